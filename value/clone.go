@@ -1,0 +1,42 @@
+package value
+
+// Clone returns a copy of v that shares nothing mutable with it.
+func Clone(v any) any {
+	return new(walk).clone(v, 0)
+}
+
+// Clone returns a copy of d that shares nothing mutable with it.
+func (d *Dict) Clone() *Dict {
+	return new(walk).cloneDict(d, 0)
+}
+
+func (w *walk) clone(v any, depth int) any {
+	w.visit(depth)
+	switch v := v.(type) {
+	case *List:
+		return &List{Items: w.cloneItems(v.Items, depth)}
+	case Tuple:
+		return Tuple(w.cloneItems(v, depth))
+	case *Dict:
+		return w.cloneDict(v, depth)
+	case *Set:
+		return &Set{members: *w.cloneDict(&v.members, depth)}
+	}
+	return v
+}
+
+func (w *walk) cloneItems(items []any, depth int) []any {
+	clones := make([]any, len(items))
+	for i, item := range items {
+		clones[i] = w.clone(item, depth+1)
+	}
+	return clones
+}
+
+func (w *walk) cloneDict(d *Dict, depth int) *Dict {
+	clone := d.Copy()
+	for i := range clone.entries {
+		clone.entries[i].value = w.clone(clone.entries[i].value, depth+1)
+	}
+	return clone
+}

@@ -1,0 +1,58 @@
+package value
+
+import "fmt"
+
+// Limits on a single value.
+const (
+	// MaxDepth is how deeply lists and dicts may nest.
+	MaxDepth = 200
+	// MaxNodes is how many elements a value may hold, counting a shared part
+	// each time that it appears.
+	MaxNodes = 2_000_000
+	// MaxText is how long a text may be, in bytes.
+	MaxText = 32 << 20
+)
+
+// LimitError reports that input went past one of the stated limits.
+type LimitError struct {
+	Limit string // what is limited, such as "nesting depth"
+	Max   int
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("%s exceeds the limit of %d", e.Limit, e.Max)
+}
+
+// Recover, when deferred, turns a [*LimitError] panic into *err.
+// Any other panic carries on.
+func Recover(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *LimitError:
+		*err = cause
+	default:
+		panic(cause)
+	}
+}
+
+// walk bounds one traversal of a value.
+type walk struct {
+	nodes int
+}
+
+// visit accounts for one element found at the given depth.
+func (w *walk) visit(depth int) {
+	if depth > MaxDepth {
+		panic(&LimitError{Limit: "nesting depth", Max: MaxDepth})
+	}
+	if w.nodes++; w.nodes > MaxNodes {
+		panic(&LimitError{Limit: "number of elements in a value", Max: MaxNodes})
+	}
+}
+
+// checkText refuses a text of n bytes if that is too long.
+func checkText(n int) {
+	if n > MaxText {
+		panic(&LimitError{Limit: "text size in bytes", Max: MaxText})
+	}
+}

@@ -1,0 +1,123 @@
+package value
+
+import (
+	"fmt"
+	"math/big"
+)
+
+// Bytes is Python's bytes.
+type Bytes string
+
+// Tuple is an immutable sequence.
+type Tuple []any
+
+// List is a mutable sequence.
+type List struct {
+	Items []any
+}
+
+// NewList returns a list that holds items, without copying them.
+func NewList(items ...any) *List {
+	return &List{Items: items}
+}
+
+// ListOf returns a list of the elements of a typed slice.
+func ListOf[T any](elements []T) *List {
+	items := make([]any, len(elements))
+	for i, element := range elements {
+		items[i] = element
+	}
+	return &List{Items: items}
+}
+
+// Append adds items to the end of the list.
+func (l *List) Append(items ...any) {
+	l.Items = append(l.Items, items...)
+}
+
+// Object is a value of a type that another package defines, such as a macro.
+// It is true, equal only to itself, and shared by clones. Its Go type must be
+// comparable.
+type Object interface {
+	// TypeName is the name that messages give its type.
+	TypeName() string
+	// String is how it prints.
+	String() string
+}
+
+// Int returns n as a value: an int if it fits.
+func Int(n *big.Int) any {
+	if n.IsInt64() {
+		return int(n.Int64())
+	}
+	return n
+}
+
+// Items returns the elements of a list or a tuple, without copying them.
+func Items(v any) ([]any, bool) {
+	switch v := v.(type) {
+	case *List:
+		return v.Items, true
+	case Tuple:
+		return v, true
+	}
+	return nil, false
+}
+
+// Truth reports whether Python takes v for true.
+func Truth(v any) bool {
+	switch v := v.(type) {
+	case nil:
+		return false
+	case bool:
+		return v
+	case int:
+		return v != 0
+	case *big.Int:
+		return v.Sign() != 0
+	case float64:
+		return v != 0
+	case string:
+		return v != ""
+	case Bytes:
+		return v != ""
+	case *List:
+		return len(v.Items) > 0
+	case Tuple:
+		return len(v) > 0
+	case *Dict:
+		return v.Len() > 0
+	case *Set:
+		return v.Len() > 0
+	}
+	return true
+}
+
+// TypeName returns Python's name for the type of v.
+func TypeName(v any) string {
+	switch v := v.(type) {
+	case nil:
+		return "NoneType"
+	case bool:
+		return "bool"
+	case int, *big.Int:
+		return "int"
+	case float64:
+		return "float"
+	case string:
+		return "str"
+	case Bytes:
+		return "bytes"
+	case *List:
+		return "list"
+	case Tuple:
+		return "tuple"
+	case *Dict:
+		return "dict"
+	case *Set:
+		return "set"
+	case Object:
+		return v.TypeName()
+	}
+	return fmt.Sprintf("%T", v)
+}
