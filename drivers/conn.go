@@ -1,0 +1,160 @@
+package drivers
+
+import (
+	"context"
+	"time"
+)
+
+// Conn is the way to one device. It is safe for concurrent use, and reconnects
+// by itself.
+type Conn interface {
+	Inspector
+	Committer
+	// Address is the device's host and port.
+	Address() string
+	// Close releases the sockets. The Conn may be used again.
+	Close() error
+}
+
+// Inspector is the part of a [Conn] that leaves a device's config as it is.
+// A dry run gets nothing else.
+type Inspector interface {
+	// Ping proves that the device answers and accepts the login.
+	Ping(ctx context.Context) error
+	Facts(ctx context.Context) (Facts, error)
+	Config(ctx context.Context, store Store) (string, error)
+	// Show runs commands that [Syntax.Reads] accepts, and returns a value for each.
+	Show(ctx context.Context, commands []string, encoding Encoding) ([]any, error)
+	Status(ctx context.Context) (Status, error)
+
+	// Preview loads a candidate, reads its diff and discards it. It fills in the
+	// configs of the Review only when asked to. After an error the session may
+	// still be pending.
+	Preview(ctx context.Context, candidate Candidate, withConfigs bool) (Review, error)
+	// Stage loads a candidate and returns its diff. The session stays pending,
+	// after an error too.
+	Stage(ctx context.Context, candidate Candidate) (diff string, err error)
+	// Review reads what committing a pending session would do now.
+	Review(ctx context.Context, session string) (Review, error)
+	// Discard drops a pending session.
+	Discard(ctx context.Context, session string) error
+}
+
+// Committer is the part of a [Conn] that changes a device.
+type Committer interface {
+	// Commit makes a pending session the running config, atomically. After a
+	// [*Rejection] the Receipt tells how far the device got.
+	Commit(ctx context.Context, commit Commit) (Receipt, error)
+	// Save copies the running config to the startup config.
+	Save(ctx context.Context) error
+	// Run runs any commands, and returns a value for each.
+	Run(ctx context.Context, commands []string, encoding Encoding) ([]any, error)
+}
+
+// Timer is offered by a [Conn] whose device can undo a commit by itself.
+// Only such a Conn is given a [Commit] with RevertAfter.
+type Timer interface {
+	// Confirm keeps the commit that is under a timer, and saves it.
+	Confirm(ctx context.Context, session string) (Receipt, error)
+	// Revert undoes the commit that is under a timer.
+	Revert(ctx context.Context, session string) error
+}
+
+// Restorer is offered by a [Conn] whose device keeps checkpoints.
+// Only such a Conn is given a [Commit] with a Checkpoint.
+type Restorer interface {
+	// Restore makes a checkpoint the running config, and saves it.
+	Restore(ctx context.Context, checkpoint string) (Receipt, error)
+}
+
+// Facts are NAPALM's get_facts.
+type Facts struct {
+	Hostname   string
+	FQDN       string
+	Vendor     string
+	Model      string
+	Serial     string
+	OSVersion  string
+	Uptime     time.Duration
+	Interfaces []string
+}
+
+// Store names one of a device's configs.
+type Store string
+
+// The configs that a device keeps.
+const (
+	Running Store = "running"
+	Startup Store = "startup"
+)
+
+// Encoding is the form of a command's output.
+type Encoding string
+
+// Text output is a string; JSON output is a value of package value.
+const (
+	Text Encoding = "text"
+	JSON Encoding = "json"
+)
+
+// Status is what a change must know about a device.
+type Status struct {
+	Sessions []Session
+	// Digest changes whenever the running config does. It is empty on a device
+	// that has none.
+	Digest string
+}
+
+// Session is a config session on a device, whoever opened it.
+type Session struct {
+	Name  string
+	State SessionState
+	// RevertAt is when a session that is UnderTimer is undone, if known.
+	RevertAt time.Time
+}
+
+// SessionState is how far a session has come.
+type SessionState int
+
+// The states of a session. One that was discarded or reverted is not listed.
+const (
+	Pending SessionState = iota + 1
+	UnderTimer
+	Committed
+)
+
+// Candidate is config text on its way into a session.
+type Candidate struct {
+	// Session is a name that was never used before.
+	Session  string
+	Commands []Command
+	// Replace starts from an empty config rather than from the running one.
+	Replace bool
+}
+
+// Review is what a session would do to a device.
+type Review struct {
+	// Diff is the device's own, in NAPALM's form. Empty means no change.
+	Diff string
+	// Running and Proposed are the whole config before and after.
+	Running, Proposed string
+	// Digest is that of the running config, where the device has one.
+	Digest string
+}
+
+// Commit asks for a pending session to be committed.
+type Commit struct {
+	Session string
+	// Checkpoint, if set, is the name to keep the present running config under.
+	Checkpoint string
+	// RevertAfter, if set, starts the device's timer, and nothing is saved.
+	// Otherwise the commit is saved.
+	RevertAfter time.Duration
+}
+
+// Receipt tells what a device did with a request that changes its config.
+type Receipt struct {
+	Checkpointed, Applied, Saved bool
+	// Before and After are digests of the running config, where the device has them.
+	Before, After string
+}

@@ -1,0 +1,35 @@
+package drivers
+
+import (
+	"time"
+
+	"goproxy/value"
+)
+
+// Driver describes one platform.
+type Driver struct {
+	// Name is NAPALM's name for the platform, and the os grain.
+	Name string
+	// Vendor is the vendor grain.
+	Vendor string
+	Syntax Syntax
+	// Options lists the keys of optional_args that the driver honours.
+	Options []string
+	// New checks a login and returns a connection that dials on first use.
+	New func(Login) (Conn, error)
+}
+
+// Login says how to reach one device.
+type Login struct {
+	Host     string
+	Username string
+	Password string
+	// Timeout bounds each request.
+	Timeout time.Duration
+	// Options are NAPALM's optional_args. Drivers only read them.
+	Options *value.Dict
+	// ConfigDir is where relative paths among the options start.
+	ConfigDir string
+	// StateDir is where a driver may remember things, such as a pinned key.
+	StateDir string
+}

@@ -1,0 +1,22 @@
+package drivers
+
+// Syntax is what the change flow must know of a platform's language.
+// Its methods contact no device.
+type Syntax interface {
+	// Split cuts config text, whose lines end in "\n", into the commands that
+	// load it. It refuses, with a [*TextError], text that is incomplete or that
+	// would act outside its session.
+	Split(text string) ([]Command, error)
+	// Reads reports whether an exec command surely changes nothing.
+	Reads(command string) bool
+}
+
+// Command is one config command.
+type Command struct {
+	Text string
+	// Body is the multi-line input that follows the command, if HasBody is set.
+	Body    string
+	HasBody bool
+	// Line is where the command stands in its text, from 1.
+	Line int
+}
