@@ -11,6 +11,8 @@ const (
 	MaxNodes = 2_000_000
 	// MaxText is how long a text may be, in bytes.
 	MaxText = 32 << 20
+	// MaxDigits is how long an integer in YAML or JSON may be, as in Python.
+	MaxDigits = 4300
 )
 
 // LimitError reports that input went past one of the stated limits.
@@ -21,6 +23,18 @@ type LimitError struct {
 
 func (e *LimitError) Error() string {
 	return fmt.Sprintf("%s exceeds the limit of %d", e.Limit, e.Max)
+}
+
+func tooDeep() *LimitError { return &LimitError{Limit: "nesting depth", Max: MaxDepth} }
+
+func tooManyNodes() *LimitError {
+	return &LimitError{Limit: "number of elements in a value", Max: MaxNodes}
+}
+
+func tooMuchText() *LimitError { return &LimitError{Limit: "text size in bytes", Max: MaxText} }
+
+func tooManyDigits() *LimitError {
+	return &LimitError{Limit: "number of digits in an integer", Max: MaxDigits}
 }
 
 // Recover, when deferred, turns a [*LimitError] panic into *err.
@@ -43,16 +57,16 @@ type walk struct {
 // visit accounts for one element found at the given depth.
 func (w *walk) visit(depth int) {
 	if depth > MaxDepth {
-		panic(&LimitError{Limit: "nesting depth", Max: MaxDepth})
+		panic(tooDeep())
 	}
 	if w.nodes++; w.nodes > MaxNodes {
-		panic(&LimitError{Limit: "number of elements in a value", Max: MaxNodes})
+		panic(tooManyNodes())
 	}
 }
 
 // checkText refuses a text of n bytes if that is too long.
 func checkText(n int) {
 	if n > MaxText {
-		panic(&LimitError{Limit: "text size in bytes", Max: MaxText})
+		panic(tooMuchText())
 	}
 }

@@ -1,0 +1,183 @@
+package value
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+	"unicode/utf16"
+)
+
+// JSONStyle holds the options of Python's json.dumps.
+type JSONStyle struct {
+	Indent    string // one level of indentation; anything but "" implies Multiline
+	Multiline bool   // one element on each line
+	SortKeys  bool
+	ASCII     bool   // escape all other characters
+	Comma     string // between elements; "" means ", ", or "," on several lines
+	Colon     string // after a key; "" means ": "
+}
+
+// FormatJSON returns v as Python's json.dumps does, and fails where that would:
+// on bytes, sets, objects, tuples as keys, and keys that cannot be sorted.
+func FormatJSON(v any, style JSONStyle) (_ string, err error) {
+	defer Recover(&err)
+	style.Multiline = style.Multiline || style.Indent != ""
+	if style.Multiline {
+		style.Comma = cmp.Or(style.Comma, ",")
+	}
+	style.Comma, style.Colon = cmp.Or(style.Comma, ", "), cmp.Or(style.Colon, ": ")
+	w := jsonWriter{style: style}
+	if err := w.write(v, 0); err != nil {
+		return "", err
+	}
+	return w.String(), nil
+}
+
+type jsonWriter struct {
+	strings.Builder
+	walk
+	style JSONStyle
+}
+
+func (w *jsonWriter) write(v any, depth int) error {
+	w.visit(depth)
+	switch v := v.(type) {
+	case *List:
+		return w.writeArray(v.Items, depth)
+	case Tuple:
+		return w.writeArray(v, depth)
+	case *Dict:
+		return w.writeObject(v, depth)
+	case string:
+		w.quote(v)
+		return nil
+	}
+	literal, ok := jsonLiteral(v)
+	if !ok {
+		return fmt.Errorf("a value of type '%s' cannot be written as JSON", TypeName(v))
+	}
+	w.WriteString(literal)
+	return nil
+}
+
+func (w *jsonWriter) writeArray(items []any, depth int) error {
+	w.WriteByte('[')
+	for i, item := range items {
+		w.startElement(i, depth+1)
+		if err := w.write(item, depth+1); err != nil {
+			return err
+		}
+	}
+	w.finish(']', len(items), depth)
+	return nil
+}
+
+func (w *jsonWriter) writeObject(d *Dict, depth int) error {
+	keys := d.Keys()
+	if w.style.SortKeys {
+		if err := sortKeys(keys); err != nil {
+			return err
+		}
+	}
+	w.WriteByte('{')
+	for i, key := range keys {
+		name, ok := key.(string)
+		if !ok {
+			if name, ok = jsonLiteral(key); !ok {
+				return fmt.Errorf("a key of type '%s' cannot be written as JSON", TypeName(key))
+			}
+		}
+		w.startElement(i, depth+1)
+		w.quote(name)
+		w.WriteString(w.style.Colon)
+		if err := w.write(d.Get(key), depth+1); err != nil {
+			return err
+		}
+	}
+	w.finish('}', len(keys), depth)
+	return nil
+}
+
+func (w *jsonWriter) startElement(index, depth int) {
+	if index > 0 {
+		w.WriteString(w.style.Comma)
+	}
+	w.breakLine(depth)
+}
+
+func (w *jsonWriter) finish(bracket byte, elements, depth int) {
+	if elements > 0 {
+		w.breakLine(depth)
+	}
+	w.WriteByte(bracket)
+}
+
+func (w *jsonWriter) breakLine(depth int) {
+	checkText(w.Len() + depth*len(w.style.Indent))
+	if w.style.Multiline {
+		w.WriteByte('\n')
+		for range depth {
+			w.WriteString(w.style.Indent)
+		}
+	}
+}
+
+func (w *jsonWriter) quote(text string) {
+	const special, letters = "\"\\\n\r\t\b\f", `"\nrtbf`
+	w.WriteByte('"')
+	for _, r := range text {
+		if r >= ' ' && r != '"' && r != '\\' && (r <= '~' || !w.style.ASCII) {
+			w.WriteRune(r)
+		} else if i := strings.IndexRune(special, r); i >= 0 {
+			w.WriteByte('\\')
+			w.WriteByte(letters[i])
+		} else {
+			for _, unit := range utf16.AppendRune(nil, r) {
+				writeHexEscape(&w.Builder, `\u`, rune(unit), 4, lowerHex)
+			}
+		}
+		checkText(w.Len())
+	}
+	w.WriteByte('"')
+}
+
+// jsonLiteral returns the JSON for a scalar that takes no quotes.
+func jsonLiteral(v any) (string, bool) {
+	switch v := v.(type) {
+	case nil:
+		return "null", true
+	case bool:
+		if v {
+			return "true", true
+		}
+		return "false", true
+	case int, *big.Int:
+		return scalarText(v), true
+	case float64:
+		switch {
+		case math.IsNaN(v):
+			return "NaN", true
+		case math.IsInf(v, 1):
+			return "Infinity", true
+		case math.IsInf(v, -1):
+			return "-Infinity", true
+		}
+		return floatText(v), true
+	}
+	return "", false
+}
+
+// sortKeys sorts keys in place. After an error their order is arbitrary.
+func sortKeys(keys []any) (err error) {
+	slices.SortFunc(keys, func(a, b any) int {
+		order, cause := Compare(a, b)
+		if cause != nil && err == nil {
+			err = fmt.Errorf("sorting keys: %w", cause)
+		}
+		return order
+	})
+	return err
+}

@@ -1,0 +1,41 @@
+package value
+
+import (
+	"errors"
+	"math/big"
+	"strconv"
+	"strings"
+)
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// parseInt reads an integer of any size.
+func parseInt(literal string, base int) (any, bool) {
+	if n, err := strconv.ParseInt(literal, base, 0); err == nil {
+		return int(n), true
+	}
+	n, ok := new(big.Int).SetString(literal, base)
+	if !ok {
+		return nil, false
+	}
+	return Int(n), true
+}
+
+// parseFloat reads a float. One that is too large is infinite, as in Python.
+func parseFloat(literal string) (float64, bool) {
+	f, err := strconv.ParseFloat(literal, 64)
+	return f, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+const (
+	lowerHex = "0123456789abcdef"
+	upperHex = "0123456789ABCDEF"
+)
+
+// writeHexEscape writes prefix, and then r in a fixed number of digits.
+func writeHexEscape(out *strings.Builder, prefix string, r rune, width int, digits string) {
+	out.WriteString(prefix)
+	for shift := 4 * (width - 1); shift >= 0; shift -= 4 {
+		out.WriteByte(digits[r>>shift&0xf])
+	}
+}

@@ -1,0 +1,153 @@
+package value
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits on one YAML text. A pillar file that describes every port of 800
+// switches is about half their size.
+const (
+	// MaxYAMLSize is how long the text may be, in bytes.
+	MaxYAMLSize = 16 << 20
+	// MaxYAMLMarks is how many keys and list items it may hold. They are
+	// counted before parsing, by their punctuation.
+	MaxYAMLMarks = 400_000
+)
+
+// Document is a YAML text that has been read.
+type Document struct {
+	Value    any
+	Warnings []Warning
+
+	root place
+}
+
+// Warning reports an unquoted value that does not mean what it seems to, such
+// as the BGP community 65000:10, which is read as 3900010.
+type Warning struct {
+	Line    int
+	Message string
+}
+
+// place is where a value was written. It shares nothing with the value, which
+// its owner may change.
+type place struct {
+	line     int
+	keys     *Dict // of a mapping, in the order of children; nil for a list
+	children []place
+}
+
+// Line follows a path of dict keys and list indexes as far as it leads, and
+// returns the line of the last key or item on it. It is 0 for an empty document.
+func (d Document) Line(path ...any) int {
+	at := d.root
+	for _, step := range path {
+		i, ok := step.(int)
+		if at.keys != nil && Hashable(step) {
+			i, ok = at.keys.find(step), true
+		}
+		if !ok || i < 0 || i >= len(at.children) {
+			break
+		}
+		at = at.children[i]
+	}
+	return at.line
+}
+
+// ParseYAML reads one YAML document as Salt does: YAML 1.1, except that 010 is
+// ten, dates are text and a repeated key is an error. An empty text gives nil.
+// An alias shares its anchor's value. The error is a [*SyntaxError].
+func ParseYAML(text string) (any, error) {
+	doc, err := new(yamlReader).read(text)
+	return doc.Value, err
+}
+
+// ReadYAML is [ParseYAML] with warnings and line numbers.
+func ReadYAML(text string) (Document, error) {
+	return (&yamlReader{annotate: true}).read(text)
+}
+
+func (r *yamlReader) read(text string) (Document, error) {
+	text = strings.TrimPrefix(text, byteOrderMark)
+	if err := checkYAMLText(text); err != nil {
+		return Document{}, err
+	}
+	root, err := parseNodes(text)
+	if root == nil {
+		return Document{}, err
+	}
+	e, err := r.element(root, scope{})
+	if err != nil {
+		return Document{}, err
+	}
+	return Document{Value: e.value, Warnings: r.warnings, root: e.place}, nil
+}
+
+// checkYAMLText refuses what the parser would find costly, or report without a line.
+func checkYAMLText(text string) error {
+	if len(text) > MaxYAMLSize {
+		return limitError(1, &LimitError{Limit: "size of a YAML text in bytes", Max: MaxYAMLSize})
+	}
+	if err := checkUTF8(text); err != nil {
+		return err
+	}
+	marks := 0
+	for i, c := range text {
+		switch {
+		case c == ',' || c == '[' || c == '{', (c == ':' || c == '-' || c == '?') && isBlankAt(text, i+1):
+			if marks++; marks > MaxYAMLMarks {
+				return limitError(lineAt(text, i), &LimitError{Limit: "number of keys and items in a YAML text", Max: MaxYAMLMarks})
+			}
+		case c == 0:
+			return syntaxError(lineAt(text, i), "the text holds a NUL character; if the file is in UTF-16, save it as UTF-8")
+		case !allowedInYAML(c):
+			return syntaxError(lineAt(text, i), fmt.Sprintf("the control character %U is not allowed; remove it, or escape it inside double quotes", c))
+		}
+	}
+	return nil
+}
+
+// isBlankAt reports whether white space, or the end of the text, is at offset.
+func isBlankAt(text string, offset int) bool {
+	if offset >= len(text) || text[offset] <= ' ' {
+		return true
+	}
+	r, _ := utf8.DecodeRuneInString(text[offset:])
+	return isYAMLBreak(r)
+}
+
+func isYAMLBreak(r rune) bool {
+	return r == '\n' || r == '\r' || r == '\u0085' || r == '\u2028' || r == '\u2029'
+}
+
+func allowedInYAML(r rune) bool {
+	if r < 0xa0 {
+		return ' ' <= r && r <= '~' || r == '\t' || isYAMLBreak(r)
+	}
+	return r != 0xfffe && r != 0xffff
+}
+
+// parseNodes returns the root of the only document, or nil if there is none.
+func parseNodes(text string) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var first, second yaml.Node
+	err := decoder.Decode(&first)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	if err == nil {
+		if err = decoder.Decode(&second); err == nil {
+			return nil, syntaxError(second.Line, "a second document starts here, but a file may hold only one; remove the '---'")
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, failureOf(decoder, err).explain(text)
+	}
+	return first.Content[0], nil
+}

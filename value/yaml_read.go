@@ -1,0 +1,298 @@
+package value
+
+import (
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// yamlReader turns the parser's nodes into values.
+type yamlReader struct {
+	annotate bool // whether to gather places and warnings
+	warnings []Warning
+	anchors  map[string]*anchor
+	nodes    int // so far, with aliases unfolded
+	deepest  int // since the innermost open anchor began
+}
+
+// element is a value, and where it was written.
+type element struct {
+	value any
+	place place
+}
+
+// anchor is a value that aliases may share, and what each use counts towards the limits.
+type anchor struct {
+	element
+	nodes, height int
+	complete      bool
+}
+
+// scope is what a node inherits from the nodes around it.
+type scope struct {
+	depth int
+	key   *yaml.Node // of the mapping entry whose value the node is, if any
+	// secret is set below a key that looks as if it held a credential.
+	secret bool
+}
+
+func (s scope) inner() scope { return scope{depth: s.depth + 1, secret: s.secret} }
+
+func (r *yamlReader) element(n *yaml.Node, s scope) (element, error) {
+	switch {
+	case n.Kind == yaml.AliasNode:
+		return r.alias(n, s)
+	case n.Anchor != "":
+		return r.anchored(n, s)
+	}
+	return r.content(n, s)
+}
+
+func (r *yamlReader) anchored(n *yaml.Node, s scope) (element, error) {
+	if earlier := r.anchors[n.Anchor]; earlier != nil {
+		return element{}, syntaxError(n.Line, fmt.Sprintf(
+			"an anchor of this name is already on line %d; rename one, or quote a value that starts with '&'", earlier.place.line))
+	}
+	if r.anchors == nil {
+		r.anchors = map[string]*anchor{}
+	}
+	a := &anchor{element: element{place: place{line: n.Line}}}
+	r.anchors[n.Anchor] = a
+	nodes, deepest := r.nodes, r.deepest
+	r.deepest = 0
+	e, err := r.content(n, s)
+	*a = anchor{element: e, nodes: r.nodes - nodes, height: r.deepest - s.depth, complete: true}
+	r.deepest = max(r.deepest, deepest)
+	return e, err
+}
+
+func (r *yamlReader) alias(n *yaml.Node, s scope) (element, error) {
+	a := r.anchors[n.Value]
+	if a == nil || !a.complete {
+		return element{}, syntaxError(n.Line, "this alias is inside the value that it refers to")
+	}
+	e := a.element
+	e.place.line = n.Line
+	return e, r.count(n, a.nodes, s.depth+a.height)
+}
+
+// count accounts for elements that reach down to the given depth.
+func (r *yamlReader) count(n *yaml.Node, nodes, depth int) error {
+	r.nodes += nodes
+	r.deepest = max(r.deepest, depth)
+	switch {
+	case depth > MaxDepth:
+		return limitError(n.Line, tooDeep())
+	case r.nodes > MaxNodes:
+		return limitError(n.Line, tooManyNodes())
+	}
+	return nil
+}
+
+func (r *yamlReader) content(n *yaml.Node, s scope) (e element, err error) {
+	if err := r.count(n, 1, s.depth); err != nil {
+		return element{}, err
+	}
+	switch n.Kind {
+	case yaml.MappingNode:
+		e, err = r.mapping(n, s)
+	case yaml.SequenceNode:
+		e, err = r.sequence(n, s)
+	default:
+		e.value, err = r.scalar(n, s)
+	}
+	if err == nil && n.Kind != yaml.ScalarNode && n.Style&yaml.TaggedStyle != 0 {
+		e.value, err = taggedCollection(n, e.value)
+	}
+	e.place.line = n.Line
+	return e, err
+}
+
+func (r *yamlReader) sequence(n *yaml.Node, s scope) (element, error) {
+	items := make([]any, len(n.Content))
+	var at place
+	if r.annotate {
+		at.children = make([]place, len(items))
+	}
+	for i, child := range n.Content {
+		item, err := r.element(child, s.inner())
+		if err != nil {
+			return element{}, err
+		}
+		items[i] = item.value
+		if r.annotate {
+			at.children[i] = item.place
+		}
+	}
+	return element{value: NewList(items...), place: at}, nil
+}
+
+// entries are a mapping under construction.
+type entries struct {
+	dict   *Dict
+	places []place // in the dict's order; nil unless the reader annotates
+}
+
+func (r *yamlReader) newEntries(size int) entries {
+	m := entries{dict: &Dict{entries: make([]entry, 0, size)}}
+	if r.annotate {
+		m.places = make([]place, 0, size)
+	}
+	return m
+}
+
+func (m *entries) add(key any, e element) {
+	m.dict.Set(key, e.value)
+	if m.places != nil {
+		m.places = append(m.places, e.place)
+	}
+}
+
+func (r *yamlReader) mapping(n *yaml.Node, s scope) (element, error) {
+	own := r.newEntries(len(n.Content) / 2)
+	var bases []element
+	for pair := range slices.Chunk(n.Content, 2) {
+		var err error
+		if pair[0].Tag == "!!merge" {
+			bases, err = r.appendBases(bases, pair[1], s)
+		} else {
+			err = r.entry(&own, pair[0], pair[1], s)
+		}
+		if err != nil {
+			return element{}, err
+		}
+	}
+	if len(bases) > 0 {
+		var err error
+		if own, err = r.merge(n, bases, own); err != nil {
+			return element{}, err
+		}
+	}
+	if !r.annotate {
+		return element{value: own.dict}, nil
+	}
+	return element{value: own.dict, place: place{keys: own.dict.Copy(), children: own.places}}, nil
+}
+
+func (r *yamlReader) entry(m *entries, keyNode, valueNode *yaml.Node, s scope) error {
+	s = s.inner()
+	key, err := r.key(keyNode, s)
+	if err != nil {
+		return err
+	}
+	if m.dict.Has(key) {
+		return syntaxError(keyNode.Line, fmt.Sprintf("the key %s is repeated; a mapping may hold each key once", describeKey(key, keyNode)))
+	}
+	s.key = keyNode
+	s.secret = s.secret || r.annotate && namesSecret(keyNode.Value)
+	e, err := r.element(valueNode, s)
+	if err != nil {
+		return err
+	}
+	e.place.line = keyNode.Line
+	m.add(key, e)
+	return nil
+}
+
+func (r *yamlReader) key(n *yaml.Node, s scope) (any, error) {
+	if n.Value == "=" && n.Style == 0 && n.Anchor == "" {
+		return n.Value, nil // reserved as a value, but text as a key
+	}
+	key, err := r.element(n, s)
+	if err == nil && !Hashable(key.value) {
+		err = syntaxError(n.Line, "a list or mapping cannot be a key; look for a '{{ }}' that was not rendered, or quote the text")
+	}
+	return key.value, err
+}
+
+// describeKey names a key as it was written, and as it is read if that differs.
+func describeKey(key any, n *yaml.Node) string {
+	if n.Kind != yaml.ScalarNode || Str(key) == n.Value {
+		return Repr(key)
+	}
+	return fmt.Sprintf("%s (read as %s)", Repr(n.Value), Repr(key))
+}
+
+// appendBases adds the mappings that the value of a '<<' key names.
+func (r *yamlReader) appendBases(bases []element, n *yaml.Node, s scope) ([]element, error) {
+	e, err := r.element(n, s)
+	if err != nil {
+		return nil, err
+	}
+	first := len(bases)
+	if items, isList := Items(e.value); isList {
+		for i, item := range slices.Backward(items) {
+			base := element{value: item}
+			if r.annotate {
+				base.place = e.place.children[i]
+			}
+			bases = append(bases, base)
+		}
+	} else {
+		bases = append(bases, e)
+	}
+	for _, base := range bases[first:] {
+		if _, ok := base.value.(*Dict); !ok {
+			return nil, syntaxError(n.Line, "'<<' can only merge a mapping, or a list of mappings")
+		}
+	}
+	return bases, nil
+}
+
+// merge puts the keys of bases in front of a mapping's own, which override
+// them. As in Salt, bases do not override each other.
+func (r *yamlReader) merge(n *yaml.Node, bases []element, own entries) (entries, error) {
+	merged := r.newEntries(own.dict.Len())
+	for i, base := range append(bases, element{value: own.dict, place: place{children: own.places}}) {
+		d, _ := base.value.(*Dict)
+		if err := r.count(n, d.Len(), 0); err != nil {
+			return entries{}, err
+		}
+		for position, e := range d.entries {
+			if i < len(bases) && own.dict.Has(e.key) {
+				continue
+			}
+			if merged.dict.Has(e.key) {
+				return entries{}, syntaxError(n.Line, fmt.Sprintf(
+					"the key %s is in two of the mappings that '<<' merges; set it in this mapping too, or remove it from one", Repr(e.key)))
+			}
+			inherited := element{value: e.value}
+			if r.annotate {
+				inherited.place = base.place.children[position]
+			}
+			merged.add(e.key, inherited)
+		}
+	}
+	return merged, nil
+}
+
+// taggedCollection applies an explicit tag to a list or a dict.
+func taggedCollection(n *yaml.Node, v any) (any, error) {
+	d, isDict := v.(*Dict)
+	items, isList := Items(v)
+	switch {
+	case isDict && (n.Tag == "!!map" || n.Tag == "!!omap"), isList && n.Tag == "!!seq":
+		return v, nil
+	case isDict && n.Tag == "!!set":
+		return NewSet(d.Keys()...), nil
+	case isList && (n.Tag == "!!pairs" || n.Tag == "!!omap"):
+		for i, item := range items {
+			pair, _ := item.(*Dict)
+			if pair.Len() != 1 {
+				return nil, tagError(n)
+			}
+			items[i] = Tuple{pair.entries[0].key, pair.entries[0].value}
+		}
+		return v, nil
+	}
+	return nil, tagError(n)
+}
+
+func tagError(n *yaml.Node) error {
+	switch n.Tag {
+	case "!!str", "!!int", "!!float", "!!bool", "!!binary", "!!map", "!!omap", "!!set", "!!seq", "!!pairs":
+		return syntaxError(n.Line, "the value does not fit its tag "+n.Tag)
+	}
+	return syntaxError(n.Line, "'!' starts a YAML tag, and this one is unknown; quote a value that starts with '!'")
+}

@@ -1,0 +1,98 @@
+package value
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// warnOfNumber warns if an unquoted number will not reach a device as it was written.
+func (r *yamlReader) warnOfNumber(n *yaml.Node, number any, s scope) {
+	printed := Str(number)
+	if printed == n.Value || isDeliberateNumber(n.Value) {
+		return
+	}
+	kind := "number"
+	if strings.Contains(n.Value, ":") {
+		kind = "base 60 number"
+	}
+	if s.secret {
+		r.warn(n, "this value is read as a "+kind+", which prints differently; quote it to keep it as written")
+		return
+	}
+	r.warn(n, fmt.Sprintf("%s is read as the %s %s; quote it to keep it as written", n.Value, kind, printed))
+}
+
+func (r *yamlReader) warn(n *yaml.Node, message string) {
+	r.warnings = append(r.warnings, Warning{Line: n.Line, Message: message})
+}
+
+// isDeliberateNumber recognises notations that mean nothing but a number:
+// 0x10, 0b11, 1.0e+3, .5, 5. and .inf.
+func isDeliberateNumber(text string) bool {
+	_, digits := cutSign(text)
+	return strings.ContainsAny(digits, "xbeE") || digits[0] == '.' || strings.HasSuffix(digits, ".") && !strings.Contains(digits, ":")
+}
+
+// namesSecret guesses whether the values below a key must be kept out of warnings.
+func namesSecret(key string) bool {
+	key = strings.ToLower(key)
+	for _, word := range [...]string{"pass", "pwd", "secret", "key", "token", "psk", "md5", "auth", "cred", "snmp"} {
+		if strings.Contains(key, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkSpaces looks in an unquoted text for spaces that YAML takes for letters.
+// They come with text pasted from a web page, and silently change the structure.
+func (r *yamlReader) checkSpaces(n *yaml.Node, s scope) error {
+	last := strings.LastIndexFunc(n.Value, isFalseSpace)
+	if last < 0 {
+		return nil
+	}
+	space, misplaced := structuralFalseSpace(n.Value)
+	// After its key, a value is free to hold a colon and any kind of space.
+	followsKey := s.key != nil && s.key.Line == n.Line
+	if misplaced && (!followsKey || strings.IndexFunc(n.Value, isFalseSpace) == 0) {
+		return falseSpaceError(n.Line, space)
+	}
+	if r.annotate {
+		space, _ = utf8.DecodeRuneInString(n.Value[last:])
+		r.warn(n, fmt.Sprintf("this text holds %s; replace it with an ordinary space, or quote the text to keep it", describeSpace(space)))
+	}
+	return nil
+}
+
+func isFalseSpace(r rune) bool {
+	return r >= '\u00a0' && (unicode.Is(unicode.Zs, r) || r == '\u200b' || r == '\ufeff')
+}
+
+// structuralFalseSpace finds a false space where YAML's syntax needs a real one:
+// in the indentation, after a list's dash, or after a colon.
+func structuralFalseSpace(line string) (rune, bool) {
+	if r, _ := utf8.DecodeRuneInString(strings.TrimLeft(line, " -")); isFalseSpace(r) {
+		return r, true
+	}
+	for part := range strings.SplitSeq(line, ":") {
+		if r, _ := utf8.DecodeRuneInString(part); isFalseSpace(r) {
+			return r, true
+		}
+	}
+	return 0, false
+}
+
+func describeSpace(r rune) string {
+	if r == '\u00a0' {
+		return "a non-breaking space (U+00A0)"
+	}
+	return fmt.Sprintf("an unusual space (%U)", r)
+}
+
+func falseSpaceError(line int, space rune) error {
+	return syntaxError(line, describeSpace(space)+" is used as indentation or after ':' or '-'; replace it with an ordinary space")
+}
