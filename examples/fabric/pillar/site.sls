@@ -1,0 +1,27 @@
+site:
+  name: lab1
+  domain: lab1.example.net
+  name_servers:
+    - 192.0.2.53
+  syslog_servers:
+    - 192.0.2.14
+
+ntp:
+  servers:
+    - 192.0.2.123
+    - 198.51.100.123
+
+vlans:
+  110: web
+  120: database
+
+server_ports:
+  Ethernet1:
+    description: web server
+    vlan: 110
+  Ethernet2:
+    description: database server
+    vlan: 120
+  Ethernet3:
+    description: hypervisor
+    trunk: [110, 120]

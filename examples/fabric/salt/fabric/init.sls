@@ -1,0 +1,9 @@
+fabric_links:
+  netconfig.managed:
+    - template_name: salt://fabric/templates/links.jinja
+
+underlay:
+  netconfig.managed:
+    - template_name: salt://fabric/templates/underlay.jinja
+    - require:
+      - netconfig: fabric_links

@@ -1,0 +1,7 @@
+base:
+  '*':
+    - base
+    - fabric
+  'fabric:role:leaf':
+    - match: pillar
+    - access

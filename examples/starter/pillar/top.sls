@@ -1,0 +1,5 @@
+# Which devices get which data.
+base:
+  '*':
+    - proxy
+    - ntp

@@ -1,0 +1,4 @@
+# Which devices get which states.
+base:
+  '*':
+    - ntp
