@@ -1,0 +1,164 @@
+package eos
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"goproxy/internal/lab/eos/internal/config"
+)
+
+// A command is one form of an exec-mode command.
+type command struct {
+	pattern config.Pattern
+	needs   standing
+	run     func(*cli, call) (reply, error)
+}
+
+// A standing is what a client must be or have done to run a command.
+type standing int
+
+const (
+	anyone standing = iota
+	privileged
+	inSession
+)
+
+// A call is a command as it was typed.
+type call struct {
+	words []string
+	input *string
+}
+
+func (in call) last() string { return in.words[len(in.words)-1] }
+
+// execCommands is built on first use, never changed, and shared by all switches.
+var execCommands = sync.OnceValue(func() []command {
+	p := config.NewPattern
+	return []command{
+		{p("enable"), anyone, (*cli).enable},
+		{p("disable"), anyone, (*cli).disable},
+		{p("exit"), anyone, (*cli).exit},
+		{p("end"), privileged, (*cli).end},
+		{p("terminal length|width NUMBER"), anyone, (*cli).terminal},
+		{p("bash ..."), privileged, (*cli).bash},
+		{p("reload"), privileged, (*cli).reload},
+		{p("reload now|force"), privileged, (*cli).reload},
+
+		{p("configure"), privileged, (*cli).configureTerminal},
+		{p("configure terminal"), privileged, (*cli).configureTerminal},
+		{p("configure session"), privileged, (*cli).configureSession},
+		{p("configure session WORD"), privileged, (*cli).configureSession},
+		{p("configure session WORD description TEXT"), privileged, (*cli).configureSession},
+		{p("configure session WORD commit|abort"), privileged, (*cli).finishNamed},
+		{p("configure session WORD commit timer WORD"), privileged, (*cli).finishNamed},
+		{p("no configure session WORD"), privileged, (*cli).deleteSession},
+		{p("commit|abort"), inSession, (*cli).finishCurrent},
+		{p("commit timer WORD"), inSession, (*cli).finishCurrent},
+		{p("rollback clean-config"), inSession, (*cli).rollbackClean},
+
+		{p("configure replace WORD"), privileged, (*cli).replace},
+		{p("configure replace WORD force|ignore-errors"), privileged, (*cli).replace},
+		{p("configure checkpoint save"), privileged, (*cli).saveCheckpoint},
+		{p("configure checkpoint save WORD"), privileged, (*cli).saveCheckpoint},
+		{p("configure checkpoint restore WORD"), privileged, (*cli).restoreCheckpoint},
+		{p("write"), privileged, (*cli).write},
+		{p("write memory"), privileged, (*cli).write},
+		{p("copy WORD WORD"), privileged, (*cli).copyFile},
+		{p("delete WORD"), privileged, (*cli).deleteFile},
+		{p("more WORD"), privileged, (*cli).more},
+
+		{p("show running-config digest"), privileged, (*cli).showDigest},
+		{p("show running-config diffs"), privileged, (*cli).showUnsaved},
+		{p("show running-config ..."), privileged, (*cli).showRunning},
+		{p("show startup-config ..."), privileged, (*cli).showStartup},
+		{p("show session-config named WORD ..."), privileged, (*cli).showNamedSession},
+		{p("show session-config ..."), privileged, (*cli).showCurrentSession},
+		{p("show configuration sessions"), privileged, (*cli).showSessions},
+		{p("show configuration sessions detail"), privileged, (*cli).showSessions},
+		{p("show configuration checkpoints"), privileged, (*cli).showCheckpoints},
+		{p("show version"), anyone, (*cli).showVersion},
+		{p("show hostname"), anyone, (*cli).showHostname},
+		{p("show clock"), anyone, (*cli).showClock},
+		{p("show interfaces"), anyone, (*cli).showInterfaces},
+		{p("show vlan"), anyone, (*cli).showVLANs},
+	}
+})
+
+// exec runs an exec-mode command and the filters after it.
+func (c *cli) exec(typed config.Command) (reply, error) {
+	line, filters, piped := strings.Cut(typed.Line, " | ")
+	words := strings.Fields(line)
+	if c.autoComplete {
+		words = config.Complete(c.sw.patterns(), words)
+	}
+	found, err := c.find(words)
+	if err != nil {
+		return reply{}, err
+	}
+	unconverted := &refusal{codeUnconverted, "This is an unconverted command"}
+	if piped && c.wantsModel {
+		return reply{}, unconverted
+	}
+	r, err := found.run(c, call{words, typed.Input})
+	switch {
+	case err != nil:
+		return reply{}, err
+	case c.wantsModel && r.model == nil && (words[0] == "show" || words[0] == "more"):
+		return reply{}, unconverted
+	case piped:
+		r.text, err = pipe(r.text, filters)
+	}
+	return r, err
+}
+
+func (c *cli) find(words []string) (command, error) {
+	furthest := 0
+	for _, candidate := range c.sw.commands {
+		if candidate.needs == inSession && c.session == nil {
+			continue
+		}
+		n, whole := candidate.pattern.Scan(words)
+		if !whole || n < len(words) {
+			furthest = max(furthest, n)
+			continue
+		}
+		if candidate.needs == privileged && !c.privileged {
+			return command{}, &refusal{codeInvalid, "Invalid input (privileged mode required)"}
+		}
+		return candidate, nil
+	}
+	return command{}, config.NewSyntaxError(words, furthest)
+}
+
+func (s *Switch) patterns() []config.Pattern {
+	patterns := make([]config.Pattern, len(s.commands))
+	for i, c := range s.commands {
+		patterns[i] = c.pattern
+	}
+	return patterns
+}
+
+// pipe passes text through filters such as "include ntp | exclude prefer".
+func pipe(text, filters string) (string, error) {
+	for filter := range strings.SplitSeq(filters, " | ") {
+		name, expression, _ := strings.Cut(strings.TrimSpace(filter), " ")
+		if name == "no-more" {
+			continue
+		}
+		re, err := regexp.Compile(expression)
+		is := func(full string) bool { return name != "" && strings.HasPrefix(full, name) }
+		include, exclude, begin := is("include") || is("grep"), is("exclude"), is("begin")
+		if err != nil || expression == "" || !include && !exclude && !begin {
+			return "", &refusal{codeInvalid, "Invalid input (at filter '" + name + "')"}
+		}
+		var kept strings.Builder
+		for line := range strings.Lines(text) {
+			if re.MatchString(strings.TrimSuffix(line, "\n")) != exclude || begin && kept.Len() > 0 {
+				kept.WriteString(line)
+			}
+		}
+		text = kept.String()
+	}
+	return text, nil
+}

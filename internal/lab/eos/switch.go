@@ -1,0 +1,197 @@
+// Package eos simulates an Arista EOS switch: its configuration, its CLI and its eAPI server.
+//
+// It follows public recordings and reports of real switches. Where these leave a
+// behaviour open, it takes the reading that is harder on a client. It forwards no packets.
+//
+// A Switch is safe for concurrent use, and commands from different clients interleave.
+// It runs no goroutine: timers are checked against the clock whenever someone looks.
+package eos
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"goproxy/internal/lab/eos/internal/config"
+)
+
+// A Release is a version of EOS. It decides the format of diffs and how a commit timer is reported.
+type Release int
+
+// The simulated releases.
+const (
+	Release432 Release = iota // compact diffs; the timer is reported beside the sessions
+	Release431                // compact diffs; the timer's deadline is in epoch seconds
+	Release428                // unified diffs; the timer's deadline is in seconds of uptime
+)
+
+func (r Release) String() string {
+	switch r {
+	case Release428:
+		return "4.28.13.1M"
+	case Release431:
+		return "4.31.6M"
+	default:
+		return "4.32.2F"
+	}
+}
+
+// Options describe a switch. The zero value is a working one.
+type Options struct {
+	// Name is the hostname, and replaces {name} in Config. The serial number and MAC address derive from it.
+	Name string
+	// Config is the factory config, running and startup. Empty means 52 ports, a management
+	// address, the login user, and eAPI on HTTP and HTTPS.
+	//
+	// Whichever of the user, the API and the management address it holds must stay, or
+	// access is cut. The hash that it gives the user stands for Password.
+	Config string
+	// Username and Password default to admin and admin.
+	Username, Password string
+	EnablePassword     string
+	Release            Release
+	// NoDigest takes away "show running-config digest".
+	NoDigest bool
+	// Latency is added to every request.
+	Latency time.Duration
+	// CutDelay is how long access outlives a commit that cuts it. A real switch takes 3 to 6 seconds.
+	CutDelay time.Duration
+	// Now is the switch's clock; nil means time.Now.
+	Now func() time.Time
+}
+
+const factoryConfig = `username {user} privilege 15 role network-admin secret sha512 ` + factoryHash + `
+interface Ethernet1-52
+interface Management1
+   ip address 192.0.2.10/24
+management api http-commands
+   protocol http
+   no shutdown
+`
+
+// uptimeAtStart keeps uptime from being mistaken for the time since some event.
+const uptimeAtStart = 24 * time.Hour
+
+// A Switch is one simulated device.
+type Switch struct {
+	options  Options
+	commands []command
+
+	mu          sync.Mutex
+	booted      time.Time
+	factory     *config.Config
+	running     *config.Config
+	startup     savedConfig
+	flash       map[string]savedConfig
+	checkpoints []checkpoint // oldest first
+	sessions    []*session   // oldest first
+	spentNames  []string     // of committed sessions, oldest first
+	timer       *commitTimer
+	commits     int
+	replaced    savedConfig // the running config before the last commit
+	serial      int         // of the next automatic name
+
+	logins   map[string]login // by cookie
+	requests int
+	inject   func(Request) Fault
+	reject   func(command string) bool
+}
+
+// New boots a switch. It fails if the switch rejects a line of o.Config.
+func New(o Options) (*Switch, error) {
+	o.Name = cmp.Or(o.Name, "localhost")
+	o.Username = cmp.Or(o.Username, "admin")
+	o.Password = cmp.Or(o.Password, "admin")
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	text := cmp.Or(o.Config, strings.ReplaceAll(factoryConfig, "{user}", o.Username))
+	factory := config.New()
+	if _, err := factory.Edit().Apply(config.Command{Line: "hostname " + o.Name}); err != nil {
+		return nil, fmt.Errorf("switch name %q: %w", o.Name, err)
+	}
+	if err := factory.Merge(strings.ReplaceAll(text, "{name}", o.Name)); err != nil {
+		return nil, fmt.Errorf("factory config of %s: %w", o.Name, err)
+	}
+	s := &Switch{
+		options:  o,
+		commands: execCommands(),
+		booted:   o.Now().Add(-uptimeAtStart),
+		factory:  factory,
+		running:  factory.Copy(),
+		flash:    map[string]savedConfig{},
+		logins:   map[string]login{},
+	}
+	s.startup = savedConfig{config: factory.Copy(), at: s.booted, by: "root"}
+	return s, nil
+}
+
+// lock takes the switch's lock, and lets all that was due by now happen.
+func (s *Switch) lock() {
+	s.mu.Lock()
+	s.expire(s.options.Now())
+}
+
+// Running returns the running config, without the header that "show" puts on it.
+func (s *Switch) Running() string {
+	s.lock()
+	defer s.mu.Unlock()
+	return s.running.String()
+}
+
+// Startup returns the startup config, without the header that "show" puts on it.
+func (s *Switch) Startup() string {
+	s.lock()
+	defer s.mu.Unlock()
+	return s.startup.config.String()
+}
+
+// Pending returns the sorted names of the sessions that are neither committed nor aborted.
+func (s *Switch) Pending() []string {
+	s.lock()
+	defer s.mu.Unlock()
+	var names []string
+	for _, session := range s.sessions {
+		if session.state == pending {
+			names = append(names, session.name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Timer returns the name of the session under a commit timer, or "".
+func (s *Switch) Timer() string {
+	s.lock()
+	defer s.mu.Unlock()
+	if s.timer == nil {
+		return ""
+	}
+	return s.timer.session.name
+}
+
+// Commits returns how many commits changed the running config. A replace or a restored
+// checkpoint is a commit; a live edit, a confirmation or a timer's revert is not.
+func (s *Switch) Commits() int {
+	s.lock()
+	defer s.mu.Unlock()
+	return s.commits
+}
+
+// Exec types commands as another operator would at the console, already privileged, and returns
+// what they print. A banner's lines and its EOF follow it. Exec stops at the first failure.
+func (s *Switch) Exec(commands ...string) (string, error) {
+	c := &cli{sw: s, user: "operator", privileged: true}
+	var output strings.Builder
+	for _, command := range config.Commands(strings.Join(commands, "\n"), c.bodies) {
+		r, err := c.run(command)
+		if err != nil {
+			return output.String(), fmt.Errorf("%s: %w", strings.TrimSpace(command.Line), err)
+		}
+		output.WriteString(r.printed())
+	}
+	return output.String(), nil
+}

@@ -1,0 +1,84 @@
+package lab
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"goproxy/examples"
+)
+
+// The files that a lab owns, and rewrites at every start.
+const (
+	generatedFile   = "pillar/lab.json"
+	certificateFile = "lab-ca.pem"
+)
+
+// marker tells a lab's generated file from a user's file of the same name.
+const marker = "goproxy lab"
+
+// generated is what the example's pillar needs to know about the running switches.
+type generated struct {
+	By        string         `json:"generated_by"`
+	Transport string         `json:"transport"`
+	CAFile    string         `json:"ca_file,omitempty"`
+	Ports     map[string]int `json:"ports"`
+}
+
+// checkFolder keeps the lab out of a folder that holds anything else, such as a production tree.
+func checkFolder(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("read the lab's folder: %w", err)
+	}
+	if len(entries) == 0 {
+		return nil
+	}
+	var earlier generated
+	data, err := os.ReadFile(filepath.Join(dir, generatedFile))
+	if err != nil || json.Unmarshal(data, &earlier) != nil || earlier.By != marker {
+		return fmt.Errorf("%s is not empty and is not a lab's folder (no lab wrote %s in it): choose a new or empty folder", dir, generatedFile)
+	}
+	return nil
+}
+
+func writeTree(dir string, values generated, certificate []byte) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return fmt.Errorf("find the lab's folder: %w", err)
+	}
+	values.By = marker
+	if certificate != nil {
+		values.CAFile = filepath.Join(dir, certificateFile)
+	}
+	data, err := json.MarshalIndent(values, "", "  ")
+	if err != nil {
+		return fmt.Errorf("encode %s: %w", generatedFile, err)
+	}
+	// The marked file goes first, so that a start that is cut short leaves a folder that the next accepts.
+	if err := replaceFile(filepath.Join(dir, generatedFile), append(data, '\n')); err != nil {
+		return err
+	}
+	if certificate != nil {
+		if err := replaceFile(values.CAFile, certificate); err != nil {
+			return err
+		}
+	}
+	_, err = examples.Write(dir, examples.Fabric())
+	return err
+}
+
+// replaceFile swaps in the new content whole, because a proxy may be reading the tree.
+func replaceFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	temporary := path + ".new"
+	if err := os.WriteFile(temporary, data, 0o644); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
+}
