@@ -1,13 +1,9 @@
 package value
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"unicode/utf8"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // Limits on one YAML text. A pillar file that describes every port of 800
@@ -131,23 +127,4 @@ func allowedInYAML(r rune) bool {
 		return ' ' <= r && r <= '~' || r == '\t' || isYAMLBreak(r)
 	}
 	return r != 0xfffe && r != 0xffff
-}
-
-// parseNodes returns the root of the only document, or nil if there is none.
-func parseNodes(text string) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	var first, second yaml.Node
-	err := decoder.Decode(&first)
-	if errors.Is(err, io.EOF) {
-		return nil, nil
-	}
-	if err == nil {
-		if err = decoder.Decode(&second); err == nil {
-			return nil, syntaxError(second.Line, "a second document starts here, but a file may hold only one; remove the '---'")
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		return nil, failureOf(decoder, err).explain(text)
-	}
-	return first.Content[0], nil
 }

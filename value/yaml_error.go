@@ -26,24 +26,28 @@ type failure struct {
 // the line before the start of the enclosing block, which may be hundreds of
 // lines from the fault, so the position is read from the decoder's private
 // state. Should that change, errors fall back to line 1, and tests fail.
-func failureOf(decoder *yaml.Decoder, err error) failure {
+func failureOf(decoder *yaml.Decoder, err error) *failure {
 	problem := strings.TrimPrefix(err.Error(), "yaml: ")
 	if strings.HasPrefix(problem, "line ") {
 		_, problem, _ = strings.Cut(problem, ": ")
 	}
 	state := field(reflect.ValueOf(decoder), "parser")
 	if strings.HasPrefix(problem, unknownAnchor) {
-		return failure{problem: unknownAnchor, at: markOf(field(state, "event", "start_mark"))}
+		return &failure{problem: unknownAnchor, at: markOf(field(state, "event", "start_mark"))}
 	}
-	return failure{
+	return &failure{
 		problem: problem,
 		at:      markOf(field(state, "parser", "problem_mark")),
 		start:   markOf(field(state, "parser", "context_mark")),
 	}
 }
 
-// unknownAnchor starts the one message of the library's that quotes its input.
-const unknownAnchor = "unknown anchor"
+const (
+	// unknownAnchor starts the one message of the library's that quotes its input.
+	unknownAnchor = "unknown anchor"
+	// secondDocument is a problem for Salt only.
+	secondDocument = "second document"
+)
 
 func field(v reflect.Value, path ...string) reflect.Value {
 	for _, name := range path {
@@ -82,7 +86,7 @@ func (m mark) in(text string) (line string, r rune) {
 }
 
 // explain turns a failure into an error that says what to change.
-func (f failure) explain(text string) error {
+func (f *failure) explain(text string) error {
 	if strings.HasPrefix(f.problem, "exceeded max depth") {
 		return limitError(f.at.line+1, tooDeep())
 	}
@@ -103,7 +107,7 @@ func (f failure) explain(text string) error {
 }
 
 // culprit is where to look: for something that was left open, where it began.
-func (f failure) culprit() mark {
+func (f *failure) culprit() mark {
 	switch f.problem {
 	case "could not find expected ':'", "found unexpected end of stream", "found unexpected document indicator",
 		"did not find expected ',' or ']'", "did not find expected ',' or '}'":
@@ -113,7 +117,7 @@ func (f failure) culprit() mark {
 }
 
 // advice words the problem, given the line and character at fault. It is empty for rare problems.
-func (f failure) advice(line string, r rune, lastLine int) string {
+func (f *failure) advice(line string, r rune, lastLine int) string {
 	const tab = "a tab is used as indentation or after '-'; YAML allows only spaces there"
 	switch f.problem {
 	case "found a tab character that violates indentation", "found a tab character where an indentation space is expected":
@@ -141,6 +145,8 @@ func (f failure) advice(line string, r rune, lastLine int) string {
 		return "a quote that opens on this line is not closed"
 	case "found unknown escape character", "did not find expected hexdecimal number", "found invalid Unicode character escape code":
 		return "a backslash inside double quotes starts no valid escape; double it, or use single quotes"
+	case secondDocument:
+		return "a second document starts here, but a file may hold only one; remove the '---'"
 	case unknownAnchor:
 		return "'*' starts an alias, but no anchor of that name comes before it; quote a value that starts with '*'"
 	case "did not find expected alphabetic or numeric character":
@@ -154,7 +160,7 @@ func (f failure) advice(line string, r rune, lastLine int) string {
 }
 
 // misfit explains something that continues neither a mapping nor a list.
-func (f failure) misfit(line string) string {
+func (f *failure) misfit(line string) string {
 	if indent := len(line) - len(strings.TrimLeft(line, " ")); f.at.column > indent {
 		return "text follows a closing quote or bracket; quote the whole value, or look for a quote left open above"
 	}

@@ -1,0 +1,124 @@
+// Package output prints results for people, in the layouts of Salt's nested
+// and highstate outputters. Without colour the bytes are Salt's, except that
+// control characters are shown as escapes: nothing that a device or a user
+// wrote can act on the terminal.
+//
+// Each function hands a device's whole result to the writer in one Write.
+package output
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+
+	"goproxy/value"
+)
+
+// Style is how output looks.
+type Style struct {
+	Color bool
+}
+
+// Printable returns text with escapes such as \x1b in place of control
+// characters, marks that reorder text, and bytes that are not UTF-8. Newlines
+// and tabs stay.
+func Printable(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) {
+		return text
+	}
+	var out strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == utf8.RuneError && size == 1, isControl(r) && size == 1:
+			fmt.Fprintf(&out, `\x%02x`, text[0])
+		case isControl(r):
+			fmt.Fprintf(&out, `\u%04x`, r)
+		default:
+			out.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return out.String()
+}
+
+func isControl(r rune) bool {
+	if r <= unicode.MaxLatin1 {
+		return unicode.IsControl(r) && r != '\n' && r != '\t'
+	}
+	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// ink is one of Salt's colours.
+type ink struct {
+	hue  color.Attribute // 0 for the terminal's own
+	bold bool
+}
+
+func plain() ink       { return ink{} }
+func red() ink         { return ink{hue: color.FgRed} }
+func green() ink       { return ink{hue: color.FgGreen} }
+func cyan() ink        { return ink{hue: color.FgCyan} }
+func lightRed() ink    { return ink{hue: color.FgRed, bold: true} }
+func lightYellow() ink { return ink{hue: color.FgYellow, bold: true} }
+
+// page gathers one device's output. All text reaches it through paint.
+type page struct {
+	style Style
+	text  []byte
+	nodes int
+}
+
+// render writes a page that fill has filled, or nothing if the result is past a limit.
+func render(w io.Writer, style Style, fill func(*page)) (err error) {
+	defer value.Recover(&err)
+	p := page{style: style}
+	fill(&p)
+	p.trim()
+	_, err = w.Write(p.text)
+	return err
+}
+
+// paint adds text to the current line.
+func (p *page) paint(i ink, text string) {
+	text = Printable(text)
+	if p.style.Color && i != plain() && text != "" {
+		c := color.New(i.hue)
+		if i.bold {
+			c.Add(color.Bold)
+		}
+		c.EnableColor()
+		text = c.Sprint(text)
+	}
+	if p.text = append(p.text, text...); len(p.text) > value.MaxText {
+		panic(&value.LimitError{Limit: "size of a printed result in bytes", Max: value.MaxText})
+	}
+}
+
+func (p *page) indent(columns int) {
+	for range columns {
+		p.text = append(p.text, ' ')
+	}
+}
+
+func (p *page) endLine() { p.text = append(p.text, '\n') }
+
+func (p *page) line(indent int, i ink, text string) {
+	p.indent(indent)
+	p.paint(i, text)
+	p.endLine()
+}
+
+// trim drops the white space at the end, all but one newline.
+func (p *page) trim() {
+	p.text = bytes.TrimRightFunc(p.text, unicode.IsSpace)
+	p.endLine()
+}
+
+// unixLines turns a device's CRLF into line ends, which need not be shown.
+func unixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
