@@ -12,7 +12,7 @@ const factoryHash = "$6$mock$admin" //nolint:gosec // A marker, which is the has
 
 const apiSection = "management api http-commands"
 
-// inEffect returns the config that management access follows, which lags behind a commit by CutDelay.
+// inEffect returns the configs that can grant access: for CutDelay after a commit, the earlier one too.
 func (s *Switch) inEffect() []*config.Config {
 	if s.replaced.config != nil && s.options.Now().Before(s.replaced.at.Add(s.options.CutDelay)) {
 		return []*config.Config{s.running, s.replaced.config}

@@ -90,7 +90,7 @@ func (c *cli) exec(typed config.Command) (reply, error) {
 	line, filters, piped := strings.Cut(typed.Line, " | ")
 	words := strings.Fields(line)
 	if c.autoComplete {
-		words = config.Complete(c.sw.patterns(), words)
+		words = config.Complete(c.sw.completions(), words)
 	}
 	found, err := c.find(words)
 	if err != nil {
@@ -131,10 +131,14 @@ func (c *cli) find(words []string) (command, error) {
 	return command{}, config.NewSyntaxError(words, furthest)
 }
 
-func (s *Switch) patterns() []config.Pattern {
-	patterns := make([]config.Pattern, len(s.commands))
-	for i, c := range s.commands {
-		patterns[i] = c.pattern
+// completions returns the patterns that abbreviations are matched against.
+// It leaves out "end", so that "en" is "enable".
+func (s *Switch) completions() []config.Pattern {
+	var patterns []config.Pattern
+	for _, c := range s.commands {
+		if _, isEnd := c.pattern.Scan([]string{"end"}); !isEnd {
+			patterns = append(patterns, c.pattern)
+		}
 	}
 	return patterns
 }
