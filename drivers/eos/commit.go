@@ -1,0 +1,77 @@
+package eos
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"goproxy/drivers"
+)
+
+const (
+	saveConfig     = "write memory"
+	saveCheckpoint = "configure checkpoint save "
+)
+
+func (c *conn) Commit(ctx context.Context, commit drivers.Commit) (drivers.Receipt, error) {
+	var commands []string
+	if commit.Checkpoint != "" {
+		commands = append(commands, saveCheckpoint+commit.Checkpoint)
+	}
+	if commit.RevertAfter > 0 {
+		// Saving now would keep the change through a reload, unconfirmed.
+		return c.change(ctx, append(commands, sessionCommand(commit.Session, "commit timer "+clock(commit.RevertAfter)))...)
+	}
+	return c.change(ctx, append(commands, sessionCommand(commit.Session, "commit"), saveConfig)...)
+}
+
+func (c *conn) Confirm(ctx context.Context, session string) (drivers.Receipt, error) {
+	return c.change(ctx, sessionCommand(session, "commit"), saveConfig)
+}
+
+func (c *conn) Revert(ctx context.Context, session string) error {
+	return c.Discard(ctx, session)
+}
+
+func (c *conn) Restore(ctx context.Context, checkpoint string) (drivers.Receipt, error) {
+	return c.change(ctx, "configure checkpoint restore "+checkpoint, saveConfig)
+}
+
+func (c *conn) Save(ctx context.Context) error {
+	_, err := c.run(ctx, drivers.Text, saveConfig)
+	return err
+}
+
+// change runs commands between two digests, and tells how far the switch got.
+func (c *conn) change(ctx context.Context, commands ...string) (drivers.Receipt, error) {
+	digest := c.digestCommand()
+	commands = slices.Concat(digest, commands, digest)
+	outputs, err := c.run(ctx, drivers.Text, commands...)
+	var receipt drivers.Receipt
+	for i, output := range outputs {
+		switch command := commands[i]; {
+		case command == showDigest && i == 0:
+			receipt.Before = strings.TrimSpace(output)
+		case command == showDigest:
+			receipt.After = strings.TrimSpace(output)
+		case command == saveConfig:
+			receipt.Saved = true
+		case strings.HasPrefix(command, saveCheckpoint):
+			receipt.Checkpointed = true
+		default:
+			receipt.Applied = true
+		}
+	}
+	if receipt.Applied && lacksDigest(err) {
+		err = nil
+	}
+	return receipt, err
+}
+
+// clock writes a duration as HH:MM:SS, rounded up.
+func clock(d time.Duration) string {
+	seconds := int((d + time.Second - 1) / time.Second)
+	return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+}

@@ -1,0 +1,65 @@
+// Package eos is the driver for Arista EOS, over eAPI.
+//
+// Config goes in through config sessions, so the diff is the switch's own and a
+// commit is atomic. The driver offers [drivers.Timer] and [drivers.Restorer].
+package eos
+
+import (
+	"context"
+	"sync/atomic"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/eapi"
+)
+
+const vendor = "Arista"
+
+// Driver returns the driver.
+func Driver() drivers.Driver {
+	return drivers.Driver{Name: "eos", Vendor: vendor, Syntax: syntax{}, Options: eapi.Options(), New: newConn}
+}
+
+// cli is a way to a switch's privileged command line.
+type cli interface {
+	// Run runs commands in order, from exec mode, and stops at the first that
+	// the switch refuses. It returns the outputs of those that ran.
+	Run(ctx context.Context, commands []drivers.Command, encoding drivers.Encoding) ([]string, error)
+	Address() string
+	Close() error
+}
+
+type conn struct {
+	cli cli
+	// hasDigest is what the last Status found. Until then nothing asks for one.
+	hasDigest atomic.Bool
+}
+
+var (
+	_ drivers.Timer    = (*conn)(nil)
+	_ drivers.Restorer = (*conn)(nil)
+)
+
+func newConn(login drivers.Login) (drivers.Conn, error) {
+	client, err := eapi.New(login)
+	if err != nil {
+		return nil, err
+	}
+	return &conn{cli: client}, nil
+}
+
+func (c *conn) Address() string { return c.cli.Address() }
+
+func (c *conn) Close() error { return c.cli.Close() }
+
+// run runs commands that have no body.
+func (c *conn) run(ctx context.Context, encoding drivers.Encoding, lines ...string) ([]string, error) {
+	return c.cli.Run(ctx, plain(lines...), encoding)
+}
+
+func plain(lines ...string) []drivers.Command {
+	commands := make([]drivers.Command, len(lines))
+	for i, line := range lines {
+		commands[i].Text = line
+	}
+	return commands
+}

@@ -1,0 +1,126 @@
+package eos
+
+import "slices"
+
+// modes follows how deep in config modes a text is, to tell an "exit" that
+// leaves a mode from one that leaves the session.
+//
+// Only the switch has the whole grammar. So this goes by the commands that are
+// known to open a mode or to leave all of them, and else by the author's
+// indentation. If it lets a wrong "exit" through, the switch rejects the next
+// line: config is invalid in exec mode, and exec commands never get this far.
+type modes struct {
+	open []mode
+	// last is the previous line, if that may yet prove to have opened a mode.
+	last    mode
+	hasLast bool
+}
+
+type mode struct {
+	keyword  string
+	indent   int
+	indented bool // its lines are indented, so one that is not has left it
+}
+
+// see accounts for a line other than "exit".
+func (m *modes) see(w words, indent int) {
+	if m.hasLast && indent > m.last.indent {
+		m.open = append(m.open, m.last)
+	}
+	m.leaveByIndent(indent)
+	line := mode{keyword: w[0], indent: indent}
+	m.last, m.hasLast = line, false
+	nested := len(m.open) > 0 && m.open[0].indented
+	switch {
+	case isGlobal(w):
+		m.open = m.open[:0]
+	case len(m.open) > 0 && opensSubmode(m.open[0].keyword, w):
+		// A sibling replaces the submode of its kind.
+		if i := slices.IndexFunc(m.open[1:], func(o mode) bool { return o.keyword == line.keyword }); i >= 0 {
+			m.open = m.open[:i+1]
+		}
+		m.open = append(m.open, line)
+	case opensMode(w) && !nested:
+		m.open = append(m.open[:0], line)
+	default:
+		m.hasLast = true
+	}
+}
+
+func (m *modes) leaveByIndent(indent int) {
+	for len(m.open) > 0 {
+		innermost := &m.open[len(m.open)-1]
+		if indent > innermost.indent {
+			innermost.indented = true
+			return
+		}
+		if !innermost.indented && indent == innermost.indent {
+			return
+		}
+		m.open = m.open[:len(m.open)-1]
+	}
+}
+
+// exit leaves the innermost mode, and reports whether there was one.
+func (m *modes) exit() bool {
+	m.hasLast = false
+	if len(m.open) == 0 {
+		return false
+	}
+	m.open = m.open[:len(m.open)-1]
+	return true
+}
+
+// opensMode reports whether a top-level command enters a mode.
+func opensMode(w words) bool {
+	switch first, second := w[0], w.at(1); first {
+	case "router", "route-map", "management", "class-map", "policy-map", "daemon", "event-handler", "role",
+		"peer-filter", "control-plane", "redundancy", "traffic-policies", "maintenance", "cvx", "stun":
+		return true
+	case "vlan":
+		return second != "internal"
+	case "vrf":
+		return second == "instance" || second == "definition"
+	case "ip", "ipv6", "mac":
+		return second == "access-list" || second == "security" || second == "prefix-list" && len(w) == 3 ||
+			second == "router"
+	case "monitor":
+		return second != "session"
+	default:
+		return len(first) >= 3 && abbreviates(first, "interface") || w.is("mlag", "configuration") || w.is("mlag") ||
+			w.is("spanning-tree", "mst", "configuration") || w.start("aaa", "group", "server") ||
+			w.is("system", "control-plane") || w.start("dhcp", "server") && len(w) != 3 || w.is("hardware", "tcam") ||
+			w.start("qos", "profile") || w.is("patch", "panel") || w.is("tap", "aggregation") || w.is("dot1x") ||
+			w.is("mpls", "ldp") || w.is("queue-monitor", "streaming") || w.start("flow", "tracking")
+	}
+}
+
+// opensSubmode reports whether a command enters a further mode from within root's.
+func opensSubmode(root string, w words) bool {
+	switch first := w[0]; root {
+	case "router":
+		return first == "address-family" || first == "vlan-aware-bundle" || first == "control-functions" ||
+			w.is("vrf", anyWord) || w.is("vlan", anyWord) || w.is("ipv4") || w.is("ipv6")
+	case "management":
+		return w.is("vrf", anyWord) || w.start("transport", "grpc") || w.is("ssl", "profile", anyWord)
+	case "policy-map":
+		return first == "class"
+	}
+	return false
+}
+
+// isGlobal reports whether a command exists only at the top level, so that the
+// switch leaves every mode to run it.
+func isGlobal(w words) bool {
+	if len(w) > 1 && (w[0] == "no" || w[0] == "default") {
+		w = w[1:]
+	}
+	switch w[0] {
+	case "hostname", "snmp-server", "banner", "tacacs-server", "radius-server", "alias", "errdisable":
+		return true
+	}
+	return w.start("ntp", "server") || w.start("ip", "route") || w.start("ip", "routing") ||
+		w.start("ip", "name-server") || w.start("logging", "host") || w.start("spanning-tree", "mode") ||
+		w.start("aaa", "authentication") || w.start("aaa", "authorization") || w.start("clock", "timezone") ||
+		w[0] == "username" && len(w) > 2 && (w[2] == "privilege" || w[2] == "secret" || w[2] == "role")
+}

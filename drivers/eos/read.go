@@ -1,0 +1,144 @@
+package eos
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"goproxy/drivers"
+	"goproxy/value"
+)
+
+func (c *conn) Ping(ctx context.Context) error {
+	_, err := c.run(ctx, drivers.JSON, "show hostname")
+	return err
+}
+
+type showVersion struct {
+	Model           string  `json:"modelName"`
+	Serial          string  `json:"serialNumber"`
+	InternalVersion string  `json:"internalVersion"`
+	Booted          float64 `json:"bootupTimestamp"`
+}
+
+func (c *conn) Facts(ctx context.Context) (drivers.Facts, error) {
+	var (
+		version showVersion
+		names   struct{ Hostname, FQDN string }
+		ports   struct{ Interfaces map[string]struct{} }
+	)
+	commands := []string{"show version", "show hostname", "show interfaces"}
+	outputs, err := c.run(ctx, drivers.JSON, commands...)
+	if err != nil {
+		return drivers.Facts{}, err
+	}
+	for i, model := range []any{&version, &names, &ports} {
+		if err := decode(commands[i], outputs[i], model); err != nil {
+			return drivers.Facts{}, err
+		}
+	}
+	facts := drivers.Facts{
+		Hostname: names.Hostname, FQDN: names.FQDN,
+		Vendor: vendor, Model: version.Model, Serial: version.Serial, OSVersion: version.InternalVersion,
+	}
+	if version.Booted > 0 {
+		facts.Uptime = time.Since(epoch(version.Booted))
+	}
+	for name := range ports.Interfaces {
+		if !strings.Contains(name, ".") {
+			facts.Interfaces = append(facts.Interfaces, name)
+		}
+	}
+	slices.SortFunc(facts.Interfaces, naturalOrder)
+	return facts, nil
+}
+
+func (c *conn) Config(ctx context.Context, store drivers.Store) (string, error) {
+	outputs, err := c.run(ctx, drivers.Text, fmt.Sprintf("show %s-config", store))
+	if err != nil {
+		return "", err
+	}
+	return outputs[0], nil
+}
+
+func (c *conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
+	if i := slices.IndexFunc(commands, func(command string) bool { return !(syntax{}).Reads(command) }); i >= 0 {
+		return nil, drivers.NotSent(fmt.Errorf("%q is not known to only read", commands[i]))
+	}
+	return c.values(ctx, commands, encoding)
+}
+
+// Run gives each command a CLI of its own, as NAPALM does, so that none can
+// enter a config mode for the next.
+func (c *conn) Run(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
+	if i := slices.IndexFunc(commands, hasControl); i >= 0 {
+		return nil, drivers.NotSent(fmt.Errorf("%q is not a single line of text", commands[i]))
+	}
+	var all []any
+	for command := range slices.Chunk(commands, 1) {
+		values, err := c.values(ctx, command, encoding)
+		if err != nil {
+			return all, err
+		}
+		all = append(all, values...)
+	}
+	return all, nil
+}
+
+func (c *conn) values(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
+	outputs, err := c.run(ctx, encoding, commands...)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]any, len(outputs))
+	for i, output := range outputs {
+		if encoding == drivers.Text {
+			values[i] = output
+		} else if values[i], err = value.ParseJSON(output); err != nil {
+			return nil, fmt.Errorf("the output of %q: %w", commands[i], err)
+		}
+	}
+	return values, nil
+}
+
+func decode(command, output string, model any) error {
+	if err := json.Unmarshal([]byte(output), model); err != nil {
+		return fmt.Errorf("the output of %q: %w", command, err)
+	}
+	return nil
+}
+
+func epoch(seconds float64) time.Time {
+	return time.UnixMilli(int64(seconds * 1000))
+}
+
+// naturalOrder puts Ethernet2 before Ethernet10.
+func naturalOrder(a, b string) int {
+	for a != "" && b != "" {
+		x, y := leadingRun(a), leadingRun(b)
+		order := cmp.Compare(x, y)
+		if isDigit(x[0]) && isDigit(y[0]) {
+			order = cmp.Or(cmp.Compare(len(x), len(y)), order)
+		}
+		if order != 0 {
+			return order
+		}
+		a, b = a[len(x):], b[len(y):]
+	}
+	return cmp.Compare(a, b)
+}
+
+// leadingRun returns the digits, or the non-digits, that text starts with.
+func leadingRun(text string) string {
+	n := 1
+	for n < len(text) && isDigit(text[n]) == isDigit(text[0]) {
+		n++
+	}
+	return text[:n]
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }

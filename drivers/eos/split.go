@@ -1,0 +1,147 @@
+package eos
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"goproxy/drivers"
+)
+
+// syntax is EOS's command language.
+type syntax struct{}
+
+// Split keeps bodies verbatim, turns each run of "!!" lines into one comment,
+// and drops blank lines, "!" lines and a final "end".
+func (syntax) Split(text string) ([]drivers.Command, error) {
+	s := splitter{lines: strings.Split(text, "\n")}
+	s.commands = make([]drivers.Command, 0, len(s.lines))
+	for s.next < len(s.lines) {
+		if err := s.read(); err != nil {
+			return nil, err
+		}
+	}
+	return s.commands, nil
+}
+
+type splitter struct {
+	lines    []string
+	next     int // the index of the next line, and so the number of the last one
+	commands []drivers.Command
+	modes    modes
+	endLine  int // where an "end" was seen
+}
+
+// read takes the next line, with its body if it has one.
+func (s *splitter) read() error {
+	raw := s.lines[s.next]
+	s.next++
+	line := strings.TrimSpace(raw)
+	switch {
+	case strings.HasPrefix(line, "!!") && s.endLine == 0:
+		s.readComment()
+		return nil
+	case line == "" || line[0] == '!':
+		return nil
+	case !utf8.ValidString(line):
+		return refuse(s.next, "the line is not valid UTF-8")
+	case hasControl(line):
+		return refuse(s.next, "%q holds a control character", line)
+	}
+
+	words := keywords(line)
+	if words.is("end") {
+		s.endLine = s.next
+		return nil
+	}
+	if s.endLine != 0 {
+		return refuse(s.endLine, `"end" before the last line would leave the config session`)
+	}
+	if err := s.guard(line, words, len(raw)-len(strings.TrimLeftFunc(raw, unicode.IsSpace))); err != nil {
+		return err
+	}
+	command := drivers.Command{Text: line, Line: s.next}
+	if err := s.readBodies(&command, bodies(words)); err != nil {
+		return err
+	}
+	s.commands = append(s.commands, command)
+	return nil
+}
+
+// guard refuses a line that would act outside the session.
+func (s *splitter) guard(line string, words words, indent int) error {
+	if name := execCommand(words); name != "" {
+		return refuse(s.next, "%q is not configuration: %q would act outside the config session", line, name)
+	}
+	if len(words) != 1 || !abbreviates(words[0], "exit") {
+		s.modes.see(words, indent)
+	} else if !s.modes.exit() {
+		return refuse(s.next, "%q at the top level would leave the config session", line)
+	}
+	return nil
+}
+
+// readComment takes the run of "!!" lines that starts at the last line.
+func (s *splitter) readComment() {
+	first := s.next
+	var texts []string
+	for s.next--; s.next < len(s.lines); s.next++ {
+		line := strings.TrimSpace(s.lines[s.next])
+		if !strings.HasPrefix(line, "!!") {
+			break
+		}
+		// A line that reads EOF would end the body early.
+		if text := strings.TrimLeft(line, "! "); strings.TrimSpace(text) != "EOF" {
+			texts = append(texts, text)
+		}
+	}
+	if body := strings.Join(texts, "\n"); strings.TrimSpace(body) != "" {
+		s.commands = append(s.commands, drivers.Command{Text: "comment", Body: body, HasBody: true, Line: first})
+	}
+}
+
+// readBodies takes count bodies, each closed by EOF, and keeps the EOF between two.
+func (s *splitter) readBodies(command *drivers.Command, count int) error {
+	if count == 0 {
+		return nil
+	}
+	var body []string
+	for ; s.next < len(s.lines); s.next++ {
+		line := s.lines[s.next]
+		if strings.TrimSpace(line) == "EOF" {
+			if count--; count == 0 {
+				s.next++
+				command.Body, command.HasBody = strings.Join(body, "\n"), true
+				return nil
+			}
+			line = "EOF"
+		}
+		body = append(body, line)
+	}
+	return refuse(command.Line, "the text of %q is not closed by a line that reads EOF", command.Text)
+}
+
+// bodies tells how many multi-line inputs a command takes.
+func bodies(w words) int {
+	switch {
+	case w.is("protocol", "https", "certificate"):
+		return 2
+	case w.is("comment"), w.is("code"), w.is("code", "unit", anyWord), w.is("action", "bash"),
+		len(w) == 2 && abbreviates(w[0], "banner") && (abbreviates(w[1], "login") || abbreviates(w[1], "motd")):
+		return 1
+	}
+	return 0
+}
+
+func refuse(line int, format string, args ...any) error {
+	return &drivers.TextError{Line: line, Reason: fmt.Sprintf(format, args...)}
+}
+
+// hasControl reports whether a line holds what a terminal or another program
+// may take for a key or the end of a line.
+func hasControl(line string) bool {
+	return strings.ContainsFunc(line, func(r rune) bool {
+		return r != '\t' && (unicode.IsControl(r) || r == '\u2028' || r == '\u2029')
+	})
+}

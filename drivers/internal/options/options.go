@@ -1,0 +1,79 @@
+// Package options reads NAPALM's optional_args into Go types.
+//
+// A [Reader] remembers the first option that is wrong, so that a driver reads
+// them all and checks once.
+package options
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/value"
+)
+
+// Reader reads the options of one login.
+type Reader struct {
+	login drivers.Login
+	err   error
+}
+
+// Of returns a reader of the login's options.
+func Of(login drivers.Login) *Reader {
+	return &Reader{login: login}
+}
+
+// Err returns the first fault that was found.
+func (r *Reader) Err() error { return r.err }
+
+// Refuse records that an option is wrong.
+func (r *Reader) Refuse(key string, reason error) {
+	if r.err == nil {
+		r.err = fmt.Errorf("optional_args:%s: %w", key, reason)
+	}
+}
+
+// Text returns an option as text, or fallback if it is not set.
+func (r *Reader) Text(key, fallback string) string {
+	switch v := r.login.Options.Get(key).(type) {
+	case nil:
+		return fallback
+	case *value.List, *value.Dict:
+		r.Refuse(key, fmt.Errorf("must be text, not a %s", value.TypeName(v)))
+		return fallback
+	default:
+		return value.Str(v)
+	}
+}
+
+// Bool returns an option that must be true or false.
+func (r *Reader) Bool(key string, fallback bool) bool {
+	text := r.Text(key, strconv.FormatBool(fallback))
+	b, err := strconv.ParseBool(text)
+	if err != nil {
+		r.Refuse(key, fmt.Errorf("must be true or false, not '%s'", text))
+	}
+	return b
+}
+
+// Port returns an option that must be a TCP port.
+func (r *Reader) Port(key string, fallback int) int {
+	text := r.Text(key, strconv.Itoa(fallback))
+	port, err := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
+	if err != nil || port == 0 {
+		r.Refuse(key, fmt.Errorf("must be a port from 1 to 65535, not '%s'", text))
+	}
+	return int(port)
+}
+
+// Path returns an option that names a file, or "". A relative path starts at
+// the configuration folder.
+func (r *Reader) Path(key string) string {
+	path := r.Text(key, "")
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(r.login.ConfigDir, path)
+}

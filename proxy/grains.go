@@ -1,0 +1,67 @@
+package proxy
+
+import (
+	"slices"
+	"time"
+
+	"goproxy/drivers"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/statedir"
+	"goproxy/value"
+)
+
+// deviceGrains are the grains that only the device knows.
+type deviceGrains struct {
+	Vendor     string    `json:"vendor"`
+	Model      string    `json:"model"`
+	Serial     string    `json:"serial"`
+	Version    string    `json:"version"`
+	Hostname   string    `json:"hostname"`
+	Interfaces []string  `json:"interfaces"`
+	Booted     time.Time `json:"booted"`
+}
+
+func grainsOfFacts(facts drivers.Facts) *deviceGrains {
+	return &deviceGrains{
+		Vendor: facts.Vendor, Model: facts.Model, Serial: facts.Serial, Version: facts.OSVersion,
+		Hostname: facts.Hostname, Interfaces: facts.Interfaces, Booted: time.Now().Add(-facts.Uptime),
+	}
+}
+
+const placeholderText = "unknown"
+
+// placeholderGrains stand in for those of a device that was never contacted.
+func placeholderGrains(id string, driver drivers.Driver) *deviceGrains {
+	return &deviceGrains{Vendor: driver.Vendor, Model: placeholderText, Serial: placeholderText, Version: "0.0.0", Hostname: id, Booted: time.Now()}
+}
+
+// same reports whether g and other differ only by the jitter of the boot time.
+func (g *deviceGrains) same(other *deviceGrains) bool {
+	return g.Vendor == other.Vendor && g.Model == other.Model && g.Serial == other.Serial &&
+		g.Version == other.Version && g.Hostname == other.Hostname &&
+		slices.Equal(g.Interfaces, other.Interfaces) && g.Booted.Sub(other.Booted).Abs() < time.Minute
+}
+
+// lastContact is where a device's grains are kept for use offline.
+func lastContact(cfg *config.Config, id string) statedir.Record[deviceGrains] {
+	return statedir.Open[deviceGrains](cfg.StateDir, "grains", id, 1)
+}
+
+// buildGrains returns a job's own grains. Until the login and the device's
+// grains are known they are nil, and the grains are those of any Salt proxy.
+func buildGrains(cfg *config.Config, id string, l *login, device *deviceGrains) *value.Dict {
+	grains := value.NewDict(
+		"id", id, "os", "proxy", "os_family", "proxy", "kernel", "proxy",
+		"saltversion", "3006.0", "saltversioninfo", value.NewList(3006, 0),
+	)
+	if device != nil {
+		grains.Update(value.NewDict(
+			"os", l.driver.Name, "vendor", device.Vendor, "model", device.Model, "serial", device.Serial,
+			"version", device.Version, "uptime", time.Since(device.Booted).Seconds(),
+			"interfaces", value.ListOf(device.Interfaces), "hostname", device.Hostname,
+			"host", l.Host, "username", l.Username,
+		))
+	}
+	grains.Update(cfg.Grains.Clone())
+	return grains
+}

@@ -1,0 +1,151 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/render"
+	"goproxy/netconfig"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// Job is what a function sees of one run on one device. It belongs to the
+// goroutine that runs it. Methods that narrow a job return a new view of it;
+// none widens it.
+type Job struct {
+	*shared
+	mode     Mode
+	readOnly bool // implied by every mode but Real
+
+	grains, pillar, opts *value.Dict
+
+	device   *netconfig.Handle
+	noDevice error // why device is nil
+}
+
+// shared is what all views of a job have in common.
+type shared struct {
+	jid       string
+	proxy     *Proxy
+	snapshot  *Snapshot
+	notes     notes
+	depth     int  // of nested calls
+	rehearsed bool // the job's own function was a dry run
+}
+
+func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
+	common := &shared{jid: p.host.clock.next(), proxy: p, snapshot: snapshot}
+	return &Job{shared: common, mode: mode, readOnly: mode != Real}
+}
+
+// JID returns the job's id.
+func (j *Job) JID() string { return j.jid }
+
+// ID returns the device's id.
+func (j *Job) ID() string { return j.proxy.id }
+
+// Table returns the functions that the job can call.
+func (j *Job) Table() *Table { return j.proxy.host.table }
+
+// Config returns the configuration, which is shared and must not be changed.
+func (j *Job) Config() *config.Config { return j.snapshot.config }
+
+// Grains returns the job's own grains.
+func (j *Job) Grains() *value.Dict { return j.grains }
+
+// Pillar returns the job's own pillar.
+func (j *Job) Pillar() *value.Dict { return j.pillar }
+
+// Opts returns the job's own copy of the configuration, as templates see it.
+func (j *Job) Opts() *value.Dict {
+	if j.opts == nil {
+		j.opts = j.snapshot.config.Opts.Clone()
+		j.opts.Update(value.NewDict("id", j.proxy.id, "test", j.mode != Real, "grains", j.grains, "pillar", j.pillar))
+	}
+	return j.opts
+}
+
+// DryRun reports whether the job is forbidden to change anything.
+func (j *Job) DryRun() bool { return j.readOnly }
+
+// Device returns the way to the device, or why there is none.
+func (j *Job) Device() (*netconfig.Handle, error) { return j.device, j.noDevice }
+
+// AsDryRun returns a view of the job that changes nothing, and in which
+// opts['test'] is true.
+func (j *Job) AsDryRun() *Job {
+	if j.mode != Real {
+		return j
+	}
+	view := j.AsReadOnly()
+	view.mode, view.opts = DryRun, nil
+	return view
+}
+
+// AsReadOnly returns a view of the job that changes nothing, though its
+// templates are not told that it is a dry run.
+func (j *Job) AsReadOnly() *Job {
+	view := *j
+	view.readOnly = true
+	if view.device != nil {
+		view.device = view.device.ReadOnly()
+	}
+	return &view
+}
+
+// WithPillar returns a view of the job whose pillar is compiled from env, or is
+// the job's if env is empty, with override merged over it. override may be nil.
+func (j *Job) WithPillar(ctx context.Context, env string, override *value.Dict) (*Job, error) {
+	if env == "" && override.Len() == 0 {
+		return j, nil
+	}
+	view := *j
+	if env == "" {
+		view.setPillar(j.pillar.Clone())
+	} else if err := view.compilePillar(ctx, env); err != nil {
+		return nil, err
+	}
+	view.setPillar(data.Merge(view.pillar, override.Clone(), j.snapshot.config.PillarMerge))
+	return &view, nil
+}
+
+func (j *Job) setPillar(pillar *value.Dict) {
+	j.pillar, j.opts = pillar, nil
+}
+
+// Renderer returns a renderer over the file roots, whose templates call
+// functions through this view of the job.
+func (j *Job) Renderer() *render.Renderer {
+	return &render.Renderer{
+		Config: j.snapshot.config, Files: j.snapshot.files, Templates: j.proxy.host.templates,
+		ID: j.proxy.id, Grains: j.grains, Pillar: j.pillar, Opts: j.Opts(), Functions: j,
+		Warn: func(at templates.Position, message string) { j.Note(fmt.Sprintf("%s: %s", at, message)) },
+	}
+}
+
+// Note tells the person who asked for the job something beside its result.
+func (j *Job) Note(message string) { j.notes.add(message) }
+
+// maxNotes keeps a loop in a template from burying the result.
+const maxNotes = 200
+
+// notes is a list of distinct messages.
+type notes struct {
+	list []string
+}
+
+func (n *notes) add(message string) {
+	switch {
+	case len(n.list) > maxNotes || slices.Contains(n.list, message):
+	case len(n.list) == maxNotes:
+		n.list = append(n.list, "further notes are left out")
+	default:
+		n.list = append(n.list, message)
+	}
+}
+
+func (n *notes) clear() { n.list = nil }

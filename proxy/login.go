@@ -1,0 +1,109 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"goproxy/drivers"
+	"goproxy/internal/salt/config"
+	"goproxy/value"
+)
+
+// ErrNoLogin is why a device without a login cannot be contacted.
+var ErrNoLogin = errors.New("this needs a device, but pillar has no 'proxy' map with a login for this id")
+
+// Bounds on the timeout of one request. NAPALM's default is 60 seconds too.
+const (
+	defaultTimeout = 60 * time.Second
+	maxTimeout     = time.Hour
+)
+
+// login is a device's `proxy:` map, as Salt's napalm proxy reads it.
+type login struct {
+	drivers.Login
+	driver drivers.Driver
+	source *value.Dict // to tell when the login has changed
+}
+
+// loginMap finds the `proxy:` map. As in Salt, the configuration's wins over pillar's.
+func loginMap(cfg *config.Config, pillar *value.Dict) any {
+	if own := cfg.Opts.Get("proxy"); value.Truth(own) {
+		return own
+	}
+	return pillar.Get("proxy")
+}
+
+// readLogin understands a `proxy:` map. It returns ErrNoLogin for one that
+// names no device.
+func (h *Host) readLogin(cfg *config.Config, raw any) (login, error) {
+	if raw == nil {
+		return login{}, ErrNoLogin
+	}
+	settings, ok := raw.(*value.Dict)
+	if !ok {
+		return login{}, fmt.Errorf("'proxy' must be a mapping, not %s", value.TypeName(raw))
+	}
+	switch kind := firstText(settings, "proxytype"); kind {
+	case "dummy":
+		return login{}, ErrNoLogin
+	case "napalm", "":
+	default:
+		return login{}, fmt.Errorf("proxy:proxytype is '%s', but goproxy stands in for 'napalm' and 'dummy' only", kind)
+	}
+	l := login{source: settings.Clone()}
+	if err := l.fill(h, cfg); err != nil {
+		return login{}, err
+	}
+	return l, nil
+}
+
+func (l *login) fill(h *Host, cfg *config.Config) (err error) {
+	l.Login = drivers.Login{
+		Host:      firstText(l.source, "host", "hostname", "fqdn", "ip"),
+		Username:  firstText(l.source, "username", "user"),
+		Password:  firstText(l.source, "passwd", "password", "pass"),
+		ConfigDir: cfg.Dir,
+		StateDir:  cfg.StateDir,
+	}
+	name := firstText(l.source, "driver", "os")
+	if name == "" {
+		return errors.New("proxy:driver is missing; for Arista switches it is 'eos'")
+	}
+	if l.driver, err = h.driver(name); err != nil {
+		return fmt.Errorf("proxy:driver: %w", err)
+	}
+	if l.Host == "" {
+		return errors.New("proxy:host is missing")
+	}
+	if l.Timeout, err = readTimeout(firstText(l.source, "timeout")); err != nil {
+		return err
+	}
+	options := l.source.Get("optional_args")
+	if l.Options, _ = options.(*value.Dict); l.Options == nil && options != nil {
+		return fmt.Errorf("proxy:optional_args must be a mapping, not %s", value.TypeName(options))
+	}
+	return nil
+}
+
+func readTimeout(text string) (time.Duration, error) {
+	if text == "" {
+		return defaultTimeout, nil
+	}
+	seconds, err := strconv.ParseFloat(text, 64)
+	if err == nil && seconds > 0 && seconds <= maxTimeout.Seconds() {
+		return time.Duration(seconds * float64(time.Second)), nil
+	}
+	return 0, fmt.Errorf("proxy:timeout must be a number of seconds up to %.0f, not '%s'", maxTimeout.Seconds(), text)
+}
+
+// firstText returns, as text, the first of the keys that is set.
+func firstText(settings *value.Dict, keys ...string) string {
+	for _, key := range keys {
+		if v := settings.Get(key); v != nil && v != "" {
+			return value.Str(v)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,89 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+
+	"goproxy/internal/salt/state"
+	"goproxy/value"
+)
+
+// Module is one of Salt's modules: entries whose names start with Name and a dot.
+type Module struct {
+	Name      string
+	Functions []Function
+	States    []State
+	Returners []Returner
+}
+
+// Effect declares what an entry may do to a device, or to anything else that
+// outlives the job.
+type Effect int
+
+const (
+	// Reads changes nothing, and is given a read-only job.
+	Reads Effect = iota + 1
+	// Previews writes in a real run. In a dry run, or when it is called with a
+	// true `test` argument, it is given a dry-run job and tells what it would do.
+	Previews
+	// Writes has no preview, and is never called in a dry run.
+	Writes
+)
+
+func (e Effect) String() string {
+	switch e {
+	case Reads:
+		return "reads"
+	case Previews:
+		return "writes, except in a dry run"
+	case Writes:
+		return "writes"
+	}
+	return "undeclared"
+}
+
+// ErrFailed is returned by a function beside a result that itself tells of the
+// failure, in Salt's shape. The job fails, but a template just gets the result.
+var ErrFailed = errors.New("the function failed")
+
+// Function is an execution function, such as net.cli.
+type Function struct {
+	// Name is the part after the module's dot.
+	Name   string
+	Doc    string
+	Params value.Params
+	Effect Effect
+	// BeforeContact lets a job for this function start without first asking the
+	// device for its grains, so that it can report on a device that is down.
+	BeforeContact bool
+	Run           func(ctx context.Context, job *Job, args value.Bound) (any, error)
+}
+
+// State is a state function, such as netconfig.managed.
+type State struct {
+	// Name is the part after the module's dot.
+	Name   string
+	Doc    string
+	Params value.Params
+	Effect Effect
+	// Run carries out one state. An error becomes the comment of a failed state.
+	Run func(ctx context.Context, job *Job, call StateCall) (state.Result, error)
+}
+
+// StateCall is one state, as its function is given it.
+type StateCall struct {
+	state.Call
+	// Bound holds the arguments by the names of the function's parameters.
+	value.Bound
+}
+
+// Returner passes finished jobs on. It has no way to a device.
+type Returner struct {
+	// Name is the returner's whole name, as the `return` setting gives it.
+	Name string
+	Doc  string
+	// Effect is Reads if the returner only keeps a record. One that Writes is
+	// not told of dry runs.
+	Effect Effect
+	Run    func(ctx context.Context, result Result) error
+}

@@ -1,0 +1,107 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"goproxy/internal/salt/pillar"
+	"goproxy/value"
+)
+
+// ErrOffline is why an [Offline] job cannot contact its device.
+var ErrOffline = errors.New("this needs the device, which this command does not contact")
+
+// errNotYet is why pillar's first compilation cannot contact the device.
+var errNotYet = errors.New("the device cannot be asked before pillar has given its login")
+
+// PillarError reports that pillar did not compile. No function runs then.
+type PillarError struct {
+	Err error
+}
+
+func (e *PillarError) Error() string { return "pillar failed to render:\n" + e.Err.Error() }
+
+// Unwrap returns the errors of the broken files, joined.
+func (e *PillarError) Unwrap() error { return e.Err }
+
+// prepare gives the job its grains, its pillar and its device.
+//
+// Pillar holds the login, and may depend on grains that only the device knows.
+// So it is compiled twice: first for the login alone, forgiving the files that
+// break, and again once the grains are there.
+func (j *Job) prepare(ctx context.Context, beforeContact bool) error {
+	cfg := j.snapshot.config
+	j.grains, j.noDevice = buildGrains(cfg, j.proxy.id, nil, nil), errNotYet
+	pillarErr := j.compilePillar(ctx, cfg.PillarEnv)
+
+	l, err := j.proxy.host.readLogin(cfg, loginMap(cfg, j.pillar))
+	switch {
+	case err != nil && pillarErr != nil:
+		return pillarErr
+	case errors.Is(err, ErrNoLogin):
+		j.noDevice = err
+		return nil
+	case err != nil:
+		return err
+	}
+
+	grains, err := j.reach(ctx, l, beforeContact)
+	if err != nil || grains == nil {
+		return err
+	}
+	j.notes.clear() // the second compilation repeats those that still hold
+	if j.mode == Offline && grains.Serial == placeholderText {
+		j.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
+	}
+	j.grains = buildGrains(cfg, j.proxy.id, &l, grains)
+	return j.compilePillar(ctx, cfg.PillarEnv)
+}
+
+// reach gives the job its device, and returns the device's grains if the job needs them.
+func (j *Job) reach(ctx context.Context, l login, beforeContact bool) (*deviceGrains, error) {
+	record := lastContact(j.snapshot.config, j.proxy.id)
+	if j.mode == Offline {
+		j.noDevice = ErrOffline
+		if grains, found, _ := record.Read(); found {
+			return &grains, nil
+		}
+		return placeholderGrains(j.proxy.id, l.driver), nil
+	}
+	link, err := j.proxy.link(l)
+	if err != nil {
+		return nil, err
+	}
+	j.device, j.noDevice = link.device.Begin(), nil
+	if j.readOnly {
+		j.device = j.device.ReadOnly()
+	}
+	if beforeContact {
+		return nil, nil
+	}
+	return link.contact(ctx, record)
+}
+
+// compilePillar replaces the job's pillar. What pillar files call can only read.
+func (j *Job) compilePillar(ctx context.Context, env string) error {
+	compiler := j.AsReadOnly()
+	compiler.setPillar(&value.Dict{})
+	renderer := compiler.Renderer()
+	renderer.Files = j.snapshot.pillar
+	compiled, err := pillar.Compile(ctx, renderer, env)
+	j.setPillar(compiled)
+	if cause := context.Cause(ctx); cause != nil {
+		return fmt.Errorf("compiling pillar: %w", cause)
+	}
+	if err != nil {
+		return &PillarError{Err: err}
+	}
+	return nil
+}
+
+// release lets the next job have the device.
+func (j *Job) release() {
+	if j.device != nil {
+		j.device.End()
+	}
+}

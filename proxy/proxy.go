@@ -1,0 +1,130 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"goproxy/value"
+)
+
+// Proxy runs the jobs of one device. It is safe for concurrent use.
+type Proxy struct {
+	id   string
+	host *Host
+
+	mu      sync.Mutex
+	current *link // nil until a job has found a login
+}
+
+// Request asks for one function to be run.
+type Request struct {
+	Function string
+	Args     value.Args
+	Mode     Mode
+}
+
+// Mode is how much a job may do. Nothing that happens in a job can raise it.
+type Mode int
+
+const (
+	// Real may change the device.
+	Real Mode = iota
+	// DryRun may read the device and ask it for diffs.
+	DryRun
+	// Offline is a dry run that contacts no device. Its device grains are those
+	// of the last contact, or placeholders.
+	Offline
+)
+
+// Result is how a job ended.
+type Result struct {
+	Request
+	JID      string
+	Device   string
+	Started  time.Time
+	Duration time.Duration
+	// DryRun is set if the mode or the function's `test` argument made the job one.
+	DryRun bool
+	// Value is the function's result. It is valid if Err is nil or [ErrFailed].
+	Value any
+	Err   error
+	// Notes are warnings and hints for the person who asked.
+	Notes []string
+}
+
+// HasValue reports whether the function gave a result, of success or of failure.
+func (r Result) HasValue() bool {
+	return r.Err == nil || errors.Is(r.Err, ErrFailed)
+}
+
+// Run runs one job, and tells the configured returners of it.
+func (p *Proxy) Run(ctx context.Context, request Request) Result {
+	snapshot := p.host.Snapshot()
+	job := p.newJob(snapshot, request.Mode)
+	result := Result{Request: request, JID: job.jid, Device: p.id, Started: time.Now()}
+	result.Value, result.Err = job.run(ctx, request)
+	result.Duration = time.Since(result.Started)
+	result.DryRun = job.readOnly || job.rehearsed
+	result.Notes = job.notes.list
+	for _, name := range snapshot.returners() {
+		if err := p.host.table.returners[name].deliver(ctx, result); err != nil {
+			result.Notes = append(result.Notes, fmt.Sprintf("the returner '%s' failed: %v", name, err))
+		}
+	}
+	return result
+}
+
+// Inspect hands inspect an offline job, for commands that look at the tree and
+// run no function. It returns the job's notes.
+func (p *Proxy) Inspect(ctx context.Context, inspect func(context.Context, *Job) error) (notes []string, err error) {
+	job := p.newJob(p.host.Snapshot(), Offline)
+	defer func() { notes = job.notes.list }()
+	defer contain(&err)
+	if err := job.prepare(ctx, false); err != nil {
+		return nil, err
+	}
+	return nil, inspect(ctx, job)
+}
+
+// Close closes the connection. A later job opens it again.
+func (p *Proxy) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.current == nil {
+		return nil
+	}
+	return p.current.conn.Close()
+}
+
+func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
+	defer contain(&err)
+	function, err := lookup(j.proxy.host.table.functions, FunctionKind, request.Function)
+	if err != nil {
+		return nil, err
+	}
+	defer j.release()
+	if err := j.prepare(ctx, function.BeforeContact); err != nil {
+		return nil, err
+	}
+	// The request may be on its way to other devices too.
+	args := value.Args{Positional: value.Clone(value.Tuple(request.Args.Positional)).(value.Tuple), Keywords: request.Args.Keywords.Clone()}
+	return j.invoke(ctx, function, args)
+}
+
+// contain, when deferred, turns a panic into *err, so that no job can take down
+// another.
+func contain(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *value.LimitError:
+		*err = cause
+	default:
+		slog.Debug("recovered from a bug", "cause", cause, "stack", string(debug.Stack()))
+		*err = fmt.Errorf("internal error, please report it: %v", cause)
+	}
+}

@@ -1,0 +1,152 @@
+package proxy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"goproxy/internal/suggest"
+	"goproxy/value"
+)
+
+// Table holds every function, state and returner. Nothing can change it, so it
+// is safe for concurrent use.
+type Table struct {
+	functions map[string]Function
+	states    map[string]State
+	returners map[string]Returner
+}
+
+// Kind tells the three parts of a [Table] apart. Each has its own names.
+type Kind string
+
+// The kinds of entry.
+const (
+	FunctionKind Kind = "function"
+	StateKind    Kind = "state"
+	ReturnerKind Kind = "returner"
+)
+
+// Entry describes one member of a [Table].
+type Entry struct {
+	Kind   Kind
+	Name   string
+	Doc    string
+	Params value.Params
+	Effect Effect
+}
+
+// UnknownError reports a name that the table does not have.
+type UnknownError struct {
+	Kind Kind
+	Name string
+	// Suggestion is the name that was probably meant, if there is one.
+	Suggestion string
+}
+
+func (e *UnknownError) Error() string {
+	message := fmt.Sprintf("the %s '%s' is not available", e.Kind, e.Name)
+	if e.Suggestion != "" {
+		message += fmt.Sprintf("; did you mean '%s'?", e.Suggestion)
+	}
+	return message
+}
+
+// NewTable builds the table. It fails if an entry is incomplete or if two share
+// a name, and reports all such entries.
+func NewTable(modules ...Module) (*Table, error) {
+	t := &Table{functions: map[string]Function{}, states: map[string]State{}, returners: map[string]Returner{}}
+	var faults []error
+	for _, m := range modules {
+		for _, f := range m.Functions {
+			f.Name, f.Params = m.Name+"."+f.Name, slices.Clone(f.Params)
+			faults = append(faults, add(t.functions, f, f.entry(), f.Run != nil))
+		}
+		for _, s := range m.States {
+			s.Name, s.Params = m.Name+"."+s.Name, slices.Clone(s.Params)
+			faults = append(faults, add(t.states, s, s.entry(), s.Run != nil))
+		}
+		for _, r := range m.Returners {
+			faults = append(faults, add(t.returners, r, r.entry(), r.Run != nil))
+		}
+	}
+	if err := errors.Join(faults...); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func add[T any](members map[string]T, member T, e Entry, runnable bool) error {
+	_, taken := members[e.Name]
+	var fault string
+	switch {
+	case taken:
+		fault = "is defined twice"
+	case slices.Contains(strings.Split(e.Name, "."), ""):
+		fault = "has an incomplete name"
+	case e.Doc == "":
+		fault = "has no doc"
+	case e.Effect < Reads || e.Effect > Writes:
+		fault = "does not declare whether it writes"
+	case !runnable:
+		fault = "has no code"
+	default:
+		members[e.Name] = member
+		return nil
+	}
+	return fmt.Errorf("the %s '%s' %s", e.Kind, e.Name, fault)
+}
+
+// Entries lists the table by kind, and then by name.
+func (t *Table) Entries() []Entry {
+	entries := slices.Concat(entriesOf(t.functions), entriesOf(t.states), entriesOf(t.returners))
+	for i := range entries {
+		entries[i].Params = slices.Clone(entries[i].Params)
+	}
+	return entries
+}
+
+// Check returns an [*UnknownError] unless the table has an entry of that kind and name.
+func (t *Table) Check(kind Kind, name string) (err error) {
+	switch kind {
+	case FunctionKind:
+		_, err = lookup(t.functions, kind, name)
+	case StateKind:
+		_, err = lookup(t.states, kind, name)
+	default:
+		_, err = lookup(t.returners, kind, name)
+	}
+	return err
+}
+
+func lookup[T any](members map[string]T, kind Kind, name string) (T, error) {
+	member, ok := members[name]
+	if !ok {
+		return member, &UnknownError{Kind: kind, Name: name, Suggestion: suggest.Closest(name, slices.Sorted(maps.Keys(members)))}
+	}
+	return member, nil
+}
+
+func entriesOf[T interface{ entry() Entry }](members map[string]T) []Entry {
+	entries := make([]Entry, 0, len(members))
+	for _, member := range members {
+		entries = append(entries, member.entry())
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
+	return entries
+}
+
+func (f Function) entry() Entry {
+	return Entry{Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect}
+}
+
+func (s State) entry() Entry {
+	return Entry{Kind: StateKind, Name: s.Name, Doc: s.Doc, Params: s.Params, Effect: s.Effect}
+}
+
+func (r Returner) entry() Entry {
+	return Entry{Kind: ReturnerKind, Name: r.Name, Doc: r.Doc, Effect: r.Effect}
+}
