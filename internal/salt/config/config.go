@@ -1,0 +1,199 @@
+// Package config finds and reads goproxy's configuration: goproxy.yml, or else
+// Salt's own proxy and master files. Keys have Salt's names and meanings.
+//
+// Loading creates nothing on disk. A bad value is an [*Error] with its file and
+// line. An unknown key is no error, since templates may read it.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/tree"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// Config is one reading of the configuration. Nothing in it may be changed:
+// whoever hands a dict of it to a template hands over a clone.
+type Config struct {
+	Dir      string   // absolute
+	StateDir string   // absolute; it may not exist yet
+	Files    []string // the files read, in order, as messages show them
+
+	// Opts is what templates see as opts: every key, over Salt's defaults for
+	// those that trees read.
+	Opts *value.Dict
+	// Grains are the static grains of every device. See [Config.GrainsOf].
+	Grains     *value.Dict
+	Nodegroups *value.Dict
+	Devices    []string
+
+	FileRoots, PillarRoots tree.Roots
+
+	SaltEnv, PillarEnv   string // empty for all environments
+	PillarEnvFromSaltEnv bool
+	EnvOrder             []string
+
+	StateTop    string // the name of the top files within an environment
+	StateTopEnv string // the only environment whose state top file counts, if any
+	DefaultTop  string // the environment whose top file stands in under [TopSame]
+	TopMerging  TopMerging
+
+	Renderer        string // the pipe of an SLS file that names none
+	Jinja, JinjaSLS templates.Options
+
+	Test, FailHard, StateAutoOrder bool
+
+	PillarMerge               data.Merging
+	PillarIncludesOverrideSLS bool
+	PillarRaiseOnMissing      bool
+
+	Settings []Setting // every top-level key of every file, in order
+	Warnings []Warning
+
+	deviceGrains map[string]*value.Dict
+	positions    map[string]templates.Position
+}
+
+// TopMerging is how the state top files of several environments combine.
+type TopMerging string
+
+// The values of top_file_merging_strategy.
+const (
+	TopMerge    TopMerging = "merge"     // base's file speaks for all, and the others fill in their own
+	TopSame     TopMerging = "same"      // each file speaks for its own environment only
+	TopMergeAll TopMerging = "merge_all" // every section of every file counts
+)
+
+// Setting is one top-level key in one file.
+type Setting struct {
+	Key      string
+	Position templates.Position
+	Honoured bool // goproxy acts on it; otherwise only templates can read it
+}
+
+// Warning is something in the configuration that may not be what was meant.
+type Warning struct {
+	Position templates.Position
+	Message  string
+}
+
+// Error is a fault at one line of the configuration.
+type Error struct {
+	Position templates.Position
+	Err      error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s: %v", e.Position, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
+
+// GrainsOf returns the static grains of one device: [Config.Grains], and those
+// that Salt keeps for it in proxy.d/ID/grains.
+func (c *Config) GrainsOf(id string) *value.Dict {
+	if grains, ok := c.deviceGrains[id]; ok {
+		return grains
+	}
+	return c.Grains
+}
+
+// Position returns where a key of [Config.Opts] was set, if it was.
+func (c *Config) Position(key string) (templates.Position, bool) {
+	position, ok := c.positions[key]
+	return position, ok
+}
+
+// Load reads the configuration in dir. A folder without one gives the defaults.
+func Load(dir string, getenv func(string) string) (_ *Config, err error) {
+	defer value.Recover(&err)
+	if dir, err = existingDir(dir); err != nil {
+		return nil, err
+	}
+	r := newReader(dir, getenv)
+	opts, err := r.readAll()
+	if err != nil {
+		return nil, err
+	}
+	c, err := r.decode(document{Dict: opts})
+	if err != nil {
+		return nil, err
+	}
+	if c.FileRoots == nil {
+		c.FileRoots = r.defaultRoots("salt")
+	}
+	if c.PillarRoots == nil {
+		c.PillarRoots = r.defaultRoots("pillar")
+	}
+	if c.StateDir == "" {
+		if c.StateDir, err = r.defaultStateDir(); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.readGrains(c); err != nil {
+		return nil, err
+	}
+	c.Files, c.Settings, c.Warnings, c.positions = r.files, r.settings, r.warnings, r.positions
+	c.Opts = c.opts(opts, r.mainFile)
+	return c, nil
+}
+
+// opts lays the user's keys over Salt's defaults. It adds no key that Salt
+// lacks: config.get looks here first, so one would hide a key of the pillar.
+func (c *Config) opts(given *value.Dict, mainFile string) *value.Dict {
+	opts := value.NewDict(
+		"__cli", "salt-proxy",
+		"__role", "minion",
+		"conf_file", mainFile,
+		"config_dir", c.Dir,
+		"root_dir", "/",
+		"cachedir", filepath.Join(c.StateDir, "cache"),
+		"master", "salt",
+		"file_client", "local",
+		"hash_type", "sha256",
+		"renderer", c.Renderer,
+		"allow_undefined", false,
+		"jinja_env", &value.Dict{},
+		"jinja_sls_env", &value.Dict{},
+		"state_top", c.StateTop,
+		"state_top_saltenv", nil,
+		"top_file_merging_strategy", string(c.TopMerging),
+		"env_order", &value.List{},
+		"default_top", c.DefaultTop,
+		"state_auto_order", c.StateAutoOrder,
+		"test", c.Test,
+		"failhard", c.FailHard,
+		"pillar_source_merging_strategy", "smart",
+		"pillar_merge_lists", false,
+		"pillar_includes_override_sls", false,
+		"pillar_raise_on_missing", false,
+		"pillarenv_from_saltenv", false,
+	)
+	opts.Update(given)
+	opts.Update(value.NewDict(
+		"saltenv", textOrNone(c.SaltEnv),
+		"pillarenv", textOrNone(c.PillarEnv),
+		"file_roots", rootsValue(c.FileRoots),
+		"pillar_roots", rootsValue(c.PillarRoots),
+		"nodegroups", c.Nodegroups,
+	))
+	return opts
+}
+
+func textOrNone(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func rootsValue(roots tree.Roots) *value.Dict {
+	d := &value.Dict{}
+	for _, root := range roots {
+		d.Set(root.Env, value.ListOf(root.Folders))
+	}
+	return d
+}
+
+var errNoHome = errors.New("there is no home folder to keep goproxy's state in: set state_dir in the configuration")

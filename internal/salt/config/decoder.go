@@ -1,0 +1,94 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/data"
+	"goproxy/value"
+)
+
+// decoder reads typed values from a document, and remembers the first fault.
+// A key that is missing or null has its default.
+type decoder struct {
+	doc document
+	err error
+}
+
+func (d *decoder) failf(path []any, format string, args ...any) {
+	if d.err == nil {
+		d.err = &Error{d.doc.position(path...), fmt.Errorf(format, args...)}
+	}
+}
+
+func (d *decoder) wrongType(v any, want string, path ...any) {
+	steps := make([]string, len(path))
+	for i, step := range path {
+		steps[i] = value.Str(step)
+	}
+	d.failf(path, "%s must be %s, not %s", strings.Join(steps, ":"), want, data.Describe(v))
+}
+
+func (d *decoder) flag(key string, fallback bool) bool {
+	switch v := d.doc.Get(key).(type) {
+	case nil:
+	case bool:
+		return v
+	default:
+		if v == 0 || v == 1 {
+			return v == 1
+		}
+		d.wrongType(v, "true or false, without quotes", key)
+	}
+	return fallback
+}
+
+func (d *decoder) text(key, fallback string) string {
+	v := d.doc.Get(key)
+	if v == nil || v == "" {
+		return fallback
+	}
+	return d.scalar(v, key)
+}
+
+// scalar returns a name or a path, which YAML may have read as an integer.
+func (d *decoder) scalar(v any, path ...any) string {
+	switch v.(type) {
+	case string, int:
+		if v != "" {
+			return value.Str(v)
+		}
+	}
+	d.wrongType(v, "text", path...)
+	return ""
+}
+
+// texts reads a list of scalars, or a single one.
+func (d *decoder) texts(v any, path ...any) []string {
+	switch v := v.(type) {
+	case nil:
+		return nil
+	case *value.Dict:
+		d.wrongType(v, "a list", path...)
+		return nil
+	case *value.List:
+		texts := make([]string, len(v.Items))
+		for i, item := range v.Items {
+			texts[i] = d.scalar(item, append(slices.Clip(path), i)...)
+		}
+		return texts
+	}
+	return []string{d.scalar(v, path...)}
+}
+
+func (d *decoder) mapping(key string) *value.Dict {
+	switch v := d.doc.Get(key).(type) {
+	case nil:
+	case *value.Dict:
+		return v
+	default:
+		d.wrongType(v, "a mapping", key)
+	}
+	return &value.Dict{}
+}

@@ -1,0 +1,169 @@
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/tree"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// honours reports whether goproxy acts on a key.
+func honours(key string) bool {
+	switch key {
+	case "devices", "state_dir", "root_dir", "grains", "saltenv", "environment", "test",
+		"allow_undefined", "pillar_raise_on_missing":
+		return true
+	}
+	return masterProvides(key)
+}
+
+// masterProvides reports whether a key of a master's file shapes what its
+// minions do: the master either acts on it for them or hands it down.
+func masterProvides(key string) bool {
+	switch key {
+	case "file_roots", "pillar_roots", "nodegroups",
+		"pillarenv", "pillarenv_from_saltenv",
+		"pillar_source_merging_strategy", "pillar_merge_lists", "pillar_includes_override_sls",
+		"state_top", "state_top_saltenv", "top_file_merging_strategy", "env_order", "default_top",
+		"renderer", "jinja_env", "jinja_sls_env", "jinja_trim_blocks", "jinja_lstrip_blocks",
+		"failhard", "state_auto_order":
+		return true
+	}
+	return false
+}
+
+// decode gives the keys of doc their types. It leaves the roots and the state
+// folder empty if doc does not give them.
+func (r *reader) decode(doc document) (*Config, error) {
+	d := &decoder{doc: doc}
+	c := &Config{
+		Dir:         r.dir,
+		StateDir:    r.stateDir(d),
+		Grains:      d.mapping("grains"),
+		Nodegroups:  d.nodegroups(),
+		Devices:     d.devices(),
+		FileRoots:   r.roots(d, "file_roots"),
+		PillarRoots: r.roots(d, "pillar_roots"),
+
+		SaltEnv:              d.text("saltenv", d.text("environment", "")),
+		PillarEnv:            d.text("pillarenv", ""),
+		PillarEnvFromSaltEnv: d.flag("pillarenv_from_saltenv", false),
+		EnvOrder:             d.texts(doc.Get("env_order"), "env_order"),
+
+		StateTop:    strings.TrimPrefix(strings.TrimPrefix(d.text("state_top", "top.sls"), "salt://"), "/"),
+		StateTopEnv: d.text("state_top_saltenv", ""),
+		DefaultTop:  d.text("default_top", tree.Base),
+		TopMerging:  d.topMerging(),
+
+		Renderer: d.text("renderer", "jinja|yaml"),
+		Jinja:    d.jinja("jinja_env"),
+		JinjaSLS: d.jinja("jinja_sls_env"),
+
+		Test:           d.flag("test", false),
+		FailHard:       d.flag("failhard", false),
+		StateAutoOrder: d.flag("state_auto_order", true),
+
+		PillarMerge:               data.Merging{Strategy: d.pillarStrategy(), Lists: d.flag("pillar_merge_lists", false)},
+		PillarIncludesOverrideSLS: d.flag("pillar_includes_override_sls", false),
+		PillarRaiseOnMissing:      d.flag("pillar_raise_on_missing", false),
+	}
+	if c.PillarEnvFromSaltEnv {
+		c.PillarEnv = cmp.Or(c.PillarEnv, c.SaltEnv)
+	}
+	return c, d.err
+}
+
+func (r *reader) stateDir(d *decoder) string {
+	stateDir, rootDir := d.text("state_dir", ""), d.text("root_dir", "")
+	switch {
+	case stateDir != "":
+		return r.absolute(r.dir, stateDir)
+	case rootDir != "":
+		return filepath.Join(r.absolute(r.dir, rootDir), "var", "lib", "goproxy")
+	}
+	return ""
+}
+
+func (r *reader) roots(d *decoder, key string) tree.Roots {
+	if d.doc.Get(key) == nil {
+		return nil
+	}
+	if _, ok := d.doc.Get(key).(*value.Dict); !ok {
+		d.wrongType(d.doc.Get(key), "a mapping of environments to folders, such as {base: [/srv/salt]}", key)
+	}
+	roots := tree.Roots{}
+	for env, folders := range d.mapping(key).All() {
+		root := tree.Root{Env: d.scalar(env, key, env)}
+		for _, folder := range d.texts(folders, key, env) {
+			root.Folders = append(root.Folders, r.absolute(r.dir, folder))
+		}
+		roots = append(roots, root)
+	}
+	return roots
+}
+
+// nodegroups returns each group as a compound expression or a list of its words.
+func (d *decoder) nodegroups() *value.Dict {
+	groups := &value.Dict{}
+	for name, members := range d.mapping("nodegroups").All() {
+		if _, ok := members.(string); !ok {
+			members = value.ListOf(d.texts(members, "nodegroups", name))
+		}
+		groups.Set(d.scalar(name, "nodegroups", name), members)
+	}
+	return groups
+}
+
+func (d *decoder) devices() []string {
+	const key = "devices"
+	if text, ok := d.doc.Get(key).(string); ok {
+		d.wrongType(text, "a list of ids", key)
+	}
+	ids := d.texts(d.doc.Get(key), key)
+	seen := make(map[string]bool, len(ids))
+	for i, id := range ids {
+		if seen[id] {
+			d.failf([]any{key, i}, "devices: %q is listed twice", id)
+		}
+		seen[id] = true
+	}
+	return ids
+}
+
+func (d *decoder) topMerging() TopMerging {
+	const key = "top_file_merging_strategy"
+	merging := TopMerging(d.text(key, string(TopMerge)))
+	if merging != TopMerge && merging != TopSame && merging != TopMergeAll {
+		d.failf([]any{key}, "%s must be merge, same or merge_all, not %q", key, merging)
+	}
+	return merging
+}
+
+func (d *decoder) pillarStrategy() data.Strategy {
+	const key = "pillar_source_merging_strategy"
+	strategy, err := data.ParseStrategy(d.text(key, "smart"))
+	if err != nil {
+		d.failf([]any{key}, "%s: %w", key, err)
+	}
+	return strategy
+}
+
+// jinja reads jinja_env or jinja_sls_env, with the older keys that bear on both.
+func (d *decoder) jinja(key string) templates.Options {
+	env := d.mapping(key).Copy()
+	for _, option := range []string{"trim_blocks", "lstrip_blocks"} {
+		if d.flag("jinja_"+option, false) {
+			env.Set(option, true)
+		}
+	}
+	options, err := templates.ParseOptions(env)
+	if err != nil {
+		d.failf([]any{key}, "%s: %w", key, err)
+	}
+	options.AllowUndefined = d.flag("allow_undefined", false)
+	return options
+}

@@ -1,0 +1,267 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/tree"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// Limits on a configuration.
+const (
+	// MaxFileSize is the size of the largest configuration file, in bytes.
+	MaxFileSize = 8 << 20
+	// MaxFiles is how many files may be read, counting each include.
+	MaxFiles = 10_000
+)
+
+// reader gathers the files of one configuration.
+type reader struct {
+	dir, workingDir string
+	getenv          func(string) string
+
+	mainFile  string
+	saltStyle bool
+	including []string // the files whose includes are being read
+
+	files     []string
+	settings  []Setting
+	warnings  []Warning
+	positions map[string]templates.Position
+}
+
+func newReader(dir string, getenv func(string) string) *reader {
+	workingDir, _ := os.Getwd() // without it, messages show absolute paths
+	return &reader{dir: dir, workingDir: workingDir, getenv: getenv, positions: map[string]templates.Position{}}
+}
+
+// document is the mapping in one file.
+type document struct {
+	*value.Dict
+	path, shown string
+	yaml        value.Document
+
+	defaultInclude string // what default_include is if the file does not say
+}
+
+func (d document) position(path ...any) templates.Position {
+	return templates.Position{File: d.shown, Line: max(d.yaml.Line(path...), 1)}
+}
+
+// role is whose configuration a file is.
+type role int
+
+const (
+	proxyRole role = iota
+	masterRole
+)
+
+// readAll returns the keys of every file, merged.
+func (r *reader) readAll() (*value.Dict, error) {
+	r.mainFile = filepath.Join(r.dir, FileName)
+	switch {
+	case hasFile(r.dir, FileName):
+		return r.readMain(r.mainFile, "", proxyRole)
+	case hasFile(r.dir, misspeltFileName):
+		return nil, fmt.Errorf("%s is not read: rename it to %s", r.short(filepath.Join(r.dir, misspeltFileName)), FileName)
+	case !hasSaltConfig(r.dir):
+		return &value.Dict{}, nil
+	}
+	r.mainFile, r.saltStyle = filepath.Join(r.dir, "proxy"), true
+	opts, err := r.readMain(filepath.Join(r.dir, "master"), "master.d/*.conf", masterRole)
+	if err != nil {
+		return nil, err
+	}
+	own, err := r.readMain(r.mainFile, "proxy.d/*.conf", proxyRole)
+	if err != nil {
+		return nil, err
+	}
+	for key, v := range own.All() {
+		if v != nil || !opts.Has(key) {
+			opts.Set(key, v)
+		}
+	}
+	return opts, nil
+}
+
+// readMain reads a main file, which need not exist, and what it includes. As
+// in Salt, an included key replaces the includer's whole.
+func (r *reader) readMain(path, defaultInclude string, role role) (*value.Dict, error) {
+	doc := document{Dict: &value.Dict{}, path: path, shown: r.short(path)}
+	if hasFile(filepath.Split(path)) {
+		var err error
+		if doc, err = r.readDocument(path); err != nil {
+			return nil, err
+		}
+	}
+	doc.defaultInclude = defaultInclude
+	return r.expand(doc, role, "default_include", "include")
+}
+
+// expand checks a file's keys, and returns them under those of the files that
+// its includeKeys name.
+func (r *reader) expand(doc document, role role, includeKeys ...string) (*value.Dict, error) {
+	opts, err := r.accept(doc, role)
+	if err != nil {
+		return nil, err
+	}
+	r.including = append(r.including, doc.path)
+	defer func() { r.including = r.including[:len(r.including)-1] }()
+	for _, key := range includeKeys {
+		included, err := r.include(doc, key, role)
+		if err != nil {
+			return nil, err
+		}
+		opts.Update(included)
+	}
+	return opts, nil
+}
+
+// accept returns the keys of one file that count, having checked them there,
+// where their lines are known.
+func (r *reader) accept(doc document, role role) (*value.Dict, error) {
+	opts := &value.Dict{}
+	for key, v := range doc.All() {
+		name := value.Str(key)
+		if role == proxyRole || masterProvides(name) {
+			opts.Set(key, v)
+			r.positions[name] = doc.position(key)
+		}
+		honoured := opts.Has(key) && honours(name) || name == "include" || name == "default_include"
+		r.settings = append(r.settings, Setting{Key: name, Position: doc.position(key), Honoured: honoured})
+	}
+	doc.Dict = opts
+	_, err := r.decode(doc)
+	return opts, err
+}
+
+// include reads the files that one key names. Among them, mappings and lists merge.
+func (r *reader) include(doc document, key string, role role) (*value.Dict, error) {
+	d := decoder{doc: doc}
+	patterns := d.texts(doc.Get(key), key)
+	if d.err != nil {
+		return nil, d.err
+	}
+	if key == "default_include" && !doc.Has(key) && doc.defaultInclude != "" {
+		patterns = []string{doc.defaultInclude}
+	}
+	merged := &value.Dict{}
+	for _, pattern := range patterns {
+		for _, path := range r.matches(doc, key, pattern) {
+			if slices.Contains(r.including, path) {
+				return nil, &Error{doc.position(key), fmt.Errorf("%s includes itself", r.short(path))}
+			}
+			included, err := r.readDocument(path)
+			if err != nil {
+				return nil, err
+			}
+			opts, err := r.expand(included, role, "include")
+			if err != nil {
+				return nil, err
+			}
+			data.Update(merged, opts, true)
+		}
+	}
+	return merged, nil
+}
+
+func (r *reader) matches(doc document, key, pattern string) []string {
+	paths := slices.DeleteFunc(tree.Glob(r.absolute(filepath.Dir(doc.path), pattern)), func(path string) bool {
+		return !hasFile(filepath.Split(path))
+	})
+	if len(paths) == 0 && key == "include" {
+		r.warnings = append(r.warnings, Warning{doc.position(key), fmt.Sprintf("include: no file matches %q", pattern)})
+	}
+	return paths
+}
+
+func (r *reader) readDocument(path string) (document, error) {
+	doc := document{path: path, shown: r.short(path)}
+	if r.files = append(r.files, doc.shown); len(r.files) > MaxFiles {
+		return doc, fmt.Errorf("%s: %w", doc.shown, &value.LimitError{Limit: "number of configuration files", Max: MaxFiles})
+	}
+	var err error
+	if doc.yaml, err = readYAML(path); err != nil {
+		if syntax, ok := errors.AsType[*value.SyntaxError](err); ok {
+			return doc, &Error{templates.Position{File: doc.shown, Line: max(syntax.Line, 1)}, errors.New(syntax.Message)}
+		}
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return doc, fmt.Errorf("%s cannot be read: %w", doc.shown, err)
+	}
+	for _, w := range doc.yaml.Warnings {
+		r.warnings = append(r.warnings, Warning{templates.Position{File: doc.shown, Line: w.Line}, w.Message})
+	}
+	switch v := doc.yaml.Value.(type) {
+	case nil:
+		doc.Dict = &value.Dict{}
+	case *value.Dict:
+		doc.Dict = v
+	default:
+		return doc, &Error{doc.position(), fmt.Errorf("the file must hold 'key: value' lines, not %s", data.Describe(v))}
+	}
+	return doc, nil
+}
+
+func readYAML(path string) (value.Document, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return value.Document{}, err
+	case !info.Mode().IsRegular():
+		return value.Document{}, errors.New("it is not a regular file")
+	case info.Size() > MaxFileSize:
+		return value.Document{}, &value.LimitError{Limit: "its size in bytes", Max: MaxFileSize}
+	}
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return value.Document{}, err
+	}
+	text, err := value.DecodeText(raw)
+	if err != nil {
+		return value.Document{}, err
+	}
+	return value.ReadYAML(text)
+}
+
+// readGrains lays the configuration's grains over those of the grains files:
+// the one beside it, and then each device's own.
+func (r *reader) readGrains(c *Config) error {
+	configured := c.Grains
+	c.Grains = &value.Dict{}
+	if hasFile(r.dir, "grains") {
+		doc, err := r.readDocument(filepath.Join(r.dir, "grains"))
+		if err != nil {
+			return err
+		}
+		c.Grains = doc.Dict
+	}
+	c.Grains.Update(configured)
+	c.deviceGrains = map[string]*value.Dict{}
+	for _, path := range tree.Glob(filepath.Join(r.dir, "proxy.d", "*", "grains")) {
+		if !hasFile(filepath.Split(path)) {
+			continue
+		}
+		doc, err := r.readDocument(path)
+		if err != nil {
+			return err
+		}
+		grains := c.Grains.Copy()
+		grains.Update(doc.Dict)
+		grains.Update(configured)
+		c.deviceGrains[filepath.Base(filepath.Dir(path))] = grains
+	}
+	return nil
+}
+
+func (r *reader) short(path string) string {
+	return tree.ShortPath(r.workingDir, path)
+}

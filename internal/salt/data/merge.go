@@ -1,0 +1,142 @@
+package data
+
+import (
+	"errors"
+	"fmt"
+
+	"goproxy/value"
+)
+
+// Strategy is one of Salt's ways to merge two mappings.
+type Strategy int
+
+// The strategies.
+const (
+	Recurse   Strategy = iota // mappings merge deeply, and all else is replaced
+	Overwrite                 // top-level keys are replaced
+	None                      // as Recurse, but lists never merge
+	List                      // a key in both gets a list of the two values; new keys are dropped
+)
+
+// ParseStrategy returns the strategy that Salt knows by name.
+func ParseStrategy(name string) (Strategy, error) {
+	switch name {
+	case "smart", "recurse":
+		return Recurse, nil
+	case "overwrite":
+		return Overwrite, nil
+	case "none":
+		return None, nil
+	case "list":
+		return List, nil
+	case "aggregate":
+		return 0, errors.New("the strategy 'aggregate' needs the yamlex renderer, which goproxy does not have")
+	}
+	return 0, fmt.Errorf("there is no merging strategy %q: use smart, recurse, overwrite, none or list", name)
+}
+
+// Merging says how to merge. The zero value is Salt's default.
+type Merging struct {
+	Strategy Strategy
+	Lists    bool // lists gain the items that they lack, instead of being replaced
+}
+
+// Merge returns over merged into base. It shares nothing mutable with either.
+func Merge(base, over *value.Dict, how Merging) *value.Dict {
+	merged := Copy(base)
+	MergeInto(merged, Copy(over), how)
+	return merged
+}
+
+// MergeInto merges over into dest, which afterwards shares parts of over.
+func MergeInto(dest, over *value.Dict, how Merging) {
+	switch how.Strategy {
+	case Recurse:
+		Update(dest, over, how.Lists)
+	case None:
+		Update(dest, over, false)
+	case Overwrite:
+		dest.Update(over)
+	case List:
+		for key, v := range over.All() {
+			if old, found := dest.Lookup(key); found {
+				dest.Set(key, value.NewList(old, v))
+			}
+		}
+	}
+}
+
+// Update merges over deeply into dest, as Salt's dictupdate.update does.
+// Afterwards dest shares parts of over.
+func Update(dest, over *value.Dict, mergeLists bool) {
+	u := updater{mergeLists: mergeLists}
+	u.update(dest, over, 0)
+}
+
+type updater struct {
+	budget
+	mergeLists bool
+}
+
+func (u *updater) update(dest, over *value.Dict, depth int) {
+	for key, v := range over.All() {
+		u.spend(depth)
+		switch old := dest.Get(key).(type) {
+		case *value.Dict:
+			if d, ok := v.(*value.Dict); ok {
+				u.update(old, d, depth+1)
+				continue
+			}
+		case *value.List:
+			if list, ok := v.(*value.List); ok && u.mergeLists {
+				v = Union(old, list)
+			}
+		}
+		dest.Set(key, v)
+	}
+}
+
+// Copy returns a deep copy of d. Unlike a [value.Clone] it keeps a mapping that
+// appears twice as one mapping, as Python does: in Salt, merging into a YAML
+// anchor also changes its aliases, and trees have come to depend on that.
+func Copy(d *value.Dict) *value.Dict {
+	c := copier{copies: map[*value.Dict]*value.Dict{}}
+	return c.dict(d, 0)
+}
+
+type copier struct {
+	budget
+	copies map[*value.Dict]*value.Dict
+}
+
+func (c *copier) dict(d *value.Dict, depth int) *value.Dict {
+	if known, ok := c.copies[d]; ok {
+		return known
+	}
+	duplicate := d.Copy()
+	c.copies[d] = duplicate
+	for key, v := range d.All() {
+		c.spend(depth)
+		switch v := v.(type) {
+		case *value.Dict:
+			duplicate.Set(key, c.dict(v, depth+1))
+		case *value.List, value.Tuple, *value.Set:
+			duplicate.Set(key, value.Clone(v))
+		}
+	}
+	return duplicate
+}
+
+// budget holds one walk of a value to the limits of package value.
+type budget struct {
+	spent int
+}
+
+func (b *budget) spend(depth int) {
+	if depth > value.MaxDepth {
+		panic(&value.LimitError{Limit: "nesting depth", Max: value.MaxDepth})
+	}
+	if b.spent++; b.spent > value.MaxNodes {
+		panic(&value.LimitError{Limit: "number of elements in a value", Max: value.MaxNodes})
+	}
+}

@@ -1,0 +1,191 @@
+package match
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"goproxy/value"
+)
+
+// Limits on a compound expression.
+const (
+	// MaxWords is how many words it may have once its nodegroups are expanded.
+	MaxWords = 100_000
+	// MaxNesting is how deeply its brackets, or its nodegroups, may nest.
+	MaxNesting = 100
+)
+
+// term is a word of a compound expression other than an operator.
+type term struct {
+	kind, pattern, delimiter string
+}
+
+// parseTerm reads a word such as "sw*", "G@os:eos" or "I|@bgp|asn|65001".
+func parseTerm(word string) term {
+	glob := term{kind: Glob, pattern: word}
+	if word == "" {
+		return glob
+	}
+	kind, delimited := prefixKind(word[0])
+	if kind == "" {
+		return glob
+	}
+	rest := word[1:]
+	if _, size := utf8.DecodeRuneInString(rest); delimited {
+		if pattern, ok := strings.CutPrefix(rest[size:], "@"); ok && pattern != "" {
+			return term{kind: kind, pattern: pattern, delimiter: rest[:size]}
+		}
+	}
+	if pattern, ok := strings.CutPrefix(rest, "@"); ok && pattern != "" {
+		return term{kind: kind, pattern: pattern}
+	}
+	return glob
+}
+
+// prefixKind returns the kind that a letter stands for, and whether a delimiter may follow it.
+func prefixKind(letter byte) (kind string, delimited bool) {
+	switch letter {
+	case 'G':
+		return Grain, true
+	case 'P':
+		return GrainPCRE, true
+	case 'I':
+		return Pillar, true
+	case 'J':
+		return PillarPCRE, true
+	case 'L':
+		return List, false
+	case 'N':
+		return Nodegroup, false
+	case 'S':
+		return IPCIDR, false
+	case 'E':
+		return PCRE, false
+	case 'R':
+		return "range", false
+	}
+	return "", false
+}
+
+func isOperator(word string) bool {
+	return word == "and" || word == "or" || word == "not" || word == "(" || word == ")"
+}
+
+// judge gives the truth of a term, which is negated if under an odd number of nots.
+type judge func(t term, negated bool) (bool, error)
+
+// evaluate reads a compound expression or a nodegroup's name. It judges every
+// term, so that a fault shows for all devices alike.
+func (s Subject) evaluate(kind, expression string, judge judge) (bool, error) {
+	words := strings.Fields(expression)
+	if kind == Nodegroup {
+		words = []string{"N@" + expression}
+	}
+	x := expander{groups: s.Nodegroups}
+	if err := x.expand(words); err != nil {
+		return false, err
+	}
+	p := parser{expression: expression, words: x.words, judge: judge}
+	matched := p.or(false)
+	if len(p.words) > 0 {
+		p.malformed("%q stands where 'and' or 'or' should", p.words[0])
+	}
+	if matched && p.err == nil {
+		return true, nil
+	}
+	return false, cmp.Or(p.err, p.badTerm)
+}
+
+// parser evaluates an expression as it reads it, and stops at the first fault.
+type parser struct {
+	expression string
+	words      []string
+	judge      judge
+	depth      int
+	err        error
+	badTerm    error // to Salt a bad address is merely false, and the rest still counts
+}
+
+func (p *parser) or(negated bool) bool {
+	matched := p.and(negated)
+	for p.take("or") {
+		matched = p.and(negated) || matched
+	}
+	return matched
+}
+
+// and also reads "a not b", which means "a and not b".
+func (p *parser) and(negated bool) bool {
+	matched := p.not(negated)
+	for p.take("and") || p.at("not") {
+		matched = p.not(negated) && matched
+	}
+	return matched
+}
+
+func (p *parser) not(negated bool) bool {
+	if p.take("not") {
+		return !p.operand(!negated)
+	}
+	return p.operand(negated)
+}
+
+func (p *parser) operand(negated bool) bool {
+	switch {
+	case p.take("("):
+		return p.bracketed(negated)
+	case len(p.words) == 0:
+		p.malformed("it ends where a target should follow")
+		return false
+	case isOperator(p.words[0]):
+		p.malformed("%q stands where a target should", p.words[0])
+		return false
+	}
+	t := parseTerm(p.words[0])
+	p.words = p.words[1:]
+	matched, err := p.judge(t, negated)
+	if errors.Is(err, ErrMalformed) {
+		p.badTerm = err
+	} else if err != nil {
+		p.fail(err)
+	}
+	return matched
+}
+
+func (p *parser) bracketed(negated bool) bool {
+	if p.depth++; p.depth > MaxNesting {
+		p.fail(&value.LimitError{Limit: "nesting of brackets in a target", Max: MaxNesting})
+	}
+	matched := p.or(negated)
+	p.depth--
+	if !p.take(")") {
+		p.malformed("a bracket is not closed (brackets need a space on each side)")
+	}
+	return matched
+}
+
+func (p *parser) at(word string) bool {
+	return len(p.words) > 0 && p.words[0] == word
+}
+
+func (p *parser) take(word string) bool {
+	found := p.at(word)
+	if found {
+		p.words = p.words[1:]
+	}
+	return found
+}
+
+func (p *parser) malformed(format string, args ...any) {
+	p.fail(fmt.Errorf("%w %q: %s", ErrMalformed, p.expression, fmt.Sprintf(format, args...)))
+}
+
+func (p *parser) fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+	p.words = nil
+}

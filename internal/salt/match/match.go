@@ -1,0 +1,159 @@
+// Package match decides whether a device is among those that one of Salt's
+// target expressions names.
+package match
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"goproxy/internal/pyregexp"
+	"goproxy/internal/salt/data"
+	"goproxy/value"
+)
+
+// ErrMalformed marks an expression that Salt takes, without a word, to match
+// nothing. Other errors stop Salt too.
+var ErrMalformed = errors.New("malformed target")
+
+// The kinds of expression, by Salt's names for its matchers.
+const (
+	Compound    = "compound"
+	Glob        = "glob"
+	PCRE        = "pcre"
+	List        = "list"
+	Grain       = "grain"
+	GrainPCRE   = "grain_pcre"
+	Pillar      = "pillar"
+	PillarPCRE  = "pillar_pcre"
+	PillarExact = "pillar_exact"
+	IPCIDR      = "ipcidr"
+	Nodegroup   = "nodegroup"
+)
+
+// Subject is a device, as far as targets can see it. Its dicts may be nil.
+type Subject struct {
+	ID                         string
+	Grains, Pillar, Nodegroups *value.Dict
+}
+
+// Match reports whether the subject matches an expression of the given kind.
+// With an error, it reports false.
+func (s Subject) Match(kind, expression string) (bool, error) {
+	return s.MatchDelimited(kind, expression, data.Delimiter)
+}
+
+// MatchDelimited is [Subject.Match] with another delimiter for the paths of
+// grain and pillar expressions.
+func (s Subject) MatchDelimited(kind, expression, delimiter string) (matched bool, err error) {
+	defer value.Recover(&err)
+	switch kind {
+	case Compound, Nodegroup:
+		return s.evaluate(kind, expression, func(t term, _ bool) (bool, error) {
+			return s.MatchDelimited(t.kind, t.pattern, t.delimiter)
+		})
+	case Glob:
+		return data.Glob(expression, s.ID), nil
+	case PCRE:
+		return s.matchRegexp(expression)
+	case List:
+		return slices.Contains(strings.Split(expression, ","), s.ID), nil
+	case Grain:
+		return data.MatchPath(s.Grains, expression, delimiter, data.Glob), nil
+	case Pillar:
+		return data.MatchPath(s.Pillar, expression, delimiter, data.Glob), nil
+	case PillarExact:
+		return data.MatchPath(s.Pillar, expression, delimiter, func(pattern, text string) bool { return pattern == text }), nil
+	case GrainPCRE:
+		return matchPathRegexp(s.Grains, expression, delimiter)
+	case PillarPCRE:
+		return matchPathRegexp(s.Pillar, expression, delimiter)
+	case IPCIDR:
+		return s.matchAddress(expression)
+	case "data", "range":
+		return false, fmt.Errorf("the matcher %q needs a store that goproxy does not have: match on grains or pillar", kind)
+	}
+	return false, fmt.Errorf("there is no matcher %q: use compound, glob, pcre, list, grain, grain_pcre, "+
+		"pillar, pillar_pcre, pillar_exact, ipcidr or nodegroup", kind)
+}
+
+// LiteralIDs returns the ids that an expression spells out, other than to
+// exclude them. A malformed expression has none.
+func LiteralIDs(kind, expression string, nodegroups *value.Dict) []string {
+	var ids []string
+	switch kind {
+	case Glob:
+		// A colon betrays a grain or pillar target that lacks its "match" line.
+		if !data.IsGlob(expression) && !strings.ContainsAny(expression, ":,") {
+			ids = []string{expression}
+		}
+	case List:
+		ids = strings.Split(expression, ",")
+	case Compound, Nodegroup:
+		_, err := Subject{Nodegroups: nodegroups}.evaluate(kind, expression, func(t term, negated bool) (bool, error) {
+			if !negated {
+				ids = append(ids, LiteralIDs(t.kind, t.pattern, nil)...)
+			}
+			return false, nil
+		})
+		if err != nil {
+			return nil
+		}
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return id == "" || strings.ContainsAny(id, " ()") })
+}
+
+func (s Subject) matchRegexp(pattern string) (bool, error) {
+	re, err := pyregexp.Compile(pattern, 0)
+	if err != nil {
+		return false, fmt.Errorf("the target %q: %w", pattern, err)
+	}
+	found, err := re.Match(s.ID)
+	return found != nil, err
+}
+
+// matchPathRegexp passes over a pattern that does not compile: it may be only
+// the tail of the real one, cut at a delimiter.
+func matchPathRegexp(root *value.Dict, expression, delimiter string) (bool, error) {
+	var failure error
+	compiled := map[string]*pyregexp.Regexp{}
+	matched := data.MatchPath(root, expression, delimiter, func(pattern, text string) bool {
+		re, known := compiled[pattern]
+		if !known {
+			re, _ = pyregexp.Compile(pattern, 0)
+			compiled[pattern] = re
+		}
+		if re == nil || failure != nil {
+			return false
+		}
+		var found *pyregexp.Match
+		found, failure = re.Match(text)
+		return found != nil
+	})
+	return matched && failure == nil, failure
+}
+
+// matchAddress looks in the grains ipv4 and ipv6.
+func (s Subject) matchAddress(expression string) (bool, error) {
+	network, err := netip.ParsePrefix(expression)
+	if address, addrErr := netip.ParseAddr(expression); addrErr == nil {
+		network, err = address.Prefix(address.BitLen())
+	}
+	if err != nil || network != network.Masked() {
+		return false, fmt.Errorf("%w: %q is neither an address nor a network", ErrMalformed, expression)
+	}
+	grain := s.Grains.Get("ipv6")
+	if network.Addr().Is4() {
+		grain = s.Grains.Get("ipv4")
+	}
+	addresses, ok := value.Items(grain)
+	if !ok {
+		addresses = []any{grain}
+	}
+	return slices.ContainsFunc(addresses, func(v any) bool {
+		address, err := netip.ParseAddr(value.Str(v))
+		return err == nil && network.Contains(address.WithZone(""))
+	}), nil
+}

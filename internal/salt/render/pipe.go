@@ -1,0 +1,164 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"goproxy/internal/salt/tree"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// MaxStages is how many renderers a pipe may have.
+const MaxStages = 16
+
+// pass is one file on its way through a pipe.
+type pass struct {
+	renderer *Renderer
+	file     tree.File
+	vars     *value.Dict
+	doc      Document // its Value is what the last stage gave
+}
+
+// stage is one renderer of a pipe. It replaces the Value of the pass's document.
+type stage func(ctx context.Context, p *pass) error
+
+// stageNamed is the table of renderers.
+func stageNamed(name string) (stage, error) {
+	switch name {
+	case "jinja", "pongo2", "gotmpl":
+		return textStage(name, templateStage(templates.Engine(name))), nil
+	case "yaml":
+		return textStage(name, readYAML), nil
+	case "json":
+		return textStage(name, readJSON), nil
+	case "text":
+		return textStage(name, readText), nil
+	case "py", "pydsl", "pyobjects", "mako", "wempy", "cheetah", "genshi", "stateconf":
+		return nil, fmt.Errorf("the renderer %q runs Python, which goproxy does not: write the file in Jinja", name)
+	}
+	return nil, fmt.Errorf("there is no renderer %q: goproxy has jinja, yaml, json, text, pongo2 and gotmpl", name)
+}
+
+func (r *Renderer) run(ctx context.Context, file tree.File, defaultPipe string, vars *value.Dict) (_ Document, err error) {
+	defer value.Recover(&err)
+	p := &pass{renderer: r, file: file, vars: vars, doc: Document{Value: file.Text, file: file.Path}}
+	if strings.TrimSpace(file.Text) == "" {
+		p.doc.Value = &value.Dict{}
+		return p.doc, nil
+	}
+	pipe, _, found := cutShebang(file.Text)
+	if !found {
+		pipe = defaultPipe
+	}
+	stages, err := parsePipe(pipe)
+	if err != nil {
+		return Document{}, p.errorAtTop(err)
+	}
+	for _, stage := range stages {
+		if err := stage(ctx, p); err != nil {
+			return Document{}, err
+		}
+	}
+	return p.doc, nil
+}
+
+// cutShebang splits off a first line such as "#!jinja|yaml". The rest keeps the
+// line's end, and so its line numbers.
+func cutShebang(text string) (pipe, rest string, found bool) {
+	if !strings.HasPrefix(text, "#!") || strings.HasPrefix(text, "#!/") {
+		return "", text, false
+	}
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.TrimSpace(line[len("#!"):]), text[len(line):], true
+}
+
+func parsePipe(pipe string) ([]stage, error) {
+	// Salt still takes its oldest spelling, in which yaml_jinja is jinja|yaml.
+	if format, engine, ok := strings.Cut(pipe, "_"); ok && (format == "yaml" || format == "json") {
+		pipe = engine + "|" + format
+	}
+	var stages []stage
+	for part := range strings.SplitSeq(pipe, "|") {
+		name, option, _ := strings.Cut(strings.TrimSpace(part), " ")
+		stage, err := stageNamed(name)
+		if err != nil {
+			return nil, err
+		}
+		// The one option of Salt's Jinja, -s, says that the input is text.
+		if option = strings.TrimSpace(option); name == "jinja" && option != "" && option != "-s" {
+			return nil, fmt.Errorf("the renderer jinja has no option %q: renderers are joined by '|'", option)
+		}
+		if stages = append(stages, stage); len(stages) > MaxStages {
+			return nil, &value.LimitError{Limit: "number of renderers in a pipe", Max: MaxStages}
+		}
+	}
+	return stages, nil
+}
+
+// textReader is a stage that can only read text.
+type textReader func(ctx context.Context, p *pass, text string) error
+
+func textStage(name string, read textReader) stage {
+	return func(ctx context.Context, p *pass) error {
+		text, ok := p.doc.Value.(string)
+		if !ok {
+			return p.errorAtTop(fmt.Errorf("the renderer %s reads text, but the one before it gave data: put it earlier in the pipe", name))
+		}
+		return read(ctx, p, text)
+	}
+}
+
+func templateStage(engine templates.Engine) textReader {
+	return func(ctx context.Context, p *pass, text string) error {
+		file := p.file
+		file.Text = text
+		output, err := p.renderer.template(ctx, engine, file, p.vars)
+		p.doc.Value, p.doc.outputs = output.Text, append(p.doc.outputs, output)
+		return err
+	}
+}
+
+func readYAML(_ context.Context, p *pass, text string) error {
+	yaml, err := value.ReadYAML(text)
+	if err != nil {
+		return p.syntaxError("YAML", err)
+	}
+	for _, w := range yaml.Warnings {
+		p.renderer.Warning(p.doc.origin(w.Line), w.Message)
+	}
+	p.doc.Value, p.doc.yaml = yaml.Value, yaml
+	if !value.Truth(yaml.Value) {
+		p.doc.Value = &value.Dict{}
+	}
+	return nil
+}
+
+func readJSON(_ context.Context, p *pass, text string) (err error) {
+	if _, text, _ = cutShebang(text); strings.TrimSpace(text) == "" {
+		p.doc.Value = &value.Dict{}
+	} else if p.doc.Value, err = value.ParseJSON(text); err != nil {
+		return p.syntaxError("JSON", err)
+	}
+	return nil
+}
+
+func readText(_ context.Context, p *pass, text string) error {
+	if _, rest, found := cutShebang(text); found {
+		p.doc.Value = strings.TrimPrefix(rest, "\n")
+	}
+	return nil
+}
+
+func (p *pass) syntaxError(format string, err error) error {
+	if syntax, ok := errors.AsType[*value.SyntaxError](err); ok {
+		return &templates.Error{Position: p.doc.origin(syntax.Line), Err: fmt.Errorf("invalid %s: %s", format, syntax.Message)}
+	}
+	return p.errorAtTop(err)
+}
+
+func (p *pass) errorAtTop(err error) error {
+	return &templates.Error{Position: templates.Position{File: p.file.Path, Line: 1}, Err: err}
+}

@@ -1,0 +1,149 @@
+// Package render runs the files of a Salt tree through their renderers, with
+// the variables that Salt gives them. Errors and warnings name the line of the
+// source file, also where a later stage read what a template wrote.
+package render
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"strings"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/match"
+	"goproxy/internal/salt/tree"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// Renderer renders files for one job on one device. It is cheap to make.
+//
+// Templates may change Grains, Pillar and Opts, and as in Salt later templates
+// see that. So these must be the job's own copies.
+type Renderer struct {
+	Config    *config.Config
+	Files     *tree.Snapshot
+	Templates *templates.Renderer
+
+	ID                   string
+	Grains, Pillar, Opts *value.Dict // nil reads as empty
+
+	Functions templates.Functions              // may be nil
+	Warn      func(templates.Position, string) // may be nil
+}
+
+// SLS renders a state or pillar file, known by the dotted name sls, through the
+// pipe on its first line or else the configuration's. Vars, which may be nil,
+// add to Salt's variables and win over them.
+func (r *Renderer) SLS(ctx context.Context, file tree.File, sls string, vars *value.Dict) (Document, error) {
+	return r.run(ctx, file, r.Config.Renderer, r.variables(file, value.NewDict("sls", sls), vars))
+}
+
+// Pipe renders any other file, such as a top file, through the pipe on its
+// first line, or else defaultPipe, or else the configuration's.
+func (r *Renderer) Pipe(ctx context.Context, file tree.File, defaultPipe string, vars *value.Dict) (Document, error) {
+	return r.run(ctx, file, cmp.Or(defaultPipe, r.Config.Renderer), r.variables(file, value.NewDict("sls", ""), vars))
+}
+
+// Text renders a config template. A first line that names a pipe is just text.
+func (r *Renderer) Text(ctx context.Context, engine templates.Engine, file tree.File, vars *value.Dict) (templates.Output, error) {
+	return r.template(ctx, engine, file, r.variables(file, nil, vars))
+}
+
+// Subject returns the device as targets see it.
+func (r *Renderer) Subject() match.Subject {
+	return match.Subject{ID: r.ID, Grains: r.Grains, Pillar: r.Pillar, Nodegroups: r.Config.Nodegroups}
+}
+
+// Warning passes a warning to Warn, if that is set.
+func (r *Renderer) Warning(position templates.Position, message string) {
+	if r.Warn != nil {
+		r.Warn(position, message)
+	}
+}
+
+func (r *Renderer) template(ctx context.Context, engine templates.Engine, file tree.File, vars *value.Dict) (templates.Output, error) {
+	options := r.Config.Jinja
+	if value.Truth(vars.Get("sls")) {
+		options = r.Config.JinjaSLS
+	}
+	return r.Templates.Render(ctx, templates.Request{
+		Engine:    engine,
+		Source:    source(file),
+		Vars:      vars,
+		Loader:    loader{files: r.Files, env: file.Env},
+		Functions: r.Functions,
+		Options:   options,
+		Warn:      r.Warn,
+	})
+}
+
+// variables returns what a template sees: Salt's variables, then own, then given.
+func (r *Renderer) variables(file tree.File, own, given *value.Dict) *value.Dict {
+	vars := value.NewDict(
+		"grains", orEmpty(r.Grains),
+		"pillar", orEmpty(r.Pillar),
+		"opts", orEmpty(r.Opts),
+		"saltenv", cmp.Or(file.Env, tree.Base),
+	)
+	vars.Update(own)
+	vars.Update(given)
+	if sls, ok := vars.Lookup("sls"); ok {
+		addLocation(vars, file, value.Truth(sls))
+	}
+	return vars
+}
+
+// addLocation adds the variables that say where a file is. Salt places a file
+// that is not an SLS at the top of the tree.
+func addLocation(vars *value.Dict, file tree.File, isSLS bool) {
+	dir, name := path.Split(file.Name)
+	if isSLS {
+		dir, name = strings.TrimSuffix(dir, "/"), file.Name
+	} else {
+		dir = ""
+	}
+	tpldir, dotted := cmp.Or(dir, "."), strings.ReplaceAll(dir, "/", ".")
+	tplroot, _, _ := strings.Cut(tpldir, "/")
+	for _, variable := range [...]struct{ name, text string }{
+		{"tplpath", cmp.Or(file.FullPath, file.Path)},
+		{"tplfile", name},
+		{"tpldir", tpldir},
+		{"tpldot", dotted},
+		{"tplroot", tplroot},
+		{"slspath", dir},
+		{"slsdotpath", dotted},
+		{"slscolonpath", strings.ReplaceAll(dir, "/", ":")},
+		{"sls_path", strings.ReplaceAll(dir, "/", "_")},
+	} {
+		if !vars.Has(variable.name) {
+			vars.Set(variable.name, variable.text)
+		}
+	}
+}
+
+func orEmpty(d *value.Dict) *value.Dict {
+	if d == nil {
+		return &value.Dict{}
+	}
+	return d
+}
+
+// loader finds what a template includes or imports, in its own environment.
+type loader struct {
+	files *tree.Snapshot
+	env   string
+}
+
+func (l loader) Load(_ context.Context, name string) (templates.Source, error) {
+	read := l.files.Read
+	if path.IsAbs(name) || strings.HasPrefix(name, "salt://") {
+		read = l.files.Open
+	}
+	file, err := read(l.env, name)
+	return source(file), err
+}
+
+func source(file tree.File) templates.Source {
+	return templates.Source{Name: file.Name, Path: file.Path, Text: file.Text}
+}

@@ -1,0 +1,282 @@
+// Package top reads Salt's top files, which say which SLS files each device
+// gets. A top file that is missing selects nothing. One that is broken is an
+// error, and never taken to select nothing.
+package top
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/match"
+	"goproxy/internal/salt/render"
+	"goproxy/internal/salt/tree"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// file is one rendered top file.
+type file struct {
+	sections []section
+	includes []item
+}
+
+// section is the targets of one environment.
+type section struct {
+	env     string
+	targets []target
+}
+
+// target is one expression, and what the devices that match it get.
+type target struct {
+	place
+	expression    string
+	matcher       string // empty if the file names none
+	order         int
+	ignoreMissing bool
+	items         []item
+}
+
+// item is one entry under a target.
+type item struct {
+	place
+	sls        string
+	env        string   // set by "- ENV: SLS"
+	subtargets []target // set by "- subfilter:"
+	fault      error    // why it is none of these, which matters only to a device that matches
+}
+
+// place is a node of a top file. Its line is worked out only when needed.
+type place struct {
+	doc  *render.Document
+	path []any
+}
+
+func (p place) child(key any) place {
+	return place{p.doc, append(slices.Clip(p.path), key)}
+}
+
+func (p place) position() templates.Position { return p.doc.Position(p.path...) }
+
+func (p place) errorf(format string, args ...any) error {
+	return p.doc.Errorf(p.path, format, args...)
+}
+
+// reader reads the top files of one tree.
+type reader struct {
+	*render.Renderer
+	globIncludes bool // Salt expands them in state top files only
+}
+
+func (r reader) warnf(p place, format string, args ...any) {
+	r.Warning(p.position(), fmt.Sprintf(format, args...))
+}
+
+// allEnvs returns base, which Salt always tries, and then the other environments.
+func (r reader) allEnvs() []string {
+	others := slices.DeleteFunc(slices.Clone(r.Files.Envs()), func(env string) bool { return env == tree.Base })
+	return slices.Insert(others, 0, tree.Base)
+}
+
+// readEnv returns the top file of env, if it has one, and then those that it includes.
+func (r reader) readEnv(ctx context.Context, env string) ([]file, error) {
+	source, err := r.Files.Read(env, r.Config.StateTop)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	main, err := r.read(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	files := []file{main}
+	done := map[string]bool{}
+	for _, include := range main.includes {
+		for _, sls := range r.included(env, include) {
+			if done[sls] {
+				continue
+			}
+			done[sls] = true
+			f, err := r.readIncluded(ctx, env, sls, include)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, f)
+		}
+	}
+	return files, nil
+}
+
+func (r reader) included(env string, include item) []string {
+	if names := data.Filter(r.Files.SLSNames(env), include.sls); len(names) > 0 && r.globIncludes {
+		return names
+	}
+	return []string{include.sls}
+}
+
+func (r reader) readIncluded(ctx context.Context, env, sls string, include item) (file, error) {
+	source, err := r.Files.SLS(env, sls)
+	if errors.Is(err, fs.ErrNotExist) {
+		r.warnf(include.place, "the include is ignored: %v", err)
+		return file{}, nil
+	}
+	if err != nil {
+		return file{}, include.errorf("%w", err)
+	}
+	f, err := r.read(ctx, source)
+	for _, nested := range f.includes {
+		r.warnf(nested.place, "the include is ignored: as in Salt, only %s itself can include other top files", r.Config.StateTop)
+	}
+	return f, err
+}
+
+func (r reader) read(ctx context.Context, source tree.File) (file, error) {
+	doc, err := r.Pipe(ctx, source, "", nil)
+	if err != nil {
+		return file{}, err
+	}
+	root := place{doc: &doc}
+	envs, ok := doc.Value.(*value.Dict)
+	if !ok {
+		return file{}, root.errorf("a top file must be a mapping of environments, such as 'base:', not %s", data.Describe(doc.Value))
+	}
+	var f file
+	for env, body := range envs.All() {
+		if env == "include" {
+			f.includes, err = parseIncludes(root.child(env), body)
+		} else {
+			s := section{env: value.Str(env)}
+			s.targets, err = r.parseTargets(root.child(env), body)
+			f.sections = append(f.sections, s)
+		}
+		if err != nil {
+			return file{}, err
+		}
+	}
+	return f, nil
+}
+
+func parseIncludes(at place, body any) ([]item, error) {
+	names, ok := value.Items(body)
+	if !ok {
+		return nil, at.errorf("'include' must be a list of SLS names, not %s", data.Describe(body))
+	}
+	includes := make([]item, len(names))
+	for i, name := range names {
+		if includes[i] = parseName(at.child(i), name); includes[i].fault != nil {
+			return nil, includes[i].errorf("%w", includes[i].fault)
+		}
+	}
+	return includes, nil
+}
+
+func parseName(at place, v any) item {
+	name, _ := v.(string)
+	if name == "" {
+		return item{place: at, fault: fmt.Errorf("an SLS name must be text, not %s", data.Describe(v))}
+	}
+	return item{place: at, sls: name}
+}
+
+func (r reader) parseTargets(at place, body any) ([]target, error) {
+	bodies, ok := body.(*value.Dict)
+	if !ok {
+		return nil, at.errorf("%s must hold a mapping of targets, such as \"'*':\", not %s",
+			value.Repr(at.path[len(at.path)-1]), data.Describe(body))
+	}
+	targets := make([]target, 0, bodies.Len())
+	for key, body := range bodies.All() {
+		expression, ok := key.(string)
+		if !ok {
+			r.warnf(at.child(key), "the target %s matches nothing, since it is not text: put it in quotes", value.Repr(key))
+			continue
+		}
+		t := target{place: at.child(key), expression: expression}
+		if err := r.parseItems(&t, body); err != nil {
+			return nil, err
+		}
+		targets = append(targets, t)
+	}
+	return targets, nil
+}
+
+func (r reader) parseItems(t *target, body any) error {
+	entries, ok := value.Items(body)
+	if !ok {
+		return t.errorf("the target %q must hold a list of SLS names, not %s", t.expression, data.Describe(body))
+	}
+	for i, entry := range entries {
+		options, ok := entry.(*value.Dict)
+		if !ok {
+			t.items = append(t.items, parseName(t.child(i), entry))
+		}
+		for key, v := range options.All() {
+			if err := r.parseOption(t, t.child(i).child(key), value.Str(key), v); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r reader) parseOption(t *target, at place, key string, v any) error {
+	switch key {
+	case "match":
+		if t.matcher, _ = v.(string); t.matcher == "" {
+			return at.errorf("'match' must name a matcher, such as grain, not %s", data.Describe(v))
+		}
+	case "order":
+		t.order = r.parseOrder(at, v)
+	case "ignore_missing":
+		t.ignoreMissing = t.ignoreMissing || value.Truth(v)
+	case "subfilter":
+		subtargets, err := r.parseTargets(at, v)
+		t.items = append(t.items, item{place: at, subtargets: subtargets})
+		return err
+	default:
+		it := item{place: at, env: key, sls: value.Str(v)}
+		if v == nil {
+			it.fault = fmt.Errorf("the SLS name %q must not end in a colon", key)
+		}
+		t.items = append(t.items, it)
+	}
+	return nil
+}
+
+func (r reader) parseOrder(at place, v any) int {
+	if f, ok := v.(float64); ok {
+		return int(f)
+	}
+	order, err := strconv.Atoi(value.Str(v))
+	if err != nil {
+		r.warnf(at, "'order' is not an integer, so it counts as 0")
+	}
+	return order
+}
+
+// kind returns the target's matcher, which is compound unless it says otherwise.
+func (t target) kind() string {
+	if t.matcher == "" {
+		return match.Compound
+	}
+	return t.matcher
+}
+
+// matches reports whether the device is among a target's.
+func (r reader) matches(t target) (bool, error) {
+	matched, err := r.Subject().Match(t.kind(), t.expression)
+	if errors.Is(err, match.ErrMalformed) {
+		r.warnf(t.place, "%v; it matches nothing", err)
+		return false, nil
+	}
+	if err != nil {
+		return false, t.errorf("%w", err)
+	}
+	return matched, nil
+}

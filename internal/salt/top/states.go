@@ -1,0 +1,105 @@
+package top
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"goproxy/internal/salt/render"
+)
+
+// Match is what the state top files give a device in one environment.
+type Match struct {
+	Env string
+	SLS []string // as written: with repeats, and with globs unexpanded
+}
+
+// States returns what the state top files select for r's device, as
+// state.show_top does. An empty saltenv means the configuration's, and if that
+// is empty too, every environment.
+func States(ctx context.Context, r *render.Renderer, saltenv string) ([]Match, error) {
+	saltenv = cmp.Or(saltenv, r.Config.SaltEnv)
+	s := selection{reader: reader{Renderer: r, globIncludes: true}}
+	envs := s.stateEnvs(saltenv)
+	files := make(map[string][]file, len(envs))
+	for _, env := range envs {
+		var err error
+		if files[env], err = s.readEnv(ctx, env); err != nil {
+			return nil, err
+		}
+	}
+	for _, section := range mergeStates(r.Config, envs, files) {
+		if saltenv == "" || section.env == saltenv {
+			if err := s.apply(section.env, section.targets); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s.selected, nil
+}
+
+// stateEnvs returns the environments whose top files count.
+func (r reader) stateEnvs(saltenv string) []string {
+	if only := cmp.Or(saltenv, r.Config.StateTopEnv); only != "" {
+		return []string{only}
+	}
+	if len(r.Config.EnvOrder) == 0 {
+		return r.allEnvs()
+	}
+	var envs []string
+	for _, env := range r.Config.EnvOrder {
+		if r.Files.HasEnv(env) && !slices.Contains(envs, env) {
+			envs = append(envs, env)
+		}
+	}
+	return envs
+}
+
+// selection gathers what the matching targets give.
+type selection struct {
+	reader
+	selected []Match
+}
+
+func (s *selection) apply(env string, targets []target) error {
+	for _, t := range targets {
+		matched, err := s.matches(t)
+		if err != nil {
+			return err
+		}
+		if !matched {
+			continue
+		}
+		s.add(env)
+		for _, it := range t.items {
+			if err := s.take(env, it); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *selection) take(env string, it item) error {
+	switch {
+	case it.fault != nil:
+		return it.errorf("%w", it.fault)
+	case it.isName():
+		s.add(env, it.sls)
+	case it.env == "":
+		return s.apply(env, it.subtargets)
+	case s.Files.HasEnv(it.env):
+		s.add(it.env, it.sls)
+	default:
+		s.warnf(it.place, "%q is ignored: it is neither an option of a target nor an environment", it.env)
+	}
+	return nil
+}
+
+func (s *selection) add(env string, sls ...string) {
+	i := slices.IndexFunc(s.selected, func(m Match) bool { return m.Env == env })
+	if i < 0 {
+		i, s.selected = len(s.selected), append(s.selected, Match{Env: env})
+	}
+	s.selected[i].SLS = append(s.selected[i].SLS, sls...)
+}

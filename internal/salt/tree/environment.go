@@ -1,0 +1,116 @@
+package tree
+
+import (
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// environment is a stack of folders, of which the first to have a file wins.
+type environment struct {
+	folders []*folder
+	index   func() index
+}
+
+// index lists an environment. Each list is sorted.
+type index struct {
+	files, dirs, sls []string
+}
+
+func newEnvironment(folders []*folder) *environment {
+	e := &environment{folders: folders}
+	e.index = sync.OnceValue(e.list)
+	return e
+}
+
+func (e *environment) list() index {
+	var x index
+	for _, f := range e.folders {
+		x.files = slices.AppendSeq(x.files, maps.Keys(f.files))
+		x.dirs = append(x.dirs, f.dirs...)
+	}
+	for _, name := range x.files {
+		if stem, ok := strings.CutSuffix(name, ".sls"); ok {
+			x.sls = append(x.sls, strings.ReplaceAll(strings.TrimSuffix(stem, "/init"), "/", "."))
+		}
+	}
+	return index{files: sortedSet(x.files), dirs: sortedSet(x.dirs), sls: sortedSet(x.sls)}
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Clip(slices.Compact(names))
+}
+
+// describe names the folders for a message.
+func (e *environment) describe() string {
+	if len(e.folders) == 0 {
+		return "no folder"
+	}
+	shown := make([]string, len(e.folders))
+	for i, f := range e.folders {
+		shown[i] = f.shown
+		if f.real == "" {
+			shown[i] += ", which does not exist"
+		}
+	}
+	return strings.Join(shown, "; ")
+}
+
+// folder is the content of one folder of the roots, by slash-separated name.
+type folder struct {
+	path  string // absolute, as configured
+	real  string // with symbolic links resolved; empty if there is no such folder
+	shown string
+
+	files     map[string]*entry
+	dirs      []string
+	obstacles map[string]*entry // what can be neither read nor entered; these are not listed
+}
+
+// lookup returns the entry of a file, or the obstacle on the way to it, or nil.
+func (f *folder) lookup(name string) *entry {
+	if found, ok := f.files[name]; ok {
+		return found
+	}
+	for {
+		if obstacle, ok := f.obstacles[name]; ok || name == "." {
+			return obstacle
+		}
+		name = path.Dir(name)
+	}
+}
+
+// nameOf returns the name that an absolute path has in the folder.
+func (f *folder) nameOf(fullPath string) (string, bool) {
+	name, ok := within(f.path, fullPath)
+	if !ok {
+		name, ok = within(f.real, fullPath)
+	}
+	return filepath.ToSlash(name), ok
+}
+
+func (f *folder) equal(other *folder) bool {
+	sameFault := func(a, b *entry) bool { return a.err.Error() == b.err.Error() }
+	sameFile := func(a, b *entry) bool { return a == b || a.err != nil && b.err != nil && sameFault(a, b) }
+	return f.path == other.path && f.real == other.real && slices.Equal(f.dirs, other.dirs) &&
+		maps.EqualFunc(f.files, other.files, sameFile) && maps.EqualFunc(f.obstacles, other.obstacles, sameFault)
+}
+
+// within returns target relative to dir, if it is dir or lies under it.
+func within(dir, target string) (string, bool) {
+	relative, err := filepath.Rel(dir, target)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// ShortPath returns an absolute path as people like to read it: relative to
+// the working directory if it lies under that.
+func ShortPath(workingDir, fullPath string) string {
+	if relative, ok := within(workingDir, fullPath); ok && filepath.Dir(workingDir) != workingDir {
+		return relative
+	}
+	return fullPath
+}

@@ -1,0 +1,229 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"goproxy/value"
+)
+
+// Limits on a snapshot.
+const (
+	// MaxEagerFile is the size of the largest file that Load reads. A larger
+	// one, such as a firmware image, is only listed. It is read when first asked
+	// for, if it is still unchanged and no larger than [value.MaxText].
+	MaxEagerFile = 4 << 20
+	// MaxEagerTotal is how many bytes Load reads before it treats every further
+	// file as a large one.
+	MaxEagerTotal = 128 << 20
+	// MaxEntries is how many files and folders the roots may hold.
+	MaxEntries = 200_000
+)
+
+const (
+	// settleTime is the coarsest step of a file system's clock. A younger file
+	// may be written again without its modification time changing.
+	settleTime = 2 * time.Second
+	// readAttempts is how often we try a file that changes while we read it.
+	readAttempts = 3
+)
+
+// scanner fills the folders of one snapshot.
+type scanner struct {
+	workingDir string
+	started    time.Time
+	folders    []*folder
+	entries    int
+	bytes      int64
+
+	// The scan under way.
+	folder  *folder
+	earlier map[string]*entry // its files in the previous snapshot
+	entered []string          // the real paths from its top down to here
+}
+
+// addFolder returns an empty folder for scan to fill. All are added first,
+// since a symbolic link may lead from any into any other.
+func (sc *scanner) addFolder(fullPath string) *folder {
+	f := &folder{
+		path: fullPath, shown: ShortPath(sc.workingDir, fullPath),
+		files: map[string]*entry{}, obstacles: map[string]*entry{},
+	}
+	resolved, err := filepath.EvalSymlinks(fullPath)
+	if err == nil {
+		f.real = resolved
+	} else if !absent(err) {
+		f.obstacles["."] = &entry{err: unreadable(f.shown, err)}
+	}
+	sc.folders = append(sc.folders, f)
+	return f
+}
+
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func (sc *scanner) scan(ctx context.Context, previous *Snapshot) error {
+	for _, f := range sc.folders {
+		if f.real == "" {
+			continue
+		}
+		sc.folder, sc.earlier = f, nil
+		if previous != nil && previous.folders[f.path] != nil {
+			sc.earlier = previous.folders[f.path].files
+		}
+		if err := sc.enter(ctx, ".", f.real); err != nil {
+			return fmt.Errorf("reading %s: %w", f.shown, err)
+		}
+	}
+	return nil
+}
+
+func (sc *scanner) enter(ctx context.Context, name, realPath string) error {
+	if slices.Contains(sc.entered, realPath) {
+		sc.folder.obstacles[name] = sc.fault(name, errors.New("it is a symbolic link to a folder that contains it"))
+		return nil
+	}
+	children, err := os.ReadDir(realPath)
+	if err != nil {
+		if !absent(err) {
+			sc.folder.obstacles[name] = sc.fault(name, err)
+		}
+		return nil
+	}
+	sc.folder.dirs = append(sc.folder.dirs, name)
+	sc.entered = append(sc.entered, realPath)
+	defer func() { sc.entered = sc.entered[:len(sc.entered)-1] }()
+	for _, child := range children {
+		switch child.Name() {
+		case ".git", ".hg", ".svn":
+			continue
+		}
+		if err := sc.visit(ctx, path.Join(name, child.Name()), filepath.Join(realPath, child.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (sc *scanner) visit(ctx context.Context, name, realPath string) error {
+	if sc.entries++; sc.entries > MaxEntries {
+		return &value.LimitError{Limit: "number of files and folders in the roots", Max: MaxEntries}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	info, err := os.Lstat(realPath)
+	if absent(err) {
+		return nil // deleted a moment ago
+	}
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		realPath, info, err = follow(realPath)
+	}
+	switch {
+	case err != nil:
+		sc.folder.obstacles[name] = sc.fault(name, err)
+	case !sc.inRoots(realPath):
+		fault := sc.fault(name, fmt.Errorf("it is a symbolic link to %s, which is outside the roots", realPath))
+		if info.IsDir() {
+			sc.folder.obstacles[name] = fault
+		} else {
+			sc.folder.files[name] = fault // listed, so that a glob cannot pass it over in silence
+		}
+	case info.IsDir():
+		return sc.enter(ctx, name, realPath)
+	case info.Mode().IsRegular():
+		sc.folder.files[name] = sc.read(name, realPath, info)
+	default:
+		sc.folder.obstacles[name] = sc.fault(name, errors.New("it is not a regular file"))
+	}
+	return nil
+}
+
+// follow resolves a symbolic link.
+func follow(link string) (string, fs.FileInfo, error) {
+	target, err := filepath.EvalSymlinks(link)
+	if err == nil {
+		var info fs.FileInfo
+		if info, err = os.Lstat(target); err == nil {
+			return target, info, nil
+		}
+	}
+	if absent(err) {
+		err = errors.New("it is a symbolic link to nothing")
+	}
+	return "", nil, err
+}
+
+func (sc *scanner) inRoots(realPath string) bool {
+	return slices.ContainsFunc(sc.folders, func(f *folder) bool {
+		rest, ok := strings.CutPrefix(realPath, strings.TrimSuffix(f.real, string(filepath.Separator)))
+		return f.real != "" && ok && (rest == "" || rest[0] == filepath.Separator)
+	})
+}
+
+// read returns the entry of a regular file: the earlier one, if it still holds.
+func (sc *scanner) read(name, realPath string, info fs.FileInfo) *entry {
+	eager := info.Size() <= MaxEagerFile && sc.bytes+info.Size() <= MaxEagerTotal
+	if eager {
+		sc.bytes += info.Size()
+	}
+	old := sc.earlier[name]
+	if old != nil && (old.err != nil || old.real != realPath || !unchanged(old.info, info)) {
+		old = nil
+	}
+	if old != nil && old.settled.Load() {
+		return old
+	}
+	e := sc.newEntry(name)
+	e.real, e.info = realPath, info
+	if eager {
+		e.preload()
+	}
+	if old != nil && e.err == nil && unchanged(old.info, e.info) && sameContent(old.held(), e.content) {
+		e = old
+	}
+	e.settled.Store(sc.started.Sub(e.info.ModTime()) > settleTime)
+	return e
+}
+
+// preload reads a new entry, starting again if the file is being written.
+func (e *entry) preload() {
+	_, err := e.load()
+	for attempt := 1; attempt < readAttempts && errors.Is(err, errChanged); attempt++ {
+		if info, statErr := os.Lstat(e.real); statErr == nil && info.Mode().IsRegular() {
+			e.info = info
+			_, err = e.load()
+		}
+	}
+	if err != nil {
+		e.err = unreadable(e.shown, err)
+	}
+}
+
+func sameContent(a, b *content) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.text == b.text && fmt.Sprint(a.err) == fmt.Sprint(b.err)
+}
+
+func (sc *scanner) newEntry(name string) *entry {
+	fullPath := filepath.Join(sc.folder.path, filepath.FromSlash(name))
+	return &entry{fullPath: fullPath, shown: ShortPath(sc.workingDir, fullPath)}
+}
+
+func (sc *scanner) fault(name string, cause error) *entry {
+	e := sc.newEntry(name)
+	e.err = unreadable(e.shown, cause)
+	return e
+}
