@@ -1,0 +1,158 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"goproxy/internal/salt/render"
+	"goproxy/internal/salt/state"
+	"goproxy/internal/salt/top"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// ErrNoMatch reports that the top file gives a device no states.
+var ErrNoMatch = errors.New("the top file gives this device no states")
+
+// Compile compiles the named SLS files for a job, or its highstate if there are
+// none, as state.apply would. The error joins one for each mistake.
+func Compile(ctx context.Context, job *proxy.Job, mods []string) (*state.Program, error) {
+	s := newScope(job, job.Config().SaltEnv)
+	matches := s.named(mods)
+	if len(mods) == 0 {
+		var err error
+		if matches, err = s.top(ctx); err != nil {
+			return nil, err
+		}
+		if len(matches) == 0 {
+			return nil, ErrNoMatch
+		}
+	}
+	return s.compile(ctx, matches, nil)
+}
+
+// scope is a job as a call's test, pillar, saltenv and pillarenv have shaped it.
+type scope struct {
+	job      *proxy.Job
+	renderer *render.Renderer
+	saltenv  string // "" for all, or for base where there must be one
+}
+
+func newScope(job *proxy.Job, saltenv string) scope {
+	return scope{job: job, renderer: job.Renderer(), saltenv: saltenv}
+}
+
+type function = func(context.Context, *proxy.Job, value.Bound) (any, error)
+
+// scoped makes a function that first applies the keywords which all share.
+func scoped(run func(context.Context, scope, value.Bound) (any, error)) function {
+	return func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		job, err := applyTest(job, args.Get("test"))
+		if err != nil {
+			return nil, err
+		}
+		cfg := job.Config()
+		saltenv, pillarenv := cmp.Or(args.Text("saltenv"), cfg.SaltEnv), args.Text("pillarenv")
+		if saltenv != cfg.SaltEnv && value.Truth(cfg.Opts.Get("lock_saltenv")) {
+			return nil, errors.New("lock_saltenv is enabled, saltenv cannot be changed")
+		}
+		if !args.Given("pillarenv") && value.Truth(cfg.Opts.Get("pillarenv_from_saltenv")) {
+			pillarenv = args.Text("saltenv")
+		}
+		override, err := args.Dict("pillar")
+		if err != nil {
+			return nil, err
+		}
+		if job, err = job.WithPillar(ctx, pillarenv, override); err != nil {
+			return nil, err
+		}
+		s := newScope(job, saltenv)
+		s.setOption("saltenv", saltenv)
+		s.setOption("pillarenv", pillarenv)
+		return run(ctx, s, args)
+	}
+}
+
+func alwaysDry(run function) function {
+	return func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		return run(ctx, job.AsDryRun(), args)
+	}
+}
+
+// applyTest returns the job as the test argument wants it. Without one, Salt
+// also takes test from the configuration, the grains and pillar.
+func applyTest(job *proxy.Job, test any) (*proxy.Job, error) {
+	switch test {
+	case true:
+		return job.AsDryRun(), nil
+	case false:
+		return job, nil
+	case nil:
+		if job.Config().Test || job.Grains().Get("test") == true || job.Pillar().Get("test") == true {
+			return job.AsDryRun(), nil
+		}
+		return job, nil
+	}
+	return nil, fmt.Errorf("test must be True or False, not %s; to name several SLS files, join them with commas", value.Repr(test))
+}
+
+// setOption shows templates a setting in opts, unless it is empty.
+func (s scope) setOption(key, text string) {
+	if text != "" {
+		s.renderer.Opts = s.renderer.Opts.Copy()
+		s.renderer.Opts.Set(key, text)
+	}
+}
+
+func (s scope) env() string { return cmp.Or(s.saltenv, "base") }
+
+func (s scope) named(mods []string) []top.Match {
+	return []top.Match{{Env: s.env(), SLS: mods}}
+}
+
+func (s scope) top(ctx context.Context) ([]top.Match, error) {
+	return top.States(ctx, s.renderer, s.saltenv)
+}
+
+func (s scope) compile(ctx context.Context, matches []top.Match, exclude any) (*state.Program, error) {
+	return state.Compile(ctx, s.renderer, matches, state.CompileOptions{Exclude: split(exclude)})
+}
+
+// split reads an argument that is a list, or text with commas.
+func split(argument any) []any {
+	items, isList := value.Items(argument)
+	if isList || argument == nil {
+		return items
+	}
+	for word := range strings.SplitSeq(value.Str(argument), ",") {
+		items = append(items, strings.TrimSpace(word))
+	}
+	return items
+}
+
+// names is split for a list of texts.
+func names(argument any) (texts []string) {
+	for _, item := range split(argument) {
+		texts = append(texts, value.Str(item))
+	}
+	return texts
+}
+
+// notCompiled fails a function with Salt's result for that: a list of messages.
+func notCompiled(err error) (any, error) {
+	return value.ListOf(messages(err)), proxy.ErrFailed
+}
+
+func messages(err error) (texts []string) {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []string{err.Error()}
+	}
+	for _, each := range joined.Unwrap() {
+		texts = append(texts, messages(each)...)
+	}
+	return texts
+}

@@ -1,0 +1,105 @@
+package pyregexp
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"goproxy/value"
+)
+
+// Replace replaces the first count matches, or all if count is 0, and reports
+// how many it replaced. The template may hold \1, \g<1>, \g<name> and escapes.
+func (re *Regexp) Replace(text, template string, count int) (string, int, error) {
+	pieces, err := re.parseTemplate(template)
+	if err != nil {
+		return "", 0, fmt.Errorf("bad replacement: %w", err)
+	}
+	var out strings.Builder
+	done, replaced := 0, 0
+	err = re.each(text, count, func(m *Match) error {
+		start, end := m.Span(0)
+		out.WriteString(text[done:start])
+		done = end
+		replaced++
+		for _, p := range pieces {
+			part := p.expand(m)
+			if out.Len()+len(part)+len(text)-done > value.MaxText {
+				return &value.LimitError{Limit: "text size in bytes", Max: value.MaxText}
+			}
+			out.WriteString(part)
+		}
+		return nil
+	})
+	if err != nil {
+		return "", 0, err
+	}
+	out.WriteString(text[done:])
+	return out.String(), replaced, nil
+}
+
+// piece is part of a template: a literal text or, if that is empty, a group.
+type piece struct {
+	literal string
+	group   int
+}
+
+func (p piece) expand(m *Match) string {
+	if p.literal != "" {
+		return p.literal
+	}
+	text, _ := m.Group(p.group)
+	return text
+}
+
+func (re *Regexp) parseTemplate(template string) ([]piece, error) {
+	var pieces []piece
+	s := scanner{rest: template}
+	for {
+		literal, escaped := s.until(`\`)
+		if literal != "" {
+			pieces = append(pieces, piece{literal: literal})
+		}
+		if !escaped {
+			return pieces, nil
+		}
+		if len(pieces) > MaxPattern {
+			return nil, &value.LimitError{Limit: "number of escapes", Max: MaxPattern}
+		}
+		p, err := re.parseTemplateEscape(&s)
+		if err != nil {
+			return nil, err
+		}
+		pieces = append(pieces, p)
+	}
+}
+
+func (re *Regexp) parseTemplateEscape(s *scanner) (piece, error) {
+	if s.rest == "" {
+		return piece{}, errTrailingBackslash
+	}
+	if s.accept("g<") {
+		name, closed := s.until(">")
+		if !closed {
+			return piece{}, errors.New(`\g< has no closing >`)
+		}
+		group, err := groupNumber(re.names, name)
+		return piece{group: group}, err
+	}
+	if s.atGroupNumber() {
+		group, err := groupNumber(re.names, s.take(decimalDigits, 2))
+		return piece{group: group}, err
+	}
+	if digits := s.take(octalDigits, 3); digits != "" {
+		r, err := character(digits, 8, 0o377)
+		return piece{literal: string(r)}, err
+	}
+	r := s.next()
+	if control, ok := controlCharacter(r); ok {
+		return piece{literal: string(control)}, nil
+	}
+	if isAlphanumeric(r) {
+		return piece{}, fmt.Errorf(`bad escape \%c`, r)
+	}
+	return piece{literal: `\` + string(r)}, nil
+}

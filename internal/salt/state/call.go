@@ -1,0 +1,50 @@
+package state
+
+import (
+	"context"
+
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// Functions is what a run needs from the modules.
+type Functions interface {
+	// HasState reports whether there is a state function of this name.
+	HasState(name string) bool
+	// RunState runs a state function that HasState knows.
+	RunState(ctx context.Context, call Call) Result
+	// Call runs an execution function, for onlyif and unless.
+	Call(ctx context.Context, name string, args value.Args) (any, error)
+}
+
+// Call is one call of a state function.
+type Call struct {
+	Function     string // such as "netconfig.managed" or "test.mod_watch"
+	ID, SLS, Env string
+	Position     templates.Position
+	// Args holds name and the state's own arguments, without requisites or the
+	// runner's keywords. The function may change it.
+	Args *value.Dict
+	// DryRun forbids the function to change anything.
+	DryRun bool
+	// Watched describes, for mod_watch, the watched states that changed.
+	Watched []string
+}
+
+// Outcome is how a state ended.
+type Outcome int
+
+// The outcomes, which Salt writes as false, true and null.
+const (
+	Failed Outcome = iota
+	Succeeded
+	Pending // a dry run found something to change
+)
+
+// Result is what a state function reports.
+type Result struct {
+	Outcome Outcome
+	Comment string
+	Changes *value.Dict // may be nil
+	Extra   *value.Dict // further keys of the result, which override the usual ones; may be nil
+}

@@ -1,0 +1,109 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"goproxy/value"
+)
+
+// executor is the performer that calls state functions.
+type executor struct {
+	functions Functions
+	policy    policy
+	dryRun    bool
+}
+
+func (e *executor) canWatch(module string) bool {
+	return e.functions.HasState(module + ".mod_watch")
+}
+
+func (e *executor) perform(ctx context.Context, s *step, why occasion) *report {
+	if ctx.Err() != nil {
+		return cancelled(ctx)
+	}
+	if rep := e.refuse(s); rep != nil {
+		return rep
+	}
+	started := time.Now()
+	dryRun := e.dryRun || why.trial || s.isDryRun()
+	retries, retry := s.args.Lookup("retry")
+
+	var rep *report
+	if !why.handler {
+		rep = e.guard(ctx, s)
+	}
+	if rep == nil {
+		attempt := func() Result { return e.call(ctx, s, dryRun, why.watched) }
+		if retry && !dryRun {
+			rep = parseRetry(retries).repeat(ctx, attempt)
+		} else {
+			rep = &report{Result: attempt()}
+		}
+		rep.parallel = value.Truth(s.args.Get("parallel"))
+	}
+	if retry && dryRun && !why.trial {
+		rep.Comment += parseRetry(retries).notice()
+	}
+	rep.started, rep.duration = started, time.Since(started)
+	return rep
+}
+
+// refuse returns the report of a step that cannot be called, or nil.
+func (e *executor) refuse(s *step) *report {
+	if _, isText := s.name.(string); !isText && value.Truth(s.name) {
+		return invalid(fmt.Sprintf("ID '%s' in SLS '%s' is not formed as a string, but is a %s\n", value.Str(s.name), s.sls, value.TypeName(s.name)))
+	}
+	if !e.functions.HasState(s.fullName()) {
+		return invalid(fmt.Sprintf("State '%s' was not found in SLS '%s'\nReason: '%[1]s' is not available.\n", s.fullName(), s.sls))
+	}
+	return nil
+}
+
+func (e *executor) call(ctx context.Context, s *step, dryRun bool, watched []string) Result {
+	if !e.policy.allows(s) {
+		return Result{Outcome: Pending, Comment: "Failed to meet global state conditions. State not called."}
+	}
+	call := s.call()
+	call.DryRun, call.Watched = dryRun, watched
+	if err := e.fillSlots(ctx, call.Args, slotDepth); err != nil {
+		return Result{Comment: "State was not run because a slot failed: " + err.Error()}
+	}
+	if ctx.Err() != nil { // while its guards or slots were evaluated
+		return cancelled(ctx).Result
+	}
+	return e.functions.RunState(ctx, call)
+}
+
+func (s *step) isDryRun() bool { return value.Truth(s.args.Get("test")) }
+
+// call returns the step as its function sees it, with arguments of its own.
+func (s *step) call() Call {
+	args := value.NewDict("name", s.name)
+	for key, v := range s.args.All() {
+		if name := value.Str(key); name != "name" && !isRunnerKeyword(name) {
+			args.Set(key, v)
+		}
+	}
+	env := s.env
+	if own := s.args.Get("saltenv"); own != nil {
+		env = value.Str(own)
+	}
+	return Call{
+		Function: s.fullName(), ID: s.id, SLS: s.sls, Env: env, Position: s.at.position(),
+		Args: args.Clone(), DryRun: s.isDryRun(),
+	}
+}
+
+// isRunnerKeyword reports whether an argument is not meant for the function.
+func isRunnerKeyword(key string) bool {
+	switch key {
+	case "names", "order", "failhard", "retry", "parallel", "test", "saltenv",
+		"onlyif", "unless", "creates", "check_cmd", "cmd_opts_exclude",
+		"state", "fun", "onfail_stop", "fire_event", "runas", "runas_password", "umask",
+		"reload_modules", "reload_grains", "reload_pillar":
+		return true
+	}
+	return isPrivate(key)
+}

@@ -1,0 +1,126 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/render"
+	"goproxy/internal/salt/top"
+	"goproxy/value"
+)
+
+// Program is a compiled run. It never changes, and may be run many times.
+type Program struct {
+	steps      []*step // sorted by order
+	emptyFiles []string
+	policy     policy
+	blank      bool
+}
+
+// CompileOptions adjust [Compile].
+type CompileOptions struct {
+	// Exclude holds further entries of exclude: SLS names, {sls: NAME} or {id: ID}.
+	Exclude []any
+}
+
+// Compile reads the matched SLS files and makes a program of them.
+func Compile(ctx context.Context, r *render.Renderer, matches []top.Match, options CompileOptions) (_ *Program, err error) {
+	defer value.Recover(&err)
+	source, err := Read(ctx, r, matches)
+	if err != nil {
+		return nil, err
+	}
+	p := problems{warn: r.Warn}
+	program := &Program{
+		steps:      p.expand(p.link(source, options.Exclude)),
+		emptyFiles: source.emptyFiles,
+		policy:     p.readPolicy(r),
+		blank:      len(source.declarations)+len(source.exclusions)+len(options.Exclude) == 0,
+	}
+	if err := p.err(); err != nil {
+		return nil, err
+	}
+	return program, nil
+}
+
+// Single makes a program of one state that is in no file, as state.single
+// does. Its requisites, having nothing to name, are dropped.
+func Single(r *render.Renderer, env, function, name string, args *value.Dict) (_ *Program, err error) {
+	defer value.Recover(&err)
+	s := &step{settings: settings{args: &value.Dict{}}, slsRef: slsRef{env: env}, id: name, name: name}
+	var dotted bool
+	if s.module, s.function, dotted = strings.Cut(function, "."); !dotted {
+		return nil, fmt.Errorf("'%s' is not a state function, which is written MODULE.FUNCTION", function)
+	}
+	p := problems{warn: r.Warn}
+	p.parseSettings(&s.settings, name, args, nil)
+	s.clauses = nil
+	program := &Program{steps: []*step{s}, policy: p.readPolicy(r)}
+	if err := p.err(); err != nil {
+		return nil, err
+	}
+	return program, nil
+}
+
+// IsBlank reports whether the files held nothing at all.
+func (p *Program) IsBlank() bool { return p.blank }
+
+// HasID reports whether the program has a state of this ID.
+func (p *Program) HasID(id string) bool {
+	return slices.ContainsFunc(p.steps, func(s *step) bool { return s.id == id })
+}
+
+// Steps yields every state in the order in which a run would reach it, with
+// requisites followed. It evaluates nothing, so it also yields the states that
+// a run would skip, and leaves slots as they are written. DryRun is set for a
+// state that says test: True.
+func (p *Program) Steps() iter.Seq[Call] {
+	return func(yield func(Call) bool) {
+		r := newRunner(p, p.steps, orderOnly{})
+		r.options.DryRun = true // so that failhard drops nothing
+		r.runAll(context.Background(), p.steps)
+		for _, s := range r.finished {
+			if !yield(s.call()) {
+				return
+			}
+		}
+	}
+}
+
+// orderOnly is the performer for which every state succeeds without running.
+type orderOnly struct{}
+
+func (orderOnly) canWatch(string) bool { return false }
+
+func (orderOnly) perform(context.Context, *step, occasion) *report {
+	return &report{Result: Result{Outcome: Succeeded}}
+}
+
+// RunOptions adjust [Program.Run].
+type RunOptions struct {
+	// DryRun makes every call a dry run.
+	DryRun bool
+	// FailHard ends the run at the first failed state that does not opt out.
+	FailHard bool
+	// OnlyID, if set, runs just the states of this ID and their requisites.
+	OnlyID string
+}
+
+// Run runs the program, and returns each state's result in Salt's shape and
+// whether none failed. Once ctx ends no state starts, and those left fail.
+func (p *Program) Run(ctx context.Context, functions Functions, options RunOptions) (results *value.Dict, ok bool) {
+	steps := p.policy.enabled(p.steps)
+	r := newRunner(p, steps, &executor{functions: functions, policy: p.policy, dryRun: options.DryRun})
+	r.options = options
+	r.reportDisabled()
+	if options.OnlyID != "" {
+		r.runAll(ctx, slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return s.id != options.OnlyID }))
+	} else {
+		r.runAll(ctx, steps)
+		r.runListeners(ctx, steps)
+	}
+	return r.results, !r.failed
+}

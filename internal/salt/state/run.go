@@ -1,0 +1,240 @@
+package state
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"goproxy/value"
+)
+
+// performer carries out steps. The runner decides which, and when.
+type performer interface {
+	// canWatch reports whether a module has a mod_watch.
+	canWatch(module string) bool
+	perform(ctx context.Context, s *step, why occasion) *report
+}
+
+// occasion is why a step is performed.
+type occasion struct {
+	trial   bool     // only to learn, for a prereq, whether it would change anything
+	handler bool     // as the second call of a watch, whose guards have passed
+	watched []string // the watched states that changed
+}
+
+// progress is how far one step has got.
+type progress struct {
+	final, trial    *report
+	running, trying bool // it is waiting for its requisites, in earnest or on trial
+}
+
+// runner is one run of a program.
+type runner struct {
+	program   *Program
+	performer performer
+	options   RunOptions
+	index     *index
+	groups    map[groupKey]*group
+	progress  []progress // by step.index
+
+	finished   []*step
+	results    *value.Dict
+	nextNumber int
+	failed     bool
+	halted     bool // by failhard
+}
+
+// newRunner returns a runner whose requisites can find the given steps.
+func newRunner(p *Program, steps []*step, performer performer) *runner {
+	return &runner{
+		program:   p,
+		performer: performer,
+		index:     newIndex(steps),
+		groups:    map[groupKey]*group{},
+		progress:  make([]progress, len(p.steps)),
+		results:   &value.Dict{},
+	}
+}
+
+func (r *runner) runAll(ctx context.Context, steps []*step) {
+	for _, s := range steps {
+		if !r.halted && r.progress[s.index].final == nil {
+			r.run(ctx, s)
+		}
+	}
+}
+
+// run takes a step to its final result, after its requisites. It leaves alone
+// a step that must wait for the state whose prereq is being tried.
+func (r *runner) run(ctx context.Context, s *step) {
+	needs, missing := r.needsOf(s, false)
+	if missing != "" {
+		r.finish(s, verdict(Failed, missing))
+		return
+	}
+	if r.isHeldBack(needs) {
+		return
+	}
+	own := &r.progress[s.index]
+	own.running = true
+	r.await(ctx, s, needs)
+	own.running = false
+	if r.halted || own.final != nil {
+		return
+	}
+	if ctx.Err() != nil {
+		r.finish(s, cancelled(ctx))
+		return
+	}
+	switch decision := r.decide(needs); decision {
+	case proceed:
+		r.finish(s, r.performer.perform(ctx, s, occasion{}))
+	case react:
+		r.finish(s, r.performWatching(ctx, s, needs))
+	default:
+		r.finish(s, r.passOver(s, decision, needs))
+	}
+}
+
+// try finds out, by a dry run, whether the target of a prereq would change
+// anything. Its own requisites run in earnest first.
+func (r *runner) try(ctx context.Context, s *step) {
+	own := &r.progress[s.index]
+	needs, missing := r.needsOf(s, true)
+	if missing != "" {
+		own.trial = verdict(Failed, missing)
+		r.takeNumber()
+		return
+	}
+	// Salt lets only the requisites that had already run stop a trial.
+	early := r.decide(needs)
+	if early != undecided && early != proceed && early != react {
+		r.finish(s, r.passOver(s, early, needs))
+		if early == blocked || early == unneeded {
+			own.trial = own.final
+		}
+		return
+	}
+	own.trying = true
+	r.await(ctx, s, needs)
+	own.trying = false
+	if r.halted || own.final != nil {
+		return
+	}
+	own.trial = r.performer.perform(ctx, s, occasion{trial: true})
+	if early == undecided && r.decide(needs) == react && !own.trial.changed() {
+		own.trial.Outcome = Pending
+	}
+}
+
+// await runs or tries, depth first, whatever a step still needs.
+func (r *runner) await(ctx context.Context, s *step, needs []need) {
+	for _, n := range needs {
+		for _, other := range r.unsettled(n.group) {
+			switch theirs := &r.progress[other.index]; {
+			case theirs.final != nil, n.onTrial && theirs.trial != nil:
+			case n.onTrial && !theirs.trying:
+				r.try(ctx, other)
+			case !n.onTrial && !theirs.running:
+				r.run(ctx, other)
+			case n.onTrial, len(other.targets(prerequired)) == 0:
+				r.finish(s, circular())
+			}
+			if r.halted || r.progress[s.index].final != nil {
+				return
+			}
+		}
+	}
+}
+
+// isHeldBack reports whether a state that must run before this one, because of
+// a prereq, is still making up its mind.
+func (r *runner) isHeldBack(needs []need) bool {
+	isRunning := func(s *step) bool { return r.progress[s.index].running }
+	return slices.ContainsFunc(needs, func(n need) bool {
+		return n.kind == prerequired && slices.ContainsFunc(r.unsettled(n.group), isRunning)
+	})
+}
+
+// performWatching performs a step whose watch fired, and then its module's
+// handler if the step itself changed nothing.
+func (r *runner) performWatching(ctx context.Context, s *step, needs []need) *report {
+	first := r.performer.perform(ctx, s, occasion{})
+	if first.changed() || first.skipWatch {
+		return first
+	}
+	why := occasion{handler: true}
+	for _, n := range needs {
+		if n.kind == watch {
+			for range 1 + n.echoes {
+				why.watched = append(why.watched, n.changed...)
+			}
+		}
+	}
+	second := r.performer.perform(ctx, s.handler(), why)
+	second.earlierCalls += 1 + first.earlierCalls
+	return second
+}
+
+// handler returns the step that calls mod_watch for s.
+func (s *step) handler() *step {
+	handler := *s
+	handler.settings = settings{args: s.args.Copy()}
+	handler.args.Set("sfun", s.function)
+	handler.function = "mod_watch"
+	return &handler
+}
+
+// passOver returns the report of a step that its requisites keep from running.
+func (r *runner) passOver(s *step, why decision, needs []need) *report {
+	switch why {
+	case blocked:
+		if trial := r.progress[s.index].trial; trial != nil {
+			return &report{Result: Result{Outcome: trial.Outcome, Comment: trial.Comment, Extra: trial.Extra}, skipWatch: trial.skipWatch}
+		}
+		return verdict(Failed, "One or more requisite failed: "+strings.Join(failures(needs), ", "))
+	case unneeded:
+		return verdict(Succeeded, "No changes detected")
+	case nothingFailed:
+		return skipped("State was not run because onfail req did not change")
+	case nothingChanged:
+		return skipped("State was not run because none of the onchanges reqs changed")
+	default:
+		// Its requisites cannot all come before it. Salt gives the next state the same number.
+		stuck := circular()
+		stuck.sharesNumber = true
+		return stuck
+	}
+}
+
+// finish records a step's final result.
+func (r *runner) finish(s *step, final *report) {
+	r.progress[s.index].final = final
+	r.finished = append(r.finished, s)
+	r.record(s, final)
+}
+
+func (r *runner) record(s *step, final *report) {
+	r.nextNumber += final.earlierCalls
+	r.publish(s.tag(), final.Outcome, final.view(s, r.nextNumber))
+	if !final.sharesNumber {
+		r.takeNumber()
+	}
+	failHard := r.options.FailHard
+	if own, ok := s.args.Lookup("failhard"); ok {
+		failHard = value.Truth(own)
+	}
+	if failHard && final.Outcome == Failed && !final.cancelled && !r.options.DryRun {
+		r.halted = true
+	}
+}
+
+func (r *runner) publish(tag string, outcome Outcome, result *value.Dict) {
+	r.results.Set(tag, result)
+	r.failed = r.failed || outcome == Failed
+}
+
+func (r *runner) takeNumber() int {
+	r.nextNumber++
+	return r.nextNumber - 1
+}

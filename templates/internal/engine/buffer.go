@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+)
+
+// maxMarks bounds the memory of a source map. Later lines have no known origin.
+const maxMarks = 1 << 21
+
+// Buffer collects output of up to [MaxOutput] bytes. The zero value is ready to use.
+type Buffer struct {
+	// Mapped makes the buffer remember which template line wrote what.
+	Mapped bool
+
+	text  strings.Builder
+	marks []mark
+	files []string
+}
+
+// mark says where the output from offset up to the next mark came from.
+type mark struct {
+	offset, line int32
+	file         uint16 // index into files
+	literal      bool   // the template's own text, whose lines count on from line
+}
+
+// Append adds text that the template wrote at a position: as it stands there if
+// literal, and otherwise by printing a value.
+func (b *Buffer) Append(text string, at Position, literal bool) error {
+	if b.text.Len()+len(text) > MaxOutput {
+		return OutputError()
+	}
+	if b.Mapped && text != "" && b.startsLine(text) {
+		b.mark(at, literal)
+	}
+	b.text.Grow(len(text)) // doubles, where append would copy large outputs five times over
+	b.text.WriteString(text)
+	return nil
+}
+
+// Write implements [io.Writer], for engines that cannot tell positions.
+func (b *Buffer) Write(data []byte) (int, error) {
+	if b.text.Len()+len(data) > MaxOutput {
+		return 0, OutputError()
+	}
+	b.text.Grow(len(data))
+	return b.text.Write(data)
+}
+
+// Len returns the size of the output so far.
+func (b *Buffer) Len() int { return b.text.Len() }
+
+// String returns the output so far.
+func (b *Buffer) String() string { return b.text.String() }
+
+// startsLine reports whether text may hold the first visible character of a line.
+func (b *Buffer) startsLine(text string) bool {
+	const longestIndent = 200
+	tail := b.String()[max(0, b.Len()-longestIndent):]
+	for i := len(tail) - 1; i >= 0 && tail[i] != '\n'; i-- {
+		if tail[i] != ' ' && tail[i] != '\t' {
+			return strings.IndexByte(text, '\n') >= 0
+		}
+	}
+	return true
+}
+
+func (b *Buffer) mark(at Position, literal bool) {
+	if len(b.marks) >= maxMarks {
+		at, literal, b.Mapped = Position{File: b.files[0]}, false, false
+	}
+	file := slices.Index(b.files, at.File)
+	if file < 0 {
+		file, b.files = len(b.files), append(b.files, at.File)
+	}
+	b.marks = append(b.marks, mark{offset: int32(b.Len()), line: int32(at.Line), file: uint16(file), literal: literal})
+}
+
+// Origins returns the source map of the finished output.
+func (b *Buffer) Origins() *Origins {
+	return &Origins{text: b.String(), marks: b.marks, files: b.files}
+}
+
+// Origins maps lines of output to the template lines that wrote them. It is safe for concurrent use.
+type Origins struct {
+	text  string
+	marks []mark
+	files []string
+
+	index  sync.Once
+	starts []int32 // the offset of each line
+}
+
+// Find returns the position that wrote the first visible character of a line, counted
+// from 1. A line past the end counts as the last one.
+func (o *Origins) Find(line int) (Position, bool) {
+	if o == nil || len(o.marks) == 0 || line < 1 {
+		return Position{}, false
+	}
+	o.index.Do(o.findLines)
+	line = min(line, len(o.starts))
+	offset := int32(len(o.text) - len(strings.TrimLeft(o.text[o.starts[line-1]:], " \t")))
+	m := o.marks[max(0, sort.Search(len(o.marks), func(i int) bool { return o.marks[i].offset > offset })-1)]
+	at := Position{File: o.files[m.file], Line: int(m.line)}
+	if m.literal {
+		at.Line += line - sort.Search(len(o.starts), func(i int) bool { return o.starts[i] > m.offset })
+	}
+	return at, true
+}
+
+func (o *Origins) findLines() {
+	offset := 0
+	for line := range strings.Lines(o.text) {
+		o.starts = append(o.starts, int32(offset))
+		offset += len(line)
+	}
+}

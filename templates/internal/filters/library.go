@@ -1,0 +1,64 @@
+// Package filters holds the filters and tests that a template can use, as they
+// behave inside Salt 3006.
+//
+// Filters that Jinja makes lazy return lists, and those that return Markup
+// return plain text. Like package python, they refuse to build a value past the
+// limits, and their callers defer [value.Recover].
+package filters
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+// Env is what a filter knows about the template that uses it.
+type Env struct {
+	Lenient bool // whether the undefined values that filters make are lenient
+}
+
+func (env Env) undefined(hint string) python.Undefined {
+	return python.Undefined{Hint: hint, Lenient: env.Lenient}
+}
+
+// Filter is v | name(args).
+type Filter func(ctx context.Context, env Env, v any, args value.Args) (any, error)
+
+// Test is v is name(args).
+type Test func(ctx context.Context, env Env, v any, args value.Args) (bool, error)
+
+// Library is the table of filters and tests. It never changes once it is built.
+type Library struct {
+	filters map[string]Filter
+	tests   map[string]Test
+}
+
+// NewLibrary returns every filter and test. Each family is a file of its own.
+func NewLibrary() *Library {
+	l := &Library{filters: map[string]Filter{}, tests: map[string]Test{}}
+	return l
+}
+
+// add takes in a family of filters.
+func (l *Library) add(family map[string]Filter) { maps.Copy(l.filters, family) }
+
+// Filter finds a filter by name.
+func (l *Library) Filter(name string) (Filter, bool) {
+	filter, ok := l.filters[name]
+	return filter, ok
+}
+
+// Test finds a test by name.
+func (l *Library) Test(name string) (Test, bool) {
+	test, ok := l.tests[name]
+	return test, ok
+}
+
+// FilterNames returns the names of the filters, sorted.
+func (l *Library) FilterNames() []string { return slices.Sorted(maps.Keys(l.filters)) }
+
+// TestNames returns the names of the tests, sorted.
+func (l *Library) TestNames() []string { return slices.Sorted(maps.Keys(l.tests)) }

@@ -1,0 +1,84 @@
+package python
+
+import (
+	"math/big"
+	"strings"
+
+	"goproxy/value"
+)
+
+// MaxIntBits is how large an integer may be: about 4,900 decimal digits.
+const MaxIntBits = 1 << 14
+
+// CheckText refuses a text of n bytes if that is too long.
+func CheckText(n int) error {
+	if n > value.MaxText {
+		return &value.LimitError{Limit: "text size in bytes", Max: value.MaxText}
+	}
+	return nil
+}
+
+// CheckItems refuses a collection of n elements if that is too many.
+func CheckItems(n int) error {
+	if n > value.MaxNodes {
+		return &value.LimitError{Limit: "number of elements in a value", Max: value.MaxNodes}
+	}
+	return nil
+}
+
+func checkBits(n int) error {
+	if n > MaxIntBits {
+		return &value.LimitError{Limit: "integer size in bits", Max: MaxIntBits}
+	}
+	return nil
+}
+
+func checkedInt(n *big.Int) (any, error) {
+	if err := checkBits(n.BitLen()); err != nil {
+		return nil, err
+	}
+	return value.Int(n), nil
+}
+
+// product multiplies sizes for a check. It is exact below the limits and cannot overflow.
+func product(a, b int) int {
+	const beyondLimits = 1 << 30
+	return min(max(a, 0), beyondLimits) * min(max(b, 0), beyondLimits)
+}
+
+// Repeat returns count copies of text.
+func Repeat(text string, count int) (string, error) {
+	if err := CheckText(product(len(text), count)); err != nil {
+		return "", err
+	}
+	return strings.Repeat(text, max(count, 0)), nil
+}
+
+// Builder builds a text of bounded size. Past the limit it drops what is written.
+type Builder struct {
+	text strings.Builder
+	err  error
+}
+
+// Write appends texts.
+func (b *Builder) Write(texts ...string) {
+	for _, text := range texts {
+		if b.err == nil {
+			b.err = CheckText(b.text.Len() + len(text))
+		}
+		if b.err == nil {
+			b.text.WriteString(text)
+		}
+	}
+}
+
+// Err reports whether the text has grown too long.
+func (b *Builder) Err() error { return b.err }
+
+// Text returns what was written.
+func (b *Builder) Text() (string, error) {
+	if b.err != nil {
+		return "", b.err
+	}
+	return b.text.String(), nil
+}

@@ -1,0 +1,253 @@
+package python
+
+import (
+	"errors"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
+	"goproxy/value"
+)
+
+// strShapeMethod finds the methods that change a text's case or width.
+func strShapeMethod(name string) method[string] {
+	switch name {
+	case "upper":
+		return plain(Upper)
+	case "lower":
+		return plain(Lower)
+	case "casefold":
+		return plain(cases.Fold().String)
+	case "capitalize":
+		return plain(Capitalize)
+	case "title":
+		return plain(title)
+	case "swapcase":
+		return plain(swapCase)
+	case "center":
+		return padding(Center)
+	case "ljust":
+		return padding(func(text, fill string, width int) (string, error) { return pad(text, fill, width, '<') })
+	case "rjust":
+		return padding(func(text, fill string, width int) (string, error) { return pad(text, fill, width, '>') })
+	case "zfill":
+		return strZeroFill
+	case "expandtabs":
+		return strExpandTabs
+	}
+	return strClassMethod(name)
+}
+
+// Upper is text.upper().
+func Upper(text string) string {
+	if isASCII(text) {
+		return strings.ToUpper(text)
+	}
+	return cases.Upper(language.Und).String(text)
+}
+
+// Lower is text.lower().
+func Lower(text string) string {
+	if isASCII(text) {
+		return strings.ToLower(text)
+	}
+	return cases.Lower(language.Und).String(text)
+}
+
+// Capitalize is text.capitalize().
+func Capitalize(text string) string {
+	initial := Prefix(text, 1)
+	if isASCII(initial) {
+		return strings.ToUpper(initial) + Lower(text[len(initial):])
+	}
+	return cases.Title(language.Und).String(initial) + Lower(text[len(initial):])
+}
+
+func title(text string) string {
+	return MapRuns(text, isCased, Capitalize)
+}
+
+func swapCase(text string) string {
+	var out strings.Builder
+	for character := range strings.SplitSeq(text, "") {
+		if IsUpper(character) {
+			out.WriteString(Lower(character))
+		} else {
+			out.WriteString(Upper(character))
+		}
+	}
+	return out.String()
+}
+
+// MapRuns changes each longest run of characters that belong, and keeps the others.
+func MapRuns(text string, belongs func(rune) bool, change func(string) string) string {
+	var out strings.Builder
+	for {
+		start := strings.IndexFunc(text, belongs)
+		if start < 0 {
+			return out.String() + text
+		}
+		rest := strings.TrimLeftFunc(text[start:], belongs)
+		out.WriteString(text[:start])
+		out.WriteString(change(text[start : len(text)-len(rest)]))
+		text = rest
+	}
+}
+
+func padding(align func(text, fill string, width int) (string, error)) method[string] {
+	return func(text string, args value.Args) (any, error) {
+		a := Read(args)
+		width, fill := a.Int("width"), a.TextOr("fillchar", " ")
+		if err := a.Done(); err != nil {
+			return nil, err
+		}
+		if utf8.RuneCountInString(fill) != 1 {
+			return nil, errors.New("the fill must be one character")
+		}
+		return align(text, fill, width)
+	}
+}
+
+// Center is text.center(width, fill).
+func Center(text, fill string, width int) (string, error) {
+	// Unlike format's ^, an odd width puts the spare fill on the left.
+	gap := max(0, width-utf8.RuneCountInString(text))
+	return surround(text, fill, gap/2+gap&width&1, gap)
+}
+
+// pad widens text, which goes left (<), right (>) or in the middle (^).
+func pad(text, fill string, width int, align byte) (string, error) {
+	gap := max(0, width-utf8.RuneCountInString(text))
+	switch align {
+	case '<':
+		return surround(text, fill, 0, gap)
+	case '^':
+		return surround(text, fill, gap/2, gap)
+	}
+	return surround(text, fill, gap, gap)
+}
+
+func surround(text, fill string, left, total int) (string, error) {
+	if err := CheckText(len(text) + product(len(fill), total)); err != nil {
+		return "", err
+	}
+	return strings.Repeat(fill, left) + text + strings.Repeat(fill, total-left), nil
+}
+
+func strZeroFill(text string, args value.Args) (any, error) {
+	a := Read(args)
+	width := a.Int("width")
+	if err := a.Done(); err != nil {
+		return nil, err
+	}
+	sign, digits := cutSign(text)
+	digits, err := pad(digits, "0", width-len(sign), '>')
+	return sign + digits, err
+}
+
+func strExpandTabs(text string, args value.Args) (any, error) {
+	a := Read(args)
+	size := a.IntOr("tabsize", 8)
+	if err := a.Done(); err != nil {
+		return nil, err
+	}
+	var out Builder
+	for out.Err() == nil {
+		before, after, found := strings.Cut(text, "\t")
+		out.Write(before)
+		if !found {
+			break
+		}
+		if size > 0 {
+			column := utf8.RuneCountInString(before[strings.LastIndexAny(before, "\r\n")+1:])
+			spaces, err := Repeat(" ", size-column%size)
+			if err != nil {
+				return nil, err
+			}
+			out.Write(spaces)
+		}
+		text = after
+	}
+	return out.Text()
+}
+
+func strMakeTrans(_ string, args value.Args) (any, error) {
+	a := Read(args)
+	source := a.Value("x")
+	to, paired := a.LookupText("y")
+	unwanted := a.TextOr("z", "")
+	if err := a.Done(); err != nil {
+		return nil, err
+	}
+	if d, ok := source.(*value.Dict); ok && !paired {
+		return tableFromDict(d)
+	}
+	from, ok := source.(string)
+	if !ok || !paired || utf8.RuneCountInString(from) != utf8.RuneCountInString(to) {
+		return nil, errors.New("expected a dict, or two texts of equal length")
+	}
+	table := &value.Dict{}
+	for _, r := range from {
+		replacement, size := utf8.DecodeRuneInString(to)
+		table.Set(int(r), int(replacement))
+		to = to[size:]
+	}
+	for _, r := range unwanted {
+		table.Set(int(r), nil)
+	}
+	return table, nil
+}
+
+func tableFromDict(d *value.Dict) (any, error) {
+	table := &value.Dict{}
+	for key, replacement := range d.All() {
+		if text, ok := key.(string); ok && utf8.RuneCountInString(text) == 1 {
+			key = int([]rune(text)[0])
+		}
+		if _, ok := smallInt(key); !ok {
+			return nil, errors.New("each key must be one character or an integer")
+		}
+		table.Set(key, replacement)
+	}
+	return table, nil
+}
+
+func strTranslate(text string, table any) (any, error) {
+	if _, err := Len(table); err != nil {
+		return nil, WrongType("a table", table)
+	}
+	var out Builder
+	for _, r := range text {
+		replacement, found := element(table, int(r))
+		if !found {
+			replacement = string(r)
+		}
+		switch replacement := replacement.(type) {
+		case nil:
+		case string:
+			out.Write(replacement)
+		default:
+			c, err := character(replacement)
+			if err != nil {
+				return nil, err
+			}
+			out.Write(c)
+		}
+	}
+	return out.Text()
+}
+
+// character is Python's chr.
+func character(code any) (string, error) {
+	n, ok := index(code)
+	if !ok {
+		return "", WrongType("a character code", code)
+	}
+	if n < 0 || n > unicode.MaxRune {
+		return "", errors.New("the character code is out of range")
+	}
+	return string(rune(n)), nil
+}
