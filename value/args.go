@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 )
@@ -133,6 +134,8 @@ func (b Bound) Int(name string) (int, error) {
 		return v, nil
 	case bool:
 		return boolInt(v), nil
+	case *big.Int:
+		return 0, fmt.Errorf("the argument '%s' is too large", name)
 	default:
 		return 0, fmt.Errorf("the argument '%s' must be an integer, not %s", name, TypeName(v))
 	}
@@ -167,7 +170,7 @@ func (b *Bound) bindPositional(positional []any) error {
 			return fmt.Errorf("%d positional arguments were given, but it takes at most %d", len(positional), i)
 		}
 		if b.params[i].kind == rest {
-			b.Rest = positional[i:]
+			b.Rest = slices.Clip(positional[i:])
 			break
 		}
 		b.slots[i] = slot{value: v, given: true}

@@ -35,6 +35,9 @@ func hashKey(v any) any {
 	case bool:
 		return boolInt(key)
 	case float64:
+		if math.IsNaN(key) {
+			return compositeKey("nan") // or it could be stored, but never found or deleted
+		}
 		if key == math.Trunc(key) && !math.IsInf(key, 0) {
 			whole, _ := big.NewFloat(key).Int(nil)
 			return hashKey(Int(whole))

@@ -78,6 +78,9 @@ func (r *yamlReader) read(text string) (Document, error) {
 	if root == nil {
 		return Document{}, err
 	}
+	if strings.Contains(text, "!") {
+		r.source.rest = text
+	}
 	e, err := r.element(root, scope{})
 	if err != nil {
 		return Document{}, err
@@ -96,7 +99,7 @@ func checkYAMLText(text string) error {
 	marks := 0
 	for i, c := range text {
 		switch {
-		case c == ',' || c == '[' || c == '{', (c == ':' || c == '-' || c == '?') && isBlankAt(text, i+1):
+		case isMarkAt(text, i):
 			if marks++; marks > MaxYAMLMarks {
 				return limitError(lineAt(text, i), &LimitError{Limit: "number of keys and items in a YAML text", Max: MaxYAMLMarks})
 			}
@@ -107,6 +110,20 @@ func checkYAMLText(text string) error {
 		}
 	}
 	return nil
+}
+
+// isMarkAt reports whether the character at offset may make the parser build a node.
+func isMarkAt(text string, offset int) bool {
+	switch text[offset] {
+	case ',', '[', '{':
+		return true
+	case '-':
+		return isBlankAt(text, offset+1)
+	case ':', '?':
+		// In brackets no space need follow, unless the mark is within a word.
+		return isBlankAt(text, offset+1) || offset > 0 && strings.IndexByte("\"'[]{}, \t\r\n", text[offset-1]) >= 0
+	}
+	return false
 }
 
 // isBlankAt reports whether white space, or the end of the text, is at offset.

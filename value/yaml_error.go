@@ -3,17 +3,12 @@ package value
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// mark is a position in a YAML text. Both numbers count from 0.
-type mark struct {
-	line, column int
-}
 
 // failure is what stopped the parser.
 type failure struct {
@@ -67,24 +62,6 @@ func markOf(v reflect.Value) mark {
 	return mark{line: int(line.Int()), column: int(column.Int())}
 }
 
-// in returns the line of text that the mark is on, and the character at it.
-func (m mark) in(text string) (line string, r rune) {
-	number := 0
-	for line := range strings.Lines(text) {
-		if number++; number <= m.line {
-			continue
-		}
-		rest := line
-		for range m.column {
-			_, size := utf8.DecodeRuneInString(rest)
-			rest = rest[size:]
-		}
-		r, _ = utf8.DecodeRuneInString(rest)
-		return line, r
-	}
-	return "", 0
-}
-
 // explain turns a failure into an error that says what to change.
 func (f *failure) explain(text string) error {
 	if strings.HasPrefix(f.problem, "exceeded max depth") {
@@ -102,7 +79,9 @@ func (f *failure) explain(text string) error {
 			return falseSpaceError(at.line, space)
 		}
 	}
-	lastLine := lineAt(text, len(strings.TrimSuffix(text, "\n")))
+	end := cursor{rest: strings.TrimRight(text, "\r\n")}
+	end.seek(mark{line: math.MaxInt})
+	lastLine := end.at.line + 1
 	return syntaxError(min(at.line+1, lastLine), cmp.Or(f.advice(line, r, lastLine), "invalid YAML: "+f.problem))
 }
 

@@ -46,18 +46,19 @@ func decodeOne(text string) (*yaml.Node, *failure) {
 // the directive %YAML 1.2. A text that fails on one of them is parsed again in
 // disguise. The stand-ins are code points that Unicode keeps for internal use.
 const (
-	questionStandIn = "\ufdd0"
-	slashStandIn    = "\ufdd1"
+	questionStandIn  = "\ufdd0"
+	backslashStandIn = "\ufdd1"
 )
 
 // mayBeDialect reports whether a disguise could cure the failure, and be undone.
 func (f *failure) mayBeDialect(text string) bool {
 	_, r := f.at.in(text)
-	if r != '?' && r != '\\' && r != '%' {
+	inBrackets := strings.HasPrefix(f.problem, "did not find expected ','")
+	if (r != '?' || !inBrackets) && r != '\\' && r != '%' {
 		return false
 	}
 	lower := strings.ToLower(text)
-	return !strings.ContainsAny(text, questionStandIn+slashStandIn) && !strings.Contains(lower, `\ufdd`) && !strings.Contains(lower, `\u0000fdd`)
+	return !strings.ContainsAny(text, questionStandIn+backslashStandIn) && !strings.Contains(lower, `\ufdd`) && !strings.Contains(lower, `\u0000fdd`)
 }
 
 func disguise(text string) string {
@@ -71,7 +72,7 @@ func disguise(text string) string {
 		case c == '?' && !tokenStart:
 			out.WriteString(questionStandIn)
 		case strings.HasPrefix(rest, `\/`):
-			out.WriteString(slashStandIn)
+			out.WriteString(backslashStandIn + "/")
 			i++
 		case strings.HasPrefix(rest, `\\`):
 			out.WriteString(`\\`)
@@ -86,7 +87,9 @@ func disguise(text string) string {
 		case ' ', '\t':
 		case '\n', '\r', '[', '{', ',':
 			tokenStart = true
-		case '-', '?', ':':
+		case ':':
+			tokenStart = isBlankAt(text, i+1)
+		case '-', '?':
 			tokenStart = tokenStart && isBlankAt(text, i+1)
 		default:
 			tokenStart = false
@@ -96,11 +99,11 @@ func disguise(text string) string {
 }
 
 func reveal(n *yaml.Node) {
-	slash := `\/`
+	backslash := `\`
 	if n.Style&yaml.DoubleQuotedStyle != 0 {
-		slash = "/"
+		backslash = ""
 	}
-	n.Value = strings.ReplaceAll(strings.ReplaceAll(n.Value, questionStandIn, "?"), slashStandIn, slash)
+	n.Value = strings.ReplaceAll(strings.ReplaceAll(n.Value, questionStandIn, "?"), backslashStandIn, backslash)
 	for _, child := range n.Content {
 		reveal(child)
 	}

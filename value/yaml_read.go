@@ -9,7 +9,8 @@ import (
 
 // yamlReader turns the parser's nodes into values.
 type yamlReader struct {
-	annotate bool // whether to gather places and warnings
+	source   cursor // in the text, if that has a '!' to look for
+	annotate bool   // whether to gather places and warnings
 	warnings []Warning
 	anchors  map[string]*anchor
 	nodes    int // so far, with aliases unfolded
@@ -31,13 +32,14 @@ type anchor struct {
 
 // scope is what a node inherits from the nodes around it.
 type scope struct {
-	depth int
-	key   *yaml.Node // of the mapping entry whose value the node is, if any
+	depth  int
+	inFlow bool
+	key    *yaml.Node // of the mapping entry whose value the node is, if any
 	// secret is set below a key that looks as if it held a credential.
 	secret bool
 }
 
-func (s scope) inner() scope { return scope{depth: s.depth + 1, secret: s.secret} }
+func (s scope) inner() scope { return scope{depth: s.depth + 1, inFlow: s.inFlow, secret: s.secret} }
 
 func (r *yamlReader) element(n *yaml.Node, s scope) (element, error) {
 	switch {
@@ -94,6 +96,7 @@ func (r *yamlReader) content(n *yaml.Node, s scope) (e element, err error) {
 	if err := r.count(n, 1, s.depth); err != nil {
 		return element{}, err
 	}
+	s.inFlow = s.inFlow || n.Style&yaml.FlowStyle != 0
 	switch n.Kind {
 	case yaml.MappingNode:
 		e, err = r.mapping(n, s)

@@ -108,6 +108,15 @@ func (r *yamlReader) scalar(n *yaml.Node, s scope) (any, error) {
 	case n.Style != 0:
 		return n.Value, nil
 	}
+	if r.followsBareTag(n) {
+		r.warn(n, "YAML drops the '!' at the start of this value; quote the value to keep it")
+		if n.Value == "" {
+			return "", nil
+		}
+	}
+	if s.inFlow && strings.HasSuffix(n.Value, ":") {
+		return nil, syntaxError(n.Line, "inside brackets a ':' needs a space after it; quote a value that ends in one")
+	}
 	kind := classify(n.Value)
 	switch kind {
 	case nullScalar:
@@ -125,6 +134,13 @@ func (r *yamlReader) scalar(n *yaml.Node, s scope) (any, error) {
 	default:
 		return n.Value, r.checkSpaces(n, s)
 	}
+}
+
+// followsBareTag reports whether a scalar was written after a lone '!', as a
+// comment in a device's config is. Nodes keep no trace of that tag.
+func (r *yamlReader) followsBareTag(n *yaml.Node) bool {
+	r.source.seek(mark{line: n.Line - 1, column: n.Column - 1})
+	return strings.HasPrefix(r.source.rest, "!")
 }
 
 func taggedScalar(n *yaml.Node) (any, error) {

@@ -66,7 +66,7 @@ func showHostname(ctx context.Context, client *http.Client, scheme string, port 
 	if err != nil {
 		return "", err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	reply, err := io.ReadAll(response.Body)
 	return string(reply), err
 }

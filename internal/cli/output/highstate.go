@@ -158,12 +158,14 @@ func (p *page) state(s state) {
 	}
 	p.field(i, "Result", s.text("result"))
 	p.field(i, "Comment", s.comment())
-	p.field(i, "Started", s.text("start_time"))
-	duration := s.text("duration")
-	if duration != "" {
-		duration += " ms"
+	if s.fields.Has("start_time") {
+		duration := s.text("duration")
+		if duration != "" {
+			duration += " ms"
+		}
+		p.field(i, "Started", s.text("start_time"))
+		p.field(i, "Duration", duration)
 	}
-	p.field(i, "Duration", duration)
 	p.changes(s)
 	if s.fields.Has("warnings") {
 		const lineLength = 80

@@ -72,7 +72,7 @@ func (b *bench) post(ctx context.Context, path, body string) response {
 	if err != nil {
 		return response{}
 	}
-	defer reply.Body.Close()
+	defer func() { _ = reply.Body.Close() }()
 	var data bytes.Buffer
 	if _, err := io.Copy(&data, reply.Body); err != nil {
 		b.t.Fatal(err)

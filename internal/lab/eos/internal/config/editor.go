@@ -26,7 +26,7 @@ type Editor struct {
 	AutoComplete bool
 
 	frames    []frame // the open modes, outermost first
-	beforeACL *Config
+	aclBefore *node   // the open ACL as it was on entry; nil if it is new
 	warnings  []string
 }
 
@@ -62,10 +62,16 @@ func (e *Editor) Exit() bool {
 
 // Applied returns the config as show commands see it: edits to an ACL count only once its mode is left.
 func (e *Editor) Applied() *Config {
-	if e.current().mode.name == "acl" {
-		return e.beforeACL
+	if e.current().mode.name != "acl" {
+		return e.Config
 	}
-	return e.Config
+	applied := e.Config.Copy()
+	root := applied.open(nil)
+	root.remove(e.current().paths[0][0].key)
+	if e.aclBefore != nil {
+		root.put(e.aclBefore)
+	}
+	return applied
 }
 
 func (e *Editor) current() frame { return e.frames[len(e.frames)-1] }
@@ -159,7 +165,10 @@ func skipWords(line string, n int) string {
 // enter opens the given sections of the current mode, and creates those that are new.
 func (e *Editor) enter(r *rule, sections ...*node) error {
 	if r.enters.name == "acl" {
-		e.beforeACL = e.Config.Copy()
+		// Disowning the list makes the next edit copy it.
+		if e.aclBefore = e.Config.root.child(sections[0].key); e.aclBefore != nil && e.aclBefore.edition == e.Config.edition {
+			e.aclBefore.edition = nil
+		}
 	}
 	next := frame{mode: r.enters}
 	for _, parent := range e.current().paths {
