@@ -20,7 +20,8 @@ type Env struct {
 	Lenient bool // whether the undefined values that filters make are lenient
 }
 
-func (env Env) undefined(hint string) python.Undefined {
+// Undefined returns an undefined value with a hint for its error.
+func (env Env) Undefined(hint string) python.Undefined {
 	return python.Undefined{Hint: hint, Lenient: env.Lenient}
 }
 
@@ -36,14 +37,22 @@ type Library struct {
 	tests   map[string]Test
 }
 
-// NewLibrary returns every filter and test. Each family is a file of its own.
-func NewLibrary() *Library {
-	l := &Library{filters: map[string]Filter{}, tests: map[string]Test{}}
-	return l
+// Extension holds filters and tests from outside this package.
+type Extension struct {
+	Filters map[string]Filter
+	Tests   map[string]Test
 }
 
-// add takes in a family of filters.
-func (l *Library) add(family map[string]Filter) { maps.Copy(l.filters, family) }
+// NewLibrary returns Jinja's filters and tests, and those of the extensions.
+// Of several with one name, the last extension's wins.
+func NewLibrary(extensions ...Extension) *Library {
+	l := &Library{filters: map[string]Filter{}, tests: map[string]Test{}}
+	for _, extension := range extensions {
+		maps.Copy(l.filters, extension.Filters)
+		maps.Copy(l.tests, extension.Tests)
+	}
+	return l
+}
 
 // Filter finds a filter by name.
 func (l *Library) Filter(name string) (Filter, bool) {
