@@ -1,0 +1,60 @@
+// Package test is Salt's test module: functions that check a device or show how
+// arguments arrive, and states that only pretend. Nothing in it writes.
+package test
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the test module.
+func Module() proxy.Module {
+	functions := slices.Concat(probes(), mirrors(), failures(), toys())
+	for i := range functions {
+		functions[i].Effect = proxy.Reads
+	}
+	return proxy.Module{Name: "test", Functions: functions, States: states()}
+}
+
+type function = func(context.Context, *proxy.Job, value.Bound) (any, error)
+
+// pure makes a function out of one that needs only its arguments.
+func pure(run func(value.Bound) (any, error)) function {
+	return func(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) { return run(args) }
+}
+
+func probes() []proxy.Function {
+	return []proxy.Function{{
+		Name: "ping", Doc: "Tell whether the device answers and accepts the login. A device without a login always does.",
+		BeforeContact: true, Run: ping,
+	}, {
+		Name: "version", Doc: "Return the version of Salt that goproxy behaves like.",
+		BeforeContact: true, Run: version,
+	}, {
+		Name: "true", Doc: "Return True.",
+		Run: pure(func(value.Bound) (any, error) { return true, nil }),
+	}, {
+		Name: "false", Doc: "Return False.",
+		Run: pure(func(value.Bound) (any, error) { return false, nil }),
+	}}
+}
+
+func ping(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	device, err := job.Device()
+	if err == nil {
+		err = device.Ping(ctx)
+	}
+	if err != nil && !errors.Is(err, proxy.ErrNoLogin) {
+		job.Note(err.Error())
+		return false, proxy.ErrFailed
+	}
+	return true, nil
+}
+
+func version(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	return job.Grains().Get("saltversion"), nil
+}

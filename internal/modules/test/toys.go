@@ -1,0 +1,103 @@
+package test
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"math/big"
+	mathrand "math/rand/v2"
+	"strconv"
+	"strings"
+	"time"
+
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+const (
+	// maxSleep is the longest sleep, in seconds.
+	maxSleep = 24 * 60 * 60
+	// maxFibonacci is the last index whose number has at most [value.MaxDigits] digits.
+	maxFibonacci = 20_577
+)
+
+// toys are the functions that take time or give something random.
+func toys() []proxy.Function {
+	hashParams := value.Params{value.Optional("size", 9999999999), value.Optional("hash_type", nil)}
+	return []proxy.Function{{
+		Name: "sleep", Doc: "Wait for some seconds, and return True.",
+		Params: value.Params{value.Required("length")}, Run: sleep,
+	}, {
+		Name: "rand_sleep", Doc: "Wait for at most some seconds, and return True.",
+		Params: value.Params{value.Optional("max", 60)}, Run: randomSleep,
+	}, {
+		Name: "fib", Doc: "Return a Fibonacci number, and the seconds that it took.",
+		Params: value.Params{value.Required("num")}, Run: pure(fibonacci),
+	}, {
+		Name: "random_hash", Doc: "Return random hexadecimal digits, as many as a hash of that type has.",
+		Params: hashParams, Run: randomHash,
+	}, {
+		Name: "rand_str", Doc: "Do the same as test.random_hash.",
+		Params: hashParams, Run: randomHash,
+	}}
+}
+
+// count reads an argument as Python's int() does, from 0 to limit.
+func count(args value.Bound, name string, limit int) (int, error) {
+	number, err := strconv.ParseFloat(strings.TrimSpace(args.Text(name)), 64)
+	if inRange := number >= 0 && number <= float64(limit); err != nil || !inRange {
+		return 0, fmt.Errorf("the argument '%s' must be a number from 0 to %d", name, limit)
+	}
+	return int(number), nil
+}
+
+func sleep(ctx context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+	seconds, err := count(args, "length", maxSleep)
+	if err != nil {
+		return nil, err
+	}
+	return wait(ctx, seconds)
+}
+
+func randomSleep(ctx context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+	seconds, err := count(args, "max", maxSleep)
+	if err != nil {
+		return nil, err
+	}
+	return wait(ctx, mathrand.IntN(seconds+1))
+}
+
+func wait(ctx context.Context, seconds int) (any, error) {
+	select {
+	case <-time.After(time.Duration(seconds) * time.Second):
+		return true, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func fibonacci(args value.Bound) (any, error) {
+	n, err := count(args, "num", maxFibonacci)
+	if err != nil {
+		return nil, err
+	}
+	started := time.Now()
+	current, next := big.NewInt(0), big.NewInt(1)
+	for range n {
+		current, next = next, current.Add(current, next)
+	}
+	return value.Tuple{value.Int(current), time.Since(started).Seconds()}, nil
+}
+
+func randomHash(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	sizes := map[string]int{"md5": 16, "sha1": 20, "sha224": 28, "sha256": 32, "sha384": 48, "sha512": 64}
+	hashType := cmp.Or(args.Text("hash_type"), value.Str(job.Opts().Get("hash_type")))
+	digest := make([]byte, sizes[hashType])
+	if len(digest) == 0 {
+		return nil, fmt.Errorf("hash_type must be md5, sha1, sha224, sha256, sha384 or sha512, not '%s'", hashType)
+	}
+	rand.Read(digest)
+	return hex.EncodeToString(digest), nil
+}
