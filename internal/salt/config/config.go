@@ -32,6 +32,9 @@ type Config struct {
 	Devices    []string
 
 	FileRoots, PillarRoots tree.Roots
+	// LocalDirs are the only folders whose files states and functions may read
+	// or write. They are absolute, and may not exist yet.
+	LocalDirs []string
 
 	SaltEnv, PillarEnv   string // empty for all environments
 	PillarEnvFromSaltEnv bool

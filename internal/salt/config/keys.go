@@ -14,7 +14,7 @@ import (
 // honours reports whether goproxy acts on a key.
 func honours(key string) bool {
 	switch key {
-	case "devices", "state_dir", "root_dir", "grains", "saltenv", "environment", "test",
+	case "devices", "state_dir", "root_dir", "local_dirs", "grains", "saltenv", "environment", "test",
 		"allow_undefined", "pillar_raise_on_missing":
 		return true
 	}
@@ -48,6 +48,7 @@ func (r *reader) decode(doc document) (*Config, error) {
 		Devices:     d.devices(),
 		FileRoots:   r.roots(d, "file_roots"),
 		PillarRoots: r.roots(d, "pillar_roots"),
+		LocalDirs:   r.localDirs(d),
 
 		SaltEnv:              d.text("saltenv", d.text("environment", "")),
 		PillarEnv:            d.text("pillarenv", ""),
@@ -86,6 +87,14 @@ func (r *reader) stateDir(d *decoder) string {
 		return filepath.Join(r.absolute(r.dir, rootDir), "var", "lib", "goproxy")
 	}
 	return ""
+}
+
+func (r *reader) localDirs(d *decoder) (dirs []string) {
+	const key = "local_dirs"
+	for _, dir := range d.texts(d.doc.Get(key), key) {
+		dirs = append(dirs, r.absolute(r.dir, dir))
+	}
+	return dirs
 }
 
 func (r *reader) roots(d *decoder, key string) tree.Roots {
