@@ -62,6 +62,6 @@ func buildGrains(cfg *config.Config, id string, l *login, device *deviceGrains) 
 			"host", l.Host, "username", l.Username,
 		))
 	}
-	grains.Update(cfg.Grains.Clone())
+	grains.Update(cfg.GrainsOf(id).Clone())
 	return grains
 }

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/internal/suggest"
 	"goproxy/templates"
+	"goproxy/value"
 )
 
 // Host is what the devices of one process share. It is safe for concurrent use.
@@ -63,6 +65,15 @@ func (h *Host) Proxy(id string) *Proxy {
 		h.proxies[id] = p
 	}
 	return p
+}
+
+// Survey hands survey an offline job that has no device and an empty pillar,
+// for looking at what all devices share.
+func (h *Host) Survey(ctx context.Context, survey func(context.Context, *Job) error) (err error) {
+	defer contain(&err)
+	job := (&Proxy{host: h}).newJob(h.Snapshot(), Offline)
+	job.grains, job.pillar, job.noDevice = buildGrains(job.Config(), "", nil, nil), &value.Dict{}, ErrOffline
+	return survey(ctx, job)
 }
 
 // Close closes every device's connection.

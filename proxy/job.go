@@ -64,7 +64,7 @@ func (j *Job) Pillar() *value.Dict { return j.pillar }
 func (j *Job) Opts() *value.Dict {
 	if j.opts == nil {
 		j.opts = j.snapshot.config.Opts.Clone()
-		j.opts.Update(value.NewDict("id", j.proxy.id, "test", j.mode != Real, "grains", j.grains, "pillar", j.pillar))
+		j.opts.Update(value.NewDict("id", j.proxy.id, "test", j.mode == DryRun, "grains", j.grains, "pillar", j.pillar))
 	}
 	return j.opts
 }
@@ -125,6 +125,13 @@ func (j *Job) Renderer() *render.Renderer {
 		ID: j.proxy.id, Grains: j.grains, Pillar: j.pillar, Opts: j.Opts(), Functions: j,
 		Warn: func(at templates.Position, message string) { j.Note(fmt.Sprintf("%s: %s", at, message)) },
 	}
+}
+
+// PillarRenderer is like [Job.Renderer], over the pillar roots.
+func (j *Job) PillarRenderer() *render.Renderer {
+	renderer := j.Renderer()
+	renderer.Files = j.snapshot.pillar
+	return renderer
 }
 
 // Note tells the person who asked for the job something beside its result.

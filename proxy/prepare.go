@@ -86,9 +86,7 @@ func (j *Job) reach(ctx context.Context, l login, beforeContact bool) (*deviceGr
 func (j *Job) compilePillar(ctx context.Context, env string) error {
 	compiler := j.AsReadOnly()
 	compiler.setPillar(&value.Dict{})
-	renderer := compiler.Renderer()
-	renderer.Files = j.snapshot.pillar
-	compiled, err := pillar.Compile(ctx, renderer, env)
+	compiled, err := pillar.Compile(ctx, compiler.PillarRenderer(), env)
 	j.setPillar(compiled)
 	if cause := context.Cause(ctx); cause != nil {
 		return fmt.Errorf("compiling pillar: %w", cause)

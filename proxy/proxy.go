@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -40,27 +39,6 @@ const (
 	// of the last contact, or placeholders.
 	Offline
 )
-
-// Result is how a job ended.
-type Result struct {
-	Request
-	JID      string
-	Device   string
-	Started  time.Time
-	Duration time.Duration
-	// DryRun is set if the mode or the function's `test` argument made the job one.
-	DryRun bool
-	// Value is the function's result. It is valid if Err is nil or [ErrFailed].
-	Value any
-	Err   error
-	// Notes are warnings and hints for the person who asked.
-	Notes []string
-}
-
-// HasValue reports whether the function gave a result, of success or of failure.
-func (r Result) HasValue() bool {
-	return r.Err == nil || errors.Is(r.Err, ErrFailed)
-}
 
 // Run runs one job, and tells the configured returners of it.
 func (p *Proxy) Run(ctx context.Context, request Request) Result {

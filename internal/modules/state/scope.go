@@ -18,11 +18,12 @@ import (
 var ErrNoMatch = errors.New("the top file gives this device no states")
 
 // Compile compiles the named SLS files for a job, or its highstate if there are
-// none, as state.apply would. The error joins one for each mistake.
-func Compile(ctx context.Context, job *proxy.Job, mods []string) (*state.Program, error) {
-	s := newScope(job, job.Config().SaltEnv)
-	matches := s.named(mods)
-	if len(mods) == 0 {
+// none, as state.apply would. mods is a list, or text with commas. The error
+// joins one for each mistake.
+func Compile(ctx context.Context, job *proxy.Job, saltenv string, mods any) (*state.Program, error) {
+	s := newScope(job, cmp.Or(saltenv, job.Config().SaltEnv))
+	matches := s.named(names(mods))
+	if !value.Truth(mods) {
 		var err error
 		if matches, err = s.top(ctx); err != nil {
 			return nil, err

@@ -21,7 +21,9 @@ type Functions interface {
 type Call struct {
 	Function     string // such as "netconfig.managed" or "test.mod_watch"
 	ID, SLS, Env string
-	Position     templates.Position
+	// OwnEnv is set if Env is the state's own saltenv argument, and not just where its SLS is.
+	OwnEnv   bool
+	Position templates.Position
 	// Args holds name and the state's own arguments, without requisites or the
 	// runner's keywords. The function may change it.
 	Args *value.Dict

@@ -86,12 +86,12 @@ func (s *step) call() Call {
 			args.Set(key, v)
 		}
 	}
-	env := s.env
-	if own := s.args.Get("saltenv"); own != nil {
+	env, own := s.env, s.args.Get("saltenv")
+	if own != nil {
 		env = value.Str(own)
 	}
 	return Call{
-		Function: s.fullName(), ID: s.id, SLS: s.sls, Env: env, Position: s.at.position(),
+		Function: s.fullName(), ID: s.id, SLS: s.sls, Env: env, OwnEnv: own != nil, Position: s.at.position(),
 		Args: args.Clone(), DryRun: s.isDryRun(),
 	}
 }

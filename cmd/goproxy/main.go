@@ -1,0 +1,45 @@
+// Command goproxy runs Salt states, pillar and Jinja against network switches.
+//
+// This package is only wiring. Everything that the binary can do is listed in
+// [program], and nothing registers itself.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"goproxy/drivers"
+	"goproxy/drivers/eos"
+	"goproxy/internal/cli"
+	"goproxy/internal/modules/net"
+	"goproxy/internal/modules/state"
+	"goproxy/proxy"
+)
+
+// version is set by the linker, from the Makefile.
+var version = "devel"
+
+func program() cli.Program {
+	return cli.Program{
+		Version: version,
+		Drivers: []drivers.Driver{
+			eos.Driver(),
+		},
+		Modules: []proxy.Module{
+			net.Module(),
+			net.States(),
+			state.Module(),
+		},
+	}
+}
+
+func main() {
+	// The first signal lets a job find out what became of its change. The second kills.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	// A reader that goes away, as head does, must not kill us between a commit and its save.
+	signal.Ignore(syscall.SIGPIPE)
+	os.Exit(cli.Main(ctx, program(), cli.Process{Args: os.Args[1:], Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}))
+}

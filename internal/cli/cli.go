@@ -1,0 +1,103 @@
+// Package cli is goproxy's command line.
+//
+// Results go to standard output, and with --out json or yaml nothing else does.
+// Notes, progress and errors go to standard error. The exit code is 0 if all
+// went well, 1 if a function, a state or a device failed, and 2 if nothing was
+// tried.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/drivers"
+	"goproxy/internal/cli/output"
+	"goproxy/proxy"
+)
+
+// Program is what one build of goproxy consists of.
+type Program struct {
+	Version string
+	Modules []proxy.Module
+	Drivers []drivers.Driver
+}
+
+// Process is what the operating system gives a command.
+type Process struct {
+	Args           []string // without the program's name
+	Stdout, Stderr io.Writer
+	Getenv         func(string) string
+}
+
+// Exit codes.
+const (
+	exitOK       = 0
+	exitFailed   = 1
+	exitNotTried = 2
+)
+
+// errReported ends a command that has already told of its failures.
+var errReported = errors.New("something failed")
+
+// Main runs one command, and returns its exit code.
+func Main(ctx context.Context, program Program, process Process) int {
+	root := (&app{Program: program, Process: process}).root()
+	err := root.ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errReported):
+		return exitFailed
+	}
+	fmt.Fprintf(process.Stderr, "goproxy: %s\n", output.Printable(err.Error()))
+	return exitNotTried
+}
+
+// app is one run of one command.
+type app struct {
+	Program
+	Process
+	configDir string
+	format    format
+	color     colorChoice
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "goproxy",
+		Short: "Run Salt states, pillar and Jinja against network switches",
+		Long: "goproxy runs a Salt tree's states, pillar and Jinja against network switches.\n" +
+			"To see it work on simulated switches, run 'goproxy demo'.",
+		Version:       a.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetArgs(a.Args)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.SetVersionTemplate("goproxy {{.Version}}\n")
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
+	})
+
+	flags := root.PersistentFlags()
+	flags.StringVarP(&a.configDir, "config-dir", "c", "", "the configuration `folder` (default $GOPROXY_CONFIG_DIR, ., /etc/goproxy or /etc/salt)")
+	_ = root.MarkPersistentFlagDirname("config-dir")
+	addChoice(root, &a.format, "out", "how to print results", formatText, formatJSON, formatYAML)
+	addChoice(root, &a.color, "color", "when to colour the output", colorAuto, colorAlways, colorNever)
+
+	root.AddCommand(
+		a.applyCommand(), a.callCommand(), a.renderCommand(), a.functionsCommand(),
+		a.demoCommand(), a.labCommand(), a.initCommand(), a.versionCommand(),
+	)
+	return root
+}
+
+// warn prints one message on standard error.
+func (a *app) warn(format string, args ...any) {
+	fmt.Fprintln(a.Stderr, output.Printable(fmt.Sprintf(format, args...)))
+}

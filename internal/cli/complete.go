@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
+)
+
+func (a *app) completeDevices(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return a.complete(command.Context(), func(host *proxy.Host) []string {
+		ids, _ := fleet.Inventory(command.Context(), host)
+		return ids
+	})
+}
+
+func (a *app) completeStates(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return a.complete(command.Context(), func(host *proxy.Host) []string {
+		return host.Snapshot().Files().SLSNames(tree.Base)
+	})
+}
+
+func (a *app) completeFunctions(command *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	a.Stderr = io.Discard
+	if table, err := a.table(command.Context()); err == nil && len(args) == 0 {
+		for _, entry := range table.Entries() {
+			if entry.Kind == proxy.FunctionKind {
+				names = append(names, cobra.CompletionWithDesc(entry.Name, firstSentence(entry.Doc)))
+			}
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// complete offers words from the tree. A broken tree offers none, and says
+// nothing in the middle of the user's line.
+func (a *app) complete(ctx context.Context, words func(*proxy.Host) []string) ([]string, cobra.ShellCompDirective) {
+	a.Stderr = io.Discard
+	host, err := a.openHost(ctx)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	defer host.Close()
+	return words(host), cobra.ShellCompDirectiveNoFileComp
+}

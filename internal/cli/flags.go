@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/fleet"
+)
+
+// choice is a flag that takes one of a few words.
+type choice[T ~string] struct {
+	chosen *T
+	words  []string
+}
+
+// addChoice gives a command and those under it a flag whose default is the first option.
+func addChoice[T ~string](command *cobra.Command, chosen *T, name, usage string, options ...T) {
+	flag := choice[T]{chosen: chosen}
+	for _, option := range options {
+		flag.words = append(flag.words, string(option))
+	}
+	*chosen = options[0]
+	command.PersistentFlags().Var(flag, name, usage)
+	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (c choice[T]) String() string { return string(*c.chosen) }
+
+func (c choice[T]) Type() string { return strings.Join(c.words, "|") }
+
+func (c choice[T]) Set(word string) error {
+	if !slices.Contains(c.words, word) {
+		return fmt.Errorf("it must be one of %s", strings.Join(c.words, ", "))
+	}
+	*c.chosen = T(word)
+	return nil
+}
+
+// once is a text flag that refuses to be repeated, where letting the last one
+// win would silently pass over what the others asked for.
+type once struct{ text *string }
+
+func (o once) String() string { return *o.text }
+
+func (once) Type() string { return "string" }
+
+func (o once) Set(text string) error {
+	switch {
+	case *o.text != "":
+		return errors.New("it may be given only once")
+	case strings.TrimSpace(text) == "":
+		return errors.New("it is empty")
+	}
+	*o.text = text
+	return nil
+}
+
+var errNobody = errors.New("name the devices with --device ID or --target EXPRESSION")
+
+// addWho gives a command the flags that name devices.
+func (a *app) addWho(command *cobra.Command, who *fleet.Who) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&who.IDs, "device", "d", nil, "a device's `id` (repeatable)")
+	flags.VarP(once{&who.Target}, "target", "t", "the devices that match an `expression` in Salt's compound syntax")
+	_ = command.RegisterFlagCompletionFunc("device", a.completeDevices)
+}
+
+func isNobody(who fleet.Who) bool { return len(who.IDs) == 0 && who.Target == "" }

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/cli/output"
+	"goproxy/internal/suggest"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+func (a *app) functionsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "functions [NAME | MODULE]",
+		Short:             "List the functions, states and returners, or describe some",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeFunctions,
+		RunE: func(command *cobra.Command, args []string) error {
+			table, err := a.table(command.Context())
+			if err != nil {
+				return err
+			}
+			entries, layout := table.Entries(), listEntries
+			if len(args) > 0 {
+				if entries, err = entriesNamed(entries, args[0]); err != nil {
+					return err
+				}
+				layout = describeEntries
+			}
+			if a.format != formatText {
+				return a.printData(entriesAsData(entries))
+			}
+			_, err = io.WriteString(a.Stdout, output.Printable(layout(entries)))
+			return err
+		},
+	}
+}
+
+// entriesNamed returns the entries of one name, or of one module.
+func entriesNamed(all []proxy.Entry, name string) ([]proxy.Entry, error) {
+	var (
+		found []proxy.Entry
+		known []string
+	)
+	for _, entry := range all {
+		module, _, _ := strings.Cut(entry.Name, ".")
+		if name == entry.Name || name == module {
+			found = append(found, entry)
+		}
+		known = append(known, entry.Name, module)
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("there is no function, state or module '%s'%s", name, suggest.Question(name, slices.Compact(known)))
+	}
+	return found, nil
+}
+
+func listEntries(entries []proxy.Entry) string {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	var kind proxy.Kind
+	for _, entry := range entries {
+		if entry.Kind != kind {
+			kind = entry.Kind
+			fmt.Fprintf(columns, "\n%sS\n", strings.ToUpper(string(kind)))
+		}
+		effect, _, _ := strings.Cut(entry.Effect.String(), ",")
+		fmt.Fprintf(columns, "  %s\t%s\t%s\n", entry.Name, effect, firstSentence(entry.Doc))
+	}
+	_ = columns.Flush() // into memory
+	return strings.TrimPrefix(text.String(), "\n")
+}
+
+func firstSentence(doc string) string {
+	line, _, _ := strings.Cut(doc, "\n")
+	if sentence, _, more := strings.Cut(line, ". "); more {
+		return sentence + "."
+	}
+	return line
+}
+
+func describeEntries(entries []proxy.Entry) string {
+	paragraphs := make([]string, len(entries))
+	for i, entry := range entries {
+		doc := strings.ReplaceAll(entry.Doc, "\n", "\n    ")
+		paragraphs[i] = fmt.Sprintf("%s(%s)\n    A %s that %s.\n    %s\n", entry.Name, entry.Params, entry.Kind, entry.Effect, doc)
+	}
+	return strings.Join(paragraphs, "\n")
+}
+
+func entriesAsData(entries []proxy.Entry) *value.List {
+	list := value.NewList()
+	for _, entry := range entries {
+		params := value.NewList()
+		for _, param := range entry.Params {
+			params.Append(param.String())
+		}
+		list.Append(value.NewDict(
+			"name", entry.Name, "kind", string(entry.Kind), "writes", entry.Effect != proxy.Reads,
+			"params", params, "doc", entry.Doc,
+		))
+	}
+	return list
+}

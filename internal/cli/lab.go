@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/lab"
+)
+
+func (a *app) labCommand() *cobra.Command {
+	var options lab.Options
+	command := &cobra.Command{
+		Use:   "lab --dir DIR",
+		Short: "Run simulated switches, and write an example tree for them",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			switches, err := lab.Start(command.Context(), options)
+			if err != nil {
+				return err
+			}
+			defer switches.Close()
+			ids := switches.IDs()
+			fmt.Fprintf(a.Stdout, "lab ready: %s to %s, until you stop it. In another terminal, try:\n", ids[0], ids[len(ids)-1])
+			fmt.Fprintf(a.Stdout, "  goproxy apply -c %s --device %s --test\n", options.Dir, ids[0])
+			<-command.Context().Done()
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.Dir, "dir", "", "the `folder` for the example tree")
+	flags.IntVar(&options.Count, "count", 4, "how many switches")
+	flags.StringVar(&options.Platform, "platform", "eos", "what they simulate")
+	flags.StringVar(&options.Transport, "transport", "https", "how they are reached: https or http")
+	flags.DurationVar(&options.Latency, "latency", 0, "a delay for every request, such as 100ms")
+	_ = command.MarkFlagRequired("dir")
+	_ = command.MarkFlagDirname("dir")
+	return command
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"goproxy/internal/cli/output"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// format is the value of --out.
+type format string
+
+const (
+	formatText format = "text"
+	formatJSON format = "json"
+	formatYAML format = "yaml"
+)
+
+// colorChoice is the value of --color.
+type colorChoice string
+
+const (
+	colorAuto   colorChoice = "auto"
+	colorAlways colorChoice = "always"
+	colorNever  colorChoice = "never"
+)
+
+func (a *app) style() output.Style {
+	if a.color != colorAuto {
+		return output.Style{Color: a.color == colorAlways}
+	}
+	return output.Style{Color: isTerminal(a.Stdout) && a.Getenv("NO_COLOR") == "" && a.Getenv("TERM") != "dumb"}
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// printData prints a value in the format that is meant for programs.
+func (a *app) printData(data any) error {
+	text, err := value.FormatJSON(data, value.JSONStyle{Indent: "    ", ASCII: isTerminal(a.Stdout)})
+	text += "\n"
+	if a.format == formatYAML {
+		// Through a clone, so that what devices share is not written as an alias.
+		text, err = value.FormatYAML(value.Clone(data), value.YAMLStyle{Width: -1})
+	}
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(a.Stdout, text)
+	return err
+}
+
+// report prints the results of one job: as they arrive for people, and as one
+// object at the end for programs.
+type report struct {
+	*app
+	devices  int
+	results  *value.Dict
+	noted    map[string]bool
+	failed   bool
+	printErr error
+}
+
+func (a *app) newReport(devices int) *report {
+	return &report{app: a, devices: devices, results: &value.Dict{}, noted: map[string]bool{}}
+}
+
+func (r *report) add(result proxy.Result) {
+	for _, note := range result.Notes {
+		// A note on a shared file would otherwise come once for each device.
+		if !r.noted[note] {
+			r.noted[note] = true
+			r.warn("%s: note: %s", result.Device, note)
+		}
+	}
+	if r.format != formatText {
+		r.keep(result)
+		return
+	}
+	r.failed = r.failed || result.Err != nil
+	r.printErr = cmp.Or(r.printErr, r.print(result))
+}
+
+// keep stores a result for the end. One that cannot be written as data fails
+// only its own device.
+func (r *report) keep(result proxy.Result) {
+	data, err := result.Data()
+	r.results.Set(result.Device, data)
+	r.failed = r.failed || err != nil
+}
+
+func (r *report) print(result proxy.Result) (err error) {
+	defer value.Recover(&err)
+	text, isText := result.Value.(string)
+	_, isList := result.Value.(*value.List)
+	switch {
+	case !result.HasValue():
+		r.warn("%s: %v", result.Device, result.Err)
+		return nil
+	case result.Function == renderFunction && isText:
+		return r.printConfig(result.Device, text)
+	case output.IsStateRun(result.Value), isList && result.Err != nil && strings.HasPrefix(result.Function, "state."):
+		return output.Highstate(r.Stdout, result.Device, result.Value, r.style())
+	}
+	return output.Nested(r.Stdout, result.Device, result.Value, r.style())
+}
+
+// printConfig prints config text so that it can be saved as it is.
+func (r *report) printConfig(device, text string) error {
+	if r.devices > 1 {
+		text = fmt.Sprintf("! device: %s\n%s", device, text)
+	}
+	if isTerminal(r.Stdout) {
+		text = output.Printable(text)
+	}
+	_, err := io.WriteString(r.Stdout, text)
+	return err
+}
+
+// finish returns errReported if anything failed.
+func (r *report) finish() error {
+	if r.format != formatText {
+		r.printErr = r.printData(r.results)
+	}
+	if r.printErr != nil {
+		r.warn("goproxy: the job ran, but its results could not be printed: %v", r.printErr)
+		return errors.Join(errReported, r.printErr)
+	}
+	if r.failed {
+		return errReported
+	}
+	return nil
+}

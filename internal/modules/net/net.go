@@ -1,0 +1,27 @@
+// Package net is Salt's net module and its netconfig states: what reads a
+// device, and what changes its config.
+//
+// Results have Salt's shapes. As there, a failure at the device is a result
+// whose `result` is False, which a template may look at, and a bad argument is
+// an error.
+package net
+
+import (
+	"slices"
+
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the net module.
+func Module() proxy.Module {
+	return proxy.Module{Name: "net", Functions: slices.Concat(readFunctions(), loadFunctions())}
+}
+
+// answer returns a call's result as Salt's NAPALM modules do.
+func answer(out any, err error) (any, error) {
+	if err != nil {
+		return value.NewDict("out", &value.Dict{}, "result", false, "comment", err.Error()), proxy.ErrFailed
+	}
+	return value.NewDict("out", out, "result", true, "comment", ""), nil
+}

@@ -1,0 +1,143 @@
+package net
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+func readFunctions() []proxy.Function {
+	return []proxy.Function{{
+		Name: "connected", Doc: "Tell whether the device answers and accepts the login.",
+		Effect: proxy.Reads, BeforeContact: true, Run: connected,
+	}, {
+		Name: "facts", Doc: "Describe the device: names, model, serial number, version, uptime and interfaces.",
+		Effect: proxy.Reads, Run: facts,
+	}, {
+		Name: "config", Doc: "Return the running and the startup config, or only the one that source names.",
+		Params: value.Params{value.Optional("source", nil)},
+		Effect: proxy.Reads, Run: config,
+	}, {
+		Name: "cli", Doc: "Run exec commands and return their output. A dry run allows only commands that read.\n" +
+			"For the device's JSON models, give cli_kwargs={encoding: json}.",
+		Params: value.Params{
+			value.Rest("commands"), value.Optional("cli_kwargs", nil),
+			value.Optional("textfsm_parse", false), value.Optional("test", false),
+		},
+		Effect: proxy.Previews, Run: cli,
+	}}
+}
+
+func connected(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	device, err := job.Device()
+	if err == nil {
+		err = device.Ping(ctx)
+	}
+	if err != nil {
+		job.Note(err.Error())
+		return value.NewDict("out", false), proxy.ErrFailed
+	}
+	return value.NewDict("out", true), nil
+}
+
+func facts(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	device, err := job.Device()
+	if err != nil {
+		return nil, err
+	}
+	f, err := device.Facts(ctx)
+	return answer(value.NewDict(
+		"hostname", f.Hostname, "fqdn", f.FQDN, "vendor", f.Vendor, "model", f.Model, "serial_number", f.Serial,
+		"os_version", f.OSVersion, "uptime", f.Uptime.Seconds(), "interface_list", value.ListOf(f.Interfaces),
+	), err)
+}
+
+func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	stores := []drivers.Store{drivers.Startup, drivers.Running}
+	switch source := args.Text("source"); source {
+	case "", "all":
+	case "running", "startup":
+		stores = []drivers.Store{drivers.Store(source)}
+	case "candidate":
+		stores = nil // no session outlives the call that opened it
+	default:
+		return nil, fmt.Errorf("source must be running, startup, candidate or all, not '%s'", source)
+	}
+	device, err := job.Device()
+	if err != nil {
+		return nil, err
+	}
+	configs := value.NewDict("startup", "", "running", "", "candidate", "")
+	for _, store := range stores {
+		text, err := device.Config(ctx, store)
+		if err != nil {
+			return answer(nil, err)
+		}
+		configs.Set(string(store), text)
+	}
+	return answer(configs, nil)
+}
+
+func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	encoding, err := cliEncoding(args)
+	if err != nil {
+		return nil, err
+	}
+	if args.Bool("textfsm_parse") || value.Truth(setting(job, "napalm_cli_textfsm_parse", false)) {
+		return nil, errors.New("TextFSM parsing is not supported; for structured output, give cli_kwargs={encoding: json}")
+	}
+	commands := make([]string, len(args.Rest))
+	for i, command := range args.Rest {
+		text, ok := command.(string)
+		if !ok || strings.TrimSpace(text) == "" {
+			return nil, fmt.Errorf("command %d must be a line of text, not %s", i+1, value.Repr(command))
+		}
+		commands[i] = text
+	}
+	device, err := job.Device()
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := device.Run(ctx, commands, encoding)
+	if err != nil && len(outputs) > 0 {
+		err = fmt.Errorf("%w; the commands before it ran", err)
+	}
+	byCommand := &value.Dict{}
+	for i, output := range outputs {
+		byCommand.Set(commands[i], output)
+	}
+	return answer(byCommand, err)
+}
+
+func cliEncoding(args value.Bound) (drivers.Encoding, error) {
+	options, err := args.Dict("cli_kwargs")
+	if err != nil {
+		return "", err
+	}
+	bound, err := value.Params{value.Optional("encoding", "text")}.Bind(value.Args{Keywords: options})
+	if err != nil {
+		return "", fmt.Errorf("cli_kwargs: %w", err)
+	}
+	encoding := drivers.Encoding(bound.Text("encoding"))
+	if encoding != drivers.Text && encoding != drivers.JSON {
+		return "", fmt.Errorf("cli_kwargs: encoding must be text or json, not '%s'", encoding)
+	}
+	return encoding, nil
+}
+
+// setting looks a key up as Salt's config.merge does: in the configuration, in
+// pillar's master, and at the top of pillar.
+func setting(job *proxy.Job, key string, fallback any) any {
+	master, _ := job.Pillar().Get("master").(*value.Dict)
+	for _, place := range []*value.Dict{job.Config().Opts, master, job.Pillar()} {
+		if v := place.Get(key); v != nil {
+			return v
+		}
+	}
+	return fallback
+}

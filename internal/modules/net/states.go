@@ -1,0 +1,105 @@
+package net
+
+import (
+	"context"
+	"slices"
+
+	"goproxy/internal/salt/state"
+	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// States returns the netconfig module.
+func States() proxy.Module {
+	return proxy.Module{
+		Name: "netconfig",
+		States: []proxy.State{{
+			Name: "managed", Doc: "Render one or more templates, and commit and save what they would change on the device.\n" +
+				"Further arguments are variables for the templates.",
+			Params: managedParams(), Effect: proxy.Previews, Run: managed,
+		}},
+		Functions: []proxy.Function{{
+			Name: "render", Doc: "Return the config text that the named SLS files, or the highstate, would load.",
+			Params: value.Params{
+				value.Optional("mods", nil), value.Optional("pillar", nil), value.Optional("saltenv", nil), value.Optional("pillarenv", nil),
+			},
+			Effect: proxy.Reads, Run: render,
+		}},
+	}
+}
+
+func managedParams() value.Params {
+	return slices.Concat(value.Params{
+		value.Required("name"), value.Optional("template_name", nil), value.Optional("template_source", nil),
+		value.Optional("template_hash", nil), value.Optional("template_hash_name", nil),
+		value.Optional("template_engine", "jinja"), value.Optional("skip_verify", false),
+		value.Optional("context", nil), value.Optional("defaults", nil),
+	}, mannerParams(), value.Params{value.Extra("template_vars")})
+}
+
+func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+	how, err := readManner(overridden(job, call.Bound))
+	if err != nil {
+		return state.Result{}, err
+	}
+	doc, err := renderTemplates(ctx, job, call.Bound, templateEnv(call.Call))
+	if err != nil {
+		return state.Result{}, err
+	}
+	return load(ctx, job, doc, how).stateResult(job.DryRun(), how), nil
+}
+
+// templateEnv is where a state's templates are. As in Salt, that is base unless
+// the state says otherwise, wherever its SLS is.
+func templateEnv(call state.Call) string {
+	if call.OwnEnv {
+		return call.Env
+	}
+	return tree.Base
+}
+
+// overridden returns a state's arguments as Salt reads them: for some, a
+// top-level key of the configuration or of pillar wins.
+func overridden(job *proxy.Job, args value.Bound) func(name string) any {
+	return func(name string) any {
+		own := args.Get(name)
+		switch name {
+		case "debug", "commit", "replace", "skip_verify", "commit_in", "commit_at", "revert_in", "revert_at":
+			v := setting(job, name, own)
+			if name != "debug" && args.Given(name) && !value.Equal(v, own) {
+				job.Note("as in Salt, the top-level key '" + name + "' of pillar or of the configuration overrides that argument of a netconfig state")
+			}
+			return v
+		}
+		return own
+	}
+}
+
+// stateResult returns the outcome as the netconfig states do.
+func (o outcome) stateResult(dryRun bool, how manner) state.Result {
+	result := state.Result{Outcome: state.Succeeded, Comment: o.comment}
+	if o.Diff != "" {
+		result.Comment += "\n\nConfiguration diff:\n\n" + o.Diff
+	}
+	if o.text != "" {
+		result.Comment += "\n\nLoaded config:\n\n" + o.text
+	}
+	changes := value.NewDict("diff", o.Diff)
+	if how.debug {
+		changes.Set("loaded_config", o.text)
+	}
+	switch {
+	case o.failed:
+		result.Outcome = state.Failed
+		if o.Committed {
+			result.Changes = changes
+		}
+	case o.Diff == "":
+	case dryRun:
+		result.Outcome = state.Pending
+	default:
+		result.Comment, result.Changes = "Configuration changed!\n"+o.comment, changes
+	}
+	return result
+}

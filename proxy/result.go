@@ -1,0 +1,78 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"goproxy/value"
+)
+
+// Result is how a job ended.
+type Result struct {
+	Request
+	JID      string
+	Device   string
+	Started  time.Time
+	Duration time.Duration
+	// DryRun is set if the mode or the function's `test` argument made the job one.
+	DryRun bool
+	// Value is the function's result. It is valid if Err is nil or [ErrFailed].
+	Value any
+	Err   error
+	// Notes are warnings and hints for the person who asked.
+	Notes []string
+}
+
+// HasValue reports whether the function gave a result, of success or of failure.
+func (r Result) HasValue() bool {
+	return r.Err == nil || errors.Is(r.Err, ErrFailed)
+}
+
+// Data returns the result as Salt would return it, in values that JSON can hold:
+// the function's, or else the message of the error. The error is nil if the job
+// succeeded.
+func (r Result) Data() (any, error) {
+	if !r.HasValue() {
+		return r.Err.Error(), r.Err
+	}
+	data, err := plainData(r.Value)
+	if err != nil {
+		err = fmt.Errorf("%s ran, but its result cannot be returned: %w", r.Function, err)
+		return err.Error(), err
+	}
+	return data, r.Err
+}
+
+func plainData(v any) (_ any, err error) {
+	defer value.Recover(&err)
+	return simplify(value.Clone(v)), nil // Clone refuses what is cyclic or too large
+}
+
+// simplify replaces, in place, what JSON has no form for.
+func simplify(v any) any {
+	switch v := v.(type) {
+	case *value.Dict:
+		plain := &value.Dict{}
+		for key, item := range v.All() {
+			if _, isTuple := key.(value.Tuple); isTuple {
+				key = value.Str(key)
+			}
+			plain.Set(simplify(key), simplify(item))
+		}
+		return plain
+	case *value.List:
+		for i, item := range v.Items {
+			v.Items[i] = simplify(item)
+		}
+	case value.Tuple:
+		return simplify(value.ListOf(v))
+	case *value.Set:
+		return simplify(value.ListOf(v.Members()))
+	case value.Bytes:
+		return string(v)
+	case value.Object:
+		return v.String()
+	}
+	return v
+}
