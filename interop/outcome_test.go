@@ -1,0 +1,98 @@
+//go:build interop
+
+package interop
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"goproxy/internal/lab/eos"
+)
+
+// An outcome is all that must be equal on both sides after a job.
+type outcome struct {
+	Result           any
+	Failed           bool
+	Running, Startup string
+	Commits          int
+	PendingSessions  int
+	TimerRunning     bool
+}
+
+func observe(a answer, device *eos.Switch) (outcome, error) {
+	decoder := json.NewDecoder(bytes.NewReader(a.Result))
+	decoder.UseNumber() // 1 and 1.0 differ in a template.
+	var result any
+	if err := decoder.Decode(&result); err != nil {
+		return outcome{}, err
+	}
+	if a.Failed && isMessage(result) {
+		result = anyMessage
+	}
+	return outcome{
+		Result:          steady(result),
+		Failed:          a.Failed,
+		Running:         device.Running(),
+		Startup:         device.Startup(),
+		Commits:         device.Commits(),
+		PendingSessions: len(device.Pending()),
+		TimerRunning:    device.Timer() != "",
+	}, nil
+}
+
+// What stands in for the parts of a result that may differ. They must still be there.
+const (
+	anyMessage = "<an error, in each side's words>"
+	anyTime    = "<time>"
+)
+
+// isMessage reports whether a failed job's result is only words: an exception, or a list of compile errors.
+func isMessage(result any) bool {
+	switch result := result.(type) {
+	case string:
+		return result != ""
+	case []any:
+		return len(result) > 0 && isMessage(result[0])
+	}
+	return false
+}
+
+var savedAt = regexp.MustCompile(`(?m)^(! Startup-config last modified at ).*( by \S+)$`)
+
+// steady replaces, in place, what depends on the clock and the errors that goproxy words in its own way.
+func steady(result any) any {
+	switch result := result.(type) {
+	case string:
+		return savedAt.ReplaceAllString(result, "${1}"+anyTime+"${2}")
+	case []any:
+		for i, item := range result {
+			result[i] = steady(item)
+		}
+	case map[string]any:
+		for key, item := range result {
+			result[key] = steady(item)
+		}
+		for _, key := range []string{"start_time", "duration", "uptime"} {
+			if result[key] != nil {
+				result[key] = anyTime
+			}
+		}
+		if result["result"] == false {
+			steadyFailure(result)
+		}
+	}
+	return result
+}
+
+// steadyFailure keeps only the state runner's comments, which goproxy matches.
+func steadyFailure(result map[string]any) {
+	delete(result, "traceback") // Python's
+	comment, _ := result["comment"].(string)
+	fromRunner := strings.HasPrefix(comment, "One or more requisite failed") ||
+		strings.HasPrefix(comment, "The following requisites were not found")
+	if comment != "" && !fromRunner {
+		result["comment"] = anyMessage
+	}
+}

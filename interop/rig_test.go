@@ -1,0 +1,103 @@
+//go:build interop
+
+package interop
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"goproxy/examples"
+	"goproxy/internal/lab"
+	"goproxy/internal/lab/eos"
+)
+
+// A rig is what all cases share, one at a time: Salt, goproxy, the folder that both read, and one port.
+// The switch behind the port changes, so both sides see the same pillar and no proxy has to restart.
+type rig struct {
+	inUse   sync.Mutex
+	tree    string
+	salt    *salt
+	goproxy *goproxy
+	server  *lab.Server
+	plugged atomic.Pointer[eos.Switch]
+}
+
+func newRig(t *testing.T) (r *rig, err error) {
+	ctx := lifetime(t)
+	r = &rig{tree: t.TempDir()}
+	if r.server, err = lab.Serve(r, nil); err != nil {
+		return nil, err
+	}
+	t.Cleanup(func() { r.server.Close() })
+	if r.salt, err = startSalt(ctx, t, r.tree); err != nil {
+		return nil, err
+	}
+	r.goproxy, err = buildGoproxy(ctx, t.TempDir(), r.tree)
+	return r, err
+}
+
+func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	r.plugged.Load().ServeHTTP(w, request)
+}
+
+// install makes the files in dir the tree, and adds the defaults that they lack.
+func (r *rig) install(dir string) error {
+	if err := os.RemoveAll(r.tree); err != nil {
+		return err
+	}
+	for _, source := range []string{dir, "testdata/defaults"} {
+		if _, err := examples.Write(r.tree, os.DirFS(source)); err != nil {
+			return err
+		}
+	}
+	// Three switches are the smallest example fabric that has both spines and a leaf.
+	port := r.server.Port()
+	ports := settings{"sw1": port, "sw2": port, "sw3": port}
+	return errors.Join(
+		ports.write(filepath.Join(r.tree, "pillar", "ports.json")),
+		settings{"transport": "http", "ports": ports}.write(filepath.Join(r.tree, "pillar", "lab.json")),
+	)
+}
+
+// An answer is what a job returned for its device.
+type answer struct {
+	Result json.RawMessage
+	Failed bool
+}
+
+// A runner is Salt or goproxy.
+type runner interface {
+	run(device string, command []string) (answer, error)
+}
+
+// A side is a runner with a switch of its own.
+type side struct {
+	runner
+	device *eos.Switch
+}
+
+// A job is one command on one side, and what it cost.
+type job struct {
+	answer
+	requests, connections int
+	duration              time.Duration
+}
+
+func (r *rig) measure(s side, device string, command []string) (job, error) {
+	r.plugged.Store(s.device)
+	requests, connections, start := s.device.Requests(), r.server.Connections(), time.Now()
+	got, err := s.run(device, command)
+	return job{
+		answer:      got,
+		requests:    s.device.Requests() - requests,
+		connections: r.server.Connections() - connections,
+		duration:    time.Since(start).Round(time.Millisecond),
+	}, err
+}

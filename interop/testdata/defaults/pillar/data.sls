@@ -1,0 +1,1 @@
+# A case that needs pillar data brings its own file of this name.
