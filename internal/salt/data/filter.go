@@ -16,6 +16,13 @@ type Choice struct {
 	Merge   any         // a mapping to lay over the one picked
 }
 
+// ChoiceOf reads the arguments that grains.filter_by and pillar.filter_by
+// share. The one named pathParam holds the path.
+func ChoiceOf(args value.Bound, pathParam string) (Choice, error) {
+	table, err := Mapping(args, "lookup_dict")
+	return Choice{Table: table, Path: args.Get(pathParam), Default: args.Get("default"), Base: args.Get("base"), Merge: args.Get("merge")}, err
+}
+
 // FilterBy picks the first entry of a table whose key matches a value in root.
 // It returns nil if there is none. Without a base, Merge changes the table's
 // own entry, as it does in Salt.
@@ -39,7 +46,7 @@ func FilterBy(root any, c Choice) (any, error) {
 			picked = Merge(under, over, Merging{})
 		}
 	}
-	return c.overlay(picked)
+	return Overlay(picked, c.Merge, false)
 }
 
 func (c Choice) firstMatch(root any) any {
@@ -68,13 +75,14 @@ func (c Choice) entryFor(text string) any {
 	return nil
 }
 
-func (c Choice) overlay(picked any) (any, error) {
-	if !value.Truth(c.Merge) {
+// Overlay merges a filter_by function's argument merge into the entry that it picked.
+func Overlay(picked, merge any, mergeLists bool) (any, error) {
+	if !value.Truth(merge) {
 		return picked, nil
 	}
-	over, ok := c.Merge.(*value.Dict)
+	over, ok := merge.(*value.Dict)
 	if !ok {
-		return nil, fmt.Errorf("the argument 'merge' must be a mapping, not %s", value.TypeName(c.Merge))
+		return nil, fmt.Errorf("the argument 'merge' must be a mapping, not %s", value.TypeName(merge))
 	}
 	if picked == nil {
 		return over, nil
@@ -83,6 +91,6 @@ func (c Choice) overlay(picked any) (any, error) {
 	if !ok {
 		return nil, fmt.Errorf("'merge' needs the entry picked to be a mapping, not %s", value.TypeName(picked))
 	}
-	Update(under, Copy(over), false)
+	Update(under, Copy(over), mergeLists)
 	return under, nil
 }

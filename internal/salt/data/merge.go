@@ -1,7 +1,6 @@
 package data
 
 import (
-	"errors"
 	"fmt"
 
 	"goproxy/value"
@@ -23,14 +22,12 @@ func ParseStrategy(name string) (Strategy, error) {
 	switch name {
 	case "smart", "recurse":
 		return Recurse, nil
-	case "overwrite":
+	case "overwrite", "aggregate": // only yamlex's tags, which goproxy refuses, set these apart
 		return Overwrite, nil
 	case "none":
 		return None, nil
 	case "list":
 		return List, nil
-	case "aggregate":
-		return 0, errors.New("the strategy 'aggregate' needs the yamlex renderer, which goproxy does not have")
 	}
 	return 0, fmt.Errorf("there is no merging strategy %q: use smart, recurse, overwrite, none or list", name)
 }
@@ -138,5 +135,25 @@ func (b *budget) spend(depth int) {
 	}
 	if b.spent++; b.spent > value.MaxNodes {
 		panic(&value.LimitError{Limit: "number of elements in a value", Max: value.MaxNodes})
+	}
+}
+
+// Size counts the elements of v, and a shared part each time that it appears.
+func Size(v any) int {
+	var b budget
+	b.count(v, 0)
+	return b.spent
+}
+
+func (b *budget) count(v any, depth int) {
+	b.spend(depth)
+	if d, ok := v.(*value.Dict); ok {
+		for _, member := range d.All() {
+			b.count(member, depth+1)
+		}
+	}
+	members, _ := value.Items(v)
+	for _, member := range members {
+		b.count(member, depth+1)
 	}
 }

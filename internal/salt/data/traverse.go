@@ -50,14 +50,19 @@ func Lookup(root, path any, delimiter string) (any, bool) {
 	return root, true
 }
 
+// Get returns what [Lookup] finds, or else fallback.
+func Get(root, path, fallback any, delimiter string) any {
+	if v, found := Lookup(root, path, delimiter); found {
+		return v
+	}
+	return fallback
+}
+
 // Pick returns what each path leads to, or else fallback, keyed by path.
 func Pick(root any, paths []any, fallback any, delimiter string) *value.Dict {
 	picked := &value.Dict{}
 	for _, path := range paths {
-		v, found := Lookup(root, path, delimiter)
-		if !found {
-			v = fallback
-		}
+		v := Get(root, path, fallback, delimiter)
 		if !value.Hashable(path) {
 			path = value.Str(path)
 		}

@@ -77,18 +77,21 @@ func isOperator(word string) bool {
 // judge gives the truth of a term, which is negated if under an odd number of nots.
 type judge func(t term, negated bool) (bool, error)
 
-// evaluate reads a compound expression or a nodegroup's name. It judges every
-// term, so that a fault shows for all devices alike.
-func (s Subject) evaluate(kind, expression string, judge judge) (bool, error) {
-	words := strings.Fields(expression)
+// wordsOf splits a compound expression, or makes one of a nodegroup's name.
+func wordsOf(kind, expression string) []string {
 	if kind == Nodegroup {
-		words = []string{"N@" + expression}
+		return []string{"N@" + expression}
 	}
+	return strings.Fields(expression)
+}
+
+// evaluate judges every term, so that a fault shows for all devices alike.
+func (s Subject) evaluate(words []string, judge judge) (bool, error) {
 	x := expander{groups: s.Nodegroups}
 	if err := x.expand(words); err != nil {
 		return false, err
 	}
-	p := parser{expression: expression, words: x.words, judge: judge}
+	p := parser{expression: strings.Join(words, " "), words: x.words, judge: judge}
 	matched := p.or(false)
 	if len(p.words) > 0 {
 		p.malformed("%q stands where 'and' or 'or' should", p.words[0])

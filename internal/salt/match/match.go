@@ -18,6 +18,9 @@ import (
 // nothing. Other errors stop Salt too.
 var ErrMalformed = errors.New("malformed target")
 
+// ErrPattern marks a regular expression that does not compile.
+var ErrPattern = errors.New("bad regular expression")
+
 // The kinds of expression, by Salt's names for its matchers.
 const (
 	Compound    = "compound"
@@ -51,9 +54,7 @@ func (s Subject) MatchDelimited(kind, expression, delimiter string) (matched boo
 	defer value.Recover(&err)
 	switch kind {
 	case Compound, Nodegroup:
-		return s.evaluate(kind, expression, func(t term, _ bool) (bool, error) {
-			return s.MatchDelimited(t.kind, t.pattern, t.delimiter)
-		})
+		return s.MatchWords(wordsOf(kind, expression))
 	case Glob:
 		return data.Glob(expression, s.ID), nil
 	case PCRE:
@@ -79,6 +80,14 @@ func (s Subject) MatchDelimited(kind, expression, delimiter string) (matched boo
 		"pillar, pillar_pcre, pillar_exact, ipcidr or nodegroup", kind)
 }
 
+// MatchWords matches a compound expression that is given word by word, so that
+// a word may hold a space.
+func (s Subject) MatchWords(words []string) (bool, error) {
+	return s.evaluate(words, func(t term, _ bool) (bool, error) {
+		return s.MatchDelimited(t.kind, t.pattern, t.delimiter)
+	})
+}
+
 // LiteralIDs returns the ids that an expression spells out, other than to
 // exclude them. A malformed expression has none.
 func LiteralIDs(kind, expression string, nodegroups *value.Dict) []string {
@@ -92,7 +101,7 @@ func LiteralIDs(kind, expression string, nodegroups *value.Dict) []string {
 	case List:
 		ids = strings.Split(expression, ",")
 	case Compound, Nodegroup:
-		_, err := Subject{Nodegroups: nodegroups}.evaluate(kind, expression, func(t term, negated bool) (bool, error) {
+		_, err := Subject{Nodegroups: nodegroups}.evaluate(wordsOf(kind, expression), func(t term, negated bool) (bool, error) {
 			if !negated {
 				ids = append(ids, LiteralIDs(t.kind, t.pattern, nil)...)
 			}
@@ -108,7 +117,7 @@ func LiteralIDs(kind, expression string, nodegroups *value.Dict) []string {
 func (s Subject) matchRegexp(pattern string) (bool, error) {
 	re, err := pyregexp.Compile(pattern, 0)
 	if err != nil {
-		return false, fmt.Errorf("the target %q: %w", pattern, err)
+		return false, fmt.Errorf("%w %q: %w", ErrPattern, pattern, err)
 	}
 	found, err := re.Match(s.ID)
 	return found != nil, err

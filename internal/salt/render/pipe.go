@@ -42,16 +42,12 @@ func stageNamed(name string) (stage, error) {
 	return nil, fmt.Errorf("there is no renderer %q: goproxy has jinja, yaml, json, text, pongo2 and gotmpl", name)
 }
 
-func (r *Renderer) run(ctx context.Context, file tree.File, defaultPipe string, vars *value.Dict) (_ Document, err error) {
+func (r *Renderer) run(ctx context.Context, file tree.File, pipe string, vars *value.Dict) (_ Document, err error) {
 	defer value.Recover(&err)
 	p := &pass{renderer: r, file: file, vars: vars, doc: Document{Value: file.Text, file: file.Path}}
 	if strings.TrimSpace(file.Text) == "" {
 		p.doc.Value = &value.Dict{}
 		return p.doc, nil
-	}
-	pipe, _, found := cutShebang(file.Text)
-	if !found {
-		pipe = defaultPipe
 	}
 	stages, err := parsePipe(pipe)
 	if err != nil {
@@ -63,6 +59,14 @@ func (r *Renderer) run(ctx context.Context, file tree.File, defaultPipe string, 
 		}
 	}
 	return p.doc, nil
+}
+
+// pipeOf returns the pipe on a file's first line, or else fallback.
+func pipeOf(file tree.File, fallback string) string {
+	if pipe, _, found := cutShebang(file.Text); found {
+		return pipe
+	}
+	return fallback
 }
 
 // cutShebang splits off a first line such as "#!jinja|yaml". The rest keeps the

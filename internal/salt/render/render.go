@@ -36,13 +36,18 @@ type Renderer struct {
 // pipe on its first line or else the configuration's. Vars, which may be nil,
 // add to Salt's variables and win over them.
 func (r *Renderer) SLS(ctx context.Context, file tree.File, sls string, vars *value.Dict) (Document, error) {
-	return r.run(ctx, file, r.Config.Renderer, r.variables(file, value.NewDict("sls", sls), vars))
+	return r.run(ctx, file, pipeOf(file, r.Config.Renderer), r.variables(file, value.NewDict("sls", sls), vars))
 }
 
 // Pipe renders any other file, such as a top file, through the pipe on its
 // first line, or else defaultPipe, or else the configuration's.
 func (r *Renderer) Pipe(ctx context.Context, file tree.File, defaultPipe string, vars *value.Dict) (Document, error) {
-	return r.run(ctx, file, cmp.Or(defaultPipe, r.Config.Renderer), r.variables(file, value.NewDict("sls", ""), vars))
+	return r.run(ctx, file, pipeOf(file, cmp.Or(defaultPipe, r.Config.Renderer)), r.variables(file, value.NewDict("sls", ""), vars))
+}
+
+// Data reads a file as "yaml" or "json", whatever its first line says.
+func (r *Renderer) Data(ctx context.Context, file tree.File, format string) (Document, error) {
+	return r.run(ctx, file, format, nil)
 }
 
 // Text renders a config template. A first line that names a pipe is just text.

@@ -63,6 +63,18 @@ func (s *Snapshot) Dirs(env string) []string { return s.index(env).dirs }
 // SLSNames returns the dotted names of the SLS files in env, sorted.
 func (s *Snapshot) SLSNames(env string) []string { return s.index(env).sls }
 
+// HasFile reports whether name is one of [Snapshot.Names].
+func (s *Snapshot) HasFile(env, name string) bool {
+	_, found := slices.BinarySearch(s.Names(env), name)
+	return found
+}
+
+// HasDir reports whether name is one of [Snapshot.Dirs].
+func (s *Snapshot) HasDir(env, name string) bool {
+	_, found := slices.BinarySearch(s.Dirs(env), name)
+	return found
+}
+
 // Read returns the file of a name such as "ntp/map.jinja".
 func (s *Snapshot) Read(env, name string) (File, error) {
 	return s.first(env, name)

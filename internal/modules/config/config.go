@@ -1,0 +1,201 @@
+// Package config is Salt's config module: the functions that look for a key in
+// the configuration, then the grains, then pillar, and then pillar's key master.
+package config
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/data"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the config module.
+func Module() proxy.Module {
+	name, fallback := value.Required("value"), value.Optional("default", "")
+	omitOpts, omitGrains := value.Optional("omit_opts", false), value.Optional("omit_grains", false)
+	omitPillar, omitMaster := value.Optional("omit_pillar", false), value.Optional("omit_master", false)
+	return proxy.Module{Name: "config", Functions: []proxy.Function{{
+		Name: "get", Doc: "Return the value at a path from the configuration, else the grains, else pillar, or from all three merged. An sdb:// value is looked up.",
+		Params: value.Params{
+			value.Required("key"), fallback, value.Optional("delimiter", data.Delimiter), value.Optional("merge", nil),
+			omitOpts, omitPillar, omitMaster, omitGrains,
+		},
+		Effect: proxy.Reads, Run: get,
+	}, {
+		Name: "option", Doc: "Return a top-level key from the configuration, else the grains, else pillar. With wildcard, return all that match a glob.",
+		Params: value.Params{
+			name, value.Optional("default", nil), omitOpts, omitGrains, omitPillar, omitMaster,
+			value.Optional("omit_all", false), value.Optional("wildcard", false),
+		},
+		Effect: proxy.Reads, Run: option,
+	}, {
+		Name: "merge", Doc: "Return a top-level key of the configuration and of pillar, with lists joined and mappings merged one level deep.",
+		Params: value.Params{name, fallback, omitOpts, omitMaster, omitPillar}, Effect: proxy.Reads, Run: merge,
+	}, {
+		Name: "dot_vals", Doc: "Return the keys of the configuration that start with a name and a dot.",
+		Params: value.Params{name}, Effect: proxy.Reads, Run: dotVals,
+	}, {
+		Name: "items", Doc: "Return the whole configuration, as templates see it in opts.",
+		Effect: proxy.Reads, Run: items,
+	}}}
+}
+
+// source is a place to look in. The argument omit_NAME leaves it out.
+type source string
+
+const (
+	opts   source = "opts"
+	grains source = "grains"
+	pillar source = "pillar"
+	master source = "master"
+)
+
+func (s source) of(job *proxy.Job) *value.Dict {
+	switch s {
+	case opts:
+		return job.Opts()
+	case grains:
+		return job.Grains()
+	case pillar:
+		return job.Pillar()
+	}
+	settings, _ := job.Pillar().Get(string(master)).(*value.Dict)
+	return settings
+}
+
+// searched returns those of the sources that a call does not omit.
+func searched(job *proxy.Job, args value.Bound, sources ...source) []*value.Dict {
+	var dicts []*value.Dict
+	for _, s := range sources {
+		if !args.Bool("omit_" + string(s)) {
+			dicts = append(dicts, s.of(job))
+		}
+	}
+	return dicts
+}
+
+func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	key, delimiter := args.Get("key"), cmp.Or(args.Text("delimiter"), data.Delimiter)
+	dicts := searched(job, args, opts, grains, pillar, master)
+	if args.Get("merge") != nil {
+		first, _, _ := strings.Cut(value.Str(key), delimiter)
+		dicts = []*value.Dict{mergedKey(job, first, merging(job, args.Text("merge")))}
+	}
+	for _, d := range dicts {
+		if found, ok := data.Lookup(d, key, delimiter); ok {
+			return resolve(ctx, job, found)
+		}
+	}
+	return args.Get("default"), nil
+}
+
+func merging(job *proxy.Job, strategy string) data.Merging {
+	how := data.Merging{Lists: job.Config().PillarMerge.Lists}
+	if strategy == "overwrite" {
+		how.Strategy = data.Overwrite
+	} else if strategy != "recurse" {
+		job.Note(fmt.Sprintf("config.get: merge must be recurse or overwrite, so %q is taken for recurse", strategy))
+	}
+	return how
+}
+
+// mergedKey merges one top-level key of every source. As in Salt, none is omitted.
+func mergedKey(job *proxy.Job, key string, how data.Merging) *value.Dict {
+	merged := &value.Dict{}
+	for _, s := range []source{master, pillar, grains, opts} {
+		if found, ok := data.Lookup(s.of(job), value.Tuple{key}, ""); ok {
+			data.MergeInto(merged, value.NewDict(key, value.Clone(found)), how)
+		}
+	}
+	return merged
+}
+
+// resolve looks up a value that is an sdb:// URI.
+func resolve(ctx context.Context, job *proxy.Job, v any) (any, error) {
+	const lookup = "sdb.get"
+	if uri, _ := v.(string); strings.HasPrefix(uri, "sdb://") && job.Has(lookup) {
+		return job.Call(ctx, lookup, value.Args{Positional: []any{uri}})
+	}
+	return v, nil
+}
+
+func option(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	var dicts []*value.Dict
+	if !args.Bool("omit_all") {
+		dicts = searched(job, args, opts, grains, pillar, master)
+	}
+	name, fallback := args.Text("value"), args.Get("default")
+	if args.Bool("wildcard") {
+		found := gather(dicts, func(key string) bool { return data.Glob(name, key) })
+		if found.Len() == 0 && fallback != nil {
+			return fallback, nil
+		}
+		return found, nil
+	}
+	for _, d := range dicts {
+		if found, ok := d.Lookup(name); ok {
+			return found, nil
+		}
+	}
+	if fallback == nil {
+		return "", nil
+	}
+	return fallback, nil
+}
+
+// gather returns the wanted keys of all dicts, of which the first wins.
+func gather(dicts []*value.Dict, wanted func(key string) bool) *value.Dict {
+	found := &value.Dict{}
+	for _, d := range slices.Backward(dicts) {
+		for key, v := range d.All() {
+			if name, ok := key.(string); ok && wanted(name) {
+				found.Set(key, v)
+			}
+		}
+	}
+	return found
+}
+
+func merge(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	var merged any
+	for _, d := range searched(job, args, opts, master, pillar) {
+		merged = join(merged, d.Get(args.Text("value")))
+	}
+	if merged == nil {
+		return args.Get("default"), nil
+	}
+	return merged, nil
+}
+
+// join adds to first what second has of the same type. Where they clash, first wins.
+func join(first, second any) any {
+	switch first := first.(type) {
+	case nil:
+		return second
+	case *value.Dict:
+		if under, ok := second.(*value.Dict); ok {
+			joined := under.Copy()
+			joined.Update(first)
+			return joined
+		}
+	case *value.List:
+		if more, ok := value.Items(second); ok {
+			return value.NewList(slices.Concat(first.Items, more)...)
+		}
+	}
+	return first
+}
+
+func dotVals(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	prefix := args.Text("value") + "."
+	return gather([]*value.Dict{opts.of(job), master.of(job)}, func(key string) bool { return strings.HasPrefix(key, prefix) }), nil
+}
+
+func items(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	return job.Opts(), nil
+}

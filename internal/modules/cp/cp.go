@@ -1,0 +1,74 @@
+// Package cp is the part of Salt's cp module that reads the file roots. No path
+// leads outside them.
+package cp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the cp module.
+func Module() proxy.Module {
+	saltenv, prefix := value.Optional("saltenv", nil), value.Optional("prefix", "")
+	return proxy.Module{Name: "cp", Functions: []proxy.Function{{
+		Name: "get_file_str", Doc: "Return the text of a file in the file roots, or False if there is none.",
+		Params: value.Params{value.Required("path"), saltenv}, Effect: proxy.Reads, Run: getFileStr,
+	}, {
+		Name: "list_master", Doc: "List the files in the file roots whose names start with prefix.",
+		Params: value.Params{saltenv, prefix}, Effect: proxy.Reads, Run: listing((*tree.Snapshot).Names),
+	}, {
+		Name: "list_master_dirs", Doc: "List the folders in the file roots whose names start with prefix.",
+		Params: value.Params{saltenv, prefix}, Effect: proxy.Reads, Run: listing((*tree.Snapshot).Dirs),
+	}, {
+		Name: "list_states", Doc: "List the names of the SLS files in the file roots.",
+		Params: value.Params{saltenv}, Effect: proxy.Reads, Run: listStates,
+	}, {
+		Name: "envs", Doc: "List the environments of the file roots.",
+		Effect: proxy.Reads, Run: envs,
+	}}}
+}
+
+func environment(job *proxy.Job, args value.Bound) string {
+	env, _ := job.Opts().Get("saltenv").(string)
+	return cmp.Or(args.Text("saltenv"), env, tree.Base)
+}
+
+func getFileStr(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	file, err := job.Renderer().Files.Open(environment(job, args), args.Text("path"))
+	if errors.Is(err, fs.ErrNotExist) {
+		job.Note(fmt.Sprintf("cp.get_file_str gives False, as in Salt: %v", err))
+		return false, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return strings.ReplaceAll(file.Text, "\r\n", "\n"), nil
+}
+
+func listing(names func(*tree.Snapshot, string) []string) func(context.Context, *proxy.Job, value.Bound) (any, error) {
+	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		prefix, found := strings.Trim(args.Text("prefix"), "/"), &value.List{}
+		for _, name := range names(job.Renderer().Files, environment(job, args)) {
+			if strings.HasPrefix(name, prefix) {
+				found.Append(name)
+			}
+		}
+		return found, nil
+	}
+}
+
+func listStates(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	return value.ListOf(job.Renderer().Files.SLSNames(environment(job, args))), nil
+}
+
+func envs(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	return value.ListOf(job.Renderer().Files.Envs()), nil
+}

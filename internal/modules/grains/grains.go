@@ -1,0 +1,109 @@
+// Package grains is Salt's grains module, without the functions that store
+// grains: a device's grains come from the configuration and from the device.
+package grains
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/data"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the grains module.
+func Module() proxy.Module {
+	key, sanitize := value.Required("key"), value.Optional("sanitize", false)
+	fallback, delimiter := value.Optional("default", ""), value.Optional("delimiter", data.Delimiter)
+	getParams := value.Params{key, fallback, delimiter, value.Optional("ordered", true)} // mappings are always ordered
+	return proxy.Module{Name: "grains", Functions: []proxy.Function{{
+		Name: "get", Doc: "Return the grain at a path such as site:name, or the default.",
+		Params: getParams, Effect: proxy.Reads, Run: get,
+	}, {
+		Name: "fetch", Doc: "Another name for grains.get.",
+		Params: getParams, Effect: proxy.Reads, Run: get,
+	}, {
+		Name: "item", Doc: "Return the grains at the given paths, keyed by path.",
+		Params: value.Params{value.Rest("args"), fallback, delimiter, sanitize, value.Extra("kwargs")},
+		Effect: proxy.Reads, Run: item,
+	}, {
+		Name: "items", Doc: "Return all grains. With sanitize, hide those that name the device.",
+		Params: value.Params{sanitize}, Effect: proxy.Reads, Run: items,
+	}, {
+		Name: "ls", Doc: "List the names of the grains, sorted.",
+		Effect: proxy.Reads, Run: ls,
+	}, {
+		Name: "has_value", Doc: "Tell whether there is a grain at a path, even an empty one.",
+		Params: value.Params{key}, Effect: proxy.Reads, Run: hasValue,
+	}, {
+		Name: "equals", Doc: "Tell whether the grain at a path prints as the given value does.",
+		Params: value.Params{key, value.Required("value")}, Effect: proxy.Reads, Run: equals,
+	}, {
+		Name: "filter_by", Doc: "Pick the first entry of lookup_dict whose key, a glob, matches a grain.",
+		Params: value.Params{
+			value.Required("lookup_dict"), value.Optional("grain", "os_family"),
+			value.Optional("merge", nil), value.Optional("default", "default"), value.Optional("base", nil),
+		},
+		Effect: proxy.Reads, Run: filterBy,
+	}}}
+}
+
+func get(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	return data.Get(job.Grains(), args.Get("key"), args.Get("default"), args.Text("delimiter")), nil
+}
+
+func item(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	return sanitized(data.Pick(job.Grains(), args.Rest, args.Get("default"), args.Text("delimiter")), args), nil
+}
+
+func items(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	return sanitized(job.Grains().Copy(), args), nil
+}
+
+// sanitized hides the grains that identify a device, if the call asks for that.
+func sanitized(grains *value.Dict, args value.Bound) *value.Dict {
+	if !args.Bool("sanitize") {
+		return grains
+	}
+	for name, grain := range grains.All() {
+		switch name {
+		case "id", "fqdn":
+			grains.Set(name, "MINION.DOMAINNAME")
+		case "host", "localhost", "nodename":
+			grains.Set(name, "MINION")
+		case "domain":
+			grains.Set(name, "DOMAINNAME")
+		case "serialnumber":
+			serial := []rune(value.Str(grain))
+			shown := len(serial) * 3 / 4
+			grains.Set(name, string(serial[:shown])+strings.Repeat("X", len(serial)-shown))
+		}
+	}
+	return grains
+}
+
+func ls(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	names := slices.SortedFunc(slices.Values(job.Grains().Keys()), func(a, b any) int {
+		return strings.Compare(value.Str(a), value.Str(b))
+	})
+	return value.NewList(names...), nil
+}
+
+func hasValue(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	_, found := data.Lookup(job.Grains(), args.Get("key"), data.Delimiter)
+	return found, nil
+}
+
+func equals(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	grain := data.Get(job.Grains(), args.Get("key"), "", data.Delimiter)
+	return value.Str(grain) == value.Str(args.Get("value")), nil
+}
+
+func filterBy(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	choice, err := data.ChoiceOf(args, "grain")
+	if err != nil {
+		return nil, err
+	}
+	return data.FilterBy(job.Grains(), choice)
+}

@@ -1,0 +1,39 @@
+// Package log is Salt's log module, by which a template writes to goproxy's
+// log. Warnings and errors are also notes for whoever asked for the job.
+package log
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the log module.
+func Module() proxy.Module {
+	return proxy.Module{Name: "log", Functions: []proxy.Function{
+		function("debug", slog.LevelDebug),
+		function("info", slog.LevelInfo),
+		function("warning", slog.LevelWarn),
+		function("error", slog.LevelError),
+		function("critical", slog.LevelError),
+		function("exception", slog.LevelError),
+	}}
+}
+
+func function(name string, level slog.Level) proxy.Function {
+	return proxy.Function{
+		Name: name, Doc: fmt.Sprintf("Log a message at the level %s, and return True.", level),
+		Params: value.Params{value.Required("message")}, Effect: proxy.Reads,
+		Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+			message := value.Str(args.Get("message"))
+			slog.Log(ctx, level, "log."+name, "device", job.ID(), "jid", job.JID(), "message", message)
+			if level >= slog.LevelWarn {
+				job.Note(fmt.Sprintf("log.%s: %s", name, message))
+			}
+			return true, nil
+		},
+	}
+}

@@ -1,0 +1,184 @@
+// Package match is Salt's match module: the functions that tell whether a
+// target names the device. As in Salt a malformed target matches nothing, but
+// the job gets a note.
+package match
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/match"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the match module.
+func Module() proxy.Module {
+	lookup, kind, id := value.Required("lookup"), value.Optional("tgt_type", match.Compound), value.Optional("minion_id", nil)
+	merge, mergeLists := value.Optional("merge", nil), value.Optional("merge_lists", false)
+	return proxy.Module{Name: "match", Functions: []proxy.Function{
+		byID(match.Compound, "Tell whether the device matches a compound target, such as 'leaf* and G@os:eos'."),
+		byID(match.Glob, "Tell whether the device's id matches a glob."),
+		byID(match.PCRE, "Tell whether the device's id starts with a regular expression."),
+		byID(match.List, "Tell whether the device's id is in a list."),
+		byPath(match.Grain, "Tell whether a grain matches a glob, as in os:e*."),
+		byPath(match.GrainPCRE, "Tell whether a grain matches a regular expression, as in os:(eos|nxos)."),
+		byPath(match.Pillar, "Tell whether a pillar value matches a glob, as in role:leaf*."),
+		byPath(match.PillarPCRE, "Tell whether a pillar value matches a regular expression, as in role:(leaf|spine)."),
+		{
+			Name: match.IPCIDR, Doc: "Tell whether an address in the grains ipv4 or ipv6 lies in a network.",
+			Params: value.Params{value.Required("tgt")}, Effect: proxy.Reads,
+			Run: func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+				return matcher{job: job, kind: match.IPCIDR}.matches(args.Get("tgt"))
+			},
+		}, {
+			Name: "filter_by", Doc: "Pick the first entry of lookup whose key, a target, matches the device.",
+			Params: value.Params{lookup, kind, id, merge, mergeLists, value.Optional("default", "default")},
+			Effect: proxy.Reads, Run: choosing(filterBy),
+		}, {
+			Name: "search_by", Doc: "List the keys of lookup, once for each of their targets that matches the device, or return None.",
+			Params: value.Params{lookup, kind, id}, Effect: proxy.Reads, Run: choosing(searchBy),
+		}, {
+			Name: "ifelse", Doc: "Take pairs of a target and a value, and return the value of the first that matches, or else the last argument.",
+			Params: value.Params{value.Rest("args"), kind, id, merge, mergeLists}, Effect: proxy.Reads, Run: choosing(ifelse),
+		},
+	}}
+}
+
+func byID(kind, doc string) proxy.Function {
+	return proxy.Function{
+		Name: kind, Doc: doc, Params: value.Params{value.Required("tgt"), value.Optional("minion_id", nil)}, Effect: proxy.Reads,
+		Run: func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+			return matcher{job: job, kind: kind, id: args.Text("minion_id")}.matches(args.Get("tgt"))
+		},
+	}
+}
+
+func byPath(kind, doc string) proxy.Function {
+	return proxy.Function{
+		Name: kind, Doc: doc, Params: value.Params{value.Required("tgt"), value.Optional("delimiter", data.Delimiter)}, Effect: proxy.Reads,
+		Run: func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+			return matcher{job: job, kind: kind, delimiter: args.Text("delimiter")}.matches(args.Get("tgt"))
+		},
+	}
+}
+
+// matcher matches targets of one kind against a job's device.
+type matcher struct {
+	job           *proxy.Job
+	kind          string
+	id, delimiter string // empty for the usual ones
+}
+
+func (m matcher) matches(target any) (bool, error) {
+	matched, err := m.judge(target)
+	if errors.Is(err, match.ErrMalformed) || errors.Is(err, match.ErrPattern) {
+		m.job.Note(fmt.Sprintf("match.%s: %v; it matches nothing", m.kind, err))
+		return false, nil
+	}
+	return matched, err
+}
+
+func (m matcher) judge(target any) (bool, error) {
+	subject := m.job.Renderer().Subject()
+	subject.ID = cmp.Or(m.id, subject.ID)
+	if text, ok := target.(string); ok {
+		return subject.MatchDelimited(m.kind, text, m.delimiter)
+	}
+	members, isList := value.Items(target)
+	switch {
+	case isList && m.kind == match.List:
+		return slices.Contains(members, any(subject.ID)), nil
+	case isList && m.kind == match.Compound:
+		words := make([]string, len(members))
+		for i, member := range members {
+			words[i] = value.Str(member)
+		}
+		return subject.MatchWords(words)
+	}
+	return false, fmt.Errorf("%w: it must be text, not %s", match.ErrMalformed, data.Describe(target))
+}
+
+// choosing makes a function whose arguments name the kind of its targets.
+func choosing(run func(matcher, value.Bound) (any, error)) func(context.Context, *proxy.Job, value.Bound) (any, error) {
+	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		kind := strings.TrimSuffix(args.Text("tgt_type"), "_") // Salt wants list_ here
+		return run(matcher{job: job, kind: kind, id: args.Text("minion_id")}, args)
+	}
+}
+
+func filterBy(m matcher, args value.Bound) (any, error) {
+	table, err := data.Mapping(args, "lookup")
+	if err != nil {
+		return nil, err
+	}
+	if !value.Hashable(args.Get("default")) {
+		return nil, errors.New("'default' must be a key of the lookup table")
+	}
+	return m.pick(table, table.Get(args.Get("default")), args)
+}
+
+// pick returns the first entry whose target matches, under the argument merge,
+// or else fallback as it is.
+func (m matcher) pick(table *value.Dict, fallback any, args value.Bound) (any, error) {
+	for target, entry := range table.All() {
+		matched, err := m.matches(target)
+		if err != nil {
+			return nil, err
+		}
+		if matched {
+			return data.Overlay(entry, args.Get("merge"), args.Bool("merge_lists"))
+		}
+	}
+	return fallback, nil
+}
+
+func ifelse(m matcher, args value.Bound) (any, error) {
+	if len(args.Rest)%2 == 0 {
+		return nil, errors.New("the arguments must be pairs of a target and a value, and then a default")
+	}
+	last, table := len(args.Rest)-1, &value.Dict{}
+	for pair := range slices.Chunk(args.Rest[:last], 2) {
+		switch target := pair[0].(type) {
+		case bool:
+			if target {
+				table.Set("*", pair[1])
+			}
+		case string:
+			table.Set(target, pair[1])
+		default:
+			return nil, fmt.Errorf("a target must be text, True or False, not %s", data.Describe(target))
+		}
+	}
+	return m.pick(table, args.Rest[last], args)
+}
+
+func searchBy(m matcher, args value.Bound) (any, error) {
+	table, err := data.Mapping(args, "lookup")
+	if err != nil {
+		return nil, err
+	}
+	var found []any
+	for key, entry := range table.All() {
+		targets, ok := value.Items(entry)
+		if !ok {
+			return nil, fmt.Errorf("the entry %s must be a list of targets, not %s", value.Repr(key), data.Describe(entry))
+		}
+		for _, target := range targets {
+			if matched, err := m.matches(target); err != nil {
+				return nil, err
+			} else if matched {
+				found = append(found, key)
+			}
+		}
+	}
+	if found == nil {
+		return nil, nil
+	}
+	return value.NewList(found...), nil
+}

@@ -1,0 +1,77 @@
+package pillar
+
+import (
+	"context"
+	"errors"
+
+	"goproxy/internal/salt/data"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// compilingKey marks the context of a pillar that one of these functions compiles.
+type compilingKey struct{}
+
+// selected returns the pillar that a call's pillarenv or saltenv asks for, with
+// override merged over it.
+func selected(ctx context.Context, job *proxy.Job, args value.Bound, override *value.Dict) (*value.Dict, error) {
+	env := args.Text("pillarenv")
+	if env == "" && job.Config().PillarEnvFromSaltEnv {
+		env = args.Text("saltenv")
+	}
+	// Each file that did this would multiply the work at every level.
+	if env != "" && ctx.Value(compilingKey{}) != nil {
+		return nil, errors.New("a pillar file that is compiled for a pillarenv cannot ask for a pillarenv itself")
+	}
+	view, err := job.WithPillar(context.WithValue(ctx, compilingKey{}, true), env, override)
+	if err != nil {
+		return nil, err
+	}
+	return view.Pillar(), nil
+}
+
+func items(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	if len(args.Rest) > 0 {
+		return data.Pick(job.Pillar(), args.Rest, "", data.Delimiter), nil
+	}
+	if value.Truth(args.Extra.Get("pillar_enc")) {
+		return nil, errors.New("goproxy cannot decrypt an inline pillar: leave out pillar_enc")
+	}
+	override, err := args.Dict("pillar")
+	if err != nil {
+		return nil, err
+	}
+	pillar, err := selected(ctx, job, args, override)
+	if err != nil {
+		return nil, err
+	}
+	return pillar.Clone(), nil
+}
+
+func obfuscate(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	pillar, err := items(ctx, job, args)
+	if err != nil {
+		return nil, err
+	}
+	// Cloning refuses a value that contains itself.
+	return typeNames(value.Clone(pillar)), nil
+}
+
+// typeNames returns v with the name of its type in place of each scalar.
+func typeNames(v any) any {
+	if mapping, ok := v.(*value.Dict); ok {
+		names := &value.Dict{}
+		for key, member := range mapping.All() {
+			names.Set(key, typeNames(member))
+		}
+		return names
+	}
+	if members, ok := value.Items(v); ok {
+		names := &value.List{}
+		for _, member := range members {
+			names.Append(typeNames(member))
+		}
+		return names
+	}
+	return "<" + value.TypeName(v) + ">"
+}

@@ -1,0 +1,168 @@
+// Package pillar is Salt's pillar module: the functions that read a device's pillar.
+//
+// As in Salt, pillar.get and pillar.item return parts of the job's pillar, which
+// a template may then change, and pillar.items returns a copy.
+package pillar
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"goproxy/internal/salt/data"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the pillar module.
+func Module() proxy.Module {
+	key, delimiter := value.Required("key"), value.Optional("delimiter", data.Delimiter)
+	pillarenv, saltenv := value.Optional("pillarenv", nil), value.Optional("saltenv", nil)
+	getParams := value.Params{
+		key, value.Optional("default", ""), value.Optional("merge", false), value.Optional("merge_nested_lists", nil),
+		delimiter, pillarenv, saltenv,
+	}
+	itemsParams := value.Params{value.Rest("args"), value.Optional("pillar", nil), pillarenv, saltenv, value.Extra("kwargs")}
+	return proxy.Module{Name: "pillar", Functions: []proxy.Function{{
+		Name: "get", Doc: "Return the value at a path such as bgp:asn, or the default. With merge, lay the value over the default.",
+		Params: getParams, Effect: proxy.Reads, Run: get,
+	}, {
+		Name: "fetch", Doc: "Another name for pillar.get.",
+		Params: getParams, Effect: proxy.Reads, Run: get,
+	}, {
+		Name: "item", Doc: "Return the values at the given paths, keyed by path.",
+		Params: value.Params{value.Rest("args"), value.Optional("default", ""), delimiter, pillarenv, saltenv, value.Extra("kwargs")},
+		Effect: proxy.Reads, Run: item,
+	}, {
+		Name: "items", Doc: "Return the whole pillar, or that of another pillarenv, with the argument pillar merged over it.",
+		Params: itemsParams, Effect: proxy.Reads, Run: items,
+	}, {
+		Name: "data", Doc: "Another name for pillar.items.",
+		Params: itemsParams, Effect: proxy.Reads, Run: items,
+	}, {
+		Name: "obfuscate", Doc: "Return what pillar.items does, with each value replaced by the name of its type.",
+		Params: itemsParams, Effect: proxy.Reads, Run: obfuscate,
+	}, {
+		Name: "ls", Doc: "List the top-level keys of the pillar.",
+		Params: value.Params{value.Rest("args")}, Effect: proxy.Reads, Run: ls,
+	}, {
+		Name: "raw", Doc: "Return the job's pillar, or one top-level key of it.",
+		Params: value.Params{value.Optional("key", nil)}, Effect: proxy.Reads, Run: raw,
+	}, {
+		Name: "keys", Doc: "List the keys of the mapping at a path.",
+		Params: value.Params{key, delimiter}, Effect: proxy.Reads, Run: keys,
+	}, {
+		Name: "filter_by", Doc: "Pick the first entry of lookup_dict whose key, a glob, matches the pillar value at a path.",
+		Params: value.Params{
+			value.Required("lookup_dict"), value.Required("pillar"),
+			value.Optional("merge", nil), value.Optional("default", "default"), value.Optional("base", nil),
+		},
+		Effect: proxy.Reads, Run: filterBy,
+	}, {
+		Name: "file_exists", Doc: "Tell whether a file is in the pillar roots, of one environment or of any.",
+		Params: value.Params{value.Required("path"), saltenv}, Effect: proxy.Reads, Run: fileExists,
+	}}}
+}
+
+func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	pillar, err := selected(ctx, job, args, nil)
+	if err != nil {
+		return nil, err
+	}
+	found, ok := data.Lookup(pillar, args.Get("key"), args.Text("delimiter"))
+	switch {
+	case !ok && !args.Given("default") && job.Config().PillarRaiseOnMissing:
+		return nil, missingKey(args)
+	case !ok && args.Bool("merge"):
+		return value.Clone(args.Get("default")), nil
+	case !ok:
+		return args.Get("default"), nil
+	case !args.Bool("merge"):
+		return found, nil
+	}
+	mergeLists := job.Config().PillarMerge.Lists
+	if args.Get("merge_nested_lists") != nil {
+		mergeLists = args.Bool("merge_nested_lists")
+	}
+	return layOver(args.Get("default"), found, mergeLists), nil
+}
+
+// layOver merges found into a copy of fallback, if both are mappings or both lists.
+func layOver(fallback, found any, mergeLists bool) any {
+	switch fallback := fallback.(type) {
+	case *value.Dict:
+		if over, ok := found.(*value.Dict); ok {
+			merged := data.Copy(fallback)
+			data.Update(merged, over, mergeLists)
+			return merged
+		}
+	case *value.List:
+		if over, ok := found.(*value.List); ok {
+			return data.Union(value.Clone(fallback).(*value.List), over)
+		}
+	}
+	return found
+}
+
+func missingKey(args value.Bound) error {
+	return fmt.Errorf("pillar has no key %s", value.Repr(args.Get("key")))
+}
+
+func item(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	pillar, err := selected(ctx, job, args, nil)
+	if err != nil {
+		return nil, err
+	}
+	return data.Pick(pillar, args.Rest, args.Get("default"), args.Text("delimiter")), nil
+}
+
+func ls(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	if len(args.Rest) > 0 {
+		return value.ListOf(data.Pick(nil, args.Rest, nil, "").Keys()), nil
+	}
+	return value.ListOf(job.Pillar().Keys()), nil
+}
+
+func raw(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	if !args.Bool("key") {
+		return job.Pillar().Copy(), nil
+	}
+	key := args.Get("key")
+	if !value.Hashable(key) {
+		return nil, fmt.Errorf("the argument 'key' must be one key, not %s", data.Describe(key))
+	}
+	if found, ok := job.Pillar().Lookup(key); ok {
+		return found, nil
+	}
+	return &value.Dict{}, nil
+}
+
+func keys(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	found, ok := data.Lookup(job.Pillar(), args.Get("key"), args.Text("delimiter"))
+	if !ok {
+		return nil, missingKey(args)
+	}
+	mapping, ok := found.(*value.Dict)
+	if !ok {
+		return nil, fmt.Errorf("the pillar key %s is %s, not a mapping", value.Repr(args.Get("key")), data.Describe(found))
+	}
+	return value.ListOf(mapping.Keys()), nil
+}
+
+func filterBy(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	choice, err := data.ChoiceOf(args, "pillar")
+	if err != nil {
+		return nil, err
+	}
+	return data.FilterBy(job.Pillar(), choice)
+}
+
+func fileExists(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	files, name := job.PillarRenderer().Files, path.Clean(args.Text("path"))
+	envs := files.Envs()
+	if args.Bool("saltenv") {
+		envs = []string{args.Text("saltenv")}
+	}
+	return slices.ContainsFunc(envs, func(env string) bool { return files.HasFile(env, name) }), nil
+}
