@@ -48,6 +48,15 @@ func Extra(name string) Param { return Param{name: name, kind: extra} }
 // Name returns the parameter's name.
 func (p Param) Name() string { return p.name }
 
+// IsRequired reports whether [Required] made the parameter.
+func (p Param) IsRequired() bool { return p.kind == required }
+
+// IsRest reports whether [Rest] made the parameter.
+func (p Param) IsRest() bool { return p.kind == rest }
+
+// IsExtra reports whether [Extra] made the parameter.
+func (p Param) IsExtra() bool { return p.kind == extra }
+
 // String returns the parameter as a Python signature would show it.
 func (p Param) String() string {
 	switch p.kind {
