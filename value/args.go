@@ -48,6 +48,9 @@ func Extra(name string) Param { return Param{name: name, kind: extra} }
 // Name returns the parameter's name.
 func (p Param) Name() string { return p.name }
 
+// Default returns a copy of an [Optional] parameter's default, and nil for any other.
+func (p Param) Default() any { return Clone(p.fallback) }
+
 // IsRequired reports whether [Required] made the parameter.
 func (p Param) IsRequired() bool { return p.kind == required }
 
@@ -98,7 +101,7 @@ func (params Params) Bind(args Args) (Bound, error) {
 		case p.kind == required:
 			return Bound{}, fmt.Errorf("the argument '%s' is missing", p.name)
 		case p.kind == optional:
-			b.slots[i].value = Clone(p.fallback)
+			b.slots[i].value = p.Default()
 		}
 	}
 	return b, nil

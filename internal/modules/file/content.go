@@ -1,0 +1,195 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/tree"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+const contentsArguments = "'contents', 'contents_pillar', or 'contents_grains'"
+
+// contents returns the text that the state gives other than by a source, and
+// whether it gives any.
+func (f managedFile) contents(ctx context.Context) (text string, given bool, err error) {
+	argument, err := f.contentsArgument()
+	if argument == "" {
+		return "", false, err
+	}
+	found, label := f.call.Get(argument), argument+" "+f.call.Text(argument)
+	switch argument {
+	case "contents_pillar":
+		found, err = f.lookUp(f.job.Pillar(), "Pillar", found)
+	case "contents_grains":
+		found, err = f.lookUp(f.job.Grains(), "Grain", found)
+	default:
+		label = "'contents'"
+	}
+	if err != nil || found == nil {
+		return "", false, err
+	}
+	if !f.call.Bool("allow_empty") && !value.Truth(found) {
+		return "", false, comment(label + " value would result in empty contents. Set allow_empty to True to allow the managed file to be empty.")
+	}
+	if text, err = f.asLines(found); err != nil || !f.call.Bool("template") {
+		return text, true, err
+	}
+	text, err = f.render(ctx, tree.File{Env: f.call.Env, Path: f.call.Position.String() + ": contents", Text: text}, &value.Dict{})
+	return text, true, err
+}
+
+// contentsArgument returns the one argument that gives contents, or "".
+func (f managedFile) contentsArgument() (given string, err error) {
+	for _, argument := range []string{"contents", "contents_pillar", "contents_grains"} {
+		switch {
+		case f.call.Get(argument) == nil:
+		case f.call.Bool("source"):
+			return "", comment("'source' cannot be used in combination with " + contentsArguments)
+		case given != "":
+			return "", comment("Only one of " + strings.Replace(contentsArguments, " or ", " and ", 1) + " is permitted")
+		default:
+			given = argument
+		}
+	}
+	return given, nil
+}
+
+// lookUp returns what a path leads to, or the texts of a list of paths as lines.
+func (f managedFile) lookUp(root *value.Dict, kind string, written any) (any, error) {
+	paths, isList := value.Items(written)
+	if !isList {
+		paths = []any{written}
+	}
+	var lines []string
+	for _, path := range paths {
+		found, ok := data.Lookup(root, path, f.call.Text("contents_delimiter"))
+		if !ok {
+			return nil, comment(kind + " " + value.Str(path) + " does not exist")
+		}
+		if !isList {
+			return found, nil
+		}
+		lines = append(lines, value.Str(found))
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+// asLines returns a value, or each item of a list, with Unix line ends.
+func (f managedFile) asLines(contents any) (string, error) {
+	if raw, ok := contents.(value.Bytes); ok {
+		if !looksLikeText(string(raw)) {
+			return string(raw), nil
+		}
+		contents = string(raw)
+	}
+	parts, isList := value.Items(contents)
+	if !isList {
+		parts = []any{contents}
+	}
+	if len(parts) == 0 {
+		return "", comment("Contents specified by contents/contents_pillar/contents_grains is not a string or list of strings, " +
+			"and is not binary data. SLS is likely malformed.")
+	}
+	var text strings.Builder
+	for _, part := range parts {
+		for line := range strings.Lines(unixLines(value.Str(part))) {
+			text.WriteString(strings.TrimSuffix(line, "\n") + "\n")
+		}
+	}
+	if !f.call.Bool("contents_newline") {
+		return strings.TrimRight(text.String(), "\n"), nil
+	}
+	return text.String(), nil
+}
+
+func unixLines(text string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+}
+
+// source returns the text of the state's source, rendered if it is a template.
+func (f managedFile) source(ctx context.Context) (string, error) {
+	url, file, err := f.findSource()
+	if err != nil || !f.call.Bool("template") {
+		return file.Text, err
+	}
+	vars := value.NewDict("name", f.path, "source", url, "user", f.call.Get("user"), "group", f.call.Get("group"), "mode", nil, "attrs", nil)
+	if f.mode.given {
+		vars.Set("mode", f.mode.String())
+	}
+	vars.Update(f.call.Extra)
+	text, err := f.render(ctx, file, vars)
+	return text, f.unable(err)
+}
+
+// findSource opens the source, or the first of a list that exists.
+func (f managedFile) findSource() (url string, file tree.File, err error) {
+	candidates, isList := value.Items(f.call.Get("source"))
+	if !isList {
+		candidates = []any{f.call.Get("source")}
+	}
+	for _, candidate := range candidates {
+		if withHash, ok := candidate.(*value.Dict); ok && withHash.Len() == 1 {
+			candidate = withHash.Keys()[0]
+		}
+		url = value.Str(candidate)
+		if file, err = f.open(url); !errors.Is(err, fs.ErrNotExist) {
+			return url, file, f.unable(err)
+		}
+	}
+	switch {
+	case isList:
+		return "", file, comment("Unable to manage file: none of the specified sources were found")
+	case strings.HasPrefix(url, "salt://"):
+		return "", file, f.unable(comment("Source file " + url + " not found in saltenv '" + f.call.Env + "'"))
+	}
+	return "", file, f.unable(comment("Local file source " + strings.TrimPrefix(url, "file://") + " does not exist"))
+}
+
+// open reads a file of the tree, or else one under local_dirs.
+func (f managedFile) open(url string) (tree.File, error) {
+	path := strings.TrimPrefix(url, "file://")
+	if !strings.HasPrefix(url, "salt://") && !filepath.IsAbs(path) {
+		return tree.File{}, errors.New("a source must be a salt:// URL or an absolute path; goproxy downloads nothing")
+	}
+	file, err := f.job.Renderer().Files.Open(f.call.Env, url)
+	if err == nil || !filepath.IsAbs(path) {
+		return file, err
+	}
+	content, err := f.files.ReadFile(path)
+	return tree.File{Env: f.call.Env, Path: path, FullPath: path, Text: string(content)}, err
+}
+
+// unable words a failure to get the source, as Salt does only in a real run.
+func (f managedFile) unable(err error) error {
+	if err == nil || f.call.DryRun {
+		return err
+	}
+	return fmt.Errorf("Unable to manage file: %w", err) //nolint:staticcheck // Salt's words
+}
+
+// render runs a template with vars, under the state's defaults and context.
+func (f managedFile) render(ctx context.Context, file tree.File, vars *value.Dict) (string, error) {
+	engine := templates.Engine(f.call.Text("template"))
+	if engine != templates.Jinja && engine != templates.Pongo2 && engine != templates.GoTemplate {
+		return "", comment("Specified template format " + string(engine) + " is not supported")
+	}
+	defaults, err := f.call.Dict("defaults")
+	if err != nil && f.call.Bool("defaults") {
+		return "", comment("Defaults must be formed as a dict")
+	}
+	given, err := f.call.Dict("context")
+	if err != nil {
+		return "", comment("Context must be formed as a dict")
+	}
+	vars.Update(defaults)
+	vars.Update(given)
+	output, err := f.job.Renderer().Text(ctx, engine, file, vars)
+	return output.Text, err
+}

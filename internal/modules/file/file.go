@@ -1,0 +1,101 @@
+// Package file is the part of Salt's file module and states that network trees
+// use: rendering to local files, and looking at them.
+//
+// It reaches only the folders under local_dirs, and replaces files atomically.
+// An argument that it cannot honour fails the state before anything is written.
+package file
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+	"syscall"
+
+	"goproxy/internal/localfs"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the file module.
+func Module() proxy.Module {
+	path := value.Params{value.Required("path")}
+	return proxy.Module{Name: "file", Functions: []proxy.Function{{
+		Name: "file_exists", Doc: "Tell whether a path under local_dirs is a regular file.",
+		Params: path, Effect: proxy.Reads, Run: exists(fs.FileMode.IsRegular),
+	}, {
+		Name: "directory_exists", Doc: "Tell whether a path under local_dirs is a folder.",
+		Params: path, Effect: proxy.Reads, Run: exists(fs.FileMode.IsDir),
+	}, {
+		Name: "read", Doc: "Return the content of a file under local_dirs.",
+		Params: value.Params{value.Required("path"), value.Optional("binary", false)}, Effect: proxy.Reads, Run: read,
+	}, {
+		Name: "join", Doc: "Join the parts of a path. An absolute part starts it afresh.",
+		Params: value.Params{value.Rest("args")}, Effect: proxy.Reads, Run: join,
+	}, {
+		Name: "basename", Doc: "Return what follows the last slash of a path.",
+		Params: path, Effect: proxy.Reads, Run: basename,
+	}, {
+		Name: "dirname", Doc: "Return what comes before the last slash of a path.",
+		Params: path, Effect: proxy.Reads, Run: dirname,
+	}}, States: []proxy.State{{
+		Name: "managed", Doc: "Make a file under local_dirs hold a source, a rendered template or the given contents.",
+		Params: managedParams(), Effect: proxy.Previews, Run: managed,
+	}, {
+		Name: "directory", Doc: "Make a folder under local_dirs exist.",
+		Params: directoryParams(), Effect: proxy.Previews, Run: directory,
+	}}}
+}
+
+// lookAt describes what is at path, or returns nil if nothing is.
+func lookAt(files localfs.FS, path string) (fs.FileInfo, error) {
+	info, err := files.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
+	}
+	return info, err
+}
+
+func exists(isKind func(fs.FileMode) bool) func(context.Context, *proxy.Job, value.Bound) (any, error) {
+	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		info, err := lookAt(localfs.New(job.Config()), args.Text("path"))
+		return info != nil && isKind(info.Mode()), err
+	}
+}
+
+func read(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	content, err := localfs.New(job.Config()).ReadFile(args.Text("path"))
+	if err != nil || args.Bool("binary") {
+		return value.Bytes(content), err
+	}
+	text, err := value.DecodeText(content)
+	return unixLines(text), err
+}
+
+func join(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+	var joined strings.Builder
+	for _, part := range args.Rest {
+		text := value.Str(part)
+		if strings.HasPrefix(text, "/") {
+			joined.Reset()
+		} else if joined.Len() > 0 && !strings.HasSuffix(joined.String(), "/") {
+			joined.WriteByte('/')
+		}
+		joined.WriteString(text)
+	}
+	return joined.String(), nil
+}
+
+func basename(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+	path := args.Text("path")
+	return path[strings.LastIndexByte(path, '/')+1:], nil
+}
+
+func dirname(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+	path := args.Text("path")
+	dir := path[:strings.LastIndexByte(path, '/')+1]
+	if trimmed := strings.TrimRight(dir, "/"); trimmed != "" {
+		return trimmed, nil
+	}
+	return dir, nil
+}

@@ -1,0 +1,97 @@
+// Package module is Salt's module state: it calls execution functions from a
+// state, in the syntax that names them as keys and in the older one that names
+// a single function under name. A dry run calls nothing.
+package module
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/state"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the module states.
+func Module() proxy.Module {
+	params := value.Params{value.Required("name"), value.Extra("kwargs")}
+	return proxy.Module{Name: "module", States: []proxy.State{{
+		Name: "run", Doc: "Call execution functions, and report their results as changes.",
+		Params: params, Effect: proxy.Previews, Run: run,
+	}, {
+		Name: "wait", Doc: "Do as module.run does, but only when a watch or a listen fires.",
+		Params: params, Effect: proxy.Reads, Run: wait,
+	}, {
+		Name: "watch", Doc: "Do the same as module.wait.",
+		Params: params, Effect: proxy.Reads, Run: wait,
+	}, {
+		Name: "mod_watch", Doc: "Call the functions of a state whose watch or listen fired.",
+		Params: params, Effect: proxy.Previews, Run: run,
+	}}}
+}
+
+func wait(context.Context, *proxy.Job, proxy.StateCall) (state.Result, error) {
+	return state.Result{Outcome: state.Succeeded}, nil
+}
+
+func run(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+	if call.Extra.Has("returner") {
+		return state.Result{}, errors.New("a state cannot name a returner; use the setting 'return', which covers the whole job")
+	}
+	var functions []string
+	for _, key := range call.Extra.Keys() {
+		if key != "sfun" { // the runner's word to a handler
+			functions = append(functions, value.Str(key))
+		}
+	}
+	isArgument := func(key string) bool { return !strings.Contains(key, ".") }
+	if len(functions) == 0 || slices.ContainsFunc(functions, isArgument) {
+		return runNamed(ctx, job, call)
+	}
+	result := runListed(ctx, job, call, functions)
+	name := value.NewList(call.Extra.Keys()...)
+	if len(call.Watched) > 0 {
+		name.Append("__reqs__") // Salt lists every keyword that it passed
+	}
+	result.Extra = value.NewDict("name", name)
+	return result, nil
+}
+
+// signature returns the parameters of a function. If there is no such function
+// it notes what may have been meant.
+func signature(job *proxy.Job, name string) (value.Params, bool) {
+	for _, entry := range job.Table().Entries() {
+		if entry.Kind == proxy.FunctionKind && entry.Name == name {
+			return entry.Params, true
+		}
+	}
+	job.Note(job.Table().Check(proxy.FunctionKind, name).Error())
+	return nil, false
+}
+
+// invoke calls a function, and judges its result. The error is for a function
+// that gave none.
+func invoke(ctx context.Context, job *proxy.Job, name string, args value.Args) (result any, ok bool, err error) {
+	if err := context.Cause(ctx); err != nil {
+		return nil, false, err
+	}
+	result, err = job.CallStrict(ctx, name, args)
+	if err != nil && !errors.Is(err, proxy.ErrFailed) {
+		return nil, false, err
+	}
+	result = value.Clone(result) // it may be part of the pillar, which later templates can change
+	return result, err == nil && result != false && !reportsFailure(result), nil
+}
+
+// reportsFailure looks through nested mappings for a false result or a retcode.
+func reportsFailure(result any) bool {
+	mapping, _ := result.(*value.Dict)
+	for key, v := range mapping.All() {
+		if key == "result" && v == false || key == "retcode" && !value.Equal(v, 0) || reportsFailure(v) {
+			return true
+		}
+	}
+	return false
+}
