@@ -13,7 +13,15 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/eos"
 	"goproxy/internal/cli"
+	"goproxy/internal/modules/config"
+	"goproxy/internal/modules/cp"
+	"goproxy/internal/modules/defaults"
+	"goproxy/internal/modules/grains"
+	"goproxy/internal/modules/log"
+	"goproxy/internal/modules/match"
 	"goproxy/internal/modules/net"
+	"goproxy/internal/modules/pillar"
+	"goproxy/internal/modules/slsutil"
 	"goproxy/internal/modules/state"
 	"goproxy/proxy"
 )
@@ -28,8 +36,16 @@ func program() cli.Program {
 			eos.Driver(),
 		},
 		Modules: []proxy.Module{
+			config.Module(),
+			cp.Module(),
+			defaults.Module(),
+			grains.Module(),
+			log.Module(),
+			match.Module(),
 			net.Module(),
 			net.States(),
+			pillar.Module(),
+			slsutil.Module(),
 			state.Module(),
 		},
 	}
