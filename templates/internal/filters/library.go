@@ -1,5 +1,6 @@
-// Package filters holds the filters and tests that a template can use, as they
-// behave inside Salt 3006.
+// Package filters holds the table of filters and tests that a template can use,
+// and those of Jinja 3.1 that Salt 3006 leaves in force. Salt's own, which replace
+// Jinja's max, min, tojson and unique, join the table as an [Extension].
 //
 // Filters that Jinja makes lazy return lists, and those that return Markup
 // return plain text. Like package python, they refuse to build a value past the
@@ -17,7 +18,9 @@ import (
 
 // Env is what a filter knows about the template that uses it.
 type Env struct {
-	Lenient bool // whether the undefined values that filters make are lenient
+	Lenient bool              // whether the undefined values that filters make are lenient
+	Newline string            // the template's line end; "" means "\n"
+	Step    func(n int) error // accounts for the work of a filter's loop; may be nil
 }
 
 // Undefined returns an undefined value with a hint for its error.
@@ -46,7 +49,8 @@ type Extension struct {
 // NewLibrary returns Jinja's filters and tests, and those of the extensions.
 // Of several with one name, the last extension's wins.
 func NewLibrary(extensions ...Extension) *Library {
-	l := &Library{filters: map[string]Filter{}, tests: map[string]Test{}}
+	l := &Library{}
+	l.filters, l.tests = l.jinjaFilters(), l.jinjaTests()
 	for _, extension := range extensions {
 		maps.Copy(l.filters, extension.Filters)
 		maps.Copy(l.tests, extension.Tests)

@@ -63,7 +63,26 @@ func Compare(a, b any) (int, error) {
 	if err := Defined(a, b); err != nil {
 		return 0, err
 	}
+	if x, ok := a.(value.Tuple); ok {
+		if y, ok := b.(value.Tuple); ok {
+			return compareTuples(x, y)
+		}
+	}
 	return value.Compare(a, b)
+}
+
+// compareTuples minds undefined elements, which a sort by several attributes may meet.
+func compareTuples(a, b value.Tuple) (int, error) {
+	for i := range min(len(a), len(b)) {
+		equal, err := Equal(a[i], b[i])
+		if err != nil {
+			return 0, err
+		}
+		if !equal {
+			return Compare(a[i], b[i])
+		}
+	}
+	return len(a) - len(b), nil
 }
 
 func isNaN(v any) bool {
@@ -184,7 +203,20 @@ func Iterate(v any) ([]any, error) {
 
 // Sorted returns items in the stable order of their keys, which may be the items themselves.
 func Sorted(items, keys []any, reverse bool) ([]any, error) {
-	positions := make([]int, len(items))
+	positions, err := Order(keys, reverse)
+	if err != nil {
+		return nil, err
+	}
+	sorted := make([]any, len(items))
+	for i, position := range positions {
+		sorted[i] = items[position]
+	}
+	return sorted, nil
+}
+
+// Order returns the positions of keys, in the stable order of the keys.
+func Order(keys []any, reverse bool) ([]int, error) {
+	positions := make([]int, len(keys))
 	for i := range positions {
 		positions[i] = i
 	}
@@ -201,12 +233,5 @@ func Sorted(items, keys []any, reverse bool) ([]any, error) {
 		}
 		return order
 	})
-	if failure != nil {
-		return nil, failure
-	}
-	sorted := make([]any, len(items))
-	for i, position := range positions {
-		sorted[i] = items[position]
-	}
-	return sorted, nil
+	return positions, failure
 }

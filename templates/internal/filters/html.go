@@ -1,0 +1,139 @@
+package filters
+
+import (
+	"fmt"
+	"html"
+	"net/url"
+	"strings"
+
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+// escape returns v as it prints, made safe for HTML.
+func escape(v any) (string, error) {
+	text, err := python.Str(v)
+	if err != nil {
+		return "", err
+	}
+	return expand(text, html.EscapeString)
+}
+
+// expand applies a change of single bytes a block at a time, so that it stops at the limit.
+func expand(text string, change func(string) string) (string, error) {
+	const blockSize = 1 << 16
+	var out python.Builder
+	for text != "" && out.Err() == nil {
+		n := min(len(text), blockSize)
+		out.Write(change(text[:n]))
+		text = text[n:]
+	}
+	return out.Text()
+}
+
+// stripTags leaves a tag or comment that is never closed, and all that follows it.
+func stripTags(text string) string {
+	var kept strings.Builder
+	for {
+		before, tag, found := strings.Cut(text, "<")
+		closer := ">"
+		if comment, ok := strings.CutPrefix(tag, "!--"); ok {
+			tag, closer = comment, "-->"
+		}
+		_, after, closed := strings.Cut(tag, closer)
+		if !found || !closed {
+			break
+		}
+		kept.WriteString(before)
+		text = after
+	}
+	words := strings.TrimFunc(kept.String()+text, python.IsSpace)
+	return html.UnescapeString(python.MapRuns(words, python.IsSpace, func(string) string { return " " }))
+}
+
+func xmlAttributes(v any, args value.Args) (any, error) {
+	a := python.Read(args)
+	space := ""
+	if a.BoolOr("autospace", true) {
+		space = " "
+	}
+	if err := a.Done(); err != nil {
+		return nil, err
+	}
+	d, ok := v.(*value.Dict)
+	if !ok {
+		return nil, python.WrongType("a mapping", v)
+	}
+	var out python.Builder
+	for key, content := range d.All() {
+		if content == nil || isUndefined(content) || out.Err() != nil {
+			continue
+		}
+		name, ok := key.(string)
+		if !ok || strings.ContainsAny(name, " \t\n\v\f\r/>=") {
+			return nil, fmt.Errorf("%.50s cannot be the name of an attribute", value.Repr(key))
+		}
+		text, err := escape(content)
+		if err != nil {
+			return nil, err
+		}
+		out.Write(space, html.EscapeString(name), `="`, text, `"`)
+		space = " "
+	}
+	return out.Text()
+}
+
+// urlEncode makes a query of a mapping or of pairs, and a path of anything else.
+func urlEncode(v any) (string, error) {
+	if d, ok := v.(*value.Dict); ok {
+		v = python.Pairs(d)
+	}
+	if iterable, _ := isIterable(v); !iterable || is[string](v) {
+		return quote(v, quotePath)
+	}
+	pairs, err := python.Iterate(v)
+	if err != nil {
+		return "", err
+	}
+	var out python.Builder
+	for i := 0; i < len(pairs) && out.Err() == nil; i++ {
+		field, err := queryField(pairs[i])
+		if err != nil {
+			return "", err
+		}
+		if i > 0 {
+			out.Write("&")
+		}
+		out.Write(field)
+	}
+	return out.Text()
+}
+
+func queryField(pair any) (string, error) {
+	key, v, err := python.Unpair(pair)
+	if err != nil {
+		return "", err
+	}
+	name, err := quote(key, url.QueryEscape)
+	if err != nil {
+		return "", err
+	}
+	content, err := quote(v, url.QueryEscape)
+	return name + "=" + content, err
+}
+
+func quote(v any, change func(string) string) (string, error) {
+	if data, ok := v.(value.Bytes); ok {
+		v = string(data)
+	}
+	text, err := python.Str(v)
+	if err != nil {
+		return "", err
+	}
+	return expand(text, change)
+}
+
+// quotePath is not [url.PathEscape], which escapes slashes and leaves "$&+:=@".
+func quotePath(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(url.QueryEscape(text), "+", "%20"), "%2F", "/")
+}

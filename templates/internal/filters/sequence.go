@@ -1,0 +1,205 @@
+package filters
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"unicode/utf8"
+
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+func toList(v any) (*value.List, error) {
+	items, err := python.Iterate(v)
+	return value.NewList(slices.Clone(items)...), err
+}
+
+func dictItems(v any) (any, error) {
+	if isUndefined(v) {
+		return value.NewList(), nil
+	}
+	d, ok := v.(*value.Dict)
+	if !ok {
+		return nil, python.WrongType("a mapping", v)
+	}
+	return python.Pairs(d), nil
+}
+
+func reverse(v any) (any, error) {
+	if is[string](v) {
+		return python.Slice(v, nil, nil, -1)
+	}
+	list, err := toList(v)
+	slices.Reverse(list.Items)
+	return list, err
+}
+
+func first(_ context.Context, env Env, v any, args value.Args) (any, error) {
+	if text, ok := v.(string); ok {
+		v = python.Prefix(text, 1)
+	}
+	return pickOne(env, v, args, "first", func(int) int { return 0 })
+}
+
+func last(_ context.Context, env Env, v any, args value.Args) (any, error) {
+	if text, ok := v.(string); ok {
+		_, size := utf8.DecodeLastRuneInString(text)
+		v = text[len(text)-size:]
+	}
+	return pickOne(env, v, args, "last", func(n int) int { return n - 1 })
+}
+
+func random(_ context.Context, env Env, v any, args value.Args) (any, error) {
+	if is[*value.Dict](v) && value.Truth(v) {
+		return nil, python.WrongType("a list or a text", v)
+	}
+	return pickOne(env, v, args, "random", rand.IntN)
+}
+
+// pickOne returns the element at the position that choose gives for their number.
+func pickOne(env Env, v any, args value.Args, which string, choose func(n int) int) (any, error) {
+	if err := python.NoArguments(args); err != nil {
+		return nil, err
+	}
+	items, err := python.Iterate(v)
+	if len(items) == 0 {
+		return env.Undefined("No " + which + " item, sequence was empty."), err
+	}
+	return items[choose(len(items))], nil
+}
+
+func join(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+	a := python.Read(args)
+	between, attribute := a.ValueOr("d", ""), a.ValueOr("attribute", nil)
+	if err := a.Done(); err != nil {
+		return nil, err
+	}
+	separator, err := python.Str(between)
+	if err != nil {
+		return nil, err
+	}
+	items, err := pluck(ctx, env, v, parsePath(attribute, nil))
+	if err != nil {
+		return nil, err
+	}
+	var out python.Builder
+	for i := 0; i < len(items) && out.Err() == nil; i++ {
+		text, err := python.Str(items[i])
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			out.Write(separator)
+		}
+		out.Write(text)
+	}
+	return out.Text()
+}
+
+func sum(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+	a := python.Read(args)
+	attribute, total := a.ValueOr("attribute", nil), a.ValueOr("start", 0)
+	if err := a.Done(); err != nil {
+		return nil, err
+	}
+	if is[string](total) || is[value.Bytes](total) {
+		return nil, errors.New("texts cannot be summed; use join")
+	}
+	items, err := pluck(ctx, env, v, parsePath(attribute, nil))
+	if err != nil {
+		return nil, err
+	}
+	if start, ok := total.(*value.List); ok {
+		return concatenate(start, items)
+	}
+	for _, item := range items {
+		if err := env.spend(ctx, total, 0); err != nil {
+			return nil, err
+		}
+		if total, err = python.Binary(python.Add, total, item); err != nil {
+			return nil, err
+		}
+	}
+	return total, nil
+}
+
+// concatenate sums lists in linear time, as sum(start=[]) is the usual way to flatten them.
+func concatenate(start *value.List, lists []any) (any, error) {
+	total := slices.Clone(start.Items)
+	for _, item := range lists {
+		list, ok := item.(*value.List)
+		if !ok {
+			return nil, python.WrongType("a list", item)
+		}
+		if err := python.CheckItems(len(total) + len(list.Items)); err != nil {
+			return nil, err
+		}
+		total = append(total, list.Items...)
+	}
+	return value.NewList(total...), nil
+}
+
+// readLayout reads the input and arguments of batch or slice.
+func readLayout(v any, args value.Args, countName string) (items []any, count int, fill any, err error) {
+	a := python.Read(args)
+	count, fill = a.Int(countName), a.ValueOr("fill_with", nil)
+	if err := a.Done(); err != nil {
+		return nil, 0, nil, err
+	}
+	list, err := toList(v)
+	return list.Items, count, fill, err
+}
+
+func batch(v any, args value.Args) (any, error) {
+	items, size, fill, err := readLayout(v, args, "linecount")
+	rows := value.NewList()
+	if err != nil || len(items) == 0 {
+		return rows, err
+	}
+	if size == 0 {
+		rows.Append(value.NewList()) // to Jinja, the first row is full from the start
+	}
+	if size <= 0 {
+		size = len(items)
+	}
+	if missing := (size - len(items)%size) % size; fill != nil {
+		if err := python.CheckItems(len(items) + missing); err != nil {
+			return nil, err
+		}
+		items = append(items, slices.Repeat([]any{fill}, missing)...)
+	}
+	for row := range slices.Chunk(items, size) {
+		rows.Append(value.NewList(row...))
+	}
+	return rows, nil
+}
+
+// columns is the filter slice. The first columns take the items that are left over.
+func columns(v any, args value.Args) (any, error) {
+	items, count, fill, err := readLayout(v, args, "slices")
+	if err != nil {
+		return nil, err
+	}
+	if count == 0 {
+		return nil, errors.New("the number of slices cannot be zero")
+	}
+	if err := python.CheckItems(count); err != nil {
+		return nil, err
+	}
+	result, shortest, longer := value.NewList(), len(items)/count, len(items)%count
+	for i := range count {
+		height := shortest
+		if i < longer {
+			height++
+		}
+		column := value.NewList(items[:height:height]...)
+		if height == shortest && fill != nil {
+			column.Append(fill)
+		}
+		result.Append(column)
+		items = items[height:]
+	}
+	return result, nil
+}

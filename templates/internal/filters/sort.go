@@ -1,0 +1,125 @@
+package filters
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+// sortKeys returns what items are ordered by: the end of a path, in lower case unless case counts.
+func sortKeys(ctx context.Context, env Env, items []any, p path, caseSensitive bool) ([]any, error) {
+	keys, err := p.followAll(ctx, env, items)
+	if err != nil {
+		return nil, err
+	}
+	var made tally
+	for i, key := range keys {
+		if err := env.spend(ctx, key, 0); err != nil {
+			return nil, err
+		}
+		if text, ok := key.(string); ok && !caseSensitive {
+			if err := made.add(text); err != nil {
+				return nil, err
+			}
+			keys[i] = python.Lower(text)
+		}
+	}
+	return keys, nil
+}
+
+func sortItems(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+	a := python.Read(args)
+	descending, caseSensitive := a.BoolOr("reverse", false), a.BoolOr("case_sensitive", false)
+	attributes := []any{a.ValueOr("attribute", nil)}
+	if err := a.Done(); err != nil {
+		return nil, err
+	}
+	if text, ok := attributes[0].(string); ok {
+		attributes = value.ListOf(strings.SplitN(text, ",", value.MaxNodes)).Items
+	}
+	items, err := python.Iterate(v)
+	if err != nil {
+		return nil, err
+	}
+	if err := python.CheckItems(len(items) * len(attributes)); err != nil {
+		return nil, err
+	}
+	// Even one key goes in a tuple, so that equal keys need no order: two Nones sort.
+	rows := make([]any, len(items))
+	for _, attribute := range attributes {
+		keys, err := sortKeys(ctx, env, items, parsePath(attribute, nil), caseSensitive)
+		if err != nil {
+			return nil, err
+		}
+		for i, key := range keys {
+			row, _ := rows[i].(value.Tuple)
+			rows[i] = append(row, key)
+		}
+	}
+	sorted, err := python.Sorted(items, rows, descending)
+	return value.NewList(sorted...), err
+}
+
+func dictSort(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+	a := python.Read(args)
+	caseSensitive, by, descending := a.BoolOr("case_sensitive", false), a.TextOr("by", "key"), a.BoolOr("reverse", false)
+	if err := a.Done(); err != nil {
+		return nil, err
+	}
+	half := 0
+	if by == "value" {
+		half = 1
+	} else if by != "key" {
+		return nil, errors.New("a mapping sorts by 'key' or by 'value'")
+	}
+	d, ok := v.(*value.Dict)
+	if !ok {
+		return nil, python.WrongType("a mapping", v)
+	}
+	pairs := python.Pairs(d).Items
+	keys, err := sortKeys(ctx, env, pairs, parsePath(half, nil), caseSensitive)
+	if err != nil {
+		return nil, err
+	}
+	sorted, err := python.Sorted(pairs, keys, descending)
+	return value.NewList(sorted...), err
+}
+
+// groupBy returns pairs of a key, as its first item spells it, and the items that have it.
+func groupBy(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+	a := python.Read(args)
+	p := parsePath(a.Value("attribute"), a.ValueOr("default", nil))
+	caseSensitive := a.BoolOr("case_sensitive", false)
+	if err := a.Done(); err != nil {
+		return nil, err
+	}
+	items, err := python.Iterate(v)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := sortKeys(ctx, env, items, p, caseSensitive)
+	if err != nil {
+		return nil, err
+	}
+	order, err := python.Order(keys, false)
+	if err != nil {
+		return nil, err
+	}
+	groups := value.NewList()
+	var members *value.List
+	for n, i := range order {
+		if n == 0 || !value.Equal(keys[i], keys[order[n-1]]) {
+			grouper, err := p.follow(env, items[i])
+			if err != nil {
+				return nil, err
+			}
+			members = value.NewList()
+			groups.Append(value.Tuple{grouper, members})
+		}
+		members.Append(items[i])
+	}
+	return groups, nil
+}

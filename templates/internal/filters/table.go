@@ -1,0 +1,100 @@
+package filters
+
+import (
+	"context"
+
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+func (l *Library) jinjaFilters() map[string]Filter {
+	return map[string]Filter{
+		"abs":            plain(python.Abs),
+		"attr":           attr,
+		"batch":          pure(batch),
+		"capitalize":     rewriting(python.Capitalize),
+		"center":         printed(center),
+		"count":          plain(python.Len),
+		"d":              pure(orDefault),
+		"default":        pure(orDefault),
+		"dictsort":       dictSort,
+		"e":              plain(escape),
+		"escape":         plain(escape),
+		"filesizeformat": pure(fileSize),
+		"first":          first,
+		"float":          pure(toFloat),
+		"forceescape":    plain(escape),
+		"format":         printed(format),
+		"groupby":        groupBy,
+		"indent":         pure(indent),
+		"int":            pure(toInt),
+		"items":          plain(dictItems),
+		"join":           join,
+		"last":           last,
+		"length":         plain(python.Len),
+		"list":           plain(toList),
+		"lower":          rewriting(python.Lower),
+		"map":            l.mapItems,
+		"pprint":         plain(Pretty),
+		"random":         random,
+		"reject":         l.choosing(choice{keep: false}),
+		"rejectattr":     l.choosing(choice{keep: false, byAttribute: true}),
+		"replace":        printed(replace),
+		"reverse":        plain(reverse),
+		"round":          pure(round),
+		"safe":           plain(python.Str),
+		"select":         l.choosing(choice{keep: true}),
+		"selectattr":     l.choosing(choice{keep: true, byAttribute: true}),
+		"slice":          pure(columns),
+		"sort":           sortItems,
+		"string":         plain(python.Str),
+		"striptags":      rewriting(stripTags),
+		"sum":            sum,
+		"title":          rewriting(title),
+		"trim":           printed(python.Strip),
+		"truncate":       pure(truncate),
+		"upper":          rewriting(python.Upper),
+		"urlencode":      plain(urlEncode),
+		"urlize":         printed(urlize),
+		"wordcount":      printed(wordCount),
+		"wordwrap":       wordWrap,
+		"xmlattr":        pure(xmlAttributes),
+	}
+}
+
+// pure makes a filter that needs only its input and arguments.
+func pure(f func(any, value.Args) (any, error)) Filter {
+	return func(_ context.Context, _ Env, v any, args value.Args) (any, error) { return f(v, args) }
+}
+
+// plain makes a filter that takes no arguments.
+func plain[R any](f func(any) (R, error)) Filter {
+	return func(_ context.Context, _ Env, v any, args value.Args) (any, error) {
+		if err := python.NoArguments(args); err != nil {
+			return nil, err
+		}
+		return f(v)
+	}
+}
+
+// printed makes a filter that works on its input as that prints.
+func printed(f func(string, value.Args) (any, error)) Filter {
+	return func(_ context.Context, _ Env, v any, args value.Args) (any, error) {
+		text, err := python.Str(v)
+		if err != nil {
+			return nil, err
+		}
+		return f(text, args)
+	}
+}
+
+// rewriting makes a filter from text to text that takes no arguments.
+func rewriting(f func(string) string) Filter {
+	return printed(func(text string, args value.Args) (any, error) {
+		if err := python.NoArguments(args); err != nil {
+			return nil, err
+		}
+		text = f(text)
+		return text, python.CheckText(len(text))
+	})
+}
