@@ -1,0 +1,242 @@
+package saltfilters
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"goproxy/templates/internal/filters"
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+func collectionFilters() family {
+	return family{
+		"unique":               plain(unique),
+		"union":                setOperation("union", union),
+		"intersect":            setOperation("intersection", func(a, b any) (*value.List, error) { return selectIn(a, b, true) }),
+		"difference":           setOperation("difference", func(a, b any) (*value.List, error) { return selectIn(a, b, false) }),
+		"symmetric_difference": setOperation("symmetric_difference", symmetricDifference),
+		"compare_lists":        binary("new", compareLists),
+		"min":                  plain(extreme(python.Less)),
+		"max":                  plain(extreme(func(a, b any, orEqual bool) (bool, error) { return python.Less(b, a, orEqual) })),
+		"avg":                  plain(average),
+		"flatten":              withArgs(flatten),
+		"sequence":             plain(sequence),
+		"is_list":              plain(func(v any) (bool, error) { return is[*value.List](v), nil }),
+		"is_iter":              plain(func(v any) (bool, error) { return isIterable(v), python.Usable(v) }),
+		"sorted_ignorecase":    plain(sortedIgnoringCase),
+		"substring_in_list":    binary("list_to_search", substringInList),
+		"exactly_n_true":       withArgs(exactlyNTrue),
+		"exactly_one_true":     plain(func(v any) (bool, error) { return exactlyNTrue(v, value.Args{}) }),
+		"method_call":          methodCall,
+	}
+}
+
+// isMutable tells the collections that Salt treats as lists from those, such
+// as tuples and texts, that it turns into sets.
+func isMutable(v any) bool { return is[*value.List](v) || is[*value.Dict](v) || is[*value.Set](v) }
+
+func isIterable(v any) bool {
+	return isMutable(v) || is[value.Tuple](v) || is[value.Bytes](v) || is[python.Undefined](v)
+}
+
+func unique(v any) (any, error) {
+	if !isMutable(v) {
+		return python.SetOf(v)
+	}
+	return keepItems(v, newBag().add)
+}
+
+// setOperation makes a filter that uses a method of sets, unless either side is mutable.
+func setOperation(method string, onLists func(a, b any) (*value.List, error)) filters.Filter {
+	return func(ctx context.Context, env filters.Env, v any, args value.Args) (any, error) {
+		other, err := python.OneArgument(args, "lst2")
+		if err != nil {
+			return nil, err
+		}
+		if isMutable(v) || isMutable(other) {
+			list, err := onLists(v, other)
+			if err != nil {
+				return nil, err
+			}
+			return unique(list)
+		}
+		set, err := python.SetOf(v)
+		if err != nil {
+			return nil, err
+		}
+		return methodCall(ctx, env, set, value.Args{Positional: []any{method, other}})
+	}
+}
+
+func union(a, b any) (*value.List, error) {
+	sum, err := python.Binary(python.Add, a, b)
+	if err != nil {
+		return nil, err
+	}
+	return as[*value.List](sum, "a list")
+}
+
+func symmetricDifference(a, b any) (*value.List, error) {
+	either, eitherErr := union(a, b)
+	both, bothErr := selectIn(a, b, true)
+	if err := cmp.Or(eitherErr, bothErr); err != nil {
+		return nil, err
+	}
+	return selectIn(either, both, false)
+}
+
+func compareLists(before, after any) (*value.Dict, error) {
+	added, addedErr := selectIn(after, before, false)
+	removed, removedErr := selectIn(before, after, false)
+	if err := cmp.Or(addedErr, removedErr); err != nil {
+		return nil, err
+	}
+	changes := &value.Dict{}
+	if len(added.Items) > 0 {
+		changes.Set("new", added)
+	}
+	if len(removed.Items) > 0 {
+		changes.Set("old", removed)
+	}
+	return changes, nil
+}
+
+var errEmpty = errors.New("the sequence is empty")
+
+// extreme finds the first element that no other beats.
+func extreme(beats func(a, b any, orEqual bool) (bool, error)) func(any) (any, error) {
+	return func(v any) (any, error) {
+		items, err := python.Iterate(v)
+		if len(items) == 0 {
+			return nil, cmp.Or(err, errEmpty)
+		}
+		best := items[0]
+		for _, item := range items[1:] {
+			better, err := beats(item, best, false)
+			if err != nil {
+				return nil, err
+			}
+			if better {
+				best = item
+			}
+		}
+		return best, nil
+	}
+}
+
+func average(v any) (any, error) {
+	if !isMutable(v) {
+		return python.Float(v)
+	}
+	items, err := python.Iterate(v)
+	if len(items) == 0 {
+		return nil, cmp.Or(err, errEmpty)
+	}
+	var sum any = 0
+	for _, item := range items {
+		if sum, err = python.Binary(python.Add, sum, item); err != nil {
+			return nil, err
+		}
+	}
+	return python.Binary(python.Divide, sum, len(items))
+}
+
+func flatten(v any, args value.Args) (*value.List, error) {
+	a := python.Read(args)
+	f := flattener{levels: a.IntOr("levels", value.MaxDepth+1), keepNulls: a.BoolOr("preserve_nulls", false)}
+	if err := a.Done(); err != nil {
+		return nil, err
+	}
+	return &f.flat, f.add(v, 0)
+}
+
+type flattener struct {
+	levels    int
+	keepNulls bool
+	visited   int
+	flat      value.List
+}
+
+func (f *flattener) add(v any, depth int) error {
+	items, err := python.Iterate(v)
+	f.visited += len(items)
+	if err = cmp.Or(err, checkWalk(depth, f.visited), python.Usable(items...)); err != nil {
+		return err
+	}
+	for _, item := range items {
+		text, _ := item.(string)
+		switch {
+		case !f.keepNulls && (item == nil || text == "None" || text == "null"):
+		case depth < f.levels && isIterable(item):
+			if err := f.add(item, depth+1); err != nil {
+				return err
+			}
+		default:
+			f.flat.Append(item)
+		}
+	}
+	return nil
+}
+
+func sequence(v any) (any, error) {
+	if isMutable(v) || is[value.Tuple](v) {
+		return v, nil
+	}
+	return value.NewList(v), nil
+}
+
+func sortedIgnoringCase(v any) (*value.List, error) {
+	keys, err := mapItems(v, func(item any) (string, error) {
+		text, err := asText(item)
+		return python.Lower(text), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	items, _ := python.Iterate(v) // it has just been iterated
+	sorted, err := python.Sorted(items, keys.Items, false)
+	return value.NewList(sorted...), err
+}
+
+func substringInList(part, list any) (bool, error) {
+	items, err := python.Iterate(list)
+	for _, item := range items {
+		if found, err := python.Contains(item, part); found || err != nil {
+			return found, err
+		}
+	}
+	return false, err
+}
+
+func exactlyNTrue(v any, args value.Args) (bool, error) {
+	a := python.Read(args)
+	amount := a.IntOr("amount", 1)
+	truths, err := keepItems(v, python.Truth)
+	if err = cmp.Or(a.Done(), err); err != nil {
+		return false, err
+	}
+	return len(truths.Items) == max(amount, 0), nil
+}
+
+// methodCall gives None for a method that v does not have, as Salt's does.
+func methodCall(ctx context.Context, _ filters.Env, v any, args value.Args) (any, error) {
+	if len(args.Positional) == 0 {
+		return nil, errors.New("the name of the method is missing")
+	}
+	name, err := asText(args.Positional[0])
+	if err = cmp.Or(err, python.Defined(v)); err != nil {
+		return nil, err
+	}
+	member, found := python.Member(v, name)
+	if !found {
+		return nil, nil
+	}
+	method, err := as[python.Callable](member, "a method")
+	if err != nil {
+		return nil, err
+	}
+	return method.Call(ctx, value.Args{Positional: slices.Clip(args.Positional[1:]), Keywords: args.Keywords})
+}

@@ -1,0 +1,111 @@
+package saltfilters
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"strings"
+	"unicode/utf8"
+
+	"goproxy/templates/internal/filters"
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+func hashFilters() family {
+	f := family{
+		"base64_encode": onData(func(data string) (any, error) { return bounded(base64.StdEncoding.EncodeToString([]byte(data))) }),
+		"base64_decode": onData(base64Decode),
+		"uuid":          onData(nameUUID),
+		"hmac":          withArgs(verifyHMAC),
+		"hmac_compute": binary("shared_secret", func(message, secret any) (string, error) {
+			signature, err := sign(message, secret)
+			return hex.EncodeToString(signature), err
+		}),
+	}
+	for _, name := range []string{"md5", "sha1", "sha256", "sha512"} {
+		f[name] = onData(func(data string) (any, error) { return digest(name, data) })
+	}
+	return f
+}
+
+// onData makes a filter of a text or of bytes.
+func onData(f func(data string) (any, error)) filters.Filter {
+	return plain(func(v any) (any, error) {
+		data, err := asData(v)
+		if err != nil {
+			return nil, err
+		}
+		return f(data)
+	})
+}
+
+func digest(algorithm, data string) (string, error) {
+	newHash, ok := map[string]func() hash.Hash{
+		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224,
+		"sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
+	}[algorithm]
+	if !ok {
+		return "", fmt.Errorf("there is no hash named %q", algorithm)
+	}
+	h := newHash()
+	h.Write([]byte(data))
+	return hex.EncodeToString(h.Sum(nil)), nil
+}
+
+func sign(message, secret any) ([]byte, error) {
+	data, dataErr := asData(message)
+	key, keyErr := asData(secret)
+	mac := hmac.New(sha256.New, []byte(key))
+	mac.Write([]byte(data))
+	return mac.Sum(nil), cmp.Or(dataErr, keyErr)
+}
+
+func verifyHMAC(v any, args value.Args) (bool, error) {
+	a := python.Read(args)
+	signature, err := sign(v, a.Value("shared_secret"))
+	challenge, challengeErr := asData(a.Value("challenge_hmac"))
+	return hmac.Equal(base64.StdEncoding.AppendEncode(nil, signature), []byte(challenge)), cmp.Or(a.Done(), err, challengeErr)
+}
+
+// nameUUID returns the version 5 UUID of a name in Salt's namespace.
+func nameUUID(name string) (any, error) {
+	const namespace = "\x91\x63\x3e\xbf\x1c\x86\x5e\x33\x93\x5a\x28\x06\x1f\x4b\x48\x0e"
+	id := sha1.Sum([]byte(namespace + name))
+	id[6] = id[6]&0x0f | 0x50
+	id[8] = id[8]&0x3f | 0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]), nil
+}
+
+const base64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
+// base64Decode gives a text if it can, and otherwise bytes. As Python does, it
+// skips foreign characters and stops at the first padding that ends a group.
+func base64Decode(text string) (any, error) {
+	var digits []byte
+	padding := 0
+	complete := func() bool { return len(digits)%4 >= 2 && len(digits)%4+padding >= 4 }
+	for i := 0; i < len(text) && !complete(); i++ {
+		if text[i] == '=' {
+			padding++
+		} else if strings.IndexByte(base64Alphabet, text[i]) >= 0 {
+			digits, padding = append(digits, text[i]), 0
+		}
+	}
+	data, err := base64.RawStdEncoding.AppendDecode(nil, digits)
+	switch {
+	case err != nil || len(digits)%4 != 0 && !complete():
+		return nil, errors.New("the base64 text is cut short, or its padding is wrong")
+	case utf8.Valid(data):
+		return string(data), nil
+	}
+	return value.Bytes(data), nil
+}

@@ -1,0 +1,210 @@
+// Package saltfilters holds the filters and tests that Salt 3006 adds to Jinja,
+// and those of Jinja's that it replaces: tojson, unique, min, max and equalto.
+//
+// None of them reads a file or contacts the network, so these are absent:
+// dns_check, file_hashsum, get_uid, http_query, is_bin_file, is_empty,
+// is_text_file, list_files and which.
+//
+// As in package filters, lazy results are lists, Markup is plain text, no value
+// is built past the limits, and callers defer [value.Recover].
+package saltfilters
+
+import (
+	"context"
+	"maps"
+
+	"goproxy/templates/internal/filters"
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+type family = map[string]filters.Filter
+
+// Filters returns Salt's filters by name.
+func Filters() map[string]filters.Filter {
+	all := family{}
+	for _, f := range []family{
+		addressFilters(), collectionFilters(), dictFilters(), hashFilters(), iteratorFilters(),
+		randomFilters(), regexFilters(), serializerFilters(), textFilters(),
+	} {
+		maps.Copy(all, f)
+	}
+	return all
+}
+
+// Tests returns Salt's tests by name.
+func Tests() map[string]filters.Test {
+	return map[string]filters.Test{
+		"match": func(_ context.Context, _ filters.Env, v any, args value.Args) (bool, error) {
+			groups, err := regexMatch(v, args)
+			return groups != nil, err
+		},
+		"equalto": func(_ context.Context, _ filters.Env, v any, args value.Args) (bool, error) {
+			other, err := python.OneArgument(args, "other")
+			if err != nil {
+				return false, err
+			}
+			return python.Equal(v, other)
+		},
+		"list": func(_ context.Context, _ filters.Env, v any, args value.Args) (bool, error) {
+			return is[*value.List](v), python.NoArguments(args)
+		},
+	}
+}
+
+// withArgs makes a filter that reads its own arguments.
+func withArgs[R any](f func(v any, args value.Args) (R, error)) filters.Filter {
+	return func(_ context.Context, _ filters.Env, v any, args value.Args) (any, error) {
+		result, err := f(v, args)
+		if err != nil {
+			return nil, err
+		}
+		return result, nil
+	}
+}
+
+// plain makes a filter that takes no arguments.
+func plain[R any](f func(v any) (R, error)) filters.Filter {
+	return withArgs(func(v any, args value.Args) (any, error) {
+		if err := python.NoArguments(args); err != nil {
+			return nil, err
+		}
+		return f(v)
+	})
+}
+
+// binary makes a filter that takes one argument.
+func binary[R any](name string, f func(v, argument any) (R, error)) filters.Filter {
+	return withArgs(func(v any, args value.Args) (any, error) {
+		argument, err := python.OneArgument(args, name)
+		if err != nil {
+			return nil, err
+		}
+		return f(v, argument)
+	})
+}
+
+// onText makes a filter of a text that takes no arguments.
+func onText[R any](f func(text string) (R, error)) filters.Filter {
+	return plain(func(v any) (any, error) {
+		text, err := asText(v)
+		if err != nil {
+			return nil, err
+		}
+		return f(text)
+	})
+}
+
+func is[T any](v any) bool {
+	_, ok := v.(T)
+	return ok
+}
+
+// as returns v as a T, which messages call wanted.
+func as[T any](v any, wanted string) (T, error) {
+	t, ok := v.(T)
+	if !ok {
+		return t, python.WrongType(wanted, v)
+	}
+	return t, nil
+}
+
+func asText(v any) (string, error) { return as[string](v, "a text") }
+
+func asDict(v any) (*value.Dict, error) { return as[*value.Dict](v, "a dict") }
+
+// asData takes bytes as well as a text.
+func asData(v any) (string, error) {
+	if data, ok := v.(value.Bytes); ok {
+		return string(data), nil
+	}
+	return asText(v)
+}
+
+// mapItems returns the list of what f makes of each element of v.
+func mapItems[R any](v any, f func(item any) (R, error)) (*value.List, error) {
+	items, err := python.Iterate(v)
+	if err != nil {
+		return nil, err
+	}
+	mapped := make([]any, len(items))
+	for i, item := range items {
+		if mapped[i], err = f(item); err != nil {
+			return nil, err
+		}
+	}
+	return value.NewList(mapped...), nil
+}
+
+// keepItems returns the list of the elements of v that pass a test.
+func keepItems(v any, test func(item any) (bool, error)) (*value.List, error) {
+	items, err := python.Iterate(v)
+	if err != nil {
+		return nil, err
+	}
+	kept := &value.List{}
+	for _, item := range items {
+		passed, err := test(item)
+		if err != nil {
+			return nil, err
+		}
+		if passed {
+			kept.Append(item)
+		}
+	}
+	return kept, nil
+}
+
+// survey visits every part of a value, to find what is undefined in it and to
+// make sure that it is safe to walk.
+type survey struct {
+	nodes     int
+	undefined any // the first strictly undefined part
+}
+
+func (s *survey) visit(v any, depth int) error {
+	s.nodes++
+	if err := checkWalk(depth, s.nodes); err != nil {
+		return err
+	}
+	if s.undefined == nil && python.Usable(v) != nil {
+		s.undefined = v
+	}
+	parts, _ := value.Items(v)
+	if d, ok := v.(*value.Dict); ok {
+		parts = valuesOf(d)
+	}
+	for _, part := range parts {
+		if err := s.visit(part, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkWalk(depth, nodes int) error {
+	if depth > value.MaxDepth {
+		return &value.LimitError{Limit: "nesting depth", Max: value.MaxDepth}
+	}
+	return python.CheckItems(nodes)
+}
+
+func valuesOf(d *value.Dict) []any {
+	values := make([]any, 0, d.Len())
+	for _, v := range d.All() {
+		values = append(values, v)
+	}
+	return values
+}
+
+// passingUndefined makes a filter hand on an undefined value that is anywhere
+// in its input, so that it fails where it is used and the default filter sees it.
+func passingUndefined(filter filters.Filter) filters.Filter {
+	return func(ctx context.Context, env filters.Env, v any, args value.Args) (any, error) {
+		var s survey
+		if err := s.visit(v, 0); err != nil || s.undefined != nil {
+			return s.undefined, err
+		}
+		return filter(ctx, env, v, args)
+	}
+}

@@ -1,0 +1,141 @@
+package saltfilters
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"goproxy/templates/internal/filters"
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+func serializerFilters() family {
+	f := family{
+		"json":                    withArgs(formatJSON),
+		"tojson":                  withArgs(toJSON),
+		"yaml":                    withArgs(func(v any, args value.Args) (string, error) { return formatYAML(v, args, true) }),
+		"dict_to_sls_yaml_params": withArgs(slsParams),
+		"xml":                     plain(formatXML),
+		"python":                  formatPython,
+		"load_yaml":               plain(loader(value.ParseYAML)),
+		"load_json":               plain(loader(value.ParseJSON)),
+		"load_text":               plain(func(v any) (any, error) { return body(v), nil }),
+	}
+	for name, filter := range f {
+		f[name] = passingUndefined(filter)
+	}
+	f["yaml_encode"] = plain(yamlEncode)
+	f["yaml_dquote"] = plain(printed(doubleQuoted))
+	f["yaml_squote"] = plain(printed(singleQuoted))
+	return f
+}
+
+func formatJSON(v any, args value.Args) (string, error) {
+	a := python.Read(args)
+	style := value.JSONStyle{SortKeys: a.BoolOr("sort_keys", true)}
+	if err := cmp.Or(setIndent(&style, a.ValueOr("indent", nil)), a.Done()); err != nil {
+		return "", err
+	}
+	return value.FormatJSON(v, style)
+}
+
+func toJSON(v any, args value.Args) (string, error) {
+	a := python.Read(args)
+	indent, separators := a.ValueOr("indent", nil), a.ValueOr("separators", nil)
+	style := value.JSONStyle{SortKeys: a.BoolOr("sort_keys", false), ASCII: a.BoolOr("ensure_ascii", true)}
+	if err := cmp.Or(setIndent(&style, indent), setSeparators(&style, separators), a.Done()); err != nil {
+		return "", err
+	}
+	text, err := value.FormatJSON(v, style)
+	for _, unsafe := range "<>&'" {
+		if err == nil {
+			text, err = python.Replace(text, string(unsafe), fmt.Sprintf(`\u%04x`, unsafe), -1)
+		}
+	}
+	return text, err
+}
+
+func setIndent(style *value.JSONStyle, indent any) error {
+	if indent == nil {
+		return nil
+	}
+	var err error
+	if !is[string](indent) {
+		if indent, err = python.Binary(python.Multiply, " ", indent); err != nil {
+			return fmt.Errorf("the argument 'indent': %w", err)
+		}
+	}
+	style.Multiline, style.Indent = true, value.Str(indent)
+	return nil
+}
+
+func setSeparators(style *value.JSONStyle, separators any) error {
+	if separators == nil {
+		return nil
+	}
+	comma, colon, _ := python.Unpair(separators)
+	style.Comma, _ = comma.(string)
+	style.Colon, _ = colon.(string)
+	if style.Comma == "" || style.Colon == "" {
+		return errors.New("the argument 'separators' must be two texts")
+	}
+	return nil
+}
+
+func formatYAML(v any, args value.Args, flowByDefault bool) (string, error) {
+	a := python.Read(args)
+	flow := a.ValueOr("flow_style", flowByDefault)
+	if err := cmp.Or(a.Done(), python.Usable(flow)); err != nil {
+		return "", err
+	}
+	var style value.YAMLStyle
+	if flow == nil {
+		style.Flow = value.FlowLeaves
+	} else if value.Truth(flow) {
+		style.Flow = value.Flow
+	}
+	text, err := value.FormatYAML(v, style)
+	return strings.TrimSuffix(strings.TrimFunc(text, python.IsSpace), "\n..."), err
+}
+
+func slsParams(v any, args value.Args) (string, error) {
+	d, err := asDict(v)
+	if err != nil {
+		return "", err
+	}
+	params := &value.List{}
+	for name, argument := range d.All() {
+		params.Append(value.NewDict(name, argument))
+	}
+	return formatYAML(params, args, false)
+}
+
+// formatPython is Jinja's pprint by another name.
+func formatPython(ctx context.Context, env filters.Env, v any, args value.Args) (any, error) {
+	pprint, ok := filters.NewLibrary().Filter("pprint")
+	if !ok {
+		return nil, errors.New("there is no pprint filter")
+	}
+	return pprint(ctx, env, v, args)
+}
+
+// body returns the text of an imported template, and any other value as it is.
+func body(v any) any {
+	if module, ok := v.(value.Object); ok && !is[python.Undefined](v) {
+		return module.String()
+	}
+	return v
+}
+
+func loader(parse func(text string) (any, error)) func(any) (any, error) {
+	return func(v any) (any, error) {
+		text, err := asData(body(v))
+		if err != nil {
+			return nil, err
+		}
+		return parse(text)
+	}
+}

@@ -1,0 +1,78 @@
+package saltfilters
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+// printed applies a function of texts to any value, as that prints.
+func printed(f func(string) (string, error)) func(any) (string, error) {
+	return func(v any) (string, error) {
+		text, err := python.Str(v)
+		if err != nil {
+			return "", err
+		}
+		return f(text)
+	}
+}
+
+func yamlEncode(v any) (string, error) {
+	const base64Line = 76
+	switch v := v.(type) {
+	case string:
+		return doubleQuoted(v)
+	case value.Bytes:
+		var lines python.Builder
+		for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, []byte(v)), base64Line) {
+			lines.Write(string(line), "\n")
+		}
+		return lines.Text()
+	}
+	if v != nil && !python.IsNumber(v) {
+		return "", python.WrongType("a YAML scalar", v)
+	}
+	text, err := value.FormatYAML(v, value.YAMLStyle{})
+	scalar, _, _ := strings.Cut(text, "\n")
+	return scalar, err
+}
+
+func doubleQuoted(text string) (string, error) {
+	special, letters := []rune("\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029"), `0abtnvfre"\N_LP`
+	var out python.Builder
+	out.Write(`"`)
+	for _, r := range text {
+		switch i := slices.Index(special, r); {
+		case out.Err() != nil:
+			return out.Text()
+		case i >= 0:
+			out.Write(`\`, letters[i:i+1])
+		case ' ' <= r && r <= '~':
+			out.Write(string(r))
+		case r <= 0xff:
+			out.Write(fmt.Sprintf(`\x%02X`, r))
+		case r <= 0xffff:
+			out.Write(fmt.Sprintf(`\u%04X`, r))
+		default:
+			out.Write(fmt.Sprintf(`\U%08X`, r))
+		}
+	}
+	out.Write(`"`)
+	return out.Text()
+}
+
+// singleQuoted adds a newline to each run of them, since a reader folds the first away.
+func singleQuoted(text string) (string, error) {
+	isBreak := func(r rune) bool { return strings.ContainsRune("\n\u0085\u2028\u2029", r) }
+	text = python.MapRuns(text, isBreak, func(breaks string) string {
+		if breaks[0] == '\n' {
+			return "\n" + breaks
+		}
+		return breaks
+	})
+	return bounded("'" + strings.ReplaceAll(text, "'", "''") + "'")
+}
