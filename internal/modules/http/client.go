@@ -1,0 +1,159 @@
+package http
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"goproxy/internal/salt/config"
+	"goproxy/value"
+)
+
+// Limits on one query. The settings http_connect_timeout and http_request_timeout
+// replace the times, and http_max_body may lower the size.
+const (
+	ConnectTimeout = 20 * time.Second
+	RequestTimeout = 5 * time.Minute
+	MaxBody        = value.MaxText
+	MaxRedirects   = 5
+	maxPEMSize     = 8 << 20
+)
+
+func (q query) client(cfg *config.Config) (*http.Client, error) {
+	security, err := q.tlsConfig(cfg)
+	connect, connectErr := q.duration("http_connect_timeout", ConnectTimeout)
+	total, totalErr := q.duration("http_request_timeout", RequestTimeout)
+	if err = cmp.Or(err, connectErr, totalErr); err != nil {
+		return nil, err
+	}
+	return &http.Client{
+		Timeout:       total,
+		CheckRedirect: q.redirect,
+		Transport: &http.Transport{
+			Proxy:               http.ProxyURL(q.proxy()),
+			DialContext:         (&net.Dialer{Timeout: connect}).DialContext,
+			TLSClientConfig:     security,
+			TLSHandshakeTimeout: connect,
+			DisableCompression:  true,
+			DisableKeepAlives:   true, // only a reused connection makes Go send a request twice
+		},
+	}, nil
+}
+
+func (q query) duration(key string, fallback time.Duration) (time.Duration, error) {
+	v := q.opts.Get(key)
+	if v == nil {
+		return fallback, nil
+	}
+	d, err := time.ParseDuration(value.Str(v) + "s")
+	if err != nil || d <= 0 {
+		return 0, fmt.Errorf("%s must be a positive number of seconds", key)
+	}
+	return d, nil
+}
+
+func (q query) maxBody() int {
+	if size, err := strconv.Atoi(value.Str(q.opts.Get("http_max_body"))); err == nil && size > 0 {
+		return min(size, MaxBody)
+	}
+	return MaxBody
+}
+
+func (q query) redirect(next *http.Request, via []*http.Request) (err error) {
+	if len(via) > MaxRedirects {
+		return http.ErrUseLastResponse
+	}
+	next.Header.Del("Referer") // the last URL may hold a token
+	previous := via[len(via)-1]
+	// Tornado repeats the request after a 301, where Go would turn it into a GET.
+	if next.Response.StatusCode == http.StatusMovedPermanently && next.Method != previous.Method && !q.likeRequests() {
+		next.Method, next.ContentLength = previous.Method, previous.ContentLength
+		next.Header["Content-Type"] = previous.Header["Content-Type"]
+		next.Body, err = via[0].GetBody()
+	}
+	return err
+}
+
+// proxy returns the web proxy that the configuration names for the URL, or nil.
+func (q query) proxy() *url.URL {
+	host, port := q.opts.Get("proxy_host"), q.opts.Get("proxy_port")
+	if !value.Truth(host) || !value.Truth(port) {
+		return nil
+	}
+	direct, _ := value.Items(q.opts.Get("no_proxy"))
+	if target, err := url.Parse(q.Text("url")); err == nil && slices.Contains(direct, any(target.Hostname())) {
+		return nil
+	}
+	via := &url.URL{Scheme: "http", Host: net.JoinHostPort(value.Str(host), value.Str(port))}
+	if user, password := q.opts.Get("proxy_username"), q.opts.Get("proxy_password"); value.Truth(user) && value.Truth(password) {
+		via.User = url.UserPassword(value.Str(user), value.Str(password))
+	}
+	return via
+}
+
+func (q query) tlsConfig(cfg *config.Config) (*tls.Config, error) {
+	verify, bundle := q.setting("verify_ssl"), q.setting("ca_bundle")
+	if path, ok := verify.(string); ok && q.likeRequests() {
+		bundle = path
+	}
+	security := &tls.Config{InsecureSkipVerify: verify != nil && !value.Truth(verify)}
+	if bundle != nil && !security.InsecureSkipVerify {
+		pem, err := readPEM(cfg, "ca_bundle", bundle)
+		if err != nil {
+			return nil, err
+		}
+		if security.RootCAs = x509.NewCertPool(); !security.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("ca_bundle: %s holds no certificate", value.Str(bundle))
+		}
+	}
+	if cert := q.setting("cert"); value.Truth(cert) {
+		files, many := value.Items(cert)
+		if !many {
+			files = []any{cert}
+		}
+		chain, chainErr := readPEM(cfg, "cert", files[0])
+		key, keyErr := readPEM(cfg, "cert", files[len(files)-1])
+		pair, err := tls.X509KeyPair(chain, key)
+		if err = cmp.Or(chainErr, keyErr, err); err != nil {
+			return nil, err
+		}
+		security.Certificates = []tls.Certificate{pair}
+	}
+	return security, nil
+}
+
+// readPEM reads a file that the configuration names under key, or that lies in
+// the configuration folder or in one of the system's folders for certificates.
+func readPEM(cfg *config.Config, key string, name any) ([]byte, error) {
+	path := value.Str(name)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(cfg.Dir, path)
+	}
+	configured, _ := value.Items(cfg.Opts.Get(key))
+	allowed := value.Equal(name, cfg.Opts.Get(key)) || slices.Contains(configured, any(value.Str(name)))
+	for _, folder := range []string{cfg.Dir, "/etc/ssl", "/etc/pki", "/usr/share/ca-certificates", "/usr/local/share/ca-certificates"} {
+		inside, err := filepath.Rel(folder, path)
+		allowed = allowed || err == nil && filepath.IsLocal(inside)
+	}
+	if !allowed {
+		return nil, fmt.Errorf("%s: %s is outside the configuration folder; move it there, or set %[1]s in the configuration", key, path)
+	}
+	info, err := os.Stat(path)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxPEMSize) {
+		err = errors.New(path + " is not a file of certificates")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", key, err)
+	}
+	return os.ReadFile(path)
+}

@@ -1,0 +1,94 @@
+// Package network holds the functions of Salt's network module that work on
+// addresses. Those that inspect or change the proxy's own interfaces are absent.
+package network
+
+import (
+	"context"
+	"net/netip"
+	"os"
+
+	"goproxy/internal/ipaddr"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the network module.
+func Module() proxy.Module {
+	address, cidr := value.Required("ip_addr"), value.Required("cidr")
+	return proxy.Module{Name: "network", Functions: []proxy.Function{
+		function("calc_net", "Give the network of an address, from its prefix length or a netmask.",
+			calcNet, address, value.Optional("netmask", nil)),
+		function("convert_cidr", "Give the network address, netmask and broadcast address of a prefix.", convertCIDR, cidr),
+		function("ip_in_subnet", "Tell whether an address, or any of a list, is in a network.", inSubnet, address, cidr),
+		function("is_private", "Tell whether an address is set aside from the public internet.", ofAddress(ipaddr.IsPrivate), address),
+		function("is_loopback", "Tell whether an address is a loopback address.", ofAddress(ipaddr.IsLoopback), address),
+		function("reverse_ip", "Give the name of an address's PTR record.", ofAddress(ipaddr.ReversePointer), address),
+		function("get_hostname", "Give the name of the machine that goproxy runs on.",
+			func(*proxy.Job, value.Bound) (any, error) { return os.Hostname() }),
+	}}
+}
+
+type body func(job *proxy.Job, args value.Bound) (any, error)
+
+func function(name, doc string, run body, params ...value.Param) proxy.Function {
+	return proxy.Function{
+		Name: name, Doc: doc, Params: params, Effect: proxy.Reads,
+		Run: func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) { return run(job, args) },
+	}
+}
+
+func ofAddress[R any](describe func(netip.Addr) R) body {
+	return func(_ *proxy.Job, args value.Bound) (any, error) {
+		addr, err := ipaddr.ParseAddr(args.Get("ip_addr"))
+		if err != nil {
+			return nil, err
+		}
+		return describe(addr), nil
+	}
+}
+
+func calcNet(_ *proxy.Job, args value.Bound) (any, error) {
+	address := args.Get("ip_addr")
+	if args.Get("netmask") != nil {
+		address = value.Str(address) + "/" + args.Text("netmask")
+	}
+	i, err := ipaddr.ParseInterface(address)
+	if err != nil {
+		return nil, err
+	}
+	return i.Network().String(), nil
+}
+
+func convertCIDR(_ *proxy.Job, args value.Bound) (any, error) {
+	i, err := ipaddr.ParseInterface(args.Get("cidr"))
+	if err != nil {
+		return nil, err
+	}
+	return value.NewDict(
+		"network", ipaddr.Format(i.Network().Addr),
+		"netmask", ipaddr.Format(i.Netmask()),
+		"broadcast", ipaddr.Format(i.Broadcast()),
+	), nil
+}
+
+func inSubnet(job *proxy.Job, args value.Bound) (any, error) {
+	network, invalid := ipaddr.ParseNetwork(args.Get("cidr"))
+	if invalid != nil {
+		job.Note("network.ip_in_subnet is false, as in Salt, because its network is invalid: " + invalid.Error())
+		return false, nil
+	}
+	addresses, many := value.Items(args.Get("ip_addr"))
+	if !many {
+		addresses = []any{args.Get("ip_addr")}
+	}
+	for _, address := range addresses {
+		addr, err := ipaddr.ParseAddr(address)
+		if err != nil {
+			return nil, err
+		}
+		if network.Contains(addr) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
