@@ -11,10 +11,13 @@
 package templates
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"goproxy/templates/internal/engine"
+	"goproxy/templates/internal/jinja"
 	"goproxy/value"
 )
 
@@ -41,6 +44,12 @@ type (
 	Error = engine.Error
 	// Caller is one link of an error's chain.
 	Caller = engine.Caller
+	// Inspection lists the Functions, UnknownFilters, UnknownTests and Files that a template names.
+	Inspection = engine.Inspection
+	// Use is a Name at a Position, with a Suggestion if the name is unknown and close to a known one.
+	Use = engine.Use
+	// FileUse is a Statement at a Position that loads the first of Names that exists, and whether it may IgnoreMissing.
+	FileUse = engine.FileUse
 )
 
 // Request is one template to render.
@@ -54,27 +63,93 @@ type Request struct {
 	Warn      func(Position, string) // may be nil
 }
 
-// Options are Jinja's settings. The zero value is Salt's default.
-type Options struct {
-	AllowUndefined, TrimBlocks, LStripBlocks, KeepTrailingNewline bool
-}
+// Options are Jinja's settings, such as AllowUndefined and TrimBlocks. The zero value is Salt's default.
+type Options = jinja.Options
 
-// ParseOptions reads Salt's jinja_env setting.
-func ParseOptions(*value.Dict) (Options, error) { return Options{}, nil }
+// ParseOptions reads Salt's jinja_env setting. As in Salt, it ignores unknown names.
+func ParseOptions(env *value.Dict) (Options, error) { return Options{}.With(env) }
 
 // Output is a rendered template.
-type Output struct{ Text string }
+type Output struct {
+	Text    string
+	origins *engine.Origins
+}
 
 // Origin returns the template line that wrote a line of the text, counted from 1.
-func (Output) Origin(int) Position { return Position{} }
+// The position is zero if that is unknown, as it is with engines other than Jinja.
+func (o Output) Origin(line int) Position {
+	at, _ := o.origins.Find(line)
+	return at
+}
 
-// Renderer renders templates.
-type Renderer struct{}
+// Renderer renders templates, and compiles each text only once. It is safe for concurrent use.
+type Renderer struct {
+	jinja *jinja.Engine
+	fault error // why pongo2 could not be set up
+}
 
-// NewRenderer returns a renderer with an empty cache.
-func NewRenderer() *Renderer { return &Renderer{} }
+// NewRenderer returns a renderer with an empty cache. The first call adds to pongo2's
+// registries, so it must not run while other code in the process uses pongo2.
+func NewRenderer() *Renderer {
+	return &Renderer{jinja: jinja.New(), fault: jinja.RegisterTags()}
+}
 
 // Render renders one template.
-func (*Renderer) Render(context.Context, Request) (Output, error) {
-	return Output{}, errors.ErrUnsupported
+func (r *Renderer) Render(ctx context.Context, request Request) (Output, error) {
+	out := engine.Buffer{Mapped: true}
+	if err := r.render(ctx, request, &out); err != nil {
+		return Output{}, located(request.Source, err)
+	}
+	return Output{Text: out.String(), origins: out.Origins()}, nil
+}
+
+func (r *Renderer) render(ctx context.Context, request Request, out *engine.Buffer) error {
+	meter, err := engine.NewMeter(ctx)
+	if err := cmp.Or(r.fault, err, engine.CheckSource(request.Source), meter.Check()); err != nil {
+		return err
+	}
+	job := &engine.Request{
+		Source: request.Source, Vars: request.Vars, Loader: request.Loader,
+		Functions: request.Functions, Warn: request.Warn, Meter: meter,
+	}
+	switch request.Engine {
+	case Jinja, "":
+		err = r.jinja.Render(ctx, job, request.Options, out)
+	default:
+		err = unknownEngine(request.Engine)
+	}
+	if err != nil {
+		return err
+	}
+	return meter.Check() // a render that waits for this one pays for its steps
+}
+
+// Inspect lists what a template names, in branches that a render would not take too. It reads
+// no other file. The error is the template's first syntax error, as an [*Error].
+func (r *Renderer) Inspect(language Engine, src Source, options Options) (Inspection, error) {
+	var found Inspection
+	err := cmp.Or(r.fault, engine.CheckSource(src))
+	switch {
+	case err != nil:
+	case language == Jinja || language == "":
+		found, err = r.jinja.Inspect(src, options)
+	default:
+		err = unknownEngine(language)
+	}
+	if err != nil {
+		return Inspection{}, located(src, err)
+	}
+	return found, nil
+}
+
+func unknownEngine(name Engine) error {
+	return fmt.Errorf("there is no template engine %q: use %s, %s or %s", name, Jinja, Pongo2, GoTemplate)
+}
+
+// located returns err as an [*Error], which names src unless it has a position of its own.
+func located(src Source, err error) error {
+	if _, ok := errors.AsType[*Error](err); ok {
+		return err
+	}
+	return &Error{Position: Position{File: src.File()}, Err: err}
 }

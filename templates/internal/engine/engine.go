@@ -82,6 +82,9 @@ func (r *Request) Load(ctx context.Context, name string) (Source, error) {
 	return src, CheckSource(src)
 }
 
+// Has reports whether there is a Salt function with the given name.
+func (r *Request) Has(name string) bool { return r.Functions != nil && r.Functions.Has(name) }
+
 // Call runs a Salt function. If that renders in turn, it does so on this render's budget.
 func (r *Request) Call(ctx context.Context, name string, args value.Args) (any, error) {
 	if r.Functions == nil {

@@ -1,0 +1,305 @@
+package jinja
+
+import (
+	"math/big"
+	"strings"
+	"unsafe"
+
+	"goproxy/templates/internal/engine"
+	"goproxy/value"
+)
+
+// What work counts for, in steps, besides its tokens.
+const (
+	frameCost     = 20
+	scopeCost     = 2
+	callCost      = 8
+	undefinedCost = 16
+	loadCost      = 1000 // asking the loader for a file
+	functionCost  = 200  // calling a Salt function
+	elementCost   = 4    // for each element that a filter or a method is given
+	parseCost     = 3    // for each byte of YAML or JSON
+	bytesPerStep  = 16   // of text that is read, or of memory that is filled
+)
+
+// What values count for, in bytes.
+const (
+	elementSize = 16
+	entrySize   = 96 // of a dict or a set, with its index
+	headerSize  = 48
+
+	// longText is the length from which a text is worth tracking by its address.
+	longText = 1 << 10
+	// censusInterval is how much must have been made since the last census for another.
+	censusInterval = 8 << 20
+)
+
+// memory estimates how much a render keeps alive. It adds up what is made, and
+// only when that sum passes the limit does it count what can still be reached.
+type memory struct {
+	alive int   // at the last census
+	made  int   // since then
+	held  []any // in use, but in no variable
+}
+
+func (r *render) hold(v any) { r.memory.held = append(r.memory.held, v) }
+
+func (r *render) release() {
+	last := len(r.memory.held) - 1
+	r.memory.held[last] = nil
+	r.memory.held = r.memory.held[:last]
+}
+
+// allocate accounts for new values, which are alive at least to the end of the statement.
+func (f *frame) allocate(bytes int) error {
+	f.fresh += bytes
+	return f.keep(bytes)
+}
+
+// keep accounts for new memory that a census would find.
+func (r *render) keep(bytes int) error {
+	r.meter.Allocate(bytes)
+	if r.memory.made += bytes; r.memory.made > censusInterval && r.memory.alive+r.memory.made > engine.MaxMemory/2 {
+		if err := r.takeCensus(); err != nil {
+			return err
+		}
+	}
+	return r.meter.Step(bytes / (4 * bytesPerStep))
+}
+
+// made accounts for the result of an operation, and passes it on.
+func (f *frame) made(result any, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	if size := sizeOf(result); size > 0 {
+		err = f.allocate(size)
+	}
+	return result, err
+}
+
+// derived accounts for a filter or a method that has read all of source and made result.
+func (f *frame) derived(source, result any) (any, error) {
+	if text, ok := source.(string); ok && len(text) >= longText {
+		result = detach(result)
+	}
+	size := sizeOf(result)
+	items, _ := value.Items(result)
+	for _, item := range items {
+		size += elementSize + min(sizeOf(item), value.MaxText/len(items))
+	}
+	if err := f.meter.Step(lengthOf(source) * elementCost); err != nil {
+		return nil, err
+	}
+	return result, f.allocate(size)
+}
+
+// detach copies the parts of a long text, each of which would keep all of it alive.
+func detach(v any) any {
+	if text, ok := v.(string); ok {
+		return strings.Clone(text)
+	}
+	items, _ := value.Items(v)
+	for i, item := range items {
+		if text, ok := item.(string); ok {
+			items[i] = strings.Clone(text)
+		}
+	}
+	return v
+}
+
+// sizeOf returns the bytes that v takes, without its elements' own.
+func sizeOf(v any) int {
+	switch v := v.(type) {
+	case string:
+		return len(v)
+	case value.Bytes:
+		return len(v)
+	case *big.Int:
+		return headerSize + v.BitLen()/8
+	case *value.List:
+		return headerSize + elementSize*len(v.Items)
+	case value.Tuple:
+		return headerSize + elementSize*len(v)
+	case *value.Dict:
+		return headerSize + entrySize*v.Len()
+	case *value.Set:
+		return headerSize + entrySize*v.Len()
+	}
+	return 0
+}
+
+// lengthOf returns the steps that it takes to go through v once.
+func lengthOf(v any) int {
+	switch v := v.(type) {
+	case *value.Dict:
+		return v.Len()
+	case *value.Set:
+		return v.Len()
+	case *big.Int:
+		return v.BitLen() / bytesPerStep
+	}
+	return sizeOf(v) / bytesPerStep
+}
+
+// isCheapFilter reports whether a filter only picks from a collection, however large that is.
+func isCheapFilter(name string) bool {
+	switch name {
+	case "default", "d", "length", "count", "first", "last", "attr", "traverse":
+		return true
+	}
+	return false
+}
+
+// isCheapMethod reports whether a collection's method costs no more than its arguments do.
+func isCheapMethod(name string) bool {
+	switch name {
+	case "get", "setdefault", "append", "extend", "pop", "popitem", "update", "add", "discard":
+		return true
+	}
+	return false
+}
+
+// container is an object of ours that keeps values alive.
+type container interface {
+	contents(c *census)
+}
+
+// census adds up the memory that can be reached from some values.
+type census struct {
+	seen         map[any]struct{}
+	pending      []any
+	bytes, nodes int
+}
+
+func (r *render) takeCensus() error {
+	c := census{seen: map[any]struct{}{}}
+	c.add(r.request.Vars)
+	c.add(r.memory.held...)
+	for _, t := range r.templates {
+		c.bytes += t.size
+		if t.module != nil {
+			c.add(t.module)
+		}
+	}
+	for f := r.top; f != nil; f = f.caller {
+		c.bytes += f.fresh
+		c.add(f.scope, f.out)
+	}
+	c.finish()
+	r.memory.alive, r.memory.made = c.bytes, 0
+	if err := r.meter.Hold(c.bytes); err != nil {
+		return err
+	}
+	return r.meter.Step(c.nodes + elementCost*len(c.seen))
+}
+
+func (c *census) add(values ...any) {
+	for _, v := range values {
+		c.nodes++
+		switch v := v.(type) {
+		case string:
+			c.addText(v)
+		case value.Bytes:
+			c.addText(string(v))
+		case value.Tuple:
+			if len(v) > 0 && c.isNew(&v[0]) {
+				c.pending = append(c.pending, v)
+			}
+		case *value.List, *value.Dict, *value.Set, *engine.Buffer, container:
+			if c.isNew(v) {
+				c.pending = append(c.pending, v)
+			}
+		default:
+			c.bytes += elementSize/2 + sizeOf(v)
+		}
+	}
+}
+
+func (c *census) addText(text string) {
+	type address struct {
+		start  *byte
+		length int
+	}
+	if len(text) < longText || c.isNew(address{unsafe.StringData(text), len(text)}) {
+		c.bytes += elementSize + len(text)
+	}
+}
+
+func (c *census) isNew(identity any) bool {
+	before := len(c.seen)
+	c.seen[identity] = struct{}{}
+	return len(c.seen) > before
+}
+
+// finish follows what has been added. It does not recurse, as values may nest to any depth.
+func (c *census) finish() {
+	for len(c.pending) > 0 && c.bytes <= engine.MaxMemory {
+		v := c.pending[len(c.pending)-1]
+		c.pending = c.pending[:len(c.pending)-1]
+		c.bytes += headerSize + sizeOf(v)
+		switch v := v.(type) {
+		case *value.Dict:
+			for key, item := range v.All() {
+				c.add(key, item)
+			}
+		case *value.Set:
+			c.add(v.Members()...)
+		case *engine.Buffer:
+			c.bytes += v.Len()
+		case container:
+			v.contents(c)
+		default:
+			items, _ := value.Items(v)
+			c.add(items...)
+		}
+	}
+}
+
+func (s *scope) contents(c *census) {
+	if s == nil {
+		return
+	}
+	c.add(s.parent)
+	for _, slot := range s.slots {
+		c.add(slot.value)
+	}
+}
+
+// comparisonCost returns the steps that comparing a with b may take.
+func comparisonCost(a, b any) int {
+	cost := min(lengthOf(a), lengthOf(b))
+	if cost == 0 {
+		return 0
+	}
+	return min(unfolded(a, 0, value.MaxNodes), unfolded(b, 0, value.MaxNodes))
+}
+
+// unfolded counts the elements of v at every depth, up to about limit.
+func unfolded(v any, depth, limit int) int {
+	count := 1
+	more := func(item any) bool {
+		count += unfolded(item, depth+1, limit-count)
+		return count < limit
+	}
+	switch v := v.(type) {
+	case string:
+		return 1 + len(v)/(4*bytesPerStep)
+	case *value.Dict:
+		for _, item := range v.All() {
+			if depth > value.MaxDepth || !more(item) {
+				break
+			}
+		}
+	case *value.Set:
+		return v.Len()
+	default:
+		items, _ := value.Items(v)
+		for _, item := range items {
+			if depth > value.MaxDepth || !more(item) {
+				break
+			}
+		}
+	}
+	return count
+}

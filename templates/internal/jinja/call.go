@@ -1,0 +1,268 @@
+package jinja
+
+import (
+	"errors"
+	"fmt"
+
+	"goproxy/templates/internal/filters"
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+type arguments struct {
+	positional  []expression
+	keywords    []keyword
+	rest, extra expression // after * and **; may be nil
+}
+
+type keyword struct {
+	name  string
+	value expression
+}
+
+func (a *arguments) evaluate(f *frame) (args value.Args, err error) {
+	if args.Positional, err = evaluateAll(f, a.positional); err != nil {
+		return args, err
+	}
+	if a.rest != nil {
+		rest, err := a.rest.evaluate(f)
+		if err != nil {
+			return args, err
+		}
+		items, err := python.Iterate(rest)
+		if err != nil {
+			return args, err
+		}
+		args.Positional = append(args.Positional, items...)
+		if err := f.allocate(elementSize * len(items)); err != nil {
+			return args, err
+		}
+	}
+	for _, k := range a.keywords {
+		v, err := k.value.evaluate(f)
+		if err != nil {
+			return args, err
+		}
+		if err := addKeyword(&args, k.name, v); err != nil {
+			return args, err
+		}
+	}
+	if a.extra != nil {
+		err = a.addExtra(f, &args)
+	}
+	return args, err
+}
+
+func (a *arguments) addExtra(f *frame, args *value.Args) error {
+	extra, err := a.extra.evaluate(f)
+	if err != nil {
+		return err
+	}
+	d, ok := extra.(*value.Dict)
+	if !ok {
+		return python.WrongType("a dict after '**'", extra)
+	}
+	for key, v := range d.All() {
+		name, ok := key.(string)
+		if !ok {
+			return python.WrongType("a text as the name of an argument", key)
+		}
+		if err := addKeyword(args, name, v); err != nil {
+			return err
+		}
+	}
+	return f.allocate(sizeOf(d))
+}
+
+func addKeyword(args *value.Args, name string, v any) error {
+	if args.Keywords == nil {
+		args.Keywords = &value.Dict{}
+	}
+	if args.Keywords.Has(name) {
+		return fmt.Errorf("the argument '%s' is given twice", name)
+	}
+	args.Keywords.Set(name, v)
+	return nil
+}
+
+// argumentsLength is [lengthOf] for all the arguments of a call.
+func argumentsLength(args value.Args) int {
+	length := 0
+	for _, v := range args.Positional {
+		length += lengthOf(v)
+	}
+	return length
+}
+
+type call struct {
+	callee    expression
+	arguments arguments
+	line      int
+}
+
+// invocation is a call that is ready to be made.
+type invocation struct {
+	callable python.Callable
+	args     value.Args
+	receiver any    // what the callable is a member of, if anything
+	name     string // and by which name
+}
+
+func (c *call) evaluate(f *frame) (any, error) {
+	in, err := c.prepare(f)
+	if err != nil {
+		return nil, err
+	}
+	return in.run(f)
+}
+
+func (c *call) prepare(f *frame) (in invocation, err error) {
+	var callee, key any
+	if m, ok := c.callee.(member); ok {
+		in.receiver, key, callee, err = m.pick(f)
+		in.name, _ = key.(string)
+	} else {
+		callee, err = c.callee.evaluate(f)
+	}
+	if err != nil {
+		return in, err
+	}
+	if in.args, err = c.arguments.evaluate(f); err != nil {
+		return in, err
+	}
+	f.line = c.line
+	if callable, ok := callee.(python.Callable); ok {
+		in.callable = callable
+	} else if name, ok := saltName(in.receiver, key); ok {
+		in.callable = saltFunction{f.render, name} // the table explains why it is missing
+	} else if err := python.Defined(callee); err != nil {
+		return in, err
+	} else {
+		return in, fmt.Errorf("a value of type '%s' cannot be called", value.TypeName(callee))
+	}
+	return in, f.meter.Step(callCost)
+}
+
+func (in *invocation) run(f *frame) (any, error) {
+	result, err := in.callable.Call(f.ctx, in.args)
+	if err != nil {
+		return nil, err
+	}
+	switch in.callable.(type) {
+	case writer, saltFunction:
+		return f.made(result, nil)
+	}
+	if _, isText := in.receiver.(string); isText || !isCheapMethod(in.name) {
+		if err := f.meter.Step(argumentsLength(in.args)); err != nil {
+			return nil, err
+		}
+		return f.derived(in.receiver, result)
+	}
+	switch in.name {
+	case "extend", "update":
+		return result, f.keep(entrySize * (1 + argumentsLength(in.args)))
+	case "get", "pop":
+		return result, nil
+	}
+	return result, f.keep(entrySize)
+}
+
+// filterCall is a filter with its arguments.
+type filterCall struct {
+	name      string
+	apply     filters.Filter // nil if the filter is unknown, or has a format
+	format    format         // set for load_yaml and its kin
+	arguments arguments
+	cheap     bool
+	line      int
+}
+
+func (c *filterCall) run(f *frame, v any) (any, error) {
+	args, err := c.arguments.evaluate(f)
+	if err != nil {
+		return nil, err
+	}
+	f.line = c.line
+	var result any
+	switch {
+	case c.format != noFormat:
+		if err = python.NoArguments(args); err == nil {
+			result, err = c.format.filter(f, v)
+		}
+	case c.apply == nil:
+		return nil, filterName.unknown(c.name, f.engine.library)
+	default:
+		result, err = c.apply(f.ctx, f.env, v, args)
+	}
+	if err != nil {
+		return nil, blame(filterName, c.name, err)
+	}
+	if _, isText := v.(string); c.cheap && !isText {
+		return result, nil
+	}
+	if err := f.meter.Step(callCost + argumentsLength(args)); err != nil {
+		return nil, err
+	}
+	return f.derived(v, result)
+}
+
+// blame names the filter or test that failed, unless the fault is an undefined value's.
+func blame(kind nameKind, name string, err error) error {
+	if errors.Is(err, python.ErrUndefined) {
+		return err
+	}
+	return fmt.Errorf("%s '%s': %w", kind, name, err)
+}
+
+func runFilters(f *frame, calls []*filterCall, v any) (_ any, err error) {
+	for _, c := range calls {
+		if v, err = c.run(f, v); err != nil {
+			return nil, err
+		}
+	}
+	return v, nil
+}
+
+type filtered struct {
+	operand expression
+	filter  *filterCall
+}
+
+func (e *filtered) evaluate(f *frame) (any, error) {
+	v, err := e.operand.evaluate(f)
+	if err != nil {
+		return nil, err
+	}
+	return e.filter.run(f, v)
+}
+
+type tested struct {
+	operand   expression
+	name      string
+	apply     filters.Test // nil if the test is unknown
+	arguments arguments
+	line      int
+}
+
+func (t *tested) evaluate(f *frame) (any, error) {
+	v, err := t.operand.evaluate(f)
+	if err != nil {
+		return nil, err
+	}
+	args, err := t.arguments.evaluate(f)
+	if err != nil {
+		return nil, err
+	}
+	if f.line = t.line; t.apply == nil {
+		return nil, testName.unknown(t.name, f.engine.library)
+	}
+	holds, err := t.apply(f.ctx, f.env, v, args)
+	if err != nil {
+		return nil, blame(testName, t.name, err)
+	}
+	cost := 0
+	for _, argument := range args.Positional {
+		cost += lengthOf(v) + lengthOf(argument) + comparisonCost(v, argument)
+	}
+	return holds, f.meter.Step(cost)
+}

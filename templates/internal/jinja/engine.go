@@ -1,0 +1,123 @@
+// Package jinja renders Jinja as Salt 3006 runs it: sandboxed, with strict
+// undefined values, and with Salt's tags and globals.
+//
+// The lexer and the parser turn a file into statements and expressions, once for
+// each text. pongo2 nests the statements and runs them (see skeleton.go). Any
+// error ends a render, so nothing is unwound on the way out: the frames that are
+// left say where it happened.
+package jinja
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"goproxy/templates/internal/engine"
+	"goproxy/templates/internal/filters"
+	"goproxy/value"
+)
+
+// Engine compiles and renders templates. It is safe for concurrent use.
+type Engine struct {
+	library   *filters.Library
+	programs  engine.Cache[programKey, *program]
+	documents engine.Cache[string, value.Document] // what import_yaml has read
+}
+
+// programKey is all that compiling depends on.
+type programKey struct {
+	text      string
+	firstLine int
+	syntax    Options
+}
+
+// New returns an engine with empty caches.
+func New() *Engine { return &Engine{library: filters.NewLibrary()} }
+
+// Render writes a template to out. Its error is an [*engine.Error].
+func (e *Engine) Render(ctx context.Context, request *engine.Request, options Options, out *engine.Buffer) (err error) {
+	r := newRender(ctx, e, request)
+	r.top = &frame{render: r, out: out, activation: activation{template: newTemplate(request.Source)}}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = engine.PanicError(cause)
+		}
+		if err != nil {
+			err = r.top.locate(err)
+		}
+	}()
+	return r.top.runMain(options)
+}
+
+// runMain renders the template that was asked for, to which some of Salt's rules apply alone.
+func (f *frame) runMain(options Options) error {
+	key, options, err := mainKey(f.request.Source, options, f.warn)
+	if err != nil {
+		return err
+	}
+	f.syntax, f.env.Lenient = key.syntax, options.AllowUndefined
+	if f.template.program, err = f.engine.compile(key); err != nil {
+		return err
+	}
+	text := f.request.Source.Text
+	if strings.HasPrefix(text, engine.ByteOrderMark) {
+		f.line = 1
+		if err := f.write(engine.ByteOrderMark, true); err != nil {
+			return err
+		}
+	}
+	if err := f.runTemplate(nil); err != nil || !strings.HasSuffix(text, "\n") {
+		return err
+	}
+	return f.out.Append("\n", engine.Position{File: f.request.Source.File(), Line: strings.Count(text, "\n")}, false)
+}
+
+// Inspect lists what a template names, without rendering it. Its error is an [*engine.Error].
+func (e *Engine) Inspect(src engine.Source, options Options) (engine.Inspection, error) {
+	key, _, err := mainKey(src, options, func(engine.Position, string) {})
+	var p *program
+	if err == nil {
+		p, err = e.compile(key)
+	}
+	if err != nil {
+		return engine.Inspection{}, (&frame{activation: activation{template: newTemplate(src)}}).locate(err)
+	}
+	return p.facts.In(src.File()), nil
+}
+
+// mainKey applies a file's header, if it has one, to the file and to the options.
+func mainKey(src engine.Source, options Options, warn func(engine.Position, string)) (programKey, Options, error) {
+	key := programKey{text: src.Text, firstLine: 1}
+	if h := findHeader(strings.TrimPrefix(src.Text, engine.ByteOrderMark)); h.line > 0 {
+		parsed, err := value.ParseJSON(h.settings)
+		if settings, ok := parsed.(*value.Dict); err != nil || !ok {
+			warn(engine.Position{File: src.File(), Line: h.line}, "the #jinja2: line is taken as text, as it holds no JSON object")
+		} else {
+			if options, err = options.With(settings); err != nil {
+				return key, options, &sourceError{line: h.line, err: fmt.Errorf("#jinja2: %w", err)}
+			}
+			key.text, key.firstLine = h.rest, 2
+		}
+	}
+	key.syntax = options.syntax()
+	return key, options, key.syntax.validate()
+}
+
+func (e *Engine) compile(key programKey) (*program, error) {
+	return e.programs.Get(key, len(key.text), func(key programKey) (*program, error) {
+		return parse(engine.Clean(key.text), key.firstLine, key.syntax, e.library)
+	})
+}
+
+// locate gives an error the place where this frame stopped, and the way there.
+func (f *frame) locate(err error) *engine.Error {
+	located := &engine.Error{Position: f.position(), Err: err}
+	if source, ok := errors.AsType[*sourceError](err); ok {
+		located.Line, located.Err = source.line, source.err
+	}
+	for ; f.caller != nil; f = f.caller {
+		located.Chain = append(located.Chain, engine.Caller{Position: f.caller.position(), Action: f.action.String()})
+	}
+	return located
+}

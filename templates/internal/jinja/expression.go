@@ -1,0 +1,221 @@
+package jinja
+
+import (
+	"fmt"
+
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+// An expression sets its frame's line once its operands are known, so that an error names it.
+type expression interface {
+	evaluate(f *frame) (any, error)
+}
+
+func evaluateAll(f *frame, expressions []expression) ([]any, error) {
+	values := make([]any, len(expressions))
+	for i, e := range expressions {
+		var err error
+		if values[i], err = e.evaluate(f); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func evaluatePair(f *frame, left, right expression) (a, b any, err error) {
+	if a, err = left.evaluate(f); err == nil {
+		b, err = right.evaluate(f)
+	}
+	return a, b, err
+}
+
+func isTrue(f *frame, e expression) (bool, error) {
+	v, err := e.evaluate(f)
+	if err != nil {
+		return false, err
+	}
+	return python.Truth(v)
+}
+
+type constant struct {
+	value any
+}
+
+func (c constant) evaluate(*frame) (any, error) { return c.value, nil }
+
+type variable struct {
+	name string
+	key  any // the name again, so that looking it up does not allocate
+	line int
+}
+
+func (v *variable) evaluate(f *frame) (any, error) {
+	if slot := f.scope.lookup(v.name); slot != nil {
+		if slot.assigned {
+			return slot.value, nil
+		}
+	} else if given, ok := f.request.Vars.Lookup(v.key); ok {
+		return given, nil
+	} else if global, ok := f.global(v.name); ok {
+		return global, nil
+	}
+	f.line = v.line
+	return f.undefined("'" + v.name + "' is undefined"), f.meter.Step(undefinedCost)
+}
+
+// member is an expression that picks something from an object.
+type member interface {
+	expression
+	// pick also returns the object and the key, which a call wants to know.
+	pick(f *frame) (object, key, result any, err error)
+}
+
+type attribute struct {
+	object expression
+	name   string
+	key    any // the name again
+	line   int
+}
+
+func (a *attribute) evaluate(f *frame) (any, error) {
+	_, _, result, err := a.pick(f)
+	return result, err
+}
+
+func (a *attribute) pick(f *frame) (object, key, result any, err error) {
+	if object, err = a.object.evaluate(f); err != nil {
+		return nil, nil, nil, err
+	}
+	f.line = a.line
+	result, found := python.Member(object, a.name)
+	if d, ok := object.(*value.Dict); ok && !found {
+		result, found = d.Lookup(a.key)
+	}
+	if !found {
+		result, err = f.missing(object, a.key)
+	}
+	return object, a.key, result, err
+}
+
+// missing returns what stands for a member that object lacks.
+func (f *frame) missing(object, key any) (any, error) {
+	if err := python.Defined(object); err != nil {
+		return nil, err
+	}
+	if err := f.meter.Step(undefinedCost + lengthOf(key)*bytesPerStep); err != nil {
+		return nil, err
+	}
+	if name, ok := saltName(object, key); ok {
+		return f.undefined("the Salt function '" + name + "' is not available"), nil
+	}
+	if u, ok := key.(python.Undefined); ok {
+		return f.undefined(u.Hint), nil
+	}
+	return python.Missing(object, key, f.env.Lenient), nil
+}
+
+type subscript struct {
+	object, key expression
+	line        int
+}
+
+func (s *subscript) evaluate(f *frame) (any, error) {
+	_, _, result, err := s.pick(f)
+	return result, err
+}
+
+func (s *subscript) pick(f *frame) (object, key, result any, err error) {
+	if object, key, err = evaluatePair(f, s.object, s.key); err != nil {
+		return nil, nil, nil, err
+	}
+	f.line = s.line
+	result, found := python.Item(object, key)
+	_, isText := object.(string)
+	_, isDict := object.(*value.Dict)
+	switch {
+	case found && isText:
+		result, err = f.derived(object, result)
+	case found:
+		err = f.meter.Step(lengthOf(key))
+	case isDict && python.Usable(key) != nil:
+		err = python.Usable(key)
+	default:
+		result, err = f.missing(object, key)
+	}
+	return object, key, result, err
+}
+
+type slice struct {
+	object expression
+	bounds [3]expression
+	line   int
+}
+
+func (s *slice) evaluate(f *frame) (any, error) {
+	object, err := s.object.evaluate(f)
+	if err != nil {
+		return nil, err
+	}
+	bounds, err := evaluateAll(f, s.bounds[:])
+	if err != nil {
+		return nil, err
+	}
+	f.line = s.line
+	result, err := python.Slice(object, bounds[0], bounds[1], bounds[2])
+	if _, isText := object.(string); isText && err == nil {
+		return f.derived(object, result)
+	}
+	return f.made(result, err)
+}
+
+type listLiteral []expression
+
+func (l listLiteral) evaluate(f *frame) (any, error) {
+	items, err := evaluateAll(f, l)
+	return f.made(value.NewList(items...), err)
+}
+
+type tupleLiteral []expression
+
+func (t tupleLiteral) evaluate(f *frame) (any, error) {
+	items, err := evaluateAll(f, t)
+	return f.made(value.Tuple(items), err)
+}
+
+type dictLiteral [][2]expression
+
+func (pairs dictLiteral) evaluate(f *frame) (any, error) {
+	d := &value.Dict{}
+	for _, pair := range pairs {
+		key, v, err := evaluatePair(f, pair[0], pair[1])
+		if err != nil {
+			return nil, err
+		}
+		if err := python.CheckKey(key); err != nil {
+			return nil, err
+		}
+		d.Set(key, v)
+	}
+	return f.made(d, nil)
+}
+
+type conditional struct {
+	condition, then expression
+	otherwise       expression // may be nil
+	line            int
+}
+
+func (c *conditional) evaluate(f *frame) (any, error) {
+	holds, err := isTrue(f, c.condition)
+	switch {
+	case err != nil:
+		return nil, err
+	case holds:
+		return c.then.evaluate(f)
+	case c.otherwise != nil:
+		return c.otherwise.evaluate(f)
+	}
+	// Jinja makes this one lenient under any setting.
+	return python.Undefined{Hint: fmt.Sprintf("the 'if' on line %d is false and has no 'else'", c.line), Lenient: true}, nil
+}

@@ -1,0 +1,182 @@
+package jinja
+
+import (
+	"context"
+
+	"goproxy/templates/internal/engine"
+	"goproxy/templates/internal/filters"
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+// render is what the frames of one render share.
+type render struct {
+	ctx     context.Context
+	engine  *Engine
+	request *engine.Request
+	meter   *engine.Meter
+	syntax  Options
+	env     filters.Env
+
+	top       *frame // the one that is running
+	templates map[string]*template
+	location  location
+	memory    memory
+}
+
+func newRender(ctx context.Context, e *Engine, request *engine.Request) *render {
+	r := &render{ctx: ctx, engine: e, request: request, meter: request.Meter}
+	r.location.dir, _ = request.Vars.Get("tpldir").(string)
+	return r
+}
+
+func (r *render) warn(at engine.Position, message string) {
+	if r.request.Warn != nil {
+		r.request.Warn(at, message)
+	}
+}
+
+func (r *render) undefined(hint string) python.Undefined {
+	return python.Undefined{Hint: hint, Lenient: r.env.Lenient}
+}
+
+// activation is what a piece of a template sees. A macro keeps the one in which it was defined.
+type activation struct {
+	template *template
+	scope    *scope
+	family   *family
+	block    *blockReference // the block that this is in, if any
+	escaping bool            // inside autoescape
+}
+
+// frame is one run of a template, macro, block or recursive loop.
+type frame struct {
+	*render
+	activation
+	caller *frame
+	action action // what the caller did
+	line   int    // of what is running
+
+	out     *engine.Buffer
+	muted   bool // the template has named its parent, which writes in its place
+	fresh   int  // bytes that the running statement has made
+	failure failure
+}
+
+// action describes a link in an error's chain.
+type action struct {
+	kind, name string // such as "macro" and its name; empty for a file
+	verb       string
+}
+
+func (a action) String() string {
+	if a.kind == "" {
+		return a.verb
+	}
+	return a.kind + " '" + a.name + "' " + a.verb
+}
+
+// enter starts a frame on top of the running one. It ends with [frame.leave].
+func (r *render) enter(a activation, how action, out *engine.Buffer) (*frame, error) {
+	if err := r.meter.Enter(); err != nil {
+		return nil, err
+	}
+	if err := r.meter.Step(frameCost); err != nil {
+		return nil, err
+	}
+	r.top = &frame{render: r, activation: a, caller: r.top, action: how, out: out}
+	return r.top, nil
+}
+
+// leave ends the frame, unless it failed: then it stays, to show where.
+func (f *frame) leave(err error) error {
+	if err == nil {
+		f.top = f.caller
+		f.meter.Leave()
+	}
+	return err
+}
+
+func (f *frame) position() engine.Position {
+	return engine.Position{File: f.template.file, Line: f.line}
+}
+
+type statement interface {
+	execute(f *frame) error
+}
+
+// step is a statement, with its place and what running it counts for.
+type step struct {
+	statement  statement
+	line, cost int
+}
+
+func (f *frame) execute(steps []step) error {
+	for i := range steps {
+		s := &steps[i]
+		f.line, f.fresh = s.line, 0
+		if err := f.meter.Step(s.cost); err != nil {
+			return err
+		}
+		if err := s.statement.execute(f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// write adds text to the output: the template's own if literal, and otherwise a value.
+func (f *frame) write(text string, literal bool) error {
+	if err := f.out.Append(text, f.position(), literal); err != nil {
+		return err
+	}
+	return f.keep(len(text))
+}
+
+// scopedBody is a body whose assignments end with it.
+type scopedBody struct {
+	layout *layout
+	body   *body
+}
+
+func (b scopedBody) run(f *frame) error { return b.runIn(f, newScope(f.scope, b.layout)) }
+
+func (b scopedBody) runIn(f *frame, s *scope) error {
+	if err := f.meter.Step(scopeCost + len(s.slots)); err != nil {
+		return err
+	}
+	outer := f.scope
+	f.scope = s
+	err := b.body.run(f)
+	f.scope = outer
+	return err
+}
+
+// capture returns what the body writes.
+func (b scopedBody) capture(f *frame, mapped bool) (*engine.Buffer, error) {
+	captured := &engine.Buffer{Mapped: mapped}
+	out, muted, line := f.out, f.muted, f.line
+	f.hold(out)
+	f.out, f.muted = captured, false
+	err := b.run(f)
+	f.out, f.muted = out, muted
+	f.release()
+	if err == nil {
+		f.line = line
+	}
+	return captured, err
+}
+
+// writer is a callable whose result is what it writes. Where that result is only
+// printed it writes straight to the output, which then knows each line's origin.
+type writer interface {
+	python.Callable
+	writeTo(out *engine.Buffer, args value.Args) error
+}
+
+// collect calls a writer for its result.
+func collect(w writer, args value.Args) (any, error) {
+	var out engine.Buffer
+	err := w.writeTo(&out, args)
+	return out.String(), err
+}

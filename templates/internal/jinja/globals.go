@@ -1,0 +1,277 @@
+package jinja
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"math/rand/v2"
+	"strings"
+
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+// maxRange is the longest range that Jinja's sandbox allows.
+const maxRange = 100_000
+
+// global returns what a name means when no variable has it.
+func (f *frame) global(name string) (any, bool) {
+	var run func(value.Args) (any, error)
+	switch name {
+	case "salt":
+		return saltFunctions{f.render}, true
+	case "ifelse":
+		return saltFunction{f.render, "match.ifelse"}, true
+	case "self":
+		return self{f.render, f.family}, true
+	case "super":
+		if f.block == nil {
+			return nil, false
+		}
+		return f.block.Attribute(name)
+	case "range":
+		run = newRange
+	case "dict", "odict":
+		run = newDict
+	case "namespace":
+		run = newNamespace
+	case "cycler":
+		run = newCycler
+	case "joiner":
+		run = newJoiner
+	case "lipsum":
+		run = lipsum
+	case "raise":
+		run = raise
+	case "show_full_context":
+		run = func(args value.Args) (any, error) { return f.fullContext(), python.NoArguments(args) }
+	default:
+		return nil, false
+	}
+	return &function{name, run}, true
+}
+
+// function is a callable that is written in Go.
+type function struct {
+	name string
+	run  func(value.Args) (any, error)
+}
+
+func (*function) TypeName() string  { return "function" }
+func (fn *function) String() string { return "<function " + fn.name + ">" }
+
+// Call implements [python.Callable].
+func (fn *function) Call(_ context.Context, args value.Args) (any, error) {
+	result, err := fn.run(args)
+	if _, own := errors.AsType[raised](err); err == nil || own || errors.Is(err, python.ErrUndefined) {
+		return result, err
+	}
+	return nil, fmt.Errorf("%s(): %w", fn.name, err)
+}
+
+// raised is a template's own error.
+type raised string
+
+func (r raised) Error() string { return string(r) }
+
+func raise(args value.Args) (any, error) {
+	v, err := python.OneArgument(args, "msg")
+	if err != nil {
+		return nil, err
+	}
+	message, err := python.Str(v)
+	if err != nil {
+		return nil, err
+	}
+	return nil, raised(message)
+}
+
+// someValues fails unless a call has arguments, and only positional ones.
+func someValues(args value.Args) error {
+	if len(args.Positional) == 0 || args.Keywords.Len() > 0 {
+		return errors.New("expected one or more values, without names")
+	}
+	return nil
+}
+
+func newRange(args value.Args) (any, error) {
+	if someValues(args) != nil || len(args.Positional) > 3 {
+		return nil, errors.New("expected one to three integers, without names")
+	}
+	bounds := [...]*big.Int{big.NewInt(0), nil, big.NewInt(1)}
+	given := bounds[:]
+	if len(args.Positional) == 1 {
+		given = bounds[1:]
+	}
+	for i, v := range args.Positional {
+		if given[i] = bigInt(v); given[i] == nil {
+			return nil, python.WrongType("an integer", v)
+		}
+	}
+	start, stop, step := bounds[0], bounds[1], bounds[2]
+	if step.Sign() == 0 {
+		return nil, errors.New("the step cannot be zero")
+	}
+	count := new(big.Int).Sub(stop, start)
+	count.Add(count, step).Sub(count, big.NewInt(int64(step.Sign()))).Quo(count, step)
+	if count.Sign() <= 0 {
+		return value.NewList(), nil
+	}
+	if count.Cmp(big.NewInt(maxRange)) > 0 {
+		return nil, &value.LimitError{Limit: "length of a range", Max: maxRange}
+	}
+	return progression(start, step, int(count.Int64()))
+}
+
+func progression(start, step *big.Int, count int) (any, error) {
+	const smallBits = 40 // no sum of these overflows
+	if err := python.CheckText(count * max(start.BitLen(), step.BitLen()) / 8); err != nil {
+		return nil, err
+	}
+	items := make([]any, count)
+	for i := range items {
+		if start.BitLen() < smallBits && step.BitLen() < smallBits {
+			items[i] = int(start.Int64()) + i*int(step.Int64())
+		} else {
+			items[i], start = value.Int(start), new(big.Int).Add(start, step)
+		}
+	}
+	return value.NewList(items...), nil
+}
+
+// bigInt returns an integer or a bool as a number, and otherwise nil.
+func bigInt(v any) *big.Int {
+	switch v := v.(type) {
+	case *big.Int:
+		return v
+	case int:
+		return big.NewInt(int64(v))
+	case bool:
+		if v {
+			return big.NewInt(1)
+		}
+		return big.NewInt(0)
+	}
+	return nil
+}
+
+func newDict(args value.Args) (any, error) {
+	d := &value.Dict{}
+	return d, python.Update(d, args)
+}
+
+// namespace carries assignments out of a scope.
+type namespace struct {
+	attributes value.Dict
+}
+
+func newNamespace(args value.Args) (any, error) {
+	n := &namespace{}
+	return n, python.Update(&n.attributes, args)
+}
+
+func (*namespace) TypeName() string     { return "Namespace" }
+func (n *namespace) contents(c *census) { c.add(&n.attributes) }
+
+// String abbreviates collections and objects, through which namespaces can nest without end.
+func (n *namespace) String() string {
+	shown := &value.Dict{}
+	for name, v := range n.attributes.All() {
+		switch v.(type) {
+		case *value.List, value.Tuple, *value.Dict, *value.Set, value.Object:
+			v = verbatim("...")
+		}
+		if _, ok := name.(string); ok {
+			shown.Set(name, v)
+		}
+	}
+	return "<Namespace " + value.Repr(shown) + ">"
+}
+
+// Attribute implements [python.Attributes].
+func (n *namespace) Attribute(name string) (any, bool) { return n.attributes.Lookup(name) }
+
+type cycler struct {
+	items value.Tuple
+	pos   int
+}
+
+func newCycler(args value.Args) (any, error) {
+	return &cycler{items: args.Positional}, someValues(args)
+}
+
+func (*cycler) TypeName() string      { return "Cycler" }
+func (*cycler) String() string        { return "<Cycler>" }
+func (cy *cycler) contents(c *census) { c.add(cy.items) }
+
+// Attribute implements [python.Attributes].
+func (cy *cycler) Attribute(name string) (any, bool) {
+	switch name {
+	case "items":
+		return cy.items, true
+	case "pos":
+		return cy.pos, true
+	case "current":
+		return cy.items[cy.pos], true
+	case "next":
+		return &function{name, cy.next}, true
+	case "reset":
+		return &function{name, cy.reset}, true
+	}
+	return nil, false
+}
+
+func (cy *cycler) next(args value.Args) (any, error) {
+	current := cy.items[cy.pos]
+	cy.pos = (cy.pos + 1) % len(cy.items)
+	return current, python.NoArguments(args)
+}
+
+func (cy *cycler) reset(args value.Args) (any, error) {
+	cy.pos = 0
+	return nil, python.NoArguments(args)
+}
+
+func newJoiner(args value.Args) (any, error) {
+	read := python.Read(args)
+	separator := read.ValueOr("sep", ", ")
+	var next any = ""
+	return &function{"joiner", func(args value.Args) (any, error) {
+		current := next
+		next = separator
+		return current, python.NoArguments(args)
+	}}, read.Done()
+}
+
+const loremWords = `lorem ipsum dolor sit amet consectetur adipiscing elit sed do eiusmod tempor incididunt ut labore et
+	dolore magna aliqua enim ad minim veniam quis nostrud exercitation ullamco laboris nisi aliquip ex ea commodo consequat`
+
+// lipsum makes filler text. Unlike Jinja's it is the same each time, so that a config does not drift.
+func lipsum(args value.Args) (any, error) {
+	read := python.Read(args)
+	count, markup := read.IntOr("n", 5), read.BoolOr("html", true)
+	shortest, longest := read.IntOr("min", 20), read.IntOr("max", 100)
+	if err := read.Done(); err != nil {
+		return nil, err
+	}
+	if shortest < 1 || shortest >= longest {
+		return nil, errors.New("min must be positive, and less than max")
+	}
+	if err := python.CheckItems(min(count, value.MaxNodes+1) * min(longest, value.MaxNodes+1)); count > 0 && err != nil {
+		return nil, err
+	}
+	random, vocabulary := rand.New(rand.NewPCG(0, 0)), strings.Fields(loremWords)
+	paragraphs := make([]string, max(count, 0))
+	for i := range paragraphs {
+		words := make([]string, shortest+random.IntN(longest-shortest))
+		for j := range words {
+			words[j] = vocabulary[random.IntN(len(vocabulary))]
+		}
+		paragraphs[i] = python.Capitalize(strings.Join(words, " ")) + "."
+	}
+	if markup && count > 0 {
+		return "<p>" + strings.Join(paragraphs, "</p>\n<p>") + "</p>", nil
+	}
+	return strings.Join(paragraphs, "\n\n"), nil
+}

@@ -1,0 +1,134 @@
+package jinja
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"goproxy/templates/internal/engine"
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+// compiledSize is about how many bytes of memory a byte of source takes once it is compiled.
+const compiledSize = 4
+
+// template is a file as one render knows it.
+type template struct {
+	name, file string
+	size       int
+	program    *program
+	fault      error   // why there is no program
+	module     *module // once it has been imported without context
+}
+
+func newTemplate(src engine.Source) *template {
+	return &template{name: src.Name, file: src.File(), size: compiledSize * len(src.Text)}
+}
+
+// location is what Salt's loader notes of the last file that it read. A file that is
+// imported without context sees it as tplfile, tpldir and tpldot.
+type location struct {
+	file, dir, dotted string
+}
+
+func (l *location) move(written, resolved string) {
+	dir := l.dir
+	if l.file = written; !engine.IsRelative(written) {
+		dir, _ = path.Split(resolved)
+		dir = strings.TrimSuffix(dir, "/")
+	}
+	l.dir, l.dotted = cmp.Or(dir, "."), strings.ReplaceAll(dir, "/", ".")
+}
+
+func (l *location) scope() *scope {
+	s := newOutermostScope(nil, &layout{names: []string{"tplfile", "tpldir", "tpldot"}, hiding: make([]bool, 3)})
+	for i, text := range [...]string{l.file, l.dir, l.dotted} {
+		s.set(i, text)
+	}
+	return s
+}
+
+// find returns the template that e names, or the first that exists if it names several.
+// If none does, that is an error unless the template is optional: then the result is nil.
+func (f *frame) find(e expression, optional bool) (*template, error) {
+	line := f.line
+	v, err := e.evaluate(f)
+	if err != nil {
+		return nil, err
+	}
+	f.line = line
+	choices, several := value.Items(v)
+	if !several {
+		choices = []any{v}
+	}
+	var tried []string
+	for _, choice := range choices {
+		if several && python.Defined(choice) != nil {
+			continue
+		}
+		name, ok := choice.(string)
+		if !ok {
+			return nil, python.WrongType("the name of a template", choice)
+		}
+		t, err := f.open(name, !optional && !several)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return t, err
+		}
+		tried = append(tried, name)
+	}
+	if optional {
+		return nil, nil
+	}
+	return nil, &engine.NotFoundError{Names: tried}
+}
+
+// open finds a template as Salt does, which takes a relative name from the folder of the
+// last file that it read, and remembers each name's first meaning. Where that would end
+// the render, a required file is also looked for beside the one that names it.
+func (f *frame) open(name string, required bool) (*template, error) {
+	t, err := f.load(name, engine.Resolve(f.location.dir, name))
+	if !engine.IsRelative(name) {
+		return t, err
+	}
+	beside := engine.Resolve(path.Dir(f.template.name), name)
+	switch {
+	case required && errors.Is(err, fs.ErrNotExist):
+		return f.load(beside, beside)
+	case err == nil && t.name != beside && f.exists(beside):
+		f.warn(f.position(), fmt.Sprintf("as in Salt, '%s' means %s here, not %s", name, t.name, beside))
+	}
+	return t, err
+}
+
+func (f *frame) exists(name string) bool {
+	_, err := f.request.Load(f.ctx, name)
+	return err == nil
+}
+
+func (f *frame) load(written, resolved string) (*template, error) {
+	if t, ok := f.templates[written]; ok {
+		return t, f.meter.Step(lengthOf(written))
+	}
+	if err := f.meter.Step(loadCost + len(resolved)); err != nil {
+		return nil, err
+	}
+	if f.location.dir == "" && engine.IsRelative(written) {
+		return nil, fs.ErrNotExist
+	}
+	f.location.move(written, resolved)
+	src, err := f.request.Load(f.ctx, resolved)
+	if err != nil {
+		return nil, err
+	}
+	t := newTemplate(src)
+	t.program, t.fault = f.engine.compile(programKey{text: src.Text, firstLine: 1, syntax: f.syntax})
+	if f.templates == nil {
+		f.templates = map[string]*template{}
+	}
+	f.templates[written] = t
+	return t, f.keep(t.size)
+}

@@ -1,0 +1,160 @@
+package jinja
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/templates/internal/engine"
+	"goproxy/value"
+)
+
+// runFile runs another template, which sees the variables of outer, and returns its family.
+func (f *frame) runFile(t *template, verb string, outer *scope, out *engine.Buffer) (*family, error) {
+	inner, err := f.enter(activation{template: t}, action{verb: verb}, out)
+	if err != nil {
+		return nil, err
+	}
+	err = inner.runTemplate(outer)
+	return inner.family, inner.leave(err)
+}
+
+type includeStatement struct {
+	names       expression
+	optional    bool
+	withContext bool
+}
+
+func (s *includeStatement) execute(f *frame) error {
+	t, err := f.find(s.names, s.optional)
+	if t == nil || err != nil {
+		return err
+	}
+	if s.withContext {
+		_, err := f.runFile(t, "included", f.scope, f.out)
+		return err
+	}
+	m, err := f.moduleOf(t, "included", false)
+	if err != nil {
+		return err
+	}
+	return f.write(m.String(), false)
+}
+
+// module is an imported template: the names that it has set, and what it has written.
+type module struct {
+	template *template
+	family   *family
+	out      engine.Buffer
+}
+
+func (f *frame) importModule(name expression, withContext bool) (*module, error) {
+	t, err := f.find(name, false)
+	if err != nil {
+		return nil, err
+	}
+	return f.moduleOf(t, "imported", withContext)
+}
+
+// moduleOf runs a template for what it defines. Without context it runs only once in a render.
+func (f *frame) moduleOf(t *template, verb string, withContext bool) (_ *module, err error) {
+	if !withContext && t.module != nil {
+		return t.module, nil
+	}
+	outer, size := f.location.scope(), 0
+	if withContext {
+		outer, size = f.scope.snapshot()
+	}
+	if err := f.keep(entrySize * (size + 1)); err != nil {
+		return nil, err
+	}
+	m := &module{template: t, out: engine.Buffer{Mapped: true}}
+	if m.family, err = f.runFile(t, verb, outer, &m.out); err != nil {
+		return nil, err
+	}
+	if !withContext {
+		t.module = m
+	}
+	return m, nil
+}
+
+func (*module) TypeName() string     { return "TemplateModule" }
+func (m *module) String() string     { return m.out.String() }
+func (m *module) contents(c *census) { c.add(m.family.scope, &m.out) }
+
+// Attribute implements [python.Attributes].
+func (m *module) Attribute(name string) (any, bool) {
+	for s := m.family.scope; s != m.family.outer && !strings.HasPrefix(name, "_"); s = s.parent {
+		if i := s.layout.find(name); i >= 0 && s.slots[i].assigned {
+			return s.slots[i].value, !s.slots[i].imported
+		}
+	}
+	return nil, false
+}
+
+type importStatement struct {
+	name        expression
+	slot        int
+	format      format
+	withContext bool
+}
+
+func (s *importStatement) execute(f *frame) error {
+	m, err := f.importModule(s.name, s.withContext)
+	if err != nil {
+		return err
+	}
+	if s.format == noFormat {
+		f.scope.slots[s.slot] = slot{value: m, assigned: true, imported: true}
+		return nil
+	}
+	v, err := s.format.read(f, m.String(), m.out.Origins(), m.template)
+	f.scope.set(s.slot, v)
+	return err
+}
+
+type fromStatement struct {
+	name        expression
+	imports     []importedName
+	withContext bool
+}
+
+type importedName struct {
+	name string
+	slot int
+}
+
+func (s *fromStatement) execute(f *frame) error {
+	m, err := f.importModule(s.name, s.withContext)
+	if err != nil {
+		return err
+	}
+	for _, wanted := range s.imports {
+		v, ok := m.Attribute(wanted.name)
+		if !ok {
+			v = f.undefined(fmt.Sprintf("%s does not define '%s'", m.template.file, wanted.name))
+		}
+		f.scope.slots[wanted.slot] = slot{value: v, assigned: true, imported: true}
+	}
+	return nil
+}
+
+// fullContext returns the variables that show_full_context shows: those of the
+// render and of the template's top level, with None for what is not plain data.
+func (f *frame) fullContext() *value.Dict {
+	vars := f.request.Vars.Copy()
+	var scopes []*scope
+	for s := f.family.scope; s != nil; s = s.parent {
+		scopes = append(scopes, s)
+	}
+	for _, s := range slices.Backward(scopes) {
+		for i, slot := range s.slots {
+			if _, isObject := slot.value.(value.Object); isObject {
+				vars.Set(s.layout.names[i], nil)
+			} else if slot.assigned {
+				vars.Set(s.layout.names[i], slot.value)
+			}
+		}
+	}
+	return vars
+}

@@ -1,0 +1,172 @@
+package jinja
+
+import (
+	"math/big"
+
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+// logical is "and" or "or". Its result is one of its operands.
+type logical struct {
+	left, right expression
+	stopAt      bool // the truth of left that settles it
+}
+
+func (l *logical) evaluate(f *frame) (any, error) {
+	left, err := l.left.evaluate(f)
+	if err != nil {
+		return nil, err
+	}
+	if truth, err := python.Truth(left); err != nil || truth == l.stopAt {
+		return left, err
+	}
+	return l.right.evaluate(f)
+}
+
+type negation struct {
+	operand expression
+}
+
+func (n *negation) evaluate(f *frame) (any, error) {
+	truth, err := isTrue(f, n.operand)
+	return !truth, err
+}
+
+type signed struct {
+	apply   func(any) (any, error)
+	operand expression
+}
+
+func (s *signed) evaluate(f *frame) (any, error) {
+	v, err := s.operand.evaluate(f)
+	if err != nil {
+		return nil, err
+	}
+	return f.made(s.apply(v))
+}
+
+type arithmetic struct {
+	operator    python.Operator
+	left, right expression
+	line        int
+}
+
+func (a *arithmetic) evaluate(f *frame) (any, error) {
+	left, right, err := evaluatePair(f, a.left, a.right)
+	if err != nil {
+		return nil, err
+	}
+	f.line = a.line
+	result, err := python.Binary(a.operator, left, right)
+	if err == nil {
+		err = f.meter.Step(digitCost(left) + digitCost(result))
+	}
+	return f.made(result, err)
+}
+
+// digitCost returns the steps that arithmetic on a long integer counts for.
+func digitCost(v any) int {
+	if n, ok := v.(*big.Int); ok {
+		return callCost + lengthOf(n)
+	}
+	return 0
+}
+
+type concatenation []expression
+
+func (parts concatenation) evaluate(f *frame) (any, error) {
+	var few [8]string
+	texts := few[:0]
+	for _, part := range parts {
+		v, err := part.evaluate(f)
+		if err != nil {
+			return nil, err
+		}
+		text, err := f.text(v)
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, text)
+	}
+	return f.made(python.Join(texts, ""))
+}
+
+type relation int
+
+const (
+	equal relation = iota
+	notEqual
+	less
+	lessOrEqual
+	greater
+	greaterOrEqual
+	within
+	notWithin
+)
+
+func (r relation) holds(a, b any) (bool, error) {
+	switch r {
+	case equal, notEqual:
+		same, err := python.Equal(a, b)
+		return same == (r == equal), err
+	case less, lessOrEqual:
+		return python.Less(a, b, r == lessOrEqual)
+	case greater, greaterOrEqual:
+		return python.Less(b, a, r == greaterOrEqual)
+	default:
+		if salt, ok := b.(saltFunctions); ok {
+			return salt.has(a) == (r == within), python.Usable(a)
+		}
+		found, err := python.Contains(b, a)
+		return found == (r == within), err
+	}
+}
+
+func (r relation) cost(a, b any) int {
+	if r != within && r != notWithin {
+		return comparisonCost(a, b)
+	}
+	switch b.(type) {
+	case *value.Dict, *value.Set:
+		return lengthOf(a)
+	}
+	if _, isText := a.(string); isText || lengthOf(a) == 0 {
+		return lengthOf(b) / 2
+	}
+	return unfolded(b, 0, value.MaxNodes)
+}
+
+// comparison is a chain such as a < b <= c.
+type comparison struct {
+	first expression
+	links []comparisonLink
+	line  int
+}
+
+type comparisonLink struct {
+	relation relation
+	operand  expression
+}
+
+func (c *comparison) evaluate(f *frame) (any, error) {
+	left, err := c.first.evaluate(f)
+	if err != nil {
+		return nil, err
+	}
+	for _, link := range c.links {
+		right, err := link.operand.evaluate(f)
+		if err != nil {
+			return nil, err
+		}
+		f.line = c.line
+		if err := f.meter.Step(link.relation.cost(left, right)); err != nil {
+			return nil, err
+		}
+		if holds, err := link.relation.holds(left, right); err != nil || !holds {
+			return false, err
+		}
+		left = right
+	}
+	return true, nil
+}

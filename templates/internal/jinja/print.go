@@ -1,0 +1,143 @@
+package jinja
+
+import (
+	"html"
+	"strconv"
+	"strings"
+
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+type printStatement struct {
+	value expression
+	line  int
+}
+
+func (s *printStatement) execute(f *frame) error {
+	if f.muted {
+		return nil
+	}
+	if c, ok := s.value.(*call); ok {
+		in, err := c.prepare(f)
+		if err != nil {
+			return err
+		}
+		return f.printCall(&in)
+	}
+	v, err := s.value.evaluate(f)
+	if err != nil {
+		return err
+	}
+	if python.Usable(v) == nil {
+		f.line = s.line
+	}
+	return f.print(v, f.escaping && !isMarkup(s.value))
+}
+
+func (f *frame) printCall(in *invocation) error {
+	if w, ok := in.callable.(writer); ok {
+		return w.writeTo(f.out, in.args)
+	}
+	v, err := in.run(f)
+	if err != nil {
+		return err
+	}
+	return f.print(v, f.escaping)
+}
+
+// isMarkup reports whether e ends in a filter whose result autoescape leaves alone.
+func isMarkup(e expression) bool {
+	if e, ok := e.(*filtered); ok {
+		switch e.filter.name {
+		case "safe", "e", "escape", "forceescape", "tojson", "json", "yaml", "xml", "python", "xmlattr", "urlize":
+			return true
+		}
+	}
+	return false
+}
+
+func (f *frame) print(v any, escape bool) error {
+	text, err := f.text(v)
+	if err != nil {
+		return err
+	}
+	switch v.(type) {
+	case *value.Dict, *value.List, value.Tuple:
+		// The text above has shown that v is finite, and whether anything in it prints otherwise.
+		if strings.Contains(text, `\`) || strings.Contains(text, python.Undefined{}.String()) {
+			if v, err = forYAML(v); err != nil {
+				return err
+			}
+			text = value.Str(v)
+		}
+	}
+	if escape {
+		text = html.EscapeString(text)
+	}
+	return f.write(text, false)
+}
+
+// text is Python's str.
+func (f *frame) text(v any) (string, error) {
+	switch v := v.(type) {
+	case string:
+		return v, nil
+	case int:
+		return strconv.Itoa(v), nil
+	}
+	text, err := python.Str(v)
+	if err != nil {
+		return "", err
+	}
+	if err := f.meter.Step(callCost + len(text)); err != nil {
+		return "", err
+	}
+	return text, f.allocate(len(text))
+}
+
+// forYAML returns a copy of v that prints as in Salt, where a dict's texts that hold
+// line ends or tabs take YAML's double quotes, so that they can be read back.
+func forYAML(v any) (_ any, err error) {
+	if d, ok := v.(*value.Dict); ok {
+		printable := &value.Dict{}
+		for key, item := range d.All() {
+			if text, ok := item.(string); ok && strings.ContainsAny(text, "\n\r\t") {
+				item, err = doubleQuoted(text)
+			} else if err = python.Usable(item); err == nil {
+				item, err = forYAML(item)
+			}
+			if err != nil {
+				return nil, err
+			}
+			printable.Set(key, item)
+		}
+		return printable, nil
+	}
+	items, ok := value.Items(v)
+	if !ok {
+		return v, nil
+	}
+	printable := make([]any, len(items))
+	for i, item := range items {
+		if printable[i], err = forYAML(item); err != nil {
+			return nil, err
+		}
+	}
+	if _, ok := v.(value.Tuple); ok {
+		return value.Tuple(printable), nil
+	}
+	return value.NewList(printable...), nil
+}
+
+func doubleQuoted(text string) (verbatim, error) {
+	// Only double quotes can hold a NUL, so one in front makes the writer choose them.
+	quoted, err := value.FormatYAML("\x00"+text, value.YAMLStyle{Width: -1})
+	return verbatim(`"` + strings.TrimPrefix(strings.TrimSuffix(quoted, "\n"), `"\0`)), err
+}
+
+// verbatim is a text that prints without further quotes.
+type verbatim string
+
+func (verbatim) TypeName() string { return "str" }
+func (v verbatim) String() string { return string(v) }
