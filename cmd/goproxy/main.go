@@ -16,13 +16,16 @@ import (
 	"goproxy/internal/modules/config"
 	"goproxy/internal/modules/cp"
 	"goproxy/internal/modules/defaults"
+	"goproxy/internal/modules/file"
 	"goproxy/internal/modules/grains"
 	"goproxy/internal/modules/log"
 	"goproxy/internal/modules/match"
+	"goproxy/internal/modules/module"
 	"goproxy/internal/modules/net"
 	"goproxy/internal/modules/pillar"
 	"goproxy/internal/modules/slsutil"
 	"goproxy/internal/modules/state"
+	"goproxy/internal/modules/test"
 	"goproxy/proxy"
 )
 
@@ -39,14 +42,17 @@ func program() cli.Program {
 			config.Module(),
 			cp.Module(),
 			defaults.Module(),
+			file.Module(),
 			grains.Module(),
 			log.Module(),
 			match.Module(),
+			module.Module(),
 			net.Module(),
 			net.States(),
 			pillar.Module(),
 			slsutil.Module(),
 			state.Module(),
+			test.Module(),
 		},
 	}
 }
