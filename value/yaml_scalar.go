@@ -114,7 +114,7 @@ func (r *yamlReader) scalar(n *yaml.Node, s scope) (any, error) {
 			return "", nil
 		}
 	}
-	if s.inFlow && strings.HasSuffix(n.Value, ":") {
+	if s.inFlow && strings.HasSuffix(n.Value, ":") && !strings.HasPrefix(r.textAt(n), n.Value+":") { // 2001:db8:: may be a key
 		return nil, syntaxError(n.Line, "inside brackets a ':' needs a space after it; quote a value that ends in one")
 	}
 	kind := classify(n.Value)
@@ -139,8 +139,13 @@ func (r *yamlReader) scalar(n *yaml.Node, s scope) (any, error) {
 // followsBareTag reports whether a scalar was written after a lone '!', as a
 // comment in a device's config is. Nodes keep no trace of that tag.
 func (r *yamlReader) followsBareTag(n *yaml.Node) bool {
+	return strings.HasPrefix(r.textAt(n), "!")
+}
+
+// textAt returns the source from a node on. Nodes must be asked for in order.
+func (r *yamlReader) textAt(n *yaml.Node) string {
 	r.source.seek(mark{line: n.Line - 1, column: n.Column - 1})
-	return strings.HasPrefix(r.source.rest, "!")
+	return r.source.rest
 }
 
 func taggedScalar(n *yaml.Node) (any, error) {
