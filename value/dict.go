@@ -18,6 +18,7 @@ type Dict struct {
 	index   map[any]int // position by hashKey; nil while the dict is small
 	first   int         // entries before this one are all deleted
 	live    int
+	ordered bool // see [MarkOrdered]
 }
 
 type entry struct {
@@ -97,7 +98,7 @@ func (d *Dict) Delete(key any) (any, bool) {
 
 // Clear removes every key.
 func (d *Dict) Clear() {
-	*d = Dict{}
+	*d = Dict{ordered: d.ordered}
 }
 
 // Update sets every key of other in d.
@@ -135,7 +136,7 @@ func (d *Dict) Copy() *Dict {
 	if d == nil {
 		return &Dict{}
 	}
-	return &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index), first: d.first, live: d.live}
+	return &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index), first: d.first, live: d.live, ordered: d.ordered}
 }
 
 // find returns the position of key among the entries, or -1.

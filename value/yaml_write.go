@@ -24,6 +24,8 @@ type YAMLStyle struct {
 	Width    int  // the column after which lines fold; 0 means 80, and less means never
 	SortKeys bool // keys that have no order stay as they are
 	ASCII    bool // escape all other characters
+	// KeepOrdered exempts from SortKeys the dicts that [MarkOrdered] has marked.
+	KeepOrdered bool
 }
 
 // FormatYAML returns v as Salt's safe dumper does, ending in a newline. A list,
@@ -105,7 +107,8 @@ func (w *yamlWriter) children(v any) (_ []any, isCollection bool) {
 		return Items(v)
 	}
 	keys := d.Keys()
-	if w.style.SortKeys && sortKeys(keys) != nil {
+	exempt := w.style.KeepOrdered && d != nil && d.ordered
+	if w.style.SortKeys && !exempt && sortKeys(keys) != nil {
 		keys = d.Keys()
 	}
 	pairs := make([]any, 0, 2*len(keys))

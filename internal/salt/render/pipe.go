@@ -133,6 +133,7 @@ func readYAML(_ context.Context, p *pass, text string) error {
 	for _, w := range yaml.Warnings {
 		p.renderer.Warning(p.doc.origin(w.Line), w.Message)
 	}
+	value.MarkOrdered(yaml.Value)
 	p.doc.Value, p.doc.yaml = yaml.Value, yaml
 	if !value.Truth(yaml.Value) {
 		p.doc.Value = &value.Dict{}
