@@ -16,12 +16,15 @@ import (
 	"goproxy/internal/modules/config"
 	"goproxy/internal/modules/cp"
 	"goproxy/internal/modules/defaults"
+	"goproxy/internal/modules/dnsutil"
 	"goproxy/internal/modules/file"
 	"goproxy/internal/modules/grains"
+	"goproxy/internal/modules/http"
 	"goproxy/internal/modules/log"
 	"goproxy/internal/modules/match"
 	"goproxy/internal/modules/module"
 	"goproxy/internal/modules/net"
+	"goproxy/internal/modules/network"
 	"goproxy/internal/modules/pillar"
 	"goproxy/internal/modules/slsutil"
 	"goproxy/internal/modules/state"
@@ -42,13 +45,16 @@ func program() cli.Program {
 			config.Module(),
 			cp.Module(),
 			defaults.Module(),
+			dnsutil.Module(),
 			file.Module(),
 			grains.Module(),
+			http.Module(),
 			log.Module(),
 			match.Module(),
 			module.Module(),
 			net.Module(),
 			net.States(),
+			network.Module(),
 			pillar.Module(),
 			slsutil.Module(),
 			state.Module(),
