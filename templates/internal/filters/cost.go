@@ -7,11 +7,25 @@ import (
 	"goproxy/value"
 )
 
-// spend accounts for one turn of a filter's loop, which may read all of v.
-func (env Env) spend(ctx context.Context, v any, extraSteps int) error {
+// maxSteps bounds one filter, with those that it calls, if nothing else counts its steps.
+const maxSteps = 30_000_000
+
+// limited returns an Env that counts steps.
+func (env Env) limited(ctx context.Context) Env {
 	if env.Step == nil {
-		return ctx.Err()
+		steps := 0
+		env.Step = func(n int) error {
+			if steps += n; steps > maxSteps {
+				return &value.LimitError{Limit: "number of steps in a filter", Max: maxSteps}
+			}
+			return ctx.Err()
+		}
 	}
+	return env
+}
+
+// spend accounts for one turn of a filter's loop, which may read all of v. The Env must be limited.
+func (env Env) spend(v any, extraSteps int) error {
 	return env.Step(1 + readingSteps(v) + extraSteps)
 }
 

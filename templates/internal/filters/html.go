@@ -48,7 +48,25 @@ func stripTags(text string) string {
 		text = after
 	}
 	words := strings.TrimFunc(kept.String()+text, python.IsSpace)
-	return html.UnescapeString(python.MapRuns(words, python.IsSpace, func(string) string { return " " }))
+	return unescape(python.MapRuns(words, python.IsSpace, func(string) string { return " " }))
+}
+
+// unescape resolves character references, and drops those to control characters.
+func unescape(text string) string {
+	var out strings.Builder
+	for text != "" {
+		end := len(text)
+		if i := strings.IndexByte(text[1:], '&'); i >= 0 {
+			end = i + 1
+		}
+		piece := html.UnescapeString(text[:end])
+		if c := piece[0]; text[0] == '&' && (c < ' ' || c == 0x7f) && !strings.ContainsRune("\t\n\f\r", rune(c)) {
+			piece = piece[1:]
+		}
+		out.WriteString(piece)
+		text = text[end:]
+	}
+	return out.String()
 }
 
 func xmlAttributes(v any, args value.Args) (any, error) {

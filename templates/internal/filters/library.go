@@ -2,9 +2,10 @@
 // and those of Jinja 3.1 that Salt 3006 leaves in force. Salt's own, which replace
 // Jinja's max, min, tojson and unique, join the table as an [Extension].
 //
-// Filters that Jinja makes lazy return lists, and those that return Markup
-// return plain text. Like package python, they refuse to build a value past the
-// limits, and their callers defer [value.Recover].
+// Filters that Jinja makes lazy return a list, which can be read twice, or a
+// [python.EmptyGenerator]. Those that return Markup return plain text. Like
+// package python, they refuse to build a value past the limits, and their callers
+// defer [value.Recover].
 package filters
 
 import (
@@ -20,7 +21,7 @@ import (
 type Env struct {
 	Lenient bool              // whether the undefined values that filters make are lenient
 	Newline string            // the template's line end; "" means "\n"
-	Step    func(n int) error // accounts for the work of a filter's loop; may be nil
+	Step    func(n int) error // accounts for the work of a filter's loop; if nil, each loop has its own limit
 }
 
 // Undefined returns an undefined value with a hint for its error.
@@ -52,7 +53,9 @@ func NewLibrary(extensions ...Extension) *Library {
 	l := &Library{}
 	l.filters, l.tests = l.jinjaFilters(), l.jinjaTests()
 	for _, extension := range extensions {
-		maps.Copy(l.filters, extension.Filters)
+		for name, filter := range extension.Filters {
+			l.filters[name] = takingLists(filter)
+		}
 		maps.Copy(l.tests, extension.Tests)
 	}
 	return l

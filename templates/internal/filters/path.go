@@ -58,9 +58,10 @@ func (p path) follow(env Env, item any) (any, error) {
 
 // followAll returns where the path leads from each item.
 func (p path) followAll(ctx context.Context, env Env, items []any) ([]any, error) {
+	env = env.limited(ctx)
 	parts := make([]any, len(items))
 	for i, item := range items {
-		err := env.spend(ctx, nil, len(p.keys))
+		err := env.spend(nil, len(p.keys))
 		if err == nil {
 			parts[i], err = p.follow(env, item)
 		}

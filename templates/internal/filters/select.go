@@ -54,10 +54,11 @@ func (l *Library) mapItems(ctx context.Context, env Env, v any, args value.Args)
 	if len(args.Positional) > value.MaxDepth && name == "map" {
 		return nil, errTooDeep()
 	}
+	env = env.limited(ctx)
 	var made tally
 	results, argumentSteps := make([]any, len(items)), readingSteps(args.Positional...)
 	for i, item := range items {
-		if err := env.spend(ctx, item, argumentSteps); err != nil {
+		if err := env.spend(item, argumentSteps); err != nil {
 			return nil, err
 		}
 		if results[i], err = filter(ctx, env, item, args); err != nil {
@@ -104,9 +105,10 @@ func (l *Library) choosing(c choice) Filter {
 		if err != nil {
 			return nil, err
 		}
+		env = env.limited(ctx)
 		argumentSteps := readingSteps(args.Positional...)
 		for i, subject := range subjects {
-			if err := env.spend(ctx, subject, argumentSteps); err != nil {
+			if err := env.spend(subject, argumentSteps); err != nil {
 				return nil, err
 			}
 			passed, err := test(ctx, env, subject, args)

@@ -114,8 +114,9 @@ func sum(ctx context.Context, env Env, v any, args value.Args) (any, error) {
 	if start, ok := total.(*value.List); ok {
 		return concatenate(start, items)
 	}
+	env = env.limited(ctx)
 	for _, item := range items {
-		if err := env.spend(ctx, total, 0); err != nil {
+		if err := env.spend(total, 0); err != nil {
 			return nil, err
 		}
 		if total, err = python.Binary(python.Add, total, item); err != nil {
@@ -129,7 +130,7 @@ func sum(ctx context.Context, env Env, v any, args value.Args) (any, error) {
 func concatenate(start *value.List, lists []any) (any, error) {
 	total := slices.Clone(start.Items)
 	for _, item := range lists {
-		list, ok := item.(*value.List)
+		list, ok := python.Listed(item).(*value.List)
 		if !ok {
 			return nil, python.WrongType("a list", item)
 		}

@@ -15,9 +15,10 @@ func sortKeys(ctx context.Context, env Env, items []any, p path, caseSensitive b
 	if err != nil {
 		return nil, err
 	}
+	env = env.limited(ctx)
 	var made tally
 	for i, key := range keys {
-		if err := env.spend(ctx, key, 0); err != nil {
+		if err := env.spend(key, 0); err != nil {
 			return nil, err
 		}
 		if text, ok := key.(string); ok && !caseSensitive {

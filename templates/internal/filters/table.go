@@ -2,6 +2,7 @@ package filters
 
 import (
 	"context"
+	"slices"
 
 	"goproxy/templates/internal/python"
 	"goproxy/value"
@@ -11,7 +12,7 @@ func (l *Library) jinjaFilters() map[string]Filter {
 	return map[string]Filter{
 		"abs":            plain(python.Abs),
 		"attr":           attr,
-		"batch":          pure(batch),
+		"batch":          lazy(pure(batch)),
 		"capitalize":     rewriting(python.Capitalize),
 		"center":         printed(center),
 		"count":          plain(python.Len),
@@ -28,24 +29,24 @@ func (l *Library) jinjaFilters() map[string]Filter {
 		"groupby":        groupBy,
 		"indent":         pure(indent),
 		"int":            pure(toInt),
-		"items":          plain(dictItems),
+		"items":          lazy(plain(dictItems)),
 		"join":           join,
 		"last":           last,
 		"length":         plain(python.Len),
 		"list":           plain(toList),
 		"lower":          rewriting(python.Lower),
-		"map":            l.mapItems,
+		"map":            lazy(l.mapItems),
 		"pprint":         plain(Pretty),
 		"random":         random,
-		"reject":         l.choosing(choice{keep: false}),
-		"rejectattr":     l.choosing(choice{keep: false, byAttribute: true}),
+		"reject":         lazy(l.choosing(choice{keep: false})),
+		"rejectattr":     lazy(l.choosing(choice{keep: false, byAttribute: true})),
 		"replace":        printed(replace),
-		"reverse":        plain(reverse),
+		"reverse":        lazy(plain(reverse)),
 		"round":          pure(round),
 		"safe":           plain(python.Str),
-		"select":         l.choosing(choice{keep: true}),
-		"selectattr":     l.choosing(choice{keep: true, byAttribute: true}),
-		"slice":          pure(columns),
+		"select":         lazy(l.choosing(choice{keep: true})),
+		"selectattr":     lazy(l.choosing(choice{keep: true, byAttribute: true})),
+		"slice":          lazy(pure(columns)),
 		"sort":           sortItems,
 		"string":         plain(python.Str),
 		"striptags":      rewriting(stripTags),
@@ -59,6 +60,30 @@ func (l *Library) jinjaFilters() map[string]Filter {
 		"wordcount":      printed(wordCount),
 		"wordwrap":       wordWrap,
 		"xmlattr":        pure(xmlAttributes),
+	}
+}
+
+// lazy marks a filter that is a generator in Jinja, and so is true even if it yields nothing.
+func lazy(filter Filter) Filter {
+	return func(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+		result, err := filter(ctx, env, v, args)
+		if err != nil {
+			return nil, err
+		}
+		return python.Generated(result), nil
+	}
+}
+
+// takingLists spares an extension the [python.EmptyGenerator], in its input and its arguments.
+func takingLists(filter Filter) Filter {
+	return func(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+		if slices.ContainsFunc(args.Positional, is[python.EmptyGenerator]) {
+			args.Positional = slices.Clone(args.Positional)
+			for i, argument := range args.Positional {
+				args.Positional[i] = python.Listed(argument)
+			}
+		}
+		return filter(ctx, env, python.Listed(v), args)
 	}
 }
 

@@ -105,7 +105,7 @@ func listed[T any](table map[string]T, name any) (bool, error) {
 }
 
 func isIterable(v any) (bool, error) {
-	return isSequence(v) || is[*value.Set](v), python.Usable(v)
+	return isSequence(v) || is[*value.Set](v) || is[python.EmptyGenerator](v), python.Usable(v)
 }
 
 // isSequence asks for a length and subscripts, so a dict is one.

@@ -134,7 +134,6 @@ func floatArithmetic(op Operator, x, y float64) (any, error) {
 }
 
 func floatPower(x, y float64) (any, error) {
-	const largestExactExponent = 1100
 	power := math.Pow(x, y)
 	switch {
 	case !isFinite(x) || !isFinite(y):
@@ -145,11 +144,37 @@ func floatPower(x, y float64) (any, error) {
 		return nil, errors.New("a negative number has no fractional power")
 	case math.IsInf(power, 0):
 		return nil, errFloatRange
-	case power == 0 || y != math.Trunc(y) || math.Abs(y) > largestExactExponent:
+	case power == 0 || math.Abs(x) == 1:
 		return power, nil
 	}
-	// math.Pow rounds at every step, so its last digits would differ from Python's.
-	return nearestFloat(ratPower(new(big.Rat).SetFloat64(x), int(y)), power)
+	return math.Copysign(precisePower(math.Abs(x), y), power), nil
+}
+
+// precisePower multiplies the squares and square roots of x that the bits of y
+// select. math.Pow rounds at every step, so its last digits would differ from Python's.
+func precisePower(x, y float64) float64 {
+	const precision = 160
+	wide := func(f float64) *big.Float { return big.NewFloat(f).SetPrec(precision) }
+	power, square, root := wide(1), wide(x), wide(x)
+	whole, fraction := math.Modf(math.Abs(y))
+	for ; whole > 0; whole = math.Floor(whole / 2) {
+		if math.Mod(whole, 2) == 1 {
+			power.Mul(power, square)
+		}
+		square.Mul(square, square)
+	}
+	for i := 0; fraction > 0 && i < precision; i++ {
+		root.Sqrt(root)
+		if fraction *= 2; fraction >= 1 {
+			power.Mul(power, root)
+			fraction--
+		}
+	}
+	if y < 0 {
+		power.Quo(wide(1), power)
+	}
+	nearest, _ := power.Float64()
+	return nearest
 }
 
 func ratPower(base *big.Rat, exponent int) *big.Rat {

@@ -17,8 +17,10 @@ func bytesMethod(name string) method[value.Bytes] {
 		return bytesHex
 	case "fromhex":
 		return bytesFromHex
+	case "isascii":
+		return plain(func(data value.Bytes) bool { return isASCII(string(data)) })
 	case "capitalize", "center", "count", "endswith", "expandtabs", "find", "index", "isalnum", "isalpha",
-		"isascii", "isdigit", "islower", "isspace", "istitle", "isupper", "join", "ljust", "lower", "lstrip",
+		"isdigit", "islower", "isspace", "istitle", "isupper", "join", "ljust", "lower", "lstrip",
 		"partition", "removeprefix", "removesuffix", "replace", "rfind", "rindex", "rjust", "rpartition", "rsplit",
 		"rstrip", "split", "splitlines", "startswith", "strip", "swapcase", "title", "upper", "zfill":
 		return throughText(strMethod(name))
@@ -26,9 +28,12 @@ func bytesMethod(name string) method[value.Bytes] {
 	return nil
 }
 
-// highBytes is where bytes beyond ASCII stand in a text: in the private use
-// area, whose characters have no case and are neither letters nor spaces.
+// highBytes is where bytes stand in a text if they mean more to str than to bytes: in
+// the private use area, whose characters have no case and are neither letters nor spaces.
 const highBytes = 0xf700
+
+// meansTheSame reports whether bytes and str take b for the same kind of character.
+func meansTheSame(b byte) bool { return b < 0x1c || 0x1f < b && b < utf8.RuneSelf }
 
 // throughText makes a method of bytes from the method of str that has its name.
 func throughText(m method[string]) method[value.Bytes] {
@@ -72,12 +77,9 @@ func mapShallow(v any, change func(any) any) any {
 }
 
 func bytesAsText(data value.Bytes) string {
-	if isASCII(string(data)) {
-		return string(data)
-	}
 	var text strings.Builder
 	for _, b := range []byte(data) {
-		if b < utf8.RuneSelf {
+		if meansTheSame(b) {
 			text.WriteByte(b)
 		} else {
 			text.WriteRune(highBytes + rune(b))

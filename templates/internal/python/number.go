@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"goproxy/value"
 )
@@ -66,7 +67,7 @@ func Float(v any) (float64, error) {
 }
 
 func parseFloat(text string) (float64, error) {
-	number := strings.TrimFunc(text, IsSpace)
+	number := plainDigits(text)
 	if _, unsigned := cutSign(number); strings.EqualFold(unsigned, "nan") {
 		return math.NaN(), nil
 	}
@@ -101,7 +102,7 @@ func ParseInt(text string, base int) (any, error) {
 			return n, nil
 		}
 	}
-	sign, digits := cutSign(strings.ToLower(strings.TrimFunc(text, IsSpace)))
+	sign, digits := cutSign(strings.ToLower(plainDigits(text)))
 	digits, radix := cutBase(digits, base)
 	if radix < 2 || radix > 36 || !validDigits(digits, radix) {
 		return nil, fmt.Errorf("the text is not an integer in base %d", base)
@@ -111,6 +112,21 @@ func ParseInt(text string, base int) (any, error) {
 	}
 	n, _ := new(big.Int).SetString(sign+strings.ReplaceAll(digits, "_", ""), radix)
 	return checkedInt(n)
+}
+
+// plainDigits trims a number, and turns the digits of every script into ASCII ones.
+func plainDigits(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r <= unicode.MaxASCII || !unicode.IsDigit(r) {
+			return r
+		}
+		// Unicode keeps digits in unbroken runs from zero to nine.
+		zero := r
+		for unicode.IsDigit(zero - 1) {
+			zero--
+		}
+		return '0' + (r-zero)%10
+	}, strings.TrimSpace(text))
 }
 
 func cutSign(number string) (sign, rest string) {

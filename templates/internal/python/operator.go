@@ -33,6 +33,7 @@ func Binary(op Operator, a, b any) (any, error) {
 	if IsNumber(a) && IsNumber(b) {
 		return arithmetic(op, a, b)
 	}
+	a, b = Listed(a), Listed(b)
 	switch op {
 	case Add:
 		return concatenate(a, b)

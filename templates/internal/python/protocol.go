@@ -151,7 +151,7 @@ func CheckKey(v any) error {
 
 // Len returns the number of characters or elements in v.
 func Len(v any) (int, error) {
-	switch v := v.(type) {
+	switch v := Listed(v).(type) {
 	case string:
 		return utf8.RuneCountInString(v), nil
 	case value.Bytes:
@@ -172,7 +172,7 @@ func Len(v any) (int, error) {
 
 // Iterate returns what a loop over v yields. The slice may be v's own: do not change it.
 func Iterate(v any) ([]any, error) {
-	switch v := v.(type) {
+	switch v := Listed(v).(type) {
 	case *value.List:
 		return slices.Clip(v.Items), nil
 	case value.Tuple:

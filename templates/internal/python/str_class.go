@@ -24,13 +24,13 @@ func strClassMethod(name string) method[string] {
 	case "islower":
 		return plain(IsLower)
 	case "isnumeric":
-		return consisting(unicode.IsNumber)
+		return consisting(isNumeric)
 	case "isprintable":
 		return plain(func(text string) bool { return all(text, unicode.IsPrint) })
 	case "isspace":
 		return consisting(IsSpace)
 	case "istitle":
-		return plain(func(text string) bool { return strings.ContainsFunc(text, isCased) && title(text) == text })
+		return plain(isTitle)
 	case "isupper":
 		return plain(IsUpper)
 	}
@@ -61,16 +61,34 @@ func IsSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f 
 func IsWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
 
 // IsLower is text.islower().
-func IsLower(text string) bool { return hasOnlyCase(text, unicode.IsLower) }
+func IsLower(text string) bool { return hasOnlyCase(text, isLower) }
 
 // IsUpper is text.isupper().
-func IsUpper(text string) bool { return hasOnlyCase(text, unicode.IsUpper) }
+func IsUpper(text string) bool { return hasOnlyCase(text, isUpper) }
 
 func hasOnlyCase(text string, inCase func(rune) bool) bool {
 	return strings.ContainsFunc(text, inCase) && all(text, func(r rune) bool { return inCase(r) || !isCased(r) })
 }
 
-func isCased(r rune) bool { return unicode.IsLower(r) || unicode.IsUpper(r) || unicode.IsTitle(r) }
+func isLower(r rune) bool { return unicode.IsLower(r) || unicode.Is(unicode.Other_Lowercase, r) }
+func isUpper(r rune) bool { return unicode.IsUpper(r) || unicode.Is(unicode.Other_Uppercase, r) }
+func isCased(r rune) bool { return isLower(r) || isUpper(r) || unicode.IsTitle(r) }
+
+// isTitle reports whether there are words, and each has a capital first and nowhere else.
+func isTitle(text string) bool {
+	inWord := false
+	for _, r := range text {
+		if isCased(r) && isLower(r) != inWord {
+			return false
+		}
+		inWord = isCased(r)
+	}
+	return strings.ContainsFunc(text, isCased)
+}
+
+func isNumeric(r rune) bool {
+	return unicode.IsNumber(r) || strings.ContainsRune("零一二三四五六七八九十百千万萬億兆", r)
+}
 
 func isDigit(r rune) bool {
 	return unicode.IsDigit(r) || strings.ContainsRune("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉①②③④⑤⑥⑦⑧⑨", r)

@@ -60,10 +60,12 @@ func Lower(text string) string {
 // Capitalize is text.capitalize().
 func Capitalize(text string) string {
 	initial := Prefix(text, 1)
+	// The text is lowered whole, since a sigma's form depends on the letters around it.
+	rest := strings.TrimPrefix(Lower(text), Lower(initial))
 	if isASCII(initial) {
-		return strings.ToUpper(initial) + Lower(text[len(initial):])
+		return strings.ToUpper(initial) + rest
 	}
-	return cases.Title(language.Und).String(initial) + Lower(text[len(initial):])
+	return cases.Title(language.Und).String(initial) + rest
 }
 
 func title(text string) string {
@@ -72,11 +74,17 @@ func title(text string) string {
 
 func swapCase(text string) string {
 	var out strings.Builder
+	lowered := Lower(text) // whole, for the sake of sigmas
 	for character := range strings.SplitSeq(text, "") {
-		if IsUpper(character) {
-			out.WriteString(Lower(character))
-		} else {
+		lower := Prefix(lowered, utf8.RuneCountInString(Lower(character)))
+		lowered = lowered[len(lower):]
+		switch {
+		case IsUpper(character):
+			out.WriteString(lower)
+		case IsLower(character):
 			out.WriteString(Upper(character))
+		default:
+			out.WriteString(character)
 		}
 	}
 	return out.String()

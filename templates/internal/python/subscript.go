@@ -157,7 +157,7 @@ func Prefix(text string, n int) string {
 
 // Slice returns v[start:stop:step]. An absent bound is nil.
 func Slice(v, start, stop, step any) (any, error) {
-	switch v.(type) {
+	switch v = Listed(v); v.(type) {
 	case string, value.Bytes, *value.List, value.Tuple:
 	default:
 		return nil, fmt.Errorf("cannot slice: %w", WrongType("a text or a list", v))
