@@ -47,10 +47,7 @@ func getFileStr(_ context.Context, job *proxy.Job, args value.Bound) (any, error
 		job.Note(fmt.Sprintf("cp.get_file_str gives False, as in Salt: %v", err))
 		return false, nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	return strings.ReplaceAll(file.Text, "\r\n", "\n"), nil
+	return file.Text, err
 }
 
 func listing(names func(*tree.Snapshot, string) []string) func(context.Context, *proxy.Job, value.Bound) (any, error) {

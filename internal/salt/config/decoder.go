@@ -59,6 +59,9 @@ func (d *decoder) scalar(v any, path ...any) string {
 		if v != "" {
 			return value.Str(v)
 		}
+	case float64, bool:
+		d.wrongType(v, "text, in quotes", path...)
+		return ""
 	}
 	d.wrongType(v, "text", path...)
 	return ""

@@ -15,7 +15,7 @@ import (
 func honours(key string) bool {
 	switch key {
 	case "devices", "state_dir", "root_dir", "local_dirs", "grains", "saltenv", "environment", "test",
-		"allow_undefined", "pillar_raise_on_missing":
+		"allow_undefined", "pillar_raise_on_missing", "lock_saltenv", "proxy", "return":
 		return true
 	}
 	return masterProvides(key)
@@ -34,6 +34,20 @@ func masterProvides(key string) bool {
 		return true
 	}
 	return false
+}
+
+// lostWith says what a device goes without because goproxy ignores a key. For
+// most keys that is nothing, and it returns "".
+func lostWith(key string) string {
+	switch key {
+	case "ext_pillar":
+		return "the pillar data from its sources"
+	case "master_tops":
+		return "the states that it assigns"
+	case "gitfs_remotes":
+		return "the files of its repositories, unless a checkout is in file_roots"
+	}
+	return ""
 }
 
 // decode gives the keys of doc their types. It leaves the roots and the state

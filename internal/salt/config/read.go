@@ -134,6 +134,9 @@ func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 			opts.Set(key, v)
 			r.positions[name] = doc.position(key)
 		}
+		if lost := lostWith(name); lost != "" && value.Truth(v) {
+			r.warnings = append(r.warnings, Warning{doc.position(key), fmt.Sprintf("%s is ignored, so devices lack %s", name, lost)})
+		}
 		honoured := opts.Has(key) && honours(name) || name == "include" || name == "default_include"
 		r.settings = append(r.settings, Setting{Key: name, Position: doc.position(key), Honoured: honoured})
 	}

@@ -5,7 +5,6 @@ package match
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -142,27 +141,4 @@ func matchPathRegexp(root *value.Dict, expression, delimiter string) (bool, erro
 		return found != nil
 	})
 	return matched && failure == nil, failure
-}
-
-// matchAddress looks in the grains ipv4 and ipv6.
-func (s Subject) matchAddress(expression string) (bool, error) {
-	network, err := netip.ParsePrefix(expression)
-	if address, addrErr := netip.ParseAddr(expression); addrErr == nil {
-		network, err = address.Prefix(address.BitLen())
-	}
-	if err != nil || network != network.Masked() {
-		return false, fmt.Errorf("%w: %q is neither an address nor a network", ErrMalformed, expression)
-	}
-	grain := s.Grains.Get("ipv6")
-	if network.Addr().Is4() {
-		grain = s.Grains.Get("ipv4")
-	}
-	addresses, ok := value.Items(grain)
-	if !ok {
-		addresses = []any{grain}
-	}
-	return slices.ContainsFunc(addresses, func(v any) bool {
-		address, err := netip.ParseAddr(value.Str(v))
-		return err == nil && network.Contains(address.WithZone(""))
-	}), nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"goproxy/internal/salt/render"
+	"goproxy/internal/salt/tree"
 )
 
 // Match is what the state top files give a device in one environment.
@@ -55,6 +56,13 @@ func (r reader) stateEnvs(saltenv string) []string {
 	return envs
 }
 
+// isAvailable reports whether a target may take an SLS from env. One that
+// env_order leaves out is not, unless it is base.
+func (r reader) isAvailable(env string) bool {
+	order := r.Config.EnvOrder
+	return r.Files.HasEnv(env) && (len(order) == 0 || env == tree.Base || slices.Contains(order, env))
+}
+
 // selection gathers what the matching targets give.
 type selection struct {
 	reader
@@ -88,10 +96,10 @@ func (s *selection) take(env string, it item) error {
 		s.add(env, it.sls)
 	case it.env == "":
 		return s.apply(env, it.subtargets)
-	case s.Files.HasEnv(it.env):
+	case s.isAvailable(it.env):
 		s.add(it.env, it.sls)
 	default:
-		s.warnf(it.place, "%q is ignored: it is neither an option of a target nor an environment", it.env)
+		s.warnf(it.place, "%q is ignored: it is neither an option of a target nor an environment in use", it.env)
 	}
 	return nil
 }

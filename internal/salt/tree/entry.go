@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -79,7 +80,7 @@ func decode(shown string, raw []byte) *content {
 	if err != nil {
 		return &content{err: unreadable(shown, err)}
 	}
-	return &content{text: text}
+	return &content{text: strings.ReplaceAll(text, "\r\n", "\n")}
 }
 
 // readUnchanged reads a file, provided that it is still as listed.

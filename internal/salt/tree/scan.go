@@ -100,7 +100,9 @@ func (sc *scanner) enter(ctx context.Context, name, realPath string) error {
 		}
 		return nil
 	}
-	sc.folder.dirs = append(sc.folder.dirs, name)
+	if name != "." {
+		sc.folder.dirs = append(sc.folder.dirs, name)
+	}
 	sc.entered = append(sc.entered, realPath)
 	defer func() { sc.entered = sc.entered[:len(sc.entered)-1] }()
 	for _, child := range children {

@@ -37,7 +37,7 @@ type File struct {
 	Name     string // within the environment, such as "ntp/init.sls"
 	Path     string // what messages show
 	FullPath string // absolute
-	Text     string
+	Text     string // in UTF-8, with no byte order mark, and with LF for CRLF
 }
 
 // Snapshot is the content of some roots at one moment. It is safe for
@@ -57,7 +57,7 @@ func (s *Snapshot) HasEnv(env string) bool { return s.environment(env) != nil }
 // Names returns the names of the files in env, sorted.
 func (s *Snapshot) Names(env string) []string { return s.index(env).files }
 
-// Dirs returns the names of the folders in env, sorted. The first is ".".
+// Dirs returns the names of the folders in env, sorted.
 func (s *Snapshot) Dirs(env string) []string { return s.index(env).dirs }
 
 // SLSNames returns the dotted names of the SLS files in env, sorted.

@@ -1,0 +1,57 @@
+// Package salttest lays out Salt trees for tests.
+package salttest
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf16"
+)
+
+// Files are the texts of files, by slash-separated path.
+type Files map[string]string
+
+// Chdir writes files into a new folder and makes that the working directory,
+// so that messages show short paths. It returns the folder.
+func Chdir(t *testing.T, files Files) string {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(dir)
+	Write(t, files)
+	return dir
+}
+
+// Write writes files under the working directory.
+func Write(t *testing.T, files Files) {
+	t.Helper()
+	for name, text := range files {
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// Encodings returns text as various editors save it, by the name of each way.
+func Encodings(text string) map[string]string {
+	const mark = "\ufeff"
+	windows := strings.ReplaceAll(text, "\n", "\r\n")
+	wide := func(order binary.AppendByteOrder) string {
+		var raw []byte
+		for _, unit := range utf16.Encode([]rune(mark + windows)) {
+			raw = order.AppendUint16(raw, unit)
+		}
+		return string(raw)
+	}
+	return map[string]string{
+		"plain": text, "BOM": mark + text, "CRLF": windows,
+		"UTF-16LE": wide(binary.LittleEndian), "UTF-16BE": wide(binary.BigEndian),
+	}
+}
