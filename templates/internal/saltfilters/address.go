@@ -26,7 +26,7 @@ func addressFilters() family {
 		"ip_host":            perAddress(func(i ipaddr.Interface, _ *int) (any, error) { return i.String(), nil }),
 		"network_size":       perAddress(func(i ipaddr.Interface, _ *int) (any, error) { return value.Int(i.Size()), nil }),
 		"network_hosts":      perAddress(networkHosts),
-		"filter_by_networks": binary("networks", filterByNetworks),
+		"filter_by_networks": withOne("networks", filterByNetworks),
 		"ipwrap":             plain(ipWrap),
 		"mac_str_to_bytes":   onText(macToBytes),
 	}

@@ -10,6 +10,7 @@ import (
 	"goproxy/internal/salt/data"
 	"goproxy/templates/internal/filters"
 	"goproxy/templates/internal/python"
+	"goproxy/templates/internal/saltfilters/jmespath"
 	"goproxy/value"
 )
 
@@ -26,12 +27,13 @@ func dictFilters() family {
 	})
 	return family{
 		"traverse":              withArgs(traverse),
-		"compare_dicts":         binary("new", compareDicts),
+		"compare_dicts":         withOne("new", compareDicts),
 		"set_dict_key_value":    atPath(setKey),
 		"update_dict_key_value": atPath(callOnKey("update", func() any { return &value.Dict{} })),
 		"append_dict_key_value": atPath(callOnKey("append", newList)),
 		"extend_dict_key_value": atPath(callOnKey("extend", newList)),
-		"mysql_to_dict":         binary("key", tableToDict),
+		"json_query":            withOne("expr", jsonQuery),
+		"mysql_to_dict":         withOne("key", tableToDict),
 		// In Salt the "decode" names encode too.
 		"json_encode_dict": passingUndefined(encodeDict),
 		"json_decode_dict": passingUndefined(encodeDict),
@@ -51,10 +53,22 @@ func traverse(v any, args value.Args) (any, error) {
 	if delimiter == "" {
 		return nil, errNoDelimiter
 	}
+	if is[int](path) && (is[string](v) || is[value.Tuple](v)) {
+		items, _ := python.Iterate(v) // one that is too long has no items to find
+		v = value.NewList(items...)
+	}
 	if found, ok := data.Lookup(v, path, delimiter); ok {
 		return found, nil
 	}
 	return fallback, nil
+}
+
+func jsonQuery(v, query any) (any, error) {
+	expression, err := asText(query)
+	if err = cmp.Or(err, python.Defined(v)); err != nil {
+		return nil, err
+	}
+	return jmespath.Search(expression, v)
 }
 
 func compareDicts(old, updated any) (*value.Dict, error) {
@@ -88,7 +102,7 @@ func atPath(change keyChange) filters.Filter {
 	return func(ctx context.Context, _ filters.Env, v any, args value.Args) (any, error) {
 		a := python.Read(args)
 		path, operand, delimiter := a.Text("keys"), a.Value("value"), a.TextOr("delimiter", data.Delimiter)
-		a.Lookup("ordered_dict") // every dict is ordered
+		ordered := a.BoolOr("ordered_dict", false)
 		d, err := asDict(v)
 		if err = cmp.Or(a.Done(), err, checkWalk(strings.Count(path, delimiter), 0)); err != nil {
 			return nil, err
@@ -101,7 +115,9 @@ func atPath(change keyChange) filters.Filter {
 		for _, key := range keys[:last] {
 			child, ok := d.Get(key).(*value.Dict)
 			if !ok {
-				child = &value.Dict{}
+				if child = (&value.Dict{}); ordered {
+					value.MarkOrdered(child)
+				}
 				d.Set(key, child)
 			}
 			d = child

@@ -26,7 +26,7 @@ func hashFilters() family {
 		"base64_decode": onData(base64Decode),
 		"uuid":          onData(nameUUID),
 		"hmac":          withArgs(verifyHMAC),
-		"hmac_compute": binary("shared_secret", func(message, secret any) (string, error) {
+		"hmac_compute": withOne("shared_secret", func(message, secret any) (string, error) {
 			signature, err := sign(message, secret)
 			return hex.EncodeToString(signature), err
 		}),

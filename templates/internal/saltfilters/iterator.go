@@ -14,7 +14,7 @@ func iteratorFilters() family {
 	return family{
 		"zip":                           passingUndefined(withArgs(zip)),
 		"zip_longest":                   passingUndefined(withArgs(zipLongest)),
-		"compress":                      passingUndefined(binary("selectors", compress)),
+		"compress":                      passingUndefined(withOne("selectors", compress)),
 		"product":                       passingUndefined(withArgs(product)),
 		"permutations":                  passingUndefined(arrangements(permutation)),
 		"combinations":                  passingUndefined(arrangements(combination)),

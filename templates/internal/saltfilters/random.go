@@ -3,10 +3,10 @@ package saltfilters
 import (
 	"cmp"
 	"crypto/rand"
+	"crypto/sha512"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"math"
 	"math/big"
 	mathrand "math/rand/v2"
@@ -75,8 +75,8 @@ func sample(v any, args value.Args, whole bool) (*value.List, error) {
 	if !whole {
 		size = a.Int("size")
 	}
-	seed := a.ValueOr("seed", nil)
-	switch err = cmp.Or(a.Done(), err, python.CheckKey(seed)); {
+	below, seedErr := source(a.ValueOr("seed", nil))
+	switch err = cmp.Or(a.Done(), err, seedErr); {
 	case err != nil:
 		return nil, err
 	case is[*value.Dict](v):
@@ -84,23 +84,19 @@ func sample(v any, args value.Args, whole bool) (*value.List, error) {
 	case size < 0 || size > len(items):
 		return nil, errors.New("the sample is negative, or larger than the sequence")
 	}
-	return value.NewList(draw(items, size, source(seed))...), nil
+	return value.NewList(draw(items, size, below)...), nil
 }
 
-// source returns a source of numbers below n. An integer seed gives Python's
-// numbers. Python hashes a text anew in each process; here it always gives the same.
-func source(seed any) func(n int) int {
-	const hashModulus = 1<<61 - 1
-	switch seed := seed.(type) {
-	case nil:
-		return mathrand.IntN
-	case int:
-		if seed == -1 { // which Python never gives as a hash
-			seed = -2
-		}
-		return newTwister(uint64(max(seed, -seed)) % hashModulus).below
+// source returns a source of numbers below n. Salt seeds Python's generator with
+// the seed's SHA-512 in hexadecimal, to which Python appends a SHA-512 of its own.
+func source(seed any) (func(n int) int, error) {
+	if seed == nil {
+		return mathrand.IntN, nil
 	}
-	return newTwister(uint64(crc32.ChecksumIEEE([]byte(value.Repr(seed))))).below
+	text, err := asData(seed)
+	inner := fmt.Appendf(nil, "%x", sha512.Sum512([]byte(text)))
+	outer := sha512.Sum512(inner)
+	return newTwister(append(inner, outer[:]...)).below, err
 }
 
 // draw picks size elements. To give Python's picks for a seed, it redraws

@@ -73,8 +73,8 @@ func plain[R any](f func(v any) (R, error)) filters.Filter {
 	})
 }
 
-// binary makes a filter that takes one argument.
-func binary[R any](name string, f func(v, argument any) (R, error)) filters.Filter {
+// withOne makes a filter that takes one argument.
+func withOne[R any](name string, f func(v, argument any) (R, error)) filters.Filter {
 	return withArgs(func(v any, args value.Args) (any, error) {
 		argument, err := python.OneArgument(args, name)
 		if err != nil {

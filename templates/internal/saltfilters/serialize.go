@@ -91,7 +91,7 @@ func formatYAML(v any, args value.Args, flowByDefault bool) (string, error) {
 	if err := cmp.Or(a.Done(), python.Usable(flow)); err != nil {
 		return "", err
 	}
-	var style value.YAMLStyle
+	style := value.YAMLStyle{SortKeys: true, KeepOrdered: true}
 	if flow == nil {
 		style.Flow = value.FlowLeaves
 	} else if value.Truth(flow) {

@@ -1,6 +1,10 @@
 package saltfilters
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
 
 const twisterWords = 624
 
@@ -11,11 +15,13 @@ type twister struct {
 	next  int
 }
 
-func newTwister(seed uint64) *twister {
-	key := []uint32{uint32(seed)}
-	if high := uint32(seed >> 32); high != 0 {
-		key = append(key, high)
+// newTwister takes a big-endian number of whole words, and of fewer than the state has.
+func newTwister(seed []byte) *twister {
+	var key []uint32
+	for word := range slices.Chunk(seed, 4) {
+		key = append(key, binary.BigEndian.Uint32(word))
 	}
+	slices.Reverse(key)
 	t := &twister{}
 	spread := func(i int) uint32 { return t.state[i-1] ^ t.state[i-1]>>30 }
 	t.state[0] = 19650218
