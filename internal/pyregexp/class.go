@@ -1,49 +1,74 @@
 package pyregexp
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
 
 const categoryLetters = "dDsSwW"
 
 var errBadRange = errors.New("bad character range")
 
-// category returns the members of \d, \s, \w or their opposites, as they stand in a class.
-func category(letter string, flags Flags) string {
-	const beyond = "-\U0010ffff"
-	if flags&ASCII == 0 {
-		return `\` + letter
-	}
-	switch letter {
+// members returns the members of \d, \s or \w as they stand in a class. The
+// engine's own \s and \w differ from Python's outside ASCII's printable range.
+func members(letter string, flags Flags) string {
+	switch strings.ToLower(letter) {
 	case "d":
-		return `0-9`
-	case "D":
-		return `\x00-\x2f\x3a` + beyond
+		return choose(flags, ASCII, `0-9`, `\d`)
 	case "s":
-		return `\x09-\x0d\x20`
-	case "S":
-		return `\x00-\x08\x0e-\x1f\x21` + beyond
-	case "w":
-		return `0-9A-Za-z_`
+		return choose(flags, ASCII, `\x09-\x0d\x20`, `\s\x1c-\x1f`)
 	default:
-		return `\x00-\x2f\x3a-\x40\x5b-\x5e\x60\x7b` + beyond
+		return choose(flags, ASCII, `0-9A-Za-z_`, `\p{L}\p{N}_`)
 	}
+}
+
+func isOpposite(letter string) bool { return letter != strings.ToLower(letter) }
+
+// category returns \d, \s, \w or one of their opposites as a class.
+func category(letter string, flags Flags) string {
+	if isOpposite(letter) {
+		return "[^" + members(letter, flags) + "]"
+	}
+	return "[" + members(letter, flags) + "]"
+}
+
+// class is a character class. Opposites such as \W cannot stand among its members.
+type class struct {
+	members   strings.Builder
+	opposites []string
+}
+
+func (c *class) expression(negated bool) string {
+	choices := c.opposites
+	if c.members.Len() > 0 {
+		choices = append(choices, "["+c.members.String()+"]")
+	}
+	switch {
+	case negated && c.opposites == nil:
+		return "[^" + c.members.String() + "]"
+	case negated:
+		return "(?:(?!" + strings.Join(choices, "|") + ")(?s:.))"
+	case len(choices) == 1:
+		return choices[0]
+	}
+	return "(?>" + strings.Join(choices, "|") + ")"
 }
 
 // class translates what follows an opening square bracket.
 func (t *translator) class(flags Flags) error {
-	t.out.WriteByte('[')
-	if t.accept("^") {
-		t.out.WriteByte('^')
-	}
+	var c class
+	negated := t.accept("^")
 	for leading := true; leading || !t.accept("]"); leading = false {
-		low, err := t.classMember(flags)
+		low, err := t.classMember(&c, flags)
 		if err != nil {
 			return err
 		}
 		if len(t.rest) < 2 || t.rest[1] == ']' || !t.accept("-") {
 			continue
 		}
-		t.out.WriteByte('-')
-		high, err := t.classMember(flags)
+		c.members.WriteByte('-')
+		high, err := t.classMember(&c, flags)
 		if err != nil {
 			return err
 		}
@@ -51,22 +76,34 @@ func (t *translator) class(flags Flags) error {
 			return errBadRange
 		}
 	}
-	t.out.WriteByte(']')
+	t.out.WriteString(c.expression(negated))
 	return nil
 }
 
-// classMember translates a character and returns it, or a category and returns -1.
-func (t *translator) classMember(flags Flags) (r rune, err error) {
+// classMember adds a character and returns it, or adds a category and returns -1.
+func (t *translator) classMember(c *class, flags Flags) (r rune, err error) {
 	if t.rest == "" {
 		return 0, errors.New("missing ]")
 	}
 	if r = t.next(); r == '\\' {
-		if letter := t.take(categoryLetters, 1); letter != "" {
-			t.out.WriteString(category(letter, flags))
+		switch letter := t.take(categoryLetters, 1); {
+		case isOpposite(letter):
+			c.opposites = append(c.opposites, category(letter, flags))
+			return -1, nil
+		case letter != "":
+			c.members.WriteString(members(letter, flags))
 			return -1, nil
 		}
 		r, err = t.escapedCharacter()
 	}
-	t.literal(r)
+	c.members.WriteString(literal(r))
 	return r, err
+}
+
+// literal spells a character so that it means itself, in a class or outside.
+func literal(r rune) string {
+	if isAlphanumeric(r) || r > 0xffff {
+		return string(r)
+	}
+	return fmt.Sprintf(`\u%04x`, r)
 }

@@ -5,7 +5,9 @@
 // a [*value.LimitError] past it. The engine times matches with one goroutine,
 // which ends by itself about two seconds after the last match; see [StopClock].
 //
-// Unlike Python, a lookbehind may vary in width, and \N{NAME} is refused.
+// Unlike in Python, a lookbehind may vary in width; \N{NAME} and a condition on
+// a later group are refused; and ignoring case always means comparing Unicode's
+// lower case, even under [ASCII].
 package pyregexp
 
 import (

@@ -97,7 +97,7 @@ func (t *translator) element(flags Flags, depth int, repeatable bool) (bool, err
 	case '.':
 		t.out.WriteString(choose(flags, DotAll, `(?s:.)`, `.`))
 	default:
-		t.literal(r)
+		t.out.WriteString(literal(r))
 	}
 	return true, nil
 }
@@ -132,10 +132,6 @@ func (t *translator) quantifier() (string, error) {
 }
 
 func (t *translator) anchor(flags Flags) bool {
-	const (
-		word     = `[0-9A-Za-z_]`
-		boundary = `(?:(?<=` + word + `)(?!` + word + `)|(?<!` + word + `)(?=` + word + `))`
-	)
 	switch {
 	case t.accept("^"):
 		t.out.WriteString(choose(flags, Multiline, `(?m:^)`, `\A`))
@@ -146,13 +142,17 @@ func (t *translator) anchor(flags Flags) bool {
 	case t.accept(`\Z`):
 		t.out.WriteString(`\z`)
 	case t.accept(`\b`):
-		t.out.WriteString(choose(flags, ASCII, boundary, `\b`))
+		t.out.WriteString(boundary(flags))
 	case t.accept(`\B`):
-		t.out.WriteString(choose(flags, ASCII, `(?!`+boundary+`)`, `\B`) + `(?!\A\z)`)
+		t.out.WriteString(`(?!` + boundary(flags) + `|\A\z)`)
 	default:
 		return false
 	}
 	return true
+}
+
+func boundary(flags Flags) string {
+	return fmt.Sprintf(`(?:(?<=%s)(?!%[1]s)|(?<!%[1]s)(?=%[1]s))`, category("w", flags))
 }
 
 // group translates what follows an opening bracket, and reports whether a quantifier may follow.
@@ -189,6 +189,9 @@ func (t *translator) enclosed(opening string, flags Flags, depth int) (branches 
 	branches, err = t.alternatives(flags, depth+1)
 	if err == nil && !t.accept(")") {
 		err = errors.New("missing )")
+	}
+	if branches == 1 && strings.HasPrefix(opening, "(?(") {
+		t.out.WriteByte('|') // without it, the engine skips places where a condition matches nothing
 	}
 	t.out.WriteByte(')')
 	return branches, err
@@ -260,21 +263,12 @@ func (t *translator) escape(flags Flags) error {
 		return t.backreference(t.take(decimalDigits, 2))
 	}
 	if letter := t.take(categoryLetters, 1); letter != "" {
-		t.out.WriteString("[" + category(letter, flags) + "]")
+		t.out.WriteString(category(letter, flags))
 		return nil
 	}
 	r, err := t.escapedCharacter()
-	t.literal(r)
+	t.out.WriteString(literal(r))
 	return err
-}
-
-// literal writes a character so that it means itself, in a class or outside.
-func (t *translator) literal(r rune) {
-	if isAlphanumeric(r) || r > 0xffff {
-		t.out.WriteRune(r)
-	} else {
-		fmt.Fprintf(&t.out, `\u%04x`, r)
-	}
 }
 
 func choose(flags, flag Flags, with, without string) string {
