@@ -37,7 +37,7 @@ func directory(_ context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	if err != nil {
 		return state.Result{}, err
 	}
-	result := state.Result{Outcome: state.Succeeded, Extra: value.NewDict("name", path)}
+	result := state.Result{Outcome: state.Succeeded}
 	var aspect, change string
 	switch {
 	case t.info == nil:
@@ -57,7 +57,10 @@ func directory(_ context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 		result.Comment = "The following files will be changed:\n" + path + ": " + aspect + " - " + change + "\n"
 		return result, nil
 	case t.info == nil:
-		return result, t.makeDirectory(wanted, call.Bool("makedirs"))
+		if err := t.makeDirectory(wanted, call.Bool("makedirs")); err != nil {
+			result.Outcome, result.Comment = state.Failed, err.Error()
+		}
+		return result, nil
 	}
 	result.Comment = "Directory " + path + " updated"
 	result.Changes.Set("mode", change)

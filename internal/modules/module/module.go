@@ -81,8 +81,9 @@ func invoke(ctx context.Context, job *proxy.Job, name string, args value.Args) (
 	if err != nil && !errors.Is(err, proxy.ErrFailed) {
 		return nil, false, err
 	}
-	result = value.Clone(result) // it may be part of the pillar, which later templates can change
-	return result, err == nil && result != false && !reportsFailure(result), nil
+	result = value.Clone(result)                     // it may be part of the pillar, which later templates can change
+	isEmptyRun := value.Equal(result, &value.Dict{}) // that fails a job, but not a state
+	return result, (err == nil || isEmptyRun) && result != false && !reportsFailure(result), nil
 }
 
 // reportsFailure looks through nested mappings for a false result or a retcode.

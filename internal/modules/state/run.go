@@ -132,9 +132,14 @@ func (s scope) checkEnabled(runs ...string) error {
 }
 
 func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (any, error) {
-	options := state.RunOptions{DryRun: s.job.DryRun(), FailHard: s.job.Config().FailHard, OnlyID: onlyID}
+	options := state.RunOptions{
+		DryRun: s.job.DryRun(), FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsDryRun()},
+	}
 	results, ok := program.Run(ctx, hinting{s.job}, options)
-	if !ok {
+	if results.Len() == 0 {
+		s.job.Note("there is no state to run, which Salt counts as a failure")
+	}
+	if !ok || results.Len() == 0 {
 		return results, proxy.ErrFailed
 	}
 	return results, nil

@@ -1,9 +1,11 @@
 package state
 
 import (
+	"cmp"
 	"context"
 
 	"goproxy/internal/salt/state"
+	"goproxy/proxy"
 	"goproxy/value"
 )
 
@@ -76,8 +78,10 @@ func showLowSLS(ctx context.Context, s scope, args value.Bound) (any, error) {
 }
 
 func slsExists(ctx context.Context, s scope, args value.Bound) (any, error) {
-	_, err := s.read(ctx, args)
-	return err == nil, context.Cause(ctx)
+	if _, err := s.read(ctx, args); err != nil {
+		return false, cmp.Or(context.Cause(ctx), proxy.ErrFailed)
+	}
+	return true, nil
 }
 
 func idExists(ctx context.Context, s scope, args value.Bound) (any, error) {

@@ -166,6 +166,10 @@ func (p *problems) parseSettings(s *settings, id string, item *value.Dict, at *o
 			v = value.NewList(slices.Concat(earlier, names)...)
 		case "onlyif", "unless":
 			p.checkGuard(name, id, v, at)
+		case "creates", "check_cmd":
+			p.warnf(at, "'%s' will fail at its %s: %v", id, name, errLocalGuard)
+		case "runas", "umask":
+			p.warnf(at, "%s in '%s' is ignored: states run with goproxy's own user and umask", name, id)
 		case "retry":
 			if parseRetry(v).attempts > MaxAttempts {
 				p.errorf(at, "%w", &value.LimitError{Limit: "number of attempts", Max: MaxAttempts})

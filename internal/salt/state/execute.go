@@ -11,6 +11,7 @@ import (
 // executor is the performer that calls state functions.
 type executor struct {
 	functions Functions
+	rehearsal Functions // may be nil
 	policy    policy
 	dryRun    bool
 }
@@ -28,6 +29,9 @@ func (e *executor) perform(ctx context.Context, s *step, why occasion) *report {
 	}
 	started := time.Now()
 	dryRun := e.dryRun || why.trial || s.isDryRun()
+	if dryRun && e.rehearsal != nil {
+		e = &executor{functions: e.rehearsal, policy: e.policy, dryRun: true}
+	}
 	retries, retry := s.args.Lookup("retry")
 
 	var rep *report

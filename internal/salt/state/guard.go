@@ -10,13 +10,16 @@ import (
 	"goproxy/value"
 )
 
-var errShell = errors.New("it is a shell command, which goproxy does not run; write it as a function call ('- fun: MODULE.FUNCTION')")
+var (
+	errShell      = errors.New("it is a shell command, which goproxy does not run; write it as a function call ('- fun: MODULE.FUNCTION')")
+	errLocalGuard = errors.New("goproxy's only guards are onlyif and unless with a function, such as file.file_exists")
+)
 
 // guard evaluates onlyif and unless. It returns nil if the step is to run.
 func (e *executor) guard(ctx context.Context, s *step) *report {
 	for _, key := range []string{"check_cmd", "creates"} {
 		if s.args.Has(key) {
-			return guardFailed(key, errors.New("goproxy runs no shell commands and tests no local files"))
+			return guardFailed(key, errLocalGuard)
 		}
 	}
 	var comments []string

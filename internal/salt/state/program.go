@@ -107,13 +107,16 @@ type RunOptions struct {
 	FailHard bool
 	// OnlyID, if set, runs just the states of this ID and their requisites.
 	OnlyID string
+	// Rehearsal, if set, stands in for the run's functions in a step that alone
+	// is a dry run, so that its guards and slots cannot write either.
+	Rehearsal Functions
 }
 
 // Run runs the program, and returns each state's result in Salt's shape and
 // whether none failed. Once ctx ends no state starts, and those left fail.
 func (p *Program) Run(ctx context.Context, functions Functions, options RunOptions) (results *value.Dict, ok bool) {
 	steps := p.policy.enabled(p.steps)
-	r := newRunner(p, steps, &executor{functions: functions, policy: p.policy, dryRun: options.DryRun})
+	r := newRunner(p, steps, &executor{functions: functions, rehearsal: options.Rehearsal, policy: p.policy, dryRun: options.DryRun})
 	r.options = options
 	r.reportDisabled()
 	if options.OnlyID != "" {
