@@ -15,9 +15,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"goproxy/templates/internal/engine"
+	"goproxy/templates/internal/gotmpl"
 	"goproxy/templates/internal/jinja"
+	"goproxy/templates/internal/pongo"
 	"goproxy/value"
 )
 
@@ -84,15 +87,20 @@ func (o Output) Origin(line int) Position {
 
 // Renderer renders templates, and compiles each text only once. It is safe for concurrent use.
 type Renderer struct {
-	jinja *jinja.Engine
-	fault error // why pongo2 could not be set up
+	jinja  *jinja.Engine
+	pongo  pongo.Engine
+	gotmpl gotmpl.Engine
+	fault  error // why pongo2 could not be set up
 }
 
 // NewRenderer returns a renderer with an empty cache. The first call adds to pongo2's
 // registries, so it must not run while other code in the process uses pongo2.
 func NewRenderer() *Renderer {
-	return &Renderer{jinja: jinja.New(), fault: jinja.RegisterTags()}
+	return &Renderer{jinja: jinja.New(), fault: registerTags()}
 }
+
+// registerTags writes to pongo2's registry once, and makes every other caller wait for all of it.
+var registerTags = sync.OnceValue(func() error { return errors.Join(jinja.RegisterTags(), pongo.RegisterTags()) })
 
 // Render renders one template.
 func (r *Renderer) Render(ctx context.Context, request Request) (Output, error) {
@@ -115,6 +123,10 @@ func (r *Renderer) render(ctx context.Context, request Request, out *engine.Buff
 	switch request.Engine {
 	case Jinja, "":
 		err = r.jinja.Render(ctx, job, request.Options, out)
+	case Pongo2:
+		err = r.pongo.Render(ctx, job, out)
+	case GoTemplate:
+		err = r.gotmpl.Render(ctx, job, out)
 	default:
 		err = unknownEngine(request.Engine)
 	}
@@ -133,6 +145,10 @@ func (r *Renderer) Inspect(language Engine, src Source, options Options) (Inspec
 	case err != nil:
 	case language == Jinja || language == "":
 		found, err = r.jinja.Inspect(src, options)
+	case language == Pongo2:
+		found, err = r.pongo.Inspect(src)
+	case language == GoTemplate:
+		found, err = r.gotmpl.Inspect(src)
 	default:
 		err = unknownEngine(language)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/filters"
+	"goproxy/templates/internal/saltfilters"
 	"goproxy/value"
 )
 
@@ -33,7 +34,9 @@ type programKey struct {
 }
 
 // New returns an engine with empty caches.
-func New() *Engine { return &Engine{library: filters.NewLibrary()} }
+func New() *Engine {
+	return &Engine{library: filters.NewLibrary(filters.Extension{Filters: saltfilters.Filters(), Tests: saltfilters.Tests()})}
+}
 
 // Render writes a template to out. Its error is an [*engine.Error].
 func (e *Engine) Render(ctx context.Context, request *engine.Request, options Options, out *engine.Buffer) (err error) {
@@ -56,7 +59,8 @@ func (f *frame) runMain(options Options) error {
 	if err != nil {
 		return err
 	}
-	f.syntax, f.env.Lenient = key.syntax, options.AllowUndefined
+	f.syntax = key.syntax
+	f.env = filters.Env{Lenient: options.AllowUndefined, Newline: f.syntax.NewlineSequence, Step: f.meter.Step}
 	if f.template.program, err = f.engine.compile(key); err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"strings"
-	"sync"
 
 	"github.com/flosch/pongo2/v6"
 )
@@ -28,10 +27,10 @@ const (
 )
 
 // RegisterTags adds our tags to pongo2's registry, which is process-wide and has no lock.
-// It must have returned before anything in this process parses with pongo2.
-var RegisterTags = sync.OnceValue(func() error {
+// Call it once, before anything in this process parses with pongo2.
+func RegisterTags() error {
 	return errors.Join(pongo2.RegisterTag(runTag, parseTag), pongo2.RegisterTag(blockTag, parseTag))
-})
+}
 
 // skeleton receives a template's statements in source order.
 type skeleton struct {
