@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"context"
+	"net/netip"
 	"time"
 )
 
@@ -10,8 +11,6 @@ import (
 type Conn interface {
 	Inspector
 	Committer
-	// Address is the device's host and port.
-	Address() string
 	// Close releases the sockets. The Conn may be used again.
 	Close() error
 }
@@ -19,6 +18,8 @@ type Conn interface {
 // Inspector is the part of a [Conn] that leaves a device's config as it is.
 // A dry run gets nothing else.
 type Inspector interface {
+	// Access tells how the device is reached.
+	Access() Access
 	// Ping proves that the device answers and accepts the login.
 	Ping(ctx context.Context) error
 	Facts(ctx context.Context) (Facts, error)
@@ -26,16 +27,18 @@ type Inspector interface {
 	// Show runs commands that [Syntax.Reads] accepts, and returns a value for each.
 	Show(ctx context.Context, commands []string, encoding Encoding) ([]any, error)
 	Status(ctx context.Context) (Status, error)
+	// Digest returns a text that changes whenever the running config does, also
+	// on a device that cannot put one in its Status.
+	Digest(ctx context.Context) (string, error)
 
-	// Preview loads a candidate, reads its diff and discards it. It fills in the
-	// configs of the Review only when asked to. After an error the session may
-	// still be pending.
-	Preview(ctx context.Context, candidate Candidate, withConfigs bool) (Review, error)
-	// Stage loads a candidate and returns its diff. The session stays pending,
-	// after an error too.
-	Stage(ctx context.Context, candidate Candidate) (diff string, err error)
-	// Review reads what committing a pending session would do now.
-	Review(ctx context.Context, session string) (Review, error)
+	// Preview loads a candidate, reads its diff and discards it. After an error
+	// the session may still be pending.
+	Preview(ctx context.Context, candidate Candidate, withConfigs bool) (Preview, error)
+	// Stage loads a candidate and returns its diff, and the digest from before the
+	// session was opened. The session stays pending, after an error too.
+	Stage(ctx context.Context, candidate Candidate) (diff, digest string, err error)
+	// Configs returns the running config, and what a pending session would make of it.
+	Configs(ctx context.Context, session string) (Configs, error)
 	// Discard drops a pending session.
 	Discard(ctx context.Context, session string) error
 }
@@ -65,6 +68,17 @@ type Timer interface {
 type Restorer interface {
 	// Restore makes a checkpoint the running config, and saves it.
 	Restore(ctx context.Context, checkpoint string) (Receipt, error)
+}
+
+// Access is what a [Conn] needs a device's config to keep.
+type Access struct {
+	// Address is the host and port that the login names.
+	Address string
+	// IP is the device's address, if it is known.
+	IP netip.Addr
+	// Transport is the protocol, such as "https".
+	Transport string
+	Username  string
 }
 
 // Facts are NAPALM's get_facts.
@@ -100,8 +114,7 @@ const (
 // Status is what a change must know about a device.
 type Status struct {
 	Sessions []Session
-	// Digest changes whenever the running config does. It is empty on a device
-	// that has none.
+	// Digest is that of [Inspector.Digest], or empty where it takes a request of its own.
 	Digest string
 }
 
@@ -126,20 +139,27 @@ const (
 // Candidate is config text on its way into a session.
 type Candidate struct {
 	// Session is a name that was never used before.
-	Session  string
-	Commands []Command
+	Session string
+	// Texts are loaded in order, each starting outside any config mode.
+	Texts [][]Command
 	// Replace starts from an empty config rather than from the running one.
 	Replace bool
 }
 
-// Review is what a session would do to a device.
-type Review struct {
+// Preview is what a candidate would do to a device.
+type Preview struct {
 	// Diff is the device's own, in NAPALM's form. Empty means no change.
 	Diff string
-	// Running and Proposed are the whole config before and after.
+	// Disturbed is set if the running config was seen to change meanwhile, so
+	// that the diff may show the undoing of someone else's lines.
+	Disturbed bool
+	// Configs is filled in only when it was asked for.
+	Configs
+}
+
+// Configs are a device's whole config before and after a change.
+type Configs struct {
 	Running, Proposed string
-	// Digest is that of the running config, where the device has one.
-	Digest string
 }
 
 // Commit asks for a pending session to be committed.
@@ -155,6 +175,6 @@ type Commit struct {
 // Receipt tells what a device did with a request that changes its config.
 type Receipt struct {
 	Checkpointed, Applied, Saved bool
-	// Before and After are digests of the running config, where the device has them.
+	// Before and After are digests of the running config, as far as the device got.
 	Before, After string
 }

@@ -9,6 +9,19 @@ type Syntax interface {
 	Split(text string) ([]Command, error)
 	// Reads reports whether an exec command surely changes nothing.
 	Reads(command string) bool
+	// OnlyAdds reports whether a diff surely takes nothing away, which spares
+	// reading the configs for Lockout.
+	OnlyAdds(diff string) bool
+	// Lockout tells which part of access a change would take away, such as
+	// "the user admin", or returns "".
+	Lockout(configs Configs, access Access) string
+	// Secrets finds the passwords, keys and communities in a line of config.
+	Secrets(line string) []Span
+}
+
+// Span is a stretch of a text, in bytes.
+type Span struct {
+	Start, End int
 }
 
 // Command is one config command.

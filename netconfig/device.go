@@ -8,10 +8,20 @@ import (
 
 // Options tune the change flow for one device.
 type Options struct {
-	// Installation tells our sessions from those of other goproxies.
+	// Installation tells our sessions from those of other goproxies. It is
+	// letters and digits, and the same for all who share StateDir on this host.
 	Installation string
+	// StateDir holds the journal, and the text that waits for a commit.
+	StateDir string
+	// LockDir holds the locks that all installations on this host share. Without
+	// it, they keep out of each other's way as those of different hosts do.
+	LockDir string
 	// Timeout is the connection's limit on one request.
 	Timeout time.Duration
+	// QueueTimeout is how long a job waits for other goproxy jobs.
+	QueueTimeout time.Duration
+	// IgnoreSessions lets a commit go ahead while a stranger's session is pending.
+	IgnoreSessions bool
 }
 
 // Device is one device's change flow. It is safe for concurrent use.
@@ -19,19 +29,24 @@ type Device struct {
 	conn    drivers.Conn
 	syntax  drivers.Syntax
 	options Options
-	turn    chan struct{} // full while a job has the device
+	lock    *deviceLock
 }
 
 // New returns the flow for the device behind conn. It contacts nothing.
 func New(conn drivers.Conn, syntax drivers.Syntax, options Options) *Device {
-	return &Device{conn: conn, syntax: syntax, options: options, turn: make(chan struct{}, 1)}
+	return &Device{conn: conn, syntax: syntax, options: options, lock: newDeviceLock(conn.Access().Address, options)}
 }
 
-// Begin returns a handle for one job, which must call [Handle.End].
-func (d *Device) Begin() *Handle {
+// Begin returns a handle for one job, which must call [Handle.End]. The handle
+// tells note what a person should know beside its results.
+func (d *Device) Begin(note func(string)) *Handle {
+	address := d.conn.Access().Address
 	return &Handle{
-		visit:     &visit{syntax: d.syntax, options: d.options, turn: d.turn},
+		visit: &visit{
+			syntax: d.syntax, options: d.options, lock: d.lock, note: note,
+			journal: openJournal(d.options.StateDir, address), held: openHeld(d.options.StateDir, address),
+		},
 		inspector: d.conn,
-		committer: d.conn,
+		writer:    d.conn,
 	}
 }

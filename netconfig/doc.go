@@ -2,10 +2,16 @@
 // and wholly or not at all, on any platform that has a driver.
 //
 // A [Device] lives as long as its connection. Each job takes a [Handle] from
-// it, which holds the device's lock from first use until [Handle.End]. A
-// read-only Handle does not hold the writing half of the connection, so nothing
-// that is done with it can reach a commit.
+// it, which holds the device's lock from first use until [Handle.End]. The lock
+// also keeps out the other processes of this host. A read-only Handle does not
+// hold the writing half of the connection, so nothing that is done with it can
+// reach a commit.
 //
-// Every load gets a session of its own, and a session is committed only once
-// its diff has been read, and at once. The package knows nothing of Salt.
+// Every load gets a session of its own. A session is committed only once its
+// diff has been read, only if the running config is still the one it was opened
+// on, and at once. A commit is never sent twice: when its reply is lost, the
+// device is asked what happened. A journal, written before the commit, lets the
+// next job finish what a killed one left.
+//
+// The package knows nothing of Salt.
 package netconfig

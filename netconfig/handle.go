@@ -4,27 +4,45 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"goproxy/drivers"
+	"goproxy/internal/statedir"
 )
-
-// ErrReadOnly is the answer to any attempt to write through a read-only [Handle].
-var ErrReadOnly = errors.New("a dry run cannot change the device")
 
 // Handle is one job's access to a device. It is not safe for concurrent use.
 type Handle struct {
 	*visit
 	inspector drivers.Inspector
-	committer drivers.Committer // nil in a read-only handle
+	writer    drivers.Conn // nil in a read-only handle
 }
 
 // visit is what the handles of one job share.
 type visit struct {
 	syntax  drivers.Syntax
 	options Options
-	turn    chan struct{}
-	locked  bool
+	note    func(string)
+	journal statedir.Record[journal]
+	held    statedir.Record[[]heldText]
+
+	lock   *deviceLock
+	unlock func() // nil until the job has the device
+
+	surveyed, recovered bool
+	// met is when the job first saw each session that is in its way.
+	met map[string]time.Time
+	// ownHeld are the texts that this job has asked to hold.
+	ownHeld []heldText
+
+	// lost is why the device stopped answering, at lostAt.
+	lost   error
+	lostAt time.Time
 }
+
+// lostFor is how long a job takes it for granted that a lost device is still
+// lost. It spares each remaining state its own time-outs, and a refused login
+// from being repeated, but lets a state's `retry` try again.
+const lostFor = 2 * time.Second
 
 // ReadOnly returns a handle on the same job that cannot change the device.
 func (h *Handle) ReadOnly() *Handle {
@@ -33,24 +51,36 @@ func (h *Handle) ReadOnly() *Handle {
 
 // End lets the next job have the device.
 func (h *Handle) End() {
-	if h.locked {
-		h.locked = false
-		<-h.turn
+	if h.unlock != nil {
+		h.unlock()
+		h.unlock = nil
 	}
 }
 
-// lock waits for the device, unless this job has it already.
-func (h *Handle) lock(ctx context.Context) error {
-	if h.locked {
-		return nil
+// Lock waits for the device, unless this job has it already. It contacts nothing.
+// The methods that need the lock take it themselves.
+func (h *Handle) Lock(ctx context.Context) (err error) {
+	if h.unlock == nil {
+		h.unlock, err = h.lock.acquire(ctx)
 	}
-	select {
-	case h.turn <- struct{}{}:
-		h.locked = true
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	return err
+}
+
+// acquire takes the lock for a request that has a chance.
+func (h *Handle) acquire(ctx context.Context) error {
+	if h.lost != nil && (time.Since(h.lostAt) < lostFor || errors.Is(h.lost, drivers.ErrLogin)) {
+		return h.lost
 	}
+	if err := h.Lock(ctx); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// lose records that the device cannot be talked to, and returns why.
+func (h *Handle) lose(err error) error {
+	h.lost, h.lostAt = err, time.Now()
+	return err
 }
 
 // Ping proves that the device answers and accepts the login. It takes no lock.
@@ -66,10 +96,19 @@ func (h *Handle) Facts(ctx context.Context) (drivers.Facts, error) {
 // Config returns one of the device's configs. It takes the lock, because a job
 // may build its change on what it reads.
 func (h *Handle) Config(ctx context.Context, store drivers.Store) (string, error) {
-	if err := h.lock(ctx); err != nil {
+	if err := h.acquire(ctx); err != nil {
 		return "", err
 	}
 	return h.inspector.Config(ctx, store)
+}
+
+// Digest returns a text that changes whenever the running config does. Taken
+// before a config is read, it is the [Change.Base] of an edit to that config.
+func (h *Handle) Digest(ctx context.Context) (string, error) {
+	if err := h.survey(ctx); err != nil {
+		return "", err
+	}
+	return h.inspector.Digest(ctx)
 }
 
 // Run runs exec commands and returns a value for each. A read-only handle runs
@@ -80,12 +119,12 @@ func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.En
 		if h.syntax.Reads(command) {
 			continue
 		}
-		if h.committer == nil {
+		if h.writer == nil {
 			return nil, fmt.Errorf("%w, and %q is not known to only read", ErrReadOnly, command)
 		}
-		run = h.committer.Run
+		run = h.writer.Run
 	}
-	if err := h.lock(ctx); err != nil {
+	if err := h.acquire(ctx); err != nil {
 		return nil, err
 	}
 	return run(ctx, commands, encoding)

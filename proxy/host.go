@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,6 +23,8 @@ type Host struct {
 	templates *templates.Renderer
 	snapshot  atomic.Pointer[Snapshot]
 	clock     jobClock
+	seeds     sync.Map // of installations, by state folder
+	spareSeed string
 
 	mu      sync.Mutex
 	proxies map[string]*Proxy
@@ -30,7 +33,7 @@ type Host struct {
 // NewHost returns a host that runs jobs from table on snapshot.
 // The caller must call [Host.Close].
 func NewHost(table *Table, platforms []drivers.Driver, snapshot *Snapshot) (*Host, error) {
-	h := &Host{table: table, drivers: slices.Clone(platforms), templates: templates.NewRenderer(), proxies: map[string]*Proxy{}}
+	h := &Host{table: table, drivers: slices.Clone(platforms), templates: templates.NewRenderer(), spareSeed: rand.Text(), proxies: map[string]*Proxy{}}
 	if err := h.Swap(snapshot); err != nil {
 		return nil, err
 	}

@@ -1,9 +1,10 @@
 package proxy
 
 import (
-	"strings"
 	"sync"
 	"time"
+
+	"goproxy/netconfig"
 )
 
 // jobClock hands out job ids in Salt's form, the time to the microsecond, and
@@ -21,5 +22,5 @@ func (c *jobClock) next() string {
 		now = c.last.Add(time.Microsecond)
 	}
 	c.last = now
-	return strings.Replace(now.Format("20060102150405.000000"), ".", "", 1)
+	return netconfig.NewID(now)
 }

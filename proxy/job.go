@@ -33,17 +33,22 @@ type shared struct {
 	proxy     *Proxy
 	snapshot  *Snapshot
 	notes     notes
+	masker    netconfig.Masker
 	depth     int  // of nested calls
 	rehearsed bool // the job's own function was a dry run
 }
 
 func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
 	common := &shared{jid: p.host.clock.next(), proxy: p, snapshot: snapshot}
+	common.masker.Key = func() []byte { return p.host.maskKey(snapshot.config) }
 	return &Job{shared: common, mode: mode, readOnly: mode != Real}
 }
 
 // JID returns the job's id.
 func (j *Job) JID() string { return j.jid }
+
+// NewID returns an id in the form of a job's, which this process gives out once.
+func (j *Job) NewID() string { return j.proxy.host.clock.next() }
 
 // ID returns the device's id.
 func (j *Job) ID() string { return j.proxy.id }

@@ -2,17 +2,12 @@ package proxy
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"os"
 	"sync/atomic"
 
 	"goproxy/drivers"
 	"goproxy/internal/statedir"
 	"goproxy/netconfig"
-	"goproxy/value"
 )
 
 // link is the connection that one login opens.
@@ -27,22 +22,23 @@ type link struct {
 func (p *Proxy) link(l login) (*link, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.current != nil && value.Equal(p.current.login.source, l.source) {
+	if p.current != nil && p.current.login.same(l) {
 		return p.current, nil
 	}
 	conn, err := l.driver.New(l.Login)
 	if err != nil {
 		return nil, fmt.Errorf("proxy:%w", err)
 	}
-	installation, err := installationID(l.StateDir)
+	seed, err := p.host.seed(l.StateDir)
 	if err != nil {
 		return nil, fmt.Errorf("state_dir: %w", err)
 	}
 	if p.current != nil {
 		_ = p.current.conn.Close() // a job that still uses it just reconnects
 	}
-	options := netconfig.Options{Installation: installation, Timeout: l.Timeout}
-	p.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, options)}
+	flow := l.flow
+	flow.Installation = installationID(seed)
+	p.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow)}
 	return p.current, nil
 }
 
@@ -61,20 +57,4 @@ func (k *link) contact(ctx context.Context, record statedir.Record[deviceGrains]
 		_ = record.Write(*grains) // only a cache: offline commands say so when it is missing
 	}
 	return grains, nil
-}
-
-// installationID names this state folder on this host. The host's name is part
-// of it because a copied or shared folder does not share the device locks.
-func installationID(stateDir string) (string, error) {
-	record := statedir.Open[string](stateDir, "", "installation", 1)
-	seed, found, err := record.Read()
-	if err == nil && !found {
-		seed, err = record.Create(rand.Text())
-	}
-	if err != nil {
-		return "", err
-	}
-	hostname, _ := os.Hostname()
-	sum := sha256.Sum256([]byte(seed + hostname))
-	return hex.EncodeToString(sum[:4]), nil
 }

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -8,23 +9,33 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/config"
+	"goproxy/netconfig"
 	"goproxy/value"
 )
 
 // ErrNoLogin is why a device without a login cannot be contacted.
 var ErrNoLogin = errors.New("this needs a device, but pillar has no 'proxy' map with a login for this id")
 
-// Bounds on the timeout of one request. NAPALM's default is 60 seconds too.
 const (
+	// defaultTimeout bounds one request, as NAPALM's does.
 	defaultTimeout = 60 * time.Second
-	maxTimeout     = time.Hour
+	// defaultLockTimeout outlasts the lease of a session that a dead goproxy has left.
+	defaultLockTimeout = 10 * time.Minute
+	maxTimeout         = time.Hour
+	// defaultLockDir is the same for every user, which $TMPDIR is not.
+	defaultLockDir = "/tmp/goproxy-locks"
 )
 
 // login is a device's `proxy:` map, as Salt's napalm proxy reads it.
 type login struct {
 	drivers.Login
 	driver drivers.Driver
-	source *value.Dict // to tell when the login has changed
+	flow   netconfig.Options
+	source *value.Dict
+}
+
+func (l login) same(other login) bool {
+	return l.flow == other.flow && l.ConfigDir == other.ConfigDir && value.Equal(l.source, other.source)
 }
 
 // loginMap finds the `proxy:` map. As in Salt, the configuration's wins over pillar's.
@@ -77,25 +88,33 @@ func (l *login) fill(h *Host, cfg *config.Config) (err error) {
 	if l.Host == "" {
 		return errors.New("proxy:host is missing")
 	}
-	if l.Timeout, err = readTimeout(firstText(l.source, "timeout")); err != nil {
-		return err
+	if l.Timeout, err = readSeconds(l.source, "timeout", defaultTimeout); err != nil {
+		return fmt.Errorf("proxy:%w", err)
 	}
 	options := l.source.Get("optional_args")
 	if l.Options, _ = options.(*value.Dict); l.Options == nil && options != nil {
 		return fmt.Errorf("proxy:optional_args must be a mapping, not %s", value.TypeName(options))
 	}
+	l.flow = netconfig.Options{
+		StateDir: cfg.StateDir, LockDir: cmp.Or(cfg.LockDir, defaultLockDir),
+		Timeout: l.Timeout, IgnoreSessions: value.Equal(l.Options.Get("lock_disable"), true),
+	}
+	if l.flow.QueueTimeout, err = readSeconds(l.Options, "lock_timeout", defaultLockTimeout); err != nil {
+		return fmt.Errorf("proxy:optional_args:%w", err)
+	}
 	return nil
 }
 
-func readTimeout(text string) (time.Duration, error) {
+func readSeconds(settings *value.Dict, key string, fallback time.Duration) (time.Duration, error) {
+	text := firstText(settings, key)
 	if text == "" {
-		return defaultTimeout, nil
+		return fallback, nil
 	}
 	seconds, err := strconv.ParseFloat(text, 64)
-	if err == nil && seconds > 0 && seconds <= maxTimeout.Seconds() {
+	if err == nil && seconds >= 0.001 && seconds <= maxTimeout.Seconds() {
 		return time.Duration(seconds * float64(time.Second)), nil
 	}
-	return 0, fmt.Errorf("proxy:timeout must be a number of seconds up to %.0f, not '%s'", maxTimeout.Seconds(), text)
+	return 0, fmt.Errorf("%s must be a number of seconds up to %.0f, not '%s'", key, maxTimeout.Seconds(), text)
 }
 
 // firstText returns, as text, the first of the keys that is set.

@@ -56,7 +56,10 @@ type Function struct {
 	// BeforeContact lets a job for this function start without first asking the
 	// device for its grains, so that it can report on a device that is down.
 	BeforeContact bool
-	Run           func(ctx context.Context, job *Job, args value.Bound) (any, error)
+	// Masked is set if the result tells of changes, so that secrets would be in it
+	// without having been asked for. See [Request.ShowSecrets].
+	Masked bool
+	Run    func(ctx context.Context, job *Job, args value.Bound) (any, error)
 }
 
 // State is a state function, such as netconfig.managed.

@@ -46,6 +46,8 @@ func (j *Job) prepare(ctx context.Context, beforeContact bool) error {
 		return err
 	}
 
+	j.masker.Syntax = l.driver.Syntax
+	j.concealLogin(l)
 	grains, err := j.reach(ctx, l, beforeContact)
 	if err != nil || grains == nil {
 		return err
@@ -72,7 +74,7 @@ func (j *Job) reach(ctx context.Context, l login, beforeContact bool) (*deviceGr
 	if err != nil {
 		return nil, err
 	}
-	j.device, j.noDevice = link.device.Begin(), nil
+	j.device, j.noDevice = link.device.Begin(j.Note), nil
 	if j.readOnly {
 		j.device = j.device.ReadOnly()
 	}

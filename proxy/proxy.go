@@ -25,6 +25,9 @@ type Request struct {
 	Function string
 	Args     value.Args
 	Mode     Mode
+	// ShowSecrets leaves the result's errors and notes unmasked, and the value of
+	// a [Function.Masked]. What returners are given is always masked.
+	ShowSecrets bool
 }
 
 // Mode is how much a job may do. Nothing that happens in a job can raise it.
@@ -49,19 +52,28 @@ func (p *Proxy) Run(ctx context.Context, request Request) Result {
 	result.Duration = time.Since(result.Started)
 	result.DryRun = job.readOnly || job.rehearsed
 	result.Notes = job.notes.list
-	for _, name := range snapshot.returners() {
-		if err := p.host.table.returners[name].deliver(ctx, result); err != nil {
-			result.Notes = append(result.Notes, fmt.Sprintf("the returner '%s' failed: %v", name, err))
+	if names := snapshot.returners(); len(names) > 0 {
+		record := job.maskAll(result)
+		for _, name := range names {
+			if err := p.host.table.returners[name].deliver(ctx, record); err != nil {
+				result.Notes = append(result.Notes, fmt.Sprintf("the returner '%s' failed: %v", name, err))
+			}
 		}
 	}
-	return result
+	if request.ShowSecrets {
+		return result
+	}
+	return job.mask(result)
 }
 
 // Inspect hands inspect an offline job, for commands that look at the tree and
 // run no function. It returns the job's notes.
 func (p *Proxy) Inspect(ctx context.Context, inspect func(context.Context, *Job) error) (notes []string, err error) {
 	job := p.newJob(p.host.Snapshot(), Offline)
-	defer func() { notes = job.notes.list }()
+	defer func() {
+		masked := job.mask(Result{Err: err, Notes: job.notes.list})
+		notes, err = masked.Notes, masked.Err
+	}()
 	defer contain(&err)
 	if err := job.prepare(ctx, false); err != nil {
 		return nil, err

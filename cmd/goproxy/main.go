@@ -6,6 +6,7 @@ package main
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -64,6 +65,8 @@ func program() cli.Program {
 }
 
 func main() {
+	// Only the long-lived proxy keeps a log. A command says what matters in its notes.
+	slog.SetDefault(slog.New(slog.DiscardHandler))
 	// The first signal lets a job find out what became of its change. The second kills.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)

@@ -47,25 +47,24 @@ func (c *conn) Save(ctx context.Context) error {
 // change runs commands between two digests, and tells how far the switch got.
 func (c *conn) change(ctx context.Context, commands ...string) (drivers.Receipt, error) {
 	digest := c.digestCommand()
-	commands = slices.Concat(digest, commands, digest)
-	outputs, err := c.run(ctx, drivers.Text, commands...)
+	outputs, err := c.run(ctx, drivers.Text, slices.Concat([]string{digest}, commands, []string{digest})...)
 	var receipt drivers.Receipt
 	for i, output := range outputs {
-		switch command := commands[i]; {
-		case command == showDigest && i == 0:
-			receipt.Before = strings.TrimSpace(output)
-		case command == showDigest:
-			receipt.After = strings.TrimSpace(output)
-		case command == saveConfig:
+		switch {
+		case i == 0:
+			receipt.Before = digestOf(digest, output)
+		case i > len(commands):
+			receipt.After = digestOf(digest, output)
+		case commands[i-1] == saveConfig:
 			receipt.Saved = true
-		case strings.HasPrefix(command, saveCheckpoint):
+		case strings.HasPrefix(commands[i-1], saveCheckpoint):
 			receipt.Checkpointed = true
 		default:
 			receipt.Applied = true
 		}
 	}
-	if receipt.Applied && lacksDigest(err) {
-		err = nil
+	if len(outputs) > len(commands) {
+		err = nil // at worst the last digest was refused, as after a change of our role
 	}
 	return receipt, err
 }

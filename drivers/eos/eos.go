@@ -24,13 +24,13 @@ type cli interface {
 	// Run runs commands in order, from exec mode, and stops at the first that
 	// the switch refuses. It returns the outputs of those that ran.
 	Run(ctx context.Context, commands []drivers.Command, encoding drivers.Encoding) ([]string, error)
-	Address() string
+	Access() drivers.Access
 	Close() error
 }
 
 type conn struct {
 	cli cli
-	// hasDigest is what the last Status found. Until then nothing asks for one.
+	// hasDigest is what the last Status found. Until then the running config stands in.
 	hasDigest atomic.Bool
 }
 
@@ -47,7 +47,7 @@ func newConn(login drivers.Login) (drivers.Conn, error) {
 	return &conn{cli: client}, nil
 }
 
-func (c *conn) Address() string { return c.cli.Address() }
+func (c *conn) Access() drivers.Access { return c.cli.Access() }
 
 func (c *conn) Close() error { return c.cli.Close() }
 

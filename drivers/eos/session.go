@@ -20,78 +20,79 @@ func showDiff(session string) string {
 }
 
 func showConfigs(session string) []string {
-	return []string{"show running-config", "show session-config named " + session}
+	return []string{showRunning, "show session-config named " + session}
 }
 
-func (c *conn) Preview(ctx context.Context, candidate drivers.Candidate, withConfigs bool) (drivers.Review, error) {
+func (c *conn) Preview(ctx context.Context, candidate drivers.Candidate, withConfigs bool) (drivers.Preview, error) {
+	var digest []string // a stand-in would cost more than the preview itself
+	if c.hasDigest.Load() {
+		digest = []string{showDigest}
+	}
 	after := []string{showDiff(candidate.Session)}
 	if withConfigs {
 		after = append(after, showConfigs(candidate.Session)...)
 	}
-	outputs, err := c.load(ctx, candidate, append(after, sessionCommand(candidate.Session, "abort"))...)
+	after = slices.Concat(after, []string{sessionCommand(candidate.Session, "abort")}, digest)
+	first, last, err := c.load(ctx, digest, candidate, after)
 	if err != nil {
-		return drivers.Review{}, err
+		return drivers.Preview{}, err
 	}
-	var review drivers.Review
+	preview := drivers.Preview{Diff: trimDiff(last[0]), Disturbed: len(first) > 0 && first[0] != last[len(last)-1]}
 	if withConfigs {
-		review.Running, review.Proposed = outputs[1], outputs[2]
+		preview.Configs, err = configsOf(last[1:])
 	}
-	review.Diff = trimDiff(outputs[0])
-	return review, nil
+	return preview, err
 }
 
-func (c *conn) Stage(ctx context.Context, candidate drivers.Candidate) (string, error) {
-	outputs, err := c.load(ctx, candidate, showDiff(candidate.Session))
+func (c *conn) Stage(ctx context.Context, candidate drivers.Candidate) (diff, digest string, err error) {
+	command := c.digestCommand()
+	first, last, err := c.load(ctx, []string{command}, candidate, []string{showDiff(candidate.Session)})
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	return trimDiff(outputs[0]), nil
+	return trimDiff(last[0]), digestOf(command, first[0]), nil
 }
 
-// load fills a session, runs further commands in exec mode, and returns their outputs.
-func (c *conn) load(ctx context.Context, candidate drivers.Candidate, after ...string) ([]string, error) {
-	before := plain("configure session " + candidate.Session)
+// load fills a session between two runs of exec commands, and returns their outputs.
+func (c *conn) load(ctx context.Context, before []string, candidate drivers.Candidate, after []string) (first, last []string, err error) {
+	enter := plain("configure session " + candidate.Session)
+	commands := append(plain(before...), enter...)
 	if candidate.Replace {
-		before = append(before, plain("rollback clean-config")...)
+		commands = append(commands, plain("rollback clean-config")...)
 	}
 	// Some modes, such as an ACL's, take effect only when they are left.
-	commands := slices.Concat(before, candidate.Commands, plain("end"), plain(after...))
-	outputs, err := c.cli.Run(ctx, commands, drivers.Text)
-	if err != nil {
-		return nil, err
+	leave := plain("end")
+	for i, text := range candidate.Texts {
+		if i > 0 {
+			commands = append(append(commands, leave...), enter...)
+		}
+		commands = append(commands, text...)
 	}
-	return outputs[len(outputs)-len(after):], nil
+	outputs, err := c.cli.Run(ctx, slices.Concat(commands, leave, plain(after...)), drivers.Text)
+	if err != nil {
+		return nil, nil, err
+	}
+	return outputs[:len(before)], outputs[len(outputs)-len(after):], nil
 }
 
-func (c *conn) Review(ctx context.Context, session string) (drivers.Review, error) {
-	// The digest comes first, so that any later edit shows in the diff or against it.
-	commands := slices.Concat(c.digestCommand(), []string{showDiff(session)}, showConfigs(session))
-	outputs, err := c.run(ctx, drivers.Text, commands...)
+func (c *conn) Configs(ctx context.Context, session string) (drivers.Configs, error) {
+	outputs, err := c.run(ctx, drivers.Text, showConfigs(session)...)
 	if err != nil {
-		return drivers.Review{}, err
+		return drivers.Configs{}, err
 	}
-	var review drivers.Review
-	if commands[0] == showDigest {
-		review.Digest, outputs = strings.TrimSpace(outputs[0]), outputs[1:]
+	return configsOf(outputs)
+}
+
+func configsOf(outputs []string) (drivers.Configs, error) {
+	if strings.TrimSpace(outputs[0]) == "" {
+		return drivers.Configs{}, errors.New("the switch returned an empty running config")
 	}
-	review.Diff, review.Running, review.Proposed = trimDiff(outputs[0]), outputs[1], outputs[2]
-	if review.Running == "" {
-		return drivers.Review{}, errors.New("the switch returned an empty running config")
-	}
-	return review, nil
+	return drivers.Configs{Running: outputs[0], Proposed: outputs[1]}, nil
 }
 
 func (c *conn) Discard(ctx context.Context, session string) error {
 	_, err := c.run(ctx, drivers.Text, sessionCommand(session, "abort"))
 	return err
-}
-
-// digestCommand is the command for the digest, or nothing on a switch without one.
-func (c *conn) digestCommand() []string {
-	if c.hasDigest.Load() {
-		return []string{showDigest}
-	}
-	return nil
 }
 
 // trimDiff drops the two header lines and the outer space, as NAPALM does.

@@ -10,10 +10,7 @@ import (
 	"goproxy/drivers"
 )
 
-const (
-	showSessions = "show configuration sessions detail"
-	showDigest   = "show running-config digest"
-)
+const showSessions = "show configuration sessions detail"
 
 // sessionsModel covers the three forms in which releases report a commit timer.
 type sessionsModel struct {
@@ -27,7 +24,7 @@ type sessionsModel struct {
 
 func (c *conn) Status(ctx context.Context) (drivers.Status, error) {
 	outputs, err := c.run(ctx, drivers.JSON, showSessions, showDigest)
-	if err != nil && !lacksDigest(err) {
+	if err != nil && len(outputs) == 0 { // older releases refuse only the digest
 		return drivers.Status{}, err
 	}
 	var model sessionsModel
@@ -80,11 +77,4 @@ func (c *conn) deadline(ctx context.Context, seconds float64) time.Time {
 		return time.Time{}
 	}
 	return epoch(version.Booted + seconds)
-}
-
-// lacksDigest reports whether err is only the refusal of the digest command,
-// which older releases do not have.
-func lacksDigest(err error) bool {
-	rejection, ok := errors.AsType[*drivers.Rejection](err)
-	return ok && rejection.Command == drivers.Command{Text: showDigest}
 }

@@ -61,9 +61,10 @@ func Main(ctx context.Context, program Program, process Process) int {
 type app struct {
 	Program
 	Process
-	configDir string
-	format    format
-	color     colorChoice
+	configDir   string
+	format      format
+	color       colorChoice
+	showSecrets bool
 }
 
 func (a *app) root() *cobra.Command {
@@ -87,6 +88,7 @@ func (a *app) root() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.configDir, "config-dir", "c", "", "the configuration `folder` (default $GOPROXY_CONFIG_DIR, ., /etc/goproxy or /etc/salt)")
 	_ = root.MarkPersistentFlagDirname("config-dir")
+	flags.BoolVar(&a.showSecrets, "show-secrets", false, "do not mask secrets in this command's own output")
 	addChoice(root, &a.format, "out", "how to print results", formatText, formatJSON, formatYAML)
 	addChoice(root, &a.color, "color", "when to colour the output", colorAuto, colorAlways, colorNever)
 

@@ -136,6 +136,12 @@ func (a *app) runJob(ctx context.Context, who fleet.Who, request proxy.Request) 
 	if err != nil {
 		return err
 	}
+	request.ShowSecrets = a.showSecrets
+	if request.Mode == proxy.Real {
+		defer context.AfterFunc(ctx, func() {
+			a.warn("goproxy: stopping, once the devices have told what became of the changes under way; interrupt again to quit now")
+		})()
+	}
 	report := a.newReport(len(selection.IDs) + len(selection.Undecided))
 	for result := range fleet.Run(ctx, host, selection, request) {
 		report.add(result)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"goproxy/internal/cli/output"
+	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -77,11 +78,7 @@ func (a *app) newReport(devices int) *report {
 
 func (r *report) add(result proxy.Result) {
 	for _, note := range result.Notes {
-		// A note on a shared file would otherwise come once for each device.
-		if !r.noted[note] {
-			r.noted[note] = true
-			r.warn("%s: note: %s", result.Device, note)
-		}
+		r.note(result.Device, note)
 	}
 	if r.format != formatText {
 		r.keep(result)
@@ -89,6 +86,14 @@ func (r *report) add(result proxy.Result) {
 	}
 	r.failed = r.failed || result.Err != nil
 	r.printErr = cmp.Or(r.printErr, r.print(result))
+}
+
+func (r *report) note(device, note string) {
+	// A note on a shared file would otherwise come once for each device.
+	if !r.noted[note] {
+		r.noted[note] = true
+		r.warn("%s: note: %s", device, note)
+	}
 }
 
 // keep stores a result for the end. One that cannot be written as data fails
@@ -117,6 +122,9 @@ func (r *report) print(result proxy.Result) (err error) {
 
 // printConfig prints config text so that it can be saved as it is.
 func (r *report) printConfig(device, text string) error {
+	if netconfig.IsMasked(text) {
+		r.note(device, "the secrets in this text are masked; to use it on a device, give --show-secrets")
+	}
 	if r.devices > 1 {
 		text = fmt.Sprintf("! device: %s\n%s", device, text)
 	}

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // ErrDamaged marks a record that cannot be understood.
@@ -27,6 +28,22 @@ type Record[T any] struct {
 // It touches no file.
 func Open[T any](stateDir, kind, key string, version int) Record[T] {
 	return Record[T]{path: filepath.Join(stateDir, kind, url.QueryEscape(key)+".json"), version: version}
+}
+
+// Keys lists the keys that have a record of a kind.
+func Keys(stateDir, kind string) ([]string, error) {
+	files, err := os.ReadDir(filepath.Join(stateDir, kind))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var keys []string
+	for _, file := range files {
+		name, isRecord := strings.CutSuffix(file.Name(), ".json")
+		if key, err := url.QueryUnescape(name); isRecord && err == nil {
+			keys = append(keys, key)
+		}
+	}
+	return keys, err
 }
 
 type envelope[T any] struct {
@@ -73,10 +90,14 @@ func (r Record[T]) Create(data T) (T, error) {
 
 // Delete removes the record, if there is one.
 func (r Record[T]) Delete() error {
-	if err := os.Remove(r.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err := os.Remove(r.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
 		return err
 	}
-	return nil
+	return syncDir(filepath.Dir(r.path))
 }
 
 // place writes data to a temporary file, and moves that into place.

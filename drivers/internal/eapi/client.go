@@ -15,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"sync/atomic"
@@ -36,6 +37,7 @@ type Client struct {
 	settings
 	transport *http.Transport
 	lastID    atomic.Uint64
+	peer      atomic.Pointer[netip.Addr] // of the last connection
 }
 
 // New checks a login and returns a client that dials on first use.
@@ -56,8 +58,16 @@ func New(login drivers.Login) (*Client, error) {
 	return &Client{settings: s, transport: transport}, nil
 }
 
-// Address is the switch's host and port.
-func (c *Client) Address() string { return c.endpoint.Host }
+// Access tells how the switch is reached.
+func (c *Client) Access() drivers.Access {
+	access := drivers.Access{Address: c.address(), Transport: c.endpoint.Scheme, Username: c.username}
+	if ip := c.peer.Load(); ip != nil {
+		access.IP = *ip
+	}
+	return access
+}
+
+func (c *Client) address() string { return c.endpoint.Host }
 
 // Close closes the connection. The next request opens another.
 func (c *Client) Close() error {
@@ -86,7 +96,7 @@ func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding d
 	}
 	outputs, err := b.outputs(reply)
 	if _, rejected := errors.AsType[*drivers.Rejection](err); err != nil && !rejected {
-		err = fmt.Errorf("%s: %w", c.Address(), err)
+		err = fmt.Errorf("%s: %w", c.address(), err)
 	}
 	return outputs, err
 }
@@ -96,7 +106,12 @@ func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("no answer within %s", c.timeout))
 	defer cancel()
 	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
+		connected.Store(true)
+		if peer, ok := info.Conn.RemoteAddr().(*net.TCPAddr); ok && !info.Reused {
+			c.peer.Store(new(peer.AddrPort().Addr().Unmap()))
+		}
+	}})
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.String(), bytes.NewReader(body))
 	if err != nil {
@@ -109,10 +124,10 @@ func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
 	// Not through an http.Client, which would follow a redirect with the password.
 	response, err := c.transport.RoundTrip(request)
 	if err != nil && !connected.Load() {
-		return nil, drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.Address(), c.explain(rootCause(ctx, err))))
+		return nil, drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.address(), c.explain(rootCause(ctx, err))))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.Address(), rootCause(ctx, err))
+		return nil, fmt.Errorf("%s: %w", c.address(), rootCause(ctx, err))
 	}
 	defer response.Body.Close()
 
@@ -121,18 +136,18 @@ func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
 	case response.StatusCode != http.StatusOK:
 		return nil, c.statusError(response.StatusCode)
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", c.Address(), rootCause(ctx, err))
+		return nil, fmt.Errorf("%s: %w", c.address(), rootCause(ctx, err))
 	case len(reply) > maxReply:
-		return nil, fmt.Errorf("%s: the reply exceeds the limit of %d MiB", c.Address(), maxReply>>20)
+		return nil, fmt.Errorf("%s: the reply exceeds the limit of %d MiB", c.address(), maxReply>>20)
 	}
 	return reply, nil
 }
 
 func (c *Client) statusError(status int) error {
 	if status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return drivers.NotSent(fmt.Errorf("%s: %w for the user '%s'; check the username and password", c.Address(), drivers.ErrLogin, c.username))
+		return drivers.NotSent(fmt.Errorf("%s: %w for the user '%s'; check the username and password", c.address(), drivers.ErrLogin, c.username))
 	}
-	err := fmt.Errorf("%s answered HTTP %d %s", c.Address(), status, http.StatusText(status))
+	err := fmt.Errorf("%s answered HTTP %d %s", c.address(), status, http.StatusText(status))
 	if status < http.StatusMultipleChoices || status >= http.StatusInternalServerError {
 		return err // the web server may have given up on a CLI that carries on
 	}

@@ -29,7 +29,7 @@ func function(name string, level slog.Level) proxy.Function {
 		Params: value.Params{value.Required("message")}, Effect: proxy.Reads,
 		Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 			message := value.Str(args.Get("message"))
-			slog.Log(ctx, level, "log."+name, "device", job.ID(), "jid", job.JID(), "message", message)
+			job.Log(ctx, level, message)
 			if level >= slog.LevelWarn {
 				job.Note(fmt.Sprintf("log.%s: %s", name, message))
 			}

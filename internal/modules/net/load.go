@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"goproxy/netconfig"
 	"goproxy/proxy"
+	"goproxy/templates"
 	"goproxy/value"
 )
 
@@ -16,9 +16,9 @@ func loadFunctions() []proxy.Function {
 		Name: "load_config", Doc: "Load config from text or a file, and commit and save it if it makes a difference.",
 		Params: slices.Concat(
 			value.Params{value.Optional("filename", nil), value.Optional("text", nil)},
-			mannerParams(), value.Params{value.Optional("saltenv", "base")},
+			mannerParams(), value.Params{value.Optional("saltenv", "base"), allowLockout()},
 		),
-		Effect: proxy.Previews, Run: loadConfig,
+		Effect: proxy.Previews, Masked: true, Run: loadConfig,
 	}, {
 		Name: "load_template", Doc: "Render one or more templates, and load the result as net.load_config does.\n" +
 			"Further keywords are variables for the templates.",
@@ -27,8 +27,8 @@ func loadFunctions() []proxy.Function {
 			value.Optional("context", nil), value.Optional("defaults", nil),
 			value.Optional("template_engine", "jinja"), value.Optional("saltenv", "base"),
 			value.Optional("template_hash", nil), value.Optional("template_hash_name", nil), value.Optional("skip_verify", false),
-		}, mannerParams(), value.Params{value.Extra("template_vars")}),
-		Effect: proxy.Previews, Run: loadTemplate,
+		}, mannerParams(), value.Params{allowLockout(), value.Extra("template_vars")}),
+		Effect: proxy.Previews, Masked: true, Run: loadTemplate,
 	}}
 }
 
@@ -59,6 +59,9 @@ func loadTemplate(ctx context.Context, job *proxy.Job, args value.Bound) (any, e
 		return nil, err
 	}
 	doc, err := renderTemplates(ctx, job, args, args.Text("saltenv"))
+	if _, broken := errors.AsType[*templates.Error](err); broken {
+		return nil, err // Salt raises this one, which also stops a template that made the call.
+	}
 	if err != nil {
 		return notLoaded(err)
 	}
@@ -68,48 +71,4 @@ func loadTemplate(ctx context.Context, job *proxy.Job, args value.Bound) (any, e
 // notLoaded is the result when there was no text to send.
 func notLoaded(err error) (any, error) {
 	return value.NewDict("result", false, "comment", err.Error(), "out", nil), proxy.ErrFailed
-}
-
-// outcome is what came of loading a text.
-type outcome struct {
-	netconfig.Result
-	comment string
-	text    string // what was loaded, if debug asks for it
-	failed  bool
-}
-
-// load takes a document to the device. In a dry run it only gets the diff.
-func load(ctx context.Context, job *proxy.Job, doc document, how manner) outcome {
-	change := netconfig.Change{Text: doc.String(), Replace: how.replace}
-	var o outcome
-	if how.debug {
-		o.text = change.Text
-	}
-	device, err := job.Device()
-	switch {
-	case err != nil:
-	case job.DryRun():
-		o.Result, err = device.Preview(ctx, change)
-		o.comment = "Configuration discarded."
-	default:
-		if o.Result, err = device.Apply(ctx, change); o.Diff == "" {
-			o.comment = "Already configured."
-		}
-	}
-	if err != nil {
-		o.failed, o.comment = true, doc.locate(err).Error()
-	}
-	return o
-}
-
-// result returns the outcome as net.load_config does.
-func (o outcome) result() (any, error) {
-	result := value.NewDict(
-		"result", !o.failed, "comment", o.comment, "already_configured", !o.failed && o.Diff == "",
-		"loaded_config", o.text, "diff", o.Diff,
-	)
-	if o.failed {
-		return result, proxy.ErrFailed
-	}
-	return result, nil
 }

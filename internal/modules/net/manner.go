@@ -1,31 +1,60 @@
 package net
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"goproxy/value"
 )
 
 // manner is how a text is to be loaded.
 type manner struct {
-	replace, debug bool
+	replace, debug, allowLockout bool
+	// hold keeps the text for a later commit.
+	hold bool
+	// commitAt, unless it is zero, puts the commit off.
+	commitAt time.Time
+	revert   moment
+	// base is the digest of the config that the text is an edit of, if it is one.
+	base string
 }
 
 // mannerParams are the parameters that every loading function has, in Salt's order.
 func mannerParams() value.Params {
 	return value.Params{
 		value.Optional("test", false), value.Optional("commit", true), value.Optional("debug", false), value.Optional("replace", false),
+		value.Optional("commit_in", nil), value.Optional("commit_at", nil), value.Optional("revert_in", nil), value.Optional("revert_at", nil),
 	}
 }
 
-// readManner reads the arguments of [mannerParams] through get.
-func readManner(get func(name string) any) (m manner, err error) {
-	if m.replace, err = readSwitch("replace", get("replace")); err != nil {
+// allowLockout is our own parameter, and comes after Salt's.
+func allowLockout() value.Param { return value.Optional("allow_lockout", false) }
+
+// readManner reads the arguments of [mannerParams] and [allowLockout] through get.
+func readManner(get func(name string) any) (manner, error) {
+	now := time.Now()
+	replace, replaceErr := readSwitch("replace", get("replace"))
+	commit, commitErr := readSwitch("commit", get("commit"))
+	lockout, lockoutErr := readSwitch("allow_lockout", get("allow_lockout"))
+	later, laterErr := readMoment("commit", get, now)
+	revert, revertErr := readMoment("revert", get, now)
+	if err := cmp.Or(replaceErr, commitErr, lockoutErr, laterErr, revertErr); err != nil {
 		return manner{}, err
 	}
-	m.debug = value.Truth(get("debug"))
+	m := manner{replace: replace, debug: value.Truth(get("debug")), allowLockout: lockout, hold: !commit, revert: revert}
+	if later.isSet() {
+		m.commitAt = now.Add(later.from(now))
+	}
+	switch {
+	case m.hold && (later.isSet() || revert.isSet()):
+		return manner{}, errors.New("with commit: False there is no commit to put off or to revert")
+	case later.isSet() && revert.isSet() && revert.from(m.commitAt) <= 0:
+		return manner{}, errors.New("revert_at comes before the commit")
+	}
 	return m, nil
 }
 

@@ -15,7 +15,7 @@ import (
 
 // Module returns the net module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "net", Functions: slices.Concat(readFunctions(), loadFunctions())}
+	return proxy.Module{Name: "net", Functions: slices.Concat(readFunctions(), loadFunctions(), heldFunctions(), undoFunctions())}
 }
 
 // answer returns a call's result as Salt's NAPALM modules do.

@@ -78,6 +78,7 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 		if err != nil {
 			return answer(nil, err)
 		}
+		job.ConcealIn(text)
 		configs.Set(string(store), text)
 	}
 	return answer(configs, nil)
@@ -98,6 +99,7 @@ func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 			return nil, fmt.Errorf("command %d must be a line of text, not %s", i+1, value.Repr(command))
 		}
 		commands[i] = text
+		job.ConcealIn(text)
 	}
 	device, err := job.Device()
 	if err != nil {
@@ -109,6 +111,9 @@ func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	}
 	byCommand := &value.Dict{}
 	for i, output := range outputs {
+		if text, ok := output.(string); ok {
+			job.ConcealIn(text)
+		}
 		byCommand.Set(commands[i], output)
 	}
 	return answer(byCommand, err)

@@ -41,6 +41,7 @@ func render(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 			config.WriteString(strings.TrimSuffix(text, "\n") + "\n")
 		}
 	}
+	job.ConcealIn(config.String())
 	return config.String(), errors.Join(faults...)
 }
 

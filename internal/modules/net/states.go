@@ -18,13 +18,19 @@ func States() proxy.Module {
 			Name: "managed", Doc: "Render one or more templates, and commit and save what they would change on the device.\n" +
 				"Further arguments are variables for the templates.",
 			Params: managedParams(), Effect: proxy.Previews, Run: managed,
+		}, {
+			Name: "commit_confirmed", Doc: "Confirm the commit, made with revert_in or revert_at, whose id is the state's name.",
+			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: settleState("confirm", confirm),
+		}, {
+			Name: "commit_cancelled", Doc: "Cancel the scheduled or unconfirmed commit whose id is the state's name.",
+			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: settleState("cancel", cancel),
 		}},
 		Functions: []proxy.Function{{
 			Name: "render", Doc: "Return the config text that the named SLS files, or the highstate, would load.",
 			Params: value.Params{
 				value.Optional("mods", nil), value.Optional("pillar", nil), value.Optional("saltenv", nil), value.Optional("pillarenv", nil),
 			},
-			Effect: proxy.Reads, Run: render,
+			Effect: proxy.Reads, Masked: true, Run: render,
 		}},
 	}
 }
@@ -35,7 +41,7 @@ func managedParams() value.Params {
 		value.Optional("template_hash", nil), value.Optional("template_hash_name", nil),
 		value.Optional("template_engine", "jinja"), value.Optional("skip_verify", false),
 		value.Optional("context", nil), value.Optional("defaults", nil),
-	}, mannerParams(), value.Params{value.Extra("template_vars")})
+	}, mannerParams(), value.Params{allowLockout(), value.Extra("template_vars")})
 }
 
 func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
@@ -47,7 +53,7 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	if err != nil {
 		return state.Result{}, err
 	}
-	return load(ctx, job, doc, how).stateResult(job.DryRun(), how), nil
+	return load(ctx, job, doc, how).stateResult(), nil
 }
 
 // templateEnv is where a state's templates are. As in Salt, that is base unless
@@ -74,32 +80,4 @@ func overridden(job *proxy.Job, args value.Bound) func(name string) any {
 		}
 		return own
 	}
-}
-
-// stateResult returns the outcome as the netconfig states do.
-func (o outcome) stateResult(dryRun bool, how manner) state.Result {
-	result := state.Result{Outcome: state.Succeeded, Comment: o.comment}
-	if o.Diff != "" {
-		result.Comment += "\n\nConfiguration diff:\n\n" + o.Diff
-	}
-	if o.text != "" {
-		result.Comment += "\n\nLoaded config:\n\n" + o.text
-	}
-	changes := value.NewDict("diff", o.Diff)
-	if how.debug {
-		changes.Set("loaded_config", o.text)
-	}
-	switch {
-	case o.failed:
-		result.Outcome = state.Failed
-		if o.Committed {
-			result.Changes = changes
-		}
-	case o.Diff == "":
-	case dryRun:
-		result.Outcome = state.Pending
-	default:
-		result.Comment, result.Changes = "Configuration changed!\n"+o.comment, changes
-	}
-	return result
 }

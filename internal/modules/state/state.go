@@ -12,7 +12,11 @@ import (
 
 // Module returns the state module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "state", Functions: append(runFunctions(), showFunctions()...)}
+	runs := runFunctions()
+	for i := range runs {
+		runs[i].Masked = true
+	}
+	return proxy.Module{Name: "state", Functions: append(runs, showFunctions()...)}
 }
 
 func runFunctions() []proxy.Function {

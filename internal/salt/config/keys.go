@@ -14,7 +14,7 @@ import (
 // honours reports whether goproxy acts on a key.
 func honours(key string) bool {
 	switch key {
-	case "devices", "state_dir", "root_dir", "local_dirs", "grains", "saltenv", "environment", "test",
+	case "devices", "state_dir", "root_dir", "local_dirs", "lock_dir", "grains", "saltenv", "environment", "test",
 		"allow_undefined", "pillar_raise_on_missing", "lock_saltenv", "proxy", "return":
 		return true
 	}
@@ -85,6 +85,9 @@ func (r *reader) decode(doc document) (*Config, error) {
 		PillarMerge:               data.Merging{Strategy: d.pillarStrategy(), Lists: d.flag("pillar_merge_lists", false)},
 		PillarIncludesOverrideSLS: d.flag("pillar_includes_override_sls", false),
 		PillarRaiseOnMissing:      d.flag("pillar_raise_on_missing", false),
+	}
+	if dir := d.text("lock_dir", ""); dir != "" {
+		c.LockDir = r.absolute(r.dir, dir)
 	}
 	if c.PillarEnvFromSaltEnv {
 		c.PillarEnv = cmp.Or(c.PillarEnv, c.SaltEnv)

@@ -1,0 +1,132 @@
+package eos
+
+import (
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+)
+
+// Secrets goes by the keyword before a secret, wherever in the line that stands.
+// It would rather hide a harmless word than show a key.
+func (syntax) Secrets(line string) (secrets []drivers.Span) {
+	spans := fieldsOf(line)
+	w := make(words, len(spans))
+	for i, span := range spans {
+		w[i] = strings.ToLower(line[span.Start:span.End])
+	}
+	for i := 0; i < len(w); i++ {
+		if w[i] == "description" && i <= 2 { // of an interface, or of "neighbor NAME"
+			break
+		}
+		at, toEnd := secretAt(w, i)
+		if at < 0 || at >= len(w) {
+			continue
+		}
+		secret := spans[at]
+		if toEnd {
+			secret.End = spans[len(spans)-1].End
+		}
+		if secrets = append(secrets, secret); toEnd {
+			break
+		}
+		i = at
+	}
+	return secrets
+}
+
+// secretAt tells which word is a secret on account of word i, or -1. With toEnd
+// the secret is cleartext that may have spaces.
+func secretAt(w words, i int) (at int, toEnd bool) {
+	before, next := w[:i], w.at(i+1)
+	after := func(keywords ...string) bool {
+		return slices.ContainsFunc(before, func(word string) bool { return slices.Contains(keywords, word) })
+	}
+	switch word := w[i]; {
+	case isHash(word):
+		return i, false
+	case word == "password" && slices.Contains([]string{"encryption-key", "encryption", "minimum", "policy"}, next):
+		return -1, false
+	case word == "secret", word == "password", word == "key-string", word == "shared-key", word == "shared-secret", word == "passphrase":
+		return skipType(w, i+1)
+	case word == "key" && (after("tacacs-server", "radius-server", "server", "authentication") && !after("ntp") || after("dynamic-authorization")):
+		if next == "key-chain" || next == "chain" {
+			return -1, false
+		}
+		return skipType(w, i+1)
+	case word == "key" && isType(w.at(i+2)) && w.at(i+3) != "": // MACsec: key NAME 7 KEY
+		return i + 3, false
+	case word == "authentication-key" && after("ntp"), word == "message-digest-key": // ID ALGORITHM KEY
+		return skipType(w, i+3)
+	case word == "authentication-key", word == "text" && after("authentication"):
+		return skipType(w, i+1)
+	case after("authentication", "encryption") && after("spi") && isAlgorithm(word) && next != "passphrase" && !isAlgorithm(next):
+		at, _ = skipType(w, i+1)
+		return at, false
+	case after("snmp-server"):
+		return snmpSecretAt(w, i), false
+	case strings.Contains(word, "ingestauth=key,"), strings.Contains(word, "cvauth=key,"):
+		return i, false
+	}
+	return -1, false
+}
+
+func snmpSecretAt(w words, i int) int {
+	switch word := w[i]; {
+	case word == "community" && w[i-1] == "snmp-server":
+		if isType(w.at(i+1)) && len(w) > i+2 && !slices.Contains([]string{"ro", "rw", "view"}, w[i+2]) {
+			return i + 2
+		}
+		return i + 1
+	case (word == "auth" || word == "priv") && isAlgorithm(w.at(i+1)):
+		return i + 2
+	case word == "host" && w[i-1] == "snmp-server":
+		// The community is the first word that is not an option. Version 3 has a user there.
+		for at := i + 2; at < len(w); at++ {
+			switch w[at] {
+			case "vrf", "version":
+				if at++; w.at(at) == "3" {
+					return -1
+				}
+			case "informs", "traps":
+			default:
+				return at
+			}
+		}
+	}
+	return -1
+}
+
+// skipType passes over the word that says how a secret is encoded.
+func skipType(w words, i int) (at int, cleartext bool) {
+	switch {
+	case w.at(i) == "*" && len(w) == i+1: // no password at all
+		return -1, false
+	case isType(w.at(i)) && i+1 < len(w):
+		return i + 1, w[i] == "0"
+	}
+	return i, false
+}
+
+func isType(word string) bool {
+	return slices.Contains([]string{"0", "5", "7", "8a", "sha512", "scrypt", "yescrypt"}, word)
+}
+
+func isAlgorithm(word string) bool {
+	return slices.ContainsFunc([]string{"md5", "sha", "aes", "des", "3des"}, func(name string) bool { return strings.HasPrefix(word, name) })
+}
+
+// isHash recognises what crypt(3) writes.
+func isHash(word string) bool {
+	return len(word) > 3 && word[0] == '$' && strings.IndexByte("1567y", word[1]) >= 0 && word[2] == '$'
+}
+
+func fieldsOf(line string) (fields []drivers.Span) {
+	end := 0
+	for field := range strings.FieldsSeq(line) {
+		start := end + strings.Index(line[end:], field)
+		end = start + len(field)
+		fields = append(fields, drivers.Span{Start: start, End: end})
+	}
+	return fields
+}

@@ -1,0 +1,86 @@
+package net
+
+import (
+	"context"
+	"fmt"
+
+	"goproxy/netconfig"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// heldFunctions act on the text that was loaded with commit=False.
+func heldFunctions() []proxy.Function {
+	return []proxy.Function{{
+		Name: "compare_config", Doc: "Return the diff that net.commit would make now.",
+		Effect: proxy.Reads, Masked: true, Run: onDevice(compareConfig),
+	}, {
+		Name: "config_changed", Doc: "Tell whether net.commit would change anything, and if not, why.",
+		Effect: proxy.Reads, Masked: true, Run: onDevice(configChanged),
+	}, {
+		Name: "commit", Doc: "Commit and save all the text that was loaded with commit=False, as one change.",
+		Effect: proxy.Writes, Masked: true, Run: onDevice(commit),
+	}, {
+		Name: "config_control", Doc: "Do net.commit if it would change anything. Return whether it did, and if not, why.",
+		Effect: proxy.Writes, Masked: true, Run: onDevice(configControl),
+	}, {
+		Name: "discard_config", Doc: "Drop all the text that was loaded with commit=False.",
+		Effect: proxy.Writes, BeforeContact: true, Run: onDevice(discardConfig),
+	}}
+}
+
+// onDevice makes a function of one that needs only the device.
+func onDevice(run func(context.Context, *proxy.Job, *netconfig.Handle) (any, error)) func(context.Context, *proxy.Job, value.Bound) (any, error) {
+	return func(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+		device, err := job.Device()
+		if err != nil {
+			return nil, err
+		}
+		job.ConcealIn(device.HeldText()) // an error may quote it
+		return run(ctx, job, device)
+	}
+}
+
+const notChanged = "Configuration was not changed on the device."
+
+func compareConfig(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (any, error) {
+	result, err := device.PreviewHeld(ctx)
+	job.ConcealIn(result.Diff)
+	return answer(result.Diff, err)
+}
+
+func configChanged(ctx context.Context, _ *proxy.Job, device *netconfig.Handle) (any, error) {
+	result, err := device.PreviewHeld(ctx)
+	return verdict(result.Diff != "", err)
+}
+
+func commit(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (any, error) {
+	result, err := device.CommitHeld(ctx)
+	if err == nil && !result.Committed {
+		job.Note("there was nothing to commit")
+	}
+	return answer(nil, err)
+}
+
+func configControl(ctx context.Context, _ *proxy.Job, device *netconfig.Handle) (any, error) {
+	result, err := device.CommitHeld(ctx)
+	if err != nil {
+		err = fmt.Errorf("Unable to commit the changes: %w", err) //nolint:staticcheck // Salt's words
+	}
+	return verdict(result.Committed, err)
+}
+
+// verdict is the pair that config_changed and config_control return.
+func verdict(changed bool, err error) (any, error) {
+	switch {
+	case err != nil:
+		return value.Tuple{false, err.Error()}, proxy.ErrFailed
+	case changed:
+		return value.Tuple{true, ""}, nil
+	}
+	return value.Tuple{false, notChanged}, nil
+}
+
+func discardConfig(ctx context.Context, _ *proxy.Job, device *netconfig.Handle) (any, error) {
+	return answer(nil, device.DiscardHeld(ctx))
+}

@@ -1,0 +1,160 @@
+package net
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"goproxy/internal/jobs"
+	"goproxy/internal/salt/state"
+	"goproxy/netconfig"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// saltTime is how Salt's comments give a time, in UTC.
+const saltTime = "2006-01-02T15:04:05"
+
+// outcome is what came of loading a text.
+type outcome struct {
+	netconfig.Result
+	manner
+	dryRun  bool
+	comment string
+	text    string // what was loaded, if debug asks for it
+	failed  bool
+}
+
+// load takes a document to the device. In a dry run it only gets the diff.
+func load(ctx context.Context, job *proxy.Job, doc document, how manner) outcome {
+	o := outcome{manner: how, dryRun: job.DryRun()}
+	text := doc.String()
+	if how.debug {
+		o.text = text
+	}
+	if err := o.send(ctx, job, text); err != nil {
+		o.failed, o.comment = true, doc.locate(err).Error()
+	}
+	if o.failed || o.debug {
+		job.ConcealIn(text)
+	}
+	job.ConcealIn(o.Diff)
+	return o
+}
+
+func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
+	device, err := job.Device()
+	if err != nil {
+		return err
+	}
+	// A timer that ends at a given time is measured from when it is our turn.
+	if err := device.Lock(ctx); err != nil {
+		return err
+	}
+	change, held := o.change(text), device.HeldText()
+	job.ConcealIn(held) // it may be loaded too, and an error may quote it
+	switch {
+	case o.dryRun:
+		o.Result, err = device.Preview(ctx, change)
+		o.comment = "Configuration discarded."
+		return err
+	case o.hold:
+		o.Result, err = device.Hold(ctx, change)
+		return err
+	case !o.commitAt.IsZero():
+		if o.Result, err = device.Preview(ctx, change); err == nil && o.Diff != "" {
+			return o.schedule(job, change)
+		}
+	default:
+		o.Result, err = device.Apply(ctx, change)
+	}
+	if held != "" && device.HeldText() != "" {
+		job.Note("text that an earlier job loaded with commit: False is still waiting for net.commit or net.discard_config")
+	}
+	switch {
+	case o.Diff == "":
+		o.comment = "Already configured."
+	case o.CommitID != "":
+		o.comment = fmt.Sprintf("The commit ID is: %s.\nThis commit will be reverted at: %s, unless confirmed.\n"+
+			"To confirm the commit and avoid reverting, you can execute:\n\nsalt %s net.confirm_commit %[1]s",
+			o.CommitID, o.RevertAt.UTC().Format(saltTime), job.ID())
+		job.Note(fmt.Sprintf("to keep this change: goproxy call --device %s net.confirm_commit %s", job.ID(), o.CommitID))
+	}
+	return err
+}
+
+func (o *outcome) schedule(job *proxy.Job, change netconfig.Change) error {
+	commit, err := jobs.ScheduledOn(job.Config().StateDir, job.ID()).Add(jobs.NewCommit(job.NewID(), job.ID(), o.commitAt, change))
+	if err != nil {
+		return fmt.Errorf("the commit could not be scheduled: %w", err)
+	}
+	o.CommitID = commit.ID
+	o.comment = fmt.Sprintf("Changes discarded for now, and scheduled commit at: %s.\nThe commit ID is: %s.\n"+
+		"To discard this commit, you can execute: \n\nsalt %s net.cancel_commit %[2]s", commit.At.UTC().Format(saltTime), commit.ID, job.ID())
+	o.comment += "\n\nNo long-lived goproxy holds this device, and only one can make the commit."
+	return nil
+}
+
+// change returns a text as the change that the manner asks for.
+func (m manner) change(text string) netconfig.Change {
+	change := netconfig.Change{Text: text, Replace: m.replace, Base: m.base, AllowLockout: m.allowLockout}
+	if m.revert.isSet() {
+		start := m.commitAt
+		if start.IsZero() {
+			start = time.Now()
+		}
+		change.RevertAfter = max(m.revert.from(start), time.Second)
+	}
+	return change
+}
+
+// alreadyConfigured is as Salt has it: never true of text that waits for a commit.
+func (o outcome) alreadyConfigured() bool {
+	return !o.failed && o.Diff == "" && (o.dryRun || !o.hold)
+}
+
+// result returns the outcome as net.load_config does.
+func (o outcome) result() (any, error) {
+	result := value.NewDict(
+		"result", !o.failed, "comment", o.comment, "already_configured", o.alreadyConfigured(),
+		"loaded_config", o.text, "diff", o.Diff,
+	)
+	if o.CommitID != "" {
+		result.Set("commit_id", o.CommitID)
+	}
+	if o.failed {
+		return result, proxy.ErrFailed
+	}
+	return result, nil
+}
+
+// stateResult returns the outcome as the netconfig states do.
+func (o outcome) stateResult() state.Result {
+	result := state.Result{Outcome: state.Succeeded, Comment: o.comment}
+	changes := value.NewDict("diff", o.Diff)
+	if o.Diff != "" {
+		result.Comment += "\n\nConfiguration diff:\n\n" + o.Diff
+	}
+	if o.CommitID != "" {
+		changes.Set("commit_id", o.CommitID)
+	}
+	if o.debug {
+		changes.Set("loaded_config", o.text)
+	}
+	if o.text != "" {
+		result.Comment += "\n\nLoaded config:\n\n" + o.text
+	}
+	switch {
+	case o.failed:
+		result.Outcome = state.Failed
+		if o.Committed {
+			result.Changes = changes
+		}
+	case o.alreadyConfigured():
+	case o.dryRun:
+		result.Outcome = state.Pending
+	default:
+		result.Comment, result.Changes = "Configuration changed!\n"+o.comment, changes
+	}
+	return result
+}

@@ -1,0 +1,126 @@
+package netconfig
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"goproxy/drivers"
+)
+
+// MaxRevert is the longest commit timer.
+const MaxRevert = 24*time.Hour - time.Second
+
+// Change is config text, and how to load it.
+type Change struct {
+	Text string
+	// Replace makes Text the whole config. Otherwise it is merged in.
+	Replace bool
+	// Base, if set, is the [Handle.Digest] of the config that Text was derived
+	// from. On any other config the change is refused with [ErrMoved].
+	Base string
+	// RevertAfter, if set, has the device undo the change unless it is confirmed in time.
+	RevertAfter time.Duration
+	// AllowLockout permits a change that cuts us off, with no timer to undo it.
+	AllowLockout bool
+}
+
+// Result tells what a load found and did.
+type Result struct {
+	// Diff is the device's own. Empty means that nothing needs to change.
+	Diff string
+	// Committed is set once the change is in the running config, even if an
+	// error followed.
+	Committed bool
+	// CommitID and RevertAt are set for a commit under a timer.
+	CommitID string
+	RevertAt time.Time
+}
+
+// load is one or more changes that have been checked, and go into one session.
+type load struct {
+	Change // of the last; Replace, Base and AllowLockout stand for all
+	texts  [][]drivers.Command
+}
+
+// newLoad checks a change that follows some held text. Only the change's own
+// commands keep their line numbers. It contacts nothing.
+func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
+	if err := h.checkTimer(change.RevertAfter); err != nil {
+		return load{}, err
+	}
+	commands, err := split(h.syntax, change)
+	if err != nil {
+		return load{}, err
+	}
+	l := load{Change: change, texts: [][]drivers.Command{commands}}
+	for _, held := range slices.Backward(earlier) {
+		if l.Replace {
+			break // it wipes out what came before
+		}
+		if commands, err = split(h.syntax, held.change()); err != nil {
+			return load{}, fmt.Errorf("the text that was loaded with commit: False: %v", err) //nolint:errorlint // its line is not one of this change
+		}
+		for i := range commands {
+			commands[i].Line = 0
+		}
+		l.texts = slices.Insert(l.texts, 0, commands)
+		l.Replace, l.AllowLockout = held.Replace, l.AllowLockout || held.AllowLockout
+		if held.Base != "" {
+			l.Base = held.Base
+		}
+	}
+	return l, nil
+}
+
+func split(syntax drivers.Syntax, change Change) ([]drivers.Command, error) {
+	text := Clean(change.Text)
+	if at := findMask(text); at >= 0 {
+		return nil, &drivers.TextError{
+			Line:   1 + strings.Count(text[:at], "\n"),
+			Reason: "the line has a masked secret in it, not the secret itself; take the text from output made with --show-secrets",
+		}
+	}
+	commands, err := syntax.Split(text)
+	if err == nil && change.Replace && len(commands) == 0 {
+		err = errors.New("refusing to replace the config with nothing")
+	}
+	return commands, err
+}
+
+func (h *Handle) checkTimer(after time.Duration) error {
+	_, hasTimer := h.inspector.(drivers.Timer)
+	switch {
+	case after == 0:
+		return nil
+	case after < 0 || after > MaxRevert:
+		return fmt.Errorf("a commit timer must run for 1s to %s, not %s", MaxRevert, after.Round(time.Second))
+	case !hasTimer:
+		return errors.New("this device cannot undo a change by itself, so it cannot be put under a timer")
+	}
+	return nil
+}
+
+func (l load) candidate(session sessionName) drivers.Candidate {
+	return drivers.Candidate{Session: session.String(), Texts: l.texts, Replace: l.Replace}
+}
+
+// guarded reports whether the load must be kept from cutting us off.
+func (l load) guarded() bool { return l.RevertAfter == 0 && !l.AllowLockout }
+
+// Check finds the faults in a change that can be found without a device.
+func Check(syntax drivers.Syntax, change Change) error {
+	_, err := split(syntax, change)
+	return err
+}
+
+// Clean returns text as it is sent to a device: without byte order marks, and
+// with "\n" for every line ending.
+func Clean(text string) string {
+	if !strings.ContainsAny(text, "\r\ufeff") {
+		return text
+	}
+	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)
+}

@@ -1,0 +1,162 @@
+package netconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"goproxy/drivers"
+)
+
+// send commits the session, and reports whether the change is in the running config.
+func (c *commit) send(ctx context.Context) (applied bool, err error) {
+	entry := c.notes.Open
+	receipt, cause := c.request(ctx, entry)
+	if errors.Is(cause, drivers.ErrNotSent) {
+		return false, c.abandon(ctx, entry.Session, c.withdraw(notApplied(cause)))
+	}
+	ctx = context.WithoutCancel(ctx) // from here on, the truth matters more than stopping
+	if !receipt.Applied {
+		if receipt, err = c.settle(ctx); err != nil {
+			return false, c.unknown(cause, err, c.howToCheck())
+		}
+		if !receipt.Applied {
+			return false, c.withdraw(notApplied(cause))
+		}
+		c.note(fmt.Sprintf("the reply to a commit was lost (%v), but the device confirms the change", cause))
+	}
+	entry.After = receipt.After
+	err = c.finish(ctx, c.notes, receipt.Saved)
+	if receipt.Before != "" && receipt.Before != c.before {
+		err = errors.Join(err, c.overwrote(entry, receipt))
+	}
+	return true, err
+}
+
+func (c *commit) request(ctx context.Context, entry *entry) (drivers.Receipt, error) {
+	ctx, done := lingering(ctx)
+	defer done()
+	request := drivers.Commit{Session: entry.Session, Checkpoint: entry.Checkpoint, RevertAfter: c.load.RevertAfter}
+	receipt, err := c.writer.Commit(ctx, request)
+	if _, rejected := errors.AsType[*drivers.Rejection](err); !rejected || request.Checkpoint == "" || receipt.Checkpointed {
+		return receipt, err
+	}
+	// The device stopped before the commit, so this is no blind repeat.
+	c.note(fmt.Sprintf("net.rollback will not be able to undo this change: %v", err))
+	entry.Checkpoint, request.Checkpoint = "", ""
+	c.writeJournal(c.notes)
+	return c.writer.Commit(ctx, request)
+}
+
+// settle finds out what became of a commit that was not acknowledged. It aborts
+// the session if that is still pending, so that the commit cannot arrive late.
+func (c *commit) settle(ctx context.Context) (receipt drivers.Receipt, err error) {
+	session, aborted := c.session.String(), false
+	err = c.inquire(ctx, func(status drivers.Status, digest string) error {
+		switch stateOf(status, session) {
+		case drivers.Pending:
+			err := c.inspector.Discard(ctx, session)
+			if aborted = aborted || err == nil; err == nil {
+				err = errors.New("the session is still pending")
+			}
+			return err
+		case drivers.UnderTimer, drivers.Committed:
+			receipt = drivers.Receipt{Applied: true, After: digest}
+			return nil
+		}
+		if digest == c.before {
+			return nil
+		}
+		// The device has forgotten the session, and someone has changed its config.
+		probe := c.load.candidate(c.newSession())
+		preview, err := c.inspector.Preview(ctx, probe, false)
+		if err != nil {
+			return c.abandon(ctx, probe.Session, err)
+		}
+		if receipt.Applied = preview.Diff == ""; !receipt.Applied && !aborted {
+			return errors.New("the device has forgotten the session, and its config is neither the old nor the new")
+		}
+		return nil
+	})
+	return receipt, err
+}
+
+// inquire shows judge the device's status until judge can tell what happened,
+// for at least the time of one request.
+func (h *Handle) inquire(ctx context.Context, judge func(status drivers.Status, digest string) error) error {
+	const minTries, firstPause, longestPause = 3, 50 * time.Millisecond, 2 * time.Second
+	ask := func() error {
+		status, err := h.inspector.Status(ctx)
+		if err != nil {
+			return err
+		}
+		digest, err := h.digestAt(ctx, status)
+		if err != nil {
+			return err
+		}
+		return judge(status, digest)
+	}
+	deadline := time.Now().Add(h.options.Timeout)
+	for try, pause := 1, firstPause; ; try, pause = try+1, min(2*pause, longestPause) {
+		err := ask()
+		if err == nil || errors.Is(err, drivers.ErrLogin) || try >= minTries && time.Now().After(deadline) {
+			return err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// finish saves the journal's open change if that is due, and closes its entry.
+// An entry whose save fails stays open for the next job.
+func (h *Handle) finish(ctx context.Context, notes journal, saved bool) error {
+	if notes.Open.Save && !saved {
+		if err := h.save(ctx); err != nil {
+			h.writeJournal(journal{Open: notes.Open, Last: notes.Open})
+			return fmt.Errorf("%w: %w; the next run saves it", ErrNotSaved, err)
+		}
+	}
+	h.writeJournal(journal{Last: notes.Open})
+	return nil
+}
+
+// save may be repeated without harm, unlike a commit.
+func (h *Handle) save(ctx context.Context) error {
+	err := h.writer.Save(ctx)
+	if _, rejected := errors.AsType[*drivers.Rejection](err); err != nil && !rejected && !errors.Is(err, drivers.ErrLogin) {
+		err = h.writer.Save(ctx)
+	}
+	return err
+}
+
+// unknown gives up on a change. Its entry stays open, and the job changes
+// nothing more until the device has been asked again.
+func (h *Handle) unknown(cause, inquiry error, advice string) error {
+	h.surveyed = false
+	_ = h.lose(fmt.Errorf("not tried, since the device stopped answering: %w", inquiry))
+	return fmt.Errorf("%w: %v; and asking the device afterwards failed: %v. %s", ErrUnknown, cause, inquiry, advice) //nolint:errorlint // neither says what happened
+}
+
+func (c *commit) howToCheck() string {
+	if c.load.RevertAfter > 0 {
+		return fmt.Sprintf("If the change went in, the device undoes it after %s unless you run net.confirm_commit %s", c.load.RevertAfter, c.session.id)
+	}
+	return fmt.Sprintf("To check, repeat this as a dry run: an empty diff means that the change went in, and the next real run saves it. "+
+		"The session is '%s'", c.session)
+}
+
+func (c *commit) overwrote(entry *entry, receipt drivers.Receipt) error {
+	switch {
+	case c.load.RevertAfter > 0:
+		return fmt.Errorf("%w; net.cancel_commit %s brings that edit back", ErrOverwrote, c.session.id)
+	case receipt.Checkpointed:
+		return fmt.Errorf("%w; net.rollback brings that edit back from the checkpoint '%s', and then this change can be applied again", ErrOverwrote, entry.Checkpoint)
+	}
+	return ErrOverwrote
+}
+
+func notApplied(cause error) error {
+	return fmt.Errorf("the commit failed, and nothing was changed: %w", cause)
+}

@@ -1,0 +1,117 @@
+package netconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"goproxy/drivers"
+	"goproxy/internal/statedir"
+)
+
+// journal is what must outlive a process that changes a device. It holds no config.
+type journal struct {
+	// Open is a change that may have been sent, and was not seen through.
+	Open *entry `json:"open,omitempty"`
+	// Last is the latest change that went in.
+	Last *entry `json:"last,omitempty"`
+}
+
+// entry is one change.
+type entry struct {
+	// Session is empty for a rollback.
+	Session string `json:"session,omitempty"`
+	// Checkpoint keeps the config from before the change, if it is set.
+	Checkpoint string `json:"checkpoint,omitempty"`
+	// Before and After are the digests of that config and of the one that we
+	// left, or empty if they are not known.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	// Save is set unless the change is waiting for confirmation.
+	Save bool `json:"save,omitempty"`
+}
+
+// tookEffect reports whether a config with this digest may have the change in it.
+func (e *entry) tookEffect(digest string) bool {
+	if e.Session == "" {
+		return digest == e.Before
+	}
+	return digest != e.Before
+}
+
+const journalVersion = 1
+
+func openJournal(stateDir, address string) statedir.Record[journal] {
+	return statedir.Open[journal](stateDir, "journal", address, journalVersion)
+}
+
+// spareCheckpoint returns a name for the next checkpoint. Two names take turns,
+// so that a commit that fails leaves the last one's checkpoint alone.
+func (j journal) spareCheckpoint(installation string) string {
+	name := sessionPrefix + "-" + installation + "-"
+	if j.Last != nil && j.Last.Checkpoint == name+"a" {
+		return name + "b"
+	}
+	return name + "a"
+}
+
+func (h *Handle) readJournal() (journal, error) {
+	notes, _, err := h.journal.Read()
+	if errors.Is(err, statedir.ErrDamaged) {
+		h.note(fmt.Sprintf("%v, so net.rollback cannot undo the last change", err))
+		return journal{}, nil
+	}
+	return notes, err
+}
+
+// writeJournal is for when the device has acted, and failing would not undo that.
+func (h *Handle) writeJournal(notes journal) {
+	if err := h.journal.Write(notes); err != nil {
+		h.note(fmt.Sprintf("the journal could not be brought up to date: %v", err))
+	}
+}
+
+// recover sees through the change that an earlier job left open, if there is
+// one. It must see status before any session is swept.
+func (h *Handle) recover(ctx context.Context, status drivers.Status) error {
+	notes, err := h.readJournal()
+	if err != nil || notes.Open == nil {
+		return err
+	}
+	open, state := notes.Open, stateOf(status, notes.Open.Session)
+	_, timerRuns := timerOf(status)
+	switch {
+	case state == drivers.Pending && h.inspector.Discard(ctx, open.Session) == nil:
+		h.writeJournal(journal{Last: notes.Last})
+		return nil
+	case state == drivers.Pending:
+		return fmt.Errorf("%w of an earlier commit: its session '%s' is pending, and could not be aborted", ErrUnknown, open.Session)
+	case state == drivers.UnderTimer:
+		open.Save = false
+		h.writeJournal(journal{Last: open})
+		return nil
+	case timerRuns: // a save now would keep someone's unconfirmed change
+		return nil
+	}
+	digest, err := h.digestAt(ctx, status)
+	switch {
+	case err != nil:
+		return err
+	case !open.tookEffect(digest):
+		h.writeJournal(journal{Last: notes.Last})
+		return nil
+	case open.Session != "" && state != drivers.Committed:
+		open.Checkpoint = "" // the config has changed, but perhaps not by our hand
+	}
+	if open.Save && h.writer == nil {
+		h.note("an earlier change may not have been saved; the next real run saves it")
+		return nil
+	}
+	if open.Save {
+		h.note("an earlier change was cut short, so the running config is saved now")
+	}
+	if err := h.finish(ctx, notes, false); err != nil {
+		h.note(err.Error()) // failing here would keep out the change that cures it
+	}
+	return nil
+}

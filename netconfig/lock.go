@@ -1,0 +1,130 @@
+package netconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// lockPoll is how often a lock that another process holds is tried.
+const lockPoll = 5 * time.Millisecond
+
+// deviceLock admits one job at a time. The kernel releases it when a process dies.
+type deviceLock struct {
+	turn    chan struct{} // full while a job of this process has the lock or is next
+	name    string        // of its files
+	options Options
+}
+
+func newDeviceLock(address string, options Options) *deviceLock {
+	return &deviceLock{turn: make(chan struct{}, 1), name: url.QueryEscape(address), options: options}
+}
+
+// acquire waits for the lock, and returns what releases it.
+func (l *deviceLock) acquire(ctx context.Context) (release func(), err error) {
+	wait := l.options.QueueTimeout
+	ctx, cancel := context.WithTimeoutCause(ctx, wait,
+		fmt.Errorf("%w: another goproxy job on this host still has it after %s (optional_args:lock_timeout)", ErrBusy, wait))
+	defer cancel()
+	select {
+	case l.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+
+	var files []*flock.Flock
+	releaseAll := func() {
+		for _, file := range files {
+			_ = file.Close() // the lock goes with the descriptor
+		}
+		<-l.turn
+	}
+	for _, dir := range l.dirs() {
+		file, err := lockFairly(ctx, filepath.Join(dir, l.name))
+		if err != nil {
+			releaseAll()
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return releaseAll, nil
+}
+
+// dirs returns the folders to lock in. The installation's own is what entitles
+// us to sweep its sessions, since a service may not see the same /tmp as a shell.
+func (l *deviceLock) dirs() []string {
+	own := filepath.Join(l.options.StateDir, "locks")
+	if shared := l.options.LockDir; shared != "" && shared != own && share(shared, l.name) == nil {
+		return []string{shared, own}
+	}
+	return []string{own}
+}
+
+// share makes a folder and a device's lock files such that every user can lock them.
+func share(dir, name string) error {
+	if os.Mkdir(dir, 0o700) == nil {
+		if err := os.Chmod(dir, 0o777|fs.ModeSticky); err != nil {
+			return err
+		}
+	}
+	for _, suffix := range []string{queueSuffix, lockSuffix} {
+		path := filepath.Join(dir, name+suffix)
+		file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE|os.O_EXCL, 0o444)
+		if err == nil {
+			err = errors.Join(file.Chmod(0o444), file.Close())
+		} else if errors.Is(err, fs.ErrExist) {
+			if file, err = os.OpenFile(path, openLock, 0); err == nil {
+				err = file.Close()
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const (
+	queueSuffix = ".queue"
+	lockSuffix  = ".lock"
+	// openLock suits a folder that others can write to: it neither follows a link nor waits on a pipe.
+	openLock = os.O_RDONLY | syscall.O_NOFOLLOW | syscall.O_NONBLOCK
+)
+
+// lockFairly takes a lock through a turnstile, which whoever is next holds. So a
+// busy process cannot take the lock straight back while another waits.
+func lockFairly(ctx context.Context, path string) (*flock.Flock, error) {
+	turnstile, err := lockFile(ctx, path+queueSuffix)
+	if err != nil {
+		return nil, err
+	}
+	defer turnstile.Close()
+	return lockFile(ctx, path+lockSuffix)
+}
+
+func lockFile(ctx context.Context, path string) (*flock.Flock, error) {
+	flags := openLock
+	// Linux refuses O_CREATE on another user's file in a shared folder.
+	if _, err := os.Lstat(path); err != nil {
+		flags |= os.O_CREATE
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return nil, fmt.Errorf("locking the device: %w", err)
+		}
+	}
+	file := flock.New(path, flock.SetFlag(flags))
+	if locked, err := file.TryLockContext(ctx, lockPoll); !locked {
+		if cause := context.Cause(ctx); cause != nil {
+			return nil, cause
+		}
+		return nil, fmt.Errorf("locking the device: %w", err)
+	}
+	return file, nil
+}

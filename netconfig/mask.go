@@ -1,0 +1,180 @@
+package netconfig
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"goproxy/drivers"
+)
+
+const (
+	maskPrefix = "<masked:"
+	maskDigits = 6
+	// shortSecret is the length below which a known secret is masked only as a
+	// whole word, since it may well be part of a harmless one.
+	shortSecret = 8
+)
+
+// Masker hides secrets in text that is about to be shown or stored. Each becomes
+// a tag such as <masked:3fa91c>, so a secret that has changed still looks changed.
+// It is not safe for concurrent use.
+type Masker struct {
+	// Syntax finds secrets by their place in a config line. It may be nil.
+	Syntax drivers.Syntax
+	// Key returns what the tags are keyed with, so that they cannot be used to
+	// try passwords. It is called only when there is something to mask.
+	Key func() []byte
+
+	known   map[string]bool
+	unread  []string                  // configs that have not been searched yet
+	phrases map[string][]drivers.Span // lines of config, and the secrets in each
+}
+
+// Conceal makes a text a secret wherever it stands.
+func (m *Masker) Conceal(secret string) {
+	if m.known == nil {
+		m.known = map[string]bool{}
+	}
+	// A diff puts marks between the lines, and a message escapes them.
+	for line := range strings.Lines(secret) {
+		if line = strings.TrimSpace(line); strings.ContainsFunc(line, isWordRune) || len(line) >= shortSecret/2 {
+			m.known[line], m.known[escaped(line)] = true, true
+		}
+	}
+}
+
+// AddConfig declares a text to be config, or a diff. The secrets in its lines
+// are masked wherever those lines are repeated. Other text is never searched by
+// syntax, since a sentence may have "password" in it too.
+func (m *Masker) AddConfig(text string) {
+	if text != "" {
+		m.unread = append(m.unread, text)
+	}
+}
+
+// Mask returns text with its secrets hidden.
+func (m *Masker) Mask(text string) string {
+	m.readConfigs()
+	var secrets []drivers.Span
+	for phrase, spans := range m.phrases {
+		for at := range occurrences(text, phrase) {
+			for _, span := range spans {
+				secrets = append(secrets, drivers.Span{Start: at + span.Start, End: at + span.End})
+			}
+		}
+	}
+	for secret := range m.known {
+		for at := range occurrences(text, secret) {
+			if span := (drivers.Span{Start: at, End: at + len(secret)}); len(secret) >= shortSecret || isWholeWord(text, span) {
+				secrets = append(secrets, span)
+			}
+		}
+	}
+	if len(secrets) == 0 {
+		return text
+	}
+	slices.SortFunc(secrets, func(a, b drivers.Span) int { return cmp.Compare(a.Start, b.Start) })
+	var masked strings.Builder
+	done := 0
+	for i := 0; i < len(secrets); {
+		span := secrets[i]
+		for i++; i < len(secrets) && secrets[i].Start < span.End; i++ {
+			span.End = max(span.End, secrets[i].End)
+		}
+		masked.WriteString(text[done:span.Start])
+		masked.WriteString(m.Tag(text[span.Start:span.End]))
+		done = span.End
+	}
+	return masked.String() + text[done:]
+}
+
+// Tag returns what stands for a secret.
+func (m *Masker) Tag(secret string) string {
+	if findMask(secret) == 0 {
+		return secret
+	}
+	mac := hmac.New(sha256.New, m.Key())
+	mac.Write([]byte(secret))
+	return maskPrefix + hex.EncodeToString(mac.Sum(nil))[:maskDigits] + ">"
+}
+
+func (m *Masker) readConfigs() {
+	for _, config := range m.unread {
+		inKey := false
+		for line := range strings.Lines(Clean(config)) {
+			switch line = strings.TrimSpace(strings.TrimLeft(line, "+-")); {
+			case strings.Contains(line, "PRIVATE KEY"):
+				inKey = strings.Contains(line, "BEGIN")
+			case inKey:
+				m.Conceal(line)
+			case m.Syntax != nil:
+				m.readLine(line)
+			}
+		}
+	}
+	m.unread = nil
+}
+
+func (m *Masker) readLine(line string) {
+	spans := m.Syntax.Secrets(line)
+	if len(spans) == 0 {
+		return
+	}
+	if m.phrases == nil {
+		m.phrases = map[string][]drivers.Span{}
+	}
+	m.phrases[line], m.phrases[escaped(line)] = spans, m.Syntax.Secrets(escaped(line))
+	// A device's reason for rejecting a line quotes the word that it stopped at.
+	for _, span := range spans {
+		for word := range strings.FieldsSeq(line[span.Start:span.End]) {
+			m.phrases[": '"+word+"'"] = []drivers.Span{{Start: len(": '"), End: len(": '") + len(word)}}
+		}
+	}
+}
+
+// escaped returns a line as a message quotes it.
+func escaped(line string) string {
+	quoted := strconv.Quote(line)
+	return quoted[1 : len(quoted)-1]
+}
+
+// occurrences yields each place where text has part, which is not empty.
+func occurrences(text, part string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for from := 0; ; from += len(part) {
+			at := strings.Index(text[from:], part)
+			if from += at; at < 0 || !yield(from) {
+				return
+			}
+		}
+	}
+}
+
+func isWholeWord(text string, span drivers.Span) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:span.Start])
+	after, _ := utf8.DecodeRuneInString(text[span.End:])
+	return !isWordRune(before) && !isWordRune(after)
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// IsMasked reports whether a text has a tag in place of a secret.
+func IsMasked(text string) bool { return findMask(text) >= 0 }
+
+// findMask returns where text has its first tag, or -1.
+func findMask(text string) int {
+	for at := range occurrences(text, maskPrefix) {
+		if end := at + len(maskPrefix) + maskDigits; end < len(text) && text[end] == '>' {
+			return at
+		}
+	}
+	return -1
+}

@@ -1,0 +1,137 @@
+package netconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+)
+
+// Preview returns what Apply would change, and changes nothing. It refuses what
+// Apply would refuse on account of the text.
+func (h *Handle) Preview(ctx context.Context, change Change) (Result, error) {
+	l, err := h.newLoad(nil, change)
+	if err != nil {
+		return Result{}, err
+	}
+	return h.preview(ctx, l)
+}
+
+func (h *Handle) preview(ctx context.Context, l load) (Result, error) {
+	if err := h.survey(ctx); err != nil {
+		return Result{}, err
+	}
+	// Reading two whole configs is dear, so a merge does it only once its diff calls for it.
+	withConfigs := l.Replace && l.guarded()
+	preview, err := h.calmPreview(ctx, l, withConfigs)
+	if err != nil || !h.needsGuard(l, preview.Diff) {
+		return Result{Diff: preview.Diff}, err
+	}
+	if !withConfigs {
+		if preview, err = h.calmPreview(ctx, l, true); err != nil {
+			return Result{}, err
+		}
+	}
+	return Result{Diff: preview.Diff}, h.guard(preview.Configs)
+}
+
+// calmPreview gets a diff during which nobody else changed the config.
+func (h *Handle) calmPreview(ctx context.Context, l load, withConfigs bool) (preview drivers.Preview, err error) {
+	var moves moves
+	err = h.patiently(ctx, func() (err error) {
+		candidate := l.candidate(h.newSession())
+		lingerCtx, done := lingering(ctx)
+		defer done()
+		if preview, err = h.inspector.Preview(lingerCtx, candidate, withConfigs); err != nil {
+			return h.failedLoad(ctx, candidate.Session, err)
+		}
+		if preview.Disturbed {
+			preview = drivers.Preview{}
+			return moves.add()
+		}
+		return nil
+	})
+	return preview, err
+}
+
+func (h *Handle) needsGuard(l load, diff string) bool {
+	return diff != "" && l.guarded() && (l.Replace || !h.syntax.OnlyAdds(diff))
+}
+
+func (h *Handle) guard(configs drivers.Configs) error {
+	if lost := h.syntax.Lockout(configs, h.inspector.Access()); lost != "" {
+		return &LockoutError{Lost: lost}
+	}
+	return nil
+}
+
+// failedLoad clears up after a load that failed, and returns the error to report.
+func (h *Handle) failedLoad(ctx context.Context, session string, cause error) error {
+	cause = h.abandon(ctx, session, cause)
+	rejection, rejected := errors.AsType[*drivers.Rejection](cause)
+	if !rejected || !strings.HasSuffix(rejection.Command.Text, session) {
+		return cause
+	}
+	// The session was not opened, as when the device has too many.
+	status, err := h.inspector.Status(ctx)
+	if err != nil {
+		return cause
+	}
+	var pending []string
+	for _, s := range status.Sessions {
+		if s.State == drivers.Pending {
+			pending = append(pending, s.Name)
+		}
+	}
+	if len(pending) == 0 {
+		return cause
+	}
+	cause = fmt.Errorf("%w (pending: %s)", cause, strings.Join(pending, ", "))
+	if slices.ContainsFunc(status.Sessions, h.willPass) {
+		h.sweep(ctx, &status, "")
+		return passing{cause}
+	}
+	return cause
+}
+
+// willPass reports whether a session is another goproxy's, which ends by itself or is swept.
+func (h *Handle) willPass(s drivers.Session) bool {
+	name, byGoproxy := parseSession(s.Name)
+	return byGoproxy && s.State == drivers.Pending && name.installation != h.options.Installation
+}
+
+// abandon discards a session that a failure may have left, also when the job has
+// been cancelled, and returns the failure.
+func (h *Handle) abandon(ctx context.Context, session string, cause error) error {
+	err := h.discard(ctx, session, cause)
+	if _, answered := errors.AsType[*drivers.Rejection](err); err != nil && !answered {
+		h.surveyed = false // whoever reaches the device next sweeps it
+		if _, isPassing := errors.AsType[passing](cause); !isPassing {
+			return h.lose(cause)
+		}
+	}
+	return cause
+}
+
+func (h *Handle) discard(ctx context.Context, session string, cause error) error {
+	if errors.Is(cause, drivers.ErrLogin) {
+		return cause // asking again could lock the account
+	}
+	return h.inspector.Discard(context.WithoutCancel(ctx), session)
+}
+
+// moves counts how often others have changed the config under one load.
+type moves int
+
+// maxMoves is far more than other goproxies cause, since they make way for each other.
+const maxMoves = 20
+
+func (m *moves) add() error {
+	if *m++; *m > maxMoves {
+		return fmt.Errorf("%w during each of %d attempts; nothing was changed", ErrMoved, maxMoves)
+	}
+	return passing{ErrMoved}
+}

@@ -1,0 +1,88 @@
+package netconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"goproxy/drivers"
+)
+
+// Rollback brings back and saves the running config from before our last commit.
+// If others may have changed the config since, it refuses with [ErrMoved] unless
+// it is forced. Doing it again changes nothing.
+func (h *Handle) Rollback(ctx context.Context, force bool) error {
+	if h.writer == nil {
+		return ErrReadOnly
+	}
+	restorer, ok := h.writer.(drivers.Restorer)
+	if !ok {
+		return errors.New("this device keeps no checkpoints to roll back to")
+	}
+	if err := h.survey(ctx); err != nil {
+		return err
+	}
+	notes, err := h.readJournal()
+	if err != nil {
+		return err
+	}
+	last := notes.Last
+	if last == nil || last.Checkpoint == "" {
+		return errors.New("there is no commit of ours with a checkpoint to roll back to")
+	}
+	var present string
+	err = h.patiently(ctx, func() error {
+		status, err := h.clearance(ctx, "")
+		if err == nil {
+			present, err = h.digestAt(ctx, status)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case present == last.Before:
+		h.note("the running config is already the one from before our last commit")
+		return nil
+	case last.After == "" && !force:
+		return fmt.Errorf("our last commit was cut short, so it may be that %w since; to roll back all the same, give force=True", ErrMoved)
+	case present != last.After && !force:
+		return fmt.Errorf("%w since our last commit, and a rollback would undo that too; to go ahead, give force=True", ErrMoved)
+	}
+
+	earlier := notes
+	notes.Open = &entry{Checkpoint: last.Checkpoint, Before: last.Before, After: last.Before, Save: true}
+	if err := h.journal.Write(notes); err != nil {
+		return fmt.Errorf("nothing was changed, since the rollback could not be recorded: %w", err)
+	}
+	return h.restore(ctx, restorer, earlier, notes, present)
+}
+
+// restore carries out the journal's open rollback, on a config whose digest is present.
+func (h *Handle) restore(ctx context.Context, restorer drivers.Restorer, earlier, notes journal, present string) error {
+	lingerCtx, done := lingering(ctx)
+	defer done()
+	receipt, cause := restorer.Restore(lingerCtx, notes.Open.Checkpoint)
+	ctx = context.WithoutCancel(ctx)
+	_, rejected := errors.AsType[*drivers.Rejection](cause)
+	if !receipt.Applied && (rejected || errors.Is(cause, drivers.ErrNotSent)) {
+		h.writeJournal(earlier)
+		return fmt.Errorf("the rollback failed, and nothing was changed: %w", cause)
+	}
+	if !receipt.Applied {
+		err := h.inquire(ctx, func(_ drivers.Status, digest string) error {
+			receipt.After = digest
+			return nil
+		})
+		if err != nil {
+			return h.unknown(cause, err, "To check, run net.rollback again, which does no harm")
+		}
+		if receipt.After == present { // the entry stays open, in case the request arrives late
+			return fmt.Errorf("the rollback failed, and so far nothing has changed: %w", cause)
+		}
+	}
+	if receipt.After != "" && receipt.After != notes.Open.Before {
+		h.note("after the rollback, the config's digest is not the one from before our last commit; look the config over")
+	}
+	return h.finish(ctx, notes, receipt.Saved)
+}

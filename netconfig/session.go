@@ -1,0 +1,62 @@
+package netconfig
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// sessionName is what we say in the name of a session, since a device records
+// neither who opened one nor when: goproxy-INSTALLATION-ID-LEASE.
+type sessionName struct {
+	installation string
+	// id is when it was opened, to the microsecond, in the form of Salt's job ids.
+	// It is also the id of a commit under a timer.
+	id string
+	// lease is how long its owner may need it.
+	lease time.Duration
+}
+
+const (
+	sessionPrefix = "goproxy"
+	idLayout      = "20060102150405.000000"
+	// leaseRequests is the most requests that are made on one session.
+	leaseRequests = 4
+)
+
+// NewID returns a time in the form of Salt's job ids, which commit ids share.
+func NewID(t time.Time) string {
+	return strings.Replace(t.UTC().Format(idLayout), ".", "", 1)
+}
+
+// newSession names a session. The device's lock keeps two from getting one name.
+func (h *Handle) newSession() sessionName {
+	lease := (leaseRequests*h.options.Timeout + time.Second).Truncate(time.Second)
+	return sessionName{installation: h.options.Installation, id: NewID(time.Now()), lease: lease}
+}
+
+func (s sessionName) String() string {
+	return fmt.Sprintf("%s-%s-%s-%d", sessionPrefix, s.installation, s.id, s.lease/time.Second)
+}
+
+// parseSession reads the name of a session, and reports whether a goproxy opened it.
+func parseSession(name string) (sessionName, bool) {
+	fields := strings.Split(name, "-")
+	if len(fields) != 4 || fields[0] != sessionPrefix {
+		return sessionName{}, false
+	}
+	seconds, err := strconv.ParseUint(fields[3], 10, 16)
+	s := sessionName{installation: fields[1], id: fields[2], lease: time.Duration(seconds) * time.Second}
+	return s, err == nil && !s.opened().IsZero()
+}
+
+// opened returns the time in the id, by its owner's clock, or else the zero time.
+func (s sessionName) opened() time.Time {
+	const fraction = len("000000")
+	if len(s.id) != len(idLayout)-1 {
+		return time.Time{}
+	}
+	t, _ := time.Parse(idLayout, s.id[:len(s.id)-fraction]+"."+s.id[len(s.id)-fraction:])
+	return t
+}

@@ -1,0 +1,93 @@
+package netconfig
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"goproxy/drivers"
+)
+
+// survey takes the lock and, once in a job, clears up after earlier ones.
+func (h *Handle) survey(ctx context.Context) error {
+	if err := h.acquire(ctx); err != nil {
+		return err
+	}
+	if h.surveyed && (h.recovered || h.writer == nil) {
+		return nil
+	}
+	status, err := h.look(ctx)
+	if timer, running := timerOf(status); running {
+		h.note("the running config is not final: " + (&SessionError{timer}).Error())
+	}
+	return err
+}
+
+// look returns the device's status, once it has cleared up after earlier jobs.
+func (h *Handle) look(ctx context.Context) (drivers.Status, error) {
+	status, err := h.inspector.Status(ctx)
+	if err != nil {
+		return status, h.lose(err)
+	}
+	if err := h.recover(ctx, status); err != nil {
+		return status, err
+	}
+	h.sweep(ctx, &status, "")
+	h.surveyed, h.recovered = true, h.writer != nil
+	return status, nil
+}
+
+// sweep discards the pending sessions that nobody will commit, other than keep,
+// and takes them out of status. We hold the lock, so our installation's are
+// leftovers. Discarding one too early would only make its commit fail.
+func (h *Handle) sweep(ctx context.Context, status *drivers.Status, keep string) {
+	status.Sessions = slices.DeleteFunc(status.Sessions, func(s drivers.Session) bool {
+		return s.Name != keep && h.isAbandoned(s) && h.inspector.Discard(ctx, s.Name) == nil
+	})
+}
+
+func (h *Handle) isAbandoned(s drivers.Session) bool {
+	name, byGoproxy := parseSession(s.Name)
+	if !byGoproxy || s.State != drivers.Pending {
+		return false
+	}
+	// Our own watch counts too, in case its owner's clock is ahead.
+	return name.installation == h.options.Installation || max(time.Since(name.opened()), h.knownFor(s.Name)) > name.lease
+}
+
+// knownFor returns how long this job has known of a session.
+func (h *Handle) knownFor(session string) time.Duration {
+	if h.met == nil {
+		h.met = map[string]time.Time{}
+	}
+	if h.met[session].IsZero() {
+		h.met[session] = time.Now()
+	}
+	return time.Since(h.met[session])
+}
+
+func timerOf(status drivers.Status) (drivers.Session, bool) {
+	i := slices.IndexFunc(status.Sessions, func(s drivers.Session) bool { return s.State == drivers.UnderTimer })
+	if i < 0 {
+		return drivers.Session{}, false
+	}
+	return status.Sessions[i], true
+}
+
+// stateOf returns the state of a session, or 0 if the device does not list it.
+func stateOf(status drivers.Status, session string) drivers.SessionState {
+	for _, s := range status.Sessions {
+		if s.Name == session {
+			return s.State
+		}
+	}
+	return 0
+}
+
+// digestAt returns the digest of a status that was just read.
+func (h *Handle) digestAt(ctx context.Context, status drivers.Status) (string, error) {
+	if status.Digest != "" {
+		return status.Digest, nil
+	}
+	return h.inspector.Digest(ctx)
+}

@@ -1,0 +1,119 @@
+package netconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"goproxy/drivers"
+)
+
+// Confirm keeps the commit that is under a timer, and saves it. It does so over a
+// new connection, which proves that the change has not cut us off.
+func (h *Handle) Confirm(ctx context.Context, commitID string) error {
+	timed, err := h.findTimed(ctx, commitID)
+	if err != nil || timed.State == drivers.Committed {
+		return err // or else confirmed before, and saved by the survey if that was cut short
+	}
+	notes, err := h.readJournal()
+	if err != nil {
+		return err
+	}
+	notes.Open = &entry{Session: timed.Name}
+	if notes.Last != nil && notes.Last.Session == timed.Name {
+		*notes.Open = *notes.Last
+	}
+	notes.Open.Save = true
+	if err := h.journal.Write(notes); err != nil {
+		return fmt.Errorf("nothing was confirmed, since that could not be recorded: %w", err)
+	}
+
+	lingerCtx, done := lingering(ctx)
+	defer done()
+	receipt, cause := timed.timer.Confirm(lingerCtx, timed.Name)
+	ctx = context.WithoutCancel(ctx)
+	if receipt.Applied {
+		return h.finish(ctx, notes, receipt.Saved)
+	}
+	var state drivers.SessionState
+	err = h.inquire(ctx, func(status drivers.Status, digest string) error {
+		if state = stateOf(status, timed.Name); state == 0 && digest == timed.digest {
+			state = drivers.Committed // no longer listed, but not undone either
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return h.unknown(cause, err, "To check, run net.confirm_commit again")
+	case state == drivers.Committed:
+		return h.finish(ctx, notes, false)
+	case state == drivers.UnderTimer: // the entry stays open, in case the request arrives late
+		return fmt.Errorf("the commit is not confirmed, and its timer runs on: %w", cause)
+	}
+	h.writeJournal(journal{Last: notes.Last})
+	return fmt.Errorf("the commit is not confirmed, and the device has undone it: %w", cause)
+}
+
+// Revert undoes the commit that is under a timer, without waiting for the timer.
+func (h *Handle) Revert(ctx context.Context, commitID string) error {
+	timed, err := h.findTimed(ctx, commitID)
+	if err != nil {
+		return err
+	}
+	if timed.State != drivers.UnderTimer {
+		return fmt.Errorf("%w: it has been confirmed, and only net.rollback can undo it", ErrNoCommit)
+	}
+	lingerCtx, done := lingering(ctx)
+	defer done()
+	cause := timed.timer.Revert(lingerCtx, timed.Name)
+	if cause == nil {
+		return nil
+	}
+	var state drivers.SessionState
+	err = h.inquire(context.WithoutCancel(ctx), func(status drivers.Status, _ string) error {
+		state = stateOf(status, timed.Name)
+		return nil
+	})
+	switch {
+	case err != nil:
+		return h.unknown(cause, err, "Either way, the device undoes the change when its timer ends")
+	case state != 0:
+		return fmt.Errorf("the commit is not undone: %w", cause)
+	}
+	return nil
+}
+
+// timedCommit is a commit that is or was under a timer.
+type timedCommit struct {
+	drivers.Session
+	timer  drivers.Timer
+	digest string // of the config with the commit in it
+}
+
+// findTimed finds a commit by the id in its session's name, so any goproxy can.
+func (h *Handle) findTimed(ctx context.Context, commitID string) (timedCommit, error) {
+	if h.writer == nil {
+		return timedCommit{}, ErrReadOnly
+	}
+	timer, ok := h.writer.(drivers.Timer)
+	if !ok {
+		return timedCommit{}, ErrNoCommit
+	}
+	if err := errors.Join(h.acquire(ctx), h.writer.Close()); err != nil {
+		return timedCommit{}, err
+	}
+	status, err := h.look(ctx)
+	if err != nil {
+		return timedCommit{}, err
+	}
+	for _, s := range status.Sessions {
+		if name, ok := parseSession(s.Name); ok && name.id == commitID && s.State != drivers.Pending {
+			digest, err := h.digestAt(ctx, status)
+			return timedCommit{Session: s, timer: timer, digest: digest}, err
+		}
+	}
+	if other, running := timerOf(status); running {
+		return timedCommit{}, fmt.Errorf("%w, but %w", ErrNoCommit, &SessionError{other})
+	}
+	return timedCommit{}, fmt.Errorf("%w; if its timer has run out, the device has undone it", ErrNoCommit)
+}

@@ -1,0 +1,95 @@
+package netconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"goproxy/drivers"
+)
+
+// strangerPatience is how long a job waits for a session that no goproxy opened.
+// NAPALM waits as long, which outlasts another tool's load.
+const strangerPatience = 10 * time.Second
+
+// clearance returns the device's status, and an error unless the session own,
+// which may be "", could be committed now.
+func (h *Handle) clearance(ctx context.Context, own string) (drivers.Status, error) {
+	status, err := h.inspector.Status(ctx)
+	if err != nil {
+		return status, err
+	}
+	h.sweep(ctx, &status, own)
+	if timer, running := timerOf(status); running {
+		return status, &SessionError{timer}
+	}
+	for _, s := range status.Sessions {
+		_, byGoproxy := parseSession(s.Name)
+		switch {
+		case s.State != drivers.Pending || s.Name == own:
+		case byGoproxy && !h.isAbandoned(s):
+			err = passing{fmt.Errorf("another goproxy has the session '%s' open", s.Name)}
+		case h.options.IgnoreSessions:
+		case h.knownFor(s.Name) < min(strangerPatience, h.options.Timeout):
+			err = passing{&SessionError{s}}
+		default:
+			return status, &SessionError{s}
+		}
+	}
+	return status, err
+}
+
+// passing is a hindrance that is worth waiting for.
+type passing struct{ error }
+
+func (p passing) Unwrap() error { return p.error }
+
+// patiently repeats attempt for as long as it fails on something [passing].
+func (h *Handle) patiently(ctx context.Context, attempt func() error) error {
+	const firstPause, longestPause = 10 * time.Millisecond, time.Second
+	deadline := time.Now().Add(h.options.QueueTimeout)
+	err := attempt()
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		hindrance, ok := errors.AsType[passing](err)
+		if !ok {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%w: after %s (optional_args:lock_timeout), %w", ErrBusy, h.options.QueueTimeout, hindrance.error)
+		}
+		// At random, or two goproxies would keep making way for each other.
+		if err := sleep(ctx, pause/2+rand.N(pause)); err != nil {
+			return fmt.Errorf("%w while waiting: %w", err, hindrance.error)
+		}
+		err = attempt()
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// grace is how long a request may go on once its job is cancelled. Cutting it
+// off would not stop the device, only keep us from hearing what it did.
+const grace = 3 * time.Second
+
+// lingering returns a context that ends [grace] after ctx does.
+func lingering(ctx context.Context) (context.Context, func()) {
+	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		if sleep(later, grace) == nil {
+			cancel(context.Cause(ctx))
+		}
+	})
+	return later, func() {
+		stop()
+		cancel(nil)
+	}
+}

@@ -1,0 +1,53 @@
+package proxy
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"os"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/statedir"
+)
+
+const installationVersion = 1
+
+// seed returns the random text that a state folder was given at its first use.
+func (h *Host) seed(stateDir string) (string, error) {
+	if seed, ok := h.seeds.Load(stateDir); ok {
+		return seed.(string), nil
+	}
+	record := statedir.Open[string](stateDir, "", "installation", installationVersion)
+	seed, found, err := record.Read()
+	if errors.Is(err, statedir.ErrDamaged) {
+		// Our leftover sessions then pass for another goproxy's, and are swept later.
+		err = record.Delete()
+	}
+	if err == nil && !found {
+		seed, err = record.Create(rand.Text())
+	}
+	if err != nil {
+		return "", err
+	}
+	h.seeds.Store(stateDir, seed)
+	return seed, nil
+}
+
+// installationID names a state folder on this host. The host's name is part of
+// it because a copied or shared folder does not share the device locks.
+func installationID(seed string) string {
+	hostname, _ := os.Hostname()
+	sum := sha256.Sum256([]byte(seed + hostname))
+	return hex.EncodeToString(sum[:4])
+}
+
+// maskKey returns the key of the tags that stand for secrets. It stays the same
+// from run to run, unless the state folder cannot be written.
+func (h *Host) maskKey(cfg *config.Config) []byte {
+	seed, err := h.seed(cfg.StateDir)
+	if err != nil {
+		seed = h.spareSeed
+	}
+	return []byte("mask " + seed)
+}

@@ -1,0 +1,139 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"goproxy/value"
+)
+
+// minPassword is the length from which a login's password is masked wherever it
+// stands. Masking a shorter one, such as "admin", would give it away.
+const minPassword = 8
+
+// Conceal has a text masked wherever the job's output repeats it. Templates and
+// functions go on seeing it as it is.
+func (j *Job) Conceal(secret string) { j.masker.Conceal(secret) }
+
+// ConcealIn has the secrets in some config text, or a diff, masked wherever the
+// job's output repeats their lines.
+func (j *Job) ConcealIn(config string) { j.masker.AddConfig(config) }
+
+// Log writes a message to the process's log, masked.
+func (j *Job) Log(ctx context.Context, level slog.Level, message string) {
+	if slog.Default().Enabled(ctx, level) {
+		slog.Log(ctx, level, j.masker.Mask(message), "device", j.ID(), "jid", j.jid)
+	}
+}
+
+func (j *Job) concealLogin(l login) {
+	for _, password := range []string{l.Password, firstText(l.Options, "enable_password")} {
+		if len(password) >= minPassword && password != l.Username {
+			j.Conceal(password)
+		}
+	}
+}
+
+// mask returns a result as it is shown to whoever asked for it.
+func (j *Job) mask(result Result) Result {
+	masked := j.maskMessages(result)
+	if j.Table().functions[result.Function].Masked {
+		masked = j.maskValue(masked, func(_ string, text string) string { return j.masker.Mask(text) })
+	}
+	return masked
+}
+
+// maskAll returns a result as it may be stored. Since nobody knows who will read
+// it, whatever looks like a secret is masked, in the arguments too.
+func (j *Job) maskAll(result Result) Result {
+	suspicious := func(key, text string) string {
+		if isSecretKey(key) && text != "" {
+			return j.masker.Tag(text)
+		}
+		j.masker.AddConfig(text)
+		return j.masker.Mask(text)
+	}
+	args := j.maskValue(Result{Value: value.NewList(value.Tuple(result.Args.Positional), result.Args.Keywords)}, suspicious)
+	result.Args = value.Args{}
+	if both, ok := args.Value.(*value.List); ok {
+		positional, _ := value.Items(both.Items[0])
+		result.Args = value.Args{Positional: positional, Keywords: both.Items[1].(*value.Dict)}
+	}
+	if j.Table().functions[result.Function].Masked {
+		return j.mask(result)
+	}
+	// What pillar.get and its like return has its name in the argument.
+	var name string
+	if len(result.Args.Positional) > 0 {
+		name, _ = result.Args.Positional[0].(string)
+	}
+	return j.maskValue(j.maskMessages(result), func(key, text string) string { return suspicious(name+":"+key, text) })
+}
+
+func isSecretKey(key string) bool {
+	key = strings.ToLower(key)
+	return slices.ContainsFunc([]string{"pass", "secret", "token", "key", "hash", "communit", "credential"},
+		func(word string) bool { return strings.Contains(key, word) })
+}
+
+func (j *Job) maskMessages(result Result) Result {
+	result.Notes = slices.Clone(result.Notes)
+	for i, note := range result.Notes {
+		result.Notes[i] = j.masker.Mask(note)
+	}
+	if result.Err != nil {
+		if message := j.masker.Mask(result.Err.Error()); message != result.Err.Error() {
+			result.Err = &maskedError{message: message, cause: result.Err}
+		}
+	}
+	return result
+}
+
+// maskedError answers [errors.Is] for its cause, but does not hand it out.
+type maskedError struct {
+	message string
+	cause   error
+}
+
+func (e *maskedError) Error() string { return e.message }
+
+func (e *maskedError) Is(target error) bool { return errors.Is(e.cause, target) }
+
+// maskValue passes every text in a result's value through mask, with the path of keys that leads to it.
+func (j *Job) maskValue(result Result, mask func(key, text string) string) Result {
+	if !result.HasValue() {
+		return result
+	}
+	data, err := result.Data()
+	if err != nil && !errors.Is(err, ErrFailed) {
+		result.Value, result.Err = nil, err
+		return result
+	}
+	var walk func(path string, v any) any
+	walk = func(path string, v any) any {
+		switch v := v.(type) {
+		case string:
+			return mask(path, v)
+		case *value.List:
+			for i, item := range v.Items {
+				v.Items[i] = walk(path, item)
+			}
+		case *value.Dict:
+			masked := &value.Dict{}
+			for key, item := range v.All() {
+				name, isText := key.(string)
+				if isText {
+					key = j.masker.Mask(name)
+				}
+				masked.Set(key, walk(path+":"+name, item))
+			}
+			return masked
+		}
+		return v
+	}
+	result.Value = walk("", data)
+	return result
+}
