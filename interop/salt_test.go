@@ -126,12 +126,8 @@ func (s *salt) prepare(device string) error {
 	if s.proxies[device] == nil {
 		return s.startProxy(device)
 	}
-	for _, command := range [][]string{{"saltutil.refresh_grains", "refresh_pillar=False"}, {"saltutil.refresh_pillar", "wait=True"}} {
-		if _, err := s.run(device, command); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := s.run(device, []string{"saltutil.refresh_pillar", "wait=True"}) // It reloads the grains first.
+	return err
 }
 
 func (s *salt) startProxy(device string) error {
