@@ -75,10 +75,15 @@ func (q query) redirect(next *http.Request, via []*http.Request) (err error) {
 	}
 	next.Header.Del("Referer") // the last URL may hold a token
 	previous := via[len(via)-1]
-	// Tornado repeats the request after a 301, where Go would turn it into a GET.
-	if next.Response.StatusCode == http.StatusMovedPermanently && next.Method != previous.Method && !q.likeRequests() {
-		next.Method, next.ContentLength = previous.Method, previous.ContentLength
+	// After a 301, Go would turn a write into a GET that seems to succeed. Tornado
+	// repeats it, and requests repeats all but a POST, without the body.
+	if next.Response.StatusCode != http.StatusMovedPermanently || q.likeRequests() && previous.Method == http.MethodPost {
+		return nil
+	}
+	next.Method = previous.Method
+	if !q.likeRequests() {
 		next.Header["Content-Type"] = previous.Header["Content-Type"]
+		next.ContentLength = via[0].ContentLength
 		next.Body, err = via[0].GetBody()
 	}
 	return err
