@@ -8,7 +8,7 @@ import (
 )
 
 // maxSteps bounds one filter, with those that it calls, if nothing else counts its steps.
-const maxSteps = 30_000_000
+const maxSteps = 20_000_000
 
 // limited returns an Env that counts steps.
 func (env Env) limited(ctx context.Context) Env {

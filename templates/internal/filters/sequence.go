@@ -33,7 +33,10 @@ func reverse(v any) (any, error) {
 	}
 	list, err := toList(v)
 	slices.Reverse(list.Items)
-	return list, err
+	if is[python.EmptyGenerator](v) || is[*value.Set](v) {
+		return list, err // Jinja lists what it cannot walk backwards
+	}
+	return python.Generated(list), err
 }
 
 func first(_ context.Context, env Env, v any, args value.Args) (any, error) {
@@ -116,7 +119,8 @@ func sum(ctx context.Context, env Env, v any, args value.Args) (any, error) {
 	}
 	env = env.limited(ctx)
 	for _, item := range items {
-		if err := env.spend(total, 0); err != nil {
+		const copyingCost = 16 // a tuple is copied for each item, which is dearer than reading it
+		if err := env.spend(nil, copyingCost*readingSteps(total)); err != nil {
 			return nil, err
 		}
 		if total, err = python.Binary(python.Add, total, item); err != nil {
@@ -128,18 +132,18 @@ func sum(ctx context.Context, env Env, v any, args value.Args) (any, error) {
 
 // concatenate sums lists in linear time, as sum(start=[]) is the usual way to flatten them.
 func concatenate(start *value.List, lists []any) (any, error) {
-	total := slices.Clone(start.Items)
+	parts, size := [][]any{start.Items}, len(start.Items)
 	for _, item := range lists {
 		list, ok := python.Listed(item).(*value.List)
 		if !ok {
 			return nil, python.WrongType("a list", item)
 		}
-		if err := python.CheckItems(len(total) + len(list.Items)); err != nil {
-			return nil, err
-		}
-		total = append(total, list.Items...)
+		parts, size = append(parts, list.Items), size+len(list.Items)
 	}
-	return value.NewList(total...), nil
+	if err := python.CheckItems(size); err != nil {
+		return nil, err
+	}
+	return value.NewList(slices.Concat(parts...)...), nil
 }
 
 // readLayout reads the input and arguments of batch or slice.

@@ -41,7 +41,7 @@ func (l *Library) jinjaFilters() map[string]Filter {
 		"reject":         lazy(l.choosing(choice{keep: false})),
 		"rejectattr":     lazy(l.choosing(choice{keep: false, byAttribute: true})),
 		"replace":        printed(replace),
-		"reverse":        lazy(plain(reverse)),
+		"reverse":        plain(reverse),
 		"round":          pure(round),
 		"safe":           plain(python.Str),
 		"select":         lazy(l.choosing(choice{keep: true})),

@@ -23,6 +23,7 @@ func strFormatMap(format string, mapping any) (any, error) {
 
 // formatter fills the fields of str.format.
 type formatter struct {
+	converter
 	args      value.Args
 	automatic int  // how many {} there have been
 	numbered  bool // whether there has been a {0}
@@ -71,7 +72,7 @@ func (f *formatter) field(field string, depth int) (string, error) {
 		return "", err
 	}
 	if c.take("!") != "" {
-		if v, err = convert(v, c.until(":")); err != nil {
+		if v, err = f.convert(v, c.until(":")); err != nil {
 			return "", err
 		}
 	}

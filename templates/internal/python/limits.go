@@ -10,6 +10,9 @@ import (
 // MaxIntBits is how large an integer may be: about 4,900 decimal digits.
 const MaxIntBits = 1 << 14
 
+// MaxCompared is how many elements one search of a list may compare, at every depth.
+const MaxCompared = 50_000_000
+
 // CheckText refuses a text of n bytes if that is too long.
 func CheckText(n int) error {
 	if n > value.MaxText {
@@ -67,6 +70,7 @@ func (b *Builder) Write(texts ...string) {
 			b.err = CheckText(b.text.Len() + len(text))
 		}
 		if b.err == nil {
+			b.text.Grow(len(text)) // doubles, which leaves less garbage than append does
 			b.text.WriteString(text)
 		}
 	}

@@ -116,8 +116,9 @@ func countItems(items value.Tuple, args value.Args) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	s := search{wanted: item}
 	for count := 0; ; count++ {
-		i, err := find(items, item)
+		i, err := s.first(items)
 		if i < 0 {
 			return count, err
 		}

@@ -35,6 +35,7 @@ func Percent(format string, operand any) (string, error) {
 
 type percent struct {
 	cursor
+	converter
 	operand any
 	unused  value.Tuple
 }
@@ -78,7 +79,7 @@ func (p *percent) directive() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return percentValue(s, v)
+	return p.format(s, v)
 }
 
 // selectKey reads a key, in which brackets may nest, and makes its value the next argument.
@@ -173,10 +174,10 @@ func (p *percent) size() (int, error) {
 	return n, nil
 }
 
-func percentValue(s spec, v any) (text string, err error) {
+func (p *percent) format(s spec, v any) (text string, err error) {
 	switch {
 	case s.verbIn("sra"):
-		text, err = convert(v, string(s.verb))
+		text, err = p.convert(v, string(s.verb))
 	case s.verb == 'c':
 		s.precision = -1
 		if text, _ = v.(string); utf8.RuneCountInString(text) != 1 {

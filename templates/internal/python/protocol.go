@@ -124,20 +124,6 @@ func Contains(container, item any) (bool, error) {
 	return i >= 0, err
 }
 
-// find returns the position of the first element that equals item, or -1.
-func find(items []any, item any) (int, error) {
-	for i, candidate := range items {
-		equal, err := Equal(candidate, item)
-		if err != nil {
-			return -1, err
-		}
-		if equal {
-			return i, nil
-		}
-	}
-	return -1, nil
-}
-
 // CheckKey fails unless v may be a dict's key or a set's member.
 func CheckKey(v any) error {
 	if _, ok := v.(string); ok {

@@ -2,7 +2,6 @@ package python
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -210,6 +209,10 @@ func (s spec) floatDigits(size float64) string {
 
 // significantDigits is the verb g. Without a verb, a whole number also ends in ".0".
 func (s spec) significantDigits(size float64, digits int) string {
+	const mostDigits = 800 // that a float has before its zeros
+	if !s.alternate {
+		digits = min(digits, mostDigits)
+	}
 	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(size, 'e', digits-1, 64), "e")
 	power, _ := strconv.Atoi(exponent)
 	suffix := "e" + exponent
@@ -256,17 +259,4 @@ func group(digits, separator string, size int) string {
 		out.WriteByte(digits[i])
 	}
 	return out.String()
-}
-
-// convert applies the conversion s, r or a, which is str, repr or ascii.
-func convert(v any, conversion string) (string, error) {
-	switch conversion {
-	case "s":
-		return Str(v)
-	case "r":
-		return value.Repr(v), nil
-	case "a":
-		return codec{highest: unicode.MaxASCII, errors: "backslashreplace"}.encode(value.Repr(v))
-	}
-	return "", errors.New("a conversion must be s, r or a")
 }

@@ -90,8 +90,10 @@ func isNumeric(r rune) bool {
 	return unicode.IsNumber(r) || strings.ContainsRune("零一二三四五六七八九十百千万萬億兆", r)
 }
 
+// isDigit also takes the digits that are raised, lowered, circled or otherwise not positional.
 func isDigit(r rune) bool {
-	return unicode.IsDigit(r) || strings.ContainsRune("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉①②③④⑤⑥⑦⑧⑨", r)
+	const others = "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉⓪①②③④⑤⑥⑦⑧⑨⓿❶❷❸❹❺❻❼❽❾፩፪፫፬፭፮፯፰፱᧚"
+	return unicode.IsDigit(r) || r > unicode.MaxASCII && strings.ContainsRune(others, r)
 }
 
 func isIdentifier(text string) bool {

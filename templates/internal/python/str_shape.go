@@ -43,15 +43,20 @@ func strShapeMethod(name string) method[string] {
 
 // Upper is text.upper().
 func Upper(text string) string {
-	if isASCII(text) {
+	if !strings.ContainsFunc(text, mayExpand) {
 		return strings.ToUpper(text)
 	}
 	return cases.Upper(language.Und).String(text)
 }
 
+// mayExpand covers the characters whose capital is several, which only the slow tables know.
+func mayExpand(r rune) bool {
+	return r >= 'ß' && (r >= 'ẖ' || strings.ContainsRune("ßŉǰΐΰև", r))
+}
+
 // Lower is text.lower().
 func Lower(text string) string {
-	if isASCII(text) {
+	if !strings.ContainsAny(text, "İΣ") { // the one expands, and the other depends on its place
 		return strings.ToLower(text)
 	}
 	return cases.Lower(language.Und).String(text)
@@ -62,8 +67,8 @@ func Capitalize(text string) string {
 	initial := Prefix(text, 1)
 	// The text is lowered whole, since a sigma's form depends on the letters around it.
 	rest := strings.TrimPrefix(Lower(text), Lower(initial))
-	if isASCII(initial) {
-		return strings.ToUpper(initial) + rest
+	if !strings.ContainsFunc(initial, mayExpand) {
+		return strings.ToTitle(initial) + rest
 	}
 	return cases.Title(language.Und).String(initial) + rest
 }
