@@ -16,9 +16,14 @@ import (
 func Proxy(t *testing.T, dir string, module proxy.Module) *proxy.Proxy {
 	t.Helper()
 	check(t, os.WriteFile(filepath.Join(dir, config.FileName), []byte("state_dir: state\n"), 0o600))
+	return open(t, dir, module)
+}
+
+func open(t *testing.T, dir string, modules ...proxy.Module) *proxy.Proxy {
+	t.Helper()
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return "" }, nil)
 	check(t, err)
-	table, err := proxy.NewTable(module)
+	table, err := proxy.NewTable(modules...)
 	check(t, err)
 	host, err := proxy.NewHost(table, nil, snapshot)
 	check(t, err)

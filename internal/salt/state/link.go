@@ -93,7 +93,7 @@ type edit func()
 
 // plan appends the edits that one clause of a block asks for.
 func (l *linker) plan(edits []edit, b *block, c clause) []edit {
-	echoes := countEchoes(c.targets)
+	echoes := l.countEchoes(c.targets)
 	for i, t := range c.targets {
 		if l.links > MaxLinks {
 			break
@@ -109,11 +109,14 @@ func (l *linker) plan(edits []edit, b *block, c clause) []edit {
 	return edits
 }
 
-// countEchoes gives each target the number of those after it, up to the next SLS.
-func countEchoes(targets []target) []int {
+// countEchoes gives each target the number of those after it that name a state, up to the next SLS.
+func (l *linker) countEchoes(targets []target) []int {
 	echoes := make([]int, len(targets))
 	for i := len(targets) - 2; i >= 0; i-- {
-		if targets[i+1].module != wholeSLS {
+		switch next := targets[i+1]; {
+		case next.bare && len(l.findBare(next.name)) == 0:
+			echoes[i] = echoes[i+1]
+		case next.module != wholeSLS:
 			echoes[i] = echoes[i+1] + 1
 		}
 	}

@@ -1,0 +1,79 @@
+package moduletest
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"goproxy/internal/salt/cmdline"
+	"goproxy/internal/salt/config"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Site is a configuration folder with a tree, and the proxy of its device sw1.
+type Site struct {
+	Dir   string
+	Proxy *proxy.Proxy
+}
+
+// NewSite writes files, in which $DIR stands for their folder, and loads them.
+func NewSite(t *testing.T, files map[string]string, modules ...proxy.Module) Site {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
+	all := map[string]string{}
+	maps.Copy(all, files)
+	all[config.FileName] += "\nstate_dir: state\n"
+	for name, text := range all {
+		path := filepath.Join(dir, name)
+		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		check(t, os.WriteFile(path, []byte(strings.ReplaceAll(text, "$DIR", dir)), 0o600))
+	}
+	return Site{Dir: dir, Proxy: open(t, dir, modules...)}
+}
+
+// Call runs a function with the words of a command line.
+func (s Site) Call(ctx context.Context, mode proxy.Mode, function string, words ...string) proxy.Result {
+	args, err := cmdline.Parse(words)
+	if err != nil {
+		return proxy.Result{Err: err}
+	}
+	return s.Proxy.Run(ctx, proxy.Request{Function: function, Args: args, Mode: mode})
+}
+
+// Outcomes returns "RESULT: COMMENT" for each state of a run, by ID.
+func Outcomes(t *testing.T, run proxy.Result) map[string]string {
+	t.Helper()
+	states, ok := run.Value.(*value.Dict)
+	if !ok {
+		t.Fatalf("no state ran: %s, %v", value.Repr(run.Value), run.Err)
+	}
+	outcomes := map[string]string{}
+	for tag, v := range states.All() {
+		fields, _ := v.(*value.Dict)
+		outcomes[strings.Split(value.Str(tag), "_|-")[1]] = value.Str(fields.Get("result")) + ": " + value.Str(fields.Get("comment"))
+	}
+	return outcomes
+}
+
+// Spy is a module whose function spy.write stands for a change to a device.
+type Spy struct {
+	// Writes lists the argument of each call.
+	Writes []string
+}
+
+// Module returns the module.
+func (s *Spy) Module() proxy.Module {
+	write := func(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+		s.Writes = append(s.Writes, args.Text("what"))
+		return true, nil
+	}
+	return proxy.Module{Name: "spy", Functions: []proxy.Function{{
+		Name: "write", Doc: "Note a write.", Effect: proxy.Writes, Run: write,
+		Params: value.Params{value.Required("what"), value.Optional("test", false)},
+	}}}
+}
