@@ -14,7 +14,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/charmap"
 
 	"goproxy/value"
 )
@@ -97,12 +97,12 @@ func (q query) text(data []byte, contentType string) (any, error) {
 	kind, parameters, _ := mime.ParseMediaType(contentType)
 	charset := strings.ToLower(parameters["charset"])
 	switch declared := strings.HasPrefix(kind, "text/") && charset != ""; {
-	case declared && charset != "utf-8" && charset != "utf8" && charset != "ascii":
-		encoding, _ := ianaindex.IANA.Encoding(charset)
-		if encoding == nil {
-			return nil, fmt.Errorf("the reply's charset %.40q is not supported", charset)
-		}
-		return encoding.NewDecoder().String(string(data))
+	case declared && slices.Contains([]string{"iso-8859-1", "latin-1", "latin1"}, charset):
+		return charmap.ISO8859_1.NewDecoder().String(string(data))
+	case declared && charset == "windows-1252":
+		return charmap.Windows1252.NewDecoder().String(string(data))
+	case declared && !slices.Contains([]string{"utf-8", "utf8", "ascii", "us-ascii"}, charset):
+		return nil, fmt.Errorf("the reply's charset %.40q is not supported", charset)
 	case !declared && !q.Bool("decode_body"):
 		return value.Bytes(data), nil
 	case !utf8.Valid(data):

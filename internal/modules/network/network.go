@@ -4,6 +4,7 @@ package network
 
 import (
 	"context"
+	"fmt"
 	"net/netip"
 	"os"
 
@@ -72,9 +73,9 @@ func convertCIDR(_ *proxy.Job, args value.Bound) (any, error) {
 }
 
 func inSubnet(job *proxy.Job, args value.Bound) (any, error) {
-	network, invalid := ipaddr.ParseNetwork(args.Get("cidr"))
-	if invalid != nil {
-		job.Note("network.ip_in_subnet is false, as in Salt, because its network is invalid: " + invalid.Error())
+	network, err := ipaddr.ParseNetwork(args.Get("cidr"))
+	if err != nil {
+		job.Note(fmt.Sprintf("network.ip_in_subnet is false, as in Salt, because its network is invalid: %v", err))
 		return false, nil
 	}
 	addresses, many := value.Items(args.Get("ip_addr"))

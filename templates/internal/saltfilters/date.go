@@ -46,8 +46,8 @@ func dateField(directive string, moment time.Time) (string, error) {
 	switch {
 	case directive == "z" || directive == "Z":
 		return "", nil // Salt's dates have no zone
-	case letter == "" || !strings.Contains("aAbBcCdDeFfGghHIjklmMnpPrRsStTuUVwWxXyY%", letter),
-		unpadded && !strings.Contains("deHIjklmMSUVWy", letter):
+	case !strings.ContainsAny(letter, "aAbBcCdDeFfGghHIjklmMnpPrRsStTuUVwWxXyY%"),
+		unpadded && !strings.ContainsAny(letter, "deHIjklmMSUVWy"):
 		return "", fmt.Errorf("the date directive %%%s is not supported", directive)
 	}
 	field := strftime.Format("%"+letter, moment)
