@@ -23,7 +23,7 @@ const (
 	// MaxOutput is the size of the output, in bytes.
 	MaxOutput = value.MaxText
 	// MaxMemory is how many bytes of values may be alive at once.
-	MaxMemory = 96 << 20
+	MaxMemory = 64 << 20
 	// MaxAllocated is how many bytes of values may be made in all.
 	MaxAllocated = 1 << 30
 	// MaxTime stops work whose steps are unusually dear. It leaves out the time spent in

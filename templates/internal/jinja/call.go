@@ -131,6 +131,9 @@ func (c *call) prepare(f *frame) (in invocation, err error) {
 		return in, err
 	}
 	f.line = c.line
+	if m, ok := callee.(*keptMethod); ok {
+		in.receiver, in.name = m.receiver, m.name
+	}
 	if callable, ok := callee.(python.Callable); ok {
 		in.callable = callable
 	} else if name, ok := saltName(in.receiver, key); ok {
@@ -149,6 +152,8 @@ func (in *invocation) run(f *frame) (any, error) {
 		return nil, err
 	}
 	switch in.callable.(type) {
+	case rangeFunction:
+		return result, nil
 	case writer, saltFunction:
 		return f.made(result, nil)
 	}

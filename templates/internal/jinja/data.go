@@ -70,7 +70,14 @@ func (format format) read(f *frame, text string, origins *engine.Origins, file *
 	if format == textFormat {
 		return text, nil
 	}
-	if err := f.meter.Step(loadCost/4 + parseCost*len(text)); err != nil {
+	cost := parseCost * len(text)
+	if file != nil && format == yamlFormat {
+		if file.parsed == text {
+			cost = lengthOf(text)
+		}
+		file.parsed = text
+	}
+	if err := f.meter.Step(loadCost/2 + cost); err != nil {
 		return nil, err
 	}
 	doc, err := format.parse(f.engine, text, file != nil)

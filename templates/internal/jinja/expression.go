@@ -71,6 +71,29 @@ type member interface {
 	pick(f *frame) (object, key, result any, err error)
 }
 
+func evaluateMember(f *frame, m member) (any, error) {
+	object, key, result, err := m.pick(f)
+	if method, ok := result.(python.Callable); ok && isBuiltinMethod(method) {
+		name, _ := key.(string)
+		return &keptMethod{method, object, name}, err
+	}
+	return result, err
+}
+
+func isBuiltinMethod(c python.Callable) bool {
+	_, kept := c.(*keptMethod)
+	return !kept && c.TypeName() == "builtin_function_or_method"
+}
+
+// keptMethod is a method that is not called at once. It lets the budget see the receiver.
+type keptMethod struct {
+	python.Callable
+	receiver any
+	name     string
+}
+
+func (m *keptMethod) contents(c *census) { c.add(m.receiver) }
+
 type attribute struct {
 	object expression
 	name   string
@@ -79,8 +102,7 @@ type attribute struct {
 }
 
 func (a *attribute) evaluate(f *frame) (any, error) {
-	_, _, result, err := a.pick(f)
-	return result, err
+	return evaluateMember(f, a)
 }
 
 func (a *attribute) pick(f *frame) (object, key, result any, err error) {
@@ -121,8 +143,7 @@ type subscript struct {
 }
 
 func (s *subscript) evaluate(f *frame) (any, error) {
-	_, _, result, err := s.pick(f)
-	return result, err
+	return evaluateMember(f, s)
 }
 
 func (s *subscript) pick(f *frame) (object, key, result any, err error) {

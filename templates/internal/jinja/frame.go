@@ -22,6 +22,7 @@ type render struct {
 	templates map[string]*template
 	location  location
 	memory    memory
+	lastRange progression
 }
 
 func newRender(ctx context.Context, e *Engine, request *engine.Request) *render {

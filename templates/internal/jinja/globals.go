@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/big"
 	"math/rand/v2"
 	"strings"
 
 	"goproxy/templates/internal/python"
 	"goproxy/value"
 )
-
-// maxRange is the longest range that Jinja's sandbox allows.
-const maxRange = 100_000
 
 // global returns what a name means when no variable has it.
 func (f *frame) global(name string) (any, bool) {
@@ -31,7 +27,7 @@ func (f *frame) global(name string) (any, bool) {
 		}
 		return f.block.Attribute(name)
 	case "range":
-		run = newRange
+		return rangeFunction{f.render}, true
 	case "dict", "odict":
 		run = newDict
 	case "namespace":
@@ -91,67 +87,6 @@ func raise(args value.Args) (any, error) {
 func someValues(args value.Args) error {
 	if len(args.Positional) == 0 || args.Keywords.Len() > 0 {
 		return errors.New("expected one or more values, without names")
-	}
-	return nil
-}
-
-func newRange(args value.Args) (any, error) {
-	if someValues(args) != nil || len(args.Positional) > 3 {
-		return nil, errors.New("expected one to three integers, without names")
-	}
-	bounds := [...]*big.Int{big.NewInt(0), nil, big.NewInt(1)}
-	given := bounds[:]
-	if len(args.Positional) == 1 {
-		given = bounds[1:]
-	}
-	for i, v := range args.Positional {
-		if given[i] = bigInt(v); given[i] == nil {
-			return nil, python.WrongType("an integer", v)
-		}
-	}
-	start, stop, step := bounds[0], bounds[1], bounds[2]
-	if step.Sign() == 0 {
-		return nil, errors.New("the step cannot be zero")
-	}
-	count := new(big.Int).Sub(stop, start)
-	count.Add(count, step).Sub(count, big.NewInt(int64(step.Sign()))).Quo(count, step)
-	if count.Sign() <= 0 {
-		return value.NewList(), nil
-	}
-	if count.Cmp(big.NewInt(maxRange)) > 0 {
-		return nil, &value.LimitError{Limit: "length of a range", Max: maxRange}
-	}
-	return progression(start, step, int(count.Int64()))
-}
-
-func progression(start, step *big.Int, count int) (any, error) {
-	const smallBits = 40 // no sum of these overflows
-	if err := python.CheckText(count * max(start.BitLen(), step.BitLen()) / 8); err != nil {
-		return nil, err
-	}
-	items := make([]any, count)
-	for i := range items {
-		if start.BitLen() < smallBits && step.BitLen() < smallBits {
-			items[i] = int(start.Int64()) + i*int(step.Int64())
-		} else {
-			items[i], start = value.Int(start), new(big.Int).Add(start, step)
-		}
-	}
-	return value.NewList(items...), nil
-}
-
-// bigInt returns an integer or a bool as a number, and otherwise nil.
-func bigInt(v any) *big.Int {
-	switch v := v.(type) {
-	case *big.Int:
-		return v
-	case int:
-		return big.NewInt(int64(v))
-	case bool:
-		if v {
-			return big.NewInt(1)
-		}
-		return big.NewInt(0)
 	}
 	return nil
 }
@@ -233,15 +168,26 @@ func (cy *cycler) reset(args value.Args) (any, error) {
 	return nil, python.NoArguments(args)
 }
 
+// joiner gives nothing when it is first called, and then its separator.
+type joiner struct {
+	next, separator any
+}
+
 func newJoiner(args value.Args) (any, error) {
 	read := python.Read(args)
-	separator := read.ValueOr("sep", ", ")
-	var next any = ""
-	return &function{"joiner", func(args value.Args) (any, error) {
-		current := next
-		next = separator
-		return current, python.NoArguments(args)
-	}}, read.Done()
+	j := &joiner{next: "", separator: read.ValueOr("sep", ", ")}
+	return j, read.Done()
+}
+
+func (*joiner) TypeName() string     { return "Joiner" }
+func (*joiner) String() string       { return "<Joiner>" }
+func (j *joiner) contents(c *census) { c.add(j.separator) }
+
+// Call implements [python.Callable].
+func (j *joiner) Call(_ context.Context, args value.Args) (any, error) {
+	current := j.next
+	j.next = j.separator
+	return current, python.NoArguments(args)
 }
 
 const loremWords = `lorem ipsum dolor sit amet consectetur adipiscing elit sed do eiusmod tempor incididunt ut labore et

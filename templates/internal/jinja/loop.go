@@ -92,8 +92,10 @@ func (l *loop) open(items any) error {
 			return err
 		}
 		l.source = value.NewList(elements...)
-		if err := l.frame.keep(2 * sizeOf(l.source)); err != nil {
-			return err
+		if _, shared := items.(value.Tuple); !shared {
+			if err := l.frame.keep(2 * sizeOf(l.source)); err != nil {
+				return err
+			}
 		}
 	}
 	if filter := l.statement.filter; filter != nil {

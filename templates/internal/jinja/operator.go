@@ -105,6 +105,18 @@ const (
 	notWithin
 )
 
+func (r relation) test(f *frame, a, b any) (bool, error) {
+	if r == within || r == notWithin {
+		if found, known := f.lastRange.search(b, a); known {
+			return found == (r == within), nil
+		}
+	}
+	if err := f.meter.Step(r.cost(a, b)); err != nil {
+		return false, err
+	}
+	return r.holds(a, b)
+}
+
 func (r relation) holds(a, b any) (bool, error) {
 	switch r {
 	case equal, notEqual:
@@ -160,10 +172,7 @@ func (c *comparison) evaluate(f *frame) (any, error) {
 			return nil, err
 		}
 		f.line = c.line
-		if err := f.meter.Step(link.relation.cost(left, right)); err != nil {
-			return nil, err
-		}
-		if holds, err := link.relation.holds(left, right); err != nil || !holds {
+		if holds, err := link.relation.test(f, left, right); err != nil || !holds {
 			return false, err
 		}
 		left = right

@@ -8,6 +8,7 @@
 package native
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -68,8 +69,8 @@ func (r *Run) Do(render func() error) (err error) {
 // Must ends the render if err is not nil.
 func (r *Run) Must(err error) {
 	if err != nil {
-		r.failure = err
-		panic(err)
+		r.failure = cmp.Or(r.failure, err)
+		panic(r.failure)
 	}
 }
 

@@ -78,6 +78,10 @@ type handle struct {
 
 func (r *run) execute(g *guard, ctx *pongo2.ExecutionContext, w pongo2.TemplateWriter) *pongo2.Error {
 	f, outer := r.files[g.start.Filename], r.At
+	crosses := g.body != nil && outer.Line > 0 && outer.File != f.shown
+	if crosses { // by an include, a block or an imported macro
+		r.Enter("reached")
+	}
 	r.At.File, r.At.Line, r.parsing = f.shown, g.start.Line, 0
 	r.Step(g.cost + variableCost*len(ctx.Private))
 	if _, ok := w.(*counted); !ok {
@@ -97,6 +101,9 @@ func (r *run) execute(g *guard, ctx *pongo2.ExecutionContext, w pongo2.TemplateW
 		r.Must(r.explain(err))
 	}
 	r.Ascend(g.levels)
+	if crosses {
+		r.Leave()
+	}
 	r.At = outer
 	return nil
 }
