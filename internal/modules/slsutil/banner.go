@@ -1,6 +1,7 @@
 package slsutil
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"goproxy/proxy"
+	"goproxy/templates"
 	"goproxy/value"
 )
 
@@ -24,7 +26,7 @@ const (
 		"Any changes to this file may be overwritten automatically and without warning."
 )
 
-func banner(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func banner(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	width, err := args.Int("width")
 	if err != nil {
 		return nil, err
@@ -40,6 +42,11 @@ func banner(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
 	case inner <= 0:
 		return nil, fmt.Errorf("a width of %d leaves no room for text", width)
 	}
+	titleLines, titleErr := wrap(ctx, job, title, inner)
+	textLines, textErr := wrap(ctx, job, text, inner)
+	if err := cmp.Or(titleErr, textErr); err != nil {
+		return nil, err
+	}
 	border := mark + strings.Repeat(fmt.Sprintf("%.1s", args.Text("borderchar")), inner+len("  ")) + right
 	spacer := mark + spaces(width-2*length(mark)) + mark
 	row := func(indent int, line string) string {
@@ -47,12 +54,12 @@ func banner(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
 	}
 
 	lines := append(optionalLine(args, "blockstart"), border, spacer)
-	for _, line := range wrap(title, inner) {
+	for _, line := range titleLines {
 		// Python's center gives an odd space to the left only in an odd width.
 		lines = append(lines, row((inner-length(line)+inner%2)/2, line))
 	}
 	lines = append(lines, spacer)
-	for _, line := range wrap(text, inner) {
+	for _, line := range textLines {
 		lines = append(lines, row(0, line))
 	}
 	lines = append(append(lines, border), optionalLine(args, "blockend")...)
@@ -60,6 +67,15 @@ func banner(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
 		lines = append(lines, "")
 	}
 	return strings.Join(lines, "\n"), nil
+}
+
+// wrap fills one paragraph by Python's rules, which Jinja's wordwrap shares.
+func wrap(ctx context.Context, job *proxy.Job, text string, width int) ([]string, error) {
+	const source = `{{ text.expandtabs().replace('\n', ' ').replace('\r', ' ') | wordwrap(width) }}`
+	output, err := job.Renderer().Templates.Render(ctx, templates.Request{
+		Source: templates.Source{Path: "<banner>", Text: source}, Vars: value.NewDict("text", text, "width", width),
+	})
+	return strings.FieldsFunc(output.Text, func(r rune) bool { return r == '\n' }), err
 }
 
 func textOr(args value.Bound, name, fallback string) string {

@@ -126,7 +126,7 @@ func typedKey(text string) (any, bool) {
 	if n, err := strconv.Atoi(text); err == nil && text[0] > '0' {
 		return n, true
 	}
-	if !strings.Contains(`0123456789+-.~'"`, text[:1]) && !isKeyword(text) {
+	if !strings.ContainsAny(text[:1], `0123456789+-.~'"`) && !isKeyword(text) {
 		return nil, false
 	}
 	key, err := value.ParseYAML(text)

@@ -113,7 +113,7 @@ func (c *compiler) resolve(in include) []string {
 		c.Warning(in.position, fmt.Sprintf("as in Salt, %q also includes %q from the top of the tree: write %q to avoid that",
 			in.written, fromTop[0], in.absolute))
 	}
-	if names := append(fromTop, fromHere...); len(names) > 0 {
+	if names := slices.Concat(fromTop, fromHere); len(names) > 0 {
 		return names
 	}
 	return []string{in.absolute}

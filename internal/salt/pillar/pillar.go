@@ -47,6 +47,16 @@ func Compile(ctx context.Context, r *render.Renderer, pillarenv string) (pillar 
 	return pillar, errors.Join(errs...)
 }
 
+// Override returns a copy of a compiled pillar with an inline one merged over it.
+// As with a Salt master the inline values win, and yet come first: their keys
+// in a mapping, and their items in a merged list.
+func Override(compiled, inline *value.Dict, how data.Merging) *value.Dict {
+	if inline.Len() == 0 {
+		return compiled.Clone()
+	}
+	return data.Merge(data.Merge(inline, compiled.Clone(), how), inline, how)
+}
+
 // compiler compiles the files of one environment.
 type compiler struct {
 	*render.Renderer
@@ -124,10 +134,11 @@ func (c *compiler) read(ctx context.Context, file tree.File, sls string, vars *v
 
 // stack merges a file's own data with that of its includes.
 func (c *compiler) stack(own *value.Dict, included []*value.Dict) *value.Dict {
-	layers := append(included, own)
+	place := len(included)
 	if c.Config.PillarIncludesOverrideSLS {
-		layers = append([]*value.Dict{own}, included...)
+		place = 0
 	}
+	layers := slices.Insert(included, place, own)
 	for _, layer := range layers[1:] {
 		data.MergeInto(layers[0], layer, c.Config.PillarMerge)
 	}

@@ -1,0 +1,33 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"goproxy/internal/modules/moduletest"
+	"goproxy/internal/salt/salttest"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+func TestGetLooksUpSecrets(t *testing.T) {
+	files := salttest.Files{"goproxy.yml": "login: {passwd: 'sdb://vault/eos', user: ops, old: 'sdb://vault/gone'}"}
+	sdb := proxy.Module{Name: "sdb", Functions: []proxy.Function{{
+		Name: "get", Doc: "Look up a secret.", Params: value.Params{value.Required("uri")}, Effect: proxy.Reads,
+		Run: func(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+			if args.Text("uri") != "sdb://vault/eos" {
+				return nil, errors.New("no such secret")
+			}
+			return "hunter2", nil
+		},
+	}}}
+	d := moduletest.New(t, files, Module(), sdb)
+	d.Want(d.Call("config.get", "login:passwd"), "'hunter2'")
+	d.Want(d.Call("config.get", "login:passwd", "", ":", "recurse"), "'hunter2'")
+	d.Want(d.Call("config.get", "login:user"), "'ops'")
+	d.WantError(d.Call("config.get", "login:old", "fallback"), "sdb.get: no such secret")
+
+	d = moduletest.New(t, files, Module())
+	d.Want(d.Call("config.get", "login:passwd"), "'sdb://vault/eos'")
+}

@@ -1,0 +1,14 @@
+package match
+
+import (
+	"testing"
+
+	"goproxy/internal/modules/moduletest"
+)
+
+func TestTargetThatCannotBeJudged(t *testing.T) {
+	d := moduletest.New(t, nil, Module())
+	d.Want(d.Call("match.compound", "sw1 or"), "False",
+		`match.compound: malformed target "sw1 or": it ends where a target should follow; it matches nothing`)
+	d.WantError(d.Call("match.compound", "sw1 or R@%leaves"), `the matcher "range" needs a store`)
+}
