@@ -41,7 +41,7 @@ func TestYAMLErrorsNameTheLineAndTheCauseButNoValue(t *testing.T) {
 }
 
 func TestValuesThatChangeMeaningAreWarnedOf(t *testing.T) {
-	doc, err := value.ReadYAML("community: 65000:10\nversions:\n  - '4.30'\n  - 4.30\nmask: 0x10\npassword: 0123\nnote: ! uplink\n")
+	doc, err := value.ReadYAML("community: 65000:10\nversions:\n  - '4.30'\n  - 4.30\nmask: 0x10\npassword: 0123\nnote: ! uplink\nmode: 0644\n")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -37,7 +37,7 @@ func tooManyDigits() *LimitError {
 	return &LimitError{Limit: "number of digits in an integer", Max: MaxDigits}
 }
 
-// Recover, when deferred, turns a [*LimitError] panic into *err.
+// Recover turns a [*LimitError] panic into *err. It must be deferred.
 // Any other panic carries on.
 func Recover(err *error) {
 	switch cause := recover().(type) {

@@ -12,7 +12,7 @@ import (
 // warnOfNumber warns if an unquoted number will not reach a device as it was written.
 func (r *yamlReader) warnOfNumber(n *yaml.Node, number any, s scope) {
 	printed := Str(number)
-	if printed == n.Value || isDeliberateNumber(n.Value) {
+	if printed == n.Value || isDeliberateNumber(n.Value) || isFileMode(s.key, n.Value) {
 		return
 	}
 	kind := "number"
@@ -35,6 +35,12 @@ func (r *yamlReader) warn(n *yaml.Node, message string) {
 func isDeliberateNumber(text string) bool {
 	_, digits := cutSign(text)
 	return strings.ContainsAny(digits, "xbeE") || digits[0] == '.' || strings.HasSuffix(digits, ".") && !strings.Contains(digits, ":")
+}
+
+// isFileMode recognises 'mode: 0644', which means the same without its zero.
+func isFileMode(key *yaml.Node, text string) bool {
+	return key != nil && (key.Value == "mode" || key.Value == "dir_mode" || key.Value == "file_mode") &&
+		len(text) == len("0644") && only(text, "01234567")
 }
 
 // namesSecret guesses whether the values below a key must be kept out of warnings.

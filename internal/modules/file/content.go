@@ -10,6 +10,7 @@ import (
 
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
 	"goproxy/templates"
 	"goproxy/value"
 )
@@ -180,16 +181,22 @@ func (f managedFile) render(ctx context.Context, file tree.File, vars *value.Dic
 	if engine != templates.Jinja && engine != templates.Pongo2 && engine != templates.GoTemplate {
 		return "", comment("Specified template format " + string(engine) + " is not supported")
 	}
-	defaults, err := f.call.Dict("defaults")
-	if err != nil && f.call.Bool("defaults") {
-		return "", comment("Defaults must be formed as a dict")
-	}
-	given, err := f.call.Dict("context")
-	if err != nil {
-		return "", comment("Context must be formed as a dict")
-	}
-	vars.Update(defaults)
-	vars.Update(given)
+	vars.Update(f.variables)
 	output, err := f.job.Renderer().Text(ctx, engine, file, vars)
 	return output.Text, err
+}
+
+// templateVariables returns a state's context over its defaults.
+func templateVariables(call proxy.StateCall) (*value.Dict, error) {
+	given, err := call.Dict("context")
+	if err != nil {
+		return nil, comment("Context must be formed as a dict")
+	}
+	defaults, err := call.Dict("defaults")
+	if err != nil && call.Bool("defaults") {
+		return nil, comment("Defaults must be formed as a dict")
+	}
+	variables := defaults.Copy()
+	variables.Update(given)
+	return variables, nil
 }

@@ -41,6 +41,7 @@ type managedFile struct {
 	job           *proxy.Job
 	call          proxy.StateCall
 	mode, dirMode mode
+	variables     *value.Dict
 }
 
 func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
@@ -78,6 +79,9 @@ func newManagedFile(job *proxy.Job, call proxy.StateCall) (f managedFile, err er
 		return f, err
 	}
 	if f.dirMode, err = parseMode("dir_mode", call.Get("dir_mode")); err != nil {
+		return f, err
+	}
+	if f.variables, err = templateVariables(call); err != nil {
 		return f, err
 	}
 	f.target, err = newTarget(job, call, call.Text("name"), unsupportedByManaged())
