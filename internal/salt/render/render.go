@@ -42,7 +42,12 @@ func (r *Renderer) SLS(ctx context.Context, file tree.File, sls string, vars *va
 // Pipe renders any other file, such as a top file, through the pipe on its
 // first line, or else defaultPipe, or else the configuration's.
 func (r *Renderer) Pipe(ctx context.Context, file tree.File, defaultPipe string, vars *value.Dict) (Document, error) {
-	return r.run(ctx, file, pipeOf(file, cmp.Or(defaultPipe, r.Config.Renderer)), r.variables(file, value.NewDict("sls", ""), vars))
+	doc, err := r.run(ctx, file, pipeOf(file, cmp.Or(defaultPipe, r.Config.Renderer)), r.variables(file, value.NewDict("sls", ""), vars))
+	// As in Salt, a pipe that ends in text keeps the file's line ends and byte order mark.
+	if text, ok := doc.Value.(string); ok {
+		doc.Value = file.Style.Apply(text)
+	}
+	return doc, err
 }
 
 // Data reads a file as "yaml" or "json", whatever its first line says.

@@ -58,6 +58,19 @@ func TestEveryEncodingReadsAlike(t *testing.T) {
 	}
 }
 
+func TestPipeThatEndsInTextKeepsTheFileStyle(t *testing.T) {
+	for saved, want := range map[string]string{"{{ 1 }}\n": "1\n", "{{ 1 }}\r\n2\r\n": "1\r\n2\r\n", "\ufeff{{ 1 }}\n": "\ufeff1\n"} {
+		r := rendertest.New(t, salttest.Files{"salt/a.sls": saved})
+		file, err := r.Files.SLS(tree.Base, "a")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if doc, err := r.Pipe(t.Context(), file, "jinja", nil); err != nil || doc.Value != want {
+			t.Errorf("%q: got %q, %v, want %q", saved, doc.Value, err, want)
+		}
+	}
+}
+
 func TestYAMLFaultsNameTheLineOfTheTemplate(t *testing.T) {
 	const loop = "{% for i in range(50) %}\nkey{{ i }}: 1\n{% endfor %}\n"
 	got, _ := renderSLS(t, salttest.Files{"salt/a.sls": loop + "key7: 2\n"})

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -33,8 +34,9 @@ type entry struct {
 
 // content is a file's text, or the reason that it is not text.
 type content struct {
-	text string
-	err  error
+	text  string
+	style Style
+	err   error
 }
 
 func (e *entry) file(env, name string) (File, error) {
@@ -48,7 +50,7 @@ func (e *entry) file(env, name string) (File, error) {
 	if c.err != nil {
 		return File{}, c.err
 	}
-	return File{Env: env, Name: name, Path: e.shown, FullPath: e.fullPath, Text: c.text}, nil
+	return File{Env: env, Name: name, Path: e.shown, FullPath: e.fullPath, Text: c.text, Style: c.style}, nil
 }
 
 // load returns the content, reading it if that has not been done.
@@ -80,7 +82,8 @@ func decode(shown string, raw []byte) *content {
 	if err != nil {
 		return &content{err: unreadable(shown, err)}
 	}
-	return &content{text: strings.ReplaceAll(text, "\r\n", "\n")}
+	style := Style{Marked: bytes.HasPrefix(raw, []byte(byteOrderMark)), CRLF: strings.Contains(text, "\r\n")}
+	return &content{text: strings.ReplaceAll(text, "\r\n", "\n"), style: style}
 }
 
 // readUnchanged reads a file, provided that it is still as listed.

@@ -216,7 +216,7 @@ func sameContent(a, b *content) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.text == b.text && fmt.Sprint(a.err) == fmt.Sprint(b.err)
+	return a.text == b.text && a.style == b.style && fmt.Sprint(a.err) == fmt.Sprint(b.err)
 }
 
 func (sc *scanner) newEntry(name string) *entry {

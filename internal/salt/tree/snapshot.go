@@ -38,6 +38,26 @@ type File struct {
 	Path     string // what messages show
 	FullPath string // absolute
 	Text     string // in UTF-8, with no byte order mark, and with LF for CRLF
+	Style    Style
+}
+
+// Style is what was taken out of a file's text.
+type Style struct {
+	Marked bool // a UTF-8 byte order mark
+	CRLF   bool
+}
+
+const byteOrderMark = "\ufeff"
+
+// Apply returns text as an editor would save it in this style.
+func (s Style) Apply(text string) string {
+	if s.CRLF && !strings.Contains(text, "\r\n") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	if s.Marked {
+		text = byteOrderMark + text
+	}
+	return text
 }
 
 // Snapshot is the content of some roots at one moment. It is safe for
