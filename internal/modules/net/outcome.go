@@ -2,9 +2,11 @@ package net
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"goproxy/drivers"
 	"goproxy/internal/jobs"
 	"goproxy/internal/salt/state"
 	"goproxy/netconfig"
@@ -23,6 +25,7 @@ type outcome struct {
 	comment string
 	text    string // what was loaded, if debug asks for it
 	failed  bool
+	badLine bool // it failed because the device rejected a line of the text
 }
 
 // load takes a document to the device. In a dry run it only gets the diff.
@@ -34,6 +37,8 @@ func load(ctx context.Context, job *proxy.Job, doc document, how manner) outcome
 	}
 	if err := o.send(ctx, job, text); err != nil {
 		o.failed, o.comment = true, doc.locate(err).Error()
+		rejection, ok := errors.AsType[*drivers.Rejection](err)
+		o.badLine = ok && rejection.Command.Line > 0
 	}
 	if o.failed || o.debug {
 		job.ConcealIn(text)
@@ -108,9 +113,10 @@ func (m manner) change(text string) netconfig.Change {
 	return change
 }
 
-// alreadyConfigured is as Salt has it: never true of text that waits for a commit.
+// alreadyConfigured is as Salt has it: never true of text that waits for a commit,
+// and true after a rejected line, which leaves an empty diff.
 func (o outcome) alreadyConfigured() bool {
-	return !o.failed && o.Diff == "" && (o.dryRun || !o.hold)
+	return o.badLine || !o.failed && o.Diff == "" && (o.dryRun || !o.hold)
 }
 
 // result returns the outcome as net.load_config does.
