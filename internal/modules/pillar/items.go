@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"goproxy/internal/salt/data"
-	"goproxy/internal/salt/pillar"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -13,8 +12,9 @@ import (
 // compilingKey marks the context of a pillar that one of these functions compiles.
 type compilingKey struct{}
 
-// selected returns the pillar that a call's pillarenv or saltenv asks for.
-func selected(ctx context.Context, job *proxy.Job, args value.Bound) (*value.Dict, error) {
+// selected returns the pillar that a call's pillarenv or saltenv asks for, with
+// override merged over it.
+func selected(ctx context.Context, job *proxy.Job, args value.Bound, override *value.Dict) (*value.Dict, error) {
 	env := args.Text("pillarenv")
 	if env == "" && job.Config().PillarEnvFromSaltEnv {
 		env = args.Text("saltenv")
@@ -23,7 +23,7 @@ func selected(ctx context.Context, job *proxy.Job, args value.Bound) (*value.Dic
 	if env != "" && ctx.Value(compilingKey{}) != nil {
 		return nil, errors.New("a pillar file that is compiled for a pillarenv cannot ask for a pillarenv itself")
 	}
-	view, err := job.WithPillar(context.WithValue(ctx, compilingKey{}, true), env, nil)
+	view, err := job.WithPillar(context.WithValue(ctx, compilingKey{}, true), env, override)
 	if err != nil {
 		return nil, err
 	}
@@ -41,20 +41,20 @@ func items(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := selected(ctx, job, args)
+	pillar, err := selected(ctx, job, args, override)
 	if err != nil {
 		return nil, err
 	}
-	return pillar.Override(compiled, override, job.Config().PillarMerge), nil
+	return pillar.Clone(), nil
 }
 
 func obfuscate(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	found, err := items(ctx, job, args)
+	pillar, err := items(ctx, job, args)
 	if err != nil {
 		return nil, err
 	}
 	// Cloning refuses a value that contains itself.
-	return typeNames(value.Clone(found)), nil
+	return typeNames(value.Clone(pillar)), nil
 }
 
 // typeNames returns v with the name of its type in place of each scalar.

@@ -66,7 +66,7 @@ func Module() proxy.Module {
 }
 
 func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	pillar, err := selected(ctx, job, args)
+	pillar, err := selected(ctx, job, args, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func missingKey(args value.Bound) error {
 }
 
 func item(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	pillar, err := selected(ctx, job, args)
+	pillar, err := selected(ctx, job, args, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -47,16 +47,6 @@ func Compile(ctx context.Context, r *render.Renderer, pillarenv string) (pillar 
 	return pillar, errors.Join(errs...)
 }
 
-// Override returns a copy of a compiled pillar with an inline one merged over it.
-// As with a Salt master the inline values win, and yet come first: their keys
-// in a mapping, and their items in a merged list.
-func Override(compiled, inline *value.Dict, how data.Merging) *value.Dict {
-	if inline.Len() == 0 {
-		return compiled.Clone()
-	}
-	return data.Merge(data.Merge(inline, compiled.Clone(), how), inline, how)
-}
-
 // compiler compiles the files of one environment.
 type compiler struct {
 	*render.Renderer
