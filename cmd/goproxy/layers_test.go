@@ -1,0 +1,71 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// layers is the order of imports: a package may import its own layer and those above it here.
+const layers = `
+	value internal/suggest internal/statedir internal/pyregexp internal/ipaddr examples
+	drivers templates
+	netconfig
+	internal/salt internal/localfs
+	proxy
+	internal/jobs
+	internal/modules
+	internal/fleet
+	internal/serve internal/lab
+	internal/cli
+	cmd
+`
+
+// apart lists packages that must not know each other, whatever the order allows.
+func apart() [][2]string {
+	return [][2]string{
+		{"drivers", "templates"}, {"templates", "drivers"},
+		{"internal/salt", "drivers"}, {"internal/salt", "netconfig"}, // Salt's languages have no device in sight
+		{"netconfig", "templates"},
+		{"internal/lab", "drivers"}, {"internal/lab", "netconfig"}, // or a mistake could be made on both sides
+	}
+}
+
+func within(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }
+
+func layerOf(t *testing.T, pkg string) int {
+	for layer, line := range strings.Split(layers, "\n") {
+		if slices.ContainsFunc(strings.Fields(line), func(dir string) bool { return within(pkg, dir) }) {
+			return layer
+		}
+	}
+	t.Errorf("%s is in no layer", pkg)
+	return 0
+}
+
+func TestImportsPointDown(t *testing.T) {
+	t.Parallel()
+	const format = `{{.ImportPath}}{{range .Imports}} {{.}}{{end}}`
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", format, ".").Output()
+	must(t, err)
+	checked := 0
+	for line := range strings.Lines(string(listing)) {
+		names := strings.Fields(line)
+		pkg, ours := strings.CutPrefix(names[0], "goproxy/")
+		for _, name := range names[1:] {
+			imported, alsoOurs := strings.CutPrefix(name, "goproxy/")
+			if !ours || !alsoOurs {
+				continue
+			}
+			checked++
+			forbidden := slices.ContainsFunc(apart(), func(pair [2]string) bool { return within(pkg, pair[0]) && within(imported, pair[1]) })
+			if forbidden || layerOf(t, imported) > layerOf(t, pkg) {
+				t.Errorf("%s must not import %s", pkg, imported)
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("found no imports to check")
+	}
+}
