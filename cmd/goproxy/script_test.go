@@ -42,7 +42,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "match": match, "switch": switchCommand,
+			"exits": exits, "match": capture, "switch": switchCommand,
 			"tree": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join(testdata, args[0]))))
 			},
@@ -56,7 +56,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-func match(ts *testscript.TestScript, _ bool, args []string) {
+func capture(ts *testscript.TestScript, _ bool, args []string) {
 	found := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
 	if found == nil {
 		ts.Fatalf("no match for %s", args[1])
