@@ -25,7 +25,7 @@ type Caller struct {
 
 // Error returns "FILE:LINE: cause", and then the chain in brackets.
 func (e *Error) Error() string {
-	text := e.Position.String() + ": " + e.Err.Error()
+	text := e.String() + ": " + e.Err.Error()
 	if len(e.Chain) == 0 {
 		return text
 	}
@@ -33,7 +33,7 @@ func (e *Error) Error() string {
 	for i, caller := range e.Chain {
 		switch last := len(e.Chain) - 1; {
 		case i < shownCallers-1 || i == last:
-			steps = append(steps, caller.Action+" from "+caller.Position.String())
+			steps = append(steps, caller.Action+" from "+caller.String())
 		case i == shownCallers-1:
 			steps = append(steps, fmt.Sprintf("%d more", last-i))
 		}

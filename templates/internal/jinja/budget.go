@@ -162,6 +162,16 @@ func isCheapMethod(name string) bool {
 	return false
 }
 
+// orderingCost returns the further steps of a filter or a method, if it compares the elements of v at every depth.
+func orderingCost(name string, v any) int {
+	switch name {
+	case "sort", "dictsort", "groupby", "unique", "min", "max", "count", "index", "remove",
+		"union", "intersect", "difference", "symmetric_difference":
+		return unfolded(v, 0, value.MaxNodes)
+	}
+	return 0
+}
+
 // comparisonCost returns the steps that comparing a with b may take.
 func comparisonCost(a, b any) int {
 	cost := min(lengthOf(a), lengthOf(b))

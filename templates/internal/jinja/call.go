@@ -158,7 +158,7 @@ func (in *invocation) run(f *frame) (any, error) {
 		return f.made(result, nil)
 	}
 	if _, isText := in.receiver.(string); isText || !isCheapMethod(in.name) {
-		if err := f.meter.Step(argumentsLength(in.args)); err != nil {
+		if err := f.meter.Step(argumentsLength(in.args) + orderingCost(in.name, in.receiver)); err != nil {
 			return nil, err
 		}
 		return f.derived(in.receiver, result)
@@ -205,7 +205,7 @@ func (c *filterCall) run(f *frame, v any) (any, error) {
 	if _, isText := v.(string); c.cheap && !isText {
 		return result, nil
 	}
-	if err := f.meter.Step(callCost + argumentsLength(args)); err != nil {
+	if err := f.meter.Step(callCost + argumentsLength(args) + orderingCost(c.name, v)); err != nil {
 		return nil, err
 	}
 	return f.derived(v, result)
