@@ -30,7 +30,10 @@ func renderTemplates(ctx context.Context, job *proxy.Job, args value.Bound, salt
 	renderer := job.Renderer()
 	doc := make(document, len(files))
 	for i, file := range files {
-		own := value.NewDict("source", file.url)
+		own := &value.Dict{}
+		if file.url != "" {
+			own.Set("source", file.url)
+		}
 		own.Update(vars)
 		output, err := renderer.Text(ctx, engine, file.File, own)
 		if err != nil {
