@@ -8,6 +8,7 @@ import (
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/render"
+	"goproxy/internal/salt/secrets"
 	"goproxy/netconfig"
 	"goproxy/templates"
 	"goproxy/value"
@@ -41,6 +42,9 @@ type shared struct {
 func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
 	common := &shared{jid: p.host.clock.next(), proxy: p, snapshot: snapshot}
 	common.masker.Key = func() []byte { return p.host.maskKey(snapshot.config) }
+	for _, secret := range snapshot.secrets.InConfig() {
+		common.masker.Conceal(secret)
+	}
 	return &Job{shared: common, mode: mode, readOnly: mode != Real}
 }
 
@@ -122,12 +126,15 @@ func (j *Job) setPillar(pillar *value.Dict) {
 	j.pillar, j.opts = pillar, nil
 }
 
+// Secrets returns the way to gpg and sdb. What it gives is masked in the job's output.
+func (j *Job) Secrets() *secrets.Access { return new(j.snapshot.secrets.Access(j.pillar, j.Conceal)) }
+
 // Renderer returns a renderer over the file roots, whose templates call
 // functions through this view of the job.
 func (j *Job) Renderer() *render.Renderer {
 	return &render.Renderer{
 		Config: j.snapshot.config, Files: j.snapshot.files, Templates: j.proxy.host.templates,
-		ID: j.proxy.id, Grains: j.grains, Pillar: j.pillar, Opts: j.Opts(), Functions: j,
+		ID: j.proxy.id, Grains: j.grains, Pillar: j.pillar, Opts: j.Opts(), Functions: j, Secrets: j.Secrets(),
 		Warn: func(at templates.Position, message string) { j.Note(fmt.Sprintf("%s: %s", at, message)) },
 	}
 }

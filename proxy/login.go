@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -38,12 +39,18 @@ func (l login) same(other login) bool {
 	return l.flow == other.flow && l.ConfigDir == other.ConfigDir && value.Equal(l.source, other.source)
 }
 
-// loginMap finds the `proxy:` map. As in Salt, the configuration's wins over pillar's.
-func loginMap(cfg *config.Config, pillar *value.Dict) any {
-	if own := cfg.Opts.Get("proxy"); value.Truth(own) {
-		return own
+// login reads the `proxy:` map. As in Salt, the configuration's wins over pillar's.
+// Its sdb:// values are looked up for each job, so a changed secret is a new login.
+func (j *Job) login(ctx context.Context) (login, error) {
+	written := j.snapshot.secrets.Written("proxy")
+	if !value.Truth(written) {
+		written = j.pillar.Get("proxy")
 	}
-	return pillar.Get("proxy")
+	resolved, err := j.Secrets().Resolve(ctx, written, "proxy")
+	if err != nil {
+		return login{}, err
+	}
+	return j.proxy.host.readLogin(j.snapshot.config, resolved)
 }
 
 // readLogin understands a `proxy:` map. It returns ErrNoLogin for one that

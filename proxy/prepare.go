@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"goproxy/internal/salt/pillar"
+	"goproxy/internal/salt/secrets"
 	"goproxy/value"
 )
 
@@ -35,9 +36,9 @@ func (j *Job) prepare(ctx context.Context, beforeContact bool) error {
 	j.grains, j.noDevice = buildGrains(cfg, j.proxy.id, nil, nil), errNotYet
 	pillarErr := j.compilePillar(ctx, cfg.PillarEnv)
 
-	l, err := j.proxy.host.readLogin(cfg, loginMap(cfg, j.pillar))
+	l, err := j.login(ctx)
 	switch {
-	case err != nil && pillarErr != nil:
+	case err != nil && pillarErr != nil, lacksSecret(l, pillarErr):
 		return pillarErr
 	case errors.Is(err, ErrNoLogin):
 		j.noDevice = err
@@ -58,6 +59,14 @@ func (j *Job) prepare(ctx context.Context, beforeContact bool) error {
 	}
 	j.grains = buildGrains(cfg, j.proxy.id, &l, grains)
 	return j.compilePillar(ctx, cfg.PillarEnv)
+}
+
+// lacksSecret reports whether pillar broke on a secret that the login may need.
+// Trying such a login would hide the cause, and could lock the account.
+func lacksSecret(l login, pillarErr error) bool {
+	_, undecrypted := errors.AsType[*secrets.BlockError](pillarErr)
+	_, notFound := errors.AsType[*secrets.LookupError](pillarErr)
+	return undecrypted || notFound && l.Password == ""
 }
 
 // reach gives the job its device, and returns the device's grains if the job needs them.
@@ -90,6 +99,7 @@ func (j *Job) compilePillar(ctx context.Context, env string) error {
 	compiler.setPillar(&value.Dict{})
 	compiled, err := pillar.Compile(ctx, compiler.PillarRenderer(), env)
 	j.setPillar(compiled)
+	err = errors.Join(err, j.Secrets().DecryptPillar(ctx, j.snapshot.config, compiled))
 	if cause := context.Cause(ctx); cause != nil {
 		return fmt.Errorf("compiling pillar: %w", cause)
 	}

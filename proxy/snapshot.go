@@ -5,15 +5,18 @@ import (
 	"fmt"
 
 	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/secrets"
 	"goproxy/internal/salt/tree"
 )
 
 // Snapshot is the configuration and the files as they were at one moment.
-// Nothing changes it, so any number of jobs may share it.
+// Nothing changes it, so any number of jobs may share it. A secret is looked up
+// when a job first needs it, and is then the same for all of them.
 type Snapshot struct {
-	config *config.Config
-	files  *tree.Snapshot
-	pillar *tree.Snapshot
+	config  *config.Config
+	files   *tree.Snapshot
+	pillar  *tree.Snapshot
+	secrets *secrets.Store
 }
 
 // LoadSnapshot reads the configuration in dir, and the trees that it names.
@@ -22,10 +25,21 @@ func LoadSnapshot(ctx context.Context, dir string, getenv func(string) string, p
 	if previous == nil {
 		previous = &Snapshot{}
 	}
-	cfg, err := config.Load(dir, getenv)
+	cfg, store, err := secrets.Load(ctx, dir, getenv)
 	if err != nil {
 		return nil, err
 	}
+	return loadTrees(ctx, cfg, store, previous)
+}
+
+// Refresh returns a snapshot with the same configuration, the files as they are
+// now, and no memory of sdb look-ups. It keeps what is costly to get again: gpg
+// keys, what they have decrypted, and the login to Vault.
+func (s *Snapshot) Refresh(ctx context.Context) (*Snapshot, error) {
+	return loadTrees(ctx, s.config, s.secrets.Fresh(), s)
+}
+
+func loadTrees(ctx context.Context, cfg *config.Config, store *secrets.Store, previous *Snapshot) (*Snapshot, error) {
 	files, err := tree.Load(ctx, cfg.FileRoots, previous.files)
 	if err != nil {
 		return nil, fmt.Errorf("file_roots: %w", err)
@@ -34,7 +48,7 @@ func LoadSnapshot(ctx context.Context, dir string, getenv func(string) string, p
 	if err != nil {
 		return nil, fmt.Errorf("pillar_roots: %w", err)
 	}
-	return &Snapshot{config: cfg, files: files, pillar: pillar}, nil
+	return &Snapshot{config: cfg, files: files, pillar: pillar, secrets: store}, nil
 }
 
 // Config returns the configuration, which the caller must not change.

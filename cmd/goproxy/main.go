@@ -27,6 +27,7 @@ import (
 	"goproxy/internal/modules/net"
 	"goproxy/internal/modules/network"
 	"goproxy/internal/modules/pillar"
+	"goproxy/internal/modules/sdb"
 	"goproxy/internal/modules/slsutil"
 	"goproxy/internal/modules/state"
 	"goproxy/internal/modules/test"
@@ -57,6 +58,7 @@ func program() cli.Program {
 			net.States(),
 			network.Module(),
 			pillar.Module(),
+			sdb.Module(),
 			slsutil.Module(),
 			state.Module(),
 			test.Module(),

@@ -55,6 +55,7 @@ type Config struct {
 	PillarMerge               data.Merging
 	PillarIncludesOverrideSLS bool
 	PillarRaiseOnMissing      bool
+	DecryptPillar             [][]string // the paths in pillar under which gpg blocks are decrypted
 
 	Settings []Setting // every top-level key of every file, in order
 	Warnings []Warning
@@ -111,7 +112,12 @@ func (c *Config) Position(key string) (templates.Position, bool) {
 }
 
 // Load reads the configuration in dir. A folder without one gives the defaults.
-func Load(dir string, getenv func(string) string) (_ *Config, err error) {
+func Load(dir string, getenv func(string) string) (*Config, error) {
+	return LoadResolved(dir, getenv, nil)
+}
+
+// LoadResolved is like [Load], and has resolver look up the sdb:// values.
+func LoadResolved(dir string, getenv func(string) string, resolver Resolver) (_ *Config, err error) {
 	defer value.Recover(&err)
 	if dir, err = existingDir(dir); err != nil {
 		return nil, err
@@ -119,6 +125,9 @@ func Load(dir string, getenv func(string) string) (_ *Config, err error) {
 	r := newReader(dir, getenv)
 	opts, err := r.readAll()
 	if err != nil {
+		return nil, err
+	}
+	if opts, err = r.resolve(opts, resolver); err != nil {
 		return nil, err
 	}
 	c, err := r.decode(document{Dict: opts})

@@ -85,6 +85,7 @@ func (r *reader) decode(doc document) (*Config, error) {
 		PillarMerge:               data.Merging{Strategy: d.pillarStrategy(), Lists: d.flag("pillar_merge_lists", false)},
 		PillarIncludesOverrideSLS: d.flag("pillar_includes_override_sls", false),
 		PillarRaiseOnMissing:      d.flag("pillar_raise_on_missing", false),
+		DecryptPillar:             d.decryptPillar(),
 	}
 	if dir := d.text("lock_dir", ""); dir != "" {
 		c.LockDir = r.absolute(r.dir, dir)

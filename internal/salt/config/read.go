@@ -84,7 +84,7 @@ func (r *reader) readAll() (*value.Dict, error) {
 		return nil, err
 	}
 	for key, v := range own.All() {
-		if v != nil || !opts.Has(key) {
+		if v != nil && !defersToMaster(key, v) || !opts.Has(key) {
 			opts.Set(key, v)
 		}
 	}
@@ -130,17 +130,17 @@ func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 	opts := &value.Dict{}
 	for key, v := range doc.All() {
 		name := value.Str(key)
-		if role == proxyRole || masterProvides(name) {
+		if role == proxyRole || masterProvides(name) || isSecretSetting(name, v) {
 			opts.Set(key, v)
 			r.positions[name] = doc.position(key)
 		}
 		if lost := lostWith(name); lost != "" && value.Truth(v) {
 			r.warnings = append(r.warnings, Warning{doc.position(key), fmt.Sprintf("%s is ignored, so devices lack %s", name, lost)})
 		}
-		honoured := opts.Has(key) && honours(name) || name == "include" || name == "default_include"
+		honoured := opts.Has(key) && honours(name) || isSecretSetting(name, v) || name == "include" || name == "default_include"
 		r.settings = append(r.settings, Setting{Key: name, Position: doc.position(key), Honoured: honoured})
 	}
-	doc.Dict = opts
+	doc.Dict = withoutURIs(opts)
 	_, err := r.decode(doc)
 	return opts, err
 }

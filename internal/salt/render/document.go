@@ -12,8 +12,13 @@ type Document struct {
 	Value any
 
 	file    string
-	outputs []templates.Output // of each template in the pipe
+	outputs []traceable // of each stage that rewrote the text
 	yaml    value.Document
+}
+
+// traceable is a text that knows where each of its lines came from.
+type traceable interface {
+	Origin(line int) templates.Position
 }
 
 // Position returns where the source file gave the value that a path of dict

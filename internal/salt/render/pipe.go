@@ -36,10 +36,12 @@ func stageNamed(name string) (stage, error) {
 		return textStage(name, readJSON), nil
 	case "text":
 		return textStage(name, readText), nil
+	case "gpg":
+		return decrypt, nil
 	case "py", "pydsl", "pyobjects", "mako", "wempy", "cheetah", "genshi", "stateconf":
 		return nil, fmt.Errorf("the renderer %q runs Python, which goproxy does not: write the file in Jinja", name)
 	}
-	return nil, fmt.Errorf("there is no renderer %q: goproxy has jinja, yaml, json, text, pongo2 and gotmpl", name)
+	return nil, fmt.Errorf("there is no renderer %q: goproxy has jinja, yaml, json, text, gpg, pongo2 and gotmpl", name)
 }
 
 func (r *Renderer) run(ctx context.Context, file tree.File, pipe string, vars *value.Dict) (_ Document, err error) {

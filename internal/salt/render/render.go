@@ -11,6 +11,7 @@ import (
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/match"
+	"goproxy/internal/salt/secrets"
 	"goproxy/internal/salt/tree"
 	"goproxy/templates"
 	"goproxy/value"
@@ -29,6 +30,7 @@ type Renderer struct {
 	Grains, Pillar, Opts *value.Dict // nil reads as empty
 
 	Functions templates.Functions              // may be nil
+	Secrets   *secrets.Access                  // may be nil
 	Warn      func(templates.Position, string) // may be nil
 }
 

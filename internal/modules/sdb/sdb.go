@@ -1,0 +1,33 @@
+// Package sdb is Salt's sdb module, by which a template asks for a secret.
+// goproxy only reads secrets, so it has no set or delete.
+package sdb
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"goproxy/internal/salt/secrets"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the sdb module.
+func Module() proxy.Module {
+	return proxy.Module{Name: "sdb", Functions: []proxy.Function{{
+		Name: "get", Doc: "Return the secret at sdb://PROFILE/KEY. Anything but such a URI comes back as it is, unless strict is set.",
+		Params: value.Params{value.Required("uri"), value.Optional("strict", false)},
+		Effect: proxy.Reads, Run: get,
+	}}}
+}
+
+func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	switch uri, _ := args.Get("uri").(string); {
+	case strings.HasPrefix(uri, secrets.Scheme):
+		return job.Secrets().Get(ctx, uri)
+	case args.Bool("strict"):
+		// Not quoted: what stands in place of a URI is often the secret itself.
+		return nil, errors.New("the URI must start with " + secrets.Scheme)
+	}
+	return args.Get("uri"), nil
+}

@@ -1,0 +1,81 @@
+package secrets
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// failureMemory is how long a failure is repeated without a new attempt. It
+// spares a source that is down from being asked once for each device.
+const failureMemory = 2 * time.Second
+
+// memo remembers one value for each key. Concurrent askers share one fetch.
+// The zero memo is ready to use, and never forgets a value.
+type memo[K comparable, V any] struct {
+	limit int // if not 0, the number of keys at which it starts afresh
+
+	mu      sync.Mutex
+	entries map[K]*entry[V]
+}
+
+type entry[V any] struct {
+	value atomic.Pointer[V]
+
+	turn     chan struct{} // full while someone fetches; guards what follows
+	failure  error
+	failedAt time.Time
+}
+
+// get returns the value of key. fetch must not ask this memo for anything.
+func (m *memo[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (none V, _ error) {
+	e := m.entry(key)
+	if known := e.value.Load(); known != nil {
+		return *known, nil
+	}
+	select {
+	case e.turn <- struct{}{}:
+		defer func() { <-e.turn }()
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+	if known := e.value.Load(); known != nil {
+		return *known, nil
+	}
+	if e.failure != nil && time.Since(e.failedAt) < failureMemory {
+		return none, e.failure
+	}
+	v, err := fetch()
+	switch {
+	case err == nil:
+		e.value.Store(&v)
+	case ctx.Err() == nil: // one job's cancellation is no failure of the next
+		e.failure, e.failedAt = err, time.Now()
+	}
+	return v, err
+}
+
+// peek returns the value of key, or nil if none has been fetched.
+func (m *memo[K, V]) peek(key K) *V {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if e, ok := m.entries[key]; ok {
+		return e.value.Load()
+	}
+	return nil
+}
+
+func (m *memo[K, V]) entry(key K) *entry[V] {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	e, ok := m.entries[key]
+	if !ok {
+		if m.entries == nil || len(m.entries) == m.limit {
+			m.entries = map[K]*entry[V]{}
+		}
+		e = &entry[V]{turn: make(chan struct{}, 1)}
+		m.entries[key] = e
+	}
+	return e
+}

@@ -1,0 +1,124 @@
+// Package secrets decrypts gpg blocks and looks up sdb:// values.
+//
+// A [Store] belongs to one snapshot, and gives all of its jobs the same value
+// for a URI. A job reaches it through an [Access], which reports every secret
+// that it hands out so that the job can mask it. Whatever cannot be had is an
+// error, never an empty value, and no error holds a secret.
+package secrets
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"goproxy/internal/localfs"
+	"goproxy/internal/salt/config"
+	"goproxy/value"
+)
+
+// Limits on one source.
+const (
+	// MaxSize is the size of the largest file, plaintext or reply from Vault, in bytes.
+	MaxSize = 16 << 20
+	// Timeout bounds one request to Vault, and one run of gpg.
+	Timeout = 30 * time.Second
+)
+
+// Bounds on what a long-lived process keeps. Past one, it is made again when needed.
+const (
+	maxKeptPlaintexts = 200_000
+	maxKeptLogins     = 16
+)
+
+// Store holds the secrets of one snapshot. It is safe for concurrent use.
+type Store struct {
+	*lasting
+	fetched memo[string, any] // by driver and source; shared, so only clones leave
+}
+
+// lasting is what a store hands on to [Store.Fresh].
+type lasting struct {
+	dir      string
+	getenv   func(string) string
+	settings *value.Dict // the configuration as written, with its URIs
+	local    localfs.FS  // the files that a profile in pillar may read
+	inConfig []string    // the secrets that the configuration was given
+
+	keyrings   memo[keySource, *keyring]
+	plaintexts memo[string, string]
+	vaults     memo[vaultSettings, *vault]
+}
+
+// Load reads the configuration in dir with its sdb:// values looked up, and
+// returns it with its store.
+func Load(ctx context.Context, dir string, getenv func(string) string) (*config.Config, *Store, error) {
+	s := &Store{lasting: &lasting{getenv: getenv}}
+	s.plaintexts.limit, s.keyrings.limit, s.vaults.limit = maxKeptPlaintexts, maxKeptLogins, maxKeptLogins
+	access := s.Access(nil, func(secret string) { s.inConfig = append(s.inConfig, secret) })
+	cfg, err := config.LoadResolved(dir, getenv, func(dir string, settings *value.Dict, key any) (any, error) {
+		s.dir, s.settings = dir, settings
+		resolved, err := access.Resolve(ctx, settings.Get(key), key)
+		if key == "proxy" && errors.Is(err, errNoProfile) {
+			return settings.Get(key), nil // each job tries again, with its pillar's profiles
+		}
+		return resolved, err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	s.dir, s.local = cfg.Dir, localfs.New(cfg)
+	return cfg, s, nil
+}
+
+// Fresh returns a store that looks everything up again. It keeps the keys, what
+// they have decrypted, and the Vault login and connection.
+func (s *Store) Fresh() *Store { return &Store{lasting: s.lasting} }
+
+// InConfig returns the secrets that stand in the loaded configuration, which any
+// job may show. The caller must not change them.
+func (s *Store) InConfig() []string { return s.inConfig }
+
+// Written returns a top-level key of the configuration with its URIs still in
+// it. The caller must not change it.
+func (s *Store) Written(key string) any { return s.settings.Get(key) }
+
+// Access is one job's way to a store.
+type Access struct {
+	store   *Store
+	pillar  *value.Dict
+	conceal func(secret string)
+	depth   int // of look-ups that settings of other look-ups have needed
+}
+
+// Access returns a way to the store that also knows the profiles in pillar,
+// which may be nil. It passes each secret to conceal before handing it out.
+func (s *Store) Access(pillar *value.Dict, conceal func(secret string)) Access {
+	return Access{store: s, pillar: pillar, conceal: conceal}
+}
+
+// setting returns a top-level key of the configuration, with its URIs looked up.
+func (a Access) setting(ctx context.Context, key string) (any, error) {
+	a.pillar = nil // no device's pillar has a say in what all devices share
+	return a.Resolve(ctx, a.store.Written(key), key)
+}
+
+// path makes a path absolute, as the configuration's other paths are made.
+func (s *Store) path(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok && s.getenv("HOME") != "" {
+		return filepath.Join(s.getenv("HOME"), rest)
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(s.dir, path)
+}
+
+// text returns a setting as it prints, or "" if it is not set.
+func text(v any) string {
+	if v == nil {
+		return ""
+	}
+	return value.Str(v)
+}

@@ -1,0 +1,72 @@
+package secrets
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/data"
+	"goproxy/value"
+)
+
+// PathError is a failure at one place in a value.
+type PathError struct {
+	Path []any // the dict keys and list indexes that lead there
+	Err  error
+}
+
+func (e *PathError) Error() string {
+	steps := make([]string, len(e.Path))
+	for i, step := range e.Path {
+		steps[i] = value.Str(step)
+	}
+	return fmt.Sprintf("%s: %v", strings.Join(steps, data.Delimiter), e.Err)
+}
+
+func (e *PathError) Unwrap() error { return e.Err }
+
+// replaceScalars changes v in place, leaving the keys of dicts alone.
+func replaceScalars(v any, path []any, replace func(any) (any, error)) (_ any, err error) {
+	if dict, ok := v.(*value.Dict); ok {
+		for key, item := range dict.All() {
+			if item, err = replaceScalars(item, append(path, key), replace); err != nil {
+				return nil, err
+			}
+			dict.Set(key, item)
+		}
+		return dict, nil
+	}
+	if items, ok := value.Items(v); ok {
+		for i, item := range items {
+			if item, err = replaceScalars(item, append(path, i), replace); err != nil {
+				return nil, err
+			}
+			items[i] = item
+		}
+		return v, nil
+	}
+	if v, err = replace(v); err != nil && len(path) > 0 {
+		err = &PathError{Path: slices.Clone(path), Err: err}
+	}
+	return v, err
+}
+
+// concealAll declares each scalar in v a secret. True, False and None are left
+// out: masking those words everywhere would hide nothing.
+func (a Access) concealAll(v any) {
+	switch v := v.(type) {
+	case nil, bool:
+	case value.Bytes:
+		a.conceal(string(v))
+	case *value.Dict:
+		for _, item := range v.All() {
+			a.concealAll(item)
+		}
+	case *value.List:
+		for _, item := range v.Items {
+			a.concealAll(item)
+		}
+	default:
+		a.conceal(value.Str(v))
+	}
+}
