@@ -1,6 +1,8 @@
 package proxy
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -64,4 +66,25 @@ func buildGrains(cfg *config.Config, id string, l *login, device *deviceGrains) 
 	}
 	grains.Update(cfg.GrainsOf(id).Clone())
 	return grains
+}
+
+// addGrains merges in what the table's grains functions give. One that asks a
+// device which this job has no way to is left out, with a note.
+func (j *Job) addGrains(ctx context.Context) error {
+	var faults []error
+	for _, function := range j.Table().grains {
+		reader := j.AsReadOnly()
+		reader.setPillar(&value.Dict{})
+		grains, err := function(ctx, reader)
+		switch {
+		case err == nil:
+			j.grains.Update(grains)
+			j.grains.Update(j.Config().GrainsOf(j.ID()).Clone())
+		case errors.Is(err, errNotYet), errors.Is(err, ErrOffline):
+			j.Note(err.Error() + ", so these grains are missing")
+		default:
+			faults = append(faults, err)
+		}
+	}
+	return errors.Join(faults...)
 }

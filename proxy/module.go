@@ -14,7 +14,12 @@ type Module struct {
 	Functions []Function
 	States    []State
 	Returners []Returner
+	Grains    []Grains
 }
+
+// Grains gives further grains, before pillar is compiled. Its job can only read,
+// and has the grains so far and no pillar. Static grains win over what it returns.
+type Grains func(ctx context.Context, job *Job) (*value.Dict, error)
 
 // Effect declares what an entry may do to a device, or to anything else that
 // outlives the job.
@@ -89,4 +94,11 @@ type Returner struct {
 	// not told of dry runs.
 	Effect Effect
 	Run    func(ctx context.Context, result Result) error
+	// RunInJob stands in for Run in a returner that calls functions. It is handed
+	// the finished job, without its device.
+	RunInJob func(ctx context.Context, job *Job, result Result) error
+	// Source is the file that a user's returner was loaded from, and Others are
+	// the further functions in it, such as get_load.
+	Source string
+	Others []string
 }

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ func (e *PillarError) Unwrap() error { return e.Err }
 func (j *Job) prepare(ctx context.Context, beforeContact bool) error {
 	cfg := j.snapshot.config
 	j.grains, j.noDevice = buildGrains(cfg, j.proxy.id, nil, nil), errNotYet
-	pillarErr := j.compilePillar(ctx, cfg.PillarEnv)
+	pillarErr := cmp.Or(j.addGrains(ctx), j.compilePillar(ctx, cfg.PillarEnv))
 
 	l, err := j.login(ctx)
 	switch {
@@ -58,7 +59,7 @@ func (j *Job) prepare(ctx context.Context, beforeContact bool) error {
 		j.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
 	}
 	j.grains = buildGrains(cfg, j.proxy.id, &l, grains)
-	return j.compilePillar(ctx, cfg.PillarEnv)
+	return cmp.Or(j.addGrains(ctx), j.compilePillar(ctx, cfg.PillarEnv))
 }
 
 // lacksSecret reports whether pillar broke on a secret that the login may need.

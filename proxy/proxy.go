@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,7 +56,10 @@ func (p *Proxy) Run(ctx context.Context, request Request) Result {
 	if names := snapshot.returners(); len(names) > 0 {
 		record := job.maskAll(result)
 		for _, name := range names {
-			if err := p.host.table.returners[name].deliver(ctx, record); err != nil {
+			noted := len(job.notes.list)
+			err := p.host.table.returners[name].deliver(ctx, job, record)
+			result.Notes = slices.Concat(result.Notes, job.notes.list[noted:])
+			if err != nil {
 				result.Notes = append(result.Notes, fmt.Sprintf("the returner '%s' failed: %v", name, err))
 			}
 		}

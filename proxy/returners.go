@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"goproxy/value"
@@ -24,11 +25,16 @@ func (s *Snapshot) returners() []string {
 }
 
 // deliver gives the returner its own copy of a result.
-func (r Returner) deliver(ctx context.Context, result Result) (err error) {
+func (r Returner) deliver(ctx context.Context, job *Job, result Result) (err error) {
 	defer contain(&err)
 	if r.Effect != Reads && result.DryRun {
 		return nil
 	}
 	result.Value = value.Clone(result.Value)
+	if r.RunInJob != nil {
+		finished := *job
+		finished.device, finished.noDevice = nil, errors.New("a returner has no way to the device")
+		return r.RunInJob(context.WithoutCancel(ctx), &finished, result)
+	}
 	return r.Run(context.WithoutCancel(ctx), result)
 }

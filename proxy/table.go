@@ -18,6 +18,7 @@ type Table struct {
 	functions map[string]Function
 	states    map[string]State
 	returners map[string]Returner
+	grains    []Grains
 }
 
 // Kind tells the three parts of a [Table] apart. Each has its own names.
@@ -70,8 +71,9 @@ func NewTable(modules ...Module) (*Table, error) {
 			faults = append(faults, add(t.states, s, s.entry(), s.Run != nil))
 		}
 		for _, r := range m.Returners {
-			faults = append(faults, add(t.returners, r, r.entry(), r.Run != nil))
+			faults = append(faults, add(t.returners, r, r.entry(), r.Run != nil || r.RunInJob != nil))
 		}
+		t.grains = append(t.grains, m.Grains...)
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, err
@@ -120,6 +122,35 @@ func (t *Table) Check(kind Kind, name string) (err error) {
 		_, err = lookup(t.returners, kind, name)
 	}
 	return err
+}
+
+// Has reports whether the table has an entry of that kind and name.
+func (t *Table) Has(kind Kind, name string) bool {
+	_, found := t.find(kind, name)
+	return found
+}
+
+// Entry describes one member, or returns an [*UnknownError].
+func (t *Table) Entry(kind Kind, name string) (Entry, error) {
+	entry, found := t.find(kind, name)
+	if !found {
+		return Entry{}, t.Check(kind, name)
+	}
+	entry.Params = slices.Clone(entry.Params)
+	return entry, nil
+}
+
+func (t *Table) find(kind Kind, name string) (Entry, bool) {
+	switch kind {
+	case FunctionKind:
+		function, found := t.functions[name]
+		return function.entry(), found
+	case StateKind:
+		state, found := t.states[name]
+		return state.entry(), found
+	}
+	returner, found := t.returners[name]
+	return returner.entry(), found
 }
 
 func lookup[T any](members map[string]T, kind Kind, name string) (T, error) {

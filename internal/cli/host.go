@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 
+	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
 )
@@ -22,7 +24,11 @@ func (a *app) openHost(ctx context.Context) (*proxy.Host, error) {
 	for _, warning := range snapshot.Config().Warnings {
 		a.warn("%s: warning: %s", warning.Position, warning.Message)
 	}
-	table, err := proxy.NewTable(a.Modules...)
+	own, err := custom.Load(ctx, snapshot, a.Modules)
+	if err != nil {
+		return nil, err
+	}
+	table, err := proxy.NewTable(slices.Concat(a.Modules, own)...)
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,8 @@ type Config struct {
 	// LocalDirs are the only folders whose files states and functions may read
 	// or write. They are absolute, and may not exist yet.
 	LocalDirs []string
+	// ModuleDirs hold users' own functions, as the file roots may. They are absolute.
+	ModuleDirs []string
 	// LockDir holds the device locks that this host's configurations share. Empty means the default.
 	LockDir string
 

@@ -14,7 +14,7 @@ import (
 // honours reports whether goproxy acts on a key.
 func honours(key string) bool {
 	switch key {
-	case "devices", "state_dir", "root_dir", "local_dirs", "lock_dir", "grains", "saltenv", "environment", "test",
+	case "devices", "state_dir", "root_dir", "local_dirs", "module_dirs", "lock_dir", "grains", "saltenv", "environment", "test",
 		"allow_undefined", "pillar_raise_on_missing", "lock_saltenv", "proxy", "return":
 		return true
 	}
@@ -62,7 +62,8 @@ func (r *reader) decode(doc document) (*Config, error) {
 		Devices:     d.devices(),
 		FileRoots:   r.roots(d, "file_roots"),
 		PillarRoots: r.roots(d, "pillar_roots"),
-		LocalDirs:   r.localDirs(d),
+		LocalDirs:   r.folders(d, "local_dirs"),
+		ModuleDirs:  r.folders(d, "module_dirs"),
 
 		SaltEnv:              d.text("saltenv", d.text("environment", "")),
 		PillarEnv:            d.text("pillarenv", ""),
@@ -107,8 +108,7 @@ func (r *reader) stateDir(d *decoder) string {
 	return ""
 }
 
-func (r *reader) localDirs(d *decoder) (dirs []string) {
-	const key = "local_dirs"
+func (r *reader) folders(d *decoder, key string) (dirs []string) {
 	for _, dir := range d.texts(d.doc.Get(key), key) {
 		dirs = append(dirs, r.absolute(r.dir, dir))
 	}

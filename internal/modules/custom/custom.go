@@ -1,0 +1,134 @@
+// Package custom turns the users' own Starlark files into entries of the function
+// table: functions, states, grains and returners.
+//
+// Files are run once and frozen, so jobs share nothing that can change. A call
+// gets its own copy of every value, reaches the rest of the table only through
+// the job that it is handed, ends with its context, and is bounded in steps,
+// depth and memory. A failure is a [*templates.Error] with the file and line.
+package custom
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"goproxy/proxy"
+	"goproxy/templates"
+)
+
+// Ext is the extension of a Starlark file.
+const Ext = ".star"
+
+// Load compiles the snapshot's Starlark files. It fails, with an error for each,
+// on files that are broken or that define a name of builtin's or of each other's.
+func Load(ctx context.Context, snapshot *proxy.Snapshot, builtin []proxy.Module) ([]proxy.Module, error) {
+	sources, err := Find(ctx, snapshot)
+	if err != nil || len(sources) == 0 {
+		return nil, err
+	}
+	l := loader{compiler: compiler{library: library(), done: map[string]*compiled{}}, owners: map[claim]templates.Position{}}
+	if l.builtin, err = proxy.NewTable(builtin...); err != nil {
+		return nil, err
+	}
+	var (
+		modules []proxy.Module
+		faults  []error
+	)
+	for _, source := range sources {
+		if source.Ext == Ext {
+			module, err := l.load(ctx, source)
+			modules, faults = append(modules, module), append(faults, err)
+		}
+	}
+	return modules, errors.Join(faults...)
+}
+
+type loader struct {
+	compiler
+	builtin *proxy.Table
+	owners  map[claim]templates.Position
+}
+
+type claim struct {
+	kind proxy.Kind
+	name string
+}
+
+// member is a public function of a file.
+type member struct {
+	*starlark.Function
+	name string // as the table has it
+}
+
+func (l *loader) load(ctx context.Context, source Source) (module proxy.Module, err error) {
+	file, err := source.Read()
+	if err != nil {
+		return module, err
+	}
+	globals, err := l.globals(ctx, source.files, file)
+	if err != nil {
+		return module, err
+	}
+	top := templates.Position{File: file.Path, Line: 1}
+	module.Name = source.Module
+	if virtual, ok := globals["__virtualname__"]; ok {
+		module.Name, _ = starlark.AsString(virtual)
+	}
+	if module.Name == "" || strings.ContainsAny(module.Name, ". ") {
+		return module, &templates.Error{Position: top, Err: errors.New("a module's name, which is its file's or __virtualname__, must be text without dots or spaces")}
+	}
+	members := publicFunctions(globals)
+	if source.Kind == Returners {
+		returner, err := asReturner(module.Name, top, members)
+		module.Returners = []proxy.Returner{returner}
+		return module, cmp.Or(err, l.claim(proxy.ReturnerKind, module.Name, top))
+	}
+	for _, m := range members {
+		name, at := module.Name+"."+m.name, positionOf(m.Position())
+		switch source.Kind {
+		case Modules:
+			module.Functions, err = append(module.Functions, m.asFunction()), l.claim(proxy.FunctionKind, name, at)
+		case States:
+			module.States, err = append(module.States, m.asState()), l.claim(proxy.StateKind, name, at)
+		default:
+			module.Grains = append(module.Grains, m.grains)
+		}
+		if err != nil {
+			return module, err
+		}
+	}
+	return module, nil
+}
+
+func (l *loader) claim(kind proxy.Kind, name string, at templates.Position) error {
+	if l.builtin.Has(kind, name) {
+		return &templates.Error{Position: at, Err: fmt.Errorf("the %s '%s' is built in; give yours another name", kind, name)}
+	}
+	if first, taken := l.owners[claim{kind, name}]; taken {
+		return &templates.Error{Position: at, Err: fmt.Errorf("the %s '%s' is already defined at %s", kind, name, first)}
+	}
+	l.owners[claim{kind, name}] = at
+	return nil
+}
+
+// publicFunctions lists a file's functions by name. What it loads is not among its globals.
+func publicFunctions(globals starlark.StringDict) (members []member) {
+	aliases, _ := globals["__func_alias__"].(*starlark.Dict)
+	for _, name := range globals.Keys() {
+		function, ok := globals[name].(*starlark.Function)
+		if !ok || strings.ContainsAny(name[:1], "_$") {
+			continue
+		}
+		if aliases != nil {
+			alias, _, _ := aliases.Get(starlark.String(name))
+			text, _ := starlark.AsString(alias)
+			name = cmp.Or(text, name)
+		}
+		members = append(members, member{Function: function, name: name})
+	}
+	return members
+}

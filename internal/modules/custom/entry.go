@@ -1,0 +1,200 @@
+package custom
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/state"
+	"goproxy/proxy"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+func (m member) doc() string {
+	var lines []string
+	for line := range strings.Lines(strings.TrimSpace(m.Doc())) {
+		lines = append(lines, strings.TrimRight(strings.TrimPrefix(line, "    "), " \t\n"))
+	}
+	if len(lines) == 0 {
+		return "Defined in " + m.Position().Filename() + "."
+	}
+	return strings.Join(lines, "\n")
+}
+
+// params returns the signature. Starlark lists *args after the keyword-only parameters.
+func (m member) params() (params value.Params) {
+	named := m.NumParams()
+	var extra value.Params
+	if m.HasKwargs() {
+		named--
+		name, _ := m.Param(named)
+		extra = value.Params{value.Extra(name)}
+	}
+	if m.HasVarargs() {
+		named--
+	}
+	for i := range named {
+		name, _ := m.Param(i)
+		param := value.Required(name)
+		if fallback := m.ParamDefault(i); fallback != nil {
+			shown, _ := (&budget{}).export(fallback) // only for show, so None will do for a function
+			param = value.Optional(name, shown)
+		}
+		params = append(params, param)
+	}
+	if m.HasVarargs() {
+		name, _ := m.Param(named)
+		params = slices.Insert(params, named-m.NumKwonlyParams(), value.Rest(name))
+	}
+	return append(params, extra...)
+}
+
+// unbind returns the arguments that were given, and leaves defaults to Starlark.
+func unbind(params value.Params, bound value.Bound) value.Args {
+	args := value.Args{Keywords: &value.Dict{}}
+	byPosition := len(bound.Rest) > 0
+	for _, param := range params {
+		switch name := param.Name(); {
+		case param.IsRest():
+			args.Positional, byPosition = append(args.Positional, bound.Rest...), false
+		case param.IsExtra():
+			args.Keywords.Update(bound.Extra)
+		case byPosition:
+			args.Positional = append(args.Positional, bound.Get(name))
+		case bound.Given(name):
+			args.Keywords.Set(name, bound.Get(name))
+		}
+	}
+	return args
+}
+
+func (m member) asFunction() proxy.Function {
+	params := m.params()
+	return proxy.Function{
+		Name: m.name, Doc: m.doc(), Params: params, Effect: proxy.Previews, Masked: true,
+		Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+			result, err := newCall(ctx, job).run(m.Function, unbind(params, args))
+			// By these keys Salt tells that a function failed.
+			if dict, _ := result.(*value.Dict); dict.Get("result") == false || dict.Get("success") == false {
+				err = proxy.ErrFailed
+			}
+			return result, err
+		},
+	}
+}
+
+func (m member) asState() proxy.State {
+	params := m.params()
+	return proxy.State{
+		Name: m.name, Doc: m.doc(), Params: params, Effect: proxy.Previews,
+		Run: func(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+			c := newCall(ctx, job)
+			c.dryRun = call.DryRun
+			returned, err := c.run(m.Function, unbind(params, call.Bound))
+			if err != nil {
+				return state.Result{}, err
+			}
+			result, err := stateResult(returned)
+			if err != nil {
+				return result, errorAt(m.Function, err)
+			}
+			return result, nil
+		},
+	}
+}
+
+// stateResult reads the dict that a state function returns.
+func stateResult(returned any) (result state.Result, err error) {
+	dict, _ := returned.(*value.Dict)
+	for _, key := range []string{"name", "result", "changes", "comment"} {
+		if !dict.Has(key) {
+			return result, fmt.Errorf("a state must return a dict with name, result, changes and comment, but '%s' is missing", key)
+		}
+	}
+	outcome, _ := dict.Delete("result")
+	changes, _ := dict.Delete("changes")
+	comment, _ := dict.Delete("comment")
+	switch outcome {
+	case true:
+		result.Outcome = state.Succeeded
+	case nil:
+		result.Outcome = state.Pending
+	case false:
+	default:
+		return result, fmt.Errorf("a state's result must be True, False or None, not %s", value.TypeName(outcome))
+	}
+	if result.Changes, _ = changes.(*value.Dict); result.Changes == nil {
+		return result, fmt.Errorf("a state's changes must be a dict, not %s", value.TypeName(changes))
+	}
+	lines, several := value.Items(comment)
+	if !several {
+		lines = []any{comment}
+	}
+	texts := make([]string, len(lines))
+	for i, line := range lines {
+		texts[i] = value.Str(line)
+	}
+	result.Comment, result.Extra = strings.Join(texts, "\n"), dict
+	return result, nil
+}
+
+// grains calls a grains function. As in Salt, it may ask for the arguments grains and proxy.
+func (m member) grains(ctx context.Context, job *proxy.Job) (*value.Dict, error) {
+	args := &value.Dict{}
+	for i := range m.NumParams() {
+		switch name, _ := m.Param(i); name {
+		case "grains":
+			args.Set(name, job.Grains())
+		case "proxy":
+			args.Set(name, nil)
+		}
+	}
+	returned, err := newCall(ctx, job).run(m.Function, value.Args{Keywords: args})
+	grains, isDict := returned.(*value.Dict)
+	if !isDict && returned != nil {
+		err = errorAt(m.Function, fmt.Errorf("a grains function must return a dict, not %s; start a helper's name with '_'", value.TypeName(returned)))
+	}
+	return grains, err
+}
+
+func asReturner(name string, top templates.Position, members []member) (proxy.Returner, error) {
+	returner := proxy.Returner{Name: name, Effect: proxy.Previews, Source: top.File}
+	for _, m := range members {
+		if m.name != "returner" {
+			returner.Others = append(returner.Others, m.name)
+			continue
+		}
+		if _, err := m.params().Bind(value.Args{Positional: []any{nil}}); err != nil {
+			return returner, errorAt(m.Function, errors.New("returner must take one argument, the job's return"))
+		}
+		returner.Doc = m.doc()
+		returner.RunInJob = func(ctx context.Context, job *proxy.Job, result proxy.Result) error {
+			_, err := newCall(ctx, job).run(m.Function, value.Args{Positional: []any{saltReturn(result)}})
+			return err
+		}
+	}
+	if returner.RunInJob == nil {
+		return returner, &templates.Error{Position: top, Err: errors.New("a returner's file must define returner(ret)")}
+	}
+	return returner, nil
+}
+
+// saltReturn is the dict that Salt gives a returner.
+func saltReturn(result proxy.Result) *value.Dict {
+	data, err := result.Data()
+	args := value.NewList(slices.Clone(result.Args.Positional)...)
+	if result.Args.Keywords.Len() > 0 {
+		args.Append(result.Args.Keywords)
+	}
+	retcode := 0
+	if err != nil {
+		retcode = 1
+	}
+	return value.NewDict(
+		"id", result.Device, "jid", result.JID, "fun", result.Function, "fun_args", args,
+		"return", data, "retcode", retcode, "success", err == nil,
+	)
+}

@@ -1,0 +1,85 @@
+package custom
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
+)
+
+// Kind is what a file adds to the table, by the name of its folder.
+type Kind string
+
+// The kinds of file.
+const (
+	Modules   Kind = "modules"
+	States    Kind = "states"
+	Grains    Kind = "grains"
+	Returners Kind = "returners"
+)
+
+// Source is a file of one module, in any language.
+type Source struct {
+	Kind Kind
+	// Module is the file's name without its extension, or the name of a Python package.
+	Module string
+	Ext    string // such as ".star"
+
+	files     *tree.Snapshot
+	env, name string
+}
+
+// Read returns the file.
+func (s Source) Read() (tree.File, error) { return s.files.Read(s.env, s.name) }
+
+// Find lists the users' modules: those in module_dirs, then those of the
+// configuration's saltenv, then those of each environment in turn. Of several
+// with one kind, name and extension it lists the first.
+func Find(ctx context.Context, snapshot *proxy.Snapshot) ([]Source, error) {
+	cfg, files := snapshot.Config(), snapshot.Files()
+	var found []Source
+	for _, dir := range cfg.ModuleDirs {
+		own, err := tree.Load(ctx, tree.Roots{{Env: tree.Base, Folders: []string{dir}}}, nil)
+		if err != nil {
+			return nil, fmt.Errorf("module_dirs: %w", err)
+		}
+		found = append(found, sourcesIn(own, tree.Base, true)...)
+	}
+	envs := slices.Concat([]string{cfg.SaltEnv}, files.Envs())
+	if cfg.SaltEnv == "" {
+		envs[0] = tree.Base
+	}
+	for _, env := range slices.Compact(envs) {
+		found = append(found, sourcesIn(files, env, false)...)
+	}
+	seen := map[[3]string]bool{}
+	return slices.DeleteFunc(found, func(s Source) bool {
+		identity := [3]string{string(s.Kind), s.Module, s.Ext}
+		hidden := seen[identity]
+		seen[identity] = true
+		return hidden
+	}), nil
+}
+
+func sourcesIn(files *tree.Snapshot, env string, isModuleDir bool) (found []Source) {
+	for _, name := range files.Names(env) {
+		if !isModuleDir && name[0] != '_' {
+			continue
+		}
+		folder, base := path.Split(strings.Replace(name, "/__init__.py", ".py", 1))
+		kind := Kind(strings.Trim(folder, "_/"))
+		if folder == "" && isModuleDir {
+			kind = Modules
+		}
+		// As in Salt, a name that starts with an underscore is a helper and no module.
+		if slices.Contains([]Kind{Modules, States, Grains, Returners}, kind) && !strings.ContainsAny(base[:1], "_.") {
+			ext := path.Ext(base)
+			found = append(found, Source{Kind: kind, Module: strings.TrimSuffix(base, ext), Ext: ext, files: files, env: env, name: name})
+		}
+	}
+	return found
+}
