@@ -10,13 +10,18 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/eapi"
+	"goproxy/drivers/internal/route"
 )
 
 const vendor = "Arista"
 
-// Driver returns the driver.
+// Driver returns the driver. Its devices share their connections to jump hosts.
 func Driver() drivers.Driver {
-	return drivers.Driver{Name: "eos", Vendor: vendor, Syntax: syntax{}, Options: eapi.Options(), New: newConn}
+	jumps := &route.Pool{}
+	return drivers.Driver{
+		Name: "eos", Vendor: vendor, Syntax: syntax{}, Options: eapi.Options(),
+		New: func(login drivers.Login) (drivers.Conn, error) { return newConn(login, jumps) },
+	}
 }
 
 // cli is a way to a switch's privileged command line.
@@ -39,8 +44,8 @@ var (
 	_ drivers.Restorer = (*conn)(nil)
 )
 
-func newConn(login drivers.Login) (drivers.Conn, error) {
-	client, err := eapi.New(login)
+func newConn(login drivers.Login, jumps *route.Pool) (drivers.Conn, error) {
+	client, err := eapi.New(login, jumps)
 	if err != nil {
 		return nil, err
 	}

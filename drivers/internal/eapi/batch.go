@@ -99,7 +99,7 @@ func (b batch) rejection(f *failure) ([]string, error) {
 	}
 	failed := len(results) - 1
 	if failed < len(b.enable) {
-		return nil, drivers.NotSent(fmt.Errorf("%w at 'enable'; check optional_args:enable_password", drivers.ErrLogin))
+		return nil, drivers.NotSent(fmt.Errorf("%w at 'enable'; check optional_args:enable_password, or set force_no_enable", drivers.ErrLogin))
 	}
 	outputs, err := b.decode(results[len(b.enable):failed])
 	if err != nil {
@@ -117,6 +117,8 @@ func (b batch) decode(results []json.RawMessage) ([]string, error) {
 	for i, result := range results {
 		var err error
 		switch {
+		case string(result) == "null": // it would pass for an empty diff
+			err = errGarbled
 		case b.encoding == drivers.Text:
 			outputs[i], err = textOutput(result)
 		case result[0] == '"': // some models arrive as a string that holds JSON
@@ -145,12 +147,13 @@ func textOutput(result json.RawMessage) (string, error) {
 
 // protocolError is for JSON-RPC's own codes, which are negative.
 func (f *failure) protocolError() error {
-	const internalError = -32603
+	const parseError, invalidRequest, noSuchMethod, invalidParams = -32700, -32600, -32601, -32602
 	err := fmt.Errorf("eAPI refused the request with JSON-RPC error %d", f.Code)
-	if f.Code == internalError {
-		return err
+	switch f.Code {
+	case parseError, invalidRequest, noSuchMethod, invalidParams:
+		return drivers.NotSent(err)
 	}
-	return drivers.NotSent(err)
+	return err // the server failed, at any point
 }
 
 // reason finds the device's own words in the failed command's result.

@@ -1,24 +1,25 @@
 package eapi
 
 import (
-	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/tlsclient"
 )
 
 // Options lists the optional_args that a [Client] honours.
 func Options() []string {
-	return []string{
-		"transport", "eos_transport", "port", "path", "enable_password", "force_no_enable", "eos_autoComplete",
-		"enforce_verification", "ca_file", "cert_file", "key_file",
-	}
+	own := []string{"transport", "eos_transport", "port", "path", "enable_password", "force_no_enable", "eos_autoComplete"}
+	return slices.Concat(own, tlsclient.Options(), route.Options())
 }
 
 // settings are a login, checked.
@@ -28,13 +29,17 @@ type settings struct {
 	enable             []drivers.Command
 	autoComplete       bool
 	timeout            time.Duration
-	tls                *tls.Config // nil over HTTP
+	tls                *tlsclient.Policy // nil over HTTP
+	route              *route.Route
 }
 
-func readSettings(login drivers.Login) (settings, error) {
+func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
 	host, err := readHost(login.Host)
 	if err != nil {
 		return settings{}, err
+	}
+	if strings.Contains(login.Username, ":") {
+		return settings{}, errors.New("username: HTTP cannot send a name that has a colon")
 	}
 	opts := options.Of(login)
 	s := settings{
@@ -42,11 +47,15 @@ func readSettings(login drivers.Login) (settings, error) {
 		password:     login.Password,
 		timeout:      login.Timeout,
 		autoComplete: opts.Bool("eos_autoComplete", false),
+		route:        route.Read(opts, jumps),
 	}
 	scheme, port := "https", 443
 	switch transport := opts.Text("transport", opts.Text("eos_transport", "https")); transport {
-	case "https", "https_certs":
-		s.tls = readTLS(opts)
+	case "https":
+	case "https_certs":
+		if opts.Text("cert_file", "") == "" {
+			opts.Refuse("transport", errors.New("https_certs needs cert_file"))
+		}
 	case "http":
 		scheme, port = "http", 80
 	default:
@@ -56,6 +65,9 @@ func readSettings(login drivers.Login) (settings, error) {
 		Scheme: scheme,
 		Host:   net.JoinHostPort(host, strconv.Itoa(opts.Port("port", port))),
 		Path:   opts.Text("path", "/command-api"),
+	}
+	if scheme == "https" {
+		s.tls = tlsclient.Read(opts, s.endpoint.Host)
 	}
 	if !opts.Bool("force_no_enable", false) {
 		password := opts.Text("enable_password", "")
@@ -67,8 +79,8 @@ func readSettings(login drivers.Login) (settings, error) {
 // readHost accepts a name or an address, and nothing that could bend the URL.
 func readHost(text string) (string, error) {
 	host := strings.ToLower(strings.Trim(strings.TrimSpace(text), "[]"))
-	if strings.ContainsAny(host, "/@?# \t\r\n") || strings.Count(host, ":") == 1 {
-		return "", fmt.Errorf("host: must be only a name or an address; the port goes in optional_args:port")
+	if host == "" || strings.ContainsAny(host, "/@?# \t\r\n") || strings.Count(host, ":") == 1 {
+		return "", errors.New("host: must be only a name or an address; the port goes in optional_args:port")
 	}
 	return host, nil
 }

@@ -5,7 +5,10 @@
 package options
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -68,12 +71,50 @@ func (r *Reader) Port(key string, fallback int) int {
 	return int(port)
 }
 
-// Path returns an option that names a file, or "". A relative path starts at
-// the configuration folder.
-func (r *Reader) Path(key string) string {
-	path := r.Text(key, "")
+// Verbatim returns an option that is useless once YAML has read it as a number, or "".
+func (r *Reader) Verbatim(key string) string {
+	v := r.login.Options.Get(key)
+	text, isText := v.(string)
+	if v != nil && !isText {
+		r.Refuse(key, fmt.Errorf("must be text, but YAML has read it as %s; put it in quotes", value.TypeName(v)))
+	}
+	return text
+}
+
+// Path returns an option that names a file, or fallback. A relative path starts
+// at the configuration folder, and "~/" at the user's home.
+func (r *Reader) Path(key, fallback string) string {
+	path := r.Text(key, fallback)
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+		return path
+	}
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(r.login.ConfigDir, path)
 }
+
+// File returns the text of the file that an option names, without a byte order
+// mark, or nil.
+func (r *Reader) File(key string) []byte {
+	path := r.Path(key, "")
+	if path == "" {
+		return nil
+	}
+	if strings.Contains(path, "-----BEGIN") { // an error about the path would print the key
+		r.Refuse(key, errors.New("must be the name of a file, not its contents"))
+		return nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		r.Refuse(key, err)
+		return nil
+	}
+	return bytes.TrimPrefix(text, []byte("\ufeff"))
+}
+
+// StateDir returns the folder in which a driver may remember things.
+func (r *Reader) StateDir() string { return r.login.StateDir }

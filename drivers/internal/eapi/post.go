@@ -1,0 +1,149 @@
+package eapi
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/tlsclient"
+)
+
+// maxReply is far above the largest configs, which have a few megabytes.
+const maxReply = 128 << 20
+
+// countingConn counts what is written, which tells whether a request has left.
+type countingConn struct {
+	net.Conn
+	written atomic.Int64
+}
+
+func (c *countingConn) Write(p []byte) (int, error) {
+	n, err := c.Conn.Write(p)
+	c.written.Add(int64(n))
+	return n, err
+}
+
+// dial has a limit of its own, since the transport finishes a dial that its
+// request has given up on. It ends first, as only it knows which hop is silent.
+func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout-c.timeout/10, c.silence())
+	defer cancel()
+	conn, err := c.route.Dial(ctx, c.address())
+	if err != nil {
+		return nil, err
+	}
+	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
+		c.peer.Store(new(peer.AddrPort().Addr().WithZone("").Unmap()))
+	}
+	if c.tls != nil {
+		if conn, err = c.tls.Handshake(ctx, conn); err != nil {
+			return nil, err
+		}
+	}
+	return &countingConn{Conn: conn}, nil
+}
+
+func (c *Client) silence() error { return fmt.Errorf("no answer within %s", c.timeout) }
+
+// post sends one request, once, and returns the body of its reply.
+func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, c.silence())
+	defer cancel()
+	response, stale, err := c.send(ctx, body)
+	if stale && ctx.Err() == nil {
+		response, _, err = c.send(ctx, body)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, c.statusError(response.StatusCode)
+	}
+	var reply []byte
+	if response.ContentLength <= maxReply {
+		reply, err = io.ReadAll(io.LimitReader(response.Body, maxReply+1))
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", c.address(), rootCause(ctx, err))
+	case response.ContentLength > maxReply || len(reply) > maxReply:
+		return nil, fmt.Errorf("%s: the reply exceeds the limit of %d MiB", c.address(), maxReply>>20)
+	}
+	return reply, nil
+}
+
+// send reports stale if it was given a kept connection that took none of the request.
+func (c *Client) send(ctx context.Context, body []byte) (response *http.Response, stale bool, err error) {
+	var (
+		conn   *countingConn
+		before int64
+	)
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
+		conn = info.Conn.(*countingConn)
+		before = conn.written.Load()
+	}})
+	request, err := http.NewRequestWithContext(traced, http.MethodPost, c.endpoint.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, false, drivers.NotSent(err)
+	}
+	request.GetBody = nil // without it net/http cannot resend, whatever its rules become
+	request.Header.Set("Content-Type", "application/json")
+	if c.username != "" {
+		request.SetBasicAuth(c.username, c.password)
+	}
+	// Not through an http.Client, which would follow a redirect with the password.
+	response, err = c.transport.RoundTrip(request)
+	switch refusal := tlsclient.Refusal(err); {
+	case err == nil:
+		return response, false, nil
+	case conn == nil:
+		return nil, false, c.unreachable(cmp.Or(context.Cause(ctx), err))
+	case conn.written.Load() == before:
+		return nil, before > 0, c.unreachable(rootCause(ctx, err))
+	case refusal != nil && before == 0:
+		return nil, false, c.unreachable(refusal)
+	}
+	return nil, false, fmt.Errorf("%s: %w", c.address(), rootCause(ctx, err))
+}
+
+func (c *Client) unreachable(cause error) error {
+	return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.address(), cause))
+}
+
+func (c *Client) statusError(status int) error {
+	err := fmt.Errorf("%s answered HTTP %d %s", c.address(), status, http.StatusText(status))
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		err = fmt.Errorf("%s: %w for the user '%s'; check the username and password", c.address(), drivers.ErrLogin, c.username)
+	case status == http.StatusRequestEntityTooLarge:
+		err = fmt.Errorf("%w; the config is more than it takes in one request", err)
+	case status < http.StatusMultipleChoices, status >= http.StatusInternalServerError:
+		return err // the web server may have given up on a CLI that carries on
+	default:
+		err = fmt.Errorf("%w; check the port, the transport, and that eAPI is enabled", err)
+	}
+	return drivers.NotSent(err)
+}
+
+// rootCause prefers the context's reason, and strips a layer that repeats the address.
+func rootCause(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the connection was closed before the reply was complete")
+	}
+	if wrapper, ok := errors.AsType[*net.OpError](err); ok {
+		return wrapper.Err
+	}
+	return err
+}

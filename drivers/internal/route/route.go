@@ -1,0 +1,106 @@
+// Package route opens TCP connections to a device: directly, through an HTTP or
+// SOCKS5 proxy, through an SSH jump host, or through a jump host behind a proxy.
+//
+// Only a login's options choose the way, never the environment's proxy variables.
+// An error names the hop that failed, wraps [drivers.ErrLogin] if that refused
+// its login, and holds no password.
+package route
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/sshclient"
+)
+
+const jumpPrefix = "jump_"
+
+// Options lists the optional_args that [Read] honours.
+func Options() []string {
+	return append([]string{"proxy_url", "jump_host", "jump_password"}, sshclient.Options(jumpPrefix)...)
+}
+
+// Route is the way to a device. It is safe for concurrent use, and holds
+// nothing but the connections that it has returned.
+type Route struct {
+	hops
+	pool *Pool
+}
+
+// hops are the stations on the way, each of which may be zero.
+type hops struct {
+	proxy proxyServer
+	jump  sshclient.Target
+}
+
+// Read returns the route that the options describe. Faults go to opts.
+func Read(opts *options.Reader, pool *Pool) *Route {
+	r := &Route{hops: hops{proxy: readProxy(opts)}, pool: pool}
+	if text := strings.TrimSpace(opts.Text("jump_host", "")); text != "" {
+		account, err := parseJumpHost(text)
+		if err != nil {
+			opts.Refuse("jump_host", err)
+		}
+		account.Password = opts.Text("jump_password", "")
+		r.jump = sshclient.Read(opts, jumpPrefix, account)
+	}
+	return r
+}
+
+func parseJumpHost(text string) (sshclient.Account, error) {
+	at := strings.LastIndex(text, "@") // a user's name may have one too
+	if at > 0 && !strings.ContainsAny(text[:at], ":,") {
+		if server, err := url.Parse("//" + text[at+1:]); err == nil {
+			if address, ok := addressOf(server, "22"); ok {
+				return sshclient.Account{Address: address, User: text[:at]}, nil
+			}
+		}
+	}
+	return sshclient.Account{}, errors.New("must be one USER@HOST or USER@HOST:PORT; a password goes in jump_password")
+}
+
+// addressOf returns the host and port of a URL that has nothing after them.
+func addressOf(server *url.URL, defaultPort string) (string, bool) {
+	port := cmp.Or(server.Port(), defaultPort)
+	number, err := strconv.ParseUint(port, 10, 16)
+	bare := strings.TrimPrefix(server.Path, "/")+server.RawQuery+server.Fragment == ""
+	return net.JoinHostPort(strings.ToLower(server.Hostname()), port), bare && server.Hostname() != "" && err == nil && number > 0
+}
+
+// Direct reports whether a connection's peer is the device itself.
+func (r *Route) Direct() bool { return r.hops == hops{} }
+
+// Dial connects to a host and port, whose name the last hop resolves. The
+// context covers only the dialling.
+func (r *Route) Dial(ctx context.Context, address string) (net.Conn, error) {
+	if r.jump.Address != "" {
+		return r.pool.dial(ctx, r.hops, address)
+	}
+	return r.proxy.dial(ctx, address)
+}
+
+func dialTCP(ctx context.Context, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, rootCause(ctx, err)
+	}
+	return conn, nil
+}
+
+// rootCause prefers the context's reason, and strips a layer that repeats the address.
+func rootCause(ctx context.Context, err error) error {
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		<-ctx.Done() // a socket's copy of the deadline can fire first
+	}
+	if wrapper, ok := errors.AsType[*net.OpError](err); ok {
+		err = wrapper.Err
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
