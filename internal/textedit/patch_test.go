@@ -1,6 +1,7 @@
 package textedit_test
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,6 +11,11 @@ import (
 
 	"goproxy/internal/textedit"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line may name another
+	m.Run()
+}
 
 // lines makes a line of each word.
 func lines(words string) string { return strings.Join(strings.Fields(words), "\n") + "\n" }

@@ -19,6 +19,13 @@ import (
 
 // Module returns the http module.
 func Module() proxy.Module {
+	return proxy.Module{Name: "http", Confidential: true, Functions: []proxy.Function{{
+		Name: "query", Doc: "Send an HTTP request, and give the reply. A dry run sends only GET, HEAD and OPTIONS.",
+		Params: queryParams(), Effect: proxy.Previews, Run: run,
+	}}}
+}
+
+func queryParams() value.Params {
 	params := value.Params{
 		value.Required("url"), value.Optional("method", http.MethodGet), value.Optional("decode_type", "auto"),
 		value.Optional("raise_error", true), value.Optional("decode_body", true), value.Optional("agent", "goproxy http.query()"),
@@ -27,10 +34,7 @@ func Module() proxy.Module {
 		decode status headers text verify_ssl ca_bundle cert backend opts hide_fields test`) {
 		params = append(params, value.Optional(name, nil))
 	}
-	return proxy.Module{Name: "http", Functions: []proxy.Function{{
-		Name: "query", Doc: "Send an HTTP request, and give the reply. A dry run sends only GET, HEAD and OPTIONS.",
-		Params: append(params, value.Extra("kwargs")), Effect: proxy.Previews, Run: run,
-	}}}
+	return append(params, value.Extra("kwargs"))
 }
 
 // ErrWouldWrite is why a dry run does not send a request.

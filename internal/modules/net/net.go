@@ -15,7 +15,8 @@ import (
 
 // Module returns the net module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "net", Functions: slices.Concat(readFunctions(), loadFunctions(), heldFunctions(), undoFunctions())}
+	functions := slices.Concat(readFunctions(), loadFunctions(), editFunctions(), heldFunctions(), undoFunctions())
+	return sharingDownloads(proxy.Module{Name: "net", Functions: functions})
 }
 
 // answer returns a call's result as Salt's NAPALM modules do.

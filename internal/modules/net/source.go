@@ -2,12 +2,110 @@ package net
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
 
+	"goproxy/internal/localfs"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
+	"goproxy/value"
 )
 
-// open returns the file that a URL or an absolute path names.
-func open(_ context.Context, job *proxy.Job, saltenv, url string) (tree.File, error) {
-	return job.Renderer().Files.Open(saltenv, url)
+// source is a file, and where its hash is.
+type source struct {
+	url string
+	// hash is a hash or the URL of a file of them, in which hashName picks one.
+	hash, hashName string
+}
+
+// open returns the file that a URL or an absolute path names. Even an offline job
+// downloads it: that changes nothing, and without the file nothing can be rendered.
+func open(ctx context.Context, job *proxy.Job, saltenv, url string) (tree.File, error) {
+	return source{url: url}.open(ctx, job, saltenv)
+}
+
+func (s source) open(ctx context.Context, job *proxy.Job, saltenv string) (tree.File, error) {
+	if !isRemote(s.url) {
+		if s.hash != "" {
+			job.Note("as in Salt, no hash is checked for " + shown(s.url) + ", which is not downloaded")
+		}
+		return openLocal(job, saltenv, s.url)
+	}
+	concealCredentials(job, s.url)
+	want, err := s.checksum(ctx, job, saltenv)
+	if err != nil {
+		return tree.File{}, err
+	}
+	content, err := downloadsOf(ctx).get(ctx, job.Config(), s.url, want)
+	if err != nil {
+		return tree.File{}, fmt.Errorf("Failed to cache %s: %w", shown(s.url), err) //nolint:staticcheck // Salt's words
+	}
+	return decoded(tree.File{Env: saltenv, Path: shown(s.url)}, content)
+}
+
+// openLocal reads a file of the tree, or else one under local_dirs.
+func openLocal(job *proxy.Job, saltenv, url string) (tree.File, error) {
+	file, treeErr := job.Renderer().Files.Open(saltenv, url)
+	path := strings.TrimPrefix(url, "file://")
+	if treeErr == nil || !filepath.IsAbs(path) {
+		return file, treeErr
+	}
+	content, err := localfs.New(job.Config()).ReadFile(path)
+	switch {
+	case errors.Is(err, localfs.ErrOutside):
+		return tree.File{}, treeErr
+	case err != nil:
+		return tree.File{}, err
+	}
+	return decoded(tree.File{Env: saltenv, Path: path, FullPath: path}, content)
+}
+
+// decoded gives a file its text, in the form that the tree's files have.
+func decoded(file tree.File, content []byte) (tree.File, error) {
+	text, err := value.DecodeText(content)
+	if err != nil {
+		return tree.File{}, fmt.Errorf("%s: %w", file.Path, err)
+	}
+	file.Text = strings.ReplaceAll(text, "\r\n", "\n")
+	return file, nil
+}
+
+func isRemote(url string) bool {
+	return strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://")
+}
+
+// splitURL parts a URL into what may be shown, its login and its query. It does not
+// parse it, since a password with a stray '/' or '#' in it is a password all the same.
+func splitURL(url string) (public, login, query string) {
+	scheme, rest, ok := strings.Cut(url, "://")
+	if !ok || scheme == "salt" || scheme == "file" {
+		return url, "", ""
+	}
+	at := strings.LastIndexByte(rest, '@')
+	login = rest[:max(at, 0)]
+	if strings.Contains(login, "?") { // either could hold the other's mark
+		_, query, _ = strings.Cut(rest, "?")
+		return scheme + "://...", login, query
+	}
+	location, query, _ := strings.Cut(rest[at+1:], "?")
+	return scheme + "://" + location, login, query
+}
+
+// shown returns a URL without the parts that may hold a credential.
+func shown(url string) string {
+	public, _, _ := splitURL(url)
+	return public
+}
+
+// concealCredentials keeps those parts out of the job's stored arguments too.
+func concealCredentials(job *proxy.Job, url string) {
+	_, login, query := splitURL(url)
+	if login != "" {
+		job.Conceal(login + "@")
+	}
+	if query != "" {
+		job.Conceal("?" + query)
+	}
 }

@@ -12,9 +12,9 @@ import (
 
 // States returns the netconfig module.
 func States() proxy.Module {
-	return proxy.Module{
+	return sharingDownloads(proxy.Module{
 		Name: "netconfig",
-		States: []proxy.State{{
+		States: append([]proxy.State{{
 			Name: "managed", Doc: "Render one or more templates, and commit and save what they would change on the device.\n" +
 				"Further arguments are variables for the templates.",
 			Params: managedParams(), Effect: proxy.Previews, Run: managed,
@@ -24,7 +24,7 @@ func States() proxy.Module {
 		}, {
 			Name: "commit_cancelled", Doc: "Cancel the scheduled or unconfirmed commit whose id is the state's name.",
 			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: settleState("cancel", cancel),
-		}},
+		}}, editStates()...),
 		Functions: []proxy.Function{{
 			Name: "render", Doc: "Return the config text that the named SLS files, or the highstate, would load.",
 			Params: value.Params{
@@ -32,7 +32,7 @@ func States() proxy.Module {
 			},
 			Effect: proxy.Reads, Masked: true, Run: render,
 		}},
-	}
+	})
 }
 
 func managedParams() value.Params {
@@ -49,7 +49,7 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	if err != nil {
 		return state.Result{}, err
 	}
-	doc, err := renderTemplates(ctx, job, call.Bound, templateEnv(call.Call))
+	doc, err := renderState(ctx, job, call)
 	if err != nil {
 		return state.Result{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
@@ -42,6 +43,17 @@ func renderTemplates(ctx context.Context, job *proxy.Job, args value.Bound, salt
 		doc[i] = part{text: output.Text, origin: output.Origin}
 	}
 	return doc, nil
+}
+
+// renderState is [renderTemplates] for netconfig.managed, whose skip_verify may be overridden.
+func renderState(ctx context.Context, job *proxy.Job, call proxy.StateCall) (document, error) {
+	keywords := call.Args.Copy()
+	keywords.Set("skip_verify", overridden(job, call.Bound)("skip_verify"))
+	args, err := managedParams().Bind(value.Args{Keywords: keywords})
+	if err != nil {
+		return nil, err
+	}
+	return renderTemplates(ctx, job, args, templateEnv(call.Call))
 }
 
 func readEngine(name string) (templates.Engine, error) {
@@ -89,19 +101,67 @@ func templateFiles(ctx context.Context, job *proxy.Job, args value.Bound, salten
 	if !args.Bool("template_name") {
 		return nil, errors.New("there is nothing to load: give template_name or template_source")
 	}
-	var files []template
-	for _, name := range oneOrMany(args.Get("template_name")) {
+	sources, err := templateSources(job, args)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]template, len(sources))
+	for i, from := range sources {
+		file, err := from.open(ctx, job, saltenv)
+		if err != nil {
+			return nil, err
+		}
+		files[i] = template{File: file, url: from.url}
+	}
+	return files, nil
+}
+
+// templateSources pairs each template with its hash.
+func templateSources(job *proxy.Job, args value.Bound) ([]source, error) {
+	names := oneOrMany(args.Get("template_name"))
+	hashes, hashesErr := perTemplate(args, "template_hash", len(names))
+	hashNames, hashNamesErr := perTemplate(args, "template_hash_name", len(names))
+	skip, skipErr := readSwitch("skip_verify", args.Get("skip_verify"))
+	if err := cmp.Or(hashesErr, hashNamesErr, skipErr); err != nil {
+		return nil, err
+	}
+	sources := make([]source, len(names))
+	for i, name := range names {
 		url, ok := name.(string)
 		if !ok {
 			return nil, fmt.Errorf("template_name must be a file's URL or a list of them, not %s", value.TypeName(name))
 		}
-		file, err := open(ctx, job, saltenv, url)
-		if err != nil {
-			return nil, err
+		concealCredentials(job, url)
+		concealCredentials(job, hashes[i])
+		sources[i] = source{url: url, hash: hashes[i], hashName: hashNames[i]}
+		switch {
+		case skip:
+			sources[i].hash = ""
+		case isRemote(url) && hashes[i] == "":
+			job.Note("for a template, the hash is given as template_hash")
+			//nolint:staticcheck // Salt's words
+			return nil, fmt.Errorf("Unable to verify upstream hash of source file %s, please set source_hash or set skip_verify to True", shown(url))
 		}
-		files = append(files, template{File: file, url: url})
 	}
-	return files, nil
+	return sources, nil
+}
+
+// perTemplate reads an argument that is a list with an item for each template, or one value for all.
+func perTemplate(args value.Bound, name string, templates int) ([]string, error) {
+	items, isList := value.Items(args.Get(name))
+	if !isList || len(items) == 0 {
+		items = slices.Repeat([]any{args.Get(name)}, templates)
+	}
+	if len(items) < templates {
+		return nil, fmt.Errorf("%s must have an item for each of the %d templates, but has %d", name, templates, len(items))
+	}
+	texts := make([]string, templates)
+	for i := range texts {
+		if value.Truth(items[i]) {
+			texts[i] = value.Str(items[i])
+		}
+	}
+	return texts, nil
 }
 
 func oneOrMany(argument any) []any {

@@ -1,0 +1,200 @@
+package net
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/internal/salt/state"
+	"goproxy/netconfig"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// editFunctions load an edit of the device's own config, or save that config to a file.
+func editFunctions() []proxy.Function {
+	return []proxy.Function{{
+		Name: "replace_pattern", Doc: "Replace the matches of a pattern in the config, and load the result as net.load_config does.",
+		Params: patternParams(nil), Effect: proxy.Previews, Masked: true, Run: editFunction(patternEditor),
+	}, {
+		Name: "blockreplace", Doc: "Replace what lies between two markers in the config, and load the result as net.load_config does.",
+		Params: slices.Concat(value.Params{
+			value.Required("marker_start"), value.Required("marker_end"), value.Optional("content", ""),
+			value.Optional("append_if_not_found", false), value.Optional("prepend_if_not_found", false),
+			value.Optional("show_changes", true), value.Optional("append_newline", false),
+		}, editParams()),
+		Effect: proxy.Previews, Masked: true, Run: editFunction(blockEditor),
+	}, {
+		Name: "patch", Doc: "Apply a unified diff to the config, wholly or not at all, and load the result as net.load_config does.",
+		Params: slices.Concat(value.Params{
+			value.Required("patchfile"), value.Optional("options", ""), value.Optional("saltenv", "base"),
+			value.Optional("source_hash", nil), value.Optional("show_changes", true),
+		}, editParams()),
+		Effect: proxy.Previews, Masked: true, Run: editFunction(patchEditor),
+	}, {
+		Name: "save_config", Doc: "Write the running or the startup config to a file under local_dirs, or to a new one in the state folder.",
+		Params: value.Params{value.Optional("source", nil), value.Optional("path", nil)},
+		Effect: proxy.Previews, Run: saveConfig,
+	}}
+}
+
+// editStates returns the states that edit or save the config.
+func editStates() []proxy.State {
+	return []proxy.State{{
+		Name: "replace_pattern", Doc: "Replace the matches of a pattern in the config, and commit and save the result.",
+		Params: slices.Concat(value.Params{value.Required("name")}, patternParams("running")), Effect: proxy.Previews, Run: patternState,
+	}, {
+		Name: "saved", Doc: "Make a file under local_dirs hold the running or the startup config.\nFurther arguments are those of file.managed.",
+		Params: value.Params{value.Required("name"), value.Optional("source", "running"), value.Extra("kwargs")},
+		Effect: proxy.Previews, Run: saved,
+	}}
+}
+
+func patternParams(source any) value.Params {
+	return slices.Concat(value.Params{
+		value.Required("pattern"), value.Required("repl"), value.Optional("count", 0), value.Optional("flags", 8), value.Optional("bufsize", 1),
+		value.Optional("append_if_not_found", false), value.Optional("prepend_if_not_found", false), value.Optional("not_found_content", nil),
+		value.Optional("search_only", false), value.Optional("show_changes", true), value.Optional("backslash_literal", false),
+		value.Optional("source", source), value.Optional("path", nil),
+		value.Optional("test", false), value.Optional("replace", true), value.Optional("debug", false), value.Optional("commit", true),
+	}, safetyParams())
+}
+
+// editParams end the parameters of blockreplace and patch, which Salt orders unlike those of replace_pattern.
+func editParams() value.Params {
+	return slices.Concat(value.Params{
+		value.Optional("source", "running"), value.Optional("path", nil),
+		value.Optional("test", false), value.Optional("commit", true), value.Optional("debug", false), value.Optional("replace", true),
+	}, safetyParams())
+}
+
+// safetyParams are those of a [manner] that Salt's edits lack.
+func safetyParams() value.Params {
+	return value.Params{
+		value.Optional("commit_in", nil), value.Optional("commit_at", nil),
+		value.Optional("revert_in", nil), value.Optional("revert_at", nil), allowLockout(),
+	}
+}
+
+// editor returns an edited config.
+type editor func(config string) (string, error)
+
+// editorReader makes an editor from a call's arguments.
+type editorReader func(context.Context, *proxy.Job, value.Bound) (editor, error)
+
+// failure is an error that a function reports in its result, where a template can look at it.
+type failure struct{ error }
+
+func editFunction(read editorReader) func(context.Context, *proxy.Job, value.Bound) (any, error) {
+	return func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		o, err := read.run(ctx, job, args, args.Get)
+		if _, ok := errors.AsType[failure](err); ok {
+			return notLoaded(err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return o.result()
+	}
+}
+
+func patternState(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+	o, err := editorReader(patternEditor).run(ctx, job, call.Bound, func(name string) any {
+		if name == "debug" || name == "commit" || name == "replace" { // Salt lets pillar override only these here
+			return overridden(job, call.Bound)(name)
+		}
+		return call.Get(name)
+	})
+	if err != nil {
+		return state.Result{}, err
+	}
+	return o.stateResult(), nil
+}
+
+// run edits the config and loads the result, in the manner that get gives.
+func (read editorReader) run(ctx context.Context, job *proxy.Job, args value.Bound, get func(name string) any) (outcome, error) {
+	how, mannerErr := readManner(get)
+	store, storeErr := readStore(args)
+	if err := cmp.Or(mannerErr, storeErr); err != nil {
+		return outcome{}, err
+	}
+	edit, err := read(ctx, job, args)
+	if err != nil {
+		return outcome{}, err
+	}
+	device, err := job.Device()
+	if err != nil {
+		return outcome{}, err
+	}
+	var original string
+	if original, how.base, err = readForEdit(ctx, device, store); err != nil {
+		return outcome{}, failure{err}
+	}
+	job.ConcealIn(original)
+	edited, err := edit(original)
+	if err != nil {
+		return outcome{}, err
+	}
+	edited = keepEndLast(original, edited)
+	if args.Bool("path") {
+		if err := writeConfig(job, args.Text("path"), edited); err != nil {
+			return outcome{}, err
+		}
+	}
+	if edited == original {
+		return unedited(job, how, original), nil
+	}
+	if how.replace && how.hold && device.HeldText() != "" {
+		job.Note("as in Salt, this edit takes the place of the text that was loaded earlier with commit: False")
+	}
+	return load(ctx, job, verbatim("<edited config>", edited), how), nil
+}
+
+// readForEdit returns a config and, for the running one, its digest. The digest is
+// taken first, so that a change between the two requests cannot go unnoticed.
+func readForEdit(ctx context.Context, device *netconfig.Handle, store drivers.Store) (config, base string, err error) {
+	if store == drivers.Running {
+		if base, err = device.Digest(ctx); err != nil {
+			return "", "", err
+		}
+	}
+	config, err = device.Config(ctx, store)
+	return netconfig.Clean(config), base, err
+}
+
+// keepEndLast moves what an edit has appended to before the config's final "end",
+// after which it would be no part of the config.
+func keepEndLast(original, edited string) string {
+	body, ends := strings.CutSuffix(strings.TrimRight(original, "\n"), "\nend")
+	added, appended := strings.CutPrefix(edited, original)
+	if !ends || !appended || !strings.HasSuffix(added, "\n") {
+		return edited
+	}
+	return body + "\n" + strings.TrimLeft(added, "\n") + "end\n"
+}
+
+// unedited is the outcome of an edit that changed nothing. No replace is sent, since
+// one could only undo something: others' lines, or all that is not saved yet.
+func unedited(job *proxy.Job, how manner, config string) outcome {
+	o := outcome{manner: manner{debug: how.debug}, dryRun: job.DryRun(), comment: "Already configured."}
+	if o.dryRun {
+		o.comment = "Configuration discarded."
+	}
+	if o.debug {
+		o.text = config
+	}
+	return o
+}
+
+// readStore reads the argument that names a config.
+func readStore(args value.Bound) (drivers.Store, error) {
+	store := cmp.Or(drivers.Store(args.Text("source")), drivers.Running)
+	if store != drivers.Running && store != drivers.Startup {
+		return "", fmt.Errorf("source must be running or startup, not '%s'", store)
+	}
+	return store, nil
+}

@@ -1,0 +1,109 @@
+package net
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"goproxy/drivers"
+	"goproxy/internal/localfs"
+	"goproxy/internal/salt/state"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// privateMode is the mode of a saved config, which holds secrets.
+const privateMode = 0o600
+
+func saveConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	store, err := readStore(args)
+	if err != nil {
+		return nil, err
+	}
+	text, err := fetchConfig(ctx, job, store)
+	if err != nil {
+		return answer(nil, err)
+	}
+	path, write := args.Text("path"), writeConfig
+	if !args.Bool("path") {
+		name := fmt.Sprintf("%s-%s-%s.cfg", url.QueryEscape(job.ID()), store, job.NewID())
+		path, write = filepath.Join(job.Config().StateDir, "configs", name), writeOwnConfig
+	}
+	if err := write(job, path, text); err != nil {
+		return nil, err
+	}
+	verb := "saved"
+	if job.DryRun() {
+		verb = "would be saved"
+	}
+	return value.NewDict("result", true, "out", path, "comment", fmt.Sprintf("%s config %s to %s", store, verb, path)), nil
+}
+
+func fetchConfig(ctx context.Context, job *proxy.Job, store drivers.Store) (string, error) {
+	device, err := job.Device()
+	if err != nil {
+		return "", err
+	}
+	text, err := device.Config(ctx, store)
+	job.ConcealIn(text)
+	return text, err
+}
+
+// writeConfig writes a file under local_dirs. A dry run only checks the path.
+func writeConfig(job *proxy.Job, path, text string) error {
+	files := localfs.New(job.Config())
+	info, err := files.Stat(path)
+	switch exists := err == nil; {
+	case !exists && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case exists && !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a regular file", path)
+	case job.DryRun():
+		return nil
+	case exists: // first, so that the new secrets are never open to the old readers
+		if err := files.Chmod(path, privateMode); err != nil {
+			return err
+		}
+	}
+	return files.WriteFile(path, []byte(text), privateMode)
+}
+
+// writeOwnConfig writes a new file in the state folder, except in a dry run.
+func writeOwnConfig(job *proxy.Job, path, text string) error {
+	if job.DryRun() {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(text), privateMode)
+}
+
+// saved keeps the config's header, as Salt does. On EOS only that of the startup
+// config has a time in it, which changes when the config is saved.
+func saved(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+	store, err := readStore(call.Bound)
+	if err != nil {
+		return state.Result{}, err
+	}
+	text, err := fetchConfig(ctx, job, store)
+	if err != nil {
+		return state.Result{}, err
+	}
+	// The diff shows the old secrets too. If the file cannot be read, there is no diff.
+	if old, err := localfs.New(job.Config()).ReadFile(call.Text("name")); err == nil {
+		job.ConcealIn(string(old))
+	}
+	managed := call.Call
+	managed.Function, managed.Args = "file.managed", value.NewDict("name", call.Get("name"), "allow_empty", false)
+	managed.Args.Update(call.Extra)
+	managed.Args.Set("contents", text)
+	if managed.Args.Get("mode") == nil {
+		managed.Args.Set("mode", fmt.Sprintf("%04o", privateMode))
+	}
+	return job.RunState(ctx, managed), nil
+}
