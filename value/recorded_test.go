@@ -96,8 +96,8 @@ type yamlRow struct {
 func TestYAMLIsReadAsSaltReadsIt(t *testing.T) {
 	// Salt makes an empty value of a tag or a '?' that stands alone in brackets.
 	refusedOnPurpose := regexp.MustCompile(`[\[{,] *(!|!!str|\?)[,\]}]`)
-	// Salt refuses the escape \' and, in brackets, ':?'. Each has one possible meaning.
-	acceptedOnPurpose := regexp.MustCompile(`\\'|:\?`)
+	// Salt refuses ':?' in brackets, which has one possible meaning.
+	acceptedOnPurpose := regexp.MustCompile(`:\?`)
 	for _, row := range recorded[yamlRow](t, "yaml.jsonl") {
 		v, err := value.ParseYAML(row.Text)
 		if err != nil && refusedOnPurpose.MatchString(row.Text) || row.Repr == nil && acceptedOnPurpose.MatchString(row.Text) {

@@ -78,7 +78,7 @@ func (r *yamlReader) read(text string) (Document, error) {
 	if root == nil {
 		return Document{}, err
 	}
-	if strings.Contains(text, "!") || strings.Contains(text, "::") {
+	if strings.Contains(text, "!") || strings.Contains(text, "::") || strings.Contains(text, `\'`) {
 		r.source.rest = text
 	}
 	e, err := r.element(root, scope{})

@@ -9,7 +9,7 @@ import (
 
 // yamlReader turns the parser's nodes into values.
 type yamlReader struct {
-	source   cursor // in the text, if that has a '!' or a '::' to look for
+	source   cursor // in the text, if that has a '!', a '::' or a \' to look for
 	annotate bool   // whether to gather places and warnings
 	warnings []Warning
 	anchors  map[string]*anchor

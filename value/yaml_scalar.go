@@ -103,6 +103,8 @@ func looksLikeFloat(number string) bool {
 
 func (r *yamlReader) scalar(n *yaml.Node, s scope) (any, error) {
 	switch {
+	case n.Style&yaml.DoubleQuotedStyle != 0 && strings.Contains(n.Value, "'") && escapesApostrophe(r.textAt(n)):
+		return nil, syntaxError(n.Line, `\' is not an escape in YAML; between double quotes, write ' alone`)
 	case n.Style&yaml.TaggedStyle != 0:
 		return taggedScalar(n)
 	case n.Style != 0:
@@ -134,6 +136,20 @@ func (r *yamlReader) scalar(n *yaml.Node, s scope) (any, error) {
 	default:
 		return n.Value, r.checkSpaces(n, s)
 	}
+}
+
+// escapesApostrophe reports whether the first double-quoted text in source
+// holds \', which the library accepts and Salt's parser does not.
+func escapesApostrophe(source string) bool {
+	_, text, _ := strings.Cut(source, `"`)
+	for i := 0; i+1 < len(text) && text[i] != '"'; i++ {
+		if text[i] == '\\' {
+			if i++; text[i] == '\'' {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // followsBareTag reports whether a scalar was written after a lone '!', as a
@@ -200,7 +216,7 @@ func yamlInt(text string) (any, bool) {
 	case strings.HasPrefix(digits, "0x"):
 		return parseInt(sign+digits[2:], 16)
 	case strings.HasPrefix(digits, "0"):
-		return parseInt(sign+digits, 8)
+		return parseInt(sign+strings.TrimPrefix(digits, "0o"), 8)
 	case !strings.Contains(digits, ":"):
 		return parseInt(sign+digits, 10)
 	}
