@@ -14,7 +14,7 @@ func (w *walk) clone(v any, depth int) any {
 	w.visit(depth)
 	switch v := v.(type) {
 	case *List:
-		return &List{Items: w.cloneItems(v.Items, depth)}
+		return &List{Items: w.cloneItems(v.Items, depth), View: v.View}
 	case Tuple:
 		return Tuple(w.cloneItems(v, depth))
 	case *Dict:

@@ -40,7 +40,11 @@ func (p *printer) print(v any, depth int) {
 	case Bytes:
 		p.quoteBytes(v)
 	case *List:
-		p.printItems("[", v.Items, "]", depth)
+		if v.View != "" {
+			p.printItems(v.View+"([", v.Items, "])", depth)
+		} else {
+			p.printItems("[", v.Items, "]", depth)
+		}
 	case Tuple:
 		if len(v) == 1 {
 			p.printItems("(", v, ",)", depth)

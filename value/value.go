@@ -14,6 +14,9 @@ type Tuple []any
 // List is a mutable sequence.
 type List struct {
 	Items []any
+	// View is set in a list that stands for a dict's view. It is Python's name
+	// for that type, such as dict_keys, and the list prints under it.
+	View string
 }
 
 // NewList returns a list that holds items, without copying them.

@@ -99,7 +99,7 @@ func (p *parser) ifStatement(start int) {
 	end := "elif"
 	for end == "elif" {
 		from := p.pos
-		b := branch{line: p.line(), condition: p.tuple((*parser).conditional)}
+		b := branch{line: p.line(), condition: p.tuple((*parser).or)}
 		b.cost = p.pos - from
 		b.body, end = p.suite(start, "endif", "elif", "else")
 		s.branches = append(s.branches, b)

@@ -115,7 +115,7 @@ func forYAML(v any) (_ any, err error) {
 		return printable, nil
 	}
 	items, ok := value.Items(v)
-	if !ok {
+	if list, isList := v.(*value.List); !ok || isList && list.View != "" {
 		return v, nil
 	}
 	printable := make([]any, len(items))

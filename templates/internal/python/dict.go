@@ -18,9 +18,9 @@ func dictMethod(name string) method[*value.Dict] {
 	case "get":
 		return dictGet
 	case "items":
-		return plain(Pairs)
+		return view(name, Pairs)
 	case "keys":
-		return plain(func(d *value.Dict) any { return value.NewList(d.Keys()...) })
+		return view(name, func(d *value.Dict) *value.List { return value.NewList(d.Keys()...) })
 	case "pop":
 		return dictPop
 	case "popitem":
@@ -30,9 +30,18 @@ func dictMethod(name string) method[*value.Dict] {
 	case "update":
 		return func(d *value.Dict, args value.Args) (any, error) { return nil, Update(d, args) }
 	case "values":
-		return plain(dictValues)
+		return view(name, dictValues)
 	}
 	return nil
+}
+
+// view makes the method keys, values or items. Its result is a list that prints as Python's view does.
+func view(name string, contents func(*value.Dict) *value.List) method[*value.Dict] {
+	return plain(func(d *value.Dict) *value.List {
+		list := contents(d)
+		list.View = "dict_" + name
+		return list
+	})
 }
 
 // Pairs returns a dict's items, as tuples of key and value.

@@ -161,15 +161,12 @@ func repeat(a, b any) (any, error) {
 	return sequenceLike(sequence, slices.Repeat(items, max(count, 0))), nil
 }
 
-// subtractSets also takes lists, because a dict's keys are one here and
-// a.keys() - b.keys() must work.
+// subtractSets takes two sets, or a view of a dict's keys or items and anything iterable.
 func subtractSets(a, b any) (any, error) {
-	for _, operand := range [...]any{a, b} {
-		switch operand.(type) {
-		case *value.Set, *value.List:
-		default:
-			return nil, unsupported(Subtract, a, b)
-		}
+	_, aIsSet := a.(*value.Set)
+	_, bIsSet := b.(*value.Set)
+	if allowed := aIsSet && bIsSet || isSetView(a) || isSetView(b); !allowed {
+		return nil, unsupported(Subtract, a, b)
 	}
 	x, err := SetOf(a)
 	if err != nil {
@@ -180,4 +177,9 @@ func subtractSets(a, b any) (any, error) {
 		return nil, err
 	}
 	return difference(x, y), nil
+}
+
+func isSetView(v any) bool {
+	list, ok := v.(*value.List)
+	return ok && (list.View == "dict_keys" || list.View == "dict_items")
 }
