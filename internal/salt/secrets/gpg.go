@@ -58,9 +58,15 @@ func textOrBytes(text string) any {
 	return value.Bytes(text)
 }
 
-// DecryptText replaces each gpg block in a text. As in Salt, a text that has
-// one loses its trailing newlines. The error is a [*BlockError].
+// DecryptText replaces each gpg block in a text that may yet be read as YAML or
+// JSON, so it also conceals the values that a block would give. The error is a
+// [*BlockError].
 func (a Access) DecryptText(ctx context.Context, text string) (Plaintext, error) {
+	return a.replaceBlocks(ctx, text, a.concealSource)
+}
+
+// replaceBlocks decrypts a text. As in Salt, one that has a block loses its trailing newlines.
+func (a Access) replaceBlocks(ctx context.Context, text string, conceal func(string)) (Plaintext, error) {
 	if !strings.Contains(text, beginMessage) {
 		return Plaintext{Text: text}, nil
 	}
@@ -86,7 +92,7 @@ func (a Access) DecryptText(ctx context.Context, text string) (Plaintext, error)
 		if err != nil {
 			return Plaintext{}, &BlockError{start, err}
 		}
-		a.conceal(plain)
+		conceal(plain)
 		out.WriteString(plain)
 		last = blockLines{start, start + lineEnds(armour), last.plainEnd + lineEnds(before) + lineEnds(plain)}
 		blocks, text = append(blocks, last), after
@@ -114,7 +120,7 @@ func (a Access) decryptAt(ctx context.Context, v any, path []any, translateNewli
 		if translateNewlines {
 			text = strings.ReplaceAll(text, `\n`, "\n")
 		}
-		plain, err := a.DecryptText(ctx, text)
+		plain, err := a.replaceBlocks(ctx, text, a.conceal)
 		return plain.Value(), err
 	})
 }

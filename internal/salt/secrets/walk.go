@@ -70,3 +70,17 @@ func (a Access) concealAll(v any) {
 		a.conceal(value.Str(v))
 	}
 }
+
+// concealSource declares a text a secret, and each value that it spells.
+func (a Access) concealSource(source string) {
+	a.conceal(source)
+	if parsed, err := value.ParseYAML(source); err == nil {
+		a.concealAll(parsed)
+		return
+	}
+	// It is only a part of a file, or a template.
+	for line := range strings.Lines(source) {
+		parsed, _ := value.ParseYAML(line)
+		a.concealAll(parsed)
+	}
+}
