@@ -33,7 +33,7 @@ func (a Access) fromFile(ctx context.Context, p profile, name string) (any, erro
 		}
 		secret, err := value.DecodeText(raw)
 		if err != nil {
-			return value.Bytes(raw), nil //nolint:nilerr // what is not text is binary
+			return value.Bytes(raw), nil
 		}
 		if line, ok := strings.CutSuffix(secret, "\n"); ok {
 			secret = strings.TrimSuffix(line, "\r")
