@@ -16,18 +16,19 @@ func execCommand(w words) string {
 			return name
 		}
 	}
-	// The short abbreviations of these are also config keywords, such as "log".
+	// A few abbreviations of these are config keywords.
+	isConfig := len(first) < 3 || first == "log" || first == "tcp" || first == "trace"
 	for _, name := range [...]string{
 		"cd", "debug", "dir", "erase", "extension", "install", "logout", "mkdir", "more", "ping", "pwd",
 		"python-shell", "quit", "rename", "reset", "rmdir", "run", "send", "show", "ssh", "tcpdump", "telnet",
 		"traceroute", "undebug", "watch", "zerotouch",
 	} {
-		if abbreviates(first, name) && (first == name || len(first) > 3) {
+		if abbreviates(first, name) && (first == name || !isConfig) {
 			return name
 		}
 	}
 	switch {
-	case first == "sh", first == "sho":
+	case first == "sh":
 		return "show"
 	case first == "format" && strings.HasSuffix(w.at(1), ":"):
 		return first

@@ -13,12 +13,16 @@ import (
 const defaultVRF = "default"
 
 // OnlyAdds goes by the marks alone, which both diff formats share. An added line
-// takes something away if it shuts, negates a default or names a VRF or a port.
+// takes something away if it shuts, negates a default or names a VRF, a port or
+// the way to log in.
 func (syntax) OnlyAdds(diff string) bool {
 	for line := range strings.Lines(diff) {
+		line = strings.TrimLeft(line, " ")
 		added, isAdded := strings.CutPrefix(line, "+")
 		w := keywords(added)
-		if line[0] == '-' || isAdded && (w.is("shutdown") || w.start("no", "protocol") || w.start("protocol") || w.start("vrf")) {
+		overrides := w.is("shutdown") || w.start("no", "protocol") || w.start("protocol") || w.start("vrf") ||
+			w.start("aaa", "authentication", "login")
+		if strings.HasPrefix(line, "-") || isAdded && overrides {
 			return false
 		}
 	}
@@ -36,9 +40,12 @@ func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 	if port := apiPort(before, access.Transport); port != "" && port != apiPort(after, access.Transport) {
 		return fmt.Sprintf("eAPI over %s on port %s", strings.ToUpper(access.Transport), port)
 	}
-	remaining := addressesOf(after)
+	present, remaining := addressesOf(before), addressesOf(after)
 	for _, ours := range managementAddresses(before, access.IP) {
-		i := slices.IndexFunc(remaining, func(other address) bool { return other.ip == ours.ip })
+		// It may have moved to another port or VRF, but a twin that was always there is no help.
+		i := slices.IndexFunc(remaining, func(other address) bool {
+			return other.ip == ours.ip && (other == ours || !slices.Contains(present, other))
+		})
 		if i < 0 {
 			return fmt.Sprintf("the management address %s on %s", ours.ip, ours.port)
 		}
@@ -109,13 +116,22 @@ func addressesOf(config outline) (addresses []address) {
 // NAT or DHCP that is not in the config, and those of its management ports stand in.
 func managementAddresses(config outline, ip netip.Addr) []address {
 	all := addressesOf(config)
-	if i := slices.IndexFunc(all, func(a address) bool { return a.ip == ip.String() }); i >= 0 {
-		return all[i : i+1]
+	// Other VRFs may use the same address.
+	ours := slices.DeleteFunc(slices.Clone(all), func(a address) bool { return a.ip != ip.String() })
+	if len(ours) > 0 {
+		served := slices.IndexFunc(ours, func(a address) bool { return servesVRF(config, a.vrf) })
+		return []address{ours[max(served, 0)]}
 	}
 	return slices.DeleteFunc(all, func(a address) bool { return !strings.HasPrefix(a.port, "Management") })
 }
 
+// hasRoutes reports whether a VRF has a static route or a routing protocol.
 func hasRoutes(config outline, vrf string) bool {
+	for protocol, settings := range config.all("router ") {
+		if strings.HasSuffix(protocol, " vrf "+vrf) || strings.HasPrefix(protocol, "bgp ") && settings.has("vrf "+vrf) {
+			return true
+		}
+	}
 	in := " route vrf " + vrf + " "
 	if vrf == defaultVRF {
 		in = " route "

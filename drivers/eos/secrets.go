@@ -15,9 +15,13 @@ func (syntax) Secrets(line string) (secrets []drivers.Span) {
 	for i, span := range spans {
 		w[i] = strings.ToLower(line[span.Start:span.End])
 	}
+	if isHarmless(w) {
+		return nil
+	}
 	for i := 0; i < len(w); i++ {
-		if w[i] == "description" && i <= 2 { // of an interface, or of "neighbor NAME"
-			break
+		if password, ok := passwordInURL(line, spans[i]); ok {
+			secrets = append(secrets, password)
+			continue
 		}
 		at, toEnd := secretAt(w, i)
 		if at < 0 || at >= len(w) {
@@ -35,6 +39,20 @@ func (syntax) Secrets(line string) (secrets []drivers.Span) {
 	return secrets
 }
 
+// isHarmless recognises free text, and settings that only speak of secrets.
+func isHarmless(w words) bool {
+	return w.start("description") || w.start("neighbor", anyWord, "description") || w.start("remark") ||
+		w.start(anyWord, "remark") && isDigit(w[0][0]) || w.start("authentication", "protocol") || w.is("secret", "hash", anyWord)
+}
+
+// passwordInURL finds the password of scheme://user:password@host in a word.
+func passwordInURL(line string, word drivers.Span) (drivers.Span, bool) {
+	scheme, rest, _ := strings.Cut(line[word.Start:word.End], "://")
+	colon, at := strings.Index(rest, ":"), strings.LastIndex(rest, "@")
+	start := word.Start + len(scheme) + len("://")
+	return drivers.Span{Start: start + colon + 1, End: start + at}, colon >= 0 && at > colon+1
+}
+
 // secretAt tells which word is a secret on account of word i, or -1. With toEnd
 // the secret is cleartext that may have spaces.
 func secretAt(w words, i int) (at int, toEnd bool) {
@@ -47,25 +65,33 @@ func secretAt(w words, i int) (at int, toEnd bool) {
 		return i, false
 	case word == "password" && slices.Contains([]string{"encryption-key", "encryption", "minimum", "policy"}, next):
 		return -1, false
+	case word == "key" && isType(w.at(i+2)) && w.at(i+3) != "": // MACsec: key NAME 7 KEY
+		return i + 3, false
+	case word == "password" && next == "shared-secret", word == "shared-secret" && next == "profile":
+		return -1, false
+	case i == 0 && (word == "secret" || word == "key" && isHex(next)) && len(w) > 2: // of a profile, or of MACsec: NAME [TYPE] KEY
+		at, _ = skipType(w, 2)
+		return at, false
 	case word == "secret", word == "password", word == "key-string", word == "shared-key", word == "shared-secret", word == "passphrase":
 		return skipType(w, i+1)
-	case word == "key" && (after("tacacs-server", "radius-server", "server", "authentication") && !after("ntp") || after("dynamic-authorization")):
+	case word == "key" && after("tacacs-server", "radius-server") && !isType(next):
+		return i + 1, true
+	case word == "key" && !after("ntp") && (isType(next) && i+2 < len(w) || after("tacacs-server", "radius-server", "server", "client", "authentication", "dynamic-authorization")),
+		word == "token" && isType(next):
 		if next == "key-chain" || next == "chain" {
 			return -1, false
 		}
 		return skipType(w, i+1)
-	case word == "key" && isType(w.at(i+2)) && w.at(i+3) != "": // MACsec: key NAME 7 KEY
-		return i + 3, false
 	case word == "authentication-key" && after("ntp"), word == "message-digest-key": // ID ALGORITHM KEY
 		return skipType(w, i+3)
-	case word == "authentication-key", word == "text" && after("authentication"):
+	case word == "authentication-key", word == "text" && i > 0 && w[i-1] == "authentication" && next != "key-string":
 		return skipType(w, i+1)
 	case after("authentication", "encryption") && after("spi") && isAlgorithm(word) && next != "passphrase" && !isAlgorithm(next):
 		at, _ = skipType(w, i+1)
 		return at, false
 	case after("snmp-server"):
 		return snmpSecretAt(w, i), false
-	case strings.Contains(word, "ingestauth=key,"), strings.Contains(word, "cvauth=key,"):
+	case strings.Contains(word, "auth=key,"), strings.HasPrefix(word, "key,"): // TerminAttr
 		return i, false
 	}
 	return -1, false
@@ -78,7 +104,7 @@ func snmpSecretAt(w words, i int) int {
 			return i + 2
 		}
 		return i + 1
-	case (word == "auth" || word == "priv") && isAlgorithm(w.at(i+1)):
+	case (word == "auth" || word == "priv") && isAlgorithm(w.at(i+1)) && (w.at(i+2) != "key" || !isType(w.at(i+3))):
 		return i + 2
 	case word == "host" && w[i-1] == "snmp-server":
 		// The community is the first word that is not an option. Version 3 has a user there.
@@ -115,6 +141,8 @@ func isType(word string) bool {
 func isAlgorithm(word string) bool {
 	return slices.ContainsFunc([]string{"md5", "sha", "aes", "des", "3des"}, func(name string) bool { return strings.HasPrefix(word, name) })
 }
+
+func isHex(word string) bool { return strings.Trim(word, "0123456789abcdef") == "" }
 
 // isHash recognises what crypt(3) writes.
 func isHash(word string) bool {

@@ -2,6 +2,7 @@ package eos
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,6 +21,13 @@ func (syntax) Split(text string) ([]drivers.Command, error) {
 	for s.next < len(s.lines) {
 		if err := s.read(); err != nil {
 			return nil, err
+		}
+	}
+	// JSON would replace the bytes silently. Dropped lines may hold any.
+	for _, command := range s.commands {
+		if !utf8.ValidString(command.Text) || !utf8.ValidString(command.Body) {
+			offset := slices.IndexFunc(s.lines[command.Line-1:], func(line string) bool { return !utf8.ValidString(line) })
+			return nil, refuse(command.Line+offset, "the line is not valid UTF-8")
 		}
 	}
 	return s.commands, nil
@@ -44,8 +52,6 @@ func (s *splitter) read() error {
 		return nil
 	case line == "" || line[0] == '!':
 		return nil
-	case !utf8.ValidString(line):
-		return refuse(s.next, "the line is not valid UTF-8")
 	case hasControl(line):
 		return refuse(s.next, "%q holds a control character", line)
 	}
