@@ -107,10 +107,10 @@ func (c *Client) send(ctx context.Context, body []byte) (response *http.Response
 		return response, false, nil
 	case conn == nil:
 		return nil, false, c.unreachable(cmp.Or(context.Cause(ctx), err))
-	case conn.written.Load() == before:
-		return nil, before > 0, c.unreachable(rootCause(ctx, err))
 	case refusal != nil && before == 0:
 		return nil, false, c.unreachable(refusal)
+	case conn.written.Load() == before:
+		return nil, before > 0, c.unreachable(rootCause(ctx, err))
 	}
 	return nil, false, fmt.Errorf("%s: %w", c.address(), rootCause(ctx, err))
 }

@@ -1,0 +1,39 @@
+package hoptest
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Must ends the test at an error.
+func Must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Expect wants an error that has each of the phrases and not the start of
+// [Password]. With no phrase, or an empty one, it wants no error.
+func Expect(t *testing.T, err error, phrases ...string) {
+	t.Helper()
+	if strings.Join(phrases, "") == "" {
+		Must(t, err)
+		return
+	}
+	for _, phrase := range phrases {
+		if err == nil || !strings.Contains(err.Error(), phrase) || strings.Contains(err.Error(), "hunter2") {
+			t.Fatalf("got the error %v\nwant one with %q and no password", err, phrase)
+		}
+	}
+}
+
+// File writes a temporary file, and returns its path.
+func File(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	Must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
