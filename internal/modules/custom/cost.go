@@ -139,6 +139,9 @@ func (b *budget) operate(op syntax.Token, x, y starlark.Value) error {
 	}
 	switch op {
 	case syntax.STAR:
+		if x.Type() == y.Type() { // numbers
+			return b.step(textLength(x) + textLength(y))
+		}
 		return b.allocate(max(product(footprint(x), repeats(y)), product(footprint(y), repeats(x))))
 	case syntax.PLUS:
 		return b.allocate(footprint(x) + footprint(y))

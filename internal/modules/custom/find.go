@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -35,6 +36,12 @@ type Source struct {
 
 // Read returns the file.
 func (s Source) Read() (tree.File, error) { return s.files.Read(s.env, s.name) }
+
+// Path returns the file's path as messages show it, even if it cannot be read.
+func (s Source) Path() string {
+	file, _ := s.Read()
+	return cmp.Or(file.Path, s.name)
+}
 
 // Find lists the users' modules: those in module_dirs, then those of the
 // configuration's saltenv, then those of each environment in turn. Of several

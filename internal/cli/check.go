@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/cli/output"
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/check"
+	"goproxy/value"
+)
+
+// shownDevices is how many devices a finding names in text.
+const shownDevices = 3
+
+func (a *app) checkCommand() *cobra.Command {
+	var who fleet.Who
+	command := &cobra.Command{
+		Use:   "check [--device ID | --target EXPR]",
+		Short: "List what in this tree will not work, with no device",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			host, err := a.loadHost(command.Context()) // its warnings are among the findings
+			if err != nil {
+				return err
+			}
+			defer host.Close()
+			report, err := check.Run(command.Context(), host, who)
+			if err != nil {
+				return err
+			}
+			if a.format == formatText {
+				_, err = io.WriteString(a.Stdout, output.Printable(checkText(report)))
+			} else {
+				err = a.printData(checkData(report))
+			}
+			if err == nil && report.Count(check.Error) > 0 {
+				return errReported
+			}
+			return err
+		},
+	}
+	a.addWho(command, &who)
+	return command
+}
+
+func checkText(report check.Report) string {
+	var text strings.Builder
+	for _, f := range report.Findings {
+		fmt.Fprintf(&text, "%s:%d: %s: %s", f.File, f.Line, f.Severity, f.Message)
+		switch more := len(f.Devices) - shownDevices; {
+		case more > 0:
+			fmt.Fprintf(&text, " [%s and %d more]", strings.Join(f.Devices[:shownDevices], ", "), more)
+		case len(f.Devices) > 0:
+			fmt.Fprintf(&text, " [%s]", strings.Join(f.Devices, ", "))
+		}
+		text.WriteString("\n")
+	}
+	fmt.Fprintf(&text, "Checked %s and %s: %s, %s.\n", counted(report.Files, "file"), counted(report.Devices, "device"),
+		counted(report.Count(check.Error), "error"), counted(report.Count(check.Warning), "warning"))
+	return text.String()
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func checkData(report check.Report) *value.List {
+	list := value.NewList()
+	for _, f := range report.Findings {
+		list.Append(value.NewDict(
+			"file", f.File, "line", f.Line, "severity", string(f.Severity), "message", f.Message, "devices", value.ListOf(f.Devices),
+		))
+	}
+	return list
+}

@@ -1,0 +1,144 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/internal/modules/net"
+	statemodule "goproxy/internal/modules/state"
+	"goproxy/internal/salt/state"
+	"goproxy/proxy"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// device gathers what one device's render meets.
+type device struct {
+	job      *proxy.Job
+	syntax   drivers.Syntax // nil without a login
+	findings []Finding
+}
+
+func examine(ctx context.Context, host *proxy.Host, id string) []Finding {
+	var d device
+	pillarTop := topOf(host.Snapshot().PillarFiles(), "top.sls")
+	err := host.Proxy(id).Examine(ctx, func(ctx context.Context, job *proxy.Job, unprepared error) {
+		d.job = job
+		d.takeNotes(templates.Position{})
+		_, pillarFailed := errors.AsType[*proxy.PillarError](unprepared)
+		// A login that lacks what a broken pillar file would have given is no further fault.
+		if loginErr := d.login(ctx, pillarFailed); loginErr == nil || unprepared == nil || loginErr.Error() != unprepared.Error() {
+			d.fail(unprepared, pillarTop)
+		}
+		if unprepared == nil {
+			d.highstate(ctx)
+		}
+	})
+	if err != nil {
+		return append(d.findings, newFinding(pillarTop, Error, "%v", err))
+	}
+	return d.findings
+}
+
+func (d *device) report(f Finding) {
+	f.Message = d.job.Mask(f.Message)
+	d.findings = append(d.findings, f)
+}
+
+// fail reports each error that err joins. Those with no place of their own go to fallback.
+func (d *device) fail(err error, fallback templates.Position) {
+	switch several := err.(type) { //nolint:errorlint // one level at a time
+	case nil:
+		return
+	case *proxy.PillarError:
+		d.fail(several.Err, fallback)
+		return
+	case interface{ Unwrap() []error }:
+		for _, each := range several.Unwrap() {
+			d.fail(each, fallback)
+		}
+		return
+	}
+	f := findingOf(d.job.Mask(err.Error()), fallback, Error)
+	switch {
+	case errors.Is(err, proxy.ErrOffline):
+		f.Severity, f.Message = Warning, f.Message+", so the rest is not checked"
+	case d.job.HasPlaceholders():
+		f = d.excuse(f)
+	}
+	d.findings = append(d.findings, f)
+}
+
+// takeNotes reports the job's notes. Those with no place of their own go to fallback, if there is one.
+func (d *device) takeNotes(fallback templates.Position) {
+	for _, note := range d.job.TakeNotes() {
+		f := findingOf(d.job.Mask(note), fallback, Warning)
+		if strings.Contains(note, guardFailure) {
+			f.Severity = Error
+		}
+		if isLog := strings.HasPrefix(note, "log.") || strings.HasPrefix(note, "log:"); f.File != "" && !isLog {
+			d.findings = append(d.findings, f)
+		}
+	}
+}
+
+func (d *device) highstate(ctx context.Context) {
+	files, name := d.job.Renderer().Files, d.job.Config().StateTop
+	top := topOf(files, name)
+	program, err := statemodule.Compile(ctx, d.job, "", nil)
+	d.takeNotes(templates.Position{})
+	switch {
+	case errors.Is(err, statemodule.ErrNoMatch):
+		if files.HasFile("", name) {
+			d.report(newFinding(top, Warning, "%v", err))
+		}
+	case err != nil:
+		d.fail(err, top)
+	default:
+		for call := range program.Steps() {
+			d.fail(d.step(ctx, call), call.Position)
+			d.takeNotes(call.Position)
+		}
+	}
+}
+
+func (d *device) step(ctx context.Context, call state.Call) error {
+	entry, err := d.job.Table().Entry(proxy.StateKind, call.Function)
+	if err != nil {
+		return err
+	}
+	if _, err := entry.Params.Bind(value.Args{Keywords: call.Args}); err != nil {
+		return fmt.Errorf("%s: %w", call.Function, err)
+	}
+	for _, argument := range call.Args.All() {
+		if text, _ := argument.(string); strings.HasPrefix(text, "__slot__:") {
+			return nil // only a run knows its value
+		}
+	}
+	if callsFunctions(call.Function) {
+		return d.functionsOf(call)
+	}
+	return net.Vet(ctx, d.job, call, d.syntax)
+}
+
+// functionsOf checks the functions that module.run calls, in either of its syntaxes.
+func (d *device) functionsOf(call state.Call) error {
+	var names []string
+	for _, key := range call.Args.Keys() {
+		if name, _, _ := strings.Cut(value.Str(key), ":"); key != "name" {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, ".") }) {
+		names = []string{value.Str(call.Args.Get("name"))}
+	}
+	var faults []error
+	for _, name := range names {
+		faults = append(faults, d.job.Table().Check(proxy.FunctionKind, name))
+	}
+	return errors.Join(faults...)
+}

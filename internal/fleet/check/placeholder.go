@@ -1,0 +1,60 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/tree"
+)
+
+var (
+	placeholderRead  = regexp.MustCompile(`grains(?:__)?[.\w'"\[\]( ]{0,12}?\b(model|serial|version|interfaces|hostname|uptime)\b`)
+	placeholderValue = regexp.MustCompile(`['"/.](unknown)['"/.]|'0\.0\.0'`)
+	assignment       = regexp.MustCompile(`\b(?:set|for)\s+([\w, ]+?)\s*(?:=|\bin\b)`)
+	word             = regexp.MustCompile(`\w+`)
+)
+
+// excuse marks a failure that placeholder grains may have caused. It becomes a
+// warning if its own line depends on one, and stays an error if only its file does.
+func (d *device) excuse(f Finding) Finding {
+	const hint = " (this may only be because the device was never contacted, and its grains are placeholders)"
+	text := d.textOf(f.File)
+	switch {
+	case placeholderValue.MatchString(f.Message) || dependsOnPlaceholder(text, f.Line):
+		f.Severity, f.Message = Warning, f.Message+hint
+	case placeholderRead.MatchString(text):
+		f.Message += hint
+	}
+	return f
+}
+
+// dependsOnPlaceholder reports whether a line reads such a grain, or a variable that was set from one.
+func dependsOnPlaceholder(text string, number int) (depends bool) {
+	lines, derived := strings.Split(text, "\n"), map[string]bool{}
+	for _, line := range lines[:min(number, len(lines))] {
+		tags := strings.Join(tagPattern.FindAllString(line, -1), " ")
+		depends = placeholderRead.MatchString(line) ||
+			slices.ContainsFunc(word.FindAllString(tags, -1), func(name string) bool { return derived[name] })
+		if targets := assignment.FindStringSubmatch(tags); targets != nil && depends {
+			for _, name := range word.FindAllString(targets[1], -1) {
+				derived[name] = true
+			}
+		}
+	}
+	return depends
+}
+
+// textOf returns the text of the file that messages show as path, or "".
+func (d *device) textOf(path string) string {
+	for _, files := range []*tree.Snapshot{d.job.Renderer().Files, d.job.PillarRenderer().Files} {
+		for _, env := range envsOf(files) {
+			for name, more := path, true; more; _, name, more = strings.Cut(name, "/") {
+				if file, _ := files.Read(env, name); file.Path == path {
+					return file.Text
+				}
+			}
+		}
+	}
+	return ""
+}

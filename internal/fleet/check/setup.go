@@ -1,0 +1,91 @@
+package check
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"goproxy/internal/modules/custom"
+	"goproxy/internal/salt/config"
+	"goproxy/proxy"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+var (
+	starlarkCall = regexp.MustCompile(`^[^#]*?__salt__\[["']([\w.]+)["']\]`)
+	optionRead   = regexp.MustCompile(`(?:opts(?:__)?(?:\.get\(|\[|\.)|config\.(?:get|option|merge)['"\]]*\()\s*['"]?(([\w-]+)[\w.-]*)`)
+)
+
+// modules checks the users' own modules.
+func (s *survey) modules(ctx context.Context, snapshot *proxy.Snapshot) error {
+	sources, err := custom.Find(ctx, snapshot)
+	for _, source := range sources {
+		file, _ := source.Read() // start-up has read the Starlark, and Python's text is of no use
+		isTwin := func(other custom.Source) bool {
+			return other.Ext == custom.Ext && other.Kind == source.Kind && other.Module == source.Module
+		}
+		switch {
+		case source.Ext == custom.Ext:
+			s.starlark(file.Path, file.Text)
+		case source.Ext == ".py" && !slices.ContainsFunc(sources, isTwin):
+			s.report(newFinding(templates.Position{File: source.Path()}, Error, "goproxy runs no Python; port this file to %s%s", source.Module, custom.Ext))
+		}
+	}
+	s.foreignModules()
+	return err
+}
+
+func (s *survey) starlark(path, text string) {
+	s.paths[path] = true
+	s.noteOptions(text)
+	for i, line := range strings.Split(text, "\n") {
+		for call := starlarkCall.FindStringSubmatch(line); call != nil; call = starlarkCall.FindStringSubmatch(line) {
+			s.function(text, templates.Position{File: path, Line: i + 1}, call[1])
+			line = line[len(call[0]):]
+		}
+	}
+}
+
+// foreignModules warns of Python that extends Salt where Starlark cannot.
+func (s *survey) foreignModules() {
+	files := s.job.Renderer().Files
+	ported := []custom.Kind{custom.Modules, custom.States, custom.Grains, custom.Returners}
+	for _, env := range envsOf(files) {
+		for _, name := range files.Names(env) {
+			folder, base := path.Split(name)
+			kind, isExtension := strings.CutPrefix(strings.TrimSuffix(folder, "/"), "_")
+			stem, isPython := strings.CutSuffix(name, ".py")
+			if !isExtension || !isPython || base[0] == '_' || strings.Contains(kind, "/") ||
+				slices.Contains(ported, custom.Kind(kind)) || files.HasFile(env, stem+custom.Ext) {
+				continue
+			}
+			if file, err := files.Read(env, name); err == nil {
+				s.report(newFinding(templates.Position{File: file.Path}, Warning, "goproxy runs no Python, and ignores this file"))
+			}
+		}
+	}
+}
+
+func (s *survey) noteOptions(text string) {
+	for _, read := range optionRead.FindAllStringSubmatch(text, -1) {
+		s.options[read[1]], s.options[read[2]] = true, true
+	}
+}
+
+// settings warns of the configuration's keys that nothing reads.
+func (s *survey) settings() {
+	cfg := s.job.Config()
+	for _, w := range cfg.Warnings {
+		s.report(newFinding(w.Position, Warning, "%s", w.Message))
+	}
+	for _, setting := range cfg.Settings {
+		profile, _ := cfg.Opts.Get(setting.Key).(*value.Dict)
+		warned := slices.ContainsFunc(cfg.Warnings, func(w config.Warning) bool { return w.Position == setting.Position })
+		if !setting.Honoured && !profile.Has("driver") && !s.options[setting.Key] && !warned {
+			s.report(newFinding(setting.Position, Warning, "the setting '%s' does not apply to goproxy, and is ignored", setting.Key))
+		}
+	}
+}
