@@ -76,8 +76,10 @@ func secretAt(w words, i int) (at int, toEnd bool) {
 		return skipType(w, i+1)
 	case word == "key" && after("tacacs-server", "radius-server") && !isType(next):
 		return i + 1, true
-	case word == "key" && !after("ntp") && (isType(next) && i+2 < len(w) || after("tacacs-server", "radius-server", "server", "client", "authentication", "dynamic-authorization")),
-		word == "token" && isType(next):
+	case word == "key" && after("ntp"): // only the number of one
+		return -1, false
+	case (word == "key" || word == "token") && isType(next) && i+2 < len(w),
+		word == "key" && after("tacacs-server", "radius-server", "server", "client", "authentication", "dynamic-authorization"):
 		if next == "key-chain" || next == "chain" {
 			return -1, false
 		}

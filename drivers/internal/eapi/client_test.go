@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -238,6 +239,16 @@ func TestTimeout(t *testing.T) {
 	sw.Inject(func(eos.Request) eos.Fault { return eos.Fault{Kind: eos.Hang} })
 	client.timeout = 300 * time.Millisecond
 	expect(t, ping(t.Context(), client), "unknown", "no answer within 300ms")
+}
+
+func TestManualListsEveryOption(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/connecting.md")
+	hoptest.Must(t, err)
+	for _, key := range Options() {
+		if !strings.Contains(string(manual), " `"+key+"`") {
+			t.Errorf("%s is missing", key)
+		}
+	}
 }
 
 func TestBadLogins(t *testing.T) {
