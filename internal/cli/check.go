@@ -32,6 +32,9 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if report.Devices == 0 {
+				a.warn("note: the fleet is empty, so nothing was rendered; list its ids under 'devices:' in the configuration, or use --device")
+			}
 			if a.format == formatText {
 				_, err = io.WriteString(a.Stdout, output.Printable(checkText(report)))
 			} else {

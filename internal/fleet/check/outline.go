@@ -71,6 +71,13 @@ func outline(text string) *node {
 		rest := strings.TrimLeft(line, " "+statement)
 		column := strings.Count(line[:len(line)-len(rest)], " ")
 		rest = strings.ReplaceAll(strings.TrimRight(rest, " \t\n"+statement), statement, computed)
+		// YAML's explicit form has "? KEY" on one line and ": VALUE" on the next.
+		if key, ok := strings.CutPrefix(rest, "? "); ok {
+			rest = key + ":"
+		} else if strings.HasPrefix(rest, ": ") {
+			indented := strings.TrimLeft(rest[1:], " ")
+			column, rest = column+len(rest)-len(indented), indented
+		}
 		continues := last.value != "" && column > last.column
 		if rest == "" || rest == computed || rest[0] == '#' || rest == "---" || continues {
 			continue

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"math/bits"
 	"strings"
 
@@ -142,7 +143,8 @@ func (b *budget) operate(op syntax.Token, x, y starlark.Value) error {
 		if x.Type() == y.Type() { // numbers
 			return b.step(textLength(x) + textLength(y))
 		}
-		return b.allocate(max(product(footprint(x), repeats(y)), product(footprint(y), repeats(x))))
+		size := max(product(footprint(x), repeats(y)), product(footprint(y), repeats(x)))
+		return cmp.Or(b.allocate(size), b.step(size/bytesPerStep))
 	case syntax.PLUS:
 		return b.allocate(footprint(x) + footprint(y))
 	case syntax.PERCENT:
@@ -161,8 +163,11 @@ func (b *budget) operate(op syntax.Token, x, y starlark.Value) error {
 	if _, isInt := x.(starlark.Int); !isInt && x.Type() != y.Type() {
 		return nil // they are unequal, or the operation is refused, at a glance
 	}
-	size, err := b.weigh(x, y)
-	b.unseen += size
+	_, err := b.weigh(x, y)
+	if _, isSet := x.(*starlark.Set); isSet || op == syntax.PIPE { // which hashes every member again
+		size := footprint(x) + footprint(y)
+		return cmp.Or(err, b.step(size/(entrySize/4)), b.allocate(min(size, MaxValue)))
+	}
 	return err
 }
 
@@ -185,7 +190,7 @@ func (b *budget) search(needle, haystack starlark.Value) error {
 	}
 	switch haystack.(type) {
 	case *starlark.List, starlark.Tuple:
-		return b.step(product(length(haystack), size) / (bytesPerStep / 2))
+		return b.step(product(length(haystack), size) / (bytesPerStep / 4))
 	}
 	return b.step(textLength(haystack) / bytesPerStep)
 }
@@ -230,7 +235,7 @@ func (b *budget) copy(each int, collections starlark.Tuple) error {
 	for _, v := range collections {
 		count += length(v)
 	}
-	if err := b.step(count / 2); err != nil {
+	if err := b.step(count * each / (2 * elementSize)); err != nil {
 		return err
 	}
 	return b.allocate(count * each)

@@ -69,6 +69,7 @@ func TestResultsAreThoseOfPython(t *testing.T) {
 		"a = [1]; b = a; b += [2]; return a":                                                                   "[1, 2]",
 		"k = [0, 1]; d = [5, 7]; d[k.pop()] += 1; d[0] *= 2; d[0] //= 3; return d, k":                          "([3, 8], [0])",
 		"n = 6; n -= 1; n <<= 2; n |= 1; n ^= 2; n &= 30; n %= 12; n >>= 1; return n":                          "5",
+		"return (1 << 70) * (1 << 40) == 1 << 110, set([1]) | set([2]), {1: 2} | {1: 3}":                       "(True, {1, 2}, {1: 3})",
 		"return 1 not in [2], 'a' in 'ab', 0 or 3, 2 < 1, -x if x else 'abc'[::-1]":                            "(True, True, 3, False, 'cba')",
 		"return dict(*[{1: 2}], **{'a': 1}), sorted(['b', 'A'], key=lambda s: s)":                              "({1: 2, 'a': 1}, ['A', 'b'])",
 		"return sum(range(5)), isinstance('', (int, str)), isinstance([], dict)":                               "(10, True, False)",
@@ -88,8 +89,7 @@ func TestLimits(t *testing.T) {
 	const steps, size, memory, depth = "steps", "size of a Starlark value", "memory", "depth"
 	for _, c := range [][2]string{
 		{"while True: pass", steps},
-		{"l = list(range(100000))\nwhile True: -1 in l", steps},
-		{"while True: 'x' * 1000000", steps},
+		{"l = ['x'] * 100000\nwhile True: 'y' * 999 in l", steps},
 		{"'x' * 1000000000", size},
 		{"[0] * 100000000", size},
 		{"l = [0]\nwhile True: l += l", size},
@@ -106,6 +106,7 @@ func TestLimits(t *testing.T) {
 		{"['x' * 1000000 for _ in range(1000)]", memory},
 		{"l = [0] * 500000\n[l[:] for _ in range(1000)]", memory},
 		{"[{} for _ in range(1 << 30)]", memory},
+		{"json.loads('[' + '[],' * 5000000 + '0]')", size},
 		{"n = 3\nwhile True: n *= n", "digits"},
 		{"f()", depth},
 		{"__salt__['m.f']()", depth},

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"maps"
@@ -82,7 +83,8 @@ func loads(c *call, args arguments) (starlark.Value, error) {
 	if err := args.unpack("s", &text); err != nil {
 		return nil, err
 	}
-	if err := c.step(len(text) / elementSize); err != nil {
+	elements := strings.Count(text, ",")
+	if err := cmp.Or(c.allocate(2*elementSize*elements), c.step(len(text)/elementSize)); err != nil {
 		return nil, err
 	}
 	data, err := value.ParseJSON(text)
