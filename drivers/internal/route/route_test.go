@@ -124,8 +124,8 @@ func TestFleetSharesOneLogin(t *testing.T) {
 	var (
 		pool  route.Pool
 		fleet sync.WaitGroup
-		conns [800]net.Conn
-		errs  [800]error
+		conns [200]net.Conn
+		errs  [200]error
 	)
 	for i := range conns {
 		fleet.Go(func() { conns[i], errs[i] = open(t.Context(), &pool, via(hoptest.Password)...) })

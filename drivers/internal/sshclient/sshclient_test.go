@@ -6,6 +6,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"net"
@@ -45,14 +46,19 @@ func login(t *testing.T, server *hoptest.Server, password string, pairs ...any) 
 	return err
 }
 
+func ecdsaKey(t *testing.T) (*ecdsa.PrivateKey, ssh.Signer) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	hoptest.Must(t, err)
+	signer, err := ssh.NewSignerFromKey(key)
+	hoptest.Must(t, err)
+	return key, signer
+}
+
 func TestHostKeys(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	config, fingerprint := hoptest.SSHConfig(t)
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	hoptest.Must(t, err)
-	second, err := ssh.NewSignerFromKey(key)
-	hoptest.Must(t, err)
+	_, second := ecdsaKey(t)
 	_, authority := hoptest.NewKey(t)
 	certificate := &ssh.Certificate{Key: second.PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{"127.0.0.1"}, ValidBefore: ssh.CertTimeInfinity}
 	hoptest.Must(t, certificate.SignCert(rand.Reader, authority))
@@ -108,7 +114,7 @@ func TestPasswordIsSentOnce(t *testing.T) {
 }
 
 func TestKeysAndAgent(t *testing.T) {
-	key, signer := hoptest.NewKey(t)
+	key, signer := ecdsaKey(t)
 	config, fingerprint := hoptest.SSHConfig(t)
 	config.PublicKeyCallback = func(_ ssh.ConnMetadata, offered ssh.PublicKey) (*ssh.Permissions, error) {
 		if !bytes.Equal(offered.Marshal(), signer.PublicKey().Marshal()) {
@@ -126,7 +132,10 @@ func TestKeysAndAgent(t *testing.T) {
 	t.Setenv("SSH_AUTH_SOCK", socket)
 
 	hoptest.Must(t, try("x_key_file", file(ssh.MarshalPrivateKey(key, ""))))
-	locked := file(ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("hunter2")))
+	der, err := x509.MarshalECPrivateKey(key)
+	hoptest.Must(t, err)
+	//nolint:staticcheck // OpenSSH's own format takes many seconds under the race detector
+	locked := file(x509.EncryptPEMBlock(rand.Reader, "EC PRIVATE KEY", der, []byte("hunter2"), x509.PEMCipherAES128))
 	hoptest.Must(t, try("x_key_file", locked, "x_key_passphrase", "hunter2"))
 	hoptest.Expect(t, try("x_key_file", locked), "set x_key_passphrase")
 	hoptest.Expect(t, try("x_key_file", locked, "x_key_passphrase", "hunter22"), "cannot open")
