@@ -21,6 +21,8 @@ type device struct {
 	job      *proxy.Job
 	syntax   drivers.Syntax // nil without a login
 	findings []Finding
+	// lacksGrains is set if a grains function needed the device.
+	lacksGrains bool
 }
 
 func examine(ctx context.Context, host *proxy.Host, id string) []Finding {
@@ -67,6 +69,8 @@ func (d *device) fail(err error, fallback templates.Position) {
 	switch {
 	case errors.Is(err, proxy.ErrOffline):
 		f.Severity, f.Message = Warning, f.Message+", so the rest is not checked"
+	case d.lacksGrains && strings.Contains(lineOf(d.textOf(f.File), f.Line), "grains"):
+		f.Severity, f.Message = Warning, f.Message+" (this may only be because a grains function needs the device)"
 	case d.job.HasPlaceholders():
 		f = d.excuse(f)
 	}
@@ -80,6 +84,7 @@ func (d *device) takeNotes(fallback templates.Position) {
 		if strings.Contains(note, guardFailure) {
 			f.Severity = Error
 		}
+		d.lacksGrains = d.lacksGrains || strings.HasSuffix(note, "grains are missing")
 		if isLog := strings.HasPrefix(note, "log.") || strings.HasPrefix(note, "log:"); f.File != "" && !isLog {
 			d.findings = append(d.findings, f)
 		}

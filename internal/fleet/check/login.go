@@ -79,7 +79,7 @@ func optionFaults(driver drivers.Driver, login drivers.Login) []fault {
 	path := []any{"proxy", "optional_args"}
 	faults := strayKeys(login.Options, path, known)
 	for key, v := range login.Options.All() {
-		here, text := append(path[:2:2], key), strings.ToLower(value.Str(v))
+		here, text := slices.Concat(path, []any{key}), strings.ToLower(value.Str(v))
 		switch {
 		case key == "enforce_verification" && (text == "false" || text == "0"):
 			faults = append(faults, newFault(here, Warning, "the device's certificate is not checked, so another host could take the login; set ca_file"))

@@ -45,6 +45,13 @@ func dependsOnPlaceholder(text string, number int) (depends bool) {
 	return depends
 }
 
+func lineOf(text string, number int) string {
+	if lines := strings.Split(text, "\n"); number <= len(lines) {
+		return lines[number-1]
+	}
+	return ""
+}
+
 // textOf returns the text of the file that messages show as path, or "".
 func (d *device) textOf(path string) string {
 	for _, files := range []*tree.Snapshot{d.job.Renderer().Files, d.job.PillarRenderer().Files} {
