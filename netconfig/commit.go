@@ -12,6 +12,7 @@ import (
 // send commits the session, and reports whether the change is in the running config.
 func (c *commit) send(ctx context.Context) (applied bool, err error) {
 	entry := c.notes.Open
+	c.changed = true
 	receipt, cause := c.request(ctx, entry)
 	if errors.Is(cause, drivers.ErrNotSent) {
 		return false, c.abandon(ctx, entry.Session, c.withdraw(notApplied(cause)))

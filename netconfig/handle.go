@@ -28,7 +28,7 @@ type visit struct {
 	lock   *deviceLock
 	unlock func() // nil until the job has the device
 
-	surveyed, recovered bool
+	surveyed, recovered, changed bool
 	// met is when the job first saw each session that is in its way.
 	met map[string]time.Time
 	// ownHeld are the texts that this job has asked to hold.
@@ -68,8 +68,8 @@ func (h *Handle) Lock(ctx context.Context) (err error) {
 
 // acquire takes the lock for a request that has a chance.
 func (h *Handle) acquire(ctx context.Context) error {
-	if h.lost != nil && (time.Since(h.lostAt) < lostFor || errors.Is(h.lost, drivers.ErrLogin)) {
-		return h.lost
+	if err := h.stillLost(); err != nil {
+		return err
 	}
 	if err := h.Lock(ctx); err != nil {
 		return err
@@ -79,18 +79,50 @@ func (h *Handle) acquire(ctx context.Context) error {
 
 // lose records that the device cannot be talked to, and returns why.
 func (h *Handle) lose(err error) error {
-	h.lost, h.lostAt = err, time.Now()
+	h.Lose(err)
 	return err
+}
+
+// Lose tells the handle why the device cannot be talked to, so that it fails fast.
+func (h *Handle) Lose(why error) { h.lost, h.lostAt = why, time.Now() }
+
+// Lost returns why the job last failed to talk to the device, or nil if it
+// has not, or has got through since.
+func (h *Handle) Lost() error { return h.lost }
+
+// Changed reports whether the job may have changed the device.
+func (h *Handle) Changed() bool { return h.changed }
+
+// heard takes note of how a request that only reads has ended, and returns its error.
+func (h *Handle) heard(ctx context.Context, err error) error {
+	if _, answered := errors.AsType[*drivers.Rejection](err); err == nil || answered {
+		h.lost = nil
+	} else if ctx.Err() == nil {
+		h.Lose(err)
+	}
+	return err
+}
+
+// stillLost returns an error if there is no point in sending a request now.
+func (h *Handle) stillLost() error {
+	if time.Since(h.lostAt) < lostFor || errors.Is(h.lost, drivers.ErrLogin) {
+		return h.lost
+	}
+	return nil
 }
 
 // Ping proves that the device answers and accepts the login. It takes no lock.
 func (h *Handle) Ping(ctx context.Context) error {
-	return h.inspector.Ping(ctx)
+	if err := h.stillLost(); err != nil {
+		return err
+	}
+	return h.heard(ctx, h.inspector.Ping(ctx))
 }
 
 // Facts describes the device. It takes no lock.
 func (h *Handle) Facts(ctx context.Context) (drivers.Facts, error) {
-	return h.inspector.Facts(ctx)
+	facts, err := h.inspector.Facts(ctx)
+	return facts, h.heard(ctx, err)
 }
 
 // Config returns one of the device's configs. It takes the lock, because a job
@@ -99,7 +131,8 @@ func (h *Handle) Config(ctx context.Context, store drivers.Store) (string, error
 	if err := h.acquire(ctx); err != nil {
 		return "", err
 	}
-	return h.inspector.Config(ctx, store)
+	config, err := h.inspector.Config(ctx, store)
+	return config, h.heard(ctx, err)
 }
 
 // Digest returns a text that changes whenever the running config does. Taken
@@ -122,10 +155,11 @@ func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.En
 		if h.writer == nil {
 			return nil, fmt.Errorf("%w, and %q is not known to only read", ErrReadOnly, command)
 		}
-		run = h.writer.Run
+		run, h.changed = h.writer.Run, true
 	}
 	if err := h.acquire(ctx); err != nil {
 		return nil, err
 	}
-	return run(ctx, commands, encoding)
+	outputs, err := run(ctx, commands, encoding)
+	return outputs, h.heard(ctx, err)
 }

@@ -35,6 +35,7 @@ type Masker struct {
 
 	known   map[string]bool
 	unread  []string                  // configs that have not been searched yet
+	found   map[string]bool           // the secrets in them
 	phrases map[string][]drivers.Span // lines of config, and the secrets in each
 }
 
@@ -96,6 +97,12 @@ func (m *Masker) Mask(text string) string {
 	return masked.String() + text[done:]
 }
 
+// HasFound reports whether a text is one of the secrets in the configs.
+func (m *Masker) HasFound(text string) bool {
+	m.readConfigs()
+	return m.found[text]
+}
+
 // Tag returns what stands for a secret.
 func (m *Masker) Tag(secret string) string {
 	if findMask(secret) == 0 {
@@ -129,11 +136,12 @@ func (m *Masker) readLine(line string) {
 		return
 	}
 	if m.phrases == nil {
-		m.phrases = map[string][]drivers.Span{}
+		m.phrases, m.found = map[string][]drivers.Span{}, map[string]bool{}
 	}
 	m.phrases[line], m.phrases[escaped(line)] = spans, m.Syntax.Secrets(escaped(line))
 	// A device's reason for rejecting a line quotes the word that it stopped at.
 	for _, span := range spans {
+		m.found[line[span.Start:span.End]] = true
 		for word := range strings.FieldsSeq(line[span.Start:span.End]) {
 			m.phrases[": '"+word+"'"] = []drivers.Span{{Start: len(": '"), End: len(": '") + len(word)}}
 		}

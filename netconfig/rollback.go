@@ -62,6 +62,7 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 func (h *Handle) restore(ctx context.Context, restorer drivers.Restorer, earlier, notes journal, present string) error {
 	lingerCtx, done := lingering(ctx)
 	defer done()
+	h.changed = true
 	receipt, cause := restorer.Restore(lingerCtx, notes.Open.Checkpoint)
 	ctx = context.WithoutCancel(ctx)
 	_, rejected := errors.AsType[*drivers.Rejection](cause)

@@ -26,8 +26,8 @@ func (h *Handle) survey(ctx context.Context) error {
 // look returns the device's status, once it has cleared up after earlier jobs.
 func (h *Handle) look(ctx context.Context) (drivers.Status, error) {
 	status, err := h.inspector.Status(ctx)
-	if err != nil {
-		return status, h.lose(err)
+	if h.heard(ctx, err) != nil {
+		return status, err
 	}
 	if err := h.recover(ctx, status); err != nil {
 		return status, err

@@ -65,6 +65,7 @@ func (h *Handle) Revert(ctx context.Context, commitID string) error {
 	}
 	lingerCtx, done := lingering(ctx)
 	defer done()
+	h.changed = true
 	cause := timed.timer.Revert(lingerCtx, timed.Name)
 	if cause == nil {
 		return nil

@@ -65,7 +65,7 @@ func (j *Job) RunState(ctx context.Context, call state.Call) state.Result {
 		return state.Result{Comment: err.Error()}
 	}
 	if call.DryRun {
-		j = j.AsDryRun()
+		j = j.AsReadOnly()
 	}
 	var result state.Result
 	err = j.enter(function.entry(), value.Args{Keywords: call.Args}, func(view *Job, bound value.Bound) (err error) {
@@ -101,7 +101,7 @@ func (j *Job) enter(entry Entry, args value.Args, run func(*Job, value.Bound) er
 	case entry.Effect == Reads && !j.readOnly:
 		view = j.AsReadOnly()
 	case entry.Effect == Previews && asksForDryRun(entry.Params, bound):
-		view = j.AsDryRun()
+		view = j.AsReadOnly()
 		j.rehearsed = j.rehearsed || j.depth == 1
 	case entry.Effect == Writes && (j.readOnly || asksForDryRun(entry.Params, bound)):
 		return ErrWrites

@@ -3,12 +3,13 @@ package proxy
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"goproxy/drivers"
 	"goproxy/internal/suggest"
@@ -25,6 +26,9 @@ type Host struct {
 	clock     jobClock
 	seeds     sync.Map // of installations, by state folder
 	spareSeed string
+
+	reading   sync.Mutex // held while a new snapshot is made from the current one
+	refreshed time.Time  // when the last such reading began
 
 	mu      sync.Mutex
 	proxies map[string]*Proxy
@@ -58,6 +62,46 @@ func (h *Host) Swap(snapshot *Snapshot) error {
 	return nil
 }
 
+// Refresh makes later jobs see the files as they are now, and returns that
+// snapshot. Callers that come together share one reading.
+func (h *Host) Refresh(ctx context.Context) (*Snapshot, error) {
+	asked := time.Now()
+	h.reading.Lock()
+	defer h.reading.Unlock()
+	if h.refreshed.After(asked) {
+		return h.Snapshot(), nil
+	}
+	began := time.Now()
+	snapshot, err := h.Snapshot().Refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h.snapshot.Store(snapshot)
+	h.refreshed = began
+	return snapshot, nil
+}
+
+// Reload reads the configuration again too. It swaps the new snapshot in only if
+// accept, which is shown it on a host of its own, has no objection.
+func (h *Host) Reload(ctx context.Context, getenv func(string) string, accept func(*Host) error) error {
+	h.reading.Lock()
+	defer h.reading.Unlock()
+	old := h.Snapshot()
+	snapshot, err := LoadSnapshot(ctx, old.config.Dir, getenv, old)
+	if err != nil {
+		return err
+	}
+	trial, err := NewHost(h.table, h.drivers, snapshot)
+	if err != nil {
+		return err
+	}
+	defer trial.Close()
+	if err := accept(trial); err != nil {
+		return err
+	}
+	return h.Swap(snapshot)
+}
+
 // Proxy returns the proxy of the device that has this id. It contacts nothing.
 func (h *Host) Proxy(id string) *Proxy {
 	h.mu.Lock()
@@ -79,15 +123,30 @@ func (h *Host) Survey(ctx context.Context, survey func(context.Context, *Job) er
 	return survey(ctx, job)
 }
 
-// Close closes every device's connection.
+// NewID returns an id for a job, which this host gives out once.
+func (h *Host) NewID() string { return h.clock.next() }
+
+// Forget closes a device's proxy, and drops all that the host knows of it.
+// Its running jobs carry on.
+func (h *Host) Forget(id string) {
+	h.mu.Lock()
+	p := h.proxies[id]
+	delete(h.proxies, id)
+	h.mu.Unlock()
+	if p != nil {
+		p.close()
+	}
+}
+
+// Close forgets every device.
 func (h *Host) Close() error {
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	var faults []error
-	for _, p := range h.proxies {
-		faults = append(faults, p.Close())
+	ids := slices.Collect(maps.Keys(h.proxies))
+	h.mu.Unlock()
+	for _, id := range ids {
+		h.Forget(id)
 	}
-	return errors.Join(faults...)
+	return nil
 }
 
 func (h *Host) driver(name string) (drivers.Driver, error) {

@@ -30,13 +30,18 @@ type Job struct {
 
 // shared is what all views of a job have in common.
 type shared struct {
-	jid       string
-	proxy     *Proxy
-	snapshot  *Snapshot
-	notes     notes
-	masker    netconfig.Masker
-	depth     int  // of nested calls
-	rehearsed bool // the job's own function was a dry run
+	jid         string
+	proxy       *Proxy
+	snapshot    *Snapshot
+	notes       notes
+	diffs       []string
+	link        *link // nil until the job has a device
+	unreachable bool
+	masker      netconfig.Masker
+	depth       int  // of nested calls
+	rehearsed   bool // the job's own function was a dry run
+
+	placeholders bool // the device's grains are made up
 }
 
 func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
@@ -51,8 +56,8 @@ func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
 // JID returns the job's id.
 func (j *Job) JID() string { return j.jid }
 
-// NewID returns an id in the form of a job's, which this process gives out once.
-func (j *Job) NewID() string { return j.proxy.host.clock.next() }
+// NewID is [Host.NewID].
+func (j *Job) NewID() string { return j.proxy.host.NewID() }
 
 // ID returns the device's id.
 func (j *Job) ID() string { return j.proxy.id }
@@ -145,6 +150,18 @@ func (j *Job) PillarRenderer() *render.Renderer {
 	renderer.Files = j.snapshot.pillar
 	return renderer
 }
+
+// ReportDiff adds to the job's record a change to the device's config: one that
+// was made or, in a dry run, would be.
+func (j *Job) ReportDiff(diff string) {
+	if diff != "" {
+		j.diffs = append(j.diffs, diff)
+		j.ConcealIn(diff)
+	}
+}
+
+// Held reports whether a long-lived process holds the device, and runs this job.
+func (j *Job) Held() bool { return j.proxy.isHeld() }
 
 // Note tells the person who asked for the job something beside its result.
 func (j *Job) Note(message string) { j.notes.add(message) }

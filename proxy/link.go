@@ -1,60 +1,97 @@
 package proxy
 
 import (
-	"context"
 	"fmt"
-	"sync/atomic"
+	"sync"
+	"time"
 
 	"goproxy/drivers"
 	"goproxy/internal/statedir"
 	"goproxy/netconfig"
 )
 
-// link is the connection that one login opens.
+// link is the connection that one login opens, and what is known of its far end.
 type link struct {
 	login  login
 	conn   drivers.Conn
 	device *netconfig.Device
-	grains atomic.Pointer[deviceGrains] // nil until first contact
+	record statedir.Record[deviceGrains]
+
+	mu    sync.Mutex
+	users int  // jobs and probes
+	keep  bool // the connection stays open when it has no users
+
+	grains  *deviceGrains // nil until first contact, and once they may be out of date
+	fetched time.Time     // when the grains were
+	fault   error         // why the device is down
+	since   time.Time     // when it went up or down; zero before first contact
+	probed  time.Time     // when the last probe ended
+	probe   *probe        // the one under way
 }
 
-// link returns the link for a login: the one in use, unless the login has changed.
-func (p *Proxy) link(l login) (*link, error) {
+// join returns the link for a login: the one in use, unless the login has
+// changed. The caller must leave it.
+func (p *Proxy) join(l login, record statedir.Record[deviceGrains]) (*link, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.current != nil && p.current.login.same(l) {
-		return p.current, nil
+	if p.current == nil || !p.current.login.same(l) {
+		conn, err := l.driver.New(l.Login)
+		if err != nil {
+			return nil, fmt.Errorf("proxy:%w", err)
+		}
+		seed, err := p.host.seed(l.StateDir)
+		if err != nil {
+			return nil, fmt.Errorf("state_dir: %w", err)
+		}
+		flow := l.flow
+		flow.Installation = installationID(seed)
+		p.dropLink()
+		p.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow), record: record}
 	}
-	conn, err := l.driver.New(l.Login)
-	if err != nil {
-		return nil, fmt.Errorf("proxy:%w", err)
-	}
-	seed, err := p.host.seed(l.StateDir)
-	if err != nil {
-		return nil, fmt.Errorf("state_dir: %w", err)
-	}
-	if p.current != nil {
-		_ = p.current.conn.Close() // a job that still uses it just reconnects
-	}
-	flow := l.flow
-	flow.Installation = installationID(seed)
-	p.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow)}
-	return p.current, nil
+	k := p.current
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.users, k.keep = k.users+1, p.held && l.alwaysAlive
+	return k, nil
 }
 
-// contact returns the device's grains, and asks for them unless they are held.
-func (k *link) contact(ctx context.Context, record statedir.Record[deviceGrains]) (*deviceGrains, error) {
-	if held := k.grains.Load(); held != nil {
-		return held, nil
+// dropLink has the connection closed as soon as nobody uses it. The caller holds p.mu.
+func (p *Proxy) dropLink() {
+	if k := p.current; k != nil {
+		k.mu.Lock()
+		k.users, k.keep = k.users+1, false
+		k.mu.Unlock()
+		k.leave()
 	}
-	facts, err := k.conn.Facts(ctx)
-	if err != nil {
-		return nil, err
+	p.current = nil
+}
+
+func (k *link) leave() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.users--; k.users == 0 && !k.keep {
+		_ = k.conn.Close() // the next user reconnects
 	}
-	grains := grainsOfFacts(facts)
-	k.grains.Store(grains)
-	if stored, _, _ := record.Read(); !grains.same(&stored) {
-		_ = record.Write(*grains) // only a cache: offline commands say so when it is missing
+}
+
+// learn takes in what a job has found out.
+func (k *link) learn(handle *netconfig.Handle) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if handle.Changed() {
+		k.grains = nil // a commit can change the hostname and the interfaces
 	}
-	return grains, nil
+	if err := handle.Lost(); err != nil {
+		k.setFault(err)
+	}
+}
+
+// setFault records that the device is down, or with nil that it is up. The caller holds k.mu.
+func (k *link) setFault(err error) {
+	if k.since.IsZero() || (err == nil) != (k.fault == nil) {
+		k.since = time.Now()
+	}
+	if k.fault = err; err != nil {
+		k.grains = nil // it may come back as another switch
+	}
 }

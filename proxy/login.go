@@ -33,6 +33,8 @@ type login struct {
 	driver drivers.Driver
 	flow   netconfig.Options
 	source *value.Dict
+	// alwaysAlive keeps a held device's connection open between jobs.
+	alwaysAlive bool
 }
 
 func (l login) same(other login) bool {
@@ -70,7 +72,7 @@ func (h *Host) readLogin(cfg *config.Config, raw any) (login, error) {
 	default:
 		return login{}, fmt.Errorf("proxy:proxytype is '%s', but goproxy stands in for 'napalm' and 'dummy' only", kind)
 	}
-	l := login{source: settings.Clone()}
+	l := login{source: settings.Clone(), alwaysAlive: !value.Equal(settings.Get("always_alive"), false)}
 	if err := l.fill(h, cfg); err != nil {
 		return login{}, err
 	}

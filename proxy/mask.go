@@ -50,7 +50,7 @@ func (j *Job) mask(result Result) Result {
 // it, whatever looks like a secret is masked, in the arguments too.
 func (j *Job) maskAll(result Result) Result {
 	suspicious := func(key, text string) string {
-		if isSecretKey(key) && text != "" {
+		if text != "" && (isSecretKey(key) || j.masker.HasFound(text)) {
 			return j.masker.Tag(text)
 		}
 		j.masker.AddConfig(text)
@@ -65,12 +65,10 @@ func (j *Job) maskAll(result Result) Result {
 	if j.Table().functions[result.Function].Masked {
 		return j.mask(result)
 	}
-	// What pillar.get and its like return has its name in the argument.
-	var name string
-	if len(result.Args.Positional) > 0 {
-		name, _ = result.Args.Positional[0].(string)
+	if j.Table().functions[result.Function].confidential && result.HasValue() {
+		result.Value = "(not kept, since it may hold secrets)"
 	}
-	return j.maskValue(j.maskMessages(result), func(key, text string) string { return suspicious(name+":"+key, text) })
+	return j.maskValue(j.maskMessages(result), suspicious)
 }
 
 func isSecretKey(key string) bool {
@@ -80,7 +78,7 @@ func isSecretKey(key string) bool {
 }
 
 func (j *Job) maskMessages(result Result) Result {
-	result.Notes = slices.Clone(result.Notes)
+	result.Diff, result.Notes = j.masker.Mask(result.Diff), slices.Clone(result.Notes)
 	for i, note := range result.Notes {
 		result.Notes[i] = j.masker.Mask(note)
 	}

@@ -10,11 +10,15 @@ import (
 
 // Module is one of Salt's modules: entries whose names start with Name and a dot.
 type Module struct {
-	Name      string
-	Functions []Function
-	States    []State
-	Returners []Returner
-	Grains    []Grains
+	Name string
+	// Confidential is set if the functions hand out data that may hold any secret
+	// under any name, as pillar does. Their results are shown, but never stored.
+	// A function that is [Function.Masked] is stored all the same.
+	Confidential bool
+	Functions    []Function
+	States       []State
+	Returners    []Returner
+	Grains       []Grains
 }
 
 // Grains gives further grains, before pillar is compiled. Its job can only read,
@@ -29,7 +33,7 @@ const (
 	// Reads changes nothing, and is given a read-only job.
 	Reads Effect = iota + 1
 	// Previews writes in a real run. In a dry run, or when it is called with a
-	// true `test` argument, it is given a dry-run job and tells what it would do.
+	// true `test` argument, it is given a read-only job and tells what it would do.
 	Previews
 	// Writes has no preview, and is never called in a dry run.
 	Writes
@@ -65,6 +69,8 @@ type Function struct {
 	// without having been asked for. See [Request.ShowSecrets].
 	Masked bool
 	Run    func(ctx context.Context, job *Job, args value.Bound) (any, error)
+
+	confidential bool
 }
 
 // State is a state function, such as netconfig.managed.

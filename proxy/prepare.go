@@ -32,7 +32,10 @@ func (e *PillarError) Unwrap() error { return e.Err }
 // Pillar holds the login, and may depend on grains that only the device knows.
 // So it is compiled twice: first for the login alone, forgiving the files that
 // break, and again once the grains are there.
-func (j *Job) prepare(ctx context.Context, beforeContact bool) error {
+func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
+	if j.mode != Offline {
+		defer func() { j.proxy.setUnfit(ctx, j, err) }()
+	}
 	cfg := j.snapshot.config
 	j.grains, j.noDevice = buildGrains(cfg, j.proxy.id, nil, nil), errNotYet
 	pillarErr := cmp.Or(j.addGrains(ctx), j.compilePillar(ctx, cfg.PillarEnv))
@@ -50,12 +53,12 @@ func (j *Job) prepare(ctx context.Context, beforeContact bool) error {
 
 	j.masker.Syntax = l.driver.Syntax
 	j.concealLogin(l)
-	grains, err := j.reach(ctx, l, beforeContact)
+	grains, err := j.reach(ctx, l, approach)
 	if err != nil || grains == nil {
 		return err
 	}
 	j.notes.clear() // the second compilation repeats those that still hold
-	if j.mode == Offline && grains.Serial == placeholderText {
+	if j.placeholders = j.mode == Offline && grains.Serial == placeholderText; j.placeholders {
 		j.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
 	}
 	j.grains = buildGrains(cfg, j.proxy.id, &l, grains)
@@ -71,7 +74,7 @@ func lacksSecret(l login, pillarErr error) bool {
 }
 
 // reach gives the job its device, and returns the device's grains if the job needs them.
-func (j *Job) reach(ctx context.Context, l login, beforeContact bool) (*deviceGrains, error) {
+func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGrains, error) {
 	record := lastContact(j.snapshot.config, j.proxy.id)
 	if j.mode == Offline {
 		j.noDevice = ErrOffline
@@ -80,19 +83,30 @@ func (j *Job) reach(ctx context.Context, l login, beforeContact bool) (*deviceGr
 		}
 		return placeholderGrains(j.proxy.id, l.driver), nil
 	}
-	link, err := j.proxy.link(l)
-	if err != nil {
+	var err error
+	if j.link, err = j.proxy.join(l, record); err != nil {
 		return nil, err
 	}
-	j.device, j.noDevice = link.device.Begin(j.Note), nil
+	j.device, j.noDevice = j.link.device.Begin(j.Note), nil
 	if j.readOnly {
 		j.device = j.device.ReadOnly()
 	}
-	if beforeContact {
+	if approach == nil {
+		// The function may do without the device, but must not wait for a dead one.
+		if j.Held() && j.proxy.Health().State != Up {
+			if _, err := j.link.contact(ctx, true); err != nil {
+				j.device.Lose(err)
+			}
+		}
 		return nil, nil
 	}
-	return link.contact(ctx, record)
+	grains, err := approach(j.link, ctx, j.Held())
+	j.unreachable = err != nil && ctx.Err() == nil
+	return grains, err
 }
+
+// approach is a way to get a device's grains. With none, a job starts without them.
+type approach func(k *link, ctx context.Context, held bool) (*deviceGrains, error) //nolint:revive // the shape of a method expression
 
 // compilePillar replaces the job's pillar. What pillar files call can only read.
 func (j *Job) compilePillar(ctx context.Context, env string) error {
@@ -112,7 +126,11 @@ func (j *Job) compilePillar(ctx context.Context, env string) error {
 
 // release lets the next job have the device.
 func (j *Job) release() {
-	if j.device != nil {
-		j.device.End()
+	if j.link == nil {
+		return
 	}
+	j.unreachable = j.unreachable || j.device.Lost() != nil
+	j.link.learn(j.device)
+	j.device.End()
+	j.link.leave()
 }

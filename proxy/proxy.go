@@ -1,11 +1,13 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +21,9 @@ type Proxy struct {
 
 	mu      sync.Mutex
 	current *link // nil until a job has found a login
+	held    bool
+	// unfit is why the last job found no usable login, if it did not.
+	unfit Health
 }
 
 // Request asks for one function to be run.
@@ -29,6 +34,16 @@ type Request struct {
 	// ShowSecrets leaves the result's errors and notes unmasked, and the value of
 	// a [Function.Masked]. What returners are given is always masked.
 	ShowSecrets bool
+
+	// JID, if it is set, is the id of a job that spans several devices, and
+	// Snapshot what they all see. By default the job has its own id, and the
+	// host's current snapshot.
+	JID      string
+	Snapshot *Snapshot
+	// User is who asked, for the record.
+	User string
+	// Record, if it is set, is given the masked result before any returner is.
+	Record func(Result)
 }
 
 // Mode is how much a job may do. Nothing that happens in a job can raise it.
@@ -46,15 +61,20 @@ const (
 
 // Run runs one job, and tells the configured returners of it.
 func (p *Proxy) Run(ctx context.Context, request Request) Result {
-	snapshot := p.host.Snapshot()
+	snapshot := cmp.Or(request.Snapshot, p.host.Snapshot())
 	job := p.newJob(snapshot, request.Mode)
-	result := Result{Request: request, JID: job.jid, Device: p.id, Started: time.Now()}
+	job.jid = cmp.Or(request.JID, job.jid)
+	result := Result{Request: request, Device: p.id, Started: time.Now()}
+	result.JID, result.Snapshot, result.Record = job.jid, nil, nil
 	result.Value, result.Err = job.run(ctx, request)
 	result.Duration = time.Since(result.Started)
 	result.DryRun = job.readOnly || job.rehearsed
-	result.Notes = job.notes.list
-	if names := snapshot.returners(); len(names) > 0 {
+	result.Diff, result.Unreachable, result.Notes = strings.Join(job.diffs, "\n"), job.unreachable, job.notes.list
+	if names := snapshot.returners(); request.Mode != Offline && (len(names) > 0 || request.Record != nil) {
 		record := job.maskAll(result)
+		if request.Record != nil {
+			request.Record(record)
+		}
 		for _, name := range names {
 			noted := len(job.notes.list)
 			err := p.host.table.returners[name].deliver(ctx, job, record)
@@ -79,20 +99,10 @@ func (p *Proxy) Inspect(ctx context.Context, inspect func(context.Context, *Job)
 		notes, err = masked.Notes, masked.Err
 	}()
 	defer contain(&err)
-	if err := job.prepare(ctx, false); err != nil {
+	if err := job.prepare(ctx, (*link).contact); err != nil {
 		return nil, err
 	}
 	return nil, inspect(ctx, job)
-}
-
-// Close closes the connection. A later job opens it again.
-func (p *Proxy) Close() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.current == nil {
-		return nil
-	}
-	return p.current.conn.Close()
 }
 
 func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
@@ -102,7 +112,11 @@ func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
 		return nil, err
 	}
 	defer j.release()
-	if err := j.prepare(ctx, function.BeforeContact); err != nil {
+	approach := (*link).contact
+	if function.BeforeContact {
+		approach = nil
+	}
+	if err := j.prepare(ctx, approach); err != nil {
 		return nil, err
 	}
 	// The request may be on its way to other devices too.

@@ -11,7 +11,6 @@ import (
 // Result is how a job ended.
 type Result struct {
 	Request
-	JID      string
 	Device   string
 	Started  time.Time
 	Duration time.Duration
@@ -20,6 +19,10 @@ type Result struct {
 	// Value is the function's result. It is valid if Err is nil or [ErrFailed].
 	Value any
 	Err   error
+	// Diff joins the diffs of the config that the job changed, or would have.
+	Diff string
+	// Unreachable is set if the device could not be talked to, from the start or from some point on.
+	Unreachable bool
 	// Notes are warnings and hints for the person who asked.
 	Notes []string
 }

@@ -63,7 +63,7 @@ func NewTable(modules ...Module) (*Table, error) {
 	var faults []error
 	for _, m := range modules {
 		for _, f := range m.Functions {
-			f.Name, f.Params = m.Name+"."+f.Name, slices.Clone(f.Params)
+			f.Name, f.Params, f.confidential = m.Name+"."+f.Name, slices.Clone(f.Params), m.Confidential
 			faults = append(faults, add(t.functions, f, f.entry(), f.Run != nil))
 		}
 		for _, s := range m.States {

@@ -68,5 +68,3 @@ func (a *app) addWho(command *cobra.Command, who *fleet.Who) {
 	flags.VarP(once{&who.Target}, "target", "t", "the devices that match an `expression` in Salt's compound syntax")
 	_ = command.RegisterFlagCompletionFunc("device", a.completeDevices)
 }
-
-func isNobody(who fleet.Who) bool { return len(who.IDs) == 0 && who.Target == "" }

@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
+	"os/user"
 	"slices"
+	"strconv"
 
+	"goproxy/internal/jobs"
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
@@ -13,6 +18,18 @@ import (
 // openHost reads the configuration and the trees, and builds the function table.
 // The caller must close the host.
 func (a *app) openHost(ctx context.Context) (*proxy.Host, error) {
+	host, err := a.loadHost(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range host.Snapshot().Config().Warnings {
+		a.warn("%s: warning: %s", warning.Position, warning.Message)
+	}
+	return host, nil
+}
+
+// loadHost is [app.openHost] without the configuration's warnings.
+func (a *app) loadHost(ctx context.Context) (*proxy.Host, error) {
 	dir, err := config.Find(a.configDir, a.Getenv)
 	if err != nil {
 		return nil, err
@@ -20,9 +37,6 @@ func (a *app) openHost(ctx context.Context) (*proxy.Host, error) {
 	snapshot, err := proxy.LoadSnapshot(ctx, dir, a.Getenv, nil)
 	if err != nil {
 		return nil, err
-	}
-	for _, warning := range snapshot.Config().Warnings {
-		a.warn("%s: warning: %s", warning.Position, warning.Message)
 	}
 	own, err := custom.Load(ctx, snapshot, a.Modules)
 	if err != nil {
@@ -45,4 +59,21 @@ func (a *app) table(ctx context.Context) (*proxy.Table, error) {
 		return nil, err
 	}
 	return host.Table(), host.Close()
+}
+
+// historyOf names the job history of a host's configuration. The caller must close it.
+func historyOf(host *proxy.Host) *jobs.Store {
+	cfg := host.Snapshot().Config()
+	return jobs.NewStore(cfg.StateDir, cfg.KeepJobs)
+}
+
+// user returns who runs this command, for the history.
+func (a *app) user() string {
+	if name := cmp.Or(a.Getenv("SUDO_USER"), a.Getenv("USER")); name != "" {
+		return name
+	}
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return "uid " + strconv.Itoa(os.Getuid())
 }

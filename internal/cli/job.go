@@ -121,7 +121,7 @@ func stateArgs(words []string) (value.Args, error) {
 
 // runJob runs a request on the devices that who names, and prints the results.
 func (a *app) runJob(ctx context.Context, who fleet.Who, request proxy.Request) error {
-	if isNobody(who) {
+	if who.IsNobody() {
 		return errNobody
 	}
 	host, err := a.openHost(ctx)
@@ -136,15 +136,21 @@ func (a *app) runJob(ctx context.Context, who fleet.Who, request proxy.Request) 
 	if err != nil {
 		return err
 	}
-	request.ShowSecrets = a.showSecrets
+	history := historyOf(host)
+	defer history.Close()
+	order := fleet.Order{Who: who, Function: request.Function, Args: request.Args, Mode: request.Mode, ShowSecrets: a.showSecrets, User: a.user()}
+	job, err := (&fleet.Runner{Host: host, History: history}).Start(ctx, order, selection)
+	if err != nil {
+		return err
+	}
 	if request.Mode == proxy.Real {
 		defer context.AfterFunc(ctx, func() {
 			a.warn("goproxy: stopping, once the devices have told what became of the changes under way; interrupt again to quit now")
 		})()
 	}
-	report := a.newReport(len(selection.IDs) + len(selection.Undecided))
-	for result := range fleet.Run(ctx, host, selection, request) {
-		report.add(result)
+	report := a.newReport(len(job.Devices))
+	for run := range job.Runs {
+		report.add(run)
 	}
 	return report.finish()
 }

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"goproxy/internal/cli/output"
+	"goproxy/internal/jobs"
 	"goproxy/netconfig"
-	"goproxy/proxy"
 	"goproxy/value"
 )
 
@@ -76,16 +76,16 @@ func (a *app) newReport(devices int) *report {
 	return &report{app: a, devices: devices, results: &value.Dict{}, noted: map[string]bool{}}
 }
 
-func (r *report) add(result proxy.Result) {
-	for _, note := range result.Notes {
-		r.note(result.Device, note)
+func (r *report) add(run jobs.Run) {
+	for _, note := range run.Notes {
+		r.note(run.Device, note)
 	}
-	if r.format != formatText {
-		r.keep(result)
-		return
+	r.failed = r.failed || !run.Outcome.Succeeded()
+	if r.format == formatText {
+		r.printErr = cmp.Or(r.printErr, r.print(run))
+	} else {
+		r.results.Set(run.Device, run.Data())
 	}
-	r.failed = r.failed || result.Err != nil
-	r.printErr = cmp.Or(r.printErr, r.print(result))
 }
 
 func (r *report) note(device, note string) {
@@ -96,28 +96,19 @@ func (r *report) note(device, note string) {
 	}
 }
 
-// keep stores a result for the end. One that cannot be written as data fails
-// only its own device.
-func (r *report) keep(result proxy.Result) {
-	data, err := result.Data()
-	r.results.Set(result.Device, data)
-	r.failed = r.failed || err != nil
-}
-
-func (r *report) print(result proxy.Result) (err error) {
-	defer value.Recover(&err)
-	text, isText := result.Value.(string)
-	_, isList := result.Value.(*value.List)
+func (r *report) print(run jobs.Run) error {
+	text, isText := run.Return.(string)
+	_, isList := run.Return.(*value.List)
 	switch {
-	case !result.HasValue():
-		r.warn("%s: %v", result.Device, result.Err)
+	case run.Error != "":
+		r.warn("%s: %s", run.Device, run.Error)
 		return nil
-	case result.Function == renderFunction && isText:
-		return r.printConfig(result.Device, text)
-	case output.IsStateRun(result.Value), isList && result.Err != nil && strings.HasPrefix(result.Function, "state."):
-		return output.Highstate(r.Stdout, result.Device, result.Value, r.style())
+	case run.Function == renderFunction && isText:
+		return r.printConfig(run.Device, text)
+	case output.IsStateRun(run.Return), isList && !run.Outcome.Succeeded() && strings.HasPrefix(run.Function, "state."):
+		return output.Highstate(r.Stdout, run.Device, run.Return, r.style())
 	}
-	return output.Nested(r.Stdout, result.Device, result.Value, r.style())
+	return output.Nested(r.Stdout, run.Device, run.Return, r.style())
 }
 
 // printConfig prints config text so that it can be saved as it is.

@@ -1,37 +1,220 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
-	"iter"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
 
+	"goproxy/internal/jobs"
 	"goproxy/proxy"
+	"goproxy/value"
 )
 
-// parallel is how many devices a job runs on at once.
-const parallel = 32
+// Order asks for one function to be run on some devices.
+type Order struct {
+	Who
+	Pace
+	Function    string
+	Args        value.Args
+	Mode        proxy.Mode
+	ShowSecrets bool
+	// User is who or what asks, for the history.
+	User string
+	// PartOf, if it is set, is the id of a job that another process on this state
+	// folder has recorded, and of which this order is a part.
+	PartOf string
+}
 
-// Run runs a request on the selected devices, and yields one result for each
-// as it arrives. If the caller stops early, no further job starts, and Run
-// returns once those under way have ended.
-func Run(ctx context.Context, host *proxy.Host, selection Selection, request proxy.Request) iter.Seq[proxy.Result] {
-	return func(yield func(proxy.Result) bool) {
-		for _, result := range selection.Undecided {
-			if !yield(result) {
-				return
-			}
+// Job is an order that is being carried out.
+type Job struct {
+	JID     string
+	Devices []string
+	// Runs gives one run for each device as it ends, and is then closed. Nobody has to read it.
+	Runs <-chan jobs.Run
+
+	cancel  context.CancelCauseFunc
+	stopped atomic.Pointer[error]
+	done    chan struct{}
+}
+
+// Stop lets the devices that have started finish, and skips the rest for the given reason.
+func (j *Job) Stop(why error) { j.stopped.CompareAndSwap(nil, &why) }
+
+// Cancel also ends the runs under way, once each has found out what became of its change.
+func (j *Job) Cancel(why error) {
+	j.Stop(why)
+	j.cancel(why)
+}
+
+// Done is closed when every run has ended.
+func (j *Job) Done() <-chan struct{} { return j.done }
+
+// ErrHistory marks an order that was refused because it could not be recorded.
+var ErrHistory = errors.New("nothing was run, since the job history cannot be written")
+
+// Runner carries out orders. Every job takes this way, wherever it came from.
+type Runner struct {
+	Host *proxy.Host
+	// History may be nil, and then nothing is recorded.
+	History *jobs.Store
+	// Around, if it is set, stands around each device's run, which it may make
+	// elsewhere instead. It must then see to that run's record.
+	Around func(ctx context.Context, order Order, jid, device string, run func() jobs.Run) jobs.Run
+	// Ended, if it is set, is told of each run as it ends.
+	Ended func(jobs.Run)
+}
+
+// Start records an order for the selected devices, and starts it. The job ends
+// early if ctx does. After an error nothing has run.
+func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*Job, error) {
+	function, err := r.Host.Table().Entry(proxy.FunctionKind, order.Function)
+	if err = cmp.Or(err, order.check()); err != nil {
+		return nil, err
+	}
+	x := &execution{Runner: r, order: order, snapshot: r.Host.Snapshot(), recorded: r.History != nil && order.Mode != proxy.Offline}
+	x.mayWrite = order.Mode == proxy.Real && function.Effect != proxy.Reads
+	x.Job = &Job{JID: order.PartOf, Devices: selection.All(), done: make(chan struct{})}
+	if err := x.accept(ctx); err != nil {
+		return nil, err
+	}
+	x.runs = make(chan jobs.Run, len(x.Devices))
+	x.Runs = x.runs
+	ctx, x.cancel = context.WithCancelCause(ctx)
+	go x.spread(ctx, selection)
+	return x.Job, nil
+}
+
+// execution is a job as its runner sees it.
+type execution struct {
+	*Runner
+	*Job
+	order    Order
+	snapshot *proxy.Snapshot
+	recorded bool
+	mayWrite bool // and so must not run without a record
+	runs     chan jobs.Run
+	failures int
+}
+
+// accept gives the job its id, and puts it in the history before anything runs.
+func (x *execution) accept(ctx context.Context) error {
+	for x.JID == "" {
+		if x.JID = x.Host.NewID(); !x.recorded {
+			break
 		}
-		results := make(chan proxy.Result)
-		waiting, running, wanted := selection.IDs, 0, true
-		for running > 0 || wanted && len(waiting) > 0 {
-			if wanted && len(waiting) > 0 && running < parallel {
-				device := host.Proxy(waiting[0])
-				waiting, running = waiting[1:], running+1
-				go func() { results <- device.Run(ctx, request) }()
-				continue
-			}
-			result := <-results
-			running--
-			wanted = wanted && yield(result)
+		job := jobs.Job{
+			JID: x.JID, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real,
+			Revision: jobs.Revision(x.snapshot.Config()),
+		}
+		if err := x.History.Accept(ctx, job, x.Devices); errors.Is(err, jobs.ErrTaken) {
+			x.JID = "" // by another process, in the same microsecond
+		} else if err != nil && x.mayWrite {
+			return fmt.Errorf("%w: %w", ErrHistory, err)
 		}
 	}
+	return nil
+}
+
+// spread runs the job on its devices, at the order's pace.
+func (x *execution) spread(ctx context.Context, selection Selection) {
+	defer close(x.done)
+	defer close(x.runs)
+	defer x.cancel(nil)
+	for _, undecided := range selection.Undecided {
+		x.deliver(x.without(ctx, undecided.ID, jobs.Failed, undecided.Err))
+	}
+	ended, running := make(chan jobs.Run), 0
+	waitUntil := func(atMost int) {
+		for ; running > atMost; running-- {
+			x.deliver(<-ended)
+		}
+	}
+	for batch := range slices.Chunk(selection.IDs, x.order.Batch.of(len(selection.IDs))) {
+		for _, device := range batch {
+			waitUntil(cmp.Or(x.order.Parallel, DefaultParallel) - 1)
+			if skipped, ok := x.skip(ctx, device); ok {
+				x.deliver(skipped)
+				continue
+			}
+			running++
+			go func() { ended <- x.runOn(ctx, device) }()
+		}
+		waitUntil(0)
+	}
+}
+
+func (x *execution) deliver(run jobs.Run) {
+	if !run.Outcome.Succeeded() {
+		if x.failures++; x.failures == x.order.MaxFailures {
+			x.Stop(fmt.Errorf("the limit of failed devices (%d) was reached", x.failures))
+		}
+	}
+	if x.Ended != nil {
+		x.Ended(run)
+	}
+	x.runs <- run
+}
+
+func (x *execution) runOn(ctx context.Context, device string) jobs.Run {
+	here := func() jobs.Run { return x.runHere(ctx, device) }
+	if x.Around == nil {
+		return here()
+	}
+	return x.Around(ctx, x.order, x.JID, device, here)
+}
+
+func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
+	request := proxy.Request{
+		Function: x.order.Function, Args: x.order.Args, Mode: x.order.Mode, ShowSecrets: x.order.ShowSecrets,
+		JID: x.JID, Snapshot: x.snapshot, User: x.order.User,
+	}
+	if skipped, ok := x.skip(ctx, device); ok { // it has waited in Around
+		return skipped
+	}
+	var lost []string
+	if x.recorded {
+		if err := x.History.Start(context.WithoutCancel(ctx), x.JID, device); err != nil && x.mayWrite {
+			return x.without(ctx, device, jobs.Failed, fmt.Errorf("%w: %w", ErrHistory, err))
+		}
+		request.Record = func(masked proxy.Result) { lost = x.record(ctx, jobs.RunOf(masked)) }
+	}
+	run := jobs.RunOf(x.Host.Proxy(device).Run(ctx, request))
+	run.Notes = append(run.Notes, lost...)
+	return run
+}
+
+// skip ends a device's run before it starts, if the job has been stopped.
+func (x *execution) skip(ctx context.Context, device string) (_ jobs.Run, skipped bool) {
+	if cause := context.Cause(ctx); cause != nil {
+		x.Stop(cause)
+	}
+	why := x.stopped.Load()
+	if why == nil {
+		return jobs.Run{}, false
+	}
+	return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", *why)), true
+}
+
+// without ends a device's run without having run it.
+func (x *execution) without(ctx context.Context, device string, outcome jobs.Outcome, why error) jobs.Run {
+	run := jobs.Run{
+		JID: x.JID, Device: device, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real,
+		Outcome: outcome, Started: time.Now(), Error: why.Error(),
+	}
+	if x.recorded {
+		run.Notes = x.record(ctx, run)
+	}
+	return run
+}
+
+// record stores a run that is over, and returns a note if that fails.
+func (x *execution) record(ctx context.Context, run jobs.Run) []string {
+	if err := x.History.Finish(context.WithoutCancel(ctx), run); err != nil {
+		return []string{"this result is missing from the job history: " + err.Error()}
+	}
+	return nil
 }

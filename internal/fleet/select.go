@@ -31,13 +31,30 @@ type Who struct {
 	Target string
 }
 
+// IsNobody reports whether no device is named.
+func (w Who) IsNobody() bool { return len(w.IDs) == 0 && w.Target == "" }
+
 // Selection is what a [Who] came to.
 type Selection struct {
 	IDs []string
-	// Undecided has a failed result for each device that the target could not be
-	// tried on. Running the job there might be an accident, and passing over it
-	// in silence a lost change.
-	Undecided []proxy.Result
+	// Undecided are the devices that the target could not be tried on. Running a
+	// job there might be an accident, and passing over them in silence a lost change.
+	Undecided []Undecided
+}
+
+// Undecided is a device of which it is not known whether a target matches it.
+type Undecided struct {
+	ID  string
+	Err error
+}
+
+// All returns the ids of the selected devices and of the undecided ones.
+func (s Selection) All() []string {
+	ids := slices.Clone(s.IDs)
+	for _, device := range s.Undecided {
+		ids = append(ids, device.ID)
+	}
+	return ids
 }
 
 // Inventory returns the ids of the fleet: those that the configuration lists,
@@ -57,6 +74,11 @@ func Inventory(ctx context.Context, host *proxy.Host) (ids []string, err error) 
 
 // Select returns the devices that who names, each once. It contacts none.
 func Select(ctx context.Context, host *proxy.Host, who Who) (Selection, error) {
+	return SelectAmong(ctx, host, who, func() ([]string, error) { return Inventory(ctx, host) })
+}
+
+// SelectAmong is [Select] with another inventory.
+func SelectAmong(ctx context.Context, host *proxy.Host, who Who, inventory func() ([]string, error)) (Selection, error) {
 	var selection Selection
 	chosen := map[string]bool{}
 	for _, id := range who.IDs {
@@ -68,7 +90,7 @@ func Select(ctx context.Context, host *proxy.Host, who Who) (Selection, error) {
 		}
 	}
 	if who.Target != "" {
-		ids, err := Inventory(ctx, host)
+		ids, err := inventory()
 		if err != nil {
 			return Selection{}, err
 		}
@@ -95,7 +117,7 @@ func (s *Selection) addMatches(ctx context.Context, host *proxy.Host, target str
 		matched, err := matches(ctx, host.Proxy(id), match.Subject{ID: id, Nodegroups: nodegroups}, target)
 		if err != nil {
 			err = fmt.Errorf("cannot tell whether the target matches: %w", err)
-			s.Undecided = append(s.Undecided, proxy.Result{Device: id, Err: err})
+			s.Undecided = append(s.Undecided, Undecided{ID: id, Err: err})
 		} else if matched {
 			s.IDs = append(s.IDs, id)
 		}

@@ -1,5 +1,3 @@
-// Package jobs keeps what is known of jobs beyond their own end: the commits
-// that they have put off.
 package jobs
 
 import (
@@ -37,6 +35,13 @@ func NewCommit(id, device string, at time.Time, change netconfig.Change) Commit 
 func (c Commit) Change() netconfig.Change {
 	return netconfig.Change{Text: c.Text, Replace: c.Replace, Base: c.Base, RevertAfter: c.RevertAfter, AllowLockout: c.AllowLockout}
 }
+
+// maxLate is how long after its time a commit is still made. By then its
+// maintenance window may well be over.
+const maxLate = time.Hour
+
+// IsMissed reports whether it is too late to make the commit.
+func (c Commit) IsMissed() bool { return time.Since(c.At) > maxLate }
 
 // Scheduled is the commits that wait on one device. Whoever changes them holds
 // that device's lock.

@@ -18,7 +18,7 @@ import (
 // Module returns the cp module.
 func Module() proxy.Module {
 	saltenv, prefix := value.Optional("saltenv", nil), value.Optional("prefix", "")
-	return proxy.Module{Name: "cp", Functions: []proxy.Function{{
+	return proxy.Module{Name: "cp", Confidential: true, Functions: []proxy.Function{{
 		Name: "get_file_str", Doc: "Return the text of a file in the file roots, or False if there is none.",
 		Params: value.Params{value.Required("path"), saltenv}, Effect: proxy.Reads, Run: getFileStr,
 	}, {

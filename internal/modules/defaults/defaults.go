@@ -18,7 +18,7 @@ import (
 // Module returns the defaults module.
 func Module() proxy.Module {
 	dest, inPlace, convertNone := value.Required("dest"), value.Optional("in_place", true), value.Optional("convert_none", true)
-	return proxy.Module{Name: "defaults", Functions: []proxy.Function{{
+	return proxy.Module{Name: "defaults", Confidential: true, Functions: []proxy.Function{{
 		Name: "get", Doc: "Return the value at FORMULA:PATH, from that formula's defaults.yaml or defaults.json.",
 		Params: value.Params{value.Required("key"), value.Optional("default", "")}, Effect: proxy.Reads, Run: get,
 	}, {

@@ -20,7 +20,7 @@ import (
 // Module returns the file module.
 func Module() proxy.Module {
 	path := value.Params{value.Required("path")}
-	return proxy.Module{Name: "file", Functions: []proxy.Function{{
+	return proxy.Module{Name: "file", Confidential: true, Functions: []proxy.Function{{
 		Name: "file_exists", Doc: "Tell whether a path under local_dirs is a regular file.",
 		Params: path, Effect: proxy.Reads, Run: exists(fs.FileMode.IsRegular),
 	}, {

@@ -55,15 +55,23 @@ func configChanged(ctx context.Context, _ *proxy.Job, device *netconfig.Handle) 
 }
 
 func commit(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (any, error) {
-	result, err := device.CommitHeld(ctx)
+	result, err := commitHeld(ctx, job, device)
 	if err == nil && !result.Committed {
 		job.Note("there was nothing to commit")
 	}
 	return answer(nil, err)
 }
 
-func configControl(ctx context.Context, _ *proxy.Job, device *netconfig.Handle) (any, error) {
+func commitHeld(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (netconfig.Result, error) {
 	result, err := device.CommitHeld(ctx)
+	if result.Committed {
+		job.ReportDiff(result.Diff)
+	}
+	return result, err
+}
+
+func configControl(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (any, error) {
+	result, err := commitHeld(ctx, job, device)
 	if err != nil {
 		err = fmt.Errorf("Unable to commit the changes: %w", err) //nolint:staticcheck // Salt's words
 	}

@@ -15,7 +15,7 @@ import (
 
 // Module returns the net module.
 func Module() proxy.Module {
-	functions := slices.Concat(readFunctions(), loadFunctions(), editFunctions(), heldFunctions(), undoFunctions())
+	functions := slices.Concat(readFunctions(), loadFunctions(), editFunctions(), heldFunctions(), undoFunctions(), scheduledFunctions())
 	return sharingDownloads(proxy.Module{Name: "net", Functions: functions})
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"goproxy/drivers"
-	"goproxy/internal/jobs"
 	"goproxy/internal/salt/state"
 	"goproxy/netconfig"
 	"goproxy/proxy"
@@ -40,10 +39,11 @@ func load(ctx context.Context, job *proxy.Job, doc document, how manner) outcome
 		rejection, ok := errors.AsType[*drivers.Rejection](err)
 		o.badLine = ok && rejection.Command.Line > 0
 	}
-	if o.failed || o.debug {
-		job.ConcealIn(text)
-	}
+	job.ConcealIn(text)
 	job.ConcealIn(o.Diff)
+	if o.Committed || o.dryRun {
+		job.ReportDiff(o.Diff)
+	}
 	return o
 }
 
@@ -86,18 +86,6 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 		job.Note(fmt.Sprintf("to keep this change: goproxy call --device %s net.confirm_commit %s", job.ID(), o.CommitID))
 	}
 	return err
-}
-
-func (o *outcome) schedule(job *proxy.Job, change netconfig.Change) error {
-	commit, err := jobs.ScheduledOn(job.Config().StateDir, job.ID()).Add(jobs.NewCommit(job.NewID(), job.ID(), o.commitAt, change))
-	if err != nil {
-		return fmt.Errorf("the commit could not be scheduled: %w", err)
-	}
-	o.CommitID = commit.ID
-	o.comment = fmt.Sprintf("Changes discarded for now, and scheduled commit at: %s.\nThe commit ID is: %s.\n"+
-		"To discard this commit, you can execute: \n\nsalt %s net.cancel_commit %[2]s", commit.At.UTC().Format(saltTime), commit.ID, job.ID())
-	o.comment += "\n\nNo long-lived goproxy holds this device, and only one can make the commit."
-	return nil
 }
 
 // change returns a text as the change that the manner asks for.

@@ -16,7 +16,7 @@ func Module() proxy.Module {
 	format := value.Optional("renderer", "yaml") // only yamlex would make a difference
 	path, saltenv := value.Required("path"), value.Optional("saltenv", tree.Base)
 	serializer, options := value.Required("serializer"), value.Extra("mod_kwargs")
-	return proxy.Module{Name: "slsutil", Functions: []proxy.Function{{
+	return proxy.Module{Name: "slsutil", Confidential: true, Functions: []proxy.Function{{
 		Name: "update", Doc: "Merge upd into dest, and return dest.",
 		Params: value.Params{value.Required("dest"), value.Required("upd"), value.Optional("recursive_update", true), mergeLists},
 		Effect: proxy.Reads, Run: update,

@@ -133,7 +133,7 @@ func (s scope) checkEnabled(runs ...string) error {
 
 func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (any, error) {
 	options := state.RunOptions{
-		DryRun: s.job.DryRun(), FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsDryRun()},
+		DryRun: s.job.DryRun(), FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsReadOnly()},
 	}
 	results, ok := program.Run(ctx, hinting{s.job}, options)
 	if results.Len() == 0 {

@@ -16,7 +16,7 @@ func Module() proxy.Module {
 	for i := range runs {
 		runs[i].Masked = true
 	}
-	return proxy.Module{Name: "state", Functions: append(runs, showFunctions()...)}
+	return proxy.Module{Name: "state", Confidential: true, Functions: append(runs, showFunctions()...)}
 }
 
 func runFunctions() []proxy.Function {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
@@ -39,6 +40,13 @@ type Config struct {
 	ModuleDirs []string
 	// LockDir holds the device locks that this host's configurations share. Empty means the default.
 	LockDir string
+	// KeepJobs is how long the history keeps a job. Zero is for ever.
+	KeepJobs time.Duration
+	// KeepAlive is how often a long-lived proxy proves a connection, or 0 for never.
+	KeepAlive time.Duration
+	// MaxConnecting is how many devices it connects to at once, and MaxJobs how
+	// many jobs may be unfinished in it.
+	MaxConnecting, MaxJobs int
 
 	SaltEnv, PillarEnv   string // empty for all environments
 	PillarEnvFromSaltEnv bool

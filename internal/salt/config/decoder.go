@@ -3,7 +3,9 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"goproxy/internal/salt/data"
 	"goproxy/value"
@@ -94,4 +96,28 @@ func (d *decoder) mapping(key string) *value.Dict {
 		d.wrongType(v, "a mapping", key)
 	}
 	return &value.Dict{}
+}
+
+// duration reads a number of units that is not negative.
+func (d *decoder) duration(key string, unit, fallback time.Duration) time.Duration {
+	const century = 100 * 365 * 24 * time.Hour
+	text := d.text(key, "")
+	if text == "" {
+		return fallback
+	}
+	count, err := strconv.ParseFloat(text, 64)
+	if inRange := count >= 0 && count <= float64(century/unit); err != nil || !inRange {
+		d.failf([]any{key}, "%s must be a number from 0 up, not %q", key, text)
+	}
+	return time.Duration(count * float64(unit))
+}
+
+// count reads a whole number from 1 up.
+func (d *decoder) count(key string, fallback int) int {
+	text := d.text(key, strconv.Itoa(fallback))
+	count, err := strconv.Atoi(text)
+	if err != nil || count < 1 {
+		d.failf([]any{key}, "%s must be a whole number from 1 up, not %q", key, text)
+	}
+	return count
 }

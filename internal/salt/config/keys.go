@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
@@ -14,8 +15,10 @@ import (
 // honours reports whether goproxy acts on a key.
 func honours(key string) bool {
 	switch key {
-	case "devices", "state_dir", "root_dir", "local_dirs", "module_dirs", "lock_dir", "grains", "saltenv", "environment", "test",
-		"allow_undefined", "pillar_raise_on_missing", "lock_saltenv", "proxy", "return":
+	case "devices", "state_dir", "root_dir", "local_dirs", "module_dirs", "lock_dir", "keep_jobs", "keep_jobs_seconds",
+		"proxy_keep_alive", "proxy_keep_alive_interval", "max_connecting", "max_jobs", "api", "webhooks", "schedule",
+		"grains", "saltenv", "environment", "test",
+		"allow_undefined", "pillar_raise_on_missing", "lock_saltenv", "hash_type", "obfuscate_templates", "proxy", "return":
 		return true
 	}
 	return masterProvides(key)
@@ -87,6 +90,12 @@ func (r *reader) decode(doc document) (*Config, error) {
 		PillarIncludesOverrideSLS: d.flag("pillar_includes_override_sls", false),
 		PillarRaiseOnMissing:      d.flag("pillar_raise_on_missing", false),
 		DecryptPillar:             d.decryptPillar(),
+	}
+	c.KeepJobs = d.duration("keep_jobs_seconds", time.Second, d.duration("keep_jobs", time.Hour, 30*24*time.Hour))
+	c.MaxConnecting, c.MaxJobs = d.count("max_connecting", 64), d.count("max_jobs", 1000)
+	if d.flag("proxy_keep_alive", true) {
+		// Below the minute after which web servers tend to close an idle connection.
+		c.KeepAlive = d.duration("proxy_keep_alive_interval", time.Minute, 45*time.Second)
 	}
 	if dir := d.text("lock_dir", ""); dir != "" {
 		c.LockDir = r.absolute(r.dir, dir)

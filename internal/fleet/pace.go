@@ -1,0 +1,74 @@
+package fleet
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// Bounds on how many devices a job runs on at once.
+const (
+	DefaultParallel = 64
+	MaxParallel     = 4096
+)
+
+// Pace is how a job spreads over its devices. The zero value goes as fast as is sensible.
+type Pace struct {
+	// Parallel is how many devices run at once.
+	Parallel int
+	// Batch, if it is set, cuts the devices into batches. One starts only when the one before has ended.
+	Batch Batch
+	// MaxFailures, if it is set, is after how many failed devices no more start.
+	MaxFailures int
+}
+
+func (p Pace) check() error {
+	if p.Parallel < 0 || p.Parallel > MaxParallel {
+		return errors.New("parallel must be from 1 to " + strconv.Itoa(MaxParallel))
+	}
+	if p.MaxFailures < 0 {
+		return errors.New("the most failures cannot be negative")
+	}
+	return nil
+}
+
+// Batch is a number of devices, or a share of them.
+type Batch struct {
+	size    int
+	percent bool
+}
+
+// ParseBatch reads "N" or "N%". An empty text is no batch.
+func ParseBatch(text string) (Batch, error) {
+	if text == "" {
+		return Batch{}, nil
+	}
+	digits, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	size, err := strconv.Atoi(digits)
+	if err != nil || size < 1 || percent && size > 100 {
+		return Batch{}, errors.New("a batch is a number of devices, such as 10, or a share of them, such as 25%")
+	}
+	return Batch{size: size, percent: percent}, nil
+}
+
+// String returns the batch as [ParseBatch] reads it.
+func (b Batch) String() string {
+	switch {
+	case b.size == 0:
+		return ""
+	case b.percent:
+		return strconv.Itoa(b.size) + "%"
+	}
+	return strconv.Itoa(b.size)
+}
+
+// of returns the size of a batch among so many devices. A share is rounded up.
+func (b Batch) of(devices int) int {
+	switch {
+	case b.size == 0:
+		return max(devices, 1)
+	case b.percent:
+		return max((devices*b.size+99)/100, 1)
+	}
+	return b.size
+}

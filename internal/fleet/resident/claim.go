@@ -1,0 +1,129 @@
+package resident
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/statedir"
+)
+
+const (
+	claimKind    = "proxies"
+	claimVersion = 1
+)
+
+// Holder is a running long-lived proxy, as other processes see it.
+type Holder struct {
+	PID     int      `json:"pid"`
+	Devices []string `json:"devices"`
+	// Socket is where its API is.
+	Socket string `json:"-"`
+}
+
+// Holders returns the long-lived proxies that run on a state folder.
+func Holders(stateDir string) ([]Holder, error) {
+	names, err := statedir.Keys(stateDir, claimKind)
+	if err != nil {
+		return nil, err
+	}
+	var holders []Holder
+	for _, name := range names {
+		c := &claim{stateDir: stateDir, name: name}
+		if holder, found, _ := c.record().Read(); found && c.isAlive() {
+			holder.Socket = c.socket()
+			holders = append(holders, holder)
+		}
+	}
+	return holders, nil
+}
+
+// claim is one process's hold on some devices. It counts for as long as the
+// process has its lock file, so a killed one leaves nothing to clear up.
+type claim struct {
+	stateDir, name string
+	lock           *flock.Flock
+}
+
+// newClaim names a claim after the devices that were asked for, so that a proxy
+// has the same socket each time that it starts.
+func newClaim(ctx context.Context, stateDir string, who fleet.Who) (*claim, error) {
+	const longestName = 40
+	c := &claim{stateDir: stateDir, name: "fleet"}
+	if len(who.IDs) == 1 && who.Target == "" && len(who.IDs[0]) <= longestName {
+		c.name = "device-" + who.IDs[0]
+	} else if !who.IsNobody() {
+		c.name = fmt.Sprintf("some-%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", who)))
+	}
+	if err := os.MkdirAll(filepath.Dir(c.socket()), 0o700); err != nil {
+		return nil, err
+	}
+	// Not at the first try, since whoever asks if it is alive has the lock for an instant.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	c.lock = flock.New(c.path(".lock"))
+	if _, err := c.lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		holder, _, _ := c.record().Read()
+		return nil, fmt.Errorf("a goproxy for the same devices is running already, as process %d", holder.PID)
+	} else if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *claim) path(suffix string) string {
+	return filepath.Join(c.stateDir, claimKind, url.QueryEscape(c.name)+suffix)
+}
+
+func (c *claim) socket() string { return c.path(".sock") }
+
+func (c *claim) record() statedir.Record[Holder] {
+	return statedir.Open[Holder](c.stateDir, claimKind, c.name, claimVersion)
+}
+
+func (c *claim) isAlive() bool {
+	lock := flock.New(c.path(".lock"), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// take makes these the claim's devices, unless another process holds one of
+// them: both would then run its schedules.
+func (c *claim) take(ctx context.Context, ids []string) error {
+	turn := flock.New(filepath.Join(c.stateDir, claimKind+".lock"))
+	if _, err := turn.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return err
+	}
+	defer turn.Close()
+	holders, err := Holders(c.stateDir)
+	if err != nil {
+		return err
+	}
+	owner := map[string]int{}
+	for _, holder := range holders {
+		for _, id := range holder.Devices {
+			if holder.Socket != c.socket() {
+				owner[id] = holder.PID
+			}
+		}
+	}
+	for _, id := range ids {
+		if pid, taken := owner[id]; taken {
+			return fmt.Errorf("%s is held already, by process %d", id, pid)
+		}
+	}
+	return c.record().Write(Holder{PID: os.Getpid(), Devices: ids})
+}
+
+func (c *claim) release() error {
+	return errors.Join(c.record().Delete(), c.lock.Close())
+}

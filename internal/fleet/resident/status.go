@@ -1,0 +1,73 @@
+package resident
+
+import (
+	"context"
+	"time"
+
+	"goproxy/internal/jobs"
+	"goproxy/proxy"
+)
+
+// NotHeld is the state of a device that no long-lived proxy holds.
+const NotHeld proxy.HealthState = "not-held"
+
+// Status is how one device stands. It holds no secret.
+type Status struct {
+	ID    string            `json:"id"`
+	State proxy.HealthState `json:"state"`
+	Since time.Time         `json:"since,omitzero"`
+	// Error is why it is not up.
+	Error string `json:"error,omitempty"`
+	// LastError is why it was last not up, at LastErrorAt, also if it is up now.
+	LastError   string    `json:"last_error,omitempty"`
+	LastErrorAt time.Time `json:"last_error_at,omitzero"`
+
+	LastRun LastRun `json:"last_run,omitzero"`
+	// Drift is whether the last whole highstate, at DriftSeen, left changes
+	// pending. It is nil if there was none.
+	Drift     *bool     `json:"drift"`
+	DriftSeen time.Time `json:"drift_seen,omitzero"`
+}
+
+// LastRun is a device's latest job.
+type LastRun struct {
+	JID      string       `json:"jid"`
+	Function string       `json:"function"`
+	Outcome  jobs.Outcome `json:"outcome"`
+	Started  time.Time    `json:"started"`
+}
+
+// StatusOf returns what the history alone can tell of a device.
+func StatusOf(id string, latest jobs.Latest) Status {
+	status := Status{
+		ID: id, State: NotHeld, DriftSeen: latest.DriftSeen,
+		LastRun: LastRun{JID: latest.JID, Function: latest.Function, Outcome: latest.Outcome, Started: latest.Started},
+	}
+	if !latest.DriftSeen.IsZero() {
+		status.Drift = &latest.Drift
+	}
+	return status
+}
+
+// Status returns how each held device stands. If the history cannot be read, it
+// returns the rest beside the error.
+func (s *Service) Status(ctx context.Context) ([]Status, error) {
+	latest, err := s.History().Latest(ctx)
+	var all []Status
+	for _, id := range s.IDs() {
+		d := s.device(id)
+		if d == nil {
+			continue
+		}
+		status, health := StatusOf(id, latest[id]), d.proxy.Health()
+		status.State, status.Since, status.Error = health.State, health.Since, health.Error
+		if health.Error == "" {
+			d.mu.Lock()
+			health = d.lastFault
+			d.mu.Unlock()
+		}
+		status.LastError, status.LastErrorAt = health.Error, health.Since
+		all = append(all, status)
+	}
+	return all, err
+}

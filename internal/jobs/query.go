@@ -1,0 +1,153 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"goproxy/netconfig"
+	"goproxy/value"
+)
+
+// DefaultLimit is how many jobs a listing has, unless its filter says otherwise.
+const DefaultLimit = 50
+
+// Filter picks runs. What it leaves empty does not narrow the choice.
+type Filter struct {
+	JID          string
+	Devices      []string
+	Outcomes     []Outcome
+	Since, Until time.Time // of the job's start
+	Limit        int       // on jobs
+}
+
+// where returns a condition on the table runs, and its arguments.
+func (f Filter) where() (string, []any) {
+	condition, args := "true", []any{}
+	add := func(wanted bool, clause string, arg any) {
+		if wanted {
+			condition, args = condition+" AND "+clause, append(args, arg)
+		}
+	}
+	devices, _ := json.Marshal(f.Devices)
+	outcomes, _ := json.Marshal(f.Outcomes)
+	add(f.JID != "", "jid = ?", f.JID)
+	add(!f.Since.IsZero(), "jid >= ?", netconfig.NewID(f.Since))
+	add(!f.Until.IsZero(), "jid <= ?", netconfig.NewID(f.Until))
+	add(len(f.Devices) > 0, "device IN (SELECT value FROM json_each(?))", string(devices))
+	add(len(f.Outcomes) > 0, "outcome IN (SELECT value FROM json_each(?))", string(outcomes))
+	return condition, args
+}
+
+// read runs a query on a history in which the dead processes' runs have been ended.
+func (s *Store) read(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		if err := s.reap(tx); err != nil {
+			return err
+		}
+		return each(tx, query, args, scan)
+	})
+}
+
+// Jobs lists the jobs that have a run which the filter picks, the newest first,
+// and counts those runs.
+func (s *Store) Jobs(ctx context.Context, filter Filter) (jobs []Job, err error) {
+	where, args := filter.where()
+	query := fmt.Sprintf(`
+		SELECT jid, function, user, revision, outcome, count(*), max(dry_run), min(started) FROM runs JOIN jobs USING (jid)
+		WHERE %s AND jid IN (SELECT DISTINCT jid FROM runs WHERE %[1]s ORDER BY jid DESC LIMIT %d)
+		GROUP BY jid, outcome ORDER BY jid DESC, min(started)`, where, cmp.Or(filter.Limit, DefaultLimit))
+	err = s.read(ctx, query, append(args, args...), func(rows *sql.Rows) error {
+		var (
+			job     Job
+			outcome Outcome
+			count   int
+			started int64
+		)
+		if err := rows.Scan(&job.JID, &job.Function, &job.User, &job.Revision, &outcome, &count, &job.DryRun, &started); err != nil {
+			return err
+		}
+		if len(jobs) == 0 || jobs[len(jobs)-1].JID != job.JID {
+			job.Started, job.Outcomes = time.UnixMicro(started), map[Outcome]int{}
+			jobs = append(jobs, job)
+		}
+		last := &jobs[len(jobs)-1]
+		last.Outcomes[outcome], last.DryRun = count, last.DryRun || job.DryRun
+		return nil
+	})
+	return jobs, err
+}
+
+// Runs returns the runs that the filter picks of the one job that it must name, in the job's order.
+func (s *Store) Runs(ctx context.Context, filter Filter) (runs []Run, err error) {
+	if filter.JID == "" {
+		return nil, errors.New("name a job")
+	}
+	where, args := filter.where()
+	query := `
+		SELECT jid, device, function, user, dry_run, outcome, started, duration, error, diff, detail
+		FROM runs JOIN jobs USING (jid) WHERE ` + where + " ORDER BY runs.rowid"
+	err = s.read(ctx, query, args, func(rows *sql.Rows) error {
+		var (
+			r                 Run
+			started, duration int64
+			detail            string
+		)
+		err := rows.Scan(&r.JID, &r.Device, &r.Function, &r.User, &r.DryRun, &r.Outcome, &started, &duration, &r.Error, &r.Diff, &detail)
+		if err == nil {
+			err = r.readDetail(detail)
+		}
+		r.Started, r.Duration = time.UnixMicro(started), time.Duration(duration)*time.Microsecond
+		runs = append(runs, r)
+		return err
+	})
+	return runs, err
+}
+
+func (r *Run) readDetail(text string) error {
+	parsed, err := value.ParseJSON(text)
+	detail, _ := parsed.(*value.Dict)
+	r.Return = detail.Get("return")
+	r.Args.Positional, _ = value.Items(detail.Get("args"))
+	r.Args.Keywords, _ = detail.Get("kwargs").(*value.Dict)
+	notes, _ := value.Items(detail.Get("notes"))
+	for _, note := range notes {
+		r.Notes = append(r.Notes, value.Str(note))
+	}
+	return err
+}
+
+// Latest is what the history last saw of a device. It outlives the jobs that it tells of.
+type Latest struct {
+	JID, Function string
+	Outcome       Outcome
+	Started       time.Time
+	// Drift is whether the last whole highstate that ended well, at DriftSeen, left
+	// changes pending. DriftSeen is zero if there was none.
+	Drift     bool
+	DriftSeen time.Time
+}
+
+// Latest returns the last run of each device that has had one.
+func (s *Store) Latest(ctx context.Context) (map[string]Latest, error) {
+	all := map[string]Latest{}
+	const query = "SELECT device, jid, function, outcome, started, coalesce(drift, 0), coalesce(drift_seen, 0) FROM devices"
+	err := s.read(ctx, query, nil, func(rows *sql.Rows) error {
+		var (
+			device        string
+			latest        Latest
+			started, seen int64
+		)
+		err := rows.Scan(&device, &latest.JID, &latest.Function, &latest.Outcome, &started, &latest.Drift, &seen)
+		if latest.Started = time.UnixMicro(started); seen != 0 {
+			latest.DriftSeen = time.UnixMicro(seen)
+		}
+		all[device] = latest
+		return err
+	})
+	return all, err
+}

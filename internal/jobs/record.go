@@ -1,0 +1,177 @@
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"goproxy/netconfig"
+	"goproxy/value"
+)
+
+// Job is what all the runs of a job have in common.
+type Job struct {
+	JID, Function, User string
+	// Revision is the git commit that the tree was at, if it is in a repository.
+	Revision string
+	DryRun   bool
+
+	// Started and Outcomes are filled in by queries.
+	Started  time.Time
+	Outcomes map[Outcome]int
+}
+
+// ErrTaken reports that the history has a job of this id.
+var ErrTaken = errors.New("the job id is taken")
+
+// Accept enters a job, with a queued run for each device. It also forgets some old jobs.
+func (s *Store) Accept(ctx context.Context, job Job, devices []string) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		owner, err := s.ownerName()
+		if err != nil {
+			return err
+		}
+		entered, err := changes(tx, "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?)", job.JID, job.Function, job.User, job.Revision)
+		if err != nil {
+			return err
+		}
+		if !entered {
+			return ErrTaken
+		}
+		insert, err := tx.Prepare("INSERT INTO runs (jid, device, outcome, dry_run, owner, started) VALUES (?, ?, ?, ?, ?, ?)")
+		if err != nil {
+			return err
+		}
+		defer insert.Close()
+		for _, device := range devices {
+			if _, err := insert.Exec(job.JID, device, Queued, job.DryRun, owner, time.Now().UnixMicro()); err != nil {
+				return err
+			}
+		}
+		return s.forget(tx)
+	})
+}
+
+// forget deletes a few jobs at a time, so that no one job pays for a backlog.
+func (s *Store) forget(tx *sql.Tx) error {
+	if s.keep == 0 {
+		return nil
+	}
+	const oldest = "SELECT jid FROM jobs WHERE jid < ? ORDER BY jid LIMIT 20"
+	before := netconfig.NewID(time.Now().Add(-s.keep))
+	old, err := texts(tx, oldest, before)
+	for _, jid := range old {
+		var unfinished bool
+		err = errors.Join(err, tx.QueryRow("SELECT EXISTS (SELECT 1 FROM runs WHERE jid = ? AND owner IS NOT NULL)", jid).Scan(&unfinished))
+		if unfinished {
+			err = errors.Join(err, s.reap(tx))
+			continue
+		}
+		_, runsErr := tx.Exec("DELETE FROM runs WHERE jid = ?", jid)
+		_, jobErr := tx.Exec("DELETE FROM jobs WHERE jid = ?", jid)
+		err = errors.Join(err, runsErr, jobErr)
+	}
+	return err
+}
+
+// Start takes a queued run over for this process. Only one process can, and only once.
+func (s *Store) Start(ctx context.Context, jid, device string) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		owner, err := s.ownerName()
+		if err != nil {
+			return err
+		}
+		started, err := changes(tx, "UPDATE runs SET outcome = ?, owner = ?, started = ? WHERE jid = ? AND device = ? AND outcome = ?",
+			Running, owner, time.Now().UnixMicro(), jid, device, Queued)
+		if err == nil && !started {
+			err = errors.New("it has no such job waiting for this device")
+		}
+		return err
+	})
+}
+
+// Finish stores how a run ended. Its secrets must be masked.
+func (s *Store) Finish(ctx context.Context, run Run) error {
+	detail, err := value.FormatJSON(value.NewDict(
+		"args", value.Tuple(run.Args.Positional), "kwargs", run.Args.Keywords.Copy(), "return", run.Return, "notes", value.ListOf(run.Notes),
+	), value.JSONStyle{Comma: ",", Colon: ":"})
+	if err != nil {
+		return err
+	}
+	var drift, seen sql.Null[int64]
+	if run.IsHighstate() && run.Outcome.Succeeded() {
+		drift, seen = sql.Null[int64]{Valid: true}, sql.Null[int64]{V: run.Started.UnixMicro(), Valid: true}
+		if run.Outcome == Pending {
+			drift.V = 1
+		}
+	}
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		stored, err := changes(tx, `
+			UPDATE runs SET outcome = ?, dry_run = ?, owner = NULL, started = ?, duration = ?, error = ?, diff = ?, detail = ?
+			WHERE jid = ? AND device = ?`,
+			run.Outcome, run.DryRun, run.Started.UnixMicro(), run.Duration.Microseconds(), run.Error, run.Diff, detail, run.JID, run.Device)
+		if err == nil && !stored {
+			err = errors.New("the job is no longer in it")
+		}
+		if err != nil || run.Outcome == Skipped {
+			return err
+		}
+		_, err = tx.Exec(`
+			INSERT INTO devices VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+				jid = excluded.jid, function = excluded.function, outcome = excluded.outcome, started = excluded.started,
+				drift = coalesce(excluded.drift, drift), drift_seen = coalesce(excluded.drift_seen, drift_seen)`,
+			run.Device, run.JID, run.Function, run.Outcome, run.Started.UnixMicro(), drift, seen)
+		return err
+	})
+}
+
+// reap ends the runs whose process has died.
+func (s *Store) reap(tx *sql.Tx) error {
+	const (
+		cutShort   = "the job's process ended while it ran. Each change is whole or absent: a dry run shows which, and the next real run clears up"
+		notStarted = "not started: the job's process ended first"
+	)
+	owners, err := texts(tx, "SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL")
+	for _, owner := range owners {
+		if s.hasDied(owner) {
+			_, updateErr := tx.Exec("UPDATE runs SET owner = NULL, error = iif(outcome = ?, ?, ?), outcome = ? WHERE owner = ?",
+				Running, cutShort, notStarted, Interrupted, owner)
+			err = errors.Join(err, updateErr)
+		}
+	}
+	return err
+}
+
+// changes runs a statement, and reports whether it changed a row.
+func changes(tx *sql.Tx, statement string, args ...any) (bool, error) {
+	result, err := tx.Exec(statement, args...)
+	if err != nil {
+		return false, err
+	}
+	count, err := result.RowsAffected()
+	return count > 0, err
+}
+
+// each runs a query, and has scan read each row.
+func each(tx *sql.Tx, query string, args []any, scan func(*sql.Rows) error) error {
+	rows, err := tx.Query(query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func texts(tx *sql.Tx, query string, args ...any) (column []string, err error) {
+	err = each(tx, query, args, func(rows *sql.Rows) error {
+		column = append(column, "")
+		return rows.Scan(&column[len(column)-1])
+	})
+	return column, err
+}

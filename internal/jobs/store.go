@@ -1,0 +1,205 @@
+package jobs
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/driver"
+)
+
+const (
+	storeVersion = 1
+	schema       = `
+		CREATE TABLE jobs (
+			jid TEXT PRIMARY KEY, function TEXT NOT NULL, user TEXT NOT NULL, revision TEXT NOT NULL
+		) WITHOUT ROWID;
+		CREATE TABLE runs (
+			jid TEXT NOT NULL, device TEXT NOT NULL, outcome TEXT NOT NULL, dry_run INTEGER NOT NULL,
+			owner TEXT, -- the process that has it, until it has ended
+			started INTEGER NOT NULL, duration INTEGER NOT NULL DEFAULT 0, -- in microseconds
+			error TEXT NOT NULL DEFAULT '', diff TEXT NOT NULL DEFAULT '',
+			detail TEXT NOT NULL DEFAULT '{}', -- JSON: args, kwargs, return and notes
+			PRIMARY KEY (jid, device)
+		);
+		CREATE INDEX runs_by_device ON runs (device, jid);
+		CREATE INDEX runs_unfinished ON runs (owner) WHERE owner IS NOT NULL;
+		CREATE TABLE devices (
+			device TEXT PRIMARY KEY, jid TEXT NOT NULL, function TEXT NOT NULL, outcome TEXT NOT NULL, started INTEGER NOT NULL,
+			drift INTEGER, drift_seen INTEGER
+		) WITHOUT ROWID;`
+)
+
+// Store is the job history. It is safe for concurrent use, also by several processes.
+type Store struct {
+	dir  string
+	keep time.Duration
+
+	mu    sync.Mutex
+	db    *sql.DB      // nil until first use
+	file  os.FileInfo  // the one that db has open
+	owner *flock.Flock // held from our first unfinished run until Close
+}
+
+// NewStore names the history in a state folder, which forgets jobs older than
+// keep, unless that is 0. It touches no file. The caller must close it.
+func NewStore(stateDir string, keep time.Duration) *Store {
+	return &Store{dir: stateDir, keep: keep}
+}
+
+func (s *Store) path() string { return filepath.Join(s.dir, "jobs.db") }
+
+// Close closes the store. Runs of this process that have not ended count as interrupted.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var err error
+	if s.db != nil {
+		err = s.db.Close()
+	}
+	if s.owner != nil {
+		err = errors.Join(err, os.Remove(s.owner.Path()), s.owner.Close())
+	}
+	s.db, s.owner = nil, nil
+	return err
+}
+
+// transact runs work in one transaction.
+func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err := s.open(ctx)
+	if err == nil {
+		err = inTransaction(ctx, s.db, work)
+	}
+	switch {
+	case err == nil, errors.Is(err, ErrTaken):
+		return err
+	case errors.Is(err, sqlite3.CORRUPT), errors.Is(err, sqlite3.NOTADB):
+		return fmt.Errorf("%s is damaged (%w); move it away, and a new history is started", s.path(), err)
+	}
+	return fmt.Errorf("%s: %w", s.path(), err)
+}
+
+func inTransaction(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it fails once committed
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// open opens the file, and again if it has been deleted or replaced.
+func (s *Store) open(ctx context.Context) error {
+	if s.db != nil {
+		if file, err := os.Stat(s.path()); err == nil && os.SameFile(file, s.file) {
+			return nil
+		}
+		_ = s.db.Close()
+		s.db = nil
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	// Two processes that both switch a new file to WAL mode would fail each other.
+	setup := flock.New(s.path() + ".lock")
+	if _, err := setup.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return err
+	}
+	defer setup.Close()
+	if err := s.create(); err != nil {
+		return err
+	}
+	// A commit is safe from a crash of the process without waiting for the disk.
+	const settings = "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)&_pragma=cache_size(-512)"
+	db, err := driver.Open((&url.URL{Scheme: "file", Path: s.path(), RawQuery: settings}).String())
+	if err != nil {
+		return err
+	}
+	db.SetMaxOpenConns(1)
+	if err = inTransaction(ctx, db, migrate); err == nil {
+		s.file, err = os.Stat(s.path())
+	}
+	if err != nil {
+		return errors.Join(err, db.Close())
+	}
+	s.db = db
+	return nil
+}
+
+// create makes the file, if it is missing, private and without the log of an earlier one.
+func (s *Store) create() error {
+	file, err := os.OpenFile(s.path(), os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	for _, suffix := range []string{"-wal", "-shm"} {
+		_ = os.Remove(s.path() + suffix)
+	}
+	return file.Close()
+}
+
+func migrate(tx *sql.Tx) error {
+	var version int
+	if err := tx.QueryRow("PRAGMA user_version").Scan(&version); err != nil || version == storeVersion {
+		return err
+	}
+	if version > storeVersion {
+		return fmt.Errorf("it was written by a newer goproxy (format %d; this one reads %d)", version, storeVersion)
+	}
+	_, err := tx.Exec(fmt.Sprintf("%s PRAGMA user_version = %d", schema, storeVersion))
+	return err
+}
+
+// ownerName returns the name of a file that is locked for as long as this
+// process lives. Unlike a process id, that holds across containers and reboots.
+// The caller holds s.mu.
+func (s *Store) ownerName() (string, error) {
+	if s.owner != nil {
+		if _, err := os.Stat(s.owner.Path()); err == nil {
+			return filepath.Base(s.owner.Path()), nil
+		}
+		_ = s.owner.Close()
+	}
+	name := rand.Text()
+	owner := flock.New(s.ownerPath(name))
+	if err := os.MkdirAll(filepath.Dir(owner.Path()), 0o700); err != nil {
+		return "", err
+	}
+	if err := owner.Lock(); err != nil {
+		return "", err
+	}
+	s.owner = owner
+	return name, nil
+}
+
+func (s *Store) ownerPath(name string) string {
+	return filepath.Join(s.dir, "owners", filepath.Base(name))
+}
+
+// hasDied reports whether the process that owned some runs is gone, and clears up after it.
+func (s *Store) hasDied(name string) bool {
+	owner := flock.New(s.ownerPath(name), flock.SetFlag(os.O_RDONLY))
+	defer owner.Close()
+	free, err := owner.TryRLock()
+	if free {
+		_ = os.Remove(owner.Path())
+	}
+	return free || errors.Is(err, os.ErrNotExist)
+}

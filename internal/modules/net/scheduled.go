@@ -1,0 +1,81 @@
+package net
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"goproxy/internal/jobs"
+	"goproxy/netconfig"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+func scheduledFunctions() []proxy.Function {
+	return []proxy.Function{{
+		Name: "scheduled_commits", Doc: "Return the time of each commit that commit_in or commit_at has put off, by its id.",
+		Effect: proxy.Reads, BeforeContact: true, Run: scheduledCommits,
+	}, {
+		Name: "commit_scheduled", Doc: "Make a scheduled commit now. The long-lived proxy calls this when the time has come.\n" +
+			"One that is more than an hour late is dropped instead.",
+		Params: value.Params{value.Required("jid")}, Effect: proxy.Writes, BeforeContact: true, Masked: true, Run: commitScheduled,
+	}}
+}
+
+func (o *outcome) schedule(job *proxy.Job, change netconfig.Change) error {
+	commit, err := jobs.ScheduledOn(job.Config().StateDir, job.ID()).Add(jobs.NewCommit(job.NewID(), job.ID(), o.commitAt, change))
+	if err != nil {
+		return fmt.Errorf("the commit could not be scheduled: %w", err)
+	}
+	o.CommitID = commit.ID
+	o.comment = fmt.Sprintf("Changes discarded for now, and scheduled commit at: %s.\nThe commit ID is: %s.\n"+
+		"To discard this commit, you can execute: \n\nsalt %s net.cancel_commit %[2]s", commit.At.UTC().Format(saltTime), commit.ID, job.ID())
+	if !job.Held() {
+		o.comment += "\n\nNo long-lived goproxy holds this device, and only one can make the commit: start 'goproxy run' before then."
+	}
+	return nil
+}
+
+func scheduledCommits(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	commits, err := jobs.ScheduledOn(job.Config().StateDir, job.ID()).List()
+	times := &value.Dict{}
+	for _, commit := range commits {
+		times.Set(commit.ID, commit.At.UTC().Format(time.RFC3339))
+	}
+	return answer(times, err)
+}
+
+// commitScheduled keeps a commit until the device has answered. If we die
+// before it is deleted, the next attempt finds an empty diff.
+func commitScheduled(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	device, err := job.Device()
+	if err == nil {
+		err = device.Lock(ctx)
+	}
+	scheduled, id := jobs.ScheduledOn(job.Config().StateDir, job.ID()), args.Text("jid")
+	commits, listErr := scheduled.List()
+	i := slices.IndexFunc(commits, func(c jobs.Commit) bool { return c.ID == id })
+	switch {
+	case listErr != nil:
+		return nil, listErr
+	case i < 0:
+		return nil, fmt.Errorf("no commit #%s is scheduled", id)
+	case commits[i].IsMissed():
+		_, err := scheduled.Remove(id)
+		return nil, errors.Join(fmt.Errorf("commit #%s was due at %s, and is dropped: this late, it would come as a surprise",
+			id, commits[i].At.UTC().Format(time.RFC3339)), err)
+	case err != nil:
+		return nil, err
+	}
+	change := commits[i].Change()
+	how := manner{replace: change.Replace, base: change.Base, allowLockout: change.AllowLockout, revert: moment{in: change.RevertAfter}}
+	o := load(ctx, job, verbatim("commit #"+id, change.Text), how)
+	if o.Committed || device.Lost() == nil && ctx.Err() == nil {
+		if _, err := scheduled.Remove(id); err != nil {
+			job.Note("the commit could not be taken off the schedule: " + err.Error())
+		}
+	}
+	return o.result()
+}

@@ -1,0 +1,147 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"goproxy/drivers"
+)
+
+// probe is one attempt to reach the device, which all who wait for it share.
+type probe struct {
+	done    chan struct{}
+	overdue chan struct{} // closed if the device is still silent after the probe's patience
+	cancel  context.CancelFunc
+	grains  *deviceGrains
+	err     error
+}
+
+const (
+	// firstPatience is how long a held device may take over a trivial request before
+	// jobs stop waiting for it, and downPatience the same for one that is down.
+	firstPatience = 10 * time.Second
+	downPatience  = 2 * time.Second
+	// A job for a device that is down tries it again, but not within retryAfter of
+	// the last attempt. After a refused login that could lock the account.
+	retryAfter      = 250 * time.Millisecond
+	retryLoginAfter = 30 * time.Second
+	// grainsLife is how long a held device's grains are trusted.
+	grainsLife = 10 * time.Minute
+)
+
+// contact returns the device's grains, and asks for them unless they are held.
+// For a held device that is down, it fails fast.
+func (k *link) contact(ctx context.Context, held bool) (*deviceGrains, error) {
+	k.mu.Lock()
+	grains, fault := k.grains, k.fault
+	pause := retryAfter
+	if errors.Is(fault, drivers.ErrLogin) {
+		pause = retryLoginAfter
+	}
+	if held && (grains != nil || fault != nil && k.probe == nil && time.Since(k.probed) < pause) {
+		k.mu.Unlock()
+		return grains, fault
+	}
+	p := k.startProbe(ctx, held && fault != nil, true)
+	k.mu.Unlock()
+
+	select {
+	case <-p.done:
+	case <-p.overdue:
+		k.mu.Lock()
+		fault = k.fault
+		k.mu.Unlock()
+		if fault != nil {
+			return nil, fault
+		}
+		return k.contact(ctx, held) // it has answered meanwhile
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if p.err == nil && p.grains == nil { // that was only a keep-alive
+		return k.contact(ctx, held)
+	}
+	return p.grains, p.err
+}
+
+// tend proves that the device is there, for as long as that takes.
+func (k *link) tend(ctx context.Context, _ bool) (*deviceGrains, error) {
+	k.mu.Lock()
+	p := k.startProbe(ctx, true, k.grains == nil || time.Since(k.fetched) > grainsLife)
+	k.mu.Unlock()
+	select {
+	case <-p.done:
+		if p.err != nil {
+			return nil, p.err
+		}
+		return k.contact(ctx, true)
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// startProbe returns the probe under way, or else starts one. The caller holds k.mu.
+func (k *link) startProbe(ctx context.Context, ping, facts bool) *probe {
+	if k.probe != nil {
+		return k.probe
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // others may come to wait for it
+	p := &probe{done: make(chan struct{}), overdue: make(chan struct{}), cancel: cancel}
+	k.probe, k.users = p, k.users+1
+	patience := firstPatience
+	if k.fault != nil {
+		patience = downPatience
+	}
+	go func() {
+		defer close(p.done)
+		defer k.leave()
+		defer k.endProbe(p)
+		defer contain(&p.err)
+		if ping {
+			// Facts can take a large chassis long, so only this is hurried.
+			timer := time.AfterFunc(patience, func() { k.giveUpOn(p, patience) })
+			p.err = k.conn.Ping(ctx)
+			if !timer.Stop() {
+				<-p.overdue
+			}
+		}
+		if facts && p.err == nil {
+			p.grains, p.err = k.fetchGrains(ctx)
+		}
+	}()
+	return p
+}
+
+func (k *link) giveUpOn(p *probe, patience time.Duration) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.fault == nil {
+		k.setFault(fmt.Errorf("%s: no answer within %s", k.conn.Access().Address, patience))
+	}
+	close(p.overdue)
+}
+
+func (k *link) endProbe(p *probe) {
+	p.cancel()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.probe, k.probed = nil, time.Now()
+	k.setFault(p.err)
+	if p.grains != nil {
+		k.grains, k.fetched = p.grains, time.Now()
+	}
+}
+
+func (k *link) fetchGrains(ctx context.Context) (*deviceGrains, error) {
+	facts, err := k.conn.Facts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	grains := grainsOfFacts(facts)
+	if stored, _, _ := k.record.Read(); !grains.same(&stored) {
+		_ = k.record.Write(*grains) // only a cache: offline commands say so when it is missing
+	}
+	return grains, nil
+}
