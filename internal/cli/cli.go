@@ -16,6 +16,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/cli/output"
+	"goproxy/internal/fleet"
 	"goproxy/proxy"
 )
 
@@ -65,6 +66,8 @@ type app struct {
 	format      format
 	color       colorChoice
 	showSecrets bool
+	pace        fleet.Pace
+	summaryOnly bool
 }
 
 func (a *app) root() *cobra.Command {
@@ -93,7 +96,7 @@ func (a *app) root() *cobra.Command {
 	addChoice(root, &a.color, "color", "when to colour the output", colorAuto, colorAlways, colorNever)
 
 	root.AddCommand(
-		a.applyCommand(), a.callCommand(), a.renderCommand(), a.functionsCommand(),
+		a.applyCommand(), a.callCommand(), a.renderCommand(), a.checkCommand(), a.functionsCommand(),
 		a.demoCommand(), a.labCommand(), a.initCommand(), a.versionCommand(),
 	)
 	return root

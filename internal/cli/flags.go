@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -67,4 +69,29 @@ func (a *app) addWho(command *cobra.Command, who *fleet.Who) {
 	flags.StringArrayVarP(&who.IDs, "device", "d", nil, "a device's `id` (repeatable)")
 	flags.VarP(once{&who.Target}, "target", "t", "the devices that match an `expression` in Salt's compound syntax")
 	_ = command.RegisterFlagCompletionFunc("device", a.completeDevices)
+}
+
+// addPace gives a command the flags that say how a job spreads over its devices, and how it is reported.
+func (a *app) addPace(command *cobra.Command) {
+	flags := command.Flags()
+	flags.Func("parallel", fmt.Sprintf("run on at most `N` devices at once (default %d)", fleet.DefaultParallel), func(text string) (err error) {
+		if a.pace.Parallel, err = strconv.Atoi(text); err != nil || a.pace.Parallel < 1 || a.pace.Parallel > fleet.MaxParallel {
+			return fmt.Errorf("it must be a number from 1 to %d", fleet.MaxParallel)
+		}
+		return nil
+	})
+	flags.Func("batch", "run on `N|N%` devices, and wait for them all before the next", func(text string) (err error) {
+		// An unset shell variable must not mean all at once, as an empty batch does.
+		a.pace.Batch, err = fleet.ParseBatch(cmp.Or(text, "0"))
+		return err
+	})
+	flags.Func("max-failures", "start no more devices once `N` have failed (0 and 1: at the first)", func(text string) error {
+		limit, err := strconv.Atoi(text)
+		if err != nil || limit < 0 {
+			return errors.New("it must be a number of devices, from 0 up")
+		}
+		a.pace.MaxFailures = max(limit, 1)
+		return nil
+	})
+	flags.BoolVar(&a.summaryOnly, "summary", false, "print only the summary, not each device's result")
 }

@@ -34,6 +34,7 @@ func (a *app) applyCommand() *cobra.Command {
 		},
 	}
 	a.addWho(command, &who)
+	a.addPace(command)
 	command.Flags().BoolVar(&test, "test", false, "show what would change, and change nothing")
 	return command
 }
@@ -62,6 +63,7 @@ func (a *app) callCommand() *cobra.Command {
 		},
 	}
 	a.addWho(command, &who)
+	a.addPace(command)
 	command.Flags().BoolVar(&test, "test", false, "make it a dry run, in which nothing can write")
 	return command
 }
@@ -138,7 +140,7 @@ func (a *app) runJob(ctx context.Context, who fleet.Who, request proxy.Request) 
 	}
 	history := historyOf(host)
 	defer history.Close()
-	order := fleet.Order{Who: who, Function: request.Function, Args: request.Args, Mode: request.Mode, ShowSecrets: a.showSecrets, User: a.user()}
+	order := fleet.Order{Who: who, Pace: a.pace, Function: request.Function, Args: request.Args, Mode: request.Mode, ShowSecrets: a.showSecrets, User: a.user()}
 	job, err := (&fleet.Runner{Host: host, History: history}).Start(ctx, order, selection)
 	if err != nil {
 		return err
