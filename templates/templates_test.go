@@ -183,3 +183,13 @@ func TestConcurrentRendersShareNoData(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestFinalLineEndOfAnyKindIsKept(t *testing.T) {
+	f := newFixture(t)
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		got, err := f.Render(t.Context(), f.request(templates.Jinja, "motd: |"+end+"  hello"+end))
+		if want := "motd: |\n  hello\n"; err != nil || got.Text != want {
+			t.Errorf("with %q: got %q, %v; want %q", end, got.Text, err, want)
+		}
+	}
+}

@@ -29,6 +29,8 @@ const (
 	// MaxTime stops work whose steps are unusually dear. It leaves out the time spent in
 	// Salt functions, and is long so that a busy machine does not fail a sound template.
 	MaxTime = 30 * time.Second
+	// MaxSearchTime is the processor time that regular expressions may take in all.
+	MaxSearchTime = time.Second
 )
 
 const (
@@ -58,7 +60,7 @@ type Meter struct {
 
 // totals are shared with nested renders, which a function may run side by side.
 type totals struct {
-	steps, bytes atomic.Int64
+	steps, bytes, searchTime atomic.Int64
 }
 
 // loan is the part of a budget that passes through a context to a nested render.
@@ -97,6 +99,14 @@ func (m *Meter) Step(n int) error {
 
 // Allocate accounts for new values. The next [Meter.Check] judges the total.
 func (m *Meter) Allocate(bytes int) { m.bytes += bytes }
+
+// Searched accounts for processor time spent in regular expressions.
+func (m *Meter) Searched(used time.Duration) error {
+	if m.totals.searchTime.Add(int64(used)) > int64(MaxSearchTime) {
+		return &value.LimitError{Limit: "time that a render spends in regular expressions in milliseconds", Max: int(MaxSearchTime.Milliseconds())}
+	}
+	return nil
+}
 
 // Hold records how many bytes of values are alive now.
 func (m *Meter) Hold(bytes int) error {

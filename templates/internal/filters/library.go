@@ -12,6 +12,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"goproxy/templates/internal/python"
 	"goproxy/value"
@@ -22,6 +23,10 @@ type Env struct {
 	Lenient bool              // whether the undefined values that filters make are lenient
 	Newline string            // the template's line end; "" means "\n"
 	Step    func(n int) error // accounts for the work of a filter's loop; if nil, each loop has its own limit
+	// Searched, if it is not nil, accounts for processor time spent in regular expressions.
+	Searched func(time.Duration) error
+	// FirstOnly says that no more than the first item of the result will be read.
+	FirstOnly bool
 }
 
 // Undefined returns an undefined value with a hint for its error.

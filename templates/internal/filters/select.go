@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,9 @@ func (l *Library) mapItems(ctx context.Context, env Env, v any, args value.Args)
 	items, err := elements(v)
 	if len(items) == 0 {
 		return value.NewList(), err
+	}
+	if env.FirstOnly {
+		items, env.FirstOnly = items[:1], false
 	}
 	name, args, byFilter := shift(args)
 	if !byFilter {
@@ -101,14 +105,11 @@ func (l *Library) choosing(c choice) Filter {
 		if err != nil {
 			return nil, err
 		}
-		subjects, err := p.followAll(ctx, env, items)
-		if err != nil {
-			return nil, err
-		}
 		env = env.limited(ctx)
 		argumentSteps := readingSteps(args.Positional...)
-		for i, subject := range subjects {
-			if err := env.spend(subject, argumentSteps); err != nil {
+		for i := 0; i < len(items) && (!env.FirstOnly || len(chosen.Items) == 0); i++ {
+			subject, err := p.follow(env, items[i])
+			if err = cmp.Or(err, env.spend(subject, argumentSteps+1+len(p.keys))); err != nil {
 				return nil, err
 			}
 			passed, err := test(ctx, env, subject, args)

@@ -12,7 +12,7 @@ func (l *Library) jinjaFilters() map[string]Filter {
 	return map[string]Filter{
 		"abs":            plain(python.Abs),
 		"attr":           attr,
-		"batch":          lazy(pure(batch)),
+		"batch":          Lazy(pure(batch)),
 		"capitalize":     rewriting(python.Capitalize),
 		"center":         printed(center),
 		"count":          plain(python.Len),
@@ -29,24 +29,24 @@ func (l *Library) jinjaFilters() map[string]Filter {
 		"groupby":        groupBy,
 		"indent":         pure(indent),
 		"int":            pure(toInt),
-		"items":          lazy(plain(dictItems)),
+		"items":          Lazy(plain(dictItems)),
 		"join":           join,
 		"last":           last,
 		"length":         plain(python.Len),
 		"list":           plain(toList),
 		"lower":          rewriting(python.Lower),
-		"map":            lazy(l.mapItems),
+		"map":            Lazy(l.mapItems),
 		"pprint":         plain(Pretty),
 		"random":         random,
-		"reject":         lazy(l.choosing(choice{keep: false})),
-		"rejectattr":     lazy(l.choosing(choice{keep: false, byAttribute: true})),
+		"reject":         Lazy(l.choosing(choice{keep: false})),
+		"rejectattr":     Lazy(l.choosing(choice{keep: false, byAttribute: true})),
 		"replace":        printed(replace),
 		"reverse":        plain(reverse),
 		"round":          pure(round),
 		"safe":           plain(python.Str),
-		"select":         lazy(l.choosing(choice{keep: true})),
-		"selectattr":     lazy(l.choosing(choice{keep: true, byAttribute: true})),
-		"slice":          lazy(pure(columns)),
+		"select":         Lazy(l.choosing(choice{keep: true})),
+		"selectattr":     Lazy(l.choosing(choice{keep: true, byAttribute: true})),
+		"slice":          Lazy(pure(columns)),
 		"sort":           sortItems,
 		"string":         plain(python.Str),
 		"striptags":      rewriting(stripTags),
@@ -63,8 +63,8 @@ func (l *Library) jinjaFilters() map[string]Filter {
 	}
 }
 
-// lazy marks a filter that is a generator in Jinja, and so is true even if it yields nothing.
-func lazy(filter Filter) Filter {
+// Lazy marks a filter that is a generator in Jinja, and so is true even if it yields nothing.
+func Lazy(filter Filter) Filter {
 	return func(ctx context.Context, env Env, v any, args value.Args) (any, error) {
 		result, err := filter(ctx, env, v, args)
 		if err != nil {

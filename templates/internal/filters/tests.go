@@ -26,7 +26,7 @@ func (l *Library) jinjaTests() map[string]Test {
 		"callable":    kind(func(v any) bool { return is[python.Callable](v) || isUndefined(v) }),
 		"defined":     kind(func(v any) bool { return !isUndefined(v) }),
 		"divisibleby": relation("num", func(v, divisor any) (bool, error) { return leaves(v, divisor, 0) }),
-		"escaped":     kind(func(any) bool { return false }), // no text is marked as safe
+		"escaped":     kind(func(any) bool { return false }), // only the engine knows which texts are Markup
 		"even":        property(func(v any) (bool, error) { return leaves(v, 2, 0) }),
 		"false":       kind(func(v any) bool { return v == false }),
 		"filter":      property(func(v any) (bool, error) { return listed(l.filters, v) }),

@@ -1,10 +1,8 @@
 package jinja
 
 import (
-	"errors"
 	"fmt"
 
-	"goproxy/templates/internal/filters"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
 )
@@ -108,12 +106,15 @@ type invocation struct {
 	name     string // and by which name
 }
 
-func (c *call) evaluate(f *frame) (any, error) {
+func (c *call) evaluate(f *frame) (any, error) { return unclassed(c.evaluateClassed(f)) }
+
+func (c *call) evaluateClassed(f *frame) (any, class, error) {
 	in, err := c.prepare(f)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return in.run(f)
+	result, err := in.run(f)
+	return result, in.class(), err
 }
 
 func (c *call) prepare(f *frame) (in invocation, err error) {
@@ -170,104 +171,4 @@ func (in *invocation) run(f *frame) (any, error) {
 		return result, nil
 	}
 	return result, f.keep(entrySize)
-}
-
-// filterCall is a filter with its arguments.
-type filterCall struct {
-	name      string
-	apply     filters.Filter // nil if the filter is unknown, or has a format
-	format    format         // set for load_yaml and its kin
-	arguments arguments
-	cheap     bool
-	line      int
-}
-
-func (c *filterCall) run(f *frame, v any) (any, error) {
-	args, err := c.arguments.evaluate(f)
-	if err != nil {
-		return nil, err
-	}
-	f.line = c.line
-	var result any
-	switch {
-	case c.format != noFormat:
-		if err = python.NoArguments(args); err == nil {
-			result, err = c.format.filter(f, v)
-		}
-	case c.apply == nil:
-		return nil, filterName.unknown(c.name, f.engine.library)
-	default:
-		result, err = c.apply(f.ctx, f.env, v, args)
-	}
-	if err != nil {
-		return nil, blame(filterName, c.name, err)
-	}
-	if _, isText := v.(string); c.cheap && !isText {
-		return result, nil
-	}
-	if err := f.meter.Step(callCost + argumentsLength(args) + orderingCost(c.name, v)); err != nil {
-		return nil, err
-	}
-	return f.derived(v, result)
-}
-
-// blame names the filter or test that failed, unless the fault is an undefined value's.
-func blame(kind nameKind, name string, err error) error {
-	if errors.Is(err, python.ErrUndefined) {
-		return err
-	}
-	return fmt.Errorf("%s '%s': %w", kind, name, err)
-}
-
-func runFilters(f *frame, calls []*filterCall, v any) (_ any, err error) {
-	for _, c := range calls {
-		if v, err = c.run(f, v); err != nil {
-			return nil, err
-		}
-	}
-	return v, nil
-}
-
-type filtered struct {
-	operand expression
-	filter  *filterCall
-}
-
-func (e *filtered) evaluate(f *frame) (any, error) {
-	v, err := e.operand.evaluate(f)
-	if err != nil {
-		return nil, err
-	}
-	return e.filter.run(f, v)
-}
-
-type tested struct {
-	operand   expression
-	name      string
-	apply     filters.Test // nil if the test is unknown
-	arguments arguments
-	line      int
-}
-
-func (t *tested) evaluate(f *frame) (any, error) {
-	v, err := t.operand.evaluate(f)
-	if err != nil {
-		return nil, err
-	}
-	args, err := t.arguments.evaluate(f)
-	if err != nil {
-		return nil, err
-	}
-	if f.line = t.line; t.apply == nil {
-		return nil, testName.unknown(t.name, f.engine.library)
-	}
-	holds, err := t.apply(f.ctx, f.env, v, args)
-	if err != nil {
-		return nil, blame(testName, t.name, err)
-	}
-	cost := 0
-	for _, argument := range args.Positional {
-		cost += lengthOf(v) + lengthOf(argument) + comparisonCost(v, argument)
-	}
-	return holds, f.meter.Step(cost)
 }

@@ -60,7 +60,7 @@ func (f *frame) runMain(options Options) error {
 		return err
 	}
 	f.syntax = key.syntax
-	f.env = filters.Env{Lenient: options.AllowUndefined, Newline: f.syntax.NewlineSequence, Step: f.meter.Step}
+	f.env = filters.Env{Lenient: options.AllowUndefined, Newline: f.syntax.NewlineSequence, Step: f.meter.Step, Searched: f.meter.Searched}
 	if f.template.program, err = f.engine.compile(key); err != nil {
 		return err
 	}
@@ -71,10 +71,10 @@ func (f *frame) runMain(options Options) error {
 			return err
 		}
 	}
-	if err := f.runTemplate(nil); err != nil || !strings.HasSuffix(text, "\n") {
+	if err := f.runTemplate(nil); err != nil || !strings.HasSuffix(text, "\n") && !strings.HasSuffix(text, "\r") {
 		return err
 	}
-	return f.out.Append("\n", engine.Position{File: f.request.Source.File(), Line: strings.Count(text, "\n")}, false)
+	return f.out.Append("\n", engine.Position{File: f.request.Source.File(), Line: lastLine(text)}, false)
 }
 
 // Inspect lists what a template names, without rendering it. Its error is an [*engine.Error].
@@ -124,4 +124,9 @@ func (f *frame) locate(err error) *engine.Error {
 		located.Chain = append(located.Chain, engine.Caller{Position: f.caller.position(), Action: f.action.String()})
 	}
 	return located
+}
+
+// lastLine returns the number of the last line of a text that ends in a line end.
+func lastLine(text string) int {
+	return strings.Count(text, "\n") + strings.Count(text, "\r") - strings.Count(text, "\r\n")
 }

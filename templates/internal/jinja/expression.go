@@ -50,18 +50,20 @@ type variable struct {
 	line int
 }
 
-func (v *variable) evaluate(f *frame) (any, error) {
+func (v *variable) evaluate(f *frame) (any, error) { return unclassed(v.evaluateClassed(f)) }
+
+func (v *variable) evaluateClassed(f *frame) (any, class, error) {
 	if slot := f.scope.lookup(v.name); slot != nil {
 		if slot.assigned {
-			return slot.value, nil
+			return slot.value, slot.class, nil
 		}
 	} else if given, ok := f.request.Vars.Lookup(v.key); ok {
-		return given, nil
+		return given, nil, nil
 	} else if global, ok := f.global(v.name); ok {
-		return global, nil
+		return global, nil, nil
 	}
 	f.line = v.line
-	return f.undefined("'" + v.name + "' is undefined"), f.meter.Step(undefinedCost)
+	return f.undefined("'" + v.name + "' is undefined"), nil, f.meter.Step(undefinedCost)
 }
 
 // member is an expression that picks something from an object.
@@ -173,28 +175,51 @@ type slice struct {
 	line   int
 }
 
-func (s *slice) evaluate(f *frame) (any, error) {
-	object, err := s.object.evaluate(f)
+func (s *slice) evaluate(f *frame) (any, error) { return unclassed(s.evaluateClassed(f)) }
+
+func (s *slice) evaluateClassed(f *frame) (any, class, error) {
+	object, c, err := evaluateClassed(f, s.object)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	bounds, err := evaluateAll(f, s.bounds[:])
+	limits, err := evaluateAll(f, s.bounds[:])
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	f.line = s.line
-	result, err := python.Slice(object, bounds[0], bounds[1], bounds[2])
+	result, err := python.Slice(object, limits[0], limits[1], limits[2])
 	if _, isText := object.(string); isText && err == nil {
-		return f.derived(object, result)
+		result, err = f.derived(object, result)
+		return result, c, err
 	}
-	return f.made(result, err)
+	result, err = f.made(result, err)
+	if whole, isRange := c.(bounds); isRange {
+		return result, whole.slice(object, limits), err
+	}
+	return result, nil, err
 }
 
 type listLiteral []expression
 
-func (l listLiteral) evaluate(f *frame) (any, error) {
-	items, err := evaluateAll(f, l)
-	return f.made(value.NewList(items...), err)
+func (l listLiteral) evaluate(f *frame) (any, error) { return unclassed(l.evaluateClassed(f)) }
+
+func (l listLiteral) evaluateClassed(f *frame) (any, class, error) {
+	items := make([]any, len(l))
+	var classes itemClasses
+	for i, e := range l {
+		item, c, err := evaluateClassed(f, e)
+		if err != nil {
+			return nil, nil, err
+		}
+		if items[i] = item; c != nil {
+			classes = append(append(classes, make(itemClasses, i-len(classes))...), c)
+		}
+	}
+	list, err := f.made(value.NewList(items...), nil)
+	if classes == nil {
+		return list, nil, err
+	}
+	return list, classes, err
 }
 
 type tupleLiteral []expression
@@ -227,16 +252,18 @@ type conditional struct {
 	line            int
 }
 
-func (c *conditional) evaluate(f *frame) (any, error) {
+func (c *conditional) evaluate(f *frame) (any, error) { return unclassed(c.evaluateClassed(f)) }
+
+func (c *conditional) evaluateClassed(f *frame) (any, class, error) {
 	holds, err := isTrue(f, c.condition)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case holds:
-		return c.then.evaluate(f)
+		return evaluateClassed(f, c.then)
 	case c.otherwise != nil:
-		return c.otherwise.evaluate(f)
+		return evaluateClassed(f, c.otherwise)
 	}
 	// Jinja makes this one lenient under any setting.
-	return python.Undefined{Hint: fmt.Sprintf("the 'if' on line %d is false and has no 'else'", c.line), Lenient: true}, nil
+	return python.Undefined{Hint: fmt.Sprintf("the 'if' on line %d is false and has no 'else'", c.line), Lenient: true}, nil, nil
 }

@@ -28,8 +28,12 @@ func (f *frame) global(name string) (any, bool) {
 		return f.block.Attribute(name)
 	case "range":
 		return rangeFunction{f.render}, true
-	case "dict", "odict":
+	case "dict":
 		run = newDict
+	case "odict":
+		run = newOrderedDict
+	case "proxy":
+		return &value.Dict{}, true // Salt's table of proxy functions, of which there are none
 	case "namespace":
 		run = newNamespace
 	case "cycler":
@@ -93,6 +97,12 @@ func someValues(args value.Args) error {
 
 func newDict(args value.Args) (any, error) {
 	d := &value.Dict{}
+	return d, python.Update(d, args)
+}
+
+func newOrderedDict(args value.Args) (any, error) {
+	d := &value.Dict{}
+	value.MarkOrdered(d) // while it is empty, so that the dicts in it stay as they are
 	return d, python.Update(d, args)
 }
 

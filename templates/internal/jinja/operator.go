@@ -52,17 +52,28 @@ type arithmetic struct {
 	line        int
 }
 
-func (a *arithmetic) evaluate(f *frame) (any, error) {
-	left, right, err := evaluatePair(f, a.left, a.right)
+func (a *arithmetic) evaluate(f *frame) (any, error) { return unclassed(a.evaluateClassed(f)) }
+
+func (a *arithmetic) evaluateClassed(f *frame) (any, class, error) {
+	left, leftClass, err := evaluateClassed(f, a.left)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	right, rightClass, err := evaluateClassed(f, a.right)
+	if err != nil {
+		return nil, nil, err
 	}
 	f.line = a.line
+	var c class
+	if isMarkup(leftClass) || isMarkup(rightClass) {
+		left, right, c = markupOperands(a.operator, left, leftClass, right, rightClass)
+	}
 	result, err := python.Binary(a.operator, left, right)
 	if err == nil {
 		err = f.meter.Step(digitCost(left) + digitCost(result))
 	}
-	return f.made(result, err)
+	result, err = f.made(result, err)
+	return result, c, err
 }
 
 // digitCost returns the steps that arithmetic on a long integer counts for.
@@ -79,11 +90,11 @@ func (parts concatenation) evaluate(f *frame) (any, error) {
 	var few [8]string
 	texts := few[:0]
 	for _, part := range parts {
-		v, err := part.evaluate(f)
+		v, c, err := evaluateClassed(f, part)
 		if err != nil {
 			return nil, err
 		}
-		text, err := f.text(v)
+		text, err := f.text(shown(v, c))
 		if err != nil {
 			return nil, err
 		}

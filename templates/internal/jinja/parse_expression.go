@@ -136,7 +136,7 @@ func (p *parser) filtered() expression {
 	for {
 		switch {
 		case p.accept("|"):
-			e = p.stack(&filtered{operand: e, filter: p.filter()})
+			e = p.stack(newFiltered(e, p.filter()))
 		case p.accept("is"):
 			e = p.test(e)
 		case p.at("("):

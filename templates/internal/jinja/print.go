@@ -25,14 +25,14 @@ func (s *printStatement) execute(f *frame) error {
 		}
 		return f.printCall(&in)
 	}
-	v, err := s.value.evaluate(f)
+	v, c, err := evaluateClassed(f, s.value)
 	if err != nil {
 		return err
 	}
 	if python.Usable(v) == nil {
 		f.line = s.line
 	}
-	return f.print(v, f.escaping && !isMarkup(s.value))
+	return f.print(shown(v, c), f.escaping && !isMarkup(c))
 }
 
 func (f *frame) printCall(in *invocation) error {
@@ -43,18 +43,7 @@ func (f *frame) printCall(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	return f.print(v, f.escaping)
-}
-
-// isMarkup reports whether e ends in a filter whose result autoescape leaves alone.
-func isMarkup(e expression) bool {
-	if e, ok := e.(*filtered); ok {
-		switch e.filter.name {
-		case "safe", "e", "escape", "forceescape", "tojson", "json", "yaml", "xml", "python", "xmlattr", "urlize":
-			return true
-		}
-	}
-	return false
+	return f.print(shown(v, in.class()), f.escaping)
 }
 
 func (f *frame) print(v any, escape bool) error {

@@ -123,3 +123,34 @@ func bigInt(v any) *big.Int {
 	}
 	return nil
 }
+
+// class returns the bounds of a call to range, if they are small integers.
+func (in *invocation) class() class {
+	given := in.args.Positional
+	if _, isRange := in.callable.(rangeFunction); !isRange || len(given) > 3 {
+		return nil
+	}
+	b := bounds{step: 1}
+	fields := []*int{&b.start, &b.stop, &b.step}
+	if len(given) == 1 {
+		fields = fields[1:]
+	}
+	for i, v := range given {
+		n, ok := v.(int)
+		if !ok {
+			return nil
+		}
+		*fields[i] = n
+	}
+	return b
+}
+
+// slice returns the bounds of a slice of the range that holds items.
+func (b bounds) slice(items any, limits []any) class {
+	length, _ := python.Len(items)
+	from, to, by, err := python.SliceIndexes(limits[0], limits[1], limits[2], length)
+	if err != nil {
+		return nil
+	}
+	return bounds{b.start + from*b.step, b.start + to*b.step, by * b.step}
+}

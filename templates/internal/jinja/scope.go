@@ -46,6 +46,7 @@ type scope struct {
 
 type slot struct {
 	value    any
+	class    class
 	assigned bool
 	imported bool // what a template imports, it does not export
 }

@@ -115,9 +115,13 @@ type setStatement struct {
 func (s *setStatement) execute(f *frame) error { return s.assignIn(f, f.scope) }
 
 func (s *setStatement) assignIn(f *frame, in *scope) error {
-	v, err := s.value.evaluate(f)
+	v, c, err := evaluateClassed(f, s.value)
 	if err != nil {
 		return err
+	}
+	if t := &s.target; t.parts == nil && t.namespace == nil {
+		in.slots[t.slot] = slot{value: v, class: c, assigned: true}
+		return nil
 	}
 	return s.target.assign(f, in, v)
 }

@@ -163,7 +163,7 @@ func window(text string, a *Arguments) (part string, start int, ok bool) {
 		start = clamp(start, length)
 	}
 	end = clamp(end, length)
-	return sliceText(text, stride{start, 1, end - start}), start, start <= end
+	return sliceText(text, stride{start: start, step: 1, count: end - start}), start, start <= end
 }
 
 func matching(has func(text, affix string) bool) method[string] {

@@ -180,7 +180,13 @@ func Slice(v, start, stop, step any) (any, error) {
 }
 
 // stride is a slice, resolved against a length.
-type stride struct{ start, step, count int }
+type stride struct{ start, stop, step, count int }
+
+// SliceIndexes resolves the bounds of a slice against a length.
+func SliceIndexes(start, stop, step any, length int) (from, to, by int, _ error) {
+	s, err := newStride(start, stop, step, length)
+	return s.start, s.stop, s.step, err
+}
 
 func newStride(start, stop, step any, length int) (stride, error) {
 	for _, bound := range [...]any{start, stop, step} {
@@ -203,10 +209,10 @@ func newStride(start, stop, step any, length int) (stride, error) {
 	switch {
 	case by > 0:
 		from, to := resolve(start, 0, 0), resolve(stop, length, 0)
-		return stride{from, by, max(0, (to-from+by-1)/by)}, nil
+		return stride{from, to, by, max(0, (to-from+by-1)/by)}, nil
 	case by < 0:
 		from, to := resolve(start, length-1, -1), resolve(stop, -1, -1)
-		return stride{from, by, max(0, (to-from+by+1)/by)}, nil
+		return stride{from, to, by, max(0, (to-from+by+1)/by)}, nil
 	}
 	return stride{}, errors.New("a slice's step cannot be zero")
 }

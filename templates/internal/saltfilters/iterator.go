@@ -11,7 +11,7 @@ import (
 )
 
 func iteratorFilters() family {
-	return family{
+	f := family{
 		"zip":                           passingUndefined(withArgs(zip)),
 		"zip_longest":                   passingUndefined(withArgs(zipLongest)),
 		"compress":                      passingUndefined(withOne("selectors", compress)),
@@ -20,6 +20,10 @@ func iteratorFilters() family {
 		"combinations":                  passingUndefined(arrangements(combination)),
 		"combinations_with_replacement": passingUndefined(arrangements(multiset)),
 	}
+	for name, filter := range f {
+		f[name] = filters.Lazy(filter)
+	}
+	return f
 }
 
 // columns iterates v and every positional argument, and returns a reader of the keywords.

@@ -4,21 +4,42 @@ import (
 	"cmp"
 
 	"goproxy/internal/pyregexp"
+	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
 )
 
+const (
+	// longSubject is the length of text from which a search may leave much memory in its pattern.
+	longSubject = 1 << 10
+	// What a compiled pattern counts for in the cache: in itself, and for each byte.
+	patternSize, patternByteSize = 32 << 10, 256
+)
+
+// patterns keeps compiled patterns, as compiling one costs many times what a short search does.
+type patterns struct {
+	cache engine.Cache[patternKey, *pyregexp.Regexp]
+}
+
+type patternKey struct {
+	text  string
+	flags pyregexp.Flags
+}
+
+func (k patternKey) compile() (*pyregexp.Regexp, error) { return pyregexp.Compile(k.text, k.flags) }
+
 func regexFilters() family {
+	p := &patterns{}
 	return family{
-		"regex_search":  withArgs(regexSearch),
-		"regex_match":   withArgs(regexMatch),
-		"regex_replace": withArgs(regexReplace),
+		"regex_search":  searching(withArgs(p.search)),
+		"regex_match":   searching(withArgs(p.match)),
+		"regex_replace": searching(withArgs(p.replace)),
 		"regex_escape":  onText(func(text string) (string, error) { return bounded(pyregexp.Escape(text)) }),
 	}
 }
 
 // compile reads the last arguments of a regex filter, and compiles its pattern.
-func compile(pattern string, a *python.Arguments) (*pyregexp.Regexp, error) {
+func (p *patterns) compile(pattern, text string, a *python.Arguments) (*pyregexp.Regexp, error) {
 	var flags pyregexp.Flags
 	if a.BoolOr("ignorecase", false) {
 		flags |= pyregexp.IgnoreCase
@@ -29,22 +50,26 @@ func compile(pattern string, a *python.Arguments) (*pyregexp.Regexp, error) {
 	if err := a.Done(); err != nil {
 		return nil, err
 	}
-	return pyregexp.Compile(pattern, flags)
+	key := patternKey{pattern, flags}
+	if len(text) >= longSubject {
+		return key.compile()
+	}
+	return p.cache.Get(key, patternSize+patternByteSize*len(pattern), patternKey.compile)
 }
 
-func regexSearch(v any, args value.Args) (any, error) {
-	return findGroups((*pyregexp.Regexp).Search, v, args)
+func (p *patterns) search(v any, args value.Args) (any, error) {
+	return p.findGroups((*pyregexp.Regexp).Search, v, args)
 }
 
-func regexMatch(v any, args value.Args) (any, error) {
-	return findGroups((*pyregexp.Regexp).Match, v, args)
+func (p *patterns) match(v any, args value.Args) (any, error) {
+	return p.findGroups((*pyregexp.Regexp).Match, v, args)
 }
 
 // findGroups returns the tuple of a match's groups, or None.
-func findGroups(find func(*pyregexp.Regexp, string) (*pyregexp.Match, error), v any, args value.Args) (any, error) {
+func (p *patterns) findGroups(find func(*pyregexp.Regexp, string) (*pyregexp.Match, error), v any, args value.Args) (any, error) {
 	a := python.Read(args)
-	re, err := compile(a.Text("rgx"), &a)
 	text, textErr := asText(v)
+	re, err := p.compile(a.Text("rgx"), text, &a)
 	if err = cmp.Or(err, textErr); err != nil {
 		return nil, err
 	}
@@ -55,11 +80,11 @@ func findGroups(find func(*pyregexp.Regexp, string) (*pyregexp.Match, error), v 
 	return match.Groups(), nil
 }
 
-func regexReplace(v any, args value.Args) (string, error) {
+func (p *patterns) replace(v any, args value.Args) (string, error) {
 	a := python.Read(args)
 	pattern, template := a.Text("rgx"), a.Text("val")
-	re, err := compile(pattern, &a)
 	text, textErr := asText(v)
+	re, err := p.compile(pattern, text, &a)
 	if err = cmp.Or(err, textErr); err != nil {
 		return "", err
 	}

@@ -34,9 +34,10 @@ func Filters() map[string]filters.Filter {
 
 // Tests returns Salt's tests by name.
 func Tests() map[string]filters.Test {
+	match := searching(withArgs(new(patterns).match))
 	return map[string]filters.Test{
-		"match": func(_ context.Context, _ filters.Env, v any, args value.Args) (bool, error) {
-			groups, err := regexMatch(v, args)
+		"match": func(ctx context.Context, env filters.Env, v any, args value.Args) (bool, error) {
+			groups, err := match(ctx, env, v, args)
 			return groups != nil, err
 		},
 		"equalto": func(_ context.Context, _ filters.Env, v any, args value.Args) (bool, error) {

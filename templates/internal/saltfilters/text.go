@@ -29,7 +29,7 @@ func textFilters() family {
 		"path_join":                 withArgs(pathJoin),
 		"strftime":                  withArgs(formatDate),
 		"date_format":               withArgs(formatDate),
-		"check_whitelist_blacklist": checkWhitelistBlacklist,
+		"check_whitelist_blacklist": searching(checkWhitelistBlacklist),
 	}
 }
 
