@@ -32,12 +32,14 @@ type Host struct {
 
 	mu      sync.Mutex
 	proxies map[string]*Proxy
+	outlets map[string]*outlet // by returner
 }
 
 // NewHost returns a host that runs jobs from table on snapshot.
 // The caller must call [Host.Close].
 func NewHost(table *Table, platforms []drivers.Driver, snapshot *Snapshot) (*Host, error) {
 	h := &Host{table: table, drivers: slices.Clone(platforms), templates: templates.NewRenderer(), spareSeed: rand.Text(), proxies: map[string]*Proxy{}}
+	h.outlets = map[string]*outlet{}
 	if err := h.Swap(snapshot); err != nil {
 		return nil, err
 	}
@@ -51,12 +53,10 @@ func (h *Host) Table() *Table { return h.table }
 func (h *Host) Snapshot() *Snapshot { return h.snapshot.Load() }
 
 // Swap makes later jobs see snapshot; running jobs keep theirs. It refuses a
-// snapshot that names a returner which the table does not have.
+// snapshot that names a returner which is missing, or cannot do its part.
 func (h *Host) Swap(snapshot *Snapshot) error {
-	for _, name := range snapshot.returners() {
-		if err := h.table.Check(ReturnerKind, name); err != nil {
-			return fmt.Errorf("the setting 'return': %w", err)
-		}
+	if err := h.table.checkReturners(snapshot.config); err != nil {
+		return err
 	}
 	h.snapshot.Store(snapshot)
 	return nil
@@ -118,9 +118,13 @@ func (h *Host) Proxy(id string) *Proxy {
 // for looking at what all devices share.
 func (h *Host) Survey(ctx context.Context, survey func(context.Context, *Job) error) (err error) {
 	defer contain(&err)
-	job := (&Proxy{host: h}).newJob(h.Snapshot(), Offline)
+	return survey(ctx, h.surveyJob(h.Snapshot()))
+}
+
+func (h *Host) surveyJob(snapshot *Snapshot) *Job {
+	job := (&Proxy{host: h}).newJob(snapshot, Offline)
 	job.grains, job.pillar, job.noDevice = buildGrains(job.Config(), "", nil, nil), &value.Dict{}, ErrOffline
-	return survey(ctx, job)
+	return job
 }
 
 // NewID returns an id for a job, which this host gives out once.

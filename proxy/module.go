@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/state"
 	"goproxy/value"
 )
@@ -100,9 +101,14 @@ type Returner struct {
 	// not told of dry runs.
 	Effect Effect
 	Run    func(ctx context.Context, result Result) error
+	// Configure stands in for Run in a returner that has options. It returns the
+	// Run for one configuration, and must neither write nor contact anything.
+	Configure func(*config.Config) (func(ctx context.Context, result Result) error, error)
 	// RunInJob stands in for Run in a returner that calls functions. It is handed
 	// the finished job, without its device.
 	RunInJob func(ctx context.Context, job *Job, result Result) error
+	// SaveLoad, if it is set, comes before RunInJob when the returner is a job cache.
+	SaveLoad func(ctx context.Context, job *Job, result Result) error
 	// Source is the file that a user's returner was loaded from, and Others are
 	// the further functions in it, such as get_load.
 	Source string

@@ -42,6 +42,8 @@ type Request struct {
 	Snapshot *Snapshot
 	// User is who asked, for the record.
 	User string
+	// Returners hear of the result, beside those that the configuration names.
+	Returners []string
 	// Record, if it is set, is given the masked result before any returner is.
 	Record func(Result)
 }
@@ -70,19 +72,12 @@ func (p *Proxy) Run(ctx context.Context, request Request) Result {
 	result.Duration = time.Since(result.Started)
 	result.DryRun = job.readOnly || job.rehearsed
 	result.Diff, result.Unreachable, result.Notes = strings.Join(job.diffs, "\n"), job.unreachable, job.notes.list
-	if names := snapshot.returners(); request.Mode != Offline && (len(names) > 0 || request.Record != nil) {
+	if names := returnersOf(snapshot.config, request); request.Mode != Offline && (len(names) > 0 || request.Record != nil) {
 		record := job.maskAll(result)
 		if request.Record != nil {
 			request.Record(record)
 		}
-		for _, name := range names {
-			noted := len(job.notes.list)
-			err := p.host.table.returners[name].deliver(ctx, job, record)
-			result.Notes = slices.Concat(result.Notes, job.notes.list[noted:])
-			if err != nil {
-				result.Notes = append(result.Notes, fmt.Sprintf("the returner '%s' failed: %v", name, err))
-			}
-		}
+		result.Notes = slices.Concat(result.Notes, job.tellReturners(ctx, names, record))
 	}
 	if request.ShowSecrets {
 		return result

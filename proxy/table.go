@@ -71,7 +71,7 @@ func NewTable(modules ...Module) (*Table, error) {
 			faults = append(faults, add(t.states, s, s.entry(), s.Run != nil))
 		}
 		for _, r := range m.Returners {
-			faults = append(faults, add(t.returners, r, r.entry(), r.Run != nil || r.RunInJob != nil))
+			faults = append(faults, add(t.returners, r, r.entry(), r.Run != nil || r.Configure != nil || r.RunInJob != nil))
 		}
 		t.grains = append(t.grains, m.Grains...)
 	}

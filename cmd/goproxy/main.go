@@ -27,6 +27,7 @@ import (
 	"goproxy/internal/modules/net"
 	"goproxy/internal/modules/network"
 	"goproxy/internal/modules/pillar"
+	"goproxy/internal/modules/returners"
 	"goproxy/internal/modules/sdb"
 	"goproxy/internal/modules/slsutil"
 	"goproxy/internal/modules/state"
@@ -58,6 +59,7 @@ func program() cli.Program {
 			net.States(),
 			network.Module(),
 			pillar.Module(),
+			returners.Module(),
 			sdb.Module(),
 			slsutil.Module(),
 			state.Module(),

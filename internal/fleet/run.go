@@ -24,6 +24,8 @@ type Order struct {
 	ShowSecrets bool
 	// User is who or what asks, for the history.
 	User string
+	// Returners hear of each result, beside those that the configuration names.
+	Returners []string
 	// PartOf, if it is set, is the id of a job that another process on this state
 	// folder has recorded, and of which this order is a part.
 	PartOf string
@@ -69,7 +71,8 @@ type Runner struct {
 }
 
 // Start records an order for the selected devices, and starts it. The job ends
-// early if ctx does. After an error nothing has run.
+// early if ctx does. After an error nothing has run. Unless the order is offline,
+// the selection is settled first: see [Settle].
 func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*Job, error) {
 	function, err := r.Host.Table().Entry(proxy.FunctionKind, order.Function)
 	if err = cmp.Or(err, order.check()); err != nil {
@@ -77,6 +80,15 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 	}
 	x := &execution{Runner: r, order: order, snapshot: r.Host.Snapshot(), recorded: r.History != nil && order.Mode != proxy.Offline}
 	x.mayWrite = order.Mode == proxy.Real && function.Effect != proxy.Reads
+	if x.mayWrite && len(selection.controls) > 0 {
+		// In Salt this would reach the control proxy alone, and change no switch.
+		return nil, fmt.Errorf("'%s' is a deltaproxy's control proxy; to change all of its devices, add --target '*'", selection.controls[0])
+	}
+	if order.Mode != proxy.Offline {
+		if selection, err = Settle(ctx, r.Host, order.Target, order.Parallel, selection); err != nil {
+			return nil, err
+		}
+	}
 	x.Job = &Job{JID: order.PartOf, Devices: selection.All(), done: make(chan struct{})}
 	if err := x.accept(ctx); err != nil {
 		return nil, err
@@ -125,17 +137,23 @@ func (x *execution) spread(ctx context.Context, selection Selection) {
 	defer close(x.runs)
 	defer x.cancel(nil)
 	for _, undecided := range selection.Undecided {
-		x.deliver(x.without(ctx, undecided.ID, jobs.Failed, undecided.Err))
+		outcome := jobs.Failed
+		if undecided.unreachable {
+			outcome = jobs.Unreachable
+		}
+		x.deliver(x.without(ctx, undecided.ID, outcome, undecided.Err))
 	}
-	ended, running := make(chan jobs.Run), 0
+	parallel := cmp.Or(x.order.Parallel, DefaultParallel)
+	ended, running := make(chan jobs.Run, min(parallel, len(selection.IDs))), 0
 	waitUntil := func(atMost int) {
-		for ; running > atMost; running-- {
+		// Every run that has ended counts before another starts: it may be the last failure allowed.
+		for ; running > atMost || len(ended) > 0; running-- {
 			x.deliver(<-ended)
 		}
 	}
 	for batch := range slices.Chunk(selection.IDs, x.order.Batch.of(len(selection.IDs))) {
 		for _, device := range batch {
-			waitUntil(cmp.Or(x.order.Parallel, DefaultParallel) - 1)
+			waitUntil(parallel - 1)
 			if skipped, ok := x.skip(ctx, device); ok {
 				x.deliver(skipped)
 				continue
@@ -170,7 +188,7 @@ func (x *execution) runOn(ctx context.Context, device string) jobs.Run {
 func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 	request := proxy.Request{
 		Function: x.order.Function, Args: x.order.Args, Mode: x.order.Mode, ShowSecrets: x.order.ShowSecrets,
-		JID: x.JID, Snapshot: x.snapshot, User: x.order.User,
+		JID: x.JID, Snapshot: x.snapshot, User: x.order.User, Returners: x.order.Returners,
 	}
 	if skipped, ok := x.skip(ctx, device); ok { // it has waited in Around
 		return skipped

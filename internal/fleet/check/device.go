@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/fleet/schedule"
 	"goproxy/internal/modules/net"
 	statemodule "goproxy/internal/modules/state"
 	"goproxy/internal/salt/state"
@@ -37,6 +38,7 @@ func examine(ctx context.Context, host *proxy.Host, id string) []Finding {
 			d.fail(unprepared, pillarTop)
 		}
 		if unprepared == nil {
+			d.fail(schedule.CheckPillar(job), pillarTop)
 			d.highstate(ctx)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/internal/fleet/schedule"
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
@@ -80,6 +81,11 @@ func (s *survey) settings() {
 	cfg := s.job.Config()
 	for _, w := range cfg.Warnings {
 		s.report(newFinding(w.Position, Warning, "%s", w.Message))
+	}
+	if err := schedule.CheckConfig(s.job.Table(), cfg); err != nil {
+		for fault := range strings.SplitSeq(s.job.Mask(err.Error()), "\n") {
+			s.report(findingOf(fault, templates.Position{}, Error))
+		}
 	}
 	for _, setting := range cfg.Settings {
 		profile, _ := cfg.Opts.Get(setting.Key).(*value.Dict)

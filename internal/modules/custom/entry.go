@@ -163,6 +163,9 @@ func (m member) grains(ctx context.Context, job *proxy.Job) (*value.Dict, error)
 func asReturner(name string, top templates.Position, members []member) (proxy.Returner, error) {
 	returner := proxy.Returner{Name: name, Effect: proxy.Previews, Source: top.File}
 	for _, m := range members {
+		if m.name == "save_load" {
+			returner.SaveLoad = m.saveLoad
+		}
 		if m.name != "returner" {
 			returner.Others = append(returner.Others, m.name)
 			continue
@@ -172,7 +175,7 @@ func asReturner(name string, top templates.Position, members []member) (proxy.Re
 		}
 		returner.Doc = m.doc()
 		returner.RunInJob = func(ctx context.Context, job *proxy.Job, result proxy.Result) error {
-			_, err := newCall(ctx, job).run(m.Function, value.Args{Positional: []any{saltReturn(result)}})
+			_, err := newCall(ctx, job).run(m.Function, value.Args{Positional: []any{result.SaltReturn()}})
 			return err
 		}
 	}
@@ -182,19 +185,10 @@ func asReturner(name string, top templates.Position, members []member) (proxy.Re
 	return returner, nil
 }
 
-// saltReturn is the dict that Salt gives a returner.
-func saltReturn(result proxy.Result) *value.Dict {
-	data, err := result.Data()
-	args := value.NewList(slices.Clone(result.Args.Positional)...)
-	if result.Args.Keywords.Len() > 0 {
-		args.Append(result.Args.Keywords)
-	}
-	retcode := 0
-	if err != nil {
-		retcode = 1
-	}
-	return value.NewDict(
-		"id", result.Device, "jid", result.JID, "fun", result.Function, "fun_args", args,
-		"return", data, "retcode", retcode, "success", err == nil,
-	)
+// saveLoad calls save_load as a Salt master does for each return of a job that it did not start.
+func (m member) saveLoad(ctx context.Context, job *proxy.Job, result proxy.Result) error {
+	load := result.SaltReturn()
+	load.Update(value.NewDict("arg", load.Get("fun_args"), "tgt", result.Device, "tgt_type", "glob"))
+	_, err := newCall(ctx, job).run(m.Function, value.Args{Positional: []any{result.JID, load}})
+	return err
 }

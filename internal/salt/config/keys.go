@@ -15,25 +15,31 @@ import (
 // honours reports whether goproxy acts on a key.
 func honours(key string) bool {
 	switch key {
-	case "devices", "state_dir", "root_dir", "local_dirs", "module_dirs", "lock_dir", "keep_jobs", "keep_jobs_seconds",
+	case "devices", "id", "metaproxy", "state_dir", "root_dir", "local_dirs", "module_dirs", "lock_dir", "keep_jobs", "keep_jobs_seconds",
 		"proxy_keep_alive", "proxy_keep_alive_interval", "max_connecting", "max_jobs", "api", "webhooks", "schedule",
 		"grains", "saltenv", "environment", "test",
 		"allow_undefined", "pillar_raise_on_missing", "lock_saltenv", "hash_type", "obfuscate_templates", "proxy", "return":
 		return true
 	}
-	return masterProvides(key)
+	return masterProvides(key) || configuresReturner(key)
+}
+
+// configuresReturner reports whether a key names returners for schedules, or holds a built-in one's options.
+func configuresReturner(key string) bool {
+	name, _, _ := strings.Cut(key, ".")
+	return key == "schedule_returner" || name == "rawfile_json" || name == "webhook"
 }
 
 // masterProvides reports whether a key of a master's file shapes what its
 // minions do: the master either acts on it for them or hands it down.
 func masterProvides(key string) bool {
 	switch key {
-	case "file_roots", "pillar_roots", "nodegroups",
+	case "file_roots", "pillar_roots", "nodegroups", "roster", "roster_file",
 		"pillarenv", "pillarenv_from_saltenv",
 		"pillar_source_merging_strategy", "pillar_merge_lists", "pillar_includes_override_sls",
 		"state_top", "state_top_saltenv", "top_file_merging_strategy", "env_order", "default_top",
 		"renderer", "jinja_env", "jinja_sls_env", "jinja_trim_blocks", "jinja_lstrip_blocks",
-		"failhard", "state_auto_order":
+		"failhard", "state_auto_order", "master_job_cache", "ext_job_cache":
 		return true
 	}
 	return false
@@ -41,8 +47,12 @@ func masterProvides(key string) bool {
 
 // lostWith says what a device goes without because goproxy ignores a key. For
 // most keys that is nothing, and it returns "".
-func lostWith(key string) string {
+func lostWith(key string, v any) string {
 	switch key {
+	case "roster":
+		if v != "file" {
+			return "what that kind of roster says of them; goproxy reads only 'roster: file'"
+		}
 	case "ext_pillar":
 		return "the pillar data from its sources"
 	case "master_tops":
@@ -92,6 +102,7 @@ func (r *reader) decode(doc document) (*Config, error) {
 		DecryptPillar:             d.decryptPillar(),
 	}
 	c.KeepJobs = d.duration("keep_jobs_seconds", time.Second, d.duration("keep_jobs", time.Hour, 30*24*time.Hour))
+	c.roster, c.rosterRequired = r.roster(d)
 	c.MaxConnecting, c.MaxJobs = d.count("max_connecting", 64), d.count("max_jobs", 1000)
 	if d.flag("proxy_keep_alive", true) {
 		// Below the minute after which web servers tend to close an idle connection.

@@ -1,0 +1,217 @@
+// Package schedule runs Salt's `schedule:` in the long-lived proxy: that of the
+// configuration on every held device, and that of each device's pillar.
+//
+// A job runs only by the files as they are when it is due. What restricts a job
+// and is not understood keeps it from running. An entry keeps its timing until
+// that timing itself is edited, and runs that were missed are made up for once
+// at most. The whole fleet costs one goroutine and one timer.
+package schedule
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
+)
+
+const (
+	// poll is how often the files are looked at. It also bounds how long a suspend
+	// or a step of the clock goes unnoticed.
+	poll = 30 * time.Second
+	// settle is how long news of the devices is gathered, so that they can share jobs.
+	settle = time.Second
+	// readLimit is how long one device's pillar may take.
+	readLimit = 20 * time.Second
+	// readRetry is how soon a faulty pillar is read again though no file has changed.
+	readRetry = 5 * time.Minute
+)
+
+// service is what the scheduler needs of a [resident.Service].
+type service interface {
+	Host() *proxy.Host
+	IDs() []string
+	Observe(func(resident.Event)) (stop func())
+	Submit(context.Context, fleet.Order) (*fleet.Job, error)
+	Report(device string, err error)
+}
+
+// Run submits the scheduled jobs as they fall due, until ctx ends.
+func Run(ctx context.Context, service *resident.Service) {
+	run(ctx, service, func(id string) bool { return service.Host().Proxy(id).Health().State == proxy.Connecting })
+}
+
+type scheduler struct {
+	service
+	isConnecting func(id string) bool
+
+	devices map[string]*device
+	origins map[origin]time.Time
+	flights []flight
+	sources sources
+	trouble string // why the files could last not be read
+
+	cameUp sync.Map // of the ids of devices, whose grains may have changed
+}
+
+// origin names an entry's timing. Its intervals are counted from when any device
+// first had it, which keeps the devices in step.
+type origin struct{ name, timing string }
+
+// sources are what schedules are read from. Each stays the same until it changes.
+type sources struct {
+	config *config.Config
+	pillar *tree.Snapshot
+}
+
+// device is the schedule of one held device.
+type device struct {
+	// slots outlive their entries, so that one which is gone for a moment neither
+	// overlaps its last run nor starts afresh.
+	slots   map[string]*slot
+	readBy  sources
+	fault   string
+	retryAt time.Time
+	// unreadSince is when the device appeared, until its pillar has been read.
+	unreadSince time.Time
+}
+
+func run(ctx context.Context, service service, isConnecting func(id string) bool) {
+	s := &scheduler{service: service, isConnecting: isConnecting, devices: map[string]*device{}, origins: map[origin]time.Time{}}
+	news := make(chan struct{}, 1)
+	defer s.Observe(func(event resident.Event) {
+		if event.State == proxy.Up {
+			s.cameUp.Store(event.Device, true)
+		}
+		if event.Kind == resident.DeviceChanged || event.Kind == resident.Reloaded {
+			select {
+			case news <- struct{}{}:
+			default:
+			}
+		}
+	})()
+	timer, wake := time.NewTimer(0), time.Now()
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-news:
+			if time.Until(wake) > settle {
+				wake = time.Now().Add(settle)
+			}
+		case <-timer.C:
+			wake = time.Now().Add(s.step(ctx))
+		}
+		timer.Reset(time.Until(wake))
+	}
+}
+
+// now is by the wall clock, since the monotonic one stands still in a suspend.
+func now() time.Time { return time.Now().Round(0) }
+
+// step brings the schedules up to date, starts what is due, and returns how long to wait.
+func (s *scheduler) step(ctx context.Context) time.Duration {
+	snapshot, err := s.Host().Refresh(ctx)
+	if err != nil {
+		if ctx.Err() == nil && s.trouble != err.Error() {
+			s.Report("", fmt.Errorf("no scheduled job can run: %w", err))
+		}
+		s.trouble = err.Error()
+		return poll
+	}
+	s.trouble, s.sources = "", sources{config: snapshot.Config(), pillar: snapshot.PillarFiles()}
+	ids, began := s.IDs(), now()
+	held := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		held[id] = true
+		s.update(ctx, id, began)
+	}
+	maps.DeleteFunc(s.devices, func(id string, _ *device) bool { return !held[id] })
+	if ctx.Err() != nil {
+		return poll
+	}
+	s.startDue(ctx, ids, began)
+	return s.untilDue()
+}
+
+// update reads a device's schedule again, if it may have changed.
+func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
+	d := s.devices[id]
+	if d == nil {
+		d = &device{slots: map[string]*slot{}, unreadSince: at}
+		s.devices[id] = d
+	}
+	since := at
+	if !d.unreadSince.IsZero() {
+		if s.isConnecting(id) { // its pillar may depend on grains that are on their way
+			return
+		}
+		since = d.unreadSince
+	}
+	_, cameUp := s.cameUp.LoadAndDelete(id)
+	if d.readBy == s.sources && !cameUp && (d.fault == "" || at.Before(d.retryAt)) {
+		return
+	}
+	entries, err := s.read(ctx, id)
+	if ctx.Err() != nil {
+		return
+	}
+	fault := ""
+	if err != nil {
+		if fault = err.Error(); fault != d.fault {
+			s.Report(id, err)
+		}
+	}
+	d.readBy, d.fault, d.retryAt, d.unreadSince = s.sources, fault, at.Add(readRetry), time.Time{}
+	s.assign(d, entries, since)
+}
+
+func (s *scheduler) read(ctx context.Context, id string) (entries []*entry, err error) {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	compiled := false
+	_, err = s.Host().Proxy(id).Inspect(ctx, func(_ context.Context, job *proxy.Job) (err error) {
+		compiled = true
+		entries, err = entriesOf(job)
+		return err
+	})
+	if !compiled {
+		return nil, fmt.Errorf("no scheduled job runs on this device, since its pillar might forbid it: %w", err)
+	}
+	return entries, err
+}
+
+// assign makes entries a device's whole schedule, as from a given moment.
+func (s *scheduler) assign(d *device, entries []*entry, since time.Time) {
+	gone := maps.Clone(d.slots)
+	for _, e := range entries {
+		delete(gone, e.name)
+		key := origin{name: e.name, timing: e.timing.text}
+		if s.origins[key].IsZero() {
+			s.origins[key] = since
+		}
+		place, known := d.slots[e.name]
+		if !known {
+			place = &slot{}
+			d.slots[e.name] = place
+		}
+		old := place.entry
+		place.entry, place.origin = e, s.origins[key]
+		switch {
+		case !known && e.runOnStart:
+			place.due = since
+		case old == nil || old.timing.text != e.timing.text:
+			place.advance(since)
+		}
+	}
+	for _, place := range gone {
+		place.entry, place.due = nil, time.Time{}
+	}
+}

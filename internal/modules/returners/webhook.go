@@ -1,0 +1,140 @@
+package returners
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"goproxy/internal/salt/config"
+	"goproxy/proxy"
+)
+
+const (
+	attempts     = 3
+	attemptLimit = 3 * time.Second
+	// firstPause comes before the second attempt, and twice that before the third.
+	firstPause = 100 * time.Millisecond
+	// maxAnswer is how much of an answer is read, to keep its connection.
+	maxAnswer = 64 << 10
+)
+
+type webhook struct {
+	url, token, secret string
+	client             *http.Client
+}
+
+func configureWebhook(cfg *config.Config) (deliver, error) {
+	options, err := optionsOf(cfg, "webhook", "url", "token", "secret", "ca_file")
+	if err != nil {
+		return nil, err
+	}
+	w := webhook{url: options["url"], token: options["token"], secret: options["secret"]}
+	// The URL is never shown, since its path may be a credential.
+	switch address, err := url.Parse(w.url); {
+	case w.url == "":
+		return nil, errors.New("the option webhook.url is missing")
+	case err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https":
+		return nil, errors.New("webhook.url must be an http:// or https:// URL")
+	case strings.ContainsFunc(w.token, unicode.IsControl):
+		return nil, errors.New("webhook.token holds a control character")
+	}
+	security := &tls.Config{}
+	if path := options["ca_file"]; path != "" {
+		if security.RootCAs, err = readAuthorities(pathIn(cfg, path)); err != nil {
+			return nil, fmt.Errorf("webhook.ca_file: %w", err)
+		}
+	}
+	w.client = &http.Client{
+		Timeout:   attemptLimit,
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: security, IdleConnTimeout: 30 * time.Second},
+		// A redirect would turn the POST into a GET, or take it elsewhere.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return w.deliver, nil
+}
+
+func readAuthorities(path string) (*x509.CertPool, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(bytes.TrimPrefix(text, []byte("\ufeff"))) {
+		return nil, fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return pool, nil
+}
+
+func (w webhook) deliver(ctx context.Context, result proxy.Result) error {
+	body, err := encode(result)
+	if err != nil {
+		return err
+	}
+	for attempt := 1; ; attempt++ {
+		status, err := w.post(ctx, body, result.JID+"/"+url.PathEscape(result.Device))
+		switch {
+		case err != nil:
+			err = fmt.Errorf("%w: %w", proxy.ErrUnavailable, err)
+		case status/100 == 2:
+			return nil
+		case status == http.StatusTooManyRequests || status > http.StatusNotImplemented:
+			err = fmt.Errorf("%w: it answered %d %s", proxy.ErrUnavailable, status, http.StatusText(status))
+		default: // this may be about the one result, and must not cost the others theirs
+			err = fmt.Errorf("the destination answered %d %s", status, http.StatusText(status))
+			if status != http.StatusInternalServerError {
+				return err
+			}
+		}
+		if attempt == attempts {
+			return err
+		}
+		select {
+		case <-time.After(firstPause * time.Duration(attempt)):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+// post makes one attempt. By its key, a receiver can tell a repeat from a new result.
+func (w webhook) post(ctx context.Context, body []byte, key string) (status int, err error) {
+	defer func() {
+		if withURL, ok := errors.AsType[*url.Error](err); ok {
+			err = withURL.Err
+		}
+	}()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body))
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Idempotency-Key", key)
+	if w.token != "" {
+		request.Header.Set("Authorization", "Bearer "+w.token)
+	}
+	if w.secret != "" {
+		signature := hmac.New(sha256.New, []byte(w.secret))
+		signature.Write(body)
+		request.Header.Set("X-Hub-Signature-256", "sha256="+hex.EncodeToString(signature.Sum(nil)))
+	}
+	response, err := w.client.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	_, _ = io.CopyN(io.Discard, response.Body, maxAnswer)
+	return response.StatusCode, nil
+}
