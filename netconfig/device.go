@@ -1,6 +1,8 @@
 package netconfig
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"time"
 
 	"goproxy/drivers"
@@ -9,7 +11,7 @@ import (
 // Options tune the change flow for one device.
 type Options struct {
 	// Installation tells our sessions from those of other goproxies. It is
-	// letters and digits, and the same for all who share StateDir on this host.
+	// the same for all who share StateDir on this host.
 	Installation string
 	// StateDir holds the journal, and the text that waits for a commit.
 	StateDir string
@@ -34,7 +36,17 @@ type Device struct {
 
 // New returns the flow for the device behind conn. It contacts nothing.
 func New(conn drivers.Conn, syntax drivers.Syntax, options Options) *Device {
-	return &Device{conn: conn, syntax: syntax, options: options, lock: newDeviceLock(conn.Access().Address, options)}
+	address := conn.Access().Address
+	options.Installation = installationAt(options.Installation, address)
+	return &Device{conn: conn, syntax: syntax, options: options, lock: newDeviceLock(address, options)}
+}
+
+// installationAt returns the name that an installation goes by at one address.
+// Two spellings of a device's address share no lock and no journal, so each
+// must take the other's sessions and checkpoints for those of another goproxy.
+func installationAt(installation, address string) string {
+	sum := sha256.Sum256([]byte(installation + " " + address))
+	return hex.EncodeToString(sum[:4])
 }
 
 // Begin returns a handle for one job, which must call [Handle.End]. The handle
