@@ -16,12 +16,20 @@ func (h *Handle) Apply(ctx context.Context, change Change) (Result, error) {
 	if h.writer == nil {
 		return Result{}, ErrReadOnly
 	}
+	holds := len(h.ownHeld) > 0
 	l, err := h.newLoad(h.ownHeld, change)
+	var result Result
 	// Whatever comes of this commit, that text must not go into a later one.
-	if err = errors.Join(err, h.dropOwnHeld()); err != nil {
-		return Result{}, err
+	if err = errors.Join(err, h.dropOwnHeld()); err == nil {
+		result, err = h.apply(ctx, l)
 	}
-	return h.apply(ctx, l)
+	switch {
+	case holds && change.Replace:
+		h.noteDropped("a replace took its place")
+	case holds && err != nil && !result.Committed && !errors.Is(err, ErrUnknown):
+		h.noteDropped("a later load failed")
+	}
+	return result, err
 }
 
 func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {

@@ -49,8 +49,11 @@ func (h *Handle) ReadOnly() *Handle {
 	return &Handle{visit: h.visit, inspector: h.inspector}
 }
 
-// End lets the next job have the device.
+// End lets the next job have the device, and notes any text that this one leaves waiting.
 func (h *Handle) End() {
+	if len(h.ownHeld) > 0 {
+		h.note("what this job loaded with commit: False is not on the device; it waits for net.commit or net.discard_config")
+	}
 	if h.unlock != nil {
 		h.unlock()
 		h.unlock = nil

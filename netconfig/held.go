@@ -55,6 +55,9 @@ func (h *Handle) Hold(ctx context.Context, change Change) (Result, error) {
 		err = h.held.Write(append(held, text))
 	}
 	if err != nil {
+		if len(h.ownHeld) > 0 {
+			h.noteDropped("a later load failed")
+		}
 		return result, errors.Join(err, h.dropOwnHeld())
 	}
 	h.ownHeld = append(slices.DeleteFunc(h.ownHeld, isSame), text)
@@ -131,6 +134,11 @@ func (h *Handle) readHeld(ctx context.Context) ([]heldText, error) {
 		return nil, fmt.Errorf("the text that was loaded with commit: False: %w; net.discard_config drops it", err)
 	}
 	return held, nil
+}
+
+// noteDropped corrects the results of this job's earlier loads, which showed a change.
+func (h *Handle) noteDropped(why string) {
+	h.note("what this job had loaded with commit: False was dropped, not committed, since " + why)
 }
 
 // dropOwnHeld drops what this job has asked to hold.
