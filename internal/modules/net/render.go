@@ -60,6 +60,6 @@ func Text(ctx context.Context, job *proxy.Job, call state.Call) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	doc, err := renderTemplates(ctx, job, args, templateEnv(call))
+	doc, err := renderState(ctx, job, call, args)
 	return doc.String(), err
 }

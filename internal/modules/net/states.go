@@ -49,7 +49,7 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	if err != nil {
 		return state.Result{}, err
 	}
-	doc, err := renderState(ctx, job, call)
+	doc, err := renderState(ctx, job, call.Call, call.Bound)
 	if err != nil {
 		return state.Result{}, err
 	}

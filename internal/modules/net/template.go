@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goproxy/internal/salt/state"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
 	"goproxy/templates"
@@ -46,14 +47,14 @@ func renderTemplates(ctx context.Context, job *proxy.Job, args value.Bound, salt
 }
 
 // renderState is [renderTemplates] for netconfig.managed, whose skip_verify may be overridden.
-func renderState(ctx context.Context, job *proxy.Job, call proxy.StateCall) (document, error) {
+func renderState(ctx context.Context, job *proxy.Job, call state.Call, own value.Bound) (document, error) {
 	keywords := call.Args.Copy()
-	keywords.Set("skip_verify", overridden(job, call.Bound)("skip_verify"))
+	keywords.Set("skip_verify", overridden(job, own)("skip_verify"))
 	args, err := managedParams().Bind(value.Args{Keywords: keywords})
 	if err != nil {
 		return nil, err
 	}
-	return renderTemplates(ctx, job, args, templateEnv(call.Call))
+	return renderTemplates(ctx, job, args, templateEnv(call))
 }
 
 func readEngine(name string) (templates.Engine, error) {

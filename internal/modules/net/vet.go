@@ -24,7 +24,7 @@ func Vet(ctx context.Context, job *proxy.Job, call state.Call, syntax drivers.Sy
 	if err != nil {
 		return err
 	}
-	doc, err := renderTemplates(ctx, job, args, templateEnv(call))
+	doc, err := renderState(ctx, job, call, args)
 	if err != nil || syntax == nil {
 		return err
 	}
