@@ -39,6 +39,8 @@ func loadConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, err
 	}
 	text, isText := args.Get("text").(string)
 	switch {
+	case args.Bool("filename") && args.Bool("text"): // Salt ignores the text, which may be a mistyped test=True
+		return nil, errors.New("give filename or text, not both; a second argument without a name is taken for text")
 	case args.Bool("filename"):
 		file, err := open(ctx, job, args.Text("saltenv"), args.Text("filename"))
 		if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +35,9 @@ func allowLockout() value.Param { return value.Optional("allow_lockout", false) 
 
 // readManner reads the arguments of [mannerParams] and [allowLockout] through get.
 func readManner(get func(name string) any) (manner, error) {
+	if get("test") == "" { // as from a shell variable that is not set
+		return manner{}, errors.New("test must be True or False, not empty")
+	}
 	now := time.Now()
 	replace, replaceErr := readSwitch("replace", get("replace"))
 	commit, commitErr := readSwitch("commit", get("commit"))
@@ -65,24 +67,4 @@ func readSwitch(name string, v any) (bool, error) {
 		return false, fmt.Errorf("%s must be True or False, not the text '%s'", name, text)
 	}
 	return value.Truth(v), nil
-}
-
-// checkVariable refuses a free-form variable that looks like a failed attempt at
-// an argument whose loss would commit what was not meant to be.
-func checkVariable(name string, v any) error {
-	_, isBool := v.(bool)
-	for _, argument := range []string{"test", "commit", "revert_in", "revert_at", "commit_in", "commit_at"} {
-		if sameLetters(name, argument) && (isBool || strings.Contains(argument, "_")) {
-			return fmt.Errorf("'%s' would only be a template variable; did you mean '%s'? If not, put it under context", name, argument)
-		}
-	}
-	return nil
-}
-
-// sameLetters reports whether a name is an argument's in another case or order.
-func sameLetters(name, argument string) bool {
-	a, b := []byte(strings.ReplaceAll(strings.ToLower(name), "-", "_")), []byte(argument)
-	slices.Sort(a)
-	slices.Sort(b)
-	return slices.Equal(a, b)
 }

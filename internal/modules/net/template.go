@@ -97,7 +97,7 @@ func templateFiles(ctx context.Context, job *proxy.Job, args value.Bound, salten
 		if !ok {
 			return nil, fmt.Errorf("template_source must be text, not %s; quote it, or write it under '|'", value.TypeName(args.Get("template_source")))
 		}
-		return []template{{File: tree.File{Env: saltenv, Path: "<template_source>", Text: text}}}, nil
+		return []template{{File: tree.File{Env: saltenv, Path: "<template_source>", Text: text}}}, checkUnusedName(args.Text("template_name"))
 	}
 	if !args.Bool("template_name") {
 		return nil, errors.New("there is nothing to load: give template_name or template_source")
