@@ -27,6 +27,10 @@ func open(ctx context.Context, job *proxy.Job, saltenv, url string) (tree.File, 
 }
 
 func (s source) open(ctx context.Context, job *proxy.Job, saltenv string) (tree.File, error) {
+	if strings.Contains(strings.TrimSpace(s.url), "\n") { // config, which is not quoted since it may hold secrets
+		return tree.File{}, errors.New("a text of several lines was given in place of a file's URL; " +
+			`as in Salt, KEY=VALUE on a command line must be one line, so write text='"first\nsecond"'`)
+	}
 	if !isRemote(s.url) {
 		if s.hash != "" {
 			job.Note("as in Salt, no hash is checked for " + shown(s.url) + ", which is not downloaded")
