@@ -30,6 +30,9 @@ func Open[T any](stateDir, kind, key string, version int) Record[T] {
 	return Record[T]{path: filepath.Join(stateDir, kind, url.QueryEscape(key)+".json"), version: version}
 }
 
+// Path returns the record's file, for messages.
+func (r Record[T]) Path() string { return r.path }
+
 // Keys lists the keys that have a record of a kind.
 func Keys(stateDir, kind string) ([]string, error) {
 	files, err := os.ReadDir(filepath.Join(stateDir, kind))

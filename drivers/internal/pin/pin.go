@@ -8,8 +8,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"strings"
 
 	"goproxy/drivers/internal/options"
@@ -118,7 +116,7 @@ func (p Pin) checkFirstUse(got digest) error {
 	}
 	if want, _ := parse(stored.Fingerprint); got != want {
 		return fmt.Errorf("its %s has changed: the fingerprint is %s, and was %s on first use; if you know why, delete %s",
-			p.kind, p.kind.spell(got), stored.Fingerprint, filepath.Join(p.stateDir, folder, url.QueryEscape(p.address)+".json"))
+			p.kind, p.kind.spell(got), stored.Fingerprint, place.Path())
 	}
 	return nil
 }
