@@ -15,6 +15,9 @@ type Driver struct {
 	Syntax Syntax
 	// Options lists the keys of optional_args that the driver honours.
 	Options []string
+	// SecretOptions lists those that hold a password. One whose name ends in _url
+	// holds a URL, of which only the password is secret.
+	SecretOptions []string
 	// New checks a login and returns a connection that dials on first use.
 	New func(Login) (Conn, error)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -16,7 +17,12 @@ const minPassword = 8
 
 // Conceal has a text masked wherever the job's output repeats it. Templates and
 // functions go on seeing it as it is.
-func (j *Job) Conceal(secret string) { j.masker.Conceal(secret) }
+func (j *Job) Conceal(secret string) {
+	j.masker.Conceal(secret)
+	if j.concealed != nil {
+		j.concealed(secret)
+	}
+}
 
 // ConcealIn has the secrets in some config text, or a diff, masked wherever the
 // job's output repeats their lines.
@@ -30,11 +36,31 @@ func (j *Job) Log(ctx context.Context, level slog.Level, message string) {
 }
 
 func (j *Job) concealLogin(l login) {
-	for _, password := range []string{l.Password, firstText(l.Options, "enable_password")} {
+	passwords := []string{l.Password}
+	for _, option := range l.driver.SecretOptions {
+		if text := firstText(l.Options, option); strings.HasSuffix(option, "_url") {
+			passwords = append(passwords, urlPasswords(text)...)
+		} else {
+			passwords = append(passwords, text)
+		}
+	}
+	for _, password := range passwords {
 		if len(password) >= minPassword && password != l.Username {
 			j.Conceal(password)
 		}
 	}
+}
+
+// urlPasswords returns a URL's password as written and as sent. It does not
+// parse the URL, which may be malformed.
+func urlPasswords(text string) []string {
+	rest := text
+	if _, after, hasScheme := strings.Cut(text, "://"); hasScheme {
+		rest = after
+	}
+	_, written, _ := strings.Cut(rest[:max(strings.LastIndexByte(rest, '@'), 0)], ":")
+	sent, _ := url.PathUnescape(written)
+	return []string{written, sent}
 }
 
 // mask returns a result as it is shown to whoever asked for it.

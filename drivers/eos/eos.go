@@ -20,7 +20,8 @@ func Driver() drivers.Driver {
 	jumps := &route.Pool{}
 	return drivers.Driver{
 		Name: "eos", Vendor: vendor, Syntax: syntax{}, Options: eapi.Options(),
-		New: func(login drivers.Login) (drivers.Conn, error) { return newConn(login, jumps) },
+		SecretOptions: []string{"enable_password", "jump_password", "jump_key_passphrase", "proxy_url"},
+		New:           func(login drivers.Login) (drivers.Conn, error) { return newConn(login, jumps) },
 	}
 }
 
