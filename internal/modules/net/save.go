@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"goproxy/drivers"
 	"goproxy/internal/localfs"
@@ -16,8 +17,12 @@ import (
 	"goproxy/value"
 )
 
-// privateMode is the mode of a saved config, which holds secrets.
-const privateMode = 0o600
+const (
+	// privateMode is the mode of a saved config, which holds secrets.
+	privateMode = 0o600
+	// maxOwnConfigs is how many copies of each of a device's configs the state folder keeps.
+	maxOwnConfigs = 20
+)
 
 func saveConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	store, err := readStore(args)
@@ -30,8 +35,8 @@ func saveConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, err
 	}
 	path, write := args.Text("path"), writeConfig
 	if !args.Bool("path") {
-		name := fmt.Sprintf("%s-%s-%s.cfg", url.QueryEscape(job.ID()), store, job.NewID())
-		path, write = filepath.Join(job.Config().StateDir, "configs", name), writeOwnConfig
+		folder := fmt.Sprintf("%s-%s", url.QueryEscape(job.ID()), store)
+		path, write = filepath.Join(job.Config().StateDir, "configs", folder, job.NewID()+".cfg"), writeOwnConfig
 	}
 	if err := write(job, path, text); err != nil {
 		return nil, err
@@ -80,7 +85,26 @@ func writeOwnConfig(job *proxy.Job, path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(text), privateMode)
+	if err := os.WriteFile(path, []byte(text), privateMode); err != nil {
+		_ = os.Remove(path) // a part would pass for a backup
+		return err
+	}
+	if err := pruneConfigs(path); err != nil {
+		job.Note("older saved configs could not be deleted: " + err.Error())
+	}
+	return nil
+}
+
+// pruneConfigs deletes the oldest of the configs beside the one just written.
+// Their names are job ids, which sort by time.
+func pruneConfigs(written string) error {
+	dir := filepath.Dir(written)
+	names, err := fs.Glob(os.DirFS(dir), "[0-9]*.cfg")
+	names = slices.DeleteFunc(names, func(name string) bool { return name == filepath.Base(written) })
+	for _, name := range names[:max(len(names)+1-maxOwnConfigs, 0)] {
+		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	}
+	return err
 }
 
 // saved keeps the config's header, as Salt does. On EOS only that of the startup
