@@ -29,6 +29,9 @@ func (o *outcome) schedule(job *proxy.Job, change netconfig.Change) error {
 	if err != nil {
 		return fmt.Errorf("the commit could not be scheduled: %w", err)
 	}
+	if commit.At.Before(o.commitAt) {
+		job.Note("the same text was scheduled already, and keeps its earlier time; to put it off, first run net.cancel_commit " + commit.ID)
+	}
 	o.CommitID = commit.ID
 	o.comment = fmt.Sprintf("Changes discarded for now, and scheduled commit at: %s.\nThe commit ID is: %s.\n"+
 		"To discard this commit, you can execute: \n\nsalt %s net.cancel_commit %[2]s", commit.At.UTC().Format(saltTime), commit.ID, job.ID())
