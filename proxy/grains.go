@@ -8,6 +8,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/data"
 	"goproxy/internal/statedir"
 	"goproxy/value"
 )
@@ -68,6 +69,19 @@ func buildGrains(cfg *config.Config, id string, l *login, device *deviceGrains) 
 	return grains
 }
 
+// addRosterGrains lays the roster's grains under the others, as salt-sproxy does, but over placeholders.
+func (j *Job) addRosterGrains() {
+	if j.entry.grains.Len() == 0 {
+		return
+	}
+	for _, name := range DeviceGrains() {
+		if j.placeholders && j.entry.grains.Has(name) && !j.Config().GrainsOf(j.ID()).Has(name) {
+			j.grains.Delete(name)
+		}
+	}
+	j.grains = data.Merge(j.entry.grains, j.grains, data.Merging{})
+}
+
 // addGrains merges in what the table's grains functions give. One that asks a
 // device which this job has no way to is left out, with a note.
 func (j *Job) addGrains(ctx context.Context) error {
@@ -81,6 +95,7 @@ func (j *Job) addGrains(ctx context.Context) error {
 			j.grains.Update(grains)
 			j.grains.Update(j.Config().GrainsOf(j.ID()).Clone())
 		case errors.Is(err, errNotYet), errors.Is(err, ErrOffline):
+			j.lacksGrains = true
 			j.Note(err.Error() + ", so these grains are missing")
 		default:
 			faults = append(faults, err)

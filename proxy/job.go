@@ -42,6 +42,9 @@ type shared struct {
 	rehearsed   bool // the job's own function was a dry run
 
 	placeholders bool // the device's grains are made up
+	lacksGrains  bool // a grains function needs the device, which the job cannot ask
+	entry        rosterEntry
+	concealed    func(secret string) // if it is set, it is told what Conceal is
 }
 
 func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {

@@ -45,7 +45,9 @@ func (l login) same(other login) bool {
 // Its sdb:// values are looked up for each job, so a changed secret is a new login.
 func (j *Job) login(ctx context.Context) (login, error) {
 	written := j.snapshot.secrets.Written("proxy")
-	if !value.Truth(written) {
+	if value.Truth(written) && !config.IsDeltaproxy(written) {
+		written = j.entry.overLogin(written)
+	} else {
 		written = j.pillar.Get("proxy")
 	}
 	resolved, err := j.Secrets().Resolve(ctx, written, "proxy")
@@ -69,6 +71,8 @@ func (h *Host) readLogin(cfg *config.Config, raw any) (login, error) {
 	case "dummy":
 		return login{}, ErrNoLogin
 	case "napalm", "":
+	case "deltaproxy":
+		return login{}, errors.New("this is a deltaproxy's control proxy, which lists devices and is not one")
 	default:
 		return login{}, fmt.Errorf("proxy:proxytype is '%s', but goproxy stands in for 'napalm' and 'dummy' only", kind)
 	}

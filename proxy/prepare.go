@@ -36,9 +36,11 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 	if j.mode != Offline {
 		defer func() { j.proxy.setUnfit(ctx, j, err) }()
 	}
-	cfg := j.snapshot.config
-	j.grains, j.noDevice = buildGrains(cfg, j.proxy.id, nil, nil), errNotYet
-	pillarErr := cmp.Or(j.addGrains(ctx), j.compilePillar(ctx, cfg.PillarEnv))
+	if err := j.enrol(ctx); err != nil {
+		return err
+	}
+	j.noDevice = errNotYet
+	pillarErr := j.learn(ctx, nil, nil)
 
 	l, err := j.login(ctx)
 	switch {
@@ -61,7 +63,14 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 	if j.placeholders = j.mode == Offline && grains.Serial == placeholderText; j.placeholders {
 		j.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
 	}
-	j.grains = buildGrains(cfg, j.proxy.id, &l, grains)
+	return j.learn(ctx, &l, grains)
+}
+
+// learn replaces the job's grains, and then its pillar. The login and the device's grains may be nil.
+func (j *Job) learn(ctx context.Context, l *login, device *deviceGrains) error {
+	cfg := j.snapshot.config
+	j.grains, j.lacksGrains = buildGrains(cfg, j.proxy.id, l, device), false
+	j.addRosterGrains()
 	return cmp.Or(j.addGrains(ctx), j.compilePillar(ctx, cfg.PillarEnv))
 }
 
@@ -113,6 +122,10 @@ func (j *Job) compilePillar(ctx context.Context, env string) error {
 	compiler := j.AsReadOnly()
 	compiler.setPillar(&value.Dict{})
 	compiled, err := pillar.Compile(ctx, compiler.PillarRenderer(), env)
+	if compiled == nil {
+		compiled = &value.Dict{}
+	}
+	j.entry.overPillar(compiled)
 	j.setPillar(compiled)
 	err = errors.Join(err, j.Secrets().DecryptPillar(ctx, j.snapshot.config, compiled))
 	if cause := context.Cause(ctx); cause != nil {

@@ -16,6 +16,7 @@ type Snapshot struct {
 	config  *config.Config
 	files   *tree.Snapshot
 	pillar  *tree.Snapshot
+	roster  *rosterFile
 	secrets *secrets.Store
 }
 
@@ -48,7 +49,7 @@ func loadTrees(ctx context.Context, cfg *config.Config, store *secrets.Store, pr
 	if err != nil {
 		return nil, fmt.Errorf("pillar_roots: %w", err)
 	}
-	return &Snapshot{config: cfg, files: files, pillar: pillar, secrets: store}, nil
+	return &Snapshot{config: cfg, files: files, pillar: pillar, roster: readRoster(cfg), secrets: store}, nil
 }
 
 // Config returns the configuration, which the caller must not change.

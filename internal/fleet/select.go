@@ -12,8 +12,6 @@ import (
 	"strings"
 	"unicode"
 
-	"goproxy/internal/salt/match"
-	"goproxy/internal/salt/top"
 	"goproxy/proxy"
 )
 
@@ -25,7 +23,8 @@ var ErrNoDevice = errors.New("no device matched")
 
 // Who names devices. Both fields may be set.
 type Who struct {
-	// IDs are taken as they are, whether or not the inventory has them.
+	// IDs are taken as they are, whether or not the inventory has them. A deltaproxy's
+	// control proxy stands for its devices, or for those of them that Target matches.
 	IDs []string
 	// Target is an expression in Salt's compound syntax, tried on the inventory.
 	Target string
@@ -40,12 +39,17 @@ type Selection struct {
 	// Undecided are the devices that the target could not be tried on. Running a
 	// job there might be an accident, and passing over them in silence a lost change.
 	Undecided []Undecided
+
+	controls []string // the control proxies that were named, and stand for all their devices
 }
 
 // Undecided is a device of which it is not known whether a target matches it.
 type Undecided struct {
 	ID  string
 	Err error
+
+	place       int // in the selection's ids, should it match
+	unreachable bool
 }
 
 // All returns the ids of the selected devices and of the undecided ones.
@@ -57,21 +61,6 @@ func (s Selection) All() []string {
 	return ids
 }
 
-// Inventory returns the ids of the fleet: those that the configuration lists,
-// or else those that the pillar top file spells out.
-func Inventory(ctx context.Context, host *proxy.Host) (ids []string, err error) {
-	err = host.Survey(ctx, func(ctx context.Context, job *proxy.Job) (err error) {
-		if ids = slices.Clone(job.Config().Devices); len(ids) == 0 {
-			ids, err = top.LiteralIDs(ctx, job.PillarRenderer())
-		}
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("listing the devices: %w", err)
-	}
-	return ids, nil
-}
-
 // Select returns the devices that who names, each once. It contacts none.
 func Select(ctx context.Context, host *proxy.Host, who Who) (Selection, error) {
 	return SelectAmong(ctx, host, who, func() ([]string, error) { return Inventory(ctx, host) })
@@ -79,63 +68,48 @@ func Select(ctx context.Context, host *proxy.Host, who Who) (Selection, error) {
 
 // SelectAmong is [Select] with another inventory.
 func SelectAmong(ctx context.Context, host *proxy.Host, who Who, inventory func() ([]string, error)) (Selection, error) {
-	var selection Selection
-	chosen := map[string]bool{}
 	for _, id := range who.IDs {
 		if err := checkID(id); err != nil {
 			return Selection{}, err
 		}
-		if !chosen[id] {
-			chosen[id], selection.IDs = true, append(selection.IDs, id)
-		}
 	}
-	if who.Target != "" {
-		ids, err := inventory()
-		if err != nil {
-			return Selection{}, err
-		}
-		if len(ids) == 0 {
-			return Selection{}, fmt.Errorf("%w: the fleet is empty; list its ids under 'devices:' in the configuration, or use --device", ErrNoDevice)
-		}
-		ids = slices.DeleteFunc(ids, func(id string) bool { return chosen[id] })
-		if err := selection.addMatches(ctx, host, who.Target, ids); err != nil {
-			return Selection{}, fmt.Errorf("the target %q: %w", who.Target, err)
-		}
+	named, err := findControls(ctx, host, distinct(who.IDs))
+	if err != nil {
+		return Selection{}, err
 	}
-	if len(selection.IDs)+len(selection.Undecided) == 0 {
-		return Selection{}, fmt.Errorf("%w the target %q", ErrNoDevice, who.Target)
+	selection := Selection{IDs: named.others}
+	switch {
+	case who.Target == "":
+		selection.IDs, selection.controls = distinct(append(selection.IDs, named.devices...)), named.controls
+	case len(named.controls) > 0:
+		err = selection.addMatches(ctx, host, who.Target, func() ([]string, error) { return named.devices, nil })
+	default:
+		err = selection.addMatches(ctx, host, who.Target, inventory)
 	}
-	return selection, nil
+	if err != nil {
+		return Selection{}, err
+	}
+	return selection, selection.checkAny(who.Target)
 }
 
-func (s *Selection) addMatches(ctx context.Context, host *proxy.Host, target string, ids []string) error {
-	nodegroups := host.Snapshot().Config().Nodegroups
-	if _, err := (match.Subject{Nodegroups: nodegroups}).Match(match.Compound, target); err != nil {
-		return err
+func (s Selection) checkAny(target string) error {
+	switch {
+	case len(s.IDs)+len(s.Undecided) > 0:
+		return nil
+	case len(s.controls) > 0:
+		return fmt.Errorf("%w: the control proxy '%s' lists no ids", ErrNoDevice, s.controls[0])
 	}
-	for _, id := range ids {
-		matched, err := matches(ctx, host.Proxy(id), match.Subject{ID: id, Nodegroups: nodegroups}, target)
-		if err != nil {
-			err = fmt.Errorf("cannot tell whether the target matches: %w", err)
-			s.Undecided = append(s.Undecided, Undecided{ID: id, Err: err})
-		} else if matched {
-			s.IDs = append(s.IDs, id)
-		}
-	}
-	return context.Cause(ctx)
+	return fmt.Errorf("%w the target %q", ErrNoDevice, target)
 }
 
-// matches tries a target on one device, and compiles its pillar only if the
-// target may look at more than the id.
-func matches(ctx context.Context, device *proxy.Proxy, bare match.Subject, target string) (matched bool, err error) {
-	if strings.Count(target, "@") == strings.Count(target, "L@")+strings.Count(target, "E@") {
-		return bare.Match(match.Compound, target)
-	}
-	_, err = device.Inspect(ctx, func(_ context.Context, job *proxy.Job) (err error) {
-		matched, err = job.Renderer().Subject().Match(match.Compound, target)
-		return err
+// distinct returns the first of each id.
+func distinct(ids []string) []string {
+	seen := make(map[string]bool, len(ids))
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		repeated := seen[id]
+		seen[id] = true
+		return repeated
 	})
-	return matched, err
 }
 
 func checkID(id string) error {

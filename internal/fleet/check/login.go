@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/top"
@@ -48,7 +49,7 @@ func (d *device) login(ctx context.Context, mayBeIncomplete bool) error {
 		return nil
 	}
 	settings, inConfig := d.job.Config().Opts.Get("proxy").(*value.Dict)
-	if inConfig = inConfig && settings.Len() > 0; !inConfig {
+	if inConfig = inConfig && settings.Len() > 0 && !config.IsDeltaproxy(settings); !inConfig {
 		settings, _ = d.job.Pillar().Get("proxy").(*value.Dict)
 	}
 	faults := strayKeys(settings, []any{"proxy"}, loginKeys())

@@ -70,8 +70,10 @@ type Config struct {
 	Settings []Setting // every top-level key of every file, in order
 	Warnings []Warning
 
-	deviceGrains map[string]*value.Dict
-	positions    map[string]templates.Position
+	roster         string // the path of salt-sproxy's roster
+	rosterRequired bool
+	deviceGrains   map[string]*value.Dict
+	positions      map[string]templates.Position
 }
 
 // TopMerging is how the state top files of several environments combine.

@@ -134,7 +134,7 @@ func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 			opts.Set(key, v)
 			r.positions[name] = doc.position(key)
 		}
-		if lost := lostWith(name); lost != "" && value.Truth(v) {
+		if lost := lostWith(name, v); lost != "" && value.Truth(v) {
 			r.warnings = append(r.warnings, Warning{doc.position(key), fmt.Sprintf("%s is ignored, so devices lack %s", name, lost)})
 		}
 		honoured := opts.Has(key) && honours(name) || isSecretSetting(name, v) || name == "include" || name == "default_include"
@@ -215,24 +215,28 @@ func (r *reader) readDocument(path string) (document, error) {
 }
 
 func readYAML(path string) (value.Document, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return value.Document{}, err
-	case !info.Mode().IsRegular():
-		return value.Document{}, errors.New("it is not a regular file")
-	case info.Size() > MaxFileSize:
-		return value.Document{}, &value.LimitError{Limit: "its size in bytes", Max: MaxFileSize}
-	}
-	raw, err := os.ReadFile(path)
-	if err != nil {
-		return value.Document{}, err
-	}
-	text, err := value.DecodeText(raw)
+	text, err := readText(path)
 	if err != nil {
 		return value.Document{}, err
 	}
 	return value.ReadYAML(text)
+}
+
+func readText(path string) (string, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular():
+		return "", errors.New("it is not a regular file")
+	case info.Size() > MaxFileSize:
+		return "", &value.LimitError{Limit: "its size in bytes", Max: MaxFileSize}
+	}
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	return value.DecodeText(raw)
 }
 
 // readGrains lays the configuration's grains over those of the grains files:

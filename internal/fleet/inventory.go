@@ -1,0 +1,174 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/top"
+	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
+)
+
+// Inventory returns the ids of the fleet, from the first source that has any: the
+// configuration's `devices:`, a salt-sproxy roster, a deltaproxy's `ids`, and the
+// ids that the pillar top file spells out.
+func Inventory(ctx context.Context, host *proxy.Host) ([]string, error) {
+	for _, source := range []func(context.Context, *proxy.Host) ([]string, error){listed, rostered, controlled, topped} {
+		ids, err := source(ctx, host)
+		if err != nil {
+			return nil, fmt.Errorf("listing the devices: %w", err)
+		}
+		if len(ids) > 0 {
+			return distinct(ids), nil
+		}
+	}
+	return nil, nil
+}
+
+func listed(_ context.Context, host *proxy.Host) ([]string, error) {
+	return host.Snapshot().Config().Devices, nil
+}
+
+func rostered(ctx context.Context, host *proxy.Host) ([]string, error) { return host.Roster(ctx) }
+
+// controlled returns the devices of the deltaproxy that the configuration is for.
+func controlled(ctx context.Context, host *proxy.Host) ([]string, error) {
+	cfg := host.Snapshot().Config()
+	if ids, err := configuredIDs(cfg); err != nil || len(ids) > 0 {
+		return ids, err
+	}
+	id, _ := cfg.Opts.Get("id").(string)
+	if id == "" {
+		return nil, nil
+	}
+	found, err := findControls(ctx, host, []string{id})
+	if err == nil && len(found.controls) > 0 && len(found.devices) == 0 {
+		err = fmt.Errorf("the control proxy '%s' lists no ids", id)
+	}
+	return found.devices, cmp.Or(err, found.doubt)
+}
+
+// configuredIDs returns the ids in the configuration's own `proxy:` map.
+func configuredIDs(cfg *config.Config) ([]string, error) {
+	if !config.IsDeltaproxy(cfg.Opts.Get("proxy")) {
+		return nil, nil
+	}
+	ids, err := config.DeltaproxyIDs(cfg.Opts.Get("proxy"))
+	if err != nil {
+		position, _ := cfg.Position("proxy")
+		return nil, &config.Error{Position: position, Err: err}
+	}
+	return ids, nil
+}
+
+// topped returns the ids that the pillar top file spells out or, if some of them
+// are control proxies, their devices.
+func topped(ctx context.Context, host *proxy.Host) (ids []string, err error) {
+	err = host.Survey(ctx, func(ctx context.Context, job *proxy.Job) (err error) {
+		ids, err = top.LiteralIDs(ctx, job.PillarRenderer())
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	found, err := findControls(ctx, host, ids)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found.controls) > 0:
+		// One whose pillar is broken may be a control proxy too. Its job will say what broke.
+		return append(found.devices, found.broken...), nil
+	case wantsDeltaproxy(host.Snapshot().Config()):
+		return ids, found.doubt
+	}
+	return ids, nil
+}
+
+// census sorts some ids into deltaproxies' control proxies and others.
+type census struct {
+	controls, others []string
+	devices          []string // of the controls
+	broken           []string // the others whose pillar does not tell
+	doubt            error    // why the first of those does not
+}
+
+func findControls(ctx context.Context, host *proxy.Host, ids []string) (census, error) {
+	snapshot := host.Snapshot()
+	cfg := snapshot.Config()
+	// Most trees have no deltaproxy, and should not pay a pillar for each id to learn that.
+	mentions := func(text string) bool { return strings.Contains(text, "deltaproxy") }
+	if len(ids) == 0 || !wantsDeltaproxy(cfg) && !anyText(snapshot.PillarFiles(), mentions) {
+		return census{others: ids}, nil
+	}
+	configured, err := configuredIDs(cfg)
+	if err != nil {
+		return census{}, err
+	}
+	type answer struct {
+		devices   []string
+		isControl bool
+		err       error
+	}
+	answers := across(ids, runtime.GOMAXPROCS(0), func(id string) (a answer) {
+		if len(configured) > 0 && cfg.Opts.Get("id") == id {
+			return answer{devices: configured, isControl: true}
+		}
+		a.devices, a.isControl, a.err = host.Proxy(id).Controls(ctx)
+		return a
+	})
+	var c census
+	for i, a := range answers {
+		switch id := ids[i]; {
+		case a.isControl && a.err != nil:
+			return census{}, fmt.Errorf("the control proxy '%s': %w", id, a.err)
+		case a.isControl:
+			c.controls, c.devices = append(c.controls, id), append(c.devices, a.devices...)
+		case a.err != nil:
+			c.broken, c.doubt = append(c.broken, id), cmp.Or(c.doubt, fmt.Errorf("'%s' may be the control proxy: %w", id, a.err))
+			fallthrough
+		default:
+			c.others = append(c.others, id)
+		}
+	}
+	c.devices = distinct(slices.DeleteFunc(c.devices, func(id string) bool { return slices.Contains(c.controls, id) }))
+	return c, context.Cause(ctx)
+}
+
+func wantsDeltaproxy(cfg *config.Config) bool {
+	return cfg.Opts.Get("metaproxy") == "deltaproxy" || config.IsDeltaproxy(cfg.Opts.Get("proxy"))
+}
+
+// anyText reports whether some file of a tree passes a test.
+func anyText(files *tree.Snapshot, test func(text string) bool) bool {
+	return slices.ContainsFunc(slices.Concat(files.Envs(), []string{tree.AnyEnv}), func(env string) bool {
+		return slices.ContainsFunc(files.Names(env), func(name string) bool {
+			file, _ := files.Read(env, name) // whoever needs a broken file is told
+			return test(file.Text)
+		})
+	})
+}
+
+// across returns what work gives for each item, having done so many at once.
+func across[In, Out any](items []In, atOnce int, work func(In) Out) []Out {
+	results := make([]Out, len(items))
+	var (
+		taken   atomic.Int64
+		workers sync.WaitGroup
+	)
+	for range min(atOnce, len(items)) {
+		workers.Go(func() {
+			for i := taken.Add(1) - 1; i < int64(len(items)); i = taken.Add(1) - 1 {
+				results[i] = work(items[i])
+			}
+		})
+	}
+	workers.Wait()
+	return results
+}

@@ -1,0 +1,132 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/tree"
+	"goproxy/value"
+)
+
+// rosterFile is a snapshot's salt-sproxy roster. It is rendered once, when a job first needs it.
+type rosterFile struct {
+	file tree.File // with no text if there is none
+
+	mu       sync.Mutex
+	rendered *roster
+	err      error
+}
+
+// roster is a rendered roster. Nothing in it may be changed.
+type roster struct {
+	ids     []string
+	entries map[string]rosterEntry
+	secrets []string // those that rendering it has met
+}
+
+// rosterEntry is what the roster says of one device. The zero value says nothing.
+type rosterEntry struct {
+	proxy, grains, pillar *value.Dict
+}
+
+func readRoster(cfg *config.Config) *rosterFile {
+	file, err := cfg.ReadRoster()
+	return &rosterFile{file: file, err: err}
+}
+
+// Roster returns the ids in salt-sproxy's roster, in its order.
+func (h *Host) Roster(ctx context.Context) ([]string, error) {
+	r, err := h.roster(ctx, h.Snapshot())
+	if err != nil {
+		return nil, err
+	}
+	return append([]string(nil), r.ids...), nil
+}
+
+func (h *Host) roster(ctx context.Context, snapshot *Snapshot) (*roster, error) {
+	f := snapshot.roster
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.rendered != nil || f.err != nil {
+		return f.rendered, f.err
+	}
+	r, job := &roster{entries: map[string]rosterEntry{}}, h.surveyJob(snapshot)
+	job.concealed = func(secret string) { r.secrets = append(r.secrets, secret) }
+	if err := r.render(ctx, job, f.file); err != nil {
+		err = job.maskMessages(Result{Err: fmt.Errorf("the roster failed to render: %w", err)}).Err
+		if ctx.Err() == nil { // one job's end must not fail the others
+			f.err = err
+		}
+		return nil, err
+	}
+	f.rendered = r
+	return r, nil
+}
+
+func (r *roster) render(ctx context.Context, job *Job, file tree.File) (err error) {
+	defer contain(&err)
+	if file.Text == "" {
+		return nil
+	}
+	doc, err := job.Renderer().Pipe(ctx, file, "", nil)
+	if err != nil {
+		return err
+	}
+	mapping := func(v any, path ...any) *value.Dict {
+		d, ok := v.(*value.Dict)
+		if !ok && v != nil && err == nil {
+			err = doc.Errorf(path, "a mapping must stand here, not %s", data.Describe(v))
+		}
+		return d
+	}
+	for key, v := range mapping(doc.Value).All() {
+		id, isText := key.(string)
+		if !isText {
+			return doc.Errorf([]any{key}, "this id reads as %s; put it in quotes", data.Describe(key))
+		}
+		settings := mapping(v, id).Copy()
+		grains, _ := settings.Delete("grains")
+		pillar, _ := settings.Delete("pillar")
+		settings.Delete("name")
+		r.ids = append(r.ids, id)
+		r.entries[id] = rosterEntry{proxy: settings, grains: mapping(grains, id, "grains"), pillar: mapping(pillar, id, "pillar")}
+	}
+	return err
+}
+
+// enrol gives the job its device's entry in the roster.
+func (j *Job) enrol(ctx context.Context) error {
+	r, err := j.proxy.host.roster(ctx, j.snapshot)
+	if err != nil {
+		return err
+	}
+	entry, listed := r.entries[j.proxy.id]
+	if j.entry = entry; listed {
+		for _, secret := range r.secrets {
+			j.Conceal(secret)
+		}
+	}
+	return nil
+}
+
+// overPillar merges the entry into a compiled pillar.
+func (e rosterEntry) overPillar(pillar *value.Dict) {
+	if e.pillar.Len() > 0 {
+		data.Update(pillar, e.pillar.Clone(), false)
+	}
+	if e.proxy.Len() > 0 {
+		pillar.Set("proxy", e.overLogin(pillar.Get("proxy")))
+	}
+}
+
+// overLogin returns a `proxy:` map with the entry's keys merged over it.
+func (e rosterEntry) overLogin(proxy any) any {
+	settings, ok := proxy.(*value.Dict)
+	if e.proxy.Len() == 0 || !ok && proxy != nil {
+		return proxy
+	}
+	return data.Merge(settings.Clone(), e.proxy, data.Merging{})
+}
