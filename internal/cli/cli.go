@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +49,10 @@ var errReported = errors.New("something failed")
 // Main runs one command, and returns its exit code.
 func Main(ctx context.Context, program Program, process Process) int {
 	root := (&app{Program: program, Process: process}).root()
-	err := root.ExecuteContext(ctx)
+	err := checkTestFlag(process.Args)
+	if err == nil {
+		err = root.ExecuteContext(ctx)
+	}
 	switch {
 	case err == nil:
 		return exitOK
@@ -56,6 +61,20 @@ func Main(ctx context.Context, program Program, process Process) int {
 	}
 	fmt.Fprintf(process.Stderr, "goproxy: %s\n", output.Printable(err.Error()))
 	return exitNotTried
+}
+
+// checkTestFlag refuses the slips by which --test would be taken for a target,
+// and the run be real: "-test" is "-t est", and a flag without its value takes the next word.
+func checkTestFlag(args []string) error {
+	for i, arg := range args {
+		if name, _, _ := strings.Cut(arg, "="); name == "-test" {
+			return errors.New("unknown flag: -test; for a dry run, give --test")
+		}
+		if arg == "--test" && i > 0 && slices.Contains([]string{"--device", "-d", "--target", "-t"}, args[i-1]) {
+			return fmt.Errorf("%s needs a value before --test", args[i-1])
+		}
+	}
+	return nil
 }
 
 // app is one run of one command.
@@ -68,6 +87,7 @@ type app struct {
 	showSecrets bool
 	pace        fleet.Pace
 	summaryOnly bool
+	progress    progress
 }
 
 func (a *app) root() *cobra.Command {
@@ -97,6 +117,7 @@ func (a *app) root() *cobra.Command {
 
 	root.AddCommand(
 		a.applyCommand(), a.callCommand(), a.renderCommand(), a.checkCommand(), a.functionsCommand(),
+		a.devicesCommand(), a.jobsCommand(),
 		a.demoCommand(), a.labCommand(), a.initCommand(), a.versionCommand(),
 	)
 	return root
@@ -104,5 +125,6 @@ func (a *app) root() *cobra.Command {
 
 // warn prints one message on standard error.
 func (a *app) warn(format string, args ...any) {
+	defer a.progress.hide(0)()
 	fmt.Fprintln(a.Stderr, output.Printable(fmt.Sprintf(format, args...)))
 }

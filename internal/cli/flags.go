@@ -93,5 +93,15 @@ func (a *app) addPace(command *cobra.Command) {
 		a.pace.MaxFailures = max(limit, 1)
 		return nil
 	})
-	flags.BoolVar(&a.summaryOnly, "summary", false, "print only the summary, not each device's result")
+	a.addSummary(command)
+}
+
+func (a *app) addSummary(command *cobra.Command) {
+	command.Flags().BoolVar(&a.summaryOnly, "summary", false, "print only the summary, not each device's result")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if a.summaryOnly && a.format != formatText {
+			return fmt.Errorf("--summary is for people, and does not go with --out %s", a.format)
+		}
+		return nil
+	}
 }

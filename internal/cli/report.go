@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -61,30 +63,50 @@ func (a *app) printData(data any) error {
 	return err
 }
 
-// report prints the results of one job: as they arrive for people, and as one
-// object at the end for programs.
+// report prints the results of one job: for people as they arrive and then in a
+// summary, and for programs as one object at the end.
 type report struct {
 	*app
 	devices  int
-	results  *value.Dict
+	results  map[string]any // by device
+	summary  *summary       // nil if there is to be none
 	noted    map[string]bool
 	failed   bool
 	printErr error
 }
 
 func (a *app) newReport(devices int) *report {
-	return &report{app: a, devices: devices, results: &value.Dict{}, noted: map[string]bool{}}
+	if devices > 1 && a.wantsProgress() {
+		a.progress.start(a.Stderr, devices)
+	}
+	return a.newQuietReport(devices)
+}
+
+// newQuietReport returns a report that shows no progress.
+func (a *app) newQuietReport(devices int) *report {
+	r := &report{app: a, devices: devices, results: map[string]any{}, noted: map[string]bool{}}
+	if a.format == formatText && (devices > 1 || a.summaryOnly) {
+		r.summary = newSummary()
+	}
+	return r
 }
 
 func (r *report) add(run jobs.Run) {
+	defer r.progress.hide(1)()
 	for _, note := range run.Notes {
 		r.note(run.Device, note)
 	}
 	r.failed = r.failed || !run.Outcome.Succeeded()
-	if r.format == formatText {
+	if run.Function == renderFunction && !r.summaryOnly {
+		r.summary = nil // it would end up in the saved config text
+	}
+	if r.summary != nil {
+		r.summary.add(run)
+	}
+	if r.format != formatText {
+		r.results[run.Device] = run.Data()
+	} else if !r.summaryOnly {
 		r.printErr = cmp.Or(r.printErr, r.print(run))
-	} else {
-		r.results.Set(run.Device, run.Data())
 	}
 }
 
@@ -126,11 +148,27 @@ func (r *report) printConfig(device, text string) error {
 	return err
 }
 
+// printEnd prints what has waited for the last device.
+func (r *report) printEnd() error {
+	switch {
+	case r.format != formatText:
+		results := &value.Dict{}
+		for _, device := range slices.SortedFunc(maps.Keys(r.results), compareIDs) {
+			results.Set(device, r.results[device])
+		}
+		return r.printData(results)
+	case r.summary == nil:
+		return nil
+	case !r.summaryOnly:
+		fmt.Fprintln(r.Stdout)
+	}
+	return r.summary.write(r.Stdout, r.style())
+}
+
 // finish returns errReported if anything failed.
 func (r *report) finish() error {
-	if r.format != formatText {
-		r.printErr = r.printData(r.results)
-	}
+	r.progress.stop()
+	r.printErr = cmp.Or(r.printErr, r.printEnd())
 	if r.printErr != nil {
 		r.warn("goproxy: the job ran, but its results could not be printed: %v", r.printErr)
 		return errors.Join(errReported, r.printErr)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"goproxy/netconfig"
@@ -44,7 +45,11 @@ func (f Filter) where() (string, []any) {
 }
 
 // read runs a query on a history in which the dead processes' runs have been ended.
+// Where there is no history it finds nothing, and creates none.
 func (s *Store) read(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error {
+	if _, err := os.Stat(s.path()); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		if err := s.reap(tx); err != nil {
 			return err
@@ -58,9 +63,10 @@ func (s *Store) read(ctx context.Context, query string, args []any, scan func(*s
 func (s *Store) Jobs(ctx context.Context, filter Filter) (jobs []Job, err error) {
 	where, args := filter.where()
 	query := fmt.Sprintf(`
-		SELECT jid, function, user, revision, outcome, count(*), max(dry_run), min(started) FROM runs JOIN jobs USING (jid)
+		SELECT jid, function, user, revision, outcome, count(*), max(dry_run), (SELECT min(started) FROM runs AS every WHERE every.jid = jobs.jid)
+		FROM runs JOIN jobs USING (jid)
 		WHERE %s AND jid IN (SELECT DISTINCT jid FROM runs WHERE %[1]s ORDER BY jid DESC LIMIT %d)
-		GROUP BY jid, outcome ORDER BY jid DESC, min(started)`, where, cmp.Or(filter.Limit, DefaultLimit))
+		GROUP BY jid, outcome ORDER BY jid DESC`, where, cmp.Or(filter.Limit, DefaultLimit))
 	err = s.read(ctx, query, append(args, args...), func(rows *sql.Rows) error {
 		var (
 			job     Job

@@ -93,12 +93,7 @@ func (s *Store) Start(ctx context.Context, jid, device string) error {
 
 // Finish stores how a run ended. Its secrets must be masked.
 func (s *Store) Finish(ctx context.Context, run Run) error {
-	detail, err := value.FormatJSON(value.NewDict(
-		"args", value.Tuple(run.Args.Positional), "kwargs", run.Args.Keywords.Copy(), "return", run.Return, "notes", value.ListOf(run.Notes),
-	), value.JSONStyle{Comma: ",", Colon: ":"})
-	if err != nil {
-		return err
-	}
+	detail := run.detail()
 	var drift, seen sql.Null[int64]
 	if run.IsHighstate() && run.Outcome.Succeeded() {
 		drift, seen = sql.Null[int64]{Valid: true}, sql.Null[int64]{V: run.Started.UnixMicro(), Valid: true}
@@ -124,6 +119,19 @@ func (s *Store) Finish(ctx context.Context, run Run) error {
 			run.Device, run.JID, run.Function, run.Outcome, run.Started.UnixMicro(), drift, seen)
 		return err
 	})
+}
+
+// detail returns the parts of a run that have no column, as JSON. If they are too
+// much for that, the outcome and the diff must still be stored.
+func (r Run) detail() string {
+	compact := value.JSONStyle{Comma: ",", Colon: ":"}
+	text, err := value.FormatJSON(value.NewDict(
+		"args", value.Tuple(r.Args.Positional), "kwargs", r.Args.Keywords.Copy(), "return", r.Return, "notes", value.ListOf(r.Notes),
+	), compact)
+	if err != nil {
+		text, _ = value.FormatJSON(value.NewDict("return", "(not kept: "+err.Error()+")"), compact)
+	}
+	return text
 }
 
 // reap ends the runs whose process has died.

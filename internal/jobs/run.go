@@ -3,6 +3,7 @@ package jobs
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"goproxy/proxy"
@@ -98,6 +99,38 @@ func RunOf(result proxy.Result) Run {
 func (r Run) IsHighstate() bool {
 	narrowed := slices.ContainsFunc(r.Args.Keywords.Keys(), func(key any) bool { return key != "test" && key != "queue" })
 	return slices.Contains([]string{"state.apply", "state.highstate", "state.test"}, r.Function) && len(r.Args.Positional) == 0 && !narrowed
+}
+
+// Cause returns why a run did not succeed: its error, or the ID and the comment of
+// the first state that failed, or what the function's result says.
+func (r Run) Cause() string {
+	if r.Error != "" {
+		return r.Error
+	}
+	result, _ := r.Return.(*value.Dict)
+	cause, first := "", any(nil)
+	for key, v := range result.All() {
+		state, _ := v.(*value.Dict)
+		parts, number := strings.Split(value.Str(key), "_|-"), state.Get("__run_num__")
+		if len(parts) < 2 || state.Get("result") != false {
+			continue
+		}
+		if order, _ := value.Compare(number, first); cause == "" || order < 0 {
+			cause, first = parts[1]+": "+value.Str(state.Get("comment")), number
+		}
+	}
+	messages, _ := value.Items(r.Return)
+	switch text, isText := r.Return.(string); {
+	case cause != "":
+		return cause
+	case value.Truth(result.Get("comment")):
+		return value.Str(result.Get("comment"))
+	case len(messages) > 0:
+		return value.Str(messages[0])
+	case isText:
+		return text
+	}
+	return r.Function + " reported a failure"
 }
 
 // states returns the results of the states in a function's result, if it has any.

@@ -18,6 +18,11 @@ func Nested(w io.Writer, id string, result any, style Style) error {
 	})
 }
 
+// Diff prints a diff, indented and coloured as it is within a result.
+func Diff(w io.Writer, diff string, style Style) error {
+	return render(w, style, func(p *page) { p.lines(diff, level{indent: 4, isDiff: true}) })
+}
+
 // level is where in a result a value stands.
 type level struct {
 	indent int

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/fleet"
+	"goproxy/value"
+)
+
+func (a *app) devicesCommand() *cobra.Command {
+	var who fleet.Who
+	command := &cobra.Command{
+		Use:   "devices [--device ID | --target EXPR]",
+		Short: "List the fleet, or the devices that a target matches, with no contact",
+		Example: "  goproxy devices\n" +
+			"  goproxy devices --target 'G@version:4.30* and not spine*'",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if who.IsNobody() {
+				who.Target = "*"
+			}
+			return a.listDevices(command.Context(), who)
+		},
+	}
+	a.addWho(command, &who)
+	return command
+}
+
+func (a *app) listDevices(ctx context.Context, who fleet.Who) error {
+	host, err := a.openHost(ctx)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	selection, err := fleet.Select(ctx, host, who)
+	if err != nil {
+		return err
+	}
+	devices := fleet.Describe(ctx, host, selection.IDs)
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if err := a.printDevices(devices); err != nil {
+		return err
+	}
+	for _, undecided := range selection.Undecided {
+		devices = append(devices, fleet.Description{ID: undecided.ID, Err: undecided.Err})
+	}
+	return a.warnOfFaults(devices)
+}
+
+func (a *app) printDevices(devices []fleet.Description) error {
+	rows, data := [][]string{{"ID", "DRIVER", "ADDRESS", "MODEL", "VERSION"}}, &value.Dict{}
+	for _, d := range devices {
+		rows = append(rows, []string{d.ID, d.Driver, d.Address, d.Model, d.Version})
+		fields := value.NewDict(
+			"driver", noneIfEmpty(d.Driver), "address", noneIfEmpty(d.Address), "model", noneIfEmpty(d.Model), "version", noneIfEmpty(d.Version),
+		)
+		if d.Err != nil {
+			fields.Set("error", d.Err.Error())
+		}
+		data.Set(d.ID, fields)
+	}
+	if a.format == formatText {
+		return a.printRows(rows)
+	}
+	return a.printData(data)
+}
+
+// warnOfFaults tells each fault once, with its devices, and returns errReported if there is any.
+func (a *app) warnOfFaults(devices []fleet.Description) error {
+	var faults []string
+	having := map[string][]string{}
+	for _, d := range slices.DeleteFunc(devices, func(d fleet.Description) bool { return d.Err == nil }) {
+		fault := d.Err.Error()
+		if having[fault] = append(having[fault], d.ID); len(having[fault]) == 1 {
+			faults = append(faults, fault)
+		}
+	}
+	for _, fault := range faults {
+		a.warn("%s: %s", allIDs(having[fault]), fault)
+	}
+	if len(faults) > 0 {
+		return errReported
+	}
+	return nil
+}

@@ -1,0 +1,209 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/jobs"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/secrets"
+	"goproxy/value"
+)
+
+// jobHistory is where the jobs command reads: the state folder, or a server.
+type jobHistory interface {
+	Jobs(context.Context, jobs.Filter) ([]jobs.Job, error)
+	Runs(context.Context, jobs.Filter) ([]jobs.Run, error)
+	Close() error
+}
+
+// openHistory reads only the configuration, so that a broken tree does not hide what it did.
+func (a *app) openHistory(ctx context.Context) (jobHistory, error) {
+	dir, err := config.Find(a.configDir, a.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	cfg, _, err := secrets.Load(ctx, dir, a.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	return jobs.NewStore(cfg.StateDir, cfg.KeepJobs), nil
+}
+
+func (a *app) jobsCommand() *cobra.Command {
+	var filter jobs.Filter
+	command := &cobra.Command{
+		Use:   "jobs [JID]",
+		Short: "List past jobs, or print the results of one",
+		Example: "  goproxy jobs --device sw1 --since 7d\n" +
+			"  goproxy jobs --outcome failed,unreachable\n" +
+			"  goproxy jobs 20260314092653589793 --summary",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, words []string) error {
+			history, err := a.openHistory(command.Context())
+			if err != nil {
+				return err
+			}
+			defer history.Close()
+			if len(words) == 0 {
+				return a.listJobs(command.Context(), history, filter)
+			}
+			filter.JID = strings.TrimSpace(words[0])
+			return a.showJob(command.Context(), history, filter)
+		},
+	}
+	a.addFilter(command, &filter)
+	a.addSummary(command)
+	return command
+}
+
+func (a *app) addFilter(command *cobra.Command, filter *jobs.Filter) {
+	flags := command.Flags()
+	flags.StringArrayVarP(&filter.Devices, "device", "d", nil, "only the runs on the device of this `id` (repeatable)")
+	_ = command.RegisterFlagCompletionFunc("device", a.completeDevices)
+	flags.Func("since", "only jobs from this `time` on: 2h, 7d, 2026-03-14 or '2026-03-14 09:30'", func(text string) (err error) {
+		filter.Since, _, err = parseMoment(text, time.Now())
+		return err
+	})
+	flags.Func("until", "only jobs up to this `time`; a date counts whole", func(text string) (err error) {
+		_, filter.Until, err = parseMoment(text, time.Now())
+		return err
+	})
+	flags.Func("limit", fmt.Sprintf("list at most `N` jobs, the newest (default %d)", jobs.DefaultLimit), func(text string) (err error) {
+		if filter.Limit, err = strconv.Atoi(text); err != nil || filter.Limit < 1 {
+			return errors.New("it must be a number from 1 up")
+		}
+		return nil
+	})
+	var outcomes []string
+	for _, outcome := range jobs.Outcomes() {
+		outcomes = append(outcomes, string(outcome))
+	}
+	flags.Func("outcome", "only the runs with these `outcomes`: "+strings.Join(outcomes, ", "), func(text string) error {
+		for word := range strings.SplitSeq(text, ",") {
+			var outcome jobs.Outcome
+			if err := (choice[jobs.Outcome]{&outcome, outcomes}).Set(strings.TrimSpace(word)); err != nil {
+				return err
+			}
+			filter.Outcomes = append(filter.Outcomes, outcome)
+		}
+		return nil
+	})
+	_ = command.RegisterFlagCompletionFunc("outcome", cobra.FixedCompletions(outcomes, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// parseMoment reads an age, a date or a timestamp, which is in now's zone unless it
+// names one. It returns the first and the last instant of the day, minute or second.
+func parseMoment(text string, now time.Time) (first, last time.Time, err error) {
+	const maxDays = 100_000
+	text = strings.TrimSpace(text)
+	if age, err := time.ParseDuration(text); err == nil && age >= 0 {
+		return now.Add(-age), now.Add(-age), nil
+	}
+	for unit, days := range map[string]int{"d": 1, "w": 7} {
+		digits, found := strings.CutSuffix(text, unit)
+		if n, err := strconv.Atoi(digits); found && err == nil && n >= 0 && n <= maxDays/days {
+			return now.AddDate(0, 0, -n*days), now.AddDate(0, 0, -n*days), nil
+		}
+	}
+	if day, err := time.ParseInLocation(time.DateOnly, text, now.Location()); err == nil {
+		return day, day.AddDate(0, 0, 1).Add(-time.Microsecond), nil
+	}
+	for layout, span := range map[string]time.Duration{
+		"2006-01-02T15:04": time.Minute, "2006-01-02T15:04Z07:00": time.Minute, "2006-01-02T15:04:05": time.Second, time.RFC3339: time.Second,
+	} {
+		if moment, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), now.Location()); err == nil {
+			return moment, moment.Truncate(span).Add(span - time.Microsecond), nil
+		}
+	}
+	return first, last, errors.New("it must be an age such as 90m, 2h or 7d, a date such as 2026-03-14, or a time such as '2026-03-14 09:30'")
+}
+
+func (a *app) listJobs(ctx context.Context, history jobHistory, filter jobs.Filter) error {
+	if a.summaryOnly {
+		return errors.New("--summary needs a job's id")
+	}
+	found, err := history.Jobs(ctx, filter)
+	switch {
+	case err != nil:
+		return err
+	case a.format != formatText:
+		return a.printData(jobsData(found))
+	case len(found) == 0:
+		a.warn("no jobs found")
+		return nil
+	}
+	rows := [][]string{{"JID", "STARTED", "USER", "FUNCTION", "DRY RUN", "REVISION", "DEVICES"}}
+	for _, job := range found {
+		dryRun := "no"
+		if job.DryRun {
+			dryRun = "yes"
+		}
+		rows = append(rows, []string{
+			job.JID, job.Started.Local().Format(time.DateTime), job.User, job.Function, dryRun, shortRevision(job.Revision), countsText(job.Outcomes),
+		})
+	}
+	if err := a.printRows(rows); err != nil {
+		return err
+	}
+	if filter.Limit == 0 && len(found) == jobs.DefaultLimit {
+		a.warn("these are the newest %d; --limit shows more", jobs.DefaultLimit)
+	}
+	return nil
+}
+
+func shortRevision(revision string) string {
+	commits := strings.Split(revision, ",")
+	for i, commit := range commits {
+		commits[i] = fmt.Sprintf("%.8s", commit)
+	}
+	return strings.Join(commits, ",")
+}
+
+func jobsData(found []jobs.Job) *value.List {
+	list := value.NewList()
+	for _, job := range found {
+		counts := &value.Dict{}
+		for _, outcome := range jobs.Outcomes() {
+			if n := job.Outcomes[outcome]; n > 0 {
+				counts.Set(string(outcome), n)
+			}
+		}
+		list.Items = append(list.Items, value.NewDict(
+			"jid", job.JID, "started", job.Started.Local().Format(time.RFC3339), "user", job.User, "function", job.Function,
+			"dry_run", job.DryRun, "revision", noneIfEmpty(job.Revision), "outcomes", counts,
+		))
+	}
+	return list
+}
+
+// showJob prints a job's stored runs. That the job failed is no failure of this command.
+func (a *app) showJob(ctx context.Context, history jobHistory, filter jobs.Filter) error {
+	runs, err := history.Runs(ctx, filter)
+	if err != nil {
+		return err
+	}
+	if len(runs) == 0 {
+		if whole, err := history.Jobs(ctx, jobs.Filter{JID: filter.JID}); err == nil && len(whole) > 0 {
+			return fmt.Errorf("the filter leaves none of the runs of job %s (%s)", filter.JID, countsText(whole[0].Outcomes))
+		}
+		return fmt.Errorf("the history has no job %s", filter.JID)
+	}
+	slices.SortFunc(runs, func(a, b jobs.Run) int { return compareIDs(a.Device, b.Device) })
+	report := a.newQuietReport(len(runs))
+	for _, run := range runs {
+		if !run.Outcome.Ended() {
+			run.Error = "still " + string(run.Outcome)
+		}
+		report.add(run)
+	}
+	report.failed = false
+	return report.finish()
+}

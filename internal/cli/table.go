@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"goproxy/internal/cli/output"
+)
+
+// printRows prints rows in columns, with a dash for an empty cell.
+func (a *app) printRows(rows [][]string) error {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	oneCell := strings.NewReplacer("\n", `\n`, "\t", `\t`)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = cmp.Or(oneCell.Replace(output.Printable(cell)), "-")
+		}
+		_, _ = io.WriteString(columns, strings.Join(cells, "\t")+"\n") // a builder cannot fail
+	}
+	_ = columns.Flush()
+	_, err := io.WriteString(a.Stdout, text.String())
+	return err
+}
+
+// noneIfEmpty returns a text as data, in which what is not known is null.
+func noneIfEmpty(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
