@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,7 +68,7 @@ func urlPasswords(text string) []string {
 func (j *Job) mask(result Result) Result {
 	masked := j.maskMessages(result)
 	if j.Table().functions[result.Function].Masked {
-		masked = j.maskValue(masked, func(_ string, text string) string { return j.masker.Mask(text) })
+		masked = j.maskValue(masked, textsOnly(func(_, text string) string { return j.masker.Mask(text) }))
 	}
 	return masked
 }
@@ -75,14 +76,7 @@ func (j *Job) mask(result Result) Result {
 // maskAll returns a result as it may be stored. Since nobody knows who will read
 // it, whatever looks like a secret is masked, in the arguments too.
 func (j *Job) maskAll(result Result) Result {
-	suspicious := func(key, text string) string {
-		if text != "" && (isSecretKey(key) || j.masker.HasFound(text)) {
-			return j.masker.Tag(text)
-		}
-		j.masker.AddConfig(text)
-		return j.masker.Mask(text)
-	}
-	args := j.maskValue(Result{Value: value.NewList(value.Tuple(result.Args.Positional), result.Args.Keywords)}, suspicious)
+	args := j.maskValue(Result{Value: value.NewList(value.Tuple(result.Args.Positional), result.Args.Keywords)}, j.maskArgument)
 	result.Args = value.Args{}
 	if both, ok := args.Value.(*value.List); ok {
 		positional, _ := value.Items(both.Items[0])
@@ -94,7 +88,51 @@ func (j *Job) maskAll(result Result) Result {
 	if j.Table().functions[result.Function].confidential && result.HasValue() {
 		result.Value = "(not kept, since it may hold secrets)"
 	}
-	return j.maskValue(j.maskMessages(result), suspicious)
+	return j.maskValue(j.maskMessages(result), textsOnly(j.maskSuspect))
+}
+
+// maskSuspect masks a text that may be a secret, or config with some in it.
+func (j *Job) maskSuspect(path, text string) string {
+	if text != "" && (isSecretKey(path) || j.masker.HasFound(text)) {
+		return j.masker.Tag(text)
+	}
+	j.masker.AddConfig(text)
+	return j.masker.Mask(text)
+}
+
+var wordPattern = regexp.MustCompile(`\S+`)
+
+// maskArgument goes further than [Job.maskSuspect], since an argument may be a
+// part of a config line, such as a pattern, or a secret that YAML read as a number.
+func (j *Job) maskArgument(path string, argument any) any {
+	switch argument.(type) {
+	case string, int, float64:
+	default:
+		return argument
+	}
+	text := value.Str(argument)
+	_, afterName, _ := strings.Cut(text, "=") // KEY=VALUE of several lines arrives as one text
+	j.masker.AddConfig(afterName)
+	masked := wordPattern.ReplaceAllStringFunc(j.maskSuspect(path, text), func(w string) string {
+		if j.masker.HasFound(w) {
+			return j.masker.Tag(w)
+		}
+		return w
+	})
+	if masked == text {
+		return argument
+	}
+	return masked
+}
+
+// textsOnly makes a mask for [Job.maskValue] that leaves numbers and the like alone.
+func textsOnly(mask func(path, text string) string) func(string, any) any {
+	return func(path string, v any) any {
+		if text, ok := v.(string); ok {
+			return mask(path, text)
+		}
+		return v
+	}
 }
 
 func isSecretKey(key string) bool {
@@ -126,8 +164,9 @@ func (e *maskedError) Error() string { return e.message }
 
 func (e *maskedError) Is(target error) bool { return errors.Is(e.cause, target) }
 
-// maskValue passes every text in a result's value through mask, with the path of keys that leads to it.
-func (j *Job) maskValue(result Result, mask func(key, text string) string) Result {
+// maskValue passes every scalar in a result's value through mask, with the path of
+// keys that leads to it. Keys go through with no path: a device's JSON has config lines for keys.
+func (j *Job) maskValue(result Result, mask func(path string, scalar any) any) Result {
 	if !result.HasValue() {
 		return result
 	}
@@ -139,24 +178,20 @@ func (j *Job) maskValue(result Result, mask func(key, text string) string) Resul
 	var walk func(path string, v any) any
 	walk = func(path string, v any) any {
 		switch v := v.(type) {
-		case string:
-			return mask(path, v)
 		case *value.List:
 			for i, item := range v.Items {
 				v.Items[i] = walk(path, item)
 			}
+			return v
 		case *value.Dict:
 			masked := &value.Dict{}
 			for key, item := range v.All() {
-				name, isText := key.(string)
-				if isText {
-					key = j.masker.Mask(name)
-				}
-				masked.Set(key, walk(path+":"+name, item))
+				name, _ := key.(string)
+				masked.Set(mask("", key), walk(path+":"+name, item))
 			}
 			return masked
 		}
-		return v
+		return mask(path, v)
 	}
 	result.Value = walk("", data)
 	return result
