@@ -64,6 +64,7 @@ func runaways() []runaway {
 		{"imports", jinja, forever + `{% import 'lib.j2' as l with context %}` + end, "", true},
 		{"yaml", jinja, forever + `{% set c = 'a: [1, 2, {b: c}]'|load_yaml %}` + end, "steps", true},
 		{"regexes", jinja, forever + `{% do ('a' * 16)|regex_match('(a+)+b') %}` + end, "regular expressions", true},
+		{"serialising", jinja, forever + `{% do [r]|yaml %}` + end, "steps", true},
 		{"search", jinja, forever + `{% if "x" in r %}{% endif %}` + end, "steps", true},
 		{"sorting", jinja, forever + `{% set c = r|sort(reverse=true) %}` + end, "", true},
 		{"comparing", jinja, doubling + forever + `{% if n.v == n.w %}{% endif %}` + end, "steps", true},

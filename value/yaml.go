@@ -4,16 +4,18 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // Limits on one YAML text. A pillar file that describes every port of 800
-// switches is about half their size.
+// switches is at most two thirds of their size.
 const (
 	// MaxYAMLSize is how long the text may be, in bytes.
 	MaxYAMLSize = 16 << 20
 	// MaxYAMLMarks is how many keys and list items it may hold. They are
 	// counted before parsing, by their punctuation.
-	MaxYAMLMarks = 400_000
+	MaxYAMLMarks = 300_000
 )
 
 // Document is a YAML text that has been read.
@@ -76,6 +78,9 @@ func (r *yamlReader) read(text string) (Document, error) {
 	}
 	root, err := parseNodes(text)
 	if root == nil {
+		return Document{}, err
+	}
+	if err := (&unfolding{sizes: map[*yaml.Node]int{}}).count(root, 0); err != nil {
 		return Document{}, err
 	}
 	if strings.Contains(text, "!") || strings.Contains(text, "::") || strings.Contains(text, `\'`) {

@@ -108,3 +108,28 @@ func reveal(n *yaml.Node) {
 		reveal(child)
 	}
 }
+
+// unfolding counts nodes with aliases unfolded, to refuse a text past the limits before values are built beside them.
+type unfolding struct {
+	nodes int
+	sizes map[*yaml.Node]int // of the anchored nodes
+}
+
+func (u *unfolding) count(n *yaml.Node, depth int) error {
+	if depth > MaxDepth {
+		return limitError(n.Line, tooDeep())
+	}
+	before := u.nodes
+	if u.nodes += max(1, u.sizes[n.Alias]); u.nodes > MaxNodes {
+		return limitError(n.Line, tooManyNodes())
+	}
+	for _, child := range n.Content {
+		if err := u.count(child, depth+1); err != nil {
+			return err
+		}
+	}
+	if n.Anchor != "" {
+		u.sizes[n] = u.nodes - before
+	}
+	return nil
+}

@@ -92,7 +92,11 @@ func (r *Request) Call(ctx context.Context, name string, args value.Args) (any, 
 	}
 	ctx, resume := r.Meter.lend(ctx)
 	defer resume()
-	result, err := r.Functions.Call(ctx, name, args)
+	var result any
+	err := r.Meter.Timed(func() (err error) {
+		result, err = r.Functions.Call(ctx, name, args)
+		return err
+	})
 	if err != nil && !strings.Contains(err.Error(), name) {
 		err = fmt.Errorf("%s: %w", name, err)
 	}

@@ -3,7 +3,7 @@
 // Jinja's max, min, tojson and unique, join the table as an [Extension].
 //
 // Filters that Jinja makes lazy return a list, which can be read twice, or a
-// [python.EmptyGenerator]. Those that return Markup return plain text. Like
+// [python.EmptyGenerator]. Markup is plain text, which the engine tracks. Like
 // package python, they refuse to build a value past the limits, and their callers
 // defer [value.Recover].
 package filters

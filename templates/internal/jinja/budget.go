@@ -153,6 +153,16 @@ func isCheapFilter(name string) bool {
 	return false
 }
 
+// isDear reports whether a filter may do so much with v that timing it is worth the trouble.
+func isDear(filter string, v any) bool {
+	const longInput = 64
+	switch filter {
+	case "json", "tojson", "yaml", "xml", "python", "pprint", "dict_to_sls_yaml_params", "json_query", "network_hosts":
+		return true
+	}
+	return lengthOf(v) >= longInput
+}
+
 // isCheapMethod reports whether a collection's method costs no more than its arguments do.
 func isCheapMethod(name string) bool {
 	switch name {

@@ -152,10 +152,15 @@ func (in *invocation) run(f *frame) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch in.callable.(type) {
+	switch callable := in.callable.(type) {
 	case rangeFunction:
 		return result, nil
-	case writer, saltFunction:
+	case saltFunction:
+		if callable.isLookup() && len(in.args.Positional) <= 2 && !in.args.Keywords.Has("merge") {
+			return result, nil // it is not a copy
+		}
+		return f.made(result, nil)
+	case writer:
 		return f.made(result, nil)
 	}
 	if _, isText := in.receiver.(string); isText || !isCheapMethod(in.name) {

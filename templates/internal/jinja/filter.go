@@ -40,6 +40,8 @@ func (c *filterCall) run(f *frame, v any, in class) (any, class, error) {
 }
 
 func (c *filterCall) call(f *frame, v any, args value.Args) (result any, err error) {
+	env := f.env
+	env.FirstOnly = c.firstOnly
 	switch {
 	case c.format != noFormat:
 		if err = python.NoArguments(args); err == nil {
@@ -47,9 +49,12 @@ func (c *filterCall) call(f *frame, v any, args value.Args) (result any, err err
 		}
 	case c.apply == nil:
 		return nil, filterName.unknown(c.name, f.engine.library)
+	case !c.cheap && isDear(c.name, v):
+		err = f.meter.Timed(func() (err error) {
+			result, err = c.apply(f.ctx, env, v, args)
+			return err
+		})
 	default:
-		env := f.env
-		env.FirstOnly = c.firstOnly
 		result, err = c.apply(f.ctx, env, v, args)
 	}
 	if err != nil {

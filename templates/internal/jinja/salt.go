@@ -102,10 +102,14 @@ func (s saltFunction) Call(ctx context.Context, args value.Args) (_ any, err err
 // Only the default of a look-up may be one: it comes back unread, or not at all.
 func (s saltFunction) argument(v any, isDefault bool) (any, error) {
 	if _, undefined := v.(python.Undefined); !undefined {
-		return v, nil
+		return python.Listed(v), nil
 	}
-	if isDefault && (s.name == "pillar.get" || s.name == "grains.get" || s.name == "config.get") {
+	if isDefault && s.isLookup() {
 		return v, nil
 	}
 	return python.Str(v)
+}
+
+func (s saltFunction) isLookup() bool {
+	return s.name == "pillar.get" || s.name == "grains.get" || s.name == "config.get"
 }

@@ -2,9 +2,11 @@ package saltfilters
 
 import (
 	"cmp"
+	"context"
 
 	"goproxy/internal/pyregexp"
 	"goproxy/templates/internal/engine"
+	"goproxy/templates/internal/filters"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
 )
@@ -35,6 +37,20 @@ func regexFilters() family {
 		"regex_match":   searching(withArgs(p.match)),
 		"regex_replace": searching(withArgs(p.replace)),
 		"regex_escape":  onText(func(text string) (string, error) { return bounded(pyregexp.Escape(text)) }),
+	}
+}
+
+// searching makes a filter account for its time in regular expressions, whose work no steps count.
+func searching(filter filters.Filter) filters.Filter {
+	return func(ctx context.Context, env filters.Env, v any, args value.Args) (result any, _ error) {
+		used, err := engine.ProcessorTime(func() (err error) {
+			result, err = filter(ctx, env, v, args)
+			return err
+		})
+		if err == nil && env.Searched != nil {
+			err = env.Searched(used)
+		}
+		return result, err
 	}
 }
 

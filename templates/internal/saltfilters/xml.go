@@ -84,7 +84,7 @@ func (w *xmlWriter) parent(name string, content *value.Dict, indent string) {
 }
 
 func (w *xmlWriter) name(key any) string {
-	name := value.Str(key)
+	name, _ := key.(string)
 	valid := name != ""
 	for i, r := range name {
 		valid = valid && (unicode.IsLetter(r) || r == '_' || i > 0 && (unicode.IsDigit(r) || strings.ContainsRune("-.:", r)))
