@@ -137,7 +137,7 @@ func textsOnly(mask func(path, text string) string) func(string, any) any {
 
 func isSecretKey(key string) bool {
 	key = strings.ToLower(key)
-	return slices.ContainsFunc([]string{"pass", "secret", "token", "key", "hash", "communit", "credential"},
+	return slices.ContainsFunc([]string{"pass", "secret", "token", "key", "hash", "community", "communities", "credential"},
 		func(word string) bool { return strings.Contains(key, word) })
 }
 
