@@ -74,6 +74,8 @@ type Restorer interface {
 type Access struct {
 	// Address is the host and port that the login names.
 	Address string
+	// Via is the jump host or proxy in between, if there is one. Two sites may use one Address.
+	Via string
 	// IP is the device's address, if it is known.
 	IP netip.Addr
 	// Transport is the protocol, such as "https".

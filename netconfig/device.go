@@ -36,9 +36,17 @@ type Device struct {
 
 // New returns the flow for the device behind conn. It contacts nothing.
 func New(conn drivers.Conn, syntax drivers.Syntax, options Options) *Device {
-	address := conn.Access().Address
+	address := addressOf(conn.Access())
 	options.Installation = installationAt(options.Installation, address)
 	return &Device{conn: conn, syntax: syntax, options: options, lock: newDeviceLock(address, options)}
+}
+
+// addressOf returns what a device's lock and records go by.
+func addressOf(access drivers.Access) string {
+	if access.Via == "" {
+		return access.Address
+	}
+	return access.Address + " via " + access.Via
 }
 
 // installationAt returns the name that an installation goes by at one address.
@@ -52,7 +60,7 @@ func installationAt(installation, address string) string {
 // Begin returns a handle for one job, which must call [Handle.End]. The handle
 // tells note what a person should know beside its results.
 func (d *Device) Begin(note func(string)) *Handle {
-	address := d.conn.Access().Address
+	address := addressOf(d.conn.Access())
 	return &Handle{
 		visit: &visit{
 			syntax: d.syntax, options: d.options, lock: d.lock, note: note,

@@ -52,7 +52,7 @@ func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
 
 // Access tells how the switch is reached.
 func (c *Client) Access() drivers.Access {
-	access := drivers.Access{Address: c.address(), Transport: c.endpoint.Scheme, Username: c.username}
+	access := drivers.Access{Address: c.address(), Via: c.route.Via(), Transport: c.endpoint.Scheme, Username: c.username}
 	if ip, err := netip.ParseAddr(c.endpoint.Hostname()); err == nil {
 		access.IP = ip.WithZone("").Unmap()
 	} else if ip := c.peer.Load(); ip != nil {

@@ -54,6 +54,9 @@ func Read(opts *options.Reader, pool *Pool) *Route {
 	return r
 }
 
+// Via returns the address of the last hop before the device, or "".
+func (r *Route) Via() string { return cmp.Or(r.jump.Address, r.proxy.address) }
+
 func parseJumpHost(text string) (sshclient.Account, error) {
 	at := strings.LastIndex(text, "@") // a user's name may have one too
 	if at > 0 && !strings.ContainsAny(text[:at], ":,") {
