@@ -23,7 +23,7 @@ const (
 	returnerRest = time.Minute
 )
 
-// ScheduleUser, followed by the entry's name, is the user of a scheduled job.
+// ScheduleUser starts the user of a scheduled job, and the entry's name follows.
 const ScheduleUser = "schedule:"
 
 // ErrUnavailable is wrapped by a returner whose destination does not answer. It is

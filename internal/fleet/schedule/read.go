@@ -16,12 +16,8 @@ const setting = "schedule"
 // reader reads schedules under one configuration.
 type reader struct {
 	config *config.Config
-	table  *proxy.Table // if it is nil, functions and returners are taken on trust
+	table  *proxy.Table
 }
-
-// Check refuses a bad schedule in the configuration, as far as that can be told
-// without the function table.
-func Check(snapshot *proxy.Snapshot) error { return CheckConfig(nil, snapshot.Config()) }
 
 // CheckConfig returns, joined, a [*config.Error] for each fault in the
 // configuration's schedule.
@@ -105,9 +101,6 @@ func (r reader) read(schedule any) (entries []*entry, faults []error) {
 
 // checkNames checks an entry's function, its arguments and its returners.
 func (r reader) checkNames(e *entry) error {
-	if r.table == nil {
-		return nil
-	}
 	function, err := r.table.Entry(proxy.FunctionKind, e.function)
 	if err != nil {
 		return err

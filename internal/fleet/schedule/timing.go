@@ -30,7 +30,7 @@ type calendar func(after time.Time) time.Time
 // next is like a [calendar]. Intervals are counted from origin.
 func (t timing) next(origin, after time.Time) (first time.Time) {
 	if t.interval > 0 {
-		return origin.Add((max(after.Sub(origin), 0)/t.interval + 1) * t.interval)
+		return origin.Add(max(after.Sub(origin), 0).Truncate(t.interval) + t.interval)
 	}
 	for _, next := range t.calendars {
 		if at := next(after); !at.IsZero() && (first.IsZero() || at.Before(first)) {
@@ -53,7 +53,7 @@ func parseCron(text string) (calendar, error) {
 		return nil, errors.New("it cannot name a time zone; set TZ for the whole process")
 	}
 	const syntax = cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DomL | cron.DowNth | cron.DowOrDom
-	parsed, err := cron.NewParser(syntax).Parse(text)
+	parsed, err := cron.MustNewParser(syntax).Parse(text)
 	if err != nil {
 		return nil, err
 	}
