@@ -24,6 +24,9 @@ import (
 //	exits CODE PROGRAM ARG...      run a program, which must exit with CODE
 //	tree NAME                      copy testdata/NAME into the folder
 //	match VARIABLE REGEXP          set a variable to what the first group finds in stdout
+//	fleet start N                  start sw1 to swN, and write ports.json with their ports
+//	fleet stop ID...               take some of them off the network
+//	fleet exec ID COMMAND...       type at one's console
 //	switch start [FLAG...]         start sw1, set $PORT, and write the files that log in to it unless the story has its own
 //	switch stop                    take it off the network
 //	switch running|startup         print a config
@@ -38,11 +41,12 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+			env.Values[fleetKey{}] = map[string]fleetSwitch{}
 			env.Values[scriptSwitch{}] = &scriptSwitch{}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "match": capture, "switch": switchCommand,
+			"exits": exits, "match": capture, "switch": switchCommand, "fleet": fleetCommand,
 			"tree": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join(testdata, args[0]))))
 			},

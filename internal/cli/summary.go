@@ -16,7 +16,7 @@ import (
 // Bounds on a summary. Devices that did not succeed are always all named.
 const (
 	maxDiffGroups  = 10
-	maxDiffLines   = 60
+	maxDiffLines   = 40 // of one diff; once so many are shown, only shared diffs follow
 	maxCauseGroups = 20
 	maxRanges      = 20
 )
@@ -125,8 +125,12 @@ func (p *summaryPage) linef(format string, args ...any) {
 }
 
 func (p *summaryPage) diffs(groups []*group, singular, plural string) {
-	shown := min(len(groups), maxDiffGroups)
-	for _, g := range groups[:shown] {
+	shown, printed := 0, 0
+	for _, g := range groups {
+		if shown == maxDiffGroups || printed >= maxDiffLines && len(g.devices) == 1 {
+			break
+		}
+		shown, printed = shown+1, printed+1+strings.Count(g.text, "\n")
 		who := devicesThat(len(g.devices), singular, plural)
 		switch n := changedLines(g.text); {
 		case g.text == "":

@@ -86,7 +86,7 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 	return verdict{matched: matched, err: cmp.Or(bug, err)}
 }
 
-// pillarReadsDevice reports whether the text of a pillar file or a nodegroup reads
+// pillarReadsDevice reports whether the text of a pillar file, or its nodegroup, reads
 // a grain that only a device knows, or reads grains by a name that it computes.
 func pillarReadsDevice(snapshot *proxy.Snapshot) bool {
 	reading := regexp.MustCompile(strings.ReplaceAll(strings.Join([]string{
@@ -97,7 +97,10 @@ func pillarReadsDevice(snapshot *proxy.Snapshot) bool {
 		`grains\s*(-?[%}]}|[,)|]|\[\s*\w)`,       // all of them at once, or grains[name]
 		`grains\.(items|get['"\]]*\(\s*\w+[,)])`, // likewise
 	}, "|"), "NAME", "("+strings.Join(proxy.DeviceGrains(), "|")+")"))
-	return reading.MatchString(value.Repr(snapshot.Config().Nodegroups)) || anyText(snapshot.PillarFiles(), reading.MatchString)
+	inGroups := reading.MatchString(value.Repr(snapshot.Config().Nodegroups))
+	return anyText(snapshot.PillarFiles(), func(text string) bool {
+		return reading.MatchString(text) || inGroups && (strings.Contains(text, "N@") || strings.Contains(text, "nodegroup"))
+	})
 }
 
 // Settle asks the devices that are undecided for want of their grains, so many at

@@ -1,0 +1,125 @@
+package fleet_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/internal/salt/salttest"
+)
+
+func devices() fleet.Selection { return fleet.Selection{IDs: strings.Fields("a b c d e")} }
+
+// timeline returns, by device, the second at which each run started and its outcome.
+func timeline(job *fleet.Job, began time.Time) string {
+	var runs []string
+	for run := range job.Runs {
+		runs = append(runs, fmt.Sprintf("%s@%.0f:%s", run.Device, run.Started.Sub(began).Seconds(), run.Outcome))
+	}
+	slices.Sort(runs)
+	return strings.Join(runs, " ")
+}
+
+// slowly takes a second, or three for the device a, and fails on some devices.
+func slowly(failing string) func(context.Context, string) error {
+	return func(ctx context.Context, device string) error {
+		takes := time.Second
+		if device == "a" {
+			takes = 3*time.Second + time.Millisecond
+		}
+		select {
+		case <-time.After(takes):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		if strings.Contains(failing, device) {
+			return errors.New("it broke")
+		}
+		return nil
+	}
+}
+
+func TestPace(t *testing.T) {
+	batch := func(text string) fleet.Batch {
+		b, err := fleet.ParseBatch(text)
+		must(t, err)
+		return b
+	}
+	for name, test := range map[string]struct {
+		pace          fleet.Pace
+		failing, want string
+	}{
+		"all at once":         {fleet.Pace{}, "b", "a@0:ok b@0:failed c@0:ok d@0:ok e@0:ok"},
+		"a sliding window":    {fleet.Pace{Parallel: 2}, "", "a@0:ok b@0:ok c@1:ok d@2:ok e@3:ok"},
+		"batches":             {fleet.Pace{Batch: batch("2")}, "", "a@0:ok b@0:ok c@3:ok d@3:ok e@4:ok"},
+		"a share rounds up":   {fleet.Pace{Batch: batch("50%")}, "", "a@0:ok b@0:ok c@0:ok d@3:ok e@3:ok"},
+		"a window in a batch": {fleet.Pace{Batch: batch("3"), Parallel: 2}, "", "a@0:ok b@0:ok c@1:ok d@3:ok e@3:ok"},
+		"a limit":             {fleet.Pace{Parallel: 2, MaxFailures: 2}, "bc", "a@0:ok b@0:failed c@1:failed d@2:skipped e@2:skipped"},
+		"a limit in batches":  {fleet.Pace{Batch: batch("2"), MaxFailures: 1}, "b", "a@0:ok b@0:failed c@3:skipped d@3:skipped e@3:skipped"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			runner := fleet.Runner{Host: newHost(t, nil, slowly(test.failing))}
+			synctest.Test(t, func(t *testing.T) {
+				job, err := runner.Start(t.Context(), fleet.Order{Function: "t.write", Pace: test.pace}, devices())
+				must(t, err)
+				check(t, "the runs", timeline(job, time.Now()), test.want)
+			})
+		})
+	}
+}
+
+func TestEndingAJobEarly(t *testing.T) {
+	why := errors.New("enough")
+	for name, test := range map[string]struct {
+		end  func(*fleet.Job, context.CancelFunc)
+		want string
+	}{
+		"Stop":    {func(j *fleet.Job, _ context.CancelFunc) { j.Stop(why) }, "a@0:ok b@0:ok c@1:skipped d@1:skipped e@1:skipped"},
+		"Cancel":  {func(j *fleet.Job, _ context.CancelFunc) { j.Cancel(why) }, "a@0:failed b@0:failed c@0:skipped d@0:skipped e@0:skipped"},
+		"context": {func(_ *fleet.Job, cancel context.CancelFunc) { cancel() }, "a@0:failed b@0:failed c@0:skipped d@0:skipped e@0:skipped"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			runner := fleet.Runner{Host: newHost(t, nil, slowly(""))}
+			synctest.Test(t, func(t *testing.T) {
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				began := time.Now()
+				job, err := runner.Start(ctx, fleet.Order{Function: "t.write", Pace: fleet.Pace{Parallel: 2}}, devices())
+				must(t, err)
+				synctest.Wait()
+				test.end(job, cancel)
+				<-job.Done() // with nobody reading the runs
+				check(t, "the runs", timeline(job, began), test.want)
+			})
+		})
+	}
+}
+
+func TestBadBatches(t *testing.T) {
+	for _, text := range []string{"0", "-1", "101%", "%", "1.5", "ten"} {
+		if _, err := fleet.ParseBatch(text); err == nil {
+			t.Errorf("%q was taken", text)
+		}
+	}
+}
+
+func TestWithoutAHistoryOnlyReadingJobsRun(t *testing.T) {
+	ran := 0
+	host := newHost(t, salttest.Files{"file": "in the way"}, func(context.Context, string) error { ran++; return nil })
+	runner, one := fleet.Runner{Host: host, History: jobs.NewStore("file/state", 0)}, fleet.Selection{IDs: []string{"a"}}
+	if _, err := runner.Start(t.Context(), fleet.Order{Function: "t.write"}, one); !errors.Is(err, fleet.ErrHistory) || ran > 0 {
+		t.Errorf("got the error %v and %d runs", err, ran)
+	}
+	job, err := runner.Start(t.Context(), fleet.Order{Function: "t.read"}, one)
+	must(t, err)
+	if run := <-job.Runs; run.Outcome != jobs.OK || !strings.Contains(fmt.Sprint(run.Notes), "missing from the job history") {
+		t.Errorf("got %+v", run)
+	}
+}
