@@ -74,6 +74,7 @@ type Config struct {
 	rosterRequired bool
 	deviceGrains   map[string]*value.Dict
 	positions      map[string]templates.Position
+	sources        map[string]document
 }
 
 // TopMerging is how the state top files of several environments combine.
@@ -123,6 +124,14 @@ func (c *Config) Position(key string) (templates.Position, bool) {
 	return position, ok
 }
 
+// PositionOf is [Config.Position] for a path of keys and list indexes, as far as it leads.
+func (c *Config) PositionOf(path ...any) templates.Position {
+	if doc, ok := c.sources[value.Str(path[0])]; ok {
+		return doc.position(path...)
+	}
+	return templates.Position{File: FileName, Line: 1}
+}
+
 // Load reads the configuration in dir. A folder without one gives the defaults.
 func Load(dir string, getenv func(string) string) (*Config, error) {
 	return LoadResolved(dir, getenv, nil)
@@ -161,7 +170,7 @@ func LoadResolved(dir string, getenv func(string) string, resolver Resolver) (_ 
 		return nil, err
 	}
 	c.Files, c.Settings, c.Warnings, c.positions = r.files, r.settings, r.warnings, r.positions
-	c.Opts = c.opts(opts, r.mainFile)
+	c.Opts, c.sources = c.opts(opts, r.mainFile), r.sources
 	return c, nil
 }
 

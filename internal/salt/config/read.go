@@ -35,11 +35,12 @@ type reader struct {
 	settings  []Setting
 	warnings  []Warning
 	positions map[string]templates.Position
+	sources   map[string]document // the file that last set each key
 }
 
 func newReader(dir string, getenv func(string) string) *reader {
 	workingDir, _ := os.Getwd() // without it, messages show absolute paths
-	return &reader{dir: dir, workingDir: workingDir, getenv: getenv, positions: map[string]templates.Position{}}
+	return &reader{dir: dir, workingDir: workingDir, getenv: getenv, positions: map[string]templates.Position{}, sources: map[string]document{}}
 }
 
 // document is the mapping in one file.
@@ -132,7 +133,7 @@ func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 		name := value.Str(key)
 		if role == proxyRole || masterProvides(name) || isSecretSetting(name, v) {
 			opts.Set(key, v)
-			r.positions[name] = doc.position(key)
+			r.positions[name], r.sources[name] = doc.position(key), doc
 		}
 		if lost := lostWith(name, v); lost != "" && value.Truth(v) {
 			r.warnings = append(r.warnings, Warning{doc.position(key), fmt.Sprintf("%s is ignored, so devices lack %s", name, lost)})
