@@ -85,6 +85,7 @@ type app struct {
 	format      format
 	color       colorChoice
 	showSecrets bool
+	remote      remote
 	pace        fleet.Pace
 	summaryOnly bool
 	progress    progress
@@ -116,8 +117,8 @@ func (a *app) root() *cobra.Command {
 	addChoice(root, &a.color, "color", "when to colour the output", colorAuto, colorAlways, colorNever)
 
 	root.AddCommand(
-		a.applyCommand(), a.callCommand(), a.renderCommand(), a.checkCommand(), a.functionsCommand(),
-		a.devicesCommand(), a.jobsCommand(),
+		a.withServer(a.applyCommand()), a.withServer(a.callCommand()), a.renderCommand(), a.checkCommand(), a.functionsCommand(),
+		a.runCommand(), a.withServer(a.statusCommand()), a.withServer(a.devicesCommand()), a.withServer(a.jobsCommand()),
 		a.demoCommand(), a.labCommand(), a.initCommand(), a.versionCommand(),
 	)
 	return root

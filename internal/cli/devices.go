@@ -30,26 +30,36 @@ func (a *app) devicesCommand() *cobra.Command {
 }
 
 func (a *app) listDevices(ctx context.Context, who fleet.Who) error {
-	host, err := a.openHost(ctx)
+	devices, undecided, err := a.describe(ctx, who)
 	if err != nil {
-		return err
-	}
-	defer host.Close()
-	selection, err := fleet.Select(ctx, host, who)
-	if err != nil {
-		return err
-	}
-	devices := fleet.Describe(ctx, host, selection.IDs)
-	if err := context.Cause(ctx); err != nil {
 		return err
 	}
 	if err := a.printDevices(devices); err != nil {
 		return err
 	}
-	for _, undecided := range selection.Undecided {
-		devices = append(devices, fleet.Description{ID: undecided.ID, Err: undecided.Err})
+	for _, device := range undecided {
+		devices = append(devices, fleet.Description{ID: device.ID, Err: device.Err})
 	}
 	return a.warnOfFaults(devices)
+}
+
+func (a *app) describe(ctx context.Context, who fleet.Who) ([]fleet.Description, []fleet.Undecided, error) {
+	if server, err := a.server(); err != nil {
+		return nil, nil, err
+	} else if server != nil {
+		return server.Describe(ctx, who)
+	}
+	host, err := a.openHost(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer host.Close()
+	selection, err := fleet.Select(ctx, host, who)
+	if err != nil {
+		return nil, nil, err
+	}
+	devices := fleet.Describe(ctx, host, selection.IDs)
+	return devices, selection.Undecided, context.Cause(ctx)
 }
 
 func (a *app) printDevices(devices []fleet.Description) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/salt/cmdline"
+	"goproxy/internal/serve/api"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -126,25 +128,15 @@ func (a *app) runJob(ctx context.Context, who fleet.Who, request proxy.Request) 
 	if who.IsNobody() {
 		return errNobody
 	}
-	host, err := a.openHost(ctx)
-	if err != nil {
+	order := fleet.Order{Who: who, Pace: a.pace, Function: request.Function, Args: request.Args, Mode: request.Mode, ShowSecrets: a.showSecrets}
+	job, release, err := a.startJob(ctx, order)
+	if errors.Is(err, api.ErrOutcomeUnknown) {
+		a.warn("goproxy: %v", err)
+		return errReported
+	} else if err != nil {
 		return err
 	}
-	defer host.Close()
-	if err := host.Table().Check(proxy.FunctionKind, request.Function); err != nil {
-		return err
-	}
-	selection, err := fleet.Select(ctx, host, who)
-	if err != nil {
-		return err
-	}
-	history := historyOf(host)
-	defer history.Close()
-	order := fleet.Order{Who: who, Pace: a.pace, Function: request.Function, Args: request.Args, Mode: request.Mode, ShowSecrets: a.showSecrets, User: a.user()}
-	job, err := (&fleet.Runner{Host: host, History: history}).Start(ctx, order, selection)
-	if err != nil {
-		return err
-	}
+	defer release()
 	if request.Mode == proxy.Real {
 		defer context.AfterFunc(ctx, func() {
 			a.warn("goproxy: stopping, once the devices have told what became of the changes under way; interrupt again to quit now")

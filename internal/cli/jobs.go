@@ -26,6 +26,9 @@ type jobHistory interface {
 
 // openHistory reads only the configuration, so that a broken tree does not hide what it did.
 func (a *app) openHistory(ctx context.Context) (jobHistory, error) {
+	if server, err := a.server(); err != nil || server != nil {
+		return server, err
+	}
 	dir, err := config.Find(a.configDir, a.Getenv)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"goproxy/internal/fleet"
+	"goproxy/internal/salt/config"
 	"goproxy/internal/statedir"
 )
 
@@ -25,6 +26,8 @@ const (
 type Holder struct {
 	PID     int      `json:"pid"`
 	Devices []string `json:"devices"`
+	// ConfigDir is the configuration that it runs on. Several may share a state folder.
+	ConfigDir string `json:"config_dir"`
 	// Socket is where its API is.
 	Socket string `json:"-"`
 }
@@ -46,19 +49,28 @@ func Holders(stateDir string) ([]Holder, error) {
 	return holders, nil
 }
 
+// RunsOn reports whether the holder reads this configuration folder. Any other
+// would run a job on the wrong tree.
+func (h Holder) RunsOn(configDir string) bool {
+	its, itsErr := os.Stat(h.ConfigDir)
+	ours, ourErr := os.Stat(configDir)
+	return itsErr == nil && ourErr == nil && os.SameFile(its, ours)
+}
+
 // claim is one process's hold on some devices. It counts for as long as the
 // process has its lock file, so a killed one leaves nothing to clear up.
 type claim struct {
 	stateDir, name string
+	configDir      string
 	lock           *flock.Flock
 }
 
 // newClaim names a claim after the devices that were asked for, so that a proxy
 // has the same socket each time that it starts.
-func newClaim(ctx context.Context, stateDir string, who fleet.Who) (*claim, error) {
+func newClaim(ctx context.Context, cfg *config.Config, who fleet.Who) (*claim, error) {
 	const longestName = 40
-	c := &claim{stateDir: stateDir, name: "fleet"}
-	if len(who.IDs) == 1 && who.Target == "" && len(who.IDs[0]) <= longestName {
+	c := &claim{stateDir: cfg.StateDir, configDir: cfg.Dir, name: "fleet"}
+	if len(who.IDs) == 1 && who.Target == "" && len(url.QueryEscape(who.IDs[0])) <= longestName {
 		c.name = "device-" + who.IDs[0]
 	} else if !who.IsNobody() {
 		c.name = fmt.Sprintf("some-%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", who)))
@@ -121,7 +133,7 @@ func (c *claim) take(ctx context.Context, ids []string) error {
 			return fmt.Errorf("%s is held already, by process %d", id, pid)
 		}
 	}
-	return c.record().Write(Holder{PID: os.Getpid(), Devices: ids})
+	return c.record().Write(Holder{PID: os.Getpid(), Devices: ids, ConfigDir: c.configDir})
 }
 
 func (c *claim) release() error {

@@ -66,7 +66,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.claim, err = newClaim(ctx, cfg.StateDir, options.Who); err != nil {
+	if s.claim, err = newClaim(ctx, cfg, options.Who); err != nil {
 		return nil, err
 	}
 	if err := s.claim.take(ctx, ids); err != nil {

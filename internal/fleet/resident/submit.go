@@ -26,7 +26,12 @@ type load struct{ jobs, runs int }
 
 // Submit starts an order on the files as they are now. A target is tried on the
 // held devices. The job goes on when ctx has ended. After an error nothing has run.
-func (s *Service) Submit(ctx context.Context, order fleet.Order) (_ *fleet.Job, err error) {
+func (s *Service) Submit(ctx context.Context, order fleet.Order) (*fleet.Job, error) {
+	return s.SubmitTo(ctx, order, func() (fleet.Selection, error) { return s.Select(ctx, order.Who) })
+}
+
+// SubmitTo is [Service.Submit] for the held devices that choose picks, once the files have been read.
+func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func() (fleet.Selection, error)) (*fleet.Job, error) {
 	if !s.begin() {
 		return nil, ErrStopping
 	}
@@ -34,7 +39,7 @@ func (s *Service) Submit(ctx context.Context, order fleet.Order) (_ *fleet.Job, 
 	if _, err := s.Host().Refresh(ctx); err != nil {
 		return nil, err
 	}
-	selection, err := s.Select(ctx, order.Who)
+	selection, err := choose()
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,204 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/jobs"
+	"goproxy/internal/serve/api"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// remote is the flags that reach a proxy on another host.
+type remote struct {
+	url, tokenFile, caFile, certFile, keyFile string
+}
+
+// withServer gives a command the flags of a [remote].
+func (a *app) withServer(command *cobra.Command) *cobra.Command {
+	flags := command.Flags()
+	flags.Var(once{&a.remote.url}, "server", "the URL of a long-lived proxy to use instead (default $GOPROXY_SERVER)")
+	flags.StringVar(&a.remote.tokenFile, "token-file", "", "the `file` with the server's token (default: the token in $GOPROXY_TOKEN)")
+	flags.StringVar(&a.remote.caFile, "ca-file", "", "the `file` of the CA that signed the server's certificate")
+	flags.StringVar(&a.remote.certFile, "cert-file", "", "the `file` of a client certificate for the server")
+	flags.StringVar(&a.remote.keyFile, "key-file", "", "the `file` of that certificate's key")
+	return command
+}
+
+// server returns a client of the proxy that the command is to use, or nil for none.
+// --config-dir wins over the environment, so that the lab's sw1 is never production's.
+func (a *app) server() (*api.Client, error) {
+	r := a.remote
+	if a.configDir == "" {
+		r.url = cmp.Or(r.url, strings.TrimSpace(a.Getenv("GOPROXY_SERVER")))
+	}
+	switch {
+	case r == remote{}:
+		return nil, nil
+	case r.url == "":
+		return nil, errors.New("--token-file, --ca-file, --cert-file and --key-file need --server")
+	case a.configDir != "":
+		return nil, errors.New("give --server or --config-dir, not both: a server uses its own configuration")
+	}
+	token, err := r.token(a.Getenv)
+	if err != nil {
+		return nil, fmt.Errorf("--token-file: %w", err)
+	}
+	config, err := r.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	return api.Remote(r.url, strings.TrimSpace(token), config)
+}
+
+func (r remote) token(getenv func(string) string) (string, error) {
+	if r.tokenFile == "" {
+		return getenv("GOPROXY_TOKEN"), nil
+	}
+	raw, err := os.ReadFile(r.tokenFile)
+	if err != nil {
+		return "", err
+	}
+	return value.DecodeText(raw)
+}
+
+func (r remote) tlsConfig() (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if r.caFile != "" {
+		pem, err := os.ReadFile(r.caFile)
+		if err != nil {
+			return nil, fmt.Errorf("--ca-file: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("--ca-file: %s holds no PEM certificate", r.caFile)
+		}
+	}
+	if r.certFile+r.keyFile != "" {
+		pair, err := tls.LoadX509KeyPair(r.certFile, cmp.Or(r.keyFile, r.certFile))
+		if err != nil {
+			return nil, fmt.Errorf("--cert-file and --key-file: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+// holders are the long-lived proxies on this configuration, by the devices that they hold.
+type holders map[string]*api.Client
+
+func holdersOf(host *proxy.Host) holders {
+	cfg, byDevice := host.Snapshot().Config(), holders{}
+	all, _ := resident.Holders(cfg.StateDir) // one that cannot be found is done without
+	for _, holder := range all {
+		if holder.RunsOn(cfg.Dir) {
+			client := api.Local(holder.Socket)
+			for _, id := range holder.Devices {
+				byDevice[id] = client
+			}
+		}
+	}
+	return byDevice
+}
+
+// ofAll returns the one proxy that holds the whole selection, if there is one.
+func (h holders) ofAll(selection fleet.Selection) *api.Client {
+	if len(selection.Undecided) > 0 || slices.ContainsFunc(selection.IDs, func(id string) bool { return h[id] != h[selection.IDs[0]] }) {
+		return nil
+	}
+	return h[selection.IDs[0]]
+}
+
+// startJob starts an order wherever it is to run. The caller must release the job once it has ended.
+func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, release func(), _ error) {
+	if order.Mode != proxy.Offline {
+		if server, err := a.server(); err != nil {
+			return nil, nil, err
+		} else if server != nil {
+			job, err := server.Submit(ctx, order, server)
+			return job, func() {}, err
+		}
+	}
+	host, err := a.openHost(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	history := historyOf(host)
+	release = func() { _, _ = history.Close(), host.Close() }
+	order.User = a.user()
+	job, err := startOnHost(ctx, host, history, order)
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return job, release, nil
+}
+
+// startOnHost starts an order on this configuration, and leaves each held device to its holder.
+func startOnHost(ctx context.Context, host *proxy.Host, history *jobs.Store, order fleet.Order) (*api.Job, error) {
+	if err := host.Table().Check(proxy.FunctionKind, order.Function); err != nil {
+		return nil, err
+	}
+	selection, err := fleet.Select(ctx, host, order.Who)
+	if err != nil {
+		return nil, err
+	}
+	var held holders
+	if order.Mode != proxy.Offline {
+		held = holdersOf(host)
+	}
+	if holder := held.ofAll(selection); holder != nil {
+		order.Who = fleet.Who{IDs: selection.IDs}
+		if job, err := holder.Submit(ctx, order, history); !errors.Is(err, api.ErrNotTaken) {
+			return job, err
+		}
+		held = nil
+	}
+	runner := fleet.Runner{Host: host, History: history, Around: forwarder{held, history}.around}
+	job, err := runner.Start(ctx, order, selection)
+	if err != nil {
+		return nil, err
+	}
+	return &api.Job{JID: job.JID, Devices: job.Devices, Runs: job.Runs}, nil
+}
+
+// forwarder has holders make their devices' runs of a job that this process has recorded.
+type forwarder struct {
+	holders holders
+	history *jobs.Store
+}
+
+func (f forwarder) around(ctx context.Context, order fleet.Order, jid, device string, here func() jobs.Run) jobs.Run {
+	holder := f.holders[device]
+	if holder == nil {
+		return here()
+	}
+	order.Who, order.Pace, order.PartOf = fleet.Who{IDs: []string{device}}, fleet.Pace{}, jid
+	job, err := holder.Submit(ctx, order, f.history)
+	switch {
+	case err == nil:
+		return <-job.Runs
+	case errors.Is(err, api.ErrNotTaken):
+		return here()
+	}
+	run := jobs.Run{
+		JID: jid, Device: device, Function: order.Function, User: order.User, DryRun: order.Mode != proxy.Real,
+		Outcome: jobs.Failed, Started: time.Now(), Error: "not started: " + err.Error(),
+	}
+	if err := f.history.Finish(context.WithoutCancel(ctx), run); err != nil {
+		run.Notes = []string{"this result is missing from the job history: " + err.Error()}
+	}
+	return run
+}

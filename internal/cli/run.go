@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/fleet/schedule"
+	"goproxy/internal/serve/api"
+	"goproxy/proxy"
+)
+
+const (
+	// drainTime is how long running jobs may go on after a signal to stop. With
+	// deliveryTime, in which clients read their results, it fits Kubernetes' 30 seconds.
+	drainTime    = 25 * time.Second
+	deliveryTime = 3 * time.Second
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var (
+		who       fleet.Who
+		level     string
+		logFormat format
+	)
+	command := &cobra.Command{
+		Use:   "run [--device ID | --target EXPR]",
+		Short: "Run the long-lived proxy for one device, some, or the whole fleet",
+		Long: "Hold the devices' connections, and serve jobs, schedules, webhooks and metrics.\n" +
+			"SIGHUP reloads the configuration. SIGTERM lets running jobs finish.",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			slog.SetDefault(a.newLog(level, logFormat))
+			return a.runProxy(command.Context(), who)
+		},
+	}
+	a.addWho(command, &who)
+	addChoice(command, &level, "log-level", "the least that is logged", "info", "debug", "warning", "error")
+	addChoice(command, &logFormat, "log-format", "how to write the log", formatText, formatJSON)
+	command.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "proxyid" { // salt-proxy's name for it
+			return "device"
+		}
+		return pflag.NormalizedName(name)
+	})
+	return command
+}
+
+func (a *app) newLog(level string, logFormat format) *slog.Logger {
+	options := &slog.HandlerOptions{Level: map[string]slog.Level{
+		"debug": slog.LevelDebug, "info": slog.LevelInfo, "warning": slog.LevelWarn, "error": slog.LevelError,
+	}[level]}
+	if logFormat == formatJSON {
+		return slog.New(slog.NewJSONHandler(a.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(a.Stderr, options))
+}
+
+// runProxy serves until ctx ends.
+func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP) // and never stopped, or a late one would kill
+
+	host, err := a.loadHost(ctx)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	checkSchedule := func(snapshot *proxy.Snapshot) error { return schedule.CheckConfig(host.Table(), snapshot.Config()) }
+	if err := checkSchedule(host.Snapshot()); err != nil {
+		return err
+	}
+	for _, warning := range host.Snapshot().Config().Warnings {
+		slog.Warn(warning.Message, "at", warning.Position.String())
+	}
+	history := historyOf(host)
+	defer history.Close()
+	service, err := resident.New(ctx, resident.Options{
+		Host: host, History: history, Who: who, Getenv: a.Getenv,
+		Observe: func(event resident.Event) { event.Log(ctx, slog.Default()) },
+	})
+	if err != nil {
+		return err
+	}
+	server, err := api.Listen(api.Options{Service: service, Version: a.Version, Accept: checkSchedule})
+	if err != nil {
+		return errors.Join(err, service.Shutdown(ctx))
+	}
+	if _, err := history.Latest(ctx); err != nil && ctx.Err() == nil {
+		service.Report("", fmt.Errorf("no job can change a device until the job history is usable: %w", err))
+	}
+
+	service.Start()
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { schedule.Run(ctx, service) })
+	background.Go(func() { reloadOn(ctx, hangups, server) })
+	a.announce(service, server)
+	<-ctx.Done()
+	stop(context.WithoutCancel(ctx), service, server)
+	return nil
+}
+
+func (a *app) announce(service *resident.Service, server *api.Server) {
+	line := fmt.Sprintf("goproxy ready: devices=%d socket=%s", len(service.IDs()), service.Socket())
+	if server.URL() != "" {
+		line += " url=" + server.URL()
+	}
+	slog.Info("started", "version", a.Version, "pid", os.Getpid(), "devices", len(service.IDs()))
+	fmt.Fprintln(a.Stdout, line)
+}
+
+func reloadOn(ctx context.Context, hangups <-chan os.Signal, server *api.Server) {
+	for {
+		select {
+		case <-hangups:
+			_ = server.Reload(ctx) // its event tells how it went
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// stop ends the jobs first, so that whoever waits for one still gets its results.
+func stop(ctx context.Context, service *resident.Service, server *api.Server) {
+	slog.Info("stopping", "jobs", service.Unfinished())
+	draining, cancel := context.WithTimeout(ctx, drainTime)
+	defer cancel()
+	if err := service.Shutdown(draining); err != nil {
+		slog.Warn("the devices could not be given up cleanly", "error", err)
+	}
+	delivering, cancel := context.WithTimeout(ctx, deliveryTime)
+	defer cancel()
+	server.Shutdown(delivering)
+	slog.Info("stopped")
+}

@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/serve/api"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// noAnswer is the state of a device whose holder does not say how it stands.
+const noAnswer proxy.HealthState = "unknown"
+
+// statusPatience is how long the local holders have to answer, all together.
+const statusPatience = 15 * time.Second
+
+func (a *app) statusCommand() *cobra.Command {
+	var who fleet.Who
+	command := &cobra.Command{
+		Use:   "status [--device ID | --target EXPR]",
+		Short: "Show each device's state, last error, last run and drift",
+		Long:  "Show each device's state, last error, last run and drift. The exit code is 1 if a held device is not up.",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			all, err := a.status(command.Context(), who)
+			if err != nil {
+				return err
+			}
+			if all.Warning != "" {
+				a.warn("goproxy: warning: %s", all.Warning)
+			}
+			if err := a.printStatus(all.Devices); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(all.Devices, func(d resident.Status) bool { return d.State != proxy.Up && d.State != resident.NotHeld }) {
+				return errReported
+			}
+			return nil
+		},
+	}
+	a.addWho(command, &who)
+	return command
+}
+
+func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err error) {
+	if server, err := a.server(); err != nil {
+		return all, err
+	} else if server != nil {
+		return server.Status(ctx, who)
+	}
+	host, err := a.openHost(ctx)
+	if err != nil {
+		return all, err
+	}
+	defer host.Close()
+	held := holdersOf(host)
+	ids, err := statusIDs(ctx, host, who, held)
+	if err != nil {
+		return all, err
+	}
+	history := historyOf(host)
+	defer history.Close()
+	latest, err := history.Latest(ctx)
+	if err != nil {
+		all.Warning = "the job history cannot be read: " + err.Error()
+	}
+	told, failures := held.ask(ctx, ids)
+	for _, id := range ids {
+		status, found := told[id]
+		if !found {
+			status = resident.StatusOf(id, latest[id])
+		}
+		if err := failures[held[id]]; err != nil {
+			status.State, status.Error, status.LastError = noAnswer, err.Error(), err.Error()
+		}
+		all.Devices = append(all.Devices, status)
+	}
+	return all, nil
+}
+
+// statusIDs returns the devices that who names: by default the fleet, and whatever else is held.
+func statusIDs(ctx context.Context, host *proxy.Host, who fleet.Who, held holders) ([]string, error) {
+	if who.IsNobody() {
+		who.Target = "*"
+	}
+	selection, err := fleet.SelectAmong(ctx, host, who, func() ([]string, error) {
+		ids, err := fleet.Inventory(ctx, host)
+		others := maps.Clone(held)
+		for _, id := range ids {
+			delete(others, id)
+		}
+		if len(held) > 0 && !errors.Is(err, context.Canceled) {
+			err = nil // the holders still tell what is wrong with their devices
+		}
+		return append(ids, slices.Sorted(maps.Keys(others))...), err
+	})
+	return selection.All(), err
+}
+
+// ask has each holder of some devices tell how its own stand.
+func (h holders) ask(ctx context.Context, ids []string) (map[string]resident.Status, map[*api.Client]error) {
+	ctx, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	type answer struct {
+		from *api.Client
+		api.Statuses
+		err error
+	}
+	answers, failures := make(chan answer), map[*api.Client]error{}
+	for _, id := range ids {
+		if _, asked := failures[h[id]]; !asked && h[id] != nil {
+			failures[h[id]] = nil
+			go func() {
+				statuses, err := h[id].Status(ctx, fleet.Who{})
+				answers <- answer{h[id], statuses, err}
+			}()
+		}
+	}
+	told := map[string]resident.Status{}
+	for range len(failures) {
+		answer := <-answers
+		failures[answer.from] = answer.err
+		for _, status := range answer.Devices {
+			told[status.ID] = status
+		}
+	}
+	return told, failures
+}
+
+func (a *app) printStatus(all []resident.Status) error {
+	if a.format != formatText {
+		data := &value.Dict{}
+		for _, d := range all {
+			data.Set(d.ID, statusData(d))
+		}
+		return a.printData(data)
+	}
+	rows := [][]string{{"ID", "STATE", "SINCE", "LAST RUN", "DRIFT", "LAST ERROR"}}
+	for _, d := range all {
+		var lastRun, drift string
+		if run := d.LastRun; run.JID != "" {
+			lastRun = fmt.Sprintf("%s %s: %s", localTime(run.Started, time.DateTime), run.Function, run.Outcome)
+		}
+		if d.Drift != nil {
+			drift = map[bool]string{true: "yes", false: "no"}[*d.Drift]
+		}
+		lastError := strings.Join(strings.Fields(cmp.Or(d.Error, d.LastError)), " ")
+		rows = append(rows, []string{d.ID, string(d.State), localTime(d.Since, time.DateTime), lastRun, drift, lastError})
+	}
+	return a.printRows(rows)
+}
+
+func statusData(d resident.Status) *value.Dict {
+	moment := func(t time.Time) any { return noneIfEmpty(localTime(t, time.RFC3339)) }
+	var lastRun, drift any
+	if run := d.LastRun; run.JID != "" {
+		lastRun = value.NewDict("jid", run.JID, "function", run.Function, "outcome", string(run.Outcome), "started", moment(run.Started))
+	}
+	if d.Drift != nil {
+		drift = *d.Drift
+	}
+	return value.NewDict(
+		"state", string(d.State), "since", moment(d.Since), "error", noneIfEmpty(d.Error),
+		"last_error", noneIfEmpty(d.LastError), "last_error_at", moment(d.LastErrorAt),
+		"last_run", lastRun, "drift", drift, "drift_seen", moment(d.DriftSeen),
+	)
+}
+
+func localTime(t time.Time, layout string) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(layout)
+}

@@ -1,0 +1,187 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/value"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	// takeTimeout is how long a proxy may take to ask for an order, before it counts as hung.
+	takeTimeout = 30 * time.Second
+	// queryTimeout is how long a request may take that runs no job.
+	queryTimeout = time.Minute
+)
+
+// Client talks to one long-lived proxy. It holds no connection between requests,
+// and so never repeats one. It is safe for concurrent use.
+type Client struct {
+	base, token string
+	http        *http.Client
+}
+
+// Local returns a client of the proxy at a unix socket.
+func Local(socket string) *Client {
+	return newClient("http://goproxy", "", &http.Transport{
+		DialContext:           func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, socket) },
+		ExpectContinueTimeout: 2 * takeTimeout,
+	})
+}
+
+// Remote returns a client of the proxy at a URL. The token and config may be empty.
+func Remote(address, token string, config *tls.Config) (*Client, error) {
+	u, err := url.Parse(address)
+	switch {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery+u.Fragment != "":
+		return nil, errors.New("the server's URL must have the form https://HOST:PORT")
+	case u.Scheme == "http" && !isLoopback(u.Hostname()):
+		return nil, fmt.Errorf("%s is not on loopback, so nothing is sent to it over plain HTTP; use https", u.Host)
+	}
+	return newClient(strings.TrimRight(address, "/"), token, &http.Transport{
+		DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext, TLSClientConfig: config, TLSHandshakeTimeout: connectTimeout,
+		ExpectContinueTimeout: connectTimeout, // something on the way may never ask
+	}), nil
+}
+
+func newClient(base, token string, transport *http.Transport) *Client {
+	transport.DisableKeepAlives = true
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{base: base, token: token, http: &http.Client{Transport: transport, CheckRedirect: stay}}
+}
+
+// refusedError is the server's own no.
+type refusedError struct {
+	status  int
+	message string
+}
+
+func (e *refusedError) Error() string { return e.message }
+
+// do returns the body of a reply that tells of success.
+func (c *Client) do(request *http.Request) (io.ReadCloser, error) {
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("no answer from the proxy: %w", cmp.Or(errors.Unwrap(err), err))
+	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	var said refusal
+	if json.NewDecoder(io.LimitReader(response.Body, MaxBody)).Decode(&said) != nil || said.Message == "" {
+		return nil, fmt.Errorf("the server answered %s", response.Status)
+	}
+	return nil, &refusedError{status: response.StatusCode, message: said.Message}
+}
+
+// ask makes a request that has no body, and decodes the reply into answer.
+func (c *Client) ask(ctx context.Context, method, path string, query url.Values, answer any) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path+"?"+query.Encode(), nil)
+	if err != nil {
+		return err
+	}
+	body, err := c.do(request)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if err := json.NewDecoder(body).Decode(answer); err != nil {
+		return fmt.Errorf("the proxy's answer cannot be read: %w", err)
+	}
+	return nil
+}
+
+// Status returns how the held devices stand that who names, or all if it names none.
+func (c *Client) Status(ctx context.Context, who fleet.Who) (list Statuses, err error) {
+	err = c.ask(ctx, http.MethodGet, "/v1/devices", url.Values{"device": who.IDs, "target": {who.Target}}, &list)
+	return list, err
+}
+
+// Describe returns the held devices that who names, and those that its target cannot be tried on.
+func (c *Client) Describe(ctx context.Context, who fleet.Who) (devices []fleet.Description, undecided []fleet.Undecided, err error) {
+	var list inventory
+	err = c.ask(ctx, http.MethodGet, "/v1/inventory", url.Values{"device": who.IDs, "target": {who.Target}}, &list)
+	for _, d := range list.Devices {
+		devices = append(devices, d.decode())
+	}
+	for _, d := range list.Undecided {
+		undecided = append(undecided, fleet.Undecided{ID: d.ID, Err: errors.New(d.Error)})
+	}
+	return devices, undecided, err
+}
+
+// Close does nothing, since a client holds nothing open.
+func (c *Client) Close() error { return nil }
+
+// Jobs is [jobs.Store.Jobs] on the proxy's history.
+func (c *Client) Jobs(ctx context.Context, filter jobs.Filter) (found []jobs.Job, err error) {
+	query := queryOf(filter)
+	query.Set("jid", filter.JID)
+	for name, moment := range map[string]time.Time{"since": filter.Since, "until": filter.Until} {
+		if !moment.IsZero() {
+			query.Set(name, moment.Format(time.RFC3339Nano))
+		}
+	}
+	if filter.Limit > 0 {
+		query.Set("limit", strconv.Itoa(filter.Limit))
+	}
+	var list jobList
+	err = c.ask(ctx, http.MethodGet, "/v1/jobs", query, &list)
+	for _, job := range list.Jobs {
+		found = append(found, jobs.Job(job))
+	}
+	return found, err
+}
+
+// Runs is [jobs.Store.Runs] on the proxy's history.
+func (c *Client) Runs(ctx context.Context, filter jobs.Filter) (runs []jobs.Run, err error) {
+	var job struct{ Runs []json.RawMessage }
+	err = c.ask(ctx, http.MethodGet, "/v1/jobs/"+url.PathEscape(filter.JID), queryOf(filter), &job)
+	if refused, ok := errors.AsType[*refusedError](err); ok && refused.status == http.StatusNotFound {
+		return nil, nil
+	}
+	for _, text := range job.Runs {
+		run, err := parseRun(string(text))
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return runs, err
+}
+
+func queryOf(filter jobs.Filter) url.Values {
+	query := url.Values{"device": filter.Devices}
+	for _, outcome := range filter.Outcomes {
+		query.Add("outcome", string(outcome))
+	}
+	return query
+}
+
+func parseRun(text string) (jobs.Run, error) {
+	encoded, err := value.ParseJSON(text)
+	if err != nil {
+		return jobs.Run{}, err
+	}
+	return decodeRun(encoded)
+}

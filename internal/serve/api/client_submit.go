@@ -1,0 +1,222 @@
+package api
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/proxy"
+)
+
+var (
+	// ErrNotTaken marks an order that the proxy has certainly not run, and that
+	// may be run some other way: it is gone, stopping, or no longer has the device.
+	ErrNotTaken = errors.New("the job was not started")
+	// ErrOutcomeUnknown marks an order that may have run. It must not be run again unasked.
+	ErrOutcomeUnknown = errors.New("the outcome is unknown")
+)
+
+// History is where the runs of a job are recorded. A [jobs.Store] is one, and so is a [Client].
+type History interface {
+	Runs(context.Context, jobs.Filter) ([]jobs.Run, error)
+}
+
+// Job is an order that is being carried out.
+type Job struct {
+	JID     string
+	Devices []string
+	// Runs gives one run for each device as it ends, and is then closed. Nobody has to read it.
+	Runs <-chan jobs.Run
+}
+
+// Submit has the proxy carry out an order. When ctx ends, the job is cancelled
+// and its runs still arrive. If the connection breaks, the runs that are missing
+// come from history, or say that their outcome is unknown.
+//
+// After any error but [ErrOutcomeUnknown], nothing has run.
+func (c *Client) Submit(ctx context.Context, order fleet.Order, history History) (*Job, error) {
+	text, err := encodeOrder(order)
+	if err = errors.Join(err, context.Cause(ctx)); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNotTaken, err)
+	}
+	s := &stream{client: c, order: order, history: history}
+	switch err = s.open(ctx, text); {
+	case errors.Is(err, ErrOutcomeUnknown) && order.Target == "":
+		s.receipt, s.broken = receipt{JID: order.PartOf, Devices: order.IDs}, errors.Unwrap(err)
+	case err != nil:
+		return nil, err
+	}
+	runs := make(chan jobs.Run, len(s.Devices))
+	go s.deliver(ctx, runs)
+	return &Job{JID: s.JID, Devices: s.Devices, Runs: runs}, nil
+}
+
+// stream is the reply to one order.
+type stream struct {
+	receipt
+	client  *Client
+	order   fleet.Order
+	history History
+
+	body   io.Closer
+	lines  *bufio.Reader
+	broken error // why no more can be read
+}
+
+// watchedBody tells whether any of a request's body has been asked for.
+type watchedBody struct {
+	text  io.Reader
+	state atomic.Int32
+}
+
+const (
+	bodyUnread = iota
+	bodyRead
+	bodyWithdrawn
+)
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	if b.state.CompareAndSwap(bodyUnread, bodyRead); b.state.Load() == bodyWithdrawn {
+		return 0, ErrNotTaken
+	}
+	return b.text.Read(p)
+}
+
+// withdraw sees to it that the body is never sent, unless it is too late for that.
+func (b *watchedBody) withdraw() bool {
+	return b.state.CompareAndSwap(bodyUnread, bodyWithdrawn) || b.state.Load() == bodyWithdrawn
+}
+
+// open sends the order only once the server asks for it. A failure before that
+// is then known to have run nothing.
+func (s *stream) open(ctx context.Context, text string) error {
+	body := &watchedBody{text: strings.NewReader(text)}
+	lasting, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	giveUp := func() {
+		if body.withdraw() {
+			abandon()
+		}
+	}
+	defer context.AfterFunc(ctx, giveUp)()
+	defer time.AfterFunc(takeTimeout, giveUp).Stop()
+	request, err := http.NewRequestWithContext(lasting, http.MethodPost, s.client.base+"/v1/jobs?reply=stream", body)
+	if err != nil {
+		return err
+	}
+	request.ContentLength = int64(len(text))
+	request.Header.Set("Content-Type", yamlType)
+	request.Header.Set("Expect", "100-continue")
+
+	reply, err := s.client.do(request)
+	refused, _ := errors.AsType[*refusedError](err)
+	switch {
+	case refused != nil && refused.status != http.StatusServiceUnavailable && refused.status != http.StatusMisdirectedRequest:
+		return err
+	case refused != nil, err != nil && body.withdraw():
+		return fmt.Errorf("%w: %w", ErrNotTaken, err)
+	case err != nil:
+		return unknownError{err}
+	}
+	s.body, s.lines = reply, bufio.NewReader(reply)
+	if line := s.next(); s.broken == nil {
+		s.broken = json.Unmarshal([]byte(line), &s.receipt)
+	}
+	if s.broken != nil {
+		reply.Close()
+		return unknownError{s.broken}
+	}
+	return nil
+}
+
+type unknownError struct{ cause error }
+
+func (e unknownError) Error() string {
+	return fmt.Sprintf("%v, since contact with the proxy was lost (%v); look in 'goproxy jobs' before you run it again", ErrOutcomeUnknown, e.cause)
+}
+
+func (unknownError) Is(target error) bool { return target == ErrOutcomeUnknown }
+func (e unknownError) Unwrap() error      { return e.cause }
+
+// next returns the next line that is not a heartbeat.
+func (s *stream) next() (line string) {
+	for s.broken == nil && strings.TrimSpace(line) == "" {
+		line, s.broken = s.lines.ReadString('\n')
+	}
+	return line
+}
+
+func (s *stream) deliver(ctx context.Context, runs chan<- jobs.Run) {
+	defer close(runs)
+	lasting := context.WithoutCancel(ctx)
+	told := map[string]bool{}
+	if s.broken == nil {
+		defer s.body.Close()
+		defer context.AfterFunc(ctx, func() {
+			// If this fails the job runs to its end, which its results then show.
+			_ = s.client.ask(lasting, http.MethodPost, "/v1/jobs/"+url.PathEscape(s.JID)+"/cancel", nil, new(receipt))
+		})()
+	}
+	for len(told) < len(s.Devices) {
+		line := s.next()
+		if s.broken != nil {
+			break
+		}
+		var run jobs.Run
+		if run, s.broken = parseRun(line); s.broken == nil && !told[run.Device] {
+			told[run.Device], run.Args = true, s.order.Args
+			runs <- run
+		}
+	}
+	missing := slices.DeleteFunc(slices.Clone(s.Devices), func(id string) bool { return told[id] })
+	if len(missing) == 0 {
+		return
+	}
+	recorded := s.recall(ctx)
+	for _, id := range missing {
+		run, found := recorded[id]
+		if found {
+			run.Notes = append(run.Notes, "contact with the proxy was lost, so this is the masked result from the job history")
+		} else {
+			run = jobs.Run{
+				JID: s.JID, Device: id, Function: s.order.Function, User: s.order.User, DryRun: s.order.Mode != proxy.Real,
+				Outcome: jobs.Interrupted, Started: time.Now(), Error: unknownError{s.broken}.Error(),
+			}
+		}
+		runs <- run
+	}
+}
+
+// recall returns the runs that the history knows to have ended. It asks for a
+// while, since a process that dies lets go of its runs a moment after its socket.
+func (s *stream) recall(ctx context.Context) map[string]jobs.Run {
+	const attempts, pause = 10, 200 * time.Millisecond
+	ended := map[string]jobs.Run{}
+	filter := jobs.Filter{JID: s.JID}
+	if s.order.PartOf != "" {
+		filter.Devices = s.Devices
+	}
+	for attempt := 0; attempt < attempts && s.JID != "" && len(ended) < len(s.Devices); attempt++ {
+		time.Sleep(time.Duration(min(attempt, 1)) * pause)
+		runs, err := s.history.Runs(context.WithoutCancel(ctx), filter)
+		if err != nil {
+			break
+		}
+		for _, run := range runs {
+			if run.Outcome.Ended() {
+				ended[run.Device] = run
+			}
+		}
+	}
+	return ended
+}

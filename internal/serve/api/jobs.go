@@ -1,0 +1,255 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"mime"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/internal/serve/webhook"
+	"goproxy/value"
+)
+
+const (
+	// heartbeat is how often a quiet stream says something, so that nothing on the way closes it.
+	heartbeat = 15 * time.Second
+	// MaxListed is how many jobs one listing may have.
+	MaxListed = 10_000
+)
+
+func (s *Server) submit(x *exchange) error {
+	answer, known := map[string]func(*exchange, *fleet.Job) error{
+		"id": acknowledge, "wait": await, "stream": streamRuns,
+	}[cmp.Or(x.query.Get("reply"), "id")]
+	if !known {
+		return errors.New("reply must be id, wait or stream")
+	}
+	order, err := x.order()
+	if err != nil {
+		return err
+	}
+	job, err := s.Service.Submit(x.Context(), order)
+	if err != nil {
+		return err
+	}
+	return answer(x, job)
+}
+
+// order returns the order in a request, if its caller may give it.
+func (x *exchange) order() (fleet.Order, error) {
+	raw, err := x.body(MaxBody)
+	if err != nil {
+		return fleet.Order{}, err
+	}
+	parse := value.ParseJSON
+	if kind, _, _ := mime.ParseMediaType(x.Header.Get("Content-Type")); kind == yamlType {
+		parse = value.ParseYAML
+	}
+	body, err := parseBody(raw, parse)
+	if err != nil {
+		return fleet.Order{}, err
+	}
+	order, err := decodeOrder(body)
+	switch {
+	case err != nil:
+		return order, err
+	case !x.caller.local && order.User+order.PartOf != "":
+		return order, fmt.Errorf("%w: user and part_of are only for the unix socket", errForbidden)
+	}
+	if order.User = cmp.Or(order.User, x.caller.name); x.caller.role < writer {
+		return restrict(order)
+	}
+	return order, nil
+}
+
+func parseBody(raw []byte, parse func(string) (any, error)) (body any, err error) {
+	text, err := value.DecodeText(raw)
+	if err == nil {
+		body, err = parse(text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the body cannot be read: %w", err)
+	}
+	return body, nil
+}
+
+func acknowledge(x *exchange, job *fleet.Job) error {
+	x.w.Header().Set("Location", "/v1/jobs/"+job.JID)
+	return x.reply(http.StatusAccepted, receipt{job.JID, job.Devices})
+}
+
+// await sends one object once the job has ended, and white space until then.
+// It writes run by run, since a fleet's results outgrow the limits on one value.
+func await(x *exchange, job *fleet.Job) error {
+	x.w.Header().Set("Location", "/v1/jobs/"+job.JID)
+	x.begin(http.StatusOK, "application/json")
+	var runs []jobs.Run
+	if x.send("") && follow(x, job, func(run jobs.Run) bool { runs = append(runs, run); return true }) {
+		x.sendJob(job.JID, runs, encodeLive)
+	}
+	return nil
+}
+
+// streamRuns sends a line for the job, and then one for each run as it ends.
+func streamRuns(x *exchange, job *fleet.Job) error {
+	x.begin(http.StatusOK, "application/x-ndjson")
+	if first, _ := encode(receipt{job.JID, job.Devices}); x.send(first + "\n") {
+		follow(x, job, func(run jobs.Run) bool { return x.send(runText(run, encodeLive) + "\n") })
+	}
+	return nil
+}
+
+// follow hands each run to take, and reports whether the client stayed to the end.
+func follow(x *exchange, job *fleet.Job, take func(jobs.Run) bool) bool {
+	beat := time.NewTicker(heartbeat)
+	defer beat.Stop()
+	for present := true; present; {
+		select {
+		case run, more := <-job.Runs:
+			if !more {
+				return true
+			}
+			present = take(run)
+		case <-beat.C:
+			present = x.send("\n")
+		case <-x.Context().Done():
+			present = false
+		}
+	}
+	return false
+}
+
+// runText encodes a run. One whose result is too large for that still tells its outcome.
+func runText(run jobs.Run, form func(jobs.Run) *value.Dict) string {
+	text, err := encode(form(run))
+	if err != nil {
+		run.Return, run.Args, run.Diff, run.Notes = nil, value.Args{}, "", nil
+		run.Error = "the job ran, but its result cannot be sent: " + err.Error()
+		text, _ = encode(form(run))
+	}
+	return text
+}
+
+func (x *exchange) sendJob(jid string, runs []jobs.Run, form func(jobs.Run) *value.Dict) {
+	ended := !slices.ContainsFunc(runs, func(run jobs.Run) bool { return !run.Outcome.Ended() })
+	succeeded := !slices.ContainsFunc(runs, func(run jobs.Run) bool { return !run.Outcome.Succeeded() })
+	separator := fmt.Sprintf(`{"jid":%q,"ended":%t,"succeeded":%t,"runs":[`, jid, ended, succeeded)
+	for _, run := range runs {
+		if !x.send(separator + runText(run, form)) {
+			return
+		}
+		separator = ","
+	}
+	x.send("]}\n")
+}
+
+func (s *Server) showJob(x *exchange) error {
+	filter, err := x.filter()
+	if err != nil {
+		return err
+	}
+	filter.JID = x.PathValue("jid")
+	runs, err := s.Service.History().Runs(x.Context(), filter)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w: %w", errHistory, err)
+	case len(runs) == 0:
+		return errNoJob
+	}
+	x.begin(http.StatusOK, "application/json")
+	x.sendJob(runs[0].JID, runs, func(run jobs.Run) *value.Dict {
+		withheld := false
+		if x.caller.role < writer {
+			run, withheld = redact(run)
+		}
+		encoded := encodeRun(run)
+		if withheld {
+			encoded.Set("withheld", true)
+		}
+		return encoded
+	})
+	return nil
+}
+
+func (s *Server) listJobs(x *exchange) error {
+	filter, err := x.filter()
+	if err != nil {
+		return err
+	}
+	found, err := s.Service.History().Jobs(x.Context(), filter)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errHistory, err)
+	}
+	list := jobList{Jobs: []listedJob{}}
+	for _, job := range found {
+		list.Jobs = append(list.Jobs, listedJob(job))
+	}
+	return x.reply(http.StatusOK, list)
+}
+
+func (x *exchange) filter() (filter jobs.Filter, err error) {
+	filter = jobs.Filter{JID: x.query.Get("jid"), Devices: x.query["device"]}
+	for _, word := range x.query["outcome"] {
+		if !slices.Contains(jobs.Outcomes(), jobs.Outcome(word)) {
+			return filter, fmt.Errorf("outcome must be one of %v", jobs.Outcomes())
+		}
+		filter.Outcomes = append(filter.Outcomes, jobs.Outcome(word))
+	}
+	for name, moment := range map[string]*time.Time{"since": &filter.Since, "until": &filter.Until} {
+		if x.query.Has(name) && moment.UnmarshalText([]byte(x.query.Get(name))) != nil {
+			return filter, fmt.Errorf("%s must be a time such as 2030-01-31T12:00:00Z", name)
+		}
+	}
+	if x.query.Has("limit") {
+		if filter.Limit, err = strconv.Atoi(x.query.Get("limit")); err != nil || filter.Limit < 1 || filter.Limit > MaxListed {
+			return filter, fmt.Errorf("limit must be from 1 to %d", MaxListed)
+		}
+	}
+	return filter, nil
+}
+
+var errCancelled = errors.New("the job was cancelled")
+
+func (s *Server) cancel(x *exchange) error {
+	jid := x.PathValue("jid")
+	if !s.Service.Cancel(jid, errCancelled) {
+		return fmt.Errorf("%w running here", errNoJob)
+	}
+	slog.InfoContext(x.Context(), "job-cancelled", "jid", jid, "user", x.caller.name)
+	return x.reply(http.StatusAccepted, value.NewDict("jid", jid))
+}
+
+// hook does not tell a stranger which hooks there are.
+func (s *Server) hook(x *exchange) error {
+	raw, err := x.body(MaxPayload)
+	if err != nil {
+		return err
+	}
+	name := x.PathValue("name")
+	hook := s.settings.Load().hooks[name]
+	if hook == nil || !hook.Admits(x.Header, raw) {
+		return errUnauthorized
+	}
+	payload, err := parseBody(raw, value.ParseJSON)
+	var job *fleet.Job
+	if err == nil {
+		// A sender gives up after a few seconds, and its event must count all the same.
+		job, err = hook.Fire(context.WithoutCancel(x.Context()), s.Service, payload)
+	}
+	switch {
+	case errors.Is(err, webhook.ErrIgnored):
+		return x.reply(http.StatusOK, value.NewDict("ignored", err.Error()))
+	case err != nil:
+		s.Service.Report("", fmt.Errorf("the webhook %s started no job: %w", name, err))
+		return err
+	}
+	return acknowledge(x, job)
+}

@@ -1,0 +1,144 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/value"
+)
+
+// eventBacklog is how far a reader of events may fall behind before it is
+// dropped. A fleet's devices may all change at once.
+const eventBacklog = 8192
+
+func (s *Server) health(x *exchange) error {
+	x.begin(http.StatusOK, "text/plain")
+	x.send("ok\n")
+	return nil
+}
+
+func (s *Server) readiness(x *exchange) error {
+	if s.Service.Ready() {
+		return s.health(x)
+	}
+	x.begin(http.StatusServiceUnavailable, "text/plain")
+	x.send("not ready\n")
+	return nil
+}
+
+func (s *Server) scrape(x *exchange) error {
+	s.metrics.ServeHTTP(x.w, x.Request)
+	return nil
+}
+
+func (s *Server) describe(x *exchange) error {
+	x.begin(http.StatusOK, yamlType)
+	x.send(openAPI)
+	return nil
+}
+
+func (s *Server) reload(x *exchange) error {
+	if err := s.Reload(context.WithoutCancel(x.Context())); err != nil {
+		return err
+	}
+	return x.reply(http.StatusOK, value.NewDict("devices", len(s.Service.IDs())))
+}
+
+// selection returns the held devices that a query names, or all if it names none.
+func (s *Server) selection(x *exchange) (fleet.Selection, error) {
+	who := fleet.Who{IDs: x.query["device"], Target: x.query.Get("target")}
+	if who.IsNobody() {
+		return fleet.Selection{IDs: s.Service.IDs()}, nil
+	}
+	if err := checkTarget(who.Target); err != nil && x.caller.role < writer {
+		return fleet.Selection{}, err
+	}
+	if who.Target != "" { // it must come to what a job's would
+		if _, err := s.Service.Host().Refresh(x.Context()); err != nil {
+			return fleet.Selection{}, err
+		}
+	}
+	return s.Service.Select(x.Context(), who)
+}
+
+// listDevices includes the devices that the target cannot be tried on, whose status tells why.
+func (s *Server) listDevices(x *exchange) error {
+	selection, err := s.selection(x)
+	if err != nil {
+		return err
+	}
+	chosen := map[string]bool{}
+	for _, id := range selection.All() {
+		chosen[id] = true
+	}
+	all, err := s.Service.Status(x.Context())
+	list := Statuses{Devices: slices.DeleteFunc(append([]resident.Status{}, all...), func(d resident.Status) bool { return !chosen[d.ID] })}
+	if err != nil {
+		list.Warning = fmt.Sprintf("%v: %v", errHistory, err)
+	}
+	return x.reply(http.StatusOK, list)
+}
+
+func (s *Server) listInventory(x *exchange) error {
+	selection, err := s.selection(x)
+	if err != nil {
+		return err
+	}
+	list := inventory{Devices: []description{}, Undecided: []description{}}
+	for _, d := range fleet.Describe(x.Context(), s.Service.Host(), selection.IDs) {
+		list.Devices = append(list.Devices, encodeDescription(d))
+	}
+	for _, d := range selection.Undecided {
+		list.Undecided = append(list.Undecided, description{ID: d.ID, Error: d.Err.Error()})
+	}
+	return x.reply(http.StatusOK, list)
+}
+
+func (s *Server) streamEvents(x *exchange) error {
+	events, behind := make(chan *resident.Event, eventBacklog), make(chan struct{})
+	drop := sync.OnceFunc(func() { close(behind) })
+	defer s.Service.Observe(func(event resident.Event) {
+		select {
+		case events <- &event:
+		default:
+			drop()
+		}
+	})()
+	beat := time.NewTicker(heartbeat)
+	defer beat.Stop()
+	x.begin(http.StatusOK, "text/event-stream")
+	for text := ": connected\n\n"; x.send(text); {
+		select {
+		case event := <-events:
+			text = x.eventText(*event)
+		case <-beat.C:
+			text = ": alive\n\n"
+		case <-behind:
+			x.send("event: dropped\ndata: {}\n\n")
+			return nil
+		case <-x.Context().Done():
+			return nil
+		case <-s.closing:
+			return nil
+		}
+		if s.settings.Load().identify(x.Request) != x.caller { // a reload has taken the credential away
+			return nil
+		}
+	}
+	return nil
+}
+
+func (x *exchange) eventText(event resident.Event) string {
+	// Only a device's error has been through that device's masking.
+	if x.caller.role < writer && event.Kind != resident.DeviceChanged && event.Error != "" {
+		event.Error = "see the proxy's log"
+	}
+	text, _ := encode(event)
+	return fmt.Sprintf("event: %s\ndata: %s\n\n", event.Kind, text)
+}

@@ -1,0 +1,270 @@
+openapi: 3.1.0
+info:
+  title: goproxy
+  version: "1"
+  description: >-
+    The API of `goproxy run`. Callers on the unix socket have the write role. `x-role` is the least role
+    that an operation needs. Unknown fields and query parameters are refused.
+security: [{token: []}, {certificate: []}]
+paths:
+  /healthz:
+    get:
+      summary: Tell whether the process answers
+      x-role: none
+      security: []
+      responses:
+        "200": {description: It does.}
+  /readyz:
+    get:
+      summary: Tell whether jobs are taken, and every device has been tried once
+      x-role: none
+      security: []
+      responses:
+        "200": {description: Ready.}
+        "503": {description: Starting or stopping.}
+  /metrics:
+    get:
+      summary: Metrics for Prometheus
+      x-role: read
+      responses:
+        "200": {description: The metrics.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/openapi.yaml:
+    get:
+      summary: This file
+      x-role: read
+      responses:
+        "200": {description: The file.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/devices:
+    get:
+      summary: List the held devices
+      x-role: read
+      parameters:
+        - {name: device, in: query, schema: {type: array, items: {type: string}}}
+        - {name: target, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: How each stands.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  devices: {type: array, items: {$ref: "#/components/schemas/Status"}}
+                  warning: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/inventory:
+    get:
+      summary: Describe the held devices from pillar and their last contact
+      x-role: read
+      parameters:
+        - {name: device, in: query, schema: {type: array, items: {type: string}}}
+        - {name: target, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: The devices that match, and those that the target could not be tried on.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  devices: {type: array, items: {$ref: "#/components/schemas/Description"}}
+                  undecided: {type: array, items: {$ref: "#/components/schemas/Description"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/events:
+    get:
+      summary: Stream events
+      description: >-
+        Server-sent events with a JSON object each: job-started, run-ended, job-ended, device-changed, reloaded
+        and trouble. A reader that falls 8,192 events behind gets the event dropped, and is disconnected.
+      x-role: read
+      responses:
+        "200": {description: The stream., content: {text/event-stream: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/jobs:
+    get:
+      summary: List jobs, the newest first
+      x-role: read
+      parameters:
+        - {name: jid, in: query, schema: {type: string}}
+        - {name: device, in: query, schema: {type: array, items: {type: string}}}
+        - {name: outcome, in: query, schema: {type: array, items: {$ref: "#/components/schemas/Outcome"}}}
+        - {name: since, in: query, schema: {type: string, format: date-time}}
+        - {name: until, in: query, schema: {type: string, format: date-time}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 50}}
+      responses:
+        "200":
+          description: The jobs.
+          content:
+            application/json:
+              schema: {type: object, properties: {jobs: {type: array, items: {$ref: "#/components/schemas/ListedJob"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Submit a job
+      description: After an error nothing has run. A job that has been taken goes on if the client goes away.
+      x-role: read
+      parameters:
+        - {name: reply, in: query, schema: {enum: [id, wait, stream], default: id}}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Order"}}
+          application/yaml: {schema: {$ref: "#/components/schemas/Order"}}
+      responses:
+        "200":
+          description: >-
+            With reply=wait, the job once it has ended. With reply=stream, a line with a Receipt and then one
+            with each Run as it ends; empty lines keep the connection alive.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Job"}}
+            application/x-ndjson: {}
+        "202": {$ref: "#/components/responses/Taken"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/jobs/{jid}:
+    parameters:
+      - {name: jid, in: path, required: true, schema: {type: string}}
+    get:
+      summary: Get a job from the history, with its secrets masked
+      x-role: read
+      parameters:
+        - {name: device, in: query, schema: {type: array, items: {type: string}}}
+        - {name: outcome, in: query, schema: {type: array, items: {$ref: "#/components/schemas/Outcome"}}}
+      responses:
+        "200": {description: The job so far., content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/jobs/{jid}/cancel:
+    parameters:
+      - {name: jid, in: path, required: true, schema: {type: string}}
+    post:
+      summary: Cancel a running job
+      x-role: write
+      responses:
+        "202": {description: It ends once each device has told what became of its change.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/reload:
+    post:
+      summary: Read the configuration again
+      x-role: write
+      responses:
+        "200": {description: It is in force.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/hooks/{name}:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}}
+    post:
+      summary: Fire a webhook
+      description: It needs the hook's own token, or a signature made with its secret.
+      x-role: none
+      security: [{token: []}, {gitlab: []}, {netbox: []}, {github: []}, {gitea: []}]
+      requestBody: {required: true, content: {application/json: {}}}
+      responses:
+        "200": {description: The payload does not meet the hook's conditions.}
+        "202": {$ref: "#/components/responses/Taken"}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+    certificate: {type: mutualTLS}
+    gitlab: {type: apiKey, in: header, name: X-Gitlab-Token}
+    netbox: {type: apiKey, in: header, name: X-Hook-Signature}
+    github: {type: apiKey, in: header, name: X-Hub-Signature-256}
+    gitea: {type: apiKey, in: header, name: X-Gitea-Signature}
+  responses:
+    Taken:
+      description: The job has been taken.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}
+    Error:
+      description: >-
+        400 bad request, 401 missing or wrong credential, 403 too weak a role, 404 no such job, 413 body too large,
+        421 device not held here, 422 no device matched or the payload does not fit, 429 queue full,
+        500 job history unusable, 503 shutting down.
+      content: {application/json: {schema: {type: object, properties: {error: {type: string}}}}}
+  schemas:
+    Outcome:
+      enum: [ok, changed, pending, failed, unreachable, skipped, interrupted, running, queued]
+    Order:
+      type: object
+      required: [function]
+      additionalProperties: false
+      properties:
+        devices: {type: array, items: {type: string}}
+        target: {type: string, description: Salt's compound syntax.}
+        function: {type: string}
+        args: {type: array}
+        kwargs: {type: object}
+        test: {type: boolean, description: Make it a dry run.}
+        show_secrets: {type: boolean}
+        parallel: {type: integer}
+        batch: {type: [integer, string], examples: [10, 25%]}
+        max_failures: {type: integer}
+        user: {type: string, description: Only on the unix socket.}
+        part_of: {type: string, description: Only on the unix socket. The id of a job that the caller has recorded.}
+    Receipt:
+      type: object
+      properties:
+        jid: {type: string}
+        devices: {type: array, items: {type: string}}
+    Job:
+      type: object
+      properties:
+        jid: {type: string}
+        ended: {type: boolean}
+        succeeded: {type: boolean}
+        runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
+    Run:
+      type: object
+      properties:
+        jid: {type: string}
+        device: {type: string}
+        function: {type: string}
+        user: {type: string}
+        test: {type: boolean}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        started: {type: string, format: date-time}
+        seconds: {type: number}
+        args: {type: array, description: Only from the history.}
+        kwargs: {type: object, description: Only from the history.}
+        return: {description: The function's result in Salt's shape.}
+        return_yaml: {type: string, description: The result again if it has keys that are not text.}
+        error: {type: string}
+        diff: {type: string}
+        notes: {type: array, items: {type: string}}
+        withheld: {type: boolean, description: The read role could not have made this call and gets only its outline.}
+    ListedJob:
+      type: object
+      properties:
+        jid: {type: string}
+        function: {type: string}
+        user: {type: string}
+        revision: {type: string}
+        test: {type: boolean}
+        started: {type: string, format: date-time}
+        outcomes: {type: object, additionalProperties: {type: integer}}
+    Description:
+      type: object
+      properties:
+        id: {type: string}
+        driver: {type: string}
+        address: {type: string}
+        model: {type: string}
+        version: {type: string}
+        error: {type: string}
+    Status:
+      type: object
+      properties:
+        id: {type: string}
+        state: {enum: [connecting, up, down, refused, misconfigured, no-login]}
+        since: {type: string, format: date-time}
+        error: {type: string}
+        last_error: {type: string}
+        last_error_at: {type: string, format: date-time}
+        last_run:
+          type: object
+          properties:
+            jid: {type: string}
+            function: {type: string}
+            outcome: {$ref: "#/components/schemas/Outcome"}
+            started: {type: string, format: date-time}
+        drift: {type: [boolean, "null"]}
+        drift_seen: {type: string, format: date-time}

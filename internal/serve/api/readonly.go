@@ -1,0 +1,111 @@
+package api
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// This file is all that the read role may do with jobs. Whatever it does not list is refused.
+
+// allowance is how a reader may call one function.
+type allowance struct {
+	// takesSLS lets it name SLS files, in its first argument or as mods.
+	takesSLS bool
+	// writes is set if it would change a device unless a dry run is asked for.
+	writes bool
+}
+
+func allowanceOf(function string) (_ allowance, listed bool) {
+	switch function {
+	case "test.ping", "test.version", "net.connected", "net.facts", "net.scheduled_commits", "state.show_top", "state.show_states":
+		return allowance{}, true
+	case "state.test":
+		return allowance{takesSLS: true}, true
+	case "state.highstate":
+		return allowance{writes: true}, true
+	case "state.apply", "state.sls":
+		return allowance{takesSLS: true, writes: true}, true
+	}
+	return allowance{}, false
+}
+
+// restrict returns an order as a reader may give it, which is as a dry run.
+func restrict(order fleet.Order) (fleet.Order, error) {
+	if order.ShowSecrets {
+		return order, forbid("ask for secrets")
+	}
+	if err := checkCall(order.Function, order.Args, order.Mode != proxy.Real); err != nil {
+		return order, err
+	}
+	order.Mode = proxy.DryRun
+	return order, checkTarget(order.Target)
+}
+
+func checkCall(function string, args value.Args, dryRun bool) error {
+	allowed, listed := allowanceOf(function)
+	if !listed {
+		return forbid("call " + function)
+	}
+	for i, argument := range args.Positional {
+		if i > 0 || !allowed.takesSLS || !isSLSNames(argument) {
+			return forbid(fmt.Sprintf("give %s this argument %d", function, i+1))
+		}
+	}
+	for key, v := range args.Keywords.All() {
+		switch {
+		case key == "test" && v == true:
+			dryRun = true
+		case key != "mods" || !allowed.takesSLS || !isSLSNames(v):
+			return forbid(fmt.Sprintf("give %s this argument %s", function, value.Repr(key)))
+		}
+	}
+	if allowed.writes && !dryRun {
+		return forbid("ask for a real run; give test: true")
+	}
+	return nil
+}
+
+var slsNames = regexp.MustCompile(`^[\w-]+([.,][\w-]+)*$`)
+
+func isSLSNames(argument any) bool {
+	names, isList := value.Items(argument)
+	if !isList {
+		names = []any{argument}
+	}
+	return !slices.ContainsFunc(names, func(name any) bool {
+		text, _ := name.(string)
+		return !slsNames.MatchString(text)
+	})
+}
+
+// checkTarget allows ids, nodegroups and a few facts. With any other grain, or
+// with pillar, a reader could guess a secret letter by letter.
+func checkTarget(target string) error {
+	harmless := []string{"L@", "E@", "N@", "G@os:", "G@vendor:", "G@model:", "G@version:"}
+	for word := range strings.FieldsSeq(target) {
+		if strings.Contains(word, "@") && !slices.ContainsFunc(harmless, func(prefix string) bool { return strings.HasPrefix(word, prefix) }) {
+			return forbid("use the target " + word)
+		}
+	}
+	return nil
+}
+
+// redact leaves only the outline of a stored run that a reader could not have made.
+func redact(run jobs.Run) (_ jobs.Run, withheld bool) {
+	if checkCall(run.Function, run.Args, run.DryRun) == nil {
+		return run, false
+	}
+	return jobs.Run{
+		JID: run.JID, Device: run.Device, Function: run.Function, User: run.User, DryRun: run.DryRun,
+		Outcome: run.Outcome, Started: run.Started, Duration: run.Duration,
+	}, true
+}
+
+func forbid(what string) error { return fmt.Errorf("%w: the read role cannot %s", errForbidden, what) }

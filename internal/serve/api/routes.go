@@ -1,0 +1,181 @@
+package api
+
+import (
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/serve/webhook"
+	"goproxy/value"
+)
+
+//go:embed openapi.yaml
+var openAPI string
+
+// route is one operation, and who may use it.
+type route struct {
+	method, path string
+	needs        role
+	query        []string // the parameters that it takes
+	handle       func(*Server, *exchange) error
+}
+
+func routes() []route {
+	const get, post = http.MethodGet, http.MethodPost
+	return []route{
+		{get, "/healthz", anyone, nil, (*Server).health},
+		{get, "/readyz", anyone, nil, (*Server).readiness},
+		{get, "/metrics", reader, nil, (*Server).scrape},
+		{get, "/v1/openapi.yaml", reader, nil, (*Server).describe},
+		{get, "/v1/devices", reader, []string{"device", "target"}, (*Server).listDevices},
+		{get, "/v1/inventory", reader, []string{"device", "target"}, (*Server).listInventory},
+		{get, "/v1/events", reader, nil, (*Server).streamEvents},
+		{get, "/v1/jobs", reader, []string{"jid", "device", "outcome", "since", "until", "limit"}, (*Server).listJobs},
+		{get, "/v1/jobs/{jid}", reader, []string{"device", "outcome"}, (*Server).showJob},
+		{post, "/v1/jobs", reader, []string{"reply"}, (*Server).submit},
+		{post, "/v1/jobs/{jid}/cancel", writer, nil, (*Server).cancel},
+		{post, "/v1/reload", writer, nil, (*Server).reload},
+		{post, "/v1/hooks/{name}", anyone, nil, (*Server).hook}, // each hook has a credential of its own
+	}
+}
+
+// exchange is a request that has been let in, and the way to answer it.
+type exchange struct {
+	*http.Request
+	w      http.ResponseWriter
+	query  url.Values
+	caller caller
+}
+
+func (s *Server) handler() http.Handler {
+	mux := http.NewServeMux()
+	for _, route := range routes() {
+		mux.HandleFunc(route.method+" "+route.path, func(w http.ResponseWriter, r *http.Request) {
+			x := &exchange{Request: r, w: w, caller: s.settings.Load().identify(r)}
+			w.Header().Set("Cache-Control", "no-store")
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			if err := s.serve(route, x); err != nil {
+				x.refuse(err)
+			}
+		})
+	}
+	return mux
+}
+
+func (s *Server) serve(route route, x *exchange) (err error) {
+	defer value.Recover(&err)
+	switch {
+	case x.caller.role >= route.needs:
+	case x.caller.role == anyone:
+		return errUnauthorized
+	default:
+		return forbid("do this")
+	}
+	// A mistyped parameter, such as ?test=true, must not be passed over.
+	if x.query, err = url.ParseQuery(x.URL.RawQuery); err != nil {
+		return err
+	}
+	for name := range x.query {
+		if !slices.Contains(route.query, name) {
+			return fmt.Errorf("there is no query parameter %q here", name)
+		}
+	}
+	return route.handle(s, x)
+}
+
+var (
+	errUnauthorized = errors.New("the credential is missing or wrong")
+	errForbidden    = errors.New("forbidden")
+	errNoJob        = errors.New("there is no such job")
+	errHistory      = errors.New("the job history cannot be read")
+)
+
+// statusOf takes any error that it does not know for a fault of the request.
+func statusOf(err error) int {
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case tooLarge:
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, errUnauthorized):
+		return http.StatusUnauthorized
+	case errors.Is(err, errForbidden):
+		return http.StatusForbidden
+	case errors.Is(err, errNoJob):
+		return http.StatusNotFound
+	case errors.Is(err, resident.ErrNotHeld):
+		return http.StatusMisdirectedRequest
+	case errors.Is(err, fleet.ErrNoDevice), errors.Is(err, webhook.ErrPayload):
+		return http.StatusUnprocessableEntity
+	case errors.Is(err, resident.ErrQueueFull):
+		return http.StatusTooManyRequests
+	case errors.Is(err, errHistory), errors.Is(err, fleet.ErrHistory):
+		return http.StatusInternalServerError
+	case errors.Is(err, resident.ErrStopping):
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusBadRequest
+}
+
+func (x *exchange) refuse(err error) {
+	status := statusOf(err)
+	switch status {
+	case http.StatusUnauthorized:
+		x.w.Header().Set("WWW-Authenticate", "Bearer")
+		fallthrough
+	case http.StatusForbidden:
+		slog.WarnContext(x.Context(), "request-refused", "route", x.Pattern, "from", x.RemoteAddr, "user", x.caller.name, "status", status)
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		x.w.Header().Set("Retry-After", "5")
+	}
+	_ = x.reply(status, refusal{Message: err.Error()})
+}
+
+// body reads the request's body.
+func (x *exchange) body(limit int64) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(x.w, x.Body, limit))
+	if err != nil {
+		return nil, fmt.Errorf("reading a body of at most %d bytes: %w", limit, err)
+	}
+	return body, nil
+}
+
+// reply answers with a struct, or with a dict, whose order and numbers it keeps.
+func (x *exchange) reply(status int, body any) error {
+	text, err := encode(body)
+	if err != nil {
+		return err
+	}
+	x.begin(status, "application/json")
+	x.send(text + "\n")
+	return nil
+}
+
+func (x *exchange) begin(status int, contentType string) {
+	x.w.Header().Set("Content-Type", contentType)
+	x.w.WriteHeader(status)
+}
+
+// send writes a piece of the reply at once, and reports whether the client is still there.
+func (x *exchange) send(text string) bool {
+	control := http.NewResponseController(x.w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	_, err := io.WriteString(x.w, text)
+	return err == nil && control.Flush() == nil
+}
+
+func encode(body any) (string, error) {
+	if dict, ok := body.(*value.Dict); ok {
+		return value.FormatJSON(dict, value.JSONStyle{Comma: ",", Colon: ":"})
+	}
+	text, err := json.Marshal(body)
+	return string(text), err
+}

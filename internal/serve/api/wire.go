@@ -1,0 +1,211 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/jobs"
+	"goproxy/internal/serve/internal/fields"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// This file holds what the server and the client send each other.
+
+const (
+	yamlType = "application/yaml"
+	maxUser  = 128 // bytes in a user's name
+)
+
+type refusal struct {
+	Message string `json:"error"`
+}
+
+// receipt says that a job has been taken.
+type receipt struct {
+	JID     string   `json:"jid"`
+	Devices []string `json:"devices"`
+}
+
+// Statuses is how some held devices stand.
+type Statuses struct {
+	Devices []resident.Status `json:"devices"`
+	// Warning, if it is set, says what they lack.
+	Warning string `json:"warning,omitempty"`
+}
+
+type inventory struct {
+	Devices   []description `json:"devices"`
+	Undecided []description `json:"undecided"`
+}
+
+// description is a [fleet.Description].
+type description struct {
+	ID      string `json:"id"`
+	Driver  string `json:"driver,omitempty"`
+	Address string `json:"address,omitempty"`
+	Model   string `json:"model,omitempty"`
+	Version string `json:"version,omitempty"`
+	Error   string `json:"error,omitempty"`
+}
+
+func encodeDescription(d fleet.Description) description {
+	encoded := description{ID: d.ID, Driver: d.Driver, Address: d.Address, Model: d.Model, Version: d.Version}
+	if d.Err != nil {
+		encoded.Error = d.Err.Error()
+	}
+	return encoded
+}
+
+func (d description) decode() fleet.Description {
+	decoded := fleet.Description{ID: d.ID, Driver: d.Driver, Address: d.Address, Model: d.Model, Version: d.Version}
+	if d.Error != "" {
+		decoded.Err = errors.New(d.Error)
+	}
+	return decoded
+}
+
+type jobList struct {
+	Jobs []listedJob `json:"jobs"`
+}
+
+// listedJob is a [jobs.Job].
+type listedJob struct {
+	JID      string               `json:"jid"`
+	Function string               `json:"function"`
+	User     string               `json:"user"`
+	Revision string               `json:"revision,omitempty"`
+	DryRun   bool                 `json:"test"`
+	Started  time.Time            `json:"started"`
+	Outcomes map[jobs.Outcome]int `json:"outcomes"`
+}
+
+func exactYAML(v any) (string, error) {
+	return value.FormatYAML(value.Clone(v), value.YAMLStyle{ASCII: true, Width: -1})
+}
+
+// encodeOrder writes YAML, in which a key need not be text.
+func encodeOrder(order fleet.Order) (_ string, err error) {
+	defer value.Recover(&err)
+	body := value.NewDict(
+		"devices", value.ListOf(order.IDs), "target", order.Target,
+		"function", order.Function, "args", value.ListOf(order.Args.Positional), "kwargs", order.Args.Keywords.Copy(),
+		"test", order.Mode != proxy.Real, "show_secrets", order.ShowSecrets,
+		"parallel", order.Parallel, "batch", order.Batch.String(), "max_failures", order.MaxFailures,
+		"user", order.User, "part_of", order.PartOf,
+	)
+	text, err := exactYAML(body)
+	if err != nil {
+		return "", err
+	}
+	if read, err := value.ParseYAML(text); err != nil || value.Repr(read) != value.Repr(body) {
+		return "", errors.New("the arguments cannot be sent exactly as they are; is all of their text UTF-8?")
+	}
+	return text, nil
+}
+
+func decodeOrder(body any) (fleet.Order, error) {
+	f := fields.Of(body)
+	f.Only("devices", "target", "function", "args", "kwargs", "test", "show_secrets", "parallel", "batch", "max_failures", "user", "part_of")
+	order := fleet.Order{
+		Who:  fleet.Who{IDs: f.Get("devices").Texts(), Target: f.Get("target").Text()},
+		Pace: f.Pace(), Function: f.Get("function").Text(), Args: argsIn(f),
+		ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text(), PartOf: f.Get("part_of").Text(),
+	}
+	if f.Get("test").Flag() {
+		order.Mode = proxy.DryRun
+	}
+	switch {
+	case order.Function == "":
+		f.Get("function").Failf("is missing")
+	case order.IsNobody():
+		f.Failf("must have devices or a target")
+	case f.Dict().Has("test") && !f.Get("test").IsSet(): // an unset variable must not mean a real run
+		f.Get("test").Failf("must be true or false")
+	case slices.ContainsFunc(order.Args.Keywords.Keys(), isNotText):
+		f.Get("kwargs").Failf("must have text for keys")
+	case len(order.User) > maxUser || strings.ContainsFunc(order.User, unicode.IsControl):
+		f.Get("user").Failf("must be one line of at most %d bytes", maxUser)
+	case strings.Trim(order.PartOf, "0123456789") != "":
+		f.Get("part_of").Failf("must be a job's id")
+	}
+	return order, f.Err()
+}
+
+func argsIn(f fields.Field) value.Args {
+	args := value.Args{Keywords: f.Get("kwargs").Dict().Copy()}
+	for _, item := range f.Get("args").Items() {
+		args.Positional = append(args.Positional, item.Value)
+	}
+	return args
+}
+
+func isNotText(v any) bool {
+	_, isText := v.(string)
+	return !isText
+}
+
+// encodeRun gives a result whose keys JSON would change a second time, as YAML.
+func encodeRun(run jobs.Run) *value.Dict {
+	encoded := value.NewDict(
+		"jid", run.JID, "device", run.Device, "function", run.Function, "user", run.User, "test", run.DryRun,
+		"outcome", string(run.Outcome), "started", run.Started.UTC().Format(time.RFC3339Nano), "seconds", run.Duration.Seconds(),
+		"args", value.ListOf(run.Args.Positional), "kwargs", run.Args.Keywords.Copy(),
+		"return", run.Return, "error", run.Error, "diff", run.Diff, "notes", value.ListOf(run.Notes),
+	)
+	if hasOddKeys(run.Return) {
+		if text, err := exactYAML(run.Return); err == nil {
+			encoded.Set("return_yaml", text)
+		}
+	}
+	return encoded
+}
+
+// encodeLive leaves out the arguments, which are the caller's own and may be large.
+func encodeLive(run jobs.Run) *value.Dict {
+	encoded := encodeRun(run)
+	encoded.Delete("args")
+	encoded.Delete("kwargs")
+	return encoded
+}
+
+func hasOddKeys(v any) bool {
+	dict, _ := v.(*value.Dict)
+	for key, item := range dict.All() {
+		if isNotText(key) || hasOddKeys(item) {
+			return true
+		}
+	}
+	items, _ := value.Items(v)
+	return slices.ContainsFunc(items, hasOddKeys)
+}
+
+func decodeRun(encoded any) (jobs.Run, error) {
+	f := fields.Of(encoded)
+	run := jobs.Run{
+		JID: f.Get("jid").Text(), Device: f.Get("device").Text(), Function: f.Get("function").Text(), User: f.Get("user").Text(),
+		DryRun: f.Get("test").Flag(), Outcome: jobs.Outcome(f.Get("outcome").Text()), Args: argsIn(f),
+		Return: f.Get("return").Value, Error: f.Get("error").Text(), Diff: f.Get("diff").Text(), Notes: f.Get("notes").Texts(),
+	}
+	run.Started, _ = time.Parse(time.RFC3339Nano, f.Get("started").Text())
+	seconds, _ := f.Get("seconds").Value.(float64)
+	run.Duration = time.Duration(seconds * float64(time.Second))
+	if text := f.Get("return_yaml").Text(); text != "" {
+		exact, err := value.ParseYAML(text)
+		if err == nil {
+			run.Return = exact
+		} else {
+			run.Notes = append(run.Notes, fmt.Sprintf("every key of this result is shown as text: %v", err))
+		}
+	}
+	if f.Get("withheld").Flag() {
+		run.Error = "the read role cannot see this result"
+	}
+	return run, f.Err()
+}

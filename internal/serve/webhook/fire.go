@@ -1,0 +1,96 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/salt/data"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+var (
+	// ErrIgnored reports a payload that does not meet the hook's conditions.
+	ErrIgnored = errors.New("the payload does not meet the condition")
+	// ErrPayload reports a payload that lacks what the hook takes from it.
+	ErrPayload = errors.New("the payload does not fit the hook")
+)
+
+// Fire starts the hook's job for a payload. After an error nothing has run.
+func (h *Hook) Fire(ctx context.Context, service *resident.Service, payload any) (*fleet.Job, error) {
+	for path, wanted := range h.when.All() {
+		if got, found := data.Traverse(payload, value.Str(path), data.Delimiter); !found || !isAmong(got, wanted) {
+			return nil, fmt.Errorf("%w on %s", ErrIgnored, value.Str(path))
+		}
+	}
+	args, argsErr := fillEach(h.args, payload)
+	kwargs, kwargsErr := fillEach(h.kwargs, payload)
+	devices, devicesErr := fill(h.devices, payload)
+	grains, grainsErr := fillEach(h.grains, payload)
+	pillar, pillarErr := fillEach(h.pillar, payload)
+	if err := cmp.Or(argsErr, kwargsErr, devicesErr, grainsErr, pillarErr); err != nil {
+		return nil, err
+	}
+	order := h.order
+	order.Args = argsOf(args, kwargs)
+	return service.SubmitTo(ctx, order, func() (fleet.Selection, error) {
+		ids := slices.DeleteFunc(service.IDs(), func(id string) bool { return h.devices != nil && !isAmong(id, devices) })
+		if len(ids) == 0 {
+			return fleet.Selection{}, errNobody
+		}
+		selection, err := fleet.SelectAmong(ctx, service.Host(), order.Who, func() ([]string, error) { return ids, nil })
+		if err != nil {
+			return fleet.Selection{}, err
+		}
+		return narrow(ctx, service.Host(), selection, grains.(*value.Dict), pillar.(*value.Dict))
+	})
+}
+
+var errNobody = fmt.Errorf("%w the payload", fleet.ErrNoDevice)
+
+// narrow keeps the devices whose grains and pillar have the wanted values.
+func narrow(ctx context.Context, host *proxy.Host, all fleet.Selection, grains, pillar *value.Dict) (fleet.Selection, error) {
+	if grains.Len()+pillar.Len() == 0 {
+		return all, nil
+	}
+	kept := fleet.Selection{Undecided: all.Undecided}
+	for _, id := range all.IDs {
+		_, err := host.Proxy(id).Inspect(ctx, func(_ context.Context, job *proxy.Job) error {
+			if hasAll(job.Grains(), grains) && hasAll(job.Pillar(), pillar) {
+				kept.IDs = append(kept.IDs, id)
+			}
+			return nil
+		})
+		if err != nil {
+			err = fmt.Errorf("cannot tell whether the payload means this device: %w", err)
+			kept.Undecided = append(kept.Undecided, fleet.Undecided{ID: id, Err: err})
+		}
+	}
+	if len(kept.All()) == 0 {
+		return fleet.Selection{}, errNobody
+	}
+	return kept, context.Cause(ctx)
+}
+
+func hasAll(root, wanted *value.Dict) bool {
+	for path, want := range wanted.All() {
+		if got, found := data.Traverse(root, value.Str(path), data.Delimiter); !found || !isAmong(got, want) {
+			return false
+		}
+	}
+	return true
+}
+
+// isAmong reports whether v equals wanted, or an item of it if that is a list.
+func isAmong(v, wanted any) bool {
+	choices, isList := value.Items(wanted)
+	if !isList {
+		choices = []any{wanted}
+	}
+	return slices.ContainsFunc(choices, func(choice any) bool { return value.Equal(v, choice) })
+}

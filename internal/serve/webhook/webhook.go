@@ -1,0 +1,138 @@
+// Package webhook turns an authenticated POST into a job.
+//
+// The configuration fixes the function, and the names and places of its
+// arguments. The payload only fills in values, and picks among the held devices
+// by equality: it is never read as a template, as YAML or as a target.
+package webhook
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"hash"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/match"
+	"goproxy/internal/serve/internal/fields"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Hook is one entry under webhooks in the configuration.
+type Hook struct {
+	token, secret string
+	when          *value.Dict // the values that each path of the payload may have
+	order         fleet.Order // without its arguments
+
+	// These may hold references to the payload.
+	args, kwargs   any
+	devices        any
+	grains, pillar any
+}
+
+// Load reads the hooks of a configuration, by name.
+func Load(cfg *config.Config, table *proxy.Table) (map[string]*Hook, error) {
+	section, hooks := fields.Setting(cfg, "webhooks"), map[string]*Hook{}
+	validName := regexp.MustCompile(`^\w[\w.-]*$`)
+	for _, f := range section.Members() {
+		if !validName.MatchString(f.Name()) {
+			f.Failf("needs a name of letters, digits, '_', '.' and '-'")
+		}
+		f.Only("token", "secret", "when", "function", "args", "kwargs", "test",
+			"devices", "target", "grains", "pillar", "parallel", "batch", "max_failures")
+		h := &Hook{when: f.Get("when").Dict(), order: fleet.Order{Pace: f.Pace(), User: "hook:" + f.Name()}}
+		h.readCredential(f)
+		h.readCall(f, table)
+		h.readDevices(f, cfg)
+		hooks[f.Name()] = h
+	}
+	return hooks, section.Err()
+}
+
+func (h *Hook) readCredential(f fields.Field) {
+	switch token, secret := f.Get("token"), f.Get("secret"); {
+	case token.IsSet() == secret.IsSet():
+		f.Failf("needs either a token, or a secret for signatures")
+	case token.IsSet():
+		h.token = token.Secret()
+	default:
+		h.secret = secret.Secret()
+	}
+}
+
+func (h *Hook) readCall(f fields.Field, table *proxy.Table) {
+	if h.order.Function = f.Get("function").Text(); f.Get("test").Flag() {
+		h.order.Mode = proxy.DryRun
+	}
+	h.args, h.kwargs = listPattern(f.Get("args")), dictPattern(f.Get("kwargs"))
+	function, err := table.Entry(proxy.FunctionKind, h.order.Function)
+	if err != nil {
+		f.Get("function").Failf("is wrong: %w", err)
+		return
+	}
+	bound, err := function.Params.Bind(argsOf(h.args, h.kwargs))
+	if err != nil {
+		f.Failf("does not fit %s: %w", function.Name, err)
+		return
+	}
+	// These would make the payload a switch for dry runs, a template, or the choice of what to run.
+	for _, name := range []string{"test", "template_source", "template_name", "template_engine", "fun", "topfn"} {
+		given := bound.Extra.Get(name)
+		if slices.ContainsFunc(function.Params, func(p value.Param) bool { return p.Name() == name }) {
+			given = bound.Get(name)
+		}
+		if _, err := fill(given, nil); err != nil {
+			f.Failf("cannot take the argument '%s' from the payload", name)
+		}
+	}
+}
+
+func (h *Hook) readDevices(f fields.Field, cfg *config.Config) {
+	devices, target, grains, pillar := f.Get("devices"), f.Get("target"), f.Get("grains"), f.Get("pillar")
+	h.devices, h.grains, h.pillar = pattern(devices), dictPattern(grains), dictPattern(pillar)
+	if h.order.Target = target.Text(); h.order.Target == "" {
+		h.order.Target = "*"
+		if !devices.IsSet() && grains.Dict().Len()+pillar.Dict().Len() == 0 {
+			f.Failf("names no device: give devices, target, grains or pillar")
+		}
+	}
+	if _, err := (match.Subject{Nodegroups: cfg.Nodegroups}).Match(match.Compound, h.order.Target); err != nil {
+		target.Failf("is wrong: %w", err)
+	}
+}
+
+// Admits reports whether a request carries the hook's token, or a signature of its body.
+func (h *Hook) Admits(header http.Header, body []byte) bool {
+	if h.token != "" {
+		given := header.Get("Authorization")
+		if scheme, rest, _ := strings.Cut(given, " "); strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "Token") {
+			given = rest
+		}
+		return h.isToken(given) || h.isToken(header.Get("X-Gitlab-Token"))
+	}
+	return h.isSignature(header.Get("X-Hook-Signature"), sha512.New, body) || // NetBox
+		h.isSignature(strings.TrimPrefix(header.Get("X-Hub-Signature-256"), "sha256="), sha256.New, body) || // GitHub
+		h.isSignature(header.Get("X-Gitea-Signature"), sha256.New, body)
+}
+
+// isToken compares digests, so that the time tells nothing of the length either.
+func (h *Hook) isToken(given string) bool {
+	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(h.token))
+	return hmac.Equal(got[:], want[:])
+}
+
+func (h *Hook) isSignature(given string, algorithm func() hash.Hash, body []byte) bool {
+	signature, err := hex.DecodeString(given)
+	if err != nil || given == "" {
+		return false
+	}
+	mac := hmac.New(algorithm, []byte(h.secret))
+	mac.Write(body)
+	return hmac.Equal(signature, mac.Sum(nil))
+}
