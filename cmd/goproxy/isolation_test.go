@@ -1,0 +1,267 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/ProtonMail/go-crypto/openpgp"
+	"github.com/ProtonMail/go-crypto/openpgp/armor"
+	"github.com/ProtonMail/go-crypto/openpgp/packet"
+
+	"goproxy/internal/lab/eos"
+	"goproxy/internal/modules/custom"
+	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+const (
+	fleetSize      = 64 // devices, and also workers
+	labSwitches    = 8  // of the devices; the rest have no login
+	highstates     = 10_000
+	jobsPerEdit    = 100
+	editsPerReload = 10
+)
+
+// isolationState changes pillar and an imported list, so a value that jobs shared would grow.
+const isolationState = `{% import_yaml 'seen.yml' as seen %}
+{% do seen.append(grains.id) %}{% do pillar.visits.append(grains.id) %}
+{% set words = [salt['badge.of'](grains.id), pillar.sealed, salt['sdb.get']('sdb://mounted/' ~ grains.id)] + seen + pillar.visits %}
+report:
+  test.configurable_test_state:
+    - changes: false
+    - comment: {{ words | join(' ') }}
+{% if 'proxy' in pillar %}
+port:
+  netconfig.managed:
+    - template_name: salt://port.j2
+    - context: {words: {{ words | json }}}
+{% endif %}
+`
+
+func TestConcurrentHighstatesSeeOnlyTheirDeviceAndSnapshot(t *testing.T) {
+	s, switches := newFleetSite(t)
+	host := s.host()
+	var (
+		workers sync.WaitGroup
+		started atomic.Int64
+		reports sync.Map // of each job that configured a switch
+		seen    sync.Map // the generations that jobs ran on
+	)
+	for n := range fleetSize {
+		host.Proxy(deviceID(n)).Hold()
+	}
+	edits := make(chan int, highstates/jobsPerEdit)
+	for range fleetSize {
+		workers.Go(func() {
+			for n := int(started.Add(1)); n <= highstates && !t.Failed(); n = int(started.Add(1)) {
+				if n%jobsPerEdit == 0 {
+					edits <- n / jobsPerEdit
+				}
+				id, snapshot := deviceID(n%fleetSize), host.Snapshot()
+				generations := generationsOf(t, snapshot)
+				seen.Store(generations, true)
+				want := fmt.Sprintf("badge-%[1]s gpg-%[1]s sdb-%[1]s %[2]s %[1]s %[3]s %[1]s", id, generations[0], generations[1])
+				reports.Store(id+": "+want, true)
+				checkHighstate(t, host.Proxy(id).Run(t.Context(), proxy.Request{Function: "state.highstate", Snapshot: snapshot, ShowSecrets: true}), want)
+			}
+		})
+	}
+	go func() { workers.Wait(); close(edits) }()
+	for generation := range edits {
+		if err := s.advance(host, generation); err != nil {
+			t.Error(err)
+		}
+	}
+
+	snapshots := 0
+	for range seen.Range {
+		snapshots++
+	}
+	if snapshots < 3 {
+		t.Errorf("the jobs ran on %d generations, which proves little", snapshots)
+	}
+	for id, sw := range switches {
+		_, description, _ := strings.Cut(sw.Running(), "description badge-")
+		description, _, _ = strings.Cut(description, "\n")
+		if _, ok := reports.Load(id + ": badge-" + description); !ok || sw.Commits() < 2 {
+			t.Errorf("%s has the description %q after %d commits", id, description, sw.Commits())
+		}
+	}
+}
+
+// checkHighstate requires that every state succeeded, and that the report and any new config say want.
+func checkHighstate(t *testing.T, result proxy.Result, want string) {
+	states, _ := result.Value.(*value.Dict)
+	report, _ := states.Get("test_|-report_|-report_|-configurable_test_state").(*value.Dict)
+	if result.Err != nil || report.Get("comment") != want {
+		t.Errorf("%s: got %s, %v; want the comment %q", result.Device, value.Repr(result.Value), result.Err, want)
+	}
+	if result.Diff != "" && !strings.Contains(result.Diff+"\n", "+   description "+want+"\n") {
+		t.Errorf("%s: got the diff %q, want the description %q", result.Device, result.Diff, want)
+	}
+}
+
+func TestRotatedPasswordOpensANewConnection(t *testing.T) {
+	var (
+		passwords   sync.Map // by the client's address
+		connections atomic.Int64
+		last        atomic.Value // the password of the latest request
+	)
+	_, port := serve(t, eos.Options{}, func(sw http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, password, _ := r.BasicAuth()
+			last.Store(password)
+			if first, known := passwords.LoadOrStore(r.RemoteAddr, password); !known {
+				connections.Add(1)
+			} else if first != password {
+				t.Errorf("the connection that sent %q also sent %q", first, password)
+			}
+			r.SetBasicAuth("admin", "admin")
+			sw.ServeHTTP(w, r)
+		})
+	})
+	s := newSecretSite(t)
+	s.write("pillar/top.sls", "base: {sw1: [proxy]}\n")
+	s.write("pillar/proxy.sls", labLogin(port, "sdb://mounted/password"))
+	host := s.host()
+	host.Proxy("sw1").Hold() // or each job would close its connection
+	previous := ""
+	for _, password := range []string{"first-word", "first-word", "second-word", "second-word"} {
+		s.write("mounted/password", password)
+		_, err := host.Refresh(t.Context())
+		must(t, err)
+		before := connections.Load()
+		must(t, host.Proxy("sw1").Run(t.Context(), proxy.Request{Function: "test.ping"}).Err)
+		if opened := connections.Load() - before; (opened > 0) != (password != previous) || last.Load() != password {
+			t.Errorf("from %q to %q: %d new connections, and the switch was sent %q", previous, password, opened, last.Load())
+		}
+		previous = password
+	}
+}
+
+func deviceID(n int) string { return fmt.Sprintf("sw%02d", n) }
+
+func labLogin(port int, password string) string {
+	return fmt.Sprintf("proxy: {driver: eos, host: 127.0.0.1, username: admin, password: '%s', optional_args: {transport: http, port: %d}}\n", password, port)
+}
+
+// newSecretSite returns a site whose sdb profile "mounted" reads the folder of that name.
+func newSecretSite(t *testing.T) site {
+	s := site{t: t, dir: t.TempDir()}
+	s.write("goproxy.yml", fmt.Sprintf(`state_dir: state
+lock_dir: locks
+file_roots: {base: [states]}
+pillar_roots: {base: [pillar]}
+mounted: {driver: file, dir: %q}
+`, filepath.Join(s.dir, "mounted")))
+	s.write("states/top.sls", "base: {'*': [report]}\n")
+	return s
+}
+
+func newFleetSite(t *testing.T) (site, map[string]*eos.Switch) {
+	s := newSecretSite(t)
+	key, err := openpgp.NewEntity("test", "", "test@example.com", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
+	must(t, err)
+	var exported bytes.Buffer
+	must(t, key.SerializePrivateWithoutSigning(&exported, nil))
+	s.write("gpgkeys/secring.gpg", exported.String())
+	s.write("states/report.sls", isolationState)
+	s.write("states/port.j2", "interface Ethernet1\n   description {{ words | join(' ') }}\n")
+	s.write("states/_modules/badge.star", "def of(id):\n    return __salt__['pillar.get']('prefix') + id\n")
+	s.write("pillar/top.sls", "base: {'*': [common, {{ grains.id }}]}\n")
+	must(t, s.writeGeneration(0))
+
+	switches := map[string]*eos.Switch{}
+	for n := range fleetSize {
+		id, port := deviceID(n), 0
+		pillar := fmt.Sprintf("#!yaml|gpg\nsealed: %q\n", encrypt(t, key, "gpg-"+id))
+		if n%(fleetSize/labSwitches) == 0 {
+			switches[id], port = serve(t, eos.Options{Password: "sdb-" + id, Config: "hostname {name}\ninterface Ethernet1\n"}, nil)
+			pillar += labLogin(port, "sdb://mounted/"+id)
+		}
+		s.write("pillar/"+id+".sls", pillar)
+		s.write("mounted/"+id, "sdb-"+id)
+	}
+	return s, switches
+}
+
+func encrypt(t *testing.T, key *openpgp.Entity, plain string) string {
+	var block strings.Builder
+	armoured, err := armor.Encode(&block, "PGP MESSAGE", nil)
+	must(t, err)
+	message, err := openpgp.Encrypt(armoured, []*openpgp.Entity{key}, nil, nil, nil)
+	must(t, err)
+	_, err = io.WriteString(message, plain)
+	must(t, err)
+	must(t, message.Close())
+	must(t, armoured.Close())
+	return block.String()
+}
+
+// host loads the site as a command does.
+func (s site) host() *proxy.Host {
+	snapshot, err := proxy.LoadSnapshot(s.t.Context(), s.dir, os.Getenv, nil)
+	must(s.t, err)
+	own, err := custom.Load(s.t.Context(), snapshot, program().Modules)
+	must(s.t, err)
+	table, err := proxy.NewTable(slices.Concat(program().Modules, own)...)
+	must(s.t, err)
+	host, err := proxy.NewHost(table, program().Drivers, snapshot)
+	must(s.t, err)
+	s.t.Cleanup(func() { must(s.t, host.Close()) })
+	return host
+}
+
+// writeGeneration replaces a state file and a pillar file, each atomically.
+func (s site) writeGeneration(n int) error {
+	for name, format := range map[string]string{"states/seen.yml": "[state%d]", "pillar/common.sls": "prefix: badge-\nvisits: [pillar%d]"} {
+		draft := filepath.Join(s.dir, "draft")
+		if err := os.WriteFile(draft, fmt.Appendf(nil, format, n), 0o600); err != nil {
+			return err
+		}
+		if err := os.Rename(draft, filepath.Join(s.dir, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance edits the files, and has the host see them.
+func (s site) advance(host *proxy.Host, generation int) error {
+	err := s.writeGeneration(generation)
+	switch {
+	case err != nil:
+	case generation%editsPerReload == 0:
+		err = host.Reload(s.t.Context(), os.Getenv, func(*proxy.Host) error { return nil })
+	default:
+		_, err = host.Refresh(s.t.Context())
+	}
+	want := [2]string{fmt.Sprint("state", generation), fmt.Sprint("pillar", generation)}
+	if got := generationsOf(s.t, host.Snapshot()); err == nil && got != want {
+		return fmt.Errorf("the new snapshot holds %v, want %v", got, want)
+	}
+	return err
+}
+
+// generationsOf returns the words in brackets that [site.writeGeneration] left in a snapshot.
+func generationsOf(t *testing.T, snapshot *proxy.Snapshot) [2]string {
+	read := func(files *tree.Snapshot, name string) string {
+		file, err := files.Read(tree.Base, name)
+		if err != nil {
+			t.Error(err)
+		}
+		_, word, _ := strings.Cut(file.Text, "[")
+		return strings.TrimSuffix(word, "]")
+	}
+	return [2]string{read(snapshot.Files(), "seen.yml"), read(snapshot.PillarFiles(), "common.sls")}
+}
