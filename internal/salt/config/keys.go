@@ -50,7 +50,7 @@ func masterProvides(key string) bool {
 func lostWith(key string, v any) string {
 	switch key {
 	case "roster":
-		if v != "file" {
+		if v != "file" && v != "flat" { // the latter is salt-ssh's
 			return "what that kind of roster says of them; goproxy reads only 'roster: file'"
 		}
 	case "ext_pillar":
