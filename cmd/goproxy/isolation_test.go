@@ -183,10 +183,11 @@ func newFleetSite(t *testing.T) (site, map[string]*eos.Switch) {
 
 	switches := map[string]*eos.Switch{}
 	for n := range fleetSize {
-		id, port := deviceID(n), 0
+		id := deviceID(n)
 		pillar := fmt.Sprintf("#!yaml|gpg\nsealed: %q\n", encrypt(t, key, "gpg-"+id))
 		if n%(fleetSize/labSwitches) == 0 {
-			switches[id], port = serve(t, eos.Options{Password: "sdb-" + id, Config: "hostname {name}\ninterface Ethernet1\n"}, nil)
+			sw, port := serve(t, eos.Options{Password: "sdb-" + id, Config: "hostname {name}\ninterface Ethernet1\n"}, nil)
+			switches[id] = sw
 			pillar += labLogin(port, "sdb://mounted/"+id)
 		}
 		s.write("pillar/"+id+".sls", pillar)

@@ -68,9 +68,12 @@ func (w *xmlWriter) parent(name string, content *value.Dict, indent string) {
 	for key, v := range content.All() {
 		if is[*value.Dict](v) || is[*value.List](v) {
 			children.Set(key, v)
-		} else {
-			w.out.Write(" ", w.name(key), `="`, w.text(v), `"`)
+			continue
 		}
+		if key == nil {
+			key = "None" // the only name besides a text that Salt allows an attribute
+		}
+		w.out.Write(" ", w.name(key), `="`, w.text(v), `"`)
 	}
 	if children.Len() == 0 {
 		w.out.Write("/>\n")
