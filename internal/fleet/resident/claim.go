@@ -75,20 +75,49 @@ func newClaim(ctx context.Context, cfg *config.Config, who fleet.Who) (*claim, e
 	} else if !who.IsNobody() {
 		c.name = fmt.Sprintf("some-%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", who)))
 	}
+	return c, c.acquire(ctx)
+}
+
+// acquire locks the claim's file, and lets go of any that it had before.
+func (c *claim) acquire(ctx context.Context) error {
 	if err := os.MkdirAll(filepath.Dir(c.socket()), 0o700); err != nil {
-		return nil, err
+		return err
 	}
 	// Not at the first try, since whoever asks if it is alive has the lock for an instant.
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	c.lock = flock.New(c.path(".lock"))
-	if _, err := c.lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+	lock := flock.New(c.path(".lock"))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		holder, _, _ := c.record().Read()
-		return nil, fmt.Errorf("a goproxy for the same devices is running already, as process %d", holder.PID)
+		return fmt.Errorf("a goproxy for the same devices is running already, as process %d", holder.PID)
 	} else if err != nil {
-		return nil, err
+		return err
 	}
-	return c, nil
+	if c.lock != nil {
+		_ = c.lock.Close()
+	}
+	c.lock = lock
+	return nil
+}
+
+// isLocked reports whether the file that the claim has locked is still the one that others look at.
+func (c *claim) isLocked() bool {
+	ours, ourErr := c.lock.Stat()
+	there, err := os.Stat(c.lock.Path())
+	return ourErr == nil && err == nil && os.SameFile(ours, there)
+}
+
+// mend makes the claim again if its files have been deleted, and reports whether it had to.
+func (c *claim) mend(ctx context.Context, ids []string) (mended bool, err error) {
+	if !c.isLocked() {
+		if err := c.acquire(ctx); err != nil {
+			return false, err
+		}
+	} else if _, err := os.Stat(c.record().Path()); err == nil {
+		return false, nil
+	}
+	err = c.take(ctx, ids)
+	return err == nil, err
 }
 
 func (c *claim) path(suffix string) string {
@@ -137,5 +166,8 @@ func (c *claim) take(ctx context.Context, ids []string) error {
 }
 
 func (c *claim) release() error {
+	if !c.isLocked() { // the record may be a successor's
+		return c.lock.Close()
+	}
 	return errors.Join(c.record().Delete(), c.lock.Close())
 }

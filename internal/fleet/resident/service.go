@@ -81,6 +81,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 func (s *Service) Start() {
 	s.connectAll()
 	s.work.Go(s.makeCommits)
+	s.work.Go(s.returnMemory)
 }
 
 // Host returns the host that the jobs run on.
@@ -142,6 +143,9 @@ func (s *Service) Reload(ctx context.Context, accept func(*proxy.Snapshot) error
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
 	defer func() { s.events.tell(Event{Kind: Reloaded, Error: errorText(err)}) }()
+	if _, err := s.claim.mend(ctx, s.IDs()); err != nil {
+		return err
+	}
 	var ids []string
 	err = s.Host().Reload(ctx, s.options.Getenv, func(trial *proxy.Host) (err error) {
 		if now := trial.Snapshot().Config().StateDir; now != s.claim.stateDir {
@@ -161,6 +165,22 @@ func (s *Service) Reload(ctx context.Context, accept func(*proxy.Snapshot) error
 	s.setDevices(ids)
 	s.connectAll()
 	return nil
+}
+
+// Reclaim puts the process's claim on its devices back in the state folder, if
+// it has been deleted. It fails if another process has taken them meanwhile.
+func (s *Service) Reclaim(ctx context.Context) error {
+	if !s.begin() {
+		return ErrStopping
+	}
+	defer s.work.Done()
+	s.reloading.Lock()
+	defer s.reloading.Unlock()
+	mended, err := s.claim.mend(ctx, s.IDs())
+	if mended {
+		s.Report("", errors.New("this process's files in the state folder were deleted, and have been made again"))
+	}
+	return err
 }
 
 // setDevices holds these devices, and no others.

@@ -93,13 +93,18 @@ func Listen(options Options) (*Server, error) {
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
 	}
 	for _, listener := range listeners {
-		s.serving.Go(func() {
-			if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-				s.Service.Report("", fmt.Errorf("the API has stopped: %w", err))
-			}
-		})
+		s.accept(listener)
 	}
+	s.serving.Go(func() { s.keepSocket(socket) })
 	return s, nil
+}
+
+func (s *Server) accept(listener net.Listener) {
+	s.serving.Go(func() {
+		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, net.ErrClosed) {
+			s.Service.Report("", fmt.Errorf("the API has stopped: %w", err))
+		}
+	})
 }
 
 func (s *Server) listenTCP(first *settings) (net.Listener, error) {

@@ -8,10 +8,17 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"time"
+
+	"goproxy/internal/fleet/resident"
 )
 
-// maxSocketPath is the room in a socket's address on the systems that have least.
-const maxSocketPath = 103
+const (
+	// maxSocketPath is the room in a socket's address on the systems that have least.
+	maxSocketPath = 103
+	// socketCheck is how often the server makes sure that its socket is still there.
+	socketCheck = 2 * time.Second
+)
 
 // listenSocket opens a private socket, in the place of an earlier process's.
 // The caller's claim on the devices keeps other processes from the same path.
@@ -36,6 +43,32 @@ func listenSocket(path string) (listener *net.UnixListener, err error) {
 		return nil, errors.Join(err, listener.Close())
 	}
 	return listener, nil
+}
+
+// keepSocket keeps the proxy within reach of other commands, also if its state folder is deleted.
+func (s *Server) keepSocket(socket *net.UnixListener) {
+	ticker := time.NewTicker(socketCheck)
+	defer ticker.Stop()
+	for told := false; ; {
+		select {
+		case <-ticker.C:
+		case <-s.closing:
+			return
+		}
+		err := s.Service.Reclaim(context.Background())
+		if _, statErr := os.Lstat(s.Service.Socket()); err == nil && statErr != nil {
+			var fresh *net.UnixListener
+			if fresh, err = listenSocket(s.Service.Socket()); err == nil {
+				_ = socket.Close()
+				socket = fresh
+				s.accept(socket)
+			}
+		}
+		if err != nil && !told && !errors.Is(err, resident.ErrStopping) {
+			s.Service.Report("", fmt.Errorf("other commands cannot find this proxy: %w", err))
+		}
+		told = err != nil
+	}
 }
 
 func dialSocket(ctx context.Context, path string) (conn net.Conn, err error) {

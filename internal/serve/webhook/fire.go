@@ -28,11 +28,11 @@ func (h *Hook) Fire(ctx context.Context, service *resident.Service, payload any)
 			return nil, fmt.Errorf("%w on %s", ErrIgnored, value.Str(path))
 		}
 	}
-	args, argsErr := fillEach(h.args, payload)
-	kwargs, kwargsErr := fillEach(h.kwargs, payload)
+	args, argsErr := h.fillEach(h.args, payload)
+	kwargs, kwargsErr := h.fillEach(h.kwargs, payload)
 	devices, devicesErr := fill(h.devices, payload)
-	grains, grainsErr := fillEach(h.grains, payload)
-	pillar, pillarErr := fillEach(h.pillar, payload)
+	grains, grainsErr := h.fillEach(h.grains, payload)
+	pillar, pillarErr := h.fillEach(h.pillar, payload)
 	if err := cmp.Or(argsErr, kwargsErr, devicesErr, grainsErr, pillarErr); err != nil {
 		return nil, err
 	}

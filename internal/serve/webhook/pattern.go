@@ -2,6 +2,8 @@ package webhook
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"goproxy/internal/salt/data"
 	"goproxy/internal/serve/internal/fields"
@@ -87,22 +89,32 @@ func fill(pattern, payload any) (any, error) {
 	return pattern, nil
 }
 
-// fillEach is fill for a list or a mapping none of whose own members may come
-// out empty: an empty name of an SLS would ask for the highstate.
-func fillEach(pattern, payload any) (any, error) {
-	members, _ := value.Items(pattern)
+// fillEach is fill for a list or a mapping none of whose own members may come out empty.
+func (h *Hook) fillEach(pattern, payload any) (any, error) {
+	items, _ := value.Items(pattern)
+	members := slices.Clone(items)
 	dict, _ := pattern.(*value.Dict)
 	for _, member := range dict.All() {
 		members = append(members, member)
 	}
 	for _, member := range members {
 		if path, ok := member.(reference); ok {
-			if v, err := fill(path, payload); err == nil && !value.Truth(v) {
-				return nil, fmt.Errorf("%w: its %s is empty, zero or false", ErrPayload, path)
+			if v, err := fill(path, payload); err == nil && h.isEmpty(v) {
+				return nil, fmt.Errorf("%w: its %s is empty", ErrPayload, path)
 			}
 		}
 	}
 	return fill(pattern, payload)
+}
+
+// isEmpty reports whether an argument would count as left out. A state function
+// takes even false or 0 for no SLS, and would apply the highstate.
+func (h *Hook) isEmpty(v any) bool {
+	switch v.(type) {
+	case bool, int, float64:
+		return !value.Truth(v) && strings.HasPrefix(h.order.Function, "state.")
+	}
+	return !value.Truth(v)
 }
 
 func argsOf(positional, keywords any) value.Args {

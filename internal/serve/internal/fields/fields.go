@@ -132,8 +132,8 @@ func (f Field) Texts() (texts []string) {
 func (f Field) Secret() string {
 	secret := strings.TrimSpace(f.Text())
 	switch {
-	case strings.HasPrefix(secret, "sdb://"):
-		f.Failf("was not found at its sdb:// address")
+	case strings.HasPrefix(secret, "sdb://"): // a reference is no secret
+		f.Failf("has an sdb:// address that was not looked up")
 	case len(secret) < MinSecret:
 		f.Failf("must have at least %d characters", MinSecret)
 	}

@@ -1,0 +1,111 @@
+package api
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+)
+
+const hooks = `webhooks:
+  signed:
+    secret: ` + hookSecret + `
+    function: test.arg
+    devices: {payload: "data:name"}
+    kwargs: {value: {payload: "data:value"}}
+    when: {event: [created, updated]}
+  vlan:
+    token: ` + hookSecret + `
+    function: state.apply
+    args: [{payload: sls}]
+    kwargs: {pillar: {vlan: {payload: vid}}}
+    pillar: {site: {payload: site}}
+`
+
+func sign(algorithm func() hash.Hash, secret, body string) string {
+	mac := hmac.New(algorithm, []byte(secret))
+	mac.Write([]byte(body))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+func TestHookCredentials(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).start("api: {listen: '127.0.0.1:0'}\n" + hooks)
+	const body, fire = `{"event": "updated", "data": {"name": "sw2", "value": 1}}`, "POST /v1/hooks/signed"
+	signatures := func(secret string) [][]string {
+		return [][]string{
+			{"X-Hook-Signature", sign(sha512.New, secret, body)},
+			{"X-Hub-Signature-256", "sha256=" + sign(sha256.New, secret, body)},
+			{"X-Gitea-Signature", sign(sha256.New, secret, body)},
+		}
+	}
+	for _, header := range signatures(hookSecret) {
+		r.expect(http.StatusAccepted, `"devices":["sw2"]`, fire, body, header...)
+		r.expect(http.StatusUnauthorized, "", fire, body+" ", header...)
+		r.expect(http.StatusUnauthorized, "", fire, body, header[0], header[1][:len(header[1])-2])
+		r.expect(http.StatusUnauthorized, "", "POST /v1/hooks/other", body, header...)
+	}
+	for _, header := range append(signatures(""), bearer(hookSecret), nil) {
+		r.expect(http.StatusUnauthorized, "", fire, body, header...)
+		r.expect(http.StatusUnauthorized, "", "GET /v1/devices", "", header...)
+	}
+	for _, header := range signatures("") {
+		r.expect(http.StatusUnauthorized, "", "POST /v1/hooks/vlan", body, header...)
+	}
+	r.expect(http.StatusRequestEntityTooLarge, "", fire, strings.Repeat(" ", MaxPayload+1))
+	if n := r.jobCount(); n != 3 {
+		t.Errorf("%d jobs ran", n)
+	}
+}
+
+func TestHookPayloadIsData(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).start(withTokens + hooks)
+	fire := func(status int, text, event, name, argument string) answer {
+		t.Helper()
+		body := fmt.Sprintf(`{"event": %q, "data": {"name": %s, "value": %s}}`, event, name, argument)
+		return r.expect(status, text, "POST /v1/hooks/signed", body, "X-Hook-Signature", sign(sha512.New, hookSecret, body))
+	}
+	for _, name := range []string{`"*"`, `"sw1 or sw2"`, `"sw1,sw2"`, `"L@sw1"`, `"sw?"`, `""`, `null`, `[]`, `["*"]`, `{"sw1": 1}`} {
+		fire(http.StatusUnprocessableEntity, "no device matched", "updated", name, "1")
+	}
+	fire(http.StatusOK, "ignored", "deleted", `"sw1"`, "1")
+	for _, body := range []string{
+		`{"sls": "", "vid": 5, "site": "ams"}`, `{"sls": null, "vid": 5, "site": "ams"}`, `{"sls": false, "vid": 5, "site": "ams"}`,
+		`{"sls": "snmp", "site": "ams"}`, `{"sls": "snmp", "vid": 5, "site": "a*"}`, `[]`,
+	} {
+		r.expect(http.StatusUnprocessableEntity, "", "POST /v1/hooks/vlan", body, bearer(hookSecret)...)
+	}
+	if n := r.jobCount(); n != 0 {
+		t.Errorf("%d jobs ran", n)
+	}
+	for _, argument := range []string{`"{{ 6 * 7 }}"`, `"test=True"`, `"{a: 010}"`, `{"payload":"event"}`, `{"test":true}`, "0", "false"} {
+		job := r.ended(fire(http.StatusAccepted, `["sw1","sw2"]`, "created", `["sw1", "sw2", "sw9"]`, argument), writeToken)
+		if !strings.Contains(job.body, `"kwargs":{"value":`+argument+"}") || !strings.Contains(job.body, `"user":"hook:signed","test":false`) {
+			t.Errorf("%s became %s", argument, job.body)
+		}
+	}
+}
+
+func TestOverlappingHooksAllComplete(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).start(withTokens + hooks)
+	headers := [][]string{bearer(hookSecret), {"Authorization", "Token " + hookSecret}, {"Authorization", hookSecret}, {"X-Gitlab-Token", hookSecret}}
+	var senders sync.WaitGroup
+	for i, header := range headers {
+		senders.Go(func() {
+			body := fmt.Sprintf(`{"sls": "snmp", "vid": %d, "site": "ams"}`, 100*(i+1))
+			r.ended(r.expect(http.StatusAccepted, `"devices":["sw1"]`, "POST /v1/hooks/vlan", body, header...), writeToken)
+		})
+	}
+	senders.Wait()
+	if running := r.sw.Running(); r.sw.Commits() != len(headers) || !strings.Contains(running, "vlan 100,200,300,400\n") {
+		t.Errorf("after %d commits:\n%s", r.sw.Commits(), running)
+	}
+}
