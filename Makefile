@@ -7,7 +7,7 @@ GOLANGCI_LINT         ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-
 # The race detector needs a C compiler. Without one the tests still run.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo test lint interop install clean
+.PHONY: build demo test lint interop scale install clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/goproxy ./cmd/goproxy
@@ -20,8 +20,8 @@ test:
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
-	go vet -tags interop ./...
-	$(GOLANGCI_LINT) run --build-tags interop ./...
+	go vet -tags interop,scale ./...
+	$(GOLANGCI_LINT) run --build-tags interop,scale ./...
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
@@ -29,6 +29,9 @@ $(GOLANGCI_LINT):
 interop:
 	interop/setup.sh
 	go test -tags interop -count=1 -timeout 15m ./interop/...
+
+scale: build
+	go test -tags scale -count=1 -timeout 30m -v ./scale
 
 install: build
 	install -d $(DESTDIR)$(PREFIX)/bin
