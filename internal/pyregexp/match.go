@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dlclark/regexp2"
+
+	"goproxy/internal/cputime"
 	"goproxy/value"
 )
 
@@ -76,7 +79,18 @@ func (s subject) find(p program, from int) (*Match, int, error) {
 	if err != nil {
 		return nil, 0, fmt.Errorf("bad regular expression: %w", err)
 	}
-	found, err := engine.FindRunesMatchStartingAt(s.runes, from)
+	var found *regexp2.Match
+	search := func() (err error) {
+		found, err = engine.FindRunesMatchStartingAt(s.runes, from)
+		return err
+	}
+	// The engine goes by the clock, which also runs while other jobs have the processor.
+	err = search()
+	for try, total := 0, time.Duration(0); err != nil && total < searchLimit/2 && try < maxRetries; try++ {
+		var used time.Duration
+		used, err = cputime.Of(search)
+		total += used
+	}
 	if err != nil {
 		// The engine's own message quotes the text, which may hold secrets.
 		return nil, 0, tooSlow()
@@ -109,24 +123,35 @@ func (re *Regexp) each(text string, count int, visit func(*Match) error) error {
 	if err != nil {
 		return err
 	}
-	began, next, from := time.Now(), re.anywhere, 0
-	for n := 0; count == 0 || n < count; n++ {
-		if time.Since(began) > TimeLimit {
+	next, from, done := re.anywhere, 0, count < 0
+	// stretch goes on for a short while, so that only slow work pays for being measured.
+	stretch := func() error {
+		for began := time.Now(); !done && time.Since(began) < TimeLimit/10; {
+			m, end, err := s.find(next, from)
+			if done = m == nil; done {
+				return err
+			}
+			if err := visit(m); err != nil {
+				return err
+			}
+			count--
+			next, from, done = re.anywhere, end, count == 0
+			if m.Text() == "" {
+				next = re.advancing
+			}
+		}
+		return nil
+	}
+	err = stretch()
+	for total := time.Duration(0); err == nil && !done; {
+		if total > TimeLimit {
 			return tooSlow()
 		}
-		m, end, err := s.find(next, from)
-		if m == nil {
-			return err
-		}
-		if err := visit(m); err != nil {
-			return err
-		}
-		next, from = re.anywhere, end
-		if m.Text() == "" {
-			next = re.advancing
-		}
+		var used time.Duration
+		used, err = cputime.Of(stretch)
+		total += used
 	}
-	return nil
+	return err
 }
 
 func tooSlow() error {

@@ -21,9 +21,12 @@ import (
 
 // Limits on patterns and on their use.
 const (
-	// TimeLimit bounds one search. An operation that searches many times starts
-	// no further search after it.
+	// TimeLimit bounds the processor time of an operation.
 	TimeLimit = 900 * time.Millisecond
+	// searchLimit is when the engine gives up one search. It gets another try, and
+	// up to maxRetries for as long as it is short of the processor.
+	searchLimit = TimeLimit / 2
+	maxRetries  = 20
 	// MaxPattern is how long a pattern may be, in bytes.
 	MaxPattern = 64 << 10
 	// MaxSubject is how long a searched text may be, in bytes.
@@ -64,7 +67,7 @@ func newProgram(before, expression, after string) program {
 		if err != nil {
 			return nil, err
 		}
-		engine.MatchTimeout = TimeLimit
+		engine.MatchTimeout = searchLimit
 		return engine, nil
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"goproxy/internal/cputime"
 	"goproxy/internal/pyregexp"
 	"goproxy/value"
 )
@@ -110,12 +111,15 @@ func compilePattern(c *call, args arguments) (starlark.Value, error) {
 
 func timed(run func(*call, arguments) (starlark.Value, error)) func(*call, arguments) (starlark.Value, error) {
 	return func(c *call, args arguments) (starlark.Value, error) {
-		start := time.Now()
-		result, err := run(c, args)
+		var result starlark.Value
+		used, err := cputime.Of(func() (err error) {
+			result, err = run(c, args)
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
-		return result, c.step(int(time.Since(start) / stepTime))
+		return result, c.step(int(used / stepTime))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"goproxy/internal/cputime"
 	"goproxy/internal/pyregexp"
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/filters"
@@ -43,7 +44,7 @@ func regexFilters() family {
 // searching makes a filter account for its time in regular expressions, whose work no steps count.
 func searching(filter filters.Filter) filters.Filter {
 	return func(ctx context.Context, env filters.Env, v any, args value.Args) (result any, _ error) {
-		used, err := engine.ProcessorTime(func() (err error) {
+		used, err := cputime.Of(func() (err error) {
 			result, err = filter(ctx, env, v, args)
 			return err
 		})
