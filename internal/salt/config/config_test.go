@@ -176,3 +176,8 @@ func TestFind(t *testing.T) {
 		check(t, "folder", got, test.want)
 	}
 }
+
+func TestADurationMayBeAFraction(t *testing.T) {
+	cfg := mustLoad(t, salttest.Files{FileName: "proxy_keep_alive_interval: 0.5"})
+	check(t, "seconds", cfg.KeepAlive.Seconds(), 30.0)
+}

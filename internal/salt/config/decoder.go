@@ -101,7 +101,10 @@ func (d *decoder) mapping(key string) *value.Dict {
 // duration reads a number of units that is not negative.
 func (d *decoder) duration(key string, unit, fallback time.Duration) time.Duration {
 	const century = 100 * 365 * 24 * time.Hour
-	text := d.text(key, "")
+	text := value.Str(d.doc.Get(key))
+	if _, isFraction := d.doc.Get(key).(float64); !isFraction {
+		text = d.text(key, "")
+	}
 	if text == "" {
 		return fallback
 	}
