@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"goproxy/internal/cli/output"
 	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/check"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/serve/api"
 	"goproxy/value"
 )
 
@@ -31,6 +34,9 @@ func (a *app) checkCommand() *cobra.Command {
 			report, err := check.Run(command.Context(), host, who)
 			if err != nil {
 				return err
+			}
+			if fault, ok := errors.AsType[*config.Error](api.Check(host.Snapshot().Config(), host.Table())); ok {
+				report.Findings = append(report.Findings, check.Finding{Position: fault.Position, Severity: check.Error, Message: fault.Err.Error()})
 			}
 			if report.Devices == 0 {
 				a.warn("note: the fleet is empty, so nothing was rendered; list its ids under 'devices:' in the configuration, or use --device")
