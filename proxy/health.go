@@ -85,7 +85,7 @@ func (p *Proxy) Tend(ctx context.Context) {
 	k := p.current
 	p.mu.Unlock()
 	if k != nil && k.login.alwaysAlive {
-		_, _ = k.tend(ctx, true) // the health has it
+		k.keepAlive(ctx)
 	}
 }
 

@@ -40,7 +40,8 @@ func (k *link) contact(ctx context.Context, held bool) (*deviceGrains, error) {
 	if errors.Is(fault, drivers.ErrLogin) {
 		pause = retryLoginAfter
 	}
-	if held && (grains != nil || fault != nil && k.probe == nil && time.Since(k.probed) < pause) {
+	// A probe under way is waited for: a request beside it would need a second connection.
+	if held && k.probe == nil && (grains != nil || fault != nil && time.Since(k.probed) < pause) {
 		k.mu.Unlock()
 		return grains, fault
 	}
@@ -69,7 +70,7 @@ func (k *link) contact(ctx context.Context, held bool) (*deviceGrains, error) {
 // tend proves that the device is there, for as long as that takes.
 func (k *link) tend(ctx context.Context, _ bool) (*deviceGrains, error) {
 	k.mu.Lock()
-	p := k.startProbe(ctx, true, k.grains == nil || time.Since(k.fetched) > grainsLife)
+	p := k.startProbe(ctx, true, k.needsGrains())
 	k.mu.Unlock()
 	select {
 	case <-p.done:
@@ -81,6 +82,24 @@ func (k *link) tend(ctx context.Context, _ bool) (*deviceGrains, error) {
 		return nil, context.Cause(ctx)
 	}
 }
+
+// keepAlive proves the connection, unless a job is using it and so does that.
+func (k *link) keepAlive(ctx context.Context) {
+	k.mu.Lock()
+	if k.users > 0 && !k.needsGrains() {
+		k.mu.Unlock()
+		return
+	}
+	p := k.startProbe(ctx, true, k.needsGrains())
+	k.mu.Unlock()
+	select {
+	case <-p.done:
+	case <-ctx.Done():
+	}
+}
+
+// needsGrains reports whether the held ones are missing or old. The caller holds k.mu.
+func (k *link) needsGrains() bool { return k.grains == nil || time.Since(k.fetched) > grainsLife }
 
 // startProbe returns the probe under way, or else starts one. The caller holds k.mu.
 func (k *link) startProbe(ctx context.Context, ping, facts bool) *probe {

@@ -158,16 +158,21 @@ func checkStates(t *testing.T, id string, result json.RawMessage, wantChanges bo
 func (s *site) checkBrokenFailedFast() {
 	history := jobs.NewStore(filepath.Join(s.dir, "state"), 0)
 	defer history.Close()
+	recorded, err := history.Jobs(s.t.Context(), jobs.Filter{})
+	must(s.t, err)
+	if len(recorded) != 2 {
+		s.t.Errorf("the history has %d jobs, want 2", len(recorded))
+	}
 	var longest time.Duration
-	for _, id := range s.broken {
-		runs, err := history.Runs(s.t.Context(), jobs.Filter{Devices: []string{id}})
+	for _, job := range recorded {
+		runs, err := history.Runs(s.t.Context(), jobs.Filter{JID: job.JID, Devices: s.broken})
 		must(s.t, err)
-		if len(runs) != 2 {
-			s.t.Fatalf("%s has %d runs in the history, want 2", id, len(runs))
+		if len(runs) != len(s.broken) {
+			s.t.Errorf("the job %s has %d runs on broken devices, want %d", job.JID, len(runs), len(s.broken))
 		}
 		for _, run := range runs {
 			if longest = max(longest, run.Duration); run.Outcome != jobs.Unreachable || run.Duration > maxBrokenRun {
-				s.t.Errorf("%s was %s after %s", id, run.Outcome, run.Duration)
+				s.t.Errorf("%s was %s after %s", run.Device, run.Outcome, run.Duration)
 			}
 		}
 	}

@@ -73,6 +73,16 @@ func (s *Store) Close() error {
 	return err
 }
 
+// Rest gives up SQLite's memory until the store is next used. Unfinished runs stay ours.
+func (s *Store) Rest() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.db != nil {
+		_ = s.db.Close() // everything is committed
+		s.db = nil
+	}
+}
+
 // transact runs work in one transaction.
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	s.mu.Lock()

@@ -1,6 +1,7 @@
 package resident
 
 import (
+	"runtime"
 	"runtime/debug"
 	"time"
 )
@@ -18,6 +19,8 @@ func (s *Service) returnMemory() {
 		select {
 		case <-quiet.C:
 			if s.Unfinished() == 0 {
+				s.History().Rest()
+				runtime.GC() // pooled buffers outlive one collection
 				debug.FreeOSMemory()
 			}
 		case <-s.life.Done():
