@@ -1,7 +1,6 @@
 package eos
 
 import (
-	"cmp"
 	"strings"
 
 	"goproxy/internal/lab/eos/internal/config"
@@ -58,7 +57,7 @@ func keepsAPI(factory, now config.Section, overTLS bool) bool {
 			return current == host && !find(top).Has("shutdown")
 		}
 		inVRF := func(top config.Section) bool {
-			return servesVRF(top.Find(apiSection), cmp.Or(find(top).Value("vrf forwarding "), find(top).Value("vrf "), "default"))
+			return servesVRF(top.Find(apiSection), vrfOf(find(top)))
 		}
 		return !lost(addressed) && !lost(inVRF)
 	}

@@ -16,6 +16,7 @@ type cli struct {
 	privileged   bool
 	autoComplete bool
 	wantsModel   bool
+	vrf          string // of ping and traceroute, if "cli vrf" has set one
 
 	editor  *config.Editor // nil in exec mode
 	session *session       // nil while the editor works on the running config

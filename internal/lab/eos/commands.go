@@ -1,7 +1,6 @@
 package eos
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 
@@ -41,6 +40,7 @@ var execCommands = sync.OnceValue(func() []command {
 		{p("exit"), anyone, (*cli).exit},
 		{p("end"), privileged, (*cli).end},
 		{p("terminal length|width NUMBER"), anyone, (*cli).terminal},
+		{p("bash timeout NUMBER traceroute TEXT"), privileged, (*cli).shellTraceroute},
 		{p("bash ..."), privileged, (*cli).bash},
 		{p("reload"), privileged, (*cli).reload},
 		{p("reload now|force"), privileged, (*cli).reload},
@@ -80,8 +80,28 @@ var execCommands = sync.OnceValue(func() []command {
 		{p("show version"), anyone, (*cli).showVersion},
 		{p("show hostname"), anyone, (*cli).showHostname},
 		{p("show clock"), anyone, (*cli).showClock},
-		{p("show interfaces"), anyone, (*cli).showInterfaces},
 		{p("show vlan"), anyone, (*cli).showVLANs},
+		{p("show interfaces transceiver"), anyone, (*cli).showTransceivers},
+		{p("show interfaces ..."), anyone, (*cli).showInterfaces},
+		{p("show ip interface"), anyone, (*cli).showIPInterfaces},
+		{p("show ipv6 interface"), anyone, (*cli).showIPv6Interfaces},
+		{p("show lldp neighbors ..."), anyone, (*cli).showLLDP},
+		{p("show arp"), anyone, (*cli).showARP},
+		{p("show arp vrf WORD"), anyone, (*cli).showARP},
+		{p("show mac address-table"), anyone, (*cli).showMACTable},
+		{p("show vrf"), anyone, (*cli).showVRFs},
+		{p("show ip|ipv6 bgp summary ..."), anyone, (*cli).showBGPSummary},
+		{p("show ip bgp neighbors ..."), anyone, (*cli).showBGPPeers},
+		{p("show ipv6 bgp peers ..."), anyone, (*cli).showBGPPeers},
+		{p("show ip|ipv6 route|bgp ..."), anyone, (*cli).showRoutes},
+		{p("show ntp associations"), anyone, (*cli).showNTPAssociations},
+		{p("show snmp v2-mib chassis|contact|location"), anyone, (*cli).showSNMP},
+		{p("show users accounts"), privileged, (*cli).showAccounts},
+		{p("show system environment cooling|temperature|power"), anyone, (*cli).showEnvironment},
+		{p("show processes top once"), anyone, (*cli).showTop},
+		{p("cli vrf WORD"), anyone, (*cli).setVRF},
+		{p("ping TEXT"), anyone, (*cli).ping},
+		{p("traceroute TEXT"), anyone, (*cli).traceroute},
 	}
 })
 
@@ -141,28 +161,4 @@ func (s *Switch) completions() []config.Pattern {
 		}
 	}
 	return patterns
-}
-
-// pipe passes text through filters such as "include ntp | exclude prefer".
-func pipe(text, filters string) (string, error) {
-	for filter := range strings.SplitSeq(filters, " | ") {
-		name, expression, _ := strings.Cut(strings.TrimSpace(filter), " ")
-		if name == "no-more" {
-			continue
-		}
-		re, err := regexp.Compile(expression)
-		is := func(full string) bool { return name != "" && strings.HasPrefix(full, name) }
-		include, exclude, begin := is("include") || is("grep"), is("exclude"), is("begin")
-		if err != nil || expression == "" || !include && !exclude && !begin {
-			return "", &refusal{codeInvalid, "Invalid input (at filter '" + name + "')"}
-		}
-		var kept strings.Builder
-		for line := range strings.Lines(text) {
-			if re.MatchString(strings.TrimSuffix(line, "\n")) != exclude || begin && kept.Len() > 0 {
-				kept.WriteString(line)
-			}
-		}
-		text = kept.String()
-	}
-	return text, nil
 }

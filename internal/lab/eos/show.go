@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net"
-	"net/netip"
 	"strconv"
 	"strings"
 	"time"
@@ -13,21 +12,29 @@ import (
 	"goproxy/internal/lab/eos/internal/config"
 )
 
-const modelName = "vEOS-lab"
+const (
+	modelName = "vEOS-lab"
+	// The memory, in KiB.
+	memTotal, memFree = 8098984, 6137292
+)
 
 // identity derives a serial number and a MAC address, with Arista's prefix, from the switch's name.
 func (s *Switch) identity() (serial, mac string) {
 	sum := sha256.Sum256([]byte(s.options.Name))
-	return fmt.Sprintf("SIM%X", sum[:5]), net.HardwareAddr{0x00, 0x1c, 0x73, sum[0], sum[1], sum[2]}.String()
+	return fmt.Sprintf("SIM%X", sum[:5]), s.systemMAC().String()
+}
+
+func (s *Switch) systemMAC() net.HardwareAddr {
+	sum := sha256.Sum256([]byte(s.options.Name))
+	return net.HardwareAddr{0x00, 0x1c, 0x73, sum[0], sum[1], sum[2]}
 }
 
 func (c *cli) showVersion(call) (reply, error) {
-	const memTotal, memFree = 8098984, 6137292
 	s := c.sw
 	serial, mac := s.identity()
 	version := s.options.Release.String()
 	internal := version + "-38195967." + strings.ReplaceAll(version, ".", "")
-	uptime := s.options.Now().Sub(s.booted)
+	uptime := s.uptime()
 	return reply{
 		text: fmt.Sprintf("Arista %s\nHardware version:\nSerial number: %s\nSystem MAC address: %s\n\n"+
 			"Software image version: %s\nArchitecture: x86_64\nInternal build version: %s\n\n"+
@@ -68,100 +75,6 @@ func (c *cli) showClock(call) (reply, error) {
 		text:  now.Format(time.ANSIC) + "\nTimezone: UTC\nClock source: local\n",
 		model: object{"utcTime": epochSeconds(now), "timezone": "UTC", "clockSource": object{"local": true}},
 	}, nil
-}
-
-type interfaceModel struct {
-	Name            string         `json:"name"`
-	Description     string         `json:"description"`
-	Status          string         `json:"interfaceStatus"`
-	LineProtocol    string         `json:"lineProtocolStatus"`
-	Hardware        string         `json:"hardware"`
-	ForwardingModel string         `json:"forwardingModel"`
-	MAC             string         `json:"physicalAddress"`
-	MTU             int            `json:"mtu"`
-	Bandwidth       int64          `json:"bandwidth"`
-	LastChange      float64        `json:"lastStatusChangeTimestamp"`
-	Addresses       []addressModel `json:"interfaceAddress"`
-}
-
-type addressModel struct {
-	Primary struct {
-		Address string `json:"address"`
-		Length  int    `json:"maskLen"`
-	} `json:"primaryIp"`
-}
-
-func describeInterface(name string, settings config.Section) interfaceModel {
-	m := interfaceModel{
-		Name: name, Description: settings.Value("description "),
-		Status: "connected", LineProtocol: "up", ForwardingModel: "routed", MTU: 1500, Addresses: []addressModel{},
-	}
-	switch kind := strings.TrimRight(name, "0123456789/."); kind {
-	case "Management":
-		m.Hardware, m.Bandwidth = "ethernet", 1e9
-	case "Ethernet":
-		m.Hardware, m.Bandwidth = "ethernet", 10e9
-	case "Port-Channel":
-		m.Hardware = "portChannel"
-	default:
-		m.Hardware = strings.ToLower(kind)
-	}
-	if isSwitchport(name, settings) {
-		m.ForwardingModel, m.MTU = "bridged", 9214
-	}
-	if mtu, err := strconv.Atoi(settings.Value("mtu ")); err == nil {
-		m.MTU = mtu
-	}
-	if settings.Has("shutdown") {
-		m.Status, m.LineProtocol = "disabled", "down"
-	}
-	for text := range settings.All("ip address ") {
-		if prefix, err := netip.ParsePrefix(text); err == nil {
-			var a addressModel
-			a.Primary.Address, a.Primary.Length = prefix.Addr().String(), prefix.Bits()
-			m.Addresses = append(m.Addresses, a)
-		}
-	}
-	return m
-}
-
-func isSwitchport(name string, settings config.Section) bool {
-	return (strings.HasPrefix(name, "Ethernet") || strings.HasPrefix(name, "Port-Channel")) &&
-		!strings.Contains(name, ".") && !settings.Has("no switchport")
-}
-
-func (c *cli) showInterfaces(call) (reply, error) {
-	_, mac := c.sw.identity()
-	interfaces := map[string]interfaceModel{}
-	var text strings.Builder
-	for name, settings := range c.sw.running.Top().All("interface ") {
-		if !strings.ContainsAny(name, "0123456789") || strings.Contains(name, " ") {
-			continue // "interface defaults" and profiles
-		}
-		m := describeInterface(name, settings)
-		m.MAC, m.LastChange = mac, epochSeconds(c.sw.booted)
-		interfaces[name] = m
-		if !c.wantsModel {
-			m.print(&text)
-		}
-	}
-	return reply{text: text.String(), model: object{"interfaces": interfaces}}, nil
-}
-
-func (m interfaceModel) print(w *strings.Builder) {
-	state := "up"
-	if m.Status == "disabled" {
-		state = "administratively down"
-	}
-	fmt.Fprintf(w, "%s is %s, line protocol is %s (%s)\n", m.Name, state, m.LineProtocol, m.Status)
-	fmt.Fprintf(w, "  Hardware is %s, address is %s\n", m.Hardware, m.MAC)
-	if m.Description != "" {
-		fmt.Fprintf(w, "  Description: %s\n", m.Description)
-	}
-	for _, a := range m.Addresses {
-		fmt.Fprintf(w, "  Internet address is %s/%d\n", a.Primary.Address, a.Primary.Length)
-	}
-	fmt.Fprintf(w, "  MTU %d bytes, BW %d kbit\n", m.MTU, m.Bandwidth/1000)
 }
 
 // showVLANs lists each VLAN with its access ports. It leaves trunks out.

@@ -11,7 +11,7 @@ const maxInterfaceRange = 4096
 var errPortRemoval = errors.New("Removal of physical interfaces is not permitted") //nolint:staticcheck // The device's words.
 
 func (e *Editor) applyInterfaces(s statement) error {
-	names, ok := expandInterfaces(strings.Join(s.words[1:], ""))
+	names, ok := ExpandInterfaces(strings.Join(s.words[1:], ""))
 	if !ok {
 		return NewSyntaxError(s.words, 1)
 	}
@@ -44,8 +44,8 @@ func isPort(name string) bool {
 	return (strings.HasPrefix(name, "Ethernet") || strings.HasPrefix(name, "Management")) && !strings.Contains(name, ".")
 }
 
-// expandInterfaces turns "et1-2,3/1" into full names.
-func expandInterfaces(list string) (names []string, ok bool) {
+// ExpandInterfaces turns "et1-2,3/1" into full names.
+func ExpandInterfaces(list string) (names []string, ok bool) {
 	kind := ""
 	for item := range strings.SplitSeq(list, ",") {
 		digit := strings.IndexAny(item, "0123456789")

@@ -1,0 +1,164 @@
+package eos
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"goproxy/internal/lab/eos/internal/config"
+)
+
+// A bgpRouter is BGP in one VRF.
+type bgpRouter struct {
+	vrf, asn, id string
+	settings     config.Section
+	peers        []bgpPeer
+}
+
+type bgpPeer struct {
+	address netip.Addr
+	link    link // zero unless the peer lies on one of our subnets
+	// lines are the peer's own settings and then its group's, without "neighbor NAME".
+	lines []string
+}
+
+func (n network) readBGP() (routers []bgpRouter) {
+	for asn, global := range n.top.All("router bgp ") {
+		routers = append(routers, n.readRouter(defaultVRF, asn, global, global))
+		for vrf, settings := range global.All("vrf ") {
+			routers = append(routers, n.readRouter(vrf, asn, settings, global))
+		}
+	}
+	return routers
+}
+
+func (n network) readRouter(vrf, asn string, settings, global config.Section) bgpRouter {
+	r := bgpRouter{vrf: vrf, asn: asn, settings: settings}
+	r.id = cmp.Or(settings.Value("router-id "), global.Value("router-id "), n.highestAddress(vrf).String())
+	index := map[netip.Addr]int{}
+	for line := range settings.All("neighbor ") {
+		name, setting, _ := strings.Cut(line, " ")
+		address, err := netip.ParseAddr(name)
+		if err != nil {
+			continue
+		}
+		if _, known := index[address]; !known {
+			index[address] = len(r.peers)
+			r.peers = append(r.peers, bgpPeer{address: address})
+		}
+		r.peers[index[address]].lines = append(r.peers[index[address]].lines, setting)
+	}
+	for i := range r.peers {
+		peer := &r.peers[i]
+		peer.link, _ = n.linkTo(vrf, peer.address)
+		for setting := range global.All("neighbor " + peer.group() + " ") {
+			peer.lines = append(peer.lines, setting)
+		}
+		if settings.Has("shutdown") || global.Has("shutdown") {
+			peer.lines = append(peer.lines, "shutdown")
+		}
+	}
+	// Without an AS a peer is only half configured, and is not shown.
+	r.peers = slices.DeleteFunc(r.peers, func(p bgpPeer) bool { return p.asn() == "" })
+	return r
+}
+
+// highestAddress picks a router id, from a loopback if there is one.
+func (n network) highestAddress(vrf string) netip.Addr {
+	for _, kind := range []string{"Loopback", ""} {
+		var addresses []netip.Addr
+		for _, p := range n.ports {
+			if own := p.family(false); len(own) > 0 && p.vrf == vrf && strings.HasPrefix(p.name, kind) {
+				addresses = append(addresses, own[0].Addr())
+			}
+		}
+		if len(addresses) > 0 {
+			return slices.MaxFunc(addresses, netip.Addr.Compare)
+		}
+	}
+	return netip.IPv4Unspecified()
+}
+
+// router returns the zero router for a VRF without BGP.
+func (n network) router(vrf string) bgpRouter {
+	if i := slices.IndexFunc(n.routers, func(r bgpRouter) bool { return r.vrf == vrf }); i >= 0 {
+		return n.routers[i]
+	}
+	return bgpRouter{}
+}
+
+// setting returns what stands between prefix and suffix in the first line that has both.
+func (p bgpPeer) setting(prefix, suffix string) string {
+	for _, line := range p.lines {
+		if rest, ok := strings.CutPrefix(line, prefix); ok && strings.HasSuffix(rest, suffix) {
+			return strings.TrimSuffix(rest, suffix)
+		}
+	}
+	return ""
+}
+
+func (p bgpPeer) group() string {
+	return cmp.Or(p.setting("peer group ", ""), p.setting("peer-group ", ""))
+}
+
+func (p bgpPeer) asn() string { return p.setting("remote-as ", "") }
+
+func (p bgpPeer) shut() bool { return slices.Contains(p.lines, "shutdown") }
+
+func (p bgpPeer) established() bool { return !p.shut() && p.link.port != "" }
+
+func (p bgpPeer) state() string {
+	switch {
+	case p.shut():
+		return "Idle"
+	case p.established():
+		return "Established"
+	}
+	return "Active"
+}
+
+// id is the peer's router id: made up from its address, in the range set aside for benchmarks.
+func (p bgpPeer) id() netip.Addr {
+	if !p.established() {
+		return netip.IPv4Unspecified()
+	}
+	sum := sha256.Sum256(p.address.AsSlice())
+	return netip.AddrFrom4([4]byte{198, 18, sum[0], sum[1]})
+}
+
+// announces returns the one route that an established peer sends: a host route that follows from its id.
+func (p bgpPeer) announces() netip.Prefix {
+	if p.address.Is4() {
+		return netip.PrefixFrom(p.id(), 32)
+	}
+	id := p.id().As4()
+	return netip.PrefixFrom(netip.AddrFrom16([16]byte{0x20, 0x01, 0x00, 0x02, 14: id[2], id[3]}), 128)
+}
+
+// prefixes counts the routes of one family that were sent to a peer and received from it.
+func (r bgpRouter) prefixes(p bgpPeer, v6 bool) (sent, received int) {
+	if !p.established() || p.address.Is6() != v6 {
+		return 0, 0
+	}
+	family := "address-family ipv4"
+	if v6 {
+		family = "address-family ipv6"
+	}
+	for _, section := range []config.Section{r.settings, r.settings.Find(family)} {
+		for line := range section.All("network ") {
+			if prefix, _, _ := strings.Cut(line, " "); strings.Contains(prefix, ":") == v6 {
+				sent++
+			}
+		}
+	}
+	return sent, 1
+}
+
+func (r bgpRouter) linkType(p bgpPeer) string {
+	if p.asn() == r.asn {
+		return "internal"
+	}
+	return "external"
+}

@@ -1,0 +1,207 @@
+package eos
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"goproxy/internal/lab/eos/internal/config"
+)
+
+// The network around a switch is made up from its config, the same way every time:
+// each routed port that is not shut has a neighbour, and each BGP peer on such a
+// port's subnet exists.
+
+const defaultVRF = "default"
+
+// A port is an interface of any kind.
+type port struct {
+	name, vrf string
+	settings  config.Section
+	prefixes  []netip.Prefix // IPv4 before IPv6, the primary address first
+}
+
+func portsOf(top config.Section) []port {
+	var ports []port
+	for name, settings := range top.All("interface ") {
+		if !strings.ContainsAny(name, "0123456789") || strings.Contains(name, " ") {
+			continue // "interface defaults" and profiles
+		}
+		p := port{name: name, vrf: vrfOf(settings), settings: settings}
+		if p.routed() {
+			p.prefixes = prefixesOf(settings)
+		}
+		ports = append(ports, p)
+	}
+	return ports
+}
+
+func vrfOf(settings config.Section) string {
+	return cmp.Or(settings.Value("vrf forwarding "), settings.Value("vrf "), defaultVRF)
+}
+
+func prefixesOf(settings config.Section) (prefixes []netip.Prefix) {
+	for _, keywords := range []string{"ip address ", "ip address virtual ", "ipv6 address "} {
+		var secondaries []netip.Prefix
+		for line := range settings.All(keywords) {
+			text, secondary := strings.CutSuffix(line, " secondary")
+			if prefix, err := netip.ParsePrefix(text); err == nil && secondary {
+				secondaries = append(secondaries, prefix)
+			} else if err == nil {
+				prefixes = append(prefixes, prefix)
+			}
+		}
+		prefixes = append(prefixes, secondaries...)
+	}
+	return prefixes
+}
+
+func (p port) up() bool { return !p.settings.Has("shutdown") }
+
+func (p port) routed() bool { return !isSwitchport(p.name, p.settings) }
+
+func (p port) physical() bool {
+	return (strings.HasPrefix(p.name, "Ethernet") || strings.HasPrefix(p.name, "Management")) && !strings.Contains(p.name, ".")
+}
+
+func (p port) hasNeighbour() bool {
+	return p.up() && p.routed() && !strings.HasPrefix(p.name, "Loopback") && !strings.HasPrefix(p.name, "Vxlan")
+}
+
+// family returns the port's IPv6 prefixes, or its IPv4 ones.
+func (p port) family(v6 bool) []netip.Prefix {
+	return slices.DeleteFunc(slices.Clone(p.prefixes), func(prefix netip.Prefix) bool { return prefix.Addr().Is6() != v6 })
+}
+
+// otherHost returns the lowest host of a subnet that is not the prefix's own address.
+func otherHost(own netip.Prefix) (netip.Addr, bool) {
+	host := own.Masked().Addr()
+	if own.Bits() < host.BitLen()-1 {
+		host = host.Next()
+	}
+	if host == own.Addr() {
+		host = host.Next()
+	}
+	return host, own.Contains(host)
+}
+
+// vrfNames lists the default VRF and the configured ones.
+func vrfNames(top config.Section) []string {
+	names := []string{defaultVRF}
+	for _, keywords := range []string{"vrf instance ", "vrf definition "} {
+		for name := range top.All(keywords) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// A network is the switch's place among its neighbours, good until the config changes.
+type network struct {
+	top     config.Section
+	ports   []port
+	routers []bgpRouter
+}
+
+func (s *Switch) network() network {
+	top := s.running.Top()
+	n := network{top: top, ports: portsOf(top)}
+	n.routers = n.readBGP()
+	return n
+}
+
+// vrfs resolves the name of a VRF, which may be "all" or left out.
+func (n network) vrfs(name string) ([]string, error) {
+	all := vrfNames(n.top)
+	switch name = cmp.Or(name, defaultVRF); {
+	case name == "all":
+		return all, nil
+	case slices.Contains(all, name):
+		return []string{name}, nil
+	}
+	return nil, failed("VRF %s not configured.", name)
+}
+
+// A link is a subnet with neighbours on it.
+type link struct {
+	port string
+	own  netip.Prefix
+}
+
+// linkTo finds the subnet that another host's address lies on.
+func (n network) linkTo(vrf string, host netip.Addr) (link, bool) {
+	for _, p := range n.ports {
+		for _, own := range p.prefixes {
+			if p.vrf == vrf && own.Contains(host) && own.Addr() != host && p.hasNeighbour() {
+				return link{p.name, own}, true
+			}
+		}
+	}
+	return link{}, false
+}
+
+func (n network) owns(vrf string, address netip.Addr) bool {
+	return slices.ContainsFunc(n.ports, func(p port) bool {
+		return p.vrf == vrf && p.up() && slices.ContainsFunc(p.prefixes, func(own netip.Prefix) bool { return own.Addr() == address })
+	})
+}
+
+// A neighbour is a host that answers on one of the switch's subnets.
+type neighbour struct {
+	address netip.Addr
+	port    string
+}
+
+func (n network) neighbours(vrf string) (hosts []neighbour) {
+	for _, p := range n.ports {
+		for _, own := range p.prefixes {
+			if host, ok := otherHost(own); ok && p.vrf == vrf && p.hasNeighbour() {
+				hosts = append(hosts, neighbour{host, p.name})
+			}
+		}
+	}
+	for _, peer := range n.router(vrf).peers {
+		if host := (neighbour{peer.address, peer.link.port}); host.port != "" && !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// remoteMAC makes up a locally administered address for something that the switch sees.
+func (s *Switch) remoteMAC(what string) net.HardwareAddr {
+	sum := sha256.Sum256([]byte(s.options.Name + " " + what))
+	return append(net.HardwareAddr{0x02}, sum[:5]...)
+}
+
+func dotted(mac net.HardwareAddr) string {
+	return fmt.Sprintf("%x.%x.%x", []byte(mac[:2]), []byte(mac[2:4]), []byte(mac[4:]))
+}
+
+// after returns the word that follows a keyword, or "".
+func after(words []string, keyword string) string {
+	if i := slices.Index(words, keyword); i >= 0 && i+1 < len(words) {
+		return words[i+1]
+	}
+	return ""
+}
+
+// A table is the text of a show command, in columns.
+type table [][]any
+
+func (t *table) add(cells ...any) { *t = append(*t, cells) }
+
+func (t *table) String() string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range *t {
+		_, _ = fmt.Fprintf(w, strings.Repeat("%v\t", len(row)-1)+"%v\n", row...) // A Builder does not fail.
+	}
+	_ = w.Flush()
+	return text.String()
+}
