@@ -1,0 +1,53 @@
+package napalm
+
+import (
+	"context"
+	"errors"
+
+	"goproxy/drivers/getters"
+	"goproxy/netconfig"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Get runs a getter, such as getters.Getters.Users, on a job's device, and has
+// the job conceal the secrets that it read.
+func Get[R any](ctx context.Context, job *proxy.Job, get func(getters.Getters, context.Context) (R, error)) (none R, _ error) {
+	device, err := job.Device()
+	if err != nil {
+		return none, noDevice{err}
+	}
+	result, err := netconfig.Get(ctx, device, get)
+	if confidential, ok := any(result).(getters.Confidential); ok {
+		for _, secret := range confidential.Secrets() {
+			job.Conceal(secret)
+		}
+	}
+	return result, err
+}
+
+// noDevice marks the error of a job that has no device to ask.
+type noDevice struct{ error }
+
+func (e noDevice) Unwrap() error { return e.error }
+
+// Report is [Answer] for what [Get] returned.
+func Report(result getters.Result, err error) (any, error) {
+	if err != nil {
+		return Answer(nil, err)
+	}
+	return Answer(result.Value(), nil)
+}
+
+// Answer returns a call's result as Salt's NAPALM modules do: a failure at the
+// device is a result that a template may look at. A call that could not be made
+// is an error.
+func Answer(out any, err error) (any, error) {
+	if _, absent := errors.AsType[noDevice](err); absent || errors.Is(err, getters.ErrArgument) {
+		return nil, err
+	}
+	if err != nil {
+		return value.NewDict("out", &value.Dict{}, "result", false, "comment", err.Error()), proxy.ErrFailed
+	}
+	return value.NewDict("out", out, "result", true, "comment", ""), nil
+}
