@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"sync"
 	"sync/atomic"
 
 	"goproxy/drivers"
@@ -23,12 +24,22 @@ const maxReply = 128 << 20
 type countingConn struct {
 	net.Conn
 	written atomic.Int64
+	writing sync.Mutex
 }
 
 func (c *countingConn) Write(p []byte) (int, error) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
 	n, err := c.Conn.Write(p)
 	c.written.Add(int64(n))
 	return n, err
+}
+
+// awaitWrite lets a write that the reply has overtaken return. On a busy machine that
+// can take more than the 50 ms after which net/http would give up the connection.
+func (c *countingConn) awaitWrite() {
+	c.writing.Lock()
+	defer c.writing.Unlock()
 }
 
 // dial has a limit of its own, since the transport finishes a dial that its
@@ -104,6 +115,9 @@ func (c *Client) send(ctx context.Context, body []byte) (response *http.Response
 	response, err = c.transport.RoundTrip(request)
 	switch refusal := tlsclient.Refusal(err); {
 	case err == nil:
+		if response.StatusCode == http.StatusOK && response.ContentLength != 0 { // so the context still ends a stuck write
+			conn.awaitWrite()
+		}
 		return response, false, nil
 	case conn == nil:
 		return nil, false, c.unreachable(cmp.Or(context.Cause(ctx), err))
