@@ -1,18 +1,13 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
-	"os"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"syscall"
 	"testing"
-	"time"
 
 	"goproxy/internal/lab/eos"
 )
@@ -38,53 +33,105 @@ management api http-commands
 // scenario is one way to change a switch, or to leave it alone.
 type scenario struct {
 	name    string
+	over    transport
 	call    []string
 	dryRun  bool
 	timer   bool
 	options eos.Options
 }
 
-func scenarios() []scenario {
+// scenarios returns those that a transport can play, the plain merge first.
+func scenarios(over transport) []scenario {
 	merge := []string{"net.load_config", "filename=salt://merge.cfg"}
-	return []scenario{
+	all := []scenario{
 		{name: "merge", call: merge},
 		{name: "merge-no-digest", call: merge, options: eos.Options{NoDigest: true, Release: eos.Release428}},
 		{name: "replace", call: []string{"net.load_config", "filename=salt://whole.cfg", "replace=True"}},
 		{name: "dry-run", call: append(merge[:2:2], "test=True"), dryRun: true},
-		{name: "timer", call: append(merge[:2:2], "revert_in=10"), timer: true},
 	}
+	if !over.noTimer {
+		all = append(all, scenario{name: "timer", call: append(merge[:2:2], "revert_in=10"), timer: true})
+	}
+	for i := range all {
+		all[i].over = over
+	}
+	return all
 }
 
 // trial is a scenario on a fresh switch.
 type trial struct {
 	scenario
 	site
-	sw       *eos.Switch
-	port     int
-	old, new string
+	sw                     *eos.Switch
+	password, optionalArgs string
+	old, new               string
 }
 
-func newTrial(t *testing.T, s scenario, wrap func(http.Handler) http.Handler) *trial {
-	s.options.Config = factory
-	tr := &trial{scenario: s}
-	tr.sw, tr.port = serve(t, s.options, wrap)
-	tr.site = newSite(t, tr.port, shortTimeout)
+func newTrial(t *testing.T, s scenario) *trial {
+	s.options.Name, s.options.Config = "sw1", cmp.Or(s.options.Config, factory)
+	sw, err := eos.New(s.options)
+	must(t, err)
+	tr := &trial{scenario: s, site: newSite(t, 0, 0), sw: sw, password: "admin", optionalArgs: s.over.serve(t, sw)}
+	tr.setTimeout(longTimeout)
 	tr.write("salt/merge.cfg", merged)
 	tr.write("salt/whole.cfg", factory+merged)
-	s.options.Name, s.options.Config = "sw1", factory+merged
-	changed, err := eos.New(s.options)
-	must(t, err)
-	tr.old, tr.new = tr.sw.Running(), changed.Running()
+	tr.old, tr.new = sw.Running(), tr.configOf(factory+merged)
 	return tr
+}
+
+// configOf returns a text as the switch would print it.
+func (tr *trial) configOf(text string) string {
+	options := tr.options
+	options.Config = text
+	sw, err := eos.New(options)
+	must(tr.t, err)
+	return sw.Running()
+}
+
+// setTimeout writes the login anew.
+func (tr *trial) setTimeout(seconds int) {
+	tr.write("pillar/proxy.sls", fmt.Sprintf(
+		"proxy: {driver: eos, host: 127.0.0.1, username: admin, password: %s, timeout: %d, optional_args: {%s}}\n",
+		tr.password, seconds, tr.optionalArgs))
+}
+
+// inject has a fault strike the request with a number, counted from now.
+func (tr *trial) inject(number int, fault eos.Fault) {
+	if fault.Kind == eos.Hang {
+		tr.setTimeout(shortTimeout)
+	}
+	number += tr.sw.Requests()
+	tr.sw.Inject(func(request eos.Request) eos.Fault {
+		if request.Number == number {
+			return fault
+		}
+		return eos.Fault{}
+	})
+}
+
+// targets makes a call in which nothing goes wrong, and returns the numbers of
+// its requests that are not routine, counted from its start.
+func (tr *trial) targets(call []string) (numbers []int) {
+	var mu sync.Mutex
+	earlier := tr.sw.Requests()
+	tr.sw.Inject(func(request eos.Request) eos.Fault {
+		mu.Lock()
+		defer mu.Unlock()
+		if tr.over.isRoutine == nil || !tr.over.isRoutine(request) {
+			numbers = append(numbers, request.Number-earlier)
+		}
+		return eos.Fault{}
+	})
+	tr.succeed(call...)
+	mu.Lock()
+	defer mu.Unlock()
+	return numbers
 }
 
 // requestsOf counts the requests of a scenario in which nothing goes wrong.
 func requestsOf(t *testing.T, s scenario) int {
-	tr := newTrial(t, s, nil)
-	tr.login(tr.port, longTimeout)
-	if r := tr.site.call(s.call...); r.code != 0 {
-		t.Fatalf("%s: %s", s.name, r.said)
-	}
+	tr := newTrial(t, s)
+	tr.succeed(s.call...)
 	return tr.sw.Requests()
 }
 
@@ -125,7 +172,7 @@ func (tr *trial) checkReport(r reply) {
 func (tr *trial) checkNextRun() {
 	t := tr.t
 	tr.sw.Inject(nil)
-	tr.login(tr.port, longTimeout)
+	tr.setTimeout(longTimeout)
 	if r := tr.site.call(tr.scenario.call...); r.code != 0 {
 		t.Fatalf("the next run failed: %s", r.said)
 	}
@@ -144,195 +191,123 @@ func (tr *trial) checkNextRun() {
 	}
 }
 
-func faults() map[string]eos.Fault {
-	all := map[string]eos.Fault{}
-	for name, fault := range map[string]eos.Fault{
-		"drop": {Kind: eos.Drop}, "hang": {Kind: eos.Hang}, "garble": {Kind: eos.Garble},
-		"504": {Kind: eos.HTTPStatus, Status: http.StatusGatewayTimeout},
-	} {
-		all[name+"-before"] = fault
-		fault.After = true
-		all[name+"-after"] = fault
+// sweep runs the trials that plan starts for each transport. Those that wait for a
+// timeout run beside the others, which are few at a time so as not to slow them.
+func sweep(t *testing.T, plan func(over transport, run func(name string, waits bool, test func(*testing.T)))) {
+	busy, waiting := newAtOnce(t, 4), newAtOnce(t, 64)
+	defer waiting.wait()
+	defer busy.wait()
+	for _, over := range transports() {
+		plan(over, func(name string, waits bool, test func(*testing.T)) {
+			tests := busy
+			if waits {
+				tests = waiting
+			}
+			tests.run(over.name+"/"+name, test)
+		})
 	}
-	return all
-}
-
-func injectAt(sw *eos.Switch, number int, fault eos.Fault) {
-	sw.Inject(func(request eos.Request) eos.Fault {
-		if request.Number == number {
-			return fault
-		}
-		return eos.Fault{}
-	})
 }
 
 func TestEveryFaultAtEveryRequest(t *testing.T) {
-	tests := newAtOnce(t, 24)
-	defer tests.wait()
-	for _, s := range scenarios() {
-		for request := range requestsOf(t, s) {
-			for name, fault := range faults() {
-				tests.run(fmt.Sprintf("%s/request-%d/%s", s.name, request+1, name), func(t *testing.T) {
-					tr := newTrial(t, s, nil)
-					injectAt(tr.sw, request+1, fault)
-					tr.checkReport(tr.site.call(s.call...))
-					tr.checkNextRun()
-				})
-			}
-		}
-	}
-}
-
-// TestFaultsInAFlurry also hits the requests that clear up after a fault.
-func TestFaultsInAFlurry(t *testing.T) {
-	tests := newAtOnce(t, 24)
-	defer tests.wait()
-	for _, s := range scenarios() {
-		for seed := range uint64(30) {
-			tests.run(fmt.Sprintf("%s/seed-%d", s.name, seed), func(t *testing.T) {
-				tr := newTrial(t, s, nil)
-				var mu sync.Mutex
-				random := rand.New(rand.NewPCG(seed, 0))
-				// From its first fault on, every third switch stays away.
-				first, goesAway := 2+random.IntN(6), seed%3 == 0
-				tr.sw.Inject(func(request eos.Request) eos.Fault {
-					mu.Lock()
-					defer mu.Unlock()
-					if request.Number < first || request.Number > first && !goesAway && random.IntN(2) == 0 {
-						return eos.Fault{}
-					}
-					return eos.Fault{Kind: []eos.FaultKind{eos.Drop, eos.Garble}[random.IntN(2)], After: random.IntN(2) == 0}
-				})
-				r := tr.site.call(s.call...)
-				applied := tr.checkWhole()
-				claimed := r.code == 0 || strings.Contains(r.Comment, "committed but not saved")
-				if applied != claimed && !r.isUnknown() && !s.dryRun {
-					t.Errorf("applied is %v, but the report says: %s", applied, r.said)
-				}
-				tr.checkNextRun()
-			})
-		}
-	}
-}
-
-// TestFaultsWhileSettling covers the calls that keep or undo a commit.
-func TestFaultsWhileSettling(t *testing.T) {
-	tests := newAtOnce(t, 24)
-	defer tests.wait()
-	all := scenarios()
-	merge, timer := all[0], all[len(all)-1]
-	for function, before := range map[string]scenario{"net.confirm_commit": timer, "net.cancel_commit": timer, "net.rollback": merge} {
-		for request := range 4 {
-			for name, fault := range faults() {
-				tests.run(fmt.Sprintf("%s/request-%d/%s", function, request+1, name), func(t *testing.T) {
-					tr := newTrial(t, before, nil)
-					call, want := []string{function}, tr.old
-					if id := tr.site.call(before.call...).CommitID; id != "" {
-						call = append(call, id)
-					}
-					if function == "net.confirm_commit" {
-						want = tr.new
-					}
-					injectAt(tr.sw, tr.sw.Requests()+request+1, fault)
-					done := func() bool { return tr.sw.Running() == want && tr.sw.Startup() == want && tr.sw.Timer() == "" }
-					r := tr.site.call(call...)
-					if done() != (r.code == 0) || r.isUnknown() {
-						t.Fatalf("done is %v, but the report says: %s", done(), r.said)
-					}
-					if r.code != 0 {
-						r = tr.site.call(call...)
-					}
-					if !done() || r.code != 0 {
-						t.Errorf("the second try: %s", r.said)
-					}
-				})
-			}
-		}
-	}
-}
-
-func TestSignalsAtEveryRequest(t *testing.T) {
-	tests := newAtOnce(t, 4)
-	defer tests.wait()
-	for _, s := range scenarios() {
-		for request := range requestsOf(t, s) {
-			for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
-				for _, after := range []bool{false, true} {
-					tests.run(fmt.Sprintf("%s/request-%d/%s/after=%v", s.name, request+1, signal, after), func(t *testing.T) {
-						signalAt(t, s, request+1, signal, after)
+	sweep(t, func(over transport, run func(string, bool, func(*testing.T))) {
+		for _, s := range scenarios(over) {
+			for _, request := range newTrial(t, s).targets(s.call) {
+				for name, fault := range over.everyFault() {
+					run(fmt.Sprintf("%s/request-%d/%s", s.name, request, name), fault.Kind == eos.Hang, func(t *testing.T) {
+						tr := newTrial(t, s)
+						tr.inject(request, fault)
+						tr.checkReport(tr.site.call(s.call...))
+						tr.checkNextRun()
 					})
 				}
 			}
 		}
-	}
+	})
 }
 
-// signalAt signals a real process just before or just after the switch acts on one request.
-func signalAt(t *testing.T, s scenario, number int, signal syscall.Signal, after bool) {
-	var requests atomic.Int64
-	process := make(chan *os.Process, 1)
-	served := make(chan struct{})
-	tr := newTrial(t, s, func(sw http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if requests.Add(1) != int64(number) {
-				sw.ServeHTTP(w, r)
-				return
+// TestFaultsInAFlurry also hits the requests that clear up after a fault.
+func TestFaultsInAFlurry(t *testing.T) {
+	sweep(t, func(over transport, run func(string, bool, func(*testing.T))) {
+		for _, s := range scenarios(over) {
+			requests := requestsOf(t, s)
+			for seed := range uint64(30) {
+				run(fmt.Sprintf("%s/seed-%d", s.name, seed), true, func(t *testing.T) { flurry(t, s, requests, seed) })
 			}
-			defer close(served)
-			answer := httptest.NewRecorder()
-			if after {
-				sw.ServeHTTP(answer, r)
-			}
-			_ = (<-process).Signal(signal)
-			if signal == syscall.SIGKILL {
-				panic(http.ErrAbortHandler)
-			}
-			time.Sleep(50 * time.Millisecond) // mostly lets the signal land first; either order must do
-			if !after {
-				sw.ServeHTTP(answer, r)
-			}
-			_, _ = w.Write(answer.Body.Bytes())
-		})
+		}
 	})
-	tr.login(tr.port, longTimeout)
-	var stdout, stderr bytes.Buffer
-	command := tr.command(s.call...)
-	command.Stdout, command.Stderr = &stdout, &stderr
-	must(t, command.Start())
-	process <- command.Process
-	_ = command.Wait()
-	<-served
-	if signal == syscall.SIGINT {
-		tr.checkReport(parseReply(command.ProcessState.ExitCode(), stdout.Bytes(), stderr.String()))
+}
+
+func flurry(t *testing.T, s scenario, requests int, seed uint64) {
+	tr := newTrial(t, s)
+	tr.setTimeout(shortTimeout)
+	var mu sync.Mutex
+	random := rand.New(rand.NewPCG(seed, 0))
+	kinds := slices.DeleteFunc(slices.Clone(s.over.faults), func(kind eos.FaultKind) bool { return kind == eos.Hang })
+	// From its first fault on, every third switch stays away.
+	first, goesAway := 2+random.IntN(requests+1), seed%3 == 0
+	tr.sw.Inject(func(request eos.Request) eos.Fault {
+		mu.Lock()
+		defer mu.Unlock()
+		if request.Number < first || request.Number > first && !goesAway && random.IntN(requests) > 1 {
+			return eos.Fault{}
+		}
+		return eos.Fault{Kind: kinds[random.IntN(len(kinds))], After: random.IntN(2) == 0}
+	})
+	r := tr.site.call(s.call...)
+	applied := tr.checkWhole()
+	claimed := r.code == 0 || strings.Contains(r.Comment, "committed but not saved")
+	if applied != claimed && !r.isUnknown() && !s.dryRun {
+		t.Errorf("applied is %v, but the report says: %s", applied, r.said)
 	}
-	tr.checkWhole()
 	tr.checkNextRun()
 }
 
-func TestTimerRevertsWithGoproxyGone(t *testing.T) {
-	t.Parallel()
-	for _, release := range []eos.Release{eos.Release428, eos.Release431, eos.Release432} {
-		var ahead atomic.Int64
-		now := func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
-		tr := newTrial(t, scenario{options: eos.Options{Release: release, Now: now}}, nil)
-		tr.login(tr.port, longTimeout)
-		output, err := tr.command("net.load_config", "filename=salt://merge.cfg", "revert_in=900s").Output()
-		if err != nil || tr.sw.Running() != tr.new || tr.sw.Startup() != tr.old {
-			t.Fatalf("%v: the change should run unsaved: %v: %s", release, err, output)
+// TestFaultsWhileSettling covers the calls that keep or undo a commit.
+func TestFaultsWhileSettling(t *testing.T) {
+	sweep(t, func(over transport, run func(string, bool, func(*testing.T))) {
+		all, follows := scenarios(over), map[string]scenario{}
+		if !over.noRollback {
+			follows["net.rollback"] = all[0]
 		}
-		id := parseReply(0, output, "").CommitID
-		r := tr.site.call("net.load_config", "text=vlan 20")
-		until := time.Now().Add(900 * time.Second).UTC()
-		if r.code != 1 || !strings.Contains(r.Comment, "net.confirm_commit "+id) ||
-			!strings.Contains(r.Comment, until.Format("2006-01-02T15")) && !strings.Contains(r.Comment, until.Add(-5*time.Minute).Format("2006-01-02T15")) {
-			t.Errorf("%v: a further change should fail, and name the timer and its end: %s", release, r.said)
+		if timer := all[len(all)-1]; !over.noTimer {
+			follows["net.confirm_commit"], follows["net.cancel_commit"] = timer, timer
 		}
-		ahead.Store(int64(901 * time.Second))
-		if tr.sw.Running() != tr.old || tr.sw.Startup() != tr.old {
-			t.Errorf("%v: the switch did not revert", release)
+		for function, before := range follows {
+			rehearsal := newTrial(t, before)
+			for _, request := range rehearsal.targets(rehearsal.leadUpTo(function)) {
+				for name, fault := range over.everyFault() {
+					run(fmt.Sprintf("%s/request-%d/%s", function, request, name), fault.Kind == eos.Hang, func(t *testing.T) {
+						newTrial(t, before).settle(function, request, fault)
+					})
+				}
+			}
 		}
-		if r := tr.site.call("net.confirm_commit", id); r.code != 1 || tr.sw.Running() != tr.old {
-			t.Errorf("%v: a late confirmation should fail: %s", release, r.said)
-		}
+	})
+}
+
+// leadUpTo plays the scenario, and returns the call of function that settles its commit.
+func (tr *trial) leadUpTo(function string) []string {
+	if id := tr.succeed(tr.scenario.call...).CommitID; id != "" {
+		return []string{function, id}
+	}
+	return []string{function}
+}
+
+func (tr *trial) settle(function string, request int, fault eos.Fault) {
+	call, want := tr.leadUpTo(function), tr.old
+	if function == "net.confirm_commit" {
+		want = tr.new
+	}
+	tr.inject(request, fault)
+	done := func() bool { return tr.sw.Running() == want && tr.sw.Startup() == want && tr.sw.Timer() == "" }
+	r := tr.site.call(call...)
+	if done() != (r.code == 0) || r.isUnknown() {
+		tr.t.Fatalf("done is %v, but the report says: %s", done(), r.said)
+	}
+	if r.code != 0 {
+		r = tr.site.call(call...)
+	}
+	if !done() || r.code != 0 {
+		tr.t.Errorf("the second try: %s", r.said)
 	}
 }

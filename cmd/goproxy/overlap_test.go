@@ -88,11 +88,10 @@ func storm() {
 // TestEditsByOthers has an operator change the config just before each request of ours.
 func TestEditsByOthers(t *testing.T) {
 	t.Parallel()
-	for _, s := range scenarios()[:2] {
+	for _, s := range scenarios(overEAPI(nil))[:2] {
 		last := requestsOf(t, s)
 		for number := 1; number <= last; number++ {
-			tr := newTrial(t, s, nil)
-			tr.login(tr.port, longTimeout)
+			tr := newTrial(t, s)
 			tr.sw.Inject(func(request eos.Request) eos.Fault {
 				if request.Number == number {
 					if _, err := tr.sw.Exec("configure", "vlan 99"); err != nil {

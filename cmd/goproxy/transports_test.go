@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"goproxy/internal/lab"
+	"goproxy/internal/lab/eos"
+)
+
+// transport is one way to reach a switch. The driver's contract suite, in
+// contract_test.go and faults_test.go, runs over each.
+type transport struct {
+	name string
+	// serve puts a switch on the network until the test ends, and returns the
+	// optional_args that reach it, as the inside of a YAML map.
+	serve func(t *testing.T, sw *eos.Switch) string
+	// faults are those that its server can inject.
+	faults []eos.FaultKind
+	// isRoutine, if set, spares some requests the sweep of every fault.
+	isRoutine func(eos.Request) bool
+	// What it cannot do.
+	noTimer, noRollback bool
+}
+
+func transports() []transport {
+	return []transport{
+		overEAPI(nil),
+	}
+}
+
+// overEAPI serves a switch behind wrap, if that is not nil.
+func overEAPI(wrap func(http.Handler) http.Handler) transport {
+	return transport{
+		name:   "eapi",
+		faults: []eos.FaultKind{eos.Drop, eos.Hang, eos.Garble, eos.HTTPStatus},
+		serve: func(t *testing.T, sw *eos.Switch) string {
+			var handler http.Handler = sw
+			if wrap != nil {
+				handler = wrap(sw)
+			}
+			server, err := lab.Serve(handler, nil)
+			must(t, err)
+			t.Cleanup(func() { server.Close() })
+			return fmt.Sprintf("transport: http, port: %d", server.Port())
+		},
+	}
+}
+
+// overEach runs a test over every transport, side by side.
+func overEach(t *testing.T, test func(*testing.T, transport)) {
+	t.Parallel()
+	tests := newAtOnce(t, len(transports()))
+	defer tests.wait()
+	for _, over := range transports() {
+		tests.run(over.name, func(t *testing.T) { test(t, over) })
+	}
+}
+
+// everyFault names the transport's faults, before and after the switch acts.
+func (over transport) everyFault() map[string]eos.Fault {
+	names := map[eos.FaultKind]string{eos.Drop: "drop", eos.Hang: "hang", eos.Garble: "garble", eos.HTTPStatus: "504"}
+	all := map[string]eos.Fault{}
+	for _, kind := range over.faults {
+		all[names[kind]+"-before"] = eos.Fault{Kind: kind, Status: http.StatusGatewayTimeout}
+		all[names[kind]+"-after"] = eos.Fault{Kind: kind, Status: http.StatusGatewayTimeout, After: true}
+	}
+	return all
+}
