@@ -24,7 +24,7 @@ type Options struct {
 	Dir       string        // receives the example tree; must be missing, empty or an earlier lab's
 	Count     int           // of switches, from 1 to MaxCount
 	Platform  string        // "eos", the default
-	Transport string        // "https", the default, or "http"
+	Transport string        // "https", the default, "http" or "ssh"
 	Latency   time.Duration // added to every request
 }
 
@@ -36,8 +36,8 @@ func (o Options) check() error {
 		return fmt.Errorf("a lab has 1 to %d switches, not %d", MaxCount, o.Count)
 	case o.Platform != "eos":
 		return fmt.Errorf("the lab cannot simulate platform %q: it supports eos", o.Platform)
-	case o.Transport != "https" && o.Transport != "http":
-		return fmt.Errorf("the lab cannot serve transport %q: it supports https and http", o.Transport)
+	case !slices.Contains([]string{"https", "http", "ssh"}, o.Transport):
+		return fmt.Errorf("the lab cannot serve transport %q: it supports https, http and ssh", o.Transport)
 	}
 	return nil
 }
@@ -46,7 +46,13 @@ func (o Options) check() error {
 type Lab struct {
 	ids      []string
 	switches map[string]*eos.Switch
-	servers  []*Server
+	servers  []server
+}
+
+// A server puts one switch on a port.
+type server interface {
+	Port() int
+	Close() error
 }
 
 // Start starts the switches sw1 to swN, fresh from the factory, and writes the example tree for them.
@@ -75,25 +81,32 @@ func (l *Lab) start(ctx context.Context, o Options) (err error) {
 			return err
 		}
 	}
-	ports := make(map[string]int, o.Count)
+	values := generated{Transport: o.Transport}
+	serve := func(device *eos.Switch) (server, error) { return Serve(device, tlsConfig) }
+	if o.Transport == "ssh" {
+		if serve, values.Fingerprint, err = underOneHostKey(); err != nil {
+			return err
+		}
+	}
+	values.Ports = make(map[string]int, o.Count)
 	for n := 1; n <= o.Count; n++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		id := "sw" + strconv.Itoa(n)
-		if ports[id], err = l.add(eos.Options{Name: id, Latency: o.Latency}, tlsConfig); err != nil {
+		if values.Ports[id], err = l.add(eos.Options{Name: id, Latency: o.Latency}, serve); err != nil {
 			return fmt.Errorf("start %s: %w", id, err)
 		}
 	}
-	return writeTree(o.Dir, generated{Transport: o.Transport, Ports: ports}, certificate)
+	return writeTree(o.Dir, values, certificate)
 }
 
-func (l *Lab) add(o eos.Options, tlsConfig *tls.Config) (port int, err error) {
+func (l *Lab) add(o eos.Options, serve func(*eos.Switch) (server, error)) (port int, err error) {
 	device, err := eos.New(o)
 	if err != nil {
 		return 0, err
 	}
-	server, err := Serve(device, tlsConfig)
+	server, err := serve(device)
 	if err != nil {
 		return 0, err
 	}

@@ -22,10 +22,11 @@ const marker = "goproxy lab"
 
 // generated is what the example's pillar needs to know about the running switches.
 type generated struct {
-	By        string         `json:"generated_by"`
-	Transport string         `json:"transport"`
-	CAFile    string         `json:"ca_file,omitempty"`
-	Ports     map[string]int `json:"ports"`
+	By          string         `json:"generated_by"`
+	Transport   string         `json:"transport"`
+	CAFile      string         `json:"ca_file,omitempty"`
+	Fingerprint string         `json:"fingerprint,omitempty"`
+	Ports       map[string]int `json:"ports"`
 }
 
 // checkFolder keeps the lab out of a folder that holds anything else, such as a production tree.

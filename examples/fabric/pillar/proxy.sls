@@ -10,4 +10,6 @@ proxy:
     port: {{ lab.ports[grains['id']] }}
 {%- if 'ca_file' in lab %}
     ca_file: {{ lab.ca_file | json }}
+{%- elif 'fingerprint' in lab %}
+    fingerprint: {{ lab.fingerprint | json }}
 {%- endif %}

@@ -46,15 +46,13 @@ func keepsAPI(factory, now config.Section, overTLS bool) bool {
 		return false
 	}
 	for number, port := range factory.All("interface Management") {
-		address := port.Value("ip address ")
-		if address == "" {
+		host := hostOf(port)
+		if host == "" {
 			continue
 		}
-		host, _, _ := strings.Cut(address, "/")
 		find := func(top config.Section) config.Section { return top.Find("interface Management" + number) }
 		addressed := func(top config.Section) bool {
-			current, _, _ := strings.Cut(find(top).Value("ip address "), "/")
-			return current == host && !find(top).Has("shutdown")
+			return hostOf(find(top)) == host && !find(top).Has("shutdown")
 		}
 		inVRF := func(top config.Section) bool {
 			return servesVRF(top.Find(apiSection), vrfOf(find(top)))
@@ -62,6 +60,12 @@ func keepsAPI(factory, now config.Section, overTLS bool) bool {
 		return !lost(addressed) && !lost(inVRF)
 	}
 	return true
+}
+
+// hostOf returns an interface's address without its length, or "".
+func hostOf(port config.Section) string {
+	host, _, _ := strings.Cut(port.Value("ip address "), "/")
+	return host
 }
 
 // servesVRF follows EOS in serving the default VRF unasked only while no VRF is named.

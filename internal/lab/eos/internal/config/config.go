@@ -176,5 +176,13 @@ func (s Section) Find(line string) Section {
 	return Section{}
 }
 
+// Body returns the multi-line text of the section's line, such as a banner's.
+func (s Section) Body() string {
+	if s.node == nil {
+		return ""
+	}
+	return s.node.body
+}
+
 // Has reports whether the section holds the given line.
 func (s Section) Has(line string) bool { return s.Find(line).node != nil }

@@ -1,0 +1,176 @@
+package eos
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"goproxy/internal/lab/eos/internal/config"
+)
+
+// errCut ends a connection with no goodbye.
+var errCut = errors.New("the connection is cut")
+
+// A shell is the CLI as a person meets it: with prompts and questions, and carrying on after an error.
+type shell struct {
+	cli *cli
+	*terminal
+}
+
+func newShell(s *Switch, user string, t *terminal) shell {
+	return shell{&cli{sw: s, user: user, autoComplete: true, privileged: s.startsPrivileged(user)}, t}
+}
+
+func (s *Switch) startsPrivileged(user string) bool {
+	s.lock()
+	defer s.mu.Unlock()
+	top := s.running.Top()
+	return top.Value("aaa authorization exec default ") != "" && strings.HasPrefix(top.Value("username "+user+" "), "privilege 15 ")
+}
+
+// serve returns nil once the user has logged out.
+func (sh shell) serve() error {
+	s := sh.cli.sw
+	sh.print("Last login: " + s.options.Now().UTC().Format(time.ANSIC) + " from 127.0.0.1\n")
+	if err := sh.page(s.banner("motd")); err != nil {
+		return err
+	}
+	for {
+		line, err := sh.readLine(sh.prompt(), commandInput)
+		line = strings.TrimSpace(line)
+		switch {
+		case err != nil:
+			return err
+		case !s.servesSSH():
+			return errCut
+		case line == "logout", (line == "exit" || line == "quit") && sh.cli.editor == nil:
+			return nil
+		case line == "", line[0] == '!' && !strings.HasPrefix(line, "!!"):
+			continue
+		}
+		if err := sh.request(line); err != nil {
+			return err
+		}
+	}
+}
+
+func (sh shell) prompt() string {
+	c := sh.cli
+	c.sw.lock()
+	defer c.sw.mu.Unlock()
+	name := hostname(c.sw.running)
+	switch {
+	case !c.privileged:
+		return name + ">"
+	case c.editor == nil:
+		return name + "#"
+	case c.session == nil:
+		return name + "(config" + c.editor.ModeName() + ")#"
+	}
+	shown := 10
+	if c.sw.options.Release == Release428 {
+		shown = 6
+	}
+	return name + "(config-s-" + c.session.name[:min(shown, len(c.session.name))] + c.editor.ModeName() + ")#"
+}
+
+// request answers a line, unless a fault strikes.
+func (sh shell) request(line string) (err error) {
+	s := sh.cli.sw
+	time.Sleep(s.options.Latency)
+	var output string
+	fault := s.receive([]apiCommand{{Line: line}})
+	if fault.Kind == NoFault || fault.After {
+		if output, err = sh.answer(line); err != nil {
+			return err
+		}
+	}
+	switch fault.Kind {
+	case NoFault:
+		return sh.page(output)
+	case Hang:
+		_, _ = io.Copy(io.Discard, sh.in)
+	case Garble: // SSH notices damage and hangs up, so what a client can see of it is a reply cut short
+		sh.print(output[:len(output)/2] + "\x00\xff\x1b[")
+		_ = sh.out.Flush()
+	default:
+	}
+	return errCut
+}
+
+// answer carries out a line, and returns what is printed. Its error is the terminal's.
+func (sh shell) answer(line string) (string, error) {
+	c := sh.cli
+	if err := c.sw.authorize(line); err != nil {
+		return "% " + err.Error() + "\n", nil //nolint:nilerr // A refusal is output.
+	}
+	line, c.wantsModel = strings.CutSuffix(line, " | json")
+	words := config.Complete(c.sw.completions(), strings.Fields(line))
+	input, proceed, err := sh.ask(line, words)
+	if err != nil || !proceed {
+		return "", err
+	}
+	r, refused := c.run(config.Command{Line: line, Input: input})
+	if refused == nil && len(words) == 3 && words[0] == "terminal" && c.editor == nil {
+		sh.resize(words[1], words[2])
+	}
+	return shown(r, refused, c.wantsModel), nil
+}
+
+// ask puts a command's questions, and returns its input.
+func (sh shell) ask(line string, words []string) (input *string, proceed bool, err error) {
+	c := sh.cli
+	switch {
+	case slices.Equal(words, []string{"enable"}) && !c.privileged && c.sw.options.EnablePassword != "":
+		password, err := sh.readLine("Password: ", secretInput)
+		return &password, true, err
+	case slices.Equal(words, []string{"reload"}) && c.privileged:
+		answer, err := sh.readLine("Proceed with reload? [confirm]", textInput)
+		return nil, answer == "" || answer == "y", err
+	case c.bodies(line) == 0:
+		return nil, true, nil
+	}
+	var text strings.Builder
+	for range c.bodies(line) {
+		sh.print("Enter TEXT message. Type 'EOF' on its own line to end.\n")
+		for typed := ""; strings.TrimSpace(typed) != "EOF"; {
+			if typed, err = sh.readLine("", textInput); err != nil {
+				return nil, false, err
+			}
+			text.WriteString(typed + "\n")
+		}
+	}
+	return new(text.String()), true, nil
+}
+
+func (sh shell) resize(dimension, number string) {
+	switch n, _ := strconv.Atoi(number); {
+	case dimension == "length":
+		sh.length = n
+	case n > 0:
+		sh.width = n
+	}
+}
+
+// shown is a command's reply or refusal as the terminal prints it.
+func shown(r reply, err error, asModel bool) string {
+	var text string
+	model := r.model
+	if err != nil {
+		refused := asRefusal(err)
+		if text = "% " + refused.reason + "\n"; refused.code == codeUnconverted {
+			model = refused.result(true)
+		}
+	} else if !asModel || model == nil {
+		return r.printed()
+	}
+	if model == nil {
+		return text
+	}
+	encoded, _ := json.MarshalIndent(model, "", "    ") // A model holds only plain data.
+	return text + string(encoded) + "\n"
+}
