@@ -81,6 +81,8 @@ type Access struct {
 	// Transport is the protocol, such as "https".
 	Transport string
 	Username  string
+	// ByKey is set if the login offers an SSH key.
+	ByKey bool
 }
 
 // Facts are NAPALM's get_facts.

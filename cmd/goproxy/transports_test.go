@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"testing"
 
 	"goproxy/internal/lab"
@@ -27,6 +28,7 @@ type transport struct {
 func transports() []transport {
 	return []transport{
 		overEAPI(nil),
+		overSSH(),
 	}
 }
 
@@ -44,6 +46,23 @@ func overEAPI(wrap func(http.Handler) http.Handler) transport {
 			must(t, err)
 			t.Cleanup(func() { server.Close() })
 			return fmt.Sprintf("transport: http, port: %d", server.Port())
+		},
+	}
+}
+
+// overSSH counts each command as a request.
+func overSSH() transport {
+	// One of each kind of step, and every step that changes something.
+	notable := regexp.MustCompile(`^(enable|configure|write|rollback|description new|end|show session-config named \S+ diffs|show running-config digest$)`)
+	return transport{
+		name:      "ssh",
+		faults:    []eos.FaultKind{eos.Drop, eos.Hang, eos.Garble},
+		isRoutine: func(request eos.Request) bool { return !notable.MatchString(request.Commands[0]) },
+		serve: func(t *testing.T, sw *eos.Switch) string {
+			server, err := lab.ServeSSH(sw)
+			must(t, err)
+			t.Cleanup(func() { server.Close() })
+			return fmt.Sprintf("transport: ssh, port: %d, fingerprint: '%s'", server.Port(), server.Fingerprint())
 		},
 	}
 }

@@ -1,4 +1,4 @@
-// Package eos is the driver for Arista EOS, over eAPI.
+// Package eos is the driver for Arista EOS, over eAPI or SSH.
 //
 // Config goes in through config sessions, so the diff is the switch's own and a
 // commit is atomic. The driver offers [drivers.Timer] and [drivers.Restorer].
@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/eapi"
 	"goproxy/drivers/internal/route"
 )
 
@@ -19,8 +18,8 @@ const vendor = "Arista"
 func Driver() drivers.Driver {
 	jumps := &route.Pool{}
 	return drivers.Driver{
-		Name: "eos", Vendor: vendor, Syntax: syntax{}, Options: eapi.Options(),
-		SecretOptions: []string{"enable_password", "jump_password", "jump_key_passphrase", "proxy_url"},
+		Name: "eos", Vendor: vendor, Syntax: syntax{}, Options: allOptions(),
+		SecretOptions: []string{"enable_password", "secret", "key_passphrase", "jump_password", "jump_key_passphrase", "proxy_url"},
 		New:           func(login drivers.Login) (drivers.Conn, error) { return newConn(login, jumps) },
 	}
 }
@@ -46,7 +45,7 @@ var (
 )
 
 func newConn(login drivers.Login, jumps *route.Pool) (drivers.Conn, error) {
-	client, err := eapi.New(login, jumps)
+	client, err := newCLI(login, jumps)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/sshcli"
 )
 
 const defaultVRF = "default"
@@ -21,7 +22,7 @@ func (syntax) OnlyAdds(diff string) bool {
 		added, isAdded := strings.CutPrefix(line, "+")
 		w := keywords(added)
 		overrides := w.is("shutdown") || w.start("no", "protocol") || w.start("protocol") || w.start("vrf") ||
-			w.start("aaa", "authentication", "login")
+			w.start("aaa", "authentication", "login") || w.start("server-port")
 		if strings.HasPrefix(line, "-") || isAdded && overrides {
 			return false
 		}
@@ -34,14 +35,12 @@ func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 	before, after := outlineOf(configs.Running), outlineOf(configs.Proposed)
 	lost := func(holds func(outline) bool) bool { return holds(before) && !holds(after) }
 
-	if lost(func(o outline) bool { return apiOf(o).has("no shutdown") }) {
-		return "eAPI"
-	}
-	if port := apiPort(before, access.Transport); port != "" && port != apiPort(after, access.Transport) {
-		return fmt.Sprintf("eAPI over %s on port %s", strings.ToUpper(access.Transport), port)
+	way := serviceOf(access)
+	if name := way.lost(before, after, access); name != "" {
+		return name
 	}
 	present, remaining := addressesOf(before), addressesOf(after)
-	for _, ours := range managementAddresses(before, access.IP) {
+	for _, ours := range managementAddresses(before, access.IP, way) {
 		// It may have moved to another port or VRF, but a twin that was always there is no help.
 		i := slices.IndexFunc(remaining, func(other address) bool {
 			return other.ip == ours.ip && (other == ours || !slices.Contains(present, other))
@@ -50,8 +49,8 @@ func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 			return fmt.Sprintf("the management address %s on %s", ours.ip, ours.port)
 		}
 		vrf := remaining[i].vrf
-		if servesVRF(before, ours.vrf) && !servesVRF(after, vrf) {
-			return "eAPI in the VRF " + vrf
+		if way.servesVRF(before, ours.vrf) && !way.servesVRF(after, vrf) {
+			return way.name + " in the VRF " + vrf
 		}
 		// The default VRF may well have other routes to us.
 		if ours.vrf != defaultVRF && hasRoutes(before, ours.vrf) && !hasRoutes(after, vrf) {
@@ -59,11 +58,41 @@ func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 		}
 	}
 	isLocal := func(o outline) bool { return hasPassword(o, access.Username) }
+	if access.ByKey && hasKey(before, access.Username) {
+		isLocal = func(o outline) bool { return hasKey(o, access.Username) }
+	}
 	if lost(isLocal) {
 		return "the user " + access.Username
 	}
-	if !isLocal(after) && lost(asksServers) {
+	if !isLocal(after) && lost(way.asksServers) {
 		return "the AAA servers that know the user " + access.Username
+	}
+	return ""
+}
+
+// service is a server on the switch that we come in by.
+type service struct {
+	name string
+	// lost names what a change takes from the service as a whole, or returns "".
+	lost      func(before, after outline, access drivers.Access) string
+	servesVRF func(config outline, vrf string) bool
+	// loginList is the list of "aaa authentication login" that it uses if there is one.
+	loginList string
+}
+
+func serviceOf(access drivers.Access) service {
+	if access.Transport == sshcli.Transport {
+		return service{name: "SSH", lost: lostSSH, servesVRF: servesSSH, loginList: "default"}
+	}
+	return service{name: "eAPI", lost: lostAPI, servesVRF: servesVRF, loginList: "command-api"}
+}
+
+func lostAPI(before, after outline, access drivers.Access) string {
+	if apiOf(before).has("no shutdown") && !apiOf(after).has("no shutdown") {
+		return "eAPI"
+	}
+	if port := apiPort(before, access.Transport); port != "" && port != apiPort(after, access.Transport) {
+		return fmt.Sprintf("eAPI over %s on port %s", strings.ToUpper(access.Transport), port)
 	}
 	return ""
 }
@@ -114,12 +143,12 @@ func addressesOf(config outline) (addresses []address) {
 
 // managementAddresses returns the address that we reach the switch by. Behind
 // NAT or DHCP that is not in the config, and those of its management ports stand in.
-func managementAddresses(config outline, ip netip.Addr) []address {
+func managementAddresses(config outline, ip netip.Addr, way service) []address {
 	all := addressesOf(config)
 	// Other VRFs may use the same address.
 	ours := slices.DeleteFunc(slices.Clone(all), func(a address) bool { return a.ip != ip.String() })
 	if len(ours) > 0 {
-		served := slices.IndexFunc(ours, func(a address) bool { return servesVRF(config, a.vrf) })
+		served := slices.IndexFunc(ours, func(a address) bool { return way.servesVRF(config, a.vrf) })
 		return []address{ours[max(served, 0)]}
 	}
 	return slices.DeleteFunc(all, func(a address) bool { return !strings.HasPrefix(a.port, "Management") })
@@ -149,8 +178,8 @@ func hasPassword(config outline, username string) bool {
 	return false
 }
 
-func asksServers(config outline) bool {
-	methods := cmp.Or(config.after("aaa authentication login command-api "), config.after("aaa authentication login default "))
+func (s service) asksServers(config outline) bool {
+	methods := cmp.Or(config.after("aaa authentication login "+s.loginList+" "), config.after("aaa authentication login default "))
 	hasServer := config.after("tacacs-server host ") != "" || config.after("radius-server host ") != "" || config.has("management ldap")
 	return hasServer && slices.Contains(keywords(methods), "group")
 }

@@ -34,7 +34,7 @@ type settings struct {
 }
 
 func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
-	host, err := readHost(login.Host)
+	host, err := options.Host(login)
 	if err != nil {
 		return settings{}, err
 	}
@@ -74,13 +74,4 @@ func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
 		s.enable = []drivers.Command{{Text: "enable", Body: password, HasBody: password != ""}}
 	}
 	return s, opts.Err()
-}
-
-// readHost accepts a name or an address, and nothing that could bend the URL.
-func readHost(text string) (string, error) {
-	host := strings.ToLower(strings.Trim(strings.TrimSpace(text), "[]"))
-	if host == "" || strings.ContainsAny(host, "/@?# \t\r\n") || strings.Count(host, ":") == 1 {
-		return "", errors.New("host: must be only a name or an address; the port goes in optional_args:port")
-	}
-	return host, nil
 }

@@ -28,6 +28,15 @@ func Of(login drivers.Login) *Reader {
 	return &Reader{login: login}
 }
 
+// Host returns a login's host: a name or an address, and nothing that could bend a URL.
+func Host(login drivers.Login) (string, error) {
+	host := strings.ToLower(strings.Trim(strings.TrimSpace(login.Host), "[]"))
+	if host == "" || strings.ContainsAny(host, "/@?# \t\r\n") || strings.Count(host, ":") == 1 {
+		return "", errors.New("host: must be only a name or an address; the port goes in optional_args:port")
+	}
+	return host, nil
+}
+
 // Err returns the first fault that was found.
 func (r *Reader) Err() error { return r.err }
 

@@ -1,0 +1,31 @@
+package eos
+
+import (
+	"fmt"
+	"slices"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/eapi"
+	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/sshcli"
+)
+
+// allOptions lists the optional_args of every transport.
+func allOptions() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(eapi.Options(), sshcli.Options()))))
+}
+
+// newCLI returns the transport that a login names.
+func newCLI(login drivers.Login, jumps *route.Pool) (cli, error) {
+	opts := options.Of(login)
+	switch name := opts.Text("transport", opts.Text("eos_transport", "https")); name {
+	case "https", "https_certs", "http":
+		return eapi.New(login, jumps)
+	case sshcli.Transport:
+		return sshcli.New(login, jumps)
+	default:
+		opts.Refuse("transport", fmt.Errorf("'%s' is not one of https, https_certs, http and ssh", name))
+		return nil, opts.Err()
+	}
+}

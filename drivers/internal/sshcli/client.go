@@ -1,0 +1,149 @@
+// Package sshcli runs batches of commands at an EOS switch's command line, over SSH.
+//
+// That command line carries on after an error, so a line is typed only once the one
+// before it has been accepted. Its prompt is ordinary text, which a banner can imitate,
+// so one that follows output is proved by typing a comment at it. Errors follow the
+// contract of package drivers.
+package sshcli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/route"
+)
+
+// maxWakeUp is how long a kept connection has to show that it is alive.
+const maxWakeUp = 5 * time.Second
+
+// Client is a kept command line on one switch. It is safe for concurrent use.
+type Client struct {
+	settings
+	turn chan struct{}              // full while a batch runs
+	peer atomic.Pointer[netip.Addr] // of the last direct connection
+
+	mu     sync.Mutex
+	idle   *shell
+	closed bool // since the present batch took its shell
+}
+
+// New checks a login and returns a client that dials on first use. Clients with
+// the same pool share their connections to jump hosts.
+func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
+	s, err := readSettings(login, jumps)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{settings: s, turn: make(chan struct{}, 1)}, nil
+}
+
+// Access tells how the switch is reached.
+func (c *Client) Access() drivers.Access {
+	access := drivers.Access{
+		Address: c.target.Address, Via: c.route.Via(), Transport: Transport, Username: c.target.User, ByKey: c.target.OffersKey(),
+	}
+	if address, err := netip.ParseAddrPort(c.target.Address); err == nil {
+		access.IP = address.Addr().WithZone("").Unmap()
+	} else if ip := c.peer.Load(); ip != nil {
+		access.IP = *ip
+	}
+	return access
+}
+
+// Close closes the connection, once no batch uses it. The next batch opens another.
+func (c *Client) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.idle != nil {
+		c.idle.close()
+	}
+	c.idle, c.closed = nil, true
+	return nil
+}
+
+// Run runs commands from privileged exec mode, and returns the output of each: its
+// text, or its JSON model. Beside a [*drivers.Rejection] it returns the outputs of
+// the commands that ran. The login's timeout covers the whole batch.
+func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding drivers.Encoding) ([]string, error) {
+	if err := checkTypable(commands); err != nil {
+		return nil, drivers.NotSent(err)
+	}
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return nil, drivers.NotSent(context.Cause(ctx))
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("no answer within %s", c.timeout))
+	defer cancel()
+	sh, err := c.take(ctx)
+	if err != nil {
+		return nil, drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.target.Address, err))
+	}
+	outputs, err := sh.runAll(ctx, commands, encoding)
+	c.keep(sh)
+	if _, rejected := errors.AsType[*drivers.Rejection](err); err == nil || rejected {
+		return outputs, err
+	}
+	if len(outputs) > 0 {
+		err = fmt.Errorf("%w, after %d of %d commands", err, len(outputs), len(commands))
+	}
+	return nil, fmt.Errorf("%s: %w", c.target.Address, err)
+}
+
+// take returns the kept shell if that still answers, or else a new one.
+func (c *Client) take(ctx context.Context) (*shell, error) {
+	c.mu.Lock()
+	sh := c.idle
+	c.idle, c.closed = nil, false
+	c.mu.Unlock()
+	if sh != nil {
+		wakeCtx, cancel := context.WithTimeout(ctx, min(c.timeout/2, maxWakeUp))
+		defer cancel()
+		if sh.wake(wakeCtx) == nil {
+			return sh, nil
+		}
+		sh.close()
+	}
+	return c.open(ctx)
+}
+
+func (c *Client) keep(sh *shell) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed || sh.spoilt {
+		sh.close()
+		return
+	}
+	c.idle = sh
+}
+
+func (c *Client) open(ctx context.Context) (*shell, error) {
+	conn, err := c.route.Dial(ctx, c.target.Address)
+	if err != nil {
+		return nil, err
+	}
+	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
+		c.peer.Store(new(peer.AddrPort().Addr().WithZone("").Unmap()))
+	}
+	stream, err := c.target.OpenShell(ctx, conn, terminalWidth)
+	if err != nil {
+		return nil, err
+	}
+	sh, err := newShell(stream)
+	if err != nil {
+		return nil, err
+	}
+	if err := sh.prepare(ctx, c.enable); err != nil {
+		sh.close()
+		return nil, err
+	}
+	return sh, nil
+}

@@ -1,0 +1,61 @@
+package sshcli
+
+import (
+	"errors"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/sshclient"
+)
+
+// Transport is the name of this transport in a login, and in a [drivers.Access].
+const Transport = "ssh"
+
+// Options lists the optional_args that a [Client] honours.
+func Options() []string {
+	return slices.Concat([]string{"port", "enable_password", "secret", "force_no_enable"}, sshclient.Options(""), route.Options())
+}
+
+// settings are a login, checked.
+type settings struct {
+	target  sshclient.Target
+	route   *route.Route
+	enable  enable
+	timeout time.Duration
+}
+
+// enable says how to become privileged.
+type enable struct {
+	skip     bool
+	password string
+}
+
+func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
+	host, err := options.Host(login)
+	if err != nil {
+		return settings{}, err
+	}
+	if login.Username == "" {
+		return settings{}, errors.New("username: SSH needs one")
+	}
+	opts := options.Of(login)
+	address := net.JoinHostPort(host, strconv.Itoa(opts.Port("port", 22)))
+	s := settings{
+		target:  sshclient.Read(opts, "", sshclient.Account{Address: address, User: login.Username, Password: login.Password}),
+		route:   route.Read(opts, jumps),
+		timeout: login.Timeout,
+		// Over SSH, NAPALM takes the password under netmiko's name.
+		enable: enable{skip: opts.Bool("force_no_enable", false), password: opts.Text("enable_password", opts.Text("secret", ""))},
+	}
+	if strings.ContainsFunc(s.enable.password, unicode.IsControl) {
+		opts.Refuse("enable_password", errors.New("holds a line break or another control character"))
+	}
+	return s, opts.Err()
+}

@@ -1,0 +1,192 @@
+package sshcli
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"goproxy/drivers"
+)
+
+const (
+	// terminalWidth is the most that EOS allows.
+	terminalWidth = 32767
+	// strangerPause is the silence after which a prompt with another hostname is put to the proof.
+	strangerPause = 50 * time.Millisecond
+	// questionPause is the silence after which a line that reads like a question is one.
+	questionPause = 2 * time.Second
+)
+
+var errEcho = errors.New("the switch echoed other text than was typed; its command line may not take these characters")
+
+// questionError is a command's wait for an answer, which nobody is there to give.
+type questionError string
+
+func (q questionError) Error() string {
+	return fmt.Sprintf("it asks %q, and goproxy answers no questions", string(q))
+}
+
+// shell is one login to the command line. Only one goroutine may use it at a time.
+type shell struct {
+	*terminal
+	prompt prompt // the last that was shown
+	unread screen
+	// spoilt is set once the shell is not as a new one would be.
+	spoilt bool
+}
+
+func newShell(stream io.ReadWriteCloser) (*shell, error) {
+	t, err := newTerminal(stream)
+	return &shell{terminal: t}, err
+}
+
+// expectation says what may follow a line, besides output and a prompt.
+type expectation struct {
+	// silence: the command prints nothing if it goes well, so a config prompt right after it needs no proof.
+	silence bool
+	// request recognises a wait for input that the caller can give.
+	request func(screen) bool
+}
+
+// reply is what followed a line.
+type reply struct {
+	output    string
+	requested bool // the expected request came, rather than a prompt
+}
+
+// prepare takes a new shell past its banners to privileged mode, and turns paging and wrapping off.
+func (sh *shell) prepare(ctx context.Context, e enable) error {
+	if _, err := sh.await(ctx, expectation{}); err != nil {
+		return fmt.Errorf("waiting for the first prompt: %w", err)
+	}
+	if !sh.prompt.privileged && !e.skip {
+		if err := sh.enable(ctx, e.password); err != nil {
+			return err
+		}
+	}
+	for _, line := range []string{"terminal length 0", "terminal width " + strconv.Itoa(terminalWidth)} {
+		r, err := sh.enter(ctx, line, expectation{})
+		if err != nil {
+			return err
+		}
+		if reason, refused := refusalIn(r.output, false); refused {
+			return fmt.Errorf("the user must be allowed to run %q: %s", line, reason)
+		}
+	}
+	return nil
+}
+
+func (sh *shell) enable(ctx context.Context, password string) error {
+	asks := expectation{request: func(s screen) bool { return strings.HasSuffix(s.question(), "assword:") }}
+	r, err := sh.enter(ctx, "enable", asks)
+	if err == nil && r.requested && password != "" {
+		if err = sh.send(ctx, password+"\n"); err == nil {
+			_, err = sh.await(ctx, asks)
+		}
+	}
+	if err == nil && !sh.prompt.privileged {
+		err = fmt.Errorf("%w at 'enable'; check optional_args:enable_password, or set force_no_enable", drivers.ErrLogin)
+	}
+	return err
+}
+
+// wake proves that an idle shell still answers, and skips what it has printed meanwhile.
+func (sh *shell) wake(ctx context.Context) error {
+	sh.unread = append(sh.unread, "idle#"...) // for the prompt that was read before
+	_, err := sh.prove(ctx)
+	return err
+}
+
+// enter types a line, and waits for the end of its reply.
+func (sh *shell) enter(ctx context.Context, line string, expect expectation) (reply, error) {
+	if err := sh.typeLine(ctx, line); err != nil {
+		return reply{}, err
+	}
+	r, err := sh.await(ctx, expect)
+	r.output = withoutSecondEcho(r.output, line)
+	return r, err
+}
+
+// typeLine types a line, and reads its echo.
+func (sh *shell) typeLine(ctx context.Context, line string) error {
+	if err := sh.send(ctx, keysFor(line)); err != nil {
+		return err
+	}
+	for searched := 0; bytes.IndexByte(sh.unread[searched:], '\n') < 0; {
+		searched = len(sh.unread)
+		if _, err := sh.read(ctx, 0); err != nil {
+			return err
+		}
+	}
+	echo, rest, _ := bytes.Cut(sh.unread, []byte("\n"))
+	if sh.unread = rest; !isEcho(string(echo), line) {
+		return errEcho
+	}
+	return nil
+}
+
+// await reads until the switch waits for us. It types nothing unless it sees a prompt.
+func (sh *shell) await(ctx context.Context, expect expectation) (reply, error) {
+	atLogin := sh.prompt == prompt{} // any hostname will do, and a banner asks nothing
+	for quiet := false; ; {
+		above, line := sh.unread.lastLine()
+		p, isPrompt := parsePrompt(line)
+		isOurs := isPrompt && (p.hostname == sh.prompt.hostname || atLogin)
+		question := sh.unread.question()
+		if sh.unread.invitesInput() {
+			question = "for text that ends in EOF"
+		}
+		var patience time.Duration
+		switch {
+		case expect.request != nil && expect.request(sh.unread):
+			sh.unread = nil
+			return reply{requested: true}, nil
+		case isOurs && expect.silence && len(above) == 0 && p.mode != "":
+			sh.prompt, sh.unread = p, nil
+			return reply{}, nil
+		case isOurs, isPrompt && quiet:
+			return sh.prove(ctx)
+		case isPrompt:
+			patience = strangerPause
+		case quiet:
+			return reply{}, questionError(question)
+		case question != "" && !atLogin:
+			patience = questionPause
+		}
+		var err error
+		if quiet, err = sh.read(ctx, patience); err != nil {
+			return reply{}, err
+		}
+	}
+}
+
+// prove types a comment that no output can hold, and reads until a prompt has taken it.
+// If what looked like a prompt was output, the comment waits for the real one.
+func (sh *shell) prove(ctx context.Context) (reply, error) {
+	comment := "! " + rand.Text()
+	if err := sh.send(ctx, comment+"\n"); err != nil {
+		return reply{}, err
+	}
+	for {
+		if _, err := sh.read(ctx, 0); err != nil {
+			return reply{}, err
+		}
+		if output, p, ok := sh.unread.provedBy(comment); ok {
+			sh.prompt, sh.unread = p, nil
+			return reply{output: output}, nil
+		}
+	}
+}
+
+// read adds to what is unread, or reports that the switch stayed quiet.
+func (sh *shell) read(ctx context.Context, patience time.Duration) (quiet bool, err error) {
+	output, err := sh.receive(ctx, patience)
+	sh.unread = append(sh.unread, output...)
+	return len(output) == 0, err
+}
