@@ -84,10 +84,10 @@ func (h held) proc(name string) string {
 func (h held) cpu() time.Duration {
 	const tick, userField = 10 * time.Millisecond, 11 // counted from the one after the name
 	_, fields, _ := strings.Cut(h.proc("stat"), ") ")
-	var user, system time.Duration
+	var user, system int
 	_, err := fmt.Sscan(strings.Join(strings.Fields(fields)[userField:], " "), &user, &system)
 	must(h.t, err)
-	return (user + system) * tick
+	return time.Duration(user+system) * tick
 }
 
 // memory is in MiB.
