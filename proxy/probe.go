@@ -41,7 +41,7 @@ func (k *link) contact(ctx context.Context, held bool) (*deviceGrains, error) {
 		pause = retryLoginAfter
 	}
 	// A probe under way is waited for: a request beside it would need a second connection.
-	if held && k.probe == nil && (grains != nil || fault != nil && time.Since(k.probed) < pause) {
+	if held && k.probe == nil && (!k.needsGrains() || fault != nil && time.Since(k.probed) < pause) {
 		k.mu.Unlock()
 		return grains, fault
 	}
@@ -86,7 +86,7 @@ func (k *link) tend(ctx context.Context, _ bool) (*deviceGrains, error) {
 // keepAlive proves the connection, unless a job is using it and so does that.
 func (k *link) keepAlive(ctx context.Context) {
 	k.mu.Lock()
-	if k.users > 0 && !k.needsGrains() {
+	if k.users > 0 {
 		k.mu.Unlock()
 		return
 	}
