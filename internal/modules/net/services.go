@@ -1,0 +1,115 @@
+package net
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"goproxy/drivers"
+	"goproxy/internal/salt/state"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Services are a device's NTP, SNMP and users, as its running config had them when
+// they were read. The job holds the device from then on.
+type Services struct {
+	drivers.Services
+	syntax       drivers.ServiceSyntax
+	config, base string
+}
+
+// ReadServices reads the running config.
+func ReadServices(ctx context.Context, job *proxy.Job) (Services, error) {
+	device, err := job.Device()
+	if err != nil {
+		return Services{}, err
+	}
+	driver, _, err := job.Login(ctx)
+	if err != nil {
+		return Services{}, err
+	}
+	syntax, ok := driver.Syntax.(drivers.ServiceSyntax)
+	if !ok {
+		return Services{}, fmt.Errorf("the %s driver cannot manage NTP, SNMP or users; use netconfig.managed", driver.Name)
+	}
+	config, base, err := readForEdit(ctx, device, drivers.Running)
+	if err != nil {
+		return Services{}, err
+	}
+	job.ConcealIn(config)
+	return Services{Services: syntax.Services(config), syntax: syntax, config: config, base: base}, nil
+}
+
+func (s Services) load(ctx context.Context, job *proxy.Job, edit drivers.ServiceEdit, how manner) (outcome, error) {
+	text, err := s.syntax.ServiceText(s.config, edit)
+	if err != nil {
+		return outcome{}, err
+	}
+	if !how.hold { // As in Salt, text that waits is committed on whatever config it then finds.
+		how.base = s.base
+	}
+	return load(ctx, job, verbatim("<generated config>", text), how), nil
+}
+
+// ServiceParams are the parameters that [EditServices] reads.
+func ServiceParams() value.Params {
+	return value.Params{value.Optional("test", false), value.Optional("commit", true)}
+}
+
+// EditServices is the body of a function that makes an edit, and answers as net.load_config does.
+func EditServices(ctx context.Context, job *proxy.Job, args value.Bound, edit drivers.ServiceEdit) (any, error) {
+	how, err := readManner(func(name string) any {
+		if name == "test" || name == "commit" {
+			return args.Get(name)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	services, err := ReadServices(ctx, job)
+	if err != nil {
+		return notLoaded(err)
+	}
+	o, err := services.load(ctx, job, edit, how)
+	if err != nil {
+		return nil, err
+	}
+	return o.result()
+}
+
+// Report is what a state says of its edit.
+type Report struct {
+	Changes *value.Dict
+	// Done and Pending are the comments of a real and of a dry run. Failed comes before the cause.
+	Done, Pending, Failed string
+}
+
+// Manage is the end of a state that has found something to change. It makes the
+// edit in one commit, and only on the config that was read.
+func (s Services) Manage(ctx context.Context, job *proxy.Job, edit drivers.ServiceEdit, report Report) (state.Result, error) {
+	switch o, err := s.load(ctx, job, edit, manner{}); {
+	case err != nil:
+		return state.Result{}, fmt.Errorf("%s%w", report.Failed, err)
+	case o.failed && o.Committed:
+		return state.Result{Outcome: state.Failed, Comment: o.comment, Changes: report.Changes}, nil
+	case o.failed:
+		return state.Result{Outcome: state.Failed, Comment: report.Failed + o.comment}, nil
+	case o.Diff == "":
+		return state.Result{Outcome: state.Failed, Comment: "Configuration was not changed on the device."}, nil
+	case o.dryRun:
+		return state.Result{Outcome: state.Pending, Comment: report.Pending, Changes: report.Changes}, nil
+	}
+	return state.Result{Outcome: state.Succeeded, Comment: report.Done, Changes: report.Changes}, nil
+}
+
+// OverDefaults returns a state's dictionary argument, laid over the one named defaults.
+func OverDefaults(args value.Bound, name string) (*value.Dict, error) {
+	defaults, defaultsErr := args.Dict("defaults")
+	own, ownErr := args.Dict(name)
+	merged := &value.Dict{}
+	merged.Update(defaults)
+	merged.Update(own)
+	return merged, cmp.Or(defaultsErr, ownErr)
+}

@@ -1,0 +1,86 @@
+package ntp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"goproxy/drivers"
+	"goproxy/internal/modules/net"
+	"goproxy/internal/salt/state"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// States returns the netntp module.
+func States() proxy.Module {
+	return proxy.Module{Name: "netntp", States: []proxy.State{{
+		Name: "managed", Doc: "Make the device's NTP peers or servers exactly those listed, in one commit.",
+		Params: value.Params{value.Required("name"), value.Optional(string(peers), nil), value.Optional(string(servers), nil)},
+		Effect: proxy.Previews, Run: managed,
+	}}}
+}
+
+func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+	var (
+		kinds  []kind
+		wanted drivers.Services
+	)
+	for _, k := range []kind{peers, servers} {
+		if call.Get(string(k)) == nil {
+			continue
+		}
+		items, isList := value.Items(call.Get(string(k)))
+		hosts, err := readHosts(items)
+		if err != nil {
+			job.Note(err.Error())
+		}
+		if err != nil || !isList {
+			return state.Result{}, fmt.Errorf("NTP %s must be a list of valid IP Addresses or Domain Names", k)
+		}
+		kinds, *k.in(&wanted) = append(kinds, k), hosts
+	}
+	if kinds == nil {
+		return state.Result{}, errors.New("there is nothing to manage: give a list of peers or of servers")
+	}
+	device, err := net.ReadServices(ctx, job)
+	if err != nil {
+		return state.Result{}, fmt.Errorf("Cannot retrieve NTP %s from the device: %w", kinds[0], err) //nolint:staticcheck // Salt's words
+	}
+
+	var edit drivers.ServiceEdit
+	report := net.Report{Changes: &value.Dict{}, Pending: "This is in testing mode, the device configuration was not changed!"}
+	for _, k := range kinds {
+		have, want := *k.in(&device.Services), *k.in(&wanted)
+		added, removed := without(want, have), without(have, want)
+		*k.in(&edit.Set), *k.in(&edit.Remove) = added, removed
+		report.Done += "\n"
+		if len(added)+len(removed) == 0 {
+			report.Done += fmt.Sprintf("NTP %s already configured as needed.", k)
+			continue
+		}
+		report.Changes.Set(string(k), describe(added, removed))
+		report.Failed = cmp.Or(report.Failed, fmt.Sprintf("Cannot set NTP %s: ", k))
+	}
+	if report.Changes.Len() == 0 {
+		return state.Result{Outcome: state.Succeeded, Comment: "Device configured properly."}, nil
+	}
+	return device.Manage(ctx, job, edit, report)
+}
+
+func without(hosts, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return slices.Contains(others, host) })
+}
+
+func describe(added, removed []string) *value.Dict {
+	changes := &value.Dict{}
+	if len(added) > 0 {
+		changes.Set("added", value.ListOf(added))
+	}
+	if len(removed) > 0 {
+		changes.Set("removed", value.ListOf(removed))
+	}
+	return changes
+}

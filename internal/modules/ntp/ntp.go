@@ -1,0 +1,110 @@
+// Package ntp is Salt's ntp module and its netntp state.
+//
+// No name is ever resolved: the device gets it as it was given.
+package ntp
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/internal/modules/napalm"
+	"goproxy/internal/modules/net"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// A kind is a sort of NTP association, under Salt's name for a list of them.
+type kind string
+
+const (
+	peers   kind = "peers"
+	servers kind = "servers"
+)
+
+func (k kind) in(s *drivers.Services) *[]string {
+	if k == peers {
+		return &s.NTPPeers
+	}
+	return &s.NTPServers
+}
+
+// Module returns the ntp module.
+func Module() proxy.Module {
+	return proxy.Module{Name: "ntp", Functions: slices.Concat([]proxy.Function{{
+		Name: "peers", Doc: "List the configured NTP peers.", Effect: proxy.Reads, Run: listPeers,
+	}, {
+		Name: "servers", Doc: "List the configured NTP servers.", Effect: proxy.Reads, Run: listServers,
+	}, {
+		Name: "stats", Doc: "Describe the NTP associations, or only the one with peer.",
+		Params: value.Params{value.Optional("peer", nil)}, Effect: proxy.Reads, Run: stats,
+	}}, peers.editFunctions(), servers.editFunctions())}
+}
+
+func listPeers(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	all, err := napalm.Get(ctx, job, getters.Getters.NTPPeers)
+	return napalm.Answer(value.ListOf(all), err)
+}
+
+func listServers(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	all, err := napalm.Get(ctx, job, getters.Getters.NTPServers)
+	var hosts []string
+	for _, server := range all {
+		if !slices.Contains(hosts, server.Address) {
+			hosts = append(hosts, server.Address)
+		}
+	}
+	return napalm.Answer(value.ListOf(hosts), err)
+}
+
+func stats(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	all, err := napalm.Get(ctx, job, getters.Getters.NTPStats)
+	if args.Bool("peer") {
+		all = slices.DeleteFunc(all, func(a getters.NTPAssociation) bool { return a.Remote != args.Text("peer") })
+	}
+	return napalm.Report(all, err)
+}
+
+func (k kind) editFunctions() []proxy.Function {
+	function := func(verb, doc string, side func(*drivers.ServiceEdit) *drivers.Services) proxy.Function {
+		return proxy.Function{
+			Name: verb + "_" + string(k), Doc: fmt.Sprintf("%s NTP %s, as net.load_config would.", doc, k),
+			Params: slices.Concat(value.Params{value.Rest(string(k))}, net.ServiceParams()), Effect: proxy.Previews, Masked: true,
+			Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (_ any, err error) {
+				var edit drivers.ServiceEdit
+				if *k.in(side(&edit)), err = readHosts(args.Rest); err != nil {
+					return nil, err
+				}
+				return net.EditServices(ctx, job, args, edit)
+			},
+		}
+	}
+	return []proxy.Function{
+		function("set", "Add", func(e *drivers.ServiceEdit) *drivers.Services { return &e.Set }),
+		function("delete", "Remove", func(e *drivers.ServiceEdit) *drivers.Services { return &e.Remove }),
+	}
+}
+
+var hostName = regexp.MustCompile(`^\w[\w.-]*$`)
+
+// readHosts returns each host once, and an address in its shortest form.
+func readHosts(items []any) (hosts []string, _ error) {
+	for _, item := range items {
+		host, _ := item.(string)
+		host = strings.TrimSpace(host)
+		if address, err := netip.ParseAddr(host); err == nil && address.Zone() == "" {
+			host = address.String()
+		} else if !hostName.MatchString(host) {
+			return nil, fmt.Errorf("%s is neither an IP address nor a domain name", value.Repr(item))
+		}
+		if !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts, nil
+}

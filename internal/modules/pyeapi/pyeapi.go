@@ -1,0 +1,179 @@
+// Package pyeapi is Salt's pyeapi.run_commands and pyeapi.config, also under
+// their names in the napalm module.
+//
+// They reach only the job's own device, over its own connection, and config goes
+// in only through the flow of net.load_config.
+package pyeapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+
+	"goproxy/drivers"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the pyeapi module.
+func Module() proxy.Module { return proxy.Module{Name: "pyeapi", Functions: functions("")} }
+
+// Aliases returns the same functions as part of the napalm module.
+func Aliases() proxy.Module { return proxy.Module{Name: "napalm", Functions: functions("pyeapi_")} }
+
+func functions(prefix string) []proxy.Function {
+	return []proxy.Function{{
+		Name: prefix + "run_commands", Doc: "Run exec commands and return a list of their outputs. A dry run allows only commands that read.",
+		Params: slices.Concat(value.Params{
+			value.Rest("commands"), value.Optional("encoding", "json"), value.Optional("send_enable", true), value.Optional("test", false),
+		}, connectionParams()),
+		Effect: proxy.Previews, Run: runCommands,
+	}, {
+		Name: prefix + "config", Doc: "Render commands or a file, load the result as net.load_config does, and return the diff.",
+		Params: slices.Concat(value.Params{
+			value.Optional("commands", nil), value.Optional("config_file", nil), value.Optional("template_engine", "jinja"),
+			value.Optional("context", nil), value.Optional("defaults", nil), value.Optional("saltenv", "base"), value.Optional("test", false),
+		}, connectionParams()),
+		Effect: proxy.Previews, Masked: true, Run: config,
+	}}
+}
+
+func runCommands(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	if err := checkConnection(ctx, job, args); err != nil {
+		return nil, err
+	}
+	encoding := drivers.Encoding(args.Text("encoding"))
+	if encoding != drivers.Text && encoding != drivers.JSON {
+		return nil, fmt.Errorf("encoding must be json or text, not '%s'", encoding)
+	}
+	commands, err := readCommands(job, args.Rest)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(commands, configures); i >= 0 {
+		return nil, fmt.Errorf("nothing was run, since command %d starts with configure; give config to pyeapi.config", i+1)
+	}
+	device, err := job.Device()
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := device.Run(ctx, commands, encoding)
+	switch {
+	case err != nil && len(outputs) > 0:
+		return nil, fmt.Errorf("%w; the commands before it ran", err)
+	case err != nil:
+		return nil, err
+	}
+	for _, output := range outputs {
+		if text, ok := output.(string); ok {
+			job.ConcealIn(text)
+		}
+	}
+	return value.NewList(outputs...), nil
+}
+
+// configures reports whether a line has a configure command in it, however abbreviated.
+func configures(line string) bool {
+	for command := range strings.SplitSeq(strings.ToLower(line), ";") {
+		words := strings.Fields(command)
+		if len(words) > 1 && (words[0] == "run" || words[0] == "do") {
+			words = words[1:]
+		}
+		if len(words) > 0 && strings.HasPrefix("configure", words[0]) {
+			return true
+		}
+	}
+	return false
+}
+
+func readCommands(job *proxy.Job, items []any) ([]string, error) {
+	if len(items) == 0 {
+		return nil, errors.New("no command was given")
+	}
+	commands := make([]string, len(items))
+	for i, item := range items {
+		text, ok := item.(string)
+		if !ok {
+			return nil, fmt.Errorf("command %d must be text, not %s", i+1, value.TypeName(item))
+		}
+		job.ConcealIn(text)
+		commands[i] = text
+	}
+	return commands, nil
+}
+
+func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	if err := checkConnection(ctx, job, args); err != nil {
+		return nil, err
+	}
+	loader, keywords, err := loadCall(job, args)
+	if err != nil {
+		return nil, err
+	}
+	before, err := runningLines(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := job.Call(ctx, loader, value.Args{Keywords: keywords})
+	if err != nil {
+		return nil, err
+	}
+	loaded, _ := answer.(*value.Dict)
+	if !value.Truth(loaded.Get("result")) {
+		return nil, errors.New(value.Str(loaded.Get("comment")))
+	}
+	if job.DryRun() || loaded.Get("diff") == "" {
+		return loaded.Get("diff"), nil
+	}
+	after, err := runningLines(ctx, job)
+	if err != nil {
+		job.Note("the change is committed, but the diff is the device's own, since the config could not be read again: " + err.Error())
+		return loaded.Get("diff"), nil
+	}
+	hunks, err := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: before, B: after, Context: 3})
+	return "--- \n+++ \n" + hunks, err
+}
+
+// loadCall turns the arguments of pyeapi.config into a call of the net module.
+func loadCall(job *proxy.Job, args value.Bound) (function string, keywords *value.Dict, err error) {
+	fileKey, textKey := "filename", "text"
+	function, keywords = "net.load_config", value.NewDict("saltenv", args.Get("saltenv"), "test", args.Get("test"))
+	if args.Bool("template_engine") {
+		function, fileKey, textKey = "net.load_template", "template_name", "template_source"
+		keywords.Set("skip_verify", true) // Salt has no parameter for a hash here.
+		for _, name := range []string{"template_engine", "context", "defaults"} {
+			keywords.Set(name, args.Get(name))
+		}
+	}
+	switch {
+	case args.Bool("config_file") == args.Bool("commands"):
+		return "", nil, errors.New("give either commands or config_file; several commands go in one list")
+	case args.Bool("config_file"):
+		keywords.Set(fileKey, args.Get("config_file"))
+		return function, keywords, nil
+	}
+	items, isList := value.Items(args.Get("commands"))
+	if !isList {
+		items = []any{args.Get("commands")}
+	}
+	commands, err := readCommands(job, items)
+	keywords.Set(textKey, strings.Join(commands, "\n"))
+	return function, keywords, err
+}
+
+// runningLines returns the lines that Salt compares, which leave out the header.
+func runningLines(ctx context.Context, job *proxy.Job) ([]string, error) {
+	const headerLines = 4
+	device, err := job.Device()
+	if err != nil {
+		return nil, err
+	}
+	text, err := device.Config(ctx, drivers.Running)
+	job.ConcealIn(text)
+	lines := slices.Collect(strings.Lines(strings.TrimSpace(text)))
+	return lines[min(headerLines, len(lines)):], err
+}

@@ -1,0 +1,52 @@
+// Package snmp is Salt's snmp module and its netsnmp state.
+//
+// A community is a secret: it is masked in whatever tells of a change.
+package snmp
+
+import (
+	"context"
+	"slices"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/internal/modules/napalm"
+	"goproxy/internal/modules/net"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the snmp module.
+func Module() proxy.Module {
+	params := slices.Concat(value.Params{
+		value.Optional("chassis_id", nil), value.Optional("community", nil), value.Optional("contact", nil), value.Optional("location", nil),
+	}, net.ServiceParams())
+	return proxy.Module{Name: "snmp", Functions: []proxy.Function{{
+		Name: "config", Doc: "Return the SNMP location, contact, chassis id and communities.", Effect: proxy.Reads, Run: config,
+	}, {
+		Name: "update_config", Doc: "Set what is given, as net.load_config would. A community is a name, or {NAME: {mode: rw, acl: ACL}}.",
+		Params: params, Effect: proxy.Previews, Masked: true, Run: update,
+	}, {
+		Name: "remove_config", Doc: "Remove the communities named, and each other setting that is given a value, as net.load_config would.",
+		Params: params, Effect: proxy.Previews, Masked: true, Run: remove,
+	}}}
+}
+
+func config(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	return napalm.Report(napalm.Get(ctx, job, getters.Getters.SNMP))
+}
+
+func update(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	settings, err := readSettings(job, args.Get)
+	if err != nil {
+		return nil, err
+	}
+	return net.EditServices(ctx, job, args, drivers.ServiceEdit{Set: drivers.Services{SNMP: settings}})
+}
+
+func remove(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	settings, err := readSettings(job, args.Get)
+	if err != nil {
+		return nil, err
+	}
+	return net.EditServices(ctx, job, args, drivers.ServiceEdit{Remove: drivers.Services{SNMP: settings}})
+}

@@ -1,0 +1,77 @@
+// Package users is Salt's users module and its netusers state.
+//
+// What a call does not give of a user stays as it is, and an empty password counts
+// as not given. Passwords and hashes are masked in whatever tells of a change.
+package users
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/internal/modules/napalm"
+	"goproxy/internal/modules/net"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the users module.
+func Module() proxy.Module {
+	params := slices.Concat(value.Params{value.Required("users")}, net.ServiceParams())
+	return proxy.Module{Name: "users", Functions: []proxy.Function{{
+		Name: "config", Doc: "Return the local users.", Effect: proxy.Reads, Run: config,
+	}, {
+		Name: "set_users", Doc: "Add or change users, given as {NAME: {level: N, password: HASH, sshkeys: [KEY]}}, as net.load_config would.",
+		Params: params, Effect: proxy.Previews, Masked: true, Run: set,
+	}, {
+		Name: "delete_users", Doc: "Remove users, given as {NAME: {}}, or only the details that are given, as net.load_config would.",
+		Params: params, Effect: proxy.Previews, Masked: true, Run: remove,
+	}}}
+}
+
+func config(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	return napalm.Report(napalm.Get(ctx, job, getters.Getters.Users))
+}
+
+func readArgument(job *proxy.Job, args value.Bound) ([]drivers.User, *value.Dict, error) {
+	given, err := args.Dict("users")
+	if err != nil {
+		return nil, nil, err
+	}
+	if given.Len() == 0 {
+		return nil, nil, errors.New("users is empty: give {NAME: DETAILS}")
+	}
+	users, err := readUsers(job, given)
+	return users, given, err
+}
+
+func set(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	users, _, err := readArgument(job, args)
+	if err != nil {
+		return nil, err
+	}
+	return net.EditServices(ctx, job, args, drivers.ServiceEdit{Set: drivers.Services{Users: users}})
+}
+
+func remove(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	users, given, err := readArgument(job, args)
+	if err != nil {
+		return nil, err
+	}
+	_, login, err := job.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, user := range users {
+		switch {
+		case user.Name == login.Username && user.Password != "":
+			return nil, fmt.Errorf("refusing to take away the password of %s, which goproxy logs in with", user.Name)
+		case user.NameOnly() && value.Truth(given.Get(user.Name)):
+			return nil, fmt.Errorf("the details of %q name nothing to remove; to remove the user, give {}", user.Name)
+		}
+	}
+	return net.EditServices(ctx, job, args, drivers.ServiceEdit{Remove: drivers.Services{Users: users}})
+}
