@@ -3,6 +3,7 @@ package napalm
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"goproxy/drivers/getters"
 	"goproxy/netconfig"
@@ -30,6 +31,12 @@ func Get[R any](ctx context.Context, job *proxy.Job, get func(getters.Getters, c
 type noDevice struct{ error }
 
 func (e noDevice) Unwrap() error { return e.error }
+
+// Where keeps the rows whose field is the wanted one. If that is empty, it keeps all.
+func Where[S ~[]E, E any, F comparable](rows S, wanted F, field func(E) F) S {
+	var empty F
+	return slices.DeleteFunc(rows, func(row E) bool { return wanted != empty && field(row) != wanted })
+}
 
 // Report is [Answer] for what [Get] returned.
 func Report(result getters.Result, err error) (any, error) {

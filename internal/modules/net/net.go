@@ -9,20 +9,15 @@ package net
 import (
 	"slices"
 
+	"goproxy/internal/modules/napalm"
 	"goproxy/proxy"
-	"goproxy/value"
 )
 
 // Module returns the net module.
 func Module() proxy.Module {
-	functions := slices.Concat(readFunctions(), loadFunctions(), editFunctions(), heldFunctions(), undoFunctions(), scheduledFunctions())
+	functions := slices.Concat(readFunctions(), getterFunctions(), loadFunctions(), editFunctions(), heldFunctions(), undoFunctions(), scheduledFunctions())
 	return sharingDownloads(proxy.Module{Name: "net", Functions: functions})
 }
 
 // answer returns a call's result as Salt's NAPALM modules do.
-func answer(out any, err error) (any, error) {
-	if err != nil {
-		return value.NewDict("out", &value.Dict{}, "result", false, "comment", err.Error()), proxy.ErrFailed
-	}
-	return value.NewDict("out", out, "result", true, "comment", ""), nil
-}
+func answer(out any, err error) (any, error) { return napalm.Answer(out, err) }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -19,8 +21,9 @@ func readFunctions() []proxy.Function {
 		Name: "facts", Doc: "Describe the device: names, model, serial number, version, uptime and interfaces.",
 		Effect: proxy.Reads, Run: facts,
 	}, {
-		Name: "config", Doc: "Return the running and the startup config, or only the one that source names.",
-		Params: value.Params{value.Optional("source", nil)},
+		Name: "config", Doc: "Return the running and the startup config, or only the one that source names.\n" +
+			"With full, include the defaults. With sanitized, remove the secrets.",
+		Params: value.Params{value.Optional("source", nil), value.Optional("full", false), value.Optional("sanitized", false)},
 		Effect: proxy.Reads, Run: config,
 	}, {
 		Name: "cli", Doc: "Run exec commands and return their output. A dry run allows only commands that read.\n" +
@@ -72,9 +75,10 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	if err != nil {
 		return nil, err
 	}
+	form := getters.ConfigForm{Full: args.Bool("full"), Sanitized: args.Bool("sanitized")}
 	configs := value.NewDict("startup", "", "running", "", "candidate", "")
 	for _, store := range stores {
-		text, err := device.Config(ctx, store)
+		text, err := configIn(ctx, device, store, form)
 		if err != nil {
 			return answer(nil, err)
 		}
@@ -82,6 +86,13 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 		configs.Set(string(store), text)
 	}
 	return answer(configs, nil)
+}
+
+func configIn(ctx context.Context, device *netconfig.Handle, store drivers.Store, form getters.ConfigForm) (string, error) {
+	if form == (getters.ConfigForm{}) {
+		return device.Config(ctx, store)
+	}
+	return netconfig.Get(ctx, device, func(g getters.Getters, ctx context.Context) (string, error) { return g.Config(ctx, store, form) })
 }
 
 func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {

@@ -18,6 +18,10 @@ import (
 type allowance struct {
 	// takesSLS lets it name SLS files, in its first argument or as mods.
 	takesSLS bool
+	// takesFilters lets it give any arguments, since they only select among what it may read.
+	takesFilters bool
+	// takesMethod lets it name a getter that holds no secret, as its only argument.
+	takesMethod bool
 	// writes is set if it would change a device unless a dry run is asked for.
 	writes bool
 }
@@ -26,6 +30,12 @@ func allowanceOf(function string) (_ allowance, listed bool) {
 	switch function {
 	case "test.ping", "test.version", "net.connected", "net.facts", "net.scheduled_commits", "state.show_top", "state.show_states":
 		return allowance{}, true
+	case "napalm.alive", "net.interfaces", "net.ipaddrs", "net.environment", "net.optics":
+		return allowance{}, true
+	case "net.lldp", "net.arp", "net.mac", "bgp.neighbors", "route.show":
+		return allowance{takesFilters: true}, true
+	case "napalm.call":
+		return allowance{takesMethod: true}, true
 	case "state.test":
 		return allowance{takesSLS: true}, true
 	case "state.highstate":
@@ -34,6 +44,17 @@ func allowanceOf(function string) (_ allowance, listed bool) {
 		return allowance{takesSLS: true, writes: true}, true
 	}
 	return allowance{}, false
+}
+
+// isOpenGetter reports whether an argument names a NAPALM method whose result holds no secret.
+func isOpenGetter(argument any) bool {
+	switch argument {
+	case "get_facts", "get_interfaces", "get_interfaces_counters", "get_interfaces_ip", "get_environment", "get_optics",
+		"get_lldp_neighbors", "get_lldp_neighbors_detail", "get_arp_table", "get_mac_address_table", "get_vlans",
+		"get_network_instances", "get_bgp_neighbors", "get_bgp_neighbors_detail", "get_ntp_servers", "get_ntp_stats":
+		return true
+	}
+	return false
 }
 
 // restrict returns an order as a reader may give it, which is as a dry run.
@@ -53,7 +74,13 @@ func checkCall(function string, args value.Args, dryRun bool) error {
 	if !listed {
 		return forbid("call " + function)
 	}
+	if allowed.takesFilters {
+		return nil
+	}
 	for i, argument := range args.Positional {
+		if i == 0 && allowed.takesMethod && isOpenGetter(argument) {
+			continue
+		}
 		if i > 0 || !allowed.takesSLS || !isSLSNames(argument) {
 			return forbid(fmt.Sprintf("give %s this argument %d", function, i+1))
 		}

@@ -61,6 +61,13 @@ func (n node) text() string {
 	return ""
 }
 
+func (n node) optionalText() *string {
+	if n.v == nil {
+		return nil
+	}
+	return new(n.text())
+}
+
 func (n node) isTrue() bool { return n.v == true || n.v == "true" }
 
 func (n node) float(fallback float64) float64 { return floatOr(n.text(), fallback) }

@@ -1,6 +1,7 @@
 package show
 
 import (
+	"encoding/hex"
 	"fmt"
 	"iter"
 	"math"
@@ -76,10 +77,19 @@ func asNumber(text string) int {
 
 // mac writes a MAC address as NAPALM does. Any other text stays as it is.
 func mac(text string) string {
-	if address, err := net.ParseMAC(text); err == nil {
-		return strings.ToUpper(address.String())
+	const digits = 12
+	groups := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(".:-", r) })
+	if n := len(groups); n != 3 && n != 6 && (n != 1 || len(text) != digits) {
+		return text
 	}
-	return text
+	for i, group := range groups {
+		groups[i] = fmt.Sprintf("%0*s", digits/len(groups), group) // some releases drop leading zeros
+	}
+	address, err := hex.DecodeString(strings.Join(groups, ""))
+	if err != nil || len(address) != digits/2 {
+		return text
+	}
+	return strings.ToUpper(net.HardwareAddr(address).String())
 }
 
 // ip writes an IP address in its shortest form. Any other text stays as it is.

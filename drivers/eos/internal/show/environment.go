@@ -1,0 +1,86 @@
+package show
+
+import (
+	"context"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"goproxy/drivers/getters"
+)
+
+// Environment asks for the model first, since a virtual switch has no power supply.
+func (s Switch) Environment(ctx context.Context) (env getters.Environment, _ error) {
+	version, err := s.model(ctx, "show version")
+	if err != nil {
+		return env, err
+	}
+	commands := []string{"show system environment cooling", "show system environment temperature"}
+	if model := strings.ToLower(version.at("modelName").text()); !strings.HasPrefix(model, "veos") && !strings.HasPrefix(model, "ceos") {
+		commands = append(commands, "show system environment power")
+	}
+	models, err := s.models(ctx, commands...)
+	if err != nil {
+		return env, err
+	}
+	for _, tray := range models[0].at("fanTraySlots").items() {
+		env.Fans = append(env.Fans, getters.Fan{Name: tray.at("label").text(), OK: tray.at("status").text() == "ok"})
+	}
+	env.Sensors = sensors(models[1])
+	if len(models) > 2 {
+		env.Supplies = supplies(models[2])
+	}
+	top, err := s.text(ctx, "show processes top once")
+	env.CPUs = cpus(top)
+	env.TotalRAM, env.UsedRAM = memory(top)
+	return env, err
+}
+
+func sensors(model node) (all []getters.Sensor) {
+	for _, part := range slices.Concat(model.at("cardSlots").items(), model.at("powerSupplySlots").items(), []node{model}) {
+		for _, sensor := range part.at("tempSensors").items() {
+			celsius := sensor.at("currentTemperature").float(0)
+			exceeds := func(threshold string) bool { return celsius > sensor.at(threshold).float(math.Inf(1)) }
+			all = append(all, getters.Sensor{
+				Name: sensor.at("name").text(), Celsius: celsius, Alert: exceeds("overheatThreshold"), Critical: exceeds("criticalThreshold"),
+			})
+		}
+	}
+	return all
+}
+
+func supplies(model node) (all []getters.PowerSupply) {
+	for name, supply := range model.at("powerSupplies").members() {
+		state := supply.at("state").text()
+		all = append(all, getters.PowerSupply{
+			Name: name, OK: state == "ok" || state == "",
+			Capacity: supply.at("capacity").float(-1), Output: supply.at("outputPower").float(-1),
+		})
+	}
+	return all
+}
+
+// The summary of top, whose units and spacing vary by release.
+var (
+	topIdle   = regexp.MustCompile(`Cpu\(s\).*?([\d.]+)[% ]id`)
+	topMemory = regexp.MustCompile(`(?m)^(?:([KMG])iB )?Mem *: *([\d.]+)[k+ ]*total.*?([\d.]+)[k+ ]*used`)
+)
+
+func cpus(top string) []getters.CPU {
+	idle := topIdle.FindStringSubmatch(top)
+	if idle == nil {
+		return nil
+	}
+	return []getters.CPU{{Usage: math.Round(10*(100-floatOr(idle[1], 100))) / 10}}
+}
+
+// memory returns KiB.
+func memory(top string) (total, used int) {
+	m := topMemory.FindStringSubmatch(top)
+	if m == nil {
+		return -1, -1
+	}
+	unit := math.Pow(1024, float64(strings.Index("KMG", m[1])))
+	return int(floatOr(m[2], 0) * unit), int(floatOr(m[3], 0) * unit)
+}
