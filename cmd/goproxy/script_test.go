@@ -28,6 +28,7 @@ import (
 //	fleet stop ID...               take some of them off the network
 //	fleet exec ID COMMAND...       type at one's console
 //	switch start [FLAG...]         start sw1, set $PORT, and write the files that log in to it unless the story has its own
+//	switch ssh                     have it serve SSH too
 //	switch stop                    take it off the network
 //	switch running|startup         print a config
 //	switch exec COMMAND...         type at its console
@@ -80,6 +81,8 @@ func switchCommand(ts *testscript.TestScript, _ bool, args []string) {
 	switch args[0] {
 	case "start":
 		sw.start(ts, args[1:])
+	case "ssh":
+		sw.serveSSH(ts)
 	case "stop":
 		ts.Check(sw.server.Close())
 	case "running":

@@ -37,22 +37,25 @@ func (s *Switch) ServeSSH(conn net.Conn, hostKey ssh.Signer) {
 	}
 }
 
-// sshConfig takes passwords only as answers to a question, as EOS does by default.
+// sshConfig takes a password in both of the ways that EOS can be set to.
 func (s *Switch) sshConfig(hostKey ssh.Signer) *ssh.ServerConfig {
+	verdict := func(admitted bool) (*ssh.Permissions, error) {
+		if !admitted {
+			return nil, errDenied
+		}
+		return &ssh.Permissions{}, nil
+	}
 	server := &ssh.ServerConfig{
 		BannerCallback: func(ssh.ConnMetadata) string { return s.banner("login") },
+		PasswordCallback: func(client ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
+			return verdict(s.admits(client.User(), string(password)))
+		},
 		KeyboardInteractiveCallback: func(client ssh.ConnMetadata, ask ssh.KeyboardInteractiveChallenge) (*ssh.Permissions, error) {
 			answers, err := ask("", "", []string{"Password: "}, []bool{false})
-			if err != nil || !s.admits(client.User(), answers[0]) {
-				return nil, errDenied
-			}
-			return &ssh.Permissions{}, nil
+			return verdict(err == nil && s.admits(client.User(), answers[0]))
 		},
 		PublicKeyCallback: func(client ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
-			if !s.admitsKey(client.User(), key) {
-				return nil, errDenied
-			}
-			return &ssh.Permissions{}, nil
+			return verdict(s.admitsKey(client.User(), key))
 		},
 	}
 	server.AddHostKey(hostKey)
