@@ -115,7 +115,7 @@ func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGra
 }
 
 // approach is a way to get a device's grains. With none, a job starts without them.
-type approach func(k *link, ctx context.Context, held bool) (*deviceGrains, error) //nolint:revive // the shape of a method expression
+type approach func(k *link, ctx context.Context, held bool) (*deviceGrains, error)
 
 // compilePillar replaces the job's pillar. What pillar files call can only read.
 func (j *Job) compilePillar(ctx context.Context, env string) error {

@@ -145,7 +145,7 @@ func TestReturners(t *testing.T) {
 		})},
 		Returners: []proxy.Returner{returner("broken", proxy.Writes, errors.New("down")), returner("record", proxy.Reads, nil)},
 	}
-	if _, err := newHost(t, salttest.Files{"goproxy.yml": "return: recrod"}, module); !strings.Contains(fmt.Sprint(err), "did you mean 'record'") {
+	if _, err := newHost(t, salttest.Files{"goproxy.yml": "return: recorx"}, module); !strings.Contains(fmt.Sprint(err), "did you mean 'record'") {
 		t.Errorf("a missing returner should stop start-up: %v", err)
 	}
 

@@ -22,6 +22,7 @@ func (s *Service) returnMemory() {
 				s.History().Rest()
 				runtime.GC() // pooled buffers outlive one collection
 				debug.FreeOSMemory()
+				unmapProgram()
 			}
 		case <-s.life.Done():
 			return
