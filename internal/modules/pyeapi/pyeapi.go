@@ -83,12 +83,14 @@ func configures(line string) bool {
 		if len(words) > 1 && (words[0] == "run" || words[0] == "do") {
 			words = words[1:]
 		}
-		if len(words) > 0 && strings.HasPrefix("configure", words[0]) {
+		if len(words) > 0 && abbreviates(words[0], "configure") {
 			return true
 		}
 	}
 	return false
 }
+
+func abbreviates(word, keyword string) bool { return strings.HasPrefix(keyword, word) }
 
 func readCommands(job *proxy.Job, items []any) ([]string, error) {
 	if len(items) == 0 {
@@ -131,7 +133,7 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	}
 	after, err := runningLines(ctx, job)
 	if err != nil {
-		job.Note("the change is committed, but the diff is the device's own, since the config could not be read again: " + err.Error())
+		job.Note(fmt.Sprintf("the change is committed, but the diff is the device's own, since the config could not be read again: %v", err))
 		return loaded.Get("diff"), nil
 	}
 	hunks, err := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: before, B: after, Context: 3})

@@ -22,7 +22,7 @@ func States() proxy.Module {
 	}}}
 }
 
-//nolint:staticcheck,revive // The errors have Salt's words.
+//nolint:staticcheck // The errors have Salt's words.
 func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
 	given, err := net.OverDefaults(call.Bound, "users")
 	if err != nil {
