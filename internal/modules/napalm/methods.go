@@ -153,7 +153,7 @@ func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	for i, command := range commands {
 		if !driver.Syntax.Reads(value.Str(command)) {
 			job.ConcealIn(value.Str(command))
-			return nil, fmt.Errorf("napalm.call only reads, and command %d is not known to; use net.cli, or net.load_config for config", i+1)
+			return nil, fmt.Errorf("command %d is not known to only read; use net.cli, or net.load_config for config", i+1)
 		}
 	}
 	options := value.NewDict("cli_kwargs", value.NewDict("encoding", args.Get("encoding")))

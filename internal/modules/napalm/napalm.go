@@ -85,11 +85,11 @@ func refuse(name string) (any, error) {
 		"discard_config": "net.discard_config", "rollback": "net.rollback",
 	}
 	if function, writes := instead[name]; writes {
-		return nil, fmt.Errorf("napalm.call only reads, and %s is part of a change; use %s", name, function)
+		return nil, fmt.Errorf("%s is part of a change, and this function only reads; use %s", name, function)
 	}
 	switch name {
 	case "get_ipv6_neighbors_table", "get_probes_config", "get_probes_results", "get_firewall_policies":
 		return Answer(nil, getters.Unsupported(name))
 	}
-	return nil, fmt.Errorf("napalm.call has no method '%s'%s", name, suggest.Question(name, slices.Sorted(maps.Keys(methods()))))
+	return nil, fmt.Errorf("there is no method '%s'%s", name, suggest.Question(name, slices.Sorted(maps.Keys(methods()))))
 }

@@ -223,6 +223,11 @@ func TestReadRole(t *testing.T) {
 		`"function": "net.load_config", "test": true, "kwargs": {"text": "vlan 5"}`,
 		`"function": "net.cli", "test": true, "args": ["show running-config"]`,
 		`"function": "net.config"`,
+		`"function": "bgp.config"`,
+		`"function": "net.ping", "args": ["127.0.0.1"]`,
+		`"function": "napalm.call", "args": ["get_snmp_information"]`,
+		`"function": "napalm.call", "args": [["get_vlans"]]`,
+		`"function": "napalm.call", "args": ["get_vlans"], "kwargs": {"method": "get_users"}`,
 		`"function": "pillar.items"`,
 		`"function": "test.ping", "target": "I@community:p*"`,
 		`"function": "test.ping", "target": "sw1 and\tJ|@community|^p"`,
@@ -241,6 +246,7 @@ func TestReadRole(t *testing.T) {
 
 	for _, allowed := range []string{
 		`"function": "test.ping"`, `"function": "net.facts"`, `"function": "state.show_top"`, `"function": "state.test"`,
+		`"function": "net.interfaces"`, `"function": "net.mac", "kwargs": {"vlan": 10}`, `"function": "napalm.call", "args": ["get_vlans"]`,
 		`"function": "state.apply", "test": true, "args": ["snmp"]`, `"function": "state.sls", "kwargs": {"mods": ["snmp"], "test": true}`,
 	} {
 		got := r.expect(http.StatusOK, `"succeeded":true`, submit, `{"target": "G@os:eos", `+allowed+"}", bearer(readToken)...)

@@ -2,11 +2,13 @@ package show
 
 import (
 	"context"
+	"errors"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
 
+	"goproxy/drivers"
 	"goproxy/drivers/getters"
 )
 
@@ -16,11 +18,7 @@ func (s Switch) Environment(ctx context.Context) (env getters.Environment, _ err
 	if err != nil {
 		return env, err
 	}
-	commands := []string{"show system environment cooling", "show system environment temperature"}
-	if model := strings.ToLower(version.at("modelName").text()); !strings.HasPrefix(model, "veos") && !strings.HasPrefix(model, "ceos") {
-		commands = append(commands, "show system environment power")
-	}
-	models, err := s.models(ctx, commands...)
+	models, err := s.models(ctx, "show system environment cooling", "show system environment temperature")
 	if err != nil {
 		return env, err
 	}
@@ -28,8 +26,8 @@ func (s Switch) Environment(ctx context.Context) (env getters.Environment, _ err
 		env.Fans = append(env.Fans, getters.Fan{Name: tray.at("label").text(), OK: tray.at("status").text() == "ok"})
 	}
 	env.Sensors = sensors(models[1])
-	if len(models) > 2 {
-		env.Supplies = supplies(models[2])
+	if env.Supplies, err = s.supplies(ctx, strings.ToLower(version.at("modelName").text())); err != nil {
+		return env, err
 	}
 	top, err := s.text(ctx, "show processes top once")
 	env.CPUs = cpus(top)
@@ -50,7 +48,14 @@ func sensors(model node) (all []getters.Sensor) {
 	return all
 }
 
-func supplies(model node) (all []getters.PowerSupply) {
+func (s Switch) supplies(ctx context.Context, product string) (all []getters.PowerSupply, _ error) {
+	if product == "veos" || product == "ceoslab" {
+		return nil, nil
+	}
+	model, err := s.model(ctx, "show system environment power")
+	if _, refused := errors.AsType[*drivers.Rejection](err); refused && strings.Contains(product, "eos") {
+		return nil, nil // another virtual one, such as vEOS-lab
+	}
 	for name, supply := range model.at("powerSupplies").members() {
 		state := supply.at("state").text()
 		all = append(all, getters.PowerSupply{
@@ -58,7 +63,7 @@ func supplies(model node) (all []getters.PowerSupply) {
 			Capacity: supply.at("capacity").float(-1), Output: supply.at("outputPower").float(-1),
 		})
 	}
-	return all
+	return all, err
 }
 
 // The summary of top, whose units and spacing vary by release.

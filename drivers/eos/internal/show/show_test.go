@@ -233,3 +233,11 @@ func FuzzTextParsers(f *testing.F) {
 		must(t, err)
 	})
 }
+
+func TestUsersHashesAreSecrets(t *testing.T) {
+	reply := func(string, drivers.Encoding) string { return `{"users": {"bob": {"secret": "$6$a$b"}}}` }
+	users, err := standIn(new([]string), reply).Users(t.Context())
+	if got := users.Secrets(); err != nil || !slices.Equal(got, []string{"$6$a$b"}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
