@@ -14,6 +14,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/eos"
 	"goproxy/internal/cli"
+	"goproxy/internal/modules/bgp"
 	"goproxy/internal/modules/config"
 	"goproxy/internal/modules/cp"
 	"goproxy/internal/modules/defaults"
@@ -24,14 +25,20 @@ import (
 	"goproxy/internal/modules/log"
 	"goproxy/internal/modules/match"
 	"goproxy/internal/modules/module"
+	"goproxy/internal/modules/napalm"
 	"goproxy/internal/modules/net"
 	"goproxy/internal/modules/network"
+	"goproxy/internal/modules/ntp"
 	"goproxy/internal/modules/pillar"
+	"goproxy/internal/modules/pyeapi"
 	"goproxy/internal/modules/returners"
+	"goproxy/internal/modules/route"
 	"goproxy/internal/modules/sdb"
 	"goproxy/internal/modules/slsutil"
+	"goproxy/internal/modules/snmp"
 	"goproxy/internal/modules/state"
 	"goproxy/internal/modules/test"
+	"goproxy/internal/modules/users"
 	"goproxy/proxy"
 )
 
@@ -45,6 +52,7 @@ func program() cli.Program {
 			eos.Driver(),
 		},
 		Modules: []proxy.Module{
+			bgp.Module(),
 			config.Module(),
 			cp.Module(),
 			defaults.Module(),
@@ -55,15 +63,25 @@ func program() cli.Program {
 			log.Module(),
 			match.Module(),
 			module.Module(),
+			napalm.Module(),
 			net.Module(),
 			net.States(),
 			network.Module(),
+			ntp.Module(),
+			ntp.States(),
 			pillar.Module(),
+			pyeapi.Aliases(),
+			pyeapi.Module(),
 			returners.Module(),
+			route.Module(),
 			sdb.Module(),
 			slsutil.Module(),
+			snmp.Module(),
+			snmp.States(),
 			state.Module(),
 			test.Module(),
+			users.Module(),
+			users.States(),
 		},
 	}
 }
