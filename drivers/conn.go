@@ -7,16 +7,16 @@ import (
 )
 
 // Conn is the way to one device. It is safe for concurrent use, and reconnects
-// by itself.
+// by itself. To take config, it offers either sessions, as a [Stager] and a
+// [Committer], or a [Setter].
 type Conn interface {
 	Inspector
-	Committer
 	// Close releases the sockets. The Conn may be used again.
 	Close() error
 }
 
 // Inspector is the part of a [Conn] that leaves a device's config as it is.
-// A dry run gets nothing else.
+// A dry run gets nothing else, but for a [Stager] and a [GNMIReader].
 type Inspector interface {
 	// Access tells how the device is reached.
 	Access() Access
@@ -30,7 +30,10 @@ type Inspector interface {
 	// Digest returns a text that changes whenever the running config does, also
 	// on a device that cannot put one in its Status.
 	Digest(ctx context.Context) (string, error)
+}
 
+// Stager is the part of a [Conn] with sessions that fills them, and commits none.
+type Stager interface {
 	// Preview loads a candidate, reads its diff and discards it. After an error
 	// the session may still be pending.
 	Preview(ctx context.Context, candidate Candidate, withConfigs bool) (Preview, error)
@@ -43,7 +46,7 @@ type Inspector interface {
 	Discard(ctx context.Context, session string) error
 }
 
-// Committer is the part of a [Conn] that changes a device.
+// Committer is the part of a [Conn] with sessions that changes a device.
 type Committer interface {
 	// Commit makes a pending session the running config, atomically. After a
 	// [*Rejection] the Receipt tells how far the device got.

@@ -32,4 +32,6 @@ type Command struct {
 	HasBody bool
 	// Line is where the command stands in its text, from 1.
 	Line int
+	// Depth is how many modes deep the text seems to put it.
+	Depth int
 }

@@ -47,7 +47,11 @@ func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
 			}
 		}
 		hindered = true
-		result, err = h.attempt(ctx, l, &moves)
+		if h.stager == nil {
+			result, err = h.attemptSet(ctx, l)
+		} else {
+			result, err = h.attempt(ctx, l, &moves)
+		}
 		return err
 	})
 	return result, err
@@ -58,7 +62,7 @@ func (h *Handle) attempt(ctx context.Context, l load, moves *moves) (Result, err
 	session := h.newSession()
 	lingerCtx, done := lingering(ctx)
 	defer done()
-	diff, digest, err := h.inspector.Stage(lingerCtx, l.candidate(session))
+	diff, digest, err := h.stager.Stage(lingerCtx, l.candidate(session))
 	if err != nil {
 		return Result{}, h.failedLoad(ctx, session.String(), err)
 	}
@@ -104,7 +108,7 @@ func (c *commit) prepare(ctx context.Context, diff string, moves *moves) (err er
 	}
 	var refusal error
 	if c.needsGuard(c.load, diff) {
-		configs, err := c.inspector.Configs(ctx, c.session.String())
+		configs, err := c.stager.Configs(ctx, c.session.String())
 		if err != nil {
 			return err
 		}

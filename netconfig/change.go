@@ -31,6 +31,10 @@ type Change struct {
 type Result struct {
 	// Diff is the device's own. Empty means that nothing needs to change.
 	Diff string
+	// Estimated is set if Diff is only our estimate, since the device gives none.
+	Estimated bool
+	// Unsaved is a sentence for a person, if a Set was not seen to be saved.
+	Unsaved string
 	// Committed is set once the change is in the running config, even if an
 	// error followed.
 	Committed bool
@@ -98,7 +102,7 @@ func (h *Handle) checkTimer(after time.Duration) error {
 	case after < 0 || after > MaxRevert:
 		return fmt.Errorf("a commit timer must run for 1s to %s, not %s", MaxRevert, after.Round(time.Second))
 	case !hasTimer:
-		return errors.New("this device cannot undo a change by itself, so it cannot be put under a timer")
+		return errors.New("this change cannot be put under a timer: " + h.lacks("way to have the device undo a change by itself"))
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func (c *commit) request(ctx context.Context, entry *entry) (drivers.Receipt, er
 	ctx, done := lingering(ctx)
 	defer done()
 	request := drivers.Commit{Session: entry.Session, Checkpoint: entry.Checkpoint, RevertAfter: c.load.RevertAfter}
-	receipt, err := c.writer.Commit(ctx, request)
+	receipt, err := c.committer.Commit(ctx, request)
 	if _, rejected := errors.AsType[*drivers.Rejection](err); !rejected || request.Checkpoint == "" || receipt.Checkpointed {
 		return receipt, err
 	}
@@ -47,7 +47,7 @@ func (c *commit) request(ctx context.Context, entry *entry) (drivers.Receipt, er
 	c.note(fmt.Sprintf("net.rollback will not be able to undo this change: %v", err))
 	entry.Checkpoint, request.Checkpoint = "", ""
 	c.writeJournal(c.notes)
-	return c.writer.Commit(ctx, request)
+	return c.committer.Commit(ctx, request)
 }
 
 // settle finds out what became of a commit that was not acknowledged. It aborts
@@ -57,7 +57,7 @@ func (c *commit) settle(ctx context.Context) (receipt drivers.Receipt, err error
 	err = c.inquire(ctx, func(status drivers.Status, digest string) error {
 		switch stateOf(status, session) {
 		case drivers.Pending:
-			err := c.inspector.Discard(ctx, session)
+			err := c.stager.Discard(ctx, session)
 			if aborted = aborted || err == nil; err == nil {
 				err = errors.New("the session is still pending")
 			}
@@ -71,7 +71,7 @@ func (c *commit) settle(ctx context.Context) (receipt drivers.Receipt, err error
 		}
 		// The device has forgotten the session, and someone has changed its config.
 		probe := c.load.candidate(c.newSession())
-		preview, err := c.inspector.Preview(ctx, probe, false)
+		preview, err := c.stager.Preview(ctx, probe, false)
 		if err != nil {
 			return c.abandon(ctx, probe.Session, err)
 		}
@@ -83,11 +83,9 @@ func (c *commit) settle(ctx context.Context) (receipt drivers.Receipt, err error
 	return receipt, err
 }
 
-// inquire shows judge the device's status until judge can tell what happened,
-// for at least the time of one request.
+// inquire shows judge the device's status until judge can tell what happened.
 func (h *Handle) inquire(ctx context.Context, judge func(status drivers.Status, digest string) error) error {
-	const minTries, firstPause, longestPause = 3, 50 * time.Millisecond, 2 * time.Second
-	ask := func() error {
+	return h.insist(ctx, func() error {
 		status, err := h.inspector.Status(ctx)
 		if err != nil {
 			return err
@@ -97,7 +95,12 @@ func (h *Handle) inquire(ctx context.Context, judge func(status drivers.Status, 
 			return err
 		}
 		return judge(status, digest)
-	}
+	})
+}
+
+// insist repeats a question until it is answered, for at least the time of one request.
+func (h *Handle) insist(ctx context.Context, ask func() error) error {
+	const minTries, firstPause, longestPause = 3, 50 * time.Millisecond, 2 * time.Second
 	deadline := time.Now().Add(h.options.Timeout)
 	for try, pause := 1, firstPause; ; try, pause = try+1, min(2*pause, longestPause) {
 		err := ask()
@@ -125,9 +128,9 @@ func (h *Handle) finish(ctx context.Context, notes journal, saved bool) error {
 
 // save may be repeated without harm, unlike a commit.
 func (h *Handle) save(ctx context.Context) error {
-	err := h.writer.Save(ctx)
+	err := h.committer.Save(ctx)
 	if _, rejected := errors.AsType[*drivers.Rejection](err); err != nil && !rejected && !errors.Is(err, drivers.ErrLogin) {
-		err = h.writer.Save(ctx)
+		err = h.committer.Save(ctx)
 	}
 	return err
 }

@@ -61,7 +61,7 @@ func installationAt(installation, address string) string {
 // tells note what a person should know beside its results.
 func (d *Device) Begin(note func(string)) *Handle {
 	address := addressOf(d.conn.Access())
-	return &Handle{
+	h := &Handle{
 		visit: &visit{
 			syntax: d.syntax, options: d.options, lock: d.lock, note: note,
 			journal: openJournal(d.options.StateDir, address), held: openHeld(d.options.StateDir, address),
@@ -69,4 +69,7 @@ func (d *Device) Begin(note func(string)) *Handle {
 		inspector: d.conn,
 		writer:    d.conn,
 	}
+	h.stager, _ = d.conn.(drivers.Stager)
+	h.committer, _ = d.conn.(drivers.Committer)
+	return h
 }

@@ -13,5 +13,9 @@
 // device is asked what happened. A journal, written before the commit, lets the
 // next job finish what a killed one left.
 //
+// A connection without sessions, such as gNMI's, gets one atomic Set instead,
+// under the same lock, guards and journal. Its dry run is an estimate, its real
+// diff is the running config before against after, and a Set is never sent twice.
+//
 // The package knows nothing of Salt.
 package netconfig

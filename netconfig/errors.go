@@ -52,9 +52,14 @@ func (e *SessionError) Error() string {
 type LockoutError struct {
 	// Lost is what the change would take away.
 	Lost string
+
+	noTimer bool
 }
 
 func (e *LockoutError) Error() string {
-	return fmt.Sprintf("refusing a change that takes away %s, which this connection relies on; "+
-		"run it with revert_in, or set allow_lockout: True", e.Lost)
+	advice := "run it with revert_in, or set allow_lockout: True"
+	if e.noTimer {
+		advice = "to go ahead, set allow_lockout: True"
+	}
+	return fmt.Sprintf("refusing a change that takes away %s, which this connection relies on; %s", e.Lost, advice)
 }

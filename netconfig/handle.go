@@ -14,11 +14,13 @@ import (
 type Handle struct {
 	*visit
 	inspector drivers.Inspector
-	writer    drivers.Conn // nil in a read-only handle
+	writer    drivers.Conn      // nil in a read-only handle
+	committer drivers.Committer // nil there too, and without sessions
 }
 
 // visit is what the handles of one job share.
 type visit struct {
+	stager  drivers.Stager // nil if the connection has no sessions
 	syntax  drivers.Syntax
 	options Options
 	note    func(string)
@@ -158,7 +160,10 @@ func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.En
 		if h.writer == nil {
 			return nil, fmt.Errorf("%w, and %q is not known to only read", ErrReadOnly, command)
 		}
-		run, h.changed = h.writer.Run, true
+		if h.committer == nil {
+			return nil, fmt.Errorf("%q is not known to only read, and %s", command, h.lacks("safe way to run an exec command that writes"))
+		}
+		run, h.changed = h.committer.Run, true
 	}
 	if err := h.acquire(ctx); err != nil {
 		return nil, err

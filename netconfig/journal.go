@@ -79,9 +79,12 @@ func (h *Handle) recover(ctx context.Context, status drivers.Status) error {
 		return err
 	}
 	open, state := notes.Open, stateOf(status, notes.Open.Session)
+	if h.stager == nil { // the entry may be from when this address spoke another transport
+		open.Save, state = false, 0
+	}
 	_, timerRuns := timerOf(status)
 	switch {
-	case state == drivers.Pending && h.inspector.Discard(ctx, open.Session) == nil:
+	case state == drivers.Pending && h.stager.Discard(ctx, open.Session) == nil:
 		h.writeJournal(journal{Last: notes.Last})
 		return nil
 	case state == drivers.Pending:
@@ -100,6 +103,8 @@ func (h *Handle) recover(ctx context.Context, status drivers.Status) error {
 	case !open.tookEffect(digest):
 		h.writeJournal(journal{Last: notes.Last})
 		return nil
+	case open.Session == setSession:
+		h.note("an earlier Set was cut short, and the running config has changed since; it may not have been saved")
 	case open.Session != "" && state != drivers.Committed:
 		open.Checkpoint = "" // the config has changed, but perhaps not by our hand
 	}

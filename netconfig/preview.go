@@ -24,6 +24,10 @@ func (h *Handle) preview(ctx context.Context, l load) (Result, error) {
 	if err := h.survey(ctx); err != nil {
 		return Result{}, err
 	}
+	if h.stager == nil {
+		p, err := h.plan(ctx, l)
+		return p.result(), err
+	}
 	// Reading two whole configs is dear, so a merge does it only once its diff calls for it.
 	withConfigs := l.Replace && l.guarded()
 	preview, err := h.calmPreview(ctx, l, withConfigs)
@@ -45,7 +49,7 @@ func (h *Handle) calmPreview(ctx context.Context, l load, withConfigs bool) (pre
 		candidate := l.candidate(h.newSession())
 		lingerCtx, done := lingering(ctx)
 		defer done()
-		if preview, err = h.inspector.Preview(lingerCtx, candidate, withConfigs); err != nil {
+		if preview, err = h.stager.Preview(lingerCtx, candidate, withConfigs); err != nil {
 			return h.failedLoad(ctx, candidate.Session, err)
 		}
 		if preview.Disturbed {
@@ -63,7 +67,7 @@ func (h *Handle) needsGuard(l load, diff string) bool {
 
 func (h *Handle) guard(configs drivers.Configs) error {
 	if lost := h.syntax.Lockout(configs, h.inspector.Access()); lost != "" {
-		return &LockoutError{Lost: lost}
+		return &LockoutError{Lost: lost, noTimer: h.stager == nil}
 	}
 	return nil
 }
@@ -120,7 +124,7 @@ func (h *Handle) discard(ctx context.Context, session string, cause error) error
 	if errors.Is(cause, drivers.ErrLogin) {
 		return cause // asking again could lock the account
 	}
-	return h.inspector.Discard(context.WithoutCancel(ctx), session)
+	return h.stager.Discard(context.WithoutCancel(ctx), session)
 }
 
 // moves counts how often others have changed the config under one load.

@@ -17,7 +17,7 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	}
 	restorer, ok := h.writer.(drivers.Restorer)
 	if !ok {
-		return errors.New("this device keeps no checkpoints to roll back to")
+		return errors.New("there is nothing to roll back to: " + h.lacks("checkpoints"))
 	}
 	if err := h.survey(ctx); err != nil {
 		return err

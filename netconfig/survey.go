@@ -42,7 +42,7 @@ func (h *Handle) look(ctx context.Context) (drivers.Status, error) {
 // leftovers. Discarding one too early would only make its commit fail.
 func (h *Handle) sweep(ctx context.Context, status *drivers.Status, keep string) {
 	status.Sessions = slices.DeleteFunc(status.Sessions, func(s drivers.Session) bool {
-		return s.Name != keep && h.isAbandoned(s) && h.inspector.Discard(ctx, s.Name) == nil
+		return h.stager != nil && s.Name != keep && h.isAbandoned(s) && h.stager.Discard(ctx, s.Name) == nil
 	})
 }
 

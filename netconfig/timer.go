@@ -98,7 +98,7 @@ func (h *Handle) findTimed(ctx context.Context, commitID string) (timedCommit, e
 	}
 	timer, ok := h.writer.(drivers.Timer)
 	if !ok {
-		return timedCommit{}, ErrNoCommit
+		return timedCommit{}, errors.New(h.lacks("way to confirm or undo a commit that is under a timer"))
 	}
 	if err := errors.Join(h.acquire(ctx), h.writer.Close()); err != nil {
 		return timedCommit{}, err

@@ -15,7 +15,7 @@ const (
 	saveCheckpoint = "configure checkpoint save "
 )
 
-func (c *conn) Commit(ctx context.Context, commit drivers.Commit) (drivers.Receipt, error) {
+func (c sessionConn) Commit(ctx context.Context, commit drivers.Commit) (drivers.Receipt, error) {
 	var commands []string
 	if commit.Checkpoint != "" {
 		commands = append(commands, saveCheckpoint+commit.Checkpoint)
@@ -27,25 +27,25 @@ func (c *conn) Commit(ctx context.Context, commit drivers.Commit) (drivers.Recei
 	return c.change(ctx, append(commands, sessionCommand(commit.Session, "commit"), saveConfig)...)
 }
 
-func (c *conn) Confirm(ctx context.Context, session string) (drivers.Receipt, error) {
+func (c sessionConn) Confirm(ctx context.Context, session string) (drivers.Receipt, error) {
 	return c.change(ctx, sessionCommand(session, "commit"), saveConfig)
 }
 
-func (c *conn) Revert(ctx context.Context, session string) error {
+func (c sessionConn) Revert(ctx context.Context, session string) error {
 	return c.Discard(ctx, session)
 }
 
-func (c *conn) Restore(ctx context.Context, checkpoint string) (drivers.Receipt, error) {
+func (c sessionConn) Restore(ctx context.Context, checkpoint string) (drivers.Receipt, error) {
 	return c.change(ctx, "configure checkpoint restore "+checkpoint, saveConfig)
 }
 
-func (c *conn) Save(ctx context.Context) error {
+func (c sessionConn) Save(ctx context.Context) error {
 	_, err := c.run(ctx, drivers.Text, saveConfig)
 	return err
 }
 
 // change runs commands between two digests, and tells how far the switch got.
-func (c *conn) change(ctx context.Context, commands ...string) (drivers.Receipt, error) {
+func (c sessionConn) change(ctx context.Context, commands ...string) (drivers.Receipt, error) {
 	digest := c.digestCommand()
 	outputs, err := c.run(ctx, drivers.Text, slices.Concat([]string{digest}, commands, []string{digest})...)
 	var receipt drivers.Receipt

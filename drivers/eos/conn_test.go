@@ -120,7 +120,7 @@ func TestRecordedConfigsArriveIntact(t *testing.T) {
 				if err != nil {
 					t.Fatalf("%s: %#v", name, err)
 				}
-				_, err = conn.Preview(t.Context(), drivers.Candidate{Session: "s", Texts: [][]drivers.Command{commands}}, false)
+				_, err = conn.(drivers.Stager).Preview(t.Context(), drivers.Candidate{Session: "s", Texts: [][]drivers.Command{commands}}, false)
 				must(t, err)
 				want := slices.Concat([]string{"enable", "configure session s"}, typedFrom(form.means),
 					[]string{"end", "show session-config named s diffs", "configure session s abort"})

@@ -1,14 +1,17 @@
-// Package eos is the driver for Arista EOS, over eAPI or SSH.
+// Package eos is the driver for Arista EOS, over eAPI, SSH or gNMI.
 //
 // Config goes in through config sessions, so the diff is the switch's own and a
 // commit is atomic. The driver offers [drivers.Timer] and [drivers.Restorer].
+// Over gNMI, which has none of these, it offers [drivers.Setter].
 package eos
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/gnmi"
 	"goproxy/drivers/internal/route"
 )
 
@@ -33,15 +36,22 @@ type cli interface {
 	Close() error
 }
 
+// conn is what every transport can do: read.
 type conn struct {
-	cli cli
+	cli  cli
+	gnmi *gnmi.Client // nil if the login has none
 	// hasDigest is what the last Status found. Until then the running config stands in.
 	hasDigest atomic.Bool
 }
 
+// sessionConn is a connection by a transport that can drive config sessions.
+type sessionConn struct{ *conn }
+
 var (
-	_ drivers.Timer    = (*conn)(nil)
-	_ drivers.Restorer = (*conn)(nil)
+	_ drivers.Stager    = sessionConn{}
+	_ drivers.Committer = sessionConn{}
+	_ drivers.Timer     = sessionConn{}
+	_ drivers.Restorer  = sessionConn{}
 )
 
 func newConn(login drivers.Login, jumps *route.Pool) (drivers.Conn, error) {
@@ -49,12 +59,24 @@ func newConn(login drivers.Login, jumps *route.Pool) (drivers.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &conn{cli: client}, nil
+	if own, ok := client.(gnmiCLI); ok {
+		return directConn{&conn{cli: own, gnmi: own.Client}}, nil
+	}
+	beside, err := gnmi.Beside(login, jumps)
+	if err != nil {
+		return nil, err
+	}
+	return sessionConn{&conn{cli: client, gnmi: beside}}, nil
 }
 
 func (c *conn) Access() drivers.Access { return c.cli.Access() }
 
-func (c *conn) Close() error { return c.cli.Close() }
+func (c *conn) Close() error {
+	if c.gnmi == nil {
+		return c.cli.Close()
+	}
+	return errors.Join(c.cli.Close(), c.gnmi.Close())
+}
 
 // run runs commands that have no body.
 func (c *conn) run(ctx context.Context, encoding drivers.Encoding, lines ...string) ([]string, error) {

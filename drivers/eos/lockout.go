@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/gnmi"
 	"goproxy/drivers/internal/sshcli"
 )
 
@@ -84,6 +85,9 @@ func serviceOf(access drivers.Access) service {
 	if access.Transport == sshcli.Transport {
 		return service{name: "SSH", lost: lostSSH, servesVRF: servesSSH, loginList: "default"}
 	}
+	if access.Transport == gnmi.Transport {
+		return service{name: "gNMI", lost: lostGNMI, servesVRF: servesGNMI, loginList: "default"}
+	}
 	return service{name: "eAPI", lost: lostAPI, servesVRF: servesVRF, loginList: "command-api"}
 }
 
@@ -125,6 +129,8 @@ func servesVRF(config outline, vrf string) bool {
 // address is an address of an interface that is not shut. Its ip may be "dhcp".
 type address struct{ ip, port, vrf string }
 
+func (a address) isOutOfBand() bool { return strings.HasPrefix(a.port, "Management") }
+
 func addressesOf(config outline) (addresses []address) {
 	for port, settings := range config.all("interface ") {
 		if settings.has("shutdown") {
@@ -148,10 +154,13 @@ func managementAddresses(config outline, ip netip.Addr, way service) []address {
 	// Other VRFs may use the same address.
 	ours := slices.DeleteFunc(slices.Clone(all), func(a address) bool { return a.ip != ip.String() })
 	if len(ours) > 0 {
-		served := slices.IndexFunc(ours, func(a address) bool { return way.servesVRF(config, a.vrf) })
-		return []address{ours[max(served, 0)]}
+		served := slices.DeleteFunc(slices.Clone(ours), func(a address) bool { return !way.servesVRF(config, a.vrf) })
+		if len(served) == 0 {
+			return ours[:1]
+		}
+		return []address{served[max(slices.IndexFunc(served, address.isOutOfBand), 0)]}
 	}
-	return slices.DeleteFunc(all, func(a address) bool { return !strings.HasPrefix(a.port, "Management") })
+	return slices.DeleteFunc(all, func(a address) bool { return !a.isOutOfBand() })
 }
 
 // hasRoutes reports whether a VRF has a static route or a routing protocol.

@@ -14,6 +14,7 @@ type modes struct {
 	// last is the previous line, if that may yet prove to have opened a mode.
 	last    mode
 	hasLast bool
+	depth   int // of the previous line
 }
 
 type mode struct {
@@ -31,17 +32,18 @@ func (m *modes) see(w words, indent int) {
 	line := mode{keyword: w[0], indent: indent}
 	m.last, m.hasLast = line, false
 	nested := len(m.open) > 0 && m.open[0].indented
+	m.depth = len(m.open)
 	switch {
 	case isGlobal(w):
-		m.open = m.open[:0]
+		m.open, m.depth = m.open[:0], 0
 	case len(m.open) > 0 && opensSubmode(m.open[0].keyword, w):
 		// A sibling replaces the submode of its kind.
 		if i := slices.IndexFunc(m.open[1:], func(o mode) bool { return o.keyword == line.keyword }); i >= 0 {
 			m.open = m.open[:i+1]
 		}
-		m.open = append(m.open, line)
+		m.open, m.depth = append(m.open, line), len(m.open)
 	case opensMode(w) && !nested:
-		m.open = append(m.open[:0], line)
+		m.open, m.depth = append(m.open[:0], line), 0
 	default:
 		m.hasLast = true
 	}
@@ -67,7 +69,7 @@ func (m *modes) exit() bool {
 	if len(m.open) == 0 {
 		return false
 	}
-	m.open = m.open[:len(m.open)-1]
+	m.open, m.depth = m.open[:len(m.open)-1], len(m.open)-1
 	return true
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +38,9 @@ func (c *conn) Facts(ctx context.Context) (drivers.Facts, error) {
 		return drivers.Facts{}, err
 	}
 	for i, model := range []any{&version, &names, &ports} {
-		if err := decode(commands[i], outputs[i], model); err != nil {
+		err := decode(commands[i], outputs[i], model)
+		// A field of an odd type stays empty, and the others are read.
+		if _, odd := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !odd {
 			return drivers.Facts{}, err
 		}
 	}
@@ -74,7 +77,7 @@ func (c *conn) Show(ctx context.Context, commands []string, encoding drivers.Enc
 
 // Run gives each command a CLI of its own, as NAPALM does, so that none can
 // enter a config mode for the next.
-func (c *conn) Run(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
+func (c sessionConn) Run(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
 	if i := slices.IndexFunc(commands, hasControl); i >= 0 {
 		return nil, drivers.NotSent(fmt.Errorf("%q is not a single line of text", commands[i]))
 	}

@@ -23,7 +23,7 @@ func showConfigs(session string) []string {
 	return []string{showRunning, "show session-config named " + session}
 }
 
-func (c *conn) Preview(ctx context.Context, candidate drivers.Candidate, withConfigs bool) (drivers.Preview, error) {
+func (c sessionConn) Preview(ctx context.Context, candidate drivers.Candidate, withConfigs bool) (drivers.Preview, error) {
 	var digest []string // a stand-in would cost more than the preview itself
 	if c.hasDigest.Load() {
 		digest = []string{showDigest}
@@ -44,7 +44,7 @@ func (c *conn) Preview(ctx context.Context, candidate drivers.Candidate, withCon
 	return preview, err
 }
 
-func (c *conn) Stage(ctx context.Context, candidate drivers.Candidate) (diff, digest string, err error) {
+func (c sessionConn) Stage(ctx context.Context, candidate drivers.Candidate) (diff, digest string, err error) {
 	command := c.digestCommand()
 	first, last, err := c.load(ctx, []string{command}, candidate, []string{showDiff(candidate.Session)})
 	if err != nil {
@@ -54,7 +54,7 @@ func (c *conn) Stage(ctx context.Context, candidate drivers.Candidate) (diff, di
 }
 
 // load fills a session between two runs of exec commands, and returns their outputs.
-func (c *conn) load(ctx context.Context, before []string, candidate drivers.Candidate, after []string) (first, last []string, err error) {
+func (c sessionConn) load(ctx context.Context, before []string, candidate drivers.Candidate, after []string) (first, last []string, err error) {
 	enter := plain("configure session " + candidate.Session)
 	commands := append(plain(before...), enter...)
 	if candidate.Replace {
@@ -75,7 +75,7 @@ func (c *conn) load(ctx context.Context, before []string, candidate drivers.Cand
 	return outputs[:len(before)], outputs[len(outputs)-len(after):], nil
 }
 
-func (c *conn) Configs(ctx context.Context, session string) (drivers.Configs, error) {
+func (c sessionConn) Configs(ctx context.Context, session string) (drivers.Configs, error) {
 	outputs, err := c.run(ctx, drivers.Text, showConfigs(session)...)
 	if err != nil {
 		return drivers.Configs{}, err
@@ -90,7 +90,7 @@ func configsOf(outputs []string) (drivers.Configs, error) {
 	return drivers.Configs{Running: outputs[0], Proposed: outputs[1]}, nil
 }
 
-func (c *conn) Discard(ctx context.Context, session string) error {
+func (c sessionConn) Discard(ctx context.Context, session string) error {
 	_, err := c.run(ctx, drivers.Text, sessionCommand(session, "abort"))
 	return err
 }

@@ -67,7 +67,7 @@ func (s *splitter) read() error {
 	if err := s.guard(line, words, len(raw)-len(strings.TrimLeftFunc(raw, unicode.IsSpace))); err != nil {
 		return err
 	}
-	command := drivers.Command{Text: line, Line: s.next}
+	command := drivers.Command{Text: line, Line: s.next, Depth: s.modes.depth}
 	if err := s.readBodies(&command, bodies(words)); err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (s *splitter) readComment() {
 		}
 	}
 	if body := strings.Join(texts, "\n"); strings.TrimSpace(body) != "" {
-		s.commands = append(s.commands, drivers.Command{Text: "comment", Body: body, HasBody: true, Line: first})
+		s.commands = append(s.commands, drivers.Command{Text: "comment", Body: body, HasBody: true, Line: first, Depth: len(s.modes.open)})
 	}
 }
 

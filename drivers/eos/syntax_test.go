@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"goproxy/drivers"
 	"goproxy/drivers/eos"
@@ -96,7 +97,7 @@ func TestSplitPassesRealConfig(t *testing.T) {
 		for i, line := range strings.Split(text, "\n") {
 			want = append(want, drivers.Command{Text: strings.TrimSpace(line), Line: i + 1})
 		}
-		if diff := cmp.Diff(want, commands); err != nil || diff != "" {
+		if diff := cmp.Diff(want, commands, anyDepth()); err != nil || diff != "" {
 			t.Errorf("Split(%q): %v\n%s", text, err, diff)
 		}
 	}
@@ -110,7 +111,7 @@ func TestSplitKeepsBodiesVerbatim(t *testing.T) {
 			{Text: "vlan 1", Line: 1}, {Text: opener, Body: body, HasBody: true, Line: 2},
 			{Text: opener, HasBody: true, Line: 13}, {Text: "vlan 2", Line: 15},
 		}
-		if diff := cmp.Diff(want, commands); err != nil || diff != "" {
+		if diff := cmp.Diff(want, commands, anyDepth()); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", opener, err, diff)
 		}
 	}
@@ -120,7 +121,7 @@ func TestSplitKeepsBodiesVerbatim(t *testing.T) {
 	} {
 		want.HasBody, want.Line = true, 1
 		commands, err := split(text)
-		if diff := cmp.Diff([]drivers.Command{want}, commands); err != nil || diff != "" {
+		if diff := cmp.Diff([]drivers.Command{want}, commands, anyDepth()); err != nil || diff != "" {
 			t.Errorf("Split(%q): %v\n%s", text, err, diff)
 		}
 	}
@@ -173,3 +174,6 @@ func TestReads(t *testing.T) {
 		}
 	}
 }
+
+// anyDepth leaves the depth of commands to the tests of the estimate.
+func anyDepth() cmp.Option { return cmpopts.IgnoreFields(drivers.Command{}, "Depth") }

@@ -1,11 +1,13 @@
 package eos
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/eapi"
+	"goproxy/drivers/internal/gnmi"
 	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshcli"
@@ -13,7 +15,7 @@ import (
 
 // allOptions lists the optional_args of every transport.
 func allOptions() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(eapi.Options(), sshcli.Options()))))
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(eapi.Options(), sshcli.Options(), gnmi.Options()))))
 }
 
 // newCLI returns the transport that a login names.
@@ -24,8 +26,14 @@ func newCLI(login drivers.Login, jumps *route.Pool) (cli, error) {
 		return eapi.New(login, jumps)
 	case sshcli.Transport:
 		return sshcli.New(login, jumps)
+	case gnmi.Transport:
+		if login.Options.Get(gnmi.Transport) != nil {
+			return nil, errors.New("optional_args:gnmi: is for gNMI beside another transport; with transport: gnmi, move its keys up into optional_args")
+		}
+		client, err := gnmi.New(login, jumps)
+		return gnmiCLI{client}, err
 	default:
-		opts.Refuse("transport", fmt.Errorf("'%s' is not one of https, https_certs, http and ssh", name))
+		opts.Refuse("transport", fmt.Errorf("'%s' is not one of https, https_certs, http, ssh and gnmi", name))
 		return nil, opts.Err()
 	}
 }

@@ -31,7 +31,7 @@ func (a *app) labCommand() *cobra.Command {
 	flags.StringVar(&options.Dir, "dir", "", "the `folder` for the example tree")
 	flags.IntVar(&options.Count, "count", 4, "how many switches")
 	flags.StringVar(&options.Platform, "platform", "eos", "what they simulate")
-	flags.StringVar(&options.Transport, "transport", "https", "how they are reached: https, http or ssh")
+	flags.StringVar(&options.Transport, "transport", "https", "how they are reached: https, http, ssh or gnmi")
 	flags.DurationVar(&options.Latency, "latency", 0, "a delay for every request, such as 100ms")
 	_ = command.MarkFlagRequired("dir")
 	_ = command.MarkFlagDirname("dir")

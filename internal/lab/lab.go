@@ -24,7 +24,7 @@ type Options struct {
 	Dir       string        // receives the example tree; must be missing, empty or an earlier lab's
 	Count     int           // of switches, from 1 to MaxCount
 	Platform  string        // "eos", the default
-	Transport string        // "https", the default, "http" or "ssh"
+	Transport string        // "https", the default, "http", "ssh" or "gnmi"
 	Latency   time.Duration // added to every request
 }
 
@@ -36,8 +36,8 @@ func (o Options) check() error {
 		return fmt.Errorf("a lab has 1 to %d switches, not %d", MaxCount, o.Count)
 	case o.Platform != "eos":
 		return fmt.Errorf("the lab cannot simulate platform %q: it supports eos", o.Platform)
-	case !slices.Contains([]string{"https", "http", "ssh"}, o.Transport):
-		return fmt.Errorf("the lab cannot serve transport %q: it supports https, http and ssh", o.Transport)
+	case !slices.Contains([]string{"https", "http", "ssh", "gnmi"}, o.Transport):
+		return fmt.Errorf("the lab cannot serve transport %q: it supports https, http, ssh and gnmi", o.Transport)
 	}
 	return nil
 }
@@ -52,6 +52,7 @@ type Lab struct {
 // A server puts one switch on a port.
 type server interface {
 	Port() int
+	Connections() int
 	Close() error
 }
 
@@ -76,7 +77,7 @@ func Start(ctx context.Context, o Options) (*Lab, error) {
 func (l *Lab) start(ctx context.Context, o Options) (err error) {
 	var tlsConfig *tls.Config
 	var certificate []byte
-	if o.Transport == "https" {
+	if o.Transport == "https" || o.Transport == "gnmi" {
 		if tlsConfig, certificate, err = SelfSigned(); err != nil {
 			return err
 		}
@@ -88,13 +89,16 @@ func (l *Lab) start(ctx context.Context, o Options) (err error) {
 			return err
 		}
 	}
+	if o.Transport == "gnmi" {
+		serve = func(device *eos.Switch) (server, error) { return ServeGNMI(device, tlsConfig) }
+	}
 	values.Ports = make(map[string]int, o.Count)
 	for n := 1; n <= o.Count; n++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		id := "sw" + strconv.Itoa(n)
-		if values.Ports[id], err = l.add(eos.Options{Name: id, Latency: o.Latency}, serve); err != nil {
+		if values.Ports[id], err = l.add(eos.Options{Name: id, Latency: o.Latency, GNMI: o.Transport == "gnmi"}, serve); err != nil {
 			return fmt.Errorf("start %s: %w", id, err)
 		}
 	}

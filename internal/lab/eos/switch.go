@@ -53,6 +53,8 @@ type Options struct {
 	Username, Password string
 	EnablePassword     string
 	Release            Release
+	// GNMI adds GNMIConfig to the factory config.
+	GNMI bool
 	// NoDigest takes away "show running-config digest".
 	NoDigest bool
 	// Latency is added to every request.
@@ -109,6 +111,9 @@ func New(o Options) (*Switch, error) {
 		o.Now = time.Now
 	}
 	text := cmp.Or(o.Config, strings.ReplaceAll(factoryConfig, "{user}", o.Username))
+	if o.GNMI {
+		text = GNMIConfig + text
+	}
 	factory := config.New()
 	if _, err := factory.Edit().Apply(config.Command{Line: "hostname " + o.Name}); err != nil {
 		return nil, fmt.Errorf("switch name %q: %w", o.Name, err)

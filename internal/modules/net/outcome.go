@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"goproxy/drivers"
@@ -38,6 +39,8 @@ func load(ctx context.Context, job *proxy.Job, doc document, how manner) outcome
 		o.failed, o.comment = true, doc.locate(err).Error()
 		rejection, ok := errors.AsType[*drivers.Rejection](err)
 		o.badLine = ok && rejection.Command.Line > 0
+	} else {
+		o.addCaveats(job)
 	}
 	job.ConcealIn(text)
 	job.ConcealIn(o.Diff)
@@ -67,7 +70,7 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 		o.Result, err = device.Hold(ctx, change)
 		return err
 	case !o.commitAt.IsZero():
-		if o.Result, err = device.Preview(ctx, change); err == nil && o.Diff != "" {
+		if o.Result, err = device.Preview(ctx, change); err == nil && (o.Diff != "" || o.Estimated) {
 			return o.schedule(job, change)
 		}
 	default:
@@ -77,7 +80,7 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 		job.Note("text that an earlier job loaded with commit: False is still waiting for net.commit or net.discard_config")
 	}
 	switch {
-	case o.Diff == "":
+	case o.Diff == "" && !o.Committed:
 		o.comment = "Already configured."
 	case o.CommitID != "":
 		o.comment = fmt.Sprintf("The commit ID is: %s.\nThis commit will be reverted at: %s, unless confirmed.\n"+
@@ -86,6 +89,18 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 		job.Note(fmt.Sprintf("to keep this change: goproxy call --device %s net.confirm_commit %s", job.ID(), o.CommitID))
 	}
 	return err
+}
+
+// addCaveats tells what a transport without sessions could not do.
+func (o *outcome) addCaveats(job *proxy.Job) {
+	if o.Estimated {
+		o.comment = strings.TrimSpace(o.comment + "\nThe diff is an estimate: the device has not checked the text.")
+		job.Note("this transport has no dry run, so the diff is goproxy's estimate; the device may reject a line, or print it differently")
+	}
+	if o.Unsaved != "" {
+		o.comment = strings.TrimSpace(o.comment + "\n" + o.Unsaved)
+		job.Note(o.Unsaved)
+	}
 }
 
 // change returns a text as the change that the manner asks for.
@@ -104,7 +119,7 @@ func (m manner) change(text string) netconfig.Change {
 // alreadyConfigured is as Salt has it: never true of text that waits for a commit,
 // and true after a rejected line, which leaves an empty diff.
 func (o outcome) alreadyConfigured() bool {
-	return o.badLine || !o.failed && o.Diff == "" && (o.dryRun || !o.hold)
+	return o.badLine || !o.failed && o.Diff == "" && !o.Committed && (o.dryRun || !o.hold)
 }
 
 // result returns the outcome as net.load_config does.
@@ -115,6 +130,9 @@ func (o outcome) result() (any, error) {
 	)
 	if o.CommitID != "" {
 		result.Set("commit_id", o.CommitID)
+	}
+	if o.Estimated {
+		result.Set("estimated", true)
 	}
 	if o.failed {
 		return result, proxy.ErrFailed

@@ -1,0 +1,33 @@
+package drivers
+
+import "context"
+
+// Setter is offered, in place of [Stager] and [Committer], by a [Conn] that has
+// no sessions. Its driver's [Syntax] must be an [Estimator].
+type Setter interface {
+	// Set merges commands into the running config, or makes them the whole of it:
+	// at once, and wholly or not at all. After a [*Rejection] nothing has changed.
+	Set(ctx context.Context, commands []Command, replace bool) error
+}
+
+// Estimator is offered by a [Syntax] that can stand in for a device's own diff.
+type Estimator interface {
+	// Estimate works out what a candidate would make of a running config. It
+	// refuses a candidate that cannot safely go into one Set.
+	Estimate(running string, candidate Candidate) (Estimate, error)
+	// Diff compares two configs that a device has printed. Empty means that they are the same.
+	Diff(before, after string) string
+	// HowToSave tells a person how to have a device save after each Set.
+	HowToSave() string
+}
+
+// Estimate is what a candidate would probably do.
+type Estimate struct {
+	Diff     string
+	Proposed string
+	// Commands are those to Set: the candidate's, without any that would double a line.
+	Commands []Command
+	// Settled is set if the config has every line of the candidate as it is
+	// written. Only then does an empty Diff prove that nothing would change.
+	Settled bool
+}

@@ -1,0 +1,84 @@
+package eos
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/estimate"
+)
+
+var _ drivers.Estimator = syntax{}
+
+func (syntax) HowToSave() string {
+	return "add 'operation set persistence' under 'management api gnmi'"
+}
+
+func (syntax) Diff(before, after string) string {
+	old, now := estimate.Parse(before, &effects{}), estimate.Parse(after, &effects{})
+	if diff := estimate.Diff(old, now); diff != "" {
+		return diff
+	}
+	return trimDiff(udiff.Unified("before", "after", old.String(), now.String())) // the order of servers matters
+}
+
+func (syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Estimate, error) {
+	commands, err := join(candidate.Texts)
+	if err != nil {
+		return drivers.Estimate{}, err
+	}
+	e := &effects{}
+	before, after := estimate.Parse(running, e), estimate.Parse(running, e)
+	if candidate.Replace {
+		clean(after.Top)
+	}
+	after.Merge(commands)
+	return drivers.Estimate{
+		Diff: estimate.Diff(before, after), Proposed: after.String(), Settled: !after.Edited(),
+		Commands: e.withoutRepeats(commands),
+	}, nil
+}
+
+// join makes one text of several. Within a Set, nothing is known to leave every
+// mode safely, so each later text must start with a line that does so itself.
+func join(texts [][]drivers.Command) (commands []drivers.Command, _ error) {
+	for _, text := range texts {
+		if len(commands) > 0 && len(text) > 0 {
+			if w := keywords(text[0].Text); !isGlobal(w) && (!opensMode(w) || opensSubmode("router", w) && isInRouter(commands)) {
+				return nil, fmt.Errorf("over gNMI, a text that starts with %q cannot follow one that was loaded with commit: False, "+
+					"since it might land in that one's last mode; load them as one text", text[0].Text)
+			}
+		}
+		commands = append(commands, text...)
+	}
+	return commands, nil
+}
+
+func isInRouter(commands []drivers.Command) bool {
+	for _, command := range slices.Backward(commands) {
+		if command.Depth == 0 {
+			return keywords(command.Text).start("router")
+		}
+	}
+	return false
+}
+
+// clean leaves what a switch prints when it was never configured.
+func clean(top *estimate.Section) {
+	top.Remove(func(line string) bool { return !isPort(line) && !strings.HasPrefix(line, "transceiver qsfp default-mode ") })
+	for port := range top.All() {
+		port.Remove(everything)
+	}
+	for _, line := range []string{"no aaa root", "spanning-tree mode mstp", "no ip routing"} {
+		top.Put(line, "")
+	}
+}
+
+func everything(string) bool { return true }
+
+func isPort(line string) bool {
+	return (strings.HasPrefix(line, "interface Ethernet") || strings.HasPrefix(line, "interface Management")) && !strings.Contains(line, ".")
+}

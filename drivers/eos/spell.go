@@ -1,0 +1,63 @@
+package eos
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxRange is the number of VLANs, which no range of ports reaches.
+const maxRange = 4094
+
+// Spell writes out the names of interfaces, and ranges of them or of VLANs.
+func (*effects) Spell(text string) []string {
+	verb, line := cutVerb(text)
+	if verb != "" {
+		verb += " "
+	}
+	var lines []string
+	switch w := keywords(line); {
+	case w.is("vlan", anyWord):
+		lines = expand(verb+"vlan ", w[1])
+	case len(w) > 1 && len(w[0]) > 2 && abbreviates(w[0], "interface"):
+		name := strings.Join(w[1:], "")
+		if digit := strings.IndexAny(name, "0123456789"); digit > 0 {
+			kinds := []string{"Ethernet", "Management", "Loopback", "Port-Channel", "Vlan", "Vxlan", "Tunnel"}
+			if i := slices.IndexFunc(kinds, func(kind string) bool { return abbreviates(name[:digit], strings.ToLower(kind)) }); i >= 0 {
+				last := strings.LastIndexAny(name, "/.") + 1
+				lines = expand(verb+"interface "+kinds[i]+name[digit:max(digit, last)], name[max(digit, last):])
+			}
+		}
+	case w.start("ip", "name-server", anyWord) && !slices.Contains(w, "priority"):
+		vrf, servers := defaultVRF, strings.Fields(line)[2:]
+		if len(servers) > 1 && servers[0] == "vrf" {
+			vrf, servers = servers[1], servers[2:]
+		}
+		for _, server := range servers {
+			lines = append(lines, verb+"ip name-server vrf "+vrf+" "+server)
+		}
+	}
+	if lines == nil {
+		return []string{text}
+	}
+	return lines
+}
+
+// expand puts prefix before each number of a list such as 1,5-7, or returns nil if it is not one.
+func expand(prefix, list string) (lines []string) {
+	for part := range strings.SplitSeq(list, ",") {
+		from, to, isRange := strings.Cut(part, "-")
+		if !isRange {
+			to = from
+		}
+		low, lowErr := strconv.ParseUint(from, 10, 16)
+		high, highErr := strconv.ParseUint(to, 10, 16)
+		if lowErr != nil || highErr != nil || low > high || len(lines)+int(high-low) >= maxRange {
+			return nil
+		}
+		for n := low; n <= high; n++ {
+			lines = append(lines, prefix+strconv.FormatUint(n, 10))
+		}
+	}
+	return lines
+}

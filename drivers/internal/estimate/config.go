@@ -1,0 +1,198 @@
+// Package estimate works out diffs for a device that gives none.
+//
+// It holds a config as sections of lines, merges commands into it as a
+// platform's [Syntax] says they act, and compares two configs section by
+// section. Only the device has the whole grammar, so a merge is an estimate.
+package estimate
+
+import (
+	"iter"
+	"strings"
+
+	"goproxy/drivers"
+)
+
+// Syntax is what a platform knows of how its commands act.
+type Syntax interface {
+	// Bodies tells how many texts, each closed by a line that reads EOF, follow a line.
+	Bodies(line string) int
+	// IsFiller reports whether a printed line is no part of the config.
+	IsFiller(line string) bool
+	// Spell returns a top-level line as the device would print it: several, for a range.
+	Spell(line string) []string
+	// Key returns what a line sets. It takes the place of a line with the same key.
+	Key(line string) string
+	// Depth tells how many modes deep a command acts, after one that acted at the given depth.
+	Depth(command drivers.Command, previous int) int
+	// Apply carries out a command in a section. It returns the section that the
+	// command may have opened, or nil.
+	Apply(section *Section, command drivers.Command) *Section
+}
+
+// Config is a device's config.
+type Config struct {
+	Top    *Section
+	syntax Syntax
+	edited bool
+}
+
+// Section is a line, and the lines under it.
+type Section struct {
+	Line   string
+	Parent *Section // nil at the top
+
+	body     string
+	key      string
+	config   *Config
+	children []*Section // in order, with those that were removed
+	byKey    map[string]*Section
+}
+
+// Parse reads a config as a device prints it, where indentation shows the sections.
+func Parse(text string, syntax Syntax) *Config {
+	c := &Config{syntax: syntax}
+	c.Top = &Section{config: c}
+	type level struct {
+		indent   int
+		sections []*Section
+	}
+	open := []level{{-1, []*Section{c.Top}}}
+	for rest := text; rest != ""; {
+		var raw, body string
+		raw, rest, _ = strings.Cut(rest, "\n")
+		line := strings.TrimSpace(raw)
+		if syntax.IsFiller(line) {
+			continue
+		}
+		body, rest = cutBodies(rest, syntax.Bodies(line))
+		next := level{indent: strings.Index(raw, line)}
+		for open[len(open)-1].indent >= next.indent {
+			open = open[:len(open)-1]
+		}
+		for _, parent := range open[len(open)-1].sections {
+			for _, line := range parent.spell(line) {
+				next.sections = append(next.sections, parent.keep(line, body))
+			}
+		}
+		open = append(open, next)
+	}
+	return c
+}
+
+func cutBodies(text string, count int) (body, rest string) {
+	var lines []string
+	for rest = text; count > 0 && rest != ""; {
+		var line string
+		if line, rest, _ = strings.Cut(rest, "\n"); strings.TrimSpace(line) == "EOF" {
+			if count--; count == 0 {
+				break
+			}
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n"), rest
+}
+
+// Merge carries out commands, from the top level.
+func (c *Config) Merge(commands []drivers.Command) {
+	open, depth := [][]*Section{{c.Top}}, 0
+	for _, command := range commands {
+		depth = min(c.syntax.Depth(command, depth), len(open)-1)
+		var opened []*Section
+		for _, section := range open[depth] {
+			for _, line := range section.spell(command.Text) {
+				spelled := command
+				spelled.Text = line
+				if child := c.syntax.Apply(section, spelled); child != nil {
+					opened = append(opened, child)
+				}
+			}
+		}
+		if open = open[:depth+1]; opened != nil {
+			open = append(open, opened)
+		}
+	}
+}
+
+// Edited reports whether anything has been asked of the config, other than to
+// put a line where it was already.
+func (c *Config) Edited() bool { return c.edited }
+
+func (s *Section) spell(line string) []string {
+	if s.Parent == nil {
+		return s.config.syntax.Spell(line)
+	}
+	return []string{line}
+}
+
+// All yields the lines of the section.
+func (s *Section) All() iter.Seq[*Section] {
+	return func(yield func(*Section) bool) {
+		for _, child := range s.children {
+			if s.byKey[child.key] == child && !yield(child) {
+				return
+			}
+		}
+	}
+}
+
+// Find returns the line that sets the same thing as the given one, or nil.
+func (s *Section) Find(line string) *Section { return s.byKey[s.config.syntax.Key(line)] }
+
+// Has reports whether the section has exactly this line.
+func (s *Section) Has(line string) bool {
+	found := s.Find(line)
+	return found != nil && found.Line == line
+}
+
+// Put sets a line, and returns it.
+func (s *Section) Put(line, body string) *Section {
+	child := s.Find(line)
+	if child == nil {
+		child = s.add(s.config.syntax.Key(line))
+	}
+	if child.Line != line || child.body != body {
+		child.Line, child.body, s.config.edited = line, body, true
+	}
+	return child
+}
+
+// keep adds a printed line. If the syntax takes it for a rival of an earlier
+// one, the device knows better, and both stay.
+func (s *Section) keep(line, body string) *Section {
+	key := s.config.syntax.Key(line)
+	for s.byKey[key] != nil {
+		key += "\n" + line
+	}
+	child := s.add(key)
+	child.Line, child.body = line, body
+	return child
+}
+
+func (s *Section) add(key string) *Section {
+	if s.byKey == nil {
+		s.byKey = map[string]*Section{}
+	}
+	child := &Section{Parent: s, key: key, config: s.config}
+	s.byKey[key], s.children = child, append(s.children, child)
+	return child
+}
+
+// Unset takes away the line that sets the same thing as the given one, and reports whether there was one.
+func (s *Section) Unset(line string) bool {
+	found := s.Find(line)
+	if s.config.edited = true; found != nil {
+		delete(s.byKey, found.key)
+	}
+	return found != nil
+}
+
+// Remove takes away the lines that match.
+func (s *Section) Remove(matches func(line string) bool) {
+	s.config.edited = true
+	for child := range s.All() {
+		if matches(child.Line) {
+			delete(s.byKey, child.key)
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package gnmi
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/tlsclient"
+	"goproxy/value"
+)
+
+const (
+	// Transport is gNMI's name in a login, and the key of its options beside another transport.
+	Transport = "gnmi"
+	// DefaultPort is Arista's.
+	DefaultPort = 6030
+)
+
+// Options lists the optional_args that only gNMI has.
+func Options() []string { return []string{Transport, "plaintext"} }
+
+// settings are a login, checked.
+type settings struct {
+	host, address      string
+	username, password string
+	timeout            time.Duration
+	tls                *tlsclient.Policy // nil in plaintext
+	route              *route.Route
+}
+
+func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
+	host, err := options.Host(login)
+	if err != nil {
+		return settings{}, err
+	}
+	if strings.ContainsFunc(login.Username+login.Password, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return settings{}, errors.New("gNMI can send only a username and a password of printable ASCII")
+	}
+	opts := options.Of(login)
+	s := settings{
+		host: host, address: net.JoinHostPort(host, strconv.Itoa(opts.Port("port", DefaultPort))),
+		username: login.Username, password: login.Password, timeout: login.Timeout,
+		route: route.Read(opts, jumps),
+	}
+	if !opts.Bool("plaintext", false) {
+		s.tls = tlsclient.Read(opts, s.address)
+	}
+	return s, opts.Err()
+}
+
+// Beside returns a client for the gNMI that a login has beside its own
+// transport, or nil if it has none. That shares the login's user, route and TLS
+// options, but not its port.
+func Beside(login drivers.Login, jumps *route.Pool) (*Client, error) {
+	var own *value.Dict
+	switch v := login.Options.Get(Transport).(type) {
+	case nil:
+		return nil, nil //nolint:nilnil // having none is no fault
+	case bool:
+		if !v {
+			return nil, nil //nolint:nilnil // likewise
+		}
+	case *value.Dict:
+		own = v
+	default:
+		return nil, fmt.Errorf("optional_args:gnmi: must be true or a map such as {port: %d}, not a %s", DefaultPort, value.TypeName(v))
+	}
+	known := append([]string{"port", "plaintext"}, tlsclient.Options()...)
+	for key := range own.All() {
+		if !slices.Contains(known, value.Str(key)) {
+			return nil, fmt.Errorf("optional_args:gnmi: '%s' is not one of %s", value.Str(key), strings.Join(known, ", "))
+		}
+	}
+	login.Options = login.Options.Copy()
+	login.Options.Delete("port")
+	login.Options.Update(own)
+	client, err := New(login, jumps)
+	if err != nil {
+		return nil, fmt.Errorf("for gNMI: %w", err)
+	}
+	return client, nil
+}

@@ -1,0 +1,198 @@
+package netconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"goproxy/drivers"
+)
+
+// setSession stands in the journal for the session that a Set does not have.
+const setSession = "set"
+
+// plan is what a load is expected to do to a device that has no sessions.
+type plan struct {
+	drivers.Estimate
+	running string
+}
+
+func (p plan) result() Result { return Result{Diff: p.Diff, Estimated: p.running != "" && !p.Settled} }
+
+func (h *Handle) findEstimator() (drivers.Estimator, error) {
+	estimator, ok := h.syntax.(drivers.Estimator)
+	if !ok {
+		return nil, errors.New("this device has no config sessions, and its driver cannot work out a diff")
+	}
+	return estimator, nil
+}
+
+// plan estimates a load, and guards it. It sends nothing that could change the device.
+func (h *Handle) plan(ctx context.Context, l load) (p plan, err error) {
+	estimator, err := h.findEstimator()
+	if err != nil {
+		return plan{}, err
+	}
+	if p.running, err = h.running(ctx); err != nil {
+		return plan{}, err
+	}
+	if p.Estimate, err = estimator.Estimate(p.running, l.candidate(sessionName{})); err != nil || !l.guarded() {
+		return p, err
+	}
+	return p, h.guard(drivers.Configs{Running: p.running, Proposed: p.Proposed})
+}
+
+func (h *Handle) running(ctx context.Context) (string, error) {
+	config, err := h.inspector.Config(ctx, drivers.Running)
+	if h.heard(ctx, err) == nil && config == "" {
+		err = errors.New("the device returned an empty running config")
+	}
+	return config, err
+}
+
+// attemptSet takes a load through one Set. Only the device can say that a line
+// changes nothing, so the Set is spared only if the config has each as written.
+func (h *Handle) attemptSet(ctx context.Context, l load) (Result, error) {
+	setter, ok := h.writer.(drivers.Setter)
+	if !ok {
+		return Result{}, errors.New("this connection cannot change the config")
+	}
+	p, err := h.plan(ctx, l)
+	if err != nil {
+		return p.result(), err
+	}
+	if p.Settled {
+		return Result{}, nil
+	}
+	s := set{Handle: h, plan: p, base: l.Base}
+	s.send = func(ctx context.Context) error { return setter.Set(ctx, p.Commands, l.Replace) }
+	s.holds = func(_ context.Context, running string) (bool, error) {
+		left, err := s.estimator.Estimate(running, l.candidate(sessionName{}))
+		return left.Diff == "", err
+	}
+	return s.run(ctx)
+}
+
+// set is a change that goes into the running config with one request.
+type set struct {
+	*Handle
+	plan      plan
+	base      string
+	estimator drivers.Estimator
+	send      func(context.Context) error
+	// holds reports whether the device, whose running config is given, has the change.
+	holds func(ctx context.Context, running string) (bool, error)
+}
+
+func (s *set) run(ctx context.Context) (Result, error) {
+	earlier, open, err := s.enter(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	lingerCtx, done := lingering(ctx)
+	defer done()
+	s.changed = true
+	cause := s.send(lingerCtx)
+	if _, rejected := errors.AsType[*drivers.Rejection](cause); rejected || errors.Is(cause, drivers.ErrNotSent) {
+		s.writeJournal(earlier)
+		return Result{}, s.heardLogin(cause)
+	}
+	result, err := s.settle(context.WithoutCancel(ctx), cause) // from here on, the truth matters more than stopping
+	switch {
+	case result.Committed:
+		s.writeJournal(journal{Last: open})
+	case err == nil:
+		s.writeJournal(earlier)
+	}
+	return result, err
+}
+
+// enter makes the last checks, and writes the Set into the journal before it is sent.
+func (s *set) enter(ctx context.Context) (earlier journal, open *entry, err error) {
+	if s.estimator, err = s.findEstimator(); err != nil {
+		return journal{}, nil, err
+	}
+	status, err := s.clearance(ctx, "")
+	if err != nil {
+		return journal{}, nil, err
+	}
+	open = &entry{Session: setSession}
+	if open.Before, err = s.digestAt(ctx, status); err != nil {
+		return journal{}, nil, err
+	}
+	if s.base != "" && s.base != open.Before {
+		return journal{}, nil, fmt.Errorf("%w since this change was derived from it; nothing was changed", ErrMoved)
+	}
+	if earlier, err = s.readJournal(); err != nil || ctx.Err() != nil {
+		return journal{}, nil, errors.Join(err, context.Cause(ctx))
+	}
+	open.Save = earlier.Open != nil && earlier.Open.Save // a commit's save is still due
+	if err := s.journal.Write(journal{Open: open, Last: earlier.Last}); err != nil {
+		return journal{}, nil, fmt.Errorf("nothing was changed, since the Set could not be recorded: %w", err)
+	}
+	return earlier, open, nil
+}
+
+// settle reads what a Set has done. lost is why it was not acknowledged, or nil.
+func (s *set) settle(ctx context.Context, lost error) (result Result, err error) {
+	var after string
+	holds := lost == nil
+	err = s.insist(ctx, func() (err error) {
+		if after, err = s.running(ctx); err == nil && lost != nil {
+			holds, err = s.holds(ctx, after)
+		}
+		return err
+	})
+	const advice = "To check, repeat this as a dry run"
+	switch {
+	case err != nil && lost != nil:
+		return Result{}, s.unknown(lost, err, advice)
+	case err != nil:
+		unsaved := fmt.Sprintf("The device accepted the change, but what that did and whether it was saved could not be read (%v).", err)
+		return Result{Diff: s.plan.Diff, Estimated: true, Committed: true, Unsaved: unsaved}, nil
+	}
+	result.Diff = s.estimator.Diff(s.plan.running, after)
+	switch {
+	case result.Diff == "" && lost != nil: // its entry stays open, in case it arrives late
+		s.surveyed = false
+		return result, fmt.Errorf("the Set got no reply and was not sent again; so far nothing has changed: %w", lost)
+	case result.Diff == "":
+		return result, nil
+	case !holds:
+		s.surveyed = false
+		return result, fmt.Errorf("%w: %v; the config has changed, but not quite as expected. %s", ErrUnknown, lost, advice) //nolint:errorlint // it does not say what happened
+	case lost != nil:
+		s.note(fmt.Sprintf("the reply to a Set was lost (%v), but the running config has the change", lost))
+	}
+	result.Committed, result.Unsaved = true, s.checkSaved(ctx, after)
+	return result, nil
+}
+
+// checkSaved returns what a person must know if the startup config is not running, or "".
+func (s *set) checkSaved(ctx context.Context, running string) string {
+	var startup string
+	err := s.insist(ctx, func() (err error) {
+		startup, err = s.inspector.Config(ctx, drivers.Startup)
+		return err
+	})
+	switch {
+	case err != nil:
+		return fmt.Sprintf("The change may not be saved, since the startup config could not be read (%v).", err)
+	case s.estimator.Diff(startup, running) != "":
+		return "The change is not saved, so a reload would lose it. To have the device save after each Set, " + s.estimator.HowToSave() + "."
+	}
+	return ""
+}
+
+// lacks words the reason for a refusal.
+func (h *Handle) lacks(what string) string {
+	return fmt.Sprintf("the transport %s has no %s", h.inspector.Access().Transport, what)
+}
+
+// heardLogin keeps a refused login from being repeated, and returns err.
+func (h *Handle) heardLogin(err error) error {
+	if errors.Is(err, drivers.ErrLogin) {
+		h.Lose(err)
+	}
+	return err
+}
