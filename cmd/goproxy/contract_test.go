@@ -132,7 +132,7 @@ func TestLeafLeavesTheSameConfigOverEachTransport(t *testing.T) {
 	config, err := os.ReadFile(tree + "/factory.cfg")
 	must(t, err)
 	converge := func(t *testing.T, over transport) *trial {
-		tr := newTrial(t, scenario{over: over, options: eos.Options{Config: string(config)}})
+		tr := newTrial(t, scenario{over: over, options: eos.Options{Config: eos.GNMIConfig + string(config)}})
 		tr.dir = t.TempDir()
 		must(t, os.CopyFS(tr.dir, os.DirFS(tree)))
 		tr.write("goproxy.yml", "state_dir: state\nlock_dir: locks\n")
@@ -141,6 +141,9 @@ func TestLeafLeavesTheSameConfigOverEachTransport(t *testing.T) {
 			if tr.succeed("state.apply"); tr.sw.Commits() != states {
 				t.Errorf("%d commits after run %d, want %d", tr.sw.Commits(), run+1, states)
 			}
+		}
+		if r := tr.succeed("state.apply", "test=True"); strings.Count(r.said, `"result": true`) != states {
+			t.Errorf("a dry run should find nothing to change: %s", r.said)
 		}
 		return tr
 	}

@@ -68,13 +68,13 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, s scenario) *trial {
-	s.options.Name, s.options.Config = "sw1", cmp.Or(s.options.Config, factory)
+	s.options.Name, s.options.Config = "sw1", s.over.config+cmp.Or(s.options.Config, factory)
 	sw, err := eos.New(s.options)
 	must(t, err)
 	tr := &trial{scenario: s, site: newSite(t, 0, 0), sw: sw, password: "admin", optionalArgs: s.over.serve(t, sw)}
 	tr.setTimeout(longTimeout)
 	tr.write("salt/merge.cfg", merged)
-	tr.write("salt/whole.cfg", factory+merged)
+	tr.write("salt/whole.cfg", s.over.config+factory+merged)
 	tr.old, tr.new = sw.Running(), tr.configOf(factory+merged)
 	return tr
 }
@@ -82,7 +82,7 @@ func newTrial(t *testing.T, s scenario) *trial {
 // configOf returns a text as the switch would print it.
 func (tr *trial) configOf(text string) string {
 	options := tr.options
-	options.Config = text
+	options.Config = tr.over.config + text
 	sw, err := eos.New(options)
 	must(tr.t, err)
 	return sw.Running()

@@ -20,6 +20,7 @@ import (
 	"goproxy/internal/modules/defaults"
 	"goproxy/internal/modules/dnsutil"
 	"goproxy/internal/modules/file"
+	"goproxy/internal/modules/gnmi"
 	"goproxy/internal/modules/grains"
 	"goproxy/internal/modules/http"
 	"goproxy/internal/modules/log"
@@ -58,6 +59,7 @@ func program() cli.Program {
 			defaults.Module(),
 			dnsutil.Module(),
 			file.Module(),
+			gnmi.Module(),
 			grains.Module(),
 			http.Module(),
 			log.Module(),

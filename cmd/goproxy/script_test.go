@@ -29,6 +29,7 @@ import (
 //	fleet exec ID COMMAND...       type at one's console
 //	switch start [FLAG...]         start sw1, set $PORT, and write the files that log in to it unless the story has its own
 //	switch ssh                     have it serve SSH too
+//	switch gnmi                    have it serve gNMI too, and write gnmi.pem, and its port to pillar/gnmi.json
 //	switch stop                    take it off the network
 //	switch running|startup         print a config
 //	switch exec COMMAND...         type at its console
@@ -83,6 +84,8 @@ func switchCommand(ts *testscript.TestScript, _ bool, args []string) {
 		sw.start(ts, args[1:])
 	case "ssh":
 		sw.serveSSH(ts)
+	case "gnmi":
+		sw.serveGNMI(ts)
 	case "stop":
 		ts.Check(sw.server.Close())
 	case "running":

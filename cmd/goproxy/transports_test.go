@@ -23,12 +23,15 @@ type transport struct {
 	isRoutine func(eos.Request) bool
 	// What it cannot do.
 	noTimer, noRollback bool
+	// config is what a switch needs for it, beyond the factory config of a trial.
+	config string
 }
 
 func transports() []transport {
 	return []transport{
 		overEAPI(nil),
 		overSSH(),
+		overGNMI(),
 	}
 }
 
@@ -63,6 +66,22 @@ func overSSH() transport {
 			must(t, err)
 			t.Cleanup(func() { server.Close() })
 			return fmt.Sprintf("transport: ssh, port: %d, fingerprint: '%s'", server.Port(), server.Fingerprint())
+		},
+	}
+}
+
+// overGNMI counts each Get and each Set as a request.
+func overGNMI() transport {
+	return transport{
+		name:    "gnmi",
+		faults:  []eos.FaultKind{eos.Drop, eos.Hang, eos.Garble, eos.HTTPStatus},
+		noTimer: true, noRollback: true,
+		config: eos.GNMIConfig,
+		serve: func(t *testing.T, sw *eos.Switch) string {
+			server, err := lab.ServeGNMI(sw, nil)
+			must(t, err)
+			t.Cleanup(func() { server.Close() })
+			return fmt.Sprintf("transport: gnmi, plaintext: true, port: %d", server.Port())
 		},
 	}
 }

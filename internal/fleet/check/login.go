@@ -86,6 +86,8 @@ func optionFaults(driver drivers.Driver, login drivers.Login) []fault {
 			faults = append(faults, newFault(here, Warning, "the device's certificate is not checked, so another host could take the login; set ca_file"))
 		case (key == "transport" || key == "eos_transport") && text == "http" && !isLoopback(login.Host):
 			faults = append(faults, newFault(here, Warning, "over http the login and the config cross the network unencrypted; use https"))
+		case key == "plaintext" && text == "true" && !isLoopback(login.Host):
+			faults = append(faults, newFault(here, Warning, "in plaintext the login and the config cross the network unencrypted; give gNMI an ssl profile"))
 		}
 	}
 	conn, err := driver.New(login) // which dials nothing

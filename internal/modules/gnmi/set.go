@@ -1,0 +1,109 @@
+package gnmi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/netconfig"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+func set(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	edits, err := editsOf(job, args)
+	if err != nil {
+		return nil, err
+	}
+	result, err := send(ctx, job, edits)
+	if err != nil {
+		return nil, err
+	}
+	return value.NewDict("result", true, "comment", result.Unsaved, "diff", result.Diff), nil
+}
+
+// editsOf reads a call's edits, in the order in which a device makes them.
+func editsOf(job *proxy.Job, args value.Bound) (edits []drivers.Edit, _ error) {
+	deleted, isList := value.Items(args.Get("delete"))
+	if !isList && args.Get("delete") != nil {
+		deleted = []any{args.Get("delete")}
+	}
+	add := func(operation drivers.Operation, path, v any) error {
+		text, ok := path.(string)
+		if !ok {
+			return fmt.Errorf("%s: a path must be text, not %s", operation, value.TypeName(path))
+		}
+		if conceal(job, text, v); netconfig.IsMasked(value.Str(v)) {
+			return fmt.Errorf("the value for %s has a masked secret in it, not the secret itself; take it from output made with --show-secrets", text)
+		}
+		edits = append(edits, drivers.Edit{Operation: operation, Path: text, Value: v})
+		return nil
+	}
+	var errs []error
+	for _, path := range deleted {
+		errs = append(errs, add(drivers.DeletePath, path, nil))
+	}
+	for _, operation := range []drivers.Operation{drivers.ReplacePath, drivers.UpdatePath} {
+		values, err := args.Dict(string(operation))
+		errs = append(errs, err)
+		for path, v := range values.All() {
+			errs = append(errs, add(operation, path, v))
+		}
+	}
+	if err := errors.Join(errs...); err != nil || len(edits) > 0 {
+		return edits, err
+	}
+	return nil, errors.New("there is nothing to set: give update, replace or delete")
+}
+
+func send(ctx context.Context, job *proxy.Job, edits []drivers.Edit) (netconfig.Result, error) {
+	device, err := job.Device()
+	if err != nil {
+		return netconfig.Result{}, err
+	}
+	result, err := device.SetGNMI(ctx, edits, func(ctx context.Context, service drivers.GNMIReader) (bool, error) {
+		found, err := valuesAt(ctx, service, edits)
+		return err == nil && len(unmet(edits, found)) == 0, err
+	})
+	if job.ConcealIn(result.Diff); result.Committed {
+		job.ReportDiff(result.Diff)
+	}
+	if result.Unsaved != "" {
+		job.Note(result.Unsaved)
+	}
+	return result, err
+}
+
+// conceal has the secrets in the value at a path masked. It returns a copy of the
+// value in which they are text, since only text is masked.
+func conceal(job *proxy.Job, path string, v any) any {
+	switch v := v.(type) {
+	case nil, bool:
+		return v
+	case *value.Dict:
+		members := &value.Dict{}
+		for name, member := range v.All() {
+			members.Set(name, conceal(job, value.Str(name), member))
+		}
+		return members
+	}
+	if items, ok := value.Items(v); ok {
+		list := value.NewList()
+		for _, item := range items {
+			list.Append(conceal(job, path, item))
+		}
+		return list
+	}
+	if !isSecret(path[strings.LastIndexAny(path, "/:")+1:]) {
+		return v
+	}
+	job.Conceal(value.Str(v))
+	return value.Str(v)
+}
+
+func isSecret(leaf string) bool {
+	return strings.Contains(leaf, "password") || strings.Contains(leaf, "secret") || strings.Contains(leaf, "passphrase") ||
+		leaf == "key" || leaf == "key-value" || strings.HasSuffix(leaf, "-key") || leaf == "community-string"
+}
