@@ -20,6 +20,7 @@ import (
 	"goproxy/internal/jobs"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/modules/napalm"
 	"goproxy/internal/modules/net"
 	"goproxy/internal/modules/pillar"
 	"goproxy/internal/modules/state"
@@ -102,7 +103,7 @@ func (r *rig) host(settings string) *proxy.Host {
 	r.configure(settings)
 	snapshot, err := proxy.LoadSnapshot(r.t.Context(), r.dir, getenv, nil)
 	must(r.t, err)
-	table, err := proxy.NewTable(net.Module(), net.States(), pillar.Module(), state.Module(), test.Module())
+	table, err := proxy.NewTable(napalm.Module(), net.Module(), net.States(), pillar.Module(), state.Module(), test.Module())
 	must(r.t, err)
 	host, err := proxy.NewHost(table, []drivers.Driver{eosdriver.Driver()}, snapshot)
 	must(r.t, err)
