@@ -14,7 +14,8 @@ type modes struct {
 	// last is the previous line, if that may yet prove to have opened a mode.
 	last    mode
 	hasLast bool
-	depth   int // of the previous line
+	depth   int  // of the previous line
+	indents bool // the text has been seen to indent a mode's lines
 }
 
 type mode struct {
@@ -32,7 +33,7 @@ func (m *modes) see(w words, indent int) {
 	line := mode{keyword: w[0], indent: indent}
 	m.last, m.hasLast = line, false
 	nested := len(m.open) > 0 && m.open[0].indented
-	m.depth = len(m.open)
+	m.depth = m.depthOf(w)
 	switch {
 	case isGlobal(w):
 		m.open, m.depth = m.open[:0], 0
@@ -49,11 +50,24 @@ func (m *modes) see(w words, indent int) {
 	}
 }
 
+// depthOf places a line. In a text that indents, one that is level with an empty
+// mode is its sibling, but for those that could cut us off from within that mode.
+func (m *modes) depthOf(w words) int {
+	depth := len(m.open)
+	if depth == 0 || !m.indents || m.open[depth-1].indented {
+		return depth
+	}
+	if isShutdown(w) || w.start("port") || w.start("ssl") || w.is("vrf", anyWord) {
+		return depth
+	}
+	return depth - 1
+}
+
 func (m *modes) leaveByIndent(indent int) {
 	for len(m.open) > 0 {
 		innermost := &m.open[len(m.open)-1]
 		if indent > innermost.indent {
-			innermost.indented = true
+			innermost.indented, m.indents = true, true
 			return
 		}
 		if !innermost.indented && indent == innermost.indent {
