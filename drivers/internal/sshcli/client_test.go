@@ -237,7 +237,7 @@ func TestConnectionThatDiedWhileIdleIsReplaced(t *testing.T) {
 				if far, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", r.server.Port())); err == nil {
 					defer far.Close()
 					links <- [2]net.Conn{near, far}
-					go io.Copy(near, far)
+					go func() { _, _ = io.Copy(near, far) }()
 					_, _ = io.Copy(far, near)
 					_, _ = io.Copy(io.Discard, near)
 				}
