@@ -212,7 +212,7 @@ func TestEveryFaultAtEveryRequest(t *testing.T) {
 	sweep(t, func(over transport, run func(string, bool, func(*testing.T))) {
 		for _, s := range scenarios(over) {
 			for _, request := range newTrial(t, s).targets(s.call) {
-				for name, fault := range over.everyFault() {
+				for name, fault := range over.faultsFor(s.name) {
 					run(fmt.Sprintf("%s/request-%d/%s", s.name, request, name), fault.Kind == eos.Hang, func(t *testing.T) {
 						tr := newTrial(t, s)
 						tr.inject(request, fault)
@@ -228,9 +228,13 @@ func TestEveryFaultAtEveryRequest(t *testing.T) {
 // TestFaultsInAFlurry also hits the requests that clear up after a fault.
 func TestFaultsInAFlurry(t *testing.T) {
 	sweep(t, func(over transport, run func(string, bool, func(*testing.T))) {
+		seeds := uint64(8)
+		if over.exhaustive {
+			seeds = 30
+		}
 		for _, s := range scenarios(over) {
 			requests := requestsOf(t, s)
-			for seed := range uint64(30) {
+			for seed := range seeds {
 				run(fmt.Sprintf("%s/seed-%d", s.name, seed), true, func(t *testing.T) { flurry(t, s, requests, seed) })
 			}
 		}
@@ -275,7 +279,7 @@ func TestFaultsWhileSettling(t *testing.T) {
 		for function, before := range follows {
 			rehearsal := newTrial(t, before)
 			for _, request := range rehearsal.targets(rehearsal.leadUpTo(function)) {
-				for name, fault := range over.everyFault() {
+				for name, fault := range over.faultsFor(function) {
 					run(fmt.Sprintf("%s/request-%d/%s", function, request, name), fault.Kind == eos.Hang, func(t *testing.T) {
 						newTrial(t, before).settle(function, request, fault)
 					})

@@ -21,6 +21,9 @@ type transport struct {
 	faults []eos.FaultKind
 	// isRoutine, if set, spares some requests the sweep of every fault.
 	isRoutine func(eos.Request) bool
+	// exhaustive has every scenario meet every fault. The flow above the transports is the
+	// same, so over the others only a plain merge does, and the rest meet dropped connections.
+	exhaustive bool
 	// What it cannot do.
 	noTimer, noRollback bool
 	// config is what a switch needs for it, beyond the factory config of a trial.
@@ -38,8 +41,9 @@ func transports() []transport {
 // overEAPI serves a switch behind wrap, if that is not nil.
 func overEAPI(wrap func(http.Handler) http.Handler) transport {
 	return transport{
-		name:   "eapi",
-		faults: []eos.FaultKind{eos.Drop, eos.Hang, eos.Garble, eos.HTTPStatus},
+		name:       "eapi",
+		exhaustive: true,
+		faults:     []eos.FaultKind{eos.Drop, eos.Hang, eos.Garble, eos.HTTPStatus},
 		serve: func(t *testing.T, sw *eos.Switch) string {
 			var handler http.Handler = sw
 			if wrap != nil {
@@ -96,11 +100,14 @@ func overEach(t *testing.T, test func(*testing.T, transport)) {
 	}
 }
 
-// everyFault names the transport's faults, before and after the switch acts.
-func (over transport) everyFault() map[string]eos.Fault {
+// faultsFor names the faults that a scenario or a function meets, before and after the switch acts.
+func (over transport) faultsFor(name string) map[string]eos.Fault {
 	names := map[eos.FaultKind]string{eos.Drop: "drop", eos.Hang: "hang", eos.Garble: "garble", eos.HTTPStatus: "504"}
 	all := map[string]eos.Fault{}
 	for _, kind := range over.faults {
+		if !over.exhaustive && name != "merge" && kind != eos.Drop {
+			continue
+		}
 		all[names[kind]+"-before"] = eos.Fault{Kind: kind, Status: http.StatusGatewayTimeout}
 		all[names[kind]+"-after"] = eos.Fault{Kind: kind, Status: http.StatusGatewayTimeout, After: true}
 	}
