@@ -118,11 +118,11 @@ func TestRefusals(t *testing.T) {
 	foreign, empty := t.TempDir(), t.TempDir()
 	write(t, filepath.Join(foreign, generatedFile), `{"ports": {}}`)
 	for want, o := range map[string]Options{
-		"not a lab's folder":         {Dir: foreign, Count: 1},
-		"needs a folder":             {Count: 1},
-		"1 to 5000 switches, not 0":  {Dir: empty},
-		"it supports eos":            {Dir: empty, Count: 1, Platform: "nxos"},
-		"it supports https and http": {Dir: empty, Count: 1, Transport: "ssh"},
+		"not a lab's folder":        {Dir: foreign, Count: 1},
+		"needs a folder":            {Count: 1},
+		"1 to 5000 switches, not 0": {Dir: empty},
+		"it supports eos":           {Dir: empty, Count: 1, Platform: "nxos"},
+		"it supports https, http":   {Dir: empty, Count: 1, Transport: "telnet"},
 	} {
 		if _, err := Start(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
