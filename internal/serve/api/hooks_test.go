@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"hash"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -108,4 +110,21 @@ func TestOverlappingHooksAllComplete(t *testing.T) {
 	if running := r.sw.Running(); r.sw.Commits() != len(headers) || !strings.Contains(running, "vlan 100,200,300,400\n") {
 		t.Errorf("after %d commits:\n%s", r.sw.Commits(), running)
 	}
+}
+
+func TestHookAsksADeviceWhoseGrainsAreUnknown(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).start(withTokens + `webhooks:
+  site: {token: ` + hookSecret + `, function: state.apply, target: 'sw1 and G@model:*', pillar: {site: {payload: site}}}
+  name: {token: ` + hookSecret + `, function: test.ping, grains: {hostname: {payload: name}}}
+`)
+	forgetGrains := func() {
+		must(t, os.RemoveAll(filepath.Join(r.Service.Host().Snapshot().Config().StateDir, "grains")))
+	}
+	forgetGrains()
+	r.expect(http.StatusUnprocessableEntity, "no device matched", "POST /v1/hooks/site", `{"site": "fra"}`, bearer(hookSecret)...)
+	forgetGrains()
+	r.expect(http.StatusAccepted, `"devices":["sw1"]`, "POST /v1/hooks/site", `{"site": "ams"}`, bearer(hookSecret)...)
+	forgetGrains()
+	r.expect(http.StatusAccepted, `"devices":["sw1"]`, "POST /v1/hooks/name", `{"name": "sw1"}`, bearer(hookSecret)...)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/resident"
@@ -47,34 +48,30 @@ func (h *Hook) Fire(ctx context.Context, service *resident.Service, payload any)
 		if err != nil {
 			return fleet.Selection{}, err
 		}
-		return narrow(ctx, service.Host(), selection, grains.(*value.Dict), pillar.(*value.Dict))
+		return h.narrow(ctx, service.Host(), selection, grains.(*value.Dict), pillar.(*value.Dict))
 	})
 }
 
 var errNobody = fmt.Errorf("%w the payload", fleet.ErrNoDevice)
 
 // narrow keeps the devices whose grains and pillar have the wanted values.
-func narrow(ctx context.Context, host *proxy.Host, all fleet.Selection, grains, pillar *value.Dict) (fleet.Selection, error) {
+func (h *Hook) narrow(ctx context.Context, host *proxy.Host, all fleet.Selection, grains, pillar *value.Dict) (fleet.Selection, error) {
 	if grains.Len()+pillar.Len() == 0 {
 		return all, nil
 	}
-	kept := fleet.Selection{Undecided: all.Undecided}
-	for _, id := range all.IDs {
-		_, err := host.Proxy(id).Inspect(ctx, func(_ context.Context, job *proxy.Job) error {
-			if hasAll(job.Grains(), grains) && hasAll(job.Pillar(), pillar) {
-				kept.IDs = append(kept.IDs, id)
-			}
-			return nil
-		})
-		if err != nil {
-			err = fmt.Errorf("cannot tell whether the payload means this device: %w", err)
-			kept.Undecided = append(kept.Undecided, fleet.Undecided{ID: id, Err: err})
-		}
+	// A device that is settled later would have to meet the target alone.
+	all, err := fleet.Settle(ctx, host, h.order.Target, h.order.Parallel, all)
+	if err != nil {
+		return fleet.Selection{}, err
 	}
-	if len(kept.All()) == 0 {
-		return fleet.Selection{}, errNobody
+	condition := fleet.Condition{ReadsPillar: pillar.Len() > 0, Holds: func(job *proxy.Job) bool {
+		return hasAll(job.Grains(), grains) && hasAll(job.Pillar(), pillar)
+	}}
+	for path := range grains.All() {
+		name, _, _ := strings.Cut(value.Str(path), data.Delimiter)
+		condition.Grains = append(condition.Grains, name)
 	}
-	return kept, context.Cause(ctx)
+	return fleet.Narrow(ctx, host, all, condition)
 }
 
 func hasAll(root, wanted *value.Dict) bool {

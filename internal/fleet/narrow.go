@@ -1,0 +1,48 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"goproxy/proxy"
+)
+
+// Condition is a test of a device's grains and pillar.
+type Condition struct {
+	// Grains are the names of those that it reads.
+	Grains      []string
+	ReadsPillar bool
+	Holds       func(*proxy.Job) bool
+}
+
+// Narrow keeps the devices of a settled selection that meet a condition. It asks
+// a device only where the answer would otherwise rest on made-up grains.
+func Narrow(ctx context.Context, host *proxy.Host, settled Selection, condition Condition) (Selection, error) {
+	readsDevice := sync.OnceValue(func() bool { return pillarReadsDevice(host.Snapshot()) })
+	verdicts := across(settled.IDs, DefaultParallel, func(id string) (v verdict) {
+		inDoubt := false
+		_, v.err = host.Proxy(id).Inspect(ctx, func(_ context.Context, job *proxy.Job) error {
+			v.matched = condition.Holds(job)
+			inDoubt = slices.ContainsFunc(condition.Grains, job.GuessesGrain) ||
+				condition.ReadsPillar && (job.LacksGrains() || job.HasPlaceholders() && readsDevice())
+			return nil
+		})
+		if inDoubt {
+			v.unreachable, v.err = host.Proxy(id).Visit(ctx, func(_ context.Context, job *proxy.Job) error {
+				v.matched = condition.Holds(job)
+				return nil
+			})
+		}
+		return v
+	})
+	kept := Selection{Undecided: slices.Clone(settled.Undecided), controls: settled.controls}
+	for i, v := range verdicts {
+		kept.add(settled.IDs[i], v)
+	}
+	if len(kept.All()) == 0 {
+		return Selection{}, fmt.Errorf("%w the grains and pillar that were asked for", ErrNoDevice)
+	}
+	return kept, context.Cause(ctx)
+}
