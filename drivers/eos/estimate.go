@@ -68,7 +68,9 @@ func isInRouter(commands []drivers.Command) bool {
 
 // clean leaves what a switch prints when it was never configured.
 func clean(top *estimate.Section) {
-	top.Remove(func(line string) bool { return !isPort(line) && !strings.HasPrefix(line, "transceiver qsfp default-mode ") })
+	top.Remove(func(line string) bool {
+		return !isPort(line) && !strings.HasPrefix(line, "transceiver qsfp default-mode ")
+	})
 	for port := range top.All() {
 		port.Remove(everything)
 	}

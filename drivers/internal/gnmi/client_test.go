@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/gnmi"
+	"goproxy/drivers/internal/hoptest"
 	"goproxy/drivers/internal/route"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
@@ -151,5 +153,22 @@ func TestAStreamTellsOfChangesWithinItsLimits(t *testing.T) {
 	subscription.Paths, subscription.MaxUpdates, subscription.MaxBytes = []string{"/interfaces"}, 1000, 500
 	if updates, ending, err = client.Subscribe(t.Context(), subscription); ending != drivers.OutOfBytes || len(updates) == 0 || len(updates) > 10 {
 		t.Errorf("%d updates, and then %s, %v", len(updates), ending, err)
+	}
+}
+
+func TestTheRouteIsTaken(t *testing.T) {
+	_, server := serve(t)
+	target := "127.0.0.1:" + strconv.Itoa(server.Port())
+	config, fingerprint := hoptest.SSHConfig(t)
+	jump := hoptest.JumpHost(t, config, target)
+	client := connect(t, "admin", "port", server.Port(), "plaintext", true,
+		"jump_host", hoptest.User+"@"+jump.Address, "jump_password", hoptest.Password, "jump_fingerprint", fingerprint)
+	if output, err := client.Show(t.Context(), "show hostname", drivers.JSON); !strings.Contains(output, `"sw1"`) {
+		t.Errorf("%q, %v", output, err)
+	}
+	client = connect(t, "admin", "port", server.Port(), "plaintext", true,
+		"jump_host", hoptest.User+"@"+jump.Address, "jump_password", "wrong", "jump_fingerprint", fingerprint)
+	if _, err := client.Capabilities(t.Context()); !errors.Is(err, drivers.ErrLogin) || server.Connections() != 1 {
+		t.Errorf("a jump host that refuses us is not gone round: %v", err)
 	}
 }
