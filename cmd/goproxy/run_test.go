@@ -252,3 +252,14 @@ func TestADamagedStateFolder(t *testing.T) {
 	s.expect(2, "running already", "run")
 	s.expect(0, "", "call", "-t", "G@model:*EOS*", "test.ping")
 }
+
+func TestNamingTheControlProxyChangesNoHeldDevice(t *testing.T) {
+	s := newHeldSite(t, 2)
+	s.write("goproxy.yml", heldSettings+"id: control\nproxy: {proxytype: deltaproxy, ids: [sw1, sw2]}\n")
+	s.run()
+	s.expect(2, "add --target", "apply", "-d", "control")
+	if n := s.switches[0].Commits() + s.switches[1].Commits(); n != 0 {
+		t.Errorf("%d commits", n)
+	}
+	s.expect(0, "2 devices got", "apply", "-d", "control", "-t", "*", "--summary")
+}

@@ -113,9 +113,10 @@ func holdersOf(host *proxy.Host) holders {
 	return byDevice
 }
 
-// ofAll returns the one proxy that holds the whole selection, if there is one.
+// ofAll returns the one proxy that holds the whole selection, if there is one
+// and the ids are all that it needs to know.
 func (h holders) ofAll(selection fleet.Selection) *api.Client {
-	if len(selection.Undecided) > 0 || slices.ContainsFunc(selection.IDs, func(id string) bool { return h[id] != h[selection.IDs[0]] }) {
+	if len(selection.Undecided) > 0 || selection.NamesControl() || slices.ContainsFunc(selection.IDs, func(id string) bool { return h[id] != h[selection.IDs[0]] }) {
 		return nil
 	}
 	return h[selection.IDs[0]]

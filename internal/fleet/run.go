@@ -80,7 +80,7 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 	}
 	x := &execution{Runner: r, order: order, snapshot: r.Host.Snapshot(), recorded: r.History != nil && order.Mode != proxy.Offline}
 	x.mayWrite = order.Mode == proxy.Real && function.Effect != proxy.Reads
-	if x.mayWrite && len(selection.controls) > 0 {
+	if x.mayWrite && selection.NamesControl() {
 		// In Salt this would reach the control proxy alone, and change no switch.
 		return nil, fmt.Errorf("'%s' is a deltaproxy's control proxy; to change all of its devices, add --target '*'", selection.controls[0])
 	}

@@ -61,6 +61,10 @@ func (s Selection) All() []string {
 	return ids
 }
 
+// NamesControl reports whether a deltaproxy's control proxy stands for some of the
+// devices. The ids alone do not say so, and a job that may write must be refused.
+func (s Selection) NamesControl() bool { return len(s.controls) > 0 }
+
 // Select returns the devices that who names, each once. It contacts none.
 func Select(ctx context.Context, host *proxy.Host, who Who) (Selection, error) {
 	return SelectAmong(ctx, host, who, func() ([]string, error) { return Inventory(ctx, host) })
