@@ -128,3 +128,25 @@ func TestHookAsksADeviceWhoseGrainsAreUnknown(t *testing.T) {
 	forgetGrains()
 	r.expect(http.StatusAccepted, `"devices":["sw1"]`, "POST /v1/hooks/name", `{"name": "sw1"}`, bearer(hookSecret)...)
 }
+
+func TestRepeatedDeliveryRunsOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).start(withTokens + "webhooks: {ping: {token: " + hookSecret + ", function: test.ping, devices: sw2}}")
+	const fire = "POST /v1/hooks/ping"
+	names := []string{"X-GitHub-Delivery", "X-Gitea-Delivery", "X-Gitlab-Event-UUID", "Idempotency-Key"}
+	for _, name := range names {
+		header := append(bearer(hookSecret), name, "id of "+name)
+		var senders sync.WaitGroup
+		for range 3 {
+			senders.Go(func() { r.request(fire, "{}", header...) })
+		}
+		senders.Wait()
+		other := r.expect(http.StatusAccepted, "", fire, `{"another": "event"}`, header...)
+		must(t, r.Reload(t.Context()))
+		r.expect(http.StatusOK, fmt.Sprint(other.field("jid")), fire, `{"another": "event"}`, header...)
+		r.expect(http.StatusUnauthorized, "", fire, "{}", header[2:]...)
+	}
+	if n := r.jobCount(); n != 2*len(names) {
+		t.Errorf("%d jobs ran", n)
+	}
+}

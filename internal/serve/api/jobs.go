@@ -238,13 +238,22 @@ func (s *Server) hook(x *exchange) error {
 	if hook == nil || !hook.Admits(x.Header, raw) {
 		return errUnauthorized
 	}
-	payload, err := parseBody(raw, value.ParseJSON)
 	var job *fleet.Job
-	if err == nil {
+	jid, isRepeat, err := s.deliveries.Once(name, x.Header, raw, func() (string, error) {
+		payload, err := parseBody(raw, value.ParseJSON)
+		if err != nil {
+			return "", err
+		}
 		// A sender gives up after a few seconds, and its event must count all the same.
-		job, err = hook.Fire(context.WithoutCancel(x.Context()), s.Service, payload)
-	}
+		if job, err = hook.Fire(context.WithoutCancel(x.Context()), s.Service, payload); err != nil {
+			return "", err
+		}
+		return job.JID, nil
+	})
 	switch {
+	case isRepeat:
+		slog.InfoContext(x.Context(), "delivery-repeated", "hook", name, "jid", jid)
+		return x.reply(http.StatusOK, value.NewDict("ignored", "this delivery has started a job already", "jid", jid))
 	case errors.Is(err, webhook.ErrIgnored):
 		return x.reply(http.StatusOK, value.NewDict("ignored", err.Error()))
 	case err != nil:

@@ -159,7 +159,7 @@ paths:
       security: [{token: []}, {gitlab: []}, {netbox: []}, {github: []}, {gitea: []}]
       requestBody: {required: true, content: {application/json: {}}}
       responses:
-        "200": {description: The payload does not meet the hook's conditions.}
+        "200": {description: The payload does not meet the hook's conditions or the delivery is a repeat.}
         "202": {$ref: "#/components/responses/Taken"}
         default: {$ref: "#/components/responses/Error"}
 components:
