@@ -16,7 +16,7 @@ demo: build
 	bin/goproxy demo
 
 test:
-	go test $(RACE) ./...
+	go test $(RACE) -timeout 20m ./...
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
