@@ -263,3 +263,24 @@ func TestNamingTheControlProxyChangesNoHeldDevice(t *testing.T) {
 	}
 	s.expect(0, "2 devices got", "apply", "-d", "control", "-t", "*", "--summary")
 }
+
+func TestCommandsNoteThatTheHolderIsOutOfDate(t *testing.T) {
+	s := newHeldSite(t, 2)
+	d := s.run("-d", "sw1")
+	ping := func(id string) []string { return []string{"call", "-d", id, "test.ping"} }
+	const noNote = `True\n\z`
+	s.expect(0, noNote, ping("sw1")...)
+
+	s.write("goproxy.yml", heldSettings+"failhard: true\n")
+	s.expect(0, "configuration has changed.*kill -HUP", ping("sw1")...)
+	s.expect(0, noNote, ping("sw2")...)
+	d.signal(syscall.SIGHUP)
+	d.await("msg=reloaded")
+	s.expect(0, noNote, ping("sw1")...)
+
+	s.write("salt/_modules/mine.star", "def one():\n    return 1\n")
+	d.signal(syscall.SIGHUP)
+	d.await("(?s)msg=reloaded.*msg=reloaded")
+	s.expect(0, "Starlark files have changed.*restart", ping("sw1")...)
+	s.expect(0, "Starlark files have changed.*restart", "status")
+}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -99,18 +100,49 @@ func (r remote) tlsConfig() (*tls.Config, error) {
 // holders are the long-lived proxies on this configuration, by the devices that they hold.
 type holders map[string]*api.Client
 
-func holdersOf(host *proxy.Host) holders {
-	cfg, byDevice := host.Snapshot().Config(), holders{}
+func runningOn(host *proxy.Host) []resident.Holder {
+	cfg := host.Snapshot().Config()
 	all, _ := resident.Holders(cfg.StateDir) // one that cannot be found is done without
-	for _, holder := range all {
-		if holder.RunsOn(cfg.Dir) {
-			client := api.Local(holder.Socket)
-			for _, id := range holder.Devices {
-				byDevice[id] = client
-			}
+	return slices.DeleteFunc(all, func(holder resident.Holder) bool { return !holder.RunsOn(cfg.Dir) })
+}
+
+func holdersOf(running []resident.Holder) holders {
+	byDevice := holders{}
+	for _, holder := range running {
+		client := api.Local(holder.Socket)
+		for _, id := range holder.Devices {
+			byDevice[id] = client
 		}
 	}
 	return byDevice
+}
+
+// noteOutdated says so if a holder of any of these devices runs on files that have changed since.
+func (a *app) noteOutdated(ctx context.Context, host *proxy.Host, running []resident.Holder, ids []string) {
+	if len(running) == 0 {
+		return
+	}
+	wanted := map[string]bool{}
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	now := resident.LoadedBy(ctx, host.Snapshot())
+	var reload, restart []string
+	for _, holder := range running {
+		switch {
+		case !slices.ContainsFunc(holder.Devices, func(id string) bool { return wanted[id] }):
+		case holder.Loaded.Functions != now.Functions:
+			restart = append(restart, strconv.Itoa(holder.PID))
+		case holder.Loaded.Config != now.Config:
+			reload = append(reload, strconv.Itoa(holder.PID))
+		}
+	}
+	if len(restart) > 0 {
+		a.warn("goproxy: note: the Starlark files have changed, and the long-lived proxy still uses the old ones; restart it (process %s)", strings.Join(restart, ", "))
+	}
+	if len(reload) > 0 {
+		a.warn("goproxy: note: the configuration has changed, and the long-lived proxy still uses the old one; reload it with: kill -HUP %s", strings.Join(reload, " "))
+	}
 }
 
 // ofAll returns the one proxy that holds the whole selection, if there is one
@@ -139,7 +171,7 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 	history := historyOf(host)
 	release = func() { _, _ = history.Close(), host.Close() }
 	order.User = a.user()
-	job, err := startOnHost(ctx, host, history, order)
+	job, err := a.startOnHost(ctx, host, history, order)
 	if err != nil {
 		release()
 		return nil, nil, err
@@ -148,7 +180,7 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 }
 
 // startOnHost starts an order on this configuration, and leaves each held device to its holder.
-func startOnHost(ctx context.Context, host *proxy.Host, history *jobs.Store, order fleet.Order) (*api.Job, error) {
+func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history *jobs.Store, order fleet.Order) (*api.Job, error) {
 	if err := host.Table().Check(proxy.FunctionKind, order.Function); err != nil {
 		return nil, err
 	}
@@ -158,7 +190,9 @@ func startOnHost(ctx context.Context, host *proxy.Host, history *jobs.Store, ord
 	}
 	var held holders
 	if order.Mode != proxy.Offline {
-		held = holdersOf(host)
+		running := runningOn(host)
+		a.noteOutdated(ctx, host, running, selection.All())
+		held = holdersOf(running)
 	}
 	if holder := held.ofAll(selection); holder != nil {
 		order.Who = fleet.Who{IDs: selection.IDs}

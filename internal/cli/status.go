@@ -64,11 +64,13 @@ func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err 
 		return all, err
 	}
 	defer host.Close()
-	held := holdersOf(host)
+	running := runningOn(host)
+	held := holdersOf(running)
 	ids, err := statusIDs(ctx, host, who, held)
 	if err != nil {
 		return all, err
 	}
+	a.noteOutdated(ctx, host, running, ids)
 	history := historyOf(host)
 	defer history.Close()
 	latest, err := history.Latest(ctx)

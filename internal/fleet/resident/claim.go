@@ -28,6 +28,7 @@ type Holder struct {
 	Devices []string `json:"devices"`
 	// ConfigDir is the configuration that it runs on. Several may share a state folder.
 	ConfigDir string `json:"config_dir"`
+	Loaded    Loaded `json:"loaded"`
 	// Socket is where its API is.
 	Socket string `json:"-"`
 }
@@ -62,6 +63,7 @@ func (h Holder) RunsOn(configDir string) bool {
 type claim struct {
 	stateDir, name string
 	configDir      string
+	loaded         Loaded // as last recorded
 	lock           *flock.Flock
 }
 
@@ -116,7 +118,7 @@ func (c *claim) mend(ctx context.Context, ids []string) (mended bool, err error)
 	} else if _, err := os.Stat(c.record().Path()); err == nil {
 		return false, nil
 	}
-	err = c.take(ctx, ids)
+	err = c.take(ctx, ids, c.loaded)
 	return err == nil, err
 }
 
@@ -139,7 +141,7 @@ func (c *claim) isAlive() bool {
 
 // take makes these the claim's devices, unless another process holds one of
 // them: both would then run its schedules.
-func (c *claim) take(ctx context.Context, ids []string) error {
+func (c *claim) take(ctx context.Context, ids []string, loaded Loaded) error {
 	turn := flock.New(filepath.Join(c.stateDir, claimKind+".lock"))
 	if _, err := turn.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return err
@@ -162,7 +164,11 @@ func (c *claim) take(ctx context.Context, ids []string) error {
 			return fmt.Errorf("%s is held already, by process %d", id, pid)
 		}
 	}
-	return c.record().Write(Holder{PID: os.Getpid(), Devices: ids, ConfigDir: c.configDir})
+	if err := c.record().Write(Holder{PID: os.Getpid(), Devices: ids, ConfigDir: c.configDir, Loaded: loaded}); err != nil {
+		return err
+	}
+	c.loaded = loaded
+	return nil
 }
 
 func (c *claim) release() error {

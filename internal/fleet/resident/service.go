@@ -58,6 +58,7 @@ type Service struct {
 func New(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, devices: map[string]*device{}, jobs: map[*fleet.Job]bool{}}
 	cfg := options.Host.Snapshot().Config()
+	loaded := LoadedBy(ctx, options.Host.Snapshot())
 	s.connecting = make(chan struct{}, cfg.MaxConnecting)
 	if options.Observe != nil {
 		s.Observe(options.Observe)
@@ -69,7 +70,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	if s.claim, err = newClaim(ctx, cfg, options.Who); err != nil {
 		return nil, err
 	}
-	if err := s.claim.take(ctx, ids); err != nil {
+	if err := s.claim.take(ctx, ids, loaded); err != nil {
 		return nil, errors.Join(err, s.claim.release())
 	}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
@@ -151,13 +152,14 @@ func (s *Service) Reload(ctx context.Context, accept func(*proxy.Snapshot) error
 		if now := trial.Snapshot().Config().StateDir; now != s.claim.stateDir {
 			return fmt.Errorf("state_dir has become %s, which takes a restart", now)
 		}
+		loaded := Loaded{Config: configDigest(trial.Snapshot().Config()), Functions: s.claim.loaded.Functions}
 		if ids, err = s.wanted(ctx, trial); err == nil && accept != nil {
 			err = accept(trial.Snapshot())
 		}
 		if err != nil {
 			return err
 		}
-		return s.claim.take(ctx, ids)
+		return s.claim.take(ctx, ids, loaded)
 	})
 	if err != nil {
 		return fmt.Errorf("the old configuration stays: %w", err)
