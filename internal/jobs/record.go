@@ -25,6 +25,31 @@ type Job struct {
 // ErrTaken reports that the history has a job of this id.
 var ErrTaken = errors.New("the job id is taken")
 
+// Every job runs these, and parsing them would be much of its cost.
+const (
+	insertJob = "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?)"
+	insertRun = "INSERT INTO runs (jid, device, outcome, dry_run, owner, started) VALUES (?, ?, ?, ?, ?, ?)"
+	startRun  = "UPDATE runs SET outcome = ?, owner = ?, started = ? WHERE jid = ? AND device = ? AND outcome = ?"
+	finishRun = `
+		UPDATE runs SET outcome = ?, dry_run = ?, owner = NULL, started = ?, duration = ?, error = ?, diff = ?, detail = ?
+		WHERE jid = ? AND device = ?`
+	noteLatest = `
+		INSERT INTO devices VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+			jid = excluded.jid, function = excluded.function, outcome = excluded.outcome, started = excluded.started,
+			drift = coalesce(excluded.drift, drift), drift_seen = coalesce(excluded.drift_seen, drift_seen)`
+)
+
+// prepare parses those statements, for as long as db is open.
+func prepare(ctx context.Context, db *sql.DB) (_ map[string]*sql.Stmt, err error) {
+	prepared := map[string]*sql.Stmt{}
+	for _, statement := range []string{insertJob, insertRun, startRun, finishRun, noteLatest} {
+		if prepared[statement], err = db.PrepareContext(ctx, statement); err != nil {
+			return nil, err
+		}
+	}
+	return prepared, nil
+}
+
 // Accept enters a job, with a queued run for each device. It also forgets some old jobs.
 func (s *Store) Accept(ctx context.Context, job Job, devices []string) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
@@ -32,18 +57,14 @@ func (s *Store) Accept(ctx context.Context, job Job, devices []string) error {
 		if err != nil {
 			return err
 		}
-		entered, err := changes(tx, "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?)", job.JID, job.Function, job.User, job.Revision)
+		entered, err := s.changes(tx, insertJob, job.JID, job.Function, job.User, job.Revision)
 		if err != nil {
 			return err
 		}
 		if !entered {
 			return ErrTaken
 		}
-		insert, err := tx.Prepare("INSERT INTO runs (jid, device, outcome, dry_run, owner, started) VALUES (?, ?, ?, ?, ?, ?)")
-		if err != nil {
-			return err
-		}
-		defer insert.Close()
+		insert := tx.Stmt(s.prepared[insertRun])
 		for _, device := range devices {
 			if _, err := insert.Exec(job.JID, device, Queued, job.DryRun, owner, time.Now().UnixMicro()); err != nil {
 				return err
@@ -82,8 +103,7 @@ func (s *Store) Start(ctx context.Context, jid, device string) error {
 		if err != nil {
 			return err
 		}
-		started, err := changes(tx, "UPDATE runs SET outcome = ?, owner = ?, started = ? WHERE jid = ? AND device = ? AND outcome = ?",
-			Running, owner, time.Now().UnixMicro(), jid, device, Queued)
+		started, err := s.changes(tx, startRun, Running, owner, time.Now().UnixMicro(), jid, device, Queued)
 		if err == nil && !started {
 			err = errors.New("it has no such job waiting for this device")
 		}
@@ -102,9 +122,7 @@ func (s *Store) Finish(ctx context.Context, run Run) error {
 		}
 	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		stored, err := changes(tx, `
-			UPDATE runs SET outcome = ?, dry_run = ?, owner = NULL, started = ?, duration = ?, error = ?, diff = ?, detail = ?
-			WHERE jid = ? AND device = ?`,
+		stored, err := s.changes(tx, finishRun,
 			run.Outcome, run.DryRun, run.Started.UnixMicro(), run.Duration.Microseconds(), run.Error, run.Diff, detail, run.JID, run.Device)
 		if err == nil && !stored {
 			err = errors.New("the job is no longer in it")
@@ -112,11 +130,7 @@ func (s *Store) Finish(ctx context.Context, run Run) error {
 		if err != nil || run.Outcome == Skipped {
 			return err
 		}
-		_, err = tx.Exec(`
-			INSERT INTO devices VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-				jid = excluded.jid, function = excluded.function, outcome = excluded.outcome, started = excluded.started,
-				drift = coalesce(excluded.drift, drift), drift_seen = coalesce(excluded.drift_seen, drift_seen)`,
-			run.Device, run.JID, run.Function, run.Outcome, run.Started.UnixMicro(), drift, seen)
+		_, err = s.changes(tx, noteLatest, run.Device, run.JID, run.Function, run.Outcome, run.Started.UnixMicro(), drift, seen)
 		return err
 	})
 }
@@ -151,9 +165,9 @@ func (s *Store) reap(tx *sql.Tx) error {
 	return err
 }
 
-// changes runs a statement, and reports whether it changed a row.
-func changes(tx *sql.Tx, statement string, args ...any) (bool, error) {
-	result, err := tx.Exec(statement, args...)
+// changes runs a prepared statement, and reports whether it changed a row.
+func (s *Store) changes(tx *sql.Tx, statement string, args ...any) (bool, error) {
+	result, err := tx.Stmt(s.prepared[statement]).Exec(args...)
 	if err != nil {
 		return false, err
 	}

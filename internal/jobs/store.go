@@ -44,10 +44,11 @@ type Store struct {
 	dir  string
 	keep time.Duration
 
-	mu    sync.Mutex
-	db    *sql.DB      // nil until first use
-	file  os.FileInfo  // the one that db has open
-	owner *flock.Flock // held from our first unfinished run until Close
+	mu       sync.Mutex
+	db       *sql.DB              // nil until first use
+	prepared map[string]*sql.Stmt // on db, by their text
+	file     os.FileInfo          // the one that db has open
+	owner    *flock.Flock         // held from our first unfinished run until Close
 }
 
 // NewStore names the history in a state folder, which forgets jobs older than
@@ -79,7 +80,7 @@ func (s *Store) Rest() {
 	defer s.mu.Unlock()
 	if s.db != nil {
 		_ = s.db.Close() // everything is committed
-		s.db = nil
+		s.db, s.prepared = nil, nil
 	}
 }
 
@@ -141,6 +142,9 @@ func (s *Store) open(ctx context.Context) error {
 	}
 	db.SetMaxOpenConns(1)
 	if err = inTransaction(ctx, db, migrate); err == nil {
+		s.prepared, err = prepare(ctx, db)
+	}
+	if err == nil {
 		s.file, err = os.Stat(s.path())
 	}
 	if err != nil {
