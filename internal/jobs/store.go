@@ -97,6 +97,8 @@ func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 		return err
 	case errors.Is(err, sqlite3.CORRUPT), errors.Is(err, sqlite3.NOTADB):
 		return fmt.Errorf("%s is damaged (%w); move it away, and a new history is started", s.path(), err)
+	case errors.Is(err, sqlite3.IOERR): // which is all that SQLite says if it cannot make its log's index
+		return fmt.Errorf("%s cannot be used (%w); is its disk full?", s.path(), err)
 	}
 	return fmt.Errorf("%s: %w", s.path(), err)
 }

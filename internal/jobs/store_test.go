@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/ncruces/go-sqlite3"
 
 	"goproxy/netconfig"
 	"goproxy/value"
@@ -202,5 +203,14 @@ func TestAnUnusableStoreSaysWhy(t *testing.T) {
 		if text := fmt.Sprint(err); !strings.Contains(text, want) || !strings.Contains(text, s.path()) {
 			t.Errorf("got %v, want the path and %q", err, want)
 		}
+	}
+}
+
+func TestDiskErrorNamesTheLikelyCause(t *testing.T) {
+	s := NewStore(t.TempDir(), 0)
+	defer s.Close()
+	err := s.transact(t.Context(), func(*sql.Tx) error { return sqlite3.IOERR_SHMSIZE })
+	if err == nil || !strings.Contains(err.Error(), "is its disk full?") {
+		t.Errorf("got %v", err)
 	}
 }
