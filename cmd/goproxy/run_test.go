@@ -284,3 +284,9 @@ func TestCommandsNoteThatTheHolderIsOutOfDate(t *testing.T) {
 	s.expect(0, "Starlark files have changed.*restart", ping("sw1")...)
 	s.expect(0, "Starlark files have changed.*restart", "status")
 }
+
+func TestKeyFileNeedsItsCertificate(t *testing.T) {
+	if got := runIn(t, nil, "status", "--server", "https://127.0.0.1:1", "--key-file", "client.key"); !got.has(2, "--key-file needs --cert-file") {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -87,7 +87,10 @@ func (r remote) tlsConfig() (*tls.Config, error) {
 			return nil, fmt.Errorf("--ca-file: %s holds no PEM certificate", r.caFile)
 		}
 	}
-	if r.certFile+r.keyFile != "" {
+	if r.certFile == "" && r.keyFile != "" {
+		return nil, errors.New("--key-file needs --cert-file")
+	}
+	if r.certFile != "" {
 		pair, err := tls.LoadX509KeyPair(r.certFile, cmp.Or(r.keyFile, r.certFile))
 		if err != nil {
 			return nil, fmt.Errorf("--cert-file and --key-file: %w", err)
