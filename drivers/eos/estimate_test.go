@@ -118,6 +118,35 @@ func changedOnly(estimator drivers.Estimator, a, b string) string {
 	return ""
 }
 
+func estimateOf(t *testing.T, running string, commands []drivers.Command) drivers.Estimate {
+	estimate, err := eos.Driver().Syntax.(drivers.Estimator).Estimate(running, drivers.Candidate{Texts: [][]drivers.Command{commands}})
+	must(t, err)
+	return estimate
+}
+
+func TestOnlyACertainMatchSparesTheSet(t *testing.T) {
+	const running = `interface Ethernet1
+   switchport trunk allowed vlan 10
+   switchport trunk allowed vlan add 20
+interface Ethernet2
+   switchport trunk allowed vlan 10
+group interface UPLINKS
+   interface Ethernet1
+`
+	for text, want := range map[string]bool{
+		"interface Ethernet2\n   switchport trunk allowed vlan 10":    true,
+		"interface Ethernet2\nswitchport trunk allowed vlan 10\nexit": true,
+		"interface Ethernet1\n   switchport trunk allowed vlan 10":    false,
+		"group interface UPLINKS\n   interface Ethernet2":             false,
+	} {
+		commands, err := eos.Driver().Syntax.Split(text)
+		must(t, err)
+		if got := estimateOf(t, running, commands).Settled; got != want {
+			t.Errorf("%q: settled is %v", text, got)
+		}
+	}
+}
+
 func TestANewOrderIsAChange(t *testing.T) {
 	const first, second = "tacacs-server host 192.0.2.1\n", "tacacs-server host 192.0.2.2\n"
 	estimator := eos.Driver().Syntax.(drivers.Estimator)

@@ -43,6 +43,7 @@ type Section struct {
 
 	body     string
 	key      string
+	hasRival bool // a later line has the same key, and setting this one may take that away
 	config   *Config
 	children []*Section // in order, with those that were removed
 	byKey    map[string]*Section
@@ -98,6 +99,8 @@ func (c *Config) Merge(commands []drivers.Command) {
 	open, depth := [][]*Section{{c.Top}}, 0
 	for _, command := range commands {
 		depth = min(c.syntax.Depth(command, depth), len(open)-1)
+		// Its twin there proves nothing, since the device may take it for a line of the text's own mode.
+		c.edited = c.edited || depth != command.Depth
 		var opened []*Section
 		for _, section := range open[depth] {
 			for _, line := range section.spell(command.Text) {
@@ -115,7 +118,7 @@ func (c *Config) Merge(commands []drivers.Command) {
 }
 
 // Edited reports whether anything has been asked of the config, other than to
-// put a line where it was already.
+// put a line where it surely was already.
 func (c *Config) Edited() bool { return c.edited }
 
 func (s *Section) spell(line string) []string {
@@ -151,7 +154,7 @@ func (s *Section) Put(line, body string) *Section {
 	if child == nil {
 		child = s.add(s.config.syntax.Key(line))
 	}
-	if child.Line != line || child.body != body {
+	if child.Line != line || child.body != body || child.hasRival {
 		child.Line, child.body, s.config.edited = line, body, true
 	}
 	return child
@@ -162,6 +165,7 @@ func (s *Section) Put(line, body string) *Section {
 func (s *Section) keep(line, body string) *Section {
 	key := s.config.syntax.Key(line)
 	for s.byKey[key] != nil {
+		s.byKey[key].hasRival = true
 		key += "\n" + line
 	}
 	child := s.add(key)
