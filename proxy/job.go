@@ -23,6 +23,7 @@ type Job struct {
 	readOnly bool // implied by every mode but Real
 
 	grains, pillar, opts *value.Dict
+	saltenv              string // of the state run under way, if it has one
 
 	device   *netconfig.Handle
 	noDevice error // why device is nil
@@ -82,8 +83,21 @@ func (j *Job) Opts() *value.Dict {
 	if j.opts == nil {
 		j.opts = j.snapshot.config.Opts.Clone()
 		j.opts.Update(value.NewDict("id", j.proxy.id, "test", j.mode == DryRun, "grains", j.grains, "pillar", j.pillar))
+		if j.saltenv != "" {
+			j.opts.Set("saltenv", j.saltenv)
+		}
 	}
 	return j.opts
+}
+
+// WithSaltEnv returns a view of the job whose opts['saltenv'] is env, unless that is empty.
+func (j *Job) WithSaltEnv(env string) *Job {
+	if env == "" || j.Opts().Get("saltenv") == env {
+		return j
+	}
+	view := *j
+	view.saltenv, view.opts = env, nil
+	return &view
 }
 
 // DryRun reports whether the job is forbidden to change anything.

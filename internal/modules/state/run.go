@@ -70,6 +70,7 @@ func otherTop(ctx context.Context, s scope, args value.Bound) (any, error) {
 }
 
 func sls(ctx context.Context, s scope, args value.Bound) (any, error) {
+	s = s.inOneEnv()
 	mods := names(args.Get("mods"))
 	if err := s.checkEnabled(mods...); err != nil {
 		return notCompiled(err)
@@ -82,6 +83,7 @@ func sls(ctx context.Context, s scope, args value.Bound) (any, error) {
 }
 
 func slsID(ctx context.Context, s scope, args value.Bound) (any, error) {
+	s = s.inOneEnv()
 	id, mods := args.Text("id_"), names(args.Get("mods"))
 	program, err := s.compile(ctx, s.named(mods), nil)
 	if err != nil {

@@ -22,28 +22,37 @@ var ErrNoMatch = errors.New("the top file gives this device no states")
 // joins one for each mistake.
 func Compile(ctx context.Context, job *proxy.Job, saltenv string, mods any) (*state.Program, error) {
 	s := newScope(job, cmp.Or(saltenv, job.Config().SaltEnv))
-	matches := s.named(names(mods))
-	if !value.Truth(mods) {
-		var err error
-		if matches, err = s.top(ctx); err != nil {
-			return nil, err
-		}
-		if len(matches) == 0 {
-			return nil, ErrNoMatch
-		}
+	if value.Truth(mods) {
+		return s.inOneEnv().compile(ctx, s.named(names(mods)), nil)
+	}
+	matches, err := s.top(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(matches) == 0 {
+		return nil, ErrNoMatch
 	}
 	return s.compile(ctx, matches, nil)
 }
 
 // scope is a job as a call's test, pillar, saltenv and pillarenv have shaped it.
 type scope struct {
-	job      *proxy.Job
-	renderer *render.Renderer
-	saltenv  string // "" for all, or for base where there must be one
+	job       *proxy.Job
+	renderer  *render.Renderer
+	saltenv   string // "" for all, or for base where there must be one
+	pillarenv string // "" for the configuration's
 }
 
 func newScope(job *proxy.Job, saltenv string) scope {
+	job = job.WithSaltEnv(saltenv)
 	return scope{job: job, renderer: job.Renderer(), saltenv: saltenv}
+}
+
+// inOneEnv returns the scope for named SLS files, whose environment is base unless one is set.
+func (s scope) inOneEnv() scope {
+	one := newScope(s.job, s.env())
+	one.setOption("pillarenv", s.pillarenv)
+	return one
 }
 
 type function = func(context.Context, *proxy.Job, value.Bound) (any, error)
@@ -56,8 +65,9 @@ func scoped(run func(context.Context, scope, value.Bound) (any, error)) function
 			return nil, err
 		}
 		cfg := job.Config()
-		saltenv, pillarenv := cmp.Or(args.Text("saltenv"), cfg.SaltEnv), args.Text("pillarenv")
-		if saltenv != cfg.SaltEnv && value.Truth(cfg.Opts.Get("lock_saltenv")) {
+		current, _ := job.Opts().Get("saltenv").(string) // a nested run stays in its caller's
+		saltenv, pillarenv := cmp.Or(args.Text("saltenv"), current), args.Text("pillarenv")
+		if saltenv != current && value.Truth(cfg.Opts.Get("lock_saltenv")) {
 			return nil, errors.New("lock_saltenv is enabled, saltenv cannot be changed")
 		}
 		if !args.Given("pillarenv") && value.Truth(cfg.Opts.Get("pillarenv_from_saltenv")) {
@@ -71,7 +81,7 @@ func scoped(run func(context.Context, scope, value.Bound) (any, error)) function
 			return nil, err
 		}
 		s := newScope(job, saltenv)
-		s.setOption("saltenv", saltenv)
+		s.pillarenv = pillarenv
 		s.setOption("pillarenv", pillarenv)
 		return run(ctx, s, args)
 	}

@@ -99,7 +99,7 @@ func idExists(ctx context.Context, s scope, args value.Bound) (any, error) {
 
 // read reads and verifies the files that the argument mods names.
 func (s scope) read(ctx context.Context, args value.Bound) (*state.Source, error) {
-	source, err := state.Read(ctx, s.renderer, s.named(names(args.Get("mods"))))
+	source, err := state.Read(ctx, s.inOneEnv().renderer, s.named(names(args.Get("mods"))))
 	if err != nil {
 		return nil, err
 	}
