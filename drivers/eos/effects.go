@@ -82,7 +82,7 @@ func (e *effects) Apply(section *estimate.Section, command drivers.Command) *est
 	section, line = intoPrefixList(section, line)
 	w := keywords(line)
 	if verb == "" && isEntry(section, w) {
-		e.number(section, line, command)
+		e.number(section, line, command.Line)
 		return nil
 	}
 	e.forget(section)

@@ -35,7 +35,7 @@ func (syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Est
 	if candidate.Replace {
 		clean(after.Top)
 	}
-	after.Merge(commands)
+	after.Merge(placed(commands))
 	return drivers.Estimate{
 		Diff: estimate.Diff(before, after), Proposed: after.String(), Settled: !after.Edited(),
 		Commands: e.withoutRepeats(commands),

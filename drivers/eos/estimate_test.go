@@ -147,6 +147,31 @@ group interface UPLINKS
 	}
 }
 
+func TestEntriesWithoutNumbersAreNeitherLostNorDoubled(t *testing.T) {
+	const running = "ip access-list A\n   10 remark --\n   20 permit udp any any\nip prefix-list P\n   seq 10 permit 10.0.0.0/8\n"
+	for text, want := range map[string]string{
+		"ip access-list A\n remark --\n permit  udp any any":                  "ip access-list A",
+		"ip access-list A\n remark --\n 25 deny ip any any\n remark --":       "ip access-list A; 25 deny ip any any; remark --",
+		"ip access-list B\n remark --\n 25 deny ip any any\n remark --":       "ip access-list B; remark --; 25 deny ip any any; remark --",
+		"ip access-list A\n remark --\nip access-list B\n remark --":          "ip access-list A; ip access-list B; remark --",
+		"ip access-list A\n permit udp any any\n no 20":                       "ip access-list A; permit udp any any; no 20",
+		"ip prefix-list P permit 10.0.0.0/8\nip prefix-list P deny 0.0.0.0/0": "ip prefix-list P seq 10 permit 10.0.0.0/8; ip prefix-list P deny 0.0.0.0/0",
+	} {
+		commands, err := eos.Driver().Syntax.Split(text)
+		must(t, err)
+		for i := range commands {
+			commands[i].Line = 0 // as in text that was held
+		}
+		var sent []string
+		for _, command := range estimateOf(t, running, commands).Commands {
+			sent = append(sent, command.Text)
+		}
+		if got := strings.Join(sent, "; "); got != want {
+			t.Errorf("%q sends %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestANewOrderIsAChange(t *testing.T) {
 	const first, second = "tacacs-server host 192.0.2.1\n", "tacacs-server host 192.0.2.2\n"
 	estimator := eos.Driver().Syntax.(drivers.Estimator)

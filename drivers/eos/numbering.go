@@ -12,13 +12,30 @@ import (
 // numbering follows the entries of ACLs and prefix lists that come without a
 // number. A switch may append one again that its list has already.
 type numbering struct {
-	lists   map[*estimate.Section]*numberedList
-	repeats map[drivers.Command]*estimate.Section // and the entry that each repeats
+	lists map[*estimate.Section]*numberedList
+	// taken has the entries that a command has added or repeated. None stands for two commands.
+	taken   map[*estimate.Section]bool
+	repeats map[int]repeat // by the command's place
+}
+
+// repeat is an entry that a command gives again, and its line at that time.
+type repeat struct {
+	entry *estimate.Section
+	line  string
+}
+
+// placed returns commands with their places for lines, since held text has no line numbers.
+func placed(commands []drivers.Command) []drivers.Command {
+	commands = slices.Clone(commands)
+	for i := range commands {
+		commands[i].Line = i
+	}
+	return commands
 }
 
 type numberedList struct {
 	last    int
-	entries map[string][]*estimate.Section // by their text, until one is repeated
+	entries map[string][]*estimate.Section // those that are not taken, by their text
 }
 
 func isEntry(section *estimate.Section, w words) bool {
@@ -26,30 +43,36 @@ func isEntry(section *estimate.Section, w words) bool {
 	return isList && (w.start("permit") || w.start("deny") || w.start("remark"))
 }
 
-func (n *numbering) number(section *estimate.Section, line string, command drivers.Command) {
+func (n *numbering) number(section *estimate.Section, line string, place int) {
 	const step = 10
-	list := n.listOf(section)
-	if same := list.entries[line]; len(same) > 0 {
-		n.repeats[command], list.entries[line] = same[0], same[1:]
+	list, text := n.listOf(section), singleSpaced(line)
+	if same := list.entries[text]; len(same) > 0 {
+		n.repeats[place], n.taken[same[0]], list.entries[text] = repeat{same[0], same[0].Line}, true, same[1:]
 		return
 	}
 	list.last += step
 	if line = strconv.Itoa(list.last) + " " + line; strings.Contains(section.Line, " prefix-list ") {
 		line = "seq " + line
 	}
-	section.Put(line, "")
+	n.taken[section.Put(line, "")] = true
 }
+
+func singleSpaced(line string) string { return strings.Join(strings.Fields(line), " ") }
 
 func (n *numbering) listOf(section *estimate.Section) *numberedList {
 	if n.lists == nil {
-		n.lists, n.repeats = map[*estimate.Section]*numberedList{}, map[drivers.Command]*estimate.Section{}
+		n.lists, n.taken, n.repeats = map[*estimate.Section]*numberedList{}, map[*estimate.Section]bool{}, map[int]repeat{}
 	}
 	if n.lists[section] == nil {
 		list := &numberedList{entries: map[string][]*estimate.Section{}}
 		for entry := range section.All() {
-			digits, text, _ := strings.Cut(strings.TrimPrefix(entry.Line, "seq "), " ")
-			if number, err := strconv.Atoi(digits); err == nil {
-				list.last, list.entries[text] = max(list.last, number), append(list.entries[text], entry)
+			digits, text, _ := strings.Cut(strings.TrimPrefix(singleSpaced(entry.Line), "seq "), " ")
+			number, err := strconv.Atoi(digits)
+			if err != nil {
+				continue
+			}
+			if list.last = max(list.last, number); !n.taken[entry] {
+				list.entries[text] = append(list.entries[text], entry)
 			}
 		}
 		n.lists[section] = list
@@ -61,12 +84,19 @@ func (n *numbering) listOf(section *estimate.Section) *numberedList {
 func (n *numbering) forget(section *estimate.Section) { delete(n.lists, section) }
 
 // withoutRepeats leaves out the entries that their lists have, and go on having.
-func (n *numbering) withoutRepeats(commands []drivers.Command) []drivers.Command {
-	return slices.DeleteFunc(commands, func(command drivers.Command) bool {
-		entry := n.repeats[command]
-		// The lines of held text have no numbers, so one may look like another.
-		return entry != nil && command.Line > 0 && entry.Parent.Find(entry.Line) == entry && strings.HasSuffix(entry.Line, " "+command.Text)
-	})
+func (n *numbering) withoutRepeats(commands []drivers.Command) (kept []drivers.Command) {
+	for place, command := range commands {
+		r, repeats := n.repeats[place]
+		if repeats && r.entry.Line == r.line && r.entry.Parent.Find(r.line) == r.entry {
+			if isEntry(r.entry.Parent, keywords(command.Text)) {
+				continue
+			}
+			// One that names its list also leaves the mode before it, so it stays, with its number.
+			command.Text = r.entry.Parent.Line + " " + r.line
+		}
+		kept = append(kept, command)
+	}
+	return kept
 }
 
 func isNumber(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
