@@ -172,3 +172,10 @@ func TestTheRouteIsTaken(t *testing.T) {
 		t.Errorf("a jump host that refuses us is not gone round: %v", err)
 	}
 }
+
+func TestWildcardsDoNotHideTheRoot(t *testing.T) {
+	client := connect(t, "admin", "plaintext", true) // which dials nothing
+	for path, phrase := range map[string]string{"/*": "the root", "/...": "the root", "openconfig:/*/*": "the root", "/*/ntp": ""} {
+		hoptest.Expect(t, client.Check([]drivers.Edit{{Operation: drivers.DeletePath, Path: path}}), phrase)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,7 +97,7 @@ func setRequest(edits []drivers.Edit) (*pb.SetRequest, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(path.GetElem()) == 0 && edit.Operation != drivers.UpdatePath {
+		if isRoot(path) && edit.Operation != drivers.UpdatePath {
 			return nil, fmt.Errorf("refusing to %s the root, which is the whole config", edit.Operation)
 		}
 		if edit.Operation == drivers.DeletePath {
@@ -114,6 +115,11 @@ func setRequest(edits []drivers.Edit) (*pb.SetRequest, error) {
 		}
 	}
 	return request, nil
+}
+
+// isRoot reports whether a path names nothing, or has only wildcards.
+func isRoot(path *pb.Path) bool {
+	return !slices.ContainsFunc(path.GetElem(), func(elem *pb.PathElem) bool { return elem.GetName() != "*" && elem.GetName() != "..." })
 }
 
 // Subscribe implements [drivers.GNMI].
