@@ -55,10 +55,11 @@ func TestSecretLeavesAreMasked(t *testing.T) {
 		Name: "show", Doc: "Return some data.", Effect: proxy.Reads, Masked: true,
 		Run: func(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
 			user := value.NewDict("username", "alice", "openconfig-system:password-hashed", "$6$salt$hash", "key-value", 271828)
-			return value.NewList(conceal(job, "/users", value.NewList(user)), conceal(job, "/tacacs/config/secret-key", "hunter2")), nil
+			return value.NewList(conceal(job, "/users", value.NewList(user)), conceal(job, "/tacacs/config/secret-key", "hunter2"),
+				conceal(job, "/user/config/password/", "tangerine")), nil
 		},
 	}}})
-	if got := value.Repr(device.Call("leaf.show").Value); strings.Count(got, "<masked:") != 3 || !strings.Contains(got, "'alice'") {
+	if got := value.Repr(device.Call("leaf.show").Value); strings.Count(got, "<masked:") != 4 || !strings.Contains(got, "'alice'") {
 		t.Error(got)
 	}
 }

@@ -96,7 +96,7 @@ func conceal(job *proxy.Job, path string, v any) any {
 		}
 		return list
 	}
-	if !isSecret(path[strings.LastIndexAny(path, "/:")+1:]) {
+	if path = strings.TrimRight(path, "/"); !isSecret(path[strings.LastIndexAny(path, "/:")+1:]) {
 		return v
 	}
 	job.Conceal(value.Str(v))
