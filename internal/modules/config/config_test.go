@@ -12,7 +12,10 @@ import (
 )
 
 func TestGetLooksUpSecrets(t *testing.T) {
-	files := salttest.Files{"goproxy.yml": "login: {passwd: 'sdb://vault/eos', user: ops, old: 'sdb://vault/gone'}"}
+	files := salttest.Files{
+		"pillar/top.sls":   "base: {'*': [login]}",
+		"pillar/login.sls": "login: {passwd: 'sdb://vault/eos', user: ops, old: 'sdb://vault/gone'}",
+	}
 	sdb := proxy.Module{Name: "sdb", Functions: []proxy.Function{{
 		Name: "get", Doc: "Look up a secret.", Params: value.Params{value.Required("uri")}, Effect: proxy.Reads,
 		Run: func(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
