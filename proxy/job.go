@@ -86,6 +86,9 @@ func (j *Job) Opts() *value.Dict {
 		if j.saltenv != "" {
 			j.opts.Set("saltenv", j.saltenv)
 		}
+		if login := j.pillar.Get("proxy"); login != nil && !j.opts.Has("proxy") {
+			j.opts.Set("proxy", value.Clone(login)) // as salt-proxy does when it starts
+		}
 	}
 	return j.opts
 }

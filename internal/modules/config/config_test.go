@@ -34,3 +34,14 @@ func TestGetLooksUpSecrets(t *testing.T) {
 	d = moduletest.New(t, files, Module())
 	d.Want(d.Call("config.get", "login:passwd"), "'sdb://vault/eos'")
 }
+
+func TestOptsHoldTheProxyMapInForce(t *testing.T) {
+	for config, want := range map[string]string{"": "pillar", "proxy: {proxytype: dummy, from: config}": "config"} {
+		site := moduletest.NewSite(t, map[string]string{
+			"goproxy.yml": config, "pillar/top.sls": "base: {'*': [login]}", "pillar/login.sls": "proxy: {proxytype: dummy, from: pillar}",
+		}, Module())
+		if got := site.Call(t.Context(), proxy.Real, "config.get", "proxy:from", "omit_pillar=True"); got.Value != want {
+			t.Errorf("got %v, %v; want %s", got.Value, got.Err, want)
+		}
+	}
+}
