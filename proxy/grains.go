@@ -55,6 +55,8 @@ func lastContact(cfg *config.Config, id string) statedir.Record[deviceGrains] {
 func buildGrains(cfg *config.Config, id string, l *login, device *deviceGrains) *value.Dict {
 	grains := value.NewDict(
 		"id", id, "os", "proxy", "os_family", "proxy", "kernel", "proxy",
+		"kernelrelease", "proxy", "kernelversion", "proxy", "osfullname", "proxy", "osfinger", "proxy-proxy",
+		"osrelease", "proxy", "osrelease_info", value.NewList("proxy"),
 		"saltversion", "3006.0", "saltversioninfo", value.NewList(3006, 0),
 	)
 	if device != nil {

@@ -45,3 +45,13 @@ func TestOptsHoldTheProxyMapInForce(t *testing.T) {
 		}
 	}
 }
+
+// Formulas pick their settings by these grains, and read some without a default.
+func TestTheOSGrainsAreThoseOfASaltProxy(t *testing.T) {
+	site := moduletest.NewSite(t, nil, Module())
+	for grain, want := range map[string]string{"osfinger": "proxy-proxy", "osrelease": "proxy", "osfullname": "proxy", "kernelrelease": "proxy"} {
+		if got := site.Call(t.Context(), proxy.Real, "config.get", grain); got.Value != want {
+			t.Errorf("%s: got %v, %v; want %s", grain, got.Value, got.Err, want)
+		}
+	}
+}
