@@ -20,6 +20,7 @@ import (
 	"goproxy/internal/modules/defaults"
 	"goproxy/internal/modules/dnsutil"
 	"goproxy/internal/modules/file"
+	"goproxy/internal/modules/formula"
 	"goproxy/internal/modules/gnmi"
 	"goproxy/internal/modules/grains"
 	"goproxy/internal/modules/http"
@@ -59,6 +60,7 @@ func program() cli.Program {
 			defaults.Module(),
 			dnsutil.Module(),
 			file.Module(),
+			formula.Module(),
 			gnmi.Module(),
 			grains.Module(),
 			http.Module(),
