@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"goproxy/drivers"
@@ -86,7 +87,7 @@ func optionFaults(driver drivers.Driver, login drivers.Login) []fault {
 			faults = append(faults, newFault(here, Warning, "the device's certificate is not checked, so another host could take the login; set ca_file"))
 		case (key == "transport" || key == "eos_transport") && text == "http" && !isLoopback(login.Host):
 			faults = append(faults, newFault(here, Warning, "over http the login and the config cross the network unencrypted; use https"))
-		case key == "plaintext" && text == "true" && !isLoopback(login.Host):
+		case isPlaintext(key, v) && !isLoopback(login.Host):
 			faults = append(faults, newFault(here, Warning, "in plaintext the login and the config cross the network unencrypted; give gNMI an ssl profile"))
 		}
 	}
@@ -96,6 +97,15 @@ func optionFaults(driver drivers.Driver, login drivers.Login) []fault {
 	}
 	_ = conn.Close()
 	return faults
+}
+
+// isPlaintext reports whether an option turns off gNMI's TLS, be that the transport or beside it.
+func isPlaintext(key, v any) bool {
+	if own, ok := v.(*value.Dict); ok && key == "gnmi" {
+		key, v = "plaintext", own.Get("plaintext")
+	}
+	isSet, _ := strconv.ParseBool(value.Str(v)) // the driver refuses anything else
+	return key == "plaintext" && isSet
 }
 
 func isLoopback(host string) bool {
