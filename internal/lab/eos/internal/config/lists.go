@@ -9,7 +9,7 @@ import (
 
 const sequenceStep = 10
 
-var errDuplicateSequence = errors.New("Error: Duplicate sequence number") //nolint:staticcheck // The device's words.
+var errDuplicateSequence = errors.New("Error: Duplicate sequence number")
 
 // numberEntry gives an entry of an ACL or a like list the next sequence number, if it has none.
 func (e *Editor) numberEntry(list *node, s statement) (statement, error) {
