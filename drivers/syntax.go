@@ -30,8 +30,12 @@ type Command struct {
 	// Body is the multi-line input that follows the command, if HasBody is set.
 	Body    string
 	HasBody bool
-	// Line is where the command stands in its text, from 1.
+	// Line is where the command stands in its text, from 1, or [Unnumbered].
+	// It is 0 for an exec command, which comes from no text.
 	Line int
 	// Depth is how many modes deep the text seems to put it.
 	Depth int
 }
+
+// Unnumbered is the Line of a config command whose text is no longer at hand.
+const Unnumbered = -1

@@ -68,7 +68,7 @@ func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
 			return load{}, fmt.Errorf("the text that was loaded with commit: False: %v", err) //nolint:errorlint // its line is not one of this change
 		}
 		for i := range commands {
-			commands[i].Line = 0
+			commands[i].Line = drivers.Unnumbered
 		}
 		l.texts = slices.Insert(l.texts, 0, commands)
 		l.Replace, l.AllowLockout = held.Replace, l.AllowLockout || held.AllowLockout

@@ -31,7 +31,7 @@ func (sh *shell) runAll(ctx context.Context, commands []drivers.Command, encodin
 }
 
 func (sh *shell) run(ctx context.Context, command drivers.Command, encoding drivers.Encoding) (string, error) {
-	isConfig, isData := command.Line > 0, startsWith(command.Text, "show", "more")
+	isConfig, isData := command.Line != 0, startsWith(command.Text, "show", "more")
 	if isConfig && sh.prompt.mode == "" {
 		return "", reject(command, "the lines before it have left the config session")
 	}

@@ -112,6 +112,7 @@ func TestExchanges(t *testing.T) {
 		"an error after data":       {"sw1#", drivers.Command{Text: "show x"}, []step{says("show x", "a\n% Internal error\nsw1#")}, "", "Internal error"},
 		"a session refused quietly": {"sw1#", drivers.Command{Text: "configure session a"}, []step{says("configure session a", "Locked\nsw1#")}, "", "no config session. Locked"},
 		"config in exec mode":       {"sw1#", drivers.Command{Text: "vlan 1", Line: 2}, nil, "", "left the config session"},
+		"held config in exec mode":  {"sw1#", drivers.Command{Text: "vlan 1", Line: drivers.Unnumbered}, nil, "", "left the config session"},
 		"lost accents":              {inSession, drivers.Command{Text: "name é", Line: 1}, []step{{"name é", "name \n" + inSession}}, "", "echoed other text"},
 		"a refused banner":          {inSession, banner, []step{says(banner.Text, "% Denied\n"+inSession)}, "", "Denied"},
 		"a banner not asked for":    {inSession, banner, []step{says(banner.Text, inSession)}, "", "did not ask"},

@@ -63,7 +63,7 @@ func (d document) locate(err error) error {
 	} else if fault, ok := errors.AsType[*drivers.TextError](err); ok {
 		line = fault.Line
 	}
-	if line == 0 {
+	if line <= 0 {
 		return err
 	}
 	return fmt.Errorf("%s: %w", d.origin(line), err)
