@@ -74,7 +74,8 @@ func (d *device) plan() {
 	case d.told.State == proxy.Up && keepAlive == 0:
 		return
 	case d.told.State == proxy.Up:
-		delay = keepAlive - rand.N(keepAlive/4+1)
+		// Spread out, but in bunches: waking the process costs more than a keep-alive does.
+		delay = time.Until(time.Now().Add(keepAlive - rand.N(keepAlive/8+1)).Truncate(keepAlive / 8))
 	case d.told.State == proxy.Refused:
 		delay = backOff(firstLoginRetry, lastLoginRetry, d.failures)
 	default:
