@@ -3,7 +3,7 @@
 //
 // Matching backtracks, so every operation runs under [TimeLimit] and fails with
 // a [*value.LimitError] past it. The engine times matches with one goroutine,
-// which ends by itself about two seconds after the last match; see [StopClock].
+// which ends by itself about two seconds after the last match.
 //
 // Unlike in Python, a lookbehind may vary in width; \N{NAME} and a condition on
 // a later group are refused; and ignoring case always means comparing Unicode's
@@ -148,7 +148,3 @@ func Escape(text string) string {
 	}
 	return pattern.String()
 }
-
-// StopClock ends the goroutine that times matches, for tests that look for
-// leaked goroutines. No match may be running; the next one starts it again.
-func StopClock() { regexp2.StopTimeoutClock() }
