@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"testing"
 
+	"goproxy/interop/internal/harness"
 	"goproxy/templates"
 	"goproxy/value"
 )
@@ -50,12 +51,12 @@ func compareGenerated(t *testing.T, language string, render func(string) (string
 		t.Fatal(err)
 	}
 	texts := g.generate(*seed, *draws)
-	salt, err := startPython(lifetime(t), t, "render.py", t.TempDir())
+	salt, err := harness.StartPython(harness.Lifetime(t), t, harness.Salt3006, "render.py", t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
 	var wants []rendering
-	if err := salt.ask(settings{"renderer": language, "texts": texts}, &wants); err != nil {
+	if err := salt.Ask(harness.Settings{"renderer": language, "texts": texts}, &wants); err != nil {
 		t.Fatal(err)
 	}
 	var rendered, refused int

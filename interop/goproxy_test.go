@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+
+	"goproxy/interop/internal/harness"
 )
 
 // A goproxy is the binary, built from this checkout.
@@ -22,10 +24,11 @@ type goproxy struct {
 }
 
 func buildGoproxy(ctx context.Context, dir, tree string) (*goproxy, error) {
-	g := &goproxy{ctx: ctx, binary: filepath.Join(dir, "goproxy"), tree: tree, flags: []string{"-c", tree, "--out", "json"}}
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", g.binary, "goproxy/cmd/goproxy").CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("build goproxy: %w\n%s", err, out)
+	binary, err := harness.BuildGoproxy(ctx, dir)
+	if err != nil {
+		return nil, err
 	}
+	g := &goproxy{ctx: ctx, binary: binary, tree: tree, flags: []string{"-c", tree, "--out", "json"}}
 	help, err := exec.CommandContext(ctx, g.binary, "call", "--help").CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("goproxy call --help: %w\n%s", err, help)
@@ -37,8 +40,8 @@ func buildGoproxy(ctx context.Context, dir, tree string) (*goproxy, error) {
 }
 
 // run runs a command, such as "call test.ping" or "apply --test", for one device.
-func (g *goproxy) run(device string, command []string) (answer, error) {
-	ctx, cancel := context.WithTimeout(g.ctx, jobTimeout)
+func (g *goproxy) run(device string, command []string) (harness.Answer, error) {
+	ctx, cancel := context.WithTimeout(g.ctx, harness.Timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, g.binary, slices.Concat(command, g.flags, []string{"--device", device})...)
 	// What goproxy keeps between commands goes with the tree, so that no case sees another's.
@@ -49,11 +52,11 @@ func (g *goproxy) run(device string, command []string) (answer, error) {
 	stdout, err := cmd.Output()
 	failed := cmd.ProcessState.ExitCode() == 1
 	if err != nil && !failed {
-		return answer{}, fmt.Errorf("goproxy %q: %w\n%s", command, err, &stderr)
+		return harness.Answer{}, fmt.Errorf("goproxy %q: %w\n%s", command, err, &stderr)
 	}
 	var results map[string]json.RawMessage
 	if json.Unmarshal(stdout, &results) != nil || len(results) != 1 || results[device] == nil {
-		return answer{}, fmt.Errorf("goproxy %q did not print one result for %s:\n%s\n%s", command, device, stdout, &stderr)
+		return harness.Answer{}, fmt.Errorf("goproxy %q did not print one result for %s:\n%s\n%s", command, device, stdout, &stderr)
 	}
-	return answer{Result: results[device], Failed: failed}, nil
+	return harness.Answer{Result: results[device], Failed: failed}, nil
 }

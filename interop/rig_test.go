@@ -3,7 +3,6 @@
 package interop
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"goproxy/examples"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/interop/internal/harness"
 )
 
 // A rig is what all cases share, one at a time: Salt, goproxy, the folder that both read, and one port.
@@ -30,7 +30,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T) (r *rig, err error) {
-	ctx := lifetime(t)
+	ctx := harness.Lifetime(t)
 	r = &rig{tree: t.TempDir()}
 	if r.server, err = lab.Serve(r, nil); err != nil {
 		return nil, err
@@ -59,22 +59,16 @@ func (r *rig) install(dir string) error {
 	}
 	// Three switches are the smallest example fabric that has both spines and a leaf.
 	port := r.server.Port()
-	ports := settings{"sw1": port, "sw2": port, "sw3": port}
+	ports := harness.Settings{"sw1": port, "sw2": port, "sw3": port}
 	return errors.Join(
-		ports.write(filepath.Join(r.tree, "pillar", "ports.json")),
-		settings{"transport": "http", "ports": ports}.write(filepath.Join(r.tree, "pillar", "lab.json")),
+		ports.Write(filepath.Join(r.tree, "pillar", "ports.json")),
+		harness.Settings{"transport": "http", "ports": ports}.Write(filepath.Join(r.tree, "pillar", "lab.json")),
 	)
-}
-
-// An answer is what a job returned for its device.
-type answer struct {
-	Result json.RawMessage
-	Failed bool
 }
 
 // A runner is Salt or goproxy.
 type runner interface {
-	run(device string, command []string) (answer, error)
+	run(device string, command []string) (harness.Answer, error)
 }
 
 // A side is a runner with a switch of its own.
@@ -85,7 +79,7 @@ type side struct {
 
 // A job is one command on one side, and what it cost.
 type job struct {
-	answer
+	harness.Answer
 	requests, connections int
 	duration              time.Duration
 }
@@ -95,7 +89,7 @@ func (r *rig) measure(s side, device string, command []string) (job, error) {
 	requests, connections, start := s.device.Requests(), r.server.Connections(), time.Now()
 	got, err := s.run(device, command)
 	return job{
-		answer:      got,
+		Answer:      got,
 		requests:    s.device.Requests() - requests,
 		connections: r.server.Connections() - connections,
 		duration:    time.Since(start).Round(time.Millisecond),

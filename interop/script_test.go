@@ -19,6 +19,7 @@ import (
 
 	"goproxy/examples"
 	"goproxy/internal/lab/eos"
+	"goproxy/interop/internal/harness"
 )
 
 // TestCases runs each script in testdata/cases. README.md describes their commands.
@@ -164,9 +165,9 @@ func (s *script) compare(ts *testscript.TestScript, mustFail bool, forSalt, forG
 	ts.Logf("Salt: %d requests, %d connections, %v; goproxy: %d requests, %d connections, %v",
 		theirs.requests, theirs.connections, theirs.duration, ours.requests, ours.connections, ours.duration)
 
-	want, err := observe(theirs.answer, s.salt.device)
+	want, err := harness.Observe(theirs.Answer, s.salt.device)
 	ts.Check(err)
-	got, err := observe(ours.answer, s.goproxy.device)
+	got, err := harness.Observe(ours.Answer, s.goproxy.device)
 	ts.Check(err)
 	if diff := cmp.Diff(want, got); diff != "" {
 		ts.Fatalf("the outcomes differ (-Salt +goproxy):\n%s\nSalt returned %s\ngoproxy returned %s", diff, theirs.Result, compact(ours.Result))

@@ -1,12 +1,10 @@
 #!/bin/sh
-# Installs Salt and NAPALM, at the versions in requirements.txt, into .tools/salt. Does nothing if they are there.
+# Installs Salt 3006 and NAPALM into .tools/salt, and the newest Salt into .tools/salt-newest, at the versions in the
+# requirements files. Does nothing if they are there.
 # PYTHON names the interpreter to use. Otherwise it is Python 3.10, which Salt 3006 ships with, or else python3.
 set -eu
 
 here=$(cd "$(dirname "$0")" && pwd)
-venv=$(dirname "$here")/.tools/salt
-requirements=$here/requirements.txt
-stamp=$venv/installed
 
 fail() {
 	echo "interop/setup.sh: $*" >&2
@@ -40,18 +38,26 @@ describe_install() {
 	cat "$requirements"
 }
 
+# install_into NAME REQUIREMENTS MODULES fills .tools/NAME, and checks that the modules load.
+install_into() {
+	venv=$(dirname "$here")/.tools/$1
+	requirements=$here/$2
+	stamp=$venv/installed
+	if [ -f "$stamp" ] && [ "$(describe_install)" = "$(cat "$stamp")" ]; then
+		return
+	fi
+
+	version=$("$python" --version)
+	advice="if $version is the cause, install Python 3.10 or name it in PYTHON"
+	echo "Installing $2 into $venv with $version" >&2
+	"$python" -m venv --clear "$venv" || fail "$python cannot create a virtual environment: install its venv module"
+	"$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --requirement "$requirements" ||
+		fail "pip could not install $requirements; $advice"
+	"$venv/bin/python" -c "import $3" || fail "what $2 lists does not load; $advice"
+	describe_install >"$stamp"
+}
+
 python=${PYTHON:-$(find_python)}
 "$python" -c '' 2>/dev/null || fail "cannot run $python: install Python 3.10, or name an interpreter in PYTHON"
-if [ -f "$stamp" ] && [ "$(describe_install)" = "$(cat "$stamp")" ]; then
-	exit 0
-fi
-
-version=$("$python" --version)
-advice="if $version is the cause, install Python 3.10 or name it in PYTHON"
-echo "Installing Salt and NAPALM into $venv with $version" >&2
-"$python" -m venv --clear "$venv" || fail "$python cannot create a virtual environment: install its venv module"
-"$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --requirement "$requirements" ||
-	fail "pip could not install $requirements; $advice"
-"$venv/bin/python" -c 'import napalm.eos, salt.master, salt.metaproxy.proxy, salt.proxy.napalm, salt.utils.templates' ||
-	fail "Salt or NAPALM does not load; $advice"
-describe_install >"$stamp"
+install_into salt requirements.txt 'napalm.eos, salt.master, salt.metaproxy.proxy, salt.proxy.napalm, salt.utils.templates'
+install_into salt-newest requirements-newest.txt 'salt.cli.salt, salt.master, salt.transport.tcp, salt.transport.zeromq'

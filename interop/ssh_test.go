@@ -8,6 +8,7 @@ import (
 
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/interop/internal/harness"
 )
 
 // TestNAPALMOverSSH checks the lab's command line with a client that we did not write.
@@ -21,7 +22,7 @@ func TestNAPALMOverSSH(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer server.Close()
-	napalm, err := startPython(lifetime(t), t, "napalm_ssh.py")
+	napalm, err := harness.StartPython(harness.Lifetime(t), t, harness.Salt3006, "napalm_ssh.py")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +31,7 @@ func TestNAPALMOverSSH(t *testing.T) {
 		Hostname, Diff string
 		Interfaces     int
 	}
-	if err := napalm.ask(settings{"port": server.Port(), "config": config}, &got); err != nil {
+	if err := napalm.Ask(harness.Settings{"port": server.Port(), "config": config}, &got); err != nil {
 		t.Fatal(err)
 	}
 	if got.Hostname != "sw1" || got.Interfaces != 53 || got.Diff != "+vlan 10\n+   name ten" {

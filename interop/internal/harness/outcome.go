@@ -1,6 +1,6 @@
 //go:build interop
 
-package interop
+package harness
 
 import (
 	"bytes"
@@ -11,8 +11,8 @@ import (
 	"goproxy/internal/lab/eos"
 )
 
-// An outcome is all that must be equal on both sides after a job.
-type outcome struct {
+// An Outcome is all that must be equal on both sides after a job.
+type Outcome struct {
 	Result           any
 	Failed           bool
 	Running, Startup string
@@ -21,17 +21,24 @@ type outcome struct {
 	TimerRunning     bool
 }
 
-func observe(a answer, device *eos.Switch) (outcome, error) {
+// An Answer is what a job returned for its device.
+type Answer struct {
+	Result json.RawMessage
+	Failed bool
+}
+
+// Observe returns the outcome of the job that has just given a on device.
+func Observe(a Answer, device *eos.Switch) (Outcome, error) {
 	decoder := json.NewDecoder(bytes.NewReader(a.Result))
 	decoder.UseNumber() // 1 and 1.0 differ in a template.
 	var result any
 	if err := decoder.Decode(&result); err != nil {
-		return outcome{}, err
+		return Outcome{}, err
 	}
 	if a.Failed && isMessage(result) {
 		result = anyMessage
 	}
-	return outcome{
+	return Outcome{
 		Result:          steady(result),
 		Failed:          a.Failed,
 		Running:         device.Running(),

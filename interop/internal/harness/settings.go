@@ -1,0 +1,68 @@
+//go:build interop
+
+package harness
+
+import (
+	"encoding/json"
+	"maps"
+	"net"
+	"os"
+	"path/filepath"
+)
+
+// A Release is an installation of Salt, named by its folder in .tools.
+type Release string
+
+// The releases that setup.sh installs. Only Salt3006 has NAPALM and its proxy.
+const (
+	Salt3006   Release = "salt"
+	SaltNewest Release = "salt-newest"
+)
+
+// Program returns the path of one of the release's programs, in the nearest .tools at or above the current folder.
+func (r Release) Program(name string) string {
+	path := filepath.Join(".tools", string(r), "bin", name)
+	dir, _ := os.Getwd() // Without it the path is not found, and starting the program says so.
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, path)); err == nil {
+			return filepath.Join(dir, path)
+		}
+	}
+	return path
+}
+
+// Settings are the keys of a configuration file. They are written as JSON, which is YAML too.
+type Settings map[string]any
+
+// Write writes the file, and any folders that it needs.
+func (s Settings) Write(path string) error {
+	data, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o644)
+}
+
+// With returns a copy in which the keys of other win.
+func (s Settings) With(other Settings) Settings {
+	merged := maps.Clone(s)
+	maps.Copy(merged, other)
+	return merged
+}
+
+// freePorts holds the first port while it picks the second, so that they differ.
+func freePorts() (first, second int, err error) {
+	var ports [2]int
+	for i := range ports {
+		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		if err != nil {
+			return 0, 0, err
+		}
+		defer listener.Close()
+		ports[i] = int(listener.Addr().(*net.TCPAddr).AddrPort().Port())
+	}
+	return ports[0], ports[1], nil
+}
