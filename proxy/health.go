@@ -72,6 +72,7 @@ func (p *Proxy) Health() Health {
 // device with it. It waits for as long as the login's timeout allows.
 func (p *Proxy) Connect(ctx context.Context) {
 	job := p.newJob(p.host.Snapshot(), DryRun)
+	job.doubtPillar(p.Health().State)
 	var err error // the health has it
 	defer contain(&err)
 	defer job.release()

@@ -26,6 +26,7 @@ type Host struct {
 	clock     jobClock
 	seeds     sync.Map // of installations, by state folder
 	spareSeed string
+	isTrial   bool // it has only borrowed the way to the master
 
 	reading   sync.Mutex // held while a new snapshot is made from the current one
 	refreshed time.Time  // when the last such reading began
@@ -95,6 +96,7 @@ func (h *Host) Reload(ctx context.Context, getenv func(string) string, accept fu
 	if err != nil {
 		return err
 	}
+	trial.isTrial = true
 	defer trial.Close()
 	if err := accept(trial); err != nil {
 		return err
@@ -123,8 +125,13 @@ func (h *Host) Survey(ctx context.Context, survey func(context.Context, *Job) er
 
 func (h *Host) surveyJob(snapshot *Snapshot) *Job {
 	job := (&Proxy{host: h}).newJob(snapshot, Offline)
-	job.grains, job.pillar, job.noDevice = buildGrains(job.Config(), "", nil, nil), &value.Dict{}, ErrOffline
+	job.standAlone()
 	return job
+}
+
+// standAlone stands in for prepare in a job that has no device and an empty pillar.
+func (j *Job) standAlone() {
+	j.grains, j.pillar, j.noDevice = buildGrains(j.Config(), j.ID(), nil, nil), &value.Dict{}, ErrOffline
 }
 
 // NewID returns an id for a job, which this host gives out once.
@@ -142,13 +149,16 @@ func (h *Host) Forget(id string) {
 	}
 }
 
-// Close forgets every device.
+// Close forgets every device, and leaves the master.
 func (h *Host) Close() error {
 	h.mu.Lock()
 	ids := slices.Collect(maps.Keys(h.proxies))
 	h.mu.Unlock()
 	for _, id := range ids {
 		h.Forget(id)
+	}
+	if master := h.Snapshot().Master(); master != nil && !h.isTrial {
+		master.Close()
 	}
 	return nil
 }

@@ -43,6 +43,7 @@ type shared struct {
 	rehearsed   bool // the job's own function was a dry run
 
 	placeholders bool // the device's grains are made up
+	wholeGrains  bool // the grains include the device's own
 	lacksGrains  bool // a grains function needs the device, which the job cannot ask
 	entry        rosterEntry
 	concealed    func(secret string) // if it is set, it is told what Conceal is
@@ -140,6 +141,8 @@ func (j *Job) WithPillar(ctx context.Context, env string, override *value.Dict) 
 	view := *j
 	if env == "" {
 		view.setPillar(j.pillar.Clone())
+	} else if j.Master() != nil {
+		return j.WithFreshPillar(ctx, env, override)
 	} else if err := view.compilePillar(ctx, env); err != nil {
 		return nil, err
 	}
@@ -158,7 +161,7 @@ func (j *Job) Secrets() *secrets.Access { return new(j.snapshot.secrets.Access(j
 // functions through this view of the job.
 func (j *Job) Renderer() *render.Renderer {
 	return &render.Renderer{
-		Config: j.snapshot.config, Files: j.snapshot.files, Templates: j.proxy.host.templates,
+		Config: j.snapshot.config, Files: j.snapshot.jobFiles(), Templates: j.proxy.host.templates,
 		ID: j.proxy.id, Grains: j.grains, Pillar: j.pillar, Opts: j.Opts(), Functions: j, Secrets: j.Secrets(),
 		Warn: func(at templates.Position, message string) { j.Note(fmt.Sprintf("%s: %s", at, message)) },
 	}

@@ -17,6 +17,8 @@ import (
 // ErrNoLogin is why a device without a login cannot be contacted.
 var ErrNoLogin = errors.New("this needs a device, but pillar has no 'proxy' map with a login for this id")
 
+var errControl = errors.New("this is a deltaproxy's control proxy, which lists devices and is not one")
+
 const (
 	// defaultTimeout bounds one request, as NAPALM's does.
 	defaultTimeout = 60 * time.Second
@@ -72,7 +74,7 @@ func (h *Host) readLogin(cfg *config.Config, raw any) (login, error) {
 		return login{}, ErrNoLogin
 	case "napalm", "":
 	case "deltaproxy":
-		return login{}, errors.New("this is a deltaproxy's control proxy, which lists devices and is not one")
+		return login{}, errControl
 	default:
 		return login{}, fmt.Errorf("proxy:proxytype is '%s', but goproxy stands in for 'napalm' and 'dummy' only", kind)
 	}

@@ -66,6 +66,9 @@ type Function struct {
 	// BeforeContact lets a job for this function start without first asking the
 	// device for its grains, so that it can report on a device that is down.
 	BeforeContact bool
+	// Standalone is set if the function needs neither pillar nor the device. A job
+	// for it has neither, waits for no other job, and is not in a minion's history.
+	Standalone bool
 	// Masked is set if the result tells of changes, so that secrets would be in it
 	// without having been asked for. See [Request.ShowSecrets].
 	Masked bool

@@ -22,7 +22,13 @@ type PillarError struct {
 	Err error
 }
 
-func (e *PillarError) Error() string { return "pillar failed to render:\n" + e.Err.Error() }
+func (e *PillarError) Error() string { return ErrPillar.Error() + ":\n" + e.Err.Error() }
+
+// ErrPillar is what every [*PillarError] is, also once its message has been masked.
+var ErrPillar = errors.New("pillar failed to render")
+
+// Is reports whether target is [ErrPillar].
+func (e *PillarError) Is(target error) bool { return target == ErrPillar }
 
 // Unwrap returns the errors of the broken files, joined.
 func (e *PillarError) Unwrap() error { return e.Err }
@@ -46,8 +52,8 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 	switch {
 	case err != nil && pillarErr != nil, lacksSecret(l, pillarErr):
 		return pillarErr
-	case errors.Is(err, ErrNoLogin):
-		j.noDevice = err
+	case errors.Is(err, ErrNoLogin), errors.Is(err, errControl) && j.Master() != nil: // the master expects it to answer
+		j.noDevice = ErrNoLogin
 		return nil
 	case err != nil:
 		return err
@@ -56,6 +62,9 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 	j.masker.Syntax = l.driver.Syntax
 	j.concealLogin(l)
 	grains, err := j.reach(ctx, l, approach)
+	if j.unreachable {
+		j.recallGrains(ctx, &l)
+	}
 	if err != nil || grains == nil {
 		return err
 	}
@@ -71,6 +80,12 @@ func (j *Job) learn(ctx context.Context, l *login, device *deviceGrains) error {
 	cfg := j.snapshot.config
 	j.grains, j.lacksGrains = buildGrains(cfg, j.proxy.id, l, device), false
 	j.addRosterGrains()
+	if j.wholeGrains = device != nil && j.mode != Offline; j.Master() != nil {
+		if err := j.addGrains(ctx); err != nil {
+			return err
+		}
+		return j.takePillar(j.Master().HeldPillar(ctx, j.pillarQuery()))
+	}
 	return cmp.Or(j.addGrains(ctx), j.compilePillar(ctx, cfg.PillarEnv))
 }
 

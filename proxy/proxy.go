@@ -111,7 +111,11 @@ func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
 	if function.BeforeContact {
 		approach = nil
 	}
-	if err := j.prepare(ctx, approach); err != nil {
+	if function.Standalone {
+		j.standAlone()
+	} else if err := j.prepare(ctx, approach); err != nil {
+		return nil, err
+	} else if err := j.checkBlackout(function.Name); err != nil {
 		return nil, err
 	}
 	// The request may be on its way to other devices too.

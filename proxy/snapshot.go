@@ -18,6 +18,7 @@ type Snapshot struct {
 	pillar  *tree.Snapshot
 	roster  *rosterFile
 	secrets *secrets.Store
+	joined  *joined // nil unless pillar and files come from a Salt master
 }
 
 // LoadSnapshot reads the configuration in dir, and the trees that it names.
@@ -30,13 +31,20 @@ func LoadSnapshot(ctx context.Context, dir string, getenv func(string) string, p
 	if err != nil {
 		return nil, err
 	}
-	return loadTrees(ctx, cfg, store, previous)
+	snapshot, err := loadTrees(ctx, cfg, store, previous)
+	if err != nil || previous.joined == nil {
+		return snapshot, err
+	}
+	return snapshot.rejoin(previous.joined)
 }
 
 // Refresh returns a snapshot with the same configuration, the files as they are
 // now, and no memory of sdb look-ups. It keeps what is costly to get again: gpg
 // keys, what they have decrypted, and the login to Vault.
 func (s *Snapshot) Refresh(ctx context.Context) (*Snapshot, error) {
+	if s.joined != nil {
+		return s.refreshJoined(ctx)
+	}
 	return loadTrees(ctx, s.config, s.secrets.Fresh(), s)
 }
 
@@ -55,7 +63,7 @@ func loadTrees(ctx context.Context, cfg *config.Config, store *secrets.Store, pr
 // Config returns the configuration, which the caller must not change.
 func (s *Snapshot) Config() *config.Config { return s.config }
 
-// Files returns the file roots.
+// Files returns the file roots of this host, which a master's jobs do not use.
 func (s *Snapshot) Files() *tree.Snapshot { return s.files }
 
 // PillarFiles returns the pillar roots.

@@ -38,6 +38,8 @@ type Entry struct {
 	Doc    string
 	Params value.Params
 	Effect Effect
+	// Standalone is [Function.Standalone].
+	Standalone bool
 }
 
 // UnknownError reports a name that the table does not have.
@@ -171,7 +173,7 @@ func entriesOf[T interface{ entry() Entry }](members map[string]T) []Entry {
 }
 
 func (f Function) entry() Entry {
-	return Entry{Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect}
+	return Entry{Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect, Standalone: f.Standalone}
 }
 
 func (s State) entry() Entry {

@@ -35,6 +35,7 @@ import (
 	"goproxy/internal/modules/pyeapi"
 	"goproxy/internal/modules/returners"
 	"goproxy/internal/modules/route"
+	"goproxy/internal/modules/saltutil"
 	"goproxy/internal/modules/sdb"
 	"goproxy/internal/modules/slsutil"
 	"goproxy/internal/modules/snmp"
@@ -78,6 +79,7 @@ func program() cli.Program {
 			pyeapi.Module(),
 			returners.Module(),
 			route.Module(),
+			saltutil.Module(),
 			sdb.Module(),
 			slsutil.Module(),
 			snmp.Module(),

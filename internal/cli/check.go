@@ -26,7 +26,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "List what in this tree will not work, with no device",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			host, err := a.loadHost(command.Context()) // its warnings are among the findings
+			host, err := a.loadHost(command.Context(), func(*config.Config) bool { return false }) // its warnings are among the findings
 			if err != nil {
 				return err
 			}

@@ -85,6 +85,7 @@ type app struct {
 	format      format
 	color       colorChoice
 	showSecrets bool
+	fromMaster  bool
 	remote      remote
 	pace        fleet.Pace
 	summaryOnly bool

@@ -105,3 +105,7 @@ func (a *app) addSummary(command *cobra.Command) {
 		return nil
 	}
 }
+
+func (a *app) addFromMaster(command *cobra.Command) {
+	command.Flags().BoolVar(&a.fromMaster, "from-master", false, "take pillar and files from the Salt master, as salt-call does")
+}

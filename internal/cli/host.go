@@ -18,7 +18,7 @@ import (
 // openHost reads the configuration and the trees, and builds the function table.
 // The caller must close the host.
 func (a *app) openHost(ctx context.Context) (*proxy.Host, error) {
-	host, err := a.loadHost(ctx)
+	host, err := a.loadHost(ctx, func(*config.Config) bool { return a.fromMaster })
 	if err != nil {
 		return nil, err
 	}
@@ -28,8 +28,9 @@ func (a *app) openHost(ctx context.Context) (*proxy.Host, error) {
 	return host, nil
 }
 
-// loadHost is [app.openHost] without the configuration's warnings.
-func (a *app) loadHost(ctx context.Context) (*proxy.Host, error) {
+// loadHost is [app.openHost] without the configuration's warnings. If joins says
+// so, pillar and files come from the Salt master. The users' functions never do.
+func (a *app) loadHost(ctx context.Context, joins func(*config.Config) bool) (*proxy.Host, error) {
 	dir, err := config.Find(a.configDir, a.Getenv)
 	if err != nil {
 		return nil, err
@@ -45,6 +46,11 @@ func (a *app) loadHost(ctx context.Context) (*proxy.Host, error) {
 	table, err := proxy.NewTable(slices.Concat(a.Modules, own)...)
 	if err != nil {
 		return nil, err
+	}
+	if joins(snapshot.Config()) {
+		if snapshot, err = snapshot.Join(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return proxy.NewHost(table, a.Drivers, snapshot)
 }

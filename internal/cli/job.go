@@ -37,6 +37,7 @@ func (a *app) applyCommand() *cobra.Command {
 	}
 	a.addWho(command, &who)
 	a.addPace(command)
+	a.addFromMaster(command)
 	command.Flags().BoolVar(&test, "test", false, "show what would change, and change nothing")
 	return command
 }
@@ -66,6 +67,7 @@ func (a *app) callCommand() *cobra.Command {
 	}
 	a.addWho(command, &who)
 	a.addPace(command)
+	a.addFromMaster(command)
 	command.Flags().BoolVar(&test, "test", false, "make it a dry run, in which nothing can write")
 	return command
 }

@@ -187,16 +187,27 @@ func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history *jobs.S
 	if err := host.Table().Check(proxy.FunctionKind, order.Function); err != nil {
 		return nil, err
 	}
+	var running []resident.Holder
+	if order.Mode != proxy.Offline {
+		running = runningOn(host)
+	}
+	if len(running) == 1 && host.Snapshot().Config().HasMaster() && len(order.IDs) == 0 {
+		// Only the minion has the master's pillar, which the target may depend on.
+		a.noteOutdated(ctx, host, running, running[0].Devices)
+		return api.Local(running[0].Socket).Submit(ctx, order, history)
+	}
 	selection, err := fleet.Select(ctx, host, order.Who)
 	if err != nil {
 		return nil, err
 	}
-	var held holders
-	if order.Mode != proxy.Offline {
-		running := runningOn(host)
-		a.noteOutdated(ctx, host, running, selection.All())
-		held = holdersOf(running)
+	if master := host.Snapshot().Master(); master != nil {
+		master.Enrol(selection.All())
+		if _, err := host.Refresh(ctx); err != nil {
+			return nil, err
+		}
 	}
+	a.noteOutdated(ctx, host, running, selection.All())
+	held := holdersOf(running)
 	if holder := held.ofAll(selection); holder != nil {
 		order.Who = fleet.Who{IDs: selection.IDs}
 		if job, err := holder.Submit(ctx, order, history); !errors.Is(err, api.ErrNotTaken) {

@@ -17,7 +17,9 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/resident"
 	"goproxy/internal/fleet/schedule"
+	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
+	"goproxy/internal/serve/minion"
 	"goproxy/proxy"
 )
 
@@ -38,6 +40,7 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run [--device ID | --target EXPR]",
 		Short: "Run the long-lived proxy for one device, some, or the whole fleet",
 		Long: "Hold the devices' connections, and serve jobs, schedules, webhooks and metrics.\n" +
+			"With 'master:' in the configuration, be each device's proxy minion too.\n" +
 			"SIGHUP reloads the configuration. SIGTERM lets running jobs finish.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -72,7 +75,7 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP) // and never stopped, or a late one would kill
 
-	host, err := a.loadHost(ctx)
+	host, err := a.loadHost(ctx, (*config.Config).HasMaster)
 	if err != nil {
 		return err
 	}
@@ -83,6 +86,10 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	}
 	for _, warning := range host.Snapshot().Config().Warnings {
 		slog.Warn(warning.Message, "at", warning.Position.String())
+	}
+	controls := fleet.Controls(host.Snapshot().Config(), who)
+	if minion.AwaitControls(ctx, host, controls); ctx.Err() != nil {
+		return nil
 	}
 	history := historyOf(host)
 	defer history.Close()
@@ -101,6 +108,7 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 		service.Report("", fmt.Errorf("no job can change a device until the job history is usable: %w", err))
 	}
 
+	leaveMaster := minion.Start(ctx, minion.Options{Service: service, Controls: controls, ShowSecrets: a.showSecrets})
 	service.Start()
 	var background sync.WaitGroup
 	defer background.Wait()
@@ -108,7 +116,7 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	background.Go(func() { reloadOn(ctx, hangups, server) })
 	a.announce(service, server)
 	<-ctx.Done()
-	stop(context.WithoutCancel(ctx), service, server)
+	stop(context.WithoutCancel(ctx), service, server.Shutdown, leaveMaster)
 	return nil
 }
 
@@ -133,7 +141,7 @@ func reloadOn(ctx context.Context, hangups <-chan os.Signal, server *api.Server)
 }
 
 // stop ends the jobs first, so that whoever waits for one still gets its results.
-func stop(ctx context.Context, service *resident.Service, server *api.Server) {
+func stop(ctx context.Context, service *resident.Service, waysIn ...func(context.Context)) {
 	slog.Info("stopping", "jobs", service.Unfinished())
 	draining, cancel := context.WithTimeout(ctx, drainTime)
 	defer cancel()
@@ -142,6 +150,10 @@ func stop(ctx context.Context, service *resident.Service, server *api.Server) {
 	}
 	delivering, cancel := context.WithTimeout(ctx, deliveryTime)
 	defer cancel()
-	server.Shutdown(delivering)
+	var closing sync.WaitGroup
+	for _, shutdown := range waysIn {
+		closing.Go(func() { shutdown(delivering) })
+	}
+	closing.Wait()
 	slog.Info("stopped")
 }

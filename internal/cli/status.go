@@ -14,6 +14,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/resident"
+	"goproxy/internal/salt/master"
 	"goproxy/internal/serve/api"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -30,7 +31,7 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [--device ID | --target EXPR]",
 		Short: "Show each device's state, last error, last run and drift",
-		Long:  "Show each device's state, last error, last run and drift. The exit code is 1 if a held device is not up.",
+		Long:  "Show each device's state, last error, last run and drift. The exit code is 1 if a held device is not up, or has not joined its Salt master.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			all, err := a.status(command.Context(), who)
@@ -43,7 +44,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if err := a.printStatus(all.Devices); err != nil {
 				return err
 			}
-			if slices.ContainsFunc(all.Devices, func(d resident.Status) bool { return d.State != proxy.Up && d.State != resident.NotHeld }) {
+			if slices.ContainsFunc(all.Devices, isUnwell) {
 				return errReported
 			}
 			return nil
@@ -51,6 +52,10 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 	a.addWho(command, &who)
 	return command
+}
+
+func isUnwell(d resident.Status) bool {
+	return d.State != proxy.Up && d.State != resident.NotHeld || d.Master != nil && d.Master.State != master.Joined
 }
 
 func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err error) {
@@ -148,7 +153,7 @@ func (a *app) printStatus(all []resident.Status) error {
 		}
 		return a.printData(data)
 	}
-	rows := [][]string{{"ID", "STATE", "SINCE", "LAST RUN", "DRIFT", "LAST ERROR"}}
+	rows := [][]string{{"ID", "STATE", "MASTER", "SINCE", "LAST RUN", "DRIFT", "LAST ERROR"}}
 	for _, d := range all {
 		var lastRun, drift string
 		if run := d.LastRun; run.JID != "" {
@@ -157,8 +162,15 @@ func (a *app) printStatus(all []resident.Status) error {
 		if d.Drift != nil {
 			drift = map[bool]string{true: "yes", false: "no"}[*d.Drift]
 		}
-		lastError := strings.Join(strings.Fields(cmp.Or(d.Error, d.LastError)), " ")
-		rows = append(rows, []string{d.ID, string(d.State), localTime(d.Since, time.DateTime), lastRun, drift, lastError})
+		link := cmp.Or(d.Master, &master.Status{})
+		lastError := strings.Join(strings.Fields(cmp.Or(link.Error, d.Error, d.LastError)), " ")
+		rows = append(rows, []string{d.ID, string(d.State), string(link.State), localTime(d.Since, time.DateTime), lastRun, drift, lastError})
+	}
+	if !slices.ContainsFunc(all, func(d resident.Status) bool { return d.Master != nil }) {
+		column := slices.Index(rows[0], "MASTER")
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, column, column+1)
+		}
 	}
 	return a.printRows(rows)
 }
@@ -172,11 +184,15 @@ func statusData(d resident.Status) *value.Dict {
 	if d.Drift != nil {
 		drift = *d.Drift
 	}
-	return value.NewDict(
+	data := value.NewDict(
 		"state", string(d.State), "since", moment(d.Since), "error", noneIfEmpty(d.Error),
 		"last_error", noneIfEmpty(d.LastError), "last_error_at", moment(d.LastErrorAt),
 		"last_run", lastRun, "drift", drift, "drift_seen", moment(d.DriftSeen),
 	)
+	if m := d.Master; m != nil {
+		data.Set("master", value.NewDict("address", m.Address, "state", string(m.State), "since", moment(m.Since), "error", noneIfEmpty(m.Error)))
+	}
+	return data
 }
 
 func localTime(t time.Time, layout string) string {

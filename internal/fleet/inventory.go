@@ -52,6 +52,9 @@ func controlled(ctx context.Context, host *proxy.Host) ([]string, error) {
 	if err == nil && len(found.controls) > 0 && len(found.devices) == 0 {
 		err = fmt.Errorf("the control proxy '%s' lists no ids", id)
 	}
+	if err == nil && len(found.controls) == 0 && !wantsDeltaproxy(cfg) && host.Snapshot().Master() != nil {
+		return []string{id}, nil // a minion's id is its device
+	}
 	return found.devices, cmp.Or(err, found.doubt)
 }
 
@@ -104,7 +107,7 @@ func findControls(ctx context.Context, host *proxy.Host, ids []string) (census, 
 	cfg := snapshot.Config()
 	// Most trees have no deltaproxy, and should not pay a pillar for each id to learn that.
 	mentions := func(text string) bool { return strings.Contains(text, "deltaproxy") }
-	if len(ids) == 0 || !wantsDeltaproxy(cfg) && !anyText(snapshot.PillarFiles(), mentions) {
+	if len(ids) == 0 || !wantsDeltaproxy(cfg) && (snapshot.Master() != nil || !anyText(snapshot.PillarFiles(), mentions)) {
 		return census{others: ids}, nil
 	}
 	configured, err := configuredIDs(cfg)
@@ -171,4 +174,16 @@ func across[In, Out any](items []In, atOnce int, work func(In) Out) []Out {
 	}
 	workers.Wait()
 	return results
+}
+
+// Controls returns the ids that a minion answers for beside its devices: those
+// that it was started as, if it is a deltaproxy.
+func Controls(cfg *config.Config, who Who) []string {
+	switch id, _ := cfg.Opts.Get("id").(string); {
+	case !wantsDeltaproxy(cfg):
+		return nil
+	case len(who.IDs) == 0 && id != "":
+		return []string{id}
+	}
+	return distinct(who.IDs)
 }

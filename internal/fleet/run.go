@@ -29,6 +29,12 @@ type Order struct {
 	// PartOf, if it is set, is the id of a job that another process on this state
 	// folder has recorded, and of which this order is a part.
 	PartOf string
+	// JID, if it is set, is the id that the job was given elsewhere. A device that
+	// has had a job of this id is left out.
+	JID string
+	// Admit, if it is set, is asked when a device's turn comes. It returns the
+	// context for that device's run, or why the device is skipped.
+	Admit func(ctx context.Context, device string) (context.Context, error)
 }
 
 // Job is an order that is being carried out.
@@ -90,7 +96,13 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 		}
 	}
 	x.Job = &Job{JID: order.PartOf, Devices: selection.All(), done: make(chan struct{})}
-	if err := x.accept(ctx); err != nil {
+	if order.JID != "" {
+		selection.IDs, err = x.join(ctx, selection.IDs)
+		x.Devices = selection.All()
+	} else {
+		err = x.accept(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	x.runs = make(chan jobs.Run, len(x.Devices))
@@ -118,17 +130,36 @@ func (x *execution) accept(ctx context.Context) error {
 		if x.JID = x.Host.NewID(); !x.recorded {
 			break
 		}
-		job := jobs.Job{
-			JID: x.JID, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real,
-			Revision: jobs.Revision(x.snapshot.Config()),
-		}
-		if err := x.History.Accept(ctx, job, x.Devices); errors.Is(err, jobs.ErrTaken) {
+		if err := x.History.Accept(ctx, x.entry(), x.Devices); errors.Is(err, jobs.ErrTaken) {
 			x.JID = "" // by another process, in the same microsecond
 		} else if err != nil && x.mayWrite {
 			return fmt.Errorf("%w: %w", ErrHistory, err)
 		}
 	}
 	return nil
+}
+
+// join puts a job that has its id in the history, and returns the devices that are yet to have it.
+func (x *execution) join(ctx context.Context, devices []string) ([]string, error) {
+	if x.JID = x.order.JID; !x.recorded {
+		return devices, nil
+	}
+	fresh, err := x.History.Join(ctx, x.entry(), devices)
+	switch {
+	case err == nil:
+		return fresh, nil
+	case x.mayWrite:
+		return nil, fmt.Errorf("%w: %w", ErrHistory, err)
+	}
+	return devices, nil
+}
+
+func (x *execution) entry() jobs.Job {
+	job := jobs.Job{JID: x.JID, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real}
+	if x.snapshot.Master() == nil {
+		job.Revision = jobs.Revision(x.snapshot.Config())
+	}
+	return job
 }
 
 // spread runs the job on its devices, at the order's pace.
@@ -178,6 +209,13 @@ func (x *execution) deliver(run jobs.Run) {
 }
 
 func (x *execution) runOn(ctx context.Context, device string) jobs.Run {
+	if x.order.Admit != nil {
+		admitted, err := x.order.Admit(ctx, device)
+		if err != nil {
+			return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", err))
+		}
+		ctx = admitted
+	}
 	here := func() jobs.Run { return x.runHere(ctx, device) }
 	if x.Around == nil {
 		return here()
@@ -207,14 +245,14 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 
 // skip ends a device's run before it starts, if the job has been stopped.
 func (x *execution) skip(ctx context.Context, device string) (_ jobs.Run, skipped bool) {
-	if cause := context.Cause(ctx); cause != nil {
-		x.Stop(cause)
+	why := context.Cause(ctx)
+	if stopped := x.stopped.Load(); stopped != nil {
+		why = *stopped
 	}
-	why := x.stopped.Load()
 	if why == nil {
 		return jobs.Run{}, false
 	}
-	return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", *why)), true
+	return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", why)), true
 }
 
 // without ends a device's run without having run it.

@@ -28,7 +28,7 @@ var ErrTaken = errors.New("the job id is taken")
 // Every job runs these, and parsing them would be much of its cost.
 const (
 	insertJob = "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?)"
-	insertRun = "INSERT INTO runs (jid, device, outcome, dry_run, owner, started) VALUES (?, ?, ?, ?, ?, ?)"
+	insertRun = "INSERT OR IGNORE INTO runs (jid, device, outcome, dry_run, owner, started) VALUES (?, ?, ?, ?, ?, ?)"
 	startRun  = "UPDATE runs SET outcome = ?, owner = ?, started = ? WHERE jid = ? AND device = ? AND outcome = ?"
 	finishRun = `
 		UPDATE runs SET outcome = ?, dry_run = ?, owner = NULL, started = ?, duration = ?, error = ?, diff = ?, detail = ?
@@ -64,24 +64,52 @@ func (s *Store) Accept(ctx context.Context, job Job, devices []string) error {
 		if !entered {
 			return ErrTaken
 		}
-		insert := tx.Stmt(s.prepared[insertRun])
-		for _, device := range devices {
-			if _, err := insert.Exec(job.JID, device, Queued, job.DryRun, owner, time.Now().UnixMicro()); err != nil {
-				return err
-			}
-		}
-		return s.forget(tx)
+		_, err = s.queue(tx, job, devices, owner)
+		return err
 	})
 }
 
-// forget deletes a few jobs at a time, so that no one job pays for a backlog.
-func (s *Store) forget(tx *sql.Tx) error {
+// Join is [Store.Accept] for a job whose id was given elsewhere, and which may
+// reach several processes, or one more than once. It returns the devices that
+// have not had the job before, and enters only those.
+func (s *Store) Join(ctx context.Context, job Job, devices []string) (fresh []string, err error) {
+	err = s.transact(ctx, func(tx *sql.Tx) error {
+		owner, err := s.ownerName()
+		if err != nil {
+			return err
+		}
+		if _, err := s.changes(tx, insertJob, job.JID, job.Function, job.User, job.Revision); err != nil {
+			return err
+		}
+		fresh, err = s.queue(tx, job, devices, owner)
+		return err
+	})
+	return fresh, err
+}
+
+// queue enters the runs that are not there yet, and returns their devices.
+func (s *Store) queue(tx *sql.Tx, job Job, devices []string, owner string) (entered []string, err error) {
+	for _, device := range devices {
+		isNew, err := s.changes(tx, insertRun, job.JID, device, Queued, job.DryRun, owner, time.Now().UnixMicro())
+		if err != nil {
+			return nil, err
+		}
+		if isNew {
+			entered = append(entered, device)
+		}
+	}
+	return entered, s.forget(tx, job.JID)
+}
+
+// forget deletes a few jobs at a time, so that no one job pays for a backlog. It
+// spares the job that is being entered, whose id may only look old.
+func (s *Store) forget(tx *sql.Tx, entering string) error {
 	if s.keep == 0 {
 		return nil
 	}
-	const oldest = "SELECT jid FROM jobs WHERE jid < ? ORDER BY jid LIMIT 20"
+	const oldest = "SELECT jid FROM jobs WHERE jid < ? AND jid != ? ORDER BY jid LIMIT 20"
 	before := netconfig.NewID(time.Now().Add(-s.keep))
-	old, err := texts(tx, oldest, before)
+	old, err := texts(tx, oldest, before, entering)
 	for _, jid := range old {
 		var unfinished bool
 		err = errors.Join(err, tx.QueryRow("SELECT EXISTS (SELECT 1 FROM runs WHERE jid = ? AND owner IS NOT NULL)", jid).Scan(&unfinished))

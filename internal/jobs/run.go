@@ -25,6 +25,8 @@ type Run struct {
 	Return any
 	// Error, if it is set, is why there is no Return.
 	Error string
+	// BadPillar is set if that is pillar. Only the process that made the run knows.
+	BadPillar bool
 	// Diff is what the job changed in the device's config, or would have.
 	Diff  string
 	Notes []string
@@ -77,7 +79,7 @@ func RunOf(result proxy.Result) Run {
 	if err == nil || errors.Is(err, proxy.ErrFailed) {
 		run.Return = data
 	} else {
-		run.Error = err.Error()
+		run.Error, run.BadPillar = err.Error(), errors.Is(err, proxy.ErrPillar)
 	}
 	switch differs := run.Diff != "" || slices.ContainsFunc(states(run.Return), hasChanges); {
 	case err != nil && result.Unreachable:

@@ -203,6 +203,13 @@ func (s *Service) setDevices(ids []string) {
 	}
 }
 
+// Reconnect has a held device's login read again, and tried, as soon as may be.
+func (s *Service) Reconnect(id string) {
+	if d := s.device(id); d != nil {
+		d.reconnect()
+	}
+}
+
 func (s *Service) connectAll() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

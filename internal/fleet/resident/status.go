@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"goproxy/internal/jobs"
+	"goproxy/internal/salt/master"
 	"goproxy/proxy"
 )
 
@@ -21,6 +22,9 @@ type Status struct {
 	// LastError is why it was last not up, at LastErrorAt, also if it is up now.
 	LastError   string    `json:"last_error,omitempty"`
 	LastErrorAt time.Time `json:"last_error_at,omitzero"`
+
+	// Master is the device's link to the Salt master, if the proxy has one.
+	Master *master.Status `json:"master,omitempty"`
 
 	LastRun LastRun `json:"last_run,omitzero"`
 	// Drift is whether the last whole highstate, at DriftSeen, left changes
@@ -67,6 +71,9 @@ func (s *Service) Status(ctx context.Context) ([]Status, error) {
 			d.mu.Unlock()
 		}
 		status.LastError, status.LastErrorAt = health.Error, health.Since
+		if client := s.Host().Snapshot().Master(); client != nil {
+			status.Master = new(client.Status(id))
+		}
 		all = append(all, status)
 	}
 	return all, err

@@ -68,6 +68,8 @@ type origin struct{ name, timing string }
 type sources struct {
 	config *config.Config
 	pillar *tree.Snapshot
+	// A master's pillar changes for one device at a time.
+	revision uint64
 }
 
 // device is the schedule of one held device.
@@ -156,7 +158,11 @@ func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
 		since = d.unreadSince
 	}
 	_, cameUp := s.cameUp.LoadAndDelete(id)
-	if d.readBy == s.sources && !cameUp && (d.fault == "" || at.Before(d.retryAt)) {
+	sources := s.sources
+	if master := s.Host().Snapshot().Master(); master != nil {
+		sources.revision = master.Revision(id)
+	}
+	if d.readBy == sources && !cameUp && (d.fault == "" || at.Before(d.retryAt)) {
 		return
 	}
 	entries, err := s.read(ctx, id)
@@ -169,7 +175,7 @@ func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
 			s.Report(id, err)
 		}
 	}
-	d.readBy, d.fault, d.retryAt, d.unreadSince = s.sources, fault, at.Add(readRetry), time.Time{}
+	d.readBy, d.fault, d.retryAt, d.unreadSince = sources, fault, at.Add(readRetry), time.Time{}
 	s.assign(d, entries, since)
 }
 

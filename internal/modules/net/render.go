@@ -19,7 +19,7 @@ func render(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	if err != nil {
 		return nil, err
 	}
-	if job, err = job.WithPillar(ctx, args.Text("pillarenv"), override); err != nil {
+	if job, err = job.WithFreshPillar(ctx, args.Text("pillarenv"), override); err != nil {
 		return nil, err
 	}
 	program, err := statemodule.Compile(ctx, job, args.Text("saltenv"), args.Get("mods"))

@@ -15,6 +15,12 @@ type compilingKey struct{}
 // selected returns the pillar that a call's pillarenv or saltenv asks for, with
 // override merged over it.
 func selected(ctx context.Context, job *proxy.Job, args value.Bound, override *value.Dict) (*value.Dict, error) {
+	return selectedBy(ctx, job, args, override, (*proxy.Job).WithPillar)
+}
+
+type pillarView func(job *proxy.Job, ctx context.Context, env string, override *value.Dict) (*proxy.Job, error)
+
+func selectedBy(ctx context.Context, job *proxy.Job, args value.Bound, override *value.Dict, with pillarView) (*value.Dict, error) {
 	env := args.Text("pillarenv")
 	if env == "" && job.Config().PillarEnvFromSaltEnv {
 		env = args.Text("saltenv")
@@ -23,7 +29,7 @@ func selected(ctx context.Context, job *proxy.Job, args value.Bound, override *v
 	if env != "" && ctx.Value(compilingKey{}) != nil {
 		return nil, errors.New("a pillar file that is compiled for a pillarenv cannot ask for a pillarenv itself")
 	}
-	view, err := job.WithPillar(context.WithValue(ctx, compilingKey{}, true), env, override)
+	view, err := with(job, context.WithValue(ctx, compilingKey{}, true), env, override)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +47,7 @@ func items(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	pillar, err := selected(ctx, job, args, override)
+	pillar, err := selectedBy(ctx, job, args, override, (*proxy.Job).WithFreshPillar)
 	if err != nil {
 		return nil, err
 	}

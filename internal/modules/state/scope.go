@@ -77,7 +77,7 @@ func scoped(run func(context.Context, scope, value.Bound) (any, error)) function
 		if err != nil {
 			return nil, err
 		}
-		if job, err = job.WithPillar(ctx, pillarenv, override); err != nil {
+		if job, err = job.WithFreshPillar(ctx, pillarenv, override); err != nil {
 			return nil, err
 		}
 		s := newScope(job, saltenv)
@@ -125,7 +125,12 @@ func (s scope) named(mods []string) []top.Match {
 }
 
 func (s scope) top(ctx context.Context) ([]top.Match, error) {
-	return top.States(ctx, s.renderer, s.saltenv)
+	matches, err := top.States(ctx, s.renderer, s.saltenv)
+	if err != nil || s.job.Master() == nil {
+		return matches, err
+	}
+	assigned, err := s.job.Master().Tops(ctx, s.job.ID(), s.saltenv, s.job.Grains())
+	return top.WithAssigned(matches, assigned, value.Truth(s.job.Config().Opts.Get("master_tops_first"))), err
 }
 
 func (s scope) compile(ctx context.Context, matches []top.Match, exclude any) (*state.Program, error) {

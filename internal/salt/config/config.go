@@ -98,6 +98,8 @@ type Setting struct {
 type Warning struct {
 	Position templates.Position
 	Message  string
+
+	masterMends bool // it does not hold for a minion
 }
 
 // Error is a fault at one line of the configuration.

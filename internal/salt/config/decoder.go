@@ -15,11 +15,17 @@ import (
 // A key that is missing or null has its default.
 type decoder struct {
 	doc document
-	err error
+	// merged, if it is set, is the configuration whose keys doc holds, from many files.
+	merged *Config
+	err    error
 }
 
 func (d *decoder) failf(path []any, format string, args ...any) {
-	if d.err == nil {
+	switch {
+	case d.err != nil:
+	case d.merged != nil:
+		d.err = &Error{d.merged.PositionOf(path...), fmt.Errorf(format, args...)}
+	default:
 		d.err = &Error{d.doc.position(path...), fmt.Errorf(format, args...)}
 	}
 }

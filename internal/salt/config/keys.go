@@ -21,7 +21,7 @@ func honours(key string) bool {
 		"allow_undefined", "pillar_raise_on_missing", "lock_saltenv", "hash_type", "obfuscate_templates", "proxy", "return":
 		return true
 	}
-	return masterProvides(key) || configuresReturner(key)
+	return masterProvides(key) || configuresReturner(key) || configuresMinion(key)
 }
 
 // configuresReturner reports whether a key names returners for schedules, or holds a built-in one's options.

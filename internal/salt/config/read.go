@@ -136,7 +136,9 @@ func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 			r.positions[name], r.sources[name] = doc.position(key), doc
 		}
 		if lost := lostWith(name, v); lost != "" && value.Truth(v) {
-			r.warnings = append(r.warnings, Warning{doc.position(key), fmt.Sprintf("%s is ignored, so devices lack %s", name, lost)})
+			r.warnings = append(r.warnings, Warning{
+				Position: doc.position(key), Message: fmt.Sprintf("%s is ignored, so devices lack %s", name, lost), masterMends: name != "roster",
+			})
 		}
 		honoured := opts.Has(key) && honours(name) || isSecretSetting(name, v) || name == "include" || name == "default_include"
 		r.settings = append(r.settings, Setting{Key: name, Position: doc.position(key), Honoured: honoured})
@@ -181,7 +183,7 @@ func (r *reader) matches(doc document, key, pattern string) []string {
 		return !hasFile(filepath.Split(path))
 	})
 	if len(paths) == 0 && key == "include" {
-		r.warnings = append(r.warnings, Warning{doc.position(key), fmt.Sprintf("include: no file matches %q", pattern)})
+		r.warnings = append(r.warnings, Warning{Position: doc.position(key), Message: fmt.Sprintf("include: no file matches %q", pattern)})
 	}
 	return paths
 }
@@ -202,7 +204,7 @@ func (r *reader) readDocument(path string) (document, error) {
 		return doc, fmt.Errorf("%s cannot be read: %w", doc.shown, err)
 	}
 	for _, w := range doc.yaml.Warnings {
-		r.warnings = append(r.warnings, Warning{templates.Position{File: doc.shown, Line: w.Line}, w.Message})
+		r.warnings = append(r.warnings, Warning{Position: templates.Position{File: doc.shown, Line: w.Line}, Message: w.Message})
 	}
 	switch v := doc.yaml.Value.(type) {
 	case nil:

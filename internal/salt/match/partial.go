@@ -2,6 +2,8 @@ package match
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"goproxy/internal/salt/data"
@@ -18,9 +20,43 @@ type Gaps struct {
 // MatchDespite tries a compound expression on a subject that is known only in
 // part. The answer is sure if it holds whatever fills the gaps.
 func (s Subject) MatchDespite(gaps Gaps, expression string) (matched, sure bool, err error) {
+	return s.matchWordsDespite(gaps, wordsOf(Compound, expression))
+}
+
+// Target is an expression as a master publishes it.
+type Target struct {
+	Kind, Delimiter string
+	// Expression is text, or else a list: of ids, or of a compound's words.
+	Expression any
+}
+
+// Try is [Subject.MatchDespite] for a target of any kind.
+func (s Subject) Try(gaps Gaps, target Target) (matched, sure bool, err error) {
+	items, isList := value.Items(target.Expression)
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = value.Str(item)
+	}
+	switch text, isText := target.Expression.(string); {
+	case isList && target.Kind == List:
+		return slices.Contains(words, s.ID), true, nil
+	case isList && target.Kind == Compound:
+		return s.matchWordsDespite(gaps, words)
+	case !isText:
+		return false, false, fmt.Errorf("%w: a %s target cannot be a %s", ErrMalformed, target.Kind, value.TypeName(target.Expression))
+	case target.Kind == Compound, target.Kind == Nodegroup:
+		return s.matchWordsDespite(gaps, wordsOf(target.Kind, text))
+	default:
+		t := term{kind: target.Kind, pattern: text, delimiter: cmp.Or(target.Delimiter, data.Delimiter)}
+		matched, err = s.MatchDelimited(t.kind, t.pattern, t.delimiter)
+		return matched, err == nil && !gaps.hide(t), err
+	}
+}
+
+func (s Subject) matchWordsDespite(gaps Gaps, words []string) (matched, sure bool, err error) {
 	defer value.Recover(&err)
 	bound := func(hopeful bool) (bool, error) {
-		return s.evaluate(wordsOf(Compound, expression), func(t term, negated bool) (bool, error) {
+		return s.evaluate(words, func(t term, negated bool) (bool, error) {
 			matched, err := s.MatchDelimited(t.kind, t.pattern, t.delimiter)
 			if gaps.hide(t) {
 				matched = hopeful != negated
@@ -41,7 +77,7 @@ func (g Gaps) hide(t term) bool {
 		return g.Grain(name)
 	case IPCIDR:
 		return g.Grain("ipv4") || g.Grain("ipv6")
-	case Pillar, PillarPCRE:
+	case Pillar, PillarPCRE, PillarExact:
 		return g.Pillar
 	}
 	return false

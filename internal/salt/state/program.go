@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -30,7 +31,7 @@ type CompileOptions struct {
 func Compile(ctx context.Context, r *render.Renderer, matches []top.Match, options CompileOptions) (_ *Program, err error) {
 	defer value.Recover(&err)
 	source, err := Read(ctx, r, matches)
-	if err != nil {
+	if err = cmp.Or(r.Files.Err(), err); err != nil {
 		return nil, err
 	}
 	p := problems{warn: r.Warn}

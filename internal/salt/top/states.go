@@ -7,6 +7,7 @@ import (
 
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/tree"
+	"goproxy/value"
 )
 
 // Match is what the state top files give a device in one environment.
@@ -36,7 +37,7 @@ func States(ctx context.Context, r *render.Renderer, saltenv string) ([]Match, e
 			}
 		}
 	}
-	return s.selected, nil
+	return s.selected, r.Files.Err()
 }
 
 // stateEnvs returns the environments whose top files count.
@@ -110,4 +111,25 @@ func (s *selection) add(env string, sls ...string) {
 		i, s.selected = len(s.selected), append(s.selected, Match{Env: env})
 	}
 	s.selected[i].SLS = append(s.selected[i].SLS, sls...)
+}
+
+// WithAssigned adds to the top files' matches what a master's master_tops assign,
+// by environment: after them, unless first is set.
+func WithAssigned(matches []Match, assigned *value.Dict, first bool) []Match {
+	s := selection{selected: matches}
+	for key, listed := range assigned.All() {
+		env := value.Str(key)
+		s.add(env)
+		match := &s.selected[slices.IndexFunc(s.selected, func(m Match) bool { return m.Env == env })]
+		items, _ := value.Items(listed)
+		before, after := match.SLS, make([]string, len(items))
+		for i, item := range items {
+			after[i] = value.Str(item)
+		}
+		if first {
+			before, after = after, before
+		}
+		match.SLS = slices.Concat(before, slices.DeleteFunc(after, func(sls string) bool { return slices.Contains(before, sls) }))
+	}
+	return s.selected
 }

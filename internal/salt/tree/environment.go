@@ -32,6 +32,11 @@ func (e *environment) list() index {
 		x.files = slices.AppendSeq(x.files, maps.Keys(f.files))
 		x.dirs = append(x.dirs, f.dirs...)
 	}
+	return x.completed()
+}
+
+// completed returns the index of these files and folders.
+func (x index) completed() index {
 	for _, name := range x.files {
 		if stem, ok := strings.CutSuffix(name, ".sls"); ok {
 			x.sls = append(x.sls, strings.ReplaceAll(strings.TrimSuffix(stem, "/init"), "/", "."))

@@ -7,6 +7,7 @@
 package tree
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -66,13 +67,24 @@ type Snapshot struct {
 	named   []string // the environments that the roots name
 	envs    map[string]*environment
 	folders map[string]*folder // by absolute path
+	served  *served            // if it is set, it stands in for the rest
 }
 
 // Envs returns the environments that the roots name, apart from [AnyEnv].
-func (s *Snapshot) Envs() []string { return s.named }
+func (s *Snapshot) Envs() []string {
+	if s.served != nil {
+		return slices.DeleteFunc(slices.Clone(s.served.envs()), func(env string) bool { return env == AnyEnv })
+	}
+	return s.named
+}
 
 // HasEnv reports whether some root serves env.
-func (s *Snapshot) HasEnv(env string) bool { return s.environment(env) != nil }
+func (s *Snapshot) HasEnv(env string) bool {
+	if s.served != nil {
+		return slices.Contains(s.served.envs(), cmp.Or(env, Base)) || slices.Contains(s.served.envs(), AnyEnv)
+	}
+	return s.environment(env) != nil
+}
 
 // Names returns the names of the files in env, sorted.
 func (s *Snapshot) Names(env string) []string { return s.index(env).files }
@@ -131,15 +143,18 @@ func (s *Snapshot) first(env string, names ...string) (File, error) {
 	if env == "" {
 		env = Base
 	}
+	if s.served != nil {
+		return s.served.first(env, names)
+	}
 	e := s.environment(env)
 	if e == nil {
 		return File{}, &missingError{fmt.Sprintf("%s was not found: there is no environment %q (the roots have: %s)",
 			names[0], env, strings.Join(s.named, ", "))}
 	}
 	for _, name := range names {
-		clean := path.Clean(name)
-		if path.IsAbs(clean) || clean == ".." || strings.HasPrefix(clean, "../") {
-			return File{}, fmt.Errorf("the name %q leads outside the roots", name)
+		clean, err := cleanName(name)
+		if err != nil {
+			return File{}, err
 		}
 		for _, f := range e.folders {
 			if found := f.lookup(clean); found != nil {
@@ -149,6 +164,14 @@ func (s *Snapshot) first(env string, names ...string) (File, error) {
 	}
 	return File{}, &missingError{fmt.Sprintf("%s was not found in environment %q (looked in %s)",
 		strings.Join(names, " or "), env, e.describe())}
+}
+
+func cleanName(name string) (string, error) {
+	clean := path.Clean(name)
+	if path.IsAbs(clean) || clean == ".." || strings.HasPrefix(clean, "../") {
+		return "", fmt.Errorf("the name %q leads outside the roots", name)
+	}
+	return clean, nil
 }
 
 // local returns the file at an absolute path, as a file of env if it can be.
@@ -186,6 +209,9 @@ func (s *Snapshot) environment(env string) *environment {
 }
 
 func (s *Snapshot) index(env string) index {
+	if s.served != nil {
+		return s.served.index(cmp.Or(env, Base))
+	}
 	if e := s.environment(env); e != nil {
 		return e.index()
 	}

@@ -1,0 +1,150 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"goproxy/internal/salt/wire"
+	"goproxy/value"
+)
+
+// feed is a subscription that is made again whenever it ends.
+type feed struct {
+	*keeper
+
+	mu      sync.Mutex
+	stop    context.CancelFunc // nil while there is no subscription
+	address string
+	// endedAt is when the last subscription ended, or could not be made, for the reason fault.
+	endedAt time.Time
+	fault   error
+
+	// These are the reader's own.
+	opener *ticket // has the key that the last publish was sealed with
+	serial int     // of the last publish under that key
+	forced time.Time
+}
+
+// lost returns what the ticket for the next subscription must be newer than, or
+// nil if there is a subscription. The master may have restarted meanwhile.
+func (f *feed) lost() *ticket {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.stop != nil || f.endedAt.IsZero() {
+		return nil
+	}
+	return &ticket{asked: f.endedAt}
+}
+
+// subscribe makes sure of a subscription to the master that a ticket is for.
+func (f *feed) subscribe(ctx context.Context, t *ticket) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.stop != nil && f.address == t.address {
+		return nil
+	}
+	if f.stop != nil { // another master has taken over
+		f.stop()
+		return errors.New("moving to the master " + t.address)
+	}
+	if f.fault != nil && time.Since(f.endedAt) < retryAfter {
+		return f.fault
+	}
+	dialing, cancel := context.WithTimeoutCause(ctx, dialTimeout, fmt.Errorf("no answer within %s", dialTimeout))
+	defer cancel()
+	host, _, _ := net.SplitHostPort(t.address)
+	subscription, err := wire.Subscribe(dialing, f.client.settings.Transport, host, t.Session)
+	if err != nil {
+		f.endedAt, f.fault = time.Now(), fmt.Errorf("the publish port of the master %s: %w", t.address, err)
+		return f.fault
+	}
+	ctx, f.stop = context.WithCancel(ctx)
+	f.address = t.address
+	f.use(t)
+	f.reading.Go(func() { f.read(ctx, subscription) })
+	return nil
+}
+
+func (f *feed) close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.stop != nil {
+		f.stop()
+	}
+}
+
+func (f *feed) read(ctx context.Context, subscription *wire.Subscription) {
+	began := time.Now()
+	publish, err := subscription.Next(ctx)
+	for ; err == nil; publish, err = subscription.Next(ctx) {
+		load, refusal := f.open(ctx, publish)
+		switch {
+		case refusal != nil && ctx.Err() == nil:
+			f.Refused(fmt.Errorf("refused a publish from %s: %w", f.opener.address, refusal))
+		case refusal == nil && f.copies.isFirst(publish.Digest()):
+			f.Job(Job{Load: load, link: f.link, opener: f.opener})
+		}
+	}
+	_ = subscription.Close()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.stop()
+	if f.stop, f.endedAt, f.fault = nil, time.Now(), nil; time.Since(began) < retryAfter {
+		f.fault = fmt.Errorf("the publish port of the master %s: %w", f.address, err) // so it is not tried again at once
+	}
+	f.nudge()
+}
+
+// use moves on to a ticket. Serials start again with each key.
+func (f *feed) use(t *ticket) {
+	if !t.agrees(f.opener) {
+		f.serial = 0
+	}
+	f.opener = t
+}
+
+// open returns the load of a publish, provided that the master has sent it, and not before.
+func (f *feed) open(ctx context.Context, publish wire.Publish) (*value.Dict, error) {
+	if err := f.opener.Verify(publish); err != nil && (!errors.Is(err, wire.ErrUnsigned) || !f.client.settings.TakesUnsigned) {
+		return nil, err
+	}
+	load, err := f.opener.Open(publish)
+	if errors.Is(err, wire.ErrStale) {
+		load, err = f.openAfterRotation(ctx, publish)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if serial, numbered := load.Get("serial").(int); numbered {
+		if serial <= f.serial {
+			return nil, errReplayed
+		}
+		f.serial = serial
+	}
+	return load, nil
+}
+
+// openAfterRotation tries the newest key that is known, and then asks for a newer one.
+func (f *feed) openAfterRotation(ctx context.Context, publish wire.Publish) (*value.Dict, error) {
+	arrived, t := &ticket{asked: time.Now()}, f.latest()
+	load, err := t.Open(publish)
+	if errors.Is(err, wire.ErrStale) {
+		sleep(ctx, time.Until(f.forced.Add(retryAfter))) // or replays could have us flood the master
+		f.forced = time.Now()
+		if t, err = f.ticketOf(ctx, "", arrived); err != nil {
+			return nil, fmt.Errorf("the master's key has changed, and the new one cannot be had: %w", err)
+		}
+		load, err = t.Open(publish)
+	}
+	if errors.Is(err, wire.ErrStale) {
+		return nil, errors.New("it is not sealed with the master's present key, so someone may be replaying it")
+	}
+	if err == nil {
+		f.use(t)
+	}
+	return load, err
+}

@@ -1,0 +1,139 @@
+package master
+
+import (
+	"crypto"
+	_ "crypto/md5" // the hashes that a master's hash_type may name
+	_ "crypto/sha1"
+	_ "crypto/sha512"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+
+	"goproxy/internal/salt/tree"
+	"goproxy/internal/salt/wire"
+	"goproxy/value"
+)
+
+const (
+	// maxCached is how many bytes of files are kept between jobs.
+	maxCached = 64 << 20
+	// fetchTries is how often a file is fetched that keeps changing meanwhile.
+	fetchTries = 3
+)
+
+// Files returns a new snapshot of the master's files. It asks for the hash of each
+// file that is used, and for the file only if that is new.
+func (c *Client) Files() *tree.Snapshot { return tree.Served(fileServer{c}) }
+
+type fileServer struct{ *Client }
+
+var errMasterFailed = errors.New("the master failed to answer; see its log")
+
+func (s fileServer) Envs() ([]string, error) { return s.names("_file_envs", nil) }
+
+func (s fileServer) List(env string) (files, dirs []string, err error) {
+	load := value.NewDict("saltenv", env, "prefix", "")
+	if files, err = s.names("_file_list", load); err == nil {
+		dirs, err = s.names("_dir_list", load)
+	}
+	return files, dirs, err
+}
+
+func (s fileServer) names(command string, load *value.Dict) ([]string, error) {
+	reply, err := s.Ask(s.life, "", command, load)
+	items, isList := value.Items(reply)
+	if err == nil && !isList {
+		return nil, errMasterFailed
+	}
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = string(wire.Raw(item))
+	}
+	return names, err
+}
+
+func (s fileServer) Fetch(env, name string) ([]byte, error) {
+	for range fetchTries {
+		reply, err := s.Ask(s.life, "", "_file_hash", value.NewDict("saltenv", env, "path", name))
+		if err != nil {
+			return nil, err
+		}
+		hashed, _ := reply.(*value.Dict)
+		sum := checksum{kind: value.Str(hashed.Get("hash_type")), hex: value.Str(hashed.Get("hsum"))}
+		if content, ok := s.files.get(sum); ok {
+			return content, nil
+		}
+		// Also without a hash: a master that fails says what it says of a missing file.
+		content, err := s.download(env, name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && hashed.Has("hsum"):
+		case err != nil:
+			return nil, err
+		case sum.matches(content):
+			s.files.put(sum, content)
+			return content, nil
+		}
+	}
+	return nil, fmt.Errorf("it did not match its hash in %d attempts", fetchTries)
+}
+
+func (s fileServer) download(env, name string) (content []byte, err error) {
+	for {
+		reply, err := s.Ask(s.life, "", "_serve_file", value.NewDict("saltenv", env, "path", name, "loc", len(content)))
+		part, _ := reply.(*value.Dict)
+		switch chunk := wire.Raw(part.Get("data")); {
+		case err != nil:
+			return nil, err
+		case !part.Has("dest"):
+			return nil, errMasterFailed
+		case !value.Truth(part.Get("dest")):
+			return nil, fs.ErrNotExist
+		case len(chunk) == 0:
+			return content, nil
+		case len(content)+len(chunk) > value.MaxText:
+			return nil, &value.LimitError{Limit: "its size in bytes", Max: value.MaxText}
+		default:
+			content = append(content, chunk...)
+		}
+	}
+}
+
+// checksum is a hash as a master gives it.
+type checksum struct{ kind, hex string }
+
+func (c checksum) matches(content []byte) bool {
+	function, known := map[string]crypto.Hash{
+		"md5": crypto.MD5, "sha1": crypto.SHA1, "sha224": crypto.SHA224, "sha256": crypto.SHA256, "sha384": crypto.SHA384, "sha512": crypto.SHA512,
+	}[c.kind]
+	if !known {
+		return false
+	}
+	hash := function.New()
+	hash.Write(content)
+	return hex.EncodeToString(hash.Sum(nil)) == c.hex
+}
+
+// fileCache holds files that have matched their hashes. It starts afresh when it is full.
+type fileCache struct {
+	mu    sync.Mutex
+	files map[checksum][]byte
+	size  int
+}
+
+func (c *fileCache) get(sum checksum) ([]byte, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	content, ok := c.files[sum]
+	return content, ok
+}
+
+func (c *fileCache) put(sum checksum, content []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.size += len(content); c.files == nil || c.size > maxCached {
+		c.files, c.size = map[checksum][]byte{}, len(content)
+	}
+	c.files[sum] = content
+}

@@ -1,0 +1,198 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"goproxy/internal/salt/wire"
+	"goproxy/value"
+)
+
+const (
+	// quickConnections carry returns and events, which must not wait behind pillar.
+	quickConnections = 4
+	// retryAfter is how long a master that could not be reached is left alone.
+	retryAfter = time.Second
+	// staleTries is how often a request is made whose keys the master has just changed.
+	staleTries = 3
+)
+
+// link is the way to one master, or to whichever of some takes over from the others.
+type link struct {
+	client      *Client
+	addresses   []string
+	slow, quick *pool
+	nudges      chan struct{} // wake whoever keeps the ids signed in
+
+	mu      sync.Mutex
+	current int // among the addresses
+	members map[string]*member
+	// newest is the ticket of the sign-in that began last. It tells which master
+	// is in use, and its key.
+	newest *ticket
+	// down is why none of the addresses answered, at downAt.
+	down   error
+	downAt time.Time
+}
+
+// ticket is a session, and where it is good.
+type ticket struct {
+	*wire.Session
+	address string
+	asked   time.Time
+}
+
+// agrees reports whether two tickets are for the same key of the same master.
+func (t *ticket) agrees(other *ticket) bool {
+	return t != nil && other != nil && t.address == other.address && t.SameKey(other.Session)
+}
+
+// isAfter reports whether there is a ticket, and it was asked for after other, which may be nil.
+func (t *ticket) isAfter(other *ticket) bool {
+	return t != nil && (other == nil || t.asked.After(other.asked))
+}
+
+func newLink(c *Client, addresses []string) *link {
+	return &link{
+		client: c, addresses: addresses, members: map[string]*member{}, nudges: make(chan struct{}, 1),
+		slow:  newPool(c.settings.Transport, c.settings.Connections, c.settings.Timeout),
+		quick: newPool(c.settings.Transport, quickConnections, c.settings.Timeout),
+	}
+}
+
+func (l *link) nudge() {
+	select {
+	case l.nudges <- struct{}{}:
+	default:
+	}
+}
+
+func (l *link) latest() *ticket {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.newest
+}
+
+// failures ranks links: 0 for one that has answered, and more for one that may not.
+func (l *link) failures() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.down != nil || l.newest == nil {
+		return 1
+	}
+	return 0
+}
+
+// sender makes one request.
+type sender func(context.Context, *wire.Conn, *wire.Session) error
+
+// isAnswer reports whether an error is the master's considered reply.
+func isAnswer(err error) bool {
+	return errors.Is(err, wire.ErrStale) || errors.Is(err, wire.ErrPending) || errors.Is(err, wire.ErrRejected)
+}
+
+// request makes a request that may be repeated. Without an id, it is made as any.
+func (l *link) request(ctx context.Context, id string, p *pool, send sender) error {
+	_, err := l.attempt(ctx, id, p, true, send)
+	return err
+}
+
+// fire sends an event once at most, and reports whether it may have arrived.
+func (l *link) fire(ctx context.Context, id, tag string, data any) (sent bool, err error) {
+	return l.attempt(ctx, id, l.quick, false, telling("_minion_event", value.NewDict("tag", tag, "data", data, "pretag", nil)))
+}
+
+// attempt signs in again, and repeats a request, for as long as the master surely has not acted.
+func (l *link) attempt(ctx context.Context, id string, p *pool, repeatable bool, send sender) (sent bool, err error) {
+	var stale *ticket
+	for range staleTries {
+		var t *ticket
+		if t, err = l.ticketOf(ctx, id, stale); err != nil {
+			return false, err
+		}
+		err = p.use(ctx, t.address, repeatable, func(ctx context.Context, conn *wire.Conn) error { return send(ctx, conn, t.Session) })
+		if err == nil {
+			return true, nil
+		}
+		err = fmt.Errorf("the master %s: %w", t.address, err)
+		if _, unreachable := errors.AsType[unreachableError](err); !unreachable && !errors.Is(err, wire.ErrStale) {
+			return true, err
+		}
+		stale = t
+	}
+	return false, err
+}
+
+// ticketOf returns a ticket newer than stale: id's or, without one, anybody's.
+func (l *link) ticketOf(ctx context.Context, id string, stale *ticket) (*ticket, error) {
+	if id != "" {
+		return l.member(id).ticketAfter(ctx, stale)
+	}
+	if t := l.latest(); t.isAfter(stale) {
+		return t, nil
+	}
+	err := errors.New("there is no device to sign in as")
+	for _, id := range l.client.IDs() {
+		var t *ticket
+		if t, err = l.member(id).ticketAfter(ctx, stale); !errors.Is(err, wire.ErrPending) && !errors.Is(err, wire.ErrRejected) {
+			return t, err
+		}
+	}
+	return nil, err
+}
+
+// signIn tries each address in turn, starting with the one in use.
+func (l *link) signIn(ctx context.Context, id string) (*ticket, error) {
+	minion, err := l.client.minion(id)
+	if err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	first, down, downAt := l.current, l.down, l.downAt
+	l.mu.Unlock()
+	if down != nil && time.Since(downAt) < retryAfter {
+		return nil, down
+	}
+	var faults []error
+	for i := range l.addresses {
+		place := (first + i) % len(l.addresses)
+		t := &ticket{address: l.addresses[place]}
+		err := l.slow.use(ctx, t.address, true, func(ctx context.Context, conn *wire.Conn) (err error) {
+			t.asked = time.Now()
+			t.Session, err = conn.SignIn(ctx, minion)
+			return err
+		})
+		if err == nil {
+			l.answered(place, t)
+			return t, nil
+		}
+		if err = fmt.Errorf("the master %s: %w", t.address, err); ctx.Err() != nil {
+			return nil, err
+		} else if isAnswer(err) {
+			l.answered(place, nil)
+			return nil, err
+		}
+		faults = append(faults, err)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.down, l.downAt = errors.Join(faults...), time.Now()
+	return nil, l.down
+}
+
+// answered takes note that an address has answered a sign-in, with a ticket or without.
+func (l *link) answered(place int, t *ticket) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.current, l.down = place, nil
+	if t == nil || l.newest != nil && t.asked.Before(l.newest.asked) {
+		return
+	}
+	if !t.agrees(l.newest) {
+		l.nudge() // every other id must now sign in again
+	}
+	l.newest = t
+}

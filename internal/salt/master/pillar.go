@@ -1,0 +1,161 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"goproxy/internal/salt/wire"
+	"goproxy/value"
+)
+
+// Query asks for an id's pillar. It also tells the master the id's grains.
+type Query struct {
+	ID     string
+	Grains *value.Dict
+	// Whole is set if the grains include those that only the device knows.
+	Whole              bool
+	SaltEnv, PillarEnv string
+	Override           *value.Dict // may be nil
+}
+
+// Pillar has the master compile pillar. If some files are broken, it returns the
+// rest beside the error. The pillar is the caller's own.
+func (c *Client) Pillar(ctx context.Context, q Query) (pillar *value.Dict, err error) {
+	load := value.NewDict(
+		"grains", q.Grains, "saltenv", textOrNil(q.SaltEnv), "pillarenv", textOrNil(q.PillarEnv),
+		"pillar_override", q.Override.Copy(), "extra_minion_data", c.settings.ForExtPillars,
+	)
+	err = c.onAny(ctx, q.ID, func(ctx context.Context, conn *wire.Conn, s *wire.Session) (err error) {
+		pillar, err = conn.Pillar(ctx, s, load)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	listed, _ := pillar.Delete("_errors")
+	messages, isList := value.Items(listed)
+	if !isList && value.Truth(listed) {
+		messages = []any{listed}
+	}
+	for _, message := range messages {
+		err = errors.Join(err, errors.New(value.Str(message)))
+	}
+	return pillar, err
+}
+
+func textOrNil(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+type pillarCache struct {
+	held      sync.Map // of *heldPillar, by id
+	revisions atomic.Uint64
+}
+
+// heldPillar is what a minion keeps in memory.
+type heldPillar struct {
+	turn    chan struct{} // full while it is fetched
+	expired atomic.Bool
+	last    atomic.Pointer[fetched]
+}
+
+// fetched is a pillar and its query. They are packed, which is small and cannot be changed.
+type fetched struct {
+	query          Query // without its grains
+	grains, pillar []byte
+	broken         bool
+	revision       uint64
+}
+
+func (c *Client) held(id string) *heldPillar {
+	held, _ := c.pillars.held.LoadOrStore(id, &heldPillar{turn: make(chan struct{}, 1)})
+	return held.(*heldPillar)
+}
+
+// HeldPillar is [Client.Pillar], but asks the master only if the last answer has
+// expired, was broken, or was for other grains. Whole grains, once they have been
+// sent, stand in for any that are not.
+func (c *Client) HeldPillar(ctx context.Context, q Query) (*value.Dict, error) {
+	held := c.held(q.ID)
+	select {
+	case held.turn <- struct{}{}:
+		defer func() { <-held.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	last := held.last.Load()
+	if last != nil && last.query.Whole && !q.Whole {
+		q.Grains, q.Whole = unpacked(last.grains), true
+	}
+	if expired := held.expired.Swap(false); last != nil && !expired && !last.broken && last.answers(q) {
+		return unpacked(last.pillar), nil
+	}
+	pillar, err := c.Pillar(ctx, q)
+	next := &fetched{query: q, broken: err != nil, revision: c.pillars.revisions.Add(1)}
+	var grainsErr, pillarErr error
+	next.query.Grains = nil
+	next.grains, grainsErr = wire.Pack(q.Grains)
+	next.pillar, pillarErr = wire.Pack(pillar)
+	if pillar == nil || grainsErr != nil || pillarErr != nil {
+		held.expired.Store(true)
+		return nil, errors.Join(err, grainsErr, pillarErr)
+	}
+	held.last.Store(next)
+	return pillar, err
+}
+
+func (f *fetched) answers(q Query) bool {
+	then, now := unpacked(f.grains), q.Grains.Copy()
+	if now.Has("uptime") {
+		now.Set("uptime", then.Get("uptime"))
+	}
+	packed, _ := wire.Pack(now) // what cannot be packed differs
+	return f.query.Whole == q.Whole && f.query.SaltEnv == q.SaltEnv && f.query.PillarEnv == q.PillarEnv && string(packed) == string(f.grains)
+}
+
+func unpacked(packed []byte) *value.Dict {
+	v, _ := wire.Unpack(packed) // it was packed here, from a dict
+	dict, _ := v.(*value.Dict)
+	return dict
+}
+
+// Expire has an id's pillar fetched again when it is next needed.
+func (c *Client) Expire(id string) { c.held(id).expired.Store(true) }
+
+// Revision returns a number that changes whenever an id's pillar has been fetched to be held.
+func (c *Client) Revision(id string) uint64 {
+	if last := c.held(id).last.Load(); last != nil {
+		return last.revision
+	}
+	return 0
+}
+
+// Known is what the master last heard and said of an id. It goes by the same when
+// it works out who should answer a target.
+type Known struct {
+	last *fetched
+}
+
+// Known returns what is held of an id. It contacts nothing.
+func (c *Client) Known(id string) Known { return Known{c.held(id).last.Load()} }
+
+// Grains returns the id's grains, or nil, and whether the device's own are among them.
+func (k Known) Grains() (grains *value.Dict, whole bool) {
+	if k.last == nil {
+		return nil, false
+	}
+	return unpacked(k.last.grains), k.last.query.Whole
+}
+
+// Pillar returns the id's pillar, or nil if there is none that is sound.
+func (k Known) Pillar() *value.Dict {
+	if k.last == nil || k.last.broken {
+		return nil
+	}
+	return unpacked(k.last.pillar)
+}

@@ -1,0 +1,103 @@
+package master
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"goproxy/internal/salt/wire"
+)
+
+const (
+	// dialTimeout is how long a master has to take a connection.
+	dialTimeout = 10 * time.Second
+	// maxIdle is less than the time after which firewalls forget a connection.
+	maxIdle = time.Minute
+)
+
+// pool lends a bounded number of connections, in the order of asking.
+type pool struct {
+	transport wire.Transport
+	timeout   time.Duration
+	lanes     chan lane
+}
+
+// lane is the right to one connection, and that connection if it is open.
+type lane struct {
+	conn    *wire.Conn
+	address string
+	used    time.Time
+}
+
+func (l *lane) close() {
+	if l.conn != nil {
+		_ = l.conn.Close() // nothing is in flight
+	}
+	*l = lane{}
+}
+
+func newPool(transport wire.Transport, size int, timeout time.Duration) *pool {
+	p := &pool{transport: transport, timeout: timeout, lanes: make(chan lane, size)}
+	for range size {
+		p.lanes <- lane{}
+	}
+	return p
+}
+
+// unreachableError marks a failure before anything was sent.
+type unreachableError struct{ error }
+
+func (e unreachableError) Unwrap() error { return e.error }
+
+// use has do make one request on a connection to address, within the time-out.
+// If it may be repeated, it gets a used connection, and a new one should that
+// turn out to be dead.
+func (p *pool) use(ctx context.Context, address string, repeatable bool, do func(context.Context, *wire.Conn) error) error {
+	var l lane
+	select {
+	case l = <-p.lanes:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	defer func() { p.lanes <- l }()
+	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("no reply within %s (request_channel_timeout)", p.timeout))
+	defer cancel()
+
+	if !repeatable || l.address != address || time.Since(l.used) > maxIdle {
+		l.close()
+	}
+	for isNew := false; ; {
+		if l.conn == nil {
+			conn, err := p.dial(ctx, address)
+			if err != nil {
+				return unreachableError{err}
+			}
+			l.conn, l.address, isNew = conn, address, true
+		}
+		err := do(ctx, l.conn)
+		if l.used = time.Now(); err == nil || isAnswer(err) {
+			return err
+		}
+		if l.close(); isNew || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+func (p *pool) dial(ctx context.Context, address string) (*wire.Conn, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, dialTimeout, fmt.Errorf("no answer within %s; is 'transport: %s' right?", dialTimeout, p.transport))
+	defer cancel()
+	return wire.Dial(ctx, p.transport, address)
+}
+
+// drain closes the connections that are not in use.
+func (p *pool) drain() {
+	for range cap(p.lanes) {
+		select {
+		case l := <-p.lanes:
+			l.close()
+			p.lanes <- l
+		default:
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package tree
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// Server has files that are kept elsewhere, such as on a Salt master. Its methods
+// are called from many goroutines, and must end by themselves.
+type Server interface {
+	Envs() ([]string, error)
+	// List returns the names of an environment's files, and of its folders.
+	List(env string) (files, dirs []string, err error)
+	// Fetch returns a file. Its error wraps [fs.ErrNotExist] only if there surely is none.
+	Fetch(env, name string) ([]byte, error)
+}
+
+// Served returns a snapshot of a server's files. It asks for each file and each
+// list when that is first needed, and never again.
+func Served(server Server) *Snapshot {
+	s := &served{server: server}
+	s.envs = sync.OnceValue(func() []string {
+		envs, err := server.Envs()
+		s.note(err)
+		return envs
+	})
+	return &Snapshot{served: s}
+}
+
+// Err tells why a list that was asked for is missing. What has been derived from
+// the snapshot's lists must then not be used. Only a served snapshot has one.
+func (s *Snapshot) Err() error {
+	if s.served != nil {
+		if err := s.served.unlisted.Load(); err != nil {
+			return *err
+		}
+	}
+	return nil
+}
+
+type served struct {
+	server   Server
+	envs     func() []string
+	indexes  sync.Map // of func() index, by environment
+	files    sync.Map // of func() (File, error), by environment and name
+	unlisted atomic.Pointer[error]
+}
+
+func (s *served) note(err error) {
+	if err != nil {
+		s.unlisted.CompareAndSwap(nil, new(fmt.Errorf("the files cannot be listed: %w", err)))
+	}
+}
+
+func (s *served) index(env string) index {
+	list, _ := s.indexes.LoadOrStore(env, sync.OnceValue(func() index {
+		files, dirs, err := s.server.List(env)
+		s.note(err)
+		return index{files: files, dirs: dirs}.completed()
+	}))
+	return list.(func() index)()
+}
+
+func (s *served) first(env string, names []string) (File, error) {
+	for _, name := range names {
+		clean, err := cleanName(name)
+		if err != nil {
+			return File{}, err
+		}
+		fetch, _ := s.files.LoadOrStore([2]string{env, clean}, sync.OnceValues(func() (File, error) { return s.fetch(env, clean) }))
+		if file, err := fetch.(func() (File, error))(); !errors.Is(err, fs.ErrNotExist) {
+			return file, err
+		}
+	}
+	return File{}, &missingError{fmt.Sprintf("%s was not found in environment %q on the master", strings.Join(names, " or "), env)}
+}
+
+func (s *served) fetch(env, name string) (File, error) {
+	url := "salt://" + name
+	raw, err := s.server.Fetch(env, name)
+	if err != nil {
+		return File{}, fmt.Errorf("%s cannot be fetched: %w", url, err)
+	}
+	c := decode(url, raw)
+	if c.err != nil {
+		return File{}, c.err
+	}
+	return File{Env: env, Name: name, Path: url, FullPath: "/" + env + "/" + name, Text: c.text, Style: c.style}, nil
+}

@@ -1,0 +1,128 @@
+package wire
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"goproxy/value"
+)
+
+// The files in a minion's pki_dir, by Salt's names.
+const (
+	privateFile = "minion.pem"
+	publicFile  = "minion.pub"
+	pinFile     = "minion_master.pub"
+)
+
+// Keys are a minion's key pair, in the files where Salt keeps it.
+type Keys struct {
+	dir     string
+	private *rsa.PrivateKey
+	public  string // as its file has it: old masters compare the text
+	token   value.Bytes
+}
+
+// LoadKeys reads the key pair in dir, or makes one of so many bits if there is none.
+func LoadKeys(dir string, bits int) (*Keys, error) {
+	text, err := readOrCreate(filepath.Join(dir, privateFile), 0o400, func() ([]byte, error) {
+		key, err := rsa.GenerateKey(rand.Reader, bits)
+		if err != nil {
+			return nil, err
+		}
+		return pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	k := &Keys{dir: dir}
+	if k.private, err = parsePrivate(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, privateFile), err)
+	}
+	k.token = value.Bytes(signX931(k.private, "salt"))
+	return k, k.loadPublic()
+}
+
+func (k *Keys) loadPublic() (err error) {
+	der, err := x509.MarshalPKIXPublicKey(&k.private.PublicKey)
+	if err != nil {
+		return err
+	}
+	path, derived := filepath.Join(k.dir, publicFile), pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})
+	if k.public, err = readOrCreate(path, 0o644, func() ([]byte, error) { return derived, nil }); err != nil {
+		k.public = string(derived) // the private key may be mounted alone, read-only
+	}
+	if key, err := parsePublic(k.public); err != nil || !key.Equal(&k.private.PublicKey) {
+		return fmt.Errorf("%s is not the public half of %s", path, privateFile)
+	}
+	return nil
+}
+
+func parsePrivate(text string) (*rsa.PrivateKey, error) {
+	if block, _ := pem.Decode([]byte(text)); block != nil {
+		if key, err := x509.ParsePKCS1PrivateKey(block.Bytes); err == nil {
+			return key, nil
+		}
+		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
+		if key, ok := parsed.(*rsa.PrivateKey); ok {
+			return key, nil
+		}
+	}
+	return nil, errors.New("it holds no RSA private key in PEM form, without a passphrase")
+}
+
+func parsePublic(text string) (*rsa.PublicKey, error) {
+	if block, _ := pem.Decode([]byte(text)); block != nil {
+		parsed, _ := x509.ParsePKIXPublicKey(block.Bytes)
+		if key, ok := parsed.(*rsa.PublicKey); ok {
+			return key, nil
+		}
+	}
+	return nil, errors.New("it holds no RSA public key in PEM form")
+}
+
+func readText(path string) (string, error) {
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	text, err := value.DecodeText(raw)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return text, nil
+}
+
+// readOrCreate returns a file's text, having made the file if there was none. Of
+// several processes that race, all get the same.
+func readOrCreate(path string, mode fs.FileMode, content func() ([]byte, error)) (string, error) {
+	if text, err := readText(path); !errors.Is(err, fs.ErrNotExist) {
+		return text, err
+	}
+	raw, err := content()
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	draft, err := os.CreateTemp(filepath.Split(path))
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(raw)
+	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+		return "", err
+	}
+	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	return readText(path)
+}

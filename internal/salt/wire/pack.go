@@ -1,0 +1,92 @@
+package wire
+
+import (
+	"bytes"
+	"math/big"
+	"unicode/utf8"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"goproxy/value"
+)
+
+// Pack returns a value as msgpack. It uses the shortest encodings, as Python
+// does, because a master packs a signed message again to check it.
+func Pack(v any) (_ []byte, err error) {
+	defer value.Recover(&err)
+	var packed bytes.Buffer
+	// Cloning refuses a value that contains itself.
+	if err := pack(msgpack.NewEncoder(&packed), value.Clone(v)); err != nil {
+		return nil, err
+	}
+	if packed.Len() > MaxMessage {
+		return nil, errTooLarge()
+	}
+	return packed.Bytes(), nil
+}
+
+func errTooLarge() error {
+	return &value.LimitError{Limit: "the size of a message in bytes", Max: MaxMessage}
+}
+
+func pack(e *msgpack.Encoder, v any) error {
+	switch v := v.(type) {
+	case nil:
+		return e.EncodeNil()
+	case bool:
+		return e.EncodeBool(v)
+	case int:
+		return e.EncodeInt(int64(v))
+	case *big.Int:
+		if v.IsUint64() {
+			return e.EncodeUint(v.Uint64())
+		}
+		return e.EncodeString(v.String()) // as Salt does
+	case float64:
+		return e.EncodeFloat64(v)
+	case string:
+		return packText(e, v)
+	case value.Bytes:
+		return packText(e, string(v))
+	case *value.List:
+		return packItems(e, v.Items)
+	case value.Tuple:
+		return packItems(e, v)
+	case *value.Set:
+		return packItems(e, v.Members())
+	case *value.Dict:
+		return packDict(e, v)
+	}
+	return packText(e, value.Str(v))
+}
+
+// packText goes by the content and not by the type, as Salt does when it reads.
+func packText(e *msgpack.Encoder, text string) error {
+	if utf8.ValidString(text) {
+		return e.EncodeString(text)
+	}
+	return e.EncodeBytes([]byte(text))
+}
+
+func packItems(e *msgpack.Encoder, items []any) error {
+	err := e.EncodeArrayLen(len(items))
+	for i := 0; i < len(items) && err == nil; i++ {
+		err = pack(e, items[i])
+	}
+	return err
+}
+
+func packDict(e *msgpack.Encoder, d *value.Dict) error {
+	if err := e.EncodeMapLen(d.Len()); err != nil {
+		return err
+	}
+	for key, v := range d.All() {
+		if err := pack(e, key); err != nil {
+			return err
+		}
+		if err := pack(e, v); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package minion
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"goproxy/internal/salt/cmdline"
+	"goproxy/internal/salt/master"
+	"goproxy/internal/salt/match"
+	"goproxy/value"
+)
+
+// job is one publish.
+type job struct {
+	*minion
+	master.Job
+	jid    string
+	target match.Target
+	calls  []call
+	// isCompound is set if the publish lists its functions, even just one.
+	isCompound bool
+}
+
+type call struct {
+	function string
+	args     value.Args
+}
+
+func readJob(m *minion, published master.Job) (*job, error) {
+	load := published.Load
+	j := &job{minion: m, Job: published, jid: text(load, "jid")}
+	j.target = match.Target{Kind: cmp.Or(text(load, "tgt_type"), match.Glob), Delimiter: text(load, "delimiter"), Expression: load.Get("tgt")}
+	functions, isCompound := value.Items(load.Get("fun"))
+	arguments, _ := value.Items(load.Get("arg"))
+	if j.isCompound = isCompound; !isCompound {
+		functions, arguments = []any{load.Get("fun")}, []any{load.Get("arg")}
+	}
+	switch {
+	case j.jid == "":
+		return nil, errors.New("it has no jid")
+	case len(functions) == 0 || len(functions) != len(arguments):
+		return nil, fmt.Errorf("%s has %d functions and %d lists of arguments", j.jid, len(functions), len(arguments))
+	}
+	for i, function := range functions {
+		args, err := readArgs(arguments[i])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", j.jid, err)
+		}
+		j.calls = append(j.calls, call{function: value.Str(function), args: args})
+	}
+	return j, nil
+}
+
+func text(load *value.Dict, key string) string {
+	if !value.Truth(load.Get(key)) {
+		return ""
+	}
+	return value.Str(load.Get(key))
+}
+
+// readArgs sorts a publish's arguments. The salt command has typed them, and put
+// the keywords in a marked map; other clients may leave those as NAME=VALUE.
+func readArgs(listed any) (value.Args, error) {
+	items, isList := value.Items(listed)
+	if !isList && listed != nil {
+		return value.Args{}, fmt.Errorf("its arguments are a %s, not a list", value.TypeName(listed))
+	}
+	args := value.Args{Keywords: &value.Dict{}}
+	for _, item := range items {
+		keywords, _ := item.(*value.Dict)
+		if keywords.Get("__kwarg__") == true {
+			args.Keywords.Update(keywords)
+			args.Keywords.Delete("__kwarg__")
+			continue
+		}
+		if word, isText := item.(string); isText {
+			parsed, err := cmdline.Parse([]string{word})
+			if err != nil {
+				return value.Args{}, err // or a test=True might be lost
+			}
+			if args.Keywords.Update(parsed.Keywords); parsed.Keywords.Len() > 0 {
+				continue
+			}
+		}
+		args.Positional = append(args.Positional, item)
+	}
+	return args, nil
+}

@@ -1,0 +1,133 @@
+package minion
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/internal/salt/master"
+	"goproxy/proxy"
+)
+
+// part is a job on one id.
+type part struct {
+	// killed ends if the master cancels this part.
+	killed context.Context
+	end    func()
+	// barred is why the master does not accept the id, if that is so.
+	barred  error
+	answers []answer // one for each call that has been made
+}
+
+func (j *job) run(ctx context.Context) {
+	ids := j.targets()
+	if len(ids) == 0 {
+		return
+	}
+	if entry, _ := j.Service.Host().Table().Entry(proxy.FunctionKind, j.calls[0].function); entry.Standalone && !j.isCompound {
+		j.answerAtOnce(ctx, ids)
+		return
+	}
+
+	parts := make(map[string]*part, len(ids))
+	for _, id := range ids {
+		killed, kill := context.WithCancelCause(context.Background())
+		unlist := j.client.Begin(id, master.Running{Load: j.Load, Cancel: kill})
+		parts[id] = &part{killed: killed, end: func() { unlist(); kill(nil) }}
+	}
+	var delivering sync.WaitGroup
+	defer delivering.Wait()
+	for step := range j.calls {
+		j.call(ctx, step, ids, parts, func(id string, a answer) {
+			p := parts[id]
+			if p.answers = append(p.answers, a); len(p.answers) == len(j.calls) {
+				delivering.Go(func() {
+					defer p.end() // only now, or the master would stop waiting for it
+					j.deliver(ctx, id, j.result(p.answers))
+				})
+			}
+		})
+		ids = goingOn(ids, parts, step)
+	}
+}
+
+// goingOn returns the ids that have answered a step, and ends the parts of the
+// others: they have had the job before, or are not accepted.
+func goingOn(ids []string, parts map[string]*part, step int) (left []string) {
+	for _, id := range ids {
+		if len(parts[id].answers) > step {
+			left = append(left, id)
+		} else {
+			parts[id].end()
+		}
+	}
+	return left
+}
+
+// call runs one of the job's functions, and hands over each id's answer as it comes.
+func (j *job) call(ctx context.Context, step int, ids []string, parts map[string]*part, answered func(string, answer)) {
+	c := j.calls[step]
+	order := fleet.Order{
+		JID: j.jid, Function: c.function, Args: c.args, User: j.user(), Returners: j.returners(), ShowSecrets: j.ShowSecrets,
+		Admit: func(ctx context.Context, id string) (context.Context, error) { return j.admit(ctx, id, parts[id]) },
+	}
+	if step > 0 {
+		order.JID = fmt.Sprintf("%s_%d", j.jid, step+1)
+	}
+	started, err := j.Service.SubmitTo(ctx, order, func() (fleet.Selection, error) { return fleet.Selection{IDs: ids}, nil })
+	if err != nil {
+		for _, id := range ids {
+			answered(id, refusal(c.function, err))
+		}
+		return
+	}
+	for run := range started.Runs {
+		if barred := parts[run.Device].barred; barred != nil {
+			j.Service.Report(run.Device, fmt.Errorf("the job %s is not run: %w", j.jid, barred))
+		} else {
+			answered(run.Device, answerOf(run))
+		}
+	}
+}
+
+// admit lets an id run if the master accepts it, until the master cancels that.
+func (j *job) admit(ctx context.Context, id string, p *part) (context.Context, error) {
+	if err := j.Admit(ctx, id); err != nil {
+		if errors.Is(err, master.ErrBarred) {
+			p.barred = err
+		}
+		return nil, err
+	}
+	if cause := context.Cause(p.killed); cause != nil {
+		return nil, cause
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	context.AfterFunc(p.killed, func() { cancel(context.Cause(p.killed)) })
+	return ctx, nil
+}
+
+// answerAtOnce runs a function that needs no device, past the queues and the history.
+func (j *job) answerAtOnce(ctx context.Context, ids []string) {
+	request := proxy.Request{Function: j.calls[0].function, Args: j.calls[0].args, JID: j.jid, User: j.user(), Returners: j.returners()}
+	var answering sync.WaitGroup
+	defer answering.Wait()
+	for _, id := range ids {
+		answering.Go(func() {
+			if j.Admit(ctx, id) == nil {
+				run := jobs.RunOf(j.Service.Host().Proxy(id).Run(ctx, request))
+				j.deliver(ctx, id, j.result([]answer{answerOf(run)}))
+			}
+		})
+	}
+}
+
+// user is who asked, for the history.
+func (j *job) user() string { return "salt:" + text(j.Load, "user") }
+
+func (j *job) returners() []string {
+	return strings.FieldsFunc(text(j.Load, "ret"), func(r rune) bool { return r == ',' || r == ' ' })
+}

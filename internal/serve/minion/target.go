@@ -1,0 +1,57 @@
+package minion
+
+import (
+	"fmt"
+	"slices"
+
+	"goproxy/internal/salt/match"
+	"goproxy/proxy"
+)
+
+// targets returns the ids that a job is surely for. Of those that it might be for,
+// the log tells: the master lists them as not having returned, if it expects them.
+func (j *job) targets() (ids []string) {
+	var undecided []string
+	for _, id := range j.client.IDs() {
+		switch matched, sure, err := j.matches(id); {
+		case err != nil:
+			j.Service.Report("", fmt.Errorf("the target of the job %s: %w", j.jid, err))
+			return nil
+		case j.IsBarred(id):
+		case !sure:
+			undecided = append(undecided, id)
+		case matched:
+			ids = append(ids, id)
+		}
+	}
+	if len(undecided) > 0 {
+		j.Service.Report(undecided[0], fmt.Errorf("the job %s passes over %d devices, whose grains or pillar are not known, and its target depends on them",
+			j.jid, len(undecided)))
+	}
+	return ids
+}
+
+// matches unpacks an id's grains, and then its pillar, only if the target needs them.
+func (j *job) matches(id string) (matched, sure bool, err error) {
+	subject := match.Subject{ID: id, Nodegroups: j.Service.Host().Snapshot().Config().Nodegroups}
+	gaps := match.Gaps{Grain: func(string) bool { return true }, Pillar: true}
+	if matched, sure, err = subject.Try(gaps, j.target); sure || err != nil {
+		return matched, sure, err
+	}
+
+	known := j.client.Known(id)
+	grains, whole := known.Grains()
+	whole = whole || grains != nil && (j.health(id) == proxy.NoLogin || slices.Contains(j.Controls, id) && j.health(id) == proxy.Connecting)
+	static := j.Service.Host().Snapshot().Config().GrainsOf(id)
+	if subject.Grains = grains; grains == nil {
+		subject.Grains = static
+	}
+	gaps.Grain = func(name string) bool { return !whole && !static.Has(name) }
+	if matched, sure, err = subject.Try(gaps, j.target); sure || err != nil || !whole {
+		return matched, sure, err
+	}
+
+	subject.Pillar = known.Pillar()
+	gaps.Pillar = subject.Pillar == nil
+	return subject.Try(gaps, j.target)
+}

@@ -1,0 +1,180 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/master"
+	"goproxy/internal/salt/tree"
+	"goproxy/value"
+)
+
+// joined is the part of a snapshot that comes from a Salt master.
+type joined struct {
+	client  *master.Client
+	own     *config.Config // without what the master has handed down
+	options *value.Dict    // which is this; nil until it has been asked
+	files   *tree.Snapshot
+}
+
+// Join returns a snapshot whose pillar and files come from the Salt master that
+// the configuration names, as do those of the snapshots that follow from it. It
+// contacts nothing. The master's own settings arrive with [Snapshot.Refresh].
+func (s *Snapshot) Join(ctx context.Context) (*Snapshot, error) {
+	if !s.config.HasMaster() {
+		return nil, errors.New("the configuration names no 'master', or has 'file_client: local'")
+	}
+	client, err := master.New(ctx, s.config)
+	if err != nil {
+		return nil, err
+	}
+	return s.under(joined{client: client, own: s.config})
+}
+
+func (s *Snapshot) under(j joined) (_ *Snapshot, err error) {
+	next := *s
+	j.files, next.joined = j.client.Files(), &j
+	if s.joined == nil || s.joined.options != j.options {
+		next.config, err = j.own.UnderMaster(j.options)
+	}
+	return &next, err
+}
+
+// rejoin gives a configuration that has been read again the master of the old one.
+func (s *Snapshot) rejoin(old *joined) (*Snapshot, error) {
+	settings, err := s.config.Minion()
+	if err != nil {
+		return nil, err
+	}
+	if !s.config.HasMaster() || !reflect.DeepEqual(settings, old.client.Settings()) {
+		return nil, errors.New("the keys that say how to join the master have changed, which takes a restart")
+	}
+	for _, id := range old.client.IDs() {
+		old.client.Expire(id)
+	}
+	return s.under(joined{client: old.client, own: s.config, options: old.options})
+}
+
+func (s *Snapshot) refreshJoined(ctx context.Context) (_ *Snapshot, err error) {
+	next, j := *s, *s.joined
+	if j.options, err = j.client.Options(ctx); err != nil {
+		return nil, err
+	}
+	next.secrets = s.secrets.Fresh()
+	return next.under(j)
+}
+
+// Master returns the way to the Salt master, or nil if there is none.
+func (s *Snapshot) Master() *master.Client {
+	if s.joined == nil {
+		return nil
+	}
+	return s.joined.client
+}
+
+func (s *Snapshot) jobFiles() *tree.Snapshot {
+	if s.joined == nil {
+		return s.files
+	}
+	return s.joined.files
+}
+
+// Master is [Snapshot.Master].
+func (j *Job) Master() *master.Client { return j.snapshot.Master() }
+
+func (j *Job) pillarQuery() master.Query {
+	cfg := j.Config()
+	return master.Query{ID: j.ID(), Grains: j.grains, Whole: j.wholeGrains, SaltEnv: cfg.SaltEnv, PillarEnv: cfg.PillarEnv}
+}
+
+// takePillar gives the job what a master has answered.
+func (j *Job) takePillar(pillar *value.Dict, err error) error {
+	pillar = cmp.Or(pillar, &value.Dict{})
+	j.entry.overPillar(pillar)
+	if j.setPillar(pillar); err != nil {
+		return &PillarError{Err: err}
+	}
+	return nil
+}
+
+// WithFreshPillar is like [Job.WithPillar], but does not make do with the pillar
+// that a minion holds between jobs: as in a state run of Salt's, the master is asked.
+func (j *Job) WithFreshPillar(ctx context.Context, env string, override *value.Dict) (*Job, error) {
+	if j.Master() == nil {
+		return j.WithPillar(ctx, env, override)
+	}
+	view, query := *j, j.pillarQuery()
+	query.PillarEnv, query.Override = cmp.Or(env, query.PillarEnv), override
+	if known, whole := j.Master().Known(j.ID()).Grains(); whole && !query.Whole {
+		query.Grains = known // the master goes by the last grains that it was sent
+	}
+	if err := view.takePillar(j.Master().Pillar(ctx, query)); err != nil {
+		return nil, err
+	}
+	return &view, nil
+}
+
+// Relearn has a long-lived proxy get the device's pillar again, and with grains
+// its grains too. Later jobs see them; this one keeps what it has.
+func (j *Job) Relearn(ctx context.Context, grains bool) error {
+	if j.Master() != nil {
+		j.Master().Expire(j.ID())
+	}
+	var reach approach
+	if grains {
+		j.proxy.forgetGrains()
+		reach = (*link).contact
+	}
+	next := j.proxy.newJob(j.snapshot, max(j.mode, DryRun))
+	defer next.release()
+	return next.maskMessages(Result{Err: next.prepare(ctx, reach)}).Err
+}
+
+func (p *Proxy) forgetGrains() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if k := p.current; k != nil {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.grains = nil
+	}
+}
+
+// doubtPillar has the master asked again if the held pillar has given no login that works.
+func (j *Job) doubtPillar(state HealthState) {
+	client := j.Master()
+	if client != nil && (state == Refused || state == Misconfigured || state == NoLogin && !client.Known(j.ID()).Pillar().Has("proxy")) {
+		client.Expire(j.ID())
+	}
+}
+
+// recallGrains tells the master the grains of the last contact with a device that
+// has been down since we started. A job for those grains then fails on it, and
+// does not pass it over in silence.
+func (j *Job) recallGrains(ctx context.Context, l *login) {
+	if j.Master() == nil {
+		return
+	}
+	if _, whole := j.Master().Known(j.ID()).Grains(); whole {
+		return
+	}
+	if grains, found, _ := lastContact(j.Config(), j.ID()).Read(); found {
+		_ = j.learn(ctx, l, &grains) // the job has failed already
+	}
+}
+
+// checkBlackout refuses what Salt's minion_blackout forbids a minion.
+func (j *Job) checkBlackout(function string) error {
+	for _, source := range []*value.Dict{j.pillar, j.grains} {
+		allowed, _ := value.Items(source.Get("minion_blackout_whitelist"))
+		if j.Master() != nil && value.Truth(source.Get("minion_blackout")) && !slices.Contains(allowed, any(function)) {
+			return fmt.Errorf("minion_blackout is set, so only saltutil.refresh_pillar and minion_blackout_whitelist may run, not %s", function)
+		}
+	}
+	return nil
+}
