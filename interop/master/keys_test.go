@@ -1,0 +1,121 @@
+//go:build interop
+
+package master
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"goproxy/interop/internal/harness"
+)
+
+const fleetSize = 200
+
+func (s *site) testPendingKey(t *testing.T) {
+	s.stopAutosign(t)
+	s.plug(t, "newcomer")
+	m := s.start(t, nil, "--proxyid", "newcomer")
+	m.awaitState(t, "pending", "newcomer")
+	s.command(t, "salt-key", "--yes", "--accept", "newcomer")
+	m.awaitStart(t, "newcomer")
+	s.call(t, "newcomer", ping()...)
+}
+
+// testFleet adds a loopback in each phase, so a job that is lost or run twice shows on the switches or on the bus.
+func (s *site) testFleet(t *testing.T) {
+	var ids []string
+	for i := range fleetSize {
+		ids = append(ids, "tor"+strconv.Itoa(i+1))
+	}
+	deleted, kept := ids[0], ids[1:]
+	m := s.join(t, nil, ids...)
+	s.stopAutosign(t)
+	wantSuccess(t, s.publish(t, "tor*", addLoopback("10")...), ids...)
+
+	t.Run("restart", func(t *testing.T) {
+		must(t, s.master.Restart())
+		must(t, s.master.AwaitPing(m.Process, deleted))
+		m.awaitState(t, "joined", ids...)
+		wantSuccess(t, s.publish(t, "tor*", addLoopback("20")...), ids...)
+	})
+	t.Run("rotation", func(t *testing.T) {
+		bus, err := s.master.Listen(s.ctx, t)
+		must(t, err)
+		s.command(t, "salt-key", "--yes", "--delete", deleted)
+		_, err = bus.Await("key", 1) // The master has rotated its key.
+		must(t, err)
+		wantSuccess(t, s.publish(t, "tor*", addLoopback("30")...), kept...)
+		m.awaitState(t, "pending", deleted)
+	})
+	m.Stop() // It lets running jobs finish.
+	s.wantLoopbacks(t, deleted, "10", "20")
+	for _, id := range kept {
+		s.wantLoopbacks(t, id, "10", "20", "30")
+	}
+}
+
+// testSecondMaster starts a master that stands first above the site's, through a syndic, and then in its place.
+func (s *site) testSecondMaster(t *testing.T) {
+	second, err := harness.StartMaster(s.ctx, t, s.master.Release, s.tree, harness.Settings{
+		"auto_accept": true, "order_masters": true, "syndic_wait": 1,
+	})
+	must(t, err)
+	root := t.TempDir()
+	known := s.join(t, harness.Settings{"root_dir": root}, "edge")
+
+	t.Run("syndic", func(t *testing.T) {
+		must(t, second.AwaitPing(s.startSyndic(t, second), "edge"))
+		returns, err := second.Publish(harness.Job{Target: "edge", Command: addLoopback("10")})
+		must(t, err)
+		wantSuccess(t, returns, "edge")
+		s.wantLoopbacks(t, "edge", "10")
+	})
+	known.Stop()
+
+	keys, _ := s.command(t, "salt-key", "--finger", "master.pub", "--out=json")
+	finger := decode[map[string]map[string]string](t, keys)["local"]["master.pub"]
+	if finger == "" {
+		t.Fatalf("salt-key printed %s", keys)
+	}
+	for name, trust := range map[string]harness.Settings{"pinned key": {"root_dir": root}, "master_finger": {"master_finger": finger}} {
+		t.Run(name, func(t *testing.T) { s.wantRefused(t, second, trust) })
+	}
+	t.Run("failover", func(t *testing.T) {
+		masters := []string{fmt.Sprint("127.0.0.1:", second.ReturnPort), fmt.Sprint("127.0.0.1:", s.master.ReturnPort)}
+		second.Stop()
+		s.join(t, harness.Settings{"master": masters, "master_type": "failover", "master_finger": finger}, "spare")
+		s.call(t, "spare", ping()...)
+	})
+}
+
+func (s *site) startSyndic(t *testing.T, above *harness.Master) *harness.Process {
+	must(t, harness.Settings{
+		"syndic_master": "127.0.0.1", "syndic_master_port": above.ReturnPort, "syndic_event_forward_timeout": 0.1,
+	}.Write(filepath.Join(s.master.Dir, "master.d", "syndic.conf")))
+	must(t, s.master.Proxy.With(harness.Settings{
+		"id": "syndic", "publish_port": above.PublishPort, // It would inherit the port of the master below.
+		// Salt 3008.6's syndic leaves every second request unsent until it times out, with a stock minion too.
+		"enable_legacy_startup_events": false, "return_retry_timer": 1, "return_retry_timer_max": 1,
+	}).Write(filepath.Join(s.master.Dir, "minion")))
+	syndic, err := harness.Start(s.ctx, t, s.master.Release.Program("salt-syndic"), "--config-dir", s.master.Dir)
+	must(t, err)
+	return syndic
+}
+
+// wantRefused points goproxy at a master that accepts its key, but whose own key is not the one that it trusts.
+func (s *site) wantRefused(t *testing.T, wrong *harness.Master, trust harness.Settings) {
+	id := "edge"
+	if trust["root_dir"] == nil {
+		id = "stranger" // New keys need a new id.
+	}
+	s.plug(t, id)
+	m := s.start(t, trust.With(harness.Settings{"master_port": wrong.ReturnPort}), "--proxyid", id)
+	m.awaitState(t, "untrusted", id)
+	returns, err := wrong.Publish(harness.Job{Target: id, Command: addLoopback("66"), Wait: 1, Gather: 1})
+	must(t, err)
+	wantSuccess(t, returns)
+	m.Stop()
+	s.wantLoopbacks(t, id)
+}

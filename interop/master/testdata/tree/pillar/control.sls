@@ -1,0 +1,3 @@
+proxy:
+  proxytype: deltaproxy
+  ids: [member1, member2]

@@ -1,0 +1,8 @@
+base:
+  'not L@control,syndic':
+    - proxy
+  'control':
+    - control
+  'sw*':
+    - site
+    - leaf
