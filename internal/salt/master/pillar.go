@@ -3,6 +3,7 @@ package master
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -32,7 +33,7 @@ func (c *Client) Pillar(ctx context.Context, q Query) (pillar *value.Dict, err e
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("it cannot be fetched: %w", err)
 	}
 	listed, _ := pillar.Delete("_errors")
 	messages, isList := value.Items(listed)

@@ -39,7 +39,7 @@ func (c *Conn) Pillar(ctx context.Context, s *Session, load *value.Dict) (*value
 	if !envelope.Has("key") {
 		return nil, errors.New("the master sent no pillar; see its log")
 	}
-	key, keyText, err := s.minion.Encryption.decryptSecret(s.minion.Keys.private, envelope.Get("key"))
+	key, err := s.minion.Encryption.decryptSecret(s.minion.Keys.private, envelope.Get("key"))
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (c *Conn) Pillar(ctx context.Context, s *Session, load *value.Dict) (*value
 	if err != nil {
 		return nil, err
 	}
-	if data.Get("nonce") != nonce || !bytes.Equal(Raw(data.Get("key")), keyText) {
+	if data.Get("nonce") != nonce || !bytes.Equal(Raw(data.Get("key")), Raw(envelope.Get("key"))) {
 		return nil, untrusted("the pillar was made for another request")
 	}
 	pillar, ok := data.Get("pillar").(*value.Dict)

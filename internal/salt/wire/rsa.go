@@ -48,14 +48,13 @@ func (h Hash) sign(key *rsa.PrivateKey, data []byte) ([]byte, error) {
 	return rsa.SignPKCS1v15(nil, key, h.function(), h.sum(data))
 }
 
-// decryptSecret returns a symmetric key that was encrypted to us, and its text.
-func (h Hash) decryptSecret(key *rsa.PrivateKey, encrypted any) (secret, []byte, error) {
+// decryptSecret returns a symmetric key that was encrypted to us.
+func (h Hash) decryptSecret(key *rsa.PrivateKey, encrypted any) (secret, error) {
 	text, err := rsa.DecryptOAEP(h.function().New(), nil, key, Raw(encrypted), nil)
 	if err != nil {
-		return secret{}, nil, errUnreadable
+		return secret{}, errUnreadable
 	}
-	s, err := parseSecret(text)
-	return s, text, err
+	return parseSecret(text)
 }
 
 // signX931 signs a short message as ANSI X9.31 does, which Go's library lacks.

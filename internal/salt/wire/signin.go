@@ -104,12 +104,12 @@ func (m *Minion) newSession(acceptance *value.Dict, master *rsa.PublicKey) (_ *S
 	if _, err := fmt.Sscan(value.Str(acceptance.Get("publish_port")), &s.PublishPort); err != nil {
 		return nil, errors.New("the master did not name its publish port")
 	}
-	if s.publishKey, _, err = m.Encryption.decryptSecret(m.Keys.private, acceptance.Get("aes")); err != nil {
+	if s.publishKey, err = m.Encryption.decryptSecret(m.Keys.private, acceptance.Get("aes")); err != nil {
 		return nil, err
 	}
 	if s.requestKey = s.publishKey; acceptance.Has("session") {
 		s.version = 3
-		s.requestKey, _, err = m.Encryption.decryptSecret(m.Keys.private, acceptance.Get("session"))
+		s.requestKey, err = m.Encryption.decryptSecret(m.Keys.private, acceptance.Get("session"))
 	}
 	return s, err
 }
