@@ -191,7 +191,7 @@ func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history *jobs.S
 	if order.Mode != proxy.Offline {
 		running = runningOn(host)
 	}
-	if len(running) == 1 && host.Snapshot().Config().HasMaster() && len(order.IDs) == 0 {
+	if len(order.IDs) == 0 && isSoleMinion(ctx, host, running) {
 		// Only the minion has the master's pillar, which the target may depend on.
 		a.noteOutdated(ctx, host, running, running[0].Devices)
 		return api.Local(running[0].Socket).Submit(ctx, order, history)
@@ -221,6 +221,16 @@ func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history *jobs.S
 		return nil, err
 	}
 	return &api.Job{JID: job.JID, Devices: job.Devices, Runs: job.Runs}, nil
+}
+
+// isSoleMinion reports whether one long-lived proxy has joined a master for the whole fleet.
+func isSoleMinion(ctx context.Context, host *proxy.Host, running []resident.Holder) bool {
+	if len(running) != 1 || !host.Snapshot().Config().HasMaster() {
+		return false
+	}
+	ids, err := fleet.Inventory(ctx, host)
+	held := holdersOf(running)
+	return err == nil && !slices.ContainsFunc(ids, func(id string) bool { return held[id] == nil })
 }
 
 // forwarder has holders make their devices' runs of a job that this process has recorded.
