@@ -31,16 +31,17 @@ type Job struct {
 
 // shared is what all views of a job have in common.
 type shared struct {
-	jid         string
-	proxy       *Proxy
-	snapshot    *Snapshot
-	notes       notes
-	diffs       []string
-	link        *link // nil until the job has a device
-	unreachable bool
-	masker      netconfig.Masker
-	depth       int  // of nested calls
-	rehearsed   bool // the job's own function was a dry run
+	jid          string
+	proxy        *Proxy
+	snapshot     *Snapshot
+	notes        notes
+	diffs        []string
+	link         *link // nil until the job has a device
+	unreachable  bool
+	masker       netconfig.Masker
+	depth        int  // of nested calls
+	rehearsed    bool // the job's own function was a dry run
+	showsSecrets bool // see [Request.ShowSecrets]
 
 	placeholders bool // the device's grains are made up
 	wholeGrains  bool // the grains include the device's own

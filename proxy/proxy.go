@@ -65,7 +65,7 @@ const (
 func (p *Proxy) Run(ctx context.Context, request Request) Result {
 	snapshot := cmp.Or(request.Snapshot, p.host.Snapshot())
 	job := p.newJob(snapshot, request.Mode)
-	job.jid = cmp.Or(request.JID, job.jid)
+	job.jid, job.showsSecrets = cmp.Or(request.JID, job.jid), request.ShowSecrets
 	result := Result{Request: request, Device: p.id, Started: time.Now()}
 	result.JID, result.Snapshot, result.Record = job.jid, nil, nil
 	result.Value, result.Err = job.run(ctx, request)

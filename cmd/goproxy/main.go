@@ -19,6 +19,7 @@ import (
 	"goproxy/internal/modules/cp"
 	"goproxy/internal/modules/defaults"
 	"goproxy/internal/modules/dnsutil"
+	"goproxy/internal/modules/event"
 	"goproxy/internal/modules/file"
 	"goproxy/internal/modules/formula"
 	"goproxy/internal/modules/gnmi"
@@ -26,6 +27,7 @@ import (
 	"goproxy/internal/modules/http"
 	"goproxy/internal/modules/log"
 	"goproxy/internal/modules/match"
+	"goproxy/internal/modules/mine"
 	"goproxy/internal/modules/module"
 	"goproxy/internal/modules/napalm"
 	"goproxy/internal/modules/net"
@@ -40,6 +42,7 @@ import (
 	"goproxy/internal/modules/slsutil"
 	"goproxy/internal/modules/snmp"
 	"goproxy/internal/modules/state"
+	"goproxy/internal/modules/sys"
 	"goproxy/internal/modules/test"
 	"goproxy/internal/modules/users"
 	"goproxy/proxy"
@@ -60,6 +63,7 @@ func program() cli.Program {
 			cp.Module(),
 			defaults.Module(),
 			dnsutil.Module(),
+			event.Module(),
 			file.Module(),
 			formula.Module(),
 			gnmi.Module(),
@@ -67,6 +71,7 @@ func program() cli.Program {
 			http.Module(),
 			log.Module(),
 			match.Module(),
+			mine.Module(),
 			module.Module(),
 			napalm.Module(),
 			net.Module(),
@@ -85,6 +90,7 @@ func program() cli.Program {
 			snmp.Module(),
 			snmp.States(),
 			state.Module(),
+			sys.Module(),
 			test.Module(),
 			users.Module(),
 			users.States(),

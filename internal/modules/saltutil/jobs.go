@@ -2,28 +2,68 @@ package saltutil
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"strings"
 
+	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/master"
 	"goproxy/proxy"
 	"goproxy/value"
 )
 
+// The signals that end a job, by their numbers on every system that Salt runs on.
+const (
+	sigInt  = 2
+	sigKill = 9
+	sigTerm = 15
+)
+
+type runFunc = func(context.Context, *proxy.Job, value.Bound) (any, error)
+
 func jobFunctions() []proxy.Function {
+	jid := value.Required("jid")
 	return []proxy.Function{{
 		Name: "find_job", Doc: "Describe one of the master's jobs, if it is running on this device.",
-		Params: value.Params{value.Required("jid")}, Effect: proxy.Reads, Standalone: true, Run: findJob,
+		Params: value.Params{jid}, Effect: proxy.Reads, Standalone: true, Run: findJob,
 	}, {
 		Name: "running", Doc: "List the master's jobs that are running on this device.",
 		Effect: proxy.Reads, Standalone: true, Run: listRunning,
+	}, {
+		Name: "is_running", Doc: "List the master's running jobs whose function matches a glob.",
+		Params: value.Params{value.Required("fun")}, Effect: proxy.Reads, Standalone: true, Run: isRunning,
+	}, {
+		Name: "term_job", Doc: "Cancel one of the master's jobs. A change that is under way is first seen to its end.",
+		Params: value.Params{jid}, Effect: proxy.Writes, Standalone: true, Run: cancelOne(sigTerm),
+	}, {
+		Name: "kill_job", Doc: "Do the same as saltutil.term_job.",
+		Params: value.Params{jid}, Effect: proxy.Writes, Standalone: true, Run: cancelOne(sigKill),
+	}, {
+		Name: "signal_job", Doc: "Do as saltutil.term_job does, for the signal 2, 9 or 15.",
+		Params: value.Params{jid, value.Required("sig")}, Effect: proxy.Writes, Standalone: true, Run: signalJob,
+	}, {
+		Name: "term_all_jobs", Doc: "Cancel all of the master's jobs on this device.",
+		Effect: proxy.Writes, Standalone: true, Run: cancelAll(sigTerm),
+	}, {
+		Name: "kill_all_jobs", Doc: "Do the same as saltutil.term_all_jobs.",
+		Effect: proxy.Writes, Standalone: true, Run: cancelAll(sigKill),
 	}}
 }
 
-func running(job *proxy.Job) []master.Running {
+func jidOf(job master.Running) string { return value.Str(job.Load.Get("jid")) }
+
+// others returns the master's jobs on the device, but for the one that asks.
+func others(job *proxy.Job) (jobs []master.Running) {
 	if job.Master() == nil {
 		return nil
 	}
-	return job.Master().Running(job.ID())
+	for _, other := range job.Master().Running(job.ID()) {
+		// The later functions of a compound job run as JID_N.
+		if jid := jidOf(other); jid != job.JID() && !strings.HasPrefix(job.JID(), jid+"_") {
+			jobs = append(jobs, other)
+		}
+	}
+	return jobs
 }
 
 func describe(job master.Running) *value.Dict {
@@ -33,8 +73,8 @@ func describe(job master.Running) *value.Dict {
 }
 
 func findJob(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	for _, other := range running(job) {
-		if value.Str(other.Load.Get("jid")) == args.Text("jid") {
+	for _, other := range others(job) {
+		if jidOf(other) == args.Text("jid") {
 			return describe(other), nil
 		}
 	}
@@ -42,11 +82,56 @@ func findJob(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
 }
 
 func listRunning(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	return runningAs(job, "*"), nil
+}
+
+func isRunning(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	return runningAs(job, args.Text("fun")), nil
+}
+
+func runningAs(job *proxy.Job, pattern string) *value.List {
 	list := &value.List{}
-	for _, other := range running(job) {
-		if value.Str(other.Load.Get("jid")) != job.JID() {
+	for _, other := range others(job) {
+		if data.Glob(pattern, value.Str(other.Load.Get("fun"))) {
 			list.Append(describe(other))
 		}
 	}
-	return list, nil
+	return list
+}
+
+func cancel(job master.Running, signal int) string {
+	job.Cancel(fmt.Errorf("the master has cancelled the job with signal %d: %w", signal, context.Canceled))
+	return fmt.Sprintf("Signal %d sent to job %s at pid %d", signal, jidOf(job), os.Getpid())
+}
+
+func cancelOne(signal int) runFunc {
+	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		for _, other := range others(job) {
+			if jidOf(other) == args.Text("jid") {
+				return cancel(other, signal), nil
+			}
+		}
+		return "", nil
+	}
+}
+
+func signalJob(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	signal, err := args.Int("sig")
+	if err != nil {
+		return nil, err
+	}
+	if signal != sigInt && signal != sigKill && signal != sigTerm {
+		return nil, fmt.Errorf("a job is no process of its own, so it takes only the signals that end it (2, 9 and 15), not %d", signal)
+	}
+	return cancelOne(signal)(ctx, job, args)
+}
+
+func cancelAll(signal int) runFunc {
+	return func(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+		messages := &value.List{}
+		for _, other := range others(job) {
+			messages.Append(cancel(other, signal))
+		}
+		return messages, nil
+	}
 }

@@ -8,7 +8,7 @@ import (
 	"goproxy/proxy"
 )
 
-// Module returns the saltutil functions.
+// Module returns the saltutil functions and states.
 func Module() proxy.Module {
-	return proxy.Module{Name: "saltutil", Functions: slices.Concat(jobFunctions(), refreshFunctions())}
+	return proxy.Module{Name: "saltutil", Functions: slices.Concat(jobFunctions(), refreshFunctions(), syncFunctions()), States: syncStates()}
 }

@@ -1,0 +1,148 @@
+// Package mine is Salt's mine module: results that a device leaves with its
+// master, for other devices' templates to read.
+//
+// Mine functions run read-only, what they give is masked, and a dry run stores
+// nothing. Without a master, a device has a mine of its own, and sees no other.
+package mine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"goproxy/internal/salt/match"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the mine functions.
+func Module() proxy.Module {
+	return proxy.Module{Name: "mine", Functions: []proxy.Function{{
+		Name: "update", Doc: "Run the functions in mine_functions, and store their results in the mine.",
+		Params: value.Params{value.Optional("clear", false), value.Optional("mine_functions", nil)}, Effect: proxy.Previews, Run: update,
+	}, {
+		Name: "send", Doc: "Run one function, and store its result in the mine.",
+		Params: value.Params{value.Required("name"), value.Rest("args"), value.Extra("kwargs")}, Effect: proxy.Previews, Run: send,
+	}, {
+		Name: "get", Doc: "Return what the devices that match a target have stored under a name, by id.",
+		Params: value.Params{value.Required("tgt"), value.Required("fun"), value.Optional("tgt_type", match.Glob), value.Optional("exclude_minion", false)},
+		Effect: proxy.Reads, Run: get,
+	}, {
+		Name: "delete", Doc: "Remove one of this device's entries from the mine.",
+		Params: value.Params{value.Required("fun")}, Effect: proxy.Previews, Run: remove,
+	}, {
+		Name: "flush", Doc: "Remove all of this device's entries from the mine.",
+		Effect: proxy.Previews, Run: flush,
+	}, {
+		Name: "valid", Doc: "List the entries of mine_functions whose function exists.",
+		Effect: proxy.Reads, Run: valid,
+	}}}
+}
+
+// store is where a mine is kept.
+type store interface {
+	put(ctx context.Context, entries *value.Dict, replace bool) error
+	remove(ctx context.Context, name string) error
+	flush(ctx context.Context) error
+	get(ctx context.Context, target any, kind string, names any) (*value.Dict, error)
+}
+
+func storeOf(job *proxy.Job) (store, error) {
+	switch {
+	case job.Master() != nil:
+		return masterStore{job}, nil
+	case job.Config().HasMaster(): // a local mine would lack every other device, and so would the config
+		return nil, errors.New("the mine is on the master, which this command has not joined; use --from-master, or set 'file_client: local'")
+	}
+	return localStore{job}, nil
+}
+
+// change is the one way to write to the mine.
+func change(job *proxy.Job, write func(store) error) (any, error) {
+	if job.DryRun() {
+		job.Note("the mine is left as it is, since nothing may be changed")
+		return true, nil
+	}
+	s, err := storeOf(job)
+	if err != nil {
+		return nil, err
+	}
+	return true, write(s)
+}
+
+func update(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	functions, err := functionsOf(ctx, job, args.Get("mine_functions"))
+	if err != nil || functions.Len() == 0 {
+		return nil, err
+	}
+	entries := &value.Dict{}
+	for name, written := range functions.All() {
+		d := define(value.Str(name), written)
+		if entry, err := d.collect(ctx, job); err != nil {
+			passOver(ctx, job, d, err)
+		} else {
+			entries.Set(d.name, entry)
+		}
+	}
+	return change(job, func(s store) error { return s.put(ctx, entries, args.Bool("clear")) })
+}
+
+func send(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	d := define(args.Text("name"), args.Extra)
+	d.args.Positional = args.Rest
+	entry, err := d.collect(ctx, job)
+	if err != nil {
+		passOver(ctx, job, d, err)
+		return false, proxy.ErrFailed
+	}
+	return change(job, func(s store) error { return s.put(ctx, value.NewDict(d.name, entry), false) })
+}
+
+// passOver logs too, since nobody reads the notes of a periodic update.
+func passOver(ctx context.Context, job *proxy.Job, d definition, err error) {
+	message := fmt.Sprintf("the mine entry '%s' is not updated: %v", d.name, err)
+	job.Note(message)
+	job.Log(ctx, slog.LevelWarn, message)
+}
+
+func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	s, err := storeOf(job)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.get(ctx, args.Get("tgt"), args.Text("tgt_type"), args.Get("fun"))
+	if err != nil {
+		return nil, err
+	}
+	if args.Bool("exclude_minion") {
+		found.Delete(job.ID())
+	}
+	return found, nil
+}
+
+func remove(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	return change(job, func(s store) error { return s.remove(ctx, args.Text("fun")) })
+}
+
+func flush(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	return change(job, func(s store) error { return s.flush(ctx) })
+}
+
+func valid(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	functions, err := functionsOf(ctx, job, nil)
+	if err != nil || functions.Len() == 0 {
+		return nil, err
+	}
+	listed := &value.Dict{}
+	for name, written := range functions.All() {
+		switch d := define(value.Str(name), written); {
+		case !job.Has(d.function):
+		case d.isAlias:
+			listed.Set(name, value.NewDict(d.function, d.arguments()))
+		default:
+			listed.Set(name, written)
+		}
+	}
+	return listed, nil
+}

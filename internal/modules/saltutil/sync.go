@@ -1,0 +1,80 @@
+package saltutil
+
+import (
+	"context"
+	"slices"
+
+	"goproxy/internal/salt/state"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// nothingSynced goes into the result, since that is all a master's user sees.
+const nothingSynced = "Nothing was synced: goproxy loads no code from a master"
+
+// kindsInAll are the kinds of code that Salt's sync_all reports on.
+func kindsInAll() []string {
+	return []string{
+		"beacons", "clouds", "engines", "executors", "grains", "log_handlers", "matchers", "modules", "output",
+		"proxymodules", "renderers", "returners", "sdb", "serializers", "states", "thorium", "utils",
+	}
+}
+
+func syncNames() []string { return slices.Concat(kindsInAll(), []string{"all", "outputters", "pillar"}) }
+
+func syncFunctions() (functions []proxy.Function) {
+	params := value.Params{
+		value.Optional("saltenv", nil), value.Optional("refresh", true), value.Optional("extmod_whitelist", nil),
+		value.Optional("extmod_blacklist", nil), value.Optional("clean_pillar_cache", false),
+	}
+	for _, kind := range syncNames() {
+		functions = append(functions, proxy.Function{
+			Name: "sync_" + kind, Doc: "Load no code, and say so.",
+			Params: params, Effect: proxy.Reads, Standalone: true,
+			Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+				refreshAfterSync(ctx, job, kind, args.Bool("refresh"))
+				return syncResult(kind), nil
+			},
+		})
+	}
+	return functions
+}
+
+// refreshAfterSync gets pillar again where Salt does, which trees rely on.
+func refreshAfterSync(ctx context.Context, job *proxy.Job, kind string, refresh bool) {
+	if !refresh || job.Master() == nil || !slices.Contains([]string{"all", "grains", "pillar"}, kind) {
+		return
+	}
+	if err := job.Relearn(ctx, false); err != nil {
+		job.Note("pillar was not refreshed: " + err.Error())
+	}
+}
+
+func syncResult(kind string) any {
+	if kind != "all" {
+		return value.NewList(nothingSynced)
+	}
+	result := &value.Dict{}
+	for _, kind := range kindsInAll() {
+		result.Set(kind, &value.List{})
+	}
+	result.Set("note", value.NewList(nothingSynced))
+	return result
+}
+
+func syncStates() (states []proxy.State) {
+	for _, kind := range syncNames() {
+		states = append(states, proxy.State{
+			Name: "sync_" + kind, Doc: "Load no code, and say so.",
+			Params: value.Params{value.Required("name"), value.Optional("refresh", true), value.Extra("kwargs")}, Effect: proxy.Previews,
+			Run: func(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+				if call.DryRun {
+					return state.Result{Outcome: state.Pending, Comment: "saltutil.sync_" + kind + " would have been run"}, nil
+				}
+				refreshAfterSync(ctx, job, kind, call.Bool("refresh"))
+				return state.Result{Outcome: state.Succeeded, Comment: nothingSynced}, nil
+			},
+		})
+	}
+	return states
+}

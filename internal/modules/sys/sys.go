@@ -1,0 +1,133 @@
+// Package sys is Salt's sys module: it describes the functions, states and
+// returners that there are. It needs neither pillar nor a device.
+package sys
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/data"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Module returns the sys functions.
+func Module() proxy.Module {
+	names, module := value.Params{value.Rest("args"), value.Extra("kwargs")}, value.Params{value.Optional("module", "")}
+	functions := []proxy.Function{
+		{Name: "doc", Doc: "Describe all functions, or those of some modules, names or globs.", Params: names, Run: docs(proxy.FunctionKind)},
+		{Name: "state_doc", Doc: "Describe states, as sys.doc does functions.", Params: names, Run: docs(proxy.StateKind)},
+		{Name: "list_functions", Doc: "List all functions, or those of some modules or globs.", Params: names, Run: members(proxy.FunctionKind)},
+		{Name: "list_state_functions", Doc: "List all states, or those of some modules or globs.", Params: names, Run: members(proxy.StateKind)},
+		{Name: "list_modules", Doc: "List the modules that have functions.", Params: names, Run: modules(proxy.FunctionKind)},
+		{Name: "list_state_modules", Doc: "List the modules that have states.", Params: names, Run: modules(proxy.StateKind)},
+		{Name: "list_returners", Doc: "List the returners.", Params: names, Run: modules(proxy.ReturnerKind)},
+		{Name: "argspec", Doc: "Return the parameters of the functions of a module or a glob.", Params: module, Run: argspec},
+	}
+	for i := range functions {
+		functions[i].Effect, functions[i].Standalone = proxy.Reads, true
+	}
+	return proxy.Module{Name: "sys", Functions: functions}
+}
+
+type runFunc = func(context.Context, *proxy.Job, value.Bound) (any, error)
+
+// pick returns the entries that any of the patterns selects, or all if there is none.
+func pick(job *proxy.Job, kind proxy.Kind, patterns []any, selects func(pattern, name string) bool) []proxy.Entry {
+	var picked []proxy.Entry
+	for _, entry := range job.Table().Entries() {
+		name := entry.Name
+		if kind == proxy.ReturnerKind {
+			name += ".returner" // what Salt matches a glob with
+		}
+		isSelected := func(pattern any) bool { return selects(value.Str(pattern), name) }
+		if entry.Kind == kind && (len(patterns) == 0 || slices.ContainsFunc(patterns, isSelected)) {
+			picked = append(picked, entry)
+		}
+	}
+	return picked
+}
+
+func moduleOf(name string) string {
+	module, _, _ := strings.Cut(name, ".")
+	return module
+}
+
+func selectsModule(pattern, name string) bool {
+	if strings.Contains(pattern, "*") {
+		return data.Glob(pattern, name)
+	}
+	return moduleOf(name) == pattern
+}
+
+func selectsMember(pattern, name string) bool {
+	return selectsModule(pattern, name) || strings.Contains(pattern, ".") && data.Glob(pattern, name)
+}
+
+func selectsDoc(pattern, name string) bool {
+	return selectsModule(pattern, name) || pattern == "" || pattern == name || pattern == moduleOf(name)+"."
+}
+
+func docs(kind proxy.Kind) runFunc {
+	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		docs := &value.Dict{}
+		for _, entry := range pick(job, kind, args.Rest, selectsDoc) {
+			// salt -d prints the text as it is, and Python's docstrings come indented.
+			text := fmt.Sprintf("\n%s\n\n%s(%s)\n", entry.Doc, entry.Name, entry.Params)
+			docs.Set(entry.Name, strings.ReplaceAll(text, "\n", "\n    "))
+		}
+		return docs, nil
+	}
+}
+
+func members(kind proxy.Kind) runFunc {
+	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		names := &value.List{}
+		for _, entry := range pick(job, kind, args.Rest, selectsMember) {
+			names.Append(entry.Name)
+		}
+		return names, nil
+	}
+}
+
+func modules(kind proxy.Kind) runFunc {
+	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		var names []string
+		for _, entry := range pick(job, kind, args.Rest, selectsModule) {
+			names = append(names, moduleOf(entry.Name))
+		}
+		slices.Sort(names)
+		return value.ListOf(slices.Compact(names)), nil
+	}
+}
+
+func argspec(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	specs := &value.Dict{}
+	for _, entry := range pick(job, proxy.FunctionKind, []any{args.Text("module")}, selectsMember) {
+		specs.Set(entry.Name, specOf(entry.Params))
+	}
+	return specs, nil
+}
+
+func specOf(params value.Params) *value.Dict {
+	spec := value.NewDict("args", nil, "defaults", nil, "varargs", nil, "kwargs", nil)
+	names, defaults := &value.List{}, value.Tuple{}
+	for _, param := range params {
+		switch {
+		case param.IsRest():
+			spec.Set("varargs", true)
+		case param.IsExtra():
+			spec.Set("kwargs", true)
+		default:
+			names.Append(param.Name())
+			spec.Set("args", names)
+			if !param.IsRequired() {
+				defaults = append(defaults, value.Clone(param.Default()))
+				spec.Set("defaults", defaults)
+			}
+		}
+	}
+	return spec
+}
