@@ -51,19 +51,22 @@ func (j *job) run(ctx context.Context) {
 				})
 			}
 		})
-		ids = goingOn(ids, parts, step)
+		ids = j.goingOn(ids, parts, step)
 	}
 }
 
 // goingOn returns the ids that have answered a step, and ends the parts of the
 // others: they have had the job before, or are not accepted.
-func goingOn(ids []string, parts map[string]*part, step int) (left []string) {
+func (j *job) goingOn(ids []string, parts map[string]*part, step int) (left []string) {
 	for _, id := range ids {
 		if len(parts[id].answers) > step {
 			left = append(left, id)
-		} else {
-			parts[id].end()
+			continue
 		}
+		if parts[id].barred == nil {
+			j.Service.Report(id, fmt.Errorf("refused the job %s: the device has had it before", j.jid))
+		}
+		parts[id].end()
 	}
 	return left
 }
