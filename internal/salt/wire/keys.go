@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"goproxy/value"
 )
@@ -32,6 +33,10 @@ type Keys struct {
 // LoadKeys reads the key pair in dir, or makes one of so many bits if there is none.
 func LoadKeys(dir string, bits int) (*Keys, error) {
 	text, err := readOrCreate(filepath.Join(dir, privateFile), 0o400, func() ([]byte, error) {
+		// A new key would only be denied. The order is that in which a racer writes them.
+		if exists(filepath.Join(dir, publicFile)) && !exists(filepath.Join(dir, privateFile)) {
+			return nil, fmt.Errorf("%s is missing; restore it, or delete %s to have a new pair made", filepath.Join(dir, privateFile), publicFile)
+		}
 		key, err := rsa.GenerateKey(rand.Reader, bits)
 		if err != nil {
 			return nil, err
@@ -87,6 +92,12 @@ func parsePublic(text string) (*rsa.PublicKey, error) {
 	return nil, errors.New("it holds no RSA public key in PEM form")
 }
 
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// readText returns a file as Python reads it, with plain line ends.
 func readText(path string) (string, error) {
 	raw, err := os.ReadFile(path)
 	if err != nil {
@@ -96,7 +107,7 @@ func readText(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return text, nil
+	return strings.ReplaceAll(text, "\r\n", "\n"), nil
 }
 
 // readOrCreate returns a file's text, having made the file if there was none. Of

@@ -81,6 +81,9 @@ func packDict(e *msgpack.Encoder, d *value.Dict) error {
 		return err
 	}
 	for key, v := range d.All() {
+		if _, isTuple := key.(value.Tuple); isTuple { // a master would refuse the whole message
+			key = value.Str(key)
+		}
 		if err := pack(e, key); err != nil {
 			return err
 		}

@@ -104,7 +104,7 @@ func (u *unpacker) text() (any, error) {
 }
 
 func (u *unpacker) take(length int) ([]byte, error) {
-	if u.size += length; u.size > MaxMessage {
+	if u.size += length; length < 0 || length > MaxMessage || u.size > MaxMessage { // an int may have 32 bits
 		return nil, errTooLarge()
 	}
 	return readExactly(u.source, length)
