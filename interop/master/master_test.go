@@ -73,15 +73,21 @@ func wantSuccess(t *testing.T, returns map[string]harness.Return, ids ...string)
 }
 
 // wantLoopbacks requires that a switch has had one commit for each of these loopbacks, and no other.
-func (s *site) wantLoopbacks(t *testing.T, id string, loopbacks ...string) {
+func (s *site) wantLoopbacks(t *testing.T, id string, numbers ...string) {
+	t.Helper()
+	s.wantAdded(t, id, "interface Loopback", numbers...)
+}
+
+// wantAdded requires one commit for each line that is the prefix and an ending, and no other.
+func (s *site) wantAdded(t *testing.T, id, prefix string, endings ...string) {
 	t.Helper()
 	device := s.ports[id].device.Load()
-	for _, loopback := range loopbacks {
-		if !strings.Contains(device.Running(), "\ninterface Loopback"+loopback+"\n") {
-			t.Errorf("%s lacks loopback %s", id, loopback)
+	for _, ending := range endings {
+		if !strings.Contains(device.Running(), "\n"+prefix+ending+"\n") {
+			t.Errorf("%s lacks %s%s", id, prefix, ending)
 		}
 	}
-	if device.Commits() != len(loopbacks) || len(device.Pending()) > 0 {
-		t.Errorf("%s has had %d commits, want %d, and has %q pending", id, device.Commits(), len(loopbacks), device.Pending())
+	if device.Commits() != len(endings) || len(device.Pending()) > 0 {
+		t.Errorf("%s has had %d commits, want %d, and has %q pending", id, device.Commits(), len(endings), device.Pending())
 	}
 }

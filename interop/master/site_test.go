@@ -5,7 +5,9 @@ package master
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -106,7 +108,22 @@ func (s *site) plug(t *testing.T, ids ...string) {
 		numbers[id] = p.Port()
 	}
 	must(t, numbers.Write(filepath.Join(s.tree, "pillar", "ports.json")))
+	inline, err := json.Marshal(numbers)
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(s.tree, "pillar", "login.sls"), fmt.Appendf(nil, loginPillar, inline), 0o644))
 }
+
+// loginPillar holds the ports itself, because import_json would cost the master more for each device of a fleet.
+const loginPillar = `proxy:
+  proxytype: napalm
+  driver: eos
+  host: 127.0.0.1
+  username: admin
+  password: admin
+  optional_args:
+    transport: http
+    port: {{ %s.get(grains.id, 0) }}
+`
 
 func (s *site) publish(t *testing.T, target string, command ...string) map[string]harness.Return {
 	t.Helper()

@@ -203,6 +203,7 @@ func (s *site) useMine(t *testing.T) (returns map[string]harness.Return) {
 func (s *site) sendEvent(t *testing.T) map[string]harness.Return {
 	s.bus.Forget()
 	returns := s.publish(t, "sw1", "event.send", "lab/hello", "{rack: 7}", "row=b")
+	wantSuccess(t, returns, "sw1")
 	events, err := s.bus.Await("lab/hello", 1)
 	must(t, err)
 	got := decode[struct {

@@ -22,7 +22,7 @@ def publish(opts, target, match, command, wait, gather):
     return {
         device: {"result": job["ret"], "retcode": job["retcode"], "out": job.get("out", ""), "jid": job.get("jid", "")}
         for device, job in (returns or {}).items()
-        if job
+        if job and job.get("out") != "no_return"
     }
 
 

@@ -1,8 +1,9 @@
 base:
-  'not L@control,syndic':
-    - proxy
+  '*':
+    - login
   'control':
     - control
   'sw*':
+    - proxy
     - site
     - leaf
