@@ -34,6 +34,15 @@ func TestSubscriberAnswersHeartbeatsAndSkipsTopics(t *testing.T) {
 	check(t, "sent", sent.String(), greeting+"\x04\x19\x05READY\x0bSocket-Type\x00\x00\x00\x03SUB"+"\x00\x01\x01"+"\x04\x07\x04PONGab")
 }
 
+func TestCopiesForOtherTopicsAreDropped(t *testing.T) {
+	z := &zmtp{in: reading("\x01\x01a\x00\x01\x07" + "\x01\x01b\x00\x01\x07" + "\x01\x01a\x00\x01\x08" + "\x00\x01\x08")}
+	for _, want := range []any{7, 8, 8} { // the last has no topic, so it is a replay for the caller to refuse
+		got, err := z.read()
+		must(t, err)
+		check(t, "message", got, want)
+	}
+}
+
 func TestRequestsAreFramed(t *testing.T) {
 	var sent bytes.Buffer
 	must(t, (&zmtp{out: &sent}).write(value.NewDict("a", 1)))

@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -16,6 +17,8 @@ type zmtp struct {
 	in   *bufio.Reader
 	out  io.Writer
 	kind socketKind
+	// last is the digest of the last message that came under a topic.
+	last [sha256.Size]byte
 }
 
 type socketKind string
@@ -100,20 +103,32 @@ func (z *zmtp) write(message *value.Dict) error {
 }
 
 // read returns the last frame of the next message. Those before it are only a
-// delimiter or a topic.
+// delimiter or a topic. With zmq_filtering a master sends a copy under the topic
+// of each target, and only the first is returned.
 func (z *zmtp) read() (any, error) {
 	const ping, pong, pingHeader = "\x04PING", "\x04PONG", len("\x04PING") + 2
-	for {
+	for hasTopic := false; ; {
 		flags, body, err := z.readFrame()
 		switch {
 		case err != nil:
 			return nil, err
-		case flags&(commandFlag|moreFlag) == 0:
-			return Unpack(body)
-		case flags&commandFlag != 0 && bytes.HasPrefix(body, []byte(ping)) && len(body) >= pingHeader:
+		case flags&(commandFlag|moreFlag) == moreFlag:
+			hasTopic = len(body) > 0
+		case flags&commandFlag == 0:
+			if !hasTopic || z.isNew(body) {
+				return Unpack(body)
+			}
+			hasTopic = false
+		case bytes.HasPrefix(body, []byte(ping)) && len(body) >= pingHeader:
 			if _, err := z.out.Write(appendFrame(nil, commandFlag, append([]byte(pong), body[pingHeader:]...))); err != nil {
 				return nil, err
 			}
 		}
 	}
+}
+
+func (z *zmtp) isNew(body []byte) bool {
+	previous := z.last
+	z.last = sha256.Sum256(body)
+	return z.last != previous
 }
