@@ -98,18 +98,21 @@ func (s *Store) queue(tx *sql.Tx, job Job, devices []string, owner string) (ente
 			entered = append(entered, device)
 		}
 	}
-	return entered, s.forget(tx, job.JID)
+	return entered, s.forget(tx)
 }
 
-// forget deletes a few jobs at a time, so that no one job pays for a backlog. It
-// spares the job that is being entered, whose id may only look old.
-func (s *Store) forget(tx *sql.Tx, entering string) error {
+// forget deletes a few jobs at a time, so that no one job pays for a backlog. An id
+// that was given elsewhere need not tell its job's age, so the runs must agree.
+func (s *Store) forget(tx *sql.Tx) error {
 	if s.keep == 0 {
 		return nil
 	}
-	const oldest = "SELECT jid FROM jobs WHERE jid < ? AND jid != ? ORDER BY jid LIMIT 20"
-	before := netconfig.NewID(time.Now().Add(-s.keep))
-	old, err := texts(tx, oldest, before, entering)
+	const oldest = `
+		SELECT jid FROM (SELECT jid FROM jobs WHERE jid < ? UNION ALL SELECT jid FROM jobs WHERE jid > ?) AS due
+		WHERE NOT EXISTS (SELECT 1 FROM runs WHERE runs.jid = due.jid AND started >= ?) LIMIT 20`
+	now := time.Now()
+	before := now.Add(-s.keep)
+	old, err := texts(tx, oldest, netconfig.NewID(before), netconfig.NewID(now), before.UnixMicro())
 	for _, jid := range old {
 		var unfinished bool
 		err = errors.Join(err, tx.QueryRow("SELECT EXISTS (SELECT 1 FROM runs WHERE jid = ? AND owner IS NOT NULL)", jid).Scan(&unfinished))
