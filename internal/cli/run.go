@@ -108,11 +108,12 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 		service.Report("", fmt.Errorf("no job can change a device until the job history is usable: %w", err))
 	}
 
-	leaveMaster := minion.Start(ctx, minion.Options{Service: service, Controls: controls, ShowSecrets: a.showSecrets})
+	var returns minion.Returns
+	leaveMaster := minion.Start(ctx, minion.Options{Service: service, Controls: controls, ShowSecrets: a.showSecrets, Returns: &returns})
 	service.Start()
 	var background sync.WaitGroup
 	defer background.Wait()
-	background.Go(func() { schedule.Run(ctx, service) })
+	background.Go(func() { schedule.Run(ctx, service, returns.Follow) })
 	background.Go(func() { reloadOn(ctx, hangups, server) })
 	a.announce(service, server)
 	<-ctx.Done()

@@ -35,6 +35,9 @@ type Order struct {
 	// Admit, if it is set, is asked when a device's turn comes. It returns the
 	// context for that device's run, or why the device is skipped.
 	Admit func(ctx context.Context, device string) (context.Context, error)
+	// Ran, if it is set, is told of each run that has been made here, with its
+	// arguments as the history has them. It must not block.
+	Ran func(jobs.Run)
 }
 
 // Job is an order that is being carried out.
@@ -231,15 +234,23 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 	if skipped, ok := x.skip(ctx, device); ok { // it has waited in Around
 		return skipped
 	}
-	var lost []string
+	var (
+		lost   []string
+		stored value.Args
+	)
 	if x.recorded {
 		if err := x.History.Start(context.WithoutCancel(ctx), x.JID, device); err != nil && x.mayWrite {
 			return x.without(ctx, device, jobs.Failed, fmt.Errorf("%w: %w", ErrHistory, err))
 		}
-		request.Record = func(masked proxy.Result) { lost = x.record(ctx, jobs.RunOf(masked)) }
+		request.Record = func(masked proxy.Result) { stored, lost = masked.Args, x.record(ctx, jobs.RunOf(masked)) }
 	}
 	run := jobs.RunOf(x.Host.Proxy(device).Run(ctx, request))
 	run.Notes = append(run.Notes, lost...)
+	if x.order.Ran != nil {
+		told := run
+		told.Args = stored
+		x.order.Ran(told)
+	}
 	return run
 }
 

@@ -87,11 +87,23 @@ func (s *survey) settings() {
 			s.report(findingOf(fault, templates.Position{}, Error))
 		}
 	}
+	s.minionSettings(cfg)
 	for _, setting := range cfg.Settings {
 		profile, _ := cfg.Opts.Get(setting.Key).(*value.Dict)
 		warned := slices.ContainsFunc(cfg.Warnings, func(w config.Warning) bool { return w.Position == setting.Position })
 		if !setting.Honoured && !profile.Has("driver") && !s.options[setting.Key] && !warned {
 			s.report(newFinding(setting.Position, Warning, "the setting '%s' does not apply to goproxy, and is ignored", setting.Key))
 		}
+	}
+}
+
+// minionSettings checks the keys that say how to join a master.
+func (s *survey) minionSettings(cfg *config.Config) {
+	if !cfg.HasMaster() {
+		if position, _ := cfg.Position("startup_states"); value.Truth(cfg.Opts.Get("startup_states")) {
+			s.report(newFinding(position, Warning, "startup_states runs only under a master; use a schedule with run_on_start"))
+		}
+	} else if _, err := cfg.Minion(); err != nil {
+		s.report(findingOf(s.job.Mask(err.Error()), templates.Position{}, Error))
 	}
 }

@@ -28,6 +28,8 @@ type entry struct {
 	maxRunning int
 	runOnStart bool
 	enabled    bool
+	// returned is set if results go to a master, and cached if it is to keep them.
+	returned, cached bool
 	// work is equal for entries that one job can serve.
 	work string
 }
@@ -36,8 +38,8 @@ var (
 	knownKeys = []string{
 		"function", "func", "fun", "args", "job_args", "kwargs", "job_kwargs", "returner",
 		"seconds", "minutes", "hours", "days", "cron", "when", "once", "once_fmt", "splay",
-		"enabled", "dry_run", "run_on_start", "maxrunning",
-		"name", "description", "metadata", "jid_include", "return_job", "persist", // these change nothing
+		"enabled", "dry_run", "run_on_start", "maxrunning", "return_job",
+		"name", "description", "metadata", "jid_include", "persist", // these change nothing
 	}
 	// refusedKeys are Salt's. Ignoring one would run a job when, or send its result where, it must not.
 	refusedKeys = []string{
@@ -66,10 +68,12 @@ func parseEntry(name string, v any, fallback splay) (*entry, error) {
 		runOnStart: f.flag("run_on_start", false),
 		enabled:    f.flag("enabled", true) && !f.flag("dry_run", false),
 	}
+	returnJob, given := dict.Lookup("return_job")
+	e.returned, e.cached = !given || value.Truth(returnJob), returnJob != "nocache"
 	if e.function == "" {
 		f.fail("function", errors.New("is missing"))
 	}
-	e.work = value.Repr(value.Tuple{name, e.function, value.Tuple(e.args.Positional), e.args.Keywords, value.ListOf(e.returners)})
+	e.work = value.Repr(value.Tuple{name, e.function, value.Tuple(e.args.Positional), e.args.Keywords, value.ListOf(e.returners), e.returned, e.cached})
 	return e, f.err
 }
 

@@ -42,13 +42,17 @@ type service interface {
 	Report(device string, err error)
 }
 
+// Follow has an order's results returned to a master, to keep if cached is set.
+type Follow func(order *fleet.Order, cached bool)
+
 // Run submits the scheduled jobs as they fall due, until ctx ends.
-func Run(ctx context.Context, service *resident.Service) {
-	run(ctx, service, func(id string) bool { return service.Host().Proxy(id).Health().State == proxy.Connecting })
+func Run(ctx context.Context, service *resident.Service, follow Follow) {
+	run(ctx, service, follow, func(id string) bool { return service.Host().Proxy(id).Health().State == proxy.Connecting })
 }
 
 type scheduler struct {
 	service
+	follow       Follow
 	isConnecting func(id string) bool
 
 	devices map[string]*device
@@ -84,8 +88,8 @@ type device struct {
 	unreadSince time.Time
 }
 
-func run(ctx context.Context, service service, isConnecting func(id string) bool) {
-	s := &scheduler{service: service, isConnecting: isConnecting, devices: map[string]*device{}, origins: map[origin]time.Time{}}
+func run(ctx context.Context, service service, follow Follow, isConnecting func(id string) bool) {
+	s := &scheduler{service: service, follow: follow, isConnecting: isConnecting, devices: map[string]*device{}, origins: map[origin]time.Time{}}
 	news := make(chan struct{}, 1)
 	defer s.Observe(func(event resident.Event) {
 		if event.State == proxy.Up {

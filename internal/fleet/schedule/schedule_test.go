@@ -36,6 +36,7 @@ type site struct {
 	refusal    error
 	stall      time.Duration // of the next submission, as in a suspend
 	compiled   int
+	followed   []string // the orders whose results go to a master
 }
 
 func newSite(t *testing.T, files salttest.Files) *site {
@@ -77,7 +78,7 @@ func story(t *testing.T, files salttest.Files, tell func(*site)) {
 		ctx, stop := context.WithCancel(t.Context())
 		go func() {
 			time.Sleep(time.Nanosecond) // after the story's set-up
-			run(ctx, s, func(id string) (is bool) {
+			run(ctx, s, s.follow, func(id string) (is bool) {
 				s.set(func() { is = id == s.connecting })
 				return is
 			})
@@ -100,6 +101,10 @@ func (s *site) IDs() []string     { return []string{"a", "b", "c"} }
 func (s *site) Observe(observe func(resident.Event)) func() {
 	s.set(func() { s.observe = observe })
 	return func() {}
+}
+
+func (s *site) follow(order *fleet.Order, cached bool) {
+	s.set(func() { s.followed = append(s.followed, fmt.Sprint(order.User, " cached=", cached)) })
 }
 
 func (s *site) note(text string) {
@@ -272,5 +277,23 @@ func TestSplayPutsOffEachRunAndDoesNotAddUp(t *testing.T) {
 		if first, last := slices.Min(delays), slices.Max(delays); runs != 60 || first < 10*time.Second || last > 40*time.Second || first == last {
 			s.t.Errorf("%d runs, put off by %v to %v", runs, first, last)
 		}
+	})
+}
+
+func TestReturnJob(t *testing.T) {
+	const config = `schedule:
+  kept: {function: m.count, hours: 1}
+  quiet: {function: m.count, hours: 1, return_job: False}
+  told: {function: m.count, hours: 1, return_job: nocache}
+`
+	story(t, salttest.Files{"goproxy.yml": config}, func(s *site) {
+		if log := s.until("90m"); len(log) != 3 {
+			s.t.Errorf("these have run: %q, want all three", log)
+		}
+		s.set(func() {
+			if diff := cmp.Diff([]string{"schedule:kept cached=true", "schedule:told cached=false"}, s.followed); diff != "" {
+				s.t.Error(diff)
+			}
+		})
 	})
 }

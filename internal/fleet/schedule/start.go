@@ -108,12 +108,15 @@ func (p *slot) obstacle() string {
 
 func (s *scheduler) submit(ctx context.Context, f flight) {
 	began := now()
-	var err error
-	f.job, err = s.Submit(ctx, fleet.Order{
+	order := fleet.Order{
 		Who: fleet.Who{IDs: f.ids}, Function: f.entry.function, Args: f.entry.args,
 		Returners: f.entry.returners, User: proxy.ScheduleUser + f.entry.name,
-	})
-	if err != nil { // and so nothing has run
+	}
+	if f.entry.returned {
+		s.follow(&order, f.entry.cached)
+	}
+	var err error
+	if f.job, err = s.Submit(ctx, order); err != nil { // and so nothing has run
 		if ctx.Err() == nil && !errors.Is(err, resident.ErrStopping) {
 			s.Report("", fmt.Errorf("schedule '%s' could not start, and will be tried again: %w", f.entry.name, err))
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -136,6 +137,7 @@ func (s scope) checkEnabled(runs ...string) error {
 func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (any, error) {
 	options := state.RunOptions{
 		DryRun: s.job.DryRun(), FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsReadOnly()},
+		Announce: func(name string, result *value.Dict) { s.announce(ctx, name, result) },
 	}
 	results, ok := program.Run(ctx, hinting{s.job}, options)
 	if results.Len() == 0 {
@@ -145,6 +147,18 @@ func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (
 		return results, proxy.ErrFailed
 	}
 	return results, nil
+}
+
+// announce fires a state's fire_event. As in Salt, the state's result does not depend on that.
+func (s scope) announce(ctx context.Context, name string, result *value.Dict) {
+	if s.job.Master() == nil {
+		return
+	}
+	tag := strings.Join([]string{"salt/state_result", s.job.JID(), s.job.ID(), name}, "/")
+	if _, err := s.job.Call(ctx, "event.fire_master", value.Args{Positional: []any{value.NewDict("ret", result), tag}}); err != nil {
+		s.job.Note(err.Error())
+		s.job.Log(ctx, slog.LevelWarn, err.Error())
+	}
 }
 
 // hinting is a job that notes what an unknown state function may have meant,

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/tree"
 	"goproxy/internal/salt/wire"
 	"goproxy/value"
 )
@@ -38,6 +39,7 @@ type Minion struct {
 	Connections int
 	// ForExtPillars is what pass_to_ext_pillars picks from the configuration.
 	ForExtPillars *value.Dict
+	Startup       Startup
 }
 
 func configuresMinion(key string) bool {
@@ -45,7 +47,9 @@ func configuresMinion(key string) bool {
 	case "master", "master_port", "master_type", "file_client", "transport", "pki_dir", "append_minionid_config_dirs", "keysize",
 		"master_finger", "verify_master_pubkey_sign", "master_sign_key_name", "sign_pub_messages", "minion_sign_messages",
 		"encryption_algorithm", "signing_algorithm", "autosign_grains", "acceptance_wait_time", "request_channel_timeout",
-		"master_connections", "pass_to_ext_pillars", "master_tops_first", "multifunc_ordered":
+		"master_connections", "pass_to_ext_pillars", "master_tops_first", "multifunc_ordered",
+		"enable_legacy_startup_events", "start_event_grains", "startup_states", "sls_list", "top_file",
+		"mine_enabled", "mine_interval", "mine_functions":
 		return true
 	}
 	return false
@@ -81,6 +85,7 @@ func (c *Config) Minion() (Minion, error) {
 		Timeout:        cmp.Or(d.duration("request_channel_timeout", time.Second, 0), time.Minute),
 		Connections:    d.count("master_connections", 8),
 		ForExtPillars:  d.forExtPillars(),
+		Startup:        d.startup(),
 	}
 	if d.flag("verify_master_pubkey_sign", false) {
 		m.Trust.SigningKey = d.text("master_sign_key_name", "master_sign") + ".pub"
@@ -88,7 +93,22 @@ func (c *Config) Minion() (Minion, error) {
 	if value.Truth(c.Opts.Get("ssl")) {
 		d.failf([]any{"ssl"}, "goproxy cannot reach a master over TLS")
 	}
-	return m, d.err
+	return m, cmp.Or(d.err, c.checkNoneByID(d))
+}
+
+// checkNoneByID refuses the files that salt-proxy reads for one id alone. They may
+// set 'test' or 'pillarenv', without which a job would do what was not meant.
+func (c *Config) checkNoneByID(d *decoder) error {
+	const key, saltsOwn = "append_minionid_config_dirs", "_schedule.conf"
+	if hasFile(c.Dir, FileName) || c.Opts.Get(key) != nil && !slices.Contains(d.texts(c.Opts.Get(key), key), "default_include") {
+		return nil
+	}
+	for _, path := range tree.Glob(filepath.Join(c.Dir, "proxy.d", "*", "*.conf")) {
+		if filepath.Base(path) != saltsOwn {
+			return fmt.Errorf("%s holds settings for one id, which goproxy cannot apply: move them to 'proxy', the id's grains file or its pillar", path)
+		}
+	}
+	return nil
 }
 
 func hashOf(algorithm string) wire.Hash {
@@ -129,15 +149,13 @@ func (c *Config) keyDir(d *decoder) string {
 	dir, root := d.text("pki_dir", ""), r.absolute(c.Dir, d.text("root_dir", "/"))
 	beside, usual := filepath.Join(c.Dir, "pki", "proxy"), filepath.Join(root, "etc", "salt", "pki", "proxy")
 	switch {
-	case dir == "" && isDir(usual) && root != "/":
+	case dir == "" && isDir(usual) && (root != "/" || hasSaltConfig(c.Dir)):
 		return usual
 	case dir == "" && isDir(beside):
 		return beside
-	case dir == "" && isDir(usual) && hasSaltConfig(c.Dir):
-		return usual
 	case dir == "":
 		return filepath.Join(c.StateDir, "pki")
-	case root == "/", strings.HasPrefix(filepath.Clean(dir)+"/", root+"/"):
+	case root == "/" && !isDir(filepath.Join(root, dir)), strings.HasPrefix(filepath.Clean(dir)+"/", root+"/"):
 		return r.absolute(c.Dir, dir)
 	}
 	return filepath.Join(root, dir)

@@ -153,14 +153,8 @@ func (c *Client) Tell(ctx context.Context, id, command string, load *value.Dict)
 
 // Fire puts an event on the bus of the first master that can be reached. It is
 // never sent twice, since a reactor may act on it.
-func (c *Client) Fire(ctx context.Context, id, tag string, data any) (err error) {
-	for _, l := range c.links {
-		var sent bool
-		if sent, err = l.fire(ctx, id, tag, data); sent {
-			break
-		}
-	}
-	return err
+func (c *Client) Fire(ctx context.Context, id, tag string, data any) error {
+	return c.FireWithGrains(ctx, id, tag, data, nil)
 }
 
 // onEach fails only if it does on every master.

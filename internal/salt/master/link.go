@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"goproxy/internal/salt/wire"
-	"goproxy/value"
 )
 
 const (
@@ -100,11 +99,6 @@ func (l *link) request(ctx context.Context, id string, p *pool, send sender) err
 	return err
 }
 
-// fire sends an event once at most, and reports whether it may have arrived.
-func (l *link) fire(ctx context.Context, id, tag string, data any) (sent bool, err error) {
-	return l.attempt(ctx, id, l.quick, false, telling("_minion_event", value.NewDict("tag", tag, "data", data, "pretag", nil)))
-}
-
 // attempt signs in again, and repeats a request, for as long as the master surely has not acted.
 func (l *link) attempt(ctx context.Context, id string, p *pool, repeatable bool, send sender) (sent bool, err error) {
 	var stale *ticket
@@ -137,12 +131,18 @@ func (l *link) ticketOf(ctx context.Context, id string, stale *ticket) (*ticket,
 	err := errors.New("there is no device to sign in as")
 	for _, id := range l.client.IDs() {
 		var t *ticket
-		if t, err = l.member(id).ticketAfter(ctx, stale); !errors.Is(err, wire.ErrPending) && !errors.Is(err, wire.ErrRejected) {
+		t, err = l.member(id).ticketAfter(ctx, stale)
+		if _, isDown := errors.AsType[downError](err); err == nil || isDown || ctx.Err() != nil {
 			return t, err
 		}
 	}
 	return nil, err
 }
+
+// downError marks a failure to sign in that any other id would have too.
+type downError struct{ error }
+
+func (e downError) Unwrap() error { return e.error }
 
 // signIn tries each address in turn, starting with the one in use.
 func (l *link) signIn(ctx context.Context, id string) (*ticket, error) {
@@ -157,6 +157,7 @@ func (l *link) signIn(ctx context.Context, id string) (*ticket, error) {
 		return nil, down
 	}
 	var faults []error
+	var isOwnFault bool
 	for i := range l.addresses {
 		place := (first + i) % len(l.addresses)
 		t := &ticket{address: l.addresses[place]}
@@ -176,10 +177,14 @@ func (l *link) signIn(ctx context.Context, id string) (*ticket, error) {
 			return nil, err
 		}
 		faults = append(faults, err)
+		isOwnFault = isOwnFault || errors.Is(err, wire.ErrFull) || l.client.settings.KeysByID && errors.Is(err, wire.ErrUntrusted)
+	}
+	if isOwnFault { // other ids may fare better
+		return nil, errors.Join(faults...)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.down, l.downAt = errors.Join(faults...), time.Now()
+	l.down, l.downAt = downError{errors.Join(faults...)}, time.Now()
 	return nil, l.down
 }
 

@@ -111,6 +111,8 @@ type RunOptions struct {
 	// Rehearsal, if set, stands in for the run's functions in a step that alone
 	// is a dry run, so that its guards and slots cannot write either.
 	Rehearsal Functions
+	// Announce, if it is set, is given the result of each state that has fire_event, and the name for its event.
+	Announce func(name string, result *value.Dict)
 }
 
 // Run runs the program, and returns each state's result in Salt's shape and

@@ -216,7 +216,9 @@ func (r *runner) finish(s *step, final *report) {
 
 func (r *runner) record(s *step, final *report) {
 	r.nextNumber += final.earlierCalls
-	r.publish(s.tag(), final.Outcome, final.view(s, r.nextNumber))
+	result := final.view(s, r.nextNumber)
+	r.publish(s.tag(), final.Outcome, result)
+	r.announce(s, result)
 	if !final.sharesNumber {
 		r.takeNumber()
 	}
@@ -232,6 +234,17 @@ func (r *runner) record(s *step, final *report) {
 func (r *runner) publish(tag string, outcome Outcome, result *value.Dict) {
 	r.results.Set(tag, result)
 	r.failed = r.failed || outcome == Failed
+}
+
+func (r *runner) announce(s *step, result *value.Dict) {
+	name := s.args.Get("fire_event")
+	if r.options.Announce == nil || !value.Truth(name) {
+		return
+	}
+	if name == true {
+		name = s.name
+	}
+	r.options.Announce(value.Str(name), result)
 }
 
 func (r *runner) takeNumber() int {

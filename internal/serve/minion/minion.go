@@ -28,6 +28,8 @@ type Options struct {
 	Controls []string
 	// ShowSecrets returns results unmasked, and so puts secrets in the master's job cache.
 	ShowSecrets bool
+	// Returns, if it is set, is made to lead to the master.
+	Returns *Returns
 }
 
 type minion struct {
@@ -64,6 +66,9 @@ func Start(ctx context.Context, options Options) (shutdown func(context.Context)
 	var end context.CancelFunc
 	m.life, end = context.WithCancel(context.WithoutCancel(ctx))
 	m.greeter = newGreeter(m)
+	if m.Returns != nil {
+		m.Returns.minion.Store(m)
+	}
 	m.enrol()
 	unobserve := m.Service.Observe(m.observe)
 
