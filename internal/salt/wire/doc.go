@@ -20,6 +20,8 @@ var (
 	ErrPending = errors.New("the master has not accepted this key yet")
 	// ErrRejected means that the master will not have the key under this id.
 	ErrRejected = errors.New("the master has rejected this key, or holds another one for this id")
+	// ErrFull means that the master takes no id beyond those that it has.
+	ErrFull = errors.New("the master has reached its max_minions")
 	// ErrUntrusted means that the peer is not the master that is trusted.
 	ErrUntrusted = errors.New("the master is not trusted")
 	// ErrStale means that the master did not act on a request, or that a publish

@@ -123,7 +123,7 @@ func refusal(answer *value.Dict) error {
 	case ret == false:
 		return ErrRejected
 	case ret == "full":
-		return errors.New("the master has reached its max_minions")
+		return ErrFull
 	case ret == "bad enc algo", ret == "bad sig algo":
 		return errors.New("the master does not take this encryption_algorithm or signing_algorithm")
 	}
