@@ -173,7 +173,10 @@ func (c *Client) onEach(do func(*link) error) error {
 
 func telling(command string, load *value.Dict) sender {
 	return func(ctx context.Context, conn *wire.Conn, s *wire.Session) error {
-		_, err := conn.Request(ctx, s, command, load)
+		reply, err := conn.Request(ctx, s, command, load)
+		if reply == "" || command == "_return" && reply == false { // as when it wants returns signed
+			return ErrFailed
+		}
 		return err
 	}
 }

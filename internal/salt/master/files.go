@@ -29,8 +29,6 @@ func (c *Client) Files() *tree.Snapshot { return tree.Served(fileServer{c}) }
 
 type fileServer struct{ *Client }
 
-var errMasterFailed = errors.New("the master failed to answer; see its log")
-
 func (s fileServer) Envs() ([]string, error) { return s.names("_file_envs", nil) }
 
 func (s fileServer) List(env string) (files, dirs []string, err error) {
@@ -45,7 +43,7 @@ func (s fileServer) names(command string, load *value.Dict) ([]string, error) {
 	reply, err := s.Ask(s.life, "", command, load)
 	items, isList := value.Items(reply)
 	if err == nil && !isList {
-		return nil, errMasterFailed
+		return nil, ErrFailed
 	}
 	names := make([]string, len(items))
 	for i, item := range items {
@@ -87,7 +85,7 @@ func (s fileServer) download(env, name string) (content []byte, err error) {
 		case err != nil:
 			return nil, err
 		case !part.Has("dest"):
-			return nil, errMasterFailed
+			return nil, ErrFailed
 		case !value.Truth(part.Get("dest")):
 			return nil, fs.ErrNotExist
 		case len(chunk) == 0:

@@ -85,6 +85,9 @@ func (l *link) failures() int {
 	return 0
 }
 
+// ErrFailed means that the master has had a request, and has not carried it out in full.
+var ErrFailed = errors.New("the master failed to answer; see its log")
+
 // sender makes one request.
 type sender func(context.Context, *wire.Conn, *wire.Session) error
 

@@ -257,3 +257,24 @@ func TestAllMastersOfAListAreHeard(t *testing.T) {
 	_, err := m.Pillar(t.Context(), master.Query{ID: "sw1", Grains: &value.Dict{}})
 	must(t, err)
 }
+
+func TestWhatTheMasterFailsOnIsAnErrorAndIsNotRepeated(t *testing.T) {
+	everyProtocol(t, func(t *testing.T, salt *mastertest.Master) {
+		m := join(t, salt, "")
+		job := m.serves(salt)
+		for command, send := range map[string]func() error{
+			"_minion_event": func() error { return m.Fire(t.Context(), "sw1", "tag", nil) },
+			"_mine":         func() error { return m.Tell(t.Context(), "sw1", "_mine", nil) },
+			"_return":       func() error { return job.Return(t.Context(), "sw1", nil) },
+		} {
+			for range 8 { // so that every connection is a used one
+				must(t, m.Tell(t.Context(), "sw1", "_mine_flush", nil))
+			}
+			salt.Break(command, mastertest.Fail)
+			before := len(salt.Requests(command))
+			if err := send(); !errors.Is(err, master.ErrFailed) || len(salt.Requests(command)) != before+1 {
+				t.Errorf("%s gave %v after %d requests, want ErrFailed after one", command, err, len(salt.Requests(command))-before)
+			}
+		}
+	})
+}

@@ -28,7 +28,7 @@ func (c *Client) Options(ctx context.Context) (*value.Dict, error) {
 	reply, err := c.Ask(ctx, "", "_master_opts", nil)
 	options, _ := reply.(*value.Dict)
 	if err == nil && !options.Has("renderer") {
-		err = errMasterFailed
+		err = ErrFailed
 	}
 	if err != nil {
 		return nil, fmt.Errorf("asking for the master's options: %w", err)
@@ -53,7 +53,7 @@ func (c *Client) Tops(ctx context.Context, id, saltenv string, grains *value.Dic
 	reply, err := c.Ask(ctx, id, "_master_tops", value.NewDict("opts", opts))
 	tops, ok := reply.(*value.Dict)
 	if err == nil && !ok {
-		err = errMasterFailed
+		err = ErrFailed
 	}
 	if err != nil {
 		return nil, fmt.Errorf("master_tops: %w", err)

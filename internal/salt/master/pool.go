@@ -2,6 +2,7 @@ package master
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -75,7 +76,7 @@ func (p *pool) use(ctx context.Context, address string, repeatable bool, do func
 			l.conn, l.address, isNew = conn, address, true
 		}
 		err := do(ctx, l.conn)
-		if l.used = time.Now(); err == nil || isAnswer(err) {
+		if l.used = time.Now(); err == nil || isAnswer(err) || errors.Is(err, ErrFailed) {
 			return err
 		}
 		if l.close(); isNew || ctx.Err() != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"goproxy/internal/jobs"
+	"goproxy/internal/salt/master"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -106,19 +107,29 @@ const (
 
 // deliver gives the master a result, however long it is away.
 func (j *job) deliver(ctx context.Context, id string, result *value.Dict) {
-	err := j.Return(ctx, id, result)
-	if limit, tooLarge := errors.AsType[*value.LimitError](err); tooLarge {
-		result.Set("return", fmt.Sprintf("ERROR: the job has run, but its result cannot be returned: %v", limit))
-		result.Update(value.NewDict("retcode", codeError, "success", false, "out", "nested"))
-		err = j.Return(ctx, id, result)
-	}
-	if err != nil {
+	err := j.offer(ctx, id, result)
+	if isWorthRetrying(err) {
 		err = j.redeliver(ctx, id, result, err)
 	}
 	if err != nil {
 		j.Service.Report(id, fmt.Errorf("the master does not have the result of the job %s: %w", j.jid, err))
 	}
 }
+
+// offer makes one attempt. A result that is too large gives way to an error.
+func (j *job) offer(ctx context.Context, id string, result *value.Dict) error {
+	err := j.Return(ctx, id, result)
+	if limit, tooLarge := errors.AsType[*value.LimitError](err); tooLarge {
+		result.Set("return", fmt.Sprintf("ERROR: the job has run, but its result cannot be returned: %v", limit))
+		result.Update(value.NewDict("retcode", codeError, "success", false, "out", "nested"))
+		err = j.Return(ctx, id, result)
+	}
+	return err
+}
+
+// isWorthRetrying is false if the master has failed on a result, since it may have
+// put it on its event bus first, and would each time.
+func isWorthRetrying(err error) bool { return err != nil && !errors.Is(err, master.ErrFailed) }
 
 func (j *job) redeliver(ctx context.Context, id string, result *value.Dict, err error) error {
 	defer j.undelivered.Add(-1)
@@ -127,13 +138,13 @@ func (j *job) redeliver(ctx context.Context, id string, result *value.Dict, err 
 	}
 	ctx, cancel := context.WithTimeout(ctx, deliveryLife)
 	defer cancel()
-	for pause := firstPause; err != nil; pause = min(2*pause, longestPause) {
+	for pause := firstPause; isWorthRetrying(err); pause = min(2*pause, longestPause) {
 		select {
 		case <-time.After(pause/2 + rand.N(pause)):
-			err = j.Return(ctx, id, result)
+			err = j.offer(ctx, id, result)
 		case <-ctx.Done():
 			return err
 		}
 	}
-	return nil
+	return err
 }
