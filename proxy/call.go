@@ -44,7 +44,7 @@ func (j *Job) invoke(ctx context.Context, function Function, args value.Args) (a
 	var result any
 	err := j.enter(function.entry(), args, func(view *Job, bound value.Bound) (err error) {
 		result, err = function.Run(ctx, view, bound)
-		if unlisted := j.snapshot.jobFiles().Err(); unlisted != nil && function.Effect == Reads {
+		if unlisted := j.snapshot.jobFiles().Err(); unlisted != nil && function.Effect == Reads && !function.Standalone {
 			return unlisted // the result may rest on a list that is missing
 		}
 		return err
