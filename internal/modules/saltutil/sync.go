@@ -20,7 +20,9 @@ func kindsInAll() []string {
 	}
 }
 
-func syncNames() []string { return slices.Concat(kindsInAll(), []string{"all", "outputters", "pillar"}) }
+func syncNames() []string {
+	return slices.Concat(kindsInAll(), []string{"all", "outputters", "pillar"})
+}
 
 func syncFunctions() (functions []proxy.Function) {
 	params := value.Params{

@@ -268,3 +268,11 @@ components:
             started: {type: string, format: date-time}
         drift: {type: [boolean, "null"]}
         drift_seen: {type: string, format: date-time}
+        master:
+          type: object
+          description: The link to the Salt master, if the proxy has one.
+          properties:
+            address: {type: string}
+            state: {enum: [connecting, joined, pending, rejected, untrusted, unreachable]}
+            since: {type: string, format: date-time}
+            error: {type: string}
