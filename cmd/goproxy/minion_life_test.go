@@ -80,12 +80,13 @@ func TestMinionAnswersAboutJobsWhileBusyAndStopping(t *testing.T) {
 
 	d.signal(syscall.SIGTERM)
 	d.await("stopping")
+	late := s.salt.Send(s.salt.Seal(addVLAN("sw1", 40)))
 	s.ask(0, running, "saltutil.find_job", running)
-	s.ask(1, "not started", "net.load_config", "text=vlan 40")
 	release()
 	must(t, d.command.Wait())
-	s.wantReturners(running, "sw1")
-	s.wantReturners(queued, "sw1")
+	for _, jid := range []string{running, queued, late} {
+		s.wantReturners(jid, "sw1")
+	}
 	s.returned(s.salt.AwaitReturn(running, "sw1"), 0, "vlan 20")
 }
 
