@@ -3,6 +3,7 @@
 package master
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -67,7 +68,18 @@ func (s *site) testSecondMaster(t *testing.T) {
 	known := s.join(t, harness.Settings{"root_dir": root}, "edge")
 
 	t.Run("syndic", func(t *testing.T) {
-		must(t, second.AwaitPing(s.startSyndic(t, second), "edge"))
+		if s.master.Release == harness.SaltNewest {
+			t.Skip("Salt 3008.6's syndic hangs on its second request to the master above, with salt-proxy too")
+		}
+		syndic := s.startSyndic(t, second)
+		must(t, syndic.Explain(harness.Await(s.ctx, func() error {
+			// A syndic allows the master below one second less than this wait.
+			returns, err := second.Publish(harness.Job{Target: "edge", Command: ping(), Wait: 5, Gather: 1})
+			if err == nil && len(returns) == 0 {
+				err = errors.New("edge does not answer through the syndic")
+			}
+			return err
+		})))
 		returns, err := second.Publish(harness.Job{Target: "edge", Command: addLoopback("10")})
 		must(t, err)
 		wantSuccess(t, returns, "edge")
@@ -95,7 +107,6 @@ func (s *site) fingerprint(t *testing.T) string {
 	return string(finger)
 }
 
-// startSyndic always starts Salt 3006's daemon. That of 3008.6 hangs on its second request, whatever the minion.
 func (s *site) startSyndic(t *testing.T, above *harness.Master) *harness.Process {
 	must(t, harness.Settings{
 		"syndic_master": "127.0.0.1", "syndic_master_port": above.ReturnPort, "syndic_event_forward_timeout": 0.1,
@@ -103,7 +114,7 @@ func (s *site) startSyndic(t *testing.T, above *harness.Master) *harness.Process
 	must(t, s.master.Proxy.With(harness.Settings{
 		"id": "syndic", "publish_port": above.PublishPort, // It would inherit the port of the master below.
 	}).Write(filepath.Join(s.master.Dir, "minion")))
-	syndic, err := harness.Start(s.ctx, t, harness.Salt3006.Program("salt-syndic"), "--config-dir", s.master.Dir)
+	syndic, err := harness.Start(s.ctx, t, s.master.Release.Program("salt-syndic"), "--config-dir", s.master.Dir)
 	must(t, err)
 	return syndic
 }
