@@ -133,9 +133,7 @@ func (f *feed) openAfterRotation(ctx context.Context, publish wire.Publish) (*va
 	arrived, t := &ticket{asked: time.Now()}, f.latest()
 	load, err := t.Open(publish)
 	if errors.Is(err, wire.ErrStale) {
-		sleep(ctx, time.Until(f.forced.Add(retryAfter))) // or replays could have us flood the master
-		f.forced = time.Now()
-		if t, err = f.ticketOf(ctx, "", arrived); err != nil {
+		if t, err = f.signInAfter(ctx, arrived); err != nil {
 			return nil, fmt.Errorf("the master's key has changed, and the new one cannot be had: %w", err)
 		}
 		load, err = t.Open(publish)
@@ -147,4 +145,17 @@ func (f *feed) openAfterRotation(ctx context.Context, publish wire.Publish) (*va
 		f.use(t)
 	}
 	return load, err
+}
+
+// signInAfter gets anybody's ticket anew. It insists for the time of one request,
+// since the publish that needs it will not come again.
+func (f *feed) signInAfter(ctx context.Context, arrived *ticket) (*ticket, error) {
+	for {
+		sleep(ctx, time.Until(f.forced.Add(retryAfter))) // or replays could have us flood the master
+		f.forced = time.Now()
+		t, err := f.ticketOf(ctx, "", arrived)
+		if err == nil || isAnswer(err) || ctx.Err() != nil || time.Since(arrived.asked) > f.client.settings.Timeout {
+			return t, err
+		}
+	}
 }

@@ -179,6 +179,9 @@ func (s *Snapshot) local(env, fullPath string) (File, error) {
 	if env == "" {
 		env = Base
 	}
+	if s.served != nil {
+		return File{}, fmt.Errorf("%s is not one of the master's files: use salt://, or add its folder to local_dirs", fullPath)
+	}
 	for _, candidate := range slices.Concat([]string{env}, s.named) {
 		e := s.environment(candidate)
 		if e == nil {
