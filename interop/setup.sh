@@ -1,7 +1,8 @@
 #!/bin/sh
 # Installs Salt 3006 and NAPALM into .tools/salt, and the newest Salt into .tools/salt-newest, at the versions in the
 # requirements files. Does nothing if they are there.
-# PYTHON names the interpreter to use. Otherwise it is Python 3.10, which Salt 3006 ships with, or else python3.
+# PYTHON names Salt 3006's interpreter. Otherwise it is Python 3.10, which that Salt ships with, or else python3.
+# NEWEST_PYTHON names the newest Salt's. Otherwise it is Python 3.12, or else python3.
 set -eu
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -12,18 +13,18 @@ fail() {
 }
 
 # Being on PATH is not enough: pyenv puts a python3.10 there that fails unless that version is selected.
-is_python310() {
-	"$1" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 10))' 2>/dev/null
+is_version() {
+	"$1" -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != sys.argv[1])' "$2" 2>/dev/null
 }
 
 find_python() {
-	if is_python310 python3.10; then
-		echo python3.10
+	if is_version "python$1" "$1"; then
+		echo "python$1"
 		return
 	fi
 	pyenv_root=$(pyenv root 2>/dev/null || echo "${PYENV_ROOT:-${HOME:-}/.pyenv}")
-	for candidate in "$pyenv_root"/versions/3.10*/bin/python; do
-		if is_python310 "$candidate"; then
+	for candidate in "$pyenv_root"/versions/"$1"*/bin/python; do
+		if is_version "$candidate" "$1"; then
 			echo "$candidate"
 			return
 		fi
@@ -48,7 +49,7 @@ install_into() {
 	fi
 
 	version=$("$python" --version)
-	advice="if $version is the cause, install Python 3.10 or name it in PYTHON"
+	advice="if $version is the cause, $remedy"
 	echo "Installing $2 into $venv with $version" >&2
 	"$python" -m venv --clear "$venv" || fail "$python cannot create a virtual environment: install its venv module"
 	"$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --requirement "$requirements" ||
@@ -57,7 +58,13 @@ install_into() {
 	describe_install >"$stamp"
 }
 
-python=${PYTHON:-$(find_python)}
-"$python" -c '' 2>/dev/null || fail "cannot run $python: install Python 3.10, or name an interpreter in PYTHON"
+python=${PYTHON:-$(find_python 3.10)}
+remedy="install Python 3.10 or name it in PYTHON"
+"$python" -c '' 2>/dev/null || fail "cannot run $python: $remedy"
 install_into salt requirements.txt 'napalm.eos, salt.master, salt.metaproxy.proxy, salt.proxy.napalm, salt.utils.templates'
+
+python=${NEWEST_PYTHON:-$(find_python 3.12)}
+remedy="install Python 3.12 or name it in NEWEST_PYTHON"
+"$python" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null ||
+	fail "$python is not Python 3.12 or later, which the newest Salt's syndic needs: $remedy"
 install_into salt-newest requirements-newest.txt 'salt.cli.salt, salt.master, salt.transport.tcp, salt.transport.zeromq'

@@ -68,9 +68,6 @@ func (s *site) testSecondMaster(t *testing.T) {
 	known := s.join(t, harness.Settings{"root_dir": root}, "edge")
 
 	t.Run("syndic", func(t *testing.T) {
-		if s.master.Release == harness.SaltNewest {
-			t.Skip("Salt 3008.6's syndic hangs on its second request to the master above, with salt-proxy too")
-		}
 		syndic := s.startSyndic(t, second)
 		must(t, syndic.Explain(harness.Await(s.ctx, func() error {
 			// A syndic allows the master below one second less than this wait.
