@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	_ "time/tzdata" // so that $TZ and schedules work where the system has no zones, as in the image
 
 	"goproxy/drivers"
 	"goproxy/drivers/eos"

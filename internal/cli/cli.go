@@ -119,7 +119,7 @@ func (a *app) root() *cobra.Command {
 
 	root.AddCommand(
 		a.withServer(a.applyCommand()), a.withServer(a.callCommand()), a.renderCommand(), a.checkCommand(), a.functionsCommand(),
-		a.runCommand(), a.withServer(a.statusCommand()), a.withServer(a.devicesCommand()), a.withServer(a.jobsCommand()),
+		a.runCommand(), a.healthCommand(), a.withServer(a.statusCommand()), a.withServer(a.devicesCommand()), a.withServer(a.jobsCommand()),
 		a.demoCommand(), a.labCommand(), a.initCommand(), a.versionCommand(),
 	)
 	return root

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/lab"
+	"goproxy/internal/salt/config"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -40,6 +41,10 @@ func (a *app) demo(ctx context.Context) error {
 	process.Getenv = func(name string) string {
 		if name == "XDG_STATE_HOME" {
 			return filepath.Join(dir, "state")
+		}
+		// A login or a master from the environment would lead to real switches.
+		if config.SetsKey(name) && name != "GOPROXY_OPT_LOCK_DIR" {
+			return ""
 		}
 		return a.Getenv(name)
 	}

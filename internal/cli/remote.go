@@ -105,8 +105,12 @@ type holders map[string]*api.Client
 
 func runningOn(host *proxy.Host) []resident.Holder {
 	cfg := host.Snapshot().Config()
-	all, _ := resident.Holders(cfg.StateDir) // one that cannot be found is done without
-	return slices.DeleteFunc(all, func(holder resident.Holder) bool { return !holder.RunsOn(cfg.Dir) })
+	return runningIn(cfg.Dir, cfg.StateDir)
+}
+
+func runningIn(configDir, stateDir string) []resident.Holder {
+	all, _ := resident.Holders(stateDir) // one that cannot be found is done without
+	return slices.DeleteFunc(all, func(holder resident.Holder) bool { return !holder.RunsOn(configDir) })
 }
 
 func holdersOf(running []resident.Holder) holders {

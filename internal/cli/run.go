@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -41,10 +42,14 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Run the long-lived proxy for one device, some, or the whole fleet",
 		Long: "Hold the devices' connections, and serve jobs, schedules, webhooks and metrics.\n" +
 			"With 'master:' in the configuration, be each device's proxy minion too.\n" +
+			"The default for --device is $GOPROXY_DEVICE.\n" +
 			"SIGHUP reloads the configuration. SIGTERM lets running jobs finish.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			slog.SetDefault(a.newLog(level, logFormat))
+			if id := strings.TrimSpace(a.Getenv("GOPROXY_DEVICE")); id != "" && who.IsNobody() {
+				who.IDs = []string{id}
+			}
 			return a.runProxy(command.Context(), who)
 		},
 	}

@@ -1,5 +1,6 @@
 // Package config finds and reads goproxy's configuration: goproxy.yml, or else
 // Salt's own proxy and master files. Keys have Salt's names and meanings.
+// Environment variables named GOPROXY_OPT_* and GOPROXY_SECRET_* win over the files.
 //
 // Loading creates nothing on disk. A bad value is an [*Error] with its file and
 // line. An unknown key is no error, since templates may read it.
@@ -69,6 +70,7 @@ type Config struct {
 
 	Settings []Setting // every top-level key of every file, in order
 	Warnings []Warning
+	Secrets  []string // the texts of the secret files that the environment names
 
 	roster         string // the path of salt-sproxy's roster
 	rosterRequired bool
@@ -150,6 +152,9 @@ func LoadResolved(dir string, getenv func(string) string, resolver Resolver) (_ 
 	if err != nil {
 		return nil, err
 	}
+	if err := r.overlay(opts, r.variables()); err != nil {
+		return nil, err
+	}
 	if opts, err = r.resolve(opts, resolver); err != nil {
 		return nil, err
 	}
@@ -172,7 +177,7 @@ func LoadResolved(dir string, getenv func(string) string, resolver Resolver) (_ 
 		return nil, err
 	}
 	c.Files, c.Settings, c.Warnings, c.positions = r.files, r.settings, r.warnings, r.positions
-	c.Opts, c.sources = c.opts(opts, r.mainFile), r.sources
+	c.Opts, c.sources, c.Secrets = c.opts(opts, r.mainFile), r.sources, r.secrets
 	return c, nil
 }
 

@@ -34,6 +34,7 @@ type reader struct {
 	files     []string
 	settings  []Setting
 	warnings  []Warning
+	secrets   []string
 	positions map[string]templates.Position
 	sources   map[string]document // the file that last set each key
 }
@@ -50,9 +51,19 @@ type document struct {
 	yaml        value.Document
 
 	defaultInclude string // what default_include is if the file does not say
+
+	variables []variable // those laid over it, in order
 }
 
 func (d document) position(path ...any) templates.Position {
+	for _, v := range slices.Backward(d.variables) {
+		if v.covers(path) {
+			return v.position()
+		}
+	}
+	if d.Dict == nil && len(d.variables) > 0 { // there is no file under them
+		return d.variables[0].position()
+	}
 	return templates.Position{File: d.shown, Line: max(d.yaml.Line(path...), 1)}
 }
 
@@ -135,17 +146,22 @@ func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 			opts.Set(key, v)
 			r.positions[name], r.sources[name] = doc.position(key), doc
 		}
-		if lost := lostWith(name, v); lost != "" && value.Truth(v) {
-			r.warnings = append(r.warnings, Warning{
-				Position: doc.position(key), Message: fmt.Sprintf("%s is ignored, so devices lack %s", name, lost), masterMends: name != "roster",
-			})
-		}
-		honoured := opts.Has(key) && honours(name) || isSecretSetting(name, v) || name == "include" || name == "default_include"
-		r.settings = append(r.settings, Setting{Key: name, Position: doc.position(key), Honoured: honoured})
+		r.note(name, v, doc.position(key), opts.Has(key))
 	}
 	doc.Dict = withoutURIs(opts)
 	_, err := r.decode(doc)
 	return opts, err
+}
+
+// note records that a key is set, and warns if devices lose by its being ignored.
+func (r *reader) note(key string, v any, at templates.Position, counts bool) {
+	if lost := lostWith(key, v); lost != "" && value.Truth(v) {
+		r.warnings = append(r.warnings, Warning{
+			Position: at, Message: fmt.Sprintf("%s is ignored, so devices lack %s", key, lost), masterMends: key != "roster",
+		})
+	}
+	honoured := counts && honours(key) || isSecretSetting(key, v) || key == "include" || key == "default_include"
+	r.settings = append(r.settings, Setting{Key: key, Position: at, Honoured: honoured})
 }
 
 // include reads the files that one key names. Among them, mappings and lists merge.

@@ -69,6 +69,7 @@ func Load(ctx context.Context, dir string, getenv func(string) string) (*config.
 		return nil, nil, err
 	}
 	s.dir, s.local = cfg.Dir, localfs.New(cfg)
+	s.inConfig = append(s.inConfig, cfg.Secrets...)
 	return cfg, s, nil
 }
 

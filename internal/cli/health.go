@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/secrets"
+	"goproxy/internal/serve/api"
+	"goproxy/value"
+)
+
+// healthPatience ends before the image's health check is cut off, so that its log has the cause.
+const healthPatience = 4 * time.Second
+
+func (a *app) healthCommand() *cobra.Command {
+	var ready bool
+	command := &cobra.Command{
+		Use:   "health [--ready]",
+		Short: "Ask whether the long-lived proxy is alive, for a container's probes",
+		Long: "Ask each long-lived proxy on this configuration whether it is alive. The exit code is 0 if there is one\n" +
+			"and all say yes, and otherwise 1. A device that is down does not count: see 'goproxy status'.",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := a.probe(command.Context(), ready); err != nil {
+				a.warn("goproxy: %v", err)
+				return errReported // never 2, which Docker reserves
+			}
+			if a.format != formatText {
+				return a.printData(value.NewDict("ok", true))
+			}
+			_, err := fmt.Fprintln(a.Stdout, "ok")
+			return err
+		},
+	}
+	command.Flags().BoolVar(&ready, "ready", false, "also require that it has tried each device once, and is not stopping")
+	return command
+}
+
+func (a *app) probe(ctx context.Context, ready bool) error {
+	dir, err := config.Find(a.configDir, a.Getenv)
+	if err != nil {
+		return err
+	}
+	stateDir, err := a.stateDir(ctx, dir)
+	if err != nil {
+		return err
+	}
+	running := runningIn(dir, stateDir)
+	if len(running) == 0 {
+		return fmt.Errorf("no long-lived proxy runs on %s with its state in %s", dir, stateDir)
+	}
+	ctx, cancel := context.WithTimeout(ctx, healthPatience)
+	defer cancel()
+	for _, holder := range running {
+		if err := api.Local(holder.Socket).Probe(ctx, ready); err != nil {
+			return fmt.Errorf("process %d: %w", holder.PID, err)
+		}
+	}
+	return nil
+}
+
+// stateDir looks secrets up only if the folder's own name is one.
+func (a *app) stateDir(ctx context.Context, dir string) (string, error) {
+	stateDir, err := config.StateDir(dir, a.Getenv)
+	if !errors.Is(err, config.ErrNeedsLookUp) {
+		return stateDir, err
+	}
+	cfg, _, err := secrets.Load(ctx, dir, a.Getenv)
+	if err != nil {
+		return "", err
+	}
+	return cfg.StateDir, nil
+}
