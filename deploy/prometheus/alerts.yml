@@ -1,0 +1,69 @@
+groups:
+  # These leave out the instance, so that an alert follows a device from one owner to the next.
+  - name: goproxy-devices
+    rules:
+      - alert: GoproxyDeviceDown
+        expr: max by (job, device) (goproxy_device_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} cannot be reached or logged in to. goproxy status says why."
+
+      - alert: GoproxyDeviceDrift
+        expr: max by (job, device) (goproxy_device_drift) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} differs from its states. goproxy apply --test shows how."
+
+      # A counter first appears at 1 or more, which increase() alone would miss.
+      - alert: GoproxyJobsFailed
+        expr: |
+          sum by (job, function) (
+            (
+              goproxy_runs_total{outcome=~"failed|unreachable|interrupted"}
+              unless last_over_time(goproxy_runs_total[1d] offset 15m)
+            )
+            or increase(goproxy_runs_total{outcome=~"failed|unreachable|interrupted"}[15m])
+          ) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.function }} has failed in the last 15 minutes. goproxy jobs says where."
+
+      - alert: GoproxyDevicesUnowned
+        expr: max by (job) (goproxy_cluster_devices_unowned) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No instance owns {{ $value }} of the devices."
+
+  # Without these, a dead proxy would silence the alerts above.
+  - name: goproxy-instances
+    rules:
+      - alert: GoproxyInstanceDown
+        expr: up{job="goproxy"} == 0 or absent(up{job="goproxy"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Prometheus cannot scrape {{ or $labels.instance \"any instance\" }}."
+
+      - alert: GoproxyLeaseLost
+        expr: goproxy_cluster_lease_valid == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has no lease, and commits nothing. Check NATS."
+
+      - alert: GoproxyReloadFailed
+        expr: goproxy_last_reload_successful == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} still runs on its earlier configuration. Its log says why."
+
+      - alert: GoproxyHistoryUnreadable
+        expr: goproxy_history_readable == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read its job history, and refuses real runs."
