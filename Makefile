@@ -1,16 +1,39 @@
 PREFIX  ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
+DIST      ?= dist
+ARCH      ?= $(shell go env GOARCH)
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+# Packed files carry the commit's time, so that one commit always gives the same bytes.
+SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
+
+BUILD = CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/goproxy
+PACK  = bin/pack -version '$(VERSION)' -epoch $(SOURCE_DATE_EPOCH)
+SHARE = $(DESTDIR)$(PREFIX)/share
+
 GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT         ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
 # The race detector needs a C compiler. Without one the tests still run.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo test lint interop scale install clean
+.PHONY: build completions demo test lint interop deploy-check scale packaging install image image-root dist clean FORCE
 
-build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/goproxy ./cmd/goproxy
+build: bin/goproxy
+
+# Go knows best what is out of date.
+bin/goproxy: FORCE
+	$(BUILD)
+
+bin/%/goproxy: FORCE
+	GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) $(BUILD)
+
+bin/pack: FORCE
+	go build -C tools -o ../$@ ./pack
+
+completions: build
+	mkdir -p bin/completions
+	for shell in bash zsh fish; do bin/goproxy completion $$shell > bin/completions/goproxy.$$shell || exit; done
 
 demo: build
 	bin/goproxy demo
@@ -20,8 +43,10 @@ test:
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
-	go vet -tags interop,scale ./...
-	$(GOLANGCI_LINT) run --build-tags interop,scale ./...
+	go vet -tags deploy,interop,scale ./...
+	$(GOLANGCI_LINT) run --build-tags deploy,interop,scale ./...
+	go vet -C tools -tags packaging ./...
+	cd tools && $(abspath $(GOLANGCI_LINT)) run --build-tags packaging ./...
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
@@ -30,12 +55,32 @@ interop:
 	interop/setup.sh
 	go test -tags interop -count=1 -timeout 15m ./interop/...
 
+deploy-check: build
+	deploy/install-tools.sh
+	PATH="$(CURDIR)/.tools/deploy/bin:$$PATH" go test $(RACE) -tags deploy -count=1 ./deploy
+
 scale: build
 	go test -tags scale -count=1 -timeout 30m -v ./scale
 
-install: build
-	install -d $(DESTDIR)$(PREFIX)/bin
+packaging:
+	go test -C tools -tags packaging -count=1 -timeout 15m -v ./...
+
+install: build completions
+	install -d $(DESTDIR)$(PREFIX)/bin $(SHARE)/bash-completion/completions $(SHARE)/zsh/site-functions $(SHARE)/fish/vendor_completions.d
 	install -m 0755 bin/goproxy $(DESTDIR)$(PREFIX)/bin/goproxy
+	install -m 0644 bin/completions/goproxy.bash $(SHARE)/bash-completion/completions/goproxy
+	install -m 0644 bin/completions/goproxy.zsh $(SHARE)/zsh/site-functions/_goproxy
+	install -m 0644 bin/completions/goproxy.fish $(SHARE)/fish/vendor_completions.d/goproxy.fish
+
+image: bin/pack bin/linux_$(ARCH)/goproxy
+	$(PACK) -out $(DIST) image $(ARCH)
+
+# The Dockerfile copies these files.
+image-root: bin/pack bin/linux_$(ARCH)/goproxy
+	$(PACK) -out bin/root root $(ARCH)
+
+dist: bin/pack completions $(PLATFORMS:%=bin/%/goproxy)
+	$(PACK) -out $(DIST) dist $(PLATFORMS)
 
 clean:
 	rm -rf bin dist
