@@ -7,9 +7,10 @@ PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 # Packed files carry the commit's time, so that one commit always gives the same bytes.
 SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
 
-BUILD = CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/goproxy
-PACK  = bin/pack -version '$(VERSION)' -epoch $(SOURCE_DATE_EPOCH)
-SHARE = $(DESTDIR)$(PREFIX)/share
+HOST   := $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH)
+TARGET := $(shell go env GOOS)_$(shell go env GOARCH)
+PACK    = bin/pack -version '$(VERSION)' -epoch $(SOURCE_DATE_EPOCH)
+SHARE   = $(DESTDIR)$(PREFIX)/share
 
 GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT         ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
@@ -19,21 +20,20 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 .PHONY: build completions demo test lint interop deploy-check scale packaging install image image-root dist clean FORCE
 
-build: bin/goproxy
+build: bin/$(TARGET)/goproxy
+	install -m 0755 $< bin/goproxy
 
 # Go knows best what is out of date.
-bin/goproxy: FORCE
-	$(BUILD)
-
 bin/%/goproxy: FORCE
-	GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) $(BUILD)
+	GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) CGO_ENABLED=0 \
+		go build -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/goproxy
 
 bin/pack: FORCE
 	go build -C tools -o ../$@ ./pack
 
-completions: build
+completions: bin/$(HOST)/goproxy
 	mkdir -p bin/completions
-	for shell in bash zsh fish; do bin/goproxy completion $$shell > bin/completions/goproxy.$$shell || exit; done
+	for shell in bash zsh fish; do $< completion $$shell > bin/completions/goproxy.$$shell || exit; done
 
 demo: build
 	bin/goproxy demo
