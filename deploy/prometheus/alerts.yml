@@ -35,7 +35,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "No instance owns {{ $value }} of the devices."
+          summary: "Devices without an owner: at least {{ $value }}."
 
   # Without these, a dead proxy would silence the alerts above.
   - name: goproxy-instances

@@ -60,7 +60,7 @@ tests:
         eval_time: 5m
         exp_alerts:
           - exp_labels: {severity: critical, job: goproxy}
-            exp_annotations: {summary: No instance owns 7 of the devices.}
+            exp_annotations: {summary: "Devices without an owner: at least 7."}
 
   - name: an instance that is dead alerts, as does finding none
     interval: 1m
