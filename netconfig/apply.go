@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -133,7 +134,7 @@ func (c *commit) prepare(ctx context.Context, diff string, moves *moves) (err er
 	if refusal != nil {
 		return refusal
 	}
-	return context.Cause(ctx)
+	return cmp.Or(context.Cause(ctx), c.fence())
 }
 
 // enter writes the commit into the journal before it is sent.

@@ -128,6 +128,9 @@ func (h *Handle) finish(ctx context.Context, notes journal, saved bool) error {
 
 // save may be repeated without harm, unlike a commit.
 func (h *Handle) save(ctx context.Context) error {
+	if err := h.fence(); err != nil {
+		return err
+	}
 	err := h.committer.Save(ctx)
 	if _, rejected := errors.AsType[*drivers.Rejection](err); err != nil && !rejected && !errors.Is(err, drivers.ErrLogin) {
 		err = h.committer.Save(ctx)

@@ -24,6 +24,8 @@ type Options struct {
 	QueueTimeout time.Duration
 	// IgnoreSessions lets a commit go ahead while a stranger's session is pending.
 	IgnoreSessions bool
+	// Lease, if it is set, stands in for the locks and the records in those folders.
+	Lease Lease
 }
 
 // Device is one device's change flow. It is safe for concurrent use.
@@ -64,7 +66,7 @@ func (d *Device) Begin(note func(string)) *Handle {
 	h := &Handle{
 		visit: &visit{
 			syntax: d.syntax, options: d.options, lock: d.lock, note: note,
-			journal: openJournal(d.options.StateDir, address), held: openHeld(d.options.StateDir, address),
+			journal: openJournal(d.options.records(), address), held: openHeld(d.options.records(), address),
 		},
 		inspector: d.conn,
 		writer:    d.conn,

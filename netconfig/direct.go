@@ -130,6 +130,9 @@ func (s *set) enter(ctx context.Context) (earlier journal, open *entry, err erro
 	if err := s.journal.Write(journal{Open: open, Last: earlier.Last}); err != nil {
 		return journal{}, nil, fmt.Errorf("nothing was changed, since the Set could not be recorded: %w", err)
 	}
+	if err := s.fence(); err != nil {
+		return journal{}, nil, err
+	}
 	return earlier, open, nil
 }
 

@@ -30,7 +30,7 @@ type visit struct {
 	lock   *deviceLock
 	unlock func() // nil until the job has the device
 
-	surveyed, recovered, changed bool
+	surveyed, recovered, changed, fenced bool
 	// met is when the job first saw each session that is in its way.
 	met map[string]time.Time
 	// ownHeld are the texts that this job has asked to hold.
@@ -152,7 +152,7 @@ func (h *Handle) Digest(ctx context.Context) (string, error) {
 // Run runs exec commands and returns a value for each. A read-only handle runs
 // them only if all of them surely just read.
 func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	run := h.inspector.Show
+	run, writes := h.inspector.Show, false
 	for _, command := range commands {
 		if h.syntax.Reads(command) {
 			continue
@@ -163,10 +163,15 @@ func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.En
 		if h.committer == nil {
 			return nil, fmt.Errorf("%q is not known to only read, and %s", command, h.lacks("safe way to run an exec command that writes"))
 		}
-		run, h.changed = h.committer.Run, true
+		run, writes, h.changed = h.committer.Run, true, true
 	}
 	if err := h.acquire(ctx); err != nil {
 		return nil, err
+	}
+	if writes {
+		if err := h.awaitLease(ctx); err != nil {
+			return nil, err
+		}
 	}
 	outputs, err := run(ctx, commands, encoding)
 	return outputs, h.heard(ctx, err)

@@ -26,8 +26,8 @@ const (
 	maxHeld = 1000
 )
 
-func openHeld(stateDir, address string) statedir.Record[[]heldText] {
-	return statedir.Open[[]heldText](stateDir, "uncommitted", address, heldVersion)
+func openHeld(shelf statedir.Shelf, address string) statedir.Record[[]heldText] {
+	return statedir.On[[]heldText](shelf, "uncommitted", address, heldVersion)
 }
 
 func (t heldText) change() Change {

@@ -41,8 +41,8 @@ func (e *entry) tookEffect(digest string) bool {
 
 const journalVersion = 1
 
-func openJournal(stateDir, address string) statedir.Record[journal] {
-	return statedir.Open[journal](stateDir, "journal", address, journalVersion)
+func openJournal(shelf statedir.Shelf, address string) statedir.Record[journal] {
+	return statedir.On[journal](shelf, "journal", address, journalVersion)
 }
 
 // spareCheckpoint returns a name for the next checkpoint. Two names take turns,
@@ -74,6 +74,9 @@ func (h *Handle) writeJournal(notes journal) {
 // recover sees through the change that an earlier job left open, if there is
 // one. It must see status before any session is swept.
 func (h *Handle) recover(ctx context.Context, status drivers.Status) error {
+	if !h.options.isOurs() {
+		return nil // the open change may be the owner's, and under way
+	}
 	notes, err := h.readJournal()
 	if err != nil || notes.Open == nil {
 		return err

@@ -61,6 +61,9 @@ func (l *deviceLock) acquire(ctx context.Context) (release func(), err error) {
 // dirs returns the folders to lock in. The installation's own is what entitles
 // us to sweep its sessions, since a service may not see the same /tmp as a shell.
 func (l *deviceLock) dirs() []string {
+	if l.options.Lease != nil { // a frozen former owner on this host would keep a file locked
+		return nil
+	}
 	own := filepath.Join(l.options.StateDir, "locks")
 	if shared := l.options.LockDir; shared != "" && shared != own && share(shared, l.name) == nil {
 		return []string{shared, own}

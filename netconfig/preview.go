@@ -104,7 +104,7 @@ func (h *Handle) failedLoad(ctx context.Context, session string, cause error) er
 // willPass reports whether a session is another goproxy's, which ends by itself or is swept.
 func (h *Handle) willPass(s drivers.Session) bool {
 	name, byGoproxy := parseSession(s.Name)
-	return byGoproxy && s.State == drivers.Pending && name.installation != h.options.Installation
+	return byGoproxy && s.State == drivers.Pending && !h.supersedes(name)
 }
 
 // abandon discards a session that a failure may have left, also when the job has

@@ -55,6 +55,9 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	if err := h.journal.Write(notes); err != nil {
 		return fmt.Errorf("nothing was changed, since the rollback could not be recorded: %w", err)
 	}
+	if err := h.fence(); err != nil {
+		return err
+	}
 	return h.restore(ctx, restorer, earlier, notes, present)
 }
 

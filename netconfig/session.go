@@ -8,9 +8,11 @@ import (
 )
 
 // sessionName is what we say in the name of a session, since a device records
-// neither who opened one nor when: goproxy-INSTALLATION-ID-LEASE.
+// neither who opened one nor when: goproxy-INSTALLATION-ID-LEASE. In a
+// cluster, "_" and the epoch follow the installation.
 type sessionName struct {
 	installation string
+	epoch        uint64 // 0 outside a cluster
 	// id is when it was opened, to the microsecond, in the form of Salt's job ids.
 	// It is also the id of a commit under a timer.
 	id string
@@ -33,11 +35,15 @@ func NewID(t time.Time) string {
 // newSession names a session. The device's lock keeps two from getting one name.
 func (h *Handle) newSession() sessionName {
 	lease := (leaseRequests*h.options.Timeout + time.Second).Truncate(time.Second)
-	return sessionName{installation: h.options.Installation, id: NewID(time.Now()), lease: lease}
+	return sessionName{installation: h.options.Installation, epoch: h.options.epoch(), id: NewID(time.Now()), lease: lease}
 }
 
 func (s sessionName) String() string {
-	return fmt.Sprintf("%s-%s-%s-%d", sessionPrefix, s.installation, s.id, s.lease/time.Second)
+	owner := s.installation
+	if s.epoch > 0 {
+		owner += "_" + strconv.FormatUint(s.epoch, 10)
+	}
+	return fmt.Sprintf("%s-%s-%s-%d", sessionPrefix, owner, s.id, s.lease/time.Second)
 }
 
 // parseSession reads the name of a session, and reports whether a goproxy opened it.
@@ -47,7 +53,9 @@ func parseSession(name string) (sessionName, bool) {
 		return sessionName{}, false
 	}
 	seconds, err := strconv.ParseUint(fields[3], 10, 16)
-	s := sessionName{installation: fields[1], id: fields[2], lease: time.Duration(seconds) * time.Second}
+	installation, epoch, _ := strings.Cut(fields[1], "_")
+	s := sessionName{installation: installation, id: fields[2], lease: time.Duration(seconds) * time.Second}
+	s.epoch, _ = strconv.ParseUint(epoch, 10, 64)
 	return s, err == nil && !s.opened().IsZero()
 }
 

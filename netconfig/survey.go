@@ -13,6 +13,9 @@ func (h *Handle) survey(ctx context.Context) error {
 	if err := h.acquire(ctx); err != nil {
 		return err
 	}
+	if err := h.awaitLease(ctx); err != nil {
+		return err
+	}
 	if h.surveyed && (h.recovered || h.writer == nil) {
 		return nil
 	}
@@ -52,7 +55,7 @@ func (h *Handle) isAbandoned(s drivers.Session) bool {
 		return false
 	}
 	// Our own watch counts too, in case its owner's clock is ahead.
-	return name.installation == h.options.Installation || max(time.Since(name.opened()), h.knownFor(s.Name)) > name.lease
+	return h.supersedes(name) || max(time.Since(name.opened()), h.knownFor(s.Name)) > name.lease
 }
 
 // knownFor returns how long this job has known of a session.

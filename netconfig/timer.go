@@ -27,6 +27,9 @@ func (h *Handle) Confirm(ctx context.Context, commitID string) error {
 	if err := h.journal.Write(notes); err != nil {
 		return fmt.Errorf("nothing was confirmed, since that could not be recorded: %w", err)
 	}
+	if err := h.fence(); err != nil {
+		return err
+	}
 
 	lingerCtx, done := lingering(ctx)
 	defer done()
@@ -62,6 +65,9 @@ func (h *Handle) Revert(ctx context.Context, commitID string) error {
 	}
 	if timed.State != drivers.UnderTimer {
 		return fmt.Errorf("%w: it has been confirmed, and only net.rollback can undo it", ErrNoCommit)
+	}
+	if err := h.fence(); err != nil {
+		return err
 	}
 	lingerCtx, done := lingering(ctx)
 	defer done()
@@ -100,7 +106,7 @@ func (h *Handle) findTimed(ctx context.Context, commitID string) (timedCommit, e
 	if !ok {
 		return timedCommit{}, errors.New(h.lacks("way to confirm or undo a commit that is under a timer"))
 	}
-	if err := errors.Join(h.acquire(ctx), h.writer.Close()); err != nil {
+	if err := errors.Join(h.acquire(ctx), h.awaitLease(ctx), h.writer.Close()); err != nil {
 		return timedCommit{}, err
 	}
 	status, err := h.look(ctx)

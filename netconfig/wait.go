@@ -63,7 +63,9 @@ func (h *Handle) patiently(ctx context.Context, attempt func() error) error {
 		if err := sleep(ctx, pause/2+rand.N(pause)); err != nil {
 			return fmt.Errorf("%w while waiting: %w", err, hindrance.error)
 		}
-		err = attempt()
+		if err = h.awaitLease(ctx); err == nil {
+			err = attempt()
+		}
 	}
 }
 

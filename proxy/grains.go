@@ -46,8 +46,8 @@ func (g *deviceGrains) same(other *deviceGrains) bool {
 }
 
 // lastContact is where a device's grains are kept for use offline.
-func lastContact(cfg *config.Config, id string) statedir.Record[deviceGrains] {
-	return statedir.Open[deviceGrains](cfg.StateDir, "grains", id, 1)
+func (j *Job) lastContact() statedir.Record[deviceGrains] {
+	return statedir.On[deviceGrains](j.Records(), "grains", j.ID(), 1)
 }
 
 // buildGrains returns a job's own grains. Until the login and the device's

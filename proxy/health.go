@@ -76,7 +76,9 @@ func (p *Proxy) Connect(ctx context.Context) {
 	var err error // the health has it
 	defer contain(&err)
 	defer job.release()
-	err = job.prepare(ctx, (*link).tend)
+	if err = job.prepare(ctx, (*link).tend); job.link != nil && !job.unreachable {
+		job.takeOver(ctx)
+	}
 }
 
 // Tend keeps an open connection alive, and finds out if it is not. It is much

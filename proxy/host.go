@@ -26,7 +26,8 @@ type Host struct {
 	clock     jobClock
 	seeds     sync.Map // of installations, by state folder
 	spareSeed string
-	isTrial   bool // it has only borrowed the way to the master
+	cluster   Cluster // nil for a host that is on its own
+	isTrial   bool    // it has only borrowed the way to the master
 
 	reading   sync.Mutex // held while a new snapshot is made from the current one
 	refreshed time.Time  // when the last such reading began
@@ -96,7 +97,7 @@ func (h *Host) Reload(ctx context.Context, getenv func(string) string, accept fu
 	if err != nil {
 		return err
 	}
-	trial.isTrial = true
+	trial.isTrial, trial.cluster = true, h.cluster
 	defer trial.Close()
 	if err := accept(trial); err != nil {
 		return err

@@ -15,6 +15,9 @@ const installationVersion = 1
 
 // seed returns the random text that a state folder was given at its first use.
 func (h *Host) seed(stateDir string) (string, error) {
+	if h.cluster != nil {
+		return h.cluster.Seed(), nil
+	}
 	if seed, ok := h.seeds.Load(stateDir); ok {
 		return seed.(string), nil
 	}
@@ -35,10 +38,14 @@ func (h *Host) seed(stateDir string) (string, error) {
 }
 
 // installationID names a state folder on this host. The host's name is part of
-// it because a copied or shared folder does not share the device locks.
-func installationID(seed string) string {
-	hostname, _ := os.Hostname()
-	sum := sha256.Sum256([]byte(seed + hostname))
+// it because a copied or shared folder does not share the device locks. A
+// cluster's instances go by one name, and are told apart by their leases.
+func (h *Host) installationID(seed string) string {
+	if h.cluster == nil {
+		hostname, _ := os.Hostname()
+		seed += hostname
+	}
+	sum := sha256.Sum256([]byte(seed))
 	return hex.EncodeToString(sum[:4])
 }
 

@@ -19,6 +19,7 @@ type link struct {
 
 	mu    sync.Mutex
 	users int  // jobs and probes
+	taken bool // from the cluster's former owners
 	keep  bool // the connection stays open when it has no users
 
 	grains  *deviceGrains // nil until first contact, and once they may be out of date
@@ -44,7 +45,7 @@ func (p *Proxy) join(l login, record statedir.Record[deviceGrains]) (*link, erro
 			return nil, fmt.Errorf("state_dir: %w", err)
 		}
 		flow := l.flow
-		flow.Installation = installationID(seed)
+		flow.Installation = p.host.installationID(seed)
 		p.dropLink()
 		p.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow), record: record}
 	}

@@ -56,7 +56,11 @@ func (j *Job) login(ctx context.Context) (login, error) {
 	if err != nil {
 		return login{}, err
 	}
-	return j.proxy.host.readLogin(j.snapshot.config, resolved)
+	l, err := j.proxy.host.readLogin(j.snapshot.config, resolved)
+	if cluster := j.proxy.host.cluster; cluster != nil {
+		l.flow.Lease = cluster.Lease(j.ID())
+	}
+	return l, err
 }
 
 // readLogin understands a `proxy:` map. It returns ErrNoLogin for one that

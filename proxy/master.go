@@ -163,7 +163,7 @@ func (j *Job) recallGrains(ctx context.Context, l *login) {
 	if _, whole := j.Master().Known(j.ID()).Grains(); whole {
 		return
 	}
-	if grains, found, _ := lastContact(j.Config(), j.ID()).Read(); found {
+	if grains, found, _ := j.lastContact().Read(); found {
 		_ = j.learn(ctx, l, &grains) // the job has failed already
 	}
 }

@@ -99,7 +99,7 @@ func lacksSecret(l login, pillarErr error) bool {
 
 // reach gives the job its device, and returns the device's grains if the job needs them.
 func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGrains, error) {
-	record := lastContact(j.snapshot.config, j.proxy.id)
+	record := j.lastContact()
 	if j.mode == Offline {
 		j.noDevice = ErrOffline
 		if grains, found, _ := record.Read(); found {

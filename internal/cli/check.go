@@ -13,6 +13,7 @@ import (
 	"goproxy/internal/fleet/check"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
+	"goproxy/internal/serve/cluster"
 	"goproxy/value"
 )
 
@@ -35,8 +36,10 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if fault, ok := errors.AsType[*config.Error](api.Check(host.Snapshot().Config(), host.Table())); ok {
-				report.Findings = append(report.Findings, check.Finding{Position: fault.Position, Severity: check.Error, Message: fault.Err.Error()})
+			for _, err := range []error{api.Check(host.Snapshot().Config(), host.Table()), cluster.Check(host.Snapshot().Config())} {
+				if fault, ok := errors.AsType[*config.Error](err); ok {
+					report.Findings = append(report.Findings, check.Finding{Position: fault.Position, Severity: check.Error, Message: fault.Err.Error()})
+				}
 			}
 			if report.Devices == 0 {
 				a.warn("note: the fleet is empty, so nothing was rendered; list its ids under 'devices:' in the configuration, or use --device")

@@ -14,6 +14,7 @@ import (
 	"goproxy/internal/jobs"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/secrets"
+	"goproxy/internal/serve/cluster"
 	"goproxy/value"
 )
 
@@ -36,6 +37,9 @@ func (a *app) openHistory(ctx context.Context) (jobHistory, error) {
 	cfg, _, err := secrets.Load(ctx, dir, a.Getenv)
 	if err != nil {
 		return nil, err
+	}
+	if cluster.IsConfigured(cfg) {
+		return cluster.Dial(ctx, cfg)
 	}
 	return jobs.NewStore(cfg.StateDir, cfg.KeepJobs), nil
 }

@@ -19,6 +19,7 @@ import (
 	"goproxy/internal/fleet/resident"
 	"goproxy/internal/jobs"
 	"goproxy/internal/serve/api"
+	"goproxy/internal/serve/cluster"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -175,10 +176,20 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 	if err != nil {
 		return nil, nil, err
 	}
-	history := historyOf(host)
-	release = func() { _, _ = history.Close(), host.Close() }
 	order.User = a.user()
-	job, err := a.startOnHost(ctx, host, history, order)
+	var (
+		history jobs.History = historyOf(host)
+		job     *api.Job
+	)
+	release = func() { _, _ = history.Close(), host.Close() }
+	if order.Mode == proxy.Offline || !cluster.IsConfigured(host.Snapshot().Config()) {
+		job, err = a.startOnHost(ctx, host, history, order)
+	} else if client, dialErr := dialCluster(ctx, host); dialErr != nil {
+		err = dialErr
+	} else {
+		history = client
+		job, err = startInCluster(ctx, host, client, order)
+	}
 	if err != nil {
 		release()
 		return nil, nil, err
@@ -187,7 +198,7 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 }
 
 // startOnHost starts an order on this configuration, and leaves each held device to its holder.
-func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history *jobs.Store, order fleet.Order) (*api.Job, error) {
+func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history jobs.History, order fleet.Order) (*api.Job, error) {
 	if err := host.Table().Check(proxy.FunctionKind, order.Function); err != nil {
 		return nil, err
 	}
@@ -240,7 +251,7 @@ func isSoleMinion(ctx context.Context, host *proxy.Host, running []resident.Hold
 // forwarder has holders make their devices' runs of a job that this process has recorded.
 type forwarder struct {
 	holders holders
-	history *jobs.Store
+	history jobs.History
 }
 
 func (f forwarder) around(ctx context.Context, order fleet.Order, jid, device string, here func() jobs.Run) jobs.Run {

@@ -20,6 +20,7 @@ import (
 	"goproxy/internal/fleet/schedule"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
+	"goproxy/internal/serve/cluster"
 	"goproxy/internal/serve/minion"
 	"goproxy/proxy"
 )
@@ -96,20 +97,35 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	if minion.AwaitControls(ctx, host, controls); ctx.Err() != nil {
 		return nil
 	}
-	history := historyOf(host)
-	defer history.Close()
-	service, err := resident.New(ctx, resident.Options{
-		Host: host, History: history, Who: who, Getenv: a.Getenv,
+	options := resident.Options{
+		Host: host, History: historyOf(host), Who: who, Getenv: a.Getenv,
 		Observe: func(event resident.Event) { event.Log(ctx, slog.Default()) },
-	})
+	}
+	instance, err := joinCluster(ctx, host, who)
+	if err != nil {
+		return err
+	} else if instance != nil {
+		options.History, options.Cluster = instance, instance
+	}
+	defer options.History.Close()
+	service, err := resident.New(ctx, options)
 	if err != nil {
 		return err
 	}
-	server, err := api.Listen(api.Options{Service: service, Version: a.Version, Accept: checkSchedule})
+	accept := func(snapshot *proxy.Snapshot) error {
+		return errors.Join(checkSchedule(snapshot), cluster.CheckReload(instance, snapshot.Config()))
+	}
+	var server *api.Server
+	if instance != nil {
+		err = instance.Serve(ctx, service)
+	}
+	if err == nil {
+		server, err = api.Listen(api.Options{Service: service, Version: a.Version, Accept: accept})
+	}
 	if err != nil {
 		return errors.Join(err, service.Shutdown(ctx))
 	}
-	if _, err := history.Latest(ctx); err != nil && ctx.Err() == nil {
+	if _, err := service.History().Latest(ctx); err != nil && ctx.Err() == nil {
 		service.Report("", fmt.Errorf("no job can change a device until the job history is usable: %w", err))
 	}
 
@@ -127,11 +143,11 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 }
 
 func (a *app) announce(service *resident.Service, server *api.Server) {
-	line := fmt.Sprintf("goproxy ready: devices=%d socket=%s", len(service.IDs()), service.Socket())
+	line := fmt.Sprintf("goproxy ready: devices=%d socket=%s", len(service.Fleet()), service.Socket())
 	if server.URL() != "" {
 		line += " url=" + server.URL()
 	}
-	slog.Info("started", "version", a.Version, "pid", os.Getpid(), "devices", len(service.IDs()))
+	slog.Info("started", "version", a.Version, "pid", os.Getpid(), "devices", len(service.Fleet()))
 	fmt.Fprintln(a.Stdout, line)
 }
 

@@ -16,6 +16,7 @@ import (
 	"goproxy/internal/fleet/resident"
 	"goproxy/internal/salt/master"
 	"goproxy/internal/serve/api"
+	"goproxy/internal/serve/cluster"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -69,6 +70,9 @@ func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err 
 		return all, err
 	}
 	defer host.Close()
+	if cluster.IsConfigured(host.Snapshot().Config()) {
+		return clusterStatus(ctx, host, who)
+	}
 	running := runningOn(host)
 	held := holdersOf(running)
 	ids, err := statusIDs(ctx, host, who, held)
@@ -153,7 +157,7 @@ func (a *app) printStatus(all []resident.Status) error {
 		}
 		return a.printData(data)
 	}
-	rows := [][]string{{"ID", "STATE", "MASTER", "SINCE", "LAST RUN", "DRIFT", "LAST ERROR"}}
+	rows := [][]string{{"ID", "STATE", "OWNER", "MASTER", "SINCE", "LAST RUN", "DRIFT", "LAST ERROR"}}
 	for _, d := range all {
 		var lastRun, drift string
 		if run := d.LastRun; run.JID != "" {
@@ -164,12 +168,14 @@ func (a *app) printStatus(all []resident.Status) error {
 		}
 		link := cmp.Or(d.Master, &master.Status{})
 		lastError := strings.Join(strings.Fields(cmp.Or(link.Error, d.Error, d.LastError)), " ")
-		rows = append(rows, []string{d.ID, string(d.State), string(link.State), localTime(d.Since, time.DateTime), lastRun, drift, lastError})
+		rows = append(rows, []string{d.ID, string(d.State), d.Owner, string(link.State), localTime(d.Since, time.DateTime), lastRun, drift, lastError})
 	}
-	if !slices.ContainsFunc(all, func(d resident.Status) bool { return d.Master != nil }) {
-		column := slices.Index(rows[0], "MASTER")
-		for i, row := range rows {
-			rows[i] = slices.Delete(row, column, column+1)
+	for _, heading := range []string{"OWNER", "MASTER"} { // most proxies have neither
+		column := slices.Index(rows[0], heading)
+		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			for i, row := range rows {
+				rows[i] = slices.Delete(row, column, column+1)
+			}
 		}
 	}
 	return a.printRows(rows)
@@ -189,6 +195,9 @@ func statusData(d resident.Status) *value.Dict {
 		"last_error", noneIfEmpty(d.LastError), "last_error_at", moment(d.LastErrorAt),
 		"last_run", lastRun, "drift", drift, "drift_seen", moment(d.DriftSeen),
 	)
+	if d.Owner != "" {
+		data.Update(value.NewDict("owner", d.Owner, "epoch", int(d.Epoch)))
+	}
 	if m := d.Master; m != nil {
 		data.Set("master", value.NewDict("address", m.Address, "state", string(m.State), "since", moment(m.Since), "error", noneIfEmpty(m.Error)))
 	}

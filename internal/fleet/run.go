@@ -32,6 +32,9 @@ type Order struct {
 	// JID, if it is set, is the id that the job was given elsewhere. A device that
 	// has had a job of this id is left out.
 	JID string
+	// Here keeps the runs in this process, which skips the devices that another
+	// instance of its cluster has. That one gives such an order itself.
+	Here bool
 	// Admit, if it is set, is asked when a device's turn comes. It returns the
 	// context for that device's run, or why the device is skipped.
 	Admit func(ctx context.Context, device string) (context.Context, error)
@@ -71,7 +74,7 @@ var ErrHistory = errors.New("nothing was run, since the job history cannot be wr
 type Runner struct {
 	Host *proxy.Host
 	// History may be nil, and then nothing is recorded.
-	History *jobs.Store
+	History jobs.History
 	// Around, if it is set, stands around each device's run, which it may make
 	// elsewhere instead. It must then see to that run's record.
 	Around func(ctx context.Context, order Order, jid, device string, run func() jobs.Run) jobs.Run
@@ -113,6 +116,17 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 	ctx, x.cancel = context.WithCancelCause(ctx)
 	go x.spread(ctx, selection)
 	return x.Job, nil
+}
+
+// RunPart makes one device's run of the job that an order is part of. The run is
+// still queued if it has turned out to be another instance's.
+func (r *Runner) RunPart(ctx context.Context, order Order, device string) jobs.Run {
+	x := &execution{Runner: r, Job: &Job{JID: order.PartOf}, order: order, recorded: true, mayWrite: true}
+	var err error
+	if x.snapshot, err = r.Host.Refresh(ctx); err != nil {
+		return x.without(ctx, device, jobs.Failed, fmt.Errorf("not started: %w", err))
+	}
+	return x.runOn(ctx, device)
 }
 
 // execution is a job as its runner sees it.
@@ -239,7 +253,12 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 		stored value.Args
 	)
 	if x.recorded {
-		if err := x.History.Start(context.WithoutCancel(ctx), x.JID, device); err != nil && x.mayWrite {
+		switch err := x.History.Start(context.WithoutCancel(ctx), x.JID, device); {
+		case errors.Is(err, jobs.ErrElsewhere) && x.order.PartOf != "":
+			return jobs.Run{JID: x.JID, Device: device, Outcome: jobs.Queued}
+		case errors.Is(err, jobs.ErrElsewhere):
+			return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", err))
+		case err != nil && x.mayWrite:
 			return x.without(ctx, device, jobs.Failed, fmt.Errorf("%w: %w", ErrHistory, err))
 		}
 		request.Record = func(masked proxy.Result) { stored, lost = masked.Args, x.record(ctx, jobs.RunOf(masked)) }

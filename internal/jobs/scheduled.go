@@ -57,13 +57,13 @@ const (
 )
 
 // ScheduledOn names the commits that wait on a device. It touches no file.
-func ScheduledOn(stateDir, device string) Scheduled {
-	return Scheduled{statedir.Open[[]Commit](stateDir, scheduledKind, device, scheduledVersion)}
+func ScheduledOn(shelf statedir.Shelf, device string) Scheduled {
+	return Scheduled{statedir.On[[]Commit](shelf, scheduledKind, device, scheduledVersion)}
 }
 
 // DevicesWithCommits lists the devices that have commits waiting.
-func DevicesWithCommits(stateDir string) ([]string, error) {
-	return statedir.Keys(stateDir, scheduledKind)
+func DevicesWithCommits(shelf statedir.Shelf) ([]string, error) {
+	return shelf.Keys(scheduledKind)
 }
 
 // List returns the commits, the earliest first.

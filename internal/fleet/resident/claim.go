@@ -35,7 +35,7 @@ type Holder struct {
 
 // Holders returns the long-lived proxies that run on a state folder.
 func Holders(stateDir string) ([]Holder, error) {
-	names, err := statedir.Keys(stateDir, claimKind)
+	names, err := statedir.Dir(stateDir).Keys(claimKind)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +63,7 @@ func (h Holder) RunsOn(configDir string) bool {
 type claim struct {
 	stateDir, name string
 	configDir      string
+	shared         bool   // the cluster says who holds what, so it names no device
 	loaded         Loaded // as last recorded
 	lock           *flock.Flock
 }
@@ -78,6 +79,21 @@ func newClaim(ctx context.Context, cfg *config.Config, who fleet.Who) (*claim, e
 		c.name = fmt.Sprintf("some-%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", who)))
 	}
 	return c, c.acquire(ctx)
+}
+
+// newClusterClaim takes the first name that no other instance on this state folder has.
+func newClusterClaim(ctx context.Context, cfg *config.Config) (c *claim, err error) {
+	const maxInstances = 64
+	for n := range maxInstances {
+		c = &claim{stateDir: cfg.StateDir, configDir: cfg.Dir, name: fmt.Sprintf("instance-%d", n+1), shared: true}
+		if c.isAlive() {
+			continue
+		}
+		if err = c.acquire(ctx); err == nil || !c.isAlive() {
+			return c, err
+		}
+	}
+	return nil, fmt.Errorf("%d instances are running on this state folder already", maxInstances)
 }
 
 // acquire locks the claim's file, and lets go of any that it had before.
@@ -142,6 +158,9 @@ func (c *claim) isAlive() bool {
 // take makes these the claim's devices, unless another process holds one of
 // them: both would then run its schedules.
 func (c *claim) take(ctx context.Context, ids []string, loaded Loaded) error {
+	if c.shared {
+		ids = nil
+	}
 	turn := flock.New(filepath.Join(c.stateDir, claimKind+".lock"))
 	if _, err := turn.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return err

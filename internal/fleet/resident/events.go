@@ -41,6 +41,7 @@ const (
 	JobEnded      EventKind = "job-ended"
 	DeviceChanged EventKind = "device-changed" // its state has
 	Reloaded      EventKind = "reloaded"       // or, with an Error, not
+	Rebalanced    EventKind = "rebalanced"     // the cluster has changed which devices are held here
 	Trouble       EventKind = "trouble"        // something that no job reports
 )
 

@@ -22,7 +22,9 @@ import (
 // Options describe a [Service].
 type Options struct {
 	Host    *proxy.Host
-	History *jobs.Store
+	History jobs.History
+	// Cluster, if it is set, decides which of the devices are held here.
+	Cluster Cluster
 	// Who is the devices to hold. If it names none, that is the whole fleet.
 	Who    fleet.Who
 	Getenv func(string) string
@@ -46,6 +48,8 @@ type Service struct {
 	mu         sync.Mutex
 	devices    map[string]*device
 	ids        []string // of the devices, in the inventory's order
+	fleet      []string
+	shared     map[string]bool // the fleet, in a cluster
 	jobs       map[*fleet.Job]bool
 	load       load
 	refreshed  time.Time
@@ -67,14 +71,19 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.claim, err = newClaim(ctx, cfg, options.Who); err != nil {
+	if options.Cluster != nil {
+		s.claim, err = newClusterClaim(ctx, cfg)
+	} else {
+		s.claim, err = newClaim(ctx, cfg, options.Who)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := s.claim.take(ctx, ids, loaded); err != nil {
 		return nil, errors.Join(err, s.claim.release())
 	}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
-	s.setDevices(ids)
+	s.setFleet(ids)
 	return s, nil
 }
 
@@ -89,7 +98,7 @@ func (s *Service) Start() {
 func (s *Service) Host() *proxy.Host { return s.options.Host }
 
 // History returns where the jobs are recorded.
-func (s *Service) History() *jobs.Store { return s.options.History }
+func (s *Service) History() jobs.History { return s.options.History }
 
 // Socket is where other commands expect this process's API.
 func (s *Service) Socket() string { return s.claim.socket() }
@@ -104,6 +113,9 @@ func (s *Service) IDs() []string {
 // Ready reports whether jobs are taken, and every device that there was at the
 // start has been tried. A device that is down does not make it unready.
 func (s *Service) Ready() bool {
+	if cluster := s.options.Cluster; cluster != nil && !cluster.Standing().Leased {
+		return false
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.wasReady = s.wasReady || !slices.ContainsFunc(s.ids, func(id string) bool {
@@ -122,7 +134,7 @@ func (s *Service) wanted(ctx context.Context, host *proxy.Host) ([]string, error
 	if err != nil {
 		return nil, err
 	}
-	held := s.IDs()
+	held := s.Fleet()
 	for _, undecided := range selection.Undecided {
 		if !slices.Contains(held, undecided.ID) {
 			s.events.tell(Event{Kind: Trouble, Device: undecided.ID, Error: "not held: " + undecided.Err.Error()})
@@ -164,7 +176,7 @@ func (s *Service) Reload(ctx context.Context, accept func(*proxy.Snapshot) error
 	if err != nil {
 		return fmt.Errorf("the old configuration stays: %w", err)
 	}
-	s.setDevices(ids)
+	s.setFleet(ids)
 	s.connectAll()
 	return nil
 }
@@ -185,14 +197,15 @@ func (s *Service) Reclaim(ctx context.Context) error {
 	return err
 }
 
-// setDevices holds these devices, and no others.
-func (s *Service) setDevices(ids []string) {
+// setDevices holds these devices, and no others. It returns those that are new.
+func (s *Service) setDevices(ids []string) (added []*device) {
 	s.mu.Lock()
 	old := s.devices
 	s.devices, s.ids = make(map[string]*device, len(ids)), ids
 	for _, id := range ids {
 		if s.devices[id] = old[id]; old[id] == nil {
 			s.devices[id] = s.newDevice(id)
+			added = append(added, s.devices[id])
 		}
 		delete(old, id)
 	}
@@ -201,6 +214,7 @@ func (s *Service) setDevices(ids []string) {
 		d.drop()
 		s.Host().Forget(id)
 	}
+	return added
 }
 
 // Reconnect has a held device's login read again, and tried, as soon as may be.
@@ -227,6 +241,9 @@ func (s *Service) Shutdown(ctx context.Context) error {
 	s.mu.Lock()
 	s.isStopping = true
 	s.mu.Unlock()
+	if cluster := s.options.Cluster; cluster != nil {
+		cluster.Leave(ctx)
+	}
 	for _, job := range s.running() {
 		job.Stop(ErrStopping)
 	}

@@ -12,6 +12,9 @@ import (
 // NotHeld is the state of a device that no long-lived proxy holds.
 const NotHeld proxy.HealthState = "not-held"
 
+// Unowned is the state of a device that no instance of its cluster is sure to hold.
+const Unowned proxy.HealthState = "unowned"
+
 // Status is how one device stands. It holds no secret.
 type Status struct {
 	ID    string            `json:"id"`
@@ -23,6 +26,9 @@ type Status struct {
 	LastError   string    `json:"last_error,omitempty"`
 	LastErrorAt time.Time `json:"last_error_at,omitzero"`
 
+	// Owner is the instance of a cluster that holds the device, and Epoch that of its lease.
+	Owner string `json:"owner,omitempty"`
+	Epoch uint64 `json:"epoch,omitempty"`
 	// Master is the device's link to the Salt master, if the proxy has one.
 	Master *master.Status `json:"master,omitempty"`
 

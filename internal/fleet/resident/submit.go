@@ -54,6 +54,9 @@ func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func()
 		<-announced
 		s.events.tell(runEvent(run))
 	}
+	if cluster := s.options.Cluster; cluster != nil && !order.Here {
+		runner.Around, runner.Ended = Dispatching(cluster), nil // each run's owner tells of it
+	}
 	job, err := runner.Start(context.WithoutCancel(ctx), order, selection)
 	if err != nil {
 		s.dismiss(nil, weight)
@@ -79,17 +82,25 @@ func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func()
 
 // Select returns the held devices that who names.
 func (s *Service) Select(ctx context.Context, who fleet.Who) (fleet.Selection, error) {
-	selection, err := fleet.SelectAmong(ctx, s.Host(), who, func() ([]string, error) { return s.IDs(), nil })
+	selection, err := fleet.SelectAmong(ctx, s.Host(), who, func() ([]string, error) { return s.Fleet(), nil })
 	for _, id := range selection.IDs {
-		if s.device(id) == nil {
+		if s.device(id) == nil && !s.isShared(id) {
 			return fleet.Selection{}, fmt.Errorf("%w '%s'", ErrNotHeld, id)
 		}
 	}
 	return selection, err
 }
 
-// Cancel ends a job as [fleet.Job.Cancel] does, and reports whether it was running here.
+// Cancel ends a job as [fleet.Job.Cancel] does, and reports whether it was running.
 func (s *Service) Cancel(jid string, why error) (found bool) {
+	if cluster := s.options.Cluster; cluster != nil && cluster.Cancel(jid) {
+		found = true
+	}
+	return s.CancelHere(jid, why) || found
+}
+
+// CancelHere is [Service.Cancel] without the other instances of a cluster.
+func (s *Service) CancelHere(jid string, why error) (found bool) {
 	for _, job := range s.running() {
 		if job.JID == jid {
 			job.Cancel(why)

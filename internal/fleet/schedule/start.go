@@ -109,7 +109,7 @@ func (p *slot) obstacle() string {
 func (s *scheduler) submit(ctx context.Context, f flight) {
 	began := now()
 	order := fleet.Order{
-		Who: fleet.Who{IDs: f.ids}, Function: f.entry.function, Args: f.entry.args,
+		Here: true, Who: fleet.Who{IDs: f.ids}, Function: f.entry.function, Args: f.entry.args,
 		Returners: f.entry.returners, User: proxy.ScheduleUser + f.entry.name,
 	}
 	if f.entry.returned {

@@ -25,7 +25,7 @@ func scheduledFunctions() []proxy.Function {
 }
 
 func (o *outcome) schedule(job *proxy.Job, change netconfig.Change) error {
-	commit, err := jobs.ScheduledOn(job.Config().StateDir, job.ID()).Add(jobs.NewCommit(job.NewID(), job.ID(), o.commitAt, change))
+	commit, err := jobs.ScheduledOn(job.Records(), job.ID()).Add(jobs.NewCommit(job.NewID(), job.ID(), o.commitAt, change))
 	if err != nil {
 		return fmt.Errorf("the commit could not be scheduled: %w", err)
 	}
@@ -42,7 +42,7 @@ func (o *outcome) schedule(job *proxy.Job, change netconfig.Change) error {
 }
 
 func scheduledCommits(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	commits, err := jobs.ScheduledOn(job.Config().StateDir, job.ID()).List()
+	commits, err := jobs.ScheduledOn(job.Records(), job.ID()).List()
 	times := &value.Dict{}
 	for _, commit := range commits {
 		times.Set(commit.ID, commit.At.UTC().Format(time.RFC3339))
@@ -57,7 +57,7 @@ func commitScheduled(ctx context.Context, job *proxy.Job, args value.Bound) (any
 	if err == nil {
 		err = device.Lock(ctx)
 	}
-	scheduled, id := jobs.ScheduledOn(job.Config().StateDir, job.ID()), args.Text("jid")
+	scheduled, id := jobs.ScheduledOn(job.Records(), job.ID()), args.Text("jid")
 	commits, listErr := scheduled.List()
 	i := slices.IndexFunc(commits, func(c jobs.Commit) bool { return c.ID == id })
 	switch {
@@ -75,7 +75,7 @@ func commitScheduled(ctx context.Context, job *proxy.Job, args value.Bound) (any
 	change := commits[i].Change()
 	how := manner{replace: change.Replace, base: change.Base, allowLockout: change.AllowLockout, revert: moment{in: change.RevertAfter}}
 	o := load(ctx, job, verbatim("commit #"+id, change.Text), how)
-	if o.Committed || device.Lost() == nil && ctx.Err() == nil {
+	if o.Committed || device.Lost() == nil && !device.Fenced() && ctx.Err() == nil {
 		if _, err := scheduled.Remove(id); err != nil {
 			job.Note("the commit could not be taken off the schedule: " + err.Error())
 		}

@@ -39,7 +39,7 @@ func cancel(ctx context.Context, job *proxy.Job, device *netconfig.Handle, id st
 	if err := device.Lock(ctx); err != nil {
 		return "", err
 	}
-	wasScheduled, err := jobs.ScheduledOn(job.Config().StateDir, job.ID()).Remove(id)
+	wasScheduled, err := jobs.ScheduledOn(job.Records(), job.ID()).Remove(id)
 	if err == nil && !wasScheduled {
 		err = device.Revert(ctx, id)
 	}

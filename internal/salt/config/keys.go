@@ -16,7 +16,7 @@ import (
 func honours(key string) bool {
 	switch key {
 	case "devices", "id", "metaproxy", "state_dir", "root_dir", "local_dirs", "module_dirs", "lock_dir", "keep_jobs", "keep_jobs_seconds",
-		"proxy_keep_alive", "proxy_keep_alive_interval", "max_connecting", "max_jobs", "api", "webhooks", "schedule",
+		"proxy_keep_alive", "proxy_keep_alive_interval", "max_connecting", "max_jobs", "api", "cluster", "webhooks", "schedule",
 		"grains", "saltenv", "environment", "test",
 		"allow_undefined", "pillar_raise_on_missing", "lock_saltenv", "hash_type", "obfuscate_templates", "proxy", "return":
 		return true

@@ -47,14 +47,14 @@ func (s *Server) reload(x *exchange) error {
 	if err := s.Reload(context.WithoutCancel(x.Context())); err != nil {
 		return err
 	}
-	return x.reply(http.StatusOK, value.NewDict("devices", len(s.Service.IDs())))
+	return x.reply(http.StatusOK, value.NewDict("devices", len(s.Service.Fleet())))
 }
 
 // selection returns the held devices that a query names, or all if it names none.
 func (s *Server) selection(x *exchange) (fleet.Selection, error) {
 	who := fleet.Who{IDs: x.query["device"], Target: x.query.Get("target")}
 	if who.IsNobody() {
-		return fleet.Selection{IDs: s.Service.IDs()}, nil
+		return fleet.Selection{IDs: s.Service.Fleet()}, nil
 	}
 	if err := checkTarget(who.Target); err != nil && x.caller.role < writer {
 		return fleet.Selection{}, err
@@ -77,7 +77,7 @@ func (s *Server) listDevices(x *exchange) error {
 	for _, id := range selection.All() {
 		chosen[id] = true
 	}
-	all, err := s.Service.Status(x.Context())
+	all, err := s.Service.FleetStatus(x.Context())
 	list := Statuses{Devices: slices.DeleteFunc(append([]resident.Status{}, all...), func(d resident.Status) bool { return !chosen[d.ID] })}
 	if err != nil {
 		list.Warning = fmt.Sprintf("%v: %v", errHistory, err)

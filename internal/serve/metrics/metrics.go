@@ -50,6 +50,16 @@ func Handler(service *resident.Service, version string) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(runs, durations, reloaded, build, unfinished, newDevices(service),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if cluster := service.Cluster(); cluster != nil {
+		registry.MustRegister(
+			prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+				Name: "goproxy_cluster_lease_valid", Help: "Whether this instance is sure of its devices.",
+			}, func() float64 { return number(cluster.Standing().Leased) }),
+			prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+				Name: "goproxy_cluster_devices_unowned", Help: "Devices that this instance waits for, or that no instance can take.",
+			}, func() float64 { return float64(cluster.Standing().Unowned) }),
+		)
+	}
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 

@@ -111,7 +111,7 @@ func (g *greeter) runStartupStates(ctx context.Context, ids []string) {
 		return
 	}
 	order := fleet.Order{
-		Function: g.startup.Function, Args: value.Args{Positional: g.startup.Args},
+		Here: true, Function: g.startup.Function, Args: value.Args{Positional: g.startup.Args},
 		User: "startup_states", ShowSecrets: g.ShowSecrets, Ran: g.volunteer(jidRequested),
 	}
 	if _, err := g.Service.SubmitTo(ctx, order, func() (fleet.Selection, error) { return fleet.Selection{IDs: ids}, nil }); err != nil {

@@ -101,7 +101,7 @@ func (m *minion) enrol() {
 
 func (m *minion) observe(event resident.Event) {
 	switch event.Kind {
-	case resident.Reloaded:
+	case resident.Reloaded, resident.Rebalanced:
 		go m.enrol() // an observer must not call the service
 	case resident.DeviceChanged:
 		m.greeter.nudge()

@@ -75,7 +75,7 @@ func (j *job) goingOn(ids []string, parts map[string]*part, step int) (left []st
 func (j *job) call(ctx context.Context, step int, ids []string, parts map[string]*part, answered func(string, answer)) {
 	c := j.calls[step]
 	order := fleet.Order{
-		JID: j.jid, Function: c.function, Args: c.args, User: j.user(), Returners: j.returners(), ShowSecrets: j.ShowSecrets,
+		Here: true, JID: j.jid, Function: c.function, Args: c.args, User: j.user(), Returners: j.returners(), ShowSecrets: j.ShowSecrets,
 		Admit: func(ctx context.Context, id string) (context.Context, error) { return j.admit(ctx, id, parts[id]) },
 	}
 	if step > 0 {

@@ -40,7 +40,7 @@ func (h *Hook) Fire(ctx context.Context, service *resident.Service, payload any)
 	order := h.order
 	order.Args = argsOf(args, kwargs)
 	return service.SubmitTo(ctx, order, func() (fleet.Selection, error) {
-		ids := slices.DeleteFunc(service.IDs(), func(id string) bool { return h.devices != nil && !isAmong(id, devices) })
+		ids := slices.DeleteFunc(service.Fleet(), func(id string) bool { return h.devices != nil && !isAmong(id, devices) })
 		if len(ids) == 0 {
 			return fleet.Selection{}, errNobody
 		}

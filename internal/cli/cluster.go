@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/serve/api"
+	"goproxy/internal/serve/cluster"
+	"goproxy/proxy"
+)
+
+// dialCluster makes a host see what its cluster has on record. The caller must close the client.
+func dialCluster(ctx context.Context, host *proxy.Host) (*cluster.Client, error) {
+	client, err := cluster.Dial(ctx, host.Snapshot().Config())
+	if err == nil {
+		host.Share(client)
+	}
+	return client, err
+}
+
+// startInCluster starts an order, each of whose runs is made by the device's owner.
+func startInCluster(ctx context.Context, host *proxy.Host, client *cluster.Client, order fleet.Order) (*api.Job, error) {
+	if err := host.Table().Check(proxy.FunctionKind, order.Function); err != nil {
+		return nil, err
+	}
+	selection, err := selectInCluster(ctx, host, order.Who)
+	if err == nil {
+		err = client.Enter(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	job, err := (&fleet.Runner{Host: host, History: client, Around: resident.Dispatching(client)}).Start(ctx, order, selection)
+	if err != nil {
+		return nil, err
+	}
+	return &api.Job{JID: job.JID, Devices: job.Devices, Runs: job.Runs}, nil
+}
+
+// selectInCluster refuses a device outside the inventory, which no instance would own.
+func selectInCluster(ctx context.Context, host *proxy.Host, who fleet.Who) (fleet.Selection, error) {
+	ids, err := fleet.Inventory(ctx, host)
+	if err != nil {
+		return fleet.Selection{}, err
+	}
+	selection, err := fleet.SelectAmong(ctx, host, who, func() ([]string, error) { return ids, nil })
+	for _, id := range who.IDs {
+		if slices.Contains(selection.IDs, id) && !slices.Contains(ids, id) {
+			return fleet.Selection{}, fmt.Errorf("%w: '%s' is not in the cluster's inventory", fleet.ErrNoDevice, id)
+		}
+	}
+	return selection, err
+}
+
+func clusterStatus(ctx context.Context, host *proxy.Host, who fleet.Who) (all api.Statuses, err error) {
+	client, err := dialCluster(ctx, host)
+	if err != nil {
+		return all, err
+	}
+	defer client.Close()
+	if who.IsNobody() {
+		who.Target = "*"
+	}
+	selection, err := selectInCluster(ctx, host, who)
+	if err == nil {
+		all.Devices, err = client.Status(ctx, selection.All())
+	}
+	return all, err
+}
+
+var errClusterWho = errors.New("an instance of a cluster takes its share of the whole fleet; to tie devices to some instances, use cluster:sites")
+
+// joinCluster makes a host an instance of its cluster, if it has one. It returns nil otherwise.
+func joinCluster(ctx context.Context, host *proxy.Host, who fleet.Who) (*cluster.Instance, error) {
+	cfg := host.Snapshot().Config()
+	switch {
+	case !cluster.IsConfigured(cfg):
+		return nil, nil
+	case !who.IsNobody():
+		return nil, errClusterWho
+	}
+	instance, err := cluster.Join(ctx, cfg)
+	if err == nil {
+		host.Share(instance)
+	}
+	return instance, err
+}

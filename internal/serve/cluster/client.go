@@ -1,0 +1,81 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+
+	"goproxy/internal/jobs"
+	"goproxy/internal/salt/config"
+	"goproxy/netconfig"
+)
+
+// Client is a command's way into a cluster: its [jobs.History], and a
+// [resident.Dispatcher]. It owns no device. It is safe for concurrent use.
+type Client struct {
+	ledger
+	key      string
+	noLease  *lease
+	stop     context.CancelFunc
+	renewing sync.WaitGroup
+}
+
+// Dial connects to the cluster of a configuration. The caller must close the client.
+func Dial(ctx context.Context, cfg *config.Config) (*Client, error) {
+	settings, err := readSettings(cfg)
+	if err != nil {
+		return nil, err
+	}
+	s, err := openStore(ctx, settings, false)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{key: keyOf("client", rand.Text()), noLease: &lease{store: s}, stop: func() {}}
+	c.ledger = ledger{store: s, self: func() string { return c.key }}
+	return c, nil
+}
+
+// Enter must come before the client's first job. It fails if no instance is running.
+// Once the client is gone, the runs that it has not posted count as interrupted.
+func (c *Client) Enter(ctx context.Context) error {
+	entering, cancel := patiently(ctx)
+	defer cancel()
+	live, err := (&roll{store: c.store}).call(entering, nil)
+	if err == nil && len(live) == 0 {
+		err = errors.New("no instance of the cluster is running; start 'goproxy run' with this configuration")
+	}
+	if err == nil {
+		err = c.members.put(entering, c.key, member{})
+	}
+	if err != nil {
+		return err
+	}
+	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
+	c.renewing.Go(func() {
+		for sleep(ctx, memberLife/6) {
+			_ = c.members.put(ctx, c.key, member{}) // it fails only once we stop
+		}
+	})
+	return nil
+}
+
+// Close leaves the cluster.
+func (c *Client) Close() error {
+	c.stop()
+	c.renewing.Wait()
+	c.conn.Close()
+	return nil
+}
+
+// Seed is [proxy.Cluster.Seed].
+func (s *store) Seed() string { return s.seed }
+
+// Lease is [proxy.Cluster.Lease].
+func (c *Client) Lease(string) netconfig.Lease { return c.noLease }
+
+// Start refuses, since only a device's owner makes its runs.
+func (*Client) Start(context.Context, string, string) error { return jobs.ErrElsewhere }
+
+// Latest returns nothing: each owner tells that in its devices' status.
+func (*Client) Latest(context.Context) (map[string]jobs.Latest, error) { return nil, nil }

@@ -1,0 +1,205 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/jobs"
+	"goproxy/proxy"
+)
+
+// ownerTime is how long a run waits for a device that has no owner, and how long
+// it is waited for while NATS does not answer.
+const ownerTime = 45 * time.Second
+
+// Dispatch has a device's owner make its run of a recorded job, and waits for it.
+// If ctx ends the run is cancelled, and still waited for.
+func (l ledger) Dispatch(ctx context.Context, order fleet.Order, jid, device string) jobs.Run {
+	run := jobs.Run{JID: jid, Device: device, Function: order.Function, User: order.User, DryRun: order.Mode != proxy.Real}
+	w := &wait{ledger: l, jid: jid, device: device, results: make(chan *nats.Msg, 1), hoped: time.Now(), heard: time.Now()}
+	subscription, err := l.conn.ChanSubscribe(l.topic("result", jid, device), w.results)
+	if err == nil {
+		defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection has closed
+		err = w.post(ctx, order)
+	}
+	w.giveUp = err
+	return w.await(ctx).fill(run)
+}
+
+// wait is the wait for one run.
+type wait struct {
+	ledger
+	jid, device string
+	results     chan *nats.Msg
+	// giveUp is why the run is not to be started, if that is so.
+	giveUp error
+	// hoped is when the device last had an owner, and heard when NATS last answered.
+	hoped, heard time.Time
+}
+
+func (w *wait) post(ctx context.Context, order fleet.Order) error {
+	t, err := taskOf(order)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := patiently(ctx)
+	defer cancel()
+	return w.tasks.put(ctx, taskKey(w.jid, w.device), t)
+}
+
+func (w *wait) await(ctx context.Context) runRecord {
+	lasting, cancelled := context.WithoutCancel(ctx), ctx.Done()
+	poll := time.NewTicker(beat)
+	defer poll.Stop()
+	for {
+		if w.giveUp == nil || cancelled == nil {
+			select {
+			case message := <-w.results:
+				if r, ok := w.read(message); ok {
+					return r
+				}
+			case <-cancelled:
+				w.giveUp, cancelled = context.Cause(ctx), nil
+			case <-poll.C:
+			}
+		} else {
+			cancelled = nil
+		}
+		switch r, err := w.look(lasting); {
+		case err == nil && r.Outcome.Ended():
+			return w.unabridged(r)
+		case err == nil:
+			w.heard = time.Now()
+		case time.Since(w.heard) > ownerTime || errors.Is(context.Cause(ctx), resident.ErrStopping):
+			why := fmt.Sprintf("the outcome is unknown, since contact with the cluster was lost (%v); see 'goproxy jobs %s' before you run it again", err, w.jid)
+			return runRecord{Outcome: jobs.Interrupted, Started: time.Now(), Error: why}
+		}
+	}
+}
+
+func (w *wait) read(message *nats.Msg) (r runRecord, ok bool) {
+	return r, w.open(message.Subject, message.Data, &r) == nil
+}
+
+// unabridged prefers the result as the owner sends it, just after it has stored a masked one.
+func (w *wait) unabridged(stored runRecord) runRecord {
+	if stored.Tenure == "" || stored.Outcome == jobs.Interrupted {
+		return stored
+	}
+	select {
+	case message := <-w.results:
+		if r, ok := w.read(message); ok {
+			return r
+		}
+	case <-time.After(requestTime):
+	}
+	stored.Notes = append(stored.Notes, "this result comes from the job history, which masks whatever may be a secret")
+	return stored
+}
+
+// look returns the run's record, and acts on a reason to give up.
+func (w *wait) look(ctx context.Context) (runRecord, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*requestTime)
+	defer cancel()
+	r, err := w.settled(ctx, w.jid, w.device)
+	if err == nil && r.Outcome == jobs.Queued && w.giveUp == nil {
+		w.giveUp, err = w.hopeless(ctx)
+	}
+	switch {
+	case err != nil || w.giveUp == nil:
+		return r, err
+	case r.Outcome == jobs.Queued:
+		outcome := jobs.Skipped
+		if errors.Is(w.giveUp, errUnowned) {
+			outcome = jobs.Unreachable
+		}
+		return w.forestall(ctx, w.jid, w.device, outcome, "not started: "+w.giveUp.Error())
+	case r.Outcome == jobs.Running:
+		return r, w.publish(w.topic("cancel"), cancellation{JID: w.jid, Device: w.device})
+	}
+	return r, nil
+}
+
+var errUnowned = errors.New("no instance of the cluster owns the device; 'goproxy status' lists those that have an owner")
+
+// hopeless returns why a queued run will not be started, if that is so.
+func (w *wait) hopeless(ctx context.Context) (why, err error) {
+	var lease title
+	if _, err := w.state.get(ctx, leaseKey(w.device), &lease); err != nil {
+		return nil, err
+	}
+	ended := true
+	if lease.Tenure != "" {
+		if ended, err = w.hasEnded(ctx, lease.Tenure); err != nil {
+			return nil, err
+		}
+	}
+	if !ended {
+		w.hoped = time.Now()
+	}
+	if time.Since(w.hoped) > ownerTime {
+		return errUnowned, nil
+	}
+	revision, err := w.tasks.get(ctx, taskKey(w.jid, w.device), new(task))
+	if err == nil && revision == 0 { // or the run has just ended, which forestall then finds
+		why = fmt.Errorf("it has waited for longer than %s", taskLife)
+	}
+	return why, err
+}
+
+// cancellation ends a job on one device, or without one on all.
+type cancellation struct {
+	JID    string `json:"jid"`
+	Device string `json:"device,omitempty"`
+}
+
+// Cancel ends a job on every instance, and reports whether it had not ended.
+func (l ledger) Cancel(jid string) bool {
+	found, _ := l.Jobs(context.Background(), jobs.Filter{JID: jid, Outcomes: []jobs.Outcome{jobs.Queued, jobs.Running}})
+	return l.publish(l.topic("cancel"), cancellation{JID: jid}) == nil && len(found) > 0
+}
+
+// Status returns how some devices stand, as their owners tell.
+func (l ledger) Status(ctx context.Context, ids []string) ([]resident.Status, error) {
+	told, err := l.askOwners(ctx)
+	all := make([]resident.Status, len(ids))
+	for i, id := range ids {
+		all[i] = cmp.Or(told[id], resident.Status{ID: id, State: resident.Unowned, Error: "no instance that answers is sure to own it"})
+	}
+	return all, err
+}
+
+func (l ledger) askOwners(ctx context.Context) (map[string]resident.Status, error) {
+	ctx, cancel := patiently(ctx)
+	defer cancel()
+	live, err := (&roll{store: l.store}).call(ctx, nil)
+	answers := make([][]resident.Status, len(live))
+	var asking sync.WaitGroup
+	for i, m := range live {
+		asking.Go(func() {
+			ctx, cancel := context.WithTimeout(ctx, requestTime)
+			defer cancel()
+			topic := l.topic("status", m.Tenure)
+			if reply, err := l.conn.RequestWithContext(ctx, topic, nil); err == nil {
+				_ = l.open(topic, reply.Data, &answers[i]) // then its devices show as unowned
+			}
+		})
+	}
+	asking.Wait()
+	told := map[string]resident.Status{}
+	for _, status := range slices.Concat(answers...) {
+		if status.Epoch > told[status.ID].Epoch { // it may have changed hands between two answers
+			told[status.ID] = status
+		}
+	}
+	return told, err
+}

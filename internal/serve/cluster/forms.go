@@ -1,0 +1,122 @@
+package cluster
+
+import (
+	"errors"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/internal/salt/wire"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// This file holds the stored forms of jobs. Salt's data is in them as msgpack,
+// which keeps the order and the types of keys.
+
+func jobKey(jid string) string          { return keyOf("job", jid) }
+func runKey(jid, device string) string  { return keyOf("run", jid, device) }
+func taskKey(jid, device string) string { return keyOf("task", device, jid) }
+func latestKey(device string) string    { return keyOf("latest", device) }
+
+// jobRecord is a job that has been accepted.
+type jobRecord struct {
+	Function string    `json:"function"`
+	User     string    `json:"user"`
+	Revision string    `json:"revision,omitempty"`
+	DryRun   bool      `json:"test,omitempty"`
+	Started  time.Time `json:"started"`
+	// Shares has several entries if several instances were given the job by a Salt master.
+	Shares []share `json:"shares"`
+	// Outcomes, by device, are filled in by whoever first finds that all runs have ended.
+	Outcomes map[string]jobs.Outcome `json:"outcomes,omitempty"`
+}
+
+// share is the devices that one member sees to.
+type share struct {
+	Member  string   `json:"member"` // its key
+	Devices []string `json:"devices"`
+}
+
+// task asks a device's owner for a run. It is deleted afterwards, since its arguments may be secret.
+type task struct {
+	Function    string   `json:"function"`
+	Args        []byte   `json:"args"`
+	DryRun      bool     `json:"test,omitempty"`
+	ShowSecrets bool     `json:"show_secrets,omitempty"`
+	User        string   `json:"user"`
+	Returners   []string `json:"returners,omitempty"`
+}
+
+func taskOf(order fleet.Order) (task, error) {
+	t := task{Function: order.Function, DryRun: order.Mode != proxy.Real, ShowSecrets: order.ShowSecrets, User: order.User, Returners: order.Returners}
+	var err error
+	if t.Args, err = wire.Pack(listOf(order.Args)); err == nil && value.Repr(listOf(argsIn(t.Args))) != value.Repr(listOf(order.Args)) {
+		err = errors.New("the arguments cannot be sent exactly as they are")
+	}
+	return t, err
+}
+
+func (t task) order(jid string) fleet.Order {
+	order := fleet.Order{PartOf: jid, Function: t.Function, Args: argsIn(t.Args), ShowSecrets: t.ShowSecrets, User: t.User, Returners: t.Returners}
+	if t.DryRun {
+		order.Mode = proxy.DryRun
+	}
+	return order
+}
+
+func listOf(args value.Args) *value.List {
+	return value.NewList(value.ListOf(args.Positional), args.Keywords.Copy())
+}
+
+func argsIn(packed []byte) (args value.Args) {
+	v, _ := wire.Unpack(packed) // it is sealed, and so as it was packed
+	if both, _ := value.Items(v); len(both) == 2 {
+		args.Positional, _ = value.Items(both[0])
+		args.Keywords, _ = both[1].(*value.Dict)
+	}
+	return args
+}
+
+// runRecord is a run that has been claimed, or has ended without.
+type runRecord struct {
+	Outcome jobs.Outcome `json:"outcome"`
+	// Tenure is that of the instance which makes the run.
+	Tenure   string        `json:"tenure,omitempty"`
+	DryRun   bool          `json:"test,omitempty"`
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"duration,omitempty"`
+	Args     []byte        `json:"args,omitempty"`
+	Return   []byte        `json:"return,omitempty"`
+	Error    string        `json:"error,omitempty"`
+	Diff     string        `json:"diff,omitempty"`
+	Notes    []string      `json:"notes,omitempty"`
+}
+
+func recordOf(run jobs.Run) runRecord {
+	r := runRecord{
+		Outcome: run.Outcome, DryRun: run.DryRun, Started: run.Started, Duration: run.Duration, Error: run.Error, Diff: run.Diff, Notes: run.Notes,
+	}
+	r.Args, _ = wire.Pack(listOf(run.Args)) // they have been sent, so they fit
+	var err error
+	if r.Return, err = wire.Pack(run.Return); err != nil {
+		return r.abridged()
+	}
+	return r
+}
+
+// abridged is for a record that is too large for NATS. It still tells the outcome.
+func (r runRecord) abridged() runRecord {
+	const maxError = 10_000
+	r.Return, _ = wire.Pack("(not kept, since it is larger than NATS's max_payload)")
+	r.Args, r.Diff, r.Notes, r.Error = nil, "", nil, r.Error[:min(len(r.Error), maxError)]
+	return r
+}
+
+// fill returns a run, of which only the names are given, as it is recorded.
+func (r runRecord) fill(run jobs.Run) jobs.Run {
+	run.Outcome, run.DryRun, run.Started, run.Duration = r.Outcome, run.DryRun || r.DryRun, r.Started, r.Duration
+	run.Args, run.Error, run.Diff, run.Notes = argsIn(r.Args), r.Error, r.Diff, r.Notes
+	run.Return, _ = wire.Unpack(r.Return) // there may be none
+	return run
+}

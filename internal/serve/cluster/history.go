@@ -1,0 +1,111 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"goproxy/internal/jobs"
+)
+
+// ledger is the part of a [jobs.History] that clients and instances have alike.
+type ledger struct {
+	*store
+	// self returns the key of our record among the members.
+	self func() string
+}
+
+// Accept is [jobs.Store.Accept].
+func (l ledger) Accept(ctx context.Context, job jobs.Job, devices []string) error {
+	ctx, cancel := patiently(ctx)
+	defer cancel()
+	record := newJobRecord(job)
+	record.Shares = []share{{Member: l.self(), Devices: devices}}
+	_, err := l.history.swap(ctx, jobKey(job.JID), record, 0)
+	if errors.Is(err, errConflict) {
+		return jobs.ErrTaken
+	}
+	return err
+}
+
+func newJobRecord(job jobs.Job) jobRecord {
+	return jobRecord{Function: job.Function, User: job.User, Revision: job.Revision, DryRun: job.DryRun, Started: time.Now()}
+}
+
+// Join is [jobs.Store.Join].
+func (l ledger) Join(ctx context.Context, job jobs.Job, devices []string) ([]string, error) {
+	ctx, cancel := patiently(ctx)
+	defer cancel()
+	for {
+		record := newJobRecord(job)
+		revision, err := l.history.get(ctx, jobKey(job.JID), &record)
+		if err != nil {
+			return nil, err
+		}
+		had := record.members()
+		fresh := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return had[id] != "" })
+		record.Shares, record.Outcomes = append(record.Shares, share{Member: l.self(), Devices: fresh}), nil
+		if _, err = l.history.swap(ctx, jobKey(job.JID), record, revision); !errors.Is(err, errConflict) {
+			return fresh, err
+		}
+	}
+}
+
+// members returns who sees to each device.
+func (r jobRecord) members() map[string]string {
+	members := map[string]string{}
+	for _, s := range r.Shares {
+		for _, id := range s.Devices {
+			members[id] = s.Member
+		}
+	}
+	return members
+}
+
+// Finish records how a run ended that was never started. One that has been is left alone.
+func (l ledger) Finish(ctx context.Context, run jobs.Run) error {
+	ctx, cancel := patiently(ctx)
+	defer cancel()
+	if _, err := l.history.swap(ctx, runKey(run.JID, run.Device), recordOf(run), 0); !errors.Is(err, errConflict) {
+		return err
+	}
+	return nil
+}
+
+// Rest does nothing, since nothing is held between uses.
+func (ledger) Rest() {}
+
+const (
+	cutShort = "the outcome is unknown: the instance that made this run was lost. Each change is whole or absent: " +
+		"a dry run shows which, and the device's next owner clears up"
+	neverPosted = "not started: whoever had taken the job was lost first"
+)
+
+// settled returns a run's record, having ended it if its instance is lost. A run
+// that nobody has claimed is queued.
+func (l ledger) settled(ctx context.Context, jid, device string) (runRecord, error) {
+	for {
+		r := runRecord{Outcome: jobs.Queued}
+		revision, err := l.history.get(ctx, runKey(jid, device), &r)
+		if err != nil || r.Outcome != jobs.Running {
+			return r, err
+		}
+		if ended, err := l.hasEnded(ctx, r.Tenure); !ended {
+			return r, err
+		}
+		r.Outcome, r.Error = jobs.Interrupted, cutShort
+		if _, err := l.history.swap(ctx, runKey(jid, device), r, revision); !errors.Is(err, errConflict) {
+			return r, err
+		}
+	}
+}
+
+// forestall ends a run before anyone claims it, and returns the record that stands.
+func (l ledger) forestall(ctx context.Context, jid, device string, outcome jobs.Outcome, why string) (runRecord, error) {
+	r := runRecord{Outcome: outcome, Started: time.Now(), Error: why}
+	if _, err := l.history.swap(ctx, runKey(jid, device), r, 0); !errors.Is(err, errConflict) {
+		return r, err
+	}
+	return l.settled(ctx, jid, device)
+}

@@ -1,0 +1,204 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/jobs"
+	"goproxy/internal/salt/config"
+	"goproxy/netconfig"
+)
+
+// Instance is a long-lived proxy's place in its cluster. It is that proxy's
+// [resident.Cluster], [proxy.Cluster] and [jobs.History], and safe for concurrent use.
+type Instance struct {
+	ledger
+	name    string
+	noLease *lease
+	service *resident.Service
+
+	life    context.Context
+	end     context.CancelCauseFunc
+	work    sync.WaitGroup
+	tenure  atomic.Pointer[tenure]
+	leaving atomic.Bool
+	// reloaded is set when the fleet may have changed, and placed once it has been shared out.
+	reloaded, placed atomic.Bool
+	unowned          atomic.Int64
+
+	mu      sync.Mutex
+	leases  map[string]*lease
+	claimed map[runName]claimedRun
+	taken   map[runName]context.CancelCauseFunc // the tasks that are being seen to
+}
+
+type runName struct{ jid, device string }
+
+// Join connects to the cluster of a configuration, and founds it if need be. The
+// instance takes no device until [Instance.Serve]. The caller must close it.
+func Join(ctx context.Context, cfg *config.Config) (*Instance, error) {
+	settings, err := readSettings(cfg)
+	if err != nil {
+		return nil, err
+	}
+	s, err := openStore(ctx, settings, true)
+	if err != nil {
+		return nil, err
+	}
+	if s.key == "" {
+		slog.Warn("cluster:key is not set, so whoever can read NATS can decrypt pending config text, and whoever can write to it can start jobs")
+	}
+	hostname, _ := os.Hostname()
+	in := &Instance{
+		name: fmt.Sprintf("%s/%d/%s", hostname, os.Getpid(), strings.ToLower(rand.Text()[:4])), noLease: &lease{store: s},
+		leases: map[string]*lease{}, claimed: map[runName]claimedRun{}, taken: map[runName]context.CancelCauseFunc{},
+	}
+	in.ledger = ledger{store: s, self: func() string { return instanceKey(in.tenure.Load().id()) }}
+	in.life, in.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	in.begin()
+	return in, nil
+}
+
+// begin makes a new tenure, which holds once it has been renewed.
+func (in *Instance) begin() *tenure {
+	t := newTenure(in.life, in.store, member{Tenure: rand.Text(), Name: in.name, Site: in.site, Leaving: in.leaving.Load()})
+	in.tenure.Store(t)
+	return t
+}
+
+// CheckReload refuses a configuration that changes the way to the cluster. The
+// instance is nil for a proxy that is in none.
+func CheckReload(in *Instance, cfg *config.Config) error {
+	if in == nil && !IsConfigured(cfg) {
+		return nil
+	}
+	if in != nil && IsConfigured(cfg) {
+		settings, err := readSettings(cfg)
+		if settings.keep = in.keep; err != nil || settings == in.settings {
+			return err
+		}
+	}
+	return errors.New("a change to the key cluster, other than to its sites, takes a restart")
+}
+
+// Serve takes the service's share of the fleet, and the runs for it, until the instance is closed.
+func (in *Instance) Serve(ctx context.Context, service *resident.Service) error {
+	in.service = service
+	service.Observe(func(event resident.Event) {
+		if event.Kind == resident.Reloaded {
+			in.reloaded.Store(true)
+		}
+	})
+	for subject, handle := range map[string]nats.MsgHandler{
+		in.tasks.subject("task.>"): in.hearTask, in.topic("cancel"): in.hearCancel, in.topic("status") + ".*": in.tellStatus,
+	} {
+		if _, err := in.conn.Subscribe(subject, handle); err != nil {
+			return fmt.Errorf("NATS: %w", err)
+		}
+	}
+	in.work.Go(in.keepTenure)
+	in.work.Go(in.sweepTasks)
+	// A job that is accepted before the tenure is on record would seem to be lost.
+	return in.tenure.Load().await(ctx)
+}
+
+// keepTenure serves one tenure after another.
+func (in *Instance) keepTenure() {
+	for t := in.tenure.Load(); ; t = in.begin() {
+		var renewing sync.WaitGroup
+		renewing.Go(t.renew)
+		(&placer{Instance: in, tenure: t}).run()
+		renewing.Wait()
+		in.mu.Lock()
+		clear(in.leases)
+		in.mu.Unlock()
+		if in.service.Hold(nil); in.life.Err() != nil {
+			return
+		}
+		in.service.Report("", fmt.Errorf("this instance has lost its lease, and joins the cluster anew: %w", context.Cause(t.life)))
+		sleep(in.life, beat)
+	}
+}
+
+// Leave starts no more runs, and hands each device over once its runs have ended.
+// When ctx ends it cancels them, and soon stops waiting for NATS to record them.
+func (in *Instance) Leave(ctx context.Context) {
+	in.leaving.Store(true)
+	in.tenure.Load().leave()
+	context.AfterFunc(ctx, func() {
+		in.cancelTasks(cancellation{}, resident.ErrStopping)
+		time.AfterFunc(2*requestTime, func() { in.end(resident.ErrStopping) })
+	})
+}
+
+// Close ends the instance's tenure. Shut its service down first.
+func (in *Instance) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), requestTime)
+	defer cancel()
+	in.mu.Lock()
+	in.end(resident.ErrStopping)
+	in.mu.Unlock()
+	in.work.Wait()
+	in.tenure.Load().resign(ctx, resident.ErrStopping)
+	in.conn.Close()
+	return nil
+}
+
+// Lease is [proxy.Cluster.Lease].
+func (in *Instance) Lease(device string) netconfig.Lease {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if l := in.leases[device]; l != nil {
+		return l
+	}
+	return in.noLease
+}
+
+// Standing is [resident.Cluster.Standing].
+func (in *Instance) Standing() resident.Standing {
+	return resident.Standing{Leased: in.placed.Load() && in.tenure.Load().holds(), Unowned: int(in.unowned.Load())}
+}
+
+// Latest is [jobs.Store.Latest] for the devices that this instance owns.
+func (in *Instance) Latest(context.Context) (map[string]jobs.Latest, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	all := make(map[string]jobs.Latest, len(in.leases))
+	for id, l := range in.leases {
+		all[id] = l.latest
+	}
+	return all, nil
+}
+
+// tellStatus answers for the devices that this instance is sure of.
+func (in *Instance) tellStatus(question *nats.Msg) {
+	if question.Subject != in.topic("status", in.tenure.Load().id()) {
+		return
+	}
+	held, _ := in.service.Status(in.life) // our Latest does not fail
+	owned := held[:0]
+	for _, status := range held {
+		if l := in.Lease(status.ID); l.Holds() {
+			status.Owner, status.Epoch = in.name, l.Epoch()
+			owned = append(owned, status)
+		}
+	}
+	sealed, err := in.seal(question.Subject, owned)
+	if err == nil {
+		err = question.Respond(sealed)
+	}
+	if errors.Is(err, nats.ErrMaxPayload) {
+		in.service.Report("", errors.New("the status of this instance's devices is larger than NATS's max_payload"))
+	}
+}

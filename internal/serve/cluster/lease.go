@@ -1,0 +1,135 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+
+	"goproxy/internal/jobs"
+)
+
+// title is the record of a device's lease. Its revision is the lease's epoch.
+type title struct {
+	Tenure string `json:"tenure,omitempty"` // empty once it has been handed back
+}
+
+func leaseKey(device string) string { return keyOf("lease", device) }
+
+// lease is a [netconfig.Lease]. One without a tenure can only read.
+type lease struct {
+	*store
+	tenure *tenure
+	device string
+	epoch  uint64
+	given  atomic.Bool // back
+
+	// The instance's mutex guards these.
+	runs      int  // that have started and not finished
+	releasing bool // no more may start
+	latest    jobs.Latest
+}
+
+var errNoLease = errors.New("another instance has it")
+
+func (l *lease) Epoch() uint64 { return l.epoch }
+
+func (l *lease) Holds() bool { return l.tenure != nil && !l.given.Load() && l.tenure.holds() }
+
+func (l *lease) Await(ctx context.Context) error {
+	if l.tenure == nil || l.given.Load() {
+		return errNoLease
+	}
+	return l.tenure.await(ctx)
+}
+
+// claim takes a device's lease, unless a live instance has it. It then returns nil.
+func (t *tenure) claim(ctx context.Context, device string) (*lease, error) {
+	var current title
+	revision, err := t.state.get(ctx, leaseKey(device), &current)
+	if err != nil {
+		return nil, err
+	}
+	if current.Tenure != "" {
+		if ended, err := t.hasEnded(ctx, current.Tenure); !ended {
+			return nil, err
+		}
+	}
+	l := &lease{store: t.store, tenure: t, device: device}
+	if _, err := t.state.get(ctx, latestKey(device), &l.latest); err != nil {
+		return nil, err
+	}
+	// Only with the tenure may this be given up: the lease might be ours without our knowing.
+	l.epoch, err = t.state.swap(t.life, leaseKey(device), title{Tenure: t.id()}, revision)
+	if errors.Is(err, errConflict) {
+		return nil, nil
+	}
+	return l, err
+}
+
+// handBack lets another instance have the device.
+func (l *lease) handBack() {
+	l.given.Store(true)
+	_, _ = l.state.swap(l.tenure.life, leaseKey(l.device), title{}, l.epoch) // it fails only if the tenure has ended
+}
+
+// record is one of a device's records. Its epoch keeps a former owner from overwriting it.
+type record struct {
+	Epoch uint64 `json:"epoch"`
+	Raw   []byte `json:"raw"` // nil on its way out
+}
+
+func (l *lease) Place(kind, key string) string {
+	return fmt.Sprintf("the record %s of the NATS bucket %s", keyOf("record", kind, key), l.state.kv.Bucket())
+}
+
+func (l *lease) Get(kind, key string) ([]byte, error) {
+	ctx, cancel := patiently(context.Background())
+	defer cancel()
+	var r record
+	_, err := l.state.get(ctx, keyOf("record", kind, key), &r)
+	if err == nil && r.Raw == nil {
+		err = fs.ErrNotExist
+	}
+	return r.Raw, err
+}
+
+func (l *lease) Keys(kind string) (keys []string, err error) {
+	ctx, cancel := patiently(context.Background())
+	defer cancel()
+	found, err := l.state.keys(ctx, "record", kind)
+	for _, parts := range found {
+		keys = append(keys, parts[0])
+	}
+	return keys, err
+}
+
+func (l *lease) Delete(kind, key string) error { return l.Put(kind, key, nil) }
+
+func (l *lease) Put(kind, key string, raw []byte) error {
+	ctx, cancel := patiently(context.Background())
+	defer cancel()
+	if err := l.write(ctx, keyOf("record", kind, key), raw); err != nil {
+		return fmt.Errorf("%s: %w", l.Place(kind, key), err)
+	}
+	return nil
+}
+
+func (l *lease) write(ctx context.Context, key string, raw []byte) error {
+	var old record
+	revision, err := l.state.get(ctx, key, &old)
+	if err == nil {
+		err = l.Await(ctx)
+	}
+	switch {
+	case err != nil, revision == 0 && raw == nil:
+		return err
+	case old.Epoch > l.epoch:
+		return errNoLease
+	}
+	if revision, err = l.state.swap(ctx, key, record{Epoch: l.epoch, Raw: raw}, revision); err == nil && raw == nil {
+		_ = l.state.erase(ctx, key, revision) // what is left reads as no record
+	}
+	return err
+}

@@ -1,0 +1,136 @@
+package cluster
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// placer keeps an instance's leases in line with its share of the fleet, for one tenure.
+type placer struct {
+	*Instance
+	tenure *tenure
+
+	fleet []string
+	sites map[string]string
+	live  []member
+	// ours are the devices that fall to this tenure, and orphans counts those that fall to none.
+	ours    map[string]bool
+	orphans int
+}
+
+func (p *placer) run() {
+	ctx, members := p.tenure.life, &roll{store: p.store}
+	// After an outage of NATS the others need a moment to renew, as we did.
+	mayJudge := func() bool { return p.tenure.heldFor() > 2*beat }
+	p.reloaded.Store(true)
+	for ctx.Err() == nil {
+		if p.tenure.await(ctx) != nil {
+			continue
+		}
+		live, err := members.call(ctx, mayJudge)
+		if err == nil {
+			p.divide(ctx, live)
+			p.handOver()
+			err = p.takeOver(ctx)
+			p.placed.Store(true)
+		}
+		if err != nil && ctx.Err() == nil {
+			p.service.Report("", err)
+		}
+		sleep(ctx, beat)
+	}
+}
+
+// divide works out which devices are ours, if the members or the fleet have changed.
+func (p *placer) divide(ctx context.Context, live []member) {
+	reloaded := p.reloaded.Swap(false)
+	if reloaded {
+		fleet := p.service.Fleet()
+		sites, err := sitesOf(ctx, p.service.Host(), fleet)
+		if err != nil && ctx.Err() == nil {
+			p.service.Report("", err)
+		}
+		if sites != nil {
+			p.fleet, p.sites = fleet, sites
+		}
+	}
+	if !reloaded && slices.Equal(live, p.live) {
+		return
+	}
+	p.live, p.ours, p.orphans = live, map[string]bool{}, 0
+	for _, id := range p.fleet {
+		switch ownerOf(id, p.sites[id], live) {
+		case p.tenure.id():
+			p.ours[id] = true
+		case "":
+			p.orphans++
+		}
+	}
+}
+
+// handOver gives back the leases that are no longer ours, each once its runs have ended.
+func (p *placer) handOver() {
+	var idle []*lease
+	p.mu.Lock()
+	for id, l := range p.leases {
+		if l.releasing = !p.ours[id]; l.releasing && l.runs == 0 {
+			idle = append(idle, l)
+			delete(p.leases, id)
+		}
+	}
+	p.mu.Unlock()
+	if len(idle) == 0 {
+		return
+	}
+	p.hold()
+	var handing errgroup.Group
+	handing.SetLimit(atOnce)
+	for _, l := range idle {
+		handing.Go(func() error { l.handBack(); return nil })
+	}
+	_ = handing.Wait()
+}
+
+// takeOver claims our devices that have no live owner.
+func (p *placer) takeOver(ctx context.Context) error {
+	var (
+		claiming      errgroup.Group
+		gained, waits atomic.Int64
+	)
+	claiming.SetLimit(atOnce)
+	for id := range p.ours {
+		if p.Lease(id).Epoch() > 0 {
+			continue
+		}
+		claiming.Go(func() error {
+			l, err := p.tenure.claim(ctx, id)
+			if l == nil || err != nil {
+				waits.Add(1)
+				return err
+			}
+			gained.Add(1)
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.leases[id] = l
+			return nil
+		})
+	}
+	err := claiming.Wait()
+	p.unowned.Store(int64(p.orphans) + waits.Load())
+	if gained.Load() > 0 {
+		p.hold()
+	}
+	return err
+}
+
+// hold has the service hold the devices that we have leases on.
+func (p *placer) hold() {
+	p.mu.Lock()
+	leased := maps.Clone(p.leases)
+	p.mu.Unlock()
+	p.service.Hold(slices.DeleteFunc(slices.Clone(p.fleet), func(id string) bool { return leased[id] == nil }))
+}

@@ -1,0 +1,148 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"goproxy/internal/jobs"
+	"goproxy/netconfig"
+)
+
+const (
+	// atOnce is how many keys are read or written together.
+	atOnce = 32
+	// queryTime bounds a look at the history.
+	queryTime = time.Minute
+)
+
+// Runs is [jobs.Store.Runs].
+func (l ledger) Runs(ctx context.Context, filter jobs.Filter) ([]jobs.Run, error) {
+	if filter.JID == "" {
+		return nil, errors.New("name a job")
+	}
+	ctx, cancel := context.WithTimeout(ctx, queryTime)
+	defer cancel()
+	var record jobRecord
+	if _, err := l.history.get(ctx, jobKey(filter.JID), &record); err != nil {
+		return nil, err
+	}
+	runs, err := l.runsOf(ctx, filter.JID, record, filter.Devices)
+	return slices.DeleteFunc(runs, func(run jobs.Run) bool { return !picks(filter.Outcomes, run.Outcome) }), err
+}
+
+func picks[T comparable](wanted []T, v T) bool { return len(wanted) == 0 || slices.Contains(wanted, v) }
+
+// runsOf returns a job's runs on some devices, or on all. It ends those that nobody is left to start.
+func (l ledger) runsOf(ctx context.Context, jid string, job jobRecord, devices []string) (runs []jobs.Run, err error) {
+	var isLost []func() (bool, error)
+	for _, s := range job.Shares {
+		lost := sync.OnceValues(func() (bool, error) {
+			var m member
+			revision, err := l.members.get(ctx, s.Member, &m)
+			return err == nil && (revision == 0 || m.Ended), err
+		})
+		for _, id := range s.Devices {
+			if picks(devices, id) {
+				runs = append(runs, jobs.Run{JID: jid, Device: id, Function: job.Function, User: job.User, DryRun: job.DryRun})
+				isLost = append(isLost, lost)
+			}
+		}
+	}
+	var reading errgroup.Group
+	reading.SetLimit(atOnce)
+	for i, run := range runs {
+		reading.Go(func() error {
+			r, err := l.settled(ctx, jid, run.Device)
+			if err == nil && r.Outcome == jobs.Queued {
+				r, err = l.unclaimed(ctx, run, isLost[i])
+				r.Started = job.Started
+			}
+			runs[i] = r.fill(run)
+			return err
+		})
+	}
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	return runs, nil
+}
+
+// unclaimed returns the record of a run that is queued, unless it has no task and never will.
+func (l ledger) unclaimed(ctx context.Context, run jobs.Run, isLost func() (bool, error)) (runRecord, error) {
+	queued := runRecord{Outcome: jobs.Queued}
+	if lost, err := isLost(); !lost {
+		return queued, err
+	}
+	if revision, err := l.tasks.get(ctx, taskKey(run.JID, run.Device), new(task)); err != nil || revision > 0 {
+		return queued, err
+	}
+	return l.forestall(ctx, run.JID, run.Device, jobs.Interrupted, neverPosted)
+}
+
+// Jobs is [jobs.Store.Jobs].
+func (l ledger) Jobs(ctx context.Context, filter jobs.Filter) (found []jobs.Job, err error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTime)
+	defer cancel()
+	keys := [][]string{{filter.JID}}
+	if filter.JID == "" {
+		if keys, err = l.history.keys(ctx, "job"); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(keys, slices.Compare)
+	for _, key := range slices.Backward(keys) {
+		jid := key[0]
+		if !filter.Until.IsZero() && jid > netconfig.NewID(filter.Until) {
+			continue
+		}
+		if len(found) == cmp.Or(filter.Limit, jobs.DefaultLimit) || !filter.Since.IsZero() && jid < netconfig.NewID(filter.Since) {
+			break
+		}
+		job, err := l.summary(ctx, jid, filter)
+		if err != nil {
+			return nil, err
+		}
+		if len(job.Outcomes) > 0 {
+			found = append(found, job)
+		}
+	}
+	return found, nil
+}
+
+// summary counts the runs of a job that a filter picks.
+func (l ledger) summary(ctx context.Context, jid string, filter jobs.Filter) (jobs.Job, error) {
+	var record jobRecord
+	revision, err := l.history.get(ctx, jobKey(jid), &record)
+	if err != nil {
+		return jobs.Job{}, err
+	}
+	if record.Outcomes == nil && revision > 0 {
+		runs, err := l.runsOf(ctx, jid, record, nil)
+		if err != nil {
+			return jobs.Job{}, err
+		}
+		record.Outcomes = map[string]jobs.Outcome{}
+		for _, run := range runs {
+			record.Outcomes[run.Device], record.DryRun = run.Outcome, record.DryRun || run.DryRun
+		}
+		if !slices.ContainsFunc(runs, func(run jobs.Run) bool { return !run.Outcome.Ended() }) {
+			_, _ = l.history.swap(ctx, jobKey(jid), record, revision) // only to spare the next reader
+		}
+	}
+	job := jobs.Job{
+		JID: jid, Function: record.Function, User: record.User, Revision: record.Revision, DryRun: record.DryRun,
+		Started: record.Started, Outcomes: map[jobs.Outcome]int{},
+	}
+	for id, outcome := range record.Outcomes {
+		if picks(filter.Devices, id) && picks(filter.Outcomes, outcome) {
+			job.Outcomes[outcome]++
+		}
+	}
+	return job, nil
+}

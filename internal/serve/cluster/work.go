@@ -1,0 +1,181 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"goproxy/internal/jobs"
+)
+
+// hearTask starts on a task as it is posted. One that is missed is found by sweepTasks.
+func (in *Instance) hearTask(message *nats.Msg) {
+	if parts := partsOf(strings.TrimPrefix(message.Subject, in.tasks.subject("task."))); len(parts) == 2 {
+		in.take(runName{device: parts[0], jid: parts[1]}, message.Data)
+	}
+}
+
+func (in *Instance) sweepTasks() {
+	for sleep(in.life, beat) {
+		keys, _ := in.tasks.keys(in.life, "task") // it fails only once we stop
+		slices.SortFunc(keys, slices.Compare)
+		for _, parts := range keys {
+			if len(parts) == 2 {
+				in.take(runName{device: parts[0], jid: parts[1]}, nil)
+			}
+		}
+	}
+}
+
+// take sees to a task if its device is ours, unless that is being done. Sealed is the task, if it is at hand.
+func (in *Instance) take(name runName, sealed []byte) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if !in.mayStart(in.leases[name.device]) || in.taken[name] != nil || in.life.Err() != nil {
+		return
+	}
+	ctx, cancel := context.WithCancelCause(in.life)
+	in.taken[name] = cancel
+	in.work.Go(func() {
+		defer cancel(nil)
+		if err := in.carryOut(ctx, name, sealed); err != nil && in.life.Err() == nil {
+			in.service.Report(name.device, fmt.Errorf("the job %s: %w", name.jid, err))
+		}
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		delete(in.taken, name)
+	})
+}
+
+func (in *Instance) mayStart(l *lease) bool {
+	return l != nil && !l.releasing && !in.leaving.Load() && l.Holds()
+}
+
+func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) error {
+	var t task
+	key := taskKey(name.jid, name.device)
+	if sealed != nil {
+		if err := in.open(key, sealed, &t); err != nil {
+			return err
+		}
+	} else {
+		// A former owner may have claimed it. That run is not repeated, and ends once its instance has.
+		switch r, err := in.settled(in.life, name.jid, name.device); {
+		case err != nil, r.Outcome == jobs.Running:
+			return err
+		case r.Outcome.Ended():
+			return in.dropTask(key)
+		}
+		if revision, err := in.tasks.get(in.life, key, &t); err != nil || revision == 0 {
+			return err
+		}
+	}
+	run := in.service.RunPart(ctx, t.order(name.jid), name.device)
+	if !run.Outcome.Ended() {
+		return nil
+	}
+	// Whoever waits takes the history's result if this one does not arrive.
+	if run.Outcome != jobs.Skipped {
+		_ = in.publish(in.topic("result", name.jid, name.device), recordOf(run))
+	}
+	return in.dropTask(key)
+}
+
+func (in *Instance) dropTask(key string) error {
+	revision, err := in.tasks.get(in.life, key, new(task))
+	if err != nil || revision == 0 {
+		return err
+	}
+	return in.tasks.erase(in.life, key, revision)
+}
+
+var errCancelled = errors.New("the job was cancelled")
+
+func (in *Instance) hearCancel(message *nats.Msg) {
+	var c cancellation
+	if in.open(message.Subject, message.Data, &c) != nil || c.JID == "" {
+		return
+	}
+	if in.cancelTasks(c, errCancelled); c.Device == "" {
+		in.service.CancelHere(c.JID, errCancelled)
+	}
+}
+
+// cancelTasks cancels the runs that c names, or all if it names none.
+func (in *Instance) cancelTasks(c cancellation, why error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for name, cancel := range in.taken {
+		if c.JID == "" || c.JID == name.jid && (c.Device == "" || c.Device == name.device) {
+			cancel(why)
+		}
+	}
+}
+
+// claimedRun is a run that this instance has started.
+type claimedRun struct {
+	lease    *lease
+	revision uint64
+}
+
+// Start claims a run for this instance, if it owns the device. Only one instance can, and only once.
+func (in *Instance) Start(ctx context.Context, jid, device string) error {
+	_ = in.Lease(device).Await(ctx) // mayStart judges
+	in.mu.Lock()
+	l := in.leases[device]
+	if !in.mayStart(l) {
+		in.mu.Unlock()
+		return jobs.ErrElsewhere
+	}
+	l.runs++
+	in.mu.Unlock()
+
+	// Only with the tenure may this be given up: the run might be ours without our knowing.
+	claim := runRecord{Outcome: jobs.Running, Tenure: l.tenure.id(), Started: time.Now()}
+	revision, err := in.history.swap(l.tenure.life, runKey(jid, device), claim, 0)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if err != nil {
+		l.runs--
+		return fmt.Errorf("%w: %w", jobs.ErrElsewhere, err)
+	}
+	in.claimed[runName{jid, device}] = claimedRun{lease: l, revision: revision}
+	return nil
+}
+
+// Finish is [jobs.Store.Finish]. It waits for NATS for as long as the instance lives.
+func (in *Instance) Finish(ctx context.Context, run jobs.Run) error {
+	name := runName{run.JID, run.Device}
+	in.mu.Lock()
+	claim, isOurs := in.claimed[name]
+	delete(in.claimed, name)
+	in.mu.Unlock()
+	if !isOurs {
+		return in.ledger.Finish(ctx, run)
+	}
+
+	l, r := claim.lease, recordOf(run)
+	r.Tenure = l.tenure.id()
+	_, err := in.history.swap(in.life, runKey(run.JID, run.Device), r, claim.revision)
+	if errors.Is(err, nats.ErrMaxPayload) {
+		_, err = in.history.swap(in.life, runKey(run.JID, run.Device), r.abridged(), claim.revision)
+	}
+	in.mu.Lock()
+	l.latest = l.latest.After(run)
+	latest := l.latest
+	in.mu.Unlock()
+	if l.Holds() {
+		_ = in.state.put(l.tenure.life, latestKey(run.Device), latest) // only the next owner's status reads it
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if l.runs--; errors.Is(err, errConflict) {
+		return errors.New("it has the run as interrupted, since this instance was taken for lost")
+	}
+	return err
+}

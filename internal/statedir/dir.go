@@ -1,0 +1,95 @@
+package statedir
+
+import (
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Dir is a state folder, as a [Shelf] with a file for each record.
+type Dir string
+
+// Open is [On] for a state folder.
+func Open[T any](stateDir, kind, key string, version int) Record[T] {
+	return On[T](Dir(stateDir), kind, key, version)
+}
+
+// Place returns a record's file.
+func (d Dir) Place(kind, key string) string {
+	return filepath.Join(string(d), kind, url.QueryEscape(key)+".json")
+}
+
+// Keys lists the keys that have a record of a kind.
+func (d Dir) Keys(kind string) ([]string, error) {
+	files, err := os.ReadDir(filepath.Join(string(d), kind))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var keys []string
+	for _, file := range files {
+		name, isRecord := strings.CutSuffix(file.Name(), ".json")
+		if key, err := url.QueryUnescape(name); isRecord && err == nil {
+			keys = append(keys, key)
+		}
+	}
+	return keys, err
+}
+
+// Get is [Shelf.Get].
+func (d Dir) Get(kind, key string) ([]byte, error) { return os.ReadFile(d.Place(kind, key)) }
+
+// Put is [Shelf.Put].
+func (d Dir) Put(kind, key string, raw []byte) error {
+	return place(d.Place(kind, key), raw, os.Rename)
+}
+
+func (d Dir) create(kind, key string, raw []byte) error {
+	if err := place(d.Place(kind, key), raw, os.Link); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// Delete is [Shelf.Delete].
+func (d Dir) Delete(kind, key string) error {
+	err := os.Remove(d.Place(kind, key))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(d.Place(kind, key)))
+}
+
+// place writes to a temporary file, and moves that into place.
+func place(path string, raw []byte, move func(from, to string) error) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(raw)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := move(file.Name(), path); err != nil {
+		return err
+	}
+	return syncDir(dir)
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

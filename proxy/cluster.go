@@ -1,0 +1,50 @@
+package proxy
+
+import (
+	"context"
+	"log/slog"
+
+	"goproxy/internal/statedir"
+	"goproxy/netconfig"
+)
+
+// Cluster is what a host shares with the other instances of a cluster.
+type Cluster interface {
+	// Seed is a random text that all instances have.
+	Seed() string
+	// Lease returns this instance's lease on a device: the same one for as long as
+	// it lasts. If there is none, it returns one that never holds, and can only read.
+	Lease(device string) netconfig.Lease
+}
+
+// Share makes the host an instance of a cluster. It must come before the first job.
+func (h *Host) Share(cluster Cluster) { h.cluster = cluster }
+
+// Records returns where a device's records are kept.
+func (h *Host) Records(device string) statedir.Shelf {
+	if h.cluster == nil {
+		return statedir.Dir(h.Snapshot().config.StateDir)
+	}
+	return h.cluster.Lease(device)
+}
+
+// Records is [Host.Records] for the job's device.
+func (j *Job) Records() statedir.Shelf { return j.proxy.host.Records(j.ID()) }
+
+// takeOver clears up after a device's former owners, once for each lease. Should
+// it fail, the next job does the same before anything else.
+func (j *Job) takeOver(ctx context.Context) {
+	k := j.link
+	k.mu.Lock()
+	due := k.login.flow.Lease != nil && !k.taken
+	k.taken = true
+	k.mu.Unlock()
+	if !due {
+		return
+	}
+	handle := k.device.Begin(func(note string) { j.Log(ctx, slog.LevelWarn, note) })
+	defer handle.End()
+	if err := handle.TakeOver(ctx); err != nil && ctx.Err() == nil {
+		j.Log(ctx, slog.LevelWarn, "clearing up after the former owner: "+err.Error())
+	}
+}
