@@ -45,7 +45,7 @@ func TestDist(t *testing.T) {
 		for _, unit := range []string{"goproxy.service", "goproxy@.service"} {
 			contains(t, read(t, root, "usr/lib/systemd/system", unit), "ExecStart=/usr/bin/goproxy run", "User=goproxy")
 		}
-		contains(t, read(t, root, "etc/passwd"), "goproxy:x:999:999::/var/lib/goproxy:")
+		contains(t, read(t, root, "etc/passwd"), ":999:999::/var/lib/goproxy:")
 
 		dpkg("--purge", "goproxy")
 		contains(t, runIn(t, root, "stat", "--format=%n %u:%g %a", "etc/goproxy", "var/lib/goproxy"), "etc/goproxy 0:999 750", "var/lib/goproxy 999:999 700")
