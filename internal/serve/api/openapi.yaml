@@ -76,8 +76,9 @@ paths:
     get:
       summary: Stream events
       description: >-
-        Server-sent events with a JSON object each: job-started, run-ended, job-ended, device-changed, reloaded
-        and trouble. A reader that falls 8,192 events behind gets the event dropped, and is disconnected.
+        Server-sent events with a JSON object each: job-started, run-ended, job-ended, device-changed, reloaded,
+        trouble and, when a cluster has changed which devices this instance holds, rebalanced.
+        A reader that falls 8,192 events behind gets the event dropped, and is disconnected.
       x-role: read
       responses:
         "200": {description: The stream., content: {text/event-stream: {}}}
@@ -254,7 +255,7 @@ components:
       type: object
       properties:
         id: {type: string}
-        state: {enum: [connecting, up, down, refused, misconfigured, no-login]}
+        state: {enum: [connecting, up, down, refused, misconfigured, no-login, unowned]}
         since: {type: string, format: date-time}
         error: {type: string}
         last_error: {type: string}
@@ -268,6 +269,8 @@ components:
             started: {type: string, format: date-time}
         drift: {type: [boolean, "null"]}
         drift_seen: {type: string, format: date-time}
+        owner: {type: string, description: "In a cluster, the instance that holds the device. An unowned device has none."}
+        epoch: {type: integer, description: That of the owner's lease. It rises with each new owner.}
         master:
           type: object
           description: The link to the Salt master, if the proxy has one.
