@@ -121,6 +121,9 @@ func (s *Switch) commit(target *session, user string, timeout time.Duration) err
 		s.timer = &commitTimer{session: target, before: s.running.Copy()}
 		s.install(target.config, user)
 		target.config = target.config.Copy()
+		if s.watch != nil {
+			s.watch(target.name, s.running.String())
+		}
 	}
 	target.committer, target.finished = user, now
 	if timeout > 0 {

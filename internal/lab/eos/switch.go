@@ -100,6 +100,7 @@ type Switch struct {
 	requests int
 	inject   func(Request) Fault
 	reject   func(command string) bool
+	watch    func(session, running string)
 }
 
 // New boots a switch. It fails if the switch rejects a line of o.Config.
@@ -184,6 +185,14 @@ func (s *Switch) Commits() int {
 	s.lock()
 	defer s.mu.Unlock()
 	return s.commits
+}
+
+// WatchCommits tells watch of each session that is committed, in order, with the running
+// config that it leaves; nil clears it. It is called with the switch's lock held.
+func (s *Switch) WatchCommits(watch func(session, running string)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watch = watch
 }
 
 // Exec types commands as another operator would at the console, already privileged, and returns
