@@ -142,13 +142,13 @@ func (c *commit) enter() (err error) {
 	if c.notes, err = c.readJournal(); err != nil {
 		return err
 	}
-	entry := &entry{Session: c.session.String(), Before: c.before, Save: c.load.RevertAfter == 0}
+	entry := &entry{Session: c.session.String(), Before: c.before, Save: c.load.RevertAfter == 0, Series: c.notes.series()}
 	if _, ok := c.writer.(drivers.Restorer); ok {
 		entry.Checkpoint = c.notes.spareCheckpoint(c.options.Installation)
 	}
 	earlier := c.notes
 	c.notes.Open = entry
-	if err := c.journal.Write(c.notes); err != nil {
+	if err := c.checkRecords(c.journal.Write(c.notes)); err != nil {
 		return fmt.Errorf("nothing was changed, since the commit could not be recorded: %w", err)
 	}
 	c.earlier = &earlier

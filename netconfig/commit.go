@@ -47,6 +47,9 @@ func (c *commit) request(ctx context.Context, entry *entry) (drivers.Receipt, er
 	c.note(fmt.Sprintf("net.rollback will not be able to undo this change: %v", err))
 	entry.Checkpoint, request.Checkpoint = "", ""
 	c.writeJournal(c.notes)
+	if err := c.fence(); err != nil {
+		return receipt, fmt.Errorf("%w: %w", drivers.ErrNotSent, err)
+	}
 	return c.committer.Commit(ctx, request)
 }
 
@@ -127,13 +130,15 @@ func (h *Handle) finish(ctx context.Context, notes journal, saved bool) error {
 }
 
 // save may be repeated without harm, unlike a commit.
-func (h *Handle) save(ctx context.Context) error {
-	if err := h.fence(); err != nil {
-		return err
-	}
-	err := h.committer.Save(ctx)
-	if _, rejected := errors.AsType[*drivers.Rejection](err); err != nil && !rejected && !errors.Is(err, drivers.ErrLogin) {
+func (h *Handle) save(ctx context.Context) (err error) {
+	for range 2 {
+		if !h.options.isOurs() { // it might keep the next owner's unconfirmed change
+			return ErrNotOwner
+		}
 		err = h.committer.Save(ctx)
+		if _, rejected := errors.AsType[*drivers.Rejection](err); err == nil || rejected || errors.Is(err, drivers.ErrLogin) {
+			break
+		}
 	}
 	return err
 }

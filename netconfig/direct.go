@@ -127,7 +127,7 @@ func (s *set) enter(ctx context.Context) (earlier journal, open *entry, err erro
 		return journal{}, nil, errors.Join(err, context.Cause(ctx))
 	}
 	open.Save = earlier.Open != nil && earlier.Open.Save // a commit's save is still due
-	if err := s.journal.Write(journal{Open: open, Last: earlier.Last}); err != nil {
+	if err := s.checkRecords(s.journal.Write(journal{Open: open, Last: earlier.Last})); err != nil {
 		return journal{}, nil, fmt.Errorf("nothing was changed, since the Set could not be recorded: %w", err)
 	}
 	if err := s.fence(); err != nil {

@@ -1,9 +1,11 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"goproxy/drivers"
 	"goproxy/internal/statedir"
@@ -29,6 +31,9 @@ type entry struct {
 	After  string `json:"after,omitempty"`
 	// Save is set unless the change is waiting for confirmation.
 	Save bool `json:"save,omitempty"`
+	// Series is part of the names of later checkpoints. It changes when a former owner
+	// is cut short, whose request may yet arrive and overwrite one.
+	Series uint64 `json:"series,omitempty"`
 }
 
 // tookEffect reports whether a config with this digest may have the change in it.
@@ -49,11 +54,16 @@ func openJournal(shelf statedir.Shelf, address string) statedir.Record[journal] 
 // so that a commit that fails leaves the last one's checkpoint alone.
 func (j journal) spareCheckpoint(installation string) string {
 	name := sessionPrefix + "-" + installation + "-"
+	if j.series() > 0 {
+		name += strconv.FormatUint(j.series(), 10)
+	}
 	if j.Last != nil && j.Last.Checkpoint == name+"a" {
 		return name + "b"
 	}
 	return name + "a"
 }
+
+func (j journal) series() uint64 { return cmp.Or(j.Last, &entry{}).Series }
 
 func (h *Handle) readJournal() (journal, error) {
 	notes, _, err := h.journal.Read()
@@ -61,7 +71,7 @@ func (h *Handle) readJournal() (journal, error) {
 		h.note(fmt.Sprintf("%v, so net.rollback cannot undo the last change", err))
 		return journal{}, nil
 	}
-	return notes, err
+	return notes, h.checkRecords(err)
 }
 
 // writeJournal is for when the device has acted, and failing would not undo that.
@@ -84,6 +94,10 @@ func (h *Handle) recover(ctx context.Context, status drivers.Status) error {
 	open, state := notes.Open, stateOf(status, notes.Open.Session)
 	if h.stager == nil { // the entry may be from when this address spoke another transport
 		open.Save, state = false, 0
+	}
+	if name, _ := parseSession(open.Session); name.epoch < h.options.epoch() {
+		notes.Last = cmp.Or(notes.Last, &entry{})
+		notes.Last.Series, open.Series = h.options.epoch(), h.options.epoch()
 	}
 	_, timerRuns := timerOf(status)
 	switch {

@@ -21,6 +21,8 @@ type Lease interface {
 	Holds() bool
 	// Await waits a short while for the lease to hold, or returns why it does not.
 	Await(ctx context.Context) error
+	// Turn is always the same channel, with room for one: the job that has the device.
+	Turn() chan struct{}
 	// Shelf keeps the device's records for the next owner.
 	statedir.Shelf
 }
@@ -67,6 +69,13 @@ func (h *Handle) fence() error {
 	}
 	h.fenced = true
 	return passing{ErrNotOwner}
+}
+
+// checkRecords returns the error of a use of the journal. In a cluster, one says
+// nothing against the change, which can be tried again.
+func (h *Handle) checkRecords(err error) error {
+	h.fenced = h.fenced || err != nil && h.options.Lease != nil
+	return err
 }
 
 // Fenced reports whether the lease has kept the job from a write.

@@ -25,7 +25,11 @@ type deviceLock struct {
 }
 
 func newDeviceLock(address string, options Options) *deviceLock {
-	return &deviceLock{turn: make(chan struct{}, 1), name: url.QueryEscape(address), options: options}
+	l := &deviceLock{turn: make(chan struct{}, 1), name: url.QueryEscape(address), options: options}
+	if options.Lease != nil { // no file then keeps out a job that has an earlier login
+		l.turn = options.Lease.Turn()
+	}
+	return l
 }
 
 // acquire waits for the lock, and returns what releases it.

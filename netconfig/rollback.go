@@ -51,7 +51,7 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	}
 
 	earlier := notes
-	notes.Open = &entry{Checkpoint: last.Checkpoint, Before: last.Before, After: last.Before, Save: true}
+	notes.Open = &entry{Checkpoint: last.Checkpoint, Before: last.Before, After: last.Before, Save: true, Series: last.Series}
 	if err := h.journal.Write(notes); err != nil {
 		return fmt.Errorf("nothing was changed, since the rollback could not be recorded: %w", err)
 	}

@@ -19,7 +19,7 @@ func (h *Handle) Confirm(ctx context.Context, commitID string) error {
 	if err != nil {
 		return err
 	}
-	notes.Open = &entry{Session: timed.Name}
+	notes.Open = &entry{Session: timed.Name, Series: notes.series()}
 	if notes.Last != nil && notes.Last.Session == timed.Name {
 		*notes.Open = *notes.Last
 	}

@@ -29,7 +29,12 @@ func (h *Host) Records(device string) statedir.Shelf {
 }
 
 // Records is [Host.Records] for the job's device.
-func (j *Job) Records() statedir.Shelf { return j.proxy.host.Records(j.ID()) }
+func (j *Job) Records() statedir.Shelf {
+	if j.lease != nil {
+		return j.lease
+	}
+	return statedir.Dir(j.Config().StateDir)
+}
 
 // takeOver clears up after a device's former owners, once for each lease. Should
 // it fail, the next job does the same before anything else.

@@ -34,6 +34,7 @@ type shared struct {
 	jid          string
 	proxy        *Proxy
 	snapshot     *Snapshot
+	lease        netconfig.Lease // as the job began: a later one must not revive it. Nil outside a cluster.
 	notes        notes
 	diffs        []string
 	link         *link // nil until the job has a device
@@ -52,6 +53,9 @@ type shared struct {
 
 func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
 	common := &shared{jid: p.host.clock.next(), proxy: p, snapshot: snapshot}
+	if cluster := p.host.cluster; cluster != nil {
+		common.lease = cluster.Lease(p.id)
+	}
 	common.masker.Key = func() []byte { return p.host.maskKey(snapshot.config) }
 	for _, secret := range snapshot.secrets.InConfig() {
 		common.masker.Conceal(secret)

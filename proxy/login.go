@@ -57,9 +57,7 @@ func (j *Job) login(ctx context.Context) (login, error) {
 		return login{}, err
 	}
 	l, err := j.proxy.host.readLogin(j.snapshot.config, resolved)
-	if cluster := j.proxy.host.cluster; cluster != nil {
-		l.flow.Lease = cluster.Lease(j.ID())
-	}
+	l.flow.Lease = j.lease
 	return l, err
 }
 

@@ -102,8 +102,10 @@ func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGra
 	record := j.lastContact()
 	if j.mode == Offline {
 		j.noDevice = ErrOffline
-		if grains, found, _ := record.Read(); found {
+		if grains, found, err := record.Read(); found {
 			return &grains, nil
+		} else if err != nil && j.lease != nil { // placeholders could give it another device's schedule
+			return nil, err
 		}
 		return placeholderGrains(j.proxy.id, l.driver), nil
 	}

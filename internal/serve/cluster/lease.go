@@ -24,6 +24,7 @@ type lease struct {
 	device string
 	epoch  uint64
 	given  atomic.Bool // back
+	turn   chan struct{}
 
 	// The instance's mutex guards these.
 	runs      int  // that have started and not finished
@@ -34,6 +35,13 @@ type lease struct {
 var errNoLease = errors.New("another instance has it")
 
 func (l *lease) Epoch() uint64 { return l.epoch }
+
+func (l *lease) Turn() chan struct{} {
+	if l.tenure == nil { // it stands for every device that is not ours
+		return make(chan struct{}, 1)
+	}
+	return l.turn
+}
 
 func (l *lease) Holds() bool { return l.tenure != nil && !l.given.Load() && l.tenure.holds() }
 
@@ -56,7 +64,7 @@ func (t *tenure) claim(ctx context.Context, device string) (*lease, error) {
 			return nil, err
 		}
 	}
-	l := &lease{store: t.store, tenure: t, device: device}
+	l := &lease{store: t.store, tenure: t, device: device, turn: make(chan struct{}, 1)}
 	if _, err := t.state.get(ctx, latestKey(device), &l.latest); err != nil {
 		return nil, err
 	}
@@ -128,8 +136,11 @@ func (l *lease) write(ctx context.Context, key string, raw []byte) error {
 	case old.Epoch > l.epoch:
 		return errNoLease
 	}
-	if revision, err = l.state.swap(ctx, key, record{Epoch: l.epoch, Raw: raw}, revision); err == nil && raw == nil {
+	switch revision, err = l.state.swap(ctx, key, record{Epoch: l.epoch, Raw: raw}, revision); {
+	case err == nil && raw == nil:
 		_ = l.state.erase(ctx, key, revision) // what is left reads as no record
+	case err != nil && ctx.Err() != nil:
+		return fmt.Errorf("%w; it may have been written all the same", err)
 	}
 	return err
 }
