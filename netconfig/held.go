@@ -21,13 +21,19 @@ type heldText struct {
 }
 
 const (
+	heldKind    = "uncommitted"
 	heldVersion = 1
 	// maxHeld is how many texts may wait on one device.
 	maxHeld = 1000
 )
 
 func openHeld(shelf statedir.Shelf, address string) statedir.Record[[]heldText] {
-	return statedir.On[[]heldText](shelf, "uncommitted", address, heldVersion)
+	return statedir.On[[]heldText](shelf, heldKind, address, heldVersion)
+}
+
+// AddressesWithHeldText lists the devices for which a state folder has text that waits for a commit.
+func AddressesWithHeldText(stateDir string) ([]string, error) {
+	return statedir.Dir(stateDir).Keys(heldKind)
 }
 
 func (t heldText) change() Change {

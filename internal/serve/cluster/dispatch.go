@@ -79,7 +79,7 @@ func (w *wait) await(ctx context.Context) runRecord {
 			return w.unabridged(r)
 		case err == nil:
 			w.heard = time.Now()
-		case time.Since(w.heard) > ownerTime || errors.Is(context.Cause(ctx), resident.ErrStopping):
+		case time.Since(w.heard) > ownerTime || w.conn.IsClosed():
 			why := fmt.Sprintf("the outcome is unknown, since contact with the cluster was lost (%v); see 'goproxy jobs %s' before you run it again", err, w.jid)
 			return runRecord{Outcome: jobs.Interrupted, Started: time.Now(), Error: why}
 		}

@@ -34,6 +34,8 @@ type jobRecord struct {
 
 // share is the devices that one member sees to.
 type share struct {
+	// ID lets a member that has missed NATS's reply tell that its share is in.
+	ID      string   `json:"id,omitempty"`
 	Member  string   `json:"member"` // its key
 	Devices []string `json:"devices"`
 }
@@ -51,7 +53,7 @@ type task struct {
 func taskOf(order fleet.Order) (task, error) {
 	t := task{Function: order.Function, DryRun: order.Mode != proxy.Real, ShowSecrets: order.ShowSecrets, User: order.User, Returners: order.Returners}
 	var err error
-	if t.Args, err = wire.Pack(listOf(order.Args)); err == nil && value.Repr(listOf(argsIn(t.Args))) != value.Repr(listOf(order.Args)) {
+	if t.Args, err = wire.PackExact(listOf(order.Args)); err == nil && value.Repr(listOf(argsIn(t.Args))) != value.Repr(listOf(order.Args)) {
 		err = errors.New("the arguments cannot be sent exactly as they are")
 	}
 	return t, err
@@ -97,9 +99,9 @@ func recordOf(run jobs.Run) runRecord {
 	r := runRecord{
 		Outcome: run.Outcome, DryRun: run.DryRun, Started: run.Started, Duration: run.Duration, Error: run.Error, Diff: run.Diff, Notes: run.Notes,
 	}
-	r.Args, _ = wire.Pack(listOf(run.Args)) // they have been sent, so they fit
+	r.Args, _ = wire.PackExact(listOf(run.Args)) // they have been sent, so they fit
 	var err error
-	if r.Return, err = wire.Pack(run.Return); err != nil {
+	if r.Return, err = wire.PackExact(run.Return); err != nil {
 		return r.abridged()
 	}
 	return r
@@ -108,7 +110,7 @@ func recordOf(run jobs.Run) runRecord {
 // abridged is for a record that is too large for NATS. It still tells the outcome.
 func (r runRecord) abridged() runRecord {
 	const maxError = 10_000
-	r.Return, _ = wire.Pack("(not kept, since it is larger than NATS's max_payload)")
+	r.Return, _ = wire.PackExact("(not kept, since it is larger than NATS's max_payload)")
 	r.Args, r.Diff, r.Notes, r.Error = nil, "", nil, r.Error[:min(len(r.Error), maxError)]
 	return r
 }

@@ -2,9 +2,12 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"goproxy/internal/jobs"
 )
@@ -37,15 +40,18 @@ func newJobRecord(job jobs.Job) jobRecord {
 func (l ledger) Join(ctx context.Context, job jobs.Job, devices []string) ([]string, error) {
 	ctx, cancel := patiently(ctx)
 	defer cancel()
-	for {
+	for id := rand.Text(); ; {
 		record := newJobRecord(job)
 		revision, err := l.history.get(ctx, jobKey(job.JID), &record)
 		if err != nil {
 			return nil, err
 		}
+		if i := slices.IndexFunc(record.Shares, func(s share) bool { return s.ID == id }); i >= 0 {
+			return record.Shares[i].Devices, nil
+		}
 		had := record.members()
 		fresh := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return had[id] != "" })
-		record.Shares, record.Outcomes = append(record.Shares, share{Member: l.self(), Devices: fresh}), nil
+		record.Shares, record.Outcomes = append(record.Shares, share{ID: id, Member: l.self(), Devices: fresh}), nil
 		if _, err = l.history.swap(ctx, jobKey(job.JID), record, revision); !errors.Is(err, errConflict) {
 			return fresh, err
 		}
@@ -65,9 +71,13 @@ func (r jobRecord) members() map[string]string {
 
 // Finish records how a run ended that was never started. One that has been is left alone.
 func (l ledger) Finish(ctx context.Context, run jobs.Run) error {
+	if l.outOfPatience.Load() && !l.conn.IsConnected() { // a job skips its devices one by one
+		return nats.ErrDisconnected
+	}
 	ctx, cancel := patiently(ctx)
 	defer cancel()
-	if _, err := l.history.swap(ctx, runKey(run.JID, run.Device), recordOf(run), 0); !errors.Is(err, errConflict) {
+	_, err := l.history.swap(ctx, runKey(run.JID, run.Device), recordOf(run), 0)
+	if l.outOfPatience.Store(ctx.Err() != nil); !errors.Is(err, errConflict) {
 		return err
 	}
 	return nil

@@ -52,6 +52,9 @@ func Join(ctx context.Context, cfg *config.Config) (*Instance, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkNothingWaits(cfg.StateDir); err != nil {
+		return nil, err
+	}
 	s, err := openStore(ctx, settings, true)
 	if err != nil {
 		return nil, err
@@ -138,7 +141,10 @@ func (in *Instance) Leave(ctx context.Context) {
 	in.tenure.Load().leave()
 	context.AfterFunc(ctx, func() {
 		in.cancelTasks(cancellation{}, resident.ErrStopping)
-		time.AfterFunc(2*requestTime, func() { in.end(resident.ErrStopping) })
+		time.AfterFunc(2*requestTime, func() {
+			in.end(resident.ErrStopping)
+			in.conn.Close() // which ends every wait, also for a run on another instance
+		})
 	})
 }
 

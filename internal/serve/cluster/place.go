@@ -5,9 +5,13 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
+
+// siteRetry is how soon the sites are worked out again after a fault, which may have passed.
+const siteRetry = 30 * time.Second
 
 // placer keeps an instance's leases in line with its share of the fleet, for one tenure.
 type placer struct {
@@ -17,6 +21,8 @@ type placer struct {
 	fleet []string
 	sites map[string]string
 	live  []member
+	// faulted is when the sites could last not all be worked out, if that still stands.
+	faulted time.Time
 	// ours are the devices that fall to this tenure, and orphans counts those that fall to none.
 	ours    map[string]bool
 	orphans int
@@ -47,11 +53,12 @@ func (p *placer) run() {
 
 // divide works out which devices are ours, if the members or the fleet have changed.
 func (p *placer) divide(ctx context.Context, live []member) {
-	reloaded := p.reloaded.Swap(false)
+	reloaded := p.reloaded.Swap(false) || !p.faulted.IsZero() && time.Since(p.faulted) > siteRetry
 	if reloaded {
 		fleet := p.service.Fleet()
 		sites, err := sitesOf(ctx, p.service.Host(), fleet)
-		if err != nil && ctx.Err() == nil {
+		if p.faulted = (time.Time{}); err != nil && ctx.Err() == nil {
+			p.faulted = time.Now()
 			p.service.Report("", err)
 		}
 		if sites != nil {

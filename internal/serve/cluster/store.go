@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -27,6 +28,8 @@ type store struct {
 	sealer
 	conn *nats.Conn
 	seed string
+	// outOfPatience is set if the last run that was skipped could not be recorded in time.
+	outOfPatience atomic.Bool
 
 	members *bucket // instance.TENURE and client.ID
 	state   *bucket // cluster, lease.DEVICE and record.KIND.KEY

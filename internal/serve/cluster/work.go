@@ -75,12 +75,15 @@ func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) e
 			return err
 		}
 	}
-	run := in.service.RunPart(ctx, t.order(name.jid), name.device)
+	order, made := t.order(name.jid), false
+	order.Ran = func(jobs.Run) { made = true }
+	run := in.service.RunPart(ctx, order, name.device)
 	if !run.Outcome.Ended() {
 		return nil
 	}
-	// Whoever waits takes the history's result if this one does not arrive.
-	if run.Outcome != jobs.Skipped {
+	// Whoever waits takes the history's result if this one does not arrive. Only the
+	// history can tell that a run was not started, since the next owner may have claimed it.
+	if made {
 		_ = in.publish(in.topic("result", name.jid, name.device), recordOf(run))
 	}
 	return in.dropTask(key)

@@ -1,0 +1,41 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"goproxy/internal/jobs"
+	"goproxy/internal/statedir"
+	"goproxy/netconfig"
+)
+
+// checkNothingWaits refuses a state folder with changes that a proxy outside the
+// cluster has promised to make. No instance would ever look at them.
+func checkNothingWaits(stateDir string) error {
+	scheduled, scheduledErr := jobs.DevicesWithCommits(statedir.Dir(stateDir))
+	held, heldErr := netconfig.AddressesWithHeldText(stateDir)
+	if err := cmp.Or(scheduledErr, heldErr); err != nil {
+		return fmt.Errorf("state_dir: %w", err)
+	}
+	var waiting []string
+	if len(scheduled) > 0 {
+		waiting = append(waiting, "scheduled commits for "+someOf(scheduled)+" (see net.scheduled_commits and net.cancel_commit)")
+	}
+	if len(held) > 0 {
+		waiting = append(waiting, "text loaded with commit: False for "+someOf(held)+" (see net.commit and net.discard_config)")
+	}
+	if len(waiting) == 0 {
+		return nil
+	}
+	return fmt.Errorf("a cluster would never make the changes that wait in %s: %s; run without the key cluster until they are made or dropped",
+		stateDir, strings.Join(waiting, ", and "))
+}
+
+func someOf(names []string) string {
+	const most = 5
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
