@@ -12,11 +12,22 @@ import (
 
 // Pack returns a value as msgpack. It uses the shortest encodings, as Python
 // does, because a master packs a signed message again to check it.
-func Pack(v any) (_ []byte, err error) {
+func Pack(v any) ([]byte, error) { return encoder{}.whole(v) }
+
+// PackExact is [Pack] for another goproxy. An integer beyond 64 bits, such as a job's id, stays a number.
+func PackExact(v any) ([]byte, error) { return encoder{exact: true}.whole(v) }
+
+type encoder struct {
+	*msgpack.Encoder
+	exact bool
+}
+
+func (e encoder) whole(v any) (_ []byte, err error) {
 	defer value.Recover(&err)
 	var packed bytes.Buffer
+	e.Encoder = msgpack.NewEncoder(&packed)
 	// Cloning refuses a value that contains itself.
-	if err := pack(msgpack.NewEncoder(&packed), value.Clone(v)); err != nil {
+	if err := pack(e, value.Clone(v)); err != nil {
 		return nil, err
 	}
 	if packed.Len() > MaxMessage {
@@ -29,7 +40,7 @@ func errTooLarge() error {
 	return &value.LimitError{Limit: "the size of a message in bytes", Max: MaxMessage}
 }
 
-func pack(e *msgpack.Encoder, v any) error {
+func pack(e encoder, v any) error {
 	switch v := v.(type) {
 	case nil:
 		return e.EncodeNil()
@@ -40,6 +51,9 @@ func pack(e *msgpack.Encoder, v any) error {
 	case *big.Int:
 		if v.IsUint64() {
 			return e.EncodeUint(v.Uint64())
+		}
+		if e.exact {
+			return packInteger(e, v)
 		}
 		return e.EncodeString(v.String()) // as Salt does
 	case float64:
@@ -60,15 +74,24 @@ func pack(e *msgpack.Encoder, v any) error {
 	return packText(e, value.Str(v))
 }
 
+func packInteger(e encoder, n *big.Int) error {
+	digits := n.Append(nil, 16)
+	if err := e.EncodeExtHeader(integerExtension, len(digits)); err != nil {
+		return err
+	}
+	_, err := e.Writer().Write(digits)
+	return err
+}
+
 // packText goes by the content and not by the type, as Salt does when it reads.
-func packText(e *msgpack.Encoder, text string) error {
+func packText(e encoder, text string) error {
 	if utf8.ValidString(text) {
 		return e.EncodeString(text)
 	}
 	return e.EncodeBytes([]byte(text))
 }
 
-func packItems(e *msgpack.Encoder, items []any) error {
+func packItems(e encoder, items []any) error {
 	err := e.EncodeArrayLen(len(items))
 	for i := 0; i < len(items) && err == nil; i++ {
 		err = pack(e, items[i])
@@ -76,7 +99,7 @@ func packItems(e *msgpack.Encoder, items []any) error {
 	return err
 }
 
-func packDict(e *msgpack.Encoder, d *value.Dict) error {
+func packDict(e encoder, d *value.Dict) error {
 	if err := e.EncodeMapLen(d.Len()); err != nil {
 		return err
 	}

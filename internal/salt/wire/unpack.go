@@ -157,16 +157,26 @@ func (u *unpacker) dict(depth int) (any, error) {
 	return dict, nil
 }
 
-// datetimeExtension is the only one of Salt's msgpack extensions that holds data.
-const datetimeExtension = 78
+const (
+	// datetimeExtension is the only one of Salt's msgpack extensions that holds data.
+	datetimeExtension = 78
+	// integerExtension is our own, and holds hexadecimal digits.
+	integerExtension = 105
+	maxIntegerDigits = 4300
+)
 
-// extension returns a datetime as Python prints it, and any other as its bytes.
+// extension returns a datetime as Python prints it, an integer, and any other as its bytes.
 func (u *unpacker) extension() (any, error) {
 	kind, length, err := u.DecodeExtHeader()
 	if err != nil {
 		return nil, err
 	}
 	raw, err := u.take(length)
+	if kind == integerExtension && length <= maxIntegerDigits {
+		if n, ok := new(big.Int).SetString(string(raw), 16); ok {
+			return value.Int(n), err
+		}
+	}
 	moment, notATime := time.Parse("20060102T15:04:05.000000", string(raw))
 	switch {
 	case kind != datetimeExtension || notATime != nil:
