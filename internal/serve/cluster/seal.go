@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 )
 
 // formatVersion is the first byte of all that is stored or sent.
@@ -29,7 +29,7 @@ func newSealer(secret string) sealer {
 
 func (s sealer) seal(name string, v any) ([]byte, error) {
 	text, err := json.Marshal(v)
-	return s.aead.Seal([]byte{formatVersion}, nil, s2.EncodeBetter(nil, text), []byte(name)), err
+	return s.aead.Seal([]byte{formatVersion}, nil, snappy.Encode(nil, text), []byte(name)), err
 }
 
 func (s sealer) open(name string, sealed []byte, v any) error {
@@ -40,7 +40,7 @@ func (s sealer) open(name string, sealed []byte, v any) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, errWrongKey)
 	}
-	text, err := s2.Decode(nil, compressed)
+	text, err := snappy.Decode(nil, compressed)
 	if err == nil {
 		err = json.Unmarshal(text, v)
 	}
