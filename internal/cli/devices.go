@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/fleet"
+	"goproxy/internal/serve/cluster"
 	"goproxy/value"
 )
 
@@ -54,6 +55,13 @@ func (a *app) describe(ctx context.Context, who fleet.Who) ([]fleet.Description,
 		return nil, nil, err
 	}
 	defer host.Close()
+	if cluster.IsConfigured(host.Snapshot().Config()) { // the grains are kept there
+		client, err := dialCluster(ctx, host)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer client.Close()
+	}
 	selection, err := fleet.Select(ctx, host, who)
 	if err != nil {
 		return nil, nil, err
