@@ -34,6 +34,11 @@ type heldSite struct {
 func newHeldSite(t *testing.T, count int) *heldSite {
 	t.Helper()
 	t.Parallel()
+	return buildHeldSite(t, count)
+}
+
+func buildHeldSite(t *testing.T, count int) *heldSite {
+	t.Helper()
 	s := &heldSite{site: site{t: t, dir: t.TempDir()}}
 	top := "base:\n"
 	for i := range count {
