@@ -84,7 +84,10 @@ func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) e
 	// Whoever waits takes the history's result if this one does not arrive. Only the
 	// history can tell that a run was not started, since the next owner may have claimed it.
 	if made {
-		_ = in.publish(in.topic("result", name.jid, name.device), recordOf(run))
+		topic, r := in.topic("result", name.jid, name.device), recordOf(run)
+		if errors.Is(in.publish(topic, r), nats.ErrMaxPayload) {
+			_ = in.publish(topic, r.abridged())
+		}
 	}
 	return in.dropTask(key)
 }
