@@ -51,9 +51,11 @@ lint: $(GOLANGCI_LINT)
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
+# The cluster's test is timed, so it runs alone.
 interop:
 	interop/setup.sh
-	go test -tags interop -count=1 -timeout 15m ./interop/...
+	go test -tags interop -count=1 -timeout 15m $$(go list -tags interop ./interop/... | grep -v /cluster$$)
+	go test -tags interop -count=1 -timeout 15m -v ./interop/cluster
 
 deploy-check: build
 	deploy/install-tools.sh

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs Salt 3006 and NAPALM into .tools/salt, and the newest Salt into .tools/salt-newest, at the versions in the
-# requirements files. Does nothing if they are there.
+# requirements files, and nats-server into .tools/nats. Does nothing if they are there.
 # PYTHON names Salt 3006's interpreter. Otherwise it is Python 3.10, which that Salt ships with, or else python3.
 # NEWEST_PYTHON names the newest Salt's. Otherwise it is Python 3.12, or else python3.
 set -eu
@@ -68,3 +68,10 @@ remedy="install Python 3.12 or name it in NEWEST_PYTHON"
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null ||
 	fail "$python is not Python 3.12 or later, which the newest Salt's syndic needs: $remedy"
 install_into salt-newest requirements-newest.txt 'salt.cli.salt, salt.master, salt.transport.tcp, salt.transport.zeromq'
+
+nats_version=v2.15.3
+nats_bin=$(dirname "$here")/.tools/nats/bin
+if [ "$("$nats_bin/nats-server" --version 2>/dev/null)" != "nats-server: $nats_version" ]; then
+	echo "Installing nats-server $nats_version into $nats_bin" >&2
+	GOBIN=$nats_bin go install "github.com/nats-io/nats-server/v2@$nats_version" || fail "go could not install nats-server"
+fi

@@ -109,6 +109,12 @@ func (p *Process) Stop() {
 	<-p.exited
 }
 
+// PID returns the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Signal sends the process a signal.
+func (p *Process) Signal(signal os.Signal) error { return p.cmd.Process.Signal(signal) }
+
 var errExited = errors.New("the process has exited")
 
 // Exited returns an error if the process has ended. Such an error ends an Await.

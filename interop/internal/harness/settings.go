@@ -19,9 +19,12 @@ const (
 	SaltNewest Release = "salt-newest"
 )
 
-// Program returns the path of one of the release's programs, in the nearest .tools at or above the current folder.
-func (r Release) Program(name string) string {
-	path := filepath.Join(".tools", string(r), "bin", name)
+// Program returns the path of one of the release's programs.
+func (r Release) Program(name string) string { return Tool(string(r), name) }
+
+// Tool returns the path of a program that setup.sh installs, in the nearest .tools at or above the current folder.
+func Tool(folder, name string) string {
+	path := filepath.Join(".tools", folder, "bin", name)
 	dir, _ := os.Getwd() // Without it the path is not found, and starting the program says so.
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, path)); err == nil {
