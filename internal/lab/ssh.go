@@ -13,6 +13,11 @@ import (
 	"goproxy/internal/lab/eos"
 )
 
+// An SSHDevice is a simulated switch that serves one SSH connection until that ends.
+type SSHDevice interface {
+	ServeSSH(conn net.Conn, hostKey ssh.Signer)
+}
+
 // An SSHServer serves one switch's command line on a loopback port.
 type SSHServer struct {
 	socket      *net.TCPListener
@@ -23,7 +28,7 @@ type SSHServer struct {
 }
 
 // ServeSSH serves a switch on a free port of 127.0.0.1, under a new host key.
-func ServeSSH(device *eos.Switch) (*SSHServer, error) {
+func ServeSSH(device SSHDevice) (*SSHServer, error) {
 	hostKey, err := newHostKey()
 	if err != nil {
 		return nil, err
@@ -49,7 +54,7 @@ func newHostKey() (ssh.Signer, error) {
 	return ssh.NewSignerFromKey(key)
 }
 
-func serveSSH(device *eos.Switch, hostKey ssh.Signer) (*SSHServer, error) {
+func serveSSH(device SSHDevice, hostKey ssh.Signer) (*SSHServer, error) {
 	socket, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return nil, fmt.Errorf("open a loopback port: %w", err)

@@ -93,7 +93,7 @@ func (s *Switch) serveCommands(w http.ResponseWriter, r *http.Request, body []by
 	request, malformed := parseRequest(body)
 	fault := s.receive(request.Params.Commands)
 	if fault.Kind != NoFault && !fault.After {
-		fault.strike(w, r)
+		strike(fault, w, r)
 		return
 	}
 	user, ok := s.authenticate(r)
@@ -106,7 +106,7 @@ func (s *Switch) serveCommands(w http.ResponseWriter, r *http.Request, body []by
 		response.Result, response.Error = s.runCommands(user, request)
 	}
 	if fault.Kind != NoFault {
-		fault.strike(w, r)
+		strike(fault, w, r)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")

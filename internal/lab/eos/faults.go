@@ -4,32 +4,25 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+
+	"goproxy/internal/lab/fault"
 )
 
-// A Request is a call to /command-api, as a fault injector sees it.
-type Request struct {
-	Number   int // counts from 1
-	Commands []string
-}
-
-// A FaultKind is a way for a request to go wrong.
-type FaultKind int
+// The faults are those of every platform. A Request is a call to /command-api or gNMI, or a typed line.
+type (
+	Request   = fault.Request
+	FaultKind = fault.Kind
+	Fault     = fault.Fault
+)
 
 // The kinds of fault.
 const (
-	NoFault    FaultKind = iota
-	Drop                 // close the connection with no reply
-	Hang                 // say nothing until the client goes or the server closes
-	Garble               // answer 200 with JSON that is cut short
-	HTTPStatus           // answer with Fault.Status, or else 500
+	NoFault    = fault.None
+	Drop       = fault.Drop
+	Hang       = fault.Hang
+	Garble     = fault.Garble
+	HTTPStatus = fault.HTTPStatus
 )
-
-// A Fault is what happens to one request.
-type Fault struct {
-	Kind   FaultKind
-	After  bool // the switch runs the commands first, and only the reply is lost
-	Status int
-}
 
 // Inject has decide pick a fault for each request; nil clears it. It is called
 // without the switch's lock, so it may block or call Exec.
@@ -78,7 +71,7 @@ func (s *Switch) authorize(command string) error {
 	return nil
 }
 
-func (f Fault) strike(w http.ResponseWriter, r *http.Request) {
+func strike(f Fault, w http.ResponseWriter, r *http.Request) {
 	switch f.Kind {
 	case Garble:
 		w.Header().Set("Content-Type", "application/json")
