@@ -33,13 +33,16 @@ func (sh *shell) runAll(ctx context.Context, commands []drivers.Command, encodin
 func (sh *shell) run(ctx context.Context, command drivers.Command, encoding drivers.Encoding) (string, error) {
 	isConfig, isData := command.Line != 0, startsWith(command.Text, "show", "more")
 	if isConfig && sh.prompt.mode == "" {
-		return "", reject(command, "the lines before it have left the config session")
+		return "", reject(command, "the lines before it have left the "+sh.dialect.configMode)
+	}
+	if command.Text == "end" && sh.prompt.mode == "" && sh.dialect.endOnlyInConfig {
+		return "", nil
 	}
 	line, hasModel := command.Text, encoding == drivers.JSON && isData
 	if hasModel && !strings.HasSuffix(line, "| json") {
 		line += " | json"
 	}
-	output, err := sh.exchange(ctx, line, command, expectation{silence: sh.prompt.mode != "" && !isData})
+	output, err := sh.exchange(ctx, line, command, isData)
 	if err != nil {
 		sh.spoilt = true // hanging up is the one way out that answers nothing
 		if _, asks := errors.AsType[questionError](err); asks || isConfig && errors.Is(err, errEcho) {
@@ -47,11 +50,11 @@ func (sh *shell) run(ctx context.Context, command drivers.Command, encoding driv
 		}
 		return "", err
 	}
-	if reason, refused := refusalIn(output, isData); refused {
+	if reason, refused := sh.dialect.refusalIn(output, isData); refused {
 		return "", reject(command, reason)
 	}
-	if opensSession(line) && !sh.prompt.inSession() {
-		return "", reject(command, strings.TrimSpace("the prompt shows no config session. "+output))
+	if sh.dialect.missedConfigMode(line, sh.prompt) {
+		return "", reject(command, strings.TrimSpace("the prompt shows no "+sh.dialect.configMode+". "+output))
 	}
 	switch {
 	case hasModel:
@@ -66,54 +69,43 @@ func (sh *shell) run(ctx context.Context, command drivers.Command, encoding driv
 
 // exchange types a line and the command's bodies, each only once the switch has asked
 // for it: otherwise its lines would run as commands.
-func (sh *shell) exchange(ctx context.Context, line string, command drivers.Command, expect expectation) (string, error) {
-	for _, body := range bodiesOf(command) {
-		r, err := sh.enter(ctx, line, expectation{request: screen.invitesInput})
+func (sh *shell) exchange(ctx context.Context, line string, command drivers.Command, isData bool) (_ string, err error) {
+	expect, answers := expectation{silence: sh.prompt.mode != ""}, sh.dialect.answers
+	if isData {
+		expect, answers = expectation{}, nil
+	}
+	var inputs []input
+	if command.HasBody {
+		if line, inputs, err = sh.dialect.frame(command); err != nil {
+			return "", err
+		}
+	}
+	for _, input := range inputs {
+		r, err := sh.enter(ctx, line, expectation{request: sh.dialect.invites})
 		if err != nil {
 			return "", err
 		}
 		if !r.requested {
-			if _, refused := refusalIn(r.output, false); !refused {
+			if _, refused := sh.dialect.refusalIn(r.output, false); !refused {
 				r.output = "% the switch did not ask for the text that follows"
 			}
 			return r.output, nil
 		}
-		for _, text := range body {
-			if err := sh.typeLine(ctx, text); err != nil {
+		for _, text := range input.lines {
+			if err := sh.typeLine(ctx, text, sh.dialect.inputKeys(text)); err != nil {
 				return "", err
 			}
 		}
-		line = "EOF"
+		line = input.end
 	}
-	r, err := sh.enter(ctx, line, expect)
+	r, err := sh.enterAnswering(ctx, line, expect, answers)
 	return r.output, err
-}
-
-// bodiesOf returns the lines of each multi-line input. A line that reads EOF stands between two.
-func bodiesOf(command drivers.Command) [][]string {
-	if !command.HasBody {
-		return nil
-	}
-	bodies := [][]string{nil}
-	for line := range strings.Lines(command.Body) {
-		if last := &bodies[len(bodies)-1]; strings.TrimSpace(line) == "EOF" {
-			bodies = append(bodies, nil)
-		} else {
-			*last = append(*last, strings.TrimSuffix(line, "\n"))
-		}
-	}
-	return bodies
 }
 
 // startsWith reports whether a line's first word is or abbreviates one of the keywords.
 func startsWith(line string, keywords ...string) bool {
 	first, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), " ")
 	return len(first) > 1 && slices.ContainsFunc(keywords, func(keyword string) bool { return strings.HasPrefix(keyword, first) })
-}
-
-func opensSession(line string) bool {
-	name, ok := strings.CutPrefix(line, "configure session ")
-	return ok && !strings.Contains(name, " ")
 }
 
 // messagesModel gives the output of a command that has no model as eAPI does.

@@ -1,4 +1,5 @@
-// Package sshcli runs batches of commands at an EOS switch's command line, over SSH.
+// Package sshcli runs batches of commands at a switch's command line, over SSH.
+// A [Dialect] describes that of EOS, IOS or NX-OS.
 //
 // That command line carries on after an error, so a line is typed only once the one
 // before it has been accepted. Its prompt is ordinary text, which a banner can imitate,
@@ -26,22 +27,26 @@ const maxWakeUp = 5 * time.Second
 // Client is a kept command line on one switch. It is safe for concurrent use.
 type Client struct {
 	settings
-	turn chan struct{}              // full while a batch runs
-	peer atomic.Pointer[netip.Addr] // of the last direct connection
+	dialect Dialect
+	turn    chan struct{}              // full while a batch runs
+	peer    atomic.Pointer[netip.Addr] // of the last direct connection
 
 	mu     sync.Mutex
 	idle   *shell
 	closed bool // since the present batch took its shell
 }
 
-// New checks a login and returns a client that dials on first use. Clients with
+// New is [NewFor] an EOS switch.
+func New(login drivers.Login, jumps *route.Pool) (*Client, error) { return NewFor(EOS(), login, jumps) }
+
+// NewFor checks a login and returns a client that dials on first use. Clients with
 // the same pool share their connections to jump hosts.
-func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
+func NewFor(dialect Dialect, login drivers.Login, jumps *route.Pool) (*Client, error) {
 	s, err := readSettings(login, jumps)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{settings: s, turn: make(chan struct{}, 1)}, nil
+	return &Client{settings: s, dialect: dialect, turn: make(chan struct{}, 1)}, nil
 }
 
 // Access tells how the switch is reached.
@@ -72,30 +77,46 @@ func (c *Client) Close() error {
 // text, or its JSON model. Beside a [*drivers.Rejection] it returns the outputs of
 // the commands that ran. The login's timeout covers the whole batch.
 func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding drivers.Encoding) ([]string, error) {
-	if err := checkTypable(commands); err != nil {
+	if err := c.dialect.checkTypable(commands); err != nil {
 		return nil, drivers.NotSent(err)
 	}
+	var outputs []string
+	err := c.use(ctx, func(ctx context.Context, sh *shell) (err error) {
+		outputs, err = sh.runAll(ctx, commands, encoding)
+		if !answered(err) && len(outputs) > 0 {
+			outputs, err = nil, fmt.Errorf("%w, after %d of %d commands", err, len(outputs), len(commands))
+		}
+		return err
+	})
+	return outputs, err
+}
+
+// use lends the shell to one request, for as long as the login's timeout.
+func (c *Client) use(ctx context.Context, request func(context.Context, *shell) error) error {
 	select {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()
 	case <-ctx.Done():
-		return nil, drivers.NotSent(context.Cause(ctx))
+		return drivers.NotSent(context.Cause(ctx))
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("no answer within %s", c.timeout))
 	defer cancel()
 	sh, err := c.take(ctx)
 	if err != nil {
-		return nil, drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.target.Address, err))
+		return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.target.Address, err))
 	}
-	outputs, err := sh.runAll(ctx, commands, encoding)
+	err = request(ctx, sh)
 	c.keep(sh)
-	if _, rejected := errors.AsType[*drivers.Rejection](err); err == nil || rejected {
-		return outputs, err
+	if answered(err) {
+		return err
 	}
-	if len(outputs) > 0 {
-		err = fmt.Errorf("%w, after %d of %d commands", err, len(outputs), len(commands))
-	}
-	return nil, fmt.Errorf("%s: %w", c.target.Address, err)
+	return fmt.Errorf("%s: %w", c.target.Address, err)
+}
+
+// answered reports whether a request's outcome is known.
+func answered(err error) bool {
+	_, rejected := errors.AsType[*drivers.Rejection](err)
+	return err == nil || rejected
 }
 
 // take returns the kept shell if that still answers, or else a new one.
@@ -133,11 +154,11 @@ func (c *Client) open(ctx context.Context) (*shell, error) {
 	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
 		c.peer.Store(new(peer.AddrPort().Addr().WithZone("").Unmap()))
 	}
-	stream, err := c.target.OpenShell(ctx, conn, terminalWidth)
+	stream, err := c.target.OpenShell(ctx, conn, c.dialect.width)
 	if err != nil {
 		return nil, err
 	}
-	sh, err := newShell(stream)
+	sh, err := newShell(stream, c.dialect)
 	if err != nil {
 		return nil, err
 	}

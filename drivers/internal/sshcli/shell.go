@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// terminalWidth is the most that EOS allows.
-	terminalWidth = 32767
 	// strangerPause is the silence after which a prompt with another hostname is put to the proof.
 	strangerPause = 50 * time.Millisecond
 	// questionPause is the silence after which a line that reads like a question is one.
@@ -35,21 +33,24 @@ func (q questionError) Error() string {
 // shell is one login to the command line. Only one goroutine may use it at a time.
 type shell struct {
 	*terminal
-	prompt prompt // the last that was shown
-	unread screen
+	dialect Dialect
+	prompt  prompt // the last that was shown
+	unread  screen
 	// spoilt is set once the shell is not as a new one would be.
 	spoilt bool
 }
 
-func newShell(stream io.ReadWriteCloser) (*shell, error) {
+func newShell(stream io.ReadWriteCloser, dialect Dialect) (*shell, error) {
 	t, err := newTerminal(stream)
-	return &shell{terminal: t}, err
+	return &shell{terminal: t, dialect: dialect}, err
 }
 
 // expectation says what may follow a line, besides output and a prompt.
 type expectation struct {
 	// silence: the command prints nothing if it goes well, so a config prompt right after it needs no proof.
 	silence bool
+	// trusted: the output cannot look like a prompt, so none needs proof.
+	trusted bool
 	// request recognises a wait for input that the caller can give.
 	request func(screen) bool
 }
@@ -70,12 +71,12 @@ func (sh *shell) prepare(ctx context.Context, e enable) error {
 			return err
 		}
 	}
-	for _, line := range []string{"terminal length 0", "terminal width " + strconv.Itoa(terminalWidth)} {
+	for _, line := range []string{"terminal length 0", "terminal width " + strconv.Itoa(sh.dialect.width)} {
 		r, err := sh.enter(ctx, line, expectation{})
 		if err != nil {
 			return err
 		}
-		if reason, refused := refusalIn(r.output, false); refused {
+		if reason, refused := sh.dialect.refusalIn(r.output, false); refused {
 			return fmt.Errorf("the user must be allowed to run %q: %s", line, reason)
 		}
 	}
@@ -105,7 +106,7 @@ func (sh *shell) wake(ctx context.Context) error {
 
 // enter types a line, and waits for the end of its reply.
 func (sh *shell) enter(ctx context.Context, line string, expect expectation) (reply, error) {
-	if err := sh.typeLine(ctx, line); err != nil {
+	if err := sh.typeLine(ctx, line, keysFor(line)); err != nil {
 		return reply{}, err
 	}
 	r, err := sh.await(ctx, expect)
@@ -113,9 +114,9 @@ func (sh *shell) enter(ctx context.Context, line string, expect expectation) (re
 	return r, err
 }
 
-// typeLine types a line, and reads its echo.
-func (sh *shell) typeLine(ctx context.Context, line string) error {
-	if err := sh.send(ctx, keysFor(line)); err != nil {
+// typeLine types the keys for a line, and reads its echo.
+func (sh *shell) typeLine(ctx context.Context, line, keys string) error {
+	if err := sh.send(ctx, keys); err != nil {
 		return err
 	}
 	for searched := 0; bytes.IndexByte(sh.unread[searched:], '\n') < 0; {
@@ -125,7 +126,7 @@ func (sh *shell) typeLine(ctx context.Context, line string) error {
 		}
 	}
 	echo, rest, _ := bytes.Cut(sh.unread, []byte("\n"))
-	if sh.unread = rest; !isEcho(string(echo), line) {
+	if sh.unread = rest; !isEcho(string(echo), line) && !isEcho(string(echo), sh.dialect.inputPrompt+line) {
 		return errEcho
 	}
 	return nil
@@ -139,14 +140,18 @@ func (sh *shell) await(ctx context.Context, expect expectation) (reply, error) {
 		p, isPrompt := parsePrompt(line)
 		isOurs := isPrompt && (p.hostname == sh.prompt.hostname || atLogin)
 		question := sh.unread.question()
-		if sh.unread.invitesInput() {
-			question = "for text that ends in EOF"
+		if sh.dialect.invites(sh.unread) {
+			question = "for text that ends in " + sh.dialect.inputEnd
 		}
 		var patience time.Duration
 		switch {
 		case expect.request != nil && expect.request(sh.unread):
+			output := string(sh.unread)
 			sh.unread = nil
-			return reply{requested: true}, nil
+			return reply{output: output, requested: true}, nil
+		case isPrompt && expect.trusted:
+			sh.prompt, sh.unread = p, nil
+			return reply{output: string(above)}, nil
 		case isOurs && expect.silence && len(above) == 0 && p.mode != "":
 			sh.prompt, sh.unread = p, nil
 			return reply{}, nil

@@ -25,7 +25,7 @@ type step struct{ typed, printed string }
 
 // play returns a shell on a switch that follows a script. The switch pauses wherever its
 // output looks like a prompt, and echoes what is typed meanwhile, as a Unix terminal does.
-func play(t *testing.T, greeting string, steps ...step) *shell {
+func play(t *testing.T, dialect Dialect, greeting string, steps ...step) *shell {
 	ours, theirs := net.Pipe()
 	typed, done := make(chan string, 8), make(chan struct{})
 	go func() {
@@ -55,7 +55,7 @@ func play(t *testing.T, greeting string, steps ...step) *shell {
 			}
 		}
 	}()
-	sh, err := newShell(ours)
+	sh, err := newShell(ours, dialect)
 	hoptest.Must(t, err)
 	t.Cleanup(func() {
 		sh.close()
@@ -127,7 +127,7 @@ func TestExchanges(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			ctx, sh := bounded(t), play(t, tt.prompt, tt.steps...)
+			ctx, sh := bounded(t), play(t, EOS(), tt.prompt, tt.steps...)
 			_, err := sh.await(ctx, expectation{})
 			hoptest.Must(t, err)
 			got, err := sh.run(ctx, tt.command, drivers.Text)
@@ -190,7 +190,7 @@ func TestRecordedExchanges(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			greeting, steps := recorded(t, path)
-			ctx, sh := bounded(t), play(t, greeting, steps...)
+			ctx, sh := bounded(t), play(t, EOS(), greeting, steps...)
 			hoptest.Must(t, sh.prepare(ctx, enable{password: "REDACTED"}))
 			const preparation = 4
 			for rest := steps[preparation:]; len(rest) > 0; rest = rest[1:] {

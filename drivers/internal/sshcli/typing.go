@@ -19,13 +19,18 @@ func keysFor(line string) string {
 }
 
 // checkTypable refuses a batch in which any line would not arrive as text.
-func checkTypable(commands []drivers.Command) error {
+func (d Dialect) checkTypable(commands []drivers.Command) error {
 	for _, command := range commands {
-		if flaw := flawOf(command.Text); flaw != "" {
+		if flaw := d.flawOf(command.Text); flaw != "" {
 			return reject(command, "it "+flaw)
 		}
+		if command.HasBody {
+			if _, _, err := d.frame(command); err != nil {
+				return err
+			}
+		}
 		for i, line := range strings.Split(command.Body, "\n") {
-			if flaw := flawOf(line); flaw != "" {
+			if flaw := d.flawOf(line); flaw != "" {
 				return reject(command, fmt.Sprintf("line %d of its text %s", i+1, flaw))
 			}
 		}
@@ -33,10 +38,10 @@ func checkTypable(commands []drivers.Command) error {
 	return nil
 }
 
-func flawOf(line string) string {
+func (d Dialect) flawOf(line string) string {
 	switch {
-	case len(line) > maxLine:
-		return fmt.Sprintf("is longer than the %d bytes that can be typed over SSH", maxLine)
+	case len(line) > d.maxLine:
+		return fmt.Sprintf("is longer than the %d bytes that can be typed over SSH", d.maxLine)
 	case strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }):
 		return "holds a control character, which over SSH would act as a key"
 	}

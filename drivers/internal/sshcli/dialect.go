@@ -1,0 +1,76 @@
+package sshcli
+
+import (
+	"strings"
+
+	"goproxy/drivers"
+)
+
+// Dialect is what sets one platform's command line apart from the others.
+type Dialect struct {
+	// width is the widest terminal that the platform allows.
+	width int
+	// maxLine is the longest line that arrives whole, and is echoed so.
+	maxLine int
+	// configMode names where config lines belong.
+	configMode string
+	// missedConfigMode reports whether a line should have led there, and the prompt says that it has not.
+	missedConfigMode func(line string, after prompt) bool
+	// endOnlyInConfig is set where exec mode would take "end" for an error, or for a host to connect to.
+	endOnlyInConfig bool
+	// refusalIn returns the reason if output refuses its command.
+	refusalIn func(output string, isData bool) (reason string, refused bool)
+	// answers are given to any command but one that prints data.
+	answers []Answer
+
+	// invites recognises the request for multi-line input.
+	invites func(screen) bool
+	// inputEnd says how such input ends.
+	inputEnd string
+	// frame returns the line that starts a command with a body, and what to type when invited.
+	frame func(drivers.Command) (opening string, inputs []input, err error)
+	// inputKeys returns the keys that enter a line of such input.
+	inputKeys func(line string) string
+	// inputPrompt precedes each of its lines.
+	inputPrompt string
+
+	// tclOpen returns the Tcl command that opens a file for writing. It is nil without tclsh.
+	tclOpen func(path string) string
+}
+
+// input is multi-line text, and the line that ends it.
+type input struct {
+	lines []string
+	end   string
+}
+
+// EOS returns the dialect of Arista EOS.
+func EOS() Dialect {
+	return Dialect{
+		width:      32767,
+		maxLine:    maxLine,
+		configMode: "config session",
+		missedConfigMode: func(line string, after prompt) bool {
+			name, ok := strings.CutPrefix(line, "configure session ")
+			return ok && !strings.Contains(name, " ") && !after.inSession()
+		},
+		refusalIn: refusalIn,
+		invites:   screen.invitesInput,
+		inputEnd:  "EOF",
+		frame:     frameByEOF,
+		inputKeys: keysFor,
+	}
+}
+
+// frameByEOF takes a line of the body that reads EOF to stand between two inputs.
+func frameByEOF(command drivers.Command) (string, []input, error) {
+	inputs := []input{{end: "EOF"}}
+	for line := range strings.Lines(command.Body) {
+		if last := &inputs[len(inputs)-1]; strings.TrimSpace(line) == "EOF" {
+			inputs = append(inputs, input{end: "EOF"})
+		} else {
+			last.lines = append(last.lines, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return command.Text, inputs, nil
+}
