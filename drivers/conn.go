@@ -8,7 +8,7 @@ import (
 
 // Conn is the way to one device. It is safe for concurrent use, and reconnects
 // by itself. To take config, it offers either sessions, as a [Stager] and a
-// [Committer], or a [Setter].
+// [Committer], or a [Setter], or an [Editor].
 type Conn interface {
 	Inspector
 	// Close releases the sockets. The Conn may be used again.

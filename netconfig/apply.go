@@ -48,10 +48,13 @@ func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
 			}
 		}
 		hindered = true
-		if h.stager == nil {
-			result, err = h.attemptSet(ctx, l)
-		} else {
+		switch {
+		case h.stager != nil:
 			result, err = h.attempt(ctx, l, &moves)
+		case h.live:
+			result, err = h.attemptEdit(ctx, l)
+		default:
+			result, err = h.attemptSet(ctx, l)
 		}
 		return err
 	})
@@ -113,7 +116,7 @@ func (c *commit) prepare(ctx context.Context, diff string, moves *moves) (err er
 		if err != nil {
 			return err
 		}
-		refusal = c.guard(configs)
+		refusal = c.guard(c.load, configs)
 	}
 	if refusal == nil {
 		if err := c.enter(); err != nil {

@@ -29,7 +29,7 @@ type Change struct {
 
 // Result tells what a load found and did.
 type Result struct {
-	// Diff is the device's own. Empty means that nothing needs to change.
+	// Diff is the device's own, or its config before against after. Empty means that nothing needs to change.
 	Diff string
 	// Estimated is set if Diff is only our estimate, since the device gives none.
 	Estimated bool
@@ -52,9 +52,6 @@ type load struct {
 // newLoad checks a change that follows some held text. Only the change's own
 // commands keep their line numbers. It contacts nothing.
 func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
-	if err := h.checkTimer(change.RevertAfter); err != nil {
-		return load{}, err
-	}
 	commands, err := split(h.syntax, change)
 	if err != nil {
 		return load{}, err
@@ -76,7 +73,7 @@ func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
 			l.Base = held.Base
 		}
 	}
-	return l, nil
+	return l, h.checkKind(l.Replace, l.RevertAfter)
 }
 
 func split(syntax drivers.Syntax, change Change) ([]drivers.Command, error) {
@@ -92,6 +89,17 @@ func split(syntax drivers.Syntax, change Change) ([]drivers.Command, error) {
 		err = errors.New("refusing to replace the config with nothing")
 	}
 	return commands, err
+}
+
+// checkKind returns why the connection cannot make a change of some kind.
+func (h *Handle) checkKind(replace bool, revertAfter time.Duration) error {
+	if err := h.checkTimer(revertAfter); err != nil {
+		return err
+	}
+	if limiter, ok := h.inspector.(drivers.Limiter); ok {
+		return limiter.CheckChange(replace, revertAfter)
+	}
+	return nil
 }
 
 func (h *Handle) checkTimer(after time.Duration) error {

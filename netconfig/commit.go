@@ -89,7 +89,7 @@ func (c *commit) settle(ctx context.Context) (receipt drivers.Receipt, err error
 // inquire shows judge the device's status until judge can tell what happened.
 func (h *Handle) inquire(ctx context.Context, judge func(status drivers.Status, digest string) error) error {
 	return h.insist(ctx, func() error {
-		status, err := h.inspector.Status(ctx)
+		status, err := h.status(ctx)
 		if err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func (h *Handle) save(ctx context.Context) (err error) {
 		if !h.options.isOurs() { // it might keep the next owner's unconfirmed change
 			return ErrNotOwner
 		}
-		err = h.committer.Save(ctx)
+		err = h.operator.Save(ctx)
 		if _, rejected := errors.AsType[*drivers.Rejection](err); err == nil || rejected || errors.Is(err, drivers.ErrLogin) {
 			break
 		}

@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"time"
@@ -13,6 +14,8 @@ type Options struct {
 	// Installation tells our sessions from those of other goproxies. It is
 	// the same for all who share StateDir on this host.
 	Installation string
+	// Key is a secret of the installation, under which the journal hashes config lines.
+	Key string
 	// StateDir holds the journal, and the text that waits for a commit.
 	StateDir string
 	// LockDir holds the locks that all installations on this host share. Without
@@ -39,6 +42,7 @@ type Device struct {
 // New returns the flow for the device behind conn. It contacts nothing.
 func New(conn drivers.Conn, syntax drivers.Syntax, options Options) *Device {
 	address := addressOf(conn.Access())
+	options.Key = cmp.Or(options.Key, options.Installation)
 	options.Installation = installationAt(options.Installation, address)
 	return &Device{conn: conn, syntax: syntax, options: options, lock: newDeviceLock(address, options)}
 }
@@ -73,5 +77,10 @@ func (d *Device) Begin(note func(string)) *Handle {
 	}
 	h.stager, _ = d.conn.(drivers.Stager)
 	h.committer, _ = d.conn.(drivers.Committer)
+	if h.editor, h.live = d.conn.(drivers.Editor); h.live {
+		h.operator = h.editor
+	} else if h.committer != nil {
+		h.operator = h.committer
+	}
 	return h
 }

@@ -14,7 +14,8 @@ const setSession = "set"
 // plan is what a load is expected to do to a device that has no sessions.
 type plan struct {
 	drivers.Estimate
-	running string
+	running   string
+	estimator drivers.Estimator
 }
 
 func (p plan) result() Result { return Result{Diff: p.Diff, Estimated: p.running != "" && !p.Settled} }
@@ -29,17 +30,16 @@ func (h *Handle) findEstimator() (drivers.Estimator, error) {
 
 // plan estimates a load, and guards it. It sends nothing that could change the device.
 func (h *Handle) plan(ctx context.Context, l load) (p plan, err error) {
-	estimator, err := h.findEstimator()
-	if err != nil {
+	if p.estimator, err = h.findEstimator(); err != nil {
 		return plan{}, err
 	}
 	if p.running, err = h.running(ctx); err != nil {
 		return plan{}, err
 	}
-	if p.Estimate, err = estimator.Estimate(p.running, l.candidate(sessionName{})); err != nil || !l.guarded() {
+	if p.Estimate, err = p.estimator.Estimate(p.running, l.candidate(sessionName{})); err != nil || !l.guarded() {
 		return p, err
 	}
-	return p, h.guard(drivers.Configs{Running: p.running, Proposed: p.Proposed})
+	return p, h.guard(l, drivers.Configs{Running: p.running, Proposed: p.Proposed})
 }
 
 func (h *Handle) running(ctx context.Context) (string, error) {
@@ -112,19 +112,9 @@ func (s *set) enter(ctx context.Context) (earlier journal, open *entry, err erro
 	if s.estimator, err = s.findEstimator(); err != nil {
 		return journal{}, nil, err
 	}
-	status, err := s.clearance(ctx, "")
-	if err != nil {
-		return journal{}, nil, err
-	}
 	open = &entry{Session: setSession}
-	if open.Before, err = s.digestAt(ctx, status); err != nil {
+	if earlier, open.Before, err = s.lastLook(ctx, s.base); err != nil {
 		return journal{}, nil, err
-	}
-	if s.base != "" && s.base != open.Before {
-		return journal{}, nil, fmt.Errorf("%w since this change was derived from it; nothing was changed", ErrMoved)
-	}
-	if earlier, err = s.readJournal(); err != nil || ctx.Err() != nil {
-		return journal{}, nil, errors.Join(err, context.Cause(ctx))
 	}
 	open.Save = earlier.Open != nil && earlier.Open.Save // a commit's save is still due
 	if err := s.checkRecords(s.journal.Write(journal{Open: open, Last: earlier.Last})); err != nil {
@@ -134,6 +124,23 @@ func (s *set) enter(ctx context.Context) (earlier journal, open *entry, err erro
 		return journal{}, nil, err
 	}
 	return earlier, open, nil
+}
+
+// lastLook makes sure that nothing stands in the way of a change that has no
+// session, and returns the journal and the digest that the change starts from.
+func (h *Handle) lastLook(ctx context.Context, base string) (notes journal, digest string, err error) {
+	status, err := h.clearance(ctx, "")
+	if err != nil {
+		return journal{}, "", err
+	}
+	if digest, err = h.digestAt(ctx, status); err != nil {
+		return journal{}, "", err
+	}
+	if base != "" && base != digest {
+		return journal{}, "", fmt.Errorf("%w since this change was derived from it; nothing was changed", ErrMoved)
+	}
+	notes, err = h.readJournal()
+	return notes, digest, errors.Join(err, context.Cause(ctx))
 }
 
 // settle reads what a Set has done. lost is why it was not acknowledged, or nil.

@@ -7,7 +7,7 @@
 // hold the writing half of the connection, so nothing that is done with it can
 // reach a commit.
 //
-// Every load gets a session of its own. A session is committed only once its
+// Where there are sessions, every load gets its own. It is committed only once its
 // diff has been read, only if the running config is still the one it was opened
 // on, and at once. A commit is never sent twice: when its reply is lost, the
 // device is asked what happened. A journal, written before the commit, lets the
@@ -16,6 +16,11 @@
 // A connection without sessions, such as gNMI's, gets one atomic Set instead,
 // under the same lock, guards and journal. Its dry run is an estimate, its real
 // diff is the running config before against after, and a Set is never sent twice.
+//
+// A device without a candidate, such as Cisco's, takes each line as it arrives.
+// There the dry run and the diff are as for a Set, and a checkpoint makes the
+// change whole: it is restored after a failure, by the next job if this one is
+// killed, but then only if that undoes nothing else.
 //
 // The package knows nothing of Salt.
 package netconfig

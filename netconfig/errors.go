@@ -39,6 +39,9 @@ func (e *SessionError) Error() string {
 			"have it committed or aborted, or set optional_args:lock_disable", e.Name)
 	}
 	message := fmt.Sprintf("the session '%s' is under a commit timer", e.Name)
+	if e.Name == "" {
+		message = "a change that is not ours, or that others have edited since, is under the device's timer"
+	}
 	if !e.RevertAt.IsZero() {
 		message += " until " + e.RevertAt.UTC().Format(time.RFC3339)
 	}

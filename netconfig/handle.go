@@ -16,11 +16,14 @@ type Handle struct {
 	inspector drivers.Inspector
 	writer    drivers.Conn      // nil in a read-only handle
 	committer drivers.Committer // nil there too, and without sessions
+	editor    drivers.Editor    // nil there too, and unless the device is live
+	operator  drivers.Operator  // whichever of those two there is
 }
 
 // visit is what the handles of one job share.
 type visit struct {
 	stager  drivers.Stager // nil if the connection has no sessions
+	live    bool           // its lines take effect as they arrive
 	syntax  drivers.Syntax
 	options Options
 	note    func(string)
@@ -31,6 +34,8 @@ type visit struct {
 	unlock func() // nil until the job has the device
 
 	surveyed, recovered, changed, fenced bool
+	// tangled is why no change may be made, if half of an earlier one is mixed with others' edits.
+	tangled error
 	// met is when the job first saw each session that is in its way.
 	met map[string]time.Time
 	// ownHeld are the texts that this job has asked to hold.
@@ -160,10 +165,10 @@ func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.En
 		if h.writer == nil {
 			return nil, fmt.Errorf("%w, and %q is not known to only read", ErrReadOnly, command)
 		}
-		if h.committer == nil {
+		if h.operator == nil {
 			return nil, fmt.Errorf("%q is not known to only read, and %s", command, h.lacks("safe way to run an exec command that writes"))
 		}
-		run, writes, h.changed = h.committer.Run, true, true
+		run, writes, h.changed = h.operator.Run, true, true
 	}
 	if err := h.acquire(ctx); err != nil {
 		return nil, err

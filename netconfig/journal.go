@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"goproxy/drivers"
 	"goproxy/internal/statedir"
@@ -34,6 +35,10 @@ type entry struct {
 	// Series is part of the names of later checkpoints. It changes when a former owner
 	// is cut short, whose request may yet arrive and overwrite one.
 	Series uint64 `json:"series,omitempty"`
+	// RevertAt is set for a change under a timer that has no name on the device.
+	RevertAt time.Time `json:"revert_at,omitzero"`
+	// Edit is set until all the lines of a live edit are known to be in.
+	Edit *editing `json:"edit,omitempty"`
 }
 
 // tookEffect reports whether a config with this digest may have the change in it.
@@ -82,22 +87,36 @@ func (h *Handle) writeJournal(notes journal) {
 }
 
 // recover sees through the change that an earlier job left open, if there is
-// one. It must see status before any session is swept.
-func (h *Handle) recover(ctx context.Context, status drivers.Status) error {
+// one, and reports whether there was. It must see status before any session is swept.
+func (h *Handle) recover(ctx context.Context, status drivers.Status) (found bool, err error) {
 	if !h.options.isOurs() {
-		return nil // the open change may be the owner's, and under way
+		return false, nil // the open change may be the owner's, and under way
 	}
 	notes, err := h.readJournal()
 	if err != nil || notes.Open == nil {
-		return err
+		return false, err
 	}
-	open, state := notes.Open, stateOf(status, notes.Open.Session)
-	if h.stager == nil { // the entry may be from when this address spoke another transport
-		open.Save, state = false, 0
-	}
-	if name, _ := parseSession(open.Session); name.epoch < h.options.epoch() {
+	if name, _ := parseSession(notes.Open.Session); name.epoch < h.options.epoch() {
 		notes.Last = cmp.Or(notes.Last, &entry{})
-		notes.Last.Series, open.Series = h.options.epoch(), h.options.epoch()
+		notes.Last.Series, notes.Open.Series = h.options.epoch(), h.options.epoch()
+	}
+	if edit := notes.Open.Edit; edit != nil && h.live {
+		if closed, err := h.recoverEdit(ctx, status, notes.Open); !closed {
+			return false, err
+		}
+		notes.Open = edit.Earlier
+		if h.writeJournal(notes); notes.Open == nil {
+			return true, nil
+		}
+	}
+	return true, h.recoverWhole(ctx, status, notes)
+}
+
+// recoverWhole sees through an open change that went in wholly or not at all.
+func (h *Handle) recoverWhole(ctx context.Context, status drivers.Status, notes journal) error {
+	open, state := notes.Open, stateOf(status, notes.Open.Session)
+	if h.stager == nil && !h.live { // the entry may be from when this address spoke another transport
+		open.Save, state = false, 0
 	}
 	_, timerRuns := timerOf(status)
 	switch {
@@ -122,7 +141,7 @@ func (h *Handle) recover(ctx context.Context, status drivers.Status) error {
 		return nil
 	case open.Session == setSession:
 		h.note("an earlier Set was cut short, and the running config has changed since; it may not have been saved")
-	case open.Session != "" && state != drivers.Committed:
+	case open.Session != "" && state != drivers.Committed && !h.live:
 		open.Checkpoint = "" // the config has changed, but perhaps not by our hand
 	}
 	if open.Save && h.writer == nil {

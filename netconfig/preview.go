@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"goproxy/drivers"
 )
@@ -39,7 +40,7 @@ func (h *Handle) preview(ctx context.Context, l load) (Result, error) {
 			return Result{}, err
 		}
 	}
-	return Result{Diff: preview.Diff}, h.guard(preview.Configs)
+	return Result{Diff: preview.Diff}, h.guard(l, preview.Configs)
 }
 
 // calmPreview gets a diff during which nobody else changed the config.
@@ -65,9 +66,9 @@ func (h *Handle) needsGuard(l load, diff string) bool {
 	return diff != "" && l.guarded() && (l.Replace || !h.syntax.OnlyAdds(diff))
 }
 
-func (h *Handle) guard(configs drivers.Configs) error {
+func (h *Handle) guard(l load, configs drivers.Configs) error {
 	if lost := h.syntax.Lockout(configs, h.inspector.Access()); lost != "" {
-		return &LockoutError{Lost: lost, noTimer: h.stager == nil}
+		return &LockoutError{Lost: lost, noTimer: h.checkKind(l.Replace, time.Minute) != nil}
 	}
 	return nil
 }

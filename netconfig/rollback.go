@@ -16,7 +16,7 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 		return ErrReadOnly
 	}
 	restorer, ok := h.writer.(drivers.Restorer)
-	if !ok {
+	if !ok && !h.live {
 		return errors.New("there is nothing to roll back to: " + h.lacks("checkpoints"))
 	}
 	if err := h.survey(ctx); err != nil {
@@ -25,6 +25,9 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	notes, err := h.readJournal()
 	if err != nil {
 		return err
+	}
+	if h.tangled != nil && notes.Open != nil {
+		return h.untangle(ctx, notes, force)
 	}
 	last := notes.Last
 	if last == nil || last.Checkpoint == "" {
@@ -58,7 +61,16 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	if err := h.fence(); err != nil {
 		return err
 	}
-	return h.restore(ctx, restorer, earlier, notes, present)
+	if !h.live {
+		return h.restore(ctx, restorer, earlier, notes, present)
+	}
+	if err := h.undoByName(ctx, notes.Open); err != nil {
+		if !errors.Is(err, ErrUnknown) {
+			h.writeJournal(earlier)
+		}
+		return err
+	}
+	return h.finish(context.WithoutCancel(ctx), notes, false)
 }
 
 // restore carries out the journal's open rollback, on a config whose digest is present.

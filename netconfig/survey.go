@@ -28,16 +28,30 @@ func (h *Handle) survey(ctx context.Context) error {
 
 // look returns the device's status, once it has cleared up after earlier jobs.
 func (h *Handle) look(ctx context.Context) (drivers.Status, error) {
-	status, err := h.inspector.Status(ctx)
+	status, err := h.status(ctx)
 	if h.heard(ctx, err) != nil {
 		return status, err
 	}
-	if err := h.recover(ctx, status); err != nil {
+	h.tangled = nil
+	found, err := h.recover(ctx, status)
+	if found && h.live && err == nil { // its timer may have ended, or have another name
+		status, err = h.status(ctx)
+	}
+	if err != nil {
 		return status, err
 	}
 	h.sweep(ctx, &status, "")
 	h.surveyed, h.recovered = true, h.writer != nil
 	return status, nil
+}
+
+// status asks the device for its status, and adds what only the journal knows.
+func (h *Handle) status(ctx context.Context) (drivers.Status, error) {
+	status, err := h.inspector.Status(ctx)
+	if err == nil && h.live {
+		err = h.nameTimer(ctx, &status)
+	}
+	return status, err
 }
 
 // sweep discards the pending sessions that nobody will commit, other than keep,

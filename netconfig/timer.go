@@ -98,6 +98,7 @@ type timedCommit struct {
 }
 
 // findTimed finds a commit by the id in its session's name, so any goproxy can.
+// A live device's timer has that name only in our journal.
 func (h *Handle) findTimed(ctx context.Context, commitID string) (timedCommit, error) {
 	if h.writer == nil {
 		return timedCommit{}, ErrReadOnly

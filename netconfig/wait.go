@@ -17,7 +17,7 @@ const strangerPatience = 10 * time.Second
 // clearance returns the device's status, and an error unless the session own,
 // which may be "", could be committed now.
 func (h *Handle) clearance(ctx context.Context, own string) (drivers.Status, error) {
-	status, err := h.inspector.Status(ctx)
+	status, err := h.status(ctx)
 	if err != nil {
 		return status, err
 	}
