@@ -91,11 +91,11 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 	return err
 }
 
-// addCaveats tells what a transport without sessions could not do.
+// addCaveats tells what a connection without sessions could not do.
 func (o *outcome) addCaveats(job *proxy.Job) {
 	if o.Estimated {
 		o.comment = strings.TrimSpace(o.comment + "\nThe diff is an estimate: the device has not checked the text.")
-		job.Note("this transport has no dry run, so the diff is goproxy's estimate; the device may reject a line, or print it differently")
+		job.Note("the device offers no dry run over this connection, so the diff is goproxy's estimate; the device may reject a line, or print it differently")
 	}
 	if o.Unsaved != "" {
 		o.comment = strings.TrimSpace(o.comment + "\n" + o.Unsaved)
