@@ -24,7 +24,7 @@ type Answer struct {
 
 // Converse runs one exec command, and answers those of its questions that are expected,
 // in any order. Any other is a [*drivers.Rejection]. It returns all that was printed,
-// beside a refusal too.
+// beside an error message of the device's too.
 func (c *Client) Converse(ctx context.Context, line string, answers ...Answer) (output string, err error) {
 	command := drivers.Command{Text: line}
 	if err := c.dialect.checkTypable([]drivers.Command{command}); err != nil {
@@ -41,7 +41,7 @@ func (sh *shell) converse(ctx context.Context, command drivers.Command, answers 
 	r, err := sh.enterAnswering(ctx, command.Text, expectation{}, slices.Concat(answers, sh.dialect.answers))
 	sh.spoilt = sh.spoilt || err != nil || sh.prompt.mode != ""
 	if _, asks := errors.AsType[questionError](err); asks {
-		return r.output, reject(command, err.Error())
+		return "", reject(command, err.Error())
 	}
 	if reason, refused := sh.dialect.refusalIn(r.output, false); refused && err == nil {
 		err = reject(command, reason)

@@ -26,6 +26,7 @@ var (
 		`(access|voice) vlan does not exist\. creating|applying vlan changes|interface .* removed due to|` +
 		`ip(v[46])? addresses from all interfaces in vrf .* removed|the key modulus size|generating \d+ bit|` +
 		`you already have .* keys|they will be replaced)`)
+	lastMinute  = regexp.MustCompile(`(Rollback Confirmed Change: Rollback will begin in one minute|Enter "configure confirm" if you wish to keep).*\n`)
 	userRemoval = regexp.MustCompile(`remove all username related .*\[confirm\]$`)
 )
 
@@ -33,6 +34,7 @@ var (
 func IOS() Dialect {
 	d := cisco()
 	d.width, d.maxLine = 512, maxIOSLine
+	d.unprompted = lastMinute
 	d.answers = []Answer{{Question: userRemoval}}
 	d.tclOpen = func(path string) string { return `open "` + tclEscaped(path) + `" w+` }
 	return d

@@ -1,6 +1,7 @@
 package sshcli
 
 import (
+	"regexp"
 	"strings"
 
 	"goproxy/drivers"
@@ -20,6 +21,8 @@ type Dialect struct {
 	endOnlyInConfig bool
 	// refusalIn returns the reason if output refuses its command.
 	refusalIn func(output string, isData bool) (reason string, refused bool)
+	// unprompted matches whole lines that may come at any moment, with no new prompt after them.
+	unprompted *regexp.Regexp
 	// answers are given to any command but one that prints data.
 	answers []Answer
 

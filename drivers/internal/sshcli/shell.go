@@ -120,7 +120,7 @@ func (sh *shell) typeLine(ctx context.Context, line, keys string) error {
 		return err
 	}
 	for searched := 0; bytes.IndexByte(sh.unread[searched:], '\n') < 0; {
-		searched = len(sh.unread)
+		searched = max(len(sh.unread)-maxPrompt, 0) // a read may take back that much
 		if _, err := sh.read(ctx, 0); err != nil {
 			return err
 		}
@@ -192,6 +192,10 @@ func (sh *shell) prove(ctx context.Context) (reply, error) {
 // read adds to what is unread, or reports that the switch stayed quiet.
 func (sh *shell) read(ctx context.Context, patience time.Duration) (quiet bool, err error) {
 	output, err := sh.receive(ctx, patience)
+	recent := max(len(sh.unread)-maxPrompt, 0)
 	sh.unread = append(sh.unread, output...)
+	if noise := sh.dialect.unprompted; noise != nil && noise.Match(sh.unread[recent:]) {
+		sh.unread = append(sh.unread[:recent], noise.ReplaceAll(sh.unread[recent:], nil)...)
+	}
 	return len(output) == 0, err
 }

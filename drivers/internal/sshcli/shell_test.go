@@ -91,7 +91,6 @@ func bounded(t *testing.T) context.Context {
 
 func TestExchanges(t *testing.T) {
 	const inSession, invitation = "sw1(config-s-a)#", "Enter TEXT. Type 'EOF' on its own line to end.\n"
-	says := func(line, text string) step { return step{line, line + "\n" + text} }
 	banner := drivers.Command{Text: "banner motd", Body: "reload now", HasBody: true, Line: 3}
 	pair := drivers.Command{Text: "protocol https certificate", Body: "cert\nEOF\nkey", HasBody: true, Line: 3}
 	for name, tt := range map[string]struct {
