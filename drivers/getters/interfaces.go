@@ -77,6 +77,8 @@ type Addresses []InterfaceAddresses
 type InterfaceAddresses struct {
 	Name       string
 	IPv4, IPv6 []Address
+	// Sparse leaves a nil family out of the result, as NAPALM does on every platform but EOS.
+	Sparse bool
 }
 
 // Address is an IP address and the length of its subnet's prefix.
@@ -89,7 +91,14 @@ type Address struct {
 func (all Addresses) Value() any {
 	entry := func(a Address) (_, _ any) { return a.IP, value.NewDict("prefix_length", a.PrefixLength) }
 	return keyed(all, func(i InterfaceAddresses) (_, _ any) {
-		return i.Name, value.NewDict("ipv4", keyed(i.IPv4, entry), "ipv6", keyed(i.IPv6, entry))
+		families := &value.Dict{}
+		if i.IPv4 != nil || !i.Sparse {
+			families.Set("ipv4", keyed(i.IPv4, entry))
+		}
+		if i.IPv6 != nil || !i.Sparse {
+			families.Set("ipv6", keyed(i.IPv6, entry))
+		}
+		return i.Name, families
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/readout"
 	"goproxy/value"
 )
 
@@ -27,7 +28,7 @@ func (s Switch) NTPServers(ctx context.Context) (servers getters.NTPServers, _ e
 		}
 		options := rest[1:]
 		server.Address = rest[0]
-		server.Version, server.KeyID = intOr(options.after("version"), 4), intOr(options.after("key"), -1)
+		server.Version, server.KeyID = readout.IntOr(options.after("version"), 4), readout.IntOr(options.after("key"), -1)
 		server.IBurst, server.Prefer = slices.Contains(options, "iburst"), slices.Contains(options, "prefer")
 		if source := options.after("local-interface"); source != "" {
 			if addresses == nil {
@@ -67,13 +68,13 @@ func (s Switch) NTPStats(ctx context.Context) (stats getters.NTPStats, _ error) 
 			line = line[1:]
 		}
 		row := strings.Fields(line)
-		if len(row) != columns || intOr(row[2], -1) < 0 {
+		if len(row) != columns || readout.IntOr(row[2], -1) < 0 {
 			continue
 		}
 		stats = append(stats, getters.NTPAssociation{
-			Remote: row[0], Synchronized: tally == '*', ReferenceID: row[1], Stratum: intOr(row[2], 0),
-			Type: row[3], When: row[4], Poll: intOr(row[5], 0), Reachability: intOr(row[6], 0),
-			Delay: floatOr(row[7], 0), Offset: floatOr(row[8], 0), Jitter: floatOr(row[9], 0),
+			Remote: row[0], Synchronized: tally == '*', ReferenceID: row[1], Stratum: readout.IntOr(row[2], 0),
+			Type: row[3], When: row[4], Poll: readout.IntOr(row[5], 0), Reachability: readout.IntOr(row[6], 0),
+			Delay: readout.FloatOr(row[7], 0), Offset: readout.FloatOr(row[8], 0), Jitter: readout.FloatOr(row[9], 0),
 		})
 	}
 	return stats, err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/readout"
 )
 
 // LLDPNeighbors lists what was heard on each port.
@@ -21,7 +22,7 @@ func (s Switch) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighbors, _
 
 // LLDPDetails gives each port as its own parent.
 func (s Switch) LLDPDetails(ctx context.Context, port string) (all getters.LLDPDetails, _ error) {
-	if err := checkWord("interface", port); err != nil {
+	if err := readout.CheckWord("interface", port); err != nil {
 		return nil, err
 	}
 	model, err := s.model(ctx, "show lldp neighbors "+port+" detail")
@@ -43,7 +44,7 @@ func lldpDetail(local string, n node) getters.LLDPDetail {
 		SystemDescription: n.at("systemDescription").text(), ChassisID: n.at("chassisId").text(),
 	}
 	if n.at("chassisIdType").text() == "macAddress" {
-		detail.ChassisID = mac(detail.ChassisID)
+		detail.ChassisID = readout.MAC(detail.ChassisID)
 	}
 	for name, enabled := range n.at("systemCapabilities").members() {
 		detail.Capabilities = append(detail.Capabilities, capability(name))
@@ -78,7 +79,7 @@ func (s Switch) ARPTable(ctx context.Context, vrf string) (all getters.ARPTable,
 		}
 		for _, e := range table.at("ipV4Neighbors").items() {
 			all = append(all, getters.ARPEntry{
-				Interface: e.at("interface").text(), MAC: mac(e.at("hwAddress").text()), IP: e.at("address").text(), Age: e.at("age").float(-1),
+				Interface: e.at("interface").text(), MAC: readout.MAC(e.at("hwAddress").text()), IP: e.at("address").text(), Age: e.at("age").float(-1),
 			})
 		}
 	}
@@ -90,7 +91,7 @@ func (s Switch) MACTable(ctx context.Context) (all getters.MACTable, _ error) {
 	model, err := s.model(ctx, "show mac address-table")
 	for _, e := range model.at("unicastTable", "tableEntries").items() {
 		all = append(all, getters.MACEntry{
-			MAC: mac(e.at("macAddress").text()), Interface: e.at("interface").text(), VLAN: e.at("vlanId").int(0),
+			MAC: readout.MAC(e.at("macAddress").text()), Interface: e.at("interface").text(), VLAN: e.at("vlanId").int(0),
 			Active: true, Static: e.at("entryType").text() == "static", Moves: e.at("moves").int(0), LastMove: e.at("lastMove").float(0),
 		})
 	}

@@ -1,0 +1,52 @@
+package ciscoshow
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/readout"
+)
+
+// Configs says how to read a platform's configs.
+type Configs struct {
+	// Stamps matches the lines that tell of a config and are no part of it.
+	Stamps *regexp.Regexp
+	// Secrets is [drivers.Syntax.Secrets].
+	Secrets func(line string) []drivers.Span
+}
+
+// Read is [getters.Getters.Config].
+func (c Configs) Read(ctx context.Context, run Run, store drivers.Store, form getters.ConfigForm) (string, error) {
+	if store != drivers.Running && store != drivers.Startup {
+		return "", fmt.Errorf("%w: there is no %q config", getters.ErrArgument, store)
+	}
+	command := "show " + string(store) + "-config"
+	if form.Full && store == drivers.Running {
+		command += " all"
+	}
+	config, err := run.Text(ctx, command)
+	config = strings.TrimSpace(c.Stamps.ReplaceAllString(config, ""))
+	if form.Sanitized {
+		config = readout.Sanitize(config, c.hidden)
+	}
+	return config, err
+}
+
+// secretTail matches the lines of which NAPALM hides the whole end, on these platforms alone.
+var secretTail = regexp.MustCompile(`^(?:(?:username .+?|enable) (?:password|secret)(?: level \d+)? \d|` +
+	`\s+(?:password|secret|standby \d+ authentication md5 key-string|ppp [cp]h?ap password \d)) (.+)$`)
+
+// hidden returns the stretches of a line that a sanitized config lacks.
+func (c Configs) hidden(line string) []drivers.Span {
+	spans := c.Secrets(line)
+	if match := secretTail.FindStringSubmatchIndex(line); match != nil {
+		tail := drivers.Span{Start: match[2], End: match[3]}
+		return append(slices.DeleteFunc(spans, func(s drivers.Span) bool { return s.End > tail.Start }), tail)
+	}
+	return spans
+}

@@ -1,0 +1,81 @@
+package ciscoshow
+
+import (
+	"net/netip"
+	"regexp"
+	"strings"
+
+	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/readout"
+)
+
+var (
+	// heading has an interface's name, its state, and that of its line protocol if it tells one.
+	heading     = regexp.MustCompile(`(?m)^(\S+|Control Plane Interface) +is +(.+?)(?:, +line +protocol +is +(\w+).*)?$`)
+	adminState  = regexp.MustCompile(`(?m)^admin state is (\w+)`)
+	description = regexp.MustCompile(`(?m)^ +Description: +(.*?)(?:  MTU \d+ bytes.*|  Internet Address is .*)?$`)
+	mtu         = regexp.MustCompile(`(?m)(?:^ +|  )MTU (\d+) bytes`)
+	bandwidth   = regexp.MustCompile(`(?m)(?:^ +|bytes, +|sub MTU \d+, +|^ +, +)BW (\d+) ([KMG]?)bit`)
+	kbitsPer    = map[string]float64{"": 1e-3, "K": 1, "M": 1e3, "G": 1e6}
+)
+
+// Interfaces reads "show interfaces". The first group of mac finds an interface's address.
+func Interfaces(output string, mac *regexp.Regexp) (all getters.Interfaces, _ error) {
+	sections := Sections(heading, output)
+	if len(sections) == 0 && strings.TrimSpace(output) != "" {
+		return nil, Unreadable("an interface", output)
+	}
+	for _, section := range sections {
+		first := heading.FindStringSubmatch(section)
+		state, protocol := strings.ToLower(first[2]), first[3]
+		i := getters.Interface{
+			Name: first[1], Description: Find(description, section), MAC: readout.MAC(Find(mac, section)),
+			Up:      protocol == "up" || protocol == "" && strings.HasPrefix(state, "up"),
+			Enabled: !strings.Contains(state, "admin"),
+			MTU:     readout.IntOr(Find(mtu, section), -1), Speed: -1, LastFlapped: -1,
+		}
+		if admin := Find(adminState, section); admin != "" {
+			i.Enabled = admin == "up"
+		}
+		if bw := bandwidth.FindStringSubmatch(section); bw != nil {
+			if n := readout.IntOr(bw[1], -1); n >= 0 {
+				i.Speed = float64(n) * kbitsPer[bw[2]] / 1000
+			}
+		}
+		all = append(all, i)
+	}
+	return all, nil
+}
+
+// AddressBook gathers the addresses of interfaces, in the order that they are first named.
+type AddressBook struct {
+	All   getters.Addresses
+	index map[string]int
+}
+
+// Of returns an interface's entry, which is good until the next call.
+func (b *AddressBook) Of(name string) *getters.InterfaceAddresses {
+	i, known := b.index[name]
+	if !known {
+		if b.index == nil {
+			b.index = map[string]int{}
+		}
+		i, b.index[name] = len(b.All), len(b.All)
+		b.All = append(b.All, getters.InterfaceAddresses{Name: name, Sparse: true})
+	}
+	return &b.All[i]
+}
+
+// Add gives an interface an address. It passes over text that is none, and an unreadable length is -1.
+func (b *AddressBook) Add(name, ip, length string) {
+	parsed, err := netip.ParseAddr(ip)
+	if err != nil {
+		return
+	}
+	entry, address := b.Of(name), getters.Address{IP: parsed.String(), PrefixLength: readout.IntOr(length, -1)}
+	if parsed.Is4() {
+		entry.IPv4 = append(entry.IPv4, address)
+	} else {
+		entry.IPv6 = append(entry.IPv6, address)
+	}
+}
