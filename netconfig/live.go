@@ -82,7 +82,7 @@ func (e *edit) run(ctx context.Context) (Result, error) {
 	lingerCtx, done := lingering(ctx)
 	defer done()
 	e.changed = true
-	cause := e.editor.Edit(lingerCtx, drivers.LiveEdit{Texts: e.load.texts, Replace: e.load.Replace, RevertAfter: e.load.RevertAfter})
+	cause := e.editor.Edit(lingerCtx, drivers.LiveEdit{Texts: e.texts(), Replace: e.load.Replace, RevertAfter: e.load.RevertAfter})
 	ctx = context.WithoutCancel(ctx) // from here on, the truth matters more than stopping
 	switch {
 	case cause == nil:
@@ -97,6 +97,27 @@ func (e *edit) run(ctx context.Context) (Result, error) {
 		return Result{}, e.heardLogin(cause)
 	}
 	return e.settle(ctx, cause)
+}
+
+// texts returns those of the load, without the lines that the estimate has left
+// out because the device would then have them twice.
+func (e *edit) texts() [][]drivers.Command {
+	if e.load.Replace {
+		return e.load.texts
+	}
+	wanted := map[drivers.Command]int{}
+	for _, command := range e.plan.Commands {
+		wanted[command]++
+	}
+	texts := make([][]drivers.Command, len(e.load.texts))
+	for i, text := range e.load.texts {
+		for _, command := range text {
+			if wanted[command]--; wanted[command] >= 0 {
+				texts[i] = append(texts[i], command)
+			}
+		}
+	}
+	return texts
 }
 
 // enterAsWhole records that every line is in, so that a later job keeps the change.
