@@ -3,12 +3,10 @@ package show_test
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,6 +18,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/eos"
 	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/gettertest"
 	"goproxy/internal/lab"
 	"goproxy/value"
 )
@@ -29,8 +28,6 @@ type replay struct {
 	sync.Mutex
 	files map[string]string
 }
-
-var notInFileName = regexp.MustCompile(`[^a-zA-Z0-9]`)
 
 func (r *replay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.Lock()
@@ -49,7 +46,7 @@ func (r *replay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	var results []any
 	reply := map[string]any{"id": call.ID, "result": &results}
 	for _, command := range call.Params.Cmds {
-		output, recorded := r.files[notInFileName.ReplaceAllString(command, "_")+"."+call.Params.Format]
+		output, recorded := r.files[gettertest.FileName(command)+"."+call.Params.Format]
 		if command == "enable" {
 			output = "{}"
 		} else if !recorded {
@@ -75,97 +72,31 @@ func (r *replay) set(name, content string) {
 
 // eachCase calls test with a connection to each recorded case.
 func eachCase(t *testing.T, test func(t *testing.T, getter string, conn drivers.Conn, r *replay)) {
-	dirs, _ := filepath.Glob("../../../../../shared/recordings/getters/eos/*/*")
-	if len(dirs) == 0 {
-		t.Skip("the recordings are not beside the checkout")
-	}
-	for _, dir := range dirs {
-		getter := filepath.Base(filepath.Dir(dir))
-		t.Run(getter+"/"+filepath.Base(dir), func(t *testing.T) {
-			r := &replay{files: map[string]string{}}
-			paths, _ := filepath.Glob(dir + "/*")
-			for _, path := range paths {
-				content, err := os.ReadFile(path)
-				must(t, err)
-				r.set(filepath.Base(path), string(content))
-			}
-			server, err := lab.Serve(r, nil)
-			must(t, err)
-			defer server.Close()
-			conn, err := eos.Driver().New(drivers.Login{
-				Host: "127.0.0.1", Username: "admin", Password: "admin", Timeout: time.Minute,
-				Options: value.NewDict("transport", "http", "port", server.Port()),
-			})
-			must(t, err)
-			defer conn.Close()
-			test(t, getter, conn, r)
+	gettertest.EachRecording(t, "eos", func(t *testing.T, getter string, files map[string]string) {
+		r := &replay{files: files}
+		server, err := lab.Serve(r, nil)
+		must(t, err)
+		defer server.Close()
+		conn, err := eos.Driver().New(drivers.Login{
+			Host: "127.0.0.1", Username: "admin", Password: "admin", Timeout: time.Minute,
+			Options: value.NewDict("transport", "http", "port", server.Port()),
 		})
-	}
-	t.Logf("%d recorded cases ran", len(dirs))
+		must(t, err)
+		defer conn.Close()
+		test(t, getter, conn, r)
+	})
 }
 
-// read runs a getter by the name of its folder of recordings.
 func read(ctx context.Context, conn drivers.Conn, getter string) (any, error) {
-	g := conn.(getters.Provider).Getters()
-	switch getter {
-	case "get_facts":
-		f, err := conn.Facts(ctx)
-		return value.NewDict("hostname", f.Hostname, "fqdn", f.FQDN, "vendor", f.Vendor, "model", f.Model, "serial_number", f.Serial,
-			"os_version", f.OSVersion, "uptime", f.Uptime.Seconds(), "interface_list", value.ListOf(f.Interfaces)), err
-	case "get_config", "get_config_sanitized":
-		configs := value.NewDict("candidate", "")
-		for _, store := range []drivers.Store{drivers.Startup, drivers.Running} {
-			text, err := g.Config(ctx, store, getters.ConfigForm{Sanitized: getter != "get_config"})
-			if err != nil {
-				return nil, err
-			}
-			configs.Set(string(store), text)
-		}
-		return configs, nil
-	}
-	result, err := get(ctx, g, getter)
-	if err != nil {
-		return nil, err
-	}
-	return result.Value(), nil
+	return gettertest.Device{Facts: conn.Facts, Getters: conn.(getters.Provider).Getters()}.Read(ctx, getter)
 }
 
 func TestRecordingsGiveNAPALMsResults(t *testing.T) {
 	eachCase(t, func(t *testing.T, getter string, conn drivers.Conn, r *replay) {
-		want, err := value.ParseJSON(r.files["expected_result.json"])
-		must(t, err)
 		got, err := read(t.Context(), conn, getter)
 		must(t, err)
-		text, err := value.FormatJSON(got, value.JSONStyle{}) // as recorded, where every key is text
-		must(t, err)
-		got, err = value.ParseJSON(text)
-		must(t, err)
-		compare(t, "", want, got)
+		gettertest.Compare(t, r.files[gettertest.Expected], got)
 	})
-}
-
-func compare(t *testing.T, path string, want, got any) {
-	wantDict, isDict := want.(*value.Dict)
-	gotDict, _ := got.(*value.Dict)
-	wantItems, isList := value.Items(want)
-	gotItems, _ := value.Items(got)
-	switch {
-	case want == "...":
-	case value.TypeName(got) == "float" && value.Equal(want, got): // NAPALM passes on a switch's 31 where it promises 31.0
-	case isDict && gotDict != nil && wantDict.Len() == gotDict.Len():
-		for key, v := range wantDict.All() {
-			if !gotDict.Has(key) {
-				t.Errorf("%s lacks %v", path, key)
-			}
-			compare(t, fmt.Sprint(path, "/", key), v, gotDict.Get(key))
-		}
-	case isList && len(wantItems) > 0 && len(wantItems) == len(gotItems):
-		for i := range wantItems {
-			compare(t, fmt.Sprint(path, "/", i), wantItems[i], gotItems[i])
-		}
-	case value.Repr(want) != value.Repr(got):
-		t.Errorf("%s is %s, want %s", path, value.Repr(got), value.Repr(want))
-	}
 }
 
 // A field is one member of an object in a reply.
@@ -197,7 +128,7 @@ func TestNoMissingOrOddFieldFailsAGetter(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for _, name := range slices.Sorted(maps.Keys(r.files)) {
 			recorded := r.files[name]
-			if filepath.Ext(name) != ".json" || name == "expected_result.json" || tried[getter+recorded] {
+			if filepath.Ext(name) != ".json" || name == gettertest.Expected || tried[getter+recorded] {
 				continue
 			}
 			tried[getter+recorded] = true

@@ -3,7 +3,6 @@ package show_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"goproxy/drivers/eos"
 	"goproxy/drivers/eos/internal/show"
 	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/gettertest"
 	"goproxy/value"
 )
 
@@ -24,60 +24,6 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-// get runs a getter with the arguments that the recordings were made with.
-func get(ctx context.Context, g getters.Getters, getter string) (getters.Result, error) {
-	const destination = "8.8.8.8" // only a word in a command that goes to a stand-in
-	switch getter {
-	case "get_arp_table":
-		return g.ARPTable(ctx, "")
-	case "get_arp_table_with_vrf":
-		return g.ARPTable(ctx, "TEST")
-	case "get_bgp_config":
-		return g.BGPConfig(ctx)
-	case "get_bgp_neighbors":
-		return g.BGPNeighbors(ctx)
-	case "get_bgp_neighbors_detail":
-		return g.BGPSessions(ctx, "")
-	case "get_environment":
-		return g.Environment(ctx)
-	case "get_interfaces":
-		return g.Interfaces(ctx)
-	case "get_interfaces_counters":
-		return g.Counters(ctx)
-	case "get_interfaces_ip":
-		return g.Addresses(ctx)
-	case "get_lldp_neighbors":
-		return g.LLDPNeighbors(ctx)
-	case "get_lldp_neighbors_detail":
-		return g.LLDPDetails(ctx, "")
-	case "get_mac_address_table":
-		return g.MACTable(ctx)
-	case "get_network_instances":
-		return g.VRFs(ctx)
-	case "get_ntp_servers":
-		return g.NTPServers(ctx)
-	case "get_ntp_stats":
-		return g.NTPStats(ctx)
-	case "get_optics":
-		return g.Optics(ctx)
-	case "get_route_to", "get_route_to_longer":
-		return g.Routes(ctx, getters.RouteQuery{Destination: "1.0.4.0/24", Protocol: "bgp", Longer: getter != "get_route_to"})
-	case "get_route_to_ipv6":
-		return g.Routes(ctx, getters.RouteQuery{Destination: "2001:db8::/32", Protocol: "direct"})
-	case "get_snmp_information":
-		return g.SNMP(ctx)
-	case "get_users":
-		return g.Users(ctx)
-	case "get_vlans":
-		return g.VLANs(ctx)
-	case "ping":
-		return g.Ping(ctx, getters.PingQuery{Destination: destination, Timeout: 2, Size: 100, Count: 5})
-	case "traceroute":
-		return g.Traceroute(ctx, getters.TracerouteQuery{Destination: destination, TTL: 255, Timeout: 2})
-	}
-	return nil, fmt.Errorf("the test knows no getter %s", getter)
 }
 
 // standIn returns a switch that answers each command with reply, and notes it in sent.
@@ -124,13 +70,13 @@ func TestReplies(t *testing.T) {
 			}
 			var sent []string
 			reply := func(command string, _ drivers.Encoding) string { return files[command] }
-			result, err := get(t.Context(), standIn(&sent, reply), getter)
+			result, err := gettertest.Get(t.Context(), standIn(&sent, reply), getter)
 			must(t, err)
 			if diff := cmp.Diff(strings.Join(strings.Fields(files["result"]), " "), value.Repr(result.Value())); diff != "" {
 				t.Error(diff)
 			}
 			for _, refused := range sent {
-				_, err := get(t.Context(), standIn(new([]string), func(command string, encoding drivers.Encoding) string {
+				_, err := gettertest.Get(t.Context(), standIn(new([]string), func(command string, encoding drivers.Encoding) string {
 					if command == refused {
 						return "% Authorization denied"
 					}
@@ -224,7 +170,7 @@ func FuzzTextParsers(f *testing.F) {
 			"ping", "traceroute", "get_ntp_servers", "get_ntp_stats", "get_bgp_config", "get_bgp_neighbors_detail",
 			"get_snmp_information", "get_environment",
 		} {
-			result, err := get(t.Context(), sw, getter)
+			result, err := gettertest.Get(t.Context(), sw, getter)
 			must(t, err)
 			_, err = value.FormatJSON(result.Value(), value.JSONStyle{})
 			must(t, err)

@@ -1,0 +1,44 @@
+package show
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/ciscoshow"
+)
+
+const unknown = "Unknown"
+
+var (
+	hostname  = regexp.MustCompile(`(?m)^ *(\S+) uptime is `)
+	uptime    = regexp.MustCompile(`(?m)^ *\S+ uptime is (.*)`)
+	serial    = regexp.MustCompile(`Processor board ID (.*)`)
+	release   = regexp.MustCompile(`(?:Cisco IOS Software(?: \[.*?\])?,|IOS \(tm\)) (.*)`)
+	model     = regexp.MustCompile(`(?i)Cisco (\S+) .+bytes of`)
+	domain    = regexp.MustCompile(`Default domain is (.*)`)
+	briefPort = regexp.MustCompile(`(?m)^(\S+) +\S+ +(?:YES|NO) `)
+)
+
+// Facts reads what the device is.
+func Facts(ctx context.Context, run Run) (drivers.Facts, error) {
+	outputs, err := run.Texts(ctx, "show version", "show hosts", "show ip interface brief")
+	if err != nil {
+		return drivers.Facts{}, err
+	}
+	version, hosts, brief := outputs[0], outputs[1], outputs[2]
+	fact := func(pattern *regexp.Regexp) string { return cmp.Or(ciscoshow.Find(pattern, version), unknown) }
+	facts := drivers.Facts{
+		Vendor: "Cisco", Hostname: fact(hostname), FQDN: unknown, Model: fact(model), Serial: fact(serial),
+		OSVersion: fact(release), Uptime: ciscoshow.Uptime(fact(uptime)),
+	}
+	// Without a domain this ends in ".not set", which is NAPALM's grain too.
+	if name := ciscoshow.Find(domain, hosts); name != "" && facts.Hostname != unknown {
+		facts.FQDN = facts.Hostname + "." + name
+	}
+	for _, port := range briefPort.FindAllStringSubmatch(brief, -1) {
+		facts.Interfaces = append(facts.Interfaces, port[1])
+	}
+	return facts, nil
+}

@@ -1,0 +1,52 @@
+package show_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/gettertest"
+	"goproxy/drivers/ios/internal/show"
+)
+
+var ios = gettertest.Platform{Name: "ios", New: func(run gettertest.Run) gettertest.Device {
+	return gettertest.Device{
+		Facts:   func(ctx context.Context) (drivers.Facts, error) { return show.Facts(ctx, run) },
+		Getters: show.Getters(run),
+	}
+}}
+
+func TestRecordingsGiveNAPALMsResults(t *testing.T) { ios.TestRecordings(t) }
+func TestSamples(t *testing.T)                      { ios.TestSamples(t) }
+func TestArgumentsCannotAddToACommand(t *testing.T) { ios.TestArguments(t) }
+func FuzzOutput(f *testing.F)                       { ios.Fuzz(f) }
+
+func TestArgumentsReachTheCommand(t *testing.T) {
+	var sent []string
+	g := show.Getters(func(_ context.Context, command string) (string, error) {
+		sent = append(sent, command)
+		return "", nil
+	})
+	_, _ = g.LLDPDetails(t.Context(), "Gi1/0/1")
+	_, _ = g.Config(t.Context(), drivers.Running, getters.ConfigForm{Full: true})
+	_, _ = g.Config(t.Context(), drivers.Startup, getters.ConfigForm{Full: true})
+	if want := []string{"show lldp neighbors Gi1/0/1 detail", "show running-config all", "show startup-config"}; !slices.Equal(sent, want) {
+		t.Errorf("sent %q, want %q", sent, want)
+	}
+}
+
+func TestCutOffRowsAreErrors(t *testing.T) {
+	for getter, output := range map[string]string{
+		"get_arp_table":             "Internet  192.0.2.1   8   0000.5e00.53",
+		"get_mac_address_table":     "  10    0000.5e00.5301    DYNAMIC     Gi0/1\n  10    0000.5e",
+		"get_interfaces":            "GigabitEth",
+		"get_lldp_neighbors_detail": "Chassis id: 0000.5e00.5301\n",
+	} {
+		run := func(context.Context, string) (string, error) { return output, nil }
+		if got, err := ios.New(run).Read(t.Context(), getter); err == nil {
+			t.Errorf("%s gave %v", getter, got)
+		}
+	}
+}

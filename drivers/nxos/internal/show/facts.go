@@ -1,0 +1,93 @@
+package show
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/ciscoshow"
+)
+
+const vendor = "Cisco"
+
+var (
+	uptime      = regexp.MustCompile(` uptime is (.*)`)
+	release     = regexp.MustCompile(`(?m)^ *(?:system|NXOS): +version (\S+)`)
+	chassis     = regexp.MustCompile(`(?m)^ +cisco (.* [cC]hassis)`)
+	bareChassis = regexp.MustCompile(`(?m)^ +cisco (.*) \(.*hassis`)
+	domain      = regexp.MustCompile(`Default domain.* is (.*)`)
+	statusPort  = regexp.MustCompile(`(?m)^([A-Za-z]\S*\d)\s`)
+	listedSN    = regexp.MustCompile(`(?m)^NAME: +"Chassis",.*\nPID:.*SN: +(\w*)`)
+)
+
+// Facts reads over SSH what the switch is.
+func Facts(ctx context.Context, run Run) (drivers.Facts, error) {
+	outputs, err := run.Texts(ctx, "show version", "show hosts", "show interface status", "show hostname")
+	if err != nil {
+		return drivers.Facts{}, err
+	}
+	version, hosts, status := outputs[0], outputs[1], outputs[2]
+	facts := drivers.Facts{
+		Vendor: vendor, Hostname: strings.TrimSpace(outputs[3]), OSVersion: ciscoshow.Find(release, version),
+		Model:  cmp.Or(ciscoshow.Find(chassis, version), ciscoshow.Find(bareChassis, version)),
+		Uptime: ciscoshow.Uptime(ciscoshow.Find(uptime, version)),
+	}
+	if name := ciscoshow.Find(domain, hosts); strings.Count(facts.Hostname, ".") >= 2 {
+		facts.FQDN, facts.Hostname = facts.Hostname, strings.TrimSuffix(facts.Hostname, "."+name)
+	} else if name != "" {
+		facts.FQDN = facts.Hostname + "." + name
+	}
+	for _, port := range statusPort.FindAllStringSubmatch(status, -1) {
+		facts.Interfaces = append(facts.Interfaces, ciscoshow.FullName(port[1]))
+	}
+	facts.Serial, err = serialOverSSH(ctx, run)
+	return facts, err
+}
+
+// serialOverSSH falls back on text, for the releases that print no JSON.
+func serialOverSSH(ctx context.Context, run Run) (string, error) {
+	const command = "show inventory | json"
+	output, err := run.Text(ctx, command)
+	if err != nil && !ciscoshow.Lacks(err) {
+		return "", err
+	}
+	if inventory, err := parseObject(command, output); err == nil && inventory != nil {
+		return serial(inventory), nil
+	}
+	output, err = run.Text(ctx, "show inventory")
+	return ciscoshow.Find(listedSN, output), err
+}
+
+func serial(inventory object) string {
+	for _, part := range inventory.rows("inv") {
+		if strings.Trim(part.text("name"), `"`) == "Chassis" {
+			return part.text("serialnum")
+		}
+	}
+	return ""
+}
+
+// APIFacts reads over NX-API what the switch is.
+func APIFacts(ctx context.Context, api API) (_ drivers.Facts, err error) {
+	var replies [4]object
+	for i, command := range [...]string{"show inventory", "show version", "show interface", "show hostname"} {
+		if replies[i], err = api.object(ctx, command); err != nil {
+			return drivers.Facts{}, err
+		}
+	}
+	inventory, version, ports, host := replies[0], replies[1], replies[2], replies[3]
+	var up string
+	for _, unit := range []string{"days", "hrs", "mins", "secs"} {
+		up += version.text("kern_uptm_"+unit) + unit + " "
+	}
+	facts := drivers.Facts{
+		Vendor: vendor, Hostname: version.text("host_name"), FQDN: host.text("hostname"), Model: version.text("chassis_id"),
+		Serial: serial(inventory), OSVersion: version.text("sys_ver_str", "kickstart_ver_str", "nxos_ver_str"), Uptime: ciscoshow.Uptime(up),
+	}
+	for _, port := range ports.rows("interface") {
+		facts.Interfaces = append(facts.Interfaces, port.text("interface"))
+	}
+	return facts, nil
+}

@@ -1,0 +1,77 @@
+// Package show is the facts and getters of Cisco NX-OS, over SSH and NX-API.
+//
+// It sends the commands that NAPALM's nxos_ssh and nxos drivers send, so that a
+// site's command authorisation need not change. Those two give different
+// results for one switch, such as Management0 and mgmt0, and so does this.
+package show
+
+import (
+	"context"
+	"regexp"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/internal/ciscoshow"
+	"goproxy/drivers/internal/readout"
+)
+
+// Run returns what the switch prints for one command. A refusal is a [*drivers.Rejection].
+type Run = ciscoshow.Run
+
+// API returns the JSON body of a command's result, or with text its plain output.
+type API func(ctx context.Context, command string, text bool) (string, error)
+
+// Getters returns the getters of a switch that is reached over SSH.
+func Getters(run Run) getters.Getters { return overSSH{anyTransport{run: run}} }
+
+// APIGetters returns the getters of a switch that is reached over NX-API.
+func APIGetters(api API) getters.Getters {
+	run := func(ctx context.Context, command string) (string, error) { return api(ctx, command, true) }
+	return overAPI{anyTransport{run: run}, api}
+}
+
+// anyTransport has the getters that read text over both transports.
+type anyTransport struct {
+	getters.None
+	run Run
+}
+
+// stamps leaves the "!" of the last of these, as NAPALM does.
+var stamps = regexp.MustCompile(`(?m)^!(?:Command: show |Time:).*|Startup config saved at:.*`)
+
+func (s anyTransport) Config(ctx context.Context, store drivers.Store, form getters.ConfigForm) (string, error) {
+	return ciscoshow.Configs{Stamps: stamps, Secrets: cisco.NXOS().Secrets}.Read(ctx, s.run, store, form)
+}
+
+func (s anyTransport) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighbors, _ error) {
+	details, err := s.LLDPDetails(ctx, "")
+	for _, n := range details {
+		if n.Hostname == "N/A" {
+			n.Hostname = n.ChassisID
+		}
+		all = append(all, n.LLDPNeighbor)
+	}
+	return all, err
+}
+
+func (s anyTransport) LLDPDetails(ctx context.Context, port string) (getters.LLDPDetails, error) {
+	if err := readout.CheckWord("interface", port); err != nil {
+		return nil, err
+	}
+	command := "show lldp neighbors"
+	if port != "" {
+		command += " interface " + port
+	}
+	output, err := s.run.Text(ctx, command+" detail")
+	if err != nil {
+		return nil, ciscoshow.UnlessLacking(err)
+	}
+	all := ciscoshow.Neighbors(output)
+	for _, n := range all {
+		if n.LocalPort == "" {
+			return nil, ciscoshow.Unreadable("a local port", "Chassis id: "+n.ChassisID)
+		}
+	}
+	return all, nil
+}
