@@ -10,10 +10,9 @@ import (
 
 // effects is how EOS's commands act, as far as an estimate needs it. It serves one estimate.
 type effects struct {
+	layout
 	numbering
 }
-
-func (*effects) Bodies(line string) int { return bodies(keywords(line)) }
 
 func (*effects) IsFiller(line string) bool {
 	return line == "" || line == "end" || line[0] == '!' && !strings.HasPrefix(line, "!!")

@@ -14,8 +14,7 @@ import (
 
 // Syntax is what a platform knows of how its commands act.
 type Syntax interface {
-	// Bodies tells how many texts, each closed by a line that reads EOF, follow a line.
-	Bodies(line string) int
+	Layout
 	// IsFiller reports whether a printed line is no part of the config.
 	IsFiller(line string) bool
 	// Spell returns a top-level line as the device would print it: several, for a range.
@@ -34,6 +33,20 @@ type Config struct {
 	Top    *Section
 	syntax Syntax
 	edited bool
+}
+
+// Layout is how a platform prints a config.
+type Layout interface {
+	// Indentation is what each level of sections adds to the start of a line.
+	Indentation() string
+	// Cut reads a printed line, and takes its body, if it has one, from the text after it.
+	Cut(printed, after string) (line, body, rest string)
+	// Join is the reverse of Cut.
+	Join(line, body string) string
+	// Reopens reports whether a line that is printed twice names one section.
+	Reopens(line string) bool
+	// Sequence names the list in which a line's place matters, or returns "".
+	Sequence(line *Section) string
 }
 
 // Section is a line, and the lines under it.
@@ -65,8 +78,8 @@ func Parse(text string, syntax Syntax) *Config {
 		if syntax.IsFiller(line) {
 			continue
 		}
-		body, rest = cutBodies(rest, syntax.Bodies(line))
 		next := level{indent: strings.Index(raw, line)}
+		line, body, rest = syntax.Cut(strings.TrimLeft(raw, " \t"), rest)
 		for open[len(open)-1].indent >= next.indent {
 			open = open[:len(open)-1]
 		}
@@ -78,20 +91,6 @@ func Parse(text string, syntax Syntax) *Config {
 		open = append(open, next)
 	}
 	return c
-}
-
-func cutBodies(text string, count int) (body, rest string) {
-	var lines []string
-	for rest = text; count > 0 && rest != ""; {
-		var line string
-		if line, rest, _ = strings.Cut(rest, "\n"); strings.TrimSpace(line) == "EOF" {
-			if count--; count == 0 {
-				break
-			}
-		}
-		lines = append(lines, line)
-	}
-	return strings.Join(lines, "\n"), rest
 }
 
 // Merge carries out commands, from the top level.
@@ -148,6 +147,11 @@ func (s *Section) Has(line string) bool {
 	return found != nil && found.Line == line
 }
 
+// Prints is Has, also for a line that the device prints beside a rival.
+func (s *Section) Prints(line string) bool {
+	return s.Has(line) || s.byKey[s.config.syntax.Key(line)+"\n"+line] != nil
+}
+
 // Put sets a line, and returns it.
 func (s *Section) Put(line, body string) *Section {
 	child := s.Find(line)
@@ -160,10 +164,19 @@ func (s *Section) Put(line, body string) *Section {
 	return child
 }
 
+// Append adds a line, even beside one that seems to set the same thing.
+func (s *Section) Append(line, body string) *Section {
+	s.config.edited = true
+	return s.keep(line, body)
+}
+
 // keep adds a printed line. If the syntax takes it for a rival of an earlier
 // one, the device knows better, and both stay.
 func (s *Section) keep(line, body string) *Section {
 	key := s.config.syntax.Key(line)
+	if s.config.syntax.Reopens(line) && s.Has(line) {
+		return s.byKey[key]
+	}
 	for s.byKey[key] != nil {
 		s.byKey[key].hasRival = true
 		key += "\n" + line

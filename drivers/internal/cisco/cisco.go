@@ -1,0 +1,69 @@
+// Package cisco is the config language that IOS and NX-OS share.
+//
+// Neither gives the diff of a merge, so a [Syntax] estimates it. It knows the
+// common modes, settings, abbreviations and defaults. A line that it does not
+// know is taken as written, and an estimate is settled only if the config has
+// every line. Nothing here contacts a device.
+package cisco
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"goproxy/drivers"
+)
+
+// Syntax is the language of one of the two platforms.
+type Syntax struct{ nexus bool }
+
+var (
+	_ drivers.Syntax    = Syntax{}
+	_ drivers.Estimator = Syntax{}
+)
+
+// IOS returns the language of IOS and IOS-XE.
+func IOS() Syntax { return Syntax{} }
+
+// NXOS returns the language of NX-OS.
+func NXOS() Syntax { return Syntax{nexus: true} }
+
+// Digest hashes a running config, without the lines that change by themselves.
+func Digest(config string) string {
+	hash := sha256.New()
+	for rest := config; rest != ""; {
+		var line string
+		line, rest, _ = strings.Cut(rest, "\n")
+		if b, ok := cutBanner(line, rest); ok {
+			line, rest = b.command+"\n"+b.body, b.rest
+		} else if isFiller(strings.TrimSpace(line)) {
+			continue
+		}
+		hash.Write([]byte(strings.TrimRight(line, " \r") + "\n"))
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// isFiller reports whether a printed line sets nothing.
+func isFiller(line string) bool {
+	return line == "" || line[0] == '!' || line == "end" || isHeader(line) || strings.HasPrefix(line, "ntp clock-period ")
+}
+
+// isHeader recognises what IOS prints above a config.
+func isHeader(line string) bool {
+	return strings.HasPrefix(line, "Building configuration") || strings.HasPrefix(line, "Current configuration") ||
+		strings.HasPrefix(line, "Using ") && strings.Contains(line, " bytes")
+}
+
+// File returns texts as one config file, indented as the device would print it.
+func (s Syntax) File(texts [][]drivers.Command) string {
+	var file strings.Builder
+	for _, text := range texts {
+		for _, command := range text {
+			if !isExit(keywords(command.Text)) {
+				file.WriteString(strings.Repeat(layout{s}.Indentation(), command.Depth) + s.Whole(command) + "\n")
+			}
+		}
+	}
+	return file.String()
+}

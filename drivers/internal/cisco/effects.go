@@ -1,0 +1,165 @@
+package cisco
+
+import (
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/estimate"
+)
+
+// effects is how commands act, as far as an estimate needs it. It serves one estimate.
+type effects struct {
+	layout
+	// These vary by model and release.
+	numbersRules, portsStartDown, portsStartRouted bool
+
+	lists   map[*estimate.Section]map[string]*list
+	repeats map[int]*estimate.Section // the remarks that commands give again, by the command's place
+	// twins has, in a replace, the section of the running config for each of the new one.
+	twins map[*estimate.Section]*estimate.Section
+	// guessed is set once a replace has a line that the running config does not print.
+	guessed bool
+}
+
+func (s Syntax) newEffects() *effects {
+	return &effects{layout: layout{s}, lists: map[*estimate.Section]map[string]*list{}, repeats: map[int]*estimate.Section{}}
+}
+
+func (e *effects) Apply(section *estimate.Section, command drivers.Command) *estimate.Section {
+	if e.IsFiller(command.Text) || isExit(keywords(command.Text)) {
+		return nil
+	}
+	if e.twins == nil {
+		return e.apply(section, command)
+	}
+	var child *estimate.Section
+	twin := e.twins[section]
+	printed := twin != nil && twin.Prints(command.Text)
+	if _, isEntry := entryOf(section, command.Text); printed && !isEntry && !section.Has(command.Text) {
+		child = section.Append(command.Text, command.Body) // the device knows better than our rules
+	} else {
+		child, e.guessed = e.apply(section, command), e.guessed || !printed
+	}
+	if child != nil && twin != nil {
+		e.twins[child] = twin.Find(child.Line)
+	}
+	return child
+}
+
+func (e *effects) apply(section *estimate.Section, command drivers.Command) *estimate.Section {
+	verb, line := cutVerb(command.Text)
+	if verb != "" && section.Has(command.Text) {
+		return nil
+	}
+	if !section.Has(line) {
+		line = e.spell(line)
+	}
+	w := keywords(line)
+	item, isEntry := entryOf(section, line)
+	switch {
+	case verb == "" && isEntry:
+		e.addEntry(section, line, item, command.Line)
+	case e.nexus && w.like("shutdown $") && e.startsDown(section) && !section.Has("shutdown"):
+		if verb == "no" {
+			section.Put("no shutdown", "")
+		} else {
+			section.Unset(line)
+		}
+	case verb == "":
+		return e.set(section, line, command.Body)
+	case isEntry:
+		delete(e.lists, section)
+		removeEntry(section, item)
+	default:
+		delete(e.lists, section)
+		e.negate(section, verb, line)
+	}
+	return nil
+}
+
+// startsDown reports whether an interface of NX-OS is shut until it says otherwise.
+func (e *effects) startsDown(section *estimate.Section) bool {
+	isRouted := section.Has("no switchport") || section.Find("ip address") != nil
+	return strings.HasPrefix(section.Line, "interface Vlan") || strings.HasPrefix(section.Line, "interface nve") ||
+		strings.HasPrefix(section.Line, "interface Ethernet") && e.portsStartDown && isRouted
+}
+
+func (e *effects) set(section *estimate.Section, line, body string) *estimate.Section {
+	w, old := keywords(plain(line)), section.Find(line)
+	if change, ok := strings.CutPrefix(line, allowedVLANs); ok && e.allow(section, change) {
+		return nil
+	}
+	if old != nil && plain(old.Line) == plain(line) && !w.like("description") {
+		line = old.Line
+	}
+	if section.Prints(line) && !section.Has(line) {
+		section.Remove(func(string) bool { return false }) // it may displace its rival, so nothing is settled
+		return nil
+	}
+	if !section.Has(line) {
+		if w.like("vrf member|forwarding", "ip vrf forwarding", "switchport $") {
+			dropAddresses(section)
+		}
+		if e.isDefault(w) {
+			section.Unset(line)
+			return nil
+		}
+	}
+	return section.Put(line, body)
+}
+
+func dropAddresses(port *estimate.Section) {
+	port.Remove(func(line string) bool { return keywords(line).like("ip|ipv6 address") })
+}
+
+func (e *effects) negate(section *estimate.Section, verb, line string) {
+	w, old := keywords(plain(line)), section.Find(line)
+	switch {
+	case w.like("interface") && old != nil && (verb == "default" || isPort(line)):
+		old.Remove(everything)
+	case verb == "no" && old != nil && strings.HasPrefix(old.Line, "no "):
+		section.Put(old.Line, "")
+	case e.nexus && w.like("switchport $") && (e.portsStartRouted || section.Find("ip address") != nil):
+		removeStarting(section, "switchport")
+	case verb == "no" && e.printsNegation(section, w):
+		if w.like("switchport $") {
+			removeStarting(section, "switchport ")
+		}
+		section.Put("no "+line, "")
+	case w.like("ip address $"):
+		removeStarting(section, "ip address ")
+		if !e.nexus && old != nil {
+			section.Put("no ip address", "")
+		}
+	default:
+		if w.like("vrf member|forwarding", "ip vrf forwarding") && old != nil {
+			dropAddresses(section)
+		}
+		if w.like("feature *") {
+			removeStarting(section, dependents(w[1])...)
+		}
+		if e.nexus && w.like("vrf context *") {
+			leaveVRF(section, skipWords(line, 2))
+		}
+		// Without its arguments, a command takes away every line that starts so.
+		if !section.Unset(line) || w.like("username|neighbor * $") {
+			removeStarting(section, line+" ")
+		}
+	}
+}
+
+// leaveVRF takes the addresses from the interfaces of a VRF that is gone.
+func leaveVRF(top *estimate.Section, name string) {
+	for port := range top.All() {
+		if port.Has("vrf member " + name) {
+			dropAddresses(port)
+		}
+	}
+}
+
+func removeStarting(section *estimate.Section, starts ...string) {
+	section.Remove(func(line string) bool {
+		return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(line, start) })
+	})
+}

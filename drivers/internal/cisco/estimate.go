@@ -1,0 +1,83 @@
+package cisco
+
+import (
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/estimate"
+)
+
+// HowToSave is the same on both platforms.
+func (Syntax) HowToSave() string { return "run 'copy running-config startup-config'" }
+
+// Diff compares by section. Order counts only in ACLs.
+func (s Syntax) Diff(before, after string) string {
+	return estimate.Diff(s.parse(before), s.parse(after))
+}
+
+func (s Syntax) parse(config string) *estimate.Config { return estimate.Parse(config, s.newEffects()) }
+
+// Estimate works out what a candidate would make of a running config.
+func (s Syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Estimate, error) {
+	e := s.newEffects()
+	before, after := estimate.Parse(running, e), estimate.Parse(running, e)
+	e.study(before.Top)
+	if candidate.Replace {
+		e.twins = map[*estimate.Section]*estimate.Section{after.Top: before.Top}
+		after.Top.Remove(func(line string) bool { return !survives(line) })
+		for section := range after.Top.All() {
+			section.Remove(everything)
+		}
+	}
+	commands := join(candidate.Texts)
+	placed := slices.Clone(commands) // held text has no line numbers
+	for i := range placed {
+		placed[i].Line = i
+	}
+	after.Merge(placed)
+
+	result := drivers.Estimate{Diff: estimate.Diff(before, after), Proposed: after.String()}
+	result.Settled = !after.Edited() || candidate.Replace && result.Diff == "" && !e.guessed
+	for i, command := range commands {
+		if twin := e.repeats[i]; twin == nil || twin.Parent.Find(twin.Line) == nil {
+			result.Commands = append(result.Commands, command)
+		}
+	}
+	return result, nil
+}
+
+// survives reports whether a replace leaves a line that its config lacks.
+func survives(line string) bool {
+	return isPort(line) || keywords(line).like("version *", "boot-start-marker|boot-end-marker", "license udi")
+}
+
+func everything(string) bool { return true }
+
+// join makes one text of several, with an exit from each mode that one leaves open.
+func join(texts [][]drivers.Command) (commands []drivers.Command) {
+	for _, text := range texts {
+		if len(commands) > 0 && len(text) > 0 {
+			for depth := commands[len(commands)-1].Depth; depth > 0; depth-- {
+				commands = append(commands, drivers.Command{Text: "exit", Line: drivers.Unnumbered, Depth: depth - 1})
+			}
+		}
+		commands = append(commands, text...)
+	}
+	return commands
+}
+
+// study learns from a running config what its device prints.
+func (e *effects) study(top *estimate.Section) {
+	for section := range top.All() {
+		for line := range section.All() {
+			if found, ok := entryOf(section, line.Line); ok && found.number > 0 {
+				e.numbersRules = true
+			}
+		}
+		if strings.HasPrefix(section.Line, "interface Ethernet") {
+			e.portsStartDown = e.portsStartDown || section.Has("no shutdown")
+			e.portsStartRouted = e.portsStartRouted || section.Has("switchport")
+		}
+	}
+}

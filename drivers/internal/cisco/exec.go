@@ -1,0 +1,59 @@
+package cisco
+
+import "strings"
+
+// execCommand returns the exec command that a config line is or abbreviates, or "".
+// NX-OS runs these from any config mode. IOS does after "do", or once a stray
+// "exit" has left config mode.
+func (s Syntax) execCommand(w words, depth int) string {
+	n := w.match(
+		"en $", "do|do-/exec|end", "exi/t", "conf/igure|rel/oad|cop/y|wr/ite|del/ete|era/se|cle/ar|rollb/ack|checkp/oint",
+		"sho/w|deb/ug|undeb/ug|dir|cd|mkd/ir|rmd/ir|ren/ame|more|pin/g|ping6|tracer/oute|traceroute6|logou/t|tcls/h|tclq/uit|guests/hell",
+		"clock set", "event manager run", "no deb/ug", "redundancy force-switchover|reload",
+	)
+	switch {
+	case n > 0:
+	case w.like("sh *"), w.like("form/at *") && strings.Contains(w[1], ":"):
+		n = 1
+	case s.nexus:
+		n = w.match(
+			"pop|push",
+			"run|run-/script|pyt/hon|python3|switcht/o|switchb/ack|attach|mov/e|setu/p|slee/p|gzip|gunzip|tar|ethan/alyzer|purge|ssh6|telnet6",
+			"sys/tem switchov/er", "inst/all all|add|act/ivate|dea/ctivate|com/mit|rem/ove|lic/ense|epld|res/et", "no checkp/oint",
+			"term/inal dont/-ask", "restart bgp|ospf|ospfv3|eigrp|isis|rip|pim|igmp|msdp",
+		)
+		isSetting := w.like("ssh key|login-attempts|login-gracetime|kexalgos|ciphers|macs|keytypes|port|rekey|idle-timeout|cipher-mode|server", "telnet server")
+		if n == 0 && !isSetting {
+			n = w.match("ssh|teln/et *") / 2
+		}
+		if n == 0 && (depth == 0 || !w.like("source interface|vlan|ip|ipv6|address|* $") || strings.Contains(w.at(1), ".") && !isAddress(w.at(1))) {
+			n = w.match("sou/rce")
+		}
+	}
+	return strings.Join(w[:n], " ")
+}
+
+// Reads accepts show commands and their like. Output can be piped to a file, a
+// shell or a mail, so only the filters that print are let through.
+func (s Syntax) Reads(command string) bool {
+	if strings.ContainsFunc(command, isKey) || strings.ContainsAny(command, "><;&`") || strings.Contains(command, "$(") {
+		return false
+	}
+	stages := strings.Split(command, "|")
+	if !keywords(stages[0]).like("sh/ow|dir|more|pwd|ping|ping6|traceroute|traceroute6") {
+		return false
+	}
+	for _, stage := range stages[1:] {
+		w := keywords(stage)
+		if !w.like("i/nclude|ex/clude|b/egin|sec/tion|count|json|json-pretty|xml|no-more|grep|egrep|head|last|wc|uniq") {
+			return false
+		}
+		if !s.nexus { // the rest is the filter's pattern
+			break
+		}
+	}
+	return true
+}
+
+// CheckExec returns why a text cannot be sent as one exec command, or nil.
+func (s Syntax) CheckExec(command string) error { return s.checkCharacters(command, 0) }

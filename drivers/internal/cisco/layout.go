@@ -1,0 +1,80 @@
+package cisco
+
+import (
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/estimate"
+)
+
+// layout is how a platform prints a config.
+type layout struct{ Syntax }
+
+func (l layout) Indentation() string {
+	if l.nexus {
+		return "  "
+	}
+	return " "
+}
+
+func (layout) IsFiller(line string) bool {
+	return isFiller(line) || line == "quit" || strings.HasPrefix(line, "exit")
+}
+
+// Cut also joins the lines over which a long list of VLANs is printed.
+func (l layout) Cut(printed, after string) (line, body, rest string) {
+	if b, ok := cutBanner(printed, after); ok {
+		return b.command, b.body, b.rest
+	}
+	line = strings.TrimSpace(printed)
+	list, isList := strings.CutPrefix(line, allowedVLANs)
+	for isList {
+		next, further, _ := strings.Cut(after, "\n")
+		more, continues := strings.CutPrefix(strings.TrimSpace(next), allowedVLANs+"add ")
+		if !continues {
+			break
+		}
+		list, after = list+","+more, further
+	}
+	if isList {
+		if numbers, ok := parseRange(list); ok {
+			list = l.formatRange(numbers)
+		}
+		line = allowedVLANs + list
+	}
+	return line, "", after
+}
+
+func (l layout) Join(line, body string) string {
+	if !strings.HasPrefix(line, "banner ") {
+		return line
+	}
+	if !l.nexus {
+		return delimit(line, body, "^C")
+	}
+	return delimit(line, body, l.delimiter(body))
+}
+
+// Reopens is for NX-OS, which lists all VLANs and then prints those that have settings.
+func (layout) Reopens(line string) bool {
+	return strings.HasPrefix(line, "vlan ") || strings.HasPrefix(line, "interface ") || strings.HasPrefix(line, "vrf context ")
+}
+
+func (layout) Sequence(line *estimate.Section) string {
+	if e, ok := entryOf(line.Parent, line.Line); ok && e.number == 0 {
+		return "list " + e.list
+	}
+	return ""
+}
+
+func (l layout) Spell(line string) []string { return l.members(line) }
+
+func (layout) Depth(command drivers.Command, _ int) int { return command.Depth }
+
+func (l layout) Key(line string) string {
+	line = plain(strings.TrimPrefix(line, "no "))
+	if n := l.settingLength(keywords(line)); n > 0 {
+		return strings.Join(strings.Fields(line)[:n], " ")
+	}
+	return line
+}

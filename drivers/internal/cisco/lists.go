@@ -1,0 +1,171 @@
+package cisco
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"goproxy/drivers/internal/estimate"
+)
+
+// entry is a line of an ACL or a prefix list.
+type entry struct {
+	// list is the start of the line, if that names the list. Otherwise its section does.
+	list   string
+	number int // 0 if it has none
+	text   string
+}
+
+func entryOf(section *estimate.Section, line string) (e entry, ok bool) {
+	if !strings.Contains(section.Line, " access-list ") && !strings.Contains(line, "-list ") {
+		return entry{}, false
+	}
+	w := keywords(line)
+	head := w.match("ip|ipv6 prefix-list *", "access-list #")
+	if (head > 0) != (section.Parent == nil) {
+		return entry{}, false
+	}
+	start := head + w[head:].match("seq|sequence #", "#")
+	if start > head {
+		e.number, _ = strconv.Atoi(w[start-1]) // one that is too large counts as none
+	}
+	e.list, e.text = strings.Join(strings.Fields(line)[:head], " "), skipWords(line, start)
+	return e, w[start:].like("permit|deny|remark")
+}
+
+func (e entry) isRemark() bool { return keywords(e.text).like("remark") }
+
+// meaning is the same for the ways to write one rule.
+func (e entry) meaning() string {
+	w := strings.Fields(e.text)
+	if e.isRemark() {
+		return strings.Join(w, " ")
+	}
+	var parts []string
+	for _, word := range w {
+		if word != "host" {
+			parts = append(parts, cmp.Or(portNumber(word), strings.TrimSuffix(word, "/32")))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// portNumber returns the number of a port that a device prints by name, or "".
+func portNumber(name string) string {
+	const ports = " ftp-data=20 ftp=21 ssh=22 telnet=23 smtp=25 tacacs=49 domain=53 bootps=67 bootpc=68 tftp=69 www=80 pop3=110 " +
+		"ntp=123 snmp=161 snmptrap=162 bgp=179 https=443 isakmp=500 syslog=514 "
+	_, rest, _ := strings.Cut(ports, " "+name+"=")
+	number, _, _ := strings.Cut(rest, " ")
+	return number
+}
+
+// list is what a merge needs to know of the entries of one list.
+type list struct {
+	last int
+	// rules has each entry by its meaning. A remark may be there more than once.
+	rules map[string][]*estimate.Section
+}
+
+// listIn returns a list, from an index of the section that lasts until something is taken from it.
+func (e *effects) listIn(section *estimate.Section, name string) *list {
+	lists := e.lists[section]
+	get := func(name string) *list {
+		if lists[name] == nil {
+			lists[name] = &list{rules: map[string][]*estimate.Section{}}
+		}
+		return lists[name]
+	}
+	if lists == nil {
+		lists = map[string]*list{}
+		e.lists[section] = lists
+		for line := range section.All() {
+			if found, ok := entryOf(section, line.Line); ok {
+				l := get(found.list)
+				l.last, l.rules[found.meaning()] = max(l.last, found.number), append(l.rules[found.meaning()], line)
+			}
+		}
+	}
+	return get(name)
+}
+
+// addEntry puts an entry in its list. A device ignores a rule that the list
+// has, but would add a remark again, so that is noted as a repeat.
+func (e *effects) addEntry(section *estimate.Section, line string, added entry, place int) {
+	l, meaning := e.listIn(section, added.list), added.meaning()
+	for i, twin := range l.rules[meaning] {
+		if found, _ := entryOf(section, twin.Line); added.number == 0 || found.number == 0 || found.number == added.number {
+			if added.isRemark() {
+				e.repeats[place], l.rules[meaning] = twin, slices.Delete(l.rules[meaning], i, i+1)
+			}
+			return
+		}
+	}
+	isPrefixes := strings.Contains(added.list, "prefix-list")
+	switch {
+	case added.number > 0:
+		if section.Find(line) != nil {
+			delete(e.lists, section)
+		}
+	case isPrefixes:
+		added.number = l.last + 5
+		line = added.list + " seq " + strconv.Itoa(added.number) + " " + added.text
+	case added.list == "" && (e.nexus || e.numbersRules && !added.isRemark()):
+		added.number = l.last + 10
+		line = strconv.Itoa(added.number) + " " + added.text
+	}
+	if l.last = max(l.last, added.number); added.isRemark() && added.number == 0 {
+		section.Append(line, "")
+	} else if put := section.Put(line, ""); !added.isRemark() {
+		l.rules[meaning] = append(l.rules[meaning], put)
+	}
+}
+
+// removeEntry takes an entry from its list. On IOS, a numbered ACL goes as a whole.
+func removeEntry(section *estimate.Section, gone entry) {
+	section.Remove(func(line string) bool {
+		other, ok := entryOf(section, line)
+		return ok && other.list == gone.list && (other.meaning() == gone.meaning() || strings.HasPrefix(gone.list, "access-list"))
+	})
+}
+
+const allowedVLANs = "switchport trunk allowed vlan "
+
+// allow carries out a change to the VLANs of a trunk, and reports whether it understood it.
+func (s Syntax) allow(port *estimate.Section, change string) bool {
+	const every = "1-4094"
+	read := func(list string) ([]int, bool) {
+		if list == "none" {
+			return nil, true
+		}
+		return parseRange(strings.Replace(list, "all", every, 1))
+	}
+	present := every
+	if line := port.Find(allowedVLANs); line != nil {
+		present = strings.TrimPrefix(line.Line, allowedVLANs)
+	}
+	verb := ""
+	if w := keywords(change); w.like("add|rem/ove|exc/ept *") {
+		verb, change = w[0][:3], skipWords(change, 1)
+	}
+	if verb == "exc" {
+		present = every
+	}
+	old, _ := read(present)
+	vlans, ok := read(change)
+	switch {
+	case !ok:
+		return false
+	case verb == "add":
+		vlans = slices.Compact(slices.Sorted(slices.Values(append(vlans, old...))))
+	case verb != "":
+		named := vlans
+		vlans = slices.DeleteFunc(old, func(vlan int) bool { _, found := slices.BinarySearch(named, vlan); return found })
+	}
+	if list := cmp.Or(s.formatRange(vlans), "none"); list == every && !port.Has(allowedVLANs+every) {
+		port.Unset(allowedVLANs)
+	} else {
+		port.Put(allowedVLANs+list, "")
+	}
+	return true
+}

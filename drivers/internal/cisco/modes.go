@@ -1,0 +1,165 @@
+package cisco
+
+// maxDepth is far above the five levels of the deepest real configs.
+const maxDepth = 32
+
+// kind is a mode that we know.
+type kind struct {
+	// opener is the pattern of the line that enters it.
+	opener string
+	// own are the patterns of lines that stay in it, however they are indented.
+	own []string
+	// inner are the modes within it. If it has none and is not open, no line in it opens one.
+	inner []kind
+	open  bool
+}
+
+func (s Syntax) topKinds() []kind {
+	const (
+		peer = "remote-as|desc/ription|update-source|password|ebgp-multihop|timers|inherit|bfd|shut/down|local-as"
+		port = "desc/ription|shut/down|sw/itchport|mtu|speed|duplex|bandwidth|delay|channel-g/roup|encap/sulation|negotiation|standby|" +
+			"storm-control|load-interval|service-policy|keepalive|tunnel|mac-address|medium|autostate|mop|flowcontrol|source-interface|host-reachability"
+		routing = "nei/ghbor|net/work|redist/ribute|maximum-paths|aggregate-address|default-information|distance|bgp|auto-summary|synchronization"
+		policy  = "route-map|prefix-list|send-community|next-hop-self|soft-reconfiguration|route-reflector-client|maximum-prefix|allowas-in"
+	)
+	family := kind{opener: "address-f/amily", own: []string{routing, "route-target"}, open: true}
+	inRouter := []kind{family}
+	inVRF := []string{"desc/ription|rd|vni|route-target"}
+	if s.nexus {
+		family.own = []string{"net/work|redist/ribute|maximum-paths|aggregate-address|default-information|route-target", policy}
+		neighbor := kind{opener: "nei/ghbor|template *", own: []string{peer}, inner: []kind{family}}
+		inRouter = []kind{family, neighbor, {opener: "vrf * $", own: []string{"router-id"}, inner: []kind{family, neighbor}, open: true}}
+		inVRF = append(inVRF, "ip|ipv6 route|name-server|domain-name|domain-list")
+	}
+	return []kind{
+		{opener: "int/erface *", inner: []kind{
+			{opener: "hsrp|vrrp # $", own: []string{"ip * $", "priority|preempt|timers|authentication|track|address"}},
+			{opener: "hsrp|vrrp|vrrpv3 # ipv4|ipv6|address-family"}, {opener: "service instance"},
+			{opener: "member vni", own: []string{"mcast-group|suppress-arp|ingress-replication"}, open: true},
+		}, own: []string{
+			port, "ip|ipv6 add/ress|access-group|traffic-filter|helper-address|ospf|router|redirects|unreachables|proxy-arp|unnumbered|mtu|enable|nd",
+			"ip pim sparse-mode", "ip nat inside|outside $", "ip dhcp relay address", "ip vrf forwarding", "vrf member|forwarding", "vpc #|peer-link",
+			"spanning-tree portfast|bpduguard|bpdufilter * $", "spanning-tree portfast $", "spanning-tree guard|cost|port-priority|link-type",
+			"spanning-tree port type * $", "spanning-tree port type edge trunk", "cdp enable", "lldp transmit|receive", "logging event port|link-status",
+			"hsrp version", "lacp rate|port-priority", "snmp trap",
+		}},
+		{opener: "vlan * $", own: []string{"name|state|shut/down|vn-segment|private-vlan|remote-span"}},
+		{opener: "line *", own: []string{
+			"password|transport|exec-timeout|access-class|session-limit|session-timeout|stopbits|length|exec|speed|terminal",
+			"login $", "login local|authentication", "logging synchronous", "privilege level",
+		}},
+		{opener: "router *", inner: inRouter, open: true, own: []string{
+			routing, "router-id|passive-interface|area|log-adjacency-changes|log-neighbor-changes|auto-cost|timers|shut/down",
+		}},
+		{opener: "ip|ipv6|mac access-l/ist *", own: []string{"#|permit|deny|remark|statistics|sequence"}},
+		{opener: "route-map *", own: []string{"match|set|desc/ription|continue"}},
+		{opener: "vrf context|definition *", own: inVRF, inner: []kind{family}},
+		{opener: "ip vrf * $", own: inVRF},
+		{opener: "vpc domain", own: []string{"role priority", "peer-keepalive|peer-gateway|peer-switch|auto-recovery|delay|system-priority", "ip arp synchronize"}},
+		{opener: "aaa group server", own: []string{"server|server-private|use-vrf|source-interface"}},
+		{opener: "tacacs|radius server *", own: []string{"address|timeout", "key # *", "key * $"}},
+		{opener: "ip dhcp pool", own: []string{"network|default-router|dns-server|domain-name|lease|option"}},
+		{opener: "class-map *", own: []string{"match|desc/ription"}},
+		{opener: "policy-map *", own: []string{"desc/ription"}, inner: []kind{
+			{opener: "class *", own: []string{"set|police|bandwidth|priority|shape|queue-limit|service-policy"}, open: true},
+		}},
+		{opener: "key chain", inner: []kind{{opener: "key # $", own: []string{"key-string|accept-lifetime|send-lifetime|cryptographic-algorithm"}}}},
+		{opener: "archive $", own: []string{"path|write-memory|time-period|maximum"}, open: true},
+		{opener: "role name", own: []string{"rule|desc/ription"}, open: true},
+		{opener: "ip ssh pubkey-chain", inner: []kind{{opener: "username * $", own: []string{"key-hash"}, inner: []kind{{opener: "key-string $"}}}}},
+	}
+}
+
+// isGlobal reports whether a line leaves every mode that does not own it.
+func isGlobal(w words) bool {
+	return w.like("hostname|username|feature|snmp-server|tacacs-server|radius-server|nxapi|access-list|banner *",
+		"ntp server|peer", "ip|ipv6 route|prefix-list *", "ip domain-name|name-server|ssh|http|default-gateway", "logging host|server|buffered",
+		"aaa new-model|authentication", "enable secret|password") && !w.like("hostname dynamic")
+}
+
+func isExit(w words) bool { return w.like("ex/it $") }
+
+// isCloser reports whether a line ends an inner mode, and is printed.
+func isCloser(w words) bool {
+	return w.like("exit-address-family|exit-peer-policy|exit-peer-session|exit-af-interface|exit-af-topology|exit-vrf|exit-vrrp|quit $")
+}
+
+// modes follows a text through the config modes. A device ignores indentation,
+// so that decides only for lines and modes that we do not know.
+type modes struct {
+	Syntax
+	kinds []kind
+	open  []mode
+}
+
+type mode struct {
+	kind
+	indent int
+	// indented is set once the text has indented a line under it.
+	indented bool
+}
+
+// isGuess reports whether nothing shows that the line has opened a mode at all.
+func (m mode) isGuess() bool { return m.opener == "" && !m.indented }
+
+func find(kinds []kind, w words) (kind, bool) {
+	for _, k := range kinds {
+		if w.like(k.opener) {
+			return k, true
+		}
+	}
+	return kind{open: true}, false
+}
+
+// enter takes a line, and returns the depth at which it acts.
+func (m *modes) enter(w words, indent int) int {
+	if m.kinds == nil {
+		m.kinds = m.topKinds()
+	}
+	for len(m.open) > 0 && !m.holds(w.affirmed(), indent) {
+		m.open = m.open[:len(m.open)-1]
+	}
+	depth, within := len(m.open), kind{inner: m.kinds, open: true}
+	if depth > 0 {
+		last := &m.open[depth-1]
+		within, last.indented = last.kind, last.indented || indent > last.indent
+	}
+	k, known := find(within.inner, w)
+	if w.like("ip access-list resequence|logging|log-update|persistent|match-local-traffic") {
+		return depth
+	}
+	if known || within.open && !w.like("no|default") && !isGlobal(w) && !w.like(within.own...) {
+		m.open = append(m.open, mode{kind: k, indent: indent})
+	}
+	return depth
+}
+
+// holds reports whether a line acts in the innermost mode.
+func (m *modes) holds(w words, indent int) bool {
+	depth := len(m.open)
+	last := m.open[depth-1]
+	_, isInner := find(last.inner, w)
+	if (isInner || w.like(last.own...)) && (indent > last.indent || depth == 1 || !last.indented && indent == last.indent) {
+		return true
+	}
+	if indent <= last.indent || isGlobal(w) {
+		return false
+	}
+	// Under a mode that we do not know, a line such as "interface" may be only a setting.
+	_, isTop := find(m.kinds, w)
+	return !isTop || last.opener == "" && (depth > 1 || last.indented) || m.open[0].opener == "role name"
+}
+
+// leave takes a line that ends a mode, and reports whether there was one to end.
+func (m *modes) leave(w words) bool {
+	for len(m.open) > 0 && m.open[len(m.open)-1].isGuess() {
+		m.open = m.open[:len(m.open)-1]
+	}
+	switch {
+	case len(m.open) == 0, w.like("quit") && len(m.open) == 1:
+		return false
+	case isExit(w) || len(m.open) > 1: // a closer after an empty mode that we do not know has nothing left to end
+		m.open = m.open[:len(m.open)-1]
+	}
+	return true
+}

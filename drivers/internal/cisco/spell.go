@@ -1,0 +1,198 @@
+package cisco
+
+import (
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// maxRange is the most that one line is taken to name: every VLAN.
+const maxRange = 4096
+
+// expand writes out the keywords of the first pattern that fits a line.
+func expand(line string, patterns ...string) string {
+	w := keywords(line)
+	for _, pattern := range patterns {
+		n := w.cover(pattern)
+		if n == 0 {
+			continue
+		}
+		head := strings.Fields(line)[:n]
+		for i, part := range strings.Fields(pattern)[:n] {
+			if choice := choose(part, w[i]); choice != "*" && choice != "#" {
+				head[i] = strings.Replace(choice, "/", "", 1)
+			}
+		}
+		return strings.TrimSpace(strings.Join(head, " ") + " " + skipWords(line, n))
+	}
+	return line
+}
+
+// spell returns a line, which has no "no", as the device would print it.
+func (s Syntax) spell(line string) string {
+	line = expand(line,
+		"desc/ription|shut/down|hostn/ame", "int/erface *", "ip|ipv6 add/ress", "ip|ipv6 access-l/ist ext/ended|stand/ard *",
+		"sw/itchport mo/de acc/ess|tr/unk", "sw/itchport acc/ess vl/an", "sw/itchport tr/unk al/lowed|na/tive vl/an", "sw/itchport",
+		"span/ning-tree portf/ast|bpdug/uard", "channel-g/roup # mo/de act/ive|pas/sive|on", "nei/ghbor * remote/-as|desc/ription", "nei/ghbor",
+		"net/work", "redist/ribute", "line con/sole|vty", "logg/ing buff/ered|sync/hronous", "trans/port in/put|out/put", "vlan", "name", bannerPattern,
+	)
+	w := keywords(line)
+	if w.like("description|remark", "# remark", "neighbor * description", "snmp-server location|contact", "access-list # remark") {
+		return line
+	}
+	f := strings.Fields(line)
+	switch {
+	case w.like("route-map * $"):
+		f = append(f, "permit", "10")
+	case w.like("route-map * permit|deny $"):
+		f = append(f, "10")
+	case w.like("ipv6 address *") && isAddress(w[2]) && s.nexus:
+		f[2] = w[2]
+	case s.nexus && w.like("ip address|route * *"):
+		if prefix, ok := withMask(f[2], f[3]); ok {
+			f = slices.Replace(f, 2, 4, prefix)
+		}
+	case s.nexus && w.like("snmp-server community * ro $"):
+		f = append(f[:3], "group", "network-operator")
+	case s.nexus && w.like("snmp-server community * rw $"):
+		f = append(f[:3], "group", "network-admin")
+	case s.nexus:
+	case w.like("snmp-server community * ro|rw"):
+		f[3] = strings.ToUpper(f[3])
+	case w.like("snmp-server community * $"):
+		f = append(f, "RO")
+	case w.like("logging * $") && isAddress(w[1]):
+		f = slices.Insert(f, 1, "host")
+	case w.like("line console"):
+		f[1] = "con"
+	}
+	return strings.Join(f, " ")
+}
+
+func isAddress(word string) bool {
+	address, _, _ := strings.Cut(word, "/")
+	_, err := netip.ParseAddr(address)
+	return err == nil
+}
+
+// withMask returns an address and its mask as one prefix.
+func withMask(address, mask string) (string, bool) {
+	ones, bits := net.IPMask(net.ParseIP(mask).To4()).Size()
+	return address + "/" + strconv.Itoa(ones), bits > 0 && !strings.Contains(address, "/")
+}
+
+// plain returns the form that the spellings of a line share, where releases print different ones.
+func plain(line string) string {
+	line = strings.TrimSuffix(strings.Join(strings.Fields(line), " "), " use-vrf default")
+	if rest, ok := strings.CutPrefix(line, "ip domain-"); ok {
+		return "ip domain " + rest
+	}
+	return strings.Replace(line, "spanning-tree portfast edge", "spanning-tree portfast", 1)
+}
+
+// members returns a line for each VLAN or interface that a top-level line names.
+func (s Syntax) members(line string) []string {
+	verb, rest := cutVerb(line)
+	var names []string
+	switch w := keywords(rest); {
+	case w.like("vlan *"):
+		numbers, _ := parseRange(skipWords(rest, 1))
+		for _, number := range numbers {
+			names = append(names, "vlan "+strconv.Itoa(number))
+		}
+	case w.like("int/erface range *"):
+		names = s.interfaces(strings.Join(w[2:], ""))
+	case w.like("int/erface *") && !w.like("* * point-to-point|multipoint|type|module"):
+		names = s.interfaces(strings.Join(w[1:], ""))
+	}
+	if names == nil {
+		return []string{line}
+	}
+	for i, name := range names {
+		names[i] = strings.TrimSpace(verb + " " + name)
+	}
+	return names
+}
+
+// interfaces returns the lines for a list such as "gi0/1-4,gi0/7", or nil.
+func (s Syntax) interfaces(list string) (lines []string) {
+	for item := range strings.SplitSeq(list, ",") {
+		digit := strings.IndexFunc(item, unicode.IsDigit)
+		if digit <= 0 {
+			return nil
+		}
+		last := max(digit, strings.LastIndexAny(item, "/.:")+1)
+		name := s.interfaceType(item[:digit])
+		numbers, ok := parseRange(item[last:])
+		if !ok || name == "" || strings.Contains(item[digit:last], "-") || len(lines)+len(numbers) > maxRange {
+			return nil
+		}
+		for _, number := range numbers {
+			lines = append(lines, "interface "+name+item[digit:last]+strconv.Itoa(number))
+		}
+	}
+	return lines
+}
+
+func (s Syntax) interfaceType(short string) string {
+	names := "GigabitEthernet FastEthernet TenGigabitEthernet TwoGigabitEthernet TwentyFiveGigE FortyGigabitEthernet HundredGigE " +
+		"Ethernet Loopback Port-channel Vlan Tunnel Serial"
+	if s.nexus {
+		names = "Ethernet loopback port-channel Vlan mgmt nve Tunnel"
+	}
+	for name := range strings.FieldsSeq(names) {
+		if strings.HasPrefix(strings.ToLower(name), short) {
+			return name
+		}
+	}
+	return ""
+}
+
+// parseRange returns the numbers of a list such as "1,5-7", in order.
+func parseRange(list string) (numbers []int, ok bool) {
+	for item := range strings.SplitSeq(strings.ReplaceAll(list, " ", ""), ",") {
+		from, to, isRange := strings.Cut(item, "-")
+		if !isRange {
+			to = from
+		}
+		low, lowErr := strconv.ParseUint(from, 10, 31)
+		high, highErr := strconv.ParseUint(to, 10, 31)
+		if lowErr != nil || highErr != nil || high < low || int(high-low) >= maxRange-len(numbers) {
+			return nil, false
+		}
+		for number := low; number <= high; number++ {
+			numbers = append(numbers, int(number))
+		}
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers), true
+}
+
+// formatRange is the reverse of parseRange.
+func (s Syntax) formatRange(numbers []int) string {
+	var items []string
+	for len(numbers) > 0 {
+		n := 1
+		for n < len(numbers) && numbers[n] == numbers[0]+n {
+			n++
+		}
+		item := strconv.Itoa(numbers[0])
+		if n > 2 || n == 2 && s.nexus {
+			item += "-" + strconv.Itoa(numbers[n-1])
+		} else {
+			n = 1
+		}
+		items, numbers = append(items, item), numbers[n:]
+	}
+	return strings.Join(items, ",")
+}
+
+func cutVerb(text string) (verb, line string) {
+	if w := keywords(text); w.like("no|default *") {
+		return w[0], skipWords(text, 1)
+	}
+	return "", text
+}

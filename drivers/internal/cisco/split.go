@@ -1,0 +1,114 @@
+package cisco
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"goproxy/drivers"
+)
+
+// Split gives a banner as one command, with its text as the body and without
+// its delimiters. It drops blank lines, comments, and a last "end" or "exit".
+func (s Syntax) Split(text string) ([]drivers.Command, error) {
+	p := splitter{Syntax: s, rest: text, modes: modes{Syntax: s}}
+	for p.rest != "" {
+		if err := p.read(); err != nil {
+			return nil, err
+		}
+	}
+	return p.commands, nil
+}
+
+type splitter struct {
+	Syntax
+	rest     string
+	number   int // of the last line that was read
+	commands []drivers.Command
+	modes    modes
+	ending   *drivers.Command // the line that left config mode
+}
+
+func (p *splitter) read() error {
+	var raw string
+	raw, p.rest, _ = strings.Cut(p.rest, "\n")
+	p.number++
+	command := drivers.Command{Text: strings.TrimSpace(raw), Line: p.number}
+	if line := command.Text; line == "" || line[0] == '!' || line[0] == '#' || isHeader(line) {
+		return nil
+	}
+	w := keywords(command.Text)
+	switch {
+	case w.like("end $"):
+		p.ending = &command
+		return nil
+	case p.ending != nil:
+		return refuse(p.ending.Line, "%q before the last line would leave config mode", p.ending.Text)
+	}
+	if b, ok := cutBanner(raw, p.rest); ok {
+		return p.takeBanner(b)
+	}
+	if err := p.checkCharacters(command.Text, p.number); err != nil {
+		return err
+	}
+	if isExit(w) || isCloser(w) {
+		if !p.modes.leave(w) {
+			if !isExit(w) {
+				return refuse(p.number, "%q has no mode to leave", command.Text)
+			}
+			p.ending = &command
+			return nil
+		}
+		command.Depth = len(p.modes.open)
+	} else {
+		command.Depth = p.modes.enter(w, len(raw)-len(strings.TrimLeftFunc(raw, unicode.IsSpace)))
+		if name := p.execCommand(w, command.Depth); name != "" {
+			return refuse(p.number, "%q is not configuration: %q would act outside config mode", command.Text, name)
+		}
+	}
+	if command.Depth > maxDepth {
+		return refuse(p.number, "the line is indented more than %d levels deep", maxDepth)
+	}
+	p.commands = append(p.commands, command)
+	return nil
+}
+
+func (p *splitter) takeBanner(b banner) error {
+	switch {
+	case !b.closed:
+		return refuse(p.number, "the text of %q must stand between two of the same delimiter", b.command)
+	case strings.TrimSpace(b.trailer) != "":
+		return refuse(p.number+b.lines, "the text of %q holds its own delimiter; choose another", b.command)
+	case p.delimiter(b.body) == "":
+		return refuse(p.number, "the text of %q must leave one of %s free as a delimiter", b.command, nexusDelimiters)
+	}
+	for line := range strings.SplitSeq(b.body, "\n") {
+		// A semicolon that ends a word is prose.
+		if err := p.checkCharacters(strings.ReplaceAll(line, ";", ""), p.number); err != nil {
+			return err
+		}
+		if p.nexus && (strings.Contains(" "+line, " ;") || strings.Contains(line, "\t;")) {
+			return refuse(p.number, "NX-OS may take a lone ';' in the text of %q for the start of another command", b.command)
+		}
+	}
+	p.commands = append(p.commands, drivers.Command{Text: b.command, Body: b.body, HasBody: true, Line: p.number})
+	p.rest, p.number, p.modes.open = b.rest, p.number+b.lines, nil
+	return nil
+}
+
+func (s Syntax) checkCharacters(line string, number int) error {
+	switch {
+	case !utf8.ValidString(line):
+		return refuse(number, "the line is not valid UTF-8")
+	case strings.ContainsFunc(line, isKey):
+		return refuse(number, "%q holds a control character", line)
+	case s.nexus && strings.Contains(line, ";"):
+		return refuse(number, "%q holds a ';', which NX-OS takes for the start of another command", line)
+	}
+	return nil
+}
+
+func refuse(line int, format string, args ...any) error {
+	return &drivers.TextError{Line: line, Reason: fmt.Sprintf(format, args...)}
+}
