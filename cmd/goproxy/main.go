@@ -14,6 +14,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/eos"
+	"goproxy/drivers/ios"
 	"goproxy/internal/cli"
 	"goproxy/internal/modules/bgp"
 	"goproxy/internal/modules/config"
@@ -57,6 +58,7 @@ func program() cli.Program {
 		Version: version,
 		Drivers: []drivers.Driver{
 			eos.Driver(),
+			ios.Driver(),
 		},
 		Modules: []proxy.Module{
 			bgp.Module(),

@@ -77,10 +77,7 @@ func frameByDelimiter(command drivers.Command) (string, []input, error) {
 	if i < 0 {
 		return "", nil, reject(command, fmt.Sprintf("its text holds every one of the characters %s, so none is left to end it", delimiters))
 	}
-	text := input{end: delimiters[i : i+1]}
-	for line := range strings.Lines(command.Body) {
-		text.lines = append(text.lines, strings.TrimSuffix(line, "\n"))
-	}
+	text := input{lines: strings.Split(command.Body, "\n"), end: delimiters[i : i+1]}
 	return command.Text + " " + text.end, []input{text}, nil
 }
 

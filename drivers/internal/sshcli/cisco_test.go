@@ -21,7 +21,7 @@ func says(line, text string) step { return step{line, line + "\n" + text} }
 func TestCiscoExchanges(t *testing.T) {
 	const config, invitation = "r1(config)#", "Enter TEXT message.  End with the character '#'.\n"
 	line, show := drivers.Command{Text: "x", Line: 1}, drivers.Command{Text: "show x"}
-	banner := drivers.Command{Text: "banner motd", Body: "a@b?\nr1>\n", HasBody: true, Line: 3}
+	banner := drivers.Command{Text: "banner motd", Body: "a@b?\nr1>", HasBody: true, Line: 3}
 	for name, tt := range map[string]struct {
 		dialect      Dialect
 		prompt       string

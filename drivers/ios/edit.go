@@ -1,0 +1,90 @@
+package ios
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/cisco"
+)
+
+// candidateFile holds a replacement while the device loads it.
+const candidateFile = "goproxy-candidate.cfg"
+
+// replaceFailure finds a failure in what "configure replace" prints. That may also
+// say "Rollback Done", of the way back to the old config.
+var replaceFailure = regexp.MustCompile(`(?i)rollback (aborted|failed)|aborting rollback|failed to apply|` +
+	`original configuration has been successfully restored|not a valid config file`)
+
+func (c conn) Edit(ctx context.Context, edit drivers.LiveEdit) error {
+	if err := c.CheckChange(edit.Replace, edit.RevertAfter); err != nil {
+		return drivers.NotSent(err)
+	}
+	if edit.Replace || edit.RevertAfter > 0 {
+		if err := c.requireArchive(ctx, edit); err != nil {
+			return drivers.NotSent(err)
+		}
+	}
+	if edit.Replace {
+		return c.replace(ctx, edit)
+	}
+	return c.merge(ctx, edit)
+}
+
+func (c conn) merge(ctx context.Context, edit drivers.LiveEdit) error {
+	end := drivers.Command{Text: "end"}
+	var commands []drivers.Command
+	if edit.RevertAfter > 0 { // the timer runs once config mode is left
+		commands = append(commands, drivers.Command{Text: "configure terminal revert" + timerClause(edit.RevertAfter)}, end)
+	}
+	for _, text := range edit.Texts {
+		commands = append(commands, drivers.Command{Text: "configure terminal"})
+		commands = append(append(commands, text...), end)
+	}
+	_, err := c.cli.Run(ctx, commands, drivers.Text)
+	return err
+}
+
+func (c conn) replace(ctx context.Context, edit drivers.LiveEdit) error {
+	path := c.folder + candidateFile
+	defer c.remove(ctx, path)
+	if err := c.upload(ctx, path, fileOf(slices.Concat(edit.Texts...))); err != nil {
+		return drivers.NotSent(fmt.Errorf("the new config did not reach the device: %w", err))
+	}
+	return c.rollTo(ctx, "configure replace "+path+" force revert trigger error"+timerClause(edit.RevertAfter))
+}
+
+func (c conn) Undo(ctx context.Context, name string) error {
+	path, err := c.pathOf(name)
+	if err != nil {
+		return err
+	}
+	return c.rollTo(ctx, "configure replace "+path+" force")
+}
+
+// rollTo runs a command that makes a file the running config. Its lines may print
+// warnings of any shape, so only the summary tells how it went.
+func (c conn) rollTo(ctx context.Context, line string) error {
+	output, err := c.cli.Converse(ctx, line)
+	switch {
+	case err != nil && (!rejected(err) || output == ""):
+		return err
+	case replaceFailure.MatchString(output), !strings.Contains(output, "Rollback Done"):
+		return refusal(line, output)
+	}
+	return nil
+}
+
+// fileOf writes commands as the device writes a config: it tells sections by their indentation.
+func fileOf(commands []drivers.Command) string {
+	var file strings.Builder
+	for _, command := range commands {
+		if command.Text != "exit" { // no running config holds one, so the device would try to add it for ever
+			file.WriteString(strings.Repeat(" ", command.Depth) + cisco.IOS().Whole(command) + "\n")
+		}
+	}
+	return file.String() + "end\n"
+}

@@ -1,0 +1,92 @@
+package ios
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/sshcli"
+)
+
+// etx delimits a banner in a file. The device shows it as ^C.
+const etx = "\x03"
+
+var (
+	namePattern = regexp.MustCompile(`^\w[\w.-]*$`)
+	// fileQuestion is what a file command asks: for a name, whose default is the one given, and whether to go on.
+	fileQuestion = regexp.MustCompile(`^(Destination|Delete) filename \[.*\]\?$|^(Delete |Do you want to over ?write|Overwrite the previous NVRAM).*\[confirm\]$`)
+	copied       = regexp.MustCompile(`\[OK\b|bytes copied`)
+)
+
+func (c conn) Save(ctx context.Context) error { return c.copy(ctx, "write memory") }
+
+func (c conn) Checkpoint(ctx context.Context, name string) error {
+	path, err := c.pathOf(name)
+	if err != nil {
+		return err
+	}
+	return c.copy(ctx, "copy running-config "+path)
+}
+
+func (c conn) ReadCheckpoint(ctx context.Context, name string) (string, error) {
+	path, err := c.pathOf(name)
+	if err != nil {
+		return "", err
+	}
+	config, err := c.read(ctx, path)
+	if err == nil && !isWhole(config) {
+		return "", refusal("more "+path, "the file does not finish with 'end', so it is not a whole config")
+	}
+	return config, err
+}
+
+func (c conn) pathOf(name string) (string, error) {
+	if !namePattern.MatchString(name) {
+		return "", drivers.NotSent(fmt.Errorf("%q cannot be the name of a checkpoint", name))
+	}
+	return c.folder + name, nil
+}
+
+// copy runs a command that writes a config somewhere, and requires it to say that it has.
+func (c conn) copy(ctx context.Context, line string) error {
+	output, err := c.cli.Converse(ctx, line, sshcli.Answer{Question: fileQuestion})
+	if err == nil && !copied.MatchString(output) {
+		return refusal(line, output)
+	}
+	return err
+}
+
+// read returns a config file as the device would print that config.
+func (c conn) read(ctx context.Context, path string) (string, error) {
+	text, err := c.run(ctx, "more "+path)
+	return strings.ReplaceAll(text, etx, "^C"), err
+}
+
+// upload writes a config file and reads it back, since a full file system may cut it short in silence.
+func (c conn) upload(ctx context.Context, path, config string) error {
+	if err := c.cli.WriteFile(ctx, path, config); err != nil {
+		return err
+	}
+	stored, err := c.read(ctx, path)
+	if err == nil && legible(stored) != legible(strings.ReplaceAll(config, etx, "^C")) {
+		return refusal("more "+path, "the file differs from what was written; the file system may be full")
+	}
+	return err
+}
+
+// legible keeps the characters that every terminal shows as they are.
+func legible(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r <= ' ' || r > '~' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// remove deletes a file if it can. One that stays is overwritten the next time.
+func (c conn) remove(ctx context.Context, path string) {
+	_, _ = c.cli.Converse(ctx, "delete "+path, sshcli.Answer{Question: fileQuestion})
+}

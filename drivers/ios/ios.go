@@ -1,0 +1,114 @@
+// Package ios is the driver for Cisco IOS and IOS-XE, over SSH.
+//
+// The device has no candidate config, so the driver is a [drivers.Editor]: a merge is
+// typed line by line, and a replacement is written to a file for "configure replace".
+// Checkpoints are files too. The driver offers [drivers.Timer] and [drivers.Limiter].
+// A replacement and a timer both need the device's archive feature.
+//
+// The driver answers the questions that file commands ask, so it never has to put
+// "file prompt quiet" into a config.
+package ios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/sshcli"
+)
+
+// fileSystemPattern takes a file system, with or without a folder on it.
+var fileSystemPattern = regexp.MustCompile(`^[\w-]+:[\w./-]*$`)
+
+// Driver returns the driver. Its devices share their connections to jump hosts.
+func Driver() drivers.Driver {
+	jumps := &route.Pool{}
+	return drivers.Driver{
+		Name: "ios", Vendor: "Cisco", Syntax: cisco.IOS(),
+		Options:       append(sshcli.Options(), "transport", "dest_file_system"),
+		SecretOptions: []string{"enable_password", "secret", "key_passphrase", "jump_password", "jump_key_passphrase", "proxy_url"},
+		New:           func(login drivers.Login) (drivers.Conn, error) { return newConn(login, jumps) },
+	}
+}
+
+// cli is a device's privileged command line, as a [sshcli.Client] gives it.
+type cli interface {
+	Run(ctx context.Context, commands []drivers.Command, encoding drivers.Encoding) ([]string, error)
+	Converse(ctx context.Context, line string, answers ...sshcli.Answer) (string, error)
+	WriteFile(ctx context.Context, path, text string) error
+	Access() drivers.Access
+	Close() error
+}
+
+type conn struct {
+	cli cli
+	// folder goes before the name of each file, as in "flash:".
+	folder string
+}
+
+var (
+	_ drivers.Editor  = conn{}
+	_ drivers.Timer   = conn{}
+	_ drivers.Limiter = conn{}
+)
+
+func newConn(login drivers.Login, jumps *route.Pool) (drivers.Conn, error) {
+	opts := options.Of(login)
+	if name := opts.Text("transport", sshcli.Transport); name != sshcli.Transport {
+		opts.Refuse("transport", fmt.Errorf("'%s' is not offered; IOS is reached over ssh", name))
+	}
+	folder := opts.Text("dest_file_system", "flash:")
+	if !fileSystemPattern.MatchString(folder) {
+		opts.Refuse("dest_file_system", errors.New("must name a file system with its colon, such as 'bootflash:'"))
+	}
+	if !strings.HasSuffix(folder, ":") && !strings.HasSuffix(folder, "/") {
+		folder += "/"
+	}
+	if err := opts.Err(); err != nil {
+		return nil, err
+	}
+	client, err := sshcli.NewFor(sshcli.IOS(), login, jumps)
+	if err != nil {
+		return nil, err
+	}
+	return conn{cli: client, folder: folder}, nil
+}
+
+func (c conn) Access() drivers.Access { return c.cli.Access() }
+
+func (c conn) Close() error { return c.cli.Close() }
+
+// run runs one exec command that asks nothing.
+func (c conn) run(ctx context.Context, line string) (string, error) {
+	outputs, err := c.cli.Run(ctx, []drivers.Command{{Text: line}}, drivers.Text)
+	if err != nil {
+		return "", err
+	}
+	return outputs[0], nil
+}
+
+// rejected reports whether the device has answered with a refusal.
+func rejected(err error) bool {
+	_, ok := errors.AsType[*drivers.Rejection](err)
+	return ok
+}
+
+// refusal is for a failure that shows only in what a command prints. It puts that on one line.
+func refusal(line, output string) error {
+	var reasons []string
+	for text := range strings.Lines(output) {
+		if text = strings.Trim(text, "%*^ \n"); text != "" {
+			reasons = append(reasons, text)
+		}
+	}
+	if reasons == nil {
+		reasons = []string{"it did not report success"}
+	}
+	return &drivers.Rejection{Command: drivers.Command{Text: line}, Reason: strings.Join(reasons, "; ")}
+}

@@ -1,0 +1,75 @@
+package ios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/ios/internal/show"
+)
+
+var errOnlyText = errors.New("IOS prints only text; use the encoding 'text'")
+
+func (c conn) Ping(ctx context.Context) error {
+	_, err := c.run(ctx, "show clock")
+	return err
+}
+
+func (c conn) Facts(ctx context.Context) (drivers.Facts, error) { return show.Facts(ctx, c.run) }
+
+// Getters implements [getters.Provider].
+func (c conn) Getters() getters.Getters { return show.Getters(c.run) }
+
+func (c conn) Config(ctx context.Context, store drivers.Store) (string, error) {
+	line := fmt.Sprintf("show %s-config", store)
+	config, err := c.run(ctx, line)
+	// A busy device prints an excuse, which must not pass for a config with nothing in it.
+	if err == nil && store == drivers.Running && !isWhole(config) {
+		return "", refusal(line, "the output does not finish with 'end', so it is not the whole config")
+	}
+	return config, err
+}
+
+func isWhole(config string) bool {
+	return strings.HasSuffix(strings.TrimRightFunc(config, unicode.IsSpace), "\nend")
+}
+
+func (c conn) Digest(ctx context.Context) (string, error) {
+	config, err := c.Config(ctx, drivers.Running)
+	if err != nil {
+		return "", err
+	}
+	return cisco.Digest(config), nil
+}
+
+func (c conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
+	if i := slices.IndexFunc(commands, func(command string) bool { return !cisco.IOS().Reads(command) }); i >= 0 {
+		return nil, drivers.NotSent(fmt.Errorf("%q is not known to only read", commands[i]))
+	}
+	return c.Run(ctx, commands, encoding)
+}
+
+// Run starts each command in exec mode, so that none can enter a config mode for the next.
+func (c conn) Run(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
+	if encoding != drivers.Text {
+		return nil, drivers.NotSent(errOnlyText)
+	}
+	if i := slices.IndexFunc(commands, func(command string) bool { return strings.ContainsFunc(command, unicode.IsControl) }); i >= 0 {
+		return nil, drivers.NotSent(fmt.Errorf("%q is not a single line of text", commands[i]))
+	}
+	var outputs []any
+	for _, command := range commands {
+		output, err := c.run(ctx, command)
+		if err != nil {
+			return outputs, err
+		}
+		outputs = append(outputs, output)
+	}
+	return outputs, nil
+}
