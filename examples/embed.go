@@ -10,11 +10,14 @@ import (
 	"path/filepath"
 )
 
-//go:embed all:fabric all:starter
+//go:embed all:fabric all:mixed all:starter
 var trees embed.FS
 
 // Fabric returns a leaf-spine fabric for the lab's switches. It is complete once the lab adds pillar/lab.json.
 func Fabric() fs.FS { return tree("fabric") }
+
+// Mixed returns a site for a lab of several platforms. It too needs the lab's pillar/lab.json.
+func Mixed() fs.FS { return tree("mixed") }
 
 // Starter returns a minimal tree for real switches, with placeholders to edit.
 func Starter() fs.FS { return tree("starter") }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestWriteAddsOnlyMissingFiles(t *testing.T) {
-	for name, tree := range map[string]fs.FS{"fabric": examples.Fabric(), "starter": examples.Starter()} {
+	for name, tree := range map[string]fs.FS{"fabric": examples.Fabric(), "mixed": examples.Mixed(), "starter": examples.Starter()} {
 		dir := filepath.Join(t.TempDir(), "new")
 		if written, err := examples.Write(dir, tree); err != nil || !slices.Contains(written, "pillar/proxy.sls") {
 			t.Fatalf("%s: wrote %v, %v", name, written, err)

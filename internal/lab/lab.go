@@ -6,7 +6,6 @@ package lab
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,8 +22,8 @@ const MaxCount = 5000
 type Options struct {
 	Dir       string        // receives the example tree; must be missing, empty or an earlier lab's
 	Count     int           // of switches, from 1 to MaxCount
-	Platform  string        // "eos", the default
-	Transport string        // "https", the default, "http", "ssh" or "gnmi"
+	Platform  string        // "eos", the default, another driver's name, a list of them with commas, or "all"
+	Transport string        // "https", "http", "ssh" or "gnmi", for the platforms that have it; empty leaves each its default
 	Latency   time.Duration // added to every request
 }
 
@@ -34,10 +33,6 @@ func (o Options) check() error {
 		return errors.New("the lab needs a folder for its example tree")
 	case o.Count < 1 || o.Count > MaxCount:
 		return fmt.Errorf("a lab has 1 to %d switches, not %d", MaxCount, o.Count)
-	case o.Platform != "eos":
-		return fmt.Errorf("the lab cannot simulate platform %q: it supports eos", o.Platform)
-	case !slices.Contains([]string{"https", "http", "ssh", "gnmi"}, o.Transport):
-		return fmt.Errorf("the lab cannot serve transport %q: it supports https, http, ssh and gnmi", o.Transport)
 	}
 	return nil
 }
@@ -45,7 +40,7 @@ func (o Options) check() error {
 // A Lab is a set of running switches.
 type Lab struct {
 	ids      []string
-	switches map[string]*eos.Switch
+	switches map[string]SSHDevice
 	servers  []server
 }
 
@@ -60,70 +55,75 @@ type server interface {
 // In an earlier lab's folder it rewrites only the files that it generates, and adds those that are missing.
 // The switches run until Close; ctx covers only their start.
 func Start(ctx context.Context, o Options) (*Lab, error) {
-	o.Platform, o.Transport = cmp.Or(o.Platform, "eos"), cmp.Or(o.Transport, "https")
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	if err := checkFolder(o.Dir); err != nil {
+	chosen, err := choosePlatforms(cmp.Or(o.Platform, "eos"), o.Transport)
+	if err != nil {
 		return nil, err
 	}
-	l := &Lab{switches: make(map[string]*eos.Switch, o.Count)}
-	if err := l.start(ctx, o); err != nil {
+	if err := checkFolder(o.Dir, isMixed(chosen)); err != nil {
+		return nil, err
+	}
+	l := &Lab{switches: make(map[string]SSHDevice, o.Count)}
+	if err := l.start(ctx, o, chosen); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
 }
 
-func (l *Lab) start(ctx context.Context, o Options) (err error) {
-	var tlsConfig *tls.Config
-	var certificate []byte
-	if o.Transport == "https" || o.Transport == "gnmi" {
-		if tlsConfig, certificate, err = SelfSigned(); err != nil {
-			return err
-		}
+// isMixed reports whether a lab needs the tree for all platforms, and not the EOS fabric.
+func isMixed(chosen []platform) bool {
+	return slices.ContainsFunc(chosen, func(p platform) bool { return p.name != "eos" })
+}
+
+func (l *Lab) start(ctx context.Context, o Options, chosen []platform) error {
+	var keys keyring
+	values := generated{Ports: make(map[string]int, o.Count)}
+	if isMixed(chosen) {
+		values.Logins = make(map[string]login, o.Count)
+	} else {
+		values.Transport = chosen[0].transport(o.Transport)
 	}
-	values := generated{Transport: o.Transport}
-	serve := func(device *eos.Switch) (server, error) { return Serve(device, tlsConfig) }
-	if o.Transport == "ssh" {
-		if serve, values.Fingerprint, err = underOneHostKey(); err != nil {
-			return err
-		}
-	}
-	if o.Transport == "gnmi" {
-		serve = func(device *eos.Switch) (server, error) { return ServeGNMI(device, tlsConfig) }
-	}
-	values.Ports = make(map[string]int, o.Count)
-	for n := 1; n <= o.Count; n++ {
+	for n := range o.Count {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		id := "sw" + strconv.Itoa(n)
-		if values.Ports[id], err = l.add(eos.Options{Name: id, Latency: o.Latency, GNMI: o.Transport == "gnmi"}, serve); err != nil {
+		id, p := "sw"+strconv.Itoa(n+1), chosen[n%len(chosen)]
+		port, err := l.add(id, p, o, &keys)
+		if err != nil {
 			return fmt.Errorf("start %s: %w", id, err)
 		}
+		if values.Ports[id] = port; values.Logins != nil {
+			values.Logins[id] = login{Driver: p.name, Transport: p.transport(o.Transport)}
+		}
 	}
-	return writeTree(o.Dir, values, certificate)
+	values.Fingerprint = keys.fingerprint()
+	return writeTree(o.Dir, values, keys.certificate)
 }
 
-func (l *Lab) add(o eos.Options, serve func(*eos.Switch) (server, error)) (port int, err error) {
-	device, err := eos.New(o)
+func (l *Lab) add(id string, p platform, o Options, keys *keyring) (port int, err error) {
+	device, err := p.build(id, o)
 	if err != nil {
 		return 0, err
 	}
-	server, err := serve(device)
+	server, err := keys.serve(device, p.transport(o.Transport))
 	if err != nil {
 		return 0, err
 	}
-	l.ids, l.servers = append(l.ids, o.Name), append(l.servers, server)
-	l.switches[o.Name] = device
+	l.ids, l.servers = append(l.ids, id), append(l.servers, server)
+	l.switches[id] = device
 	return server.Port(), nil
 }
 
 // IDs returns the names of the switches, from sw1 up.
 func (l *Lab) IDs() []string { return slices.Clone(l.ids) }
 
-// Switch returns the switch with the given name, or nil.
-func (l *Lab) Switch(id string) *eos.Switch { return l.switches[id] }
+// Switch returns the EOS switch with the given name, or nil.
+func (l *Lab) Switch(id string) *eos.Switch {
+	device, _ := l.switches[id].(*eos.Switch)
+	return device
+}
 
 // Close stops the switches. The tree stays.
 func (l *Lab) Close() error {

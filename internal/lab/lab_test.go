@@ -121,7 +121,8 @@ func TestRefusals(t *testing.T) {
 		"not a lab's folder":        {Dir: foreign, Count: 1},
 		"needs a folder":            {Count: 1},
 		"1 to 5000 switches, not 0": {Dir: empty},
-		"it supports eos":           {Dir: empty, Count: 1, Platform: "nxos"},
+		"it supports eos":           {Dir: empty, Count: 1, Platform: "eos,vyos"},
+		"only ssh for junos":        {Dir: empty, Count: 1, Platform: "junos", Transport: "https"},
 		"it supports https, http":   {Dir: empty, Count: 1, Transport: "telnet"},
 	} {
 		if _, err := Start(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) {

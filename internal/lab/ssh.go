@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/crypto/ssh"
-
-	"goproxy/internal/lab/eos"
 )
 
 // An SSHDevice is a simulated switch that serves one SSH connection until that ends.
@@ -34,16 +32,6 @@ func ServeSSH(device SSHDevice) (*SSHServer, error) {
 		return nil, err
 	}
 	return serveSSH(device, hostKey)
-}
-
-// underOneHostKey returns a way to serve a whole lab, and the fingerprint to trust.
-func underOneHostKey() (serve func(*eos.Switch) (server, error), fingerprint string, err error) {
-	hostKey, err := newHostKey()
-	if err != nil {
-		return nil, "", err
-	}
-	serve = func(device *eos.Switch) (server, error) { return serveSSH(device, hostKey) }
-	return serve, ssh.FingerprintSHA256(hostKey.PublicKey()), nil
 }
 
 func newHostKey() (ssh.Signer, error) {

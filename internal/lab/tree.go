@@ -22,15 +22,21 @@ const marker = "goproxy lab"
 
 // generated is what the example's pillar needs to know about the running switches.
 type generated struct {
-	By          string         `json:"generated_by"`
-	Transport   string         `json:"transport"`
-	CAFile      string         `json:"ca_file,omitempty"`
-	Fingerprint string         `json:"fingerprint,omitempty"`
-	Ports       map[string]int `json:"ports"`
+	By          string           `json:"generated_by"`
+	Transport   string           `json:"transport,omitempty"`
+	CAFile      string           `json:"ca_file,omitempty"`
+	Fingerprint string           `json:"fingerprint,omitempty"`
+	Ports       map[string]int   `json:"ports"`
+	Logins      map[string]login `json:"logins,omitempty"` // in a mixed lab, in place of Transport
+}
+
+type login struct {
+	Driver    string `json:"driver"`
+	Transport string `json:"transport"`
 }
 
 // checkFolder keeps the lab out of a folder that holds anything else, such as a production tree.
-func checkFolder(dir string) error {
+func checkFolder(dir string, mixed bool) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("read the lab's folder: %w", err)
@@ -42,6 +48,9 @@ func checkFolder(dir string) error {
 	data, err := os.ReadFile(filepath.Join(dir, generatedFile))
 	if err != nil || json.Unmarshal(data, &earlier) != nil || earlier.By != marker {
 		return fmt.Errorf("%s is not empty and is not a lab's folder (no lab wrote %s in it): choose a new or empty folder", dir, generatedFile)
+	}
+	if mixed != (earlier.Logins != nil) {
+		return fmt.Errorf("%s holds the example tree for other platforms (a lab of only eos has its own): choose a new or empty folder", dir)
 	}
 	return nil
 }
@@ -68,7 +77,11 @@ func writeTree(dir string, values generated, certificate []byte) error {
 			return err
 		}
 	}
-	_, err = examples.Write(dir, examples.Fabric())
+	tree := examples.Fabric()
+	if values.Logins != nil {
+		tree = examples.Mixed()
+	}
+	_, err = examples.Write(dir, tree)
 	return err
 }
 

@@ -1,0 +1,18 @@
+{%- import_json "lab.json" as lab %}
+{%- set login = lab.logins[grains['id']] %}
+proxy:
+  proxytype: napalm
+  driver: {{ login.driver }}
+  host: 127.0.0.1
+  username: admin
+  password: admin
+  optional_args:
+    port: {{ lab.ports[grains['id']] }}
+{%- if login.driver in ['eos', 'nxos'] %}
+    transport: {{ login.transport }}
+{%- endif %}
+{%- if login.transport == 'ssh' %}
+    fingerprint: {{ lab.fingerprint | json }}
+{%- elif login.transport != 'http' %}
+    ca_file: {{ lab.ca_file | json }}
+{%- endif %}

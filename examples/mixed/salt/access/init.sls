@@ -1,0 +1,4 @@
+{%- from "map.jinja" import platform %}
+access:
+  netconfig.managed:
+    - template_name: salt://access/templates/{{ platform }}.jinja
