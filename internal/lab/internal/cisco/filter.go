@@ -1,0 +1,46 @@
+package cisco
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"goproxy/internal/lab/internal/ciscoconfig"
+)
+
+// filter passes a reply through what follows a |.
+func filter(r Reply, pipe string) (Reply, error) {
+	verb, expression, _ := strings.Cut(strings.TrimSpace(pipe), " ")
+	switch {
+	case verb == "no-more":
+		return r, nil
+	case verb == "json" && r.Model != nil:
+		encoded, err := json.MarshalIndent(r.Model, "", "  ")
+		return Reply{Text: string(encoded) + "\n"}, err
+	}
+	wanted, err := regexp.Compile(strings.Trim(expression, `"'`))
+	if err != nil || expression == "" {
+		return Reply{}, &ciscoconfig.InvalidError{}
+	}
+	var out strings.Builder
+	keep := false
+	for line := range strings.Lines(r.Text) {
+		matches := wanted.MatchString(strings.TrimSuffix(line, "\n"))
+		switch {
+		case strings.HasPrefix("include", verb), verb == "grep":
+			keep = matches
+		case strings.HasPrefix("exclude", verb):
+			keep = !matches
+		case strings.HasPrefix("begin", verb):
+			keep = keep || matches
+		case strings.HasPrefix("section", verb):
+			keep = matches || keep && line[0] == ' '
+		default:
+			return Reply{}, &ciscoconfig.InvalidError{}
+		}
+		if keep {
+			out.WriteString(line)
+		}
+	}
+	return Say(out.String())
+}

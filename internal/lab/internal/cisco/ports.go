@@ -1,0 +1,131 @@
+package cisco
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"goproxy/internal/lab/internal/ciscoconfig"
+)
+
+// cabled is how many ports have a cable: the management port and the next two.
+const cabled = 3
+
+// A Port is an interface as the config and the cabling leave it.
+type Port struct {
+	Name, Description, MAC, VRF string
+	Enabled, Up                 bool
+	MTU, VLAN                   int // VLAN is 0 on a port that does not switch
+	IPv4, IPv6                  []netip.Prefix
+	Peer                        *Peer // nil unless a cable is up
+}
+
+// A Peer is the device at the far end of a cable.
+type Peer struct {
+	Name, Port, MAC string
+	Address         netip.Addr // valid if the port is routed and its subnet has room
+}
+
+// Ports returns the interfaces, in the order of the config.
+func (st *State) Ports() (ports []Port) {
+	for _, section := range st.Config.All("interface ") {
+		ports = append(ports, st.port(section))
+	}
+	return ports
+}
+
+// Port returns an interface of the hardware.
+func (st *State) Port(name string) Port { return st.port(st.Config.Find("interface " + name)) }
+
+func (st *State) port(section *ciscoconfig.Node) Port {
+	name := strings.TrimPrefix(section.Line, "interface ")
+	mtu, _ := strconv.Atoi(section.Value("mtu "))
+	p := Port{
+		Name: name, Description: section.Value("description "), MAC: mac(st.Name + name), MTU: cmp.Or(mtu, 1500),
+		VRF:     cmp.Or(section.Value("vrf member "), section.Value("vrf forwarding "), "default"),
+		Enabled: !section.Has("shutdown"),
+		IPv4:    addresses(section, "ip address "), IPv6: addresses(section, "ipv6 address "),
+	}
+	slot := slices.Index(st.Platform.Ports, name)
+	p.Up = p.Enabled && slot < cabled
+	if slot > 0 && !section.Has("no switchport") && len(p.IPv4) == 0 {
+		p.VLAN, _ = strconv.Atoi(cmp.Or(section.Value("switchport access vlan "), "1"))
+	}
+	if p.Up && slot >= 0 {
+		p.Peer = &Peer{Name: "peer" + strconv.Itoa(slot), Port: "Ethernet1", MAC: mac(p.MAC)}
+		if len(p.IPv4) > 0 {
+			p.Peer.Address = neighbour(p.IPv4[0])
+		}
+	}
+	return p
+}
+
+// addresses reads both "ADDRESS MASK" and "ADDRESS/LENGTH".
+func addresses(section *ciscoconfig.Node, command string) (all []netip.Prefix) {
+	for _, line := range section.All(command) {
+		words := strings.Fields(line.Line[len(command):])
+		if prefix, err := netip.ParsePrefix(words[0]); err == nil {
+			all = append(all, prefix)
+		} else if address, err := netip.ParseAddr(words[0]); err == nil && len(words) > 1 {
+			if mask, err := netip.ParseAddr(words[1]); err == nil {
+				all = append(all, netip.PrefixFrom(address, strings.Count(fmt.Sprintf("%b", mask.AsSlice()), "1")))
+			}
+		}
+	}
+	return all
+}
+
+// neighbour returns the first host of a subnet that is not own.
+func neighbour(own netip.Prefix) netip.Addr {
+	host := own.Masked().Addr()
+	if own.Bits() < 31 {
+		host = host.Next()
+	}
+	if host == own.Addr() {
+		host = host.Next()
+	}
+	if !own.Contains(host) {
+		return netip.Addr{}
+	}
+	return host
+}
+
+func mac(seed string) string {
+	sum := crc32.ChecksumIEEE([]byte(seed))
+	return fmt.Sprintf("5254.%04x.%04x", sum>>16, sum&0xffff)
+}
+
+// Short abbreviates the port's type to some letters, as tables do.
+func (p Port) Short(letters int) string {
+	kind, number := ciscoconfig.SplitPort(p.Name)
+	return kind[:min(letters, len(kind))] + number
+}
+
+// IsLoopback reports whether the port has no hardware address.
+func (p Port) IsLoopback() bool { return strings.HasPrefix(strings.ToLower(p.Name), "loopback") }
+
+// Serial returns the chassis's serial number.
+func (st *State) Serial() string { return fmt.Sprintf("LAB%08X", crc32.ChecksumIEEE([]byte(st.Name))) }
+
+// Uptime returns how long the switch has run.
+func (st *State) Uptime() (days, hours, minutes, seconds int) {
+	total := int(st.Now().Sub(st.Booted).Seconds())
+	return total / 86400, total / 3600 % 24, total / 60 % 60, total % 60
+}
+
+// UpOrDown words a state.
+func UpOrDown(up bool) string {
+	if up {
+		return "up"
+	}
+	return "down"
+}
+
+// Linked returns the ports that have a peer.
+func (st *State) Linked() []Port {
+	return slices.DeleteFunc(st.Ports(), func(p Port) bool { return p.Peer == nil })
+}

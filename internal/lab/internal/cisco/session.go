@@ -1,0 +1,207 @@
+package cisco
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"goproxy/internal/lab/internal/ciscoconfig"
+)
+
+// A Reply is what a command prints, and what NX-API makes of that, if anything.
+type Reply struct {
+	Text  string
+	Model map[string]any
+}
+
+// Say returns a reply of text alone.
+func Say(text string) (Reply, error) { return Reply{Text: text}, nil }
+
+// A Failure is a command's own account of why it did not work, printed as it is.
+type Failure string
+
+func (f Failure) Error() string { return string(f) }
+
+// A Command is an exec command. Run gets its words spelt out, and holds the switch's lock.
+type Command struct {
+	Pattern string
+	Run     func(s *Session, words []string) (Reply, error)
+}
+
+// Show returns a command that only prints.
+func Show(pattern string, write func(io.Writer, *State)) Command {
+	return Command{pattern, func(s *Session, _ []string) (Reply, error) {
+		var out strings.Builder
+		write(&out, s.State)
+		return Say(out.String())
+	}}
+}
+
+// Commands are the exec commands of a platform.
+type Commands struct {
+	table *ciscoconfig.Table
+	list  []Command
+}
+
+// NewCommands adds a platform's commands to those that all have.
+func NewCommands(ports ciscoconfig.PortTypes, own []Command) *Commands {
+	c := &Commands{table: ciscoconfig.NewTable(ports), list: append([]Command{
+		{"terminal length|width 0-512", (*Session).resize},
+		{"tclsh", func(s *Session, _ []string) (Reply, error) { s.tcl = newTcl(s); return Say("") }},
+		{"exit|logout", func(s *Session, _ []string) (Reply, error) { s.loggedOut = true; return Say("") }},
+	}, own...)}
+	for _, command := range c.list {
+		c.table.Add(command.Pattern)
+	}
+	return c
+}
+
+// A Session is one user's command line.
+type Session struct {
+	*State
+	User       string
+	Privileged bool
+	DontAsk    bool
+
+	sw        *Switch
+	console   *console // nil where nobody can be asked
+	more      ciscoconfig.More
+	editor    *ciscoconfig.Editor
+	tcl       *tcl
+	loggedOut bool
+}
+
+// NewSession returns a privileged session with no terminal.
+func (s *Switch) NewSession(user string) *Session {
+	return &Session{State: &s.state, User: user, Privileged: true, sw: s}
+}
+
+// Configure enters config mode.
+func (s *Session) Configure() { s.editor = &ciscoconfig.Editor{} }
+
+// Install makes config the running config.
+func (s *Session) Install(config *ciscoconfig.Node) {
+	s.Config, s.ChangedAt, s.ChangedBy = config, s.Now(), s.User
+}
+
+// Configuring reports whether the session is in config mode.
+func (s *Session) Configuring() bool { return s.editor != nil }
+
+// Restore is Install for use outside a command.
+func (s *Session) Restore(config *ciscoconfig.Node) {
+	s.sw.lock()
+	defer s.sw.mu.Unlock()
+	s.Install(config)
+}
+
+// Arm has the running config come back after a time, unless State.Revert is cleared.
+func (s *Session) Arm(after time.Duration) {
+	s.Revert = &Revert{To: s.Config.Clone(), Armed: s.Now(), After: after, User: s.User}
+}
+
+// Run carries out a line. Any lines after the first are its input, such as a banner's text.
+func (s *Session) Run(line string) (Reply, error) {
+	s.sw.lock()
+	defer s.sw.mu.Unlock()
+	if s.tcl != nil {
+		return Say(s.tcl.answer(line))
+	}
+	line, input, _ := strings.Cut(line, "\n")
+	if trimmed := strings.TrimSpace(line); trimmed == "" || trimmed[0] == '!' {
+		return Say("")
+	}
+	if s.editor == nil {
+		return s.exec(line)
+	}
+	if command, ok := strings.CutPrefix(strings.TrimSpace(line), "do "); ok {
+		return s.exec(command)
+	}
+	err := s.edit(line, input)
+	if err != nil && s.Platform.ExecInConfigs {
+		if reply, execErr := s.exec(line); !isSyntax(execErr) {
+			return reply, execErr
+		}
+	}
+	return Reply{}, err
+}
+
+func isSyntax(err error) bool {
+	_, invalid := errors.AsType[*ciscoconfig.InvalidError](err)
+	return invalid || errors.Is(err, ciscoconfig.ErrIncomplete) || errors.Is(err, ciscoconfig.ErrAmbiguous)
+}
+
+func (s *Session) edit(line, input string) error {
+	if ask := s.Platform.Question; ask != nil {
+		if question := ask(s.Config, line); question != "" && !s.Confirm(question) {
+			return nil
+		}
+	}
+	more := s.more
+	if more == nil {
+		more = ciscoconfig.Lines(input)
+	}
+	if err := s.editor.Apply(s.Config, line, more); err != nil {
+		return err
+	}
+	if s.Install(s.Config); s.editor.Ended {
+		s.editor = nil
+	}
+	return nil
+}
+
+func (s *Session) exec(line string) (Reply, error) {
+	parts := strings.Split(line, " | ")
+	i, words, err := s.Platform.Commands.table.Find(strings.Fields(parts[0]))
+	if err != nil {
+		return Reply{}, err
+	}
+	if !s.Privileged && !isForAnyone(words) {
+		return Reply{}, &ciscoconfig.InvalidError{}
+	}
+	reply, err := s.Platform.Commands.list[i].Run(s, words)
+	for _, pipe := range parts[1:] {
+		if err == nil {
+			reply, err = filter(reply, pipe)
+		}
+	}
+	return reply, err
+}
+
+func isForAnyone(words []string) bool {
+	return regexp.MustCompile(`^(enable|exit|logout|terminal|show (version|hosts|ip|ipv6|interfaces|arp|lldp|mac|privilege))\b`).
+		MatchString(strings.Join(words, " "))
+}
+
+func (s *Session) resize(words []string) (Reply, error) {
+	switch n, _ := strconv.Atoi(words[2]); {
+	case s.console == nil:
+	case words[1] == "length":
+		s.console.Length = n
+	case n > 0:
+		s.console.Width = n
+	}
+	return Say("")
+}
+
+// Explain words a refusal as the switch prints it.
+func (s *Session) Explain(err error, line string, promptWidth int) string {
+	if failure, ok := errors.AsType[Failure](err); ok {
+		return string(failure) + "\n"
+	}
+	return s.Platform.Explain(err, line, promptWidth)
+}
+
+// Marker returns a line with a ^ under the word that err blames, or false if it blames none.
+func Marker(err error, line string, promptWidth int) (string, bool) {
+	invalid, ok := errors.AsType[*ciscoconfig.InvalidError](err)
+	if !ok {
+		return "", false
+	}
+	if words := regexp.MustCompile(`\S+`).FindAllStringIndex(line, -1); invalid.Word < len(words) {
+		promptWidth += words[invalid.Word][0]
+	}
+	return strings.Repeat(" ", promptWidth) + "^\n", true
+}

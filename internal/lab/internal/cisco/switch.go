@@ -1,0 +1,224 @@
+// Package cisco is what the simulated IOS-XE and NX-OS switches share: a config that changes line by line,
+// files, a revert timer, and a command line with Tcl. A Platform supplies the grammar, commands and wording.
+package cisco
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"goproxy/internal/lab/fault"
+	"goproxy/internal/lab/internal/ciscoconfig"
+)
+
+// Options describe a switch. All may be left out.
+type Options struct {
+	Name     string        // the factory config's hostname; "switch" if empty
+	Config   string        // the config to start with; the factory's if empty
+	Password string        // of the factory config's user admin; "admin" if empty
+	Latency  time.Duration // added to each request
+	Now      func() time.Time
+}
+
+// A Platform is an operating system. It never changes, so switches may share it.
+type Platform struct {
+	Grammar  *ciscoconfig.Grammar
+	Ports    []string // the hardware's, the management port first
+	Commands *Commands
+	Factory  func(name, password string) string
+	// Print returns the running config as a file holds it.
+	Print func(*State) string
+	// Explain words the refusal of a line that was typed after a prompt of some width.
+	Explain    func(err error, line string, promptWidth int) string
+	ServesSSH  func(config *ciscoconfig.Node) bool
+	Privileged func(config *ciscoconfig.Node, user string) bool
+	// Question returns what is asked before a config line is taken, or "".
+	Question func(config *ciscoconfig.Node, line string) string
+
+	DefaultName   string
+	PromptEnd     string // follows the #
+	TclMode       string // follows the hostname in Tcl's prompt
+	TclMore       string // the prompt inside an unfinished Tcl command
+	TclFarewell   string
+	ExecInConfigs bool // config mode takes exec commands without "do"
+}
+
+// State is all that commands read and change.
+type State struct {
+	Options
+	Platform    *Platform
+	Config      *ciscoconfig.Node
+	Saved       string            // the startup config
+	Flash       map[string]string // files by name
+	Checkpoints map[string]string
+	Revert      *Revert // nil unless a change awaits confirmation
+	Booted      time.Time
+	ChangedAt   time.Time
+	ChangedBy   string
+}
+
+// A Revert is a config that comes back unless the change is confirmed.
+type Revert struct {
+	To    *ciscoconfig.Node
+	Armed time.Time
+	After time.Duration
+	User  string
+}
+
+// A Switch is a simulated device. It is safe for concurrent use.
+type Switch struct {
+	mu         sync.Mutex
+	state      State
+	management Port // as it was at the start, which is how clients reach it
+	inject     func(fault.Request) fault.Fault
+	requests   int
+}
+
+// New starts a switch, or says which line of its config is refused.
+func New(p *Platform, o Options) (*Switch, error) {
+	o.Name = cmp.Or(o.Name, "switch")
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	text := cmp.Or(o.Config, p.Factory(o.Name, cmp.Or(o.Password, "admin")))
+	if delimiter := p.Grammar.Delimiter; delimiter != "" {
+		text = strings.ReplaceAll(text, "^C", delimiter)
+	}
+	s := &Switch{state: State{
+		Options: o, Platform: p, Flash: map[string]string{}, Checkpoints: map[string]string{},
+		Booted: o.Now(), ChangedAt: o.Now(), ChangedBy: "console",
+	}}
+	config, refused := s.state.Parse(text)
+	if len(refused) > 0 {
+		return nil, fmt.Errorf("config of %s: %q: %w", o.Name, refused[0].Line, refused[0].Err)
+	}
+	s.state.Config = config
+	s.state.Save()
+	s.management = s.state.Port(p.Ports[0])
+	return s, nil
+}
+
+// lock first lets a revert that is due happen, so that no goroutine has to wait for it.
+func (s *Switch) lock() {
+	s.mu.Lock()
+	if r := s.state.Revert; r != nil && !s.state.Now().Before(r.Armed.Add(r.After)) {
+		s.state.Config, s.state.Revert, s.state.ChangedAt = r.To, nil, r.Armed.Add(r.After)
+	}
+}
+
+// Read returns what look makes of a switch's state.
+func Read[T any](s *Switch, look func(*State) T) T {
+	s.lock()
+	defer s.mu.Unlock()
+	return look(&s.state)
+}
+
+// Running returns the running config as the switch shows it.
+func (s *Switch) Running() string { return Visible(Read(s, s.state.Platform.Print)) }
+
+// Startup returns the saved config.
+func (s *Switch) Startup() string {
+	return Visible(Read(s, func(st *State) string { return st.Saved }))
+}
+
+// Files returns the names of the files in flash, in order.
+func (s *Switch) Files() []string { return Read(s, (*State).FileNames) }
+
+// RevertPending reports whether a change awaits confirmation.
+func (s *Switch) RevertPending() bool {
+	return Read(s, func(st *State) bool { return st.Revert != nil })
+}
+
+// Exec types lines at the console, from exec mode, and stops at the first that is refused.
+// Each question gets its default answer.
+func (s *Switch) Exec(lines ...string) (string, error) {
+	session := s.NewSession("console")
+	session.more = ciscoconfig.Lines(strings.Join(lines, "\n"))
+	var out strings.Builder
+	for line, ok := session.more(""); ok; line, ok = session.more("") {
+		reply, err := session.Run(line)
+		if err != nil {
+			return out.String(), fmt.Errorf("%q: %w", line, err)
+		}
+		out.WriteString(reply.Text)
+	}
+	return out.String(), nil
+}
+
+// Inject has decide pick a fault for each request; nil clears it. It is called
+// without the switch's lock, so it may block or call Exec.
+func (s *Switch) Inject(decide func(fault.Request) fault.Fault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.inject = decide
+}
+
+// Requests returns how many typed commands and API calls have arrived.
+func (s *Switch) Requests() int { return Read(s, func(*State) int { return s.requests }) }
+
+// Receive counts a request, waits out the latency and returns the request's fault.
+func (s *Switch) Receive(commands ...string) fault.Fault {
+	time.Sleep(s.state.Latency)
+	s.mu.Lock()
+	s.requests++
+	request, decide := fault.Request{Number: s.requests, Commands: commands}, s.inject
+	s.mu.Unlock()
+	if decide == nil {
+		return fault.Fault{}
+	}
+	return decide(request)
+}
+
+// Reachable reports whether the management port is still as clients know it, and the config serves them.
+func (s *Switch) Reachable(serves func(*ciscoconfig.Node) bool) bool {
+	return Read(s, func(st *State) bool {
+		was, now := s.management, st.Port(s.management.Name)
+		keepsAddress := len(was.IPv4) == 0 || slices.Contains(now.IPv4, was.IPv4[0])
+		return keepsAddress && now.Enabled && now.VRF == was.VRF && serves(st.Config)
+	})
+}
+
+// Parse reads a whole config for this hardware.
+func (st *State) Parse(text string) (*ciscoconfig.Node, []ciscoconfig.Refusal) {
+	config := st.Platform.Grammar.New(st.Platform.Ports)
+	return config, config.Load(text)
+}
+
+// Save makes the running config the startup config.
+func (st *State) Save() { st.Saved = st.Platform.Print(st) }
+
+// Hostname returns the name that the config gives.
+func (st *State) Hostname() string {
+	return cmp.Or(st.Config.Value("hostname "), st.Platform.DefaultName)
+}
+
+// FileNames lists the flash.
+func (st *State) FileNames() []string { return slices.Sorted(maps.Keys(st.Flash)) }
+
+// ErrNoFile is returned for a path that names no file in flash.
+var ErrNoFile = errors.New("no such file or directory")
+
+// File returns the text at a path such as flash:name or /bootflash/name.
+func (st *State) File(path string) (string, error) {
+	text, ok := st.Flash[FileName(path)]
+	if !ok {
+		return "", ErrNoFile
+	}
+	return text, nil
+}
+
+// FileName returns a path without its file system.
+func FileName(path string) string {
+	for _, system := range []string{"bootflash:", "flash:", "/bootflash/"} {
+		path = strings.TrimPrefix(path, system)
+	}
+	return strings.TrimLeft(path, "/")
+}
+
+// Visible returns text as a terminal shows it.
+func Visible(text string) string { return strings.ReplaceAll(text, "\x03", "^C") }

@@ -1,0 +1,155 @@
+// Package ciscoconfig holds the config of a simulated IOS-XE or NX-OS switch: a tree of lines, which
+// an Editor changes as a Grammar allows. A line that is refused changes nothing. It is not safe for concurrent use.
+package ciscoconfig
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A Node is a line and those under it, or a whole config. A nil Node is empty.
+type Node struct {
+	Line      string
+	Body      string // of a banner or a certificate
+	Delimiter string // of a banner
+
+	grammar  *Grammar
+	rule     rule
+	serial   int              // the order of typing
+	typed    int              // how many children it has had
+	children map[string]*Node // by the words that identify them
+}
+
+// New returns a config that holds only the hardware's ports, which no command can add or remove.
+func (g *Grammar) New(ports []string) *Node {
+	root := &Node{grammar: g, rule: rule{traits: map[string]string{"mode": "config"}}}
+	for _, port := range ports {
+		if s, err := root.parse([]string{"interface", port}); err == nil {
+			root.put(s.key(), s.key(), s.rule)
+		}
+	}
+	return root
+}
+
+func (n *Node) mode() *mode { return n.grammar.modes[n.rule.traits["mode"]] }
+
+// IsSection reports whether the line opens a mode.
+func (n *Node) IsSection() bool { return n.mode() != nil }
+
+func (n *Node) put(key, line string, r rule) *Node {
+	child := n.children[key]
+	if child == nil {
+		if n.children == nil {
+			n.children = map[string]*Node{}
+		}
+		n.typed++
+		child = &Node{grammar: n.grammar, serial: n.typed}
+		n.children[key] = child
+	}
+	child.Line, child.rule = line, r
+	return child
+}
+
+// Clone returns a copy that shares nothing that can change.
+func (n *Node) Clone() *Node {
+	c := *n
+	c.children = maps.Clone(n.children)
+	for key, child := range c.children {
+		c.children[key] = child.Clone()
+	}
+	return &c
+}
+
+// All returns the lines directly under n that start with prefix, as they are printed.
+func (n *Node) All(prefix string) (found []*Node) {
+	if n == nil {
+		return nil
+	}
+	for _, child := range n.children {
+		if strings.HasPrefix(child.Line, prefix) {
+			found = append(found, child)
+		}
+	}
+	slices.SortFunc(found, func(a, b *Node) int {
+		if a.rule.rank == b.rule.rank && a.rule.is("sorted") {
+			return n.grammar.Ports.compare(a.Line, b.Line)
+		}
+		return cmp.Or(cmp.Compare(a.rule.rank, b.rule.rank), cmp.Compare(a.serial, b.serial))
+	})
+	return found
+}
+
+// Find returns the node of exactly this line, or nil.
+func (n *Node) Find(line string) *Node {
+	for _, child := range n.All(line) {
+		if child.Line == line {
+			return child
+		}
+	}
+	return nil
+}
+
+// Has reports whether exactly this line is under n.
+func (n *Node) Has(line string) bool { return n.Find(line) != nil }
+
+// Value returns the rest of the first line that starts with prefix, or "".
+func (n *Node) Value(prefix string) string {
+	if found := n.All(prefix); len(found) > 0 {
+		return found[0].Line[len(prefix):]
+	}
+	return ""
+}
+
+// String prints the line and all that is under it.
+func (n *Node) String() string {
+	var out strings.Builder
+	n.print(&out, "")
+	return out.String()
+}
+
+func (n *Node) print(out *strings.Builder, indent string) {
+	out.WriteString(indent + n.own() + "\n")
+	for _, child := range n.All("") {
+		child.print(out, indent+n.grammar.Indent)
+	}
+}
+
+func (n *Node) own() string {
+	if n.Delimiter != "" {
+		return n.Line + " " + n.Delimiter + n.Body + n.Delimiter
+	}
+	return n.Line + n.Body
+}
+
+// Missing lists the lines of n that other lacks, under their parents. Mark rewrites each of them.
+func (n *Node) Missing(other *Node, mark func(line string) string) string {
+	return n.missing(other, mark, "")
+}
+
+func (n *Node) missing(other *Node, mark func(string) string, indent string) string {
+	twins := map[string]*Node{}
+	for _, child := range other.All("") {
+		twins[child.own()] = child
+	}
+	var out strings.Builder
+	for _, child := range n.All("") {
+		twin := twins[child.own()]
+		below := child.missing(twin, mark, indent+n.grammar.Indent)
+		if twin == nil {
+			out.WriteString(indent + mark(child.own()) + "\n" + below)
+		} else if below != "" {
+			out.WriteString(indent + child.Line + "\n" + below)
+		}
+	}
+	return out.String()
+}
+
+// Negate returns the command that undoes a line.
+func Negate(line string) string {
+	if positive, ok := strings.CutPrefix(line, "no "); ok {
+		return positive
+	}
+	return "no " + line
+}

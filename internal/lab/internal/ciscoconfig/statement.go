@@ -1,0 +1,192 @@
+package ciscoconfig
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// ErrDuplicateSequence refuses an entry of an access list whose number another has.
+var ErrDuplicateSequence = errors.New("duplicate sequence number")
+
+// A statement is a line that a rule has accepted.
+type statement struct {
+	match
+	verb string // "", "no" or "default"
+	rule rule
+	raw  string
+}
+
+func (s statement) text() string { return strings.Join(s.words, " ") }
+
+func (s statement) key() string {
+	if s.keyed < 0 {
+		return s.text()
+	}
+	return strings.Join(s.words[:s.keyed], " ")
+}
+
+func (n *Node) parse(typed []string) (s statement, err error) {
+	m := n.mode()
+	if typed[0] == "no" || typed[0] == "default" {
+		s.verb, typed = typed[0], typed[1:]
+	}
+	s.match, err = m.table.find(typed, func(c match) bool {
+		r := m.rules[c.index]
+		namesLine := c.keyed >= 0 || r.is("bulk") && len(c.words) > 1 || r.is("entry") && c.keywords[0] == ""
+		return c.whole || s.verb != "" && namesLine
+	})
+	if invalid, ok := errors.AsType[*InvalidError](err); ok && s.verb != "" {
+		invalid.Word++
+	}
+	if err == nil {
+		s.rule = m.rules[s.index]
+	}
+	return s, err
+}
+
+// each returns one statement for each VLAN that s names, or else s.
+func (s statement) each() (all []statement) {
+	if !s.rule.is("vlans") {
+		return []statement{s}
+	}
+	for _, id := range ParseVLANs(s.words[1]) {
+		s.words = []string{s.words[0], strconv.Itoa(id)}
+		all = append(all, s)
+	}
+	return all
+}
+
+// tail returns what was typed after the first n words.
+func (s statement) tail(n int) string {
+	rest := strings.TrimLeftFunc(s.raw, unicode.IsSpace)
+	for range n {
+		rest = strings.TrimLeftFunc(strings.TrimLeftFunc(rest, func(r rune) bool { return !unicode.IsSpace(r) }), unicode.IsSpace)
+	}
+	return rest
+}
+
+func (n *Node) apply(s statement, more More) error {
+	key, old := s.key(), ""
+	if child := n.children[key]; child != nil {
+		old = child.Line
+	}
+	switch {
+	case s.rule.is("port") && s.verb == "default" && old != "":
+		n.children[key].children = nil
+		return nil
+	case s.rule.is("port") && isHardware(s.words[1]) && (old == "" || s.verb == "no"):
+		return &InvalidError{Word: 1}
+	case s.rule.is("entry"):
+		return n.applyEntry(s)
+	case s.verb != "":
+		n.remove(s)
+		return nil
+	case s.rule.is("banner"):
+		return n.applyBanner(s, more)
+	case s.rule.is("certificate"):
+		n.put(key, s.text(), s.rule).Body = readCertificate(more)
+		return nil
+	case s.rule.is("allowed"):
+		s.words = editVLANs(s.words, strings.TrimPrefix(old, key+" "))
+	case s.rule.is("verbatim"):
+		s.words = append(s.words[:s.keyed], strings.TrimSpace(s.tail(s.keyed)))
+	default:
+		s.words = n.grammar.Store(s.words, old)
+	}
+	if s.rule.is("on") || s.rule.is("default") && s.text() == key+" "+s.rule.traits["default"] {
+		delete(n.children, key)
+	} else {
+		n.put(key, s.text(), s.rule)
+	}
+	return nil
+}
+
+func isHardware(port string) bool {
+	return (strings.Contains(port, "Ethernet") || strings.HasPrefix(port, "mgmt")) && !strings.Contains(port, ".")
+}
+
+func (n *Node) remove(s statement) {
+	key := s.key()
+	delete(n.children, key)
+	if s.rule.is("bulk") {
+		maps.DeleteFunc(n.children, func(_ string, child *Node) bool { return strings.HasPrefix(child.Line, key+" ") })
+	}
+	if s.verb == "no" && (s.rule.is("on") || s.rule.is("both")) {
+		n.put(key, "no "+key, s.rule)
+	}
+	if feature, ok := strings.CutPrefix(key, "feature "); ok {
+		n.dropFeature(feature)
+	}
+}
+
+func (n *Node) dropFeature(name string) {
+	maps.DeleteFunc(n.children, func(_ string, child *Node) bool {
+		child.dropFeature(name)
+		return child.rule.traits["needs"] == name
+	})
+}
+
+// applyEntry numbers the entries of an access list in tens, and keeps each rule once.
+func (n *Node) applyEntry(s statement) error {
+	number, text := "", s.text()
+	if _, err := strconv.Atoi(s.words[0]); err == nil {
+		number, text = s.words[0], strings.Join(s.words[1:], " ")
+	}
+	last, twin := 0, ""
+	for key, child := range n.children {
+		if sequence, err := strconv.Atoi(key); err == nil {
+			last = max(last, sequence)
+		}
+		if child.Line == key+" "+text {
+			twin = key
+		}
+	}
+	switch {
+	case s.verb != "" && number != "":
+		delete(n.children, number)
+	case s.verb != "":
+		delete(n.children, twin)
+	case twin != "":
+	case n.children[number] != nil:
+		return ErrDuplicateSequence
+	default:
+		if number == "" {
+			number = strconv.Itoa(last + 10)
+		}
+		n.put(number, number+" "+text, s.rule)
+	}
+	return nil
+}
+
+// applyBanner takes the first character after the banner's name as the delimiter, and reads up to the next.
+func (n *Node) applyBanner(s statement, more More) error {
+	text := s.tail(s.keyed)
+	delimiter := text[:1]
+	notice := "Enter TEXT message.  End with the character '" + delimiter + "'.\n"
+	var body strings.Builder
+	for line, ok := text[1:], true; ok; line, ok = more(notice) {
+		last, _, closed := strings.Cut(line, delimiter)
+		if body.WriteString(last); closed {
+			banner := n.put(s.key(), s.key(), s.rule)
+			banner.Body, banner.Delimiter = body.String(), cmp.Or(n.grammar.Delimiter, delimiter)
+			return nil
+		}
+		if body.Len() > len(text)-1 {
+			notice = ""
+		}
+		body.WriteString("\n")
+	}
+	return ErrIncomplete
+}
+
+func readCertificate(more More) string {
+	var body strings.Builder
+	for line, ok := more(""); ok && strings.TrimSpace(line) != "quit"; line, ok = more("") {
+		body.WriteString("\n  " + strings.TrimSpace(line))
+	}
+	return body.String() + "\n  \tquit"
+}

@@ -1,0 +1,141 @@
+// Package terminal is the SSH server and the terminal that simulated switches share: logins, echo, line editing and paging.
+package terminal
+
+import (
+	"bufio"
+	"cmp"
+	"io"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// The keys that do not stand for themselves.
+const (
+	keyInterrupt = 0x03 // Ctrl-C
+	keyKill      = 0x15 // Ctrl-U
+	keyQuote     = 0x16 // Ctrl-V
+	keyDelete    = 0x7f
+)
+
+const (
+	// maxTypedLine is what a Linux terminal holds. Further keys are lost.
+	maxTypedLine = 4095
+	// promptPause follows output that looks like a prompt, since a packet may end anywhere.
+	promptPause = 10 * time.Millisecond
+)
+
+// An Input is what a line is read for.
+type Input int
+
+// The kinds of input.
+const (
+	Command Input = iota // ? asks for help, and a tab is not text
+	Text
+	Secret // not echoed
+)
+
+// A Terminal echoes, edits, wraps and pages. A failed write shows as a failed read.
+type Terminal struct {
+	in            *bufio.Reader
+	out           *bufio.Writer
+	Width, Length int // a length of 0 turns paging off
+	afterReturn   bool
+}
+
+func newTerminal(stream io.ReadWriter, width, length int) *Terminal {
+	return &Terminal{in: bufio.NewReader(stream), out: bufio.NewWriter(stream), Width: cmp.Or(width, 80), Length: length}
+}
+
+// Print writes text, which is sent when the terminal next waits.
+func (t *Terminal) Print(text string) {
+	_, _ = t.out.WriteString(strings.ReplaceAll(text, "\n", "\r\n"))
+}
+
+// key returns the next key, with any way to end a line as "\n".
+func (t *Terminal) key() (byte, error) {
+	if t.in.Buffered() == 0 {
+		_ = t.out.Flush()
+	}
+	key, err := t.in.ReadByte()
+	isSecondHalf := key == '\n' && t.afterReturn
+	t.afterReturn = key == '\r'
+	switch {
+	case isSecondHalf:
+		return t.key()
+	case key == '\r':
+		return '\n', err
+	}
+	return key, err
+}
+
+// ReadLine prints a prompt and returns the line that is typed.
+func (t *Terminal) ReadLine(prompt string, kind Input) (string, error) {
+	t.Print(prompt)
+	var line []byte
+	echo := func(text string) {
+		if kind != Secret {
+			t.Print(text)
+		}
+	}
+	for quoted := false; ; {
+		key, err := t.key()
+		isPlain := key >= ' ' && key != keyDelete && (key != '?' || kind != Command) || key == '\t' && kind != Command
+		switch {
+		case err != nil:
+			return "", err
+		case (quoted || isPlain) && len(line) < maxTypedLine:
+			line = append(line, key)
+			echo(string([]byte{key}))
+			if kind == Command && (len(prompt)+len(line))%t.Width == 0 {
+				echo(" \r")
+			}
+		case key == '\n':
+			t.Print("\n")
+			return string(line), t.out.Flush()
+		case key == keyQuote && kind == Text:
+			echo("^\b")
+		case key == '?':
+			echo("?\n  <cr>\n\n" + prompt + string(line))
+		case key == keyInterrupt, key == keyKill:
+			line = nil
+			echo("\n" + prompt)
+		case (key == keyDelete || key == '\b') && len(line) > 0:
+			_, size := utf8.DecodeLastRune(line)
+			line = line[:len(line)-size]
+			echo("\b \b")
+		}
+		quoted = key == keyQuote && !quoted
+	}
+}
+
+// Page prints output, and after each full screen waits for a key.
+func (t *Terminal) Page(output string) error {
+	shown := 0
+	for line := range strings.Lines(output) {
+		if shown++; t.Length > 1 && shown >= t.Length {
+			t.Print(" --More-- ")
+			key, err := t.key()
+			if t.Print("\r\x1b[K"); err != nil || key == 'q' {
+				return err
+			}
+			shown = 1
+		}
+		line = strings.TrimSuffix(line, "\n")
+		if t.Print(line); strings.HasSuffix(line, "#") || strings.HasSuffix(line, ">") {
+			_ = t.out.Flush()
+			time.Sleep(promptPause)
+		}
+		t.Print("\n")
+	}
+	return nil
+}
+
+// Hang says nothing until the client goes.
+func (t *Terminal) Hang() { _, _ = io.Copy(io.Discard, t.in) }
+
+// Garble sends a reply that is cut short, which is all that a client can see of damage, since SSH hangs up on it.
+func (t *Terminal) Garble(output string) {
+	t.Print(output[:len(output)/2] + "\x00\xff\x1b[")
+	_ = t.out.Flush()
+}

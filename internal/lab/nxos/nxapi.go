@@ -1,0 +1,153 @@
+package nxos
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+
+	"goproxy/internal/lab/fault"
+	"goproxy/internal/lab/internal/cisco"
+	"goproxy/internal/lab/internal/ciscoconfig"
+)
+
+const (
+	maxRequest  = 16 << 20
+	contentType = "application/json-rpc"
+
+	codeParse         = -32700
+	codeUnknownMethod = -32601
+	codeInvalidParams = -32602
+)
+
+type call struct {
+	Method   string
+	Params   struct{ Cmd string }
+	ID       json.RawMessage
+	Rollback string // stop-on-error, continue-on-error or rollback-on-error
+}
+
+// ServeHTTP serves NX-API's JSON-RPC at /ins. While the config cuts access, it hangs up.
+func (s *Switch) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.hangUpIfCut()
+	user, password, _ := r.BasicAuth()
+	switch {
+	case r.URL.Path != "/ins" || r.Method != http.MethodPost:
+		http.NotFound(w, r)
+		return
+	case !s.Admits(user, password):
+		http.Error(w, "401 Authorization Required", http.StatusUnauthorized)
+		return
+	}
+	calls, err := readCalls(http.MaxBytesReader(w, r.Body, maxRequest))
+	if err != nil || len(calls) == 0 || !strings.HasPrefix(r.Header.Get("Content-Type"), contentType) {
+		respond(w, http.StatusBadRequest, []object{failed(call{}, codeParse, "Parse error", "Invalid JSON-RPC request")})
+		return
+	}
+	var commands []string
+	for _, c := range calls {
+		commands = append(commands, c.Params.Cmd)
+	}
+	struck := s.Receive(commands...)
+	if struck.Kind == fault.None || struck.After {
+		status, answers := s.runCalls(user, calls)
+		if s.hangUpIfCut(); struck.Kind == fault.None {
+			respond(w, status, answers)
+			return
+		}
+	}
+	strike(w, r, struck)
+}
+
+func (s *Switch) hangUpIfCut() {
+	if !s.Reachable(func(config *ciscoconfig.Node) bool { return config.Has("feature nxapi") }) {
+		panic(http.ErrAbortHandler) // net/http's own way to end a connection with no reply
+	}
+}
+
+func strike(w http.ResponseWriter, r *http.Request, f fault.Fault) {
+	switch f.Kind {
+	case fault.Garble:
+		_, _ = io.WriteString(w, `[{"jsonrpc": "2.0", "result": {"bo`)
+		return
+	case fault.HTTPStatus:
+		status := cmp.Or(f.Status, http.StatusInternalServerError)
+		http.Error(w, http.StatusText(status), status)
+		return
+	case fault.Hang:
+		<-r.Context().Done()
+	default:
+	}
+	panic(http.ErrAbortHandler)
+}
+
+func readCalls(body io.Reader) (calls []call, err error) {
+	text, err := io.ReadAll(body)
+	if err != nil {
+		return nil, err
+	}
+	if text = bytes.TrimSpace(text); bytes.HasPrefix(text, []byte("{")) {
+		text = []byte("[" + string(text) + "]")
+	}
+	err = json.Unmarshal(text, &calls)
+	return calls, err
+}
+
+// respond answers one call with an object, and several with an array.
+func respond(w http.ResponseWriter, status int, answers []object) {
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(status)
+	var body any = answers
+	if len(answers) == 1 {
+		body = answers[0]
+	}
+	_ = json.NewEncoder(w).Encode(body) //nolint:errchkjson // A client that has gone needs no answer.
+}
+
+// runCalls takes config commands without "configure terminal", and unless told otherwise stops at the first error.
+func (s *Switch) runCalls(user string, calls []call) (status int, answers []object) {
+	session := s.NewSession(user)
+	before := cisco.Read(s.Switch, func(st *cisco.State) *ciscoconfig.Node { return st.Config.Clone() })
+	status = http.StatusOK
+	for _, c := range calls {
+		answer := answerCall(session, c)
+		if answers = append(answers, answer); answer["error"] == nil {
+			continue
+		}
+		if status = http.StatusInternalServerError; c.Rollback == "rollback-on-error" {
+			session.Restore(before)
+		}
+		if c.Rollback != "continue-on-error" {
+			break
+		}
+	}
+	return status, answers
+}
+
+func answerCall(session *cisco.Session, c call) object {
+	if c.Method != "cli" && c.Method != "cli_ascii" {
+		return failed(c, codeUnknownMethod, "Method not found", c.Method)
+	}
+	if !session.Configuring() {
+		session.Configure()
+	}
+	reply, err := session.Run(c.Params.Cmd)
+	var result object
+	switch {
+	case err != nil:
+		return failed(c, codeInvalidParams, "Invalid params", complaint(err))
+	case c.Method == "cli" && reply.Model != nil:
+		result = object{"body": reply.Model}
+	case c.Method == "cli" && strings.HasPrefix(c.Params.Cmd, "show ") && reply.Text != "":
+		return failed(c, codeInvalidParams, "Invalid params", "Structured output unsupported")
+	case c.Method == "cli_ascii" && reply.Text != "":
+		result = object{"msg": reply.Text}
+	}
+	return object{"jsonrpc": "2.0", "result": result, "id": c.ID}
+}
+
+func failed(c call, code int, message, detail string) object {
+	return object{"jsonrpc": "2.0", "id": c.ID, "error": object{"code": code, "message": message, "data": object{"msg": detail + "\n"}}}
+}
