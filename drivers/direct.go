@@ -16,7 +16,7 @@ type Estimator interface {
 	// refuses a candidate that cannot safely go into one Set.
 	Estimate(running string, candidate Candidate) (Estimate, error)
 	// Diff compares two configs that a device has printed. Empty means that they are the same.
-	// Each line is a config line after "+", "-" or a space, below those of the sections that it is in.
+	// A line that differs has "+" or "-" before its indentation, and stands below its sections' lines.
 	Diff(before, after string) string
 	// HowToSave tells a person how to have a device save after each Set.
 	HowToSave() string

@@ -70,8 +70,8 @@ func changedLines(diff string) iter.Seq[string] {
 		)
 		for line := range strings.Lines(diff) {
 			sign, text := line[:1], line[1:]
-			if !strings.Contains("+- ", sign) {
-				sign, text = " ", line
+			if sign != "+" && sign != "-" {
+				sign, text = "", line
 			}
 			if tidy(text) == "" {
 				continue
@@ -79,7 +79,7 @@ func changedLines(diff string) iter.Seq[string] {
 			indent := len(text) - len(strings.TrimLeft(text, " "))
 			depth, _ := slices.BinarySearch(indents, indent)
 			path, indents = append(path[:depth], tidy(text)), append(indents[:depth], indent)
-			if sign != " " && !yield(sign+strings.Join(path, "\n")) {
+			if sign != "" && !yield(sign+strings.Join(path, "\n")) {
 				return
 			}
 		}

@@ -21,13 +21,13 @@ func TestHalfAnEditIsToldFromOthersLines(t *testing.T) {
 		{Text: "no ip access-list A"}, {Text: "ip access-list A"}, {Text: "permit 1", Depth: 1},
 		{Text: "hostname same"},
 	}}}
-	expected := h.expectedLines(l, plan{estimator: fixedDiff{diff: " interface E1\n- description old\n+ description new\n ip access-list A\n- permit 2\n"}})
+	expected := h.expectedLines(l, plan{estimator: fixedDiff{diff: "interface E1\n- description old\n+ description new\nip access-list A\n- permit 2\n"}})
 	for diff, wantOthers := range map[string]int{
 		"": 0,
-		" interface E1\n- description old\n+ description first\n": 0,
-		"-ip access-list A\n- permit 1\n- permit 2\n":             0,
-		" interface E2\n+ description new\n":                      1,
-		" interface E1\n+ description new\n+ shutdown\n":          1,
+		"interface E1\n- description old\n+ description first\n": 0,
+		"-ip access-list A\n- permit 1\n- permit 2\n":            0,
+		"interface E2\n+ description new\n":                      1,
+		"interface E1\n+ description new\n+ shutdown\n":          1,
 		"-hostname same\n":         1,
 		"a diff of another form\n": 1,
 	} {
@@ -36,7 +36,7 @@ func TestHalfAnEditIsToldFromOthersLines(t *testing.T) {
 		}
 	}
 	h.options.Key = "another"
-	if ours, _ := h.sortLines(" interface E1\n+ description new\n", expected); ours != 0 {
+	if ours, _ := h.sortLines("interface E1\n+ description new\n", expected); ours != 0 {
 		t.Error("the hashes do not depend on the key")
 	}
 }
