@@ -100,6 +100,9 @@ func views() []view {
 
 // command answers the RPC of that name. As on Junos, pipes other than display have no effect there.
 func (s *Switch) command(line, format string) string {
+	if format == "json" {
+		return rpcErrors(refusal("the simulator has no JSON output"))
+	}
 	words, _, _ := strings.Cut(line, "|")
 	words = strings.Join(strings.Fields(words), " ")
 	if i := slices.IndexFunc(views(), func(v view) bool { return v.command == words }); i >= 0 && format != "text" && format != "ascii" {
