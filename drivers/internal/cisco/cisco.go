@@ -60,10 +60,13 @@ func (s Syntax) File(texts [][]drivers.Command) string {
 	var file strings.Builder
 	for _, text := range texts {
 		for _, command := range text {
-			if !isExit(keywords(command.Text)) {
+			if !IsExit(command) {
 				file.WriteString(strings.Repeat(layout{s}.Indentation(), command.Depth) + s.Whole(command) + "\n")
 			}
 		}
 	}
 	return file.String()
 }
+
+// IsExit reports whether a command leaves a mode. Its Depth is that of the line that opened the mode.
+func IsExit(command drivers.Command) bool { return isExit(keywords(command.Text)) }

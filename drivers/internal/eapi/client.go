@@ -10,63 +10,48 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/netip"
 	"strconv"
 	"sync/atomic"
-	"time"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/httpclient"
+	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/route"
 )
 
-// idleTimeout is below nginx's default, so that we close an idle connection
-// before the switch can close it under a request.
-const idleTimeout = 55 * time.Second
-
 // Client is a kept-alive connection to one switch. It is safe for concurrent use.
 type Client struct {
-	settings
-	transport *http.Transport
-	lastID    atomic.Uint64
-	peer      atomic.Pointer[netip.Addr] // of the last direct connection
+	*httpclient.Client
+	enable       []drivers.Command
+	autoComplete bool
+	lastID       atomic.Uint64
+}
+
+// Options lists the optional_args that a [Client] honours.
+func Options() []string {
+	return append([]string{"transport", "eos_transport", "path", "enable_password", "force_no_enable", "eos_autoComplete"}, httpclient.Options()...)
 }
 
 // New checks a login and returns a client that dials on first use. Clients with
 // the same pool share their connections to jump hosts.
 func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
-	s, err := readSettings(login, jumps)
+	opts := options.Of(login)
+	web, err := httpclient.New(login, jumps, httpclient.Service{
+		Name: "eAPI", ContentType: "application/json", Path: opts.Text("path", "/command-api"),
+		Transport: opts.Text("transport", opts.Text("eos_transport", "https")),
+	})
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{settings: s}
-	c.transport = &http.Transport{
-		DialContext:         c.dial,
-		DialTLSContext:      c.dial,
-		MaxIdleConnsPerHost: 1,
-		IdleConnTimeout:     idleTimeout,
-		DisableCompression:  true,
+	c := &Client{Client: web, autoComplete: opts.Bool("eos_autoComplete", false)}
+	if !opts.Bool("force_no_enable", false) {
+		password := opts.Text("enable_password", "")
+		c.enable = []drivers.Command{{Text: "enable", Body: password, HasBody: password != ""}}
+	}
+	if err := opts.Err(); err != nil {
+		return nil, err
 	}
 	return c, nil
-}
-
-// Access tells how the switch is reached.
-func (c *Client) Access() drivers.Access {
-	access := drivers.Access{Address: c.address(), Via: c.route.Via(), Transport: c.endpoint.Scheme, Username: c.username}
-	if ip, err := netip.ParseAddr(c.endpoint.Hostname()); err == nil {
-		access.IP = ip.WithZone("").Unmap()
-	} else if ip := c.peer.Load(); ip != nil {
-		access.IP = *ip
-	}
-	return access
-}
-
-func (c *Client) address() string { return c.endpoint.Host }
-
-// Close closes the connection. The next request opens another.
-func (c *Client) Close() error {
-	c.transport.CloseIdleConnections()
-	return nil
 }
 
 // Run runs commands in one privileged CLI, and returns the output of each: its
@@ -84,13 +69,13 @@ func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding d
 	if err != nil {
 		return nil, drivers.NotSent(err)
 	}
-	reply, err := c.post(ctx, request)
+	reply, err := c.Post(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	outputs, err := b.outputs(reply)
 	if _, rejected := errors.AsType[*drivers.Rejection](err); err != nil && !rejected {
-		err = fmt.Errorf("%s: %w", c.address(), err)
+		err = fmt.Errorf("%s: %w", c.Address(), err)
 	}
 	return outputs, err
 }

@@ -237,7 +237,7 @@ func TestTimeout(t *testing.T) {
 	client := newClient(t, loginTo(address))
 	hoptest.Must(t, ping(t.Context(), client))
 	sw.Inject(func(eos.Request) eos.Fault { return eos.Fault{Kind: eos.Hang} })
-	client.timeout = 300 * time.Millisecond
+	client.Timeout = 300 * time.Millisecond
 	expect(t, ping(t.Context(), client), "unknown", "no answer within 300ms")
 }
 

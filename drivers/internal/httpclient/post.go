@@ -1,4 +1,4 @@
-package eapi
+package httpclient
 
 import (
 	"bytes"
@@ -45,9 +45,9 @@ func (c *countingConn) awaitWrite() {
 // dial has a limit of its own, since the transport finishes a dial that its
 // request has given up on. It ends first, as only it knows which hop is silent.
 func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout-c.timeout/10, c.silence())
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout-c.Timeout/10, c.silence())
 	defer cancel()
-	conn, err := c.route.Dial(ctx, c.address())
+	conn, err := c.route.Dial(ctx, c.Address())
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +62,11 @@ func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return &countingConn{Conn: conn}, nil
 }
 
-func (c *Client) silence() error { return fmt.Errorf("no answer within %s", c.timeout) }
+func (c *Client) silence() error { return fmt.Errorf("no answer within %s", c.Timeout) }
 
-// post sends one request, once, and returns the body of its reply.
-func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, c.silence())
+// Post sends one request, once, and returns the body of its reply.
+func (c *Client) Post(ctx context.Context, body []byte) ([]byte, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, c.silence())
 	defer cancel()
 	response, stale, err := c.send(ctx, body)
 	if stale && ctx.Err() == nil {
@@ -76,7 +76,7 @@ func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
+	if !c.service.answers(response) {
 		return nil, c.statusError(response.StatusCode)
 	}
 	var reply []byte
@@ -85,9 +85,9 @@ func (c *Client) post(ctx context.Context, body []byte) ([]byte, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", c.address(), rootCause(ctx, err))
+		return nil, fmt.Errorf("%s: %w", c.Address(), rootCause(ctx, err))
 	case response.ContentLength > maxReply || len(reply) > maxReply:
-		return nil, fmt.Errorf("%s: the reply exceeds the limit of %d MiB", c.address(), maxReply>>20)
+		return nil, fmt.Errorf("%s: the reply exceeds the limit of %d MiB", c.Address(), maxReply>>20)
 	}
 	return reply, nil
 }
@@ -107,7 +107,7 @@ func (c *Client) send(ctx context.Context, body []byte) (response *http.Response
 		return nil, false, drivers.NotSent(err)
 	}
 	request.GetBody = nil // without it net/http cannot resend, whatever its rules become
-	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Content-Type", c.service.ContentType)
 	if c.username != "" {
 		request.SetBasicAuth(c.username, c.password)
 	}
@@ -126,24 +126,24 @@ func (c *Client) send(ctx context.Context, body []byte) (response *http.Response
 	case conn.written.Load() == before:
 		return nil, before > 0, c.unreachable(rootCause(ctx, err))
 	}
-	return nil, false, fmt.Errorf("%s: %w", c.address(), rootCause(ctx, err))
+	return nil, false, fmt.Errorf("%s: %w", c.Address(), rootCause(ctx, err))
 }
 
 func (c *Client) unreachable(cause error) error {
-	return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.address(), cause))
+	return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.Address(), cause))
 }
 
 func (c *Client) statusError(status int) error {
-	err := fmt.Errorf("%s answered HTTP %d %s", c.address(), status, http.StatusText(status))
+	err := fmt.Errorf("%s answered HTTP %d %s", c.Address(), status, http.StatusText(status))
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		err = fmt.Errorf("%s: %w for the user '%s'; check the username and password", c.address(), drivers.ErrLogin, c.username)
+		err = fmt.Errorf("%s: %w for the user '%s'; check the username and password", c.Address(), drivers.ErrLogin, c.username)
 	case status == http.StatusRequestEntityTooLarge:
 		err = fmt.Errorf("%w; the config is more than it takes in one request", err)
 	case status < http.StatusMultipleChoices, status >= http.StatusInternalServerError:
 		return err // the web server may have given up on a CLI that carries on
 	default:
-		err = fmt.Errorf("%w; check the port, the transport, and that eAPI is enabled", err)
+		err = fmt.Errorf("%w; check the port, the transport, and that %s is enabled", err, c.service.Name)
 	}
 	return drivers.NotSent(err)
 }

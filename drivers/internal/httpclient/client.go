@@ -1,0 +1,126 @@
+// Package httpclient posts requests to a device's web API, over one kept-alive
+// and verified connection.
+//
+// It never sends a request twice and follows no redirect. Errors follow the
+// contract of package drivers.
+package httpclient
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/tlsclient"
+)
+
+// idleTimeout is below nginx's default, so that we close an idle connection
+// before the switch can close it under a request.
+const idleTimeout = 55 * time.Second
+
+// Service describes an API.
+type Service struct {
+	// Name is what errors call it.
+	Name string
+	// Transport is https, https_certs or http.
+	Transport         string
+	Path, ContentType string
+	// RefusesWith500 is set if it may give that status to a reply in JSON.
+	RefusesWith500 bool
+}
+
+// answers reports whether a response comes from the API, and not from the web server before it.
+func (s Service) answers(response *http.Response) bool {
+	return response.StatusCode == http.StatusOK || s.RefusesWith500 && response.StatusCode == http.StatusInternalServerError &&
+		strings.Contains(response.Header.Get("Content-Type"), "json")
+}
+
+// Options lists the optional_args that a [Client] honours.
+func Options() []string {
+	return slices.Concat([]string{"port"}, tlsclient.Options(), route.Options())
+}
+
+// Client is the connection to one device. It is safe for concurrent use.
+type Client struct {
+	// Timeout bounds each request.
+	Timeout time.Duration
+
+	service            Service
+	endpoint           url.URL
+	username, password string
+	tls                *tlsclient.Policy // nil over HTTP
+	route              *route.Route
+	transport          *http.Transport
+	peer               atomic.Pointer[netip.Addr] // of the last direct connection
+}
+
+// New checks a login and returns a client that dials on first use.
+func New(login drivers.Login, jumps *route.Pool, service Service) (*Client, error) {
+	host, err := options.Host(login)
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(login.Username, ":") {
+		return nil, errors.New("username: HTTP cannot send a name that has a colon")
+	}
+	opts := options.Of(login)
+	c := &Client{Timeout: login.Timeout, service: service, username: login.Username, password: login.Password, route: route.Read(opts, jumps)}
+	scheme, port := "https", 443
+	switch service.Transport {
+	case "https":
+	case "https_certs":
+		if opts.Text("cert_file", "") == "" {
+			opts.Refuse("transport", errors.New("https_certs needs cert_file"))
+		}
+	case "http":
+		scheme, port = "http", 80
+	default:
+		opts.Refuse("transport", fmt.Errorf("'%s' is not one of https, https_certs and http", service.Transport))
+	}
+	c.endpoint = url.URL{
+		Scheme: scheme,
+		Host:   net.JoinHostPort(host, strconv.Itoa(opts.Port("port", port))),
+		Path:   service.Path,
+	}
+	if scheme == "https" {
+		c.tls = tlsclient.Read(opts, c.endpoint.Host)
+	}
+	c.transport = &http.Transport{
+		DialContext:         c.dial,
+		DialTLSContext:      c.dial,
+		MaxIdleConnsPerHost: 1,
+		IdleConnTimeout:     idleTimeout,
+		DisableCompression:  true,
+	}
+	return c, opts.Err()
+}
+
+// Access tells how the switch is reached.
+func (c *Client) Access() drivers.Access {
+	access := drivers.Access{Address: c.Address(), Via: c.route.Via(), Transport: c.endpoint.Scheme, Username: c.username}
+	if ip, err := netip.ParseAddr(c.endpoint.Hostname()); err == nil {
+		access.IP = ip.WithZone("").Unmap()
+	} else if ip := c.peer.Load(); ip != nil {
+		access.IP = *ip
+	}
+	return access
+}
+
+// Address is the host and port.
+func (c *Client) Address() string { return c.endpoint.Host }
+
+// Close closes the connection. The next request opens another.
+func (c *Client) Close() error {
+	c.transport.CloseIdleConnections()
+	return nil
+}
