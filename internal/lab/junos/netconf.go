@@ -55,11 +55,16 @@ func receiveElement(messages *stream) (*element, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseElement(message), nil
+}
+
+// parseElement reads broken XML as an element with no name, which the switch answers with a syntax error.
+func parseElement(message []byte) *element {
 	root := new(element)
 	if xml.Unmarshal(bytes.TrimSpace(message), root) != nil {
-		return new(element), nil
+		return new(element)
 	}
-	return root, nil
+	return root
 }
 
 func (s *session) greet(messages *stream) error {
