@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/ios"
 	"goproxy/internal/lab/junos"
+	"goproxy/internal/lab/nxos"
 )
 
 // A platform is a kind of switch, under the name of its driver.
@@ -19,13 +21,21 @@ type platform struct {
 // platforms are in the order in which "all" hands them out, so that four switches show four systems.
 func platforms() []platform {
 	onlySSH := []string{"ssh"}
+	nexus := func(id string, o Options) (SSHDevice, error) {
+		return nxos.New(nxos.Options{Name: id, Latency: o.Latency})
+	}
 	return []platform{
 		{"eos", []string{"https", "http", "ssh", "gnmi"}, func(id string, o Options) (SSHDevice, error) {
 			return eos.New(eos.Options{Name: id, Latency: o.Latency, GNMI: o.Transport == "gnmi"})
 		}},
+		{"nxos", []string{"https", "http"}, nexus},
+		{"ios", onlySSH, func(id string, o Options) (SSHDevice, error) {
+			return ios.New(ios.Options{Name: id, Latency: o.Latency})
+		}},
 		{"junos", onlySSH, func(id string, o Options) (SSHDevice, error) {
 			return junos.New(junos.Options{Name: id, Latency: o.Latency})
 		}},
+		{"nxos_ssh", onlySSH, nexus},
 	}
 }
 
