@@ -15,6 +15,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/eos"
 	"goproxy/drivers/ios"
+	"goproxy/drivers/junos"
 	"goproxy/internal/cli"
 	"goproxy/internal/modules/bgp"
 	"goproxy/internal/modules/config"
@@ -58,6 +59,7 @@ func program() cli.Program {
 		Version: version,
 		Drivers: []drivers.Driver{
 			eos.Driver(),
+			junos.Driver(),
 			ios.Driver(),
 		},
 		Modules: []proxy.Module{

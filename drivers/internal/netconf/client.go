@@ -1,0 +1,146 @@
+// Package netconf calls a device's RPCs over the NETCONF subsystem of SSH.
+//
+// It speaks base:1.0, which every Junos release offers. Errors follow the contract
+// of package drivers; a device's refusal is a [*Refusal], and a warning is no error.
+//
+// It does not use scrapligo's netconf driver (v1.4.5), which no transport can make fit:
+//   - An RPC takes no context, and waits by polling every 5 µs.
+//   - Its reader polls for as long as the connection is open, so idle devices cost CPU.
+//   - On each poll it searches all of the reply so far, so cost grows with the square of size.
+//   - After a read error with no RPC waiting, the reader blocks, and so does Close.
+package netconf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/sshclient"
+)
+
+// Transport is the name of this transport in a [drivers.Access].
+const Transport = "netconf"
+
+// maxWakeUp is how long a kept connection has to show that it is alive.
+const maxWakeUp = 5 * time.Second
+
+// Options lists the optional_args that a [Client] honours.
+func Options() []string {
+	return slices.Concat([]string{"port"}, sshclient.Options(""), route.Options())
+}
+
+// Client keeps a session with one device. It is safe for concurrent use.
+type Client struct {
+	target  sshclient.Target
+	route   *route.Route
+	timeout time.Duration
+
+	turn    chan struct{}              // full while the session is in use
+	kept    atomic.Pointer[Session]    // nil meanwhile
+	closing atomic.Bool                // set if Close was called meanwhile
+	peer    atomic.Pointer[netip.Addr] // of the last direct connection
+}
+
+// New checks a login and returns a client that dials on first use. Clients with
+// the same pool share their connections to jump hosts.
+func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
+	host, err := options.Host(login)
+	if err != nil {
+		return nil, err
+	}
+	if login.Username == "" {
+		return nil, errors.New("username: NETCONF needs one")
+	}
+	opts := options.Of(login)
+	account := sshclient.Account{Address: net.JoinHostPort(host, strconv.Itoa(opts.Port("port", 22))), User: login.Username, Password: login.Password}
+	c := &Client{target: sshclient.Read(opts, "", account), route: route.Read(opts, jumps), timeout: login.Timeout, turn: make(chan struct{}, 1)}
+	return c, opts.Err()
+}
+
+// Access tells how the device is reached.
+func (c *Client) Access() drivers.Access {
+	access := drivers.Access{Transport: Transport, Address: c.target.Address, Username: c.target.User, ByKey: c.target.OffersKey(), Via: c.route.Via()}
+	if literal, err := netip.ParseAddrPort(access.Address); err == nil {
+		access.IP = plain(literal)
+	} else if peer := c.peer.Load(); peer != nil {
+		access.IP = *peer
+	}
+	return access
+}
+
+func plain(address netip.AddrPort) netip.Addr { return address.Addr().WithZone("").Unmap() }
+
+// Close ends the session, once it is not in use. The next use opens another.
+func (c *Client) Close() error {
+	c.closing.Store(true)
+	if s := c.kept.Swap(nil); s != nil {
+		s.Close()
+	}
+	return nil
+}
+
+// Use lends work the kept session if that still answers, or else a new one.
+// Calls take turns.
+func (c *Client) Use(ctx context.Context, work func(*Session) error) error {
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return drivers.NotSent(context.Cause(ctx))
+	}
+	s, err := c.take(ctx)
+	if err != nil {
+		return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.target.Address, err))
+	}
+	err = work(s)
+	if c.kept.Store(s); c.closing.Load() {
+		_ = c.Close()
+	}
+	return err
+}
+
+// Call makes one RPC. See [Session.Call].
+func (c *Client) Call(ctx context.Context, request Element) (reply *Node, err error) {
+	err = c.Use(ctx, func(s *Session) error {
+		reply, err = s.Call(ctx, request)
+		return err
+	})
+	return reply, err
+}
+
+func (c *Client) take(ctx context.Context) (*Session, error) {
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	ctx, cancel := within(ctx, c.timeout)
+	defer cancel()
+	c.closing.Store(false)
+	if s := c.kept.Swap(nil); s != nil && s.wake(ctx, min(c.timeout/2, maxWakeUp)) {
+		return s, nil
+	}
+	conn, err := c.route.Dial(ctx, c.target.Address)
+	if err != nil {
+		return nil, err
+	}
+	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
+		c.peer.Store(new(plain(peer.AddrPort())))
+	}
+	stream, err := c.target.OpenSubsystem(ctx, conn, Transport)
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, stream, c.target.Address, c.timeout)
+}
+
+func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s", timeout))
+}

@@ -1,0 +1,66 @@
+package netconf
+
+import (
+	"cmp"
+	"strings"
+
+	"goproxy/drivers"
+)
+
+// maxReasons bounds a message, since one fault may set off hundreds.
+const maxReasons = 5
+
+// Refusal is a reply with errors in it. It wraps a [*drivers.Rejection].
+type Refusal struct {
+	// Request names what was refused.
+	Request string
+	// Faults has at least one.
+	Faults []Fault
+}
+
+// Fault is one error in a reply.
+type Fault struct {
+	Message string
+	// Path and Element tell where it is, if the device does.
+	Path, Element string
+}
+
+func (f Fault) String() string {
+	text := strings.TrimSpace(f.Path + " " + cmp.Or(f.Message, "error"))
+	if f.Element != "" {
+		text += ": '" + f.Element + "'"
+	}
+	return text
+}
+
+func (r *Refusal) Error() string { return r.Unwrap().Error() }
+
+func (r *Refusal) Unwrap() error {
+	var reasons []string
+	for _, fault := range r.Faults[:min(len(r.Faults), maxReasons)] {
+		reasons = append(reasons, fault.String())
+	}
+	return &drivers.Rejection{Command: drivers.Command{Text: r.Request}, Reason: strings.Join(reasons, "; ")}
+}
+
+// refusalIn finds errors at any depth, in NETCONF's form and in Junos's own.
+func refusalIn(reply *Node, request Element) error {
+	var faults []Fault
+	for _, e := range reply.All("rpc-error") {
+		if e.Text("error-severity") != "warning" {
+			message := cmp.Or(e.Text("error-message"), e.Text("error-tag"))
+			faults = append(faults, Fault{Message: oneLine(message), Path: e.Text("error-path"), Element: e.Text("error-info", "bad-element")})
+		}
+	}
+	for _, e := range reply.All("error") {
+		if message := e.Text("message"); message != "" {
+			faults = append(faults, Fault{Message: oneLine(message), Path: e.Text("edit-path"), Element: e.Text("token")})
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	return &Refusal{Request: request.name, Faults: faults}
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

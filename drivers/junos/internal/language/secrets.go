@@ -1,0 +1,84 @@
+package language
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+)
+
+var (
+	// lineToken also knows quotes as a message escapes them. Each group is a value.
+	lineToken = regexp.MustCompile(`\\"((?:\\\\\\?.|\\[^"]|[^\\])*)(?:\\")?|"((?:\\.|[^"\\])*)"?|([^\s{}\[\];"]+)|[{}\[\];]`)
+	// encrypted matches a hash, or a secret that Junos has obscured.
+	encrypted = regexp.MustCompile(`^\$(?:\d|sha1)\$`)
+	// secretKeyword matches the words that a secret follows.
+	secretKeyword = regexp.MustCompile(`^(?:(?:[a-z-]+-)?(?:password|secret|passphrase)|plain-text-password-value|` +
+		`(?:hello-)?authentication-key|privacy-key|ascii-text|hexadecimal|cak|community-name)$`)
+)
+
+// Secrets reads a line in braces, a set command or a line of a diff. A span leaves out the quotes.
+func (Syntax) Secrets(line string) (secrets []drivers.Span) {
+	var words []string
+	var spans []drivers.Span
+	for _, match := range lineToken.FindAllStringSubmatchIndex(line, -1) {
+		var span drivers.Span // stays empty for a mark
+		text := line[match[0]:match[1]]
+		for group := range slices.Chunk(match[2:], 2) {
+			if group[0] >= 0 {
+				span = drivers.Span{Start: group[0], End: group[1]}
+			}
+		}
+		words, spans = append(words, text), append(spans, span)
+	}
+	inSNMP, inOrder := false, false
+	for i, span := range spans {
+		if span.End > span.Start && (encrypted.MatchString(line[span.Start:span.End]) || !inOrder && isSecret(words, i, inSNMP)) {
+			secrets = append(secrets, span)
+		}
+		inSNMP = inSNMP || words[i] == "snmp"
+		inOrder = words[i] == "authentication-order" || inOrder && words[i] != ";"
+	}
+	return secrets
+}
+
+// isSecret tells by the words around one.
+func isSecret(words []string, i int, inSNMP bool) bool {
+	near := func(offset int) string {
+		if at := i + offset; at >= 0 && at < len(words) {
+			return words[at]
+		}
+		return ""
+	}
+	switch near(-1) {
+	case "community": // a routing policy's has its members on the same line
+		opensLine := strings.Trim(near(-2), "+-!") == "" || strings.HasSuffix(near(-2), ":") || near(-2) == "set"
+		return inSNMP || opensLine && (near(1) == "{" || near(1) == ";" || near(1) == "authorization" || near(1) == "clients")
+	case "trap-group": // its name is sent as the community
+		return true
+	case "key": // otherwise a key's number follows
+		return near(-3) == "md5" || strings.HasSuffix(words[i], `"`)
+	case "value":
+		return near(-3) == "type"
+	case "password": // also a section of the login policy
+		return near(-2) != "login"
+	}
+	return secretKeyword.MatchString(near(-1))
+}
+
+// Sanitize puts <removed> in the place of each secret in a config, and of its quotes.
+func Sanitize(config string) string {
+	var clean strings.Builder
+	for line := range strings.Lines(config) {
+		done := 0
+		for _, secret := range (Syntax{}).Secrets(line) {
+			clean.WriteString(strings.TrimSuffix(line[done:secret.Start], `"`) + "<removed>")
+			if done = secret.End; strings.HasSuffix(line[:secret.Start], `"`) && strings.HasPrefix(line[done:], `"`) {
+				done++
+			}
+		}
+		clean.WriteString(line[done:])
+	}
+	return clean.String()
+}

@@ -1,0 +1,94 @@
+package junos
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sort"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/netconf"
+	"goproxy/drivers/junos/internal/language"
+	"goproxy/drivers/junos/internal/show"
+)
+
+// load puts a change into the candidate. A refusal names the line.
+func (c candidate) load(ctx context.Context, change drivers.Candidate) error {
+	at, err := c.loadTexts(ctx, change.Texts, change.Replace)
+	refusal, refused := errors.AsType[*netconf.Refusal](err)
+	if !refused {
+		return err
+	}
+	fault := refusal.Faults[0] // the others follow from it
+	culprit, found := c.locate(ctx, change.Texts[:at+1], change.Replace, fault)
+	if !found {
+		return err
+	}
+	return &drivers.Rejection{Command: culprit, Reason: fault.String()}
+}
+
+// loadTexts stops at a text that fails, and returns its index.
+func (c candidate) loadTexts(ctx context.Context, texts [][]drivers.Command, replace bool) (int, error) {
+	for i, commands := range texts {
+		if len(commands) == 0 {
+			continue
+		}
+		if err := c.loadText(ctx, commands, replace && i == 0); err != nil {
+			return i, err
+		}
+	}
+	return 0, nil
+}
+
+func (c candidate) loadText(ctx context.Context, commands []drivers.Command, replace bool) error {
+	text := language.Join(commands)
+	action, element := "replace", "configuration-text" // a merge that honours replace: tags
+	switch {
+	case language.IsSet(commands):
+		action, element = "set", "configuration-set"
+		if replace { // Junos cannot override with set commands
+			running, err := c.read(ctx, show.Committed)
+			if err != nil {
+				return err
+			}
+			text = language.DeleteAll(running) + text
+		}
+	case replace:
+		action = "override"
+	}
+	reply, err := c.Call(ctx, netconf.Tag("load-configuration", netconf.Leaf(element, text)).With("action", action).With("format", "text"))
+	if err == nil && reply.First("ok") == nil && reply.First("load-success") == nil && reply.First("rpc-error") == nil {
+		return errors.New("the device did not say that it has loaded the text")
+	}
+	return err
+}
+
+// locate finds the command in the last text that has a fault. Junos names only a
+// word, so where several lines have it, shorter and shorter texts are loaded.
+func (c candidate) locate(ctx context.Context, texts [][]drivers.Command, replace bool, fault netconf.Fault) (drivers.Command, bool) {
+	earlier, commands := texts[:len(texts)-1], texts[len(texts)-1]
+	var suspects []int
+	for i, command := range commands {
+		if strings.Contains(command.Text, fault.Element) {
+			suspects = append(suspects, i)
+		}
+	}
+	if len(suspects) == 1 {
+		return commands[suspects[0]], true
+	}
+	answered := true
+	first := sort.Search(len(suspects), func(i int) bool {
+		err := c.rollback(ctx, 0)
+		if err == nil {
+			_, err = c.loadTexts(ctx, append(slices.Clip(earlier), commands[:suspects[i]+1]), replace)
+		}
+		refusal, refused := errors.AsType[*netconf.Refusal](err)
+		answered = answered && (refused || err == nil)
+		return refused && refusal.Faults[0] == fault
+	})
+	if !answered || first == len(suspects) {
+		return drivers.Command{}, false
+	}
+	return commands[suspects[first]], true
+}
