@@ -65,6 +65,12 @@ type Confidential interface {
 	Secrets() []string
 }
 
+// Trimmer is the [Getters] of a platform that prints more than its config, such as time stamps.
+type Trimmer interface {
+	// Trim turns what [drivers.Inspector.Config] gives into what NAPALM's get_config does.
+	Trim(config string) string
+}
+
 // ConfigForm says how a config is to be shown.
 type ConfigForm struct {
 	// Full includes the defaults, where the device can show them.

@@ -30,11 +30,16 @@ func (c Configs) Read(ctx context.Context, run Run, store drivers.Store, form ge
 		command += " all"
 	}
 	config, err := run.Text(ctx, command)
-	config = strings.TrimSpace(c.Stamps.ReplaceAllString(config, ""))
+	config = c.Trim(config)
 	if form.Sanitized {
 		config = readout.Sanitize(config, c.hidden)
 	}
 	return config, err
+}
+
+// Trim is [getters.Trimmer.Trim].
+func (c Configs) Trim(config string) string {
+	return strings.TrimSpace(c.Stamps.ReplaceAllString(config, ""))
 }
 
 // secretTail matches the lines of which NAPALM hides the whole end, on these platforms alone.

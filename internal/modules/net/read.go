@@ -89,10 +89,19 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 }
 
 func configIn(ctx context.Context, device *netconfig.Handle, store drivers.Store, form getters.ConfigForm) (string, error) {
-	if form == (getters.ConfigForm{}) {
-		return device.Config(ctx, store)
+	if form != (getters.ConfigForm{}) {
+		return netconfig.Get(ctx, device, func(g getters.Getters, ctx context.Context) (string, error) { return g.Config(ctx, store, form) })
 	}
-	return netconfig.Get(ctx, device, func(g getters.Getters, ctx context.Context) (string, error) { return g.Config(ctx, store, form) })
+	config, err := device.Config(ctx, store)
+	if err != nil {
+		return "", err
+	}
+	return netconfig.Get(ctx, device, func(g getters.Getters, _ context.Context) (string, error) {
+		if trimmer, ok := g.(getters.Trimmer); ok {
+			return trimmer.Trim(config), nil
+		}
+		return config, nil
+	})
 }
 
 func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {

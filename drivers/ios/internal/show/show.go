@@ -6,7 +6,9 @@ package show
 
 import (
 	"context"
+	"errors"
 	"regexp"
+	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
@@ -27,6 +29,17 @@ type device struct {
 
 var stamps = regexp.MustCompile(`(?m)^(?:Building configuration|Current configuration :|! Last configuration change at|! NVRAM config last updated at).*`)
 
+var errNotWhole = errors.New("the running config does not finish with 'end', so it is not whole")
+
+var configs = ciscoshow.Configs{Stamps: stamps, Secrets: cisco.IOS().Secrets}
+
 func (d device) Config(ctx context.Context, store drivers.Store, form getters.ConfigForm) (string, error) {
-	return ciscoshow.Configs{Stamps: stamps, Secrets: cisco.IOS().Secrets}.Read(ctx, d.run, store, form)
+	config, err := configs.Read(ctx, d.run, store, form)
+	if err == nil && store == drivers.Running && !strings.HasSuffix(config, "\nend") {
+		return "", errNotWhole
+	}
+	return config, err
 }
+
+// Trim implements [getters.Trimmer].
+func (device) Trim(config string) string { return configs.Trim(config) }

@@ -41,6 +41,7 @@ func TestCutOffRowsAreErrors(t *testing.T) {
 	for getter, output := range map[string]string{
 		"get_arp_table":             "Internet  192.0.2.1   8   0000.5e00.53",
 		"get_mac_address_table":     "  10    0000.5e00.5301    DYNAMIC     Gi0/1\n  10    0000.5e",
+		"get_config":                "hostname sw1\ninterface Vl",
 		"get_interfaces":            "GigabitEth",
 		"get_lldp_neighbors_detail": "Chassis id: 0000.5e00.5301\n",
 	} {

@@ -40,9 +40,14 @@ type anyTransport struct {
 // stamps leaves the "!" of the last of these, as NAPALM does.
 var stamps = regexp.MustCompile(`(?m)^!(?:Command: show |Time:).*|Startup config saved at:.*`)
 
+var configs = ciscoshow.Configs{Stamps: stamps, Secrets: cisco.NXOS().Secrets}
+
 func (s anyTransport) Config(ctx context.Context, store drivers.Store, form getters.ConfigForm) (string, error) {
-	return ciscoshow.Configs{Stamps: stamps, Secrets: cisco.NXOS().Secrets}.Read(ctx, s.run, store, form)
+	return configs.Read(ctx, s.run, store, form)
 }
+
+// Trim implements [getters.Trimmer].
+func (anyTransport) Trim(config string) string { return configs.Trim(config) }
 
 func (s anyTransport) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighbors, _ error) {
 	details, err := s.LLDPDetails(ctx, "")
