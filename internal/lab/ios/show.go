@@ -24,9 +24,9 @@ func showCommands() []cisco.Command {
 		cisco.Show("show ip interface brief", showBrief),
 		cisco.Show("show ip interface", showIPv4),
 		cisco.Show("show ipv6 interface", showIPv6),
-		cisco.Show("show lldp neighbors", showNeighbours),
-		cisco.Show("show lldp neighbors detail", showNeighboursInDetail),
-		cisco.Show("show [ ip ] arp", showARP),
+		cisco.ShowSome("show lldp neighbors [ PORT ]", showNeighbours),
+		cisco.ShowSome("show lldp neighbors [ PORT ] detail", showNeighboursInDetail),
+		cisco.ShowSome("show [ ip ] arp [ vrf WORD ]", showARP),
 		cisco.Show("show mac address-table", showMACs),
 	}
 }
@@ -125,28 +125,28 @@ func showIPv6(w io.Writer, st *cisco.State) {
 }
 
 // listNeighbours frames what row prints for each neighbour.
-func listNeighbours(w io.Writer, st *cisco.State, header string, row func(cisco.Port)) {
+func listNeighbours(w io.Writer, st *cisco.State, words []string, header string, row func(cisco.Port)) {
 	if !st.Config.Has("lldp run") {
 		fmt.Fprintln(w, "% LLDP is not enabled")
 		return
 	}
 	fmt.Fprint(w, header)
-	ports := st.Linked()
+	ports := st.LinkedAmong(words)
 	for _, p := range ports {
 		row(p)
 	}
 	fmt.Fprintf(w, "\nTotal entries displayed: %d\n\n", len(ports))
 }
 
-func showNeighbours(w io.Writer, st *cisco.State) {
+func showNeighbours(w io.Writer, st *cisco.State, words []string) {
 	const header = "Capability codes:\n    (R) Router, (B) Bridge\n\nDevice ID           Local Intf     Hold-time  Capability      Port ID\n"
-	listNeighbours(w, st, header, func(p cisco.Port) {
+	listNeighbours(w, st, words, header, func(p cisco.Port) {
 		fmt.Fprintf(w, "%-20s%-15s120        B,R             %s\n", p.Peer.Name, p.Short(2), p.Peer.Port)
 	})
 }
 
-func showNeighboursInDetail(w io.Writer, st *cisco.State) {
-	listNeighbours(w, st, "", func(p cisco.Port) {
+func showNeighboursInDetail(w io.Writer, st *cisco.State, words []string) {
+	listNeighbours(w, st, words, "", func(p cisco.Port) {
 		fmt.Fprintf(w, `------------------------------------------------
 Local Intf: %s
 Chassis id: %s
@@ -167,10 +167,17 @@ Vlan ID: - not advertised
 	})
 }
 
-func showARP(w io.Writer, st *cisco.State) {
+func showARP(w io.Writer, st *cisco.State, words []string) {
 	const row = "Internet  %-15s %7s   %s  ARPA   %s\n"
 	fmt.Fprintln(w, "Protocol  Address          Age (min)  Hardware Addr   Type   Interface")
+	vrf := "default"
+	if words[len(words)-2] == "vrf" {
+		vrf = words[len(words)-1]
+	}
 	for _, p := range st.Ports() {
+		if p.VRF != vrf {
+			continue
+		}
 		if p.Peer != nil && p.Peer.Address.IsValid() {
 			fmt.Fprintf(w, row, p.Peer.Address, "1", p.Peer.MAC, p.Name)
 		}

@@ -61,7 +61,7 @@ func showCommands() []cisco.Command {
 		show("show ipv6 interface [ vrf WORD ]", showIPv6),
 		show("show ip arp [ vrf WORD ]", showARP),
 		show("show mac address-table", showMACs),
-		{Pattern: "show lldp neighbors [ detail ]", Run: showNeighbours},
+		{Pattern: "show lldp neighbors [ interface PORT ] [ detail ]", Run: showNeighbours},
 	}
 }
 

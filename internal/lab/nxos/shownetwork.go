@@ -103,7 +103,7 @@ func showNeighbours(s *cisco.Session, words []string) (cisco.Reply, error) {
 			"Enabled Capabilities: B, R\nManagement Address: not advertised\nVlan ID: not advertised\n\n"
 	}
 	var out strings.Builder
-	ports := s.Linked()
+	ports := s.LinkedAmong(words)
 	for _, p := range ports {
 		fmt.Fprintf(&out, row, p.Peer.MAC, p.Peer.Port, short(p), p.Peer.Name)
 	}

@@ -125,6 +125,12 @@ func UpOrDown(up bool) string {
 	return "down"
 }
 
+// LinkedAmong is [State.Linked] for a command's words, which may narrow it to one port.
+func (st *State) LinkedAmong(words []string) []Port {
+	i := slices.IndexFunc(words, func(word string) bool { return strings.ContainsAny(word, "0123456789") })
+	return slices.DeleteFunc(st.Linked(), func(p Port) bool { return i >= 0 && p.Name != words[i] })
+}
+
 // Linked returns the ports that have a peer.
 func (st *State) Linked() []Port {
 	return slices.DeleteFunc(st.Ports(), func(p Port) bool { return p.Peer == nil })

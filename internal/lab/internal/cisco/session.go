@@ -33,9 +33,14 @@ type Command struct {
 
 // Show returns a command that only prints.
 func Show(pattern string, write func(io.Writer, *State)) Command {
-	return Command{pattern, func(s *Session, _ []string) (Reply, error) {
+	return ShowSome(pattern, func(w io.Writer, st *State, _ []string) { write(w, st) })
+}
+
+// ShowSome returns a command that only prints, and whose words say what.
+func ShowSome(pattern string, write func(w io.Writer, st *State, words []string)) Command {
+	return Command{pattern, func(s *Session, words []string) (Reply, error) {
 		var out strings.Builder
-		write(&out, s.State)
+		write(&out, s.State, words)
 		return Say(out.String())
 	}}
 }
