@@ -211,6 +211,14 @@ func TestRefusalsComeBeforeAnyChange(t *testing.T) {
 	}
 }
 
+func TestSavingByHand(t *testing.T) {
+	r := newRig(t)
+	r.configure("vlan 77")
+	_, err := r.Run(t.Context(), []string{"copy run start"}, drivers.Text)
+	hoptest.Must(t, err)
+	r.expect(r.sw.Startup(), "vlan 77", true)
+}
+
 func TestReading(t *testing.T) {
 	r := newRig(t)
 	hoptest.Must(t, r.Ping(t.Context()))

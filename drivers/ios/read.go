@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,10 +12,16 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/internal/sshcli"
 	"goproxy/drivers/ios/internal/show"
 )
 
-var errOnlyText = errors.New("IOS prints only text; use the encoding 'text'")
+var (
+	errOnlyText = errors.New("IOS prints only text; use the encoding 'text'")
+
+	savePattern  = regexp.MustCompile(`(?i)^ *copy +(system:)?run\S* +(nvram:)?start\S* *$`)
+	saveQuestion = regexp.MustCompile(`^Destination filename \[startup-config\]\?$`)
+)
 
 func (c conn) Ping(ctx context.Context) error {
 	_, err := c.run(ctx, "show clock")
@@ -65,11 +72,19 @@ func (c conn) Run(ctx context.Context, commands []string, encoding drivers.Encod
 	}
 	var outputs []any
 	for _, command := range commands {
-		output, err := c.run(ctx, command)
+		output, err := c.exec(ctx, command)
 		if err != nil {
 			return outputs, err
 		}
 		outputs = append(outputs, output)
 	}
 	return outputs, nil
+}
+
+// exec runs a user's command. The one question that it answers only repeats what the command said.
+func (c conn) exec(ctx context.Context, command string) (string, error) {
+	if savePattern.MatchString(command) {
+		return c.cli.Converse(ctx, command, sshcli.Answer{Question: saveQuestion})
+	}
+	return c.run(ctx, command)
 }
