@@ -16,6 +16,7 @@ import (
 	"goproxy/drivers/eos"
 	"goproxy/drivers/ios"
 	"goproxy/drivers/junos"
+	"goproxy/drivers/nxos"
 	"goproxy/internal/cli"
 	"goproxy/internal/modules/bgp"
 	"goproxy/internal/modules/config"
@@ -61,6 +62,8 @@ func program() cli.Program {
 			eos.Driver(),
 			junos.Driver(),
 			ios.Driver(),
+			nxos.Driver(),
+			nxos.SSHDriver(),
 		},
 		Modules: []proxy.Module{
 			bgp.Module(),

@@ -1,0 +1,119 @@
+// Package nxos has the drivers for Cisco NX-OS: nxos over NX-API, and nxos_ssh.
+//
+// The switch has no candidate config, so both are a [drivers.Editor]. A merge takes
+// effect line by line, and a checkpoint file undoes it. A replacement is written to a
+// file for "configure replace", always over SSH. Only a replacement can have a timer.
+package nxos
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/internal/nxapi"
+	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/sshcli"
+)
+
+// Driver returns the driver for NX-API. Its devices share their connections to jump hosts.
+func Driver() drivers.Driver {
+	return driver("nxos", newAPI, slices.Concat(nxapi.Options(), []string{"ssh_port"}))
+}
+
+// SSHDriver returns the driver for SSH. Its devices share their connections to jump hosts.
+func SSHDriver() drivers.Driver { return driver("nxos_ssh", newShell, []string{"transport"}) }
+
+func driver(name string, open func(drivers.Login, *route.Pool) (transport, error), own []string) drivers.Driver {
+	jumps := &route.Pool{}
+	return drivers.Driver{
+		Name: name, Vendor: "Cisco", Syntax: cisco.NXOS(),
+		Options:       slices.Compact(slices.Sorted(slices.Values(slices.Concat(own, sshcli.Options(), []string{"dest_file_system"})))),
+		SecretOptions: []string{"enable_password", "secret", "key_passphrase", "jump_password", "jump_key_passphrase", "proxy_url"},
+		New: func(login drivers.Login) (drivers.Conn, error) {
+			folder, err := folderOf(login)
+			if err != nil {
+				return nil, err
+			}
+			way, err := open(login, jumps)
+			if err != nil {
+				return nil, err
+			}
+			return conn{way: way, folder: folder}, nil
+		},
+	}
+}
+
+var folderPattern = regexp.MustCompile(`^[\w-]+:[\w./-]*$`)
+
+func folderOf(login drivers.Login) (string, error) {
+	opts := options.Of(login)
+	folder := opts.Text("dest_file_system", "bootflash:")
+	if !folderPattern.MatchString(folder) {
+		opts.Refuse("dest_file_system", errors.New("must name a file system with its colon, such as 'bootflash:'"))
+	}
+	if !strings.HasSuffix(folder, ":") {
+		folder = strings.TrimSuffix(folder, "/") + "/"
+	}
+	return folder, opts.Err()
+}
+
+// transport is a way to a switch's command line.
+type transport interface {
+	// Run runs exec commands, and returns the output of each.
+	Run(ctx context.Context, commands []drivers.Command, encoding drivers.Encoding) ([]string, error)
+	// Configure enters texts, each from outside any mode, up to a line that is refused.
+	Configure(ctx context.Context, texts [][]drivers.Command) error
+	// Insist runs a command, and lets it overwrite a file. Beside an error it returns what was printed, if that is known.
+	Insist(ctx context.Context, line string) (string, error)
+	WriteFile(ctx context.Context, path, text string) error
+	Facts(ctx context.Context) (drivers.Facts, error)
+	Getters() getters.Getters
+	Access() drivers.Access
+	Close() error
+}
+
+type conn struct {
+	way transport
+	// folder goes before the name of each file, as in "bootflash:".
+	folder string
+}
+
+var (
+	_ drivers.Editor   = conn{}
+	_ drivers.Timer    = conn{}
+	_ drivers.Limiter  = conn{}
+	_ getters.Provider = conn{}
+)
+
+func (c conn) Access() drivers.Access { return c.way.Access() }
+
+func (c conn) Close() error { return c.way.Close() }
+
+// runOne runs one exec command that asks nothing.
+func runOne(ctx context.Context, way transport, line string, encoding drivers.Encoding) (string, error) {
+	outputs, err := way.Run(ctx, []drivers.Command{{Text: line}}, encoding)
+	if err != nil {
+		return "", err
+	}
+	return outputs[0], nil
+}
+
+func rejected(err error) bool {
+	_, ok := errors.AsType[*drivers.Rejection](err)
+	return ok
+}
+
+// refusal is for a failure that shows only in what a command prints.
+func refusal(line, output string) error {
+	reason := strings.Join(strings.Fields(output), " ")
+	if reason == "" {
+		reason = "it did not report success"
+	}
+	return &drivers.Rejection{Command: drivers.Command{Text: line}, Reason: reason}
+}

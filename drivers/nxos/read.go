@@ -1,0 +1,82 @@
+package nxos
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/cisco"
+	"goproxy/value"
+)
+
+func (c conn) text(ctx context.Context, line string) (string, error) {
+	return runOne(ctx, c.way, line, drivers.Text)
+}
+
+func (c conn) Ping(ctx context.Context) error {
+	_, err := c.text(ctx, "show hostname")
+	return err
+}
+
+func (c conn) Facts(ctx context.Context) (drivers.Facts, error) { return c.way.Facts(ctx) }
+
+func (c conn) Getters() getters.Getters { return c.way.Getters() }
+
+func (c conn) Config(ctx context.Context, store drivers.Store) (string, error) {
+	line := fmt.Sprintf("show %s-config", store)
+	if store == drivers.Running {
+		return c.config(ctx, line)
+	}
+	return c.text(ctx, line)
+}
+
+// config runs a command that prints a config. An excuse must not pass for one with nothing in it.
+func (c conn) config(ctx context.Context, line string) (string, error) {
+	config, err := c.text(ctx, line)
+	if err == nil && !strings.Contains(config, "!Command: ") && !strings.Contains("\n"+config, "\nversion ") {
+		return "", refusal(line, "the output is not a config")
+	}
+	return config, err
+}
+
+func (c conn) Digest(ctx context.Context) (string, error) {
+	config, err := c.Config(ctx, drivers.Running)
+	if err != nil {
+		return "", err
+	}
+	return cisco.Digest(config), nil
+}
+
+func (c conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
+	for _, command := range commands {
+		if !cisco.NXOS().Reads(command) {
+			return nil, drivers.NotSent(fmt.Errorf("%q is not known to only read", command))
+		}
+	}
+	return c.Run(ctx, commands, encoding)
+}
+
+// Run starts each command outside any mode, so that none can enter one for the next.
+func (c conn) Run(ctx context.Context, commands []string, encoding drivers.Encoding) (values []any, _ error) {
+	for _, command := range commands {
+		if err := cisco.NXOS().CheckExec(command); err != nil {
+			return nil, drivers.NotSent(err)
+		}
+	}
+	for _, command := range commands {
+		output, err := runOne(ctx, c.way, command, encoding)
+		if err != nil {
+			return values, err
+		}
+		var v any = output
+		if encoding == drivers.JSON {
+			if v, err = value.ParseJSON(output); err != nil {
+				return values, fmt.Errorf("the output of %q: %w", command, err)
+			}
+		}
+		values = append(values, v)
+	}
+	return values, nil
+}

@@ -1,0 +1,59 @@
+package nxos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"goproxy/drivers"
+)
+
+const minTimer, maxTimer = 30 * time.Second, time.Hour
+
+// awaitsCommit reads "show config-replace status", of which there is no public recording.
+var awaitsCommit = regexp.MustCompile(`(?im)^.*commit.*: *(pending|waiting|in.progress)|^.*: *(waiting for commit|commit pending)`)
+
+func (conn) CheckChange(replace bool, revertAfter time.Duration) error {
+	switch {
+	case revertAfter == 0:
+		return nil
+	case !replace:
+		return errors.New("NX-OS has a revert timer only for replacing the whole config, and not for a merge")
+	case revertAfter < minTimer || revertAfter > maxTimer:
+		return fmt.Errorf("the revert timer of NX-OS takes from %.0f to %.0f seconds, and not %s", minTimer.Seconds(), maxTimer.Seconds(), revertAfter)
+	}
+	return nil
+}
+
+// Status lists the switch's one timer, if that runs.
+func (c conn) Status(ctx context.Context) (drivers.Status, error) {
+	output, err := c.text(ctx, "show config-replace status")
+	switch {
+	case rejected(err): // a release without "configure replace" has no timer
+		return drivers.Status{}, nil
+	case awaitsCommit.MatchString(output):
+		return drivers.Status{Sessions: []drivers.Session{{State: drivers.UnderTimer}}}, nil
+	}
+	return drivers.Status{}, err
+}
+
+func (c conn) Confirm(ctx context.Context, _ string) (drivers.Receipt, error) {
+	if _, err := c.text(ctx, "configure replace commit"); err != nil {
+		return drivers.Receipt{}, err
+	}
+	switch err := c.Save(ctx); {
+	case errors.Is(err, drivers.ErrNotSent):
+		return drivers.Receipt{Applied: true}, errors.New(err.Error()) // the confirmation was
+	case err != nil:
+		return drivers.Receipt{Applied: true}, err
+	}
+	after, _ := c.Digest(ctx) // the commit stands without one
+	return drivers.Receipt{Applied: true, Saved: true, After: after}, nil
+}
+
+func (c conn) Revert(ctx context.Context, _ string) error {
+	_, err := c.text(ctx, "configure replace abort")
+	return err
+}
