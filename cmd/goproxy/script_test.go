@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"crypto/tls"
 	"flag"
 	"fmt"
@@ -24,6 +25,7 @@ import (
 //	exits CODE PROGRAM ARG...      run a program, which must exit with CODE
 //	tree NAME                      copy testdata/NAME into the folder
 //	match VARIABLE REGEXP          set a variable to what the first group finds in stdout
+//	lab PLATFORMS N                start a lab, and write its example tree into lab/
 //	fleet start N                  start sw1 to swN, and write ports.json with their ports
 //	fleet stop ID...               take some of them off the network
 //	fleet exec ID COMMAND...       type at one's console
@@ -48,7 +50,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "match": capture, "switch": switchCommand, "fleet": fleetCommand,
+			"exits": exits, "match": capture, "switch": switchCommand, "fleet": fleetCommand, "lab": labCommand,
 			"tree": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join(testdata, args[0]))))
 			},
@@ -68,6 +70,14 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("no match for %s", args[1])
 	}
 	ts.Setenv(args[0], found[1])
+}
+
+func labCommand(ts *testscript.TestScript, _ bool, args []string) {
+	count, err := strconv.Atoi(args[1])
+	ts.Check(err)
+	switches, err := lab.Start(context.Background(), lab.Options{Dir: ts.MkAbs("lab"), Platform: args[0], Count: count})
+	ts.Check(err)
+	ts.Defer(func() { switches.Close() })
 }
 
 // scriptSwitch is a story's switch.
