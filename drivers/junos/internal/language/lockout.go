@@ -11,12 +11,12 @@ import (
 )
 
 // restricts matches the statements that take something away by being added.
-var restricts = regexp.MustCompile(`\b(?:inactive:|disable|deny|port|apply-groups)`)
+var restricts = regexp.MustCompile(`\b(?:inactive:|disable|deny|port |apply-groups)`)
 
 // OnlyAdds also distrusts the lines with "!", which mark what is deactivated or moved.
 func (Syntax) OnlyAdds(diff string) bool {
 	for line := range strings.Lines(diff) {
-		if line[0] == '-' || line[0] == '!' || line[0] == '+' && restricts.MatchString(strings.ReplaceAll(line, "port-", "")) {
+		if line[0] == '-' || line[0] == '!' || line[0] == '+' && restricts.MatchString(line) {
 			return false
 		}
 	}

@@ -11,11 +11,11 @@ import (
 var (
 	// lineToken also knows quotes as a message escapes them. Each group is a value.
 	lineToken = regexp.MustCompile(`\\"((?:\\\\\\?.|\\[^"]|[^\\])*)(?:\\")?|"((?:\\.|[^"\\])*)"?|([^\s{}\[\];"]+)|[{}\[\];]`)
-	// encrypted matches a hash, or a secret that Junos has obscured.
-	encrypted = regexp.MustCompile(`^\$(?:\d|sha1)\$`)
+	// encrypted matches a hash, a secret that Junos has obscured, or a private key.
+	encrypted = regexp.MustCompile(`^\$(?:\d|sha1)\$|PRIVATE KEY-----`)
 	// secretKeyword matches the words that a secret follows.
 	secretKeyword = regexp.MustCompile(`^(?:(?:[a-z-]+-)?(?:password|secret|passphrase)|plain-text-password-value|` +
-		`(?:hello-)?authentication-key|privacy-key|ascii-text|hexadecimal|cak|community-name)$`)
+		`hello-authentication-key|privacy-key|ascii-text|hexadecimal|cak|community-name)$`)
 )
 
 // Secrets reads a line in braces, a set command or a line of a diff. A span leaves out the quotes.
@@ -59,8 +59,10 @@ func isSecret(words []string, i int, inSNMP bool) bool {
 		return true
 	case "key": // otherwise a key's number follows
 		return near(-3) == "md5" || strings.HasSuffix(words[i], `"`)
+	case "authentication-key": // NTP's has a number here, and its secret as a value
+		return near(1) != "type" && near(1) != "value" && near(-2) != "ntp"
 	case "value":
-		return near(-3) == "type"
+		return near(-3) == "type" || near(-3) == "authentication-key"
 	case "password": // also a section of the login policy
 		return near(-2) != "login"
 	}

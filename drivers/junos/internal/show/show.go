@@ -5,15 +5,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/netconf"
+	"goproxy/drivers/internal/readout"
 	"goproxy/drivers/junos/internal/language"
 )
 
@@ -83,7 +82,7 @@ func (d Device) Facts(ctx context.Context) (drivers.Facts, error) {
 	facts := drivers.Facts{
 		Vendor: Vendor, Hostname: software.Text("host-name"), FQDN: software.Text("host-name"),
 		Model: strings.ToUpper(software.Text("product-model")), OSVersion: version(software), Serial: serial(chassis),
-		Uptime: time.Duration(number(uptime.First("up-time").Attr("seconds"), 0)) * time.Second,
+		Uptime: time.Duration(readout.IntOr(uptime.First("up-time").Attr("seconds"), 0)) * time.Second,
 	}
 	if domain := system.First("domain-name").Text(); domain != "" {
 		facts.FQDN += "." + domain
@@ -118,19 +117,4 @@ func serial(inventory *netconf.Node) string {
 func isRefusal(err error) bool {
 	_, refused := errors.AsType[*netconf.Refusal](err)
 	return refused
-}
-
-func number(text string, fallback int) int {
-	if n, err := strconv.Atoi(text); err == nil {
-		return n
-	}
-	return fallback
-}
-
-// mac returns an address in NAPALM's form, and any other text as it is.
-func mac(text string) string {
-	if address, err := net.ParseMAC(text); err == nil {
-		return strings.ToUpper(address.String())
-	}
-	return text
 }
