@@ -14,8 +14,10 @@ type effects struct {
 	// These vary by model and release.
 	numbersRules, portsStartDown, portsStartRouted bool
 
-	lists   map[*estimate.Section]map[string]*list
-	repeats map[int]*estimate.Section // the remarks that commands give again, by the command's place
+	// spellings has the text of each printed rule, by its meaning.
+	spellings map[string]string
+	lists     map[*estimate.Section]map[string]*list
+	repeats   map[int]*estimate.Section // the remarks that commands give again, by the command's place
 	// twins has, in a replace, the section of the running config for each of the new one.
 	twins map[*estimate.Section]*estimate.Section
 	// guessed is set once a replace has a line that the running config does not print.
@@ -23,7 +25,10 @@ type effects struct {
 }
 
 func (s Syntax) newEffects() *effects {
-	return &effects{layout: layout{s}, lists: map[*estimate.Section]map[string]*list{}, repeats: map[int]*estimate.Section{}}
+	return &effects{
+		layout: layout{s}, spellings: map[string]string{},
+		lists: map[*estimate.Section]map[string]*list{}, repeats: map[int]*estimate.Section{},
+	}
 }
 
 func (e *effects) Apply(section *estimate.Section, command drivers.Command) *estimate.Section {
@@ -94,7 +99,7 @@ func (e *effects) set(section *estimate.Section, line, body string) *estimate.Se
 		line = old.Line
 	}
 	if section.Prints(line) && !section.Has(line) {
-		section.Remove(func(string) bool { return false }) // it may displace its rival, so nothing is settled
+		section.Doubt() // it may displace its rival
 		return nil
 	}
 	if !section.Has(line) {
@@ -119,7 +124,7 @@ func (e *effects) negate(section *estimate.Section, verb, line string) {
 	case w.like("interface") && old != nil && (verb == "default" || isPort(line)):
 		old.Remove(everything)
 	case verb == "no" && old != nil && strings.HasPrefix(old.Line, "no "):
-		section.Put(old.Line, "")
+		// It is negated already.
 	case e.nexus && w.like("switchport $") && (e.portsStartRouted || section.Find("ip address") != nil):
 		removeStarting(section, "switchport")
 	case verb == "no" && e.printsNegation(section, w):

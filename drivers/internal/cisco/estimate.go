@@ -11,7 +11,7 @@ import (
 // HowToSave is the same on both platforms.
 func (Syntax) HowToSave() string { return "run 'copy running-config startup-config'" }
 
-// Diff compares by section. Order counts only in ACLs.
+// Diff compares by section. Order counts only in ACLs, and among servers and classes.
 func (s Syntax) Diff(before, after string) string {
 	return estimate.Diff(s.parse(before), s.parse(after))
 }
@@ -71,8 +71,8 @@ func join(texts [][]drivers.Command) (commands []drivers.Command) {
 func (e *effects) study(top *estimate.Section) {
 	for section := range top.All() {
 		for line := range section.All() {
-			if found, ok := entryOf(section, line.Line); ok && found.number > 0 {
-				e.numbersRules = true
+			if found, ok := entryOf(section, line.Line); ok {
+				e.numbersRules, e.spellings[found.meaning()] = e.numbersRules || found.number > 0, found.text
 			}
 		}
 		if strings.HasPrefix(section.Line, "interface Ethernet") {

@@ -9,7 +9,7 @@ func (s Syntax) execCommand(w words, depth int) string {
 	n := w.match(
 		"en $", "do|do-/exec|end", "exi/t", "conf/igure|rel/oad|cop/y|wr/ite|del/ete|era/se|cle/ar|rollb/ack|checkp/oint",
 		"sho/w|deb/ug|undeb/ug|dir|cd|mkd/ir|rmd/ir|ren/ame|more|pin/g|ping6|tracer/oute|traceroute6|logou/t|tcls/h|tclq/uit|guests/hell",
-		"clock set", "event manager run", "no deb/ug", "redundancy force-switchover|reload",
+		"clock set", "crypto key zero/ize", "event manager run", "no deb/ug", "redundancy force-switchover|reload",
 	)
 	switch {
 	case n > 0:
@@ -22,15 +22,19 @@ func (s Syntax) execCommand(w words, depth int) string {
 			"sys/tem switchov/er", "inst/all all|add|act/ivate|dea/ctivate|com/mit|rem/ove|lic/ense|epld|res/et", "no checkp/oint",
 			"term/inal dont/-ask", "restart bgp|ospf|ospfv3|eigrp|isis|rip|pim|igmp|msdp",
 		)
-		isSetting := w.like("ssh key|login-attempts|login-gracetime|kexalgos|ciphers|macs|keytypes|port|rekey|idle-timeout|cipher-mode|server", "telnet server")
-		if n == 0 && !isSetting {
-			n = w.match("ssh|teln/et *") / 2
-		}
-		if n == 0 && (depth == 0 || !w.like("source interface|vlan|ip|ipv6|address|* $") || strings.Contains(w.at(1), ".") && !isAddress(w.at(1))) {
-			n = w.match("sou/rce")
+		if n == 0 && w.like("ssh|teln/et|sou/rce") && !s.isSetting(w, depth) {
+			n = 1
 		}
 	}
 	return strings.Join(w[:n], " ")
+}
+
+// isSetting recognises the config lines of NX-OS that start like an exec command.
+func (s Syntax) isSetting(w words, depth int) bool {
+	if w.like("source *") {
+		return depth > 0 && (w.like("source interface|vlan|vsan|ip|ipv6|address") || isAddress(w[1]) || s.interfaces(w[1]) != nil)
+	}
+	return w.like("ssh key|login-attempts|login-gracetime|kexalgos|ciphers|macs|keytypes|port|rekey|idle-timeout|cipher-mode|server", "telnet server")
 }
 
 // Reads accepts show commands and their like. Output can be piped to a file, a

@@ -64,7 +64,9 @@ func (layout) Sequence(line *estimate.Section) string {
 	if e, ok := entryOf(line.Parent, line.Line); ok && e.number == 0 {
 		return "list " + e.list
 	}
-	return ""
+	// Servers are tried, and classes matched, in order.
+	w := keywords(line.Line)
+	return strings.Join(w[:w.match("server|server-private|class", "ip name-server", "tacacs-server|radius-server host")], " ")
 }
 
 func (l layout) Spell(line string) []string { return l.members(line) }

@@ -101,6 +101,9 @@ func (e *effects) addEntry(section *estimate.Section, line string, added entry, 
 			return
 		}
 	}
+	if text, ok := e.spellings[meaning]; ok && added.list == "" {
+		line, added.text = strings.TrimSuffix(line, added.text)+text, text
+	}
 	isPrefixes := strings.Contains(added.list, "prefix-list")
 	switch {
 	case added.number > 0:

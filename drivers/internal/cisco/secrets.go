@@ -11,8 +11,9 @@ import (
 // It would rather hide a harmless word than show a key.
 func (Syntax) Secrets(line string) (secrets []drivers.Span) {
 	w := keywords(line)
-	if w.affirmed().like("description|remark", "# remark", "neighbor * description", "key chain", "key # $",
-		"password strength-check|secure-mode|encryption|prompt", "username * passphrase", "ntp server|peer|trusted-key") {
+	if w.affirmed().like("description|remark", "# remark", "neighbor * description", "key chain",
+		"password strength-check|secure-mode|encryption|prompt", "username * passphrase", "ntp server|peer|trusted-key") ||
+		w.like("key # $") && len(w[1]) < 4 { // the number of a key in a chain
 		return nil
 	}
 	spans := make([]drivers.Span, 0, len(w))

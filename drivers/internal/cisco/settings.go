@@ -47,7 +47,7 @@ func (s Syntax) isOn(w words) bool {
 		return true
 	}
 	if s.nexus {
-		return w.like("feature ssh $", "password strength-check $", "ip domain lookup $", "negotiate auto $", "lacp suspend-individual $")
+		return w.like("feature ssh $", "nxapi https $", "password strength-check $", "ip domain lookup $", "negotiate auto $", "lacp suspend-individual $")
 	}
 	return w.like("ip domain lookup $", "ip proxy-arp|unreachables|source-route $", "cdp run $", "service pad $", "keepalive $",
 		"mop enabled|sysid $", "bgp default ipv4-unicast $", "ip bootp server $", "exec $")

@@ -152,6 +152,9 @@ func (s *Section) Prints(line string) bool {
 	return s.Has(line) || s.byKey[s.config.syntax.Key(line)+"\n"+line] != nil
 }
 
+// Doubt records that a command may act, though the estimate does not know how.
+func (s *Section) Doubt() { s.config.edited = true }
+
 // Put sets a line, and returns it.
 func (s *Section) Put(line, body string) *Section {
 	child := s.Find(line)
