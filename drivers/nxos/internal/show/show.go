@@ -37,8 +37,8 @@ type anyTransport struct {
 	run Run
 }
 
-// stamps leaves the "!" of the last of these, as NAPALM does.
-var stamps = regexp.MustCompile(`(?m)^!(?:Command: show |Time:).*|Startup config saved at:.*`)
+// stamps takes the empty lines after the time, and leaves the "!" before "Startup", as NAPALM does.
+var stamps = regexp.MustCompile(`(?m)^!(?:Command: show .*|Time:.*\s*$)|Startup config saved at:.*`)
 
 var configs = ciscoshow.Configs{Stamps: stamps, Secrets: cisco.NXOS().Secrets}
 
