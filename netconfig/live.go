@@ -48,6 +48,10 @@ func (e *edit) prepare(ctx context.Context) (err error) {
 	if e.earlier, e.open.Before, err = e.lastLook(ctx, e.load.Base); err != nil {
 		return err
 	}
+	if open := e.earlier.Open; open != nil && open.Edit != nil { // the lease did not hold when the job began
+		e.surveyed = false
+		return fmt.Errorf("%w of an earlier change, which has yet to be looked into; nothing was changed", ErrUnknown)
+	}
 	e.open.Series, e.open.Edit = e.earlier.series(), &editing{Earlier: e.earlier.Open}
 	if err := e.enter(); err != nil {
 		return err

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+	"testing"
+
+	"goproxy/internal/lab/fault"
+)
+
+// mishap is one way for a request to go wrong.
+type mishap struct {
+	name  string
+	fault fault.Fault
+	kills bool
+}
+
+// mishapsAt returns those that a request meets. To one that only reads, before
+// and after are the same, a hang ends as a drop does, and a kill is one after the last write.
+func mishapsAt(request fault.Request) []mishap {
+	reads := regexp.MustCompile(`^(show|terminal|dir|more|enable|<?get-|<?command|$)`)
+	all := []mishap{
+		{name: "drop-before", fault: fault.Fault{Kind: fault.Drop}},
+		{name: "drop-after", fault: fault.Fault{Kind: fault.Drop, After: true}},
+		{name: "hang-before", fault: fault.Fault{Kind: fault.Hang}},
+		{name: "hang-after", fault: fault.Fault{Kind: fault.Hang, After: true}},
+		{name: "kill-before", fault: fault.Fault{Kind: fault.Drop}, kills: true},
+		{name: "kill-after", fault: fault.Fault{Kind: fault.Drop, After: true}, kills: true},
+	}
+	if !slices.ContainsFunc(request.Commands, func(command string) bool { return !reads.MatchString(command) }) {
+		return all[:1]
+	}
+	return all
+}
+
+// record makes a call in which nothing goes wrong, and returns its requests, numbered from 1.
+func (b *bench) record(call []string) (requests []fault.Request) {
+	var mu sync.Mutex
+	b.sw.Inject(func(request fault.Request) fault.Fault {
+		mu.Lock()
+		defer mu.Unlock()
+		requests = append(requests, fault.Request{Number: len(requests) + 1, Commands: request.Commands})
+		return fault.Fault{}
+	})
+	b.succeed(call...)
+	mu.Lock()
+	defer mu.Unlock()
+	return slices.Clone(requests)
+}
+
+// suffer makes a call whose request of some number meets a mishap.
+func (b *bench) suffer(call []string, number int, m mishap) reply {
+	defer b.sw.Inject(nil)
+	if m.fault.Kind == fault.Hang {
+		b.loginWith("admin", shortTimeout)
+		defer b.loginWith("admin", longTimeout)
+	}
+	number += b.sw.Requests()
+	process, started := b.command(call...), make(chan struct{})
+	b.sw.Inject(func(request fault.Request) fault.Fault {
+		if request.Number != number {
+			return fault.Fault{}
+		}
+		if m.kills {
+			<-started
+			_ = process.Process.Kill()
+		}
+		return m.fault
+	})
+	if !m.kills {
+		return b.call(call...)
+	}
+	must(b.t, process.Start())
+	close(started)
+	if process.Wait() == nil {
+		b.t.Fatal("the job ended before it could be killed")
+	}
+	return reply{}
+}
+
+// TestPlatformFaults has a merge meet every mishap at every request. A replace, which
+// takes the same flow, has each kind of request that writes lose its reply.
+func TestPlatformFaults(t *testing.T) {
+	all, slots := newAtOnce(t, 8), make(chan struct{}, 4)
+	defer all.wait()
+	for _, p := range platforms(t) {
+		all.run(p.driver, func(t *testing.T) {
+			busy, waiting := &atOnce{t: t, slots: slots}, newAtOnce(t, 64)
+			defer waiting.wait()
+			defer busy.wait()
+			planFaults(t, p, func(name string, waits bool, test func(*testing.T)) {
+				tests := busy
+				if waits {
+					tests = waiting
+				}
+				tests.run(name, test)
+			})
+		})
+	}
+}
+
+func planFaults(t *testing.T, p platform, run func(name string, waits bool, test func(*testing.T))) {
+	want, whole := rehearse(t, p, p.merge)
+	meet := func(text, arg string, request fault.Request, m mishap) {
+		run(fmt.Sprintf("%s/request-%d/%s", arg, request.Number, m.name), m.fault.Kind == fault.Hang, func(t *testing.T) {
+			t.Logf("at %.60q", request.Commands)
+			b := newBench(t, p)
+			b.survive(b.load(text, arg), request.Number, m, want)
+		})
+	}
+	rehearsal := newBench(t, p)
+	for _, request := range rehearsal.record(rehearsal.load(p.merge)) {
+		for _, m := range mishapsAt(request) {
+			meet(p.merge, "replace=False", request, m)
+		}
+	}
+	rehearsal, seen := newBench(t, p), map[string]bool{}
+	for _, request := range rehearsal.record(rehearsal.load(whole, "replace=True")) {
+		kind := fmt.Sprintf("%.12s", request.Commands)
+		if mishaps := mishapsAt(request); len(mishaps) > 1 && !seen[kind] {
+			seen[kind] = true
+			meet(whole, "replace=True", request, mishaps[1])
+		}
+	}
+}
+
+// survive requires a mishap to leave no half of a change, and the next run to converge.
+func (b *bench) survive(call []string, number int, m mishap, want string) {
+	t := b.t
+	r := b.suffer(call, number, m)
+	if startup := b.startup(); startup != b.old && startup != want {
+		t.Fatalf("half a change was saved:\n%s", startup)
+	}
+	switch {
+	case m.kills: // on a live device it takes a further job to clear up
+		b.succeed("net.load_config", "text=")
+		if b.running() != want {
+			b.checkHolds(b.old)
+		}
+	case r.isUnknown():
+		t.Errorf("one fault should leave no doubt: %s", r.said)
+	case r.code == 0:
+		b.checkHolds(want)
+	default:
+		t.Log(r.said)
+		b.checkHolds(b.old)
+	}
+	b.succeed(call...)
+	b.checkHolds(want)
+}
