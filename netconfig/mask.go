@@ -118,6 +118,8 @@ func (m *Masker) readConfigs() {
 		inKey := false
 		for line := range strings.Lines(Clean(config)) {
 			switch line = strings.TrimSpace(strings.TrimLeft(line, "+-")); {
+			case strings.Contains(line, "PRIVATE KEY") && strings.Contains(line, "-BEGIN") && strings.Contains(line, "-END"): // as Junos prints one
+				m.Conceal(line)
 			case strings.Contains(line, "PRIVATE KEY"):
 				inKey = strings.Contains(line, "BEGIN")
 			case inKey:

@@ -44,6 +44,10 @@ func TestMask(t *testing.T) {
 			name: "a private key", config: "+-----BEGIN PRIVATE KEY-----\n+TUlJRXZR\n+-----END PRIVATE KEY-----\n+vlan 10",
 			text: "+TUlJRXZR\n+vlan 10", want: "+*\n+vlan 10",
 		},
+		{
+			name: "a private key on one line", config: "+ \"-----BEGIN PRIVATE KEY----- TUlJRXZR -----END PRIVATE KEY-----\";\n+ mtu 9000;",
+			text: "+ \"-----BEGIN PRIVATE KEY----- TUlJRXZR -----END PRIVATE KEY-----\";\n+ mtu 9000;", want: "+ *\n+ mtu 9000;",
+		},
 	} {
 		masker := newMasker()
 		masker.AddConfig(test.config)
