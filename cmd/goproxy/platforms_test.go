@@ -140,16 +140,17 @@ func newBench(t *testing.T, p platform) *bench {
 	var err error
 	b.sw, err = p.start(p.config, func() time.Time { return time.Now().Add(time.Duration(b.ahead.Load())) })
 	must(t, err)
-	if p.overHTTP {
+	shell, err := lab.ServeSSH(b.sw)
+	must(t, err)
+	t.Cleanup(func() { shell.Close() })
+	overSSH := fmt.Sprintf("port: %d, fingerprint: '%s'", shell.Port(), shell.Fingerprint())
+	if b.optionalArgs = overSSH; p.overHTTP {
 		server, err := lab.Serve(b.sw.(http.Handler), nil)
 		must(t, err)
 		t.Cleanup(func() { server.Close() })
-		b.optionalArgs = fmt.Sprintf("transport: http, port: %d", server.Port())
-	} else {
-		server, err := lab.ServeSSH(b.sw)
-		must(t, err)
-		t.Cleanup(func() { server.Close() })
-		b.optionalArgs = fmt.Sprintf("port: %d, fingerprint: '%s'", server.Port(), server.Fingerprint())
+		if b.optionalArgs = fmt.Sprintf("transport: http, port: %d", server.Port()); p.driver == "nxos" {
+			b.optionalArgs += ", ssh_" + overSSH // for the file of a replace
+		}
 	}
 	b.loginWith("admin", longTimeout)
 	b.old = b.running()

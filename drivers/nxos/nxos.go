@@ -23,7 +23,7 @@ import (
 
 // Driver returns the driver for NX-API. Its devices share their connections to jump hosts.
 func Driver() drivers.Driver {
-	return driver("nxos", newAPI, slices.Concat(nxapi.Options(), []string{"ssh_port"}))
+	return driver("nxos", newAPI, slices.Concat(nxapi.Options(), []string{"ssh_port", "ssh_fingerprint"}))
 }
 
 // SSHDriver returns the driver for SSH. Its devices share their connections to jump hosts.
@@ -71,6 +71,8 @@ type transport interface {
 	Configure(ctx context.Context, texts [][]drivers.Command) error
 	// Insist runs a command, and lets it overwrite a file. Beside an error it returns what was printed, if that is known.
 	Insist(ctx context.Context, line string) (string, error)
+	// CheckFiles returns why WriteFile must not be called, or nil.
+	CheckFiles() error
 	WriteFile(ctx context.Context, path, text string) error
 	Facts(ctx context.Context) (drivers.Facts, error)
 	Getters() getters.Getters

@@ -15,16 +15,16 @@ const minTimer, maxTimer = 30 * time.Second, time.Hour
 // awaitsCommit reads "show config-replace status", of which there is no public recording.
 var awaitsCommit = regexp.MustCompile(`(?im)^.*commit.*: *(pending|waiting|in.progress)|^.*: *(waiting for commit|commit pending)`)
 
-func (conn) CheckChange(replace bool, revertAfter time.Duration) error {
+func (c conn) CheckChange(replace bool, revertAfter time.Duration) error {
 	switch {
-	case revertAfter == 0:
+	case !replace && revertAfter == 0:
 		return nil
 	case !replace:
-		return errors.New("NX-OS has a revert timer only for replacing the whole config, and not for a merge")
-	case revertAfter < minTimer || revertAfter > maxTimer:
+		return errors.New("NX-OS has a revert timer only for a replace, and not for a merge")
+	case revertAfter != 0 && (revertAfter < minTimer || revertAfter > maxTimer):
 		return fmt.Errorf("the revert timer of NX-OS takes from %.0f to %.0f seconds, and not %s", minTimer.Seconds(), maxTimer.Seconds(), revertAfter)
 	}
-	return nil
+	return c.way.CheckFiles()
 }
 
 // Status lists the switch's one timer, if that runs.

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/nxapi"
 	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/pin"
 	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/drivers/nxos/internal/show"
@@ -46,6 +48,8 @@ func (s shell) Insist(ctx context.Context, line string) (string, error) {
 	return s.Converse(ctx, line, sshcli.Answer{Question: overwriteQuestion, Reply: "y"})
 }
 
+func (shell) CheckFiles() error { return nil }
+
 func (s shell) show(ctx context.Context, command string) (string, error) {
 	return runOne(ctx, s, command, drivers.Text)
 }
@@ -57,24 +61,46 @@ func (s shell) Getters() getters.Getters { return show.Getters(s.show) }
 // api is the way over NX-API, which cannot write a file.
 type api struct {
 	*nxapi.Client
-	// dial returns a client for the same login over SSH.
-	dial func() (*sshcli.Client, error)
+	// files is the same login over SSH. Without it, noFiles says why.
+	files   *sshcli.Client
+	noFiles error
 }
 
 func newAPI(login drivers.Login, jumps *route.Pool) (transport, error) {
 	client, err := nxapi.New(login, jumps)
 	opts := options.Of(login)
+	a, port := api{Client: client}, opts.Port("port", 443)
+	if opts.Text("ssh_port", "") == "" && port != 443 && port != 80 {
+		// Behind a forwarded port, 22 is another machine, which must not get the password.
+		a.noFiles = errors.New("NX-API is not on its usual port, so name that of SSH in optional_args:ssh_port")
+	} else {
+		a.files, a.noFiles = sshcli.NewFor(sshcli.NXOS(), overSSH(login, opts), jumps)
+	}
+	return a, cmp.Or(err, opts.Err())
+}
+
+// overSSH returns a login with SSH's meaning for the options that TLS has too.
+func overSSH(login drivers.Login, opts *options.Reader) drivers.Login {
 	own := &value.Dict{}
 	for key, v := range login.Options.All() {
 		own.Set(key, v)
 	}
-	login.Options = own
-	login.Options.Set("port", strconv.Itoa(opts.Port("ssh_port", 22)))
-	if opts.Text("cert_file", "") != "" {
-		login.Options.Delete("key_file") // it is the certificate's
+	own.Set("port", strconv.Itoa(opts.Port("ssh_port", 22)))
+	if fingerprint := opts.Verbatim("ssh_fingerprint"); fingerprint != "" || own.Get("fingerprint") != pin.FirstUse {
+		own.Set("fingerprint", fingerprint)
 	}
-	dial := func() (*sshcli.Client, error) { return sshcli.NewFor(sshcli.NXOS(), login, jumps) }
-	return api{client, dial}, cmp.Or(err, opts.Err())
+	if opts.Text("cert_file", "") != "" {
+		own.Delete("key_file")
+	}
+	login.Options = own
+	return login
+}
+
+func (a api) CheckFiles() error {
+	if a.noFiles != nil {
+		return fmt.Errorf("a replacement is written over SSH: %w", a.noFiles)
+	}
+	return nil
 }
 
 func (a api) Insist(ctx context.Context, line string) (string, error) {
@@ -86,13 +112,11 @@ func (a api) Insist(ctx context.Context, line string) (string, error) {
 }
 
 func (a api) WriteFile(ctx context.Context, path, text string) error {
-	client, err := a.dial()
-	if err == nil {
-		defer client.Close()
-		err = client.WriteFile(ctx, path, text)
-	}
-	if err != nil { // flattened, since a login that only SSH refuses says nothing of NX-API's
-		return errors.New("NX-API cannot write a file, so this takes SSH, at optional_args:ssh_port: " + err.Error())
+	defer a.files.Close()
+	if err := a.files.WriteFile(ctx, path, text); err != nil {
+		// Flattened, since a login that only SSH refuses says nothing of NX-API's.
+		reason := strings.ReplaceAll(err.Error(), " fingerprint: ", " ssh_fingerprint: ")
+		return errors.New("NX-API cannot write a file, so this takes SSH, at optional_args:ssh_port: " + reason)
 	}
 	return nil
 }

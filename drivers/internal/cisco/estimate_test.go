@@ -97,7 +97,7 @@ func TestEstimateOfAMerge(t *testing.T) {
 		"banner motd @\nhostname fake\n@":                "",
 		"ip access-list ext A\npermit tcp any any eq 80": "",
 		"no ip access-list extended A\nip access-list extended A\n deny   ip any any\n permit tcp any any eq www": "ip access-list extended A\n" +
-			"- remark web\n- permit tcp any any eq www\n- deny   ip any any\n+ deny ip any any\n+ permit tcp any any eq www",
+			"- remark web\n- permit tcp any any eq www\n- deny   ip any any\n+ deny   ip any any\n+ permit tcp any any eq www",
 		"no ip access-list extended A\nip access-list extended A\n remark web\n permit tcp any any eq 80\n deny ip any any": "",
 	})
 	check(NXOS(), nexus, map[string]string{
