@@ -55,7 +55,7 @@ Configuration register is 0x102
 }
 
 func showHosts(w io.Writer, st *cisco.State) {
-	domain := cmp.Or(st.Config.Value("ip domain name "), st.Config.Value("ip domain-name "), "not set")
+	domain := cmp.Or(st.Config.Value("ip domain name "), "not set")
 	fmt.Fprintf(w, "Default domain is %s\nName/address lookup uses static mappings\n\n", domain)
 }
 

@@ -29,6 +29,7 @@ type mode struct {
 //
 //	mode=NAME     it opens a mode
 //	default=A_B   with these words after the / it is not printed
+//	as=A_B>C_D    its first words are another spelling of those that are kept
 //	needs=NAME    it exists only under "feature NAME"
 //	on            it is on by default, so only its "no" form is printed
 //	both          its "no" form is printed too

@@ -34,6 +34,11 @@ func (n *Node) parse(typed []string) (s statement, err error) {
 	if typed[0] == "no" || typed[0] == "default" {
 		s.verb, typed = typed[0], typed[1:]
 	}
+	if len(typed) == 1 {
+		if kind, number := SplitPort(typed[0]); kind == "vlan" && number != "" { // "vlan100" needs no space
+			typed = []string{kind, number}
+		}
+	}
 	s.match, err = m.table.find(typed, func(c match) bool {
 		r := m.rules[c.index]
 		namesLine := c.keyed >= 0 || r.is("bulk") && len(c.words) > 1 || r.is("entry") && c.keywords[0] == ""
@@ -42,10 +47,17 @@ func (n *Node) parse(typed []string) (s statement, err error) {
 	if invalid, ok := errors.AsType[*InvalidError](err); ok && s.verb != "" {
 		invalid.Word++
 	}
-	if err == nil {
-		s.rule = m.rules[s.index]
+	if err != nil {
+		return s, err
 	}
-	return s, err
+	s.rule = m.rules[s.index]
+	if from, to, ok := strings.Cut(s.rule.traits["as"], ">"); ok {
+		s.words = strings.Fields(to + strings.TrimPrefix(s.text(), from))
+		if s.keyed >= 0 {
+			s.keyed += strings.Count(to, " ") - strings.Count(from, " ")
+		}
+	}
+	return s, nil
 }
 
 // each returns one statement for each VLAN that s names, or else s.

@@ -1,0 +1,81 @@
+// Package ciscotest drives a simulated Cisco switch in tests, and reads the recordings that it has to follow.
+package ciscotest
+
+import (
+	"errors"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/crypto/ssh"
+
+	"goproxy/internal/lab"
+)
+
+// Type logs in as admin, types keys and "exit", and returns all that the switch printed before it hung up.
+func Type(t *testing.T, device lab.SSHDevice, keys string) string {
+	t.Helper()
+	server, err := lab.ServeSSH(device)
+	Must(t, err)
+	defer server.Close()
+	client, err := ssh.Dial("tcp", address(server.Port()), login(server.Fingerprint()))
+	Must(t, err)
+	defer client.Close()
+	session, err := client.NewSession()
+	Must(t, err)
+	session.Stdin = strings.NewReader(keys + "exit\n")
+	output, err := session.StdoutPipe()
+	Must(t, err)
+	Must(t, session.RequestPty("vt100", 0, 511, nil))
+	Must(t, session.Shell())
+	printed, err := io.ReadAll(output)
+	Must(t, err)
+	return strings.ReplaceAll(string(printed), "\r\n", "\n")
+}
+
+func address(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
+
+func login(fingerprint string) *ssh.ClientConfig {
+	return &ssh.ClientConfig{
+		User: "admin", Auth: []ssh.AuthMethod{ssh.Password("admin")},
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			if ssh.FingerprintSHA256(key) != fingerprint {
+				return errors.New("another host key")
+			}
+			return nil
+		},
+	}
+}
+
+// Must ends the test on an error.
+func Must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Holds checks that text has each part, and lacks each that is marked with a leading -.
+func Holds(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if wanted, absent := strings.CutPrefix(part, "-"); strings.Contains(text, wanted) == absent {
+			t.Errorf("want %q of:\n%s", part, text)
+		}
+	}
+}
+
+// Recording returns a recorded file to a platform's test, or skips that where there are none.
+func Recording(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Clean("../../../../shared/recordings/" + name))
+	if errors.Is(err, os.ErrNotExist) {
+		t.Skip("the recordings are absent")
+	}
+	Must(t, err)
+	return string(text)
+}
