@@ -3,13 +3,13 @@ package eos
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"goproxy/internal/lab/eos/internal/config"
+	"goproxy/internal/lab/internal/terminal"
 )
 
 // errCut ends a connection with no goodbye.
@@ -18,10 +18,10 @@ var errCut = errors.New("the connection is cut")
 // A shell is the CLI as a person meets it: with prompts and questions, and carrying on after an error.
 type shell struct {
 	cli *cli
-	*terminal
+	*terminal.Terminal
 }
 
-func newShell(s *Switch, user string, t *terminal) shell {
+func newShell(s *Switch, user string, t *terminal.Terminal) shell {
 	return shell{&cli{sw: s, user: user, autoComplete: true, privileged: s.startsPrivileged(user)}, t}
 }
 
@@ -35,12 +35,12 @@ func (s *Switch) startsPrivileged(user string) bool {
 // serve returns nil once the user has logged out.
 func (sh shell) serve() error {
 	s := sh.cli.sw
-	sh.print("Last login: " + s.options.Now().UTC().Format(time.ANSIC) + " from 127.0.0.1\n")
-	if err := sh.page(s.banner("motd")); err != nil {
+	sh.Print("Last login: " + s.options.Now().UTC().Format(time.ANSIC) + " from 127.0.0.1\n")
+	if err := sh.Page(s.banner("motd")); err != nil {
 		return err
 	}
 	for {
-		line, err := sh.readLine(sh.prompt(), commandInput)
+		line, err := sh.ReadLine(sh.prompt(), terminal.Command)
 		line = strings.TrimSpace(line)
 		switch {
 		case err != nil:
@@ -91,12 +91,11 @@ func (sh shell) request(line string) (err error) {
 	}
 	switch fault.Kind {
 	case NoFault:
-		return sh.page(output)
+		return sh.Page(output)
 	case Hang:
-		_, _ = io.Copy(io.Discard, sh.in)
-	case Garble: // SSH notices damage and hangs up, so what a client can see of it is a reply cut short
-		sh.print(output[:len(output)/2] + "\x00\xff\x1b[")
-		_ = sh.out.Flush()
+		sh.Hang()
+	case Garble:
+		sh.Garble(output)
 	default:
 	}
 	return errCut
@@ -126,19 +125,19 @@ func (sh shell) ask(line string, words []string) (input *string, proceed bool, e
 	c := sh.cli
 	switch {
 	case slices.Equal(words, []string{"enable"}) && !c.privileged && c.sw.options.EnablePassword != "":
-		password, err := sh.readLine("Password: ", secretInput)
+		password, err := sh.ReadLine("Password: ", terminal.Secret)
 		return &password, true, err
 	case slices.Equal(words, []string{"reload"}) && c.privileged:
-		answer, err := sh.readLine("Proceed with reload? [confirm]", textInput)
+		answer, err := sh.ReadLine("Proceed with reload? [confirm]", terminal.Text)
 		return nil, answer == "" || answer == "y", err
 	case c.bodies(line) == 0:
 		return nil, true, nil
 	}
 	var text strings.Builder
 	for range c.bodies(line) {
-		sh.print("Enter TEXT message. Type 'EOF' on its own line to end.\n")
+		sh.Print("Enter TEXT message. Type 'EOF' on its own line to end.\n")
 		for typed := ""; strings.TrimSpace(typed) != "EOF"; {
-			if typed, err = sh.readLine("", textInput); err != nil {
+			if typed, err = sh.ReadLine("", terminal.Text); err != nil {
 				return nil, false, err
 			}
 			text.WriteString(typed + "\n")
@@ -150,9 +149,9 @@ func (sh shell) ask(line string, words []string) (input *string, proceed bool, e
 func (sh shell) resize(dimension, number string) {
 	switch n, _ := strconv.Atoi(number); {
 	case dimension == "length":
-		sh.length = n
+		sh.Length = n
 	case n > 0:
-		sh.width = n
+		sh.Width = n
 	}
 }
 
