@@ -80,8 +80,8 @@ func TestPlatformTimer(t *testing.T) {
 		want, whole := rehearse(t, b.platform, b.merge)
 		timed := b.load(b.merge, "revert_in=10")
 		if !b.timesMerges {
-			b.refuse("replace", timed...)
-			b.refuse("replace", append(timed, "test=True")...)
+			b.refuse("not for a merge", timed...)
+			b.refuse("not for a merge", append(timed, "test=True")...)
 			b.checkHolds(b.old)
 			timed = b.load(whole, "revert_in=10", "replace=True")
 		}
