@@ -149,3 +149,8 @@ func TestRecordedConfigsGiveTheRecordedDiff(t *testing.T) {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
+
+func TestRecordedRunningConfigIsTaken(t *testing.T) {
+	config := regexp.MustCompile(`Ethernet(\d)\d*`).ReplaceAllString(ciscotest.RecordedConfig(t, "cisco_iosxe"), "Ethernet1/0/1")
+	ciscotest.Holds(t, start(t, ios.Options{Config: config}).Running(), "\n certificate ca 01\n", "\tquit\n", "line vty 5 15\n login local\n")
+}

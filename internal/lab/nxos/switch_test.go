@@ -118,3 +118,8 @@ func TestRecordedConfigs(t *testing.T) {
 		}
 	}
 }
+
+func TestRecordedRunningConfigIsTaken(t *testing.T) {
+	config := regexp.MustCompile(`Ethernet1/\d+`).ReplaceAllString(ciscotest.RecordedConfig(t, "cisco_nxos"), "Ethernet1/1")
+	ciscotest.Holds(t, start(t, nxos.Options{Config: config}).Running(), "\nvlan 1\n", "ip address 10.0.0.15/24\nline console\nline vty\nboot nxos")
+}

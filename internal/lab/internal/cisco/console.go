@@ -8,6 +8,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/lab/internal/ciscoconfig"
 	"goproxy/internal/lab/internal/terminal"
 )
 
@@ -146,5 +147,5 @@ func (s *Session) Confirm(question string) bool {
 	if answer == "" {
 		return ok && !strings.Contains(question, "[no]") && !strings.Contains(question, "[n]")
 	}
-	return ok && strings.HasPrefix("yes", strings.ToLower(answer))
+	return ok && ciscoconfig.Abbreviates(answer, "yes")
 }

@@ -27,13 +27,13 @@ func filter(r Reply, pipe string) (Reply, error) {
 	for line := range strings.Lines(r.Text) {
 		matches := wanted.MatchString(strings.TrimSuffix(line, "\n"))
 		switch {
-		case strings.HasPrefix("include", verb), verb == "grep":
+		case ciscoconfig.Abbreviates(verb, "include"), verb == "grep":
 			keep = matches
-		case strings.HasPrefix("exclude", verb):
+		case ciscoconfig.Abbreviates(verb, "exclude"):
 			keep = !matches
-		case strings.HasPrefix("begin", verb):
+		case ciscoconfig.Abbreviates(verb, "begin"):
 			keep = keep || matches
-		case strings.HasPrefix("section", verb):
+		case ciscoconfig.Abbreviates(verb, "section"):
 			keep = matches || keep && line[0] == ' '
 		default:
 			return Reply{}, &ciscoconfig.InvalidError{}

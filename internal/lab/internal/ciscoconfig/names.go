@@ -21,7 +21,7 @@ func (types PortTypes) read(words []string) (name string, used int) {
 	if used = 1; number == "" && len(words) > 1 {
 		number, used = words[1], 2
 	}
-	i := slices.IndexFunc(types, func(full string) bool { return abbreviates(kind, full) })
+	i := slices.IndexFunc(types, func(full string) bool { return Abbreviates(kind, full) })
 	if i < 0 || kind == "" || number == "" || strings.Trim(number, digits+"/.") != "" {
 		return "", 0
 	}

@@ -101,7 +101,7 @@ func readWord(token, word string) (printed, keyword string) {
 	for choice := range strings.SplitSeq(token, "|") {
 		if strings.EqualFold(choice, word) {
 			return choice, choice
-		} else if abbreviates(word, choice) {
+		} else if Abbreviates(word, choice) {
 			longer = append(longer, choice)
 		}
 	}
@@ -111,7 +111,8 @@ func readWord(token, word string) (printed, keyword string) {
 	return longer[0], longer[0]
 }
 
-func abbreviates(short, long string) bool {
+// Abbreviates reports whether long starts with short, in any case.
+func Abbreviates(short, long string) bool {
 	return len(short) <= len(long) && strings.EqualFold(short, long[:len(short)])
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/crypto/ssh"
 
 	"goproxy/internal/lab"
@@ -78,4 +79,24 @@ func Recording(t *testing.T, name string) string {
 	}
 	Must(t, err)
 	return string(text)
+}
+
+// RecordedConfig returns the running config in a recorded SSH exchange, from its "version" line on.
+func RecordedConfig(t *testing.T, platform string) string {
+	t.Helper()
+	var sessions map[string]struct {
+		Interactions []struct {
+			Output string `yaml:"channel_output"`
+		}
+	}
+	Must(t, yaml.Unmarshal([]byte(Recording(t, "ssh/"+platform+"-get_config.yaml")), &sessions))
+	for _, session := range sessions {
+		for _, step := range session.Interactions {
+			if start := strings.Index(step.Output, "\nversion "); start >= 0 {
+				return step.Output[start:strings.LastIndex(step.Output, "\n")]
+			}
+		}
+	}
+	t.Fatal("the recording holds no config")
+	return ""
 }
