@@ -86,8 +86,8 @@ func (e *effects) apply(section *estimate.Section, command drivers.Command) *est
 // startsDown reports whether an interface of NX-OS is shut until it says otherwise.
 func (e *effects) startsDown(section *estimate.Section) bool {
 	isRouted := section.Has("no switchport") || section.Find("ip address") != nil
-	return strings.HasPrefix(section.Line, "interface Vlan") || strings.HasPrefix(section.Line, "interface nve") ||
-		strings.HasPrefix(section.Line, "interface Ethernet") && e.portsStartDown && isRouted
+	return e.portsStartDown && (strings.HasPrefix(section.Line, "interface Vlan") || strings.HasPrefix(section.Line, "interface nve") ||
+		strings.HasPrefix(section.Line, "interface Ethernet") && isRouted)
 }
 
 func (e *effects) set(section *estimate.Section, line, body string) *estimate.Section {

@@ -75,9 +75,9 @@ func (e *effects) study(top *estimate.Section) {
 				e.numbersRules, e.spellings[found.meaning()] = e.numbersRules || found.number > 0, found.text
 			}
 		}
-		if strings.HasPrefix(section.Line, "interface Ethernet") {
+		if strings.HasPrefix(section.Line, "interface ") {
 			e.portsStartDown = e.portsStartDown || section.Has("no shutdown")
-			e.portsStartRouted = e.portsStartRouted || section.Has("switchport")
+			e.portsStartRouted = e.portsStartRouted || section.Has("switchport") && isPort(section.Line)
 		}
 	}
 }

@@ -51,6 +51,8 @@ vlan 10
   name ten
 vrf context management
   ip route 0.0.0.0/0 192.0.2.9
+interface Vlan1
+  no shutdown
 interface Vlan10
 interface Ethernet1/1
 interface Ethernet1/2

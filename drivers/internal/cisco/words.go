@@ -51,14 +51,6 @@ func choose(part, word string) string {
 	return ""
 }
 
-// at returns the word at index i, or "" past the end.
-func (w words) at(i int) string {
-	if i >= len(w) {
-		return ""
-	}
-	return w[i]
-}
-
 // affirmed returns the words without a leading "no" or "default".
 func (w words) affirmed() words {
 	if w.like("no|default *") {
