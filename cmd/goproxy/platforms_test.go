@@ -149,7 +149,7 @@ func newBench(t *testing.T, p platform) *bench {
 		must(t, err)
 		t.Cleanup(func() { server.Close() })
 		if b.optionalArgs = fmt.Sprintf("transport: http, port: %d", server.Port()); p.driver == "nxos" {
-			b.optionalArgs += ", ssh_" + overSSH // for the file of a replace
+			b.optionalArgs += fmt.Sprintf(", ssh_port: %d, ssh_fingerprint: '%s'", shell.Port(), shell.Fingerprint()) // for the file of a replace
 		}
 	}
 	b.loginWith("admin", longTimeout)
