@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -36,12 +37,16 @@ func mishapsAt(request fault.Request) []mishap {
 }
 
 // record makes a call in which nothing goes wrong, and returns its requests, numbered from 1.
+// It leaves out the comments with which an SSH client marks the end of a reply.
 func (b *bench) record(call []string) (requests []fault.Request) {
 	var mu sync.Mutex
+	earlier := b.sw.Requests()
 	b.sw.Inject(func(request fault.Request) fault.Fault {
 		mu.Lock()
 		defer mu.Unlock()
-		requests = append(requests, fault.Request{Number: len(requests) + 1, Commands: request.Commands})
+		if request.Number -= earlier; !strings.HasPrefix(request.Commands[0], "! ") {
+			requests = append(requests, request)
+		}
 		return fault.Fault{}
 	})
 	b.succeed(call...)
@@ -81,7 +86,7 @@ func (b *bench) suffer(call []string, number int, m mishap) reply {
 }
 
 // TestPlatformFaults has a merge meet every mishap at every request. A replace, which
-// takes the same flow, has each kind of request that writes lose its reply.
+// takes the same flow, has each kind of request that writes lose its reply, as do the calls that settle it.
 func TestPlatformFaults(t *testing.T) {
 	all, slots := newAtOnce(t, 8), make(chan struct{}, 4)
 	defer all.wait()
@@ -124,6 +129,30 @@ func planFaults(t *testing.T, p platform, run func(name string, waits bool, test
 			meet(whole, "replace=True", request, mishaps[1])
 		}
 	}
+	for function, want := range map[string]string{"net.rollback": rehearsal.old, "net.cancel_commit": rehearsal.old, "net.confirm_commit": want} {
+		rehearsal := newBench(t, p)
+		for _, request := range rehearsal.record(rehearsal.leadUpTo(function, whole)) {
+			if mishaps := mishapsAt(request); len(mishaps) > 1 {
+				run(fmt.Sprintf("%s/request-%d", function, request.Number), false, func(t *testing.T) {
+					b := newBench(t, p)
+					call := b.leadUpTo(function, whole)
+					if r := b.suffer(call, request.Number, mishaps[1]); r.code != 0 {
+						b.succeed(call...)
+					}
+					b.checkHolds(want)
+				})
+			}
+		}
+	}
+}
+
+// leadUpTo replaces the config, and returns the call of function that keeps or undoes that.
+func (b *bench) leadUpTo(function, whole string) []string {
+	if function == "net.rollback" {
+		b.succeed(b.load(whole, "replace=True")...)
+		return []string{function}
+	}
+	return []string{function, b.succeed(b.load(whole, "replace=True", "revert_in=10")...).CommitID}
 }
 
 // survive requires a mishap to leave no half of a change, and the next run to converge.

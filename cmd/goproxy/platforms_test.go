@@ -143,8 +143,8 @@ func newBench(t *testing.T, p platform) *bench {
 	shell, err := lab.ServeSSH(b.sw)
 	must(t, err)
 	t.Cleanup(func() { shell.Close() })
-	overSSH := fmt.Sprintf("port: %d, fingerprint: '%s'", shell.Port(), shell.Fingerprint())
-	if b.optionalArgs = overSSH; p.overHTTP {
+	b.optionalArgs = fmt.Sprintf("port: %d, fingerprint: '%s'", shell.Port(), shell.Fingerprint())
+	if p.overHTTP {
 		server, err := lab.Serve(b.sw.(http.Handler), nil)
 		must(t, err)
 		t.Cleanup(func() { server.Close() })
