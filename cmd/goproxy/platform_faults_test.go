@@ -116,10 +116,21 @@ func planFaults(t *testing.T, p platform, run func(name string, waits bool, test
 		})
 	}
 	rehearsal := newBench(t, p)
+	lastWrite := -1
 	for _, request := range rehearsal.record(rehearsal.load(p.merge)) {
-		for _, m := range mishapsAt(request) {
-			meet(p.merge, "replace=False", request, m)
+		mishaps := mishapsAt(request)
+		for _, m := range mishaps {
+			// Between two typed lines, before the second is the same as after the first.
+			if m.fault.After || p.overHTTP || !p.live || request.Number != lastWrite+1 {
+				meet(p.merge, "replace=False", request, m)
+			}
 		}
+		if len(mishaps) > 1 {
+			lastWrite = request.Number
+		}
+	}
+	if p.driver == "nxos_ssh" {
+		return // the rest is what nxos does, with files written as for ios
 	}
 	rehearsal, seen := newBench(t, p), map[string]bool{}
 	for _, request := range rehearsal.record(rehearsal.load(whole, "replace=True")) {
@@ -164,8 +175,8 @@ func (b *bench) survive(call []string, number int, m mishap, want string) {
 	}
 	switch {
 	case m.kills: // on a live device it takes a further job to clear up
-		b.succeed("net.load_config", "text=")
-		if b.running() != want {
+		if running := b.running(); running != b.old && running != want {
+			b.succeed("net.load_config", "text=")
 			b.checkHolds(b.old)
 		}
 	case r.isUnknown():
