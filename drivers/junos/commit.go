@@ -96,9 +96,20 @@ func (c candidate) expectTimer(ctx context.Context, session string) error {
 	return err
 }
 
+// Restore refuses to undo a commit that was made while it waited for the lock,
+// since the caller has judged the config without that.
 func (c *conn) Restore(ctx context.Context, checkpoint string) (receipt drivers.Receipt, err error) {
+	judged, err := c.Digest(ctx)
+	if err != nil {
+		return receipt, drivers.NotSent(err)
+	}
 	err = c.withLock(ctx, func(locked candidate) error {
 		defer locked.release(ctx)
+		if present, err := locked.digest(ctx); err != nil {
+			return drivers.NotSent(err)
+		} else if present != judged {
+			return drivers.NotSent(errors.New("someone else changed the config while we waited for the lock"))
+		}
 		if err := locked.loadCheckpoint(ctx, checkpoint); err != nil {
 			return drivers.NotSent(err)
 		}

@@ -198,6 +198,51 @@ func TestARefusedStatementNamesItsLine(t *testing.T) {
 	}
 }
 
+func TestAnEditToAProtectedStatementFailsTheWholeLoad(t *testing.T) {
+	r := newRig(t, "")
+	r.console("configure", "set snmp community hush authorization read-only", "protect snmp community hush", "commit and-quit")
+	for _, text := range []string{
+		"set system host-name new\nset snmp community hush authorization read-write\nset snmp location attic",
+		"set system host-name new\ndelete snmp\nset snmp location attic",
+		"system host-name new;\nsnmp community hush authorization read-write;\nsnmp location attic;",
+	} {
+		_, _, err := r.Stage(t.Context(), r.candidate("s", text))
+		wantError(t, err, "is protected")
+		if rejection, ok := errors.AsType[*drivers.Rejection](err); !ok || rejection.Command.Line != 2 || strings.Contains(err.Error(), "hush") {
+			t.Errorf("%q gave %#v, want line 2 and no secret", text, err)
+		}
+		r.expect("sw1")
+	}
+	c := r.candidate("s", "set system host-name new")
+	c.Replace = true
+	_, err := r.Preview(t.Context(), c, false)
+	wantError(t, err, "must first delete everything")
+	r.expect("sw1")
+}
+
+func TestARefusedLineWithACommentKeepsItsSecret(t *testing.T) {
+	r := newRig(t, "")
+	_, _, err := r.Stage(t.Context(), r.candidate("s", "system {\n encrypted-password \"$6$hush\"; ## SECRET-DATA\n}"))
+	wantError(t, err, `rejected "encrypted-password <removed>;"`)
+}
+
+func TestRestoreSparesACommitThatItWaitedFor(t *testing.T) {
+	r := newRig(t, "")
+	r.commit(drivers.Commit{Session: "ours", Checkpoint: "a"})
+	r.console("configure exclusive", "set system host-name theirs")
+	var tries atomic.Int32
+	r.sw.Inject(func(request fault.Request) fault.Fault {
+		if request.Commands[0] == "lock-configuration" && tries.Add(1) == 2 {
+			_, _ = r.sw.Exec("commit and-quit")
+		}
+		return fault.Fault{}
+	})
+	_, err := r.Restore(t.Context(), "a")
+	wantError(t, err, "someone else changed the config")
+	equal(t, errors.Is(err, drivers.ErrNotSent), true)
+	r.expect("theirs")
+}
+
 func TestAConfigThatFailsItsCheck(t *testing.T) {
 	r := newRig(t, "")
 	c := r.candidate("s", "delete system root-authentication")

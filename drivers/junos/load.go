@@ -3,6 +3,7 @@ package junos
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sort"
 	"strings"
@@ -25,6 +26,8 @@ func (c candidate) load(ctx context.Context, change drivers.Candidate) error {
 	if !found {
 		return err
 	}
+	// The flow masks whole lines of the user's text, and this one has lost its comment.
+	culprit.Text = language.Sanitize(culprit.Text)
 	return &drivers.Rejection{Command: culprit, Reason: fault.String()}
 }
 
@@ -42,26 +45,52 @@ func (c candidate) loadTexts(ctx context.Context, texts [][]drivers.Command, rep
 }
 
 func (c candidate) loadText(ctx context.Context, commands []drivers.Command, replace bool) error {
-	text := language.Join(commands)
 	action, element := "replace", "configuration-text" // a merge that honours replace: tags
 	switch {
 	case language.IsSet(commands):
 		action, element = "set", "configuration-set"
 		if replace { // Junos cannot override with set commands
-			running, err := c.read(ctx, show.Committed)
-			if err != nil {
+			if err := c.empty(ctx); err != nil {
 				return err
 			}
-			text = language.DeleteAll(running) + text
 		}
 	case replace:
 		action = "override"
 	}
-	reply, err := c.Call(ctx, netconf.Tag("load-configuration", netconf.Leaf(element, text)).With("action", action).With("format", "text"))
-	if err == nil && reply.First("ok") == nil && reply.First("load-success") == nil && reply.First("rpc-error") == nil {
-		return errors.New("the device did not say that it has loaded the text")
+	return c.send(ctx, action, netconf.Leaf(element, language.Join(commands)))
+}
+
+// empty deletes every statement.
+func (c candidate) empty(ctx context.Context) error {
+	running, err := c.read(ctx, show.Committed)
+	if err != nil {
+		return err
+	}
+	err = c.send(ctx, "set", netconf.Leaf("configuration-set", language.DeleteAll(running)))
+	if isRejection(err) {
+		return fmt.Errorf("a replace by set commands must first delete everything, but %v", err) //nolint:errorlint // no line of the text is at fault
 	}
 	return err
+}
+
+// send makes one load. Junos skips an edit to a protected statement with only a
+// warning, which would leave the change half applied, so that counts as a refusal.
+func (c candidate) send(ctx context.Context, action string, text netconf.Element) error {
+	request := netconf.Tag("load-configuration", text).With("action", action).With("format", "text")
+	reply, err := c.Call(ctx, request)
+	if err != nil {
+		return err
+	}
+	for _, warning := range netconf.Warnings(reply) {
+		if strings.Contains(warning.Message, " is protected") {
+			warning.Message = language.Sanitize(warning.Message) // it quotes the statement
+			return &netconf.Refusal{Request: request.Name(), Faults: []netconf.Fault{sanitized(warning)}}
+		}
+	}
+	if reply.First("ok") == nil && reply.First("load-success") == nil && reply.First("rpc-error") == nil {
+		return errors.New("the device did not say that it has loaded the text")
+	}
+	return nil
 }
 
 // locate finds the command in the last text that has a fault. Junos names only a

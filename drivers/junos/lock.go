@@ -12,6 +12,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/netconf"
+	"goproxy/drivers/junos/internal/language"
 	"goproxy/drivers/junos/internal/show"
 )
 
@@ -21,6 +22,24 @@ const strangerPatience = 10 * time.Second
 
 // candidate is the device's candidate config, while a NETCONF session holds its lock.
 type candidate struct{ *netconf.Session }
+
+// Call makes an RPC, and keeps secrets out of a refusal.
+func (c candidate) Call(ctx context.Context, request netconf.Element) (*netconf.Node, error) {
+	reply, err := c.Session.Call(ctx, request)
+	if refusal, refused := errors.AsType[*netconf.Refusal](err); refused {
+		for i, fault := range refusal.Faults {
+			refusal.Faults[i] = sanitized(fault)
+		}
+	}
+	return reply, err
+}
+
+// sanitized removes the secrets from where a fault is, as in [edit snmp community NAME].
+// The flow cannot mask those, since they stand in no line that it has seen.
+func sanitized(fault netconf.Fault) netconf.Fault {
+	fault.Path, fault.Element = language.Sanitize(fault.Path), language.Sanitize(fault.Element)
+	return fault
+}
 
 // lockedError reports that someone else holds the lock.
 type lockedError struct {

@@ -18,7 +18,7 @@ type Refusal struct {
 	Faults []Fault
 }
 
-// Fault is one error in a reply.
+// Fault is one error or warning in a reply.
 type Fault struct {
 	Message string
 	// Path and Element tell where it is, if the device does.
@@ -48,19 +48,40 @@ func refusalIn(reply *Node, request Element) error {
 	var faults []Fault
 	for _, e := range reply.All("rpc-error") {
 		if e.Text("error-severity") != "warning" {
-			message := cmp.Or(e.Text("error-message"), e.Text("error-tag"))
-			faults = append(faults, Fault{Message: oneLine(message), Path: e.Text("error-path"), Element: e.Text("error-info", "bad-element")})
+			faults = append(faults, standardFault(e))
 		}
 	}
 	for _, e := range reply.All("error") {
-		if message := e.Text("message"); message != "" {
-			faults = append(faults, Fault{Message: oneLine(message), Path: e.Text("edit-path"), Element: e.Text("token")})
+		if fault := junosFault(e); fault.Message != "" {
+			faults = append(faults, fault)
 		}
 	}
 	if faults == nil {
 		return nil
 	}
 	return &Refusal{Request: request.name, Faults: faults}
+}
+
+// Warnings returns those of a reply, in either form.
+func Warnings(reply *Node) (warnings []Fault) {
+	for _, e := range reply.All("rpc-error") {
+		if e.Text("error-severity") == "warning" {
+			warnings = append(warnings, standardFault(e))
+		}
+	}
+	for _, e := range reply.All("warning") {
+		warnings = append(warnings, junosFault(e))
+	}
+	return warnings
+}
+
+func standardFault(e *Node) Fault {
+	message := cmp.Or(e.Text("error-message"), e.Text("error-tag"))
+	return Fault{Message: oneLine(message), Path: e.Text("error-path"), Element: e.Text("error-info", "bad-element")}
+}
+
+func junosFault(e *Node) Fault {
+	return Fault{Message: oneLine(e.Text("message")), Path: e.Text("edit-path"), Element: e.Text("token")}
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -70,6 +70,10 @@ func TestSecrets(t *testing.T) {
 		`inactive: community «public»;`,
 		`set snmp community «public» authorization read-only`,
 		`[edit snmp community «public»]`,
+		`set community «public»`,
+		`set community «public» view all`,
+		`+      "ftp://backup:«p@ss»@192.0.2.1/configs";`,
+		`"scp://backup@192.0.2.1:22/configs";`,
 		`community peers members 65000:1;`,
 		`set policy-options policy-statement a from community peers`,
 		`authentication-order [ password radius ];`,
@@ -109,6 +113,8 @@ func TestLockout(t *testing.T) {
 		{"netconf { ssh; }", "", "192.0.2.10:22", "the NETCONF service"},
 		{"ssh { root-login allow; }", "", "192.0.2.10:22", "the SSH service"},
 		{"ssh { root-login allow; }", "", "192.0.2.10:830", ""},
+		{"root-login allow", "no-passwords", "192.0.2.10:22", "logins by password over SSH"},
+		{"root-login allow", "root-login deny-password", "192.0.2.10:22", ""},
 		{"root-login allow", "port 2222", "192.0.2.10:22", "SSH on port 22"},
 		{"{ ssh; }", "{ ssh { port 831; } }", "192.0.2.10:830", "NETCONF on port 830"},
 		{"10/24", "10/25", "192.0.2.10:22", ""},
@@ -129,6 +135,7 @@ func TestOnlyAdds(t *testing.T) {
 	for line, want := range map[string]bool{
 		"+   mtu 9000;": true, "+   port-mode trunk;": true, "+   export all;": true,
 		"-   mtu 9000;": false, "!   inactive: ssh { ... }": false, "+   disable;": false, "+   port 2222;": false,
+		"+   no-passwords;": false,
 	} {
 		if (language.Syntax{}).OnlyAdds("[edit]\n"+line) != want {
 			t.Errorf("%q: want %t", line, want)
@@ -141,7 +148,7 @@ func TestReads(t *testing.T) {
 		"show version": true, `show log messages | match "a|b" | last 5`: true, "show configuration | display set": true, "file list": true,
 		"": false, "request system reboot": false, "configure": false, "file delete a": false, "show version | save a": false,
 		"show version | s a": false, "show version; restart routing": false, "show version\nrestart routing": false,
-		`show configuration | display "set | save a"`: false,
+		`show configuration | display "set | save a"`: false, `show version \"| save a"`: false,
 	} {
 		if (language.Syntax{}).Reads(command) != want {
 			t.Errorf("%q: want %t", command, want)

@@ -11,7 +11,7 @@ import (
 )
 
 // restricts matches the statements that take something away by being added.
-var restricts = regexp.MustCompile(`\b(?:inactive:|disable|deny|port |apply-groups)`)
+var restricts = regexp.MustCompile(`\b(?:inactive:|disable|deny|no-password|port |apply-groups)`)
 
 // OnlyAdds also distrusts the lines with "!", which mark what is deactivated or moved.
 func (Syntax) OnlyAdds(diff string) bool {
@@ -114,6 +114,13 @@ func loginNeeds(running settings, access drivers.Access) []need {
 		credential = key
 	}
 	list := []need{present(user, account...), present("the class of "+user, under(account, "class")...), credential}
+	if credential.name != key.name {
+		list = append(list, need{"logins by password over SSH", func(all settings) bool {
+			ssh := []string{"system", "services", "ssh"}
+			return !all.has(under(ssh, "no-passwords")...) &&
+				(access.Username != "root" || !all.has(append(ssh, "root-login", "deny-password")...))
+		}})
+	}
 	switch {
 	case access.Username == "root":
 		list = append(list, need{"root's login over SSH", func(all settings) bool {

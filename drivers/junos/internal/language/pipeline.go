@@ -33,7 +33,7 @@ func (p Pipeline) Reads() bool {
 		words.starts("ping") || words.starts("traceroute") || words.starts("file", "list") || words.starts("file", "show"))
 }
 
-var stage = regexp.MustCompile(`(?:"(?:\\.|[^"\\])*"|[^|])+`)
+var stage = regexp.MustCompile(`(?:\\["\\]|"(?:\\.|[^"\\])*"|[^|])+`)
 
 // ParsePipeline reads a command. It refuses a filter that writes, such as save.
 func ParsePipeline(command string) (Pipeline, error) {

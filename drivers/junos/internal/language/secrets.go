@@ -13,6 +13,8 @@ var (
 	lineToken = regexp.MustCompile(`\\"((?:\\\\\\?.|\\[^"]|[^\\])*)(?:\\")?|"((?:\\.|[^"\\])*)"?|([^\s{}\[\];"]+)|[{}\[\];]`)
 	// encrypted matches a hash, a secret that Junos has obscured, or a private key.
 	encrypted = regexp.MustCompile(`^\$(?:\d|sha1)\$|PRIVATE KEY-----`)
+	// urlPassword has as its group the password in a URL, such as an archive site's.
+	urlPassword = regexp.MustCompile(`://[^/:@\s]*:(\S+)@`)
 	// secretKeyword matches the words that a secret follows.
 	secretKeyword = regexp.MustCompile(`^(?:(?:[a-z-]+-)?(?:password|secret|passphrase)|plain-text-password-value|` +
 		`hello-authentication-key|privacy-key|ascii-text|hexadecimal|cak|community-name)$`)
@@ -36,6 +38,8 @@ func (Syntax) Secrets(line string) (secrets []drivers.Span) {
 	for i, span := range spans {
 		if span.End > span.Start && (encrypted.MatchString(line[span.Start:span.End]) || !inOrder && isSecret(words, i, inSNMP)) {
 			secrets = append(secrets, span)
+		} else if at := urlPassword.FindStringSubmatchIndex(line[span.Start:span.End]); at != nil {
+			secrets = append(secrets, drivers.Span{Start: span.Start + at[2], End: span.Start + at[3]})
 		}
 		inSNMP = inSNMP || words[i] == "snmp"
 		inOrder = words[i] == "authentication-order" || inOrder && words[i] != ";"
@@ -54,7 +58,7 @@ func isSecret(words []string, i int, inSNMP bool) bool {
 	switch near(-1) {
 	case "community": // a routing policy's has its members on the same line
 		opensLine := strings.Trim(near(-2), "+-!") == "" || strings.HasSuffix(near(-2), ":") || near(-2) == "set"
-		return inSNMP || opensLine && (near(1) == "{" || near(1) == ";" || near(1) == "authorization" || near(1) == "clients")
+		return inSNMP || opensLine && slices.Contains([]string{"", "{", ";", "authorization", "clients", "client-list-name", "view"}, near(1))
 	case "trap-group": // its name is sent as the community
 		return true
 	case "key": // otherwise a key's number follows

@@ -59,6 +59,11 @@ func (c *comparison) statement(path []string, before, after *Node) {
 		} else if before.inactive && !after.inactive {
 			c.print(path, "!", after, "active: "+after.title()+" { ... }")
 		}
+		if after.protected && !before.protected {
+			c.print(path, "!", after, "protect: "+after.title()+" { ... }")
+		} else if before.protected && !after.protected {
+			c.print(path, "!", after, "unprotect: "+after.title()+" { ... }")
+		}
 		c.section(append(slices.Clip(path), after.title()), before, after)
 	}
 }

@@ -13,12 +13,13 @@ import (
 
 // A Node is a statement with all that is under it, or a whole config. A nil Node reads as an empty one.
 type Node struct {
-	rule     *rule
-	name     string
-	values   []string
-	inactive bool
-	children []*Node // in the order in which they are printed
-	index    map[identity]*Node
+	rule      *rule
+	name      string
+	values    []string
+	inactive  bool
+	protected bool
+	children  []*Node // in the order in which they are printed
+	index     map[identity]*Node
 }
 
 // An identity tells a statement from its siblings.
@@ -32,7 +33,7 @@ func New() *Node { return &Node{rule: schema()} }
 
 // Clone returns a copy that shares nothing that changes.
 func (n *Node) Clone() *Node {
-	clone := &Node{rule: n.rule, name: n.name, values: slices.Clone(n.values), inactive: n.inactive}
+	clone := &Node{rule: n.rule, name: n.name, values: slices.Clone(n.values), inactive: n.inactive, protected: n.protected}
 	for _, child := range n.children {
 		clone.adopt(len(clone.children), child.Clone())
 	}
@@ -44,7 +45,7 @@ func (n *Node) Equal(other *Node) bool {
 	if n == nil || other == nil {
 		return n == other
 	}
-	return n.id() == other.id() && n.inactive == other.inactive && slices.Equal(n.values, other.values) &&
+	return n.id() == other.id() && n.inactive == other.inactive && n.protected == other.protected && slices.Equal(n.values, other.values) &&
 		slices.EqualFunc(n.children, other.children, (*Node).Equal)
 }
 

@@ -103,7 +103,7 @@ func (n *Node) locate(steps []step) (parent *Node, found []*Node) {
 	return n, found
 }
 
-// change deletes, deactivates or activates what steps name.
+// change deletes what steps name, or sets or clears one of its flags.
 func (n *Node) change(verb string, steps []step) *Problem {
 	last := steps[len(steps)-1]
 	parent, found := n.locate(steps)
@@ -111,6 +111,10 @@ func (n *Node) change(verb string, steps []step) *Problem {
 	switch {
 	case len(found) == 0:
 		return notFound
+	case verb == "protect" || verb == "unprotect":
+		for _, node := range found {
+			node.protected = verb == "protect"
+		}
 	case verb != "delete":
 		for _, node := range found {
 			node.inactive = verb == "deactivate"
@@ -122,7 +126,7 @@ func (n *Node) change(verb string, steps []step) *Problem {
 			return notFound
 		}
 	default:
-		parent.remove(func(child *Node) bool { return slices.Contains(found, child) })
+		return parent.removeUnprotected(pathOf(steps[:len(steps)-1]), func(child *Node) bool { return slices.Contains(found, child) })
 	}
 	return nil
 }

@@ -82,7 +82,7 @@ func (l *loader) body(section *Node, opening token) {
 // statement applies the words before a mark. It returns the statement, or nil if there is none to add to.
 func (l *loader) statement(n *Node, words []token, mark token) *Node {
 	tags := map[string]bool{}
-	for len(words) > 0 && slices.ContainsFunc([]string{"replace:", "delete:", "inactive:", "active:"}, words[0].is) {
+	for len(words) > 0 && slices.ContainsFunc([]string{"replace:", "delete:", "inactive:", "active:", "protect:"}, words[0].is) {
 		tags[words[0].text], words = true, words[1:]
 	}
 	if len(words) == 0 {
@@ -92,6 +92,9 @@ func (l *loader) statement(n *Node, words []token, mark token) *Node {
 		return nil
 	}
 	steps, problem := parse(n.rule, words, tags["delete:"])
+	if problem == nil {
+		problem = n.shield(steps)
+	}
 	if problem != nil {
 		l.note(problem)
 		return nil
@@ -111,10 +114,13 @@ func (l *loader) statement(n *Node, words []token, mark token) *Node {
 		last = target.set(steps[len(tagged):], false)
 	}
 	target.inactive = tags["inactive:"] || target.inactive && !tags["active:"]
+	if tags["protect:"] {
+		target.protected = true
+	}
 	return last
 }
 
-// LoadSet runs lines of set, delete, activate, deactivate, edit, up and top.
+// LoadSet runs lines of set, delete, activate, deactivate, protect, unprotect, edit, up and top.
 func (n *Node) LoadSet(text string) []*Problem {
 	l := newLoader(text)
 	var levels [][]token
@@ -130,7 +136,7 @@ func (n *Node) LoadSet(text string) []*Problem {
 		}
 		steps, problem := parse(n.rule, append(slices.Concat(levels...), words...), !verb.is("set"))
 		switch {
-		case !slices.Contains(strings.Fields("set delete activate deactivate edit up top"), verb.text):
+		case !slices.Contains(strings.Fields("set delete activate deactivate protect unprotect edit up top"), verb.text):
 			l.note(verb.refuse("unknown command"))
 		case problem != nil:
 			l.note(problem)
@@ -144,6 +150,8 @@ func (n *Node) LoadSet(text string) []*Problem {
 			l.note(verb.refuse(syntaxError))
 		case verb.is("edit"):
 			levels = append(levels, words)
+		case !verb.is("protect") && !verb.is("unprotect") && n.shield(steps) != nil:
+			l.note(n.shield(steps))
 		case verb.is("set"):
 			n.set(steps, false)
 		default:

@@ -47,6 +47,9 @@ func (n *Node) lines() []string {
 	if n.inactive {
 		line = "inactive: " + line
 	}
+	if n.protected {
+		line = "protect: " + line
+	}
 	if n.fitsOneLine() {
 		secret := n.rule.secret
 		for _, child := range n.children {
@@ -99,6 +102,9 @@ func (n *Node) writeSet(b *strings.Builder, above string) {
 		}
 		if child.writeSet(b, path); child.inactive {
 			b.WriteString("deactivate" + path + "\n")
+		}
+		if child.protected {
+			b.WriteString("protect" + path + "\n")
 		}
 	}
 }
