@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"goproxy/drivers"
@@ -51,7 +50,7 @@ func (c conn) merge(ctx context.Context, edit drivers.LiveEdit) error {
 func (c conn) replace(ctx context.Context, edit drivers.LiveEdit) error {
 	path := c.folder + candidateFile
 	defer c.remove(ctx, path)
-	if err := c.upload(ctx, path, fileOf(slices.Concat(edit.Texts...))); err != nil {
+	if err := c.upload(ctx, path, cisco.IOS().File(edit.Texts)+"end\n"); err != nil {
 		return drivers.NotSent(fmt.Errorf("the new config did not reach the device: %w", err))
 	}
 	return c.rollTo(ctx, "configure replace "+path+" force revert trigger error"+timerClause(edit.RevertAfter))
@@ -76,15 +75,4 @@ func (c conn) rollTo(ctx context.Context, line string) error {
 		return refusal(line, output)
 	}
 	return nil
-}
-
-// fileOf writes commands as the device writes a config: it tells sections by their indentation.
-func fileOf(commands []drivers.Command) string {
-	var file strings.Builder
-	for _, command := range commands {
-		if command.Text != "exit" { // no running config holds one, so the device would try to add it for ever
-			file.WriteString(strings.Repeat(" ", command.Depth) + cisco.IOS().Whole(command) + "\n")
-		}
-	}
-	return file.String() + "end\n"
 }

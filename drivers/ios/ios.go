@@ -102,7 +102,7 @@ func rejected(err error) bool {
 // refusal is for a failure that shows only in what a command prints. It puts that on one line.
 func refusal(line, output string) error {
 	var reasons []string
-	for text := range strings.Lines(output) {
+	for text := range strings.Lines(cisco.IOS().Redact(output)) {
 		if text = strings.Trim(text, "%*^ \n"); text != "" {
 			reasons = append(reasons, text)
 		}

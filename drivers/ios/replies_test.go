@@ -44,6 +44,11 @@ func TestFailuresThatShowOnlyAsText(t *testing.T) {
 	hoptest.Expect(t, err, "not a whole config")
 }
 
+func TestAFailedRollbackQuotesNoSecret(t *testing.T) {
+	const report = "!List of Rollback Commands:\nno snmp-server community hunter2 RO\nend\nRollback aborted after 5 passes\n"
+	hoptest.Expect(t, saying(report).Undo(t.Context(), "a"), "no snmp-server community <removed> RO", "Rollback aborted")
+}
+
 func TestRecordedReplies(t *testing.T) {
 	text, err := os.ReadFile("../../../shared/recordings/ssh/cisco_iosxe-load_config_replace_diff_and_commit.yaml")
 	if err != nil {

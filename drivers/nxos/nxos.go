@@ -113,7 +113,7 @@ func rejected(err error) bool {
 
 // refusal is for a failure that shows only in what a command prints.
 func refusal(line, output string) error {
-	reason := strings.Join(strings.Fields(output), " ")
+	reason := strings.Join(strings.Fields(cisco.NXOS().Redact(output)), " ")
 	if reason == "" {
 		reason = "it did not report success"
 	}

@@ -56,6 +56,11 @@ func TestSSHGetsNoneOfTheOptionsOfTLS(t *testing.T) {
 	}
 }
 
+func TestARefusalQuotesNoSecret(t *testing.T) {
+	err := refusal("rollback", "Syntax error while parsing 'snmp-server community hunter2 group a'\nRollback failed.\n")
+	hoptest.Expect(t, err, "community <removed> group a", "Rollback failed")
+}
+
 func TestBadOptions(t *testing.T) {
 	for optionalArgs, key := range map[string]string{
 		`{"ssh_port": "x"}`: "ssh_port", `{"transport": "ssh"}`: "transport", `{"dest_file_system": "bootflash: ; reload"}`: "dest_file_system",

@@ -90,30 +90,38 @@ func (l *Lab) start(ctx context.Context, o Options, chosen []platform) error {
 			return err
 		}
 		id, p := "sw"+strconv.Itoa(n+1), chosen[n%len(chosen)]
-		port, err := l.add(id, p, o, &keys)
+		port, sshPort, err := l.add(id, p, o, &keys)
 		if err != nil {
 			return fmt.Errorf("start %s: %w", id, err)
 		}
 		if values.Ports[id] = port; values.Logins != nil {
-			values.Logins[id] = login{Driver: p.name, Transport: p.transport(o.Transport)}
+			values.Logins[id] = login{Driver: p.name, Transport: p.transport(o.Transport), SSHPort: sshPort}
 		}
 	}
 	values.Fingerprint = keys.fingerprint()
 	return writeTree(o.Dir, values, keys.certificate)
 }
 
-func (l *Lab) add(id string, p platform, o Options, keys *keyring) (port int, err error) {
+func (l *Lab) add(id string, p platform, o Options, keys *keyring) (port, sshPort int, err error) {
 	device, err := p.build(id, o)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	server, err := keys.serve(device, p.transport(o.Transport))
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	l.ids, l.servers = append(l.ids, id), append(l.servers, server)
 	l.switches[id] = device
-	return server.Port(), nil
+	if !p.takesFilesOverSSH() {
+		return server.Port(), 0, nil
+	}
+	shell, err := keys.serve(device, "ssh")
+	if err != nil {
+		return 0, 0, err
+	}
+	l.servers = append(l.servers, shell)
+	return server.Port(), shell.Port(), nil
 }
 
 // IDs returns the names of the switches, from sw1 up.

@@ -33,6 +33,7 @@ type generated struct {
 type login struct {
 	Driver    string `json:"driver"`
 	Transport string `json:"transport"`
+	SSHPort   int    `json:"ssh_port,omitempty"`
 }
 
 // checkFolder keeps the lab out of a folder that holds anything else, such as a production tree.

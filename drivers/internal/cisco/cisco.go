@@ -60,7 +60,7 @@ func (s Syntax) File(texts [][]drivers.Command) string {
 	var file strings.Builder
 	for _, text := range texts {
 		for _, command := range text {
-			if !IsExit(command) {
+			if !IsExit(command) { // no running config holds one, so a replace would try to add it for ever
 				file.WriteString(strings.Repeat(layout{s}.Indentation(), command.Depth) + s.Whole(command) + "\n")
 			}
 		}

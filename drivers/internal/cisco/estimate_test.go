@@ -123,6 +123,13 @@ func TestARemarkIsNotDoubled(t *testing.T) {
 	}
 }
 
+func TestEachCopyOfARemarkCounts(t *testing.T) {
+	acl := func(n int) string { return "ip access-list extended A\n" + strings.Repeat(" remark ----\n", n) }
+	if got, want := IOS().Diff(acl(5000), acl(5001)), "ip access-list extended A\n+ remark ----"; got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
 func TestAConfigIsSettledOnItself(t *testing.T) {
 	for s, config := range map[Syntax]string{IOS(): catalyst, NXOS(): nexus} {
 		if e := estimateOf(t, s, config, config, true); e.Diff != "" {

@@ -65,6 +65,7 @@ func (s Syntax) topKinds() []kind {
 		}},
 		{opener: "key chain", inner: []kind{{opener: "key # $", own: []string{"key-string|accept-lifetime|send-lifetime|cryptographic-algorithm"}}}},
 		{opener: "archive $", own: []string{"path|write-memory|time-period|maximum"}, open: true},
+		{opener: "role feature-group", own: []string{"feature *"}},
 		{opener: "role name", own: []string{"rule|desc/ription"}, open: true},
 		{opener: "ip ssh pubkey-chain", inner: []kind{{opener: "username * $", own: []string{"key-hash"}, inner: []kind{{opener: "key-string $"}}}}},
 	}
@@ -75,6 +76,12 @@ func isGlobal(w words) bool {
 	return w.like("hostname|username|feature|snmp-server|tacacs-server|radius-server|nxapi|access-list|banner *",
 		"ntp server|peer", "ip|ipv6 route|prefix-list *", "ip domain-name|name-server|ssh|http|default-gateway", "logging host|server|buffered",
 		"aaa new-model|authentication", "enable secret|password") && !w.like("hostname dynamic")
+}
+
+// mimicsPortSetting recognises the top-level lines that start like one of an interface.
+func (s Syntax) mimicsPortSetting(w words) bool {
+	return w.like("spanning-tree portfast default", "ip|ipv6 ospf name-lookup") ||
+		!s.nexus && w.like("ipv6 router ospf|eigrp|rip", "ipv6 nd raguard|inspection policy")
 }
 
 func isExit(w words) bool { return w.like("ex/it $") }
@@ -136,6 +143,9 @@ func (m *modes) enter(w words, indent int) int {
 
 // holds reports whether a line acts in the innermost mode.
 func (m *modes) holds(w words, indent int) bool {
+	if m.mimicsPortSetting(w) {
+		return false
+	}
 	depth := len(m.open)
 	last := m.open[depth-1]
 	_, isInner := find(last.inner, w)

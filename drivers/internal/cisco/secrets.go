@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/readout"
 )
 
 // Secrets goes by the keywords before a secret, wherever in the line they stand.
@@ -31,62 +32,84 @@ func (Syntax) Secrets(line string) (secrets []drivers.Span) {
 			secrets = append(secrets, password)
 			continue
 		}
-		at, toEnd := secretAt(w, i)
-		if at < 0 || at >= len(w) {
-			continue
+		if first, last := secretAt(w, i); first >= 0 && first < len(w) {
+			secrets, i = append(secrets, drivers.Span{Start: spans[first].Start, End: spans[last].End}), last
 		}
-		if toEnd {
-			return append(secrets, drivers.Span{Start: spans[at].Start, End: spans[len(w)-1].End})
-		}
-		secrets, i = append(secrets, spans[at]), at
 	}
 	return secrets
 }
 
-// secretAt tells which word is a secret on account of word i, or -1. With toEnd
-// the secret is cleartext that may have spaces.
-func secretAt(w words, i int) (at int, toEnd bool) {
+// Redact hides the secrets in a device's report. That of a failed replace or
+// rollback quotes lines of the old config, which the caller may never have seen.
+func (s Syntax) Redact(report string) string { return readout.Sanitize(report, s.Secrets) }
+
+// secretAt tells which words are a secret on account of word i, or -1.
+func secretAt(w words, i int) (first, last int) {
 	command, here := w.affirmed(), w[i:]
 	if len(w[i]) > 3 && w[i][0] == '$' && strings.Count(w[i], "$") > 2 { // as crypt(3) writes it
-		return i, false
+		return i, i
 	}
-	if command.like("snmp-server") {
-		return snmpSecretAt(w, i), false
+	if start := slices.IndexFunc(w[:min(i+1, maxLeadIn)], isSNMP); start >= 0 {
+		if at := snmpSecretAt(w[start:], i-start); at >= 0 {
+			return start + at, start + at
+		}
+		return -1, -1
+	}
+	if n := here.match("ntp authentication-key # *", "snmp mib community-map"); n > 0 {
+		return i + n, i + n
+	}
+	if command.like("rmon event") && here.like("trap *") {
+		return i + 1, i + 1
 	}
 	n := here.match(
 		"secret|password level #", "message-digest-key|authentication-key # md5|sha1|hmac-sha1|hmac-sha2-256|cmac-aes-128",
 		"authentication md5 key-string", "authentication text", "pre-shared-key local|remote", "key config-key password-encrypt",
-		"sec/ret|pass/word|key-string|key-octet-string|authentication-key|pre-shared-key|server-key|passphrase|key",
+		"ipsec spi # md5|sha1|esp", "wpa-psk|set-key ascii|hex", "sap pmk",
+		"sec/ret|pass/word|area-password|domain-password|key-string|key-octet-string|authentication-key|pre-shared-key|server-key|"+
+			"hex-key|passphrase|key",
 	)
 	if n == 0 && command.like("standby|vrrp|glbp|authentication", "ip nhrp") && here.like("authentication * $") && w[i+1] != "open" {
 		n = 1
 	}
 	if n == 0 || here.like("key chain|generate|zeroize", "key rsa|dsa|ecdsa") {
-		return -1, false
+		return -1, -1
 	}
-	at = i + n
-	if w[at:].like("3|4|5|6|7|8|9 *") {
-		return at + 1, false
+	first = i + n
+	if w[first:].like("3|4|5|6|7|8|9 *") && !here.like("ipsec") {
+		return first + 1, first + 1
 	}
-	if w[at:].like("0 *") {
-		at++
+	if w[first:].like("0 *") {
+		first++
 	}
-	return at, !slices.ContainsFunc(w[min(at+1, len(w)):], func(word string) bool {
-		return words{word}.like("role|address|hostname|expire|timeout|port|auth-port|authentication|#")
-	})
+	// Cleartext may have spaces, so it goes on up to the next option.
+	for last = first; last+1 < len(w) && !w[last+1:].like("role|address|hostname|expire|timeout|port|auth-port|authentication"); {
+		last++
+	}
+	return first, last
 }
 
+// maxLeadIn is how many words of a device's message may stand before the line that it quotes.
+const maxLeadIn = 12
+
+func isSNMP(word string) bool { return words{strings.TrimLeft(word, "'\"`")}.like("snmp-s/erver") }
+
+// snmpSecretAt is secretAt for words that start with snmp-server.
 func snmpSecretAt(w words, i int) int {
 	here := w[i:]
-	if n := here.match("snmp-server community", "auth md5|sha|sha-224|sha-256|sha-384|sha-512", "priv aes 128|192|256", "priv aes-128|des|3des"); n > 0 {
+	if n := here.match("auth sha-2 #", "auth md5|sha|sha-224|sha-256|sha-384|sha-512", "priv aes 128|192|256", "priv aes-128|des|3des"); n > 0 {
 		return i + n
 	}
 	switch {
-	case here.like("priv *") && w.affirmed().like("snmp-server user"):
+	case here.like("priv *") && w.like("* user"):
 		return i + 1
-	case here.like("snmp-server host *"):
+	case i > 0: // the rest go by the start of the line
+	case w.like("* com/munity 0|6|7 *") && !w.like("* * * ro|rw|group|view|use-acl|use-ipv4acl"), w.like("* mib community-map"):
+		return 3
+	case w.like("* com/munity"):
+		return 2
+	case w.like("* host *"):
 		// The community is the first word that is not an option. Version 3 has a user there.
-		at := i + 3
+		at := 3
 		for n := 1; n > 0; at += n {
 			if w[at:].like("version 3", "use-vrf|filter-vrf|source-interface") {
 				return -1

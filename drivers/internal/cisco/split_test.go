@@ -32,6 +32,9 @@ func TestSplitFindsTheModes(t *testing.T) {
 		{IOS(), "crypto pki certificate chain a\n certificate 01\n  3082 0229\n  \tquit\nhostname a\n", "01210"},
 		{IOS(), "ip ssh pubkey-chain\n username a\n  key-hash ssh-rsa AB\nusername b secret c\n", "0120"},
 		{NXOS(), "router bgp 1\nneighbor a\nremote-as 2\naddress-family ipv4 unicast\nsend-community\nneighbor b\n", "012231"},
+		{IOS(), "interface Gi1\n ipv6 router isis\nipv6 router ospf 1\n router-id a\n", "0101"},
+		{IOS(), "interface Gi1\n spanning-tree portfast trunk\nspanning-tree portfast default\n", "010"},
+		{NXOS(), "interface Eth1/1\n  ipv6 router eigrp 1\nrole feature-group name a\n  feature bgp\n", "0101"},
 		{NXOS(), "vrf context a\nip route 0.0.0.0/0 b\nexit\nip route 0.0.0.0/0 c\n", "0100"},
 		{NXOS(), "monitor session 1\n  source interface Ethernet1/1 both\nssh key rsa 2048\ncopp profile strict\n", "0100"},
 	} {
@@ -96,7 +99,11 @@ func TestSecrets(t *testing.T) {
 		"snmp-server host a traps version 2c <x> udp-port 1", "snmp-server user a b auth md5 <x> priv aes-128 <y> localizedkey",
 		"snmp-server user a auth sha <x> priv <y>", " neighbor a password 7 <x>", "ntp authentication-key 1 md5 <x> 7", " key-string <x>",
 		" ip ospf message-digest-key 1 md5 3 <x>", " standby 1 authentication <x>", "crypto isakmp key <x> address a", " path ftp://a:<x>@b/c",
-		"no snmp-server community <x>", " key <12345>",
+		"no snmp-server community <x>", " key <12345>", "snmp-s comm <x> ro", "snmp-server community 7 <x> RO", "snmp mib community-map <x> context a",
+		"ntp authentication-key 1 sha2 <x> 7", "ip msdp password <peer a 7 x>", " area-password <x>", " domain-password <x>", " password <correct horse 42>",
+		"tacacs-server host a key 0 <\"x y\"> timeout 5", "snmp-server user a b v3 auth sha-2 256 <x> priv aes 256 <y>", "rmon event 1 trap <x> owner a",
+		" ospfv3 authentication ipsec spi 256 sha1 <x>", " ipv6 ospf encryption ipsec spi 256 esp <3des x sha1 y>", " wpa-psk ascii 0 <x>",
+		" bfd authentication keyed-sha1 key-id 1 hex-key <x>", "Failed to apply command no snmp-server community <x> RO",
 		" description the password is not here", "key chain a", "no password strength-check", "ntp server a key 1", "service password-encryption",
 	} {
 		line := strings.NewReplacer("<", "", ">", "").Replace(marked)

@@ -7,6 +7,7 @@ package estimate
 
 import (
 	"iter"
+	"strconv"
 	"strings"
 
 	"goproxy/drivers"
@@ -57,6 +58,7 @@ type Section struct {
 	body     string
 	key      string
 	hasRival bool // a later line has the same key, and setting this one may take that away
+	copies   int  // how many keys have been made from this one, for further lines with the same text
 	config   *Config
 	children []*Section // in order, with those that were removed
 	byKey    map[string]*Section
@@ -180,9 +182,11 @@ func (s *Section) keep(line, body string) *Section {
 	if s.config.syntax.Reopens(line) && s.Has(line) {
 		return s.byKey[key]
 	}
-	for s.byKey[key] != nil {
-		s.byKey[key].hasRival = true
-		key += "\n" + line
+	if rival := s.byKey[key]; rival != nil {
+		rival.hasRival, key = true, key+"\n"+line
+	}
+	for twin := s.byKey[key]; s.byKey[key] != nil; twin.copies++ {
+		key = twin.key + "\n" + strconv.Itoa(twin.copies)
 	}
 	child := s.add(key)
 	child.Line, child.body = line, body

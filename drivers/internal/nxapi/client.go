@@ -145,7 +145,11 @@ func (a answer) output(encoding drivers.Encoding) (string, error) {
 
 func (f *failure) of(command drivers.Command) error {
 	const internalError = -32603
-	reason := strings.TrimPrefix(strings.Join(strings.Fields(cmp.Or(f.Data.Text, f.Message)), " "), "% ")
+	reason := cmp.Or(f.Data.Text, f.Message)
+	if command.Line == 0 { // an exec command, such as a rollback
+		reason = cisco.NXOS().Redact(reason)
+	}
+	reason = strings.TrimPrefix(strings.Join(strings.Fields(reason), " "), "% ")
 	if f.Code == internalError { // such as a time-out, after which the command may still run
 		return fmt.Errorf("NX-API failed: %s", reason)
 	}

@@ -11,6 +11,11 @@ proxy:
 {%- if login.driver in ['eos', 'nxos'] %}
     transport: {{ login.transport }}
 {%- endif %}
+{%- if 'ssh_port' in login %}
+    # NX-API cannot write the file of a replace.
+    ssh_port: {{ login.ssh_port }}
+    ssh_fingerprint: {{ lab.fingerprint | json }}
+{%- endif %}
 {%- if login.transport == 'ssh' %}
     fingerprint: {{ lab.fingerprint | json }}
 {%- elif login.transport != 'http' %}
