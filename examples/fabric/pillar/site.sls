@@ -25,3 +25,9 @@ server_ports:
   Ethernet3:
     description: hypervisor
     trunk: [110, 120]
+
+# Servers with a cable to this port on both leaves of an MLAG pair.
+dual_homed_ports:
+  48:
+    description: storage
+    vlan: 120

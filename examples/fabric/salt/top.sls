@@ -5,3 +5,6 @@ base:
   'fabric:role:leaf':
     - match: pillar
     - access
+  'mlag:domain:*':
+    - match: pillar
+    - mlag

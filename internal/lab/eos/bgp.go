@@ -22,7 +22,35 @@ type bgpPeer struct {
 	link    link // zero unless the peer lies on one of our subnets
 	// lines are the peer's own settings and then its group's, without "neighbor NAME".
 	lines []string
+	// mismatched is set if the config has other AS numbers than the far end.
+	mismatched bool
 }
+
+type peering struct {
+	vrf     string
+	address netip.Addr
+}
+
+type asPair struct{ local, remote string }
+
+// meetPeers is called before the running config changes. It takes the AS numbers that a
+// peer first had for those of the far end, which keeps them until the peer is removed.
+func (s *Switch) meetPeers() {
+	if s.running.Top().Value("router bgp ") == "" {
+		s.agreed = nil
+		return
+	}
+	agreed := map[peering]asPair{}
+	for _, r := range s.network().routers {
+		for _, p := range r.peers {
+			key := peering{r.vrf, p.address}
+			agreed[key] = cmp.Or(s.agreed[key], r.asPair(p))
+		}
+	}
+	s.agreed = agreed
+}
+
+func (r bgpRouter) asPair(p bgpPeer) asPair { return asPair{r.localASN(p), p.asn()} }
 
 func (n network) readBGP() (routers []bgpRouter) {
 	for asn, global := range n.top.All("router bgp ") {
@@ -59,6 +87,8 @@ func (n network) readRouter(vrf, asn string, settings, global config.Section) bg
 		if settings.Has("shutdown") || global.Has("shutdown") {
 			peer.lines = append(peer.lines, "shutdown")
 		}
+		agreed, met := n.agreed[peering{vrf, peer.address}]
+		peer.mismatched = met && agreed != r.asPair(*peer)
 	}
 	// Without an AS a peer is only half configured, and is not shown.
 	r.peers = slices.DeleteFunc(r.peers, func(p bgpPeer) bool { return p.asn() == "" })
@@ -107,7 +137,7 @@ func (p bgpPeer) asn() string { return p.setting("remote-as ", "") }
 
 func (p bgpPeer) shut() bool { return slices.Contains(p.lines, "shutdown") }
 
-func (p bgpPeer) established() bool { return !p.shut() && p.link.port != "" }
+func (p bgpPeer) established() bool { return !p.shut() && !p.mismatched && p.link.port != "" }
 
 func (p bgpPeer) state() string {
 	switch {

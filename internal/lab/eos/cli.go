@@ -144,6 +144,7 @@ func (c *cli) exit(call) (reply, error) {
 }
 
 func (c *cli) configureTerminal(call) (reply, error) {
+	c.sw.meetPeers()
 	c.enter(nil)
 	return reply{}, nil
 }

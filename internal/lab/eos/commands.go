@@ -89,6 +89,8 @@ var execCommands = sync.OnceValue(func() []command {
 		{p("show arp"), anyone, (*cli).showARP},
 		{p("show arp vrf WORD"), anyone, (*cli).showARP},
 		{p("show mac address-table"), anyone, (*cli).showMACTable},
+		{p("show mlag"), anyone, (*cli).showMLAG},
+		{p("show mlag interfaces"), anyone, (*cli).showMLAGInterfaces},
 		{p("show vrf"), anyone, (*cli).showVRFs},
 		{p("show ip|ipv6 bgp summary ..."), anyone, (*cli).showBGPSummary},
 		{p("show ip bgp neighbors ..."), anyone, (*cli).showBGPPeers},

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"goproxy/internal/lab/eos"
 )
@@ -94,4 +95,50 @@ func TestTextsFollowTheConfig(t *testing.T) {
 	b.refuses("show ip route sideways", 1002, "at token 3")
 	b.refuses("ping 10.0.0.1 repeat 99999999", 1002, "at token 3")
 	b.refuses("bash timeout 5 ls", 1004, "no shell")
+}
+
+func TestAPeerKeepsItsAS(t *testing.T) {
+	t.Parallel()
+	for _, wrong := range []string{"neighbor SPINE remote-as 65009", "neighbor 10.0.0.1 remote-as 65009", "neighbor SPINE local-as 65009 no-prepend replace-as"} {
+		b := newBench(t, eos.Options{})
+		state := func() string { return b.at("show ip bgp summary", "vrfs default peers 10.0.0.1 peerState") }
+		b.run(routedSetup)
+		b.run("configure session bad;router bgp 65001;" + wrong + ";commit timer 00:01:00")
+		check(t, wrong, state(), `"Active"`)
+		b.wait(time.Hour)
+		check(t, "after the timer", state(), `"Established"`)
+		began := time.Unix(epoch, 0)
+		check(t, "the log", b.CommitLog()[0], eos.Commit{Session: "bad", Began: began, Ended: began.Add(time.Minute), Reverted: true})
+		b.run("configure;router bgp 65001;" + wrong)
+		check(t, "live "+wrong, state(), `"Active"`)
+	}
+}
+
+func TestMLAGFollowsTheConfig(t *testing.T) {
+	t.Parallel()
+	const setup = "configure;interface Port-Channel1;interface Port-Channel7;mlag 7;" +
+		"interface Ethernet1-2;channel-group 1 mode active;interface Ethernet7;channel-group 7 mode active;" +
+		"interface Vlan4094;ip address 10.0.0.0/31;" +
+		"mlag configuration;domain-id pair;local-interface Vlan4094;peer-address 10.0.0.1;peer-link Port-Channel1;"
+	for change, want := range map[string]string{
+		"peer-address heartbeat 192.0.2.9": "active connected up up active-full",
+		"interface Ethernet1;shutdown":     "active connected up up active-full",
+		"interface Ethernet7;shutdown":     "active connected up up active-partial",
+		"interface Port-Channel7;shutdown": "active connected up up active-partial",
+		"interface Ethernet1-2;shutdown":   "inactive connecting lowerLayerDown up disabled",
+		"interface Vlan4094;shutdown":      "inactive connecting up down disabled",
+		"no interface Port-Channel1":       "inactive connecting null up disabled",
+		"peer-address 10.0.0.3":            "inactive connecting up up disabled",
+		"shutdown":                         "disabled null up up disabled",
+		"no mlag configuration":            "disabled null null null disabled",
+	} {
+		b := newBench(t, eos.Options{})
+		b.run(setup + change)
+		var got []string
+		for _, key := range []string{"state", "negStatus", "peerLinkStatus", "localIntfStatus"} {
+			got = append(got, b.at("show mlag", key))
+		}
+		got = append(got, b.at("show mlag interfaces", "interfaces 7 status"))
+		check(t, change, strings.ReplaceAll(strings.Join(got, " "), `"`, ""), want)
+	}
 }

@@ -88,6 +88,7 @@ func (s *Switch) expire(now time.Time) {
 // discard removes a session. If it is under a timer, the whole earlier config comes back.
 func (s *Switch) discard(target *session) {
 	if target.state == underTimer {
+		s.logEnd(slices.MinFunc([]time.Time{s.options.Now(), s.timer.deadline}, time.Time.Compare), true)
 		s.running, s.timer, s.replaced = s.timer.before, nil, savedConfig{}
 	}
 	target.state = gone
@@ -120,6 +121,7 @@ func (s *Switch) commit(target *session, user string, timeout time.Duration) err
 	if target.state == pending {
 		s.timer = &commitTimer{session: target, before: s.running.Copy()}
 		s.install(target.config, user)
+		s.logBegin(target.name, now)
 		target.config = target.config.Copy()
 		if s.watch != nil {
 			s.watch(target.name, s.running.String())
@@ -131,6 +133,7 @@ func (s *Switch) commit(target *session, user string, timeout time.Duration) err
 		return nil
 	}
 	s.timer = nil
+	s.logEnd(now, false)
 	s.complete(target)
 	return nil
 }
@@ -149,6 +152,7 @@ func (s *Switch) complete(target *session) {
 
 // install makes next the running config, after a checkpoint of the present one.
 func (s *Switch) install(next *config.Config, user string) {
+	s.meetPeers()
 	s.replaced = s.save(s.running, user)
 	s.addCheckpoint(s.checkpointName(), s.replaced)
 	if !s.running.Equal(next) {

@@ -72,7 +72,7 @@ func (s *Switch) countersOf(p port) *countersModel {
 func describeInterface(p port) interfaceModel {
 	m := interfaceModel{
 		Name: p.name, Description: p.settings.Value("description "),
-		Status: "connected", LineProtocol: "up", ForwardingModel: "routed", MTU: 1500, Addresses: []addressModel{},
+		Status: "connected", LineProtocol: p.lineProtocol(), ForwardingModel: "routed", MTU: 1500, Addresses: []addressModel{},
 	}
 	switch kind := strings.TrimRight(p.name, "0123456789/."); kind {
 	case "Management":
@@ -93,8 +93,10 @@ func describeInterface(p port) interfaceModel {
 	if mtu, err := strconv.Atoi(p.settings.Value("mtu ")); err == nil {
 		m.MTU = mtu
 	}
-	if !p.up() {
-		m.Status, m.LineProtocol = "disabled", "down"
+	if p.shut() {
+		m.Status = "disabled"
+	} else if !p.up() {
+		m.Status = "notconnect"
 	}
 	if prefixes := p.family(false); len(prefixes) > 0 {
 		m.Addresses = append(m.Addresses, describeAddresses(prefixes))
@@ -158,10 +160,13 @@ func (c *cli) showInterfaces(in call) (reply, error) {
 
 func (m interfaceModel) print(w *strings.Builder) {
 	state := "up"
-	if m.Status == "disabled" {
+	switch m.Status {
+	case "disabled":
 		state = "administratively down"
+	case "notconnect":
+		state = "down"
 	}
-	fmt.Fprintf(w, "%s is %s, line protocol is %s (%s)\n", m.Name, state, m.LineProtocol, m.Status)
+	fmt.Fprintf(w, "%s is %s, line protocol is %s (%s)\n", m.Name, state, strings.ToLower(m.LineProtocol), m.Status)
 	fmt.Fprintf(w, "  Hardware is %s, address is %s\n", m.Hardware, m.MAC)
 	if m.Description != "" {
 		fmt.Fprintf(w, "  Description: %s\n", m.Description)
@@ -185,7 +190,7 @@ func (c *cli) showIPInterfaces(call) (reply, error) {
 			continue
 		}
 		m, addresses := layer3Model(p), describeAddresses(p.family(false))
-		m["interfaceAddress"], m["enabled"], m["description"] = addresses, p.up(), p.settings.Value("description ")
+		m["interfaceAddress"], m["enabled"], m["description"] = addresses, !p.shut(), p.settings.Value("description ")
 		interfaces[p.name] = m
 		text.add(p.name, fmt.Sprintf("%s/%d", addresses.Primary.Address, addresses.Primary.Length), m["lineProtocolStatus"], p.vrf)
 	}

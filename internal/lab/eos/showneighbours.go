@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// showLLDP lists a neighbour, named after the port, for each routed port with a cable.
+// showLLDP lists a neighbour, named after the port, for each routed or bundled port with a cable.
 func (c *cli) showLLDP(in call) (reply, error) {
 	const remotePort, ttl = "Ethernet1", 120
 	names, detail := in.words[3:], in.last() == "detail"
@@ -24,7 +24,7 @@ func (c *cli) showLLDP(in call) (reply, error) {
 	text := table{{"Port", "Neighbor Device ID", "Neighbor Port ID", "TTL"}}
 	for _, p := range slices.DeleteFunc(ports, func(p port) bool { return !p.physical() }) {
 		heard := []object{}
-		if running && p.hasNeighbour() && !p.settings.Has("no lldp receive") {
+		if running && (p.hasNeighbour() || p.up() && p.channel() != "") && !p.settings.Has("no lldp receive") {
 			name := "peer-" + strings.ToLower(strings.ReplaceAll(p.name, "/", "-"))
 			text.add(p.name, name, remotePort, ttl)
 			brief = append(brief, object{"port": p.name, "neighborDevice": name, "neighborPort": remotePort, "ttl": ttl})

@@ -93,8 +93,10 @@ type Switch struct {
 	spentNames  []string     // of committed sessions, oldest first
 	timer       *commitTimer
 	commits     int
-	replaced    savedConfig // the running config before the last commit
-	serial      int         // of the next automatic name
+	commitLog   []Commit
+	agreed      map[peering]asPair // what the far end of each BGP session expects
+	replaced    savedConfig        // the running config before the last commit
+	serial      int                // of the next automatic name
 
 	logins   map[string]login // by cookie
 	requests int

@@ -14,8 +14,8 @@ import (
 )
 
 // The network around a switch is made up from its config, the same way every time:
-// each routed port that is not shut has a neighbour, and each BGP peer on such a
-// port's subnet exists.
+// each routed port or member of a port-channel that is not shut has a neighbour, and
+// each BGP peer on such a port's subnet exists. Only a peer's AS is remembered: see meetPeers.
 
 const defaultVRF = "default"
 
@@ -24,10 +24,12 @@ type port struct {
 	name, vrf string
 	settings  config.Section
 	prefixes  []netip.Prefix // IPv4 before IPv6, the primary address first
+	noCarrier bool           // a port-channel with no member up
 }
 
 func portsOf(top config.Section) []port {
 	var ports []port
+	carried := map[string]bool{}
 	for name, settings := range top.All("interface ") {
 		if !strings.ContainsAny(name, "0123456789") || strings.Contains(name, " ") {
 			continue // "interface defaults" and profiles
@@ -36,7 +38,13 @@ func portsOf(top config.Section) []port {
 		if p.routed() {
 			p.prefixes = prefixesOf(settings)
 		}
+		if p.up() {
+			carried[p.channel()] = true
+		}
 		ports = append(ports, p)
+	}
+	for i, p := range ports {
+		ports[i].noCarrier = p.isChannel() && !carried[p.name]
 	}
 	return ports
 }
@@ -61,7 +69,34 @@ func prefixesOf(settings config.Section) (prefixes []netip.Prefix) {
 	return prefixes
 }
 
-func (p port) up() bool { return !p.settings.Has("shutdown") }
+func (p port) shut() bool { return p.settings.Has("shutdown") }
+
+func (p port) up() bool { return p.name != "" && !p.shut() && !p.noCarrier }
+
+// lineProtocol is empty for a port that does not exist.
+func (p port) lineProtocol() string {
+	switch {
+	case p.name == "":
+		return ""
+	case p.shut():
+		return "down"
+	case p.noCarrier:
+		return "lowerLayerDown"
+	}
+	return "up"
+}
+
+func (p port) isChannel() bool {
+	return strings.HasPrefix(p.name, "Port-Channel") && !strings.Contains(p.name, ".")
+}
+
+// channel returns the port-channel that the port is a member of, or "".
+func (p port) channel() string {
+	if number, _, member := strings.Cut(p.settings.Value("channel-group "), " "); member {
+		return "Port-Channel" + number
+	}
+	return ""
+}
 
 func (p port) routed() bool { return !isSwitchport(p.name, p.settings) }
 
@@ -106,13 +141,22 @@ type network struct {
 	top     config.Section
 	ports   []port
 	routers []bgpRouter
+	agreed  map[peering]asPair
 }
 
 func (s *Switch) network() network {
 	top := s.running.Top()
-	n := network{top: top, ports: portsOf(top)}
+	n := network{top: top, ports: portsOf(top), agreed: s.agreed}
 	n.routers = n.readBGP()
 	return n
+}
+
+// port returns the zero port if there is none of that name.
+func (n network) port(name string) port {
+	if i := slices.IndexFunc(n.ports, func(p port) bool { return p.name == name }); i >= 0 {
+		return n.ports[i]
+	}
+	return port{}
 }
 
 // vrfs resolves the name of a VRF, which may be "all" or left out.

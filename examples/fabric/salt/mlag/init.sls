@@ -1,0 +1,3 @@
+mlag:
+  netconfig.managed:
+    - template_name: salt://mlag/templates/mlag.jinja
