@@ -145,7 +145,7 @@ func (c *commit) enter() (err error) {
 	if c.notes, err = c.readJournal(); err != nil {
 		return err
 	}
-	entry := &entry{Session: c.session.String(), Before: c.before, Save: c.load.RevertAfter == 0, Series: c.notes.series()}
+	entry := &entry{Session: c.session.String(), Before: c.before, Save: c.load.RevertAfter == 0, Series: c.notes.series(), origin: c.load.origin}
 	if _, ok := c.writer.(drivers.Restorer); ok {
 		entry.Checkpoint = c.notes.spareCheckpoint(c.options.Installation)
 	}

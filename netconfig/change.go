@@ -47,6 +47,7 @@ type Result struct {
 type load struct {
 	Change // of the last; Replace, Base and AllowLockout stand for all
 	texts  [][]drivers.Command
+	origin origin
 }
 
 // newLoad checks a change that follows some held text. Only the change's own
@@ -62,7 +63,7 @@ func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
 			break // it wipes out what came before
 		}
 		if commands, err = split(h.syntax, held.change()); err != nil {
-			return load{}, fmt.Errorf("the text that was loaded with commit: False: %v", err) //nolint:errorlint // its line is not one of this change
+			return load{}, fmt.Errorf("an earlier text of the same commit: %v", err) //nolint:errorlint // its line is not one of this change
 		}
 		for i := range commands {
 			commands[i].Line = drivers.Unnumbered

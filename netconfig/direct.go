@@ -64,7 +64,7 @@ func (h *Handle) attemptSet(ctx context.Context, l load) (Result, error) {
 	if p.Settled {
 		return Result{}, nil
 	}
-	s := set{Handle: h, plan: p, base: l.Base}
+	s := set{Handle: h, plan: p, base: l.Base, origin: l.origin}
 	s.send = func(ctx context.Context) error { return setter.Set(ctx, p.Commands, l.Replace) }
 	s.holds = func(_ context.Context, running string) (bool, error) {
 		left, err := s.estimator.Estimate(running, l.candidate(sessionName{}))
@@ -78,6 +78,7 @@ type set struct {
 	*Handle
 	plan      plan
 	base      string
+	origin    origin
 	estimator drivers.Estimator
 	send      func(context.Context) error
 	// holds reports whether the device, whose running config is given, has the change.
@@ -112,7 +113,7 @@ func (s *set) enter(ctx context.Context) (earlier journal, open *entry, err erro
 	if s.estimator, err = s.findEstimator(); err != nil {
 		return journal{}, nil, err
 	}
-	open = &entry{Session: setSession}
+	open = &entry{Session: setSession, origin: s.origin}
 	if earlier, open.Before, err = s.lastLook(ctx, s.base); err != nil {
 		return journal{}, nil, err
 	}

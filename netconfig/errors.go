@@ -23,6 +23,8 @@ var (
 	// ErrOverwrote reports an edit that was made in the instant before our
 	// commit, which may have undone it.
 	ErrOverwrote = errors.New("the change is committed, but may have undone an edit that someone made just before it")
+	// ErrNotChanged reports that the journal knows of no commit by a job, nor of a later one.
+	ErrNotChanged = errors.New("there is no record of a commit by that job")
 	// ErrNoCommit reports that no commit of the given id is under a timer.
 	ErrNoCommit = errors.New("no such commit is waiting for confirmation")
 )

@@ -39,6 +39,15 @@ type entry struct {
 	RevertAt time.Time `json:"revert_at,omitzero"`
 	// Edit is set until all the lines of a live edit are known to be in.
 	Edit *editing `json:"edit,omitempty"`
+	origin
+}
+
+// origin is what the journal knows of a change that was made from a [Draft].
+type origin struct {
+	// Job is the id of the job that made it.
+	Job string `json:"job,omitempty"`
+	// OnTrial is set if only that job would confirm it.
+	OnTrial bool `json:"on_trial,omitempty"`
 }
 
 // tookEffect reports whether a config with this digest may have the change in it.

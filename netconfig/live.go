@@ -44,7 +44,7 @@ type edit struct {
 // prepare makes the last checks, and takes the checkpoint. The entry tells of
 // an edit only once that is taken, since until then its name holds an older config.
 func (e *edit) prepare(ctx context.Context) (err error) {
-	e.open = &entry{Session: e.session.String()}
+	e.open = &entry{Session: e.session.String(), origin: e.load.origin}
 	if e.earlier, e.open.Before, err = e.lastLook(ctx, e.load.Base); err != nil {
 		return err
 	}

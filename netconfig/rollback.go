@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +55,7 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	}
 
 	earlier := notes
-	notes.Open = &entry{Checkpoint: last.Checkpoint, Before: last.Before, After: last.Before, Save: true, Series: last.Series}
+	notes.Open = &entry{Checkpoint: last.Checkpoint, Before: last.Before, After: last.Before, Save: true, Series: last.Series, origin: origin{Job: last.Job}}
 	if err := h.journal.Write(notes); err != nil {
 		return fmt.Errorf("nothing was changed, since the rollback could not be recorded: %w", err)
 	}
@@ -71,6 +72,48 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 		return err
 	}
 	return h.finish(context.WithoutCancel(ctx), notes, false)
+}
+
+// RollbackJob is [Handle.Rollback] for the draft that a job applied, and returns
+// what it has changed. It refuses if we have made a later commit.
+func (h *Handle) RollbackJob(ctx context.Context, job string, force bool) (diff string, _ error) {
+	if h.writer == nil {
+		return "", ErrReadOnly
+	}
+	present, err := h.NewDraft(ctx) // which undoes a trial that the job left
+	if err != nil {
+		return "", err
+	}
+	notes, err := h.readJournal()
+	if err != nil {
+		return "", err
+	}
+	switch last := notes.Last; {
+	case last == nil || last.Job != job && isEarlier(last.Session, job):
+		return "", ErrNotChanged
+	case last.Job != job:
+		return "", errors.New("goproxy has changed the device again since that job, and can undo only its last commit")
+	case last.Before == present.base:
+		return "", nil
+	}
+	before, err := h.Config(ctx, drivers.Running)
+	if err != nil {
+		return "", err
+	}
+	if err = h.Rollback(ctx, force); err != nil && !errors.Is(err, ErrNotSaved) {
+		return "", err
+	}
+	after, readErr := h.Config(context.WithoutCancel(ctx), drivers.Running)
+	if estimator, ok := h.syntax.(drivers.Estimator); ok && readErr == nil {
+		diff = estimator.Diff(before, after)
+	}
+	return cmp.Or(diff, "(the config from before job "+job+")"), err
+}
+
+// isEarlier reports whether a session was opened before a job began. Both have their time for an id.
+func isEarlier(session, job string) bool {
+	name, ok := parseSession(session)
+	return ok && name.id < job
 }
 
 // restore carries out the journal's open rollback, on a config whose digest is present.

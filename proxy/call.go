@@ -70,6 +70,9 @@ func (j *Job) RunState(ctx context.Context, call state.Call) state.Result {
 	if call.DryRun {
 		j = j.AsReadOnly()
 	}
+	if j.gatherer != nil {
+		j.gatherer.Begin(call.ID)
+	}
 	var result state.Result
 	err = j.enter(function.entry(), value.Args{Keywords: call.Args}, func(view *Job, bound value.Bound) (err error) {
 		call.DryRun = view.DryRun() && (j.DryRun() || function.Effect != Reads)
@@ -101,7 +104,7 @@ func (j *Job) enter(entry Entry, args value.Args, run func(*Job, value.Bound) er
 	}
 	view := j
 	switch {
-	case entry.Effect == Reads && !j.readOnly:
+	case entry.Effect == Reads && (!j.readOnly || j.gatherer != nil):
 		view = j.AsReadOnly()
 	case entry.Effect == Previews && asksForDryRun(entry.Params, bound):
 		view = j.AsReadOnly()

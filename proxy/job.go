@@ -20,7 +20,10 @@ import (
 type Job struct {
 	*shared
 	mode     Mode
-	readOnly bool // implied by every mode but Real
+	readOnly bool     // implied by every mode but Real
+	testing  bool     // opts['test']
+	gatherer Gatherer // nil unless the view is [Job.Gathering]
+	drafting bool     // it is, or has been narrowed from one that is
 
 	grains, pillar, opts *value.Dict
 	saltenv              string // of the state run under way, if it has one
@@ -60,7 +63,7 @@ func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
 	for _, secret := range snapshot.secrets.InConfig() {
 		common.masker.Conceal(secret)
 	}
-	return &Job{shared: common, mode: mode, readOnly: mode != Real}
+	return &Job{shared: common, mode: mode, readOnly: mode != Real, testing: mode == DryRun}
 }
 
 // JID returns the job's id.
@@ -88,7 +91,7 @@ func (j *Job) Pillar() *value.Dict { return j.pillar }
 func (j *Job) Opts() *value.Dict {
 	if j.opts == nil {
 		j.opts = j.snapshot.config.Opts.Clone()
-		j.opts.Update(value.NewDict("id", j.proxy.id, "test", j.mode == DryRun, "grains", j.grains, "pillar", j.pillar))
+		j.opts.Update(value.NewDict("id", j.proxy.id, "test", j.testing, "grains", j.grains, "pillar", j.pillar))
 		if j.saltenv != "" {
 			j.opts.Set("saltenv", j.saltenv)
 		}
@@ -118,11 +121,11 @@ func (j *Job) Device() (*netconfig.Handle, error) { return j.device, j.noDevice 
 // AsDryRun returns a view of the job that changes nothing, and in which
 // opts['test'] is true.
 func (j *Job) AsDryRun() *Job {
-	if j.mode != Real {
+	if j.testing || j.mode == Offline {
 		return j
 	}
 	view := j.AsReadOnly()
-	view.mode, view.opts = DryRun, nil
+	view.mode, view.testing, view.opts = DryRun, true, nil
 	return view
 }
 
@@ -130,7 +133,7 @@ func (j *Job) AsDryRun() *Job {
 // templates are not told that it is a dry run.
 func (j *Job) AsReadOnly() *Job {
 	view := *j
-	view.readOnly = true
+	view.readOnly, view.gatherer = true, nil
 	if view.device != nil {
 		view.device = view.device.ReadOnly()
 	}
@@ -182,9 +185,8 @@ func (j *Job) PillarRenderer() *render.Renderer {
 // ReportDiff adds to the job's record a change to the device's config: one that
 // was made or, in a dry run, would be.
 func (j *Job) ReportDiff(diff string) {
-	if diff != "" {
+	if j.ConcealIn(diff); diff != "" && !j.drafting {
 		j.diffs = append(j.diffs, diff)
-		j.ConcealIn(diff)
 	}
 }
 

@@ -40,6 +40,7 @@ import (
 	"goproxy/internal/modules/pillar"
 	"goproxy/internal/modules/pyeapi"
 	"goproxy/internal/modules/returners"
+	"goproxy/internal/modules/rollout"
 	"goproxy/internal/modules/route"
 	"goproxy/internal/modules/saltutil"
 	"goproxy/internal/modules/sdb"
@@ -91,6 +92,7 @@ func program() cli.Program {
 			pyeapi.Aliases(),
 			pyeapi.Module(),
 			returners.Module(),
+			rollout.Module(),
 			route.Module(),
 			saltutil.Module(),
 			sdb.Module(),

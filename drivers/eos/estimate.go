@@ -48,7 +48,7 @@ func join(texts [][]drivers.Command) (commands []drivers.Command, _ error) {
 	for _, text := range texts {
 		if len(commands) > 0 && len(text) > 0 {
 			if w := keywords(text[0].Text); !isGlobal(w) && (!opensMode(w) || opensSubmode("router", w) && isInRouter(commands)) {
-				return nil, fmt.Errorf("over gNMI, a text that starts with %q cannot follow one that was loaded with commit: False, "+
+				return nil, fmt.Errorf("over gNMI, a text that starts with %q cannot follow another in one commit, "+
 					"since it might land in that one's last mode; load them as one text", text[0].Text)
 			}
 		}

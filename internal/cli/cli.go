@@ -2,8 +2,8 @@
 //
 // Results go to standard output, and with --out json or yaml nothing else does.
 // Notes, progress and errors go to standard error. The exit code is 0 if all
-// went well, 1 if a function, a state or a device failed, and 2 if nothing was
-// tried.
+// went well, 1 if a function, a state or a device failed, 2 if nothing was
+// tried, and 3 if a plan has found changes.
 package cli
 
 import (
@@ -41,6 +41,7 @@ const (
 	exitOK       = 0
 	exitFailed   = 1
 	exitNotTried = 2
+	exitPending  = 3
 )
 
 // errReported ends a command that has already told of its failures.
@@ -58,6 +59,8 @@ func Main(ctx context.Context, program Program, process Process) int {
 		return exitOK
 	case errors.Is(err, errReported):
 		return exitFailed
+	case errors.Is(err, errPending):
+		return exitPending
 	}
 	fmt.Fprintf(process.Stderr, "goproxy: %s\n", output.Printable(err.Error()))
 	return exitNotTried
@@ -70,7 +73,7 @@ func checkTestFlag(args []string) error {
 		if name, _, _ := strings.Cut(arg, "="); name == "-test" {
 			return errors.New("unknown flag: -test; for a dry run, give --test")
 		}
-		if arg == "--test" && i > 0 && slices.Contains([]string{"--device", "-d", "--target", "-t"}, args[i-1]) {
+		if arg == "--test" && i > 0 && slices.Contains([]string{"--device", "-d", "--target", "-t", "--plan", "--never-together"}, args[i-1]) {
 			return fmt.Errorf("%s needs a value before --test", args[i-1])
 		}
 	}
@@ -118,7 +121,8 @@ func (a *app) root() *cobra.Command {
 	addChoice(root, &a.color, "color", "when to colour the output", colorAuto, colorAlways, colorNever)
 
 	root.AddCommand(
-		a.withServer(a.applyCommand()), a.withServer(a.callCommand()), a.renderCommand(), a.checkCommand(), a.functionsCommand(),
+		a.withServer(a.applyCommand()), a.withServer(a.planCommand()), a.withServer(a.rollbackCommand()),
+		a.withServer(a.callCommand()), a.renderCommand(), a.checkCommand(), a.functionsCommand(),
 		a.runCommand(), a.healthCommand(), a.withServer(a.statusCommand()), a.withServer(a.devicesCommand()), a.withServer(a.jobsCommand()),
 		a.demoCommand(), a.labCommand(), a.initCommand(), a.versionCommand(),
 	)

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"goproxy/internal/fleet"
 )
@@ -71,15 +73,19 @@ func (a *app) addWho(command *cobra.Command, who *fleet.Who) {
 	_ = command.RegisterFlagCompletionFunc("device", a.completeDevices)
 }
 
-// addPace gives a command the flags that say how a job spreads over its devices, and how it is reported.
-func (a *app) addPace(command *cobra.Command) {
-	flags := command.Flags()
-	flags.Func("parallel", fmt.Sprintf("run on at most `N` devices at once (default %d)", fleet.DefaultParallel), func(text string) (err error) {
+func (a *app) addParallel(command *cobra.Command) {
+	command.Flags().Func("parallel", fmt.Sprintf("run on at most `N` devices at once (default %d)", fleet.DefaultParallel), func(text string) (err error) {
 		if a.pace.Parallel, err = strconv.Atoi(text); err != nil || a.pace.Parallel < 1 || a.pace.Parallel > fleet.MaxParallel {
 			return fmt.Errorf("it must be a number from 1 to %d", fleet.MaxParallel)
 		}
 		return nil
 	})
+}
+
+// addPace gives a command the flags that say how a job spreads over its devices, and how it is reported.
+func (a *app) addPace(command *cobra.Command) {
+	a.addParallel(command)
+	flags := command.Flags()
 	flags.Func("batch", "run on `N|N%` devices, and wait for them all before the next", func(text string) (err error) {
 		// An unset shell variable must not mean all at once, as an empty batch does.
 		a.pace.Batch, err = fleet.ParseBatch(cmp.Or(text, "0"))
@@ -93,7 +99,36 @@ func (a *app) addPace(command *cobra.Command) {
 		a.pace.MaxFailures = max(limit, 1)
 		return nil
 	})
+	a.addWaves(flags)
 	a.addSummary(command)
+}
+
+func (a *app) addWaves(flags *pflag.FlagSet) {
+	flags.Func("canary", "change `N` devices first, and go on only if all went well", func(text string) (err error) {
+		if a.pace.Canary, err = strconv.Atoi(strings.TrimSpace(text)); err != nil || a.pace.Canary < 1 {
+			return errors.New("it must be a number of devices, from 1 up")
+		}
+		return nil
+	})
+	flags.Func("pause", "wait this `time` after each wave that has changed something", func(text string) (err error) {
+		a.pace.Pause, err = parseDuration(text)
+		return err
+	})
+	flags.Func("never-together", "keep devices with the same value for this pillar or grain `key` in different waves (repeatable)", func(key string) error {
+		if key = strings.TrimSpace(key); key == "" {
+			return errors.New("it is empty")
+		}
+		a.pace.NeverTogether = append(a.pace.NeverTogether, key)
+		return nil
+	})
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	duration, err := time.ParseDuration(strings.TrimSpace(text))
+	if err != nil || duration < 0 {
+		return 0, errors.New("it must be a time such as 30s or 5m")
+	}
+	return duration, nil
 }
 
 func (a *app) addSummary(command *cobra.Command) {

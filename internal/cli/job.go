@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/fleet"
+	"goproxy/internal/modules/rollout"
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/serve/api"
 	"goproxy/proxy"
@@ -17,27 +18,33 @@ import (
 
 func (a *app) applyCommand() *cobra.Command {
 	var (
-		who  fleet.Who
-		test bool
+		who   fleet.Who
+		test  bool
+		asOne rolloutFlags
 	)
 	command := &cobra.Command{
-		Use:   "apply (--device ID | --target EXPR) [SLS...] [KEY=VALUE...]",
+		Use:   "apply (--device ID | --target EXPR | --plan FILE) [SLS...] [KEY=VALUE...]",
 		Short: "Apply the highstate, or the named states",
 		Example: "  goproxy apply --device sw1 --test\n" +
 			"  goproxy apply --target 'leaf*' ntp snmp\n" +
-			"  goproxy apply --device sw1 pillar='{ntp: [192.0.2.1]}'",
+			"  goproxy apply --device sw1 pillar='{ntp: [192.0.2.1]}'\n" +
+			"  goproxy apply --plan ntp.plan --verify --canary 1 --batch 10% --never-together mlag:domain",
 		ValidArgsFunction: a.completeStates,
 		RunE: func(command *cobra.Command, words []string) error {
+			if asOne.isSet() || a.pace.HasWaves() {
+				return a.rollOut(command.Context(), fleet.Order{Who: who, Mode: modeOf(test)}, words, asOne)
+			}
 			args, err := stateArgs(words)
 			if err != nil {
 				return err
 			}
-			return a.runJob(command.Context(), who, proxy.Request{Function: "state.apply", Args: args, Mode: modeOf(test)})
+			return a.runOrder(command.Context(), fleet.Order{Who: who, Function: "state.apply", Args: args, Mode: modeOf(test)})
 		},
 	}
 	a.addWho(command, &who)
 	a.addPace(command)
 	a.addFromMaster(command)
+	asOne.addTo(command)
 	command.Flags().BoolVar(&test, "test", false, "show what would change, and change nothing")
 	return command
 }
@@ -62,7 +69,7 @@ func (a *app) callCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.runJob(command.Context(), who, proxy.Request{Function: words[0], Args: args, Mode: modeOf(test)})
+			return a.runOrder(command.Context(), fleet.Order{Who: who, Function: words[0], Args: args, Mode: modeOf(test)})
 		},
 	}
 	a.addWho(command, &who)
@@ -83,7 +90,7 @@ func (a *app) renderCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.runJob(command.Context(), who, proxy.Request{Function: renderFunction, Args: args, Mode: proxy.Offline})
+			return a.runOrder(command.Context(), fleet.Order{Who: who, Function: renderFunction, Args: args, Mode: proxy.Offline})
 		},
 	}
 	a.addWho(command, &who)
@@ -125,28 +132,42 @@ func stateArgs(words []string) (value.Args, error) {
 	return args, err
 }
 
-// runJob runs a request on the devices that who names, and prints the results.
-func (a *app) runJob(ctx context.Context, who fleet.Who, request proxy.Request) error {
-	if who.IsNobody() {
-		return errNobody
+// start starts an order at the command's pace. The caller must release the job once it has ended.
+func (a *app) start(ctx context.Context, order fleet.Order) (_ *api.Job, release func(), _ error) {
+	if order.IsNobody() {
+		return nil, nil, errNobody
 	}
-	order := fleet.Order{Who: who, Pace: a.pace, Function: request.Function, Args: request.Args, Mode: request.Mode, ShowSecrets: a.showSecrets}
+	order.Pace, order.ShowSecrets = a.pace, a.showSecrets
 	job, release, err := a.startJob(ctx, order)
 	if errors.Is(err, api.ErrOutcomeUnknown) {
 		a.warn("goproxy: %v", err)
-		return errReported
-	} else if err != nil {
+		err = errReported
+	}
+	return job, release, err
+}
+
+// runOrder runs an order, and prints the results.
+func (a *app) runOrder(ctx context.Context, order fleet.Order) error {
+	job, release, err := a.start(ctx, order)
+	if err != nil {
 		return err
 	}
 	defer release()
-	if request.Mode == proxy.Real {
+	if order.Mode == proxy.Real {
 		defer context.AfterFunc(ctx, func() {
 			a.warn("goproxy: stopping, once the devices have told what became of the changes under way; interrupt again to quit now")
 		})()
 	}
 	report := a.newReport(len(job.Devices))
+	changed := 0
 	for run := range job.Runs {
-		report.add(run)
+		if report.add(run); run.Diff != "" && !run.DryRun {
+			changed++
+		}
 	}
-	return report.finish()
+	err = report.finish()
+	if order.Function == rollout.ApplyFunction && changed > 0 {
+		a.warn("\nTo undo this on %s: goproxy rollback %s", counted(changed, "device"), job.JID)
+	}
+	return err
 }

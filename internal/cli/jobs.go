@@ -191,19 +191,28 @@ func jobsData(found []jobs.Job) *value.List {
 	return list
 }
 
-// showJob prints a job's stored runs. That the job failed is no failure of this command.
-func (a *app) showJob(ctx context.Context, history jobHistory, filter jobs.Filter) error {
+// runsOf returns at least one run of a job, sorted by device.
+func runsOf(ctx context.Context, history jobHistory, filter jobs.Filter) ([]jobs.Run, error) {
 	runs, err := history.Runs(ctx, filter)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(runs) == 0 {
 		if whole, err := history.Jobs(ctx, jobs.Filter{JID: filter.JID}); err == nil && len(whole) > 0 {
-			return fmt.Errorf("the filter leaves none of the runs of job %s (%s)", filter.JID, countsText(whole[0].Outcomes))
+			return nil, fmt.Errorf("the filter leaves none of the runs of job %s (%s)", filter.JID, countsText(whole[0].Outcomes))
 		}
-		return fmt.Errorf("the history has no job %s", filter.JID)
+		return nil, fmt.Errorf("the history has no job %s", filter.JID)
 	}
 	slices.SortFunc(runs, func(a, b jobs.Run) int { return compareIDs(a.Device, b.Device) })
+	return runs, nil
+}
+
+// showJob prints a job's stored runs. That the job failed is no failure of this command.
+func (a *app) showJob(ctx context.Context, history jobHistory, filter jobs.Filter) error {
+	runs, err := runsOf(ctx, history, filter)
+	if err != nil {
+		return err
+	}
 	report := a.newQuietReport(len(runs))
 	for _, run := range runs {
 		if !run.Outcome.Ended() {

@@ -14,6 +14,7 @@ import (
 
 	"goproxy/internal/cli/output"
 	"goproxy/internal/jobs"
+	"goproxy/internal/modules/rollout"
 	"goproxy/netconfig"
 	"goproxy/value"
 )
@@ -25,7 +26,12 @@ const (
 	formatText format = "text"
 	formatJSON format = "json"
 	formatYAML format = "yaml"
+	// formatMarkdown is for plans only.
+	formatMarkdown format = "markdown"
 )
+
+// isData reports whether the format is meant for programs.
+func (f format) isData() bool { return f == formatJSON || f == formatYAML }
 
 // colorChoice is the value of --color.
 type colorChoice string
@@ -70,6 +76,7 @@ type report struct {
 	devices  int
 	results  map[string]any // by device
 	summary  *summary       // nil if there is to be none
+	page     func() error   // if it is set, it prints all that is for people
 	noted    map[string]bool
 	failed   bool
 	printErr error
@@ -103,9 +110,9 @@ func (r *report) add(run jobs.Run) {
 	if r.summary != nil {
 		r.summary.add(run)
 	}
-	if r.format != formatText {
+	if r.format.isData() {
 		r.results[run.Device] = run.Data()
-	} else if !r.summaryOnly {
+	} else if !r.summaryOnly && r.page == nil {
 		r.printErr = cmp.Or(r.printErr, r.print(run))
 	}
 }
@@ -122,6 +129,8 @@ func (r *report) print(run jobs.Run) error {
 	text, isText := run.Return.(string)
 	_, isList := run.Return.(*value.List)
 	switch {
+	case run.Outcome == jobs.Skipped && run.Function == rollout.ApplyFunction && r.summary != nil:
+		return nil // hundreds of these would bury the one failure, and the summary names them
 	case run.Error != "":
 		r.warn("%s: %s", run.Device, run.Error)
 		return nil
@@ -151,12 +160,14 @@ func (r *report) printConfig(device, text string) error {
 // printEnd prints what has waited for the last device.
 func (r *report) printEnd() error {
 	switch {
-	case r.format != formatText:
+	case r.format.isData():
 		results := &value.Dict{}
 		for _, device := range slices.SortedFunc(maps.Keys(r.results), compareIDs) {
 			results.Set(device, r.results[device])
 		}
 		return r.printData(results)
+	case r.page != nil:
+		return r.page()
 	case r.summary == nil:
 		return nil
 	case !r.summaryOnly:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Bounds on how many devices a job runs on at once.
@@ -20,14 +21,33 @@ type Pace struct {
 	Batch Batch
 	// MaxFailures, if it is set, is after how many failed devices no more start.
 	MaxFailures int
+
+	// The rest make waves of the batches. With any of them, MaxFailures is 1 unless it is set.
+
+	// Canary is how many devices must have been changed, all of them well, before the batches start.
+	Canary int
+	// Pause follows each wave that has changed something.
+	Pause time.Duration
+	// NeverTogether are paths in pillar or grains. No wave has two devices with the same value at one.
+	NeverTogether []string
 }
 
+// MaxPause is the longest pause between two waves.
+const MaxPause = 24 * time.Hour
+
+// HasWaves reports whether the job is a careful roll-out, and not just cut into batches.
+func (p Pace) HasWaves() bool { return p.Canary > 0 || p.Pause > 0 || len(p.NeverTogether) > 0 }
+
 func (p Pace) check() error {
-	if p.Parallel < 0 || p.Parallel > MaxParallel {
+	switch {
+	case p.Parallel < 0 || p.Parallel > MaxParallel:
 		return errors.New("parallel must be from 1 to " + strconv.Itoa(MaxParallel))
-	}
-	if p.MaxFailures < 0 {
+	case p.MaxFailures < 0:
 		return errors.New("the most failures cannot be negative")
+	case p.Canary < 0:
+		return errors.New("the number of canaries cannot be negative")
+	case p.Pause < 0 || p.Pause > MaxPause:
+		return errors.New("a pause must be from 0s to " + MaxPause.String())
 	}
 	return nil
 }

@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync/atomic"
 	"time"
 
 	"goproxy/internal/jobs"
+	"goproxy/internal/modules/rollout"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -22,6 +21,8 @@ type Order struct {
 	Args        value.Args
 	Mode        proxy.Mode
 	ShowSecrets bool
+	// Each has keywords for single devices, which go over those of Args.
+	Each map[string]*value.Dict
 	// User is who or what asks, for the history.
 	User string
 	// Returners hear of each result, beside those that the configuration names.
@@ -43,6 +44,24 @@ type Order struct {
 	Ran func(jobs.Run)
 }
 
+// For returns the order as one device gets it.
+func (o Order) For(device string) Order {
+	if own := o.Each[device]; own != nil {
+		o.Args.Keywords = o.Args.Keywords.Copy()
+		o.Args.Keywords.Update(own)
+	}
+	o.Each = nil
+	return o
+}
+
+// failureLimit returns after how many failed devices no more start, or 0.
+func (o Order) failureLimit() int {
+	if o.MaxFailures == 0 && o.Mode == proxy.Real && (o.HasWaves() || rollout.Verifies(o.Function, o.Args)) {
+		return 1
+	}
+	return o.MaxFailures
+}
+
 // Job is an order that is being carried out.
 type Job struct {
 	JID     string
@@ -51,12 +70,19 @@ type Job struct {
 	Runs <-chan jobs.Run
 
 	cancel  context.CancelCauseFunc
-	stopped atomic.Pointer[error]
+	stopped context.Context // ends with Stop
+	stop    context.CancelCauseFunc
 	done    chan struct{}
 }
 
+func newJob(jid string, devices []string) *Job {
+	job := &Job{JID: jid, Devices: devices, done: make(chan struct{})}
+	job.stopped, job.stop = context.WithCancelCause(context.Background())
+	return job
+}
+
 // Stop lets the devices that have started finish, and skips the rest for the given reason.
-func (j *Job) Stop(why error) { j.stopped.CompareAndSwap(nil, &why) }
+func (j *Job) Stop(why error) { j.stop(why) }
 
 // Cancel also ends the runs under way, once each has found out what became of its change.
 func (j *Job) Cancel(why error) {
@@ -101,7 +127,10 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 			return nil, err
 		}
 	}
-	x.Job = &Job{JID: order.PartOf, Devices: selection.All(), done: make(chan struct{})}
+	if x.groups, err = groupsOf(ctx, r.Host, selection.IDs, order.NeverTogether); err != nil {
+		return nil, err
+	}
+	x.Job = newJob(order.PartOf, selection.All())
 	if order.JID != "" {
 		selection.IDs, err = x.join(ctx, selection.IDs)
 		x.Devices = selection.All()
@@ -121,7 +150,7 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 // RunPart makes one device's run of the job that an order is part of. The run is
 // still queued if it has turned out to be another instance's.
 func (r *Runner) RunPart(ctx context.Context, order Order, device string) jobs.Run {
-	x := &execution{Runner: r, Job: &Job{JID: order.PartOf}, order: order, recorded: true, mayWrite: true}
+	x := &execution{Runner: r, Job: newJob(order.PartOf, nil), order: order, recorded: true, mayWrite: true}
 	var err error
 	if x.snapshot, err = r.Host.Refresh(ctx); err != nil {
 		return x.without(ctx, device, jobs.Failed, fmt.Errorf("not started: %w", err))
@@ -136,7 +165,8 @@ type execution struct {
 	order    Order
 	snapshot *proxy.Snapshot
 	recorded bool
-	mayWrite bool // and so must not run without a record
+	mayWrite bool               // and so must not run without a record
+	groups   map[string][]group // by device
 	runs     chan jobs.Run
 	failures int
 }
@@ -179,52 +209,6 @@ func (x *execution) entry() jobs.Job {
 	return job
 }
 
-// spread runs the job on its devices, at the order's pace.
-func (x *execution) spread(ctx context.Context, selection Selection) {
-	defer close(x.done)
-	defer close(x.runs)
-	defer x.cancel(nil)
-	for _, undecided := range selection.Undecided {
-		outcome := jobs.Failed
-		if undecided.unreachable {
-			outcome = jobs.Unreachable
-		}
-		x.deliver(x.without(ctx, undecided.ID, outcome, undecided.Err))
-	}
-	parallel := cmp.Or(x.order.Parallel, DefaultParallel)
-	ended, running := make(chan jobs.Run, min(parallel, len(selection.IDs))), 0
-	waitUntil := func(atMost int) {
-		// Every run that has ended counts before another starts: it may be the last failure allowed.
-		for ; running > atMost || len(ended) > 0; running-- {
-			x.deliver(<-ended)
-		}
-	}
-	for batch := range slices.Chunk(selection.IDs, x.order.Batch.of(len(selection.IDs))) {
-		for _, device := range batch {
-			waitUntil(parallel - 1)
-			if skipped, ok := x.skip(ctx, device); ok {
-				x.deliver(skipped)
-				continue
-			}
-			running++
-			go func() { ended <- x.runOn(ctx, device) }()
-		}
-		waitUntil(0)
-	}
-}
-
-func (x *execution) deliver(run jobs.Run) {
-	if !run.Outcome.Succeeded() {
-		if x.failures++; x.failures == x.order.MaxFailures {
-			x.Stop(fmt.Errorf("the limit of failed devices (%d) was reached", x.failures))
-		}
-	}
-	if x.Ended != nil {
-		x.Ended(run)
-	}
-	x.runs <- run
-}
-
 func (x *execution) runOn(ctx context.Context, device string) jobs.Run {
 	if x.order.Admit != nil {
 		admitted, err := x.order.Admit(ctx, device)
@@ -237,12 +221,12 @@ func (x *execution) runOn(ctx context.Context, device string) jobs.Run {
 	if x.Around == nil {
 		return here()
 	}
-	return x.Around(ctx, x.order, x.JID, device, here)
+	return x.Around(ctx, x.order.For(device), x.JID, device, here)
 }
 
 func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 	request := proxy.Request{
-		Function: x.order.Function, Args: x.order.Args, Mode: x.order.Mode, ShowSecrets: x.order.ShowSecrets,
+		Function: x.order.Function, Args: x.order.For(device).Args, Mode: x.order.Mode, ShowSecrets: x.order.ShowSecrets,
 		JID: x.JID, Snapshot: x.snapshot, User: x.order.User, Returners: x.order.Returners,
 	}
 	if skipped, ok := x.skip(ctx, device); ok { // it has waited in Around
@@ -275,10 +259,7 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 
 // skip ends a device's run before it starts, if the job has been stopped.
 func (x *execution) skip(ctx context.Context, device string) (_ jobs.Run, skipped bool) {
-	why := context.Cause(ctx)
-	if stopped := x.stopped.Load(); stopped != nil {
-		why = *stopped
-	}
+	why := cmp.Or(context.Cause(x.stopped), context.Cause(ctx))
 	if why == nil {
 		return jobs.Run{}, false
 	}

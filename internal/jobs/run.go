@@ -99,8 +99,11 @@ func RunOf(result proxy.Result) Run {
 // IsHighstate reports whether a run covered all of a device's states, as they
 // stand in the tree. Only such a run tells whether the device has drifted.
 func (r Run) IsHighstate() bool {
-	narrowed := slices.ContainsFunc(r.Args.Keywords.Keys(), func(key any) bool { return key != "test" && key != "queue" })
-	return slices.Contains([]string{"state.apply", "state.highstate", "state.test"}, r.Function) && len(r.Args.Positional) == 0 && !narrowed
+	functions := []string{"state.apply", "state.highstate", "state.test", "rollout.plan", "rollout.apply"}
+	manners := []any{"test", "queue", "plan", "verify", "settle", "revert_after"}
+	narrowed := slices.ContainsFunc(r.Args.Keywords.Keys(), func(key any) bool { return !slices.Contains(manners, key) })
+	result, _ := r.Return.(*value.Dict)
+	return slices.Contains(functions, r.Function) && len(r.Args.Positional) == 0 && !narrowed && !value.Truth(result.Get("unplanned"))
 }
 
 // Cause returns why a run did not succeed: its error, or the ID and the comment of

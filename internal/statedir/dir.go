@@ -42,9 +42,10 @@ func (d Dir) Keys(kind string) ([]string, error) {
 func (d Dir) Get(kind, key string) ([]byte, error) { return os.ReadFile(d.Place(kind, key)) }
 
 // Put is [Shelf.Put].
-func (d Dir) Put(kind, key string, raw []byte) error {
-	return place(d.Place(kind, key), raw, os.Rename)
-}
+func (d Dir) Put(kind, key string, raw []byte) error { return Replace(d.Place(kind, key), raw) }
+
+// Replace gives any file new content, whole or not at all, that only its owner can read.
+func Replace(path string, raw []byte) error { return place(path, raw, os.Rename) }
 
 func (d Dir) create(kind, key string, raw []byte) error {
 	if err := place(d.Place(kind, key), raw, os.Link); !errors.Is(err, fs.ErrExist) {

@@ -131,7 +131,7 @@ func (read editorReader) run(ctx context.Context, job *proxy.Job, args value.Bou
 		return outcome{}, err
 	}
 	var original string
-	if original, how.base, err = readForEdit(ctx, device, store); err != nil {
+	if original, how.base, err = readForEdit(ctx, job, device, store); err != nil {
 		return outcome{}, failure{err}
 	}
 	job.ConcealIn(original)
@@ -156,10 +156,14 @@ func (read editorReader) run(ctx context.Context, job *proxy.Job, args value.Bou
 
 // readForEdit returns a config and, for the running one, its digest. The digest is
 // taken first, so that a change between the two requests cannot go unnoticed.
-func readForEdit(ctx context.Context, device *netconfig.Handle, store drivers.Store) (config, base string, err error) {
+func readForEdit(ctx context.Context, job *proxy.Job, device *netconfig.Handle, store drivers.Store) (config, base string, err error) {
 	if store == drivers.Running {
 		if base, err = device.Digest(ctx); err != nil {
 			return "", "", err
+		}
+		if gatherer := job.Gatherer(); gatherer != nil { // an edit must not undo the loads before it
+			config, err = gatherer.Config(ctx)
+			return netconfig.Clean(config), base, err
 		}
 	}
 	config, err = device.Config(ctx, store)

@@ -25,6 +25,7 @@ type outcome struct {
 	comment string
 	text    string // what was loaded, if debug asks for it
 	failed  bool
+	leftOut bool // of the candidate that the job is gathering
 	badLine bool // it failed because the device rejected a line of the text
 }
 
@@ -62,6 +63,8 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 	change, held := o.change(text), device.HeldText()
 	job.ConcealIn(held) // it may be loaded too, and an error may quote it
 	switch {
+	case job.Gatherer() != nil:
+		return o.gather(ctx, job.Gatherer(), change)
 	case o.dryRun:
 		o.Result, err = device.Preview(ctx, change)
 		o.comment = "Configuration discarded."
@@ -88,6 +91,18 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 			o.CommitID, o.RevertAt.UTC().Format(saltTime), job.ID())
 		job.Note(fmt.Sprintf("to keep this change: goproxy call --device %s net.confirm_commit %s", job.ID(), o.CommitID))
 	}
+	return err
+}
+
+// gather answers as a real run would, so that requisites take the same course.
+// A load that cannot be gathered stays a dry run.
+func (o *outcome) gather(ctx context.Context, gatherer proxy.Gatherer, change netconfig.Change) (err error) {
+	o.Result, err = gatherer.Load(ctx, proxy.Load{Change: change, Hold: o.hold, Later: !o.commitAt.IsZero()})
+	if errors.Is(err, netconfig.ErrNotDraftable) {
+		o.comment, o.leftOut = err.Error(), true
+		return nil
+	}
+	o.dryRun = false
 	return err
 }
 
@@ -119,7 +134,7 @@ func (m manner) change(text string) netconfig.Change {
 // alreadyConfigured is as Salt has it: never true of text that waits for a commit,
 // and true after a rejected line, which leaves an empty diff.
 func (o outcome) alreadyConfigured() bool {
-	return o.badLine || !o.failed && o.Diff == "" && !o.Committed && (o.dryRun || !o.hold)
+	return o.badLine || !o.failed && !o.leftOut && o.Diff == "" && !o.Committed && (o.dryRun || !o.hold)
 }
 
 // result returns the outcome as net.load_config does.

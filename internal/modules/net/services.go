@@ -33,7 +33,7 @@ func ReadServices(ctx context.Context, job *proxy.Job) (Services, error) {
 	if !ok {
 		return Services{}, fmt.Errorf("the %s driver cannot manage NTP, SNMP or users; use netconfig.managed", driver.Name)
 	}
-	config, base, err := readForEdit(ctx, device, drivers.Running)
+	config, base, err := readForEdit(ctx, job, device, drivers.Running)
 	if err != nil {
 		return Services{}, err
 	}

@@ -135,8 +135,10 @@ func (s scope) checkEnabled(runs ...string) error {
 }
 
 func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (any, error) {
+	gathering := s.job.Gatherer() != nil // its states take the course of a real run
 	options := state.RunOptions{
-		DryRun: s.job.DryRun(), FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsReadOnly()},
+		DryRun: s.job.DryRun() && !gathering, NoRetry: gathering,
+		FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsReadOnly()},
 		Announce: func(name string, result *value.Dict) { s.announce(ctx, name, result) },
 	}
 	results, ok := program.Run(ctx, hinting{s.job}, options)

@@ -14,6 +14,7 @@ type executor struct {
 	rehearsal Functions // may be nil
 	policy    policy
 	dryRun    bool
+	noRetry   bool
 }
 
 func (e *executor) canWatch(module string) bool {
@@ -40,7 +41,7 @@ func (e *executor) perform(ctx context.Context, s *step, why occasion) *report {
 	}
 	if rep == nil {
 		attempt := func() Result { return e.call(ctx, s, dryRun, why.watched) }
-		if retry && !dryRun {
+		if retry && !dryRun && !e.noRetry {
 			rep = parseRetry(retries).repeat(ctx, attempt)
 		} else {
 			rep = &report{Result: attempt()}

@@ -104,6 +104,8 @@ func (orderOnly) perform(context.Context, *step, occasion) *report {
 type RunOptions struct {
 	// DryRun makes every call a dry run.
 	DryRun bool
+	// NoRetry ignores retry, for a run whose states cannot take effect.
+	NoRetry bool
 	// FailHard ends the run at the first failed state that does not opt out.
 	FailHard bool
 	// OnlyID, if set, runs just the states of this ID and their requisites.
@@ -119,7 +121,7 @@ type RunOptions struct {
 // whether none failed. Once ctx ends no state starts, and those left fail.
 func (p *Program) Run(ctx context.Context, functions Functions, options RunOptions) (results *value.Dict, ok bool) {
 	steps := p.policy.enabled(p.steps)
-	r := newRunner(p, steps, &executor{functions: functions, rehearsal: options.Rehearsal, policy: p.policy, dryRun: options.DryRun})
+	r := newRunner(p, steps, &executor{functions: functions, rehearsal: options.Rehearsal, policy: p.policy, dryRun: options.DryRun, noRetry: options.NoRetry})
 	r.options = options
 	r.reportDisabled()
 	if options.OnlyID != "" {

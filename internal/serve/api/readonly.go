@@ -36,7 +36,7 @@ func allowanceOf(function string) (_ allowance, listed bool) {
 		return allowance{takesFilters: true}, true
 	case "napalm.call":
 		return allowance{takesMethod: true}, true
-	case "state.test":
+	case "state.test", "rollout.plan":
 		return allowance{takesSLS: true}, true
 	case "state.highstate":
 		return allowance{writes: true}, true
@@ -59,8 +59,13 @@ func isOpenGetter(argument any) bool {
 
 // restrict returns an order as a reader may give it, which is as a dry run.
 func restrict(order fleet.Order) (fleet.Order, error) {
-	if order.ShowSecrets {
+	switch {
+	case order.ShowSecrets:
 		return order, forbid("ask for secrets")
+	case len(order.Each) > 0:
+		return order, forbid("give arguments for single devices")
+	case order.HasWaves(): // they would tell which devices share a secret
+		return order, forbid("ask for waves")
 	}
 	if err := checkCall(order.Function, order.Args, order.Mode != proxy.Real); err != nil {
 		return order, err

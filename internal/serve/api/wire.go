@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -100,6 +101,16 @@ func encodeOrder(order fleet.Order) (_ string, err error) {
 		"parallel", order.Parallel, "batch", order.Batch.String(), "max_failures", order.MaxFailures,
 		"user", order.User, "part_of", order.PartOf,
 	)
+	if order.HasWaves() { // only then, so that an older proxy takes the rest
+		body.Update(value.NewDict("canary", order.Canary, "pause", order.Pause.String(), "never_together", value.ListOf(order.NeverTogether)))
+	}
+	if len(order.Each) > 0 {
+		each := &value.Dict{}
+		for _, device := range slices.Sorted(maps.Keys(order.Each)) {
+			each.Set(device, order.Each[device])
+		}
+		body.Set("each", each)
+	}
 	text, err := exactYAML(body)
 	if err != nil {
 		return "", err
@@ -112,10 +123,10 @@ func encodeOrder(order fleet.Order) (_ string, err error) {
 
 func decodeOrder(body any) (fleet.Order, error) {
 	f := fields.Of(body)
-	f.Only("devices", "target", "function", "args", "kwargs", "test", "show_secrets", "parallel", "batch", "max_failures", "user", "part_of")
+	f.Only(append(fields.PaceKeys(), "devices", "target", "function", "args", "kwargs", "each", "test", "show_secrets", "user", "part_of")...)
 	order := fleet.Order{
 		Who:  fleet.Who{IDs: f.Get("devices").Texts(), Target: f.Get("target").Text()},
-		Pace: f.Pace(), Function: f.Get("function").Text(), Args: argsIn(f),
+		Pace: f.Pace(), Function: f.Get("function").Text(), Args: argsIn(f), Each: eachIn(f.Get("each")),
 		ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text(), PartOf: f.Get("part_of").Text(),
 	}
 	if f.Get("test").Flag() {
@@ -144,6 +155,18 @@ func argsIn(f fields.Field) value.Args {
 		args.Positional = append(args.Positional, item.Value)
 	}
 	return args
+}
+
+func eachIn(f fields.Field) (each map[string]*value.Dict) {
+	for _, device := range f.Members() {
+		if each == nil {
+			each = map[string]*value.Dict{}
+		}
+		if each[device.Name()] = device.Dict(); slices.ContainsFunc(device.Dict().Keys(), isNotText) {
+			device.Failf("must have text for keys")
+		}
+	}
+	return each
 }
 
 func isNotText(v any) bool {

@@ -44,8 +44,7 @@ func Load(cfg *config.Config, table *proxy.Table) (map[string]*Hook, error) {
 		if !validName.MatchString(f.Name()) {
 			f.Failf("needs a name of letters, digits, '_', '.' and '-'")
 		}
-		f.Only("token", "secret", "when", "function", "args", "kwargs", "test",
-			"devices", "target", "grains", "pillar", "parallel", "batch", "max_failures")
+		f.Only(append(fields.PaceKeys(), "token", "secret", "when", "function", "args", "kwargs", "test", "devices", "target", "grains", "pillar")...)
 		h := &Hook{when: f.Get("when").Dict(), order: fleet.Order{Pace: f.Pace(), User: "hook:" + f.Name()}}
 		h.readCredential(f)
 		h.readCall(f, table)

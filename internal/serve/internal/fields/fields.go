@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/salt/config"
@@ -140,7 +141,12 @@ func (f Field) Secret() string {
 	return secret
 }
 
-// Pace reads the keys parallel, batch and max_failures of a mapping.
+// PaceKeys are those that [Field.Pace] reads.
+func PaceKeys() []string {
+	return []string{"parallel", "batch", "max_failures", "canary", "pause", "never_together"}
+}
+
+// Pace reads the [PaceKeys] of a mapping.
 func (f Field) Pace() (pace fleet.Pace) {
 	parallel, batch, failures := f.Get("parallel"), f.Get("batch"), f.Get("max_failures")
 	if pace.Parallel = as[int](parallel, "a whole number"); pace.Parallel < 0 || pace.Parallel > fleet.MaxParallel {
@@ -155,5 +161,16 @@ func (f Field) Pace() (pace fleet.Pace) {
 			batch.Failf("is wrong: %w", err)
 		}
 	}
+	canary, pause := f.Get("canary"), f.Get("pause")
+	if pace.Canary = as[int](canary, "a whole number"); pace.Canary < 0 {
+		canary.Failf("cannot be negative")
+	}
+	if pause.IsSet() {
+		var err error
+		if pace.Pause, err = time.ParseDuration(value.Str(pause.Value)); err != nil || pace.Pause < 0 || pace.Pause > fleet.MaxPause {
+			pause.Failf("must be a time such as 30s or 5m, of at most %s", fleet.MaxPause)
+		}
+	}
+	pace.NeverTogether = f.Get("never_together").Texts()
 	return pace
 }

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/planfile"
+	"goproxy/internal/modules/rollout"
+	"goproxy/proxy"
+)
+
+// errPending ends a plan that has found something to change.
+var errPending = errors.New("changes are pending")
+
+func (a *app) planCommand() *cobra.Command {
+	var (
+		who  fleet.Who
+		save string
+	)
+	command := &cobra.Command{
+		Use:   "plan (--device ID | --target EXPR) [SLS...] [KEY=VALUE...]",
+		Short: "Show the one change that a run would make on each device, and exit with 3 if there is any",
+		Example: "  goproxy plan --target '*'\n" +
+			"  goproxy plan --target 'leaf*' ntp --save ntp.plan --out markdown",
+		ValidArgsFunction: a.completeStates,
+		RunE:              func(command *cobra.Command, words []string) error { return a.plan(command.Context(), who, words, save) },
+	}
+	a.addWho(command, &who)
+	a.addParallel(command)
+	a.addFromMaster(command)
+	addChoice(command, &a.format, "out", "how to print the plan", formatText, formatJSON, formatYAML, formatMarkdown)
+	command.Flags().Var(once{&save}, "save", "write the plan to this file, for 'apply --plan'")
+	return command
+}
+
+func (a *app) plan(ctx context.Context, who fleet.Who, words []string, save string) error {
+	args, err := stateArgs(words)
+	if err != nil {
+		return err
+	}
+	if save != "" && a.showSecrets {
+		return errors.New("a saved plan holds no secret, so --save does not go with --show-secrets")
+	}
+	job, release, err := a.start(ctx, fleet.Order{Who: who, Function: rollout.PlanFunction, Args: args, Mode: proxy.DryRun})
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	file := planfile.File{JID: job.JID, Made: time.Now().UTC().Truncate(time.Second), Args: []string{}, NeedsPillar: args.Keywords.Has("pillar")}
+	file.Args = append(file.Args, slices.DeleteFunc(slices.Clone(words), isPillarWord)...)
+	report := a.newReport(len(job.Devices))
+	report.page = func() error { return a.printPlan(file.Devices) }
+	for run := range job.Runs {
+		report.add(run)
+		device, planned := planfile.Device{ID: run.Device}, false
+		if device.Plan, planned = rollout.PlanIn(run.Return); !planned {
+			report.failed, device.Error = true, run.Cause()
+		}
+		file.Devices = append(file.Devices, device)
+	}
+	slices.SortFunc(file.Devices, func(a, b planfile.Device) int { return compareIDs(a.ID, b.ID) })
+
+	err = report.finish()
+	if save != "" {
+		if err := file.Write(save); err != nil {
+			return fmt.Errorf("the plan was not saved: %w", err)
+		}
+	}
+	if err == nil && slices.ContainsFunc(file.Devices, func(d planfile.Device) bool { return d.Diff != "" || len(d.Unplanned) > 0 }) {
+		return errPending
+	}
+	return err
+}
+
+func isPillarWord(word string) bool {
+	key, _, isKeyword := strings.Cut(word, "=")
+	return isKeyword && strings.TrimSpace(key) == "pillar"
+}

@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/planfile"
+	"goproxy/internal/jobs"
+	"goproxy/internal/modules/rollout"
+	"goproxy/value"
+)
+
+// rolloutFlags make apply's change one commit a device.
+type rolloutFlags struct {
+	plan                  string
+	verify, skipUnplanned bool
+	settle, revertAfter   *time.Duration
+}
+
+func (f *rolloutFlags) addTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.Var(once{&f.plan}, "plan", "make exactly the change in this file, which 'plan --save' wrote")
+	flags.BoolVar(&f.verify, "verify", false, "commit under the device's timer, and keep the change only if the device stays healthy")
+	flags.Func("settle", fmt.Sprintf("with --verify, the `time` between the commit and the checks (default %s)", rollout.DefaultSettle), durationInto(&f.settle))
+	flags.Func("revert-after", "with --verify, the `time` after which the device undoes an unconfirmed change (default 2 to 3 minutes more)", durationInto(&f.revertAfter))
+	flags.BoolVar(&f.skipUnplanned, "skip-unplanned", false, "in a roll-out, go ahead without the states that cannot share one commit")
+}
+
+func durationInto(place **time.Duration) func(string) error {
+	return func(text string) error {
+		duration, err := parseDuration(text)
+		*place = &duration
+		return err
+	}
+}
+
+func (f rolloutFlags) isSet() bool { return f != rolloutFlags{} }
+
+// keywords returns the arguments of [rollout.ApplyFunction] that the flags stand for.
+func (f rolloutFlags) keywords() (*value.Dict, error) {
+	keywords, settle := &value.Dict{}, rollout.DefaultSettle
+	switch {
+	case f.verify:
+		keywords.Set("verify", true)
+	case f.settle != nil || f.revertAfter != nil:
+		return nil, errors.New("--settle and --revert-after need --verify")
+	}
+	if f.skipUnplanned {
+		keywords.Set("skip_unplanned", true)
+	}
+	if f.settle != nil {
+		settle = *f.settle
+		keywords.Set("settle", settle.String())
+	}
+	if f.revertAfter == nil {
+		return keywords, nil
+	}
+	keywords.Set("revert_after", f.revertAfter.String())
+	return keywords, rollout.CheckTimes(settle, *f.revertAfter)
+}
+
+// rollOut is apply as one commit a device.
+func (a *app) rollOut(ctx context.Context, order fleet.Order, words []string, flags rolloutFlags) error {
+	keywords, err := flags.keywords()
+	if err != nil {
+		return err
+	}
+	var unplanned []string
+	if flags.plan != "" {
+		file, err := planfile.Read(flags.plan)
+		if err != nil {
+			return fmt.Errorf("--plan: %w", err)
+		}
+		if words, err = plannedWords(file, words); err != nil {
+			return err
+		}
+		keywords.Set("plan", rollout.NotPlanned)
+		if unplanned = follow(&order, file); order.IsNobody() {
+			return fmt.Errorf("%s has a plan for no device", flags.plan)
+		}
+	}
+	if order.Args, err = stateArgs(words); err != nil {
+		return err
+	}
+	order.Function, order.Args.Keywords = rollout.ApplyFunction, order.Args.Keywords.Copy()
+	order.Args.Keywords.Update(keywords)
+	err = a.runOrder(ctx, order)
+	if len(unplanned) > 0 && (err == nil || errors.Is(err, errReported)) {
+		a.warn("goproxy: %s left out, since planning had failed there: %s", devicesThat(len(unplanned), "was", "were"), allIDs(unplanned))
+		return errReported
+	}
+	return err
+}
+
+// plannedWords returns the arguments of a plan, with the pillar that it does not keep.
+func plannedWords(file planfile.File, given []string) ([]string, error) {
+	switch hasPillar := slices.ContainsFunc(given, isPillarWord); {
+	case len(given) > 1 || len(given) == 1 && !hasPillar:
+		return nil, errors.New("a plan names its own states and arguments; beside --plan, only pillar= may be given")
+	case file.NeedsPillar && !hasPillar:
+		return nil, errors.New("the plan was made with pillar=, which may be secret and is not in it; give the same again")
+	}
+	return slices.Concat(file.Args, given), nil
+}
+
+// follow gives each device of an order its fingerprint. An order that names no
+// device gets those of the plan, apart from the ones returned, which have none.
+func follow(order *fleet.Order, file planfile.File) (unplanned []string) {
+	var changing, settled []string
+	order.Each = map[string]*value.Dict{}
+	for _, device := range file.Devices {
+		switch {
+		case device.Fingerprint == "":
+			unplanned = append(unplanned, device.ID)
+			continue
+		case device.Diff != "":
+			changing = append(changing, device.ID)
+		default:
+			settled = append(settled, device.ID)
+		}
+		order.Each[device.ID] = value.NewDict("plan", device.Fingerprint)
+	}
+	if !order.IsNobody() {
+		return nil
+	}
+	order.IDs = append(changing, settled...) // only one that changes can be a canary
+	return unplanned
+}
+
+func (a *app) rollbackCommand() *cobra.Command {
+	var (
+		only  []string
+		force bool
+	)
+	command := &cobra.Command{
+		Use:     "rollback JID",
+		Short:   "Undo a roll-out on the devices that it has changed",
+		Example: "  goproxy rollback 20260314092653589793 --never-together mlag:domain",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, words []string) error {
+			return a.rollBack(command.Context(), jobs.Filter{JID: strings.TrimSpace(words[0]), Devices: only}, force)
+		},
+	}
+	command.Flags().StringArrayVarP(&only, "device", "d", nil, "only the device of this `id` (repeatable)")
+	_ = command.RegisterFlagCompletionFunc("device", a.completeDevices)
+	command.Flags().BoolVar(&force, "force", false, "also undo what others have changed on a device since")
+	a.addPace(command)
+	a.addFromMaster(command)
+	return command
+}
+
+func (a *app) rollBack(ctx context.Context, filter jobs.Filter, force bool) error {
+	if filter.JID == "" { // to the history, that is every job
+		return errors.New("the job's id is empty")
+	}
+	history, err := a.openHistory(ctx)
+	if err != nil {
+		return err
+	}
+	runs, err := runsOf(ctx, history, filter)
+	if err = cmp.Or(err, history.Close()); err != nil {
+		return err
+	}
+	order := fleet.Order{Function: rollout.UndoFunction, Args: value.Args{Keywords: value.NewDict("job", filter.JID, "force", force)}, Each: map[string]*value.Dict{}}
+	for _, run := range runs {
+		switch {
+		case run.Function != rollout.ApplyFunction:
+			return fmt.Errorf("job %s ran %s, and only a roll-out, which is one commit a device, can be undone as a whole", run.JID, run.Function)
+		case !run.Outcome.Ended():
+			return fmt.Errorf("job %s is still running; stop it, or wait for it", run.JID)
+		case run.DryRun || run.Diff == "" && run.Outcome != jobs.Changed && run.Outcome != jobs.Interrupted:
+			continue
+		case run.Outcome != jobs.Changed:
+			order.Each[run.Device] = value.NewDict("if_changed", true)
+		}
+		order.IDs = append(order.IDs, run.Device)
+	}
+	if order.IsNobody() {
+		a.warn("job %s has changed no device, so there is nothing to undo", filter.JID)
+		return nil
+	}
+	return a.runOrder(ctx, order)
+}

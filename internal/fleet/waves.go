@@ -1,0 +1,127 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"goproxy/internal/salt/data"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// group is a value that devices share. No message shows it, since it may be a secret.
+type group struct{ key, value string }
+
+// waves deals out devices in their order, but never two of a group at once.
+type waves struct {
+	waiting []string
+	groups  map[string][]group // by device
+	failed  map[group]string   // a device of that group which has failed
+}
+
+func newWaves(devices []string, groups map[string][]group) *waves {
+	return &waves{waiting: slices.Clone(devices), groups: groups, failed: map[group]string{}}
+}
+
+func (w *waves) isOver() bool { return len(w.waiting) == 0 }
+
+// next returns up to size devices. Those that it passes over stay first in line.
+func (w *waves) next(size int) (wave []string) {
+	var passed []string
+	taken := map[group]bool{}
+	for _, device := range w.waiting {
+		if len(wave) == size {
+			break
+		}
+		if slices.ContainsFunc(w.groups[device], func(g group) bool { return taken[g] }) {
+			passed = append(passed, device)
+			continue
+		}
+		for _, g := range w.groups[device] {
+			taken[g] = true
+		}
+		wave = append(wave, device)
+	}
+	w.waiting = w.waiting[len(wave):]
+	copy(w.waiting, passed)
+	return wave
+}
+
+// shun keeps the job off the partners of devices that have failed, and may be down.
+func (w *waves) shun(devices []string) {
+	for _, device := range devices {
+		for _, g := range w.groups[device] {
+			w.failed[g] = device
+		}
+	}
+}
+
+// shunned returns why a device is to be left alone, or nil.
+func (w *waves) shunned(device string) error {
+	for _, g := range w.groups[device] {
+		if partner, failed := w.failed[g]; failed {
+			return fmt.Errorf("it shares %s with %s, which has failed", g.key, partner)
+		}
+	}
+	return nil
+}
+
+// groupsOf reads the values that devices have for some keys. It fails unless it
+// can tell for each device, and for a key that none has, which is likely mistyped.
+func groupsOf(ctx context.Context, host *proxy.Host, ids, keys []string) (map[string][]group, error) {
+	if len(keys) == 0 || len(ids) == 0 {
+		return nil, nil
+	}
+	var mu sync.Mutex
+	groups, found := map[string][]group{}, map[string]bool{}
+	condition := Condition{ReadsPillar: true, Holds: func(job *proxy.Job) bool {
+		own := groupsIn(job, keys)
+		mu.Lock()
+		defer mu.Unlock()
+		groups[job.ID()] = own
+		return true
+	}}
+	for _, key := range keys {
+		grain, _, _ := strings.Cut(key, data.Delimiter)
+		condition.Grains = append(condition.Grains, grain)
+	}
+	read, err := Narrow(ctx, host, Selection{IDs: ids}, condition)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(read.Undecided) > 0:
+		first := read.Undecided[0]
+		return nil, fmt.Errorf("nothing was run, since it is not known which devices %s must be kept apart from: %w", first.ID, first.Err)
+	}
+	for _, own := range groups {
+		for _, g := range own {
+			found[g.key] = true
+		}
+	}
+	for _, key := range keys {
+		if !found[key] {
+			return nil, fmt.Errorf("none of these devices has %q in its pillar or grains, so that would keep none apart", key)
+		}
+	}
+	return groups, nil
+}
+
+// groupsIn takes each item of a list for a value of its own.
+func groupsIn(job *proxy.Job, keys []string) (groups []group) {
+	for _, key := range keys {
+		for _, root := range []*value.Dict{job.Pillar(), job.Grains()} {
+			v, _ := data.Traverse(root, key, "")
+			items, isList := value.Items(v)
+			if !isList && v != nil && v != "" {
+				items = []any{v}
+			}
+			for _, item := range items {
+				groups = append(groups, group{key, value.Str(item)})
+			}
+		}
+	}
+	return groups
+}

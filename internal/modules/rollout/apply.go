@@ -1,0 +1,110 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"goproxy/netconfig"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	var planned *fingerprint
+	if args.Given("plan") { // an unset variable must not mean that any change will do
+		f, err := parseFingerprint(args.Text("plan"))
+		if err != nil {
+			return nil, err
+		}
+		planned = &f
+	}
+	trial, err := readTrial(ctx, job, args)
+	if err != nil {
+		return nil, err
+	}
+	c, err := gather(ctx, job, args)
+	switch {
+	case err != nil:
+	case planned != nil: // its reviewers have seen what it leaves out
+		err = planned.admit(c)
+	case len(c.unplanned) > 0 && !args.Bool("skip_unplanned"):
+		err = fmt.Errorf("nothing was changed, since one commit cannot do all that the states would (%s); "+
+			"to go ahead without those, give --skip-unplanned", strings.Join(c.unplanned, "; "))
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, state := range c.unplanned {
+		job.Note("this state was not run, since it cannot be planned: " + state)
+	}
+	result := value.NewDict("result", true, "comment", "", "diff", c.Outline)
+	if len(c.unplanned) > 0 {
+		result.Set("unplanned", value.ListOf(c.unplanned))
+	}
+	comment, err := c.make(ctx, job, trial, result)
+	if err != nil {
+		result.Update(value.NewDict("result", false, "comment", err.Error()))
+		return result, proxy.ErrFailed
+	}
+	result.Set("comment", comment)
+	return result, nil
+}
+
+// make takes the change to the device, on trial if there is one, and adds to result.
+func (c *change) make(ctx context.Context, job *proxy.Job, trial *trial, result *value.Dict) (comment string, err error) {
+	var made netconfig.Result
+	switch {
+	case c.Diff == "":
+		return "Already configured.", nil
+	case c.Lockout != nil && trial == nil:
+		return "", fmt.Errorf("refused, since the change would take away %s; with --verify the device would undo it", c.Lockout.Lost)
+	case job.DryRun():
+		job.ReportDiff(c.Outline)
+		return "The change would be made.", nil
+	case trial == nil:
+		made, err = c.device.ApplyDraft(ctx, c.draft, job.JID())
+		comment = "The change was committed and saved."
+	default:
+		made, err = trial.run(ctx, job, c)
+		comment = "The change passed its checks, and was confirmed and saved."
+		result.Set("checks", trial.findings)
+	}
+	job.ConcealIn(made.Diff)
+	if c.Estimated && made.Committed {
+		c.Outline = made.Diff
+		result.Set("diff", made.Diff)
+	}
+	if made.Committed || errors.Is(err, netconfig.ErrUnknown) {
+		job.ReportDiff(c.Outline)
+	} else if err == nil { // only an estimate can be so wrong
+		result.Set("diff", "")
+		return "Already configured.", nil
+	}
+	return cmp.Or(made.Unsaved, comment), err
+}
+
+func undo(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	device, err := job.Device()
+	if err != nil {
+		return nil, err
+	}
+	jid := args.Text("job")
+	if jid == "" || strings.Trim(jid, "0123456789") != "" {
+		return nil, errors.New("job must be a job's id")
+	}
+	diff, err := device.RollbackJob(ctx, jid, args.Bool("force"))
+	job.ReportDiff(diff)
+	comment := "The config from before job " + jid + " is back, and saved."
+	switch {
+	case errors.Is(err, netconfig.ErrNotChanged) && args.Bool("if_changed"):
+		comment = "Job " + jid + " did not change this device."
+	case err != nil:
+		return nil, err
+	case diff == "":
+		comment = "The config is already the one from before job " + jid + "."
+	}
+	return value.NewDict("result", true, "comment", comment, "diff", diff), nil
+}

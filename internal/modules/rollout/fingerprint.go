@@ -1,0 +1,76 @@
+package rollout
+
+import (
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"strings"
+)
+
+// NotPlanned stands for the fingerprint of a device that a plan does not cover.
+const NotPlanned = "none"
+
+const (
+	fingerprintVersion = "1"
+	// rounds makes it slow to try out passwords against a plan, whose other text is no secret.
+	rounds = 20_000
+	// The verdicts of a plan.
+	changes, settled = "changes", "settled"
+)
+
+// fingerprint tells whether a change is the one that was planned.
+type fingerprint struct{ verdict, salt, config, text string }
+
+func (c *change) fingerprint(salt string) (f fingerprint, err error) {
+	f = fingerprint{verdict: changes, salt: salt}
+	if c.Diff == "" {
+		f.verdict = settled
+	}
+	config, configErr := pbkdf2.Key(sha256.New, c.draft.Base(), []byte("config "+salt), rounds, 16)
+	text, textErr := pbkdf2.Key(sha256.New, string(c.text), []byte("text "+salt), rounds, 16)
+	f.config, f.text = hex.EncodeToString(config), hex.EncodeToString(text)
+	return f, errors.Join(configErr, textErr)
+}
+
+func newSalt() string { return strings.ToLower(rand.Text()) }
+
+func (f fingerprint) String() string {
+	return strings.Join([]string{fingerprintVersion, f.verdict, f.salt, f.config, f.text}, "-")
+}
+
+func parseFingerprint(text string) (fingerprint, error) {
+	switch parts := strings.Split(text, "-"); {
+	case text == NotPlanned:
+		return fingerprint{}, errors.New("refused, since the plan does not cover this device")
+	case len(parts) != 5 || parts[0] != fingerprintVersion || parts[1] != changes && parts[1] != settled:
+		return fingerprint{}, errors.New("plan must be a fingerprint as this release's rollout.plan gives it")
+	default:
+		return fingerprint{verdict: parts[1], salt: parts[2], config: parts[3], text: parts[4]}, nil
+	}
+}
+
+// admit returns why a change is not the planned one. A device that has
+// already got its planned change is admitted, since nothing is left to do there.
+func (f fingerprint) admit(c *change) error {
+	now, err := c.fingerprint(f.salt)
+	var moved string
+	switch configMoved, textMoved := now.config != f.config, now.text != f.text; {
+	case err != nil:
+		return err
+	case configMoved && f.verdict == changes && now.verdict == settled:
+		return nil
+	case configMoved && textMoved:
+		moved = "the running config and the rendered text have"
+	case configMoved:
+		moved = "the running config has"
+	case textMoved:
+		moved = "the rendered text has"
+	case now.verdict != f.verdict:
+		moved = "the device's diff has"
+	default:
+		return nil
+	}
+	return errors.New("refused, since " + moved + " changed since the plan was made; nothing was changed, so plan again")
+}

@@ -1,0 +1,111 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"goproxy/internal/modules/rollout/health"
+	"goproxy/netconfig"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+const (
+	// DefaultSettle is how long a change is in effect before it is checked.
+	DefaultSettle = 30 * time.Second
+	// checkTime is how long the timer outlasts that by default, at least.
+	checkTime = 2 * time.Minute
+)
+
+// trial is how a change must prove itself.
+type trial struct {
+	settle, revertAfter time.Duration
+	checks              []check
+	// findings are the texts of the checks that were made, by their names.
+	findings *value.Dict
+}
+
+// readTrial returns nil unless the call asks to verify.
+func readTrial(ctx context.Context, job *proxy.Job, args value.Bound) (_ *trial, err error) {
+	if !args.Bool("verify") {
+		if args.Get("settle") != nil || args.Get("revert_after") != nil {
+			return nil, errors.New("settle and revert_after need verify=True")
+		}
+		return nil, nil
+	}
+	t := &trial{findings: &value.Dict{}}
+	if t.settle, err = readDuration(args, "settle", DefaultSettle); err != nil {
+		return nil, err
+	}
+	// Some devices count in whole minutes.
+	if t.revertAfter, err = readDuration(args, "revert_after", (t.settle + checkTime + time.Minute - 1).Truncate(time.Minute)); err != nil {
+		return nil, err
+	}
+	if err := CheckTimes(t.settle, t.revertAfter); err != nil {
+		return nil, err
+	}
+	override, err := args.Dict("pillar")
+	if err == nil {
+		job, err = job.WithFreshPillar(ctx, args.Text("pillarenv"), override)
+	}
+	if err == nil {
+		t.checks, err = readChecks(job)
+	}
+	return t, err
+}
+
+// CheckTimes returns what is wrong with the times of a trial.
+func CheckTimes(settle, revertAfter time.Duration) error {
+	if settle < 0 || revertAfter < settle+time.Second || revertAfter > netconfig.MaxRevert {
+		return fmt.Errorf("the timer (%s) must outlast the time to settle (%s) by at least a second, and be shorter than a day", revertAfter, settle)
+	}
+	return nil
+}
+
+func readDuration(args value.Bound, name string, fallback time.Duration) (time.Duration, error) {
+	if args.Get(name) == nil {
+		return fallback, nil
+	}
+	duration, err := time.ParseDuration(args.Text(name))
+	if err != nil {
+		return 0, fmt.Errorf("%s must be a time such as 30s or 5m, not %s", name, value.Repr(args.Get(name)))
+	}
+	return duration, nil
+}
+
+func (t *trial) run(ctx context.Context, job *proxy.Job, c *change) (netconfig.Result, error) {
+	driver, _, err := job.Login(ctx)
+	if err != nil {
+		return netconfig.Result{}, err
+	}
+	baseline, err := health.Take(ctx, c.device, driver.Syntax, c.Configs)
+	if err != nil {
+		return netconfig.Result{}, fmt.Errorf("nothing was changed, since the device's health could not be recorded: %w", err)
+	}
+	return c.device.Try(ctx, c.draft, netconfig.Trial{
+		Job: job.JID(), RevertAfter: t.revertAfter, Settle: t.settle,
+		Check: func(ctx context.Context) error {
+			findings := append([]health.Finding{{Check: "login", Text: "a new login works"}}, baseline.Check(ctx, c.device)...)
+			for _, check := range t.checks {
+				findings = append(findings, check.run(ctx))
+			}
+			return t.judge(findings)
+		},
+	})
+}
+
+func (t *trial) judge(findings []health.Finding) error {
+	var failures []string
+	for _, finding := range findings {
+		if t.findings.Set(finding.Check, finding.Text); finding.Failed {
+			failures = append(failures, fmt.Sprintf("the check '%s' failed: %s", finding.Check, finding.Text))
+		}
+	}
+	if len(failures) > 0 {
+		return errors.New(strings.Join(failures, "; "))
+	}
+	return nil
+}

@@ -1,0 +1,206 @@
+package netconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+)
+
+// ErrNotDraftable reports a change that cannot share a commit with others.
+var ErrNotDraftable = errors.New("it cannot share a commit with other changes")
+
+// Draft gathers changes into one candidate, which comes to what applying them
+// one by one would. Nothing reaches the running config until it is applied.
+type Draft struct {
+	reader *Handle
+	base   string
+	texts  []heldText // those that make a difference
+	result Result
+}
+
+// NewDraft starts a draft on the running config, which must be final: not under
+// a timer. A handle that may write first undoes a [Trial] that a dead job left.
+func (h *Handle) NewDraft(ctx context.Context) (*Draft, error) {
+	if err := h.survey(ctx); err != nil {
+		return nil, err
+	}
+	status, err := h.finalStatus(ctx)
+	if err != nil {
+		return nil, err
+	}
+	base, err := h.digestAt(ctx, status)
+	return &Draft{reader: h.ReadOnly(), base: base}, err
+}
+
+// Base returns the [Handle.Digest] of the config that the draft is for.
+func (d *Draft) Base() string { return d.base }
+
+// Add puts a change after those that the draft has, and reports whether it makes
+// a difference. The result is that of the whole draft. A refused change is left out.
+func (d *Draft) Add(ctx context.Context, change Change) (_ Result, differs bool, _ error) {
+	switch {
+	case change.RevertAfter != 0:
+		return Result{}, false, fmt.Errorf("%w, since it has a timer of its own", ErrNotDraftable)
+	case change.Base != "" && change.Base != d.base:
+		return Result{}, false, errMovedUnderDraft()
+	case change.Base != "" && change.Replace && d.result.Estimated:
+		return Result{}, false, fmt.Errorf("%w, since it would replace the config with an edit of an estimate", ErrNotDraftable)
+	}
+	l, err := d.reader.newLoad(d.texts, change)
+	if err != nil {
+		return Result{}, false, err
+	}
+	l.AllowLockout = true // what counts is the whole, and whether it goes under a timer
+	result, err := d.reader.preview(ctx, l)
+	if err != nil || result.Diff == d.result.Diff && !result.Estimated {
+		return result, false, err
+	}
+	// A device salts a cleartext password afresh for each diff.
+	differs = d.withoutSecrets(result.Diff) != d.withoutSecrets(d.result.Diff)
+	if d.result = result; change.Replace {
+		d.texts = nil
+	}
+	d.texts = append(slices.Clip(d.texts), heldText{Text: change.Text, Replace: change.Replace, AllowLockout: change.AllowLockout})
+	return result, differs, nil
+}
+
+func (d *Draft) withoutSecrets(diff string) string {
+	var rest strings.Builder
+	for line := range strings.Lines(diff) {
+		if secrets := d.reader.syntax.Secrets(line[1:]); len(secrets) > 0 {
+			line = line[:1+secrets[0].Start] + "\n"
+		}
+		rest.WriteString(line)
+	}
+	return rest.String()
+}
+
+// Clone returns a draft that has the same changes, and from now on its own.
+func (d *Draft) Clone() *Draft { return new(*d) }
+
+// Config returns the running config as it would be after the draft.
+func (d *Draft) Config(ctx context.Context) (string, error) {
+	if len(d.texts) == 0 {
+		return d.reader.Config(ctx, drivers.Running)
+	}
+	_, configs, err := d.propose(ctx)
+	return configs.Proposed, err
+}
+
+// Review is what a draft would do to its device.
+type Review struct {
+	Result
+	// Outline is the diff with each change under its parent lines, and with nothing
+	// else around it, so that it is the same for the same change on two devices.
+	Outline string
+	// Lockout, if it is set, is why the draft is refused unless it goes under a timer.
+	Lockout *LockoutError
+	drivers.Configs
+}
+
+// Review returns what the draft would do. It is empty if nothing would change.
+// It fails with [ErrMoved] if the running config has changed since the draft began.
+func (d *Draft) Review(ctx context.Context) (review Review, err error) {
+	if len(d.texts) > 0 {
+		if review.Result, review.Configs, err = d.propose(ctx); err != nil {
+			return Review{}, err
+		}
+	}
+	if digest, err := d.reader.Digest(ctx); err != nil {
+		return Review{}, err
+	} else if digest != d.base {
+		return Review{}, errMovedUnderDraft()
+	}
+	if review.Diff == "" {
+		return review, nil
+	}
+	review.Outline = d.outline(review)
+	if l, err := d.load(Change{}); err == nil && l.guarded() {
+		review.Lockout, _ = errors.AsType[*LockoutError](d.reader.guard(l, review.Configs))
+	}
+	return review, nil
+}
+
+func errMovedUnderDraft() error {
+	return fmt.Errorf("%w while the change was being worked out; nothing was changed", ErrMoved)
+}
+
+// load returns the whole draft, to be loaded in the manner of a change without text.
+func (d *Draft) load(manner Change) (load, error) {
+	manner.Base = d.base
+	l, err := d.reader.newLoad(d.texts, manner)
+	l.texts = slices.DeleteFunc(l.texts, func(text []drivers.Command) bool { return len(text) == 0 })
+	return l, err
+}
+
+func (d *Draft) propose(ctx context.Context) (Result, drivers.Configs, error) {
+	l, err := d.load(Change{AllowLockout: true})
+	if err != nil {
+		return Result{}, drivers.Configs{}, err
+	}
+	if d.reader.stager == nil {
+		p, err := d.reader.plan(ctx, l)
+		return p.result(), drivers.Configs{Running: p.running, Proposed: p.Proposed}, err
+	}
+	preview, err := d.reader.calmPreview(ctx, l, true)
+	return Result{Diff: preview.Diff}, preview.Configs, err
+}
+
+// outline falls back on the device's own diff rather than hide a line of it.
+func (d *Draft) outline(review Review) string {
+	estimator, ok := d.reader.syntax.(drivers.Estimator)
+	if !ok || review.Estimated {
+		return review.Diff
+	}
+	outline := estimator.Diff(review.Running, review.Proposed)
+	shown := netChanges(outline)
+	for line, count := range netChanges(review.Diff) {
+		if _, isShown := shown[line]; count != 0 && !isShown {
+			return review.Diff
+		}
+	}
+	if outline == "" {
+		return review.Diff
+	}
+	return outline
+}
+
+// netChanges returns how many times a diff adds each line, less how often it removes it.
+func netChanges(diff string) map[string]int {
+	changes := map[string]int{}
+	for line := range strings.Lines(diff) {
+		switch text := strings.TrimSpace(line[1:]); {
+		case text == "" || text == "!":
+		case line[0] == '+':
+			changes[text]++
+		case line[0] == '-':
+			changes[text]--
+		}
+	}
+	return changes
+}
+
+// ApplyDraft commits and saves a draft as one change, on no other config than its
+// own. job names the change for [Handle.RollbackJob].
+func (h *Handle) ApplyDraft(ctx context.Context, draft *Draft, job string) (Result, error) {
+	return h.applyDraft(ctx, draft, Change{}, origin{Job: job})
+}
+
+func (h *Handle) applyDraft(ctx context.Context, draft *Draft, manner Change, from origin) (Result, error) {
+	if h.writer == nil {
+		return Result{}, ErrReadOnly
+	}
+	if len(draft.texts) == 0 {
+		return Result{}, nil
+	}
+	l, err := draft.load(manner)
+	if err != nil {
+		return Result{}, err
+	}
+	l.origin = from
+	return h.apply(ctx, l)
+}

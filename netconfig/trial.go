@@ -1,0 +1,146 @@
+package netconfig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"goproxy/drivers"
+)
+
+// Trial is how a draft must prove itself before it is kept.
+type Trial struct {
+	// Job names the change for [Handle.RollbackJob].
+	Job string
+	// RevertAfter is the device's timer, and Settle how much of it passes before the check.
+	RevertAfter, Settle time.Duration
+	// Check is called after a fresh login, and returns what is wrong. Its context ends with the timer.
+	Check func(context.Context) error
+}
+
+// TrialError reports a change that was committed under a timer, and was not kept.
+type TrialError struct {
+	// Cause is what was wrong.
+	Cause error
+	// Undone is set once the device has been seen to have its old config again.
+	Undone bool
+	// Doubt, otherwise, is why it has not.
+	Doubt    error
+	RevertAt time.Time
+}
+
+func (e *TrialError) Error() string {
+	if e.Undone {
+		return fmt.Sprintf("%v; the change was undone, and nothing was saved", e.Cause)
+	}
+	return fmt.Sprintf("%v; the change was not confirmed, so the device undoes it by %s, but that was not seen: %v",
+		e.Cause, e.RevertAt.UTC().Format(time.RFC3339), e.Doubt)
+}
+
+func (e *TrialError) Unwrap() error { return e.Cause }
+
+// Try commits a draft under the device's timer, and confirms and saves it only if
+// it passes its trial. Otherwise it returns a [*TrialError], and a result that is
+// not Committed. Whatever becomes of this process, the device undoes an unconfirmed change.
+func (h *Handle) Try(ctx context.Context, draft *Draft, trial Trial) (Result, error) {
+	if trial.Settle < 0 || trial.RevertAfter <= trial.Settle {
+		return Result{}, errors.New("the timer of a trial must outlast its time to settle")
+	}
+	result, err := h.applyDraft(ctx, draft, Change{RevertAfter: trial.RevertAfter}, origin{Job: trial.Job, OnTrial: true})
+	if result.CommitID == "" {
+		return result, err
+	}
+	if err == nil {
+		err = h.examine(ctx, trial, result.RevertAt)
+	}
+	if err == nil {
+		err = h.Confirm(ctx, result.CommitID)
+		// After the last two the change may be there for good, so no promise can be made that it goes.
+		if err == nil || errors.Is(err, ErrNotSaved) || errors.Is(err, ErrUnknown) {
+			return Result{Diff: result.Diff, Committed: !errors.Is(err, ErrUnknown)}, err
+		}
+	}
+	doubt := h.giveUp(ctx, result, draft.base)
+	return Result{Diff: result.Diff}, &TrialError{Cause: err, Undone: doubt == nil, Doubt: doubt, RevertAt: result.RevertAt}
+}
+
+func (h *Handle) examine(ctx context.Context, trial Trial, revertAt time.Time) error {
+	ctx, cancel := context.WithDeadlineCause(ctx, revertAt, errors.New("the timer ran out"))
+	defer cancel()
+	if err := sleep(ctx, trial.Settle); err != nil {
+		return fmt.Errorf("stopped before the checks: %w", err)
+	}
+	if err := errors.Join(h.writer.Close(), h.Ping(ctx)); err != nil {
+		return fmt.Errorf("the check 'login' failed: %w", err)
+	}
+	if err := trial.Check(ctx); err != nil {
+		return err
+	}
+	return context.Cause(ctx) // a job that was stopped confirms nothing
+}
+
+// giveUp undoes a commit that is under a timer, or else waits for the device to.
+// It returns nil once the running config has the digest base again.
+func (h *Handle) giveUp(ctx context.Context, timed Result, base string) error {
+	// A refused login would only be refused again, and could lock the account.
+	if !errors.Is(h.lost, drivers.ErrLogin) {
+		h.lost = nil
+		lingerCtx, done := lingering(ctx)
+		defer done()
+		if err := h.Revert(lingerCtx, timed.CommitID); err == nil || errors.Is(err, ErrNoCommit) {
+			return h.awaitConfig(lingerCtx, base, time.Now())
+		} else if errors.Is(err, ErrNotOwner) {
+			return err
+		}
+	}
+	const margin = time.Second // for the device to carry it out
+	if err := sleep(ctx, time.Until(timed.RevertAt)+margin); err != nil {
+		return err
+	}
+	return h.awaitConfig(ctx, base, timed.RevertAt.Add(timerSlack))
+}
+
+// awaitConfig asks the device until its config is final, and then whether that has
+// the given digest. It goes on asking until a time, and for the time of a request.
+func (h *Handle) awaitConfig(ctx context.Context, want string, until time.Time) error {
+	var digest string
+	for {
+		err := h.inquire(ctx, func(status drivers.Status, present string) error {
+			if timer, running := timerOf(status); running {
+				return &SessionError{timer}
+			}
+			digest = present
+			return nil
+		})
+		switch err = h.heardLogin(err); {
+		case err == nil && digest != want:
+			return errors.New("its timer has ended, and its config is not the one from before; look the config over")
+		case err == nil:
+			h.lost = nil
+			return nil
+		case ctx.Err() != nil || errors.Is(err, drivers.ErrLogin) || time.Now().After(until):
+			return err
+		}
+	}
+}
+
+// finalStatus returns the status of a device whose config is under no timer.
+func (h *Handle) finalStatus(ctx context.Context) (drivers.Status, error) {
+	status, err := h.status(ctx)
+	timer, running := timerOf(status)
+	if h.heard(ctx, err) != nil || !running {
+		return status, err
+	}
+	// We hold the lock, so the job that began this trial is dead, and nobody will confirm it.
+	notes, _ := h.readJournal()
+	name, _ := parseSession(timer.Name)
+	if h.writer == nil || notes.Last == nil || !notes.Last.OnTrial || notes.Last.Session != timer.Name {
+		return status, fmt.Errorf("the running config is not final: %w", &SessionError{timer})
+	}
+	if err := h.Revert(ctx, name.id); err != nil && !errors.Is(err, ErrNoCommit) {
+		return status, fmt.Errorf("an earlier change was cut short before its checks, and could not be undone: %w", err)
+	}
+	h.note("an earlier change was cut short before its checks, so it has been undone")
+	return h.clearance(ctx, "")
+}
