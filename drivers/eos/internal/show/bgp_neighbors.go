@@ -26,7 +26,7 @@ func bgpFamilies() (v4, v6 bgpFamily) {
 // BGPNeighbors joins each neighbour's details to the summaries, which alone count accepted prefixes.
 func (s Switch) BGPNeighbors(ctx context.Context) (all getters.BGPNeighbors, _ error) {
 	v4, v6 := bgpFamilies()
-	models, err := s.models(ctx, v4.summary, v6.summary, v4.neighbors+" vrf all", v6.neighbors+" vrf all")
+	models, err := s.featureModels(ctx, "BGP inactive", v4.summary, v6.summary, v4.neighbors+" vrf all", v6.neighbors+" vrf all")
 	if err != nil {
 		return nil, err
 	}

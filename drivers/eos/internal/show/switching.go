@@ -11,13 +11,16 @@ import (
 
 // LLDPNeighbors lists what was heard on each port.
 func (s Switch) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighbors, _ error) {
-	model, err := s.model(ctx, "show lldp neighbors")
-	for _, n := range model.at("lldpNeighbors").items() {
+	models, err := s.featureModels(ctx, "LLDP is not enabled", "show lldp neighbors")
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range models[0].at("lldpNeighbors").items() {
 		all = append(all, getters.LLDPNeighbor{
 			LocalPort: n.at("port").text(), Hostname: n.at("neighborDevice").text(), Port: n.at("neighborPort").text(),
 		})
 	}
-	return all, err
+	return all, nil
 }
 
 // LLDPDetails gives each port as its own parent.

@@ -35,11 +35,13 @@ func (Syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 	return ""
 }
 
-// settings are the active statements under system and interfaces.
+// settings are active statements.
 type settings []statement
 
-// readAccess takes in the groups that are applied anywhere.
-func readAccess(config string) (all settings) {
+func readAccess(config string) settings { return readSettings(config, "system", "interfaces") }
+
+// readSettings returns those under some top-level words. It takes in the groups that are applied anywhere.
+func readSettings(config string, tops ...string) (all settings) {
 	groups, applied := map[string]settings{}, map[string]bool{}
 	for s, active := range statements(config) {
 		switch at := slices.Index(s, "apply-groups"); {
@@ -48,9 +50,9 @@ func readAccess(config string) (all settings) {
 			for _, name := range s[at+1:] {
 				applied[name] = true
 			}
-		case s.starts("system"), s.starts("interfaces"):
+		case slices.Contains(tops, s[0]):
 			all = append(all, slices.Clone(s))
-		case s.starts("groups", anyWord, "system"), s.starts("groups", anyWord, "interfaces"):
+		case s.starts("groups", anyWord, anyWord) && slices.Contains(tops, s[2]):
 			groups[s[1]] = append(groups[s[1]], slices.Clone(s[2:]))
 		}
 	}

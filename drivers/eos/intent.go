@@ -1,0 +1,66 @@
+package eos
+
+import (
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/intent"
+)
+
+// purpose is what a change takes down on purpose.
+type purpose struct {
+	intent.Links
+	before, after fabric
+}
+
+var (
+	_ drivers.IntentReader = syntax{}
+	_ drivers.BGPIntent    = purpose{}
+	_ drivers.MLAGIntent   = purpose{}
+)
+
+func (syntax) Intent(change drivers.Configs) drivers.Intent {
+	before, after := fabricOf(outlineOf(change.Running)), fabricOf(outlineOf(change.Proposed))
+	return purpose{Links: intent.Compare(before.ports, after.ports), before: before, after: after}
+}
+
+// fabric is how a config joins a switch to its neighbours.
+type fabric struct {
+	ports     intent.Ports
+	hasMLAG   bool
+	mlagPorts map[string]bool
+	subnets   subnets
+	routers   map[string]router // by VRF
+	vrfs      map[string]bool   // those that are defined
+}
+
+func fabricOf(config outline) fabric {
+	mlag := config.section("mlag configuration")
+	f := fabric{
+		ports: intent.Ports{}, hasMLAG: len(mlag) > 0 && !mlag.has("shutdown"), mlagPorts: map[string]bool{},
+		subnets: subnets{}, routers: routersOf(config), vrfs: map[string]bool{},
+	}
+	withoutLLDP := config.has("no lldp run")
+	for name, settings := range config.all("interface ") {
+		port := intent.Port{Shut: settings.has("shutdown"), Deaf: withoutLLDP || settings.has("no lldp receive")}
+		if number, _, _ := strings.Cut(settings.after("channel-group "), " "); number != "" {
+			port.Bundle = "Port-Channel" + number
+		}
+		f.ports[name], f.mlagPorts[name] = port, settings.after("mlag ") != ""
+		if !port.Shut {
+			f.subnets.add(name, settings)
+		}
+	}
+	for _, prefix := range []string{"vrf instance ", "vrf definition "} {
+		for name := range config.all(prefix) {
+			f.vrfs[name] = true
+		}
+	}
+	return f
+}
+
+func (p purpose) DropsMLAG() bool { return p.before.hasMLAG && !p.after.hasMLAG }
+
+func (p purpose) DropsMLAGPort(name string) bool {
+	return p.DropsMLAG() || p.DropsLink(name) || p.before.mlagPorts[name] && !p.after.mlagPorts[name]
+}

@@ -1,0 +1,46 @@
+package show
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"goproxy/drivers"
+)
+
+// featureModels is models for a feature that may be off. A command that the
+// switch refuses with those words has an empty model.
+func (s Switch) featureModels(ctx context.Context, off string, commands ...string) ([]node, error) {
+	isOff := func(err error) bool {
+		rejection, ok := errors.AsType[*drivers.Rejection](err)
+		return ok && strings.Contains(rejection.Reason, off)
+	}
+	models, err := s.acceptedModels(ctx, commands...)
+	if !isOff(err) {
+		return models, err
+	}
+	models = make([]node, len(commands))
+	if len(commands) == 1 {
+		return models, nil
+	}
+	// One refusal ends a request, and says nothing of the other commands.
+	for i, command := range commands {
+		if one, err := s.acceptedModels(ctx, command); err == nil {
+			models[i] = one[0]
+		} else if !isOff(err) {
+			return nil, err
+		}
+	}
+	return models, nil
+}
+
+// acceptedModels also finds a refusal that "| json" has printed as a model.
+func (s Switch) acceptedModels(ctx context.Context, commands ...string) ([]node, error) {
+	models, err := s.models(ctx, commands...)
+	for i, model := range models {
+		if reasons := model.at("errors").items(); len(reasons) > 0 {
+			return nil, &drivers.Rejection{Command: drivers.Command{Text: commands[i]}, Reason: reasons[0].text()}
+		}
+	}
+	return models, err
+}

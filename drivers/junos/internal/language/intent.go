@@ -1,0 +1,137 @@
+package language
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/intent"
+)
+
+// Units that Junos makes by itself.
+const (
+	placeholderUnit = ".16386" // of a port that has no other
+	controlUnit     = ".32767" // of a port that takes VLAN tags
+)
+
+// maxRange is more ports than any card has.
+const maxRange = 1024
+
+var _ drivers.IntentReader = Syntax{}
+
+// Intent knows interfaces and LLDP. What is deactivated counts as removed.
+func (Syntax) Intent(change drivers.Configs) drivers.Intent {
+	running, proposed := readSettings(change.Running, "interfaces", "protocols"), readSettings(change.Proposed, "interfaces", "protocols")
+	before, _ := portsOf(running)
+	after, isComplete := portsOf(proposed)
+	kept := intent.Ports{}
+	for name, port := range before {
+		parent, _, _ := strings.Cut(name, ".")
+		if _, exists := after[parent]; !exists && !isComplete {
+			kept[name] = port // it may have moved into a pattern
+		}
+	}
+	maps.Copy(after, kept)
+	for name := range after {
+		if parent, _, isUnit := strings.Cut(name, "."); isUnit {
+			before[parent+placeholderUnit] = intent.Port{}
+		}
+	}
+	return purpose{Links: intent.Compare(before, after), before: lldpOf(running), after: lldpOf(proposed)}
+}
+
+// portsOf also reports whether it could name every member of every interface range.
+func portsOf(all settings) (_ intent.Ports, isComplete bool) {
+	ports, ranges, isComplete := intent.Ports{}, map[string][]string{}, true
+	for _, s := range all {
+		if s.starts("interfaces", "interface-range", anyWord, anyWord) && strings.HasPrefix(s[3], "member") {
+			names := membersOf(s[3:])
+			ranges[s[2]], isComplete = append(ranges[s[2]], names...), isComplete && names != nil
+		}
+	}
+	for _, s := range all {
+		switch {
+		case s.starts("interfaces", "interface-range", anyWord):
+			for _, name := range ranges[s[2]] {
+				setPort(ports, name, s[3:])
+			}
+		case s.starts("interfaces", anyWord):
+			setPort(ports, s[1], s[2:])
+		}
+	}
+	return ports, isComplete
+}
+
+// membersOf returns the ports of a member or member-range statement, or nil if it takes the device to know.
+func membersOf(s statement) (names []string) {
+	if s.starts("member", anyWord) && !strings.ContainsAny(s[1], "*[") {
+		return []string{s[1]}
+	}
+	if !s.starts("member-range", anyWord, "to", anyWord) {
+		return nil
+	}
+	card := strings.TrimRight(s[1], "0123456789")
+	first, firstErr := strconv.Atoi(strings.TrimPrefix(s[1], card))
+	last, lastErr := strconv.Atoi(strings.TrimPrefix(s[3], card))
+	if firstErr != nil || lastErr != nil || last > maxRange {
+		return nil
+	}
+	for number := first; number <= last; number++ {
+		names = append(names, card+strconv.Itoa(number))
+	}
+	return names
+}
+
+func setPort(ports intent.Ports, name string, setting statement) {
+	port := ports[name]
+	switch {
+	case setting.starts("disable"):
+		port.Shut = true
+	case setting.starts("unit", anyWord):
+		setPort(ports, name+"."+setting[1], setting[2:])
+	case setting.starts("vlan-tagging"), setting.starts("flexible-vlan-tagging"):
+		ports[name+controlUnit] = intent.Port{}
+	case setting.starts(anyWord, "802.3ad", anyWord) && strings.HasPrefix(setting[2], "ae"):
+		port.Bundle = setting[2]
+	}
+	ports[name] = port
+}
+
+// lldp tells of each port that the protocol names, or of "all", whether it is on there.
+type lldp map[string]bool
+
+func lldpOf(all settings) lldp {
+	ports := lldp{}
+	if all.has("protocols", "lldp", "disable") {
+		return ports
+	}
+	for _, s := range all {
+		if s.starts("protocols", "lldp", "interface", anyWord) {
+			name, _, _ := strings.Cut(s[3], ".")
+			on, seen := ports[name]
+			ports[name] = (on || !seen) && !slices.Contains(s[4:], "disable")
+		}
+	}
+	return ports
+}
+
+func (l lldp) isOn(port string) bool {
+	if on, named := l[port]; named {
+		return on
+	}
+	return l["all"]
+}
+
+// purpose is what a change takes down on purpose.
+type purpose struct {
+	intent.Links
+	before, after lldp
+}
+
+// DropsLLDP takes a port or, as older releases report it, a unit.
+func (p purpose) DropsLLDP(name string) bool {
+	port, _, _ := strings.Cut(name, ".")
+	return p.DropsLink(name) || p.before.isOn(port) && !p.after.isOn(port)
+}

@@ -1,0 +1,122 @@
+package health
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/netconfig"
+)
+
+// check is one kind of thing that must stay up.
+type check struct {
+	name string
+	// one and many are what it counts.
+	one, many string
+	read      func(context.Context, *netconfig.Handle) (reading, error)
+	// successors must come up, since they replace something that is exempt.
+	successors []string
+}
+
+func checks(intent drivers.Intent) []check {
+	return []check{bgpCheck(intent), mlagCheck(intent), lldpCheck(intent), linksCheck(intent)}
+}
+
+// reader joins a getter to what makes sense of its result.
+func reader[R any](get func(getters.Getters, context.Context) (R, error), note func(R, reading)) func(context.Context, *netconfig.Handle) (reading, error) {
+	return func(ctx context.Context, device *netconfig.Handle) (reading, error) {
+		result, err := netconfig.Get(ctx, device, get)
+		if err != nil {
+			return nil, err
+		}
+		seen := reading{}
+		note(result, seen)
+		return seen, nil
+	}
+}
+
+func levelOf(works, inFull bool) level {
+	switch {
+	case !works:
+		return down
+	case !inFull:
+		return partlyUp
+	}
+	return up
+}
+
+func bgpCheck(intent drivers.Intent) check {
+	bgp, knowsBGP := intent.(drivers.BGPIntent)
+	c := check{name: "bgp", one: "BGP session", many: "BGP sessions"}
+	c.read = reader(getters.Getters.BGPNeighbors, func(all getters.BGPNeighbors, seen reading) {
+		for _, instance := range all {
+			for _, session := range instance.Peers {
+				if peer := (drivers.Peer{VRF: instance.VRF, Address: session.Address}); session.Up {
+					seen[peerName(peer)] = part{level: up, exempt: knowsBGP && bgp.DropsPeer(peer)}
+				}
+			}
+		}
+	})
+	if knowsBGP {
+		for _, peer := range bgp.Successors() {
+			c.successors = append(c.successors, peerName(peer))
+		}
+		slices.Sort(c.successors)
+	}
+	return c
+}
+
+func peerName(peer drivers.Peer) string {
+	if peer.VRF == "global" {
+		return peer.Address
+	}
+	return peer.Address + " in VRF " + peer.VRF
+}
+
+// mlagCheck ignores config-sanity, since the two configs disagree until the peer has had its turn.
+func mlagCheck(intent drivers.Intent) check {
+	mlag, knowsMLAG := intent.(drivers.MLAGIntent)
+	return check{name: "mlag", one: "MLAG link", many: "MLAG links", read: reader(getters.ReadMLAG, func(state getters.MLAG, seen reading) {
+		why := peeringFault(state)
+		seen["the MLAG peering"] = part{level: levelOf(state.Active, why == ""), why: why, exempt: knowsMLAG && mlag.DropsMLAG()}
+		for _, port := range state.Ports {
+			seen[fmt.Sprintf("MLAG %s on %s", port.ID, port.Name)] = part{
+				level: levelOf(port.Up, port.Full), exempt: knowsMLAG && mlag.DropsMLAGPort(port.Name),
+			}
+		}
+	})}
+}
+
+func peeringFault(state getters.MLAG) string {
+	switch {
+	case !state.PeerLinkUp:
+		return " (the peer link is not up)"
+	case !state.LocalInterfaceUp:
+		return " (the local interface is not up)"
+	case !state.Connected:
+		return " (the peer is not connected)"
+	}
+	return ""
+}
+
+func lldpCheck(intent drivers.Intent) check {
+	return check{name: "lldp", one: "LLDP neighbour", many: "LLDP neighbours", read: reader(getters.Getters.LLDPNeighbors, func(all getters.LLDPNeighbors, seen reading) {
+		for _, n := range all {
+			name := fmt.Sprintf("%s (%s) on %s", cmp.Or(n.Hostname, "a neighbour"), n.Port, n.LocalPort)
+			seen[name] = part{level: up, exempt: intent.DropsLLDP(n.LocalPort)}
+		}
+	})}
+}
+
+func linksCheck(intent drivers.Intent) check {
+	return check{name: "links", one: "link", many: "links", read: reader(getters.Getters.Interfaces, func(all getters.Interfaces, seen reading) {
+		for _, link := range all {
+			if link.Up && link.Enabled { // a Junos unit that is disabled has its port's Up
+				seen[link.Name] = part{level: up, exempt: intent.DropsLink(link.Name)}
+			}
+		}
+	})}
+}

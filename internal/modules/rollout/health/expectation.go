@@ -1,0 +1,126 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"goproxy/netconfig"
+)
+
+// maxNamed is how many things a finding names before it only counts them.
+const maxNamed = 10
+
+// level is how well something works. What a device no longer lists is down.
+type level int
+
+const (
+	down level = iota
+	partlyUp
+	up
+)
+
+func (l level) String() string { return [...]string{"down", "partly up", "up"}[l] }
+
+// reading is what a check has seen, by the names that a person is shown.
+type reading map[string]part
+
+// part is a session, a link or the like.
+type part struct {
+	level level
+	// why may say what keeps it from being up.
+	why string
+	// exempt is set if the change takes it down on purpose.
+	exempt bool
+}
+
+// expectation is one check's share of a baseline.
+type expectation struct {
+	check
+	unsupported error
+	levels      map[string]level
+	exempt      int
+}
+
+func expect(c check, before reading) expectation {
+	e := expectation{check: c, levels: map[string]level{}}
+	for name, p := range before {
+		switch {
+		case p.level == down:
+		case p.exempt:
+			e.exempt++
+		default:
+			e.levels[name] = p.level
+		}
+	}
+	if e.exempt == 0 { // nothing that worked has been replaced
+		e.successors = nil
+	}
+	return e
+}
+
+func (e expectation) verify(ctx context.Context, device *netconfig.Handle) Finding {
+	if e.unsupported != nil {
+		return Finding{Check: e.name, Text: "not checked: " + e.unsupported.Error()}
+	}
+	var now reading
+	if len(e.levels)+len(e.successors) > 0 {
+		var err error
+		if now, err = e.read(ctx, device); err != nil {
+			return Finding{Check: e.name, Text: fmt.Sprintf("cannot read the %s: %v", e.many, err), Failed: true}
+		}
+	}
+	clauses := e.losses(now)
+	failed := len(clauses) > 0
+	if !failed {
+		clauses = e.survivors()
+	}
+	if e.exempt > 0 {
+		clauses = append(clauses, fmt.Sprintf("%d exempt, as shut or removed on purpose", e.exempt))
+	}
+	return Finding{Check: e.name, Text: strings.Join(clauses, "; "), Failed: failed}
+}
+
+func (e expectation) losses(now reading) (losses []string) {
+	for _, name := range slices.Sorted(maps.Keys(e.levels)) {
+		if was, is := e.levels[name], now[name]; is.level < was {
+			losses = append(losses, fmt.Sprintf("%s was %s, and is %s%s", printable(name), was, is.level, is.why))
+		}
+	}
+	for _, name := range e.successors {
+		if now[name].level != up {
+			losses = append(losses, printable(name)+" takes the place of a removed neighbour, and is down")
+		}
+	}
+	if more := len(losses) - maxNamed; more > 0 {
+		return append(losses[:maxNamed], fmt.Sprintf("and %d more", more))
+	}
+	return losses
+}
+
+func (e expectation) survivors() (clauses []string) {
+	switch n := len(e.levels); {
+	case n == 1:
+		clauses = append(clauses, "1 "+e.one+" is still up")
+	case n > 1:
+		clauses = append(clauses, fmt.Sprintf("%d %s are still up", n, e.many))
+	case e.exempt == 0:
+		clauses = append(clauses, "none was up")
+	}
+	if n := len(e.successors); n > 0 {
+		clauses = append(clauses, fmt.Sprintf("%d came up in place of what was removed", n))
+	}
+	return clauses
+}
+
+// printable keeps a name that a neighbour chose from acting on a terminal.
+func printable(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
+}

@@ -1,0 +1,73 @@
+// Package health tells whether a change has harmed a device.
+//
+// A [Baseline] is what was up before the change, less what the change shuts or
+// removes on purpose. Where a platform has no way to read something, that check
+// is named as not made, and never counted as passed.
+package health
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/getters"
+	"goproxy/netconfig"
+)
+
+// Baseline is what must still be up after a change.
+type Baseline struct {
+	expectations []expectation
+}
+
+// Take reads a device's health before a change that turns one config into another.
+func Take(ctx context.Context, device *netconfig.Handle, syntax drivers.Syntax, change drivers.Configs) (*Baseline, error) {
+	intent, b := intentOf(syntax, change), &Baseline{}
+	for _, c := range checks(intent) {
+		before, err := c.read(ctx, device)
+		switch {
+		case errors.Is(err, getters.ErrUnsupported):
+			b.expectations = append(b.expectations, expectation{check: c, unsupported: err})
+		case err != nil:
+			return nil, fmt.Errorf("read the %s before the change: %w", c.many, err)
+		default:
+			b.expectations = append(b.expectations, expect(c, before))
+		}
+	}
+	return b, nil
+}
+
+// intentOf does not take a config that is missing for the removal of everything.
+func intentOf(syntax drivers.Syntax, change drivers.Configs) drivers.Intent {
+	reader, ok := syntax.(drivers.IntentReader)
+	if !ok || strings.TrimSpace(change.Running) == "" || strings.TrimSpace(change.Proposed) == "" {
+		return noIntent{}
+	}
+	return reader.Intent(change)
+}
+
+// noIntent exempts nothing.
+type noIntent struct{}
+
+func (noIntent) DropsLink(string) bool { return false }
+func (noIntent) DropsLLDP(string) bool { return false }
+
+// Finding is how one check has ended.
+type Finding struct {
+	// Check is "bgp", "mlag", "lldp" or "links".
+	Check string
+	// Text is for a person: "2 sessions are still up", or "10.0.0.1 was up, and is down".
+	Text   string
+	Failed bool
+}
+
+// Check reads the device's health again. A check that cannot be read has failed.
+// It may be called again, while the device settles.
+func (b *Baseline) Check(ctx context.Context, device *netconfig.Handle) []Finding {
+	findings := make([]Finding, len(b.expectations))
+	for i, e := range b.expectations {
+		findings[i] = e.verify(ctx, device)
+	}
+	return findings
+}
