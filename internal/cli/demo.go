@@ -1,8 +1,9 @@
 package cli
 
 import (
+	"bytes"
 	"context"
-	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,12 +13,13 @@ import (
 
 	"goproxy/internal/lab"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/statedir"
 )
 
 func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "Show a dry run, an apply and an empty second run on a simulated switch",
+		Short: "Show a dry run, an apply, a plan and a bad change that undoes itself, on simulated switches",
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return a.demo(command.Context()) },
 	}
@@ -48,21 +50,76 @@ func (a *app) demo(ctx context.Context) error {
 		}
 		return a.Getenv(name)
 	}
-	apply := []string{"apply", "--device", "sw3"}
-	for _, step := range []struct {
-		story string
-		args  []string
-	}{
-		{"sw3 is a simulated leaf switch, fresh from the factory. A dry run shows its own diffs, and changes nothing.", append(slices.Clip(apply), "--test")},
-		{"Now for real. Each state is committed and saved.", apply},
-		{"A second run finds nothing to do.", apply},
-	} {
-		a.warn("\n# %s\n$ goproxy %s", step.story, strings.Join(step.args, " "))
-		process.Args = slices.Concat(step.args, []string{"-c", treeDir, "--color", string(a.color), "--out", string(a.format)})
-		if code := Main(ctx, a.Program, process); code != exitOK {
-			return fmt.Errorf("the demo's command exited with %d: %w", code, errReported)
+	for _, step := range demoSteps() {
+		if err := a.showStep(ctx, step, process, treeDir); err != nil {
+			return err
 		}
 	}
 	a.warn("\n# To try it yourself: goproxy lab --dir lab")
+	return nil
+}
+
+// demoStep is one command of the demo, and what comes before it.
+type demoStep struct {
+	story          string // without one, the step is not shown
+	file, old, new string // an edit to the tree
+	command        string
+	brief          bool // only its summary is printed
+	exit           int
+}
+
+const demoPlan = "vlan.plan"
+
+func demoSteps() []demoStep {
+	const (
+		apply   = "apply --device sw3"
+		careful = " --verify --settle 1s --canary 1 --never-together mlag:domain"
+	)
+	return []demoStep{
+		{story: "sw3 is a simulated leaf switch, fresh from the factory. A dry run shows its own diffs, and changes nothing.", command: apply + " --test"},
+		{story: "Now for real. Each state is committed and saved.", command: apply},
+		{story: "A second run finds nothing to do.", command: apply},
+		{command: "apply --target '*'"},
+		{
+			story: "The other three switches have got their config too. We add a VLAN to pillar, and plan that for review.",
+			file:  "pillar/site.sls", old: "  120: database\n", new: "  120: database\n  130: backup\n",
+			command: "plan --target '*' --save " + demoPlan, exit: exitPending,
+		},
+		{story: "Exactly that change goes out, and stays where the switch stays healthy.", command: "apply --plan " + demoPlan + careful, brief: true},
+		{
+			story: "Now a slip in a template gives every BGP neighbour the wrong AS. The canary undoes it, and no other switch sees it.",
+			file:  "salt/fabric/templates/underlay.jinja", old: "link.peer_asn", new: "fabric.asn",
+			command: "apply --target '*'" + careful, brief: true, exit: exitFailed,
+		},
+	}
+}
+
+func (a *app) showStep(ctx context.Context, step demoStep, process Process, treeDir string) error {
+	if step.file != "" {
+		path := filepath.Join(treeDir, step.file)
+		text, err := os.ReadFile(path)
+		if err == nil {
+			err = statedir.Replace(path, bytes.Replace(text, []byte(step.old), []byte(step.new), 1))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if step.brief && a.format == formatText {
+		step.command += " --summary"
+	}
+	if step.story == "" {
+		process.Stdout = io.Discard
+	} else {
+		a.warn("\n# %s\n$ goproxy %s", step.story, step.command)
+	}
+	process.Args = append(strings.Fields(strings.ReplaceAll(step.command, "'", "")), "-c", treeDir, "--color", string(a.color), "--out", string(a.format))
+	if at := slices.Index(process.Args, demoPlan); at >= 0 {
+		process.Args[at] = filepath.Join(treeDir, demoPlan)
+	}
+	if code := Main(ctx, a.Program, process); code != step.exit {
+		a.warn("goproxy: the demo's command exited with %d, and not with %d", code, step.exit)
+		return errReported
+	}
 	return nil
 }

@@ -70,7 +70,9 @@ func (c *change) make(ctx context.Context, job *proxy.Job, trial *trial, result 
 	default:
 		made, err = trial.run(ctx, job, c)
 		comment = "The change passed its checks, and was confirmed and saved."
-		result.Set("checks", trial.findings)
+		if trial.findings.Len() > 0 {
+			result.Set("checks", trial.findings)
+		}
 	}
 	job.ConcealIn(made.Diff)
 	if c.Estimated && made.Committed {
