@@ -1,0 +1,184 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"testing"
+)
+
+// verified returns an apply whose checks follow each commit at once.
+func verified(words ...string) []string {
+	return append([]string{"apply", "--verify", "--settle", "0s"}, words...)
+}
+
+// TestRolloutToAHundredSwitches shares one lab, since converging it is dear.
+func TestRolloutToAHundredSwitches(t *testing.T) {
+	t.Parallel()
+	shared := newFabric(t, 100)
+	careful := []string{"apply", "--target", "*", "--verify", "--canary", "1", "--batch", "10"}
+	for _, bad := range []struct {
+		check string
+		// revertAfter is short only where the test must wait for it.
+		revertAfter string
+		prepare     func(*fabric) (words []string)
+	}{
+		{"bgp", "2m", func(f *fabric) []string { f.breakBGP(); return nil }},
+		{"login", "3s", func(*fabric) []string { return []string{cutManagement} }},
+	} {
+		t.Run("a change that breaks "+bad.check+" stops at the canary", func(t *testing.T) {
+			f := shared.in(t)
+			f.expect(1, "the check '"+bad.check+"' failed.*the change was undone, and nothing was saved",
+				slices.Concat(careful, bad.prepare(f), []string{"--settle", "0s", "--revert-after", bad.revertAfter})...)
+			f.want(untouched, fates{"sw1": undone})
+			f.lastJob("rollout.apply.* 1 failed, 99 skipped")
+		})
+		t.Run("a change that breaks "+bad.check+" goes after kill -9", func(t *testing.T) {
+			f := shared.in(t)
+			d := f.spawn(slices.Concat(careful, bad.prepare(f), []string{"--settle", "2s", "--revert-after", "3s"})...)
+			f.awaitTimer("sw1", true)
+			d.kill()
+			f.awaitTimer("sw1", false)
+			f.want(untouched, fates{"sw1": undone})
+			f.lastJob("rollout.apply.* 100 interrupted")
+		})
+	}
+	t.Run("a good change reaches all, and no pair at once", func(t *testing.T) {
+		f := shared.in(t)
+		plan := f.savePlan(newSyslog)
+		f.want(untouched, nil)
+		f.expect(0, "", "apply", "--plan", plan, newSyslog, "--verify", "--settle", "200ms", "--canary", "1", "--batch", "20", "--never-together", "mlag:domain")
+		f.want(changed, nil)
+		f.wantLine(newSyslogLine)
+		f.wantPairsApart(40)
+		f.lastJob("rollout.apply.* 100 changed")
+	})
+}
+
+// TestRollout gives each story two spines and an MLAG pair, sw3 and sw4.
+func TestRollout(t *testing.T) {
+	t.Parallel()
+	stories := newAtOnce(t, 3)
+	defer stories.wait()
+	for name, story := range map[string]func(*fabric){
+		"a plan is refused after an edit by hand":  aPlanIsRefusedAfterAnEditByHand,
+		"a plan is refused after a template edit":  aPlanIsRefusedAfterATemplateEdit,
+		"a killed plan is finished":                aKilledPlanIsFinished,
+		"a dead job's trial is undone":             aDeadJobsTrialIsUndone,
+		"a stopped job is rolled back":             aStoppedJobIsRolledBack,
+		"a rollback spares an edit by hand":        aRollbackSparesAnEditByHand,
+		"SIGINT reverts":                           sigintReverts,
+		"a broken MLAG is reverted":                aBrokenMLAGIsReverted,
+		"an uplink may be shut on purpose":         anUplinkMayBeShut,
+		"through the socket":                       rolloutThroughTheSocket,
+		"through HTTP":                             rolloutThroughHTTP,
+		"the read role may plan, and nothing more": theReadRoleOnlyPlans,
+		"in a cluster":                             rolloutInACluster,
+	} {
+		stories.run(name, func(t *testing.T) { story(newFabric(t, 4)) })
+	}
+}
+
+func aPlanIsRefusedAfterAnEditByHand(f *fabric) {
+	plan := f.savePlan(newSyslog)
+	f.editByHand("sw2")
+	f.mark()
+	f.expect(1, `sw2:\s+.*refused, since the running config has changed since the plan was made`, "apply", "--plan", plan, newSyslog)
+	f.want(changed, fates{"sw2": untouched})
+}
+
+func aPlanIsRefusedAfterATemplateEdit(f *fabric) {
+	plan := f.savePlan(newSyslog)
+	f.edit("salt/mlag/templates/mlag.jinja", "name mlag-peer", "name unreviewed")
+	const refused = `:\s+.*refused, since the rendered text has changed since the plan was made`
+	f.expect(1, "sw3"+refused+`(?s:.*)sw4`+refused, "apply", "--plan", plan, newSyslog, "--parallel", "1")
+	f.want(changed, fates{"sw3": untouched, "sw4": untouched})
+}
+
+func aKilledPlanIsFinished(f *fabric) {
+	apply := []string{"apply", "--plan", f.savePlan(newSyslog), newSyslog, "--batch", "1"}
+	process := make(chan *os.Process, 1)
+	// The process dies as sw3 commits, so it never hears of that.
+	f.lab.Switch("sw3").WatchCommits(func(string, string) { _ = (<-process).Kill() })
+	d := f.spawn(apply...)
+	process <- d.command.Process
+	if err := d.command.Wait(); err == nil {
+		f.t.Fatalf("it was not killed: %s", d)
+	}
+	f.lab.Switch("sw3").WatchCommits(nil)
+	f.lastJob("2 changed, 2 interrupted")
+	f.expect(0, "", apply...)
+	// The dead job's save may have got through, and another does no harm.
+	f.want(changed, fates{"sw3": {kept: 1, saves: max(f.standingOf("sw3").saves-f.marks["sw3"].saves, 1), changed: true}})
+	f.wantLine(newSyslogLine)
+	f.expect(0, "", apply...)
+	f.want(untouched, nil)
+}
+
+func aDeadJobsTrialIsUndone(f *fabric) {
+	apply := verified("--plan", f.savePlan(newSyslog), newSyslog, "--revert-after", "1h", "--batch", "1")
+	awaitChecks, release := f.holdChecks("sw2")
+	d := f.spawn(apply...)
+	awaitChecks()
+	d.kill()
+	release()
+	f.expect(0, "an earlier change was cut short before its checks, so it has been undone", apply...)
+	f.want(changed, fates{"sw2": {reverted: 1, kept: 1, saves: 1, changed: true}})
+	f.wantLine(newSyslogLine)
+}
+
+// stopAtTheLeaves rolls out a change that is good for the spines alone, and returns the job's id.
+func (f *fabric) stopAtTheLeaves() string {
+	f.t.Helper()
+	f.edit("salt/mlag/templates/mlag.jinja", "{{ mlag.peer_address }}", "10.253.0.9")
+	f.expect(1, "the check 'mlag' failed", verified("-t", "*", newSyslog, "--canary", "1", "--batch", "2", "--never-together", "mlag:domain")...)
+	f.want(changed, fates{"sw3": undone, "sw4": untouched})
+	return f.lastJob("2 changed, 1 failed, 1 skipped")
+}
+
+// restored is the fate of a switch that is rolled back, which takes no session.
+var restored = fate{saves: 1, changed: true}
+
+func aStoppedJobIsRolledBack(f *fabric) {
+	before := f.marks
+	jid := f.stopAtTheLeaves()
+	f.expect(0, "is back, and saved", "rollback", jid)
+	f.want(untouched, fates{"sw1": restored, "sw2": restored})
+	f.wantRestored(before)
+	f.expect(0, "already the one from before", "rollback", jid)
+	f.want(untouched, nil)
+}
+
+func aRollbackSparesAnEditByHand(f *fabric) {
+	before := f.marks
+	jid := f.stopAtTheLeaves()
+	f.editByHand("sw2")
+	f.mark()
+	f.expect(1, `sw2:\s+.*a rollback would undo that too.*force`, "rollback", jid)
+	f.want(untouched, fates{"sw1": restored})
+	f.expect(0, "vlan.*999", "rollback", jid, "--force")
+	f.want(untouched, fates{"sw2": restored})
+	f.wantRestored(before)
+}
+
+func sigintReverts(f *fabric) {
+	d := f.spawn("apply", "-t", "*", newSyslog, "--verify", "--settle", "1h", "--canary", "1")
+	f.awaitTimer("sw1", true)
+	d.signal(os.Interrupt)
+	d.await("the change was undone, and nothing was saved")
+	if _ = d.command.Wait(); d.command.ProcessState.ExitCode() != 1 {
+		f.t.Errorf("%v: %s", d.command.ProcessState, d)
+	}
+	f.want(untouched, fates{"sw1": undone})
+}
+
+func aBrokenMLAGIsReverted(f *fabric) {
+	f.expect(1, "the check 'mlag' failed.*the change was undone",
+		verified("-t", "I@fabric:role:leaf", `pillar={"mlag":{"peer_address":"10.253.0.9"}}`, "--never-together", "mlag:domain")...)
+	f.want(untouched, fates{"sw3": undone})
+}
+
+func anUplinkMayBeShut(f *fabric) {
+	f.write("salt/drain.sls", `drain: {netconfig.managed: [template_source: "interface Ethernet49\n   shutdown"]}`)
+	f.expect(0, "(?s)passed its checks.*shutdown", verified("-d", "sw3", "drain")...)
+	f.want(untouched, fates{"sw3": changed})
+}
