@@ -198,7 +198,18 @@ components:
         show_secrets: {type: boolean}
         parallel: {type: integer}
         batch: {type: [integer, string], examples: [10, 25%]}
-        max_failures: {type: integer}
+        max_failures: {type: integer, description: "In a real run it is 1 by default with canary, pause, never_together or a verified roll-out."}
+        canary: {type: integer, minimum: 0, description: Only for the write role. How many devices must have been changed well before the batches start.}
+        pause: {type: string, examples: [30s, 5m], description: Only for the write role. The time after each wave that has changed something. At most 24h.}
+        never_together:
+          type: array
+          items: {type: string}
+          examples: [["mlag:domain"]]
+          description: Only for the write role. Paths in pillar or grains. No wave has two devices with the same value at one.
+        each:
+          type: object
+          additionalProperties: {type: object}
+          description: Only for the write role. Keywords by device id, which go over kwargs, such as the `plan` of rollout.apply.
         user: {type: string, description: Only on the unix socket.}
         part_of: {type: string, description: Only on the unix socket. The id of a job that the caller has recorded.}
     Receipt:
