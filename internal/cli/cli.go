@@ -11,8 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -50,7 +48,7 @@ var errReported = errors.New("something failed")
 // Main runs one command, and returns its exit code.
 func Main(ctx context.Context, program Program, process Process) int {
 	root := (&app{Program: program, Process: process}).root()
-	err := checkTestFlag(process.Args)
+	err := checkFlagSlips(root, process.Args)
 	if err == nil {
 		err = root.ExecuteContext(ctx)
 	}
@@ -64,20 +62,6 @@ func Main(ctx context.Context, program Program, process Process) int {
 	}
 	fmt.Fprintf(process.Stderr, "goproxy: %s\n", output.Printable(err.Error()))
 	return exitNotTried
-}
-
-// checkTestFlag refuses the slips by which --test would be taken for a target,
-// and the run be real: "-test" is "-t est", and a flag without its value takes the next word.
-func checkTestFlag(args []string) error {
-	for i, arg := range args {
-		if name, _, _ := strings.Cut(arg, "="); name == "-test" {
-			return errors.New("unknown flag: -test; for a dry run, give --test")
-		}
-		if arg == "--test" && i > 0 && slices.Contains([]string{"--device", "-d", "--target", "-t", "--plan", "--never-together"}, args[i-1]) {
-			return fmt.Errorf("%s needs a value before --test", args[i-1])
-		}
-	}
-	return nil
 }
 
 // app is one run of one command.

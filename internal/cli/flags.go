@@ -110,8 +110,9 @@ func (a *app) addWaves(flags *pflag.FlagSet) {
 		}
 		return nil
 	})
-	flags.Func("pause", "wait this `time` after each wave that has changed something", func(text string) (err error) {
-		a.pace.Pause, err = parseDuration(text)
+	flags.Func("pause", "wait this `time` after each wave that has changed something", func(text string) error {
+		pause, err := parseDuration(text)
+		a.pace.Pause = max(pause, time.Nanosecond) // 0s asks for waves too
 		return err
 	})
 	flags.Func("never-together", "keep devices with the same value for this pillar or grain `key` in different waves (repeatable)", func(key string) error {

@@ -31,6 +31,9 @@ func (a *app) applyCommand() *cobra.Command {
 			"  goproxy apply --plan ntp.plan --verify --canary 1 --batch 10% --never-together mlag:domain",
 		ValidArgsFunction: a.completeStates,
 		RunE: func(command *cobra.Command, words []string) error {
+			if err := checkFlagWords(words); err != nil {
+				return err
+			}
 			if asOne.isSet() || a.pace.HasWaves() {
 				return a.rollOut(command.Context(), fleet.Order{Who: who, Mode: modeOf(test)}, words, asOne)
 			}

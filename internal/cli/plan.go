@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func (a *app) planCommand() *cobra.Command {
 	a.addParallel(command)
 	a.addFromMaster(command)
 	addChoice(command, &a.format, "out", "how to print the plan", formatText, formatJSON, formatYAML, formatMarkdown)
-	command.Flags().Var(once{&save}, "save", "write the plan to this file, for 'apply --plan'")
+	command.Flags().Var(once{&save}, "save", "write the plan to this `file`, for 'apply --plan'")
 	return command
 }
 
@@ -45,8 +46,13 @@ func (a *app) plan(ctx context.Context, who fleet.Who, words []string, save stri
 	if err != nil {
 		return err
 	}
-	if save != "" && a.showSecrets {
-		return errors.New("a saved plan holds no secret, so --save does not go with --show-secrets")
+	file := planfile.File{
+		Made:        time.Now().UTC().Truncate(time.Second),
+		Args:        slices.DeleteFunc(append([]string{}, words...), isPillarWord),
+		NeedsPillar: args.Keywords.Has("pillar"),
+	}
+	if err := cmp.Or(planfile.CheckArgs(file.Args), a.checkSave(save)); err != nil {
+		return err
 	}
 	job, release, err := a.start(ctx, fleet.Order{Who: who, Function: rollout.PlanFunction, Args: args, Mode: proxy.DryRun})
 	if err != nil {
@@ -54,15 +60,14 @@ func (a *app) plan(ctx context.Context, who fleet.Who, words []string, save stri
 	}
 	defer release()
 
-	file := planfile.File{JID: job.JID, Made: time.Now().UTC().Truncate(time.Second), Args: []string{}, NeedsPillar: args.Keywords.Has("pillar")}
-	file.Args = append(file.Args, slices.DeleteFunc(slices.Clone(words), isPillarWord)...)
+	file.JID = job.JID
 	report := a.newReport(len(job.Devices))
 	report.page = func() error { return a.printPlan(file.Devices) }
 	for run := range job.Runs {
 		report.add(run)
 		device, planned := planfile.Device{ID: run.Device}, false
 		if device.Plan, planned = rollout.PlanIn(run.Return); !planned {
-			report.failed, device.Error = true, run.Cause()
+			report.failed, device.Error = true, strings.TrimPrefix(run.Cause(), rollout.PlanFunction+": ")
 		}
 		file.Devices = append(file.Devices, device)
 	}
@@ -78,6 +83,19 @@ func (a *app) plan(ctx context.Context, who fleet.Who, words []string, save stri
 		return errPending
 	}
 	return err
+}
+
+// checkSave finds what is wrong with --save before any device is asked.
+func (a *app) checkSave(path string) error {
+	switch {
+	case path == "":
+		return nil
+	case path == "-":
+		return errors.New("--save needs a file, since standard output has the plan for people")
+	case a.showSecrets:
+		return errors.New("a saved plan holds no secret, so --save does not go with --show-secrets")
+	}
+	return planfile.CheckPlace(path)
 }
 
 func isPillarWord(word string) bool {

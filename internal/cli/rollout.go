@@ -27,10 +27,10 @@ type rolloutFlags struct {
 
 func (f *rolloutFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
-	flags.Var(once{&f.plan}, "plan", "make exactly the change in this file, which 'plan --save' wrote")
+	flags.Var(once{&f.plan}, "plan", "make exactly the change in this `file`, which 'plan --save' wrote")
 	flags.BoolVar(&f.verify, "verify", false, "commit under the device's timer, and keep the change only if the device stays healthy")
 	flags.Func("settle", fmt.Sprintf("with --verify, the `time` between the commit and the checks (default %s)", rollout.DefaultSettle), durationInto(&f.settle))
-	flags.Func("revert-after", "with --verify, the `time` after which the device undoes an unconfirmed change (default 2 to 3 minutes more)", durationInto(&f.revertAfter))
+	flags.Func("revert-after", "with --verify, the `time` after which the device undoes an unconfirmed change (default --settle and 2 to 3 minutes)", durationInto(&f.revertAfter))
 	flags.BoolVar(&f.skipUnplanned, "skip-unplanned", false, "in a roll-out, go ahead without the states that cannot share one commit")
 }
 
@@ -84,7 +84,7 @@ func (a *app) rollOut(ctx context.Context, order fleet.Order, words []string, fl
 		}
 		keywords.Set("plan", rollout.NotPlanned)
 		if unplanned = follow(&order, file); order.IsNobody() {
-			return fmt.Errorf("%s has a plan for no device", flags.plan)
+			return fmt.Errorf("%s has a plan for no device, since planning had failed; plan again", flags.plan)
 		}
 	}
 	if order.Args, err = stateArgs(words); err != nil {
@@ -104,7 +104,7 @@ func (a *app) rollOut(ctx context.Context, order fleet.Order, words []string, fl
 func plannedWords(file planfile.File, given []string) ([]string, error) {
 	switch hasPillar := slices.ContainsFunc(given, isPillarWord); {
 	case len(given) > 1 || len(given) == 1 && !hasPillar:
-		return nil, errors.New("a plan names its own states and arguments; beside --plan, only pillar= may be given")
+		return nil, errors.New("a plan names its own states and arguments; beside --plan, only pillar= may be given, and --test for a dry run")
 	case file.NeedsPillar && !hasPillar:
 		return nil, errors.New("the plan was made with pillar=, which may be secret and is not in it; give the same again")
 	}
@@ -144,7 +144,12 @@ func (a *app) rollbackCommand() *cobra.Command {
 		Use:     "rollback JID",
 		Short:   "Undo a roll-out on the devices that it has changed",
 		Example: "  goproxy rollback 20260314092653589793 --never-together mlag:domain",
-		Args:    cobra.ExactArgs(1),
+		Args: func(_ *cobra.Command, words []string) error {
+			if len(words) != 1 {
+				return errors.New("name one job by its id; 'goproxy jobs' lists them")
+			}
+			return nil
+		},
 		RunE: func(command *cobra.Command, words []string) error {
 			return a.rollBack(command.Context(), jobs.Filter{JID: strings.TrimSpace(words[0]), Devices: only}, force)
 		},

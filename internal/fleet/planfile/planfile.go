@@ -11,7 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"goproxy/internal/modules/rollout"
@@ -49,10 +52,41 @@ type envelope struct {
 	Version int    `json:"version"`
 }
 
+// CheckArgs refuses a keyword that does not pick states. It could
+// change how the plan is applied, or be a mistyped pillar= with a secret.
+func CheckArgs(args []string) error {
+	known := []string{"mods", "exclude", "whitelist", "saltenv", "pillarenv"}
+	for _, arg := range args {
+		if key, _, isKeyword := strings.Cut(arg, "="); isKeyword && !slices.Contains(known, key) {
+			return fmt.Errorf("a plan cannot hold the argument %q, only names of states and %s", key, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// CheckPlace refuses a path that has anything but an earlier plan, or an empty file.
+func CheckPlace(path string) error {
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a plain file", path)
+	case info.Size() == 0:
+		return nil
+	}
+	if _, err := Read(path); err != nil {
+		return fmt.Errorf("only a plan is overwritten, so remove this file or name another: %w", err)
+	}
+	return nil
+}
+
 // Write puts the whole file in place, or leaves what was there.
 func (f File) Write(path string) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file", path)
+	if err := CheckPlace(path); err != nil {
+		return err
 	}
 	var raw bytes.Buffer
 	encoder := json.NewEncoder(&raw)
@@ -97,7 +131,7 @@ func parse(raw []byte) (f File, _ error) {
 	raw = []byte(text)
 	var head envelope
 	err = json.Unmarshal(raw, &head)
-	if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
+	if broken, ok := errors.AsType[*json.SyntaxError](err); ok && strings.Contains(text, format) {
 		return File{}, fmt.Errorf("line %d: it is not a whole plan: %w", 1+bytes.Count(raw[:broken.Offset], []byte("\n")), err)
 	}
 	switch {
@@ -107,6 +141,9 @@ func parse(raw []byte) (f File, _ error) {
 		return File{}, fmt.Errorf("the plan has version %d, and this release reads version %d", head.Version, version)
 	}
 	if err := json.Unmarshal(raw, &f); err != nil {
+		return File{}, fmt.Errorf("the plan is damaged: %w", err)
+	}
+	if err := CheckArgs(f.Args); err != nil {
 		return File{}, fmt.Errorf("the plan is damaged: %w", err)
 	}
 	seen := map[string]bool{}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// checkFlagSlips refuses the slips by which a flag such as --test or --verify would be taken for a
+// value, and the run go ahead without it: "-test" is "-t est", and a flag without its value takes the next word.
+func checkFlagSlips(root *cobra.Command, args []string) error {
+	command, _, _ := root.Find(args) // an unknown command is for cobra to report
+	flags := map[string]*pflag.Flag{}
+	for _, set := range []*pflag.FlagSet{command.InheritedFlags(), command.LocalFlags()} {
+		set.VisitAll(func(flag *pflag.Flag) {
+			if flags["--"+flag.Name] = flag; flag.Shorthand != "" {
+				flags["-"+flag.Shorthand] = flag
+			}
+		})
+	}
+	var previous string
+	for _, arg := range args {
+		name, _, _ := strings.Cut(arg, "=")
+		wantsValue := flags[previous] != nil && flags[previous].NoOptDefVal == ""
+		switch {
+		case name == "-test":
+			return errors.New("unknown flag: -test; for a dry run, give --test")
+		case wantsValue && (flags[name] != nil || name == "--test"):
+			return fmt.Errorf("%s needs a value before %s", previous, name)
+		case strings.HasPrefix(name, "-") && flags[name] == nil && flags["-"+name] != nil:
+			return fmt.Errorf("unknown flag: %[1]s; give -%[1]s", name)
+		}
+		previous = arg
+	}
+	return nil
+}
+
+// checkFlagWords refuses a roll-out's flag in the form KEY=VALUE. Such a
+// word would not make a run a roll-out, and could contradict the flag itself.
+func checkFlagWords(words []string) error {
+	flags := []string{"plan", "verify", "settle", "revert-after", "skip-unplanned", "canary", "pause", "never-together"}
+	for _, word := range words {
+		key, _, isKeyword := strings.Cut(word, "=")
+		if flag := strings.ReplaceAll(key, "_", "-"); isKeyword && slices.Contains(flags, flag) {
+			return fmt.Errorf("%s= is not an argument of the states; give --%s", key, flag)
+		}
+	}
+	return nil
+}

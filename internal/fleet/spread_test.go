@@ -1,0 +1,85 @@
+package fleet_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"goproxy/drivers"
+	"goproxy/internal/fleet"
+	"goproxy/internal/salt/salttest"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// pairedHost has the pairs a-b and c-d. Its t.change takes a second, and changes the devices that are neither settled nor failing.
+func pairedHost(t *testing.T, settled, failing string) *proxy.Host {
+	t.Helper()
+	dir := salttest.Chdir(t, salttest.Files{
+		"pillar/top.sls": "base: {'L@a,b': [left], 'L@c,d': [right]}", "pillar/left.sls": "pair: 1", "pillar/right.sls": "pair: 2",
+	})
+	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return dir }, nil)
+	must(t, err)
+	change := func(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+		time.Sleep(time.Second)
+		if strings.Contains(failing, job.ID()) {
+			return nil, errors.New("it broke")
+		}
+		if !strings.Contains(settled, job.ID()) {
+			job.ReportDiff("+vlan 10")
+		}
+		return true, nil
+	}
+	table, err := proxy.NewTable(proxy.Module{Name: "t", Functions: []proxy.Function{{Name: "change", Doc: "A test.", Effect: proxy.Writes, Run: change}}})
+	must(t, err)
+	host, err := proxy.NewHost(table, []drivers.Driver{{Name: "eos", Vendor: "Arista"}}, snapshot)
+	must(t, err)
+	t.Cleanup(func() { host.Close() })
+	return host
+}
+
+func TestSpreadingInWaves(t *testing.T) {
+	pairs := []string{"pair"}
+	for name, test := range map[string]struct {
+		pace                   fleet.Pace
+		settled, failing, want string
+	}{
+		"a canary goes first": {
+			pace: fleet.Pace{Canary: 1}, want: "a@0:changed b@1:changed c@1:changed d@1:changed e@1:changed",
+		},
+		"only a change makes a canary": {
+			pace: fleet.Pace{Canary: 2}, settled: "a", want: "a@0:ok b@0:changed c@1:changed d@2:changed e@2:changed",
+		},
+		"a failed canary stops all, whatever the limit": {
+			pace: fleet.Pace{Canary: 1, MaxFailures: 3}, failing: "a", want: "a@0:failed b@1:skipped c@1:skipped d@1:skipped e@1:skipped",
+		},
+		"a pause follows a change, but not the last": {
+			pace: fleet.Pace{Canary: 1, Pause: time.Minute}, settled: "a", want: "a@0:ok b@1:changed c@62:changed d@62:changed e@62:changed",
+		},
+		"partners take turns": {
+			pace: fleet.Pace{NeverTogether: pairs}, want: "a@0:changed b@1:changed c@0:changed d@1:changed e@0:changed",
+		},
+		"the first failure stops the waves, and cuts the pause short": {
+			pace: fleet.Pace{NeverTogether: pairs, Pause: time.Minute}, failing: "a", want: "a@0:failed b@1:skipped c@0:changed d@1:skipped e@0:changed",
+		},
+		"a failed device's partner is left alone": {
+			pace: fleet.Pace{NeverTogether: pairs, MaxFailures: 3}, failing: "a", want: "a@0:failed b@1:skipped c@0:changed d@1:changed e@0:changed",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			runner := fleet.Runner{Host: pairedHost(t, test.settled, test.failing)}
+			synctest.Test(t, func(t *testing.T) {
+				began := time.Now()
+				job, err := runner.Start(t.Context(), fleet.Order{Function: "t.change", Pace: test.pace}, devices())
+				must(t, err)
+				check(t, "the runs", timeline(job, began), test.want)
+				if took := time.Since(began); took > 63*time.Second {
+					t.Errorf("the job ended after %s", took)
+				}
+			})
+		})
+	}
+}
