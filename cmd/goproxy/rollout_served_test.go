@@ -56,6 +56,12 @@ func rolloutThroughTheSocket(f *fabric) {
 	for _, function := range []string{"plan", "apply", "undo"} {
 		d.await("run-ended device=sw4 .*function=rollout." + function)
 	}
+
+	// Where there is nothing to skip, the run is still a whole highstate.
+	f.expect(3, "", "plan", "-t", "*")
+	f.wantDrift(true)
+	f.expect(0, "", "apply", "-t", "*", "--skip-unplanned")
+	f.wantDrift(false)
 }
 
 func rolloutInACluster(f *fabric) {
@@ -121,7 +127,8 @@ func (c apiCaller) order(members string) (job apiJob) {
 }
 
 func rolloutThroughHTTP(f *fabric) {
-	const apply = `"function": "rollout.apply", "kwargs": {"verify": true, "settle": "100ms"}, "canary": 1, "pause": "10ms", "never_together": ["mlag:domain"]`
+	const apply = `"function": "rollout.apply", "kwargs": {"verify": true, "settle": "100ms"}, ` +
+		`"canary": 1, "pause": "10ms", "never_together": ["mlag:domain"]`
 	api, before := f.serveAPI(heldToken), f.marks
 	mend := f.breakBGP()
 	if job := api.order(apply); !strings.Contains(fmt.Sprint(job), "the check 'bgp' failed") {
@@ -140,7 +147,7 @@ func rolloutThroughHTTP(f *fabric) {
 	f.wantDrift(true)
 
 	mend = f.edit(underlay, "maximum-paths 2", "maximum-paths 4")
-	if job := api.order(planned); !strings.Contains(fmt.Sprint(api.do("jobs", job.JID)), "the rendered text has changed") {
+	if job := api.order(planned); !strings.Contains(fmt.Sprint(f.do("jobs", job.JID)), "the rendered text has changed") {
 		f.t.Errorf("%+v", job)
 	}
 	f.want(untouched, nil)

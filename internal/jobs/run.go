@@ -100,7 +100,7 @@ func RunOf(result proxy.Result) Run {
 // stand in the tree. Only such a run tells whether the device has drifted.
 func (r Run) IsHighstate() bool {
 	functions := []string{"state.apply", "state.highstate", "state.test", "rollout.plan", "rollout.apply"}
-	manners := []any{"test", "queue", "plan", "verify", "settle", "revert_after"}
+	manners := []any{"test", "queue", "plan", "skip_unplanned", "verify", "settle", "revert_after"}
 	narrowed := slices.ContainsFunc(r.Args.Keywords.Keys(), func(key any) bool { return !slices.Contains(manners, key) })
 	result, _ := r.Return.(*value.Dict)
 	return slices.Contains(functions, r.Function) && len(r.Args.Positional) == 0 && !narrowed && !value.Truth(result.Get("unplanned"))
