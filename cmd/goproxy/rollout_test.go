@@ -65,6 +65,7 @@ func TestRollout(t *testing.T) {
 		"a killed plan is finished":                aKilledPlanIsFinished,
 		"a dead job's trial is undone":             aDeadJobsTrialIsUndone,
 		"a stopped job is rolled back":             aStoppedJobIsRolledBack,
+		"a killed job is rolled back":              aKilledJobIsRolledBack,
 		"a rollback spares an edit by hand":        aRollbackSparesAnEditByHand,
 		"SIGINT reverts":                           sigintReverts,
 		"a broken MLAG is reverted":                aBrokenMLAGIsReverted,
@@ -146,6 +147,18 @@ func aStoppedJobIsRolledBack(f *fabric) {
 	f.wantRestored(before)
 	f.expect(0, "already the one from before", "rollback", jid)
 	f.want(untouched, nil)
+}
+
+func aKilledJobIsRolledBack(f *fabric) {
+	before := f.marks
+	awaitChecks, release := f.holdChecks("sw2")
+	d := f.spawn(verified("-t", "*", newSyslog, "--revert-after", "1h", "--batch", "1")...)
+	awaitChecks()
+	d.kill()
+	release()
+	f.expect(0, "", "rollback", f.lastJob("1 changed, 3 interrupted"))
+	f.want(untouched, fates{"sw1": {kept: 1, saves: 2}, "sw2": undone})
+	f.wantRestored(before)
 }
 
 func aRollbackSparesAnEditByHand(f *fabric) {
