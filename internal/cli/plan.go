@@ -65,8 +65,9 @@ func (a *app) plan(ctx context.Context, who fleet.Who, words []string, save stri
 	report.page = func() error { return a.printPlan(file.Devices) }
 	for run := range job.Runs {
 		report.add(run)
-		device, planned := planfile.Device{ID: run.Device}, false
-		if device.Plan, planned = rollout.PlanIn(run.Return); !planned {
+		plan, planned := rollout.PlanIn(run.Return)
+		device := planfile.Device{ID: run.Device, Plan: plan}
+		if !planned {
 			report.failed, device.Error = true, strings.TrimPrefix(run.Cause(), rollout.PlanFunction+": ")
 		}
 		file.Devices = append(file.Devices, device)

@@ -131,7 +131,7 @@ func follow(order *fleet.Order, file planfile.File) (unplanned []string) {
 	if !order.IsNobody() {
 		return nil
 	}
-	order.IDs = append(changing, settled...) // only one that changes can be a canary
+	order.IDs = slices.Concat(changing, settled) // only one that changes can be a canary
 	return unplanned
 }
 

@@ -54,7 +54,7 @@ func TestBadFiles(t *testing.T) {
 		{"", "not a file that 'goproxy plan --save' wrote"},
 		{"## Plan for 8 devices", "not a file that"},
 		{`{"sw1": {"diff": ""}}`, "not a file that"},
-		{text[:strings.Index(text, `"args"`)], "line 6: it is not a whole plan"},
+		{strings.Split(text, `"args"`)[0], "line 6: it is not a whole plan"},
 		{text + text, "it is not a whole plan"},
 		{edited(`"version": 1`, `"version": 2`), "has version 2, and this release reads version 1"},
 		{edited(`"vlans"`, `7`), "damaged"},
