@@ -174,7 +174,7 @@ func TestPlatformAnswersQuestions(t *testing.T) {
 		if r := b.succeed("net.cli", "show version"); !regexp.MustCompile(`(?i)` + b.vendor + `|junos`).MatchString(r.said) {
 			t.Error(r.said)
 		}
-		b.site.write("salt/cli.sls", fmt.Sprintf("{%% set out = salt['net.cli'](%q) %%}\n"+
+		b.write("salt/cli.sls", fmt.Sprintf("{%% set out = salt['net.cli'](%q) %%}\n"+
 			"told: {test.fail_without_changes: [{name: {{ out.comment | json }}}]}\n", b.language.write))
 		b.refuse("a dry run cannot change the device", "state.apply", "cli", "test=True")
 		if b.driver != "eos" {

@@ -158,14 +158,14 @@ func newBench(t *testing.T, p platform) *bench {
 }
 
 func (b *bench) loginWith(password string, timeout int) {
-	b.site.write("pillar/proxy.sls", fmt.Sprintf(
+	b.write("pillar/proxy.sls", fmt.Sprintf(
 		"proxy: {driver: %s, host: 127.0.0.1, username: admin, password: %s, timeout: %d, optional_args: {%s}}\n",
 		b.driver, password, timeout, b.optionalArgs))
 }
 
 // load returns the call that loads a text from a file.
 func (b *bench) load(text string, args ...string) []string {
-	b.site.write("salt/change.cfg", text)
+	b.write("salt/change.cfg", text)
 	return append([]string{"net.load_config", "filename=salt://change.cfg"}, args...)
 }
 

@@ -8,59 +8,9 @@ import (
 	"time"
 
 	"goproxy/internal/jobs"
-	"goproxy/internal/modules/rollout"
 	"goproxy/proxy"
 	"goproxy/value"
 )
-
-// Order asks for one function to be run on some devices.
-type Order struct {
-	Who
-	Pace
-	Function    string
-	Args        value.Args
-	Mode        proxy.Mode
-	ShowSecrets bool
-	// Each has keywords for single devices, which go over those of Args.
-	Each map[string]*value.Dict
-	// User is who or what asks, for the history.
-	User string
-	// Returners hear of each result, beside those that the configuration names.
-	Returners []string
-	// PartOf, if it is set, is the id of a job that another process on this state
-	// folder has recorded, and of which this order is a part.
-	PartOf string
-	// JID, if it is set, is the id that the job was given elsewhere. A device that
-	// has had a job of this id is left out.
-	JID string
-	// Here keeps the runs in this process, which skips the devices that another
-	// instance of its cluster has. That one gives such an order itself.
-	Here bool
-	// Admit, if it is set, is asked when a device's turn comes. It returns the
-	// context for that device's run, or why the device is skipped.
-	Admit func(ctx context.Context, device string) (context.Context, error)
-	// Ran, if it is set, is told of each run that has been made here, with its
-	// arguments as the history has them. It must not block.
-	Ran func(jobs.Run)
-}
-
-// For returns the order as one device gets it.
-func (o Order) For(device string) Order {
-	if own := o.Each[device]; own != nil {
-		o.Args.Keywords = o.Args.Keywords.Copy()
-		o.Args.Keywords.Update(own)
-	}
-	o.Each = nil
-	return o
-}
-
-// failureLimit returns after how many failed devices no more start, or 0.
-func (o Order) failureLimit() int {
-	if o.MaxFailures == 0 && o.Mode == proxy.Real && (o.HasWaves() || rollout.Verifies(o.Function, o.Args)) {
-		return 1
-	}
-	return o.MaxFailures
-}
 
 // Job is an order that is being carried out.
 type Job struct {
@@ -116,7 +66,7 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 	if err = cmp.Or(err, order.check()); err != nil {
 		return nil, err
 	}
-	x := &execution{Runner: r, order: order, snapshot: r.Host.Snapshot(), recorded: r.History != nil && order.Mode != proxy.Offline}
+	x := &execution{Runner: r, order: order.sealed(), snapshot: r.Host.Snapshot(), recorded: r.History != nil && order.Mode != proxy.Offline}
 	x.mayWrite = order.Mode == proxy.Real && function.Effect != proxy.Reads
 	if x.mayWrite && selection.NamesControl() {
 		// In Salt this would reach the control proxy alone, and change no switch.

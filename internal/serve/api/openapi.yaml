@@ -211,7 +211,7 @@ components:
           additionalProperties: {type: object}
           description: >-
             Only for the write role. Keywords by device id, which go over kwargs, such as the `plan` of rollout.apply.
-            Give `plan: none` in kwargs too, so that a device which is missing here is refused.
+            Once one device has a `plan`, those without one are refused.
         user: {type: string, description: Only on the unix socket.}
         part_of: {type: string, description: Only on the unix socket. The id of a job that the caller has recorded.}
     Receipt:

@@ -1,0 +1,17 @@
+package fleet
+
+import (
+	"testing"
+
+	"goproxy/internal/modules/rollout"
+	"goproxy/value"
+)
+
+func TestADeviceThatAPlanOmitsIsNotChangedWithoutOne(t *testing.T) {
+	order := Order{Function: rollout.ApplyFunction, Each: map[string]*value.Dict{"sw1": value.NewDict("plan", "its own")}}.sealed()
+	for device, want := range map[string]string{"sw1": "its own", "sw2": rollout.NotPlanned} {
+		if got := order.For(device).Args.Keywords.Get("plan"); got != want {
+			t.Errorf("%s follows the plan %v, want %s", device, got, want)
+		}
+	}
+}
