@@ -9,10 +9,14 @@ import (
 	"goproxy/drivers"
 )
 
+// errOutlasted reports a commit that may have gone in, and been undone by its timer, unseen.
+var errOutlasted = errors.New("the device did not answer from the commit until its timer had ended")
+
 // send commits the session, and reports whether the change is in the running config.
 func (c *commit) send(ctx context.Context) (applied bool, err error) {
 	entry := c.notes.Open
 	c.changed = true
+	sent := time.Now()
 	receipt, cause := c.request(ctx, entry)
 	if errors.Is(cause, drivers.ErrNotSent) {
 		return false, c.abandon(ctx, entry.Session, c.withdraw(notApplied(cause)))
@@ -21,6 +25,9 @@ func (c *commit) send(ctx context.Context) (applied bool, err error) {
 	if !receipt.Applied {
 		if receipt, err = c.settle(ctx); err != nil {
 			return false, c.unknown(cause, err, c.howToCheck())
+		}
+		if timer := c.load.RevertAfter; !receipt.Applied && timer > 0 && time.Since(sent) >= timer {
+			return false, c.withdraw(fmt.Errorf("%w (%w), so the change has probably cut us off; the config is as it was before", errOutlasted, cause))
 		}
 		if !receipt.Applied {
 			return false, c.withdraw(notApplied(cause))

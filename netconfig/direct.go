@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"goproxy/drivers"
 )
@@ -101,6 +102,9 @@ func (s *set) run(ctx context.Context) (Result, error) {
 	result, err := s.settle(context.WithoutCancel(ctx), cause) // from here on, the truth matters more than stopping
 	switch {
 	case result.Committed:
+		if open.Plan != "" {
+			open.After, _ = s.inspector.Digest(ctx) // without it, a second run of the plan may be refused
+		}
 		s.writeJournal(journal{Last: open})
 	case err == nil:
 		s.writeJournal(earlier)
@@ -113,7 +117,7 @@ func (s *set) enter(ctx context.Context) (earlier journal, open *entry, err erro
 	if s.estimator, err = s.findEstimator(); err != nil {
 		return journal{}, nil, err
 	}
-	open = &entry{Session: setSession, origin: s.origin}
+	open = &entry{Session: setSession, Began: NewID(time.Now()), origin: s.origin}
 	if earlier, open.Before, err = s.lastLook(ctx, s.base); err != nil {
 		return journal{}, nil, err
 	}

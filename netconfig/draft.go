@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ type Draft struct {
 	base   string
 	texts  []heldText // those that make a difference
 	result Result
+	last   entry // goproxy's latest change to the device
 }
 
 // NewDraft starts a draft on the running config, which must be final: not under
@@ -33,8 +35,20 @@ func (h *Handle) NewDraft(ctx context.Context) (*Draft, error) {
 		return nil, err
 	}
 	base, err := h.digestAt(ctx, status)
-	return &Draft{reader: h.ReadOnly(), base: base}, err
+	if err != nil {
+		return nil, err
+	}
+	notes, err := h.readJournal()
+	return &Draft{reader: h.ReadOnly(), base: base, last: *cmp.Or(notes.Last, &entry{})}, err
 }
+
+// Follows reports whether the draft is for just the config that the commit of a [Label]'s plan left.
+func (d *Draft) Follows(plan string) bool {
+	return plan != "" && d.last.Plan == plan && d.last.After == d.base
+}
+
+// IsEmpty reports whether applying the draft would send nothing.
+func (d *Draft) IsEmpty() bool { return len(d.texts) == 0 }
 
 // Base returns the [Handle.Digest] of the config that the draft is for.
 func (d *Draft) Base() string { return d.base }
@@ -49,34 +63,97 @@ func (d *Draft) Add(ctx context.Context, change Change) (_ Result, differs bool,
 		return Result{}, false, errMovedUnderDraft()
 	case change.Base != "" && change.Replace && d.result.Estimated:
 		return Result{}, false, fmt.Errorf("%w, since it would replace the config with an edit of an estimate", ErrNotDraftable)
+	case d.reader.live && !change.Replace && !d.IsEmpty() && d.texts[0].Replace:
+		// Such a device takes a replace as a file, in which a later line does not override an earlier one.
+		if has, err := d.Has(ctx, change); has || err != nil {
+			return d.result, false, err
+		}
+		return Result{}, false, fmt.Errorf("%w, since this device cannot merge text into a replace", ErrNotDraftable)
 	}
+	result, differs, err := d.Preview(ctx, change)
+	if err != nil || result == d.result && !result.Estimated {
+		return result, false, err
+	}
+	next := d.Clone()
+	if next.result = result; change.Replace {
+		next.texts = nil
+	}
+	next.texts = append(slices.Clip(next.texts), heldText{Text: change.Text, Replace: change.Replace})
+	if change.AllowLockout { // for what this change takes away, and not for what the others do
+		lostBefore, beforeErr := d.lost(ctx)
+		lost, err := next.lost(ctx)
+		if err = cmp.Or(beforeErr, err); err != nil {
+			return Result{}, false, err
+		}
+		next.texts[len(next.texts)-1].AllowLockout = lost != "" && (change.Replace || lost != lostBefore)
+	}
+	*d = *next
+	return result, differs, nil
+}
+
+// Preview answers as [Draft.Add] would for a change that can be drafted, and adds nothing.
+func (d *Draft) Preview(ctx context.Context, change Change) (_ Result, differs bool, _ error) {
 	l, err := d.reader.newLoad(d.texts, change)
 	if err != nil {
 		return Result{}, false, err
 	}
 	l.AllowLockout = true // what counts is the whole, and whether it goes under a timer
 	result, err := d.reader.preview(ctx, l)
-	if err != nil || result.Diff == d.result.Diff && !result.Estimated {
+	if err != nil {
 		return result, false, err
 	}
-	// A device salts a cleartext password afresh for each diff.
-	differs = d.withoutSecrets(result.Diff) != d.withoutSecrets(d.result.Diff)
-	if d.result = result; change.Replace {
-		d.texts = nil
+	written := change.Text
+	for _, earlier := range d.texts {
+		written += "\n" + earlier.Text
 	}
-	d.texts = append(slices.Clip(d.texts), heldText{Text: change.Text, Replace: change.Replace, AllowLockout: change.AllowLockout})
-	return result, differs, nil
+	return result, d.unsalted(result.Diff, written) != d.unsalted(d.result.Diff, written), nil
 }
 
-func (d *Draft) withoutSecrets(diff string) string {
+// Has reports whether a change would surely do nothing after the draft.
+func (d *Draft) Has(ctx context.Context, change Change) (bool, error) {
+	change.RevertAfter = 0
+	result, differs, err := d.Preview(ctx, change)
+	if err != nil || differs || !result.Estimated {
+		return err == nil && !differs, err
+	}
+	config, configErr := d.Config(ctx)
+	l, loadErr := d.reader.newLoad(nil, change)
+	estimator, err := d.reader.findEstimator()
+	if err = cmp.Or(configErr, loadErr, err); err != nil {
+		return false, err
+	}
+	left, err := estimator.Estimate(config, l.candidate(sessionName{}))
+	return left.Settled, err
+}
+
+// unsalted returns a diff without the secrets that are not as they were written,
+// since a device salts a cleartext password afresh for each diff.
+func (d *Draft) unsalted(diff, written string) string {
 	var rest strings.Builder
 	for line := range strings.Lines(diff) {
-		if secrets := d.reader.syntax.Secrets(line[1:]); len(secrets) > 0 {
-			line = line[:1+secrets[0].Start] + "\n"
+		text, done := line[1:], 0
+		rest.WriteByte(line[0])
+		for _, secret := range d.reader.syntax.Secrets(strings.TrimSuffix(text, "\n")) {
+			if secret.Start >= done && !strings.Contains(written, text[secret.Start:secret.End]) {
+				rest.WriteString(text[done:secret.Start])
+				done = secret.End
+			}
 		}
-		rest.WriteString(line)
+		rest.WriteString(text[done:])
 	}
 	return rest.String()
+}
+
+// lost returns what the draft would take away that we need to reach the device, or "".
+func (d *Draft) lost(ctx context.Context) (string, error) {
+	if d.IsEmpty() {
+		return "", nil
+	}
+	_, configs, err := d.propose(ctx)
+	if err != nil {
+		return "", err
+	}
+	return d.reader.syntax.Lockout(configs, d.reader.inspector.Access()), nil
 }
 
 // Clone returns a draft that has the same changes, and from now on its own.
@@ -84,7 +161,7 @@ func (d *Draft) Clone() *Draft { return new(*d) }
 
 // Config returns the running config as it would be after the draft.
 func (d *Draft) Config(ctx context.Context) (string, error) {
-	if len(d.texts) == 0 {
+	if d.IsEmpty() {
 		return d.reader.Config(ctx, drivers.Running)
 	}
 	_, configs, err := d.propose(ctx)
@@ -102,10 +179,10 @@ type Review struct {
 	drivers.Configs
 }
 
-// Review returns what the draft would do. It is empty if nothing would change.
+// Review returns what the draft would do. Nothing would change if it has no diff, and is no estimate.
 // It fails with [ErrMoved] if the running config has changed since the draft began.
 func (d *Draft) Review(ctx context.Context) (review Review, err error) {
-	if len(d.texts) > 0 {
+	if !d.IsEmpty() {
 		if review.Result, review.Configs, err = d.propose(ctx); err != nil {
 			return Review{}, err
 		}
@@ -184,17 +261,23 @@ func netChanges(diff string) map[string]int {
 	return changes
 }
 
-// ApplyDraft commits and saves a draft as one change, on no other config than its
-// own. job names the change for [Handle.RollbackJob].
-func (h *Handle) ApplyDraft(ctx context.Context, draft *Draft, job string) (Result, error) {
-	return h.applyDraft(ctx, draft, Change{}, origin{Job: job})
+// Label is what a draft's commit is known by later.
+type Label struct {
+	// Job names it for [Handle.RollbackJob], and Plan for [Draft.Follows].
+	Job  string `json:"job,omitempty"`
+	Plan string `json:"plan,omitempty"`
+}
+
+// ApplyDraft commits and saves a draft as one change, on no other config than its own.
+func (h *Handle) ApplyDraft(ctx context.Context, draft *Draft, label Label) (Result, error) {
+	return h.applyDraft(ctx, draft, Change{}, origin{Label: label})
 }
 
 func (h *Handle) applyDraft(ctx context.Context, draft *Draft, manner Change, from origin) (Result, error) {
 	if h.writer == nil {
 		return Result{}, ErrReadOnly
 	}
-	if len(draft.texts) == 0 {
+	if draft.IsEmpty() {
 		return Result{}, nil
 	}
 	l, err := draft.load(manner)

@@ -24,6 +24,8 @@ type journal struct {
 type entry struct {
 	// Session is empty for a rollback.
 	Session string `json:"session,omitempty"`
+	// Began stands in for the id of a session, in a rollback and a Set.
+	Began string `json:"began,omitempty"`
 	// Checkpoint keeps the config from before the change, if it is set.
 	Checkpoint string `json:"checkpoint,omitempty"`
 	// Before and After are the digests of that config and of the one that we
@@ -44,10 +46,16 @@ type entry struct {
 
 // origin is what the journal knows of a change that was made from a [Draft].
 type origin struct {
-	// Job is the id of the job that made it.
-	Job string `json:"job,omitempty"`
-	// OnTrial is set if only that job would confirm it.
+	Label
+	// OnTrial is set if only its job would confirm it.
 	OnTrial bool `json:"on_trial,omitempty"`
+}
+
+// precedes reports whether the change is known to be older than a job, whose id is its time.
+func (e *entry) precedes(job string) bool {
+	name, _ := parseSession(e.Session)
+	began := cmp.Or(e.Began, name.id)
+	return began != "" && began < job
 }
 
 // tookEffect reports whether a config with this digest may have the change in it.

@@ -17,7 +17,7 @@ func TestAJournalFromBeforeLiveEditsOpens(t *testing.T) {
 	record := openJournal(dir, "sw1:443")
 	got, _, err := record.Read()
 	want := journal{Open: &entry{Session: "s", Checkpoint: "c", Before: "b", Save: true}, Last: &entry{After: "a", Series: 2}}
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(entry{})); err != nil || diff != "" {
 		t.Fatal(err, diff)
 	}
 	if err := record.Write(got); err != nil {

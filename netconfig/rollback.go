@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"goproxy/drivers"
 )
@@ -55,7 +56,8 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	}
 
 	earlier := notes
-	notes.Open = &entry{Checkpoint: last.Checkpoint, Before: last.Before, After: last.Before, Save: true, Series: last.Series, origin: origin{Job: last.Job}}
+	notes.Open = &entry{Began: NewID(time.Now()), Checkpoint: last.Checkpoint, Before: last.Before, After: last.Before, Save: true, Series: last.Series}
+	notes.Open.Job = last.Job
 	if err := h.journal.Write(notes); err != nil {
 		return fmt.Errorf("nothing was changed, since the rollback could not be recorded: %w", err)
 	}
@@ -84,15 +86,11 @@ func (h *Handle) RollbackJob(ctx context.Context, job string, force bool) (diff 
 	if err != nil {
 		return "", err
 	}
-	notes, err := h.readJournal()
-	if err != nil {
-		return "", err
-	}
-	switch last := notes.Last; {
-	case last == nil || last.Job != job && isEarlier(last.Session, job):
+	switch last := present.last; {
+	case last.Job != job && (last.Session == "" && last.Checkpoint == "" || last.precedes(job)):
 		return "", ErrNotChanged
 	case last.Job != job:
-		return "", errors.New("goproxy has changed the device again since that job, and can undo only its last commit")
+		return "", errors.New("goproxy's last commit on the device is not that job's, and it can undo only the last")
 	case last.Before == present.base:
 		return "", nil
 	}
@@ -108,12 +106,6 @@ func (h *Handle) RollbackJob(ctx context.Context, job string, force bool) (diff 
 		diff = estimator.Diff(before, after)
 	}
 	return cmp.Or(diff, "(the config from before job "+job+")"), err
-}
-
-// isEarlier reports whether a session was opened before a job began. Both have their time for an id.
-func isEarlier(session, job string) bool {
-	name, ok := parseSession(session)
-	return ok && name.id < job
 }
 
 // restore carries out the journal's open rollback, on a config whose digest is present.

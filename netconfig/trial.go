@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +12,7 @@ import (
 
 // Trial is how a draft must prove itself before it is kept.
 type Trial struct {
-	// Job names the change for [Handle.RollbackJob].
-	Job string
+	Label
 	// RevertAfter is the device's timer, and Settle how much of it passes before the check.
 	RevertAfter, Settle time.Duration
 	// Check is called after a fresh login, and returns what is wrong. Its context ends with the timer.
@@ -34,11 +34,22 @@ func (e *TrialError) Error() string {
 	if e.Undone {
 		return fmt.Sprintf("%v; the change was undone, and nothing was saved", e.Cause)
 	}
+	if errors.Is(e.Doubt, errNotAsBefore) {
+		return fmt.Sprintf("%v; we did not confirm the change, but %v", e.Cause, e.Doubt)
+	}
 	return fmt.Sprintf("%v; the change was not confirmed, so the device undoes it by %s, but that was not seen: %v",
 		e.Cause, e.RevertAt.UTC().Format(time.RFC3339), e.Doubt)
 }
 
 func (e *TrialError) Unwrap() error { return e.Cause }
+
+var errNotAsBefore = errors.New("its timer has ended, and the config is not the one from before; look the config over")
+
+// CheckTimer returns why the device cannot put the draft under a timer of some length.
+func (d *Draft) CheckTimer(revertAfter time.Duration) error {
+	_, err := d.load(Change{RevertAfter: revertAfter})
+	return err
+}
 
 // Try commits a draft under the device's timer, and confirms and saves it only if
 // it passes its trial. Otherwise it returns a [*TrialError], and a result that is
@@ -47,12 +58,16 @@ func (h *Handle) Try(ctx context.Context, draft *Draft, trial Trial) (Result, er
 	if trial.Settle < 0 || trial.RevertAfter <= trial.Settle {
 		return Result{}, errors.New("the timer of a trial must outlast its time to settle")
 	}
-	result, err := h.applyDraft(ctx, draft, Change{RevertAfter: trial.RevertAfter}, origin{Job: trial.Job, OnTrial: true})
-	if result.CommitID == "" {
+	result, err := h.applyDraft(ctx, draft, Change{RevertAfter: trial.RevertAfter}, origin{Label: trial.Label, OnTrial: true})
+	switch {
+	case errors.Is(err, errOutlasted):
+		return Result{Diff: result.Diff}, &TrialError{Cause: fmt.Errorf("the check 'login' failed: %w", errOutlasted), Undone: true}
+	case result.CommitID == "":
 		return result, err
-	}
-	if err == nil {
+	case err == nil:
 		err = h.examine(ctx, trial, result.RevertAt)
+	case errors.Is(err, ErrUnknown): // its advice is for a commit that a person would confirm
+		err = fmt.Errorf("the check 'login' failed: the commit got no reply, and the device could not be asked again: %w", cmp.Or(errors.Unwrap(h.lost), h.lost))
 	}
 	if err == nil {
 		err = h.Confirm(ctx, result.CommitID)
@@ -62,7 +77,23 @@ func (h *Handle) Try(ctx context.Context, draft *Draft, trial Trial) (Result, er
 		}
 	}
 	doubt := h.giveUp(ctx, result, draft.base)
+	if doubt == nil {
+		h.forget(result.CommitID, draft.last)
+	}
 	return Result{Diff: result.Diff}, &TrialError{Cause: err, Undone: doubt == nil, Doubt: doubt, RevertAt: result.RevertAt}
+}
+
+// forget takes a commit that has been undone out of the journal, so that the change
+// before it can be rolled back again. Its checkpoint is intact, since two names take turns.
+func (h *Handle) forget(commitID string, before entry) {
+	notes, err := h.readJournal()
+	if err != nil || notes.Open != nil || notes.Last == nil || !h.options.isOurs() {
+		return
+	}
+	if name, _ := parseSession(notes.Last.Session); name.id == commitID {
+		before.Series = notes.Last.Series
+		h.writeJournal(journal{Last: &before})
+	}
 }
 
 func (h *Handle) examine(ctx context.Context, trial Trial, revertAt time.Time) error {
@@ -115,7 +146,7 @@ func (h *Handle) awaitConfig(ctx context.Context, want string, until time.Time) 
 		})
 		switch err = h.heardLogin(err); {
 		case err == nil && digest != want:
-			return errors.New("its timer has ended, and its config is not the one from before; look the config over")
+			return errNotAsBefore
 		case err == nil:
 			h.lost = nil
 			return nil

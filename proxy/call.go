@@ -70,12 +70,16 @@ func (j *Job) RunState(ctx context.Context, call state.Call) state.Result {
 	if call.DryRun {
 		j = j.AsReadOnly()
 	}
-	if j.gatherer != nil {
-		j.gatherer.Begin(call.ID)
+	if j.gatherer != nil && function.Effect != Reads {
+		return j.gatherer.Run(call.ID, func() state.Result { return j.runState(ctx, function, call) })
 	}
+	return j.runState(ctx, function, call)
+}
+
+func (j *Job) runState(ctx context.Context, function State, call state.Call) state.Result {
 	var result state.Result
-	err = j.enter(function.entry(), value.Args{Keywords: call.Args}, func(view *Job, bound value.Bound) (err error) {
-		call.DryRun = view.DryRun() && (j.DryRun() || function.Effect != Reads)
+	err := j.enter(function.entry(), value.Args{Keywords: call.Args}, func(view *Job, bound value.Bound) (err error) {
+		call.DryRun = view.DryRun() && (j.DryRun() && j.gatherer == nil || function.Effect != Reads)
 		result, err = function.Run(ctx, view, StateCall{Call: call, Bound: bound})
 		return err
 	})

@@ -3,18 +3,28 @@ package proxy
 import (
 	"context"
 
+	"goproxy/internal/salt/state"
 	"goproxy/netconfig"
 )
 
+// Outlook is a device as it would be after the config that has been gathered so far.
+type Outlook interface {
+	// Config returns its running config.
+	Config(ctx context.Context) (string, error)
+	// Preview is a dry run on it. The result has a diff if the change would make one.
+	Preview(ctx context.Context, change netconfig.Change) (netconfig.Result, error)
+	// Differs reports whether it may be other than the device is now.
+	Differs() bool
+}
+
 // Gatherer stands in for the device in a job that collects config instead of loading it.
 type Gatherer interface {
-	// Begin tells which state the next loads come from.
-	Begin(stateID string)
+	Outlook
+	// Run runs a state that may write, and returns what the run is to take for its result.
+	Run(stateID string, run func() state.Result) state.Result
 	// Load takes what a real run would load now. The result has a diff if that would
 	// change the config. What it cannot take gives [netconfig.ErrNotDraftable].
 	Load(ctx context.Context, load Load) (netconfig.Result, error)
-	// Config returns the running config as it would be after the loads so far.
-	Config(ctx context.Context) (string, error)
 }
 
 // Load is a change, and when a real run would commit it.
@@ -29,9 +39,18 @@ type Load struct {
 // views that are narrowed from it gather nothing. None of them reports a diff.
 func (j *Job) Gathering(gatherer Gatherer) *Job {
 	view := j.AsReadOnly()
-	view.gatherer, view.drafting, view.testing, view.opts = gatherer, true, false, nil
+	view.gatherer, view.outlook, view.testing, view.opts = gatherer, gatherer, false, nil
 	return view
 }
 
 // Gatherer returns what loads must go to, or nil if this view is not [Job.Gathering].
 func (j *Job) Gatherer() Gatherer { return j.gatherer }
+
+// Outlook returns what stands in for the device's config in a view that is, or has
+// been narrowed from, [Job.Gathering]. It is nil while the device itself will do.
+func (j *Job) Outlook() Outlook {
+	if j.outlook == nil || !j.outlook.Differs() {
+		return nil
+	}
+	return j.outlook
+}

@@ -23,7 +23,7 @@ type Job struct {
 	readOnly bool     // implied by every mode but Real
 	testing  bool     // opts['test']
 	gatherer Gatherer // nil unless the view is [Job.Gathering]
-	drafting bool     // it is, or has been narrowed from one that is
+	outlook  Outlook  // nil unless it is, or has been narrowed from one that is
 
 	grains, pillar, opts *value.Dict
 	saltenv              string // of the state run under way, if it has one
@@ -185,7 +185,7 @@ func (j *Job) PillarRenderer() *render.Renderer {
 // ReportDiff adds to the job's record a change to the device's config: one that
 // was made or, in a dry run, would be.
 func (j *Job) ReportDiff(diff string) {
-	if j.ConcealIn(diff); diff != "" && !j.drafting {
+	if j.ConcealIn(diff); diff != "" && j.outlook == nil {
 		j.diffs = append(j.diffs, diff)
 	}
 }

@@ -29,6 +29,10 @@ func (j *Job) Conceal(secret string) {
 // job's output repeats their lines.
 func (j *Job) ConcealIn(config string) { j.masker.AddConfig(config) }
 
+// MaskSuspect masks a scalar that is one of the secrets in the configs that the job
+// has been told of, or whose path of keys sounds like that of a secret.
+func (j *Job) MaskSuspect(path string, scalar any) any { return j.maskArgument(path, scalar) }
+
 // Log writes a message to the process's log, masked.
 func (j *Job) Log(ctx context.Context, level slog.Level, message string) {
 	if slog.Default().Enabled(ctx, level) {

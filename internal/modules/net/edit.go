@@ -161,8 +161,12 @@ func readForEdit(ctx context.Context, job *proxy.Job, device *netconfig.Handle, 
 		if base, err = device.Digest(ctx); err != nil {
 			return "", "", err
 		}
-		if gatherer := job.Gatherer(); gatherer != nil { // an edit must not undo the loads before it
-			config, err = gatherer.Config(ctx)
+		outlook := job.Outlook() // an edit must not undo the loads before it
+		if gatherer := job.Gatherer(); gatherer != nil {
+			outlook = gatherer // which must know what the edit is made from, even the first
+		}
+		if outlook != nil {
+			config, err = outlook.Config(ctx)
 			return netconfig.Clean(config), base, err
 		}
 	}

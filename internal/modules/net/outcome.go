@@ -66,7 +66,11 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 	case job.Gatherer() != nil:
 		return o.gather(ctx, job.Gatherer(), change)
 	case o.dryRun:
-		o.Result, err = device.Preview(ctx, change)
+		preview := device.Preview
+		if outlook := job.Outlook(); outlook != nil {
+			preview = outlook.Preview
+		}
+		o.Result, err = preview(ctx, change)
 		o.comment = "Configuration discarded."
 		return err
 	case o.hold:

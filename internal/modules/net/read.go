@@ -78,7 +78,7 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	form := getters.ConfigForm{Full: args.Bool("full"), Sanitized: args.Bool("sanitized")}
 	configs := value.NewDict("startup", "", "running", "", "candidate", "")
 	for _, store := range stores {
-		text, err := configIn(ctx, device, store, form)
+		text, err := configIn(ctx, job, device, store, form)
 		if err != nil {
 			return answer(nil, err)
 		}
@@ -88,11 +88,11 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	return answer(configs, nil)
 }
 
-func configIn(ctx context.Context, device *netconfig.Handle, store drivers.Store, form getters.ConfigForm) (string, error) {
+func configIn(ctx context.Context, job *proxy.Job, device *netconfig.Handle, store drivers.Store, form getters.ConfigForm) (string, error) {
 	if form != (getters.ConfigForm{}) {
 		return netconfig.Get(ctx, device, func(g getters.Getters, ctx context.Context) (string, error) { return g.Config(ctx, store, form) })
 	}
-	config, err := device.Config(ctx, store)
+	config, err := storedConfig(ctx, job, device, store)
 	if err != nil {
 		return "", err
 	}

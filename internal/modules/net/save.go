@@ -13,6 +13,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/internal/localfs"
 	"goproxy/internal/salt/state"
+	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -53,9 +54,17 @@ func fetchConfig(ctx context.Context, job *proxy.Job, store drivers.Store) (stri
 	if err != nil {
 		return "", err
 	}
-	text, err := device.Config(ctx, store)
+	text, err := storedConfig(ctx, job, device, store)
 	job.ConcealIn(text)
 	return text, err
+}
+
+// storedConfig returns a config as the job's loads have left it, also if they were only gathered.
+func storedConfig(ctx context.Context, job *proxy.Job, device *netconfig.Handle, store drivers.Store) (string, error) {
+	if outlook := job.Outlook(); outlook != nil && (store == drivers.Running || store == drivers.Startup) { // each commit is saved
+		return outlook.Config(ctx)
+	}
+	return device.Config(ctx, store)
 }
 
 // writeConfig writes a file under local_dirs. A dry run only checks the path.

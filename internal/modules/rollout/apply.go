@@ -21,15 +21,23 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		}
 		planned = &f
 	}
+	// As for state.apply, the configuration, a grain or pillar can ask for a dry run.
+	if !args.Given("test") && (job.Config().Test || job.Grains().Get("test") == true || job.Pillar().Get("test") == true) {
+		job = job.AsDryRun()
+	}
 	trial, err := readTrial(ctx, job, args)
 	if err != nil {
 		return nil, err
 	}
 	c, err := gather(ctx, job, args)
+	label, done := netconfig.Label{Job: job.JID()}, false
 	switch {
 	case err != nil:
 	case planned != nil: // its reviewers have seen what it leaves out
-		err = planned.admit(c)
+		label.Plan = planned.salt
+		if done, err = planned.admit(c); done {
+			c.Review = netconfig.Review{}
+		}
 	case len(c.unplanned) > 0 && !args.Bool("skip_unplanned"):
 		err = fmt.Errorf("nothing was changed, since one commit cannot do all that the states would (%s); "+
 			"to go ahead without those, give --skip-unplanned", strings.Join(c.unplanned, "; "))
@@ -44,7 +52,7 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	if len(c.unplanned) > 0 {
 		result.Set("unplanned", value.ListOf(c.unplanned))
 	}
-	comment, err := c.make(ctx, job, trial, result)
+	comment, err := c.make(ctx, job, label, trial, result)
 	if err != nil {
 		result.Update(value.NewDict("result", false, "comment", err.Error()))
 		return result, proxy.ErrFailed
@@ -54,21 +62,29 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 }
 
 // make takes the change to the device, on trial if there is one, and adds to result.
-func (c *change) make(ctx context.Context, job *proxy.Job, trial *trial, result *value.Dict) (comment string, err error) {
+func (c *change) make(ctx context.Context, job *proxy.Job, label netconfig.Label, trial *trial, result *value.Dict) (comment string, err error) {
+	if c.isNothing() {
+		return "Already configured.", nil
+	}
+	if trial != nil {
+		if err := c.draft.CheckTimer(trial.revertAfter); err != nil {
+			return "", fmt.Errorf("nothing was changed, since the change cannot be verified: %w", err)
+		}
+	}
 	var made netconfig.Result
 	switch {
-	case c.Diff == "":
-		return "Already configured.", nil
 	case c.Lockout != nil && trial == nil:
 		return "", fmt.Errorf("refused, since the change would take away %s; with --verify the device would undo it", c.Lockout.Lost)
+	case job.DryRun() && c.Diff == "":
+		return "Already configured, by goproxy's estimate; the text would be sent all the same.", nil
 	case job.DryRun():
 		job.ReportDiff(c.Outline)
 		return "The change would be made.", nil
 	case trial == nil:
-		made, err = c.device.ApplyDraft(ctx, c.draft, job.JID())
+		made, err = c.device.ApplyDraft(ctx, c.draft, label)
 		comment = "The change was committed and saved."
 	default:
-		made, err = trial.run(ctx, job, c)
+		made, err = trial.run(ctx, job, c, label)
 		comment = "The change passed its checks, and was confirmed and saved."
 		if trial.findings.Len() > 0 {
 			result.Set("checks", trial.findings)
@@ -79,8 +95,9 @@ func (c *change) make(ctx context.Context, job *proxy.Job, trial *trial, result 
 		c.Outline = made.Diff
 		result.Set("diff", made.Diff)
 	}
-	if made.Committed || errors.Is(err, netconfig.ErrUnknown) {
-		job.ReportDiff(c.Outline)
+	failed, wasTried := errors.AsType[*netconfig.TrialError](err)
+	if wasTried && !failed.Undone || !wasTried && (made.Committed || errors.Is(err, netconfig.ErrUnknown)) {
+		job.ReportDiff(c.Outline) // so that a rollback looks at the device
 	} else if err == nil { // only an estimate can be so wrong
 		result.Set("diff", "")
 		return "Already configured.", nil

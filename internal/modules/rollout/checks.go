@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,21 +82,26 @@ func (c check) run(ctx context.Context) health.Finding {
 	failed := func(format string, args ...any) health.Finding {
 		return health.Finding{Check: c.name, Text: c.function + " " + fmt.Sprintf(format, args...), Failed: true}
 	}
-	got, err := c.job.Call(ctx, c.function, c.args)
-	if err != nil {
+	got, err := c.job.CallStrict(ctx, c.function, c.args)
+	if errors.Is(err, proxy.ErrFailed) { // what such a result lacks proves nothing
+		answer, _ := got.(*value.Dict)
+		comment, _ := answer.Get("comment").(string)
+		return failed("failed: %s", cmp.Or(comment, "it gave no reason"))
+	} else if err != nil {
 		return failed("gave no result: %v", err)
 	}
 	if c.path != "" {
 		var found bool
 		if got, found = data.Traverse(got, c.path, ""); !found {
-			return failed("gave nothing at %s", c.path)
+			return failed("gave nothing at %s", c.showPath(c.path))
 		}
 	}
 	if at, got, want, differs := difference(got, c.expect); differs {
+		source := value.Repr(value.NewList(c.args.Positional...)) + c.path + at
 		if at = strings.TrimPrefix(c.path+at, data.Delimiter); at != "" {
-			at = " at " + at
+			at = " at " + c.showPath(at)
 		}
-		return failed("gave %s%s, where %s was expected", c.show(got), at, c.show(want))
+		return failed("gave %s%s, where %s was expected", c.show(source, got), at, c.show(source, want))
 	}
 	return health.Finding{Check: c.name, Text: c.function + " gave the expected value"}
 }
@@ -115,15 +121,25 @@ func difference(whole, expected any) (at string, got, want any, differs bool) {
 	return "", nil, nil, false
 }
 
-// show describes a value for the report. A long or nested one could hold config, with secrets that no mask would find.
-func (c check) show(v any) string {
+// showPath masks the keys that are secrets, as a community is.
+func (c check) showPath(path string) string {
+	keys := strings.Split(path, data.Delimiter)
+	for i, key := range keys {
+		keys[i] = value.Str(c.job.MaskSuspect("", key))
+	}
+	return strings.Join(keys, data.Delimiter)
+}
+
+// show describes a value for the report, which source may give away as a secret.
+// A long or nested one could hold config, with secrets that no mask would find.
+func (c check) show(source string, v any) string {
 	const maxShown = 80
 	switch v := v.(type) {
 	case nil, bool, int, float64:
-		return value.Repr(v)
+		return value.Repr(c.job.MaskSuspect(source, v))
 	case string:
-		if c.job.ConcealIn(v); len(v) <= maxShown {
-			return value.Repr(v)
+		if len(v) <= maxShown {
+			return value.Repr(c.job.MaskSuspect(source, v))
 		}
 	}
 	return fmt.Sprintf("a %s of %d characters", value.TypeName(v), len(value.Str(v)))

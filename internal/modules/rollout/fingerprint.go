@@ -51,16 +51,16 @@ func parseFingerprint(text string) (fingerprint, error) {
 	}
 }
 
-// admit returns why a change is not the planned one. A device that has
-// already got its planned change is admitted, since nothing is left to do there.
-func (f fingerprint) admit(c *change) error {
+// admit returns why a change is not the planned one, or reports that the device has
+// got it already. A diff may remain even then: a password is salted afresh, and an estimate errs.
+func (f fingerprint) admit(c *change) (done bool, _ error) {
 	now, err := c.fingerprint(f.salt)
 	var moved string
 	switch configMoved, textMoved := now.config != f.config, now.text != f.text; {
 	case err != nil:
-		return err
-	case configMoved && f.verdict == changes && now.verdict == settled:
-		return nil
+		return false, err
+	case configMoved && f.verdict == changes && now.verdict == settled, !textMoved && c.draft.Follows(f.salt):
+		return true, nil
 	case configMoved && textMoved:
 		moved = "the running config and the rendered text have"
 	case configMoved:
@@ -70,7 +70,7 @@ func (f fingerprint) admit(c *change) error {
 	case now.verdict != f.verdict:
 		moved = "the device's diff has"
 	default:
-		return nil
+		return false, nil
 	}
-	return errors.New("refused, since " + moved + " changed since the plan was made; nothing was changed, so plan again")
+	return false, errors.New("refused, since " + moved + " changed since the plan was made; nothing was changed, so plan again")
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash"
 	"slices"
 	"strings"
 
@@ -35,7 +34,7 @@ func gather(ctx context.Context, job *proxy.Job, args value.Bound) (*change, err
 	if err != nil {
 		return nil, err
 	}
-	keywords := &value.Dict{}
+	keywords := value.NewDict("test", false) // the caller has settled that
 	for _, param := range stateParams() {
 		if args.Given(param.Name()) {
 			keywords.Set(param.Name(), args.Get(param.Name()))
@@ -48,7 +47,7 @@ func gather(ctx context.Context, job *proxy.Job, args value.Bound) (*change, err
 	} else if err != nil {
 		return nil, err
 	}
-	c := &change{device: device, unplanned: append(pendingIn(results), g.dropHeld()...)}
+	c := &change{device: device, unplanned: slices.Concat(pendingIn(results), g.leftOut, g.dropHeld())}
 	for _, state := range c.unplanned {
 		id, _, _ := strings.Cut(state, ": ") // the reason may have a time in it
 		fmt.Fprintf(g.text, "unplanned %q\n", id)
@@ -56,80 +55,23 @@ func gather(ctx context.Context, job *proxy.Job, args value.Bound) (*change, err
 	c.draft, c.text = g.draft, g.text.Sum(nil)
 	c.Review, err = c.draft.Review(ctx)
 	job.ConcealIn(c.Outline)
+	if device.HeldText() != "" {
+		job.Note("text that an earlier job loaded with commit: False is no part of this change; it waits for net.commit or net.discard_config")
+	}
 	return c, err
 }
 
-// gatherer is a [proxy.Gatherer] that adds to a draft.
-type gatherer struct {
-	draft *netconfig.Draft
-	text  hash.Hash
-	state string // the ID of the one that is running
-
-	// holders are the states whose text would change something, but waits for a
-	// later load to commit it. unheld is the draft without any text that waits.
-	holders []string
-	unheld  *netconfig.Draft
-}
-
-func (g *gatherer) Begin(stateID string) { g.state = stateID }
-
-func (g *gatherer) Config(ctx context.Context) (string, error) {
-	if g.unheld != nil {
-		return g.unheld.Config(ctx)
-	}
-	return g.draft.Config(ctx)
-}
-
-func (g *gatherer) Load(ctx context.Context, load proxy.Load) (netconfig.Result, error) {
-	fmt.Fprintf(g.text, "load %t %t %d\n%s", load.Replace, load.Hold, len(load.Text), load.Text)
-	if load.Later || load.RevertAfter != 0 {
-		return netconfig.Result{}, g.refuseTimed(ctx, load.Change)
-	}
-	before := g.draft.Clone()
-	result, differs, err := g.draft.Add(ctx, load.Change)
-	switch {
-	case err != nil:
-		return netconfig.Result{}, err
-	case !load.Hold:
-		differs = differs || len(g.holders) > 0
-		g.holders, g.unheld = nil, nil
-	case g.unheld == nil:
-		g.unheld = before
-	}
-	if !differs {
-		return netconfig.Result{}, nil
-	}
-	if load.Hold {
-		g.holders = append(g.holders, g.state)
-	}
-	return result, nil
-}
-
-// refuseTimed returns why a change with its own time cannot be gathered, unless it changes nothing.
-func (g *gatherer) refuseTimed(ctx context.Context, change netconfig.Change) error {
-	change.RevertAfter = 0
-	if _, differs, err := g.draft.Clone().Add(ctx, change); err != nil || !differs {
-		return err
-	}
-	return fmt.Errorf("%w, since it has its own time to be committed or reverted", netconfig.ErrNotDraftable)
-}
-
-// dropHeld takes out of the draft what a real run would leave uncommitted, and names its states.
-func (g *gatherer) dropHeld() (unplanned []string) {
-	if g.unheld != nil {
-		g.draft = g.unheld
-	}
-	for _, id := range slices.Compact(g.holders) {
-		unplanned = append(unplanned, id+": it has commit: False, and no later netconfig state commits")
-	}
-	return unplanned
-}
+// isNothing reports whether there is nothing to send. An estimate without a diff does not prove that.
+func (c *change) isNothing() bool { return c.Diff == "" && !c.Estimated }
 
 // pendingIn names the states that a run has left undone.
 func pendingIn(results any) (pending []string) {
 	for _, state := range statesIn(results) {
 		if state.Get("result") == nil {
 			reason, _, _ := strings.Cut(strings.TrimSpace(value.Str(state.Get("comment"))), "\n")
+			if reason == "Configuration discarded." {
+				reason = "it is a dry run"
+			}
 			pending = append(pending, value.Str(state.Get("__id__"))+": "+reason)
 		}
 	}

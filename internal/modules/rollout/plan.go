@@ -35,6 +35,9 @@ func plan(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		return nil, err
 	}
 	p := Plan{Diff: c.Outline, Estimated: c.Estimated && c.Diff != "", Unplanned: c.unplanned, Fingerprint: f.String()}
+	if c.Diff == "" && !c.isNothing() {
+		job.Note("goproxy expects no change, but the config does not show each line as it is written, so apply sends the text all the same")
+	}
 	if c.Lockout != nil {
 		p.Lockout = c.Lockout.Lost
 	}

@@ -76,17 +76,19 @@ func readDuration(args value.Bound, name string, fallback time.Duration) (time.D
 	return duration, nil
 }
 
-func (t *trial) run(ctx context.Context, job *proxy.Job, c *change) (netconfig.Result, error) {
+func (t *trial) run(ctx context.Context, job *proxy.Job, c *change, label netconfig.Label) (netconfig.Result, error) {
 	driver, _, err := job.Login(ctx)
 	if err != nil {
 		return netconfig.Result{}, err
 	}
+	job.ConcealIn(c.Running) // a check may come upon any secret
+	job.ConcealIn(c.Proposed)
 	baseline, err := health.Take(ctx, c.device, driver.Syntax, c.Configs)
 	if err != nil {
 		return netconfig.Result{}, fmt.Errorf("nothing was changed, since the device's health could not be recorded: %w", err)
 	}
 	return c.device.Try(ctx, c.draft, netconfig.Trial{
-		Job: job.JID(), RevertAfter: t.revertAfter, Settle: t.settle,
+		Label: label, RevertAfter: t.revertAfter, Settle: t.settle,
 		Check: func(ctx context.Context) error {
 			findings := append([]health.Finding{{Check: "login", Text: "a new login works"}}, baseline.Check(ctx, c.device)...)
 			for _, check := range t.checks {

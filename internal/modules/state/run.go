@@ -141,7 +141,11 @@ func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (
 		FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsReadOnly()},
 		Announce: func(name string, result *value.Dict) { s.announce(ctx, name, result) },
 	}
-	results, ok := program.Run(ctx, hinting{s.job}, options)
+	run := program.Run
+	if gathering {
+		run = (&gaps{program: program}).run
+	}
+	results, ok := run(ctx, hinting{s.job}, options)
 	if results.Len() == 0 {
 		s.job.Note("there is no state to run, which Salt counts as a failure")
 	}

@@ -1,0 +1,107 @@
+package netconfig_test
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"goproxy/drivers"
+	"goproxy/drivers/eos"
+	"goproxy/internal/lab"
+	simulated "goproxy/internal/lab/eos"
+	"goproxy/netconfig"
+	"goproxy/value"
+)
+
+func ending(verdict error) netconfig.Trial {
+	return netconfig.Trial{RevertAfter: time.Hour, Check: func(context.Context) error { return verdict }}
+}
+
+func TestATrialIsKeptOnlyIfItPassesWhateverReplyIsLost(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{"commit timer", "commit$", "abort$", "^never$"} {
+		for _, after := range []bool{false, true} {
+			for _, verdict := range []error{nil, errors.New("unwell")} {
+				s := share(t, false)
+				h, _ := s.owner(1)
+				draft, old := draftOf(t, h, netconfig.Change{Text: "vlan 5"}), s.state()
+				var dropped atomic.Bool
+				s.Inject(func(request simulated.Request) simulated.Fault {
+					if slices.ContainsFunc(request.Commands, regexp.MustCompile(command).MatchString) && !dropped.Swap(true) {
+						return simulated.Fault{Kind: simulated.Drop, After: after}
+					}
+					return simulated.Fault{}
+				})
+				trial := ending(verdict)
+				trial.RevertAfter = 2 * time.Second
+				result, err := h.Try(t.Context(), draft, trial)
+				kept := strings.Contains(s.Running(), "vlan 5") && strings.Contains(s.Startup(), "vlan 5") && s.Timer() == ""
+				mustKeep := verdict == nil && (after || !dropped.Load())
+				if kept != mustKeep || kept != result.Committed || kept != (err == nil) || !kept && !slices.Equal(s.state(), old) {
+					t.Errorf("%q lost (after: %t), verdict %v: kept %t, %+v, %v", command, after, verdict, kept, result, err)
+				}
+			}
+		}
+	}
+}
+
+func TestAnUndoneTrialLeavesTheEarlierRollback(t *testing.T) {
+	s := share(t, false)
+	h, _ := s.owner(1)
+	old := s.Running()
+	_, err := h.ApplyDraft(t.Context(), draftOf(t, h, netconfig.Change{Text: "vlan 5"}), netconfig.Label{Job: "1"})
+	must(t, err)
+	trial := ending(errors.New("unwell"))
+	trial.Job = "3"
+	if _, err := h.Try(t.Context(), draftOf(t, h, netconfig.Change{Text: "vlan 6"}), trial); err == nil || !strings.Contains(err.Error(), "was undone") {
+		t.Fatal(err)
+	}
+	if _, err := h.RollbackJob(t.Context(), "3", false); !errors.Is(err, netconfig.ErrNotChanged) {
+		t.Error(err)
+	}
+	if diff, err := h.RollbackJob(t.Context(), "1", false); err != nil || diff != "-vlan 5" || s.Running() != old {
+		t.Errorf("%q, %v", diff, err)
+	}
+}
+
+func TestATrialThatCutsSSHAtItsCommit(t *testing.T) {
+	t.Parallel()
+	for name, timeout := range map[string]time.Duration{"asking outlasts the timer": time.Minute, "the timer outlasts asking": 500 * time.Millisecond} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			sw, err := simulated.New(simulated.Options{})
+			must(t, err)
+			shell, err := lab.ServeSSH(sw)
+			must(t, err)
+			t.Cleanup(func() { shell.Close() })
+			conn, err := eos.Driver().New(drivers.Login{
+				Host: "127.0.0.1", Username: "admin", Password: "admin", Timeout: time.Minute,
+				Options: value.NewDict("transport", "ssh", "port", shell.Port(), "fingerprint", shell.Fingerprint()),
+			})
+			must(t, err)
+			defer conn.Close()
+			h := netconfig.New(conn, eos.Driver().Syntax, netconfig.Options{StateDir: t.TempDir(), Timeout: timeout, QueueTimeout: time.Minute}).Begin(func(string) {})
+			defer h.End()
+			old, trial := sw.Running(), ending(nil)
+			trial.RevertAfter = 2 * time.Second
+			_, err = h.Try(t.Context(), draftOf(t, h, netconfig.Change{Text: "management ssh\n shutdown"}), trial)
+			if err == nil || !regexp.MustCompile(`^the check 'login' failed: .*; the change was undone`).MatchString(err.Error()) ||
+				errors.Is(err, netconfig.ErrUnknown) || sw.Running() != old {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestATrialNeedsATimer(t *testing.T) {
+	s := share(t, true)
+	h, _ := s.owner(1)
+	if _, err := h.Try(t.Context(), draftOf(t, h, netconfig.Change{Text: "vlan 5"}), ending(nil)); err == nil || s.Commits() != 0 {
+		t.Errorf("%v, after %d commits", err, s.Commits())
+	}
+}
