@@ -71,7 +71,7 @@ func (d *Draft) Add(ctx context.Context, change Change) (_ Result, differs bool,
 		return Result{}, false, fmt.Errorf("%w, since this device cannot merge text into a replace", ErrNotDraftable)
 	}
 	result, differs, err := d.Preview(ctx, change)
-	if err != nil || result == d.result && !result.Estimated {
+	if err != nil || !result.Estimated && result.Diff == d.result.Diff && (!change.Replace || !d.result.Estimated) {
 		return result, false, err
 	}
 	next := d.Clone()
@@ -99,6 +99,16 @@ func (d *Draft) Preview(ctx context.Context, change Change) (_ Result, differs b
 	}
 	l.AllowLockout = true // what counts is the whole, and whether it goes under a timer
 	result, err := d.reader.preview(ctx, l)
+	if err != nil && d.reader.stager == nil && !d.IsEmpty() && d.reader.lost == nil {
+		// A text that is good by itself may be one that the driver cannot put after another.
+		switch alone, aloneErr := d.estimateAfter(ctx, change); {
+		case aloneErr != nil:
+		case alone.Settled:
+			return Result{Diff: d.result.Diff}, false, nil
+		default:
+			err = fmt.Errorf("%w: %w", ErrNotDraftable, err)
+		}
+	}
 	if err != nil {
 		return result, false, err
 	}
@@ -116,14 +126,19 @@ func (d *Draft) Has(ctx context.Context, change Change) (bool, error) {
 	if err != nil || differs || !result.Estimated {
 		return err == nil && !differs, err
 	}
+	left, err := d.estimateAfter(ctx, change)
+	return left.Settled, err
+}
+
+// estimateAfter estimates a change by itself, on the config that the draft would leave.
+func (d *Draft) estimateAfter(ctx context.Context, change Change) (drivers.Estimate, error) {
 	config, configErr := d.Config(ctx)
 	l, loadErr := d.reader.newLoad(nil, change)
 	estimator, err := d.reader.findEstimator()
 	if err = cmp.Or(configErr, loadErr, err); err != nil {
-		return false, err
+		return drivers.Estimate{}, err
 	}
-	left, err := estimator.Estimate(config, l.candidate(sessionName{}))
-	return left.Settled, err
+	return estimator.Estimate(config, l.candidate(sessionName{}))
 }
 
 // unsalted returns a diff without the secrets that are not as they were written,

@@ -106,3 +106,15 @@ func TestRollbackJobTellsTheTruthOverGNMI(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestADraftLeavesOutWhatOneSetCannotHold(t *testing.T) {
+	s := share(t, true)
+	h, _ := s.owner(1)
+	draft := draftOf(t, h, netconfig.Change{Text: "vlan 5\nrouter bgp 65000"}, netconfig.Change{Text: "vlan 5"})
+	if _, _, err := draft.Add(t.Context(), netconfig.Change{Text: "vlan 6"}); !errors.Is(err, netconfig.ErrNotDraftable) {
+		t.Error(err)
+	}
+	if result, err := h.ApplyDraft(t.Context(), draft, netconfig.Label{}); err != nil || !strings.Contains(result.Diff, "+vlan 5") || strings.Contains(s.Running(), "vlan 6") {
+		t.Errorf("%+v, %v", result, err)
+	}
+}

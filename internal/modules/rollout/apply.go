@@ -30,11 +30,12 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		return nil, err
 	}
 	c, err := gather(ctx, job, args)
-	label, done := netconfig.Label{Job: job.JID()}, false
+	label := netconfig.Label{Job: job.JID()}
 	switch {
 	case err != nil:
 	case planned != nil: // its reviewers have seen what it leaves out
 		label.Plan = planned.salt
+		var done bool
 		if done, err = planned.admit(c); done {
 			c.Review = netconfig.Review{}
 		}

@@ -61,6 +61,9 @@ func (g *gatherer) Config(ctx context.Context) (_ string, err error) {
 
 func (g *gatherer) Preview(ctx context.Context, change netconfig.Change) (netconfig.Result, error) {
 	result, differs, err := g.committed().Preview(ctx, change)
+	if errors.Is(err, netconfig.ErrNotDraftable) {
+		return netconfig.Result{Diff: "(a change that needs a commit of its own)", Estimated: true}, nil
+	}
 	if !differs {
 		return netconfig.Result{}, err
 	}
