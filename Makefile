@@ -18,6 +18,10 @@ GOLANGCI_LINT         ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-
 # The race detector needs a C compiler. Without one the tests still run.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
+# With the binary's own flags, these compile no package a second time.
+lint interop scale packaging: export CGO_ENABLED := 0
+lint interop scale packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
 .PHONY: build completions demo test lint interop deploy-check scale packaging install image image-root dist clean FORCE
 
 build: bin/$(TARGET)/goproxy

@@ -17,8 +17,8 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	if h.writer == nil {
 		return ErrReadOnly
 	}
-	restorer, ok := h.writer.(drivers.Restorer)
-	if !ok && !h.live {
+	restorer, _ := h.writer.(drivers.Restorer)
+	if !h.CanRollBack() {
 		return errors.New("there is nothing to roll back to: " + h.lacks("checkpoints"))
 	}
 	if err := h.survey(ctx); err != nil {
@@ -74,6 +74,12 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 		return err
 	}
 	return h.finish(context.WithoutCancel(ctx), notes, false)
+}
+
+// CanRollBack reports whether the connection keeps checkpoints.
+func (h *Handle) CanRollBack() bool {
+	_, restores := h.inspector.(drivers.Restorer)
+	return restores || h.live
 }
 
 // RollbackJob is [Handle.Rollback] for the draft that a job applied, and returns

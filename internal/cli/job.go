@@ -162,15 +162,15 @@ func (a *app) runOrder(ctx context.Context, order fleet.Order) error {
 		})()
 	}
 	report := a.newReport(len(job.Devices))
-	changed := 0
+	undoable := 0
 	for run := range job.Runs {
-		if report.add(run); run.Diff != "" && !run.DryRun {
-			changed++
+		if report.add(run); rollout.IsUndoable(run.Function, run.Return) {
+			undoable++
 		}
 	}
 	err = report.finish()
-	if order.Function == rollout.ApplyFunction && changed > 0 {
-		a.warn("\nTo undo this on %s: goproxy rollback %s", counted(changed, "device"), job.JID)
+	if undoable > 0 {
+		a.warn("\nTo undo this on %s: goproxy rollback %s", counted(undoable, "device"), job.JID)
 	}
 	return err
 }

@@ -99,6 +99,7 @@ func (c *change) make(ctx context.Context, job *proxy.Job, label netconfig.Label
 	failed, wasTried := errors.AsType[*netconfig.TrialError](err)
 	if wasTried && !failed.Undone || !wasTried && (made.Committed || errors.Is(err, netconfig.ErrUnknown)) {
 		job.ReportDiff(c.Outline) // so that a rollback looks at the device
+		result.Set("undoable", c.device.CanRollBack())
 	} else if err == nil { // only an estimate can be so wrong
 		result.Set("diff", "")
 		return "Already configured.", nil

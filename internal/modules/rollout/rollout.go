@@ -53,3 +53,9 @@ func stateParams() (params value.Params) {
 func Verifies(function string, args value.Args) bool {
 	return function == ApplyFunction && value.Truth(args.Keywords.Get("verify"))
 }
+
+// IsUndoable reports whether a call has made a change that [UndoFunction] can take back.
+func IsUndoable(function string, result any) bool {
+	d, _ := result.(*value.Dict)
+	return function == ApplyFunction && d.Get("undoable") == true
+}
