@@ -46,6 +46,12 @@ type Stager interface {
 	Discard(ctx context.Context, session string) error
 }
 
+// Witness is offered by a [Stager] that can tell whether the config stood still during a diff.
+type Witness interface {
+	// StageWitnessed is Stage, and fills in the Diff and the Digest of a [Preview].
+	StageWitnessed(ctx context.Context, candidate Candidate) (seen Preview, digest string, err error)
+}
+
 // Committer is the part of a [Conn] with sessions that changes a device.
 type Committer interface {
 	// Commit makes a pending session the running config, atomically. After a
@@ -123,6 +129,8 @@ type Status struct {
 	Sessions []Session
 	// Digest is that of [Inspector.Digest], or empty where it takes a request of its own.
 	Digest string
+	// System is a text that changes with the OS version and the hardware, or empty.
+	System string
 }
 
 // Session is a config session on a device, whoever opened it.
@@ -160,6 +168,8 @@ type Preview struct {
 	// Disturbed is set if the running config was seen to change meanwhile, so
 	// that the diff may show the undoing of someone else's lines.
 	Disturbed bool
+	// Digest is set if the device gave one before and after the diff, in one request, and they agree.
+	Digest string
 	// Configs is filled in only when it was asked for.
 	Configs
 }

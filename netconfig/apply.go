@@ -17,8 +17,13 @@ func (h *Handle) Apply(ctx context.Context, change Change) (Result, error) {
 	if h.writer == nil {
 		return Result{}, ErrReadOnly
 	}
+	key := h.keyOf(h.ownHeld, change)
+	if settled, err := h.isSettled(ctx, key); settled || err != nil {
+		return Result{}, err
+	}
 	holds := len(h.ownHeld) > 0
 	l, err := h.newLoad(h.ownHeld, change)
+	l.key = key
 	var result Result
 	// Whatever comes of this commit, that text must not go into a later one.
 	if err = errors.Join(err, h.dropOwnHeld()); err == nil {
@@ -66,7 +71,7 @@ func (h *Handle) attempt(ctx context.Context, l load, moves *moves) (Result, err
 	session := h.newSession()
 	lingerCtx, done := lingering(ctx)
 	defer done()
-	diff, digest, err := h.stager.Stage(lingerCtx, l.candidate(session))
+	diff, digest, err := h.stage(lingerCtx, l, session)
 	if err != nil {
 		return Result{}, h.failedLoad(ctx, session.String(), err)
 	}

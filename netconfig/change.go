@@ -48,6 +48,7 @@ type load struct {
 	Change // of the last; Replace, Base and AllowLockout stand for all
 	texts  [][]drivers.Command
 	origin origin
+	key    textKey // if its diff is to be remembered
 }
 
 // newLoad checks a change that follows some held text. Only the change's own

@@ -15,7 +15,7 @@ var errOutlasted = errors.New("the device did not answer from the commit until i
 // send commits the session, and reports whether the change is in the running config.
 func (c *commit) send(ctx context.Context) (applied bool, err error) {
 	entry := c.notes.Open
-	c.changed = true
+	c.willChange()
 	sent := time.Now()
 	receipt, cause := c.request(ctx, entry)
 	if errors.Is(cause, drivers.ErrNotSent) {

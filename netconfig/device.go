@@ -37,6 +37,7 @@ type Device struct {
 	syntax  drivers.Syntax
 	options Options
 	lock    *deviceLock
+	settled settledTexts
 }
 
 // New returns the flow for the device behind conn. It contacts nothing.
@@ -69,7 +70,7 @@ func (d *Device) Begin(note func(string)) *Handle {
 	address := addressOf(d.conn.Access())
 	h := &Handle{
 		visit: &visit{
-			syntax: d.syntax, options: d.options, lock: d.lock, note: note,
+			syntax: d.syntax, options: d.options, lock: d.lock, note: note, settled: &d.settled,
 			journal: openJournal(d.options.records(), address), held: openHeld(d.options.records(), address),
 		},
 		inspector: d.conn,

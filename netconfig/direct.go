@@ -93,7 +93,7 @@ func (s *set) run(ctx context.Context) (Result, error) {
 	}
 	lingerCtx, done := lingering(ctx)
 	defer done()
-	s.changed = true
+	s.willChange()
 	cause := s.send(lingerCtx)
 	if _, rejected := errors.AsType[*drivers.Rejection](cause); rejected || errors.Is(cause, drivers.ErrNotSent) {
 		s.writeJournal(earlier)

@@ -93,10 +93,15 @@ func (d *Draft) Add(ctx context.Context, change Change) (_ Result, differs bool,
 
 // Preview answers as [Draft.Add] would for a change that can be drafted, and adds nothing.
 func (d *Draft) Preview(ctx context.Context, change Change) (_ Result, differs bool, _ error) {
+	key := d.reader.keyOf(d.texts, change)
+	if settled, err := d.reader.isSettled(ctx, key); settled || err != nil {
+		return Result{}, false, err
+	}
 	l, err := d.reader.newLoad(d.texts, change)
 	if err != nil {
 		return Result{}, false, err
 	}
+	l.key = key
 	l.AllowLockout = true // what counts is the whole, and whether it goes under a timer
 	result, err := d.reader.preview(ctx, l)
 	if err != nil && d.reader.stager == nil && !d.IsEmpty() && d.reader.lost == nil {

@@ -33,6 +33,10 @@ type visit struct {
 	lock   *deviceLock
 	unlock func() // nil until the job has the device
 
+	settled   *settledTexts
+	remembers bool
+	sighted   time.Time // when this job last read the digest
+
 	surveyed, recovered, changed, fenced bool
 	// tangled is why no change may be made, if half of an earlier one is mixed with others' edits.
 	tangled error
@@ -168,7 +172,7 @@ func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.En
 		if h.operator == nil {
 			return nil, fmt.Errorf("%q is not known to only read, and %s", command, h.lacks("safe way to run an exec command that writes"))
 		}
-		run, writes, h.changed = h.operator.Run, true, true
+		run, writes = h.operator.Run, true
 	}
 	if err := h.acquire(ctx); err != nil {
 		return nil, err
@@ -177,6 +181,7 @@ func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.En
 		if err := h.awaitLease(ctx); err != nil {
 			return nil, err
 		}
+		h.willChange()
 	}
 	outputs, err := run(ctx, commands, encoding)
 	return outputs, h.heard(ctx, err)

@@ -85,7 +85,7 @@ func (e *edit) enter() error {
 func (e *edit) run(ctx context.Context) (Result, error) {
 	lingerCtx, done := lingering(ctx)
 	defer done()
-	e.changed = true
+	e.willChange()
 	cause := e.editor.Edit(lingerCtx, drivers.LiveEdit{Texts: e.texts(), Replace: e.load.Replace, RevertAfter: e.load.RevertAfter})
 	ctx = context.WithoutCancel(ctx) // from here on, the truth matters more than stopping
 	switch {

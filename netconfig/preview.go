@@ -14,10 +14,15 @@ import (
 // Preview returns what Apply would change, and changes nothing. It refuses what
 // Apply would refuse on account of the text.
 func (h *Handle) Preview(ctx context.Context, change Change) (Result, error) {
+	key := h.keyOf(nil, change)
+	if settled, err := h.isSettled(ctx, key); settled || err != nil {
+		return Result{}, err
+	}
 	l, err := h.newLoad(nil, change)
 	if err != nil {
 		return Result{}, err
 	}
+	l.key = key
 	return h.preview(ctx, l)
 }
 
@@ -53,7 +58,7 @@ func (h *Handle) calmPreview(ctx context.Context, l load, withConfigs bool) (pre
 		if preview, err = h.stager.Preview(lingerCtx, candidate, withConfigs); err != nil {
 			return h.failedLoad(ctx, candidate.Session, err)
 		}
-		if preview.Disturbed {
+		if h.learn(l.key, preview.Diff, preview.Digest); preview.Disturbed {
 			preview = drivers.Preview{}
 			return moves.add()
 		}

@@ -118,7 +118,7 @@ func (h *Handle) RollbackJob(ctx context.Context, job string, force bool) (diff 
 func (h *Handle) restore(ctx context.Context, restorer drivers.Restorer, earlier, notes journal, present string) error {
 	lingerCtx, done := lingering(ctx)
 	defer done()
-	h.changed = true
+	h.willChange()
 	receipt, cause := restorer.Restore(lingerCtx, notes.Open.Checkpoint)
 	ctx = context.WithoutCancel(ctx)
 	_, rejected := errors.AsType[*drivers.Rejection](cause)

@@ -71,7 +71,7 @@ func (h *Handle) Revert(ctx context.Context, commitID string) error {
 	}
 	lingerCtx, done := lingering(ctx)
 	defer done()
-	h.changed = true
+	h.willChange()
 	cause := timed.timer.Revert(lingerCtx, timed.Name)
 	if cause == nil {
 		return nil

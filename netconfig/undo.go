@@ -51,7 +51,7 @@ func (h *Handle) undo(ctx context.Context, change *entry, old string) error {
 		case h.fence() != nil:
 			return ErrNotOwner
 		}
-		h.changed = true
+		h.willChange()
 		if timed {
 			failure = timer.Revert(ctx, change.Session)
 		} else {

@@ -41,6 +41,7 @@ func (j *Job) CallStrict(ctx context.Context, name string, args value.Args) (any
 }
 
 func (j *Job) invoke(ctx context.Context, function Function, args value.Args) (any, error) {
+	defer j.doubtAfter(function.Effect)
 	var result any
 	err := j.enter(function.entry(), args, func(view *Job, bound value.Bound) (err error) {
 		result, err = function.Run(ctx, view, bound)
@@ -77,6 +78,9 @@ func (j *Job) RunState(ctx context.Context, call state.Call) state.Result {
 }
 
 func (j *Job) runState(ctx context.Context, function State, call state.Call) state.Result {
+	if !function.OnlyLoads {
+		defer j.doubtAfter(function.Effect)
+	}
 	var result state.Result
 	err := j.enter(function.entry(), value.Args{Keywords: call.Args}, func(view *Job, bound value.Bound) (err error) {
 		call.DryRun = view.DryRun() && (j.DryRun() && j.gatherer == nil || function.Effect != Reads)
@@ -90,6 +94,13 @@ func (j *Job) runState(ctx context.Context, function State, call state.Call) sta
 		return state.Result{Comment: err.Error()}
 	}
 	return result
+}
+
+// doubtAfter has the device's digest read again after whatever may have changed it unseen, as an HTTP call can.
+func (j *Job) doubtAfter(effect Effect) {
+	if effect != Reads && j.device != nil {
+		j.device.Doubt()
+	}
 }
 
 // enter is the one way into a function or a state. It hands run the narrowest

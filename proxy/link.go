@@ -56,6 +56,19 @@ func (p *Proxy) join(l login, record statedir.Record[deviceGrains]) (*link, erro
 	return k, nil
 }
 
+// heldLogin returns the login of a held device that is up, and whose grains are at hand.
+func (p *Proxy) heldLogin() (_ login, ok bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	k := p.current
+	if !p.held || k == nil {
+		return login{}, false
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.login, !k.needsGrains()
+}
+
 // dropLink has the connection closed as soon as nobody uses it. The caller holds p.mu.
 func (p *Proxy) dropLink() {
 	if k := p.current; k != nil {

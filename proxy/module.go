@@ -84,6 +84,8 @@ type State struct {
 	Doc    string
 	Params value.Params
 	Effect Effect
+	// OnlyLoads is set if the state changes nothing other than through [Job.Device].
+	OnlyLoads bool
 	// Run carries out one state. An error becomes the comment of a failed state.
 	Run func(ctx context.Context, job *Job, call StateCall) (state.Result, error)
 }

@@ -45,6 +45,9 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 	if err := j.enrol(ctx); err != nil {
 		return err
 	}
+	if approach != nil && j.resume(ctx, approach) {
+		return nil
+	}
 	j.noDevice = errNotYet
 	pillarErr := j.learn(ctx, nil, nil)
 
@@ -73,6 +76,27 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 		j.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
 	}
 	return j.learn(ctx, &l, grains)
+}
+
+// resume is prepare with one compilation, for a device whose login and grains are
+// held. It reports false, and leaves the job as it was, unless that login still holds.
+func (j *Job) resume(ctx context.Context, approach approach) bool {
+	held, ok := j.proxy.heldLogin()
+	if !ok || j.mode == Offline || j.Master() != nil || held.flow.Lease != j.lease {
+		return false
+	}
+	j.masker.Syntax = held.driver.Syntax
+	j.concealLogin(held)
+	grains, err := j.reach(ctx, held, approach)
+	if err == nil && j.learn(ctx, &held, grains) == nil {
+		if now, err := j.login(ctx); err == nil && now.same(held) {
+			return true
+		}
+	}
+	j.release()
+	j.link, j.device, j.unreachable = nil, nil, false
+	j.notes.clear()
+	return false
 }
 
 // learn replaces the job's grains, and then its pillar. The login and the device's grains may be nil.
@@ -114,6 +138,9 @@ func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGra
 		return nil, err
 	}
 	j.device, j.noDevice = j.link.device.Begin(j.Note), nil
+	if j.Held() {
+		j.device.Remember()
+	}
 	if j.readOnly {
 		j.device = j.device.ReadOnly()
 	}

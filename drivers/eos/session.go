@@ -37,7 +37,10 @@ func (c sessionConn) Preview(ctx context.Context, candidate drivers.Candidate, w
 	if err != nil {
 		return drivers.Preview{}, err
 	}
-	preview := drivers.Preview{Diff: trimDiff(last[0]), Disturbed: len(first) > 0 && first[0] != last[len(last)-1]}
+	preview := drivers.Preview{Diff: trimDiff(last[0])}
+	if digest != nil {
+		preview = witnessed(first[0], last[0], last[len(last)-1])
+	}
 	if withConfigs {
 		preview.Configs, err = configsOf(last[1:])
 	}
@@ -51,6 +54,26 @@ func (c sessionConn) Stage(ctx context.Context, candidate drivers.Candidate) (di
 		return "", "", err
 	}
 	return trimDiff(last[0]), digestOf(command, first[0]), nil
+}
+
+func (c sessionConn) StageWitnessed(ctx context.Context, candidate drivers.Candidate) (seen drivers.Preview, digest string, err error) {
+	if !c.hasDigest.Load() {
+		seen.Diff, digest, err = c.Stage(ctx, candidate)
+		return seen, digest, err
+	}
+	first, last, err := c.load(ctx, []string{showDigest}, candidate, []string{showDiff(candidate.Session), showDigest})
+	if err != nil {
+		return drivers.Preview{}, "", err
+	}
+	return witnessed(first[0], last[0], last[1]), digestOf(showDigest, first[0]), nil
+}
+
+// witnessed reads the output of a diff, and of the digests around it.
+func witnessed(before, diff, after string) drivers.Preview {
+	if before != after {
+		return drivers.Preview{Diff: trimDiff(diff), Disturbed: true}
+	}
+	return drivers.Preview{Diff: trimDiff(diff), Digest: digestOf(showDigest, before)}
 }
 
 // load fills a session between two runs of exec commands, and returns their outputs.

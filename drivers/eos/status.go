@@ -23,8 +23,8 @@ type sessionsModel struct {
 }
 
 func (c *conn) Status(ctx context.Context) (drivers.Status, error) {
-	outputs, err := c.run(ctx, drivers.JSON, showSessions, showDigest)
-	if err != nil && len(outputs) == 0 { // older releases refuse only the digest
+	outputs, err := c.run(ctx, drivers.JSON, showSessions, showDigest, "show version")
+	if err != nil && len(outputs) == 0 { // older releases refuse the digest, and then we need no version
 		return drivers.Status{}, err
 	}
 	var model sessionsModel
@@ -39,7 +39,12 @@ func (c *conn) Status(ctx context.Context) (drivers.Status, error) {
 		_ = decode(showDigest, outputs[1], &digest) // then the switch counts as having none
 	}
 	c.hasDigest.Store(digest.Digest != "")
-	return drivers.Status{Sessions: c.sessions(ctx, model), Digest: digest.Digest}, nil
+	status := drivers.Status{Sessions: c.sessions(ctx, model), Digest: digest.Digest}
+	var version showVersion
+	if len(outputs) > 2 && decode("show version", outputs[2], &version) == nil && version.InternalVersion != "" {
+		status.System = version.InternalVersion + " " + version.Model + " " + version.Serial
+	}
+	return status, nil
 }
 
 func (c *conn) sessions(ctx context.Context, model sessionsModel) []drivers.Session {

@@ -17,7 +17,7 @@ func States() proxy.Module {
 		States: append([]proxy.State{{
 			Name: "managed", Doc: "Render one or more templates, and commit and save what they would change on the device.\n" +
 				"Further arguments are variables for the templates.",
-			Params: managedParams(), Effect: proxy.Previews, Run: managed,
+			Params: managedParams(), Effect: proxy.Previews, OnlyLoads: true, Run: managed,
 		}, {
 			Name: "commit_confirmed", Doc: "Confirm the commit, made with revert_in or revert_at, whose id is the state's name.",
 			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: settleState("confirm", confirm),
