@@ -46,8 +46,12 @@ type Stager interface {
 	Discard(ctx context.Context, session string) error
 }
 
-// Witness is offered by a [Stager] that can tell whether the config stood still during a diff.
+// Witness is offered by a [Stager] whose empty diffs may be remembered, since it
+// can tell what they rest on.
 type Witness interface {
+	// StatusWitnessed is [Inspector.Status], with a text that changes with the OS
+	// version and the hardware, or "". It takes no more requests.
+	StatusWitnessed(ctx context.Context) (status Status, system string, err error)
 	// StageWitnessed is Stage, and fills in the Diff and the Digest of a [Preview].
 	StageWitnessed(ctx context.Context, candidate Candidate) (seen Preview, digest string, err error)
 }
@@ -129,8 +133,6 @@ type Status struct {
 	Sessions []Session
 	// Digest is that of [Inspector.Digest], or empty where it takes a request of its own.
 	Digest string
-	// System is a text that changes with the OS version and the hardware, or empty.
-	System string
 }
 
 // Session is a config session on a device, whoever opened it.

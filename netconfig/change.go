@@ -133,7 +133,7 @@ func Check(syntax drivers.Syntax, change Change) error {
 // Clean returns text as it is sent to a device: without byte order marks, and
 // with "\n" for every line ending.
 func Clean(text string) string {
-	if !strings.ContainsAny(text, "\r\ufeff") {
+	if !strings.Contains(text, "\r") && !strings.Contains(text, "\ufeff") {
 		return text
 	}
 	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)

@@ -132,7 +132,8 @@ func (h *Handle) finish(ctx context.Context, notes journal, saved bool) error {
 			return fmt.Errorf("%w: %w; the next run saves it", ErrNotSaved, err)
 		}
 	}
-	h.writeJournal(journal{Last: notes.Open})
+	// If a power cut undoes this, the next job only sees the change through again.
+	h.noteUnwritten(h.journal.Jot(journal{Last: notes.Open}))
 	return nil
 }
 

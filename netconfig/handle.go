@@ -27,15 +27,15 @@ type visit struct {
 	syntax  drivers.Syntax
 	options Options
 	note    func(string)
-	journal statedir.Record[journal]
+	journal statedir.Log[journal]
 	held    statedir.Record[[]heldText]
 
 	lock   *deviceLock
 	unlock func() // nil until the job has the device
 
-	settled   *settledTexts
-	remembers bool
-	sighted   time.Time // when this job last read the digest
+	settled *settledTexts
+	witness drivers.Witness // nil unless the job goes by those
+	sighted time.Time       // when this job last read the digest
 
 	surveyed, recovered, changed, fenced bool
 	// tangled is why no change may be made, if half of an earlier one is mixed with others' edits.

@@ -66,10 +66,11 @@ func (e *entry) tookEffect(digest string) bool {
 	return digest != e.Before
 }
 
-const journalVersion = 1
+// journalVersion 1 had the same entries, in a file of one line.
+const journalVersion = 2
 
-func openJournal(shelf statedir.Shelf, address string) statedir.Record[journal] {
-	return statedir.On[journal](shelf, "journal", address, journalVersion)
+func openJournal(shelf statedir.Shelf, address string) statedir.Log[journal] {
+	return statedir.LogOn[journal](shelf, "journal", address, journalVersion)
 }
 
 // spareCheckpoint returns a name for the next checkpoint. Two names take turns,
@@ -97,8 +98,10 @@ func (h *Handle) readJournal() (journal, error) {
 }
 
 // writeJournal is for when the device has acted, and failing would not undo that.
-func (h *Handle) writeJournal(notes journal) {
-	if err := h.journal.Write(notes); err != nil {
+func (h *Handle) writeJournal(notes journal) { h.noteUnwritten(h.journal.Write(notes)) }
+
+func (h *Handle) noteUnwritten(err error) {
+	if err != nil {
 		h.note(fmt.Sprintf("the journal could not be brought up to date: %v", err))
 	}
 }

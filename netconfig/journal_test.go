@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -8,7 +9,7 @@ import (
 	"goproxy/internal/statedir"
 )
 
-func TestAJournalFromBeforeLiveEditsOpens(t *testing.T) {
+func TestAJournalOfVersion1Opens(t *testing.T) {
 	dir := statedir.Dir(t.TempDir())
 	raw := `{"version":1,"data":{"open":{"session":"s","checkpoint":"c","before":"b","save":true},"last":{"after":"a","series":2}}}`
 	if err := dir.Put("journal", "sw1:443", []byte(raw)); err != nil {
@@ -23,7 +24,7 @@ func TestAJournalFromBeforeLiveEditsOpens(t *testing.T) {
 	if err := record.Write(got); err != nil {
 		t.Fatal(err)
 	}
-	if written, err := dir.Get("journal", "sw1:443"); string(written) != raw {
+	if written, err := dir.Get("journal", "sw1:443"); string(written) != raw+"\n"+strings.Replace(raw, `"version":1`, `"version":2`, 1) {
 		t.Errorf("an entry for a session is now written as %s (%v)", written, err)
 	}
 }

@@ -29,7 +29,7 @@ const (
 // Remember lets the job go by the empty diffs that earlier jobs have seen, and adds
 // its own. That spares the device all but one request while nothing changes, and costs
 // it a further digest for each load otherwise. A device without a digest is always asked.
-func (h *Handle) Remember() { h.remembers = true }
+func (h *Handle) Remember() { h.witness, _ = h.stager.(drivers.Witness) }
 
 // Doubt tells the handle that the job may have changed the device by some other way.
 func (h *Handle) Doubt() { h.sighted = time.Time{} }
@@ -48,9 +48,17 @@ func (h *Handle) sight(digest, system string) {
 	h.sighted = time.Now()
 }
 
+func (h *Handle) witnessStatus(ctx context.Context) (drivers.Status, error) {
+	status, system, err := h.witness.StatusWitnessed(ctx)
+	if err == nil {
+		h.sight(status.Digest, system)
+	}
+	return status, err
+}
+
 // keyOf returns the zero key for a change that is not to be remembered.
 func (h *Handle) keyOf(earlier []heldText, change Change) textKey {
-	if !h.remembers || len(earlier) > 0 || change.RevertAfter != 0 {
+	if h.witness == nil || len(earlier) > 0 || change.RevertAfter != 0 {
 		return textKey{}
 	}
 	sum, manner := sha256.New(), "merge\n"
@@ -101,11 +109,10 @@ func (h *Handle) learn(key textKey, diff, digest string) {
 
 // stage is [drivers.Stager.Stage], and learns from the diff where the connection allows that.
 func (h *Handle) stage(ctx context.Context, l load, session sessionName) (diff, digest string, err error) {
-	witness, ok := h.stager.(drivers.Witness)
-	if !ok || l.key == (textKey{}) {
+	if l.key == (textKey{}) {
 		return h.stager.Stage(ctx, l.candidate(session))
 	}
-	seen, digest, err := witness.StageWitnessed(ctx, l.candidate(session))
+	seen, digest, err := h.witness.StageWitnessed(ctx, l.candidate(session))
 	if err == nil {
 		h.learn(l.key, seen.Diff, seen.Digest)
 	}

@@ -47,11 +47,11 @@ func (h *Handle) look(ctx context.Context) (drivers.Status, error) {
 
 // status asks the device for its status, and adds what only the journal knows.
 func (h *Handle) status(ctx context.Context) (drivers.Status, error) {
-	status, err := h.inspector.Status(ctx)
-	if err != nil {
-		return status, err
+	if h.witness != nil {
+		return h.witnessStatus(ctx)
 	}
-	if h.sight(status.Digest, status.System); h.live {
+	status, err := h.inspector.Status(ctx)
+	if err == nil && h.live {
 		err = h.nameTimer(ctx, &status)
 	}
 	return status, err

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // so that $TZ and schedules work where the system has no zones, as in the image
 
@@ -111,6 +112,10 @@ func program() cli.Program {
 func main() {
 	// Only the long-lived proxy keeps a log. A command says what matters in its notes.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
+	// Jobs make much garbage and keep little, and an idle proxy gives its memory back.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 	// The first signal lets a job find out what became of its change. The second kills.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)

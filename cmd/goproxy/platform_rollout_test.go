@@ -13,10 +13,10 @@ import (
 func (b *bench) manage(texts ...string) {
 	var sls strings.Builder
 	for i, text := range texts {
-		b.site.write(fmt.Sprintf("salt/text%d.cfg", i), text)
+		b.write(fmt.Sprintf("salt/text%d.cfg", i), text)
 		fmt.Fprintf(&sls, "text%d: {netconfig.managed: [template_name: 'salt://text%[1]d.cfg']}\n", i)
 	}
-	b.site.write("salt/change.sls", sls.String())
+	b.write("salt/change.sls", sls.String())
 }
 
 // planned plans change.sls, and returns the call that carries the plan out.
@@ -76,10 +76,10 @@ func TestPlatformKeepsOnlyAChangeThatPasses(t *testing.T) {
 }
 
 func TestPlatformPlansAnEditWhateverTheTime(t *testing.T) {
-	onEach(t, func(t *testing.T, b *bench) {
+	onEach(t, func(_ *testing.T, b *bench) {
 		b.succeed(b.load(b.merge)...)
 		want := strings.ReplaceAll(b.running(), "café", "thé")
-		b.site.write("salt/change.sls", "edit: {netconfig.replace_pattern: [pattern: café, repl: thé]}")
+		b.write("salt/change.sls", "edit: {netconfig.replace_pattern: [pattern: café, repl: thé]}")
 		apply := b.planned()
 		b.ahead.Add(int64(time.Hour))
 		b.succeed(apply...)
@@ -106,7 +106,7 @@ func TestPlatformPlansAMergeAfterAReplace(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		want, whole := rehearse(t, b.platform, b.merge)
 		b.manage(whole, fmt.Sprintf(b.vlan, 77))
-		b.site.write("salt/change.sls", "whole: {netconfig.managed: [template_name: 'salt://text0.cfg', replace: True]}\n"+
+		b.write("salt/change.sls", "whole: {netconfig.managed: [template_name: 'salt://text0.cfg', replace: True]}\n"+
 			"more: {netconfig.managed: [template_name: 'salt://text1.cfg']}\n")
 		if b.live {
 			b.refuse("more: .*cannot merge text into a replace", "rollout.apply", "change")

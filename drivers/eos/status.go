@@ -23,28 +23,39 @@ type sessionsModel struct {
 }
 
 func (c *conn) Status(ctx context.Context) (drivers.Status, error) {
-	outputs, err := c.run(ctx, drivers.JSON, showSessions, showDigest, "show version")
-	if err != nil && len(outputs) == 0 { // older releases refuse the digest, and then we need no version
-		return drivers.Status{}, err
+	status, _, err := c.status(ctx)
+	return status, err
+}
+
+func (c sessionConn) StatusWitnessed(ctx context.Context) (_ drivers.Status, system string, _ error) {
+	const command = "show version"
+	status, outputs, err := c.status(ctx, command)
+	var version showVersion
+	if len(outputs) > 0 && decode(command, outputs[0], &version) == nil && version.InternalVersion != "" {
+		system = version.InternalVersion + " " + version.Model + " " + version.Serial
+	}
+	return status, system, err
+}
+
+// status also returns the outputs of some further commands, unless the switch has no digest or refuses them.
+func (c *conn) status(ctx context.Context, further ...string) (drivers.Status, []string, error) {
+	outputs, err := c.run(ctx, drivers.JSON, append([]string{showSessions, showDigest}, further...)...)
+	if err != nil && len(outputs) == 0 { // older releases refuse only the digest
+		return drivers.Status{}, nil, err
 	}
 	var model sessionsModel
 	if err := decode(showSessions, outputs[0], &model); err != nil {
-		return drivers.Status{}, err
+		return drivers.Status{}, nil, err
 	}
 	if model.Sessions == nil {
-		return drivers.Status{}, errors.New("the switch did not list its config sessions")
+		return drivers.Status{}, nil, errors.New("the switch did not list its config sessions")
 	}
 	var digest struct{ Digest string }
 	if len(outputs) > 1 {
 		_ = decode(showDigest, outputs[1], &digest) // then the switch counts as having none
 	}
 	c.hasDigest.Store(digest.Digest != "")
-	status := drivers.Status{Sessions: c.sessions(ctx, model), Digest: digest.Digest}
-	var version showVersion
-	if len(outputs) > 2 && decode("show version", outputs[2], &version) == nil && version.InternalVersion != "" {
-		status.System = version.InternalVersion + " " + version.Model + " " + version.Serial
-	}
-	return status, nil
+	return drivers.Status{Sessions: c.sessions(ctx, model), Digest: digest.Digest}, outputs[min(2, len(outputs)):], nil
 }
 
 func (c *conn) sessions(ctx context.Context, model sessionsModel) []drivers.Session {

@@ -50,7 +50,11 @@ type envelope[T any] struct {
 
 // Read returns the record, and whether there is one.
 func (r Record[T]) Read() (data T, found bool, err error) {
-	raw, err := r.shelf.Get(r.kind, r.key)
+	return r.decode(r.shelf.Get(r.kind, r.key))
+}
+
+// decode takes what [Shelf.Get] gives.
+func (r Record[T]) decode(raw []byte, err error) (data T, found bool, _ error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return data, false, nil
 	}
@@ -70,9 +74,13 @@ func (r Record[T]) Read() (data T, found bool, err error) {
 	return data, true, nil
 }
 
+func (r Record[T]) encode(data T) ([]byte, error) {
+	return json.Marshal(envelope[T]{Version: r.version, Data: data})
+}
+
 // Write replaces the record. It survives a power cut once Write has returned.
 func (r Record[T]) Write(data T) error {
-	raw, err := json.Marshal(envelope[T]{Version: r.version, Data: data})
+	raw, err := r.encode(data)
 	if err != nil {
 		return err
 	}
@@ -86,7 +94,7 @@ func (r Record[T]) Create(data T) (T, error) {
 	if !ok {
 		return data, errors.ErrUnsupported
 	}
-	raw, err := json.Marshal(envelope[T]{Version: r.version, Data: data})
+	raw, err := r.encode(data)
 	if err == nil {
 		err = dir.create(r.kind, r.key, raw)
 	}

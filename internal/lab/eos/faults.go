@@ -8,9 +8,11 @@ import (
 	"goproxy/internal/lab/fault"
 )
 
-// The faults are those of every platform. A Request is a call to /command-api or gNMI, or a typed line.
+// Request is a call to /command-api or gNMI, or a typed line.
+type Request = fault.Request
+
+// The faults are those of every platform.
 type (
-	Request   = fault.Request
 	FaultKind = fault.Kind
 	Fault     = fault.Fault
 )

@@ -1,0 +1,67 @@
+package statedir
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+)
+
+// maxLog is the size from which a log starts afresh.
+const maxLog = 32 << 10
+
+// Log is a [Record] that is written often, by one writer at a time. In a [Dir]
+// each write adds a line, which costs far less than a new file, and the last
+// whole line counts. A file that a Record has written is a log of one line.
+type Log[T any] struct{ record Record[T] }
+
+// LogOn is [On] for a log.
+func LogOn[T any](shelf Shelf, kind, key string, version int) Log[T] {
+	return Log[T]{On[T](shelf, kind, key, version)}
+}
+
+// Read is [Record.Read].
+func (l Log[T]) Read() (data T, found bool, err error) {
+	raw, err := l.record.shelf.Get(l.record.kind, l.record.key)
+	for rest := raw; len(rest) > 0; {
+		start := bytes.LastIndexByte(rest, '\n')
+		if line := rest[start+1:]; json.Valid(line) { // any other was cut short, and nothing has relied on it
+			raw = line
+			break
+		}
+		rest = rest[:max(start, 0)]
+	}
+	return l.record.decode(raw, err)
+}
+
+// Write is [Record.Write].
+func (l Log[T]) Write(data T) error { return l.add(data, true) }
+
+// Jot is Write without the wait for the disk. It survives the process, but a power cut may undo it.
+func (l Log[T]) Jot(data T) error { return l.add(data, false) }
+
+func (l Log[T]) add(data T, durably bool) error {
+	if _, isDir := l.record.shelf.(Dir); !isDir {
+		return l.record.Write(data)
+	}
+	file, err := os.OpenFile(l.record.Path(), os.O_WRONLY|os.O_APPEND, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return l.record.Write(data)
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || info.Size() > maxLog {
+		return l.record.Write(data)
+	}
+	raw, err := l.record.encode(data)
+	if err != nil {
+		return err
+	}
+	// The break comes first, so that it also ends a line that was cut short.
+	if _, err := file.Write(append([]byte("\n"), raw...)); err != nil || !durably {
+		return err
+	}
+	return file.Sync()
+}

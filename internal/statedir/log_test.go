@@ -1,0 +1,46 @@
+package statedir
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestALogGivesItsLastWholeWriteWhereverAnotherIsCut(t *testing.T) {
+	dir, random := Dir(t.TempDir()), rand.New(rand.NewPCG(1, 2))
+	if err := On[string](dir, "kind", "key", 1).Write("from a record"); err != nil {
+		t.Fatal(err)
+	}
+	log, want := LogOn[string](dir, "kind", "key", 2), "from a record"
+	for range 300 {
+		got, found, err := log.Read()
+		before, _ := dir.Get("kind", "key")
+		if got != want || !found || err != nil || len(before) > 2*maxLog {
+			t.Fatalf("got %q, %t, %v from %d bytes, want %q", got, found, err, len(before), want)
+		}
+		next := strings.Repeat("\"}\n", random.IntN(100))
+		if err := log.Jot(next); err != nil {
+			t.Fatal(err)
+		}
+		after, _ := dir.Get("kind", "key")
+		if len(after) <= len(before) || random.IntN(3) > 0 {
+			want = next
+		} else if err := os.Truncate(dir.Place("kind", "key"), int64(len(before)+random.IntN(len(after)-len(before)))); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestALogWithNoWholeLineIsDamaged(t *testing.T) {
+	dir := Dir(t.TempDir())
+	for _, raw := range []string{"", "\n", "{\"version\n\x00\x00"} {
+		if err := dir.Put("kind", "key", []byte(raw)); err != nil {
+			t.Fatal(err)
+		}
+		if _, _, err := LogOn[string](dir, "kind", "key", 1).Read(); !errors.Is(err, ErrDamaged) {
+			t.Errorf("%q gave %v", raw, err)
+		}
+	}
+}
