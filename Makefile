@@ -19,10 +19,10 @@ GOLANGCI_LINT         ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 # With the binary's own flags, these compile no package a second time.
-lint interop scale packaging: export CGO_ENABLED := 0
-lint interop scale packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+lint interop scale bench packaging: export CGO_ENABLED := 0
+lint interop scale bench packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build completions demo test lint interop deploy-check scale packaging install image image-root dist clean FORCE
+.PHONY: build completions demo test lint interop deploy-check scale bench packaging install image image-root dist clean FORCE
 
 build: bin/$(TARGET)/goproxy
 	install -m 0755 $< bin/goproxy
@@ -47,8 +47,8 @@ test:
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
-	go vet -tags deploy,interop,scale ./...
-	$(GOLANGCI_LINT) run --build-tags deploy,interop,scale ./...
+	go vet -tags bench,deploy,interop,scale ./...
+	$(GOLANGCI_LINT) run --build-tags bench,deploy,interop,scale ./...
 	go vet -C tools -tags packaging ./...
 	cd tools && $(abspath $(GOLANGCI_LINT)) run --build-tags packaging ./...
 
@@ -67,6 +67,10 @@ deploy-check: build
 
 scale: build
 	go test -tags scale -count=1 -timeout 30m -v ./scale
+
+bench: build
+	interop/setup.sh
+	go test -C interop/bench -tags bench -count=1 -timeout 45m -v $(BENCHFLAGS)
 
 packaging:
 	go test -C tools -tags packaging -count=1 -timeout 15m -v ./...

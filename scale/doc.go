@@ -1,4 +1,4 @@
-// Package scale measures the real binary against a thousand simulated switches,
-// and holds it to its limits on memory. Its tests need Linux and the build tag
-// "scale", and take minutes: `make scale` runs them.
+// Package scale holds the real binary to its limits in a large fleet: over TLS, with broken switches, when idle and
+// with few descriptors. Speed is measured in interop/bench. Its tests need Linux and the build tag "scale", and take
+// minutes: `make scale` runs them.
 package scale

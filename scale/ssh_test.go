@@ -3,13 +3,13 @@
 package scale
 
 import (
-	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/testbed"
 )
 
 func TestIdleSSH(t *testing.T) {
@@ -19,36 +19,33 @@ func TestIdleSSH(t *testing.T) {
 		// twoRounds takes in two of SSH's keep-alives for every session.
 		twoRounds = 60 * time.Second
 	)
-	s := &site{t: t, dir: t.TempDir()}
-	must(t, os.CopyFS(s.dir, os.DirFS(leafTree)))
-	s.write("pillar/proxy.sls", strings.Replace(s.read("pillar/proxy.sls"), "transport: http", "transport: ssh\n    fingerprint: first-use", 1))
+	s := testbed.NewSite(t)
+	s.Write("pillar/proxy.sls", strings.Replace(s.Read("pillar/proxy.sls"), "transport: http", "transport: ssh\n    fingerprint: first-use", 1))
 	var (
-		ids     []string
 		servers []*lab.SSHServer
 		ports   = map[string]int{}
 	)
 	for n := 1; n <= sessions; n++ {
-		sw, err := eos.New(eos.Options{Name: idOf(n), Config: s.read("factory.cfg")})
-		must(t, err)
+		sw, err := eos.New(eos.Options{Name: testbed.ID(n), Config: s.Read("factory.cfg")})
+		testbed.Must(t, err)
 		server, err := lab.ServeSSH(sw)
-		must(t, err)
+		testbed.Must(t, err)
 		t.Cleanup(func() { server.Close() })
-		ids, servers, ports[idOf(n)] = append(ids, idOf(n)), append(servers, server), server.Port()
+		servers, ports[testbed.ID(n)] = append(servers, server), server.Port()
 	}
-	s.writeJSON("pillar/ports.json", ports)
-	s.writeJSON("goproxy.yml", map[string]any{"state_dir": "state", "lock_dir": "locks", "devices": ids})
+	s.Manage(ports)
 
-	process := s.hold()
-	t.Logf("after the start: %s", process.settledMemory())
-	cpu := process.cpu()
+	process := s.Hold()
+	t.Logf("after the start: %s", process.SettledMemory())
+	cpu := process.CPU()
 	time.Sleep(twoRounds)
-	share := (process.cpu() - cpu).Seconds() / twoRounds.Seconds()
+	share := (process.CPU() - cpu).Seconds() / twoRounds.Seconds()
 	if t.Logf("idle: %.2f%% of a core", 100*share); share > maxShare {
 		t.Errorf("that is more than %g%%", 100*maxShare)
 	}
 	for i, server := range servers {
 		if server.Connections() != 1 {
-			t.Errorf("%s has had %d connections", ids[i], server.Connections())
+			t.Errorf("%s has had %d connections", testbed.ID(i+1), server.Connections())
 		}
 	}
 }

@@ -1,4 +1,4 @@
-//go:build interop
+//go:build interop || bench
 
 package harness
 
@@ -10,6 +10,7 @@ import (
 	"path"
 	"sync"
 	"testing"
+	"time"
 )
 
 //go:embed events.py
@@ -19,6 +20,7 @@ var eventsScript string
 type Event struct {
 	Tag  string
 	Data json.RawMessage
+	At   time.Time `json:"-"` // when the test got it
 }
 
 // A Bus records a master's events, until the master stops.
@@ -48,6 +50,7 @@ func (b *Bus) record(lines *json.Decoder) {
 		if lines.Decode(&event) != nil {
 			return // An Await then names the event that it lacks.
 		}
+		event.At = time.Now()
 		b.mu.Lock()
 		b.events = append(b.events, event)
 		b.mu.Unlock()

@@ -1,4 +1,4 @@
-//go:build interop
+//go:build interop || bench
 
 package harness
 
@@ -119,8 +119,9 @@ func (m *Master) await(unmet func() error) error {
 
 // StartProxy starts a salt-proxy for a device. It is always Salt 3006's.
 func (m *Master) StartProxy(ctx context.Context, t *testing.T, device string) (*Process, error) {
-	return Start(ctx, t, Salt3006.Program("salt-proxy"), "--config-dir", m.Dir, "--proxyid", device,
-		"--pid-file", filepath.Join(m.Dir, device+".pid"))
+	// A new file each time: Salt would take a stopped proxy that nobody has reaped yet for one that still runs.
+	pidFile := filepath.Join(t.TempDir(), "pid")
+	return Start(ctx, t, Salt3006.Program("salt-proxy"), "--config-dir", m.Dir, "--proxyid", device, "--pid-file", pidFile)
 }
 
 // AwaitPing waits until the device answers test.ping. The minion is the process that should.

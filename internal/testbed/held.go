@@ -1,0 +1,103 @@
+//go:build (scale || bench) && linux
+
+package testbed
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const readyTimeout = 15 * time.Minute
+
+// Held is a running `goproxy run`.
+type Held struct {
+	Process
+	Started time.Time // just before the exec
+	// Stop ends the process before the test does, and waits for that.
+	Stop func()
+
+	client *http.Client
+}
+
+// Hold starts the long-lived proxy, and waits until it has tried every device.
+func (s *Site) Hold() *Held {
+	h := s.Launch()
+	for deadline := time.Now().Add(readyTimeout); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		if status, _ := h.ask(http.MethodGet, "/readyz", ""); status == http.StatusOK {
+			return h
+		}
+	}
+	s.t.Fatalf("goproxy run is not ready after %s", readyTimeout)
+	return nil
+}
+
+// Launch starts the long-lived proxy, and returns as soon as it takes jobs.
+func (s *Site) Launch(flags ...string) *Held {
+	t := s.t
+	ctx, cancel := context.WithCancel(t.Context())
+	t.Cleanup(cancel)
+	var log bytes.Buffer
+	words := append(s.Command("run"), flags...)
+	command := exec.CommandContext(ctx, words[0], words[1:]...)
+	command.Stderr = &log
+	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
+	command.WaitDelay = time.Minute
+	stdout, err := command.StdoutPipe()
+	Must(t, err)
+
+	h := &Held{Started: time.Now(), client: new(http.Client)}
+	Must(t, command.Start())
+	h.Process = Watch(t, command.Process.Pid)
+	h.Stop = sync.OnceFunc(func() {
+		h.client.CloseIdleConnections()
+		cancel()
+		if _ = command.Wait(); !command.ProcessState.Success() {
+			t.Errorf("goproxy run ended with %s:\n%s", command.ProcessState, &log)
+		}
+	})
+	t.Cleanup(h.Stop)
+
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	Must(t, err)
+	_, socket, _ := strings.Cut(strings.TrimSpace(line), "socket=")
+	h.client.Transport = &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", socket)
+	}}
+	return h
+}
+
+// Call sends a job for one device over the socket, and returns its result. It must succeed.
+func (h *Held) Call(device, function string) json.RawMessage {
+	h.t.Helper()
+	_, reply := h.ask(http.MethodPost, "/v1/jobs?reply=wait", fmt.Sprintf(`{"devices": [%q], "function": %q}`, device, function))
+	var job struct {
+		Succeeded bool
+		Runs      []struct{ Return json.RawMessage }
+	}
+	if err := json.Unmarshal(reply, &job); err != nil || !job.Succeeded || len(job.Runs) != 1 {
+		h.t.Fatalf("%s on %s: %.4000s", function, device, reply)
+	}
+	return job.Runs[0].Return
+}
+
+func (h *Held) ask(method, path, body string) (status int, reply []byte) {
+	request, err := http.NewRequestWithContext(h.t.Context(), method, "http://localhost"+path, strings.NewReader(body))
+	Must(h.t, err)
+	response, err := h.client.Do(request)
+	Must(h.t, err)
+	defer response.Body.Close()
+	reply, err = io.ReadAll(response.Body)
+	Must(h.t, err)
+	return response.StatusCode, reply
+}

@@ -1,0 +1,96 @@
+//go:build (scale || bench) && linux
+
+package testbed
+
+import (
+	"crypto/tls"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"goproxy/internal/lab"
+)
+
+// A Site is a copy of the leaf tree, and the switches that it manages.
+type Site struct {
+	Dir     string
+	Healthy []*Leaf
+	Broken  []string // ids
+
+	t *testing.T
+}
+
+// ID returns the id that the tree expects of a device. Numbers start at 1.
+func ID(number int) string { return fmt.Sprint("sw", number) }
+
+// NewSite returns a site that has no switches yet.
+func NewSite(t *testing.T) *Site {
+	s := &Site{t: t, Dir: t.TempDir()}
+	Must(t, os.CopyFS(s.Dir, os.DirFS(inCheckout(t, "testdata/leaf"))))
+	return s
+}
+
+// inCheckout returns the absolute form of a path that starts at the module's root.
+func inCheckout(t *testing.T, path string) string {
+	dir, err := os.Getwd()
+	Must(t, err)
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return filepath.Join(dir, path)
+		}
+	}
+	t.Fatal("the current folder is not in a checkout")
+	return ""
+}
+
+// UseHTTPS has the pillar verify a new certificate, which it returns for the switches to serve.
+func (s *Site) UseHTTPS() *tls.Config {
+	config, certificate, err := lab.SelfSigned()
+	Must(s.t, err)
+	s.Write("ca.pem", string(certificate))
+	s.Write("pillar/proxy.sls", strings.Replace(s.Read("pillar/proxy.sls"), "transport: http", "transport: https\n    ca_file: ca.pem", 1))
+	return config
+}
+
+// Manage makes the devices with these loopback ports the site's inventory.
+func (s *Site) Manage(ports map[string]int) {
+	byNumber := func(a, b string) int {
+		if len(a) != len(b) {
+			return len(a) - len(b)
+		}
+		return strings.Compare(a, b)
+	}
+	s.writeJSON("pillar/ports.json", ports)
+	s.writeJSON("goproxy.yml", map[string]any{"state_dir": "state", "lock_dir": "locks", "devices": slices.SortedFunc(maps.Keys(ports), byNumber)})
+}
+
+// Read returns a file of the tree.
+func (s *Site) Read(name string) string {
+	text, err := os.ReadFile(filepath.Join(s.Dir, name))
+	Must(s.t, err)
+	return string(text)
+}
+
+// Write writes a file of the tree.
+func (s *Site) Write(name, text string) {
+	Must(s.t, os.WriteFile(filepath.Join(s.Dir, name), []byte(text), 0o600))
+}
+
+func (s *Site) writeJSON(name string, data any) {
+	text, err := json.Marshal(data)
+	Must(s.t, err)
+	s.Write(name, string(text))
+}
+
+// Must ends the test if there is an error.
+func Must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

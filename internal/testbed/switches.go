@@ -1,0 +1,134 @@
+//go:build (scale || bench) && linux
+
+package testbed
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"goproxy/internal/lab"
+	"goproxy/internal/lab/eos"
+)
+
+// States is how many the leaf tree has. On a fresh switch each makes a commit.
+const States = 10
+
+// Switches says which to start.
+type Switches struct {
+	Count int
+	HTTPS bool
+	// Unless BrokenEvery is 0, each multiple of it hangs or is dead, by turns.
+	BrokenEvery int
+}
+
+// A Leaf is a switch that answers.
+type Leaf struct {
+	*eos.Switch
+	ID string
+
+	number   int
+	server   *lab.Server
+	latency  atomic.Int64
+	requests atomic.Int64
+}
+
+func (l *Leaf) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	l.requests.Add(1)
+	time.Sleep(time.Duration(l.latency.Load()))
+	l.Switch.ServeHTTP(w, r)
+}
+
+// Delay adds a latency to each request from now on.
+func (l *Leaf) Delay(latency time.Duration) { l.latency.Store(int64(latency)) }
+
+// Requests returns how many have arrived so far, logins included.
+func (l *Leaf) Requests() int { return int(l.requests.Load()) }
+
+// Start returns a site with factory-fresh switches that serve eAPI.
+func Start(t *testing.T, want Switches) *Site {
+	requireDescriptors(t, want.Count)
+	s := NewSite(t)
+	var secure *tls.Config
+	if want.HTTPS {
+		secure = s.UseHTTPS()
+	}
+	factory, ports := s.Read("factory.cfg"), map[string]int{}
+	for n := 1; n <= want.Count; n++ {
+		id, isBroken := ID(n), want.BrokenEvery > 0 && n%want.BrokenEvery == 0
+		if isBroken {
+			s.Broken = append(s.Broken, id)
+		}
+		if isBroken && len(s.Broken)%2 == 0 {
+			ports[id] = deadPort(t)
+			continue
+		}
+		sw, err := eos.New(eos.Options{Name: id, Config: factory})
+		Must(t, err)
+		leaf := &Leaf{Switch: sw, ID: id, number: n}
+		leaf.server, err = lab.Serve(leaf, secure)
+		Must(t, err)
+		t.Cleanup(func() { leaf.server.Close() })
+		if ports[id] = leaf.server.Port(); isBroken {
+			sw.Inject(func(eos.Request) eos.Fault { return eos.Fault{Kind: eos.Hang} })
+			continue
+		}
+		s.Healthy = append(s.Healthy, leaf)
+	}
+	s.Manage(ports)
+	return s
+}
+
+// requireDescriptors fails early unless each switch can have a listener and a connection.
+func requireDescriptors(t *testing.T, switches int) {
+	const spare = 256
+	var limit syscall.Rlimit
+	Must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)) // Go has raised it to the hard limit.
+	if needed := uint64(2*switches + spare); limit.Cur < needed {
+		t.Fatalf("%d switches need %d descriptors, and `ulimit -Hn` allows %d", switches, needed, limit.Max)
+	}
+}
+
+// deadPort returns a port that refuses connections, and that nothing else can take.
+func deadPort(t *testing.T) int {
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	Must(t, err)
+	t.Cleanup(func() { syscall.Close(socket) })
+	Must(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	address, err := syscall.Getsockname(socket)
+	Must(t, err)
+	return address.(*syscall.SockaddrInet4).Port
+}
+
+// CheckConverged requires that each healthy switch runs, and has saved, its own config, after so many commits.
+func (s *Site) CheckConverged(commits int) {
+	s.t.Helper()
+	for _, sw := range s.Healthy {
+		running := sw.Running()
+		for _, line := range []string{
+			"vlan 199",
+			fmt.Sprintf("   description rack%d-server48", sw.number),
+			fmt.Sprintf("router bgp %d", 4200000000+sw.number),
+		} {
+			if !strings.Contains(running, "\n"+line+"\n") {
+				s.t.Fatalf("%s lacks %q", sw.ID, line)
+			}
+		}
+		if saved := sw.Startup() == running; !saved || sw.Commits() != commits || len(sw.Pending()) > 0 {
+			s.t.Fatalf("%s: saved is %t after %d commits (want %d), with the sessions %q left", sw.ID, saved, sw.Commits(), commits, sw.Pending())
+		}
+	}
+}
+
+// Connections returns how many the healthy switches have accepted so far.
+func (s *Site) Connections() (total int) {
+	for _, sw := range s.Healthy {
+		total += sw.server.Connections()
+	}
+	return total
+}

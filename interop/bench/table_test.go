@@ -1,0 +1,127 @@
+//go:build bench && linux
+
+package bench
+
+import (
+	"cmp"
+	"debug/buildinfo"
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"goproxy/internal/testbed"
+)
+
+// A table is figures in Markdown, and the targets that they miss.
+type table struct {
+	lines  []string
+	missed []string
+}
+
+func newTable(headings ...string) *table {
+	b := new(table)
+	b.row(headings...)
+	b.lines = append(b.lines, "|"+strings.Repeat("---|", len(headings)))
+	return b
+}
+
+func (b *table) row(cells ...string) { b.lines = append(b.lines, "| "+strings.Join(cells, " | ")+" |") }
+
+// judge returns the cell for a measure's target, and remembers a miss.
+func (b *table) judge(measure, target string, met bool) string {
+	if met {
+		return target + ": met"
+	}
+	b.missed = append(b.missed, measure)
+	return target + ": **missed**"
+}
+
+// print writes the table, and then fails the test for each miss. A smoke run is too small to be held to the targets.
+func (b *table) print(t *testing.T, notes ...string) {
+	fmt.Printf("\n%s\n\n%s\n\n", strings.Join(b.lines, "\n"), strings.Join(append(notes, platform(t)), "\n"))
+	for _, measure := range b.missed {
+		pick(t.Errorf, t.Logf)("missed the target: %s", measure)
+	}
+}
+
+// A figure is an amount that prints with its unit.
+type figure struct {
+	amount float64
+	format func(float64) string
+}
+
+func (f figure) String() string { return f.format(f.amount) }
+
+func (f figure) per(units int) figure { return figure{f.amount / float64(units), f.format} }
+
+func count(n int) figure { return figure{float64(n), rounded} }
+
+func duration(d time.Duration) figure {
+	return figure{float64(d) / float64(time.Microsecond), scaled(1000, "µs", "ms", "s")}
+}
+
+func mebibytes(size float64) figure { return figure{size * 1024, scaled(1024, "KiB", "MiB")} }
+
+// scaled formats an amount of the first unit in the largest that it fills.
+func scaled(step float64, units ...string) func(float64) string {
+	return func(amount float64) string {
+		unit := 0
+		for ; amount >= step && unit < len(units)-1; unit++ {
+			amount /= step
+		}
+		return rounded(amount) + " " + units[unit]
+	}
+}
+
+// rounded keeps three digits, and all of a larger whole number.
+func rounded(amount float64) string {
+	if math.Abs(amount) >= 100 {
+		return strconv.FormatFloat(amount, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(amount, 'g', 3, 64)
+}
+
+// median takes n samples. Of an even number it returns the upper middle one.
+func median[T cmp.Ordered](n int, sample func() T) T {
+	samples := make([]T, n)
+	for i := range samples {
+		samples[i] = sample()
+	}
+	slices.Sort(samples)
+	return samples[n/2]
+}
+
+// platform describes the machine and the binary.
+func platform(t *testing.T) string {
+	var (
+		system unix.Utsname
+		memory unix.Sysinfo_t
+	)
+	testbed.Must(t, unix.Uname(&system))
+	testbed.Must(t, unix.Sysinfo(&memory))
+	build, err := buildinfo.ReadFile(testbed.Binary(t))
+	testbed.Must(t, err)
+	version, _ := testbed.Run(t, 0, testbed.Binary(t), "--version")
+	return fmt.Sprintf("%s, built with %s. %d cores of %s, %.0f GiB, Linux %s. The switches were simulated, on the same cores.",
+		strings.TrimSpace(string(version)), build.GoVersion, runtime.NumCPU(), processor(t),
+		float64(memory.Totalram)*float64(memory.Unit)/(1<<30), unix.ByteSliceToString(system.Release[:]))
+}
+
+func processor(t *testing.T) string {
+	info, err := os.ReadFile("/proc/cpuinfo")
+	testbed.Must(t, err)
+	for line := range strings.Lines(string(info)) {
+		if key, name, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == "model name" {
+			return strings.TrimSpace(name)
+		}
+	}
+	return runtime.GOARCH
+}

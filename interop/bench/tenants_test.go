@@ -1,0 +1,36 @@
+//go:build bench && linux
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"goproxy/internal/testbed"
+)
+
+const (
+	leafLines   = 750 // of the leaf tree alone
+	tenantLines = 100
+	maxTenants  = 1250 // as many as there are VLAN ids for
+	bulkStates  = 4
+)
+
+// startBulky returns fresh switches, and a tree that adds tenants until a config has about so many lines.
+func startBulky(t *testing.T, switches, lines int) *testbed.Site {
+	tenants := max(1, (lines-leafLines)/tenantLines) // With none, the states would have nothing to do.
+	if tenants > maxTenants {
+		t.Fatalf("a config can have at most %d lines", leafLines+maxTenants*tenantLines)
+	}
+	site := testbed.Start(t, testbed.Switches{Count: switches})
+	testbed.Must(t, os.CopyFS(filepath.Join(site.Dir, "salt", "tenants"), os.DirFS("testdata/tenants/salt")))
+	pillar, err := os.ReadFile("testdata/tenants/pillar.sls")
+	testbed.Must(t, err)
+	site.Write("pillar/tenants.sls", fmt.Sprintf("{%% set count = %d %%}\n%s", tenants, pillar))
+	for _, top := range []string{"salt/top.sls", "pillar/top.sls"} {
+		site.Write(top, site.Read(top)+"    - tenants\n")
+	}
+	return site
+}
