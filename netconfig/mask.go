@@ -33,21 +33,19 @@ type Masker struct {
 	// try passwords. It is called only when there is something to mask.
 	Key func() []byte
 
-	known   map[string]bool
-	unread  []string                  // configs that have not been searched yet
-	found   map[string]bool           // the secrets in them
-	phrases map[string][]drivers.Span // lines of config, and the secrets in each
+	known   phrasebook
+	unread  []string        // configs that have not been searched yet
+	found   map[string]bool // the secrets in them
+	phrases phrasebook      // lines of config, and the secrets in each
 }
 
 // Conceal makes a text a secret wherever it stands.
 func (m *Masker) Conceal(secret string) {
-	if m.known == nil {
-		m.known = map[string]bool{}
-	}
 	// A diff puts marks between the lines, and a message escapes them.
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); strings.ContainsFunc(line, isWordRune) || len(line) >= shortSecret/2 {
-			m.known[line], m.known[escaped(line)] = true, true
+			m.known.add(line, nil)
+			m.known.add(escaped(line), nil)
 		}
 	}
 }
@@ -65,18 +63,14 @@ func (m *Masker) AddConfig(text string) {
 func (m *Masker) Mask(text string) string {
 	m.readConfigs()
 	var secrets []drivers.Span
-	for phrase, spans := range m.phrases {
-		for at := range occurrences(text, phrase) {
-			for _, span := range spans {
-				secrets = append(secrets, drivers.Span{Start: at + span.Start, End: at + span.End})
-			}
+	for at, spans := range m.phrases.findIn(text) {
+		for _, span := range spans {
+			secrets = append(secrets, drivers.Span{Start: at.Start + span.Start, End: at.Start + span.End})
 		}
 	}
-	for secret := range m.known {
-		for at := range occurrences(text, secret) {
-			if span := (drivers.Span{Start: at, End: at + len(secret)}); len(secret) >= shortSecret || isWholeWord(text, span) {
-				secrets = append(secrets, span)
-			}
+	for at := range m.known.findIn(text) {
+		if at.End-at.Start >= shortSecret || isWholeWord(text, at) {
+			secrets = append(secrets, at)
 		}
 	}
 	if len(secrets) == 0 {
@@ -137,15 +131,16 @@ func (m *Masker) readLine(line string) {
 	if len(spans) == 0 {
 		return
 	}
-	if m.phrases == nil {
-		m.phrases, m.found = map[string][]drivers.Span{}, map[string]bool{}
+	if m.found == nil {
+		m.found = map[string]bool{}
 	}
-	m.phrases[line], m.phrases[escaped(line)] = spans, m.Syntax.Secrets(escaped(line))
+	m.phrases.add(line, spans)
+	m.phrases.add(escaped(line), m.Syntax.Secrets(escaped(line)))
 	// A device's reason for rejecting a line quotes the word that it stopped at.
 	for _, span := range spans {
 		m.found[line[span.Start:span.End]] = true
 		for word := range strings.FieldsSeq(line[span.Start:span.End]) {
-			m.phrases[": '"+word+"'"] = []drivers.Span{{Start: len(": '"), End: len(": '") + len(word)}}
+			m.phrases.add(": '"+word+"'", []drivers.Span{{Start: len(": '"), End: len(": '") + len(word)}})
 		}
 	}
 }
