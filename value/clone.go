@@ -35,6 +35,7 @@ func (w *walk) cloneItems(items []any, depth int) []any {
 
 func (w *walk) cloneDict(d *Dict, depth int) *Dict {
 	clone := d.Copy()
+	clone.own()
 	for i := range clone.entries {
 		clone.entries[i].value = w.clone(clone.entries[i].value, depth+1)
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // scanLimit is the size up to which scanning a dict beats indexing it.
-const scanLimit = 8
+const scanLimit = 16
 
 // Dict is a mapping that keeps its keys in insertion order. As in Python, 1,
 // 1.0 and true are one key and "1" is another. Keys must be [Hashable].
@@ -19,6 +19,9 @@ type Dict struct {
 	first   int         // entries before this one are all deleted
 	live    int
 	ordered bool // see [MarkOrdered]
+	// borrowed is set while entries and index are those of a [Frozen] dict. They
+	// must not be written then, and a value may only leave as its copy.
+	borrowed *thaw
 }
 
 type entry struct {
@@ -46,7 +49,7 @@ func (d *Dict) Len() int {
 // Lookup returns the value of key, and whether the dict has it.
 func (d *Dict) Lookup(key any) (any, bool) {
 	if i := d.find(key); i >= 0 {
-		return d.entries[i].value, true
+		return d.borrowed.copyOf(d.entries[i].value), true
 	}
 	return nil, false
 }
@@ -64,6 +67,7 @@ func (d *Dict) Has(key any) bool {
 
 // Set gives key a value. A key that is already there keeps its place.
 func (d *Dict) Set(key, v any) {
+	d.own()
 	if i := d.find(key); i >= 0 {
 		d.entries[i].value = v
 		return
@@ -73,7 +77,7 @@ func (d *Dict) Set(key, v any) {
 	if d.index != nil {
 		d.index[hashKey(key)] = len(d.entries) - 1
 	} else if len(d.entries) > scanLimit {
-		d.compact()
+		d.buildIndex()
 	}
 }
 
@@ -83,6 +87,7 @@ func (d *Dict) Delete(key any) (any, bool) {
 	if i < 0 {
 		return nil, false
 	}
+	d.own()
 	v := d.entries[i].value
 	d.entries[i] = entry{deleted: true}
 	d.live--
@@ -114,8 +119,13 @@ func (d *Dict) All() iter.Seq2[any, any] {
 		if d == nil {
 			return
 		}
+		borrowed := d.borrowed
 		for _, e := range d.entries[d.first:] {
-			if !e.deleted && !yield(e.key, e.value) {
+			v, live := borrowed.copyOf(e.value), !e.deleted
+			if live && d.borrowed != borrowed { // the loop has changed the dict, which has left these entries
+				v, live = d.Lookup(e.key)
+			}
+			if live && !yield(e.key, v) {
 				return
 			}
 		}
@@ -136,7 +146,23 @@ func (d *Dict) Copy() *Dict {
 	if d == nil {
 		return &Dict{}
 	}
-	return &Dict{entries: slices.Clone(d.entries), index: maps.Clone(d.index), first: d.first, live: d.live, ordered: d.ordered}
+	duplicate := *d
+	if d.borrowed == nil {
+		duplicate.entries, duplicate.index = slices.Clone(d.entries), maps.Clone(d.index)
+	}
+	return &duplicate
+}
+
+// own gives a dict that has borrowed its entries some that it may write.
+func (d *Dict) own() {
+	if d.borrowed == nil {
+		return
+	}
+	d.entries, d.index = slices.Clone(d.entries), maps.Clone(d.index)
+	for i := range d.entries {
+		d.entries[i].value = d.borrowed.copyOf(d.entries[i].value)
+	}
+	d.borrowed = nil
 }
 
 // find returns the position of key among the entries, or -1.
@@ -151,7 +177,12 @@ func (d *Dict) find(key any) int {
 		return -1
 	}
 	if text, ok := key.(string); ok {
-		return slices.IndexFunc(d.entries, func(e entry) bool { return e.key == text })
+		for i := range d.entries {
+			if other, ok := d.entries[i].key.(string); ok && other == text {
+				return i
+			}
+		}
+		return -1
 	}
 	hash := hashKey(key)
 	return slices.IndexFunc(d.entries, func(e entry) bool { return !e.deleted && hashKey(e.key) == hash })
@@ -165,11 +196,17 @@ func (d *Dict) compact() {
 		entries = append(entries, entry{key: key, value: v})
 	}
 	d.entries, d.first, d.index = entries, 0, nil
-	if len(entries) <= scanLimit {
-		return
+	if len(entries) > scanLimit {
+		d.buildIndex()
 	}
-	d.index = make(map[any]int, len(entries))
-	for i, e := range entries {
-		d.index[hashKey(e.key)] = i
+}
+
+// buildIndex makes an index with as much room as the entries have.
+func (d *Dict) buildIndex() {
+	d.index = make(map[any]int, cap(d.entries))
+	for i, e := range d.entries {
+		if !e.deleted {
+			d.index[hashKey(e.key)] = i
+		}
 	}
 }

@@ -16,7 +16,7 @@
 //
 // or an [Object]. Lists, dicts and sets are mutable. Any number of goroutines
 // may read one, but whoever hands one to code that may change it hands over a
-// [Clone].
+// [Clone], or thaws a [Frozen] value.
 //
 // A template can build a value that contains itself, or that is astronomically
 // large when unfolded. Functions that walk a value and have no error result

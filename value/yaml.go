@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -36,9 +37,26 @@ type Warning struct {
 // place is where a value was written. It shares nothing with the value, which
 // its owner may change.
 type place struct {
-	line     int
-	keys     *Dict // of a mapping, in the order of children; nil for a list
-	children []place
+	line      int
+	isMapping bool
+	key       any // under which it stands in a mapping
+	children  []place
+	index     map[any]int // of a large mapping's children, by hashKey
+}
+
+// find returns the position of the child that a key or a list index leads to.
+func (p *place) find(step any) (int, bool) {
+	if !p.isMapping || !Hashable(step) {
+		i, ok := step.(int)
+		return i, ok && 0 <= i && i < len(p.children)
+	}
+	hash := hashKey(step)
+	if p.index != nil {
+		i, ok := p.index[hash]
+		return i, ok
+	}
+	i := slices.IndexFunc(p.children, func(child place) bool { return hashKey(child.key) == hash })
+	return i, i >= 0
 }
 
 // Line follows a path of dict keys and list indexes as far as it leads, and
@@ -46,11 +64,8 @@ type place struct {
 func (d Document) Line(path ...any) int {
 	at := d.root
 	for _, step := range path {
-		i, ok := step.(int)
-		if at.keys != nil && Hashable(step) {
-			i, ok = at.keys.find(step), true
-		}
-		if !ok || i < 0 || i >= len(at.children) {
+		i, ok := at.find(step)
+		if !ok {
 			break
 		}
 		at = at.children[i]

@@ -10,6 +10,9 @@ import (
 
 // parseNodes returns the root of the only document, or nil if there is none.
 func parseNodes(text string) (*yaml.Node, error) {
+	if root := parseOutline(text); root != nil {
+		return root, nil
+	}
 	root, f := decodeOne(text)
 	if f != nil && f.mayBeDialect(text) {
 		text = disguise(text)

@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -148,6 +149,7 @@ func (r *yamlReader) newEntries(size int) entries {
 func (m *entries) add(key any, e element) {
 	m.dict.Set(key, e.value)
 	if m.places != nil {
+		e.place.key = key
 		m.places = append(m.places, e.place)
 	}
 }
@@ -175,7 +177,7 @@ func (r *yamlReader) mapping(n *yaml.Node, s scope) (element, error) {
 	if !r.annotate {
 		return element{value: own.dict}, nil
 	}
-	return element{value: own.dict, place: place{keys: own.dict.Copy(), children: own.places}}, nil
+	return element{value: own.dict, place: place{isMapping: true, children: own.places, index: maps.Clone(own.dict.index)}}, nil
 }
 
 func (r *yamlReader) entry(m *entries, keyNode, valueNode *yaml.Node, s scope) error {
