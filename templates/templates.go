@@ -64,6 +64,10 @@ type Request struct {
 	Functions Functions   // may be nil
 	Options   Options
 	Warn      func(Position, string) // may be nil
+	// Device, if it is set, names whom the render is for, and lets devices share the output of a
+	// Jinja template that reads no variable, calls no function, and uses neither chance nor the
+	// time. The renderer then keeps that output, so the source should hold no secret.
+	Device string
 }
 
 // Options are Jinja's settings, such as AllowUndefined and TrimBlocks. The zero value is Salt's default.
@@ -74,8 +78,9 @@ func ParseOptions(env *value.Dict) (Options, error) { return Options{}.With(env)
 
 // Output is a rendered template.
 type Output struct {
-	Text    string
-	origins *engine.Origins
+	Text       string
+	origins    *engine.Origins
+	sharedYAML *sharedYAML // nil unless devices share the output
 }
 
 // Origin returns the template line that wrote a line of the text, counted from 1.
@@ -90,6 +95,7 @@ type Renderer struct {
 	jinja  *jinja.Engine
 	pongo  pongo.Engine
 	gotmpl gotmpl.Engine
+	shares engine.Cache[shareKey, *share]
 	fault  error // why pongo2 could not be set up
 }
 
@@ -104,22 +110,31 @@ var registerTags = sync.OnceValue(func() error { return errors.Join(jinja.Regist
 
 // Render renders one template.
 func (r *Renderer) Render(ctx context.Context, request Request) (Output, error) {
-	out := engine.Buffer{Mapped: true}
-	if err := r.render(ctx, request, &out); err != nil {
+	out, err := r.render(ctx, request)
+	if err != nil {
 		return Output{}, located(request.Source, err)
 	}
-	return Output{Text: out.String(), origins: out.Origins()}, nil
+	return out, nil
 }
 
-func (r *Renderer) render(ctx context.Context, request Request, out *engine.Buffer) error {
+func (r *Renderer) render(ctx context.Context, request Request) (Output, error) {
 	meter, err := engine.NewMeter(ctx)
 	if err := cmp.Or(r.fault, err, engine.CheckSource(request.Source), meter.Check()); err != nil {
-		return err
+		return Output{}, err
 	}
 	job := &engine.Request{
 		Source: request.Source, Vars: request.Vars, Loader: request.Loader,
 		Functions: request.Functions, Warn: request.Warn, Meter: meter,
 	}
+	// A nested render always runs, so that what it costs the outer one does not depend on other jobs.
+	if request.Device != "" && cmp.Or(request.Engine, Jinja) == Jinja && !meter.Nested() {
+		return r.renderShared(ctx, request, job)
+	}
+	return r.renderAlone(ctx, request, job)
+}
+
+func (r *Renderer) renderAlone(ctx context.Context, request Request, job *engine.Request) (_ Output, err error) {
+	out := &engine.Buffer{Mapped: true}
 	switch request.Engine {
 	case Jinja, "":
 		err = r.jinja.Render(ctx, job, request.Options, out)
@@ -131,9 +146,9 @@ func (r *Renderer) render(ctx context.Context, request Request, out *engine.Buff
 		err = unknownEngine(request.Engine)
 	}
 	if err != nil {
-		return err
+		return Output{}, err
 	}
-	return meter.Check() // a render that waits for this one pays for its steps
+	return Output{Text: out.String(), origins: out.Origins()}, job.Meter.Check() // a render that waits for this one pays for its steps
 }
 
 // Inspect lists what a template names, in branches that a render would not take too. It reads

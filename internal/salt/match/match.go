@@ -59,7 +59,7 @@ func (s Subject) MatchDelimited(kind, expression, delimiter string) (matched boo
 	case PCRE:
 		return s.matchRegexp(expression)
 	case List:
-		return slices.Contains(strings.Split(expression, ","), s.ID), nil
+		return isListed(expression, s.ID), nil
 	case Grain:
 		return data.MatchPath(s.Grains, expression, delimiter, data.Glob), nil
 	case Pillar:
@@ -77,6 +77,13 @@ func (s Subject) MatchDelimited(kind, expression, delimiter string) (matched boo
 	}
 	return false, fmt.Errorf("there is no matcher %q: use compound, glob, pcre, list, grain, grain_pcre, "+
 		"pillar, pillar_pcre, pillar_exact, ipcidr or nodegroup", kind)
+}
+
+// isListed reports whether id stands between the commas of a list. That may name
+// a whole fleet, so it is searched and not split.
+func isListed(list, id string) bool {
+	return !strings.Contains(id, ",") &&
+		(list == id || strings.HasPrefix(list, id+",") || strings.HasSuffix(list, ","+id) || strings.Contains(list, ","+id+","))
 }
 
 // MatchWords matches a compound expression that is given word by word, so that

@@ -19,7 +19,8 @@ type pass struct {
 	renderer *Renderer
 	file     tree.File
 	vars     *value.Dict
-	doc      Document // its Value is what the last stage gave
+	output   templates.Output // of the last template
+	doc      Document         // its Value is what the last stage gave
 }
 
 // stage is one renderer of a pipe. It replaces the Value of the pass's document.
@@ -119,23 +120,26 @@ func textStage(name string, read textReader) stage {
 
 func templateStage(engine templates.Engine) textReader {
 	return func(ctx context.Context, p *pass, text string) error {
-		file := p.file
-		file.Text = text
-		output, err := p.renderer.template(ctx, engine, file, p.vars)
-		p.doc.Value, p.doc.outputs = output.Text, append(p.doc.outputs, output)
+		request := p.renderer.request(engine, p.file, p.vars)
+		// Only a file of the tree is shared, and not what gpg or a template has made of it.
+		if request.Source.Text = text; text == p.file.Text && p.file.FullPath != "" {
+			request.Device = p.renderer.ID
+		}
+		output, err := p.renderer.Templates.Render(ctx, request)
+		p.output, p.doc.Value, p.doc.outputs = output, output.Text, append(p.doc.outputs, output)
 		return err
 	}
 }
 
 func readYAML(_ context.Context, p *pass, text string) error {
-	yaml, err := value.ReadYAML(text)
+	p.output.Text = text // as it is, unless the last stage was no template
+	yaml, err := p.output.YAML()
 	if err != nil {
 		return p.syntaxError("YAML", err)
 	}
 	for _, w := range yaml.Warnings {
 		p.renderer.Warning(p.doc.origin(w.Line), w.Message)
 	}
-	value.MarkOrdered(yaml.Value)
 	p.doc.Value, p.doc.yaml = yaml.Value, yaml
 	if !value.Truth(yaml.Value) {
 		p.doc.Value = &value.Dict{}

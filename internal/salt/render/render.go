@@ -59,7 +59,7 @@ func (r *Renderer) Data(ctx context.Context, file tree.File, format string) (Doc
 
 // Text renders a config template. A first line that names a pipe is just text.
 func (r *Renderer) Text(ctx context.Context, engine templates.Engine, file tree.File, vars *value.Dict) (templates.Output, error) {
-	return r.template(ctx, engine, file, r.variables(file, nil, vars))
+	return r.Templates.Render(ctx, r.request(engine, file, r.variables(file, nil, vars)))
 }
 
 // Subject returns the device as targets see it.
@@ -74,12 +74,12 @@ func (r *Renderer) Warning(position templates.Position, message string) {
 	}
 }
 
-func (r *Renderer) template(ctx context.Context, engine templates.Engine, file tree.File, vars *value.Dict) (templates.Output, error) {
+func (r *Renderer) request(engine templates.Engine, file tree.File, vars *value.Dict) templates.Request {
 	options := r.Config.Jinja
 	if value.Truth(vars.Get("sls")) {
 		options = r.Config.JinjaSLS
 	}
-	return r.Templates.Render(ctx, templates.Request{
+	return templates.Request{
 		Engine:    engine,
 		Source:    source(file),
 		Vars:      vars,
@@ -87,7 +87,7 @@ func (r *Renderer) template(ctx context.Context, engine templates.Engine, file t
 		Functions: r.Functions,
 		Options:   options,
 		Warn:      r.Warn,
-	})
+	}
 }
 
 // variables returns what a template sees: Salt's variables, then own, then given.

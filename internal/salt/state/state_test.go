@@ -231,6 +231,15 @@ func TestALongChainRunsFromItsEnd(t *testing.T) {
 	}
 }
 
+func BenchmarkCompile(b *testing.B) {
+	dir, sls := b.TempDir(), chain(1000)
+	b.ReportAllocs()
+	for b.Loop() {
+		_, _, err := compile(b, dir, sls)
+		must(b, err)
+	}
+}
+
 func BenchmarkChain(b *testing.B) {
 	for _, n := range []int{1000, 30_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -15,6 +16,7 @@ type Buffer struct {
 	// Mapped makes the buffer remember which template line wrote what.
 	Mapped bool
 
+	first string // all of the output, while that is one text: an imported file is not copied
 	text  strings.Builder
 	marks []mark
 	files []string
@@ -30,31 +32,42 @@ type mark struct {
 // Append adds text that the template wrote at a position: as it stands there if
 // literal, and otherwise by printing a value.
 func (b *Buffer) Append(text string, at Position, literal bool) error {
-	if b.text.Len()+len(text) > MaxOutput {
+	if b.Len()+len(text) > MaxOutput {
 		return OutputError()
 	}
 	if b.Mapped && text != "" && b.startsLine(text) {
 		b.mark(at, literal)
 	}
-	b.text.Grow(len(text)) // doubles, where append would copy large outputs five times over
-	b.text.WriteString(text)
+	if b.Len() == 0 {
+		b.first = text
+	} else if text != "" {
+		b.grow(len(text))
+		b.text.WriteString(text)
+	}
 	return nil
+}
+
+// grow makes room for n more bytes. It doubles, where append would copy large outputs five times over.
+func (b *Buffer) grow(n int) {
+	b.text.Grow(len(b.first) + n)
+	b.text.WriteString(b.first)
+	b.first = ""
 }
 
 // Write implements [io.Writer], for engines that cannot tell positions.
 func (b *Buffer) Write(data []byte) (int, error) {
-	if b.text.Len()+len(data) > MaxOutput {
+	if b.Len()+len(data) > MaxOutput {
 		return 0, OutputError()
 	}
-	b.text.Grow(len(data))
+	b.grow(len(data))
 	return b.text.Write(data)
 }
 
 // Len returns the size of the output so far.
-func (b *Buffer) Len() int { return b.text.Len() }
+func (b *Buffer) Len() int { return len(b.first) + b.text.Len() }
 
 // String returns the output so far.
-func (b *Buffer) String() string { return b.text.String() }
+func (b *Buffer) String() string { return cmp.Or(b.first, b.text.String()) }
 
 // startsLine reports whether text may hold the first visible character of a line.
 func (b *Buffer) startsLine(text string) bool {

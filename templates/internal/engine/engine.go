@@ -67,10 +67,38 @@ type Request struct {
 	Functions Functions // may be nil
 	Warn      func(Position, string)
 	Meter     *Meter
+	Inputs    Inputs // complete only for Jinja
+}
+
+// Variable returns one of Vars.
+func (r *Request) Variable(name any) (any, bool) {
+	v, ok := r.Vars.Lookup(name)
+	if ok {
+		r.Inputs.Particular()
+	} else {
+		r.Inputs.missed(name)
+	}
+	return v, ok
+}
+
+// Dir returns the folder in which relative names start, or "" if there is none.
+func (r *Request) Dir() string {
+	dir, _ := r.Vars.Get("tpldir").(string)
+	return dir
 }
 
 // Load fetches a template by its name within the loader.
 func (r *Request) Load(ctx context.Context, name string) (Source, error) {
+	src, err := r.fetch(ctx, name)
+	if err != nil {
+		r.Inputs.Particular()
+	} else {
+		r.Inputs.loaded(name, src)
+	}
+	return src, err
+}
+
+func (r *Request) fetch(ctx context.Context, name string) (Source, error) {
 	if r.Loader == nil {
 		return Source{}, fs.ErrNotExist
 	}
@@ -83,10 +111,14 @@ func (r *Request) Load(ctx context.Context, name string) (Source, error) {
 }
 
 // Has reports whether there is a Salt function with the given name.
-func (r *Request) Has(name string) bool { return r.Functions != nil && r.Functions.Has(name) }
+func (r *Request) Has(name string) bool {
+	r.Inputs.Particular()
+	return r.Functions != nil && r.Functions.Has(name)
+}
 
 // Call runs a Salt function. If that renders in turn, it does so on this render's budget.
 func (r *Request) Call(ctx context.Context, name string, args value.Args) (any, error) {
+	r.Inputs.Particular()
 	if r.Functions == nil {
 		return nil, fmt.Errorf("%s: no Salt functions are available here", name)
 	}

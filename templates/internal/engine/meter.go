@@ -82,6 +82,9 @@ func NewMeter(ctx context.Context) (*Meter, error) {
 	return m, m.Enter()
 }
 
+// Nested reports whether another render waits for this one. It holds until the render starts.
+func (m *Meter) Nested() bool { return m.depth > renderDepth }
+
 // lend returns a context for a function call, and stops the clock until resume is called.
 func (m *Meter) lend(ctx context.Context) (_ context.Context, resume func()) {
 	left := time.Until(m.deadline)

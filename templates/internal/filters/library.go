@@ -25,6 +25,8 @@ type Env struct {
 	Step    func(n int) error // accounts for the work of a filter's loop; if nil, each loop has its own limit
 	// Searched, if it is not nil, accounts for processor time spent in regular expressions.
 	Searched func(time.Duration) error
+	// Varied, if it is not nil, is told of each use of a [Varying] filter.
+	Varied func()
 	// FirstOnly says that no more than the first item of the result will be read.
 	FirstOnly bool
 }
@@ -36,6 +38,16 @@ func (env Env) Undefined(hint string) python.Undefined {
 
 // Filter is v | name(args).
 type Filter func(ctx context.Context, env Env, v any, args value.Args) (any, error)
+
+// Varying marks a filter that uses chance or the time, so that no other render reuses the output.
+func Varying(filter Filter) Filter {
+	return func(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+		if env.Varied != nil {
+			env.Varied()
+		}
+		return filter(ctx, env, v, args)
+	}
+}
 
 // Test is v is name(args).
 type Test func(ctx context.Context, env Env, v any, args value.Args) (bool, error)

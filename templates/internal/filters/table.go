@@ -37,7 +37,7 @@ func (l *Library) jinjaFilters() map[string]Filter {
 		"lower":          rewriting(python.Lower),
 		"map":            Lazy(l.mapItems),
 		"pprint":         plain(Pretty),
-		"random":         random,
+		"random":         Varying(random),
 		"reject":         Lazy(l.choosing(choice{keep: false})),
 		"rejectattr":     Lazy(l.choosing(choice{keep: false, byAttribute: true})),
 		"replace":        printed(replace),

@@ -57,7 +57,7 @@ func (format format) filter(f *frame, v any) (any, error) {
 	case value.Bytes:
 		return format.read(f, string(v), nil, nil)
 	case *module:
-		return format.read(f, v.String(), v.out.Origins(), v.template)
+		return format.read(f, v.String(), v.out.Origins(), v)
 	}
 	if format == textFormat {
 		return v, python.Usable(v)
@@ -65,22 +65,22 @@ func (format format) filter(f *frame, v any) (any, error) {
 	return nil, python.WrongType("a text", v)
 }
 
-// read parses text. Its origins, and the file that it is imported from, may be nil.
-func (format format) read(f *frame, text string, origins *engine.Origins, file *template) (any, error) {
+// read parses text. Its origins, and the module that wrote it, may be nil.
+func (format format) read(f *frame, text string, origins *engine.Origins, from *module) (any, error) {
 	if format == textFormat {
 		return text, nil
 	}
-	cost := parseCost * len(text)
-	if file != nil && format == yamlFormat {
-		if file.parsed == text {
+	key, cost := dataKey{format, text}, parseCost*len(text)
+	var file *template
+	if from != nil {
+		if file = from.template; format == yamlFormat && file.hasParsed(key) {
 			cost = lengthOf(text)
 		}
-		file.parsed = text
 	}
 	if err := f.meter.Step(loadCost/2 + cost); err != nil {
 		return nil, err
 	}
-	doc, err := format.parse(f.engine, text, file != nil)
+	doc, size, err := f.engine.parse(key, from)
 	if err != nil {
 		return nil, format.explain(f, err, origins, file)
 	}
@@ -91,21 +91,65 @@ func (format format) read(f *frame, text string, origins *engine.Origins, file *
 		}
 		f.warn(at, warning.Message)
 	}
-	return doc.Value, f.allocate(entrySize / 2 * unfolded(doc.Value, 0, value.MaxNodes))
+	return doc.Value, f.allocate(size)
 }
 
-func (format format) parse(e *Engine, text string, imported bool) (doc value.Document, err error) {
-	switch {
-	case format == jsonFormat:
-		doc.Value, err = value.ParseJSON(text)
-	case imported: // the same text for every device, as a rule
-		doc, err = e.documents.Get(text, compiledSize*len(text), value.ReadYAML)
-		doc.Value = value.Clone(doc.Value)
-	default:
-		doc, err = value.ReadYAML(text)
+// dataKey is a text in YAML or JSON.
+type dataKey struct {
+	format format
+	text   string
+}
+
+// parsed is an imported text that has been read.
+type parsed struct {
+	key  dataKey
+	doc  engine.FrozenDocument
+	size int
+}
+
+func (t *template) hasParsed(key dataKey) bool { return t.parsed != nil && t.parsed.key == key }
+
+// parse returns a document that is the caller's to change, and its size. An imported
+// text is read once in a render, or once for all renders if it is common to them.
+func (e *Engine) parse(key dataKey, from *module) (doc value.Document, size int, err error) {
+	if from == nil {
+		doc, err = key.parse()
+		return doc, dataSize(doc.Value), err
 	}
+	file := from.template
+	switch {
+	case file.hasParsed(key):
+	case from.common:
+		file.parsed, err = e.documents.Get(key, compiledSize*len(key.text), dataKey.freeze)
+	default:
+		file.parsed, err = key.freeze()
+	}
+	if err != nil {
+		return doc, 0, err
+	}
+	return file.parsed.doc.Thaw(), file.parsed.size, nil
+}
+
+func (key dataKey) parse() (doc value.Document, err error) {
+	if key.format == yamlFormat {
+		return value.ReadYAML(key.text)
+	}
+	doc.Value, err = value.ParseJSON(key.text)
 	return doc, err
 }
+
+func (key dataKey) freeze() (*parsed, error) {
+	doc, err := key.parse()
+	if err != nil {
+		return nil, err
+	}
+	if key.format == yamlFormat {
+		doc.Value = value.Clone(doc.Value) // each alias becomes a value of its own
+	}
+	return &parsed{key: key, size: dataSize(doc.Value), doc: engine.FreezeDocument(doc)}, nil
+}
+
+func dataSize(v any) int { return entrySize / 2 * unfolded(v, 0, value.MaxNodes) }
 
 // explain moves a syntax error to the template line that wrote the faulty text.
 func (format format) explain(f *frame, err error, origins *engine.Origins, file *template) error {

@@ -23,7 +23,7 @@ import (
 type Engine struct {
 	library   *filters.Library
 	programs  engine.Cache[programKey, *program]
-	documents engine.Cache[string, value.Document] // what import_yaml has read
+	documents engine.Cache[dataKey, *parsed] // what import_yaml and import_json have read
 }
 
 // programKey is all that compiling depends on.
@@ -60,7 +60,10 @@ func (f *frame) runMain(options Options) error {
 		return err
 	}
 	f.syntax = key.syntax
-	f.env = filters.Env{Lenient: options.AllowUndefined, Newline: f.syntax.NewlineSequence, Step: f.meter.Step, Searched: f.meter.Searched}
+	f.env = filters.Env{
+		Lenient: options.AllowUndefined, Newline: f.syntax.NewlineSequence,
+		Step: f.meter.Step, Searched: f.meter.Searched, Varied: f.request.Inputs.Particular,
+	}
 	if f.template.program, err = f.engine.compile(key); err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (v *variable) evaluateClassed(f *frame) (any, class, error) {
 		if slot.assigned {
 			return slot.value, slot.class, nil
 		}
-	} else if given, ok := f.request.Vars.Lookup(v.key); ok {
+	} else if given, ok := f.request.Variable(v.key); ok {
 		return given, nil, nil
 	} else if global, ok := f.global(v.name); ok {
 		return global, nil, nil

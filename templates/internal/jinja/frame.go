@@ -26,12 +26,11 @@ type render struct {
 }
 
 func newRender(ctx context.Context, e *Engine, request *engine.Request) *render {
-	r := &render{ctx: ctx, engine: e, request: request, meter: request.Meter}
-	r.location.dir, _ = request.Vars.Get("tpldir").(string)
-	return r
+	return &render{ctx: ctx, engine: e, request: request, meter: request.Meter, location: location{dir: request.Dir()}}
 }
 
 func (r *render) warn(at engine.Position, message string) {
+	r.request.Inputs.Particular()
 	if r.request.Warn != nil {
 		r.request.Warn(at, message)
 	}

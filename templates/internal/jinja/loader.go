@@ -22,7 +22,7 @@ type template struct {
 	size       int
 	program    *program
 	fault      error   // why there is no program
-	parsed     string  // what import_yaml last read from it, and so finds in the cache
+	parsed     *parsed // what was last read from it as data
 	module     *module // once it has been imported without context
 }
 

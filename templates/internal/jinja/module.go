@@ -46,6 +46,7 @@ type module struct {
 	template *template
 	family   *family
 	out      engine.Buffer
+	common   bool // out holds nothing that is particular to the job, such as a secret
 }
 
 func (f *frame) importModule(name expression, withContext bool) (*module, error) {
@@ -58,6 +59,11 @@ func (f *frame) importModule(name expression, withContext bool) (*module, error)
 
 // moduleOf runs a template for what it defines. Without context it runs only once in a render.
 func (f *frame) moduleOf(t *template, verb string, withContext bool) (_ *module, err error) {
+	inputs := &f.request.Inputs
+	before := inputs.Particulars()
+	if before > 0 && (withContext || t.module != nil) {
+		inputs.Particular() // what the render has read may come in through either
+	}
 	if !withContext && t.module != nil {
 		return t.module, nil
 	}
@@ -72,7 +78,7 @@ func (f *frame) moduleOf(t *template, verb string, withContext bool) (_ *module,
 	if m.family, err = f.runFile(t, verb, outer, &m.out); err != nil {
 		return nil, err
 	}
-	if !withContext {
+	if m.common = inputs.Particulars() == before; !withContext {
 		t.module = m
 	}
 	return m, nil
@@ -108,7 +114,7 @@ func (s *importStatement) execute(f *frame) error {
 		f.scope.slots[s.slot] = slot{value: m, assigned: true, imported: true}
 		return nil
 	}
-	v, err := s.format.read(f, m.String(), m.out.Origins(), m.template)
+	v, err := s.format.read(f, m.String(), m.out.Origins(), m)
 	f.scope.set(s.slot, v)
 	return err
 }
@@ -142,6 +148,7 @@ func (s *fromStatement) execute(f *frame) error {
 // fullContext returns the variables that show_full_context shows: those of the
 // render and of the template's top level, with None for what is not plain data.
 func (f *frame) fullContext() *value.Dict {
+	f.request.Inputs.Particular()
 	vars := f.request.Vars.Copy()
 	var scopes []*scope
 	for s := f.family.scope; s != nil; s = s.parent {

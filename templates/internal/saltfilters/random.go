@@ -12,12 +12,13 @@ import (
 	mathrand "math/rand/v2"
 	"slices"
 
+	"goproxy/templates/internal/filters"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
 )
 
 func randomFilters() family {
-	return family{
+	all := family{
 		"random_hash":    withArgs(randomHash),
 		"rand_str":       withArgs(randomHash),
 		"random_str":     plain(randomText),
@@ -25,6 +26,10 @@ func randomFilters() family {
 		"random_sample":  withArgs(func(v any, args value.Args) (*value.List, error) { return sample(v, args, false) }),
 		"random_shuffle": withArgs(func(v any, args value.Args) (*value.List, error) { return sample(v, args, true) }),
 	}
+	for name, filter := range all {
+		all[name] = filters.Varying(filter)
+	}
+	return all
 }
 
 func randomBytes(n int) []byte {

@@ -27,8 +27,8 @@ func textFilters() family {
 		"to_camelcase":              withArgs(toCamelCase),
 		"human_to_bytes":            withArgs(humanToBytes),
 		"path_join":                 withArgs(pathJoin),
-		"strftime":                  withArgs(formatDate),
-		"date_format":               withArgs(formatDate),
+		"strftime":                  filters.Varying(withArgs(formatDate)),
+		"date_format":               filters.Varying(withArgs(formatDate)),
 		"check_whitelist_blacklist": searching(checkWhitelistBlacklist),
 	}
 }
