@@ -35,6 +35,12 @@ func (r *Rejection) Error() string {
 	return fmt.Sprintf("the device rejected %q: %s", r.Command.Text, r.Reason)
 }
 
+// Rejected reports whether err is, or wraps, a [*Rejection].
+func Rejected(err error) bool {
+	_, ok := errors.AsType[*Rejection](err)
+	return ok
+}
+
 // TextError is a fault in config text, found before any of it was sent.
 type TextError struct {
 	Line   int

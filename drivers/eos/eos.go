@@ -13,6 +13,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/gnmi"
 	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/sshcli"
 )
 
 const vendor = "Arista"
@@ -22,7 +23,7 @@ func Driver() drivers.Driver {
 	jumps := &route.Pool{}
 	return drivers.Driver{
 		Name: "eos", Vendor: vendor, Syntax: syntax{}, Options: allOptions(),
-		SecretOptions: []string{"enable_password", "secret", "key_passphrase", "jump_password", "jump_key_passphrase", "proxy_url"},
+		SecretOptions: sshcli.SecretOptions(), // the other transports have no more
 		New:           func(login drivers.Login) (drivers.Conn, error) { return newConn(login, jumps) },
 	}
 }

@@ -43,7 +43,7 @@ func (g gnmiCLI) Run(ctx context.Context, commands []drivers.Command, encoding d
 	}
 	for _, command := range commands {
 		output, err := g.Show(ctx, command.Text, encoding)
-		if _, rejected := errors.AsType[*drivers.Rejection](err); rejected {
+		if drivers.Rejected(err) {
 			return outputs, err
 		}
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/readout"
 	"goproxy/value"
 )
 
@@ -69,8 +70,8 @@ func (c *conn) Config(ctx context.Context, store drivers.Store) (string, error) 
 }
 
 func (c *conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	if i := slices.IndexFunc(commands, func(command string) bool { return !(syntax{}).Reads(command) }); i >= 0 {
-		return nil, drivers.NotSent(fmt.Errorf("%q is not known to only read", commands[i]))
+	if err := readout.CheckReads(syntax{}, commands); err != nil {
+		return nil, err
 	}
 	return c.values(ctx, commands, encoding)
 }

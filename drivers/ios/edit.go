@@ -69,7 +69,7 @@ func (c conn) Undo(ctx context.Context, name string) error {
 func (c conn) rollTo(ctx context.Context, line string) error {
 	output, err := c.cli.Converse(ctx, line)
 	switch {
-	case err != nil && (!rejected(err) || output == ""):
+	case err != nil && (!drivers.Rejected(err) || output == ""):
 		return err
 	case replaceFailure.MatchString(output), !strings.Contains(output, "Rollback Done"):
 		return refusal(line, output)

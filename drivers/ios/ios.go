@@ -11,9 +11,7 @@ package ios
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers"
@@ -23,16 +21,13 @@ import (
 	"goproxy/drivers/internal/sshcli"
 )
 
-// fileSystemPattern takes a file system, with or without a folder on it.
-var fileSystemPattern = regexp.MustCompile(`^[\w-]+:[\w./-]*$`)
-
 // Driver returns the driver. Its devices share their connections to jump hosts.
 func Driver() drivers.Driver {
 	jumps := &route.Pool{}
 	return drivers.Driver{
 		Name: "ios", Vendor: "Cisco", Syntax: cisco.IOS(),
-		Options:       append(sshcli.Options(), "transport", "dest_file_system"),
-		SecretOptions: []string{"enable_password", "secret", "key_passphrase", "jump_password", "jump_key_passphrase", "proxy_url"},
+		Options:       append(sshcli.Options(), "transport", cisco.FolderOption),
+		SecretOptions: sshcli.SecretOptions(),
 		New:           func(login drivers.Login) (drivers.Conn, error) { return newConn(login, jumps) },
 	}
 }
@@ -63,13 +58,7 @@ func newConn(login drivers.Login, jumps *route.Pool) (drivers.Conn, error) {
 	if name := opts.Text("transport", sshcli.Transport); name != sshcli.Transport {
 		opts.Refuse("transport", fmt.Errorf("'%s' is not offered; IOS is reached over ssh", name))
 	}
-	folder := opts.Text("dest_file_system", "flash:")
-	if !fileSystemPattern.MatchString(folder) {
-		opts.Refuse("dest_file_system", errors.New("must name a file system with its colon, such as 'bootflash:'"))
-	}
-	if !strings.HasSuffix(folder, ":") && !strings.HasSuffix(folder, "/") {
-		folder += "/"
-	}
+	folder := cisco.ReadFolder(opts, "flash:")
 	if err := opts.Err(); err != nil {
 		return nil, err
 	}
@@ -91,12 +80,6 @@ func (c conn) run(ctx context.Context, line string) (string, error) {
 		return "", err
 	}
 	return outputs[0], nil
-}
-
-// rejected reports whether the device has answered with a refusal.
-func rejected(err error) bool {
-	_, ok := errors.AsType[*drivers.Rejection](err)
-	return ok
 }
 
 // refusal is for a failure that shows only in what a command prints. It puts that on one line.

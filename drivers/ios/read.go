@@ -12,6 +12,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/internal/readout"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/drivers/ios/internal/show"
 )
@@ -56,8 +57,8 @@ func (c conn) Digest(ctx context.Context) (string, error) {
 }
 
 func (c conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	if i := slices.IndexFunc(commands, func(command string) bool { return !cisco.IOS().Reads(command) }); i >= 0 {
-		return nil, drivers.NotSent(fmt.Errorf("%q is not known to only read", commands[i]))
+	if err := readout.CheckReads(cisco.IOS(), commands); err != nil {
+		return nil, err
 	}
 	return c.Run(ctx, commands, encoding)
 }

@@ -64,7 +64,7 @@ func (c conn) Status(ctx context.Context) (drivers.Status, error) {
 		return drivers.Status{}, nil
 	case strings.Contains(output, "Timer value"):
 		return drivers.Status{Sessions: []drivers.Session{{State: drivers.UnderTimer, RevertAt: deadlineIn(output)}}}, nil
-	case err != nil && !rejected(err):
+	case err != nil && !drivers.Rejected(err):
 		return drivers.Status{}, err
 	}
 	if on, err := c.hasArchive(ctx); !on { // then there can be no timer

@@ -8,15 +8,14 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/netconf"
+	"goproxy/drivers/internal/readout"
 	"goproxy/drivers/junos/internal/language"
 	"goproxy/value"
 )
 
 func (c *conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	for _, command := range commands {
-		if !(language.Syntax{}).Reads(command) {
-			return nil, drivers.NotSent(fmt.Errorf("%q is not known to only read", command))
-		}
+	if err := readout.CheckReads(language.Syntax{}, commands); err != nil {
+		return nil, err
 	}
 	return c.Run(ctx, commands, encoding)
 }

@@ -21,7 +21,7 @@ func (c *conn) Commit(ctx context.Context, commit drivers.Commit) (receipt drive
 		// The device keeps the old config by itself, so no commit fails for want of a checkpoint.
 		receipt = drivers.Receipt{Checkpointed: commit.Checkpoint != "", Before: s.before}
 		if err := s.commit(ctx, fields, commit.RevertAfter); err != nil {
-			s.unanswered = !isRejection(err) && !errors.Is(err, drivers.ErrNotSent)
+			s.unanswered = !drivers.Rejected(err) && !errors.Is(err, drivers.ErrNotSent)
 			return err
 		}
 		receipt.Applied, receipt.Saved = true, commit.RevertAfter == 0

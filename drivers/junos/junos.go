@@ -31,7 +31,7 @@ func Driver() drivers.Driver {
 	jumps := &route.Pool{}
 	return drivers.Driver{
 		Name: "junos", Vendor: show.Vendor, Syntax: language.Syntax{}, Options: netconf.Options(),
-		SecretOptions: []string{"key_passphrase", "jump_password", "jump_key_passphrase", "proxy_url"},
+		SecretOptions: netconf.SecretOptions(),
 		New: func(login drivers.Login) (drivers.Conn, error) {
 			client, err := netconf.New(login, jumps)
 			if err != nil {

@@ -67,7 +67,7 @@ func (c candidate) empty(ctx context.Context) error {
 		return err
 	}
 	err = c.send(ctx, "set", netconf.Leaf("configuration-set", language.DeleteAll(running)))
-	if isRejection(err) {
+	if drivers.Rejected(err) {
 		return fmt.Errorf("a replace by set commands must first delete everything, but %v", err) //nolint:errorlint // no line of the text is at fault
 	}
 	return err

@@ -58,7 +58,7 @@ var (
 func lock(ctx context.Context, s *netconf.Session) (candidate, error) {
 	_, err := s.Call(ctx, netconf.Tag("lock-configuration"))
 	switch {
-	case !isRejection(err):
+	case !drivers.Rejected(err):
 	case strings.Contains(err.Error(), "database modified"):
 		err = fmt.Errorf("someone has uncommitted changes on the device; have them committed or rolled back: %w", err)
 	case strings.Contains(err.Error(), "locked"), strings.Contains(err.Error(), "lock-denied"):
@@ -132,11 +132,6 @@ func (c candidate) digest(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return digestOf(config), nil
-}
-
-func isRejection(err error) bool {
-	_, rejected := errors.AsType[*drivers.Rejection](err)
-	return rejected
 }
 
 func submatch(pattern *regexp.Regexp, text string) string {

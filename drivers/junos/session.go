@@ -104,7 +104,7 @@ func (c *conn) review(ctx context.Context, present *netconf.Session) error {
 			locked.unlock(ctx)
 		case isHeld && (held.pid == c.staged.ID || held.pid == ""):
 			return nil
-		case !isRejection(err):
+		case !drivers.Rejected(err):
 			return err
 		}
 	}

@@ -33,7 +33,7 @@ var (
 func (c conn) expect(ctx context.Context, line string, success *regexp.Regexp) error {
 	output, err := c.way.Insist(ctx, line)
 	switch {
-	case err != nil && (!rejected(err) || output == ""):
+	case err != nil && (!drivers.Rejected(err) || output == ""):
 		return err
 	case !success.MatchString(output) || strings.Contains(output, "Rollback failed"):
 		return refusal(line, output)

@@ -7,8 +7,6 @@ package nxos
 
 import (
 	"context"
-	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,11 +31,12 @@ func driver(name string, open func(drivers.Login, *route.Pool) (transport, error
 	jumps := &route.Pool{}
 	return drivers.Driver{
 		Name: name, Vendor: "Cisco", Syntax: cisco.NXOS(),
-		Options:       slices.Compact(slices.Sorted(slices.Values(slices.Concat(own, sshcli.Options(), []string{"dest_file_system"})))),
-		SecretOptions: []string{"enable_password", "secret", "key_passphrase", "jump_password", "jump_key_passphrase", "proxy_url"},
+		Options:       slices.Compact(slices.Sorted(slices.Values(slices.Concat(own, sshcli.Options(), []string{cisco.FolderOption})))),
+		SecretOptions: sshcli.SecretOptions(),
 		New: func(login drivers.Login) (drivers.Conn, error) {
-			folder, err := folderOf(login)
-			if err != nil {
+			opts := options.Of(login)
+			folder := cisco.ReadFolder(opts, "bootflash:")
+			if err := opts.Err(); err != nil {
 				return nil, err
 			}
 			way, err := open(login, jumps)
@@ -47,20 +46,6 @@ func driver(name string, open func(drivers.Login, *route.Pool) (transport, error
 			return conn{way: way, folder: folder}, nil
 		},
 	}
-}
-
-var folderPattern = regexp.MustCompile(`^[\w-]+:[\w./-]*$`)
-
-func folderOf(login drivers.Login) (string, error) {
-	opts := options.Of(login)
-	folder := opts.Text("dest_file_system", "bootflash:")
-	if !folderPattern.MatchString(folder) {
-		opts.Refuse("dest_file_system", errors.New("must name a file system with its colon, such as 'bootflash:'"))
-	}
-	if !strings.HasSuffix(folder, ":") {
-		folder = strings.TrimSuffix(folder, "/") + "/"
-	}
-	return folder, opts.Err()
 }
 
 // transport is a way to a switch's command line.
@@ -104,11 +89,6 @@ func runOne(ctx context.Context, way transport, line string, encoding drivers.En
 		return "", err
 	}
 	return outputs[0], nil
-}
-
-func rejected(err error) bool {
-	_, ok := errors.AsType[*drivers.Rejection](err)
-	return ok
 }
 
 // refusal is for a failure that shows only in what a command prints.

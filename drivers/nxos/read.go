@@ -8,6 +8,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/internal/readout"
 	"goproxy/value"
 )
 
@@ -50,10 +51,8 @@ func (c conn) Digest(ctx context.Context) (string, error) {
 }
 
 func (c conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	for _, command := range commands {
-		if !cisco.NXOS().Reads(command) {
-			return nil, drivers.NotSent(fmt.Errorf("%q is not known to only read", command))
-		}
+	if err := readout.CheckReads(cisco.NXOS(), commands); err != nil {
+		return nil, err
 	}
 	return c.Run(ctx, commands, encoding)
 }

@@ -31,7 +31,7 @@ func (c conn) CheckChange(replace bool, revertAfter time.Duration) error {
 func (c conn) Status(ctx context.Context) (drivers.Status, error) {
 	output, err := c.text(ctx, "show config-replace status")
 	switch {
-	case rejected(err): // a release without "configure replace" has no timer
+	case drivers.Rejected(err): // a release without "configure replace" has no timer
 		return drivers.Status{}, nil
 	case awaitsCommit.MatchString(output):
 		return drivers.Status{Sessions: []drivers.Session{{State: drivers.UnderTimer}}}, nil

@@ -8,7 +8,6 @@ package eapi
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"sync/atomic"
@@ -74,7 +73,7 @@ func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding d
 		return nil, err
 	}
 	outputs, err := b.outputs(reply)
-	if _, rejected := errors.AsType[*drivers.Rejection](err); err != nil && !rejected {
+	if err != nil && !drivers.Rejected(err) {
 		err = fmt.Errorf("%s: %w", c.Address(), err)
 	}
 	return outputs, err

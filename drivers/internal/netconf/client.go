@@ -38,6 +38,9 @@ func Options() []string {
 	return slices.Concat([]string{"port"}, sshclient.Options(""), route.Options())
 }
 
+// SecretOptions lists those of [Options] that hold a secret.
+func SecretOptions() []string { return append(sshclient.SecretOptions(""), route.SecretOptions()...) }
+
 // Client keeps a session with one device. It is safe for concurrent use.
 type Client struct {
 	target  sshclient.Target

@@ -79,7 +79,7 @@ func (c *Client) send(ctx context.Context, commands []drivers.Command, encoding 
 		return nil, err
 	}
 	outputs, err := read(reply, commands, encoding)
-	if _, rejected := errors.AsType[*drivers.Rejection](err); err != nil && !rejected {
+	if err != nil && !drivers.Rejected(err) {
 		err = fmt.Errorf("%s: %w", c.Address(), err)
 	}
 	return outputs, err

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"goproxy/drivers"
 	"goproxy/drivers/getters"
 )
 
@@ -64,6 +65,16 @@ var safeWord = regexp.MustCompile(`^[\w:][\w.:/%-]{0,252}$`)
 func CheckWord(name, text string) error {
 	if text != "" && !safeWord.MatchString(text) {
 		return fmt.Errorf("%w: %s must be one word of letters, digits and _.:/%%-, not %q", getters.ErrArgument, name, text)
+	}
+	return nil
+}
+
+// CheckReads refuses commands unless all are known to only read, as [drivers.ErrNotSent].
+func CheckReads(syntax drivers.Syntax, commands []string) error {
+	for _, command := range commands {
+		if !syntax.Reads(command) {
+			return drivers.NotSent(fmt.Errorf("%q is not known to only read", command))
+		}
 	}
 	return nil
 }

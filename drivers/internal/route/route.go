@@ -12,6 +12,7 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,11 @@ const jumpPrefix = "jump_"
 // Options lists the optional_args that [Read] honours.
 func Options() []string {
 	return append([]string{"proxy_url", "jump_host", "jump_password"}, sshclient.Options(jumpPrefix)...)
+}
+
+// SecretOptions lists those of [Options] that hold a secret.
+func SecretOptions() []string {
+	return slices.Concat([]string{"jump_password"}, sshclient.SecretOptions(jumpPrefix), []string{"proxy_url"})
 }
 
 // Route is the way to a device. It is safe for concurrent use, and holds

@@ -9,7 +9,6 @@ package sshcli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -115,8 +114,7 @@ func (c *Client) use(ctx context.Context, request func(context.Context, *shell) 
 
 // answered reports whether a request's outcome is known.
 func answered(err error) bool {
-	_, rejected := errors.AsType[*drivers.Rejection](err)
-	return err == nil || rejected
+	return err == nil || drivers.Rejected(err)
 }
 
 // take returns the kept shell if that still answers, or else a new one.

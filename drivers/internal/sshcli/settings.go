@@ -23,6 +23,11 @@ func Options() []string {
 	return slices.Concat([]string{"port", "enable_password", "secret", "force_no_enable"}, sshclient.Options(""), route.Options())
 }
 
+// SecretOptions lists those of [Options] that hold a secret.
+func SecretOptions() []string {
+	return slices.Concat([]string{"enable_password", "secret"}, sshclient.SecretOptions(""), route.SecretOptions())
+}
+
 // settings are a login, checked.
 type settings struct {
 	target  sshclient.Target

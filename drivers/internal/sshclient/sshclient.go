@@ -29,6 +29,9 @@ func Options(prefix string) []string {
 	return []string{prefix + "key_file", prefix + "key_passphrase", prefix + "fingerprint", "known_hosts", "legacy_ssh"}
 }
 
+// SecretOptions lists those of [Options] that hold a secret.
+func SecretOptions(prefix string) []string { return []string{prefix + "key_passphrase"} }
+
 // Account is a user on a server.
 type Account struct {
 	// Address is the host and port.

@@ -2,7 +2,6 @@ package show
 
 import (
 	"context"
-	"errors"
 	"math"
 	"regexp"
 	"slices"
@@ -54,7 +53,7 @@ func (s Switch) supplies(ctx context.Context, product string) (all []getters.Pow
 		return nil, nil
 	}
 	model, err := s.model(ctx, "show system environment power")
-	if _, refused := errors.AsType[*drivers.Rejection](err); refused && strings.Contains(product, "eos") {
+	if drivers.Rejected(err) && strings.Contains(product, "eos") {
 		return nil, nil // another virtual one, such as vEOS-lab
 	}
 	for name, supply := range model.at("powerSupplies").members() {
