@@ -47,7 +47,7 @@ func (c *commit) request(ctx context.Context, entry *entry) (drivers.Receipt, er
 	defer done()
 	request := drivers.Commit{Session: entry.Session, Checkpoint: entry.Checkpoint, RevertAfter: c.load.RevertAfter}
 	receipt, err := c.committer.Commit(ctx, request)
-	if _, rejected := errors.AsType[*drivers.Rejection](err); !rejected || request.Checkpoint == "" || receipt.Checkpointed {
+	if !drivers.Rejected(err) || request.Checkpoint == "" || receipt.Checkpointed {
 		return receipt, err
 	}
 	// The device stopped before the commit, so this is no blind repeat.
@@ -144,7 +144,7 @@ func (h *Handle) save(ctx context.Context) (err error) {
 			return ErrNotOwner
 		}
 		err = h.operator.Save(ctx)
-		if _, rejected := errors.AsType[*drivers.Rejection](err); err == nil || rejected || errors.Is(err, drivers.ErrLogin) {
+		if err == nil || drivers.Rejected(err) || errors.Is(err, drivers.ErrLogin) {
 			break
 		}
 	}

@@ -95,7 +95,7 @@ func (s *set) run(ctx context.Context) (Result, error) {
 	defer done()
 	s.willChange()
 	cause := s.send(lingerCtx)
-	if _, rejected := errors.AsType[*drivers.Rejection](cause); rejected || errors.Is(cause, drivers.ErrNotSent) {
+	if drivers.Rejected(cause) || errors.Is(cause, drivers.ErrNotSent) {
 		s.writeJournal(earlier)
 		return Result{}, s.heardLogin(cause)
 	}

@@ -109,7 +109,7 @@ func (h *Handle) Changed() bool { return h.changed }
 
 // heard takes note of how a request that only reads has ended, and returns its error.
 func (h *Handle) heard(ctx context.Context, err error) error {
-	if _, answered := errors.AsType[*drivers.Rejection](err); err == nil || answered {
+	if err == nil || drivers.Rejected(err) {
 		h.lost = nil
 	} else if ctx.Err() == nil {
 		h.Lose(err)

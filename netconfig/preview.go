@@ -117,7 +117,7 @@ func (h *Handle) willPass(s drivers.Session) bool {
 // been cancelled, and returns the failure.
 func (h *Handle) abandon(ctx context.Context, session string, cause error) error {
 	err := h.discard(ctx, session, cause)
-	if _, answered := errors.AsType[*drivers.Rejection](err); err != nil && !answered {
+	if err != nil && !drivers.Rejected(err) {
 		h.surveyed = false // whoever reaches the device next sweeps it
 		if _, isPassing := errors.AsType[passing](cause); !isPassing {
 			return h.lose(cause)

@@ -121,8 +121,7 @@ func (h *Handle) restore(ctx context.Context, restorer drivers.Restorer, earlier
 	h.willChange()
 	receipt, cause := restorer.Restore(lingerCtx, notes.Open.Checkpoint)
 	ctx = context.WithoutCancel(ctx)
-	_, rejected := errors.AsType[*drivers.Rejection](cause)
-	if !receipt.Applied && (rejected || errors.Is(cause, drivers.ErrNotSent)) {
+	if !receipt.Applied && (drivers.Rejected(cause) || errors.Is(cause, drivers.ErrNotSent)) {
 		h.writeJournal(earlier)
 		return fmt.Errorf("the rollback failed, and nothing was changed: %w", cause)
 	}

@@ -84,7 +84,7 @@ func (h *Handle) recoverEdit(ctx context.Context, status drivers.Status, open *e
 		return false, err
 	}
 	old, err := h.editor.ReadCheckpoint(ctx, open.Checkpoint)
-	if _, gone := errors.AsType[*drivers.Rejection](err); gone {
+	if drivers.Rejected(err) {
 		return h.leaveTangled(ctx, estimator, running, fmt.Sprintf("its checkpoint cannot be read (%v)", err))
 	} else if err != nil {
 		return false, err
