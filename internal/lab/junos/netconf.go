@@ -99,7 +99,7 @@ func (s *session) exchange(messages *stream, rpc *element) error {
 	if !s.reachable() {
 		return errHangUp
 	}
-	trouble := s.receive(describe(rpc))
+	trouble := s.Receive(describe(rpc)...)
 	time.Sleep(s.options.Latency)
 	var answer string
 	if trouble.Kind == fault.None || trouble.After {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"net"
 	"strings"
-	"sync"
 
 	"golang.org/x/crypto/ssh"
 
+	"goproxy/internal/lab/internal/terminal"
 	"goproxy/internal/lab/junos/internal/config"
 )
 
@@ -16,24 +16,11 @@ var errDenied = errors.New("permission denied")
 
 // ServeSSH serves the netconf subsystem on one connection, until that ends. While the config cuts access, it hangs up.
 func (s *Switch) ServeSSH(conn net.Conn, hostKey ssh.Signer) {
-	var sessions sync.WaitGroup
-	defer sessions.Wait()
-	defer conn.Close()
 	if !s.reachable() || !s.keeps("system", "services", "ssh") {
+		_ = conn.Close()
 		return
 	}
-	client, channels, requests, err := ssh.NewServerConn(conn, s.sshConfig(hostKey))
-	if err != nil {
-		return
-	}
-	go ssh.DiscardRequests(requests)
-	for offer := range channels {
-		if offer.ChannelType() != "session" {
-			_ = offer.Reject(ssh.Prohibited, "only sessions are served")
-		} else if channel, requests, err := offer.Accept(); err == nil {
-			sessions.Go(func() { s.serveChannel(conn, client.User(), channel, requests) })
-		}
-	}
+	terminal.ServeSessions(conn, s.sshConfig(hostKey), s.serveChannel)
 }
 
 func (s *Switch) serveChannel(conn net.Conn, user string, channel ssh.Channel, requests <-chan *ssh.Request) {

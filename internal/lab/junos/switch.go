@@ -55,6 +55,10 @@ type Options struct {
 
 // A Switch is one simulated device.
 type Switch struct {
+	// A request is an RPC. Its first command is the RPC's name followed by those of its
+	// arguments, as in "commit-configuration check". The lines of its text come next.
+	fault.Injector
+
 	options Options
 	booted  time.Time
 	factory *config.Node
@@ -66,8 +70,6 @@ type Switch struct {
 	deadline  time.Time // of a commit that awaits confirmation
 	console   *session
 	sessions  int
-	requests  int
-	inject    func(fault.Request) fault.Fault
 }
 
 // New returns a switch that runs its factory config.
@@ -130,32 +132,4 @@ func (s *Switch) Pending() (unfinished []string) {
 		unfinished = append(unfinished, "timer")
 	}
 	return unfinished
-}
-
-// Inject has decide pick a fault for each RPC; nil clears it. It is called without the switch's
-// lock, so it may block or call Exec. A request's first command is the RPC's name followed by
-// those of its arguments, as in "commit-configuration check". The lines of its text come next.
-func (s *Switch) Inject(decide func(fault.Request) fault.Fault) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.inject = decide
-}
-
-// Requests returns how many RPCs have arrived, failed ones included.
-func (s *Switch) Requests() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.requests
-}
-
-// receive counts a request and returns its fault.
-func (s *Switch) receive(commands []string) fault.Fault {
-	s.mu.Lock()
-	s.requests++
-	request, decide := fault.Request{Number: s.requests, Commands: commands}, s.inject
-	s.mu.Unlock()
-	if decide == nil {
-		return fault.Fault{}
-	}
-	return decide(request)
 }

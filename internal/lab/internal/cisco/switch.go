@@ -72,11 +72,11 @@ type Revert struct {
 
 // A Switch is a simulated device. It is safe for concurrent use.
 type Switch struct {
+	fault.Injector // a request is a typed command or an API call
+
 	mu         sync.Mutex
 	state      State
 	management Port // as it was at the start, which is how clients reach it
-	inject     func(fault.Request) fault.Fault
-	requests   int
 }
 
 // New starts a switch, or says which line of its config is refused.
@@ -150,28 +150,10 @@ func (s *Switch) Exec(lines ...string) (string, error) {
 	return out.String(), nil
 }
 
-// Inject has decide pick a fault for each request; nil clears it. It is called
-// without the switch's lock, so it may block or call Exec.
-func (s *Switch) Inject(decide func(fault.Request) fault.Fault) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.inject = decide
-}
-
-// Requests returns how many typed commands and API calls have arrived.
-func (s *Switch) Requests() int { return Read(s, func(*State) int { return s.requests }) }
-
-// Receive counts a request, waits out the latency and returns the request's fault.
+// Receive waits out the latency, counts a request and returns its fault.
 func (s *Switch) Receive(commands ...string) fault.Fault {
 	time.Sleep(s.state.Latency)
-	s.mu.Lock()
-	s.requests++
-	request, decide := fault.Request{Number: s.requests, Commands: commands}, s.inject
-	s.mu.Unlock()
-	if decide == nil {
-		return fault.Fault{}
-	}
-	return decide(request)
+	return s.Injector.Receive(commands...)
 }
 
 // Reachable reports whether the management port is still as clients know it, and the config serves them.

@@ -21,10 +21,16 @@ type Server struct {
 
 // Serve serves one connection until that ends, and closes it.
 func (s Server) Serve(conn net.Conn, hostKey ssh.Signer) {
-	var shells sync.WaitGroup
-	defer shells.Wait()
+	ServeSessions(conn, s.sshConfig(hostKey), s.serveSession)
+}
+
+// ServeSessions logs a client in, and has serve run each session that it opens.
+// Once the connection has ended, it closes that and waits for them.
+func ServeSessions(conn net.Conn, config *ssh.ServerConfig, serve func(conn net.Conn, user string, channel ssh.Channel, requests <-chan *ssh.Request)) {
+	var sessions sync.WaitGroup
+	defer sessions.Wait()
 	defer conn.Close()
-	client, channels, requests, err := ssh.NewServerConn(conn, s.sshConfig(hostKey))
+	client, channels, requests, err := ssh.NewServerConn(conn, config)
 	if err != nil {
 		return
 	}
@@ -33,7 +39,7 @@ func (s Server) Serve(conn net.Conn, hostKey ssh.Signer) {
 		if offer.ChannelType() != "session" {
 			_ = offer.Reject(ssh.Prohibited, "only sessions are served")
 		} else if channel, requests, err := offer.Accept(); err == nil {
-			shells.Go(func() { s.serveSession(conn, client.User(), channel, requests) })
+			sessions.Go(func() { serve(conn, client.User(), channel, requests) })
 		}
 	}
 }
