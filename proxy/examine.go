@@ -12,7 +12,7 @@ import (
 func (p *Proxy) Examine(ctx context.Context, examine func(ctx context.Context, job *Job, unprepared error)) (err error) {
 	defer contain(&err)
 	job := p.newJob(p.host.Snapshot(), Offline)
-	examine(ctx, job, job.prepare(ctx, (*link).contact))
+	examine(ctx, job, job.prepare(ctx, askGrains))
 	return nil
 }
 

@@ -76,7 +76,7 @@ func (p *Proxy) Connect(ctx context.Context) {
 	var err error // the health has it
 	defer contain(&err)
 	defer job.release()
-	if err = job.prepare(ctx, (*link).tend); job.link != nil && !job.unreachable {
+	if err = job.prepare(ctx, awaitGrains); job.link != nil && !job.unreachable {
 		job.takeOver(ctx)
 	}
 }

@@ -125,10 +125,10 @@ func (j *Job) Relearn(ctx context.Context, grains bool) error {
 	if j.Master() != nil {
 		j.Master().Expire(j.ID())
 	}
-	var reach approach
+	reach := skipGrains
 	if grains {
 		j.proxy.forgetGrains()
-		reach = (*link).contact
+		reach = askGrains
 	}
 	next := j.proxy.newJob(j.snapshot, max(j.mode, DryRun))
 	defer next.release()

@@ -33,6 +33,15 @@ func (e *PillarError) Is(target error) bool { return target == ErrPillar }
 // Unwrap returns the errors of the broken files, joined.
 func (e *PillarError) Unwrap() error { return e.Err }
 
+// approach is how a job comes by its device's grains.
+type approach int
+
+const (
+	skipGrains  approach = iota // it starts without them
+	askGrains                   // it fails fast if a held device is down
+	awaitGrains                 // it proves that the device is there, for as long as that takes
+)
+
 // prepare gives the job its grains, its pillar and its device.
 //
 // Pillar holds the login, and may depend on grains that only the device knows.
@@ -45,7 +54,7 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 	if err := j.enrol(ctx); err != nil {
 		return err
 	}
-	if approach != nil && j.resume(ctx, approach) {
+	if approach != skipGrains && j.resume(ctx, approach) {
 		return nil
 	}
 	j.noDevice = errNotYet
@@ -144,7 +153,7 @@ func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGra
 	if j.readOnly {
 		j.device = j.device.ReadOnly()
 	}
-	if approach == nil {
+	if approach == skipGrains {
 		// The function may do without the device, but must not wait for a dead one.
 		if j.Held() && j.proxy.Health().State != Up {
 			if _, err := j.link.contact(ctx, true); err != nil {
@@ -153,13 +162,15 @@ func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGra
 		}
 		return nil, nil
 	}
-	grains, err := approach(j.link, ctx, j.Held())
+	var grains *deviceGrains
+	if approach == awaitGrains {
+		grains, err = j.link.tend(ctx)
+	} else {
+		grains, err = j.link.contact(ctx, j.Held())
+	}
 	j.unreachable = err != nil && ctx.Err() == nil
 	return grains, err
 }
-
-// approach is a way to get a device's grains. With none, a job starts without them.
-type approach func(k *link, ctx context.Context, held bool) (*deviceGrains, error)
 
 // compilePillar replaces the job's pillar. What pillar files call can only read.
 func (j *Job) compilePillar(ctx context.Context, env string) error {

@@ -68,7 +68,7 @@ func (k *link) contact(ctx context.Context, held bool) (*deviceGrains, error) {
 }
 
 // tend proves that the device is there, for as long as that takes.
-func (k *link) tend(ctx context.Context, _ bool) (*deviceGrains, error) {
+func (k *link) tend(ctx context.Context) (*deviceGrains, error) {
 	k.mu.Lock()
 	p := k.startProbe(ctx, true, k.needsGrains())
 	k.mu.Unlock()

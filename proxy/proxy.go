@@ -94,7 +94,7 @@ func (p *Proxy) Inspect(ctx context.Context, inspect func(context.Context, *Job)
 		notes, err = masked.Notes, masked.Err
 	}()
 	defer contain(&err)
-	if err := job.prepare(ctx, (*link).contact); err != nil {
+	if err := job.prepare(ctx, askGrains); err != nil {
 		return nil, err
 	}
 	return nil, inspect(ctx, job)
@@ -107,9 +107,9 @@ func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
 		return nil, err
 	}
 	defer j.release()
-	approach := (*link).contact
+	approach := askGrains
 	if function.BeforeContact {
-		approach = nil
+		approach = skipGrains
 	}
 	if function.Standalone {
 		j.standAlone()

@@ -3,6 +3,8 @@ package proxy
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"goproxy/value"
@@ -78,4 +80,33 @@ func simplify(v any) any {
 		return v.String()
 	}
 	return v
+}
+
+// SaltReturn returns the dict that Salt gives a returner. It is the caller's own.
+func (r Result) SaltReturn() *value.Dict {
+	data, err := r.Data()
+	args := value.NewList(slices.Clone(r.Args.Positional)...)
+	if r.Args.Keywords.Len() > 0 {
+		args.Append(r.Args.Keywords)
+	}
+	retcode := 0
+	if _, ranStates := data.(*value.Dict); err != nil && ranStates && strings.HasPrefix(r.Function, "state.") {
+		retcode = 2
+	} else if err != nil {
+		retcode = 1
+	}
+	ret := value.NewDict(
+		"id", r.Device, "jid", r.JID, "fun", r.Function, "fun_args", value.Clone(args),
+		"return", data, "retcode", retcode, "success", err == nil,
+	)
+	if r.User != "" {
+		ret.Set("user", r.User)
+	}
+	if name, ok := strings.CutPrefix(r.User, ScheduleUser); ok {
+		ret.Set("schedule", name)
+	}
+	if r.DryRun {
+		ret.Set("test", true)
+	}
+	return ret
 }

@@ -38,7 +38,7 @@ func (p *Proxy) Visit(ctx context.Context, visit func(context.Context, *Job) err
 	defer func() { unreachable, err = job.unreachable, job.maskMessages(Result{Err: err}).Err }()
 	defer contain(&err)
 	defer job.release()
-	if err := job.prepare(ctx, (*link).contact); err != nil {
+	if err := job.prepare(ctx, askGrains); err != nil {
 		return false, err
 	}
 	return false, visit(ctx, job)
