@@ -76,13 +76,6 @@ func checkText(report check.Report) string {
 	return text.String()
 }
 
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func checkData(report check.Report) *value.List {
 	list := value.NewList()
 	for _, f := range report.Findings {

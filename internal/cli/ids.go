@@ -74,3 +74,15 @@ func countingUp(ids []string) int {
 	}
 	return 1
 }
+
+func allIDs(ids []string) string { return strings.Join(foldIDs(ids), ", ") }
+
+// someIDs cuts a long list short.
+func someIDs(ids []string) string {
+	const maxRanges = 20
+	ranges := foldIDs(ids)
+	if len(ranges) > maxRanges {
+		ranges = append(ranges[:maxRanges], "and more")
+	}
+	return strings.Join(ranges, ", ")
+}

@@ -10,6 +10,15 @@ import (
 	"goproxy/internal/fleet/planfile"
 )
 
+// The kinds of section, in their order on the page.
+const (
+	rankFailed = iota
+	rankLockout
+	rankUnplanned
+	rankChange
+	rankSettled
+)
+
 // planSection is one thing that a plan says of some devices.
 type planSection struct {
 	rank             int    // of its kind, on the page
@@ -22,21 +31,21 @@ type planSection struct {
 func sectionsOf(d planfile.Device) (sections []planSection) {
 	switch {
 	case d.Error != "":
-		return []planSection{{0, "could not be planned", "could not be planned", gistOfCause(d.Error, d.ID), false}}
+		return []planSection{{rankFailed, "could not be planned", "could not be planned", gistOfCause(d.Error, d.ID), false}}
 	case d.Diff != "" && d.Estimated:
-		sections = append(sections, planSection{3, "gets this change, by estimate", "get this change, by estimate", d.Diff, true})
+		sections = append(sections, planSection{rankChange, "gets this change, by estimate", "get this change, by estimate", d.Diff, true})
 	case d.Diff != "":
-		sections = append(sections, planSection{3, "gets this change", "get this change", d.Diff, true})
+		sections = append(sections, planSection{rankChange, "gets this change", "get this change", d.Diff, true})
 	case len(d.Unplanned) == 0:
-		return []planSection{{4, "has nothing to change", "have nothing to change", "", false}}
+		return []planSection{{rankSettled, "has nothing to change", "have nothing to change", "", false}}
 	}
 	if d.Lockout != "" {
 		const verb = "would cut goproxy off, which only --verify may try"
-		sections = append(sections, planSection{1, verb, verb, "the change takes away " + d.Lockout, false})
+		sections = append(sections, planSection{rankLockout, verb, verb, "the change takes away " + d.Lockout, false})
 	}
 	if len(d.Unplanned) > 0 {
 		const rest = " states that cannot be planned, and will not be run"
-		sections = append(sections, planSection{2, "has" + rest, "have" + rest, strings.Join(d.Unplanned, "\n"), false})
+		sections = append(sections, planSection{rankUnplanned, "has" + rest, "have" + rest, strings.Join(d.Unplanned, "\n"), false})
 	}
 	return sections
 }

@@ -18,7 +18,6 @@ const (
 	maxDiffGroups  = 10
 	maxDiffLines   = 40 // of one diff; once so many are shown, only shared diffs follow
 	maxCauseGroups = 20
-	maxRanges      = 20
 )
 
 // summary tells in a few lines how a job went on many devices.
@@ -169,33 +168,4 @@ func devicesOf(groups []*group) (devices []string) {
 		devices = append(devices, g.devices...)
 	}
 	return devices
-}
-
-// devicesThat returns a count of devices, and the form of a verb that goes with it.
-func devicesThat(n int, singular, plural string) string {
-	if n == 1 {
-		plural = singular
-	}
-	return counted(n, "device") + " " + plural
-}
-
-func allIDs(ids []string) string { return strings.Join(foldIDs(ids), ", ") }
-
-func someIDs(ids []string) string {
-	ranges := foldIDs(ids)
-	if len(ranges) > maxRanges {
-		ranges = append(ranges[:maxRanges], "and more")
-	}
-	return strings.Join(ranges, ", ")
-}
-
-// countsText returns counts such as "3 ok, 1 failed".
-func countsText(counts map[jobs.Outcome]int) string {
-	var parts []string
-	for _, outcome := range jobs.Outcomes() {
-		if counts[outcome] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[outcome], outcome))
-		}
-	}
-	return strings.Join(parts, ", ")
 }

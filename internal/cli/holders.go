@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/jobs"
+	"goproxy/internal/serve/api"
+	"goproxy/proxy"
+)
+
+// holders are the long-lived proxies on this configuration, by the devices that they hold.
+type holders map[string]*api.Client
+
+func runningOn(host *proxy.Host) []resident.Holder {
+	cfg := host.Snapshot().Config()
+	return runningIn(cfg.Dir, cfg.StateDir)
+}
+
+func runningIn(configDir, stateDir string) []resident.Holder {
+	all, _ := resident.Holders(stateDir) // one that cannot be found is done without
+	return slices.DeleteFunc(all, func(holder resident.Holder) bool { return !holder.RunsOn(configDir) })
+}
+
+func holdersOf(running []resident.Holder) holders {
+	byDevice := holders{}
+	for _, holder := range running {
+		client := api.Local(holder.Socket)
+		for _, id := range holder.Devices {
+			byDevice[id] = client
+		}
+	}
+	return byDevice
+}
+
+// noteOutdated says so if a holder of any of these devices runs on files that have changed since.
+func (a *app) noteOutdated(ctx context.Context, host *proxy.Host, running []resident.Holder, ids []string) {
+	if len(running) == 0 {
+		return
+	}
+	wanted := map[string]bool{}
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	now := resident.LoadedBy(ctx, host.Snapshot())
+	var reload, restart []string
+	for _, holder := range running {
+		switch {
+		case !slices.ContainsFunc(holder.Devices, func(id string) bool { return wanted[id] }):
+		case holder.Loaded.Functions != now.Functions:
+			restart = append(restart, strconv.Itoa(holder.PID))
+		case holder.Loaded.Config != now.Config:
+			reload = append(reload, strconv.Itoa(holder.PID))
+		}
+	}
+	if len(restart) > 0 {
+		a.warn("goproxy: note: the Starlark files have changed, and the long-lived proxy still uses the old ones; restart it (process %s)", strings.Join(restart, ", "))
+	}
+	if len(reload) > 0 {
+		a.warn("goproxy: note: the configuration has changed, and the long-lived proxy still uses the old one; reload it with: kill -HUP %s", strings.Join(reload, " "))
+	}
+}
+
+// ofAll returns the one proxy that holds the whole selection, if there is one
+// and the ids are all that it needs to know.
+func (h holders) ofAll(selection fleet.Selection) *api.Client {
+	if len(selection.Undecided) > 0 || selection.NamesControl() || slices.ContainsFunc(selection.IDs, func(id string) bool { return h[id] != h[selection.IDs[0]] }) {
+		return nil
+	}
+	return h[selection.IDs[0]]
+}
+
+// isSoleMinion reports whether one long-lived proxy has joined a master for the whole fleet.
+func isSoleMinion(ctx context.Context, host *proxy.Host, running []resident.Holder) bool {
+	if len(running) != 1 || !host.Snapshot().Config().HasMaster() {
+		return false
+	}
+	ids, err := fleet.Inventory(ctx, host)
+	held := holdersOf(running)
+	return err == nil && !slices.ContainsFunc(ids, func(id string) bool { return held[id] == nil })
+}
+
+// forwarder has holders make their devices' runs of a job that this process has recorded.
+type forwarder struct {
+	holders holders
+	history jobs.History
+}
+
+func (f forwarder) around(ctx context.Context, order fleet.Order, jid, device string, here func() jobs.Run) jobs.Run {
+	holder := f.holders[device]
+	if holder == nil {
+		return here()
+	}
+	order.Who, order.Pace, order.PartOf = fleet.Who{IDs: []string{device}}, fleet.Pace{}, jid
+	job, err := holder.Submit(ctx, order, f.history)
+	switch {
+	case err == nil:
+		return <-job.Runs
+	case errors.Is(err, api.ErrNotTaken):
+		return here()
+	}
+	run := jobs.Run{
+		JID: jid, Device: device, Function: order.Function, User: order.User, DryRun: order.Mode != proxy.Real,
+		Outcome: jobs.Failed, Started: time.Now(), Error: "not started: " + err.Error(),
+	}
+	if err := f.history.Finish(context.WithoutCancel(ctx), run); err != nil {
+		run.Notes = []string{"this result is missing from the job history: " + err.Error()}
+	}
+	return run
+}
