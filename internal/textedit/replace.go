@@ -1,5 +1,5 @@
 // Package textedit edits text as Salt's file.replace, file.blockreplace and
-// file.patch edit files.
+// file.patch edit files, and shows a change as Salt does.
 //
 // It works in memory, on text whose lines end in "\n". An edit is made wholly or
 // fails, and no error quotes the text, which may hold secrets.

@@ -6,7 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/pmezard/go-difflib/difflib"
+
+	"goproxy/internal/textedit"
 )
 
 // maxExactLines is the longest file whose diff pairs lines exactly as Salt's
@@ -27,8 +28,7 @@ func diff(before, after string) string {
 	if max(len(from), len(to)) > maxExactLines {
 		return udiff.Unified("", "", before, after)
 	}
-	hunks, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: from, B: to, Context: 3}) // it writes to memory
-	return "--- \n+++ \n" + hunks
+	return textedit.Diff(from, to)
 }
 
 func looksLikeText(content string) bool {

@@ -19,14 +19,7 @@ type Device struct {
 func New(t *testing.T, files salttest.Files, modules ...proxy.Module) Device {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return dir }, nil)
-	check(t, err)
-	table, err := proxy.NewTable(modules...)
-	check(t, err)
-	host, err := proxy.NewHost(table, nil, snapshot)
-	check(t, err)
-	t.Cleanup(func() { check(t, host.Close()) })
-	return Device{t: t, proxy: host.Proxy("sw1")}
+	return Device{t: t, proxy: open(t, dir, dir, modules...)}
 }
 
 // Call runs a function as a job of its own.

@@ -16,12 +16,13 @@ import (
 func Proxy(t *testing.T, dir string, module proxy.Module) *proxy.Proxy {
 	t.Helper()
 	check(t, os.WriteFile(filepath.Join(dir, config.FileName), []byte("state_dir: state\n"), 0o600))
-	return open(t, dir, module)
+	return open(t, dir, "", module)
 }
 
-func open(t *testing.T, dir string, modules ...proxy.Module) *proxy.Proxy {
+// open returns the proxy of sw1, for which every environment variable is env.
+func open(t *testing.T, dir, env string, modules ...proxy.Module) *proxy.Proxy {
 	t.Helper()
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return "" }, nil)
+	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return env }, nil)
 	check(t, err)
 	table, err := proxy.NewTable(modules...)
 	check(t, err)

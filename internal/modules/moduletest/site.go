@@ -33,7 +33,7 @@ func NewSite(t *testing.T, files map[string]string, modules ...proxy.Module) Sit
 		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		check(t, os.WriteFile(path, []byte(strings.ReplaceAll(text, "$DIR", dir)), 0o600))
 	}
-	return Site{Dir: dir, Proxy: open(t, dir, modules...)}
+	return Site{Dir: dir, Proxy: open(t, dir, "", modules...)}
 }
 
 // Call runs a function with the words of a command line.

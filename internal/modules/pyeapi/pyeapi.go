@@ -12,9 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pmezard/go-difflib/difflib"
-
 	"goproxy/drivers"
+	"goproxy/internal/textedit"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -136,8 +135,7 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 		job.Note(fmt.Sprintf("the change is committed, but the diff is the device's own, since the config could not be read again: %v", err))
 		return loaded.Get("diff"), nil
 	}
-	hunks, err := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: before, B: after, Context: 3})
-	return "--- \n+++ \n" + hunks, err
+	return textedit.Diff(before, after), nil
 }
 
 // loadCall turns the arguments of pyeapi.config into a call of the net module.

@@ -106,26 +106,3 @@ func (c *change) make(ctx context.Context, job *proxy.Job, label netconfig.Label
 	}
 	return cmp.Or(made.Unsaved, comment), err
 }
-
-func undo(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	device, err := job.Device()
-	if err != nil {
-		return nil, err
-	}
-	jid := args.Text("job")
-	if jid == "" || strings.Trim(jid, "0123456789") != "" {
-		return nil, errors.New("job must be a job's id")
-	}
-	diff, err := device.RollbackJob(ctx, jid, args.Bool("force"))
-	job.ReportDiff(diff)
-	comment := "The config from before job " + jid + " is back, and saved."
-	switch {
-	case errors.Is(err, netconfig.ErrNotChanged) && args.Bool("if_changed"):
-		comment = "Job " + jid + " did not change this device."
-	case err != nil:
-		return nil, err
-	case diff == "":
-		comment = "The config is already the one from before job " + jid + "."
-	}
-	return value.NewDict("result", true, "comment", comment, "diff", diff), nil
-}
