@@ -22,6 +22,8 @@ type link struct {
 	taken bool // from the cluster's former owners
 	keep  bool // the connection stays open when it has no users
 
+	sources loginSources // that have last given the login
+
 	grains  *deviceGrains // nil until first contact, and once they may be out of date
 	fetched time.Time     // when the grains were
 	fault   error         // why the device is down
@@ -54,19 +56,6 @@ func (p *Proxy) join(l login, record statedir.Record[deviceGrains]) (*link, erro
 	defer k.mu.Unlock()
 	k.users, k.keep = k.users+1, p.held && l.alwaysAlive
 	return k, nil
-}
-
-// heldLogin returns the login of a held device that is up, and whose grains are at hand.
-func (p *Proxy) heldLogin() (_ login, ok bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	k := p.current
-	if !p.held || k == nil {
-		return login{}, false
-	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.login, !k.needsGrains()
 }
 
 // dropLink has the connection closed as soon as nobody uses it. The caller holds p.mu.

@@ -54,7 +54,7 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 	if err := j.enrol(ctx); err != nil {
 		return err
 	}
-	if approach != skipGrains && j.resume(ctx, approach) {
+	if approach == askGrains && j.resume(ctx) {
 		return nil
 	}
 	j.noDevice = errNotYet
@@ -74,6 +74,9 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 	j.masker.Syntax = l.driver.Syntax
 	j.concealLogin(l)
 	grains, err := j.reach(ctx, l, approach)
+	if j.link != nil {
+		j.link.setSources(j.loginSources())
+	}
 	if j.unreachable {
 		j.recallGrains(ctx, &l)
 	}
@@ -85,27 +88,6 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 		j.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
 	}
 	return j.learn(ctx, &l, grains)
-}
-
-// resume is prepare with one compilation, for a device whose login and grains are
-// held. It reports false, and leaves the job as it was, unless that login still holds.
-func (j *Job) resume(ctx context.Context, approach approach) bool {
-	held, ok := j.proxy.heldLogin()
-	if !ok || j.mode == Offline || j.Master() != nil || held.flow.Lease != j.lease {
-		return false
-	}
-	j.masker.Syntax = held.driver.Syntax
-	j.concealLogin(held)
-	grains, err := j.reach(ctx, held, approach)
-	if err == nil && j.learn(ctx, &held, grains) == nil {
-		if now, err := j.login(ctx); err == nil && now.same(held) {
-			return true
-		}
-	}
-	j.release()
-	j.link, j.device, j.unreachable = nil, nil, false
-	j.notes.clear()
-	return false
 }
 
 // learn replaces the job's grains, and then its pillar. The login and the device's grains may be nil.

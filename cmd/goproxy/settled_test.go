@@ -7,8 +7,12 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"goproxy/internal/lab/eos"
@@ -199,4 +203,34 @@ func TestADeviceWithoutADigestIsAlwaysAsked(t *testing.T) {
 	if loads, _ := s.apply(`Succeeded: 3\n`); loads != 3 {
 		t.Errorf("loaded %d texts, want all 3", loads)
 	}
+}
+
+func TestAfterAnEditPillarDoesNotAskTheFormerSwitch(t *testing.T) {
+	s := newSettledSite(t, eos.Options{})
+	s.write("pillar/top.sls", "base: {sw1: [proxy, name]}\n")
+	s.write("pillar/name.sls", "{% do salt.net.cli('show hostname') %}")
+	s.apply(`Succeeded: 3\n`)
+	var asked atomic.Bool
+	s.sw.Inject(func(request eos.Request) eos.Fault {
+		if slices.Equal(request.Commands[len(request.Commands)-1:], []string{"show hostname"}) {
+			asked.Store(true)
+		}
+		return eos.Fault{}
+	})
+	if s.expect(0, `Succeeded: 3\n`, "apply", "--device", "sw1"); !asked.Swap(false) {
+		t.Fatal("pillar does not ask the switch")
+	}
+	_, port := serve(t, eos.Options{}, func(sw http.Handler) http.Handler { return sw })
+	s.login(port, 60)
+	if s.expect(0, `changed=3`, "apply", "--device", "sw1"); asked.Load() {
+		t.Error("the former switch was asked")
+	}
+}
+
+func TestAHeldDeviceRefusesALoginThatNoRestartWouldFind(t *testing.T) {
+	s := newSettledSite(t, eos.Options{})
+	login, err := os.ReadFile(filepath.Join(s.dir, "pillar/proxy.sls"))
+	must(t, err)
+	s.write("pillar/proxy.sls", "# {{ grains.model }}\n"+string(login))
+	s.expect(1, `proxy.sls:1: .*model`, "apply", "--device", "sw1")
 }

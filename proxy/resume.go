@@ -1,0 +1,73 @@
+package proxy
+
+import (
+	"context"
+	"weak"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/tree"
+	"goproxy/value"
+)
+
+// resume is prepare with one compilation, for a device whose login and grains are
+// held. It reports false unless that login still holds, and prepare then starts afresh.
+//
+// That compilation may ask the device, and sees its grains. After an edit it could so
+// reach a switch that is no longer meant, or accept a login that no restart would find.
+// Hence only sources that have given the login before will do.
+func (j *Job) resume(ctx context.Context) bool {
+	held, ok := j.proxy.heldLogin(j.loginSources())
+	if !ok || j.mode == Offline || j.Master() != nil || held.flow.Lease != j.lease {
+		return false
+	}
+	j.masker.Syntax = held.driver.Syntax
+	j.concealLogin(held)
+	grains, err := j.reach(ctx, held, askGrains)
+	if err == nil && j.learn(ctx, &held, grains) == nil {
+		if now, err := j.login(ctx); err == nil && now.same(held) { // a secret may have changed
+			return true
+		}
+	}
+	j.release()
+	j.link, j.device, j.unreachable = nil, nil, false
+	j.notes.clear()
+	return false
+}
+
+// heldLogin returns the login that sources have given a held device, if that is up and its grains are at hand.
+func (p *Proxy) heldLogin(sources loginSources) (_ login, ok bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	k := p.current
+	if !p.held || k == nil {
+		return login{}, false
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.login, !k.needsGrains() && k.sources.same(sources)
+}
+
+// loginSources are what a login is compiled from, besides secrets. A tree keeps its
+// address until a file changes, and an idle device must not keep an old one alive.
+type loginSources struct {
+	config        weak.Pointer[config.Config]
+	files, pillar weak.Pointer[tree.Snapshot]
+	entry         rosterEntry
+}
+
+func (j *Job) loginSources() loginSources {
+	s := j.snapshot
+	return loginSources{config: weak.Make(s.config), files: weak.Make(s.files), pillar: weak.Make(s.pillar), entry: j.entry}
+}
+
+func (s loginSources) same(other loginSources) bool {
+	a, b := s.entry, other.entry
+	return s.config == other.config && s.files == other.files && s.pillar == other.pillar &&
+		value.Equal(a.proxy, b.proxy) && value.Equal(a.grains, b.grains) && value.Equal(a.pillar, b.pillar)
+}
+
+func (k *link) setSources(sources loginSources) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.sources = sources
+}
