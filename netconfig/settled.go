@@ -71,8 +71,8 @@ func (h *Handle) keyOf(earlier []heldText, change Change) textKey {
 
 // isSettled reports whether a text is known to make no difference to the config as it is now.
 func (h *Handle) isSettled(ctx context.Context, key textKey) (bool, error) {
-	if key == (textKey{}) {
-		return false, nil
+	if key == (textKey{}) || h.stillLost() != nil { // a lost device's lock is not worth waiting for
+		return false, nil //nolint:nilerr // the load reports that, unless its text is at fault
 	}
 	if err := h.Lock(ctx); err != nil {
 		return false, err
