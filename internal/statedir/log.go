@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 )
@@ -52,16 +53,34 @@ func (l Log[T]) add(data T, durably bool) error {
 		return err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || info.Size() > maxLog {
+	info, err := file.Stat()
+	if err != nil || info.Size() > maxLog {
 		return l.record.Write(data)
 	}
 	raw, err := l.record.encode(data)
 	if err != nil {
 		return err
 	}
+	return appendLine(file, info.Size(), raw, durably)
+}
+
+// logFile is the part of an [os.File] that adding a line needs.
+type logFile interface {
+	io.Writer
+	Sync() error
+	Truncate(size int64) error
+}
+
+// appendLine adds a line to a file of the given size. One that fails is taken back, since
+// a full disk may show only in the sync, and the caller will act as if nothing was written.
+func appendLine(file logFile, size int64, line []byte, durably bool) error {
 	// The break comes first, so that it also ends a line that was cut short.
-	if _, err := file.Write(append([]byte("\n"), raw...)); err != nil || !durably {
-		return err
+	_, err := file.Write(append([]byte("\n"), line...))
+	if err == nil && durably {
+		err = file.Sync()
 	}
-	return file.Sync()
+	if err != nil {
+		return errors.Join(err, file.Truncate(size))
+	}
+	return nil
 }

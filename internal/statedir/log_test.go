@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -42,5 +43,30 @@ func TestALogWithNoWholeLineIsDamaged(t *testing.T) {
 		if _, _, err := LogOn[string](dir, "kind", "key", 1).Read(); !errors.Is(err, ErrDamaged) {
 			t.Errorf("%q gave %v", raw, err)
 		}
+	}
+}
+
+// fullDisk takes writes, and then finds no room for them.
+type fullDisk struct{ *os.File }
+
+func (fullDisk) Sync() error { return syscall.ENOSPC }
+
+func TestAWriteThatFailedDoesNotCount(t *testing.T) {
+	log := LogOn[string](Dir(t.TempDir()), "kind", "key", 1)
+	if err := log.Write("old"); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.OpenFile(log.record.Path(), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	old, _ := log.record.encode("old")
+	line, _ := log.record.encode("new")
+	if err := appendLine(fullDisk{file}, int64(len(old)), line, true); !errors.Is(err, syscall.ENOSPC) {
+		t.Errorf("the write gave %v", err)
+	}
+	if got, _, err := log.Read(); got != "old" || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
