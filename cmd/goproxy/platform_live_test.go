@@ -96,8 +96,7 @@ func TestPlatformNeitherSavesNorForgetsForALineThatChangesNothing(t *testing.T) 
 	})
 }
 
-// checkJournalIsSafe requires the record of half a change to hold no config, and
-// to ask no save of a release that knows only the fields of sessions.
+// checkJournalIsSafe requires the record of half a change to hold no config, and to ask no save.
 func (b *bench) checkJournalIsSafe() {
 	files, err := filepath.Glob(filepath.Join(b.dir, "state/journal/*.json"))
 	if err != nil || len(files) != 1 {
@@ -105,7 +104,8 @@ func (b *bench) checkJournalIsSafe() {
 	}
 	raw, err := os.ReadFile(files[0])
 	must(b.t, err)
-	if !regexp.MustCompile(`^{"version":1,.*"lines"`).Match(raw) || regexp.MustCompile(`"save"|vlan|`+plantedSecret).Match(raw) {
+	lastLine := regexp.MustCompile(`(?m)^{"version":2,.*"lines".*\z`).Find(raw)
+	if lastLine == nil || strings.Contains(string(lastLine), `"save"`) || regexp.MustCompile(`vlan|`+plantedSecret).Match(raw) {
 		b.t.Errorf("the journal: %s", raw)
 	}
 }
