@@ -26,14 +26,6 @@ const (
 	HTTPStatus = fault.HTTPStatus
 )
 
-// Inject has decide pick a fault for each request; nil clears it. It is called
-// without the switch's lock, so it may block or call Exec.
-func (s *Switch) Inject(decide func(Request) Fault) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.inject = decide
-}
-
 // Reject makes command authorisation refuse each API command for which refuse is true; nil clears it.
 func (s *Switch) Reject(refuse func(command string) bool) {
 	s.mu.Lock()
@@ -41,26 +33,13 @@ func (s *Switch) Reject(refuse func(command string) bool) {
 	s.reject = refuse
 }
 
-// Requests returns how many calls have reached /command-api, failed ones included.
-func (s *Switch) Requests() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.requests
-}
-
 // receive counts a request and returns its fault.
 func (s *Switch) receive(commands []apiCommand) Fault {
-	s.mu.Lock()
-	s.requests++
-	request, decide := Request{Number: s.requests}, s.inject
-	s.mu.Unlock()
-	if decide == nil {
-		return Fault{}
+	lines := make([]string, len(commands))
+	for i, c := range commands {
+		lines[i] = c.Line
 	}
-	for _, c := range commands {
-		request.Commands = append(request.Commands, c.Line)
-	}
-	return decide(request)
+	return s.Receive(lines...)
 }
 
 func (s *Switch) authorize(command string) error {

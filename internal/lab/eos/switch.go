@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"goproxy/internal/lab/eos/internal/config"
+	"goproxy/internal/lab/fault"
 )
 
 // A Release is a version of EOS. It decides the format of diffs and how a commit timer is reported.
@@ -79,6 +80,7 @@ const uptimeAtStart = 24 * time.Hour
 
 // A Switch is one simulated device.
 type Switch struct {
+	fault.Injector
 	options  Options
 	commands []command
 
@@ -98,11 +100,9 @@ type Switch struct {
 	replaced    savedConfig        // the running config before the last commit
 	serial      int                // of the next automatic name
 
-	logins   map[string]login // by cookie
-	requests int
-	inject   func(Request) Fault
-	reject   func(command string) bool
-	watch    func(session, running string)
+	logins map[string]login // by cookie
+	reject func(command string) bool
+	watch  func(session, running string)
 }
 
 // New boots a switch. It fails if the switch rejects a line of o.Config.
