@@ -5,10 +5,10 @@ import (
 	"errors"
 	"log/slog"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"goproxy/internal/lazy"
 	"goproxy/value"
 )
 
@@ -104,7 +104,7 @@ func (j *Job) maskSuspect(path, text string) string {
 	return j.masker.Mask(text)
 }
 
-var wordPattern = regexp.MustCompile(`\S+`)
+var wordPattern = lazy.Regexp(`\S+`)
 
 // maskArgument goes further than [Job.maskSuspect], since an argument may be a
 // part of a config line, such as a pattern, or a secret that YAML read as a number.
@@ -117,7 +117,7 @@ func (j *Job) maskArgument(path string, argument any) any {
 	text := value.Str(argument)
 	_, afterName, _ := strings.Cut(text, "=") // KEY=VALUE of several lines arrives as one text
 	j.masker.AddConfig(afterName)
-	masked := wordPattern.ReplaceAllStringFunc(j.maskSuspect(path, text), func(w string) string {
+	masked := wordPattern().ReplaceAllStringFunc(j.maskSuspect(path, text), func(w string) string {
 		if j.masker.HasFound(w) {
 			return j.masker.Tag(w)
 		}

@@ -3,11 +3,11 @@ package ios
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/cisco"
+	"goproxy/internal/lazy"
 )
 
 // candidateFile holds a replacement while the device loads it.
@@ -15,7 +15,7 @@ const candidateFile = "goproxy-candidate.cfg"
 
 // replaceFailure finds a failure in what "configure replace" prints. That may also
 // say "Rollback Done", of the way back to the old config.
-var replaceFailure = regexp.MustCompile(`(?i)rollback (aborted|failed)|aborting rollback|failed to apply|` +
+var replaceFailure = lazy.Regexp(`(?i)rollback (aborted|failed)|aborting rollback|failed to apply|` +
 	`original configuration has been successfully restored|not a valid config file`)
 
 func (c conn) Edit(ctx context.Context, edit drivers.LiveEdit) error {
@@ -71,7 +71,7 @@ func (c conn) rollTo(ctx context.Context, line string) error {
 	switch {
 	case err != nil && (!drivers.Rejected(err) || output == ""):
 		return err
-	case replaceFailure.MatchString(output), !strings.Contains(output, "Rollback Done"):
+	case replaceFailure().MatchString(output), !strings.Contains(output, "Rollback Done"):
 		return refusal(line, output)
 	}
 	return nil

@@ -3,21 +3,21 @@ package ios
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/sshcli"
+	"goproxy/internal/lazy"
 )
 
 // etx delimits a banner in a file. The device shows it as ^C.
 const etx = "\x03"
 
 var (
-	namePattern = regexp.MustCompile(`^\w[\w.-]*$`)
+	namePattern = lazy.Regexp(`^\w[\w.-]*$`)
 	// fileQuestion is what a file command asks: for a name, whose default is the one given, and whether to go on.
-	fileQuestion = regexp.MustCompile(`^(Destination|Delete) filename \[.*\]\?$|^(Delete |Do you want to over ?write|Overwrite the previous NVRAM).*\[confirm\]$`)
-	copied       = regexp.MustCompile(`\[OK\b|bytes copied`)
+	fileQuestion = lazy.Regexp(`^(Destination|Delete) filename \[.*\]\?$|^(Delete |Do you want to over ?write|Overwrite the previous NVRAM).*\[confirm\]$`)
+	copied       = lazy.Regexp(`\[OK\b|bytes copied`)
 )
 
 func (c conn) Save(ctx context.Context) error { return c.copy(ctx, "write memory") }
@@ -43,7 +43,7 @@ func (c conn) ReadCheckpoint(ctx context.Context, name string) (string, error) {
 }
 
 func (c conn) pathOf(name string) (string, error) {
-	if !namePattern.MatchString(name) {
+	if !namePattern().MatchString(name) {
 		return "", drivers.NotSent(fmt.Errorf("%q cannot be the name of a checkpoint", name))
 	}
 	return c.folder + name, nil
@@ -51,8 +51,8 @@ func (c conn) pathOf(name string) (string, error) {
 
 // copy runs a command that writes a config somewhere, and requires it to say that it has.
 func (c conn) copy(ctx context.Context, line string) error {
-	output, err := c.cli.Converse(ctx, line, sshcli.Answer{Question: fileQuestion})
-	if err == nil && !copied.MatchString(output) {
+	output, err := c.cli.Converse(ctx, line, sshcli.Answer{Question: fileQuestion()})
+	if err == nil && !copied().MatchString(output) {
 		return refusal(line, output)
 	}
 	return err
@@ -88,5 +88,5 @@ func legible(text string) string {
 
 // remove deletes a file if it can. One that stays is overwritten the next time.
 func (c conn) remove(ctx context.Context, path string) {
-	_, _ = c.cli.Converse(ctx, "delete "+path, sshcli.Answer{Question: fileQuestion})
+	_, _ = c.cli.Converse(ctx, "delete "+path, sshcli.Answer{Question: fileQuestion()})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,13 +14,14 @@ import (
 	"goproxy/drivers/internal/readout"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/drivers/ios/internal/show"
+	"goproxy/internal/lazy"
 )
 
 var (
 	errOnlyText = errors.New("IOS prints only text; use the encoding 'text'")
 
-	savePattern  = regexp.MustCompile(`(?i)^ *copy +(system:)?run\S* +(nvram:)?start\S* *$`)
-	saveQuestion = regexp.MustCompile(`^Destination filename \[startup-config\]\?$`)
+	savePattern  = lazy.Regexp(`(?i)^ *copy +(system:)?run\S* +(nvram:)?start\S* *$`)
+	saveQuestion = lazy.Regexp(`^Destination filename \[startup-config\]\?$`)
 )
 
 func (c conn) Ping(ctx context.Context) error {
@@ -84,8 +84,8 @@ func (c conn) Run(ctx context.Context, commands []string, encoding drivers.Encod
 
 // exec runs a user's command. The one question that it answers only repeats what the command said.
 func (c conn) exec(ctx context.Context, command string) (string, error) {
-	if savePattern.MatchString(command) {
-		return c.cli.Converse(ctx, command, sshcli.Answer{Question: saveQuestion})
+	if savePattern().MatchString(command) {
+		return c.cli.Converse(ctx, command, sshcli.Answer{Question: saveQuestion()})
 	}
 	return c.run(ctx, command)
 }

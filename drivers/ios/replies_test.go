@@ -76,7 +76,7 @@ func TestRecordedReplies(t *testing.T) {
 	_, err = saying(reply("Current configuration")).Digest(t.Context())
 	hoptest.Must(t, err)
 	for _, phrase := range []string{"Destination filename", "Delete filename", "[confirm]"} {
-		if question := strings.TrimSpace(reply(phrase)); !fileQuestion.MatchString(question) {
+		if question := strings.TrimSpace(reply(phrase)); !fileQuestion().MatchString(question) {
 			t.Errorf("%q would get no answer", question)
 		}
 	}

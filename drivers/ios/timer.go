@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 )
 
 const (
@@ -18,9 +18,9 @@ const (
 )
 
 var (
-	noArchive = regexp.MustCompile(`(?i)archive feature not enabled|turn config archive on`)
+	noArchive = lazy.Regexp(`(?i)archive feature not enabled|turn config archive on`)
 	// timerPattern reads a timer's start and length. Any other zone's name says too little of its offset.
-	timerPattern = regexp.MustCompile(`Time configured.*?: (\S+ UTC .*\d)\s+Timer type: absolute.*\s+Timer value: (\d+) min`)
+	timerPattern = lazy.Regexp(`Time configured.*?: (\S+ UTC .*\d)\s+Timer type: absolute.*\s+Timer value: (\d+) min`)
 )
 
 func (conn) CheckChange(_ bool, revertAfter time.Duration) error {
@@ -50,7 +50,7 @@ func (c conn) requireArchive(ctx context.Context, edit drivers.LiveEdit) error {
 
 func (c conn) hasArchive(ctx context.Context) (bool, error) {
 	output, err := c.cli.Converse(ctx, "show archive")
-	if noArchive.MatchString(output) {
+	if noArchive().MatchString(output) {
 		return false, nil
 	}
 	return err == nil, err
@@ -75,7 +75,7 @@ func (c conn) Status(ctx context.Context) (drivers.Status, error) {
 
 // deadlineIn reads a timer's end, or gives the zero time if that cannot be known.
 func deadlineIn(output string) time.Time {
-	found := timerPattern.FindStringSubmatch(output)
+	found := timerPattern().FindStringSubmatch(output)
 	if found == nil {
 		return time.Time{}
 	}

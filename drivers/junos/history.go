@@ -3,7 +3,6 @@ package junos
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/netconf"
+	"goproxy/internal/lazy"
 )
 
 // logPrefix starts our log messages, which go on with keys and values:
@@ -45,7 +45,7 @@ type record struct {
 // history has the newest commit first.
 type history []record
 
-var timerComment = regexp.MustCompile(`commit confirmed, rollback in (\d{1,5}) ?min`)
+var timerComment = lazy.Regexp(`commit confirmed, rollback in (\d{1,5}) ?min`)
 
 func readHistory(ctx context.Context, s *netconf.Session) (history, error) {
 	reply, err := s.Call(ctx, netconf.Tag("get-commit-information"))
@@ -61,7 +61,7 @@ func parseHistory(reply *netconf.Node) (commits history) {
 		if err != nil {
 			continue // the rescue config, or a commit that is scheduled
 		}
-		minutes, _ := strconv.Atoi(submatch(timerComment, entry.Text("comment")))
+		minutes, _ := strconv.Atoi(submatch(timerComment(), entry.Text("comment")))
 		commits = append(commits, record{
 			index: index, user: entry.Text("user"), client: entry.Text("client"), log: entry.Text("log"),
 			at: timeOf(entry.At("date-time")), timer: time.Duration(minutes) * time.Minute,

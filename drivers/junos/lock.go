@@ -14,6 +14,7 @@ import (
 	"goproxy/drivers/internal/netconf"
 	"goproxy/drivers/junos/internal/language"
 	"goproxy/drivers/junos/internal/show"
+	"goproxy/internal/lazy"
 )
 
 // strangerPatience is how long we wait for a lock that another user holds.
@@ -50,8 +51,8 @@ type lockedError struct {
 func (e *lockedError) Unwrap() error { return e.error }
 
 var (
-	holderUser = regexp.MustCompile(`locked by:? (\S+)`)
-	holderPID  = regexp.MustCompile(`\(pid (\d+)\)`)
+	holderUser = lazy.Regexp(`locked by:? (\S+)`)
+	holderPID  = lazy.Regexp(`\(pid (\d+)\)`)
 )
 
 // lock tries once to take the lock.
@@ -62,7 +63,7 @@ func lock(ctx context.Context, s *netconf.Session) (candidate, error) {
 	case strings.Contains(err.Error(), "database modified"):
 		err = fmt.Errorf("someone has uncommitted changes on the device; have them committed or rolled back: %w", err)
 	case strings.Contains(err.Error(), "locked"), strings.Contains(err.Error(), "lock-denied"):
-		err = &lockedError{error: err, user: submatch(holderUser, err.Error()), pid: submatch(holderPID, err.Error())}
+		err = &lockedError{error: err, user: submatch(holderUser(), err.Error()), pid: submatch(holderPID(), err.Error())}
 	}
 	return candidate{s}, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/cisco"
+	"goproxy/internal/lazy"
 )
 
 const (
@@ -21,12 +22,12 @@ const (
 )
 
 var (
-	namePattern = regexp.MustCompile(`^\w[\w.-]*$`)
+	namePattern = lazy.Regexp(`^\w[\w.-]*$`)
 
-	checkpointed = regexp.MustCompile(`(?m)^\W*Done`)
-	copied       = regexp.MustCompile(`Copy complete`)
-	rolledBack   = regexp.MustCompile(`(?i)rollback completed successfully|rollback patch is empty`)
-	replaced     = regexp.MustCompile(`(?i)configure replace completed successfully`)
+	checkpointed = lazy.Regexp(`(?m)^\W*Done`)
+	copied       = lazy.Regexp(`Copy complete`)
+	rolledBack   = lazy.Regexp(`(?i)rollback completed successfully|rollback patch is empty`)
+	replaced     = lazy.Regexp(`(?i)configure replace completed successfully`)
 )
 
 // expect runs a command that may print warnings of any shape, so that only its summary tells how it went.
@@ -42,11 +43,11 @@ func (c conn) expect(ctx context.Context, line string, success *regexp.Regexp) e
 }
 
 func (c conn) Save(ctx context.Context) error {
-	return c.expect(ctx, "copy running-config startup-config", copied)
+	return c.expect(ctx, "copy running-config startup-config", copied())
 }
 
 func (c conn) pathOf(checkpoint string) (string, error) {
-	if !namePattern.MatchString(checkpoint) {
+	if !namePattern().MatchString(checkpoint) {
 		return "", drivers.NotSent(fmt.Errorf("%q is not a name for a checkpoint", checkpoint))
 	}
 	return c.folder + checkpoint, nil
@@ -57,10 +58,10 @@ func (c conn) Checkpoint(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.expect(ctx, "checkpoint file "+path, checkpointed); err != nil {
+	if err := c.expect(ctx, "checkpoint file "+path, checkpointed()); err != nil {
 		return err
 	}
-	return c.expect(ctx, "copy running-config "+path+readableSuffix, copied)
+	return c.expect(ctx, "copy running-config "+path+readableSuffix, copied())
 }
 
 func (c conn) ReadCheckpoint(ctx context.Context, name string) (string, error) {
@@ -76,7 +77,7 @@ func (c conn) Undo(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return c.expect(ctx, "rollback running-config file "+path, rolledBack)
+	return c.expect(ctx, "rollback running-config file "+path, rolledBack())
 }
 
 func (c conn) Edit(ctx context.Context, edit drivers.LiveEdit) error {
@@ -95,7 +96,7 @@ func (c conn) Edit(ctx context.Context, edit drivers.LiveEdit) error {
 	if edit.RevertAfter > 0 {
 		line += fmt.Sprintf(" commit-timeout %.0f", edit.RevertAfter.Seconds())
 	}
-	return c.expect(ctx, line, replaced)
+	return c.expect(ctx, line, replaced())
 }
 
 // upload reads a file back by the main way in. That finds one that a full disk has

@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 )
 
 const minTimer, maxTimer = 30 * time.Second, time.Hour
 
 // awaitsCommit reads "show config-replace status", of which there is no public recording.
-var awaitsCommit = regexp.MustCompile(`(?im)^.*commit.*: *(pending|waiting|in.progress)|^.*: *(waiting for commit|commit pending)`)
+var awaitsCommit = lazy.Regexp(`(?im)^.*commit.*: *(pending|waiting|in.progress)|^.*: *(waiting for commit|commit pending)`)
 
 func (c conn) CheckChange(replace bool, revertAfter time.Duration) error {
 	switch {
@@ -33,7 +33,7 @@ func (c conn) Status(ctx context.Context) (drivers.Status, error) {
 	switch {
 	case drivers.Rejected(err): // a release without "configure replace" has no timer
 		return drivers.Status{}, nil
-	case awaitsCommit.MatchString(output):
+	case awaitsCommit().MatchString(output):
 		return drivers.Status{Sessions: []drivers.Session{{State: drivers.UnderTimer}}}, nil
 	}
 	return drivers.Status{}, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -17,10 +16,11 @@ import (
 	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/drivers/nxos/internal/show"
+	"goproxy/internal/lazy"
 	"goproxy/value"
 )
 
-var overwriteQuestion = regexp.MustCompile(`(?i)overwrite.*\[[yn]\]$`)
+var overwriteQuestion = lazy.Regexp(`(?i)overwrite.*\[[yn]\]$`)
 
 // shell is the way over SSH.
 type shell struct{ *sshcli.Client }
@@ -45,7 +45,7 @@ func (s shell) Configure(ctx context.Context, texts [][]drivers.Command) error {
 }
 
 func (s shell) Insist(ctx context.Context, line string) (string, error) {
-	return s.Converse(ctx, line, sshcli.Answer{Question: overwriteQuestion, Reply: "y"})
+	return s.Converse(ctx, line, sshcli.Answer{Question: overwriteQuestion(), Reply: "y"})
 }
 
 func (shell) CheckFiles() error { return nil }

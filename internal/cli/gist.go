@@ -1,9 +1,10 @@
 package cli
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"goproxy/internal/lazy"
 )
 
 // gap stands in a gist for the top of a section that the diff does not show.
@@ -54,8 +55,8 @@ func changedLines(gist string) int {
 const maxCause = 300
 
 var (
-	addressPattern = regexp.MustCompile(`(\[[0-9a-fA-F:.]+\]|[\w-]+(\.[\w-]+)*\.\d+):\d+\b|\b\d+(\.\d+){3}\b`)
-	wordPattern    = regexp.MustCompile(`[\pL\pN_]+([.-][\pL\pN_]+)*`)
+	addressPattern = lazy.Regexp(`(\[[0-9a-fA-F:.]+\]|[\w-]+(\.[\w-]+)*\.\d+):\d+\b|\b\d+(\.\d+){3}\b`)
+	wordPattern    = lazy.Regexp(`[\pL\pN_]+([.-][\pL\pN_]+)*`)
 )
 
 // oneLine returns a cause on one line of bounded length.
@@ -69,7 +70,7 @@ func oneLine(cause string) string {
 
 // gistOfCause returns a cause without what names its device.
 func gistOfCause(cause, device string) string {
-	return wordPattern.ReplaceAllStringFunc(addressPattern.ReplaceAllString(cause, "ADDRESS"), func(word string) string {
+	return wordPattern().ReplaceAllStringFunc(addressPattern().ReplaceAllString(cause, "ADDRESS"), func(word string) string {
 		if domain, ok := strings.CutPrefix(word, device); ok && (domain == "" || domain[0] == '.') {
 			return "ID" + domain
 		}

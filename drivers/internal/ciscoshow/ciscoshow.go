@@ -12,13 +12,14 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 )
 
 // Run returns what a device prints for one command. A refusal is a [*drivers.Rejection].
 type Run func(ctx context.Context, command string) (string, error)
 
 // timestamp is what "exec prompt timestamp" puts before each output.
-var timestamp = regexp.MustCompile(`(?m)^(?:Load for five secs|Time source is |No time source, ).*`)
+var timestamp = lazy.Regexp(`(?m)^(?:Load for five secs|Time source is |No time source, ).*`)
 
 // Text returns a command's own output, with "\n" ending its lines.
 func (run Run) Text(ctx context.Context, command string) (string, error) {
@@ -26,7 +27,7 @@ func (run Run) Text(ctx context.Context, command string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return timestamp.ReplaceAllString(strings.ReplaceAll(output, "\r\n", "\n"), ""), nil
+	return timestamp().ReplaceAllString(strings.ReplaceAll(output, "\r\n", "\n"), ""), nil
 }
 
 // Texts returns the output of each command, and stops at the first error.
@@ -40,12 +41,12 @@ func (run Run) Texts(ctx context.Context, commands ...string) (outputs []string,
 	return outputs, nil
 }
 
-var notACommand = regexp.MustCompile(`(?i)invalid|ambiguous|incomplete|syntax error|unsupported|not enabled`)
+var notACommand = lazy.Regexp(`(?i)invalid|ambiguous|incomplete|syntax error|unsupported|not enabled`)
 
 // Lacks reports whether err says that the device has no such command, as opposed to not allowing it.
 func Lacks(err error) bool {
 	rejection, ok := errors.AsType[*drivers.Rejection](err)
-	return ok && notACommand.MatchString(rejection.Reason)
+	return ok && notACommand().MatchString(rejection.Reason)
 }
 
 // Unreadable returns the error for a line that is not what it should be.

@@ -10,6 +10,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 // Configs says how to read a platform's configs.
@@ -43,13 +44,13 @@ func (c Configs) Trim(config string) string {
 }
 
 // secretTail matches the lines of which NAPALM hides the whole end, on these platforms alone.
-var secretTail = regexp.MustCompile(`^(?:(?:username .+?|enable) (?:password|secret)(?: level \d+)? \d|` +
+var secretTail = lazy.Regexp(`^(?:(?:username .+?|enable) (?:password|secret)(?: level \d+)? \d|` +
 	`\s+(?:password|secret|standby \d+ authentication md5 key-string|ppp [cp]h?ap password \d)) (.+)$`)
 
 // hidden returns the stretches of a line that a sanitized config lacks.
 func (c Configs) hidden(line string) []drivers.Span {
 	spans := c.Secrets(line)
-	if match := secretTail.FindStringSubmatchIndex(line); match != nil {
+	if match := secretTail().FindStringSubmatchIndex(line); match != nil {
 		tail := drivers.Span{Start: match[2], End: match[3]}
 		return append(slices.DeleteFunc(spans, func(s drivers.Span) bool { return s.End > tail.Start }), tail)
 	}

@@ -7,37 +7,38 @@ import (
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 var (
 	// heading has an interface's name, its state, and that of its line protocol if it tells one.
-	heading     = regexp.MustCompile(`(?m)^(\S+|Control Plane Interface) +is +(.+?)(?:, +line +protocol +is +(\w+).*)?$`)
-	adminState  = regexp.MustCompile(`(?m)^admin state is (\w+)`)
-	description = regexp.MustCompile(`(?m)^ +Description: +(.*?)(?:  MTU \d+ bytes.*|  Internet Address is .*)?$`)
-	mtu         = regexp.MustCompile(`(?m)(?:^ +|  )MTU (\d+) bytes`)
-	bandwidth   = regexp.MustCompile(`(?m)(?:^ +|bytes, +|sub MTU \d+, +|^ +, +)BW (\d+) ([KMG]?)bit`)
+	heading     = lazy.Regexp(`(?m)^(\S+|Control Plane Interface) +is +(.+?)(?:, +line +protocol +is +(\w+).*)?$`)
+	adminState  = lazy.Regexp(`(?m)^admin state is (\w+)`)
+	description = lazy.Regexp(`(?m)^ +Description: +(.*?)(?:  MTU \d+ bytes.*|  Internet Address is .*)?$`)
+	mtu         = lazy.Regexp(`(?m)(?:^ +|  )MTU (\d+) bytes`)
+	bandwidth   = lazy.Regexp(`(?m)(?:^ +|bytes, +|sub MTU \d+, +|^ +, +)BW (\d+) ([KMG]?)bit`)
 	kbitsPer    = map[string]float64{"": 1e-3, "K": 1, "M": 1e3, "G": 1e6}
 )
 
 // Interfaces reads "show interfaces". The first group of mac finds an interface's address.
 func Interfaces(output string, mac *regexp.Regexp) (all getters.Interfaces, _ error) {
-	sections := Sections(heading, output)
+	sections := Sections(heading(), output)
 	if len(sections) == 0 && strings.TrimSpace(output) != "" {
 		return nil, Unreadable("an interface", output)
 	}
 	for _, section := range sections {
-		first := heading.FindStringSubmatch(section)
+		first := heading().FindStringSubmatch(section)
 		state, protocol := strings.ToLower(first[2]), first[3]
 		i := getters.Interface{
-			Name: first[1], Description: Find(description, section), MAC: readout.MAC(Find(mac, section)),
+			Name: first[1], Description: Find(description(), section), MAC: readout.MAC(Find(mac, section)),
 			Up:      protocol == "up" || protocol == "" && strings.HasPrefix(state, "up"),
 			Enabled: !strings.Contains(state, "admin"),
-			MTU:     readout.IntOr(Find(mtu, section), -1), Speed: -1, LastFlapped: -1,
+			MTU:     readout.IntOr(Find(mtu(), section), -1), Speed: -1, LastFlapped: -1,
 		}
-		if admin := Find(adminState, section); admin != "" {
+		if admin := Find(adminState(), section); admin != "" {
 			i.Enabled = admin == "up"
 		}
-		if bw := bandwidth.FindStringSubmatch(section); bw != nil {
+		if bw := bandwidth().FindStringSubmatch(section); bw != nil {
 			if n := readout.IntOr(bw[1], -1); n >= 0 {
 				i.Speed = float64(n) * kbitsPer[bw[2]] / 1000
 			}

@@ -2,15 +2,15 @@ package ciscoshow
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/drivers/getters"
+	"goproxy/internal/lazy"
 )
 
 var (
-	lldpField = regexp.MustCompile(`^(Local (?:Intf|Interface|Port id)|(?:Chassis|Port) id|Port Description|` +
+	lldpField = lazy.Regexp(`^(Local (?:Intf|Interface|Port id)|(?:Chassis|Port) id|Port Description|` +
 		`System (?:Name|Description)|(?:System|Enabled) Capabilities) *[:-](.*)`)
 	capabilityNames = map[string]string{
 		"B": "bridge", "C": "docsis-cable-device", "P": "repeater", "R": "router",
@@ -38,7 +38,7 @@ func lldpRecords(output string) (records []map[string]string) {
 	var record map[string]string
 	describing := false // IOS puts the system's description on the line below its label
 	for line := range strings.Lines(output) {
-		field := lldpField.FindStringSubmatch(line)
+		field := lldpField().FindStringSubmatch(line)
 		if field == nil {
 			if describing {
 				record["System Description"], describing = strings.TrimSpace(line), false

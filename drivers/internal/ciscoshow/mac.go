@@ -1,23 +1,23 @@
 package ciscoshow
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 var (
-	dottedMAC = regexp.MustCompile(`^[[:xdigit:]]{4}\.[[:xdigit:]]{4}\.[[:xdigit:]]{4}$`)
-	rowStart  = regexp.MustCompile(`^[*+A-Z]? *(?:\d+(?:\s|$)|[[:xdigit:]]{4}\.)`)
-	ownPort   = regexp.MustCompile(`(?i)^cpu$|router|switch`)
-	portList  = regexp.MustCompile(`^ {20,}(?:[A-Za-z][\w/.:-]*[, ]*)+\s*$`)
+	dottedMAC = lazy.Regexp(`^[[:xdigit:]]{4}\.[[:xdigit:]]{4}\.[[:xdigit:]]{4}$`)
+	rowStart  = lazy.Regexp(`^[*+A-Z]? *(?:\d+(?:\s|$)|[[:xdigit:]]{4}\.)`)
+	ownPort   = lazy.Regexp(`(?i)^cpu$|router|switch`)
+	portList  = lazy.Regexp(`^ {20,}(?:[A-Za-z][\w/.:-]*[, ]*)+\s*$`)
 )
 
 // IsMAC reports whether a word is a whole MAC address, as Cisco writes them.
-func IsMAC(word string) bool { return dottedMAC.MatchString(word) }
+func IsMAC(word string) bool { return dottedMAC().MatchString(word) }
 
 // MACRow is a row of a MAC table, as the device words it.
 type MACRow struct {
@@ -40,9 +40,9 @@ func MACRows(output string, read func(before, after []string) (MACRow, bool)) (r
 			}
 			row.MAC = words[i]
 			rows, inRow = append(rows, row), true
-		case rowStart.MatchString(line):
+		case rowStart().MatchString(line):
 			return nil, Unreadable("a MAC table entry", line)
-		case inRow && portList.MatchString(line):
+		case inRow && portList().MatchString(line):
 			last := &rows[len(rows)-1]
 			last.Ports = append(last.Ports, Ports(line)...)
 		default:
@@ -62,7 +62,7 @@ func (r MACRow) Entries() (entries getters.MACTable) {
 		r.Ports = []string{""}
 	}
 	for _, port := range r.Ports {
-		if static && ownPort.MatchString(port) {
+		if static && ownPort().MatchString(port) {
 			port = ""
 		}
 		entries = append(entries, getters.MACEntry{

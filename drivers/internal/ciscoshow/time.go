@@ -1,10 +1,10 @@
 package ciscoshow
 
 import (
-	"regexp"
 	"time"
 
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 const (
@@ -13,17 +13,17 @@ const (
 )
 
 var (
-	clock       = regexp.MustCompile(`^(\d{1,6}):(\d\d):(\d\d)$`)
-	amount      = regexp.MustCompile(`(\d{1,9}) ?([ywdhms])`)
+	clock       = lazy.Regexp(`^(\d{1,6}):(\d\d):(\d\d)$`)
+	amount      = lazy.Regexp(`(\d{1,9}) ?([ywdhms])`)
 	unitSeconds = map[string]float64{"y": year, "w": 7 * day, "d": day, "h": 60 * 60, "m": 60, "s": 1}
 )
 
 // Seconds reads a span such as "06:06:06", "5d08h" or "2 weeks, 1 day", or returns -1.
 func Seconds(text string) (seconds float64) {
-	if hms := clock.FindStringSubmatch(text); hms != nil {
+	if hms := clock().FindStringSubmatch(text); hms != nil {
 		text = hms[1] + "h" + hms[2] + "m" + hms[3] + "s"
 	}
-	amounts := amount.FindAllStringSubmatch(text, -1)
+	amounts := amount().FindAllStringSubmatch(text, -1)
 	if amounts == nil {
 		return -1
 	}

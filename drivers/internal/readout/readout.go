@@ -9,12 +9,12 @@ import (
 	"math"
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
+	"goproxy/internal/lazy"
 )
 
 // IntOr reads a whole number, or returns the fallback.
@@ -59,11 +59,11 @@ func IP(text string) string {
 }
 
 // safeWord means nothing special to the CLI or to bash, and is not an option.
-var safeWord = regexp.MustCompile(`^[\w:][\w.:/%-]{0,252}$`)
+var safeWord = lazy.Regexp(`^[\w:][\w.:/%-]{0,252}$`)
 
 // CheckWord refuses an argument that could add to a command. It may be empty.
 func CheckWord(name, text string) error {
-	if text != "" && !safeWord.MatchString(text) {
+	if text != "" && !safeWord().MatchString(text) {
 		return fmt.Errorf("%w: %s must be one word of letters, digits and _.:/%%-, not %q", getters.ErrArgument, name, text)
 	}
 	return nil

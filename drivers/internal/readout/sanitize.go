@@ -1,11 +1,11 @@
 package readout
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 )
 
 const removed = "<removed>"
@@ -31,7 +31,7 @@ func Sanitize(config string, secrets func(line string) []drivers.Span) string {
 }
 
 // secretTail matches the lines of which NAPALM hides the whole end, not one word.
-var secretTail = regexp.MustCompile(`^(\s*(?:` + strings.Join([]string{
+var secretTail = lazy.Regexp(`^(\s*(?:` + strings.Join([]string{
 	`snmp-server community`, `tacacs-server (?:.+ )?key`, `.*key 7`, `key-string`, `neighbor \S+ password`,
 	`ip ospf (?:authentication-key|message-digest-key \d+ md5)`, `vrrp \d+ authentication text`,
 }, "|") + `)) .+$`)
@@ -44,5 +44,5 @@ func sanitizeLine(line string, secrets []drivers.Span) string {
 	if done {
 		return line
 	}
-	return secretTail.ReplaceAllString(line, "$1 "+removed)
+	return secretTail().ReplaceAllString(line, "$1 "+removed)
 }

@@ -3,10 +3,10 @@ package sshcli
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 )
 
 const (
@@ -17,25 +17,25 @@ const (
 )
 
 var (
-	ciscoInvitation = regexp.MustCompile(`^Enter .*End with the character`)
+	ciscoInvitation = lazy.Regexp(`^Enter .*End with the character`)
 	// Most errors start with a percent sign, and have no fixed list.
-	ciscoError = regexp.MustCompile(`(?i)^(%|error\b|syntax error|command rejected|command authorization failed|bad mask|` +
+	ciscoError = lazy.Regexp(`(?i)^(%|error\b|syntax error|command rejected|command authorization failed|bad mask|` +
 		`invalid (input|command|range|value|vlan|interface|ip)|incomplete command|permission denied|failed to |cannot |no such file)`)
 	// These start with one too, though the command has worked. The first is a log message.
-	ciscoNotice = regexp.MustCompile(`^%[A-Z0-9_]+(-[A-Z0-9_]+)?-\d-[A-Z0-9_]+ ?:|(?i)^% ?(warning|note\b|info\b|portfast has been configured|` +
+	ciscoNotice = lazy.Regexp(`^%[A-Z0-9_]+(-[A-Z0-9_]+)?-\d-[A-Z0-9_]+ ?:|(?i)^% ?(warning|note\b|info\b|portfast has been configured|` +
 		`(access|voice) vlan does not exist\. creating|applying vlan changes|interface .* removed due to|` +
 		`ip(v[46])? addresses from all interfaces in vrf .* removed|the key modulus size|generating \d+ bit|` +
 		`you already have .* keys|they will be replaced)`)
-	lastMinute  = regexp.MustCompile(`(Rollback Confirmed Change: Rollback will begin in one minute|Enter "configure confirm" if you wish to keep).*\n`)
-	userRemoval = regexp.MustCompile(`remove all username related .*\[confirm\]$`)
+	lastMinute  = lazy.Regexp(`(Rollback Confirmed Change: Rollback will begin in one minute|Enter "configure confirm" if you wish to keep).*\n`)
+	userRemoval = lazy.Regexp(`remove all username related .*\[confirm\]$`)
 )
 
 // IOS returns the dialect of Cisco IOS and IOS-XE.
 func IOS() Dialect {
 	d := cisco()
 	d.width, d.maxLine = 512, maxIOSLine
-	d.unprompted = lastMinute
-	d.answers = []Answer{{Question: userRemoval}}
+	d.unprompted = lastMinute()
+	d.answers = []Answer{{Question: userRemoval()}}
 	d.tclOpen = func(path string) string { return `open "` + tclEscaped(path) + `" w+` }
 	return d
 }
@@ -63,7 +63,7 @@ func cisco() Dialect {
 		refusalIn: ciscoRefusalIn,
 		invites: func(s screen) bool {
 			_, line := screen(bytes.TrimRight(s, "> ")).lastWholeLine()
-			return ciscoInvitation.Match(line)
+			return ciscoInvitation().Match(line)
 		},
 		inputEnd:  "a delimiter",
 		frame:     frameByDelimiter,
@@ -89,7 +89,7 @@ func ciscoRefusalIn(output string, isData bool) (reason string, refused bool) {
 		if line == "" || line == "^" {
 			continue
 		}
-		if ciscoError.MatchString(line) && !ciscoNotice.MatchString(line) {
+		if ciscoError().MatchString(line) && !ciscoNotice().MatchString(line) {
 			reasons = append(reasons, strings.TrimLeft(line, "% "))
 		}
 		if isData {

@@ -2,8 +2,9 @@ package sshcli
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"goproxy/internal/lazy"
 )
 
 // maxPrompt is the length beyond which a line is neither a prompt nor a question.
@@ -11,11 +12,11 @@ const maxPrompt = 512
 
 var (
 	// The groups are the hostname, the mode and the mark. A supervisor's slot is no mode.
-	promptPattern = regexp.MustCompile(`^([^\s()#>%!][^()#>]*)(?:\(s\d\))?(?:\(vrf:[^()]*\))?(?:\((.+)\))?([#>]) ?$`)
+	promptPattern = lazy.Regexp(`^([^\s()#>%!][^()#>]*)(?:\(s\d\))?(?:\(vrf:[^()]*\))?(?:\((.+)\))?([#>]) ?$`)
 	// The last two are a pager and a Unix shell.
-	questionPattern = regexp.MustCompile(`(?i)(\[confirm\]|[\[(]y(es)?\]?/\[?n.*|\?|\]:|password:|--More--|\]\$) *$`)
+	questionPattern = lazy.Regexp(`(?i)(\[confirm\]|[\[(]y(es)?\]?/\[?n.*|\?|\]:|password:|--More--|\]\$) *$`)
 	// invitationPattern is how the switch asks for multi-line input, after which it shows no prompt.
-	invitationPattern = regexp.MustCompile(`^Enter .*'EOF' on its own line`)
+	invitationPattern = lazy.Regexp(`^Enter .*'EOF' on its own line`)
 )
 
 // prompt is a line such as "sw1(config-s-goprox-if-Et1)#".
@@ -29,7 +30,7 @@ func parsePrompt(line []byte) (prompt, bool) {
 	if len(line) > maxPrompt {
 		return prompt{}, false
 	}
-	parts := promptPattern.FindSubmatch(line)
+	parts := promptPattern().FindSubmatch(line)
 	if parts == nil {
 		return prompt{}, false
 	}
@@ -59,12 +60,12 @@ func (s screen) lastWholeLine() (above screen, line []byte) {
 
 func (s screen) invitesInput() bool {
 	_, line := s.lastWholeLine()
-	return invitationPattern.Match(line)
+	return invitationPattern().Match(line)
 }
 
 // question returns the last line, if that seems to wait for an answer.
 func (s screen) question() string {
-	if _, line := s.lastLine(); len(line) <= maxPrompt && questionPattern.Match(line) {
+	if _, line := s.lastLine(); len(line) <= maxPrompt && questionPattern().Match(line) {
 		return strings.TrimSpace(string(line))
 	}
 	return ""

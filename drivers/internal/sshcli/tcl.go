@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 )
 
 // tclPiece is how much escaped text goes on a line. Older releases of IOS take 254 characters.
 const tclPiece = 220
 
-var tclChannel = regexp.MustCompile(`^file\w+$`)
+var tclChannel = lazy.Regexp(`^file\w+$`)
 
 // WriteFile makes text the content of a file such as flash:name, through tclsh. The text
 // may hold any bytes, and no error quotes it. After an error the file may hold a part of it.
@@ -38,7 +38,7 @@ func (sh *shell) writeFile(ctx context.Context, path, text string) (err error) {
 	}
 	if output, err := sh.tcl(ctx, "set fl ["+sh.dialect.tclOpen(path)+"]"); err != nil {
 		return err
-	} else if output != "" && !tclChannel.MatchString(output) {
+	} else if output != "" && !tclChannel().MatchString(output) {
 		return refusal(output)
 	}
 	for _, line := range append(tclPuts(text), "close $fl") {

@@ -3,11 +3,11 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"goproxy/internal/lazy"
 	"goproxy/templates"
 )
 
@@ -62,11 +62,11 @@ func (f Finding) covers(other Finding) bool {
 
 // leadingPosition matches the start of our errors and notes. Inline text, whose
 // name is in angle brackets, is no file.
-var leadingPosition = regexp.MustCompile(`^([^:\n<][^:\n]*):(\d+): `)
+var leadingPosition = lazy.Regexp(`^([^:\n<][^:\n]*):(\d+): `)
 
 // findingOf reads a message that may start with its file and line.
 func findingOf(message string, fallback templates.Position, severity Severity) Finding {
-	if start := leadingPosition.FindStringSubmatch(message); start != nil {
+	if start := leadingPosition().FindStringSubmatch(message); start != nil {
 		line, _ := strconv.Atoi(start[2])
 		fallback, message = templates.Position{File: start[1], Line: line}, message[len(start[0]):]
 	}

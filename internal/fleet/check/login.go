@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/render"
@@ -113,11 +113,11 @@ func isLoopback(host string) bool {
 	return address.IsLoopback() || host == "localhost"
 }
 
-var keyPath = regexp.MustCompile(`\bproxy(:\w+)*`)
+var keyPath = lazy.Regexp(`\bproxy(:\w+)*`)
 
 // refusal places a message at the key that it names, as in "proxy:optional_args:port".
 func refusal(message string) fault {
-	path := value.ListOf(strings.Split(keyPath.FindString(message), ":")).Items
+	path := value.ListOf(strings.Split(keyPath().FindString(message), ":")).Items
 	path[0] = "proxy"
 	return newFault(path, Error, "%s", message)
 }

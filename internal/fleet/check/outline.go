@@ -2,9 +2,9 @@ package check
 
 import (
 	"iter"
-	"regexp"
 	"strings"
 
+	"goproxy/internal/lazy"
 	"goproxy/value"
 )
 
@@ -27,13 +27,13 @@ const (
 )
 
 var (
-	tagPattern = regexp.MustCompile(`(?s)\{%.*?%\}|\{#.*?#\}|\{\{.*?\}\}`)
+	tagPattern = lazy.Regexp(`(?s)\{%.*?%\}|\{#.*?#\}|\{\{.*?\}\}`)
 	// What stands in these blocks is not output where and as it is written.
-	blockStart = regexp.MustCompile(`^\{%[-+]?\s*(set\s+\w+\s*(\||[-+]?%\})|(load_\w+|raw|filter|call|comment)\b)`)
-	blockEnd   = regexp.MustCompile(`^\{%[-+]?\s*end(set|load|raw|filter|call|comment)\b`)
-	keyPattern = regexp.MustCompile(`^("[^"]*"|'[^']*'|[^'"\[{#][^#]*?)\s*:(?:\s+|$)`)
-	trailing   = regexp.MustCompile(`(^|\s+)#.*|\s+$`)
-	anchor     = regexp.MustCompile(`^&\S+\s*`)
+	blockStart = lazy.Regexp(`^\{%[-+]?\s*(set\s+\w+\s*(\||[-+]?%\})|(load_\w+|raw|filter|call|comment)\b)`)
+	blockEnd   = lazy.Regexp(`^\{%[-+]?\s*end(set|load|raw|filter|call|comment)\b`)
+	keyPattern = lazy.Regexp(`^("[^"]*"|'[^']*'|[^'"\[{#][^#]*?)\s*:(?:\s+|$)`)
+	trailing   = lazy.Regexp(`(^|\s+)#.*|\s+$`)
+	anchor     = lazy.Regexp(`^&\S+\s*`)
 )
 
 // withoutTags replaces a template's tags with marks, and keeps its line numbers.
@@ -41,7 +41,7 @@ func withoutTags(text string) string {
 	var out strings.Builder
 	done, hidden := 0, 0
 	skip := func(part string) { out.WriteString(strings.Repeat("\n", strings.Count(part, "\n"))) }
-	for _, span := range tagPattern.FindAllStringIndex(text, -1) {
+	for _, span := range tagPattern().FindAllStringIndex(text, -1) {
 		before, tag := text[done:span[0]], text[span[0]:span[1]]
 		done = span[1]
 		switch {
@@ -53,9 +53,9 @@ func withoutTags(text string) string {
 			out.WriteString(before + statement)
 		}
 		skip(tag)
-		if blockStart.MatchString(tag) {
+		if blockStart().MatchString(tag) {
 			hidden++
-		} else if blockEnd.MatchString(tag) {
+		} else if blockEnd().MatchString(tag) {
 			hidden = max(0, hidden-1)
 		}
 	}
@@ -104,13 +104,13 @@ func (n *node) addLine(line, column int, text string) *node {
 		rest := strings.TrimLeft(text[1:], " ")
 		column, text = column+len(text)-len(rest), rest
 	}
-	if key := keyPattern.FindStringSubmatch(text); key != nil {
+	if key := keyPattern().FindStringSubmatch(text); key != nil {
 		add(node{key: strings.Trim(key[1], `"'`)})
 		text = text[len(key[0]):]
 	} else if n.line != line {
 		add(node{})
 	}
-	n.value = anchor.ReplaceAllString(trailing.ReplaceAllString(text, ""), "")
+	n.value = anchor().ReplaceAllString(trailing().ReplaceAllString(text, ""), "")
 	return n
 }
 

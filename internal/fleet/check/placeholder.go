@@ -1,18 +1,18 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"goproxy/internal/lazy"
 	"goproxy/internal/salt/tree"
 )
 
 var (
-	placeholderRead  = regexp.MustCompile(`grains(?:__)?[.\w'"\[\]( ]{0,12}?\b(model|serial|version|interfaces|hostname|uptime)\b`)
-	placeholderValue = regexp.MustCompile(`['"/.](unknown)['"/.]|'0\.0\.0'`)
-	assignment       = regexp.MustCompile(`\b(?:set|for)\s+([\w, ]+?)\s*(?:=|\bin\b)`)
-	word             = regexp.MustCompile(`\w+`)
+	placeholderRead  = lazy.Regexp(`grains(?:__)?[.\w'"\[\]( ]{0,12}?\b(model|serial|version|interfaces|hostname|uptime)\b`)
+	placeholderValue = lazy.Regexp(`['"/.](unknown)['"/.]|'0\.0\.0'`)
+	assignment       = lazy.Regexp(`\b(?:set|for)\s+([\w, ]+?)\s*(?:=|\bin\b)`)
+	word             = lazy.Regexp(`\w+`)
 )
 
 // excuse marks a failure that placeholder grains may have caused. It becomes a
@@ -21,9 +21,9 @@ func (d *device) excuse(f Finding) Finding {
 	const hint = " (this may only be because the device was never contacted, and its grains are placeholders)"
 	text := d.textOf(f.File)
 	switch {
-	case placeholderValue.MatchString(f.Message) || dependsOnPlaceholder(text, f.Line):
+	case placeholderValue().MatchString(f.Message) || dependsOnPlaceholder(text, f.Line):
 		f.Severity, f.Message = Warning, f.Message+hint
-	case placeholderRead.MatchString(text):
+	case placeholderRead().MatchString(text):
 		f.Message += hint
 	}
 	return f
@@ -33,11 +33,11 @@ func (d *device) excuse(f Finding) Finding {
 func dependsOnPlaceholder(text string, number int) (depends bool) {
 	lines, derived := strings.Split(text, "\n"), map[string]bool{}
 	for _, line := range lines[:min(number, len(lines))] {
-		tags := strings.Join(tagPattern.FindAllString(line, -1), " ")
-		depends = placeholderRead.MatchString(line) ||
-			slices.ContainsFunc(word.FindAllString(tags, -1), func(name string) bool { return derived[name] })
-		if targets := assignment.FindStringSubmatch(tags); targets != nil && depends {
-			for _, name := range word.FindAllString(targets[1], -1) {
+		tags := strings.Join(tagPattern().FindAllString(line, -1), " ")
+		depends = placeholderRead().MatchString(line) ||
+			slices.ContainsFunc(word().FindAllString(tags, -1), func(name string) bool { return derived[name] })
+		if targets := assignment().FindStringSubmatch(tags); targets != nil && depends {
+			for _, name := range word().FindAllString(targets[1], -1) {
 				derived[name] = true
 			}
 		}

@@ -3,11 +3,11 @@ package check
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/internal/fleet/schedule"
+	"goproxy/internal/lazy"
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
@@ -16,8 +16,8 @@ import (
 )
 
 var (
-	starlarkCall = regexp.MustCompile(`^[^#]*?__salt__\[["']([\w.]+)["']\]`)
-	optionRead   = regexp.MustCompile(`(?:opts(?:__)?(?:\.get\(|\[|\.)|config\.(?:get|option|merge)['"\]]*\()\s*['"]?(([\w-]+)[\w.-]*)`)
+	starlarkCall = lazy.Regexp(`^[^#]*?__salt__\[["']([\w.]+)["']\]`)
+	optionRead   = lazy.Regexp(`(?:opts(?:__)?(?:\.get\(|\[|\.)|config\.(?:get|option|merge)['"\]]*\()\s*['"]?(([\w-]+)[\w.-]*)`)
 )
 
 // modules checks the users' own modules.
@@ -43,7 +43,7 @@ func (s *survey) starlark(path, text string) {
 	s.paths[path] = true
 	s.noteOptions(text)
 	for i, line := range strings.Split(text, "\n") {
-		for call := starlarkCall.FindStringSubmatch(line); call != nil; call = starlarkCall.FindStringSubmatch(line) {
+		for call := starlarkCall().FindStringSubmatch(line); call != nil; call = starlarkCall().FindStringSubmatch(line) {
 			s.function(text, templates.Position{File: path, Line: i + 1}, call[1])
 			line = line[len(call[0]):]
 		}
@@ -71,7 +71,7 @@ func (s *survey) foreignModules() {
 }
 
 func (s *survey) noteOptions(text string) {
-	for _, read := range optionRead.FindAllStringSubmatch(text, -1) {
+	for _, read := range optionRead().FindAllStringSubmatch(text, -1) {
 		s.options[read[1]], s.options[read[2]] = true, true
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"goproxy/internal/lazy"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/suggest"
@@ -18,8 +18,8 @@ import (
 )
 
 var (
-	dottedName = regexp.MustCompile(`^[A-Za-z_]\w*\.[A-Za-z_]\w*$`)
-	plainName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	dottedName = lazy.Regexp(`^[A-Za-z_]\w*\.[A-Za-z_]\w*$`)
+	plainName  = lazy.Regexp(`^[A-Za-z_]\w*$`)
 )
 
 // top checks the SLS names in a top file.
@@ -103,7 +103,7 @@ func (s *survey) states(p page, root *node) {
 		for _, block := range id.children {
 			name := cmp.Or(block.key, block.value)
 			for _, item := range block.children {
-				if plainName.MatchString(name) && item.isItem && plainName.MatchString(item.value) && name != "require" && name != "watch" {
+				if plainName().MatchString(name) && item.isItem && plainName().MatchString(item.value) && name != "require" && name != "watch" {
 					name += "." + item.value
 				}
 			}
@@ -117,13 +117,13 @@ func holdsData(id *node) bool {
 	isScalar := func(n *node) bool {
 		return n.value != "" && !strings.Contains(n.value, computed) && !strings.ContainsAny(n.value[:1], "[{*")
 	}
-	return isScalar(id) && !dottedName.MatchString(id.value) || slices.ContainsFunc(id.children, func(block *node) bool {
-		return block.isItem || block.key != "" && (isScalar(block) || plainName.MatchString(block.key) && len(block.children) > 0 && block.children[0].key != "")
+	return isScalar(id) && !dottedName().MatchString(id.value) || slices.ContainsFunc(id.children, func(block *node) bool {
+		return block.isItem || block.key != "" && (isScalar(block) || plainName().MatchString(block.key) && len(block.children) > 0 && block.children[0].key != "")
 	})
 }
 
 func (s *survey) state(p page, id, block *node, name string) {
-	if !dottedName.MatchString(name) {
+	if !dottedName().MatchString(name) {
 		return
 	}
 	s.known(p, id, block.line, proxy.StateKind, name)
@@ -146,9 +146,9 @@ func (s *survey) state(p page, id, block *node, name string) {
 		return
 	}
 	for _, argument := range functions {
-		if argument.key == "name" && dottedName.MatchString(argument.text()) {
+		if argument.key == "name" && dottedName().MatchString(argument.text()) {
 			s.known(p, id, argument.line, proxy.FunctionKind, argument.text())
-		} else if function, _, _ := strings.Cut(argument.key, ":"); dottedName.MatchString(function) {
+		} else if function, _, _ := strings.Cut(argument.key, ":"); dottedName().MatchString(function) {
 			s.known(p, id, argument.line, proxy.FunctionKind, function)
 		}
 	}

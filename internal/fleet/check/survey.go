@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/internal/lazy"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
@@ -129,7 +130,7 @@ func (s *survey) sls(ctx context.Context, p page) *node {
 	for _, engine := range []templates.Engine{templates.Jinja, templates.Pongo2, templates.GoTemplate} {
 		if strings.Contains(pipe, string(engine)) {
 			s.template(p, engine, s.job.Config().JinjaSLS)
-			text = withoutTags(ownFolder.ReplaceAllLiteralString(p.Text, path.Dir(p.Name)))
+			text = withoutTags(ownFolder().ReplaceAllLiteralString(p.Text, path.Dir(p.Name)))
 		}
 	}
 	if !strings.Contains(pipe, "yaml") {
@@ -140,7 +141,7 @@ func (s *survey) sls(ctx context.Context, p page) *node {
 	return root
 }
 
-var ownFolder = regexp.MustCompile(`\{\{ *(slspath|tpldir) *\}\}`)
+var ownFolder = lazy.Regexp(`\{\{ *(slspath|tpldir) *\}\}`)
 
 // strayTemplates inspects the templates that no file names literally.
 func (s *survey) strayTemplates(roots *render.Renderer) {

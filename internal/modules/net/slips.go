@@ -2,9 +2,10 @@ package net
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"goproxy/internal/lazy"
 )
 
 // checkVariable refuses a free-form variable that looks like a failed attempt at
@@ -42,11 +43,11 @@ func isSlip(name, argument string) bool {
 
 // strayArgument matches a flag or a keyword that was mistyped into a positional
 // argument, such as —test, test:True or "test =True".
-var strayArgument = regexp.MustCompile(`(?i)^\p{Pd}|[:=] *(true|false)$`)
+var strayArgument = lazy.Regexp(`(?i)^\p{Pd}|[:=] *(true|false)$`)
 
 // checkUnusedName refuses a template_name that template_source would hide, if it was meant as something else.
 func checkUnusedName(name string) error {
-	if strayArgument.MatchString(name) {
+	if strayArgument().MatchString(name) {
 		return fmt.Errorf("'%s' would only be taken for template_name, and ignored; for a dry run, give test=True", name)
 	}
 	return nil

@@ -7,12 +7,12 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
+	"goproxy/internal/lazy"
 	"goproxy/internal/modules/napalm"
 	"goproxy/internal/modules/net"
 	"goproxy/proxy"
@@ -90,7 +90,7 @@ func (k kind) editFunctions() []proxy.Function {
 	}
 }
 
-var hostName = regexp.MustCompile(`^\w[\w.-]*$`)
+var hostName = lazy.Regexp(`^\w[\w.-]*$`)
 
 // readHosts returns each host once, and an address in its shortest form.
 func readHosts(items []any) (hosts []string, _ error) {
@@ -99,7 +99,7 @@ func readHosts(items []any) (hosts []string, _ error) {
 		host = strings.TrimSpace(host)
 		if address, err := netip.ParseAddr(host); err == nil && address.Zone() == "" {
 			host = address.String()
-		} else if !hostName.MatchString(host) {
+		} else if !hostName().MatchString(host) {
 			return nil, fmt.Errorf("%s is neither an IP address nor a domain name", value.Repr(item))
 		}
 		if !slices.Contains(hosts, host) {

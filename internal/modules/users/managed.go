@@ -58,7 +58,7 @@ func checkWanted(users []drivers.User, given *value.Dict) error {
 	for _, user := range users {
 		if !value.Truth(given.Get(user.Name)) {
 			faults += fmt.Sprintf("Please provide details for username %s.\n", user.Name)
-		} else if user.Password != "" && !hashPattern.MatchString(user.Password) {
+		} else if user.Password != "" && !hashPattern().MatchString(user.Password) {
 			faults += fmt.Sprintf("The password of %s must be a hash, such as `openssl passwd -6` makes: "+
 				"the device salts cleartext afresh, so every run would change it.\n", user.Name)
 		}

@@ -3,10 +3,10 @@ package users
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -14,7 +14,7 @@ import (
 const maxLevel = 15
 
 // hashPattern allows a hash its type in front, which is how one gets through NAPALM's templates.
-var hashPattern = regexp.MustCompile(`^(?:(?:5|sha512|yescrypt) +)?(\$[1567y]\$\S+|\*)$`)
+var hashPattern = lazy.Regexp(`^(?:(?:5|sha512|yescrypt) +)?(\$[1567y]\$\S+|\*)$`)
 
 // readUsers reads a dictionary of names and their details. It has the passwords masked.
 func readUsers(job *proxy.Job, byName *value.Dict) ([]drivers.User, error) {
@@ -76,7 +76,7 @@ func readPassword(job *proxy.Job, v any) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("password must be text, not %s; quote it", value.TypeName(v))
 	}
-	if found := hashPattern.FindStringSubmatch(strings.TrimSpace(password)); found != nil {
+	if found := hashPattern().FindStringSubmatch(strings.TrimSpace(password)); found != nil {
 		password = found[1]
 	}
 	job.Conceal(password)

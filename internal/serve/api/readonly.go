@@ -2,12 +2,12 @@ package api
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/jobs"
+	"goproxy/internal/lazy"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -104,7 +104,7 @@ func checkCall(function string, args value.Args, dryRun bool) error {
 	return nil
 }
 
-var slsNames = regexp.MustCompile(`^[\w-]+([.,][\w-]+)*$`)
+var slsNames = lazy.Regexp(`^[\w-]+([.,][\w-]+)*$`)
 
 func isSLSNames(argument any) bool {
 	names, isList := value.Items(argument)
@@ -113,7 +113,7 @@ func isSLSNames(argument any) bool {
 	}
 	return !slices.ContainsFunc(names, func(name any) bool {
 		text, _ := name.(string)
-		return !slsNames.MatchString(text)
+		return !slsNames().MatchString(text)
 	})
 }
 

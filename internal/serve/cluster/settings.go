@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"goproxy/internal/fleet"
+	"goproxy/internal/lazy"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/internal/fields"
 	"goproxy/proxy"
@@ -45,7 +45,7 @@ func Check(cfg *config.Config) error {
 	return err
 }
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var namePattern = lazy.Regexp(`^[A-Za-z0-9_-]{1,64}$`)
 
 func readSettings(cfg *config.Config) (settings, error) {
 	f := fields.Setting(cfg, "cluster")
@@ -67,7 +67,7 @@ func readSettings(cfg *config.Config) (settings, error) {
 	if s.replicas, _ = f.Get("replicas").Value.(int); f.Get("replicas").IsSet() && (s.replicas < 1 || s.replicas > 5) {
 		f.Get("replicas").Failf("must be a number from 1 to 5")
 	}
-	if !namePattern.MatchString(s.name) {
+	if !namePattern().MatchString(s.name) {
 		f.Get("name").Failf("must have only letters, digits, _ and -")
 	}
 	for _, site := range f.Get("sites").Members() {

@@ -3,13 +3,13 @@ package gotmpl
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"text/template"
 	"text/template/parse"
 
+	"goproxy/internal/lazy"
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/native"
 )
@@ -39,7 +39,7 @@ type program struct {
 	depth int // of its blocks and brackets
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^template: ` + mainName + `:(\d+): (.*)`)
+var syntaxError = lazy.Regexp(`(?s)^template: ` + mainName + `:(\d+): (.*)`)
 
 func compile(text string) (*program, error) {
 	if err := native.CheckSource(text, strings.Count(text, "{{")); err != nil {
@@ -49,7 +49,7 @@ func compile(text string) (*program, error) {
 	declared := template.FuncMap{"salt": strings.Clone, "kw": strings.Clone, "include": strings.Clone} // only the names matter
 	t, err := template.New(mainName).Funcs(declared).Parse(text)
 	if err != nil {
-		if match := syntaxError.FindStringSubmatch(err.Error()); match != nil {
+		if match := syntaxError().FindStringSubmatch(err.Error()); match != nil {
 			line, _ := strconv.Atoi(match[1])
 			return nil, &native.Fault{Line: line, Err: errors.New(match[2])}
 		}

@@ -13,9 +13,9 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"text/template"
 
+	"goproxy/internal/lazy"
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/native"
 )
@@ -70,12 +70,12 @@ func (r *run) execute(src engine.Source, dot any, out *engine.Buffer) error {
 	return withoutPlace(err)
 }
 
-var executing = regexp.MustCompile(`^template: [^ ]* executing "[^"]*" `)
+var executing = lazy.Regexp(`^template: [^ ]* executing "[^"]*" `)
 
 // withoutPlace drops text/template's own note of where it was, and keeps the expression.
 func withoutPlace(err error) error {
 	if _, ok := errors.AsType[template.ExecError](err); ok {
-		return errors.New(executing.ReplaceAllString(err.Error(), ""))
+		return errors.New(executing().ReplaceAllString(err.Error(), ""))
 	}
 	return err
 }

@@ -18,11 +18,11 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/flosch/pongo2/v6"
 
+	"goproxy/internal/lazy"
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/native"
 )
@@ -46,7 +46,7 @@ func (e *Engine) Render(ctx context.Context, request *engine.Request, out *engin
 		set.Globals = r.globals()
 		vars := pongo2.Context{}
 		for key, v := range request.Vars.All() {
-			if name, ok := key.(string); ok && identifier.MatchString(name) && !strings.HasPrefix(name, reserved) {
+			if name, ok := key.(string); ok && identifier().MatchString(name) && !strings.HasPrefix(name, reserved) {
 				vars[name] = r.Import(v)
 			}
 		}
@@ -59,7 +59,7 @@ func (e *Engine) Render(ctx context.Context, request *engine.Request, out *engin
 	})
 }
 
-var identifier = regexp.MustCompile(`^\w+$`)
+var identifier = lazy.Regexp(`^\w+$`)
 
 // Inspect lists what a template names, without rendering it. Its error is an [*engine.Error].
 func (e *Engine) Inspect(src engine.Source) (engine.Inspection, error) {
@@ -136,7 +136,7 @@ func (r *run) explain(err error) error {
 	if failure.Sender == "fromfile" {
 		return &engine.NotFoundError{Names: []string{r.missing}}
 	}
-	return errors.New(wrapping.ReplaceAllString(failure.OrigError.Error(), ""))
+	return errors.New(wrapping().ReplaceAllString(failure.OrigError.Error(), ""))
 }
 
-var wrapping = regexp.MustCompile(`\[Error \(where: [^\]]*\] `)
+var wrapping = lazy.Regexp(`\[Error \(where: [^\]]*\] `)

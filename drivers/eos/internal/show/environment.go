@@ -3,13 +3,13 @@ package show
 import (
 	"context"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 // Environment asks for the model first, since a virtual switch has no power supply.
@@ -68,12 +68,12 @@ func (s Switch) supplies(ctx context.Context, product string) (all []getters.Pow
 
 // The summary of top, whose units and spacing vary by release.
 var (
-	topIdle   = regexp.MustCompile(`Cpu\(s\).*?([\d.]+)[% ]id`)
-	topMemory = regexp.MustCompile(`(?m)^(?:([KMG])iB )?Mem *: *([\d.]+)[k+ ]*total.*?([\d.]+)[k+ ]*used`)
+	topIdle   = lazy.Regexp(`Cpu\(s\).*?([\d.]+)[% ]id`)
+	topMemory = lazy.Regexp(`(?m)^(?:([KMG])iB )?Mem *: *([\d.]+)[k+ ]*total.*?([\d.]+)[k+ ]*used`)
 )
 
 func cpus(top string) []getters.CPU {
-	idle := topIdle.FindStringSubmatch(top)
+	idle := topIdle().FindStringSubmatch(top)
 	if idle == nil {
 		return nil
 	}
@@ -82,7 +82,7 @@ func cpus(top string) []getters.CPU {
 
 // memory returns KiB.
 func memory(top string) (total, used int) {
-	m := topMemory.FindStringSubmatch(top)
+	m := topMemory().FindStringSubmatch(top)
 	if m == nil {
 		return -1, -1
 	}

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 // Limits on a probe's numbers.
@@ -58,14 +58,14 @@ func (s Switch) Ping(ctx context.Context, q getters.PingQuery) (getters.Ping, er
 }
 
 // pingReply matches an echo or an unreachable: who sent it, by name and address or by address alone, and its time.
-var pingReply = regexp.MustCompile(`(?:bytes from|^From) (\S+?)(?: \((\S+)\))?:? icmp_(?:.* time=([\d.]+))?`)
+var pingReply = lazy.Regexp(`(?:bytes from|^From) (\S+?)(?: \((\S+)\))?:? icmp_(?:.* time=([\d.]+))?`)
 
 func readPing(output string) (ping getters.Ping) {
 	if strings.Contains(output, "connect:") || !strings.Contains(output, "PING") {
 		return getters.Ping{Failure: cmp.Or(output, "ping printed nothing")}
 	}
 	for line := range linesOf(output) {
-		reply := pingReply.FindStringSubmatch(strings.Join(line, " "))
+		reply := pingReply().FindStringSubmatch(strings.Join(line, " "))
 		switch {
 		case reply != nil && (line[0] != "From" || slices.Contains(line, "Unreachable")):
 			ping.Replies = append(ping.Replies, getters.Probe{Host: reply[1], IP: cmp.Or(reply[2], reply[1]), RTT: readout.FloatOr(reply[3], 0)})

@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 const defaultVRF = "default"
@@ -48,7 +48,7 @@ func (s Switch) VRFs(ctx context.Context) (all getters.VRFs, _ error) {
 }
 
 // vrfName matches what EOS allows in one.
-var vrfName = regexp.MustCompile(`^[\w.:{}[\]-]+$`)
+var vrfName = lazy.Regexp(`^[\w.:{}[\]-]+$`)
 
 // routeSearch is a query in the words of EOS.
 type routeSearch struct {
@@ -87,7 +87,7 @@ func (s Switch) Routes(ctx context.Context, query getters.RouteQuery) (all gette
 		return nil, err
 	}
 	// The switch's own names go into commands too.
-	vrfs := slices.DeleteFunc(listing.at("vrfs").keys(), func(name string) bool { return !vrfName.MatchString(name) })
+	vrfs := slices.DeleteFunc(listing.at("vrfs").keys(), func(name string) bool { return !vrfName().MatchString(name) })
 	if slices.Sort(vrfs); len(vrfs) == 0 {
 		vrfs = []string{defaultVRF}
 	}

@@ -7,18 +7,19 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/ciscoshow"
+	"goproxy/internal/lazy"
 )
 
 const unknown = "Unknown"
 
 var (
-	hostname  = regexp.MustCompile(`(?m)^ *(\S+) uptime is `)
-	uptime    = regexp.MustCompile(`(?m)^ *\S+ uptime is (.*)`)
-	serial    = regexp.MustCompile(`Processor board ID (.*)`)
-	release   = regexp.MustCompile(`(?:Cisco IOS Software(?: \[.*?\])?,|IOS \(tm\)) (.*)`)
-	model     = regexp.MustCompile(`(?i)Cisco (\S+) .+bytes of`)
-	domain    = regexp.MustCompile(`Default domain is (.*)`)
-	briefPort = regexp.MustCompile(`(?m)^(\S+) +\S+ +(?:YES|NO) `)
+	hostname  = lazy.Regexp(`(?m)^ *(\S+) uptime is `)
+	uptime    = lazy.Regexp(`(?m)^ *\S+ uptime is (.*)`)
+	serial    = lazy.Regexp(`Processor board ID (.*)`)
+	release   = lazy.Regexp(`(?:Cisco IOS Software(?: \[.*?\])?,|IOS \(tm\)) (.*)`)
+	model     = lazy.Regexp(`(?i)Cisco (\S+) .+bytes of`)
+	domain    = lazy.Regexp(`Default domain is (.*)`)
+	briefPort = lazy.Regexp(`(?m)^(\S+) +\S+ +(?:YES|NO) `)
 )
 
 // Facts reads what the device is.
@@ -30,14 +31,14 @@ func Facts(ctx context.Context, run Run) (drivers.Facts, error) {
 	version, hosts, brief := outputs[0], outputs[1], outputs[2]
 	fact := func(pattern *regexp.Regexp) string { return cmp.Or(ciscoshow.Find(pattern, version), unknown) }
 	facts := drivers.Facts{
-		Vendor: "Cisco", Hostname: fact(hostname), FQDN: unknown, Model: fact(model), Serial: fact(serial),
-		OSVersion: fact(release), Uptime: ciscoshow.Uptime(fact(uptime)),
+		Vendor: "Cisco", Hostname: fact(hostname()), FQDN: unknown, Model: fact(model()), Serial: fact(serial()),
+		OSVersion: fact(release()), Uptime: ciscoshow.Uptime(fact(uptime())),
 	}
 	// Without a domain this ends in ".not set", which is NAPALM's grain too.
-	if name := ciscoshow.Find(domain, hosts); name != "" && facts.Hostname != unknown {
+	if name := ciscoshow.Find(domain(), hosts); name != "" && facts.Hostname != unknown {
 		facts.FQDN = facts.Hostname + "." + name
 	}
-	for _, port := range briefPort.FindAllStringSubmatch(brief, -1) {
+	for _, port := range briefPort().FindAllStringSubmatch(brief, -1) {
 		facts.Interfaces = append(facts.Interfaces, port[1])
 	}
 	return facts, nil

@@ -3,29 +3,29 @@ package show
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/ciscoshow"
+	"goproxy/internal/lazy"
 )
 
-var hardwareAddress = regexp.MustCompile(`(?m)^ +Hardware.+address is +([[:xdigit:].]{14})`)
+var hardwareAddress = lazy.Regexp(`(?m)^ +Hardware.+address is +([[:xdigit:].]{14})`)
 
 func (d device) Interfaces(ctx context.Context) (getters.Interfaces, error) {
 	output, err := d.run.Text(ctx, "show interfaces")
 	if err != nil {
 		return nil, err
 	}
-	return ciscoshow.Interfaces(output, hardwareAddress)
+	return ciscoshow.Interfaces(output, hardwareAddress())
 }
 
 const linkLocalLength = "10"
 
 var (
-	unindented = regexp.MustCompile(`(?m)^\S`)
+	unindented = lazy.Regexp(`(?m)^\S`)
 	// address matches an IPv4 or a global address with its prefix length, or a link-local one.
-	address = regexp.MustCompile(`(?m)^ +(?:(?:Internet address is|Secondary address) ([\d.]+)/(\d+)|` +
+	address = lazy.Regexp(`(?m)^ +(?:(?:Internet address is|Secondary address) ([\d.]+)/(\d+)|` +
 		`([[:xdigit:]:]+), subnet is \S+/(\d+)|IPv6 is \w+, link-local address is ([[:xdigit:]:]+))`)
 )
 
@@ -39,9 +39,9 @@ func (d device) Addresses(ctx context.Context) (getters.Addresses, error) {
 		return nil, err
 	}
 	var book ciscoshow.AddressBook
-	for _, section := range ciscoshow.Sections(unindented, v4+"\n"+v6) {
+	for _, section := range ciscoshow.Sections(unindented(), v4+"\n"+v6) {
 		name, _, _ := strings.Cut(section, " ")
-		for _, a := range address.FindAllStringSubmatch(section, -1) {
+		for _, a := range address().FindAllStringSubmatch(section, -1) {
 			book.Add(name, cmp.Or(a[1], a[3], a[5]), cmp.Or(a[2], a[4], linkLocalLength))
 		}
 	}

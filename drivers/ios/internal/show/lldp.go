@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/ciscoshow"
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 func (d device) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighbors, _ error) {
@@ -57,11 +57,11 @@ func (d device) LLDPDetails(ctx context.Context, port string) (getters.LLDPDetai
 }
 
 // summaryRow goes by columns, since a neighbour's name may have spaces, or run into the port's.
-var summaryRow = regexp.MustCompile(`(?m)^.{20}(\S{1,15}) *\d+ `)
+var summaryRow = lazy.Regexp(`(?m)^.{20}(\S{1,15}) *\d+ `)
 
 func localPorts(summary string) (ports []string) {
 	_, table, _ := strings.Cut(summary, "Device ID")
-	for _, row := range summaryRow.FindAllStringSubmatch(table, -1) {
+	for _, row := range summaryRow().FindAllStringSubmatch(table, -1) {
 		ports = append(ports, row[1])
 	}
 	return ports

@@ -7,13 +7,13 @@ package show
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/ciscoshow"
+	"goproxy/internal/lazy"
 )
 
 // Run returns what the device prints for one command. A refusal is a [*drivers.Rejection].
@@ -27,11 +27,11 @@ type device struct {
 	run Run
 }
 
-var stamps = regexp.MustCompile(`(?m)^(?:Building configuration|Current configuration :|! Last configuration change at|! NVRAM config last updated at).*`)
+var stamps = lazy.Regexp(`(?m)^(?:Building configuration|Current configuration :|! Last configuration change at|! NVRAM config last updated at).*`)
 
 var errNotWhole = errors.New("the running config does not finish with 'end', so it is not whole")
 
-var configs = ciscoshow.Configs{Stamps: stamps, Secrets: cisco.IOS().Secrets}
+var configs = ciscoshow.Configs{Stamps: stamps(), Secrets: cisco.IOS().Secrets}
 
 func (d device) Config(ctx context.Context, store drivers.Store, form getters.ConfigForm) (string, error) {
 	config, err := configs.Read(ctx, d.run, store, form)

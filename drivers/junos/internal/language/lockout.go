@@ -3,20 +3,20 @@ package language
 import (
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 )
 
 // restricts matches the statements that take something away by being added.
-var restricts = regexp.MustCompile(`\b(?:inactive:|disable|deny|no-password|port |apply-groups)`)
+var restricts = lazy.Regexp(`\b(?:inactive:|disable|deny|no-password|port |apply-groups)`)
 
 // OnlyAdds also distrusts the lines with "!", which mark what is deactivated or moved.
 func (Syntax) OnlyAdds(diff string) bool {
 	for line := range strings.Lines(diff) {
-		if line[0] == '-' || line[0] == '!' || line[0] == '+' && restricts.MatchString(line) {
+		if line[0] == '-' || line[0] == '!' || line[0] == '+' && restricts().MatchString(line) {
 			return false
 		}
 	}
@@ -138,7 +138,7 @@ func loginNeeds(running settings, access drivers.Access) []need {
 	return list
 }
 
-var managementPort = regexp.MustCompile(`^(?:(?:fxp|em|me)0|vme|re\d:mgmt-\d)$`)
+var managementPort = lazy.Regexp(`^(?:(?:fxp|em|me)0|vme|re\d:mgmt-\d)$`)
 
 // addressNeeds falls back on the management port where the config lacks our
 // address, as it does behind NAT or with DHCP.
@@ -155,7 +155,7 @@ func addressNeeds(ip netip.Addr, running settings) []need {
 	}
 	return []need{{"the address of the management port", func(all settings) bool {
 		return all.hasAddress(func(port string, setting statement) bool {
-			return managementPort.MatchString(port) && (setting[0] == "address" || setting[0] == "dhcp")
+			return managementPort().MatchString(port) && (setting[0] == "address" || setting[0] == "dhcp")
 		})
 	}}}
 }

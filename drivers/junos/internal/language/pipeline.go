@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"goproxy/internal/lazy"
 )
 
 // Pipeline is an operational command and its filters. Over NETCONF, Junos
@@ -33,11 +35,11 @@ func (p Pipeline) Reads() bool {
 		words.starts("ping") || words.starts("traceroute") || words.starts("file", "list") || words.starts("file", "show"))
 }
 
-var stage = regexp.MustCompile(`(?:\\["\\]|"(?:\\.|[^"\\])*"|[^|])+`)
+var stage = lazy.Regexp(`(?:\\["\\]|"(?:\\.|[^"\\])*"|[^|])+`)
 
 // ParsePipeline reads a command. It refuses a filter that writes, such as save.
 func ParsePipeline(command string) (Pipeline, error) {
-	stages := stage.FindAllString(command, -1)
+	stages := stage().FindAllString(command, -1)
 	if strings.ContainsFunc(command, unicode.IsControl) || len(stages) == 0 {
 		return Pipeline{}, errors.New("a command must be a single line of text")
 	}

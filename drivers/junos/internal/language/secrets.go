@@ -1,22 +1,22 @@
 package language
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 )
 
 var (
 	// lineToken also knows quotes as a message escapes them. Each group is a value.
-	lineToken = regexp.MustCompile(`\\"((?:\\\\\\?.|\\[^"]|[^\\])*)(?:\\")?|"((?:\\.|[^"\\])*)"?|([^\s{}\[\];"]+)|[{}\[\];]`)
+	lineToken = lazy.Regexp(`\\"((?:\\\\\\?.|\\[^"]|[^\\])*)(?:\\")?|"((?:\\.|[^"\\])*)"?|([^\s{}\[\];"]+)|[{}\[\];]`)
 	// encrypted matches a hash, a secret that Junos has obscured, or a private key.
-	encrypted = regexp.MustCompile(`^\$(?:\d|sha1)\$|PRIVATE KEY-----`)
+	encrypted = lazy.Regexp(`^\$(?:\d|sha1)\$|PRIVATE KEY-----`)
 	// urlPassword has as its group the password in a URL, such as an archive site's.
-	urlPassword = regexp.MustCompile(`://[^/:@\s]*:(\S+)@`)
+	urlPassword = lazy.Regexp(`://[^/:@\s]*:(\S+)@`)
 	// secretKeyword matches the words that a secret follows.
-	secretKeyword = regexp.MustCompile(`^(?:(?:[a-z-]+-)?(?:password|secret|passphrase)|plain-text-password-value|` +
+	secretKeyword = lazy.Regexp(`^(?:(?:[a-z-]+-)?(?:password|secret|passphrase)|plain-text-password-value|` +
 		`hello-authentication-key|privacy-key|ascii-text|hexadecimal|cak|community-name)$`)
 )
 
@@ -24,7 +24,7 @@ var (
 func (Syntax) Secrets(line string) (secrets []drivers.Span) {
 	var words []string
 	var spans []drivers.Span
-	for _, match := range lineToken.FindAllStringSubmatchIndex(line, -1) {
+	for _, match := range lineToken().FindAllStringSubmatchIndex(line, -1) {
 		var span drivers.Span // stays empty for a mark
 		text := line[match[0]:match[1]]
 		for group := range slices.Chunk(match[2:], 2) {
@@ -36,9 +36,9 @@ func (Syntax) Secrets(line string) (secrets []drivers.Span) {
 	}
 	inSNMP, inOrder := false, false
 	for i, span := range spans {
-		if span.End > span.Start && (encrypted.MatchString(line[span.Start:span.End]) || !inOrder && isSecret(words, i, inSNMP)) {
+		if span.End > span.Start && (encrypted().MatchString(line[span.Start:span.End]) || !inOrder && isSecret(words, i, inSNMP)) {
 			secrets = append(secrets, span)
-		} else if at := urlPassword.FindStringSubmatchIndex(line[span.Start:span.End]); at != nil {
+		} else if at := urlPassword().FindStringSubmatchIndex(line[span.Start:span.End]); at != nil {
 			secrets = append(secrets, drivers.Span{Start: span.Start + at[2], End: span.Start + at[3]})
 		}
 		inSNMP = inSNMP || words[i] == "snmp"
@@ -70,7 +70,7 @@ func isSecret(words []string, i int, inSNMP bool) bool {
 	case "password": // also a section of the login policy
 		return near(-2) != "login"
 	}
-	return secretKeyword.MatchString(near(-1))
+	return secretKeyword().MatchString(near(-1))
 }
 
 // Sanitize puts <removed> in the place of each secret in a config, and of its quotes.

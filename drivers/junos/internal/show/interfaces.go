@@ -3,12 +3,12 @@ package show
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/netconf"
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 // Interfaces lists the ports, and then their units, which share most of a port's state.
@@ -36,7 +36,7 @@ func (d Device) Interfaces(ctx context.Context) (getters.Interfaces, error) {
 	return append(ports, units...), nil
 }
 
-var rate = regexp.MustCompile(`(\d+) ?(g?)`)
+var rate = lazy.Regexp(`(\d+) ?(g?)`)
 
 // speed is in Mbit/s, or -1.
 func speed(port *netconf.Node) float64 {
@@ -44,7 +44,7 @@ func speed(port *netconf.Node) float64 {
 	if strings.HasPrefix(text, "auto") {
 		text = strings.ToLower(port.Text("ethernet-autonegotiation", "link-partner-speed"))
 	}
-	match := rate.FindStringSubmatch(text)
+	match := rate().FindStringSubmatch(text)
 	switch {
 	case match == nil:
 		return -1

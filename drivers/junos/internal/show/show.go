@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"goproxy/drivers/internal/netconf"
 	"goproxy/drivers/internal/readout"
 	"goproxy/drivers/junos/internal/language"
+	"goproxy/internal/lazy"
 )
 
 // Vendor is the vendor grain.
@@ -93,11 +93,11 @@ func (d Device) Facts(ctx context.Context) (drivers.Facts, error) {
 	return facts, nil
 }
 
-var bracketed = regexp.MustCompile(`\[(.+)\]`)
+var bracketed = lazy.Regexp(`\[(.+)\]`)
 
 // version falls back on a package's comment, which is all that releases before 15.1 give.
 func version(software *netconf.Node) string {
-	match := bracketed.FindStringSubmatch(software.Text("package-information", "comment"))
+	match := bracketed().FindStringSubmatch(software.Text("package-information", "comment"))
 	if release := software.Text("junos-version"); release != "" || match == nil {
 		return release
 	}

@@ -3,23 +3,23 @@ package show
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/ciscoshow"
+	"goproxy/internal/lazy"
 )
 
 const vendor = "Cisco"
 
 var (
-	uptime      = regexp.MustCompile(` uptime is (.*)`)
-	release     = regexp.MustCompile(`(?m)^ *(?:system|NXOS): +version (\S+)`)
-	chassis     = regexp.MustCompile(`(?m)^ +cisco (.* [cC]hassis)`)
-	bareChassis = regexp.MustCompile(`(?m)^ +cisco (.*) \(.*hassis`)
-	domain      = regexp.MustCompile(`Default domain.* is (.*)`)
-	statusPort  = regexp.MustCompile(`(?m)^([A-Za-z]\S*\d)\s`)
-	listedSN    = regexp.MustCompile(`(?m)^NAME: +"Chassis",.*\nPID:.*SN: +(\w*)`)
+	uptime      = lazy.Regexp(` uptime is (.*)`)
+	release     = lazy.Regexp(`(?m)^ *(?:system|NXOS): +version (\S+)`)
+	chassis     = lazy.Regexp(`(?m)^ +cisco (.* [cC]hassis)`)
+	bareChassis = lazy.Regexp(`(?m)^ +cisco (.*) \(.*hassis`)
+	domain      = lazy.Regexp(`Default domain.* is (.*)`)
+	statusPort  = lazy.Regexp(`(?m)^([A-Za-z]\S*\d)\s`)
+	listedSN    = lazy.Regexp(`(?m)^NAME: +"Chassis",.*\nPID:.*SN: +(\w*)`)
 )
 
 // Facts reads over SSH what the switch is.
@@ -30,16 +30,16 @@ func Facts(ctx context.Context, run Run) (drivers.Facts, error) {
 	}
 	version, hosts, status := outputs[0], outputs[1], outputs[2]
 	facts := drivers.Facts{
-		Vendor: vendor, Hostname: strings.TrimSpace(outputs[3]), OSVersion: ciscoshow.Find(release, version),
-		Model:  cmp.Or(ciscoshow.Find(chassis, version), ciscoshow.Find(bareChassis, version)),
-		Uptime: ciscoshow.Uptime(ciscoshow.Find(uptime, version)),
+		Vendor: vendor, Hostname: strings.TrimSpace(outputs[3]), OSVersion: ciscoshow.Find(release(), version),
+		Model:  cmp.Or(ciscoshow.Find(chassis(), version), ciscoshow.Find(bareChassis(), version)),
+		Uptime: ciscoshow.Uptime(ciscoshow.Find(uptime(), version)),
 	}
-	if name := ciscoshow.Find(domain, hosts); strings.Count(facts.Hostname, ".") >= 2 {
+	if name := ciscoshow.Find(domain(), hosts); strings.Count(facts.Hostname, ".") >= 2 {
 		facts.FQDN, facts.Hostname = facts.Hostname, strings.TrimSuffix(facts.Hostname, "."+name)
 	} else if name != "" {
 		facts.FQDN = facts.Hostname + "." + name
 	}
-	for _, port := range statusPort.FindAllStringSubmatch(status, -1) {
+	for _, port := range statusPort().FindAllStringSubmatch(status, -1) {
 		facts.Interfaces = append(facts.Interfaces, ciscoshow.FullName(port[1]))
 	}
 	facts.Serial, err = serialOverSSH(ctx, run)
@@ -57,7 +57,7 @@ func serialOverSSH(ctx context.Context, run Run) (string, error) {
 		return serial(inventory), nil
 	}
 	output, err = run.Text(ctx, "show inventory")
-	return ciscoshow.Find(listedSN, output), err
+	return ciscoshow.Find(listedSN(), output), err
 }
 
 func serial(inventory object) string {

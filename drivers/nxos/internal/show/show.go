@@ -7,13 +7,13 @@ package show
 
 import (
 	"context"
-	"regexp"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/ciscoshow"
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 // Run returns what the switch prints for one command. A refusal is a [*drivers.Rejection].
@@ -38,9 +38,9 @@ type anyTransport struct {
 }
 
 // stamps takes the empty lines after the time, and leaves the "!" before "Startup", as NAPALM does.
-var stamps = regexp.MustCompile(`(?m)^!(?:Command: show .*|Time:.*\s*$)|Startup config saved at:.*`)
+var stamps = lazy.Regexp(`(?m)^!(?:Command: show .*|Time:.*\s*$)|Startup config saved at:.*`)
 
-var configs = ciscoshow.Configs{Stamps: stamps, Secrets: cisco.NXOS().Secrets}
+var configs = ciscoshow.Configs{Stamps: stamps(), Secrets: cisco.NXOS().Secrets}
 
 func (s anyTransport) Config(ctx context.Context, store drivers.Store, form getters.ConfigForm) (string, error) {
 	return configs.Read(ctx, s.run, store, form)

@@ -4,26 +4,26 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"regexp"
 	"strings"
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/ciscoshow"
 	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
 )
 
 // overSSH has the getters of nxos_ssh, which read text.
 type overSSH struct{ anyTransport }
 
 // hardwareAddress passes over an SVI's "address is", as NAPALM does.
-var hardwareAddress = regexp.MustCompile(`(?m)^ +Hardware:.*, +address: +([[:xdigit:].]{14})`)
+var hardwareAddress = lazy.Regexp(`(?m)^ +Hardware:.*, +address: +([[:xdigit:].]{14})`)
 
 func (s overSSH) Interfaces(ctx context.Context) (getters.Interfaces, error) {
 	output, err := s.run.Text(ctx, "show interface")
 	if err != nil {
 		return nil, err
 	}
-	all, err := ciscoshow.Interfaces(output, hardwareAddress)
+	all, err := ciscoshow.Interfaces(output, hardwareAddress())
 	for i := range all {
 		all[i].Name = ciscoshow.FullName(all[i].Name)
 	}
@@ -34,9 +34,9 @@ func (s overSSH) Interfaces(ctx context.Context) (getters.Interfaces, error) {
 const assumedLength = "64"
 
 var (
-	routedPort = regexp.MustCompile(`(?m)^\S+, Interface status`)
-	ipv4       = regexp.MustCompile(`(?m)^ +IP address: ([\d.]+)(?:, IP subnet: \S+/(\d+))?`)
-	ipv6       = regexp.MustCompile(`(?m)^ +(?:IPv6 (?:link-local )?address: +)?([[:xdigit:]:]+)(?:/(\d+))? .*VALID`)
+	routedPort = lazy.Regexp(`(?m)^\S+, Interface status`)
+	ipv4       = lazy.Regexp(`(?m)^ +IP address: ([\d.]+)(?:, IP subnet: \S+/(\d+))?`)
+	ipv6       = lazy.Regexp(`(?m)^ +(?:IPv6 (?:link-local )?address: +)?([[:xdigit:]:]+)(?:/(\d+))? .*VALID`)
 )
 
 func (s overSSH) Addresses(ctx context.Context) (getters.Addresses, error) {
@@ -49,22 +49,22 @@ func (s overSSH) Addresses(ctx context.Context) (getters.Addresses, error) {
 		return nil, err
 	}
 	var book ciscoshow.AddressBook
-	for _, section := range ciscoshow.Sections(routedPort, v4+"\n"+v6) {
+	for _, section := range ciscoshow.Sections(routedPort(), v4+"\n"+v6) {
 		name, _, _ := strings.Cut(section, ",")
 		if strings.Contains(section, "IP address: none") {
 			book.Of(name).IPv4 = []getters.Address{}
 		}
-		for _, a := range ipv4.FindAllStringSubmatch(section, -1) {
+		for _, a := range ipv4().FindAllStringSubmatch(section, -1) {
 			book.Add(name, a[1], a[2])
 		}
-		for _, a := range ipv6.FindAllStringSubmatch(section, -1) {
+		for _, a := range ipv6().FindAllStringSubmatch(section, -1) {
 			book.Add(name, a[1], cmp.Or(a[2], assumedLength))
 		}
 	}
 	return book.All, nil
 }
 
-var arpRow = regexp.MustCompile(`(?m)^\d.*`)
+var arpRow = lazy.Regexp(`(?m)^\d.*`)
 
 func (s overSSH) ARPTable(ctx context.Context, vrf string) (table getters.ARPTable, _ error) {
 	if err := readout.CheckWord("vrf", vrf); err != nil {
@@ -77,7 +77,7 @@ func (s overSSH) ARPTable(ctx context.Context, vrf string) (table getters.ARPTab
 	if !strings.Contains(output, "MAC Address") {
 		return nil, ciscoshow.Unreadable("an ARP table", output)
 	}
-	for _, line := range arpRow.FindAllString(output, -1) {
+	for _, line := range arpRow().FindAllString(output, -1) {
 		w := strings.Fields(line) // address, age, MAC, interface, and perhaps flags
 		if len(w) < 4 || !ciscoshow.IsMAC(w[2]) {
 			return nil, ciscoshow.Unreadable("an ARP entry", line)

@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"goproxy/internal/lazy"
 )
 
 var (
-	hostnamePattern  = regexp.MustCompile(`^[\w.:-]{1,255}$`)
-	interfacePattern = regexp.MustCompile(`^((ge|xe|et)-\d+/\d+/\d+(:\d)?|(ae|em|me|fxp|lo)\d+|irb|vlan|vme|<.+>)$`)
+	hostnamePattern  = lazy.Regexp(`^[\w.:-]{1,255}$`)
+	interfacePattern = lazy.Regexp(`^((ge|xe|et)-\d+/\d+/\d+(:\d)?|(ae|em|me|fxp|lo)\d+|irb|vlan|vme|<.+>)$`)
 )
 
 // checked returns a word as Junos stores it, if it is of the given type.
@@ -29,9 +31,9 @@ func checked(kind string, word token) (string, *Problem) {
 	case "secret":
 		return obscured(text), nil
 	case "hostname":
-		return matching(hostnamePattern, word, "Must be a string consisting of letters, numbers, dashes and underscores")
+		return matching(hostnamePattern(), word, "Must be a string consisting of letters, numbers, dashes and underscores")
 	case "interface":
-		return matching(interfacePattern, word, fmt.Sprintf("invalid interface type in '%s'", text))
+		return matching(interfacePattern(), word, fmt.Sprintf("invalid interface type in '%s'", text))
 	case "address", "prefix":
 		address, err := netip.ParseAddr(text)
 		if err == nil && kind == "address" {
