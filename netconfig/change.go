@@ -63,11 +63,8 @@ func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
 		if l.Replace {
 			break // it wipes out what came before
 		}
-		if commands, err = split(h.syntax, held.change()); err != nil {
+		if commands, err = h.splitEarlier(held); err != nil {
 			return load{}, fmt.Errorf("an earlier text of the same commit: %v", err) //nolint:errorlint // its line is not one of this change
-		}
-		for i := range commands {
-			commands[i].Line = drivers.Unnumbered
 		}
 		l.texts = slices.Insert(l.texts, 0, commands)
 		l.Replace, l.AllowLockout = held.Replace, l.AllowLockout || held.AllowLockout
@@ -76,6 +73,25 @@ func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
 		}
 	}
 	return l, h.checkKind(l.Replace, l.RevertAfter)
+}
+
+// splitEarlier splits a text once in a job, however many later loads it comes before.
+func (h *Handle) splitEarlier(text heldText) ([]drivers.Command, error) {
+	if commands, ok := h.splits[text]; ok {
+		return commands, nil
+	}
+	commands, err := split(h.syntax, text.change())
+	if err != nil {
+		return nil, err
+	}
+	for i := range commands {
+		commands[i].Line = drivers.Unnumbered
+	}
+	if h.splits == nil {
+		h.splits = map[heldText][]drivers.Command{}
+	}
+	h.splits[text] = commands
+	return commands, nil
 }
 
 func split(syntax drivers.Syntax, change Change) ([]drivers.Command, error) {

@@ -117,11 +117,20 @@ func (d *Draft) Preview(ctx context.Context, change Change) (_ Result, differs b
 	if err != nil {
 		return result, false, err
 	}
-	written := change.Text
-	for _, earlier := range d.texts {
-		written += "\n" + earlier.Text
+	return result, !d.hasDiff(result.Diff, change), nil
+}
+
+// hasDiff reports whether the diff with one more change is the draft's own, but for salts.
+func (d *Draft) hasDiff(diff string, change Change) bool {
+	if diff == d.result.Diff || strings.Count(diff, "\n") != strings.Count(d.result.Diff, "\n") {
+		return diff == d.result.Diff
 	}
-	return result, d.unsalted(result.Diff, written) != d.unsalted(d.result.Diff, written), nil
+	texts := []string{change.Text}
+	for _, earlier := range d.texts {
+		texts = append(texts, earlier.Text)
+	}
+	written := strings.Join(texts, "\n")
+	return d.unsalted(diff, written) == d.unsalted(d.result.Diff, written)
 }
 
 // Has reports whether a change would surely do nothing after the draft.

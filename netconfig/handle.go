@@ -44,6 +44,7 @@ type visit struct {
 	met map[string]time.Time
 	// ownHeld are the texts that this job has asked to hold.
 	ownHeld []heldText
+	splits  map[heldText][]drivers.Command
 
 	// lost is why the device stopped answering, at lostAt.
 	lost   error

@@ -34,7 +34,7 @@ type Masker struct {
 	Key func() []byte
 
 	known   phrasebook
-	unread  []string        // configs that have not been searched yet
+	unread  map[string]bool // configs that have not been searched yet
 	found   map[string]bool // the secrets in them
 	phrases phrasebook      // lines of config, and the secrets in each
 }
@@ -54,9 +54,10 @@ func (m *Masker) Conceal(secret string) {
 // are masked wherever those lines are repeated. Other text is never searched by
 // syntax, since a sentence may have "password" in it too.
 func (m *Masker) AddConfig(text string) {
-	if text != "" {
-		m.unread = append(m.unread, text)
+	if m.unread == nil {
+		m.unread = map[string]bool{}
 	}
+	m.unread[text] = true
 }
 
 // Mask returns text with its secrets hidden.
@@ -108,7 +109,7 @@ func (m *Masker) Tag(secret string) string {
 }
 
 func (m *Masker) readConfigs() {
-	for _, config := range m.unread {
+	for config := range m.unread {
 		inKey := false
 		for line := range strings.Lines(Clean(config)) {
 			switch line = strings.TrimSpace(strings.TrimLeft(line, "+-")); {
@@ -123,7 +124,7 @@ func (m *Masker) readConfigs() {
 			}
 		}
 	}
-	m.unread = nil
+	clear(m.unread)
 }
 
 func (m *Masker) readLine(line string) {

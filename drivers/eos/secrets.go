@@ -10,10 +10,12 @@ import (
 // Secrets goes by the keyword before a secret, wherever in the line that stands.
 // It would rather hide a harmless word than show a key.
 func (syntax) Secrets(line string) (secrets []drivers.Span) {
-	spans := fieldsOf(line)
-	w := make(words, len(spans))
-	for i, span := range spans {
-		w[i] = strings.ToLower(line[span.Start:span.End])
+	const usual = 16 // so many words stay off the heap
+	spans, w, end := make([]drivers.Span, 0, usual), make(words, 0, usual), 0
+	for field := range strings.FieldsSeq(line) {
+		start := end + strings.Index(line[end:], field)
+		end = start + len(field)
+		spans, w = append(spans, drivers.Span{Start: start, End: end}), append(w, strings.ToLower(field))
 	}
 	if isHarmless(w) {
 		return nil
@@ -149,14 +151,4 @@ func isHex(word string) bool { return strings.Trim(word, "0123456789abcdef") == 
 // isHash recognises what crypt(3) writes.
 func isHash(word string) bool {
 	return len(word) > 3 && word[0] == '$' && strings.IndexByte("1567y", word[1]) >= 0 && word[2] == '$'
-}
-
-func fieldsOf(line string) (fields []drivers.Span) {
-	end := 0
-	for field := range strings.FieldsSeq(line) {
-		start := end + strings.Index(line[end:], field)
-		end = start + len(field)
-		fields = append(fields, drivers.Span{Start: start, End: end})
-	}
-	return fields
 }
