@@ -54,21 +54,6 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// printData prints a value in the format that is meant for programs.
-func (a *app) printData(data any) error {
-	text, err := value.FormatJSON(data, value.JSONStyle{Indent: "    ", ASCII: isTerminal(a.Stdout)})
-	text += "\n"
-	if a.format == formatYAML {
-		// Through a clone, so that what devices share is not written as an alias.
-		text, err = value.FormatYAML(value.Clone(data), value.YAMLStyle{Width: -1})
-	}
-	if err != nil {
-		return err
-	}
-	_, err = io.WriteString(a.Stdout, text)
-	return err
-}
-
 // report prints the results of one job: for people as they arrive and then in a
 // summary, and for programs as one object at the end.
 type report struct {
