@@ -11,11 +11,11 @@ import (
 // Request is a call to /command-api or gNMI, or a typed line.
 type Request = fault.Request
 
-// The faults are those of every platform.
-type (
-	FaultKind = fault.Kind
-	Fault     = fault.Fault
-)
+// Fault is what happens to a request, as on every platform.
+type Fault = fault.Fault
+
+// FaultKind is a way for a request to go wrong.
+type FaultKind = fault.Kind
 
 // The kinds of fault.
 const (
