@@ -15,8 +15,11 @@ SHARE   = $(DESTDIR)$(PREFIX)/share
 GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT         ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-# The race detector needs a C compiler. Without one the tests still run.
-RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+# The race detector needs a C compiler. Without one the tests still run. It leaves out SQLite's
+# own code, which is translated C that runs under one lock, and costs minutes to instrument.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race -gcflags='github.com/ncruces/go-sqlite3-wasm/...=-race=false')
+# `make lint` runs vet.
+TEST := go test -vet=off
 
 # With the binary's own flags, these compile no package a second time.
 lint interop scale bench packaging: export CGO_ENABLED := 0
@@ -43,7 +46,7 @@ demo: build
 	bin/goproxy demo
 
 test:
-	go test $(RACE) -timeout 20m ./...
+	$(TEST) $(RACE) -timeout 20m ./...
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
@@ -58,22 +61,22 @@ $(GOLANGCI_LINT):
 # The cluster's test is timed, so it runs alone.
 interop:
 	interop/setup.sh
-	go test -tags interop -count=1 -timeout 15m $$(go list -tags interop ./interop/... | grep -v /cluster$$)
-	go test -tags interop -count=1 -timeout 15m -v ./interop/cluster
+	$(TEST) -tags interop -count=1 -timeout 15m $$(go list -tags interop ./interop/... | grep -v /cluster$$)
+	$(TEST) -tags interop -count=1 -timeout 15m -v ./interop/cluster
 
 deploy-check: build
 	deploy/install-tools.sh
-	PATH="$(CURDIR)/.tools/deploy/bin:$$PATH" go test $(RACE) -tags deploy -count=1 ./deploy
+	PATH="$(CURDIR)/.tools/deploy/bin:$$PATH" $(TEST) $(RACE) -tags deploy -count=1 ./deploy
 
 scale: build
-	go test -tags scale -count=1 -timeout 30m -v ./scale
+	$(TEST) -tags scale -count=1 -timeout 30m -v ./scale
 
 bench: build
 	interop/setup.sh
-	go test -C interop/bench -tags bench -count=1 -timeout 45m -v $(BENCHFLAGS)
+	cd interop/bench && $(TEST) -tags bench -count=1 -timeout 45m -v $(BENCHFLAGS)
 
 packaging:
-	go test -C tools -tags packaging -count=1 -timeout 15m -v ./...
+	cd tools && $(TEST) -tags packaging -count=1 -timeout 15m -v ./...
 
 install: build completions
 	install -d $(DESTDIR)$(PREFIX)/bin $(SHARE)/bash-completion/completions $(SHARE)/zsh/site-functions $(SHARE)/fish/vendor_completions.d

@@ -42,12 +42,18 @@ func TestShapesManageTheLab(t *testing.T) {
 				metrics := awaitOneOwnerEach(t, instances)
 				for _, i := range instances {
 					i.applies()
-					metrics += i.scrape()
 				}
 				for _, name := range regexp.MustCompile(`goproxy_\w+`).FindAllString(read(t, "prometheus/alerts.yml"), -1) {
-					if !strings.Contains(metrics, "# TYPE "+name+" ") && (shape == "cluster" || !strings.Contains(name, "_cluster_")) {
-						t.Errorf("an alert uses %s, which no instance has", name)
+					if shape != "cluster" && strings.Contains(name, "_cluster_") {
+						continue
 					}
+					// A device that is on its way to another instance has no metrics for a moment.
+					await(t, "an instance to have "+name+", which an alert uses", func() bool {
+						for _, i := range instances {
+							metrics += i.scrape()
+						}
+						return strings.Contains(metrics, "# TYPE "+name+" ")
+					})
 				}
 			})
 		}
