@@ -84,6 +84,7 @@ func joinMaster(t *testing.T, m *mastertest.Master, settings string, options min
 		must(host.Close())
 	})
 	m.AwaitEvent("salt/minion/sw1/start")
+	m.AwaitSubscribers(1) // ZeroMQ acknowledges no subscription, so the event may overtake it
 	return waits
 }
 
