@@ -37,7 +37,7 @@ type Device struct {
 	syntax  drivers.Syntax
 	options Options
 	lock    *deviceLock
-	settled settledTexts
+	settled *settledTexts
 }
 
 // New returns the flow for the device behind conn. It contacts nothing.
@@ -45,7 +45,7 @@ func New(conn drivers.Conn, syntax drivers.Syntax, options Options) *Device {
 	address := addressOf(conn.Access())
 	options.Key = cmp.Or(options.Key, options.Installation)
 	options.Installation = installationAt(options.Installation, address)
-	return &Device{conn: conn, syntax: syntax, options: options, lock: newDeviceLock(address, options)}
+	return &Device{conn: conn, syntax: syntax, options: options, lock: newDeviceLock(address, options), settled: &settledTexts{}}
 }
 
 // addressOf returns what a device's lock and records go by.
@@ -70,7 +70,7 @@ func (d *Device) Begin(note func(string)) *Handle {
 	address := addressOf(d.conn.Access())
 	h := &Handle{
 		visit: &visit{
-			syntax: d.syntax, options: d.options, lock: d.lock, note: note, settled: &d.settled,
+			syntax: d.syntax, options: d.options, lock: d.lock, note: note, settled: d.settled,
 			journal: openJournal(d.options.records(), address), held: openHeld(d.options.records(), address),
 		},
 		inspector: d.conn,
