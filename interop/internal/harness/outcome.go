@@ -66,7 +66,10 @@ func isMessage(result any) bool {
 	return false
 }
 
-var savedAt = regexp.MustCompile(`(?m)^(! Startup-config last modified at ).*( by \S+)$`)
+var (
+	savedAt = regexp.MustCompile(`(?m)^(! Startup-config last modified at ).*( by \S+)$`)
+	number  = regexp.MustCompile(`^\d+$`)
+)
 
 // steady replaces, in place, what depends on the clock and the errors that goproxy words in its own way.
 func steady(result any) any {
@@ -85,6 +88,9 @@ func steady(result any) any {
 			if result[key] != nil {
 				result[key] = anyTime
 			}
+		}
+		if seconds, ok := result["when"].(string); ok && number.MatchString(seconds) { // since an NTP peer's last poll
+			result["when"] = anyTime
 		}
 		if result["result"] == false {
 			steadyFailure(result)
