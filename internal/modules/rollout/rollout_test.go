@@ -132,15 +132,18 @@ func TestAPlanEndsAsAPlainApplyDoes(t *testing.T) {
 func TestWhatCannotBePlannedIsNamedAndLeftOut(t *testing.T) {
 	const run = "u: {module.run: [test.ping: []]}\n"
 	for sls, want := range map[string]string{
-		"u: <vlan 66>, revert_in: 5]}":                                                 "u",
-		"u: <vlan 66>, commit: False]}":                                                "u",
-		"u: <vlan 66>, test: True]}":                                                   "u",
-		"u: own.loads_then_pends":                                                      "u",
-		"u: own.never_pends":                                                           "u",
-		"u: {netconfig.saved: [name: '$DIR/backup']}":                                  "u",
-		run + "v: <vlan 66>, onfail: [u]]}":                                            "u v",
-		run + "v: <vlan 66>, onchanges: [module: u]]}":                                 "u v",
-		run + "v: <vlan 66>, require: [u]]}":                                           "u v",
+		"u: <vlan 66>, revert_in: 5]}":                                 "u",
+		"u: <vlan 66>, commit: False]}":                                "u",
+		"u: <vlan 66>, test: True]}":                                   "u",
+		"u: own.loads_then_pends":                                      "u",
+		"u: own.never_pends":                                           "u",
+		"u: {netconfig.saved: [name: '$DIR/backup']}":                  "u",
+		run + "v: <vlan 66>, onfail: [u]]}":                            "u v",
+		run + "v: <vlan 66>, onchanges: [module: u]]}":                 "u v",
+		run + "v: <vlan 66>, require: [u]]}":                           "u v",
+		run + "v: {module.wait: [test.ping: [], watch: [u]]}":          "u v",
+		run + "v: {module.wait: [test.ping: [], listen: [module: u]]}": "u v",
+		"u: {module.run: [test.ping: [], listen_in: [module: v]]}\nv: {module.wait: [test.ping: []]}": "u v",
 		run + "v: <vlan 5>, require: [u]]}":                                            "u",
 		"u: {module.run: [test.ping: [], require_in: [netconfig: v]]}\nv: <vlan 66>]}": "u v",
 		"u: {module.run: [test.ping: [], prereq: [v]]}\nv: <vlan 66>]}":                "u v",
@@ -206,6 +209,19 @@ func TestAFailedCheckUndoesTheChangeAndShowsNoSecret(t *testing.T) {
 		result := s.call(rollout.ApplyFunction, "verify=True", "settle=0s")
 		if said := value.Repr(result.Value); !strings.Contains(said, "was undone") || strings.Contains(said, "s3cretword") || s.Running() != old || result.Diff != "" {
 			t.Errorf("%s: %s, %v", check, said, result.Err)
+		}
+	}
+}
+
+func TestAPrereqDoesNotGoOutWithoutWhatItPreparesFor(t *testing.T) {
+	for _, sls := range []string{
+		"drain: <vlan 66>, prereq: [u]]}\nu: {module.run: [test.ping: []]}",
+		"drain: <vlan 66>]}\nu: <vlan 67>, revert_in: 5, prereq_in: [netconfig: drain]]}",
+	} {
+		s := newSite(t, sls, "")
+		result := s.call(rollout.ApplyFunction, "skip_unplanned=True")
+		if result.Err == nil || !strings.Contains(result.Err.Error(), "drain failed: it prepares for u") || s.Commits() != 0 {
+			t.Errorf("%q gave %v, after %d commits", sls, result.Err, s.Commits())
 		}
 	}
 }
