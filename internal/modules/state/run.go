@@ -137,15 +137,11 @@ func (s scope) checkEnabled(runs ...string) error {
 func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (any, error) {
 	gathering := s.job.Gatherer() != nil // its states take the course of a real run
 	options := state.RunOptions{
-		DryRun: s.job.DryRun() && !gathering, NoRetry: gathering,
+		DryRun: s.job.DryRun() && !gathering, Drafting: gathering,
 		FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsReadOnly()},
 		Announce: func(name string, result *value.Dict) { s.announce(ctx, name, result) },
 	}
-	run := program.Run
-	if gathering {
-		run = (&gaps{program: program}).run
-	}
-	results, ok := run(ctx, hinting{s.job}, options)
+	results, ok := program.Run(ctx, hinting{s.job}, options)
 	if results.Len() == 0 {
 		s.job.Note("there is no state to run, which Salt counts as a failure")
 	}

@@ -31,6 +31,8 @@ type Call struct {
 	DryRun bool
 	// Watched describes, for mod_watch, the watched states that changed.
 	Watched []string
+	// Unheeded is set, with [RunOptions.Drafting], if no requisite turns on whether the call reports changes.
+	Unheeded bool
 }
 
 // Outcome is how a state ended.

@@ -40,7 +40,7 @@ func (e *executor) perform(ctx context.Context, s *step, why occasion) *report {
 		rep = e.guard(ctx, s)
 	}
 	if rep == nil {
-		attempt := func() Result { return e.call(ctx, s, dryRun, why.watched) }
+		attempt := func() Result { return e.call(ctx, s, dryRun, why) }
 		if retry && !dryRun && !e.noRetry {
 			rep = parseRetry(retries).repeat(ctx, attempt)
 		} else {
@@ -66,12 +66,12 @@ func (e *executor) refuse(s *step) *report {
 	return nil
 }
 
-func (e *executor) call(ctx context.Context, s *step, dryRun bool, watched []string) Result {
+func (e *executor) call(ctx context.Context, s *step, dryRun bool, why occasion) Result {
 	if !e.policy.allows(s) {
 		return Result{Outcome: Pending, Comment: "Failed to meet global state conditions. State not called."}
 	}
 	call := s.call()
-	call.DryRun, call.Watched = dryRun, watched
+	call.DryRun, call.Watched, call.Unheeded = dryRun, why.watched, why.unheeded
 	if err := e.fillSlots(ctx, call.Args, slotDepth); err != nil {
 		return Result{Comment: "State was not run because a slot failed: " + err.Error()}
 	}

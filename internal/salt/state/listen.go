@@ -25,7 +25,7 @@ func (r *runner) runListeners(ctx context.Context, steps []*step) {
 		for _, t := range s.targets(listen) {
 			l.connect(self, t)
 		}
-		if c := s.clause(keyword{kind: listen, reverse: true}); c != nil {
+		if c := s.clause(listenIn()); c != nil {
 			for _, t := range c.targets {
 				l.connect(t, self)
 			}

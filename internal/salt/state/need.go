@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"strings"
 )
 
@@ -26,6 +27,7 @@ type group struct {
 	seen    traits
 	failed  []string // SLS.ID
 	changed []string // MODULE: ID
+	gap     *step    // the first that one of them is, or waits for
 }
 
 // traits are what was seen among some results.
@@ -74,6 +76,7 @@ func (r *runner) unsettled(g *group) []*step {
 			break
 		}
 		g.seen |= rep.traits()
+		g.gap = cmp.Or(g.gap, r.gapBehind(s))
 		if rep.Outcome == Failed {
 			g.failed = append(g.failed, s.sls+"."+s.id)
 		} else if rep.changed() {

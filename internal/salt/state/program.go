@@ -104,8 +104,9 @@ func (orderOnly) perform(context.Context, *step, occasion) *report {
 type RunOptions struct {
 	// DryRun makes every call a dry run.
 	DryRun bool
-	// NoRetry ignores retry, for a run whose states cannot take effect.
-	NoRetry bool
+	// Drafting is for a run whose states take effect later, all at once, and never if they
+	// are left pending. What depends on such a state is left pending too, and retry is ignored.
+	Drafting bool
 	// FailHard ends the run at the first failed state that does not opt out.
 	FailHard bool
 	// OnlyID, if set, runs just the states of this ID and their requisites.
@@ -121,14 +122,20 @@ type RunOptions struct {
 // whether none failed. Once ctx ends no state starts, and those left fail.
 func (p *Program) Run(ctx context.Context, functions Functions, options RunOptions) (results *value.Dict, ok bool) {
 	steps := p.policy.enabled(p.steps)
-	r := newRunner(p, steps, &executor{functions: functions, rehearsal: options.Rehearsal, policy: p.policy, dryRun: options.DryRun, noRetry: options.NoRetry})
+	r := newRunner(p, steps, &executor{functions: functions, rehearsal: options.Rehearsal, policy: p.policy, dryRun: options.DryRun, noRetry: options.Drafting})
 	r.options = options
 	r.reportDisabled()
+	if options.Drafting {
+		r.markUnheeded(steps)
+	}
 	if options.OnlyID != "" {
 		r.runAll(ctx, slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return s.id != options.OnlyID }))
 	} else {
 		r.runAll(ctx, steps)
 		r.runListeners(ctx, steps)
+	}
+	if options.Drafting {
+		r.closeGaps(steps)
 	}
 	return r.results, !r.failed
 }

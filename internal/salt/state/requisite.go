@@ -32,6 +32,9 @@ type keyword struct {
 	reverse bool // the _in form
 }
 
+// listenIn is the one reverse requisite that is left after linking.
+func listenIn() keyword { return keyword{kind: listen, reverse: true} }
+
 func parseKeyword(key string) (keyword, bool) {
 	name, reverse := strings.CutSuffix(key, "_in")
 	switch k := kind(name); k {

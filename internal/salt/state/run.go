@@ -17,15 +17,18 @@ type performer interface {
 
 // occasion is why a step is performed.
 type occasion struct {
-	trial   bool     // only to learn, for a prereq, whether it would change anything
-	handler bool     // as the second call of a watch, whose guards have passed
-	watched []string // the watched states that changed
+	trial    bool     // only to learn whether it would change anything
+	handler  bool     // as the second call of a watch, whose guards have passed
+	watched  []string // the watched states that changed
+	unheeded bool     // see [Call.Unheeded]
 }
 
 // progress is how far one step has got.
 type progress struct {
 	final, trial    *report
-	running, trying bool // it is waiting for its requisites, in earnest or on trial
+	running, trying bool  // it is waiting for its requisites, in earnest or on trial
+	waitsFor        *step // the gap on which its course turns, if there is one
+	unheeded        bool
 }
 
 // runner is one run of a program.
@@ -86,10 +89,13 @@ func (r *runner) run(ctx context.Context, s *step) {
 		r.finish(s, cancelled(ctx))
 		return
 	}
-	switch decision := r.decide(needs); decision {
-	case proceed:
-		r.finish(s, r.performer.perform(ctx, s, occasion{}))
-	case react:
+	decision := r.decide(needs)
+	switch own.waitsFor = gapAmong(needs); {
+	case own.waitsFor != nil:
+		r.finish(s, r.performAfterGap(ctx, s, needs, decision, own.waitsFor))
+	case decision == proceed:
+		r.finish(s, r.performer.perform(ctx, s, occasion{unheeded: own.unheeded}))
+	case decision == react:
 		r.finish(s, r.performWatching(ctx, s, needs))
 	default:
 		r.finish(s, r.passOver(s, decision, needs))
