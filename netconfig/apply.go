@@ -17,13 +17,11 @@ func (h *Handle) Apply(ctx context.Context, change Change) (Result, error) {
 	if h.writer == nil {
 		return Result{}, ErrReadOnly
 	}
-	key := h.keyOf(h.ownHeld, change)
-	if settled, err := h.isSettled(ctx, key); settled || err != nil {
-		return Result{}, err
+	l, settled, err := h.loadUnlessSettled(ctx, h.ownHeld, change)
+	if settled {
+		return Result{}, nil
 	}
 	holds := len(h.ownHeld) > 0
-	l, err := h.newLoad(h.ownHeld, change)
-	l.key = key
 	var result Result
 	// Whatever comes of this commit, that text must not go into a later one.
 	if err = errors.Join(err, h.dropOwnHeld()); err == nil {

@@ -66,12 +66,13 @@ func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
 		if commands, err = h.splitEarlier(held); err != nil {
 			return load{}, fmt.Errorf("an earlier text of the same commit: %v", err) //nolint:errorlint // its line is not one of this change
 		}
-		l.texts = slices.Insert(l.texts, 0, commands)
+		l.texts = append(l.texts, commands)
 		l.Replace, l.AllowLockout = held.Replace, l.AllowLockout || held.AllowLockout
 		if held.Base != "" {
 			l.Base = held.Base
 		}
 	}
+	slices.Reverse(l.texts)
 	return l, h.checkKind(l.Replace, l.RevertAfter)
 }
 

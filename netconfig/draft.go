@@ -19,8 +19,9 @@ var ErrNotDraftable = errors.New("it cannot share a commit with other changes")
 type Draft struct {
 	reader *Handle
 	base   string
-	texts  []heldText // those that make a difference
+	texts  []heldText // without those that were seen to make no difference
 	result Result
+	stale  bool  // texts have been appended since result was asked for
 	last   entry // goproxy's latest change to the device
 }
 
@@ -91,17 +92,56 @@ func (d *Draft) Add(ctx context.Context, change Change) (_ Result, differs bool,
 	return result, differs, nil
 }
 
+// maxResent is how many bytes of text a draft may have, and still be sent again for the diff of each further change.
+const maxResent = 4 << 10
+
+// Append puts a change after those that the draft has without asking the device, if asking
+// would be dear. It reports false if it leaves the change to [Draft.Add]. A text that the
+// device rejects is found only by [Draft.Check] or a later request, and spoils the draft.
+func (d *Draft) Append(change Change) (appended bool, _ error) {
+	// Without a session, even a text that makes no difference would act on the device.
+	if d.reader.stager == nil || change != (Change{Text: change.Text}) || !d.exceeds(maxResent) {
+		return false, nil
+	}
+	if err := Check(d.reader.syntax, change); err != nil {
+		return false, err
+	}
+	d.texts, d.stale = append(slices.Clip(d.texts), heldText{Text: change.Text}), true
+	return true, nil
+}
+
+func (d *Draft) exceeds(size int) bool {
+	return slices.ContainsFunc(d.texts, func(held heldText) bool {
+		size -= len(held.Text)
+		return size < 0
+	})
+}
+
+// Check asks the device about the texts that were appended, if it has not been asked yet.
+func (d *Draft) Check(ctx context.Context) error {
+	if !d.stale {
+		return nil
+	}
+	l, err := d.load(Change{AllowLockout: true})
+	if err != nil {
+		return err
+	}
+	result, err := d.reader.preview(ctx, l)
+	if err == nil {
+		d.result, d.stale = result, false
+	}
+	return err
+}
+
 // Preview answers as [Draft.Add] would for a change that can be drafted, and adds nothing.
 func (d *Draft) Preview(ctx context.Context, change Change) (_ Result, differs bool, _ error) {
-	key := d.reader.keyOf(d.texts, change)
-	if settled, err := d.reader.isSettled(ctx, key); settled || err != nil {
+	if err := d.Check(ctx); err != nil {
 		return Result{}, false, err
 	}
-	l, err := d.reader.newLoad(d.texts, change)
-	if err != nil {
+	l, settled, err := d.reader.loadUnlessSettled(ctx, d.texts, change)
+	if settled || err != nil {
 		return Result{}, false, err
 	}
-	l.key = key
 	l.AllowLockout = true // what counts is the whole, and whether it goes under a timer
 	result, err := d.reader.preview(ctx, l)
 	if err != nil && d.reader.stager == nil && !d.IsEmpty() && d.reader.lost == nil {

@@ -14,15 +14,10 @@ import (
 // Preview returns what Apply would change, and changes nothing. It refuses what
 // Apply would refuse on account of the text.
 func (h *Handle) Preview(ctx context.Context, change Change) (Result, error) {
-	key := h.keyOf(nil, change)
-	if settled, err := h.isSettled(ctx, key); settled || err != nil {
+	l, settled, err := h.loadUnlessSettled(ctx, nil, change)
+	if settled || err != nil {
 		return Result{}, err
 	}
-	l, err := h.newLoad(nil, change)
-	if err != nil {
-		return Result{}, err
-	}
-	l.key = key
 	return h.preview(ctx, l)
 }
 

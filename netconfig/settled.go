@@ -56,6 +56,17 @@ func (h *Handle) witnessStatus(ctx context.Context) (drivers.Status, error) {
 	return status, err
 }
 
+// loadUnlessSettled is newLoad, but for a change that is known to make no difference.
+func (h *Handle) loadUnlessSettled(ctx context.Context, earlier []heldText, change Change) (_ load, settled bool, _ error) {
+	key := h.keyOf(earlier, change)
+	if settled, err := h.isSettled(ctx, key); settled || err != nil {
+		return load{}, settled, err
+	}
+	l, err := h.newLoad(earlier, change)
+	l.key = key
+	return l, false, err
+}
+
 // keyOf returns the zero key for a change that is not to be remembered.
 func (h *Handle) keyOf(earlier []heldText, change Change) textKey {
 	if h.witness == nil || len(earlier) > 0 || change.RevertAfter != 0 {

@@ -71,6 +71,8 @@ func (j *Job) RunState(ctx context.Context, call state.Call) state.Result {
 	if call.DryRun {
 		j = j.AsReadOnly()
 	}
+	// Whoever has started a nested run may read its results.
+	call.Unheeded = call.Unheeded && j.depth == j.gatherDepth+1
 	if j.gatherer != nil && function.Effect != Reads {
 		return j.gatherer.Run(call.ID, func() state.Result { return j.runState(ctx, function, call) })
 	}

@@ -32,6 +32,8 @@ type Load struct {
 	netconfig.Change
 	// Hold leaves the commit to a later load, and Later to the clock.
 	Hold, Later bool
+	// Unheeded is set if nothing turns on whether the result has a diff.
+	Unheeded bool
 }
 
 // Gathering returns a view of the job that changes nothing, and hands gatherer the
@@ -40,6 +42,7 @@ type Load struct {
 func (j *Job) Gathering(gatherer Gatherer) *Job {
 	view := j.AsReadOnly()
 	view.gatherer, view.outlook, view.testing, view.opts = gatherer, gatherer, false, nil
+	view.gatherDepth = j.depth
 	return view
 }
 

@@ -24,6 +24,8 @@ type Job struct {
 	testing  bool     // opts['test']
 	gatherer Gatherer // nil unless the view is [Job.Gathering]
 	outlook  Outlook  // nil unless it is, or has been narrowed from one that is
+	// gatherDepth is that of the call which began the gathering.
+	gatherDepth int
 
 	grains, pillar, opts *value.Dict
 	saltenv              string // of the state run under way, if it has one

@@ -20,6 +20,8 @@ type manner struct {
 	revert   moment
 	// base is the digest of the config that the text is an edit of, if it is one.
 	base string
+	// unheeded is [proxy.Load.Unheeded].
+	unheeded bool
 }
 
 // mannerParams are the parameters that every loading function has, in Salt's order.

@@ -101,7 +101,7 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 // gather answers as a real run would, so that requisites take the same course.
 // A load that cannot be gathered stays a dry run.
 func (o *outcome) gather(ctx context.Context, gatherer proxy.Gatherer, change netconfig.Change) (err error) {
-	o.Result, err = gatherer.Load(ctx, proxy.Load{Change: change, Hold: o.hold, Later: !o.commitAt.IsZero()})
+	o.Result, err = gatherer.Load(ctx, proxy.Load{Change: change, Hold: o.hold, Later: !o.commitAt.IsZero(), Unheeded: o.unheeded})
 	if errors.Is(err, netconfig.ErrNotDraftable) {
 		o.comment, o.leftOut = err.Error(), true
 		return nil

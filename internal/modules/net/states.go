@@ -53,6 +53,7 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	if err != nil {
 		return state.Result{}, err
 	}
+	how.unheeded = call.Unheeded
 	return load(ctx, job, doc, how).stateResult(), nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"goproxy/internal/modules/state"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -21,8 +22,7 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		}
 		planned = &f
 	}
-	// As for state.apply, the configuration, a grain or pillar can ask for a dry run.
-	if !args.Given("test") && (job.Config().Test || job.Grains().Get("test") == true || job.Pillar().Get("test") == true) {
+	if !args.Given("test") && state.DefaultsToDryRun(job) {
 		job = job.AsDryRun()
 	}
 	trial, err := readTrial(ctx, job, args)
@@ -46,8 +46,8 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, state := range c.unplanned {
-		job.Note("this state was not run, since it cannot be planned: " + state)
+	for _, unplanned := range c.unplanned {
+		job.Note("this state was not run, since it cannot be planned: " + unplanned)
 	}
 	result := value.NewDict("result", true, "comment", "", "diff", c.Outline)
 	if len(c.unplanned) > 0 {

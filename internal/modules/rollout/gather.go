@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/drivers"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -34,13 +35,22 @@ func gather(ctx context.Context, job *proxy.Job, args value.Bound) (*change, err
 	if err != nil {
 		return nil, err
 	}
+	g := &gatherer{draft: draft, text: sha256.New()}
+	c, err := g.gather(ctx, job, device, args)
+	if err != nil && drivers.Rejected(g.draft.Check(ctx)) { // whose line it is shows only when each state is asked about
+		g = &gatherer{draft: draft, text: sha256.New(), careful: true}
+		return g.gather(ctx, job, device, args)
+	}
+	return c, err
+}
+
+func (g *gatherer) gather(ctx context.Context, job *proxy.Job, device *netconfig.Handle, args value.Bound) (*change, error) {
 	keywords := value.NewDict("test", false) // the caller has settled that
 	for _, param := range stateParams() {
 		if args.Given(param.Name()) {
 			keywords.Set(param.Name(), args.Get(param.Name()))
 		}
 	}
-	g := &gatherer{draft: draft, text: sha256.New()}
 	results, err := job.Gathering(g).CallStrict(ctx, "state.apply", value.Args{Keywords: keywords})
 	if errors.Is(err, proxy.ErrFailed) {
 		return nil, fmt.Errorf("nothing was changed, since %s", failureIn(results))

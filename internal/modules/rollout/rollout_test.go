@@ -104,6 +104,17 @@ func (s site) plan() rollout.Plan {
 	return plan
 }
 
+func expectAsPlainApply(t *testing.T, sls string) {
+	t.Helper()
+	plain, planned := newSite(t, sls, ""), newSite(t, sls, "")
+	must(t, plain.call("state.apply").Err)
+	plan := planned.plan()
+	must(t, planned.call(rollout.ApplyFunction, "plan="+plan.Fingerprint).Err)
+	if diff := cmp.Diff(plain.Running(), planned.Running()); diff != "" || planned.Commits() != 1 || len(plan.Unplanned) > 0 {
+		t.Errorf("%d commits, without %q:\n%s", planned.Commits(), plan.Unplanned, diff)
+	}
+}
+
 func TestAPlanEndsAsAPlainApplyDoes(t *testing.T) {
 	for name, sls := range map[string]string{
 		"onchanges":   "a: <vlan 5>]}\nb: <vlan 5>]}\nc: <vlan 6>, onchanges: [a]]}\nd: <vlan 7>, onchanges: [b]]}",
@@ -118,13 +129,7 @@ func TestAPlanEndsAsAPlainApplyDoes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			plain, planned := newSite(t, sls, ""), newSite(t, sls, "")
-			must(t, plain.call("state.apply").Err)
-			plan := planned.plan()
-			must(t, planned.call(rollout.ApplyFunction, "plan="+plan.Fingerprint).Err)
-			if diff := cmp.Diff(plain.Running(), planned.Running()); diff != "" || planned.Commits() != 1 || len(plan.Unplanned) > 0 {
-				t.Errorf("%d commits, without %q:\n%s", planned.Commits(), plan.Unplanned, diff)
-			}
+			expectAsPlainApply(t, sls)
 		})
 	}
 }
@@ -144,10 +149,11 @@ func TestWhatCannotBePlannedIsNamedAndLeftOut(t *testing.T) {
 		run + "v: {module.wait: [test.ping: [], watch: [u]]}":          "u v",
 		run + "v: {module.wait: [test.ping: [], listen: [module: u]]}": "u v",
 		"u: {module.run: [test.ping: [], listen_in: [module: v]]}\nv: {module.wait: [test.ping: []]}": "u v",
-		run + "v: <vlan 5>, require: [u]]}":                                            "u",
-		"u: {module.run: [test.ping: [], require_in: [netconfig: v]]}\nv: <vlan 66>]}": "u v",
-		"u: {module.run: [test.ping: [], prereq: [v]]}\nv: <vlan 66>]}":                "u v",
-		"{% do salt['net.load_config'](text='vlan 66', revert_in=5) %}":                "a load in a template",
+		run + "v: <vlan 5>, require: [u]]}\nw: <vlan 66>, require: [v]]}":                             "u w",
+		run + "v: <vlan 5>, require: [u]]}":                                                           "u",
+		"u: {module.run: [test.ping: [], require_in: [netconfig: v]]}\nv: <vlan 66>]}":                "u v",
+		"u: {module.run: [test.ping: [], prereq: [v]]}\nv: <vlan 66>]}":                               "u v",
+		"{% do salt['net.load_config'](text='vlan 66', revert_in=5) %}":                               "a load in a template",
 	} {
 		t.Run(sls, func(t *testing.T) {
 			t.Parallel()

@@ -93,8 +93,13 @@ func alwaysDry(run function) function {
 	}
 }
 
-// applyTest returns the job as the test argument wants it. Without one, Salt
-// also takes test from the configuration, the grains and pillar.
+// DefaultsToDryRun reports whether states are only tested when a call has no test
+// argument. As in Salt, the configuration, a grain or pillar can ask for that.
+func DefaultsToDryRun(job *proxy.Job) bool {
+	return job.Config().Test || job.Grains().Get("test") == true || job.Pillar().Get("test") == true
+}
+
+// applyTest returns the job as the test argument wants it.
 func applyTest(job *proxy.Job, test any) (*proxy.Job, error) {
 	switch test {
 	case true:
@@ -102,7 +107,7 @@ func applyTest(job *proxy.Job, test any) (*proxy.Job, error) {
 	case false:
 		return job, nil
 	case nil:
-		if job.Config().Test || job.Grains().Get("test") == true || job.Pillar().Get("test") == true {
+		if DefaultsToDryRun(job) {
 			return job.AsDryRun(), nil
 		}
 		return job, nil
