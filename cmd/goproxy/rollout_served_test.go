@@ -16,9 +16,9 @@ const (
 // editSyslog puts the good change in the tree, where it is drift.
 func (f *fabric) editSyslog() { f.edit("pillar/site.sls", "192.0.2.14", "192.0.2.15") }
 
-func (f *fabric) wantDrift(drift bool) {
+func (f *fabric) wantDrift(json string) {
 	f.t.Helper()
-	f.await(0, fmt.Sprintf(`(?s)("drift": %v.*){4}`, drift), "status", "--out", "json")
+	f.await(0, fmt.Sprintf(`(?s)("drift": %s.*){4}`, json), "status", "--out", "json")
 }
 
 // rollOutByCommands has a bad change stopped, and a good one planned, made and rolled back.
@@ -31,22 +31,23 @@ func (f *fabric) rollOutByCommands() {
 	mend()
 
 	f.expect(0, "", "plan", "-t", "*")
-	f.wantDrift(false)
+	f.wantDrift("false")
 	f.editSyslog()
 	plan := f.savePlan()
 	f.lastJob("rollout.plan.* 4 pending")
-	f.wantDrift(true)
+	f.wantDrift("true")
 
 	f.expect(0, "", append([]string{"apply", "--plan", plan, "--verify", "--settle", "100ms"}, waves...)...)
 	f.want(changed, nil)
 	f.wantLine(newSyslogLine)
 	f.wantPairsApart(1)
-	f.wantDrift(false)
+	f.wantDrift("false")
 
 	f.expect(0, "is back, and saved", "rollback", f.lastJob("rollout.apply.* 4 changed"), "--never-together", "mlag:domain")
 	f.want(restored, nil)
 	f.wantRestored(before)
 	f.lastJob("rollout.undo.* 4 changed")
+	f.wantDrift("null")
 }
 
 func rolloutThroughTheSocket(f *fabric) {
@@ -59,9 +60,9 @@ func rolloutThroughTheSocket(f *fabric) {
 
 	// Where there is nothing to skip, the run is still a whole highstate.
 	f.expect(3, "", "plan", "-t", "*")
-	f.wantDrift(true)
+	f.wantDrift("true")
 	f.expect(0, "", "apply", "-t", "*", "--skip-unplanned")
-	f.wantDrift(false)
+	f.wantDrift("false")
 }
 
 func rolloutInACluster(f *fabric) {
@@ -144,7 +145,7 @@ func rolloutThroughHTTP(f *fabric) {
 		each = append(each, fmt.Sprintf(`%q: {"plan": %q}`, run.Device, run.Return.Fingerprint))
 	}
 	planned := apply + `, "each": {` + strings.Join(each, ", ") + `}`
-	f.wantDrift(true)
+	f.wantDrift("true")
 
 	mend = f.edit(underlay, "maximum-paths 2", "maximum-paths 4")
 	if job := api.order(planned); !strings.Contains(fmt.Sprint(f.do("jobs", job.JID)), "the rendered text has changed") {
@@ -157,7 +158,7 @@ func rolloutThroughHTTP(f *fabric) {
 	f.want(changed, nil)
 	f.wantLine(newSyslogLine)
 	f.wantPairsApart(1)
-	f.wantDrift(false)
+	f.wantDrift("false")
 	f.lastJob(jid + ".*token:ci.* 4 changed")
 
 	api.order(`"function": "rollout.undo", "kwargs": {"job": "` + jid + `"}`)

@@ -133,7 +133,7 @@ type Latest struct {
 	Outcome       Outcome
 	Started       time.Time
 	// Drift is whether the last whole highstate that ended well, at DriftSeen, left
-	// changes pending. DriftSeen is zero if there was none.
+	// changes pending. DriftSeen is zero if there was none, or a roll-out was undone since.
 	Drift     bool
 	DriftSeen time.Time
 }

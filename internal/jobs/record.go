@@ -145,12 +145,10 @@ func (s *Store) Start(ctx context.Context, jid, device string) error {
 // Finish stores how a run ended. Its secrets must be masked.
 func (s *Store) Finish(ctx context.Context, run Run) error {
 	detail := run.detail()
-	var drift, seen sql.Null[int64]
-	if run.IsHighstate() && run.Outcome.Succeeded() {
-		drift, seen = sql.Null[int64]{Valid: true}, sql.Null[int64]{V: run.Started.UnixMicro(), Valid: true}
-		if run.Outcome == Pending {
-			drift.V = 1
-		}
+	drifted, at, tells := run.drift()
+	drift, seen := sql.NullBool{Bool: drifted, Valid: tells}, sql.NullInt64{Valid: tells}
+	if !at.IsZero() {
+		seen.Int64 = at.UnixMicro()
 	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		stored, err := s.changes(tx, finishRun,
