@@ -20,6 +20,7 @@ func TestCluster(t *testing.T) {
 	stories := newAtOnce(t, 6)
 	defer stories.wait()
 	stories.run("work outlives a killed instance", workOutlivesAKilledInstance)
+	stories.run("only the fleet's start is a start", onlyTheFleetsStartIsAStart)
 	stories.run("output is that of one process", outputIsThatOfOneProcess)
 	stories.run("jobs reach the owner", jobsReachTheOwner)
 	stories.run("jobs stop across instances", jobsStopAcrossInstances)
@@ -44,22 +45,37 @@ type clusterSite struct {
 	*heldSite
 	nats     *server.Server
 	storeDir string
+	login    string
 	// shared is configuration that all instances have.
 	shared string
 }
 
 func newClusterSite(t *testing.T, count int) *clusterSite {
 	t.Helper()
-	s := &clusterSite{heldSite: buildHeldSite(t, count), storeDir: t.TempDir()}
+	return newClusterSiteWith(t, count, passwordLogin, passwordServer(documentedPermissions()))
+}
+
+const passwordLogin = "user: goproxy, password: " + natsPassword
+
+func passwordServer(permissions *server.Permissions) *server.Options {
+	return &server.Options{Users: []*server.User{{Username: "goproxy", Password: natsPassword, Permissions: permissions}}}
+}
+
+func documentedPermissions() *server.Permissions {
+	return &server.Permissions{
+		Publish:   &server.SubjectPermission{Allow: append(bucketSubjects(), "goproxy.>", "_INBOX.>", "$JS.API.INFO")},
+		Subscribe: &server.SubjectPermission{Allow: []string{"goproxy.>", "_INBOX.>", "$KV.goproxy-tasks.>"}},
+	}
+}
+
+// newClusterSiteWith takes the entries of the key cluster that log in, and the options by which NATS checks them.
+func newClusterSiteWith(t *testing.T, count int, login string, options *server.Options) *clusterSite {
+	t.Helper()
+	s := &clusterSite{heldSite: buildHeldSite(t, count), storeDir: t.TempDir(), login: login}
+	options.Host, options.Port, options.NoSigs, options.NoLog = "127.0.0.1", server.RANDOM_PORT, true, true
+	options.JetStream, options.StoreDir = true, s.storeDir
 	var err error
-	// The permissions are those that the documentation asks for.
-	s.nats, err = server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: s.storeDir, NoSigs: true, NoLog: true,
-		Users: []*server.User{{Username: "goproxy", Password: natsPassword, Permissions: &server.Permissions{
-			Publish:   &server.SubjectPermission{Allow: append(bucketSubjects(), "goproxy.>", "_INBOX.>", "$JS.API.INFO")},
-			Subscribe: &server.SubjectPermission{Allow: []string{"goproxy.>", "_INBOX.>", "$KV.goproxy-tasks.>"}},
-		}}},
-	})
+	s.nats, err = server.NewServer(options)
 	must(t, err)
 	s.nats.Start()
 	t.Cleanup(func() { s.nats.Shutdown(); s.nats.WaitForShutdown() })
@@ -80,7 +96,7 @@ func bucketSubjects() (subjects []string) {
 // settings returns a configuration, with more entries for the key cluster.
 func (s *clusterSite) settings(more string) string {
 	return heldSettings + s.shared + fmt.Sprintf("file_roots: {base: [%s/salt]}\npillar_roots: {base: [%[1]s/pillar]}\n", s.dir) +
-		fmt.Sprintf("cluster: {nats: '%s', user: goproxy, password: %s, key: %s, %s}\n", s.nats.ClientURL(), natsPassword, clusterKey, more)
+		fmt.Sprintf("cluster: {nats: '%s', %s, key: %s, %s}\n", s.nats.ClientURL(), s.login, clusterKey, more)
 }
 
 // instance is a long-lived proxy with folders of its own, as on another machine.

@@ -35,6 +35,9 @@ type Order struct {
 	// Admit, if it is set, is asked when a device's turn comes. It returns the
 	// context for that device's run, or why the device is skipped.
 	Admit func(ctx context.Context, device string) (context.Context, error)
+	// Starting, if it is set, is called once nothing else can keep a device's run from
+	// being made here. An error skips the run.
+	Starting func(ctx context.Context, device string) error
 	// Ran, if it is set, is told of each run that has been made here, with its
 	// arguments as the history has them. It must not block.
 	Ran func(jobs.Run)

@@ -197,6 +197,11 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 		}
 		request.Record = func(masked proxy.Result) { stored, lost = masked.Args, x.record(ctx, jobs.RunOf(masked)) }
 	}
+	if x.order.Starting != nil {
+		if err := x.order.Starting(ctx, device); err != nil {
+			return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", err))
+		}
+	}
 	run := jobs.RunOf(x.Host.Proxy(device).Run(ctx, request))
 	run.Notes = append(run.Notes, lost...)
 	if x.order.Ran != nil {

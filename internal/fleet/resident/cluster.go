@@ -6,6 +6,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/jobs"
+	"goproxy/netconfig"
 )
 
 // Dispatcher reaches the instances of a cluster.
@@ -23,8 +24,17 @@ type Dispatcher interface {
 type Cluster interface {
 	Dispatcher
 	Standing() Standing
+	// Custody reports false unless runs may start on a device here and now.
+	Custody(device string) (Custody, bool)
 	// Leave is called as the service shuts down, with the context of that.
 	Leave(context.Context)
+}
+
+// Custody is an instance's hold on one device. It stays equal for as long as the lease lasts.
+type Custody struct {
+	netconfig.Lease
+	// FleetStart counts the starts of the whole fleet, from 1. A change of owner is none.
+	FleetStart uint64
 }
 
 // Standing is how an instance stands in its cluster.

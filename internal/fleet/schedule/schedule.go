@@ -5,12 +5,15 @@
 // and is not understood keeps it from running. An entry keeps its timing until
 // that timing itself is edited, and runs that were missed are made up for once
 // at most. The whole fleet costs one goroutine and one timer.
+//
+// In a cluster each device's clocks are on record, and its next owner goes on from them.
 package schedule
 
 import (
 	"context"
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
@@ -47,12 +50,17 @@ type Follow func(order *fleet.Order, cached bool)
 
 // Run submits the scheduled jobs as they fall due, until ctx ends.
 func Run(ctx context.Context, service *resident.Service, follow Follow) {
-	run(ctx, service, follow, func(id string) bool { return service.Host().Proxy(id).Health().State == proxy.Connecting })
+	var custody custodian
+	if cluster := service.Cluster(); cluster != nil {
+		custody = cluster.Custody
+	}
+	run(ctx, service, follow, custody, func(id string) bool { return service.Host().Proxy(id).Health().State == proxy.Connecting })
 }
 
 type scheduler struct {
 	service
 	follow       Follow
+	custody      custodian // nil outside a cluster
 	isConnecting func(id string) bool
 
 	devices map[string]*device
@@ -86,16 +94,25 @@ type device struct {
 	retryAt time.Time
 	// unreadSince is when the device appeared, until its pillar has been read.
 	unreadSince time.Time
+
+	// These are set in a cluster; clocks only if they could be read.
+	custody resident.Custody
+	clocks  *clocks
 }
 
-func run(ctx context.Context, service service, follow Follow, isConnecting func(id string) bool) {
-	s := &scheduler{service: service, follow: follow, isConnecting: isConnecting, devices: map[string]*device{}, origins: map[origin]time.Time{}}
+func newDevice(at time.Time) *device { return &device{slots: map[string]*slot{}, unreadSince: at} }
+
+func run(ctx context.Context, service service, follow Follow, custody custodian, isConnecting func(id string) bool) {
+	s := &scheduler{
+		service: service, follow: follow, custody: custody, isConnecting: isConnecting,
+		devices: map[string]*device{}, origins: map[origin]time.Time{},
+	}
 	news := make(chan struct{}, 1)
 	defer s.Observe(func(event resident.Event) {
 		if event.State == proxy.Up {
 			s.cameUp.Store(event.Device, true)
 		}
-		if event.Kind == resident.DeviceChanged || event.Kind == resident.Reloaded {
+		if s.isNews(event) {
 			select {
 			case news <- struct{}{}:
 			default:
@@ -119,6 +136,13 @@ func run(ctx context.Context, service service, follow Follow, isConnecting func(
 	}
 }
 
+func (s *scheduler) isNews(event resident.Event) bool {
+	if event.Kind == resident.JobEnded { // its cancelled runs must be on record before a hand-over
+		return s.custody != nil && strings.HasPrefix(event.User, proxy.ScheduleUser)
+	}
+	return event.Kind == resident.DeviceChanged || event.Kind == resident.Reloaded || event.Kind == resident.Rebalanced
+}
+
 // now is by the wall clock, since the monotonic one stands still in a suspend.
 func now() time.Time { return time.Now().Round(0) }
 
@@ -137,21 +161,33 @@ func (s *scheduler) step(ctx context.Context) time.Duration {
 	held := make(map[string]bool, len(ids))
 	for _, id := range ids {
 		held[id] = true
-		s.update(ctx, id, began)
 	}
 	maps.DeleteFunc(s.devices, func(id string, _ *device) bool { return !held[id] })
+	unsure := false
+	if s.custody != nil {
+		ids, unsure = s.takeOver(ctx, ids, began)
+	}
+	for _, id := range ids {
+		s.update(ctx, id, began)
+	}
 	if ctx.Err() != nil {
 		return poll
 	}
 	s.startDue(ctx, ids, began)
-	return s.untilDue()
+	if s.custody != nil {
+		s.storeClocks(ctx, ids)
+	}
+	if unsure {
+		return min(s.untilDue(ids), settle)
+	}
+	return s.untilDue(ids)
 }
 
 // update reads a device's schedule again, if it may have changed.
 func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
 	d := s.devices[id]
 	if d == nil {
-		d = &device{slots: map[string]*slot{}, unreadSince: at}
+		d = newDevice(at)
 		s.devices[id] = d
 	}
 	since := at
@@ -180,7 +216,7 @@ func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
 		}
 	}
 	d.readBy, d.fault, d.retryAt, d.unreadSince = sources, fault, at.Add(readRetry), time.Time{}
-	s.assign(d, entries, since)
+	s.assign(id, entries, since)
 }
 
 func (s *scheduler) read(ctx context.Context, id string) (entries []*entry, err error) {
@@ -199,7 +235,8 @@ func (s *scheduler) read(ctx context.Context, id string) (entries []*entry, err 
 }
 
 // assign makes entries a device's whole schedule, as from a given moment.
-func (s *scheduler) assign(d *device, entries []*entry, since time.Time) {
+func (s *scheduler) assign(id string, entries []*entry, since time.Time) {
+	d := s.devices[id]
 	gone := maps.Clone(d.slots)
 	for _, e := range entries {
 		delete(gone, e.name)
@@ -213,10 +250,16 @@ func (s *scheduler) assign(d *device, entries []*entry, since time.Time) {
 			d.slots[e.name] = place
 		}
 		old := place.entry
-		place.entry, place.origin = e, s.origins[key]
-		switch {
+		if place.entry = e; place.timing != key.timing {
+			place.timing, place.origin = key.timing, s.origins[key]
+		}
+		switch former, isInherited := d.clocks.of(e.name); {
+		case !known && isInherited:
+			if missed := place.resume(former, since); !missed.IsZero() {
+				s.reportLeftOut(id, e, missed, "no owner could make it in time")
+			}
 		case !known && e.runOnStart:
-			place.due = since
+			place.due, place.atStart = since, true
 		case old == nil || old.timing.text != e.timing.text:
 			place.advance(since)
 		}

@@ -78,7 +78,7 @@ func story(t *testing.T, files salttest.Files, tell func(*site)) {
 		ctx, stop := context.WithCancel(t.Context())
 		go func() {
 			time.Sleep(time.Nanosecond) // after the story's set-up
-			run(ctx, s, s.follow, func(id string) (is bool) {
+			run(ctx, s, s.follow, nil, func(id string) (is bool) {
 				s.set(func() { is = id == s.connecting })
 				return is
 			})

@@ -16,22 +16,26 @@ import (
 const (
 	// submitRetry is how soon a job that was not taken is submitted again.
 	submitRetry = 30 * time.Second
-	// maxLateness is how long after its time a punctual entry may still start.
+	// maxLateness is how long after its time a punctual entry may still start, and
+	// any entry under a new owner.
 	maxLateness = 5 * time.Minute
 )
 
 // slot is where one entry stands on one device.
 type slot struct {
 	entry   *entry    // nil while there is none that may run
+	timing  string    // of its latest entry
 	origin  time.Time // of its intervals
+	last    time.Time // up to which it has been seen to
 	due     time.Time // zero for never
+	atStart bool      // it is due by run_on_start
 	retryAt time.Time
 	running int
 }
 
 // advance makes the slot due at its first time after a given one.
 func (p *slot) advance(after time.Time) {
-	p.retryAt = time.Time{}
+	p.last, p.atStart, p.retryAt = after, false, time.Time{}
 	if p.due = p.entry.timing.next(p.origin, after); !p.due.IsZero() {
 		p.due = p.due.Add(p.entry.splay.draw())
 	}
@@ -78,7 +82,7 @@ func (s *scheduler) startDue(ctx context.Context, ids []string, at time.Time) {
 				continue
 			}
 			if why := place.obstacle(); why != "" {
-				s.Report(id, fmt.Errorf("schedule '%s': the run of %s is left out, since %s", place.entry.name, place.due.Format(time.DateTime), why))
+				s.reportLeftOut(id, place.entry, place.due, why)
 				place.advance(now())
 				continue
 			}
@@ -93,6 +97,10 @@ func (s *scheduler) startDue(ctx context.Context, ids []string, at time.Time) {
 	for _, work := range slices.Sorted(maps.Keys(due)) {
 		s.submit(ctx, due[work])
 	}
+}
+
+func (s *scheduler) reportLeftOut(id string, e *entry, due time.Time, why string) {
+	s.Report(id, fmt.Errorf("schedule '%s': the run of %s is left out, since %s", e.name, due.Format(time.DateTime), why))
 }
 
 // obstacle says why a slot that is due must not start, if it must not.
@@ -115,6 +123,9 @@ func (s *scheduler) submit(ctx context.Context, f flight) {
 	if f.entry.returned {
 		s.follow(&order, f.entry.cached)
 	}
+	if s.custody != nil {
+		order.Starting = s.recordFirings(f, began)
+	}
 	var err error
 	if f.job, err = s.Submit(ctx, order); err != nil { // and so nothing has run
 		if ctx.Err() == nil && !errors.Is(err, resident.ErrStopping) {
@@ -135,11 +146,11 @@ func (s *scheduler) submit(ctx context.Context, f flight) {
 	}
 }
 
-// untilDue returns how long it is until anything is due, or else [poll].
-func (s *scheduler) untilDue() time.Duration {
+// untilDue returns how long it is until anything is due on some devices, or else [poll].
+func (s *scheduler) untilDue(ids []string) time.Duration {
 	wait, from := poll, now()
-	for _, d := range s.devices {
-		for _, place := range d.slots {
+	for _, id := range ids {
+		for _, place := range s.devices[id].slots {
 			wait = min(wait, place.wait(from))
 		}
 	}

@@ -75,7 +75,10 @@ func Join(ctx context.Context, cfg *config.Config) (*Instance, error) {
 
 // begin makes a new tenure, which holds once it has been renewed.
 func (in *Instance) begin() *tenure {
-	t := newTenure(in.life, in.store, member{Tenure: rand.Text(), Name: in.name, Site: in.site, Leaving: in.leaving.Load()})
+	former := in.tenure.Load()
+	t := newTenure(in.life, in.store, member{
+		Tenure: rand.Text(), Name: in.name, Site: in.site, Leaving: in.leaving.Load(), Starting: former == nil || former.member().Starting,
+	})
 	in.tenure.Store(t)
 	return t
 }
@@ -169,6 +172,16 @@ func (in *Instance) Lease(device string) netconfig.Lease {
 		return l
 	}
 	return in.noLease
+}
+
+// Custody is [resident.Cluster.Custody].
+func (in *Instance) Custody(device string) (resident.Custody, bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if l := in.leases[device]; in.mayStart(l) {
+		return resident.Custody{Lease: l, FleetStart: l.tenure.fleetStart}, true
+	}
+	return resident.Custody{}, false
 }
 
 // Standing is [resident.Cluster.Standing].

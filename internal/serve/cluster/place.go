@@ -33,6 +33,7 @@ func (p *placer) run() {
 	// After an outage of NATS the others need a moment to renew, as we did.
 	mayJudge := func() bool { return p.tenure.heldFor() > 2*beat }
 	p.reloaded.Store(true)
+	p.awaitStart(ctx)
 	for ctx.Err() == nil {
 		if p.tenure.await(ctx) != nil {
 			continue

@@ -32,7 +32,7 @@ type store struct {
 	outOfPatience atomic.Bool
 
 	members *bucket // instance.TENURE and client.ID
-	state   *bucket // cluster, lease.DEVICE and record.KIND.KEY
+	state   *bucket // cluster, start, lease.DEVICE, latest.DEVICE and record.KIND.KEY
 	history *bucket // job.JID and run.JID.DEVICE
 	tasks   *bucket // task.DEVICE.JID
 }

@@ -24,6 +24,8 @@ type member struct {
 	Name    string `json:"name"`
 	Site    string `json:"site,omitempty"`
 	Leaving bool   `json:"leaving,omitempty"`
+	// Starting is set until a new process knows whether the fleet was running before it.
+	Starting bool `json:"starting,omitempty"`
 	// Ended is for good. That is why a stale read can only err on the safe side.
 	Ended bool `json:"ended,omitempty"`
 }
@@ -38,6 +40,8 @@ type tenure struct {
 	// life ends with the tenure, or once the instance has given it up.
 	life context.Context
 	end  context.CancelCauseFunc
+	// fleetStart is set before the first lease is claimed.
+	fleetStart uint64
 
 	mu     sync.Mutex
 	record member
@@ -63,6 +67,12 @@ func (t *tenure) leave() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.record.Leaving = true
+}
+
+func (t *tenure) started(fleetStart uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.fleetStart, t.record.Starting = fleetStart, false
 }
 
 // renew keeps the tenure until it ends.
@@ -121,7 +131,7 @@ func (t *tenure) await(ctx context.Context) error {
 // resign ends the tenure, and tells the others so that they need not wait.
 func (t *tenure) resign(ctx context.Context, why error) {
 	t.end(why)
-	_ = t.members.put(ctx, instanceKey(t.id()), member{Tenure: t.id(), Ended: true}) // or else they wait
+	_ = t.members.put(ctx, instanceKey(t.id()), member{Tenure: t.id(), Leaving: true, Ended: true}) // or else they wait
 }
 
 // hasEnded reports whether a tenure is over. If its record has expired, it writes

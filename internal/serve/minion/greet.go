@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -15,17 +16,24 @@ import (
 
 // greeter does what a minion does when it starts, once for each id in the life of
 // the process, when the id is ready for the jobs that a reactor may answer with.
+// In a cluster it is once for each start of the whole fleet, whoever owns the device.
 type greeter struct {
 	*minion
 	startup config.Startup
 	miner   *miner
 	nudges  nudges
-	greeted map[string]bool
+	greeted map[string]resident.Custody // which is zero outside a cluster
+	work    sync.WaitGroup
 }
+
+// greetRetry is how soon a device is tried again whose cluster could not tell if it has started.
+const greetRetry = 5 * time.Second
 
 func newGreeter(m *minion) *greeter {
 	startup := m.client.Settings().Startup
-	return &greeter{minion: m, startup: startup, miner: newMiner(m, startup.MineInterval), nudges: make(nudges, 1), greeted: map[string]bool{}}
+	return &greeter{
+		minion: m, startup: startup, miner: newMiner(m, startup.MineInterval), nudges: make(nudges, 1), greeted: map[string]resident.Custody{},
+	}
 }
 
 // nudges wake a loop. They need room for one.
@@ -41,28 +49,60 @@ func (n nudges) send() {
 func (g *greeter) nudge() { g.nudges.send() }
 
 func (g *greeter) run(ctx context.Context) {
-	var mining sync.WaitGroup
-	defer mining.Wait()
-	mining.Go(func() { g.miner.run(ctx) })
+	defer g.work.Wait()
+	g.work.Go(func() { g.miner.run(ctx) })
+	var retry <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-g.nudges:
+		case <-retry:
 		}
-		var devices []string
-		for _, id := range g.client.IDs() {
-			if g.greeted[id] || !g.isReady(id) {
+		if !g.greetAll(ctx) {
+			retry = time.After(greetRetry)
+		}
+	}
+}
+
+// greetAll starts the ids that are ready, and reports whether none of them has to wait.
+func (g *greeter) greetAll(ctx context.Context) (done bool) {
+	var devices []string
+	cluster, leases, done := g.Service.Cluster(), owed{}, true
+	for _, id := range g.client.IDs() {
+		custody, isOurs := resident.Custody{}, true
+		isShared := cluster != nil && !g.isControl(id)
+		if isShared {
+			custody, isOurs = cluster.Custody(id)
+		}
+		if !isOurs || isShared && ctx.Err() != nil {
+			done = false
+			continue
+		}
+		if under, greeted := g.greeted[id]; greeted && under == custody || !g.isReady(id) {
+			continue
+		}
+		events, states := true, true
+		if isShared {
+			var err error
+			if events, states, err = g.claimStart(custody, id); err != nil {
+				g.Service.Report(id, fmt.Errorf("its start is put off: %w", err))
+				done = false
 				continue
 			}
-			g.greeted[id] = true
-			if g.greet(ctx, id); !g.isControl(id) {
-				g.miner.add(id)
-				devices = append(devices, id)
-			}
 		}
-		g.runStartupStates(ctx, devices)
+		if g.greeted[id] = custody; events {
+			g.greet(ctx, id)
+		}
+		if g.isControl(id) {
+			continue
+		}
+		if g.miner.add(id); states {
+			devices, leases[id] = append(devices, id), custody
+		}
 	}
+	g.runStartupStates(ctx, devices, leases)
+	return done
 }
 
 func (g *greeter) isControl(id string) bool {
@@ -106,7 +146,7 @@ func (g *greeter) eventGrains(id string) *value.Dict {
 	return named
 }
 
-func (g *greeter) runStartupStates(ctx context.Context, ids []string) {
+func (g *greeter) runStartupStates(ctx context.Context, ids []string, leases owed) {
 	if g.startup.Function == "" || len(ids) == 0 || ctx.Err() != nil {
 		return
 	}
@@ -114,9 +154,16 @@ func (g *greeter) runStartupStates(ctx context.Context, ids []string) {
 		Here: true, Function: g.startup.Function, Args: value.Args{Positional: g.startup.Args},
 		User: "startup_states", ShowSecrets: g.ShowSecrets, Ran: g.volunteer(jidRequested),
 	}
-	if _, err := g.Service.SubmitTo(ctx, order, func() (fleet.Selection, error) { return fleet.Selection{IDs: ids}, nil }); err != nil {
+	isShared := g.Service.Cluster() != nil
+	if isShared {
+		order.Starting = leases.settle
+	}
+	job, err := g.Service.SubmitTo(ctx, order, func() (fleet.Selection, error) { return fleet.Selection{IDs: ids}, nil })
+	if err != nil {
 		for _, id := range ids {
 			g.Service.Report(id, fmt.Errorf("startup_states has not run: %w", err))
 		}
+	} else if isShared {
+		g.work.Go(func() { g.settleCancelled(ctx, job, leases) })
 	}
 }
