@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -45,6 +46,7 @@ func TestRecordedReplies(t *testing.T) {
 		"show_hostname":               {1, drivers.JSON, `"hostname": "nxos.domain.com"`},
 		"show_hostname_raw":           {1, drivers.Text, "nxos.domain.com \n"},
 		"show_hostname__show_version": {2, drivers.JSON, "chassis_id"},
+		"show_version":                {1, drivers.JSON, "chassis_id"},
 		"bogus_command":               {1, drivers.JSON, `the device rejected "": Invalid command`},
 		"logging_history_size_200":    {1, drivers.JSON, "null"},
 		"logging_history_size_200__logging_history_size_300__logging_history_size_400": {3, drivers.JSON, "null null null"},
@@ -59,6 +61,22 @@ func TestRecordedReplies(t *testing.T) {
 		}
 		if got := strings.Join(outputs, " "); !strings.Contains(got, c.want) {
 			t.Errorf("%s gives %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+// The client asks in JSON-RPC, so a reply in XML, or a bare body, says nothing of its request.
+func TestOtherRecordedRepliesAreNotTakenForAnAnswer(t *testing.T) {
+	const recordings = "../../../../shared/recordings/nxapi/"
+	paths, _ := filepath.Glob(recordings + "xml_*/response.xml")
+	if len(paths) == 0 {
+		t.Skip("the recordings are not at hand")
+	}
+	for _, path := range append(paths, recordings+"jsonrpc_show_ip_int_brief_vrf_management/response.json") {
+		reply, err := os.ReadFile(path)
+		hoptest.Must(t, err)
+		if _, err := read(reply, make([]drivers.Command, 1), drivers.JSON); !errors.Is(err, errGarbled) {
+			t.Errorf("%s gives %v", path, err)
 		}
 	}
 }
