@@ -15,9 +15,9 @@ import (
 
 // A returned is the event that tells of a minion's return.
 type returned struct {
-	Fun     string
-	Return  json.RawMessage
-	Success bool
+	JID, Fun string
+	Return   json.RawMessage
+	Success  bool
 }
 
 // awaitReturns waits until the bus has carried count returns of a function from a device.

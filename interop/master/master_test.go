@@ -27,6 +27,8 @@ func TestMasters(t *testing.T) {
 			t.Run("PendingKey", s.testPendingKey)
 			t.Run("SlowJob", s.testSlowJob)
 			t.Run("Reactor", s.testReactor)
+			t.Run("OwnJobs", s.testOwnJobs)
+			t.Run("KilledJob", s.testKilledJob)
 			t.Run("Deltaproxy", s.testDeltaproxy)
 			t.Run("AlteredPublishes", s.testAlteredPublishes)
 			t.Run("SecondMaster", s.testSecondMaster)
