@@ -72,6 +72,9 @@ func insist(ctx context.Context, request func(context.Context) error) error {
 			return err
 		}
 		if !sleep(ctx, pause) {
+			if errors.Is(err, nats.ErrReconnectBufExceeded) { // there is no such buffer
+				err = nats.ErrDisconnected
+			}
 			return fmt.Errorf("NATS: %w", err)
 		}
 	}

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"goproxy/internal/fleet"
 	"goproxy/internal/lazy"
 	"goproxy/internal/salt/config"
@@ -91,26 +89,6 @@ func readURLs(f fields.Field) string {
 		f.Failf("must be a URL such as nats://nats.example.net:4222, or a list of them")
 	}
 	return urls
-}
-
-func (s settings) options() []nats.Option {
-	options := []nats.Option{
-		nats.Name("goproxy"), nats.IgnoreDiscoveredServers(), nats.IgnoreAuthErrorAbort(),
-		nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.PingInterval(2 * time.Second), nats.MaxPingsOutstanding(2),
-		nats.ReconnectBufSize(-1), // what could not be sent must not arrive long after
-		nats.UserInfo(s.user, s.password), nats.Token(s.token),
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // whatever is missed is found by polling
-	}
-	if s.credsFile != "" {
-		options = append(options, nats.UserCredentials(s.credsFile))
-	}
-	if s.caFile != "" {
-		options = append(options, nats.RootCAs(s.caFile))
-	}
-	if s.certFile != "" {
-		options = append(options, nats.ClientCert(s.certFile, cmp.Or(s.keyFile, s.certFile)))
-	}
-	return options
 }
 
 // unknownSite is that of a device which cannot be placed. No instance has it.

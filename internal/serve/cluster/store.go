@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -28,6 +27,8 @@ type store struct {
 	sealer
 	conn *nats.Conn
 	seed string
+	// Until isOpen is set, a refusal by NATS is an error and not a warning.
+	isOpen atomic.Bool
 	// outOfPatience is set if the last run that was skipped could not be recorded in time.
 	outOfPatience atomic.Bool
 
@@ -42,21 +43,30 @@ var errNoCluster = errors.New("no instance of this cluster has ever run; start '
 // openStore connects to NATS. Only an instance founds what is missing there.
 func openStore(ctx context.Context, s settings, found bool) (_ *store, err error) {
 	st := &store{settings: s}
-	if st.conn, err = nats.Connect(s.urls, s.options()...); err != nil {
-		if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
-			err = errors.New("it is not a URL")
+	opening, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	var refusals refusalLog
+	st.conn, err = s.connect(func(refusal error) {
+		if abort(refusal); st.isOpen.Load() {
+			refusals.add(refusal)
 		}
-		return nil, fmt.Errorf("cluster:nats: %w", err)
+	})
+	if err != nil {
+		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := patiently(opening)
 	defer cancel()
 	if err = st.openBuckets(ctx, found); err == nil {
 		err = st.readCharter(ctx, found)
 	}
 	if err != nil {
 		st.conn.Close()
+		if refusal := context.Cause(opening); isRefusal(refusal) {
+			err = refusal
+		}
 		return nil, fmt.Errorf("the cluster '%s': %w", s.name, err)
 	}
+	st.isOpen.Store(true)
 	return st, nil
 }
 
