@@ -124,6 +124,21 @@ func jobsStopAcrossInstances(t *testing.T) {
 	s.wantCommits(0, 0)
 }
 
+func aCommandsJobIsCancelledAtAnInstance(t *testing.T) {
+	s := newClusterSite(t, 2)
+	in := s.start("")
+	s.awaitOwner("sw2", in)
+	arrived, release := s.holdCommit()
+	client := s.spawn("apply", "-t", "*", "--batch", "1")
+	<-arrived
+	jid := regexp.MustCompile(`\d{20}`).FindString(s.do("jobs").Stdout)
+	in.post("/v1/jobs/"+jid+"/cancel", "", http.StatusAccepted)
+	release()
+	if _ = client.command.Wait(); !strings.Contains(client.String(), "not started: the job was cancelled") || s.switches[1].Commits() > 0 {
+		t.Errorf("sw2 has had %d commits: %s", s.switches[1].Commits(), client)
+	}
+}
+
 func aLargeResultKeepsItsOutcome(t *testing.T) {
 	s := newClusterSite(t, 1)
 	s.awaitOwner("sw1", s.start(""))

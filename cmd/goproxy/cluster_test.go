@@ -24,6 +24,7 @@ func TestCluster(t *testing.T) {
 	stories.run("output is that of one process", outputIsThatOfOneProcess)
 	stories.run("jobs reach the owner", jobsReachTheOwner)
 	stories.run("jobs stop across instances", jobsStopAcrossInstances)
+	stories.run("a command's job is cancelled at an instance", aCommandsJobIsCancelledAtAnInstance)
 	stories.run("SIGTERM hands over", sigtermHandsOver)
 	stories.run("SIGHUP moves devices", sighupMovesDevices)
 	stories.run("a schedule runs once", aScheduleRunsOnce)

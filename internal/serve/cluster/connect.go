@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"net"
 	"net/url"
 	"os"
 	"slices"
@@ -32,6 +34,8 @@ func (s settings) connect(refused func(error)) (*nats.Conn, error) {
 	}))...)
 	if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
 		err = errors.New("it is not a URL")
+	} else if _, hungUp := errors.AsType[*net.OpError](err); errors.Is(err, nats.ErrTLS) && (hungUp || errors.Is(err, io.EOF)) {
+		err = fmt.Errorf("%w; NATS may want a client certificate that it trusts, in cluster:cert_file", err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cluster:nats: %w", err)

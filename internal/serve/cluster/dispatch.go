@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/resident"
@@ -164,8 +165,23 @@ type cancellation struct {
 
 // Cancel ends a job on every instance, and reports whether it had not ended.
 func (l ledger) Cancel(jid string) bool {
-	found, _ := l.Jobs(context.Background(), jobs.Filter{JID: jid, Outcomes: []jobs.Outcome{jobs.Queued, jobs.Running}})
-	return l.publish(l.topic("cancel"), cancellation{JID: jid}) == nil && len(found) > 0
+	ctx, cancel := context.WithTimeout(context.Background(), queryTime)
+	defer cancel()
+	unended, _ := l.Runs(ctx, jobs.Filter{JID: jid, Outcomes: []jobs.Outcome{jobs.Queued, jobs.Running}})
+	tell := func() error { return l.publish(l.topic("cancel"), cancellation{JID: jid}) }
+	_ = tell() // the second time counts, which also reaches the runs that start meanwhile
+	// A command that has taken the job hears no message, and nor does a device's next owner.
+	var ending errgroup.Group
+	ending.SetLimit(atOnce)
+	for _, run := range unended {
+		if run.Outcome == jobs.Queued {
+			ending.Go(func() error {
+				_, err := l.forestall(ctx, jid, run.Device, jobs.Skipped, "not started: "+errCancelled.Error())
+				return err
+			})
+		}
+	}
+	return errors.Join(ending.Wait(), tell()) == nil && len(unended) > 0
 }
 
 // Status returns how some devices stand, as their owners tell.

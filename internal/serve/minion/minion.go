@@ -42,6 +42,7 @@ type minion struct {
 	jobs        atomic.Int64 // publishes that are being seen to
 	undelivered atomic.Int64
 	greeter     *greeter
+	enrolling   sync.Mutex // or an older list of ids could replace a newer
 }
 
 // AwaitControls waits until the master has accepted a deltaproxy's control proxies,
@@ -90,6 +91,8 @@ func Start(ctx context.Context, options Options) (shutdown func(context.Context)
 }
 
 func (m *minion) enrol() {
+	m.enrolling.Lock()
+	defer m.enrolling.Unlock()
 	ids := m.Service.IDs()
 	for _, id := range m.Controls {
 		if !slices.Contains(ids, id) {
