@@ -131,7 +131,8 @@ func loginByCredsFile(t *testing.T) {
 	s.wantRefused(login("expired", creds(account, 1)), "cluster:nats: .*Authorization Violation", string(seed))
 	s.wantRefused("creds_file: absent", "cluster:creds_file: .*absent: no such file")
 	s.wantRefused(login("seed", string(seed)), "cluster:creds_file: .*no user JWT", string(seed))
-	s.wantRefused(login("cut", good[:strings.Index(good, "*****")]), "cluster:creds_file: .*seed")
+	withoutSeed, _, _ := strings.Cut(good, "*****")
+	s.wantRefused(login("cut", withoutSeed), "cluster:creds_file: .*seed")
 }
 
 // newCertificate writes NAME.crt and NAME.key, for either end of a connection on loopback.

@@ -70,11 +70,11 @@ func (s *scheduler) storeClocks(ctx context.Context, ids []string) {
 	writing.SetLimit(atOnce)
 	for _, id := range ids {
 		d := s.devices[id]
+		// A run that was skipped because the device is on its way out is still owed.
+		if custody, ok := s.custody(id); !ok || custody != d.custody || !d.unreadSince.IsZero() || ctx.Err() != nil {
+			continue
+		}
 		writing.Go(func() error {
-			// A run that was skipped because the device is on its way out is still owed.
-			if custody, ok := s.custody(id); !ok || custody != d.custody || !d.unreadSince.IsZero() || ctx.Err() != nil {
-				return nil
-			}
 			if err := d.clocks.change(d.setClocks); err != nil && ctx.Err() == nil {
 				s.Report(id, err)
 			}
