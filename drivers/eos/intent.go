@@ -10,6 +10,7 @@ import (
 // purpose is what a change takes down on purpose.
 type purpose struct {
 	intent.Links
+	intent.Peers
 	before, after fabric
 }
 
@@ -21,7 +22,9 @@ var (
 
 func (syntax) Intent(change drivers.Configs) drivers.Intent {
 	before, after := fabricOf(outlineOf(change.Running)), fabricOf(outlineOf(change.Proposed))
-	return purpose{Links: intent.Compare(before.ports, after.ports), before: before, after: after}
+	links := intent.Compare(before.ports, after.ports)
+	peers := intent.Peers{Before: before.routing, After: after.routing, Links: links, PortName: fullPortName}
+	return purpose{Links: links, Peers: peers, before: before, after: after}
 }
 
 // fabric is how a config joins a switch to its neighbours.
@@ -29,16 +32,14 @@ type fabric struct {
 	ports     intent.Ports
 	hasMLAG   bool
 	mlagPorts map[string]bool
-	subnets   subnets
-	routers   map[string]router // by VRF
-	vrfs      map[string]bool   // those that are defined
+	routing   intent.Routing
 }
 
 func fabricOf(config outline) fabric {
 	mlag := config.section("mlag configuration")
 	f := fabric{
 		ports: intent.Ports{}, hasMLAG: len(mlag) > 0 && !mlag.has("shutdown"), mlagPorts: map[string]bool{},
-		subnets: subnets{}, routers: routersOf(config), vrfs: map[string]bool{},
+		routing: intent.Routing{Routers: routersOf(config), VRFs: map[string]bool{}, Subnets: intent.Subnets{}},
 	}
 	withoutLLDP := config.has("no lldp run")
 	for name, settings := range config.all("interface ") {
@@ -48,12 +49,12 @@ func fabricOf(config outline) fabric {
 		}
 		f.ports[name], f.mlagPorts[name] = port, settings.after("mlag ") != ""
 		if !port.Shut {
-			f.subnets.add(name, settings)
+			addSubnets(f.routing.Subnets, name, settings)
 		}
 	}
 	for _, prefix := range []string{"vrf instance ", "vrf definition "} {
 		for name := range config.all(prefix) {
-			f.vrfs[name] = true
+			f.routing.VRFs[name] = true
 		}
 	}
 	return f

@@ -1,5 +1,5 @@
-// Package intent works out which links and LLDP neighbours a change takes down
-// on purpose. Each platform reads its own configs into [Ports].
+// Package intent works out which links, LLDP neighbours and BGP peers a change takes
+// down on purpose. Each platform reads its own configs into [Ports] and a [Routing].
 package intent
 
 import "strings"

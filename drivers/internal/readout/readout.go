@@ -17,6 +17,9 @@ import (
 	"goproxy/internal/lazy"
 )
 
+// GlobalVRF is the getters' name for the default VRF.
+const GlobalVRF = "global"
+
 // IntOr reads a whole number, or returns the fallback.
 func IntOr(text string, fallback int) int {
 	if i, err := strconv.Atoi(text); err == nil {
