@@ -28,6 +28,7 @@ func showCommands() []cisco.Command {
 		cisco.ShowSome("show lldp neighbors [ PORT ] detail", showNeighboursInDetail),
 		cisco.ShowSome("show [ ip ] arp [ vrf WORD ]", showARP),
 		cisco.Show("show mac address-table", showMACs),
+		cisco.Show("show bgp all neighbors", showBGP),
 	}
 }
 

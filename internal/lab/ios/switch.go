@@ -11,6 +11,7 @@ import (
 
 	"goproxy/internal/lab/internal/cisco"
 	"goproxy/internal/lab/internal/ciscoconfig"
+	"goproxy/internal/lab/internal/farend"
 )
 
 //go:embed grammar.txt
@@ -36,6 +37,7 @@ func New(o Options) (*Switch, error) {
 		Ports:    []string{"GigabitEthernet0/0"},
 		Commands: cisco.NewCommands(types, slices.Concat(configCommands(), fileCommands(), showCommands())),
 		Factory:  factory, Print: printConfig, Explain: explain, ServesSSH: servesSSH, Privileged: privileged, Question: question,
+		Terms:       func(config *ciscoconfig.Node) farend.Terms { return cisco.TermsOf(bgpPeers(config)) },
 		DefaultName: "Switch", TclMode: "(tcl)", TclMore: "+>",
 	}
 	for n := range ports {

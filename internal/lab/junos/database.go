@@ -50,6 +50,7 @@ func (r revision) comment() string {
 
 // activate makes a revision the running config and the shared candidate.
 func (s *Switch) activate(r revision) {
+	s.meetPeers()
 	r.number = s.history[0].number + 1
 	s.history = slices.Insert(s.history[:min(len(s.history), maxRollback)], 0, r)
 	s.candidate, s.deadline = r.config.Clone(), time.Time{}

@@ -39,6 +39,8 @@ func (s *Switch) inform(call *element) string {
 		return s.lldpNeighbours("")
 	case "get-lldp-interface-neighbors":
 		return s.lldpNeighbours(call.value("interface-device"))
+	case "get-bgp-neighbor-information":
+		return s.bgpNeighbours()
 	case "get-arp-table-information":
 		return s.arpTable()
 	case "get-ethernet-switching-table-information":

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/lab/internal/farend"
 	"goproxy/internal/lab/junos/internal/config"
 )
 
@@ -70,6 +71,7 @@ type Switch struct {
 	deadline  time.Time // of a commit that awaits confirmation
 	console   *session
 	sessions  int
+	farEnds   farend.Terms
 }
 
 // New returns a switch that runs its factory config.

@@ -131,7 +131,7 @@ func answerCall(session *cisco.Session, c call) object {
 		return failed(c, codeUnknownMethod, "Method not found", c.Method)
 	}
 	if !session.Configuring() {
-		session.Configure()
+		session.Begin()
 	}
 	reply, err := session.Run(c.Params.Cmd)
 	var result object

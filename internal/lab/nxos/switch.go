@@ -37,7 +37,7 @@ func New(o Options) (*Switch, error) {
 		Grammar:  cisco.NewGrammar(grammar, ciscoconfig.Dialect{Ports: types, Indent: "  ", Store: store}),
 		Ports:    []string{"mgmt0"},
 		Commands: cisco.NewCommands(types, slices.Concat(configCommands(), fileCommands(), showCommands())),
-		Factory:  factory, Print: printConfig, Explain: explain,
+		Factory:  factory, Print: printConfig, Explain: explain, Terms: terms,
 		ServesSSH:   func(config *ciscoconfig.Node) bool { return !config.Has("no feature ssh") },
 		Privileged:  func(*ciscoconfig.Node, string) bool { return true },
 		DefaultName: "switch", PromptEnd: " ", TclMode: "-tcl", TclMore: "> ", TclFarewell: "Exiting Tcl", ExecInConfigs: true,

@@ -85,15 +85,28 @@ func (s *Switch) NewSession(user string) *Session {
 }
 
 // Configure enters config mode.
-func (s *Session) Configure() { s.editor = &ciscoconfig.Editor{} }
+func (s *Session) Configure() {
+	s.meet()
+	s.editor = &ciscoconfig.Editor{}
+}
 
 // Install makes config the running config.
 func (s *Session) Install(config *ciscoconfig.Node) {
+	if config != s.Config {
+		s.meet()
+	}
 	s.Config, s.ChangedAt, s.ChangedBy = config, s.Now(), s.User
 }
 
 // Configuring reports whether the session is in config mode.
 func (s *Session) Configuring() bool { return s.editor != nil }
+
+// Begin is Configure for use outside a command.
+func (s *Session) Begin() {
+	s.sw.lock()
+	defer s.sw.mu.Unlock()
+	s.Configure()
+}
 
 // Restore is Install for use outside a command.
 func (s *Session) Restore(config *ciscoconfig.Node) {

@@ -14,6 +14,7 @@ import (
 
 	"goproxy/internal/lab/fault"
 	"goproxy/internal/lab/internal/ciscoconfig"
+	"goproxy/internal/lab/internal/farend"
 )
 
 // Options describe a switch. All may be left out.
@@ -39,6 +40,8 @@ type Platform struct {
 	Privileged func(config *ciscoconfig.Node, user string) bool
 	// Question returns what is asked before a config line is taken, or "".
 	Question func(config *ciscoconfig.Node, line string) string
+	// Terms returns what a config expects of the devices around it.
+	Terms func(config *ciscoconfig.Node) farend.Terms
 
 	DefaultName   string
 	PromptEnd     string // follows the #
@@ -60,6 +63,7 @@ type State struct {
 	Booted      time.Time
 	ChangedAt   time.Time
 	ChangedBy   string
+	FarEnds     farend.Terms
 }
 
 // A Revert is a config that comes back unless the change is confirmed.
@@ -99,6 +103,7 @@ func New(p *Platform, o Options) (*Switch, error) {
 	}
 	s.state.Config = config
 	s.state.Save()
+	s.state.meet()
 	s.management = s.state.Port(p.Ports[0])
 	return s, nil
 }
@@ -170,6 +175,9 @@ func (st *State) Parse(text string) (*ciscoconfig.Node, []ciscoconfig.Refusal) {
 	config := st.Platform.Grammar.New(st.Platform.Ports)
 	return config, config.Load(text)
 }
+
+// meet is called before a change begins, so that its lines count as one.
+func (st *State) meet() { st.FarEnds = st.FarEnds.Meet(st.Platform.Terms(st.Config)) }
 
 // Save makes the running config the startup config.
 func (st *State) Save() { st.Saved = st.Platform.Print(st) }

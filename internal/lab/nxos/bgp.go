@@ -1,0 +1,90 @@
+package nxos
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"goproxy/internal/lab/internal/cisco"
+	"goproxy/internal/lab/internal/ciscoconfig"
+	"goproxy/internal/lab/internal/farend"
+)
+
+func terms(config *ciscoconfig.Node) farend.Terms {
+	var peers []cisco.BGPPeer
+	for _, vrf := range bgpVRFs(config) {
+		peers = append(peers, vrf.peers...)
+	}
+	all := cisco.TermsOf(peers)
+	if id, keepalive := vpcTerms(config); keepalive != "" {
+		all[vpcPeer], all[vpcKeepalive] = id, keepalive
+	}
+	return all
+}
+
+type bgpVRF struct {
+	name  string
+	peers []cisco.BGPPeer
+}
+
+func bgpVRFs(config *ciscoconfig.Node) (vrfs []bgpVRF) {
+	for _, router := range config.All("router bgp ") {
+		vrfs = append(vrfs, readVRF(router, router, "default"))
+		for _, section := range router.All("vrf ") {
+			vrfs = append(vrfs, readVRF(router, section, strings.TrimPrefix(section.Line, "vrf ")))
+		}
+	}
+	return vrfs
+}
+
+func readVRF(router, section *ciscoconfig.Node, name string) bgpVRF {
+	vrf := bgpVRF{name: name}
+	for _, neighbor := range section.All("neighbor ") {
+		host, as, _ := strings.Cut(strings.TrimPrefix(neighbor.Line, "neighbor "), " remote-as ")
+		template := router.Find("template peer " + neighbor.Value("inherit peer "))
+		as = cmp.Or(neighbor.Value("remote-as "), as, template.Value("remote-as "), "0")
+		if address, err := netip.ParseAddr(host); err == nil {
+			vrf.peers = append(vrf.peers, cisco.BGPPeer{
+				VRF: name, Address: address, LocalAS: strings.TrimPrefix(router.Line, "router bgp "), RemoteAS: as,
+				Shut: router.Has("shutdown") || template.Has("shutdown") || neighbor.Has("shutdown"),
+			})
+		}
+	}
+	return vrf
+}
+
+const sessionsHeading = `VRF %s, local ASN %s
+peers %d, established peers %d, local router-id %s
+State: I-Idle, A-Active, O-Open, E-Established, C-Closing, S-Shutdown
+
+Neighbor        ASN    Flaps LastUpDn|LastRead|LastWrit St Port(L/R)  Notif(S/R)
+`
+
+func showSessions(s *cisco.Session, _ []string) (cisco.Reply, error) {
+	as := s.Config.Value("router bgp ")
+	switch {
+	case !s.Config.Has("feature bgp"):
+		return cisco.Reply{}, &ciscoconfig.InvalidError{Word: 1}
+	case as == "":
+		return cisco.Say("\nNote: BGP process currently not running\n")
+	}
+	id := cmp.Or(s.Config.Find("router bgp "+as).Value("router-id "), "0.0.0.0")
+	var tables []string
+	var total, totalUp int
+	for _, vrf := range bgpVRFs(s.Config) {
+		var rows strings.Builder
+		up := 0
+		for _, p := range vrf.peers {
+			state := "never   |never    I   0/0          0/0"
+			if s.Established(p) {
+				state = "00:00:10|00:00:10 E   179/40000      0/0"
+				up++
+			}
+			fmt.Fprintf(&rows, "%-15s %5s 0     00:01:00|%s\n", p.Address, p.RemoteAS, state)
+		}
+		tables = append(tables, fmt.Sprintf(sessionsHeading, vrf.name, as, len(vrf.peers), up, id)+rows.String())
+		total, totalUp = total+len(vrf.peers), totalUp+up
+	}
+	return cisco.Say(fmt.Sprintf("Total peers %d, established peers %d\nASN %s\n%s", total, totalUp, as, strings.Join(tables, "\n")))
+}
