@@ -3,12 +3,12 @@ package nxos
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/nxos/internal/show"
 	"goproxy/value"
 )
 
@@ -36,7 +36,7 @@ func (c conn) Config(ctx context.Context, store drivers.Store) (string, error) {
 // config runs a command that prints a config. An excuse must not pass for one with nothing in it.
 func (c conn) config(ctx context.Context, line string) (string, error) {
 	config, err := c.text(ctx, line)
-	if err == nil && !strings.Contains(config, "!Command: ") && !strings.Contains("\n"+config, "\nversion ") {
+	if err == nil && !show.IsConfig(config) {
 		return "", refusal(line, "the output is not a config")
 	}
 	return config, err

@@ -9,9 +9,13 @@ import (
 	"goproxy/drivers/internal/intent"
 )
 
-var _ drivers.IntentReader = Syntax{}
+var (
+	_ drivers.IntentReader = Syntax{}
+	_ drivers.BGPIntent    = purpose{}
+	_ drivers.MLAGIntent   = purpose{}
+)
 
-// Intent knows interfaces and LLDP.
+// Intent knows interfaces, LLDP, BGP and vPC.
 func (s Syntax) Intent(change drivers.Configs) drivers.Intent {
 	e := s.newEffects()
 	running, proposed := estimate.Parse(change.Running, e).Top, estimate.Parse(change.Proposed, e).Top
@@ -28,8 +32,10 @@ func (s Syntax) Intent(change drivers.Configs) drivers.Intent {
 		}
 	}
 	loses := func(line string) bool { return running.Has(line) && !proposed.Has(line) }
+	links := intent.Compare(before, after)
 	return purpose{
-		links:     intent.Compare(before, after),
+		Peers: intent.Peers{Before: s.routingOf(running), After: s.routingOf(proposed), Links: links, PortName: portKey},
+		links: links, vpcBefore: vpcOf(running), vpcAfter: vpcOf(proposed),
 		stopsLLDP: loses("lldp run") || loses("feature lldp") || proposed.Has("no lldp run") && !running.Has("no lldp run"),
 	}
 }
@@ -57,10 +63,41 @@ func portKey(name string) string { return strings.ToLower(ciscoshow.FullName(nam
 
 // purpose is what a change takes down on purpose.
 type purpose struct {
-	links     intent.Links
-	stopsLLDP bool
+	intent.Peers
+	links               intent.Links
+	stopsLLDP           bool
+	vpcBefore, vpcAfter vpc
 }
 
 func (p purpose) DropsLink(name string) bool { return p.links.DropsLink(portKey(name)) }
 
 func (p purpose) DropsLLDP(port string) bool { return p.stopsLLDP || p.links.DropsLLDP(portKey(port)) }
+
+func (p purpose) DropsMLAG() bool { return p.vpcBefore.isOn && !p.vpcAfter.isOn }
+
+func (p purpose) DropsMLAGPort(name string) bool {
+	return p.DropsMLAG() || p.DropsLink(name) || p.vpcBefore.ports[portKey(name)] && !p.vpcAfter.ports[portKey(name)]
+}
+
+// vpc is the MLAG of NX-OS.
+type vpc struct {
+	isOn  bool
+	ports map[string]bool
+}
+
+func vpcOf(top *estimate.Section) vpc {
+	v := vpc{ports: map[string]bool{}}
+	for section := range top.All() {
+		switch w := keywords(section.Line); {
+		case w.like("vpc domain"):
+			v.isOn = v.isOn || !section.Has("shutdown")
+		case w.like("interface *"):
+			for line := range section.All() {
+				if keywords(line.Line).like("vpc #", "vpc $") {
+					v.ports[portKey(strings.Fields(section.Line)[1])] = true
+				}
+			}
+		}
+	}
+	return v
+}

@@ -56,7 +56,13 @@ func (s Syntax) isOn(w words) bool {
 // printsNegation reports whether the negation of a setting is printed. Some are printed either way.
 func (s Syntax) printsNegation(section *estimate.Section, w words) bool {
 	return s.isOn(w) || w.like("passive-interface *") && section.Has("passive-interface default") && w[1] != "default" ||
-		!s.nexus && w.like("ip http server|secure-server $", "aaa new-model $")
+		!s.nexus && w.like("ip http server|secure-server $", "aaa new-model $") ||
+		!s.nexus && w.like("neighbor * activate $") && isDefaultFamily(section)
+}
+
+// isDefaultFamily reports whether IOS activates each new neighbour in a section.
+func isDefaultFamily(section *estimate.Section) bool {
+	return keywords(section.Line).like("address-family ipv4 $", "address-family ipv4 unicast $") && !section.Parent.Has(noDefaultFamily)
 }
 
 // isDefault reports whether a line says what holds anyway, so that it is not printed.

@@ -1,6 +1,7 @@
 package ciscoshow
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 )
@@ -45,4 +46,13 @@ func FullName(name string) string {
 		}
 	}
 	return name
+}
+
+// PeerAddress writes a BGP peer's address in its shortest form, with a link-local one's port spelt out.
+func PeerAddress(text string) (string, bool) {
+	address, err := netip.ParseAddr(text)
+	if err != nil {
+		return "", false
+	}
+	return address.WithZone(FullName(address.Zone())).String(), true
 }

@@ -1,7 +1,8 @@
 // Package show is the facts and getters of Cisco IOS and IOS XE.
 //
 // It sends the commands that NAPALM sends, so that a site's command
-// authorisation need not change, and gives NAPALM's results.
+// authorisation need not change, and gives NAPALM's results. The state of BGP
+// is read for a roll-out's checks, with a command of its own.
 package show
 
 import (

@@ -19,11 +19,15 @@ const (
 // maxRange is more ports than any card has.
 const maxRange = 1024
 
-var _ drivers.IntentReader = Syntax{}
+var (
+	_ drivers.IntentReader = Syntax{}
+	_ drivers.BGPIntent    = purpose{}
+)
 
-// Intent knows interfaces and LLDP. What is deactivated counts as removed.
+// Intent knows interfaces, LLDP and BGP. What is deactivated counts as removed.
 func (Syntax) Intent(change drivers.Configs) drivers.Intent {
-	running, proposed := readSettings(change.Running, "interfaces", "protocols"), readSettings(change.Proposed, "interfaces", "protocols")
+	tops := []string{"interfaces", "protocols", "routing-instances"}
+	running, proposed := readSettings(change.Running, tops...), readSettings(change.Proposed, tops...)
 	before, _ := portsOf(running)
 	after, isComplete := portsOf(proposed)
 	kept := intent.Ports{}
@@ -39,7 +43,9 @@ func (Syntax) Intent(change drivers.Configs) drivers.Intent {
 			before[parent+placeholderUnit] = intent.Port{}
 		}
 	}
-	return purpose{Links: intent.Compare(before, after), before: lldpOf(running), after: lldpOf(proposed)}
+	links := intent.Compare(before, after)
+	peers := intent.Peers{Before: routingOf(running, before), After: routingOf(proposed, after), Links: links}
+	return purpose{Links: links, Peers: peers, before: lldpOf(running), after: lldpOf(proposed)}
 }
 
 // portsOf also reports whether it could name every member of every interface range.
@@ -127,6 +133,7 @@ func (l lldp) isOn(port string) bool {
 // purpose is what a change takes down on purpose.
 type purpose struct {
 	intent.Links
+	intent.Peers
 	before, after lldp
 }
 

@@ -3,10 +3,13 @@
 // It sends the commands that NAPALM's nxos_ssh and nxos drivers send, so that a
 // site's command authorisation need not change. Those two give different
 // results for one switch, such as Management0 and mgmt0, and so does this.
+// BGP and vPC are read for a roll-out's checks, with commands of their own.
 package show
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
@@ -44,6 +47,22 @@ var configs = ciscoshow.Configs{Stamps: stamps(), Secrets: cisco.NXOS().Secrets}
 
 func (s anyTransport) Config(ctx context.Context, store drivers.Store, form getters.ConfigForm) (string, error) {
 	return configs.Read(ctx, s.run, store, form)
+}
+
+var errNotConfig = errors.New("the output of 'show running-config' is not a config")
+
+// running is for proving that a line is absent, so an excuse must not pass for a config.
+func (s anyTransport) running(ctx context.Context) (string, error) {
+	config, err := s.run.Text(ctx, "show running-config")
+	if err == nil && !IsConfig(config) {
+		return "", errNotConfig
+	}
+	return config, err
+}
+
+// IsConfig tells a printed config from an excuse.
+func IsConfig(output string) bool {
+	return strings.Contains(output, "!Command: ") || strings.Contains("\n"+output, "\nversion ")
 }
 
 // Trim implements [getters.Trimmer].

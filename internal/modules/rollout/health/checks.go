@@ -51,13 +51,9 @@ func levelOf(works, inFull bool) level {
 func bgpCheck(intent drivers.Intent) check {
 	bgp, knowsBGP := intent.(drivers.BGPIntent)
 	c := check{name: "bgp", one: "BGP session", many: "BGP sessions"}
-	c.read = reader(getters.Getters.BGPNeighbors, func(all getters.BGPNeighbors, seen reading) {
-		for _, instance := range all {
-			for _, session := range instance.Peers {
-				if peer := (drivers.Peer{VRF: instance.VRF, Address: session.Address}); session.Up {
-					seen[peerName(peer)] = part{level: up, exempt: knowsBGP && bgp.DropsPeer(peer)}
-				}
-			}
+	c.read = reader(getters.ReadPeers, func(established []drivers.Peer, seen reading) {
+		for _, peer := range established {
+			seen[peerName(peer)] = part{level: up, exempt: knowsBGP && bgp.DropsPeer(peer)}
 		}
 	})
 	if knowsBGP {

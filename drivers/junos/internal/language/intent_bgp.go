@@ -1,0 +1,129 @@
+package language
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"goproxy/drivers/internal/intent"
+)
+
+// MayRunBGP reports whether a config has BGP anywhere, or hides a part from the login.
+func MayRunBGP(config string) bool {
+	for s, active := range statements(config) {
+		if at := slices.Index(s, "protocols"); active && at >= 0 && s[at:].starts("protocols", "bgp") {
+			return true
+		}
+	}
+	return strings.Contains(config, "ACCESS-DENIED")
+}
+
+func routingOf(all settings, ports intent.Ports) intent.Routing {
+	routing, homes, bgp := intent.NewRouting(), map[string]string{}, map[string]settings{}
+	for _, s := range all {
+		instance := intent.DefaultVRF
+		if s.starts("routing-instances", anyWord) {
+			instance, s = s[1], s[2:]
+			routing.VRFs[instance] = true
+		}
+		switch {
+		case s.starts("interface", anyWord):
+			homes[unitName(s[1])] = instance
+		case s.starts("protocols", "bgp"):
+			bgp[instance] = append(bgp[instance], s[2:])
+		}
+	}
+	for instance, own := range bgp {
+		routing.Routers[instance] = routerOf(own)
+	}
+	for _, s := range all {
+		if s.starts("interfaces", anyWord, "unit", anyWord, "family", anyWord, "address", anyWord) {
+			if unit := s[1] + "." + s[3]; !ports[s[1]].Shut && !ports[unit].Shut {
+				routing.Subnets.Add(cmp.Or(homes[unit], intent.DefaultVRF), unit, s[7])
+			}
+		}
+	}
+	return routing
+}
+
+// unitName adds the unit that Junos assumes.
+func unitName(name string) string {
+	if strings.Contains(name, ".") {
+		return name
+	}
+	return name + ".0"
+}
+
+// level is the protocol, a group, or a neighbour in a group. Each inherits from those before.
+type level struct{ group, neighbor string }
+
+// peering is the settings of a level.
+type peering struct {
+	intent.Neighbor
+	// port is where a link-local neighbour is.
+	port string
+}
+
+func (p peering) with(setting statement) peering {
+	switch {
+	case setting.starts("disable"), setting.starts("shutdown"):
+		p.Shut = true
+	case setting.starts("peer-as", anyWord):
+		p.RemoteAS = setting[1]
+	case setting.starts("local-interface", anyWord):
+		p.port = unitName(setting[1])
+	}
+	return p
+}
+
+// routerOf takes the statements under "protocols bgp". It leaves out the groups
+// themselves, since a neighbour cannot outlive its group, and may move to another.
+func routerOf(bgp settings) intent.Router {
+	levels := map[level]peering{}
+	for _, s := range bgp {
+		var at level
+		if s.starts("group", anyWord) {
+			if at.group, s = s[1], s[2:]; s.starts("neighbor", anyWord) {
+				at.neighbor, s = s[1], s[2:]
+			}
+		}
+		levels[at] = levels[at].with(s)
+	}
+	inherited := func(group string) intent.Neighbor {
+		return levels[level{group: group}].Inherit(levels[level{}].Neighbor)
+	}
+	r := intent.NewRouter()
+	for at, own := range levels {
+		if address, err := netip.ParseAddr(at.neighbor); err == nil {
+			if address.IsLinkLocalUnicast() {
+				address = address.WithZone(cmp.Or(address.Zone(), own.port, levels[level{group: at.group}].port))
+			}
+			own.Printed = address.String()
+			r.Static[address] = own.Inherit(inherited(at.group))
+		}
+	}
+	for _, s := range bgp {
+		if s.starts("group", anyWord) {
+			listen(r, s[2:], inherited(s[1]))
+		}
+	}
+	return r
+}
+
+// listen takes a group's statement, if that lets in peers which it does not name.
+func listen(r intent.Router, s statement, group intent.Neighbor) {
+	if s.starts("dynamic-neighbor", anyWord) {
+		s = s[2:]
+	}
+	switch {
+	case s.starts("peer-auto-discovery", "interface", anyWord):
+		r.Ports[unitName(s[2])] = group
+	case s.starts("allow"):
+		for _, word := range s[1:] {
+			if prefix, err := netip.ParsePrefix(word); err == nil {
+				r.Ranges[prefix.Masked()] = group
+			}
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package show
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/ciscoshow"
+	"goproxy/drivers/internal/readout"
+	"goproxy/internal/lazy"
+)
+
+var (
+	establishedTotal = lazy.Regexp(`(?m)^Total peers \d+, established peers (\d+)`)
+	vrfHeading       = lazy.Regexp(`(?m)^VRF (\S+), local ASN`)
+	// establishedRow has the address, AS, flaps, three times and the state. It wraps after a long address or AS.
+	establishedRow = lazy.Regexp(`(?m)^(\S+)\s+[\d.]+\s+\d+\s+[^\s|]+ *\|[^\s|]+ *\|[^\s|]+ +E\s`)
+)
+
+// EstablishedPeers implements [getters.PeerReader]. Unlike the summary, this table
+// has each session once, and a total that shows whether every row was understood.
+func (s anyTransport) EstablishedPeers(ctx context.Context) ([]drivers.Peer, error) {
+	bgp := ciscoshow.Feature[[]drivers.Peer]{
+		Command: "show bgp sessions vrf all", Parse: establishedPeers, Idle: "Note: BGP process currently not running", Section: "router bgp ",
+	}
+	return bgp.Read(ctx, s.run, s.running)
+}
+
+func establishedPeers(output string) (peers []drivers.Peer, _ error) {
+	total, err := strconv.Atoi(ciscoshow.Find(establishedTotal(), output))
+	if err != nil {
+		return nil, ciscoshow.Unreadable("the BGP sessions", output)
+	}
+	for _, section := range ciscoshow.Sections(vrfHeading(), output) {
+		vrf := ciscoshow.Find(vrfHeading(), section)
+		if vrf == "default" {
+			vrf = readout.GlobalVRF
+		}
+		for _, row := range establishedRow().FindAllStringSubmatch(section, -1) {
+			address, ok := ciscoshow.PeerAddress(row[1])
+			if !ok {
+				return nil, ciscoshow.Unreadable("a BGP session", row[0])
+			}
+			peers = append(peers, drivers.Peer{VRF: vrf, Address: address})
+		}
+	}
+	if len(peers) != total {
+		return nil, fmt.Errorf("the device counts %d established BGP sessions, but %d could be read", total, len(peers))
+	}
+	return peers, nil
+}
