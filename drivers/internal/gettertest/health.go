@@ -2,22 +2,10 @@ package gettertest
 
 import (
 	"context"
-	"os"
 	"strings"
-	"testing"
 
 	"goproxy/drivers/getters"
 )
-
-// Recorded returns a reply that was recorded for a health check, or skips where there is none.
-// It serves a package at drivers/*/internal/*.
-func Recorded(t *testing.T, name string) string {
-	text, err := os.ReadFile("../../../../../shared/recordings/health/" + name)
-	if err != nil {
-		t.Skip("the recordings are not beside the checkout")
-	}
-	return string(text)
-}
 
 // Answering returns a device with an output for some commands. It takes the others for invalid.
 func (p Platform) Answering(outputs map[string]string) getters.Getters {

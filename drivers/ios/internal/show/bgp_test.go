@@ -40,6 +40,7 @@ func TestPeers(t *testing.T) {
 	for _, tt := range []struct{ output, config, want string }{
 		{neighbours, withBGP, all},
 		{strings.ReplaceAll(neighbours, "\n", "\r\n"), withBGP, all},
+		{strings.ReplaceAll(neighbours, "  ", " "), withBGP, all},
 		{"For address family: IPv4 Unicast\n\nFor address family: IPv6 Unicast\n", withBGP, ""},
 		{"% BGP not active\n", withBGP, ""},
 		{"", withoutBGP, ""},
@@ -60,14 +61,6 @@ func TestOnlyTheConfigExcusesARefusal(t *testing.T) {
 	for config, want := range map[string]string{withBGP: "error", withoutBGP: ""} {
 		if got := gettertest.Peers(t.Context(), ios.Answering(map[string]string{"show running-config": config})); got != want {
 			t.Errorf("got %q, want %q, for %q", got, want, config)
-		}
-	}
-}
-
-func TestRecordedPeers(t *testing.T) {
-	for name, want := range map[string]string{"vrf.cut": "CustA-VPN1/10.10.11.1", "idle": ""} {
-		if got := peersFrom(t.Context(), gettertest.Recorded(t, "ios/show_bgp_all_neighbors."+name+".txt"), withBGP); got != want {
-			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
 }

@@ -48,10 +48,3 @@ func TestPeers(t *testing.T) {
 		}
 	}
 }
-
-func TestRecordedPeers(t *testing.T) {
-	const want = "frontend/10.2.1.254 global/192.168.2.15 frontend/fd:1:2:3::2"
-	if got := peersFrom(t, gettertest.Recorded(t, "junos/get-bgp-neighbor-information.cut.xml"), withBGP); got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}

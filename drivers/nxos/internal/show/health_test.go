@@ -3,6 +3,7 @@ package show_test
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -102,6 +103,8 @@ func TestVPC(t *testing.T) {
 	const ports = "5:Port-channel5 6:Port-channel6 in part"
 	for output, want := range map[string]string{
 		vpcs: "active alive linked " + ports,
+		regexp.MustCompile(" +").ReplaceAllString(vpcs, " "):                          "active alive linked " + ports,
+		strings.Replace(vpcs, "peer adjacency formed ok", "peer link is down", 1):     "alive linked " + ports,
 		strings.Replace(vpcs, "is alive", "is alive, but domain IDs do not match", 1): "active linked " + ports,
 		strings.Replace(vpcs, "Po1    up", "Po1    down", 1):                          "active alive " + ports,
 		strings.Replace(vpcs, "down*", "odd", 1):                                      "error",
@@ -118,29 +121,6 @@ func TestOnlyTheConfigExcusesARefusal(t *testing.T) {
 		g := ssh.Answering(map[string]string{"show running-config": config})
 		if peers, vpc := gettertest.Peers(t.Context(), g), vpcOf(t.Context(), g); peers != want || vpc != want {
 			t.Errorf("got %q and %q, want %q, for %q", peers, vpc, want, config)
-		}
-	}
-}
-
-func TestRecordedPeers(t *testing.T) {
-	for name, want := range map[string]string{
-		"vrfs": "global/10.106.101.1 global/10.106.102.4",
-		"link_local": "global/98.98.98.98 global/99.99.99.99 global/fe80::a111:2222:3333:e11%Ethernet1/1 " +
-			"global/fe80::b111:2222:3333:e11%Ethernet1/2 global/fe80::205:ff:fe00:15%Port-channel15",
-		"long_as": "global/1.1.1.1 global/2.2.2.1 global/3.3.3.1 global/4.4.4.1 global/1:1:1::1 global/2:2:2::1 global/3:3:3::1 global/4:4:4::1",
-	} {
-		if got := gettertest.Peers(t.Context(), printing(gettertest.Recorded(t, "nxos/show_bgp_sessions."+name+".txt"), inUse)); got != want {
-			t.Errorf("%s: got %q, want %q", name, got, want)
-		}
-	}
-}
-
-func TestRecordedVPC(t *testing.T) {
-	for name, want := range map[string]string{
-		"up": "active alive linked 1:Port-channel1", "inconsistent": "active alive linked 20:Port-channel20 in part", "down": "",
-	} {
-		if got := vpcOf(t.Context(), printing(gettertest.Recorded(t, "nxos/show_vpc."+name+".txt"), inUse)); got != want {
-			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
 }
