@@ -15,9 +15,10 @@ SHARE   = $(DESTDIR)$(PREFIX)/share
 GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT         ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-# The race detector needs a C compiler. Without one the tests still run. It leaves out SQLite's
-# own code, which is translated C that runs under one lock, and costs minutes to instrument.
-RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race -gcflags='github.com/ncruces/go-sqlite3-wasm/...=-race=false')
+# The race detector needs a C compiler. Without one the tests still run. It leaves out libraries in which it
+# would cost minutes: SQLite, which is translated C that runs under one lock, and the standard library's arithmetic.
+UNWATCHED := github.com/ncruces/go-sqlite3-wasm/... crypto/internal/... crypto/ecdh crypto/pbkdf2 math/big regexp/... compress/... unicode/...
+RACE      ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race $(UNWATCHED:%='-gcflags=%=-race=false -dwarf=false'))
 # `make lint` runs vet.
 TEST := go test -vet=off
 
