@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/testscript"
@@ -128,11 +129,20 @@ func (s *script) boot(ts *testscript.TestScript) error {
 	}
 	s.options.Config = string(factory)
 	s.salt.runner, s.goproxy.runner, s.booted = s.rig.salt, s.rig.goproxy, true
+	// The clock stands still until both have booted, since getters give that moment to the millisecond.
+	bootTime, running := time.Now(), false
+	s.options.Now = func() time.Time {
+		if running {
+			return time.Now()
+		}
+		return bootTime
+	}
 	for _, side := range []*side{&s.salt, &s.goproxy} {
 		if side.device, err = eos.New(s.options); err != nil {
 			return err
 		}
 	}
+	running = true
 	if err := s.rig.install(ts.MkAbs(".")); err != nil {
 		return err
 	}

@@ -69,9 +69,5 @@ remedy="install Python 3.12 or name it in NEWEST_PYTHON"
 	fail "$python is not Python 3.12 or later, which the newest Salt's syndic needs: $remedy"
 install_into salt-newest requirements-newest.txt 'salt.cli.salt, salt.master, salt.transport.tcp, salt.transport.zeromq'
 
-nats_version=v2.15.3
-nats_bin=$(dirname "$here")/.tools/nats/bin
-if [ "$("$nats_bin/nats-server" --version 2>/dev/null)" != "nats-server: $nats_version" ]; then
-	echo "Installing nats-server $nats_version into $nats_bin" >&2
-	GOBIN=$nats_bin go install "github.com/nats-io/nats-server/v2@$nats_version" || fail "go could not install nats-server"
-fi
+# It has the version in go.mod, whose packages the tests compile anyway.
+go build -C "$here/.." -o .tools/nats/bin/nats-server github.com/nats-io/nats-server/v2 || fail "go could not build nats-server"
