@@ -103,10 +103,11 @@ func (d *Draft) Append(change Change) (appended bool, _ error) {
 	if d.reader.stager == nil || change != (Change{Text: change.Text}) || !d.exceeds(maxResent) {
 		return false, nil
 	}
-	if err := Check(d.reader.syntax, change); err != nil {
+	text := heldText{Text: change.Text}
+	if _, err := d.reader.splitEarlier(text); err != nil {
 		return false, err
 	}
-	d.texts, d.stale = append(slices.Clip(d.texts), heldText{Text: change.Text}), true
+	d.texts, d.stale = append(slices.Clip(d.texts), text), true
 	return true, nil
 }
 
