@@ -129,20 +129,14 @@ func (s *script) boot(ts *testscript.TestScript) error {
 	}
 	s.options.Config = string(factory)
 	s.salt.runner, s.goproxy.runner, s.booted = s.rig.salt, s.rig.goproxy, true
-	// The clock stands still until both have booted, since getters give that moment to the millisecond.
-	bootTime, running := time.Now(), false
-	s.options.Now = func() time.Time {
-		if running {
-			return time.Now()
-		}
-		return bootTime
-	}
+	// The switches' clock stands still, since counters follow it and the two sides ask one after the other.
+	now := time.Now()
+	s.options.Now = func() time.Time { return now }
 	for _, side := range []*side{&s.salt, &s.goproxy} {
 		if side.device, err = eos.New(s.options); err != nil {
 			return err
 		}
 	}
-	running = true
 	if err := s.rig.install(ts.MkAbs(".")); err != nil {
 		return err
 	}

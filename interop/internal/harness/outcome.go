@@ -5,7 +5,6 @@ package harness
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"goproxy/internal/lab/eos"
@@ -66,16 +65,9 @@ func isMessage(result any) bool {
 	return false
 }
 
-var (
-	savedAt = regexp.MustCompile(`(?m)^(! Startup-config last modified at ).*( by \S+)$`)
-	number  = regexp.MustCompile(`^\d+$`)
-)
-
-// steady replaces, in place, what depends on the clock and the errors that goproxy words in its own way.
+// steady replaces, in place, what depends on the host's clock and the errors that goproxy words in its own way.
 func steady(result any) any {
 	switch result := result.(type) {
-	case string:
-		return savedAt.ReplaceAllString(result, "${1}"+anyTime+"${2}")
 	case []any:
 		for i, item := range result {
 			result[i] = steady(item)
@@ -88,9 +80,6 @@ func steady(result any) any {
 			if result[key] != nil {
 				result[key] = anyTime
 			}
-		}
-		if seconds, ok := result["when"].(string); ok && number.MatchString(seconds) { // since an NTP peer's last poll
-			result["when"] = anyTime
 		}
 		if result["result"] == false {
 			steadyFailure(result)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -57,7 +58,7 @@ func Await(ctx context.Context, unmet func() error) error {
 // Command returns a command in a process group of its own, which gets SIGTERM when ctx ends.
 func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = append(os.Environ(), "PYTHONUTF8=1", "TZ=UTC")
+	cmd.Env = append(os.Environ(), "PYTHONUTF8=1", "PYTHONFAULTHANDLER=1", "TZ=UTC")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = stopTimeout
@@ -121,7 +122,7 @@ var errExited = errors.New("the process has exited")
 func (p *Process) Exited() error {
 	select {
 	case <-p.exited:
-		return p.Explain(errExited)
+		return p.Explain(fmt.Errorf("%w: %s", errExited, p.cmd.ProcessState))
 	default:
 		return nil
 	}
@@ -171,6 +172,10 @@ func (p *Python) Ask(question, answer any) error {
 	err := p.questions.Encode(question)
 	if err == nil {
 		err = p.answers.Decode(answer)
+	}
+	if errors.Is(err, io.EOF) { // Only its exit closes the pipe, and the status tells why.
+		<-p.exited
+		return p.Exited()
 	}
 	return p.Explain(err)
 }
