@@ -29,9 +29,9 @@ type rig struct {
 	plugged atomic.Pointer[eos.Switch]
 }
 
-func newRig(t *testing.T) (r *rig, err error) {
+func newRig(t *testing.T) (_ *rig, err error) {
 	ctx := harness.Lifetime(t)
-	r = &rig{tree: t.TempDir()}
+	r := &rig{tree: t.TempDir()}
 	if r.server, err = lab.Serve(r, nil); err != nil {
 		return nil, err
 	}
