@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"goproxy/drivers"
@@ -50,6 +51,9 @@ func (d *Draft) Follows(plan string) bool {
 
 // IsEmpty reports whether applying the draft would send nothing.
 func (d *Draft) IsEmpty() bool { return len(d.texts) == 0 }
+
+// Len returns how many texts applying the draft would send.
+func (d *Draft) Len() int { return len(d.texts) }
 
 // Base returns the [Handle.Digest] of the config that the draft is for.
 func (d *Draft) Base() string { return d.base }
@@ -97,7 +101,7 @@ const maxResent = 4 << 10
 
 // Append puts a change after those that the draft has without asking the device, if asking
 // would be dear. It reports false if it leaves the change to [Draft.Add]. A text that the
-// device rejects is found only by [Draft.Check] or a later request, and spoils the draft.
+// device rejects spoils the draft and fails a later request; see [Draft.FindRejected].
 func (d *Draft) Append(change Change) (appended bool, _ error) {
 	// Without a session, even a text that makes no difference would act on the device.
 	if d.reader.stager == nil || change != (Change{Text: change.Text}) || !d.exceeds(maxResent) {
@@ -118,8 +122,8 @@ func (d *Draft) exceeds(size int) bool {
 	})
 }
 
-// Check asks the device about the texts that were appended, if it has not been asked yet.
-func (d *Draft) Check(ctx context.Context) error {
+// refresh asks the device about the texts that were appended, if it has not been asked yet.
+func (d *Draft) refresh(ctx context.Context) error {
 	if !d.stale {
 		return nil
 	}
@@ -134,9 +138,23 @@ func (d *Draft) Check(ctx context.Context) error {
 	return err
 }
 
+// FindRejected returns how many texts come before the first that the device rejects, or -1 if it
+// rejects none. It halves the draft, since asking about each text in turn would cost their square.
+func (d *Draft) FindRejected(ctx context.Context) int {
+	rejectsUpTo := func(last int) bool {
+		part := d.Clone()
+		part.texts = d.texts[:last+1]
+		return drivers.Rejected(part.refresh(ctx))
+	}
+	if last := d.Len() - 1; rejectsUpTo(last) {
+		return sort.Search(last, rejectsUpTo)
+	}
+	return -1
+}
+
 // Preview answers as [Draft.Add] would for a change that can be drafted, and adds nothing.
 func (d *Draft) Preview(ctx context.Context, change Change) (_ Result, differs bool, _ error) {
-	if err := d.Check(ctx); err != nil {
+	if err := d.refresh(ctx); err != nil {
 		return Result{}, false, err
 	}
 	l, settled, err := d.reader.loadUnlessSettled(ctx, d.texts, change)

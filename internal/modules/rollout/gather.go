@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"goproxy/drivers"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -35,13 +34,16 @@ func gather(ctx context.Context, job *proxy.Job, args value.Bound) (*change, err
 	if err != nil {
 		return nil, err
 	}
-	g := &gatherer{draft: draft, text: sha256.New()}
+	g := &gatherer{draft: draft, text: sha256.New(), suspect: -1}
 	c, err := g.gather(ctx, job, device, args)
-	if err != nil && drivers.Rejected(g.draft.Check(ctx)) { // whose line it is shows only when each state is asked about
-		g = &gatherer{draft: draft, text: sha256.New(), careful: true}
+	if err == nil {
+		return c, nil
+	}
+	if suspect := g.draft.FindRejected(ctx); suspect >= 0 { // a second run names its state, file and line
+		g = &gatherer{draft: draft, text: sha256.New(), suspect: suspect}
 		return g.gather(ctx, job, device, args)
 	}
-	return c, err
+	return nil, err
 }
 
 func (g *gatherer) gather(ctx context.Context, job *proxy.Job, device *netconfig.Handle, args value.Bound) (*change, error) {

@@ -20,8 +20,8 @@ type gatherer struct {
 	text  hash.Hash
 	state string // the ID of the one that is running
 	loads int
-	// careful has the device asked about each load, also where no one needs its diff.
-	careful bool
+	// suspect is the place in the draft, if not negative, whose text the device is asked about even if no one needs its diff.
+	suspect int
 	// leftOut are the loads that could not be taken, each as "ID: reason".
 	leftOut []string
 
@@ -133,7 +133,7 @@ func (g *gatherer) take(ctx context.Context, load proxy.Load) (netconfig.Result,
 		return netconfig.Result{}, fmt.Errorf("%w, since it has its own time to be committed or reverted", netconfig.ErrNotDraftable)
 	}
 	next := g.draft.Clone()
-	if load.Unheeded && !g.careful && !load.Hold && g.unheld == nil {
+	if load.Unheeded && next.Len() != g.suspect && !load.Hold && g.unheld == nil {
 		if appended, err := next.Append(load.Change); appended || err != nil {
 			g.draft = next
 			return netconfig.Result{Diff: "(the device has not been asked yet)"}, err

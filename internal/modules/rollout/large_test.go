@@ -50,14 +50,19 @@ func TestWhoeverReadsADiffGetsTheTrueOneInALargePlan(t *testing.T) {
 	}
 }
 
+func (s site) countCommands() *atomic.Int64 {
+	var commands atomic.Int64
+	s.Inject(func(request fault.Request) fault.Fault {
+		commands.Add(int64(len(request.Commands)))
+		return fault.Fault{}
+	})
+	return &commands
+}
+
 func TestAPlanSendsNoMoreForEachStateAsThereAreMore(t *testing.T) {
 	sent := func(states int) int64 {
 		s := newSite(t, large+fmt.Sprintf("{%% for n in range(2, %d) %%}s{{ n }}: <vlan {{ n }}\\n   name n{{ n }}>]}\n{%% endfor %%}", 2+states), "")
-		var commands atomic.Int64
-		s.Inject(func(request fault.Request) fault.Fault {
-			commands.Add(int64(len(request.Commands)))
-			return fault.Fault{}
-		})
+		commands := s.countCommands()
 		if diff := s.plan().Diff; strings.Count(diff, "+vlan") != 150+states {
 			t.Fatal(diff)
 		}
@@ -72,6 +77,7 @@ func TestARejectedLineInALargePlanNamesItsState(t *testing.T) {
 	const bad = `a: <vlan 5>]}` + "\n" + `bad: <vlan 6\nvlann 7>]}` + "\n"
 	for name, later := range map[string]string{
 		"last":    "",
+		"another": "b: <vlan 8>]}\nworse: <vlannn 9>]}",
 		"heeded":  "b: <vlan 8>]}\nc: <vlan 9>, onchanges: [b]]}",
 		"ignored": "b: <vlan 8>, unless: [{fun: net.load_config, text: vlan 8, test: True, get_return: already_configured}]]}",
 	} {
@@ -83,6 +89,24 @@ func TestARejectedLineInALargePlanNamesItsState(t *testing.T) {
 				if err == nil || !strings.Contains(err.Error(), want) || s.Commits() != 0 || len(s.Pending()) != 0 {
 					t.Errorf("no %q in %v, after %d commits", want, err, s.Commits())
 				}
+			}
+		})
+	}
+}
+
+func TestARejectedLineIsFoundWithoutAskingAboutEachState(t *testing.T) {
+	const states = 128
+	for _, bad := range []int{0, 1, 77, states - 1} {
+		t.Run(fmt.Sprint(bad), func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, large+fmt.Sprintf("{%% for n in range(%d) %%}s{{ n }}: <vlan{{ 'n' if n == %d }} {{ n + 2 }}>]}\n{%% endfor %%}", states, bad), "")
+			commands := s.countCommands()
+			if err := s.call(rollout.PlanFunction).Err; err == nil || !strings.Contains(err.Error(), fmt.Sprintf("the state s%d failed", bad)) {
+				t.Errorf("the plan ended with %v", err)
+			}
+			// Halving takes seven drafts, and each of the two runs a few more.
+			if drafts := commands.Load() / (300 + 2*states); drafts > 16 {
+				t.Errorf("the device got %d commands, as much as %d whole drafts", commands.Load(), drafts)
 			}
 		})
 	}
