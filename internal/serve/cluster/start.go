@@ -25,13 +25,17 @@ const (
 	fleetUnheard
 )
 
-func (s fleetStart) judge(members map[string]sighting) verdict {
+// judge goes by how the others stood at the revision at which the instance joined, since
+// a rolling restart may stop the last of them before it has looked.
+func (s fleetStart) judge(members map[string]sighting, joined uint64) verdict {
 	v := fleetUnheard
 	for _, m := range members {
+		resigned := m.Ended && m.Leaving
+		wasThere := m.revision > 0 && !m.Ended || resigned && m.revision > joined
 		switch {
-		case m.revision > 0 && !m.Ended && (!m.Starting || m.Tenure == s.Tenure):
+		case wasThere && (!m.Starting || m.Tenure == s.Tenure):
 			return fleetRuns
-		case m.Ended && m.Leaving:
+		case resigned:
 			v = fleetStopped
 		}
 	}
@@ -51,7 +55,7 @@ func (t *tenure) countStart(ctx context.Context) (uint64, error) {
 		if err != nil {
 			return 0, err
 		}
-		switch v := start.judge(members.seen); {
+		switch v := start.judge(members.seen, t.joined.Load()); {
 		case revision == 0:
 			start.Count = 1
 		case v == fleetRuns || !t.member().Starting: // to join anew is no start

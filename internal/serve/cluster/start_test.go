@@ -21,7 +21,24 @@ func TestWhatAStartingInstanceMakesOfTheOthers(t *testing.T) {
 		for _, m := range c.others {
 			seen[m.Tenure] = sighting{member: m, revision: 1}
 		}
-		if got := (fleetStart{Count: 1, Tenure: "counter"}).judge(seen); got != c.want {
+		if got := (fleetStart{Count: 1, Tenure: "counter"}).judge(seen, 2); got != c.want {
+			t.Errorf("%s: got %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestOneThatStopsAfterTheNextHasJoinedWasRunning(t *testing.T) {
+	const joined = 5
+	for name, c := range map[string]struct {
+		other member
+		want  verdict
+	}{
+		"it ran":          {member{Tenure: "a", Leaving: true, Ended: true}, fleetRuns},
+		"it had counted":  {member{Tenure: "counter", Leaving: true, Starting: true, Ended: true}, fleetRuns},
+		"it was starting": {member{Tenure: "a", Leaving: true, Starting: true, Ended: true}, fleetStopped},
+	} {
+		seen := map[string]sighting{c.other.Tenure: {member: c.other, revision: joined + 1}}
+		if got := (fleetStart{Count: 1, Tenure: "counter"}).judge(seen, joined); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

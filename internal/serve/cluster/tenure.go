@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -42,6 +43,8 @@ type tenure struct {
 	end  context.CancelCauseFunc
 	// fleetStart is set before the first lease is claimed.
 	fleetStart uint64
+	// joined is the revision of its first record, and is set before it holds.
+	joined atomic.Uint64
 
 	mu     sync.Mutex
 	record member
@@ -86,6 +89,7 @@ func (t *tenure) renew() {
 			return
 		}
 		revision = next
+		t.joined.CompareAndSwap(0, next)
 		t.mu.Lock()
 		if time.Since(t.asked) >= trustTime {
 			t.steady = time.Now()
@@ -131,7 +135,8 @@ func (t *tenure) await(ctx context.Context) error {
 // resign ends the tenure, and tells the others so that they need not wait.
 func (t *tenure) resign(ctx context.Context, why error) {
 	t.end(why)
-	_ = t.members.put(ctx, instanceKey(t.id()), member{Tenure: t.id(), Leaving: true, Ended: true}) // or else they wait
+	last := member{Tenure: t.id(), Leaving: true, Starting: t.member().Starting, Ended: true}
+	_ = t.members.put(ctx, instanceKey(last.Tenure), last) // or else they wait
 }
 
 // hasEnded reports whether a tenure is over. If its record has expired, it writes
