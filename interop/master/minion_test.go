@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"goproxy/interop/internal/harness"
@@ -53,12 +55,18 @@ func (m *minion) await(t *testing.T, unmet func() error) {
 	}))
 }
 
+// awaitStart times each further start, since a fleet starts in any order and at its master's pace.
 func (m *minion) awaitStart(t *testing.T, ids ...string) {
 	t.Helper()
-	for _, id := range ids {
+	for silent := slices.Clone(ids); len(silent) > 0; {
+		before := len(silent)
 		m.await(t, func() error {
-			if len(m.site.bus.Seen("salt/minion/"+id+"/start")) == 0 {
-				return fmt.Errorf("%s has fired no start event", id)
+			for _, event := range m.site.bus.Seen("salt/minion/*/start") {
+				id := strings.Split(event.Tag, "/")[2]
+				silent = slices.DeleteFunc(silent, func(other string) bool { return other == id })
+			}
+			if len(silent) == before {
+				return fmt.Errorf("%v have fired no start event", silent)
 			}
 			return nil
 		})
