@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -22,6 +21,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/nats-io/nats-server/v2/server"
+
+	"goproxy/internal/freeport"
 )
 
 // patience bounds each wait, so that a fault ends the test.
@@ -101,12 +102,7 @@ func startAll(t *testing.T, s site, containers []container) (instances []instanc
 	return instances
 }
 
-func freePort(t *testing.T) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-}
+func freePort(t *testing.T) string { return strconv.Itoa(freeport.Reserve(t)) }
 
 // relocator rewrites the paths and addresses that a container is given. Its own are in listening.
 func (c container) relocator(addresses, listening map[string]string) *strings.Replacer {

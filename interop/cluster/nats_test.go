@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"goproxy/internal/freeport"
 	"goproxy/internal/lab"
 	"goproxy/interop/internal/harness"
 )
@@ -104,13 +104,9 @@ func (n *natsCluster) leaderOf(t *testing.T, bucket string) (leader *harness.Pro
 
 func urlsOf(addresses []string) string { return "tls://" + strings.Join(addresses, ",tls://") }
 
-// freeAddresses holds each port until it has them all, so that they differ.
 func freeAddresses(t *testing.T, count int) (addresses []string) {
 	for range count {
-		listener, err := net.Listen("tcp4", "127.0.0.1:0")
-		must(t, err)
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
+		addresses = append(addresses, fmt.Sprint("127.0.0.1:", freeport.Reserve(t)))
 	}
 	return addresses
 }

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+
+	"goproxy/internal/freeport"
 )
 
 // A Master is a real salt-master on 127.0.0.1, with a client that stays loaded.
@@ -51,9 +53,7 @@ func (m *Master) configure(tree string, extra Settings) error {
 	if err != nil {
 		return err
 	}
-	if m.PublishPort, m.ReturnPort, err = freePorts(); err != nil {
-		return err
-	}
+	m.PublishPort, m.ReturnPort = freeport.Reserve(m.t), freeport.Reserve(m.t)
 	common := Settings{
 		"root_dir":               m.Dir,
 		"sock_dir":               "sockets",

@@ -5,7 +5,6 @@ package harness
 import (
 	"encoding/json"
 	"maps"
-	"net"
 	"os"
 	"path/filepath"
 )
@@ -54,18 +53,4 @@ func (s Settings) With(other Settings) Settings {
 	merged := maps.Clone(s)
 	maps.Copy(merged, other)
 	return merged
-}
-
-// freePorts holds the first port while it picks the second, so that they differ.
-func freePorts() (first, second int, err error) {
-	var ports [2]int
-	for i := range ports {
-		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-		if err != nil {
-			return 0, 0, err
-		}
-		defer listener.Close()
-		ports[i] = int(listener.Addr().(*net.TCPAddr).AddrPort().Port())
-	}
-	return ports[0], ports[1], nil
 }
