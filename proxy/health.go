@@ -21,7 +21,7 @@ type HealthState string
 
 // The states of a device.
 const (
-	Connecting    HealthState = "connecting" // nothing is known yet
+	Connecting    HealthState = "connecting" // its first contact is not over
 	Up            HealthState = "up"
 	Down          HealthState = "down"
 	Refused       HealthState = "refused"       // it does not accept the login
@@ -59,6 +59,8 @@ func (p *Proxy) Health() Health {
 	defer k.mu.Unlock()
 	switch {
 	case k.since.IsZero():
+		return Health{State: Connecting}
+	case k.fault == nil && p.host.Snapshot().masterLacksGrains(p.id): // a target by grain or pillar would miss it
 		return Health{State: Connecting}
 	case k.fault == nil:
 		return Health{State: Up, Since: k.since}

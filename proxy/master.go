@@ -77,6 +77,11 @@ func (s *Snapshot) Master() *master.Client {
 	return s.joined.client
 }
 
+// masterLacksGrains reports whether there is a master that has yet to hear a device's own grains.
+func (s *Snapshot) masterLacksGrains(id string) bool {
+	return s.joined != nil && !s.joined.client.Known(id).IsWhole()
+}
+
 func (s *Snapshot) jobFiles() *tree.Snapshot {
 	if s.joined == nil {
 		return s.files
@@ -157,10 +162,7 @@ func (j *Job) doubtPillar(state HealthState) {
 // has been down since we started. A job for those grains then fails on it, and
 // does not pass it over in silence.
 func (j *Job) recallGrains(ctx context.Context, l *login) {
-	if j.Master() == nil {
-		return
-	}
-	if _, whole := j.Master().Known(j.ID()).Grains(); whole {
+	if !j.snapshot.masterLacksGrains(j.ID()) {
 		return
 	}
 	if grains, found, _ := j.lastContact().Read(); found {

@@ -150,8 +150,11 @@ func (k Known) Grains() (grains *value.Dict, whole bool) {
 	if k.last == nil {
 		return nil, false
 	}
-	return unpacked(k.last.grains), k.last.query.Whole
+	return unpacked(k.last.grains), k.IsWhole()
 }
+
+// IsWhole reports whether the device's own grains are among the id's, and unpacks none.
+func (k Known) IsWhole() bool { return k.last != nil && k.last.query.Whole }
 
 // Pillar returns the id's pillar, or nil if there is none that is sound.
 func (k Known) Pillar() *value.Dict {
