@@ -111,18 +111,14 @@ func waitFor(t *testing.T, holds func() bool, instead func() any) {
 
 // holdCommit has sw1 keep its next commit waiting until release is called.
 func (s *heldSite) holdCommit() (arrived <-chan struct{}, release func()) {
-	here, released := make(chan struct{}), make(chan struct{})
-	arrive := sync.OnceFunc(func() { close(here) })
+	held := newGate(s.t)
 	s.switches[0].Inject(func(request eos.Request) eos.Fault {
 		if slices.ContainsFunc(request.Commands, func(command string) bool { return strings.HasSuffix(command, "commit") }) {
-			arrive()
-			<-released
+			held.wait()
 		}
 		return eos.Fault{}
 	})
-	release = sync.OnceFunc(func() { close(released) })
-	s.t.Cleanup(release)
-	return here, release
+	return held.arrived, held.release
 }
 
 // daemon is a goproxy process, and all that it has printed.

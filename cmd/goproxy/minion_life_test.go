@@ -1,7 +1,6 @@
 package main
 
 import (
-	"sync"
 	"syscall"
 	"testing"
 
@@ -35,25 +34,22 @@ func TestMinionServesOnlyAcceptedIDs(t *testing.T) {
 
 func TestMinionIsNotUpBeforeItsGrainsCanBeTargeted(t *testing.T) {
 	s := acceptingSite(t, 1)
-	arrived, released := make(chan struct{}), make(chan struct{})
-	arrive, release := sync.OnceFunc(func() { close(arrived) }), sync.OnceFunc(func() { close(released) })
-	defer release()
+	held := newGate(t)
 	s.salt.Inject(func(r mastertest.Request) mastertest.Fault {
 		if grains, _ := r.Load.Get("grains").(*value.Dict); r.Command == "_pillar" && grains.Has("model") {
-			arrive()
-			<-released
+			held.wait()
 		}
 		return mastertest.None
 	})
 	s.spawn("run", "--device", "sw1")
-	<-arrived
+	<-held.arrived
 	s.salt.AwaitSubscribers(1)
 	s.await(1, `sw1 +connecting`, "status")
 	if starts := s.salt.Events("salt/minion/sw1/start"); len(starts) > 0 {
 		t.Errorf("got %v before the master has taken the device's grains", starts)
 	}
 
-	release()
+	held.release()
 	s.salt.AwaitEvent("salt/minion/sw1/start")
 	jid := s.salt.Send(s.salt.Seal(value.NewDict("tgt", "model:*", "tgt_type", "grain", "fun", "test.ping")))
 	s.returned(s.salt.AwaitReturn(jid, "sw1"), 0, "True")

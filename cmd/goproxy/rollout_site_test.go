@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -122,18 +121,14 @@ func (f *fabric) lastJob(pattern string) string {
 
 // holdChecks keeps a switch from answering the checks of its next trial until release is called.
 func (f *fabric) holdChecks(id string) (await, release func()) {
-	sw, released := f.lab.Switch(id), make(chan struct{})
-	var arrived atomic.Bool
+	sw, held := f.lab.Switch(id), newGate(f.t)
 	sw.Inject(func(request eos.Request) eos.Fault {
 		if sw.Timer() != "" && slices.ContainsFunc(request.Commands, func(command string) bool { return strings.Contains(command, "lldp") }) {
-			arrived.Store(true)
-			<-released
+			held.wait()
 		}
 		return eos.Fault{}
 	})
-	release = sync.OnceFunc(func() { close(released) })
-	f.t.Cleanup(release)
-	return func() { waitFor(f.t, arrived.Load, func() any { return "no check on " + id }) }, release
+	return func() { waitFor(f.t, held.isReached, func() any { return "no check on " + id }) }, held.release
 }
 
 func (f *fabric) awaitTimer(id string, running bool) {
