@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -112,6 +113,7 @@ func TestLimits(t *testing.T) {
 		{"__salt__['m.f']()", depth},
 		{"l = []\nl.append(l)\nreturn l", depth},
 	} {
+		runtime.GC() // or the garbage of the case before would add to this one's allowance
 		err := run(t.Context(), t, c[0]).Err
 		limit, isLimit := errors.AsType[*value.LimitError](err)
 		at, located := errors.AsType[*templates.Error](err)
