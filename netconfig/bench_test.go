@@ -59,17 +59,3 @@ func BenchmarkFlow(b *testing.B) {
 		})
 	}
 }
-
-func BenchmarkMask(b *testing.B) {
-	for _, lines := range []int{750, 7500, 75000} {
-		b.Run(fmt.Sprint(lines), func(b *testing.B) {
-			text := neighbours(lines)
-			b.SetBytes(int64(len(text)))
-			for b.Loop() {
-				masker := netconfig.Masker{Syntax: eos.Driver().Syntax, Key: func() []byte { return []byte("key") }}
-				masker.AddConfig(text)
-				masker.Mask(text)
-			}
-		})
-	}
-}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/internal/redact"
 )
 
 // MaxRevert is the longest commit timer.
@@ -97,7 +98,7 @@ func (h *Handle) splitEarlier(text heldText) ([]drivers.Command, error) {
 
 func split(syntax drivers.Syntax, change Change) ([]drivers.Command, error) {
 	text := Clean(change.Text)
-	if at := findMask(text); at >= 0 {
+	if at := redact.IndexTag(text); at >= 0 {
 		return nil, &drivers.TextError{
 			Line:   1 + strings.Count(text[:at], "\n"),
 			Reason: "the line has a masked secret in it, not the secret itself; take the text from output made with --show-secrets",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/render"
@@ -44,7 +45,7 @@ type shared struct {
 	diffs        []string
 	link         *link // nil until the job has a device
 	unreachable  bool
-	masker       netconfig.Masker
+	masker       redact.Masker
 	depth        int  // of nested calls
 	rehearsed    bool // the job's own function was a dry run
 	showsSecrets bool // see [Request.ShowSecrets]
@@ -63,7 +64,7 @@ func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
 	}
 	common.masker.Key = func() []byte { return p.host.maskKey(snapshot.config) }
 	for _, secret := range snapshot.secrets.InConfig() {
-		common.masker.Conceal(secret)
+		common.masker.Add(secret)
 	}
 	return &Job{shared: common, mode: mode, readOnly: mode != Real, testing: mode == DryRun}
 }

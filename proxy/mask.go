@@ -19,7 +19,7 @@ const minPassword = 8
 // Conceal has a text masked wherever the job's output repeats it. Templates and
 // functions go on seeing it as it is.
 func (j *Job) Conceal(secret string) {
-	j.masker.Conceal(secret)
+	j.masker.Add(secret)
 	if j.concealed != nil {
 		j.concealed(secret)
 	}

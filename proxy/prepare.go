@@ -8,6 +8,7 @@ import (
 
 	"goproxy/internal/salt/pillar"
 	"goproxy/internal/salt/secrets"
+	"goproxy/netconfig"
 	"goproxy/value"
 )
 
@@ -71,7 +72,7 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 		return err
 	}
 
-	j.masker.Syntax = l.driver.Syntax
+	j.masker.FindInLine = netconfig.SecretFinder(l.driver.Syntax)
 	j.concealLogin(l)
 	grains, err := j.reach(ctx, l, approach)
 	if j.link != nil {

@@ -6,6 +6,7 @@ import (
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/tree"
+	"goproxy/netconfig"
 	"goproxy/value"
 )
 
@@ -20,7 +21,7 @@ func (j *Job) resume(ctx context.Context) bool {
 	if !ok || j.mode == Offline || j.Master() != nil || held.flow.Lease != j.lease {
 		return false
 	}
-	j.masker.Syntax = held.driver.Syntax
+	j.masker.FindInLine = netconfig.SecretFinder(held.driver.Syntax)
 	j.concealLogin(held)
 	grains, err := j.reach(ctx, held, askGrains)
 	if err == nil && j.learn(ctx, &held, grains) == nil {

@@ -15,7 +15,7 @@ import (
 	"goproxy/internal/cli/output"
 	"goproxy/internal/jobs"
 	"goproxy/internal/modules/rollout"
-	"goproxy/netconfig"
+	"goproxy/internal/redact"
 	"goproxy/value"
 )
 
@@ -129,7 +129,7 @@ func (r *report) print(run jobs.Run) error {
 
 // printConfig prints config text so that it can be saved as it is.
 func (r *report) printConfig(device, text string) error {
-	if netconfig.IsMasked(text) {
+	if redact.IsMasked(text) {
 		r.note(device, "the secrets in this text are masked; to use it on a device, give --show-secrets")
 	}
 	if r.devices > 1 {

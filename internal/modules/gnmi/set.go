@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/redact"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -35,7 +36,7 @@ func editsOf(job *proxy.Job, args value.Bound) (edits []drivers.Edit, _ error) {
 		if !ok {
 			return fmt.Errorf("%s: a path must be text, not %s", operation, value.TypeName(path))
 		}
-		if conceal(job, text, v); netconfig.IsMasked(value.Str(v)) {
+		if conceal(job, text, v); redact.IsMasked(value.Str(v)) {
 			return fmt.Errorf("the value for %s has a masked secret in it, not the secret itself; take it from output made with --show-secrets", text)
 		}
 		edits = append(edits, drivers.Edit{Operation: operation, Path: text, Value: v})

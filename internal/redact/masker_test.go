@@ -1,4 +1,4 @@
-package netconfig_test
+package redact_test
 
 import (
 	"flag"
@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"goproxy/drivers/eos"
+	"goproxy/internal/redact"
 	"goproxy/netconfig"
 )
 
@@ -18,8 +19,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func newMasker() *netconfig.Masker {
-	return &netconfig.Masker{Syntax: eos.Driver().Syntax, Key: func() []byte { return []byte("key") }}
+func newMasker() *redact.Masker {
+	return &redact.Masker{FindInLine: netconfig.SecretFinder(eos.Driver().Syntax), Key: func() []byte { return []byte("key") }}
 }
 
 func TestMask(t *testing.T) {
@@ -51,7 +52,7 @@ func TestMask(t *testing.T) {
 	} {
 		masker := newMasker()
 		masker.AddConfig(test.config)
-		masker.Conceal(test.known)
+		masker.Add(test.known)
 		if got := tag.ReplaceAllString(masker.Mask(test.text), "*"); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
 		}
@@ -70,8 +71,26 @@ func TestNoSecretSurvivesMasking(t *testing.T) {
 		if quoted := fmt.Sprintf("%q", secret); strings.Contains(masked, secret) || strings.Contains(masked, quoted[1:len(quoted)-1]) {
 			t.Fatalf("%q is in %q", secret, masked)
 		}
-		if masker.Tag(secret) == masker.Tag(secret+"x") || netconfig.Check(masker.Syntax, netconfig.Change{Text: masker.Mask(line)}) == nil {
+		if masker.Tag(secret) == masker.Tag(secret+"x") || netconfig.Check(eos.Driver().Syntax, netconfig.Change{Text: masker.Mask(line)}) == nil {
 			t.Fatalf("a changed secret should look changed, and masked text should not load: %q", masked)
 		}
 	})
+}
+
+func BenchmarkMask(b *testing.B) {
+	for _, lines := range []int{750, 7500, 75000} {
+		b.Run(fmt.Sprint(lines), func(b *testing.B) {
+			var config strings.Builder
+			for n := range lines / 2 {
+				fmt.Fprintf(&config, "   neighbor 10.0.%d.%d remote-as 65001\n   neighbor 10.0.%[1]d.%[2]d password 7 secret%d\n", n/250, n%250+1, n)
+			}
+			text := config.String()
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				masker := newMasker()
+				masker.AddConfig(text)
+				masker.Mask(text)
+			}
+		})
+	}
 }

@@ -1,4 +1,5 @@
-package netconfig
+// Package redact decides what is secret, and masks it in text that is shown or stored.
+package redact
 
 import (
 	"cmp"
@@ -11,36 +12,39 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"goproxy/drivers"
 )
 
 const (
-	maskPrefix = "<masked:"
-	maskDigits = 6
+	tagPrefix = "<masked:"
+	tagDigits = 6
 	// shortSecret is the length below which a known secret is masked only as a
 	// whole word, since it may well be part of a harmless one.
 	shortSecret = 8
 )
 
+// Span is a part of a text, in bytes.
+type Span struct {
+	Start, End int
+}
+
 // Masker hides secrets in text that is about to be shown or stored. Each becomes
 // a tag such as <masked:3fa91c>, so a secret that has changed still looks changed.
 // It is not safe for concurrent use.
 type Masker struct {
-	// Syntax finds secrets by their place in a config line. It may be nil.
-	Syntax drivers.Syntax
+	// FindInLine finds secrets by their place in a config line. It may be nil.
+	FindInLine func(line string) []Span
 	// Key returns what the tags are keyed with, so that they cannot be used to
 	// try passwords. It is called only when there is something to mask.
 	Key func() []byte
 
-	known   phrasebook
-	unread  map[string]bool // configs that have not been searched yet
-	found   map[string]bool // the secrets in them
-	phrases phrasebook      // lines of config, and the secrets in each
+	known  stringSet
+	unread map[string]bool // configs that have not been searched yet
+	found  map[string]bool // the secrets in them
+	lines  stringSet       // lines of config, and the secrets in each
 }
 
-// Conceal makes a text a secret wherever it stands.
-func (m *Masker) Conceal(secret string) {
+// Add makes a text a secret wherever it stands.
+func (m *Masker) Add(secret string) {
 	// A diff puts marks between the lines, and a message escapes them.
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); strings.ContainsFunc(line, isWordRune) || len(line) >= shortSecret/2 {
@@ -63,10 +67,10 @@ func (m *Masker) AddConfig(text string) {
 // Mask returns text with its secrets hidden.
 func (m *Masker) Mask(text string) string {
 	m.readConfigs()
-	var secrets []drivers.Span
-	for at, spans := range m.phrases.findIn(text) {
+	var secrets []Span
+	for at, spans := range m.lines.findIn(text) {
 		for _, span := range spans {
-			secrets = append(secrets, drivers.Span{Start: at.Start + span.Start, End: at.Start + span.End})
+			secrets = append(secrets, Span{Start: at.Start + span.Start, End: at.Start + span.End})
 		}
 	}
 	for at := range m.known.findIn(text) {
@@ -77,7 +81,7 @@ func (m *Masker) Mask(text string) string {
 	if len(secrets) == 0 {
 		return text
 	}
-	slices.SortFunc(secrets, func(a, b drivers.Span) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortFunc(secrets, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	var masked strings.Builder
 	done := 0
 	for i := 0; i < len(secrets); {
@@ -100,26 +104,26 @@ func (m *Masker) HasFound(text string) bool {
 
 // Tag returns what stands for a secret.
 func (m *Masker) Tag(secret string) string {
-	if findMask(secret) == 0 {
+	if IndexTag(secret) == 0 {
 		return secret
 	}
 	mac := hmac.New(sha256.New, m.Key())
 	mac.Write([]byte(secret))
-	return maskPrefix + hex.EncodeToString(mac.Sum(nil))[:maskDigits] + ">"
+	return tagPrefix + hex.EncodeToString(mac.Sum(nil))[:tagDigits] + ">"
 }
 
 func (m *Masker) readConfigs() {
 	for config := range m.unread {
 		inKey := false
-		for line := range strings.Lines(Clean(config)) {
+		for line := range strings.FieldsFuncSeq(strings.ReplaceAll(config, "\ufeff", ""), isLineEnd) {
 			switch line = strings.TrimSpace(strings.TrimLeft(line, "+-")); {
 			case strings.Contains(line, "PRIVATE KEY") && strings.Contains(line, "-BEGIN") && strings.Contains(line, "-END"): // as Junos prints one
-				m.Conceal(line)
+				m.Add(line)
 			case strings.Contains(line, "PRIVATE KEY"):
 				inKey = strings.Contains(line, "BEGIN")
 			case inKey:
-				m.Conceal(line)
-			case m.Syntax != nil:
+				m.Add(line)
+			case m.FindInLine != nil:
 				m.readLine(line)
 			}
 		}
@@ -128,20 +132,20 @@ func (m *Masker) readConfigs() {
 }
 
 func (m *Masker) readLine(line string) {
-	spans := m.Syntax.Secrets(line)
+	spans := m.FindInLine(line)
 	if len(spans) == 0 {
 		return
 	}
 	if m.found == nil {
 		m.found = map[string]bool{}
 	}
-	m.phrases.add(line, spans)
-	m.phrases.add(escaped(line), m.Syntax.Secrets(escaped(line)))
+	m.lines.add(line, spans)
+	m.lines.add(escaped(line), m.FindInLine(escaped(line)))
 	// A device's reason for rejecting a line quotes the word that it stopped at.
 	for _, span := range spans {
 		m.found[line[span.Start:span.End]] = true
 		for word := range strings.FieldsSeq(line[span.Start:span.End]) {
-			m.phrases.add(": '"+word+"'", []drivers.Span{{Start: len(": '"), End: len(": '") + len(word)}})
+			m.lines.add(": '"+word+"'", []Span{{Start: len(": '"), End: len(": '") + len(word)}})
 		}
 	}
 }
@@ -164,21 +168,23 @@ func occurrences(text, part string) iter.Seq[int] {
 	}
 }
 
-func isWholeWord(text string, span drivers.Span) bool {
+func isWholeWord(text string, span Span) bool {
 	before, _ := utf8.DecodeLastRuneInString(text[:span.Start])
 	after, _ := utf8.DecodeRuneInString(text[span.End:])
 	return !isWordRune(before) && !isWordRune(after)
 }
 
+func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
+
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // IsMasked reports whether a text has a tag in place of a secret.
-func IsMasked(text string) bool { return findMask(text) >= 0 }
+func IsMasked(text string) bool { return IndexTag(text) >= 0 }
 
-// findMask returns where text has its first tag, or -1.
-func findMask(text string) int {
-	for at := range occurrences(text, maskPrefix) {
-		if end := at + len(maskPrefix) + maskDigits; end < len(text) && text[end] == '>' {
+// IndexTag returns where text has its first tag, or -1.
+func IndexTag(text string) int {
+	for at := range occurrences(text, tagPrefix) {
+		if end := at + len(tagPrefix) + tagDigits; end < len(text) && text[end] == '>' {
 			return at
 		}
 	}
