@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 
 	"goproxy/internal/salt/config"
@@ -68,3 +69,12 @@ func (s *Snapshot) Files() *tree.Snapshot { return s.files }
 
 // PillarFiles returns the pillar roots.
 func (s *Snapshot) PillarFiles() *tree.Snapshot { return s.pillar }
+
+// TreeDigest returns a hash of this host's file roots and pillar roots, which is the
+// same for two copies of a tree: see [tree.Snapshot.Digest]. A file is hashed once,
+// however many snapshots share it.
+func (s *Snapshot) TreeDigest() string {
+	outputs := append([]string{s.config.StateDir}, s.config.LocalDirs...)
+	files, pillar := s.files.Digest(outputs), s.pillar.Digest(outputs)
+	return fmt.Sprintf("%x", sha256.Sum256(append(files[:], pillar[:]...)))
+}

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -30,6 +31,9 @@ type entry struct {
 
 	mu      sync.Mutex
 	content *content // nil until a large file is first asked for
+
+	hashed sync.Once
+	hash   [sha256.Size]byte
 }
 
 // content is a file's text, or the reason that it is not text.

@@ -50,6 +50,16 @@ func sortedSet(names []string) []string {
 	return slices.Clip(slices.Compact(names))
 }
 
+// lookup returns the entry of a file in the first folder that has one, or nil.
+func (e *environment) lookup(name string) *entry {
+	for _, f := range e.folders {
+		if found := f.lookup(name); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
 // describe names the folders for a message.
 func (e *environment) describe() string {
 	if len(e.folders) == 0 {

@@ -156,10 +156,8 @@ func (s *Snapshot) first(env string, names ...string) (File, error) {
 		if err != nil {
 			return File{}, err
 		}
-		for _, f := range e.folders {
-			if found := f.lookup(clean); found != nil {
-				return found.file(env, clean)
-			}
+		if found := e.lookup(clean); found != nil {
+			return found.file(env, clean)
 		}
 	}
 	return File{}, &missingError{fmt.Sprintf("%s was not found in environment %q (looked in %s)",

@@ -1,0 +1,76 @@
+package tree
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Digest returns a hash of the names and texts of each environment's files. It is
+// the same for two copies of a tree, wherever they lie and whatever their times and
+// line ends. It leaves out hidden files, what editors and Python leave behind, logs,
+// saved plans, and the files in outputs: absolute folders that goproxy writes to.
+// The digest of a served snapshot says nothing of its files.
+func (s *Snapshot) Digest(outputs []string) [sha256.Size]byte {
+	digest := sha256.New()
+	for _, env := range slices.Sorted(maps.Keys(s.envs)) {
+		e := s.envs[env]
+		skipped := e.namesOf(outputs)
+		for _, name := range e.index().files {
+			isOutput := !isSource(name) && slices.ContainsFunc(skipped, func(dir string) bool { return strings.HasPrefix(name, dir+"/") })
+			if !isOutput && !isLitter(name) {
+				fmt.Fprintf(digest, "%q %q %x\n", env, name, e.lookup(name).digest())
+			}
+		}
+	}
+	return [sha256.Size]byte(digest.Sum(nil))
+}
+
+// namesOf returns the names of those absolute folders that lie in the environment.
+func (e *environment) namesOf(dirs []string) (names []string) {
+	for _, f := range e.folders {
+		for _, dir := range dirs {
+			if name, ok := f.nameOf(dir); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// isSource reports whether a name is that of an SLS file, a template or a module.
+func isSource(name string) bool {
+	switch path.Ext(name) {
+	case ".sls", ".jinja", ".jinja2", ".j2", ".pongo2", ".gotmpl", ".star", ".py":
+		return true
+	}
+	return false
+}
+
+// isLitter reports whether a name is of a kind that differs between two checkouts of one commit.
+func isLitter(name string) bool {
+	switch path.Ext(name) {
+	case ".pyc", ".log", ".plan", ".orig", ".rej", ".bak", ".swp":
+		return true
+	}
+	return strings.HasPrefix(name, ".") || strings.Contains(name, "/.") || strings.HasSuffix(name, "~") || strings.HasSuffix(name, "#")
+}
+
+// digest returns the hash of the file's text. All files that have no text share one.
+func (e *entry) digest() [sha256.Size]byte {
+	e.hashed.Do(func() {
+		c := e.held()
+		if c == nil && e.err == nil { // a large file, whose text is not worth keeping for this
+			if raw, err := readUnchanged(e.real, e.info); err == nil {
+				c = decode(e.shown, raw)
+			}
+		}
+		if c != nil && c.err == nil {
+			e.hash = sha256.Sum256([]byte(c.text))
+		}
+	})
+	return e.hash
+}
