@@ -6,6 +6,7 @@
 package planfile
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -14,8 +15,12 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"goproxy/internal/modules/rollout"
 	"goproxy/internal/statedir"
@@ -27,6 +32,8 @@ const (
 	version = 1
 	// MaxSize is the size of the largest file that is read.
 	MaxSize = 1 << 30
+	// headSize is how far into a file the name of its format may stand.
+	headSize = 4 << 10
 )
 
 // File is a plan for some devices.
@@ -109,15 +116,30 @@ func Read(path string) (File, error) {
 		return File{}, err
 	}
 	defer source.Close()
-	raw, err := io.ReadAll(io.LimitReader(source, MaxSize+1))
-	if err != nil {
-		return File{}, err
-	}
-	f, err := parse(raw)
+	f, err := read(source)
 	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
+}
+
+var errNoPlan = errors.New("it is not a file that 'goproxy plan --save' wrote")
+
+// read refuses what does not start as a plan before it reads the rest.
+func read(source io.Reader) (File, error) {
+	buffered := bufio.NewReaderSize(source, headSize)
+	head, err := buffered.Peek(headSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return File{}, err
+	}
+	if head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head); !bytes.Contains(head, []byte(strconv.Quote(format))) {
+		return File{}, errNoPlan
+	}
+	raw, err := io.ReadAll(io.LimitReader(buffered, MaxSize+1))
+	if err != nil {
+		return File{}, err
+	}
+	return parse(raw)
 }
 
 func parse(raw []byte) (f File, _ error) {
@@ -136,7 +158,7 @@ func parse(raw []byte) (f File, _ error) {
 	}
 	switch {
 	case err != nil || head.Format != format:
-		return File{}, errors.New("it is not a file that 'goproxy plan --save' wrote")
+		return File{}, errNoPlan
 	case head.Version != version:
 		return File{}, fmt.Errorf("the plan has version %d, and this release reads version %d", head.Version, version)
 	}

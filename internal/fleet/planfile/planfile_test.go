@@ -1,6 +1,7 @@
 package planfile
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 
 	"goproxy/internal/modules/rollout"
 )
@@ -39,8 +41,9 @@ func TestVersion1StillOpens(t *testing.T) {
 		},
 	}
 	text := version1(t)
-	for name, text := range map[string]string{"as written": text, "from Windows": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
-		got, err := parse([]byte(text))
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	for name, text := range map[string]string{"as written": text, "from Windows": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), "UTF-16": wide} {
+		got, err := read(strings.NewReader(text))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: got the error %v, and (-want +got):\n%s", name, err, diff)
 		}
@@ -62,9 +65,16 @@ func TestBadFiles(t *testing.T) {
 		{edited(`"vlans"`, `"pillar={}"`), `cannot hold the argument "pillar"`},
 		{edited(`"sw2"`, `"sw1"`), `has "sw1" twice`},
 	} {
-		if _, err := parse([]byte(test.text)); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := read(strings.NewReader(test.text)); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got the error %v, want %q", err, test.want)
 		}
+	}
+}
+
+func TestJunkIsNotReadWhole(t *testing.T) {
+	junk := strings.NewReader(`{"devices": "` + strings.Repeat("x", 1<<20) + `"}`)
+	if _, err := read(junk); !errors.Is(err, errNoPlan) || junk.Size()-int64(junk.Len()) > headSize {
+		t.Errorf("got the error %v, with %d bytes left", err, junk.Len())
 	}
 }
 
