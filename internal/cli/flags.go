@@ -91,7 +91,7 @@ func (a *app) addPace(command *cobra.Command) {
 		a.pace.Batch, err = fleet.ParseBatch(cmp.Or(text, "0"))
 		return err
 	})
-	flags.Func("max-failures", "start no more devices once `N` have failed (0 and 1: at the first)", func(text string) error {
+	flags.Func("max-failures", "start with one device, double while none fails, and stop once `N` have failed (0 and 1: at the first)", func(text string) error {
 		limit, err := strconv.Atoi(text)
 		if err != nil || limit < 0 {
 			return errors.New("it must be a number of devices, from 0 up")
@@ -104,7 +104,7 @@ func (a *app) addPace(command *cobra.Command) {
 }
 
 func (a *app) addWaves(flags *pflag.FlagSet) {
-	flags.Func("canary", "change `N` devices first, and go on only if all went well", func(text string) (err error) {
+	flags.Func("canary", "change `N` devices first, and go on only if all went well (default 1 with --verify)", func(text string) (err error) {
 		if a.pace.Canary, err = strconv.Atoi(strings.TrimSpace(text)); err != nil || a.pace.Canary < 1 {
 			return errors.New("it must be a number of devices, from 1 up")
 		}

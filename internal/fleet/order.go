@@ -64,6 +64,14 @@ func (o Order) sealed() Order {
 	return o
 }
 
+// canaries returns how many devices must be changed well before the others start.
+func (o Order) canaries() int {
+	if o.Canary == 0 && o.Mode == proxy.Real && rollout.Verifies(o.Function, o.Args) {
+		return 1
+	}
+	return o.Canary
+}
+
 // failureLimit returns after how many failed devices no more start, or 0.
 func (o Order) failureLimit() int {
 	if o.MaxFailures == 0 && o.Mode == proxy.Real && (o.HasWaves() || rollout.Verifies(o.Function, o.Args)) {

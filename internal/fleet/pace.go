@@ -19,7 +19,8 @@ type Pace struct {
 	Parallel int
 	// Batch, if it is set, cuts the devices into batches. One starts only when the one before has ended.
 	Batch Batch
-	// MaxFailures, if it is set, is after how many failed devices no more start.
+	// MaxFailures, if it is set, is after how many failed devices no more start. The job
+	// then starts on one device, and doubles that number for as long as none fails.
 	MaxFailures int
 
 	// The rest make waves of the batches. With any of them, MaxFailures is 1 unless it is set.

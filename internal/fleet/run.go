@@ -119,6 +119,9 @@ type execution struct {
 	groups   map[string][]group // by device
 	runs     chan jobs.Run
 	failures int
+	// cleanRuns counts the runs that succeeded before the first that was started and failed.
+	cleanRuns int
+	hasFailed bool
 }
 
 // accept gives the job its id, and puts it in the history before anything runs.

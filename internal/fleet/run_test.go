@@ -61,8 +61,11 @@ func TestPace(t *testing.T) {
 		"batches":             {fleet.Pace{Batch: batch("2")}, "", "a@0:ok b@0:ok c@3:ok d@3:ok e@4:ok"},
 		"a share rounds up":   {fleet.Pace{Batch: batch("50%")}, "", "a@0:ok b@0:ok c@0:ok d@3:ok e@3:ok"},
 		"a window in a batch": {fleet.Pace{Batch: batch("3"), Parallel: 2}, "", "a@0:ok b@0:ok c@1:ok d@3:ok e@3:ok"},
-		"a limit":             {fleet.Pace{Parallel: 2, MaxFailures: 2}, "bc", "a@0:ok b@0:failed c@1:failed d@2:skipped e@2:skipped"},
-		"a limit in batches":  {fleet.Pace{Batch: batch("2"), MaxFailures: 1}, "b", "a@0:ok b@0:failed c@3:skipped d@3:skipped e@3:skipped"},
+		"a limit":             {fleet.Pace{MaxFailures: 2}, "ac", "a@0:failed b@3:ok c@4:failed d@5:skipped e@5:skipped"},
+		"a limit in batches":  {fleet.Pace{Batch: batch("2"), MaxFailures: 1}, "b", "a@0:ok b@3:failed c@4:skipped d@4:skipped e@4:skipped"},
+		"a limit starts with one device, and doubles": {fleet.Pace{MaxFailures: 1}, "", "a@0:ok b@3:ok c@3:ok d@4:ok e@4:ok"},
+		"it stops doubling at a failure":              {fleet.Pace{MaxFailures: 3}, "a", "a@0:failed b@3:ok c@4:ok d@5:ok e@6:ok"},
+		"the first device fails alone":                {fleet.Pace{MaxFailures: 1}, "abcde", "a@0:failed b@3:skipped c@3:skipped d@3:skipped e@3:skipped"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			runner := fleet.Runner{Host: newHost(t, nil, slowly(test.failing))}

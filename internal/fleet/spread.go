@@ -23,7 +23,7 @@ func (x *execution) spread(ctx context.Context, selection Selection) {
 	}
 	waves := newWaves(selection.IDs, x.groups)
 	// A device that needs no change proves nothing about one, so it is no canary.
-	for canaries := x.order.Canary; !waves.isOver(); {
+	for canaries := x.order.canaries(); !waves.isOver(); {
 		changed, failed := x.runWave(ctx, waves, cmp.Or(canaries, x.order.Batch.of(len(selection.IDs))))
 		if canaries > 0 && len(failed) > 0 {
 			x.Stop(fmt.Errorf("the canary %s failed", failed[0]))
@@ -37,22 +37,25 @@ func (x *execution) spread(ctx context.Context, selection Selection) {
 
 // runWave runs the job on the next devices, and tells how many it has changed and which have failed.
 func (x *execution) runWave(ctx context.Context, waves *waves, size int) (changed int, failed []string) {
-	wave, parallel := waves.next(size), cmp.Or(x.order.Parallel, DefaultParallel)
-	ended, running := make(chan jobs.Run, min(parallel, len(wave))), 0
-	waitUntil := func(atMost int) {
+	wave := waves.next(size)
+	ended, running := make(chan jobs.Run, len(wave)), 0
+	waitUntilFewerThan := func(limit func() int) {
 		// Every run that has ended counts before another starts: it may be the last failure allowed.
-		for ; running > atMost || len(ended) > 0; running-- {
+		for ; running >= limit() || len(ended) > 0; running-- {
 			run := <-ended
 			if run.Outcome == jobs.Changed || run.Outcome == jobs.Pending {
 				changed++
 			} else if !run.Outcome.Succeeded() && run.Outcome != jobs.Skipped {
 				failed = append(failed, run.Device)
 			}
+			if x.hasFailed = x.hasFailed || !run.Outcome.Succeeded(); !x.hasFailed {
+				x.cleanRuns++
+			}
 			x.deliver(run)
 		}
 	}
 	for _, device := range wave {
-		waitUntil(parallel - 1)
+		waitUntilFewerThan(x.window)
 		if skipped, ok := x.skip(ctx, device); ok {
 			x.deliver(skipped)
 		} else if why := waves.shunned(device); why != nil {
@@ -62,8 +65,18 @@ func (x *execution) runWave(ctx context.Context, waves *waves, size int) (change
 			go func() { ended <- x.runOn(ctx, device) }()
 		}
 	}
-	waitUntil(0)
+	waitUntilFewerThan(func() int { return 1 })
 	return changed, failed
+}
+
+// window returns how many devices may run at once. A limit on failures would mean nothing if all
+// started together, so then it begins at one and, growing with each success, doubles in each round.
+func (x *execution) window() int {
+	parallel := cmp.Or(x.order.Parallel, DefaultParallel)
+	if x.order.MaxFailures > 0 {
+		return min(parallel, 1+x.cleanRuns)
+	}
+	return parallel
 }
 
 func (x *execution) pause(ctx context.Context) {

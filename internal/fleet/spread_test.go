@@ -66,7 +66,7 @@ func TestSpreadingInWaves(t *testing.T) {
 			pace: fleet.Pace{NeverTogether: pairs, Pause: time.Minute}, failing: "a", want: "a@0:failed b@1:skipped c@0:changed d@1:skipped e@0:changed",
 		},
 		"a failed device's partner is left alone": {
-			pace: fleet.Pace{NeverTogether: pairs, MaxFailures: 3}, failing: "a", want: "a@0:failed b@1:skipped c@0:changed d@1:changed e@0:changed",
+			pace: fleet.Pace{NeverTogether: pairs, MaxFailures: 3}, failing: "a", want: "a@0:failed b@3:skipped c@1:changed d@3:changed e@2:changed",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
