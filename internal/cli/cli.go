@@ -48,6 +48,11 @@ var errReported = errors.New("something failed")
 // Main runs one command, and returns its exit code.
 func Main(ctx context.Context, program Program, process Process) int {
 	root := (&app{Program: program, Process: process}).root()
+	if command, _, _ := root.Find(process.Args); command.Name() != "run" { // the daemon reloads instead
+		var stop context.CancelFunc
+		ctx, stop = untilHangup(ctx)
+		defer stop()
+	}
 	err := checkFlagSlips(root, process.Args)
 	if err == nil {
 		err = root.ExecuteContext(ctx)
