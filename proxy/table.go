@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -155,12 +154,23 @@ func (t *Table) find(kind Kind, name string) (Entry, bool) {
 	return returner.entry(), found
 }
 
-func lookup[T any](members map[string]T, kind Kind, name string) (T, error) {
+func lookup[T interface{ entry() Entry }](members map[string]T, kind Kind, name string) (T, error) {
 	member, ok := members[name]
 	if !ok {
-		return member, &UnknownError{Kind: kind, Name: name, Suggestion: suggest.Closest(name, slices.Sorted(maps.Keys(members)))}
+		return member, &UnknownError{Kind: kind, Name: name, Suggestion: suggest.Closest(name, Suggestible(name, entriesOf(members)))}
 	}
 	return member, nil
+}
+
+// Suggestible returns the names that may be suggested for an unknown one. Whoever asks for
+// ntp.get_servers wants to read, so a function that writes is suggested only for a typo of its name.
+func Suggestible(unknown string, entries []Entry) (names []string) {
+	for _, entry := range entries {
+		if entry.Kind != FunctionKind || entry.Effect == Reads || suggest.IsTypo(unknown, entry.Name) {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
 }
 
 func entriesOf[T interface{ entry() Entry }](members map[string]T) []Entry {

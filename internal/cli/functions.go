@@ -45,18 +45,19 @@ func (a *app) functionsCommand() *cobra.Command {
 // entriesNamed returns the entries of one name, or of one module.
 func entriesNamed(all []proxy.Entry, name string) ([]proxy.Entry, error) {
 	var (
-		found []proxy.Entry
-		known []string
+		found   []proxy.Entry
+		modules []string
 	)
 	for _, entry := range all {
 		module, _, _ := strings.Cut(entry.Name, ".")
 		if name == entry.Name || name == module {
 			found = append(found, entry)
 		}
-		known = append(known, entry.Name, module)
+		modules = append(modules, module)
 	}
 	if len(found) == 0 {
-		return nil, fmt.Errorf("there is no function, state or module '%s'%s", name, suggest.Question(name, slices.Compact(known)))
+		known := append(proxy.Suggestible(name, all), slices.Compact(modules)...)
+		return nil, fmt.Errorf("there is no function, state or module '%s'%s", name, suggest.Question(name, known))
 	}
 	return found, nil
 }

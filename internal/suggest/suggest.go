@@ -2,6 +2,7 @@
 package suggest
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -33,4 +34,16 @@ func Question(name string, known []string) string {
 		return "; did you mean '" + closest + "'?"
 	}
 	return ""
+}
+
+// IsTypo reports whether a name is a known one but for slips of the keyboard within its words. A word
+// that starts otherwise or is a plural may mean something else, as get does beside set.
+func IsTypo(name, known string) bool {
+	split := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == '.' || r == '_' || r == '-' })
+	}
+	typed, meant := split(name), split(known)
+	return strings.Join(typed, "") == strings.Join(meant, "") || slices.EqualFunc(typed, meant, func(a, b string) bool {
+		return a[0] == b[0] && a != b+"s" && levenshtein.ComputeDistance(a, b) <= min(2, len(b)/2)
+	})
 }
