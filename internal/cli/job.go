@@ -163,7 +163,7 @@ func (a *app) runOrder(ctx context.Context, order fleet.Order) error {
 	}
 	report := a.newReport(len(job.Devices))
 	undoable := 0
-	for run := range job.Runs {
+	for run := range printOrder(order, job) {
 		if report.add(run); rollout.IsUndoable(run.Function, run.Return) {
 			undoable++
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"os"
 	"slices"
@@ -13,9 +14,11 @@ import (
 	"golang.org/x/term"
 
 	"goproxy/internal/cli/output"
+	"goproxy/internal/fleet"
 	"goproxy/internal/jobs"
 	"goproxy/internal/modules/rollout"
 	"goproxy/internal/redact"
+	"goproxy/internal/serve/api"
 	"goproxy/value"
 )
 
@@ -173,4 +176,22 @@ func (r *report) finish() error {
 		return errReported
 	}
 	return nil
+}
+
+// printOrder yields a job's runs as they end. Config text comes by id instead, so that two renders can be compared.
+func printOrder(order fleet.Order, job *api.Job) iter.Seq[jobs.Run] {
+	return func(yield func(jobs.Run) bool) {
+		due, ended := slices.SortedFunc(slices.Values(job.Devices), compareIDs), map[string]jobs.Run{}
+		for run := range job.Runs {
+			if order.Function != renderFunction {
+				due = []string{run.Device}
+			}
+			for ended[run.Device] = run; len(due) > 0 && ended[due[0]].Device != ""; due = due[1:] {
+				if !yield(ended[due[0]]) {
+					return
+				}
+				delete(ended, due[0])
+			}
+		}
+	}
 }

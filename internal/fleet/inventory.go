@@ -22,7 +22,7 @@ import (
 func Inventory(ctx context.Context, host *proxy.Host) ([]string, error) {
 	for _, source := range []func(context.Context, *proxy.Host) ([]string, error){listed, rostered, controlled, topped} {
 		ids, err := source(ctx, host)
-		if err != nil {
+		if err = cmp.Or(err, checkIDs(ids)); err != nil {
 			return nil, fmt.Errorf("listing the devices: %w", err)
 		}
 		if len(ids) > 0 {

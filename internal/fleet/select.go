@@ -5,6 +5,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,13 +73,11 @@ func Select(ctx context.Context, host *proxy.Host, who Who) (Selection, error) {
 
 // SelectAmong is [Select] with another inventory.
 func SelectAmong(ctx context.Context, host *proxy.Host, who Who, inventory func() ([]string, error)) (Selection, error) {
-	for _, id := range who.IDs {
-		if err := checkID(id); err != nil {
-			return Selection{}, err
-		}
+	if err := checkIDs(who.IDs); err != nil {
+		return Selection{}, err
 	}
 	named, err := findControls(ctx, host, distinct(who.IDs))
-	if err != nil {
+	if err = cmp.Or(err, checkIDs(named.devices)); err != nil {
 		return Selection{}, err
 	}
 	selection := Selection{IDs: named.others}
@@ -116,14 +115,19 @@ func distinct(ids []string) []string {
 	})
 }
 
-func checkID(id string) error {
-	switch {
-	case id == "" || len(id) > maxID:
-		return fmt.Errorf("a device's id must have 1 to %d characters", maxID)
-	case strings.ContainsAny(id, "*?,"):
-		return fmt.Errorf("%q is not one device's id; for several, repeat --device or use --target", id)
-	case strings.ContainsFunc(id, func(r rune) bool { return !unicode.IsGraphic(r) || unicode.IsSpace(r) }):
-		return fmt.Errorf("the device id %q holds a space or an invisible character", id)
+// checkIDs holds ids to one rule, whether they were typed or come from the inventory.
+func checkIDs(ids []string) error {
+	for _, id := range ids {
+		switch {
+		case id == "":
+			return errors.New("a device's id is empty")
+		case len(id) > maxID:
+			return fmt.Errorf("the device id %.40q... has %d bytes, and the limit is %d", id, len(id), maxID)
+		case strings.ContainsAny(id, "*?,"):
+			return fmt.Errorf("%q is not one device's id; for several, repeat --device, use --target, or list each in the inventory", id)
+		case strings.ContainsFunc(id, func(r rune) bool { return !unicode.IsGraphic(r) || unicode.IsSpace(r) }):
+			return fmt.Errorf("the device id %q holds a space or an invisible character", id)
+		}
 	}
 	return nil
 }

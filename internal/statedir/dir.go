@@ -19,21 +19,33 @@ func Open[T any](stateDir, kind, key string, version int) Record[T] {
 
 // Place returns a record's file.
 func (d Dir) Place(kind, key string) string {
-	return filepath.Join(string(d), kind, url.QueryEscape(key)+".json")
+	return filepath.Join(string(d), kind, FileName(key+".json"))
 }
 
-// Keys lists the keys that have a record of a kind.
-func (d Dir) Keys(kind string) ([]string, error) {
-	files, err := os.ReadDir(filepath.Join(string(d), kind))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+// FileName returns a relative path that stands for any text. What is too long for
+// one name is cut into folders, whose names end in a character that the text's cannot have.
+func FileName(text string) string {
+	const maxName, cutAt = 255, 200
+	var path string
+	for text = url.QueryEscape(text); len(text) > maxName; text = text[cutAt:] {
+		path += text[:cutAt] + continued
 	}
-	var keys []string
-	for _, file := range files {
-		name, isRecord := strings.CutSuffix(file.Name(), ".json")
+	return path + text
+}
+
+const continued = "=/"
+
+// Keys lists the keys that have a record of a kind.
+func (d Dir) Keys(kind string) (keys []string, _ error) {
+	err := fs.WalkDir(os.DirFS(filepath.Join(string(d), kind)), ".", func(path string, _ fs.DirEntry, err error) error {
+		name, isRecord := strings.CutSuffix(strings.ReplaceAll(path, continued, ""), ".json")
 		if key, err := url.QueryUnescape(name); isRecord && err == nil {
 			keys = append(keys, key)
 		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
 	return keys, err
 }

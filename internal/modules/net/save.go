@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/internal/localfs"
 	"goproxy/internal/salt/state"
+	"goproxy/internal/statedir"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -36,7 +36,7 @@ func saveConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, err
 	}
 	path, write := args.Text("path"), writeConfig
 	if !args.Bool("path") {
-		folder := fmt.Sprintf("%s-%s", url.QueryEscape(job.ID()), store)
+		folder := statedir.FileName(fmt.Sprintf("%s-%s", job.ID(), store))
 		path, write = filepath.Join(job.Config().StateDir, "configs", folder, job.NewID()+".cfg"), writeOwnConfig
 	}
 	if err := write(job, path, text); err != nil {
