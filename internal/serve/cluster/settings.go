@@ -76,6 +76,9 @@ func readSettings(cfg *config.Config) (settings, error) {
 	if s.site != "" && !f.Get("sites").Dict().Has(s.site) {
 		f.Get("site").Failf("is not one of cluster:sites")
 	}
+	if s.isExposed(true) {
+		f.Get("nats").Failf("%w", errNeedsKey)
+	}
 	return s, f.Err()
 }
 

@@ -54,6 +54,10 @@ func openStore(ctx context.Context, s settings, found bool) (_ *store, err error
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkLogin(st.conn); err != nil {
+		st.conn.Close()
+		return nil, err
+	}
 	ctx, cancel := patiently(opening)
 	defer cancel()
 	if err = st.openBuckets(ctx, found); err == nil {
