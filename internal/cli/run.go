@@ -47,7 +47,7 @@ func (a *app) runCommand() *cobra.Command {
 			"SIGHUP reloads the configuration. SIGTERM lets running jobs finish.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			slog.SetDefault(a.newLog(level, logFormat))
+			defer a.startLog(level, logFormat)()
 			if id := strings.TrimSpace(a.Getenv("GOPROXY_DEVICE")); id != "" && who.IsNobody() {
 				who.IDs = []string{id}
 			}
@@ -64,16 +64,6 @@ func (a *app) runCommand() *cobra.Command {
 		return pflag.NormalizedName(name)
 	})
 	return command
-}
-
-func (a *app) newLog(level string, logFormat format) *slog.Logger {
-	options := &slog.HandlerOptions{Level: map[string]slog.Level{
-		"debug": slog.LevelDebug, "info": slog.LevelInfo, "warning": slog.LevelWarn, "error": slog.LevelError,
-	}[level]}
-	if logFormat == formatJSON {
-		return slog.New(slog.NewJSONHandler(a.Stderr, options))
-	}
-	return slog.New(slog.NewTextHandler(a.Stderr, options))
 }
 
 // runProxy serves until ctx ends.
