@@ -38,6 +38,8 @@ type Service struct {
 	claim   *claim
 	events  observers
 
+	saltProxies saltProxyWatch
+
 	// life ends at Shutdown, and work counts what must end before that returns.
 	life       context.Context
 	end        context.CancelFunc
@@ -142,7 +144,7 @@ func (s *Service) wanted(ctx context.Context, host *proxy.Host) ([]string, error
 		}
 		selection.IDs = append(selection.IDs, undecided.ID)
 	}
-	return selection.IDs, nil
+	return selection.IDs, s.checkNoSaltProxy(ctx, host, selection.IDs)
 }
 
 // Reload reads the configuration, the credentials and the inventory again. A

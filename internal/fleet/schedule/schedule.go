@@ -43,6 +43,7 @@ type service interface {
 	Observe(func(resident.Event)) (stop func())
 	Submit(context.Context, fleet.Order) (*fleet.Job, error)
 	Report(device string, err error)
+	SaltProxy(id string) error
 }
 
 // Follow has an order's results returned to a master, to keep if cached is set.

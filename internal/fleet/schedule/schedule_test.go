@@ -111,6 +111,8 @@ func (s *site) note(text string) {
 	s.log = append(s.log, fmt.Sprint(time.Since(s.began).Truncate(time.Second), " ", text))
 }
 
+func (s *site) SaltProxy(string) error { return nil }
+
 func (s *site) Report(device string, err error) {
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	first, _, _ = strings.Cut(first, ": the run of ") // whose time depends on the zone

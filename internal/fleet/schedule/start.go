@@ -81,7 +81,11 @@ func (s *scheduler) startDue(ctx context.Context, ids []string, at time.Time) {
 			if place.wait(at) > 0 {
 				continue
 			}
-			if why := place.obstacle(); why != "" {
+			why := place.obstacle()
+			if err := s.SaltProxy(id); err != nil {
+				why = err.Error()
+			}
+			if why != "" {
 				s.reportLeftOut(id, place.entry, place.due, why)
 				place.advance(now())
 				continue

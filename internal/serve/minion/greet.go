@@ -97,7 +97,7 @@ func (g *greeter) greetAll(ctx context.Context) (done bool) {
 		if g.isControl(id) {
 			continue
 		}
-		if g.miner.add(id); states {
+		if g.miner.add(id); states && (g.startup.Function == "" || !g.leavesToSaltProxy(id, "startup_states")) {
 			devices, leases[id] = append(devices, id), custody
 		}
 	}

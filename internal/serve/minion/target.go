@@ -24,11 +24,22 @@ func (j *job) targets() (ids []string) {
 			ids = append(ids, id)
 		}
 	}
+	// Without a return, which the master would keep in place of salt-proxy's.
+	ids = slices.DeleteFunc(ids, func(id string) bool { return j.leavesToSaltProxy(id, "the job "+j.jid) })
 	if len(undecided) > 0 {
 		j.Service.Report(undecided[0], fmt.Errorf("the job %s passes over %d devices, whose grains or pillar are not known, and its target depends on them",
 			j.jid, len(undecided)))
 	}
 	return ids
+}
+
+// leavesToSaltProxy reports whether an id has a salt-proxy, and logs what is therefore left out.
+func (m *minion) leavesToSaltProxy(id, work string) bool {
+	err := m.Service.SaltProxy(id)
+	if err != nil {
+		m.Service.Report(id, fmt.Errorf("%s is left out, since %w", work, err))
+	}
+	return err != nil
 }
 
 // matches unpacks an id's grains, and then its pillar, only if the target needs them.
