@@ -11,6 +11,9 @@ import (
 type Args struct {
 	Positional []any
 	Keywords   *Dict // keyed by string; may be nil
+	// Written, if it is set, has the arguments of a command line in which YAML changed a
+	// value, as they would be had each such value been quoted. See [Misread].
+	Written *Args
 }
 
 // Param is one parameter of a function. [Required], [Optional], [Rest] and

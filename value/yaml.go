@@ -23,6 +23,7 @@ const (
 type Document struct {
 	Value    any
 	Warnings []Warning
+	Misreads []Misread // never changed, so documents may share them
 
 	root place
 }
@@ -32,6 +33,39 @@ type Document struct {
 type Warning struct {
 	Line    int
 	Message string
+}
+
+// Misread is an unquoted value that prints otherwise than it was written.
+type Misread struct {
+	Value   any // which is [Distinct]
+	Written string
+	Line    int
+}
+
+// Reason says what YAML did, and does not show the value.
+func (m Misread) Reason() string {
+	switch {
+	case strings.HasPrefix(m.Written, "!"):
+		return "drops the '!' at its start"
+	case strings.Contains(m.Written, ":"):
+		return "reads it as a base 60 number"
+	}
+	return "reads it as a number, which prints differently"
+}
+
+// AsWritten returns the document's value as it would be had each misread value been quoted.
+func (d Document) AsWritten() any {
+	written := map[Identity]string{}
+	for _, m := range d.Misreads {
+		id, _ := IdentityOf(m.Value)
+		written[id] = m.Written
+	}
+	quoted, _ := Substitute(d.Value, func(v any) (any, bool) {
+		id, _ := IdentityOf(v)
+		text, ok := written[id]
+		return text, ok
+	})
+	return quoted
 }
 
 // place is where a value was written. It shares nothing with the value, which
@@ -105,7 +139,7 @@ func (r *yamlReader) read(text string) (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
-	return Document{Value: e.value, Warnings: r.warnings, root: e.place}, nil
+	return Document{Value: e.value, Warnings: r.warnings, Misreads: r.misreads, root: e.place}, nil
 }
 
 // checkYAMLText refuses what the parser would find costly, or report without a line.

@@ -13,6 +13,7 @@ type yamlReader struct {
 	source   cursor // in the text, if that has a '!', a '::' or a \' to look for
 	annotate bool   // whether to gather places and warnings
 	warnings []Warning
+	misreads []Misread
 	anchors  map[string]*anchor
 	nodes    int // so far, with aliases unfolded
 	deepest  int // since the innermost open anchor began

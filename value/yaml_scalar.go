@@ -110,12 +110,18 @@ func (r *yamlReader) scalar(n *yaml.Node, s scope) (any, error) {
 	case n.Style != 0:
 		return n.Value, nil
 	}
-	if r.followsBareTag(n) {
-		r.warn(n, "YAML drops the '!' at the start of this value; quote the value to keep it")
-		if n.Value == "" {
-			return "", nil
-		}
+	if !r.followsBareTag(n) {
+		return r.plainScalar(n, s)
 	}
+	r.warn(n, "YAML drops the '!' at the start of this value; quote the value to keep it")
+	if n.Value == "" {
+		return r.misread(n, "", "!"), nil
+	}
+	v, err := r.plainScalar(n, s)
+	return r.misread(n, v, "! "+n.Value), err
+}
+
+func (r *yamlReader) plainScalar(n *yaml.Node, s scope) (any, error) {
 	if s.inFlow && strings.HasSuffix(n.Value, ":") && !strings.HasPrefix(r.textAt(n), n.Value+":") { // 2001:db8:: may be a key
 		return nil, syntaxError(n.Line, "inside brackets a ':' needs a space after it; quote a value that ends in one")
 	}
@@ -128,7 +134,7 @@ func (r *yamlReader) scalar(n *yaml.Node, s scope) (any, error) {
 	case intScalar, floatScalar:
 		number, err := yamlNumber(n, kind)
 		if err == nil && r.annotate {
-			r.warnOfNumber(n, number, s)
+			number = r.checkNumber(n, number, s)
 		}
 		return number, err
 	case reservedScalar:

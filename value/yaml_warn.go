@@ -9,11 +9,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// warnOfNumber warns if an unquoted number will not reach a device as it was written.
-func (r *yamlReader) warnOfNumber(n *yaml.Node, number any, s scope) {
+// checkNumber returns an unquoted number, and warns if it will not reach a device as it was written.
+func (r *yamlReader) checkNumber(n *yaml.Node, number any, s scope) any {
 	printed := Str(number)
 	if printed == n.Value || isDeliberateNumber(n.Value) || isFileMode(s.key, n.Value) {
-		return
+		return number
 	}
 	kind := "number"
 	if strings.Contains(n.Value, ":") {
@@ -21,9 +21,20 @@ func (r *yamlReader) warnOfNumber(n *yaml.Node, number any, s scope) {
 	}
 	if s.secret {
 		r.warn(n, "this value is read as a "+kind+", which prints differently; quote it to keep it as written")
-		return
+	} else {
+		r.warn(n, fmt.Sprintf("%s is read as the %s %s; quote it to keep it as written", n.Value, kind, printed))
 	}
-	r.warn(n, fmt.Sprintf("%s is read as the %s %s; quote it to keep it as written", n.Value, kind, printed))
+	return r.misread(n, number, n.Value)
+}
+
+// misread records that v is not what was written, and returns it as a value that can be told from its equals.
+func (r *yamlReader) misread(n *yaml.Node, v any, written string) any {
+	if !r.annotate || v == nil {
+		return v
+	}
+	v = Distinct(v)
+	r.misreads = append(r.misreads, Misread{Value: v, Written: written, Line: n.Line})
+	return v
 }
 
 func (r *yamlReader) warn(n *yaml.Node, message string) {
