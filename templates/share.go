@@ -31,8 +31,9 @@ func (r *Renderer) renderShared(ctx context.Context, request Request, job *engin
 	key := shareKey{source: request.Source, options: request.Options, dir: job.Dir()}
 	known, seen := r.shares.Lookup(key)
 	if seen && known.device == "" && known.inputs.Match(ctx, job) {
-		return known.output, nil
+		return known.output, known.inputs.Replay(job.Secrets)
 	}
+	job.Inputs.ForSharing = true
 	out, err := r.renderAlone(ctx, request, job)
 	switch size := len(key.source.Text); {
 	case err != nil || job.Inputs.Particulars() > 0:

@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"sync"
 
+	"goproxy/internal/redact"
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/gotmpl"
 	"goproxy/templates/internal/jinja"
@@ -68,6 +69,8 @@ type Request struct {
 	// Jinja template that reads no variable, calls no function, and uses neither chance nor the
 	// time. The renderer then keeps that output, so the source should hold no secret.
 	Device string
+	// Secrets, if it is set, is told what the template derives from the secrets that it knows.
+	Secrets *redact.Masker
 }
 
 // Options are Jinja's settings, such as AllowUndefined and TrimBlocks. The zero value is Salt's default.
@@ -124,7 +127,10 @@ func (r *Renderer) render(ctx context.Context, request Request) (Output, error) 
 	}
 	job := &engine.Request{
 		Source: request.Source, Vars: request.Vars, Loader: request.Loader,
-		Functions: request.Functions, Warn: request.Warn, Meter: meter,
+		Functions: request.Functions, Warn: request.Warn, Meter: meter, Secrets: request.Secrets,
+	}
+	if job.Secrets == nil {
+		job.Secrets = &redact.Masker{}
 	}
 	// A nested render always runs, so that what it costs the outer one does not depend on other jobs.
 	if request.Device != "" && cmp.Or(request.Engine, Jinja) == Jinja && !meter.Nested() {

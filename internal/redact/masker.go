@@ -1,4 +1,12 @@
 // Package redact decides what is secret, and masks it in text that is shown or stored.
+//
+// A [Masker] learns of secrets in four ways: it is told of one, it finds one by its
+// place in a config line, it finds one in data under a key that names a secret, or a
+// template derives one from another.
+//
+// Most secrets are distinctive, and are masked wherever they stand. A weak one, such
+// as "admin" or "public", is also an ordinary word, and is masked only where a
+// template has printed it.
 package redact
 
 import (
@@ -8,7 +16,6 @@ import (
 	"encoding/hex"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -36,8 +43,14 @@ type Masker struct {
 	// Key returns what the tags are keyed with, so that they cannot be used to
 	// try passwords. It is called only when there is something to mask.
 	Key func() []byte
+	// Added, if it is set, is told of each secret that is given to Add or derived.
+	Added func(secret string)
 
-	known  stringSet
+	known   stringSet // distinctive secrets, and phrases with a weak one in them
+	weak    weakSecrets
+	derived int        // bytes of derived secrets
+	record  *Recording // nil unless calls are being recorded
+
 	unread map[string]bool // configs that have not been searched yet
 	found  map[string]bool // the secrets in them
 	lines  stringSet       // lines of config, and the secrets in each
@@ -45,61 +58,94 @@ type Masker struct {
 
 // Add makes a text a secret wherever it stands.
 func (m *Masker) Add(secret string) {
-	// A diff puts marks between the lines, and a message escapes them.
-	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); strings.ContainsFunc(line, isWordRune) || len(line) >= shortSecret/2 {
-			m.known.add(line, nil)
-			m.known.add(escaped(line), nil)
-		}
+	m.add(secret)
+	if m.Added != nil {
+		m.Added(secret)
 	}
 }
 
-// AddConfig declares a text to be config, or a diff. The secrets in its lines
-// are masked wherever those lines are repeated. Other text is never searched by
-// syntax, since a sentence may have "password" in it too.
-func (m *Masker) AddConfig(text string) {
-	if m.unread == nil {
-		m.unread = map[string]bool{}
+func (m *Masker) add(secret string) {
+	// A diff puts marks between the lines.
+	for line := range strings.Lines(secret) {
+		line = strings.TrimSpace(line)
+		if !hasWord(line) && len(line) < shortSecret/2 {
+			continue
+		}
+		if spans, known := m.known.secrets[line]; known && spans == nil {
+			continue
+		}
+		m.known.add(line, nil)
+		for _, form := range escapedForms(line) {
+			m.known.add(form, nil)
+		}
+		// If the secret is rendered again, as in template_source, the error quotes a part of it.
+		if _, code, found := strings.Cut(strings.ReplaceAll(line, "{%", "{{"), "{{"); found {
+			for word := range words(code) {
+				m.addPhrase("'", code[word.Start:word.End], "'")
+			}
+		}
 	}
-	m.unread[text] = true
 }
 
 // Mask returns text with its secrets hidden.
 func (m *Masker) Mask(text string) string {
+	if m.weak.inYAML[text] {
+		return m.Tag(text)
+	}
 	m.readConfigs()
-	var secrets []Span
+	secrets := findKnown(&m.known, text)
 	for at, spans := range m.lines.findIn(text) {
-		for _, span := range spans {
-			secrets = append(secrets, Span{Start: at.Start + span.Start, End: at.Start + span.End})
-		}
+		secrets = appendShifted(secrets, spans, at.Start)
 	}
-	for at := range m.known.findIn(text) {
-		if at.End-at.Start >= shortSecret || isWholeWord(text, at) {
-			secrets = append(secrets, at)
-		}
-	}
-	if len(secrets) == 0 {
-		return text
-	}
-	slices.SortFunc(secrets, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
-	var masked strings.Builder
-	done := 0
-	for i := 0; i < len(secrets); {
-		span := secrets[i]
-		for i++; i < len(secrets) && secrets[i].Start < span.End; i++ {
-			span.End = max(span.End, secrets[i].End)
-		}
-		masked.WriteString(text[done:span.Start])
-		masked.WriteString(m.Tag(text[span.Start:span.End]))
-		done = span.End
-	}
-	return masked.String() + text[done:]
+	return replaceSpans(text, merged(secrets), m.Tag)
 }
 
-// HasFound reports whether a text is one of the secrets in the configs.
-func (m *Masker) HasFound(text string) bool {
-	m.readConfigs()
-	return m.found[text]
+// findKnown returns where a text has the secrets of a set. The spans may overlap.
+func findKnown(set *stringSet, text string) (secrets []Span) {
+	for at, spans := range set.findIn(text) {
+		switch {
+		case spans == nil && (at.End-at.Start >= shortSecret || isWholeWord(text, at)):
+			secrets = append(secrets, at)
+		case spans != nil && !splitsWord(text, at.Start) && !splitsWord(text, at.End):
+			secrets = appendShifted(secrets, spans, at.Start)
+		}
+	}
+	return secrets
+}
+
+func appendShifted(all, spans []Span, offset int) []Span {
+	for _, span := range spans {
+		all = append(all, Span{Start: offset + span.Start, End: offset + span.End})
+	}
+	return all
+}
+
+// merged sorts spans, and joins those that overlap.
+func merged(spans []Span) []Span {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	joined := spans[:0]
+	for _, span := range spans {
+		if last := len(joined) - 1; last >= 0 && span.Start < joined[last].End {
+			joined[last].End = max(joined[last].End, span.End)
+		} else {
+			joined = append(joined, span)
+		}
+	}
+	return joined
+}
+
+func replaceSpans(text string, spans []Span, replacement func(string) string) string {
+	if len(spans) == 0 {
+		return text
+	}
+	var replaced strings.Builder
+	done := 0
+	for _, span := range spans {
+		replaced.WriteString(text[done:span.Start])
+		replaced.WriteString(replacement(text[span.Start:span.End]))
+		done = span.End
+	}
+	return replaced.String() + text[done:]
 }
 
 // Tag returns what stands for a secret.
@@ -112,58 +158,40 @@ func (m *Masker) Tag(secret string) string {
 	return tagPrefix + hex.EncodeToString(mac.Sum(nil))[:tagDigits] + ">"
 }
 
-func (m *Masker) readConfigs() {
-	for config := range m.unread {
-		inKey := false
-		for line := range strings.FieldsFuncSeq(strings.ReplaceAll(config, "\ufeff", ""), isLineEnd) {
-			switch line = strings.TrimSpace(strings.TrimLeft(line, "+-")); {
-			case strings.Contains(line, "PRIVATE KEY") && strings.Contains(line, "-BEGIN") && strings.Contains(line, "-END"): // as Junos prints one
-				m.Add(line)
-			case strings.Contains(line, "PRIVATE KEY"):
-				inKey = strings.Contains(line, "BEGIN")
-			case inKey:
-				m.Add(line)
-			case m.FindInLine != nil:
-				m.readLine(line)
-			}
-		}
-	}
-	clear(m.unread)
-}
+// IsMasked reports whether a text has a tag in place of a secret.
+func IsMasked(text string) bool { return IndexTag(text) >= 0 }
 
-func (m *Masker) readLine(line string) {
-	spans := m.FindInLine(line)
-	if len(spans) == 0 {
-		return
-	}
-	if m.found == nil {
-		m.found = map[string]bool{}
-	}
-	m.lines.add(line, spans)
-	m.lines.add(escaped(line), m.FindInLine(escaped(line)))
-	// A device's reason for rejecting a line quotes the word that it stopped at.
-	for _, span := range spans {
-		m.found[line[span.Start:span.End]] = true
-		for word := range strings.FieldsSeq(line[span.Start:span.End]) {
-			m.lines.add(": '"+word+"'", []Span{{Start: len(": '"), End: len(": '") + len(word)}})
+// IndexTag returns where text has its first tag, or -1.
+func IndexTag(text string) int {
+	for from := 0; ; from += len(tagPrefix) {
+		at := strings.Index(text[from:], tagPrefix)
+		if at < 0 {
+			return -1
+		}
+		from += at
+		if end := from + len(tagPrefix) + tagDigits; end < len(text) && text[end] == '>' {
+			return from
 		}
 	}
 }
 
-// escaped returns a line as a message quotes it.
-func escaped(line string) string {
-	quoted := strconv.Quote(line)
-	return quoted[1 : len(quoted)-1]
-}
-
-// occurrences yields each place where text has part, which is not empty.
-func occurrences(text, part string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for from := 0; ; from += len(part) {
-			at := strings.Index(text[from:], part)
-			if from += at; at < 0 || !yield(from) {
-				return
+// words yields each run of letters and digits in a text.
+func words(text string) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		start := -1
+		for i, r := range text {
+			switch inWord := isWordRune(r); {
+			case inWord && start < 0:
+				start = i
+			case !inWord && start >= 0:
+				if !yield(Span{start, i}) {
+					return
+				}
+				start = -1
 			}
+		}
+		if start >= 0 {
+			yield(Span{start, len(text)})
 		}
 	}
 }
@@ -174,19 +202,12 @@ func isWholeWord(text string, span Span) bool {
 	return !isWordRune(before) && !isWordRune(after)
 }
 
-func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
+func splitsWord(text string, offset int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:offset])
+	after, _ := utf8.DecodeRuneInString(text[offset:])
+	return isWordRune(before) && isWordRune(after)
+}
+
+func hasWord(text string) bool { return strings.ContainsFunc(text, isWordRune) }
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-// IsMasked reports whether a text has a tag in place of a secret.
-func IsMasked(text string) bool { return IndexTag(text) >= 0 }
-
-// IndexTag returns where text has its first tag, or -1.
-func IndexTag(text string) int {
-	for at := range occurrences(text, tagPrefix) {
-		if end := at + len(tagPrefix) + tagDigits; end < len(text) && text[end] == '>' {
-			return at
-		}
-	}
-	return -1
-}

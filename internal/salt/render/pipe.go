@@ -21,6 +21,7 @@ type pass struct {
 	vars     *value.Dict
 	output   templates.Output // of the last template
 	doc      Document         // its Value is what the last stage gave
+	sources  *sources         // nil unless the renderer is confidential
 }
 
 // stage is one renderer of a pipe. It replaces the Value of the pass's document.
@@ -56,9 +57,12 @@ func (r *Renderer) run(ctx context.Context, file tree.File, pipe string, vars *v
 	if err != nil {
 		return Document{}, p.errorAtTop(err)
 	}
+	if r.Confidential {
+		p.sources = &sources{texts: map[string]string{source(file).File(): file.Text}}
+	}
 	for _, stage := range stages {
 		if err := stage(ctx, p); err != nil {
-			return Document{}, err
+			return Document{}, p.sources.hideSecrets(err)
 		}
 	}
 	return p.doc, nil
@@ -124,6 +128,9 @@ func templateStage(engine templates.Engine) textReader {
 		// Only a file of the tree is shared, and not what gpg or a template has made of it.
 		if request.Source.Text = text; text == p.file.Text && p.file.FullPath != "" {
 			request.Device = p.renderer.ID
+		}
+		if p.sources != nil {
+			p.sources.Loader, request.Loader = request.Loader, p.sources
 		}
 		output, err := p.renderer.Templates.Render(ctx, request)
 		p.output, p.doc.Value, p.doc.outputs = output, output.Text, append(p.doc.outputs, output)

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 
+	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/match"
 	"goproxy/internal/salt/secrets"
@@ -32,6 +33,9 @@ type Renderer struct {
 	Functions templates.Functions              // may be nil
 	Secrets   *secrets.Access                  // may be nil
 	Warn      func(templates.Position, string) // may be nil
+	Masker    *redact.Masker                   // is told what templates derive from secrets; may be nil
+	// Confidential is set if the files may spell out secrets, as pillar's do. Errors then quote none.
+	Confidential bool
 }
 
 // SLS renders a state or pillar file, known by the dotted name sls, through the
@@ -87,6 +91,7 @@ func (r *Renderer) request(engine templates.Engine, file tree.File, vars *value.
 		Functions: r.Functions,
 		Options:   options,
 		Warn:      r.Warn,
+		Secrets:   r.Masker,
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"goproxy/internal/redact"
 	"goproxy/value"
 )
 
@@ -68,6 +69,9 @@ type Request struct {
 	Warn      func(Position, string)
 	Meter     *Meter
 	Inputs    Inputs // complete only for Jinja
+	Secrets   *redact.Masker
+
+	call redact.Call // the last one, whose memory the next one uses
 }
 
 // Variable returns one of Vars.
@@ -129,7 +133,9 @@ func (r *Request) Call(ctx context.Context, name string, args value.Args) (any, 
 		result, err = r.Functions.Call(ctx, name, args)
 		return err
 	})
-	if err != nil && !strings.Contains(err.Error(), name) {
+	if err == nil {
+		r.called(name, args, result)
+	} else if !strings.Contains(err.Error(), name) {
 		err = fmt.Errorf("%s: %w", name, err)
 	}
 	return result, err

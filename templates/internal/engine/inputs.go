@@ -3,10 +3,16 @@ package engine
 import (
 	"context"
 	"slices"
+
+	"goproxy/internal/redact"
 )
 
 // Inputs record what a render's output depends on, besides its source and options.
 type Inputs struct {
+	// ForSharing is set if other jobs may be given the output.
+	ForSharing bool
+
+	secrets     redact.Recording
 	particulars int
 	absent      []any // the names that were looked for among the variables in vain
 	loads       []load
@@ -24,6 +30,8 @@ func (in *Inputs) Particular() { in.particulars++ }
 
 // Particulars returns how often [Inputs.Particular] has been called.
 func (in *Inputs) Particulars() int { return in.particulars }
+
+func (in *Inputs) mayBeShared() bool { return in.ForSharing && in.particulars == 0 }
 
 func (in *Inputs) missed(name any) {
 	const mostNames = 32 // more than there are globals
@@ -47,7 +55,7 @@ func (in *Inputs) Size() (size int) {
 	for _, l := range in.loads {
 		size += len(l.source.Text) + entrySize
 	}
-	return size
+	return size + in.secrets.Size()
 }
 
 // Match reports whether a request would give a render the same inputs.

@@ -90,6 +90,7 @@ func (c counted) Write(data []byte) (int, error) {
 	n, err := c.out.Write(data)
 	c.run.Must(err)
 	c.run.Allocate(n)
+	native.Wrote(c.run.Run, data)
 	return n, nil
 }
 
@@ -98,6 +99,7 @@ func (r *run) functions() template.FuncMap {
 		"salt":    r.Call,
 		"kw":      native.NewKeyword,
 		"include": r.include,
+		"slice":   r.slice,
 
 		// These replace the built-in functions that can make a long text.
 		"printf":   r.Sprintf,
@@ -125,6 +127,7 @@ func (r *run) bounded(format func(...any) string, expansion int) func(...any) st
 		r.Expect(2 * expansion * size)
 		text := format(args...)
 		r.Allocate(len(text))
+		r.Derived(text, nil, args...)
 		return text
 	}
 }
@@ -133,6 +136,7 @@ func (r *run) show(v any) any {
 	if v == nil {
 		r.Must(errors.New("the value to print is missing or None"))
 	}
+	r.Printing(v)
 	return r.Flatten(v)
 }
 

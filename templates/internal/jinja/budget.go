@@ -79,7 +79,7 @@ func (f *frame) made(result any, err error) (any, error) {
 }
 
 // derived accounts for a filter or a method that has read all of source and made result.
-func (f *frame) derived(source, result any) (any, error) {
+func (f *frame) derived(source any, args value.Args, result any) (any, error) {
 	if text, ok := source.(string); ok && len(text) >= longText {
 		result = detach(result)
 	}
@@ -90,6 +90,9 @@ func (f *frame) derived(source, result any) (any, error) {
 	}
 	if err := f.meter.Step(lengthOf(source) * elementCost); err != nil {
 		return nil, err
+	}
+	if source != nil { // or it is a function such as dict()
+		f.request.Derived(result, source, args)
 	}
 	return result, f.allocate(size)
 }

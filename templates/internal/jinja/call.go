@@ -167,7 +167,7 @@ func (in *invocation) run(f *frame) (any, error) {
 		if err := f.meter.Step(argumentsLength(in.args) + orderingCost(in.name, in.receiver)); err != nil {
 			return nil, err
 		}
-		return f.derived(in.receiver, result)
+		return f.derived(in.receiver, in.args, result)
 	}
 	switch in.name {
 	case "extend", "update":

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"goproxy/internal/redact"
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
@@ -80,10 +81,11 @@ func (format format) read(f *frame, text string, origins *engine.Origins, from *
 	if err := f.meter.Step(loadCost/2 + cost); err != nil {
 		return nil, err
 	}
-	doc, size, err := f.engine.parse(key, from)
+	doc, size, secrets, err := f.engine.parse(key, from)
 	if err != nil {
 		return nil, format.explain(f, err, origins, file)
 	}
+	f.request.Imported(secrets)
 	for _, warning := range doc.Warnings {
 		at, ok := origins.Find(warning.Line)
 		if !ok {
@@ -102,19 +104,20 @@ type dataKey struct {
 
 // parsed is an imported text that has been read.
 type parsed struct {
-	key  dataKey
-	doc  engine.FrozenDocument
-	size int
+	key     dataKey
+	doc     engine.FrozenDocument
+	size    int
+	secrets []redact.Secret
 }
 
 func (t *template) hasParsed(key dataKey) bool { return t.parsed != nil && t.parsed.key == key }
 
-// parse returns a document that is the caller's to change, and its size. An imported
+// parse returns a document that is the caller's to change, its size and its secrets. An imported
 // text is read once in a render, or once for all renders if it is common to them.
-func (e *Engine) parse(key dataKey, from *module) (doc value.Document, size int, err error) {
+func (e *Engine) parse(key dataKey, from *module) (doc value.Document, size int, secrets []redact.Secret, err error) {
 	if from == nil {
 		doc, err = key.parse()
-		return doc, dataSize(doc.Value), err
+		return doc, dataSize(doc.Value), redact.FindSecrets(doc.Value), err
 	}
 	file := from.template
 	switch {
@@ -125,9 +128,9 @@ func (e *Engine) parse(key dataKey, from *module) (doc value.Document, size int,
 		file.parsed, err = key.freeze()
 	}
 	if err != nil {
-		return doc, 0, err
+		return doc, 0, nil, err
 	}
-	return file.parsed.doc.Thaw(), file.parsed.size, nil
+	return file.parsed.doc.Thaw(), file.parsed.size, file.parsed.secrets, nil
 }
 
 func (key dataKey) parse() (doc value.Document, err error) {
@@ -146,7 +149,7 @@ func (key dataKey) freeze() (*parsed, error) {
 	if key.format == yamlFormat {
 		doc.Value = value.Clone(doc.Value) // each alias becomes a value of its own
 	}
-	return &parsed{key: key, size: dataSize(doc.Value), doc: engine.FreezeDocument(doc)}, nil
+	return &parsed{key: key, size: dataSize(doc.Value), secrets: redact.FindSecrets(doc.Value), doc: engine.FreezeDocument(doc)}, nil
 }
 
 func dataSize(v any) int { return entrySize / 2 * unfolded(v, 0, value.MaxNodes) }

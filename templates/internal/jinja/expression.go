@@ -158,7 +158,7 @@ func (s *subscript) pick(f *frame) (object, key, result any, err error) {
 	_, isDict := object.(*value.Dict)
 	switch {
 	case found && isText:
-		result, err = f.derived(object, result)
+		result, err = f.derived(object, value.Args{}, result)
 	case found:
 		err = f.meter.Step(lengthOf(key))
 	case isDict && python.Usable(key) != nil:
@@ -189,7 +189,7 @@ func (s *slice) evaluateClassed(f *frame) (any, class, error) {
 	f.line = s.line
 	result, err := python.Slice(object, limits[0], limits[1], limits[2])
 	if _, isText := object.(string); isText && err == nil {
-		result, err = f.derived(object, result)
+		result, err = f.derived(object, value.Args{}, result)
 		return result, c, err
 	}
 	result, err = f.made(result, err)

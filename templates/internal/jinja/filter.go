@@ -66,7 +66,7 @@ func (c *filterCall) call(f *frame, v any, args value.Args) (result any, err err
 	if err := f.meter.Step(callCost + argumentsLength(args) + orderingCost(c.name, v)); err != nil {
 		return nil, err
 	}
-	return f.derived(v, result)
+	return f.derived(v, args, result)
 }
 
 // blame names the filter or test that failed, unless the fault is an undefined value's.

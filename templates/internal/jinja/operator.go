@@ -71,9 +71,26 @@ func (a *arithmetic) evaluateClassed(f *frame) (any, class, error) {
 	result, err := python.Binary(a.operator, left, right)
 	if err == nil {
 		err = f.meter.Step(digitCost(left) + digitCost(result))
+		f.computed(a.operator, left, right, result)
 	}
 	result, err = f.made(result, err)
 	return result, c, err
+}
+
+// computed tells the job's masker of an operator's result.
+func (f *frame) computed(operator python.Operator, left, right, result any) {
+	joined, isText := result.(string)
+	if _, isList := value.Items(result); isList {
+		return // it has the items of its operands
+	}
+	if !isText || operator != python.Add {
+		f.request.Derived(result, left, value.Args{Positional: []any{right}})
+		return
+	}
+	first, _ := left.(string)
+	second, _ := right.(string)
+	f.request.Joined(left, first, joined, 0)
+	f.request.Joined(right, second, joined, len(joined)-len(second))
 }
 
 // digitCost returns the steps that arithmetic on a long integer counts for.
@@ -87,8 +104,11 @@ func digitCost(v any) int {
 type concatenation []expression
 
 func (parts concatenation) evaluate(f *frame) (any, error) {
-	var few [8]string
-	texts := few[:0]
+	var (
+		fewTexts  [8]string
+		fewValues [8]any
+	)
+	texts, values := fewTexts[:0], fewValues[:0]
 	for _, part := range parts {
 		v, c, err := evaluateClassed(f, part)
 		if err != nil {
@@ -98,9 +118,18 @@ func (parts concatenation) evaluate(f *frame) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		texts = append(texts, text)
+		texts, values = append(texts, text), append(values, v)
 	}
-	return f.made(python.Join(texts, ""))
+	joined, err := python.Join(texts, "")
+	if err != nil {
+		return nil, err
+	}
+	offset := 0
+	for i, text := range texts {
+		f.request.Joined(values[i], text, joined, offset)
+		offset += len(text)
+	}
+	return f.made(joined, nil)
 }
 
 type relation int

@@ -61,6 +61,7 @@ func (f *frame) print(v any, escape bool) error {
 			text = value.Str(v)
 		}
 	}
+	f.request.Printed(v, text, f.out)
 	if escape {
 		text = html.EscapeString(text)
 	}

@@ -170,6 +170,7 @@ func (s *filterStatement) execute(f *frame) error {
 	if !ok {
 		return fmt.Errorf("the result of a filter block: %w", python.WrongType("a text", v))
 	}
+	f.request.Printed(v, text, f.out)
 	return f.write(text, false)
 }
 

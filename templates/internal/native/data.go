@@ -153,5 +153,6 @@ func (r *Run) Sprintf(format string, args ...any) string {
 	r.Expect(size)
 	text := fmt.Sprintf(format, args...)
 	r.Allocate(len(text))
+	r.Derived(text, format, args...)
 	return text
 }

@@ -42,6 +42,7 @@ type Run struct {
 	made    int
 	dicts   map[uintptr]original // by the address of their maps
 	failure error
+	tail    outputTail
 }
 
 // NewRun starts a render.

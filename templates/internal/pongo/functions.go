@@ -39,7 +39,7 @@ func (r *run) globals() pongo2.Context {
 		"kw":   native.NewKeyword,
 
 		runName:     handle{r},
-		showName:    r.show,
+		showName:    func(v *pongo2.Value) *pongo2.Value { r.Printing(v.Interface()); return r.show(v) },
 		operandName: r.operand,
 		searchName:  r.search,
 		filterName:  r.filter,
@@ -62,6 +62,7 @@ func (r *run) show(v *pongo2.Value) *pongo2.Value {
 
 // operand accounts for a value that a sum copies so many times.
 func (r *run) operand(copies int, v *pongo2.Value) *pongo2.Value {
+	r.Joining(v.Interface())
 	v = r.show(v)
 	size := native.Length(v.Interface())
 	r.Allocate(size)
@@ -102,6 +103,9 @@ func (r *run) filter(in *pongo2.Value, name string, params ...*pongo2.Value) *po
 		r.Allocate(native.Length(out.Interface()))
 	} else if size > 0 {
 		r.Allocate(expansion * native.Length(out.Interface()))
+	}
+	if size > 0 || in.IsInteger() {
+		r.Derived(out.Interface(), in.Interface(), param.Interface())
 	}
 	return out
 }

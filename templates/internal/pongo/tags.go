@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"github.com/flosch/pongo2/v6"
+
+	"goproxy/templates/internal/native"
 )
 
 // reserved starts the names that rewriting adds. A template's own names may not.
@@ -119,6 +121,7 @@ func (c *counted) Write(data []byte) (int, error) { return c.WriteString(string(
 func (c *counted) WriteString(text string) (int, error) {
 	c.run.Step(1)
 	c.run.Allocate(2 * len(text)) // buffers grow by doubling
+	native.Wrote(c.run.Run, text)
 	n, err := c.out.WriteString(text)
 	c.run.Must(err)
 	return n, nil

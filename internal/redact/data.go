@@ -1,0 +1,122 @@
+package redact
+
+import (
+	"math/big"
+	"strings"
+	"unicode"
+
+	"goproxy/internal/redact/keyname"
+	"goproxy/value"
+)
+
+// Secret is a value that stands under a key which names a secret.
+type Secret struct {
+	text, key string
+	weak      bool
+}
+
+// AddData makes secrets of the values in some data, such as pillar, whose keys say so.
+func (m *Masker) AddData(data any) {
+	finder{found: m.AddSecret, inYAML: m.weak.inYAML}.walk(keyname.Path{}, "", data, nil, 0)
+}
+
+// FindSecrets returns what [Masker.AddData] would add, for data that many jobs share.
+func FindSecrets(data any) (secrets []Secret) {
+	finder{found: func(s Secret) { secrets = append(secrets, s) }}.walk(keyname.Path{}, "", data, nil, 0)
+	return secrets
+}
+
+// AddSecret adds one of the results of [FindSecrets].
+func (m *Masker) AddSecret(s Secret) {
+	if !s.weak {
+		m.add(s.text)
+		return
+	}
+	m.weak.add(s.text)
+	if s.key != "" { // for when the whole mapping is printed
+		for _, between := range [...]string{`": "`, `": `, `': '`, `': `, ": ", "="} {
+			m.addPhrase(s.key+between, s.text, "")
+		}
+	}
+}
+
+type finder struct {
+	found  func(Secret)
+	inYAML map[string]bool
+}
+
+// walk visits v, which is under key in parent, or in a list there.
+func (f finder) walk(path keyname.Path, key string, v any, parent *value.Dict, depth int) {
+	if depth > value.MaxDepth {
+		return
+	}
+	if mapping, ok := v.(*value.Dict); ok {
+		for key, item := range mapping.All() {
+			name, _ := key.(string)
+			child := path.Child(name)
+			if child.ListsCommunities() && isCommunityEntry(path, name, item) {
+				f.scalar(path, "", key, nil)
+			}
+			if name == "key" && !path.MayHoldSecret() && mapping.Has("value") { // a pair, such as a tag
+				child = path
+			}
+			f.walk(child, name, item, mapping, depth+1)
+		}
+	} else if items, ok := value.Items(v); ok {
+		for _, item := range items {
+			f.walk(path, key, item, parent, depth+1)
+		}
+	} else if path.MayHoldSecret() || len(f.inYAML) > 0 {
+		f.scalar(path, key, v, parent)
+	}
+}
+
+// isCommunityEntry reports whether a mapping's key is itself the community, as in `s3cret: {mode: ro}`.
+func isCommunityEntry(path keyname.Path, key string, v any) bool {
+	_, hasSettings := v.(*value.Dict)
+	text, isText := v.(string)
+	return path.ListsCommunities() && !keyname.Parse(key).MayHoldSecret() && (hasSettings || v == nil || isText && !path.IsSecret(text))
+}
+
+func (f finder) scalar(path keyname.Path, key string, v any, parent *value.Dict) {
+	text, ok := textOf(v)
+	switch {
+	case !ok:
+	case path.IsSecret(text):
+		// Masking the user's name wherever it stands would give away a password that equals it.
+		isName := parent.Get("username") == v || parent.Get("user") == v
+		f.found(Secret{text: text, key: key, weak: isName || !isDistinctive(text, path.IsCertain())})
+	case f.inYAML[text]:
+		f.found(Secret{text: text, weak: true})
+	}
+}
+
+// textOf returns a text or a number as it prints.
+func textOf(v any) (string, bool) {
+	switch v := v.(type) {
+	case string:
+		return v, true
+	case value.Bytes:
+		return string(v), true
+	case int, float64, *big.Int:
+		return value.Str(v), true
+	}
+	return "", false
+}
+
+// isDistinctive reports whether a secret is unlikely to stand in a config for any other reason.
+// With certain, its key leaves no doubt that it is a secret.
+func isDistinctive(secret string, certain bool) bool {
+	const shortestMixed, longestWord = 6, 11
+	secret = strings.TrimSpace(secret)
+	has := func(is func(rune) bool) bool { return strings.ContainsFunc(secret, is) }
+	switch {
+	case len(secret) < shortestMixed, keyname.IsNetworkName(secret):
+		return false
+	case len(secret) < shortSecret:
+		return certain && has(unicode.IsLetter) && has(unicode.IsDigit)
+	case len(secret) > longestWord || has(func(r rune) bool { return !unicode.IsLetter(r) && r != '-' && r != '_' }):
+		return true
+	}
+	return strings.ContainsFunc(secret[1:], unicode.IsUpper) && has(unicode.IsLower)
+}

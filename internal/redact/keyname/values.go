@@ -1,0 +1,73 @@
+package keyname
+
+import (
+	"net/netip"
+	"strings"
+	"unicode"
+
+	"goproxy/internal/lazy"
+)
+
+const digits = "0123456789"
+
+// settings are the words that say how a secret is used, or that there is none.
+var settings = lazy.Regexp(`^(?i:true|false|yes|no|on|off|none|null|(?:en|dis)abled?|r[ow]|read-?(?:only|write)|` +
+	`(?:hmac-|cmac-)?(?:md5|sha|aes|3?des)[-\d]*|scrypt|yescrypt|cleartext|plaintext|rsa|ecdsa|ed25519|(?:src|dst)-[a-z-]+)$`)
+
+func isSetting(value string) bool {
+	const longest = 32
+	return strings.TrimSpace(value) == "" || len(value) <= longest && settings().MatchString(value)
+}
+
+// isPublic recognises public keys, certificates, and the names of places where a secret is kept.
+func isPublic(value string) bool {
+	value = strings.TrimSpace(value)
+	for _, start := range [...]string{
+		"ssh-rsa ", "ssh-dss ", "ssh-ed25519 ", "ecdsa-sha2-", "sk-ssh-", "sk-ecdsa-", "AAAAB3Nza", "AAAAC3Nza", "AAAAE2Vj",
+		"-----BEGIN CERTIFICATE", "-----BEGIN PUBLIC KEY", "-----BEGIN PGP MESSAGE", "sdb://", "salt://",
+	} {
+		if strings.HasPrefix(value, start) {
+			return !strings.Contains(value, "PRIVATE KEY")
+		}
+	}
+	for _, extension := range [...]string{".key", ".pem", ".crt", ".pub"} {
+		if strings.HasSuffix(value, extension) {
+			return true
+		}
+	}
+	return false
+}
+
+// bgpCommunity also matches a number, which is what YAML makes of an unquoted 65000:10.
+var bgpCommunity = lazy.Regexp(`^\d+$|^\W*(?:\w+[ :])?[\d.*]+:|^(?i:no-export|no-advertise|local-as|internet|gshut|graceful-shutdown|blackhole|additive|standard|extended|large|both|all)\b`)
+
+func isBGPCommunity(value string) bool { return bgpCommunity().MatchString(value) }
+
+var interfaceName = lazy.Regexp(`^(?i:[a-z]*ethernet|port-channel|loopback|management|vlan|vxlan|tunnel)\d[\d/.]*$`)
+
+// IsNetworkName reports whether a text is an interface's name, an address or a prefix, which a config repeats for reasons of its own.
+func IsNetworkName(text string) bool {
+	const longest = 50
+	if text == "" || len(text) > longest || !strings.ContainsAny(text, digits) {
+		return false
+	}
+	if strings.ContainsAny(text, ".:") {
+		address, _, _ := strings.Cut(text, "/")
+		if _, err := netip.ParseAddr(address); err == nil {
+			return true
+		}
+	}
+	return isDigit(text[len(text)-1]) && interfaceName().MatchString(text)
+}
+
+// LooksRandom reports whether a text looks like a generated password, whatever key it is under.
+func LooksRandom(text string) bool {
+	const shortest, shortestHex = 8, 16
+	has := func(is func(rune) bool) bool { return strings.ContainsFunc(text, is) }
+	if len(text) < shortest || has(unicode.IsSpace) || !has(unicode.IsDigit) || !has(unicode.IsLetter) ||
+		text[0] == '/' || strings.Contains(text, "://") || IsNetworkName(text) {
+		return false
+	}
+	return has(unicode.IsLower) && has(unicode.IsUpper) || strings.ContainsAny(text, "!#$%^&*") ||
+		len(text) >= shortestHex && strings.Trim(text, digits+"abcdefABCDEF-") == ""
+}
