@@ -10,6 +10,7 @@ import (
 
 	"goproxy/internal/lazy"
 	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/state"
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/suggest"
 	"goproxy/proxy"
@@ -169,7 +170,8 @@ const guardFailure = "will fail at its "
 
 func (s *survey) guard(p page, id, guard *node) {
 	isCommand := func(n *node) bool {
-		return n.value != "" && n.value != computed && !strings.ContainsAny(n.value[:1], "[{*") && (n.data() == nil || n.text() != "")
+		return n.value != "" && !strings.ContainsAny(n.value[:1], "[{*") &&
+			(strings.Contains(n.value, computed) && !isComputedOnly(n.value) || state.IsShellCommand(n.data()))
 	}
 	failing := guard.key == "creates" || guard.key == "check_cmd" || isCommand(guard)
 	guard.walk(func(n *node) {
@@ -182,6 +184,11 @@ func (s *survey) guard(p page, id, guard *node) {
 		const message = "this state " + guardFailure + "%s: goproxy runs no shell, so write it as onlyif or unless with '- fun: MODULE.FUNCTION'"
 		s.report(newFinding(p.at(guard.line), Error, message, guard.key).knownBy(guardFailure + guard.key).since(id.line))
 	}
+}
+
+// isComputedOnly reports whether a value is nothing but what templates print, in quotes or not.
+func isComputedOnly(text string) bool {
+	return !slices.ContainsFunc(word().FindAllString(strings.ReplaceAll(text, computed, " "), -1), func(w string) bool { return state.IsShellCommand(w) })
 }
 
 // files checks the files that an argument names, and inspects those that are templates.

@@ -11,8 +11,11 @@ import (
 )
 
 var (
-	errShell      = errors.New("it is a shell command, which goproxy does not run; write it as a function call ('- fun: MODULE.FUNCTION')")
-	errLocalGuard = errors.New("goproxy's only guards are onlyif and unless with a function, such as file.file_exists")
+	errShell       = errors.New("it is a shell command, which goproxy does not run; write it as a function call ('- fun: MODULE.FUNCTION')")
+	errNotCall     = errors.New("it is neither True, False nor a function call ('- fun: MODULE.FUNCTION')")
+	errNoCondition = errors.New("it is empty; give True, False or a function call, and give a flag from pillar a default")
+	errEmptyList   = errors.New("its list is empty; give a condition, or leave it out")
+	errLocalGuard  = errors.New("goproxy's only guards are onlyif and unless with a function, such as file.file_exists")
 )
 
 // guard evaluates onlyif and unless. It returns nil if the step is to run.
@@ -29,7 +32,7 @@ func (e *executor) guard(ctx context.Context, s *step) *report {
 		if !ok {
 			continue
 		}
-		answer, err := e.allTrue(ctx, conditions)
+		answer, err := e.allTrue(ctx, key, conditions)
 		if err != nil {
 			return guardFailed(key, err)
 		}
@@ -52,29 +55,53 @@ func guardFailed(key string, err error) *report {
 type answer string
 
 const (
-	isTrue    answer = "condition is true"
-	isFalse   answer = "condition is false"
-	isIgnored answer = "execution failed, bad type passed"
+	isTrue  answer = "condition is true"
+	isFalse answer = "condition is false"
 )
 
-func (e *executor) allTrue(ctx context.Context, conditions any) (answer, error) {
+func (e *executor) allTrue(ctx context.Context, key string, conditions any) (answer, error) {
 	entries := conditionList(conditions)
 	if len(entries) == 0 {
-		return "", errors.New("its list is empty")
+		return "", errEmptyList
 	}
 	for _, entry := range entries {
-		if _, isShell := entry.(string); isShell {
-			return "", errShell
+		call, holds, err := readCondition(key, entry)
+		if call != nil {
+			holds, err = e.holds(ctx, call.Clone())
 		}
-		call, _ := entry.(*value.Dict)
-		if !call.Has("fun") {
-			return isIgnored, nil
-		}
-		if holds, err := e.holds(ctx, call.Clone()); err != nil || !holds {
+		if err != nil || !holds {
 			return isFalse, err
 		}
 	}
 	return isTrue, nil
+}
+
+// readCondition returns the function call that a condition is, or else whether it holds.
+// Salt ignores a boolean, and runs the state whatever the flag says.
+func readCondition(key string, entry any) (call *value.Dict, holds bool, err error) {
+	switch entry := entry.(type) {
+	case bool, int:
+		return nil, value.Truth(entry), nil
+	case string:
+		switch word := strings.ToLower(strings.TrimSpace(entry)); word {
+		case "true", "false", "none": // as Jinja prints a flag, and as a shell would answer
+			return nil, word == "true", nil
+		case "":
+			return nil, false, errNoCondition
+		}
+		return nil, false, errShell
+	case *value.Dict:
+		if entry.Has("fun") {
+			return entry, false, nil
+		}
+	}
+	switch {
+	case value.Truth(entry):
+		return nil, false, errNotCall
+	case key == "onlyif": // either a flag that is missing or no guard at all, which ask for opposite things
+		return nil, false, errNoCondition
+	}
+	return nil, false, nil
 }
 
 func conditionList(conditions any) []any {
@@ -102,14 +129,21 @@ func (e *executor) holds(ctx context.Context, call *value.Dict) (bool, error) {
 	return value.Truth(result), nil
 }
 
-// checkGuard warns of the conditions that will not do what they seem to.
+// checkGuard warns of the conditions that cannot be evaluated.
 func (p *problems) checkGuard(key, id string, conditions any, at *origin) {
-	for _, entry := range conditionList(conditions) {
-		call, _ := entry.(*value.Dict)
-		if _, isShell := entry.(string); isShell {
-			p.warnf(at, "'%s' will fail at its %s: %v", id, key, errShell)
-		} else if !call.Has("fun") {
-			p.warnf(at, "%s in '%s' is not a function call, so the state runs regardless, as it does in Salt", key, id)
+	entries := conditionList(conditions)
+	if len(entries) == 0 {
+		p.warnf(at, "'%s' will fail at its %s: %v", id, key, errEmptyList)
+	}
+	for _, entry := range entries {
+		if _, _, err := readCondition(key, entry); err != nil {
+			p.warnf(at, "'%s' will fail at its %s: %v", id, key, err)
 		}
 	}
+}
+
+// IsShellCommand reports whether a condition of onlyif or unless needs a shell.
+func IsShellCommand(condition any) bool {
+	_, _, err := readCondition("unless", condition)
+	return errors.Is(err, errShell)
 }
