@@ -53,6 +53,15 @@ func Substitute(v any, replace func(any) (any, bool)) (any, bool) {
 	return new(walk).substitute(v, replace, 0)
 }
 
+// HasText reports whether test holds for any text in v, be it a key or a value.
+func HasText(v any, test func(string) bool) bool {
+	_, found := Substitute(v, func(v any) (any, bool) {
+		text, isText := v.(string)
+		return v, isText && test(text)
+	})
+	return found
+}
+
 func (w *walk) substitute(v any, replace func(any) (any, bool), depth int) (any, bool) {
 	w.visit(depth)
 	var parts []any

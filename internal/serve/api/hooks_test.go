@@ -84,6 +84,9 @@ func TestHookPayloadIsData(t *testing.T) {
 	} {
 		r.expect(http.StatusUnprocessableEntity, "", "POST /v1/hooks/vlan", body, bearer(hookSecret)...)
 	}
+	for _, argument := range []string{`"a\nshutdown"`, `"a\r"`, `"\u2028"`, `"a\u0085b"`, `[1, ["a\nb"]]`, `{"a": {"b": "\n"}}`, `{"a\nb": 1}`} {
+		fire(http.StatusUnprocessableEntity, "its data:value holds a line break", "updated", `"sw1"`, argument)
+	}
 	if n := r.jobCount(); n != 0 {
 		t.Errorf("%d jobs ran", n)
 	}

@@ -64,6 +64,11 @@ func fill(pattern, payload any) (any, error) {
 		if !found {
 			return nil, fmt.Errorf("%w: it has no %s", ErrPayload, pattern)
 		}
+		// Wherever a template prints it, even in a banner, a line break lets the sender write a command.
+		if value.HasText(v, value.HasLineBreak) {
+			return nil, fmt.Errorf("%w: its %s holds a line break, which could add a line to a config; "+
+				"have the sender remove it, or take only the fields that the job needs", ErrPayload, pattern)
+		}
 		return v, nil
 	case *value.List:
 		filled := &value.List{}
