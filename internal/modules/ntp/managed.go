@@ -29,8 +29,8 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 		wanted drivers.Services
 	)
 	for _, k := range []kind{peers, servers} {
-		if call.Get(string(k)) == nil {
-			continue
+		if given, isDict := call.Get(string(k)).(*value.Dict); call.Get(string(k)) == nil || isDict && given.Len() == 0 {
+			continue // as in Salt, {} leaves them alone, where [] removes them all
 		}
 		items, isList := value.Items(call.Get(string(k)))
 		hosts, err := readHosts(items)
