@@ -57,10 +57,11 @@ func (d Dir) Get(kind, key string) ([]byte, error) { return os.ReadFile(d.Place(
 func (d Dir) Put(kind, key string, raw []byte) error { return Replace(d.Place(kind, key), raw) }
 
 // Replace gives any file new content, whole or not at all, that only its owner can read.
-func Replace(path string, raw []byte) error { return place(path, raw, os.Rename) }
+func Replace(path string, raw []byte) error { return place(path, raw, os.Rename, true) }
 
-func (d Dir) create(kind, key string, raw []byte) error {
-	if err := place(d.Place(kind, key), raw, os.Link); !errors.Is(err, fs.ErrExist) {
+// Create is [Creator.Create].
+func (d Dir) Create(kind, key string, raw []byte) error {
+	if err := place(d.Place(kind, key), raw, os.Link, true); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
@@ -78,8 +79,25 @@ func (d Dir) Delete(kind, key string) error {
 	return syncDir(filepath.Dir(d.Place(kind, key)))
 }
 
+// Unsynced returns the folder without the waits for the disk. What is written
+// or deleted through it survives the process, but a power cut may undo that.
+func (d Dir) Unsynced() Shelf { return unsynced{d} }
+
+type unsynced struct{ Dir }
+
+func (u unsynced) Put(kind, key string, raw []byte) error {
+	return place(u.Place(kind, key), raw, os.Rename, false)
+}
+
+func (u unsynced) Delete(kind, key string) error {
+	if err := os.Remove(u.Place(kind, key)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // place writes to a temporary file, and moves that into place.
-func place(path string, raw []byte, move func(from, to string) error) error {
+func place(path string, raw []byte, move func(from, to string) error, synced bool) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -89,11 +107,13 @@ func place(path string, raw []byte, move func(from, to string) error) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = file.Write(raw)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if _, err = file.Write(raw); err == nil && synced {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	if err := move(file.Name(), path); err != nil {
+	if err := move(file.Name(), path); err != nil || !synced {
 		return err
 	}
 	return syncDir(dir)

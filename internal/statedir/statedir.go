@@ -28,6 +28,13 @@ type Shelf interface {
 	Place(kind, key string) string
 }
 
+// Creator is a [Shelf] on which processes can race for a record.
+type Creator interface {
+	Shelf
+	// Create is Put, unless there is a record.
+	Create(kind, key string, raw []byte) error
+}
+
 // Record is the place of one record of type T.
 type Record[T any] struct {
 	shelf     Shelf
@@ -88,15 +95,15 @@ func (r Record[T]) Write(data T) error {
 }
 
 // Create writes the record unless there is one, and returns the one that stands.
-// Of several processes that race, all get the same. Only a [Dir] can do that.
+// Of several processes that race, all get the same. Only a [Creator] can do that.
 func (r Record[T]) Create(data T) (T, error) {
-	dir, ok := r.shelf.(Dir)
+	shelf, ok := r.shelf.(Creator)
 	if !ok {
 		return data, errors.ErrUnsupported
 	}
 	raw, err := r.encode(data)
 	if err == nil {
-		err = dir.create(r.kind, r.key, raw)
+		err = shelf.Create(r.kind, r.key, raw)
 	}
 	if err != nil {
 		return data, err
