@@ -68,6 +68,7 @@ func (j *Job) RunState(ctx context.Context, call state.Call) state.Result {
 	if err != nil {
 		return state.Result{Comment: err.Error()}
 	}
+	j.masker.AddData(call.Args)
 	if call.DryRun {
 		j = j.AsReadOnly()
 	}

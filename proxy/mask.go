@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"goproxy/internal/lazy"
+	"goproxy/internal/redact"
+	"goproxy/internal/redact/keyname"
 	"goproxy/value"
 )
 
@@ -18,26 +19,30 @@ const minPassword = 8
 
 // Conceal has a text masked wherever the job's output repeats it. Templates and
 // functions go on seeing it as it is.
-func (j *Job) Conceal(secret string) {
-	j.masker.Add(secret)
-	if j.concealed != nil {
-		j.concealed(secret)
-	}
-}
+func (j *Job) Conceal(secret string) { j.masker.Add(secret) }
 
 // ConcealIn has the secrets in some config text, or a diff, masked wherever the
 // job's output repeats their lines.
 func (j *Job) ConcealIn(config string) { j.masker.AddConfig(config) }
 
 // MaskSuspect masks a scalar that is one of the secrets in the configs that the job
-// has been told of, or whose path of keys sounds like that of a secret.
-func (j *Job) MaskSuspect(path string, scalar any) any { return j.maskArgument(path, scalar) }
+// has been told of, or whose path of keys names a secret.
+func (j *Job) MaskSuspect(path string, scalar any) any {
+	return j.maskArgument(keyname.Parse(path), scalar)
+}
 
 // Log writes a message to the process's log, masked.
 func (j *Job) Log(ctx context.Context, level slog.Level, message string) {
 	if slog.Default().Enabled(ctx, level) {
 		slog.Log(ctx, level, j.masker.Mask(message), "device", j.ID(), "jid", j.jid)
 	}
+}
+
+// concealArguments makes secrets of the job's arguments whose names say so, before anything can fail.
+func (j *Job) concealArguments(args value.Args) {
+	keywords := args.Keywords.Copy()
+	keywords.Delete("key") // what pillar.get and its like look up
+	j.masker.AddData(value.NewList(value.Tuple(args.Positional), keywords))
 }
 
 func (j *Job) concealLogin(l login) {
@@ -71,106 +76,39 @@ func urlPasswords(text string) []string {
 // mask returns a result as it is shown to whoever asked for it.
 func (j *Job) mask(result Result) Result {
 	masked := j.maskMessages(result)
-	if j.Table().functions[result.Function].Masked {
-		masked = j.maskValue(masked, textsOnly(func(_, text string) string { return j.masker.Mask(text) }))
+	// The result of a function that failed is a message, and not the data that was asked for.
+	if j.Table().functions[result.Function].Masked || result.Err != nil {
+		masked = maskValue(masked, known(&j.masker))
 	}
 	return masked
 }
 
-// maskAll returns a result as it may be stored. Since nobody knows who will read
-// it, whatever looks like a secret is masked, in the arguments too.
-func (j *Job) maskAll(result Result) Result {
-	args := j.maskValue(Result{Value: value.NewList(value.Tuple(result.Args.Positional), result.Args.Keywords)}, j.maskArgument)
-	result.Args = value.Args{}
-	if both, ok := args.Value.(*value.List); ok {
-		positional, _ := value.Items(both.Items[0])
-		result.Args = value.Args{Positional: positional, Keywords: both.Items[1].(*value.Dict)}
-	}
-	if j.Table().functions[result.Function].Masked {
-		return j.mask(result)
-	}
-	if j.Table().functions[result.Function].confidential && result.HasValue() {
-		result.Value = "(not kept, since it may hold secrets)"
-	}
-	return j.maskValue(j.maskMessages(result), textsOnly(j.maskSuspect))
+// scalarMask masks a key or a single value of a result.
+type scalarMask func(path keyname.Path, scalar any) any
+
+// known returns a mask for the secrets that a masker knows of.
+func known(masker *redact.Masker) scalarMask {
+	return func(_ keyname.Path, scalar any) any { return masker.MaskScalar(scalar) }
 }
 
-// maskSuspect masks a text that may be a secret, or config with some in it.
-func (j *Job) maskSuspect(path, text string) string {
-	if text != "" && (isSecretKey(path) || j.masker.HasFound(text)) {
-		return j.masker.Tag(text)
-	}
-	j.masker.AddConfig(text)
-	return j.masker.Mask(text)
-}
+func (j *Job) maskMessages(result Result) Result { return maskMessages(result, &j.masker) }
 
-var wordPattern = lazy.Regexp(`\S+`)
-
-// maskArgument goes further than [Job.maskSuspect], since an argument may be a
-// part of a config line, such as a pattern, or a secret that YAML read as a number.
-func (j *Job) maskArgument(path string, argument any) any {
-	switch argument.(type) {
-	case string, int, float64:
-	default:
-		return argument
-	}
-	text := value.Str(argument)
-	_, afterName, _ := strings.Cut(text, "=") // KEY=VALUE of several lines arrives as one text
-	j.masker.AddConfig(afterName)
-	masked := wordPattern().ReplaceAllStringFunc(j.maskSuspect(path, text), func(w string) string {
-		if j.masker.HasFound(w) {
-			return j.masker.Tag(w)
-		}
-		return w
-	})
-	if masked == text {
-		return argument
-	}
-	return masked
-}
-
-// textsOnly makes a mask for [Job.maskValue] that leaves numbers and the like alone.
-func textsOnly(mask func(path, text string) string) func(string, any) any {
-	return func(path string, v any) any {
-		if text, ok := v.(string); ok {
-			return mask(path, text)
-		}
-		return v
-	}
-}
-
-func isSecretKey(key string) bool {
-	key = strings.ToLower(key)
-	return slices.ContainsFunc([]string{"pass", "secret", "token", "key", "hash", "community", "communities", "credential"},
-		func(word string) bool { return strings.Contains(key, word) })
-}
-
-func (j *Job) maskMessages(result Result) Result {
-	result.Diff, result.Notes = j.masker.Mask(result.Diff), slices.Clone(result.Notes)
+func maskMessages(result Result, masker *redact.Masker) Result {
+	result.Diff, result.Notes = masker.Mask(result.Diff), slices.Clone(result.Notes)
 	for i, note := range result.Notes {
-		result.Notes[i] = j.masker.Mask(note)
+		result.Notes[i] = masker.Mask(note)
 	}
 	if result.Err != nil {
-		if message := j.masker.Mask(result.Err.Error()); message != result.Err.Error() {
-			result.Err = &maskedError{message: message, cause: result.Err}
+		if message := masker.Mask(result.Err.Error()); message != result.Err.Error() {
+			result.Err = redact.WithMessage(result.Err, message)
 		}
 	}
 	return result
 }
 
-// maskedError answers [errors.Is] for its cause, but does not hand it out.
-type maskedError struct {
-	message string
-	cause   error
-}
-
-func (e *maskedError) Error() string { return e.message }
-
-func (e *maskedError) Is(target error) bool { return errors.Is(e.cause, target) }
-
 // maskValue passes every scalar in a result's value through mask, with the path of
 // keys that leads to it. Keys go through with no path: a device's JSON has config lines for keys.
-func (j *Job) maskValue(result Result, mask func(path string, scalar any) any) Result {
+func maskValue(result Result, mask scalarMask) Result {
 	if !result.HasValue() {
 		return result
 	}
@@ -179,8 +117,8 @@ func (j *Job) maskValue(result Result, mask func(path string, scalar any) any) R
 		result.Value, result.Err = nil, err
 		return result
 	}
-	var walk func(path string, v any) any
-	walk = func(path string, v any) any {
+	var walk func(path keyname.Path, v any) any
+	walk = func(path keyname.Path, v any) any {
 		switch v := v.(type) {
 		case *value.List:
 			for i, item := range v.Items {
@@ -191,12 +129,12 @@ func (j *Job) maskValue(result Result, mask func(path string, scalar any) any) R
 			masked := &value.Dict{}
 			for key, item := range v.All() {
 				name, _ := key.(string)
-				masked.Set(mask("", key), walk(path+":"+name, item))
+				masked.Set(mask(keyname.Path{}, key), walk(path.Child(name), item))
 			}
 			return masked
 		}
 		return mask(path, v)
 	}
-	result.Value = walk("", data)
+	result.Value = walk(keyname.Path{}, data)
 	return result
 }

@@ -14,7 +14,7 @@ type Module struct {
 	Name string
 	// Confidential is set if the functions hand out data that may hold any secret
 	// under any name, as pillar does. Their results are shown, but never stored.
-	// A function that is [Function.Masked] is stored all the same.
+	// A function that is [Function.Masked] and may write is stored all the same.
 	Confidential bool
 	Functions    []Function
 	States       []State

@@ -3,9 +3,12 @@ package cli
 import (
 	"context"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"goproxy/internal/cli/output"
 	"goproxy/internal/fleet"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
@@ -28,8 +31,8 @@ func (a *app) completeFunctions(command *cobra.Command, args []string, _ string)
 	a.Stderr = io.Discard
 	if table, err := a.table(command.Context()); err == nil && len(args) == 0 {
 		for _, entry := range table.Entries() {
-			if entry.Kind == proxy.FunctionKind {
-				names = append(names, cobra.CompletionWithDesc(entry.Name, firstSentence(entry.Doc)))
+			if entry.Kind == proxy.FunctionKind && !isUnprintable(entry.Name) {
+				names = append(names, cobra.CompletionWithDesc(entry.Name, output.Printable(firstSentence(entry.Doc))))
 			}
 		}
 	}
@@ -45,5 +48,10 @@ func (a *app) complete(ctx context.Context, words func(*proxy.Host) []string) ([
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	defer host.Close()
-	return words(host), cobra.ShellCompDirectiveNoFileComp
+	return slices.DeleteFunc(slices.Clone(words(host)), isUnprintable), cobra.ShellCompDirectiveNoFileComp
+}
+
+// isUnprintable reports whether a word must not be offered, since the shell would print it as it is.
+func isUnprintable(word string) bool {
+	return output.Printable(word) != word || strings.ContainsAny(word, "\t\n")
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"strings"
 
+	"goproxy/internal/cli/output"
 	"goproxy/value"
 )
 
@@ -57,5 +58,5 @@ func (f format) ofPart(part any, ascii, isFirst, isLast bool) (_ string, err err
 	if !isLast {
 		text = text[:strings.LastIndexByte(text, '\n')] + ","
 	}
-	return text + "\n", nil
+	return output.PrintableJSON(text) + "\n", nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/examples"
+	"goproxy/internal/cli/output"
 	"goproxy/internal/salt/config"
 )
 
@@ -29,7 +30,7 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 			for _, name := range written {
-				fmt.Fprintln(a.Stdout, filepath.Join(dir, name))
+				fmt.Fprintln(a.Stdout, output.Printable(filepath.Join(dir, name)))
 			}
 			a.warn("\nPut your switch's address and login in %s, then:\n  goproxy apply -c %s --device sw1 --test",
 				filepath.Join(dir, "pillar", "proxy.sls"), dir)

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"goproxy/internal/cli/output"
 	"goproxy/internal/logbuffer"
 )
 
@@ -21,7 +22,7 @@ func (a *app) startLog(level string, logFormat format) (flush func()) {
 		"debug": slog.LevelDebug, "info": slog.LevelInfo, "warning": slog.LevelWarn, "error": slog.LevelError,
 	}[level]}
 	logTo := func(out io.Writer) *slog.Logger {
-		if logFormat == formatJSON {
+		if out = (output.LogWriter{Writer: out}); logFormat == formatJSON {
 			return slog.New(slog.NewJSONHandler(out, options))
 		}
 		return slog.New(slog.NewTextHandler(out, options))

@@ -89,7 +89,7 @@ func (m *Masker) add(secret string) {
 
 // Mask returns text with its secrets hidden.
 func (m *Masker) Mask(text string) string {
-	if m.weak.inYAML[text] {
+	if m.weak.inYAML[text] || m.weak.has(text, false) {
 		return m.Tag(text)
 	}
 	m.readConfigs()
@@ -98,6 +98,31 @@ func (m *Masker) Mask(text string) string {
 		secrets = appendShifted(secrets, spans, at.Start)
 	}
 	return replaceSpans(text, merged(secrets), m.Tag)
+}
+
+// MaskScalar is [Masker.Mask] for a single value of a result. A number that is a secret becomes its tag.
+func (m *Masker) MaskScalar(v any) any {
+	text, ok := MaskableText(v)
+	if !ok {
+		return v
+	}
+	if m.IsWeak(v, text) {
+		return m.Tag(text)
+	}
+	if masked := m.Mask(text); masked != text {
+		return masked
+	}
+	return v
+}
+
+// MaskableText returns a text, or a whole number that is long enough to be taken for a secret, as it prints.
+func MaskableText(v any) (_ string, ok bool) {
+	if _, isFloat := v.(float64); isFloat {
+		return "", false
+	}
+	text, ok := textOf(v)
+	_, isText := v.(string)
+	return text, ok && text != "" && (isText || len(text) >= shortestNumber)
 }
 
 // findKnown returns where a text has the secrets of a set. The spans may overlap.

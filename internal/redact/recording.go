@@ -49,15 +49,16 @@ func (m *Masker) Replay(r *Recording) {
 	}
 }
 
-// AddRendered is [Masker.AddData] for data that render makes with templates, such as
-// pillar. Those may derive from a secret before a key has shown that it is one, so
-// their calls are gone through again afterwards.
-func (m *Masker) AddRendered(render func() (data any)) {
+// Record is for data that templates are about to make, such as pillar. They may derive from a secret
+// before a key has shown that it is one. So rendered adds the data, and then goes through their calls again.
+func (m *Masker) Record() (rendered func(data any)) {
 	outer, recording := m.record, &Recording{}
 	m.record = recording
-	defer func() { m.record = outer }()
-	m.AddData(render())
-	for i := range recording.calls {
-		m.derive(&recording.calls[i], true)
+	return func(data any) {
+		m.record = outer
+		m.AddData(data)
+		for i := range recording.calls {
+			m.derive(&recording.calls[i], true)
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"goproxy/internal/lazy"
+	"goproxy/internal/redact"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
@@ -22,10 +23,12 @@ import (
 type survey struct {
 	job      *proxy.Job
 	findings []Finding
-	paths    map[string]bool // of the files read
-	seen     map[visit]bool
-	imported map[string]bool // paths of files that hold data or macros, whatever their extension
-	options  map[string]bool // the keys of the configuration that the files read
+	// pillarTexts are the templates among the pillar files, by path. No finding may quote their secrets.
+	pillarTexts map[string]string
+	paths       map[string]bool // of the files read
+	seen        map[visit]bool
+	imported    map[string]bool // paths of files that hold data or macros, whatever their extension
+	options     map[string]bool // the keys of the configuration that the files read
 }
 
 // page is a file, with the roots that it is in.
@@ -42,10 +45,13 @@ type visit struct {
 }
 
 func newSurvey(job *proxy.Job) *survey {
-	return &survey{job: job, paths: map[string]bool{}, seen: map[visit]bool{}, imported: map[string]bool{}, options: map[string]bool{}}
+	return &survey{job: job, paths: map[string]bool{}, seen: map[visit]bool{}, imported: map[string]bool{}, options: map[string]bool{}, pillarTexts: map[string]string{}}
 }
 
 func (s *survey) report(f Finding) {
+	if source, isPillar := s.pillarTexts[f.File]; isPillar {
+		f.Message = redact.HideSource(source, f.Line, f.Message)
+	}
 	f.Message = s.job.Mask(f.Message)
 	s.findings = append(s.findings, f)
 }
@@ -170,6 +176,9 @@ func (s *survey) template(p page, engine templates.Engine, options templates.Opt
 	}
 	s.seen[here], s.paths[p.Path] = true, true
 	s.noteOptions(p.Text)
+	if p.roots.Confidential {
+		s.pillarTexts[p.Path] = p.Text
+	}
 	found, err := p.roots.Templates.Inspect(engine, templates.Source{Name: p.Name, Path: p.Path, Text: p.Text}, options)
 	if err != nil {
 		f := findingOf(err.Error(), p.at(1), Error)

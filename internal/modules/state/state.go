@@ -12,11 +12,11 @@ import (
 
 // Module returns the state module.
 func Module() proxy.Module {
-	runs := runFunctions()
-	for i := range runs {
-		runs[i].Masked = true
+	functions := append(runFunctions(), showFunctions()...)
+	for i := range functions {
+		functions[i].Masked = true
 	}
-	return proxy.Module{Name: "state", Confidential: true, Functions: append(runs, showFunctions()...)}
+	return proxy.Module{Name: "state", Confidential: true, Functions: functions}
 }
 
 func runFunctions() []proxy.Function {

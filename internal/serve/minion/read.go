@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"goproxy/internal/redact"
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/master"
 	"goproxy/internal/salt/match"
@@ -49,6 +50,9 @@ func readJob(m *minion, published master.Job) (*job, error) {
 		}
 		j.calls = append(j.calls, call{function: value.Str(function), args: args})
 	}
+	// The load goes back to the master with each result, and in answer to saltutil.find_job.
+	j.Load = load.Copy()
+	j.Load.Set("arg", redact.WithoutPillar(load.Get("arg")))
 	return j, nil
 }
 

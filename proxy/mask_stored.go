@@ -1,0 +1,112 @@
+package proxy
+
+import (
+	"slices"
+	"strings"
+
+	"goproxy/internal/lazy"
+	"goproxy/internal/redact"
+	"goproxy/internal/redact/keyname"
+	"goproxy/value"
+)
+
+// maskAll returns a result as it may be stored. Since nobody knows who will read
+// it, whatever looks like a secret is masked, in the arguments too.
+func (j *Job) maskAll(result Result) Result {
+	function := j.Table().functions[result.Function]
+	args, withheld := withholdArguments(function.Params, result.Args)
+	result.Args = value.Args{}
+	if both, ok := maskValue(Result{Value: value.NewList(value.Tuple(args.Positional), args.Keywords)}, j.maskArgument).Value.(*value.List); ok {
+		positional, _ := value.Items(both.Items[0])
+		result.Args = value.Args{Positional: positional, Keywords: both.Items[1].(*value.Dict)}
+	}
+	switch {
+	case function.confidential && result.HasValue() && (!function.Masked || function.Effect == Reads):
+		result.Value = "(not kept, since it may hold secrets)"
+		result = j.maskMessages(result)
+	case function.Masked:
+		result = j.mask(result)
+	default:
+		result = maskValue(j.maskMessages(result), j.maskSuspect)
+	}
+	if len(withheld) == 0 {
+		return result
+	}
+	// The diff is the record of a change, so it keeps a VLAN or an address that came as inline pillar.
+	passwords := &redact.Masker{Key: j.masker.Key}
+	maskValue(Result{Value: value.Tuple(withheld)}, func(_ keyname.Path, scalar any) any {
+		if text, _ := scalar.(string); keyname.LooksRandom(text) {
+			passwords.Add(text)
+		}
+		return scalar
+	})
+	return maskValue(maskMessages(result, passwords), known(passwords))
+}
+
+// withholdArguments returns arguments without the values of inline pillar, and those values. A
+// keyword that the function does not take may be a misspelt pillar=, so it is treated alike.
+func withholdArguments(params value.Params, args value.Args) (kept value.Args, withheld []any) {
+	index := func(name any) int {
+		return slices.IndexFunc(params, func(p value.Param) bool { return p.Name() == name })
+	}
+	position := index(redact.PillarArgument)
+	if position >= 0 && slices.ContainsFunc(params[:position], value.Param.IsRest) {
+		position = -1
+	}
+	keep := func(v any, isPillar bool) any {
+		if !isPillar {
+			return redact.WithoutPillar(v)
+		}
+		withheld = append(withheld, v)
+		return redact.OnlyKeys(v)
+	}
+	for i, v := range args.Positional {
+		// Without its pillar=, a mapping lands in the place of some other argument.
+		_, isMapping := v.(*value.Dict)
+		kept.Positional = append(kept.Positional, keep(v, i == position || isMapping && position >= 0))
+	}
+	kept.Keywords = &value.Dict{}
+	for name, v := range args.Keywords.All() {
+		isUnknown := index(name) < 0 && !slices.ContainsFunc(params, value.Param.IsExtra)
+		kept.Keywords.Set(name, keep(v, name == redact.PillarArgument || isUnknown))
+	}
+	return kept, withheld
+}
+
+// maskSuspect masks a scalar that may be a secret, or config with some in it.
+func (j *Job) maskSuspect(path keyname.Path, scalar any) any {
+	text, ok := redact.MaskableText(scalar)
+	switch {
+	case !ok:
+		return scalar
+	case path.IsSecret(text) || j.masker.HasFound(text):
+		return j.masker.Tag(text)
+	}
+	j.masker.AddConfig(text)
+	return j.masker.MaskScalar(scalar)
+}
+
+var wordPattern = lazy.Regexp(`\S+`)
+
+// maskArgument goes further than [Job.maskSuspect], since an argument may be a
+// part of a config line, such as a pattern, or a short secret that YAML read as a number.
+func (j *Job) maskArgument(path keyname.Path, argument any) any {
+	switch argument.(type) {
+	case string, int, float64:
+	default:
+		return argument
+	}
+	text := value.Str(argument)
+	_, afterName, _ := strings.Cut(text, "=") // KEY=VALUE of several lines arrives as one text
+	j.masker.AddConfig(afterName)
+	masked := wordPattern().ReplaceAllStringFunc(value.Str(j.maskSuspect(path, text)), func(w string) string {
+		if j.masker.HasFound(w) {
+			return j.masker.Tag(w)
+		}
+		return w
+	})
+	if masked == text {
+		return argument
+	}
+	return masked
+}
