@@ -129,7 +129,7 @@ func (m *Masker) derive(c *Call, byText bool) {
 	)
 	for i, input := range c.inputs {
 		spans := secretsIn(input)
-		public.add(replaceSpans(input.string, spans, func(string) string { return " " }))
+		public.add(input.string, spans)
 		if i >= c.operands {
 			inArguments = inArguments || spans != nil
 			continue
@@ -191,17 +191,23 @@ func linesOf(text string) func(yield func(Span) bool) {
 // vocabulary is the part of a call's input that is no secret.
 type vocabulary struct {
 	texts    []string
+	secrets  []string        // those that were cut out of them
 	words    map[string]bool // in lower case; made when it is first needed
 	searches int
 }
 
-func (v *vocabulary) add(text string) { v.texts = append(v.texts, text) }
+func (v *vocabulary) add(text string, secrets []Span) {
+	v.texts = append(v.texts, replaceSpans(text, secrets, func(secret string) string {
+		v.secrets = append(v.secrets, secret)
+		return " "
+	}))
+}
 
 func (v *vocabulary) has(word string) bool {
 	// What is picked from a long text may be a part of a word, and is found sooner than all words are listed.
-	const longText, mostSearches = 64, 32
-	if v.searches++; v.searches <= mostSearches &&
-		slices.ContainsFunc(v.texts, func(text string) bool { return len(text) > longText && strings.Contains(text, word) }) {
+	const mostSearches = 32
+	hasIt := func(text string) bool { return strings.Contains(text, word) }
+	if v.searches++; v.searches <= mostSearches && slices.ContainsFunc(v.texts, hasIt) && !slices.ContainsFunc(v.secrets, hasIt) {
 		return true
 	}
 	if v.words == nil {
