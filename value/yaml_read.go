@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"goproxy/internal/redact/keyname"
 )
 
 // yamlReader turns the parser's nodes into values.
@@ -37,11 +39,11 @@ type scope struct {
 	depth  int
 	inFlow bool
 	key    *yaml.Node // of the mapping entry whose value the node is, if any
-	// secret is set below a key that looks as if it held a credential.
-	secret bool
+	// path tells whether a warning may quote the node.
+	path keyname.Path
 }
 
-func (s scope) inner() scope { return scope{depth: s.depth + 1, inFlow: s.inFlow, secret: s.secret} }
+func (s scope) inner() scope { return scope{depth: s.depth + 1, inFlow: s.inFlow, path: s.path} }
 
 func (r *yamlReader) element(n *yaml.Node, s scope) (element, error) {
 	switch {
@@ -191,7 +193,9 @@ func (r *yamlReader) entry(m *entries, keyNode, valueNode *yaml.Node, s scope) e
 		return syntaxError(keyNode.Line, fmt.Sprintf("the key %s is repeated; a mapping may hold each key once", describeKey(key, keyNode)))
 	}
 	s.key = keyNode
-	s.secret = s.secret || r.annotate && namesSecret(keyNode.Value)
+	if r.annotate {
+		s.path = s.path.Child(keyNode.Value)
+	}
 	e, err := r.element(valueNode, s)
 	if err != nil {
 		return err

@@ -19,7 +19,8 @@ func (r *yamlReader) checkNumber(n *yaml.Node, number any, s scope) any {
 	if strings.Contains(n.Value, ":") {
 		kind = "base 60 number"
 	}
-	if s.secret {
+	// Near a secret, only a BGP community is sure to be none.
+	if s.path.IsSecret(n.Value) || s.path.MayHoldSecret() && !strings.Contains(n.Value, ":") {
 		r.warn(n, "this value is read as a "+kind+", which prints differently; quote it to keep it as written")
 	} else {
 		r.warn(n, fmt.Sprintf("%s is read as the %s %s; quote it to keep it as written", n.Value, kind, printed))
@@ -52,17 +53,6 @@ func isDeliberateNumber(text string) bool {
 func isFileMode(key *yaml.Node, text string) bool {
 	return key != nil && (key.Value == "mode" || key.Value == "dir_mode" || key.Value == "file_mode") &&
 		len(text) == len("0644") && only(text, "01234567")
-}
-
-// namesSecret guesses whether the values below a key must be kept out of warnings.
-func namesSecret(key string) bool {
-	key = strings.ToLower(key)
-	for _, word := range [...]string{"pass", "pwd", "secret", "key", "token", "psk", "md5", "auth", "cred", "snmp"} {
-		if strings.Contains(key, word) {
-			return true
-		}
-	}
-	return false
 }
 
 // checkSpaces looks in an unquoted text for spaces that YAML takes for letters.

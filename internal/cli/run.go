@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"goproxy/internal/cli/output"
 	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/resident"
 	"goproxy/internal/fleet/schedule"
@@ -138,7 +139,7 @@ func (a *app) announce(service *resident.Service, server *api.Server) {
 		line += " url=" + server.URL()
 	}
 	slog.Info("started", "version", a.Version, "pid", os.Getpid(), "devices", len(service.Fleet()))
-	fmt.Fprintln(a.Stdout, line)
+	fmt.Fprintln(a.Stdout, output.Printable(line))
 }
 
 func reloadOn(ctx context.Context, hangups <-chan os.Signal, server *api.Server) {

@@ -2,30 +2,29 @@ package redact
 
 import (
 	"strings"
-	"unsafe"
+
+	"goproxy/value"
 )
 
 // weakSecrets are those that are also ordinary words. A template passes a text around
-// without copying it, so its address tells the password "admin" from the user "admin".
+// without copying it, so its [value.Identity] tells the password "admin" from the user "admin".
 type weakSecrets struct {
-	addresses map[address]bool
-	texts     stringSet
+	identities map[value.Identity]string // the text keeps its identity taken
+	texts      stringSet
 	// inYAML has those that a template has printed as a YAML value. Reading
-	// that gives them a new address, so from then on they are known by their text.
+	// that gives them a new identity, so from then on they are known by their text.
 	inYAML map[string]bool
 }
 
-type address struct {
-	data   *byte
-	length int
+func identityOf(text string) value.Identity {
+	identity, _ := value.IdentityOf(text)
+	return identity
 }
 
-func addressOf(text string) address { return address{unsafe.StringData(text), len(text)} }
-
 const (
-	// shortestWeak is 2 since Go keeps each text of one byte at one address.
+	// shortestWeak is 2 since equal texts of one byte may have one identity.
 	shortestWeak = 2
-	// shortestNumber is the digits that a number needs to be taken for a secret. Numbers have no address.
+	// shortestNumber is the digits that a number needs to be taken for a secret. Numbers are known by their value.
 	shortestNumber = 4
 )
 
@@ -33,22 +32,22 @@ func (w *weakSecrets) add(secret string) {
 	if len(secret) < shortestWeak {
 		return
 	}
-	if w.addresses == nil {
-		w.addresses, w.inYAML = map[address]bool{}, map[string]bool{}
+	if w.identities == nil {
+		w.identities, w.inYAML = map[value.Identity]string{}, map[string]bool{}
 	}
-	w.addresses[addressOf(secret)] = true
+	w.identities[identityOf(secret)] = secret
 	w.texts.add(secret, nil)
 }
 
 // has reports whether a value, given as it prints, is a weak secret.
 func (w *weakSecrets) has(text string, isNumber bool) bool {
-	if len(text) < shortestWeak || w.addresses == nil || len(text) >= headLength && !w.texts.heads.has(hashOfHead(text)) {
+	if len(text) < shortestWeak || w.identities == nil || len(text) >= headLength && !w.texts.heads.has(hashOfHead(text)) {
 		return false
 	}
 	if isNumber {
 		return len(text) >= shortestNumber && w.texts.has(text)
 	}
-	return w.addresses[addressOf(text)]
+	return w.identities[identityOf(text)] == text
 }
 
 // IsWeak reports whether a value of a template, which prints as text, is a weak secret.

@@ -280,7 +280,12 @@ func (s *survey) values(p page, root *node) {
 		for parent := n.parent; parent != nil; parent = parent.parent {
 			above = append(above, parent.key)
 		}
-		doc, _ := value.ReadYAML("? " + value.Repr(strings.Join(above, " ")) + "\n:\n  - " + line)
+		slices.Reverse(above)
+		var text strings.Builder
+		for depth, key := range above {
+			text.WriteString(strings.Repeat(" ", depth) + value.Repr(key) + ":\n")
+		}
+		doc, _ := value.ReadYAML(text.String() + strings.Repeat(" ", len(above)) + "- " + line)
 		for _, warning := range doc.Warnings {
 			s.report(newFinding(p.at(n.line), Warning, "%s", warning.Message))
 		}

@@ -38,6 +38,7 @@ func (p Path) Child(key string) Path {
 		own              level
 		denied, isDetail bool
 		last             role
+		previous         string
 	)
 	for rest := key; rest != ""; {
 		var word string
@@ -48,7 +49,9 @@ func (p Path) Child(key string) Path {
 		case secretWord:
 			own, isDetail = certain, false
 		case keyWord:
-			own, isDetail = max(own, likely), false
+			if own, isDetail = max(own, likely), false; word == "key" && makesKeySecret(previous) {
+				own = certain
+			}
 		case communityWord:
 			own, isDetail = max(own, community), false
 		case detailWord:
@@ -62,13 +65,15 @@ func (p Path) Child(key string) Path {
 		case routingWord:
 			p.routing = true
 		}
-		if strings.HasPrefix(word, "snmp") { // as in snmpv3 and snmpcommunity
+		if previous = word; strings.HasPrefix(word, "snmp") { // as in snmpv3 and snmpcommunity
 			p.snmp = true
 		}
 	}
 	switch {
 	case own == none && last == snmpSecretWord && p.snmp && p.level == none:
 		own, isDetail = likely, false
+	case own == none && (previous == "auth" || previous == "authentication") && p.level == none:
+		own = detail
 	case own == community && !p.snmp && (denied || p.routing), own == likely && denied:
 		p.level = none
 		return p

@@ -15,7 +15,7 @@ func TestWhatIsSecret(t *testing.T) {
 		"passwords:alice x", "credentials:value x", "ntp:keys:1 x", "ospf:md5 x", "macsec:cak x", "password 1234", "key 123456", "passphrase two words",
 		"snmp:communities:name x", "community_name x", "community public", "snmp:community 1234", "snmp_ro x", "snmp:users:noc:priv x",
 		"snmp_public_community x", "bgp:neighbors:password x", "secrets:tacacs_server Hunter2Hunter2", "secret_id 6a174c20-f6de-a53c-74d2-6018fcceff64",
-		"ssh_key -----BEGIN OPENSSH PRIVATE KEY-----",
+		"tacacs_key 1234", "ospf:auth Hunter2Hunter2", "ssh_key -----BEGIN OPENSSH PRIVATE KEY-----",
 	}
 	harmless := []string{
 		"passive x", "bypass x", "compass x", "keyword x", "monkey x", "hashtag x", "secretary x", "key_id 1", "key 7", "lacp_key 1234567",

@@ -80,7 +80,7 @@ func roleOfWhole(word string) role {
 		return routingWord
 	case "id", "index", "number", "num", "seq", "type", "algorithm", "algo", "alg", "method", "mode", "format", "encoding", "encryption", "cipher",
 		"protocol", "version", "size", "length", "len", "bits", "min", "max", "count", "seed", "chain", "exchange", "bucket", "through",
-		"file", "filename", "path", "dir", "url", "uri", "env", "field", "prompt", "policy", "profile", "lifetime", "ttl", "timeout", "interval",
+		"file", "filename", "path", "dir", "url", "uri", "env", "field", "ref", "member", "prompt", "policy", "profile", "lifetime", "ttl", "timeout", "interval",
 		"age", "expiry", "expires", "start", "end", "date", "time", "access", "permission", "authorization", "acl", "view", "group", "role",
 		"privilege", "level", "priority", "user", "username", "login", "owner", "host", "hostname", "server", "address", "addresses", "ip", "ipv4", "ipv6",
 		"prefix", "prefixes", "network", "client", "port", "interface", "vrf", "transport", "description", "comment", "contact", "location", "state", "action":
@@ -101,13 +101,19 @@ func roleOfCompound(word string) role {
 	}
 	// Too many words end in these: bypass, turnkey, hostkey.
 	for _, ending := range [...]string{"key", "pas", "hash"} { // a final s has been cut off
-		switch first, found := strings.CutSuffix(word, ending); first {
-		case "api", "auth", "priv", "private", "secret", "shared", "preshared", "enable", "admin", "root", "user", "pass", "password", "pw",
-			"tacacs", "radius", "md5", "ntp", "bgp", "ospf", "snmp", "license":
-			if found {
-				return secretWord
-			}
+		if first, found := strings.CutSuffix(word, ending); found && makesKeySecret(first) {
+			return secretWord
 		}
 	}
 	return otherWord
+}
+
+// makesKeySecret reports whether a word before "key" leaves no doubt what kind of key it is.
+func makesKeySecret(word string) bool {
+	switch word {
+	case "api", "auth", "priv", "private", "secret", "shared", "preshared", "enable", "admin", "root", "user", "pass", "password", "pw",
+		"tacacs", "radius", "md5", "ntp", "bgp", "ospf", "snmp", "license":
+		return true
+	}
+	return false
 }
