@@ -23,7 +23,7 @@ func function(name string, effect proxy.Effect, code run) proxy.Function {
 func newHost(t *testing.T, files salttest.Files, module proxy.Module) (*proxy.Host, error) {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return dir }, nil)
+	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

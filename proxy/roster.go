@@ -47,6 +47,9 @@ func (h *Host) Roster(ctx context.Context) ([]string, error) {
 }
 
 func (h *Host) roster(ctx context.Context, snapshot *Snapshot) (*roster, error) {
+	if err := snapshot.Changing(); err != nil {
+		return nil, err
+	}
 	f := snapshot.roster
 	f.mu.Lock()
 	defer f.mu.Unlock()

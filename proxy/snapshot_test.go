@@ -20,7 +20,7 @@ func TestTreeDigestGoesByContentAlone(t *testing.T) {
 		files := maps.Clone(base)
 		maps.Copy(files, changes)
 		maps.DeleteFunc(files, func(_, text string) bool { return text == "" })
-		snapshot, err := proxy.LoadSnapshot(t.Context(), salttest.Chdir(t, files), func(string) string { return "" }, nil)
+		snapshot, err := proxy.LoadSnapshot(t.Context(), salttest.Chdir(t, files), salttest.Getenv(t, ""), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -20,9 +20,15 @@ import (
 )
 
 // TestMain puts this binary on the PATH as goproxy.
+const quietVariable = "GOPROXY_OPT_TREE_QUIET_SECONDS"
+
 func TestMain(m *testing.M) {
 	// A race build otherwise lingers for a second as it exits.
 	os.Setenv("GORACE", "atexit_sleep_ms=0")
+	// Tests write a tree and run at once. Those of the quiet period, and so their children, set their own.
+	if os.Getenv(quietVariable) == "" {
+		os.Setenv(quietVariable, "0")
+	}
 	testscript.Main(m, map[string]func(){"goproxy": main, "goproxy-storm": storm})
 }
 

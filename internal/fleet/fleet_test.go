@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 func newHost(t *testing.T, files salttest.Files, work func(ctx context.Context, device string) error) *proxy.Host {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return dir }, nil)
+	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	must(t, err)
 	run := func(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
 		return true, work(ctx, job.ID())

@@ -155,11 +155,7 @@ func (x *execution) join(ctx context.Context, devices []string) ([]string, error
 }
 
 func (x *execution) entry() jobs.Job {
-	job := jobs.Job{JID: x.JID, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real}
-	if x.snapshot.Master() == nil {
-		job.Revision = jobs.Revision(x.snapshot.Config())
-	}
-	return job
+	return jobs.Job{JID: x.JID, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real, Revision: x.snapshot.Revision()}
 }
 
 func (x *execution) runOn(ctx context.Context, device string) jobs.Run {

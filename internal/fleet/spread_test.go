@@ -21,7 +21,7 @@ func pairedHost(t *testing.T, settled, failing string) *proxy.Host {
 	dir := salttest.Chdir(t, salttest.Files{
 		"pillar/top.sls": "base: {'L@a,b': [left], 'L@c,d': [right]}", "pillar/left.sls": "pair: 1", "pillar/right.sls": "pair: 2",
 	})
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return dir }, nil)
+	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	must(t, err)
 	change := func(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
 		time.Sleep(time.Second)

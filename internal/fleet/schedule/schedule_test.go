@@ -47,7 +47,7 @@ func newSite(t *testing.T, files salttest.Files) *site {
 		"pillar/top.sls": "base: {'*': [all], a: [a]}",
 	})
 	salttest.Write(t, files)
-	s.getenv = func(string) string { return dir }
+	s.getenv = salttest.Getenv(t, dir)
 	count := func(context.Context, *proxy.Job, value.Bound) (any, error) {
 		s.set(func() { s.compiled++ })
 		return 1, nil

@@ -13,6 +13,7 @@ import (
 
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/modules/moduletest"
+	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
 	"goproxy/templates"
 	"goproxy/value"
@@ -23,7 +24,7 @@ func load(t *testing.T, source string, builtin ...proxy.Module) (*proxy.Proxy, e
 	t.Helper()
 	dir := t.TempDir()
 	must(t, os.MkdirAll(filepath.Join(dir, "salt", "_modules"), 0o700))
-	for name, text := range map[string]string{"goproxy.yml": "state_dir: state\ngrains: {tags: [a]}", "salt/_modules/m.star": source} {
+	for name, text := range map[string]string{"goproxy.yml": salttest.NoWait + "state_dir: state\ngrains: {tags: [a]}", "salt/_modules/m.star": source} {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return "" }, nil)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -15,7 +16,7 @@ import (
 // Proxy returns a proxy that has only module, and whose configuration folder is dir.
 func Proxy(t *testing.T, dir string, module proxy.Module) *proxy.Proxy {
 	t.Helper()
-	check(t, os.WriteFile(filepath.Join(dir, config.FileName), []byte("state_dir: state\n"), 0o600))
+	check(t, os.WriteFile(filepath.Join(dir, config.FileName), []byte("state_dir: state\n"+salttest.NoWait), 0o600))
 	return open(t, dir, "", module)
 }
 

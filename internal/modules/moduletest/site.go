@@ -10,6 +10,7 @@ import (
 
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -27,7 +28,7 @@ func NewSite(t *testing.T, files map[string]string, modules ...proxy.Module) Sit
 	check(t, err)
 	all := map[string]string{}
 	maps.Copy(all, files)
-	all[config.FileName] += "\nstate_dir: state\n"
+	all[config.FileName] += "\nstate_dir: state\n" + salttest.NoWait
 	for name, text := range all {
 		path := filepath.Join(dir, name)
 		check(t, os.MkdirAll(filepath.Dir(path), 0o700))

@@ -39,7 +39,7 @@ func open(t *testing.T, dir string, more ...proxy.Returner) (*proxy.Host, error)
 		{Name: "echo", Doc: "A test.", Params: value.Params{value.Required("text")}, Effect: proxy.Reads, Run: echo},
 	}})
 	must(t, err)
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return dir }, nil)
+	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	must(t, err)
 	return proxy.NewHost(table, nil, snapshot)
 }

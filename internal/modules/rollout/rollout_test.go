@@ -24,6 +24,7 @@ import (
 	"goproxy/internal/modules/state"
 	"goproxy/internal/modules/test"
 	"goproxy/internal/salt/cmdline"
+	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -61,7 +62,7 @@ func newSite(t *testing.T, sls, pillar string) site {
 	t.Cleanup(func() { server.Close() })
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"goproxy.yml":    "state_dir: state\nlock_dir: locks\nlocal_dirs: ['$DIR']\n",
+		"goproxy.yml":    "state_dir: state\nlock_dir: locks\nlocal_dirs: ['$DIR']\n" + salttest.NoWait,
 		"pillar/top.sls": "base: {sw1: [own]}",
 		"pillar/own.sls": fmt.Sprintf("proxy: {driver: eos, host: 127.0.0.1, username: admin, password: admin, optional_args: {transport: http, port: %d}}\n%s",
 			server.Port(), pillar),

@@ -72,6 +72,8 @@ type Config struct {
 	Warnings []Warning
 	Secrets  []string // the texts of the secret files that the environment names
 
+	ignore         func(path string) bool // see [tree.Layout]
+	quiet          time.Duration
 	roster         string // the path of salt-sproxy's roster
 	rosterRequired bool
 	deviceGrains   map[string]*value.Dict

@@ -15,7 +15,7 @@ import (
 // honours reports whether goproxy acts on a key.
 func honours(key string) bool {
 	switch key {
-	case "devices", "id", "metaproxy", "state_dir", "root_dir", "local_dirs", "module_dirs", "lock_dir", "keep_jobs", "keep_jobs_seconds",
+	case "devices", "id", "metaproxy", "state_dir", "root_dir", "local_dirs", "module_dirs", "lock_dir", "tree_quiet_seconds", "keep_jobs", "keep_jobs_seconds",
 		"proxy_keep_alive", "proxy_keep_alive_interval", "max_connecting", "max_jobs", "api", "cluster", "webhooks", "schedule",
 		"grains", "saltenv", "environment", "test",
 		"allow_undefined", "pillar_raise_on_missing", "lock_saltenv", "hash_type", "obfuscate_templates", "proxy", "return":
@@ -34,7 +34,7 @@ func configuresReturner(key string) bool {
 // minions do: the master either acts on it for them or hands it down.
 func masterProvides(key string) bool {
 	switch key {
-	case "file_roots", "pillar_roots", "nodegroups", "roster", "roster_file",
+	case "file_roots", "pillar_roots", "nodegroups", "roster", "roster_file", "file_ignore_glob", "file_ignore_regex",
 		"pillarenv", "pillarenv_from_saltenv",
 		"pillar_source_merging_strategy", "pillar_merge_lists", "pillar_includes_override_sls",
 		"state_top", "state_top_saltenv", "top_file_merging_strategy", "env_order", "default_top",
@@ -102,6 +102,7 @@ func (r *reader) decode(doc document) (*Config, error) {
 		DecryptPillar:             d.decryptPillar(),
 	}
 	c.KeepJobs = d.duration("keep_jobs_seconds", time.Second, d.duration("keep_jobs", time.Hour, 30*24*time.Hour))
+	c.ignore, c.quiet = d.fileIgnore(), d.duration("tree_quiet_seconds", time.Second, defaultQuiet)
 	c.roster, c.rosterRequired = r.roster(d)
 	c.MaxConnecting, c.MaxJobs = d.count("max_connecting", 64), d.count("max_jobs", 1000)
 	if d.flag("proxy_keep_alive", true) {

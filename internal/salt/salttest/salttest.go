@@ -26,6 +26,21 @@ func Chdir(t *testing.T, files Files) string {
 	return dir
 }
 
+// NoWait is the line of configuration with which a tree that has just been written is read at once.
+const NoWait = "tree_quiet_seconds: 0\n"
+
+// Getenv returns an environment that has the effect of [NoWait], and in which every other variable is home.
+func Getenv(t *testing.T, home string) func(string) string {
+	const variable = "GOPROXY_OPT_TREE_QUIET_SECONDS"
+	t.Setenv(variable, "0")
+	return func(name string) string {
+		if name == variable {
+			return "0"
+		}
+		return home
+	}
+}
+
 // Write writes files under the working directory.
 func Write(t *testing.T, files Files) {
 	t.Helper()

@@ -29,8 +29,9 @@ func newEnvironment(folders []*folder) *environment {
 func (e *environment) list() index {
 	var x index
 	for _, f := range e.folders {
-		x.files = slices.AppendSeq(x.files, maps.Keys(f.files))
-		x.dirs = append(x.dirs, f.dirs...)
+		isUnlisted := func(name string) bool { return f.unlisted[name] }
+		x.files = append(x.files, slices.DeleteFunc(slices.Collect(maps.Keys(f.files)), isUnlisted)...)
+		x.dirs = append(x.dirs, slices.DeleteFunc(slices.Clone(f.dirs), isUnlisted)...)
 	}
 	return x.completed()
 }
@@ -84,6 +85,7 @@ type folder struct {
 	files     map[string]*entry
 	dirs      []string
 	obstacles map[string]*entry // what can be neither read nor entered; these are not listed
+	unlisted  map[string]bool   // the files and dirs that can be read, and are not listed either
 }
 
 // lookup returns the entry of a file, or the obstacle on the way to it, or nil.
@@ -111,7 +113,7 @@ func (f *folder) nameOf(fullPath string) (string, bool) {
 func (f *folder) equal(other *folder) bool {
 	sameFault := func(a, b *entry) bool { return a.err.Error() == b.err.Error() }
 	sameFile := func(a, b *entry) bool { return a == b || a.err != nil && b.err != nil && sameFault(a, b) }
-	return f.path == other.path && f.real == other.real && slices.Equal(f.dirs, other.dirs) &&
+	return f.path == other.path && f.real == other.real && slices.Equal(f.dirs, other.dirs) && maps.Equal(f.unlisted, other.unlisted) &&
 		maps.EqualFunc(f.files, other.files, sameFile) && maps.EqualFunc(f.obstacles, other.obstacles, sameFault)
 }
 

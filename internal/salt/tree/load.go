@@ -19,12 +19,16 @@ import (
 // be nil, and returns previous itself if nothing has changed. A folder that
 // does not exist is empty.
 func Load(ctx context.Context, roots Roots, previous *Snapshot) (*Snapshot, error) {
+	return loadWith(ctx, scanner{}, roots, previous)
+}
+
+func loadWith(ctx context.Context, sc scanner, roots Roots, previous *Snapshot) (*Snapshot, error) {
 	paths, err := expand(roots)
 	if err != nil {
 		return nil, err
 	}
-	workingDir, _ := os.Getwd() // without it, messages show absolute paths
-	sc := scanner{workingDir: workingDir, started: time.Now()}
+	sc.workingDir, _ = os.Getwd() // without it, messages show absolute paths
+	sc.started = time.Now()
 	s := &Snapshot{envs: map[string]*environment{}, folders: map[string]*folder{}}
 	for _, root := range roots {
 		if root.Env != AnyEnv {

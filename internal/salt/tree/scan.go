@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -39,6 +38,9 @@ const (
 
 // scanner fills the folders of one snapshot.
 type scanner struct {
+	watch  *watch                 // may be nil
+	ignore func(path string) bool // may be nil
+
 	workingDir string
 	started    time.Time
 	folders    []*folder
@@ -56,7 +58,7 @@ type scanner struct {
 func (sc *scanner) addFolder(fullPath string) *folder {
 	f := &folder{
 		path: fullPath, shown: ShortPath(sc.workingDir, fullPath),
-		files: map[string]*entry{}, obstacles: map[string]*entry{},
+		files: map[string]*entry{}, obstacles: map[string]*entry{}, unlisted: map[string]bool{},
 	}
 	resolved, err := filepath.EvalSymlinks(fullPath)
 	if err == nil {
@@ -74,7 +76,7 @@ func absent(err error) bool {
 
 func (sc *scanner) scan(ctx context.Context, previous *Snapshot) error {
 	for _, f := range sc.folders {
-		if f.real == "" {
+		if sc.watch.seeRoot(f); f.real == "" {
 			continue
 		}
 		sc.folder, sc.earlier = f, nil
@@ -107,7 +109,10 @@ func (sc *scanner) enter(ctx context.Context, name, realPath string) error {
 	defer func() { sc.entered = sc.entered[:len(sc.entered)-1] }()
 	for _, child := range children {
 		switch child.Name() {
-		case ".git", ".hg", ".svn":
+		case ".git":
+			sc.watch.seeCheckout(realPath)
+			continue
+		case ".hg", ".svn":
 			continue
 		}
 		if err := sc.visit(ctx, path.Join(name, child.Name()), filepath.Join(realPath, child.Name())); err != nil {
@@ -131,6 +136,13 @@ func (sc *scanner) visit(ctx context.Context, name, realPath string) error {
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		realPath, info, err = follow(realPath)
 	}
+	// Salt asks about a file's path before it serves it, and about its name before it lists it.
+	if sc.ignore != nil && (err != nil || !info.IsDir()) && sc.ignore(filepath.Join(sc.folder.path, name)) {
+		return nil
+	}
+	if sc.ignore != nil && sc.ignore(name) {
+		sc.folder.unlisted[name] = true
+	}
 	switch {
 	case err != nil:
 		sc.folder.obstacles[name] = sc.fault(name, err)
@@ -142,7 +154,10 @@ func (sc *scanner) visit(ctx context.Context, name, realPath string) error {
 			sc.folder.files[name] = fault // listed, so that a glob cannot pass it over in silence
 		}
 	case info.IsDir():
+		sc.watch.seeEntry(sc.folder.real, realPath, info)
 		return sc.enter(ctx, name, realPath)
+	case info.Mode().IsRegular() && sc.watch.seeEntry(sc.folder.real, realPath, info):
+		sc.folder.files[name] = sc.fault(name, errBusy)
 	case info.Mode().IsRegular():
 		sc.folder.files[name] = sc.read(name, realPath, info)
 	default:
@@ -167,10 +182,7 @@ func follow(link string) (string, fs.FileInfo, error) {
 }
 
 func (sc *scanner) inRoots(realPath string) bool {
-	return slices.ContainsFunc(sc.folders, func(f *folder) bool {
-		rest, ok := strings.CutPrefix(realPath, strings.TrimSuffix(f.real, string(filepath.Separator)))
-		return f.real != "" && ok && (rest == "" || rest[0] == filepath.Separator)
-	})
+	return slices.ContainsFunc(sc.folders, func(f *folder) bool { return isUnder(f.real, realPath) })
 }
 
 // read returns the entry of a regular file: the earlier one, if it still holds.

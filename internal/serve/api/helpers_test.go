@@ -25,6 +25,7 @@ import (
 	"goproxy/internal/modules/pillar"
 	"goproxy/internal/modules/state"
 	"goproxy/internal/modules/test"
+	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -93,7 +94,7 @@ func (r *rig) write(name, text string) {
 
 // configure puts the settings first, so that their lines count from 1.
 func (r *rig) configure(settings string) {
-	r.write("goproxy.yml", settings+"\nlock_dir: locks\nstate_dir: "+strings.Repeat("long", 30)+"\nenv: {driver: env}\n")
+	r.write("goproxy.yml", settings+"\nlock_dir: locks\nstate_dir: "+strings.Repeat("long", 30)+"\nenv: {driver: env}\n"+salttest.NoWait)
 }
 
 func getenv(name string) string { return map[string]string{"TOKEN": writeToken}[name] }

@@ -16,6 +16,7 @@ import (
 	"goproxy/internal/jobs"
 	"goproxy/internal/modules/saltutil"
 	"goproxy/internal/salt/master/mastertest"
+	"goproxy/internal/salt/salttest"
 	"goproxy/internal/salt/wire"
 	"goproxy/internal/serve/minion"
 	"goproxy/proxy"
@@ -70,7 +71,7 @@ func newRig(t *testing.T, settings string) *rig {
 	r := &rig{Master: mastertest.Start(t, mastertest.Options{AutoAccept: true}), t: t, waiting: make(chan struct{}, 10), reports: make(chan string, 100)}
 	dir, getenv := t.TempDir(), func(string) string { return "" }
 	mastertest.WriteKeys(t, filepath.Join(dir, "pki"))
-	must(t, os.WriteFile(filepath.Join(dir, "goproxy.yml"), []byte("state_dir: state\nlock_dir: locks\npki_dir: pki\n"+r.Config()+settings), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "goproxy.yml"), []byte("state_dir: state\nlock_dir: locks\npki_dir: pki\n"+salttest.NoWait+r.Config()+settings), 0o600))
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, getenv, nil)
 	must(t, err)
 	snapshot, err = snapshot.Join(t.Context())

@@ -55,7 +55,7 @@ func joinMaster(t *testing.T, m *mastertest.Master, settings string, options min
 	keys := t.TempDir()
 	mastertest.WriteKeys(t, keys)
 	dir := salttest.Chdir(t, salttest.Files{"goproxy.yml": m.Config() + "state_dir: state\npki_dir: " + keys + "\n" + settings})
-	getenv := func(string) string { return "" }
+	getenv := salttest.Getenv(t, "")
 	ctx, cancel := context.WithCancel(t.Context())
 	t.Cleanup(cancel)
 	snapshot, err := proxy.LoadSnapshot(ctx, dir, getenv, nil)

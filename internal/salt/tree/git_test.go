@@ -1,14 +1,12 @@
-package jobs
+package tree
 
 import (
-	"path/filepath"
 	"testing"
 
-	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/salttest"
 )
 
-func TestRevision(t *testing.T) {
+func TestCommits(t *testing.T) {
 	const onMain = "ref: refs/heads/main\n"
 	for name, test := range map[string]struct {
 		files salttest.Files
@@ -24,10 +22,10 @@ func TestRevision(t *testing.T) {
 		"two repositories": {salttest.Files{"salt/.git/HEAD": "aaa", "pillar/.git/HEAD": "bbb"}, "aaa,bbb"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := salttest.Chdir(t, test.files)
-			cfg, err := config.Load(dir, func(string) string { return filepath.Join(dir, "home") })
-			must(t, err)
-			check(t, "the revision", Revision(cfg), test.want)
+			salttest.Chdir(t, test.files)
+			if got := loadRevision(t, layoutOf(".", 0), nil).Commits; got != test.want {
+				t.Errorf("the commits are %q, want %q", got, test.want)
+			}
 		})
 	}
 }

@@ -1,0 +1,95 @@
+package tree
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// commitsOf returns the commit that is checked out in each repository. It needs no git.
+func commitsOf(repositories []string) string {
+	var commits []string
+	for _, dir := range repositories {
+		if commit := head(dir); commit != "" && !slices.Contains(commits, commit) {
+			commits = append(commits, commit)
+		}
+	}
+	return strings.Join(commits, ",")
+}
+
+// gitWork is a git command that has not finished with a work tree.
+type gitWork struct {
+	since time.Time
+	err   error
+}
+
+// gitAtWork returns the first sign that one of the work trees is between two revisions.
+func gitAtWork(repositories []string) (gitWork, bool) {
+	const finishRebase = "a rebase is under way; finish it, or run 'git rebase --abort'"
+	for _, dir := range repositories {
+		for _, sign := range []struct{ name, holds, meaning string }{
+			{"index.lock", "", "git is at work; if no git command is running, check the tree with 'git status' and delete that file"},
+			{"rebase-merge", "", finishRebase},
+			{"rebase-apply", "", finishRebase},
+			// A merge that had no conflicts has left a whole tree, committed or not.
+			{"MERGE_MSG", "Conflicts:", "a merge has stopped at conflicts; resolve them and commit, or abort it"},
+		} {
+			path := filepath.Join(dir, sign.name)
+			if info, err := os.Lstat(path); err == nil && (sign.holds == "" || strings.Contains(readText(dir, sign.name), sign.holds)) {
+				return gitWork{info.ModTime(), fmt.Errorf("%w: %s says that %s", ErrChanging, shortPath(path), sign.meaning)}, true
+			}
+		}
+	}
+	return gitWork{}, false
+}
+
+// gitDir returns the folder in which git keeps the state of the work tree that dir is in, or "".
+func gitDir(dir string) string {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		info, err := os.Stat(filepath.Join(dir, ".git"))
+		if err != nil {
+			continue
+		}
+		if info.IsDir() {
+			return filepath.Join(dir, ".git")
+		}
+		if elsewhere, ok := strings.CutPrefix(readText(dir, ".git"), "gitdir: "); ok { // a linked work tree, or a submodule
+			return from(dir, elsewhere)
+		}
+	}
+	return ""
+}
+
+func head(dir string) string {
+	head := readText(dir, "HEAD")
+	ref, onBranch := strings.CutPrefix(head, "ref: ")
+	if !onBranch {
+		return head
+	}
+	dir = from(dir, readText(dir, "commondir"))
+	if commit := readText(dir, ref); commit != "" {
+		return commit
+	}
+	for line := range strings.SplitSeq(readText(dir, "packed-refs"), "\n") {
+		if commit, found := strings.CutSuffix(line, " "+ref); found {
+			return commit
+		}
+	}
+	return ""
+}
+
+func from(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// readText returns a file's text, or "" if it cannot be read.
+func readText(dir, name string) string {
+	text, _ := os.ReadFile(filepath.Join(dir, name))
+	return strings.TrimSpace(string(text))
+}
