@@ -19,8 +19,7 @@ func (r *yamlReader) checkNumber(n *yaml.Node, number any, s scope) any {
 	if strings.Contains(n.Value, ":") {
 		kind = "base 60 number"
 	}
-	// Near a secret, only a BGP community is sure to be none.
-	if s.path.IsSecret(n.Value) || s.path.MayHoldSecret() && !strings.Contains(n.Value, ":") {
+	if s.path.IsUnquotable(n.Value) {
 		r.warn(n, "this value is read as a "+kind+", which prints differently; quote it to keep it as written")
 	} else {
 		r.warn(n, fmt.Sprintf("%s is read as the %s %s; quote it to keep it as written", n.Value, kind, printed))

@@ -90,6 +90,12 @@ func (p Path) Child(key string) Path {
 // MayHoldSecret reports whether any value at the path could be a secret.
 func (p Path) MayHoldSecret() bool { return p.level != none }
 
+// IsUnquotable reports whether a warning about a value should do without quoting it. That
+// costs the reader little, so it holds for anything near a secret but a BGP community.
+func (p Path) IsUnquotable(value string) bool {
+	return p.IsSecret(value) || (p.level != none || p.snmp) && !strings.Contains(value, ":")
+}
+
 // NamesSecret reports whether the path names a secret, and not just a setting of one.
 func (p Path) NamesSecret() bool { return p.level > detail }
 
