@@ -71,6 +71,11 @@ type Request struct {
 	Device string
 	// Secrets, if it is set, is told what the template derives from the secrets that it knows.
 	Secrets *redact.Masker
+	// Trace, if it is set, follows into the output the values that YAML changed. See [Output.Traced].
+	Trace *Trace
+	// Config says that the output is config text, or holds some. The trace then also
+	// follows the line breaks and the empty values that come from data.
+	Config bool
 }
 
 // Options are Jinja's settings, such as AllowUndefined and TrimBlocks. The zero value is Salt's default.
@@ -82,6 +87,7 @@ func ParseOptions(env *value.Dict) (Options, error) { return Options{}.With(env)
 // Output is a rendered template.
 type Output struct {
 	Text       string
+	traced     Text
 	origins    *engine.Origins
 	sharedYAML *sharedYAML // nil unless devices share the output
 }
@@ -128,6 +134,7 @@ func (r *Renderer) render(ctx context.Context, request Request) (Output, error) 
 	job := &engine.Request{
 		Source: request.Source, Vars: request.Vars, Loader: request.Loader,
 		Functions: request.Functions, Warn: request.Warn, Meter: meter, Secrets: request.Secrets,
+		Tracer: engine.NewTracer(request.Trace, request.Config),
 	}
 	if job.Secrets == nil {
 		job.Secrets = &redact.Masker{}
@@ -154,7 +161,10 @@ func (r *Renderer) renderAlone(ctx context.Context, request Request, job *engine
 	if err != nil {
 		return Output{}, err
 	}
-	return Output{Text: out.String(), origins: out.Origins()}, job.Meter.Check() // a render that waits for this one pays for its steps
+	if out.Traced() {
+		job.Inputs.Particular() // what is noted in it belongs to the job's trace
+	}
+	return Output{Text: out.String(), traced: out.Text(), origins: out.Origins()}, job.Meter.Check() // a render that waits for this one pays for its steps
 }
 
 // Inspect lists what a template names, in branches that a render would not take too. It reads

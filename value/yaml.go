@@ -42,15 +42,15 @@ type Misread struct {
 	Line    int
 }
 
-// Reason says what YAML did, and does not show the value.
+// Reason goes on from "a value that", and does not show the value.
 func (m Misread) Reason() string {
 	switch {
 	case strings.HasPrefix(m.Written, "!"):
-		return "drops the '!' at its start"
+		return "loses its leading '!' in YAML"
 	case strings.Contains(m.Written, ":"):
-		return "reads it as a base 60 number"
+		return "YAML reads as a base 60 number"
 	}
-	return "reads it as a number, which prints differently"
+	return "YAML reads as a number, which prints differently"
 }
 
 // AsWritten returns the document's value as it would be had each misread value been quoted.

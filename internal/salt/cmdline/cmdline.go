@@ -22,23 +22,31 @@ import (
 // keyword wins. It fails only on a word that is not UTF-8, or is past a limit
 // of package value; the error gives the word's position, never its text.
 func Parse(words []string) (value.Args, error) {
-	args := value.Args{Keywords: &value.Dict{}}
+	args, written := value.Args{Keywords: &value.Dict{}}, value.Args{Keywords: &value.Dict{}}
 	for i, word := range words {
 		if !utf8.ValidString(word) {
 			return value.Args{}, fmt.Errorf("argument %d is not valid UTF-8", i+1)
 		}
 		name, text := splitKeyword(word)
-		v, err := read(text)
+		doc, err := read(text)
 		if err != nil {
 			return value.Args{}, fmt.Errorf("argument %d: %w", i+1, err)
 		}
-		if name == "" {
-			args.Positional = append(args.Positional, keepJobID(v))
-		} else {
-			args.Keywords.Set(name, v)
+		if len(doc.Misreads) > 0 {
+			args.Written = &written
 		}
+		add(&args, name, doc.Value)
+		add(&written, name, doc.AsWritten())
 	}
 	return args, nil
+}
+
+func add(args *value.Args, name string, v any) {
+	if name == "" {
+		args.Positional = append(args.Positional, keepJobID(v))
+	} else {
+		args.Keywords.Set(name, v)
+	}
 }
 
 // splitKeyword splits NAME=VALUE. Any other word is all text, with no name.
@@ -61,21 +69,21 @@ func isName(name string) bool {
 	return name != ""
 }
 
-func read(text string) (any, error) {
+func read(text string) (value.Document, error) {
 	if text == "None" {
-		return nil, nil
+		return value.Document{}, nil
 	}
 	if isVerbatim(text) {
-		return text, nil
+		return value.Document{Value: text}, nil
 	}
-	v, err := value.ParseYAML(text)
+	doc, err := value.ReadYAML(text)
 	if limit, ok := errors.AsType[*value.LimitError](err); ok {
-		return nil, limit
+		return doc, limit
 	}
-	if err == nil && isMeant(v, text) {
-		return v, nil
+	if err == nil && isMeant(doc.Value, text) {
+		return doc, nil
 	}
-	return text, nil
+	return value.Document{Value: text}, nil
 }
 
 // isVerbatim recognises texts that YAML would accept, but spoil.

@@ -14,6 +14,7 @@ type Document struct {
 	file    string
 	outputs []traceable // of each stage that rewrote the text
 	yaml    value.Document
+	traced  templates.Text // the output of the last template
 }
 
 // traceable is a text that knows where each of its lines came from.

@@ -132,7 +132,9 @@ func templateStage(engine templates.Engine) textReader {
 		if p.sources != nil {
 			p.sources.Loader, request.Loader = request.Loader, p.sources
 		}
+		request.Config = p.mayHoldConfig()
 		output, err := p.renderer.Templates.Render(ctx, request)
+		p.doc.traced = output.Traced()
 		p.output, p.doc.Value, p.doc.outputs = output, output.Text, append(p.doc.outputs, output)
 		return err
 	}
@@ -147,19 +149,24 @@ func readYAML(_ context.Context, p *pass, text string) error {
 	for _, w := range yaml.Warnings {
 		p.renderer.Warning(p.doc.origin(w.Line), w.Message)
 	}
-	p.doc.Value, p.doc.yaml = yaml.Value, yaml
+	p.doc.yaml = yaml
+	p.doc.Value = p.follow(text, yaml, value.ReadYAML)
 	if !value.Truth(yaml.Value) {
 		p.doc.Value = &value.Dict{}
 	}
 	return nil
 }
 
-func readJSON(_ context.Context, p *pass, text string) (err error) {
+func readJSON(_ context.Context, p *pass, text string) error {
 	if _, text, _ = cutShebang(text); strings.TrimSpace(text) == "" {
 		p.doc.Value = &value.Dict{}
-	} else if p.doc.Value, err = value.ParseJSON(text); err != nil {
+		return nil
+	}
+	doc, err := parseJSON(text)
+	if err != nil {
 		return p.syntaxError("JSON", err)
 	}
+	p.doc.Value = p.follow(text, doc, parseJSON)
 	return nil
 }
 

@@ -34,6 +34,7 @@ type Renderer struct {
 	Secrets   *secrets.Access                  // may be nil
 	Warn      func(templates.Position, string) // may be nil
 	Masker    *redact.Masker                   // is told what templates derive from secrets; may be nil
+	Trace     *templates.Trace                 // follows data into config text; may be nil
 	// Confidential is set if the files may spell out secrets, as pillar's do. Errors then quote none.
 	Confidential bool
 }
@@ -51,7 +52,7 @@ func (r *Renderer) Pipe(ctx context.Context, file tree.File, defaultPipe string,
 	doc, err := r.run(ctx, file, pipeOf(file, cmp.Or(defaultPipe, r.Config.Renderer)), r.variables(file, value.NewDict("sls", ""), vars))
 	// As in Salt, a pipe that ends in text keeps the file's line ends and byte order mark.
 	if text, ok := doc.Value.(string); ok {
-		doc.Value = file.Style.Apply(text)
+		doc.Value = r.Trace.Keep(doc.traced.Rewritten(file.Style.Apply(text)))
 	}
 	return doc, err
 }
@@ -61,7 +62,14 @@ func (r *Renderer) Data(ctx context.Context, file tree.File, format string) (Doc
 	return r.run(ctx, file, format, nil)
 }
 
-// Text renders a config template. A first line that names a pipe is just text.
+// ConfigText renders a template whose output goes to a device. A first line that names a pipe is just text.
+func (r *Renderer) ConfigText(ctx context.Context, engine templates.Engine, file tree.File, vars *value.Dict) (templates.Output, error) {
+	request := r.request(engine, file, r.variables(file, nil, vars))
+	request.Config = true
+	return r.Templates.Render(ctx, request)
+}
+
+// Text is like [Renderer.ConfigText], for any other output.
 func (r *Renderer) Text(ctx context.Context, engine templates.Engine, file tree.File, vars *value.Dict) (templates.Output, error) {
 	return r.Templates.Render(ctx, r.request(engine, file, r.variables(file, nil, vars)))
 }
@@ -92,6 +100,7 @@ func (r *Renderer) request(engine templates.Engine, file tree.File, vars *value.
 		Options:   options,
 		Warn:      r.Warn,
 		Secrets:   r.Masker,
+		Trace:     r.Trace,
 	}
 }
 

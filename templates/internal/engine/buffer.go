@@ -20,6 +20,7 @@ type Buffer struct {
 	text  strings.Builder
 	marks []mark
 	files []string
+	edits []edit // see [Tracer]
 }
 
 // mark says where the output from offset up to the next mark came from.
@@ -68,6 +69,12 @@ func (b *Buffer) Len() int { return len(b.first) + b.text.Len() }
 
 // String returns the output so far.
 func (b *Buffer) String() string { return cmp.Or(b.first, b.text.String()) }
+
+// Text returns the output so far, with what a [Tracer] has noted in it.
+func (b *Buffer) Text() Text { return Text{b.String(), b.edits} }
+
+// Traced reports whether a [Tracer] has noted anything.
+func (b *Buffer) Traced() bool { return len(b.edits) > 0 }
 
 // startsLine reports whether text may hold the first visible character of a line.
 func (b *Buffer) startsLine(text string) bool {

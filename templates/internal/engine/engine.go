@@ -69,6 +69,7 @@ type Request struct {
 	Warn      func(Position, string)
 	Meter     *Meter
 	Inputs    Inputs // complete only for Jinja
+	Tracer    Tracer
 	Secrets   *redact.Masker
 
 	call redact.Call // the last one, whose memory the next one uses

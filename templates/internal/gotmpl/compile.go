@@ -12,6 +12,7 @@ import (
 	"goproxy/internal/lazy"
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/native"
+	"goproxy/value"
 )
 
 // The functions that compiling adds calls to. A template cannot call them, as its parser does not know them.
@@ -36,7 +37,8 @@ const (
 type program struct {
 	trees map[string]*parse.Tree
 	facts engine.Inspection
-	depth int // of its blocks and brackets
+	lines []string // the strings in it that have a line break
+	depth int      // of its blocks and brackets
 }
 
 var syntaxError = lazy.Regexp(`(?s)^template: ` + mainName + `:(\d+): (.*)`)
@@ -133,6 +135,9 @@ func (g *guard) pipe(pipe *parse.PipeNode, line, depth int) (words, deepest int)
 		for _, arg := range c.Args {
 			if chain, ok := arg.(*parse.ChainNode); ok {
 				arg = chain.Node
+			}
+			if literal, ok := arg.(*parse.StringNode); ok && value.HasLineBreak(literal.Text) {
+				g.lines = append(g.lines, literal.Text)
 			}
 			inner, _ := arg.(*parse.PipeNode)
 			more, deeper := g.pipe(inner, line, depth+1)

@@ -11,8 +11,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path"
+	"strings"
 	"text/template"
 
 	"goproxy/internal/lazy"
@@ -55,6 +55,9 @@ func (r *run) execute(src engine.Source, dot any, out *engine.Buffer) error {
 	p, err := r.engine.programs.Get(src.Text, len(src.Text), compile)
 	r.MustCompile(src.File(), err)
 	r.Step(tableCost * (1 + len(p.trees)))
+	for _, literal := range p.lines {
+		r.Tracer().Literal(literal)
+	}
 	t := template.New(mainName).Option("missingkey=error").Funcs(r.functions())
 	for name, tree := range p.trees {
 		if _, err := t.AddParseTree(name, tree); err != nil {
@@ -83,10 +86,13 @@ func withoutPlace(err error) error {
 // counted charges a render for what it writes.
 type counted struct {
 	run *run
-	out io.Writer
+	out *engine.Buffer
 }
 
 func (c counted) Write(data []byte) (int, error) {
+	if c.run.IsShowing() {
+		c.run.Trace(c.out, string(data))
+	}
 	n, err := c.out.Write(data)
 	c.run.Must(err)
 	c.run.Allocate(n)
@@ -104,7 +110,7 @@ func (r *run) functions() template.FuncMap {
 		// These replace the built-in functions that can make a long text.
 		"printf":   r.Sprintf,
 		"print":    r.bounded(fmt.Sprint, 1),
-		"println":  r.bounded(fmt.Sprintln, 1),
+		"println":  r.println,
 		"html":     r.bounded(template.HTMLEscaper, 6),
 		"js":       r.bounded(template.JSEscaper, 6),
 		"urlquery": r.bounded(template.URLQueryEscaper, 3),
@@ -118,7 +124,7 @@ func (r *run) functions() template.FuncMap {
 }
 
 func (r *run) bounded(format func(...any) string, expansion int) func(...any) string {
-	return func(args ...any) string {
+	apply := func(args []any) string {
 		size := 0
 		for i, arg := range args {
 			args[i] = r.Flatten(arg)
@@ -130,6 +136,15 @@ func (r *run) bounded(format func(...any) string, expansion int) func(...any) st
 		r.Derived(text, nil, args...)
 		return text
 	}
+	return func(args ...any) string { return r.Made(args, apply) }
+}
+
+// println's line break is the template's own.
+func (r *run) println(args ...any) string {
+	const end = "\n"
+	r.Tracer().Literal(end)
+	line := r.bounded(func(args ...any) string { return strings.TrimSuffix(fmt.Sprintln(args...), end) }, 1)(args...)
+	return r.Tracer().Joined(line+end, []engine.Print{{Value: line, Text: line, At: r.At}, {Value: end, Text: end}})
 }
 
 func (r *run) show(v any) any {
@@ -137,6 +152,7 @@ func (r *run) show(v any) any {
 		r.Must(errors.New("the value to print is missing or None"))
 	}
 	r.Printing(v)
+	r.Show(v)
 	return r.Flatten(v)
 }
 
@@ -157,5 +173,5 @@ func (r *run) include(name string, dot any) string {
 	err := r.execute(src, dot, &out)
 	r.Must(err)
 	r.Leave()
-	return out.String()
+	return r.Tracer().Captured(&out)
 }

@@ -24,6 +24,13 @@ func (r *run) slice(item any, indexes ...int) (any, error) {
 	if v.Kind() == reflect.String {
 		r.Churn(v.Len())
 		r.Derived(part, item)
+		return r.Traced(part, []any{item}, func(twins []any) (any, error) {
+			twin, _ := twins[0].(string)
+			if len(indexes) < 2 {
+				return twin[min(bounds[0], len(twin)):], nil
+			}
+			return twin[min(bounds[0], len(twin)):min(bounds[1], len(twin))], nil
+		}), nil
 	}
 	return part, nil
 }

@@ -167,7 +167,11 @@ func (in *invocation) run(f *frame) (any, error) {
 		if err := f.meter.Step(argumentsLength(in.args) + orderingCost(in.name, in.receiver)); err != nil {
 			return nil, err
 		}
-		return f.derived(in.receiver, in.args, result)
+		result, err = f.derived(in.receiver, in.args, result)
+		if isText && f.tracer.Follows(result) {
+			result = in.traced(f, result)
+		}
+		return result, err
 	}
 	switch in.name {
 	case "extend", "update":

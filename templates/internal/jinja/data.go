@@ -43,7 +43,7 @@ func (s *loadStatement) execute(f *frame) error {
 	if err != nil {
 		return err
 	}
-	v, err := s.format.read(f, captured.String(), captured.Origins(), nil)
+	v, err := s.format.read(f, captured.Text(), captured.Origins(), nil)
 	if err != nil {
 		return err
 	}
@@ -54,11 +54,11 @@ func (s *loadStatement) execute(f *frame) error {
 func (format format) filter(f *frame, v any) (any, error) {
 	switch v := v.(type) {
 	case string:
-		return format.read(f, v, nil, nil)
+		return format.read(f, f.tracer.TextOf(v), nil, nil)
 	case value.Bytes:
-		return format.read(f, string(v), nil, nil)
+		return format.read(f, engine.PlainText(string(v)), nil, nil)
 	case *module:
-		return format.read(f, v.String(), v.out.Origins(), v)
+		return format.read(f, v.out.Text(), v.out.Origins(), v)
 	}
 	if format == textFormat {
 		return v, python.Usable(v)
@@ -67,10 +67,11 @@ func (format format) filter(f *frame, v any) (any, error) {
 }
 
 // read parses text. Its origins, and the module that wrote it, may be nil.
-func (format format) read(f *frame, text string, origins *engine.Origins, from *module) (any, error) {
+func (format format) read(f *frame, traced engine.Text, origins *engine.Origins, from *module) (any, error) {
 	if format == textFormat {
-		return text, nil
+		return f.tracer.Keep(traced), nil
 	}
+	text := traced.String()
 	key, cost := dataKey{format, text}, parseCost*len(text)
 	var file *template
 	if from != nil {
@@ -86,14 +87,17 @@ func (format format) read(f *frame, text string, origins *engine.Origins, from *
 		return nil, format.explain(f, err, origins, file)
 	}
 	f.request.Imported(secrets)
-	for _, warning := range doc.Warnings {
-		at, ok := origins.Find(warning.Line)
-		if !ok {
-			at = f.position()
+	where := func(line int) engine.Position {
+		if at, ok := origins.Find(line); ok {
+			return at
 		}
-		f.warn(at, warning.Message)
+		return f.position()
 	}
-	return doc.Value, f.allocate(size)
+	for _, warning := range doc.Warnings {
+		f.warn(where(warning.Line), warning.Message)
+	}
+	parse := func(twin string) (value.Document, error) { return dataKey{format, twin}.parse() }
+	return f.tracer.Read(doc, traced, parse, where), f.allocate(size)
 }
 
 // dataKey is a text in YAML or JSON.

@@ -190,6 +190,9 @@ func (s *slice) evaluateClassed(f *frame) (any, class, error) {
 	result, err := python.Slice(object, limits[0], limits[1], limits[2])
 	if _, isText := object.(string); isText && err == nil {
 		result, err = f.derived(object, value.Args{}, result)
+		if f.tracer.Follows(result) {
+			result = f.sliced(result, object, limits)
+		}
 		return result, c, err
 	}
 	result, err = f.made(result, err)

@@ -36,6 +36,9 @@ func (c *filterCall) run(f *frame, v any, in class) (any, class, error) {
 		args.Positional = escapedItems(args.Positional)
 	}
 	result, err := c.call(f, v, args)
+	if err == nil && f.tracer.Active() {
+		result = c.traced(f, result, v, args)
+	}
 	return result, c.classOf(f, in, args, result), err
 }
 

@@ -15,6 +15,7 @@ type render struct {
 	engine  *Engine
 	request *engine.Request
 	meter   *engine.Meter
+	tracer  *engine.Tracer
 	syntax  Options
 	env     filters.Env
 
@@ -26,7 +27,7 @@ type render struct {
 }
 
 func newRender(ctx context.Context, e *Engine, request *engine.Request) *render {
-	return &render{ctx: ctx, engine: e, request: request, meter: request.Meter, location: location{dir: request.Dir()}}
+	return &render{ctx: ctx, engine: e, request: request, meter: request.Meter, tracer: &request.Tracer, location: location{dir: request.Dir()}}
 }
 
 func (r *render) warn(at engine.Position, message string) {
@@ -175,8 +176,8 @@ type writer interface {
 }
 
 // collect calls a writer for its result.
-func collect(w writer, args value.Args) (any, error) {
+func (r *render) collect(w writer, args value.Args) (any, error) {
 	var out engine.Buffer
 	err := w.writeTo(&out, args)
-	return out.String(), err
+	return r.tracer.Captured(&out), err
 }

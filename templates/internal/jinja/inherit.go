@@ -140,7 +140,7 @@ func (b *blockReference) Attribute(name string) (any, bool) {
 
 // Call implements [python.Callable].
 func (b *blockReference) Call(_ context.Context, args value.Args) (any, error) {
-	return collect(b, args)
+	return b.render.collect(b, args)
 }
 
 func (b *blockReference) writeTo(out *engine.Buffer, args value.Args) error {

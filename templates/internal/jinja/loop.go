@@ -244,7 +244,9 @@ func (l *loop) changed(args value.Args) (any, error) {
 }
 
 // Call implements [python.Callable].
-func (l *loop) Call(_ context.Context, args value.Args) (any, error) { return collect(l, args) }
+func (l *loop) Call(_ context.Context, args value.Args) (any, error) {
+	return l.frame.collect(l, args)
+}
 
 func (l *loop) writeTo(out *engine.Buffer, args value.Args) error {
 	if !l.statement.recursive {

@@ -52,7 +52,7 @@ func (s *callStatement) execute(f *frame) error {
 	if err := addKeyword(&in.args, "caller", f.define(s.caller)); err != nil {
 		return err
 	}
-	return f.printCall(&in)
+	return f.printCall(&in, false)
 }
 
 // macro is a definition with the variables around it.
@@ -88,7 +88,9 @@ func (m *macro) Attribute(name string) (any, bool) {
 }
 
 // Call implements [python.Callable].
-func (m *macro) Call(_ context.Context, args value.Args) (any, error) { return collect(m, args) }
+func (m *macro) Call(_ context.Context, args value.Args) (any, error) {
+	return m.render.collect(m, args)
+}
 
 func (m *macro) writeTo(out *engine.Buffer, args value.Args) error {
 	inner := newScope(m.home.scope, m.layout)

@@ -38,7 +38,7 @@ func (s *includeStatement) execute(f *frame) error {
 	if err != nil {
 		return err
 	}
-	return f.write(m.String(), false)
+	return f.print(engine.Print{Value: f.tracer.Captured(&m.out), Keyword: true}, false)
 }
 
 // module is an imported template: the names that it has set, and what it has written.
@@ -114,7 +114,7 @@ func (s *importStatement) execute(f *frame) error {
 		f.scope.slots[s.slot] = slot{value: m, assigned: true, imported: true}
 		return nil
 	}
-	v, err := s.format.read(f, m.String(), m.out.Origins(), m)
+	v, err := s.format.read(f, m.out.Text(), m.out.Origins(), m)
 	f.scope.set(s.slot, v)
 	return err
 }

@@ -74,6 +74,9 @@ func (a *arithmetic) evaluateClassed(f *frame) (any, class, error) {
 		f.computed(a.operator, left, right, result)
 	}
 	result, err = f.made(result, err)
+	if text, isText := result.(string); isText && f.tracer.Follows(result) {
+		result = a.traced(f, text, left, right)
+	}
 	return result, c, err
 }
 
@@ -129,7 +132,11 @@ func (parts concatenation) evaluate(f *frame) (any, error) {
 		f.request.Joined(values[i], text, joined, offset)
 		offset += len(text)
 	}
-	return f.made(joined, nil)
+	result, err := f.made(joined, nil)
+	if f.tracer.Follows(result) {
+		result = f.joined(joined, values, texts)
+	}
+	return result, err
 }
 
 type relation int

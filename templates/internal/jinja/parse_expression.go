@@ -218,7 +218,7 @@ func (p *parser) primary() expression {
 		for p.peek().kind == stringToken {
 			text.WriteString(p.next().unquote(p.newline))
 		}
-		return constant{text.String()}
+		return textLiteral(text.String())
 	case p.acceptPair("(", ")"):
 		return tupleLiteral{}
 	case p.accept("("):

@@ -195,6 +195,7 @@ func (p *parser) body(opening token, ends ...string) (*body, string) {
 		case printStart:
 			s := &printStatement{value: p.tuple((*parser).conditional), line: int(t.line)}
 			p.expectKind(printEnd, "the end of the tag")
+			s.endsLine, s.keyword = p.atTrimmedLineEnd(), isOptionalKeyword(s.value)
 			p.add(start, s)
 		case tagStart:
 			name := p.expectKind(nameToken, "the name of a statement")

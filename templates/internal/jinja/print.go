@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
 )
@@ -12,6 +13,8 @@ import (
 type printStatement struct {
 	value expression
 	line  int
+	// endsLine and keyword are those of [engine.Print].
+	endsLine, keyword bool
 }
 
 func (s *printStatement) execute(f *frame) error {
@@ -23,7 +26,7 @@ func (s *printStatement) execute(f *frame) error {
 		if err != nil {
 			return err
 		}
-		return f.printCall(&in)
+		return f.printCall(&in, s.endsLine)
 	}
 	v, c, err := evaluateClassed(f, s.value)
 	if err != nil {
@@ -32,10 +35,10 @@ func (s *printStatement) execute(f *frame) error {
 	if python.Usable(v) == nil {
 		f.line = s.line
 	}
-	return f.print(shown(v, c), f.escaping && !isMarkup(c))
+	return f.print(engine.Print{Value: shown(v, c), EndsLine: s.endsLine, Keyword: s.keyword}, f.escaping && !isMarkup(c))
 }
 
-func (f *frame) printCall(in *invocation) error {
+func (f *frame) printCall(in *invocation, endsLine bool) error {
 	if w, ok := in.callable.(writer); ok {
 		return w.writeTo(f.out, in.args)
 	}
@@ -43,10 +46,11 @@ func (f *frame) printCall(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	return f.print(shown(v, in.class()), f.escaping)
+	return f.print(engine.Print{Value: shown(v, in.class()), EndsLine: endsLine}, f.escaping)
 }
 
-func (f *frame) print(v any, escape bool) error {
+func (f *frame) print(p engine.Print, escape bool) error {
+	v := p.Value
 	text, err := f.text(v)
 	if err != nil {
 		return err
@@ -65,6 +69,8 @@ func (f *frame) print(v any, escape bool) error {
 	if escape {
 		text = html.EscapeString(text)
 	}
+	p.Text, p.At = text, f.position()
+	f.tracer.Print(f.out, p)
 	return f.write(text, false)
 }
 

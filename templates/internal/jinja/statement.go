@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/python"
 )
 
@@ -151,7 +152,7 @@ func (b *filteredBody) evaluate(f *frame) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runFilters(f, b.filters, captured.String())
+	return runFilters(f, b.filters, f.tracer.Captured(captured))
 }
 
 type filterStatement struct {
@@ -170,8 +171,7 @@ func (s *filterStatement) execute(f *frame) error {
 	if !ok {
 		return fmt.Errorf("the result of a filter block: %w", python.WrongType("a text", v))
 	}
-	f.request.Printed(v, text, f.out)
-	return f.write(text, false)
+	return f.print(engine.Print{Value: text}, false)
 }
 
 type withStatement struct {

@@ -34,11 +34,11 @@ func (r *Run) importAt(v any, depth int) any {
 		r.Must(&value.LimitError{Limit: "nesting depth", Max: value.MaxDepth})
 	}
 	r.Allocate(elementSize)
+	if text, isText := v.(string); isText {
+		r.Allocate(len(text))
+	}
 	switch v := v.(type) {
-	case nil, bool, int, float64:
-		return v
-	case string:
-		r.Allocate(len(v))
+	case nil, bool, int, float64, string: // as they are, so that each keeps its identity
 		return v
 	case value.Bytes:
 		return r.importAt(string(v), depth)
@@ -93,7 +93,7 @@ func (r *Run) export(v any) any {
 	switch rv := reflect.ValueOf(v); {
 	case v == nil:
 		return nil
-	case rv.Kind() == reflect.Bool, rv.Kind() == reflect.String, rv.Kind() == reflect.Float64:
+	case rv.Kind() == reflect.Bool, rv.Kind() == reflect.String, rv.Kind() == reflect.Float64, rv.Kind() == reflect.Int:
 		return v
 	case rv.CanInt():
 		return int(rv.Int())
@@ -132,6 +132,13 @@ func Length(v any) int {
 
 // Sprintf is [fmt.Sprintf], once the longest result that it could have is known to fit.
 func (r *Run) Sprintf(format string, args ...any) string {
+	return r.Made(append([]any{format}, args...), func(operands []any) string {
+		format, _ := operands[0].(string)
+		return r.sprintf(format, operands[1:])
+	})
+}
+
+func (r *Run) sprintf(format string, args []any) string {
 	const (
 		widest    = 1e7 // of the widths and precisions that fmt accepts
 		scalar    = 400 // the longest number

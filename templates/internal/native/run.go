@@ -43,6 +43,8 @@ type Run struct {
 	dicts   map[uintptr]original // by the address of their maps
 	failure error
 	tail    outputTail
+	next    engine.Print // what is written next, if showing is set
+	showing bool
 }
 
 // NewRun starts a render.

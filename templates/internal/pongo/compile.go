@@ -175,7 +175,9 @@ func (w *rewriter) statement(name *pongo2.Token, args tokens) {
 		w.write(tag(name.Val, args))
 	case "elif":
 		w.write(tag(name.Val, w.recursive(args)))
-	case "set", "firstof", "widthratio", "now", "lorem", "templatetag":
+	case "firstof":
+		w.write(guardOf(args), tag(name.Val, w.choices(args)), tag(endTag))
+	case "set", "widthratio", "now", "lorem", "templatetag":
 		w.write(guardOf(args), tag(name.Val, w.expression(args)), tag(endTag))
 	case "cycle":
 		w.write(guardOf(args), tag(name.Val, w.cycle(args)), tag(endTag))
@@ -188,7 +190,7 @@ func (w *rewriter) statement(name *pongo2.Token, args tokens) {
 	case "filter": // as a macro, so that its filters are guarded like any others
 		const content = reserved + "content"
 		filtered := w.filters(content+"()", name, args)
-		w.begin(name, args, tag("macro", content+"()"), tag("endmacro")+"{{ "+filtered+"|safe }}")
+		w.begin(name, args, tag("macro", content+"()"), tag("endmacro")+"{{ "+noteName+"("+filtered+")|safe }}")
 	case "ssi":
 		panic(faultAt(name.Line, "'ssi' reads any file, so it is not allowed: use 'include'"))
 	default:

@@ -2,6 +2,7 @@ package pongo
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/flosch/pongo2/v6"
@@ -108,7 +109,7 @@ func (w *rewriter) operands(ts tokens, all bool) string {
 		}
 		text, more := w.filterChain(text, ts[i+n:])
 		if n += more; all || ts.is(i-1, "+") || ts.is(i+n, "+") {
-			text = fmt.Sprintf("%s(%d, %s)", operandName, len(ts)/2, text)
+			text = fmt.Sprintf("%s(%d, %t, %t, %s)", operandName, len(ts)/2, !ts.is(i-1, "+"), !ts.is(i+n, "+"), text)
 		} else if ts.is(i-1, "in") {
 			text = searchName + "(" + text + ")"
 		}
@@ -221,10 +222,34 @@ func (w *rewriter) signature(ts tokens) string {
 
 // cycle rewrites the values of a cycle. Those of a named one must not be cycles themselves.
 func (w *rewriter) cycle(ts tokens) string {
+	if len(ts) == 1 { // it may name a cycle, which goes on
+		return w.expression(ts)
+	}
 	for i := range ts {
 		if ts.is(i, "as") {
 			return w.operands(ts[:i], true) + " " + ts[i:].String()
 		}
 	}
-	return w.expression(ts)
+	return w.choices(ts)
+}
+
+// choices rewrites the values of which a tag prints one.
+func (w *rewriter) choices(ts tokens) string {
+	if slices.ContainsFunc(ts, isOperator) {
+		return w.expression(ts)
+	}
+	var parts []string
+	for i := 0; i < len(ts); {
+		text, n := w.primary(ts[i:])
+		if n == 0 {
+			return w.expression(ts)
+		}
+		text, more := w.filterChain(text, ts[i+n:])
+		parts, i = append(parts, noteName+"("+text+")"), i+n+more
+	}
+	return strings.Join(parts, " ")
+}
+
+func isOperator(t *pongo2.Token) bool {
+	return t.Typ == pongo2.TokenKeyword || t.Typ == pongo2.TokenSymbol && !strings.Contains(".|:()[],", t.Val)
 }

@@ -13,6 +13,7 @@ import (
 // The functions that rewriting adds calls to.
 const (
 	showName    = reserved + "show"
+	noteName    = reserved + "note"
 	operandName = reserved + "operand"
 	searchName  = reserved + "search"
 	filterName  = reserved + "filter"
@@ -38,14 +39,17 @@ func (r *run) globals() pongo2.Context {
 		"salt": r.Call,
 		"kw":   native.NewKeyword,
 
-		runName:     handle{r},
-		showName:    func(v *pongo2.Value) *pongo2.Value { r.Printing(v.Interface()); return r.show(v) },
-		operandName: r.operand,
-		searchName:  r.search,
-		filterName:  r.filter,
-		itemsName:   r.items,
-		enterName:   func(levels int) int { r.Descend(levels); r.Step(levels * maxTagTokens); return levels },
-		leaveName:   func(levels int, v *pongo2.Value) *pongo2.Value { r.Ascend(levels); return v },
+		runName:  handle{r},
+		showName: func(v *pongo2.Value) *pongo2.Value { r.Printing(v.Interface()); return r.show(r.note(v)) },
+		noteName: r.note,
+		operandName: func(copies int, first, last bool, v *pongo2.Value) *pongo2.Value {
+			return r.summand(first, last, r.operand(copies, v))
+		},
+		searchName: r.search,
+		filterName: r.tracedFilter,
+		itemsName:  r.items,
+		enterName:  func(levels int) int { r.Descend(levels); r.Step(levels * maxTagTokens); return levels },
+		leaveName:  func(levels int, v *pongo2.Value) *pongo2.Value { r.Ascend(levels); return v },
 	}
 }
 

@@ -40,7 +40,7 @@ type Engine struct {
 
 // Render writes a template to out. Its error is an [*engine.Error].
 func (e *Engine) Render(ctx context.Context, request *engine.Request, out *engine.Buffer) error {
-	r := &run{Run: native.NewRun(ctx, request), engine: e, files: map[string]*file{}}
+	r := &run{Run: native.NewRun(ctx, request), engine: e, files: map[string]*file{}, texts: texts{out: out}}
 	return r.Do(func() error {
 		set := pongo2.NewSet("pongo2", r)
 		set.Globals = r.globals()
@@ -77,6 +77,7 @@ type run struct {
 	files   map[string]*file
 	missing string // the last name that was not found
 	parsing int    // files that have been loaded since a statement last ran
+	texts   texts
 }
 
 type file struct {

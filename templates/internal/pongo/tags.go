@@ -1,6 +1,7 @@
 package pongo
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/flosch/pongo2/v6"
@@ -86,11 +87,14 @@ func (r *run) execute(g *guard, ctx *pongo2.ExecutionContext, w pongo2.TemplateW
 	}
 	r.At.File, r.At.Line, r.parsing = f.shown, g.start.Line, 0
 	r.Step(g.cost + variableCost*len(ctx.Private))
-	if _, ok := w.(*counted); !ok {
-		w = &counted{run: r, out: w}
+	c, inherited := w.(*counted)
+	if !inherited {
+		c = &counted{run: r, out: w, copy: r.copyOf(w)}
+		defer r.finish(c.copy)
 	}
+	r.startStatement()
 	if g.body == nil {
-		_, _ = w.WriteString(f.texts[g.text]) // it fails by panicking
+		c.write(f.texts[g.text])
 		r.At = outer
 		return nil
 	}
@@ -98,7 +102,7 @@ func (r *run) execute(g *guard, ctx *pongo2.ExecutionContext, w pongo2.TemplateW
 		ctx.Autoescape = false
 	}
 	r.Descend(g.levels)
-	if err := g.body.Execute(ctx, w); err != nil {
+	if err := g.body.Execute(ctx, c); err != nil {
 		// Each caller would wrap it as text, and lose the line.
 		r.Must(r.explain(err))
 	}
@@ -112,17 +116,23 @@ func (r *run) execute(g *guard, ctx *pongo2.ExecutionContext, w pongo2.TemplateW
 
 // counted charges a render for what it writes. pongo2 ignores a writer's errors, so it panics.
 type counted struct {
-	run *run
-	out pongo2.TemplateWriter
+	run  *run
+	out  pongo2.TemplateWriter
+	copy *written // nil unless the render is traced
 }
 
 func (c *counted) Write(data []byte) (int, error) { return c.WriteString(string(data)) }
 
 func (c *counted) WriteString(text string) (int, error) {
+	c.run.tracePrint(c.copy, text)
+	c.write(text)
+	return len(text), nil
+}
+
+func (c *counted) write(text string) {
 	c.run.Step(1)
 	c.run.Allocate(2 * len(text)) // buffers grow by doubling
 	native.Wrote(c.run.Run, text)
-	n, err := c.out.WriteString(text)
-	c.run.Must(err)
-	return n, nil
+	_, err := c.out.WriteString(text)
+	c.run.Must(cmp.Or(err, c.copy.add(text)))
 }

@@ -134,8 +134,7 @@ func Lines(text string, keepEnds bool) iter.Seq[string] {
 // lineEnd returns where the first line ends, and where the next begins.
 func lineEnd(text string) (end, next int) {
 	for i, r := range text {
-		switch r {
-		case '\n', '\r', '\v', '\f', 0x1c, 0x1d, 0x1e, 0x85, 0x2028, 0x2029:
+		if value.IsLineBreak(r) {
 			if strings.HasPrefix(text[i:], "\r\n") {
 				return i, i + 2
 			}

@@ -1,0 +1,29 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// mayHoldConfig reports whether the file is a state file, in which config may be written inline.
+func (p *pass) mayHoldConfig() bool {
+	return !p.renderer.Confidential && value.Truth(p.vars.Get("sls"))
+}
+
+// follow returns what has been read from a text, as a value that the job's trace follows.
+func (p *pass) follow(text string, doc value.Document, parse func(string) (value.Document, error)) any {
+	reading := templates.Reading{Text: p.doc.traced.Rewritten(text), Document: doc, Parse: parse, Origin: p.doc.origin}
+	// Only these take config inline, and other files are spared a second reading.
+	reading.Config = p.mayHoldConfig() && slices.ContainsFunc([]string{"template_source", "net.load_", "pyeapi"}, func(name string) bool {
+		return strings.Contains(text, name)
+	})
+	return reading.Follow(p.renderer.Trace)
+}
+
+func parseJSON(text string) (doc value.Document, err error) {
+	doc.Value, err = value.ParseJSON(text)
+	return doc, err
+}

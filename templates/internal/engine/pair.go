@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"slices"
+
+	"goproxy/value"
+)
+
+// noTwin stands for the twin of a value where none could be made.
+type noTwin struct{}
+
+// substitute is [value.Substitute], except that it leaves alone a value which contains itself.
+func substitute(v any, replace func(any) (any, bool)) (result any, changed bool) {
+	var limit error
+	defer value.Recover(&limit)
+	result = v
+	return value.Substitute(v, replace)
+}
+
+// asWritten returns v as it would be had each misread value been quoted, and those values.
+func (t *Trace) asWritten(v any) (twin any, causes []*Misread) {
+	if t == nil || t.misreads == 0 {
+		return v, nil
+	}
+	twin, _ = substitute(v, func(v any) (any, bool) {
+		edits := t.lookup(v).edits
+		if len(edits) == 0 {
+			return nil, false
+		}
+		written, used := Text{value.Str(v), edits}.twin(spelt)
+		for _, e := range used {
+			causes = append(causes, e.cause)
+		}
+		return written, used != nil
+	})
+	return twin, causes
+}
+
+// AddWritten returns v as a value that the trace follows, given the same with each misread value as it was written.
+func (t *Trace) AddWritten(v, written any, where string) any {
+	return pair(v, written, func(v, twin any) (any, bool) {
+		text, isText := twin.(string)
+		if !isText || text == value.Str(v) {
+			return nil, false
+		}
+		v = value.Distinct(v)
+		t.Add(value.Misread{Value: v, Written: text}, where)
+		return v, true
+	})
+}
+
+// pairSpelt returns v such that the trace follows each value in it that differs from its twin.
+func (t *Trace) pairSpelt(v, twin any, among causes) any {
+	return pair(v, twin, func(v, twin any) (any, bool) {
+		if _, ok := value.IdentityOf(v); !ok || t.MisreadIn(v) != nil {
+			return nil, false
+		}
+		text := value.Str(v)
+		if _, ok := value.IdentityOf(twin); ok {
+			edits := among.spell(text, value.Str(twin))
+			if len(edits) == 0 {
+				return nil, false
+			}
+			return t.amend(v, edits, false), true
+		}
+		written, cause := among.guess(text)
+		if cause == nil {
+			return nil, false
+		}
+		return t.amend(v, []edit{{end: len(text), text: written, cause: cause}}, false), true
+	})
+}
+
+// pair is [value.Substitute] with a replace that is also given what stands in the same place of twin.
+func pair(v, twin any, replace func(v, twin any) (any, bool)) any {
+	var twins []any
+	lineUp(v, twin, 0, &twins)
+	next := 0
+	result, _ := value.Substitute(v, func(v any) (any, bool) {
+		next++
+		return replace(v, twins[next-1])
+	})
+	return result
+}
+
+// lineUp lists the twin of each key and single value of v, in the order in which [value.Substitute] meets them.
+func lineUp(v, twin any, depth int, twins *[]any) {
+	if depth > value.MaxDepth || len(*twins) > value.MaxNodes {
+		return // Substitute stops here too
+	}
+	parts, isCollection := partsOf(v)
+	if !isCollection {
+		*twins = append(*twins, twin)
+		return
+	}
+	others, _ := partsOf(twin)
+	if d, ok := v.(*value.Dict); ok {
+		others = entriesLike(d, twin)
+	}
+	if len(others) != len(parts) {
+		others = slices.Repeat([]any{noTwin{}}, len(parts))
+	}
+	for i, part := range parts {
+		lineUp(part, others[i], depth+1, twins)
+	}
+}
+
+func partsOf(v any) (parts []any, isCollection bool) {
+	switch v := v.(type) {
+	case *value.Set:
+		return v.Members(), true
+	case *value.Dict:
+		for key, item := range v.All() {
+			parts = append(parts, key, item)
+		}
+		return parts, true
+	}
+	return value.Items(v)
+}
+
+// entriesLike returns the keys and values of a dict's twin in the dict's order. The keys that differ are taken in turn.
+func entriesLike(d *value.Dict, twin any) (parts []any) {
+	other, _ := twin.(*value.Dict)
+	if other.Len() != d.Len() {
+		return nil
+	}
+	spare := slices.DeleteFunc(other.Keys(), d.Has)
+	for _, key := range d.Keys() {
+		if !other.Has(key) {
+			key, spare = spare[0], spare[1:]
+		}
+		parts = append(parts, key, other.Get(key))
+	}
+	return parts
+}

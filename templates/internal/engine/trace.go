@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"goproxy/value"
+)
+
+// MaxTraced is how many bytes of twins one job's [Trace] may hold.
+const MaxTraced = 256 << 20
+
+// Trace follows two things through the renders of one job, and changes no output:
+// the values that YAML changed, and the line breaks and empty values that came from data.
+//
+// A value is known by its [value.Identity], which survives merges, look-ups and copies.
+// Text that is made from such a value has a twin: the text as it would be had the
+// value been quoted, or with marks around what came from data. A filter is run once
+// more on the twins of its operands, which gives the twin of its result.
+//
+// A nil Trace follows nothing. A Trace belongs to one goroutine.
+type Trace struct {
+	base     *Trace // only read
+	known    map[value.Identity]record
+	misreads int
+	size     int
+	seed     maphash.Seed
+	places   []Position // of the marks
+}
+
+// NewTrace returns a trace that also knows the misread values of base, which may be nil.
+func NewTrace(base *Trace) *Trace {
+	t := &Trace{base: base, seed: maphash.MakeSeed()}
+	if base != nil {
+		t.misreads = base.misreads
+	}
+	return t
+}
+
+// Misread is a value that YAML changed, and Where it was written, such as "FILE:LINE".
+type Misread struct {
+	value.Misread
+	Where string
+}
+
+// record is what a trace knows of a value.
+type record struct {
+	edits []edit
+	// made is set for a text that a template made: only its marked line breaks are data.
+	made bool
+	// A number is kept, so that no other gets its identity. Texts may be many and
+	// long, so a checksum tells one from a later text at the same address.
+	number any
+	sum    uint64
+}
+
+// Add makes the trace follow a value that YAML changed.
+func (t *Trace) Add(m value.Misread, where string) {
+	if t == nil {
+		return
+	}
+	t.misreads++
+	spelling := edit{end: len(value.Str(m.Value)), text: m.Written, cause: &Misread{m, where}}
+	t.store(m.Value, record{edits: []edit{spelling}})
+}
+
+func (t *Trace) store(v any, r record) {
+	id, ok := value.IdentityOf(v)
+	if !ok {
+		return
+	}
+	if text, _ := v.(string); text != "" {
+		r.sum = maphash.String(t.seed, text)
+	} else {
+		r.number = v
+	}
+	if t.known == nil {
+		t.known = map[value.Identity]record{}
+	}
+	t.known[id] = r
+}
+
+func (t *Trace) lookup(v any) record {
+	id, ok := value.IdentityOf(v)
+	for ; ok && t != nil; t = t.base {
+		if r, found := t.known[id]; found {
+			if text, _ := v.(string); r.number != nil || r.sum == maphash.String(t.seed, text) {
+				return r
+			}
+		}
+	}
+	return record{}
+}
+
+// amend returns a value that equals v, and has further edits.
+func (t *Trace) amend(v any, edits []edit, made bool) any {
+	r := t.lookup(v)
+	if len(edits) > 0 {
+		v = value.Distinct(v)
+	}
+	for _, e := range edits {
+		t.charge(len(e.text))
+	}
+	r.edits, r.made = slices.Concat(r.edits, edits), r.made || made
+	t.store(v, r)
+	return v
+}
+
+func (t *Trace) charge(bytes int) {
+	if t.size += bytes; t.size > MaxTraced {
+		panic(&value.LimitError{Limit: "text kept to follow data into config in bytes", Max: MaxTraced})
+	}
+}
+
+// TextOf returns a text from data, such as an argument, with what is known of the templates that made it.
+func (t *Trace) TextOf(text string) Text { return Text{text, t.lookup(text).edits} }
+
+// Keep returns a text as a value, for [Trace.TextOf] and for the templates that print it.
+func (t *Trace) Keep(text Text) string {
+	if t == nil || len(text.edits) == 0 {
+		return text.text
+	}
+	kept, _ := t.amend(text.text, []edit{{inner: text.edits}}, false).(string)
+	return kept
+}
+
+// MisreadIn returns a value that YAML changed and that v holds or was made from, or nil.
+func (t *Trace) MisreadIn(v any) *Misread {
+	if _, causes := t.asWritten(v); len(causes) > 0 {
+		return causes[0]
+	}
+	return nil
+}

@@ -1,0 +1,213 @@
+package engine
+
+import (
+	"cmp"
+	"iter"
+	"strings"
+	"unicode"
+
+	"goproxy/value"
+)
+
+// Text is a text with its two twins (see [Trace]), which are held as edits to it.
+type Text struct {
+	text  string
+	edits []edit
+}
+
+// PlainText returns a text of which nothing is known.
+func PlainText(text string) Text { return Text{text: text} }
+
+func (t Text) String() string { return t.text }
+
+// JoinTexts returns texts one after the other, with a separator between them.
+func JoinTexts(texts []Text, separator string) Text {
+	var joined Text
+	parts, offset := make([]string, len(texts)), 0
+	for i, t := range texts {
+		if len(t.edits) > 0 {
+			joined.edits = append(joined.edits, edit{start: offset, inner: t.edits})
+		}
+		parts[i], offset = t.text, offset+len(t.text)+len(separator)
+	}
+	joined.text = strings.Join(parts, separator)
+	return joined
+}
+
+// twinKind names one of a text's twins.
+type twinKind bool
+
+const (
+	spelt  twinKind = true  // each misread value is as it was written
+	marked twinKind = false // see marks.go
+)
+
+// edit says that a twin has text in the place of the bytes from start to end.
+type edit struct {
+	start, end int
+	text       string
+	cause      *Misread // nil in the marked twin
+	at         Position // of the print, if that is known
+	// inner, if it is set, stands in for end, text and cause: they are the edits of a text
+	// that was put in at start. They are not copied, so a text that grows in a loop costs no more each time.
+	inner []edit
+}
+
+// editsOf yields the edits of one twin in order, with offsets in the whole text.
+func editsOf(edits []edit, kind twinKind) iter.Seq[edit] {
+	var visit func(edits []edit, outer edit, yield func(edit) bool) bool
+	visit = func(edits []edit, outer edit, yield func(edit) bool) bool {
+		for _, e := range edits {
+			e.start, e.end, e.at = e.start+outer.start, e.end+outer.start, cmp.Or(e.at, outer.at)
+			if e.inner != nil && !visit(e.inner, e, yield) || e.inner == nil && twinKind(e.cause != nil) == kind && !yield(e) {
+				return false
+			}
+		}
+		return true
+	}
+	return func(yield func(edit) bool) { visit(edits, edit{}, yield) }
+}
+
+// twin returns one of the text's twins, and the edits that made it.
+func (t Text) twin(kind twinKind) (twin string, used []edit) {
+	var out strings.Builder
+	done := 0
+	for e := range editsOf(t.edits, kind) {
+		if e.start >= done && e.end <= len(t.text) {
+			out.WriteString(t.text[done:e.start])
+			out.WriteString(e.text)
+			done, used = e.end, append(used, e)
+		}
+	}
+	if used == nil {
+		return t.text, nil
+	}
+	return out.String() + t.text[done:], used
+}
+
+// editsBetween returns the edits that turn a text into its twin: one for each line that differs, where the lines pair up.
+func editsBetween(text, twin string) (edits []edit) {
+	if text == twin {
+		return nil
+	}
+	lines, twins := strings.Split(text, "\n"), strings.Split(twin, "\n")
+	if len(lines) != len(twins) {
+		return []edit{{end: len(text), text: twin}}
+	}
+	offset := 0
+	for i, line := range lines {
+		if line != twins[i] {
+			edits = append(edits, edit{start: offset, end: offset + len(line), text: twins[i]})
+		}
+		offset += len(line) + len("\n")
+	}
+	return edits
+}
+
+// Rewritten returns the text that some other program has made of t. What is known of
+// a line holds for it wherever it stands unchanged.
+func (t Text) Rewritten(text string) Text {
+	if text == t.text {
+		return t
+	}
+	next := Text{text: text}
+	for _, kind := range []twinKind{spelt, marked} {
+		twin, used := t.twin(kind)
+		twinOf, causes := map[string]string{}, causesOf(used)
+		var computed []*Misread // those on lines that a template has run
+		for _, e := range editsBetween(t.text, twin) {
+			line := t.text[e.start:e.end]
+			if twinOf[line] = e.text; kind == spelt && (strings.Contains(line, "{{") || strings.Contains(line, "{%")) {
+				computed = append(computed, causes.of(e.text))
+			}
+		}
+		offset, suspects := 0, newCauses(computed)
+		for line := range strings.SplitSeq(text, "\n") {
+			e, found := edit{start: offset, end: offset + len(line)}, false
+			if e.text, found = twinOf[line]; found && kind == spelt {
+				e.cause = causes.of(e.text)
+			} else if !found {
+				e.text, e.cause = suspects.guess(line)
+			}
+			if offset = e.end + len("\n"); found || e.cause != nil {
+				next.edits = append(next.edits, e)
+			}
+		}
+	}
+	return next
+}
+
+// Misprint is a stretch of a text, in bytes, that differs because YAML changed a value.
+type Misprint struct {
+	Start, End int
+	At         Position // zero if the text was not made by the render that gave it
+	Cause      *Misread
+}
+
+// Misprints yields the text's misprints in order.
+func (t Text) Misprints() iter.Seq[Misprint] {
+	return func(yield func(Misprint) bool) {
+		for e := range editsOf(t.edits, spelt) {
+			if !yield(Misprint{Start: e.start, End: min(e.end, len(t.text)), At: e.at, Cause: e.cause}) {
+				return
+			}
+		}
+	}
+}
+
+// causes are the misread values that went into one operation.
+type causes struct {
+	first                *Misread
+	byWritten, byPrinted map[string]*Misread
+}
+
+func newCauses(all []*Misread) causes {
+	c := causes{byWritten: map[string]*Misread{}, byPrinted: map[string]*Misread{}}
+	for _, m := range all {
+		c.first, c.byWritten[m.Written], c.byPrinted[value.Str(m.Value)] = cmp.Or(c.first, m), m, m
+	}
+	return c
+}
+
+func causesOf(edits []edit) causes {
+	all := make([]*Misread, 0, len(edits))
+	for _, e := range edits {
+		if e.cause != nil {
+			all = append(all, e.cause)
+		}
+	}
+	return newCauses(all)
+}
+
+// of returns the cause of a twin's differing.
+func (c causes) of(twin string) *Misread { return cmp.Or(findIn(twin, c.byWritten), c.first) }
+
+// guess goes by the digits alone, where there is no twin. The cause is nil if the text shows none.
+func (c causes) guess(text string) (twin string, cause *Misread) {
+	if cause = findIn(text, c.byPrinted); cause == nil || strings.Contains(text, cause.Written) {
+		return "", nil
+	}
+	return strings.Replace(text, value.Str(cause.Value), cause.Written, 1), cause
+}
+
+// findIn looks up a text, and then each number in it.
+func findIn(text string, table map[string]*Misread) *Misread {
+	if m := table[text]; len(table) == 0 || m != nil && text != "" {
+		return m
+	}
+	for number := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsDigit(r) && !strings.ContainsRune(".:_+", r) }) {
+		if m := table[number]; m != nil {
+			return m
+		}
+	}
+	return nil
+}
+
+// spell gives a twin's edits their causes.
+func (c causes) spell(text, twin string) []edit {
+	edits := editsBetween(text, twin)
+	for i := range edits {
+		edits[i].cause = c.of(edits[i].text)
+	}
+	return edits
+}

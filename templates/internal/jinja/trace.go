@@ -1,0 +1,126 @@
+package jinja
+
+import (
+	"slices"
+
+	"goproxy/templates/internal/engine"
+	"goproxy/templates/internal/python"
+	"goproxy/value"
+)
+
+// This file tells the render's [engine.Tracer] how each text was made.
+
+// linesLiteral is a string in a template that has a line break.
+type linesLiteral struct {
+	text  string
+	value any // the text again
+}
+
+func textLiteral(text string) expression {
+	if value.HasLineBreak(text) {
+		return &linesLiteral{text, text}
+	}
+	return constant{text}
+}
+
+func (l *linesLiteral) evaluate(f *frame) (any, error) {
+	f.tracer.Literal(l.text)
+	return l.value, nil
+}
+
+// atTrimmedLineEnd reports whether the source line ends after the last token, but for
+// the ends of blocks, and whitespace control has taken its line break away.
+func (p *parser) atTrimmedLineEnd() bool {
+	line := p.tokens[p.pos-1].line
+	rest := p.tokens[p.pos:]
+	for len(rest) > 3 && rest[0].line == line && rest[0].kind == tagStart && (rest[1].is("endif") || rest[1].is("endfor")) {
+		rest = rest[3:]
+	}
+	return rest[0].line > line
+}
+
+// isOptionalKeyword recognises 'vrf ' ~ name if name, and its like.
+func isOptionalKeyword(e expression) bool {
+	c, ok := e.(*conditional)
+	if !ok {
+		return false
+	}
+	first := c.then
+	if parts, ok := first.(concatenation); ok {
+		first = parts[0]
+	}
+	literal, ok := first.(constant)
+	return ok && value.Truth(literal.value)
+}
+
+// derivedBy traces the result of something that has a subject and arguments.
+func (f *frame) derivedBy(result, subject any, args value.Args, apply func(subject any, args value.Args) (any, error)) any {
+	return f.tracer.Derived(result, engine.Operation{
+		Operands: []any{subject, value.Tuple(args.Positional), args.Keywords}, At: f.position(),
+		Apply: func(twins []any) (any, error) {
+			positional, _ := value.Items(twins[1])
+			keywords, _ := twins[2].(*value.Dict)
+			return apply(twins[0], value.Args{Positional: slices.Clone(positional), Keywords: keywords.Copy()})
+		},
+	})
+}
+
+func (c *filterCall) traced(f *frame, result, v any, args value.Args) any {
+	_, fromText := v.(string)
+	_, toText := result.(string)
+	switch {
+	case c.apply == nil || c.format != noFormat || c.cheap:
+		return result
+	case c.name == "int" || c.name == "float": // 010|int is meant as a number, and 65000:10|int is not
+		if !f.tracer.Misreads() {
+			return result
+		}
+		result = value.Distinct(result)
+	case !toText && !fromText && (c.name != "map" || len(args.Positional) == 0): // it only picks from a collection
+		return result
+	case !f.tracer.Follows(result):
+		return result
+	}
+	env := f.env
+	env.FirstOnly = c.firstOnly
+	return f.derivedBy(result, v, args, func(v any, args value.Args) (any, error) { return c.apply(f.ctx, env, v, args) })
+}
+
+// traced is for the method of a text.
+func (in *invocation) traced(f *frame, result any) any {
+	name := in.name
+	return f.derivedBy(result, in.receiver, in.args, func(text any, args value.Args) (any, error) {
+		member, _ := python.Member(text, name)
+		method, ok := member.(python.Callable)
+		if !ok {
+			return nil, python.WrongType("a method", member)
+		}
+		return method.Call(f.ctx, args)
+	})
+}
+
+func (a *arithmetic) traced(f *frame, result string, left, right any) any {
+	if a.operator == python.Add {
+		return f.joined(result, []any{left, right}, []string{value.Str(left), value.Str(right)})
+	}
+	return f.tracer.Derived(result, engine.Operation{
+		Operands: []any{left, right}, At: f.position(),
+		Apply: func(twins []any) (any, error) { return python.Binary(a.operator, twins[0], twins[1]) },
+	})
+}
+
+func (f *frame) joined(result string, values []any, texts []string) any {
+	var few [8]engine.Print
+	parts := few[:0]
+	for i, v := range values {
+		parts = append(parts, engine.Print{Value: v, Text: texts[i], At: f.position()})
+	}
+	return f.tracer.Joined(result, parts)
+}
+
+func (f *frame) sliced(result, text any, limits []any) any {
+	return f.tracer.Derived(result, engine.Operation{
+		Operands: []any{text}, At: f.position(),
+		Apply: func(twins []any) (any, error) { return python.Slice(twins[0], limits[0], limits[1], limits[2]) },
+	})
+}
