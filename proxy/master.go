@@ -101,6 +101,7 @@ func (j *Job) pillarQuery() master.Query {
 func (j *Job) takePillar(pillar *value.Dict, err error) error {
 	pillar = cmp.Or(pillar, &value.Dict{})
 	j.entry.overPillar(pillar)
+	j.masker.AddData(pillar)
 	if j.setPillar(pillar); err != nil {
 		return &PillarError{Err: err}
 	}

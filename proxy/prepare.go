@@ -159,6 +159,7 @@ func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGra
 func (j *Job) compilePillar(ctx context.Context, env string) error {
 	compiler := j.AsReadOnly()
 	compiler.setPillar(&value.Dict{})
+	rendered := j.masker.Record()
 	compiled, err := pillar.Compile(ctx, compiler.PillarRenderer(), env)
 	if compiled == nil {
 		compiled = &value.Dict{}
@@ -166,6 +167,7 @@ func (j *Job) compilePillar(ctx context.Context, env string) error {
 	j.entry.overPillar(compiled)
 	j.setPillar(compiled)
 	err = errors.Join(err, j.Secrets().DecryptPillar(ctx, j.snapshot.config, compiled))
+	rendered(compiled)
 	if cause := context.Cause(ctx); cause != nil {
 		return fmt.Errorf("compiling pillar: %w", cause)
 	}

@@ -57,7 +57,7 @@ func (h *Host) roster(ctx context.Context, snapshot *Snapshot) (*roster, error) 
 		return f.rendered, f.err
 	}
 	r, job := &roster{entries: map[string]rosterEntry{}}, h.surveyJob(snapshot)
-	job.concealed = func(secret string) { r.secrets = append(r.secrets, secret) }
+	job.masker.Added = func(secret string) { r.secrets = append(r.secrets, secret) }
 	if err := r.render(ctx, job, f.file); err != nil {
 		err = job.maskMessages(Result{Err: fmt.Errorf("the roster failed to render: %w", err)}).Err
 		if ctx.Err() == nil { // one job's end must not fail the others
@@ -74,7 +74,10 @@ func (r *roster) render(ctx context.Context, job *Job, file tree.File) (err erro
 	if file.Text == "" {
 		return nil
 	}
-	doc, err := job.Renderer().Pipe(ctx, file, "", nil)
+	renderer, rendered := job.Renderer(), job.masker.Record()
+	renderer.Confidential = true
+	doc, err := renderer.Pipe(ctx, file, "", nil)
+	rendered(doc.Value)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func Handler(service *resident.Service, version string) http.Handler {
 		Name: "goproxy_last_reload_successful", Help: "Whether the configuration was accepted when it was last read.",
 	})
 	build := prometheus.NewGauge(prometheus.GaugeOpts{
-		Name: "goproxy_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version, "goversion": runtime.Version()},
+		Name: "goproxy_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": label(version), "goversion": runtime.Version()},
 	})
 	unfinished := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "goproxy_jobs_unfinished", Help: "Jobs that have been taken and have not ended.",
@@ -39,9 +39,9 @@ func Handler(service *resident.Service, version string) http.Handler {
 	service.Observe(func(event resident.Event) {
 		switch event.Kind {
 		case resident.RunEnded:
-			runs.WithLabelValues(event.Function, string(event.Outcome)).Inc()
+			runs.WithLabelValues(label(event.Function), string(event.Outcome)).Inc()
 			if event.Seconds > 0 { // or it never started
-				durations.WithLabelValues(event.Function).Observe(event.Seconds)
+				durations.WithLabelValues(label(event.Function)).Observe(event.Seconds)
 			}
 		case resident.Reloaded:
 			reloaded.Set(number(event.Error == ""))
@@ -87,6 +87,9 @@ func (d devices) Describe(out chan<- *prometheus.Desc) {
 
 func (d devices) Collect(out chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, v float64, labels ...string) {
+		for i, name := range labels {
+			labels[i] = label(name)
+		}
 		if metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, v, labels...); err == nil {
 			out <- metric
 		}
