@@ -22,6 +22,14 @@ type Estimator interface {
 	HowToSave() string
 }
 
+// AutoSaver is offered by a [Syntax] whose device saves after a Set only if its config says so.
+type AutoSaver interface {
+	// SavesSets reports whether a config has the device do that.
+	SavesSets(config string) bool
+	// AutoSaveText is the config that turns it on.
+	AutoSaveText() string
+}
+
 // Estimate is what a candidate would probably do.
 type Estimate struct {
 	Diff     string

@@ -17,21 +17,22 @@ func (h *Handle) Apply(ctx context.Context, change Change) (Result, error) {
 	if h.writer == nil {
 		return Result{}, ErrReadOnly
 	}
+	h.expectsFinal = true
 	l, settled, err := h.loadUnlessSettled(ctx, h.ownHeld, change)
 	if settled {
 		return Result{}, nil
 	}
-	holds := len(h.ownHeld) > 0
+	if err == nil {
+		err = h.checkDisplaced(ctx, h.ownHeld, change)
+	}
+	waiting := h.Waiting()
 	var result Result
 	// Whatever comes of this commit, that text must not go into a later one.
 	if err = errors.Join(err, h.dropOwnHeld()); err == nil {
 		result, err = h.apply(ctx, l)
 	}
-	switch {
-	case holds && change.Replace:
-		h.noteDropped("a replace took its place")
-	case holds && err != nil && !result.Committed && !errors.Is(err, ErrUnknown):
-		h.noteDropped("a later load failed")
+	if waiting != "" && err != nil && !result.Committed && !errors.Is(err, ErrUnknown) {
+		h.noteDropped()
 	}
 	return result, err
 }
@@ -61,6 +62,7 @@ func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
 		}
 		return err
 	})
+	h.startedTimer = h.startedTimer || result.CommitID != ""
 	return result, err
 }
 
@@ -149,6 +151,9 @@ func (c *commit) enter() (err error) {
 		return err
 	}
 	entry := &entry{Session: c.session.String(), Before: c.before, Save: c.load.RevertAfter == 0, Series: c.notes.series(), origin: c.load.origin}
+	if c.load.RevertAfter > 0 {
+		entry.RevertAt = time.Now().Add(c.load.RevertAfter)
+	}
 	if _, ok := c.writer.(drivers.Restorer); ok {
 		entry.Checkpoint = c.notes.spareCheckpoint(c.options.Installation)
 	}

@@ -34,8 +34,6 @@ type Result struct {
 	Diff string
 	// Estimated is set if Diff is only our estimate, since the device gives none.
 	Estimated bool
-	// Unsaved is a sentence for a person, if a Set was not seen to be saved.
-	Unsaved string
 	// Committed is set once the change is in the running config, even if an
 	// error followed.
 	Committed bool
@@ -50,6 +48,8 @@ type load struct {
 	texts  [][]drivers.Command
 	origin origin
 	key    textKey // if its diff is to be remembered
+	// alone is set for the dry run of a load that would be a commit by itself.
+	alone bool
 }
 
 // newLoad checks a change that follows some held text. Only the change's own

@@ -123,34 +123,6 @@ func (h *Handle) insist(ctx context.Context, ask func() error) error {
 	}
 }
 
-// finish saves the journal's open change if that is due, and closes its entry.
-// An entry whose save fails stays open for the next job.
-func (h *Handle) finish(ctx context.Context, notes journal, saved bool) error {
-	if notes.Open.Save && !saved {
-		if err := h.save(ctx); err != nil {
-			h.writeJournal(journal{Open: notes.Open, Last: notes.Open})
-			return fmt.Errorf("%w: %w; the next run saves it", ErrNotSaved, err)
-		}
-	}
-	// If a power cut undoes this, the next job only sees the change through again.
-	h.noteUnwritten(h.journal.Jot(journal{Last: notes.Open}))
-	return nil
-}
-
-// save may be repeated without harm, unlike a commit.
-func (h *Handle) save(ctx context.Context) (err error) {
-	for range 2 {
-		if !h.options.isOurs() { // it might keep the next owner's unconfirmed change
-			return ErrNotOwner
-		}
-		err = h.operator.Save(ctx)
-		if err == nil || drivers.Rejected(err) || errors.Is(err, drivers.ErrLogin) {
-			break
-		}
-	}
-	return err
-}
-
 // unknown gives up on a change. Its entry stays open, and the job changes
 // nothing more until the device has been asked again.
 func (h *Handle) unknown(cause, inquiry error, advice string) error {

@@ -11,6 +11,8 @@ import (
 
 // Options tune the change flow for one device.
 type Options struct {
+	// ID is the device's name, for messages and for [ReadUnfinished].
+	ID string
 	// Installation tells our sessions from those of other goproxies. It is
 	// the same for all who share StateDir on this host.
 	Installation string
@@ -71,7 +73,7 @@ func (d *Device) Begin(note func(string)) *Handle {
 	h := &Handle{
 		visit: &visit{
 			syntax: d.syntax, options: d.options, lock: d.lock, note: note, settled: d.settled,
-			journal: openJournal(d.options.records(), address), held: openHeld(d.options.records(), address),
+			journal: openJournal(d.options.records(), address, d.options.ID), held: openHeld(d.options.records(), address),
 		},
 		inspector: d.conn,
 		writer:    d.conn,

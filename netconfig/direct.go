@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,10 @@ type plan struct {
 
 func (p plan) result() Result { return Result{Diff: p.Diff, Estimated: p.running != "" && !p.Settled} }
 
+func (p plan) configs() drivers.Configs {
+	return drivers.Configs{Running: p.running, Proposed: p.Proposed}
+}
+
 func (h *Handle) findEstimator() (drivers.Estimator, error) {
 	estimator, ok := h.syntax.(drivers.Estimator)
 	if !ok {
@@ -40,7 +45,7 @@ func (h *Handle) plan(ctx context.Context, l load) (p plan, err error) {
 	if p.Estimate, err = p.estimator.Estimate(p.running, l.candidate(sessionName{})); err != nil || !l.guarded() {
 		return p, err
 	}
-	return p, h.guard(l, drivers.Configs{Running: p.running, Proposed: p.Proposed})
+	return p, h.guard(l, p.configs())
 }
 
 func (h *Handle) running(ctx context.Context) (string, error) {
@@ -87,6 +92,9 @@ type set struct {
 }
 
 func (s *set) run(ctx context.Context) (Result, error) {
+	if err := s.checkPersistence(s.plan.configs()); err != nil {
+		return Result{}, err
+	}
 	earlier, open, err := s.enter(ctx)
 	if err != nil {
 		return Result{}, err
@@ -105,6 +113,7 @@ func (s *set) run(ctx context.Context) (Result, error) {
 		if open.Plan != "" {
 			open.After, _ = s.inspector.Digest(ctx) // without it, a second run of the plan may be refused
 		}
+		s.journal.unsaved, s.saveFault, s.saved = err != nil, err, s.saved || err == nil
 		s.writeJournal(journal{Last: open})
 	case err == nil:
 		s.writeJournal(earlier)
@@ -121,7 +130,6 @@ func (s *set) enter(ctx context.Context) (earlier journal, open *entry, err erro
 	if earlier, open.Before, err = s.lastLook(ctx, s.base); err != nil {
 		return journal{}, nil, err
 	}
-	open.Save = earlier.Open != nil && earlier.Open.Save // a commit's save is still due
 	if err := s.checkRecords(s.journal.Write(journal{Open: open, Last: earlier.Last})); err != nil {
 		return journal{}, nil, fmt.Errorf("nothing was changed, since the Set could not be recorded: %w", err)
 	}
@@ -163,8 +171,8 @@ func (s *set) settle(ctx context.Context, lost error) (result Result, err error)
 	case err != nil && lost != nil:
 		return Result{}, s.unknown(lost, err, advice)
 	case err != nil:
-		unsaved := fmt.Sprintf("The device accepted the change, but what that did and whether it was saved could not be read (%v).", err)
-		return Result{Diff: s.plan.Diff, Estimated: true, Committed: true, Unsaved: unsaved}, nil
+		err = fmt.Errorf("%w, as far as is known: the device accepted it, and then its config could not be read: %w", ErrNotSaved, err)
+		return Result{Diff: cmp.Or(s.plan.Diff, HiddenDiff("the running config could not be read")), Estimated: true, Committed: true}, err
 	}
 	result.Diff = s.estimator.Diff(s.plan.running, after)
 	switch {
@@ -179,24 +187,25 @@ func (s *set) settle(ctx context.Context, lost error) (result Result, err error)
 	case lost != nil:
 		s.note(fmt.Sprintf("the reply to a Set was lost (%v), but the running config has the change", lost))
 	}
-	result.Committed, result.Unsaved = true, s.checkSaved(ctx, after)
-	return result, nil
+	result.Committed = true
+	return result, s.checkSaved(ctx, after)
 }
 
-// checkSaved returns what a person must know if the startup config is not running, or "".
-func (s *set) checkSaved(ctx context.Context, running string) string {
-	var startup string
-	err := s.insist(ctx, func() (err error) {
-		startup, err = s.inspector.Config(ctx, drivers.Startup)
-		return err
+// checkSaved returns an error unless the device has saved the running config by itself.
+func (s *set) checkSaved(ctx context.Context, running string) (fault error) {
+	_ = s.insist(ctx, func() error { // fault has the last error
+		if fault = s.compareStartup(ctx, running); errors.Is(fault, errStartupDiffers) {
+			return nil
+		}
+		return fault
 	})
-	switch {
-	case err != nil:
-		return fmt.Sprintf("The change may not be saved, since the startup config could not be read (%v).", err)
-	case s.estimator.Diff(startup, running) != "":
-		return "The change is not saved, so a reload would lose it. To have the device save after each Set, " + s.estimator.HowToSave() + "."
+	if fault == nil {
+		return nil
 	}
-	return ""
+	if saver, ok := s.syntax.(drivers.AutoSaver); !ok || !saver.SavesSets(running) {
+		return fmt.Errorf("%w: %w; to have the device save after each Set, %s", ErrNotSaved, fault, s.estimator.HowToSave())
+	}
+	return fmt.Errorf("%w: %w; the next run tries the save again", ErrNotSaved, fault)
 }
 
 // lacks words the reason for a refusal.

@@ -61,7 +61,7 @@ func TestASetNeedsItsBaseAndAWriter(t *testing.T) {
 	}
 }
 
-func TestTheNextJobTellsOfASetThatArrivedLate(t *testing.T) {
+func TestTheNextJobSavesASetThatArrivedLate(t *testing.T) {
 	sw, device := overGNMI(t)
 	sets := 0
 	sw.Inject(func(request simulated.Request) simulated.Fault {
@@ -75,7 +75,11 @@ func TestTheNextJobTellsOfASetThatArrivedLate(t *testing.T) {
 	apply := func() (netconfig.Result, error) {
 		handle := device.Begin(func(note string) { notes.WriteString(note) })
 		defer handle.End()
-		return handle.Apply(t.Context(), netconfig.Change{Text: "vlan 5"})
+		result, err := handle.Apply(t.Context(), netconfig.Change{Text: "vlan 5"})
+		if err == nil {
+			err = handle.CheckFinal(t.Context())
+		}
+		return result, err
 	}
 	if result, err := apply(); err == nil || result.Committed {
 		t.Fatalf("%+v, %v", result, err)
@@ -83,7 +87,11 @@ func TestTheNextJobTellsOfASetThatArrivedLate(t *testing.T) {
 	if _, err := sw.Exec("configure", "vlan 5"); err != nil {
 		t.Fatal(err)
 	}
-	if result, err := apply(); err != nil || result.Diff != "" || sets != 1 || !strings.Contains(notes.String(), "an earlier Set was cut short") {
-		t.Errorf("%+v, %v, after %d Sets, with the notes %q", result, err, sets, &notes)
+	if result, err := apply(); !errors.Is(err, netconfig.ErrNotFinal) || result.Diff != "" || sets != 2 { // the second is to save
+		t.Errorf("%+v, %v, after %d Sets", result, err, sets)
+	}
+	sw.Inject(nil)
+	if result, err := apply(); err != nil || result.Diff != "" || sw.Startup() != sw.Running() || !strings.Contains(notes.String(), "saved now") {
+		t.Errorf("%+v, %v, with the notes %q", result, err, &notes)
 	}
 }

@@ -17,8 +17,8 @@ var (
 	ErrMoved = errors.New("someone else has changed the running config")
 	// ErrUnknown reports that the device could not be asked what became of a change.
 	ErrUnknown = errors.New("the outcome is unknown")
-	// ErrNotSaved reports a change that is in the running config only. The next
-	// job that may write saves it.
+	// ErrNotSaved reports a change that is in the running config only. Each later
+	// job that may write tries to save it.
 	ErrNotSaved = errors.New("the change is committed but not saved")
 	// ErrOverwrote reports an edit that was made in the instant before our
 	// commit, which may have undone it.

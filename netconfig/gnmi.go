@@ -53,6 +53,7 @@ func (h *Handle) SetGNMI(ctx context.Context, edits []drivers.Edit, holds func(c
 	}
 	err = h.patiently(ctx, func() (err error) {
 		if s.plan.running, err = h.running(ctx); err == nil {
+			s.plan.Proposed = s.plan.running // modelled data has no estimate
 			result, err = s.run(ctx)
 		}
 		return err

@@ -27,7 +27,7 @@ type visit struct {
 	syntax  drivers.Syntax
 	options Options
 	note    func(string)
-	journal statedir.Log[journal]
+	journal *journalLog
 	held    statedir.Record[[]heldText]
 
 	lock   *deviceLock
@@ -37,14 +37,31 @@ type visit struct {
 	witness drivers.Witness // nil unless the job goes by those
 	sighted time.Time       // when this job last read the digest
 
-	surveyed, recovered, changed, fenced bool
+	// looked is set once the job has asked for the device's status. surveyed is unset again when that is in doubt.
+	looked, surveyed, recovered, fenced bool
+	// writes counts the requests that may have changed the device.
+	writes int
+	// saved is set once the job has saved the config, and saveFault is why an earlier change is still unsaved.
+	saved     bool
+	saveFault error
+
+	timer *runningTimer // nil unless the job has found one running
+	// startedTimer is set while a commit of this job is under a timer, and asksForTimer if any of its loads has one.
+	startedTimer, asksForTimer bool
+	// expectsFinal is set once a real run has taken the running config for what the device will keep.
+	expectsFinal bool
+	// persistencePlanned is set if a load of a dry run would have the device save each Set.
+	persistencePlanned bool
+
 	// tangled is why no change may be made, if half of an earlier one is mixed with others' edits.
 	tangled error
 	// met is when the job first saw each session that is in its way.
 	met map[string]time.Time
 	// ownHeld are the texts that this job has asked to hold.
 	ownHeld []heldText
-	splits  map[heldText][]drivers.Command
+	// heldDiff is what committing them would change, and lostHeld tells of such text that was dropped.
+	heldDiff, lostHeld string
+	splits             map[heldText][]drivers.Command
 
 	// lost is why the device stopped answering, at lostAt.
 	lost   error
@@ -106,7 +123,7 @@ func (h *Handle) Lose(why error) { h.lost, h.lostAt = why, time.Now() }
 func (h *Handle) Lost() error { return h.lost }
 
 // Changed reports whether the job may have changed the device.
-func (h *Handle) Changed() bool { return h.changed }
+func (h *Handle) Changed() bool { return h.writes > 0 }
 
 // heard takes note of how a request that only reads has ended, and returns its error.
 func (h *Handle) heard(ctx context.Context, err error) error {
@@ -156,6 +173,7 @@ func (h *Handle) Digest(ctx context.Context) (string, error) {
 	if err := h.survey(ctx); err != nil {
 		return "", err
 	}
+	h.expectsFinal = h.expectsFinal || h.writer != nil
 	return h.inspector.Digest(ctx)
 }
 

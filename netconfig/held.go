@@ -56,18 +56,60 @@ func (h *Handle) Hold(ctx context.Context, change Change) (Result, error) {
 	if held = slices.DeleteFunc(held, isSame); len(held) >= maxHeld {
 		return Result{}, fmt.Errorf("%d texts are waiting for net.commit or net.discard_config, which is the limit", maxHeld)
 	}
-	result, err := h.previewAfter(ctx, held, change)
+	// A whole new config may well be meant to take the place of an earlier job's text, but an edit cannot be.
+	displaced := held
+	if change.Base == "" {
+		displaced = slices.DeleteFunc(slices.Clone(h.ownHeld), isSame)
+	}
+	var result Result
+	if err = h.checkDisplaced(ctx, displaced, change); err == nil {
+		result, err = h.previewAfter(ctx, held, change)
+	}
 	if err == nil {
 		err = h.held.Write(append(held, text))
 	}
 	if err != nil {
-		if len(h.ownHeld) > 0 {
-			h.noteDropped("a later load failed")
+		if h.Waiting() != "" {
+			h.noteDropped()
 		}
 		return result, errors.Join(err, h.dropOwnHeld())
 	}
-	h.ownHeld = append(slices.DeleteFunc(h.ownHeld, isSame), text)
+	h.ownHeld, h.heldDiff = append(slices.DeleteFunc(h.ownHeld, isSame), text), result.Diff
 	return result, nil
+}
+
+// ErrDisplaces is the refusal of a replace that lacks some text which is waiting for a commit.
+var ErrDisplaces = errors.New("refusing a replace that would drop text which was loaded with commit: False, and which the device does not have yet; " +
+	"commit that text first, or drop it with net.discard_config")
+
+// checkDisplaced refuses a replace that would wipe out waiting text, unless the device or the replace has that text.
+func (h *Handle) checkDisplaced(ctx context.Context, held []heldText, change Change) error {
+	if !change.Replace || len(held) == 0 {
+		return nil
+	}
+	if waiting, err := h.previewAfter(ctx, held, Change{AllowLockout: true}); err != nil || waiting.Diff == "" {
+		return err
+	}
+	texts := []heldText{{Text: change.Text, Replace: true}}
+	alone, err := h.previewAfter(ctx, texts, Change{AllowLockout: true})
+	if err != nil {
+		return nil //nolint:nilerr // the load itself reports that, with its line
+	}
+	for _, text := range held {
+		texts = append(texts, heldText{Text: text.Text})
+	}
+	if both, err := h.previewAfter(ctx, texts, Change{AllowLockout: true}); err != nil || both.Diff != alone.Diff {
+		return ErrDisplaces
+	}
+	return nil
+}
+
+// Waiting returns the diff of what this job has asked to hold and has not committed, or "".
+func (h *Handle) Waiting() string {
+	if len(h.ownHeld) == 0 {
+		return ""
+	}
+	return h.heldDiff
 }
 
 // HeldText returns all the text that is waiting, or "". It takes no lock, and
@@ -104,9 +146,13 @@ func (h *Handle) CommitHeld(ctx context.Context) (Result, error) {
 	if h.writer == nil {
 		return Result{}, ErrReadOnly
 	}
+	h.expectsFinal = true
 	held, err := h.readHeld(ctx)
-	if err != nil || len(held) == 0 {
+	if err != nil {
 		return Result{}, err
+	}
+	if len(held) == 0 {
+		return Result{}, h.survey(ctx) // which saves an earlier change that is still unsaved
 	}
 	l, err := h.newLoad(held, Change{})
 	if err != nil {
@@ -143,8 +189,10 @@ func (h *Handle) readHeld(ctx context.Context) ([]heldText, error) {
 }
 
 // noteDropped corrects the results of this job's earlier loads, which showed a change.
-func (h *Handle) noteDropped(why string) {
-	h.note("what this job had loaded with commit: False was dropped, not committed, since " + why)
+// The job fails even if the load that dropped the text works at a later try.
+func (h *Handle) noteDropped() {
+	h.lostHeld = "what this job had loaded with commit: False was dropped, not committed, since a later load failed"
+	h.note(h.lostHeld)
 }
 
 // dropOwnHeld drops what this job has asked to hold.

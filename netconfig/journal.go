@@ -18,6 +18,11 @@ type journal struct {
 	Open *entry `json:"open,omitempty"`
 	// Last is the latest change that went in.
 	Last *entry `json:"last,omitempty"`
+	// Unsaved is set from when a change of ours was left unsaved until the config has been saved,
+	// whatever changes come between. Where it is unset, Open may still be waiting for its save.
+	Unsaved bool `json:"unsaved,omitempty"`
+	// Device is the [Options.ID] of whoever wrote last, if it is known.
+	Device string `json:"device,omitempty"`
 }
 
 // entry is one change.
@@ -37,7 +42,7 @@ type entry struct {
 	// Series is part of the names of later checkpoints. It changes when a former owner
 	// is cut short, whose request may yet arrive and overwrite one.
 	Series uint64 `json:"series,omitempty"`
-	// RevertAt is set for a change under a timer that has no name on the device.
+	// RevertAt is when the change's timer ends, if that is known. It is unset once the device has reverted.
 	RevertAt time.Time `json:"revert_at,omitzero"`
 	// Edit is set until all the lines of a live edit are known to be in.
 	Edit *editing `json:"edit,omitempty"`
@@ -53,9 +58,18 @@ type origin struct {
 
 // precedes reports whether the change is known to be older than a job, whose id is its time.
 func (e *entry) precedes(job string) bool {
+	return e.began() != "" && e.began() < job
+}
+
+// began returns when the change was made, in the form of a job's id, or "".
+func (e *entry) began() string {
 	name, _ := parseSession(e.Session)
-	began := cmp.Or(e.Began, name.id)
-	return began != "" && began < job
+	return cmp.Or(e.Began, name.id)
+}
+
+// awaitsConfirmation reports whether the change, which may be nil, was last known to be under a timer.
+func (e *entry) awaitsConfirmation() bool {
+	return e != nil && !e.Save && (e.OnTrial || !e.RevertAt.IsZero())
 }
 
 // tookEffect reports whether a config with this digest may have the change in it.
@@ -66,11 +80,37 @@ func (e *entry) tookEffect(digest string) bool {
 	return digest != e.Before
 }
 
-// journalVersion 1 had the same entries, in a file of one line.
-const journalVersion = 2
+const (
+	journalKind = "journal"
+	// journalVersion 1 had the same entries, in a file of one line.
+	journalVersion = 2
+)
 
-func openJournal(shelf statedir.Shelf, address string) statedir.Log[journal] {
-	return statedir.LogOn[journal](shelf, "journal", address, journalVersion)
+// journalLog adds to each record that a job writes the fields that belong to no one change.
+type journalLog struct {
+	log     statedir.Log[journal]
+	device  string
+	unsaved bool
+}
+
+func openJournal(shelf statedir.Shelf, address, device string) *journalLog {
+	return &journalLog{log: statedir.LogOn[journal](shelf, journalKind, address, journalVersion), device: device}
+}
+
+// Read needs the device's lock.
+func (l *journalLog) Read() (notes journal, found bool, err error) {
+	notes, found, err = l.log.Read()
+	l.unsaved = l.unsaved || notes.Unsaved // our own last write may have failed
+	return notes, found, err
+}
+
+func (l *journalLog) Write(notes journal) error { return l.log.Write(l.complete(notes)) }
+
+func (l *journalLog) Jot(notes journal) error { return l.log.Jot(l.complete(notes)) }
+
+func (l *journalLog) complete(notes journal) journal {
+	notes.Unsaved, notes.Device = l.unsaved, l.device
+	return notes
 }
 
 // spareCheckpoint returns a name for the next checkpoint. Two names take turns,
@@ -113,8 +153,11 @@ func (h *Handle) recover(ctx context.Context, status drivers.Status) (found bool
 		return false, nil // the open change may be the owner's, and under way
 	}
 	notes, err := h.readJournal()
-	if err != nil || notes.Open == nil {
+	if err != nil {
 		return false, err
+	}
+	if notes.Open == nil {
+		return false, h.recoverTimed(ctx, status, notes.Last)
 	}
 	if name, _ := parseSession(notes.Open.Session); name.epoch < h.options.epoch() {
 		notes.Last = cmp.Or(notes.Last, &entry{})
@@ -135,8 +178,8 @@ func (h *Handle) recover(ctx context.Context, status drivers.Status) (found bool
 // recoverWhole sees through an open change that went in wholly or not at all.
 func (h *Handle) recoverWhole(ctx context.Context, status drivers.Status, notes journal) error {
 	open, state := notes.Open, stateOf(status, notes.Open.Session)
-	if h.stager == nil && !h.live { // the entry may be from when this address spoke another transport
-		open.Save, state = false, 0
+	if h.takesSets() { // the entry may be from when this address spoke another transport
+		state = 0
 	}
 	_, timerRuns := timerOf(status)
 	switch {
@@ -159,20 +202,10 @@ func (h *Handle) recoverWhole(ctx context.Context, status drivers.Status, notes 
 	case !open.tookEffect(digest):
 		h.writeJournal(journal{Last: notes.Last})
 		return nil
-	case open.Session == setSession:
-		h.note("an earlier Set was cut short, and the running config has changed since; it may not have been saved")
 	case open.Session != "" && state != drivers.Committed && !h.live:
 		open.Checkpoint = "" // the config has changed, but perhaps not by our hand
 	}
-	if open.Save && h.writer == nil {
-		h.note("an earlier change may not have been saved; the next real run saves it")
-		return nil
-	}
-	if open.Save {
-		h.note("an earlier change was cut short, so the running config is saved now")
-	}
-	if err := h.finish(ctx, notes, false); err != nil {
-		h.note(err.Error()) // failing here would keep out the change that cures it
-	}
+	h.journal.unsaved = h.journal.unsaved || open.Save || open.Session == setSession
+	h.writeJournal(journal{Last: open})
 	return nil
 }

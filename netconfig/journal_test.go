@@ -15,7 +15,7 @@ func TestAJournalOfVersion1Opens(t *testing.T) {
 	if err := dir.Put("journal", "sw1:443", []byte(raw)); err != nil {
 		t.Fatal(err)
 	}
-	record := openJournal(dir, "sw1:443")
+	record := openJournal(dir, "sw1:443", "")
 	got, _, err := record.Read()
 	want := journal{Open: &entry{Session: "s", Checkpoint: "c", Before: "b", Save: true}, Last: &entry{After: "a", Series: 2}}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(entry{})); err != nil || diff != "" {

@@ -18,6 +18,7 @@ func (h *Handle) Preview(ctx context.Context, change Change) (Result, error) {
 	if settled || err != nil {
 		return Result{}, err
 	}
+	l.alone = true
 	return h.preview(ctx, l)
 }
 
@@ -27,6 +28,11 @@ func (h *Handle) preview(ctx context.Context, l load) (Result, error) {
 	}
 	if h.stager == nil {
 		p, err := h.plan(ctx, l)
+		if err == nil && !p.Settled && h.takesSets() {
+			if h.notePersistence(p.configs()); l.alone {
+				err = h.foreseePersistence(p.configs())
+			}
+		}
 		return p.result(), err
 	}
 	// Reading two whole configs is dear, so a merge does it only once its diff calls for it.

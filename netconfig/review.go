@@ -32,6 +32,11 @@ func (d *Draft) Review(ctx context.Context) (review Review, err error) {
 	} else if digest != d.base {
 		return Review{}, errMovedUnderDraft()
 	}
+	if review.Estimated && d.reader.takesSets() {
+		if err := d.reader.checkPersistence(review.Configs); err != nil {
+			return Review{}, err
+		}
+	}
 	if review.Diff == "" {
 		return review, nil
 	}

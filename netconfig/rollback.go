@@ -1,7 +1,6 @@
 package netconfig
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,18 +99,11 @@ func (h *Handle) RollbackJob(ctx context.Context, job string, force bool) (diff 
 	case last.Before == present.base:
 		return "", nil
 	}
-	before, err := h.Config(ctx, drivers.Running)
-	if err != nil {
-		return "", err
+	tracked, err := h.Track(ctx, func() error { return h.Rollback(ctx, force) })
+	if tracked.Sent && tracked.Diff == "" && err == nil { // only the digest tells them apart
+		tracked.Diff = "(the config from before job " + job + ")"
 	}
-	if err = h.Rollback(ctx, force); err != nil && !errors.Is(err, ErrNotSaved) {
-		return "", err
-	}
-	after, readErr := h.Config(context.WithoutCancel(ctx), drivers.Running)
-	if estimator, ok := h.syntax.(drivers.Estimator); ok && readErr == nil {
-		diff = estimator.Diff(before, after)
-	}
-	return cmp.Or(diff, "(the config from before job "+job+")"), err
+	return tracked.Diff, err
 }
 
 // restore carries out the journal's open rollback, on a config whose digest is present.
@@ -137,8 +129,9 @@ func (h *Handle) restore(ctx context.Context, restorer drivers.Restorer, earlier
 			return fmt.Errorf("the rollback failed, and so far nothing has changed: %w", cause)
 		}
 	}
+	err := h.finish(ctx, notes, receipt.Saved)
 	if receipt.After != "" && receipt.After != notes.Open.Before {
-		h.note("after the rollback, the config's digest is not the one from before our last commit; look the config over")
+		err = errors.Join(err, errors.New("the device has restored the checkpoint, but its config is not the one from before our last commit; look the config over"))
 	}
-	return h.finish(ctx, notes, receipt.Saved)
+	return err
 }

@@ -36,7 +36,7 @@ func (h *Handle) Doubt() { h.sighted = time.Time{} }
 
 // willChange comes before each request that may change the device.
 func (h *Handle) willChange() {
-	h.changed = true
+	h.writes++
 	h.settled.keys = nil
 }
 
@@ -58,6 +58,7 @@ func (h *Handle) witnessStatus(ctx context.Context) (drivers.Status, error) {
 
 // loadUnlessSettled is newLoad, but for a change that is known to make no difference.
 func (h *Handle) loadUnlessSettled(ctx context.Context, earlier []heldText, change Change) (_ load, settled bool, _ error) {
+	h.asksForTimer = h.asksForTimer || change.RevertAfter != 0
 	key := h.keyOf(earlier, change)
 	if settled, err := h.isSettled(ctx, key); settled || err != nil {
 		return load{}, settled, err

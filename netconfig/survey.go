@@ -2,6 +2,7 @@ package netconfig
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ func (h *Handle) survey(ctx context.Context) error {
 	}
 	status, err := h.look(ctx)
 	if timer, running := timerOf(status); running {
-		h.note("the running config is not final: " + (&SessionError{timer}).Error())
+		h.note(fmt.Sprintf("%v: %v", ErrNotFinal, &SessionError{timer}))
 	}
 	return err
 }
@@ -41,7 +42,9 @@ func (h *Handle) look(ctx context.Context) (drivers.Status, error) {
 		return status, err
 	}
 	h.sweep(ctx, &status, "")
-	h.surveyed, h.recovered = true, h.writer != nil
+	h.seeTimer(status)
+	h.retrySave(ctx, status)
+	h.looked, h.surveyed, h.recovered = true, true, h.writer != nil
 	return status, nil
 }
 

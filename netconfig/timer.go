@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"goproxy/drivers"
 )
@@ -36,6 +37,7 @@ func (h *Handle) Confirm(ctx context.Context, commitID string) error {
 	receipt, cause := timed.timer.Confirm(lingerCtx, timed.Name)
 	ctx = context.WithoutCancel(ctx)
 	if receipt.Applied {
+		h.timer, h.startedTimer = nil, false
 		return h.finish(ctx, notes, receipt.Saved)
 	}
 	var state drivers.SessionState
@@ -49,6 +51,7 @@ func (h *Handle) Confirm(ctx context.Context, commitID string) error {
 	case err != nil:
 		return h.unknown(cause, err, "To check, run net.confirm_commit again")
 	case state == drivers.Committed:
+		h.timer, h.startedTimer = nil, false
 		return h.finish(ctx, notes, false)
 	case state == drivers.UnderTimer: // the entry stays open, in case the request arrives late
 		return fmt.Errorf("the commit is not confirmed, and its timer runs on: %w", cause)
@@ -74,6 +77,7 @@ func (h *Handle) Revert(ctx context.Context, commitID string) error {
 	h.willChange()
 	cause := timed.timer.Revert(lingerCtx, timed.Name)
 	if cause == nil {
+		h.reverted(timed.Name)
 		return nil
 	}
 	var state drivers.SessionState
@@ -87,6 +91,39 @@ func (h *Handle) Revert(ctx context.Context, commitID string) error {
 	case state != 0:
 		return fmt.Errorf("the commit is not undone: %w", cause)
 	}
+	h.reverted(timed.Name)
+	return nil
+}
+
+// reverted records that the device has undone the commit of a session.
+func (h *Handle) reverted(session string) {
+	h.timer, h.startedTimer = nil, false
+	if notes, err := h.readJournal(); err == nil && notes.Last != nil && notes.Last.Session == session {
+		notes.Last.RevertAt, notes.Last.OnTrial = time.Time{}, false
+		h.writeJournal(notes)
+	}
+}
+
+// recoverTimed finds out what became of our last change, if its timer has ended without us.
+// One that was confirmed on the device still has to be saved.
+func (h *Handle) recoverTimed(ctx context.Context, status drivers.Status, last *entry) error {
+	if _, running := timerOf(status); running || !last.awaitsConfirmation() {
+		return nil
+	}
+	digest, err := h.digestAt(ctx, status)
+	if err != nil {
+		return err
+	}
+	switch stands := digest == last.After; {
+	case stateOf(status, last.Session) == drivers.Committed && digest != last.Before, stands && !last.mayBeTimed():
+		last.Save = true
+	case stands: // the device may yet revert, and a save would keep the change
+		return nil
+	default:
+		last.RevertAt, last.OnTrial = time.Time{}, false
+	}
+	h.journal.unsaved = h.journal.unsaved || last.Save
+	h.writeJournal(journal{Last: last})
 	return nil
 }
 

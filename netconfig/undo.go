@@ -72,7 +72,8 @@ func (h *Handle) recoverEdit(ctx context.Context, status drivers.Status, open *e
 		return err == nil, err
 	}
 	if h.editor == nil {
-		h.note("an earlier change was cut short, and part of it may be running; the next real run looks into it")
+		h.tangled = errors.New("an earlier change was cut short, and part of it may be running, unsaved; the next real run looks into it")
+		h.note(h.tangled.Error())
 		return false, nil
 	}
 	estimator, err := h.findEstimator()

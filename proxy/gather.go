@@ -34,6 +34,8 @@ type Load struct {
 	Hold, Later bool
 	// Unheeded is set if nothing turns on whether the result has a diff.
 	Unheeded bool
+	// State names the state that makes the load, as its scheduled commits do. It is empty for a function.
+	State string
 }
 
 // Gathering returns a view of the job that changes nothing, and hands gatherer the

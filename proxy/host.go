@@ -26,8 +26,9 @@ type Host struct {
 	clock     jobClock
 	seeds     sync.Map // of installations, by state folder
 	spareSeed string
-	cluster   Cluster // nil for a host that is on its own
-	isTrial   bool    // it has only borrowed the way to the master
+	cluster   Cluster                  // nil for a host that is on its own
+	hasDaemon func(device string) bool // nil unless [Host.FindDaemonsBy] has set it
+	isTrial   bool                     // it has only borrowed the way to the master
 
 	reading   sync.Mutex // held while a new snapshot is made from the current one
 	refreshed time.Time  // when the last such reading began

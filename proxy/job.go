@@ -42,7 +42,8 @@ type shared struct {
 	snapshot     *Snapshot
 	lease        netconfig.Lease // as the job began: a later one must not revive it. Nil outside a cluster.
 	notes        notes
-	diffs        []string
+	changes      changes
+	checkedFinal bool  // see [Job.CheckFinal]
 	link         *link // nil until the job has a device
 	unreachable  bool
 	masker       redact.Masker
@@ -127,6 +128,7 @@ func (j *Job) AsDryRun() *Job {
 	if j.testing || j.mode == Offline {
 		return j
 	}
+	j.rehearsed = j.rehearsed || j.depth == 1
 	view := j.AsReadOnly()
 	view.mode, view.testing, view.opts = DryRun, true, nil
 	return view
@@ -183,14 +185,6 @@ func (j *Job) PillarRenderer() *render.Renderer {
 	renderer := j.Renderer()
 	renderer.Files = j.snapshot.pillar
 	return renderer
-}
-
-// ReportDiff adds to the job's record a change to the device's config: one that
-// was made or, in a dry run, would be.
-func (j *Job) ReportDiff(diff string) {
-	if j.ConcealIn(diff); diff != "" && j.outlook == nil {
-		j.diffs = append(j.diffs, diff)
-	}
 }
 
 // Held reports whether a long-lived process holds the device, and runs this job.

@@ -47,7 +47,7 @@ func (p *Proxy) join(l login, record statedir.Record[deviceGrains]) (*link, erro
 			return nil, fmt.Errorf("state_dir: %w", err)
 		}
 		flow := l.flow
-		flow.Installation, flow.Key = p.host.installationID(seed), seed
+		flow.ID, flow.Installation, flow.Key = p.id, p.host.installationID(seed), seed
 		p.dropLink()
 		p.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow), record: record}
 	}

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -71,7 +70,8 @@ func (p *Proxy) Run(ctx context.Context, request Request) Result {
 	result.Value, result.Err = job.run(ctx, request)
 	result.Duration = time.Since(result.Started)
 	result.DryRun = job.readOnly || job.rehearsed
-	result.Diff, result.Unreachable, result.Notes = strings.Join(job.diffs, "\n"), job.unreachable, job.notes.list
+	result.Effects, result.Diff = job.effects(result.DryRun, result.Err != nil)
+	result.Unreachable, result.Notes = job.unreachable, job.notes.list
 	if names := returnersOf(snapshot.config, request); request.Mode != Offline && (len(names) > 0 || request.Record != nil) {
 		record := job.maskAll(result)
 		if request.Record != nil {
@@ -120,7 +120,11 @@ func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
 	}
 	// The request may be on its way to other devices too.
 	args := value.Args{Positional: value.Clone(value.Tuple(request.Args.Positional)).(value.Tuple), Keywords: request.Args.Keywords.Clone()}
-	return j.invoke(ctx, function, args)
+	result, err := j.invoke(ctx, function, args)
+	if err != nil {
+		return result, err
+	}
+	return j.conclude(ctx, function, result)
 }
 
 // contain, when deferred, turns a panic into *err, so that no job can take down

@@ -21,8 +21,9 @@ type Result struct {
 	// Value is the function's result. It is valid if Err is nil or [ErrFailed].
 	Value any
 	Err   error
-	// Diff joins the diffs of the config that the job changed, or would have.
-	Diff string
+	// Diff joins the diffs of the config that the job changed or, if it changed none, would have.
+	Diff    string
+	Effects Effects
 	// Unreachable is set if the device could not be talked to, from the start or from some point on.
 	Unreachable bool
 	// Notes are warnings and hints for the person who asked.

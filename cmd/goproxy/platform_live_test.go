@@ -51,8 +51,8 @@ func TestPlatformUndoesHalfAChangeInTheNextRealJob(t *testing.T) {
 		b.cutHalfway(args...)
 		b.checkJournalIsSafe()
 		half := b.running()
-		if r := b.succeed(b.load(b.merge, "test=True")...); b.running() != half || !strings.Contains(r.said, "cut short") {
-			t.Errorf("a dry run should only tell of it: %s", r.said)
+		if r := b.call(b.load(b.merge, "test=True")...); r.code != 1 || b.running() != half || !strings.Contains(r.said, "cut short") {
+			t.Errorf("a dry run should only fail over it: %s", r.said)
 		}
 		b.succeed(b.load(b.merge)...)
 		want, _ := rehearse(t, b.platform, b.merge)

@@ -11,10 +11,25 @@ import (
 	"goproxy/drivers/internal/estimate"
 )
 
-var _ drivers.Estimator = syntax{}
+var (
+	_ drivers.Estimator = syntax{}
+	_ drivers.AutoSaver = syntax{}
+)
+
+const (
+	gnmiSection = "management api gnmi"
+	persistence = "operation set persistence"
+)
+
+// SavesSets also takes the line from under a transport, where an estimate has it if a text indents it so.
+func (syntax) SavesSets(config string) bool {
+	return slices.ContainsFunc(outlineOf(config).section(gnmiSection), func(line string) bool { return strings.TrimSpace(line) == persistence })
+}
+
+func (syntax) AutoSaveText() string { return gnmiSection + "\n   " + persistence }
 
 func (syntax) HowToSave() string {
-	return "add 'operation set persistence' under 'management api gnmi'"
+	return fmt.Sprintf("add '%s' under '%s'", persistence, gnmiSection)
 }
 
 func (syntax) Diff(before, after string) string {

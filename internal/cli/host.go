@@ -52,7 +52,11 @@ func (a *app) loadHost(ctx context.Context, joins func(*config.Config) bool) (*p
 			return nil, err
 		}
 	}
-	return proxy.NewHost(table, a.Drivers, snapshot)
+	host, err := proxy.NewHost(table, a.Drivers, snapshot)
+	if err == nil {
+		host.FindDaemonsBy(func(id string) bool { return hasDaemon(host.Snapshot().Config(), id) })
+	}
+	return host, err
 }
 
 // table returns the function table, also where there is no configuration.

@@ -32,11 +32,13 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [--device ID | --target EXPR]",
 		Short: "Show each device's state, last error, last run and drift",
-		Long:  "Show each device's state, last error, last run and drift. The exit code is 1 if a held device is not up, or has not joined its Salt master.",
+		Long:  "Show each device's state, last error, last run and drift, and any commit timer or unsaved change. The exit code is 1 if a held device is not up, or has not joined its Salt master.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			all, err := a.status(command.Context(), who)
-			if err != nil {
+			if errors.Is(err, resident.ErrJournal) {
+				a.warn("goproxy: warning: %v", err)
+			} else if err != nil {
 				return err
 			}
 			if all.Warning != "" {
@@ -97,7 +99,7 @@ func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err 
 		}
 		all.Devices = append(all.Devices, status)
 	}
-	return all, nil
+	return all, resident.AddUnfinished(all.Devices, host.Records(""))
 }
 
 // statusIDs returns the devices that who names: by default the fleet, and whatever else is held.
@@ -157,20 +159,26 @@ func (a *app) printStatus(all []resident.Status) error {
 		}
 		return a.printData(data)
 	}
-	rows := [][]string{{"ID", "STATE", "OWNER", "MASTER", "SINCE", "LAST RUN", "DRIFT", "LAST ERROR"}}
+	rows := [][]string{{"ID", "STATE", "OWNER", "MASTER", "SINCE", "LAST RUN", "DRIFT", "UNSAVED", "COMMIT TIMER", "LAST ERROR"}}
 	for _, d := range all {
-		var lastRun, drift string
+		lastRun, drift, unsaved, timer := "", "unknown", "", ""
 		if run := d.LastRun; run.JID != "" {
 			lastRun = fmt.Sprintf("%s %s: %s", localTime(run.Started, time.DateTime), run.Function, run.Outcome)
 		}
 		if d.Drift != nil {
 			drift = map[bool]string{true: "yes", false: "no"}[*d.Drift]
 		}
+		if d.Unsaved {
+			unsaved = "yes"
+		}
+		if d.Timer != nil {
+			timer = d.Timer.ID + " reverts " + localTime(d.Timer.EndsAt, time.DateTime)
+		}
 		link := cmp.Or(d.Master, &master.Status{})
 		lastError := strings.Join(strings.Fields(cmp.Or(link.Error, d.Error, d.LastError)), " ")
-		rows = append(rows, []string{d.ID, string(d.State), d.Owner, string(link.State), localTime(d.Since, time.DateTime), lastRun, drift, lastError})
+		rows = append(rows, []string{d.ID, string(d.State), d.Owner, string(link.State), localTime(d.Since, time.DateTime), lastRun, drift, unsaved, timer, lastError})
 	}
-	for _, heading := range []string{"OWNER", "MASTER"} { // most proxies have neither
+	for _, heading := range []string{"OWNER", "MASTER", "UNSAVED", "COMMIT TIMER"} { // these are mostly empty
 		column := slices.Index(rows[0], heading)
 		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
 			for i, row := range rows {
@@ -183,17 +191,20 @@ func (a *app) printStatus(all []resident.Status) error {
 
 func statusData(d resident.Status) *value.Dict {
 	moment := func(t time.Time) any { return noneIfEmpty(localTime(t, time.RFC3339)) }
-	var lastRun, drift any
+	var lastRun, drift, timer any
 	if run := d.LastRun; run.JID != "" {
 		lastRun = value.NewDict("jid", run.JID, "function", run.Function, "outcome", string(run.Outcome), "started", moment(run.Started))
 	}
 	if d.Drift != nil {
 		drift = *d.Drift
 	}
+	if d.Timer != nil {
+		timer = value.NewDict("id", d.Timer.ID, "ends_at", moment(d.Timer.EndsAt))
+	}
 	data := value.NewDict(
 		"state", string(d.State), "since", moment(d.Since), "error", noneIfEmpty(d.Error),
 		"last_error", noneIfEmpty(d.LastError), "last_error_at", moment(d.LastErrorAt),
-		"last_run", lastRun, "drift", drift, "drift_seen", moment(d.DriftSeen),
+		"last_run", lastRun, "drift", drift, "drift_seen", moment(d.DriftSeen), "commit_timer", timer, "unsaved", d.Unsaved,
 	)
 	if d.Owner != "" {
 		data.Update(value.NewDict("owner", d.Owner, "epoch", int(d.Epoch)))

@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"errors"
-	"time"
 )
 
 // History is where jobs are recorded: a [Store], whose methods give the contract,
@@ -36,13 +35,4 @@ func (l Latest) After(run Run) Latest {
 		l.Drift, l.DriftSeen = drift, seen
 	}
 	return l
-}
-
-// drift returns what a run makes of [Latest.Drift] and [Latest.DriftSeen], if it has a bearing on them.
-func (r Run) drift() (drift bool, seen time.Time, tells bool) {
-	if r.IsHighstate() && r.Outcome.Succeeded() {
-		return r.Outcome == Pending, r.Started, true
-	}
-	// What the last highstate saw has been taken back.
-	return false, time.Time{}, r.Function == "rollout.undo" && r.Outcome == Changed
 }

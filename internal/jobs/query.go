@@ -132,8 +132,8 @@ type Latest struct {
 	JID, Function string
 	Outcome       Outcome
 	Started       time.Time
-	// Drift is whether the last whole highstate that ended well, at DriftSeen, left
-	// changes pending. DriftSeen is zero if there was none, or a roll-out was undone since.
+	// Drift is whether the last whole highstate, at DriftSeen, left changes pending. DriftSeen is
+	// zero if that is unknown: there was none, it did not end well, or the config was changed since.
 	Drift     bool
 	DriftSeen time.Time
 }

@@ -186,9 +186,11 @@ func (s *Store) reap(tx *sql.Tx) error {
 	owners, err := texts(tx, "SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL")
 	for _, owner := range owners {
 		if s.hasDied(owner) {
+			_, driftErr := tx.Exec("UPDATE devices SET drift = 0, drift_seen = 0 WHERE device IN "+
+				"(SELECT device FROM runs WHERE owner = ? AND outcome = ? AND NOT dry_run)", owner, Running)
 			_, updateErr := tx.Exec("UPDATE runs SET owner = NULL, error = iif(outcome = ?, ?, ?), outcome = ? WHERE owner = ?",
 				Running, cutShort, notStarted, Interrupted, owner)
-			err = errors.Join(err, updateErr)
+			err = errors.Join(err, driftErr, updateErr)
 		}
 	}
 	return err

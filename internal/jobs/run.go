@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +29,8 @@ type Run struct {
 	// Diff is what the job changed in the device's config, or would have.
 	Diff  string
 	Notes []string
+	// Effects tell what the run means for drift. Only the process that made the run knows.
+	Effects proxy.Effects
 }
 
 // Outcome is how far a [Run] has come, or how it ended.
@@ -42,7 +43,7 @@ const (
 
 	OK      Outcome = "ok" // and nothing had to change
 	Changed Outcome = "changed"
-	Pending Outcome = "pending" // a dry run found something to change
+	Pending Outcome = "pending" // a dry run found something to change, or a real one left it for later
 
 	Failed      Outcome = "failed"
 	Unreachable Outcome = "unreachable"
@@ -73,7 +74,7 @@ func (r Run) Data() any {
 func RunOf(result proxy.Result) Run {
 	run := Run{
 		JID: result.JID, Device: result.Device, Function: result.Function, Args: result.Args, User: result.User, DryRun: result.DryRun,
-		Started: result.Started, Duration: result.Duration, Diff: result.Diff, Notes: result.Notes,
+		Started: result.Started, Duration: result.Duration, Diff: result.Diff, Notes: result.Notes, Effects: result.Effects,
 	}
 	data, err := result.Data()
 	if err == nil || errors.Is(err, proxy.ErrFailed) {
@@ -81,29 +82,21 @@ func RunOf(result proxy.Result) Run {
 	} else {
 		run.Error, run.BadPillar = err.Error(), errors.Is(err, proxy.ErrPillar)
 	}
-	switch differs := run.Diff != "" || slices.ContainsFunc(states(run.Return), hasChanges); {
+	changed, pending := changesIn(run.Return)
+	run.Effects.Deferred = run.Effects.Deferred || pending
+	switch changed = changed || run.Effects.Changed; {
 	case err != nil && result.Unreachable:
 		run.Outcome = Unreachable
 	case err != nil:
 		run.Outcome = Failed
-	case !differs:
-		run.Outcome = OK
-	case run.DryRun:
+	case changed && !run.DryRun:
+		run.Outcome = Changed
+	case changed || run.Effects.Deferred || run.DryRun && run.Diff != "":
 		run.Outcome = Pending
 	default:
-		run.Outcome = Changed
+		run.Outcome, run.Diff = OK, "" // that of a dry run which a template made
 	}
 	return run
-}
-
-// IsHighstate reports whether a run covered all of a device's states, as they
-// stand in the tree. Only such a run tells whether the device has drifted.
-func (r Run) IsHighstate() bool {
-	functions := []string{"state.apply", "state.highstate", "state.test", "rollout.plan", "rollout.apply"}
-	manners := []any{"test", "queue", "plan", "skip_unplanned", "verify", "settle", "revert_after"}
-	narrowed := slices.ContainsFunc(r.Args.Keywords.Keys(), func(key any) bool { return !slices.Contains(manners, key) })
-	result, _ := r.Return.(*value.Dict)
-	return slices.Contains(functions, r.Function) && len(r.Args.Positional) == 0 && !narrowed && !value.Truth(result.Get("unplanned"))
 }
 
 // Cause returns why a run did not succeed: its error, or the ID and the comment of
@@ -138,17 +131,20 @@ func (r Run) Cause() string {
 	return r.Function + " reported a failure"
 }
 
-// states returns the results of the states in a function's result, if it has any.
-func states(result any) (found []*value.Dict) {
+// changesIn reports whether any state in a function's result has changes, and whether any is pending.
+// The job itself tells of loads, since Salt has one report a change also for text that only waits.
+func changesIn(result any) (changed, pending bool) {
 	all, _ := result.(*value.Dict)
-	for _, v := range all.All() {
-		if state, _ := v.(*value.Dict); state.Has("__run_num__") {
-			found = append(found, state)
+	for key, v := range all.All() {
+		state, _ := v.(*value.Dict)
+		tag := value.Str(key)
+		switch isLoad := strings.HasPrefix(tag, "netconfig_|-") && !strings.HasSuffix(tag, "_|-saved"); {
+		case !state.Has("__run_num__"):
+		case state.Get("result") == nil:
+			pending = true
+		case value.Truth(state.Get("changes")) && !isLoad:
+			changed = true
 		}
 	}
-	return found
-}
-
-func hasChanges(state *value.Dict) bool {
-	return state.Get("result") == nil || value.Truth(state.Get("changes"))
+	return changed, pending
 }

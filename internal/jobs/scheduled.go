@@ -15,6 +15,9 @@ type Commit struct {
 	ID     string    `json:"id"`
 	Device string    `json:"device"`
 	At     time.Time `json:"at"`
+	// State names the state that has scheduled it, if that is known, and Asked is the time that the state gave.
+	State string `json:"state,omitempty"`
+	Asked string `json:"asked,omitempty"`
 
 	Text         string        `json:"text"`
 	Replace      bool          `json:"replace,omitempty"`
@@ -73,35 +76,57 @@ func (s Scheduled) List() ([]Commit, error) {
 }
 
 // Add stores a commit durably, and returns the one that stands. A change that is
-// waiting already is not doubled: it keeps its id, and the earlier of the times.
-func (s Scheduled) Add(commit Commit) (Commit, error) {
+// waiting already is not doubled: it keeps its id and, unless its state now asks for another,
+// the earlier of the times. A state's other change is dropped, and its id returned.
+func (s Scheduled) Add(commit Commit) (_ Commit, replaced string, _ error) {
 	commits, err := s.List()
 	if err != nil {
-		return Commit{}, err
+		return Commit{}, "", err
 	}
-	if i := slices.IndexFunc(commits, func(c Commit) bool { return c.Change() == commit.Change() }); i >= 0 {
-		if commit.ID = commits[i].ID; commits[i].At.Before(commit.At) {
-			return commits[i], nil
+	commits = slices.DeleteFunc(commits, func(old Commit) bool {
+		switch same := old.Change() == commit.Change(); {
+		case same && (old.State == commit.State || old.State == ""):
+			if commit.ID = old.ID; old.At.Before(commit.At) && (old.State == "" || old.Asked == commit.Asked) {
+				commit.At = old.At
+			}
+		case old.State == commit.State && old.State != "":
+			replaced = old.ID
+		default:
+			return false
 		}
-		commits = slices.Delete(commits, i, i+1)
-	}
+		return true
+	})
 	if len(commits) >= maxScheduled {
-		return Commit{}, errors.New("too many commits are scheduled on this device; the limit is 1000")
+		return Commit{}, "", errors.New("too many commits are scheduled on this device; the limit is 1000")
 	}
 	commits = append(commits, commit)
 	slices.SortStableFunc(commits, func(a, b Commit) int { return a.At.Compare(b.At) })
-	return commit, s.record.Write(commits)
+	return commit, replaced, s.record.Write(commits)
 }
 
 // Remove deletes a commit, and reports whether it was waiting.
 func (s Scheduled) Remove(id string) (bool, error) {
+	removed, err := s.remove(func(c Commit) bool { return c.ID == id })
+	return len(removed) > 0, err
+}
+
+// RemoveOf deletes the commits that some states have scheduled, and returns their ids.
+func (s Scheduled) RemoveOf(states ...string) ([]string, error) {
+	return s.remove(func(c Commit) bool { return c.State != "" && slices.Contains(states, c.State) })
+}
+
+func (s Scheduled) remove(picks func(Commit) bool) (ids []string, _ error) {
 	commits, err := s.List()
-	i := slices.IndexFunc(commits, func(c Commit) bool { return c.ID == id })
-	switch {
-	case i < 0:
-		return false, err
-	case len(commits) == 1:
-		return true, s.record.Delete()
+	for _, commit := range commits {
+		if picks(commit) {
+			ids = append(ids, commit.ID)
+		}
 	}
-	return true, s.record.Write(slices.Delete(commits, i, i+1))
+	switch len(ids) {
+	case 0:
+		return nil, err
+	case len(commits):
+		return ids, s.record.Delete()
+	}
+	return ids, s.record.Write(slices.DeleteFunc(commits, picks))
 }

@@ -1,6 +1,7 @@
 package resident
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -95,10 +96,11 @@ func (s *Service) Hold(ids []string) {
 	s.events.tell(Event{Kind: Rebalanced, Devices: len(ids)})
 }
 
-// FleetStatus is [Service.Status] for [Service.Fleet].
+// FleetStatus is [Service.Status] for [Service.Fleet], with what the journals tell.
 func (s *Service) FleetStatus(ctx context.Context) ([]Status, error) {
 	if s.options.Cluster == nil {
-		return s.Status(ctx)
+		all, err := s.Status(ctx)
+		return all, cmp.Or(err, AddUnfinished(all, s.Host().Records("")))
 	}
 	return s.options.Cluster.Status(ctx, s.Fleet())
 }

@@ -6,6 +6,7 @@ import (
 
 	"goproxy/internal/jobs"
 	"goproxy/internal/salt/master"
+	"goproxy/netconfig"
 	"goproxy/proxy"
 )
 
@@ -34,9 +35,12 @@ type Status struct {
 
 	LastRun LastRun `json:"last_run,omitzero"`
 	// Drift is whether the last whole highstate, at DriftSeen, left changes
-	// pending. It is nil if there was none.
+	// pending. It is nil if that is unknown.
 	Drift     *bool     `json:"drift"`
 	DriftSeen time.Time `json:"drift_seen,omitzero"`
+
+	// Unfinished is filled in by [AddUnfinished].
+	netconfig.Unfinished
 }
 
 // LastRun is a device's latest job.

@@ -7,6 +7,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/state"
+	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -34,16 +35,29 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	case len(due) == 0:
 		return state.Result{Outcome: state.Succeeded, Comment: "Already configured."}, nil
 	case job.DryRun():
-		return state.Result{Outcome: state.Pending, Comment: "These paths would be set.", Changes: changes(job, due, old, expected)}, nil
+		return foresee(ctx, job, changes(job, due, old, expected))
 	}
 	return enforce(ctx, job, due, old, expected)
 }
 
-// enforce sets the edits, and reports what the device has afterwards.
-func enforce(ctx context.Context, job *proxy.Job, edits []drivers.Edit, old, expected map[string]any) (state.Result, error) {
-	sent, err := send(ctx, job, edits)
+// foresee is the end of a dry run that has found some changes.
+func foresee(ctx context.Context, job *proxy.Job, changes *value.Dict) (state.Result, error) {
+	device, err := job.Device()
+	if err == nil {
+		err = device.CheckSet(ctx)
+	}
 	if err != nil {
 		return state.Result{}, err
+	}
+	job.ReportDiff(netconfig.HiddenDiff("a dry run of gnmi.managed knows the paths that it would set, and not their config lines"))
+	return state.Result{Outcome: state.Pending, Comment: "These paths would be set.", Changes: changes}, nil
+}
+
+// enforce sets the edits, and reports what the device has afterwards.
+func enforce(ctx context.Context, job *proxy.Job, edits []drivers.Edit, old, expected map[string]any) (state.Result, error) {
+	sent, sendErr := send(ctx, job, edits)
+	if sendErr != nil && !sent.Committed {
+		return state.Result{}, sendErr
 	}
 	result := state.Result{Outcome: state.Succeeded, Comment: "Configuration changed!"}
 	now, err := look(ctx, job, edits)
@@ -59,7 +73,9 @@ func enforce(ctx context.Context, job *proxy.Job, edits []drivers.Edit, old, exp
 	} else if result.Changes.Len() == 0 {
 		result.Comment = "Already configured."
 	}
-	result.Comment = strings.TrimSpace(result.Comment + "\n" + sent.Unsaved)
+	if sendErr != nil {
+		result.Outcome, result.Comment = state.Failed, sendErr.Error()
+	}
 	return result, nil
 }
 

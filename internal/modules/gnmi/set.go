@@ -22,7 +22,7 @@ func set(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return value.NewDict("result", true, "comment", result.Unsaved, "diff", result.Diff), nil
+	return value.NewDict("result", true, "comment", "", "diff", result.Diff), nil
 }
 
 // editsOf reads a call's edits, in the order in which a device makes them.
@@ -70,9 +70,6 @@ func send(ctx context.Context, job *proxy.Job, edits []drivers.Edit) (netconfig.
 	})
 	if job.ConcealIn(result.Diff); result.Committed {
 		job.ReportDiff(result.Diff)
-	}
-	if result.Unsaved != "" {
-		job.Note(result.Unsaved)
 	}
 	return result, err
 }

@@ -46,12 +46,18 @@ func editFunctions() []proxy.Function {
 func editStates() []proxy.State {
 	return []proxy.State{{
 		Name: "replace_pattern", Doc: "Replace the matches of a pattern in the config, and commit and save the result.",
-		Params: slices.Concat(value.Params{value.Required("name")}, patternParams("running")), Effect: proxy.Previews, Run: patternState,
+		Params: patternStateParams(), Effect: proxy.Previews, Run: patternState,
 	}, {
 		Name: "saved", Doc: "Make a file under local_dirs hold the running or the startup config.\nFurther arguments are those of file.managed.",
 		Params: value.Params{value.Required("name"), value.Optional("source", "running"), value.Extra("kwargs")},
 		Effect: proxy.Previews, Run: saved,
 	}}
+}
+
+const patternFunction = "netconfig.replace_pattern"
+
+func patternStateParams() value.Params {
+	return slices.Concat(value.Params{value.Required("name")}, patternParams("running"))
 }
 
 func patternParams(source any) value.Params {
@@ -91,7 +97,11 @@ type failure struct{ error }
 
 func editFunction(read editorReader) func(context.Context, *proxy.Job, value.Bound) (any, error) {
 	return func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-		o, err := read.run(ctx, job, args, args.Get)
+		how, err := readManner(args.Get)
+		if err != nil {
+			return nil, err
+		}
+		o, err := read.run(ctx, job, args, how)
 		if _, ok := errors.AsType[failure](err); ok {
 			return notLoaded(err)
 		}
@@ -103,23 +113,21 @@ func editFunction(read editorReader) func(context.Context, *proxy.Job, value.Bou
 }
 
 func patternState(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	o, err := editorReader(patternEditor).run(ctx, job, call.Bound, func(name string) any {
-		if name == "debug" || name == "commit" || name == "replace" { // Salt lets pillar override only these here
-			return overridden(job, call.Bound)(name)
-		}
-		return call.Get(name)
-	})
+	how, err := stateManner(job, call.Call, call.Bound)
+	if err != nil {
+		return state.Result{}, err
+	}
+	o, err := editorReader(patternEditor).run(ctx, job, call.Bound, how)
 	if err != nil {
 		return state.Result{}, err
 	}
 	return o.stateResult(), nil
 }
 
-// run edits the config and loads the result, in the manner that get gives.
-func (read editorReader) run(ctx context.Context, job *proxy.Job, args value.Bound, get func(name string) any) (outcome, error) {
-	how, mannerErr := readManner(get)
-	store, storeErr := readStore(args)
-	if err := cmp.Or(mannerErr, storeErr); err != nil {
+// run edits the config and loads the result.
+func (read editorReader) run(ctx context.Context, job *proxy.Job, args value.Bound, how manner) (outcome, error) {
+	store, err := readStore(args)
+	if err != nil {
 		return outcome{}, err
 	}
 	edit, err := read(ctx, job, args)
@@ -146,10 +154,7 @@ func (read editorReader) run(ctx context.Context, job *proxy.Job, args value.Bou
 		}
 	}
 	if edited == original {
-		return unedited(job, how, original), nil
-	}
-	if how.replace && how.hold && device.HeldText() != "" {
-		job.Note("as in Salt, this edit takes the place of the text that was loaded earlier with commit: False")
+		return unedited(job, device, how, original), how.unschedule(job)
 	}
 	return load(ctx, job, verbatim("<edited config>", edited), how), nil
 }
@@ -187,11 +192,12 @@ func keepEndLast(original, edited string) string {
 
 // unedited is the outcome of an edit that changed nothing. No replace is sent, since
 // one could only undo something: others' lines, or all that is not saved yet.
-func unedited(job *proxy.Job, how manner, config string) outcome {
+func unedited(job *proxy.Job, device *netconfig.Handle, how manner, config string) outcome {
 	o := outcome{manner: manner{debug: how.debug}, dryRun: job.DryRun(), comment: "Already configured."}
 	if o.dryRun {
 		o.comment = "Configuration discarded."
 	}
+	o.comment = cmp.Or(device.Caveat(), o.comment)
 	if o.debug {
 		o.text = config
 	}

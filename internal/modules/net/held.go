@@ -56,7 +56,7 @@ func configChanged(ctx context.Context, _ *proxy.Job, device *netconfig.Handle) 
 
 func commit(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (any, error) {
 	result, err := commitHeld(ctx, job, device)
-	if err == nil && !result.Committed {
+	if err == nil && !result.Committed && !device.Saved() {
 		job.Note("there was nothing to commit")
 	}
 	return answer(nil, err)
@@ -66,6 +66,9 @@ func commitHeld(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (
 	result, err := device.CommitHeld(ctx)
 	if result.Committed {
 		job.ReportDiff(result.Diff)
+	}
+	if device.Saved() {
+		job.ReportChange()
 	}
 	return result, err
 }

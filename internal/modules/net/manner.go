@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"goproxy/templates"
 	"goproxy/value"
 )
 
@@ -17,7 +18,12 @@ type manner struct {
 	hold bool
 	// commitAt, unless it is zero, puts the commit off.
 	commitAt time.Time
-	revert   moment
+	// commitAsked is the argument that gave commitAt, as it was written.
+	commitAsked string
+	revert      moment
+	// state names the state that loads the text, if there is one, and position is where it is written.
+	state    string
+	position templates.Position
 	// base is the digest of the config that the text is an edit of, if it is one.
 	base string
 	// unheeded is [proxy.Load.Unheeded].
@@ -51,7 +57,7 @@ func readManner(get func(name string) any) (manner, error) {
 	}
 	m := manner{replace: replace, debug: value.Truth(get("debug")), allowLockout: lockout, hold: !commit, revert: revert}
 	if later.isSet() {
-		m.commitAt = now.Add(later.from(now))
+		m.commitAt, m.commitAsked = now.Add(later.from(now)), value.Repr(value.Tuple{get("commit_in"), get("commit_at")})
 	}
 	switch {
 	case m.hold && (later.isSet() || revert.isSet()):

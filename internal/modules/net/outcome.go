@@ -1,6 +1,7 @@
 package net
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,8 +46,11 @@ func load(ctx context.Context, job *proxy.Job, doc document, how manner) outcome
 	}
 	job.ConcealIn(text)
 	job.ConcealIn(o.Diff)
-	if o.Committed || o.dryRun {
+	switch {
+	case o.Committed || o.dryRun:
 		job.ReportDiff(o.Diff)
+	case o.CommitID != "" && !o.failed:
+		job.ReportScheduled(o.Diff)
 	}
 	return o
 }
@@ -61,6 +65,7 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 		return err
 	}
 	change, held := o.change(text), device.HeldText()
+	later := !o.commitAt.IsZero()
 	job.ConcealIn(held) // it may be loaded too, and an error may quote it
 	switch {
 	case job.Gatherer() != nil:
@@ -71,37 +76,51 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 			preview = outlook.Preview
 		}
 		o.Result, err = preview(ctx, change)
-		o.comment = "Configuration discarded."
+		if o.comment = "Configuration discarded."; o.Diff == "" {
+			o.comment = cmp.Or(device.Caveat(), o.comment)
+		}
+		if err == nil && later && o.mayDiffer() && job.Outlook() == nil {
+			return o.checkDaemon(job)
+		}
 		return err
 	case o.hold:
-		o.Result, err = device.Hold(ctx, change)
+		if o.Result, err = device.Hold(ctx, change); err == nil {
+			err = o.unschedule(job)
+		}
 		return err
-	case !o.commitAt.IsZero():
-		if o.Result, err = device.Preview(ctx, change); err == nil && (o.Diff != "" || o.Estimated) {
+	case later:
+		if o.Result, err = device.Preview(ctx, change); err == nil && o.mayDiffer() {
 			return o.schedule(job, change)
 		}
 	default:
 		o.Result, err = device.Apply(ctx, change)
+	}
+	if err == nil || o.Committed {
+		err = errors.Join(err, o.unschedule(job))
 	}
 	if held != "" && device.HeldText() != "" {
 		job.Note("text that an earlier job loaded with commit: False is still waiting for net.commit or net.discard_config")
 	}
 	switch {
 	case o.Diff == "" && !o.Committed:
-		o.comment = "Already configured."
+		o.comment = cmp.Or(device.Caveat(), "Already configured.")
 	case o.CommitID != "":
 		o.comment = fmt.Sprintf("The commit ID is: %s.\nThis commit will be reverted at: %s, unless confirmed.\n"+
 			"To confirm the commit and avoid reverting, you can execute:\n\nsalt %s net.confirm_commit %[1]s",
 			o.CommitID, o.RevertAt.UTC().Format(saltTime), job.ID())
-		job.Note(fmt.Sprintf("to keep this change: goproxy call --device %s net.confirm_commit %s", job.ID(), o.CommitID))
+		job.Note(fmt.Sprintf("this change is not saved, and the device reverts it at %s; to keep it: goproxy call --device %s net.confirm_commit %s",
+			o.RevertAt.UTC().Format(time.RFC3339), job.ID(), o.CommitID))
 	}
 	return err
 }
 
+// mayDiffer reports whether the text may change the device. An estimate without a diff does not rule that out.
+func (o *outcome) mayDiffer() bool { return o.Diff != "" || o.Estimated }
+
 // gather answers as a real run would, so that requisites take the same course.
 // A load that cannot be gathered stays a dry run.
 func (o *outcome) gather(ctx context.Context, gatherer proxy.Gatherer, change netconfig.Change) (err error) {
-	o.Result, err = gatherer.Load(ctx, proxy.Load{Change: change, Hold: o.hold, Later: !o.commitAt.IsZero(), Unheeded: o.unheeded})
+	o.Result, err = gatherer.Load(ctx, proxy.Load{Change: change, Hold: o.hold, Later: !o.commitAt.IsZero(), Unheeded: o.unheeded, State: o.state})
 	if errors.Is(err, netconfig.ErrNotDraftable) {
 		o.comment, o.leftOut = err.Error(), true
 		return nil
@@ -115,10 +134,6 @@ func (o *outcome) addCaveats(job *proxy.Job) {
 	if o.Estimated {
 		o.comment = strings.TrimSpace(o.comment + "\nThe diff is an estimate: the device has not checked the text.")
 		job.Note("the device offers no dry run over this connection, so the diff is goproxy's estimate; the device may reject a line, or print it differently")
-	}
-	if o.Unsaved != "" {
-		o.comment = strings.TrimSpace(o.comment + "\n" + o.Unsaved)
-		job.Note(o.Unsaved)
 	}
 }
 

@@ -109,7 +109,7 @@ func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if args.Bool("textfsm_parse") || value.Truth(setting(job, "napalm_cli_textfsm_parse", false)) {
+	if args.Bool("textfsm_parse") || value.Truth(findSetting(job, "napalm_cli_textfsm_parse").value) {
 		return nil, errors.New("TextFSM parsing is not supported; for structured output, give cli_kwargs={encoding: json}")
 	}
 	commands := make([]string, len(args.Rest))
@@ -121,11 +121,10 @@ func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		commands[i] = text
 		job.ConcealIn(text)
 	}
-	device, err := job.Device()
-	if err != nil {
+	if _, err := job.Device(); err != nil {
 		return nil, err
 	}
-	outputs, err := device.Run(ctx, commands, encoding)
+	outputs, err := job.Exec(ctx, commands, encoding)
 	if err != nil && len(outputs) > 0 {
 		err = fmt.Errorf("%w; the commands before it ran", err)
 	}
@@ -153,16 +152,4 @@ func cliEncoding(args value.Bound) (drivers.Encoding, error) {
 		return "", fmt.Errorf("cli_kwargs: encoding must be text or json, not '%s'", encoding)
 	}
 	return encoding, nil
-}
-
-// setting looks a key up as Salt's config.merge does: in the configuration, in
-// pillar's master, and at the top of pillar.
-func setting(job *proxy.Job, key string, fallback any) any {
-	master, _ := job.Pillar().Get("master").(*value.Dict)
-	for _, place := range []*value.Dict{job.Config().Opts, master, job.Pillar()} {
-		if v := place.Get(key); v != nil {
-			return v
-		}
-	}
-	return fallback
 }

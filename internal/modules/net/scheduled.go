@@ -25,9 +25,19 @@ func scheduledFunctions() []proxy.Function {
 }
 
 func (o *outcome) schedule(job *proxy.Job, change netconfig.Change) error {
-	commit, err := jobs.ScheduledOn(job.Records(), job.ID()).Add(jobs.NewCommit(job.NewID(), job.ID(), o.commitAt, change))
+	if err := o.checkDaemon(job); err != nil {
+		return err
+	}
+	commit := jobs.NewCommit(job.NewID(), job.ID(), o.commitAt, change)
+	if commit.State = o.state; o.state != "" {
+		commit.Asked = o.commitAsked
+	}
+	commit, replaced, err := jobs.ScheduledOn(job.Records(), job.ID()).Add(commit)
 	if err != nil {
 		return fmt.Errorf("the commit could not be scheduled: %w", err)
+	}
+	if replaced != "" {
+		job.Note(fmt.Sprintf("commit #%s takes the place of commit #%s, which the same state had scheduled", commit.ID, replaced))
 	}
 	if commit.At.Before(o.commitAt) {
 		job.Note("the same text was scheduled already, and keeps its earlier time; to put it off, first run net.cancel_commit " + commit.ID)
@@ -35,8 +45,34 @@ func (o *outcome) schedule(job *proxy.Job, change netconfig.Change) error {
 	o.CommitID = commit.ID
 	o.comment = fmt.Sprintf("Changes discarded for now, and scheduled commit at: %s.\nThe commit ID is: %s.\n"+
 		"To discard this commit, you can execute: \n\nsalt %s net.cancel_commit %[2]s", commit.At.UTC().Format(saltTime), commit.ID, job.ID())
-	if !job.Held() {
-		o.comment += "\n\nNo long-lived goproxy holds this device, and only one can make the commit: start 'goproxy run' before then."
+	return nil
+}
+
+// checkDaemon refuses a later commit that nothing would make.
+func (m manner) checkDaemon(job *proxy.Job) error {
+	if job.HasDaemon() {
+		return nil
+	}
+	return locatedAt(m.position, fmt.Errorf("refusing commit_in or commit_at, since no daemon manages %s, and only a daemon can make the commit; "+
+		"nothing was stored. Start 'goproxy run' with this configuration, or leave the argument out to commit now", job.ID()))
+}
+
+// unschedule drops the commit that a state scheduled in an earlier run, once the state no longer needs it.
+func (m manner) unschedule(job *proxy.Job) error {
+	if m.state == "" || job.DryRun() {
+		return nil
+	}
+	return Unschedule(job, m.state)
+}
+
+// Unschedule drops the commits that some states have scheduled. The job must hold the device's lock.
+func Unschedule(job *proxy.Job, states ...string) error {
+	dropped, err := jobs.ScheduledOn(job.Records(), job.ID()).RemoveOf(states...)
+	if err != nil {
+		return fmt.Errorf("a commit that a state has scheduled earlier may still be made: %w", err)
+	}
+	for _, id := range dropped {
+		job.Note(fmt.Sprintf("the scheduled commit #%s is dropped, since its state no longer needs it", id))
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func managedParams() value.Params {
 }
 
 func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	how, err := readManner(overridden(job, call.Bound))
+	how, err := stateManner(job, call.Call, call.Bound)
 	if err != nil {
 		return state.Result{}, err
 	}
@@ -64,21 +64,4 @@ func templateEnv(call state.Call) string {
 		return call.Env
 	}
 	return tree.Base
-}
-
-// overridden returns a state's arguments as Salt reads them: for some, a
-// top-level key of the configuration or of pillar wins.
-func overridden(job *proxy.Job, args value.Bound) func(name string) any {
-	return func(name string) any {
-		own := args.Get(name)
-		switch name {
-		case "debug", "commit", "replace", "skip_verify", "commit_in", "commit_at", "revert_in", "revert_at":
-			v := setting(job, name, own)
-			if name != "debug" && args.Given(name) && !value.Equal(v, own) {
-				job.Note("as in Salt, the top-level key '" + name + "' of pillar or of the configuration overrides that argument of a netconfig state")
-			}
-			return v
-		}
-		return own
-	}
 }

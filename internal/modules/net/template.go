@@ -49,7 +49,7 @@ func renderTemplates(ctx context.Context, job *proxy.Job, args value.Bound, salt
 // renderState is [renderTemplates] for netconfig.managed, whose skip_verify may be overridden.
 func renderState(ctx context.Context, job *proxy.Job, call state.Call, own value.Bound) (document, error) {
 	keywords := call.Args.Copy()
-	keywords.Set("skip_verify", overridden(job, own)("skip_verify"))
+	keywords.Set("skip_verify", skipsVerify(job, own))
 	args, err := managedParams().Bind(value.Args{Keywords: keywords})
 	if err != nil {
 		return nil, err

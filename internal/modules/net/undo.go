@@ -31,8 +31,12 @@ func undoFunctions() []proxy.Function {
 // settler decides the fate of the commit with some id, and returns Salt's comment.
 type settler func(ctx context.Context, job *proxy.Job, device *netconfig.Handle, id string) (string, error)
 
-func confirm(ctx context.Context, _ *proxy.Job, device *netconfig.Handle, id string) (string, error) {
-	return fmt.Sprintf("Commit #%s confirmed.", id), device.Confirm(ctx, id)
+func confirm(ctx context.Context, job *proxy.Job, device *netconfig.Handle, id string) (string, error) {
+	err := device.Confirm(ctx, id)
+	if device.Saved() {
+		job.ReportChange()
+	}
+	return fmt.Sprintf("Commit #%s confirmed.", id), err
 }
 
 func cancel(ctx context.Context, job *proxy.Job, device *netconfig.Handle, id string) (string, error) {
@@ -40,8 +44,10 @@ func cancel(ctx context.Context, job *proxy.Job, device *netconfig.Handle, id st
 		return "", err
 	}
 	wasScheduled, err := jobs.ScheduledOn(job.Records(), job.ID()).Remove(id)
-	if err == nil && !wasScheduled {
-		err = device.Revert(ctx, id)
+	if err == nil && wasScheduled {
+		job.ReportChange()
+	} else if err == nil {
+		_, err = job.Track(ctx, func() error { return device.Revert(ctx, id) })
 	}
 	return fmt.Sprintf("Commit #%s cancelled.", id), err
 }
@@ -95,5 +101,6 @@ func rollback(ctx context.Context, job *proxy.Job, args value.Bound) (any, error
 	if err != nil {
 		return nil, err
 	}
-	return answer(nil, device.Rollback(ctx, force))
+	_, err = job.Track(ctx, func() error { return device.Rollback(ctx, force) })
+	return answer(nil, err)
 }

@@ -10,9 +10,16 @@ import (
 	"goproxy/value"
 )
 
-// Vet returns why a netconfig.managed state would fail before it reaches the
+// Vet returns why a state that loads config would fail before it reaches the
 // device, and passes any other state. Without a syntax it only renders the text.
 func Vet(ctx context.Context, job *proxy.Job, call state.Call, syntax drivers.Syntax) error {
+	if call.Function == patternFunction {
+		args, err := patternStateParams().Bind(value.Args{Keywords: call.Args})
+		if err == nil {
+			_, err = vetManner(job, call, args)
+		}
+		return err
+	}
 	if call.Function != "netconfig.managed" {
 		return nil
 	}
@@ -20,7 +27,7 @@ func Vet(ctx context.Context, job *proxy.Job, call state.Call, syntax drivers.Sy
 	if err != nil {
 		return err
 	}
-	how, err := readManner(overridden(job, args))
+	how, err := vetManner(job, call, args)
 	if err != nil {
 		return err
 	}
@@ -33,4 +40,13 @@ func Vet(ctx context.Context, job *proxy.Job, call state.Call, syntax drivers.Sy
 		job.ConcealIn(text)
 	}
 	return doc.locate(err)
+}
+
+// vetManner only warns of a missing daemon, since a tree is often checked where none runs.
+func vetManner(job *proxy.Job, call state.Call, args value.Bound) (manner, error) {
+	how, err := stateManner(job, call, args)
+	if err == nil && !how.commitAt.IsZero() && !job.HasDaemon() {
+		job.Note("commit_in and commit_at are refused unless a daemon ('goproxy run') manages the device, and none does here")
+	}
+	return how, err
 }

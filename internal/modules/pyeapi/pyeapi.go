@@ -56,11 +56,7 @@ func runCommands(ctx context.Context, job *proxy.Job, args value.Bound) (any, er
 	if i := slices.IndexFunc(commands, configures); i >= 0 {
 		return nil, fmt.Errorf("nothing was run, since command %d starts with configure; give config to pyeapi.config", i+1)
 	}
-	device, err := job.Device()
-	if err != nil {
-		return nil, err
-	}
-	outputs, err := device.Run(ctx, commands, encoding)
+	outputs, err := job.Exec(ctx, commands, encoding)
 	switch {
 	case err != nil && len(outputs) > 0:
 		return nil, fmt.Errorf("%w; the commands before it ran", err)

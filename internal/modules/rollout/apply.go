@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"goproxy/internal/modules/net"
 	"goproxy/internal/modules/state"
 	"goproxy/netconfig"
 	"goproxy/proxy"
@@ -54,6 +55,9 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		result.Set("unplanned", value.ListOf(c.unplanned))
 	}
 	comment, err := c.make(ctx, job, label, trial, result)
+	if err == nil && !job.DryRun() {
+		err = net.Unschedule(job, c.states...)
+	}
 	if err != nil {
 		result.Update(value.NewDict("result", false, "comment", err.Error()))
 		return result, proxy.ErrFailed
@@ -65,7 +69,7 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 // make takes the change to the device, on trial if there is one, and adds to result.
 func (c *change) make(ctx context.Context, job *proxy.Job, label netconfig.Label, trial *trial, result *value.Dict) (comment string, err error) {
 	if c.isNothing() {
-		return "Already configured.", nil
+		return cmp.Or(c.device.Caveat(), "Already configured."), nil
 	}
 	if trial != nil {
 		if err := c.draft.CheckTimer(trial.revertAfter); err != nil {
@@ -104,5 +108,5 @@ func (c *change) make(ctx context.Context, job *proxy.Job, label netconfig.Label
 		result.Set("diff", "")
 		return "Already configured.", nil
 	}
-	return cmp.Or(made.Unsaved, comment), err
+	return comment, err
 }

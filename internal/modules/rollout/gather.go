@@ -20,6 +20,8 @@ type change struct {
 	draft  *netconfig.Draft
 	// unplanned are the states that the change leaves out, each as "ID: reason".
 	unplanned []string
+	// states are those whose loads the change has, as [proxy.Load.State] names them.
+	states []string
 	// text sums up all the rendered text, also that which makes no difference.
 	text []byte
 }
@@ -59,7 +61,7 @@ func (g *gatherer) gather(ctx context.Context, job *proxy.Job, device *netconfig
 	} else if err != nil {
 		return nil, err
 	}
-	c := &change{device: device, unplanned: slices.Concat(pendingIn(results), g.leftOut, g.dropHeld())}
+	c := &change{device: device, states: g.taken, unplanned: slices.Concat(pendingIn(results), g.leftOut, g.dropHeld())}
 	for _, state := range c.unplanned {
 		id, _, _ := strings.Cut(state, ": ") // the reason may have a time in it
 		fmt.Fprintf(g.text, "unplanned %q\n", id)

@@ -24,6 +24,8 @@ type gatherer struct {
 	suspect int
 	// leftOut are the loads that could not be taken, each as "ID: reason".
 	leftOut []string
+	// taken are the [proxy.Load.State] of the loads that need no commit of their own.
+	taken []string
 
 	// holders are the states whose text would change something, but waits for a
 	// later load to commit it. unheld is the draft without any text that waits.
@@ -84,6 +86,8 @@ func (g *gatherer) Load(ctx context.Context, load proxy.Load) (netconfig.Result,
 	result, err := g.take(ctx, load)
 	if errors.Is(err, netconfig.ErrNotDraftable) {
 		g.leftOut = append(g.leftOut, g.loader()+": "+err.Error())
+	} else if err == nil && load.State != "" && !load.Hold {
+		g.taken = append(g.taken, load.State)
 	}
 	return result, err
 }
@@ -131,6 +135,9 @@ func (g *gatherer) take(ctx context.Context, load proxy.Load) (netconfig.Result,
 			return netconfig.Result{}, err
 		}
 		return netconfig.Result{}, fmt.Errorf("%w, since it has its own time to be committed or reverted", netconfig.ErrNotDraftable)
+	}
+	if load.Replace && load.Base != "" && len(g.holders) > 0 { // the edit was made from a config without their text
+		return netconfig.Result{}, netconfig.ErrDisplaces
 	}
 	next := g.draft.Clone()
 	if load.Unheeded && next.Len() != g.suspect && !load.Hold && g.unheld == nil {

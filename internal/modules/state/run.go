@@ -145,7 +145,7 @@ func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (
 	if results.Len() == 0 {
 		s.job.Note("there is no state to run, which Salt counts as a failure")
 	}
-	if !ok || results.Len() == 0 {
+	if !ok || results.Len() == 0 || !s.checkFinal(ctx, results) {
 		return results, proxy.ErrFailed
 	}
 	return results, nil

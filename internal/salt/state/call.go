@@ -24,6 +24,8 @@ type Call struct {
 	// OwnEnv is set if Env is the state's own saltenv argument, and not just where its SLS is.
 	OwnEnv   bool
 	Position templates.Position
+	// OneOfNames is set if the state has `names`, and so several calls with one ID.
+	OneOfNames bool
 	// Args holds name and the state's own arguments, without requisites or the
 	// runner's keywords. The function may change it.
 	Args *value.Dict

@@ -97,7 +97,7 @@ func (s *step) call() Call {
 	}
 	return Call{
 		Function: s.fullName(), ID: s.id, SLS: s.sls, Env: env, OwnEnv: own != nil, Position: s.at.position(),
-		Args: args.Clone(), DryRun: s.isDryRun(),
+		Args: args.Clone(), DryRun: s.isDryRun(), OneOfNames: s.nameIndex > 0,
 	}
 }
 

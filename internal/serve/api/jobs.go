@@ -15,6 +15,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/jobs"
 	"goproxy/internal/serve/webhook"
+	"goproxy/netconfig"
 	"goproxy/value"
 )
 
@@ -131,7 +132,9 @@ func follow(x *exchange, job *fleet.Job, take func(jobs.Run) bool) bool {
 func runText(run jobs.Run, form func(jobs.Run) *value.Dict) string {
 	text, err := encode(form(run))
 	if err != nil {
-		run.Return, run.Args, run.Diff, run.Notes = nil, value.Args{}, "", nil
+		if run.Return, run.Args, run.Notes = nil, (value.Args{}), nil; run.Diff != "" {
+			run.Diff = netconfig.HiddenDiff("the result cannot be sent")
+		}
 		run.Error = "the job ran, but its result cannot be sent: " + err.Error()
 		text, _ = encode(form(run))
 	}

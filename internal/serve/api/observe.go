@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -79,7 +80,9 @@ func (s *Server) listDevices(x *exchange) error {
 	}
 	all, err := s.Service.FleetStatus(x.Context())
 	list := Statuses{Devices: slices.DeleteFunc(append([]resident.Status{}, all...), func(d resident.Status) bool { return !chosen[d.ID] })}
-	if err != nil {
+	if errors.Is(err, resident.ErrJournal) {
+		list.Warning = err.Error()
+	} else if err != nil {
 		list.Warning = fmt.Sprintf("%v: %v", errHistory, err)
 	}
 	return x.reply(http.StatusOK, list)

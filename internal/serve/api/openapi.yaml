@@ -280,8 +280,15 @@ components:
             function: {type: string}
             outcome: {$ref: "#/components/schemas/Outcome"}
             started: {type: string, format: date-time}
-        drift: {type: [boolean, "null"]}
+        drift: {type: [boolean, "null"], description: Whether the last whole highstate left changes pending. Null means unknown.}
         drift_seen: {type: string, format: date-time}
+        commit_timer:
+          type: object
+          description: A commit of goproxy's that the device reverts unless it is confirmed. It is left out if there is none.
+          properties:
+            id: {type: string, description: The argument for net.confirm_commit and net.cancel_commit.}
+            ends_at: {type: string, format: date-time}
+        unsaved: {type: boolean, description: "Whether a change of goproxy's is not saved, or was cut short and may not be."}
         owner: {type: string, description: "In a cluster, the instance that holds the device. An unowned device has none."}
         epoch: {type: integer, description: That of the owner's lease. It rises with each new owner.}
         master:

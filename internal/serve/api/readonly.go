@@ -8,6 +8,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/jobs"
 	"goproxy/internal/lazy"
+	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -134,9 +135,12 @@ func redact(run jobs.Run) (_ jobs.Run, withheld bool) {
 	if checkCall(run.Function, run.Args, run.DryRun) == nil {
 		return run, false
 	}
+	if run.Diff != "" {
+		run.Diff = netconfig.HiddenDiff("the read role may not see this job's result")
+	}
 	return jobs.Run{
 		JID: run.JID, Device: run.Device, Function: run.Function, User: run.User, DryRun: run.DryRun,
-		Outcome: run.Outcome, Started: run.Started, Duration: run.Duration,
+		Outcome: run.Outcome, Started: run.Started, Duration: run.Duration, Diff: run.Diff,
 	}, true
 }
 

@@ -191,6 +191,9 @@ func (l ledger) Status(ctx context.Context, ids []string) ([]resident.Status, er
 	for i, id := range ids {
 		all[i] = cmp.Or(told[id], resident.Status{ID: id, State: resident.Unowned, Error: "no instance that answers is sure to own it"})
 	}
+	if err == nil {
+		err = resident.AddUnfinished(all, &lease{store: l.store})
+	}
 	return all, err
 }
 

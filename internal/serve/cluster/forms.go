@@ -7,6 +7,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/jobs"
 	"goproxy/internal/salt/wire"
+	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -111,7 +112,10 @@ func recordOf(run jobs.Run) runRecord {
 func (r runRecord) abridged() runRecord {
 	const maxError = 10_000
 	r.Return, _ = wire.PackExact("(not kept, since it is larger than NATS's max_payload)")
-	r.Args, r.Diff, r.Notes, r.Error = nil, "", nil, r.Error[:min(len(r.Error), maxError)]
+	r.Args, r.Notes, r.Error = nil, nil, r.Error[:min(len(r.Error), maxError)]
+	if r.Diff != "" {
+		r.Diff = netconfig.HiddenDiff("the result is larger than NATS's max_payload")
+	}
 	return r
 }
 

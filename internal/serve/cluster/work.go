@@ -69,6 +69,9 @@ func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) e
 		case err != nil, r.Outcome == jobs.Running:
 			return err
 		case r.Outcome.Ended():
+			if r.Outcome == jobs.Interrupted {
+				in.noteInterrupted(name, key, r)
+			}
 			return in.dropTask(key)
 		}
 		if revision, err := in.tasks.get(in.life, key, &t); err != nil || revision == 0 {
@@ -90,6 +93,32 @@ func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) e
 		}
 	}
 	return in.dropTask(key)
+}
+
+// noteInterrupted makes a run that a former owner left the device's last, since it may have changed the config.
+func (in *Instance) noteInterrupted(name runName, key string, r runRecord) {
+	var t task
+	if revision, err := in.tasks.get(in.life, key, &t); err != nil || revision == 0 {
+		return
+	}
+	in.mu.Lock()
+	l := in.leases[name.device]
+	in.mu.Unlock()
+	if l != nil {
+		in.noteLatest(l, jobs.Run{
+			JID: name.jid, Device: name.device, Function: t.Function, Args: argsIn(t.Args), DryRun: t.DryRun, Outcome: r.Outcome, Started: r.Started,
+		})
+	}
+}
+
+func (in *Instance) noteLatest(l *lease, run jobs.Run) {
+	in.mu.Lock()
+	l.latest = l.latest.After(run)
+	latest := l.latest
+	in.mu.Unlock()
+	if l.Holds() {
+		_ = in.state.put(l.tenure.life, latestKey(run.Device), latest) // only the next owner's status reads it
+	}
 }
 
 func (in *Instance) dropTask(key string) error {
@@ -171,13 +200,7 @@ func (in *Instance) Finish(ctx context.Context, run jobs.Run) error {
 	if errors.Is(err, nats.ErrMaxPayload) {
 		_, err = in.history.swap(in.life, runKey(run.JID, run.Device), r.abridged(), claim.revision)
 	}
-	in.mu.Lock()
-	l.latest = l.latest.After(run)
-	latest := l.latest
-	in.mu.Unlock()
-	if l.Holds() {
-		_ = in.state.put(l.tenure.life, latestKey(run.Device), latest) // only the next owner's status reads it
-	}
+	in.noteLatest(l, run)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if l.runs--; errors.Is(err, errConflict) {

@@ -1,0 +1,39 @@
+package proxy
+
+import (
+	"context"
+	"strings"
+
+	"goproxy/value"
+)
+
+// CheckFinal returns why the job must fail although all its steps went well: the config is not saved,
+// or may be reverted. A function calls it to put that in its own result. In a nested call it returns nil.
+func (j *Job) CheckFinal(ctx context.Context) error {
+	if j.depth != 1 || j.device == nil {
+		return nil
+	}
+	j.checkedFinal = true
+	return j.device.CheckFinal(ctx)
+}
+
+// conclude is [Job.CheckFinal] for a function that has built on the device's config, and has not called that.
+func (j *Job) conclude(ctx context.Context, function Function, result any) (any, error) {
+	if j.checkedFinal || function.Effect == Reads || j.device == nil || !j.device.Surveyed() {
+		return result, nil
+	}
+	err := j.device.CheckFinalAsSurveyed(ctx)
+	if err == nil {
+		return result, nil
+	}
+	answer, _ := result.(*value.Dict)
+	if !answer.Has("result") || !answer.Has("comment") {
+		return nil, err
+	}
+	answer = answer.Copy()
+	answer.Update(value.NewDict("result", false, "comment", strings.TrimSpace(err.Error()+"\n"+value.Str(answer.Get("comment")))))
+	if answer.Has("already_configured") {
+		answer.Set("already_configured", false)
+	}
+	return answer, ErrFailed
+}
