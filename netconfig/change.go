@@ -34,6 +34,8 @@ type Result struct {
 	Diff string
 	// Estimated is set if Diff is only our estimate, since the device gives none.
 	Estimated bool
+	// Unsaved is set for a change that has turned gNMI's persistence off, as it was allowed to.
+	Unsaved bool
 	// Committed is set once the change is in the running config, even if an
 	// error followed.
 	Committed bool

@@ -70,7 +70,7 @@ func (h *Handle) attemptSet(ctx context.Context, l load) (Result, error) {
 	if p.Settled {
 		return Result{}, nil
 	}
-	s := set{Handle: h, plan: p, base: l.Base, origin: l.origin}
+	s := set{Handle: h, plan: p, base: l.Base, origin: l.origin, lastSet: h.endsPersistence(l, p.configs())}
 	s.send = func(ctx context.Context) error { return setter.Set(ctx, p.Commands, l.Replace) }
 	s.holds = func(_ context.Context, running string) (bool, error) {
 		left, err := s.estimator.Estimate(running, l.candidate(sessionName{}))
@@ -87,12 +87,14 @@ type set struct {
 	origin    origin
 	estimator drivers.Estimator
 	send      func(context.Context) error
+	// lastSet is set if the change turns persistence off on purpose.
+	lastSet bool
 	// holds reports whether the device, whose running config is given, has the change.
 	holds func(ctx context.Context, running string) (bool, error)
 }
 
 func (s *set) run(ctx context.Context) (Result, error) {
-	if err := s.checkPersistence(s.plan.configs()); err != nil {
+	if err := s.checkPersistence(s.plan.configs()); err != nil && !s.lastSet {
 		return Result{}, err
 	}
 	earlier, open, err := s.enter(ctx)
@@ -115,6 +117,9 @@ func (s *set) run(ctx context.Context) (Result, error) {
 		}
 		s.journal.unsaved, s.saveFault, s.saved = err != nil, err, s.saved || err == nil
 		s.writeJournal(journal{Last: open})
+		if s.lastSet && errors.Is(err, errStartupDiffers) {
+			result.Unsaved, s.unsavedOnPurpose, err = true, true, nil
+		}
 	case err == nil:
 		s.writeJournal(earlier)
 	}

@@ -71,7 +71,7 @@ func (h *Handle) CheckFinal(ctx context.Context) error {
 			ErrNotFinal, timer.when(), h.howToSettle())
 	case h.journal.unsaved && h.Provisional():
 		return fmt.Errorf(unsaved, ErrNotFinal, errors.New("it cannot be saved under a commit timer. Confirm or cancel that commit, which saves it too"))
-	case h.journal.unsaved:
+	case h.journal.unsaved && !h.unsavedOnPurpose:
 		return fmt.Errorf(unsaved, ErrNotFinal, h.saveFault)
 	case timer != nil && h.expectsFinal && !h.asksForTimer:
 		return fmt.Errorf("%w: it is under a commit timer, and the device reverts %s, which may undo what this run found in place. %s",

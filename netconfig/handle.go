@@ -52,6 +52,8 @@ type visit struct {
 	expectsFinal bool
 	// persistencePlanned is set if a load of a dry run would have the device save each Set.
 	persistencePlanned bool
+	// unsavedOnPurpose is set once the job has had a [Result.Unsaved]. Only later jobs fail over that.
+	unsavedOnPurpose bool
 
 	// tangled is why no change may be made, if half of an earlier one is mixed with others' edits.
 	tangled error

@@ -30,7 +30,8 @@ func (h *Handle) checkPersistence(configs drivers.Configs) error {
 	case !ok || saver.SavesSets(configs.Proposed):
 		return nil
 	case saver.SavesSets(configs.Running):
-		return fmt.Errorf("%w: the change turns persistence off. Keep these lines in the config:\n%s", ErrNoPersistence, saver.AutoSaveText())
+		return fmt.Errorf("%w: the change turns persistence off, which only a merge with allow_lockout: True may do. "+
+			"Keep these lines in the config:\n%s", ErrNoPersistence, saver.AutoSaveText())
 	}
 	return fmt.Errorf("%w: persistence is off. First add these lines, on the device or with an earlier state:\n%s", ErrNoPersistence, saver.AutoSaveText())
 }
@@ -41,6 +42,13 @@ func (h *Handle) foreseePersistence(configs drivers.Configs) error {
 		return nil
 	}
 	return h.checkPersistence(configs)
+}
+
+// endsPersistence reports whether a load turns persistence off on purpose: by a line that says so, and past the guard.
+// Such a change cannot be saved.
+func (h *Handle) endsPersistence(l load, configs drivers.Configs) bool {
+	saver, ok := h.syntax.(drivers.AutoSaver)
+	return ok && l.AllowLockout && !l.Replace && saver.SavesSets(configs.Running) && !saver.SavesSets(configs.Proposed)
 }
 
 // takesSets reports whether the connection loads config text with a Set.

@@ -29,7 +29,7 @@ func (h *Handle) preview(ctx context.Context, l load) (Result, error) {
 	if h.stager == nil {
 		p, err := h.plan(ctx, l)
 		if err == nil && !p.Settled && h.takesSets() {
-			if h.notePersistence(p.configs()); l.alone {
+			if h.notePersistence(p.configs()); l.alone && !h.endsPersistence(l, p.configs()) {
 				err = h.foreseePersistence(p.configs())
 			}
 		}

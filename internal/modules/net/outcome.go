@@ -135,6 +135,11 @@ func (o *outcome) addCaveats(job *proxy.Job) {
 		o.comment = strings.TrimSpace(o.comment + "\nThe diff is an estimate: the device has not checked the text.")
 		job.Note("the device offers no dry run over this connection, so the diff is goproxy's estimate; the device may reject a line, or print it differently")
 	}
+	if o.Unsaved {
+		const unsaved = "The change is not saved, since it has turned persistence off. Later runs fail until the config is saved on the device."
+		o.comment = strings.TrimSpace(o.comment + "\n" + unsaved)
+		job.Note(unsaved)
+	}
 }
 
 // change returns a text as the change that the manner asks for.
