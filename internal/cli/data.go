@@ -46,7 +46,11 @@ func (f format) ofPart(part any, ascii, isFirst, isLast bool) (_ string, err err
 	defer value.Recover(&err)
 	if f == formatYAML {
 		// Through a clone, so that what is shared is not written as an alias.
-		return value.FormatYAML(value.Clone(part), value.YAMLStyle{Width: -1})
+		text, err := value.FormatYAML(value.Clone(part), value.YAMLStyle{Width: -1})
+		if err == nil && output.Printable(text) != text { // YAML takes the marks that reorder text for letters
+			return value.FormatYAML(value.Clone(part), value.YAMLStyle{Width: -1, ASCII: true})
+		}
+		return text, err
 	}
 	text, err := value.FormatJSON(part, value.JSONStyle{Indent: "    ", ASCII: ascii})
 	if err != nil {

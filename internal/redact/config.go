@@ -79,31 +79,43 @@ func (m *Masker) readReplaced(diff string) {
 	if !strings.HasPrefix(diff, "-") && !strings.Contains(diff, "\n-") {
 		return
 	}
-	var leads stringSet
+	var added stringSet // the text before each line's first secret, and where that line has secrets
+	lines := map[string]string{}
 	for mark, line := range configLines(diff) {
 		if mark != '+' {
 			continue
 		}
-		done := 0
-		for _, secret := range merged(findKnown(&m.known, line)) {
-			if lead := line[done:secret.Start]; hasWord(lead) {
-				leads.add(lead, nil)
-			}
-			done = secret.End
+		if secrets := merged(findKnown(&m.known, line)); secrets != nil && hasWord(line[:secrets[0].Start]) {
+			added.add(line[:secrets[0].Start], secrets)
+			lines[line[:secrets[0].Start]] = line
 		}
 	}
 	for mark, line := range configLines(diff) {
 		if mark != '-' || m.lines.has(line) { // the platform's syntax knows better
 			continue
 		}
-		var secrets []Span
-		for lead := range leads.findIn(line) {
-			if old, _, _ := strings.Cut(line[lead.End:], " "); old != "" && (lead.Start == 0 || secrets != nil) {
-				secrets = append(secrets, Span{lead.End, lead.End + len(old)})
+		for lead, secrets := range added.findIn(line) {
+			if lead.Start == 0 {
+				m.lines.add(line, inSamePlaces(line, lines[line[:lead.End]], secrets))
 			}
 		}
-		if secrets != nil {
-			m.lines.add(line, secrets)
+	}
+}
+
+// inSamePlaces returns the words of a line that follow the same texts as the secrets of a model line do.
+func inSamePlaces(line, model string, secrets []Span) (found []Span) {
+	done, modelDone := 0, 0
+	for _, secret := range secrets {
+		lead := model[modelDone:secret.Start]
+		at := strings.Index(line[done:], lead)
+		if at < 0 {
+			break
+		}
+		start := done + at + len(lead)
+		word, _, _ := strings.Cut(line[start:], " ")
+		if done, modelDone = start+len(word), secret.End; word != "" {
+			found = append(found, Span{start, done})
 		}
 	}
+	return found
 }
