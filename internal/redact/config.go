@@ -44,8 +44,8 @@ func (m *Masker) readConfigs() {
 // configLines yields each line's first byte, which in a diff is its mark, and its text without mark or indentation.
 func configLines(config string) iter.Seq2[byte, string] {
 	return func(yield func(byte, string) bool) {
-		for line := range strings.FieldsFuncSeq(strings.ReplaceAll(config, "\ufeff", ""), func(r rune) bool { return r == '\n' || r == '\r' }) {
-			if !yield(line[0], strings.TrimSpace(strings.TrimLeft(line, "+-"))) {
+		for line := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(config, "\ufeff", ""), "\r", "\n"), "\n") {
+			if line != "" && !yield(line[0], strings.TrimSpace(strings.TrimLeft(line, "+-"))) {
 				return
 			}
 		}

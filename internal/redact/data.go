@@ -17,12 +17,14 @@ type Secret struct {
 
 // AddData makes secrets of the values in some data, such as pillar, whose keys say so.
 func (m *Masker) AddData(data any) {
-	finder{found: m.AddSecret, inYAML: m.weak.inYAML}.walk(keyname.Path{}, "", data, nil, 0)
+	f := finder{found: m.AddSecret, inYAML: m.weak.inYAML}
+	f.walk(keyname.Path{}, "", data, nil, 0)
 }
 
 // FindSecrets returns what [Masker.AddData] would add, for data that many jobs share.
 func FindSecrets(data any) (secrets []Secret) {
-	finder{found: func(s Secret) { secrets = append(secrets, s) }}.walk(keyname.Path{}, "", data, nil, 0)
+	f := finder{found: func(s Secret) { secrets = append(secrets, s) }}
+	f.walk(keyname.Path{}, "", data, nil, 0)
 	return secrets
 }
 
@@ -43,17 +45,33 @@ func (m *Masker) AddSecret(s Secret) {
 type finder struct {
 	found  func(Secret)
 	inYAML map[string]bool
+	// recent saves reading the same few keys in each item of a long list.
+	recent [64]struct {
+		key           string
+		parent, child keyname.Path
+	}
+}
+
+func (f *finder) child(parent keyname.Path, key string) keyname.Path {
+	if key == "" {
+		return parent
+	}
+	slot := &f.recent[(len(key)+7*int(key[0])+int(key[len(key)/2]))%len(f.recent)]
+	if slot.key != key || slot.parent != parent {
+		slot.key, slot.parent, slot.child = key, parent, parent.Child(key)
+	}
+	return slot.child
 }
 
 // walk visits v, which is under key in parent, or in a list there.
-func (f finder) walk(path keyname.Path, key string, v any, parent *value.Dict, depth int) {
+func (f *finder) walk(path keyname.Path, key string, v any, parent *value.Dict, depth int) {
 	if depth > value.MaxDepth {
 		return
 	}
 	if mapping, ok := v.(*value.Dict); ok {
 		for key, item := range mapping.All() {
 			name, _ := key.(string)
-			child := path.Child(name)
+			child := f.child(path, name)
 			if child.ListsCommunities() && isCommunityEntry(path, name, item) {
 				f.scalar(path, "", key, nil)
 			}
@@ -78,7 +96,7 @@ func isCommunityEntry(path keyname.Path, key string, v any) bool {
 	return path.ListsCommunities() && !keyname.Parse(key).MayHoldSecret() && (hasSettings || v == nil || isText && !path.IsSecret(text))
 }
 
-func (f finder) scalar(path keyname.Path, key string, v any, parent *value.Dict) {
+func (f *finder) scalar(path keyname.Path, key string, v any, parent *value.Dict) {
 	text, ok := textOf(v)
 	switch {
 	case !ok:

@@ -93,9 +93,9 @@ func TestOnlyTheKeysOfInlinePillarAreKept(t *testing.T) {
 	}
 }
 
-// BenchmarkAddData takes a pillar in which each port, of about 150 bytes, has a secret, and masks a config that has them all.
+// BenchmarkAddData takes a pillar in which each port has a secret, and masks a config that has them all.
 func BenchmarkAddData(b *testing.B) {
-	for _, ports := range []int{700, 7000, 70000} {
+	for _, ports := range []int{300, 3000, 27000} {
 		b.Run(fmt.Sprint(ports), func(b *testing.B) {
 			var text strings.Builder
 			for n := range ports {

@@ -12,8 +12,8 @@ const headLength = 4
 type stringSet struct {
 	secrets map[string][]Span // within each string
 	lengths map[string][]int  // of the strings, by their head; of shorter ones, by their first byte
-	heads   bitSet            // spares most places the look-up
-	firsts  bitSet            // the same for the shorter ones
+	heads   *bitSet           // spares most places the look-up
+	firsts  *bitSet           // the same for the shorter ones
 }
 
 type bitSet [64]uint64
@@ -33,7 +33,7 @@ func (s *stringSet) has(text string) bool {
 // add puts a text, which is not empty, in the set.
 func (s *stringSet) add(text string, secrets []Span) {
 	if s.secrets == nil {
-		s.secrets, s.lengths = map[string][]Span{}, map[string][]int{}
+		*s = stringSet{map[string][]Span{}, map[string][]int{}, new(bitSet), new(bitSet)}
 	}
 	s.secrets[text] = secrets
 	head := text[:1]

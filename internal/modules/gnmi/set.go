@@ -8,6 +8,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/redact"
+	"goproxy/internal/redact/keyname"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -94,14 +95,9 @@ func conceal(job *proxy.Job, path string, v any) any {
 		}
 		return list
 	}
-	if path = strings.TrimRight(path, "/"); !isSecret(path[strings.LastIndexAny(path, "/:")+1:]) {
+	if path = strings.TrimRight(path, "/"); !keyname.Parse(path[strings.LastIndexAny(path, "/:")+1:]).IsSecret(value.Str(v)) {
 		return v
 	}
 	job.Conceal(value.Str(v))
 	return value.Str(v)
-}
-
-func isSecret(leaf string) bool {
-	return strings.Contains(leaf, "password") || strings.Contains(leaf, "secret") || strings.Contains(leaf, "passphrase") ||
-		leaf == "key" || leaf == "key-value" || strings.HasSuffix(leaf, "-key") || leaf == "community-string"
 }

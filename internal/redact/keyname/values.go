@@ -10,13 +10,23 @@ import (
 
 const digits = "0123456789"
 
-// settings are the words that say how a secret is used, or that there is none.
-var settings = lazy.Regexp(`^(?i:true|false|yes|no|on|off|none|null|(?:en|dis)abled?|r[ow]|read-?(?:only|write)|` +
-	`(?:hmac-|cmac-)?(?:md5|sha|aes|3?des)[-\d]*|scrypt|yescrypt|cleartext|plaintext|rsa|ecdsa|ed25519|(?:src|dst)-[a-z-]+)$`)
-
+// isSetting recognises the words that say how a secret is used, or that there is none.
 func isSetting(value string) bool {
 	const longest = 32
-	return strings.TrimSpace(value) == "" || len(value) <= longest && settings().MatchString(value)
+	if len(value) > longest {
+		return false
+	}
+	switch value = strings.ToLower(strings.TrimSpace(value)); value {
+	case "", "true", "false", "yes", "no", "on", "off", "none", "null", "enable", "enabled", "disable", "disabled",
+		"ro", "rw", "read-only", "read-write", "readonly", "readwrite", "scrypt", "yescrypt", "cleartext", "plaintext", "rsa", "ecdsa", "ed25519":
+		return true
+	}
+	algorithm := strings.TrimPrefix(strings.TrimPrefix(value, "hmac-"), "cmac-")
+	switch algorithm = strings.TrimLeft(algorithm, "3"); strings.TrimRight(algorithm, digits+"-") {
+	case "md", "sha", "aes", "des":
+		return len(algorithm) <= len("sha2-512")
+	}
+	return strings.HasPrefix(value, "src-") || strings.HasPrefix(value, "dst-") // what a load balancer hashes
 }
 
 // isPublic recognises public keys, certificates, and the names of places where a secret is kept.
