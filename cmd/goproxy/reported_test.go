@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -33,7 +34,7 @@ func (s *heldSite) checkUnsavedFails() {
 func TestADaemonFailsWhileItsChangeIsUnsaved(t *testing.T) {
 	s := newHeldSite(t, 1)
 	s.write("goproxy.yml", heldSettings+heldAPI)
-	address := s.run().await(`(127\.0\.0\.1:\d+).*\n?`)
+	address := s.run().await(`127\.0\.0\.1:\d+`)
 	s.checkUnsavedFails()
 	got := runIn(t, map[string]string{"GOPROXY_TOKEN": heldToken}, "status", "--server", "http://"+address)
 	if !got.has(0, `unknown +\d{20} reverts`) {
@@ -46,6 +47,34 @@ func TestAClusterFailsWhileItsChangeIsUnsaved(t *testing.T) {
 	s := newClusterSite(t, 1)
 	s.awaitOwner("sw1", s.start(""))
 	s.checkUnsavedFails()
+}
+
+func TestDriftIsUnknownOnceAnInstanceDiesInMidChange(t *testing.T) {
+	t.Parallel()
+	s := newClusterSite(t, 1)
+	first := s.start("")
+	s.awaitOwner("sw1", first)
+	s.expect(0, "", "apply", "-d", "sw1")
+	s.expect(0, `"drift": false`, "status", "-d", "sw1", "--out", "json")
+	arrived, release := s.holdCommit()
+	defer release()
+	s.spawn("call", "-d", "sw1", "net.load_config", "text=vlan 20")
+	<-arrived
+	first.signal(syscall.SIGKILL)
+	s.awaitOwner("sw1", s.start(""))
+	s.await(0, `net.load_config: interrupted +unknown`, "status", "-d", "sw1")
+}
+
+func TestAReaderIsToldThatADiffIsHidden(t *testing.T) {
+	s := newHeldSite(t, 1)
+	s.write("goproxy.yml", heldSettings+strings.Replace(heldAPI, "write", "read", 1))
+	address := s.run().await(`127\.0\.0\.1:\d+`)
+	s.expect(0, "", "apply", "-d", "sw1")
+	jid := regexp.MustCompile(`\d{20}`).FindString(s.do("jobs").Stdout)
+	got := runIn(t, map[string]string{"GOPROXY_TOKEN": heldToken}, "jobs", jid, "--summary", "--server", "http://"+address)
+	if !strings.Contains(got.Stdout, "the diff is hidden, since the read role") || strings.Contains(got.Stdout, "vlan") {
+		t.Errorf("%+v", got)
+	}
 }
 
 func TestPlatformFailsWhileItsChangeIsUnsaved(t *testing.T) {

@@ -132,6 +132,9 @@ func (p *summaryPage) diffs(groups []*group, singular, plural string) {
 		shown, printed = shown+1, printed+1+strings.Count(g.text, "\n")
 		who := devicesThat(len(g.devices), singular, plural)
 		switch n := changedLines(g.text); {
+		case g.text == "" && g.outcome == jobs.Pending: // a state such as module.run may yet change the config
+			p.linef("\n%s changes for which there is no config diff in advance: %s", who, someIDs(g.devices))
+			continue
 		case g.text == "":
 			p.linef("\n%s changes that have no config diff: %s", who, someIDs(g.devices))
 			continue

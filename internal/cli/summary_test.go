@@ -56,7 +56,7 @@ func TestSummaryGroupsWhatIsAlike(t *testing.T) {
     +ntp server b
     +ntp server c
 
-1 device gets changes that have no config diff: files
+1 device gets changes for which there is no config diff in advance: files
 
 1 device gets this line: port1
      interface Ethernet1
