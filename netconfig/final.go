@@ -46,6 +46,8 @@ func (h *Handle) Caveat() string {
 	switch {
 	case h.timer != nil:
 		return fmt.Sprintf("The running config has this, but is under a commit timer: unless that is confirmed, the device reverts %s.", h.timer.when())
+	case h.startedTimer:
+		return "The running config has this, but is under the commit timer that this job has started."
 	case h.journal.unsaved:
 		return "The running config has this, but is not saved."
 	}
