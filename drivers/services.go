@@ -45,6 +45,8 @@ type User struct {
 	Level *int
 	// Password is a hash as crypt(3) writes it, "*" for none that works, or cleartext.
 	Password string
+	// NoPassword, in an edit, lets a user be left with neither a password nor a key.
+	NoPassword bool
 	// SSHKeys are all of the user's keys. In an edit, nil leaves them as they are.
 	SSHKeys []string
 	// Role is only read, never set.

@@ -73,6 +73,8 @@ type Function struct {
 	// without having been asked for. See [Request.ShowSecrets].
 	Masked bool
 	Run    func(ctx context.Context, job *Job, args value.Bound) (any, error)
+	// Vet, if it is set, returns why a call would be refused, as far as that is known without the device.
+	Vet func(ctx context.Context, job *Job, args value.Bound) error
 
 	confidential bool
 }
@@ -88,6 +90,8 @@ type State struct {
 	OnlyLoads bool
 	// Run carries out one state. An error becomes the comment of a failed state.
 	Run func(ctx context.Context, job *Job, call StateCall) (state.Result, error)
+	// Vet is as for a [Function].
+	Vet func(ctx context.Context, job *Job, call StateCall) error
 }
 
 // StateCall is one state, as its function is given it.

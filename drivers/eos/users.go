@@ -65,10 +65,18 @@ func (s *script) setUser(user drivers.User) {
 	if user.Level != nil {
 		level = "privilege " + strconv.Itoa(*user.Level)
 	}
-	if user.Password != "" {
+	isNew := present.Name == ""
+	losesKeys := user.SSHKeys != nil && len(present.SSHKeys) > 0 && present.Password == ""
+	switch {
+	case user.Password != "":
 		secret = s.secret(user)
-	} else if present.Name == "" {
+	case user.NoPassword && isNew:
 		secret = "nopassword"
+	case len(user.SSHKeys) > 0 && isNew:
+		secret = "secret *" // with nopassword, anyone could log in without the key
+	case !user.NoPassword && len(user.SSHKeys) == 0 && (isNew || losesKeys):
+		s.refuse("the user %q would have neither a password nor an SSH key, so anyone could log in; "+
+			"give one, or else 'nopassword: true'", user.Name)
 	}
 	if level+secret != "" {
 		s.add(start, level, secret)

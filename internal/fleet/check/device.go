@@ -127,9 +127,9 @@ func (d *device) step(ctx context.Context, call state.Call) error {
 		}
 	}
 	if callsFunctions(call.Function) {
-		return d.functionsOf(call)
+		return errors.Join(d.functionsOf(call), d.job.VetState(ctx, call))
 	}
-	return net.Vet(ctx, d.job, call, d.syntax)
+	return errors.Join(net.Vet(ctx, d.job, call, d.syntax), d.job.VetState(ctx, call))
 }
 
 // functionsOf checks the functions that module.run calls, in either of its syntaxes.

@@ -19,13 +19,13 @@ func Module() proxy.Module {
 	params := value.Params{value.Required("name"), value.Extra("kwargs")}
 	return proxy.Module{Name: "module", States: []proxy.State{{
 		Name: "run", Doc: "Call execution functions, and report their results as changes.",
-		Params: params, Effect: proxy.Previews, Run: run,
+		Params: params, Effect: proxy.Previews, Run: run, Vet: vet,
 	}, {
 		Name: "wait", Doc: "Do as module.run does, but only when a watch or a listen fires.",
-		Params: params, Effect: proxy.Reads, Run: wait,
+		Params: params, Effect: proxy.Reads, Run: wait, Vet: vet,
 	}, {
 		Name: "watch", Doc: "Do the same as module.wait.",
-		Params: params, Effect: proxy.Reads, Run: wait,
+		Params: params, Effect: proxy.Reads, Run: wait, Vet: vet,
 	}, {
 		Name: "mod_watch", Doc: "Call the functions of a state whose watch or listen fired.",
 		Params: params, Effect: proxy.Previews, Run: run,
@@ -40,14 +40,8 @@ func run(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Resul
 	if call.Extra.Has("returner") {
 		return state.Result{}, errors.New("a state cannot name a returner; use the setting 'return', which covers the whole job")
 	}
-	var functions []string
-	for _, key := range call.Extra.Keys() {
-		if key != "sfun" { // the runner's word to a handler
-			functions = append(functions, value.Str(key))
-		}
-	}
-	isArgument := func(key string) bool { return !strings.Contains(key, ".") }
-	if len(functions) == 0 || slices.ContainsFunc(functions, isArgument) {
+	functions := listedKeys(call)
+	if functions == nil {
 		return runNamed(ctx, job, call)
 	}
 	result := runListed(ctx, job, call, functions)
@@ -57,6 +51,19 @@ func run(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Resul
 	}
 	result.Extra = value.NewDict("name", name)
 	return result, nil
+}
+
+// listedKeys returns the keys that name functions, or nil for the older syntax.
+func listedKeys(call proxy.StateCall) (functions []string) {
+	for _, key := range call.Extra.Keys() {
+		if key != "sfun" { // the runner's word to a handler
+			functions = append(functions, value.Str(key))
+		}
+	}
+	if slices.ContainsFunc(functions, func(key string) bool { return !strings.Contains(key, ".") }) {
+		return nil
+	}
+	return functions
 }
 
 // signature returns the parameters of a function. If there is no such function

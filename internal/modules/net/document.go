@@ -1,12 +1,15 @@
 package net
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/modules/net/configtext"
 	"goproxy/netconfig"
+	"goproxy/proxy"
 	"goproxy/templates"
 )
 
@@ -15,21 +18,37 @@ type document []part
 
 // part is the text of one template or file.
 type part struct {
-	text   string
+	text   templates.Text
 	origin func(line int) templates.Position
 }
 
 // verbatim is a document of text that no template wrote.
 func verbatim(name, text string) document {
 	origin := func(line int) templates.Position { return templates.Position{File: name, Line: line} }
-	return document{{text: text, origin: origin}}
+	return document{{text: templates.PlainText(text), origin: origin}}
+}
+
+// givenText is a document of text that an argument holds, and that an SLS file may have made.
+func givenText(ctx context.Context, job *proxy.Job, name, text string) (document, error) {
+	doc := verbatim("<"+name+">", text)
+	doc[0].text = job.Trace().TextOf(text)
+	return doc, doc.check(ctx, job)
+}
+
+// check refuses a document that data has made into something which its templates do not say.
+func (d document) check(ctx context.Context, job *proxy.Job) error {
+	texts := make([]templates.Text, len(d))
+	for i, p := range d {
+		texts[i] = p.text
+	}
+	return configtext.Config{Text: templates.JoinTexts(texts, ""), Trace: job.Trace(), Syntax: job.Syntax(ctx), Origin: d.origin}.Check()
 }
 
 // String joins the parts as Salt does, with nothing between them.
 func (d document) String() string {
 	var text strings.Builder
 	for _, p := range d {
-		text.WriteString(p.text)
+		text.WriteString(p.text.String())
 	}
 	return netconfig.Clean(text.String())
 }
@@ -39,7 +58,7 @@ func (d document) origin(line int) templates.Position {
 	reached := 1
 	for _, p := range d {
 		own := 0
-		for text := range strings.Lines(p.text) {
+		for text := range strings.Lines(p.text.String()) {
 			own++
 			// A lone carriage return in a value ends a line for the device, but not for the template.
 			ends := strings.Count(netconfig.Clean(text), "\n")

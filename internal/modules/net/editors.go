@@ -15,9 +15,9 @@ import (
 	"goproxy/value"
 )
 
-func patternEditor(_ context.Context, job *proxy.Job, args value.Bound) (editor, error) {
+func patternEditor(ctx context.Context, job *proxy.Job, args value.Bound) (editor, error) {
 	pattern, patternErr := readText(args, "pattern")
-	with, withErr := readText(args, "repl")
+	with, withErr := readConfig(ctx, job, args, "repl")
 	count, countErr := args.Int("count")
 	flags, flagsErr := readFlags(args.Get("flags"))
 	fallback, fallbackErr := readFallback(args, "Only one of append and prepend_if_not_found is permitted")
@@ -27,7 +27,7 @@ func patternEditor(_ context.Context, job *proxy.Job, args value.Bound) (editor,
 	r := textedit.Replacement{Pattern: pattern, Flags: flags, With: with, Literal: args.Bool("backslash_literal"), Count: count, Fallback: fallback}
 	if args.Get("not_found_content") != nil {
 		var err error
-		if r.Line, err = readText(args, "not_found_content"); err != nil {
+		if r.Line, err = readConfig(ctx, job, args, "not_found_content"); err != nil {
 			return nil, err
 		}
 		if r.Line == "" && fallback != textedit.Nowhere {
@@ -51,10 +51,19 @@ func patternEditor(_ context.Context, job *proxy.Job, args value.Bound) (editor,
 	}, nil
 }
 
-func blockEditor(_ context.Context, _ *proxy.Job, args value.Bound) (editor, error) {
+// readConfig reads an argument whose text goes into the config.
+func readConfig(ctx context.Context, job *proxy.Job, args value.Bound, name string) (string, error) {
+	text, err := readText(args, name)
+	if err == nil {
+		_, err = givenText(ctx, job, name, text)
+	}
+	return text, err
+}
+
+func blockEditor(ctx context.Context, job *proxy.Job, args value.Bound) (editor, error) {
 	start, startErr := readText(args, "marker_start")
 	end, endErr := readText(args, "marker_end")
-	content, contentErr := readText(args, "content")
+	content, contentErr := readConfig(ctx, job, args, "content")
 	fallback, fallbackErr := readFallback(args,
 		"Only one of append_if_not_found, prepend_if_not_found, insert_before_match, and insert_after_match is permitted")
 	if err := cmp.Or(startErr, endErr, contentErr, fallbackErr); err != nil {

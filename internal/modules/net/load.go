@@ -18,7 +18,7 @@ func loadFunctions() []proxy.Function {
 			value.Params{value.Optional("filename", nil), value.Optional("text", nil)},
 			mannerParams(), value.Params{value.Optional("saltenv", "base"), allowLockout()},
 		),
-		Effect: proxy.Previews, Masked: true, Run: loadConfig,
+		Effect: proxy.Previews, Masked: true, Run: loadConfig, Vet: vetConfig,
 	}, {
 		Name: "load_template", Doc: "Render one or more templates, and load the result as net.load_config does.\n" +
 			"Further keywords are variables for the templates.",
@@ -28,7 +28,7 @@ func loadFunctions() []proxy.Function {
 			value.Optional("template_engine", "jinja"), value.Optional("saltenv", "base"),
 			value.Optional("template_hash", nil), value.Optional("template_hash_name", nil), value.Optional("skip_verify", false),
 		}, mannerParams(), value.Params{allowLockout(), value.Extra("template_vars")}),
-		Effect: proxy.Previews, Masked: true, Run: loadTemplate,
+		Effect: proxy.Previews, Masked: true, Run: loadTemplate, Vet: vetTemplate,
 	}}
 }
 
@@ -48,7 +48,11 @@ func loadConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, err
 		}
 		return load(ctx, job, verbatim(file.Path, file.Text), how).result()
 	case isText:
-		return load(ctx, job, verbatim("<text>", text), how).result()
+		doc, err := givenText(ctx, job, "text", text)
+		if err != nil {
+			return notLoaded(err)
+		}
+		return load(ctx, job, doc, how).result()
 	case args.Get("text") == nil:
 		return nil, errors.New("there is nothing to load: give text or filename")
 	}

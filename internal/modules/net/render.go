@@ -1,6 +1,7 @@
 package net
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,8 @@ import (
 	"goproxy/value"
 )
 
-// render evaluates no requisite or guard, so it also gives the text of a state
-// that a run would skip.
+// render evaluates no requisite, and calls no function of a guard, so it also gives
+// the text of a state that a run would skip for those.
 func render(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	override, err := args.Dict("pillar")
 	if err != nil {
@@ -32,6 +33,9 @@ func render(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	)
 	for call := range program.Steps() {
 		text, err := Text(ctx, job, call)
+		if errors.Is(err, ErrNoText) {
+			err = cmp.Or(job.VetState(ctx, call), err)
+		}
 		switch {
 		case errors.Is(err, ErrNoText):
 			job.Note(fmt.Sprintf("the state '%s' is left out: %s renders no config of its own", call.ID, call.Function))

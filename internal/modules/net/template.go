@@ -37,11 +37,14 @@ func renderTemplates(ctx context.Context, job *proxy.Job, args value.Bound, salt
 			own.Set("source", file.url)
 		}
 		own.Update(vars)
-		output, err := renderer.Text(ctx, engine, file.File, own)
+		output, err := renderer.ConfigText(ctx, engine, file.File, own)
 		if err != nil {
 			return nil, err
 		}
-		doc[i] = part{text: output.Text, origin: output.Origin}
+		doc[i] = part{text: output.Traced().From(job.Trace().TextOf(file.Text)), origin: output.Origin}
+	}
+	if err := doc.check(ctx, job); err != nil {
+		return nil, err
 	}
 	return doc, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"goproxy/drivers"
+	"goproxy/internal/modules/net/configtext"
 	"goproxy/internal/salt/state"
 	"goproxy/netconfig"
 	"goproxy/proxy"
@@ -17,6 +18,10 @@ func Vet(ctx context.Context, job *proxy.Job, call state.Call, syntax drivers.Sy
 		args, err := patternStateParams().Bind(value.Args{Keywords: call.Args})
 		if err == nil {
 			_, err = vetManner(job, call, args)
+		}
+		if err == nil {
+			_, err = patternEditor(ctx, job, args)
+			err = configtext.Refusals(err)
 		}
 		return err
 	}
@@ -40,6 +45,18 @@ func Vet(ctx context.Context, job *proxy.Job, call state.Call, syntax drivers.Sy
 		job.ConcealIn(text)
 	}
 	return doc.locate(err)
+}
+
+func vetConfig(ctx context.Context, job *proxy.Job, args value.Bound) error {
+	text, _ := args.Get("text").(string)
+	_, err := givenText(ctx, job, "text", text)
+	return err
+}
+
+// vetTemplate passes a template that does not render: a state before the call may provide what it needs.
+func vetTemplate(ctx context.Context, job *proxy.Job, args value.Bound) error {
+	_, err := renderTemplates(ctx, job, args, args.Text("saltenv"))
+	return configtext.Refusals(err)
 }
 
 // vetManner only warns of a missing daemon, since a tree is often checked where none runs.

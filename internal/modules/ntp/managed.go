@@ -9,6 +9,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/modules/net"
+	"goproxy/internal/modules/net/configtext"
 	"goproxy/internal/salt/state"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -19,31 +20,45 @@ func States() proxy.Module {
 	return proxy.Module{Name: "netntp", States: []proxy.State{{
 		Name: "managed", Doc: "Make the device's NTP peers or servers exactly those listed, in one commit.",
 		Params: value.Params{value.Required("name"), value.Optional(string(peers), nil), value.Optional(string(servers), nil)},
-		Effect: proxy.Previews, Run: managed,
+		Effect: proxy.Previews, Run: managed, Vet: vetManaged,
 	}}}
 }
 
-func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	var (
-		kinds  []kind
-		wanted drivers.Services
-	)
+// readState returns the kinds that a state manages, and their hosts.
+func readState(job *proxy.Job, call proxy.StateCall) (kinds []kind, wanted drivers.Services, _ error) {
 	for _, k := range []kind{peers, servers} {
-		if given, isDict := call.Get(string(k)).(*value.Dict); call.Get(string(k)) == nil || isDict && given.Len() == 0 {
+		given := call.Get(string(k))
+		if mapping, isDict := given.(*value.Dict); given == nil || isDict && mapping.Len() == 0 {
 			continue // as in Salt, {} leaves them alone, where [] removes them all
 		}
-		items, isList := value.Items(call.Get(string(k)))
+		if err := configtext.CheckArgument(job.Trace(), string(k), given); err != nil {
+			return nil, wanted, err
+		}
+		items, isList := value.Items(given)
 		hosts, err := readHosts(items)
 		if err != nil {
 			job.Note(err.Error())
 		}
 		if err != nil || !isList {
-			return state.Result{}, fmt.Errorf("NTP %s must be a list of valid IP Addresses or Domain Names", k)
+			return nil, wanted, fmt.Errorf("NTP %s must be a list of valid IP Addresses or Domain Names", k)
 		}
 		kinds, *k.in(&wanted) = append(kinds, k), hosts
 	}
 	if kinds == nil {
-		return state.Result{}, errors.New("there is nothing to manage: give a list of peers or of servers")
+		return nil, wanted, errors.New("there is nothing to manage: give a list of peers or of servers")
+	}
+	return kinds, wanted, nil
+}
+
+func vetManaged(_ context.Context, job *proxy.Job, call proxy.StateCall) error {
+	_, _, err := readState(job, call)
+	return err
+}
+
+func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+	kinds, wanted, err := readState(job, call)
+	if err != nil {
+		return state.Result{}, err
 	}
 	device, err := net.ReadServices(ctx, job)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"goproxy/internal/lazy"
 	"goproxy/internal/modules/napalm"
 	"goproxy/internal/modules/net"
+	"goproxy/internal/modules/net/configtext"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -72,15 +73,25 @@ func stats(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 
 func (k kind) editFunctions() []proxy.Function {
 	function := func(verb, doc string, side func(*drivers.ServiceEdit) *drivers.Services) proxy.Function {
+		read := func(job *proxy.Job, args value.Bound) (edit drivers.ServiceEdit, err error) {
+			if err = configtext.CheckArgument(job.Trace(), string(k), value.Tuple(args.Rest)); err == nil {
+				*k.in(side(&edit)), err = readHosts(args.Rest)
+			}
+			return edit, err
+		}
 		return proxy.Function{
 			Name: verb + "_" + string(k), Doc: fmt.Sprintf("%s NTP %s, as net.load_config would.", doc, k),
 			Params: slices.Concat(value.Params{value.Rest(string(k))}, net.ServiceParams()), Effect: proxy.Previews, Masked: true,
-			Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (_ any, err error) {
-				var edit drivers.ServiceEdit
-				if *k.in(side(&edit)), err = readHosts(args.Rest); err != nil {
+			Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+				edit, err := read(job, args)
+				if err != nil {
 					return nil, err
 				}
 				return net.EditServices(ctx, job, args, edit)
+			},
+			Vet: func(_ context.Context, job *proxy.Job, args value.Bound) error {
+				_, err := read(job, args)
+				return err
 			},
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/internal/textedit"
 	"goproxy/proxy"
+	"goproxy/templates"
 	"goproxy/value"
 )
 
@@ -37,7 +38,7 @@ func functions(prefix string) []proxy.Function {
 			value.Optional("commands", nil), value.Optional("config_file", nil), value.Optional("template_engine", "jinja"),
 			value.Optional("context", nil), value.Optional("defaults", nil), value.Optional("saltenv", "base"), value.Optional("test", false),
 		}, connectionParams()),
-		Effect: proxy.Previews, Masked: true, Run: config,
+		Effect: proxy.Previews, Masked: true, Run: config, Vet: vetConfig,
 	}}
 }
 
@@ -134,6 +135,14 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	return textedit.Diff(before, after), nil
 }
 
+func vetConfig(ctx context.Context, job *proxy.Job, args value.Bound) error {
+	loader, keywords, err := loadCall(job, args)
+	if err != nil {
+		return err
+	}
+	return job.VetCall(ctx, loader, value.Args{Keywords: keywords})
+}
+
 // loadCall turns the arguments of pyeapi.config into a call of the net module.
 func loadCall(job *proxy.Job, args value.Bound) (function string, keywords *value.Dict, err error) {
 	fileKey, textKey := "filename", "text"
@@ -157,7 +166,11 @@ func loadCall(job *proxy.Job, args value.Bound) (function string, keywords *valu
 		items = []any{args.Get("commands")}
 	}
 	commands, err := readCommands(job, items)
-	keywords.Set(textKey, strings.Join(commands, "\n"))
+	texts := make([]templates.Text, len(commands))
+	for i, command := range commands {
+		texts[i] = job.Trace().TextOf(command)
+	}
+	keywords.Set(textKey, job.Trace().Keep(templates.JoinTexts(texts, "\n")))
 	return function, keywords, err
 }
 

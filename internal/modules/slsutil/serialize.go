@@ -7,6 +7,7 @@ import (
 
 	"goproxy/internal/salt/data"
 	"goproxy/proxy"
+	"goproxy/templates"
 	"goproxy/value"
 )
 
@@ -24,7 +25,7 @@ func serialize(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
 	}
 }
 
-func deserialize(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func deserialize(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	var text string
 	switch given := args.Get("stream_or_string").(type) {
 	case string:
@@ -38,7 +39,14 @@ func deserialize(_ context.Context, _ *proxy.Job, args value.Bound) (any, error)
 	case "json":
 		return value.ParseJSON(text)
 	case "yaml":
-		return value.ParseYAML(text)
+		doc, err := value.ReadYAML(text)
+		if err != nil {
+			return nil, err
+		}
+		origin := func(line int) templates.Position {
+			return templates.Position{File: "<slsutil.deserialize>", Line: line}
+		}
+		return templates.Reading{Text: job.Trace().TextOf(text), Document: doc, Parse: value.ReadYAML, Origin: origin}.Follow(job.Trace()), nil
 	default:
 		return nil, unknownSerializer(name)
 	}

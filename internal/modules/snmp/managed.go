@@ -19,25 +19,39 @@ func States() proxy.Module {
 	return proxy.Module{Name: "netsnmp", States: []proxy.State{{
 		Name: "managed", Doc: "Make the SNMP location, contact, chassis_id and communities exactly those of config, laid over defaults.",
 		Params: value.Params{value.Required("name"), value.Optional("config", nil), value.Optional("defaults", nil)},
-		Effect: proxy.Previews, Run: managed,
+		Effect: proxy.Previews, Run: managed, Vet: vetManaged,
 	}}}
 }
 
 //nolint:staticcheck,revive // The errors have Salt's words.
-func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+func readState(job *proxy.Job, call proxy.StateCall) (drivers.SNMP, error) {
 	config, err := net.OverDefaults(call.Bound, "config")
 	if err != nil {
-		return state.Result{}, err
+		return drivers.SNMP{}, err
 	}
 	if config.Len() == 0 {
-		return state.Result{}, errors.New("User provided an empty SNMP config!")
+		return drivers.SNMP{}, errors.New("User provided an empty SNMP config!")
 	}
-	want, err := readSettings(job, func(name string) any { return config.Get(name) })
+	want, err := readWanted(job, func(name string) any { return config.Get(name) })
 	if err == nil && len(want.Communities) == 0 {
 		err = errors.New("Must specify at least a community.")
 	}
 	if err != nil {
-		return state.Result{}, fmt.Errorf("Please provide a valid configuration: %w", err)
+		return drivers.SNMP{}, fmt.Errorf("Please provide a valid configuration: %w", err)
+	}
+	return want, nil
+}
+
+func vetManaged(_ context.Context, job *proxy.Job, call proxy.StateCall) error {
+	_, err := readState(job, call)
+	return err
+}
+
+//nolint:staticcheck // The errors have Salt's words.
+func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+	want, err := readState(job, call)
+	if err != nil {
+		return state.Result{}, err
 	}
 	device, err := net.ReadServices(ctx, job)
 	if err != nil {

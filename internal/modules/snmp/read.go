@@ -1,12 +1,14 @@
 package snmp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/modules/net/configtext"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -38,6 +40,27 @@ func readSettings(job *proxy.Job, get func(name string) any) (settings drivers.S
 	return settings, nil
 }
 
+// readWanted is [readSettings] for what is to be set, where a community must not stand for none.
+func readWanted(job *proxy.Job, get func(name string) any) (drivers.SNMP, error) {
+	given := value.NewDict("community", get("community"))
+	for _, f := range fields() {
+		given.Set(f.name, get(f.name))
+	}
+	for name, v := range given.All() {
+		if err := configtext.CheckArgument(job.Trace(), value.Str(name), v); err != nil {
+			return drivers.SNMP{}, err
+		}
+	}
+	if v := get("community"); v == false || v == "" {
+		return drivers.SNMP{}, configtext.CheckSecret("the community", v)
+	}
+	settings, err := readSettings(job, get)
+	for _, c := range settings.Communities {
+		err = cmp.Or(err, configtext.CheckSecret("a community", c.Name))
+	}
+	return settings, err
+}
+
 func readText(name string, v any) (string, error) {
 	text, ok := v.(string)
 	if !ok && v != nil {
@@ -64,7 +87,9 @@ func readCommunities(job *proxy.Job, argument any) (communities []drivers.Commun
 		}
 	}
 	for _, name := range all.Keys() {
-		job.Conceal(value.Str(name))
+		if configtext.CheckSecret("a community", name) == nil {
+			job.Conceal(value.Str(name))
+		}
 	}
 	for name, details := range all.All() {
 		c, err := readCommunity(name, details)

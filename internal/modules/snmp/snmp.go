@@ -24,7 +24,7 @@ func Module() proxy.Module {
 		Name: "config", Doc: "Return the SNMP location, contact, chassis id and communities.", Effect: proxy.Reads, Run: config,
 	}, {
 		Name: "update_config", Doc: "Set what is given, as net.load_config would. A community is a name, or {NAME: {mode: rw, acl: ACL}}.",
-		Params: params, Effect: proxy.Previews, Masked: true, Run: update,
+		Params: params, Effect: proxy.Previews, Masked: true, Run: update, Vet: vetUpdate,
 	}, {
 		Name: "remove_config", Doc: "Remove the communities named, and each other setting that is given a value, as net.load_config would.",
 		Params: params, Effect: proxy.Previews, Masked: true, Run: remove,
@@ -35,8 +35,13 @@ func config(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
 	return napalm.Report(napalm.Get(ctx, job, getters.Getters.SNMP))
 }
 
+func vetUpdate(_ context.Context, job *proxy.Job, args value.Bound) error {
+	_, err := readWanted(job, args.Get)
+	return err
+}
+
 func update(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	settings, err := readSettings(job, args.Get)
+	settings, err := readWanted(job, args.Get)
 	if err != nil {
 		return nil, err
 	}

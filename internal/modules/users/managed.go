@@ -1,6 +1,7 @@
 package users
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,26 +19,41 @@ func States() proxy.Module {
 	return proxy.Module{Name: "netusers", States: []proxy.State{{
 		Name: "managed", Doc: "Make the local users exactly those of users, laid over defaults, in one commit.",
 		Params: value.Params{value.Required("name"), value.Optional("users", nil), value.Optional("defaults", nil)},
-		Effect: proxy.Previews, Run: managed,
+		Effect: proxy.Previews, Run: managed, Vet: vetManaged,
 	}}}
 }
 
 //nolint:staticcheck // The errors have Salt's words.
-func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+func readState(job *proxy.Job, call proxy.StateCall) ([]drivers.User, *value.Dict, error) {
 	given, err := net.OverDefaults(call.Bound, "users")
 	if err != nil {
-		return state.Result{}, err
+		return nil, nil, err
 	}
 	if given.Len() == 0 {
-		return state.Result{}, errors.New("No users were provided to manage. Refusing to proceed, as this would remove every user " +
+		return nil, nil, errors.New("No users were provided to manage. Refusing to proceed, as this would remove every user " +
 			"configured on the device. Check the state's 'users' and 'defaults' (and any pillar data behind them).")
 	}
 	wanted, err := readUsers(job, given)
 	if err == nil {
-		err = checkWanted(wanted, given)
+		err = cmp.Or(checkGiven(job, wanted, given), checkWanted(wanted, given))
 	}
 	if err != nil {
-		return state.Result{}, fmt.Errorf("Please provide a valid configuration: %w", err)
+		return nil, nil, fmt.Errorf("Please provide a valid configuration: %w", err)
+	}
+	return wanted, given, nil
+}
+
+func vetManaged(ctx context.Context, job *proxy.Job, call proxy.StateCall) error {
+	wanted, _, err := readState(job, call)
+	noteUnprotected(ctx, job, wanted)
+	return err
+}
+
+//nolint:staticcheck // The errors have Salt's words.
+func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+	wanted, given, err := readState(job, call)
+	if err != nil {
+		return state.Result{}, err
 	}
 	device, err := net.ReadServices(ctx, job)
 	if err != nil {
@@ -99,7 +115,7 @@ func compare(present, wanted []drivers.User, given *value.Dict) (edit drivers.Se
 
 // difference returns what is wanted of a user and not so yet, as an edit and as it was given.
 func difference(have, want drivers.User, details *value.Dict) (drivers.User, *value.Dict) {
-	update, fields := drivers.User{Name: want.Name}, &value.Dict{}
+	update, fields := drivers.User{Name: want.Name, NoPassword: want.NoPassword}, &value.Dict{}
 	if want.Level != nil && (have.Level == nil || *want.Level != *have.Level) {
 		update.Level = want.Level
 		fields.Set("level", *want.Level)

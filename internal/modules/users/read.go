@@ -1,12 +1,16 @@
 package users
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/internal/lazy"
+	"goproxy/internal/modules/net/configtext"
+	"goproxy/internal/suggest"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -44,7 +48,11 @@ func readUser(job *proxy.Job, key, details any) (user drivers.User, err error) {
 	user.Name = name
 	var faults []error
 	for field, v := range settings.All() {
-		if v == nil {
+		switch {
+		case !slices.Contains(fields(), value.Str(field)):
+			faults = append(faults, fmt.Errorf("there is no field %s%s", value.Repr(field), suggestField(value.Str(field))))
+			continue
+		case v == nil:
 			continue
 		}
 		switch field {
@@ -54,6 +62,8 @@ func readUser(job *proxy.Job, key, details any) (user drivers.User, err error) {
 			user.Password, err = readPassword(job, v)
 		case "sshkeys":
 			user.SSHKeys, err = readKeys(v)
+		case "nopassword":
+			user.NoPassword, err = readFlag(v)
 		default:
 			job.Note(fmt.Sprintf("as in Salt, a user's %s is not managed: only level, password and sshkeys are", value.Repr(field)))
 			continue
@@ -61,6 +71,48 @@ func readUser(job *proxy.Job, key, details any) (user drivers.User, err error) {
 		faults = append(faults, err)
 	}
 	return user, errors.Join(faults...)
+}
+
+// fields are NAPALM's, with role, which users.config gives on EOS, and our own nopassword.
+func fields() []string { return []string{"level", "password", "sshkeys", "nopassword", "role"} }
+
+// suggestField also knows the words of a device's config and of Ansible.
+func suggestField(name string) string {
+	switch name = strings.ToLower(name); {
+	case strings.HasPrefix(name, "priv"):
+		name = "level"
+	case strings.Contains(name, "key"):
+		name = "sshkeys"
+	case strings.HasPrefix(name, "no"):
+	case strings.Contains(name, "pass"), strings.Contains(name, "secret"), strings.Contains(name, "hash"):
+		name = "password"
+	}
+	return cmp.Or(suggest.Question(name, fields()), "; a user has level, password, sshkeys and nopassword")
+}
+
+// checkGiven refuses what may not become config, such as a password that stands for none.
+// Beside a key, an empty one is how Salt's documentation writes a user who has only that.
+func checkGiven(job *proxy.Job, users []drivers.User, given *value.Dict) error {
+	faults := []error{configtext.CheckArgument(job.Trace(), "users", given)}
+	for _, user := range users {
+		details, _ := given.Get(user.Name).(*value.Dict)
+		password, isGiven := details.Lookup("password")
+		switch name := "the password of " + user.Name; {
+		case user.Password != "" && user.NoPassword:
+			faults = append(faults, fmt.Errorf("the user %s has both a password and nopassword; remove one", user.Name))
+		case user.Password != "", isGiven && len(user.SSHKeys) == 0 && !user.NoPassword:
+			faults = append(faults, configtext.CheckSecret(name, password))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func readFlag(v any) (bool, error) {
+	flag, ok := v.(bool)
+	if !ok {
+		return false, fmt.Errorf("nopassword must be true or false, not %s", value.TypeName(v))
+	}
+	return flag, nil
 }
 
 func readLevel(v any) (*int, error) {
@@ -73,13 +125,17 @@ func readLevel(v any) (*int, error) {
 
 func readPassword(job *proxy.Job, v any) (string, error) {
 	password, ok := v.(string)
-	if !ok {
+	if v == false {
+		return "", configtext.CheckSecret("password", v)
+	} else if !ok {
 		return "", fmt.Errorf("password must be text, not %s; quote it", value.TypeName(v))
 	}
 	if found := hashPattern().FindStringSubmatch(strings.TrimSpace(password)); found != nil {
 		password = found[1]
 	}
-	job.Conceal(password)
+	if configtext.CheckSecret("password", password) == nil {
+		job.Conceal(password)
+	}
 	return password, nil
 }
 

@@ -25,7 +25,7 @@ func Module() proxy.Module {
 		Name: "config", Doc: "Return the local users.", Effect: proxy.Reads, Run: config,
 	}, {
 		Name: "set_users", Doc: "Add or change users, given as {NAME: {level: N, password: HASH, sshkeys: [KEY]}}, as net.load_config would.",
-		Params: params, Effect: proxy.Previews, Masked: true, Run: set,
+		Params: params, Effect: proxy.Previews, Masked: true, Run: set, Vet: vetSet,
 	}, {
 		Name: "delete_users", Doc: "Remove users, given as {NAME: {}}, or only the details that are given, as net.load_config would.",
 		Params: params, Effect: proxy.Previews, Masked: true, Run: remove,
@@ -48,8 +48,36 @@ func readArgument(job *proxy.Job, args value.Bound) ([]drivers.User, *value.Dict
 	return users, given, err
 }
 
+func readSet(job *proxy.Job, args value.Bound) ([]drivers.User, error) {
+	users, given, err := readArgument(job, args)
+	if err != nil {
+		return nil, err
+	}
+	return users, checkGiven(job, users, given)
+}
+
+func vetSet(ctx context.Context, job *proxy.Job, args value.Bound) error {
+	users, err := readSet(job, args)
+	if err == nil {
+		noteUnprotected(ctx, job, users)
+	}
+	return err
+}
+
+// noteUnprotected warns of the users whom only the device can tell from new ones with no password.
+func noteUnprotected(ctx context.Context, job *proxy.Job, users []drivers.User) {
+	for _, user := range users {
+		if user.Password != "" || len(user.SSHKeys) > 0 || user.NoPassword {
+			continue
+		}
+		if _, login, _ := job.Login(ctx); login.Username != user.Name {
+			job.Note(fmt.Sprintf("the user %s has no password or SSH key here, and so is refused on a device that does not have that user yet", user.Name))
+		}
+	}
+}
+
 func set(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	users, _, err := readArgument(job, args)
+	users, err := readSet(job, args)
 	if err != nil {
 		return nil, err
 	}

@@ -16,8 +16,9 @@ func (p *pass) mayHoldConfig() bool {
 // follow returns what has been read from a text, as a value that the job's trace follows.
 func (p *pass) follow(text string, doc value.Document, parse func(string) (value.Document, error)) any {
 	reading := templates.Reading{Text: p.doc.traced.Rewritten(text), Document: doc, Parse: parse, Origin: p.doc.origin}
+	takers := []string{"template_source", "net.load_", "pyeapi", "replace_pattern", "blockreplace"}
 	// Only these take config inline, and other files are spared a second reading.
-	reading.Config = p.mayHoldConfig() && slices.ContainsFunc([]string{"template_source", "net.load_", "pyeapi"}, func(name string) bool {
+	reading.Config = p.mayHoldConfig() && slices.ContainsFunc(takers, func(name string) bool {
 		return strings.Contains(text, name)
 	})
 	return reading.Follow(p.renderer.Trace)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"goproxy/internal/salt/data"
@@ -102,6 +103,19 @@ func readCondition(key string, entry any) (call *value.Dict, holds bool, err err
 		return nil, false, errNoCondition
 	}
 	return nil, false, nil
+}
+
+// isOff reports whether flags keep a step from running, whatever its other conditions come to.
+func (s *step) isOff() bool {
+	flagIs := func(key string, wanted bool) func(any) bool {
+		return func(entry any) bool {
+			call, holds, err := readCondition(key, entry)
+			return call == nil && err == nil && holds == wanted
+		}
+	}
+	unless, isSet := conditionList(s.args.Get("unless")), flagIs("unless", true)
+	return slices.ContainsFunc(conditionList(s.args.Get("onlyif")), flagIs("onlyif", false)) ||
+		len(unless) > 0 && !slices.ContainsFunc(unless, func(entry any) bool { return !isSet(entry) })
 }
 
 func conditionList(conditions any) []any {

@@ -75,16 +75,16 @@ func (p *Program) HasID(id string) bool {
 }
 
 // Steps yields every state in the order in which a run would reach it, with
-// requisites followed. It evaluates nothing, so it also yields the states that
-// a run would skip, and leaves slots as they are written. DryRun is set for a
-// state that says test: True.
+// requisites followed. It calls nothing, so it also yields the states that a run
+// would skip, other than those which a flag in onlyif or unless turns off, and it
+// leaves slots as they are written. DryRun is set for a state that says test: True.
 func (p *Program) Steps() iter.Seq[Call] {
 	return func(yield func(Call) bool) {
 		r := newRunner(p, p.steps, orderOnly{})
 		r.options.DryRun = true // so that failhard drops nothing
 		r.runAll(context.Background(), p.steps)
 		for _, s := range r.finished {
-			if !yield(s.call()) {
+			if !s.isOff() && !yield(s.call()) {
 				return
 			}
 		}

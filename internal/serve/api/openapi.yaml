@@ -194,6 +194,9 @@ components:
         function: {type: string}
         args: {type: array}
         kwargs: {type: object}
+        as_written:
+          type: object
+          description: For the goproxy command. Its args and kwargs again, with each value that YAML changed as the text that was typed.
         test: {type: boolean, description: Make it a dry run.}
         show_secrets: {type: boolean}
         parallel: {type: integer}

@@ -104,6 +104,9 @@ func encodeOrder(order fleet.Order) (_ string, err error) {
 	if order.HasWaves() { // only then, so that an older proxy takes the rest
 		body.Update(value.NewDict("canary", order.Canary, "pause", order.Pause.String(), "never_together", value.ListOf(order.NeverTogether)))
 	}
+	if written := order.Args.Written; written != nil {
+		body.Set("as_written", value.NewDict("args", value.ListOf(written.Positional), "kwargs", written.Keywords.Copy()))
+	}
 	if len(order.Each) > 0 {
 		each := &value.Dict{}
 		for _, device := range slices.Sorted(maps.Keys(order.Each)) {
@@ -123,11 +126,15 @@ func encodeOrder(order fleet.Order) (_ string, err error) {
 
 func decodeOrder(body any) (fleet.Order, error) {
 	f := fields.Of(body)
-	f.Only(append(fields.PaceKeys(), "devices", "target", "function", "args", "kwargs", "each", "test", "show_secrets", "user", "part_of")...)
+	f.Only(append(fields.PaceKeys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of")...)
 	order := fleet.Order{
 		Who:  fleet.Who{IDs: f.Get("devices").Texts(), Target: f.Get("target").Text()},
 		Pace: f.Pace(), Function: f.Get("function").Text(), Args: argsIn(f), Each: eachIn(f.Get("each")),
 		ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text(), PartOf: f.Get("part_of").Text(),
+	}
+	if written := f.Get("as_written"); written.IsSet() {
+		written.Only("args", "kwargs")
+		order.Args.Written = new(argsIn(written))
 	}
 	if f.Get("test").Flag() {
 		order.Mode = proxy.DryRun

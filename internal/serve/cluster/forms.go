@@ -45,6 +45,7 @@ type share struct {
 type task struct {
 	Function    string   `json:"function"`
 	Args        []byte   `json:"args"`
+	Written     []byte   `json:"as_written,omitempty"` // see [value.Args]
 	DryRun      bool     `json:"test,omitempty"`
 	ShowSecrets bool     `json:"show_secrets,omitempty"`
 	User        string   `json:"user"`
@@ -57,11 +58,17 @@ func taskOf(order fleet.Order) (task, error) {
 	if t.Args, err = wire.PackExact(listOf(order.Args)); err == nil && value.Repr(listOf(argsIn(t.Args))) != value.Repr(listOf(order.Args)) {
 		err = errors.New("the arguments cannot be sent exactly as they are")
 	}
+	if written := order.Args.Written; written != nil && err == nil {
+		t.Written, err = wire.PackExact(listOf(*written))
+	}
 	return t, err
 }
 
 func (t task) order(jid string) fleet.Order {
 	order := fleet.Order{PartOf: jid, Function: t.Function, Args: argsIn(t.Args), ShowSecrets: t.ShowSecrets, User: t.User, Returners: t.Returners}
+	if t.Written != nil {
+		order.Args.Written = new(argsIn(t.Written))
+	}
 	if t.DryRun {
 		order.Mode = proxy.DryRun
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -111,6 +112,9 @@ func (t Text) Rewritten(text string) Text {
 		return t
 	}
 	next := Text{text: text}
+	if len(t.edits) == 0 {
+		return next
+	}
 	for _, kind := range []twinKind{spelt, marked} {
 		twin, used := t.twin(kind)
 		twinOf, causes := map[string]string{}, causesOf(used)
@@ -135,6 +139,17 @@ func (t Text) Rewritten(text string) Text {
 		}
 	}
 	return next
+}
+
+// From returns the output of a template, with what is known of the template's own text too.
+func (t Text) From(source Text) Text {
+	if len(source.edits) == 0 {
+		return t
+	}
+	both := slices.Concat(t.edits, source.Rewritten(t.text).edits)
+	t.edits = slices.Concat(slices.Collect(editsOf(both, spelt)), slices.Collect(editsOf(both, marked)))
+	slices.SortStableFunc(t.edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	return t
 }
 
 // Misprint is a stretch of a text, in bytes, that differs because YAML changed a value.

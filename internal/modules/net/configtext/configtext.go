@@ -19,6 +19,17 @@ import (
 // maxFaults keeps one bad value in a loop from burying the result.
 const maxFaults = 20
 
+// refusal is the cause of each error of [Config.Check].
+type refusal struct{ error }
+
+// Refusals returns err if it comes from [Config.Check], and else nil.
+func Refusals(err error) error {
+	if _, ok := errors.AsType[refusal](err); ok {
+		return err
+	}
+	return nil
+}
+
 // Config is text on its way to a device.
 type Config struct {
 	Text  templates.Text
@@ -66,7 +77,7 @@ func (r *review) refuse(at templates.Position, line int, cause error) {
 	if at.File == "" {
 		at = r.Origin(line)
 	}
-	fault := &templates.Error{Position: at, Err: cause}
+	fault := &templates.Error{Position: at, Err: refusal{cause}}
 	if !slices.ContainsFunc(r.faults, func(known error) bool { return known.Error() == fault.Error() }) {
 		r.faults = append(r.faults, fault)
 	}
