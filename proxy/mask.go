@@ -38,11 +38,19 @@ func (j *Job) Log(ctx context.Context, level slog.Level, message string) {
 	}
 }
 
-// concealArguments makes secrets of the job's arguments whose names say so, before anything can fail.
+// concealArguments makes secrets of the job's arguments whose names say so.
 func (j *Job) concealArguments(args value.Args) {
 	keywords := args.Keywords.Copy()
 	keywords.Delete("key") // what pillar.get and its like look up
 	j.masker.AddData(value.NewList(value.Tuple(args.Positional), keywords))
+}
+
+// concealSettings makes secrets of the grains and the settings whose keys say so. config.get reads both like pillar.
+func (j *Job) concealSettings() {
+	j.masker.AddData(j.grains)
+	for _, secret := range j.snapshot.secrets.NamedInConfig() {
+		j.masker.AddSecret(secret)
+	}
 }
 
 func (j *Job) concealLogin(l login) {

@@ -7,6 +7,7 @@ import (
 	"goproxy/internal/lazy"
 	"goproxy/internal/redact"
 	"goproxy/internal/redact/keyname"
+	"goproxy/netconfig"
 	"goproxy/value"
 )
 
@@ -15,8 +16,18 @@ import (
 func (j *Job) maskAll(result Result) Result {
 	function := j.Table().functions[result.Function]
 	args, withheld := withholdArguments(function.Params, result.Args)
+	if j.masker.FindInLine == nil {
+		j.masker.FindInLine = j.proxy.host.findOnAnyPlatform
+	}
+	if !result.HasValue() { // no config line has shown which of a template's variables are secrets
+		variables := args.Keywords.Copy()
+		variables.Delete("mods")
+		withheld = append(withheld, variables)
+	}
+	passwords, hasPasswords := j.passwordsIn(withheld)
+	maskArgument := func(path keyname.Path, v any) any { return passwords.MaskScalar(j.maskArgument(path, v)) }
 	result.Args = value.Args{}
-	if both, ok := maskValue(Result{Value: value.NewList(value.Tuple(args.Positional), args.Keywords)}, j.maskArgument).Value.(*value.List); ok {
+	if both, ok := maskValue(Result{Value: value.NewList(value.Tuple(args.Positional), args.Keywords)}, maskArgument).Value.(*value.List); ok {
 		positional, _ := value.Items(both.Items[0])
 		result.Args = value.Args{Positional: positional, Keywords: both.Items[1].(*value.Dict)}
 	}
@@ -29,18 +40,32 @@ func (j *Job) maskAll(result Result) Result {
 	default:
 		result = maskValue(j.maskMessages(result), j.maskSuspect)
 	}
-	if len(withheld) == 0 {
-		return result
+	if hasPasswords {
+		result = maskValue(maskMessages(result, passwords), known(passwords))
 	}
-	// The diff is the record of a change, so it keeps a VLAN or an address that came as inline pillar.
-	passwords := &redact.Masker{Key: j.masker.Key}
-	maskValue(Result{Value: value.Tuple(withheld)}, func(_ keyname.Path, scalar any) any {
+	return result
+}
+
+// passwordsIn returns a masker for those of some values that look like passwords. The others
+// stay in a stored diff, which is the record of a change, as a VLAN or an address must.
+func (j *Job) passwordsIn(values []any) (passwords *redact.Masker, found bool) {
+	passwords = &redact.Masker{Key: j.masker.Key}
+	maskValue(Result{Value: value.Tuple(values)}, func(_ keyname.Path, scalar any) any {
 		if text, _ := scalar.(string); keyname.LooksRandom(text) {
 			passwords.Add(text)
+			found = true
 		}
 		return scalar
 	})
-	return maskValue(maskMessages(result, passwords), known(passwords))
+	return passwords, found
+}
+
+// findOnAnyPlatform finds the secrets in a config line for a job that ended before it knew its device's platform.
+func (h *Host) findOnAnyPlatform(line string) (secrets []redact.Span) {
+	for _, driver := range h.drivers {
+		secrets = append(secrets, netconfig.SecretFinder(driver.Syntax)(line)...)
+	}
+	return secrets
 }
 
 // withholdArguments returns arguments without the values of inline pillar, and those values. A

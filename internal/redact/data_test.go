@@ -54,7 +54,7 @@ func TestTheSecretThatADiffReplacesIsMasked(t *testing.T) {
 }
 
 func TestAMessageQuotesNoSecretOfItsFile(t *testing.T) {
-	const advice = "; if the braces are part of the secret, put it between {% raw %} and {% endraw %}"
+	const advice = " (if the braces are part of the secret, put it between {% raw %} and {% endraw %})"
 	for _, test := range []struct {
 		source        string
 		line          int

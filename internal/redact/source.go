@@ -59,7 +59,7 @@ func HideSource(source string, line int, message string) string {
 		return strings.Trim(opening, "<") + Hidden + strings.Trim(closing, ">")
 	})
 	if hidden != message && (strings.Contains(own, "{{") || strings.Contains(own, "{%")) {
-		hidden += "; if the braces are part of the secret, put it between {% raw %} and {% endraw %}"
+		hidden += " (if the braces are part of the secret, put it between {% raw %} and {% endraw %})"
 	}
 	return hidden
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"goproxy/internal/localfs"
+	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
 	"goproxy/value"
 )
@@ -42,9 +43,10 @@ type Store struct {
 type lasting struct {
 	dir      string
 	getenv   func(string) string
-	settings *value.Dict // the configuration as written, with its URIs
-	local    localfs.FS  // the files that a profile in pillar may read
-	inConfig []string    // the secrets that the configuration was given
+	settings *value.Dict     // the configuration as written, with its URIs
+	local    localfs.FS      // the files that a profile in pillar may read
+	inConfig []string        // the secrets that the configuration was given
+	named    []redact.Secret // those that it spells out, under keys that name one
 
 	keyrings   memo[keySource, *keyring]
 	plaintexts memo[string, string]
@@ -70,6 +72,7 @@ func Load(ctx context.Context, dir string, getenv func(string) string) (*config.
 	}
 	s.dir, s.local = cfg.Dir, localfs.New(cfg)
 	s.inConfig = append(s.inConfig, cfg.Secrets...)
+	s.named = redact.FindSecrets(cfg.Opts)
 	return cfg, s, nil
 }
 
@@ -80,6 +83,9 @@ func (s *Store) Fresh() *Store { return &Store{lasting: s.lasting} }
 // InConfig returns the secrets that stand in the loaded configuration, which any
 // job may show. The caller must not change them.
 func (s *Store) InConfig() []string { return s.inConfig }
+
+// NamedInConfig returns the configuration's values whose keys name a secret. The caller must not change them.
+func (s *Store) NamedInConfig() []redact.Secret { return s.named }
 
 // Written returns a top-level key of the configuration with its URIs still in
 // it. The caller must not change it.
