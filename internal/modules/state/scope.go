@@ -129,8 +129,10 @@ func (s scope) named(mods []string) []top.Match {
 	return []top.Match{{Env: s.env(), SLS: mods}}
 }
 
-func (s scope) top(ctx context.Context) ([]top.Match, error) {
-	matches, err := top.States(ctx, s.renderer, s.saltenv)
+func (s scope) top(ctx context.Context) ([]top.Match, error) { return s.topBy(ctx, top.States) }
+
+func (s scope) topBy(ctx context.Context, read func(context.Context, *render.Renderer, string) ([]top.Match, error)) ([]top.Match, error) {
+	matches, err := read(ctx, s.renderer, s.saltenv)
 	if err != nil || s.job.Master() == nil {
 		return matches, err
 	}

@@ -5,12 +5,13 @@ import (
 	"context"
 
 	"goproxy/internal/salt/state"
+	"goproxy/internal/salt/top"
 	"goproxy/proxy"
 	"goproxy/value"
 )
 
 func showTop(ctx context.Context, s scope, _ value.Bound) (any, error) {
-	matches, err := s.top(ctx)
+	matches, err := s.topBy(ctx, top.Show)
 	if err != nil {
 		return notCompiled(err)
 	}

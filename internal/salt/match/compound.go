@@ -96,7 +96,7 @@ func (s Subject) evaluate(words []string, judge judge) (bool, error) {
 	if len(p.words) > 0 {
 		p.malformed("%q stands where 'and' or 'or' should", p.words[0])
 	}
-	if matched && p.err == nil {
+	if matched && p.err == nil && (!s.Strict || p.badTerm == nil) {
 		return true, nil
 	}
 	return false, cmp.Or(p.err, p.badTerm)

@@ -39,6 +39,8 @@ const (
 type Subject struct {
 	ID                         string
 	Grains, Pillar, Nodegroups *value.Dict
+	// Strict makes an [ErrMalformed] of each term that can match no device at all, whatever the rest gives.
+	Strict bool
 }
 
 // Match reports whether the subject matches an expression of the given kind.
@@ -51,6 +53,11 @@ func (s Subject) Match(kind, expression string) (bool, error) {
 // grain and pillar expressions.
 func (s Subject) MatchDelimited(kind, expression, delimiter string) (matched bool, err error) {
 	defer value.Recover(&err)
+	if s.Strict {
+		if err := checkTerm(kind, expression, delimiter); err != nil {
+			return false, err
+		}
+	}
 	switch kind {
 	case Compound, Nodegroup:
 		return s.MatchWords(wordsOf(kind, expression))

@@ -28,10 +28,7 @@ func Compile(ctx context.Context, r *render.Renderer, pillarenv string) (pillar 
 	defer value.Recover(&err)
 	pillar = &value.Dict{}
 	matches, err := top.Pillar(ctx, r, pillarenv)
-	if err != nil {
-		return pillar, err
-	}
-	var errs []error
+	errs := []error{err}
 	for _, m := range matches {
 		c := compiler{Renderer: r, env: m.Env, optional: m.Optional, rendered: map[string]*value.Dict{}}
 		for _, name := range m.SLS {

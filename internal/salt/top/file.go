@@ -4,12 +4,14 @@
 package top
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strconv"
+	"strings"
 
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/match"
@@ -39,6 +41,7 @@ type target struct {
 	order         int
 	ignoreMissing bool
 	items         []item
+	fault         error // why it cannot be what was meant, which matters once it is tried
 }
 
 // item is one entry under a target.
@@ -70,6 +73,7 @@ func (p place) errorf(format string, args ...any) error {
 type reader struct {
 	*render.Renderer
 	globIncludes bool // Salt expands them in state top files only
+	onlyShows    bool // see [Show]
 }
 
 func (r reader) warnf(p place, format string, args ...any) {
@@ -192,12 +196,13 @@ func (r reader) parseTargets(at place, body any) ([]target, error) {
 	}
 	targets := make([]target, 0, bodies.Len())
 	for key, body := range bodies.All() {
-		expression, ok := key.(string)
-		if !ok {
-			r.warnf(at.child(key), "the target %s matches nothing, since it is not text: put it in quotes", value.Repr(key))
+		if key == nil { // a template has left it empty
 			continue
 		}
-		t := target{place: at.child(key), expression: expression}
+		t := target{place: at.child(key), expression: value.Str(key)}
+		if _, isText := key.(string); !isText {
+			t.fault = fmt.Errorf("%w: %s is not text; put it in quotes", match.ErrMalformed, value.Repr(key))
+		}
 		if err := r.parseItems(&t, body); err != nil {
 			return nil, err
 		}
@@ -213,7 +218,9 @@ func (r reader) parseItems(t *target, body any) error {
 	}
 	for i, entry := range entries {
 		options, ok := entry.(*value.Dict)
-		if !ok {
+		if name, _ := entry.(string); strings.HasPrefix(name, "match:") {
+			t.fault = fmt.Errorf("%w %q: '%s' needs a space after its colon", match.ErrMalformed, t.expression, name)
+		} else if !ok {
 			t.items = append(t.items, parseName(t.child(i), entry))
 		}
 		for key, v := range options.All() {
@@ -241,6 +248,9 @@ func (r reader) parseOption(t *target, at place, key string, v any) error {
 		return err
 	default:
 		it := item{place: at, env: key, sls: value.Str(v)}
+		if match.IsKind(it.sls) && it.sls != match.Compound && it.sls != match.Glob && !r.Files.HasEnv(key) {
+			t.fault = fmt.Errorf("%w %q: '%s' is no option; did you mean 'match: %s'?", match.ErrMalformed, t.expression, key, it.sls)
+		}
 		if v == nil {
 			it.fault = fmt.Errorf("the SLS name %q must not end in a colon", key)
 		}
@@ -270,12 +280,16 @@ func (t target) kind() string {
 
 // matches reports whether the device is among a target's.
 func (r reader) matches(t target) (bool, error) {
-	matched, err := r.Subject().Match(t.kind(), t.expression)
-	if errors.Is(err, match.ErrMalformed) {
-		r.warnf(t.place, "%v; it matches nothing", err)
+	if strings.TrimSpace(t.expression) == "" { // a template has joined an empty list
 		return false, nil
 	}
-	if err != nil {
+	subject := r.Subject()
+	subject.Strict = true
+	matched, err := subject.Match(t.kind(), t.expression)
+	if err = cmp.Or(t.fault, err); r.onlyShows && errors.Is(err, match.ErrMalformed) {
+		r.warnf(t.place, "%v; no state runs until it is mended", err)
+		matched, _ = r.Subject().Match(t.kind(), t.expression)
+	} else if err != nil {
 		return false, t.errorf("%w", err)
 	}
 	return matched, nil

@@ -3,6 +3,7 @@ package top
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,19 +30,20 @@ type Name struct {
 
 // Pillar returns what the pillar top files select for r's device, in the order
 // that the environments merge. An empty pillarenv means the configuration's,
-// and if that is empty too, every environment.
+// and if that is empty too, every environment. With the error for targets that
+// cannot be tried, it still returns what the others select.
 func Pillar(ctx context.Context, r *render.Renderer, pillarenv string) ([]PillarMatch, error) {
 	sections, err := reader{Renderer: r}.pillarSections(ctx, pillarenv)
 	if err != nil {
 		return nil, err
 	}
-	var matches []PillarMatch
+	var (
+		matches []PillarMatch
+		faults  []error
+	)
 	for _, s := range sections {
 		m, err := reader{Renderer: r}.selectPillar(s)
-		if err != nil {
-			return nil, err
-		}
-		if len(m.SLS) > 0 {
+		if faults = append(faults, err); len(m.SLS) > 0 {
 			matches = append(matches, m)
 		}
 	}
@@ -53,7 +55,7 @@ func Pillar(ctx context.Context, r *render.Renderer, pillarenv string) ([]Pillar
 		return len(r.Config.EnvOrder)
 	}
 	slices.SortStableFunc(matches, func(a, b PillarMatch) int { return cmp.Compare(rank(a), rank(b)) })
-	return matches, nil
+	return matches, errors.Join(faults...)
 }
 
 // LiteralIDs returns the ids that the pillar top files spell out, each once:
@@ -109,10 +111,11 @@ func (r reader) selectPillar(s section) (PillarMatch, error) {
 	m := PillarMatch{Env: s.env, Optional: map[string]bool{}}
 	slices.SortStableFunc(s.targets, func(a, b target) int { return cmp.Compare(a.order, b.order) })
 	taken := map[string]bool{}
+	var faults []error
 	for _, t := range s.targets {
 		matched, err := r.matches(t)
 		if err != nil {
-			return PillarMatch{}, err
+			faults = append(faults, err)
 		}
 		for _, it := range t.items {
 			// As in Salt, a name is optional even where it was another target that said so.
@@ -130,5 +133,5 @@ func (r reader) selectPillar(s section) (PillarMatch, error) {
 			}
 		}
 	}
-	return m, nil
+	return m, errors.Join(faults...)
 }

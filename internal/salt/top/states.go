@@ -16,12 +16,22 @@ type Match struct {
 	SLS []string // as written: with repeats, and with globs unexpanded
 }
 
-// States returns what the state top files select for r's device, as
-// state.show_top does. An empty saltenv means the configuration's, and if that
+// States returns what the state top files select for r's device.
+// An empty saltenv means the configuration's, and if that
 // is empty too, every environment.
 func States(ctx context.Context, r *render.Renderer, saltenv string) ([]Match, error) {
+	return reader{Renderer: r, globIncludes: true}.states(ctx, saltenv)
+}
+
+// Show is [States] for showing what Salt would select: a malformed target is only a
+// warning. No state may be compiled from its result.
+func Show(ctx context.Context, r *render.Renderer, saltenv string) ([]Match, error) {
+	return reader{Renderer: r, globIncludes: true, onlyShows: true}.states(ctx, saltenv)
+}
+
+func (r reader) states(ctx context.Context, saltenv string) ([]Match, error) {
 	saltenv = cmp.Or(saltenv, r.Config.SaltEnv)
-	s := selection{reader: reader{Renderer: r, globIncludes: true}}
+	s := selection{reader: r}
 	envs := s.stateEnvs(saltenv)
 	files := make(map[string][]file, len(envs))
 	for _, env := range envs {

@@ -1,6 +1,7 @@
 package top
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -30,8 +31,6 @@ func TestBrokenTopFileIsAnError(t *testing.T) {
 func TestWhatSaltPassesOverIsAWarning(t *testing.T) {
 	r := rendertest.New(t, salttest.Files{"salt/top.sls": `include: [absent]
 base:
-  101: [number]
-  'sw1 and': [malformed]
   sw1:
     - mtach: glob
     - ntp
@@ -41,13 +40,53 @@ base:
 		t.Error(diff, err)
 	}
 	want := []string{
-		"salt/top.sls:3: the target 101 matches nothing, since it is not text: put it in quotes",
 		`salt/top.sls:1: the include is ignored: absent.sls or absent/init.sls was not found in environment "base" (looked in salt)`,
-		`salt/top.sls:4: malformed target "sw1 and": it ends where a target should follow; it matches nothing`,
-		`salt/top.sls:6: "mtach" is ignored: it is neither an option of a target nor an environment in use`,
+		`salt/top.sls:4: "mtach" is ignored: it is neither an option of a target nor an environment in use`,
 	}
 	if diff := cmp.Diff(want, r.Warnings); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAMalformedTargetIsAnError(t *testing.T) {
+	for target, want := range map[string]string{
+		`'sw1 or': [a]`:                   "it ends where a target should follow",
+		`'sw1 sw2': [a]`:                  `"sw2" stands where 'and' or 'or' should`,
+		`'(sw1 or sw2) and sw*': [a]`:     "brackets need a space on each side",
+		`'N@spine': [a]`:                  `there is no nodegroup "spine"`,
+		`spine: [match: nodegroup, a]`:    `there is no nodegroup "spine"`,
+		`'E@sw(': [a]`:                    "bad regular expression",
+		`'P@os:(?:eos': [a]`:              "bad regular expression",
+		`'os:[': [match: grain_pcre, a]`:  "bad regular expression",
+		`'sw1 or S@10.0.0.1/24': [a]`:     "neither an address nor a network",
+		`'g@os:eos': [a]`:                 "g@ is no matcher",
+		`'G@os': [a]`:                     "it needs a key and a value",
+		`'R@%leaves': [a]`:                "needs a store",
+		`'os:eos': [match: grains, a]`:    `there is no matcher "grains"`,
+		`'os:eos': [mtach: grain, a]`:     "did you mean 'match: grain'?",
+		`'os:eos': ['match:grain', a]`:    "needs a space after its colon",
+		`101: [a]`:                        "put it in quotes",
+		`'': [a]`:                         "",
+		`'L@': [a]`:                       "",
+		`'E@(sw2|sw3)$': [a]`:             "",
+		`'( sw2 or sw3 ) and sw*': [a]`:   "",
+		`'P@site:name:(?:ams|fra)': [a]`:  "",
+		`'J|@peer|2001:db8::(1|2)': [a]`:  "",
+		`'2001:db8::1': [a]`:              "",
+		`'sw2': [base: grain, 'list', a]`: "",
+	} {
+		r := rendertest.New(t, salttest.Files{"salt/top.sls": "base:\n  '*': [login]\n  " + target})
+		_, stateErr := States(t.Context(), r.Renderer, "")
+		matches, pillarErr := Pillar(t.Context(), r.Renderer, "")
+		for _, err := range []error{stateErr, pillarErr} {
+			if (err == nil) != (want == "") || err != nil && (!strings.HasPrefix(err.Error(), "salt/top.sls:3: ") || !strings.Contains(err.Error(), want)) {
+				t.Errorf("%s: got %v, want %q", target, err, want)
+			}
+		}
+		// A target may be malformed only for want of the grains, which take the login.
+		if len(matches) != 1 || matches[0].SLS[0].SLS != "login" {
+			t.Errorf("%s: the sound target selects %v", target, matches)
+		}
 	}
 }
 
