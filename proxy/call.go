@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,12 +36,15 @@ func (j *Job) Call(ctx context.Context, name string, args value.Args) (any, erro
 func (j *Job) CallStrict(ctx context.Context, name string, args value.Args) (any, error) {
 	function, err := lookup(j.Table().functions, FunctionKind, name)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(j.Guard(name), err)
 	}
 	return j.invoke(ctx, function, args)
 }
 
 func (j *Job) invoke(ctx context.Context, function Function, args value.Args) (any, error) {
+	if err := j.Guard(function.Name); err != nil {
+		return nil, err
+	}
 	defer j.doubtAfter(function.Effect)
 	var result any
 	err := j.enter(function.entry(), args, func(view *Job, bound value.Bound) (err error) {
@@ -65,7 +69,7 @@ func (j *Job) HasState(name string) bool {
 // RunState runs a state function within the job.
 func (j *Job) RunState(ctx context.Context, call state.Call) state.Result {
 	function, err := lookup(j.Table().states, StateKind, call.Function)
-	if err != nil {
+	if err = cmp.Or(j.GuardState(call.Function), err); err != nil {
 		return state.Result{Comment: err.Error()}
 	}
 	j.masker.AddData(call.Args)

@@ -7,11 +7,12 @@ import (
 )
 
 // Examine is like [Proxy.Inspect], for finding all that is wrong: examine also gets
-// a job whose pillar or login failed, along with the reason. It must pass what it
+// a job whose pillar or login failed, along with the reason, and one that [Job.Lacks] an input. It must pass what it
 // shows through [Job.Mask].
 func (p *Proxy) Examine(ctx context.Context, examine func(ctx context.Context, job *Job, unprepared error)) (err error) {
 	defer contain(&err)
 	job := p.newJob(p.host.Snapshot(), Offline)
+	job.inputs.examining = true
 	examine(ctx, job, job.prepare(ctx, askGrains))
 	return nil
 }

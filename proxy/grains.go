@@ -67,7 +67,7 @@ func buildGrains(cfg *config.Config, id string, l *login, device *deviceGrains) 
 			"host", l.Host, "username", l.Username,
 		))
 	}
-	grains.Update(cfg.GrainsOf(id).Clone())
+	cfg.MergeGrains(grains, cfg.GrainsOf(id))
 	return grains
 }
 
@@ -94,8 +94,8 @@ func (j *Job) addGrains(ctx context.Context) error {
 		grains, err := function(ctx, reader)
 		switch {
 		case err == nil:
-			j.grains.Update(grains)
-			j.grains.Update(j.Config().GrainsOf(j.ID()).Clone())
+			j.Config().MergeGrains(j.grains, grains)
+			j.Config().MergeGrains(j.grains, j.Config().GrainsOf(j.ID()))
 		case errors.Is(err, errNotYet), errors.Is(err, ErrOffline):
 			j.lacksGrains = true
 			j.Note(err.Error() + ", so these grains are missing")

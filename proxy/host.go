@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/internal/salt/tree"
 	"goproxy/internal/suggest"
 	"goproxy/templates"
 	"goproxy/value"
@@ -31,7 +33,8 @@ type Host struct {
 	isTrial   bool                     // it has only borrowed the way to the master
 
 	reading   sync.Mutex // held while a new snapshot is made from the current one
-	refreshed time.Time  // when the last such reading began
+	refreshed time.Time  // the moment that the last such reading saw
+	changing  error      // why it found no whole revision, if it did not
 
 	mu      sync.Mutex
 	proxies map[string]*Proxy
@@ -71,17 +74,25 @@ func (h *Host) Refresh(ctx context.Context) (*Snapshot, error) {
 	asked := time.Now()
 	h.reading.Lock()
 	defer h.reading.Unlock()
-	if h.refreshed.After(asked) {
-		return h.Snapshot(), nil
+	if !h.refreshed.After(asked) {
+		began := time.Now()
+		snapshot, err := h.Snapshot().Refresh(ctx)
+		switch {
+		case errors.Is(err, tree.ErrChanging): // or each caller in turn would wait as long
+			h.refreshed, h.changing = time.Now(), err
+		case err != nil:
+			return nil, err
+		default:
+			h.snapshot.Store(snapshot)
+			if h.refreshed, h.changing = began, nil; snapshot.joined == nil {
+				h.refreshed = snapshot.revision.Read
+			}
+		}
 	}
-	began := time.Now()
-	snapshot, err := h.Snapshot().Refresh(ctx)
-	if err != nil {
-		return nil, err
+	if h.changing != nil {
+		return nil, h.changing
 	}
-	h.snapshot.Store(snapshot)
-	h.refreshed = began
-	return snapshot, nil
+	return h.Snapshot(), nil
 }
 
 // Reload reads the configuration again too. It swaps the new snapshot in only if

@@ -55,6 +55,7 @@ type shared struct {
 	wholeGrains  bool // the grains include the device's own
 	lacksGrains  bool // a grains function needs the device, which the job cannot ask
 	entry        rosterEntry
+	inputs       inputs
 	concealed    func(secret string) // if it is set, it is told what Conceal is
 }
 
@@ -94,7 +95,7 @@ func (j *Job) Pillar() *value.Dict { return j.pillar }
 // Opts returns the job's own copy of the configuration, as templates see it.
 func (j *Job) Opts() *value.Dict {
 	if j.opts == nil {
-		j.opts = j.snapshot.config.Opts.Clone()
+		j.opts = j.snapshot.config.OptsWith(j.pillar)
 		j.opts.Update(value.NewDict("id", j.proxy.id, "test", j.testing, "grains", j.grains, "pillar", j.pillar))
 		if j.saltenv != "" {
 			j.opts.Set("saltenv", j.saltenv)

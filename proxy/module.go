@@ -16,10 +16,12 @@ type Module struct {
 	// under any name, as pillar does. Their results are shown, but never stored.
 	// A function that is [Function.Masked] and may write is stored all the same.
 	Confidential bool
-	Functions    []Function
-	States       []State
-	Returners    []Returner
-	Grains       []Grains
+	// Port is set for a user's module, to the Python module that it may stand in for, such as "_grains/role".
+	Port      string
+	Functions []Function
+	States    []State
+	Returners []Returner
+	Grains    []Grains
 }
 
 // Grains gives further grains, before pillar is compiled. Its job can only read,

@@ -55,6 +55,14 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 	if err := j.enrol(ctx); err != nil {
 		return err
 	}
+	if err := j.checkInputs(false); err != nil {
+		return err
+	}
+	defer func() {
+		if err == nil {
+			err = j.checkInputs(true)
+		}
+	}()
 	if approach == askGrains && j.resume(ctx) {
 		return nil
 	}

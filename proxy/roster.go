@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"goproxy/internal/salt/config"
@@ -24,7 +25,8 @@ type rosterFile struct {
 type roster struct {
 	ids     []string
 	entries map[string]rosterEntry
-	secrets []string // those that rendering it has met
+	secrets []string        // those that rendering it has met
+	foreign []config.Unread // set if the file is another kind of roster, and so says nothing
 }
 
 // rosterEntry is what the roster says of one device. The zero value says nothing.
@@ -39,17 +41,23 @@ func readRoster(cfg *config.Config) *rosterFile {
 
 // Roster returns the ids in salt-sproxy's roster, in its order.
 func (h *Host) Roster(ctx context.Context) ([]string, error) {
-	r, err := h.roster(ctx, h.Snapshot())
+	snapshot := h.Snapshot()
+	r, err := h.roster(ctx, snapshot)
 	if err != nil {
+		return nil, err
+	}
+	// Without this, the next source of ids would pass for the whole fleet.
+	cfg := snapshot.config
+	unread := slices.DeleteFunc(slices.Concat(cfg.Unread, r.foreign), func(u config.Unread) bool {
+		return u.Name != config.RosterInput || cfg.DoesWithout(u.Name) || u.MasterReads && cfg.HasMaster()
+	})
+	if err := cfg.Refuse(unread...); err != nil {
 		return nil, err
 	}
 	return append([]string(nil), r.ids...), nil
 }
 
 func (h *Host) roster(ctx context.Context, snapshot *Snapshot) (*roster, error) {
-	if err := snapshot.Changing(); err != nil {
-		return nil, err
-	}
 	f := snapshot.roster
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -72,6 +80,10 @@ func (h *Host) roster(ctx context.Context, snapshot *Snapshot) (*roster, error) 
 func (r *roster) render(ctx context.Context, job *Job, file tree.File) (err error) {
 	defer contain(&err)
 	if file.Text == "" {
+		return nil
+	}
+	if u, isAnsible := config.AnsibleRoster(file); isAnsible {
+		r.foreign = []config.Unread{u}
 		return nil
 	}
 	renderer, rendered := job.Renderer(), job.masker.Record()
@@ -109,6 +121,7 @@ func (j *Job) enrol(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	j.inputs.roster = r.foreign
 	entry, listed := r.entries[j.proxy.id]
 	if j.entry = entry; listed {
 		for _, secret := range r.secrets {

@@ -21,7 +21,8 @@ type Snapshot struct {
 	roster   *rosterFile
 	secrets  *secrets.Store
 	revision *tree.Revision // of files, pillar and roster
-	joined   *joined        // nil unless pillar and files come from a Salt master
+	python   *pythonCache
+	joined   *joined // nil unless pillar and files come from a Salt master
 }
 
 // configReadings is how often LoadSnapshot reads a configuration that a deployment may be changing.
@@ -58,6 +59,9 @@ func loadWithConfig(ctx context.Context, dir string, getenv func(string) string,
 		if err != nil {
 			return nil, err
 		}
+		if snapshot.python, err = newPythonCache(ctx, cfg); err != nil {
+			return nil, err
+		}
 		if revision = snapshot.revision; revision.Err != nil || !revision.Changed.After(began.Add(-layout.Quiet)) {
 			return snapshot, nil
 		}
@@ -79,6 +83,7 @@ func (s *Snapshot) Refresh(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	next.python = s.python
 	return next.ifWhole()
 }
 

@@ -18,6 +18,15 @@ type Table struct {
 	states    map[string]State
 	returners map[string]Returner
 	grains    []Grains
+	// ports are the users' modules, by [Module.Port], and ported their functions and states.
+	ports  map[string]bool
+	ported map[qualified]bool
+}
+
+// qualified is a name with its kind.
+type qualified struct {
+	kind Kind
+	name string
 }
 
 // Kind tells the three parts of a [Table] apart. Each has its own names.
@@ -61,14 +70,18 @@ func (e *UnknownError) Error() string {
 // a name, and reports all such entries.
 func NewTable(modules ...Module) (*Table, error) {
 	t := &Table{functions: map[string]Function{}, states: map[string]State{}, returners: map[string]Returner{}}
+	t.ports, t.ported = map[string]bool{}, map[qualified]bool{}
 	var faults []error
 	for _, m := range modules {
+		t.ports[m.Port] = true
 		for _, f := range m.Functions {
 			f.Name, f.Params, f.confidential = m.Name+"."+f.Name, slices.Clone(f.Params), m.Confidential
+			t.ported[qualified{FunctionKind, f.Name}] = m.Port != ""
 			faults = append(faults, add(t.functions, f, f.entry(), f.Run != nil))
 		}
 		for _, s := range m.States {
 			s.Name, s.Params = m.Name+"."+s.Name, slices.Clone(s.Params)
+			t.ported[qualified{StateKind, s.Name}] = m.Port != ""
 			faults = append(faults, add(t.states, s, s.entry(), s.Run != nil))
 		}
 		for _, r := range m.Returners {
@@ -130,6 +143,8 @@ func (t *Table) Has(kind Kind, name string) bool {
 	_, found := t.find(kind, name)
 	return found
 }
+
+func (t *Table) isPorted(kind Kind, name string) bool { return t.ported[qualified{kind, name}] }
 
 // Entry describes one member, or returns an [*UnknownError].
 func (t *Table) Entry(kind Kind, name string) (Entry, error) {

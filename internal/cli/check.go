@@ -23,16 +23,23 @@ const shownDevices = 3
 func (a *app) checkCommand() *cobra.Command {
 	var who fleet.Who
 	command := &cobra.Command{
-		Use:   "check [--device ID | --target EXPR]",
+		Use:   "check [--device ID | --target EXPR] [SLS...] [KEY=VALUE...]",
 		Short: "List what in this tree will not work, with no device",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
+		Example: "  goproxy check\n" +
+			"  goproxy check --device sw1 ntp snmp",
+		ValidArgsFunction: a.completeStates,
+		RunE: func(command *cobra.Command, words []string) error {
+			states, err := stateArgs(words)
+			if err != nil {
+				return err
+			}
 			host, err := a.loadHost(command.Context(), func(*config.Config) bool { return false }) // its warnings are among the findings
 			if err != nil {
 				return err
 			}
 			defer host.Close()
-			report, err := check.Run(command.Context(), host, who)
+			hasJoined := host.Snapshot().Config().HasMaster() && len(runningOn(host)) > 0
+			report, err := check.Run(command.Context(), host, check.Options{Who: who, States: states, DaemonHasJoined: hasJoined})
 			if err != nil {
 				return err
 			}
@@ -40,9 +47,6 @@ func (a *app) checkCommand() *cobra.Command {
 				if fault, ok := errors.AsType[*config.Error](err); ok {
 					report.Findings = append(report.Findings, check.Finding{Position: fault.Position, Severity: check.Error, Message: fault.Err.Error()})
 				}
-			}
-			if report.Devices == 0 {
-				a.warn("note: the fleet is empty, so nothing was rendered; list its ids under 'devices:' in the configuration, or use --device")
 			}
 			if a.format == formatText {
 				_, err = io.WriteString(a.Stdout, output.Printable(checkText(report)))

@@ -78,7 +78,8 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	}
 	defer host.Close()
 	checkSchedule := func(snapshot *proxy.Snapshot) error { return schedule.CheckConfig(host.Table(), snapshot.Config()) }
-	if err := checkSchedule(host.Snapshot()); err != nil {
+	// The Starlark files and the fleet are read only now, so they must not be a mix.
+	if err := errors.Join(host.Snapshot().Changing(), checkSchedule(host.Snapshot())); err != nil {
 		return err
 	}
 	for _, warning := range host.Snapshot().Config().Warnings {

@@ -12,7 +12,6 @@ import (
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/top"
-	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
 )
 
@@ -107,7 +106,7 @@ func findControls(ctx context.Context, host *proxy.Host, ids []string) (census, 
 	cfg := snapshot.Config()
 	// Most trees have no deltaproxy, and should not pay a pillar for each id to learn that.
 	mentions := func(text string) bool { return strings.Contains(text, "deltaproxy") }
-	if len(ids) == 0 || !wantsDeltaproxy(cfg) && (snapshot.Master() != nil || !anyText(snapshot.PillarFiles(), mentions)) {
+	if len(ids) == 0 || !wantsDeltaproxy(cfg) && (snapshot.Master() != nil || !snapshot.PillarFiles().AnyText(mentions)) {
 		return census{others: ids}, nil
 	}
 	configured, err := configuredIDs(cfg)
@@ -146,16 +145,6 @@ func findControls(ctx context.Context, host *proxy.Host, ids []string) (census, 
 
 func wantsDeltaproxy(cfg *config.Config) bool {
 	return cfg.Opts.Get("metaproxy") == "deltaproxy" || config.IsDeltaproxy(cfg.Opts.Get("proxy"))
-}
-
-// anyText reports whether some file of a tree passes a test.
-func anyText(files *tree.Snapshot, test func(text string) bool) bool {
-	return slices.ContainsFunc(slices.Concat(files.Envs(), []string{tree.AnyEnv}), func(env string) bool {
-		return slices.ContainsFunc(files.Names(env), func(name string) bool {
-			file, _ := files.Read(env, name) // whoever needs a broken file is told
-			return test(file.Text)
-		})
-	})
 }
 
 // across returns what work gives for each item, having done so many at once.

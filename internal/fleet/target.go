@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/match"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -71,6 +72,15 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 		return verdict{matched: matched, err: err}
 	}
 	bug := m.host.Proxy(id).Examine(ctx, func(_ context.Context, job *proxy.Job, unprepared error) {
+		if lacked := job.Lacks(); len(lacked) > 0 {
+			// A daemon that has joined a master may take the job. Grains are the same there, and pillar is not.
+			gaps := match.Gaps{Grain: job.GuessesGrain, Pillar: true}
+			matched, sure, err = job.Renderer().Subject().MatchDespite(gaps, m.target)
+			if !sure || unprepared != nil || slices.ContainsFunc(lacked, func(u config.Unread) bool { return !u.MasterReads }) {
+				err = job.Config().Refuse(lacked...)
+			}
+			return
+		}
 		pillarInDoubt := job.LacksGrains() || job.HasPlaceholders() && m.pillarReadsDevice()
 		if unprepared != nil {
 			if err = errors.New(job.Mask(unprepared.Error())); errors.Is(unprepared, proxy.ErrOffline) || pillarInDoubt {
@@ -98,7 +108,7 @@ func pillarReadsDevice(snapshot *proxy.Snapshot) bool {
 		`grains\.(items|get['"\]]*\(\s*\w+[,)])`, // likewise
 	}, "|"), "NAME", "("+strings.Join(proxy.DeviceGrains(), "|")+")"))
 	inGroups := reading.MatchString(value.Repr(snapshot.Config().Nodegroups))
-	return anyText(snapshot.PillarFiles(), func(text string) bool {
+	return snapshot.PillarFiles().AnyText(func(text string) bool {
 		return reading.MatchString(text) || inGroups && (strings.Contains(text, "N@") || strings.Contains(text, "nodegroup"))
 	})
 }

@@ -10,13 +10,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"runtime"
+	"strings"
 	"sync"
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
 	"goproxy/templates"
+	"goproxy/value"
 )
 
 // Report is the outcome of a check.
@@ -35,35 +39,86 @@ func (r Report) Count(severity Severity) (n int) {
 	return n
 }
 
-// Run checks the host's tree, for the devices that who names or else the whole fleet.
-// The error is for a check that could not be made.
-func Run(ctx context.Context, host *proxy.Host, who fleet.Who) (Report, error) {
+// Options say what to check.
+type Options struct {
+	// Who names the devices. If it names none, the whole fleet is checked.
+	Who fleet.Who
+	// States holds the arguments of state.apply that say what to render: SLS names, and
+	// saltenv, pillarenv and pillar. Without names, that is the highstate.
+	States value.Args
+	// DaemonHasJoined is set if a daemon that has joined a master takes this configuration's jobs.
+	DaemonHasJoined bool
+}
+
+// Run checks the host's tree. The error is for a check that could not be made.
+func Run(ctx context.Context, host *proxy.Host, options Options) (Report, error) {
+	params := value.Params{value.Optional("mods", nil), value.Optional("saltenv", nil), value.Optional("pillarenv", nil), value.Optional("pillar", nil)}
+	states, err := params.Bind(options.States)
+	if err == nil {
+		_, err = states.Dict("pillar")
+	}
+	if err != nil {
+		return Report{}, fmt.Errorf("%w; check takes SLS names, saltenv, pillarenv and pillar", err)
+	}
 	var (
-		all   ledger
-		files int
+		all      ledger
+		files    int
+		snapshot = host.Snapshot()
+		lacked   = lacks{devices: map[string][]string{}}
 	)
-	err := host.Survey(ctx, func(ctx context.Context, job *proxy.Job) error {
+	err = host.Survey(ctx, func(ctx context.Context, job *proxy.Job) error {
 		s := newSurvey(job)
-		err := s.run(ctx, host.Snapshot())
+		err := s.run(ctx, snapshot)
 		all.addFromText(s.findings)
+		lacked.add(job.Lacks(), "")
 		files = len(s.paths)
 		return err
 	})
 	if err != nil {
 		return Report{}, err
 	}
-	ids, err := devices(ctx, host, who)
-	if broken, ok := errors.AsType[*templates.Error](err); ok {
+	ids, err := devices(ctx, host, options.Who)
+	if broken, ok := errors.AsType[*templates.Error](err); ok && !errors.Is(err, proxy.ErrUnread) {
 		all.add(findingOf(broken.Error(), broken.Position, Error), "")
-	} else if err != nil {
+	} else if err != nil && !ok && !errors.Is(err, tree.ErrConflict) {
 		return Report{}, err
+	} else if errors.Is(err, tree.ErrConflict) {
+		all.add(findingOf(strings.TrimPrefix(err.Error(), "listing the devices: "), templates.Position{}, Error), "")
 	}
-	for i, findings := range examineAll(ctx, host, ids) {
-		for _, f := range findings {
+	stateless := 0
+	for i, d := range examineAll(ctx, host, ids, states) {
+		for _, f := range d.findings {
 			all.add(f, ids[i])
 		}
+		if lacked.add(d.lacked, ids[i]); d.hasNoStates {
+			stateless++
+		}
+	}
+	top := topOf(snapshot.Files(), snapshot.Config().StateTop)
+	for _, f := range lacked.findings(snapshot.Config(), options.DaemonHasJoined) {
+		all.add(f, "")
+	}
+	if changing := snapshot.Changing(); changing != nil {
+		all.add(newFinding(top, Error, "%v", changing), "")
+	}
+	if err == nil && stateless == len(ids) {
+		all.add(newFinding(top, Error, "nothing was rendered, since %s", whyNothing(snapshot, len(ids), states)), "")
 	}
 	return Report{Findings: all.sorted(), Files: files, Devices: len(ids)}, context.Cause(ctx)
+}
+
+func whyNothing(snapshot *proxy.Snapshot, devices int, states value.Bound) string {
+	cfg := snapshot.Config()
+	_, err := snapshot.Files().Read(cmp.Or(states.Text("saltenv"), cfg.SaltEnv, cfg.StateTopEnv), cfg.StateTop)
+	switch {
+	case devices == 0:
+		return "the fleet is empty; list its ids under 'devices:' in the configuration, or use --device"
+	case states.Bool("mods"):
+		return "the named files have no state for any of these devices; check a device that they apply to"
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Sprintf("%v; write a top file, mend file_roots, or name the SLS files to check", err)
+	}
+	return "the top file gives none of these devices a state; mend its targets, or name the SLS files to check"
 }
 
 func devices(ctx context.Context, host *proxy.Host, who fleet.Who) ([]string, error) {
@@ -74,16 +129,16 @@ func devices(ctx context.Context, host *proxy.Host, who fleet.Who) ([]string, er
 	return selection.All(), err // what kept the target from being tried is a finding
 }
 
-// examineAll returns the findings of each device.
-func examineAll(ctx context.Context, host *proxy.Host, ids []string) [][]Finding {
-	findings := make([][]Finding, len(ids))
+// examineAll returns what was found for each device.
+func examineAll(ctx context.Context, host *proxy.Host, ids []string, states value.Bound) []outcome {
+	findings := make([]outcome, len(ids))
 	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
 	var running sync.WaitGroup
 	for i, id := range ids {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			findings[i] = examine(ctx, host, id)
+			findings[i] = examine(ctx, host, id, states)
 		})
 	}
 	running.Wait()

@@ -11,26 +11,34 @@ import (
 	"goproxy/internal/fleet/schedule"
 	"goproxy/internal/modules/net"
 	statemodule "goproxy/internal/modules/state"
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/state"
 	"goproxy/proxy"
 	"goproxy/templates"
 	"goproxy/value"
 )
 
-// device gathers what one device's render meets.
+// outcome is what one device's render has met.
+type outcome struct {
+	findings    []Finding
+	lacked      []config.Unread
+	hasNoStates bool
+}
+
+// device gathers an outcome.
 type device struct {
-	job      *proxy.Job
-	syntax   drivers.Syntax // nil without a login
-	findings []Finding
+	outcome
+	job    *proxy.Job
+	syntax drivers.Syntax // nil without a login
 	// lacksGrains is set if a grains function needed the device.
 	lacksGrains bool
 }
 
-func examine(ctx context.Context, host *proxy.Host, id string) []Finding {
+func examine(ctx context.Context, host *proxy.Host, id string, states value.Bound) outcome {
 	var d device
 	pillarTop := topOf(host.Snapshot().PillarFiles(), "top.sls")
 	err := host.Proxy(id).Examine(ctx, func(ctx context.Context, job *proxy.Job, unprepared error) {
-		d.job = job
+		d.job, d.lacked = job, job.Lacks()
 		d.takeNotes(templates.Position{})
 		_, pillarFailed := errors.AsType[*proxy.PillarError](unprepared)
 		// A login that lacks what a broken pillar file would have given is no further fault.
@@ -39,13 +47,13 @@ func examine(ctx context.Context, host *proxy.Host, id string) []Finding {
 		}
 		if unprepared == nil {
 			d.fail(schedule.CheckPillar(job), pillarTop)
-			d.highstate(ctx)
+			d.states(ctx, states)
 		}
 	})
 	if err != nil {
-		return append(d.findings, newFinding(pillarTop, Error, "%v", err))
+		d.findings = append(d.findings, newFinding(pillarTop, Error, "%v", err))
 	}
-	return d.findings
+	return d.outcome
 }
 
 func (d *device) report(f Finding) {
@@ -93,20 +101,30 @@ func (d *device) takeNotes(fallback templates.Position) {
 	}
 }
 
-func (d *device) highstate(ctx context.Context) {
+// states renders the named states, or else the highstate.
+func (d *device) states(ctx context.Context, args value.Bound) {
 	files, name := d.job.Renderer().Files, d.job.Config().StateTop
 	top := topOf(files, name)
-	program, err := statemodule.Compile(ctx, d.job, "", nil)
+	override, _ := args.Dict("pillar") // Run has checked it
+	job, err := d.job.WithPillar(ctx, args.Text("pillarenv"), override)
+	if err != nil {
+		d.fail(err, top)
+		return
+	}
+	d.job = job
+	program, err := statemodule.Compile(ctx, d.job, args.Text("saltenv"), args.Get("mods"))
 	d.takeNotes(templates.Position{})
 	switch {
 	case errors.Is(err, statemodule.ErrNoMatch):
-		if files.HasFile("", name) {
+		if d.hasNoStates = true; files.HasFile("", name) {
 			d.report(newFinding(top, Warning, "%v", err))
 		}
 	case err != nil:
 		d.fail(err, top)
 	default:
+		d.hasNoStates = true
 		for call := range program.Steps() {
+			d.hasNoStates = false
 			d.fail(d.step(ctx, call), call.Position)
 			d.takeNotes(call.Position)
 		}

@@ -8,8 +8,8 @@ import (
 
 	"goproxy/internal/fleet/schedule"
 	"goproxy/internal/lazy"
-	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/extmods"
 	"goproxy/proxy"
 	"goproxy/templates"
 	"goproxy/value"
@@ -22,20 +22,21 @@ var (
 
 // modules checks the users' own modules.
 func (s *survey) modules(ctx context.Context, snapshot *proxy.Snapshot) error {
-	sources, err := custom.Find(ctx, snapshot)
+	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.Files())
 	for _, source := range sources {
 		file, _ := source.Read() // start-up has read the Starlark, and Python's text is of no use
-		isTwin := func(other custom.Source) bool {
-			return other.Ext == custom.Ext && other.Kind == source.Kind && other.Module == source.Module
-		}
+		isTwin := func(other extmods.Source) bool { return other.Ext == extmods.Starlark && other.Stem() == source.Stem() }
 		switch {
-		case source.Ext == custom.Ext:
+		case source.Ext == extmods.Starlark:
 			s.starlark(file.Path, file.Text)
-		case source.Ext == ".py" && !slices.ContainsFunc(sources, isTwin):
-			s.report(newFinding(templates.Position{File: source.Path()}, Error, "goproxy runs no Python; port this file to %s%s", source.Module, custom.Ext))
+		case source.Ext != ".py", source.Kind == extmods.Grains: // those that count are among the inputs
+		case !slices.ContainsFunc(sources, isTwin) && !snapshot.Config().DoesWithout(source.Stem()+source.Ext):
+			s.report(newFinding(templates.Position{File: source.Path()}, Warning,
+				"goproxy runs no Python, so no job can use this file until it is ported to %s%s", source.Module, extmods.Starlark))
 		}
 	}
 	s.foreignModules()
+	s.agreements(sources)
 	return err
 }
 
@@ -53,14 +54,14 @@ func (s *survey) starlark(path, text string) {
 // foreignModules warns of Python that extends Salt where Starlark cannot.
 func (s *survey) foreignModules() {
 	files := s.job.Renderer().Files
-	ported := []custom.Kind{custom.Modules, custom.States, custom.Grains, custom.Returners}
+	ported := []extmods.Kind{extmods.Modules, extmods.States, extmods.Grains, extmods.Returners}
 	for _, env := range envsOf(files) {
 		for _, name := range files.Names(env) {
 			folder, base := path.Split(name)
 			kind, isExtension := strings.CutPrefix(strings.TrimSuffix(folder, "/"), "_")
 			stem, isPython := strings.CutSuffix(name, ".py")
 			if !isExtension || !isPython || base[0] == '_' || strings.Contains(kind, "/") ||
-				slices.Contains(ported, custom.Kind(kind)) || files.HasFile(env, stem+custom.Ext) {
+				slices.Contains(ported, extmods.Kind(kind)) || files.HasFile(env, stem+extmods.Starlark) {
 				continue
 			}
 			if file, err := files.Read(env, name); err == nil {
@@ -91,6 +92,7 @@ func (s *survey) settings() {
 	for _, setting := range cfg.Settings {
 		profile, _ := cfg.Opts.Get(setting.Key).(*value.Dict)
 		warned := slices.ContainsFunc(cfg.Warnings, func(w config.Warning) bool { return w.Position == setting.Position })
+		warned = warned || config.NamesInput(setting.Key) || slices.ContainsFunc(cfg.Unread, func(u config.Unread) bool { return u.Name == setting.Key })
 		if !setting.Honoured && !profile.Has("driver") && !s.options[setting.Key] && !warned {
 			s.report(newFinding(setting.Position, Warning, "the setting '%s' does not apply to goproxy, and is ignored", setting.Key))
 		}

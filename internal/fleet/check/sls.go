@@ -160,8 +160,16 @@ func callsFunctions(state string) bool {
 }
 
 func (s *survey) known(p page, id *node, line int, kind proxy.Kind, name string) {
+	guard := s.job.Guard
+	if kind == proxy.StateKind {
+		guard = s.job.GuardState
+	}
 	if err := s.job.Table().Check(kind, name); err != nil {
-		s.report(newFinding(p.at(line), Error, "%v", err).about(name).since(id.line))
+		severity := Error
+		if python := guard(name); python != nil { // an error once a render gets there
+			severity, err = Warning, python
+		}
+		s.report(newFinding(p.at(line), severity, "%v", err).about(name).since(id.line))
 	}
 }
 

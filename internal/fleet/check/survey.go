@@ -57,7 +57,12 @@ func (s *survey) report(f Finding) {
 }
 
 func (s *survey) run(ctx context.Context, snapshot *proxy.Snapshot) error {
+	if err := s.job.FindInputs(ctx); err != nil {
+		return err
+	}
 	pillar, states := s.job.PillarRenderer(), s.job.Renderer()
+	s.conflicts(pillar)
+	s.conflicts(states)
 	for p, root := range s.outlines(ctx, pillar, nil) {
 		if p.Name == "top.sls" {
 			s.top(p, root)
@@ -211,11 +216,15 @@ func (s *survey) function(text string, at templates.Position, name string) {
 		return
 	}
 	quoted := `['"]` + regexp.QuoteMeta(name) + `['"]`
-	if regexp.MustCompile(quoted + `(\s+(not\s+)?in\s+_*salt|\]\s+is\s+(not\s+)?(un)?defined)|salt\.get\(\s*` + quoted).MatchString(text) {
+	asks := regexp.MustCompile(quoted + `(\s+(not\s+)?in\s+_*salt|\]\s+is\s+(not\s+)?(un)?defined)|salt\.get\(\s*` + quoted).MatchString(text)
+	switch python := s.job.Guard(name); {
+	case python != nil: // an error once a render gets there
+		s.report(newFinding(at, Warning, "%v", python).about(name))
+	case asks:
 		s.report(newFinding(at, Warning, "the function '%s' is not available, so this file does without it", name).about(name))
-		return
+	default:
+		s.report(newFinding(at, Error, "%v", err).about(name))
 	}
-	s.report(newFinding(at, Error, "%v", err).about(name))
 }
 
 // follow inspects the file that an include or an import names.
@@ -225,6 +234,9 @@ func (s *survey) follow(from page, use templates.FileUse, engine templates.Engin
 		if errors.Is(err, fs.ErrNotExist) {
 			use.IgnoreMissing = use.IgnoreMissing || mayBeElsewhere(from, name)
 			continue
+		}
+		if errors.Is(err, tree.ErrConflict) { // which has its own finding
+			return
 		}
 		if err != nil {
 			s.report(newFinding(use.Position, Error, "%v", err).knownBy(name))

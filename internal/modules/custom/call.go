@@ -51,6 +51,9 @@ func newCall(ctx context.Context, job *proxy.Job) *call {
 func callOf(thread *starlark.Thread) *call { return thread.Local(callKey).(*call) }
 
 func (c *call) poll() {
+	if c.stopped != nil {
+		return
+	}
 	c.thread.SetMaxExecutionSteps(c.thread.Steps + pollInterval)
 	if c.stopped = context.Cause(c.ctx); c.stopped == nil {
 		c.stopped = c.allocate(pollInterval * bytesPerStep)

@@ -16,17 +16,18 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"goproxy/internal/salt/extmods"
 	"goproxy/proxy"
 	"goproxy/templates"
 )
 
 // Ext is the extension of a Starlark file.
-const Ext = ".star"
+const Ext = extmods.Starlark
 
 // Load compiles the snapshot's Starlark files. It fails, with an error for each,
 // on files that are broken or that define a name of builtin's or of each other's.
 func Load(ctx context.Context, snapshot *proxy.Snapshot, builtin []proxy.Module) ([]proxy.Module, error) {
-	sources, err := Find(ctx, snapshot)
+	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.Files())
 	if err != nil || len(sources) == 0 {
 		return nil, err
 	}
@@ -64,17 +65,17 @@ type member struct {
 	name string // as the table has it
 }
 
-func (l *loader) load(ctx context.Context, source Source) (module proxy.Module, err error) {
+func (l *loader) load(ctx context.Context, source extmods.Source) (module proxy.Module, err error) {
 	file, err := source.Read()
 	if err != nil {
 		return module, err
 	}
-	globals, err := l.globals(ctx, source.files, file)
+	globals, err := l.globals(ctx, source.Files(), file)
 	if err != nil {
 		return module, err
 	}
 	top := templates.Position{File: file.Path, Line: 1}
-	module.Name = source.Module
+	module.Name, module.Port = source.Module, source.Stem()
 	if virtual, ok := globals["__virtualname__"]; ok {
 		module.Name, _ = starlark.AsString(virtual)
 	}
@@ -82,7 +83,7 @@ func (l *loader) load(ctx context.Context, source Source) (module proxy.Module, 
 		return module, &templates.Error{Position: top, Err: errors.New("a module's name, which is its file's or __virtualname__, must be text without dots or spaces")}
 	}
 	members := publicFunctions(globals)
-	if source.Kind == Returners {
+	if source.Kind == extmods.Returners {
 		returner, err := asReturner(module.Name, top, members)
 		module.Returners = []proxy.Returner{returner}
 		return module, cmp.Or(err, l.claim(proxy.ReturnerKind, module.Name, top))
@@ -90,9 +91,9 @@ func (l *loader) load(ctx context.Context, source Source) (module proxy.Module, 
 	for _, m := range members {
 		name, at := module.Name+"."+m.name, positionOf(m.Position())
 		switch source.Kind {
-		case Modules:
+		case extmods.Modules:
 			module.Functions, err = append(module.Functions, m.asFunction()), l.claim(proxy.FunctionKind, name, at)
-		case States:
+		case extmods.States:
 			module.States, err = append(module.States, m.asState()), l.claim(proxy.StateKind, name, at)
 		default:
 			module.Grains = append(module.Grains, m.grains)

@@ -30,6 +30,15 @@ func (tableView) Hash() (uint32, error) { return 0, errors.New("unhashable type:
 // Get implements indexing, and the operator in, which takes an error for absence.
 func (t tableView) Get(key starlark.Value) (starlark.Value, bool, error) {
 	name, _ := starlark.AsString(key)
+	guard := t.job.Guard
+	if t.kind == proxy.StateKind {
+		guard = t.job.GuardState
+	}
+	if err := guard(name); err != nil {
+		t.stopped = err
+		t.thread.Cancel(err.Error())
+		return nil, false, err
+	}
 	entry, err := t.job.Table().Entry(t.kind, name)
 	if err != nil {
 		return nil, false, errors.Join(err, t.step(MaxSteps/10_000)) // finding a suggestion is slow

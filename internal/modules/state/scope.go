@@ -141,7 +141,14 @@ func (s scope) topBy(ctx context.Context, read func(context.Context, *render.Ren
 }
 
 func (s scope) compile(ctx context.Context, matches []top.Match, exclude any) (*state.Program, error) {
-	return state.Compile(ctx, s.renderer, matches, state.CompileOptions{Exclude: split(exclude)})
+	if err := s.job.UseEnvs(envsOf(matches)); err != nil {
+		return nil, err
+	}
+	program, err := state.Compile(ctx, s.renderer, matches, state.CompileOptions{Exclude: split(exclude)})
+	if err == nil {
+		err = refusePython(ctx, s.job, program)
+	}
+	return program, err
 }
 
 // split reads an argument that is a list, or text with commas.

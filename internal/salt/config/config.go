@@ -68,11 +68,19 @@ type Config struct {
 	PillarRaiseOnMissing      bool
 	DecryptPillar             [][]string // the paths in pillar under which gpg blocks are decrypted
 
+	// Unread are the inputs that the configuration names and goproxy cannot read, and
+	// DoWithout the names of those that the user has agreed to do without. See [Config.Lacks].
+	Unread    []Unread
+	DoWithout []string
+
 	Settings []Setting // every top-level key of every file, in order
 	Warnings []Warning
 	Secrets  []string // the texts of the secret files that the environment names
 
 	ignore         func(path string) bool // see [tree.Layout]
+	mainFile       string                 // as messages show it
+	pillarInOpts   *data.Merging          // nil unless pillar is merged into opts
+	deepGrains     bool
 	quiet          time.Duration
 	roster         string // the path of salt-sproxy's roster
 	rosterRequired bool
@@ -102,8 +110,6 @@ type Setting struct {
 type Warning struct {
 	Position templates.Position
 	Message  string
-
-	masterMends bool // it does not hold for a minion
 }
 
 // Error is a fault at one line of the configuration.
@@ -178,6 +184,7 @@ func LoadResolved(dir string, getenv func(string) string, resolver Resolver) (_ 
 	if err := r.readGrains(c); err != nil {
 		return nil, err
 	}
+	c.Unread, c.mainFile = r.findUnread(opts), r.short(r.mainFile)
 	c.Files, c.Settings, c.Warnings, c.positions = r.files, r.settings, r.warnings, r.positions
 	c.Opts, c.sources, c.Secrets = c.opts(opts, r.mainFile), r.sources, r.secrets
 	return c, nil

@@ -124,7 +124,6 @@ func TestSaltsOwnFiles(t *testing.T) {
 	}
 	check(t, "ignored keys", ignored, []string{"master:2 interface", "master:3 test", "master.d/roots2.conf:2 ext_pillar"})
 	check(t, "warnings", warnings, []string{
-		"master.d/roots2.conf:2 ext_pillar is ignored, so devices lack the pillar data from its sources",
 		`proxy:4 include: no file matches "absent/*.conf"`,
 	})
 }

@@ -39,7 +39,7 @@ func (c *Config) ReadRoster() (tree.File, error) {
 		}
 		return tree.File{}, fmt.Errorf("the roster %s cannot be read: %w", file.Path, err)
 	}
-	return file, nil
+	return file, tree.CheckConflicts(file.Path, file.Text)
 }
 
 // IsDeltaproxy reports whether a `proxy:` map is that of a deltaproxy's control

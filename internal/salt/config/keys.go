@@ -15,13 +15,14 @@ import (
 // honours reports whether goproxy acts on a key.
 func honours(key string) bool {
 	switch key {
-	case "devices", "id", "metaproxy", "state_dir", "root_dir", "local_dirs", "module_dirs", "lock_dir", "tree_quiet_seconds", "keep_jobs", "keep_jobs_seconds",
-		"proxy_keep_alive", "proxy_keep_alive_interval", "max_connecting", "max_jobs", "api", "cluster", "webhooks", "schedule",
+	case "id", "metaproxy", "root_dir", "module_dirs", "keep_jobs", "keep_jobs_seconds", "proxy_keep_alive", "proxy_keep_alive_interval", "schedule",
+		mergesPillarKey, mergesPillarKey + "_strategy", "proxy_deep_merge_pillar_in_opts", "grains_deep_merge",
 		"grains", "saltenv", "environment", "test",
 		"allow_undefined", "pillar_raise_on_missing", "lock_saltenv", "hash_type", "obfuscate_templates", "proxy", "return":
 		return true
 	}
-	return masterProvides(key) || configuresReturner(key) || configuresMinion(key)
+	isOwn, _ := ownKey(key)
+	return isOwn || masterProvides(key) || configuresReturner(key) || configuresMinion(key)
 }
 
 // configuresReturner reports whether a key names returners for schedules, or holds a built-in one's options.
@@ -45,22 +46,17 @@ func masterProvides(key string) bool {
 	return false
 }
 
-// lostWith says what a device goes without because goproxy ignores a key. For
-// most keys that is nothing, and it returns "".
-func lostWith(key string, v any) string {
+// ownKey reports whether a key is goproxy's own, and if so whether it counts in a
+// master's file too. The others would move the state folder or open ports, on the
+// word of a file that may have had such a key for its templates.
+func ownKey(key string) (isOwn, countsInMaster bool) {
 	switch key {
-	case "roster":
-		if v != "file" && v != "flat" { // the latter is salt-ssh's
-			return "what that kind of roster says of them; goproxy reads only 'roster: file'"
-		}
-	case "ext_pillar":
-		return "the pillar data from its sources"
-	case "master_tops":
-		return "the states that it assigns"
-	case "gitfs_remotes":
-		return "the files of its repositories, unless a checkout is in file_roots"
+	case "local_dirs", DoWithoutKey, "tree_quiet_seconds":
+		return true, true
+	case "devices", "state_dir", "lock_dir", "max_connecting", "max_jobs", "master_connections", "api", "cluster", "webhooks":
+		return true, false
 	}
-	return ""
+	return false, false
 }
 
 // decode gives the keys of doc their types. It leaves the roots and the state
@@ -76,6 +72,7 @@ func (r *reader) decode(doc document) (*Config, error) {
 		FileRoots:   r.roots(d, "file_roots"),
 		PillarRoots: r.roots(d, "pillar_roots"),
 		LocalDirs:   r.folders(d, "local_dirs"),
+		DoWithout:   d.doWithout(),
 		ModuleDirs:  r.folders(d, "module_dirs"),
 
 		SaltEnv:              d.text("saltenv", d.text("environment", "")),
@@ -96,13 +93,14 @@ func (r *reader) decode(doc document) (*Config, error) {
 		FailHard:       d.flag("failhard", false),
 		StateAutoOrder: d.flag("state_auto_order", true),
 
-		PillarMerge:               data.Merging{Strategy: d.pillarStrategy(), Lists: d.flag("pillar_merge_lists", false)},
+		PillarMerge:               data.Merging{Strategy: d.strategy("pillar_source_merging_strategy"), Lists: d.flag("pillar_merge_lists", false)},
 		PillarIncludesOverrideSLS: d.flag("pillar_includes_override_sls", false),
 		PillarRaiseOnMissing:      d.flag("pillar_raise_on_missing", false),
 		DecryptPillar:             d.decryptPillar(),
 	}
 	c.KeepJobs = d.duration("keep_jobs_seconds", time.Second, d.duration("keep_jobs", time.Hour, 30*24*time.Hour))
-	c.ignore, c.quiet = d.fileIgnore(), d.duration("tree_quiet_seconds", time.Second, defaultQuiet)
+	c.ignore, c.quiet = d.fileIgnore(), d.quiet()
+	c.pillarInOpts, c.deepGrains = d.pillarInOpts(), d.flag("grains_deep_merge", false)
 	c.roster, c.rosterRequired = r.roster(d)
 	c.MaxConnecting, c.MaxJobs = d.count("max_connecting", 64), d.count("max_jobs", 1000)
 	if d.flag("proxy_keep_alive", true) {
@@ -191,8 +189,7 @@ func (d *decoder) topMerging() TopMerging {
 	return merging
 }
 
-func (d *decoder) pillarStrategy() data.Strategy {
-	const key = "pillar_source_merging_strategy"
+func (d *decoder) strategy(key string) data.Strategy {
 	strategy, err := data.ParseStrategy(d.text(key, "smart"))
 	if err != nil {
 		d.failf([]any{key}, "%s: %w", key, err)

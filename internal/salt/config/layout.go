@@ -13,6 +13,15 @@ import (
 // defaultQuiet lies well above the pauses that rsync, cp and editors make between two writes.
 const defaultQuiet = 300 * time.Millisecond
 
+func (d *decoder) quiet() time.Duration {
+	const key = "tree_quiet_seconds"
+	quiet := d.duration(key, time.Second, defaultQuiet)
+	if quiet > time.Minute {
+		d.failf([]any{key}, "%s must be at most 60, since every job waits that long after a change", key)
+	}
+	return quiet
+}
+
 // Layout returns where the files are that a job renders from. With withConfig,
 // the configuration's own files are among them.
 func (c *Config) Layout(withConfig bool) tree.Layout {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"goproxy/internal/salt/data"
-	"goproxy/internal/salt/tree"
 	"goproxy/internal/salt/wire"
 	"goproxy/value"
 )
@@ -93,22 +92,7 @@ func (c *Config) Minion() (Minion, error) {
 	if value.Truth(c.Opts.Get("ssl")) {
 		d.failf([]any{"ssl"}, "goproxy cannot reach a master over TLS")
 	}
-	return m, cmp.Or(d.err, c.checkNoneByID(d))
-}
-
-// checkNoneByID refuses the files that salt-proxy reads for one id alone. They may
-// set 'test' or 'pillarenv', without which a job would do what was not meant.
-func (c *Config) checkNoneByID(d *decoder) error {
-	const key, saltsOwn = "append_minionid_config_dirs", "_schedule.conf"
-	if hasFile(c.Dir, FileName) || c.Opts.Get(key) != nil && !slices.Contains(d.texts(c.Opts.Get(key), key), "default_include") {
-		return nil
-	}
-	for _, path := range tree.Glob(filepath.Join(c.Dir, "proxy.d", "*", "*.conf")) {
-		if filepath.Base(path) != saltsOwn {
-			return fmt.Errorf("%s holds settings for one id, which goproxy cannot apply: move them to 'proxy', the id's grains file or its pillar", path)
-		}
-	}
-	return nil
+	return m, d.err
 }
 
 func hashOf(algorithm string) wire.Hash {
@@ -190,7 +174,6 @@ func (c *Config) UnderMaster(options *value.Dict) (*Config, error) {
 	for _, key := range []string{"master_job_cache", "ext_job_cache"} { // the master sees to these
 		under.Opts.Delete(key)
 	}
-	under.Warnings = slices.DeleteFunc(slices.Clone(c.Warnings), func(w Warning) bool { return w.masterMends })
 	for key, v := range options.All() {
 		if name := value.Str(key); masterProvides(name) {
 			under.Opts.Set(name, v)

@@ -67,17 +67,13 @@ pass_to_ext_pillars: ['site:name', 'site:absent']
 
 func TestWhatAMinionCannotHonourIsRefused(t *testing.T) {
 	for want, files := range map[string]salttest.Files{
-		`proxy:2: transport must be zeromq or tcp, not "ws"`:       {"proxy": "master: salt\ntransport: ws"},
-		"proxy.d/a.conf:1: master_type must be str or failover":    {"proxy": "master: salt", "proxy.d/a.conf": "master_type: func"},
-		"proxy:2: goproxy cannot reach a master over TLS":          {"proxy": "master: salt\nssl: {certfile: a}"},
-		"proxy.d/sw1/frozen.conf holds settings for one id, which": {"proxy": "master: salt", "proxy.d/sw1/frozen.conf": "test: true"},
+		`proxy:2: transport must be zeromq or tcp, not "ws"`:    {"proxy": "master: salt\ntransport: ws"},
+		"proxy.d/a.conf:1: master_type must be str or failover": {"proxy": "master: salt", "proxy.d/a.conf": "master_type: func"},
+		"proxy:2: goproxy cannot reach a master over TLS":       {"proxy": "master: salt\nssl: {certfile: a}"},
 	} {
 		if _, err := mustLoad(t, files).Minion(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
-	}
-	if _, err := mustLoad(t, salttest.Files{"proxy": "master: salt", "proxy.d/sw1/_schedule.conf": "schedule: {}"}).Minion(); err != nil {
-		t.Errorf("the file that salt-proxy writes by itself: %v", err)
 	}
 }
 

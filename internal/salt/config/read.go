@@ -37,6 +37,9 @@ type reader struct {
 	secrets   []string
 	positions map[string]templates.Position
 	sources   map[string]document // the file that last set each key
+
+	documents  [2][]document // by role, in order
+	masterOpts *value.Dict   // the master's keys that only say what goproxy cannot read
 }
 
 func newReader(dir string, getenv func(string) string) *reader {
@@ -91,6 +94,13 @@ func (r *reader) readAll() (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.masterOpts = &value.Dict{}
+	for _, key := range slices.Clone(opts.Keys()) {
+		if NamesInput(value.Str(key)) {
+			v, _ := opts.Delete(key)
+			r.masterOpts.Set(key, v)
+		}
+	}
 	own, err := r.readMain(r.mainFile, "proxy.d/*.conf", proxyRole)
 	if err != nil {
 		return nil, err
@@ -140,11 +150,19 @@ func (r *reader) expand(doc document, role role, includeKeys ...string) (*value.
 // where their lines are known.
 func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 	opts := &value.Dict{}
+	r.documents[role] = append(r.documents[role], doc)
 	for key, v := range doc.All() {
 		name := value.Str(key)
-		if role == proxyRole || masterProvides(name) || isSecretSetting(name, v) {
+		isOwn, countsInMaster := ownKey(name)
+		switch {
+		case role == proxyRole || masterProvides(name) || isSecretSetting(name, v) || countsInMaster:
 			opts.Set(key, v)
 			r.positions[name], r.sources[name] = doc.position(key), doc
+		case NamesInput(name):
+			opts.Set(key, v)
+		case isOwn:
+			message := fmt.Sprintf("%s is ignored in a master's file; move it to %s", name, r.short(r.mainFile))
+			r.warnings = append(r.warnings, Warning{Position: doc.position(key), Message: message})
 		}
 		r.note(name, v, doc.position(key), opts.Has(key))
 	}
@@ -153,13 +171,8 @@ func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 	return opts, err
 }
 
-// note records that a key is set, and warns if devices lose by its being ignored.
+// note records that a key is set.
 func (r *reader) note(key string, v any, at templates.Position, counts bool) {
-	if lost := lostWith(key, v); lost != "" && value.Truth(v) {
-		r.warnings = append(r.warnings, Warning{
-			Position: at, Message: fmt.Sprintf("%s is ignored, so devices lack %s", key, lost), masterMends: key != "roster",
-		})
-	}
 	honoured := counts && honours(key) || isSecretSetting(key, v) || key == "include" || key == "default_include"
 	r.settings = append(r.settings, Setting{Key: key, Position: at, Honoured: honoured})
 }
@@ -270,7 +283,7 @@ func (r *reader) readGrains(c *Config) error {
 		}
 		c.Grains = doc.Dict
 	}
-	c.Grains.Update(configured)
+	c.MergeGrains(c.Grains, configured)
 	c.deviceGrains = map[string]*value.Dict{}
 	for _, path := range tree.Glob(filepath.Join(r.dir, "proxy.d", "*", "grains")) {
 		if !hasFile(filepath.Split(path)) {
@@ -280,9 +293,9 @@ func (r *reader) readGrains(c *Config) error {
 		if err != nil {
 			return err
 		}
-		grains := c.Grains.Copy()
-		grains.Update(doc.Dict)
-		grains.Update(configured)
+		grains := c.Grains.Clone()
+		c.MergeGrains(grains, doc.Dict)
+		c.MergeGrains(grains, configured)
 		c.deviceGrains[filepath.Base(filepath.Dir(path))] = grains
 	}
 	return nil

@@ -21,7 +21,7 @@ func (s *Snapshot) Digest(outputs []string) [sha256.Size]byte {
 		skipped := e.namesOf(outputs)
 		for _, name := range e.index().files {
 			isOutput := !isSource(name) && slices.ContainsFunc(skipped, func(dir string) bool { return strings.HasPrefix(name, dir+"/") })
-			if !isOutput && !isLitter(name) {
+			if !isOutput && !IsLitter(name) {
 				fmt.Fprintf(digest, "%q %q %x\n", env, name, e.lookup(name).digest())
 			}
 		}
@@ -50,8 +50,8 @@ func isSource(name string) bool {
 	return false
 }
 
-// isLitter reports whether a name is of a kind that differs between two checkouts of one commit.
-func isLitter(name string) bool {
+// IsLitter reports whether a name is of a kind that differs between two checkouts of one commit.
+func IsLitter(name string) bool {
 	switch path.Ext(name) {
 	case ".pyc", ".log", ".plan", ".orig", ".rej", ".bak", ".swp":
 		return true

@@ -86,6 +86,9 @@ func decode(shown string, raw []byte) *content {
 	if err != nil {
 		return &content{err: unreadable(shown, err)}
 	}
+	if err := CheckConflicts(shown, text); err != nil {
+		return &content{err: err}
+	}
 	style := Style{Marked: bytes.HasPrefix(raw, []byte(byteOrderMark)), CRLF: strings.Contains(text, "\r\n")}
 	return &content{text: strings.ReplaceAll(text, "\r\n", "\n"), style: style}
 }

@@ -86,6 +86,7 @@ type folder struct {
 	dirs      []string
 	obstacles map[string]*entry // what can be neither read nor entered; these are not listed
 	unlisted  map[string]bool   // the files and dirs that can be read, and are not listed either
+	hasLinks  bool
 }
 
 // lookup returns the entry of a file, or the obstacle on the way to it, or nil.
@@ -113,7 +114,7 @@ func (f *folder) nameOf(fullPath string) (string, bool) {
 func (f *folder) equal(other *folder) bool {
 	sameFault := func(a, b *entry) bool { return a.err.Error() == b.err.Error() }
 	sameFile := func(a, b *entry) bool { return a == b || a.err != nil && b.err != nil && sameFault(a, b) }
-	return f.path == other.path && f.real == other.real && slices.Equal(f.dirs, other.dirs) && maps.Equal(f.unlisted, other.unlisted) &&
+	return f.path == other.path && f.real == other.real && f.hasLinks == other.hasLinks && slices.Equal(f.dirs, other.dirs) && maps.Equal(f.unlisted, other.unlisted) &&
 		maps.EqualFunc(f.files, other.files, sameFile) && maps.EqualFunc(f.obstacles, other.obstacles, sameFault)
 }
 

@@ -22,7 +22,7 @@ func commitsOf(repositories []string) string {
 
 // gitWork is a git command that has not finished with a work tree.
 type gitWork struct {
-	since time.Time
+	until time.Time // after which waiting for it is of no use
 	err   error
 }
 
@@ -30,16 +30,19 @@ type gitWork struct {
 func gitAtWork(repositories []string) (gitWork, bool) {
 	const finishRebase = "a rebase is under way; finish it, or run 'git rebase --abort'"
 	for _, dir := range repositories {
-		for _, sign := range []struct{ name, holds, meaning string }{
-			{"index.lock", "", "git is at work; if no git command is running, check the tree with 'git status' and delete that file"},
-			{"rebase-merge", "", finishRebase},
-			{"rebase-apply", "", finishRebase},
-			// A merge that had no conflicts has left a whole tree, committed or not.
-			{"MERGE_MSG", "Conflicts:", "a merge has stopped at conflicts; resolve them and commit, or abort it"},
+		for _, sign := range []struct {
+			name, holds, meaning string
+			wait                 time.Duration
+		}{
+			{"index.lock", "", "git is at work; if no git command is running, check the tree with 'git status' and delete that file", MaxWait},
+			{"rebase-merge", "", finishRebase, MaxWait},
+			{"rebase-apply", "", finishRebase, MaxWait},
+			// A merge without conflicts has left a whole tree, committed or not. One with them waits for a person, unless a script aborts it.
+			{"MERGE_MSG", "Conflicts:", "a merge has stopped at conflicts; resolve them and commit, or abort it", 2 * time.Second},
 		} {
 			path := filepath.Join(dir, sign.name)
 			if info, err := os.Lstat(path); err == nil && (sign.holds == "" || strings.Contains(readText(dir, sign.name), sign.holds)) {
-				return gitWork{info.ModTime(), fmt.Errorf("%w: %s says that %s", ErrChanging, shortPath(path), sign.meaning)}, true
+				return gitWork{info.ModTime().Add(sign.wait), fmt.Errorf("%w: %s says that %s", ErrChanging, shortPath(path), sign.meaning)}, true
 			}
 		}
 	}

@@ -134,6 +134,7 @@ func (sc *scanner) visit(ctx context.Context, name, realPath string) error {
 		return nil // deleted a moment ago
 	}
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		sc.folder.hasLinks = true
 		realPath, info, err = follow(realPath)
 	}
 	// Salt asks about a file's path before it serves it, and about its name before it lists it.

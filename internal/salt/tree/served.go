@@ -19,6 +19,9 @@ type Server interface {
 	Fetch(env, name string) ([]byte, error)
 }
 
+// ErrFetch marks a file that a server has not given, as opposed to one that is no text.
+var ErrFetch = errors.New("cannot be fetched")
+
 // Served returns a snapshot of a server's files. It asks for each file and each
 // list when that is first needed, and never again.
 func Served(server Server) *Snapshot {
@@ -83,7 +86,7 @@ func (s *served) fetch(env, name string) (File, error) {
 	url := "salt://" + name
 	raw, err := s.server.Fetch(env, name)
 	if err != nil {
-		return File{}, fmt.Errorf("%s cannot be fetched: %w", url, err)
+		return File{}, fmt.Errorf("%s %w: %w", url, ErrFetch, err)
 	}
 	c := decode(url, raw)
 	if c.err != nil {

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -105,6 +106,21 @@ func (s *Snapshot) HasFile(env, name string) bool {
 func (s *Snapshot) HasDir(env, name string) bool {
 	_, found := slices.BinarySearch(s.Dirs(env), name)
 	return found
+}
+
+// HasLinks reports whether there is a symbolic link within the roots.
+func (s *Snapshot) HasLinks() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.folders)), func(f *folder) bool { return f.hasLinks })
+}
+
+// AnyText reports whether the text of some file passes a test.
+func (s *Snapshot) AnyText(test func(text string) bool) bool {
+	return slices.ContainsFunc(slices.Concat(s.Envs(), []string{AnyEnv}), func(env string) bool {
+		return slices.ContainsFunc(s.Names(env), func(name string) bool {
+			file, _ := s.Read(env, name) // whoever needs a broken file is told
+			return test(file.Text)
+		})
+	})
 }
 
 // Read returns the file of a name such as "ntp/map.jinja".

@@ -195,7 +195,7 @@ func (w *watch) end(r *Revision) (pause time.Duration, done bool) {
 	late := w.now.Sub(w.began) > MaxWait+w.Quiet
 	r.Read, r.Changed, r.Err, r.stamps, r.busy = w.now, newest.since, nil, w.stamps, w.busy
 	switch {
-	case locked && (late || w.now.Sub(work.since) > MaxWait):
+	case locked && (late || w.now.After(work.until)):
 		r.Err = work.err
 		return 0, true
 	case locked:

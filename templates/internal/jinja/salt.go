@@ -33,7 +33,7 @@ func (saltFunctions) String() string   { return "<Salt functions>" }
 
 func (s saltFunctions) has(key any) bool {
 	name, ok := key.(string)
-	return ok && s.render.request.Has(name)
+	return ok && s.render.request.Ask(name)
 }
 
 // Attribute implements [python.Attributes].
@@ -68,7 +68,7 @@ func (m saltModule) String() string { return "<Salt module " + m.name + ">" }
 // Attribute implements [python.Attributes].
 func (m saltModule) Attribute(name string) (any, bool) {
 	name = m.name + "." + name
-	return saltFunction{m.render, name}, m.render.request.Has(name)
+	return saltFunction{m.render, name}, m.render.request.Ask(name)
 }
 
 type saltFunction struct {

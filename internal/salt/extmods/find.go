@@ -1,4 +1,5 @@
-package custom
+// Package extmods finds the users' own modules, which Salt calls extension modules.
+package extmods
 
 import (
 	"cmp"
@@ -8,9 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/tree"
-	"goproxy/proxy"
 )
+
+// Starlark is the extension of the files that goproxy runs.
+const Starlark = ".star"
 
 // Kind is what a file adds to the table, by the name of its folder.
 type Kind string
@@ -34,6 +38,12 @@ type Source struct {
 	env, name string
 }
 
+// Stem names the module whatever its language, as in "_grains/role".
+func (s Source) Stem() string { return "_" + string(s.Kind) + "/" + s.Module }
+
+// Files returns the tree that the file is in.
+func (s Source) Files() *tree.Snapshot { return s.files }
+
 // Read returns the file.
 func (s Source) Read() (tree.File, error) { return s.files.Read(s.env, s.name) }
 
@@ -46,22 +56,17 @@ func (s Source) Path() string {
 // Find lists the users' modules: those in module_dirs, then those of the
 // configuration's saltenv, then those of each environment in turn. Of several
 // with one kind, name and extension it lists the first.
-func Find(ctx context.Context, snapshot *proxy.Snapshot) ([]Source, error) {
-	cfg, files := snapshot.Config(), snapshot.Files()
-	var found []Source
-	for _, dir := range cfg.ModuleDirs {
-		own, err := tree.Load(ctx, tree.Roots{{Env: tree.Base, Folders: []string{dir}}}, nil)
-		if err != nil {
-			return nil, fmt.Errorf("module_dirs: %w", err)
-		}
-		found = append(found, sourcesIn(own, tree.Base, true)...)
+func Find(ctx context.Context, cfg *config.Config, files *tree.Snapshot) ([]Source, error) {
+	found, err := InModuleDirs(ctx, cfg)
+	if err != nil {
+		return nil, err
 	}
 	envs := slices.Concat([]string{cfg.SaltEnv}, files.Envs())
 	if cfg.SaltEnv == "" {
 		envs[0] = tree.Base
 	}
 	for _, env := range slices.Compact(envs) {
-		found = append(found, sourcesIn(files, env, false)...)
+		found = append(found, InEnv(files, env)...)
 	}
 	seen := map[[3]string]bool{}
 	return slices.DeleteFunc(found, func(s Source) bool {
@@ -72,9 +77,24 @@ func Find(ctx context.Context, snapshot *proxy.Snapshot) ([]Source, error) {
 	}), nil
 }
 
+// InModuleDirs lists the modules in the configuration's module_dirs.
+func InModuleDirs(ctx context.Context, cfg *config.Config) (found []Source, _ error) {
+	for _, dir := range cfg.ModuleDirs {
+		own, err := tree.Load(ctx, tree.Roots{{Env: tree.Base, Folders: []string{dir}}}, nil)
+		if err != nil {
+			return nil, fmt.Errorf("module_dirs: %w", err)
+		}
+		found = append(found, sourcesIn(own, tree.Base, true)...)
+	}
+	return found, nil
+}
+
+// InEnv lists the modules in one environment of the file roots.
+func InEnv(files *tree.Snapshot, env string) []Source { return sourcesIn(files, env, false) }
+
 func sourcesIn(files *tree.Snapshot, env string, isModuleDir bool) (found []Source) {
 	for _, name := range files.Names(env) {
-		if !isModuleDir && name[0] != '_' {
+		if !isModuleDir && !strings.HasPrefix(name, "_") {
 			continue
 		}
 		folder, base := path.Split(strings.Replace(name, "/__init__.py", ".py", 1))
@@ -83,7 +103,7 @@ func sourcesIn(files *tree.Snapshot, env string, isModuleDir bool) (found []Sour
 			kind = Modules
 		}
 		// As in Salt, a name that starts with an underscore is a helper and no module.
-		if slices.Contains([]Kind{Modules, States, Grains, Returners}, kind) && !strings.ContainsAny(base[:1], "_.") {
+		if slices.Contains([]Kind{Modules, States, Grains, Returners}, kind) && base != "" && !strings.ContainsAny(base[:1], "_.") {
 			ext := path.Ext(base)
 			found = append(found, Source{Kind: kind, Module: strings.TrimSuffix(base, ext), Ext: ext, files: files, env: env, name: name})
 		}

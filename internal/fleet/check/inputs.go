@@ -1,0 +1,97 @@
+package check
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/extmods"
+	"goproxy/internal/salt/render"
+	"goproxy/internal/salt/tree"
+	"goproxy/internal/suggest"
+	"goproxy/templates"
+)
+
+// lacks gathers the inputs that goproxy cannot read, each once.
+type lacks struct {
+	inputs  []config.Unread
+	devices map[string][]string // by name, for an input that only some lack
+}
+
+func (l *lacks) add(inputs []config.Unread, device string) {
+	for _, u := range inputs {
+		known := slices.ContainsFunc(l.inputs, func(other config.Unread) bool { return other.Name == u.Name && other.Position == u.Position })
+		if !known {
+			l.inputs = append(l.inputs, u)
+		}
+		if device != "" && (!known || len(l.devices[u.Name]) > 0) {
+			l.devices[u.Name] = append(l.devices[u.Name], device)
+		}
+	}
+}
+
+// findings returns one for each input. What a joined daemon gets from its master is only a warning.
+func (l *lacks) findings(cfg *config.Config, daemonHasJoined bool) (findings []Finding) {
+	var refused []config.Unread
+	for _, u := range l.inputs {
+		if u.MasterReads && daemonHasJoined {
+			findings = append(findings, newFinding(u.Position, Warning, "only jobs that go through the master have '%s', so this check did without it", u.Name))
+		} else {
+			refused = append(refused, u)
+		}
+	}
+	if joined, ok := cfg.Refuse(refused...).(interface{ Unwrap() []error }); ok { //nolint:errorlint // one for each input
+		for i, err := range joined.Unwrap() {
+			f := newFinding(refused[i].Position, Error, "%v", errors.Unwrap(err))
+			f.Devices = l.devices[refused[i].Name]
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// agreements warns of the names in do_without that match no input.
+func (s *survey) agreements(sources []extmods.Source) {
+	cfg := s.job.Config()
+	var names []string
+	for _, u := range cfg.Unread {
+		names = append(names, u.Name)
+	}
+	if file, err := cfg.ReadRoster(); err == nil {
+		if u, isAnsible := config.AnsibleRoster(file); isAnsible {
+			names = append(names, u.Name)
+		}
+	}
+	for _, source := range sources {
+		if source.Ext == ".py" {
+			names = append(names, source.Stem()+source.Ext)
+		}
+	}
+	for i, name := range cfg.DoWithout {
+		mayBeOnMaster := cfg.HasMaster() && strings.HasPrefix(name, "_") && strings.HasSuffix(name, ".py")
+		if !slices.Contains(names, name) && !mayBeOnMaster {
+			s.report(newFinding(cfg.PositionOf(config.DoWithoutKey, i), Warning, "%s: '%s' names no input that goproxy cannot read%s",
+				config.DoWithoutKey, name, suggest.Question(name, names)))
+		}
+	}
+}
+
+// conflicts finds the markers of merge conflicts in the files that nothing else has read.
+func (s *survey) conflicts(roots *render.Renderer) {
+	for _, env := range envsOf(roots.Files) {
+		for _, name := range roots.Files.Names(env) {
+			switch path.Ext(name) {
+			case ".md", ".rst", ".diff", ".patch": // these may show a conflict on purpose
+				continue
+			}
+			if tree.IsLitter(name) {
+				continue
+			}
+			if _, err := roots.Files.Read(env, name); errors.Is(err, tree.ErrConflict) {
+				s.report(findingOf(err.Error(), templates.Position{File: name}, Error))
+			}
+		}
+	}
+}

@@ -1,0 +1,310 @@
+package config
+
+// This file lists all that a configuration can name and goproxy cannot read.
+// Whoever adds a reader for one of these takes it out here.
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"goproxy/internal/lazy"
+	"goproxy/internal/pyregexp"
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/tree"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+const throughMaster = ", or go through your Salt master with 'goproxy run' or --from-master"
+
+// findUnread returns the unread inputs of the master's files and of the proxy's, whose keys opts holds.
+func (r *reader) findUnread(opts *value.Dict) []Unread {
+	master, proxy := scope{r.masterOpts, r.documents[masterRole], r}, scope{opts, r.documents[proxyRole], r}
+	var all []Unread
+	for _, s := range []scope{master, proxy} {
+		for _, u := range slices.Concat(s.extPillars(), s.fileServers(), s.masterSettings()) {
+			u.MasterReads = true
+			all = append(all, u)
+		}
+	}
+	return slices.Concat(all, r.rosterKind(opts), proxy.proxySettings(), r.filesByID(opts))
+}
+
+// NamesInput reports whether a key, which a master's file may have too, is one that tells of an [Unread] input.
+func NamesInput(key string) bool {
+	switch key {
+	case "ext_pillar", "exclude_ext_pillar", "master_tops", "pillar_opts",
+		"fileserver_backend", "gitfs_remotes", "hgfs_remotes", "svnfs_remotes", "fileserver_ignoresymlinks", "fileserver_followsymlinks":
+		return true
+	}
+	return false
+}
+
+// scope is the merged keys of one role's files.
+type scope struct {
+	*value.Dict
+	documents []document
+	reader    *reader
+}
+
+// position returns where a key was last set or, with item, where its list has that item.
+func (s scope) position(key string, item any) templates.Position {
+	for _, doc := range slices.Backward(s.documents) {
+		items, _ := value.Items(doc.Get(key))
+		if i := slices.IndexFunc(items, func(v any) bool { return value.Equal(v, item) }); i >= 0 {
+			return doc.position(key, i)
+		}
+		if item == nil && value.Equal(doc.Get(key), s.Get(key)) {
+			return doc.position(key)
+		}
+	}
+	if item != nil {
+		return s.position(key, nil)
+	}
+	return s.reader.positions[key]
+}
+
+// list reads a key that should hold a list. Any other value is its only item.
+func (s scope) list(key string) []any {
+	if items, isList := value.Items(s.Get(key)); isList || !value.Truth(s.Get(key)) {
+		return items
+	}
+	return []any{s.Get(key)}
+}
+
+func (s scope) extPillars() (all []Unread) {
+	counts := map[string]int{}
+	for _, entry := range s.list("ext_pillar") {
+		kinds := []any{entry}
+		if sources, ok := entry.(*value.Dict); ok {
+			kinds = sources.Keys()
+		}
+		for _, kind := range kinds {
+			if slices.ContainsFunc(s.list("exclude_ext_pillar"), func(v any) bool { return value.Equal(v, kind) }) {
+				continue
+			}
+			// An entry that is no mapping may be a URL with a password.
+			short, _, _ := strings.Cut(value.Str(kind), ":")
+			name := "ext_pillar:" + short
+			if counts[short]++; counts[short] > 1 {
+				name += fmt.Sprint(":", counts[short])
+			}
+			all = append(all, Unread{
+				Name: name, Position: s.position("ext_pillar", entry),
+				Cause: fmt.Sprintf("goproxy cannot read the ext_pillar '%s', so devices would lack its data", short),
+				Cure:  "put that data in the pillar roots" + throughMaster,
+			})
+		}
+	}
+	return all
+}
+
+func (s scope) fileServers() (all []Unread) {
+	for _, backend := range s.list("fileserver_backend") {
+		name := strings.TrimSuffix(value.Str(backend), "fs") + "fs"
+		switch name {
+		case "rootsfs", "minionfs": // the latter has only what minions have pushed, each in a folder of its own
+			continue
+		case "gitfs", "hgfs", "svnfs":
+			if !value.Truth(s.Get(name + "_remotes")) {
+				continue
+			}
+		}
+		all = append(all, Unread{
+			Name: name, Position: s.position("fileserver_backend", backend),
+			Cause: fmt.Sprintf("goproxy cannot read the file server %s, so devices would lack its states and templates", name),
+			Cure:  "put a copy of its files in file_roots" + throughMaster,
+		})
+	}
+	return all
+}
+
+// setting returns an input that is named after its key, if that is on.
+func (s scope) setting(key string, on bool, effect, cure string, matters func(Subject) bool) []Unread {
+	if !on {
+		return nil
+	}
+	cause := fmt.Sprintf("goproxy does not act on %s, which %s", key, effect)
+	return []Unread{{Name: key, Position: s.position(key, nil), Cause: cause, Cure: cure, matters: matters}}
+}
+
+func (s scope) isOn(key string) bool { return value.Truth(s.Get(key)) }
+
+var readsMasterPillar = lazy.Regexp(`pillar(__)?(\.get|\.item)?[\[\]('". ]+master\b|[IJ]@master:|config\.get[\]('" ]+master:`)
+
+func (s scope) masterSettings() []Unread {
+	const follows = "fileserver_followsymlinks"
+	hasLinks := func(job Subject) bool { return job.Files.HasLinks() }
+	return slices.Concat(
+		s.setting("master_tops", s.isOn("master_tops"), "gives devices further states", "name those in the top file"+throughMaster, nil),
+		s.setting("pillar_opts", s.isOn("pillar_opts"), "gives the pillar key 'master' that a template reads", "put those values in pillar"+throughMaster,
+			anyFileHas(readsMasterPillar().MatchString)),
+		s.setting("fileserver_ignoresymlinks", s.isOn("fileserver_ignoresymlinks"), "hides the symbolic links in the file roots", "remove those", hasLinks),
+		s.setting(follows, s.Get(follows) == false, "hides the linked folders in the file roots", "remove those", hasLinks),
+	)
+}
+
+// anyFileHas returns whether some text in a job's file roots passes a test. It looks once for each tree.
+func anyFileHas(test func(text string) bool) func(Subject) bool {
+	type answer struct {
+		files *tree.Snapshot
+		found bool
+	}
+	var last atomic.Pointer[answer]
+	return func(job Subject) bool {
+		known := last.Load()
+		if known == nil || known.files != job.Files {
+			known = &answer{job.Files, job.Files.AnyText(test)}
+			last.Store(known)
+		}
+		return known.found
+	}
+}
+
+func (s scope) proxySettings() []Unread {
+	domain := value.Str(s.Get("append_domain"))
+	lacksDomain := func(job Subject) bool {
+		return job.ID != "" && !strings.HasSuffix(job.ID, domain) && !strings.HasSuffix(job.ID, ".")
+	}
+	hasHiddenGrain := func(job Subject) bool {
+		configured, _ := s.Get("grains").(*value.Dict)
+		return slices.ContainsFunc(job.Grains.Keys(), func(name any) bool {
+			return !configured.Has(name) && slices.ContainsFunc(s.list("grains_blacklist"), func(pattern any) bool { return hides(value.Str(pattern), value.Str(name)) })
+		})
+	}
+	pillarConfigures := func(job Subject) bool {
+		return slices.ContainsFunc(job.Pillar.Keys(), func(key any) bool {
+			given, isSet := s.Lookup(key)
+			return (shapesRender(value.Str(key)) || key == "proxy" && isSet) && !value.Equal(given, job.Pillar.Get(key))
+		})
+	}
+	hasPython := slices.ContainsFunc(s.list("grains_dirs"), func(dir any) bool {
+		return len(tree.Glob(filepath.Join(s.reader.absolute(s.reader.dir, value.Str(dir)), "[!_]*.py"))) > 0
+	})
+	return slices.Concat(
+		s.setting("append_domain", s.isOn("append_domain") && s.Get("metaproxy") != "deltaproxy", "changes the id that top files and templates see",
+			fmt.Sprintf("give the device the id that Salt does, which ends in .%s", domain), lacksDomain),
+		s.setting("grains_blacklist", s.isOn("grains_blacklist"), "hides a grain that this device has", "take that grain off the list", hasHiddenGrain),
+		s.setting("grains_dirs", hasPython, "holds Python grains", "port them to Starlark files in _grains/", nil),
+		s.setting("skip_grains", s.isOn("skip_grains"), "hides all grains", "", nil),
+		s.setting("disabled_requisites", s.isOn("disabled_requisites"), "changes which states run", "take those requisites out of the states", nil),
+		s.setting(mergesPillarKey, s.isOn(mergesPillarKey), "lets this device's pillar change settings such as saltenv, grains or proxy",
+			"move those keys from pillar to the configuration", pillarConfigures),
+	)
+}
+
+// hides is Salt's test of a grain against the blacklist: as a glob, or as a regular expression.
+func hides(pattern, grain string) bool {
+	if re, err := pyregexp.Compile(pattern, 0); err == nil {
+		if found, _ := re.FullMatch(grain); found != nil {
+			return true
+		}
+	}
+	return data.Glob(pattern, grain)
+}
+
+// shapesRender reports whether a setting decides what a job renders, or how it runs.
+func shapesRender(key string) bool {
+	switch key {
+	case "grains", "saltenv", "environment", "allow_undefined", "pillar_raise_on_missing", "lock_saltenv":
+		return true
+	}
+	return masterProvides(key) && key != "roster" && key != "nodegroups"
+}
+
+// RosterInput is the name of a roster that goproxy cannot read.
+const RosterInput = "roster"
+
+func (r *reader) rosterKind(opts *value.Dict) []Unread {
+	kind := opts.Get("roster")
+	if !value.Truth(kind) || kind == "file" || kind == "flat" { // the latter is salt-ssh's
+		return nil
+	}
+	at := r.positions["roster"]
+	u := foreignRoster(at, fmt.Sprintf("a roster of the kind '%s'", value.Str(kind)))
+	// A master's file names one for salt-sproxy or salt-ssh, and its minions know nothing of it.
+	u.MasterReads = slices.ContainsFunc(r.documents[masterRole], func(doc document) bool { return doc.shown == at.File })
+	return []Unread{u}
+}
+
+func foreignRoster(at templates.Position, what string) Unread {
+	return Unread{
+		Name: RosterInput, Position: at,
+		Cause: fmt.Sprintf("goproxy cannot read %s, so devices would lack its logins, grains and pillar", what),
+		Cure:  "write it as a salt-sproxy roster, with 'roster: file'",
+	}
+}
+
+var ansibleSection = lazy.Regexp(`(?m)^\[[\w:.-]+\]\s*$`)
+
+// AnsibleRoster reports whether the roster's file is an Ansible inventory, whose groups would pass for devices.
+func AnsibleRoster(file tree.File) (Unread, bool) {
+	u := foreignRoster(templates.Position{File: file.Path, Line: 1}, "an Ansible inventory")
+	if !slices.ContainsFunc([]string{"hosts", "children", "vars", "all", "["}, func(word string) bool { return strings.Contains(file.Text, word) }) {
+		return u, false
+	}
+	doc, err := value.ReadYAML(file.Text)
+	groups, isMapping := doc.Value.(*value.Dict)
+	if err != nil || !isMapping {
+		return u, !strings.Contains(file.Text, "{%") && ansibleSection().MatchString(file.Text)
+	}
+	isForeign := func(key any) bool { return key != "hosts" && key != "children" && key != "vars" }
+	for name, v := range groups.All() {
+		if group, _ := v.(*value.Dict); (group.Len() > 0 || name == "all") && !slices.ContainsFunc(group.Keys(), isForeign) {
+			return u, true
+		}
+	}
+	return u, false
+}
+
+// filesByID returns the files that salt-proxy reads for one id alone, if they set anything that counts.
+func (r *reader) filesByID(opts *value.Dict) (all []Unread) {
+	const key, saltsOwn = "append_minionid_config_dirs", "_schedule.conf"
+	if !r.saltStyle || opts.Get(key) != nil && !slices.Contains(scope{Dict: opts}.list(key), any("default_include")) {
+		return nil
+	}
+	pattern, _ := opts.Get("default_include").(string)
+	dir, base := filepath.Split(r.absolute(r.dir, cmp.Or(pattern, "proxy.d/*.conf")))
+	for _, path := range tree.Glob(filepath.Join(dir, "*", base)) {
+		if filepath.Base(path) == saltsOwn || !hasFile(filepath.Split(path)) {
+			continue
+		}
+		id := filepath.Base(filepath.Dir(path))
+		doc, err := readYAML(path)
+		settings, _ := doc.Value.(*value.Dict)
+		differing := slices.DeleteFunc(slices.Clone(settings.Keys()), func(key any) bool {
+			return concernsProcess(value.Str(key)) || key == "id" && settings.Get(key) == id || opts.Has(key) && value.Equal(settings.Get(key), opts.Get(key))
+		})
+		if err == nil && len(differing) == 0 {
+			continue
+		}
+		// The keys that say how to join a master matter only to a job that has.
+		first := slices.IndexFunc(differing, func(key any) bool { return !configuresMinion(value.Str(key)) })
+		needsMaster, line := err == nil && first < 0, 1
+		if err == nil {
+			line = max(doc.Line(differing[max(first, 0)]), 1)
+		}
+		name, _ := filepath.Rel(r.dir, path)
+		all = append(all, Unread{
+			Name: filepath.ToSlash(name), Position: templates.Position{File: r.short(path), Line: line},
+			Cause:   fmt.Sprintf("goproxy cannot apply settings to the one device %s", id),
+			Cure:    fmt.Sprintf("move grains to %s, and the rest to pillar or to %s", r.short(filepath.Join(r.dir, "proxy.d", id, "grains")), r.short(r.mainFile)),
+			matters: func(job Subject) bool { return job.ID == id && (job.Joined || !needsMaster) },
+		})
+	}
+	return all
+}
+
+// concernsProcess reports whether a key only says how a salt-proxy process runs.
+func concernsProcess(key string) bool {
+	switch key {
+	case "pidfile", "cachedir", "sock_dir", "user", "multiprocessing", "process_count_max", "ipc_mode", "loop_interval",
+		"extension_modules", "cache_jobs", "proxy_keep_alive", "proxy_keep_alive_interval", "proxy_always_alive":
+		return true
+	}
+	return strings.HasPrefix(key, "log_") || strings.HasPrefix(key, "tcp_") || strings.HasPrefix(key, "recon_")
+}
