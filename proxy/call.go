@@ -117,7 +117,9 @@ func (j *Job) enter(entry Entry, args value.Args, run func(*Job, value.Bound) er
 	if j.depth >= maxCallDepth {
 		return &value.LimitError{Limit: "depth of nested function calls", Max: maxCallDepth}
 	}
-	j.depth++
+	if j.depth++; j.depth == 1 {
+		j.concealArguments(args)
+	}
 	defer func() { j.depth-- }()
 
 	bound, err := entry.Params.Bind(args)

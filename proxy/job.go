@@ -56,7 +56,6 @@ type shared struct {
 	lacksGrains  bool // a grains function needs the device, which the job cannot ask
 	entry        rosterEntry
 	inputs       inputs
-	concealed    func(secret string) // if it is set, it is told what Conceal is
 }
 
 func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
@@ -160,7 +159,9 @@ func (j *Job) WithPillar(ctx context.Context, env string, override *value.Dict) 
 	} else if err := view.compilePillar(ctx, env); err != nil {
 		return nil, err
 	}
-	view.setPillar(data.Merge(view.pillar, override.Clone(), j.snapshot.config.PillarMerge))
+	override = override.Clone()
+	j.masker.AddData(override)
+	view.setPillar(data.Merge(view.pillar, override, j.snapshot.config.PillarMerge))
 	return &view, nil
 }
 
@@ -176,7 +177,7 @@ func (j *Job) Secrets() *secrets.Access { return new(j.snapshot.secrets.Access(j
 func (j *Job) Renderer() *render.Renderer {
 	return &render.Renderer{
 		Config: j.snapshot.config, Files: j.snapshot.jobFiles(), Templates: j.proxy.host.templates,
-		ID: j.proxy.id, Grains: j.grains, Pillar: j.pillar, Opts: j.Opts(), Functions: j, Secrets: j.Secrets(),
+		ID: j.proxy.id, Grains: j.grains, Pillar: j.pillar, Opts: j.Opts(), Functions: j, Secrets: j.Secrets(), Masker: &j.masker,
 		Warn: func(at templates.Position, message string) { j.Note(fmt.Sprintf("%s: %s", at, message)) },
 	}
 }
@@ -184,7 +185,7 @@ func (j *Job) Renderer() *render.Renderer {
 // PillarRenderer is like [Job.Renderer], over the pillar roots.
 func (j *Job) PillarRenderer() *render.Renderer {
 	renderer := j.Renderer()
-	renderer.Files = j.snapshot.pillar
+	renderer.Files, renderer.Confidential = j.snapshot.pillar, true
 	return renderer
 }
 

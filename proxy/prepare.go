@@ -104,6 +104,7 @@ func (j *Job) learn(ctx context.Context, l *login, device *deviceGrains) error {
 	cfg := j.snapshot.config
 	j.grains, j.lacksGrains = buildGrains(cfg, j.proxy.id, l, device), false
 	j.addRosterGrains()
+	j.concealSettings()
 	if j.wholeGrains = device != nil && j.mode != Offline; j.Master() != nil {
 		if err := j.addGrains(ctx); err != nil {
 			return err
