@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 
+	"goproxy/internal/queue"
 	"goproxy/internal/statedir"
 	"goproxy/netconfig"
 )
@@ -15,6 +16,8 @@ type Cluster interface {
 	// Lease returns this instance's lease on a device: the same one for as long as
 	// it lasts. If there is none, it returns one that never holds, and can only read.
 	Lease(device string) netconfig.Lease
+	// Queues returns where the instances keep the work that they have accepted. A command gets nil.
+	Queues() queue.Store
 }
 
 // Share makes the host an instance of a cluster. It must come before the first job.

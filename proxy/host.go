@@ -30,7 +30,8 @@ type Host struct {
 	spareSeed string
 	cluster   Cluster                  // nil for a host that is on its own
 	hasDaemon func(device string) bool // nil unless [Host.FindDaemonsBy] has set it
-	isTrial   bool                     // it has only borrowed the way to the master
+	queues    hostQueues
+	isTrial   bool // it has only borrowed the way to the master
 
 	reading   sync.Mutex // held while a new snapshot is made from the current one
 	refreshed time.Time  // the moment that the last such reading saw

@@ -111,7 +111,11 @@ type Returner struct {
 	// Effect is Reads if the returner only keeps a record. One that Writes is
 	// not told of dry runs.
 	Effect Effect
-	Run    func(ctx context.Context, result Result) error
+	// Run delivers a result. After an error it is given that result again later,
+	// and the newer ones after it, unless the error wraps [ErrRefused].
+	Run func(ctx context.Context, result Result) error
+	// IsHistory marks a name for the job history, which has each result already.
+	IsHistory bool
 	// Configure stands in for Run in a returner that has options. It returns the
 	// Run for one configuration, and must neither write nor contact anything.
 	Configure func(*config.Config) (func(ctx context.Context, result Result) error, error)

@@ -6,81 +6,65 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync/atomic"
 	"time"
 
+	"goproxy/internal/queue"
 	"goproxy/internal/salt/config"
 	"goproxy/value"
 )
 
-const (
-	// returnerLimit is how long a returner may take over one result.
-	returnerLimit = 20 * time.Second
-	// returnerRest is how long a returner that hung or was unavailable is left alone.
-	returnerRest = time.Minute
+// returnerLimit is how long a returner may take over one result.
+const returnerLimit = 20 * time.Second
+
+var (
+	// ErrUnavailable is wrapped by a returner whose destination takes no result for now.
+	ErrUnavailable = queue.ErrUnavailable
+	// ErrRefused is wrapped by a returner whose destination will never take this result.
+	ErrRefused = queue.ErrRefused
+
+	errHung = fmt.Errorf("%w: it did not end within %v", ErrUnavailable, returnerLimit)
 )
 
-// ErrUnavailable is wrapped by a returner whose destination does not answer. It is
-// then left alone for a while, so that a fleet does not wait for it device by device.
-var ErrUnavailable = errors.New("the destination is unavailable")
-
-var errHung = fmt.Errorf("it did not end within %v", returnerLimit)
-
 // tellReturners hands a masked result to some returners, and returns the notes that this gives.
+// A result that a returner does not take is kept in the host's outbox.
 func (j *Job) tellReturners(ctx context.Context, names []string, result Result) []string {
 	var notes []string
+	fail := func(name string, err error) {
+		note := fmt.Sprintf("the returner '%s' failed: %v", name, err)
+		j.Log(ctx, slog.LevelWarn, note)
+		notes = append(notes, note)
+	}
+	// All are stored first, since the process may be killed while it waits for one returner.
+	var (
+		outlets  []*outlet
+		messages []*queue.Message[owedResult]
+	)
 	for _, name := range names {
+		switch o, err := j.proxy.host.outlet(j.Config(), name); {
+		case err != nil:
+			fail(name, err)
+		case !o.IsHistory && (o.Effect == Reads || !result.DryRun):
+			outlets, messages = append(outlets, o), append(messages, j.proxy.host.outbox().Add(name, owedTo(name, result)))
+		}
+	}
+	for i, o := range outlets {
 		noted := len(j.notes.list)
-		err := j.tellReturner(context.WithoutCancel(ctx), name, result)
-		notes = append(notes, j.notes.list[noted:]...)
-		if err != nil {
-			note := fmt.Sprintf("the returner '%s' failed: %v", name, err)
-			j.Log(ctx, slog.LevelWarn, note)
-			notes = append(notes, note)
+		err := messages[i].Send(func() error { return o.tell(context.WithoutCancel(ctx), j, result) })
+		if notes = append(notes, j.notes.list[noted:]...); err != nil {
+			fail(o.Name, err)
 		}
 	}
 	return notes
-}
-
-func (j *Job) tellReturner(ctx context.Context, name string, result Result) (err error) {
-	defer contain(&err)
-	o, err := j.proxy.host.outlet(j.Config(), name)
-	if err != nil || o.Effect != Reads && result.DryRun {
-		return err
-	}
-	if last := o.outage.Load(); last != nil && time.Since(last.at) < returnerRest {
-		return fmt.Errorf("not tried, since a moment ago %w", last.err)
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, returnerLimit, errHung)
-	defer cancel()
-	result.Value = value.Clone(result.Value)
-	if o.RunInJob != nil {
-		err = o.runInJob(ctx, *j, result)
-	} else {
-		err = o.runAside(ctx, result)
-	}
-	if ctx.Err() != nil && err != nil {
-		err = errHung
-	}
-	if errors.Is(err, errHung) || errors.Is(err, ErrUnavailable) {
-		o.outage.Store(&outage{at: time.Now(), err: err})
-	}
-	return err
 }
 
 // outlet is a returner under one configuration.
 type outlet struct {
 	Returner
 	config *config.Config
-	outage atomic.Pointer[outage]
 }
 
-type outage struct {
-	at  time.Time
-	err error
-}
-
-func (h *Host) outlet(cfg *config.Config, name string) (*outlet, error) {
+func (h *Host) outlet(cfg *config.Config, name string) (_ *outlet, err error) {
+	defer contain(&err)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if o := h.outlets[name]; o != nil && o.config == cfg {
@@ -97,13 +81,34 @@ func (h *Host) outlet(cfg *config.Config, name string) (*outlet, error) {
 	return h.outlets[name], nil
 }
 
+// tell makes one attempt. Its error is masked, since other jobs repeat it.
+func (o *outlet) tell(ctx context.Context, job *Job, result Result) (err error) {
+	defer func() { err = job.maskMessages(Result{Err: err}).Err }()
+	defer contain(&err)
+	ctx, cancel := context.WithTimeoutCause(ctx, returnerLimit, errHung)
+	defer cancel()
+	result.Value = value.Clone(result.Value)
+	if o.RunInJob != nil {
+		err = o.runInJob(ctx, *job, result)
+	} else {
+		err = o.runAside(ctx, result)
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
 func (o *outlet) runInJob(ctx context.Context, finished Job, result Result) error {
 	finished.device, finished.noDevice = nil, errors.New("a returner has no way to the device")
 	var unsaved error
 	if o.SaveLoad != nil && slices.Contains(jobCaches(o.config), o.Name) {
 		unsaved = o.SaveLoad(ctx, &finished, result)
 	}
-	return errors.Join(unsaved, o.RunInJob(ctx, &finished, result))
+	if err := o.RunInJob(ctx, &finished, result); err != nil || unsaved == nil {
+		return errors.Join(unsaved, err)
+	}
+	return fmt.Errorf("%w; it has the result, and %w", unsaved, ErrRefused)
 }
 
 // runAside does not wait past ctx, which a write to a dead file server would ignore.

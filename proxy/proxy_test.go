@@ -152,7 +152,7 @@ func TestReturners(t *testing.T) {
 	device := deviceWith(t, salttest.Files{"goproxy.yml": "return: [broken, record]"}, module)
 	request := proxy.Request{Function: "m.echo", Args: value.Args{Keywords: value.NewDict("password", "hunter2")}, ShowSecrets: true}
 	result := device.Run(t.Context(), request)
-	if value.Repr(result.Value) != "{'password': 'hunter2'}" || fmt.Sprint(result.Notes) != "[the returner 'broken' failed: down]" {
+	if value.Repr(result.Value) != "{'password': 'hunter2'}" || fmt.Sprint(result.Notes) != "[the returner 'broken' failed: down; the result is kept, and will be sent later]" {
 		t.Errorf("a returner should not touch the result: %s, %q", value.Repr(result.Value), result.Notes)
 	}
 	request.Mode = proxy.DryRun

@@ -111,10 +111,12 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	if instance != nil {
 		err = instance.Serve(ctx, service)
 	}
+	stopReturners := host.RetryReturners(ctx)
 	if err == nil {
 		server, err = api.Listen(api.Options{Service: service, Version: a.Version, Accept: accept})
 	}
 	if err != nil {
+		defer stopReturners(ctx)
 		return errors.Join(err, service.Shutdown(ctx))
 	}
 	if _, err := service.History().Latest(ctx); err != nil && ctx.Err() == nil {
@@ -130,7 +132,7 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	background.Go(func() { reloadOn(ctx, hangups, server) })
 	a.announce(service, server)
 	<-ctx.Done()
-	stop(context.WithoutCancel(ctx), service, server.Shutdown, leaveMaster)
+	stop(context.WithoutCancel(ctx), service, server.Shutdown, leaveMaster, stopReturners)
 	return nil
 }
 

@@ -31,7 +31,8 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 		history jobs.History = historyOf(host)
 		job     *api.Job
 	)
-	release = func() { _, _ = history.Close(), host.Close() }
+	flush := a.returnerFlush(ctx, host, order.Mode)
+	closeAll := func() { _, _ = history.Close(), host.Close() }
 	if order.Mode == proxy.Offline || !cluster.IsConfigured(host.Snapshot().Config()) {
 		job, err = a.startOnHost(ctx, host, history, order)
 	} else if client, dialErr := dialCluster(ctx, host); dialErr != nil {
@@ -41,10 +42,10 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 		job, err = startInCluster(ctx, host, client, order)
 	}
 	if err != nil {
-		release()
+		closeAll()
 		return nil, nil, err
 	}
-	return job, release, nil
+	return job, func() { flush(); closeAll() }, nil
 }
 
 // startOnHost starts an order on this configuration, and leaves each held device to its holder.

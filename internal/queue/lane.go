@@ -106,17 +106,22 @@ func (l *lane[T]) next() (_ *Message[T], isAside bool) {
 	return nil, false
 }
 
-// takesAnother tells a bad message from a broken destination, by the newest of the messages that were tried longest ago.
+// takesAnother tells a bad message from a broken destination. It tries the next message and
+// then, since many in a row may be bad, the newest of those that were tried longest ago.
 func (l *lane[T]) takesAnother(ctx context.Context, failed *Message[T]) bool {
-	other := failed
+	var next, last *Message[T]
 	l.outbox.mu.Lock()
 	for _, m := range l.waiting {
-		if m != failed && (other == failed || !m.tried.After(other.tried)) {
-			other = m
+		switch {
+		case m == failed:
+		case next == nil:
+			next = m
+		case last == nil || !m.tried.After(last.tried):
+			last = m
 		}
 	}
 	l.outbox.mu.Unlock()
-	return other != failed && l.try(ctx, other) == nil
+	return next != nil && l.try(ctx, next) == nil || last != nil && l.try(ctx, last) == nil
 }
 
 func (l *lane[T]) setAside(m *Message[T]) {
@@ -148,7 +153,7 @@ func (l *lane[T]) try(ctx context.Context, m *Message[T]) error {
 	stays := err != nil && !errors.Is(err, ErrRefused) && !errors.Is(err, statedir.ErrDamaged)
 
 	o.mu.Lock()
-	isNews := l.fault == nil || !stays
+	isNews := l.fault == nil && m.tried.IsZero()
 	if m.tried = time.Now(); stays {
 		l.fault = err
 	} else {

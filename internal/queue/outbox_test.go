@@ -149,6 +149,14 @@ func TestABadMessageHoldsUpNoOtherAndExpires(t *testing.T) {
 	})
 }
 
+func TestMessagesBehindABadOneKeepTheirOrder(t *testing.T) {
+	r, dir := &receiver{}, t.TempDir()
+	p := r.open(dir, dir)
+	_ = p.send("bad", "1", "2", "3")
+	p.Flush(t.Context())
+	r.want(t, "1 2 3")
+}
+
 func TestOnlyAnEndedProcessOfThisConfigurationIsAdopted(t *testing.T) {
 	r, dir := &receiver{}, t.TempDir()
 	killed := r.open(dir, dir)

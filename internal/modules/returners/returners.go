@@ -30,8 +30,8 @@ func Module() proxy.Module {
 func jobStore(name string) proxy.Returner {
 	return proxy.Returner{
 		Name: name, Doc: "Keep each result in the job history, which is always done.", Effect: proxy.Reads,
-		Others: []string{"save_load", "get_load", "prep_jid"},
-		Run:    func(context.Context, proxy.Result) error { return nil },
+		Others: []string{"save_load", "get_load", "prep_jid"}, IsHistory: true,
+		Run: func(context.Context, proxy.Result) error { return nil },
 	}
 }
 

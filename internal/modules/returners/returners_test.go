@@ -113,13 +113,15 @@ func TestWebhookSignsAndRetries(t *testing.T) {
 
 func TestWebhookFailures(t *testing.T) {
 	const hangUp = 0
+	const waits, kept = "not tried, since an earlier result waits: ", "; the result is kept, and will be sent later"
 	// Two jobs make so many requests, and the second has this note.
 	for status, want := range map[int]string{
-		http.StatusFound:               "2 the destination answered 302 Found",
-		http.StatusForbidden:           "2 the destination answered 403 Forbidden",
-		http.StatusInternalServerError: "6 the destination answered 500 Internal Server Error",
-		http.StatusBadGateway:          "3 not tried, since a moment ago the destination is unavailable: it answered 502 Bad Gateway",
-		hangUp:                         "3 not tried, since a moment ago the destination is unavailable: EOF",
+		http.StatusBadRequest:          "2 the destination answered 400 Bad Request; it is not sent again",
+		http.StatusFound:               "1 " + waits + "the destination answered 302 Found" + kept,
+		http.StatusForbidden:           "1 " + waits + "the destination answered 403 Forbidden" + kept,
+		http.StatusInternalServerError: "3 " + waits + "the destination answered 500 Internal Server Error" + kept,
+		http.StatusBadGateway:          "3 " + waits + "the destination is unavailable: it answered 502 Bad Gateway" + kept,
+		hangUp:                         "3 " + waits + "the destination is unavailable: EOF" + kept,
 	} {
 		var requests atomic.Int32
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -139,17 +141,20 @@ func TestWebhookFailures(t *testing.T) {
 	}
 }
 
-func TestAHungReturnerCostsOneWaitAndThenGetsAnotherChance(t *testing.T) {
+func TestAHungReturnerCostsOneWaitAndGetsItsResultsLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		mended := make(chan struct{})
+		mended, taken := make(chan struct{}), new(atomic.Int32)
 		host := hostWith(t, salttest.Files{"goproxy.yml": "return: [hung, rawfile_json]\nrawfile_json: {filename: events}"},
-			proxy.Returner{Name: "hung", Doc: "A test.", Effect: proxy.Reads, Run: func(context.Context, proxy.Result) error {
-				<-mended
+			proxy.Returner{Name: "hung", Doc: "A test.", Effect: proxy.Reads, Run: func(ctx context.Context, _ proxy.Result) error {
+				if <-mended; ctx.Err() == nil {
+					taken.Add(1)
+				}
 				return nil
 			}})
+		defer host.RetryReturners(t.Context())(t.Context())
 		began := time.Now()
 		for range 5 {
-			if note := echo(t, host, "hi"); !strings.HasSuffix(note, "it did not end within 20s") {
+			if note := echo(t, host, "hi"); !strings.Contains(note, "it did not end within 20s; the result is kept") {
 				t.Errorf("the note is %q", note)
 			}
 		}
@@ -158,8 +163,8 @@ func TestAHungReturnerCostsOneWaitAndThenGetsAnotherChance(t *testing.T) {
 		}
 		close(mended)
 		time.Sleep(time.Minute)
-		if note := echo(t, host, "hi"); note != "" {
-			t.Error(note)
+		if note := echo(t, host, "hi"); note != "" || taken.Load() != 6 {
+			t.Errorf("it has taken %d results, and the note is %q", taken.Load(), note)
 		}
 	})
 }

@@ -92,7 +92,9 @@ func (w webhook) deliver(ctx context.Context, result proxy.Result) error {
 			return nil
 		case status == http.StatusTooManyRequests || status > http.StatusNotImplemented:
 			err = fmt.Errorf("%w: it answered %d %s", proxy.ErrUnavailable, status, http.StatusText(status))
-		default: // this may be about the one result, and must not cost the others theirs
+		case status == http.StatusBadRequest, status == http.StatusRequestEntityTooLarge, status == http.StatusUnprocessableEntity:
+			return fmt.Errorf("the destination answered %d %s; %w", status, http.StatusText(status), proxy.ErrRefused)
+		default: // this may be about the one result, or about a token or a URL that will be mended
 			err = fmt.Errorf("the destination answered %d %s", status, http.StatusText(status))
 			if status != http.StatusInternalServerError {
 				return err

@@ -52,6 +52,15 @@ func (j Job) Return(ctx context.Context, id string, result *value.Dict) error {
 	return j.link.request(ctx, id, j.link.quick, telling("_return", result))
 }
 
+// Master names the job's master, for [Client.JobOf].
+func (j Job) Master() string { return j.link.addresses[0] }
+
+// JobOf returns a job through which results reach a master. If that is no longer configured, they reach the first.
+func (c *Client) JobOf(master string) Job {
+	place := slices.IndexFunc(c.links, func(l *link) bool { return slices.Contains(l.addresses, master) })
+	return Job{link: c.links[max(place, 0)]}
+}
+
 // Running is a job that an id has taken on, and whose result the master does not have yet.
 type Running struct {
 	Load *value.Dict // shared

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 
 	"goproxy/internal/fleet/resident"
+	"goproxy/internal/queue"
 	"goproxy/internal/salt/master"
 	"goproxy/proxy"
 )
@@ -37,12 +38,12 @@ type minion struct {
 	client *master.Client
 
 	// life ends once results may no longer be delivered.
-	life        context.Context
-	work        sync.WaitGroup
-	jobs        atomic.Int64 // publishes that are being seen to
-	undelivered atomic.Int64
-	greeter     *greeter
-	enrolling   sync.Mutex // or an older list of ids could replace a newer
+	life      context.Context
+	work      sync.WaitGroup
+	jobs      atomic.Int64 // publishes that are being seen to
+	outbox    *queue.Outbox[owedResult]
+	greeter   *greeter
+	enrolling sync.Mutex // or an older list of ids could replace a newer
 }
 
 // AwaitControls waits until the master has accepted a deltaproxy's control proxies,
@@ -59,6 +60,7 @@ func AwaitControls(ctx context.Context, host *proxy.Host, controls []string) {
 
 // Start joins the service's master, if it has one, and takes jobs until ctx ends.
 // Shutdown then waits for their results to be delivered, until its own context ends.
+// The next process delivers the rest.
 func Start(ctx context.Context, options Options) (shutdown func(context.Context)) {
 	m := &minion{Options: options, client: options.Service.Host().Snapshot().Master()}
 	if m.client == nil {
@@ -66,7 +68,8 @@ func Start(ctx context.Context, options Options) (shutdown func(context.Context)
 	}
 	var end context.CancelFunc
 	m.life, end = context.WithCancel(context.WithoutCancel(ctx))
-	m.greeter = newGreeter(m)
+	m.greeter, m.outbox = newGreeter(m), m.newOutbox()
+	stopResending := m.outbox.Start(ctx)
 	if m.Returns != nil {
 		m.Returns.minion.Store(m)
 	}
@@ -87,6 +90,7 @@ func Start(ctx context.Context, options Options) (shutdown func(context.Context)
 		hangUp()
 		background.Wait()
 		m.work.Wait()
+		stopResending(ctx)
 	}
 }
 

@@ -21,6 +21,8 @@ type part struct {
 	// barred is why the master does not accept the id, if that is so.
 	barred  error
 	answers []answer // one for each call that has been made
+	// standIn is stored from when the first call starts.
+	standIn *message
 }
 
 func (j *job) run(ctx context.Context) {
@@ -47,7 +49,7 @@ func (j *job) run(ctx context.Context) {
 			if p.answers = append(p.answers, a); len(p.answers) == len(j.calls) {
 				delivering.Go(func() {
 					defer p.end() // only now, or the master would stop waiting for it
-					j.deliver(ctx, id, j.result(p.answers))
+					j.deliver(ctx, id, j.result(p.answers), p.standIn)
 				})
 			}
 		})
@@ -66,6 +68,9 @@ func (j *job) goingOn(ids []string, parts map[string]*part, step int) (left []st
 		if parts[id].barred == nil {
 			j.Service.Report(id, fmt.Errorf("refused the job %s: the device has had it before", j.jid))
 		}
+		if standIn := parts[id].standIn; standIn != nil {
+			standIn.Drop()
+		}
 		parts[id].end()
 	}
 	return left
@@ -77,6 +82,12 @@ func (j *job) call(ctx context.Context, step int, ids []string, parts map[string
 	order := fleet.Order{
 		Here: true, JID: j.jid, Function: c.function, Args: c.args, User: j.user(), Returners: j.returners(), ShowSecrets: j.ShowSecrets,
 		Admit: func(ctx context.Context, id string) (context.Context, error) { return j.admit(ctx, id, parts[id]) },
+		Starting: func(_ context.Context, id string) error {
+			if p := parts[id]; p.standIn == nil {
+				p.standIn = j.storeStandIn(id)
+			}
+			return nil
+		},
 	}
 	if step > 0 {
 		order.JID = fmt.Sprintf("%s_%d", j.jid, step+1)
@@ -122,7 +133,7 @@ func (j *job) answerAtOnce(ctx context.Context, ids []string) {
 		answering.Go(func() {
 			if j.Admit(ctx, id) == nil {
 				run := jobs.RunOf(j.Service.Host().Proxy(id).Run(ctx, request))
-				j.deliver(ctx, id, j.result([]answer{answerOf(run)}))
+				j.deliver(ctx, id, j.result([]answer{answerOf(run)}), nil)
 			}
 		})
 	}

@@ -44,6 +44,6 @@ func (m *minion) volunteer(jid string) func(jobs.Run) {
 		if name, isScheduled := strings.CutPrefix(run.User, proxy.ScheduleUser); isScheduled {
 			result.Set("schedule", name)
 		}
-		m.work.Go(func() { j.deliver(m.life, run.Device, result) })
+		m.work.Go(func() { j.deliver(m.life, run.Device, result, nil) })
 	}
 }
