@@ -20,6 +20,8 @@ func TestCluster(t *testing.T) {
 	stories := newAtOnce(t, 6)
 	defer stories.wait()
 	stories.run("work outlives a killed instance", workOutlivesAKilledInstance)
+	stories.run("results survive a fail-over", resultsSurviveAFailOver)
+	stories.run("deliveries survive a fail-over in order", deliveriesSurviveAFailOverInOrder)
 	stories.run("only the fleet's start is a start", onlyTheFleetsStartIsAStart)
 	stories.run("output is that of one process", outputIsThatOfOneProcess)
 	stories.run("jobs reach the owner", jobsReachTheOwner)

@@ -32,6 +32,10 @@ type Order struct {
 	// Here keeps the runs in this process, which skips the devices that another
 	// instance of its cluster has. That one gives such an order itself.
 	Here bool
+	// Stored marks a part of a job that a durable queue keeps. A run that a shutdown keeps from starting stays queued.
+	Stored bool
+	// Retried also leaves a run queued whose device is not up, or that cannot be recorded. Nothing has then been sent.
+	Retried bool
 	// Admit, if it is set, is asked when a device's turn comes. It returns the
 	// context for that device's run, or why the device is skipped.
 	Admit func(ctx context.Context, device string) (context.Context, error)

@@ -178,8 +178,11 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 		Function: x.order.Function, Args: x.order.For(device).Args, Mode: x.order.Mode, ShowSecrets: x.order.ShowSecrets,
 		JID: x.JID, Snapshot: x.snapshot, User: x.order.User, Returners: x.order.Returners,
 	}
+	notUp := x.awaitDevice(ctx, device)
 	if skipped, ok := x.skip(ctx, device); ok { // it has waited in Around
 		return skipped
+	} else if notUp != nil {
+		return x.without(ctx, device, jobs.Unreachable, notUp)
 	}
 	var (
 		lost   []string
@@ -191,7 +194,7 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 			return jobs.Run{JID: x.JID, Device: device, Outcome: jobs.Queued}
 		case errors.Is(err, jobs.ErrElsewhere):
 			return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", err))
-		case err != nil && x.mayWrite:
+		case err != nil && (x.mayWrite || x.order.Stored):
 			return x.without(ctx, device, jobs.Failed, fmt.Errorf("%w: %w", ErrHistory, err))
 		}
 		request.Record = func(masked proxy.Result) { stored, lost = masked.Args, x.record(ctx, jobs.RunOf(masked)) }
@@ -226,7 +229,9 @@ func (x *execution) without(ctx context.Context, device string, outcome jobs.Out
 		JID: x.JID, Device: device, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real,
 		Outcome: outcome, Started: time.Now(), Error: why.Error(),
 	}
-	if x.recorded {
+	if x.order.staysQueued(outcome, why) {
+		run.Outcome = jobs.Queued
+	} else if x.recorded {
 		run.Notes = x.record(ctx, run)
 	}
 	return run

@@ -13,6 +13,7 @@ type History interface {
 	// Start may also return [ErrElsewhere]. Finish must follow unless it fails.
 	Start(ctx context.Context, jid, device string) error
 	Finish(ctx context.Context, run Run) error
+	Sync()
 
 	Jobs(ctx context.Context, filter Filter) ([]Job, error)
 	Runs(ctx context.Context, filter Filter) ([]Run, error)

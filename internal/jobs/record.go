@@ -16,11 +16,19 @@ type Job struct {
 	// Revision is the git commit that the tree was at, if it is in a repository.
 	Revision string
 	DryRun   bool
+	// Stored is set if a durable queue keeps the job. Its runs then stay queued when this process ends, for [StoredLife].
+	Stored bool
 
 	// Started and Outcomes are filled in by queries.
 	Started  time.Time
 	Outcomes map[Outcome]int
 }
+
+// StoredLife is how long a run of a stored job waits for a process to take it up.
+const StoredLife = 7 * 24 * time.Hour
+
+// storedOwner stands for that process.
+const storedOwner = "stored"
 
 // ErrTaken reports that the history has a job of this id.
 var ErrTaken = errors.New("the job id is taken")
@@ -37,12 +45,13 @@ const (
 		INSERT INTO devices VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
 			jid = excluded.jid, function = excluded.function, outcome = excluded.outcome, started = excluded.started,
 			drift = coalesce(excluded.drift, drift), drift_seen = coalesce(excluded.drift_seen, drift_seen)`
+	noteLateLatest = noteLatest + " WHERE excluded.started >= started"
 )
 
 // prepare parses those statements, for as long as db is open.
 func prepare(ctx context.Context, db *sql.DB) (_ map[string]*sql.Stmt, err error) {
 	prepared := map[string]*sql.Stmt{}
-	for _, statement := range []string{insertJob, insertRun, startRun, finishRun, noteLatest} {
+	for _, statement := range []string{insertJob, insertRun, startRun, finishRun, noteLatest, noteLateLatest} {
 		if prepared[statement], err = db.PrepareContext(ctx, statement); err != nil {
 			return nil, err
 		}
@@ -81,6 +90,11 @@ func (s *Store) Join(ctx context.Context, job Job, devices []string) (fresh []st
 		if _, err := s.changes(tx, insertJob, job.JID, job.Function, job.User, job.Revision); err != nil {
 			return err
 		}
+		if job.Stored { // it runs on the files as they are now
+			if _, err := tx.Exec("UPDATE jobs SET revision = ? WHERE jid = ?", job.Revision, job.JID); err != nil {
+				return err
+			}
+		}
 		fresh, err = s.queue(tx, job, devices, owner)
 		return err
 	})
@@ -89,6 +103,9 @@ func (s *Store) Join(ctx context.Context, job Job, devices []string) (fresh []st
 
 // queue enters the runs that are not there yet, and returns their devices.
 func (s *Store) queue(tx *sql.Tx, job Job, devices []string, owner string) (entered []string, err error) {
+	if job.Stored {
+		owner = storedOwner
+	}
 	for _, device := range devices {
 		isNew, err := s.changes(tx, insertRun, job.JID, device, Queued, job.DryRun, owner, time.Now().UnixMicro())
 		if err != nil {
@@ -142,24 +159,30 @@ func (s *Store) Start(ctx context.Context, jid, device string) error {
 	})
 }
 
-// Finish stores how a run ended. Its secrets must be masked.
+// Finish stores how a run ended. Its secrets must be masked. If that fails, as
+// on a full disk, the store goes on trying until it is closed.
 func (s *Store) Finish(ctx context.Context, run Run) error {
-	detail := run.detail()
-	drifted, at, tells := run.drift()
-	drift, seen := sql.NullBool{Bool: drifted, Valid: tells}, sql.NullInt64{Valid: tells}
-	if !at.IsZero() {
-		seen.Int64 = at.UnixMicro()
+	end := endingOf(run)
+	err := s.finish(ctx, end, noteLatest)
+	if err != nil && !errors.Is(err, errGone) {
+		s.finishLater(end)
 	}
+	return err
+}
+
+var errGone = errors.New("the job is no longer in it")
+
+func (s *Store) finish(ctx context.Context, run ending, noteLatest string) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		stored, err := s.changes(tx, finishRun,
-			run.Outcome, run.DryRun, run.Started.UnixMicro(), run.Duration.Microseconds(), run.Error, run.Diff, detail, run.JID, run.Device)
+			run.Outcome, run.DryRun, run.Started.UnixMicro(), run.Duration.Microseconds(), run.Error, run.Diff, run.detail, run.JID, run.Device)
 		if err == nil && !stored {
-			err = errors.New("the job is no longer in it")
+			err = errGone
 		}
 		if err != nil || run.Outcome == Skipped {
 			return err
 		}
-		_, err = s.changes(tx, noteLatest, run.Device, run.JID, run.Function, run.Outcome, run.Started.UnixMicro(), drift, seen)
+		_, err = s.changes(tx, noteLatest, run.Device, run.JID, run.Function, run.Outcome, run.Started.UnixMicro(), run.drift, run.seen)
 		return err
 	})
 }
@@ -185,7 +208,11 @@ func (s *Store) reap(tx *sql.Tx) error {
 	)
 	owners, err := texts(tx, "SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL")
 	for _, owner := range owners {
-		if s.hasDied(owner) {
+		if owner == storedOwner {
+			_, updateErr := tx.Exec("UPDATE runs SET owner = NULL, error = ?, outcome = ? WHERE owner = ? AND started < ?",
+				notStarted, Interrupted, owner, time.Now().Add(-StoredLife).UnixMicro())
+			err = errors.Join(err, updateErr)
+		} else if s.hasDied(owner) {
 			_, driftErr := tx.Exec("UPDATE devices SET drift = 0, drift_seen = 0 WHERE device IN "+
 				"(SELECT device FROM runs WHERE owner = ? AND outcome = ? AND NOT dry_run)", owner, Running)
 			_, updateErr := tx.Exec("UPDATE runs SET owner = NULL, error = iif(outcome = ?, ?, ?), outcome = ? WHERE owner = ?",

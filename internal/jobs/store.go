@@ -43,6 +43,7 @@ const (
 type Store struct {
 	dir  string
 	keep time.Duration
+	late lateEndings
 
 	mu       sync.Mutex
 	db       *sql.DB              // nil until first use
@@ -61,6 +62,7 @@ func (s *Store) path() string { return filepath.Join(s.dir, "jobs.db") }
 
 // Close closes the store. Runs of this process that have not ended count as interrupted.
 func (s *Store) Close() error {
+	s.finishLate(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var err error
@@ -72,6 +74,14 @@ func (s *Store) Close() error {
 	}
 	s.db, s.owner = nil, nil
 	return err
+}
+
+// Sync makes what has been recorded survive a power cut too, if the disk allows.
+func (s *Store) Sync() {
+	// Without a log, SQLite has synced everything.
+	if log, err := os.OpenFile(s.path()+"-wal", os.O_WRONLY, 0); err == nil {
+		_, _ = log.Sync(), log.Close()
+	}
 }
 
 // Rest gives up SQLite's memory until the store is next used. Unfinished runs stay ours.

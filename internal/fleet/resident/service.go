@@ -16,6 +16,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/jobs"
+	"goproxy/internal/queue"
 	"goproxy/proxy"
 )
 
@@ -39,6 +40,12 @@ type Service struct {
 	events  observers
 
 	saltProxies saltProxyWatch
+
+	// These see to the jobs of [Service.Enqueue].
+	stored   *queue.Queue[storedJob]
+	backlog  backlog
+	adoption adoption
+	repeats  repeats
 
 	// life ends at Shutdown, and work counts what must end before that returns.
 	life       context.Context
@@ -85,14 +92,17 @@ func New(ctx context.Context, options Options) (*Service, error) {
 		return nil, errors.Join(err, s.claim.release())
 	}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
+	s.stored = queue.New[storedJob](options.Host.Queues(), storedKind, storedVersion)
+	s.repeats.store, s.repeats.keep = options.Host.Queues(), keptKeys
 	s.setFleet(ids)
 	return s, nil
 }
 
-// Start begins to connect to the devices, and to make the commits that are due.
+// Start begins to connect to the devices, to make the commits that are due, and to resume the stored jobs.
 func (s *Service) Start() {
 	s.connectAll()
 	s.work.Go(s.makeCommits)
+	s.work.Go(s.tendBacklog)
 	s.work.Go(s.returnMemory)
 }
 
@@ -235,7 +245,7 @@ func (s *Service) connectAll() {
 }
 
 // ErrStopping is why a service that is shutting down runs nothing more.
-var ErrStopping = errors.New("the proxy is shutting down")
+var ErrStopping = fleet.ErrStopping
 
 // Shutdown starts nothing more, and lets the running jobs finish. Once ctx ends
 // it cancels them, and waits only for each to find out what became of its change.
@@ -256,6 +266,7 @@ func (s *Service) Shutdown(ctx context.Context) error {
 	})()
 	s.end()
 	s.work.Wait()
+	s.stored.Close()
 	s.setDevices(nil)
 	return s.claim.release()
 }

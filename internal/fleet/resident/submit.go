@@ -51,8 +51,9 @@ func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func()
 	// Held back, so that observers hear of the job before they hear of its runs.
 	announced := make(chan struct{})
 	runner.Ended = func(run jobs.Run) {
-		<-announced
-		s.events.tell(runEvent(run))
+		if <-announced; run.Outcome.Ended() {
+			s.events.tell(runEvent(run))
+		}
 	}
 	if cluster := s.options.Cluster; cluster != nil && !order.Here {
 		runner.Around, runner.Ended = Dispatching(cluster), nil // each run's owner tells of it
@@ -68,14 +69,17 @@ func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func()
 		job.Stop(ErrStopping)
 	}
 	s.mu.Unlock()
-	event := Event{Kind: JobStarted, JID: job.JID, Function: order.Function, User: order.User, Devices: weight}
-	s.events.tell(event)
+	tell := func(kind EventKind) {
+		if !order.Stored { // whose worker tells of the job as a whole
+			s.events.tell(Event{Kind: kind, JID: job.JID, Function: order.Function, User: order.User, Devices: weight})
+		}
+	}
+	tell(JobStarted)
 	close(announced)
 	s.work.Go(func() {
 		<-job.Done()
 		s.dismiss(job, weight)
-		event.Kind = JobEnded
-		s.events.tell(event)
+		tell(JobEnded)
 	})
 	return job, nil
 }
@@ -101,6 +105,7 @@ func (s *Service) Cancel(jid string, why error) (found bool) {
 
 // CancelHere is [Service.Cancel] without the other instances of a cluster.
 func (s *Service) CancelHere(jid string, why error) (found bool) {
+	found = s.backlog.cancel(jid, why)
 	for _, job := range s.running() {
 		if job.JID == jid {
 			job.Cancel(why)
@@ -112,9 +117,10 @@ func (s *Service) CancelHere(jid string, why error) (found bool) {
 
 // Unfinished returns how many jobs have been taken and have not ended.
 func (s *Service) Unfinished() int {
+	waiting := s.backlog.waiting()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.load.jobs
+	return s.load.jobs + waiting
 }
 
 func (s *Service) admit(runs int) bool {

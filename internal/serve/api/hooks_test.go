@@ -47,8 +47,9 @@ func TestHookCredentials(t *testing.T) {
 			{"X-Gitea-Signature", sign(sha256.New, secret, body)},
 		}
 	}
+	r.expect(http.StatusAccepted, `"devices":["sw2"]`, fire, body, signatures(hookSecret)[0]...)
 	for _, header := range signatures(hookSecret) {
-		r.expect(http.StatusAccepted, `"devices":["sw2"]`, fire, body, header...)
+		r.expect(http.StatusOK, "has started a job already", fire, body, header...)
 		r.expect(http.StatusUnauthorized, "", fire, body+" ", header...)
 		r.expect(http.StatusUnauthorized, "", fire, body, header[0], header[1][:len(header[1])-2])
 		r.expect(http.StatusUnauthorized, "", "POST /v1/hooks/other", body, header...)
@@ -61,7 +62,7 @@ func TestHookCredentials(t *testing.T) {
 		r.expect(http.StatusUnauthorized, "", "POST /v1/hooks/vlan", body, header...)
 	}
 	r.expect(http.StatusRequestEntityTooLarge, "", fire, strings.Repeat(" ", MaxPayload+1))
-	if n := r.jobCount(); n != 3 {
+	if n := r.jobCount(); n != 1 {
 		t.Errorf("%d jobs ran", n)
 	}
 }

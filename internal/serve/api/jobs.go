@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
 	"goproxy/internal/jobs"
 	"goproxy/internal/serve/webhook"
 	"goproxy/netconfig"
@@ -241,27 +242,21 @@ func (s *Server) hook(x *exchange) error {
 	if hook == nil || !hook.Admits(x.Header, raw) {
 		return errUnauthorized
 	}
-	var job *fleet.Job
-	jid, isRepeat, err := s.deliveries.Once(name, x.Header, raw, func() (string, error) {
-		payload, err := parseBody(raw, value.ParseJSON)
-		if err != nil {
-			return "", err
-		}
+	var taken resident.Receipt
+	payload, err := parseBody(raw, value.ParseJSON)
+	if err == nil {
 		// A sender gives up after a few seconds, and its event must count all the same.
-		if job, err = hook.Fire(context.WithoutCancel(x.Context()), s.Service, payload); err != nil {
-			return "", err
-		}
-		return job.JID, nil
-	})
+		taken, err = hook.Fire(context.WithoutCancel(x.Context()), s.Service, hook.Key(x.Header, raw), payload)
+	}
 	switch {
-	case isRepeat:
-		slog.InfoContext(x.Context(), "delivery-repeated", "hook", name, "jid", jid)
-		return x.reply(http.StatusOK, value.NewDict("ignored", "this delivery has started a job already", "jid", jid))
+	case taken.IsRepeat:
+		slog.InfoContext(x.Context(), "delivery-repeated", "hook", name, "jid", taken.JID)
+		return x.reply(http.StatusOK, value.NewDict("ignored", "this delivery has started a job already", "jid", taken.JID))
 	case errors.Is(err, webhook.ErrIgnored):
 		return x.reply(http.StatusOK, value.NewDict("ignored", err.Error()))
 	case err != nil:
 		s.Service.Report("", fmt.Errorf("the webhook %s started no job: %w", name, err))
 		return err
 	}
-	return acknowledge(x, job)
+	return acknowledge(x, &fleet.Job{JID: taken.JID, Devices: taken.Devices})
 }

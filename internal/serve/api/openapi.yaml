@@ -179,7 +179,7 @@ components:
       description: >-
         400 bad request, 401 missing or wrong credential, 403 too weak a role, 404 no such job, 413 body too large,
         421 device not held here, 422 no device matched or the payload does not fit, 429 queue full,
-        500 job history unusable, 503 shutting down.
+        500 job history unusable, 503 shutting down, or a delivery could not be stored.
       content: {application/json: {schema: {type: object, properties: {error: {type: string}}}}}
   schemas:
     Outcome:

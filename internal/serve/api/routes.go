@@ -119,7 +119,7 @@ func statusOf(err error) int {
 		return http.StatusTooManyRequests
 	case errors.Is(err, errHistory), errors.Is(err, fleet.ErrHistory):
 		return http.StatusInternalServerError
-	case errors.Is(err, resident.ErrStopping):
+	case errors.Is(err, resident.ErrStopping), errors.Is(err, resident.ErrNotStored):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusBadRequest

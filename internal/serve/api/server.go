@@ -22,7 +22,6 @@ import (
 	"goproxy/internal/fleet/resident"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/metrics"
-	"goproxy/internal/serve/webhook"
 	"goproxy/proxy"
 )
 
@@ -54,8 +53,6 @@ type Server struct {
 	settings  atomic.Pointer[settings]
 	reloading sync.Mutex
 	metrics   http.Handler
-	// deliveries outlive a reload, which the hooks do not.
-	deliveries webhook.Deliveries
 
 	http    *http.Server
 	address net.Addr // nil without TCP

@@ -83,6 +83,7 @@ type listedJob struct {
 	User     string               `json:"user"`
 	Revision string               `json:"revision,omitempty"`
 	DryRun   bool                 `json:"test"`
+	Stored   bool                 `json:"-"`
 	Started  time.Time            `json:"started"`
 	Outcomes map[jobs.Outcome]int `json:"outcomes"`
 }

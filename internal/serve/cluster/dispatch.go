@@ -23,14 +23,15 @@ import (
 const ownerTime = 45 * time.Second
 
 // Dispatch has a device's owner make its run of a recorded job, and waits for it.
-// If ctx ends the run is cancelled, and still waited for.
+// If ctx ends the run is cancelled, and still waited for. A stored job's run may come
+// back queued, with the reason as its error: it is then to be dispatched again.
 func (l ledger) Dispatch(ctx context.Context, order fleet.Order, jid, device string) jobs.Run {
 	run := jobs.Run{JID: jid, Device: device, Function: order.Function, User: order.User, DryRun: order.Mode != proxy.Real}
-	w := &wait{ledger: l, jid: jid, device: device, results: make(chan *nats.Msg, 1), hoped: time.Now(), heard: time.Now()}
+	w := &wait{ledger: l, order: order, jid: jid, device: device, results: make(chan *nats.Msg, 1), hoped: time.Now(), heard: time.Now()}
 	subscription, err := l.conn.ChanSubscribe(l.topic("result", jid, device), w.results)
 	if err == nil {
 		defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection has closed
-		err = w.post(ctx, order)
+		err = w.post(ctx)
 	}
 	w.giveUp = err
 	return w.await(ctx).fill(run)
@@ -39,6 +40,7 @@ func (l ledger) Dispatch(ctx context.Context, order fleet.Order, jid, device str
 // wait is the wait for one run.
 type wait struct {
 	ledger
+	order       fleet.Order
 	jid, device string
 	results     chan *nats.Msg
 	// giveUp is why the run is not to be started, if that is so.
@@ -47,8 +49,8 @@ type wait struct {
 	hoped, heard time.Time
 }
 
-func (w *wait) post(ctx context.Context, order fleet.Order) error {
-	t, err := taskOf(order)
+func (w *wait) post(ctx context.Context) error {
+	t, err := taskOf(w.order)
 	if err != nil {
 		return err
 	}
@@ -75,12 +77,20 @@ func (w *wait) await(ctx context.Context) runRecord {
 		} else {
 			cancelled = nil
 		}
+		if w.order.Stored && errors.Is(w.giveUp, fleet.ErrStopping) { // its owner goes on, and another instance waits for it
+			return runRecord{Outcome: jobs.Queued, Error: w.giveUp.Error()}
+		}
 		switch r, err := w.look(lasting); {
+		case errors.Is(err, errPutOff):
+			return runRecord{Outcome: jobs.Queued, Error: w.giveUp.Error()}
 		case err == nil && r.Outcome.Ended():
 			return w.unabridged(r)
 		case err == nil:
 			w.heard = time.Now()
-		case time.Since(w.heard) > ownerTime || w.conn.IsClosed():
+		case time.Since(w.heard) <= ownerTime && !w.conn.IsClosed():
+		case w.order.Stored:
+			return runRecord{Outcome: jobs.Queued, Error: err.Error()}
+		default:
 			why := fmt.Sprintf("the outcome is unknown, since contact with the cluster was lost (%v); see 'goproxy jobs %s' before you run it again", err, w.jid)
 			return runRecord{Outcome: jobs.Interrupted, Started: time.Now(), Error: why}
 		}
@@ -118,6 +128,8 @@ func (w *wait) look(ctx context.Context) (runRecord, error) {
 	switch {
 	case err != nil || w.giveUp == nil:
 		return r, err
+	case r.Outcome == jobs.Queued && w.order.Retried:
+		return r, errPutOff
 	case r.Outcome == jobs.Queued:
 		outcome := jobs.Skipped
 		if errors.Is(w.giveUp, errUnowned) {
@@ -129,6 +141,8 @@ func (w *wait) look(ctx context.Context) (runRecord, error) {
 	}
 	return r, nil
 }
+
+var errPutOff = errors.New("the run is left for another attempt")
 
 var errUnowned = errors.New("no instance of the cluster owns the device; 'goproxy status' lists those that have an owner")
 

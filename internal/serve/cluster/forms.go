@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"errors"
 	"time"
 
 	"goproxy/internal/fleet"
@@ -9,7 +8,6 @@ import (
 	"goproxy/internal/salt/wire"
 	"goproxy/netconfig"
 	"goproxy/proxy"
-	"goproxy/value"
 )
 
 // This file holds the stored forms of jobs. Salt's data is in them as msgpack,
@@ -50,42 +48,30 @@ type task struct {
 	ShowSecrets bool     `json:"show_secrets,omitempty"`
 	User        string   `json:"user"`
 	Returners   []string `json:"returners,omitempty"`
+	Stored      bool     `json:"stored,omitempty"`
+	Retried     bool     `json:"retried,omitempty"`
 }
 
 func taskOf(order fleet.Order) (task, error) {
 	t := task{Function: order.Function, DryRun: order.Mode != proxy.Real, ShowSecrets: order.ShowSecrets, User: order.User, Returners: order.Returners}
+	t.Stored, t.Retried = order.Stored, order.Retried
 	var err error
-	if t.Args, err = wire.PackExact(listOf(order.Args)); err == nil && value.Repr(listOf(argsIn(t.Args))) != value.Repr(listOf(order.Args)) {
-		err = errors.New("the arguments cannot be sent exactly as they are")
-	}
+	t.Args, err = wire.PackArgs(order.Args)
 	if written := order.Args.Written; written != nil && err == nil {
-		t.Written, err = wire.PackExact(listOf(*written))
+		t.Written, err = wire.PackArgs(*written)
 	}
 	return t, err
 }
 
 func (t task) order(jid string) fleet.Order {
-	order := fleet.Order{PartOf: jid, Function: t.Function, Args: argsIn(t.Args), ShowSecrets: t.ShowSecrets, User: t.User, Returners: t.Returners}
+	order := fleet.Order{PartOf: jid, Function: t.Function, Args: wire.UnpackArgs(t.Args), ShowSecrets: t.ShowSecrets, User: t.User, Returners: t.Returners}
 	if t.Written != nil {
-		order.Args.Written = new(argsIn(t.Written))
+		order.Args.Written = new(wire.UnpackArgs(t.Written))
 	}
-	if t.DryRun {
+	if order.Stored, order.Retried = t.Stored, t.Retried; t.DryRun {
 		order.Mode = proxy.DryRun
 	}
 	return order
-}
-
-func listOf(args value.Args) *value.List {
-	return value.NewList(value.ListOf(args.Positional), args.Keywords.Copy())
-}
-
-func argsIn(packed []byte) (args value.Args) {
-	v, _ := wire.Unpack(packed) // it is sealed, and so as it was packed
-	if both, _ := value.Items(v); len(both) == 2 {
-		args.Positional, _ = value.Items(both[0])
-		args.Keywords, _ = both[1].(*value.Dict)
-	}
-	return args
 }
 
 // runRecord is a run that has been claimed, or has ended without.
@@ -107,7 +93,7 @@ func recordOf(run jobs.Run) runRecord {
 	r := runRecord{
 		Outcome: run.Outcome, DryRun: run.DryRun, Started: run.Started, Duration: run.Duration, Error: run.Error, Diff: run.Diff, Notes: run.Notes,
 	}
-	r.Args, _ = wire.PackExact(listOf(run.Args)) // they have been sent, so they fit
+	r.Args, _ = wire.PackArgs(run.Args) // they have been sent, so they fit
 	var err error
 	if r.Return, err = wire.PackExact(run.Return); err != nil {
 		return r.abridged()
@@ -129,7 +115,7 @@ func (r runRecord) abridged() runRecord {
 // fill returns a run, of which only the names are given, as it is recorded.
 func (r runRecord) fill(run jobs.Run) jobs.Run {
 	run.Outcome, run.DryRun, run.Started, run.Duration = r.Outcome, run.DryRun || r.DryRun, r.Started, r.Duration
-	run.Args, run.Error, run.Diff, run.Notes = argsIn(r.Args), r.Error, r.Diff, r.Notes
+	run.Args, run.Error, run.Diff, run.Notes = wire.UnpackArgs(r.Args), r.Error, r.Diff, r.Notes
 	run.Return, _ = wire.Unpack(r.Return) // there may be none
 	return run
 }

@@ -24,12 +24,22 @@ func (l ledger) Accept(ctx context.Context, job jobs.Job, devices []string) erro
 	ctx, cancel := patiently(ctx)
 	defer cancel()
 	record := newJobRecord(job)
-	record.Shares = []share{{Member: l.self(), Devices: devices}}
+	record.Shares = []share{{Member: l.memberFor(job), Devices: devices}}
 	_, err := l.history.swap(ctx, jobKey(job.JID), record, 0)
 	if errors.Is(err, errConflict) {
 		return jobs.ErrTaken
 	}
 	return err
+}
+
+// storedMember stands for whichever instance has a stored job.
+const storedMember = "stored"
+
+func (l ledger) memberFor(job jobs.Job) string {
+	if job.Stored {
+		return storedMember
+	}
+	return l.self()
 }
 
 func newJobRecord(job jobs.Job) jobRecord {
@@ -51,7 +61,10 @@ func (l ledger) Join(ctx context.Context, job jobs.Job, devices []string) ([]str
 		}
 		had := record.members()
 		fresh := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return had[id] != "" })
-		record.Shares, record.Outcomes = append(record.Shares, share{ID: id, Member: l.self(), Devices: fresh}), nil
+		if len(fresh) == 0 && revision > 0 {
+			return nil, nil
+		}
+		record.Shares, record.Outcomes = append(record.Shares, share{ID: id, Member: l.memberFor(job), Devices: fresh}), nil
 		if _, err = l.history.swap(ctx, jobKey(job.JID), record, revision); !errors.Is(err, errConflict) {
 			return fresh, err
 		}
@@ -82,6 +95,9 @@ func (l ledger) Finish(ctx context.Context, run jobs.Run) error {
 	}
 	return nil
 }
+
+// Sync does nothing, since NATS has each write once it has answered.
+func (ledger) Sync() {}
 
 // Rest does nothing, since nothing is held between uses.
 func (ledger) Rest() {}

@@ -43,6 +43,9 @@ func (l ledger) runsOf(ctx context.Context, jid string, job jobRecord, devices [
 	var isLost []func() (bool, error)
 	for _, s := range job.Shares {
 		lost := sync.OnceValues(func() (bool, error) {
+			if s.Member == storedMember {
+				return time.Since(job.Started) > jobs.StoredLife, nil
+			}
 			var m member
 			revision, err := l.members.get(ctx, s.Member, &m)
 			return err == nil && (revision == 0 || m.Ended), err

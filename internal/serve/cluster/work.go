@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"goproxy/internal/jobs"
+	"goproxy/internal/salt/wire"
 )
 
 // hearTask starts on a task as it is posted. One that is missed is found by sweepTasks.
@@ -81,12 +82,13 @@ func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) e
 	order, made := t.order(name.jid), false
 	order.Ran = func(jobs.Run) { made = true }
 	run := in.service.RunPart(ctx, order, name.device)
-	if !run.Outcome.Ended() {
+	isPutOff := t.Retried && !run.Outcome.Ended() && run.Error != "" // whoever waits posts it again
+	if !run.Outcome.Ended() && !isPutOff {
 		return nil
 	}
 	// Whoever waits takes the history's result if this one does not arrive. Only the
 	// history can tell that a run was not started, since the next owner may have claimed it.
-	if made {
+	if made || isPutOff {
 		topic, r := in.topic("result", name.jid, name.device), recordOf(run)
 		if errors.Is(in.publish(topic, r), nats.ErrMaxPayload) {
 			_ = in.publish(topic, r.abridged())
@@ -106,7 +108,7 @@ func (in *Instance) noteInterrupted(name runName, key string, r runRecord) {
 	in.mu.Unlock()
 	if l != nil {
 		in.noteLatest(l, jobs.Run{
-			JID: name.jid, Device: name.device, Function: t.Function, Args: argsIn(t.Args), DryRun: t.DryRun, Outcome: r.Outcome, Started: r.Started,
+			JID: name.jid, Device: name.device, Function: t.Function, Args: wire.UnpackArgs(t.Args), DryRun: t.DryRun, Outcome: r.Outcome, Started: r.Started,
 		})
 	}
 }

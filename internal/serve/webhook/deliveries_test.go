@@ -1,25 +1,28 @@
 package webhook
 
 import (
-	"errors"
 	"net/http"
-	"strconv"
 	"testing"
+
+	"goproxy/internal/fleet"
 )
 
-func TestDeliveriesRememberOnlyTheLatestThatStartedAJob(t *testing.T) {
-	var d Deliveries
-	isRepeat := func(n int, jid string, err error) bool {
-		_, repeat, _ := d.Once("hook", http.Header{"Idempotency-Key": {strconv.Itoa(n)}}, nil, func() (string, error) { return jid, err })
-		return repeat
+func TestWhatCountsAsARepeat(t *testing.T) {
+	signed, other := &Hook{secret: "s"}, &Hook{secret: "s", order: fleet.Order{User: "hook:other"}}
+	withToken := &Hook{token: "t"}
+	key := func(h *Hook, id, body string) string {
+		return h.Key(http.Header{"Idempotency-Key": {id}}, []byte(body))
 	}
-	isRepeat(0, "", errors.New("the queue is full"))
-	for n := range maxDeliveries + 1 {
-		if isRepeat(n, "1", nil) {
-			t.Fatalf("delivery %d was dropped", n)
+	for name, holds := range map[string]bool{
+		"a signed body is a repeat under any id": key(signed, "1", "a") == key(signed, "2", "a") && key(signed, "", "a") == key(signed, "1", "a"),
+		"another signed body is new":             key(signed, "1", "a") != key(signed, "1", "b"),
+		"another hook's delivery is new":         key(signed, "1", "a") != key(other, "1", "a"),
+		"with a token, another id is new":        key(withToken, "1", "a") != key(withToken, "2", "a"),
+		"with a token, another body is new":      key(withToken, "1", "a") != key(withToken, "1", "b"),
+		"with a token and no id, all are new":    key(withToken, "", "a") == "",
+	} {
+		if !holds {
+			t.Error("it is not so that", name)
 		}
-	}
-	if len(d.known) != maxDeliveries || !isRepeat(1, "2", nil) || isRepeat(0, "2", nil) {
-		t.Errorf("the %d deliveries that are remembered are not the latest", len(d.known))
 	}
 }

@@ -22,11 +22,12 @@ var (
 	ErrPayload = errors.New("the payload does not fit the hook")
 )
 
-// Fire starts the hook's job for a payload. After an error nothing has run.
-func (h *Hook) Fire(ctx context.Context, service *resident.Service, payload any) (*fleet.Job, error) {
+// Fire stores the hook's job for a payload, unless a delivery with the same [Hook.Key]
+// has been accepted before. After an error nothing runs.
+func (h *Hook) Fire(ctx context.Context, service *resident.Service, key string, payload any) (resident.Receipt, error) {
 	for path, wanted := range h.when.All() {
 		if got, found := data.Traverse(payload, value.Str(path), data.Delimiter); !found || !isAmong(got, wanted) {
-			return nil, fmt.Errorf("%w on %s", ErrIgnored, value.Str(path))
+			return resident.Receipt{}, fmt.Errorf("%w on %s", ErrIgnored, value.Str(path))
 		}
 	}
 	args, argsErr := h.fillEach(h.args, payload)
@@ -35,11 +36,11 @@ func (h *Hook) Fire(ctx context.Context, service *resident.Service, payload any)
 	grains, grainsErr := h.fillEach(h.grains, payload)
 	pillar, pillarErr := h.fillEach(h.pillar, payload)
 	if err := cmp.Or(argsErr, kwargsErr, devicesErr, grainsErr, pillarErr); err != nil {
-		return nil, err
+		return resident.Receipt{}, err
 	}
 	order := h.order
 	order.Args = argsOf(args, kwargs)
-	return service.SubmitTo(ctx, order, func() (fleet.Selection, error) {
+	return service.Enqueue(ctx, order, key, func() (fleet.Selection, error) {
 		ids := slices.DeleteFunc(service.Fleet(), func(id string) bool { return h.devices != nil && !isAmong(id, devices) })
 		if len(ids) == 0 {
 			return fleet.Selection{}, errNobody
