@@ -117,9 +117,7 @@ func (j *Job) enter(entry Entry, args value.Args, run func(*Job, value.Bound) er
 	if j.depth >= maxCallDepth {
 		return &value.LimitError{Limit: "depth of nested function calls", Max: maxCallDepth}
 	}
-	if j.depth++; j.depth == 1 {
-		j.concealArguments(args)
-	}
+	j.depth++
 	defer func() { j.depth-- }()
 
 	bound, err := entry.Params.Bind(args)

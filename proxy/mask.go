@@ -108,11 +108,21 @@ func maskMessages(result Result, masker *redact.Masker) Result {
 	}
 	if result.Err != nil {
 		if message := masker.Mask(result.Err.Error()); message != result.Err.Error() {
-			result.Err = redact.WithMessage(result.Err, message)
+			result.Err = &maskedError{message: message, cause: result.Err}
 		}
 	}
 	return result
 }
+
+// maskedError answers [errors.Is] for its cause, but does not hand it out.
+type maskedError struct {
+	message string
+	cause   error
+}
+
+func (e *maskedError) Error() string { return e.message }
+
+func (e *maskedError) Is(target error) bool { return errors.Is(e.cause, target) }
 
 // maskValue passes every scalar in a result's value through mask, with the path of
 // keys that leads to it. Keys go through with no path: a device's JSON has config lines for keys.

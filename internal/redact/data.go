@@ -43,8 +43,9 @@ func (m *Masker) AddSecret(s Secret) {
 }
 
 type finder struct {
-	found  func(Secret)
-	inYAML map[string]bool
+	found   func(Secret)
+	inYAML  map[string]bool
+	visited int
 	// recent saves reading the same few keys in each item of a long list.
 	recent [64]struct {
 		key           string
@@ -65,7 +66,8 @@ func (f *finder) child(parent keyname.Path, key string) keyname.Path {
 
 // walk visits v, which is under key in parent, or in a list there.
 func (f *finder) walk(path keyname.Path, key string, v any, parent *value.Dict, depth int) {
-	if depth > value.MaxDepth {
+	// No value within the limits is cut short, and a list that holds itself ends.
+	if f.visited++; depth > value.MaxDepth || f.visited > value.MaxNodes {
 		return
 	}
 	if mapping, ok := v.(*value.Dict); ok {

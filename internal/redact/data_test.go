@@ -43,6 +43,17 @@ func TestDataIsMaskedByItsKeys(t *testing.T) {
 	}
 }
 
+func TestDataThatHoldsItselfIsSearchedToAnEnd(t *testing.T) {
+	list := value.NewList("Hunter2Hunter2")
+	list.Append(list)
+	list.Append(list)
+	masker := newMasker()
+	masker.AddData(value.NewDict("passwords", list))
+	if got := starred(masker.Mask("Hunter2Hunter2")); got != "*" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTheSecretThatADiffReplacesIsMasked(t *testing.T) {
 	const diff = "daemon a\n-   exec agent -p OldWord1 -t OldWord2 -v\n+   exec agent -p NewSecret1 -t NewSecret2 -v\n-   exec other -p 5"
 	masker := newMasker()
@@ -69,6 +80,9 @@ func TestAMessageQuotesNoSecretOfItsFile(t *testing.T) {
 		{"password: {{ site.word }}\nname: {{ site.nmae }}", 2, "'site' has no attribute 'nmae'", "'site' has no attribute 'nmae'"},
 		{"passwords:\n  a: b\nname: {{ nmae }}", 3, "'nmae' is undefined", "'nmae' is undefined"},
 		{"password: {{ salt['vault.read']('a') }}", 1, "'vault.read' is not available", "'vault.read' is not available"},
+		{"{% set password = salt.vault.read('a', 'Hush' 1) %}", 1, "'vault.read' found 'Hush'", "'vault.read' found '*'"},
+		{"password: admin\nrole: {{ roles.admin }}", 2, "no attribute 'admin'", "no attribute 'admin'"},
+		{"community: 65000:10", 1, "65000:10 is a number", "65000:10 is a number"},
 		{"password: a{{b", 1, "expected '}}'", "expected '}}'"},
 	} {
 		if got := starred(redact.HideSource(test.source, test.line, test.message)); got != test.want {

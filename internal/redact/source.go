@@ -16,8 +16,8 @@ var (
 	assignment = lazy.Regexp(`([\w.-]+)["']?\s*[:=]`)
 	// ownKey matches the key that starts a line, and what precedes it.
 	ownKey = lazy.Regexp(`^([ -]*)["']?([^\s"':{#][^"':{#]*|\{\{.*?\}\})["']?:(?:\s|$)`)
-	// lookUp matches a tag that reads Salt's data, and so is no accident.
-	lookUp = lazy.Regexp(`\{\{[^{}]*\b(?:salt|grains|pillar|opts)[.\[].*?\}\}`)
+	// lookUp matches a read of Salt's data, which is no accident, up to its first argument.
+	lookUp = lazy.Regexp(`\b(?:salt|grains|pillar|opts)(?:\.\w+|\[[^\]]*\])+(?:\(\s*(?:'[^']*'|"[^"]*"))?`)
 	anyTag = lazy.Regexp(`\{\{.*?\}\}|\{%.*?%\}`)
 	// quotation matches what a message quotes, and each of its other words.
 	quotation = lazy.Regexp(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|<[^<>]*>|[\pL\pN_]+`)
@@ -27,7 +27,11 @@ var (
 // the parts of secrets that it quotes. The file could not be read, so its secrets are told by
 // the look of its lines.
 func HideSource(source string, line int, message string) string {
-	var own string
+	source = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(source)
+	var own, faulty string // the secret part of the message's line, and all of it
+	if lines := strings.Split(source, "\n"); 0 < line && line <= len(lines) {
+		faulty = lines[line-1]
+	}
 	secretWords := map[string]bool{}
 	for n, secret := range secretsByLine(source) {
 		if secret = lookUp().ReplaceAllString(secret, " "); n == line {
@@ -35,9 +39,9 @@ func HideSource(source string, line int, message string) string {
 		} else { // a tag or a quote that is left open takes in other lines
 			secret = anyTag().ReplaceAllString(secret, " ")
 		}
-		for word := range words(secret) {
-			if n == line || word.End-word.Start >= shortSecret/2 {
-				secretWords[secret[word.Start:word.End]] = true
+		for at := range words(secret) {
+			if word := secret[at.Start:at.End]; n == line || len(word) >= shortSecret/2 && !strings.Contains(faulty, word) {
+				secretWords[word] = true
 			}
 		}
 	}
@@ -72,7 +76,7 @@ func secretsByLine(source string) func(yield func(int, string) bool) {
 	}
 	return func(yield func(int, string) bool) {
 		parents, n := []parent{{column: -1}}, 0
-		for line := range strings.Lines(strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(source)) {
+		for line := range strings.Lines(source) {
 			n++
 			key := ownKey().FindStringSubmatch(line)
 			column := len(line) - len(strings.TrimLeft(line, " -"))
@@ -104,11 +108,14 @@ func secretsByLine(source string) func(yield func(int, string) bool) {
 
 // secretPart returns the rest of a line from where a key, at path or in the line, names a secret.
 func secretPart(path keyname.Path, line string) string {
-	if path.NamesSecret() {
+	holds := func(path keyname.Path, rest string) bool {
+		return path.NamesSecret() && path.IsSecret(strings.Trim(rest, " -['\"\n"))
+	}
+	if holds(path, line) {
 		return line
 	}
 	for _, at := range assignment().FindAllStringSubmatchIndex(line, -1) {
-		if path.Child(line[at[2]:at[3]]).NamesSecret() {
+		if holds(path.Child(line[at[2]:at[3]]), line[at[1]:]) {
 			return line[at[1]:]
 		}
 	}

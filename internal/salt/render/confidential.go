@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"goproxy/internal/redact"
-	"goproxy/internal/salt/secrets"
 	"goproxy/templates"
 )
 
@@ -26,8 +25,7 @@ func (s *sources) Load(ctx context.Context, name string) (templates.Source, erro
 // hideSecrets returns an error without what it quotes of the secrets in its file.
 func (s *sources) hideSecrets(err error) error {
 	located, ok := errors.AsType[*templates.Error](err)
-	// The error of a look-up quotes no secret, and its callers go by its type.
-	if _, isLookup := errors.AsType[*secrets.LookupError](err); s == nil || !ok || isLookup {
+	if s == nil || !ok {
 		return err
 	}
 	cause := located.Err.Error()
@@ -35,5 +33,14 @@ func (s *sources) hideSecrets(err error) error {
 	if message == cause {
 		return err
 	}
-	return &templates.Error{Position: located.Position, Err: redact.WithMessage(located.Err, message), Chain: located.Chain}
+	return &templates.Error{Position: located.Position, Err: &rewordedError{message, located.Err}, Chain: located.Chain}
 }
+
+// rewordedError keeps its cause, since callers go by the type of that.
+type rewordedError struct {
+	message string
+	cause   error
+}
+
+func (e *rewordedError) Error() string { return e.message }
+func (e *rewordedError) Unwrap() error { return e.cause }

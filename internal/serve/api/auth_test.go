@@ -261,7 +261,7 @@ func TestReadRole(t *testing.T) {
 
 	for _, call := range []string{
 		`"function": "net.load_config", "kwargs": {"text": "vlan 3777"}`,
-		`"function": "state.test", "kwargs": {"pillar": {"vlan": 3777, "x": "vlan 3777"}}`,
+		`"function": "state.test", "kwargs": {"pillar": {"vlan": 3777, "vlan 3777": "only the keys are stored"}}`,
 		`"function": "test.echo", "args": ["vlan 3777"]`,
 		`"function": "net.cli", "args": ["bad vlan 3777"]`,
 	} {
