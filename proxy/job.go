@@ -56,6 +56,7 @@ type shared struct {
 	lacksGrains  bool // a grains function needs the device, which the job cannot ask
 	entry        rosterEntry
 	inputs       inputs
+	trace        *templates.Trace // nil until the job has read the roster
 }
 
 func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
@@ -178,7 +179,8 @@ func (j *Job) Renderer() *render.Renderer {
 	return &render.Renderer{
 		Config: j.snapshot.config, Files: j.snapshot.jobFiles(), Templates: j.proxy.host.templates,
 		ID: j.proxy.id, Grains: j.grains, Pillar: j.pillar, Opts: j.Opts(), Functions: j, Secrets: j.Secrets(), Masker: &j.masker,
-		Warn: func(at templates.Position, message string) { j.Note(fmt.Sprintf("%s: %s", at, message)) },
+		Trace: j.trace,
+		Warn:  func(at templates.Position, message string) { j.Note(fmt.Sprintf("%s: %s", at, message)) },
 	}
 }
 

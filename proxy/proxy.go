@@ -121,6 +121,7 @@ func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
 	// The request may be on its way to other devices too.
 	args := value.Args{Positional: value.Clone(value.Tuple(request.Args.Positional)).(value.Tuple), Keywords: request.Args.Keywords.Clone()}
 	j.concealArguments(args)
+	j.traceArguments(args, request.Args.Written)
 	result, err := j.invoke(ctx, function, args)
 	if err != nil {
 		return result, err

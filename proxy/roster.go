@@ -9,6 +9,7 @@ import (
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
+	"goproxy/templates"
 	"goproxy/value"
 )
 
@@ -25,8 +26,9 @@ type rosterFile struct {
 type roster struct {
 	ids     []string
 	entries map[string]rosterEntry
-	secrets []string        // those that rendering it has met
-	foreign []config.Unread // set if the file is another kind of roster, and so says nothing
+	secrets []string         // those that rendering it has met
+	trace   *templates.Trace // knows the values that YAML changed in it and in the configuration
+	foreign []config.Unread  // set if the file is another kind of roster, and so says nothing
 }
 
 // rosterEntry is what the roster says of one device. The zero value says nothing.
@@ -65,6 +67,7 @@ func (h *Host) roster(ctx context.Context, snapshot *Snapshot) (*roster, error) 
 		return f.rendered, f.err
 	}
 	r, job := &roster{entries: map[string]rosterEntry{}}, h.surveyJob(snapshot)
+	r.trace = job.traceConfig()
 	job.masker.Added = func(secret string) { r.secrets = append(r.secrets, secret) }
 	if err := r.render(ctx, job, f.file); err != nil {
 		err = job.maskMessages(Result{Err: fmt.Errorf("the roster failed to render: %w", err)}).Err
@@ -121,7 +124,7 @@ func (j *Job) enrol(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.inputs.roster = r.foreign
+	j.inputs.roster, j.trace = r.foreign, templates.NewTrace(r.trace)
 	entry, listed := r.entries[j.proxy.id]
 	if j.entry = entry; listed {
 		for _, secret := range r.secrets {

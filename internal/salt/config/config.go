@@ -75,7 +75,8 @@ type Config struct {
 
 	Settings []Setting // every top-level key of every file, in order
 	Warnings []Warning
-	Secrets  []string // the texts of the secret files that the environment names
+	Misreads []templates.Misread // the values that YAML changed, in the grains files too
+	Secrets  []string            // the texts of the secret files that the environment names
 
 	ignore         func(path string) bool // see [tree.Layout]
 	mainFile       string                 // as messages show it
@@ -186,7 +187,7 @@ func LoadResolved(dir string, getenv func(string) string, resolver Resolver) (_ 
 	}
 	c.Unread, c.mainFile = r.findUnread(opts), r.short(r.mainFile)
 	c.Files, c.Settings, c.Warnings, c.positions = r.files, r.settings, r.warnings, r.positions
-	c.Opts, c.sources, c.Secrets = c.opts(opts, r.mainFile), r.sources, r.secrets
+	c.Opts, c.sources, c.Secrets, c.Misreads = c.opts(opts, r.mainFile), r.sources, r.secrets, r.misreads
 	return c, nil
 }
 

@@ -152,9 +152,7 @@ func (r *reader) valueOf(v variable) (any, error) {
 	if syntax, ok := errors.AsType[*value.SyntaxError](err); ok {
 		return nil, fmt.Errorf("a value that starts with %c is read as YAML: %s", text[0], syntax.Message)
 	}
-	for _, w := range doc.Warnings {
-		r.warnings = append(r.warnings, Warning{Position: v.position(), Message: w.Message})
-	}
+	r.noteYAML(doc, func(int) templates.Position { return v.position() })
 	return doc.Value, err
 }
 

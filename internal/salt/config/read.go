@@ -34,6 +34,7 @@ type reader struct {
 	files     []string
 	settings  []Setting
 	warnings  []Warning
+	misreads  []templates.Misread
 	secrets   []string
 	positions map[string]templates.Position
 	sources   map[string]document // the file that last set each key
@@ -232,9 +233,7 @@ func (r *reader) readDocument(path string) (document, error) {
 		}
 		return doc, fmt.Errorf("%s cannot be read: %w", doc.shown, err)
 	}
-	for _, w := range doc.yaml.Warnings {
-		r.warnings = append(r.warnings, Warning{Position: templates.Position{File: doc.shown, Line: w.Line}, Message: w.Message})
-	}
+	r.noteYAML(doc.yaml, func(line int) templates.Position { return templates.Position{File: doc.shown, Line: line} })
 	switch v := doc.yaml.Value.(type) {
 	case nil:
 		doc.Dict = &value.Dict{}
@@ -244,6 +243,16 @@ func (r *reader) readDocument(path string) (document, error) {
 		return doc, &Error{doc.position(), fmt.Errorf("the file must hold 'key: value' lines, not %s", data.Describe(v))}
 	}
 	return doc, nil
+}
+
+// noteYAML records the values of a document that do not mean what they seem to.
+func (r *reader) noteYAML(doc value.Document, position func(line int) templates.Position) {
+	for _, w := range doc.Warnings {
+		r.warnings = append(r.warnings, Warning{Position: position(w.Line), Message: w.Message})
+	}
+	for _, m := range doc.Misreads {
+		r.misreads = append(r.misreads, templates.Misread{Misread: m, Where: position(m.Line).String()})
+	}
 }
 
 func readYAML(path string) (value.Document, error) {

@@ -17,23 +17,25 @@ func substitute(v any, replace func(any) (any, bool)) (result any, changed bool)
 	return value.Substitute(v, replace)
 }
 
-// asWritten returns v as it would be had each misread value been quoted, and those values.
-func (t *Trace) asWritten(v any) (twin any, causes []*Misread) {
+// asWritten returns v as it would be had each misread value been quoted, and why that differs, or nil.
+func (t *Trace) asWritten(v any) (twin any, why *cause) {
 	if t == nil || t.misreads == 0 {
 		return v, nil
 	}
-	twin, _ = substitute(v, func(v any) (any, bool) {
+	var all []edit
+	twin, differs := substitute(v, func(v any) (any, bool) {
 		edits := t.lookup(v).edits
 		if len(edits) == 0 {
 			return nil, false
 		}
 		written, used := Text{value.Str(v), edits}.twin(spelt)
-		for _, e := range used {
-			causes = append(causes, e.cause)
-		}
+		all = append(all, used...)
 		return written, used != nil
 	})
-	return twin, causes
+	if !differs {
+		return v, nil
+	}
+	return twin, causeOf(all)
 }
 
 // AddWritten returns v as a value that the trace follows, given the same with each misread value as it was written.
@@ -50,24 +52,21 @@ func (t *Trace) AddWritten(v, written any, where string) any {
 }
 
 // pairSpelt returns v such that the trace follows each value in it that differs from its twin.
-func (t *Trace) pairSpelt(v, twin any, among causes) any {
+func (t *Trace) pairSpelt(v, twin any, why *cause) any {
 	return pair(v, twin, func(v, twin any) (any, bool) {
-		if _, ok := value.IdentityOf(v); !ok || t.MisreadIn(v) != nil {
+		_, single := value.IdentityOf(v)
+		if _, followed := t.asWritten(v); !single || followed != nil {
 			return nil, false
 		}
 		text := value.Str(v)
-		if _, ok := value.IdentityOf(twin); ok {
-			edits := among.spell(text, value.Str(twin))
-			if len(edits) == 0 {
-				return nil, false
-			}
-			return t.amend(v, edits, false), true
+		if _, paired := value.IdentityOf(twin); !paired {
+			twin = why.guess(text)
 		}
-		written, cause := among.guess(text)
-		if cause == nil {
+		edits := why.spell(text, value.Str(twin))
+		if len(edits) == 0 {
 			return nil, false
 		}
-		return t.amend(v, []edit{{end: len(text), text: written, cause: cause}}, false), true
+		return t.amend(v, edits, false), true
 	})
 }
 

@@ -60,7 +60,7 @@ func (t *Trace) Add(m value.Misread, where string) {
 		return
 	}
 	t.misreads++
-	spelling := edit{end: len(value.Str(m.Value)), text: m.Written, cause: &Misread{m, where}}
+	spelling := edit{end: len(value.Str(m.Value)), text: m.Written, cause: &cause{misread: &Misread{m, where}}}
 	t.store(m.Value, record{edits: []edit{spelling}})
 }
 
@@ -126,8 +126,8 @@ func (t *Trace) Keep(text Text) string {
 
 // MisreadIn returns a value that YAML changed and that v holds or was made from, or nil.
 func (t *Trace) MisreadIn(v any) *Misread {
-	if _, causes := t.asWritten(v); len(causes) > 0 {
-		return causes[0]
+	if twin, why := t.asWritten(v); why != nil {
+		return why.blame(value.Str(twin))
 	}
 	return nil
 }

@@ -75,11 +75,11 @@ func (t *Tracer) spellings(p Print, known record) []edit {
 	if _, single := value.IdentityOf(p.Value); single && len(known.edits) == 0 {
 		return nil
 	}
-	twin, causes := t.trace.asWritten(p.Value)
-	if len(causes) == 0 {
+	twin, why := t.trace.asWritten(p.Value)
+	if why == nil {
 		return nil
 	}
-	return newCauses(causes).spell(p.Text, value.Str(twin))
+	return why.spell(p.Text, value.Str(twin))
 }
 
 // mark returns the edit of a printed value's marked twin, if it needs one.
@@ -193,8 +193,8 @@ func (t *Tracer) Derived(result any, op Operation) any {
 		return result
 	}
 	if t.Misreads() {
-		if twins, causes := t.trace.asWritten(operands); len(causes) > 0 {
-			result = t.trace.pairSpelt(result, applied(op, twins), newCauses(causes))
+		if twins, why := t.trace.asWritten(operands); why != nil {
+			result = t.trace.pairSpelt(result, applied(op, twins), why)
 		}
 	}
 	// Without a line break or a mark of the template's own, all that comes of data is data.
@@ -305,7 +305,7 @@ func (t *Tracer) Read(doc value.Document, text Text, parse func(string) (value.D
 		if again, err := parse(twin); err == nil {
 			written = again.AsWritten()
 		}
-		v = t.trace.pairSpelt(v, written, causesOf(used))
+		v = t.trace.pairSpelt(v, written, causeOf(used))
 	}
 	return v
 }

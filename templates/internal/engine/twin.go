@@ -5,9 +5,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"unicode"
-
-	"goproxy/value"
 )
 
 // Text is a text with its two twins (see [Trace]), which are held as edits to it.
@@ -47,7 +44,7 @@ const (
 type edit struct {
 	start, end int
 	text       string
-	cause      *Misread // nil in the marked twin
+	cause      *cause   // nil in the marked twin
 	at         Position // of the print, if that is known
 	// inner, if it is set, stands in for end, text and cause: they are the edits of a text
 	// that was put in at start. They are not copied, so a text that grows in a loop costs no more each time.
@@ -117,25 +114,28 @@ func (t Text) Rewritten(text string) Text {
 	}
 	for _, kind := range []twinKind{spelt, marked} {
 		twin, used := t.twin(kind)
-		twinOf, causes := map[string]string{}, causesOf(used)
-		var computed []*Misread // those on lines that a template has run
+		twinOf, computed := map[string]string{}, &cause{}
+		var why *cause
+		if kind == spelt {
+			why = causeOf(used)
+		}
 		for _, e := range editsBetween(t.text, twin) {
 			line := t.text[e.start:e.end]
-			if twinOf[line] = e.text; kind == spelt && (strings.Contains(line, "{{") || strings.Contains(line, "{%")) {
-				computed = append(computed, causes.of(e.text))
+			// A line that a template has run is no longer there, but its digits may be.
+			if twinOf[line] = e.text; why != nil && (strings.Contains(line, "{{") || strings.Contains(line, "{%")) {
+				computed.among = append(computed.among, &cause{misread: why.blame(e.text)})
 			}
 		}
-		offset, suspects := 0, newCauses(computed)
+		offset := 0
 		for line := range strings.SplitSeq(text, "\n") {
-			e, found := edit{start: offset, end: offset + len(line)}, false
-			if e.text, found = twinOf[line]; found && kind == spelt {
-				e.cause = causes.of(e.text)
-			} else if !found {
-				e.text, e.cause = suspects.guess(line)
+			twin, found := twinOf[line]
+			if !found {
+				twin = computed.guess(line)
 			}
-			if offset = e.end + len("\n"); found || e.cause != nil {
-				next.edits = append(next.edits, e)
+			if twin != line {
+				next.edits = append(next.edits, edit{start: offset, end: offset + len(line), text: twin, cause: why})
 			}
+			offset += len(line) + len("\n")
 		}
 	}
 	return next
@@ -156,73 +156,19 @@ func (t Text) From(source Text) Text {
 type Misprint struct {
 	Start, End int
 	At         Position // zero if the text was not made by the render that gave it
-	Cause      *Misread
+	edit       edit
 }
+
+// Cause returns the value.
+func (m Misprint) Cause() *Misread { return m.edit.cause.blame(m.edit.text) }
 
 // Misprints yields the text's misprints in order.
 func (t Text) Misprints() iter.Seq[Misprint] {
 	return func(yield func(Misprint) bool) {
 		for e := range editsOf(t.edits, spelt) {
-			if !yield(Misprint{Start: e.start, End: min(e.end, len(t.text)), At: e.at, Cause: e.cause}) {
+			if !yield(Misprint{Start: e.start, End: min(e.end, len(t.text)), At: e.at, edit: e}) {
 				return
 			}
 		}
 	}
-}
-
-// causes are the misread values that went into one operation.
-type causes struct {
-	first                *Misread
-	byWritten, byPrinted map[string]*Misread
-}
-
-func newCauses(all []*Misread) causes {
-	c := causes{byWritten: map[string]*Misread{}, byPrinted: map[string]*Misread{}}
-	for _, m := range all {
-		c.first, c.byWritten[m.Written], c.byPrinted[value.Str(m.Value)] = cmp.Or(c.first, m), m, m
-	}
-	return c
-}
-
-func causesOf(edits []edit) causes {
-	all := make([]*Misread, 0, len(edits))
-	for _, e := range edits {
-		if e.cause != nil {
-			all = append(all, e.cause)
-		}
-	}
-	return newCauses(all)
-}
-
-// of returns the cause of a twin's differing.
-func (c causes) of(twin string) *Misread { return cmp.Or(findIn(twin, c.byWritten), c.first) }
-
-// guess goes by the digits alone, where there is no twin. The cause is nil if the text shows none.
-func (c causes) guess(text string) (twin string, cause *Misread) {
-	if cause = findIn(text, c.byPrinted); cause == nil || strings.Contains(text, cause.Written) {
-		return "", nil
-	}
-	return strings.Replace(text, value.Str(cause.Value), cause.Written, 1), cause
-}
-
-// findIn looks up a text, and then each number in it.
-func findIn(text string, table map[string]*Misread) *Misread {
-	if m := table[text]; len(table) == 0 || m != nil && text != "" {
-		return m
-	}
-	for number := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsDigit(r) && !strings.ContainsRune(".:_+", r) }) {
-		if m := table[number]; m != nil {
-			return m
-		}
-	}
-	return nil
-}
-
-// spell gives a twin's edits their causes.
-func (c causes) spell(text, twin string) []edit {
-	edits := editsBetween(text, twin)
-	for i := range edits {
-		edits[i].cause = c.of(edits[i].text)
-	}
-	return edits
 }

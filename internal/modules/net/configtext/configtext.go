@@ -85,16 +85,18 @@ func (r *review) refuse(at templates.Position, line int, cause error) {
 
 // misprints lets pass those in a comment, which the device never sees.
 func (r *review) misprints() {
-	raw, done, line := r.Text.String(), 0, 1
+	const mostTraced = 10 * maxFaults // a loop may print one value many times
+	raw, done, line, found := r.Text.String(), 0, 1, 0
 	count := func(text string) int { return strings.Count(netconfig.Clean(text), "\n") }
 	for m := range r.Text.Misprints() {
-		if m.Start < done {
+		if m.Start < done || found == mostTraced {
 			continue
 		}
 		line, done = line+count(raw[done:m.Start]), m.Start
 		for n, last := line, line+count(strings.TrimRight(raw[m.Start:max(m.Start, m.End)], "\r\n")); n <= last; n++ {
 			if r.layout().isSent(n) {
-				r.refuse(m.At, n, misreadError("this line prints", m.Cause))
+				r.refuse(m.At, n, misreadError("this line prints", m.Cause()))
+				found++
 				break
 			}
 		}
