@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goproxy/drivers"
 	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/data"
@@ -57,6 +58,7 @@ type shared struct {
 	entry        rosterEntry
 	inputs       inputs
 	trace        *templates.Trace // nil until the job has read the roster
+	syntax       drivers.Syntax   // see [Job.Syntax]
 }
 
 func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {

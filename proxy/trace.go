@@ -16,8 +16,11 @@ func (j *Job) Syntax(ctx context.Context) drivers.Syntax {
 	if j.link != nil {
 		return j.link.login.driver.Syntax
 	}
-	l, _ := j.login(ctx) // a job that needs the login has been told what is wrong with it
-	return l.driver.Syntax
+	if j.syntax == nil {
+		l, _ := j.login(ctx) // a job that needs the login has been told what is wrong with it
+		j.syntax = l.driver.Syntax
+	}
+	return j.syntax
 }
 
 // traceConfig starts the trace on which those of a snapshot's jobs build.

@@ -46,6 +46,7 @@ func jobsReachTheOwner(t *testing.T) {
 	}
 
 	s.expect(0, `(?s)hook:vlan.*token:ci.*state.apply.* 3 changed\n$`, "jobs")
+	west.expect(1, "a value from the command line", "call", "-d", "sw1", "net.load_template", "template_source=vlan {{ id }}", "id=040")
 	s.expect(0, `OWNER.*\nsw1 +up .*\nsw2 +up .*\n`, "status", "-d", "sw1", "-d", "sw2")
 	s.expect(0, `(?s)sw1.*sw2.*sw3`, "devices")
 	s.expect(2, "not in the cluster's inventory", "apply", "-d", "sw9")

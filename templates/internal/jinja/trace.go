@@ -2,6 +2,8 @@ package jinja
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/python"
@@ -88,8 +90,12 @@ func (c *filterCall) traced(f *frame, result, v any, args value.Args) any {
 
 // traced is for the method of a text.
 func (in *invocation) traced(f *frame, result any) any {
-	name := in.name
-	return f.derivedBy(result, in.receiver, in.args, func(text any, args value.Args) (any, error) {
+	name, args := in.name, in.args
+	if name == "format" || name == "format_map" {
+		args.Positional, _ = value.Items(namedIn(in.receiver, result, value.Tuple(args.Positional)))
+		args.Keywords, _ = namedIn(in.receiver, result, args.Keywords).(*value.Dict)
+	}
+	return f.derivedBy(result, in.receiver, args, func(text any, args value.Args) (any, error) {
 		member, _ := python.Member(text, name)
 		method, ok := member.(python.Callable)
 		if !ok {
@@ -104,9 +110,51 @@ func (a *arithmetic) traced(f *frame, result string, left, right any) any {
 		return f.joined(result, []any{left, right}, []string{value.Str(left), value.Str(right)})
 	}
 	return f.tracer.Derived(result, engine.Operation{
-		Operands: []any{left, right}, At: f.position(),
+		Operands: []any{left, namedIn(left, result, right)}, At: f.position(),
 		Apply: func(twins []any) (any, error) { return python.Binary(a.operator, twins[0], twins[1]) },
 	})
+}
+
+// namedIn returns a format's arguments without the keys that it does not name, so that
+// tracing costs no more for a format that is given the whole pillar.
+func namedIn(format, result, args any) any {
+	if strings.Contains(value.Str(result), "{") { // it may have printed a dict
+		return args
+	}
+	var names []any
+	for _, separators := range []string{"()", "[]", "{}[].:!"} {
+		for name := range strings.FieldsFuncSeq(value.Str(format), func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+			if n, err := strconv.Atoi(name); err == nil {
+				names = append(names, n)
+			}
+			names = append(names, name)
+		}
+	}
+	return withKeys(args, names, 0)
+}
+
+func withKeys(v any, keys []any, depth int) any {
+	const deepest = 4 // a dict may contain itself
+	items, isTuple := v.(value.Tuple)
+	d, isDict := v.(*value.Dict)
+	switch {
+	case depth > deepest:
+	case isTuple:
+		items = slices.Clone(items)
+		for i, item := range items {
+			items[i] = withKeys(item, keys, depth+1)
+		}
+		return items
+	case isDict:
+		kept := &value.Dict{}
+		for _, key := range keys {
+			if item, found := d.Lookup(key); found && !kept.Has(key) {
+				kept.Set(key, withKeys(item, keys, depth+1))
+			}
+		}
+		return kept
+	}
+	return v
 }
 
 func (f *frame) joined(result string, values []any, texts []string) any {
