@@ -101,14 +101,19 @@ func (h *Host) RetryReturners(ctx context.Context) (stop func(context.Context)) 
 	return h.outbox().Start(ctx)
 }
 
-// FlushReturners is [queue.Outbox.Flush] for those results, at the end of a command
-// whose job had a mode. Report hears of each failure.
+// FlushReturners is [queue.Outbox.Flush] for those results, at the end of a command whose
+// job had a mode. A dry run leaves alone the returners that may write. Report hears of each failure.
 func (h *Host) FlushReturners(ctx context.Context, mode Mode, report func(error)) (left int) {
 	outbox := h.outbox()
-	outbox.Report = func(owed owedResult, err error) { report(owed.describe(err)) }
+	mayWrite := fmt.Errorf("%w in a dry run", ErrUnavailable)
+	outbox.Report = func(owed owedResult, err error) {
+		if !errors.Is(err, mayWrite) {
+			report(owed.describe(err))
+		}
+	}
 	outbox.Send = func(ctx context.Context, owed owedResult) error {
 		if mode != Real && h.table.returners[owed.Returner].Effect != Reads {
-			return fmt.Errorf("%w in a dry run, since it may write", ErrUnavailable)
+			return mayWrite
 		}
 		return h.resend(ctx, owed)
 	}
