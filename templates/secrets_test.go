@@ -3,14 +3,22 @@ package templates_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"regexp"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"goproxy/internal/redact"
 	"goproxy/templates"
 	"goproxy/value"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line may name another
+	m.Run()
+}
 
 const secretVars = `
 password: Hunter2Hunter2
@@ -102,6 +110,22 @@ func TestWhatIsMadeFromASecretIsMasked(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestNoChainOfFiltersShowsASecret(t *testing.T) {
+	filters := []string{"upper", "lower", "md5", "base64_encode", "urlencode", "reverse", "trim", "string", "replace('q', '~')", "e"}
+	renderer := templates.NewRenderer()
+	rapid.Check(t, func(t *rapid.T) {
+		chain := strings.Join(rapid.SliceOfN(rapid.SampledFrom(filters), 1, 4).Draw(t, "filters"), " | ")
+		vars, masker := value.NewDict("password", "Z9"+rapid.StringMatching(`[q-z"/é]{4,12}`).Draw(t, "secret")+"7k"), newMasker()
+		masker.AddData(vars)
+		out, err := renderer.Render(context.Background(), templates.Request{
+			Source: templates.Source{Text: "word {{ password | " + chain + " }} end"}, Vars: vars, Secrets: masker,
+		})
+		if got := tag.ReplaceAllString(masker.Mask(out.Text), "*"); err != nil || got != "word * end" {
+			t.Fatalf("%q is masked as %q (%v)", out.Text, got, err)
+		}
+	})
 }
 
 func TestASharedRenderIsMaskedForEachDeviceThatHasTheSecret(t *testing.T) {

@@ -47,7 +47,7 @@ func HideSource(source string, line int, message string) string {
 	}
 	hidden := quotation().ReplaceAllStringFunc(message, func(part string) string {
 		opening, inner, closing := "", part, ""
-		if strings.Contains(`'"<`, part[:1]) {
+		if strings.ContainsAny(part[:1], `'"<`) {
 			opening, inner, closing = part[:1], unquoted(part), part[len(part)-1:]
 		} else if !strings.ContainsFunc(part, func(r rune) bool { return !unicode.IsLower(r) }) {
 			return part // a word of the message itself
