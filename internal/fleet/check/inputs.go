@@ -42,7 +42,7 @@ func (l *lacks) findings(cfg *config.Config, daemonHasJoined bool) (findings []F
 			refused = append(refused, u)
 		}
 	}
-	if joined, ok := cfg.Refuse(refused...).(interface{ Unwrap() []error }); ok { //nolint:errorlint // one for each input
+	if joined, ok := cfg.Refuse(refused...).(interface{ Unwrap() []error }); ok {
 		for i, err := range joined.Unwrap() {
 			f := newFinding(refused[i].Position, Error, "%v", errors.Unwrap(err))
 			f.Devices = l.devices[refused[i].Name]

@@ -37,12 +37,13 @@ func refusePython(ctx context.Context, job *proxy.Job, program *state.Program) e
 			call.Args, call.DryRun = call.Args.Clone(), true
 			comment = view.RunState(ctx, call).Comment
 		})
-		if err != nil && strings.Contains(comment, err.Error()) { // it has the template's line
-			err = fmt.Errorf("%s%w", comment[:strings.Index(comment, err.Error())], err)
+		if err == nil {
+			continue
 		}
-		if err != nil {
-			faults = append(faults, &templates.Error{Position: call.Position, Err: err})
+		if where, _, found := strings.Cut(comment, err.Error()); found { // the template's line
+			err = fmt.Errorf("%s%w", where, err)
 		}
+		faults = append(faults, &templates.Error{Position: call.Position, Err: err})
 	}
 	return errors.Join(faults...)
 }
