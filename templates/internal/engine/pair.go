@@ -12,8 +12,12 @@ type noTwin struct{}
 // substitute is [value.Substitute], except that it leaves alone a value which contains itself.
 func substitute(v any, replace func(any) (any, bool)) (result any, changed bool) {
 	var limit error
+	defer func() {
+		if limit != nil {
+			result = v
+		}
+	}()
 	defer value.Recover(&limit)
-	result = v
 	return value.Substitute(v, replace)
 }
 
@@ -72,25 +76,33 @@ func (t *Trace) pairSpelt(v, twin any, why *cause) any {
 
 // pair is [value.Substitute] with a replace that is also given what stands in the same place of twin.
 func pair(v, twin any, replace func(v, twin any) (any, bool)) any {
-	var twins []any
-	lineUp(v, twin, 0, &twins)
+	var l lineUp
+	if !l.add(v, twin, 0) {
+		return v
+	}
 	next := 0
 	result, _ := value.Substitute(v, func(v any) (any, bool) {
 		next++
-		return replace(v, twins[next-1])
+		return replace(v, l.twins[next-1])
 	})
 	return result
 }
 
-// lineUp lists the twin of each key and single value of v, in the order in which [value.Substitute] meets them.
-func lineUp(v, twin any, depth int, twins *[]any) {
-	if depth > value.MaxDepth || len(*twins) > value.MaxNodes {
-		return // Substitute stops here too
+// lineUp lists the twin of each key and single value, in the order in which [value.Substitute] meets them.
+type lineUp struct {
+	twins []any
+	nodes int
+}
+
+// add reports false for a value that contains itself, or is too large to walk.
+func (l *lineUp) add(v, twin any, depth int) bool {
+	if l.nodes++; depth > value.MaxDepth || l.nodes > value.MaxNodes {
+		return false
 	}
 	parts, isCollection := partsOf(v)
 	if !isCollection {
-		*twins = append(*twins, twin)
-		return
+		l.twins = append(l.twins, twin)
+		return true
 	}
 	others, _ := partsOf(twin)
 	if d, ok := v.(*value.Dict); ok {
@@ -100,8 +112,11 @@ func lineUp(v, twin any, depth int, twins *[]any) {
 		others = slices.Repeat([]any{noTwin{}}, len(parts))
 	}
 	for i, part := range parts {
-		lineUp(part, others[i], depth+1, twins)
+		if !l.add(part, others[i], depth+1) {
+			return false
+		}
 	}
+	return true
 }
 
 func partsOf(v any) (parts []any, isCollection bool) {

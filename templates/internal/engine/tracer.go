@@ -61,7 +61,7 @@ func (t *Tracer) appendEdits(edits []edit, before string, p Print, printedAt Pos
 	if len(own) > 0 {
 		edits = append(edits, edit{start: len(before), inner: own, at: printedAt})
 	}
-	if t.config && !(known.made && len(own) > 0) {
+	if t.config && (!known.made || len(own) == 0) {
 		if mark, ok := t.mark(before, p, broken && !known.made); ok {
 			mark.start, mark.end = mark.start+len(before), mark.end+len(before)
 			edits = append(edits, mark)
@@ -142,7 +142,7 @@ func (t *Tracer) Literal(text string) {
 func (t *Tracer) Captured(out *Buffer) string { return t.made(out.String(), out.edits) }
 
 func (t *Tracer) made(text string, edits []edit) string {
-	if text == "" || len(edits) == 0 && !(t.config && value.HasLineBreak(text)) {
+	if text == "" || len(edits) == 0 && (!t.config || !value.HasLineBreak(text)) {
 		return text
 	}
 	text = strings.Clone(text) // it may be one value of data, as it was printed

@@ -251,5 +251,5 @@ func (w *rewriter) choices(ts tokens) string {
 }
 
 func isOperator(t *pongo2.Token) bool {
-	return t.Typ == pongo2.TokenKeyword || t.Typ == pongo2.TokenSymbol && !strings.Contains(".|:()[],", t.Val)
+	return t.Typ == pongo2.TokenKeyword || t.Typ == pongo2.TokenSymbol && strings.Trim(t.Val, ".|:()[],") != ""
 }

@@ -111,10 +111,11 @@ func (r *run) summand(first, last bool, v *pongo2.Value) *pongo2.Value {
 		t.sums = append(t.sums, nil)
 	}
 	top := len(t.sums) - 1
-	parts := append(t.sums[top], engine.Print{Value: r.followed(v), Text: v.String(), At: r.At})
-	if t.sums[top] = parts; !last {
+	t.sums[top] = append(t.sums[top], engine.Print{Value: r.followed(v), Text: v.String(), At: r.At})
+	if !last {
 		return v
 	}
+	parts := t.sums[top]
 	t.sums = t.sums[:top]
 	if slices.ContainsFunc(parts, func(p engine.Print) bool { _, isText := p.Value.(string); return isText }) {
 		var sum strings.Builder

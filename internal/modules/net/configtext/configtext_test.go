@@ -313,6 +313,7 @@ func FuzzCheck(f *testing.F) {
 	f.Add("description {{ x|indent ~ vlan }}\n{{ (x ~ '')[1:] }}", "a\r\nb")
 	f.Add("{% set y %}key {{ x }} {{ mixed|json }}{% endset %}{{ y.split(' ')|join('\\n') }}", "\ufdd2\ue000\n")
 	f.Add("{% set l = [vlan] %}{% do l.append(l) %}{{ l|length }}{{ l|map('default')|list|length }}", "")
+	f.Add("{% set l = [] %}{% do l.append(l) %}{% do l.append(l) %}{{ ['\\n', l]|map('default')|list|length }}", "")
 	renderer := templates.NewRenderer()
 	f.Fuzz(func(t *testing.T, text, x string) {
 		quoted, err := value.FormatYAML(value.NewDict("x", x), value.YAMLStyle{ASCII: true})
