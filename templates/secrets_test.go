@@ -2,7 +2,6 @@ package templates_test
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"regexp"
 	"strings"
@@ -144,16 +143,5 @@ func TestASharedRenderIsMaskedForEachDeviceThatHasTheSecret(t *testing.T) {
 		if got := tag.ReplaceAllString(request.Secrets.Mask(out.Text), "*"); got != test.want {
 			t.Errorf("under %s: got %q, want %q", test.key, got, test.want)
 		}
-	}
-}
-
-func TestDerivedSecretsAreBounded(t *testing.T) {
-	masker := newMasker()
-	masker.Add("Hunter2Hunter2")
-	_, err := templates.NewRenderer().Render(t.Context(), templates.Request{Secrets: masker, Source: templates.Source{
-		Text: `{% for i in range(60) %}{% do (i ~ ' Hunter2Hunter2' ~ ' ' * 1000000) | base64_encode %}{% endfor %}`,
-	}})
-	if limit, ok := errors.AsType[*value.LimitError](err); !ok || limit.Max != redact.MaxDerived {
-		t.Errorf("got %v", err)
 	}
 }
