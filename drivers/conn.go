@@ -108,6 +108,8 @@ type Facts struct {
 	OSVersion  string
 	Uptime     time.Duration
 	Interfaces []string
+	// SystemMAC is not among NAPALM's facts. It tells apart devices that have no serial number.
+	SystemMAC string
 }
 
 // Store names one of a device's configs.

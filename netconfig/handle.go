@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,9 +34,11 @@ type visit struct {
 	lock   *deviceLock
 	unlock func() // nil until the job has the device
 
-	settled *settledTexts
-	witness drivers.Witness // nil unless the job goes by those
-	sighted time.Time       // when this job last read the digest
+	settled     *settledTexts
+	witness     drivers.Witness             // nil unless the job goes by those
+	firstStatus *drivers.Status             // see [Handle.Fingerprint]
+	required    func(context.Context) error // see [Handle.Require]
+	sighted     time.Time                   // when this job last read the digest
 
 	// looked is set once the job has asked for the device's status. surveyed is unset again when that is in doubt.
 	looked, surveyed, recovered, fenced bool
@@ -108,7 +111,7 @@ func (h *Handle) acquire(ctx context.Context) error {
 	if err := h.Lock(ctx); err != nil {
 		return err
 	}
-	return context.Cause(ctx)
+	return cmp.Or(h.checkRequired(ctx), context.Cause(ctx))
 }
 
 // lose records that the device cannot be talked to, and returns why.

@@ -49,6 +49,9 @@ func (h *Handle) sight(digest, system string) {
 }
 
 func (h *Handle) witnessStatus(ctx context.Context) (drivers.Status, error) {
+	if status := h.takeFirstStatus(); status != nil {
+		return *status, nil
+	}
 	status, system, err := h.witness.StatusWitnessed(ctx)
 	if err == nil {
 		h.sight(status.Digest, system)

@@ -22,12 +22,21 @@ type deviceGrains struct {
 	Hostname   string    `json:"hostname"`
 	Interfaces []string  `json:"interfaces"`
 	Booted     time.Time `json:"booted"`
+
+	// SystemMAC is no grain. It tells apart devices that have no serial number.
+	SystemMAC string `json:"system_mac,omitempty"`
+	// Accepted is set if this hardware is the device, whichever other id its serial number is known by.
+	Accepted bool `json:"accepted,omitempty"`
+
+	asked       time.Time // when the device was asked for them
+	fingerprint string    // the [netconfig.Handle.Fingerprint] from just before that, if one was taken
+	unchecked   error     // why they could not be compared with those of the last contact
 }
 
 func grainsOfFacts(facts drivers.Facts) *deviceGrains {
 	return &deviceGrains{
 		Vendor: facts.Vendor, Model: facts.Model, Serial: facts.Serial, Version: facts.OSVersion,
-		Hostname: facts.Hostname, Interfaces: facts.Interfaces, Booted: time.Now().Add(-facts.Uptime),
+		Hostname: facts.Hostname, Interfaces: facts.Interfaces, Booted: time.Now().Add(-facts.Uptime), SystemMAC: facts.SystemMAC,
 	}
 }
 
@@ -40,14 +49,14 @@ func placeholderGrains(id string, driver drivers.Driver) *deviceGrains {
 
 // same reports whether g and other differ only by the jitter of the boot time.
 func (g *deviceGrains) same(other *deviceGrains) bool {
-	return g.Vendor == other.Vendor && g.Model == other.Model && g.Serial == other.Serial &&
+	return g.Vendor == other.Vendor && g.Model == other.Model && g.Serial == other.Serial && g.SystemMAC == other.SystemMAC && g.Accepted == other.Accepted &&
 		g.Version == other.Version && g.Hostname == other.Hostname &&
 		slices.Equal(g.Interfaces, other.Interfaces) && g.Booted.Sub(other.Booted).Abs() < time.Minute
 }
 
-// lastContact is where a device's grains are kept for use offline.
+// lastContact is where a device's grains are kept, for use offline and to know its hardware again.
 func (j *Job) lastContact() statedir.Record[deviceGrains] {
-	return statedir.On[deviceGrains](j.Records(), "grains", j.ID(), 1)
+	return lastContactOf(j.Records(), j.ID())
 }
 
 // buildGrains returns a job's own grains. Until the login and the device's

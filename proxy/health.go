@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/internal/salt/secrets"
 )
 
 // Health is what is known of a device.
@@ -25,6 +26,7 @@ const (
 	Up            HealthState = "up"
 	Down          HealthState = "down"
 	Refused       HealthState = "refused"       // it does not accept the login
+	WrongDevice   HealthState = "wrong-device"  // other hardware answers at its address
 	Misconfigured HealthState = "misconfigured" // its pillar or its login is broken
 	NoLogin       HealthState = "no-login"      // only functions that need no device run
 )
@@ -64,6 +66,8 @@ func (p *Proxy) Health() Health {
 		return Health{State: Connecting}
 	case k.fault == nil:
 		return Health{State: Up, Since: k.since}
+	case errors.Is(k.fault, ErrWrongDevice):
+		return Health{State: WrongDevice, Since: k.since, Error: k.fault.Error()}
 	case errors.Is(k.fault, drivers.ErrLogin):
 		return Health{State: Refused, Since: k.since, Error: k.fault.Error()}
 	}
@@ -98,7 +102,7 @@ func (p *Proxy) Tend(ctx context.Context) {
 func (p *Proxy) setUnfit(ctx context.Context, job *Job, err error) {
 	var unfit Health
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, errors.Is(err, secrets.ErrOtherEnvironment): // neither says anything of the device
 		return
 	case err != nil && !job.unreachable:
 		unfit = Health{State: Misconfigured, Error: job.masker.Mask(err.Error())}

@@ -31,6 +31,8 @@ type Host struct {
 	cluster   Cluster                  // nil for a host that is on its own
 	hasDaemon func(device string) bool // nil unless [Host.FindDaemonsBy] has set it
 	queues    hostQueues
+	inventory Inventory
+	addresses addressBook
 	isTrial   bool // it has only borrowed the way to the master
 
 	reading   sync.Mutex // held while a new snapshot is made from the current one

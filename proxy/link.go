@@ -12,10 +12,10 @@ import (
 
 // link is the connection that one login opens, and what is known of its far end.
 type link struct {
-	login  login
-	conn   drivers.Conn
-	device *netconfig.Device
-	record statedir.Record[deviceGrains]
+	login    login
+	conn     drivers.Conn
+	device   *netconfig.Device
+	identity identity
 
 	mu    sync.Mutex
 	users int  // jobs and probes
@@ -34,7 +34,7 @@ type link struct {
 
 // join returns the link for a login: the one in use, unless the login has
 // changed. The caller must leave it.
-func (p *Proxy) join(l login, record statedir.Record[deviceGrains]) (*link, error) {
+func (p *Proxy) join(l login, records statedir.Shelf) (*link, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.current == nil || !p.current.login.same(l) {
@@ -49,7 +49,8 @@ func (p *Proxy) join(l login, record statedir.Record[deviceGrains]) (*link, erro
 		flow := l.flow
 		flow.ID, flow.Installation, flow.Key = p.id, p.host.installationID(seed), seed
 		p.dropLink()
-		p.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow), record: record}
+		p.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow)}
+		p.current.identity = identity{id: p.id, address: l.address(), host: p.host, records: records}
 	}
 	k := p.current
 	k.mu.Lock()

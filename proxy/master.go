@@ -171,11 +171,11 @@ func (j *Job) recallGrains(ctx context.Context, l *login) {
 	}
 }
 
-// checkBlackout refuses what Salt's minion_blackout forbids a minion.
+// checkBlackout refuses what Salt's minion_blackout forbids, whoever has asked for the job.
 func (j *Job) checkBlackout(function string) error {
 	for _, source := range []*value.Dict{j.pillar, j.grains} {
 		allowed, _ := value.Items(source.Get("minion_blackout_whitelist"))
-		if j.Master() != nil && value.Truth(source.Get("minion_blackout")) && !slices.Contains(allowed, any(function)) {
+		if j.mode != Offline && value.Truth(source.Get("minion_blackout")) && !slices.Contains(allowed, any(function)) {
 			return fmt.Errorf("minion_blackout is set, so only saltutil.refresh_pillar and minion_blackout_whitelist may run, not %s", function)
 		}
 	}

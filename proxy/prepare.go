@@ -38,9 +38,11 @@ func (e *PillarError) Unwrap() error { return e.Err }
 type approach int
 
 const (
-	skipGrains  approach = iota // it starts without them
-	askGrains                   // it fails fast if a held device is down
-	awaitGrains                 // it proves that the device is there, for as long as that takes
+	skipGrains   approach = iota // it starts without them
+	askGrains                    // it fails fast if a held device is down
+	freshGrains                  // the same, but it does not make do with cached ones
+	lockedGrains                 // they are fresh under the device's lock, which it keeps
+	awaitGrains                  // it proves that the device is there, for as long as that takes
 )
 
 // prepare gives the job its grains, its pillar and its device.
@@ -63,8 +65,14 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 			err = j.checkInputs(true)
 		}
 	}()
-	if approach == askGrains && j.resume(ctx) {
-		return nil
+	if approach != skipGrains && approach != awaitGrains {
+		if l, cached := j.resume(ctx); cached != nil {
+			grains, err := j.askForGrains(ctx, approach)
+			if err != nil || grains.same(cached) {
+				return err
+			}
+			return j.learn(ctx, &l, grains)
+		}
 	}
 	j.noDevice = errNotYet
 	pillarErr := j.learn(ctx, nil, nil)
@@ -75,7 +83,7 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 		return pillarErr
 	case errors.Is(err, ErrNoLogin), errors.Is(err, errControl) && j.Master() != nil: // the master expects it to answer
 		j.noDevice = ErrNoLogin
-		return nil
+		return j.checkIsDevice(ctx)
 	case err != nil:
 		return err
 	}
@@ -124,10 +132,9 @@ func lacksSecret(l login, pillarErr error) bool {
 
 // reach gives the job its device, and returns the device's grains if the job needs them.
 func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGrains, error) {
-	record := j.lastContact()
 	if j.mode == Offline {
 		j.noDevice = ErrOffline
-		if grains, found, err := record.Read(); found {
+		if grains, found, err := j.lastContact().Read(); found {
 			return &grains, nil
 		} else if err != nil && j.lease != nil { // placeholders could give it another device's schedule
 			return nil, err
@@ -135,7 +142,7 @@ func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGra
 		return placeholderGrains(j.proxy.id, l.driver), nil
 	}
 	var err error
-	if j.link, err = j.proxy.join(l, record); err != nil {
+	if j.link, err = j.proxy.join(l, j.Records()); err != nil {
 		return nil, err
 	}
 	j.device, j.noDevice = j.link.device.Begin(j.Note), nil
@@ -152,15 +159,25 @@ func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGra
 				j.device.Lose(err)
 			}
 		}
+		j.device.Require(func(ctx context.Context) error {
+			_, err := j.freshGrains(ctx, true)
+			return err
+		})
 		return nil, nil
 	}
-	var grains *deviceGrains
-	if approach == awaitGrains {
+	return j.askForGrains(ctx, approach)
+}
+
+func (j *Job) askForGrains(ctx context.Context, approach approach) (grains *deviceGrains, err error) {
+	switch approach {
+	case awaitGrains:
 		grains, err = j.link.tend(ctx)
-	} else {
+	case freshGrains, lockedGrains:
+		grains, err = j.freshGrains(ctx, approach == lockedGrains)
+	default:
 		grains, err = j.link.contact(ctx, j.Held())
 	}
-	j.unreachable = err != nil && ctx.Err() == nil
+	j.unreachable = err != nil && ctx.Err() == nil && !errors.Is(err, netconfig.ErrBusy)
 	return grains, err
 }
 

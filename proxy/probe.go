@@ -154,13 +154,17 @@ func (k *link) endProbe(p *probe) {
 }
 
 func (k *link) fetchGrains(ctx context.Context) (*deviceGrains, error) {
+	asked := time.Now()
 	facts, err := k.conn.Facts(ctx)
 	if err != nil {
 		return nil, err
 	}
 	grains := grainsOfFacts(facts)
-	if stored, _, _ := k.record.Read(); !grains.same(&stored) {
-		_ = k.record.Write(*grains) // only a cache: offline commands say so when it is missing
+	grains.asked, err = asked, k.identity.check(ctx, grains)
+	if _, unchecked := errors.AsType[*uncheckedError](err); unchecked {
+		grains.unchecked = err // only a job that may write minds that
+	} else if err != nil {
+		return nil, err
 	}
 	return grains, nil
 }

@@ -110,6 +110,8 @@ func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
 	approach := askGrains
 	if function.BeforeContact {
 		approach = skipGrains
+	} else if function.Effect != Reads { // a dry run too, so that it shows what the real run would do
+		approach = lockedGrains
 	}
 	if function.Standalone {
 		j.standAlone()

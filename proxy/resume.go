@@ -11,28 +11,28 @@ import (
 )
 
 // resume is prepare with one compilation, for a device whose login and grains are
-// held. It reports false unless that login still holds, and prepare then starts afresh.
+// held. It returns both, or no grains unless that login still holds; prepare then starts afresh.
 //
 // That compilation may ask the device, and sees its grains. After an edit it could so
 // reach a switch that is no longer meant, or accept a login that no restart would find.
 // Hence only sources that have given the login before will do.
-func (j *Job) resume(ctx context.Context) bool {
+func (j *Job) resume(ctx context.Context) (login, *deviceGrains) {
 	held, ok := j.proxy.heldLogin(j.loginSources())
 	if !ok || j.mode == Offline || j.Master() != nil || held.flow.Lease != j.lease {
-		return false
+		return login{}, nil
 	}
 	j.masker.FindInLine = netconfig.SecretFinder(held.driver.Syntax)
 	j.concealLogin(held)
 	grains, err := j.reach(ctx, held, askGrains)
 	if err == nil && j.learn(ctx, &held, grains) == nil {
 		if now, err := j.login(ctx); err == nil && now.same(held) { // a secret may have changed
-			return true
+			return held, grains
 		}
 	}
 	j.release()
 	j.link, j.device, j.unreachable = nil, nil, false
 	j.notes.clear()
-	return false
+	return login{}, nil
 }
 
 // heldLogin returns the login that sources have given a held device, if that is up and its grains are at hand.

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"goproxy/internal/salt/config"
@@ -32,13 +33,13 @@ func (p *Proxy) Controls(ctx context.Context) (ids []string, isControl bool, err
 	return nil, false, pillarErr
 }
 
-// Visit is like [Proxy.Inspect], with a dry run's job, whose grains are the device's own.
+// Visit is like [Proxy.Inspect], with a dry run's job, whose grains the device has just given.
 func (p *Proxy) Visit(ctx context.Context, visit func(context.Context, *Job) error) (unreachable bool, err error) {
 	job := p.newJob(p.host.Snapshot(), DryRun)
 	defer func() { unreachable, err = job.unreachable, job.maskMessages(Result{Err: err}).Err }()
 	defer contain(&err)
 	defer job.release()
-	if err := job.prepare(ctx, askGrains); err != nil {
+	if err := job.prepare(ctx, freshGrains); err != nil {
 		return false, err
 	}
 	return false, visit(ctx, job)
@@ -58,6 +59,11 @@ func (j *Job) GuessesGrain(name string) bool {
 	if j.lacksGrains && !j.grains.Has(name) {
 		return true
 	}
-	given := j.Config().GrainsOf(j.ID()).Has(name) || j.entry.grains.Has(name)
-	return j.placeholders && !given && (name == "*" || slices.Contains(DeviceGrains(), name))
+	return j.placeholders && j.IsDeviceGrain(name)
+}
+
+// IsDeviceGrain reports whether the grain of that name is the device's to tell. "*" asks about any grain.
+func (j *Job) IsDeviceGrain(name string) bool {
+	given := j.Config().GrainsOf(j.ID()).Has(name) || j.entry.grains.Has(name) && j.placeholders
+	return !given && !errors.Is(j.noDevice, ErrNoLogin) && (name == "*" || slices.Contains(DeviceGrains(), name))
 }

@@ -2,7 +2,7 @@ package proxy
 
 import (
 	"context"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"time"
 
@@ -62,7 +62,8 @@ func loadWithConfig(ctx context.Context, dir string, getenv func(string) string,
 		if snapshot.python, err = newPythonCache(ctx, cfg); err != nil {
 			return nil, err
 		}
-		if revision = snapshot.revision; revision.Err != nil || !revision.Changed.After(began.Add(-layout.Quiet)) {
+		revision = snapshot.revision
+		if gaveUp := errors.Is(revision.Err, tree.ErrChanging); gaveUp || !revision.Changed.After(began.Add(-layout.Quiet)) {
 			return snapshot, nil
 		}
 		if reading == configReadings {
@@ -129,12 +130,3 @@ func (s *Snapshot) Files() *tree.Snapshot { return s.files }
 
 // PillarFiles returns the pillar roots.
 func (s *Snapshot) PillarFiles() *tree.Snapshot { return s.pillar }
-
-// TreeDigest returns a hash of this host's file roots and pillar roots, which is the
-// same for two copies of a tree: see [tree.Snapshot.Digest]. A file is hashed once,
-// however many snapshots share it.
-func (s *Snapshot) TreeDigest() string {
-	outputs := append([]string{s.config.StateDir}, s.config.LocalDirs...)
-	files, pillar := s.files.Digest(outputs), s.pillar.Digest(outputs)
-	return fmt.Sprintf("%x", sha256.Sum256(append(files[:], pillar[:]...)))
-}

@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -24,7 +25,7 @@ func TestTreeDigestGoesByContentAlone(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return snapshot.TreeDigest()
+		return fmt.Sprint(snapshot.TreeDigests())
 	}
 	want := digestWith(t, nil)
 	for name, c := range map[string]struct {

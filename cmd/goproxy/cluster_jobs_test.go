@@ -77,7 +77,7 @@ func outputIsThatOfOneProcess(t *testing.T) {
 		{"call", "-t", "nothing", "test.ping"},
 		{"devices"},
 	}
-	varying := regexp.MustCompile(`\d{20}|[\d:.]+ ?m?s\b|Started: .*|session:/\S+|masked:\w+| +`)
+	varying := regexp.MustCompile(`goproxy: the server \S+ runs its own tree.*\n|\d{20}|[\d:.]+ ?m?s\b|Started: .*|session:/\S+|masked:\w+| +`)
 	all := func(do func(...string) printed) (outputs []printed) {
 		do("call", "-t", "*", "net.facts")
 		for _, words := range commands {

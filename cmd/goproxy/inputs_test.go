@@ -15,7 +15,7 @@ func TestAMasterServesWhatGoproxyCannotRead(t *testing.T) {
 	s.expect(0, "vlan 20", "apply", "-d", "sw1", "--test", "--from-master")
 	s.join()
 	s.expect(0, "vlan 20", "apply", "-t", "G@os:eos", "--test")
-	s.expect(0, "vlan 20", "apply", "-d", "sw1")
+	s.expect(0, "vlan 20", "apply", "-d", "sw1", "--from-master")
 	s.wantVLANs("20")
 	if checked := s.do("check"); !checked.has(checked.Code, "warning: only jobs that go through the master have 'gitfs'") {
 		t.Errorf("check printed %v", checked)
@@ -51,7 +51,8 @@ func TestADaemonRefusesGrainsThatItHasNotLoaded(t *testing.T) {
 	s.write("salt/_grains/role.py", "def role(): return {'role': 'core'}\n")
 	s.expect(1, "role.py:1: .*restart the daemon", "call", "-d", "sw1", "grains.items")
 	s.write("salt/_grains/role.star", "def role(): return {'role': 'core'}\n")
-	s.expect(1, "role.py:1: .*restart the daemon", "call", "-d", "sw1", "grains.items")
+	s.expect(0, "(?s)core.*ran without the daemon", "call", "-d", "sw1", "grains.items")
+	s.expect(2, "the Starlark files.*Restart", "apply", "-d", "sw1")
 }
 
 // revision writes the pillar and then the template, between which it calls step.

@@ -17,6 +17,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 
+	"goproxy/internal/fleet"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/tree"
@@ -186,7 +187,7 @@ func newFleetSite(t *testing.T) (site, map[string]*eos.Switch) {
 		id := deviceID(n)
 		pillar := fmt.Sprintf("#!yaml|gpg\nsealed: %q\n", encrypt(t, key, "gpg-"+id))
 		if n%(fleetSize/labSwitches) == 0 {
-			sw, port := serve(t, eos.Options{Password: "sdb-" + id, Config: "hostname {name}\ninterface Ethernet1\n"}, nil)
+			sw, port := serve(t, eos.Options{Name: id, Password: "sdb-" + id, Config: "hostname {name}\ninterface Ethernet1\n"}, nil)
 			switches[id] = sw
 			pillar += labLogin(port, "sdb://mounted/"+id)
 		}
@@ -219,6 +220,7 @@ func (s site) host() *proxy.Host {
 	must(s.t, err)
 	host, err := proxy.NewHost(table, program().Drivers, snapshot)
 	must(s.t, err)
+	host.SetInventory(fleet.Inventory)
 	s.t.Cleanup(func() { must(s.t, host.Close()) })
 	return host
 }

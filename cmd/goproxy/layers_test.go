@@ -9,7 +9,7 @@ import (
 
 // layers is the order of imports: a package may import its own layer and those above it here.
 const layers = `
-	value internal/redact/keyname internal/cputime internal/suggest internal/statedir internal/pyregexp internal/textedit internal/textwrap internal/ipaddr internal/lazy internal/logbuffer examples
+	value internal/redact/keyname internal/cputime internal/suggest internal/parallel internal/statedir internal/pyregexp internal/textedit internal/textwrap internal/ipaddr internal/lazy internal/logbuffer examples
 	internal/salt/data internal/queue internal/redact
 	drivers templates
 	netconfig

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -41,7 +42,7 @@ type site struct {
 // serve starts a switch, behind wrap if that is not nil, and returns it with its port.
 func serve(t *testing.T, options eos.Options, wrap func(http.Handler) http.Handler) (*eos.Switch, int) {
 	t.Helper()
-	options.Name = "sw1"
+	options.Name = cmp.Or(options.Name, "sw1")
 	sw, err := eos.New(options)
 	must(t, err)
 	var handler http.Handler = sw

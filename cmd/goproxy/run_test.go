@@ -57,7 +57,7 @@ func TestOutputIsTheSameEveryWay(t *testing.T) {
 		{"call", "-t", "nothing", "test.ping"},
 		{"devices"},
 	}
-	varying := regexp.MustCompile(`\d{20}|[\d:.]+ ?m?s\b|Started: .*|session:/\S+| +`)
+	varying := regexp.MustCompile(`goproxy: the server \S+ runs its own tree.*\n|\d{20}|[\d:.]+ ?m?s\b|Started: .*|session:/\S+| +`)
 	all := func(do func(...string) printed) (outputs []printed) {
 		for _, words := range commands {
 			got := do(words...)
@@ -128,10 +128,10 @@ func TestSIGHUP(t *testing.T) {
 	}
 	s.write("goproxy.yml", heldSettings+"devices: [sw1, sw2]\ncolour: blue\n")
 	s.expect(0, "sw2 +not-held", "status")
-	s.expect(0, "unset", "call", "-d", "sw1", "config.get", "colour", "unset")
+	s.expect(2, "the setting 'colour'", "apply", "-d", "sw1")
 	d.signal(syscall.SIGHUP)
 	d.await("device=sw2 state=up")
-	s.expect(0, "blue", "call", "-d", "sw1", "config.get", "colour", "unset")
+	s.expect(0, `blue\n\z`, "call", "-d", "sw1", "config.get", "colour", "unset")
 	if n := s.servers[0].Connections(); n != 1 {
 		t.Errorf("%d connections", n)
 	}
@@ -272,7 +272,8 @@ func TestCommandsNoteThatTheHolderIsOutOfDate(t *testing.T) {
 	s.expect(0, noNote, ping("sw1")...)
 
 	s.write("goproxy.yml", heldSettings+"failhard: true\n")
-	s.expect(0, "configuration has changed.*kill -HUP", ping("sw1")...)
+	s.expect(0, "the setting 'failhard'.*SIGHUP", ping("sw1")...)
+	s.expect(0, "configuration has changed.*kill -HUP", "status")
 	s.expect(0, noNote, ping("sw2")...)
 	d.signal(syscall.SIGHUP)
 	d.await("msg=reloaded")
@@ -281,7 +282,7 @@ func TestCommandsNoteThatTheHolderIsOutOfDate(t *testing.T) {
 	s.write("salt/_modules/mine.star", "def one():\n    return 1\n")
 	d.signal(syscall.SIGHUP)
 	d.await("(?s)msg=reloaded.*msg=reloaded")
-	s.expect(0, "Starlark files have changed.*restart", ping("sw1")...)
+	s.expect(0, "the Starlark files.*Restart", ping("sw1")...)
 	s.expect(0, "Starlark files have changed.*restart", "status")
 }
 

@@ -108,7 +108,7 @@ func (s *soak) build() {
 // replaceSwitches puts new ones in place, since the memory of their sessions is on this heap too.
 func (s *soak) replaceSwitches() {
 	for device := range s.switches {
-		sw, err := eos.New(eos.Options{Config: "hostname {name}\ninterface Ethernet1\n"})
+		sw, err := eos.New(eos.Options{Name: fmt.Sprint("sw", device), Config: "hostname {name}\ninterface Ethernet1\n"})
 		must(s.t, err)
 		s.switches[device].Store(sw)
 	}

@@ -23,6 +23,7 @@ func (c *conn) Ping(ctx context.Context) error {
 type showVersion struct {
 	Model           string  `json:"modelName"`
 	Serial          string  `json:"serialNumber"`
+	SystemMAC       string  `json:"systemMacAddress"`
 	InternalVersion string  `json:"internalVersion"`
 	Booted          float64 `json:"bootupTimestamp"`
 }
@@ -47,7 +48,7 @@ func (c *conn) Facts(ctx context.Context) (drivers.Facts, error) {
 	}
 	facts := drivers.Facts{
 		Hostname: names.Hostname, FQDN: names.FQDN,
-		Vendor: vendor, Model: version.Model, Serial: version.Serial, OSVersion: version.InternalVersion,
+		Vendor: vendor, Model: version.Model, Serial: version.Serial, OSVersion: version.InternalVersion, SystemMAC: version.SystemMAC,
 	}
 	if version.Booted > 0 {
 		facts.Uptime = time.Since(epoch(version.Booted))

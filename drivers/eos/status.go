@@ -32,7 +32,7 @@ func (c sessionConn) StatusWitnessed(ctx context.Context) (_ drivers.Status, sys
 	status, outputs, err := c.status(ctx, command)
 	var version showVersion
 	if len(outputs) > 0 && decode(command, outputs[0], &version) == nil && version.InternalVersion != "" {
-		system = version.InternalVersion + " " + version.Model + " " + version.Serial
+		system = version.InternalVersion + " " + version.Model + " " + version.Serial + " " + version.SystemMAC
 	}
 	return status, system, err
 }

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -82,6 +83,7 @@ type app struct {
 	pace        fleet.Pace
 	summaryOnly bool
 	progress    progress
+	warnOnce    sync.Once // of a daemon that differs
 }
 
 func (a *app) root() *cobra.Command {
@@ -111,7 +113,7 @@ func (a *app) root() *cobra.Command {
 
 	root.AddCommand(
 		a.withServer(a.applyCommand()), a.withServer(a.planCommand()), a.withServer(a.rollbackCommand()),
-		a.withServer(a.callCommand()), a.renderCommand(), a.checkCommand(), a.functionsCommand(),
+		a.withServer(a.callCommand()), a.withServer(a.acceptCommand()), a.renderCommand(), a.checkCommand(), a.functionsCommand(),
 		a.runCommand(), a.healthCommand(), a.withServer(a.statusCommand()), a.withServer(a.devicesCommand()), a.withServer(a.jobsCommand()),
 		a.demoCommand(), a.labCommand(), a.initCommand(), a.versionCommand(),
 	)

@@ -23,18 +23,19 @@ func dialCluster(ctx context.Context, host *proxy.Host) (*cluster.Client, error)
 }
 
 // startInCluster starts an order, each of whose runs is made by the device's owner.
-func startInCluster(ctx context.Context, host *proxy.Host, client *cluster.Client, order fleet.Order) (*api.Job, error) {
+func (a *app) startInCluster(ctx context.Context, host *proxy.Host, client *cluster.Client, order fleet.Order) (*api.Job, error) {
 	if err := host.Table().Check(proxy.FunctionKind, order.Function); err != nil {
 		return nil, err
 	}
-	selection, err := selectInCluster(ctx, host, order.Who)
+	selection, err := selectInCluster(ctx, host, order.Whom(host.Table()))
 	if err == nil {
 		err = client.Enter(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	job, err := (&fleet.Runner{Host: host, History: client, Around: resident.Dispatching(client)}).Start(ctx, order, selection)
+	order.Expect = a.clusterDigests(ctx, host, order)
+	job, err := (&fleet.Runner{Host: host, History: client, Around: resident.Dispatching(client), InCluster: true}).Start(ctx, order, selection)
 	if err != nil {
 		return nil, err
 	}

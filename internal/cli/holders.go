@@ -2,15 +2,12 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/resident"
-	"goproxy/internal/jobs"
 	"goproxy/internal/serve/api"
 	"goproxy/proxy"
 )
@@ -74,43 +71,4 @@ func (h holders) ofAll(selection fleet.Selection) *api.Client {
 		return nil
 	}
 	return h[selection.IDs[0]]
-}
-
-// isSoleMinion reports whether one long-lived proxy has joined a master for the whole fleet.
-func isSoleMinion(ctx context.Context, host *proxy.Host, running []resident.Holder) bool {
-	if len(running) != 1 || !host.Snapshot().Config().HasMaster() {
-		return false
-	}
-	ids, err := fleet.Inventory(ctx, host)
-	held := holdersOf(running)
-	return err == nil && !slices.ContainsFunc(ids, func(id string) bool { return held[id] == nil })
-}
-
-// forwarder has holders make their devices' runs of a job that this process has recorded.
-type forwarder struct {
-	holders holders
-	history jobs.History
-}
-
-func (f forwarder) around(ctx context.Context, order fleet.Order, jid, device string, here func() jobs.Run) jobs.Run {
-	holder := f.holders[device]
-	if holder == nil {
-		return here()
-	}
-	order.Who, order.Pace, order.PartOf = fleet.Who{IDs: []string{device}}, fleet.Pace{}, jid
-	job, err := holder.Submit(ctx, order, f.history)
-	switch {
-	case err == nil:
-		return <-job.Runs
-	case errors.Is(err, api.ErrNotTaken):
-		return here()
-	}
-	run := jobs.Run{
-		JID: jid, Device: device, Function: order.Function, User: order.User, DryRun: order.Mode != proxy.Real,
-		Outcome: jobs.Failed, Started: time.Now(), Error: "not started: " + err.Error(),
-	}
-	if err := f.history.Finish(context.WithoutCancel(ctx), run); err != nil {
-		run.Notes = []string{"this result is missing from the job history: " + err.Error()}
-	}
-	return run
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"goproxy/internal/fleet"
 	"goproxy/internal/jobs"
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
@@ -55,6 +56,7 @@ func (a *app) loadHost(ctx context.Context, joins func(*config.Config) bool) (*p
 	host, err := proxy.NewHost(table, a.Drivers, snapshot)
 	if err == nil {
 		host.FindDaemonsBy(func(id string) bool { return hasDaemon(host.Snapshot().Config(), id) })
+		host.SetInventory(fleet.Inventory)
 	}
 	return host, err
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/jobs"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
@@ -18,7 +17,7 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 		if server, err := a.server(); err != nil {
 			return nil, nil, err
 		} else if server != nil {
-			job, err := server.Submit(ctx, order, server)
+			job, err := a.submitToServer(ctx, server, order)
 			return job, func() {}, err
 		}
 	}
@@ -27,6 +26,7 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 		return nil, nil, err
 	}
 	order.User = a.user()
+	order = withTestSetting(order, host.Snapshot().Config().Test)
 	var (
 		history jobs.History = historyOf(host)
 		job     *api.Job
@@ -39,7 +39,7 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 		err = dialErr
 	} else {
 		history = client
-		job, err = startInCluster(ctx, host, client, order)
+		job, err = a.startInCluster(ctx, host, client, order)
 	}
 	if err != nil {
 		closeAll()
@@ -53,16 +53,21 @@ func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history jobs.Hi
 	if err := host.Table().Check(proxy.FunctionKind, order.Function); err != nil {
 		return nil, err
 	}
-	var running []resident.Holder
+	f := forwarder{app: a, host: host, history: history}
 	if order.Mode != proxy.Offline {
-		running = runningOn(host)
+		f.running = runningOn(host)
 	}
-	if len(order.IDs) == 0 && isSoleMinion(ctx, host, running) {
-		// Only the minion has the master's pillar, which the target may depend on.
-		a.noteOutdated(ctx, host, running, running[0].Devices)
-		return api.Local(running[0].Socket).Submit(ctx, order, history)
+	if len(f.running) > 0 {
+		f.holders, f.expect = holdersOf(f.running), a.digestsOf(ctx, host, order)
 	}
-	selection, err := fleet.Select(ctx, host, order.Who)
+	// The daemon has the devices' connections and a master's pillar, which the target may need.
+	if len(order.IDs) == 0 && f.holdsTheFleet(ctx) {
+		if job, err := f.submit(ctx, api.Local(f.running[0].Socket), order); !errors.Is(err, errRunHere) {
+			return job, err
+		}
+		f.holders = nil
+	}
+	selection, err := fleet.Select(ctx, host, order.Whom(host.Table()))
 	if err != nil {
 		return nil, err
 	}
@@ -72,17 +77,14 @@ func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history jobs.Hi
 			return nil, err
 		}
 	}
-	a.noteOutdated(ctx, host, running, selection.All())
-	held := holdersOf(running)
-	if holder := held.ofAll(selection); holder != nil {
+	if holder := f.holders.ofAll(selection); holder != nil {
 		order.Who = fleet.Who{IDs: selection.IDs}
-		if job, err := holder.Submit(ctx, order, history); !errors.Is(err, api.ErrNotTaken) {
+		if job, err := f.submit(ctx, holder, order); !errors.Is(err, errRunHere) {
 			return job, err
 		}
-		held = nil
+		f.holders = nil
 	}
-	runner := fleet.Runner{Host: host, History: history, Around: forwarder{held, history}.around}
-	job, err := runner.Start(ctx, order, selection)
+	job, err := (&fleet.Runner{Host: host, History: history, Around: f.around}).Start(ctx, order, selection)
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,16 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
-	"runtime"
 
+	"slices"
+
+	"goproxy/internal/parallel"
+
+	"goproxy/internal/salt/config"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -19,7 +24,7 @@ type Description struct {
 
 // Describe tells of each device what its login and its last contact say.
 func Describe(ctx context.Context, host *proxy.Host, ids []string) []Description {
-	return across(ids, runtime.GOMAXPROCS(0), func(id string) Description {
+	return parallel.Map(ids, parallel.CPUs(), func(id string) Description {
 		d := Description{ID: id}
 		err := host.Proxy(id).Examine(ctx, func(ctx context.Context, job *proxy.Job, unprepared error) {
 			// Pillar that needs the device is no fault, so long as it has given the login.
@@ -27,6 +32,9 @@ func Describe(ctx context.Context, host *proxy.Host, ids []string) []Description
 			if unprepared != nil && (err != nil || !job.HasPlaceholders() && !errors.Is(unprepared, proxy.ErrOffline)) {
 				d.Err = errors.New(job.Mask(unprepared.Error()))
 			}
+			// What a master would give a job is no fault either.
+			lacked := slices.DeleteFunc(job.Lacks(), func(u config.Unread) bool { return u.MasterReads && job.Config().HasMaster() })
+			d.Err = cmp.Or(job.Config().Refuse(lacked...), d.Err)
 			d.Driver, d.Address = driver.Name, job.Mask(login.Host)
 			if port := login.Options.Get("port"); port != nil {
 				d.Address = net.JoinHostPort(d.Address, value.Str(port))

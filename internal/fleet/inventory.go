@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/top"
 	"goproxy/proxy"
@@ -118,7 +116,7 @@ func findControls(ctx context.Context, host *proxy.Host, ids []string) (census, 
 		isControl bool
 		err       error
 	}
-	answers := across(ids, runtime.GOMAXPROCS(0), func(id string) (a answer) {
+	answers := parallel.Map(ids, parallel.CPUs(), func(id string) (a answer) {
 		if len(configured) > 0 && cfg.Opts.Get("id") == id {
 			return answer{devices: configured, isControl: true}
 		}
@@ -145,24 +143,6 @@ func findControls(ctx context.Context, host *proxy.Host, ids []string) (census, 
 
 func wantsDeltaproxy(cfg *config.Config) bool {
 	return cfg.Opts.Get("metaproxy") == "deltaproxy" || config.IsDeltaproxy(cfg.Opts.Get("proxy"))
-}
-
-// across returns what work gives for each item, having done so many at once.
-func across[In, Out any](items []In, atOnce int, work func(In) Out) []Out {
-	results := make([]Out, len(items))
-	var (
-		taken   atomic.Int64
-		workers sync.WaitGroup
-	)
-	for range min(atOnce, len(items)) {
-		workers.Go(func() {
-			for i := taken.Add(1) - 1; i < int64(len(items)); i = taken.Add(1) - 1 {
-				results[i] = work(items[i])
-			}
-		})
-	}
-	workers.Wait()
-	return results
 }
 
 // Controls returns the ids that a minion answers for beside its devices: those

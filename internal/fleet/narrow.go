@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"goproxy/internal/parallel"
 	"goproxy/proxy"
 )
 
@@ -14,26 +15,32 @@ type Condition struct {
 	// Grains are the names of those that it reads.
 	Grains      []string
 	ReadsPillar bool
-	Holds       func(*proxy.Job) bool
+	// Who says how fresh the grains must be. It names no device.
+	Who   Who
+	Holds func(*proxy.Job) bool
 }
 
 // Narrow keeps the devices of a settled selection that meet a condition. It asks
 // a device only where the answer would otherwise rest on made-up grains.
 func Narrow(ctx context.Context, host *proxy.Host, settled Selection, condition Condition) (Selection, error) {
 	readsDevice := sync.OnceValue(func() bool { return pillarReadsDevice(host.Snapshot()) })
-	verdicts := across(settled.IDs, DefaultParallel, func(id string) (v verdict) {
-		inDoubt := false
+	verdicts := parallel.Map(settled.IDs, DefaultParallel, func(id string) (v verdict) {
+		inDoubt, isStale := false, false
 		_, v.err = host.Proxy(id).Inspect(ctx, func(_ context.Context, job *proxy.Job) error {
 			v.matched = condition.Holds(job)
 			inDoubt = slices.ContainsFunc(condition.Grains, job.GuessesGrain) ||
 				condition.ReadsPillar && (job.LacksGrains() || job.HasPlaceholders() && readsDevice())
+			isStale = condition.Who.Fresh && (slices.ContainsFunc(condition.Grains, job.IsDeviceGrain) || condition.ReadsPillar && readsDevice())
 			return nil
 		})
-		if inDoubt {
+		if ifDown := condition.Who.ifDown(v.matched); inDoubt || isStale {
 			v.unreachable, v.err = host.Proxy(id).Visit(ctx, func(_ context.Context, job *proxy.Job) error {
 				v.matched = condition.Holds(job)
 				return nil
 			})
+			if v.unreachable && !inDoubt && ifDown != nil {
+				return verdict{matched: *ifDown}
+			}
 		}
 		return v
 	})

@@ -19,6 +19,8 @@ type Order struct {
 	ShowSecrets bool
 	// Each has keywords for single devices, which go over those of Args.
 	Each map[string]*value.Dict
+	// Expect is what the command that has sent the order would run it on, if one has.
+	Expect proxy.Digests
 	// User is who or what asks, for the history.
 	User string
 	// Returners hear of each result, beside those that the configuration names.
@@ -55,6 +57,14 @@ func (o Order) For(device string) Order {
 	}
 	o.Each = nil
 	return o
+}
+
+// Whom returns who the order is for. Unless its function only reads, a target
+// must match on fresh grains, and in a dry run too, which shows what a real one would do.
+func (o Order) Whom(table *proxy.Table) Who {
+	function, _ := table.Entry(proxy.FunctionKind, o.Function) // an unknown one is refused later
+	o.Fresh = function.Effect != proxy.Reads && o.Mode != proxy.Offline
+	return o.Who
 }
 
 // sealed returns the order such that, if some devices follow a plan, no other is changed without one.

@@ -16,6 +16,8 @@ import (
 type Job struct {
 	JID     string
 	Devices []string
+	// DescribeTree is [proxy.Snapshot.DescribeTree] for what the job runs on.
+	DescribeTree func() string
 	// Runs gives one run for each device as it ends, and is then closed. Nobody has to read it.
 	Runs <-chan jobs.Run
 
@@ -54,6 +56,10 @@ type Runner struct {
 	// Around, if it is set, stands around each device's run, which it may make
 	// elsewhere instead. It must then see to that run's record.
 	Around func(ctx context.Context, order Order, jid, device string, run func() jobs.Run) jobs.Run
+	// InCluster is set if Around leaves each run to the device's owner.
+	InCluster bool
+	// Functions, in a daemon, is the digest of the Starlark files that it was started with. It then checks [Order.Expect].
+	Functions string
 	// Ended, if it is set, is told of each run as it ends.
 	Ended func(jobs.Run)
 }
@@ -72,15 +78,22 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 		// In Salt this would reach the control proxy alone, and change no switch.
 		return nil, fmt.Errorf("'%s' is a deltaproxy's control proxy; to change all of its devices, add --target '*'", selection.controls[0])
 	}
-	if order.Mode != proxy.Offline {
-		if selection, err = Settle(ctx, r.Host, order.Target, order.Parallel, selection); err != nil {
-			return nil, err
-		}
+	if x.snapshot, err = r.snapshotFor(order, x.snapshot); err != nil {
+		return nil, err
+	}
+	if r.InCluster {
+		selection, err = r.settleByOwners(ctx, order, selection)
+	} else if order.Mode != proxy.Offline {
+		selection, err = Settle(ctx, r.Host, order.Target, order.Parallel, selection)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if x.groups, err = groupsOf(ctx, r.Host, selection.IDs, order.NeverTogether); err != nil {
 		return nil, err
 	}
 	x.Job = newJob(order.PartOf, selection.All())
+	x.DescribeTree = x.snapshot.DescribeTree
 	if order.JID != "" {
 		selection.IDs, err = x.join(ctx, selection.IDs)
 		x.Devices = selection.All()
@@ -102,10 +115,20 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 func (r *Runner) RunPart(ctx context.Context, order Order, device string) jobs.Run {
 	x := &execution{Runner: r, Job: newJob(order.PartOf, nil), order: order, recorded: true, mayWrite: true}
 	var err error
-	if x.snapshot, err = r.Host.Refresh(ctx); err != nil {
+	if x.snapshot, err = r.Host.Refresh(ctx); err == nil {
+		x.snapshot, err = r.snapshotFor(order, x.snapshot)
+	}
+	if err != nil {
 		return x.without(ctx, device, jobs.Failed, fmt.Errorf("not started: %w", err))
 	}
 	return x.runOn(ctx, device)
+}
+
+func (r *Runner) snapshotFor(order Order, snapshot *proxy.Snapshot) (*proxy.Snapshot, error) {
+	if r.Functions == "" { // this is the command itself
+		return snapshot, nil
+	}
+	return snapshot.For(order.Expect, r.Functions)
 }
 
 // execution is a job as its runner sees it.

@@ -29,6 +29,19 @@ type Who struct {
 	IDs []string
 	// Target is an expression in Salt's compound syntax, tried on the inventory.
 	Target string
+	// Fresh keeps the grains of a device's last contact from deciding whether Target matches it. See [Order.Whom].
+	Fresh bool
+	// Waits lets those grains decide after all for a device that is down, since the job will wait for it.
+	Waits bool
+}
+
+// ifDown returns the verdict on a device that cannot be asked for fresh grains, given that of its old ones, or
+// nil if it is to be reported. A dead device that did not match must not fail every job for the others.
+func (w Who) ifDown(matched bool) *bool {
+	if matched && !w.Waits {
+		return nil
+	}
+	return &matched
 }
 
 // IsNobody reports whether no device is named.
@@ -51,6 +64,8 @@ type Undecided struct {
 
 	place       int // in the selection's ids, should it match
 	unreachable bool
+	// ifDown, if it is set, tells whether the device matches should it not answer.
+	ifDown *bool
 }
 
 // All returns the ids of the selected devices and of the undecided ones.
@@ -85,9 +100,9 @@ func SelectAmong(ctx context.Context, host *proxy.Host, who Who, inventory func(
 	case who.Target == "":
 		selection.IDs, selection.controls = distinct(append(selection.IDs, named.devices...)), named.controls
 	case len(named.controls) > 0:
-		err = selection.addMatches(ctx, host, who.Target, func() ([]string, error) { return named.devices, nil })
+		err = selection.addMatches(ctx, host, who, func() ([]string, error) { return named.devices, nil })
 	default:
-		err = selection.addMatches(ctx, host, who.Target, inventory)
+		err = selection.addMatches(ctx, host, who, inventory)
 	}
 	if err != nil {
 		return Selection{}, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"goproxy/internal/jobs"
@@ -37,11 +38,11 @@ func (x *execution) spread(ctx context.Context, selection Selection) {
 
 // runWave runs the job on the next devices, and tells how many it has changed and which have failed.
 func (x *execution) runWave(ctx context.Context, waves *waves, size int) (changed int, failed []string) {
-	wave := waves.next(size)
+	wave, parallel := waves.next(size), cmp.Or(x.order.Parallel, DefaultParallel)
 	ended, running := make(chan jobs.Run, len(wave)), 0
-	waitUntilFewerThan := func(limit func() int) {
+	waitUntil := func(atMost int) {
 		// Every run that has ended counts before another starts: it may be the last failure allowed.
-		for ; running >= limit() || len(ended) > 0; running-- {
+		for ; running > atMost || len(ended) > 0; running-- {
 			run := <-ended
 			if run.Outcome == jobs.Changed || run.Outcome == jobs.Pending {
 				changed++
@@ -54,8 +55,14 @@ func (x *execution) runWave(ctx context.Context, waves *waves, size int) (change
 			x.deliver(run)
 		}
 	}
+	left := 0 // of the round under way
 	for _, device := range wave {
-		waitUntilFewerThan(x.window)
+		if left == 0 {
+			waitUntil(0)
+			left = x.roundSize(parallel)
+		}
+		left--
+		waitUntil(parallel - 1)
 		if skipped, ok := x.skip(ctx, device); ok {
 			x.deliver(skipped)
 		} else if why := waves.shunned(device); why != nil {
@@ -65,18 +72,17 @@ func (x *execution) runWave(ctx context.Context, waves *waves, size int) (change
 			go func() { ended <- x.runOn(ctx, device) }()
 		}
 	}
-	waitUntilFewerThan(func() int { return 1 })
+	waitUntil(0)
 	return changed, failed
 }
 
-// window returns how many devices may run at once. A limit on failures would mean nothing if all
-// started together, so then it begins at one and, growing with each success, doubles in each round.
-func (x *execution) window() int {
-	parallel := cmp.Or(x.order.Parallel, DefaultParallel)
-	if x.order.MaxFailures > 0 {
-		return min(parallel, 1+x.cleanRuns)
+// roundSize returns how many devices may start before the job waits for them all. A limit on failures would
+// mean nothing if all started together, so then a round has one device, and twice as many while none fails.
+func (x *execution) roundSize(parallel int) int {
+	if size := 1 + x.cleanRuns; x.order.MaxFailures > 0 && size < parallel {
+		return size
 	}
-	return parallel
+	return math.MaxInt
 }
 
 func (x *execution) pause(ctx context.Context) {

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/match"
 	"goproxy/proxy"
@@ -24,6 +24,7 @@ var ErrNeedsContact = errors.New("that depends on grains which only the device k
 // verdict is whether a target matches one device.
 type verdict struct {
 	matched, unreachable bool
+	ifDown               *bool // see [Undecided]
 	err                  error
 }
 
@@ -31,14 +32,14 @@ type verdict struct {
 func (s *Selection) add(id string, v verdict) {
 	if v.err != nil {
 		err := fmt.Errorf("cannot tell whether the target matches: %w", v.err)
-		s.Undecided = append(s.Undecided, Undecided{ID: id, Err: err, place: len(s.IDs), unreachable: v.unreachable})
+		s.Undecided = append(s.Undecided, Undecided{ID: id, Err: err, place: len(s.IDs), unreachable: v.unreachable, ifDown: v.ifDown})
 	} else if v.matched {
 		s.IDs = append(s.IDs, id)
 	}
 }
 
-func (s *Selection) addMatches(ctx context.Context, host *proxy.Host, target string, inventory func() ([]string, error)) error {
-	snapshot := host.Snapshot()
+func (s *Selection) addMatches(ctx context.Context, host *proxy.Host, who Who, inventory func() ([]string, error)) error {
+	snapshot, target := host.Snapshot(), who.Target
 	if _, err := (match.Subject{Nodegroups: snapshot.Config().Nodegroups}).Match(match.Compound, target); err != nil {
 		return fmt.Errorf("the target %q: %w", target, err)
 	}
@@ -50,8 +51,8 @@ func (s *Selection) addMatches(ctx context.Context, host *proxy.Host, target str
 		return fmt.Errorf("%w: the fleet is empty; list its ids under 'devices:' in the configuration, or use --device", ErrNoDevice)
 	}
 	ids = distinct(slices.Concat(s.IDs, ids))[len(s.IDs):]
-	m := matcher{host: host, target: target, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
-	for i, v := range across(ids, runtime.GOMAXPROCS(0), func(id string) verdict { return m.offline(ctx, id) }) {
+	m := newMatcher(host, who)
+	for i, v := range parallel.Map(ids, parallel.CPUs(), func(id string) verdict { return m.offline(ctx, id) }) {
 		s.add(ids[i], v)
 	}
 	return context.Cause(ctx)
@@ -60,22 +61,28 @@ func (s *Selection) addMatches(ctx context.Context, host *proxy.Host, target str
 // matcher tries one target on devices.
 type matcher struct {
 	host              *proxy.Host
-	target            string
+	who               Who
 	pillarReadsDevice func() bool
+}
+
+func newMatcher(host *proxy.Host, who Who) matcher {
+	snapshot := host.Snapshot()
+	return matcher{host: host, who: who, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
 }
 
 // offline compiles a device's pillar only if its id does not settle the matter.
 func (m matcher) offline(ctx context.Context, id string) verdict {
 	bare := match.Subject{ID: id, Nodegroups: m.host.Snapshot().Config().Nodegroups}
-	matched, sure, err := bare.MatchDespite(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, m.target)
+	matched, sure, err := bare.MatchDespite(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, m.who.Target)
 	if sure || err != nil {
 		return verdict{matched: matched, err: err}
 	}
+	var ifDown *bool
 	bug := m.host.Proxy(id).Examine(ctx, func(_ context.Context, job *proxy.Job, unprepared error) {
 		if lacked := job.Lacks(); len(lacked) > 0 {
 			// A daemon that has joined a master may take the job. Grains are the same there, and pillar is not.
 			gaps := match.Gaps{Grain: job.GuessesGrain, Pillar: true}
-			matched, sure, err = job.Renderer().Subject().MatchDespite(gaps, m.target)
+			matched, sure, err = job.Renderer().Subject().MatchDespite(gaps, m.who.Target)
 			if !sure || unprepared != nil || slices.ContainsFunc(lacked, func(u config.Unread) bool { return !u.MasterReads }) {
 				err = job.Config().Refuse(lacked...)
 			}
@@ -89,11 +96,26 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 			return
 		}
 		gaps := match.Gaps{Grain: job.GuessesGrain, Pillar: pillarInDoubt}
-		if matched, sure, err = job.Renderer().Subject().MatchDespite(gaps, m.target); err == nil && !sure {
+		if matched, sure, err = job.Renderer().Subject().MatchDespite(gaps, m.who.Target); err == nil && !sure {
 			err = ErrNeedsContact
 		}
+		if err == nil && m.who.Fresh {
+			gaps = match.Gaps{Grain: job.IsDeviceGrain, Pillar: m.pillarReadsDevice()}
+			if _, sure, err = job.Renderer().Subject().MatchDespite(gaps, m.who.Target); err == nil && !sure {
+				err, ifDown = ErrNeedsContact, m.who.ifDown(matched)
+			}
+		}
 	})
-	return verdict{matched: matched, err: cmp.Or(bug, err)}
+	return verdict{matched: matched, ifDown: ifDown, err: cmp.Or(bug, err)}
+}
+
+// online tries the target on the grains that a device gives now.
+func (m matcher) online(ctx context.Context, id string) (v verdict) {
+	v.unreachable, v.err = m.host.Proxy(id).Visit(ctx, func(_ context.Context, job *proxy.Job) (err error) {
+		v.matched, err = job.Renderer().Subject().Match(match.Compound, m.who.Target)
+		return err
+	})
+	return v
 }
 
 // pillarReadsDevice reports whether the text of a pillar file, or its nodegroup, reads
@@ -111,33 +133,4 @@ func pillarReadsDevice(snapshot *proxy.Snapshot) bool {
 	return snapshot.PillarFiles().AnyText(func(text string) bool {
 		return reading.MatchString(text) || inGroups && (strings.Contains(text, "N@") || strings.Contains(text, "nodegroup"))
 	})
-}
-
-// Settle asks the devices that are undecided for want of their grains, so many at
-// once or else [DefaultParallel], and tries the target on them again. It only reads.
-func Settle(ctx context.Context, host *proxy.Host, target string, parallel int, selection Selection) (Selection, error) {
-	if len(selection.Undecided) == 0 {
-		return selection, nil
-	}
-	verdicts := across(selection.Undecided, cmp.Or(parallel, DefaultParallel), func(device Undecided) (v verdict) {
-		if errors.Is(device.Err, ErrNeedsContact) {
-			v.unreachable, v.err = host.Proxy(device.ID).Visit(ctx, func(_ context.Context, job *proxy.Job) (err error) {
-				v.matched, err = job.Renderer().Subject().Match(match.Compound, target)
-				return err
-			})
-		}
-		return v
-	})
-	settled, taken := Selection{controls: selection.controls}, 0
-	for i, device := range selection.Undecided {
-		upTo := min(max(device.place, taken), len(selection.IDs))
-		settled.IDs, taken = append(settled.IDs, selection.IDs[taken:upTo]...), upTo
-		if errors.Is(device.Err, ErrNeedsContact) {
-			settled.add(device.ID, verdicts[i])
-		} else {
-			settled.Undecided = append(settled.Undecided, device)
-		}
-	}
-	settled.IDs = append(settled.IDs, selection.IDs[taken:]...)
-	return settled, cmp.Or(context.Cause(ctx), settled.checkAny(target))
 }

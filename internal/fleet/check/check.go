@@ -12,11 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"runtime"
 	"strings"
-	"sync"
 
 	"goproxy/internal/fleet"
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
 	"goproxy/templates"
@@ -78,20 +77,29 @@ func Run(ctx context.Context, host *proxy.Host, options Options) (Report, error)
 		return Report{}, err
 	}
 	ids, err := devices(ctx, host, options.Who)
-	if broken, ok := errors.AsType[*templates.Error](err); ok && !errors.Is(err, proxy.ErrUnread) {
+	switch broken, hasLine := errors.AsType[*templates.Error](err); {
+	case err == nil, errors.Is(err, proxy.ErrUnread): // the latter is among what is lacked
+	case hasLine:
 		all.add(findingOf(broken.Error(), broken.Position, Error), "")
-	} else if err != nil && !ok && !errors.Is(err, tree.ErrConflict) {
-		return Report{}, err
-	} else if errors.Is(err, tree.ErrConflict) {
+	case errors.Is(err, tree.ErrConflict):
 		all.add(findingOf(strings.TrimPrefix(err.Error(), "listing the devices: "), templates.Position{}, Error), "")
+	default:
+		return Report{}, err
 	}
 	stateless := 0
-	for i, d := range examineAll(ctx, host, ids, states) {
+	atAddress := map[string][]string{}
+	for i, d := range parallel.Map(ids, parallel.CPUs(), func(id string) outcome { return examine(ctx, host, id, states) }) {
+		atAddress[d.address] = append(atAddress[d.address], ids[i])
 		for _, f := range d.findings {
 			all.add(f, ids[i])
 		}
 		if lacked.add(d.lacked, ids[i]); d.hasNoStates {
 			stateless++
+		}
+	}
+	for address, sharers := range atAddress {
+		if address != "" && len(sharers) > 1 {
+			all.add(sharedAddress(ctx, host, address, sharers), "")
 		}
 	}
 	top := topOf(snapshot.Files(), snapshot.Config().StateTop)
@@ -127,22 +135,6 @@ func devices(ctx context.Context, host *proxy.Host, who fleet.Who) ([]string, er
 	}
 	selection, err := fleet.Select(ctx, host, who)
 	return selection.All(), err // what kept the target from being tried is a finding
-}
-
-// examineAll returns what was found for each device.
-func examineAll(ctx context.Context, host *proxy.Host, ids []string, states value.Bound) []outcome {
-	findings := make([]outcome, len(ids))
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-	var running sync.WaitGroup
-	for i, id := range ids {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
-			findings[i] = examine(ctx, host, id, states)
-		})
-	}
-	running.Wait()
-	return findings
 }
 
 // topOf is where a finding goes that belongs to a whole tree.

@@ -23,6 +23,7 @@ type outcome struct {
 	findings    []Finding
 	lacked      []config.Unread
 	hasNoStates bool
+	address     string // empty without a login
 }
 
 // device gathers an outcome.
@@ -38,7 +39,7 @@ func examine(ctx context.Context, host *proxy.Host, id string, states value.Boun
 	var d device
 	pillarTop := topOf(host.Snapshot().PillarFiles(), "top.sls")
 	err := host.Proxy(id).Examine(ctx, func(ctx context.Context, job *proxy.Job, unprepared error) {
-		d.job, d.lacked = job, job.Lacks()
+		d.job, d.lacked, d.address = job, job.Lacks(), job.Address(ctx)
 		d.takeNotes(templates.Position{})
 		_, pillarFailed := errors.AsType[*proxy.PillarError](unprepared)
 		// A login that lacks what a broken pillar file would have given is no further fault.

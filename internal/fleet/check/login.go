@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -60,6 +61,12 @@ func (d *device) login(ctx context.Context, mayBeIncomplete bool) error {
 	} else if !mayBeIncomplete {
 		faults = append(faults, refusal(err.Error()))
 	}
+	d.reportInLogin(ctx, faults, inConfig)
+	return err
+}
+
+// reportInLogin gives faults the lines of their keys, in pillar or in the configuration.
+func (d *device) reportInLogin(ctx context.Context, faults []fault, inConfig bool) {
 	var documents []render.Document
 	if len(faults) > 0 && !inConfig {
 		documents = d.pillarDocuments(ctx)
@@ -70,7 +77,22 @@ func (d *device) login(ctx context.Context, mayBeIncomplete bool) error {
 		}
 		d.report(f.Finding)
 	}
-	return err
+}
+
+// sharedAddress returns the finding for ids that lead to one address, at the login of the last.
+func sharedAddress(ctx context.Context, host *proxy.Host, address string, ids []string) Finding {
+	const named = 5
+	others, last := strings.Join(ids[:min(len(ids)-1, named)], ", "), ids[len(ids)-1]
+	if len(ids)-1 > named {
+		others += fmt.Sprintf(", %d more", len(ids)-1-named)
+	}
+	shared := newFault([]any{"proxy", "host"}, Error, "%s and %s have the same address, %s; give each its own", others, last, address)
+	_ = host.Proxy(last).Examine(ctx, func(ctx context.Context, job *proxy.Job, _ error) { // examine has reported any bug
+		d := device{job: job}
+		d.reportInLogin(ctx, []fault{shared}, !job.Pillar().Has("proxy"))
+		shared.Finding = d.findings[0]
+	})
+	return shared.Finding
 }
 
 func optionFaults(driver drivers.Driver, login drivers.Login) []fault {

@@ -76,7 +76,7 @@ func newClaim(ctx context.Context, cfg *config.Config, who fleet.Who) (*claim, e
 	if len(who.IDs) == 1 && who.Target == "" && len(url.QueryEscape(who.IDs[0])) <= longestName {
 		c.name = "device-" + who.IDs[0]
 	} else if !who.IsNobody() {
-		c.name = fmt.Sprintf("some-%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", who)))
+		c.name = fmt.Sprintf("some-%.6x", sha256.Sum256(fmt.Appendf(nil, "{%q %q}", who.IDs, who.Target)))
 	}
 	return c, c.acquire(ctx)
 }

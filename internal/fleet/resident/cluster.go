@@ -111,7 +111,7 @@ func (s *Service) RunPart(ctx context.Context, order fleet.Order, device string)
 		return jobs.Run{Outcome: jobs.Queued}
 	}
 	defer s.work.Done()
-	run := (&fleet.Runner{Host: s.Host(), History: s.History(), Around: s.around}).RunPart(ctx, order, device)
+	run := (&fleet.Runner{Host: s.Host(), History: s.History(), Around: s.around, Functions: s.functions}).RunPart(ctx, order, device)
 	if run.Outcome.Ended() {
 		s.events.tell(runEvent(run))
 	}

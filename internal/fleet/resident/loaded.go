@@ -24,7 +24,7 @@ type Loaded struct {
 
 // LoadedBy returns the digests for a snapshot that has just been read.
 func LoadedBy(ctx context.Context, snapshot *proxy.Snapshot) Loaded {
-	return Loaded{Config: configDigest(snapshot.Config()), Functions: functionsDigest(ctx, snapshot)}
+	return Loaded{Config: configDigest(snapshot.Config()), Functions: FunctionsDigest(ctx, snapshot)}
 }
 
 // configDigest leaves out the files' names, which depend on the working folder.
@@ -37,8 +37,8 @@ func configDigest(cfg *config.Config) string {
 	return fmt.Sprintf("%x", digest.Sum(nil))
 }
 
-// functionsDigest takes in every Starlark file, since a module may load any.
-func functionsDigest(ctx context.Context, snapshot *proxy.Snapshot) string {
+// FunctionsDigest returns a hash of every Starlark file, since a module may load any.
+func FunctionsDigest(ctx context.Context, snapshot *proxy.Snapshot) string {
 	digest := sha256.New()
 	writeStarlark(digest, snapshot.Files())
 	for _, dir := range snapshot.Config().ModuleDirs {

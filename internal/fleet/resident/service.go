@@ -35,9 +35,10 @@ type Options struct {
 
 // Service is a long-lived proxy. It is safe for concurrent use.
 type Service struct {
-	options Options
-	claim   *claim
-	events  observers
+	options   Options
+	claim     *claim
+	functions string // the digest of the Starlark files, as they were at start-up
+	events    observers
 
 	saltProxies saltProxyWatch
 
@@ -72,6 +73,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, devices: map[string]*device{}, jobs: map[*fleet.Job]bool{}}
 	cfg := options.Host.Snapshot().Config()
 	loaded := LoadedBy(ctx, options.Host.Snapshot())
+	s.functions = loaded.Functions
 	s.connecting = make(chan struct{}, cfg.MaxConnecting)
 	if options.Observe != nil {
 		s.Observe(options.Observe)

@@ -27,7 +27,7 @@ type load struct{ jobs, runs int }
 // Submit starts an order on the files as they are now. A target is tried on the
 // held devices. The job goes on when ctx has ended. After an error nothing has run.
 func (s *Service) Submit(ctx context.Context, order fleet.Order) (*fleet.Job, error) {
-	return s.SubmitTo(ctx, order, func() (fleet.Selection, error) { return s.Select(ctx, order.Who) })
+	return s.SubmitTo(ctx, order, func() (fleet.Selection, error) { return s.Select(ctx, order.Whom(s.Host().Table())) })
 }
 
 // SubmitTo is [Service.Submit] for the held devices that choose picks, once the files have been read.
@@ -47,7 +47,7 @@ func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func()
 	if !s.admit(weight) {
 		return nil, ErrQueueFull
 	}
-	runner := fleet.Runner{Host: s.Host(), History: s.History(), Around: s.around}
+	runner := fleet.Runner{Host: s.Host(), History: s.History(), Around: s.around, Functions: s.functions}
 	// Held back, so that observers hear of the job before they hear of its runs.
 	announced := make(chan struct{})
 	runner.Ended = func(run jobs.Run) {
@@ -56,7 +56,7 @@ func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func()
 		}
 	}
 	if cluster := s.options.Cluster; cluster != nil && !order.Here {
-		runner.Around, runner.Ended = Dispatching(cluster), nil // each run's owner tells of it
+		runner.Around, runner.InCluster, runner.Ended = Dispatching(cluster), true, nil // each run's owner tells of it
 	}
 	job, err := runner.Start(context.WithoutCancel(ctx), order, selection)
 	if err != nil {

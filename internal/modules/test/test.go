@@ -29,7 +29,7 @@ func pure(run func(value.Bound) (any, error)) function {
 
 func probes() []proxy.Function {
 	return []proxy.Function{{
-		Name: "ping", Doc: "Tell whether the device answers and accepts the login. A device without a login always does.",
+		Name: "ping", Doc: "Tell whether the device answers and accepts the login, and store its grains. A device without a login always does.",
 		BeforeContact: true, Run: ping,
 	}, {
 		Name: "version", Doc: "Return the version of Salt that goproxy behaves like.",
@@ -44,11 +44,7 @@ func probes() []proxy.Function {
 }
 
 func ping(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	device, err := job.Device()
-	if err == nil {
-		err = device.Ping(ctx)
-	}
-	if err != nil && !errors.Is(err, proxy.ErrNoLogin) {
+	if err := job.RefreshGrains(ctx); err != nil && !errors.Is(err, proxy.ErrNoLogin) {
 		job.Note(err.Error())
 		return false, proxy.ErrFailed
 	}

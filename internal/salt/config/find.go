@@ -44,12 +44,16 @@ func find(flag string, getenv func(string) string, usual ...string) (string, err
 		return dir, nil
 	}
 	for _, dir := range usual {
-		if hasFile(dir, FileName) || hasFile(dir, misspeltFileName) || hasSaltConfig(dir) || isDir(filepath.Join(dir, "salt")) {
+		if holdsTree(dir) {
 			return existingDir(dir)
 		}
 	}
 	return "", fmt.Errorf("%w in the current folder, %s: name its folder with -c, or make one with 'goproxy init DIR'",
 		ErrNotFound, strings.Join(usual[1:], " or "))
+}
+
+func holdsTree(dir string) bool {
+	return hasFile(dir, FileName) || hasFile(dir, misspeltFileName) || hasSaltConfig(dir) || isDir(filepath.Join(dir, "salt"))
 }
 
 func existingDir(dir string) (string, error) {

@@ -110,12 +110,3 @@ func (a Access) profile(ctx context.Context, name string) (profile, error) {
 	p.Dict, _ = resolved.(*value.Dict)
 	return p, err
 }
-
-func (a Access) fromEnv(ctx context.Context, name string) (any, error) {
-	return a.store.fetched.get(ctx, "env "+name, func() (any, error) {
-		if v := a.store.getenv(name); v != "" {
-			return v, nil
-		}
-		return nil, fmt.Errorf("the environment variable %s is not set, or is empty", name)
-	})
-}

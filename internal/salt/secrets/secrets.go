@@ -37,6 +37,7 @@ const (
 type Store struct {
 	*lasting
 	fetched memo[string, any] // by driver and source; shared, so only clones leave
+	command Environment       // of the command whose job a daemon runs, if it does
 }
 
 // lasting is what a store hands on to [Store.Fresh].

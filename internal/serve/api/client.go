@@ -17,6 +17,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/jobs"
+	"goproxy/proxy"
 	"goproxy/value"
 )
 
@@ -71,6 +72,13 @@ type refusedError struct {
 }
 
 func (e *refusedError) Error() string { return e.message }
+
+func (e *refusedError) Is(target error) bool {
+	return target == proxy.ErrDiffers && e.status == http.StatusPreconditionFailed
+}
+
+// URL returns where the daemon is.
+func (c *Client) URL() string { return c.base }
 
 // do returns the body of a reply that tells of success.
 func (c *Client) do(request *http.Request) (io.ReadCloser, error) {

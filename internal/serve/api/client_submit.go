@@ -36,6 +36,8 @@ type History interface {
 type Job struct {
 	JID     string
 	Devices []string
+	// Tree says in words which tree the job runs, if a daemon has said so.
+	Tree string
 	// Runs gives one run for each device as it ends, and is then closed. Nobody has to read it.
 	Runs <-chan jobs.Run
 }
@@ -59,7 +61,7 @@ func (c *Client) Submit(ctx context.Context, order fleet.Order, history History)
 	}
 	runs := make(chan jobs.Run, len(s.Devices))
 	go s.deliver(ctx, runs)
-	return &Job{JID: s.JID, Devices: s.Devices, Runs: runs}, nil
+	return &Job{JID: s.JID, Devices: s.Devices, Tree: s.Tree, Runs: runs}, nil
 }
 
 // stream is the reply to one order.

@@ -63,6 +63,8 @@ func (x *exchange) order() (fleet.Order, error) {
 	switch {
 	case err != nil:
 		return order, err
+	case !x.caller.local && !order.Expect.IsOfFilesAlone(): // or a secret setting could be guessed
+		return order, fmt.Errorf("%w: beyond the unix socket, expect may only have the digests of files", errForbidden)
 	case !x.caller.local && order.User+order.PartOf != "":
 		return order, fmt.Errorf("%w: user and part_of are only for the unix socket", errForbidden)
 	}
@@ -83,9 +85,11 @@ func parseBody(raw []byte, parse func(string) (any, error)) (body any, err error
 	return body, nil
 }
 
-func acknowledge(x *exchange, job *fleet.Job) error {
-	x.w.Header().Set("Location", "/v1/jobs/"+job.JID)
-	return x.reply(http.StatusAccepted, receipt{job.JID, job.Devices})
+func acknowledge(x *exchange, job *fleet.Job) error { return x.accept(x.receiptOf(job)) }
+
+func (x *exchange) accept(taken receipt) error {
+	x.w.Header().Set("Location", "/v1/jobs/"+taken.JID)
+	return x.reply(http.StatusAccepted, taken)
 }
 
 // await sends one object once the job has ended, and white space until then.
@@ -103,7 +107,7 @@ func await(x *exchange, job *fleet.Job) error {
 // streamRuns sends a line for the job, and then one for each run as it ends.
 func streamRuns(x *exchange, job *fleet.Job) error {
 	x.begin(http.StatusOK, "application/x-ndjson")
-	if first, _ := encode(receipt{job.JID, job.Devices}); x.send(first + "\n") {
+	if first, _ := encode(x.receiptOf(job)); x.send(first + "\n") {
 		follow(x, job, func(run jobs.Run) bool { return x.send(runText(run, encodeLive) + "\n") })
 	}
 	return nil
@@ -258,5 +262,5 @@ func (s *Server) hook(x *exchange) error {
 		s.Service.Report("", fmt.Errorf("the webhook %s started no job: %w", name, err))
 		return err
 	}
-	return acknowledge(x, &fleet.Job{JID: taken.JID, Devices: taken.Devices})
+	return x.accept(receipt{JID: taken.JID, Devices: taken.Devices})
 }

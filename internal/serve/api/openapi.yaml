@@ -217,9 +217,14 @@ components:
             Once one device has a `plan`, those without one are refused.
         user: {type: string, description: Only on the unix socket.}
         part_of: {type: string, description: Only on the unix socket. The id of a job that the caller has recorded.}
+        expect:
+          type: object
+          additionalProperties: {type: object, additionalProperties: {type: string}}
+          description: Digests that goproxy's own commands send. If the daemon's configuration or tree differs, the answer is 412.
     Receipt:
       type: object
       properties:
+        tree: {type: string, description: Which tree the job runs and at which revision. Not on the unix socket.}
         jid: {type: string}
         devices: {type: array, items: {type: string}}
     Job:
@@ -271,7 +276,7 @@ components:
       type: object
       properties:
         id: {type: string}
-        state: {enum: [connecting, up, down, refused, misconfigured, no-login, unowned]}
+        state: {enum: [connecting, up, down, refused, wrong-device, misconfigured, no-login, unowned]}
         since: {type: string, format: date-time}
         error: {type: string}
         last_error: {type: string}

@@ -15,6 +15,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/resident"
 	"goproxy/internal/serve/webhook"
+	"goproxy/proxy"
 	"goproxy/value"
 )
 
@@ -111,6 +112,8 @@ func statusOf(err error) int {
 		return http.StatusForbidden
 	case errors.Is(err, errNoJob):
 		return http.StatusNotFound
+	case errors.Is(err, proxy.ErrDiffers):
+		return http.StatusPreconditionFailed
 	case errors.Is(err, resident.ErrNotHeld):
 		return http.StatusMisdirectedRequest
 	case errors.Is(err, fleet.ErrNoDevice), errors.Is(err, webhook.ErrPayload):

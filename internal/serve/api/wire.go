@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/resident"
@@ -32,6 +33,16 @@ type refusal struct {
 type receipt struct {
 	JID     string   `json:"jid"`
 	Devices []string `json:"devices"`
+	// Tree says in words which tree the job runs, and at which revision.
+	Tree string `json:"tree,omitempty"`
+}
+
+func (x *exchange) receiptOf(job *fleet.Job) receipt {
+	r := receipt{JID: job.JID, Devices: job.Devices}
+	if !x.caller.local { // a command on the socket has the same tree
+		r.Tree = job.DescribeTree()
+	}
+	return r
 }
 
 // Statuses is how some held devices stand.
@@ -115,6 +126,9 @@ func encodeOrder(order fleet.Order) (_ string, err error) {
 		}
 		body.Set("each", each)
 	}
+	if expect := order.Expect; !expect.IsZero() {
+		body.Set("expect", value.NewDict("settings", dictOf(expect.Settings), "parts", dictOf(expect.Parts), "environment", dictOf(expect.Environment)))
+	}
 	text, err := exactYAML(body)
 	if err != nil {
 		return "", err
@@ -125,13 +139,35 @@ func encodeOrder(order fleet.Order) (_ string, err error) {
 	return text, nil
 }
 
+func dictOf(texts map[string]string) *value.Dict {
+	dict := &value.Dict{}
+	for _, key := range slices.Sorted(maps.Keys(texts)) {
+		if utf8.ValidString(key) { // the name of a variable may be anything
+			dict.Set(key, texts[key])
+		}
+	}
+	return dict
+}
+
+func digestsIn(f fields.Field) proxy.Digests {
+	f.Only("settings", "parts", "environment")
+	texts := func(key string) map[string]string {
+		texts := map[string]string{}
+		for _, member := range f.Get(key).Members() {
+			texts[member.Name()] = member.Text()
+		}
+		return texts
+	}
+	return proxy.Digests{Settings: texts("settings"), Parts: texts("parts"), Environment: texts("environment")}
+}
+
 func decodeOrder(body any) (fleet.Order, error) {
 	f := fields.Of(body)
-	f.Only(append(fields.PaceKeys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of")...)
+	f.Only(append(fields.PaceKeys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of", "expect")...)
 	order := fleet.Order{
 		Who:  fleet.Who{IDs: f.Get("devices").Texts(), Target: f.Get("target").Text()},
 		Pace: f.Pace(), Function: f.Get("function").Text(), Args: argsIn(f), Each: eachIn(f.Get("each")),
-		ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text(), PartOf: f.Get("part_of").Text(),
+		ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text(), PartOf: f.Get("part_of").Text(), Expect: digestsIn(f.Get("expect")),
 	}
 	if written := f.Get("as_written"); written.IsSet() {
 		written.Only("args", "kwargs")

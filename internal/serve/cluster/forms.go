@@ -41,19 +41,20 @@ type share struct {
 
 // task asks a device's owner for a run. It is deleted afterwards, since its arguments may be secret.
 type task struct {
-	Function    string   `json:"function"`
-	Args        []byte   `json:"args"`
-	Written     []byte   `json:"as_written,omitempty"` // see [value.Args]
-	DryRun      bool     `json:"test,omitempty"`
-	ShowSecrets bool     `json:"show_secrets,omitempty"`
-	User        string   `json:"user"`
-	Returners   []string `json:"returners,omitempty"`
-	Stored      bool     `json:"stored,omitempty"`
-	Retried     bool     `json:"retried,omitempty"`
+	Function    string        `json:"function"`
+	Args        []byte        `json:"args"`
+	Written     []byte        `json:"as_written,omitempty"` // see [value.Args]
+	DryRun      bool          `json:"test,omitempty"`
+	ShowSecrets bool          `json:"show_secrets,omitempty"`
+	User        string        `json:"user"`
+	Returners   []string      `json:"returners,omitempty"`
+	Expect      proxy.Digests `json:"expect,omitzero"`
+	Stored      bool          `json:"stored,omitempty"`
+	Retried     bool          `json:"retried,omitempty"`
 }
 
 func taskOf(order fleet.Order) (task, error) {
-	t := task{Function: order.Function, DryRun: order.Mode != proxy.Real, ShowSecrets: order.ShowSecrets, User: order.User, Returners: order.Returners}
+	t := task{Function: order.Function, DryRun: order.Mode != proxy.Real, ShowSecrets: order.ShowSecrets, User: order.User, Returners: order.Returners, Expect: order.Expect}
 	t.Stored, t.Retried = order.Stored, order.Retried
 	var err error
 	t.Args, err = wire.PackArgs(order.Args)
@@ -64,7 +65,7 @@ func taskOf(order fleet.Order) (task, error) {
 }
 
 func (t task) order(jid string) fleet.Order {
-	order := fleet.Order{PartOf: jid, Function: t.Function, Args: wire.UnpackArgs(t.Args), ShowSecrets: t.ShowSecrets, User: t.User, Returners: t.Returners}
+	order := fleet.Order{PartOf: jid, Function: t.Function, Args: wire.UnpackArgs(t.Args), ShowSecrets: t.ShowSecrets, User: t.User, Returners: t.Returners, Expect: t.Expect}
 	if t.Written != nil {
 		order.Args.Written = new(wire.UnpackArgs(t.Written))
 	}

@@ -97,7 +97,7 @@ func (d devices) Collect(out chan<- prometheus.Metric) {
 	all, err := d.service.Status(context.Background())
 	gauge(d.history, number(err == nil))
 	counts := map[proxy.HealthState]float64{
-		proxy.Connecting: 0, proxy.Up: 0, proxy.Down: 0, proxy.Refused: 0, proxy.Misconfigured: 0, proxy.NoLogin: 0,
+		proxy.Connecting: 0, proxy.Up: 0, proxy.Down: 0, proxy.Refused: 0, proxy.WrongDevice: 0, proxy.Misconfigured: 0, proxy.NoLogin: 0,
 	}
 	for _, status := range all {
 		counts[status.State]++

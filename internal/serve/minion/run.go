@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,6 +19,8 @@ type part struct {
 	// killed ends if the master cancels this part.
 	killed context.Context
 	end    func()
+	// hasOldGrains is set if the target was tried before the device had given fresh ones.
+	hasOldGrains bool
 	// barred is why the master does not accept the id, if that is so.
 	barred  error
 	answers []answer // one for each call that has been made
@@ -26,6 +29,7 @@ type part struct {
 }
 
 func (j *job) run(ctx context.Context) {
+	late := j.refreshGrains(ctx)
 	ids := j.targets()
 	if len(ids) == 0 {
 		return
@@ -39,7 +43,7 @@ func (j *job) run(ctx context.Context) {
 	for _, id := range ids {
 		killed, kill := context.WithCancelCause(context.Background())
 		unlist := j.client.Begin(id, master.Running{Load: j.Load, Cancel: kill})
-		parts[id] = &part{killed: killed, end: func() { unlist(); kill(nil) }}
+		parts[id] = &part{killed: killed, hasOldGrains: slices.Contains(late, id), end: func() { unlist(); kill(nil) }}
 	}
 	var delivering sync.WaitGroup
 	defer delivering.Wait()
@@ -118,6 +122,11 @@ func (j *job) admit(ctx context.Context, id string, p *part) (context.Context, e
 	}
 	if cause := context.Cause(p.killed); cause != nil {
 		return nil, cause
+	}
+	if p.hasOldGrains {
+		if err := j.rematch(ctx, id); err != nil {
+			return nil, err
+		}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	context.AfterFunc(p.killed, func() { cancel(context.Cause(p.killed)) })

@@ -39,7 +39,8 @@ func (h *Hook) Fire(ctx context.Context, service *resident.Service, key string, 
 		return resident.Receipt{}, err
 	}
 	order := h.order
-	order.Args = argsOf(args, kwargs)
+	order.Args, order.Who = argsOf(args, kwargs), order.Whom(service.Host().Table())
+	order.Waits = true
 	return service.Enqueue(ctx, order, key, func() (fleet.Selection, error) {
 		ids := slices.DeleteFunc(service.Fleet(), func(id string) bool { return h.devices != nil && !isAmong(id, devices) })
 		if len(ids) == 0 {
@@ -49,23 +50,23 @@ func (h *Hook) Fire(ctx context.Context, service *resident.Service, key string, 
 		if err != nil {
 			return fleet.Selection{}, err
 		}
-		return h.narrow(ctx, service.Host(), selection, grains.(*value.Dict), pillar.(*value.Dict))
+		return narrow(ctx, service.Host(), order, selection, grains.(*value.Dict), pillar.(*value.Dict))
 	})
 }
 
 var errNobody = fmt.Errorf("%w the payload", fleet.ErrNoDevice)
 
 // narrow keeps the devices whose grains and pillar have the wanted values.
-func (h *Hook) narrow(ctx context.Context, host *proxy.Host, all fleet.Selection, grains, pillar *value.Dict) (fleet.Selection, error) {
+func narrow(ctx context.Context, host *proxy.Host, order fleet.Order, all fleet.Selection, grains, pillar *value.Dict) (fleet.Selection, error) {
 	if grains.Len()+pillar.Len() == 0 {
 		return all, nil
 	}
 	// A device that is settled later would have to meet the target alone.
-	all, err := fleet.Settle(ctx, host, h.order.Target, h.order.Parallel, all)
+	all, err := fleet.Settle(ctx, host, order.Target, order.Parallel, all)
 	if err != nil {
 		return fleet.Selection{}, err
 	}
-	condition := fleet.Condition{ReadsPillar: pillar.Len() > 0, Holds: func(job *proxy.Job) bool {
+	condition := fleet.Condition{ReadsPillar: pillar.Len() > 0, Who: order.Who, Holds: func(job *proxy.Job) bool {
 		return hasAll(job.Grains(), grains) && hasAll(job.Pillar(), pillar)
 	}}
 	for path := range grains.All() {

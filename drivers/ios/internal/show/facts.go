@@ -16,6 +16,7 @@ var (
 	hostname  = lazy.Regexp(`(?m)^ *(\S+) uptime is `)
 	uptime    = lazy.Regexp(`(?m)^ *\S+ uptime is (.*)`)
 	serial    = lazy.Regexp(`Processor board ID (.*)`)
+	baseMAC   = lazy.Regexp(`(?i)Base ethernet MAC Address *: *(\S+)`)
 	release   = lazy.Regexp(`(?:Cisco IOS Software(?: \[.*?\])?,|IOS \(tm\)) (.*)`)
 	model     = lazy.Regexp(`(?i)Cisco (\S+) .+bytes of`)
 	domain    = lazy.Regexp(`Default domain is (.*)`)
@@ -32,7 +33,7 @@ func Facts(ctx context.Context, run Run) (drivers.Facts, error) {
 	fact := func(pattern *regexp.Regexp) string { return cmp.Or(ciscoshow.Find(pattern, version), unknown) }
 	facts := drivers.Facts{
 		Vendor: "Cisco", Hostname: fact(hostname()), FQDN: unknown, Model: fact(model()), Serial: fact(serial()),
-		OSVersion: fact(release()), Uptime: ciscoshow.Uptime(fact(uptime())),
+		OSVersion: fact(release()), Uptime: ciscoshow.Uptime(fact(uptime())), SystemMAC: ciscoshow.Find(baseMAC(), version),
 	}
 	// Without a domain this ends in ".not set", which is NAPALM's grain too.
 	if name := ciscoshow.Find(domain(), hosts); name != "" && facts.Hostname != unknown {

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/fleet/resident"
+	"goproxy/internal/modules/rollout"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/secrets"
+	"goproxy/internal/salt/tree"
+	"goproxy/internal/serve/api"
+	"goproxy/proxy"
+)
+
+// This file sees to it that a command gives the same result whether or not a daemon runs its job.
+
+// withTestSetting makes an order the dry run that `test: true` would make it in this process.
+func withTestSetting(order fleet.Order, test bool) fleet.Order {
+	if test && order.Mode == proxy.Real && runsStates(order.Function) && order.Args.Keywords.Get("test") == nil {
+		order.Mode = proxy.DryRun
+	}
+	return order
+}
+
+func runsStates(function string) bool {
+	return strings.HasPrefix(function, "state.") || function == rollout.ApplyFunction || function == rollout.PlanFunction
+}
+
+// loadsTree reports whether a function puts the tree's config on a device, or previews that. Those that
+// undo or confirm a change do not, and must work whatever has become of the tree. A user's own function may.
+func (a *app) loadsTree(function string) bool {
+	builtIn, _ := proxy.NewTable(a.Modules...) // a fault in it has stopped every test
+	return runsStates(function) || strings.HasPrefix(function, "net.load_") || strings.HasSuffix(function, "pyeapi.config") ||
+		strings.HasSuffix(function, "pyeapi_config") || !builtIn.Has(proxy.FunctionKind, function)
+}
+
+// digestsOf returns what a daemon on this configuration must share with the command.
+func (a *app) digestsOf(ctx context.Context, host *proxy.Host, order fleet.Order) proxy.Digests {
+	digests := host.Snapshot().ConfigDigests()
+	digests.Parts[proxy.FunctionsPart] = resident.FunctionsDigest(ctx, host.Snapshot())
+	digests.Environment = secrets.EnvironmentOf(a.Getenv)
+	if order.Mode == proxy.DryRun {
+		digests.Settings["test"] = proxy.AnySetting
+	}
+	return digests
+}
+
+// clusterDigests is [app.digestsOf] for owners, which may have a tree of their own.
+func (a *app) clusterDigests(ctx context.Context, host *proxy.Host, order fleet.Order) proxy.Digests {
+	if !a.loadsTree(order.Function) {
+		return proxy.Digests{}
+	}
+	digests := a.digestsOf(ctx, host, order)
+	for _, key := range []string{"file_roots", "pillar_roots", "roster_file", "module_dirs"} {
+		digests.Settings[key] = proxy.AnySetting // each host has its own paths
+	}
+	if !host.Snapshot().Config().HasMaster() {
+		maps.Copy(digests.Parts, host.Snapshot().TreeDigests())
+	}
+	if digests.Parts[proxy.FileRootsPart] == "" { // this host has the configuration alone
+		delete(digests.Parts, proxy.FunctionsPart)
+	}
+	return digests
+}
+
+// checkWhoseTree refuses a real run that this command would run on the local roots, and a minion on its master's.
+func (a *app) checkWhoseTree(host *proxy.Host, order fleet.Order) error {
+	snapshot := host.Snapshot()
+	isMasterHost := slices.ContainsFunc(snapshot.Config().Files, func(path string) bool { return filepath.Base(path) == "master" })
+	if !snapshot.Config().HasMaster() || isMasterHost || !a.loadsTree(order.Function) || snapshot.TreeDigests()[proxy.FileRootsPart] == "" {
+		return nil
+	}
+	if order.Mode != proxy.Real {
+		a.warnOnce.Do(func() {
+			a.warn("goproxy: note: the daemon runs the Salt master's tree, so a real run needs --from-master")
+		})
+		return nil
+	}
+	return errors.New("nothing was run, since the daemon would run the Salt master's tree, and not the files in this host's file_roots; to run the master's, give --from-master")
+}
+
+// submitToServer sends an order to a daemon that has a tree and a configuration of its own.
+func (a *app) submitToServer(ctx context.Context, server *api.Client, order fleet.Order) (*api.Job, error) {
+	if !a.loadsTree(order.Function) {
+		return server.Submit(ctx, order, server)
+	}
+	test, ignored, err := config.Overrides(a.Getenv)
+	if err != nil {
+		return nil, err
+	} else if len(ignored) > 0 {
+		return nil, fmt.Errorf("nothing was run, since the server has its own configuration and would ignore %s; unset that, or leave out --server", strings.Join(ignored, ", "))
+	}
+	workingDir, _ := os.Getwd() // without one, the command is in no checkout
+	checkout := config.FindCheckout(workingDir)
+	if checkout != "" {
+		cfg, err := config.Load(checkout, a.Getenv)
+		if err == nil {
+			order.Expect.Parts, err = checkoutDigests(ctx, *cfg)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the tree in %s cannot be compared with the server's: %w", checkout, err)
+		}
+		test = test || cfg.Test
+	}
+	job, err := server.Submit(ctx, withTestSetting(order, test), server)
+	switch {
+	case errors.Is(err, proxy.ErrDiffers):
+		return nil, fmt.Errorf("nothing was run, since the server %s does not have the tree in %s: %w", server.URL(), checkout, err)
+	case err == nil && job.Tree != "":
+		a.warn("goproxy: the server %s runs %s", server.URL(), job.Tree)
+	}
+	return job, err
+}
+
+// checkoutDigests goes by salt/ and pillar/ if the configuration's roots are paths that only the server has.
+func checkoutDigests(ctx context.Context, cfg config.Config) (map[string]string, error) {
+	digests, err := proxy.LoadTreeDigests(ctx, &cfg)
+	if err != nil || digests[proxy.FileRootsPart] != "" {
+		return digests, err
+	}
+	cfg.FileRoots = tree.Roots{{Env: tree.Base, Folders: []string{filepath.Join(cfg.Dir, "salt")}}}
+	cfg.PillarRoots = tree.Roots{{Env: tree.Base, Folders: []string{filepath.Join(cfg.Dir, "pillar")}}}
+	return proxy.LoadTreeDigests(ctx, &cfg)
+}

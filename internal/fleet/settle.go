@@ -1,0 +1,75 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"goproxy/internal/jobs"
+	"goproxy/internal/parallel"
+	"goproxy/proxy"
+)
+
+// Settle asks the devices that are undecided for want of their grains, so many at
+// once or else [DefaultParallel], and tries the target on them again. It only reads.
+func Settle(ctx context.Context, host *proxy.Host, target string, atOnce int, selection Selection) (Selection, error) {
+	return settle(ctx, target, atOnce, selection, newMatcher(host, Who{Target: target}).online)
+}
+
+// settleByOwners is [Settle] in a cluster, where a device's owner may be the only instance that can reach it.
+func (r *Runner) settleByOwners(ctx context.Context, order Order, selection Selection) (Selection, error) {
+	var asked Selection
+	for _, device := range selection.Undecided {
+		if errors.Is(device.Err, ErrNeedsContact) {
+			asked.IDs = append(asked.IDs, device.ID)
+		}
+	}
+	if len(asked.IDs) == 0 {
+		return selection, nil
+	}
+	ping, err := r.Start(ctx, Order{Function: "test.ping", User: order.User, Pace: Pace{Parallel: order.Parallel}}, asked) // it stores the grains
+	if err != nil {
+		return Selection{}, err
+	}
+	runs := map[string]jobs.Run{}
+	for run := range ping.Runs {
+		runs[run.Device] = run
+	}
+	m := newMatcher(r.Host, Who{Target: order.Target})
+	return settle(ctx, order.Target, order.Parallel, selection, func(ctx context.Context, id string) verdict {
+		if run := runs[id]; !run.Outcome.Succeeded() {
+			return verdict{unreachable: run.Outcome == jobs.Unreachable, err: errors.New(run.Cause())}
+		}
+		if v := m.offline(ctx, id); !errors.Is(v.err, ErrNeedsContact) {
+			return v
+		}
+		return m.online(ctx, id) // what users' grains functions give is not stored
+	})
+}
+
+func settle(ctx context.Context, target string, atOnce int, selection Selection, ask func(context.Context, string) verdict) (Selection, error) {
+	if len(selection.Undecided) == 0 {
+		return selection, nil
+	}
+	verdicts := parallel.Map(selection.Undecided, cmp.Or(atOnce, DefaultParallel), func(device Undecided) verdict {
+		if !errors.Is(device.Err, ErrNeedsContact) {
+			return verdict{}
+		}
+		if v := ask(ctx, device.ID); !v.unreachable || device.ifDown == nil {
+			return v
+		}
+		return verdict{matched: *device.ifDown}
+	})
+	settled, taken := Selection{controls: selection.controls}, 0
+	for i, device := range selection.Undecided {
+		upTo := min(max(device.place, taken), len(selection.IDs))
+		settled.IDs, taken = append(settled.IDs, selection.IDs[taken:upTo]...), upTo
+		if errors.Is(device.Err, ErrNeedsContact) {
+			settled.add(device.ID, verdicts[i])
+		} else {
+			settled.Undecided = append(settled.Undecided, device)
+		}
+	}
+	settled.IDs = append(settled.IDs, selection.IDs[taken:]...)
+	return settled, cmp.Or(context.Cause(ctx), settled.checkAny(target))
+}

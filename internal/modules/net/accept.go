@@ -1,0 +1,38 @@
+package net
+
+import (
+	"context"
+	"fmt"
+
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// AcceptFunction is what `goproxy accept` calls.
+const AcceptFunction = "net.accept_hardware"
+
+func acceptFunctions() []proxy.Function {
+	return []proxy.Function{{
+		Name: "accept_hardware", Doc: "Accept the hardware that answers at the device's address as this device, after a replacement or a change of id. " +
+			"The former hardware's last change can then no longer be rolled back.",
+		Params: value.Params{value.Optional("test", false)}, Effect: proxy.Previews, BeforeContact: true, Run: acceptHardware,
+	}}
+}
+
+func acceptHardware(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	found, err := job.AcceptHardware(ctx)
+	if err != nil {
+		return nil, err
+	}
+	comment := fmt.Sprintf("%s is known by %s already", job.ID(), found.New)
+	if found.Changed {
+		verb := "is now"
+		if job.DryRun() {
+			verb = "would be"
+		}
+		if comment = fmt.Sprintf("%s %s known by %s", job.ID(), verb, found.New); found.Old != "" {
+			comment += ", and no longer by " + found.Old
+		}
+	}
+	return value.NewDict("result", true, "comment", comment), nil
+}

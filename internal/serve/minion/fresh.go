@@ -1,0 +1,71 @@
+package minion
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/parallel"
+	"goproxy/internal/salt/match"
+	"goproxy/proxy"
+)
+
+// refreshTime is how long a job waits for fresh grains before it is listed as running. The master asks after five seconds.
+const refreshTime = 3 * time.Second
+
+// refreshGrains asks the devices for the grains that the target of a job which may write depends on.
+// It returns the ids that have not answered in time.
+func (j *job) refreshGrains(ctx context.Context) (late []string) {
+	host := j.Service.Host()
+	mayWrite := slices.ContainsFunc(j.calls, func(c call) bool {
+		entry, _ := host.Table().Entry(proxy.FunctionKind, c.function)
+		return entry.Effect > proxy.Reads && !entry.Standalone
+	})
+	if !mayWrite {
+		return nil
+	}
+	ids := slices.DeleteFunc(j.Service.IDs(), func(id string) bool { return !j.dependsOnDevice(id) })
+	ctx, cancel := context.WithTimeout(ctx, refreshTime)
+	defer cancel()
+	for i, err := range parallel.Map(ids, fleet.MaxParallel, func(id string) error { return j.refresh(ctx, id) }) {
+		if err != nil {
+			late = append(late, ids[i])
+		}
+	}
+	return late
+}
+
+// dependsOnDevice reports whether a grain that only the device knows could decide the target.
+func (j *job) dependsOnDevice(id string) bool {
+	cfg := j.Service.Host().Snapshot().Config()
+	subject := match.Subject{ID: id, Nodegroups: cfg.Nodegroups}
+	if _, sure, err := subject.Try(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, j.target); sure || err != nil {
+		return false
+	}
+	known := j.client.Known(id)
+	subject.Grains, _ = known.Grains()
+	subject.Pillar = known.Pillar()
+	_, sure, _ := subject.Try(match.Gaps{Grain: func(name string) bool {
+		return !cfg.GrainsOf(id).Has(name) && (name == "*" || slices.Contains(proxy.DeviceGrains(), name))
+	}}, j.target)
+	return !sure
+}
+
+// refresh brings the grains that are known of an id up to date, and its pillar with them.
+func (j *job) refresh(ctx context.Context, id string) error {
+	_, err := j.Service.Host().Proxy(id).Visit(ctx, func(context.Context, *proxy.Job) error { return nil })
+	return err
+}
+
+// rematch refuses a device that was matched on old grains, unless its fresh ones match too.
+func (j *job) rematch(ctx context.Context, id string) error {
+	if err := j.refresh(ctx, id); err != nil {
+		return err
+	}
+	if matched, _, _ := j.matches(id); !matched {
+		return errors.New("its grains have changed, and the target no longer matches")
+	}
+	return nil
+}

@@ -1,0 +1,165 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/secrets"
+	"goproxy/internal/salt/tree"
+)
+
+// Digests stand for what a command would run its job on. A daemon takes the job only if it agrees.
+type Digests struct {
+	// Settings has the keys of the configuration. If it has any, both must have the same.
+	Settings map[string]string `json:"settings,omitempty"`
+	// Parts has other inputs by name, such as [FileRootsPart]. One that it lacks is not compared.
+	Parts map[string]string `json:"parts,omitempty"`
+	// Environment is compared variable by variable, when the job reads one.
+	Environment secrets.Environment `json:"environment,omitempty"`
+}
+
+// IsZero reports whether there is nothing to compare.
+func (d Digests) IsZero() bool { return len(d.Settings)+len(d.Parts)+len(d.Environment) == 0 }
+
+// AnySetting stands in [Digests] for a key that may differ.
+const AnySetting = "any"
+
+// The parts of [Digests] that are files.
+const (
+	FileRootsPart   = "the files in file_roots"
+	PillarRootsPart = "the files in pillar_roots"
+	RosterPart      = "the roster"
+	FunctionsPart   = "the Starlark files"
+)
+
+// ErrDiffers refuses a command's job that would not run on what the command has.
+var ErrDiffers = errors.New("the daemon and this command differ")
+
+// ownConfig returns the configuration without what a master has handed down.
+func (s *Snapshot) ownConfig() *config.Config {
+	if s.joined != nil {
+		return s.joined.own
+	}
+	return s.config
+}
+
+// ConfigDigests returns the digests of the configuration and its secret files.
+func (s *Snapshot) ConfigDigests() Digests {
+	settings, secretFiles := s.ownConfig().Digests()
+	return Digests{Settings: settings, Parts: secretFiles}
+}
+
+// TreeDigests returns the digests of the roots and the roster, which are the same for
+// two copies of a tree. It leaves out one that has no file, and all under a master.
+func (s *Snapshot) TreeDigests() map[string]string {
+	digests := map[string]string{}
+	if s.joined != nil {
+		return digests
+	}
+	outputs := append([]string{s.config.StateDir}, s.config.LocalDirs...)
+	for part, roots := range map[string]*tree.Snapshot{FileRootsPart: s.files, PillarRootsPart: s.pillar} {
+		if digest := roots.Digest(outputs); digest != new(tree.Snapshot).Digest(nil) {
+			digests[part] = fmt.Sprintf("%.12x", digest)
+		}
+	}
+	if text := s.roster.file.Text; text != "" {
+		digests[RosterPart] = config.Digest(strings.ReplaceAll(text, "\r\n", "\n"))
+	}
+	return digests
+}
+
+// LoadTreeDigests is [Snapshot.TreeDigests] for a tree that is only compared, and so needs no secrets.
+func LoadTreeDigests(ctx context.Context, cfg *config.Config) (map[string]string, error) {
+	snapshot, err := loadTrees(ctx, cfg, nil, cfg.Layout(false), nil)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.TreeDigests(), snapshot.Changing()
+}
+
+// For returns the snapshot for a command's job, or [ErrDiffers]. functions is the
+// digest of the Starlark files that this process was started with.
+func (s *Snapshot) For(command Digests, functions string) (*Snapshot, error) {
+	if command.IsZero() {
+		return s, nil
+	}
+	own := s.ConfigDigests()
+	own.Parts[FunctionsPart] = functions
+	if cmp.Or(command.Parts[FileRootsPart], command.Parts[PillarRootsPart], command.Parts[RosterPart]) != "" {
+		maps.Copy(own.Parts, s.TreeDigests())
+	}
+	if err := command.compare(own); err != nil {
+		return nil, err
+	}
+	if len(command.Environment) == 0 {
+		return s, nil
+	}
+	view := *s
+	if view.secrets = s.secrets.For(command.Environment); s.roster.file.Text != "" {
+		view.roster = &rosterFile{file: s.roster.file} // it may read a variable too
+	}
+	return &view, nil
+}
+
+func (d Digests) compare(daemon Digests) error {
+	var differences, cures []string
+	if len(d.Settings) > 0 {
+		keys := maps.Clone(d.Settings)
+		maps.Copy(keys, daemon.Settings)
+		for _, key := range slices.Sorted(maps.Keys(keys)) {
+			if d.Settings[key] != daemon.Settings[key] && d.Settings[key] != AnySetting {
+				differences, cures = append(differences, "the setting '"+key+"'"), append(cures, reloadCure)
+			}
+		}
+	}
+	for _, part := range slices.Sorted(maps.Keys(d.Parts)) {
+		if d.Parts[part] != daemon.Parts[part] {
+			differences, cures = append(differences, part), append(cures, cureFor(part))
+		}
+	}
+	if len(differences) == 0 {
+		return nil
+	}
+	slices.Sort(cures)
+	return fmt.Errorf("%w in %s. %s", ErrDiffers, strings.Join(differences, ", "), strings.Join(slices.Compact(cures), " "))
+}
+
+const reloadCure = "After an edit to the configuration, reload the daemon with SIGHUP; otherwise give both the same GOPROXY_ variables."
+
+func cureFor(part string) string {
+	switch part {
+	case FunctionsPart:
+		return "Restart the daemon, which loads Starlark only as it starts."
+	case FileRootsPart, PillarRootsPart, RosterPart:
+		return "Bring the daemon's tree and this one to the same revision or, to run the daemon's as it is, use --server from a folder outside any tree."
+	}
+	return reloadCure
+}
+
+// IsOfFilesAlone reports whether nothing but the tree is to be compared.
+func (d Digests) IsOfFilesAlone() bool {
+	for part := range d.Parts {
+		if part != FileRootsPart && part != PillarRootsPart && part != RosterPart && part != FunctionsPart {
+			return false
+		}
+	}
+	return len(d.Settings)+len(d.Environment) == 0
+}
+
+// DescribeTree says in words which tree the snapshot has, and at which revision.
+func (s *Snapshot) DescribeTree() string {
+	switch digests := s.TreeDigests(); {
+	case s.joined != nil:
+		return "the tree of its Salt master, which names no revision"
+	case s.Revision() != "":
+		return fmt.Sprintf("its own tree, at commit %s", s.Revision())
+	default:
+		return fmt.Sprintf("its own tree, which is in no git repository and has the digest %.12s", config.Digest(fmt.Sprint(digests)))
+	}
+}

@@ -1,0 +1,174 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"goproxy/internal/statedir"
+)
+
+// ErrWrongDevice reports that the hardware which answers at a device's address is not known to be that device.
+var ErrWrongDevice = errors.New("nothing was changed, since this may be the wrong device")
+
+// serial returns the serial number, or "" if the device has none.
+func (g *deviceGrains) serial() string {
+	if serial := strings.ToUpper(strings.TrimSpace(g.Serial)); serial != "UNKNOWN" { // NAPALM's word for none
+		return serial
+	}
+	return ""
+}
+
+// hardwareID returns what tells this hardware from any other, or "" if nothing does.
+func (g *deviceGrains) hardwareID() string { return cmp.Or(g.serial(), g.SystemMAC) }
+
+func (g *deviceGrains) isSameHardware(known *deviceGrains) bool {
+	if known.serial() != "" {
+		return g.serial() == known.serial()
+	}
+	return known.SystemMAC == "" || g.SystemMAC == known.SystemMAC
+}
+
+func (g *deviceGrains) describeHardware() string {
+	id := "no serial number"
+	if g.serial() != "" {
+		id = "serial " + g.serial()
+	} else if g.SystemMAC != "" {
+		id = "system MAC " + g.SystemMAC
+	}
+	return fmt.Sprintf("%s (hostname %q, %s)", id, g.Hostname, g.Model)
+}
+
+// identity ties a device's id to the hardware that answered at its first contact.
+type identity struct {
+	id      string
+	address string // see [login.address]
+	host    *Host
+	records statedir.Shelf
+}
+
+func lastContactOf(records statedir.Shelf, id string) statedir.Record[deviceGrains] {
+	return statedir.On[deviceGrains](records, "grains", id, 1)
+}
+
+// ownerOf is where the id that some hardware is known by is kept.
+func (i identity) ownerOf(hardware *deviceGrains) statedir.Record[string] {
+	return statedir.On[string](i.records, "serials", hardware.hardwareID(), 1)
+}
+
+// check stores the grains that a device has just given, unless they are another's.
+func (i identity) check(ctx context.Context, now *deviceGrains) error {
+	record := lastContactOf(i.records, i.id)
+	known, _, err := record.Read()
+	switch {
+	case err != nil && !errors.Is(err, statedir.ErrDamaged):
+		return &uncheckedError{err}
+	case !now.isSameHardware(&known):
+		return i.refuse("%s answers at %s, but %s had %s at its last contact", now.describeHardware(), i.address, i.id, known.describeHardware())
+	case known.hardwareID() == "":
+		if err := i.host.checkAddress(ctx, i.id, i.address); err != nil {
+			return err
+		}
+	}
+	if now.Accepted = known.Accepted; !now.Accepted {
+		switch owner := i.claim(now); {
+		case owner == i.id:
+		case i.host.wasRenamed(ctx, owner, i.id):
+			i.takeOver(now)
+		default:
+			return i.refuse("%s answers at %s, and is known as %s", now.describeHardware(), i.address, owner)
+		}
+	}
+	if !now.same(&known) {
+		_ = record.Write(*now) // a job that writes needs the same folder for its journal, and reports the fault
+	}
+	return nil
+}
+
+// uncheckedError reports that a device has answered, but its last contact could not be read.
+type uncheckedError struct{ cause error }
+
+func (e *uncheckedError) Error() string {
+	return "nothing was changed, since the device's serial number could not be checked: " + e.cause.Error()
+}
+
+func (e *uncheckedError) Unwrap() error { return e.cause }
+
+func (i identity) refuse(format string, args ...any) error {
+	return fmt.Errorf("%w: %s. Correct the address in the 'proxy' map or, if this is %s now, run: goproxy accept --device %[3]s",
+		ErrWrongDevice, fmt.Sprintf(format, args...), i.id)
+}
+
+// claim returns the id that some hardware is known by, which becomes this device's if it has none.
+func (i identity) claim(hardware *deviceGrains) string {
+	if hardware.hardwareID() == "" {
+		return i.id
+	}
+	record := i.ownerOf(hardware)
+	owner, found, err := record.Read()
+	if !found && err == nil {
+		if owner, err = record.Create(i.id); errors.Is(err, errors.ErrUnsupported) {
+			err = record.Write(i.id)
+		}
+	}
+	if err != nil {
+		return i.id // the grains still tie the id to its hardware
+	}
+	return owner
+}
+
+// takeOver makes some hardware known by this device's id, so that its former one is refused.
+func (i identity) takeOver(hardware *deviceGrains) {
+	if hardware.Accepted = true; hardware.hardwareID() != "" {
+		_ = i.ownerOf(hardware).Write(i.id) // this device goes by Accepted
+	}
+}
+
+// Acceptance tells what [Job.AcceptHardware] has found.
+type Acceptance struct {
+	// Old describes the hardware that the device was known by, if any, and New the one that answers.
+	Old, New string
+	// Changed is unset if goproxy had no objection to that hardware.
+	Changed bool
+}
+
+// AcceptHardware makes whatever answers at the device's address this device. The journal of
+// the former hardware is dropped, so that none of its changes is resumed or saved on the new one.
+func (j *Job) AcceptHardware(ctx context.Context) (Acceptance, error) {
+	if j.device == nil {
+		return Acceptance{}, j.noDevice
+	}
+	i := j.link.identity
+	if err := cmp.Or(j.device.Lock(ctx), i.host.checkAddress(ctx, i.id, i.address)); err != nil {
+		return Acceptance{}, err
+	}
+	facts, err := j.device.Facts(ctx)
+	if err != nil {
+		return Acceptance{}, err
+	}
+	now := grainsOfFacts(facts)
+	found := Acceptance{New: now.describeHardware()}
+	if known, isKnown, _ := j.lastContact().Read(); isKnown {
+		found.Old = known.describeHardware()
+	}
+	if err = i.check(ctx, now); errors.Is(err, ErrWrongDevice) {
+		if found.Changed, err = true, nil; j.DryRun() {
+			return found, nil
+		}
+		err = j.adopt(now)
+	}
+	if err == nil {
+		j.link.setGrains(now)
+	}
+	return found, err
+}
+
+func (j *Job) adopt(hardware *deviceGrains) error {
+	if err := j.device.ForgetJournal(); err != nil {
+		return err
+	}
+	j.link.identity.takeOver(hardware)
+	return j.lastContact().Write(*hardware)
+}
