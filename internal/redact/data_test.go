@@ -83,6 +83,9 @@ func TestAMessageQuotesNoSecretOfItsFile(t *testing.T) {
 		{"{% set password = salt.vault.read('a', 'Hush' 1) %}", 1, "'vault.read' found 'Hush'", "'vault.read' found '*'"},
 		{"password: admin\nrole: {{ roles.admin }}", 2, "no attribute 'admin'", "no attribute 'admin'"},
 		{"community: 65000:10", 1, "65000:10 is a number", "65000:10 is a number"},
+		{"tacacs_key: {{ secrets.tacacs|b64 }}", 1, "'secrets' has no attribute 'tacacs' for 'b64'", "'secrets' has no attribute 'tacacs' for 'b64'"},
+		{"- {password: Hush1, asn: {{ site.asn }} }", 1, "'site' is undefined", "'site' is undefined"},
+		{"password: {{ word|default('hush' Hush1) }}", 1, "'hush' before 'Hush1'", "'*' before '*'"},
 		{"password: a{{b", 1, "expected '}}'", "expected '}}'"},
 	} {
 		if got := starred(redact.HideSource(test.source, test.line, test.message)); got != test.want {

@@ -19,6 +19,9 @@ var (
 	// lookUp matches a read of Salt's data, which is no accident, up to its first argument.
 	lookUp = lazy.Regexp(`\b(?:salt|grains|pillar|opts)(?:\.\w+|\[[^\]]*\])+(?:\(\s*(?:'[^']*'|"[^"]*"))?`)
 	anyTag = lazy.Regexp(`\{\{.*?\}\}|\{%.*?%\}`)
+	// spacedTag matches an expression as people write one on purpose, and nameOrText its variables and its quoted texts.
+	spacedTag  = lazy.Regexp(`\{\{-? .*? -?\}\}`)
+	nameOrText = lazy.Regexp(`'[^']*'?|"[^"]*"?|\b[a-z_][a-z0-9_]*\b`)
 	// quotation matches what a message quotes, and each of its other words.
 	quotation = lazy.Regexp(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|<[^<>]*>|[\pL\pN_]+`)
 )
@@ -34,7 +37,7 @@ func HideSource(source string, line int, message string) string {
 	}
 	secretWords := map[string]bool{}
 	for n, secret := range secretsByLine(source) {
-		if secret = lookUp().ReplaceAllString(secret, " "); n == line {
+		if secret = spacedTag().ReplaceAllStringFunc(lookUp().ReplaceAllString(secret, " "), withoutNames); n == line {
 			own = secret
 		} else { // a tag or a quote that is left open takes in other lines
 			secret = anyTag().ReplaceAllString(secret, " ")
@@ -66,6 +69,16 @@ func HideSource(source string, line int, message string) string {
 		hidden += " (if the braces are part of the secret, put it between {% raw %} and {% endraw %})"
 	}
 	return hidden
+}
+
+// withoutNames returns what could be a secret in an expression, which the names of variables and filters are not.
+func withoutNames(tag string) string {
+	return nameOrText().ReplaceAllStringFunc(strings.Trim(tag, "{}"), func(part string) string {
+		if strings.ContainsAny(part[:1], `'"`) {
+			return part
+		}
+		return " "
+	})
 }
 
 // secretsByLine yields, by its number, the part of each line that stands under a key which names a secret.

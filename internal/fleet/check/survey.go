@@ -52,6 +52,11 @@ func (s *survey) report(f Finding) {
 	if source, isPillar := s.pillarTexts[f.File]; isPillar {
 		f.Message = redact.HideSource(source, f.Line, f.Message)
 	}
+	s.add(f)
+}
+
+// add is for a finding that quotes no secret of its file.
+func (s *survey) add(f Finding) {
 	f.Message = s.job.Mask(f.Message)
 	s.findings = append(s.findings, f)
 }
@@ -299,7 +304,7 @@ func (s *survey) values(p page, root *node) {
 		}
 		doc, _ := value.ReadYAML(text.String() + strings.Repeat(" ", len(above)) + "- " + line)
 		for _, warning := range doc.Warnings {
-			s.report(newFinding(p.at(n.line), Warning, "%s", warning.Message))
+			s.add(newFinding(p.at(n.line), Warning, "%s", warning.Message))
 		}
 	})
 }
