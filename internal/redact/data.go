@@ -71,6 +71,9 @@ func (f *finder) walk(path keyname.Path, key string, v any, parent *value.Dict, 
 		return
 	}
 	if mapping, ok := v.(*value.Dict); ok {
+		if path.MayBeBGP() && mapping.Has("name") {
+			path = besideValues(path, mapping)
+		}
 		for key, item := range mapping.All() {
 			name, _ := key.(string)
 			child := f.child(path, name)
@@ -89,6 +92,18 @@ func (f *finder) walk(path keyname.Path, key string, v any, parent *value.Dict, 
 	} else if path.MayHoldSecret() || len(f.inYAML) > 0 {
 		f.scalar(path, key, v, parent)
 	}
+}
+
+// besideValues returns a mapping's path, given its texts and the first item of each of its lists.
+func besideValues(path keyname.Path, mapping *value.Dict) keyname.Path {
+	for _, v := range mapping.All() {
+		if items, _ := value.Items(v); len(items) > 0 {
+			v = items[0]
+		}
+		text, _ := v.(string)
+		path = path.Beside(text)
+	}
+	return path
 }
 
 // isCommunityEntry reports whether a mapping's key is itself the community, as in `s3cret: {mode: ro}`.

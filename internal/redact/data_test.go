@@ -33,6 +33,7 @@ func TestDataIsMaskedByItsKeys(t *testing.T) {
 		{"password: admin\ncommunity: public\nkey: 7\nsecret: monitoring", "admin public 7 monitoring", "admin public 7 monitoring"},
 		{"proxy: {username: netadmin2024, password: netadmin2024}", "username netadmin2024", "username netadmin2024"},
 		{"key: Ethernet10\nhash: 192.0.2.10\ntags: [{key: cost-centre-12, value: a}]", "Ethernet10 192.0.2.10 cost-centre-12", "Ethernet10 192.0.2.10 cost-centre-12"},
+		{"communities: [{name: CUSTOMER-10, members: ['65000:10']}, {name: Hush2024, acl: '2001:db8::/32'}]", "CUSTOMER-10 Hush2024", "CUSTOMER-10 *"},
 		{"password: 'x{{Hunter2}}y'", "'Hunter2' is undefined", "'*' is undefined"},
 	} {
 		masker := newMasker()

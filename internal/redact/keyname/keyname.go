@@ -64,6 +64,11 @@ func (p Path) Child(key string) Path {
 			p.snmp = true
 		case routingWord:
 			p.routing = true
+		case policyWord:
+			p.routing, isDetail = true, true
+		}
+		if own == community && strings.TrimSuffix(word, "s") == "list" {
+			p.routing = true
 		}
 		if previous = word; strings.HasPrefix(word, "snmp") { // as in snmpv3 and snmpcommunity
 			p.snmp = true
@@ -86,6 +91,17 @@ func (p Path) Child(key string) Path {
 	}
 	return p
 }
+
+// Beside returns the path of a mapping that holds a value. Beside a BGP community, a name is that community's.
+func (p Path) Beside(value string) Path {
+	if p.MayBeBGP() && strings.Contains(value, ":") && isBGPCommunity(value) && !IsNetworkName(value) {
+		p.level, p.routing = none, true
+	}
+	return p
+}
+
+// MayBeBGP reports whether the path leads to communities, and no key has said whose.
+func (p Path) MayBeBGP() bool { return p.level == community && !p.snmp }
 
 // MayHoldSecret reports whether any value at the path could be a secret.
 func (p Path) MayHoldSecret() bool { return p.level != none }

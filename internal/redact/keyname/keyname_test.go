@@ -15,6 +15,7 @@ func TestWhatIsSecret(t *testing.T) {
 		"passwords:alice x", "credentials:value x", "ntp:keys:1 x", "ospf:md5 x", "macsec:cak x", "password 1234", "key 123456", "passphrase two words",
 		"snmp:communities:name x", "community_name x", "community public", "snmp:community 1234", "snmp_ro x", "snmp:users:noc:priv x",
 		"snmp_public_community x", "bgp:neighbors:password x", "secrets:tacacs_server Hunter2Hunter2", "secret_id 6a174c20-f6de-a53c-74d2-6018fcceff64",
+		"snmp:community_list x", "snmp_community_list x", "policies:snmp:community x", "peers:password x", "policy_key 123456", "community ab1:2cd",
 		"tacacs_key 1234", "ospf:auth Hunter2Hunter2", "ssh_key -----BEGIN OPENSSH PRIVATE KEY-----",
 	}
 	harmless := []string{
@@ -24,6 +25,8 @@ func TestWhatIsSecret(t *testing.T) {
 		"bgp:communities:name CUSTOMER-ROUTES", "route_maps:match:community CUSTOMERS", "ssh_key ssh-ed25519 AAAAC3NzaC1lZDI1 bob", "public_key abc",
 		"snmp:community:mode ro", "snmp:communities:noc:acl MGMT-HOSTS", "snmp:communities:public rw", "credentials:username netops-admin",
 		"password sdb://env/PW", "source_hash 0123456789abcdef0123", "hash src-dst-ip", "aaa:auth group tacacs+ local", "keys:name first", "password ",
+		"ip_community_lists:name CL-CUSTOMERS", "community-list CL-PEERS", "policies:RM-IN:community CL-TRANSIT", "neighbors:community CUSTOMER",
+		"export_community CUSTOMER", "communities:any _6500[0-9]:.*_", "password_policy STRICT-POLICY", "pw_class:encapsulation mpls",
 		"snmp:contact noc@example.net", "secrets:host 192.0.2.1",
 	}
 	for want, cases := range map[bool][]string{true: secret, false: harmless} {

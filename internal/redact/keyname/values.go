@@ -48,8 +48,8 @@ func isPublic(value string) bool {
 	return false
 }
 
-// bgpCommunity also matches a number, which is what YAML makes of an unquoted 65000:10.
-var bgpCommunity = lazy.Regexp(`^\d+$|^\W*(?:\w+[ :])?[\d.*]+:|^(?i:no-export|no-advertise|local-as|internet|gshut|graceful-shutdown|blackhole|additive|standard|extended|large|both|all)\b`)
+// bgpCommunity also matches a number, which is what YAML makes of an unquoted 65000:10, and a pattern such as _6500[0-9]:.*
+var bgpCommunity = lazy.Regexp(`^\d+$|^\W*(?:\w+[ :])?[\d.*]+:|^\PL*\d\PL*:\PL+$|^(?i:no-export|no-advertise|local-as|internet|gshut|graceful-shutdown|blackhole|additive|standard|extended|large|both|all)\b`)
 
 func isBGPCommunity(value string) bool { return bgpCommunity().MatchString(value) }
 

@@ -16,6 +16,7 @@ const (
 	denyingWord         // public_key
 	snmpWord
 	routingWord // a community below it is BGP's
+	policyWord  // both that and a detail: password_policy
 )
 
 // cutWord returns the first word of a key, in lower case, and what follows it.
@@ -76,11 +77,13 @@ func roleOfWhole(word string) role {
 		return denyingWord
 	case "snmp":
 		return snmpWord
-	case "bgp", "route", "routing", "routemap", "evpn", "match", "set":
+	case "bgp", "route", "routing", "routemap", "evpn", "match", "set", "neighbor", "neighbour", "peer", "term", "statement", "import", "export":
 		return routingWord
+	case "policy", "policies":
+		return policyWord
 	case "id", "index", "number", "num", "seq", "type", "algorithm", "algo", "alg", "method", "mode", "format", "encoding", "encryption", "cipher",
 		"protocol", "version", "size", "length", "len", "bits", "min", "max", "count", "seed", "chain", "exchange", "bucket", "through",
-		"file", "filename", "path", "dir", "url", "uri", "env", "field", "ref", "member", "prompt", "policy", "profile", "lifetime", "ttl", "timeout", "interval",
+		"file", "filename", "path", "dir", "url", "uri", "env", "field", "ref", "member", "prompt", "profile", "class", "lifetime", "ttl", "timeout", "interval",
 		"age", "expiry", "expires", "start", "end", "date", "time", "access", "permission", "authorization", "acl", "view", "group", "role",
 		"privilege", "level", "priority", "user", "username", "login", "owner", "host", "hostname", "server", "address", "addresses", "ip", "ipv4", "ipv6",
 		"prefix", "prefixes", "network", "client", "port", "interface", "vrf", "transport", "description", "comment", "contact", "location", "state", "action":
