@@ -38,7 +38,7 @@ func (h *Handle) takeFirstStatus() *drivers.Status {
 }
 
 // Require has a check made once the job has the lock, before it sends anything under it.
-// For as long as the check fails, so does each such request.
+// For as long as the check fails, so does each such request, and the device counts as [Handle.Lost].
 func (h *Handle) Require(check func(context.Context) error) { h.required = check }
 
 func (h *Handle) checkRequired(ctx context.Context) error {
@@ -48,6 +48,8 @@ func (h *Handle) checkRequired(ctx context.Context) error {
 	err := h.required(ctx)
 	if err == nil {
 		h.required = nil
+	} else if ctx.Err() == nil {
+		h.Lose(err)
 	}
 	return err
 }

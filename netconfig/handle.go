@@ -33,6 +33,8 @@ type visit struct {
 
 	lock   *deviceLock
 	unlock func() // nil until the job has the device
+	// needsLock is set once the job has made a request that later ones may build on.
+	needsLock bool
 
 	settled     *settledTexts
 	witness     drivers.Witness             // nil unless the job goes by those
@@ -103,6 +105,21 @@ func (h *Handle) Lock(ctx context.Context) (err error) {
 	return err
 }
 
+// Yield releases the lock, unless the job has used it for more than the device's facts.
+func (h *Handle) Yield() {
+	if h.unlock != nil && !h.needsLock {
+		h.unlock()
+		h.unlock, h.firstStatus = nil, nil
+	}
+}
+
+// ShareLock lets a job that runs within another, and ends first, use the lock that the outer one holds.
+func (h *Handle) ShareLock(outer *Handle) {
+	if outer != nil && outer.unlock != nil && outer.lock.name == h.lock.name {
+		h.unlock, h.needsLock = func() {}, true
+	}
+}
+
 // acquire takes the lock for a request that has a chance.
 func (h *Handle) acquire(ctx context.Context) error {
 	if err := h.stillLost(); err != nil {
@@ -111,6 +128,7 @@ func (h *Handle) acquire(ctx context.Context) error {
 	if err := h.Lock(ctx); err != nil {
 		return err
 	}
+	h.needsLock = true
 	return cmp.Or(h.checkRequired(ctx), context.Cause(ctx))
 }
 

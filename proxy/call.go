@@ -45,6 +45,9 @@ func (j *Job) invoke(ctx context.Context, function Function, args value.Args) (a
 	if err := j.Guard(function.Name); err != nil {
 		return nil, err
 	}
+	if function.writesElsewhere && (j.neverWrites || j.rehearsed) && j.device != nil {
+		j.device.Yield() // a slow server must not keep out a rollback
+	}
 	defer j.doubtAfter(function.Effect)
 	var result any
 	err := j.enter(function.entry(), args, func(view *Job, bound value.Bound) (err error) {

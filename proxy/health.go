@@ -7,6 +7,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/secrets"
+	"goproxy/netconfig"
 )
 
 // Health is what is known of a device.
@@ -102,7 +103,7 @@ func (p *Proxy) Tend(ctx context.Context) {
 func (p *Proxy) setUnfit(ctx context.Context, job *Job, err error) {
 	var unfit Health
 	switch {
-	case ctx.Err() != nil, errors.Is(err, secrets.ErrOtherEnvironment): // neither says anything of the device
+	case ctx.Err() != nil, errors.Is(err, secrets.ErrOtherEnvironment), errors.Is(err, netconfig.ErrBusy): // none says anything of the device
 		return
 	case err != nil && !job.unreachable:
 		unfit = Health{State: Misconfigured, Error: job.masker.Mask(err.Error())}

@@ -44,8 +44,10 @@ type shared struct {
 	lease        netconfig.Lease // as the job began: a later one must not revive it. Nil outside a cluster.
 	notes        notes
 	changes      changes
-	checkedFinal bool  // see [Job.CheckFinal]
-	link         *link // nil until the job has a device
+	checkedFinal bool              // see [Job.CheckFinal]
+	link         *link             // nil until the job has a device
+	outer        *netconfig.Handle // of the job that this one runs within, if there is one
+	neverWrites  bool              // its mode is not Real
 	unreachable  bool
 	masker       redact.Masker
 	depth        int  // of nested calls
@@ -62,7 +64,7 @@ type shared struct {
 }
 
 func (p *Proxy) newJob(snapshot *Snapshot, mode Mode) *Job {
-	common := &shared{jid: p.host.clock.next(), proxy: p, snapshot: snapshot}
+	common := &shared{jid: p.host.clock.next(), proxy: p, snapshot: snapshot, neverWrites: mode != Real}
 	if cluster := p.host.cluster; cluster != nil {
 		common.lease = cluster.Lease(p.id)
 	}

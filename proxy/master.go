@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
-	"slices"
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/master"
@@ -137,6 +135,7 @@ func (j *Job) Relearn(ctx context.Context, grains bool) error {
 		reach = askGrains
 	}
 	next := j.proxy.newJob(j.snapshot, max(j.mode, DryRun))
+	next.outer = j.device
 	defer next.release()
 	return next.maskMessages(Result{Err: next.prepare(ctx, reach)}).Err
 }
@@ -169,15 +168,4 @@ func (j *Job) recallGrains(ctx context.Context, l *login) {
 	if grains, found, _ := j.lastContact().Read(); found {
 		_ = j.learn(ctx, l, &grains) // the job has failed already
 	}
-}
-
-// checkBlackout refuses what Salt's minion_blackout forbids, whoever has asked for the job.
-func (j *Job) checkBlackout(function string) error {
-	for _, source := range []*value.Dict{j.pillar, j.grains} {
-		allowed, _ := value.Items(source.Get("minion_blackout_whitelist"))
-		if j.mode != Offline && value.Truth(source.Get("minion_blackout")) && !slices.Contains(allowed, any(function)) {
-			return fmt.Errorf("minion_blackout is set, so only saltutil.refresh_pillar and minion_blackout_whitelist may run, not %s", function)
-		}
-	}
-	return nil
 }

@@ -16,6 +16,9 @@ type Module struct {
 	// under any name, as pillar does. Their results are shown, but never stored.
 	// A function that is [Function.Masked] and may write is stored all the same.
 	Confidential bool
+	// WritesElsewhere is set if the functions write to something other than the device.
+	// A job for one does not queue for the device's lock, and a dry run does not keep that while it waits for one.
+	WritesElsewhere bool
 	// Port is set for a user's module, to the Python module that it may stand in for, such as "_grains/role".
 	Port      string
 	Functions []Function
@@ -78,7 +81,7 @@ type Function struct {
 	// Vet, if it is set, returns why a call would be refused, as far as that is known without the device.
 	Vet func(ctx context.Context, job *Job, args value.Bound) error
 
-	confidential bool
+	confidential, writesElsewhere bool
 }
 
 // State is a state function, such as netconfig.managed.

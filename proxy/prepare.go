@@ -45,6 +45,18 @@ const (
 	awaitGrains                  // it proves that the device is there, for as long as that takes
 )
 
+func (f Function) approach() approach {
+	switch {
+	case f.BeforeContact:
+		return skipGrains
+	case f.Effect == Reads:
+		return askGrains
+	case f.writesElsewhere:
+		return freshGrains
+	}
+	return lockedGrains // a dry run too, so that it shows what the real run would do
+}
+
 // prepare gives the job its grains, its pillar and its device.
 //
 // Pillar holds the login, and may depend on grains that only the device knows.
@@ -146,6 +158,7 @@ func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGra
 		return nil, err
 	}
 	j.device, j.noDevice = j.link.device.Begin(j.Note), nil
+	j.device.ShareLock(j.outer)
 	if j.Held() {
 		j.device.Remember()
 	}

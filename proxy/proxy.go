@@ -107,17 +107,11 @@ func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
 		return nil, err
 	}
 	defer j.release()
-	approach := askGrains
-	if function.BeforeContact {
-		approach = skipGrains
-	} else if function.Effect != Reads { // a dry run too, so that it shows what the real run would do
-		approach = lockedGrains
-	}
 	if function.Standalone {
 		j.standAlone()
-	} else if err := j.prepare(ctx, approach); err != nil {
+	} else if err := j.prepare(ctx, function.approach()); err != nil {
 		return nil, err
-	} else if err := j.checkBlackout(function.Name); err != nil {
+	} else if err := j.checkBlackout(ctx, function); err != nil {
 		return nil, err
 	}
 	// The request may be on its way to other devices too.

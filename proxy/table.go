@@ -76,6 +76,7 @@ func NewTable(modules ...Module) (*Table, error) {
 		t.ports[m.Port] = true
 		for _, f := range m.Functions {
 			f.Name, f.Params, f.confidential = m.Name+"."+f.Name, slices.Clone(f.Params), m.Confidential
+			f.writesElsewhere = m.WritesElsewhere
 			t.ported[qualified{FunctionKind, f.Name}] = m.Port != ""
 			faults = append(faults, add(t.functions, f, f.entry(), f.Run != nil))
 		}

@@ -128,3 +128,26 @@ func TestAMastersJobThatMayWriteMatchesOnFreshGrains(t *testing.T) {
 	s.returned(s.salt.AwaitReturn(jid, "sw2"), 0, "vlan 30")
 	s.wantVLANs("", "30")
 }
+
+func TestAScheduledCommitWaitsForItsOwnHardware(t *testing.T) {
+	s := newSettledSite(t, eos.Options{})
+	s.expect(0, "scheduled commit", "call", "-d", "sw1", "net.load_config", "text=vlan 50", "commit_in=3s")
+	other, err := eos.New(eos.Options{Name: "other"})
+	must(t, err)
+	s.setFront(other)
+	s.await(0, "net.commit_scheduled .* 1 (unreachable|failed)", "jobs")
+	s.expect(0, `\d{20}:`, "call", "-d", "sw1", "net.scheduled_commits")
+	s.expect(0, "net.commit_scheduled .* 1 unreachable", "jobs")
+	if other.Commits() > 0 {
+		t.Errorf("the other switch was changed:\n%s", other.Running())
+	}
+}
+
+func TestABlackoutForADevicesOwnGrainStopsAScheduledCommit(t *testing.T) {
+	s := newHeldSite(t, 1)
+	s.run()
+	s.expect(0, "scheduled commit", "call", "-d", "sw1", "net.load_config", "text=vlan 50", "commit_in=3s")
+	s.impatient("minion_blackout: {{ grains.get('model') == 'vEOS-lab' }}")
+	s.await(0, "net.commit_scheduled .* 1 (changed|failed)", "jobs")
+	s.wantNoCommit()
+}

@@ -15,7 +15,7 @@ import (
 // Module returns the event functions and states.
 func Module() proxy.Module {
 	preload := value.Optional("preload", nil)
-	return proxy.Module{Name: "event", States: states(), Functions: []proxy.Function{{
+	return proxy.Module{Name: "event", WritesElsewhere: true, States: states(), Functions: []proxy.Function{{
 		Name: "send", Doc: "Put an event on the master's bus, with further keywords as part of its data.",
 		Params: value.Params{
 			value.Required("tag"), value.Optional("data", nil), preload, value.Optional("with_env", false), value.Optional("with_grains", false),

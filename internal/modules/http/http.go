@@ -19,7 +19,7 @@ import (
 
 // Module returns the http module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "http", Confidential: true, Functions: []proxy.Function{{
+	return proxy.Module{Name: "http", Confidential: true, WritesElsewhere: true, Functions: []proxy.Function{{
 		Name: "query", Doc: "Send an HTTP request, and give the reply. A dry run sends only GET, HEAD and OPTIONS.",
 		Params: queryParams(), Effect: proxy.Previews, Run: run,
 	}}}

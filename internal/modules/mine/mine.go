@@ -18,7 +18,7 @@ import (
 
 // Module returns the mine functions.
 func Module() proxy.Module {
-	return proxy.Module{Name: "mine", Functions: []proxy.Function{{
+	return proxy.Module{Name: "mine", WritesElsewhere: true, Functions: []proxy.Function{{
 		Name: "update", Doc: "Run the functions in mine_functions, and store their results in the mine.",
 		Params: value.Params{value.Optional("clear", false), value.Optional("mine_functions", nil)}, Effect: proxy.Previews, Run: update,
 	}, {
