@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"weak"
 
 	"goproxy/internal/parallel"
 	"goproxy/internal/suggest"
@@ -19,13 +21,26 @@ type Inventory func(context.Context, *Host) ([]string, error)
 // SetInventory lets the host compare a device with the rest of its fleet. It must come before the first job.
 func (h *Host) SetInventory(inventory Inventory) { h.inventory = inventory }
 
-// fleet returns the ids whose pillar the host may compile. A broken inventory is reported by whoever selects devices from it.
-func (h *Host) fleet(ctx context.Context) (ids []string) {
-	if master := h.Snapshot().Master(); master != nil {
-		return master.IDs()
+// listedFleet has the ids of one snapshot's fleet, which each of its devices may ask for.
+type listedFleet struct {
+	snapshot weak.Pointer[Snapshot]
+	ids      []string
+}
+
+// fleet returns the ids whose pillar the host may compile. The caller must not change them.
+func (h *Host) fleet(ctx context.Context) []string {
+	snapshot, listed := h.Snapshot(), h.listed.Load()
+	switch {
+	case snapshot.Master() != nil:
+		return snapshot.Master().IDs()
+	case h.inventory == nil:
+		return nil
+	case listed != nil && listed.snapshot == weak.Make(snapshot):
+		return listed.ids
 	}
-	if h.inventory != nil {
-		ids, _ = h.inventory(ctx, h)
+	ids, err := h.inventory(ctx, h)
+	if err == nil { // a broken inventory is reported by whoever selects devices from it
+		h.listed.Store(&listedFleet{weak.Make(snapshot), ids})
 	}
 	return ids
 }
@@ -72,47 +87,89 @@ func (h *Host) addressOf(ctx context.Context, id string) string {
 	return job.Address(ctx)
 }
 
-// addressBook has the ids at each address of the fleet, as they were last compiled.
+// addressBook has the ids at each address, as they were last compiled.
 type addressBook struct {
-	mu  sync.Mutex
-	ids map[string][]string
+	selected atomic.Pointer[[]string]
+
+	mu       sync.Mutex
+	snapshot weak.Pointer[Snapshot]
+	ids      map[string][]string
 }
 
-// checkAddress refuses a device whose address is another's too. That takes the pillar
-// of the whole fleet, so it is done only before a device is tied to its hardware.
-func (h *Host) checkAddress(ctx context.Context, id, address string) error {
-	book := &h.addresses
+// SetSelected tells the host which devices its command or its daemon is for. They need not be in the fleet.
+func (h *Host) SetSelected(ids []string) { h.addresses.selected.Store(&ids) }
+
+// peers returns the ids of which no two may share an address.
+func (h *Host) peers(ctx context.Context) []string {
+	selected, snapshot := h.addresses.selected.Load(), h.Snapshot()
+	switch {
+	case selected == nil:
+		return h.fleet(ctx)
+	case snapshot.HasLogin() && len(snapshot.config.Devices) == 0 && snapshot.roster.file.Text == "":
+		return *selected // the other ids in the pillar top file have configurations of their own
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(*selected, h.fleet(ctx)))))
+}
+
+// compileAtOnce is more than there are CPUs, since pillar may wait for a master, Vault or an HTTP server.
+const compileAtOnce = 32
+
+// OthersAt returns the other ids whose login leads to a device's address. That may take the pillar of the whole fleet.
+func (h *Host) OthersAt(ctx context.Context, id, address string) []string {
+	book, snapshot := &h.addresses, weak.Make(h.Snapshot())
 	book.mu.Lock()
-	if !slices.Contains(book.ids[address], id) {
-		others := slices.DeleteFunc(slices.Clone(h.fleet(ctx)), func(other string) bool { return other == id })
-		addresses := parallel.Map(others, parallel.CPUs(), func(other string) string { return h.addressOf(ctx, other) })
-		book.ids = map[string][]string{address: {id}}
-		for i, other := range others {
-			book.ids[addresses[i]] = append(book.ids[addresses[i]], other)
+	if !slices.Contains(book.ids[address], id) && book.snapshot != snapshot {
+		peers := h.peers(ctx)
+		book.snapshot, book.ids = snapshot, map[string][]string{}
+		for i, at := range parallel.Map(peers, compileAtOnce, func(peer string) string { return h.addressOf(ctx, peer) }) {
+			book.ids[at] = append(book.ids[at], peers[i])
 		}
 	}
-	sharers := book.ids[address]
+	sharers := slices.Clone(book.ids[address])
 	if ctx.Err() != nil {
-		book.ids = nil
+		book.snapshot, book.ids = weak.Pointer[Snapshot]{}, nil
 	}
+	isCurrent := book.snapshot == snapshot
 	book.mu.Unlock()
-	for _, other := range sharers {
-		// The book may be older than the edit that has cured this.
-		if other != id && h.addressOf(ctx, other) == address && slices.Contains(h.fleet(ctx), other) {
-			return fmt.Errorf("%w: %s and %s have the same address, %s; give each its own in its 'proxy' map", ErrWrongDevice, id, other, address)
-		}
+	if sharers = slices.DeleteFunc(sharers, func(other string) bool { return other == id }); isCurrent || len(sharers) == 0 {
+		return sharers
+	}
+	peers := h.peers(ctx) // the book may be older than the edit that has cured this
+	return slices.DeleteFunc(sharers, func(other string) bool { return !slices.Contains(peers, other) || h.addressOf(ctx, other) != address })
+}
+
+// checkAddress refuses a device whose address is another's too. It is called only before a device is tied to its hardware.
+func (h *Host) checkAddress(ctx context.Context, id, address string) error {
+	if others := h.OthersAt(ctx, id, address); len(others) > 0 {
+		return fmt.Errorf("%w: %s and %s have the same address, %s; %s", ErrWrongDevice, id, others[0], address, h.Snapshot().SharedAddressCure())
 	}
 	return context.Cause(ctx)
 }
 
-// checkIsDevice refuses an id without a login that is not in a fleet whose devices have one, since it is probably mistyped.
-func (j *Job) checkIsDevice(ctx context.Context) error {
-	if j.Master() != nil || j.pillar.Has("proxy") {
-		return nil
+// SharedAddressCure says what to do about two ids at one address.
+func (s *Snapshot) SharedAddressCure() string {
+	if s.HasLogin() {
+		return "the configuration's 'proxy' map is the login of every id, so name one device, or move the logins to pillar"
+	}
+	return "give each its own in its 'proxy' map"
+}
+
+// checkIsDevice returns an error for an id that is not in a fleet whose devices have logins, since it is probably
+// mistyped. It is called for a job without a login, and fault is why it has none, if pillar has tried to give one.
+func (j *Job) checkIsDevice(ctx context.Context, fault error) error {
+	if j.Master() != nil || fault == nil && j.pillar.Has("proxy") {
+		return fault
 	}
 	fleet := j.proxy.host.fleet(ctx)
 	if len(fleet) == 0 || slices.Contains(fleet, j.ID()) || j.proxy.host.addressOf(ctx, fleet[0]) == "" {
-		return nil
+		return fault
 	}
-	return errors.New("this id is not in the fleet, and pillar has no 'proxy' map with a login for it" + suggest.Question(j.ID(), fleet))
+	question := suggest.Question(j.ID(), fleet)
+	switch {
+	case fault == nil:
+		return errors.New("this id is not in the fleet, and pillar has no 'proxy' map with a login for it" + question)
+	case question == "" || j.inputs.examining: // a check lists each fault at its line
+		return fault
+	}
+	return fmt.Errorf("this id is not in the fleet%s It has no login, since %w", question, fault)
 }

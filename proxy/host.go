@@ -32,6 +32,7 @@ type Host struct {
 	hasDaemon func(device string) bool // nil unless [Host.FindDaemonsBy] has set it
 	queues    hostQueues
 	inventory Inventory
+	listed    atomic.Pointer[listedFleet]
 	addresses addressBook
 	isTrial   bool // it has only borrowed the way to the master
 

@@ -67,7 +67,7 @@ func (i identity) check(ctx context.Context, now *deviceGrains) error {
 		return &uncheckedError{err}
 	case !now.isSameHardware(&known):
 		return i.refuse("%s answers at %s, but %s had %s at its last contact", now.describeHardware(), i.address, i.id, known.describeHardware())
-	case known.hardwareID() == "":
+	case known.hardwareID() == "", !known.Accepted && i.isUnclaimed(now): // earlier releases stored grains without this check
 		if err := i.host.checkAddress(ctx, i.id, i.address); err != nil {
 			return err
 		}
@@ -99,6 +99,11 @@ func (e *uncheckedError) Unwrap() error { return e.cause }
 func (i identity) refuse(format string, args ...any) error {
 	return fmt.Errorf("%w: %s. Correct the address in the 'proxy' map or, if this is %s now, run: goproxy accept --device %[3]s",
 		ErrWrongDevice, fmt.Sprintf(format, args...), i.id)
+}
+
+func (i identity) isUnclaimed(hardware *deviceGrains) bool {
+	_, found, err := i.ownerOf(hardware).Read()
+	return !found && err == nil
 }
 
 // claim returns the id that some hardware is known by, which becomes this device's if it has none.
@@ -169,6 +174,10 @@ func (j *Job) adopt(hardware *deviceGrains) error {
 	if err := j.device.ForgetJournal(); err != nil {
 		return err
 	}
-	j.link.identity.takeOver(hardware)
+	i := j.link.identity
+	if former, found, _ := j.lastContact().Read(); found && former.hardwareID() != "" && i.claim(&former) == i.id {
+		_ = i.ownerOf(&former).Delete() // or it would have to be accepted where it is put to use next
+	}
+	i.takeOver(hardware)
 	return j.lastContact().Write(*hardware)
 }

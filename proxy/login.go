@@ -43,14 +43,18 @@ func (l login) same(other login) bool {
 	return l.flow == other.flow && l.ConfigDir == other.ConfigDir && value.Equal(l.source, other.source)
 }
 
+// HasLogin reports whether the configuration has a `proxy:` map for a device.
+func (s *Snapshot) HasLogin() bool {
+	written := s.secrets.Written("proxy")
+	return value.Truth(written) && !config.IsDeltaproxy(written)
+}
+
 // login reads the `proxy:` map. As in Salt, the configuration's wins over pillar's.
 // Its sdb:// values are looked up for each job, so a changed secret is a new login.
 func (j *Job) login(ctx context.Context) (login, error) {
-	written := j.snapshot.secrets.Written("proxy")
-	if value.Truth(written) && !config.IsDeltaproxy(written) {
-		written = j.entry.overLogin(written)
-	} else {
-		written = j.pillar.Get("proxy")
+	written := j.pillar.Get("proxy")
+	if j.snapshot.HasLogin() {
+		written = j.entry.overLogin(j.snapshot.secrets.Written("proxy"))
 	}
 	resolved, err := j.Secrets().Resolve(ctx, written, "proxy")
 	if err != nil {

@@ -91,13 +91,17 @@ func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
 
 	l, err := j.login(ctx)
 	switch {
-	case err != nil && pillarErr != nil, lacksSecret(l, pillarErr):
+	case err != nil && pillarErr != nil:
+		return j.checkIsDevice(ctx, pillarErr)
+	case lacksSecret(l, pillarErr):
 		return pillarErr
 	case errors.Is(err, ErrNoLogin), errors.Is(err, errControl) && j.Master() != nil: // the master expects it to answer
 		j.noDevice = ErrNoLogin
-		return j.checkIsDevice(ctx)
-	case err != nil:
+		return j.checkIsDevice(ctx, nil)
+	case errors.Is(err, errControl):
 		return err
+	case err != nil:
+		return j.checkIsDevice(ctx, err)
 	}
 
 	j.masker.FindInLine = netconfig.SecretFinder(l.driver.Syntax)

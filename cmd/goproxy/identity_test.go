@@ -2,6 +2,8 @@ package main
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -62,6 +64,35 @@ func TestReleasedGrainsTieADeviceToItsHardware(t *testing.T) {
 	s.write("state/grains/sw1.json", `{"version":1,"data":{"vendor":"Arista","model":"DCS-7050","serial":"JPE123","version":"4.30.1F",`+
 		`"hostname":"sw1","interfaces":["Ethernet1"],"booted":"2026-12-01T10:00:00Z"}}`)
 	s.expect(1, "sw1 had serial JPE123", "apply", "-d", "sw1")
+}
+
+func TestReleasedGrainsDoNotLetTwoIDsShareAnAddress(t *testing.T) {
+	s := newHeldSite(t, 2)
+	s.expect(0, "", "call", "-d", "sw1", "test.ping")
+	must(t, os.Link(filepath.Join(s.dir, "state/grains/sw1.json"), filepath.Join(s.dir, "state/grains/sw2.json")))
+	must(t, os.RemoveAll(filepath.Join(s.dir, "state/serials")))
+	s.servers[1] = s.servers[0]
+	s.setLogin(1, "")
+	s.expect(1, "2 unreachable", "apply", "-t", "*")
+	s.wantNoCommit()
+}
+
+// Each device may have a configuration of its own with its login, over a tree that all share.
+func TestALoginInTheConfigurationIsForTheDeviceThatIsNamed(t *testing.T) {
+	s := newHeldSite(t, 2)
+	login, err := os.ReadFile(filepath.Join(s.dir, "pillar/sw1.sls"))
+	must(t, err)
+	s.write("goproxy.yml", heldSettings+string(login))
+	s.expect(1, "(?s)2 unreachable.*name one device", "apply", "-t", "*")
+	s.expect(1, `goproxy.yml:3: error: sw1 and sw2 have the same address`, "check")
+	s.expect(0, "0 errors", "check", "-d", "sw1")
+	s.wantNoCommit()
+	s.expect(0, `\+vlan 10`, "apply", "-d", "sw1")
+	s.expect(1, "is known as sw1", "apply", "-d", "sw2")
+
+	must(t, os.RemoveAll(filepath.Join(s.dir, "state")))
+	s.run("-d", "sw1")
+	s.expect(0, "Already configured", "apply", "-d", "sw1")
 }
 
 func (s *heldSite) rename(i int, hostname string) {

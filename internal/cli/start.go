@@ -71,6 +71,7 @@ func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history jobs.Hi
 	if err != nil {
 		return nil, err
 	}
+	host.SetSelected(selection.All())
 	if master := host.Snapshot().Master(); master != nil {
 		master.Enrol(selection.All())
 		if _, err := host.Refresh(ctx); err != nil {

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"goproxy/internal/fleet"
@@ -86,9 +87,15 @@ func Run(ctx context.Context, host *proxy.Host, options Options) (Report, error)
 	default:
 		return Report{}, err
 	}
+	host.SetSelected(ids)
 	stateless := 0
 	atAddress := map[string][]string{}
 	for i, d := range parallel.Map(ids, parallel.CPUs(), func(id string) outcome { return examine(ctx, host, id, states) }) {
+		// A job compares a device with those that are not checked here, but only at its first contact.
+		if atAddress[d.address] == nil && d.isNew && !options.Who.IsNobody() {
+			others := host.OthersAt(ctx, ids[i], d.address)
+			atAddress[d.address] = slices.DeleteFunc(others, func(other string) bool { return slices.Contains(ids, other) })
+		}
 		atAddress[d.address] = append(atAddress[d.address], ids[i])
 		for _, f := range d.findings {
 			all.add(f, ids[i])

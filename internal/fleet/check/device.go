@@ -24,6 +24,7 @@ type outcome struct {
 	lacked      []config.Unread
 	hasNoStates bool
 	address     string // empty without a login
+	isNew       bool   // it has a login, and was never contacted
 }
 
 // device gathers an outcome.
@@ -40,6 +41,7 @@ func examine(ctx context.Context, host *proxy.Host, id string, states value.Boun
 	pillarTop := topOf(host.Snapshot().PillarFiles(), "top.sls")
 	err := host.Proxy(id).Examine(ctx, func(ctx context.Context, job *proxy.Job, unprepared error) {
 		d.job, d.lacked, d.address = job, job.Lacks(), job.Address(ctx)
+		d.isNew = job.HasPlaceholders()
 		d.takeNotes(templates.Position{})
 		_, pillarFailed := errors.AsType[*proxy.PillarError](unprepared)
 		// A login that lacks what a broken pillar file would have given is no further fault.

@@ -86,10 +86,10 @@ func sharedAddress(ctx context.Context, host *proxy.Host, address string, ids []
 	if len(ids)-1 > named {
 		others += fmt.Sprintf(", %d more", len(ids)-1-named)
 	}
-	shared := newFault([]any{"proxy", "host"}, Error, "%s and %s have the same address, %s; give each its own", others, last, address)
+	shared := newFault([]any{"proxy", "host"}, Error, "%s and %s have the same address, %s; %s", others, last, address, host.Snapshot().SharedAddressCure())
 	_ = host.Proxy(last).Examine(ctx, func(ctx context.Context, job *proxy.Job, _ error) { // examine has reported any bug
 		d := device{job: job}
-		d.reportInLogin(ctx, []fault{shared}, !job.Pillar().Has("proxy"))
+		d.reportInLogin(ctx, []fault{shared}, host.Snapshot().HasLogin())
 		shared.Finding = d.findings[0]
 	})
 	return shared.Finding

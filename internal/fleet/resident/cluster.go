@@ -65,6 +65,7 @@ func (s *Service) Fleet() []string {
 }
 
 func (s *Service) setFleet(ids []string) {
+	s.Host().SetSelected(ids)
 	shared := map[string]bool{}
 	if s.options.Cluster == nil {
 		s.setDevices(ids)
