@@ -42,9 +42,17 @@ type Misread struct {
 	Line    int
 }
 
+// IsBoolean reports whether the value is one of the words yes, no, on and off.
+func (m Misread) IsBoolean() bool {
+	_, isBool := m.Value.(bool)
+	return isBool && !strings.HasPrefix(m.Written, "!")
+}
+
 // Reason goes on from "a value that", and does not show the value.
 func (m Misread) Reason() string {
 	switch {
+	case m.IsBoolean():
+		return "YAML reads as a boolean, which prints as " + Str(m.Value)
 	case strings.HasPrefix(m.Written, "!"):
 		return "loses its leading '!' in YAML"
 	case strings.Contains(m.Written, ":"):

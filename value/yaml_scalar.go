@@ -130,7 +130,10 @@ func (r *yamlReader) plainScalar(n *yaml.Node, s scope) (any, error) {
 	case nullScalar:
 		return nil, nil
 	case trueScalar, falseScalar:
-		return kind == trueScalar, nil
+		if strings.EqualFold(n.Value, "true") || strings.EqualFold(n.Value, "false") {
+			return kind == trueScalar, nil
+		}
+		return r.misread(n, kind == trueScalar, n.Value), nil // with no warning, as most are meant as booleans
 	case intScalar, floatScalar:
 		number, err := yamlNumber(n, kind)
 		if err == nil && r.annotate {

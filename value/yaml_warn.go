@@ -7,12 +7,14 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"goproxy/internal/redact/keyname"
 )
 
 // checkNumber returns an unquoted number, and warns if it will not reach a device as it was written.
 func (r *yamlReader) checkNumber(n *yaml.Node, number any, s scope) any {
 	printed := Str(number)
-	if printed == n.Value || isDeliberateNumber(n.Value) || isFileMode(s.key, n.Value) {
+	if printed == n.Value || isDeliberateNumber(n.Value) && !isHexString(n.Value, s.path) || isFileMode(s.key, n.Value) {
 		return number
 	}
 	kind := "number"
@@ -46,6 +48,11 @@ func (r *yamlReader) warn(n *yaml.Node, message string) {
 func isDeliberateNumber(text string) bool {
 	_, digits := cutSign(text)
 	return strings.ContainsAny(digits, "xbeE") || digits[0] == '.' || strings.HasSuffix(digits, ".") && !strings.Contains(digits, ":")
+}
+
+// isHexString recognises a key, a hash or an SNMP engine id that starts with 0x. No device takes those in decimal.
+func isHexString(text string, path keyname.Path) bool {
+	return strings.HasPrefix(text, "0x") && (len(text) > len("0xffffffff") || path.IsCertain())
 }
 
 // isFileMode recognises 'mode: 0644', which means the same without its zero.

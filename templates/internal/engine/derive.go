@@ -30,10 +30,16 @@ func (t *Tracer) Derived(result any, op Operation) any {
 	// Without a line break or a mark of the template's own, all that comes of data is data.
 	text, isText := result.(string)
 	empty = empty && isText && hasGap(text)
-	if !t.config || !own && !empty && (!data || t.isData(operands[0])) {
+	boolean := t.config && t.trace.mayShowBoolean(text)
+	if !t.config || !own && !empty && !boolean && (!data || t.isData(operands[0])) {
 		return result
 	}
-	twins, differs := substitute(operands, func(v any) (any, bool) { return t.markedTwin(v, op.At, empty) })
+	twins, differs := substitute(operands, func(v any) (any, bool) {
+		if written := t.trace.booleanOf(v); boolean && written != nil {
+			return t.trace.markOf(place{op.At, written}) + value.Str(v), true
+		}
+		return t.markedTwin(v, op.At, empty)
+	})
 	twin := result
 	if differs {
 		twin = applied(op, twins)

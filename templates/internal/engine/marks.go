@@ -23,12 +23,20 @@ func isPlaceMark(r rune) bool { return firstPlace <= r && r <= lastPlace }
 
 func isMark(r rune) bool { return isPlaceMark(r) || r == openMark || r == closeMark }
 
-// placeMark returns the mark of a position. The last mark stands for all that do not fit.
-func (t *Trace) placeMark(at Position) string {
-	i := slices.Index(t.places, at)
+// place is where values are printed. If they are a yes, no, on or off, boolean is the first of them.
+type place struct {
+	at      Position
+	boolean *Misread
+}
+
+func (t *Trace) placeMark(at Position) string { return t.markOf(place{at: at}) }
+
+// markOf returns the mark of a place. The last mark stands for all that do not fit.
+func (t *Trace) markOf(p place) string {
+	i := slices.IndexFunc(t.places, func(known place) bool { return known.at == p.at && (known.boolean == nil) == (p.boolean == nil) })
 	if i < 0 {
 		if i = len(t.places); firstPlace+i < lastPlace {
-			t.places = append(t.places, at)
+			t.places = append(t.places, p)
 		}
 	}
 	return string(rune(firstPlace + i))
@@ -89,6 +97,8 @@ type Line struct {
 type Printed struct {
 	Offset int
 	At     Position
+	// Boolean is set if the value was written as yes, no, on or off.
+	Boolean *Misread
 }
 
 // Spill is where a value with a line break was printed: the Line of the text, from 1, and that of the template.
@@ -113,7 +123,7 @@ func (t *Trace) Lines(text Text) []Line {
 }
 
 type lineReader struct {
-	places []Position
+	places []place
 	lines  []Line
 	line   Line
 	text   []byte
@@ -127,11 +137,12 @@ type lineReader struct {
 func (r *lineReader) read(c rune) {
 	switch {
 	case isPlaceMark(c):
-		r.value, r.midLine = Spill{Line: len(r.lines) + 1}, r.filled
+		var p place
 		if i := int(c - firstPlace); i < len(r.places) {
-			r.value.At = r.places[i]
+			p = r.places[i]
 		}
-		r.line.Values = append(r.line.Values, Printed{Offset: len(r.text), At: r.value.At})
+		r.value, r.midLine = Spill{Line: len(r.lines) + 1, At: p.at}, r.filled
+		r.line.Values = append(r.line.Values, Printed{Offset: len(r.text), At: p.at, Boolean: p.boolean})
 	case c == openMark:
 		r.open = true
 	case c == closeMark && r.open:

@@ -59,7 +59,8 @@ func (t *Trace) AddWritten(v, written any, where string) any {
 func (t *Trace) pairSpelt(v, twin any, why *cause) any {
 	return pair(v, twin, func(v, twin any) (any, bool) {
 		_, single := value.IdentityOf(v)
-		if _, followed := t.asWritten(v); !single || followed != nil {
+		_, isBool := v.(bool)
+		if _, followed := t.asWritten(v); !single || isBool || followed != nil {
 			return nil, false
 		}
 		text := value.Str(v)

@@ -3,6 +3,7 @@ package engine
 import (
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"goproxy/value"
 )
@@ -18,21 +19,25 @@ const MaxTraced = 256 << 20
 // value been quoted, or with marks around what came from data. A filter is run once
 // more on the twins of its operands, which gives the twin of its result.
 //
+// A yes, no, on or off is mostly meant as a boolean, and as a text it would make filters
+// go another way. So it has no such twin, and is only marked where it prints as True or False.
+//
 // A nil Trace follows nothing. A Trace belongs to one goroutine.
 type Trace struct {
 	base     *Trace // only read
 	known    map[value.Identity]record
-	misreads int
+	misreads int // but for booleans
+	booleans int
 	size     int
 	seed     maphash.Seed
-	places   []Position // of the marks
+	places   []place // of the marks
 }
 
 // NewTrace returns a trace that also knows the misread values of base, which may be nil.
 func NewTrace(base *Trace) *Trace {
 	t := &Trace{base: base, seed: maphash.MakeSeed()}
 	if base != nil {
-		t.misreads = base.misreads
+		t.misreads, t.booleans = base.misreads, base.booleans
 	}
 	return t
 }
@@ -48,6 +53,8 @@ type record struct {
 	edits []edit
 	// made is set for a text that a template made: only its marked line breaks are data.
 	made bool
+	// boolean is set for a yes, no, on or off.
+	boolean *Misread
 	// A number is kept, so that no other gets its identity. Texts may be many and
 	// long, so a checksum tells one from a later text at the same address.
 	number any
@@ -57,6 +64,11 @@ type record struct {
 // Add makes the trace follow a value that YAML changed.
 func (t *Trace) Add(m value.Misread, where string) {
 	if t == nil {
+		return
+	}
+	if m.IsBoolean() {
+		t.booleans++
+		t.store(m.Value, record{boolean: &Misread{m, where}})
 		return
 	}
 	t.misreads++
@@ -90,6 +102,19 @@ func (t *Trace) lookup(v any) record {
 		}
 	}
 	return record{}
+}
+
+// booleanOf returns where v was written as yes, no, on or off, or nil.
+func (t *Trace) booleanOf(v any) *Misread {
+	if _, isBool := v.(bool); !isBool || t.booleans == 0 {
+		return nil
+	}
+	return t.lookup(v).boolean
+}
+
+// mayShowBoolean reports whether such a value may have been printed into a text.
+func (t *Trace) mayShowBoolean(text string) bool {
+	return t.booleans > 0 && (strings.Contains(text, "True") || strings.Contains(text, "False"))
 }
 
 // amend returns a value that equals v, and has further edits.

@@ -93,6 +93,9 @@ func (t *Tracer) mark(before string, p Print, isData bool) (edit, bool) {
 		t.trace.charge(len(twin))
 		return edit{end: len(text), text: twin}, true
 	}
+	if boolean := t.trace.booleanOf(p.Value); boolean != nil {
+		return edit{text: t.trace.markOf(place{p.At, boolean})}, true
+	}
 	offset := -1
 	switch {
 	case strings.Trim(p.Text, " \t") == "" && !p.Keyword && awaitsWord(before), p.Value == false:
@@ -155,7 +158,7 @@ func (t *Tracer) made(text string, edits []edit) string {
 func (t *Tracer) Follows(result any) bool {
 	switch result := result.(type) {
 	case string:
-		return t.Misreads() || t.config && (t.marks || value.HasLineBreak(result) || hasGap(result))
+		return t.Misreads() || t.config && (t.marks || value.HasLineBreak(result) || hasGap(result) || t.trace.mayShowBoolean(result))
 	case *value.List, value.Tuple:
 		return t.Active()
 	}

@@ -128,11 +128,23 @@ func (r *review) markedLines() {
 			r.refuse(s.At, s.Line, errSpill)
 		}
 		for _, v := range line.Values {
-			if err := missingAt(r.Syntax, line.Text, v.Offset); err != nil && layout().isCommand(i+1) {
+			err := missingAt(r.Syntax, line.Text, v.Offset)
+			if v.Boolean != nil && standsForWord(line.Text[:v.Offset], line.Text[v.Offset:]) {
+				err = misreadError("this line prints", v.Boolean)
+			}
+			if err != nil && layout().isCommand(i+1) {
 				r.refuse(v.At, i+1, err)
 			}
 		}
 	}
+}
+
+// standsForWord reports whether a line goes on with True or False, where that is not meant.
+// After a label it is, as in "description poe=True" or a daemon's "option debug value True".
+func standsForWord(before, rest string) bool {
+	label := strings.TrimRight(before, ` "'`)
+	isLabelled := strings.HasSuffix(label, "=") || strings.HasSuffix(label, ":") || strings.HasSuffix(label, " value")
+	return !isLabelled && (strings.HasPrefix(rest, "True") || strings.HasPrefix(rest, "False"))
 }
 
 // placeholders goes by the text alone, as an SLS file may have printed None into a template or a variable.

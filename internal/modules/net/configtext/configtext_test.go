@@ -42,6 +42,12 @@ failed: false
 empty: ''
 uri: sdb://env/X
 word: arista
+mode: on
+country: NO
+flags: {poe: yes, lldp: off, exact: true, version: 4.30}
+engine: 0x80001f8880e9630000d61ff449
+password: 0x1F2E
+ethertype: 0x8100
 `
 
 type files map[string]string
@@ -159,6 +165,36 @@ func TestValuesThatYAMLChanged(t *testing.T) {
 		{"x {{ vlans[20] }} {{ vlans.values()|join }} {{ [ten, vlan]|first }} {{ '{0}'.format(ten, vlan) }}", ""},
 		{"{% import_yaml 'map.yaml' as m %}x {{ m.a }} 3900030", ""},
 		{"! made for {{ version }}\n{{ lines|join('\\n') }}\n{% for l in lines %}{{ l }}\n{% endfor %}", ""},
+	})
+}
+
+func TestWordsThatYAMLReadsAsBooleans(t *testing.T) {
+	t.Parallel()
+	expect(t, eos.Driver(), templates.Jinja, [][2]string{
+		{"!\nchannel-group 1 mode {{ mode }}", "t:2: this line prints a value from data.sls:26 that YAML reads as a boolean, which prints as True; put it in quotes"},
+		{"snmp-server location {{ missing|default(country) }}-OSL", "data.sls:27...False"},
+		{"{{ 'flowcontrol send ' ~ flags.lldp }}", "data.sls:28"},
+		{"{{ 'mode %s' % mode }}", "data.sls:26"},
+		{"{{ 'mode {}'.format(mode) }}", "data.sls:26"},
+		{"{{ ['mode', mode|string]|join(' ') }}", "data.sls:26"},
+		{"{% from 'macros' import descr %}{{ descr(country)|indent(3) }}", "data.sls:27"},
+
+		{"{% if mode and not country %}mode {{ 'on' if mode }} {{ country|default('x', true) }} {{ mode|int }}{% endif %}", ""},
+		{"x {{ mode|lower }} {{ mode|string|lower }} {{ mode|json }} {{ ('a ' ~ mode)|lower }} {{ flags.exact }} {{ not country }}", ""},
+		{"description poe={{ flags.poe }} lldp: {{ flags.lldp }}\noption debug value {{ mode }}", ""},
+		{"! {{ mode }}\nbanner motd\n{{ mode }}\nEOF", ""},
+		{"{% set f = flags|json|load_json %}x {{ f.poe|lower }} {{ f.lldp|int }} {{ f.exact }}", ""},
+		{"{% load_yaml as f %}{a: yes, b: {{ version }} }{% endload %}x {{ f.a|lower }}", ""},
+	})
+	expect(t, eos.Driver(), templates.Pongo2, [][2]string{{"mode {{ mode }}", "data.sls:26"}, {`mode {{ mode|yesno:"on,off" }}`, ""}})
+}
+
+func TestHexStringsThatYAMLReadsAsNumbers(t *testing.T) {
+	t.Parallel()
+	expect(t, nxos.Driver(), templates.Jinja, [][2]string{
+		{"snmp-server engineID local {{ engine }}", "data.sls:29 that YAML reads as a number"},
+		{"snmp-server user a auth md5 {{ password }} localizedkey", "data.sls:30"},
+		{"x {{ ethertype }} {{ '%#x' % ethertype }} {{ '0x%x' % engine }}", ""},
 	})
 }
 
