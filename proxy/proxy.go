@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -46,6 +47,9 @@ type Request struct {
 	// Record, if it is set, is given the masked result before any returner is.
 	Record func(Result)
 }
+
+// HookUser starts the [Request.User] of a webhook's job, whose arguments may add no line to config.
+const HookUser = "hook:"
 
 // Mode is how much a job may do. Nothing that happens in a job can raise it.
 type Mode int
@@ -118,6 +122,9 @@ func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
 	args := value.Args{Positional: value.Clone(value.Tuple(request.Args.Positional)).(value.Tuple), Keywords: request.Args.Keywords.Clone()}
 	j.concealArguments(args)
 	j.traceArguments(args, request.Args.Written)
+	if strings.HasPrefix(request.User, HookUser) {
+		j.trace.AddPayload(value.NewList(value.Tuple(args.Positional), args.Keywords))
+	}
 	result, err := j.invoke(ctx, function, args)
 	if err != nil {
 		return result, err

@@ -86,7 +86,10 @@ func ParseOptions(env *value.Dict) (Options, error) { return Options{}.With(env)
 
 // Output is a rendered template.
 type Output struct {
-	Text       string
+	Text string
+	// CodeAt is where the template has printed what may be code from a payload, or nil. See [Trace.AddPayload].
+	CodeAt *Position
+
 	traced     Text
 	origins    *engine.Origins
 	sharedYAML *sharedYAML // nil unless devices share the output
@@ -161,10 +164,11 @@ func (r *Renderer) renderAlone(ctx context.Context, request Request, job *engine
 	if err != nil {
 		return Output{}, err
 	}
-	if out.Traced() {
+	if out.Traced() || job.Tracer.CodeAt() != nil {
 		job.Inputs.Particular() // what is noted in it belongs to the job's trace
 	}
-	return Output{Text: out.String(), traced: out.Text(), origins: out.Origins()}, job.Meter.Check() // a render that waits for this one pays for its steps
+	output := Output{Text: out.String(), CodeAt: job.Tracer.CodeAt(), traced: out.Text(), origins: out.Origins()}
+	return output, job.Meter.Check() // a render that waits for this one pays for its steps
 }
 
 // Inspect lists what a template names, in branches that a render would not take too. It reads

@@ -150,11 +150,11 @@ func readYAML(_ context.Context, p *pass, text string) error {
 		p.renderer.Warning(p.doc.origin(w.Line), w.Message)
 	}
 	p.doc.yaml = yaml
-	p.doc.Value = p.follow(text, yaml, value.ReadYAML)
+	p.doc.Value, err = p.follow(text, yaml, value.ReadYAML)
 	if !value.Truth(yaml.Value) {
 		p.doc.Value = &value.Dict{}
 	}
-	return nil
+	return err
 }
 
 func readJSON(_ context.Context, p *pass, text string) error {
@@ -166,8 +166,8 @@ func readJSON(_ context.Context, p *pass, text string) error {
 	if err != nil {
 		return p.syntaxError("JSON", err)
 	}
-	p.doc.Value = p.follow(text, doc, parseJSON)
-	return nil
+	p.doc.Value, err = p.follow(text, doc, parseJSON)
+	return err
 }
 
 func readText(_ context.Context, p *pass, text string) error {

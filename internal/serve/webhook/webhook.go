@@ -45,7 +45,7 @@ func Load(cfg *config.Config, table *proxy.Table) (map[string]*Hook, error) {
 			f.Failf("needs a name of letters, digits, '_', '.' and '-'")
 		}
 		f.Only(append(fields.PaceKeys(), "token", "secret", "when", "function", "args", "kwargs", "test", "devices", "target", "grains", "pillar")...)
-		h := &Hook{when: f.Get("when").Dict(), order: fleet.Order{Pace: f.Pace(), User: "hook:" + f.Name()}}
+		h := &Hook{when: f.Get("when").Dict(), order: fleet.Order{Pace: f.Pace(), User: proxy.HookUser + f.Name()}}
 		h.readCredential(f)
 		h.readCall(f, table)
 		h.readDevices(f, cfg)

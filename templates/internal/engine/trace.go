@@ -28,6 +28,7 @@ type Trace struct {
 	known    map[value.Identity]record
 	misreads int // but for booleans
 	booleans int
+	hasCode  bool // see [Trace.AddPayload]
 	size     int
 	seed     maphash.Seed
 	places   []place // of the marks

@@ -12,6 +12,7 @@ type Tracer struct {
 	trace  *Trace
 	config bool // the render's output may become config
 	marks  bool // it has made a text with marks
+	codeAt *Position
 }
 
 // NewTracer returns a tracer. Only with config does it follow line breaks and empty values.
@@ -39,6 +40,7 @@ type Print struct {
 // Print tells out of the value whose text is appended next.
 func (t *Tracer) Print(out *Buffer, p Print) {
 	if t.Active() {
+		t.noteCode(p)
 		out.edits = t.appendEdits(out.edits, out.String(), p, p.At)
 	}
 }
