@@ -104,10 +104,10 @@ func (b *watchedBody) withdraw() bool {
 // is then known to have run nothing.
 func (s *stream) open(ctx context.Context, text string) error {
 	body := &watchedBody{text: strings.NewReader(text)}
-	lasting, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	lasting, abandon := context.WithCancelCause(context.WithoutCancel(ctx))
 	giveUp := func() {
 		if body.withdraw() {
-			abandon()
+			abandon(nil)
 		}
 	}
 	defer context.AfterFunc(ctx, giveUp)()
@@ -130,14 +130,16 @@ func (s *stream) open(ctx context.Context, text string) error {
 	case err != nil:
 		return unknownError{err}
 	}
-	s.body, s.lines = reply, bufio.NewReader(reply)
+	watched := &watchedReply{ReadCloser: reply, abandon: abandon}
+	s.body, s.lines = watched, bufio.NewReader(watched)
 	if line := s.next(); s.broken == nil {
 		s.broken = json.Unmarshal([]byte(line), &s.receipt)
 	}
 	if s.broken != nil {
-		reply.Close()
+		watched.Close()
 		return unknownError{s.broken}
 	}
+	go watched.watch(lasting) // not before, since a gateway that buffers the reply holds back the heartbeats too
 	return nil
 }
 
