@@ -50,6 +50,7 @@ func examine(ctx context.Context, host *proxy.Host, id string, states value.Boun
 		}
 		if unprepared == nil {
 			d.fail(schedule.CheckPillar(job), pillarTop)
+			d.stoppers(ctx, pillarTop)
 			d.states(ctx, states)
 		}
 	})
@@ -101,6 +102,25 @@ func (d *device) takeNotes(fallback templates.Position) {
 		if isLog := strings.HasPrefix(note, "log.") || strings.HasPrefix(note, "log:"); f.File != "" && !isLog {
 			d.findings = append(d.findings, f)
 		}
+	}
+}
+
+// stoppers warns of the keys that keep a real run from changing the device. They may be meant to.
+func (d *device) stoppers(ctx context.Context, fallback templates.Position) {
+	warn := func(key, message string) {
+		at, isStatic := d.job.Config().Position("grains")
+		if !d.job.Grains().Has(key) {
+			at = locate(d.pillarDocuments(ctx), []any{key}, fallback)
+		} else if !isStatic {
+			at = fallback
+		}
+		d.report(newFinding(at, Warning, "%s", message))
+	}
+	if key := statemodule.TestKey(d.job); key != "" {
+		warn("test", key+" is true, so apply is a dry run, and fails if it has something to change; "+statemodule.TestKeyCure)
+	}
+	if value.Truth(d.job.Grains().Get(proxy.BlackoutKey)) || value.Truth(d.job.Pillar().Get(proxy.BlackoutKey)) {
+		warn(proxy.BlackoutKey, "minion_blackout is set, so every job is refused that minion_blackout_whitelist does not list")
 	}
 }
 

@@ -23,8 +23,9 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		}
 		planned = &f
 	}
-	if !args.Given("test") && state.DefaultsToDryRun(job) {
-		job = job.AsDryRun()
+	var unasked error
+	if !args.Given("test") {
+		job, unasked = state.ByDefault(job)
 	}
 	trial, err := readTrial(ctx, job, args)
 	if err != nil {
@@ -57,6 +58,8 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	comment, err := c.make(ctx, job, label, trial, result)
 	if err == nil && !job.DryRun() {
 		err = net.Unschedule(job, c.states...)
+	} else if err == nil && c.Diff != "" {
+		err = unasked
 	}
 	if err != nil {
 		result.Update(value.NewDict("result", false, "comment", err.Error()))

@@ -60,7 +60,7 @@ type function = func(context.Context, *proxy.Job, value.Bound) (any, error)
 // scoped makes a function that first applies the keywords which all share.
 func scoped(run func(context.Context, scope, value.Bound) (any, error)) function {
 	return func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-		job, err := applyTest(job, args.Get("test"))
+		job, unasked, err := applyTest(job, args.Get("test"))
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +83,12 @@ func scoped(run func(context.Context, scope, value.Bound) (any, error)) function
 		s := newScope(job, saltenv)
 		s.pillarenv = pillarenv
 		s.setOption("pillarenv", pillarenv)
-		return run(ctx, s, args)
+		result, err := run(ctx, s, args)
+		if results, _ := result.(*value.Dict); unasked != nil && err == nil && hasPending(results) {
+			addFailure(results, "config_is_applied", unasked)
+			return results, proxy.ErrFailed
+		}
+		return result, err
 	}
 }
 
@@ -93,26 +98,18 @@ func alwaysDry(run function) function {
 	}
 }
 
-// DefaultsToDryRun reports whether states are only tested when a call has no test
-// argument. As in Salt, the configuration, a grain or pillar can ask for that.
-func DefaultsToDryRun(job *proxy.Job) bool {
-	return job.Config().Test || job.Grains().Get("test") == true || job.Pillar().Get("test") == true
-}
-
-// applyTest returns the job as the test argument wants it.
-func applyTest(job *proxy.Job, test any) (*proxy.Job, error) {
+// applyTest returns the job as the test argument wants it. See [ByDefault] for unasked.
+func applyTest(job *proxy.Job, test any) (_ *proxy.Job, unasked, _ error) {
 	switch test {
 	case true:
-		return job.AsDryRun(), nil
+		return job.AsDryRun(), nil, nil
 	case false:
-		return job, nil
+		return job, nil, nil
 	case nil:
-		if DefaultsToDryRun(job) {
-			return job.AsDryRun(), nil
-		}
-		return job, nil
+		job, unasked = ByDefault(job)
+		return job, unasked, nil
 	}
-	return nil, fmt.Errorf("test must be True or False, not %s; to name several SLS files, join them with commas", value.Repr(test))
+	return nil, nil, fmt.Errorf("test must be True or False, not %s; to name several SLS files, join them with commas", value.Repr(test))
 }
 
 // setOption shows templates a setting in opts, unless it is empty.
