@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"goproxy/internal/lazy"
 	"goproxy/internal/pyregexp"
 	"goproxy/internal/salt/data"
 )
@@ -18,6 +19,8 @@ func IsKind(name string) bool {
 	return false
 }
 
+var globSet = lazy.Regexp(`\[[^\]]*\]`)
+
 // checkTerm finds the slips that Salt takes for a term which matches nothing.
 func checkTerm(kind, pattern, delimiter string) error {
 	malformed := func(why string, args ...any) error {
@@ -27,6 +30,9 @@ func checkTerm(kind, pattern, delimiter string) error {
 	case Glob:
 		if strings.HasPrefix(pattern, "(") || strings.Count(pattern, ")") > strings.Count(pattern, "(") {
 			return malformed("brackets need a space on each side, and a regular expression needs E@ or 'match: pcre'")
+		}
+		if strings.Contains(globSet().ReplaceAllString(pattern, ""), ",") {
+			return malformed("no id has a comma, and a list of ids needs L@ or 'match: list'")
 		}
 		if len(pattern) > 2 && pattern[1] == '@' && !data.IsGlob(pattern[:1]) {
 			return malformed("%s is no matcher here; a compound target has G@, P@, I@, J@, L@, N@, S@ and E@", pattern[:2])
