@@ -52,11 +52,14 @@ func TestADaemonThatDiffersFromTheCommandDoesNotWrite(t *testing.T) {
 	d.signal(syscall.SIGHUP)
 	d.await("msg=reloaded")
 	s.write("goproxy.yml", heldSettings+"grains: {vlan: 30} # the guests\nmax_jobs: 5\n")
-	s.expect(0, `\+vlan 30`, "apply", "-d", "sw1")
+	s.process(s.dir, []string{"GOPROXY_OPT_TEST=false", "GOPROXY_OPT_LOG_LEVEL=debug"}, 0, `\+vlan 30`, "apply", "-d", "sw1")
 
 	s.write("salt/_modules/mine.star", "def one():\n    return 1\n")
 	s.expect(2, "the Starlark files.*Restart", "apply", "-d", "sw1")
 	s.expect(0, "Starlark files have changed.*restart", "status")
+
+	// Undoing a change does not wait for that restart.
+	s.expect(0, `(?s)-vlan 30.*ran without the daemon`, "call", "-d", "sw1", "net.rollback", "--summary")
 }
 
 func TestADaemonDoesNotUseAnotherValueOfAVariable(t *testing.T) {

@@ -38,8 +38,13 @@ func runsStates(function string) bool {
 // undo or confirm a change do not, and must work whatever has become of the tree. A user's own function may.
 func (a *app) loadsTree(function string) bool {
 	builtIn, _ := proxy.NewTable(a.Modules...) // a fault in it has stopped every test
-	return runsStates(function) || strings.HasPrefix(function, "net.load_") || strings.HasSuffix(function, "pyeapi.config") ||
+	return runsStates(function) || strings.HasPrefix(function, "net.load_") || function == "net.patch" || strings.HasSuffix(function, "pyeapi.config") ||
 		strings.HasSuffix(function, "pyeapi_config") || !builtIn.Has(proxy.FunctionKind, function)
+}
+
+// undoesOrConfirms reports whether a function settles an earlier change. That cannot wait for a daemon's restart.
+func undoesOrConfirms(function string) bool {
+	return slices.Contains([]string{rollout.UndoFunction, "net.rollback", "net.cancel_commit", "net.confirm_commit"}, function)
 }
 
 // digestsOf returns what a daemon on this configuration must share with the command.

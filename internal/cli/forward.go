@@ -48,7 +48,8 @@ func (f forwarder) submit(ctx context.Context, daemon *api.Client, order fleet.O
 			return nil, err
 		}
 	}
-	if !needsDaemon || function.Effect != proxy.Reads {
+	isUrgent := undoesOrConfirms(order.Function)
+	if !needsDaemon || function.Effect != proxy.Reads && !isUrgent {
 		order.Expect = f.expect
 	}
 	job, err := daemon.Submit(ctx, order, f.history)
@@ -56,7 +57,7 @@ func (f forwarder) submit(ctx context.Context, daemon *api.Client, order fleet.O
 	case needsDaemon:
 	case errors.Is(err, api.ErrNotTaken):
 		return nil, errRunHere
-	case errors.Is(err, proxy.ErrDiffers) && onlyReads:
+	case errors.Is(err, proxy.ErrDiffers) && (onlyReads || isUrgent):
 		f.warnOnce.Do(func() { f.warn("goproxy: note: this ran without the daemon, which would refuse a real run: %v", err) })
 		return nil, errRunHere
 	}

@@ -17,11 +17,11 @@ func Digest(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]by
 // tell a daemon how to serve, or say where a host keeps its own files.
 func shapesJobs(key string) bool {
 	switch key {
-	case "api", "webhooks", "schedule", "schedule_returner", "cluster", "max_connecting", "max_jobs", "proxy_keep_alive", "proxy_keep_alive_interval",
+	case "api", "webhooks", "schedule", "schedule_returner", "cluster", "max_connecting", "max_jobs",
 		"devices", "state_dir", "root_dir", "lock_dir", "keep_jobs", "keep_jobs_seconds", "tree_quiet_seconds", "include", "default_include":
 		return false
 	}
-	return !configuresMinion(key) || key == "master" || key == "master_tops_first" || key == "pass_to_ext_pillars"
+	return !configuresMinion(key) && !concernsProcess(key) || key == "master" || key == "master_tops_first" || key == "pass_to_ext_pillars"
 }
 
 // Digests returns a hash of each key that shapes jobs. What the GOPROXY_SECRET_ variables set is
@@ -29,7 +29,7 @@ func shapesJobs(key string) bool {
 func (c *Config) Digests() (settings, secrets map[string]string) {
 	settings, secrets = map[string]string{}, map[string]string{}
 	for key := range c.positions {
-		if !shapesJobs(key) {
+		if !shapesJobs(key) || key == "test" && !c.Test { // false is the default
 			continue
 		}
 		setting := value.NewDict(key, value.Clone(c.Opts.Get(key)))
