@@ -64,17 +64,18 @@ func TestADaemonThatDiffersFromTheCommandDoesNotWrite(t *testing.T) {
 
 func TestADaemonDoesNotUseAnotherValueOfAVariable(t *testing.T) {
 	s := newHeldSite(t, 1)
-	s.write("goproxy.yml", heldSettings+"env: {driver: env}\n")
+	s.write("goproxy.yml", heldSettings+"env: {driver: env}\nsafe: {driver: vault}\n")
 	s.write("salt/vlan.sls", "vlan: {netconfig.managed: [template_source: vlan {{ salt['sdb.get']('sdb://env/VLAN') }}]}\n")
 	s.write("key", "only-the-service-has-this")
 	d := &daemon{t: t, command: exec.CommandContext(t.Context(), "goproxy", "run", "-c", s.dir)}
-	d.command.Env = append(os.Environ(), "VLAN=300", "UNUSED=1", "GOPROXY_SECRET_TACACS__KEY=key")
+	d.command.Env = append(os.Environ(), "VLAN=300", "UNUSED=1", "VAULT_NAMESPACE=live", "GOPROXY_SECRET_TACACS__KEY=key")
 	d.command.Stdout, d.command.Stderr = d, d
 	must(t, d.command.Start())
 	t.Cleanup(func() { _ = d.command.Wait() })
 	d.await("state=up")
 
 	s.process(s.dir, []string{"VLAN=400"}, 1, "VLAN: the command and the daemon have different values", "apply", "-d", "sw1")
+	s.process(s.dir, []string{"VAULT_NAMESPACE=staging"}, 1, "VAULT_NAMESPACE: the command and the daemon", "call", "-d", "sw1", "sdb.get", "sdb://safe/net/tacacs/key")
 	s.write("other", "another-key-altogether")
 	s.process(s.dir, []string{"GOPROXY_SECRET_TACACS__KEY=other"}, 2, `\$GOPROXY_SECRET_TACACS__KEY`, "apply", "-d", "sw1")
 	s.wantNoCommit()

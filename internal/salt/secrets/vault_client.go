@@ -41,6 +41,12 @@ func (a Access) vaultSettings(ctx context.Context) (vaultSettings, error) {
 	}
 	given, _ := setting.(*value.Dict)
 	auth, getenv := child(given, "auth"), a.store.getenv
+	// These say whose secrets are read. A token only says who reads them.
+	for _, v := range []struct{ key, name string }{{"url", "VAULT_ADDR"}, {"namespace", "VAULT_NAMESPACE"}} {
+		if err := a.store.checkVariable(v.name); err != nil && text(given.Get(v.key)) == "" {
+			return vaultSettings{}, err
+		}
+	}
 	s := vaultSettings{
 		url:       strings.TrimRight(cmp.Or(text(given.Get("url")), getenv("VAULT_ADDR")), "/"),
 		namespace: cmp.Or(text(given.Get("namespace")), getenv("VAULT_NAMESPACE")),
