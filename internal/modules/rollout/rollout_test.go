@@ -185,8 +185,8 @@ func TestAFailingStateStopsTheChange(t *testing.T) {
 func TestPillarCanAskForADryRun(t *testing.T) {
 	s := newSite(t, "a: <vlan 5>]}", "test: True")
 	result := s.call(rollout.ApplyFunction, "plan="+s.plan().Fingerprint)
-	if !strings.Contains(value.Repr(result.Value), "would be made") || s.Commits() != 0 {
-		t.Error(value.Repr(result.Value), result.Err)
+	if got := value.Repr(result.Value); result.Err == nil || !strings.Contains(got, "pillar key 'test'") || !strings.Contains(got, "+vlan 5") || s.Commits() != 0 {
+		t.Error(got, result.Err)
 	}
 }
 
