@@ -73,6 +73,9 @@ func (j *Job) Exec(ctx context.Context, commands []string, encoding drivers.Enco
 	if !device.Writes(commands) {
 		return device.Run(ctx, commands, encoding)
 	}
+	if j.depth == 1 && !j.readOnly { // see [Function.OnlyExecs]; a caller that may write has fresh facts
+		j.requireFreshGrains()
+	}
 	diff, err := j.Track(ctx, func() (err error) {
 		outputs, err = device.Run(ctx, commands, encoding)
 		return err

@@ -57,6 +57,14 @@ func (j *Job) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains, 
 	return grains, nil
 }
 
+// requireFreshGrains has the hardware checked under the lock, before the job next sends anything under that.
+func (j *Job) requireFreshGrains() {
+	j.device.Require(func(ctx context.Context) error {
+		_, err := j.freshGrains(ctx, true)
+		return err
+	})
+}
+
 // grainsFor returns the cached grains if they were fetched under this fingerprint, and otherwise nil.
 func (k *link) grainsFor(fingerprint string) *deviceGrains {
 	k.mu.Lock()

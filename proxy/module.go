@@ -71,6 +71,9 @@ type Function struct {
 	// BeforeContact lets a job for this function start without first asking the
 	// device for its grains, so that it can report on a device that is down.
 	BeforeContact bool
+	// OnlyExecs is set if the function writes only through [Job.Exec]. A job for it
+	// asks for fresh facts only if one of its commands writes.
+	OnlyExecs bool
 	// Standalone is set if the function needs neither pillar nor the device. A job
 	// for it has neither, waits for no other job, and is not in a minion's history.
 	Standalone bool

@@ -49,7 +49,7 @@ func (f Function) approach() approach {
 	switch {
 	case f.BeforeContact:
 		return skipGrains
-	case f.Effect == Reads:
+	case f.Effect == Reads, f.OnlyExecs:
 		return askGrains
 	case f.writesElsewhere:
 		return freshGrains
@@ -176,10 +176,7 @@ func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGra
 				j.device.Lose(err)
 			}
 		}
-		j.device.Require(func(ctx context.Context) error {
-			_, err := j.freshGrains(ctx, true)
-			return err
-		})
+		j.requireFreshGrains()
 		return nil, nil
 	}
 	return j.askForGrains(ctx, approach)

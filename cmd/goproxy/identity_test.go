@@ -32,6 +32,22 @@ func TestADaemonWritesNothingToReplacedHardware(t *testing.T) {
 	s.expect(0, "changed=3", "apply", "-d", "sw1")
 }
 
+func TestOnlyAnExecCommandThatWritesAsksForFreshFacts(t *testing.T) {
+	s := newSettledSite(t, eos.Options{})
+	before := s.sw.Requests()
+	s.expect(0, "vEOS", "call", "-d", "sw1", "net.cli", "show version")
+	if requests := s.sw.Requests() - before; requests != 1 {
+		t.Errorf("a show command took %d requests", requests)
+	}
+	spare, err := eos.New(eos.Options{Name: "spare"})
+	must(t, err)
+	s.setFront(spare)
+	s.expect(1, "wrong device", "call", "-d", "sw1", "net.cli", "configure", "vlan 99")
+	if strings.Contains(spare.Running(), "vlan 99") {
+		t.Error("the command has reached the spare")
+	}
+}
+
 // withoutSerial blanks the serial number in a switch's replies, as vEOS has none.
 type withoutSerial struct{ http.ResponseWriter }
 

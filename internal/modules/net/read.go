@@ -32,7 +32,7 @@ func readFunctions() []proxy.Function {
 			value.Rest("commands"), value.Optional("cli_kwargs", nil),
 			value.Optional("textfsm_parse", false), value.Optional("test", false),
 		},
-		Effect: proxy.Previews, Run: cli,
+		Effect: proxy.Previews, OnlyExecs: true, Run: cli,
 	}}
 }
 

@@ -31,7 +31,7 @@ func functions(prefix string) []proxy.Function {
 		Params: slices.Concat(value.Params{
 			value.Rest("commands"), value.Optional("encoding", "json"), value.Optional("send_enable", true), value.Optional("test", false),
 		}, connectionParams()),
-		Effect: proxy.Previews, Run: runCommands,
+		Effect: proxy.Previews, OnlyExecs: true, Run: runCommands,
 	}, {
 		Name: prefix + "config", Doc: "Render commands or a file, load the result as net.load_config does, and return the diff.",
 		Params: slices.Concat(value.Params{
