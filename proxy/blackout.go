@@ -8,7 +8,7 @@ import (
 	"goproxy/value"
 )
 
-// BlackoutKey, in pillar or grains, stops a device's jobs.
+// BlackoutKey is the pillar key or grain that stops a device's jobs.
 const BlackoutKey = "minion_blackout"
 
 // checkBlackout refuses what Salt's minion_blackout forbids, whoever has asked for the job.

@@ -159,7 +159,7 @@ func (j *Job) AcceptHardware(ctx context.Context) (Acceptance, error) {
 		found.Old = known.describeHardware()
 	}
 	if err = i.check(ctx, now); errors.Is(err, ErrWrongDevice) {
-		if found.Changed, err = true, nil; j.DryRun() {
+		if found.Changed = true; j.DryRun() {
 			return found, nil
 		}
 		err = j.adopt(now)
