@@ -33,7 +33,7 @@ func (r *Renderer) renderShared(ctx context.Context, request Request, job *engin
 	if seen && known.device == "" && known.inputs.Match(ctx, job) {
 		return known.output, known.inputs.Replay(job.Secrets)
 	}
-	job.Inputs.ForSharing = true
+	job.Inputs.ForSharing = seen && known.device != request.Device // or else the output is not kept
 	out, err := r.renderAlone(ctx, request, job)
 	switch size := len(key.source.Text); {
 	case err != nil || job.Inputs.Particulars() > 0:

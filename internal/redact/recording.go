@@ -1,14 +1,14 @@
 package redact
 
-import "slices"
-
 // maxRecording is the size in bytes at which a recording is full.
 const maxRecording = 32 << 20
 
 // Recording is what a render has done that may concern secrets, kept for a masker
 // that knows more of them. The zero value is empty.
 type Recording struct {
-	calls   []Call
+	// The calls and their texts are kept in blocks, since a large pillar makes too many to allocate or to move one by one.
+	blocks  [][]Call
+	texts   []text // the rest of the last block of them
 	secrets [][]Secret
 	size    int
 }
@@ -18,11 +18,36 @@ func (r *Recording) Add(c *Call) {
 	if r.IsFull() {
 		return
 	}
-	texts := slices.Concat(c.inputs, c.results)
-	r.calls = append(r.calls, Call{inputs: texts[:len(c.inputs)], results: texts[len(c.inputs):], operands: c.operands})
+	if last := len(r.blocks) - 1; last < 0 || len(r.blocks[last]) == cap(r.blocks[last]) {
+		r.blocks = append(r.blocks, make([]Call, 0, r.blockSize()))
+	}
+	last := &r.blocks[len(r.blocks)-1]
+	*last = append(*last, Call{inputs: r.keep(c.inputs), results: r.keep(c.results), operands: c.operands})
 	r.size += entrySize
-	for _, t := range texts {
-		r.size += len(t.string) + entrySize/2
+}
+
+// blockSize grows with the recording, since most are small.
+func (r *Recording) blockSize() int { return 4 << min(len(r.blocks), 8) }
+
+// keep returns a copy of some texts.
+func (r *Recording) keep(texts []text) (kept []text) {
+	if len(texts) > len(r.texts) {
+		r.texts = make([]text, max(len(texts), r.blockSize()))
+	}
+	kept, r.texts = r.texts[:len(texts)], r.texts[len(texts):]
+	for i, t := range texts {
+		kept[i], r.size = t, r.size+len(t.string)+entrySize/2
+	}
+	return kept
+}
+
+func (r *Recording) calls(yield func(*Call) bool) {
+	for _, block := range r.blocks {
+		for i := range block {
+			if !yield(&block[i]) {
+				return
+			}
+		}
 	}
 }
 
@@ -44,8 +69,8 @@ func (m *Masker) Replay(r *Recording) {
 			m.AddSecret(secret)
 		}
 	}
-	for i := range r.calls {
-		m.Derive(&r.calls[i])
+	for c := range r.calls {
+		m.Derive(c)
 	}
 }
 
@@ -57,8 +82,8 @@ func (m *Masker) Record() (rendered func(data any)) {
 	return func(data any) {
 		m.record = outer
 		m.AddData(data)
-		for i := range recording.calls {
-			m.derive(&recording.calls[i], true)
+		for c := range recording.calls {
+			m.derive(c, true)
 		}
 	}
 }
