@@ -162,6 +162,9 @@ type Misprint struct {
 // Cause returns the value.
 func (m Misprint) Cause() *Misread { return m.edit.cause.blame(m.edit.text) }
 
+// Written returns the stretch as it would be had the value been quoted.
+func (m Misprint) Written() string { return m.edit.text }
+
 // Misprints yields the text's misprints in order.
 func (t Text) Misprints() iter.Seq[Misprint] {
 	return func(yield func(Misprint) bool) {

@@ -93,6 +93,9 @@ func (r *review) misprints() {
 			continue
 		}
 		line, done = line+count(raw[done:m.Start]), m.Start
+		if before := raw[strings.LastIndexAny(raw[:m.Start], "\r\n")+1 : m.Start]; isSameAmount(before, raw[m.Start:max(m.Start, m.End)], m.Written()) {
+			continue
+		}
 		for n, last := line, line+count(strings.TrimRight(raw[m.Start:max(m.Start, m.End)], "\r\n")); n <= last; n++ {
 			if r.layout().isSent(n) {
 				r.refuse(m.At, n, misreadError("this line prints", m.Cause()))

@@ -153,7 +153,10 @@ func TestValuesThatYAMLChanged(t *testing.T) {
 		{"{% set x %}vlan {{ vlan }}{% endset %}{% filter upper %}{{ x }}{% endfilter %}", "data.sls:3"},
 		{"{% autoescape true %}x {{ '<' ~ vlan }}{% endautoescape %}", "data.sls:3"},
 		{"banner motd\nrunning {{ version }}\nEOF", "t:2...data.sls:2"},
+		{"storm-control broadcast level {{ community }}", "data.sls:1"},
+		{"storm-control broadcast level {{ version }}\ndescription storm-control {{ version }}", "t:2...data.sls:2"},
 
+		{" storm-control broadcast level {{ version }} {{ vlan }}\n{{ 'transceiver frequency %s' % version }}", ""},
 		{"{% if version >= 4.30 and version == 4.30 %}x {{ plain }}{% endif %}", ""},
 		{"{% for i in range(8, 12) %}vlan {{ i }}\n{% endfor %}vlan {{ ten }}", ""},
 		{"{% for i in range(vlan) %}vlan {{ i + 1 }}\n{% endfor %}", ""},
