@@ -17,7 +17,7 @@ var ErrUnread = config.ErrUnread
 
 // inputs is what a job knows of the inputs that goproxy cannot read.
 type inputs struct {
-	examining bool             // the job lists them, and is not refused for them
+	examining bool             // the job is not refused for them: it lists them, or renders nothing
 	roster    []config.Unread  // if the roster's file is of another kind
 	envs      []string         // of the states that the job has compiled
 	python    []extmods.Python // of those and of the configuration's, unless the user does without them

@@ -74,6 +74,9 @@ type Function struct {
 	// OnlyExecs is set if the function writes only through [Job.Exec]. A job for it
 	// asks for fresh facts only if one of its commands writes.
 	OnlyExecs bool
+	// Settles is set if the function only confirms or undoes an earlier change. That is urgent and
+	// renders nothing, so it is not refused for an input that goproxy cannot read.
+	Settles bool
 	// Standalone is set if the function needs neither pillar nor the device. A job
 	// for it has neither, waits for no other job, and is not in a minion's history.
 	Standalone bool

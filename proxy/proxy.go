@@ -111,6 +111,7 @@ func (j *Job) run(ctx context.Context, request Request) (_ any, err error) {
 		return nil, err
 	}
 	defer j.release()
+	j.inputs.examining = function.Settles
 	if function.Standalone {
 		j.standAlone()
 	} else if err := j.prepare(ctx, function.approach()); err != nil {

@@ -46,8 +46,8 @@ type Entry struct {
 	Doc    string
 	Params value.Params
 	Effect Effect
-	// Standalone is [Function.Standalone].
-	Standalone bool
+	// Standalone and Settles are those of a [Function].
+	Standalone, Settles bool
 }
 
 // UnknownError reports a name that the table does not have.
@@ -199,7 +199,7 @@ func entriesOf[T interface{ entry() Entry }](members map[string]T) []Entry {
 }
 
 func (f Function) entry() Entry {
-	return Entry{Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect, Standalone: f.Standalone}
+	return Entry{Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect, Standalone: f.Standalone, Settles: f.Settles}
 }
 
 func (s State) entry() Entry {

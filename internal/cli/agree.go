@@ -42,11 +42,6 @@ func (a *app) loadsTree(function string) bool {
 		strings.HasSuffix(function, "pyeapi_config") || !builtIn.Has(proxy.FunctionKind, function)
 }
 
-// undoesOrConfirms reports whether a function settles an earlier change. That cannot wait for a daemon's restart.
-func undoesOrConfirms(function string) bool {
-	return slices.Contains([]string{rollout.UndoFunction, "net.rollback", "net.cancel_commit", "net.confirm_commit"}, function)
-}
-
 // digestsOf returns what a daemon on this configuration must share with the command.
 func (a *app) digestsOf(ctx context.Context, host *proxy.Host, order fleet.Order) proxy.Digests {
 	digests := host.Snapshot().ConfigDigests()
@@ -97,7 +92,7 @@ func (a *app) submitToServer(ctx context.Context, server *api.Client, order flee
 	if !a.loadsTree(order.Function) {
 		return server.Submit(ctx, order, server)
 	}
-	test, ignored, err := config.Overrides(a.Getenv)
+	_, ignored, err := config.Overrides(a.Getenv)
 	if err != nil {
 		return nil, err
 	} else if len(ignored) > 0 {
@@ -113,9 +108,9 @@ func (a *app) submitToServer(ctx context.Context, server *api.Client, order flee
 		if err != nil {
 			return nil, fmt.Errorf("the tree in %s cannot be compared with the server's: %w", checkout, err)
 		}
-		test = test || cfg.Test
+		order = withTestSetting(order, cfg.Test)
 	}
-	job, err := server.Submit(ctx, withTestSetting(order, test), server)
+	job, err := server.Submit(ctx, order, server)
 	switch {
 	case errors.Is(err, proxy.ErrDiffers):
 		return nil, fmt.Errorf("nothing was run, since the server %s does not have the tree in %s: %w", server.URL(), checkout, err)

@@ -48,7 +48,7 @@ func (f forwarder) submit(ctx context.Context, daemon *api.Client, order fleet.O
 			return nil, err
 		}
 	}
-	isUrgent := undoesOrConfirms(order.Function)
+	isUrgent := function.Settles // it cannot wait for the daemon's restart
 	if !needsDaemon || function.Effect != proxy.Reads && !isUrgent {
 		order.Expect = f.expect
 	}

@@ -11,6 +11,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/modules/rollout"
 	"goproxy/internal/salt/cmdline"
+	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -141,6 +142,10 @@ func (a *app) start(ctx context.Context, order fleet.Order) (_ *api.Job, release
 		return nil, nil, errNobody
 	}
 	order.Pace, order.ShowSecrets = a.pace, a.showSecrets
+	// A variable that is set for one command asks for a dry run as --test does, whatever the function.
+	if test, _, _ := config.Overrides(a.Getenv); test && order.Mode == proxy.Real && order.Args.Keywords.Get("test") == nil {
+		order.Mode = proxy.DryRun
+	}
 	job, release, err := a.startJob(ctx, order)
 	if errors.Is(err, api.ErrOutcomeUnknown) {
 		a.warn("goproxy: %v", err)

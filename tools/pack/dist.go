@@ -51,7 +51,7 @@ func (r release) archive(folder, system, arch string) ([]byte, error) {
 		return nil, err
 	}
 	entries := []entry{{path: path.Join(folder, "goproxy"), mode: 0o755, content: binary}}
-	patterns := []string{"README.md", "docs/*.md", "bin/completions/*"}
+	patterns := []string{"README.md", "CHANGELOG.md", "docs/*.md", "bin/completions/*"}
 	if system == "linux" {
 		patterns = append(patterns, "deploy/systemd/*.service")
 	}

@@ -56,6 +56,7 @@ func (r release) describe(f family, arch string) *nfpm.Info {
 				file("bin/completions/goproxy.zsh", f.zshFunctions+"/_goproxy", 0o644),
 				file("bin/completions/goproxy.fish", "/usr/share/fish/vendor_completions.d/goproxy.fish", 0o644),
 				file("README.md", "/usr/share/doc/goproxy/README.md", 0o644),
+				file("CHANGELOG.md", "/usr/share/doc/goproxy/CHANGELOG.md", 0o644),
 				file("docs/*.md", "/usr/share/doc/goproxy/docs/", 0o644),
 			},
 			Scripts: nfpm.Scripts{PostInstall: "tools/pack/scripts/postinstall.sh", PreRemove: "tools/pack/scripts/preremove.sh"},

@@ -17,14 +17,14 @@ func undoFunctions() []proxy.Function {
 	jid := value.Params{value.Required("jid")}
 	return []proxy.Function{{
 		Name: "confirm_commit", Doc: "Keep and save a commit that was made with revert_in or revert_at.",
-		Params: jid, Effect: proxy.Writes, Run: settleFunction(confirm),
+		Params: jid, Effect: proxy.Writes, Settles: true, Run: settleFunction(confirm),
 	}, {
 		Name: "cancel_commit", Doc: "Drop a commit that was scheduled with commit_in or commit_at, or undo at once one that is waiting for confirmation.",
-		Params: jid, Effect: proxy.Writes, BeforeContact: true, Run: settleFunction(cancel),
+		Params: jid, Effect: proxy.Writes, Settles: true, BeforeContact: true, Run: settleFunction(cancel),
 	}, {
 		Name: "rollback", Doc: "Bring back and save the running config from before goproxy's last commit. " +
 			"If others have changed the config since, that needs force=True.",
-		Params: value.Params{value.Optional("force", false)}, Effect: proxy.Writes, Run: rollback,
+		Params: value.Params{value.Optional("force", false)}, Effect: proxy.Writes, Settles: true, Run: rollback,
 	}}
 }
 

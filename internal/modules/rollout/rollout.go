@@ -37,7 +37,7 @@ func Module() proxy.Module {
 	}, {
 		Name: "undo", Doc: "Bring back and save the config from before the rollout.apply of the given job.",
 		Params: value.Params{value.Required("job"), value.Optional("force", false), value.Optional("if_changed", false)},
-		Effect: proxy.Writes, Masked: true, Run: undo,
+		Effect: proxy.Writes, Settles: true, Masked: true, Run: undo,
 	}}}
 }
 
