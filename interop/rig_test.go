@@ -18,24 +18,29 @@ import (
 	"goproxy/interop/internal/harness"
 )
 
-// A rig is what all cases share, one at a time: Salt, goproxy, the folder that both read, and one port.
-// The switch behind the port changes, so both sides see the same pillar and no proxy has to restart.
+// A rig is what all cases share, one at a time: Salt, goproxy, the folder that both read, and a port for each id.
+// The switch behind the ports changes, so both sides see the same pillar and no proxy has to restart.
 type rig struct {
 	inUse   sync.Mutex
 	tree    string
 	salt    *salt
 	goproxy *goproxy
-	server  *lab.Server
+	servers map[string]*lab.Server
 	plugged atomic.Pointer[eos.Switch]
 }
 
 func newRig(t *testing.T) (_ *rig, err error) {
 	ctx := harness.Lifetime(t)
-	r := &rig{tree: t.TempDir()}
-	if r.server, err = lab.Serve(r, nil); err != nil {
-		return nil, err
+	r := &rig{tree: t.TempDir(), servers: map[string]*lab.Server{}}
+	// Three switches are the smallest example fabric that has both spines and a leaf.
+	for _, id := range []string{"sw1", "sw2", "sw3"} {
+		server, err := lab.Serve(r, nil)
+		if err != nil {
+			return nil, err
+		}
+		t.Cleanup(func() { server.Close() })
+		r.servers[id] = server
 	}
-	t.Cleanup(func() { r.server.Close() })
 	if r.salt, err = startSalt(ctx, t, r.tree); err != nil {
 		return nil, err
 	}
@@ -57,9 +62,10 @@ func (r *rig) install(dir string) error {
 			return err
 		}
 	}
-	// Three switches are the smallest example fabric that has both spines and a leaf.
-	port := r.server.Port()
-	ports := harness.Settings{"sw1": port, "sw2": port, "sw3": port}
+	ports := harness.Settings{}
+	for id, server := range r.servers {
+		ports[id] = server.Port()
+	}
 	return errors.Join(
 		ports.Write(filepath.Join(r.tree, "pillar", "ports.json")),
 		harness.Settings{"transport": "http", "ports": ports}.Write(filepath.Join(r.tree, "pillar", "lab.json")),
@@ -86,12 +92,12 @@ type job struct {
 
 func (r *rig) measure(s side, device string, command []string) (job, error) {
 	r.plugged.Store(s.device)
-	requests, connections, start := s.device.Requests(), r.server.Connections(), time.Now()
+	requests, connections, start := s.device.Requests(), r.servers[device].Connections(), time.Now()
 	got, err := s.run(device, command)
 	return job{
 		Answer:      got,
 		requests:    s.device.Requests() - requests,
-		connections: r.server.Connections() - connections,
+		connections: r.servers[device].Connections() - connections,
 		duration:    time.Since(start).Round(time.Millisecond),
 	}, err
 }
