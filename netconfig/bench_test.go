@@ -51,7 +51,7 @@ func BenchmarkFlow(b *testing.B) {
 				case "commit":
 					change.Text += fmt.Sprint("hostname h", n)
 				case "remembered":
-					h.Remember()
+					h.UseNoopCache()
 				}
 				check(h.Apply(b.Context(), change))
 				h.End()

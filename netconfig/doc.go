@@ -1,7 +1,7 @@
 // Package netconfig is the change flow: it takes config text to a device, once
 // and wholly or not at all, on any platform that has a driver.
 //
-// A [Device] lives as long as its connection. Each job takes a [Handle] from
+// A [Connection] lives as long as its connection. Each job takes a [Handle] from
 // it, which holds the device's lock from first use until [Handle.End]. The lock
 // also keeps out the other processes of this host. A read-only Handle does not
 // hold the writing half of the connection, so nothing that is done with it can

@@ -27,7 +27,7 @@ const (
 	maxHeld = 1000
 )
 
-func openHeld(shelf statedir.Shelf, address string) statedir.Record[[]heldText] {
+func openHeld(shelf statedir.Store, address string) statedir.Record[[]heldText] {
 	return statedir.On[[]heldText](shelf, heldKind, address, heldVersion)
 }
 

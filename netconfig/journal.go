@@ -93,7 +93,7 @@ type journalLog struct {
 	unsaved bool
 }
 
-func openJournal(shelf statedir.Shelf, address, device string) *journalLog {
+func openJournal(shelf statedir.Store, address, device string) *journalLog {
 	return &journalLog{log: statedir.LogOn[journal](shelf, journalKind, address, journalVersion), device: device}
 }
 

@@ -24,10 +24,10 @@ type Lease interface {
 	// Turn is always the same channel, with room for one: the job that has the device.
 	Turn() chan struct{}
 	// Shelf keeps the device's records for the next owner.
-	statedir.Shelf
+	statedir.Store
 }
 
-func (o Options) records() statedir.Shelf {
+func (o Options) records() statedir.Store {
 	if o.Lease == nil {
 		return statedir.Dir(o.StateDir)
 	}

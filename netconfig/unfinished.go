@@ -26,7 +26,7 @@ type CommitTimer struct {
 
 // ReadUnfinished reads the journals on a shelf, and returns what they tell by [Options.ID].
 // It takes no lock and contacts no device. Beside an error, it returns what it could read.
-func ReadUnfinished(shelf statedir.Shelf) (map[string]Unfinished, error) {
+func ReadUnfinished(shelf statedir.Store) (map[string]Unfinished, error) {
 	const atOnce = 32 // a cluster's shelf is across a network
 	addresses, err := shelf.Keys(journalKind)
 	var (

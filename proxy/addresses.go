@@ -16,10 +16,10 @@ import (
 )
 
 // Inventory lists the ids of a host's fleet.
-type Inventory func(context.Context, *Host) ([]string, error)
+type Inventory func(context.Context, *Runtime) ([]string, error)
 
 // SetInventory lets the host compare a device with the rest of its fleet. It must come before the first job.
-func (h *Host) SetInventory(inventory Inventory) { h.inventory = inventory }
+func (rt *Runtime) SetInventory(inventory Inventory) { rt.inventory = inventory }
 
 // listedFleet has the ids of one snapshot's fleet, which each of its devices may ask for.
 type listedFleet struct {
@@ -28,27 +28,27 @@ type listedFleet struct {
 }
 
 // fleet returns the ids whose pillar the host may compile. The caller must not change them.
-func (h *Host) fleet(ctx context.Context) []string {
-	snapshot, listed := h.Snapshot(), h.listed.Load()
+func (rt *Runtime) fleet(ctx context.Context) []string {
+	snapshot, listed := rt.Snapshot(), rt.listed.Load()
 	switch {
 	case snapshot.Master() != nil:
 		return snapshot.Master().IDs()
-	case h.inventory == nil:
+	case rt.inventory == nil:
 		return nil
 	case listed != nil && listed.snapshot == weak.Make(snapshot):
 		return listed.ids
 	}
-	ids, err := h.inventory(ctx, h)
+	ids, err := rt.inventory(ctx, rt)
 	if err == nil { // a broken inventory is reported by whoever selects devices from it
-		h.listed.Store(&listedFleet{weak.Make(snapshot), ids})
+		rt.listed.Store(&listedFleet{weak.Make(snapshot), ids})
 	}
 	return ids
 }
 
 // wasRenamed reports whether the fleet has one id in place of another. A minion knows only its own ids.
-func (h *Host) wasRenamed(ctx context.Context, from, to string) bool {
-	fleet := h.fleet(ctx)
-	return h.Snapshot().Master() == nil && slices.Contains(fleet, to) && !slices.Contains(fleet, from)
+func (rt *Runtime) wasRenamed(ctx context.Context, from, to string) bool {
+	fleet := rt.fleet(ctx)
+	return rt.Snapshot().Master() == nil && slices.Contains(fleet, to) && !slices.Contains(fleet, from)
 }
 
 // address returns where a login leads, without any credential.
@@ -67,8 +67,8 @@ func (l login) address() string {
 }
 
 // Address returns where the job's login leads, or "" if it has none. No two devices may share one.
-func (j *Job) Address(ctx context.Context) string {
-	l, err := j.login(ctx)
+func (c *Call) Address(ctx context.Context) string {
+	l, err := c.login(ctx)
 	if err != nil {
 		return ""
 	}
@@ -76,15 +76,15 @@ func (j *Job) Address(ctx context.Context) string {
 }
 
 // addressOf compiles a device's pillar for its address. It contacts no device.
-func (h *Host) addressOf(ctx context.Context, id string) string {
+func (rt *Runtime) addressOf(ctx context.Context, id string) string {
 	var err error // that device's own job reports it
-	defer contain(&err)
-	job := (&Proxy{id: id, host: h}).newJob(h.Snapshot(), Offline)
-	if job.noDevice = errNotYet; job.enrol(ctx) != nil {
+	defer recoverPanic(&err)
+	call := (&Device{id: id, host: rt}).newJob(rt.Snapshot(), Offline)
+	if call.noDevice = errNotYet; call.enrol(ctx) != nil {
 		return ""
 	}
-	_ = job.learn(ctx, nil, nil) // the login may be whole all the same
-	return job.Address(ctx)
+	_ = call.learn(ctx, nil, nil) // the login may be whole all the same
+	return call.Address(ctx)
 }
 
 // addressBook has the ids at each address, as they were last compiled.
@@ -97,31 +97,31 @@ type addressBook struct {
 }
 
 // SetSelected tells the host which devices its command or its daemon is for. They need not be in the fleet.
-func (h *Host) SetSelected(ids []string) { h.addresses.selected.Store(&ids) }
+func (rt *Runtime) SetSelected(ids []string) { rt.addresses.selected.Store(&ids) }
 
 // peers returns the ids of which no two may share an address.
-func (h *Host) peers(ctx context.Context) []string {
-	selected, snapshot := h.addresses.selected.Load(), h.Snapshot()
+func (rt *Runtime) peers(ctx context.Context) []string {
+	selected, snapshot := rt.addresses.selected.Load(), rt.Snapshot()
 	switch {
 	case selected == nil:
-		return h.fleet(ctx)
+		return rt.fleet(ctx)
 	case snapshot.HasLogin() && len(snapshot.config.Devices) == 0 && snapshot.roster.file.Text == "":
 		return *selected // the other ids in the pillar top file have configurations of their own
 	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(*selected, h.fleet(ctx)))))
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(*selected, rt.fleet(ctx)))))
 }
 
 // compileAtOnce is more than there are CPUs, since pillar may wait for a master, Vault or an HTTP server.
 const compileAtOnce = 32
 
 // OthersAt returns the other ids whose login leads to a device's address. That may take the pillar of the whole fleet.
-func (h *Host) OthersAt(ctx context.Context, id, address string) []string {
-	book, snapshot := &h.addresses, weak.Make(h.Snapshot())
+func (rt *Runtime) OthersAt(ctx context.Context, id, address string) []string {
+	book, snapshot := &rt.addresses, weak.Make(rt.Snapshot())
 	book.mu.Lock()
 	if !slices.Contains(book.ids[address], id) && book.snapshot != snapshot {
-		peers := h.peers(ctx)
+		peers := rt.peers(ctx)
 		book.snapshot, book.ids = snapshot, map[string][]string{}
-		for i, at := range parallel.Map(peers, compileAtOnce, func(peer string) string { return h.addressOf(ctx, peer) }) {
+		for i, at := range parallel.Map(peers, compileAtOnce, func(peer string) string { return rt.addressOf(ctx, peer) }) {
 			book.ids[at] = append(book.ids[at], peers[i])
 		}
 	}
@@ -134,14 +134,14 @@ func (h *Host) OthersAt(ctx context.Context, id, address string) []string {
 	if sharers = slices.DeleteFunc(sharers, func(other string) bool { return other == id }); isCurrent || len(sharers) == 0 {
 		return sharers
 	}
-	peers := h.peers(ctx) // the book may be older than the edit that has cured this
-	return slices.DeleteFunc(sharers, func(other string) bool { return !slices.Contains(peers, other) || h.addressOf(ctx, other) != address })
+	peers := rt.peers(ctx) // the book may be older than the edit that has cured this
+	return slices.DeleteFunc(sharers, func(other string) bool { return !slices.Contains(peers, other) || rt.addressOf(ctx, other) != address })
 }
 
 // checkAddress refuses a device whose address is another's too. It is called only before a device is tied to its hardware.
-func (h *Host) checkAddress(ctx context.Context, id, address string) error {
-	if others := h.OthersAt(ctx, id, address); len(others) > 0 {
-		return fmt.Errorf("%w: %s and %s have the same address, %s; %s", ErrWrongDevice, id, others[0], address, h.Snapshot().SharedAddressCure())
+func (rt *Runtime) checkAddress(ctx context.Context, id, address string) error {
+	if others := rt.OthersAt(ctx, id, address); len(others) > 0 {
+		return fmt.Errorf("%w: %s and %s have the same address, %s; %s", ErrWrongDevice, id, others[0], address, rt.Snapshot().SharedAddressCure())
 	}
 	return context.Cause(ctx)
 }
@@ -156,19 +156,19 @@ func (s *Snapshot) SharedAddressCure() string {
 
 // checkIsDevice returns an error for an id that is not in a fleet whose devices have logins, since it is probably
 // mistyped. It is called for a job without a login, and fault is why it has none, if pillar has tried to give one.
-func (j *Job) checkIsDevice(ctx context.Context, fault error) error {
-	if j.Master() != nil || fault == nil && j.pillar.Has("proxy") {
+func (c *Call) checkIsDevice(ctx context.Context, fault error) error {
+	if c.Master() != nil || fault == nil && c.pillar.Has("proxy") {
 		return fault
 	}
-	fleet := j.proxy.host.fleet(ctx)
-	if len(fleet) == 0 || slices.Contains(fleet, j.ID()) || j.proxy.host.addressOf(ctx, fleet[0]) == "" {
+	fleet := c.proxy.host.fleet(ctx)
+	if len(fleet) == 0 || slices.Contains(fleet, c.ID()) || c.proxy.host.addressOf(ctx, fleet[0]) == "" {
 		return fault
 	}
-	question := suggest.Question(j.ID(), fleet)
+	question := suggest.Question(c.ID(), fleet)
 	switch {
 	case fault == nil:
 		return errors.New("this id is not in the fleet, and pillar has no 'proxy' map with a login for it" + question)
-	case question == "" || j.inputs.examining: // a check lists each fault at its line
+	case question == "" || c.inputs.examining: // a check lists each fault at its line
 		return fault
 	}
 	return fmt.Errorf("this id is not in the fleet%s It has no login, since %w", question, fault)

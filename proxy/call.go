@@ -1,151 +1,224 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 
-	"goproxy/internal/salt/state"
+	"goproxy/drivers"
+	"goproxy/internal/redact"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/render"
+	"goproxy/internal/salt/secrets"
+	"goproxy/netconfig"
+	"goproxy/templates"
 	"goproxy/value"
 )
 
-// maxCallDepth bounds functions that call functions, through templates too.
-const maxCallDepth = 32
+// Call is what a function sees of one run on one device. It belongs to the
+// goroutine that runs it. Methods that narrow a job return a new view of it;
+// none widens it.
+type Call struct {
+	*shared
+	mode     Mode
+	readOnly bool     // implied by every mode but Real
+	testing  bool     // opts['test']
+	gatherer Gatherer // nil unless the view is [Call.Gathering]
+	outlook  Outlook  // nil unless it is, or has been narrowed from one that is
+	// gatherDepth is that of the call which began the gathering.
+	gatherDepth int
 
-// ErrWrites is why a function that has no preview does not run in a dry run.
-var ErrWrites = errors.New("it writes, and this is a dry run")
+	grains, pillar, opts *value.Dict
+	saltenv              string // of the state run under way, if it has one
 
-// Has reports whether there is an execution function of this name.
-func (j *Job) Has(name string) bool {
-	_, ok := j.Table().functions[name]
-	return ok
+	device   *netconfig.Handle
+	noDevice error // why device is nil
 }
 
-// Call runs an execution function within the job, as a template does: a result
-// that tells of a failure is a result like any other.
-func (j *Job) Call(ctx context.Context, name string, args value.Args) (any, error) {
-	result, err := j.CallStrict(ctx, name, args)
-	if errors.Is(err, ErrFailed) {
-		return result, nil
+// shared is what all views of a job have in common.
+type shared struct {
+	jid          string
+	proxy        *Device
+	snapshot     *Snapshot
+	lease        netconfig.Lease // as the job began: a later one must not revive it. Nil outside a cluster.
+	notes        notes
+	changes      changes
+	checkedFinal bool              // see [Call.CheckFinal]
+	link         *link             // nil until the job has a device
+	outer        *netconfig.Handle // of the job that this one runs within, if there is one
+	neverWrites  bool              // its mode is not Real
+	unreachable  bool
+	masker       redact.Masker
+	depth        int  // of nested calls
+	rehearsed    bool // the job's own function was a dry run
+	showsSecrets bool // see [Request.ShowSecrets]
+
+	placeholders bool // the device's grains are made up
+	wholeGrains  bool // the grains include the device's own
+	lacksGrains  bool // a grains function needs the device, which the job cannot ask
+	entry        rosterEntry
+	inputs       inputs
+	trace        *templates.Trace // nil until the job has read the roster
+	syntax       drivers.Syntax   // see [Call.Syntax]
+}
+
+func (d *Device) newJob(snapshot *Snapshot, mode Mode) *Call {
+	common := &shared{jid: d.host.clock.next(), proxy: d, snapshot: snapshot, neverWrites: mode != Real}
+	if cluster := d.host.cluster; cluster != nil {
+		common.lease = cluster.Lease(d.id)
 	}
-	return result, err
-}
-
-// CallStrict is like [Job.Call], but returns [ErrFailed] beside such a result.
-func (j *Job) CallStrict(ctx context.Context, name string, args value.Args) (any, error) {
-	function, err := lookup(j.Table().functions, FunctionKind, name)
-	if err != nil {
-		return nil, cmp.Or(j.Guard(name), err)
+	common.masker.Key = func() []byte { return d.host.maskKey(snapshot.config) }
+	for _, secret := range snapshot.secrets.InConfig() {
+		common.masker.Add(secret)
 	}
-	return j.invoke(ctx, function, args)
+	return &Call{shared: common, mode: mode, readOnly: mode != Real, testing: mode == DryRun}
 }
 
-func (j *Job) invoke(ctx context.Context, function Function, args value.Args) (any, error) {
-	if err := j.Guard(function.Name); err != nil {
+// JID returns the job's id.
+func (c *Call) JID() string { return c.jid }
+
+// NewID is [Runtime.NewID].
+func (c *Call) NewID() string { return c.proxy.host.NewID() }
+
+// ID returns the device's id.
+func (c *Call) ID() string { return c.proxy.id }
+
+// Table returns the functions that the job can call.
+func (c *Call) Table() *Table { return c.proxy.host.table }
+
+// Config returns the configuration, which is shared and must not be changed.
+func (c *Call) Config() *config.Config { return c.snapshot.config }
+
+// Grains returns the job's own grains.
+func (c *Call) Grains() *value.Dict { return c.grains }
+
+// Pillar returns the job's own pillar.
+func (c *Call) Pillar() *value.Dict { return c.pillar }
+
+// Opts returns the job's own copy of the configuration, as templates see it.
+func (c *Call) Opts() *value.Dict {
+	if c.opts == nil {
+		c.opts = c.snapshot.config.OptsWith(c.pillar)
+		c.opts.Update(value.NewDict("id", c.proxy.id, "test", c.testing, "grains", c.grains, "pillar", c.pillar))
+		if c.saltenv != "" {
+			c.opts.Set("saltenv", c.saltenv)
+		}
+		if login := c.pillar.Get("proxy"); login != nil && !c.opts.Has("proxy") {
+			c.opts.Set("proxy", value.Clone(login)) // as salt-proxy does when it starts
+		}
+	}
+	return c.opts
+}
+
+// WithSaltEnv returns a view of the job whose opts['saltenv'] is env, unless that is empty.
+func (c *Call) WithSaltEnv(env string) *Call {
+	if env == "" || c.Opts().Get("saltenv") == env {
+		return c
+	}
+	view := *c
+	view.saltenv, view.opts = env, nil
+	return &view
+}
+
+// DryRun reports whether the job is forbidden to change anything.
+func (c *Call) DryRun() bool { return c.readOnly }
+
+// Handle returns the way to the device, or why there is none.
+func (c *Call) Handle() (*netconfig.Handle, error) { return c.device, c.noDevice }
+
+// AsDryRun returns a view of the job that changes nothing, and in which
+// opts['test'] is true.
+func (c *Call) AsDryRun() *Call {
+	if c.testing || c.mode == Offline {
+		return c
+	}
+	c.rehearsed = c.rehearsed || c.depth == 1
+	view := c.AsReadOnly()
+	view.mode, view.testing, view.opts = DryRun, true, nil
+	return view
+}
+
+// AsReadOnly returns a view of the job that changes nothing, though its
+// templates are not told that it is a dry run.
+func (c *Call) AsReadOnly() *Call {
+	view := *c
+	view.readOnly, view.gatherer = true, nil
+	if view.device != nil {
+		view.device = view.device.ReadOnly()
+	}
+	return &view
+}
+
+// WithPillar returns a view of the job whose pillar is compiled from env, or is
+// the job's if env is empty, with override merged over it. override may be nil.
+func (c *Call) WithPillar(ctx context.Context, env string, override *value.Dict) (*Call, error) {
+	if env == "" && override.Len() == 0 {
+		return c, nil
+	}
+	view := *c
+	if env == "" {
+		view.setPillar(c.pillar.Clone())
+	} else if c.Master() != nil {
+		return c.WithFreshPillar(ctx, env, override)
+	} else if err := view.compilePillar(ctx, env); err != nil {
 		return nil, err
 	}
-	if function.writesElsewhere && (j.neverWrites || j.rehearsed) && j.device != nil {
-		j.device.Yield() // a slow server must not keep out a rollback
-	}
-	defer j.doubtAfter(function.Effect)
-	var result any
-	err := j.enter(function.entry(), args, func(view *Job, bound value.Bound) (err error) {
-		result, err = function.Run(ctx, view, bound)
-		if unlisted := j.snapshot.jobFiles().Err(); unlisted != nil && function.Effect == Reads && !function.Standalone {
-			return unlisted // the result may rest on a list that is missing
-		}
-		return err
-	})
-	if err != nil && !errors.Is(err, ErrFailed) {
-		return nil, fmt.Errorf("%s: %w", function.Name, err)
-	}
-	return result, err
+	override = override.Clone()
+	c.masker.AddData(override)
+	view.setPillar(data.Merge(view.pillar, override, c.snapshot.config.PillarMerge))
+	return &view, nil
 }
 
-// HasState reports whether there is a state function of this name.
-func (j *Job) HasState(name string) bool {
-	_, ok := j.Table().states[name]
-	return ok
+func (c *Call) setPillar(pillar *value.Dict) {
+	c.pillar, c.opts = pillar, nil
 }
 
-// RunState runs a state function within the job.
-func (j *Job) RunState(ctx context.Context, call state.Call) state.Result {
-	function, err := lookup(j.Table().states, StateKind, call.Function)
-	if err = cmp.Or(j.GuardState(call.Function), err); err != nil {
-		return state.Result{Comment: err.Error()}
-	}
-	j.masker.AddData(call.Args)
-	if call.DryRun {
-		j = j.AsReadOnly()
-	}
-	// Whoever has started a nested run may read its results.
-	call.Unheeded = call.Unheeded && j.depth == j.gatherDepth+1
-	if j.gatherer != nil && function.Effect != Reads {
-		return j.gatherer.Run(call.ID, func() state.Result { return j.runState(ctx, function, call) })
-	}
-	return j.runState(ctx, function, call)
+// Secrets returns the way to gpg and sdb. What it gives is masked in the job's output.
+func (c *Call) Secrets() *secrets.Access {
+	return new(c.snapshot.secrets.Access(c.pillar, c.AddSecret))
 }
 
-func (j *Job) runState(ctx context.Context, function State, call state.Call) state.Result {
-	if !function.OnlyLoads {
-		defer j.doubtAfter(function.Effect)
+// Renderer returns a renderer over the file roots, whose templates call
+// functions through this view of the job.
+func (c *Call) Renderer() *render.Renderer {
+	return &render.Renderer{
+		Config: c.snapshot.config, Files: c.snapshot.jobFiles(), Templates: c.proxy.host.templates,
+		ID: c.proxy.id, Grains: c.grains, Pillar: c.pillar, Opts: c.Opts(), Functions: c, Secrets: c.Secrets(), Masker: &c.masker,
+		Trace: c.trace,
+		Warn:  func(at templates.Position, message string) { c.Note(fmt.Sprintf("%s: %s", at, message)) },
 	}
-	var result state.Result
-	err := j.enter(function.entry(), value.Args{Keywords: call.Args}, func(view *Job, bound value.Bound) (err error) {
-		call.DryRun = view.DryRun() && (j.DryRun() && j.gatherer == nil || function.Effect != Reads)
-		result, err = function.Run(ctx, view, StateCall{Call: call, Bound: bound})
-		return err
-	})
+}
+
+// PillarRenderer is like [Call.Renderer], over the pillar roots.
+func (c *Call) PillarRenderer() *render.Renderer {
+	renderer := c.Renderer()
+	renderer.Files, renderer.Confidential = c.snapshot.pillar, true
+	return renderer
+}
+
+// Persistent reports whether a long-lived process holds the device, and runs this job.
+func (c *Call) Persistent() bool { return c.proxy.isHeld() }
+
+// Note tells the person who asked for the job something beside its result.
+func (c *Call) Note(message string) { c.notes.add(message) }
+
+// maxNotes keeps a loop in a template from burying the result.
+const maxNotes = 200
+
+// notes is a list of distinct messages.
+type notes struct {
+	list []string
+}
+
+func (n *notes) add(message string) {
 	switch {
-	case err == ErrWrites: //nolint:errorlint // only this state's own refusal, not that of a function which it called
-		return state.Result{Outcome: state.Pending, Comment: fmt.Sprintf("State %s would be run", call.Function)}
-	case err != nil:
-		return state.Result{Comment: err.Error()}
-	}
-	return result
-}
-
-// doubtAfter has the device's digest read again after whatever may have changed it unseen, as an HTTP call can.
-func (j *Job) doubtAfter(effect Effect) {
-	if effect != Reads && j.device != nil {
-		j.device.Doubt()
+	case len(n.list) > maxNotes || slices.Contains(n.list, message):
+	case len(n.list) == maxNotes:
+		n.list = append(n.list, "further notes are left out")
+	default:
+		n.list = append(n.list, message)
 	}
 }
 
-// enter is the one way into a function or a state. It hands run the narrowest
-// view of the job that the entry's declared effect allows.
-func (j *Job) enter(entry Entry, args value.Args, run func(*Job, value.Bound) error) (err error) {
-	defer contain(&err)
-	if j.depth >= maxCallDepth {
-		return &value.LimitError{Limit: "depth of nested function calls", Max: maxCallDepth}
-	}
-	j.depth++
-	defer func() { j.depth-- }()
-
-	bound, err := entry.Params.Bind(args)
-	if err != nil {
-		return fmt.Errorf("%w; the arguments are (%s)", err, entry.Params)
-	}
-	view := j
-	switch {
-	case entry.Effect == Reads && (!j.readOnly || j.gatherer != nil):
-		view = j.AsReadOnly()
-	case entry.Effect == Previews && asksForDryRun(entry.Params, bound):
-		view = j.AsReadOnly()
-		j.rehearsed = j.rehearsed || j.depth == 1
-	case entry.Effect == Writes && (j.readOnly || asksForDryRun(entry.Params, bound)):
-		return ErrWrites
-	}
-	return run(view, bound)
-}
-
-// asksForDryRun reports whether a call has a true `test` argument.
-func asksForDryRun(params value.Params, args value.Bound) bool {
-	for _, param := range params {
-		if param.Name() == "test" {
-			return args.Bool("test")
-		}
-	}
-	return value.Truth(args.Extra.Get("test"))
-}
+func (n *notes) clear() { n.list = nil }

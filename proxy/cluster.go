@@ -21,28 +21,28 @@ type Cluster interface {
 }
 
 // Share makes the host an instance of a cluster. It must come before the first job.
-func (h *Host) Share(cluster Cluster) { h.cluster = cluster }
+func (rt *Runtime) Share(cluster Cluster) { rt.cluster = cluster }
 
 // Records returns where a device's records are kept.
-func (h *Host) Records(device string) statedir.Shelf {
-	if h.cluster == nil {
-		return statedir.Dir(h.Snapshot().config.StateDir)
+func (rt *Runtime) Records(device string) statedir.Store {
+	if rt.cluster == nil {
+		return statedir.Dir(rt.Snapshot().config.StateDir)
 	}
-	return h.cluster.Lease(device)
+	return rt.cluster.Lease(device)
 }
 
-// Records is [Host.Records] for the job's device.
-func (j *Job) Records() statedir.Shelf {
-	if j.lease != nil {
-		return j.lease
+// Records is [Runtime.Records] for the job's device.
+func (c *Call) Records() statedir.Store {
+	if c.lease != nil {
+		return c.lease
 	}
-	return statedir.Dir(j.Config().StateDir)
+	return statedir.Dir(c.Config().StateDir)
 }
 
 // takeOver clears up after a device's former owners, once for each lease. Should
 // it fail, the next job does the same before anything else.
-func (j *Job) takeOver(ctx context.Context) {
-	k := j.link
+func (c *Call) takeOver(ctx context.Context) {
+	k := c.link
 	k.mu.Lock()
 	due := k.login.flow.Lease != nil && !k.taken
 	k.taken = true
@@ -50,9 +50,9 @@ func (j *Job) takeOver(ctx context.Context) {
 	if !due {
 		return
 	}
-	handle := k.device.Begin(func(note string) { j.Log(ctx, slog.LevelWarn, note) })
+	handle := k.device.Begin(func(note string) { c.Log(ctx, slog.LevelWarn, note) })
 	defer handle.End()
 	if err := handle.TakeOver(ctx); err != nil && ctx.Err() == nil {
-		j.Log(ctx, slog.LevelWarn, "clearing up after the former owner: "+err.Error())
+		c.Log(ctx, slog.LevelWarn, "clearing up after the former owner: "+err.Error())
 	}
 }

@@ -4,12 +4,12 @@
 //
 //   - There is one [Table] of functions. It is complete before the first job and
 //     never changes.
-//   - Each [Job] reads one immutable [Snapshot], and what it may change (pillar,
+//   - Each [Call] reads one immutable [Snapshot], and what it may change (pillar,
 //     grains, options) is its own copy.
 //   - One job at a time writes to a device, and a dry run has no path to a commit:
 //     whatever its templates and functions call, it holds a read-only handle.
 //
-// A [Host] joins a table, the drivers and the current snapshot, and has a
-// [Proxy] for each device. Every job, wherever it came from, goes through
-// [Proxy.Run], and no panic gets past that.
+// A [Runtime] joins a table, the drivers and the current snapshot, and has a
+// [Device] for each device. Every job, wherever it came from, goes through
+// [Device.Run], and no panic gets past that.
 package proxy

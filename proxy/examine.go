@@ -6,31 +6,31 @@ import (
 	"goproxy/drivers"
 )
 
-// Examine is like [Proxy.Inspect], for finding all that is wrong: examine also gets
-// a job whose pillar or login failed, along with the reason, and one that [Job.Lacks] an input. It must pass what it
-// shows through [Job.Mask].
-func (p *Proxy) Examine(ctx context.Context, examine func(ctx context.Context, job *Job, unprepared error)) (err error) {
-	defer contain(&err)
-	job := p.newJob(p.host.Snapshot(), Offline)
-	job.inputs.examining = true
-	examine(ctx, job, job.prepare(ctx, askGrains))
+// Examine is like [Device.Inspect], for finding all that is wrong: examine also gets
+// a job whose pillar or login failed, along with the reason, and one that [Call.Lacks] an input. It must pass what it
+// shows through [Call.Mask].
+func (d *Device) Examine(ctx context.Context, examine func(ctx context.Context, call *Call, unprepared error)) (err error) {
+	defer recoverPanic(&err)
+	call := d.newJob(d.host.Snapshot(), Offline)
+	call.inputs.examining = true
+	examine(ctx, call, call.prepare(ctx, askGrains))
 	return nil
 }
 
 // Mask returns a text without the secrets that the job has met.
-func (j *Job) Mask(text string) string { return j.masker.Mask(text) }
+func (c *Call) Mask(text string) string { return c.masker.Mask(text) }
 
 // TakeNotes returns the job's notes, unmasked, and forgets them.
-func (j *Job) TakeNotes() []string {
-	defer j.notes.clear()
-	return j.notes.list
+func (c *Call) TakeNotes() []string {
+	defer c.notes.clear()
+	return c.notes.list
 }
 
 // HasPlaceholders reports whether the job's device grains are made up.
-func (j *Job) HasPlaceholders() bool { return j.placeholders }
+func (c *Call) HasPlaceholders() bool { return c.placeholders }
 
 // Login returns the driver and the login that the job's `proxy:` map gives.
-func (j *Job) Login(ctx context.Context) (drivers.Driver, drivers.Login, error) {
-	l, err := j.login(ctx)
+func (c *Call) Login(ctx context.Context) (drivers.Driver, drivers.Login, error) {
+	l, err := c.login(ctx)
 	return l.driver, l.Login, err
 }

@@ -9,20 +9,20 @@ import (
 
 // CheckFinal returns why the job must fail although all its steps went well: the config is not saved,
 // or may be reverted. A function calls it to put that in its own result. In a nested call it returns nil.
-func (j *Job) CheckFinal(ctx context.Context) error {
-	if j.depth != 1 || j.device == nil {
+func (c *Call) CheckFinal(ctx context.Context) error {
+	if c.depth != 1 || c.device == nil {
 		return nil
 	}
-	j.checkedFinal = true
-	return j.device.CheckFinal(ctx)
+	c.checkedFinal = true
+	return c.device.CheckFinal(ctx)
 }
 
-// conclude is [Job.CheckFinal] for a function that has built on the device's config, and has not called that.
-func (j *Job) conclude(ctx context.Context, function Function, result any) (any, error) {
-	if j.checkedFinal || function.Effect == Reads || j.device == nil || !j.device.Surveyed() {
+// conclude is [Call.CheckFinal] for a function that has built on the device's config, and has not called that.
+func (c *Call) conclude(ctx context.Context, function Function, result any) (any, error) {
+	if c.checkedFinal || function.Effect == Reads || c.device == nil || !c.device.Surveyed() {
 		return result, nil
 	}
-	err := j.device.CheckFinalAsSurveyed(ctx)
+	err := c.device.CheckFinalAsSurveyed(ctx)
 	if err == nil {
 		return result, nil
 	}

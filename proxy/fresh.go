@@ -10,42 +10,42 @@ import (
 
 // RefreshGrains asks the device for its grains now, checks that it is the right hardware, and
 // stores them. Later jobs see them; this one keeps its own.
-func (j *Job) RefreshGrains(ctx context.Context) error {
-	if j.device == nil {
-		return j.noDevice
+func (c *Call) RefreshGrains(ctx context.Context) error {
+	if c.device == nil {
+		return c.noDevice
 	}
-	if lost := j.device.Lost(); errors.Is(lost, drivers.ErrLogin) {
+	if lost := c.device.Lost(); errors.Is(lost, drivers.ErrLogin) {
 		return lost
 	}
-	_, err := j.freshGrains(ctx, false)
+	_, err := c.freshGrains(ctx, false)
 	if ctx.Err() == nil {
-		j.device.Lose(err)
+		c.device.Lose(err)
 	}
 	return err
 }
 
 // freshGrains returns the device's grains as they are now. Cached ones will do if the device shows that neither
 // its config nor its hardware has changed since. A job that may write takes the lock first, and keeps it.
-func (j *Job) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains, err error) {
-	k := j.link
-	if j.Held() && k.isInDoubt() { // fail fast, and do not queue for a dead device
+func (c *Call) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains, err error) {
+	k := c.link
+	if c.Persistent() && k.isInDoubt() { // fail fast, and do not queue for a dead device
 		if _, err := k.contact(ctx, true); err != nil {
 			return nil, err
 		}
 	}
 	if mayWrite {
-		if err := j.device.Lock(ctx); err != nil {
+		if err := c.device.Lock(ctx); err != nil {
 			return nil, err
 		}
 	}
-	fingerprint, err := j.device.Fingerprint(ctx)
+	fingerprint, err := c.device.Fingerprint(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if grains := k.grainsFor(fingerprint); grains != nil {
 		return grains, nil
 	}
-	grains, err := k.grainsSince(ctx, time.Now(), j.Held())
+	grains, err := k.grainsSince(ctx, time.Now(), c.Persistent())
 	switch {
 	case err != nil:
 		return nil, err
@@ -58,9 +58,9 @@ func (j *Job) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains, 
 }
 
 // requireFreshGrains has the hardware checked under the lock, before the job next sends anything under that.
-func (j *Job) requireFreshGrains() {
-	j.device.Require(func(ctx context.Context) error {
-		_, err := j.freshGrains(ctx, true)
+func (c *Call) requireFreshGrains() {
+	c.device.Require(func(ctx context.Context) error {
+		_, err := c.freshGrains(ctx, true)
 		return err
 	})
 }

@@ -41,21 +41,21 @@ type Load struct {
 // Gathering returns a view of the job that changes nothing, and hands gatherer the
 // config that a real run would load. Its templates are not told of a dry run, and
 // views that are narrowed from it gather nothing. None of them reports a diff.
-func (j *Job) Gathering(gatherer Gatherer) *Job {
-	view := j.AsReadOnly()
+func (c *Call) Gathering(gatherer Gatherer) *Call {
+	view := c.AsReadOnly()
 	view.gatherer, view.outlook, view.testing, view.opts = gatherer, gatherer, false, nil
-	view.gatherDepth = j.depth
+	view.gatherDepth = c.depth
 	return view
 }
 
-// Gatherer returns what loads must go to, or nil if this view is not [Job.Gathering].
-func (j *Job) Gatherer() Gatherer { return j.gatherer }
+// Gatherer returns what loads must go to, or nil if this view is not [Call.Gathering].
+func (c *Call) Gatherer() Gatherer { return c.gatherer }
 
 // Outlook returns what stands in for the device's config in a view that is, or has
-// been narrowed from, [Job.Gathering]. It is nil while the device itself will do.
-func (j *Job) Outlook() Outlook {
-	if j.outlook == nil || !j.outlook.Differs() {
+// been narrowed from, [Call.Gathering]. It is nil while the device itself will do.
+func (c *Call) Outlook() Outlook {
+	if c.outlook == nil || !c.outlook.Differs() {
 		return nil
 	}
-	return j.outlook
+	return c.outlook
 }

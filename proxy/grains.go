@@ -55,8 +55,8 @@ func (g *deviceGrains) same(other *deviceGrains) bool {
 }
 
 // lastContact is where a device's grains are kept, for use offline and to know its hardware again.
-func (j *Job) lastContact() statedir.Record[deviceGrains] {
-	return lastContactOf(j.Records(), j.ID())
+func (c *Call) lastContact() statedir.Record[deviceGrains] {
+	return lastContactOf(c.Records(), c.ID())
 }
 
 // buildGrains returns a job's own grains. Until the login and the device's
@@ -81,33 +81,33 @@ func buildGrains(cfg *config.Config, id string, l *login, device *deviceGrains) 
 }
 
 // addRosterGrains lays the roster's grains under the others, as salt-sproxy does, but over placeholders.
-func (j *Job) addRosterGrains() {
-	if j.entry.grains.Len() == 0 {
+func (c *Call) addRosterGrains() {
+	if c.entry.grains.Len() == 0 {
 		return
 	}
 	for _, name := range DeviceGrains() {
-		if j.placeholders && j.entry.grains.Has(name) && !j.Config().GrainsOf(j.ID()).Has(name) {
-			j.grains.Delete(name)
+		if c.placeholders && c.entry.grains.Has(name) && !c.Config().GrainsOf(c.ID()).Has(name) {
+			c.grains.Delete(name)
 		}
 	}
-	j.grains = data.Merge(j.entry.grains, j.grains, data.Merging{})
+	c.grains = data.Merge(c.entry.grains, c.grains, data.Merging{})
 }
 
 // addGrains merges in what the table's grains functions give. One that asks a
 // device which this job has no way to is left out, with a note.
-func (j *Job) addGrains(ctx context.Context) error {
+func (c *Call) addGrains(ctx context.Context) error {
 	var faults []error
-	for _, function := range j.Table().grains {
-		reader := j.AsReadOnly()
+	for _, function := range c.Table().grains {
+		reader := c.AsReadOnly()
 		reader.setPillar(&value.Dict{})
 		grains, err := function(ctx, reader)
 		switch {
 		case err == nil:
-			j.Config().MergeGrains(j.grains, grains)
-			j.Config().MergeGrains(j.grains, j.Config().GrainsOf(j.ID()))
+			c.Config().MergeGrains(c.grains, grains)
+			c.Config().MergeGrains(c.grains, c.Config().GrainsOf(c.ID()))
 		case errors.Is(err, errNotYet), errors.Is(err, ErrOffline):
-			j.lacksGrains = true
-			j.Note(err.Error() + ", so these grains are missing")
+			c.lacksGrains = true
+			c.Note(err.Error() + ", so these grains are missing")
 		default:
 			faults = append(faults, err)
 		}

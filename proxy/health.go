@@ -32,26 +32,26 @@ const (
 	NoLogin       HealthState = "no-login"      // only functions that need no device run
 )
 
-// Hold makes this a long-lived proxy. Its connection and its grains then outlive
+// KeepConnected makes this a long-lived proxy. Its connection and its grains then outlive
 // a job, and while the device is down its jobs fail fast. The holder calls
-// [Proxy.Connect], and then [Proxy.Tend] from time to time.
-func (p *Proxy) Hold() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.held = true
+// [Device.Connect], and then [Device.Tend] from time to time.
+func (d *Device) KeepConnected() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.held = true
 }
 
-func (p *Proxy) isHeld() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.held
+func (d *Device) isHeld() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.held
 }
 
 // Health returns what was last found. It contacts nothing.
-func (p *Proxy) Health() Health {
-	p.mu.Lock()
-	unfit, k := p.unfit, p.current
-	p.mu.Unlock()
+func (d *Device) Health() Health {
+	d.mu.Lock()
+	unfit, k := d.unfit, d.current
+	d.mu.Unlock()
 	switch {
 	case unfit.State != "":
 		return unfit
@@ -63,7 +63,7 @@ func (p *Proxy) Health() Health {
 	switch {
 	case k.since.IsZero():
 		return Health{State: Connecting}
-	case k.fault == nil && p.host.Snapshot().masterLacksGrains(p.id): // a target by grain or pillar would miss it
+	case k.fault == nil && d.host.Snapshot().masterLacksGrains(d.id): // a target by grain or pillar would miss it
 		return Health{State: Connecting}
 	case k.fault == nil:
 		return Health{State: Up, Since: k.since}
@@ -77,56 +77,56 @@ func (p *Proxy) Health() Health {
 
 // Connect reads the device's login from the current snapshot, and reaches the
 // device with it. It waits for as long as the login's timeout allows.
-func (p *Proxy) Connect(ctx context.Context) {
-	job := p.newJob(p.host.Snapshot(), DryRun)
-	job.doubtPillar(p.Health().State)
+func (d *Device) Connect(ctx context.Context) {
+	call := d.newJob(d.host.Snapshot(), DryRun)
+	call.doubtPillar(d.Health().State)
 	var err error // the health has it
-	defer contain(&err)
-	defer job.release()
-	if err = job.prepare(ctx, awaitGrains); job.link != nil && !job.unreachable {
-		job.takeOver(ctx)
+	defer recoverPanic(&err)
+	defer call.release()
+	if err = call.prepare(ctx, awaitGrains); call.link != nil && !call.unreachable {
+		call.takeOver(ctx)
 	}
 }
 
 // Tend keeps an open connection alive, and finds out if it is not. It is much
-// cheaper than [Proxy.Connect]. With always_alive: false it does nothing.
-func (p *Proxy) Tend(ctx context.Context) {
-	p.mu.Lock()
-	k := p.current
-	p.mu.Unlock()
+// cheaper than [Device.Connect]. With always_alive: false it does nothing.
+func (d *Device) Tend(ctx context.Context) {
+	d.mu.Lock()
+	k := d.current
+	d.mu.Unlock()
 	if k != nil && k.login.alwaysAlive {
 		k.keepAlive(ctx)
 	}
 }
 
 // setUnfit records what preparing a job has shown of the device's settings.
-func (p *Proxy) setUnfit(ctx context.Context, job *Job, err error) {
+func (d *Device) setUnfit(ctx context.Context, call *Call, err error) {
 	var unfit Health
 	switch {
 	case ctx.Err() != nil, errors.Is(err, secrets.ErrOtherEnvironment), errors.Is(err, netconfig.ErrBusy): // none says anything of the device
 		return
-	case err != nil && !job.unreachable:
-		unfit = Health{State: Misconfigured, Error: job.masker.Mask(err.Error())}
-	case errors.Is(job.noDevice, ErrNoLogin):
+	case err != nil && !call.unreachable:
+		unfit = Health{State: Misconfigured, Error: call.masker.Mask(err.Error())}
+	case errors.Is(call.noDevice, ErrNoLogin):
 		unfit = Health{State: NoLogin}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if unfit.Since = p.unfit.Since; unfit.State != p.unfit.State {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if unfit.Since = d.unfit.Since; unfit.State != d.unfit.State {
 		unfit.Since = time.Now()
 	}
-	if p.unfit = unfit; unfit.State == NoLogin {
-		p.dropLink()
+	if d.unfit = unfit; unfit.State == NoLogin {
+		d.dropLink()
 	}
 }
 
 // close ends the probe under way, and closes the connection once no job uses it.
-func (p *Proxy) close() {
-	p.mu.Lock()
-	k := p.current
-	p.held = false
-	p.dropLink()
-	p.mu.Unlock()
+func (d *Device) close() {
+	d.mu.Lock()
+	k := d.current
+	d.held = false
+	d.dropLink()
+	d.mu.Unlock()
 	if k == nil {
 		return
 	}

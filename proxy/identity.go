@@ -45,11 +45,11 @@ func (g *deviceGrains) describeHardware() string {
 type identity struct {
 	id      string
 	address string // see [login.address]
-	host    *Host
-	records statedir.Shelf
+	host    *Runtime
+	records statedir.Store
 }
 
-func lastContactOf(records statedir.Shelf, id string) statedir.Record[deviceGrains] {
+func lastContactOf(records statedir.Store, id string) statedir.Record[deviceGrains] {
 	return statedir.On[deviceGrains](records, "grains", id, 1)
 }
 
@@ -131,7 +131,7 @@ func (i identity) takeOver(hardware *deviceGrains) {
 	}
 }
 
-// Acceptance tells what [Job.AcceptHardware] has found.
+// Acceptance tells what [Call.AcceptHardware] has found.
 type Acceptance struct {
 	// Old describes the hardware that the device was known by, if any, and New the one that answers.
 	Old, New string
@@ -141,43 +141,43 @@ type Acceptance struct {
 
 // AcceptHardware makes whatever answers at the device's address this device. The journal of
 // the former hardware is dropped, so that none of its changes is resumed or saved on the new one.
-func (j *Job) AcceptHardware(ctx context.Context) (Acceptance, error) {
-	if j.device == nil {
-		return Acceptance{}, j.noDevice
+func (c *Call) AcceptHardware(ctx context.Context) (Acceptance, error) {
+	if c.device == nil {
+		return Acceptance{}, c.noDevice
 	}
-	i := j.link.identity
-	if err := cmp.Or(j.device.Lock(ctx), i.host.checkAddress(ctx, i.id, i.address)); err != nil {
+	i := c.link.identity
+	if err := cmp.Or(c.device.Lock(ctx), i.host.checkAddress(ctx, i.id, i.address)); err != nil {
 		return Acceptance{}, err
 	}
-	facts, err := j.device.Facts(ctx)
+	facts, err := c.device.Facts(ctx)
 	if err != nil {
 		return Acceptance{}, err
 	}
 	now := grainsOfFacts(facts)
 	found := Acceptance{New: now.describeHardware()}
-	if known, isKnown, _ := j.lastContact().Read(); isKnown {
+	if known, isKnown, _ := c.lastContact().Read(); isKnown {
 		found.Old = known.describeHardware()
 	}
 	if err = i.check(ctx, now); errors.Is(err, ErrWrongDevice) {
-		if found.Changed = true; j.DryRun() {
+		if found.Changed = true; c.DryRun() {
 			return found, nil
 		}
-		err = j.adopt(now)
+		err = c.adopt(now)
 	}
 	if err == nil {
-		j.link.setGrains(now)
+		c.link.setGrains(now)
 	}
 	return found, err
 }
 
-func (j *Job) adopt(hardware *deviceGrains) error {
-	if err := j.device.ForgetJournal(); err != nil {
+func (c *Call) adopt(hardware *deviceGrains) error {
+	if err := c.device.ForgetJournal(); err != nil {
 		return err
 	}
-	i := j.link.identity
-	if former, found, _ := j.lastContact().Read(); found && former.hardwareID() != "" && i.claim(&former) == i.id {
+	i := c.link.identity
+	if former, found, _ := c.lastContact().Read(); found && former.hardwareID() != "" && i.claim(&former) == i.id {
 		_ = i.ownerOf(&former).Delete() // or it would have to be accepted where it is put to use next
 	}
 	i.takeOver(hardware)
-	return j.lastContact().Write(*hardware)
+	return c.lastContact().Write(*hardware)
 }

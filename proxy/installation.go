@@ -14,11 +14,11 @@ import (
 const installationVersion = 1
 
 // seed returns the random text that a state folder was given at its first use.
-func (h *Host) seed(stateDir string) (string, error) {
-	if h.cluster != nil {
-		return h.cluster.Seed(), nil
+func (rt *Runtime) seed(stateDir string) (string, error) {
+	if rt.cluster != nil {
+		return rt.cluster.Seed(), nil
 	}
-	if seed, ok := h.seeds.Load(stateDir); ok {
+	if seed, ok := rt.seeds.Load(stateDir); ok {
 		return seed.(string), nil
 	}
 	record := statedir.Open[string](stateDir, "", "installation", installationVersion)
@@ -33,15 +33,15 @@ func (h *Host) seed(stateDir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	h.seeds.Store(stateDir, seed)
+	rt.seeds.Store(stateDir, seed)
 	return seed, nil
 }
 
 // installationID names a state folder on this host. The host's name is part of
 // it because a copied or shared folder does not share the device locks. A
 // cluster's instances go by one name, and are told apart by their leases.
-func (h *Host) installationID(seed string) string {
-	if h.cluster == nil {
+func (rt *Runtime) installationID(seed string) string {
+	if rt.cluster == nil {
 		hostname, _ := os.Hostname()
 		seed += hostname
 	}
@@ -51,10 +51,10 @@ func (h *Host) installationID(seed string) string {
 
 // maskKey returns the key of the tags that stand for secrets. It stays the same
 // from run to run, unless the state folder cannot be written.
-func (h *Host) maskKey(cfg *config.Config) []byte {
-	seed, err := h.seed(cfg.StateDir)
+func (rt *Runtime) maskKey(cfg *config.Config) []byte {
+	seed, err := rt.seed(cfg.StateDir)
 	if err != nil {
-		seed = h.spareSeed
+		seed = rt.spareSeed
 	}
 	return []byte("mask " + seed)
 }

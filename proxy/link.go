@@ -14,7 +14,7 @@ import (
 type link struct {
 	login    login
 	conn     drivers.Conn
-	device   *netconfig.Device
+	device   *netconfig.Connection
 	identity identity
 
 	mu    sync.Mutex
@@ -34,40 +34,40 @@ type link struct {
 
 // join returns the link for a login: the one in use, unless the login has
 // changed. The caller must leave it.
-func (p *Proxy) join(l login, records statedir.Shelf) (*link, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.current == nil || !p.current.login.same(l) {
+func (d *Device) join(l login, records statedir.Store) (*link, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.current == nil || !d.current.login.same(l) {
 		conn, err := l.driver.New(l.Login)
 		if err != nil {
 			return nil, fmt.Errorf("proxy:%w", err)
 		}
-		seed, err := p.host.seed(l.StateDir)
+		seed, err := d.host.seed(l.StateDir)
 		if err != nil {
 			return nil, fmt.Errorf("state_dir: %w", err)
 		}
 		flow := l.flow
-		flow.ID, flow.Installation, flow.Key = p.id, p.host.installationID(seed), seed
-		p.dropLink()
-		p.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow)}
-		p.current.identity = identity{id: p.id, address: l.address(), host: p.host, records: records}
+		flow.ID, flow.Installation, flow.Key = d.id, d.host.installationID(seed), seed
+		d.dropLink()
+		d.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow)}
+		d.current.identity = identity{id: d.id, address: l.address(), host: d.host, records: records}
 	}
-	k := p.current
+	k := d.current
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.users, k.keep = k.users+1, p.held && l.alwaysAlive
+	k.users, k.keep = k.users+1, d.held && l.alwaysAlive
 	return k, nil
 }
 
 // dropLink has the connection closed as soon as nobody uses it. The caller holds p.mu.
-func (p *Proxy) dropLink() {
-	if k := p.current; k != nil {
+func (d *Device) dropLink() {
+	if k := d.current; k != nil {
 		k.mu.Lock()
 		k.users, k.keep = k.users+1, false
 		k.mu.Unlock()
 		k.leave()
 	}
-	p.current = nil
+	d.current = nil
 }
 
 func (k *link) leave() {

@@ -51,23 +51,23 @@ func (s *Snapshot) HasLogin() bool {
 
 // login reads the `proxy:` map. As in Salt, the configuration's wins over pillar's.
 // Its sdb:// values are looked up for each job, so a changed secret is a new login.
-func (j *Job) login(ctx context.Context) (login, error) {
-	written := j.pillar.Get("proxy")
-	if j.snapshot.HasLogin() {
-		written = j.entry.overLogin(j.snapshot.secrets.Written("proxy"))
+func (c *Call) login(ctx context.Context) (login, error) {
+	written := c.pillar.Get("proxy")
+	if c.snapshot.HasLogin() {
+		written = c.entry.overLogin(c.snapshot.secrets.Written("proxy"))
 	}
-	resolved, err := j.Secrets().Resolve(ctx, written, "proxy")
+	resolved, err := c.Secrets().Resolve(ctx, written, "proxy")
 	if err != nil {
 		return login{}, err
 	}
-	l, err := j.proxy.host.readLogin(j.snapshot.config, resolved)
-	l.flow.Lease = j.lease
+	l, err := c.proxy.host.readLogin(c.snapshot.config, resolved)
+	l.flow.Lease = c.lease
 	return l, err
 }
 
 // readLogin understands a `proxy:` map. It returns ErrNoLogin for one that
 // names no device.
-func (h *Host) readLogin(cfg *config.Config, raw any) (login, error) {
+func (rt *Runtime) readLogin(cfg *config.Config, raw any) (login, error) {
 	if raw == nil {
 		return login{}, ErrNoLogin
 	}
@@ -85,13 +85,13 @@ func (h *Host) readLogin(cfg *config.Config, raw any) (login, error) {
 		return login{}, fmt.Errorf("proxy:proxytype is '%s', but goproxy stands in for 'napalm' and 'dummy' only", kind)
 	}
 	l := login{source: settings.Clone(), alwaysAlive: !value.Equal(settings.Get("always_alive"), false)}
-	if err := l.fill(h, cfg); err != nil {
+	if err := l.fill(rt, cfg); err != nil {
 		return login{}, err
 	}
 	return l, nil
 }
 
-func (l *login) fill(h *Host, cfg *config.Config) (err error) {
+func (l *login) fill(rt *Runtime, cfg *config.Config) (err error) {
 	l.Login = drivers.Login{
 		Host:      firstText(l.source, "host", "hostname", "fqdn", "ip"),
 		Username:  firstText(l.source, "username", "user"),
@@ -103,7 +103,7 @@ func (l *login) fill(h *Host, cfg *config.Config) (err error) {
 	if name == "" {
 		return errors.New("proxy:driver is missing; for Arista switches it is 'eos'")
 	}
-	if l.driver, err = h.driver(name); err != nil {
+	if l.driver, err = rt.driver(name); err != nil {
 		return fmt.Errorf("proxy:driver: %w", err)
 	}
 	if l.Host == "" {

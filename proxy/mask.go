@@ -17,43 +17,43 @@ import (
 // stands. Masking a shorter one, such as "admin", would give it away.
 const minPassword = 8
 
-// Conceal has a text masked wherever the job's output repeats it. Templates and
+// AddSecret has a text masked wherever the job's output repeats it. Templates and
 // functions go on seeing it as it is.
-func (j *Job) Conceal(secret string) { j.masker.Add(secret) }
+func (c *Call) AddSecret(secret string) { c.masker.Add(secret) }
 
-// ConcealIn has the secrets in some config text, or a diff, masked wherever the
+// AddSecretsIn has the secrets in some config text, or a diff, masked wherever the
 // job's output repeats their lines.
-func (j *Job) ConcealIn(config string) { j.masker.AddConfig(config) }
+func (c *Call) AddSecretsIn(config string) { c.masker.AddConfig(config) }
 
 // MaskSuspect masks a scalar that is one of the secrets in the configs that the job
 // has been told of, or whose path of keys names a secret.
-func (j *Job) MaskSuspect(path string, scalar any) any {
-	return j.maskArgument(keyname.Parse(path), scalar)
+func (c *Call) MaskSuspect(path string, scalar any) any {
+	return c.maskArgument(keyname.Parse(path), scalar)
 }
 
 // Log writes a message to the process's log, masked.
-func (j *Job) Log(ctx context.Context, level slog.Level, message string) {
+func (c *Call) Log(ctx context.Context, level slog.Level, message string) {
 	if slog.Default().Enabled(ctx, level) {
-		slog.Log(ctx, level, j.masker.Mask(message), "device", j.ID(), "jid", j.jid)
+		slog.Log(ctx, level, c.masker.Mask(message), "device", c.ID(), "jid", c.jid)
 	}
 }
 
 // concealArguments makes secrets of the job's arguments whose names say so.
-func (j *Job) concealArguments(args value.Args) {
+func (c *Call) concealArguments(args value.Args) {
 	keywords := args.Keywords.Copy()
 	keywords.Delete("key") // what pillar.get and its like look up
-	j.masker.AddData(value.NewList(value.Tuple(args.Positional), keywords))
+	c.masker.AddData(value.NewList(value.Tuple(args.Positional), keywords))
 }
 
 // concealSettings makes secrets of the grains and the settings whose keys say so. config.get reads both like pillar.
-func (j *Job) concealSettings() {
-	j.masker.AddData(j.grains)
-	for _, secret := range j.snapshot.secrets.NamedInConfig() {
-		j.masker.AddSecret(secret)
+func (c *Call) concealSettings() {
+	c.masker.AddData(c.grains)
+	for _, secret := range c.snapshot.secrets.NamedInConfig() {
+		c.masker.AddSecret(secret)
 	}
 }
 
-func (j *Job) concealLogin(l login) {
+func (c *Call) concealLogin(l login) {
 	passwords := []string{l.Password}
 	for _, option := range l.driver.SecretOptions {
 		if text := firstText(l.Options, option); strings.HasSuffix(option, "_url") {
@@ -64,7 +64,7 @@ func (j *Job) concealLogin(l login) {
 	}
 	for _, password := range passwords {
 		if len(password) >= minPassword && password != l.Username {
-			j.Conceal(password)
+			c.AddSecret(password)
 		}
 	}
 }
@@ -82,11 +82,11 @@ func urlPasswords(text string) []string {
 }
 
 // mask returns a result as it is shown to whoever asked for it.
-func (j *Job) mask(result Result) Result {
-	masked := j.maskMessages(result)
+func (c *Call) mask(result Result) Result {
+	masked := c.maskMessages(result)
 	// The result of a function that failed is a message, and not the data that was asked for.
-	if j.Table().functions[result.Function].Masked || result.Err != nil {
-		masked = maskValue(masked, known(&j.masker))
+	if c.Table().functions[result.Function].Masked || result.Err != nil {
+		masked = maskValue(masked, known(&c.masker))
 	}
 	return masked
 }
@@ -99,7 +99,7 @@ func known(masker *redact.Masker) scalarMask {
 	return func(_ keyname.Path, scalar any) any { return masker.MaskScalar(scalar) }
 }
 
-func (j *Job) maskMessages(result Result) Result { return maskMessages(result, &j.masker) }
+func (c *Call) maskMessages(result Result) Result { return maskMessages(result, &c.masker) }
 
 func maskMessages(result Result, masker *redact.Masker) Result {
 	result.Diff, result.Notes = masker.Mask(result.Diff), slices.Clone(result.Notes)

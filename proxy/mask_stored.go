@@ -13,19 +13,19 @@ import (
 
 // maskAll returns a result as it may be stored. Since nobody knows who will read
 // it, whatever looks like a secret is masked, in the arguments too.
-func (j *Job) maskAll(result Result) Result {
-	function := j.Table().functions[result.Function]
+func (c *Call) maskAll(result Result) Result {
+	function := c.Table().functions[result.Function]
 	args, withheld := withholdArguments(function.Params, result.Args)
-	if j.masker.FindInLine == nil {
-		j.masker.FindInLine = j.proxy.host.findOnAnyPlatform
+	if c.masker.FindInLine == nil {
+		c.masker.FindInLine = c.proxy.host.findOnAnyPlatform
 	}
 	if !result.HasValue() { // no config line has shown which of a template's variables are secrets
 		variables := args.Keywords.Copy()
 		variables.Delete("mods")
 		withheld = append(withheld, variables)
 	}
-	passwords, hasPasswords := j.passwordsIn(withheld)
-	maskArgument := func(path keyname.Path, v any) any { return passwords.MaskScalar(j.maskArgument(path, v)) }
+	passwords, hasPasswords := c.passwordsIn(withheld)
+	maskArgument := func(path keyname.Path, v any) any { return passwords.MaskScalar(c.maskArgument(path, v)) }
 	result.Args = value.Args{}
 	if both, ok := maskValue(Result{Value: value.NewList(value.Tuple(args.Positional), args.Keywords)}, maskArgument).Value.(*value.List); ok {
 		positional, _ := value.Items(both.Items[0])
@@ -34,11 +34,11 @@ func (j *Job) maskAll(result Result) Result {
 	switch {
 	case function.confidential && result.HasValue() && (!function.Masked || function.Effect == Reads):
 		result.Value = "(not kept, since it may hold secrets)"
-		result = j.maskMessages(result)
+		result = c.maskMessages(result)
 	case function.Masked:
-		result = j.mask(result)
+		result = c.mask(result)
 	default:
-		result = maskValue(j.maskMessages(result), j.maskSuspect)
+		result = maskValue(c.maskMessages(result), c.maskSuspect)
 	}
 	if hasPasswords {
 		result = maskValue(maskMessages(result, passwords), known(passwords))
@@ -48,8 +48,8 @@ func (j *Job) maskAll(result Result) Result {
 
 // passwordsIn returns a masker for those of some values that look like passwords. The others
 // stay in a stored diff, which is the record of a change, as a VLAN or an address must.
-func (j *Job) passwordsIn(values []any) (passwords *redact.Masker, found bool) {
-	passwords = &redact.Masker{Key: j.masker.Key}
+func (c *Call) passwordsIn(values []any) (passwords *redact.Masker, found bool) {
+	passwords = &redact.Masker{Key: c.masker.Key}
 	maskValue(Result{Value: value.Tuple(values)}, func(_ keyname.Path, scalar any) any {
 		if text, _ := scalar.(string); keyname.LooksRandom(text) {
 			passwords.Add(text)
@@ -61,8 +61,8 @@ func (j *Job) passwordsIn(values []any) (passwords *redact.Masker, found bool) {
 }
 
 // findOnAnyPlatform finds the secrets in a config line for a job that ended before it knew its device's platform.
-func (h *Host) findOnAnyPlatform(line string) (secrets []redact.Span) {
-	for _, driver := range h.drivers {
+func (rt *Runtime) findOnAnyPlatform(line string) (secrets []redact.Span) {
+	for _, driver := range rt.drivers {
 		secrets = append(secrets, netconfig.SecretFinder(driver.Syntax)(line)...)
 	}
 	return secrets
@@ -99,23 +99,23 @@ func withholdArguments(params value.Params, args value.Args) (kept value.Args, w
 }
 
 // maskSuspect masks a scalar that may be a secret, or config with some in it.
-func (j *Job) maskSuspect(path keyname.Path, scalar any) any {
+func (c *Call) maskSuspect(path keyname.Path, scalar any) any {
 	text, ok := redact.MaskableText(scalar)
 	switch {
 	case !ok:
 		return scalar
-	case path.IsSecret(text) || j.masker.HasFound(text):
-		return j.masker.Tag(text)
+	case path.IsSecret(text) || c.masker.HasFound(text):
+		return c.masker.Tag(text)
 	}
-	j.masker.AddConfig(text)
-	return j.masker.MaskScalar(scalar)
+	c.masker.AddConfig(text)
+	return c.masker.MaskScalar(scalar)
 }
 
 var wordPattern = lazy.Regexp(`\S+`)
 
-// maskArgument goes further than [Job.maskSuspect], since an argument may be a
+// maskArgument goes further than [Call.maskSuspect], since an argument may be a
 // part of a config line, such as a pattern, or a short secret that YAML read as a number.
-func (j *Job) maskArgument(path keyname.Path, argument any) any {
+func (c *Call) maskArgument(path keyname.Path, argument any) any {
 	switch argument.(type) {
 	case string, int, float64:
 	default:
@@ -123,10 +123,10 @@ func (j *Job) maskArgument(path keyname.Path, argument any) any {
 	}
 	text := value.Str(argument)
 	_, afterName, _ := strings.Cut(text, "=") // KEY=VALUE of several lines arrives as one text
-	j.masker.AddConfig(afterName)
-	masked := wordPattern().ReplaceAllStringFunc(value.Str(j.maskSuspect(path, text)), func(w string) string {
-		if j.masker.HasFound(w) {
-			return j.masker.Tag(w)
+	c.masker.AddConfig(afterName)
+	masked := wordPattern().ReplaceAllStringFunc(value.Str(c.maskSuspect(path, text)), func(w string) string {
+		if c.masker.HasFound(w) {
+			return c.masker.Tag(w)
 		}
 		return w
 	})

@@ -88,36 +88,36 @@ func (s *Snapshot) jobFiles() *tree.Snapshot {
 }
 
 // Master is [Snapshot.Master].
-func (j *Job) Master() *master.Client { return j.snapshot.Master() }
+func (c *Call) Master() *master.Client { return c.snapshot.Master() }
 
-func (j *Job) pillarQuery() master.Query {
-	cfg := j.Config()
-	return master.Query{ID: j.ID(), Grains: j.grains, Whole: j.wholeGrains, SaltEnv: cfg.SaltEnv, PillarEnv: cfg.PillarEnv}
+func (c *Call) pillarQuery() master.Query {
+	cfg := c.Config()
+	return master.Query{ID: c.ID(), Grains: c.grains, Whole: c.wholeGrains, SaltEnv: cfg.SaltEnv, PillarEnv: cfg.PillarEnv}
 }
 
 // takePillar gives the job what a master has answered.
-func (j *Job) takePillar(pillar *value.Dict, err error) error {
+func (c *Call) takePillar(pillar *value.Dict, err error) error {
 	pillar = cmp.Or(pillar, &value.Dict{})
-	j.entry.overPillar(pillar)
-	j.masker.AddData(pillar)
-	if j.setPillar(pillar); err != nil {
+	c.entry.overPillar(pillar)
+	c.masker.AddData(pillar)
+	if c.setPillar(pillar); err != nil {
 		return &PillarError{Err: err}
 	}
 	return nil
 }
 
-// WithFreshPillar is like [Job.WithPillar], but does not make do with the pillar
+// WithFreshPillar is like [Call.WithPillar], but does not make do with the pillar
 // that a minion holds between jobs: as in a state run of Salt's, the master is asked.
-func (j *Job) WithFreshPillar(ctx context.Context, env string, override *value.Dict) (*Job, error) {
-	if j.Master() == nil {
-		return j.WithPillar(ctx, env, override)
+func (c *Call) WithFreshPillar(ctx context.Context, env string, override *value.Dict) (*Call, error) {
+	if c.Master() == nil {
+		return c.WithPillar(ctx, env, override)
 	}
-	view, query := *j, j.pillarQuery()
+	view, query := *c, c.pillarQuery()
 	query.PillarEnv, query.Override = cmp.Or(env, query.PillarEnv), override
-	if known, whole := j.Master().Known(j.ID()).Grains(); whole && !query.Whole {
+	if known, whole := c.Master().Known(c.ID()).Grains(); whole && !query.Whole {
 		query.Grains = known // the master goes by the last grains that it was sent
 	}
-	if err := view.takePillar(j.Master().Pillar(ctx, query)); err != nil {
+	if err := view.takePillar(c.Master().Pillar(ctx, query)); err != nil {
 		return nil, err
 	}
 	return &view, nil
@@ -125,25 +125,25 @@ func (j *Job) WithFreshPillar(ctx context.Context, env string, override *value.D
 
 // Relearn has a long-lived proxy get the device's pillar again, and with grains
 // its grains too. Later jobs see them; this one keeps what it has.
-func (j *Job) Relearn(ctx context.Context, grains bool) error {
-	if j.Master() != nil {
-		j.Master().Expire(j.ID())
+func (c *Call) Relearn(ctx context.Context, grains bool) error {
+	if c.Master() != nil {
+		c.Master().Expire(c.ID())
 	}
 	reach := skipGrains
 	if grains {
-		j.proxy.forgetGrains()
+		c.proxy.forgetGrains()
 		reach = askGrains
 	}
-	next := j.proxy.newJob(j.snapshot, max(j.mode, DryRun))
-	next.outer = j.device
+	next := c.proxy.newJob(c.snapshot, max(c.mode, DryRun))
+	next.outer = c.device
 	defer next.release()
 	return next.maskMessages(Result{Err: next.prepare(ctx, reach)}).Err
 }
 
-func (p *Proxy) forgetGrains() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if k := p.current; k != nil {
+func (d *Device) forgetGrains() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if k := d.current; k != nil {
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		k.grains = nil
@@ -151,21 +151,21 @@ func (p *Proxy) forgetGrains() {
 }
 
 // doubtPillar has the master asked again if the held pillar has given no login that works.
-func (j *Job) doubtPillar(state HealthState) {
-	client := j.Master()
-	if client != nil && (state == Refused || state == Misconfigured || state == NoLogin && !client.Known(j.ID()).Pillar().Has("proxy")) {
-		client.Expire(j.ID())
+func (c *Call) doubtPillar(state HealthState) {
+	client := c.Master()
+	if client != nil && (state == Refused || state == Misconfigured || state == NoLogin && !client.Known(c.ID()).Pillar().Has("proxy")) {
+		client.Expire(c.ID())
 	}
 }
 
 // recallGrains tells the master the grains of the last contact with a device that
 // has been down since we started. A job for those grains then fails on it, and
 // does not pass it over in silence.
-func (j *Job) recallGrains(ctx context.Context, l *login) {
-	if !j.snapshot.masterLacksGrains(j.ID()) {
+func (c *Call) recallGrains(ctx context.Context, l *login) {
+	if !c.snapshot.masterLacksGrains(c.ID()) {
 		return
 	}
-	if grains, found, _ := j.lastContact().Read(); found {
-		_ = j.learn(ctx, l, &grains) // the job has failed already
+	if grains, found, _ := c.lastContact().Read(); found {
+		_ = c.learn(ctx, l, &grains) // the job has failed already
 	}
 }

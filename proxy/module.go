@@ -29,7 +29,7 @@ type Module struct {
 
 // Grains gives further grains, before pillar is compiled. Its job can only read,
 // and has the grains so far and no pillar. Static grains win over what it returns.
-type Grains func(ctx context.Context, job *Job) (*value.Dict, error)
+type Grains func(ctx context.Context, call *Call) (*value.Dict, error)
 
 // Effect declares what an entry may do to a device, or to anything else that
 // outlives the job.
@@ -71,7 +71,7 @@ type Function struct {
 	// BeforeContact lets a job for this function start without first asking the
 	// device for its grains, so that it can report on a device that is down.
 	BeforeContact bool
-	// OnlyExecs is set if the function writes only through [Job.Exec]. A job for it
+	// OnlyExecs is set if the function writes only through [Call.Exec]. A job for it
 	// asks for fresh facts only if one of its commands writes.
 	OnlyExecs bool
 	// Settles is set if the function only confirms or undoes an earlier change. That is urgent and
@@ -83,9 +83,9 @@ type Function struct {
 	// Masked is set if the result tells of changes, so that secrets would be in it
 	// without having been asked for. See [Request.ShowSecrets].
 	Masked bool
-	Run    func(ctx context.Context, job *Job, args value.Bound) (any, error)
+	Run    func(ctx context.Context, call *Call, args value.Bound) (any, error)
 	// Vet, if it is set, returns why a call would be refused, as far as that is known without the device.
-	Vet func(ctx context.Context, job *Job, args value.Bound) error
+	Vet func(ctx context.Context, call *Call, args value.Bound) error
 
 	confidential, writesElsewhere bool
 }
@@ -97,12 +97,12 @@ type State struct {
 	Doc    string
 	Params value.Params
 	Effect Effect
-	// OnlyLoads is set if the state changes nothing other than through [Job.Device].
+	// OnlyLoads is set if the state changes nothing other than through [Call.Handle].
 	OnlyLoads bool
 	// Run carries out one state. An error becomes the comment of a failed state.
-	Run func(ctx context.Context, job *Job, call StateCall) (state.Result, error)
+	Run func(ctx context.Context, call *Call, st StateCall) (state.Result, error)
 	// Vet is as for a [Function].
-	Vet func(ctx context.Context, job *Job, call StateCall) error
+	Vet func(ctx context.Context, call *Call, st StateCall) error
 }
 
 // StateCall is one state, as its function is given it.
@@ -130,9 +130,9 @@ type Returner struct {
 	Configure func(*config.Config) (func(ctx context.Context, result Result) error, error)
 	// RunInJob stands in for Run in a returner that calls functions. It is handed
 	// the finished job, without its device.
-	RunInJob func(ctx context.Context, job *Job, result Result) error
+	RunInJob func(ctx context.Context, call *Call, result Result) error
 	// SaveLoad, if it is set, comes before RunInJob when the returner is a job cache.
-	SaveLoad func(ctx context.Context, job *Job, result Result) error
+	SaveLoad func(ctx context.Context, call *Call, result Result) error
 	// Source is the file that a user's returner was loaded from, and Others are
 	// the further functions in it, such as get_load.
 	Source string

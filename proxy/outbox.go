@@ -67,7 +67,7 @@ func (r owedResult) result() Result {
 	return result
 }
 
-// hostQueues are made at their first use, since [Host.Share] decides where they are.
+// hostQueues are made at their first use, since [Runtime.Share] decides where they are.
 type hostQueues struct {
 	once   sync.Once
 	store  queue.Store
@@ -75,36 +75,36 @@ type hostQueues struct {
 }
 
 // Queues returns where the work that this host has accepted is kept.
-func (h *Host) Queues() queue.Store {
-	q := &h.queues
+func (rt *Runtime) Queues() queue.Store {
+	q := &rt.queues
 	q.once.Do(func() {
-		if h.cluster != nil {
-			q.store = h.cluster.Queues()
+		if rt.cluster != nil {
+			q.store = rt.cluster.Queues()
 		}
-		if cfg := h.Snapshot().config; q.store == nil {
+		if cfg := rt.Snapshot().config; q.store == nil {
 			q.store = queue.InFolder(cfg.StateDir, cfg.Dir)
 		}
 		q.outbox = queue.NewOutbox(queue.New[owedResult](q.store, outboxKind, outboxVersion), queue.Sender[owedResult]{
-			Send: h.resend, Report: logOwed, MaxAge: outboxAge, MaxPause: outboxPause,
+			Send: rt.resend, Report: logOwed, MaxAge: outboxAge, MaxPause: outboxPause,
 		})
 	})
 	return q.store
 }
 
-func (h *Host) outbox() *queue.Outbox[owedResult] {
-	h.Queues()
-	return h.queues.outbox
+func (rt *Runtime) outbox() *queue.Outbox[owedResult] {
+	rt.Queues()
+	return rt.queues.outbox
 }
 
 // RetryReturners is [queue.Outbox.Start] for the results that returners have not taken.
-func (h *Host) RetryReturners(ctx context.Context) (stop func(context.Context)) {
-	return h.outbox().Start(ctx)
+func (rt *Runtime) RetryReturners(ctx context.Context) (stop func(context.Context)) {
+	return rt.outbox().Start(ctx)
 }
 
 // FlushReturners is [queue.Outbox.Flush] for those results, at the end of a command whose
 // job had a mode. A dry run leaves alone the returners that may write. Report hears of each failure.
-func (h *Host) FlushReturners(ctx context.Context, mode Mode, report func(error)) (left int) {
-	outbox := h.outbox()
+func (rt *Runtime) FlushReturners(ctx context.Context, mode Mode, report func(error)) (left int) {
+	outbox := rt.outbox()
 	mayWrite := fmt.Errorf("%w in a dry run", ErrUnavailable)
 	outbox.Report = func(owed owedResult, err error) {
 		if !errors.Is(err, mayWrite) {
@@ -112,10 +112,10 @@ func (h *Host) FlushReturners(ctx context.Context, mode Mode, report func(error)
 		}
 	}
 	outbox.Send = func(ctx context.Context, owed owedResult) error {
-		if mode != Real && h.table.returners[owed.Returner].Effect != Reads {
+		if mode != Real && rt.table.returners[owed.Returner].Effect != Reads {
 			return mayWrite
 		}
-		return h.resend(ctx, owed)
+		return rt.resend(ctx, owed)
 	}
 	return outbox.Flush(ctx)
 }
@@ -130,18 +130,18 @@ func (r owedResult) describe(err error) error {
 func logOwed(owed owedResult, err error) { slog.Warn(owed.describe(err).Error()) }
 
 // resend offers a result that has waited, under the present configuration.
-func (h *Host) resend(ctx context.Context, owed owedResult) (err error) {
-	defer contain(&err)
-	snapshot := h.Snapshot()
-	o, err := h.outlet(snapshot.config, owed.Returner)
+func (rt *Runtime) resend(ctx context.Context, owed owedResult) (err error) {
+	defer recoverPanic(&err)
+	snapshot := rt.Snapshot()
+	o, err := rt.outlet(snapshot.config, owed.Returner)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	job := (&Proxy{id: owed.Device, host: h}).newJob(snapshot, Offline)
-	if job.jid = owed.JID; o.RunInJob != nil {
-		job.standAlone()
-		_ = job.prepare(ctx, askGrains) // a returner also hears of jobs whose pillar is broken
-		job.mode, job.readOnly, job.opts = Real, false, nil
+	call := (&Device{id: owed.Device, host: rt}).newJob(snapshot, Offline)
+	if call.jid = owed.JID; o.RunInJob != nil {
+		call.standAlone()
+		_ = call.prepare(ctx, askGrains) // a returner also hears of jobs whose pillar is broken
+		call.mode, call.readOnly, call.opts = Real, false, nil
 	}
-	return o.tell(ctx, job, owed.result())
+	return o.tell(ctx, call, owed.result())
 }

@@ -27,11 +27,11 @@ var (
 
 // tellReturners hands a masked result to some returners, and returns the notes that this gives.
 // A result that a returner does not take is kept in the host's outbox.
-func (j *Job) tellReturners(ctx context.Context, names []string, result Result) []string {
+func (c *Call) tellReturners(ctx context.Context, names []string, result Result) []string {
 	var notes []string
 	fail := func(name string, err error) {
 		note := fmt.Sprintf("the returner '%s' failed: %v", name, err)
-		j.Log(ctx, slog.LevelWarn, note)
+		c.Log(ctx, slog.LevelWarn, note)
 		notes = append(notes, note)
 	}
 	// All are stored first, since the process may be killed while it waits for one returner.
@@ -40,17 +40,17 @@ func (j *Job) tellReturners(ctx context.Context, names []string, result Result) 
 		messages []*queue.Message[owedResult]
 	)
 	for _, name := range names {
-		switch o, err := j.proxy.host.outlet(j.Config(), name); {
+		switch o, err := c.proxy.host.outlet(c.Config(), name); {
 		case err != nil:
 			fail(name, err)
 		case !o.IsHistory && (o.Effect == Reads || !result.DryRun):
-			outlets, messages = append(outlets, o), append(messages, j.proxy.host.outbox().Add(name, owedTo(name, result)))
+			outlets, messages = append(outlets, o), append(messages, c.proxy.host.outbox().Add(name, owedTo(name, result)))
 		}
 	}
 	for i, o := range outlets {
-		noted := len(j.notes.list)
-		err := messages[i].Send(func() error { return o.tell(context.WithoutCancel(ctx), j, result) })
-		if notes = append(notes, j.notes.list[noted:]...); err != nil {
+		noted := len(c.notes.list)
+		err := messages[i].Send(func() error { return o.tell(context.WithoutCancel(ctx), c, result) })
+		if notes = append(notes, c.notes.list[noted:]...); err != nil {
 			fail(o.Name, err)
 		}
 	}
@@ -63,33 +63,33 @@ type outlet struct {
 	config *config.Config
 }
 
-func (h *Host) outlet(cfg *config.Config, name string) (_ *outlet, err error) {
-	defer contain(&err)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if o := h.outlets[name]; o != nil && o.config == cfg {
+func (rt *Runtime) outlet(cfg *config.Config, name string) (_ *outlet, err error) {
+	defer recoverPanic(&err)
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	if o := rt.outlets[name]; o != nil && o.config == cfg {
 		return o, nil
 	}
-	returner, err := lookup(h.table.returners, ReturnerKind, name)
+	returner, err := lookup(rt.table.returners, ReturnerKind, name)
 	if err == nil && returner.Configure != nil {
 		returner.Run, err = returner.Configure(cfg)
 	}
 	if err != nil {
 		return nil, err
 	}
-	h.outlets[name] = &outlet{Returner: returner, config: cfg}
-	return h.outlets[name], nil
+	rt.outlets[name] = &outlet{Returner: returner, config: cfg}
+	return rt.outlets[name], nil
 }
 
 // tell makes one attempt. Its error is masked, since other jobs repeat it.
-func (o *outlet) tell(ctx context.Context, job *Job, result Result) (err error) {
-	defer func() { err = job.maskMessages(Result{Err: err}).Err }()
-	defer contain(&err)
+func (o *outlet) tell(ctx context.Context, call *Call, result Result) (err error) {
+	defer func() { err = call.maskMessages(Result{Err: err}).Err }()
+	defer recoverPanic(&err)
 	ctx, cancel := context.WithTimeoutCause(ctx, returnerLimit, errHung)
 	defer cancel()
 	result.Value = value.Clone(result.Value)
 	if o.RunInJob != nil {
-		err = o.runInJob(ctx, *job, result)
+		err = o.runInJob(ctx, *call, result)
 	} else {
 		err = o.runAside(ctx, result)
 	}
@@ -99,7 +99,7 @@ func (o *outlet) tell(ctx context.Context, job *Job, result Result) (err error) 
 	return err
 }
 
-func (o *outlet) runInJob(ctx context.Context, finished Job, result Result) error {
+func (o *outlet) runInJob(ctx context.Context, finished Call, result Result) error {
 	finished.device, finished.noDevice = nil, errors.New("a returner has no way to the device")
 	var unsaved error
 	if o.SaveLoad != nil && slices.Contains(jobCaches(o.config), o.Name) {
@@ -117,7 +117,7 @@ func (o *outlet) runAside(ctx context.Context, result Result) error {
 	go func() {
 		var err error
 		defer func() { ended <- err }()
-		defer contain(&err)
+		defer recoverPanic(&err)
 		err = o.Run(ctx, result)
 	}()
 	select {

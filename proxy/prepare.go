@@ -62,80 +62,80 @@ func (f Function) approach() approach {
 // Pillar holds the login, and may depend on grains that only the device knows.
 // So it is compiled twice: first for the login alone, forgiving the files that
 // break, and again once the grains are there.
-func (j *Job) prepare(ctx context.Context, approach approach) (err error) {
-	if j.mode != Offline {
-		defer func() { j.proxy.setUnfit(ctx, j, err) }()
+func (c *Call) prepare(ctx context.Context, approach approach) (err error) {
+	if c.mode != Offline {
+		defer func() { c.proxy.setUnfit(ctx, c, err) }()
 	}
-	if err := j.enrol(ctx); err != nil {
+	if err := c.enrol(ctx); err != nil {
 		return err
 	}
-	if err := j.checkInputs(false); err != nil {
+	if err := c.checkInputs(false); err != nil {
 		return err
 	}
 	defer func() {
 		if err == nil {
-			err = j.checkInputs(true)
+			err = c.checkInputs(true)
 		}
 	}()
 	if approach != skipGrains && approach != awaitGrains {
-		if l, cached := j.resume(ctx); cached != nil {
-			grains, err := j.askForGrains(ctx, approach)
+		if l, cached := c.resume(ctx); cached != nil {
+			grains, err := c.askForGrains(ctx, approach)
 			if err != nil || grains.same(cached) {
 				return err
 			}
-			return j.learn(ctx, &l, grains)
+			return c.learn(ctx, &l, grains)
 		}
 	}
-	j.noDevice = errNotYet
-	pillarErr := j.learn(ctx, nil, nil)
+	c.noDevice = errNotYet
+	pillarErr := c.learn(ctx, nil, nil)
 
-	l, err := j.login(ctx)
+	l, err := c.login(ctx)
 	switch {
 	case err != nil && pillarErr != nil:
-		return j.checkIsDevice(ctx, pillarErr)
+		return c.checkIsDevice(ctx, pillarErr)
 	case lacksSecret(l, pillarErr):
 		return pillarErr
-	case errors.Is(err, ErrNoLogin), errors.Is(err, errControl) && j.Master() != nil: // the master expects it to answer
-		j.noDevice = ErrNoLogin
-		return j.checkIsDevice(ctx, nil)
+	case errors.Is(err, ErrNoLogin), errors.Is(err, errControl) && c.Master() != nil: // the master expects it to answer
+		c.noDevice = ErrNoLogin
+		return c.checkIsDevice(ctx, nil)
 	case errors.Is(err, errControl):
 		return err
 	case err != nil:
-		return j.checkIsDevice(ctx, err)
+		return c.checkIsDevice(ctx, err)
 	}
 
-	j.masker.FindInLine = netconfig.SecretFinder(l.driver.Syntax)
-	j.concealLogin(l)
-	grains, err := j.reach(ctx, l, approach)
-	if j.link != nil {
-		j.link.setSources(j.loginSources())
+	c.masker.FindInLine = netconfig.SecretFinder(l.driver.Syntax)
+	c.concealLogin(l)
+	grains, err := c.reach(ctx, l, approach)
+	if c.link != nil {
+		c.link.setSources(c.loginSources())
 	}
-	if j.unreachable {
-		j.recallGrains(ctx, &l)
+	if c.unreachable {
+		c.recallGrains(ctx, &l)
 	}
 	if err != nil || grains == nil {
 		return err
 	}
-	j.notes.clear() // the second compilation repeats those that still hold
-	if j.placeholders = j.mode == Offline && grains.Serial == placeholderText; j.placeholders {
-		j.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
+	c.notes.clear() // the second compilation repeats those that still hold
+	if c.placeholders = c.mode == Offline && grains.Serial == placeholderText; c.placeholders {
+		c.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
 	}
-	return j.learn(ctx, &l, grains)
+	return c.learn(ctx, &l, grains)
 }
 
 // learn replaces the job's grains, and then its pillar. The login and the device's grains may be nil.
-func (j *Job) learn(ctx context.Context, l *login, device *deviceGrains) error {
-	cfg := j.snapshot.config
-	j.grains, j.lacksGrains = buildGrains(cfg, j.proxy.id, l, device), false
-	j.addRosterGrains()
-	j.concealSettings()
-	if j.wholeGrains = device != nil && j.mode != Offline; j.Master() != nil {
-		if err := j.addGrains(ctx); err != nil {
+func (c *Call) learn(ctx context.Context, l *login, device *deviceGrains) error {
+	cfg := c.snapshot.config
+	c.grains, c.lacksGrains = buildGrains(cfg, c.proxy.id, l, device), false
+	c.addRosterGrains()
+	c.concealSettings()
+	if c.wholeGrains = device != nil && c.mode != Offline; c.Master() != nil {
+		if err := c.addGrains(ctx); err != nil {
 			return err
 		}
-		return j.takePillar(j.Master().HeldPillar(ctx, j.pillarQuery()))
+		return c.takePillar(c.Master().HeldPillar(ctx, c.pillarQuery()))
 	}
-	return cmp.Or(j.addGrains(ctx), j.compilePillar(ctx, cfg.PillarEnv))
+	return cmp.Or(c.addGrains(ctx), c.compilePillar(ctx, cfg.PillarEnv))
 }
 
 // lacksSecret reports whether pillar broke on a secret that the login may need.
@@ -147,66 +147,66 @@ func lacksSecret(l login, pillarErr error) bool {
 }
 
 // reach gives the job its device, and returns the device's grains if the job needs them.
-func (j *Job) reach(ctx context.Context, l login, approach approach) (*deviceGrains, error) {
-	if j.mode == Offline {
-		j.noDevice = ErrOffline
-		if grains, found, err := j.lastContact().Read(); found {
+func (c *Call) reach(ctx context.Context, l login, approach approach) (*deviceGrains, error) {
+	if c.mode == Offline {
+		c.noDevice = ErrOffline
+		if grains, found, err := c.lastContact().Read(); found {
 			return &grains, nil
-		} else if err != nil && j.lease != nil { // placeholders could give it another device's schedule
+		} else if err != nil && c.lease != nil { // placeholders could give it another device's schedule
 			return nil, err
 		}
-		return placeholderGrains(j.proxy.id, l.driver), nil
+		return placeholderGrains(c.proxy.id, l.driver), nil
 	}
 	var err error
-	if j.link, err = j.proxy.join(l, j.Records()); err != nil {
+	if c.link, err = c.proxy.join(l, c.Records()); err != nil {
 		return nil, err
 	}
-	j.device, j.noDevice = j.link.device.Begin(j.Note), nil
-	j.device.ShareLock(j.outer)
-	if j.Held() {
-		j.device.Remember()
+	c.device, c.noDevice = c.link.device.Begin(c.Note), nil
+	c.device.ShareLock(c.outer)
+	if c.Persistent() {
+		c.device.UseNoopCache()
 	}
-	if j.readOnly {
-		j.device = j.device.ReadOnly()
+	if c.readOnly {
+		c.device = c.device.ReadOnly()
 	}
 	if approach == skipGrains {
 		// The function may do without the device, but must not wait for a dead one.
-		if j.Held() && j.proxy.Health().State != Up {
-			if _, err := j.link.contact(ctx, true); err != nil {
-				j.device.Lose(err)
+		if c.Persistent() && c.proxy.Health().State != Up {
+			if _, err := c.link.contact(ctx, true); err != nil {
+				c.device.Lose(err)
 			}
 		}
-		j.requireFreshGrains()
+		c.requireFreshGrains()
 		return nil, nil
 	}
-	return j.askForGrains(ctx, approach)
+	return c.askForGrains(ctx, approach)
 }
 
-func (j *Job) askForGrains(ctx context.Context, approach approach) (grains *deviceGrains, err error) {
+func (c *Call) askForGrains(ctx context.Context, approach approach) (grains *deviceGrains, err error) {
 	switch approach {
 	case awaitGrains:
-		grains, err = j.link.tend(ctx)
+		grains, err = c.link.tend(ctx)
 	case freshGrains, lockedGrains:
-		grains, err = j.freshGrains(ctx, approach == lockedGrains)
+		grains, err = c.freshGrains(ctx, approach == lockedGrains)
 	default:
-		grains, err = j.link.contact(ctx, j.Held())
+		grains, err = c.link.contact(ctx, c.Persistent())
 	}
-	j.unreachable = err != nil && ctx.Err() == nil && !errors.Is(err, netconfig.ErrBusy)
+	c.unreachable = err != nil && ctx.Err() == nil && !errors.Is(err, netconfig.ErrBusy)
 	return grains, err
 }
 
 // compilePillar replaces the job's pillar. What pillar files call can only read.
-func (j *Job) compilePillar(ctx context.Context, env string) error {
-	compiler := j.AsReadOnly()
+func (c *Call) compilePillar(ctx context.Context, env string) error {
+	compiler := c.AsReadOnly()
 	compiler.setPillar(&value.Dict{})
-	rendered := j.masker.Record()
+	rendered := c.masker.Record()
 	compiled, err := pillar.Compile(ctx, compiler.PillarRenderer(), env)
 	if compiled == nil {
 		compiled = &value.Dict{}
 	}
-	j.entry.overPillar(compiled)
-	j.setPillar(compiled)
-	err = errors.Join(err, j.Secrets().DecryptPillar(ctx, j.snapshot.config, compiled))
+	c.entry.overPillar(compiled)
+	c.setPillar(compiled)
+	err = errors.Join(err, c.Secrets().DecryptPillar(ctx, c.snapshot.config, compiled))
 	rendered(compiled)
 	if cause := context.Cause(ctx); cause != nil {
 		return fmt.Errorf("compiling pillar: %w", cause)
@@ -218,12 +218,12 @@ func (j *Job) compilePillar(ctx context.Context, env string) error {
 }
 
 // release lets the next job have the device.
-func (j *Job) release() {
-	if j.link == nil {
+func (c *Call) release() {
+	if c.link == nil {
 		return
 	}
-	j.unreachable = j.unreachable || j.device.Lost() != nil
-	j.link.learn(j.device)
-	j.device.End()
-	j.link.leave()
+	c.unreachable = c.unreachable || c.device.Lost() != nil
+	c.link.learn(c.device)
+	c.device.End()
+	c.link.leave()
 }

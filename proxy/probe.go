@@ -117,7 +117,7 @@ func (k *link) startProbe(ctx context.Context, ping, facts bool) *probe {
 		defer close(p.done)
 		defer k.leave()
 		defer k.endProbe(p)
-		defer contain(&p.err)
+		defer recoverPanic(&p.err)
 		if ping {
 			// Facts can take a large chassis long, so only this is hurried.
 			timer := time.AfterFunc(patience, func() { k.giveUpOn(p, patience) })

@@ -14,13 +14,13 @@ import (
 	"goproxy/value"
 )
 
-type run = func(context.Context, *proxy.Job, value.Bound) (any, error)
+type run = func(context.Context, *proxy.Call, value.Bound) (any, error)
 
 func function(name string, effect proxy.Effect, code run) proxy.Function {
 	return proxy.Function{Name: name, Doc: "A test.", Params: value.Params{value.Rest("args"), value.Extra("kwargs")}, Effect: effect, Run: code}
 }
 
-func newHost(t *testing.T, files salttest.Files, module proxy.Module) (*proxy.Host, error) {
+func newHost(t *testing.T, files salttest.Files, module proxy.Module) (*proxy.Runtime, error) {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
@@ -31,20 +31,20 @@ func newHost(t *testing.T, files salttest.Files, module proxy.Module) (*proxy.Ho
 	if err != nil {
 		t.Fatal(err)
 	}
-	return proxy.NewHost(table, nil, snapshot)
+	return proxy.NewRuntime(table, nil, snapshot)
 }
 
-func deviceWith(t *testing.T, files salttest.Files, module proxy.Module) *proxy.Proxy {
+func deviceWith(t *testing.T, files salttest.Files, module proxy.Module) *proxy.Device {
 	t.Helper()
-	host, err := newHost(t, files, module)
+	rt, err := newHost(t, files, module)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return host.Proxy("sw1")
+	return rt.Device("sw1")
 }
 
 func TestTableNamesEveryBadEntry(t *testing.T) {
-	nothing := func(context.Context, *proxy.Job, value.Bound) (any, error) { return nil, nil }
+	nothing := func(context.Context, *proxy.Call, value.Bound) (any, error) { return nil, nil }
 	_, err := proxy.NewTable(proxy.Module{
 		Name: "m",
 		Functions: []proxy.Function{
@@ -70,12 +70,12 @@ the returner 'r' does not declare whether it writes`
 func TestNoChainOfCallsWidensAJob(t *testing.T) {
 	var wrote bool
 	// Each calls the function that its first argument names, and the last one writes if it may.
-	relay := func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	relay := func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		if len(args.Rest) == 0 {
-			wrote = !job.DryRun()
+			wrote = !call.DryRun()
 			return nil, nil
 		}
-		return job.Call(ctx, args.Rest[0].(string), value.Args{Positional: args.Rest[1:], Keywords: value.NewDict("test", false)})
+		return call.Call(ctx, args.Rest[0].(string), value.Args{Positional: args.Rest[1:], Keywords: value.NewDict("test", false)})
 	}
 	device := deviceWith(t, nil, proxy.Module{Name: "m", Functions: []proxy.Function{
 		function("reads", proxy.Reads, relay), function("previews", proxy.Previews, relay), function("writes", proxy.Writes, relay),
@@ -96,9 +96,9 @@ func TestNoChainOfCallsWidensAJob(t *testing.T) {
 
 func TestAPanicOrEndlessCallsFailOnlyTheJob(t *testing.T) {
 	device := deviceWith(t, nil, proxy.Module{Name: "m", Functions: []proxy.Function{
-		function("panics", proxy.Reads, func(context.Context, *proxy.Job, value.Bound) (any, error) { panic("a bug") }),
-		function("recurs", proxy.Reads, func(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-			return job.Call(ctx, "m.recurs", value.Args{})
+		function("panics", proxy.Reads, func(context.Context, *proxy.Call, value.Bound) (any, error) { panic("a bug") }),
+		function("recurs", proxy.Reads, func(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+			return call.Call(ctx, "m.recurs", value.Args{})
 		}),
 	}})
 	if err := device.Run(t.Context(), proxy.Request{Function: "m.panics"}).Err; !strings.Contains(fmt.Sprint(err), "internal error, please report it: a bug") {
@@ -112,9 +112,9 @@ func TestAPanicOrEndlessCallsFailOnlyTheJob(t *testing.T) {
 func TestAJobChangesOnlyItsOwnCopies(t *testing.T) {
 	files := salttest.Files{"goproxy.yml": "grains: {seen: []}\nseen: []\n", "pillar/top.sls": "base: {'*': [a]}", "pillar/a.sls": "seen: []"}
 	device := deviceWith(t, files, proxy.Module{Name: "m", Functions: []proxy.Function{
-		function("scribble", proxy.Reads, func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		function("scribble", proxy.Reads, func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 			length := 0
-			for _, dict := range []*value.Dict{job.Grains(), job.Pillar(), job.Opts(), args.Extra} {
+			for _, dict := range []*value.Dict{call.Grains(), call.Pillar(), call.Opts(), args.Extra} {
 				list := dict.Get("seen").(*value.List)
 				list.Append(1)
 				length += len(list.Items)
@@ -140,7 +140,7 @@ func TestReturners(t *testing.T) {
 	}
 	module := proxy.Module{
 		Name: "m",
-		Functions: []proxy.Function{function("echo", proxy.Reads, func(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+		Functions: []proxy.Function{function("echo", proxy.Reads, func(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 			return args.Extra, nil
 		})},
 		Returners: []proxy.Returner{returner("broken", proxy.Writes, errors.New("down")), returner("record", proxy.Reads, nil)},

@@ -74,25 +74,25 @@ func (c *pythonCache) of(files *tree.Snapshot, key pythonKey, fresh bool) ([]ext
 }
 
 // findPython gives the job the Python modules that Salt would have loaded for it.
-func (j *Job) findPython(fresh bool) error {
-	cfg, cache, files := j.Config(), j.snapshot.python, j.snapshot.jobFiles()
+func (c *Call) findPython(fresh bool) error {
+	cfg, cache, files := c.Config(), c.snapshot.python, c.snapshot.jobFiles()
 	envs := []string{cmp.Or(cfg.SaltEnv, tree.Base)}
-	if cfg.SaltEnv == "" && j.Master() == nil { // on a master, each branch in git may be one
+	if cfg.SaltEnv == "" && c.Master() == nil { // on a master, each branch in git may be one
 		envs = append(envs, files.Envs()...)
 	}
 	all := slices.Clone(cache.inModuleDirs)
-	for _, env := range append(envs, j.inputs.envs...) {
-		modules, err := cache.of(files, pythonKey{env: env, isServed: j.Master() != nil}, fresh)
+	for _, env := range append(envs, c.inputs.envs...) {
+		modules, err := cache.of(files, pythonKey{env: env, isServed: c.Master() != nil}, fresh)
 		if err != nil {
 			return err
 		}
 		all = append(all, modules...)
 	}
-	j.inputs.python = nil
+	c.inputs.python = nil
 	for _, module := range all {
 		isSame := func(other extmods.Python) bool { return other.Kind == module.Kind && other.Module == module.Module }
-		if !cfg.DoesWithout(module.Name()) && !slices.ContainsFunc(j.inputs.python, isSame) {
-			j.inputs.python = append(j.inputs.python, module)
+		if !cfg.DoesWithout(module.Name()) && !slices.ContainsFunc(c.inputs.python, isSame) {
+			c.inputs.python = append(c.inputs.python, module)
 		}
 	}
 	return nil

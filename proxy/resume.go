@@ -16,31 +16,31 @@ import (
 // That compilation may ask the device, and sees its grains. After an edit it could so
 // reach a switch that is no longer meant, or accept a login that no restart would find.
 // Hence only sources that have given the login before will do.
-func (j *Job) resume(ctx context.Context) (login, *deviceGrains) {
-	held, ok := j.proxy.heldLogin(j.loginSources())
-	if !ok || j.mode == Offline || j.Master() != nil || held.flow.Lease != j.lease {
+func (c *Call) resume(ctx context.Context) (login, *deviceGrains) {
+	held, ok := c.proxy.heldLogin(c.loginSources())
+	if !ok || c.mode == Offline || c.Master() != nil || held.flow.Lease != c.lease {
 		return login{}, nil
 	}
-	j.masker.FindInLine = netconfig.SecretFinder(held.driver.Syntax)
-	j.concealLogin(held)
-	grains, err := j.reach(ctx, held, askGrains)
-	if err == nil && j.learn(ctx, &held, grains) == nil {
-		if now, err := j.login(ctx); err == nil && now.same(held) { // a secret may have changed
+	c.masker.FindInLine = netconfig.SecretFinder(held.driver.Syntax)
+	c.concealLogin(held)
+	grains, err := c.reach(ctx, held, askGrains)
+	if err == nil && c.learn(ctx, &held, grains) == nil {
+		if now, err := c.login(ctx); err == nil && now.same(held) { // a secret may have changed
 			return held, grains
 		}
 	}
-	j.release()
-	j.link, j.device, j.unreachable = nil, nil, false
-	j.notes.clear()
+	c.release()
+	c.link, c.device, c.unreachable = nil, nil, false
+	c.notes.clear()
 	return login{}, nil
 }
 
 // heldLogin returns the login that sources have given a held device, if that is up and its grains are at hand.
-func (p *Proxy) heldLogin(sources loginSources) (_ login, ok bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	k := p.current
-	if !p.held || k == nil {
+func (d *Device) heldLogin(sources loginSources) (_ login, ok bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	k := d.current
+	if !d.held || k == nil {
 		return login{}, false
 	}
 	k.mu.Lock()
@@ -56,9 +56,9 @@ type loginSources struct {
 	entry         rosterEntry
 }
 
-func (j *Job) loginSources() loginSources {
-	s := j.snapshot
-	return loginSources{config: weak.Make(s.config), files: weak.Make(s.files), pillar: weak.Make(s.pillar), entry: j.entry}
+func (c *Call) loginSources() loginSources {
+	s := c.snapshot
+	return loginSources{config: weak.Make(s.config), files: weak.Make(s.files), pillar: weak.Make(s.pillar), entry: c.entry}
 }
 
 func (s loginSources) same(other loginSources) bool {

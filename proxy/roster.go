@@ -42,9 +42,9 @@ func readRoster(cfg *config.Config) *rosterFile {
 }
 
 // Roster returns the ids in salt-sproxy's roster, in its order.
-func (h *Host) Roster(ctx context.Context) ([]string, error) {
-	snapshot := h.Snapshot()
-	r, err := h.roster(ctx, snapshot)
+func (rt *Runtime) Roster(ctx context.Context) ([]string, error) {
+	snapshot := rt.Snapshot()
+	r, err := rt.roster(ctx, snapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -59,18 +59,18 @@ func (h *Host) Roster(ctx context.Context) ([]string, error) {
 	return append([]string(nil), r.ids...), nil
 }
 
-func (h *Host) roster(ctx context.Context, snapshot *Snapshot) (*roster, error) {
+func (rt *Runtime) roster(ctx context.Context, snapshot *Snapshot) (*roster, error) {
 	f := snapshot.roster
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.rendered != nil || f.err != nil {
 		return f.rendered, f.err
 	}
-	r, job := &roster{entries: map[string]rosterEntry{}}, h.surveyJob(snapshot)
-	r.trace = job.traceConfig()
-	job.masker.Added = func(secret string) { r.secrets = append(r.secrets, secret) }
-	if err := r.render(ctx, job, f.file); err != nil {
-		err = job.maskMessages(Result{Err: fmt.Errorf("the roster failed to render: %w", err)}).Err
+	r, call := &roster{entries: map[string]rosterEntry{}}, rt.surveyJob(snapshot)
+	r.trace = call.traceConfig()
+	call.masker.Added = func(secret string) { r.secrets = append(r.secrets, secret) }
+	if err := r.render(ctx, call, f.file); err != nil {
+		err = call.maskMessages(Result{Err: fmt.Errorf("the roster failed to render: %w", err)}).Err
 		if ctx.Err() == nil { // one job's end must not fail the others
 			f.err = err
 		}
@@ -80,8 +80,8 @@ func (h *Host) roster(ctx context.Context, snapshot *Snapshot) (*roster, error) 
 	return r, nil
 }
 
-func (r *roster) render(ctx context.Context, job *Job, file tree.File) (err error) {
-	defer contain(&err)
+func (r *roster) render(ctx context.Context, call *Call, file tree.File) (err error) {
+	defer recoverPanic(&err)
 	if file.Text == "" {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (r *roster) render(ctx context.Context, job *Job, file tree.File) (err erro
 		r.foreign = []config.Unread{u}
 		return nil
 	}
-	renderer, rendered := job.Renderer(), job.masker.Record()
+	renderer, rendered := call.Renderer(), call.masker.Record()
 	renderer.Confidential = true
 	doc, err := renderer.Pipe(ctx, file, "", nil)
 	rendered(doc.Value)
@@ -119,16 +119,16 @@ func (r *roster) render(ctx context.Context, job *Job, file tree.File) (err erro
 }
 
 // enrol gives the job its device's entry in the roster.
-func (j *Job) enrol(ctx context.Context) error {
-	r, err := j.proxy.host.roster(ctx, j.snapshot)
+func (c *Call) enrol(ctx context.Context) error {
+	r, err := c.proxy.host.roster(ctx, c.snapshot)
 	if err != nil {
 		return err
 	}
-	j.inputs.roster, j.trace = r.foreign, templates.NewTrace(r.trace)
-	entry, listed := r.entries[j.proxy.id]
-	if j.entry = entry; listed {
+	c.inputs.roster, c.trace = r.foreign, templates.NewTrace(r.trace)
+	entry, listed := r.entries[c.proxy.id]
+	if c.entry = entry; listed {
 		for _, secret := range r.secrets {
-			j.Conceal(secret)
+			c.AddSecret(secret)
 		}
 	}
 	return nil

@@ -12,16 +12,16 @@ import (
 // Controls reports whether the id is that of a deltaproxy's control proxy, by its
 // pillar, and returns the devices that it lists. A [*PillarError] means that
 // pillar broke before it had told. It contacts nothing.
-func (p *Proxy) Controls(ctx context.Context) (ids []string, isControl bool, err error) {
-	job := p.newJob(p.host.Snapshot(), Offline)
-	defer func() { err = job.maskMessages(Result{Err: err}).Err }()
-	defer contain(&err)
-	if err := job.enrol(ctx); err != nil {
+func (d *Device) Controls(ctx context.Context) (ids []string, isControl bool, err error) {
+	call := d.newJob(d.host.Snapshot(), Offline)
+	defer func() { err = call.maskMessages(Result{Err: err}).Err }()
+	defer recoverPanic(&err)
+	if err := call.enrol(ctx); err != nil {
 		return nil, false, err
 	}
-	job.noDevice = errNotYet
-	pillarErr := job.learn(ctx, nil, nil)
-	switch settings := job.pillar.Get("proxy"); {
+	call.noDevice = errNotYet
+	pillarErr := call.learn(ctx, nil, nil)
+	switch settings := call.pillar.Get("proxy"); {
 	case config.IsDeltaproxy(settings) && pillarErr == nil:
 		ids, err = config.DeltaproxyIDs(settings)
 		return ids, true, err
@@ -33,16 +33,16 @@ func (p *Proxy) Controls(ctx context.Context) (ids []string, isControl bool, err
 	return nil, false, pillarErr
 }
 
-// Visit is like [Proxy.Inspect], with a dry run's job, whose grains the device has just given.
-func (p *Proxy) Visit(ctx context.Context, visit func(context.Context, *Job) error) (unreachable bool, err error) {
-	job := p.newJob(p.host.Snapshot(), DryRun)
-	defer func() { unreachable, err = job.unreachable, job.maskMessages(Result{Err: err}).Err }()
-	defer contain(&err)
-	defer job.release()
-	if err := job.prepare(ctx, freshGrains); err != nil {
+// Visit is like [Device.Inspect], with a dry run's job, whose grains the device has just given.
+func (d *Device) Visit(ctx context.Context, visit func(context.Context, *Call) error) (unreachable bool, err error) {
+	call := d.newJob(d.host.Snapshot(), DryRun)
+	defer func() { unreachable, err = call.unreachable, call.maskMessages(Result{Err: err}).Err }()
+	defer recoverPanic(&err)
+	defer call.release()
+	if err := call.prepare(ctx, freshGrains); err != nil {
 		return false, err
 	}
-	return false, visit(ctx, job)
+	return false, visit(ctx, call)
 }
 
 // DeviceGrains returns the names of the grains that only a device can tell.
@@ -51,19 +51,19 @@ func DeviceGrains() []string {
 }
 
 // LacksGrains reports whether a grains function gave nothing because the job cannot ask the device.
-func (j *Job) LacksGrains() bool { return j.lacksGrains }
+func (c *Call) LacksGrains() bool { return c.lacksGrains }
 
 // GuessesGrain reports whether the job's grain of that name is made up, or may be
 // missing, because the job cannot ask the device. "*" asks about any grain.
-func (j *Job) GuessesGrain(name string) bool {
-	if j.lacksGrains && !j.grains.Has(name) {
+func (c *Call) GuessesGrain(name string) bool {
+	if c.lacksGrains && !c.grains.Has(name) {
 		return true
 	}
-	return j.placeholders && j.IsDeviceGrain(name)
+	return c.placeholders && c.IsDeviceGrain(name)
 }
 
 // IsDeviceGrain reports whether the grain of that name is the device's to tell. "*" asks about any grain.
-func (j *Job) IsDeviceGrain(name string) bool {
-	given := j.Config().GrainsOf(j.ID()).Has(name) || j.entry.grains.Has(name) && j.placeholders
-	return !given && !errors.Is(j.noDevice, ErrNoLogin) && (name == "*" || slices.Contains(DeviceGrains(), name))
+func (c *Call) IsDeviceGrain(name string) bool {
+	given := c.Config().GrainsOf(c.ID()).Has(name) || c.entry.grains.Has(name) && c.placeholders
+	return !given && !errors.Is(c.noDevice, ErrNoLogin) && (name == "*" || slices.Contains(DeviceGrains(), name))
 }

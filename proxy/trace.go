@@ -9,42 +9,42 @@ import (
 )
 
 // Trace returns what follows the job's data into config text. It is nil in a job that renders none.
-func (j *Job) Trace() *templates.Trace { return j.trace }
+func (c *Call) Trace() *templates.Trace { return c.trace }
 
 // Syntax returns the language of the job's device, or nil if no login names its platform.
-func (j *Job) Syntax(ctx context.Context) drivers.Syntax {
-	if j.link != nil {
-		return j.link.login.driver.Syntax
+func (c *Call) Syntax(ctx context.Context) drivers.Syntax {
+	if c.link != nil {
+		return c.link.login.driver.Syntax
 	}
-	if j.syntax == nil {
-		l, _ := j.login(ctx) // a job that needs the login has been told what is wrong with it
-		j.syntax = l.driver.Syntax
+	if c.syntax == nil {
+		l, _ := c.login(ctx) // a job that needs the login has been told what is wrong with it
+		c.syntax = l.driver.Syntax
 	}
-	return j.syntax
+	return c.syntax
 }
 
 // traceConfig starts the trace on which those of a snapshot's jobs build.
-func (j *Job) traceConfig() *templates.Trace {
-	j.trace = templates.NewTrace(nil)
-	for _, m := range j.Config().Misreads {
-		j.trace.Add(m.Misread, m.Where)
+func (c *Call) traceConfig() *templates.Trace {
+	c.trace = templates.NewTrace(nil)
+	for _, m := range c.Config().Misreads {
+		c.trace.Add(m.Misread, m.Where)
 	}
-	return j.trace
+	return c.trace
 }
 
 // traceArguments has the trace follow the values that YAML changed on a command line.
-func (j *Job) traceArguments(args value.Args, written *value.Args) {
+func (c *Call) traceArguments(args value.Args, written *value.Args) {
 	const where = "the command line"
-	if written == nil || j.trace == nil {
+	if written == nil || c.trace == nil {
 		return
 	}
 	// A command may have added arguments of its own since it read them.
 	if len(written.Positional) == len(args.Positional) {
 		for i, v := range args.Positional {
-			args.Positional[i] = j.trace.AddWritten(v, written.Positional[i], where)
+			args.Positional[i] = c.trace.AddWritten(v, written.Positional[i], where)
 		}
 	}
 	for name, v := range args.Keywords.All() {
-		args.Keywords.Set(name, j.trace.AddWritten(v, written.Keywords.Get(name), where))
+		args.Keywords.Set(name, c.trace.AddWritten(v, written.Keywords.Get(name), where))
 	}
 }

@@ -51,7 +51,7 @@ port:
 
 func TestConcurrentHighstatesSeeOnlyTheirDeviceAndSnapshot(t *testing.T) {
 	s, switches := newFleetSite(t)
-	host := s.host()
+	rt := s.host()
 	var (
 		workers sync.WaitGroup
 		started atomic.Int64
@@ -59,7 +59,7 @@ func TestConcurrentHighstatesSeeOnlyTheirDeviceAndSnapshot(t *testing.T) {
 		seen    sync.Map // the generations that jobs ran on
 	)
 	for n := range fleetSize {
-		host.Proxy(deviceID(n)).Hold()
+		rt.Device(deviceID(n)).KeepConnected()
 	}
 	edits := make(chan int, highstates/jobsPerEdit)
 	for range fleetSize {
@@ -68,18 +68,18 @@ func TestConcurrentHighstatesSeeOnlyTheirDeviceAndSnapshot(t *testing.T) {
 				if n%jobsPerEdit == 0 {
 					edits <- n / jobsPerEdit
 				}
-				id, snapshot := deviceID(n%fleetSize), host.Snapshot()
+				id, snapshot := deviceID(n%fleetSize), rt.Snapshot()
 				generations := generationsOf(t, snapshot)
 				seen.Store(generations, true)
 				want := fmt.Sprintf("badge-%[1]s gpg-%[1]s sdb-%[1]s %[2]s %[1]s %[3]s %[1]s", id, generations[0], generations[1])
 				reports.Store(id+": "+want, true)
-				checkHighstate(t, host.Proxy(id).Run(t.Context(), proxy.Request{Function: "state.highstate", Snapshot: snapshot, ShowSecrets: true}), want)
+				checkHighstate(t, rt.Device(id).Run(t.Context(), proxy.Request{Function: "state.highstate", Snapshot: snapshot, ShowSecrets: true}), want)
 			}
 		})
 	}
 	go func() { workers.Wait(); close(edits) }()
 	for generation := range edits {
-		if err := s.advance(host, generation); err != nil {
+		if err := s.advance(rt, generation); err != nil {
 			t.Error(err)
 		}
 	}
@@ -134,15 +134,15 @@ func TestRotatedPasswordOpensANewConnection(t *testing.T) {
 	s := newSecretSite(t)
 	s.write("pillar/top.sls", "base: {sw1: [proxy]}\n")
 	s.write("pillar/proxy.sls", labLogin(port, "sdb://mounted/password"))
-	host := s.host()
-	host.Proxy("sw1").Hold() // or each job would close its connection
+	rt := s.host()
+	rt.Device("sw1").KeepConnected() // or each job would close its connection
 	previous := ""
 	for _, password := range []string{"first-word", "first-word", "second-word", "second-word"} {
 		s.write("mounted/password", password)
-		_, err := host.Refresh(t.Context())
+		_, err := rt.Refresh(t.Context())
 		must(t, err)
 		before := connections.Load()
-		must(t, host.Proxy("sw1").Run(t.Context(), proxy.Request{Function: "test.ping"}).Err)
+		must(t, rt.Device("sw1").Run(t.Context(), proxy.Request{Function: "test.ping"}).Err)
 		if opened := connections.Load() - before; (opened > 0) != (password != previous) || last.Load() != password {
 			t.Errorf("from %q to %q: %d new connections, and the switch was sent %q", previous, password, opened, last.Load())
 		}
@@ -211,18 +211,18 @@ func encrypt(t *testing.T, key *openpgp.Entity, plain string) string {
 }
 
 // host loads the site as a command does.
-func (s site) host() *proxy.Host {
+func (s site) host() *proxy.Runtime {
 	snapshot, err := proxy.LoadSnapshot(s.t.Context(), s.dir, os.Getenv, nil)
 	must(s.t, err)
 	own, err := custom.Load(s.t.Context(), snapshot, program().Modules)
 	must(s.t, err)
 	table, err := proxy.NewTable(slices.Concat(program().Modules, own)...)
 	must(s.t, err)
-	host, err := proxy.NewHost(table, program().Drivers, snapshot)
+	rt, err := proxy.NewRuntime(table, program().Drivers, snapshot)
 	must(s.t, err)
-	host.SetInventory(fleet.Inventory)
-	s.t.Cleanup(func() { must(s.t, host.Close()) })
-	return host
+	rt.SetInventory(fleet.Inventory)
+	s.t.Cleanup(func() { must(s.t, rt.Close()) })
+	return rt
 }
 
 // writeGeneration replaces a state file and a pillar file, each atomically.
@@ -240,17 +240,17 @@ func (s site) writeGeneration(n int) error {
 }
 
 // advance edits the files, and has the host see them.
-func (s site) advance(host *proxy.Host, generation int) error {
+func (s site) advance(rt *proxy.Runtime, generation int) error {
 	err := s.writeGeneration(generation)
 	switch {
 	case err != nil:
 	case generation%editsPerReload == 0:
-		err = host.Reload(s.t.Context(), os.Getenv, func(*proxy.Host) error { return nil })
+		err = rt.Reload(s.t.Context(), os.Getenv, func(*proxy.Runtime) error { return nil })
 	default:
-		_, err = host.Refresh(s.t.Context())
+		_, err = rt.Refresh(s.t.Context())
 	}
 	want := [2]string{fmt.Sprint("state", generation), fmt.Sprint("pillar", generation)}
-	if got := generationsOf(s.t, host.Snapshot()); err == nil && got != want {
+	if got := generationsOf(s.t, rt.Snapshot()); err == nil && got != want {
 		return fmt.Errorf("the new snapshot holds %v, want %v", got, want)
 	}
 	return err

@@ -18,6 +18,7 @@ const layers = `
 	internal/jobs
 	internal/modules
 	internal/fleet
+	internal/daemon internal/check
 	internal/serve internal/lab
 	internal/cli
 	cmd

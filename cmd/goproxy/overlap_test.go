@@ -63,7 +63,7 @@ func storm() {
 		panic(err)
 	}
 	table, _ := proxy.NewTable(program().Modules...)
-	host, _ := proxy.NewHost(table, program().Drivers, snapshot)
+	rt, _ := proxy.NewRuntime(table, program().Drivers, snapshot)
 
 	var (
 		group  sync.WaitGroup
@@ -72,7 +72,7 @@ func storm() {
 	for job := first; job < first+stormJobs; job++ {
 		group.Go(func() {
 			args := value.Args{Keywords: value.NewDict("text", stormLine(job), "test", job%2 == 1)}
-			data, err := host.Proxy("sw1").Run(ctx, proxy.Request{Function: "net.load_config", Args: args}).Data()
+			data, err := rt.Device("sw1").Run(ctx, proxy.Request{Function: "net.load_config", Args: args}).Data()
 			if result, _ := data.(*value.Dict); err != nil || result.Get("diff") != "+"+stormLine(job) {
 				fmt.Printf("job %d: %s\n", job, value.Str(data))
 				failed.Store(true)

@@ -16,8 +16,8 @@ import (
 
 	"go.uber.org/goleak"
 
+	service "goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/jobs"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
@@ -43,7 +43,7 @@ const (
 // soak is a long-lived proxy whose devices, files and configuration keep changing.
 type soak struct {
 	site
-	service  *resident.Service
+	service  *service.Service
 	switches [steadyDevices + flappingDevices + transientDevices]atomic.Pointer[eos.Switch]
 	ports    []int
 
@@ -115,9 +115,9 @@ func (s *soak) replaceSwitches() {
 }
 
 func (s *soak) start() {
-	host := s.host()
-	history := jobs.NewStore(host.Snapshot().Config().StateDir, 0)
-	service, err := resident.New(s.t.Context(), resident.Options{Host: host, History: history, Getenv: os.Getenv})
+	rt := s.host()
+	history := jobs.NewStore(rt.Snapshot().Config().StateDir, 0)
+	service, err := service.New(s.t.Context(), service.Options{Host: rt, History: history, Getenv: os.Getenv})
 	must(s.t, err)
 	s.t.Cleanup(func() { must(s.t, errors.Join(service.Shutdown(context.Background()), history.Close())) })
 	s.service = service

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/modules/rollout"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/secrets"
@@ -43,9 +43,9 @@ func (a *app) loadsTree(function string) bool {
 }
 
 // digestsOf returns what a daemon on this configuration must share with the command.
-func (a *app) digestsOf(ctx context.Context, host *proxy.Host, order fleet.Order) proxy.Digests {
-	digests := host.Snapshot().ConfigDigests()
-	digests.Parts[proxy.FunctionsPart] = resident.FunctionsDigest(ctx, host.Snapshot())
+func (a *app) digestsOf(ctx context.Context, rt *proxy.Runtime, order fleet.Order) proxy.Digests {
+	digests := rt.Snapshot().ConfigDigests()
+	digests.Parts[proxy.FunctionsPart] = daemon.FunctionsDigest(ctx, rt.Snapshot())
 	digests.Environment = secrets.EnvironmentOf(a.Getenv)
 	if order.Mode == proxy.DryRun {
 		digests.Settings["test"] = proxy.AnySetting
@@ -54,16 +54,16 @@ func (a *app) digestsOf(ctx context.Context, host *proxy.Host, order fleet.Order
 }
 
 // clusterDigests is [app.digestsOf] for owners, which may have a tree of their own.
-func (a *app) clusterDigests(ctx context.Context, host *proxy.Host, order fleet.Order) proxy.Digests {
+func (a *app) clusterDigests(ctx context.Context, rt *proxy.Runtime, order fleet.Order) proxy.Digests {
 	if !a.loadsTree(order.Function) {
 		return proxy.Digests{}
 	}
-	digests := a.digestsOf(ctx, host, order)
+	digests := a.digestsOf(ctx, rt, order)
 	for _, key := range []string{"file_roots", "pillar_roots", "roster_file", "module_dirs"} {
 		digests.Settings[key] = proxy.AnySetting // each host has its own paths
 	}
-	if !host.Snapshot().Config().HasMaster() {
-		maps.Copy(digests.Parts, host.Snapshot().TreeDigests())
+	if !rt.Snapshot().Config().HasMaster() {
+		maps.Copy(digests.Parts, rt.Snapshot().TreeDigests())
 	}
 	if digests.Parts[proxy.FileRootsPart] == "" { // this host has the configuration alone
 		delete(digests.Parts, proxy.FunctionsPart)
@@ -72,8 +72,8 @@ func (a *app) clusterDigests(ctx context.Context, host *proxy.Host, order fleet.
 }
 
 // checkWhoseTree refuses a real run that this command would run on the local roots, and a minion on its master's.
-func (a *app) checkWhoseTree(host *proxy.Host, order fleet.Order) error {
-	snapshot := host.Snapshot()
+func (a *app) checkWhoseTree(rt *proxy.Runtime, order fleet.Order) error {
+	snapshot := rt.Snapshot()
 	isMasterHost := slices.ContainsFunc(snapshot.Config().Files, func(path string) bool { return filepath.Base(path) == "master" })
 	if !snapshot.Config().HasMaster() || isMasterHost || !a.loadsTree(order.Function) || snapshot.TreeDigests()[proxy.FileRootsPart] == "" {
 		return nil

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"goproxy/internal/check"
 	"goproxy/internal/cli/output"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/check"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
@@ -33,17 +33,17 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			host, err := a.loadHost(command.Context(), func(*config.Config) bool { return false }) // its warnings are among the findings
+			rt, err := a.loadHost(command.Context(), func(*config.Config) bool { return false }) // its warnings are among the findings
 			if err != nil {
 				return err
 			}
-			defer host.Close()
-			hasJoined := host.Snapshot().Config().HasMaster() && len(runningOn(host)) > 0
-			report, err := check.Run(command.Context(), host, check.Options{Who: who, States: states, DaemonHasJoined: hasJoined})
+			defer rt.Close()
+			hasJoined := rt.Snapshot().Config().HasMaster() && len(runningOn(rt)) > 0
+			report, err := check.Run(command.Context(), rt, check.Options{Who: who, States: states, DaemonHasJoined: hasJoined})
 			if err != nil {
 				return err
 			}
-			for _, err := range []error{api.Check(host.Snapshot().Config(), host.Table()), cluster.Check(host.Snapshot().Config())} {
+			for _, err := range []error{api.Check(rt.Snapshot().Config(), rt.Table()), cluster.Check(rt.Snapshot().Config())} {
 				if fault, ok := errors.AsType[*config.Error](err); ok {
 					report.Findings = append(report.Findings, check.Finding{Position: fault.Position, Severity: check.Error, Message: fault.Err.Error()})
 				}

@@ -6,36 +6,36 @@ import (
 	"fmt"
 	"slices"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
 	"goproxy/proxy"
 )
 
 // dialCluster makes a host see what its cluster has on record. The caller must close the client.
-func dialCluster(ctx context.Context, host *proxy.Host) (*cluster.Client, error) {
-	client, err := cluster.Dial(ctx, host.Snapshot().Config())
+func dialCluster(ctx context.Context, rt *proxy.Runtime) (*cluster.Client, error) {
+	client, err := cluster.Dial(ctx, rt.Snapshot().Config())
 	if err == nil {
-		host.Share(client)
+		rt.Share(client)
 	}
 	return client, err
 }
 
 // startInCluster starts an order, each of whose runs is made by the device's owner.
-func (a *app) startInCluster(ctx context.Context, host *proxy.Host, client *cluster.Client, order fleet.Order) (*api.Job, error) {
-	if err := host.Table().Check(proxy.FunctionKind, order.Function); err != nil {
+func (a *app) startInCluster(ctx context.Context, rt *proxy.Runtime, client *cluster.Client, order fleet.Order) (*api.Job, error) {
+	if err := rt.Table().Check(proxy.FunctionKind, order.Function); err != nil {
 		return nil, err
 	}
-	selection, err := selectInCluster(ctx, host, order.Whom(host.Table()))
+	selection, err := selectInCluster(ctx, rt, order.Whom(rt.Table()))
 	if err == nil {
 		err = client.Enter(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	order.Expect = a.clusterDigests(ctx, host, order)
-	job, err := (&fleet.Runner{Host: host, History: client, Around: resident.Dispatching(client), InCluster: true}).Start(ctx, order, selection)
+	order.Expect = a.clusterDigests(ctx, rt, order)
+	job, err := (&fleet.Runner{Host: rt, History: client, Around: daemon.Dispatching(client), InCluster: true}).Start(ctx, order, selection)
 	if err != nil {
 		return nil, err
 	}
@@ -43,12 +43,12 @@ func (a *app) startInCluster(ctx context.Context, host *proxy.Host, client *clus
 }
 
 // selectInCluster refuses a device outside the inventory, which no instance would own.
-func selectInCluster(ctx context.Context, host *proxy.Host, who fleet.Who) (fleet.Selection, error) {
-	ids, err := fleet.Inventory(ctx, host)
+func selectInCluster(ctx context.Context, rt *proxy.Runtime, who fleet.Who) (fleet.Selection, error) {
+	ids, err := fleet.Inventory(ctx, rt)
 	if err != nil {
 		return fleet.Selection{}, err
 	}
-	selection, err := fleet.SelectAmong(ctx, host, who, func() ([]string, error) { return ids, nil })
+	selection, err := fleet.SelectAmong(ctx, rt, who, func() ([]string, error) { return ids, nil })
 	for _, id := range who.IDs {
 		if slices.Contains(selection.IDs, id) && !slices.Contains(ids, id) {
 			return fleet.Selection{}, fmt.Errorf("%w: '%s' is not in the cluster's inventory", fleet.ErrNoDevice, id)
@@ -57,8 +57,8 @@ func selectInCluster(ctx context.Context, host *proxy.Host, who fleet.Who) (flee
 	return selection, err
 }
 
-func clusterStatus(ctx context.Context, host *proxy.Host, who fleet.Who) (all api.Statuses, err error) {
-	client, err := dialCluster(ctx, host)
+func clusterStatus(ctx context.Context, rt *proxy.Runtime, who fleet.Who) (all api.Statuses, err error) {
+	client, err := dialCluster(ctx, rt)
 	if err != nil {
 		return all, err
 	}
@@ -66,7 +66,7 @@ func clusterStatus(ctx context.Context, host *proxy.Host, who fleet.Who) (all ap
 	if who.IsNobody() {
 		who.Target = "*"
 	}
-	selection, err := selectInCluster(ctx, host, who)
+	selection, err := selectInCluster(ctx, rt, who)
 	if err == nil {
 		all.Devices, err = client.Status(ctx, selection.All())
 	}
@@ -76,8 +76,8 @@ func clusterStatus(ctx context.Context, host *proxy.Host, who fleet.Who) (all ap
 var errClusterWho = errors.New("an instance of a cluster takes its share of the whole fleet; to tie devices to some instances, use cluster:sites")
 
 // joinCluster makes a host an instance of its cluster, if it has one. It returns nil otherwise.
-func joinCluster(ctx context.Context, host *proxy.Host, who fleet.Who) (*cluster.Instance, error) {
-	cfg := host.Snapshot().Config()
+func joinCluster(ctx context.Context, rt *proxy.Runtime, who fleet.Who) (*cluster.Instance, error) {
+	cfg := rt.Snapshot().Config()
 	switch {
 	case !cluster.IsConfigured(cfg):
 		return nil, nil
@@ -86,7 +86,7 @@ func joinCluster(ctx context.Context, host *proxy.Host, who fleet.Who) (*cluster
 	}
 	instance, err := cluster.Join(ctx, cfg)
 	if err == nil {
-		host.Share(instance)
+		rt.Share(instance)
 	}
 	return instance, err
 }

@@ -15,15 +15,15 @@ import (
 )
 
 func (a *app) completeDevices(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-	return a.complete(command.Context(), func(host *proxy.Host) []string {
-		ids, _ := fleet.Inventory(command.Context(), host)
+	return a.complete(command.Context(), func(rt *proxy.Runtime) []string {
+		ids, _ := fleet.Inventory(command.Context(), rt)
 		return ids
 	})
 }
 
 func (a *app) completeStates(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-	return a.complete(command.Context(), func(host *proxy.Host) []string {
-		return host.Snapshot().Files().SLSNames(tree.Base)
+	return a.complete(command.Context(), func(rt *proxy.Runtime) []string {
+		return rt.Snapshot().Files().SLSNames(tree.Base)
 	})
 }
 
@@ -41,14 +41,14 @@ func (a *app) completeFunctions(command *cobra.Command, args []string, _ string)
 
 // complete offers words from the tree. A broken tree offers none, and says
 // nothing in the middle of the user's line.
-func (a *app) complete(ctx context.Context, words func(*proxy.Host) []string) ([]string, cobra.ShellCompDirective) {
+func (a *app) complete(ctx context.Context, words func(*proxy.Runtime) []string) ([]string, cobra.ShellCompDirective) {
 	a.Stderr = io.Discard
-	host, err := a.openHost(ctx)
+	rt, err := a.openHost(ctx)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	defer host.Close()
-	return slices.DeleteFunc(slices.Clone(words(host)), isUnprintable), cobra.ShellCompDirectiveNoFileComp
+	defer rt.Close()
+	return slices.DeleteFunc(slices.Clone(words(rt)), isUnprintable), cobra.ShellCompDirectiveNoFileComp
 }
 
 // isUnprintable reports whether a word must not be offered, since the shell would print it as it is.

@@ -50,23 +50,23 @@ func (a *app) describe(ctx context.Context, who fleet.Who) ([]fleet.Description,
 	} else if server != nil {
 		return server.Describe(ctx, who)
 	}
-	host, err := a.openHost(ctx)
+	rt, err := a.openHost(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer host.Close()
-	if cluster.IsConfigured(host.Snapshot().Config()) { // the grains are kept there
-		client, err := dialCluster(ctx, host)
+	defer rt.Close()
+	if cluster.IsConfigured(rt.Snapshot().Config()) { // the grains are kept there
+		client, err := dialCluster(ctx, rt)
 		if err != nil {
 			return nil, nil, err
 		}
 		defer client.Close()
 	}
-	selection, err := fleet.Select(ctx, host, who)
+	selection, err := fleet.Select(ctx, rt, who)
 	if err != nil {
 		return nil, nil, err
 	}
-	devices := fleet.Describe(ctx, host, selection.IDs)
+	devices := fleet.Describe(ctx, rt, selection.IDs)
 	return devices, selection.Undecided, context.Cause(ctx)
 }
 

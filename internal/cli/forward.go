@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/jobs"
 	"goproxy/internal/serve/api"
 	"goproxy/proxy"
@@ -17,9 +17,9 @@ import (
 // forwarder sends a command's job to the daemons on this host.
 type forwarder struct {
 	*app
-	host    *proxy.Host
+	host    *proxy.Runtime
 	history jobs.History
-	running []resident.Holder
+	running []daemon.Holder
 	holders holders
 	expect  proxy.Digests
 }

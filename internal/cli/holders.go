@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/serve/api"
 	"goproxy/proxy"
 )
@@ -15,17 +15,17 @@ import (
 // holders are the long-lived proxies on this configuration, by the devices that they hold.
 type holders map[string]*api.Client
 
-func runningOn(host *proxy.Host) []resident.Holder {
-	cfg := host.Snapshot().Config()
+func runningOn(rt *proxy.Runtime) []daemon.Holder {
+	cfg := rt.Snapshot().Config()
 	return runningIn(cfg.Dir, cfg.StateDir)
 }
 
-func runningIn(configDir, stateDir string) []resident.Holder {
-	all, _ := resident.Holders(stateDir) // one that cannot be found is done without
-	return slices.DeleteFunc(all, func(holder resident.Holder) bool { return !holder.RunsOn(configDir) })
+func runningIn(configDir, stateDir string) []daemon.Holder {
+	all, _ := daemon.Holders(stateDir) // one that cannot be found is done without
+	return slices.DeleteFunc(all, func(holder daemon.Holder) bool { return !holder.RunsOn(configDir) })
 }
 
-func holdersOf(running []resident.Holder) holders {
+func holdersOf(running []daemon.Holder) holders {
 	byDevice := holders{}
 	for _, holder := range running {
 		client := api.Local(holder.Socket)
@@ -37,7 +37,7 @@ func holdersOf(running []resident.Holder) holders {
 }
 
 // noteOutdated says so if a holder of any of these devices runs on files that have changed since.
-func (a *app) noteOutdated(ctx context.Context, host *proxy.Host, running []resident.Holder, ids []string) {
+func (a *app) noteOutdated(ctx context.Context, rt *proxy.Runtime, running []daemon.Holder, ids []string) {
 	if len(running) == 0 {
 		return
 	}
@@ -45,7 +45,7 @@ func (a *app) noteOutdated(ctx context.Context, host *proxy.Host, running []resi
 	for _, id := range ids {
 		wanted[id] = true
 	}
-	now := resident.LoadedBy(ctx, host.Snapshot())
+	now := daemon.LoadedBy(ctx, rt.Snapshot())
 	var reload, restart []string
 	for _, holder := range running {
 		switch {

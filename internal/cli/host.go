@@ -18,20 +18,20 @@ import (
 
 // openHost reads the configuration and the trees, and builds the function table.
 // The caller must close the host.
-func (a *app) openHost(ctx context.Context) (*proxy.Host, error) {
-	host, err := a.loadHost(ctx, func(*config.Config) bool { return a.fromMaster })
+func (a *app) openHost(ctx context.Context) (*proxy.Runtime, error) {
+	rt, err := a.loadHost(ctx, func(*config.Config) bool { return a.fromMaster })
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range host.Snapshot().Config().Warnings {
+	for _, warning := range rt.Snapshot().Config().Warnings {
 		a.warn("%s: warning: %s", warning.Position, warning.Message)
 	}
-	return host, nil
+	return rt, nil
 }
 
 // loadHost is [app.openHost] without the configuration's warnings. If joins says
 // so, pillar and files come from the Salt master. The users' functions never do.
-func (a *app) loadHost(ctx context.Context, joins func(*config.Config) bool) (*proxy.Host, error) {
+func (a *app) loadHost(ctx context.Context, joins func(*config.Config) bool) (*proxy.Runtime, error) {
 	dir, err := config.Find(a.configDir, a.Getenv)
 	if err != nil {
 		return nil, err
@@ -53,29 +53,29 @@ func (a *app) loadHost(ctx context.Context, joins func(*config.Config) bool) (*p
 			return nil, err
 		}
 	}
-	host, err := proxy.NewHost(table, a.Drivers, snapshot)
+	rt, err := proxy.NewRuntime(table, a.Drivers, snapshot)
 	if err == nil {
-		host.FindDaemonsBy(func(id string) bool { return hasDaemon(host.Snapshot().Config(), id) })
-		host.SetInventory(fleet.Inventory)
+		rt.FindDaemonsBy(func(id string) bool { return hasDaemon(rt.Snapshot().Config(), id) })
+		rt.SetInventory(fleet.Inventory)
 	}
-	return host, err
+	return rt, err
 }
 
 // table returns the function table, also where there is no configuration.
 func (a *app) table(ctx context.Context) (*proxy.Table, error) {
-	host, err := a.openHost(ctx)
+	rt, err := a.openHost(ctx)
 	if errors.Is(err, config.ErrNotFound) {
 		return proxy.NewTable(a.Modules...)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return host.Table(), host.Close()
+	return rt.Table(), rt.Close()
 }
 
 // historyOf names the job history of a host's configuration. The caller must close it.
-func historyOf(host *proxy.Host) *jobs.Store {
-	cfg := host.Snapshot().Config()
+func historyOf(rt *proxy.Runtime) *jobs.Store {
+	cfg := rt.Snapshot().Config()
 	return jobs.NewStore(cfg.StateDir, cfg.KeepJobs)
 }
 

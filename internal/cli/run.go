@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"goproxy/internal/cli/output"
+	"goproxy/internal/daemon"
+	"goproxy/internal/daemon/schedule"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
-	"goproxy/internal/fleet/schedule"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
@@ -72,35 +72,35 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP) // and never stopped, or a late one would kill
 
-	host, err := a.loadHost(ctx, (*config.Config).HasMaster)
+	rt, err := a.loadHost(ctx, (*config.Config).HasMaster)
 	if err != nil {
 		return err
 	}
-	defer host.Close()
-	checkSchedule := func(snapshot *proxy.Snapshot) error { return schedule.CheckConfig(host.Table(), snapshot.Config()) }
+	defer rt.Close()
+	checkSchedule := func(snapshot *proxy.Snapshot) error { return schedule.CheckConfig(rt.Table(), snapshot.Config()) }
 	// The Starlark files and the fleet are read only now, so they must not be a mix.
-	if err := errors.Join(host.Snapshot().Changing(), checkSchedule(host.Snapshot())); err != nil {
+	if err := errors.Join(rt.Snapshot().Changing(), checkSchedule(rt.Snapshot())); err != nil {
 		return err
 	}
-	for _, warning := range host.Snapshot().Config().Warnings {
+	for _, warning := range rt.Snapshot().Config().Warnings {
 		slog.Warn(warning.Message, "at", warning.Position.String())
 	}
-	controls := fleet.Controls(host.Snapshot().Config(), who)
-	if minion.AwaitControls(ctx, host, controls); ctx.Err() != nil {
+	controls := fleet.Controls(rt.Snapshot().Config(), who)
+	if minion.AwaitControls(ctx, rt, controls); ctx.Err() != nil {
 		return nil
 	}
-	options := resident.Options{
-		Host: host, History: historyOf(host), Who: who, Getenv: a.Getenv,
-		Observe: func(event resident.Event) { event.Log(ctx, slog.Default()) },
+	options := daemon.Options{
+		Host: rt, History: historyOf(rt), Who: who, Getenv: a.Getenv,
+		Observe: func(event daemon.Event) { event.Log(ctx, slog.Default()) },
 	}
-	instance, err := joinCluster(ctx, host, who)
+	instance, err := joinCluster(ctx, rt, who)
 	if err != nil {
 		return err
 	} else if instance != nil {
 		options.History, options.Cluster = instance, instance
 	}
 	defer options.History.Close()
-	service, err := resident.New(ctx, options)
+	service, err := daemon.New(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	if instance != nil {
 		err = instance.Serve(ctx, service)
 	}
-	stopReturners := host.RetryReturners(ctx)
+	stopReturners := rt.RetryReturners(ctx)
 	if err == nil {
 		server, err = api.Listen(api.Options{Service: service, Version: a.Version, Accept: accept})
 	}
@@ -136,7 +136,7 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	return nil
 }
 
-func (a *app) announce(service *resident.Service, server *api.Server) {
+func (a *app) announce(service *daemon.Service, server *api.Server) {
 	line := fmt.Sprintf("goproxy ready: devices=%d socket=%s", len(service.Fleet()), service.Socket())
 	if server.URL() != "" {
 		line += " url=" + server.URL()
@@ -157,7 +157,7 @@ func reloadOn(ctx context.Context, hangups <-chan os.Signal, server *api.Server)
 }
 
 // stop ends the jobs first, so that whoever waits for one still gets its results.
-func stop(ctx context.Context, service *resident.Service, waysIn ...func(context.Context)) {
+func stop(ctx context.Context, service *daemon.Service, waysIn ...func(context.Context)) {
 	slog.Info("stopping", "jobs", service.Unfinished())
 	draining, cancel := context.WithTimeout(ctx, drainTime)
 	defer cancel()

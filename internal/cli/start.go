@@ -21,25 +21,25 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 			return job, func() {}, err
 		}
 	}
-	host, err := a.openHost(ctx)
+	rt, err := a.openHost(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	order.User = a.user()
-	order = withTestSetting(order, host.Snapshot().Config().Test)
+	order = withTestSetting(order, rt.Snapshot().Config().Test)
 	var (
-		history jobs.History = historyOf(host)
+		history jobs.History = historyOf(rt)
 		job     *api.Job
 	)
-	flush := a.returnerFlush(ctx, host, order.Mode)
-	closeAll := func() { _, _ = history.Close(), host.Close() }
-	if order.Mode == proxy.Offline || !cluster.IsConfigured(host.Snapshot().Config()) {
-		job, err = a.startOnHost(ctx, host, history, order)
-	} else if client, dialErr := dialCluster(ctx, host); dialErr != nil {
+	flush := a.returnerFlush(ctx, rt, order.Mode)
+	closeAll := func() { _, _ = history.Close(), rt.Close() }
+	if order.Mode == proxy.Offline || !cluster.IsConfigured(rt.Snapshot().Config()) {
+		job, err = a.startOnHost(ctx, rt, history, order)
+	} else if client, dialErr := dialCluster(ctx, rt); dialErr != nil {
 		err = dialErr
 	} else {
 		history = client
-		job, err = a.startInCluster(ctx, host, client, order)
+		job, err = a.startInCluster(ctx, rt, client, order)
 	}
 	if err != nil {
 		closeAll()
@@ -49,16 +49,16 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 }
 
 // startOnHost starts an order on this configuration, and leaves each held device to its holder.
-func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history jobs.History, order fleet.Order) (*api.Job, error) {
-	if err := host.Table().Check(proxy.FunctionKind, order.Function); err != nil {
+func (a *app) startOnHost(ctx context.Context, rt *proxy.Runtime, history jobs.History, order fleet.Order) (*api.Job, error) {
+	if err := rt.Table().Check(proxy.FunctionKind, order.Function); err != nil {
 		return nil, err
 	}
-	f := forwarder{app: a, host: host, history: history}
+	f := forwarder{app: a, host: rt, history: history}
 	if order.Mode != proxy.Offline {
-		f.running = runningOn(host)
+		f.running = runningOn(rt)
 	}
 	if len(f.running) > 0 {
-		f.holders, f.expect = holdersOf(f.running), a.digestsOf(ctx, host, order)
+		f.holders, f.expect = holdersOf(f.running), a.digestsOf(ctx, rt, order)
 	}
 	// The daemon has the devices' connections and a master's pillar, which the target may need.
 	if len(order.IDs) == 0 && f.holdsTheFleet(ctx) {
@@ -67,14 +67,14 @@ func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history jobs.Hi
 		}
 		f.holders = nil
 	}
-	selection, err := fleet.Select(ctx, host, order.Whom(host.Table()))
+	selection, err := fleet.Select(ctx, rt, order.Whom(rt.Table()))
 	if err != nil {
 		return nil, err
 	}
-	host.SetSelected(selection.All())
-	if master := host.Snapshot().Master(); master != nil {
+	rt.SetSelected(selection.All())
+	if master := rt.Snapshot().Master(); master != nil {
 		master.Enrol(selection.All())
-		if _, err := host.Refresh(ctx); err != nil {
+		if _, err := rt.Refresh(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -85,7 +85,7 @@ func (a *app) startOnHost(ctx context.Context, host *proxy.Host, history jobs.Hi
 		}
 		f.holders = nil
 	}
-	job, err := (&fleet.Runner{Host: host, History: history, Around: f.around}).Start(ctx, order, selection)
+	job, err := (&fleet.Runner{Host: rt, History: history, Around: f.around}).Start(ctx, order, selection)
 	if err != nil {
 		return nil, err
 	}

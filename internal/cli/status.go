@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/salt/master"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
@@ -36,7 +36,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			all, err := a.status(command.Context(), who)
-			if errors.Is(err, resident.ErrJournal) {
+			if errors.Is(err, daemon.ErrJournal) {
 				a.warn("goproxy: warning: %v", err)
 			} else if err != nil {
 				return err
@@ -57,8 +57,8 @@ func (a *app) statusCommand() *cobra.Command {
 	return command
 }
 
-func isUnwell(d resident.Status) bool {
-	return d.State != proxy.Up && d.State != resident.NotHeld || d.Master != nil && d.Master.State != master.Joined
+func isUnwell(d daemon.Status) bool {
+	return d.State != proxy.Up && d.State != daemon.NotHeld || d.Master != nil && d.Master.State != master.Joined
 }
 
 func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err error) {
@@ -67,22 +67,22 @@ func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err 
 	} else if server != nil {
 		return server.Status(ctx, who)
 	}
-	host, err := a.openHost(ctx)
+	rt, err := a.openHost(ctx)
 	if err != nil {
 		return all, err
 	}
-	defer host.Close()
-	if cluster.IsConfigured(host.Snapshot().Config()) {
-		return clusterStatus(ctx, host, who)
+	defer rt.Close()
+	if cluster.IsConfigured(rt.Snapshot().Config()) {
+		return clusterStatus(ctx, rt, who)
 	}
-	running := runningOn(host)
+	running := runningOn(rt)
 	held := holdersOf(running)
-	ids, err := statusIDs(ctx, host, who, held)
+	ids, err := statusIDs(ctx, rt, who, held)
 	if err != nil {
 		return all, err
 	}
-	a.noteOutdated(ctx, host, running, ids)
-	history := historyOf(host)
+	a.noteOutdated(ctx, rt, running, ids)
+	history := historyOf(rt)
 	defer history.Close()
 	latest, err := history.Latest(ctx)
 	if err != nil {
@@ -92,23 +92,23 @@ func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err 
 	for _, id := range ids {
 		status, found := told[id]
 		if !found {
-			status = resident.StatusOf(id, latest[id])
+			status = daemon.StatusOf(id, latest[id])
 		}
 		if err := failures[held[id]]; err != nil {
 			status.State, status.Error, status.LastError = noAnswer, err.Error(), err.Error()
 		}
 		all.Devices = append(all.Devices, status)
 	}
-	return all, resident.AddUnfinished(all.Devices, host.Records(""))
+	return all, daemon.AddUnfinished(all.Devices, rt.Records(""))
 }
 
 // statusIDs returns the devices that who names: by default the fleet, and whatever else is held.
-func statusIDs(ctx context.Context, host *proxy.Host, who fleet.Who, held holders) ([]string, error) {
+func statusIDs(ctx context.Context, rt *proxy.Runtime, who fleet.Who, held holders) ([]string, error) {
 	if who.IsNobody() {
 		who.Target = "*"
 	}
-	selection, err := fleet.SelectAmong(ctx, host, who, func() ([]string, error) {
-		ids, err := fleet.Inventory(ctx, host)
+	selection, err := fleet.SelectAmong(ctx, rt, who, func() ([]string, error) {
+		ids, err := fleet.Inventory(ctx, rt)
 		others := maps.Clone(held)
 		for _, id := range ids {
 			delete(others, id)
@@ -122,7 +122,7 @@ func statusIDs(ctx context.Context, host *proxy.Host, who fleet.Who, held holder
 }
 
 // ask has each holder of some devices tell how its own stand.
-func (h holders) ask(ctx context.Context, ids []string) (map[string]resident.Status, map[*api.Client]error) {
+func (h holders) ask(ctx context.Context, ids []string) (map[string]daemon.Status, map[*api.Client]error) {
 	ctx, cancel := context.WithTimeout(ctx, statusPatience)
 	defer cancel()
 	type answer struct {
@@ -140,7 +140,7 @@ func (h holders) ask(ctx context.Context, ids []string) (map[string]resident.Sta
 			}()
 		}
 	}
-	told := map[string]resident.Status{}
+	told := map[string]daemon.Status{}
 	for range len(failures) {
 		answer := <-answers
 		failures[answer.from] = answer.err
@@ -151,7 +151,7 @@ func (h holders) ask(ctx context.Context, ids []string) (map[string]resident.Sta
 	return told, failures
 }
 
-func (a *app) printStatus(all []resident.Status) error {
+func (a *app) printStatus(all []daemon.Status) error {
 	if a.format != formatText {
 		data := &value.Dict{}
 		for _, d := range all {
@@ -189,7 +189,7 @@ func (a *app) printStatus(all []resident.Status) error {
 	return a.printRows(rows)
 }
 
-func statusData(d resident.Status) *value.Dict {
+func statusData(d daemon.Status) *value.Dict {
 	moment := func(t time.Time) any { return noneIfEmpty(localTime(t, time.RFC3339)) }
 	var lastRun, drift, timer any
 	if run := d.LastRun; run.JID != "" {

@@ -23,23 +23,23 @@ type Description struct {
 }
 
 // Describe tells of each device what its login and its last contact say.
-func Describe(ctx context.Context, host *proxy.Host, ids []string) []Description {
+func Describe(ctx context.Context, rt *proxy.Runtime, ids []string) []Description {
 	return parallel.Map(ids, parallel.CPUs(), func(id string) Description {
 		d := Description{ID: id}
-		err := host.Proxy(id).Examine(ctx, func(ctx context.Context, job *proxy.Job, unprepared error) {
+		err := rt.Device(id).Examine(ctx, func(ctx context.Context, call *proxy.Call, unprepared error) {
 			// Pillar that needs the device is no fault, so long as it has given the login.
-			driver, login, err := job.Login(ctx)
-			if unprepared != nil && (err != nil || !job.HasPlaceholders() && !errors.Is(unprepared, proxy.ErrOffline)) {
-				d.Err = errors.New(job.Mask(unprepared.Error()))
+			driver, login, err := call.Login(ctx)
+			if unprepared != nil && (err != nil || !call.HasPlaceholders() && !errors.Is(unprepared, proxy.ErrOffline)) {
+				d.Err = errors.New(call.Mask(unprepared.Error()))
 			}
 			// What a master would give a job is no fault either.
-			lacked := slices.DeleteFunc(job.Lacks(), func(u config.Unread) bool { return u.MasterReads && job.Config().HasMaster() })
-			d.Err = cmp.Or(job.Config().Refuse(lacked...), d.Err)
-			d.Driver, d.Address = driver.Name, job.Mask(login.Host)
+			lacked := slices.DeleteFunc(call.Lacks(), func(u config.Unread) bool { return u.MasterReads && call.Config().HasMaster() })
+			d.Err = cmp.Or(call.Config().Refuse(lacked...), d.Err)
+			d.Driver, d.Address = driver.Name, call.Mask(login.Host)
 			if port := login.Options.Get("port"); port != nil {
 				d.Address = net.JoinHostPort(d.Address, value.Str(port))
 			}
-			d.Model, d.Version = knownGrain(job, "model"), knownGrain(job, "version")
+			d.Model, d.Version = knownGrain(call, "model"), knownGrain(call, "version")
 		})
 		if err != nil {
 			d.Err = err
@@ -48,9 +48,9 @@ func Describe(ctx context.Context, host *proxy.Host, ids []string) []Description
 	})
 }
 
-func knownGrain(job *proxy.Job, name string) string {
-	if grain := job.Grains().Get(name); grain != nil && !job.GuessesGrain(name) {
-		return job.Mask(value.Str(grain))
+func knownGrain(call *proxy.Call, name string) string {
+	if grain := call.Grains().Get(name); grain != nil && !call.GuessesGrain(name) {
+		return call.Mask(value.Str(grain))
 	}
 	return ""
 }

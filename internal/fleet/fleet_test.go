@@ -24,23 +24,23 @@ func TestMain(m *testing.M) {
 }
 
 // newHost returns a host whose functions t.read and t.write run work, and whose driver cannot connect.
-func newHost(t *testing.T, files salttest.Files, work func(ctx context.Context, device string) error) *proxy.Host {
+func newHost(t *testing.T, files salttest.Files, work func(ctx context.Context, device string) error) *proxy.Runtime {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	must(t, err)
-	run := func(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-		return true, work(ctx, job.ID())
+	run := func(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+		return true, work(ctx, call.ID())
 	}
 	table, err := proxy.NewTable(proxy.Module{Name: "t", Functions: []proxy.Function{
 		{Name: "read", Doc: "A test.", Effect: proxy.Reads, Run: run},
 		{Name: "write", Doc: "A test.", Effect: proxy.Writes, Run: run},
 	}})
 	must(t, err)
-	host, err := proxy.NewHost(table, []drivers.Driver{{Name: "eos", Vendor: "Arista"}}, snapshot)
+	rt, err := proxy.NewRuntime(table, []drivers.Driver{{Name: "eos", Vendor: "Arista"}}, snapshot)
 	must(t, err)
-	t.Cleanup(func() { host.Close() })
-	return host
+	t.Cleanup(func() { rt.Close() })
+	return rt
 }
 
 func must(t *testing.T, err error) {
@@ -95,19 +95,19 @@ func TestInventory(t *testing.T) {
 }
 
 func TestARefreshSeesTheRostersEdits(t *testing.T) {
-	host := newHost(t, salttest.Files{"goproxy.yml": "proxy: {driver: eos, host: shared}", "roster": "a: {host: old}"}, nil)
-	address := func() string { return fleet.Describe(t.Context(), host, []string{"a"})[0].Address }
+	rt := newHost(t, salttest.Files{"goproxy.yml": "proxy: {driver: eos, host: shared}", "roster": "a: {host: old}"}, nil)
+	address := func() string { return fleet.Describe(t.Context(), rt, []string{"a"})[0].Address }
 	check(t, "the address", address(), "old")
 	salttest.Write(t, salttest.Files{"roster": "a: {host: new}"})
 	check(t, "the same snapshot's", address(), "old")
-	_, err := host.Refresh(t.Context())
+	_, err := rt.Refresh(t.Context())
 	must(t, err)
 	check(t, "the next snapshot's", address(), "new")
 }
 
-func selected(t *testing.T, host *proxy.Host, target string) string {
+func selected(t *testing.T, rt *proxy.Runtime, target string) string {
 	t.Helper()
-	selection, err := fleet.Select(t.Context(), host, fleet.Who{Target: target})
+	selection, err := fleet.Select(t.Context(), rt, fleet.Who{Target: target})
 	if !errors.Is(err, fleet.ErrNoDevice) {
 		must(t, err)
 	}
@@ -122,7 +122,7 @@ func selected(t *testing.T, host *proxy.Host, target string) string {
 }
 
 func TestTargetsOnDevicesThatWereNeverContacted(t *testing.T) {
-	host := newHost(t, salttest.Files{
+	rt := newHost(t, salttest.Files{
 		"goproxy.yml":    "nodegroups: {new: 'G@version:4.3*', pair: 'L@a,broken'}",
 		"roster":         "a: {driver: eos, host: a}\nb: {driver: eos, host: b, grains: {model: m1}}\nnologin:\nbroken:",
 		"pillar/top.sls": "base: {'*': [all], broken: [missing]}",
@@ -140,7 +140,7 @@ func TestTargetsOnDevicesThatWereNeverContacted(t *testing.T) {
 		"a and G@*:unknown":        "a?",
 		"I@hostname:a not broken":  "a",
 	} {
-		check(t, target, selected(t, host, target), want)
+		check(t, target, selected(t, rt, target), want)
 	}
 }
 
@@ -150,8 +150,8 @@ func TestPillarThatReadsTheDeviceLeavesAPillarTargetUndecided(t *testing.T) {
 		"{% set g = grains %}{{ g.model }}", "{% for k in ['model'] %}{{ grains[k] }}{% endfor %}", "{{ grains.interfaces[0] }}",
 	} {
 		t.Run(text, func(t *testing.T) {
-			host := newHost(t, salttest.Files{"roster": "a: {driver: eos, host: a}", "pillar/top.sls": "base: {a: [p]}", "pillar/p.sls": "x: " + text}, nil)
-			check(t, "the selection", selected(t, host, "I@x:unknown"), "a?")
+			rt := newHost(t, salttest.Files{"roster": "a: {driver: eos, host: a}", "pillar/top.sls": "base: {a: [p]}", "pillar/p.sls": "x: " + text}, nil)
+			check(t, "the selection", selected(t, rt, "I@x:unknown"), "a?")
 		})
 	}
 }

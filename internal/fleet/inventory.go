@@ -16,9 +16,9 @@ import (
 // Inventory returns the ids of the fleet, from the first source that has any: the
 // configuration's `devices:`, a salt-sproxy roster, a deltaproxy's `ids`, and the
 // ids that the pillar top file spells out.
-func Inventory(ctx context.Context, host *proxy.Host) ([]string, error) {
-	for _, source := range []func(context.Context, *proxy.Host) ([]string, error){listed, rostered, controlled, topped} {
-		ids, err := source(ctx, host)
+func Inventory(ctx context.Context, rt *proxy.Runtime) ([]string, error) {
+	for _, source := range []func(context.Context, *proxy.Runtime) ([]string, error){listed, rostered, controlled, topped} {
+		ids, err := source(ctx, rt)
 		if err = cmp.Or(err, checkIDs(ids)); err != nil {
 			return nil, fmt.Errorf("listing the devices: %w", err)
 		}
@@ -29,15 +29,15 @@ func Inventory(ctx context.Context, host *proxy.Host) ([]string, error) {
 	return nil, nil
 }
 
-func listed(_ context.Context, host *proxy.Host) ([]string, error) {
-	return host.Snapshot().Config().Devices, nil
+func listed(_ context.Context, rt *proxy.Runtime) ([]string, error) {
+	return rt.Snapshot().Config().Devices, nil
 }
 
-func rostered(ctx context.Context, host *proxy.Host) ([]string, error) { return host.Roster(ctx) }
+func rostered(ctx context.Context, rt *proxy.Runtime) ([]string, error) { return rt.Roster(ctx) }
 
 // controlled returns the devices of the deltaproxy that the configuration is for.
-func controlled(ctx context.Context, host *proxy.Host) ([]string, error) {
-	cfg := host.Snapshot().Config()
+func controlled(ctx context.Context, rt *proxy.Runtime) ([]string, error) {
+	cfg := rt.Snapshot().Config()
 	if ids, err := configuredIDs(cfg); err != nil || len(ids) > 0 {
 		return ids, err
 	}
@@ -45,11 +45,11 @@ func controlled(ctx context.Context, host *proxy.Host) ([]string, error) {
 	if id == "" {
 		return nil, nil
 	}
-	found, err := findControls(ctx, host, []string{id})
+	found, err := findControls(ctx, rt, []string{id})
 	if err == nil && len(found.controls) > 0 && len(found.devices) == 0 {
 		err = fmt.Errorf("the control proxy '%s' lists no ids", id)
 	}
-	if err == nil && len(found.controls) == 0 && !wantsDeltaproxy(cfg) && host.Snapshot().Master() != nil {
+	if err == nil && len(found.controls) == 0 && !wantsDeltaproxy(cfg) && rt.Snapshot().Master() != nil {
 		return []string{id}, nil // a minion's id is its device
 	}
 	return found.devices, cmp.Or(err, found.doubt)
@@ -70,22 +70,22 @@ func configuredIDs(cfg *config.Config) ([]string, error) {
 
 // topped returns the ids that the pillar top file spells out or, if some of them
 // are control proxies, their devices.
-func topped(ctx context.Context, host *proxy.Host) (ids []string, err error) {
-	err = host.Survey(ctx, func(ctx context.Context, job *proxy.Job) (err error) {
-		ids, err = top.LiteralIDs(ctx, job.PillarRenderer())
+func topped(ctx context.Context, rt *proxy.Runtime) (ids []string, err error) {
+	err = rt.Survey(ctx, func(ctx context.Context, call *proxy.Call) (err error) {
+		ids, err = top.LiteralIDs(ctx, call.PillarRenderer())
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	found, err := findControls(ctx, host, ids)
+	found, err := findControls(ctx, rt, ids)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(found.controls) > 0:
 		// One whose pillar is broken may be a control proxy too. Its job will say what broke.
 		return append(found.devices, found.broken...), nil
-	case wantsDeltaproxy(host.Snapshot().Config()):
+	case wantsDeltaproxy(rt.Snapshot().Config()):
 		return ids, found.doubt
 	}
 	return ids, nil
@@ -99,8 +99,8 @@ type census struct {
 	doubt            error    // why the first of those does not
 }
 
-func findControls(ctx context.Context, host *proxy.Host, ids []string) (census, error) {
-	snapshot := host.Snapshot()
+func findControls(ctx context.Context, rt *proxy.Runtime, ids []string) (census, error) {
+	snapshot := rt.Snapshot()
 	cfg := snapshot.Config()
 	// Most trees have no deltaproxy, and should not pay a pillar for each id to learn that.
 	mentions := func(text string) bool { return strings.Contains(text, "deltaproxy") }
@@ -120,7 +120,7 @@ func findControls(ctx context.Context, host *proxy.Host, ids []string) (census, 
 		if len(configured) > 0 && cfg.Opts.Get("id") == id {
 			return answer{devices: configured, isControl: true}
 		}
-		a.devices, a.isControl, a.err = host.Proxy(id).Controls(ctx)
+		a.devices, a.isControl, a.err = rt.Device(id).Controls(ctx)
 		return a
 	})
 	var c census

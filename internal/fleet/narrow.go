@@ -17,25 +17,25 @@ type Condition struct {
 	ReadsPillar bool
 	// Who says how fresh the grains must be. It names no device.
 	Who   Who
-	Holds func(*proxy.Job) bool
+	Holds func(*proxy.Call) bool
 }
 
 // Narrow keeps the devices of a settled selection that meet a condition. It asks
 // a device only where the answer would otherwise rest on made-up grains.
-func Narrow(ctx context.Context, host *proxy.Host, settled Selection, condition Condition) (Selection, error) {
-	readsDevice := sync.OnceValue(func() bool { return pillarReadsDevice(host.Snapshot()) })
+func Narrow(ctx context.Context, rt *proxy.Runtime, settled Selection, condition Condition) (Selection, error) {
+	readsDevice := sync.OnceValue(func() bool { return pillarReadsDevice(rt.Snapshot()) })
 	verdicts := parallel.Map(settled.IDs, DefaultParallel, func(id string) (v verdict) {
 		inDoubt, isStale := false, false
-		_, v.err = host.Proxy(id).Inspect(ctx, func(_ context.Context, job *proxy.Job) error {
-			v.matched = condition.Holds(job)
-			inDoubt = slices.ContainsFunc(condition.Grains, job.GuessesGrain) ||
-				condition.ReadsPillar && (job.LacksGrains() || job.HasPlaceholders() && readsDevice())
-			isStale = condition.Who.Fresh && (slices.ContainsFunc(condition.Grains, job.IsDeviceGrain) || condition.ReadsPillar && readsDevice())
+		_, v.err = rt.Device(id).Inspect(ctx, func(_ context.Context, call *proxy.Call) error {
+			v.matched = condition.Holds(call)
+			inDoubt = slices.ContainsFunc(condition.Grains, call.GuessesGrain) ||
+				condition.ReadsPillar && (call.LacksGrains() || call.HasPlaceholders() && readsDevice())
+			isStale = condition.Who.Fresh && (slices.ContainsFunc(condition.Grains, call.IsDeviceGrain) || condition.ReadsPillar && readsDevice())
 			return nil
 		})
 		if ifDown := condition.Who.ifDown(v.matched); inDoubt || isStale {
-			v.unreachable, v.err = host.Proxy(id).Visit(ctx, func(_ context.Context, job *proxy.Job) error {
-				v.matched = condition.Holds(job)
+			v.unreachable, v.err = rt.Device(id).Visit(ctx, func(_ context.Context, call *proxy.Call) error {
+				v.matched = condition.Holds(call)
 				return nil
 			})
 			if v.unreachable && !inDoubt && ifDown != nil {

@@ -50,7 +50,7 @@ var ErrHistory = errors.New("nothing was run, since the job history cannot be wr
 
 // Runner carries out orders. Every job takes this way, wherever it came from.
 type Runner struct {
-	Host *proxy.Host
+	Host *proxy.Runtime
 	// History may be nil, and then nothing is recorded.
 	History jobs.History
 	// Around, if it is set, stands around each device's run, which it may make
@@ -66,7 +66,7 @@ type Runner struct {
 
 // Start records an order for the selected devices, and starts it. The job ends
 // early if ctx does. After an error nothing has run. Unless the order is offline,
-// the selection is settled first: see [Settle].
+// the selection is settled first: see [ResolveTargets].
 func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*Job, error) {
 	function, err := r.Host.Table().Entry(proxy.FunctionKind, order.Function)
 	if err = cmp.Or(err, order.check()); err != nil {
@@ -84,7 +84,7 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 	if r.InCluster {
 		selection, err = r.settleByOwners(ctx, order, selection)
 	} else if order.Mode != proxy.Offline {
-		selection, err = Settle(ctx, r.Host, order.Target, order.Parallel, selection)
+		selection, err = ResolveTargets(ctx, r.Host, order.Target, order.Parallel, selection)
 	}
 	if err != nil {
 		return nil, err
@@ -227,7 +227,7 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 			return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", err))
 		}
 	}
-	run := jobs.RunOf(x.Host.Proxy(device).Run(ctx, request))
+	run := jobs.RunOf(x.Host.Device(device).Run(ctx, request))
 	run.Notes = append(run.Notes, lost...)
 	if x.order.Ran != nil {
 		told := run

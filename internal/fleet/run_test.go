@@ -115,8 +115,8 @@ func TestBadBatches(t *testing.T) {
 
 func TestWithoutAHistoryOnlyReadingJobsRun(t *testing.T) {
 	ran := 0
-	host := newHost(t, salttest.Files{"file": "in the way"}, func(context.Context, string) error { ran++; return nil })
-	runner, one := fleet.Runner{Host: host, History: jobs.NewStore("file/state", 0)}, fleet.Selection{IDs: []string{"a"}}
+	rt := newHost(t, salttest.Files{"file": "in the way"}, func(context.Context, string) error { ran++; return nil })
+	runner, one := fleet.Runner{Host: rt, History: jobs.NewStore("file/state", 0)}, fleet.Selection{IDs: []string{"a"}}
 	if _, err := runner.Start(t.Context(), fleet.Order{Function: "t.write"}, one); !errors.Is(err, fleet.ErrHistory) || ran > 0 {
 		t.Errorf("got the error %v and %d runs", err, ran)
 	}

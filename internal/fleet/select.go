@@ -82,16 +82,16 @@ func (s Selection) All() []string {
 func (s Selection) NamesControl() bool { return len(s.controls) > 0 }
 
 // Select returns the devices that who names, each once. It contacts none.
-func Select(ctx context.Context, host *proxy.Host, who Who) (Selection, error) {
-	return SelectAmong(ctx, host, who, func() ([]string, error) { return Inventory(ctx, host) })
+func Select(ctx context.Context, rt *proxy.Runtime, who Who) (Selection, error) {
+	return SelectAmong(ctx, rt, who, func() ([]string, error) { return Inventory(ctx, rt) })
 }
 
 // SelectAmong is [Select] with another inventory.
-func SelectAmong(ctx context.Context, host *proxy.Host, who Who, inventory func() ([]string, error)) (Selection, error) {
+func SelectAmong(ctx context.Context, rt *proxy.Runtime, who Who, inventory func() ([]string, error)) (Selection, error) {
 	if err := checkIDs(who.IDs); err != nil {
 		return Selection{}, err
 	}
-	named, err := findControls(ctx, host, distinct(who.IDs))
+	named, err := findControls(ctx, rt, distinct(who.IDs))
 	if err = cmp.Or(err, checkIDs(named.devices)); err != nil {
 		return Selection{}, err
 	}
@@ -100,9 +100,9 @@ func SelectAmong(ctx context.Context, host *proxy.Host, who Who, inventory func(
 	case who.Target == "":
 		selection.IDs, selection.controls = distinct(append(selection.IDs, named.devices...)), named.controls
 	case len(named.controls) > 0:
-		err = selection.addMatches(ctx, host, who, func() ([]string, error) { return named.devices, nil })
+		err = selection.addMatches(ctx, rt, who, func() ([]string, error) { return named.devices, nil })
 	default:
-		err = selection.addMatches(ctx, host, who, inventory)
+		err = selection.addMatches(ctx, rt, who, inventory)
 	}
 	if err != nil {
 		return Selection{}, err

@@ -10,13 +10,13 @@ import (
 	"goproxy/proxy"
 )
 
-// Settle asks the devices that are undecided for want of their grains, so many at
+// ResolveTargets asks the devices that are undecided for want of their grains, so many at
 // once or else [DefaultParallel], and tries the target on them again. It only reads.
-func Settle(ctx context.Context, host *proxy.Host, target string, atOnce int, selection Selection) (Selection, error) {
-	return settle(ctx, target, atOnce, selection, newMatcher(host, Who{Target: target}).online)
+func ResolveTargets(ctx context.Context, rt *proxy.Runtime, target string, atOnce int, selection Selection) (Selection, error) {
+	return settle(ctx, target, atOnce, selection, newMatcher(rt, Who{Target: target}).online)
 }
 
-// settleByOwners is [Settle] in a cluster, where a device's owner may be the only instance that can reach it.
+// settleByOwners is [ResolveTargets] in a cluster, where a device's owner may be the only instance that can reach it.
 func (r *Runner) settleByOwners(ctx context.Context, order Order, selection Selection) (Selection, error) {
 	var asked Selection
 	for _, device := range selection.Undecided {

@@ -16,29 +16,29 @@ import (
 )
 
 // pairedHost has the pairs a-b and c-d. Its t.change takes a second, and changes the devices that are neither settled nor failing.
-func pairedHost(t *testing.T, settled, failing string) *proxy.Host {
+func pairedHost(t *testing.T, settled, failing string) *proxy.Runtime {
 	t.Helper()
 	dir := salttest.Chdir(t, salttest.Files{
 		"pillar/top.sls": "base: {'L@a,b': [left], 'L@c,d': [right]}", "pillar/left.sls": "pair: 1", "pillar/right.sls": "pair: 2",
 	})
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	must(t, err)
-	change := func(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	change := func(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 		time.Sleep(time.Second)
-		if strings.Contains(failing, job.ID()) {
+		if strings.Contains(failing, call.ID()) {
 			return nil, errors.New("it broke")
 		}
-		if !strings.Contains(settled, job.ID()) {
-			job.ReportDiff("+vlan 10")
+		if !strings.Contains(settled, call.ID()) {
+			call.ReportDiff("+vlan 10")
 		}
 		return true, nil
 	}
 	table, err := proxy.NewTable(proxy.Module{Name: "t", Functions: []proxy.Function{{Name: "change", Doc: "A test.", Effect: proxy.Writes, Run: change}}})
 	must(t, err)
-	host, err := proxy.NewHost(table, []drivers.Driver{{Name: "eos", Vendor: "Arista"}}, snapshot)
+	rt, err := proxy.NewRuntime(table, []drivers.Driver{{Name: "eos", Vendor: "Arista"}}, snapshot)
 	must(t, err)
-	t.Cleanup(func() { host.Close() })
-	return host
+	t.Cleanup(func() { rt.Close() })
+	return rt
 }
 
 func TestSpreadingInWaves(t *testing.T) {

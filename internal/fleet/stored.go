@@ -28,14 +28,14 @@ func (x *execution) awaitDevice(ctx context.Context, device string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(x.stopped, cancel)()
-	return x.Host.Proxy(device).Reach(ctx, x.snapshot)
+	return x.Host.Device(device).Reach(ctx, x.snapshot)
 }
 
 // Prepare returns the errors that [Runner.Start] would, and otherwise the settled selection. It starts nothing.
 func (r *Runner) Prepare(ctx context.Context, order Order, selection Selection) (Selection, error) {
 	err := order.check()
 	if err == nil {
-		selection, err = Settle(ctx, r.Host, order.Target, order.Parallel, selection)
+		selection, err = ResolveTargets(ctx, r.Host, order.Target, order.Parallel, selection)
 	}
 	if err == nil {
 		_, err = groupsOf(ctx, r.Host, selection.IDs, order.NeverTogether)

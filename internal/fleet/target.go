@@ -17,7 +17,7 @@ import (
 	"goproxy/value"
 )
 
-// ErrNeedsContact is why a device is undecided that [Settle] can decide.
+// ErrNeedsContact is why a device is undecided that [ResolveTargets] can decide.
 var ErrNeedsContact = errors.New("that depends on grains which only the device knows; " +
 	"apply and call ask it, and 'goproxy call --target \"*\" test.ping' keeps the built-in ones for other commands")
 
@@ -38,8 +38,8 @@ func (s *Selection) add(id string, v verdict) {
 	}
 }
 
-func (s *Selection) addMatches(ctx context.Context, host *proxy.Host, who Who, inventory func() ([]string, error)) error {
-	snapshot, target := host.Snapshot(), who.Target
+func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, who Who, inventory func() ([]string, error)) error {
+	snapshot, target := rt.Snapshot(), who.Target
 	if _, err := (match.Subject{Nodegroups: snapshot.Config().Nodegroups}).Match(match.Compound, target); err != nil {
 		return fmt.Errorf("the target %q: %w", target, err)
 	}
@@ -51,7 +51,7 @@ func (s *Selection) addMatches(ctx context.Context, host *proxy.Host, who Who, i
 		return fmt.Errorf("%w: the fleet is empty; list its ids under 'devices:' in the configuration, or use --device", ErrNoDevice)
 	}
 	ids = distinct(slices.Concat(s.IDs, ids))[len(s.IDs):]
-	m := newMatcher(host, who)
+	m := newMatcher(rt, who)
 	for i, v := range parallel.Map(ids, parallel.CPUs(), func(id string) verdict { return m.offline(ctx, id) }) {
 		s.add(ids[i], v)
 	}
@@ -60,14 +60,14 @@ func (s *Selection) addMatches(ctx context.Context, host *proxy.Host, who Who, i
 
 // matcher tries one target on devices.
 type matcher struct {
-	host              *proxy.Host
+	host              *proxy.Runtime
 	who               Who
 	pillarReadsDevice func() bool
 }
 
-func newMatcher(host *proxy.Host, who Who) matcher {
-	snapshot := host.Snapshot()
-	return matcher{host: host, who: who, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
+func newMatcher(rt *proxy.Runtime, who Who) matcher {
+	snapshot := rt.Snapshot()
+	return matcher{host: rt, who: who, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
 }
 
 // offline compiles a device's pillar only if its id does not settle the matter.
@@ -78,30 +78,30 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 		return verdict{matched: matched, err: err}
 	}
 	var ifDown *bool
-	bug := m.host.Proxy(id).Examine(ctx, func(_ context.Context, job *proxy.Job, unprepared error) {
-		if lacked := job.Lacks(); len(lacked) > 0 {
+	bug := m.host.Device(id).Examine(ctx, func(_ context.Context, call *proxy.Call, unprepared error) {
+		if lacked := call.Lacks(); len(lacked) > 0 {
 			// A daemon that has joined a master may take the job. Grains are the same there, and pillar is not.
-			gaps := match.Gaps{Grain: job.GuessesGrain, Pillar: true}
-			matched, sure, err = job.Renderer().Subject().MatchDespite(gaps, m.who.Target)
+			gaps := match.Gaps{Grain: call.GuessesGrain, Pillar: true}
+			matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Target)
 			if !sure || unprepared != nil || slices.ContainsFunc(lacked, func(u config.Unread) bool { return !u.MasterReads }) {
-				err = job.Config().Refuse(lacked...)
+				err = call.Config().Refuse(lacked...)
 			}
 			return
 		}
-		pillarInDoubt := job.LacksGrains() || job.HasPlaceholders() && m.pillarReadsDevice()
+		pillarInDoubt := call.LacksGrains() || call.HasPlaceholders() && m.pillarReadsDevice()
 		if unprepared != nil {
-			if err = errors.New(job.Mask(unprepared.Error())); errors.Is(unprepared, proxy.ErrOffline) || pillarInDoubt {
+			if err = errors.New(call.Mask(unprepared.Error())); errors.Is(unprepared, proxy.ErrOffline) || pillarInDoubt {
 				err = fmt.Errorf("%w; without it, %w", ErrNeedsContact, err)
 			}
 			return
 		}
-		gaps := match.Gaps{Grain: job.GuessesGrain, Pillar: pillarInDoubt}
-		if matched, sure, err = job.Renderer().Subject().MatchDespite(gaps, m.who.Target); err == nil && !sure {
+		gaps := match.Gaps{Grain: call.GuessesGrain, Pillar: pillarInDoubt}
+		if matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Target); err == nil && !sure {
 			err = ErrNeedsContact
 		}
 		if err == nil && m.who.Fresh {
-			gaps = match.Gaps{Grain: job.IsDeviceGrain, Pillar: m.pillarReadsDevice()}
-			if _, sure, err = job.Renderer().Subject().MatchDespite(gaps, m.who.Target); err == nil && !sure {
+			gaps = match.Gaps{Grain: call.IsDeviceGrain, Pillar: m.pillarReadsDevice()}
+			if _, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Target); err == nil && !sure {
 				err, ifDown = ErrNeedsContact, m.who.ifDown(matched)
 			}
 		}
@@ -111,8 +111,8 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 
 // online tries the target on the grains that a device gives now.
 func (m matcher) online(ctx context.Context, id string) (v verdict) {
-	v.unreachable, v.err = m.host.Proxy(id).Visit(ctx, func(_ context.Context, job *proxy.Job) (err error) {
-		v.matched, err = job.Renderer().Subject().Match(match.Compound, m.who.Target)
+	v.unreachable, v.err = m.host.Device(id).Visit(ctx, func(_ context.Context, call *proxy.Call) (err error) {
+		v.matched, err = call.Renderer().Subject().Match(match.Compound, m.who.Target)
 		return err
 	})
 	return v

@@ -71,24 +71,24 @@ func (w *waves) shunned(device string) error {
 
 // groupsOf reads the values that devices have for some keys. It fails unless it
 // can tell for each device, and for a key that none has, which is likely mistyped.
-func groupsOf(ctx context.Context, host *proxy.Host, ids, keys []string) (map[string][]group, error) {
+func groupsOf(ctx context.Context, rt *proxy.Runtime, ids, keys []string) (map[string][]group, error) {
 	if len(keys) == 0 || len(ids) == 0 {
 		return nil, nil
 	}
 	var mu sync.Mutex
 	groups, found := map[string][]group{}, map[string]bool{}
-	condition := Condition{ReadsPillar: true, Holds: func(job *proxy.Job) bool {
-		own := groupsIn(job, keys)
+	condition := Condition{ReadsPillar: true, Holds: func(call *proxy.Call) bool {
+		own := groupsIn(call, keys)
 		mu.Lock()
 		defer mu.Unlock()
-		groups[job.ID()] = own
+		groups[call.ID()] = own
 		return true
 	}}
 	for _, key := range keys {
 		grain, _, _ := strings.Cut(key, data.Delimiter)
 		condition.Grains = append(condition.Grains, grain)
 	}
-	read, err := Narrow(ctx, host, Selection{IDs: ids}, condition)
+	read, err := Narrow(ctx, rt, Selection{IDs: ids}, condition)
 	switch {
 	case err != nil:
 		return nil, err
@@ -110,9 +110,9 @@ func groupsOf(ctx context.Context, host *proxy.Host, ids, keys []string) (map[st
 }
 
 // groupsIn takes each item of a list for a value of its own.
-func groupsIn(job *proxy.Job, keys []string) (groups []group) {
+func groupsIn(call *proxy.Call, keys []string) (groups []group) {
 	for _, key := range keys {
-		for _, root := range []*value.Dict{job.Pillar(), job.Grains()} {
+		for _, root := range []*value.Dict{call.Pillar(), call.Grains()} {
 			v, _ := data.Traverse(root, key, "")
 			items, isList := value.Items(v)
 			if !isList && v != nil && v != "" {

@@ -60,12 +60,12 @@ const (
 )
 
 // ScheduledOn names the commits that wait on a device. It touches no file.
-func ScheduledOn(shelf statedir.Shelf, device string) Scheduled {
+func ScheduledOn(shelf statedir.Store, device string) Scheduled {
 	return Scheduled{statedir.On[[]Commit](shelf, scheduledKind, device, scheduledVersion)}
 }
 
 // DevicesWithCommits lists the devices that have commits waiting.
-func DevicesWithCommits(shelf statedir.Shelf) ([]string, error) {
+func DevicesWithCommits(shelf statedir.Store) ([]string, error) {
 	return shelf.Keys(scheduledKind)
 }
 

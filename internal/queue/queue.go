@@ -23,7 +23,7 @@ import (
 type Store interface {
 	statedir.Creator
 	// Unsynced returns the same shelf, with writes that survive the process but perhaps no power cut.
-	Unsynced() statedir.Shelf
+	Unsynced() statedir.Store
 	// Owner returns the name under which this process adds entries of a kind. It has only letters and digits.
 	Owner(kind string) (string, error)
 	// Adopt takes over an owner's entries, and reports false while a live process has them.

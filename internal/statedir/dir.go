@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Dir is a state folder, as a [Shelf] with a file for each record.
+// Dir is a state folder, as a [Store] with a file for each record.
 type Dir string
 
 // Open is [On] for a state folder.
@@ -50,10 +50,10 @@ func (d Dir) Keys(kind string) (keys []string, _ error) {
 	return keys, err
 }
 
-// Get is [Shelf.Get].
+// Get is [Store.Get].
 func (d Dir) Get(kind, key string) ([]byte, error) { return os.ReadFile(d.Place(kind, key)) }
 
-// Put is [Shelf.Put].
+// Put is [Store.Put].
 func (d Dir) Put(kind, key string, raw []byte) error { return Replace(d.Place(kind, key), raw) }
 
 // Replace gives any file new content, whole or not at all, that only its owner can read.
@@ -67,7 +67,7 @@ func (d Dir) Create(kind, key string, raw []byte) error {
 	return nil
 }
 
-// Delete is [Shelf.Delete].
+// Delete is [Store.Delete].
 func (d Dir) Delete(kind, key string) error {
 	err := os.Remove(d.Place(kind, key))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -81,7 +81,7 @@ func (d Dir) Delete(kind, key string) error {
 
 // Unsynced returns the folder without the waits for the disk. What is written
 // or deleted through it survives the process, but a power cut may undo that.
-func (d Dir) Unsynced() Shelf { return unsynced{d} }
+func (d Dir) Unsynced() Store { return unsynced{d} }
 
 type unsynced struct{ Dir }
 

@@ -18,7 +18,7 @@ const maxLog = 32 << 10
 type Log[T any] struct{ record Record[T] }
 
 // LogOn is [On] for a log.
-func LogOn[T any](shelf Shelf, kind, key string, version int) Log[T] {
+func LogOn[T any](shelf Store, kind, key string, version int) Log[T] {
 	return Log[T]{On[T](shelf, kind, key, version)}
 }
 

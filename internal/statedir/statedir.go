@@ -1,5 +1,5 @@
 // Package statedir keeps small records: on disk, private to the user, or on
-// another [Shelf].
+// another [Store].
 //
 // A record is JSON that carries its format's version. It is replaced atomically,
 // so a reader finds the old record or the new one and never a part.
@@ -15,8 +15,8 @@ import (
 // ErrDamaged marks a record that cannot be understood.
 var ErrDamaged = errors.New("the file is damaged")
 
-// Shelf keeps records by kind and key, which may be any text. Its methods end by themselves.
-type Shelf interface {
+// Store keeps records by kind and key, which may be any text. Its methods end by themselves.
+type Store interface {
 	// Get returns an error that wraps [fs.ErrNotExist] if there is no such record.
 	Get(kind, key string) ([]byte, error)
 	// Put replaces a record. It survives a power cut once Put has returned.
@@ -28,22 +28,22 @@ type Shelf interface {
 	Place(kind, key string) string
 }
 
-// Creator is a [Shelf] on which processes can race for a record.
+// Creator is a [Store] on which processes can race for a record.
 type Creator interface {
-	Shelf
+	Store
 	// Create is Put, unless there is a record.
 	Create(kind, key string, raw []byte) error
 }
 
 // Record is the place of one record of type T.
 type Record[T any] struct {
-	shelf     Shelf
+	shelf     Store
 	kind, key string
 	version   int
 }
 
 // On names the record of a kind that a shelf keeps for key. It touches nothing.
-func On[T any](shelf Shelf, kind, key string, version int) Record[T] {
+func On[T any](shelf Store, kind, key string, version int) Record[T] {
 	return Record[T]{shelf: shelf, kind: kind, key: key, version: version}
 }
 
@@ -60,7 +60,7 @@ func (r Record[T]) Read() (data T, found bool, err error) {
 	return r.decode(r.shelf.Get(r.kind, r.key))
 }
 
-// decode takes what [Shelf.Get] gives.
+// decode takes what [Store.Get] gives.
 func (r Record[T]) decode(raw []byte, err error) (data T, found bool, _ error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return data, false, nil

@@ -21,6 +21,6 @@ func Module() proxy.Module {
 	}}
 }
 
-func neighbors(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	return napalm.Call(ctx, job, "get_bgp_neighbors_detail", value.Args{Positional: []any{args.Get("neighbor")}})
+func neighbors(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	return napalm.Call(ctx, call, "get_bgp_neighbors_detail", value.Args{Positional: []any{args.Get("neighbor")}})
 }

@@ -55,60 +55,60 @@ const (
 	master source = "master"
 )
 
-func (s source) of(job *proxy.Job) *value.Dict {
+func (s source) of(call *proxy.Call) *value.Dict {
 	switch s {
 	case opts:
-		return job.Opts()
+		return call.Opts()
 	case grains:
-		return job.Grains()
+		return call.Grains()
 	case pillar:
-		return job.Pillar()
+		return call.Pillar()
 	}
-	settings, _ := job.Pillar().Get(string(master)).(*value.Dict)
+	settings, _ := call.Pillar().Get(string(master)).(*value.Dict)
 	return settings
 }
 
 // searched returns those of the sources that a call does not omit.
-func searched(job *proxy.Job, args value.Bound, sources ...source) []*value.Dict {
+func searched(call *proxy.Call, args value.Bound, sources ...source) []*value.Dict {
 	var dicts []*value.Dict
 	for _, s := range sources {
 		if !args.Bool("omit_" + string(s)) {
-			dicts = append(dicts, s.of(job))
+			dicts = append(dicts, s.of(call))
 		}
 	}
 	return dicts
 }
 
-func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	key, delimiter := args.Get("key"), cmp.Or(args.Text("delimiter"), data.Delimiter)
-	dicts := searched(job, args, opts, grains, pillar, master)
+	dicts := searched(call, args, opts, grains, pillar, master)
 	if args.Get("merge") != nil {
 		first, _, _ := strings.Cut(value.Str(key), delimiter)
-		dicts = []*value.Dict{mergedKey(job, first, merging(job, args.Text("merge")))}
+		dicts = []*value.Dict{mergedKey(call, first, merging(call, args.Text("merge")))}
 	}
 	for _, d := range dicts {
 		if found, ok := data.Lookup(d, key, delimiter); ok {
-			return resolve(ctx, job, found)
+			return resolve(ctx, call, found)
 		}
 	}
 	return args.Get("default"), nil
 }
 
-func merging(job *proxy.Job, strategy string) data.Merging {
-	how := data.Merging{Lists: job.Config().PillarMerge.Lists}
+func merging(call *proxy.Call, strategy string) data.Merging {
+	how := data.Merging{Lists: call.Config().PillarMerge.Lists}
 	if strategy == "overwrite" {
 		how.Strategy = data.Overwrite
 	} else if strategy != "recurse" {
-		job.Note(fmt.Sprintf("config.get: merge must be recurse or overwrite, so %q is taken for recurse", strategy))
+		call.Note(fmt.Sprintf("config.get: merge must be recurse or overwrite, so %q is taken for recurse", strategy))
 	}
 	return how
 }
 
 // mergedKey merges one top-level key of every source. As in Salt, none is omitted.
-func mergedKey(job *proxy.Job, key string, how data.Merging) *value.Dict {
+func mergedKey(call *proxy.Call, key string, how data.Merging) *value.Dict {
 	merged := &value.Dict{}
 	for _, s := range []source{master, pillar, grains, opts} {
-		if found, ok := data.Lookup(s.of(job), value.Tuple{key}, ""); ok {
+		if found, ok := data.Lookup(s.of(call), value.Tuple{key}, ""); ok {
 			data.MergeInto(merged, value.NewDict(key, value.Clone(found)), how)
 		}
 	}
@@ -116,18 +116,18 @@ func mergedKey(job *proxy.Job, key string, how data.Merging) *value.Dict {
 }
 
 // resolve looks up a value that is an sdb:// URI.
-func resolve(ctx context.Context, job *proxy.Job, v any) (any, error) {
+func resolve(ctx context.Context, call *proxy.Call, v any) (any, error) {
 	const lookup = "sdb.get"
-	if uri, _ := v.(string); strings.HasPrefix(uri, "sdb://") && job.Has(lookup) {
-		return job.Call(ctx, lookup, value.Args{Positional: []any{uri}})
+	if uri, _ := v.(string); strings.HasPrefix(uri, "sdb://") && call.Has(lookup) {
+		return call.Call(ctx, lookup, value.Args{Positional: []any{uri}})
 	}
 	return v, nil
 }
 
-func option(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func option(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	var dicts []*value.Dict
 	if !args.Bool("omit_all") {
-		dicts = searched(job, args, opts, grains, pillar, master)
+		dicts = searched(call, args, opts, grains, pillar, master)
 	}
 	name, fallback := args.Text("value"), args.Get("default")
 	if args.Bool("wildcard") {
@@ -161,9 +161,9 @@ func gather(dicts []*value.Dict, wanted func(key string) bool) *value.Dict {
 	return found
 }
 
-func merge(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func merge(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	var merged any
-	for _, d := range searched(job, args, opts, master, pillar) {
+	for _, d := range searched(call, args, opts, master, pillar) {
 		merged = join(merged, d.Get(args.Text("value")))
 	}
 	if merged == nil {
@@ -191,11 +191,11 @@ func join(first, second any) any {
 	return first
 }
 
-func dotVals(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func dotVals(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	prefix := args.Text("value") + "."
-	return gather([]*value.Dict{opts.of(job), master.of(job)}, func(key string) bool { return strings.HasPrefix(key, prefix) }), nil
+	return gather([]*value.Dict{opts.of(call), master.of(call)}, func(key string) bool { return strings.HasPrefix(key, prefix) }), nil
 }
 
-func items(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	return job.Opts(), nil
+func items(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	return call.Opts(), nil
 }

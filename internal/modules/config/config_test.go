@@ -18,7 +18,7 @@ func TestGetLooksUpSecrets(t *testing.T) {
 	}
 	sdb := proxy.Module{Name: "sdb", Functions: []proxy.Function{{
 		Name: "get", Doc: "Look up a secret.", Params: value.Params{value.Required("uri")}, Effect: proxy.Reads,
-		Run: func(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+		Run: func(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 			if args.Text("uri") != "sdb://vault/eos" {
 				return nil, errors.New("no such secret")
 			}

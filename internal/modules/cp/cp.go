@@ -36,24 +36,24 @@ func Module() proxy.Module {
 	}}}
 }
 
-func environment(job *proxy.Job, args value.Bound) string {
-	env, _ := job.Opts().Get("saltenv").(string)
+func environment(call *proxy.Call, args value.Bound) string {
+	env, _ := call.Opts().Get("saltenv").(string)
 	return cmp.Or(args.Text("saltenv"), env, tree.Base)
 }
 
-func getFileStr(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	file, err := job.Renderer().Files.Open(environment(job, args), args.Text("path"))
+func getFileStr(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	file, err := call.Renderer().Files.Open(environment(call, args), args.Text("path"))
 	if errors.Is(err, fs.ErrNotExist) {
-		job.Note(fmt.Sprintf("cp.get_file_str gives False, as in Salt: %v", err))
+		call.Note(fmt.Sprintf("cp.get_file_str gives False, as in Salt: %v", err))
 		return false, nil
 	}
 	return file.Text, err
 }
 
-func listing(names func(*tree.Snapshot, string) []string) func(context.Context, *proxy.Job, value.Bound) (any, error) {
-	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func listing(names func(*tree.Snapshot, string) []string) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		prefix, found := strings.Trim(args.Text("prefix"), "/"), &value.List{}
-		for _, name := range names(job.Renderer().Files, environment(job, args)) {
+		for _, name := range names(call.Renderer().Files, environment(call, args)) {
 			if strings.HasPrefix(name, prefix) {
 				found.Append(name)
 			}
@@ -62,10 +62,10 @@ func listing(names func(*tree.Snapshot, string) []string) func(context.Context, 
 	}
 }
 
-func listStates(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	return value.ListOf(job.Renderer().Files.SLSNames(environment(job, args))), nil
+func listStates(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	return value.ListOf(call.Renderer().Files.SLSNames(environment(call, args))), nil
 }
 
-func envs(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	return value.ListOf(job.Renderer().Files.Envs()), nil
+func envs(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	return value.ListOf(call.Renderer().Files.Envs()), nil
 }

@@ -21,7 +21,7 @@ const pollInterval = 256
 type call struct {
 	*budget
 	ctx       context.Context //nolint:containedctx // Starlark passes only its thread along
-	job       *proxy.Job      // nil at the top level
+	job       *proxy.Call     // nil at the top level
 	dryRun    bool            // shown as __opts__['test'], whatever the job's options say
 	thread    *starlark.Thread
 	variables starlark.StringDict // those of the job that have been asked for
@@ -32,7 +32,7 @@ type budgetKey struct{}
 
 const callKey = "call"
 
-func newCall(ctx context.Context, job *proxy.Job) *call {
+func newCall(ctx context.Context, job *proxy.Call) *call {
 	used, nested := ctx.Value(budgetKey{}).(*budget)
 	if !nested {
 		used = &budget{}

@@ -20,7 +20,7 @@ import (
 )
 
 // load compiles source as the module m.
-func load(t *testing.T, source string, builtin ...proxy.Module) (*proxy.Proxy, error) {
+func load(t *testing.T, source string, builtin ...proxy.Module) (*proxy.Device, error) {
 	t.Helper()
 	dir := t.TempDir()
 	must(t, os.MkdirAll(filepath.Join(dir, "salt", "_modules"), 0o700))
@@ -35,9 +35,9 @@ func load(t *testing.T, source string, builtin ...proxy.Module) (*proxy.Proxy, e
 	}
 	table, err := proxy.NewTable(append(own, builtin...)...)
 	must(t, err)
-	host, err := proxy.NewHost(table, nil, snapshot)
+	rt, err := proxy.NewRuntime(table, nil, snapshot)
 	must(t, err)
-	return host.Proxy("sw1"), nil
+	return rt.Device("sw1"), nil
 }
 
 // run calls a function whose body starts on line 2.
@@ -126,7 +126,7 @@ func TestLimits(t *testing.T) {
 
 func TestACallEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	stop := func(context.Context, *proxy.Job, value.Bound) (any, error) { cancel(); return true, nil }
+	stop := func(context.Context, *proxy.Call, value.Bound) (any, error) { cancel(); return true, nil }
 	device, err := load(t, "def f():\n  __salt__['job.stop']()\n  while True: pass",
 		proxy.Module{Name: "job", Functions: []proxy.Function{{Name: "stop", Doc: "Stop.", Effect: proxy.Reads, Run: stop}}})
 	must(t, err)

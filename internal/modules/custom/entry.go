@@ -75,8 +75,8 @@ func (m member) asFunction() proxy.Function {
 	params := m.params()
 	return proxy.Function{
 		Name: m.name, Doc: m.doc(), Params: params, Effect: proxy.Previews, Masked: true,
-		Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-			result, err := newCall(ctx, job).run(m.Function, unbind(params, args))
+		Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+			result, err := newCall(ctx, call).run(m.Function, unbind(params, args))
 			// By these keys Salt tells that a function failed.
 			if dict, _ := result.(*value.Dict); dict.Get("result") == false || dict.Get("success") == false {
 				err = proxy.ErrFailed
@@ -90,10 +90,10 @@ func (m member) asState() proxy.State {
 	params := m.params()
 	return proxy.State{
 		Name: m.name, Doc: m.doc(), Params: params, Effect: proxy.Previews,
-		Run: func(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-			c := newCall(ctx, job)
-			c.dryRun = call.DryRun
-			returned, err := c.run(m.Function, unbind(params, call.Bound))
+		Run: func(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+			c := newCall(ctx, call)
+			c.dryRun = st.DryRun
+			returned, err := c.run(m.Function, unbind(params, st.Bound))
 			if err != nil {
 				return state.Result{}, err
 			}
@@ -142,17 +142,17 @@ func stateResult(returned any) (result state.Result, err error) {
 }
 
 // grains calls a grains function. As in Salt, it may ask for the arguments grains and proxy.
-func (m member) grains(ctx context.Context, job *proxy.Job) (*value.Dict, error) {
+func (m member) grains(ctx context.Context, call *proxy.Call) (*value.Dict, error) {
 	args := &value.Dict{}
 	for i := range m.NumParams() {
 		switch name, _ := m.Param(i); name {
 		case "grains":
-			args.Set(name, job.Grains())
+			args.Set(name, call.Grains())
 		case "proxy":
 			args.Set(name, nil)
 		}
 	}
-	returned, err := newCall(ctx, job).run(m.Function, value.Args{Keywords: args})
+	returned, err := newCall(ctx, call).run(m.Function, value.Args{Keywords: args})
 	grains, isDict := returned.(*value.Dict)
 	if !isDict && returned != nil {
 		err = errorAt(m.Function, fmt.Errorf("a grains function must return a dict, not %s; start a helper's name with '_'", value.TypeName(returned)))
@@ -174,8 +174,8 @@ func asReturner(name string, top templates.Position, members []member) (proxy.Re
 			return returner, errorAt(m.Function, errors.New("returner must take one argument, the job's return"))
 		}
 		returner.Doc = m.doc()
-		returner.RunInJob = func(ctx context.Context, job *proxy.Job, result proxy.Result) error {
-			_, err := newCall(ctx, job).run(m.Function, value.Args{Positional: []any{result.SaltReturn()}})
+		returner.RunInJob = func(ctx context.Context, call *proxy.Call, result proxy.Result) error {
+			_, err := newCall(ctx, call).run(m.Function, value.Args{Positional: []any{result.SaltReturn()}})
 			return err
 		}
 	}
@@ -186,9 +186,9 @@ func asReturner(name string, top templates.Position, members []member) (proxy.Re
 }
 
 // saveLoad calls save_load as a Salt master does for each return of a job that it did not start.
-func (m member) saveLoad(ctx context.Context, job *proxy.Job, result proxy.Result) error {
+func (m member) saveLoad(ctx context.Context, call *proxy.Call, result proxy.Result) error {
 	load := result.SaltReturn()
 	load.Update(value.NewDict("arg", load.Get("fun_args"), "tgt", result.Device, "tgt_type", "glob"))
-	_, err := newCall(ctx, job).run(m.Function, value.Args{Positional: []any{result.JID, load}})
+	_, err := newCall(ctx, call).run(m.Function, value.Args{Positional: []any{result.JID, load}})
 	return err
 }

@@ -35,9 +35,9 @@ func Module() proxy.Module {
 	}}}
 }
 
-func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	formula, path, _ := strings.Cut(args.Text("key"), data.Delimiter)
-	defaults, err := load(ctx, job, formula)
+	defaults, err := load(ctx, call, formula)
 	if err != nil || path == "" {
 		return defaults, err
 	}
@@ -45,8 +45,8 @@ func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 }
 
 // load returns a formula's defaults, or nil. Salt looks for them in base alone.
-func load(ctx context.Context, job *proxy.Job, formula string) (any, error) {
-	renderer := job.Renderer()
+func load(ctx context.Context, call *proxy.Call, formula string) (any, error) {
+	renderer := call.Renderer()
 	for _, format := range []string{"yaml", "json"} {
 		file, err := renderer.Files.Read(tree.Base, formula+"/defaults."+format)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -61,7 +61,7 @@ func load(ctx context.Context, job *proxy.Job, formula string) (any, error) {
 	return nil, nil
 }
 
-func merge(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func merge(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	dest, src, err := operands(args, "src")
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func merge(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
 	return dest, nil
 }
 
-func update(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func update(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	dest, defaults, err := operands(args, "defaults")
 	if err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func mapping(args value.Bound, name string, noneIsEmpty bool) (*value.Dict, erro
 	return data.Mapping(args, name)
 }
 
-func deepcopy(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func deepcopy(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	if source, ok := args.Get("source").(*value.Dict); ok {
 		return data.Copy(source), nil
 	}

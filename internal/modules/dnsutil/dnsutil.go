@@ -45,8 +45,8 @@ func (r resolver) module() proxy.Module {
 	}}}
 }
 
-func (r resolver) lookup(family string) func(context.Context, *proxy.Job, value.Bound) (any, error) {
-	return func(ctx context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func (r resolver) lookup(family string) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+	return func(ctx context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 		ctx, cancel := context.WithTimeout(ctx, TimeLimit)
 		defer cancel()
 		host := args.Text("host")
@@ -77,7 +77,7 @@ func (r resolver) asking(nameserver string) *net.Resolver {
 	return &net.Resolver{PreferGo: true, StrictErrors: true, Dial: dial}
 }
 
-func checkIP(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func checkIP(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	text, _ := args.Get("ip_addr").(string)
 	address, length, hasLength := strings.Cut(text, "/")
 	addr, err := ipaddr.ParseAddr(address)

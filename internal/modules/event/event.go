@@ -29,37 +29,37 @@ func Module() proxy.Module {
 	}}}
 }
 
-func fireMaster(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	return job.Master() != nil, fire(ctx, job, args, args.Get("data"))
+func fireMaster(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	return call.Master() != nil, fire(ctx, call, args, args.Get("data"))
 }
 
-func send(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func send(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	attached := &value.Dict{}
 	if args.Bool("with_env") {
-		attached.Set("environ", environ(job, args.Get("with_env")))
+		attached.Set("environ", environ(call, args.Get("with_env")))
 	}
 	if args.Bool("with_pillar") {
-		attached.Set("pillar", subset(job.Pillar(), args.Get("with_pillar")))
+		attached.Set("pillar", subset(call.Pillar(), args.Get("with_pillar")))
 	}
-	masked, err := job.SharedWarily(attached)
+	masked, err := call.RedactAll(attached)
 	if err != nil {
 		return nil, err
 	}
 	data, _ := masked.(*value.Dict)
 	if args.Bool("with_grains") {
-		data.Set("grains", subset(job.Grains(), args.Get("with_grains")))
+		data.Set("grains", subset(call.Grains(), args.Get("with_grains")))
 	}
 	if args.Bool("with_env_opts") {
-		data.Set("saltenv", job.Opts().Get("saltenv"))
-		data.Set("pillarenv", job.Opts().Get("pillarenv"))
+		data.Set("saltenv", call.Opts().Get("saltenv"))
+		data.Set("pillarenv", call.Opts().Get("pillarenv"))
 	}
 	data.Update(args.Extra)
 	if given, isMapping := args.Get("data").(*value.Dict); isMapping {
 		data.Update(given)
 	} else if args.Bool("data") {
-		job.Note("event.send: data is left out, as in Salt, since it is not a mapping")
+		call.Note("event.send: data is left out, as in Salt, since it is not a mapping")
 	}
-	return true, fire(ctx, job, args, data)
+	return true, fire(ctx, call, args, data)
 }
 
 // subset returns the listed keys of a dict, or all of it if keys is no list.
@@ -78,10 +78,10 @@ func subset(all *value.Dict, keys any) *value.Dict {
 }
 
 // environ returns only variables that are named, since the others may hold every device's login.
-func environ(job *proxy.Job, names any) *value.Dict {
+func environ(call *proxy.Call, names any) *value.Dict {
 	listed, isList := value.Items(names)
 	if !isList {
-		job.Note("event.send: the whole environment is never sent; list the variables in with_env")
+		call.Note("event.send: the whole environment is never sent; list the variables in with_env")
 	}
 	variables := &value.Dict{}
 	for _, name := range listed {
@@ -92,9 +92,9 @@ func environ(job *proxy.Job, names any) *value.Dict {
 	return variables
 }
 
-func fire(ctx context.Context, job *proxy.Job, args value.Bound, data any) error {
-	tag := job.Mask(args.Text("tag"))
-	data, err := job.Shared(data)
+func fire(ctx context.Context, call *proxy.Call, args value.Bound, data any) error {
+	tag := call.Mask(args.Text("tag"))
+	data, err := call.Shared(data)
 	switch {
 	case err != nil:
 		return err
@@ -102,12 +102,12 @@ func fire(ctx context.Context, job *proxy.Job, args value.Bound, data any) error
 		return errors.New("the tag is empty")
 	case args.Bool("preload"):
 		return errors.New("preload is not supported; put its keys in data")
-	case job.DryRun():
-		job.Note(fmt.Sprintf("the event %s is not sent, since nothing may be changed", tag))
-	case job.Master() == nil:
-		job.Note(fmt.Sprintf("the event %s is not sent, since there is no master", tag))
+	case call.DryRun():
+		call.Note(fmt.Sprintf("the event %s is not sent, since nothing may be changed", tag))
+	case call.Master() == nil:
+		call.Note(fmt.Sprintf("the event %s is not sent, since there is no master", tag))
 	default:
-		if err := job.Master().Fire(ctx, job.ID(), tag, data); err != nil {
+		if err := call.Master().Fire(ctx, call.ID(), tag, data); err != nil {
 			return fmt.Errorf("the event %s may not have been fired: %w", tag, err)
 		}
 	}

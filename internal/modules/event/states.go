@@ -18,21 +18,21 @@ func states() []proxy.State {
 	}
 }
 
-func wait(context.Context, *proxy.Job, proxy.StateCall) (state.Result, error) {
+func wait(context.Context, *proxy.Call, proxy.StateCall) (state.Result, error) {
 	return state.Result{Outcome: state.Succeeded}, nil
 }
 
-func sendState(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+func sendState(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
 	result := state.Result{Outcome: state.Pending, Comment: "Event would have been fired"}
-	if call.Bool("show_changed") {
-		result.Changes = value.NewDict("tag", call.Get("name"), "data", call.Get("data"))
+	if st.Bool("show_changed") {
+		result.Changes = value.NewDict("tag", st.Get("name"), "data", st.Get("data"))
 	}
-	if call.DryRun {
+	if st.DryRun {
 		return result, nil
 	}
-	keywords := call.Extra.Copy()
-	keywords.Set("data", call.Get("data"))
-	_, err := job.Call(ctx, "event.send", value.Args{Positional: []any{call.Get("name")}, Keywords: keywords})
+	keywords := st.Extra.Copy()
+	keywords.Set("data", st.Get("data"))
+	_, err := call.Call(ctx, "event.send", value.Args{Positional: []any{st.Get("name")}, Keywords: keywords})
 	result.Outcome, result.Comment = state.Succeeded, "Event fired"
 	return result, err
 }

@@ -187,13 +187,13 @@ func (f managedFile) render(ctx context.Context, file tree.File, vars *value.Dic
 }
 
 // templateVariables returns a state's context over its defaults.
-func templateVariables(call proxy.StateCall) (*value.Dict, error) {
-	given, err := call.Dict("context")
+func templateVariables(st proxy.StateCall) (*value.Dict, error) {
+	given, err := st.Dict("context")
 	if err != nil {
 		return nil, comment("Context must be formed as a dict")
 	}
-	defaults, err := call.Dict("defaults")
-	if err != nil && call.Bool("defaults") {
+	defaults, err := st.Dict("defaults")
+	if err != nil && st.Bool("defaults") {
 		return nil, comment("Defaults must be formed as a dict")
 	}
 	variables := defaults.Copy()

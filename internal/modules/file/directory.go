@@ -24,16 +24,16 @@ func unsupportedByDirectory() map[string]string {
 	return map[string]string{"clean": removes, "force": removes, "backupname": removes, "recurse": descends, "children_only": descends}
 }
 
-func directory(_ context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	path := call.Text("name")
+func directory(_ context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	path := st.Text("name")
 	if path != "/" {
 		path = strings.TrimSuffix(path, "/")
 	}
-	wanted, err := directoryMode(call)
+	wanted, err := directoryMode(st)
 	if err != nil {
 		return state.Result{}, err
 	}
-	t, err := newTarget(job, call, path, unsupportedByDirectory())
+	t, err := newTarget(call, st, path, unsupportedByDirectory())
 	if err != nil {
 		return state.Result{}, err
 	}
@@ -52,12 +52,12 @@ func directory(_ context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	}
 	result.Changes = value.NewDict(path, value.NewDict(aspect, change))
 	switch {
-	case call.DryRun:
+	case st.DryRun:
 		result.Outcome = state.Pending
 		result.Comment = "The following files will be changed:\n" + path + ": " + aspect + " - " + change + "\n"
 		return result, nil
 	case t.info == nil:
-		if err := t.makeDirectory(wanted, call.Bool("makedirs")); err != nil {
+		if err := t.makeDirectory(wanted, st.Bool("makedirs")); err != nil {
 			result.Outcome, result.Comment = state.Failed, err.Error()
 		}
 		return result, nil
@@ -67,9 +67,9 @@ func directory(_ context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	return result, wanted.set(t.files, path)
 }
 
-func directoryMode(call proxy.StateCall) (mode, error) {
-	own, ownErr := parseMode("dir_mode", call.Get("dir_mode"))
-	alias, aliasErr := parseMode("mode", call.Get("mode"))
+func directoryMode(st proxy.StateCall) (mode, error) {
+	own, ownErr := parseMode("dir_mode", st.Get("dir_mode"))
+	alias, aliasErr := parseMode("mode", st.Get("mode"))
 	return cmp.Or(own, alias), errors.Join(ownErr, aliasErr)
 }
 

@@ -56,15 +56,15 @@ func lookAt(files localfs.FS, path string) (fs.FileInfo, error) {
 	return info, err
 }
 
-func exists(isKind func(fs.FileMode) bool) func(context.Context, *proxy.Job, value.Bound) (any, error) {
-	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-		info, err := lookAt(localfs.New(job.Config()), args.Text("path"))
+func exists(isKind func(fs.FileMode) bool) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+		info, err := lookAt(localfs.New(call.Config()), args.Text("path"))
 		return info != nil && isKind(info.Mode()), err
 	}
 }
 
-func read(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	content, err := localfs.New(job.Config()).ReadFile(args.Text("path"))
+func read(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	content, err := localfs.New(call.Config()).ReadFile(args.Text("path"))
 	if err != nil || args.Bool("binary") {
 		return value.Bytes(content), err
 	}
@@ -72,7 +72,7 @@ func read(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	return unixLines(text), err
 }
 
-func join(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func join(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	var joined strings.Builder
 	for _, part := range args.Rest {
 		text := value.Str(part)
@@ -86,12 +86,12 @@ func join(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
 	return joined.String(), nil
 }
 
-func basename(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func basename(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	path := args.Text("path")
 	return path[strings.LastIndexByte(path, '/')+1:], nil
 }
 
-func dirname(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func dirname(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	path := args.Text("path")
 	dir := path[:strings.LastIndexByte(path, '/')+1]
 	if trimmed := strings.TrimRight(dir, "/"); trimmed != "" {

@@ -38,14 +38,14 @@ func unsupportedByManaged() map[string]string {
 // managedFile is one file.managed state.
 type managedFile struct {
 	target
-	job           *proxy.Job
+	job           *proxy.Call
 	call          proxy.StateCall
 	mode, dirMode mode
 	variables     *value.Dict
 }
 
-func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	f, err := newManagedFile(job, call)
+func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	f, err := newManagedFile(call, st)
 	if err != nil {
 		return state.Result{}, err
 	}
@@ -53,38 +53,38 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	switch {
 	case err != nil:
 		return state.Result{}, err
-	case !call.Bool("create") && (f.info == nil || f.info.IsDir()):
+	case !st.Bool("create") && (f.info == nil || f.info.IsDir()):
 		return succeeded(nil, "File %s is not present and is not set for creation", f.path), nil
 	case f.info != nil && f.info.IsDir():
 		return state.Result{}, comment("Specified target " + f.path + " is a directory")
-	case f.info != nil && (!call.Bool("replace") || !inline && !call.Bool("source")):
+	case f.info != nil && (!st.Bool("replace") || !inline && !st.Bool("source")):
 		return f.keepContent()
-	case call.Bool("source"):
+	case st.Bool("source"):
 		if contents, err = f.source(ctx); err != nil {
 			return state.Result{}, err
 		}
 	}
 	if f.info == nil {
-		return f.create(contents, inline || call.Bool("source"))
+		return f.create(contents, inline || st.Bool("source"))
 	}
 	return f.update(contents)
 }
 
-func newManagedFile(job *proxy.Job, call proxy.StateCall) (f managedFile, err error) {
-	f.job, f.call = job, call
-	if !call.Bool("follow_symlinks") {
+func newManagedFile(call *proxy.Call, st proxy.StateCall) (f managedFile, err error) {
+	f.job, f.call = call, st
+	if !st.Bool("follow_symlinks") {
 		return f, errors.New("follow_symlinks cannot be turned off: goproxy replaces no links")
 	}
-	if f.mode, err = parseMode("mode", call.Get("mode")); err != nil {
+	if f.mode, err = parseMode("mode", st.Get("mode")); err != nil {
 		return f, err
 	}
-	if f.dirMode, err = parseMode("dir_mode", call.Get("dir_mode")); err != nil {
+	if f.dirMode, err = parseMode("dir_mode", st.Get("dir_mode")); err != nil {
 		return f, err
 	}
-	if f.variables, err = templateVariables(call); err != nil {
+	if f.variables, err = templateVariables(st); err != nil {
 		return f, err
 	}
-	f.target, err = newTarget(job, call, call.Text("name"), unsupportedByManaged())
+	f.target, err = newTarget(call, st, st.Text("name"), unsupportedByManaged())
 	return f, err
 }
 

@@ -29,9 +29,9 @@ type target struct {
 
 // newTarget looks at what is at path, and refuses a state that asks for another
 // owner or for any of the unsupported arguments.
-func newTarget(job *proxy.Job, call proxy.StateCall, path string, unsupported map[string]string) (target, error) {
-	t := target{files: localfs.New(job.Config()), path: path}
-	for key, v := range call.Extra.All() {
+func newTarget(call *proxy.Call, st proxy.StateCall, path string, unsupported map[string]string) (target, error) {
+	t := target{files: localfs.New(call.Config()), path: path}
+	for key, v := range st.Extra.All() {
 		if reason, ok := unsupported[value.Str(key)]; ok && value.Truth(v) {
 			return t, fmt.Errorf("the argument '%s' is not supported: %s", key, reason)
 		}
@@ -43,11 +43,11 @@ func newTarget(job *proxy.Job, call proxy.StateCall, path string, unsupported ma
 	if t.info, err = lookAt(t.files, path); err != nil {
 		return t, err
 	}
-	return t, t.checkOwner(call)
+	return t, t.checkOwner(st)
 }
 
 // checkOwner accepts a user and a group only if they hold without any change.
-func (t target) checkOwner(call proxy.StateCall) error {
+func (t target) checkOwner(st proxy.StateCall) error {
 	uid, gid := os.Geteuid(), os.Getegid()
 	if t.info != nil {
 		uid, gid, _ = localfs.Owner(t.info)
@@ -60,7 +60,7 @@ func (t target) checkOwner(call proxy.StateCall) error {
 		groupName = found.Name
 	}
 	check := func(argument, name string, id int) error {
-		if wanted := call.Text(argument); wanted != "" && wanted != name && wanted != strconv.Itoa(id) {
+		if wanted := st.Text(argument); wanted != "" && wanted != name && wanted != strconv.Itoa(id) {
 			return fmt.Errorf("goproxy does not change owners: the %s of %s can only be %s, not %s", argument, t.path, name, wanted)
 		}
 		return nil

@@ -40,11 +40,11 @@ func Module() proxy.Module {
 	}}}
 }
 
-func traverse(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func traverse(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	return data.Get(args.Get("data"), args.Get("key"), args.Get("default"), args.Text("delimiter")), nil
 }
 
-func update(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func update(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	dest, destErr := data.Mapping(args, "dest")
 	over, overErr := data.Mapping(args, "upd")
 	if err := cmp.Or(destErr, overErr); err != nil {
@@ -58,11 +58,11 @@ func update(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
 	return dest, nil
 }
 
-func renderField(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func renderField(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	return line(args, args.Text("field")), nil
 }
 
-func renderFields(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func renderFields(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	indent, err := args.Int("indent")
 	if err != nil {
 		return nil, err

@@ -53,10 +53,10 @@ func TestValuesAreComparedByMeaning(t *testing.T) {
 func TestSecretLeavesAreMasked(t *testing.T) {
 	device := moduletest.New(t, salttest.Files{"goproxy.yml": "state_dir: state\n"}, proxy.Module{Name: "leaf", Functions: []proxy.Function{{
 		Name: "show", Doc: "Return some data.", Effect: proxy.Reads, Masked: true,
-		Run: func(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+		Run: func(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 			user := value.NewDict("username", "alice", "openconfig-system:password-hashed", "$6$salt$hash", "key-value", 271828)
-			return value.NewList(conceal(job, "/users", value.NewList(user)), conceal(job, "/tacacs/config/secret-key", "hunter2"),
-				conceal(job, "/user/config/password/", "tangerine")), nil
+			return value.NewList(conceal(call, "/users", value.NewList(user)), conceal(call, "/tacacs/config/secret-key", "hunter2"),
+				conceal(call, "/user/config/password/", "tangerine")), nil
 		},
 	}}})
 	if got := value.Repr(device.Call("leaf.show").Value); strings.Count(got, "<masked:") != 4 || !strings.Contains(got, "'alice'") {

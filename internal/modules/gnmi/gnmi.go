@@ -54,17 +54,17 @@ func Module() proxy.Module {
 	}
 }
 
-func read(job *proxy.Job, use func(drivers.GNMIReader) error) error {
-	device, err := job.Device()
+func read(call *proxy.Call, use func(drivers.GNMIReader) error) error {
+	device, err := call.Handle()
 	if err != nil {
 		return err
 	}
 	return device.ReadGNMI(use)
 }
 
-func capabilities(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+func capabilities(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 	var c drivers.Capabilities
-	if err := read(job, func(service drivers.GNMIReader) (err error) {
+	if err := read(call, func(service drivers.GNMIReader) (err error) {
 		c, err = service.Capabilities(ctx)
 		return err
 	}); err != nil {
@@ -77,7 +77,7 @@ func capabilities(ctx context.Context, job *proxy.Job, _ value.Bound) (any, erro
 	return value.NewDict("version", c.Version, "encodings", value.ListOf(c.Encodings), "models", models), nil
 }
 
-func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	paths, err := pathsOf(args.Rest)
 	if err != nil {
 		return nil, err
@@ -87,21 +87,21 @@ func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		return nil, fmt.Errorf("type must be all, config, state or operational, not '%s'", kind)
 	}
 	values := &value.Dict{}
-	return values, read(job, func(service drivers.GNMIReader) error {
+	return values, read(call, func(service drivers.GNMIReader) error {
 		for _, path := range paths {
 			updates, err := service.Get(ctx, path, kind)
 			if err != nil {
 				return err
 			}
 			for _, update := range updates {
-				values.Set(update.Path, conceal(job, update.Path, update.Value))
+				values.Set(update.Path, conceal(call, update.Path, update.Value))
 			}
 		}
 		return nil
 	})
 }
 
-func subscribe(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func subscribe(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	subscription, err := subscriptionOf(args)
 	if err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func subscribe(ctx context.Context, job *proxy.Job, args value.Bound) (any, erro
 		updates []drivers.Update
 		ending  drivers.Ending
 	)
-	if err := read(job, func(service drivers.GNMIReader) (err error) {
+	if err := read(call, func(service drivers.GNMIReader) (err error) {
 		updates, ending, err = service.Subscribe(ctx, subscription)
 		return err
 	}); err != nil {
@@ -119,10 +119,10 @@ func subscribe(ctx context.Context, job *proxy.Job, args value.Bound) (any, erro
 	list := value.NewList()
 	for _, u := range updates {
 		list.Append(value.NewDict(
-			"path", u.Path, "value", conceal(job, u.Path, u.Value), "deleted", u.Deleted, "time", u.Time.UTC().Format(time.RFC3339Nano)))
+			"path", u.Path, "value", conceal(call, u.Path, u.Value), "deleted", u.Deleted, "time", u.Time.UTC().Format(time.RFC3339Nano)))
 	}
 	if !subscription.Stream && ending != drivers.Complete {
-		job.Note(fmt.Sprintf("gnmi.subscribe reached its limit on %s before the device had sent everything", ending))
+		call.Note(fmt.Sprintf("gnmi.subscribe reached its limit on %s before the device had sent everything", ending))
 	}
 	return value.NewDict("updates", list, "ended", string(ending)), nil
 }

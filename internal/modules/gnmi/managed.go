@@ -12,15 +12,15 @@ import (
 	"goproxy/value"
 )
 
-func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	edits, err := editsOf(job, call.Bound)
+func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	edits, err := editsOf(call, st.Bound)
 	if err != nil {
 		return state.Result{}, err
 	}
 	if err := checkApart(edits); err != nil {
 		return state.Result{}, err
 	}
-	old, err := look(ctx, job, edits)
+	old, err := look(ctx, call, edits)
 	if err != nil {
 		return state.Result{}, err
 	}
@@ -34,37 +34,37 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	switch {
 	case len(due) == 0:
 		return state.Result{Outcome: state.Succeeded, Comment: "Already configured."}, nil
-	case job.DryRun():
-		return foresee(ctx, job, changes(job, due, old, expected))
+	case call.DryRun():
+		return foresee(ctx, call, changes(call, due, old, expected))
 	}
-	return enforce(ctx, job, due, old, expected)
+	return enforce(ctx, call, due, old, expected)
 }
 
 // foresee is the end of a dry run that has found some changes.
-func foresee(ctx context.Context, job *proxy.Job, changes *value.Dict) (state.Result, error) {
-	device, err := job.Device()
+func foresee(ctx context.Context, call *proxy.Call, changes *value.Dict) (state.Result, error) {
+	device, err := call.Handle()
 	if err == nil {
 		err = device.CheckSet(ctx)
 	}
 	if err != nil {
 		return state.Result{}, err
 	}
-	job.ReportDiff(netconfig.HiddenDiff("a dry run of gnmi.managed knows the paths that it would set, and not their config lines"))
+	call.ReportDiff(netconfig.HiddenDiff("a dry run of gnmi.managed knows the paths that it would set, and not their config lines"))
 	return state.Result{Outcome: state.Pending, Comment: "These paths would be set.", Changes: changes}, nil
 }
 
 // enforce sets the edits, and reports what the device has afterwards.
-func enforce(ctx context.Context, job *proxy.Job, edits []drivers.Edit, old, expected map[string]any) (state.Result, error) {
-	sent, sendErr := send(ctx, job, edits)
+func enforce(ctx context.Context, call *proxy.Call, edits []drivers.Edit, old, expected map[string]any) (state.Result, error) {
+	sent, sendErr := send(ctx, call, edits)
 	if sendErr != nil && !sent.Committed {
 		return state.Result{}, sendErr
 	}
 	result := state.Result{Outcome: state.Succeeded, Comment: "Configuration changed!"}
-	now, err := look(ctx, job, edits)
+	now, err := look(ctx, call, edits)
 	if err != nil {
 		now, result.Comment = expected, fmt.Sprintf("The device accepted the Set, but the new values could not be read back: %v", err)
 	}
-	result.Changes = changes(job, edits, old, now)
+	result.Changes = changes(call, edits, old, now)
 	if sent.Diff != "" {
 		result.Changes.Set("diff", sent.Diff)
 	}
@@ -103,8 +103,8 @@ func checkApart(edits []drivers.Edit) error {
 }
 
 // look returns the config at the edits' paths. It takes the lock, since a change may be built on it.
-func look(ctx context.Context, job *proxy.Job, edits []drivers.Edit) (found map[string]any, _ error) {
-	device, err := job.Device()
+func look(ctx context.Context, call *proxy.Call, edits []drivers.Edit) (found map[string]any, _ error) {
+	device, err := call.Handle()
 	if err != nil {
 		return nil, err
 	}
@@ -136,11 +136,11 @@ func valuesAt(ctx context.Context, service drivers.GNMIReader, edits []drivers.E
 	return found, nil
 }
 
-func changes(job *proxy.Job, edits []drivers.Edit, old, now map[string]any) *value.Dict {
+func changes(call *proxy.Call, edits []drivers.Edit, old, now map[string]any) *value.Dict {
 	all := &value.Dict{}
 	for _, edit := range edits {
 		if path := edit.Path; !value.Equal(old[path], now[path]) {
-			all.Set(path, value.NewDict("old", conceal(job, path, old[path]), "new", conceal(job, path, now[path])))
+			all.Set(path, value.NewDict("old", conceal(call, path, old[path]), "new", conceal(call, path, now[path])))
 		}
 	}
 	return all

@@ -14,12 +14,12 @@ import (
 	"goproxy/value"
 )
 
-func set(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	edits, err := editsOf(job, args)
+func set(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	edits, err := editsOf(call, args)
 	if err != nil {
 		return nil, err
 	}
-	result, err := send(ctx, job, edits)
+	result, err := send(ctx, call, edits)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func set(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 }
 
 // editsOf reads a call's edits, in the order in which a device makes them.
-func editsOf(job *proxy.Job, args value.Bound) (edits []drivers.Edit, _ error) {
+func editsOf(call *proxy.Call, args value.Bound) (edits []drivers.Edit, _ error) {
 	deleted, isList := value.Items(args.Get("delete"))
 	if !isList && args.Get("delete") != nil {
 		deleted = []any{args.Get("delete")}
@@ -37,7 +37,7 @@ func editsOf(job *proxy.Job, args value.Bound) (edits []drivers.Edit, _ error) {
 		if !ok {
 			return fmt.Errorf("%s: a path must be text, not %s", operation, value.TypeName(path))
 		}
-		if conceal(job, text, v); redact.IsMasked(value.Str(v)) {
+		if conceal(call, text, v); redact.IsMasked(value.Str(v)) {
 			return fmt.Errorf("the value for %s has a masked secret in it, not the secret itself; take it from output made with --show-secrets", text)
 		}
 		edits = append(edits, drivers.Edit{Operation: operation, Path: text, Value: v})
@@ -60,8 +60,8 @@ func editsOf(job *proxy.Job, args value.Bound) (edits []drivers.Edit, _ error) {
 	return nil, errors.New("there is nothing to set: give update, replace or delete")
 }
 
-func send(ctx context.Context, job *proxy.Job, edits []drivers.Edit) (netconfig.Result, error) {
-	device, err := job.Device()
+func send(ctx context.Context, call *proxy.Call, edits []drivers.Edit) (netconfig.Result, error) {
+	device, err := call.Handle()
 	if err != nil {
 		return netconfig.Result{}, err
 	}
@@ -69,35 +69,35 @@ func send(ctx context.Context, job *proxy.Job, edits []drivers.Edit) (netconfig.
 		found, err := valuesAt(ctx, service, edits)
 		return err == nil && len(unmet(edits, found)) == 0, err
 	})
-	if job.ConcealIn(result.Diff); result.Committed {
-		job.ReportDiff(result.Diff)
+	if call.AddSecretsIn(result.Diff); result.Committed {
+		call.ReportDiff(result.Diff)
 	}
 	return result, err
 }
 
 // conceal has the secrets in the value at a path masked. It returns a copy of the
 // value in which they are text, since only text is masked.
-func conceal(job *proxy.Job, path string, v any) any {
+func conceal(call *proxy.Call, path string, v any) any {
 	switch v := v.(type) {
 	case nil, bool:
 		return v
 	case *value.Dict:
 		members := &value.Dict{}
 		for name, member := range v.All() {
-			members.Set(name, conceal(job, value.Str(name), member))
+			members.Set(name, conceal(call, value.Str(name), member))
 		}
 		return members
 	}
 	if items, ok := value.Items(v); ok {
 		list := value.NewList()
 		for _, item := range items {
-			list.Append(conceal(job, path, item))
+			list.Append(conceal(call, path, item))
 		}
 		return list
 	}
 	if path = strings.TrimRight(path, "/"); !keyname.Parse(path[strings.LastIndexAny(path, "/:")+1:]).IsSecret(value.Str(v)) {
 		return v
 	}
-	job.Conceal(value.Str(v))
+	call.AddSecret(value.Str(v))
 	return value.Str(v)
 }

@@ -49,16 +49,16 @@ func Module() proxy.Module {
 	}}}
 }
 
-func get(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	return data.Get(job.Grains(), args.Get("key"), args.Get("default"), args.Text("delimiter")), nil
+func get(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	return data.Get(call.Grains(), args.Get("key"), args.Get("default"), args.Text("delimiter")), nil
 }
 
-func item(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	return sanitized(data.Pick(job.Grains(), args.Rest, args.Get("default"), args.Text("delimiter")), args), nil
+func item(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	return sanitized(data.Pick(call.Grains(), args.Rest, args.Get("default"), args.Text("delimiter")), args), nil
 }
 
-func items(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	return sanitized(job.Grains().Copy(), args), nil
+func items(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	return sanitized(call.Grains().Copy(), args), nil
 }
 
 // sanitized hides the grains that identify a device, if the call asks for that.
@@ -83,27 +83,27 @@ func sanitized(grains *value.Dict, args value.Bound) *value.Dict {
 	return grains
 }
 
-func ls(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	names := slices.SortedFunc(slices.Values(job.Grains().Keys()), func(a, b any) int {
+func ls(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	names := slices.SortedFunc(slices.Values(call.Grains().Keys()), func(a, b any) int {
 		return strings.Compare(value.Str(a), value.Str(b))
 	})
 	return value.NewList(names...), nil
 }
 
-func hasValue(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	_, found := data.Lookup(job.Grains(), args.Get("key"), data.Delimiter)
+func hasValue(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	_, found := data.Lookup(call.Grains(), args.Get("key"), data.Delimiter)
 	return found, nil
 }
 
-func equals(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	grain := data.Get(job.Grains(), args.Get("key"), "", data.Delimiter)
+func equals(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	grain := data.Get(call.Grains(), args.Get("key"), "", data.Delimiter)
 	return value.Str(grain) == value.Str(args.Get("value")), nil
 }
 
-func filterBy(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func filterBy(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	choice, err := data.ChoiceOf(args, "grain")
 	if err != nil {
 		return nil, err
 	}
-	return data.FilterBy(job.Grains(), choice)
+	return data.FilterBy(call.Grains(), choice)
 }

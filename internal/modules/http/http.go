@@ -60,27 +60,27 @@ func (q query) likeRequests() bool { return q.setting("backend") == "requests" |
 
 func (q query) method() string { return strings.ToUpper(q.Text("method")) }
 
-func run(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	if err := checkExtra(job, args.Extra); err != nil {
+func run(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	if err := checkExtra(call, args.Extra); err != nil {
 		return nil, err
 	}
 	overrides, err := args.Dict("opts")
 	if err != nil {
 		return nil, err
 	}
-	q := query{args, job.Opts().Copy()}
+	q := query{args, call.Opts().Copy()}
 	q.opts.Update(overrides)
 	if q.Bool("test") {
 		return &value.Dict{}, nil
 	}
-	if job.DryRun() && !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, q.method()) {
+	if call.DryRun() && !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, q.method()) {
 		return nil, fmt.Errorf("the %q request was not sent: %w", q.method(), ErrWouldWrite)
 	}
 	request, err := q.request(ctx)
 	if err != nil {
 		return nil, err
 	}
-	client, err := q.client(job.Config())
+	client, err := q.client(call.Config())
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func run(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 
 // checkExtra refuses those of Salt's arguments that cannot be honoured. Salt
 // ignores any others, so they only get a note.
-func checkExtra(job *proxy.Job, extra *value.Dict) error {
+func checkExtra(call *proxy.Call, extra *value.Dict) error {
 	unsupported := strings.Fields(`data_file header_file cookies persist_session test_url text_out
 		headers_out decode_out stream streaming_callback header_callback handle formdata`)
 	for key, v := range extra.All() {
@@ -97,7 +97,7 @@ func checkExtra(job *proxy.Job, extra *value.Dict) error {
 		if slices.Contains(unsupported, name) && value.Truth(v) {
 			return fmt.Errorf("the argument '%s' is not supported", name)
 		}
-		job.Note(fmt.Sprintf("http.query ignores the argument '%s'", name))
+		call.Note(fmt.Sprintf("http.query ignores the argument '%s'", name))
 	}
 	return nil
 }

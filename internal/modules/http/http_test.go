@@ -22,7 +22,7 @@ import (
 	"goproxy/value"
 )
 
-func ask(t *testing.T, device *proxy.Proxy, mode proxy.Mode, url string, keywords *value.Dict) proxy.Result {
+func ask(t *testing.T, device *proxy.Device, mode proxy.Mode, url string, keywords *value.Dict) proxy.Result {
 	return device.Run(t.Context(), proxy.Request{Function: "http.query", Mode: mode, Args: value.Args{Positional: []any{url}, Keywords: keywords}})
 }
 

@@ -27,11 +27,11 @@ func function(name string, level slog.Level) proxy.Function {
 	return proxy.Function{
 		Name: name, Doc: fmt.Sprintf("Log a message at the level %s, and return True.", level),
 		Params: value.Params{value.Required("message")}, Effect: proxy.Reads,
-		Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+		Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 			message := value.Str(args.Get("message"))
-			job.Log(ctx, level, message)
+			call.Log(ctx, level, message)
 			if level >= slog.LevelWarn {
-				job.Note(fmt.Sprintf("log.%s: %s", name, message))
+				call.Note(fmt.Sprintf("log.%s: %s", name, message))
 			}
 			return true, nil
 		},

@@ -33,8 +33,8 @@ func Module() proxy.Module {
 		{
 			Name: match.IPCIDR, Doc: "Tell whether an address in the grains ipv4 or ipv6 lies in a network.",
 			Params: value.Params{value.Required("tgt")}, Effect: proxy.Reads,
-			Run: func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-				return matcher{job: job, kind: match.IPCIDR}.matches(args.Get("tgt"))
+			Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+				return matcher{job: call, kind: match.IPCIDR}.matches(args.Get("tgt"))
 			},
 		}, {
 			Name: "filter_by", Doc: "Pick the first entry of lookup whose key, a target, matches the device.",
@@ -53,8 +53,8 @@ func Module() proxy.Module {
 func byID(kind, doc string) proxy.Function {
 	return proxy.Function{
 		Name: kind, Doc: doc, Params: value.Params{value.Required("tgt"), value.Optional("minion_id", nil)}, Effect: proxy.Reads,
-		Run: func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-			return matcher{job: job, kind: kind, id: args.Text("minion_id")}.matches(args.Get("tgt"))
+		Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+			return matcher{job: call, kind: kind, id: args.Text("minion_id")}.matches(args.Get("tgt"))
 		},
 	}
 }
@@ -62,15 +62,15 @@ func byID(kind, doc string) proxy.Function {
 func byPath(kind, doc string) proxy.Function {
 	return proxy.Function{
 		Name: kind, Doc: doc, Params: value.Params{value.Required("tgt"), value.Optional("delimiter", data.Delimiter)}, Effect: proxy.Reads,
-		Run: func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-			return matcher{job: job, kind: kind, delimiter: args.Text("delimiter")}.matches(args.Get("tgt"))
+		Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+			return matcher{job: call, kind: kind, delimiter: args.Text("delimiter")}.matches(args.Get("tgt"))
 		},
 	}
 }
 
 // matcher matches targets of one kind against a job's device.
 type matcher struct {
-	job           *proxy.Job
+	job           *proxy.Call
 	kind          string
 	id, delimiter string // empty for the usual ones
 }
@@ -105,10 +105,10 @@ func (m matcher) judge(target any) (bool, error) {
 }
 
 // choosing makes a function whose arguments name the kind of its targets.
-func choosing(run func(matcher, value.Bound) (any, error)) func(context.Context, *proxy.Job, value.Bound) (any, error) {
-	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func choosing(run func(matcher, value.Bound) (any, error)) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		kind := strings.TrimSuffix(args.Text("tgt_type"), "_") // Salt wants list_ here
-		return run(matcher{job: job, kind: kind, id: args.Text("minion_id")}, args)
+		return run(matcher{job: call, kind: kind, id: args.Text("minion_id")}, args)
 	}
 }
 

@@ -26,9 +26,9 @@ type definition struct {
 }
 
 // functionsOf returns the definitions that are given, or else those of the configuration and pillar.
-func functionsOf(ctx context.Context, job *proxy.Job, given any) (_ *value.Dict, err error) {
+func functionsOf(ctx context.Context, call *proxy.Call, given any) (_ *value.Dict, err error) {
 	if !value.Truth(given) {
-		if given, err = job.Call(ctx, "config.merge", value.Args{Positional: []any{"mine_functions"}}); err != nil {
+		if given, err = call.Call(ctx, "config.merge", value.Args{Positional: []any{"mine_functions"}}); err != nil {
 			return nil, err
 		}
 	}
@@ -80,12 +80,12 @@ func (d definition) arguments() *value.List {
 
 // collect returns the entry as it is stored. A result that tells of a failure is
 // an error, so that it does not take the place of the last good one.
-func (d definition) collect(ctx context.Context, job *proxy.Job) (any, error) {
-	result, err := job.AsReadOnly().CallStrict(ctx, d.function, d.args)
+func (d definition) collect(ctx context.Context, call *proxy.Call) (any, error) {
+	result, err := call.AsReadOnly().CallStrict(ctx, d.function, d.args)
 	if err != nil {
 		return nil, err
 	}
-	if result, err = job.Shared(result); err != nil || !value.Truth(d.readers) {
+	if result, err = call.Shared(result); err != nil || !value.Truth(d.readers) {
 		return result, err
 	}
 	entry := value.NewDict(aclData, result, aclMark, 1, "allow_tgt", d.readers)

@@ -48,66 +48,66 @@ type store interface {
 	get(ctx context.Context, target any, kind string, names any) (*value.Dict, error)
 }
 
-func storeOf(job *proxy.Job) (store, error) {
+func storeOf(call *proxy.Call) (store, error) {
 	switch {
-	case job.Master() != nil:
-		return masterStore{job}, nil
-	case job.Config().HasMaster(): // a local mine would lack every other device, and so would the config
+	case call.Master() != nil:
+		return masterStore{call}, nil
+	case call.Config().HasMaster(): // a local mine would lack every other device, and so would the config
 		return nil, errors.New("the mine is on the master, which this command has not joined; use --from-master, or set 'file_client: local'")
 	}
-	return localStore{job}, nil
+	return localStore{call}, nil
 }
 
 // change is the one way to write to the mine.
-func change(job *proxy.Job, write func(store) error) (any, error) {
-	if job.DryRun() {
-		job.Note("the mine is left as it is, since nothing may be changed")
+func change(call *proxy.Call, write func(store) error) (any, error) {
+	if call.DryRun() {
+		call.Note("the mine is left as it is, since nothing may be changed")
 		return true, nil
 	}
-	s, err := storeOf(job)
+	s, err := storeOf(call)
 	if err != nil {
 		return nil, err
 	}
 	return true, write(s)
 }
 
-func update(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	functions, err := functionsOf(ctx, job, args.Get("mine_functions"))
+func update(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	functions, err := functionsOf(ctx, call, args.Get("mine_functions"))
 	if err != nil || functions.Len() == 0 {
 		return nil, err
 	}
 	entries := &value.Dict{}
 	for name, written := range functions.All() {
 		d := define(value.Str(name), written)
-		if entry, err := d.collect(ctx, job); err != nil {
-			passOver(ctx, job, d, err)
+		if entry, err := d.collect(ctx, call); err != nil {
+			passOver(ctx, call, d, err)
 		} else {
 			entries.Set(d.name, entry)
 		}
 	}
-	return change(job, func(s store) error { return s.put(ctx, entries, args.Bool("clear")) })
+	return change(call, func(s store) error { return s.put(ctx, entries, args.Bool("clear")) })
 }
 
-func send(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func send(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	d := define(args.Text("name"), args.Extra)
 	d.args.Positional = args.Rest
-	entry, err := d.collect(ctx, job)
+	entry, err := d.collect(ctx, call)
 	if err != nil {
-		passOver(ctx, job, d, err)
+		passOver(ctx, call, d, err)
 		return false, proxy.ErrFailed
 	}
-	return change(job, func(s store) error { return s.put(ctx, value.NewDict(d.name, entry), false) })
+	return change(call, func(s store) error { return s.put(ctx, value.NewDict(d.name, entry), false) })
 }
 
 // passOver logs too, since nobody reads the notes of a periodic update.
-func passOver(ctx context.Context, job *proxy.Job, d definition, err error) {
+func passOver(ctx context.Context, call *proxy.Call, d definition, err error) {
 	message := fmt.Sprintf("the mine entry '%s' is not updated: %v", d.name, err)
-	job.Note(message)
-	job.Log(ctx, slog.LevelWarn, message)
+	call.Note(message)
+	call.Log(ctx, slog.LevelWarn, message)
 }
 
-func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	s, err := storeOf(job)
+func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	s, err := storeOf(call)
 	if err != nil {
 		return nil, err
 	}
@@ -116,28 +116,28 @@ func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		return nil, err
 	}
 	if args.Bool("exclude_minion") {
-		found.Delete(job.ID())
+		found.Delete(call.ID())
 	}
 	return found, nil
 }
 
-func remove(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	return change(job, func(s store) error { return s.remove(ctx, args.Text("fun")) })
+func remove(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	return change(call, func(s store) error { return s.remove(ctx, args.Text("fun")) })
 }
 
-func flush(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	return change(job, func(s store) error { return s.flush(ctx) })
+func flush(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	return change(call, func(s store) error { return s.flush(ctx) })
 }
 
-func valid(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	functions, err := functionsOf(ctx, job, nil)
+func valid(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	functions, err := functionsOf(ctx, call, nil)
 	if err != nil || functions.Len() == 0 {
 		return nil, err
 	}
 	listed := &value.Dict{}
 	for name, written := range functions.All() {
 		switch d := define(value.Str(name), written); {
-		case !job.Has(d.function):
+		case !call.Has(d.function):
 		case d.isAlias:
 			listed.Set(name, value.NewDict(d.function, d.arguments()))
 		default:

@@ -11,7 +11,7 @@ import (
 	"goproxy/value"
 )
 
-type masterStore struct{ *proxy.Job }
+type masterStore struct{ *proxy.Call }
 
 func (s masterStore) put(ctx context.Context, entries *value.Dict, replace bool) error {
 	return s.Master().Tell(ctx, s.ID(), "_mine", value.NewDict("data", entries, "clear", replace))
@@ -35,7 +35,7 @@ func (s masterStore) get(ctx context.Context, target any, kind string, names any
 }
 
 // localStore is a device's own mine, in the state folder.
-type localStore struct{ *proxy.Job }
+type localStore struct{ *proxy.Call }
 
 // record holds the entries packed, since JSON has no keys that are numbers.
 func (s localStore) record() statedir.Record[[]byte] {
@@ -87,7 +87,7 @@ func (s localStore) flush(context.Context) error { return s.record().Delete() }
 func (s localStore) get(ctx context.Context, target any, kind string, names any) (*value.Dict, error) {
 	s.Note("mine.get: without a master, the mine holds only this device's own entries")
 	found := &value.Dict{}
-	if matched, err := s.Call(ctx, "match."+kind, value.Args{Positional: []any{target}}); err != nil || !value.Truth(matched) {
+	if matched, err := s.Call.Call(ctx, "match."+kind, value.Args{Positional: []any{target}}); err != nil || !value.Truth(matched) {
 		return found, err
 	}
 	entries, err := s.read()

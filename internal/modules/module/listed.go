@@ -20,28 +20,28 @@ type listed struct {
 
 // runListed calls each function in turn. As in Salt, one whose result tells of
 // a failure does not keep the next from being called.
-func runListed(ctx context.Context, job *proxy.Job, call proxy.StateCall, keys []string) state.Result {
+func runListed(ctx context.Context, call *proxy.Call, st proxy.StateCall, keys []string) state.Result {
 	var functions []listed
 	var known, unknown []string
 	for _, key := range keys {
 		name, _, _ := strings.Cut(key, ":")
-		if params, ok := signature(job, name); ok {
+		if params, ok := signature(call, name); ok {
 			functions, known = append(functions, listed{key, name, params}), append(known, name)
 		} else {
 			unknown = append(unknown, name)
 		}
 	}
 	unavailable, planned := sentence("Unavailable function%s: %s.", unknown), ""
-	if call.DryRun {
+	if st.DryRun {
 		planned = sentence("Function%s %s to be executed.", known)
 	}
 	switch {
 	case unavailable != "":
 		return state.Result{Comment: strings.TrimSpace(unavailable + " " + planned)}
-	case call.DryRun:
+	case st.DryRun:
 		return state.Result{Outcome: state.Pending, Comment: planned}
 	}
-	return callAll(ctx, job, functions, call.Extra)
+	return callAll(ctx, call, functions, st.Extra)
 }
 
 // sentence fills a format with a plural mark and some names. Salt's mark is "True".
@@ -55,7 +55,7 @@ func sentence(format string, names []string) string {
 	return fmt.Sprintf(format, "True", strings.Join(names, ", "))
 }
 
-func callAll(ctx context.Context, job *proxy.Job, functions []listed, written *value.Dict) state.Result {
+func callAll(ctx context.Context, call *proxy.Call, functions []listed, written *value.Dict) state.Result {
 	var failures, successes []string
 	changes := &value.Dict{}
 	for _, f := range functions {
@@ -64,7 +64,7 @@ func callAll(ctx context.Context, job *proxy.Job, functions []listed, written *v
 			failures = append(failures, fmt.Sprintf("'%s' failed: %v", f.key, err))
 			continue
 		}
-		result, ok, err := invoke(ctx, job, f.name, args)
+		result, ok, err := invoke(ctx, call, f.name, args)
 		if err != nil {
 			failures = append(failures, fmt.Sprintf("'%s' failed: %s", f.key, cause(f.name, err)))
 			break

@@ -32,21 +32,21 @@ func Module() proxy.Module {
 	}}}
 }
 
-func wait(context.Context, *proxy.Job, proxy.StateCall) (state.Result, error) {
+func wait(context.Context, *proxy.Call, proxy.StateCall) (state.Result, error) {
 	return state.Result{Outcome: state.Succeeded}, nil
 }
 
-func run(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	if call.Extra.Has("returner") {
+func run(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	if st.Extra.Has("returner") {
 		return state.Result{}, errors.New("a state cannot name a returner; use the setting 'return', which covers the whole job")
 	}
-	functions := listedKeys(call)
+	functions := listedKeys(st)
 	if functions == nil {
-		return runNamed(ctx, job, call)
+		return runNamed(ctx, call, st)
 	}
-	result := runListed(ctx, job, call, functions)
-	name := value.NewList(call.Extra.Keys()...)
-	if len(call.Watched) > 0 {
+	result := runListed(ctx, call, st, functions)
+	name := value.NewList(st.Extra.Keys()...)
+	if len(st.Watched) > 0 {
 		name.Append("__reqs__") // Salt lists every keyword that it passed
 	}
 	result.Extra = value.NewDict("name", name)
@@ -54,8 +54,8 @@ func run(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Resul
 }
 
 // listedKeys returns the keys that name functions, or nil for the older syntax.
-func listedKeys(call proxy.StateCall) (functions []string) {
-	for _, key := range call.Extra.Keys() {
+func listedKeys(st proxy.StateCall) (functions []string) {
+	for _, key := range st.Extra.Keys() {
 		if key != "sfun" { // the runner's word to a handler
 			functions = append(functions, value.Str(key))
 		}
@@ -68,23 +68,23 @@ func listedKeys(call proxy.StateCall) (functions []string) {
 
 // signature returns the parameters of a function. If there is no such function
 // it notes what may have been meant.
-func signature(job *proxy.Job, name string) (value.Params, bool) {
-	for _, entry := range job.Table().Entries() {
+func signature(call *proxy.Call, name string) (value.Params, bool) {
+	for _, entry := range call.Table().Entries() {
 		if entry.Kind == proxy.FunctionKind && entry.Name == name {
 			return entry.Params, true
 		}
 	}
-	job.Note(job.Table().Check(proxy.FunctionKind, name).Error())
+	call.Note(call.Table().Check(proxy.FunctionKind, name).Error())
 	return nil, false
 }
 
 // invoke calls a function, and judges its result. The error is for a function
 // that gave none.
-func invoke(ctx context.Context, job *proxy.Job, name string, args value.Args) (result any, ok bool, err error) {
+func invoke(ctx context.Context, call *proxy.Call, name string, args value.Args) (result any, ok bool, err error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, false, err
 	}
-	result, err = job.CallStrict(ctx, name, args)
+	result, err = call.CallStrict(ctx, name, args)
 	if err != nil && !errors.Is(err, proxy.ErrFailed) {
 		return nil, false, err
 	}

@@ -12,27 +12,27 @@ import (
 )
 
 // runNamed calls the function that the state's name gives, as in the older syntax.
-func runNamed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	name := call.Text("name")
-	params, ok := signature(job, name)
+func runNamed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	name := st.Text("name")
+	params, ok := signature(call, name)
 	subject := "Module function " + name
 	switch {
 	case !ok:
 		return state.Result{Comment: subject + " is not available"}, nil
-	case call.DryRun:
+	case st.DryRun:
 		return state.Result{Outcome: state.Pending, Comment: subject + " is set to execute"}, nil
 	}
-	written := call.Extra.Copy()
+	written := st.Extra.Copy()
 	args, err := takeArguments(params, written)
 	if err != nil {
 		return state.Result{}, err
 	}
 	written.Delete("sfun")
 	for _, key := range written.Keys() {
-		job.Note(fmt.Sprintf("%s: '%s' in '%s' is not a parameter of %s, and is ignored; further keywords go under kwargs",
-			call.Position, value.Str(key), call.ID, name))
+		call.Note(fmt.Sprintf("%s: '%s' in '%s' is not a parameter of %s, and is ignored; further keywords go under kwargs",
+			st.Position, value.Str(key), st.ID, name))
 	}
-	result, ok, err := invoke(ctx, job, name, args)
+	result, ok, err := invoke(ctx, call, name, args)
 	if err != nil {
 		return state.Result{Comment: subject + " threw an exception. Exception: " + cause(name, err)}, nil
 	}

@@ -12,7 +12,7 @@ import (
 // Device is the proxy of sw1, on a tree of the test's own.
 type Device struct {
 	t     *testing.T
-	proxy *proxy.Proxy
+	proxy *proxy.Device
 }
 
 // New lays out a configuration folder, and returns a device whose table holds modules.

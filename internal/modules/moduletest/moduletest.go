@@ -14,23 +14,23 @@ import (
 )
 
 // Proxy returns a proxy that has only module, and whose configuration folder is dir.
-func Proxy(t *testing.T, dir string, module proxy.Module) *proxy.Proxy {
+func Proxy(t *testing.T, dir string, module proxy.Module) *proxy.Device {
 	t.Helper()
 	check(t, os.WriteFile(filepath.Join(dir, config.FileName), []byte("state_dir: state\n"+salttest.NoWait), 0o600))
 	return open(t, dir, "", module)
 }
 
 // open returns the proxy of sw1, for which every environment variable is env.
-func open(t *testing.T, dir, env string, modules ...proxy.Module) *proxy.Proxy {
+func open(t *testing.T, dir, env string, modules ...proxy.Module) *proxy.Device {
 	t.Helper()
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return env }, nil)
 	check(t, err)
 	table, err := proxy.NewTable(modules...)
 	check(t, err)
-	host, err := proxy.NewHost(table, nil, snapshot)
+	rt, err := proxy.NewRuntime(table, nil, snapshot)
 	check(t, err)
-	t.Cleanup(func() { check(t, host.Close()) })
-	return host.Proxy("sw1")
+	t.Cleanup(func() { check(t, rt.Close()) })
+	return rt.Device("sw1")
 }
 
 // Rows reads a file in which each line is a JSON list.

@@ -18,7 +18,7 @@ import (
 // Site is a configuration folder with a tree, and the proxy of its device sw1.
 type Site struct {
 	Dir   string
-	Proxy *proxy.Proxy
+	Proxy *proxy.Device
 }
 
 // NewSite writes files, in which $DIR stands for their folder, and loads them.
@@ -69,7 +69,7 @@ type Spy struct {
 
 // Module returns the module.
 func (s *Spy) Module() proxy.Module {
-	write := func(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+	write := func(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 		s.Writes = append(s.Writes, args.Text("what"))
 		return true, nil
 	}

@@ -13,15 +13,15 @@ import (
 
 // Get runs a getter, such as getters.Getters.Users, on a job's device, and has
 // the job conceal the secrets that it read.
-func Get[R any](ctx context.Context, job *proxy.Job, get func(getters.Getters, context.Context) (R, error)) (none R, _ error) {
-	device, err := job.Device()
+func Get[R any](ctx context.Context, call *proxy.Call, get func(getters.Getters, context.Context) (R, error)) (none R, _ error) {
+	device, err := call.Handle()
 	if err != nil {
 		return none, noDevice{err}
 	}
 	result, err := netconfig.Get(ctx, device, get)
 	if confidential, ok := any(result).(getters.Confidential); ok {
 		for _, secret := range confidential.Secrets() {
-			job.Conceal(secret)
+			call.AddSecret(secret)
 		}
 	}
 	return result, err

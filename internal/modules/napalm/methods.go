@@ -15,7 +15,7 @@ import (
 // method is one of NAPALM's, with NAPALM's parameters.
 type method struct {
 	params value.Params
-	run    func(context.Context, *proxy.Job, value.Bound) (any, error)
+	run    func(context.Context, *proxy.Call, value.Bound) (any, error)
 }
 
 func methods() map[string]method {
@@ -62,30 +62,30 @@ func methods() map[string]method {
 
 // plain makes a method of a getter without arguments.
 func plain[R getters.Result](get func(getters.Getters, context.Context) (R, error)) method {
-	return method{run: func(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-		return Report(Get(ctx, job, get))
+	return method{run: func(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+		return Report(Get(ctx, call, get))
 	}}
 }
 
 // narrowed makes a method of a getter that takes one optional text.
 func narrowed[R getters.Result](param string, get func(getters.Getters, context.Context, string) (R, error)) method {
-	return method{value.Params{value.Optional(param, "")}, func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-		return ask(ctx, job, get, args.Text(param))
+	return method{value.Params{value.Optional(param, "")}, func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+		return ask(ctx, call, get, args.Text(param))
 	}}
 }
 
 // ask reports what a getter makes of a query.
-func ask[Q any, R getters.Result](ctx context.Context, job *proxy.Job, get func(getters.Getters, context.Context, Q) (R, error), query Q) (any, error) {
-	return Report(Get(ctx, job, func(g getters.Getters, ctx context.Context) (R, error) { return get(g, ctx, query) }))
+func ask[Q any, R getters.Result](ctx context.Context, call *proxy.Call, get func(getters.Getters, context.Context, Q) (R, error), query Q) (any, error) {
+	return Report(Get(ctx, call, func(g getters.Getters, ctx context.Context) (R, error) { return get(g, ctx, query) }))
 }
 
-func networkInstances(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	vrfs, err := Get(ctx, job, getters.Getters.VRFs)
+func networkInstances(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	vrfs, err := Get(ctx, call, getters.Getters.VRFs)
 	return Report(Where(vrfs, args.Text("name"), func(vrf getters.VRF) string { return vrf.Name }), err)
 }
 
-func bgpConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	groups, err := Get(ctx, job, getters.Getters.BGPConfig)
+func bgpConfig(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	groups, err := Get(ctx, call, getters.Getters.BGPConfig)
 	// As in Salt, a neighbor counts only together with its group.
 	if group, neighbor := args.Text("group"), args.Text("neighbor"); group != "" {
 		groups = Where(groups, group, func(g getters.BGPGroup) string { return g.Name })
@@ -96,12 +96,12 @@ func bgpConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, erro
 	return Report(groups, err)
 }
 
-func routeTo(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func routeTo(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	query := getters.RouteQuery{Destination: args.Text("destination"), Protocol: args.Text("protocol"), Longer: args.Bool("longer")}
-	return ask(ctx, job, getters.Getters.Routes, query)
+	return ask(ctx, call, getters.Getters.Routes, query)
 }
 
-func ping(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func ping(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	query := getters.PingQuery{
 		Destination: args.Text("destination"), Source: args.Text("source"), SourceInterface: args.Text("source_interface"), VRF: args.Text("vrf"),
 	}
@@ -109,15 +109,15 @@ func ping(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		number(args, "size", &query.Size), number(args, "count", &query.Count)); err != nil {
 		return nil, err
 	}
-	return ask(ctx, job, getters.Getters.Ping, query)
+	return ask(ctx, call, getters.Getters.Ping, query)
 }
 
-func traceroute(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func traceroute(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	query := getters.TracerouteQuery{Destination: args.Text("destination"), Source: args.Text("source"), VRF: args.Text("vrf")}
 	if err := cmp.Or(number(args, "ttl", &query.TTL), number(args, "timeout", &query.Timeout)); err != nil {
 		return nil, err
 	}
-	return ask(ctx, job, getters.Getters.Traceroute, query)
+	return ask(ctx, call, getters.Getters.Traceroute, query)
 }
 
 // number reads a whole number, which pillar may well hold as text.
@@ -128,34 +128,34 @@ func number(args value.Bound, name string, into *int) (err error) {
 	return nil
 }
 
-func facts(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	return job.CallStrict(ctx, "net.facts", value.Args{})
+func facts(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	return call.CallStrict(ctx, "net.facts", value.Args{})
 }
 
-func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func config(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	if format := args.Text("format"); format != "text" {
 		return nil, fmt.Errorf("format must be text, not '%s'", format)
 	}
-	return job.CallStrict(ctx, "net.config", value.Args{
+	return call.CallStrict(ctx, "net.config", value.Args{
 		Keywords: value.NewDict("source", args.Get("retrieve"), "full", args.Get("full"), "sanitized", args.Get("sanitized")),
 	})
 }
 
-func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func cli(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	commands, isList := value.Items(args.Get("commands"))
 	if !isList {
 		return nil, errors.New("commands must be a list")
 	}
-	driver, _, err := job.Login(ctx)
+	driver, _, err := call.Login(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for i, command := range commands {
 		if !driver.Syntax.Reads(value.Str(command)) {
-			job.ConcealIn(value.Str(command))
+			call.AddSecretsIn(value.Str(command))
 			return nil, fmt.Errorf("command %d is not known to only read; use net.cli, or net.load_config for config", i+1)
 		}
 	}
 	options := value.NewDict("cli_kwargs", value.NewDict("encoding", args.Get("encoding")))
-	return job.CallStrict(ctx, "net.cli", value.Args{Positional: commands, Keywords: options})
+	return call.CallStrict(ctx, "net.cli", value.Args{Positional: commands, Keywords: options})
 }

@@ -29,24 +29,24 @@ func Module() proxy.Module {
 	}}}
 }
 
-func alive(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	device, err := job.Device()
+func alive(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	device, err := call.Handle()
 	if err != nil {
 		return nil, err
 	}
 	if err = device.Ping(ctx); err != nil {
-		job.Note(err.Error())
+		call.Note(err.Error())
 	}
 	return Answer(value.NewDict("is_alive", err == nil), nil)
 }
 
-func call(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func call(ctx context.Context, job *proxy.Call, args value.Bound) (any, error) {
 	return Call(ctx, job, args.Text("method"), value.Args{Positional: args.Rest, Keywords: args.Extra})
 }
 
 // Call runs a NAPALM method by name, and returns its result as [Answer] does.
 // As in Salt, a keyword that is None counts as not given.
-func Call(ctx context.Context, job *proxy.Job, name string, args value.Args) (any, error) {
+func Call(ctx context.Context, call *proxy.Call, name string, args value.Args) (any, error) {
 	m, known := methods()[name]
 	if !known {
 		return refuse(name)
@@ -61,17 +61,17 @@ func Call(ctx context.Context, job *proxy.Job, name string, args value.Args) (an
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return m.run(ctx, job, bound)
+	return m.run(ctx, call, bound)
 }
 
 // Function returns a function that hands its arguments to a method, by their names.
 func Function(name, method, doc string, params ...value.Param) proxy.Function {
-	run := func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	run := func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		keywords := &value.Dict{}
 		for _, param := range params {
 			keywords.Set(param.Name(), args.Get(param.Name()))
 		}
-		return Call(ctx, job, method, value.Args{Keywords: keywords})
+		return Call(ctx, call, method, value.Args{Keywords: keywords})
 	}
 	return proxy.Function{Name: name, Doc: doc, Params: params, Effect: proxy.Reads, Run: run}
 }

@@ -19,18 +19,18 @@ func acceptFunctions() []proxy.Function {
 	}}
 }
 
-func acceptHardware(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	found, err := job.AcceptHardware(ctx)
+func acceptHardware(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	found, err := call.AcceptHardware(ctx)
 	if err != nil {
 		return nil, err
 	}
-	comment := fmt.Sprintf("%s is known by %s already", job.ID(), found.New)
+	comment := fmt.Sprintf("%s is known by %s already", call.ID(), found.New)
 	if found.Changed {
 		verb := "is now"
-		if job.DryRun() {
+		if call.DryRun() {
 			verb = "would be"
 		}
-		if comment = fmt.Sprintf("%s %s known by %s", job.ID(), verb, found.New); found.Old != "" {
+		if comment = fmt.Sprintf("%s %s known by %s", call.ID(), verb, found.New); found.Old != "" {
 			comment += ", and no longer by " + found.Old
 		}
 	}

@@ -66,7 +66,7 @@ func parseChecksum(text string) (checksum, bool) {
 }
 
 // checksum returns the hash that the source must have.
-func (s source) checksum(ctx context.Context, job *proxy.Job, saltenv string) (checksum, error) {
+func (s source) checksum(ctx context.Context, call *proxy.Call, saltenv string) (checksum, error) {
 	if sum, ok := parseChecksum(s.hash); ok || s.hash == "" {
 		return sum, nil
 	}
@@ -74,7 +74,7 @@ func (s source) checksum(ctx context.Context, job *proxy.Job, saltenv string) (c
 		return "", fmt.Errorf("the hash of %s must be an md5, sha1, sha224, sha256, sha384 or sha512 hash, "+
 			"alone or as in sha256=HASH, or the URL of a file of hashes", shown(s.url))
 	}
-	file, err := open(ctx, job, saltenv, s.hash)
+	file, err := open(ctx, call, saltenv, s.hash)
 	if err != nil {
 		return "", err
 	}

@@ -29,19 +29,19 @@ func verbatim(name, text string) document {
 }
 
 // givenText is a document of text that an argument holds, and that an SLS file may have made.
-func givenText(ctx context.Context, job *proxy.Job, name, text string) (document, error) {
+func givenText(ctx context.Context, call *proxy.Call, name, text string) (document, error) {
 	doc := verbatim("<"+name+">", text)
-	doc[0].text = job.Trace().TextOf(text)
-	return doc, doc.check(ctx, job)
+	doc[0].text = call.Trace().TextOf(text)
+	return doc, doc.check(ctx, call)
 }
 
 // check refuses a document that data has made into something which its templates do not say.
-func (d document) check(ctx context.Context, job *proxy.Job) error {
+func (d document) check(ctx context.Context, call *proxy.Call) error {
 	texts := make([]templates.Text, len(d))
 	for i, p := range d {
 		texts[i] = p.text
 	}
-	return configtext.Config{Text: templates.JoinTexts(texts, ""), Trace: job.Trace(), Syntax: job.Syntax(ctx), Origin: d.origin}.Check()
+	return configtext.Config{Text: templates.JoinTexts(texts, ""), Trace: call.Trace(), Syntax: call.Syntax(ctx), Origin: d.origin}.Check()
 }
 
 // String joins the parts as Salt does, with nothing between them.

@@ -83,13 +83,13 @@ type downloadsKey struct{}
 func sharingDownloads(module proxy.Module) proxy.Module {
 	shared := &downloads{}
 	for i, function := range module.Functions {
-		module.Functions[i].Run = func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-			return function.Run(context.WithValue(ctx, downloadsKey{}, shared), job, args)
+		module.Functions[i].Run = func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+			return function.Run(context.WithValue(ctx, downloadsKey{}, shared), call, args)
 		}
 	}
 	for i, function := range module.States {
-		module.States[i].Run = func(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-			return function.Run(context.WithValue(ctx, downloadsKey{}, shared), job, call)
+		module.States[i].Run = func(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+			return function.Run(context.WithValue(ctx, downloadsKey{}, shared), call, st)
 		}
 	}
 	return module

@@ -90,18 +90,18 @@ func safetyParams() value.Params {
 type editor func(config string) (string, error)
 
 // editorReader makes an editor from a call's arguments.
-type editorReader func(context.Context, *proxy.Job, value.Bound) (editor, error)
+type editorReader func(context.Context, *proxy.Call, value.Bound) (editor, error)
 
 // failure is an error that a function reports in its result, where a template can look at it.
 type failure struct{ error }
 
-func editFunction(read editorReader) func(context.Context, *proxy.Job, value.Bound) (any, error) {
-	return func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func editFunction(read editorReader) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+	return func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		how, err := readManner(args.Get)
 		if err != nil {
 			return nil, err
 		}
-		o, err := read.run(ctx, job, args, how)
+		o, err := read.run(ctx, call, args, how)
 		if _, ok := errors.AsType[failure](err); ok {
 			return notLoaded(err)
 		}
@@ -112,12 +112,12 @@ func editFunction(read editorReader) func(context.Context, *proxy.Job, value.Bou
 	}
 }
 
-func patternState(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	how, err := stateManner(job, call.Call, call.Bound)
+func patternState(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	how, err := stateManner(call, st.Call, st.Bound)
 	if err != nil {
 		return state.Result{}, err
 	}
-	o, err := editorReader(patternEditor).run(ctx, job, call.Bound, how)
+	o, err := editorReader(patternEditor).run(ctx, call, st.Bound, how)
 	if err != nil {
 		return state.Result{}, err
 	}
@@ -125,49 +125,49 @@ func patternState(ctx context.Context, job *proxy.Job, call proxy.StateCall) (st
 }
 
 // run edits the config and loads the result.
-func (read editorReader) run(ctx context.Context, job *proxy.Job, args value.Bound, how manner) (outcome, error) {
+func (read editorReader) run(ctx context.Context, call *proxy.Call, args value.Bound, how manner) (outcome, error) {
 	store, err := readStore(args)
 	if err != nil {
 		return outcome{}, err
 	}
-	edit, err := read(ctx, job, args)
+	edit, err := read(ctx, call, args)
 	if err != nil {
 		return outcome{}, err
 	}
-	device, err := job.Device()
+	device, err := call.Handle()
 	if err != nil {
 		return outcome{}, err
 	}
 	var original string
-	if original, how.base, err = readForEdit(ctx, job, device, store); err != nil {
+	if original, how.base, err = readForEdit(ctx, call, device, store); err != nil {
 		return outcome{}, failure{err}
 	}
-	job.ConcealIn(original)
+	call.AddSecretsIn(original)
 	edited, err := edit(original)
 	if err != nil {
 		return outcome{}, err
 	}
 	edited = keepEndLast(original, edited)
 	if args.Bool("path") {
-		if err := writeConfig(job, args.Text("path"), edited); err != nil {
+		if err := writeConfig(call, args.Text("path"), edited); err != nil {
 			return outcome{}, err
 		}
 	}
 	if edited == original {
-		return unedited(job, device, how, original), how.unschedule(job)
+		return unedited(call, device, how, original), how.unschedule(call)
 	}
-	return load(ctx, job, verbatim("<edited config>", edited), how), nil
+	return load(ctx, call, verbatim("<edited config>", edited), how), nil
 }
 
 // readForEdit returns a config and, for the running one, its digest. The digest is
 // taken first, so that a change between the two requests cannot go unnoticed.
-func readForEdit(ctx context.Context, job *proxy.Job, device *netconfig.Handle, store drivers.Store) (config, base string, err error) {
+func readForEdit(ctx context.Context, call *proxy.Call, device *netconfig.Handle, store drivers.Store) (config, base string, err error) {
 	if store == drivers.Running {
 		if base, err = device.Digest(ctx); err != nil {
 			return "", "", err
 		}
-		outlook := job.Outlook() // an edit must not undo the loads before it
-		if gatherer := job.Gatherer(); gatherer != nil {
+		outlook := call.Outlook() // an edit must not undo the loads before it
+		if gatherer := call.Gatherer(); gatherer != nil {
 			outlook = gatherer // which must know what the edit is made from, even the first
 		}
 		if outlook != nil {
@@ -192,8 +192,8 @@ func keepEndLast(original, edited string) string {
 
 // unedited is the outcome of an edit that changed nothing. No replace is sent, since
 // one could only undo something: others' lines, or all that is not saved yet.
-func unedited(job *proxy.Job, device *netconfig.Handle, how manner, config string) outcome {
-	o := outcome{manner: manner{debug: how.debug}, dryRun: job.DryRun(), comment: "Already configured."}
+func unedited(call *proxy.Call, device *netconfig.Handle, how manner, config string) outcome {
+	o := outcome{manner: manner{debug: how.debug}, dryRun: call.DryRun(), comment: "Already configured."}
 	if o.dryRun {
 		o.comment = "Configuration discarded."
 	}

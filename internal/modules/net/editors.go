@@ -15,9 +15,9 @@ import (
 	"goproxy/value"
 )
 
-func patternEditor(ctx context.Context, job *proxy.Job, args value.Bound) (editor, error) {
+func patternEditor(ctx context.Context, call *proxy.Call, args value.Bound) (editor, error) {
 	pattern, patternErr := readText(args, "pattern")
-	with, withErr := readConfig(ctx, job, args, "repl")
+	with, withErr := readConfig(ctx, call, args, "repl")
 	count, countErr := args.Int("count")
 	flags, flagsErr := readFlags(args.Get("flags"))
 	fallback, fallbackErr := readFallback(args, "Only one of append and prepend_if_not_found is permitted")
@@ -27,7 +27,7 @@ func patternEditor(ctx context.Context, job *proxy.Job, args value.Bound) (edito
 	r := textedit.Replacement{Pattern: pattern, Flags: flags, With: with, Literal: args.Bool("backslash_literal"), Count: count, Fallback: fallback}
 	if args.Get("not_found_content") != nil {
 		var err error
-		if r.Line, err = readConfig(ctx, job, args, "not_found_content"); err != nil {
+		if r.Line, err = readConfig(ctx, call, args, "not_found_content"); err != nil {
 			return nil, err
 		}
 		if r.Line == "" && fallback != textedit.Nowhere {
@@ -43,27 +43,27 @@ func patternEditor(ctx context.Context, job *proxy.Job, args value.Bound) (edito
 	return func(config string) (string, error) {
 		found, err := r.Matches(config)
 		if found { // Salt's result has no place for the answer
-			job.Note("the pattern was found")
+			call.Note("the pattern was found")
 		} else if err == nil {
-			job.Note("the pattern was not found")
+			call.Note("the pattern was not found")
 		}
 		return config, err
 	}, nil
 }
 
 // readConfig reads an argument whose text goes into the config.
-func readConfig(ctx context.Context, job *proxy.Job, args value.Bound, name string) (string, error) {
+func readConfig(ctx context.Context, call *proxy.Call, args value.Bound, name string) (string, error) {
 	text, err := readText(args, name)
 	if err == nil {
-		_, err = givenText(ctx, job, name, text)
+		_, err = givenText(ctx, call, name, text)
 	}
 	return text, err
 }
 
-func blockEditor(ctx context.Context, job *proxy.Job, args value.Bound) (editor, error) {
+func blockEditor(ctx context.Context, call *proxy.Call, args value.Bound) (editor, error) {
 	start, startErr := readText(args, "marker_start")
 	end, endErr := readText(args, "marker_end")
-	content, contentErr := readConfig(ctx, job, args, "content")
+	content, contentErr := readConfig(ctx, call, args, "content")
 	fallback, fallbackErr := readFallback(args,
 		"Only one of append_if_not_found, prepend_if_not_found, insert_before_match, and insert_after_match is permitted")
 	if err := cmp.Or(startErr, endErr, contentErr, fallbackErr); err != nil {
@@ -75,13 +75,13 @@ func blockEditor(ctx context.Context, job *proxy.Job, args value.Bound) (editor,
 	return textedit.Block{Start: start, End: end, Content: content, Fallback: fallback}.Apply, nil
 }
 
-func patchEditor(ctx context.Context, job *proxy.Job, args value.Bound) (editor, error) {
+func patchEditor(ctx context.Context, call *proxy.Call, args value.Bound) (editor, error) {
 	reverse, err := readPatchOptions(args.Text("options"))
 	if err != nil {
 		return nil, err
 	}
 	from := source{url: args.Text("patchfile"), hash: args.Text("source_hash")}
-	file, err := from.open(ctx, job, args.Text("saltenv"))
+	file, err := from.open(ctx, call, args.Text("saltenv"))
 	if errors.Is(err, fs.ErrNotExist) && !isRemote(from.url) {
 		err = fmt.Errorf(`The file "%s" does not exist.`, from.url) //nolint:revive,staticcheck // Salt's words
 	}

@@ -36,8 +36,8 @@ func getterFunctions() []proxy.Function {
 	}
 }
 
-func lldp(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	neighbors, err := napalm.Get(ctx, job, func(g getters.Getters, ctx context.Context) (getters.LLDPDetails, error) {
+func lldp(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	neighbors, err := napalm.Get(ctx, call, func(g getters.Getters, ctx context.Context) (getters.LLDPDetails, error) {
 		return g.LLDPDetails(ctx, "")
 	})
 	port := args.Text("interface")
@@ -48,16 +48,16 @@ func lldp(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	return napalm.Report(neighbors, err)
 }
 
-func arp(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	table, err := napalm.Get(ctx, job, func(g getters.Getters, ctx context.Context) (getters.ARPTable, error) { return g.ARPTable(ctx, "") })
+func arp(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	table, err := napalm.Get(ctx, call, func(g getters.Getters, ctx context.Context) (getters.ARPTable, error) { return g.ARPTable(ctx, "") })
 	table = napalm.Where(table, args.Text("interface"), func(e getters.ARPEntry) string { return e.Interface })
 	table = napalm.Where(table, args.Text("ipaddr"), func(e getters.ARPEntry) string { return e.IP })
 	table = napalm.Where(table, args.Text("macaddr"), func(e getters.ARPEntry) string { return e.MAC })
 	return napalm.Report(table, err)
 }
 
-func mac(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	table, err := napalm.Get(ctx, job, getters.Getters.MACTable)
+func mac(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	table, err := napalm.Get(ctx, call, getters.Getters.MACTable)
 	vlan, _ := args.Get("vlan").(int) // Salt ignores any other type
 	table = napalm.Where(table, vlan, func(e getters.MACEntry) int { return e.VLAN })
 	table = napalm.Where(table, args.Text("address"), func(e getters.MACEntry) string { return e.MAC })

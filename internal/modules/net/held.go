@@ -30,51 +30,51 @@ func heldFunctions() []proxy.Function {
 }
 
 // onDevice makes a function of one that needs only the device.
-func onDevice(run func(context.Context, *proxy.Job, *netconfig.Handle) (any, error)) func(context.Context, *proxy.Job, value.Bound) (any, error) {
-	return func(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-		device, err := job.Device()
+func onDevice(run func(context.Context, *proxy.Call, *netconfig.Handle) (any, error)) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+	return func(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+		device, err := call.Handle()
 		if err != nil {
 			return nil, err
 		}
-		job.ConcealIn(device.HeldText()) // an error may quote it
-		return run(ctx, job, device)
+		call.AddSecretsIn(device.HeldText()) // an error may quote it
+		return run(ctx, call, device)
 	}
 }
 
 const notChanged = "Configuration was not changed on the device."
 
-func compareConfig(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (any, error) {
+func compareConfig(ctx context.Context, call *proxy.Call, device *netconfig.Handle) (any, error) {
 	result, err := device.PreviewHeld(ctx)
-	job.ConcealIn(result.Diff)
+	call.AddSecretsIn(result.Diff)
 	return answer(result.Diff, err)
 }
 
-func configChanged(ctx context.Context, _ *proxy.Job, device *netconfig.Handle) (any, error) {
+func configChanged(ctx context.Context, _ *proxy.Call, device *netconfig.Handle) (any, error) {
 	result, err := device.PreviewHeld(ctx)
 	return verdict(result.Diff != "", err)
 }
 
-func commit(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (any, error) {
-	result, err := commitHeld(ctx, job, device)
+func commit(ctx context.Context, call *proxy.Call, device *netconfig.Handle) (any, error) {
+	result, err := commitHeld(ctx, call, device)
 	if err == nil && !result.Committed && !device.Saved() {
-		job.Note("there was nothing to commit")
+		call.Note("there was nothing to commit")
 	}
 	return answer(nil, err)
 }
 
-func commitHeld(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (netconfig.Result, error) {
+func commitHeld(ctx context.Context, call *proxy.Call, device *netconfig.Handle) (netconfig.Result, error) {
 	result, err := device.CommitHeld(ctx)
 	if result.Committed {
-		job.ReportDiff(result.Diff)
+		call.ReportDiff(result.Diff)
 	}
 	if device.Saved() {
-		job.ReportChange()
+		call.ReportChange()
 	}
 	return result, err
 }
 
-func configControl(ctx context.Context, job *proxy.Job, device *netconfig.Handle) (any, error) {
-	result, err := commitHeld(ctx, job, device)
+func configControl(ctx context.Context, call *proxy.Call, device *netconfig.Handle) (any, error) {
+	result, err := commitHeld(ctx, call, device)
 	if err != nil {
 		err = fmt.Errorf("Unable to commit the changes: %w", err) //nolint:staticcheck // Salt's words
 	}
@@ -92,6 +92,6 @@ func verdict(changed bool, err error) (any, error) {
 	return value.Tuple{false, notChanged}, nil
 }
 
-func discardConfig(ctx context.Context, _ *proxy.Job, device *netconfig.Handle) (any, error) {
+func discardConfig(ctx context.Context, _ *proxy.Call, device *netconfig.Handle) (any, error) {
 	return answer(nil, device.DiscardHeld(ctx))
 }

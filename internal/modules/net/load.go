@@ -32,7 +32,7 @@ func loadFunctions() []proxy.Function {
 	}}
 }
 
-func loadConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func loadConfig(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	how, err := readManner(args.Get)
 	if err != nil {
 		return nil, err
@@ -42,36 +42,36 @@ func loadConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, err
 	case args.Bool("filename") && args.Bool("text"): // Salt ignores the text, which may be a mistyped test=True
 		return nil, errors.New("give filename or text, not both; a second argument without a name is taken for text")
 	case args.Bool("filename"):
-		file, err := open(ctx, job, args.Text("saltenv"), args.Text("filename"))
+		file, err := open(ctx, call, args.Text("saltenv"), args.Text("filename"))
 		if err != nil {
 			return notLoaded(err)
 		}
-		return load(ctx, job, verbatim(file.Path, file.Text), how).result()
+		return load(ctx, call, verbatim(file.Path, file.Text), how).result()
 	case isText:
-		doc, err := givenText(ctx, job, "text", text)
+		doc, err := givenText(ctx, call, "text", text)
 		if err != nil {
 			return notLoaded(err)
 		}
-		return load(ctx, job, doc, how).result()
+		return load(ctx, call, doc, how).result()
 	case args.Get("text") == nil:
 		return nil, errors.New("there is nothing to load: give text or filename")
 	}
 	return nil, fmt.Errorf("text must be text, not %s; quote it", value.TypeName(args.Get("text")))
 }
 
-func loadTemplate(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func loadTemplate(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	how, err := readManner(args.Get)
 	if err != nil {
 		return nil, err
 	}
-	doc, err := renderTemplates(ctx, job, args, args.Text("saltenv"))
+	doc, err := renderTemplates(ctx, call, args, args.Text("saltenv"))
 	if _, broken := errors.AsType[*templates.Error](err); broken {
 		return nil, err // Salt raises this one, which also stops a template that made the call.
 	}
 	if err != nil {
 		return notLoaded(err)
 	}
-	return load(ctx, job, doc, how).result()
+	return load(ctx, call, doc, how).result()
 }
 
 // notLoaded is the result when there was no text to send.

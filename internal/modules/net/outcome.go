@@ -31,32 +31,32 @@ type outcome struct {
 }
 
 // load takes a document to the device. In a dry run it only gets the diff.
-func load(ctx context.Context, job *proxy.Job, doc document, how manner) outcome {
-	o := outcome{manner: how, dryRun: job.DryRun()}
+func load(ctx context.Context, call *proxy.Call, doc document, how manner) outcome {
+	o := outcome{manner: how, dryRun: call.DryRun()}
 	text := doc.String()
 	if how.debug {
 		o.text = text
 	}
-	if err := o.send(ctx, job, text); err != nil {
+	if err := o.send(ctx, call, text); err != nil {
 		o.failed, o.comment = true, doc.locate(err).Error()
 		rejection, ok := errors.AsType[*drivers.Rejection](err)
 		o.badLine = ok && rejection.Command.Line > 0
 	} else {
-		o.addCaveats(job)
+		o.addCaveats(call)
 	}
-	job.ConcealIn(text)
-	job.ConcealIn(o.Diff)
+	call.AddSecretsIn(text)
+	call.AddSecretsIn(o.Diff)
 	switch {
 	case o.Committed || o.dryRun:
-		job.ReportDiff(o.Diff)
+		call.ReportDiff(o.Diff)
 	case o.CommitID != "" && !o.failed:
-		job.ReportScheduled(o.Diff)
+		call.ReportScheduled(o.Diff)
 	}
 	return o
 }
 
-func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
-	device, err := job.Device()
+func (o *outcome) send(ctx context.Context, call *proxy.Call, text string) error {
+	device, err := call.Handle()
 	if err != nil {
 		return err
 	}
@@ -66,40 +66,40 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 	}
 	change, held := o.change(text), device.HeldText()
 	later := !o.commitAt.IsZero()
-	job.ConcealIn(held) // it may be loaded too, and an error may quote it
+	call.AddSecretsIn(held) // it may be loaded too, and an error may quote it
 	switch {
-	case job.Gatherer() != nil:
-		return o.gather(ctx, job.Gatherer(), change)
+	case call.Gatherer() != nil:
+		return o.gather(ctx, call.Gatherer(), change)
 	case o.dryRun:
 		preview := device.Preview
-		if outlook := job.Outlook(); outlook != nil {
+		if outlook := call.Outlook(); outlook != nil {
 			preview = outlook.Preview
 		}
 		o.Result, err = preview(ctx, change)
 		if o.comment = "Configuration discarded."; o.Diff == "" {
 			o.comment = cmp.Or(device.Caveat(), o.comment)
 		}
-		if err == nil && later && o.mayDiffer() && job.Outlook() == nil {
-			return o.checkDaemon(job)
+		if err == nil && later && o.mayDiffer() && call.Outlook() == nil {
+			return o.checkDaemon(call)
 		}
 		return err
 	case o.hold:
 		if o.Result, err = device.Hold(ctx, change); err == nil {
-			err = o.unschedule(job)
+			err = o.unschedule(call)
 		}
 		return err
 	case later:
 		if o.Result, err = device.Preview(ctx, change); err == nil && o.mayDiffer() {
-			return o.schedule(job, change)
+			return o.schedule(call, change)
 		}
 	default:
 		o.Result, err = device.Apply(ctx, change)
 	}
 	if err == nil || o.Committed {
-		err = errors.Join(err, o.unschedule(job))
+		err = errors.Join(err, o.unschedule(call))
 	}
 	if held != "" && device.HeldText() != "" {
-		job.Note("text that an earlier job loaded with commit: False is still waiting for net.commit or net.discard_config")
+		call.Note("text that an earlier job loaded with commit: False is still waiting for net.commit or net.discard_config")
 	}
 	switch {
 	case o.Diff == "" && !o.Committed:
@@ -107,9 +107,9 @@ func (o *outcome) send(ctx context.Context, job *proxy.Job, text string) error {
 	case o.CommitID != "":
 		o.comment = fmt.Sprintf("The commit ID is: %s.\nThis commit will be reverted at: %s, unless confirmed.\n"+
 			"To confirm the commit and avoid reverting, you can execute:\n\nsalt %s net.confirm_commit %[1]s",
-			o.CommitID, o.RevertAt.UTC().Format(saltTime), job.ID())
-		job.Note(fmt.Sprintf("this change is not saved, and the device reverts it at %s; to keep it: goproxy call --device %s net.confirm_commit %s",
-			o.RevertAt.UTC().Format(time.RFC3339), job.ID(), o.CommitID))
+			o.CommitID, o.RevertAt.UTC().Format(saltTime), call.ID())
+		call.Note(fmt.Sprintf("this change is not saved, and the device reverts it at %s; to keep it: goproxy call --device %s net.confirm_commit %s",
+			o.RevertAt.UTC().Format(time.RFC3339), call.ID(), o.CommitID))
 	}
 	return err
 }
@@ -130,15 +130,15 @@ func (o *outcome) gather(ctx context.Context, gatherer proxy.Gatherer, change ne
 }
 
 // addCaveats tells what a connection without sessions could not do.
-func (o *outcome) addCaveats(job *proxy.Job) {
+func (o *outcome) addCaveats(call *proxy.Call) {
 	if o.Estimated {
 		o.comment = strings.TrimSpace(o.comment + "\nThe diff is an estimate: the device has not checked the text.")
-		job.Note("the device offers no dry run over this connection, so the diff is goproxy's estimate; the device may reject a line, or print it differently")
+		call.Note("the device offers no dry run over this connection, so the diff is goproxy's estimate; the device may reject a line, or print it differently")
 	}
 	if o.Unsaved {
 		const unsaved = "The change is not saved, since it has turned persistence off. Later runs fail until the config is saved on the device."
 		o.comment = strings.TrimSpace(o.comment + "\n" + unsaved)
-		job.Note(unsaved)
+		call.Note(unsaved)
 	}
 }
 

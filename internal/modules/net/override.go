@@ -18,12 +18,12 @@ type setting struct {
 }
 
 // findSetting looks a key up as config.merge does. That does not look in grains.
-func findSetting(job *proxy.Job, key string) setting {
-	master, _ := job.Pillar().Get("master").(*value.Dict)
+func findSetting(call *proxy.Call, key string) setting {
+	master, _ := call.Pillar().Get("master").(*value.Dict)
 	for _, s := range []setting{
-		{job.Config().Opts.Get(key), "the configuration's key '%s'"},
+		{call.Config().Opts.Get(key), "the configuration's key '%s'"},
 		{master.Get(key), "the pillar key 'master:%s'"},
-		{job.Pillar().Get(key), "the top-level pillar key '%s'"},
+		{call.Pillar().Get(key), "the top-level pillar key '%s'"},
 	} {
 		if s.value != nil {
 			return setting{s.value, fmt.Sprintf(s.place, key)}
@@ -33,25 +33,25 @@ func findSetting(job *proxy.Job, key string) setting {
 }
 
 // stateManner reads the manner of a netconfig state, with the settings that Salt lays over its arguments.
-func stateManner(job *proxy.Job, call state.Call, args value.Bound) (manner, error) {
+func stateManner(call *proxy.Call, st state.Call, args value.Bound) (manner, error) {
 	overrides := &value.Dict{}
-	if debug := findSetting(job, "debug").value; debug != nil {
+	if debug := findSetting(call, "debug").value; debug != nil {
 		overrides.Set("debug", debug)
 	}
 	// Such plain words may well mean something else in pillar, so they must agree with the state's defaults too.
 	for _, name := range []string{"replace", "commit"} {
-		if s := findSetting(job, name); s.value != nil && !agreesAsSwitch(s.value, args.Get(name)) {
-			return manner{}, s.contradiction(call, args, name)
+		if s := findSetting(call, name); s.value != nil && !agreesAsSwitch(s.value, args.Get(name)) {
+			return manner{}, s.contradiction(st, args, name)
 		}
 	}
 	for _, name := range []string{"commit_in", "commit_at", "revert_in", "revert_at"} {
-		s, own := findSetting(job, name), args.Get(name)
+		s, own := findSetting(call, name), args.Get(name)
 		switch {
-		case s.value == nil || call.Function == patternFunction: // Salt's has no such arguments
+		case s.value == nil || st.Function == patternFunction: // Salt's has no such arguments
 		case own == nil:
 			overrides.Set(name, s.value)
 		case !agreesAsTime(s.value, own):
-			return manner{}, s.contradiction(call, args, name)
+			return manner{}, s.contradiction(st, args, name)
 		}
 	}
 	how, err := readManner(func(name string) any {
@@ -60,9 +60,9 @@ func stateManner(job *proxy.Job, call state.Call, args value.Bound) (manner, err
 		}
 		return args.Get(name)
 	})
-	if how.position = call.Position; call.SLS != "" { // a state.single has no identity from one call to the next
-		how.state = fmt.Sprintf("%q %q", call.SLS, call.ID)
-		if call.OneOfNames {
+	if how.position = st.Position; st.SLS != "" { // a state.single has no identity from one call to the next
+		how.state = fmt.Sprintf("%q %q", st.SLS, st.ID)
+		if st.OneOfNames {
 			how.state += fmt.Sprintf(" %q", args.Text("name"))
 		}
 	}
@@ -87,7 +87,7 @@ func agreesAsTime(setting, own any) bool {
 }
 
 // contradiction shows the setting's value only if it is a plain one, since an unrelated key may hold anything.
-func (s setting) contradiction(call state.Call, args value.Bound, name string) error {
+func (s setting) contradiction(st state.Call, args value.Bound, name string) error {
 	found, own := "set", fmt.Sprintf("has %s: %s", name, value.Repr(args.Get(name)))
 	switch s.value.(type) {
 	case bool, int:
@@ -96,14 +96,14 @@ func (s setting) contradiction(call state.Call, args value.Bound, name string) e
 	if !args.Given(name) {
 		own += " by default"
 	}
-	return locatedAt(call.Position, fmt.Errorf("refusing the state '%s': it %s, but %s is %s, and in Salt that overrides it. "+
+	return locatedAt(st.Position, fmt.Errorf("refusing the state '%s': it %s, but %s is %s, and in Salt that overrides it. "+
 		"Rename or remove that key; if it is meant for this state, write the same value in the state, as '- %s: ...'",
-		call.ID, own, s.place, found, name))
+		st.ID, own, s.place, found, name))
 }
 
 // skipsVerify lets a setting spare a state only a hash that it does not have.
-func skipsVerify(job *proxy.Job, args value.Bound) any {
-	if s := findSetting(job, "skip_verify"); s.value != nil && !args.Given("skip_verify") && !args.Bool("template_hash") {
+func skipsVerify(call *proxy.Call, args value.Bound) any {
+	if s := findSetting(call, "skip_verify"); s.value != nil && !args.Given("skip_verify") && !args.Bool("template_hash") {
 		return value.Truth(s.value)
 	}
 	return args.Get("skip_verify")

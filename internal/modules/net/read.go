@@ -36,20 +36,20 @@ func readFunctions() []proxy.Function {
 	}}
 }
 
-func connected(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	device, err := job.Device()
+func connected(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	device, err := call.Handle()
 	if err == nil {
 		err = device.Ping(ctx)
 	}
 	if err != nil {
-		job.Note(err.Error())
+		call.Note(err.Error())
 		return value.NewDict("out", false), proxy.ErrFailed
 	}
 	return value.NewDict("out", true), nil
 }
 
-func facts(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	device, err := job.Device()
+func facts(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	device, err := call.Handle()
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func facts(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
 	), err)
 }
 
-func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func config(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	stores := []drivers.Store{drivers.Startup, drivers.Running}
 	switch source := args.Text("source"); source {
 	case "", "all":
@@ -71,28 +71,28 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	default:
 		return nil, fmt.Errorf("source must be running, startup, candidate or all, not '%s'", source)
 	}
-	device, err := job.Device()
+	device, err := call.Handle()
 	if err != nil {
 		return nil, err
 	}
 	form := getters.ConfigForm{Full: args.Bool("full"), Sanitized: args.Bool("sanitized")}
 	configs := value.NewDict("startup", "", "running", "", "candidate", "")
 	for _, store := range stores {
-		text, err := configIn(ctx, job, device, store, form)
+		text, err := configIn(ctx, call, device, store, form)
 		if err != nil {
 			return answer(nil, err)
 		}
-		job.ConcealIn(text)
+		call.AddSecretsIn(text)
 		configs.Set(string(store), text)
 	}
 	return answer(configs, nil)
 }
 
-func configIn(ctx context.Context, job *proxy.Job, device *netconfig.Handle, store drivers.Store, form getters.ConfigForm) (string, error) {
+func configIn(ctx context.Context, call *proxy.Call, device *netconfig.Handle, store drivers.Store, form getters.ConfigForm) (string, error) {
 	if form != (getters.ConfigForm{}) {
 		return netconfig.Get(ctx, device, func(g getters.Getters, ctx context.Context) (string, error) { return g.Config(ctx, store, form) })
 	}
-	config, err := storedConfig(ctx, job, device, store)
+	config, err := storedConfig(ctx, call, device, store)
 	if err != nil {
 		return "", err
 	}
@@ -104,12 +104,12 @@ func configIn(ctx context.Context, job *proxy.Job, device *netconfig.Handle, sto
 	})
 }
 
-func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func cli(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	encoding, err := cliEncoding(args)
 	if err != nil {
 		return nil, err
 	}
-	if args.Bool("textfsm_parse") || value.Truth(findSetting(job, "napalm_cli_textfsm_parse").value) {
+	if args.Bool("textfsm_parse") || value.Truth(findSetting(call, "napalm_cli_textfsm_parse").value) {
 		return nil, errors.New("TextFSM parsing is not supported; for structured output, give cli_kwargs={encoding: json}")
 	}
 	commands := make([]string, len(args.Rest))
@@ -119,19 +119,19 @@ func cli(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 			return nil, fmt.Errorf("command %d must be a line of text, not %s", i+1, value.Repr(command))
 		}
 		commands[i] = text
-		job.ConcealIn(text)
+		call.AddSecretsIn(text)
 	}
-	if _, err := job.Device(); err != nil {
+	if _, err := call.Handle(); err != nil {
 		return nil, err
 	}
-	outputs, err := job.Exec(ctx, commands, encoding)
+	outputs, err := call.Exec(ctx, commands, encoding)
 	if err != nil && len(outputs) > 0 {
 		err = fmt.Errorf("%w; the commands before it ran", err)
 	}
 	byCommand := &value.Dict{}
 	for i, output := range outputs {
 		if text, ok := output.(string); ok {
-			job.ConcealIn(text)
+			call.AddSecretsIn(text)
 		}
 		byCommand.Set(commands[i], output)
 	}

@@ -15,15 +15,15 @@ import (
 
 // render evaluates no requisite, and calls no function of a guard, so it also gives
 // the text of a state that a run would skip for those.
-func render(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func render(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	override, err := args.Dict("pillar")
 	if err != nil {
 		return nil, err
 	}
-	if job, err = job.WithFreshPillar(ctx, args.Text("pillarenv"), override); err != nil {
+	if call, err = call.WithFreshPillar(ctx, args.Text("pillarenv"), override); err != nil {
 		return nil, err
 	}
-	program, err := statemodule.Compile(ctx, job, args.Text("saltenv"), args.Get("mods"))
+	program, err := statemodule.Compile(ctx, call, args.Text("saltenv"), args.Get("mods"))
 	if err != nil {
 		return nil, err
 	}
@@ -31,21 +31,21 @@ func render(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 		config strings.Builder
 		faults []error
 	)
-	for call := range program.Steps() {
-		text, err := Text(ctx, job, call)
+	for st := range program.Steps() {
+		text, err := Text(ctx, call, st)
 		if errors.Is(err, ErrNoText) {
-			err = cmp.Or(job.VetState(ctx, call), err)
+			err = cmp.Or(call.VetState(ctx, st), err)
 		}
 		switch {
 		case errors.Is(err, ErrNoText):
-			job.Note(fmt.Sprintf("the state '%s' is left out: %s renders no config of its own", call.ID, call.Function))
+			call.Note(fmt.Sprintf("the state '%s' is left out: %s renders no config of its own", st.ID, st.Function))
 		case err != nil:
-			faults = append(faults, fmt.Errorf("the state '%s': %w", call.ID, err))
+			faults = append(faults, fmt.Errorf("the state '%s': %w", st.ID, err))
 		case strings.TrimSpace(text) != "":
 			config.WriteString(strings.TrimSuffix(text, "\n") + "\n")
 		}
 	}
-	job.ConcealIn(config.String())
+	call.AddSecretsIn(config.String())
 	return config.String(), errors.Join(faults...)
 }
 
@@ -53,17 +53,17 @@ func render(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 var ErrNoText = errors.New("the state renders no config of its own")
 
 // Text returns the config text that a state would load.
-func Text(ctx context.Context, job *proxy.Job, call state.Call) (string, error) {
-	if err := job.Table().Check(proxy.StateKind, call.Function); err != nil {
+func Text(ctx context.Context, call *proxy.Call, st state.Call) (string, error) {
+	if err := call.Table().Check(proxy.StateKind, st.Function); err != nil {
 		return "", err
 	}
-	if call.Function != "netconfig.managed" {
+	if st.Function != "netconfig.managed" {
 		return "", ErrNoText
 	}
-	args, err := managedParams().Bind(value.Args{Keywords: call.Args})
+	args, err := managedParams().Bind(value.Args{Keywords: st.Args})
 	if err != nil {
 		return "", err
 	}
-	doc, err := renderState(ctx, job, call, args)
+	doc, err := renderState(ctx, call, st, args)
 	return doc.String(), err
 }

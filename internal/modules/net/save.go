@@ -25,58 +25,58 @@ const (
 	maxOwnConfigs = 20
 )
 
-func saveConfig(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func saveConfig(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	store, err := readStore(args)
 	if err != nil {
 		return nil, err
 	}
-	text, err := fetchConfig(ctx, job, store)
+	text, err := fetchConfig(ctx, call, store)
 	if err != nil {
 		return answer(nil, err)
 	}
 	path, write := args.Text("path"), writeConfig
 	if !args.Bool("path") {
-		folder := statedir.FileName(fmt.Sprintf("%s-%s", job.ID(), store))
-		path, write = filepath.Join(job.Config().StateDir, "configs", folder, job.NewID()+".cfg"), writeOwnConfig
+		folder := statedir.FileName(fmt.Sprintf("%s-%s", call.ID(), store))
+		path, write = filepath.Join(call.Config().StateDir, "configs", folder, call.NewID()+".cfg"), writeOwnConfig
 	}
-	if err := write(job, path, text); err != nil {
+	if err := write(call, path, text); err != nil {
 		return nil, err
 	}
 	verb := "saved"
-	if job.DryRun() {
+	if call.DryRun() {
 		verb = "would be saved"
 	}
 	return value.NewDict("result", true, "out", path, "comment", fmt.Sprintf("%s config %s to %s", store, verb, path)), nil
 }
 
-func fetchConfig(ctx context.Context, job *proxy.Job, store drivers.Store) (string, error) {
-	device, err := job.Device()
+func fetchConfig(ctx context.Context, call *proxy.Call, store drivers.Store) (string, error) {
+	device, err := call.Handle()
 	if err != nil {
 		return "", err
 	}
-	text, err := storedConfig(ctx, job, device, store)
-	job.ConcealIn(text)
+	text, err := storedConfig(ctx, call, device, store)
+	call.AddSecretsIn(text)
 	return text, err
 }
 
 // storedConfig returns a config as the job's loads have left it, also if they were only gathered.
-func storedConfig(ctx context.Context, job *proxy.Job, device *netconfig.Handle, store drivers.Store) (string, error) {
-	if outlook := job.Outlook(); outlook != nil && (store == drivers.Running || store == drivers.Startup) { // each commit is saved
+func storedConfig(ctx context.Context, call *proxy.Call, device *netconfig.Handle, store drivers.Store) (string, error) {
+	if outlook := call.Outlook(); outlook != nil && (store == drivers.Running || store == drivers.Startup) { // each commit is saved
 		return outlook.Config(ctx)
 	}
 	return device.Config(ctx, store)
 }
 
 // writeConfig writes a file under local_dirs. A dry run only checks the path.
-func writeConfig(job *proxy.Job, path, text string) error {
-	files := localfs.New(job.Config())
+func writeConfig(call *proxy.Call, path, text string) error {
+	files := localfs.New(call.Config())
 	info, err := files.Stat(path)
 	switch exists := err == nil; {
 	case !exists && !errors.Is(err, fs.ErrNotExist):
 		return err
 	case exists && !info.Mode().IsRegular():
 		return fmt.Errorf("%s is not a regular file", path)
-	case job.DryRun():
+	case call.DryRun():
 		return nil
 	case exists: // first, so that the new secrets are never open to the old readers
 		if err := files.Chmod(path, privateMode); err != nil {
@@ -87,8 +87,8 @@ func writeConfig(job *proxy.Job, path, text string) error {
 }
 
 // writeOwnConfig writes a new file in the state folder, except in a dry run.
-func writeOwnConfig(job *proxy.Job, path, text string) error {
-	if job.DryRun() {
+func writeOwnConfig(call *proxy.Call, path, text string) error {
+	if call.DryRun() {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -99,7 +99,7 @@ func writeOwnConfig(job *proxy.Job, path, text string) error {
 		return err
 	}
 	if err := pruneConfigs(path); err != nil {
-		job.Note("older saved configs could not be deleted: " + err.Error())
+		call.Note("older saved configs could not be deleted: " + err.Error())
 	}
 	return nil
 }
@@ -118,25 +118,25 @@ func pruneConfigs(written string) error {
 
 // saved keeps the config's header, as Salt does. On EOS only that of the startup
 // config has a time in it, which changes when the config is saved.
-func saved(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	store, err := readStore(call.Bound)
+func saved(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	store, err := readStore(st.Bound)
 	if err != nil {
 		return state.Result{}, err
 	}
-	text, err := fetchConfig(ctx, job, store)
+	text, err := fetchConfig(ctx, call, store)
 	if err != nil {
 		return state.Result{}, err
 	}
 	// The diff shows the old secrets too. If the file cannot be read, there is no diff.
-	if old, err := localfs.New(job.Config()).ReadFile(call.Text("name")); err == nil {
-		job.ConcealIn(string(old))
+	if old, err := localfs.New(call.Config()).ReadFile(st.Text("name")); err == nil {
+		call.AddSecretsIn(string(old))
 	}
-	managed := call.Call
-	managed.Function, managed.Args = "file.managed", value.NewDict("name", call.Get("name"), "allow_empty", false)
-	managed.Args.Update(call.Extra)
+	managed := st.Call
+	managed.Function, managed.Args = "file.managed", value.NewDict("name", st.Get("name"), "allow_empty", false)
+	managed.Args.Update(st.Extra)
 	managed.Args.Set("contents", text)
 	if managed.Args.Get("mode") == nil {
 		managed.Args.Set("mode", fmt.Sprintf("%04o", privateMode))
 	}
-	return job.RunState(ctx, managed), nil
+	return call.RunState(ctx, managed), nil
 }

@@ -24,61 +24,61 @@ func scheduledFunctions() []proxy.Function {
 	}}
 }
 
-func (o *outcome) schedule(job *proxy.Job, change netconfig.Change) error {
-	if err := o.checkDaemon(job); err != nil {
+func (o *outcome) schedule(call *proxy.Call, change netconfig.Change) error {
+	if err := o.checkDaemon(call); err != nil {
 		return err
 	}
-	commit := jobs.NewCommit(job.NewID(), job.ID(), o.commitAt, change)
+	commit := jobs.NewCommit(call.NewID(), call.ID(), o.commitAt, change)
 	if commit.State = o.state; o.state != "" {
 		commit.Asked = o.commitAsked
 	}
-	commit, replaced, err := jobs.ScheduledOn(job.Records(), job.ID()).Add(commit)
+	commit, replaced, err := jobs.ScheduledOn(call.Records(), call.ID()).Add(commit)
 	if err != nil {
 		return fmt.Errorf("the commit could not be scheduled: %w", err)
 	}
 	if replaced != "" {
-		job.Note(fmt.Sprintf("commit #%s takes the place of commit #%s, which the same state had scheduled", commit.ID, replaced))
+		call.Note(fmt.Sprintf("commit #%s takes the place of commit #%s, which the same state had scheduled", commit.ID, replaced))
 	}
 	if commit.At.Before(o.commitAt) {
-		job.Note("the same text was scheduled already, and keeps its earlier time; to put it off, first run net.cancel_commit " + commit.ID)
+		call.Note("the same text was scheduled already, and keeps its earlier time; to put it off, first run net.cancel_commit " + commit.ID)
 	}
 	o.CommitID = commit.ID
 	o.comment = fmt.Sprintf("Changes discarded for now, and scheduled commit at: %s.\nThe commit ID is: %s.\n"+
-		"To discard this commit, you can execute: \n\nsalt %s net.cancel_commit %[2]s", commit.At.UTC().Format(saltTime), commit.ID, job.ID())
+		"To discard this commit, you can execute: \n\nsalt %s net.cancel_commit %[2]s", commit.At.UTC().Format(saltTime), commit.ID, call.ID())
 	return nil
 }
 
 // checkDaemon refuses a later commit that nothing would make.
-func (m manner) checkDaemon(job *proxy.Job) error {
-	if job.HasDaemon() {
+func (m manner) checkDaemon(call *proxy.Call) error {
+	if call.HasDaemon() {
 		return nil
 	}
 	return locatedAt(m.position, fmt.Errorf("refusing commit_in or commit_at, since no daemon manages %s, and only a daemon can make the commit; "+
-		"nothing was stored. Start 'goproxy run' with this configuration, or leave the argument out to commit now", job.ID()))
+		"nothing was stored. Start 'goproxy run' with this configuration, or leave the argument out to commit now", call.ID()))
 }
 
 // unschedule drops the commit that a state scheduled in an earlier run, once the state no longer needs it.
-func (m manner) unschedule(job *proxy.Job) error {
-	if m.state == "" || job.DryRun() {
+func (m manner) unschedule(call *proxy.Call) error {
+	if m.state == "" || call.DryRun() {
 		return nil
 	}
-	return Unschedule(job, m.state)
+	return Unschedule(call, m.state)
 }
 
 // Unschedule drops the commits that some states have scheduled. The job must hold the device's lock.
-func Unschedule(job *proxy.Job, states ...string) error {
-	dropped, err := jobs.ScheduledOn(job.Records(), job.ID()).RemoveOf(states...)
+func Unschedule(call *proxy.Call, states ...string) error {
+	dropped, err := jobs.ScheduledOn(call.Records(), call.ID()).RemoveOf(states...)
 	if err != nil {
 		return fmt.Errorf("a commit that a state has scheduled earlier may still be made: %w", err)
 	}
 	for _, id := range dropped {
-		job.Note(fmt.Sprintf("the scheduled commit #%s is dropped, since its state no longer needs it", id))
+		call.Note(fmt.Sprintf("the scheduled commit #%s is dropped, since its state no longer needs it", id))
 	}
 	return nil
 }
 
-func scheduledCommits(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	commits, err := jobs.ScheduledOn(job.Records(), job.ID()).List()
+func scheduledCommits(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	commits, err := jobs.ScheduledOn(call.Records(), call.ID()).List()
 	times := &value.Dict{}
 	for _, commit := range commits {
 		times.Set(commit.ID, commit.At.UTC().Format(time.RFC3339))
@@ -88,12 +88,12 @@ func scheduledCommits(_ context.Context, job *proxy.Job, _ value.Bound) (any, er
 
 // commitScheduled keeps a commit until the device has answered. If we die
 // before it is deleted, the next attempt finds an empty diff.
-func commitScheduled(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	device, err := job.Device()
+func commitScheduled(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	device, err := call.Handle()
 	if err == nil {
 		err = device.Lock(ctx)
 	}
-	scheduled, id := jobs.ScheduledOn(job.Records(), job.ID()), args.Text("jid")
+	scheduled, id := jobs.ScheduledOn(call.Records(), call.ID()), args.Text("jid")
 	commits, listErr := scheduled.List()
 	i := slices.IndexFunc(commits, func(c jobs.Commit) bool { return c.ID == id })
 	switch {
@@ -110,10 +110,10 @@ func commitScheduled(ctx context.Context, job *proxy.Job, args value.Bound) (any
 	}
 	change := commits[i].Change()
 	how := manner{replace: change.Replace, base: change.Base, allowLockout: change.AllowLockout, revert: moment{in: change.RevertAfter}}
-	o := load(ctx, job, verbatim("commit #"+id, change.Text), how)
+	o := load(ctx, call, verbatim("commit #"+id, change.Text), how)
 	if o.Committed || device.Lost() == nil && !device.Fenced() && ctx.Err() == nil {
 		if _, err := scheduled.Remove(id); err != nil {
-			job.Note("the commit could not be taken off the schedule: " + err.Error())
+			call.Note("the commit could not be taken off the schedule: " + err.Error())
 		}
 	}
 	return o.result()

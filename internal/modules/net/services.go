@@ -20,12 +20,12 @@ type Services struct {
 }
 
 // ReadServices reads the running config.
-func ReadServices(ctx context.Context, job *proxy.Job) (Services, error) {
-	device, err := job.Device()
+func ReadServices(ctx context.Context, call *proxy.Call) (Services, error) {
+	device, err := call.Handle()
 	if err != nil {
 		return Services{}, err
 	}
-	driver, _, err := job.Login(ctx)
+	driver, _, err := call.Login(ctx)
 	if err != nil {
 		return Services{}, err
 	}
@@ -33,15 +33,15 @@ func ReadServices(ctx context.Context, job *proxy.Job) (Services, error) {
 	if !ok {
 		return Services{}, fmt.Errorf("the %s driver cannot manage NTP, SNMP or users; use netconfig.managed", driver.Name)
 	}
-	config, base, err := readForEdit(ctx, job, device, drivers.Running)
+	config, base, err := readForEdit(ctx, call, device, drivers.Running)
 	if err != nil {
 		return Services{}, err
 	}
-	job.ConcealIn(config)
+	call.AddSecretsIn(config)
 	return Services{Services: syntax.Services(config), syntax: syntax, config: config, base: base}, nil
 }
 
-func (s Services) load(ctx context.Context, job *proxy.Job, edit drivers.ServiceEdit, how manner) (outcome, error) {
+func (s Services) load(ctx context.Context, call *proxy.Call, edit drivers.ServiceEdit, how manner) (outcome, error) {
 	text, err := s.syntax.ServiceText(s.config, edit)
 	if err != nil {
 		return outcome{}, err
@@ -49,7 +49,7 @@ func (s Services) load(ctx context.Context, job *proxy.Job, edit drivers.Service
 	if !how.hold { // As in Salt, text that waits is committed on whatever config it then finds.
 		how.base = s.base
 	}
-	return load(ctx, job, verbatim("<generated config>", text), how), nil
+	return load(ctx, call, verbatim("<generated config>", text), how), nil
 }
 
 // ServiceParams are the parameters that [EditServices] reads.
@@ -58,7 +58,7 @@ func ServiceParams() value.Params {
 }
 
 // EditServices is the body of a function that makes an edit, and answers as net.load_config does.
-func EditServices(ctx context.Context, job *proxy.Job, args value.Bound, edit drivers.ServiceEdit) (any, error) {
+func EditServices(ctx context.Context, call *proxy.Call, args value.Bound, edit drivers.ServiceEdit) (any, error) {
 	how, err := readManner(func(name string) any {
 		if name == "test" || name == "commit" {
 			return args.Get(name)
@@ -68,11 +68,11 @@ func EditServices(ctx context.Context, job *proxy.Job, args value.Bound, edit dr
 	if err != nil {
 		return nil, err
 	}
-	services, err := ReadServices(ctx, job)
+	services, err := ReadServices(ctx, call)
 	if err != nil {
 		return notLoaded(err)
 	}
-	o, err := services.load(ctx, job, edit, how)
+	o, err := services.load(ctx, call, edit, how)
 	if err != nil {
 		return nil, err
 	}
@@ -88,8 +88,8 @@ type Report struct {
 
 // Manage is the end of a state that has found something to change. It makes the
 // edit in one commit, and only on the config that was read.
-func (s Services) Manage(ctx context.Context, job *proxy.Job, edit drivers.ServiceEdit, report Report) (state.Result, error) {
-	switch o, err := s.load(ctx, job, edit, manner{}); {
+func (s Services) Manage(ctx context.Context, call *proxy.Call, edit drivers.ServiceEdit, report Report) (state.Result, error) {
+	switch o, err := s.load(ctx, call, edit, manner{}); {
 	case err != nil:
 		return state.Result{}, fmt.Errorf("%s%w", report.Failed, err)
 	case o.failed && o.Committed:

@@ -22,27 +22,27 @@ type source struct {
 
 // open returns the file that a URL or an absolute path names. Even an offline job
 // downloads it: that changes nothing, and without the file nothing can be rendered.
-func open(ctx context.Context, job *proxy.Job, saltenv, url string) (tree.File, error) {
-	return source{url: url}.open(ctx, job, saltenv)
+func open(ctx context.Context, call *proxy.Call, saltenv, url string) (tree.File, error) {
+	return source{url: url}.open(ctx, call, saltenv)
 }
 
-func (s source) open(ctx context.Context, job *proxy.Job, saltenv string) (tree.File, error) {
+func (s source) open(ctx context.Context, call *proxy.Call, saltenv string) (tree.File, error) {
 	if strings.Contains(strings.TrimSpace(s.url), "\n") { // config, which is not quoted since it may hold secrets
 		return tree.File{}, errors.New("a text of several lines was given in place of a file's URL; " +
 			`as in Salt, KEY=VALUE on a command line must be one line, so write text='"first\nsecond"'`)
 	}
 	if !isRemote(s.url) {
 		if s.hash != "" {
-			job.Note("as in Salt, no hash is checked for " + shown(s.url) + ", which is not downloaded")
+			call.Note("as in Salt, no hash is checked for " + shown(s.url) + ", which is not downloaded")
 		}
-		return openLocal(job, saltenv, s.url)
+		return openLocal(call, saltenv, s.url)
 	}
-	concealCredentials(job, s.url)
-	want, err := s.checksum(ctx, job, saltenv)
+	concealCredentials(call, s.url)
+	want, err := s.checksum(ctx, call, saltenv)
 	if err != nil {
 		return tree.File{}, err
 	}
-	content, err := downloadsOf(ctx).get(ctx, job.Config(), s.url, want)
+	content, err := downloadsOf(ctx).get(ctx, call.Config(), s.url, want)
 	if err != nil {
 		return tree.File{}, fmt.Errorf("Failed to cache %s: %w", shown(s.url), err) //nolint:staticcheck // Salt's words
 	}
@@ -50,13 +50,13 @@ func (s source) open(ctx context.Context, job *proxy.Job, saltenv string) (tree.
 }
 
 // openLocal reads a file of the tree, or else one under local_dirs.
-func openLocal(job *proxy.Job, saltenv, url string) (tree.File, error) {
-	file, treeErr := job.Renderer().Files.Open(saltenv, url)
+func openLocal(call *proxy.Call, saltenv, url string) (tree.File, error) {
+	file, treeErr := call.Renderer().Files.Open(saltenv, url)
 	path := strings.TrimPrefix(url, "file://")
 	if treeErr == nil || !filepath.IsAbs(path) {
 		return file, treeErr
 	}
-	content, err := localfs.New(job.Config()).ReadFile(path)
+	content, err := localfs.New(call.Config()).ReadFile(path)
 	switch {
 	case errors.Is(err, localfs.ErrOutside):
 		return tree.File{}, treeErr
@@ -104,12 +104,12 @@ func shown(url string) string {
 }
 
 // concealCredentials keeps those parts out of the job's stored arguments too.
-func concealCredentials(job *proxy.Job, url string) {
+func concealCredentials(call *proxy.Call, url string) {
 	_, login, query := splitURL(url)
 	if login != "" {
-		job.Conceal(login + "@")
+		call.AddSecret(login + "@")
 	}
 	if query != "" {
-		job.Conceal("?" + query)
+		call.AddSecret("?" + query)
 	}
 }

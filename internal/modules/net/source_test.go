@@ -73,8 +73,8 @@ func newWebSite(t *testing.T, trusted bool) *webSite {
 }
 
 // renderOnly is net.load_template up to the device.
-func renderOnly(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	doc, err := renderTemplates(ctx, job, args, "base")
+func renderOnly(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	doc, err := renderTemplates(ctx, call, args, "base")
 	return doc.String(), err
 }
 

@@ -44,24 +44,24 @@ func managedParams() value.Params {
 	}, mannerParams(), value.Params{allowLockout(), value.Extra("template_vars")})
 }
 
-func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	how, err := stateManner(job, call.Call, call.Bound)
+func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	how, err := stateManner(call, st.Call, st.Bound)
 	if err != nil {
 		return state.Result{}, err
 	}
-	doc, err := renderState(ctx, job, call.Call, call.Bound)
+	doc, err := renderState(ctx, call, st.Call, st.Bound)
 	if err != nil {
 		return state.Result{}, err
 	}
-	how.unheeded = call.Unheeded
-	return load(ctx, job, doc, how).stateResult(), nil
+	how.unheeded = st.Unheeded
+	return load(ctx, call, doc, how).stateResult(), nil
 }
 
 // templateEnv is where a state's templates are. As in Salt, that is base unless
 // the state says otherwise, wherever its SLS is.
-func templateEnv(call state.Call) string {
-	if call.OwnEnv {
-		return call.Env
+func templateEnv(st state.Call) string {
+	if st.OwnEnv {
+		return st.Env
 	}
 	return tree.Base
 }

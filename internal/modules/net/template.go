@@ -16,7 +16,7 @@ import (
 
 // renderTemplates renders what the arguments of net.load_template or
 // netconfig.managed name.
-func renderTemplates(ctx context.Context, job *proxy.Job, args value.Bound, saltenv string) (document, error) {
+func renderTemplates(ctx context.Context, call *proxy.Call, args value.Bound, saltenv string) (document, error) {
 	engine, err := readEngine(args.Text("template_engine"))
 	if err != nil {
 		return nil, err
@@ -25,11 +25,11 @@ func renderTemplates(ctx context.Context, job *proxy.Job, args value.Bound, salt
 	if err != nil {
 		return nil, err
 	}
-	files, err := templateFiles(ctx, job, args, saltenv)
+	files, err := templateFiles(ctx, call, args, saltenv)
 	if err != nil {
 		return nil, err
 	}
-	renderer := job.Renderer()
+	renderer := call.Renderer()
 	doc := make(document, len(files))
 	for i, file := range files {
 		own := &value.Dict{}
@@ -41,23 +41,23 @@ func renderTemplates(ctx context.Context, job *proxy.Job, args value.Bound, salt
 		if err != nil {
 			return nil, err
 		}
-		doc[i] = part{text: output.Traced().From(job.Trace().TextOf(file.Text)), origin: output.Origin}
+		doc[i] = part{text: output.Traced().From(call.Trace().TextOf(file.Text)), origin: output.Origin}
 	}
-	if err := doc.check(ctx, job); err != nil {
+	if err := doc.check(ctx, call); err != nil {
 		return nil, err
 	}
 	return doc, nil
 }
 
 // renderState is [renderTemplates] for netconfig.managed, whose skip_verify may be overridden.
-func renderState(ctx context.Context, job *proxy.Job, call state.Call, own value.Bound) (document, error) {
-	keywords := call.Args.Copy()
-	keywords.Set("skip_verify", skipsVerify(job, own))
+func renderState(ctx context.Context, call *proxy.Call, st state.Call, own value.Bound) (document, error) {
+	keywords := st.Args.Copy()
+	keywords.Set("skip_verify", skipsVerify(call, own))
 	args, err := managedParams().Bind(value.Args{Keywords: keywords})
 	if err != nil {
 		return nil, err
 	}
-	return renderTemplates(ctx, job, args, templateEnv(call))
+	return renderTemplates(ctx, call, args, templateEnv(st))
 }
 
 func readEngine(name string) (templates.Engine, error) {
@@ -93,7 +93,7 @@ type template struct {
 	url string
 }
 
-func templateFiles(ctx context.Context, job *proxy.Job, args value.Bound, saltenv string) ([]template, error) {
+func templateFiles(ctx context.Context, call *proxy.Call, args value.Bound, saltenv string) ([]template, error) {
 	saltenv = cmp.Or(saltenv, tree.Base)
 	if args.Bool("template_source") {
 		text, ok := args.Get("template_source").(string)
@@ -105,13 +105,13 @@ func templateFiles(ctx context.Context, job *proxy.Job, args value.Bound, salten
 	if !args.Bool("template_name") {
 		return nil, errors.New("there is nothing to load: give template_name or template_source")
 	}
-	sources, err := templateSources(job, args)
+	sources, err := templateSources(call, args)
 	if err != nil {
 		return nil, err
 	}
 	files := make([]template, len(sources))
 	for i, from := range sources {
-		file, err := from.open(ctx, job, saltenv)
+		file, err := from.open(ctx, call, saltenv)
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +121,7 @@ func templateFiles(ctx context.Context, job *proxy.Job, args value.Bound, salten
 }
 
 // templateSources pairs each template with its hash.
-func templateSources(job *proxy.Job, args value.Bound) ([]source, error) {
+func templateSources(call *proxy.Call, args value.Bound) ([]source, error) {
 	names := oneOrMany(args.Get("template_name"))
 	hashes, hashesErr := perTemplate(args, "template_hash", len(names))
 	hashNames, hashNamesErr := perTemplate(args, "template_hash_name", len(names))
@@ -135,14 +135,14 @@ func templateSources(job *proxy.Job, args value.Bound) ([]source, error) {
 		if !ok {
 			return nil, fmt.Errorf("template_name must be a file's URL or a list of them, not %s", value.TypeName(name))
 		}
-		concealCredentials(job, url)
-		concealCredentials(job, hashes[i])
+		concealCredentials(call, url)
+		concealCredentials(call, hashes[i])
 		sources[i] = source{url: url, hash: hashes[i], hashName: hashNames[i]}
 		switch {
 		case skip:
 			sources[i].hash = ""
 		case isRemote(url) && hashes[i] == "":
-			job.Note("for a template, the hash is given as template_hash")
+			call.Note("for a template, the hash is given as template_hash")
 			//nolint:staticcheck // Salt's words
 			return nil, fmt.Errorf("Unable to verify upstream hash of source file %s, please set source_hash or set skip_verify to True", shown(url))
 		}

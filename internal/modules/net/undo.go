@@ -29,37 +29,37 @@ func undoFunctions() []proxy.Function {
 }
 
 // settler decides the fate of the commit with some id, and returns Salt's comment.
-type settler func(ctx context.Context, job *proxy.Job, device *netconfig.Handle, id string) (string, error)
+type settler func(ctx context.Context, call *proxy.Call, device *netconfig.Handle, id string) (string, error)
 
-func confirm(ctx context.Context, job *proxy.Job, device *netconfig.Handle, id string) (string, error) {
+func confirm(ctx context.Context, call *proxy.Call, device *netconfig.Handle, id string) (string, error) {
 	err := device.Confirm(ctx, id)
 	if device.Saved() {
-		job.ReportChange()
+		call.ReportChange()
 	}
 	return fmt.Sprintf("Commit #%s confirmed.", id), err
 }
 
-func cancel(ctx context.Context, job *proxy.Job, device *netconfig.Handle, id string) (string, error) {
+func cancel(ctx context.Context, call *proxy.Call, device *netconfig.Handle, id string) (string, error) {
 	if err := device.Lock(ctx); err != nil {
 		return "", err
 	}
-	wasScheduled, err := jobs.ScheduledOn(job.Records(), job.ID()).Remove(id)
+	wasScheduled, err := jobs.ScheduledOn(call.Records(), call.ID()).Remove(id)
 	if err == nil && wasScheduled {
-		job.ReportChange()
+		call.ReportChange()
 	} else if err == nil {
-		_, err = job.Track(ctx, func() error { return device.Revert(ctx, id) })
+		_, err = call.Track(ctx, func() error { return device.Revert(ctx, id) })
 	}
 	return fmt.Sprintf("Commit #%s cancelled.", id), err
 }
 
-func (settle settler) run(ctx context.Context, job *proxy.Job, id string) (comment string, ok bool) {
-	device, err := job.Device()
+func (settle settler) run(ctx context.Context, call *proxy.Call, id string) (comment string, ok bool) {
+	device, err := call.Handle()
 	if err == nil {
-		comment, err = settle(ctx, job, device, id)
+		comment, err = settle(ctx, call, device, id)
 	}
 	switch {
 	case errors.Is(err, netconfig.ErrNoCommit):
-		job.Note(err.Error())
+		call.Note(err.Error())
 		return fmt.Sprintf("Unable to find commit #%s.", id), false
 	case err != nil:
 		return err.Error(), false
@@ -67,9 +67,9 @@ func (settle settler) run(ctx context.Context, job *proxy.Job, id string) (comme
 	return comment, true
 }
 
-func settleFunction(settle settler) func(context.Context, *proxy.Job, value.Bound) (any, error) {
-	return func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-		comment, ok := settle.run(ctx, job, args.Text("jid"))
+func settleFunction(settle settler) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+	return func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+		comment, ok := settle.run(ctx, call, args.Text("jid"))
 		result := value.NewDict("result", ok, "comment", comment)
 		if !ok {
 			return result, proxy.ErrFailed
@@ -78,13 +78,13 @@ func settleFunction(settle settler) func(context.Context, *proxy.Job, value.Boun
 	}
 }
 
-func settleState(verb string, settle settler) func(context.Context, *proxy.Job, proxy.StateCall) (state.Result, error) {
-	return func(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-		id := call.Text("name")
-		if job.DryRun() {
+func settleState(verb string, settle settler) func(context.Context, *proxy.Call, proxy.StateCall) (state.Result, error) {
+	return func(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+		id := st.Text("name")
+		if call.DryRun() {
 			return state.Result{Outcome: state.Pending, Comment: fmt.Sprintf("It would %s commit #%s", verb, id)}, nil
 		}
-		comment, ok := settle.run(ctx, job, id)
+		comment, ok := settle.run(ctx, call, id)
 		if !ok {
 			return state.Result{Outcome: state.Failed, Comment: comment}, nil
 		}
@@ -92,15 +92,15 @@ func settleState(verb string, settle settler) func(context.Context, *proxy.Job, 
 	}
 }
 
-func rollback(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func rollback(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	force, err := readSwitch("force", args.Get("force"))
 	if err != nil {
 		return nil, err
 	}
-	device, err := job.Device()
+	device, err := call.Handle()
 	if err != nil {
 		return nil, err
 	}
-	_, err = job.Track(ctx, func() error { return device.Rollback(ctx, force) })
+	_, err = call.Track(ctx, func() error { return device.Rollback(ctx, force) })
 	return answer(nil, err)
 }

@@ -13,57 +13,57 @@ import (
 
 // Vet returns why a state that loads config would fail before it reaches the
 // device, and passes any other state. Without a syntax it only renders the text.
-func Vet(ctx context.Context, job *proxy.Job, call state.Call, syntax drivers.Syntax) error {
-	if call.Function == patternFunction {
-		args, err := patternStateParams().Bind(value.Args{Keywords: call.Args})
+func Vet(ctx context.Context, call *proxy.Call, st state.Call, syntax drivers.Syntax) error {
+	if st.Function == patternFunction {
+		args, err := patternStateParams().Bind(value.Args{Keywords: st.Args})
 		if err == nil {
-			_, err = vetManner(job, call, args)
+			_, err = vetManner(call, st, args)
 		}
 		if err == nil {
-			_, err = patternEditor(ctx, job, args)
+			_, err = patternEditor(ctx, call, args)
 			err = configtext.Refusals(err)
 		}
 		return err
 	}
-	if call.Function != "netconfig.managed" {
+	if st.Function != "netconfig.managed" {
 		return nil
 	}
-	args, err := managedParams().Bind(value.Args{Keywords: call.Args})
+	args, err := managedParams().Bind(value.Args{Keywords: st.Args})
 	if err != nil {
 		return err
 	}
-	how, err := vetManner(job, call, args)
+	how, err := vetManner(call, st, args)
 	if err != nil {
 		return err
 	}
-	doc, err := renderState(ctx, job, call, args)
+	doc, err := renderState(ctx, call, st, args)
 	if err != nil || syntax == nil {
 		return err
 	}
 	text := doc.String()
 	if err = netconfig.Check(syntax, netconfig.Change{Text: text, Replace: how.replace}); err != nil {
-		job.ConcealIn(text)
+		call.AddSecretsIn(text)
 	}
 	return doc.locate(err)
 }
 
-func vetConfig(ctx context.Context, job *proxy.Job, args value.Bound) error {
+func vetConfig(ctx context.Context, call *proxy.Call, args value.Bound) error {
 	text, _ := args.Get("text").(string)
-	_, err := givenText(ctx, job, "text", text)
+	_, err := givenText(ctx, call, "text", text)
 	return err
 }
 
 // vetTemplate passes a template that does not render: a state before the call may provide what it needs.
-func vetTemplate(ctx context.Context, job *proxy.Job, args value.Bound) error {
-	_, err := renderTemplates(ctx, job, args, args.Text("saltenv"))
+func vetTemplate(ctx context.Context, call *proxy.Call, args value.Bound) error {
+	_, err := renderTemplates(ctx, call, args, args.Text("saltenv"))
 	return configtext.Refusals(err)
 }
 
 // vetManner only warns of a missing daemon, since a tree is often checked where none runs.
-func vetManner(job *proxy.Job, call state.Call, args value.Bound) (manner, error) {
-	how, err := stateManner(job, call, args)
-	if err == nil && !how.commitAt.IsZero() && !job.HasDaemon() {
-		job.Note("commit_in and commit_at are refused unless a daemon ('goproxy run') manages the device, and none does here")
+func vetManner(call *proxy.Call, st state.Call, args value.Bound) (manner, error) {
+	how, err := stateManner(call, st, args)
+	if err == nil && !how.commitAt.IsZero() && !call.HasDaemon() {
+		call.Note("commit_in and commit_at are refused unless a daemon ('goproxy run') manages the device, and none does here")
 	}
 	return how, err
 }

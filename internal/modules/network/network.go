@@ -25,21 +25,21 @@ func Module() proxy.Module {
 		function("is_loopback", "Tell whether an address is a loopback address.", ofAddress(ipaddr.IsLoopback), address),
 		function("reverse_ip", "Give the name of an address's PTR record.", ofAddress(ipaddr.ReversePointer), address),
 		function("get_hostname", "Give the name of the machine that goproxy runs on.",
-			func(*proxy.Job, value.Bound) (any, error) { return os.Hostname() }),
+			func(*proxy.Call, value.Bound) (any, error) { return os.Hostname() }),
 	}}
 }
 
-type body func(job *proxy.Job, args value.Bound) (any, error)
+type body func(call *proxy.Call, args value.Bound) (any, error)
 
 func function(name, doc string, run body, params ...value.Param) proxy.Function {
 	return proxy.Function{
 		Name: name, Doc: doc, Params: params, Effect: proxy.Reads,
-		Run: func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) { return run(job, args) },
+		Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) { return run(call, args) },
 	}
 }
 
 func ofAddress[R any](describe func(netip.Addr) R) body {
-	return func(_ *proxy.Job, args value.Bound) (any, error) {
+	return func(_ *proxy.Call, args value.Bound) (any, error) {
 		addr, err := ipaddr.ParseAddr(args.Get("ip_addr"))
 		if err != nil {
 			return nil, err
@@ -48,7 +48,7 @@ func ofAddress[R any](describe func(netip.Addr) R) body {
 	}
 }
 
-func calcNet(_ *proxy.Job, args value.Bound) (any, error) {
+func calcNet(_ *proxy.Call, args value.Bound) (any, error) {
 	address := args.Get("ip_addr")
 	if args.Get("netmask") != nil {
 		address = value.Str(address) + "/" + args.Text("netmask")
@@ -60,7 +60,7 @@ func calcNet(_ *proxy.Job, args value.Bound) (any, error) {
 	return i.Network().String(), nil
 }
 
-func convertCIDR(_ *proxy.Job, args value.Bound) (any, error) {
+func convertCIDR(_ *proxy.Call, args value.Bound) (any, error) {
 	i, err := ipaddr.ParseInterface(args.Get("cidr"))
 	if err != nil {
 		return nil, err
@@ -72,10 +72,10 @@ func convertCIDR(_ *proxy.Job, args value.Bound) (any, error) {
 	), nil
 }
 
-func inSubnet(job *proxy.Job, args value.Bound) (any, error) {
+func inSubnet(call *proxy.Call, args value.Bound) (any, error) {
 	network, err := ipaddr.ParseNetwork(args.Get("cidr"))
 	if err != nil {
-		job.Note(fmt.Sprintf("network.ip_in_subnet is false, as in Salt, because its network is invalid: %v", err))
+		call.Note(fmt.Sprintf("network.ip_in_subnet is false, as in Salt, because its network is invalid: %v", err))
 		return false, nil
 	}
 	addresses, many := value.Items(args.Get("ip_addr"))

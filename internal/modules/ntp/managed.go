@@ -25,19 +25,19 @@ func States() proxy.Module {
 }
 
 // readState returns the kinds that a state manages, and their hosts.
-func readState(job *proxy.Job, call proxy.StateCall) (kinds []kind, wanted drivers.Services, _ error) {
+func readState(call *proxy.Call, st proxy.StateCall) (kinds []kind, wanted drivers.Services, _ error) {
 	for _, k := range []kind{peers, servers} {
-		given := call.Get(string(k))
+		given := st.Get(string(k))
 		if mapping, isDict := given.(*value.Dict); given == nil || isDict && mapping.Len() == 0 {
 			continue // as in Salt, {} leaves them alone, where [] removes them all
 		}
-		if err := configtext.CheckArgument(job.Trace(), string(k), given); err != nil {
+		if err := configtext.CheckArgument(call.Trace(), string(k), given); err != nil {
 			return nil, wanted, err
 		}
 		items, isList := value.Items(given)
 		hosts, err := readHosts(items)
 		if err != nil {
-			job.Note(err.Error())
+			call.Note(err.Error())
 		}
 		if err != nil || !isList {
 			return nil, wanted, fmt.Errorf("NTP %s must be a list of valid IP Addresses or Domain Names", k)
@@ -50,17 +50,17 @@ func readState(job *proxy.Job, call proxy.StateCall) (kinds []kind, wanted drive
 	return kinds, wanted, nil
 }
 
-func vetManaged(_ context.Context, job *proxy.Job, call proxy.StateCall) error {
-	_, _, err := readState(job, call)
+func vetManaged(_ context.Context, call *proxy.Call, st proxy.StateCall) error {
+	_, _, err := readState(call, st)
 	return err
 }
 
-func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	kinds, wanted, err := readState(job, call)
+func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	kinds, wanted, err := readState(call, st)
 	if err != nil {
 		return state.Result{}, err
 	}
-	device, err := net.ReadServices(ctx, job)
+	device, err := net.ReadServices(ctx, call)
 	if err != nil {
 		return state.Result{}, fmt.Errorf("Cannot retrieve NTP %s from the device: %w", kinds[0], err) //nolint:staticcheck // Salt's words
 	}
@@ -82,7 +82,7 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	if report.Changes.Len() == 0 {
 		return state.Result{Outcome: state.Succeeded, Comment: "Device configured properly."}, nil
 	}
-	return device.Manage(ctx, job, edit, report)
+	return device.Manage(ctx, call, edit, report)
 }
 
 func without(hosts, others []string) []string {

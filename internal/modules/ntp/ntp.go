@@ -47,13 +47,13 @@ func Module() proxy.Module {
 	}}, peers.editFunctions(), servers.editFunctions())}
 }
 
-func listPeers(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	all, err := napalm.Get(ctx, job, getters.Getters.NTPPeers)
+func listPeers(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	all, err := napalm.Get(ctx, call, getters.Getters.NTPPeers)
 	return napalm.Answer(value.ListOf(all), err)
 }
 
-func listServers(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	all, err := napalm.Get(ctx, job, getters.Getters.NTPServers)
+func listServers(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	all, err := napalm.Get(ctx, call, getters.Getters.NTPServers)
 	var hosts []string
 	for _, server := range all {
 		if !slices.Contains(hosts, server.Address) {
@@ -63,8 +63,8 @@ func listServers(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error
 	return napalm.Answer(value.ListOf(hosts), err)
 }
 
-func stats(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	all, err := napalm.Get(ctx, job, getters.Getters.NTPStats)
+func stats(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	all, err := napalm.Get(ctx, call, getters.Getters.NTPStats)
 	if args.Bool("peer") {
 		all = slices.DeleteFunc(all, func(a getters.NTPAssociation) bool { return a.Remote != args.Text("peer") })
 	}
@@ -73,8 +73,8 @@ func stats(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 
 func (k kind) editFunctions() []proxy.Function {
 	function := func(verb, doc string, side func(*drivers.ServiceEdit) *drivers.Services) proxy.Function {
-		read := func(job *proxy.Job, args value.Bound) (edit drivers.ServiceEdit, err error) {
-			if err = configtext.CheckArgument(job.Trace(), string(k), value.Tuple(args.Rest)); err == nil {
+		read := func(call *proxy.Call, args value.Bound) (edit drivers.ServiceEdit, err error) {
+			if err = configtext.CheckArgument(call.Trace(), string(k), value.Tuple(args.Rest)); err == nil {
 				*k.in(side(&edit)), err = readHosts(args.Rest)
 			}
 			return edit, err
@@ -82,15 +82,15 @@ func (k kind) editFunctions() []proxy.Function {
 		return proxy.Function{
 			Name: verb + "_" + string(k), Doc: fmt.Sprintf("%s NTP %s, as net.load_config would.", doc, k),
 			Params: slices.Concat(value.Params{value.Rest(string(k))}, net.ServiceParams()), Effect: proxy.Previews, Masked: true,
-			Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-				edit, err := read(job, args)
+			Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+				edit, err := read(call, args)
 				if err != nil {
 					return nil, err
 				}
-				return net.EditServices(ctx, job, args, edit)
+				return net.EditServices(ctx, call, args, edit)
 			},
-			Vet: func(_ context.Context, job *proxy.Job, args value.Bound) error {
-				_, err := read(job, args)
+			Vet: func(_ context.Context, call *proxy.Call, args value.Bound) error {
+				_, err := read(call, args)
 				return err
 			},
 		}

@@ -14,31 +14,31 @@ type compilingKey struct{}
 
 // selected returns the pillar that a call's pillarenv or saltenv asks for, with
 // override merged over it.
-func selected(ctx context.Context, job *proxy.Job, args value.Bound, override *value.Dict) (*value.Dict, error) {
-	return selectedBy(ctx, job, args, override, (*proxy.Job).WithPillar)
+func selected(ctx context.Context, call *proxy.Call, args value.Bound, override *value.Dict) (*value.Dict, error) {
+	return selectedBy(ctx, call, args, override, (*proxy.Call).WithPillar)
 }
 
-type pillarView func(job *proxy.Job, ctx context.Context, env string, override *value.Dict) (*proxy.Job, error)
+type pillarView func(call *proxy.Call, ctx context.Context, env string, override *value.Dict) (*proxy.Call, error)
 
-func selectedBy(ctx context.Context, job *proxy.Job, args value.Bound, override *value.Dict, with pillarView) (*value.Dict, error) {
+func selectedBy(ctx context.Context, call *proxy.Call, args value.Bound, override *value.Dict, with pillarView) (*value.Dict, error) {
 	env := args.Text("pillarenv")
-	if env == "" && job.Config().PillarEnvFromSaltEnv {
+	if env == "" && call.Config().PillarEnvFromSaltEnv {
 		env = args.Text("saltenv")
 	}
 	// Each file that did this would multiply the work at every level.
 	if env != "" && ctx.Value(compilingKey{}) != nil {
 		return nil, errors.New("a pillar file that is compiled for a pillarenv cannot ask for a pillarenv itself")
 	}
-	view, err := with(job, context.WithValue(ctx, compilingKey{}, true), env, override)
+	view, err := with(call, context.WithValue(ctx, compilingKey{}, true), env, override)
 	if err != nil {
 		return nil, err
 	}
 	return view.Pillar(), nil
 }
 
-func items(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func items(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	if len(args.Rest) > 0 {
-		return data.Pick(job.Pillar(), args.Rest, "", data.Delimiter), nil
+		return data.Pick(call.Pillar(), args.Rest, "", data.Delimiter), nil
 	}
 	if value.Truth(args.Extra.Get("pillar_enc")) {
 		return nil, errors.New("goproxy cannot decrypt an inline pillar: leave out pillar_enc")
@@ -47,15 +47,15 @@ func items(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	pillar, err := selectedBy(ctx, job, args, override, (*proxy.Job).WithFreshPillar)
+	pillar, err := selectedBy(ctx, call, args, override, (*proxy.Call).WithFreshPillar)
 	if err != nil {
 		return nil, err
 	}
 	return pillar.Clone(), nil
 }
 
-func obfuscate(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	pillar, err := items(ctx, job, args)
+func obfuscate(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	pillar, err := items(ctx, call, args)
 	if err != nil {
 		return nil, err
 	}

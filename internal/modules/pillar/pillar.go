@@ -65,14 +65,14 @@ func Module() proxy.Module {
 	}}}
 }
 
-func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	pillar, err := selected(ctx, job, args, nil)
+func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	pillar, err := selected(ctx, call, args, nil)
 	if err != nil {
 		return nil, err
 	}
 	found, ok := data.Lookup(pillar, args.Get("key"), args.Text("delimiter"))
 	switch {
-	case !ok && !args.Given("default") && job.Config().PillarRaiseOnMissing:
+	case !ok && !args.Given("default") && call.Config().PillarRaiseOnMissing:
 		return nil, missingKey(args)
 	case !ok && args.Bool("merge"):
 		return value.Clone(args.Get("default")), nil
@@ -81,7 +81,7 @@ func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	case !args.Bool("merge"):
 		return found, nil
 	}
-	mergeLists := job.Config().PillarMerge.Lists
+	mergeLists := call.Config().PillarMerge.Lists
 	if args.Get("merge_nested_lists") != nil {
 		mergeLists = args.Bool("merge_nested_lists")
 	}
@@ -109,37 +109,37 @@ func missingKey(args value.Bound) error {
 	return fmt.Errorf("pillar has no key %s", value.Repr(args.Get("key")))
 }
 
-func item(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	pillar, err := selected(ctx, job, args, nil)
+func item(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	pillar, err := selected(ctx, call, args, nil)
 	if err != nil {
 		return nil, err
 	}
 	return data.Pick(pillar, args.Rest, args.Get("default"), args.Text("delimiter")), nil
 }
 
-func ls(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func ls(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	if len(args.Rest) > 0 {
 		return value.ListOf(data.Pick(nil, args.Rest, nil, "").Keys()), nil
 	}
-	return value.ListOf(job.Pillar().Keys()), nil
+	return value.ListOf(call.Pillar().Keys()), nil
 }
 
-func raw(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func raw(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	if !args.Bool("key") {
-		return job.Pillar().Copy(), nil
+		return call.Pillar().Copy(), nil
 	}
 	key := args.Get("key")
 	if !value.Hashable(key) {
 		return nil, fmt.Errorf("the argument 'key' must be one key, not %s", data.Describe(key))
 	}
-	if found, ok := job.Pillar().Lookup(key); ok {
+	if found, ok := call.Pillar().Lookup(key); ok {
 		return found, nil
 	}
 	return &value.Dict{}, nil
 }
 
-func keys(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	found, ok := data.Lookup(job.Pillar(), args.Get("key"), args.Text("delimiter"))
+func keys(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	found, ok := data.Lookup(call.Pillar(), args.Get("key"), args.Text("delimiter"))
 	if !ok {
 		return nil, missingKey(args)
 	}
@@ -150,16 +150,16 @@ func keys(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	return value.ListOf(mapping.Keys()), nil
 }
 
-func filterBy(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func filterBy(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	choice, err := data.ChoiceOf(args, "pillar")
 	if err != nil {
 		return nil, err
 	}
-	return data.FilterBy(job.Pillar(), choice)
+	return data.FilterBy(call.Pillar(), choice)
 }
 
-func fileExists(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	files, name := job.PillarRenderer().Files, path.Clean(args.Text("path"))
+func fileExists(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	files, name := call.PillarRenderer().Files, path.Clean(args.Text("path"))
 	envs := files.Envs()
 	if args.Bool("saltenv") {
 		envs = []string{args.Text("saltenv")}

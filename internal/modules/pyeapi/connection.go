@@ -20,17 +20,17 @@ func connectionParams() (params value.Params) {
 
 // checkConnection refuses a call that Salt would have sent elsewhere, or as another
 // user: by its arguments, or by a pyeapi dictionary in the configuration or in pillar.
-func checkConnection(ctx context.Context, job *proxy.Job, args value.Bound) error {
-	job.Conceal(args.Text("password"))
-	job.Conceal(args.Text("enablepwd"))
-	driver, login, err := job.Login(ctx)
+func checkConnection(ctx context.Context, call *proxy.Call, args value.Bound) error {
+	call.AddSecret(args.Text("password"))
+	call.AddSecret(args.Text("enablepwd"))
+	driver, login, err := call.Login(ctx)
 	if err != nil {
 		return err
 	}
 	if driver.Name != "eos" {
 		return fmt.Errorf("pyeapi is for EOS, not for %s", driver.Name)
 	}
-	configured, err := job.Call(ctx, "config.get", value.Args{Positional: []any{"pyeapi"}})
+	configured, err := call.Call(ctx, "config.get", value.Args{Positional: []any{"pyeapi"}})
 	if err != nil {
 		return err
 	}

@@ -42,22 +42,22 @@ func functions(prefix string) []proxy.Function {
 	}}
 }
 
-func runCommands(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	if err := checkConnection(ctx, job, args); err != nil {
+func runCommands(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	if err := checkConnection(ctx, call, args); err != nil {
 		return nil, err
 	}
 	encoding := drivers.Encoding(args.Text("encoding"))
 	if encoding != drivers.Text && encoding != drivers.JSON {
 		return nil, fmt.Errorf("encoding must be json or text, not '%s'", encoding)
 	}
-	commands, err := readCommands(job, args.Rest)
+	commands, err := readCommands(call, args.Rest)
 	if err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(commands, configures); i >= 0 {
 		return nil, fmt.Errorf("nothing was run, since command %d starts with configure; give config to pyeapi.config", i+1)
 	}
-	outputs, err := job.Exec(ctx, commands, encoding)
+	outputs, err := call.Exec(ctx, commands, encoding)
 	switch {
 	case err != nil && len(outputs) > 0:
 		return nil, fmt.Errorf("%w; the commands before it ran", err)
@@ -66,7 +66,7 @@ func runCommands(ctx context.Context, job *proxy.Job, args value.Bound) (any, er
 	}
 	for _, output := range outputs {
 		if text, ok := output.(string); ok {
-			job.ConcealIn(text)
+			call.AddSecretsIn(text)
 		}
 	}
 	return value.NewList(outputs...), nil
@@ -88,7 +88,7 @@ func configures(line string) bool {
 
 func abbreviates(word, keyword string) bool { return strings.HasPrefix(keyword, word) }
 
-func readCommands(job *proxy.Job, items []any) ([]string, error) {
+func readCommands(call *proxy.Call, items []any) ([]string, error) {
 	if len(items) == 0 {
 		return nil, errors.New("no command was given")
 	}
@@ -98,25 +98,25 @@ func readCommands(job *proxy.Job, items []any) ([]string, error) {
 		if !ok {
 			return nil, fmt.Errorf("command %d must be text, not %s", i+1, value.TypeName(item))
 		}
-		job.ConcealIn(text)
+		call.AddSecretsIn(text)
 		commands[i] = text
 	}
 	return commands, nil
 }
 
-func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	if err := checkConnection(ctx, job, args); err != nil {
+func config(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	if err := checkConnection(ctx, call, args); err != nil {
 		return nil, err
 	}
-	loader, keywords, err := loadCall(job, args)
+	loader, keywords, err := loadCall(call, args)
 	if err != nil {
 		return nil, err
 	}
-	before, err := runningLines(ctx, job)
+	before, err := runningLines(ctx, call)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := job.Call(ctx, loader, value.Args{Keywords: keywords})
+	answer, err := call.Call(ctx, loader, value.Args{Keywords: keywords})
 	if err != nil {
 		return nil, err
 	}
@@ -124,27 +124,27 @@ func config(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	if !value.Truth(loaded.Get("result")) {
 		return nil, errors.New(value.Str(loaded.Get("comment")))
 	}
-	if job.DryRun() || loaded.Get("diff") == "" {
+	if call.DryRun() || loaded.Get("diff") == "" {
 		return loaded.Get("diff"), nil
 	}
-	after, err := runningLines(ctx, job)
+	after, err := runningLines(ctx, call)
 	if err != nil {
-		job.Note(fmt.Sprintf("the change is committed, but the diff is the device's own, since the config could not be read again: %v", err))
+		call.Note(fmt.Sprintf("the change is committed, but the diff is the device's own, since the config could not be read again: %v", err))
 		return loaded.Get("diff"), nil
 	}
 	return textedit.Diff(before, after), nil
 }
 
-func vetConfig(ctx context.Context, job *proxy.Job, args value.Bound) error {
-	loader, keywords, err := loadCall(job, args)
+func vetConfig(ctx context.Context, call *proxy.Call, args value.Bound) error {
+	loader, keywords, err := loadCall(call, args)
 	if err != nil {
 		return err
 	}
-	return job.VetCall(ctx, loader, value.Args{Keywords: keywords})
+	return call.VetCall(ctx, loader, value.Args{Keywords: keywords})
 }
 
 // loadCall turns the arguments of pyeapi.config into a call of the net module.
-func loadCall(job *proxy.Job, args value.Bound) (function string, keywords *value.Dict, err error) {
+func loadCall(call *proxy.Call, args value.Bound) (function string, keywords *value.Dict, err error) {
 	fileKey, textKey := "filename", "text"
 	function, keywords = "net.load_config", value.NewDict("saltenv", args.Get("saltenv"), "test", args.Get("test"))
 	if args.Bool("template_engine") {
@@ -165,24 +165,24 @@ func loadCall(job *proxy.Job, args value.Bound) (function string, keywords *valu
 	if !isList {
 		items = []any{args.Get("commands")}
 	}
-	commands, err := readCommands(job, items)
+	commands, err := readCommands(call, items)
 	texts := make([]templates.Text, len(commands))
 	for i, command := range commands {
-		texts[i] = job.Trace().TextOf(command)
+		texts[i] = call.Trace().TextOf(command)
 	}
-	keywords.Set(textKey, job.Trace().Keep(templates.JoinTexts(texts, "\n")))
+	keywords.Set(textKey, call.Trace().Keep(templates.JoinTexts(texts, "\n")))
 	return function, keywords, err
 }
 
 // runningLines returns the lines that Salt compares, which leave out the header.
-func runningLines(ctx context.Context, job *proxy.Job) ([]string, error) {
+func runningLines(ctx context.Context, call *proxy.Call) ([]string, error) {
 	const headerLines = 4
-	device, err := job.Device()
+	device, err := call.Handle()
 	if err != nil {
 		return nil, err
 	}
 	text, err := device.Config(ctx, drivers.Running)
-	job.ConcealIn(text)
+	call.AddSecretsIn(text)
 	lines := slices.Collect(strings.Lines(strings.TrimSpace(text)))
 	return lines[min(headerLines, len(lines)):], err
 }

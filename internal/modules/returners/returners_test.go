@@ -32,30 +32,30 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func open(t *testing.T, dir string, more ...proxy.Returner) (*proxy.Host, error) {
+func open(t *testing.T, dir string, more ...proxy.Returner) (*proxy.Runtime, error) {
 	t.Helper()
-	echo := func(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) { return args.Get("text"), nil }
+	echo := func(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) { return args.Get("text"), nil }
 	table, err := proxy.NewTable(returners.Module(), proxy.Module{Name: "m", Returners: more, Functions: []proxy.Function{
 		{Name: "echo", Doc: "A test.", Params: value.Params{value.Required("text")}, Effect: proxy.Reads, Run: echo},
 	}})
 	must(t, err)
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	must(t, err)
-	return proxy.NewHost(table, nil, snapshot)
+	return proxy.NewRuntime(table, nil, snapshot)
 }
 
-func hostWith(t *testing.T, files salttest.Files, more ...proxy.Returner) *proxy.Host {
+func hostWith(t *testing.T, files salttest.Files, more ...proxy.Returner) *proxy.Runtime {
 	t.Helper()
-	host, err := open(t, salttest.Chdir(t, files), more...)
+	rt, err := open(t, salttest.Chdir(t, files), more...)
 	must(t, err)
-	return host
+	return rt
 }
 
 // echo runs a job, which must succeed whatever the returners do, and returns its notes.
-func echo(t *testing.T, host *proxy.Host, text string) string {
+func echo(t *testing.T, rt *proxy.Runtime, text string) string {
 	t.Helper()
 	request := proxy.Request{Function: "m.echo", Args: value.Args{Positional: []any{text}}, JID: "7", ShowSecrets: true}
-	result := host.Proxy("sw1").Run(t.Context(), request)
+	result := rt.Device("sw1").Run(t.Context(), request)
 	if result.Err != nil || result.Value != text {
 		t.Errorf("the job gave %v, %v", result.Value, result.Err)
 	}
@@ -69,10 +69,10 @@ func TestWritersShareAFileLineByLine(t *testing.T) {
 	text := strings.Repeat("x", 10_000)
 	var writers sync.WaitGroup
 	for range 4 {
-		host, err := open(t, dir)
+		rt, err := open(t, dir)
 		must(t, err)
 		for range 5 {
-			writers.Go(func() { echo(t, host, text) })
+			writers.Go(func() { echo(t, rt, text) })
 		}
 	}
 	writers.Wait()
@@ -96,11 +96,11 @@ func TestWebhookSignsAndRetries(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	host := hostWith(t, salttest.Files{
+	rt := hostWith(t, salttest.Files{
 		"goproxy.yml": "return: webhook\nwebhook.token: t0k\nwebhook: {secret: s3c, ca_file: ca.pem, url: '" + server.URL + "'}",
 		"ca.pem":      string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})),
 	})
-	if notes := echo(t, host, "hi"); notes != "" || len(requests) != 2 {
+	if notes := echo(t, rt, "hi"); notes != "" || len(requests) != 2 {
 		t.Fatalf("%d requests; %s", len(requests), notes)
 	}
 	body, signature := fmt.Sprintf(echoed, "hi"), hmac.New(sha256.New, []byte("s3c"))
@@ -131,9 +131,9 @@ func TestWebhookFailures(t *testing.T) {
 			}
 			http.Redirect(w, r, "/elsewhere", status)
 		}))
-		host := hostWith(t, salttest.Files{"goproxy.yml": "return: webhook\nwebhook.url: " + server.URL + "/hunter2"})
-		echo(t, host, "hi")
-		note := strings.TrimPrefix(echo(t, host, "hi"), "the returner 'webhook' failed: ")
+		rt := hostWith(t, salttest.Files{"goproxy.yml": "return: webhook\nwebhook.url: " + server.URL + "/hunter2"})
+		echo(t, rt, "hi")
+		note := strings.TrimPrefix(echo(t, rt, "hi"), "the returner 'webhook' failed: ")
 		if got := fmt.Sprint(requests.Load(), " ", note); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -144,17 +144,17 @@ func TestWebhookFailures(t *testing.T) {
 func TestAHungReturnerCostsOneWaitAndGetsItsResultsLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		mended, taken := make(chan struct{}), new(atomic.Int32)
-		host := hostWith(t, salttest.Files{"goproxy.yml": "return: [hung, rawfile_json]\nrawfile_json: {filename: events}"},
+		rt := hostWith(t, salttest.Files{"goproxy.yml": "return: [hung, rawfile_json]\nrawfile_json: {filename: events}"},
 			proxy.Returner{Name: "hung", Doc: "A test.", Effect: proxy.Reads, Run: func(ctx context.Context, _ proxy.Result) error {
 				if <-mended; ctx.Err() == nil {
 					taken.Add(1)
 				}
 				return nil
 			}})
-		defer host.RetryReturners(t.Context())(t.Context())
+		defer rt.RetryReturners(t.Context())(t.Context())
 		began := time.Now()
 		for range 5 {
-			if note := echo(t, host, "hi"); !strings.Contains(note, "it did not end within 20s; the result is kept") {
+			if note := echo(t, rt, "hi"); !strings.Contains(note, "it did not end within 20s; the result is kept") {
 				t.Errorf("the note is %q", note)
 			}
 		}
@@ -163,7 +163,7 @@ func TestAHungReturnerCostsOneWaitAndGetsItsResultsLater(t *testing.T) {
 		}
 		close(mended)
 		time.Sleep(time.Minute)
-		if note := echo(t, host, "hi"); note != "" || taken.Load() != 6 {
+		if note := echo(t, rt, "hi"); note != "" || taken.Load() != 6 {
 			t.Errorf("it has taken %d results, and the note is %q", taken.Load(), note)
 		}
 	})

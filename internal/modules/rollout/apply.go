@@ -14,7 +14,7 @@ import (
 	"goproxy/value"
 )
 
-func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	var planned *fingerprint
 	if args.Given("plan") { // an unset variable must not mean that any change will do
 		f, err := parseFingerprint(args.Text("plan"))
@@ -25,14 +25,14 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	}
 	var unasked error
 	if !args.Given("test") {
-		job, unasked = state.ByDefault(job)
+		call, unasked = state.ByDefault(call)
 	}
-	trial, err := readTrial(ctx, job, args)
+	trial, err := readTrial(ctx, call, args)
 	if err != nil {
 		return nil, err
 	}
-	c, err := gather(ctx, job, args)
-	label := netconfig.Label{Job: job.JID()}
+	c, err := gather(ctx, call, args)
+	label := netconfig.Label{Job: call.JID()}
 	switch {
 	case err != nil:
 	case planned != nil: // its reviewers have seen what it leaves out
@@ -49,15 +49,15 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		return nil, err
 	}
 	for _, unplanned := range c.unplanned {
-		job.Note("this state was not run, since it cannot be planned: " + unplanned)
+		call.Note("this state was not run, since it cannot be planned: " + unplanned)
 	}
 	result := value.NewDict("result", true, "comment", "", "diff", c.Outline)
 	if len(c.unplanned) > 0 {
 		result.Set("unplanned", value.ListOf(c.unplanned))
 	}
-	comment, err := c.make(ctx, job, label, trial, result)
-	if err == nil && !job.DryRun() {
-		err = net.Unschedule(job, c.states...)
+	comment, err := c.make(ctx, call, label, trial, result)
+	if err == nil && !call.DryRun() {
+		err = net.Unschedule(call, c.states...)
 	} else if err == nil && c.Diff != "" {
 		err = unasked
 	}
@@ -70,7 +70,7 @@ func apply(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 }
 
 // make takes the change to the device, on trial if there is one, and adds to result.
-func (c *change) make(ctx context.Context, job *proxy.Job, label netconfig.Label, trial *trial, result *value.Dict) (comment string, err error) {
+func (c *change) make(ctx context.Context, call *proxy.Call, label netconfig.Label, trial *trial, result *value.Dict) (comment string, err error) {
 	if c.isNothing() {
 		return cmp.Or(c.device.Caveat(), "Already configured."), nil
 	}
@@ -83,29 +83,29 @@ func (c *change) make(ctx context.Context, job *proxy.Job, label netconfig.Label
 	switch {
 	case c.Lockout != nil && trial == nil:
 		return "", fmt.Errorf("refused, since the change would take away %s; with --verify the device would undo it", c.Lockout.Lost)
-	case job.DryRun() && c.Diff == "":
+	case call.DryRun() && c.Diff == "":
 		return "Already configured, by goproxy's estimate; the text would be sent all the same.", nil
-	case job.DryRun():
-		job.ReportDiff(c.Outline)
+	case call.DryRun():
+		call.ReportDiff(c.Outline)
 		return "The change would be made.", nil
 	case trial == nil:
 		made, err = c.device.ApplyDraft(ctx, c.draft, label)
 		comment = "The change was committed and saved."
 	default:
-		made, err = trial.run(ctx, job, c, label)
+		made, err = trial.run(ctx, call, c, label)
 		comment = "The change passed its checks, and was confirmed and saved."
 		if trial.findings.Len() > 0 {
 			result.Set("checks", trial.findings)
 		}
 	}
-	job.ConcealIn(made.Diff)
+	call.AddSecretsIn(made.Diff)
 	if c.Estimated && made.Committed {
 		c.Outline = made.Diff
 		result.Set("diff", made.Diff)
 	}
 	failed, wasTried := errors.AsType[*netconfig.TrialError](err)
 	if wasTried && !failed.Undone || !wasTried && (made.Committed || errors.Is(err, netconfig.ErrUnknown)) {
-		job.ReportDiff(c.Outline) // so that a rollback looks at the device
+		call.ReportDiff(c.Outline) // so that a rollback looks at the device
 		result.Set("undoable", c.device.CanRollBack())
 	} else if err == nil { // only an estimate can be so wrong
 		result.Set("diff", "")

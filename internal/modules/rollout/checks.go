@@ -20,7 +20,7 @@ const checksKey = "rollout:checks"
 
 // check is a function whose result must have an expected value after a change.
 type check struct {
-	job            *proxy.Job // which can only read
+	job            *proxy.Call // which can only read
 	name, function string
 	args           value.Args
 	path           string
@@ -28,14 +28,14 @@ type check struct {
 }
 
 // readChecks finds the faults in a user's checks before anything is committed.
-func readChecks(job *proxy.Job) (checks []check, _ error) {
-	found, _ := data.Traverse(job.Pillar(), checksKey, "")
+func readChecks(call *proxy.Call) (checks []check, _ error) {
+	found, _ := data.Traverse(call.Pillar(), checksKey, "")
 	byName, isMapping := found.(*value.Dict)
 	if found != nil && !isMapping {
 		return nil, fmt.Errorf("pillar's %s must map names to checks, and is of type %s", checksKey, value.TypeName(found))
 	}
 	for name, definition := range byName.All() {
-		c := check{job: job.AsReadOnly(), name: value.Str(name)}
+		c := check{job: call.AsReadOnly(), name: value.Str(name)}
 		if err := c.read(definition); err != nil {
 			return nil, fmt.Errorf("nothing was changed, since pillar's %s:%s is wrong: %w", checksKey, c.name, err)
 		}

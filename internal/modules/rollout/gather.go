@@ -27,8 +27,8 @@ type change struct {
 }
 
 // gather runs the states that args name against a draft.
-func gather(ctx context.Context, job *proxy.Job, args value.Bound) (*change, error) {
-	device, err := job.Device()
+func gather(ctx context.Context, call *proxy.Call, args value.Bound) (*change, error) {
+	device, err := call.Handle()
 	if err != nil {
 		return nil, err
 	}
@@ -37,25 +37,25 @@ func gather(ctx context.Context, job *proxy.Job, args value.Bound) (*change, err
 		return nil, err
 	}
 	g := &gatherer{draft: draft, text: sha256.New(), suspect: -1}
-	c, err := g.gather(ctx, job, device, args)
+	c, err := g.gather(ctx, call, device, args)
 	if err == nil {
 		return c, nil
 	}
 	if suspect := g.draft.FindRejected(ctx); suspect >= 0 { // a second run names its state, file and line
 		g = &gatherer{draft: draft, text: sha256.New(), suspect: suspect}
-		return g.gather(ctx, job, device, args)
+		return g.gather(ctx, call, device, args)
 	}
 	return nil, err
 }
 
-func (g *gatherer) gather(ctx context.Context, job *proxy.Job, device *netconfig.Handle, args value.Bound) (*change, error) {
+func (g *gatherer) gather(ctx context.Context, call *proxy.Call, device *netconfig.Handle, args value.Bound) (*change, error) {
 	keywords := value.NewDict("test", false) // the caller has settled that
 	for _, param := range stateParams() {
 		if args.Given(param.Name()) {
 			keywords.Set(param.Name(), args.Get(param.Name()))
 		}
 	}
-	results, err := job.Gathering(g).CallStrict(ctx, "state.apply", value.Args{Keywords: keywords})
+	results, err := call.Gathering(g).CallStrict(ctx, "state.apply", value.Args{Keywords: keywords})
 	if errors.Is(err, proxy.ErrFailed) {
 		return nil, fmt.Errorf("nothing was changed, since %s", failureIn(results))
 	} else if err != nil {
@@ -68,9 +68,9 @@ func (g *gatherer) gather(ctx context.Context, job *proxy.Job, device *netconfig
 	}
 	c.draft, c.text = g.draft, g.text.Sum(nil)
 	c.Review, err = c.draft.Review(ctx)
-	job.ConcealIn(c.Outline)
+	call.AddSecretsIn(c.Outline)
 	if device.HeldText() != "" {
-		job.Note("text that an earlier job loaded with commit: False is no part of this change; it waits for net.commit or net.discard_config")
+		call.Note("text that an earlier job loaded with commit: False is no part of this change; it waits for net.commit or net.discard_config")
 	}
 	return c, err
 }

@@ -22,11 +22,11 @@ type Plan struct {
 	Fingerprint string `json:"fingerprint"`
 }
 
-func plan(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	if !job.DryRun() {
+func plan(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	if !call.DryRun() {
 		return nil, errors.New("a plan is always a dry run; to make the change, call " + ApplyFunction)
 	}
-	c, err := gather(ctx, job, args)
+	c, err := gather(ctx, call, args)
 	if err != nil {
 		return nil, err
 	}
@@ -36,12 +36,12 @@ func plan(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	}
 	p := Plan{Diff: c.Outline, Estimated: c.Estimated && c.Diff != "", Unplanned: c.unplanned, Fingerprint: f.String()}
 	if c.Diff == "" && !c.isNothing() {
-		job.Note("goproxy expects no change, but the config does not show each line as it is written, so apply sends the text all the same")
+		call.Note("goproxy expects no change, but the config does not show each line as it is written, so apply sends the text all the same")
 	}
 	if c.Lockout != nil {
 		p.Lockout = c.Lockout.Lost
 	}
-	job.ReportDiff(c.Outline)
+	call.ReportDiff(c.Outline)
 	return p.value(), nil
 }
 

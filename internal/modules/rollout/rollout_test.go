@@ -43,7 +43,7 @@ def never_pends(name):
 type site struct {
 	*simulated.Switch
 	t     *testing.T
-	proxy *proxy.Proxy
+	proxy *proxy.Device
 }
 
 func must(t *testing.T, err error) {
@@ -82,10 +82,10 @@ func newSite(t *testing.T, sls, pillar string) site {
 	must(t, err)
 	table, err := proxy.NewTable(append(modules, own...)...)
 	must(t, err)
-	host, err := proxy.NewHost(table, []drivers.Driver{eos.Driver()}, snapshot)
+	rt, err := proxy.NewRuntime(table, []drivers.Driver{eos.Driver()}, snapshot)
 	must(t, err)
-	t.Cleanup(func() { must(t, host.Close()) })
-	return site{Switch: sw, t: t, proxy: host.Proxy("sw1")}
+	t.Cleanup(func() { must(t, rt.Close()) })
+	return site{Switch: sw, t: t, proxy: rt.Device("sw1")}
 }
 
 func (s site) call(function string, words ...string) proxy.Result {

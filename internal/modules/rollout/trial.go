@@ -29,7 +29,7 @@ type trial struct {
 }
 
 // readTrial returns nil unless the call asks to verify.
-func readTrial(ctx context.Context, job *proxy.Job, args value.Bound) (_ *trial, err error) {
+func readTrial(ctx context.Context, call *proxy.Call, args value.Bound) (_ *trial, err error) {
 	if !args.Bool("verify") {
 		if args.Get("settle") != nil || args.Get("revert_after") != nil {
 			return nil, errors.New("settle and revert_after need verify=True")
@@ -49,10 +49,10 @@ func readTrial(ctx context.Context, job *proxy.Job, args value.Bound) (_ *trial,
 	}
 	override, err := args.Dict("pillar")
 	if err == nil {
-		job, err = job.WithFreshPillar(ctx, args.Text("pillarenv"), override)
+		call, err = call.WithFreshPillar(ctx, args.Text("pillarenv"), override)
 	}
 	if err == nil {
-		t.checks, err = readChecks(job)
+		t.checks, err = readChecks(call)
 	}
 	return t, err
 }
@@ -76,13 +76,13 @@ func readDuration(args value.Bound, name string, fallback time.Duration) (time.D
 	return duration, nil
 }
 
-func (t *trial) run(ctx context.Context, job *proxy.Job, c *change, label netconfig.Label) (netconfig.Result, error) {
-	driver, _, err := job.Login(ctx)
+func (t *trial) run(ctx context.Context, call *proxy.Call, c *change, label netconfig.Label) (netconfig.Result, error) {
+	driver, _, err := call.Login(ctx)
 	if err != nil {
 		return netconfig.Result{}, err
 	}
-	job.ConcealIn(c.Running) // a check may come upon any secret
-	job.ConcealIn(c.Proposed)
+	call.AddSecretsIn(c.Running) // a check may come upon any secret
+	call.AddSecretsIn(c.Proposed)
 	baseline, err := health.Take(ctx, c.device, driver.Syntax, c.Configs)
 	if err != nil {
 		return netconfig.Result{}, fmt.Errorf("nothing was changed, since the device's health could not be recorded: %w", err)

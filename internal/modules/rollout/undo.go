@@ -10,8 +10,8 @@ import (
 	"goproxy/value"
 )
 
-func undo(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	device, err := job.Device()
+func undo(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	device, err := call.Handle()
 	if err != nil {
 		return nil, err
 	}
@@ -20,7 +20,7 @@ func undo(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		return nil, errors.New("job must be a job's id")
 	}
 	diff, err := device.RollbackJob(ctx, jid, args.Bool("force"))
-	job.ReportDiff(diff)
+	call.ReportDiff(diff)
 	comment := "The config from before job " + jid + " is back, and saved."
 	switch {
 	case errors.Is(err, netconfig.ErrNotChanged) && args.Bool("if_changed"):

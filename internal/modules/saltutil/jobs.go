@@ -19,7 +19,7 @@ const (
 	sigTerm = 15
 )
 
-type runFunc = func(context.Context, *proxy.Job, value.Bound) (any, error)
+type runFunc = func(context.Context, *proxy.Call, value.Bound) (any, error)
 
 func jobFunctions() []proxy.Function {
 	jid := value.Required("jid")
@@ -53,13 +53,13 @@ func jobFunctions() []proxy.Function {
 func jidOf(job master.Running) string { return value.Str(job.Load.Get("jid")) }
 
 // others returns the master's jobs on the device, but for the one that asks.
-func others(job *proxy.Job) (jobs []master.Running) {
-	if job.Master() == nil {
+func others(call *proxy.Call) (jobs []master.Running) {
+	if call.Master() == nil {
 		return nil
 	}
-	for _, other := range job.Master().Running(job.ID()) {
+	for _, other := range call.Master().Running(call.ID()) {
 		// The later functions of a compound job run as JID_N.
-		if jid := jidOf(other); jid != job.JID() && !strings.HasPrefix(job.JID(), jid+"_") {
+		if jid := jidOf(other); jid != call.JID() && !strings.HasPrefix(call.JID(), jid+"_") {
 			jobs = append(jobs, other)
 		}
 	}
@@ -72,8 +72,8 @@ func describe(job master.Running) *value.Dict {
 	return description
 }
 
-func findJob(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	for _, other := range others(job) {
+func findJob(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	for _, other := range others(call) {
 		if jidOf(other) == args.Text("jid") {
 			return describe(other), nil
 		}
@@ -81,17 +81,17 @@ func findJob(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
 	return &value.Dict{}, nil
 }
 
-func listRunning(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	return runningAs(job, "*"), nil
+func listRunning(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	return runningAs(call, "*"), nil
 }
 
-func isRunning(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	return runningAs(job, args.Text("fun")), nil
+func isRunning(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	return runningAs(call, args.Text("fun")), nil
 }
 
-func runningAs(job *proxy.Job, pattern string) *value.List {
+func runningAs(call *proxy.Call, pattern string) *value.List {
 	list := &value.List{}
-	for _, other := range others(job) {
+	for _, other := range others(call) {
 		if data.Glob(pattern, value.Str(other.Load.Get("fun"))) {
 			list.Append(describe(other))
 		}
@@ -105,8 +105,8 @@ func cancel(job master.Running, signal int) string {
 }
 
 func cancelOne(signal int) runFunc {
-	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-		for _, other := range others(job) {
+	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+		for _, other := range others(call) {
 			if jidOf(other) == args.Text("jid") {
 				return cancel(other, signal), nil
 			}
@@ -115,7 +115,7 @@ func cancelOne(signal int) runFunc {
 	}
 }
 
-func signalJob(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func signalJob(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	signal, err := args.Int("sig")
 	if err != nil {
 		return nil, err
@@ -123,13 +123,13 @@ func signalJob(ctx context.Context, job *proxy.Job, args value.Bound) (any, erro
 	if signal != sigInt && signal != sigKill && signal != sigTerm {
 		return nil, fmt.Errorf("a job is no process of its own, so it takes only the signals that end it (2, 9 and 15), not %d", signal)
 	}
-	return cancelOne(signal)(ctx, job, args)
+	return cancelOne(signal)(ctx, call, args)
 }
 
 func cancelAll(signal int) runFunc {
-	return func(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
+	return func(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 		messages := &value.List{}
-		for _, other := range others(job) {
+		for _, other := range others(call) {
 			messages.Append(cancel(other, signal))
 		}
 		return messages, nil

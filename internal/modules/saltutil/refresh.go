@@ -27,11 +27,11 @@ func refreshFunctions() []proxy.Function {
 }
 
 func relearn(grains bool) runFunc {
-	return func(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-		return true, job.Relearn(ctx, grains)
+	return func(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+		return true, call.Relearn(ctx, grains)
 	}
 }
 
-func refreshModules(context.Context, *proxy.Job, value.Bound) (any, error) {
+func refreshModules(context.Context, *proxy.Call, value.Bound) (any, error) {
 	return "Nothing was refreshed: goproxy's functions are fixed when it starts", nil
 }

@@ -33,8 +33,8 @@ func syncFunctions() (functions []proxy.Function) {
 		functions = append(functions, proxy.Function{
 			Name: "sync_" + kind, Doc: "Load no code, and say so.",
 			Params: params, Effect: proxy.Reads, Standalone: true,
-			Run: func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-				refreshAfterSync(ctx, job, kind, args.Bool("refresh"))
+			Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+				refreshAfterSync(ctx, call, kind, args.Bool("refresh"))
 				return syncResult(kind), nil
 			},
 		})
@@ -43,12 +43,12 @@ func syncFunctions() (functions []proxy.Function) {
 }
 
 // refreshAfterSync gets pillar again where Salt does, which trees rely on.
-func refreshAfterSync(ctx context.Context, job *proxy.Job, kind string, refresh bool) {
-	if !refresh || job.Master() == nil || !slices.Contains([]string{"all", "grains", "pillar"}, kind) {
+func refreshAfterSync(ctx context.Context, call *proxy.Call, kind string, refresh bool) {
+	if !refresh || call.Master() == nil || !slices.Contains([]string{"all", "grains", "pillar"}, kind) {
 		return
 	}
-	if err := job.Relearn(ctx, false); err != nil {
-		job.Note("pillar was not refreshed: " + err.Error())
+	if err := call.Relearn(ctx, false); err != nil {
+		call.Note("pillar was not refreshed: " + err.Error())
 	}
 }
 
@@ -69,11 +69,11 @@ func syncStates() (states []proxy.State) {
 		states = append(states, proxy.State{
 			Name: "sync_" + kind, Doc: "Load no code, and say so.",
 			Params: value.Params{value.Required("name"), value.Optional("refresh", true), value.Extra("kwargs")}, Effect: proxy.Previews,
-			Run: func(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-				if call.DryRun {
+			Run: func(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+				if st.DryRun {
 					return state.Result{Outcome: state.Pending, Comment: "saltutil.sync_" + kind + " would have been run"}, nil
 				}
-				refreshAfterSync(ctx, job, kind, call.Bool("refresh"))
+				refreshAfterSync(ctx, call, kind, st.Bool("refresh"))
 				return state.Result{Outcome: state.Succeeded, Comment: nothingSynced}, nil
 			},
 		})

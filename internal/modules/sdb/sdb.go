@@ -21,10 +21,10 @@ func Module() proxy.Module {
 	}}}
 }
 
-func get(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	switch uri, _ := args.Get("uri").(string); {
 	case strings.HasPrefix(uri, secrets.Scheme):
-		return job.Secrets().Get(ctx, uri)
+		return call.Secrets().Get(ctx, uri)
 	case args.Bool("strict"):
 		// Not quoted: what stands in place of a URI is often the secret itself.
 		return nil, errors.New("the URI must start with " + secrets.Scheme)

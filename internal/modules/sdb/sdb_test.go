@@ -34,21 +34,21 @@ func TestDevicesKeepTheirSecretsWhileSnapshotsAreRefreshed(t *testing.T) {
 	}
 	show := proxy.Module{Name: "t", Functions: []proxy.Function{{
 		Name: "show", Doc: "A test.", Effect: proxy.Reads, Masked: true,
-		Run: func(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-			return fmt.Sprint(job.Pillar().Get("own"), " ", job.Opts().Get("all")), nil
+		Run: func(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+			return fmt.Sprint(call.Pillar().Get("own"), " ", call.Opts().Get("all")), nil
 		},
 	}}}
 	dir := salttest.Chdir(t, files)
-	host := must(proxy.NewHost(must(proxy.NewTable(Module(), show)), nil, must(proxy.LoadSnapshot(t.Context(), dir, func(string) string { return "" }, nil))))
-	defer host.Close()
+	rt := must(proxy.NewRuntime(must(proxy.NewTable(Module(), show)), nil, must(proxy.LoadSnapshot(t.Context(), dir, func(string) string { return "" }, nil))))
+	defer rt.Close()
 	refresh := func() {
-		if err := host.Swap(must(host.Snapshot().Refresh(t.Context()))); err != nil {
+		if err := rt.Swap(must(rt.Snapshot().Refresh(t.Context()))); err != nil {
 			t.Error(err)
 		}
 	}
 	want := func(id, secret string) {
 		run := func(unmasked bool) string {
-			result := host.Proxy(id).Run(t.Context(), proxy.Request{Function: "t.show", ShowSecrets: unmasked})
+			result := rt.Device(id).Run(t.Context(), proxy.Request{Function: "t.show", ShowSecrets: unmasked})
 			return fmt.Sprint(result.Value, " ", result.Err)
 		}
 		if shown, masked := run(true), run(false); shown != secret+" hush-all <nil>" || strings.Count(masked, "<masked:") != 2 {

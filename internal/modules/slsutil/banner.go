@@ -26,7 +26,7 @@ const (
 		"Any changes to this file may be overwritten automatically and without warning."
 )
 
-func banner(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func banner(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	width, err := args.Int("width")
 	if err != nil {
 		return nil, err
@@ -42,8 +42,8 @@ func banner(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	case inner <= 0:
 		return nil, fmt.Errorf("a width of %d leaves no room for text", width)
 	}
-	titleLines, titleErr := wrap(ctx, job, title, inner)
-	textLines, textErr := wrap(ctx, job, text, inner)
+	titleLines, titleErr := wrap(ctx, call, title, inner)
+	textLines, textErr := wrap(ctx, call, text, inner)
 	if err := cmp.Or(titleErr, textErr); err != nil {
 		return nil, err
 	}
@@ -70,9 +70,9 @@ func banner(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 }
 
 // wrap fills one paragraph by Python's rules, which Jinja's wordwrap shares.
-func wrap(ctx context.Context, job *proxy.Job, text string, width int) ([]string, error) {
+func wrap(ctx context.Context, call *proxy.Call, text string, width int) ([]string, error) {
 	const source = `{{ text.expandtabs().replace('\n', ' ').replace('\r', ' ') | wordwrap(width) }}`
-	output, err := job.Renderer().Templates.Render(ctx, templates.Request{
+	output, err := call.Renderer().Templates.Render(ctx, templates.Request{
 		Source: templates.Source{Path: "<banner>", Text: source}, Vars: value.NewDict("text", text, "width", width),
 	})
 	return strings.FieldsFunc(output.Text, func(r rune) bool { return r == '\n' }), err

@@ -13,7 +13,7 @@ import (
 	"goproxy/value"
 )
 
-func renderer(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func renderer(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	if args.Bool("path") == args.Bool("string") {
 		return nil, errors.New("give either 'path' or 'string'")
 	}
@@ -25,13 +25,13 @@ func renderer(ctx context.Context, job *proxy.Job, args value.Bound) (any, error
 		}
 		vars.Update(more)
 	}
-	r := job.Renderer()
+	r := call.Renderer()
 	env, _ := args.Extra.Get("saltenv").(string)
 	file := tree.File{Env: env, Path: "<string>", Text: args.Text("string")}
 	if args.Bool("path") {
 		var err error
 		if file, err = r.Files.Open(env, args.Text("path")); errors.Is(err, fs.ErrNotExist) {
-			job.Note(fmt.Sprintf("slsutil.renderer gives an empty mapping, as in Salt: %v", err))
+			call.Note(fmt.Sprintf("slsutil.renderer gives an empty mapping, as in Salt: %v", err))
 			return &value.Dict{}, nil
 		} else if err != nil {
 			return nil, err
@@ -48,14 +48,14 @@ func hasPath(files *tree.Snapshot, env, name string) bool {
 	return files.HasFile(env, name) || files.HasDir(env, name)
 }
 
-func exists(present presence) func(context.Context, *proxy.Job, value.Bound) (any, error) {
-	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-		return present(job.Renderer().Files, args.Text("saltenv"), args.Text("path")), nil
+func exists(present presence) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+		return present(call.Renderer().Files, args.Text("saltenv"), args.Text("path")), nil
 	}
 }
 
-func findup(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	files, env, start := job.Renderer().Files, args.Text("saltenv"), path.Clean(args.Text("startpath"))
+func findup(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	files, env, start := call.Renderer().Files, args.Text("saltenv"), path.Clean(args.Text("startpath"))
 	if start != "." && !hasPath(files, env, start) {
 		return nil, fmt.Errorf("the starting path %q is not in the file roots", start)
 	}

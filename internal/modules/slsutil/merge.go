@@ -10,7 +10,7 @@ import (
 	"goproxy/value"
 )
 
-func update(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func update(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	dest, over, err := twoMappings(args, "dest", "upd")
 	if err != nil {
 		return nil, err
@@ -23,7 +23,7 @@ func update(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
 	return dest, nil
 }
 
-func merge(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func merge(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	base, over, err := twoMappings(args, "obj_a", "obj_b")
 	if err != nil {
 		return nil, err
@@ -37,17 +37,17 @@ func merge(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
 		}
 	}
 	merged := data.Copy(base)
-	data.MergeInto(merged, over, merging(job, args))
+	data.MergeInto(merged, over, merging(call, args))
 	return merged, nil
 }
 
-func mergeAll(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func mergeAll(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	layers, ok := value.Items(args.Get("lst"))
 	if !ok {
 		return nil, fmt.Errorf("the argument 'lst' must be a list of mappings, not %s", data.Describe(args.Get("lst")))
 	}
 	data.Size(args.Get("lst")) // refuses a list that is too large as a whole
-	merged, how := &value.Dict{}, merging(job, args)
+	merged, how := &value.Dict{}, merging(call, args)
 	for i, layer := range layers {
 		over, ok := layer.(*value.Dict)
 		if !ok {
@@ -58,10 +58,10 @@ func mergeAll(_ context.Context, job *proxy.Job, args value.Bound) (any, error) 
 	return merged, nil
 }
 
-func merging(job *proxy.Job, args value.Bound) data.Merging {
+func merging(call *proxy.Call, args value.Bound) data.Merging {
 	strategy, err := data.ParseStrategy(args.Text("strategy"))
 	if err != nil {
-		job.Note(fmt.Sprintf("slsutil: %v; as in Salt, it is taken for recurse, without merge_lists", err))
+		call.Note(fmt.Sprintf("slsutil: %v; as in Salt, it is taken for recurse, without merge_lists", err))
 		return data.Merging{}
 	}
 	return data.Merging{Strategy: strategy, Lists: args.Bool("merge_lists")}

@@ -14,7 +14,7 @@ import (
 // maxIndent is the widest indentation of serialized text.
 const maxIndent = 1000
 
-func serialize(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func serialize(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	switch name := args.Text("serializer"); name {
 	case "json":
 		return writeJSON(args.Get("obj"), args.Extra)
@@ -25,7 +25,7 @@ func serialize(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
 	}
 }
 
-func deserialize(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func deserialize(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	var text string
 	switch given := args.Get("stream_or_string").(type) {
 	case string:
@@ -46,7 +46,7 @@ func deserialize(_ context.Context, job *proxy.Job, args value.Bound) (any, erro
 		origin := func(line int) templates.Position {
 			return templates.Position{File: "<slsutil.deserialize>", Line: line}
 		}
-		return templates.Reading{Text: job.Trace().TextOf(text), Document: doc, Parse: value.ReadYAML, Origin: origin}.Follow(job.Trace()), nil
+		return templates.Reading{Text: call.Trace().TextOf(text), Document: doc, Parse: value.ReadYAML, Origin: origin}.Follow(call.Trace()), nil
 	default:
 		return nil, unknownSerializer(name)
 	}

@@ -66,7 +66,7 @@ func Module() proxy.Module {
 	}}}
 }
 
-func boolstr(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func boolstr(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	if args.Bool("value") {
 		return args.Get("true"), nil
 	}

@@ -24,15 +24,15 @@ func States() proxy.Module {
 }
 
 //nolint:staticcheck,revive // The errors have Salt's words.
-func readState(job *proxy.Job, call proxy.StateCall) (drivers.SNMP, error) {
-	config, err := net.OverDefaults(call.Bound, "config")
+func readState(call *proxy.Call, st proxy.StateCall) (drivers.SNMP, error) {
+	config, err := net.OverDefaults(st.Bound, "config")
 	if err != nil {
 		return drivers.SNMP{}, err
 	}
 	if config.Len() == 0 {
 		return drivers.SNMP{}, errors.New("User provided an empty SNMP config!")
 	}
-	want, err := readWanted(job, func(name string) any { return config.Get(name) })
+	want, err := readWanted(call, func(name string) any { return config.Get(name) })
 	if err == nil && len(want.Communities) == 0 {
 		err = errors.New("Must specify at least a community.")
 	}
@@ -42,18 +42,18 @@ func readState(job *proxy.Job, call proxy.StateCall) (drivers.SNMP, error) {
 	return want, nil
 }
 
-func vetManaged(_ context.Context, job *proxy.Job, call proxy.StateCall) error {
-	_, err := readState(job, call)
+func vetManaged(_ context.Context, call *proxy.Call, st proxy.StateCall) error {
+	_, err := readState(call, st)
 	return err
 }
 
 //nolint:staticcheck // The errors have Salt's words.
-func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	want, err := readState(job, call)
+func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	want, err := readState(call, st)
 	if err != nil {
 		return state.Result{}, err
 	}
-	device, err := net.ReadServices(ctx, job)
+	device, err := net.ReadServices(ctx, call)
 	if err != nil {
 		return state.Result{}, fmt.Errorf("Cannot retrieve SNMP config from the device: %w", err)
 	}
@@ -64,9 +64,9 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 		return state.Result{Outcome: state.Succeeded, Comment: "SNMP already configured as needed."}, nil
 	}
 	for _, c := range p.Remove.SNMP.Communities {
-		job.Conceal(c.Name)
+		call.AddSecret(c.Name)
 	}
-	return device.Manage(ctx, job, p.ServiceEdit, net.Report{
+	return device.Manage(ctx, call, p.ServiceEdit, net.Report{
 		Changes: p.changes, Pending: "Testing mode: configuration was not changed!", Failed: "Cannot push new SNMP config: \n",
 	})
 }

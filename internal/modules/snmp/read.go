@@ -28,8 +28,8 @@ func fields() []field {
 }
 
 // readSettings reads the fields and the communities through get. It has the communities masked.
-func readSettings(job *proxy.Job, get func(name string) any) (settings drivers.SNMP, err error) {
-	if settings.Communities, err = readCommunities(job, get("community")); err != nil {
+func readSettings(call *proxy.Call, get func(name string) any) (settings drivers.SNMP, err error) {
+	if settings.Communities, err = readCommunities(call, get("community")); err != nil {
 		return settings, err
 	}
 	for _, f := range fields() {
@@ -41,20 +41,20 @@ func readSettings(job *proxy.Job, get func(name string) any) (settings drivers.S
 }
 
 // readWanted is [readSettings] for what is to be set, where a community must not stand for none.
-func readWanted(job *proxy.Job, get func(name string) any) (drivers.SNMP, error) {
+func readWanted(call *proxy.Call, get func(name string) any) (drivers.SNMP, error) {
 	given := value.NewDict("community", get("community"))
 	for _, f := range fields() {
 		given.Set(f.name, get(f.name))
 	}
 	for name, v := range given.All() {
-		if err := configtext.CheckArgument(job.Trace(), value.Str(name), v); err != nil {
+		if err := configtext.CheckArgument(call.Trace(), value.Str(name), v); err != nil {
 			return drivers.SNMP{}, err
 		}
 	}
 	if v := get("community"); v == false || v == "" {
 		return drivers.SNMP{}, configtext.CheckSecret("the community", v)
 	}
-	settings, err := readSettings(job, get)
+	settings, err := readSettings(call, get)
 	for _, c := range settings.Communities {
 		err = cmp.Or(err, configtext.CheckSecret("a community", c.Name))
 	}
@@ -70,7 +70,7 @@ func readText(name string, v any) (string, error) {
 }
 
 // readCommunities takes a name, a dictionary of names and their details, or a list of either.
-func readCommunities(job *proxy.Job, argument any) (communities []drivers.Community, err error) {
+func readCommunities(call *proxy.Call, argument any) (communities []drivers.Community, err error) {
 	items, isList := value.Items(argument)
 	if !isList && value.Truth(argument) {
 		items = []any{argument}
@@ -88,7 +88,7 @@ func readCommunities(job *proxy.Job, argument any) (communities []drivers.Commun
 	}
 	for _, name := range all.Keys() {
 		if configtext.CheckSecret("a community", name) == nil {
-			job.Conceal(value.Str(name))
+			call.AddSecret(value.Str(name))
 		}
 	}
 	for name, details := range all.All() {

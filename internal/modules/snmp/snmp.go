@@ -31,27 +31,27 @@ func Module() proxy.Module {
 	}}}
 }
 
-func config(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	return napalm.Report(napalm.Get(ctx, job, getters.Getters.SNMP))
+func config(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	return napalm.Report(napalm.Get(ctx, call, getters.Getters.SNMP))
 }
 
-func vetUpdate(_ context.Context, job *proxy.Job, args value.Bound) error {
-	_, err := readWanted(job, args.Get)
+func vetUpdate(_ context.Context, call *proxy.Call, args value.Bound) error {
+	_, err := readWanted(call, args.Get)
 	return err
 }
 
-func update(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	settings, err := readWanted(job, args.Get)
+func update(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	settings, err := readWanted(call, args.Get)
 	if err != nil {
 		return nil, err
 	}
-	return net.EditServices(ctx, job, args, drivers.ServiceEdit{Set: drivers.Services{SNMP: settings}})
+	return net.EditServices(ctx, call, args, drivers.ServiceEdit{Set: drivers.Services{SNMP: settings}})
 }
 
-func remove(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	settings, err := readSettings(job, args.Get)
+func remove(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	settings, err := readSettings(call, args.Get)
 	if err != nil {
 		return nil, err
 	}
-	return net.EditServices(ctx, job, args, drivers.ServiceEdit{Remove: drivers.Services{SNMP: settings}})
+	return net.EditServices(ctx, call, args, drivers.ServiceEdit{Remove: drivers.Services{SNMP: settings}})
 }

@@ -9,12 +9,12 @@ import (
 
 // TestKey returns the name of the grain or pillar key that makes state runs dry, as in Salt, or "".
 // The configuration's test key comes first, so then there is none.
-func TestKey(job *proxy.Job) string {
+func TestKey(call *proxy.Call) string {
 	switch {
-	case job.Config().Test:
-	case job.Grains().Get("test") == true:
+	case call.Config().Test:
+	case call.Grains().Get("test") == true:
 		return "the grain 'test'"
-	case job.Pillar().Get("test") == true:
+	case call.Pillar().Get("test") == true:
 		return "the top-level pillar key 'test'"
 	}
 	return ""
@@ -25,18 +25,18 @@ const TestKeyCure = "rename or remove that key, or give test=False for a real ru
 
 // ByDefault returns the job for a state run that has no test argument. A [TestKey] may be there for
 // another purpose, so a real run that it has made dry must fail with unasked if it leaves a change unmade.
-func ByDefault(job *proxy.Job) (_ *proxy.Job, unasked error) {
-	switch key := TestKey(job); {
-	case key == "" && !job.Config().Test:
-		return job, nil
-	case job.DryRun():
+func ByDefault(call *proxy.Call) (_ *proxy.Call, unasked error) {
+	switch key := TestKey(call); {
+	case key == "" && !call.Config().Test:
+		return call, nil
+	case call.DryRun():
 	case key == "":
-		job.Note("this is a dry run, since the configuration has test: true")
+		call.Note("this is a dry run, since the configuration has test: true")
 	default:
-		job.Note("this is a dry run, since " + key + " is true")
+		call.Note("this is a dry run, since " + key + " is true")
 		unasked = fmt.Errorf("nothing was changed, since %s is true, which makes every state run a dry run; %s", key, TestKeyCure)
 	}
-	return job.AsDryRun(), unasked
+	return call.AsDryRun(), unasked
 }
 
 // hasPending reports whether a state of a dry run would change something.

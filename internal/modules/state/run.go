@@ -138,10 +138,10 @@ func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (
 	gathering := s.job.Gatherer() != nil // its states take the course of a real run
 	options := state.RunOptions{
 		DryRun: s.job.DryRun() && !gathering, Drafting: gathering,
-		FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsReadOnly()},
+		FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsReadOnly(), s.job.AsReadOnly()},
 		Announce: func(name string, result *value.Dict) { s.announce(ctx, name, result) },
 	}
-	results, ok := program.Run(ctx, hinting{s.job}, options)
+	results, ok := program.Run(ctx, hinting{s.job, s.job}, options)
 	if results.Len() == 0 {
 		s.job.Note("there is no state to run, which Salt counts as a failure")
 	}
@@ -165,15 +165,18 @@ func (s scope) announce(ctx context.Context, name string, result *value.Dict) {
 
 // hinting is a job that notes what an unknown state function may have meant,
 // since the state's own comment must stay as Salt words it.
-type hinting struct{ *proxy.Job }
+type hinting struct {
+	state.Functions
+	call *proxy.Call
+}
 
 func (h hinting) HasState(name string) bool {
-	if h.Job.HasState(name) {
+	if h.call.HasState(name) {
 		return true
 	}
 	// The runner asks for mod_watch on its own, and most modules have none.
 	if !strings.HasSuffix(name, ".mod_watch") {
-		h.Note(h.Table().Check(proxy.StateKind, name).Error())
+		h.call.Note(h.call.Table().Check(proxy.StateKind, name).Error())
 	}
 	return false
 }

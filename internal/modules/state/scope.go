@@ -20,8 +20,8 @@ var ErrNoMatch = errors.New("the top file gives this device no states")
 // Compile compiles the named SLS files for a job, or its highstate if there are
 // none, as state.apply would. mods is a list, or text with commas. The error
 // joins one for each mistake.
-func Compile(ctx context.Context, job *proxy.Job, saltenv string, mods any) (*state.Program, error) {
-	s := newScope(job, cmp.Or(saltenv, job.Config().SaltEnv))
+func Compile(ctx context.Context, call *proxy.Call, saltenv string, mods any) (*state.Program, error) {
+	s := newScope(call, cmp.Or(saltenv, call.Config().SaltEnv))
 	if value.Truth(mods) {
 		return s.inOneEnv().compile(ctx, s.named(names(mods)), nil)
 	}
@@ -37,15 +37,15 @@ func Compile(ctx context.Context, job *proxy.Job, saltenv string, mods any) (*st
 
 // scope is a job as a call's test, pillar, saltenv and pillarenv have shaped it.
 type scope struct {
-	job       *proxy.Job
+	job       *proxy.Call
 	renderer  *render.Renderer
 	saltenv   string // "" for all, or for base where there must be one
 	pillarenv string // "" for the configuration's
 }
 
-func newScope(job *proxy.Job, saltenv string) scope {
-	job = job.WithSaltEnv(saltenv)
-	return scope{job: job, renderer: job.Renderer(), saltenv: saltenv}
+func newScope(call *proxy.Call, saltenv string) scope {
+	call = call.WithSaltEnv(saltenv)
+	return scope{job: call, renderer: call.Renderer(), saltenv: saltenv}
 }
 
 // inOneEnv returns the scope for named SLS files, whose environment is base unless one is set.
@@ -55,17 +55,17 @@ func (s scope) inOneEnv() scope {
 	return one
 }
 
-type function = func(context.Context, *proxy.Job, value.Bound) (any, error)
+type function = func(context.Context, *proxy.Call, value.Bound) (any, error)
 
 // scoped makes a function that first applies the keywords which all share.
 func scoped(run func(context.Context, scope, value.Bound) (any, error)) function {
-	return func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-		job, unasked, err := applyTest(job, args.Get("test"))
+	return func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+		call, unasked, err := applyTest(call, args.Get("test"))
 		if err != nil {
 			return nil, err
 		}
-		cfg := job.Config()
-		current, _ := job.Opts().Get("saltenv").(string) // a nested run stays in its caller's
+		cfg := call.Config()
+		current, _ := call.Opts().Get("saltenv").(string) // a nested run stays in its caller's
 		saltenv, pillarenv := cmp.Or(args.Text("saltenv"), current), args.Text("pillarenv")
 		if saltenv != current && value.Truth(cfg.Opts.Get("lock_saltenv")) {
 			return nil, errors.New("lock_saltenv is enabled, saltenv cannot be changed")
@@ -77,10 +77,10 @@ func scoped(run func(context.Context, scope, value.Bound) (any, error)) function
 		if err != nil {
 			return nil, err
 		}
-		if job, err = job.WithFreshPillar(ctx, pillarenv, override); err != nil {
+		if call, err = call.WithFreshPillar(ctx, pillarenv, override); err != nil {
 			return nil, err
 		}
-		s := newScope(job, saltenv)
+		s := newScope(call, saltenv)
 		s.pillarenv = pillarenv
 		s.setOption("pillarenv", pillarenv)
 		result, err := run(ctx, s, args)
@@ -93,21 +93,21 @@ func scoped(run func(context.Context, scope, value.Bound) (any, error)) function
 }
 
 func alwaysDry(run function) function {
-	return func(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-		return run(ctx, job.AsDryRun(), args)
+	return func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+		return run(ctx, call.AsDryRun(), args)
 	}
 }
 
 // applyTest returns the job as the test argument wants it. See [ByDefault] for unasked.
-func applyTest(job *proxy.Job, test any) (_ *proxy.Job, unasked, _ error) {
+func applyTest(call *proxy.Call, test any) (_ *proxy.Call, unasked, _ error) {
 	switch test {
 	case true:
-		return job.AsDryRun(), nil, nil
+		return call.AsDryRun(), nil, nil
 	case false:
-		return job, nil, nil
+		return call, nil, nil
 	case nil:
-		job, unasked = ByDefault(job)
-		return job, unasked, nil
+		call, unasked = ByDefault(call)
+		return call, unasked, nil
 	}
 	return nil, nil, fmt.Errorf("test must be True or False, not %s; to name several SLS files, join them with commas", value.Repr(test))
 }

@@ -32,12 +32,12 @@ func Module() proxy.Module {
 	return proxy.Module{Name: "sys", Functions: functions}
 }
 
-type runFunc = func(context.Context, *proxy.Job, value.Bound) (any, error)
+type runFunc = func(context.Context, *proxy.Call, value.Bound) (any, error)
 
 // pick returns the entries that any of the patterns selects, or all if there is none.
-func pick(job *proxy.Job, kind proxy.Kind, patterns []any, selects func(pattern, name string) bool) []proxy.Entry {
+func pick(call *proxy.Call, kind proxy.Kind, patterns []any, selects func(pattern, name string) bool) []proxy.Entry {
 	var picked []proxy.Entry
-	for _, entry := range job.Table().Entries() {
+	for _, entry := range call.Table().Entries() {
 		name := entry.Name
 		if kind == proxy.ReturnerKind {
 			name += ".returner" // what Salt matches a glob with
@@ -71,9 +71,9 @@ func selectsDoc(pattern, name string) bool {
 }
 
 func docs(kind proxy.Kind) runFunc {
-	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		docs := &value.Dict{}
-		for _, entry := range pick(job, kind, args.Rest, selectsDoc) {
+		for _, entry := range pick(call, kind, args.Rest, selectsDoc) {
 			// salt -d prints the text as it is, and Python's docstrings come indented.
 			text := fmt.Sprintf("\n%s\n\n%s(%s)\n", entry.Doc, entry.Name, entry.Params)
 			docs.Set(entry.Name, strings.ReplaceAll(text, "\n", "\n    "))
@@ -83,9 +83,9 @@ func docs(kind proxy.Kind) runFunc {
 }
 
 func members(kind proxy.Kind) runFunc {
-	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		names := &value.List{}
-		for _, entry := range pick(job, kind, args.Rest, selectsMember) {
+		for _, entry := range pick(call, kind, args.Rest, selectsMember) {
 			names.Append(entry.Name)
 		}
 		return names, nil
@@ -93,9 +93,9 @@ func members(kind proxy.Kind) runFunc {
 }
 
 func modules(kind proxy.Kind) runFunc {
-	return func(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		var names []string
-		for _, entry := range pick(job, kind, args.Rest, selectsModule) {
+		for _, entry := range pick(call, kind, args.Rest, selectsModule) {
 			names = append(names, moduleOf(entry.Name))
 		}
 		slices.Sort(names)
@@ -103,9 +103,9 @@ func modules(kind proxy.Kind) runFunc {
 	}
 }
 
-func argspec(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func argspec(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	specs := &value.Dict{}
-	for _, entry := range pick(job, proxy.FunctionKind, []any{args.Text("module")}, selectsMember) {
+	for _, entry := range pick(call, proxy.FunctionKind, []any{args.Text("module")}, selectsMember) {
 		specs.Set(entry.Name, specOf(entry.Params))
 	}
 	return specs, nil

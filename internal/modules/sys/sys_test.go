@@ -13,7 +13,7 @@ import (
 )
 
 func TestListings(t *testing.T) {
-	run := func(context.Context, *proxy.Job, value.Bound) (any, error) { return true, nil }
+	run := func(context.Context, *proxy.Call, value.Bound) (any, error) { return true, nil }
 	params := value.Params{value.Required("a"), value.Optional("b", 1), value.Extra("kwargs")}
 	net := proxy.Module{Name: "net", Functions: []proxy.Function{
 		{Name: "cli", Doc: "Ask.", Params: params, Effect: proxy.Reads, Run: run},
@@ -24,7 +24,7 @@ func TestListings(t *testing.T) {
 		Functions: []proxy.Function{{Name: "ip", Doc: "Tell.", Effect: proxy.Reads, Run: run}},
 		States: []proxy.State{{
 			Name: "up", Doc: "Raise.", Params: value.Params{value.Required("name")}, Effect: proxy.Reads,
-			Run: func(context.Context, *proxy.Job, proxy.StateCall) (state.Result, error) { return state.Result{}, nil },
+			Run: func(context.Context, *proxy.Call, proxy.StateCall) (state.Result, error) { return state.Result{}, nil },
 		}},
 		Returners: []proxy.Returner{{Name: "file", Doc: "Keep.", Effect: proxy.Reads, Run: func(context.Context, proxy.Result) error { return nil }}},
 	}

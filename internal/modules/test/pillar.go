@@ -43,16 +43,16 @@ func checkPillarParams() value.Params {
 	return append(params, value.Optional("verbose", false))
 }
 
-func checkPillar(_ context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
+func checkPillar(_ context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
 	var failed, passed value.Dict // each key's line; its last check counts
 	for _, check := range pillarChecks() {
-		keys, isList := value.Items(call.Get(check.argument))
-		if !isList && call.Bool(check.argument) {
-			keys = []any{call.Get(check.argument)}
+		keys, isList := value.Items(st.Get(check.argument))
+		if !isList && st.Bool(check.argument) {
+			keys = []any{st.Get(check.argument)}
 		}
 		for _, item := range keys {
 			key := value.Str(item)
-			switch found, _ := data.Traverse(job.Pillar(), key, ":"); {
+			switch found, _ := data.Traverse(call.Pillar(), key, ":"); {
 			case found == nil:
 				failed.Set(key, fmt.Sprintf("Pillar key \"%s\" is missing.\n", key))
 			case !check.accepts(found):
@@ -66,7 +66,7 @@ func checkPillar(_ context.Context, job *proxy.Job, call proxy.StateCall) (state
 		return state.Result{}, errors.New("no pillar key is given to check")
 	}
 	comment := concatenate(&failed)
-	if call.Bool("verbose") && passed.Len() > 0 {
+	if st.Bool("verbose") && passed.Len() > 0 {
 		comment += "Those keys passed the check:\n" + concatenate(&passed)
 	}
 	return state.Result{Outcome: outcome(failed.Len() == 0), Comment: comment}, nil

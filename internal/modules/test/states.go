@@ -85,25 +85,25 @@ func pretendedChanges() *value.Dict {
 	return value.NewDict("testing", value.NewDict("old", "Unchanged", "new", "Something pretended to change"))
 }
 
-func nop(context.Context, *proxy.Job, proxy.StateCall) (state.Result, error) {
+func nop(context.Context, *proxy.Call, proxy.StateCall) (state.Result, error) {
 	return state.Result{Outcome: state.Succeeded, Comment: "Success!"}, nil
 }
 
-func succeedWithoutChanges(_ context.Context, _ *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	return commented(state.Succeeded, call.Get("comment")), nil
+func succeedWithoutChanges(_ context.Context, _ *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	return commented(state.Succeeded, st.Get("comment")), nil
 }
 
-func failWithoutChanges(_ context.Context, _ *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	if call.DryRun {
+func failWithoutChanges(_ context.Context, _ *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	if st.DryRun {
 		return state.Result{Comment: "If we weren't testing, this would be a failure!"}, nil
 	}
-	return commented(state.Failed, call.Get("comment")), nil
+	return commented(state.Failed, st.Get("comment")), nil
 }
 
-func withChanges(outcome state.Outcome, wouldBe string) func(context.Context, *proxy.Job, proxy.StateCall) (state.Result, error) {
-	return func(_ context.Context, _ *proxy.Job, call proxy.StateCall) (state.Result, error) {
-		result := commented(outcome, call.Get("comment"))
-		if call.DryRun {
+func withChanges(outcome state.Outcome, wouldBe string) func(context.Context, *proxy.Call, proxy.StateCall) (state.Result, error) {
+	return func(_ context.Context, _ *proxy.Call, st proxy.StateCall) (state.Result, error) {
+		result := commented(outcome, st.Get("comment"))
+		if st.DryRun {
 			result = commented(state.Pending, "If we weren't testing, this would be "+wouldBe+" with changes")
 		}
 		result.Changes = pretendedChanges()
@@ -111,26 +111,26 @@ func withChanges(outcome state.Outcome, wouldBe string) func(context.Context, *p
 	}
 }
 
-func configurable(_ context.Context, _ *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	changes, changesErr := choice(call, "changes")
-	success, resultErr := choice(call, "result")
+func configurable(_ context.Context, _ *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	changes, changesErr := choice(st, "changes")
+	success, resultErr := choice(st, "result")
 	if err := cmp.Or(changesErr, resultErr); err != nil {
 		return state.Result{}, err
 	}
-	result := commented(outcome(success), call.Get("comment"))
-	if call.DryRun {
-		if !call.Bool("comment") {
+	result := commented(outcome(success), st.Get("comment"))
+	if st.DryRun {
+		if !st.Bool("comment") {
 			result = commented(state.Pending, "This is a test")
 		}
 		result.Outcome = state.Pending
-		if call.Get("changes") == false {
+		if st.Get("changes") == false {
 			result.Outcome = state.Succeeded
 		}
 	}
 	if changes {
 		result.Changes = pretendedChanges()
 	}
-	switch warnings := call.Get("warnings").(type) {
+	switch warnings := st.Get("warnings").(type) {
 	case nil:
 	case string:
 		result.Extra.Set("warnings", value.NewList(warnings))
@@ -143,33 +143,33 @@ func configurable(_ context.Context, _ *proxy.Job, call proxy.StateCall) (state.
 }
 
 // choice reads an argument that is True, False or Random.
-func choice(call proxy.StateCall, name string) (bool, error) {
-	if chosen, ok := call.Get(name).(bool); ok {
+func choice(st proxy.StateCall, name string) (bool, error) {
+	if chosen, ok := st.Get(name).(bool); ok {
 		return chosen, nil
 	}
-	if strings.EqualFold(call.Text(name), "random") {
+	if strings.EqualFold(st.Text(name), "random") {
 		return rand.IntN(2) == 0, nil //nolint:gosec // a coin toss
 	}
-	return false, fmt.Errorf("%s must be True, False or 'Random', not %s", name, value.Repr(call.Get(name)))
+	return false, fmt.Errorf("%s must be True, False or 'Random', not %s", name, value.Repr(st.Get(name)))
 }
 
-func showNotification(_ context.Context, _ *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	if !call.Bool("text") {
+func showNotification(_ context.Context, _ *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	if !st.Bool("text") {
 		return state.Result{}, errors.New("the argument 'text' is missing")
 	}
-	return commented(state.Succeeded, call.Get("text")), nil
+	return commented(state.Succeeded, st.Get("text")), nil
 }
 
 // modWatch is also given the arguments of the state that watches, whose own
 // result and comment then stand.
-func modWatch(_ context.Context, _ *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	result := commented(outcome(call.Bool("result")), call.Get("comment"))
-	if call.Get("result") == nil {
+func modWatch(_ context.Context, _ *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	result := commented(outcome(st.Bool("result")), st.Get("comment"))
+	if st.Get("result") == nil {
 		result.Outcome = state.Pending
 	}
 	var isMapping bool
-	if result.Changes, isMapping = call.Get("changes").(*value.Dict); !isMapping {
-		result.Changes = value.NewDict("Requisites with changes", value.ListOf(call.Watched))
+	if result.Changes, isMapping = st.Get("changes").(*value.Dict); !isMapping {
+		result.Changes = value.NewDict("Requisites with changes", value.ListOf(st.Watched))
 	}
 	return result, nil
 }

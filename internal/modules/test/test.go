@@ -20,11 +20,11 @@ func Module() proxy.Module {
 	return proxy.Module{Name: "test", Functions: functions, States: states()}
 }
 
-type function = func(context.Context, *proxy.Job, value.Bound) (any, error)
+type function = func(context.Context, *proxy.Call, value.Bound) (any, error)
 
 // pure makes a function out of one that needs only its arguments.
 func pure(run func(value.Bound) (any, error)) function {
-	return func(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) { return run(args) }
+	return func(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) { return run(args) }
 }
 
 func probes() []proxy.Function {
@@ -43,14 +43,14 @@ func probes() []proxy.Function {
 	}}
 }
 
-func ping(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	if err := job.RefreshGrains(ctx); err != nil && !errors.Is(err, proxy.ErrNoLogin) {
-		job.Note(err.Error())
+func ping(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	if err := call.RefreshGrains(ctx); err != nil && !errors.Is(err, proxy.ErrNoLogin) {
+		call.Note(err.Error())
 		return false, proxy.ErrFailed
 	}
 	return true, nil
 }
 
-func version(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	return job.Grains().Get("saltversion"), nil
+func version(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	return call.Grains().Get("saltversion"), nil
 }

@@ -35,10 +35,10 @@ func TestPingTellsTheTruth(t *testing.T) {
 	ping := func() proxy.Result {
 		snapshot, err := proxy.LoadSnapshot(t.Context(), dir, getenv, nil)
 		must(t, err)
-		host, err := proxy.NewHost(table, []drivers.Driver{eos.Driver()}, snapshot)
+		rt, err := proxy.NewRuntime(table, []drivers.Driver{eos.Driver()}, snapshot)
 		must(t, err)
-		defer host.Close()
-		return host.Proxy("sw1").Run(t.Context(), proxy.Request{Function: "test.ping"})
+		defer rt.Close()
+		return rt.Device("sw1").Run(t.Context(), proxy.Request{Function: "test.ping"})
 	}
 	if result := ping(); result.Value != true || result.Err != nil || switches.Switch("sw1").Requests() != 1 {
 		t.Errorf("a switch that is up gave %v, %v in %d requests", result.Value, result.Err, switches.Switch("sw1").Requests())

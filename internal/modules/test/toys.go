@@ -53,7 +53,7 @@ func count(args value.Bound, name string, limit int) (int, error) {
 	return int(number), nil
 }
 
-func sleep(ctx context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func sleep(ctx context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	seconds, err := count(args, "length", maxSleep)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func sleep(ctx context.Context, _ *proxy.Job, args value.Bound) (any, error) {
 	return wait(ctx, seconds)
 }
 
-func randomSleep(ctx context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+func randomSleep(ctx context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	seconds, err := count(args, "max", maxSleep)
 	if err != nil {
 		return nil, err
@@ -91,9 +91,9 @@ func fibonacci(args value.Bound) (any, error) {
 	return value.Tuple{value.Int(current), time.Since(started).Seconds()}, nil
 }
 
-func randomHash(_ context.Context, job *proxy.Job, args value.Bound) (any, error) {
+func randomHash(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	sizes := map[string]int{"md5": 16, "sha1": 20, "sha224": 28, "sha256": 32, "sha384": 48, "sha512": 64}
-	hashType := cmp.Or(args.Text("hash_type"), value.Str(job.Opts().Get("hash_type")))
+	hashType := cmp.Or(args.Text("hash_type"), value.Str(call.Opts().Get("hash_type")))
 	digest := make([]byte, sizes[hashType])
 	if len(digest) == 0 {
 		return nil, fmt.Errorf("hash_type must be md5, sha1, sha224, sha256, sha384 or sha512, not '%s'", hashType)

@@ -24,8 +24,8 @@ func States() proxy.Module {
 }
 
 //nolint:staticcheck // The errors have Salt's words.
-func readState(job *proxy.Job, call proxy.StateCall) ([]drivers.User, *value.Dict, error) {
-	given, err := net.OverDefaults(call.Bound, "users")
+func readState(call *proxy.Call, st proxy.StateCall) ([]drivers.User, *value.Dict, error) {
+	given, err := net.OverDefaults(st.Bound, "users")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -33,9 +33,9 @@ func readState(job *proxy.Job, call proxy.StateCall) ([]drivers.User, *value.Dic
 		return nil, nil, errors.New("No users were provided to manage. Refusing to proceed, as this would remove every user " +
 			"configured on the device. Check the state's 'users' and 'defaults' (and any pillar data behind them).")
 	}
-	wanted, err := readUsers(job, given)
+	wanted, err := readUsers(call, given)
 	if err == nil {
-		err = cmp.Or(checkGiven(job, wanted, given), checkWanted(wanted, given))
+		err = cmp.Or(checkGiven(call, wanted, given), checkWanted(wanted, given))
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("Please provide a valid configuration: %w", err)
@@ -43,19 +43,19 @@ func readState(job *proxy.Job, call proxy.StateCall) ([]drivers.User, *value.Dic
 	return wanted, given, nil
 }
 
-func vetManaged(ctx context.Context, job *proxy.Job, call proxy.StateCall) error {
-	wanted, _, err := readState(job, call)
-	noteUnprotected(ctx, job, wanted)
+func vetManaged(ctx context.Context, call *proxy.Call, st proxy.StateCall) error {
+	wanted, _, err := readState(call, st)
+	noteUnprotected(ctx, call, wanted)
 	return err
 }
 
 //nolint:staticcheck // The errors have Salt's words.
-func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.Result, error) {
-	wanted, given, err := readState(job, call)
+func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	wanted, given, err := readState(call, st)
 	if err != nil {
 		return state.Result{}, err
 	}
-	device, err := net.ReadServices(ctx, job)
+	device, err := net.ReadServices(ctx, call)
 	if err != nil {
 		return state.Result{}, fmt.Errorf("Cannot retrieve users from the device: %w", err)
 	}
@@ -63,7 +63,7 @@ func managed(ctx context.Context, job *proxy.Job, call proxy.StateCall) (state.R
 	if len(edit.Set.Users)+len(edit.Remove.Users) == 0 {
 		return state.Result{Outcome: state.Succeeded, Comment: "Users already configured as needed."}, nil
 	}
-	return device.Manage(ctx, job, edit, net.Report{
+	return device.Manage(ctx, call, edit, net.Report{
 		Changes: changes, Done: "Configuration updated!", Pending: "Testing mode: configuration was not changed!",
 		Failed: "Cannot update the users configuration: ",
 	})

@@ -21,13 +21,13 @@ const maxLevel = 15
 var hashPattern = lazy.Regexp(`^(?:(?:5|sha512|yescrypt) +)?(\$[1567y]\$\S+|\*)$`)
 
 // readUsers reads a dictionary of names and their details. It has the passwords masked.
-func readUsers(job *proxy.Job, byName *value.Dict) ([]drivers.User, error) {
+func readUsers(call *proxy.Call, byName *value.Dict) ([]drivers.User, error) {
 	var (
 		users  []drivers.User
 		faults []error
 	)
 	for key, details := range byName.All() {
-		user, err := readUser(job, key, details)
+		user, err := readUser(call, key, details)
 		if err != nil {
 			faults = append(faults, fmt.Errorf("the user %s: %w", value.Repr(key), err))
 		}
@@ -36,7 +36,7 @@ func readUsers(job *proxy.Job, byName *value.Dict) ([]drivers.User, error) {
 	return users, errors.Join(faults...)
 }
 
-func readUser(job *proxy.Job, key, details any) (user drivers.User, err error) {
+func readUser(call *proxy.Call, key, details any) (user drivers.User, err error) {
 	name, isText := key.(string)
 	if !isText {
 		return user, fmt.Errorf("a name must be text, not %s; quote it", value.TypeName(key))
@@ -59,13 +59,13 @@ func readUser(job *proxy.Job, key, details any) (user drivers.User, err error) {
 		case "level":
 			user.Level, err = readLevel(v)
 		case "password":
-			user.Password, err = readPassword(job, v)
+			user.Password, err = readPassword(call, v)
 		case "sshkeys":
 			user.SSHKeys, err = readKeys(v)
 		case "nopassword":
 			user.NoPassword, err = readFlag(v)
 		default:
-			job.Note(fmt.Sprintf("as in Salt, a user's %s is not managed: only level, password and sshkeys are", value.Repr(field)))
+			call.Note(fmt.Sprintf("as in Salt, a user's %s is not managed: only level, password and sshkeys are", value.Repr(field)))
 			continue
 		}
 		faults = append(faults, err)
@@ -92,8 +92,8 @@ func suggestField(name string) string {
 
 // checkGiven refuses what may not become config, such as a password that stands for none.
 // Beside a key, an empty one is how Salt's documentation writes a user who has only that.
-func checkGiven(job *proxy.Job, users []drivers.User, given *value.Dict) error {
-	faults := []error{configtext.CheckArgument(job.Trace(), "users", given)}
+func checkGiven(call *proxy.Call, users []drivers.User, given *value.Dict) error {
+	faults := []error{configtext.CheckArgument(call.Trace(), "users", given)}
 	for _, user := range users {
 		details, _ := given.Get(user.Name).(*value.Dict)
 		password, isGiven := details.Lookup("password")
@@ -123,7 +123,7 @@ func readLevel(v any) (*int, error) {
 	return &level, nil
 }
 
-func readPassword(job *proxy.Job, v any) (string, error) {
+func readPassword(call *proxy.Call, v any) (string, error) {
 	password, ok := v.(string)
 	if v == false {
 		return "", configtext.CheckSecret("password", v)
@@ -134,7 +134,7 @@ func readPassword(job *proxy.Job, v any) (string, error) {
 		password = found[1]
 	}
 	if configtext.CheckSecret("password", password) == nil {
-		job.Conceal(password)
+		call.AddSecret(password)
 	}
 	return password, nil
 }

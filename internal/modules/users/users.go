@@ -32,11 +32,11 @@ func Module() proxy.Module {
 	}}}
 }
 
-func config(ctx context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-	return napalm.Report(napalm.Get(ctx, job, getters.Getters.Users))
+func config(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+	return napalm.Report(napalm.Get(ctx, call, getters.Getters.Users))
 }
 
-func readArgument(job *proxy.Job, args value.Bound) ([]drivers.User, *value.Dict, error) {
+func readArgument(call *proxy.Call, args value.Bound) ([]drivers.User, *value.Dict, error) {
 	given, err := args.Dict("users")
 	if err != nil {
 		return nil, nil, err
@@ -44,52 +44,52 @@ func readArgument(job *proxy.Job, args value.Bound) ([]drivers.User, *value.Dict
 	if given.Len() == 0 {
 		return nil, nil, errors.New("users is empty: give {NAME: DETAILS}")
 	}
-	users, err := readUsers(job, given)
+	users, err := readUsers(call, given)
 	return users, given, err
 }
 
-func readSet(job *proxy.Job, args value.Bound) ([]drivers.User, error) {
-	users, given, err := readArgument(job, args)
+func readSet(call *proxy.Call, args value.Bound) ([]drivers.User, error) {
+	users, given, err := readArgument(call, args)
 	if err != nil {
 		return nil, err
 	}
-	return users, checkGiven(job, users, given)
+	return users, checkGiven(call, users, given)
 }
 
-func vetSet(ctx context.Context, job *proxy.Job, args value.Bound) error {
-	users, err := readSet(job, args)
+func vetSet(ctx context.Context, call *proxy.Call, args value.Bound) error {
+	users, err := readSet(call, args)
 	if err == nil {
-		noteUnprotected(ctx, job, users)
+		noteUnprotected(ctx, call, users)
 	}
 	return err
 }
 
 // noteUnprotected warns of the users whom only the device can tell from new ones with no password.
-func noteUnprotected(ctx context.Context, job *proxy.Job, users []drivers.User) {
+func noteUnprotected(ctx context.Context, call *proxy.Call, users []drivers.User) {
 	for _, user := range users {
 		if user.Password != "" || len(user.SSHKeys) > 0 || user.NoPassword {
 			continue
 		}
-		if _, login, _ := job.Login(ctx); login.Username != user.Name {
-			job.Note(fmt.Sprintf("the user %s has no password or SSH key here, and so is refused on a device that does not have that user yet", user.Name))
+		if _, login, _ := call.Login(ctx); login.Username != user.Name {
+			call.Note(fmt.Sprintf("the user %s has no password or SSH key here, and so is refused on a device that does not have that user yet", user.Name))
 		}
 	}
 }
 
-func set(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	users, err := readSet(job, args)
+func set(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	users, err := readSet(call, args)
 	if err != nil {
 		return nil, err
 	}
-	return net.EditServices(ctx, job, args, drivers.ServiceEdit{Set: drivers.Services{Users: users}})
+	return net.EditServices(ctx, call, args, drivers.ServiceEdit{Set: drivers.Services{Users: users}})
 }
 
-func remove(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) {
-	users, given, err := readArgument(job, args)
+func remove(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	users, given, err := readArgument(call, args)
 	if err != nil {
 		return nil, err
 	}
-	_, login, err := job.Login(ctx)
+	_, login, err := call.Login(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -101,5 +101,5 @@ func remove(ctx context.Context, job *proxy.Job, args value.Bound) (any, error) 
 			return nil, fmt.Errorf("the details of %q name nothing to remove; to remove the user, give {}", user.Name)
 		}
 	}
-	return net.EditServices(ctx, job, args, drivers.ServiceEdit{Remove: drivers.Services{Users: users}})
+	return net.EditServices(ctx, call, args, drivers.ServiceEdit{Remove: drivers.Services{Users: users}})
 }

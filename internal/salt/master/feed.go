@@ -86,7 +86,7 @@ func (f *feed) read(ctx context.Context, subscription *wire.Subscription) {
 		case refusal != nil && ctx.Err() == nil:
 			f.Refused(fmt.Errorf("refused a publish from %s: %w", f.opener.address, refusal))
 		case refusal == nil && f.copies.isFirst(publish.Digest()):
-			f.Job(Job{Load: load, link: f.link, opener: f.opener})
+			f.Job(Publication{Load: load, link: f.link, opener: f.opener})
 		}
 	}
 	_ = subscription.Close()

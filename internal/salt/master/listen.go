@@ -22,7 +22,7 @@ const longestPause = 5 * time.Second
 type Listener struct {
 	// Job is given each publish that is the master's own, and new. Whom it is for
 	// is the listener's to decide.
-	Job func(Job)
+	Job func(Publication)
 	// Changed is told when an id's state with a master changes.
 	Changed func(id string, status Status)
 	// Refused is told of a publish that was not believed.

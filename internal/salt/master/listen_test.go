@@ -13,7 +13,7 @@ import (
 )
 
 // serves checks that a job for sw1 arrives, may run, and can be returned.
-func (m *minion) serves(from *mastertest.Master) master.Job {
+func (m *minion) serves(from *mastertest.Master) master.Publication {
 	m.t.Helper()
 	jid := from.Publish("sw1", "test.ping")
 	job := m.hears(jid)

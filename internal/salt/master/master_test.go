@@ -69,7 +69,7 @@ func openMaster(t *testing.T) *mastertest.Master {
 type minion struct {
 	*master.Client
 	t        *testing.T
-	jobs     chan master.Job
+	jobs     chan master.Publication
 	refusals chan error
 }
 
@@ -88,7 +88,7 @@ func newMinion(t *testing.T, settings string, files ...string) *minion {
 	must(t, err)
 	t.Cleanup(client.Close)
 	client.Enrol([]string{"sw1", "sw2"})
-	return &minion{Client: client, t: t, jobs: make(chan master.Job, 100), refusals: make(chan error, 100)}
+	return &minion{Client: client, t: t, jobs: make(chan master.Publication, 100), refusals: make(chan error, 100)}
 }
 
 func (m *minion) listen() *minion {
@@ -96,7 +96,7 @@ func (m *minion) listen() *minion {
 	m.t.Cleanup(listening.Wait)
 	listening.Go(func() {
 		m.Listen(m.t.Context(), master.Listener{
-			Job: func(job master.Job) { m.jobs <- job }, Refused: func(err error) { m.refusals <- err }, Changed: func(string, master.Status) {},
+			Job: func(job master.Publication) { m.jobs <- job }, Refused: func(err error) { m.refusals <- err }, Changed: func(string, master.Status) {},
 		})
 	})
 	return m
@@ -141,7 +141,7 @@ func next[T any](t *testing.T, from <-chan T) (v T) {
 }
 
 // hears fails the test unless the next job is this one.
-func (m *minion) hears(jid string) master.Job {
+func (m *minion) hears(jid string) master.Publication {
 	m.t.Helper()
 	job := next(m.t, m.jobs)
 	if job.Load.Get("jid") != jid {

@@ -21,8 +21,8 @@ func (c *Client) joinedLink(id string) int {
 
 // OwnJob returns a job that no master has published, so that its result can be
 // returned: to the first master that the id has joined, or else the first of all.
-func (c *Client) OwnJob(id string, load *value.Dict) Job {
-	return Job{Load: load, link: c.links[max(c.joinedLink(id), 0)]}
+func (c *Client) OwnJob(id string, load *value.Dict) Publication {
+	return Publication{Load: load, link: c.links[max(c.joinedLink(id), 0)]}
 }
 
 // FireWithGrains is [Client.Fire], with grains beside the data unless they are nil.

@@ -192,8 +192,8 @@ func TestBadSettings(t *testing.T) {
 		hook + "    function: state.apply\n    args: [snmp, {payload: x}]":                    "cannot take the argument 'test'",
 		hook + "    function: net.load_template\n    kwargs: {template_source: {payload: x}}": "cannot take the argument 'template_source'",
 	} {
-		host := r.host(settings)
-		err := Check(host.Snapshot().Config(), host.Table())
+		rt := r.host(settings)
+		err := Check(rt.Snapshot().Config(), rt.Table())
 		if got := fmt.Sprint(err); !strings.Contains(got, want) || !strings.Contains(got, "goproxy.yml:") || strings.Contains(got, "s3cret") {
 			t.Errorf("%s\n got %s\nwant %s", settings, got, want)
 		}

@@ -16,7 +16,7 @@ import (
 
 	"goproxy/drivers"
 	eosdriver "goproxy/drivers/eos"
-	"goproxy/internal/fleet/resident"
+	"goproxy/internal/daemon"
 	"goproxy/internal/jobs"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
@@ -99,24 +99,24 @@ func (r *rig) configure(settings string) {
 
 func getenv(name string) string { return map[string]string{"TOKEN": writeToken}[name] }
 
-func (r *rig) host(settings string) *proxy.Host {
+func (r *rig) host(settings string) *proxy.Runtime {
 	r.t.Helper()
 	r.configure(settings)
 	snapshot, err := proxy.LoadSnapshot(r.t.Context(), r.dir, getenv, nil)
 	must(r.t, err)
 	table, err := proxy.NewTable(napalm.Module(), net.Module(), net.States(), pillar.Module(), state.Module(), test.Module())
 	must(r.t, err)
-	host, err := proxy.NewHost(table, []drivers.Driver{eosdriver.Driver()}, snapshot)
+	rt, err := proxy.NewRuntime(table, []drivers.Driver{eosdriver.Driver()}, snapshot)
 	must(r.t, err)
-	r.t.Cleanup(func() { host.Close() })
-	return host
+	r.t.Cleanup(func() { rt.Close() })
+	return rt
 }
 
 func (r *rig) start(settings string) *rig {
 	r.t.Helper()
-	host := r.host(settings)
-	history := jobs.NewStore(host.Snapshot().Config().StateDir, 0)
-	service, err := resident.New(r.t.Context(), resident.Options{Host: host, History: history, Getenv: getenv})
+	rt := r.host(settings)
+	history := jobs.NewStore(rt.Snapshot().Config().StateDir, 0)
+	service, err := daemon.New(r.t.Context(), daemon.Options{Host: rt, History: history, Getenv: getenv})
 	must(r.t, err)
 	r.Server, err = Listen(Options{Service: service, Version: "test"})
 	must(r.t, err)

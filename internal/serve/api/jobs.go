@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"time"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/jobs"
 	"goproxy/internal/serve/webhook"
 	"goproxy/netconfig"
@@ -246,7 +246,7 @@ func (s *Server) hook(x *exchange) error {
 	if hook == nil || !hook.Admits(x.Header, raw) {
 		return errUnauthorized
 	}
-	var taken resident.Receipt
+	var taken daemon.Receipt
 	payload, err := parseBody(raw, value.ParseJSON)
 	if err == nil {
 		// A sender gives up after a few seconds, and its event must count all the same.

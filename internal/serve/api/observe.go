@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/value"
 )
 
@@ -79,8 +79,8 @@ func (s *Server) listDevices(x *exchange) error {
 		chosen[id] = true
 	}
 	all, err := s.Service.FleetStatus(x.Context())
-	list := Statuses{Devices: slices.DeleteFunc(append([]resident.Status{}, all...), func(d resident.Status) bool { return !chosen[d.ID] })}
-	if errors.Is(err, resident.ErrJournal) {
+	list := Statuses{Devices: slices.DeleteFunc(append([]daemon.Status{}, all...), func(d daemon.Status) bool { return !chosen[d.ID] })}
+	if errors.Is(err, daemon.ErrJournal) {
 		list.Warning = err.Error()
 	} else if err != nil {
 		list.Warning = fmt.Sprintf("%v: %v", errHistory, err)
@@ -104,9 +104,9 @@ func (s *Server) listInventory(x *exchange) error {
 }
 
 func (s *Server) streamEvents(x *exchange) error {
-	events, behind := make(chan *resident.Event, eventBacklog), make(chan struct{})
+	events, behind := make(chan *daemon.Event, eventBacklog), make(chan struct{})
 	drop := sync.OnceFunc(func() { close(behind) })
-	defer s.Service.Observe(func(event resident.Event) {
+	defer s.Service.Observe(func(event daemon.Event) {
 		select {
 		case events <- &event:
 		default:
@@ -137,9 +137,9 @@ func (s *Server) streamEvents(x *exchange) error {
 	return nil
 }
 
-func (x *exchange) eventText(event resident.Event) string {
+func (x *exchange) eventText(event daemon.Event) string {
 	// Only a device's error has been through that device's masking.
-	if x.caller.role < writer && event.Kind != resident.DeviceChanged && event.Error != "" {
+	if x.caller.role < writer && event.Kind != daemon.DeviceChanged && event.Error != "" {
 		event.Error = "see the proxy's log"
 	}
 	text, _ := encode(event)

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/serve/webhook"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -114,15 +114,15 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, proxy.ErrDiffers):
 		return http.StatusPreconditionFailed
-	case errors.Is(err, resident.ErrNotHeld):
+	case errors.Is(err, daemon.ErrNotHeld):
 		return http.StatusMisdirectedRequest
 	case errors.Is(err, fleet.ErrNoDevice), errors.Is(err, webhook.ErrPayload):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, resident.ErrQueueFull):
+	case errors.Is(err, daemon.ErrQueueFull):
 		return http.StatusTooManyRequests
 	case errors.Is(err, errHistory), errors.Is(err, fleet.ErrHistory):
 		return http.StatusInternalServerError
-	case errors.Is(err, resident.ErrStopping), errors.Is(err, resident.ErrNotStored):
+	case errors.Is(err, daemon.ErrStopping), errors.Is(err, daemon.ErrNotStored):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusBadRequest

@@ -19,7 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"goproxy/internal/fleet/resident"
+	"goproxy/internal/daemon"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/metrics"
 	"goproxy/proxy"
@@ -41,7 +41,7 @@ const (
 
 // Options describe a [Server].
 type Options struct {
-	Service *resident.Service
+	Service *daemon.Service
 	Version string
 	// Accept, if it is set, can refuse the snapshot of a reload.
 	Accept func(*proxy.Snapshot) error
@@ -63,9 +63,9 @@ type Server struct {
 // Listen starts to serve. The caller must call [Server.Shutdown].
 func Listen(options Options) (*Server, error) {
 	s := &Server{Options: options, closing: make(chan struct{})}
-	host := s.Service.Host()
-	cfg := host.Snapshot().Config()
-	current, err := loadSettings(cfg, host.Table())
+	rt := s.Service.Host()
+	cfg := rt.Snapshot().Config()
+	current, err := loadSettings(cfg, rt.Table())
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/jobs"
 	"goproxy/internal/serve/internal/fields"
 	"goproxy/proxy"
@@ -47,7 +47,7 @@ func (x *exchange) receiptOf(job *fleet.Job) receipt {
 
 // Statuses is how some held devices stand.
 type Statuses struct {
-	Devices []resident.Status `json:"devices"`
+	Devices []daemon.Status `json:"devices"`
 	// Warning, if it is set, says what they lack.
 	Warning string `json:"warning,omitempty"`
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Client is a command's way into a cluster: its [jobs.History], and a
-// [resident.Dispatcher]. It owns no device. It is safe for concurrent use.
+// [daemon.Dispatcher]. It owns no device. It is safe for concurrent use.
 type Client struct {
 	ledger
 	key      string

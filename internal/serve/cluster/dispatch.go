@@ -12,8 +12,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/jobs"
 	"goproxy/proxy"
 )
@@ -199,23 +199,23 @@ func (l ledger) Cancel(jid string) bool {
 }
 
 // Status returns how some devices stand, as their owners tell.
-func (l ledger) Status(ctx context.Context, ids []string) ([]resident.Status, error) {
+func (l ledger) Status(ctx context.Context, ids []string) ([]daemon.Status, error) {
 	told, err := l.askOwners(ctx)
-	all := make([]resident.Status, len(ids))
+	all := make([]daemon.Status, len(ids))
 	for i, id := range ids {
-		all[i] = cmp.Or(told[id], resident.Status{ID: id, State: resident.Unowned, Error: "no instance that answers is sure to own it"})
+		all[i] = cmp.Or(told[id], daemon.Status{ID: id, State: daemon.Unowned, Error: "no instance that answers is sure to own it"})
 	}
 	if err == nil {
-		err = resident.AddUnfinished(all, &lease{store: l.store})
+		err = daemon.AddUnfinished(all, &lease{store: l.store})
 	}
 	return all, err
 }
 
-func (l ledger) askOwners(ctx context.Context) (map[string]resident.Status, error) {
+func (l ledger) askOwners(ctx context.Context) (map[string]daemon.Status, error) {
 	ctx, cancel := patiently(ctx)
 	defer cancel()
 	live, err := (&roll{store: l.store}).call(ctx, nil)
-	answers := make([][]resident.Status, len(live))
+	answers := make([][]daemon.Status, len(live))
 	var asking sync.WaitGroup
 	for i, m := range live {
 		asking.Go(func() {
@@ -228,7 +228,7 @@ func (l ledger) askOwners(ctx context.Context) (map[string]resident.Status, erro
 		})
 	}
 	asking.Wait()
-	told := map[string]resident.Status{}
+	told := map[string]daemon.Status{}
 	for _, status := range slices.Concat(answers...) {
 		if status.Epoch > told[status.ID].Epoch { // it may have changed hands between two answers
 			told[status.ID] = status

@@ -14,19 +14,19 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"goproxy/internal/fleet/resident"
+	"goproxy/internal/daemon"
 	"goproxy/internal/jobs"
 	"goproxy/internal/salt/config"
 	"goproxy/netconfig"
 )
 
 // Instance is a long-lived proxy's place in its cluster. It is that proxy's
-// [resident.Cluster], [proxy.Cluster] and [jobs.History], and safe for concurrent use.
+// [daemon.Cluster], [proxy.Cluster] and [jobs.History], and safe for concurrent use.
 type Instance struct {
 	ledger
 	name    string
 	noLease *lease
-	service *resident.Service
+	service *daemon.Service
 
 	life    context.Context
 	end     context.CancelCauseFunc
@@ -99,10 +99,10 @@ func CheckReload(in *Instance, cfg *config.Config) error {
 }
 
 // Serve takes the service's share of the fleet, and the runs for it, until the instance is closed.
-func (in *Instance) Serve(ctx context.Context, service *resident.Service) error {
+func (in *Instance) Serve(ctx context.Context, service *daemon.Service) error {
 	in.service = service
-	service.Observe(func(event resident.Event) {
-		if event.Kind == resident.Reloaded {
+	service.Observe(func(event daemon.Event) {
+		if event.Kind == daemon.Reloaded {
 			in.reloaded.Store(true)
 		}
 	})
@@ -143,9 +143,9 @@ func (in *Instance) Leave(ctx context.Context) {
 	in.leaving.Store(true)
 	in.tenure.Load().leave()
 	context.AfterFunc(ctx, func() {
-		in.cancelTasks(cancellation{}, resident.ErrStopping)
+		in.cancelTasks(cancellation{}, daemon.ErrStopping)
 		time.AfterFunc(2*requestTime, func() {
-			in.end(resident.ErrStopping)
+			in.end(daemon.ErrStopping)
 			in.conn.Close() // which ends every wait, also for a run on another instance
 		})
 	})
@@ -156,10 +156,10 @@ func (in *Instance) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTime)
 	defer cancel()
 	in.mu.Lock()
-	in.end(resident.ErrStopping)
+	in.end(daemon.ErrStopping)
 	in.mu.Unlock()
 	in.work.Wait()
-	in.tenure.Load().resign(ctx, resident.ErrStopping)
+	in.tenure.Load().resign(ctx, daemon.ErrStopping)
 	in.conn.Close()
 	return nil
 }
@@ -174,19 +174,19 @@ func (in *Instance) Lease(device string) netconfig.Lease {
 	return in.noLease
 }
 
-// Custody is [resident.Cluster.Custody].
-func (in *Instance) Custody(device string) (resident.Custody, bool) {
+// Custody is [daemon.Cluster.Custody].
+func (in *Instance) Custody(device string) (daemon.Custody, bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if l := in.leases[device]; in.mayStart(l) {
-		return resident.Custody{Lease: l, FleetStart: l.tenure.fleetStart}, true
+		return daemon.Custody{Lease: l, FleetStart: l.tenure.fleetStart}, true
 	}
-	return resident.Custody{}, false
+	return daemon.Custody{}, false
 }
 
-// Standing is [resident.Cluster.Standing].
-func (in *Instance) Standing() resident.Standing {
-	return resident.Standing{Leased: in.placed.Load() && in.tenure.Load().holds(), Unowned: int(in.unowned.Load())}
+// Standing is [daemon.Cluster.Standing].
+func (in *Instance) Standing() daemon.Standing {
+	return daemon.Standing{Leased: in.placed.Load() && in.tenure.Load().holds(), Unowned: int(in.unowned.Load())}
 }
 
 // Latest is [jobs.Store.Latest] for the devices that this instance owns.

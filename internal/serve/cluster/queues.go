@@ -40,7 +40,7 @@ func (q queues) request(do func(context.Context) error) error {
 	return do(ctx)
 }
 
-func (q queues) Unsynced() statedir.Shelf { return queues{Instance: q.Instance, isOptional: true} }
+func (q queues) Unsynced() statedir.Store { return queues{Instance: q.Instance, isOptional: true} }
 
 func (q queues) Place(kind, key string) string {
 	return fmt.Sprintf("the record %s of the NATS bucket %s", queueKey(kind, key), q.state.kv.Bucket())

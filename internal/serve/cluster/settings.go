@@ -99,10 +99,10 @@ const unknownSite = "?"
 
 // sitesOf returns the site of each device that is tied to one: the first whose
 // target matches it. The error tells of the devices that cannot be placed.
-func sitesOf(ctx context.Context, host *proxy.Host, ids []string) (sites map[string]string, err error) {
+func sitesOf(ctx context.Context, rt *proxy.Runtime, ids []string) (sites map[string]string, err error) {
 	sites = map[string]string{}
-	for _, site := range fields.Setting(host.Snapshot().Config(), "cluster").Get("sites").Members() {
-		selection, selectErr := fleet.SelectAmong(ctx, host, fleet.Who{Target: site.Text()}, func() ([]string, error) { return ids, nil })
+	for _, site := range fields.Setting(rt.Snapshot().Config(), "cluster").Get("sites").Members() {
+		selection, selectErr := fleet.SelectAmong(ctx, rt, fleet.Who{Target: site.Text()}, func() ([]string, error) { return ids, nil })
 		if selectErr != nil && !errors.Is(selectErr, fleet.ErrNoDevice) {
 			return nil, fmt.Errorf("cluster:sites:%s: %w", site.Name(), selectErr)
 		}

@@ -11,12 +11,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"goproxy/internal/fleet/resident"
+	"goproxy/internal/daemon"
 	"goproxy/proxy"
 )
 
 // Handler serves the metrics of a service, which it observes from now on.
-func Handler(service *resident.Service, version string) http.Handler {
+func Handler(service *daemon.Service, version string) http.Handler {
 	runs := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "goproxy_runs_total", Help: "Jobs that have ended on a device.",
 	}, []string{"function", "outcome"})
@@ -36,14 +36,14 @@ func Handler(service *resident.Service, version string) http.Handler {
 	reloaded.Set(1)
 	build.Set(1)
 
-	service.Observe(func(event resident.Event) {
+	service.Observe(func(event daemon.Event) {
 		switch event.Kind {
-		case resident.RunEnded:
+		case daemon.RunEnded:
 			runs.WithLabelValues(label(event.Function), string(event.Outcome)).Inc()
 			if event.Seconds > 0 { // or it never started
 				durations.WithLabelValues(label(event.Function)).Observe(event.Seconds)
 			}
-		case resident.Reloaded:
+		case daemon.Reloaded:
 			reloaded.Set(number(event.Error == ""))
 		}
 	})
@@ -65,11 +65,11 @@ func Handler(service *resident.Service, version string) http.Handler {
 
 // devices asks for the devices at each scrape, so that one which a reload drops leaves no series behind.
 type devices struct {
-	service                     *resident.Service
+	service                     *daemon.Service
 	byState, up, drift, history *prometheus.Desc
 }
 
-func newDevices(service *resident.Service) devices {
+func newDevices(service *daemon.Service) devices {
 	return devices{
 		service: service,
 		byState: prometheus.NewDesc("goproxy_devices", "Held devices in each state.", []string{"state"}, nil),

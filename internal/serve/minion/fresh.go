@@ -18,9 +18,9 @@ const refreshTime = 3 * time.Second
 // refreshGrains asks the devices for the grains that the target of a job which may write depends on.
 // It returns the ids that have not answered in time.
 func (j *job) refreshGrains(ctx context.Context) (late []string) {
-	host := j.Service.Host()
+	rt := j.Service.Host()
 	mayWrite := slices.ContainsFunc(j.calls, func(c call) bool {
-		entry, _ := host.Table().Entry(proxy.FunctionKind, c.function)
+		entry, _ := rt.Table().Entry(proxy.FunctionKind, c.function)
 		return entry.Effect > proxy.Reads && !entry.Standalone
 	})
 	if !mayWrite {
@@ -55,7 +55,7 @@ func (j *job) dependsOnDevice(id string) bool {
 
 // refresh brings the grains that are known of an id up to date, and its pillar with them.
 func (j *job) refresh(ctx context.Context, id string) error {
-	_, err := j.Service.Host().Proxy(id).Visit(ctx, func(context.Context, *proxy.Job) error { return nil })
+	_, err := j.Service.Host().Device(id).Visit(ctx, func(context.Context, *proxy.Call) error { return nil })
 	return err
 }
 

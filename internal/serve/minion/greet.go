@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -22,7 +22,7 @@ type greeter struct {
 	startup config.Startup
 	miner   *miner
 	nudges  nudges
-	greeted map[string]resident.Custody // which is zero outside a cluster
+	greeted map[string]daemon.Custody // which is zero outside a cluster
 	work    sync.WaitGroup
 }
 
@@ -32,7 +32,7 @@ const greetRetry = 5 * time.Second
 func newGreeter(m *minion) *greeter {
 	startup := m.client.Settings().Startup
 	return &greeter{
-		minion: m, startup: startup, miner: newMiner(m, startup.MineInterval), nudges: make(nudges, 1), greeted: map[string]resident.Custody{},
+		minion: m, startup: startup, miner: newMiner(m, startup.MineInterval), nudges: make(nudges, 1), greeted: map[string]daemon.Custody{},
 	}
 }
 
@@ -70,7 +70,7 @@ func (g *greeter) greetAll(ctx context.Context) (done bool) {
 	var devices []string
 	cluster, leases, done := g.Service.Cluster(), owed{}, true
 	for _, id := range g.client.IDs() {
-		custody, isOurs := resident.Custody{}, true
+		custody, isOurs := daemon.Custody{}, true
 		isShared := cluster != nil && !g.isControl(id)
 		if isShared {
 			custody, isOurs = cluster.Custody(id)

@@ -102,7 +102,7 @@ func (m *miner) update(ctx context.Context, id string) time.Duration {
 	if !slices.Contains(m.client.IDs(), id) || !m.mayHaveFunctions(id) {
 		return m.interval
 	}
-	err := m.Service.Host().Proxy(id).Run(ctx, proxy.Request{Function: "mine.update", User: "mine_interval", ShowSecrets: m.ShowSecrets}).Err
+	err := m.Service.Host().Device(id).Run(ctx, proxy.Request{Function: "mine.update", User: "mine_interval", ShowSecrets: m.ShowSecrets}).Err
 	if err == nil || ctx.Err() != nil {
 		return m.interval
 	}

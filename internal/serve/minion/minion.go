@@ -16,7 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"goproxy/internal/fleet/resident"
+	"goproxy/internal/daemon"
 	"goproxy/internal/queue"
 	"goproxy/internal/salt/master"
 	"goproxy/proxy"
@@ -24,7 +24,7 @@ import (
 
 // Options describe a minion.
 type Options struct {
-	Service *resident.Service
+	Service *daemon.Service
 	// Controls are a deltaproxy's own ids, which answer though they are no devices.
 	Controls []string
 	// ShowSecrets returns results unmasked, and so puts secrets in the master's job cache.
@@ -48,8 +48,8 @@ type minion struct {
 
 // AwaitControls waits until the master has accepted a deltaproxy's control proxies,
 // since only their pillar tells which devices there are, or until ctx ends.
-func AwaitControls(ctx context.Context, host *proxy.Host, controls []string) {
-	client := host.Snapshot().Master()
+func AwaitControls(ctx context.Context, rt *proxy.Runtime, controls []string) {
+	client := rt.Snapshot().Master()
 	if client == nil {
 		return
 	}
@@ -106,11 +106,11 @@ func (m *minion) enrol() {
 	m.client.Enrol(ids)
 }
 
-func (m *minion) observe(event resident.Event) {
+func (m *minion) observe(event daemon.Event) {
 	switch event.Kind {
-	case resident.Reloaded, resident.Rebalanced:
+	case daemon.Reloaded, daemon.Rebalanced:
 		go m.enrol() // an observer must not call the service
-	case resident.DeviceChanged:
+	case daemon.DeviceChanged:
 		m.greeter.nudge()
 	}
 }
@@ -128,14 +128,14 @@ func (m *minion) changed(id string, status master.Status) {
 }
 
 func (m *minion) health(id string) proxy.HealthState {
-	return m.Service.Host().Proxy(id).Health().State
+	return m.Service.Host().Device(id).Health().State
 }
 
 // maxPublishes bounds those that are being seen to, whatever they ask for.
 const maxPublishes = 20_000
 
 // take starts on a publish. It does not block.
-func (m *minion) take(published master.Job) {
+func (m *minion) take(published master.Publication) {
 	j, err := readJob(m, published)
 	if err == nil && m.jobs.Load() >= maxPublishes {
 		err = fmt.Errorf("%d others are unfinished", maxPublishes)

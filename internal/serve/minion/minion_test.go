@@ -11,8 +11,8 @@ import (
 
 	"go.uber.org/goleak"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/jobs"
 	"goproxy/internal/modules/saltutil"
 	"goproxy/internal/salt/master/mastertest"
@@ -46,19 +46,19 @@ func (r *rig) probes() proxy.Module {
 	return proxy.Module{Name: "probe", Functions: []proxy.Function{{
 		Name: "pair", Doc: "Return both arguments.", Effect: proxy.Reads,
 		Params: value.Params{value.Required("first"), value.Optional("second", nil)},
-		Run: func(_ context.Context, _ *proxy.Job, args value.Bound) (any, error) {
+		Run: func(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 			return value.NewList(args.Get("first"), args.Get("second")), nil
 		},
 	}, {
 		Name: "wait", Doc: "Wait to be cancelled.", Effect: proxy.Reads,
-		Run: func(ctx context.Context, _ *proxy.Job, _ value.Bound) (any, error) {
+		Run: func(ctx context.Context, _ *proxy.Call, _ value.Bound) (any, error) {
 			r.waiting <- struct{}{}
 			<-ctx.Done()
 			return nil, context.Cause(ctx)
 		},
 	}, {
 		Name: "huge", Doc: "Return more than a message holds.", Effect: proxy.Reads, Standalone: true,
-		Run: func(context.Context, *proxy.Job, value.Bound) (any, error) {
+		Run: func(context.Context, *proxy.Call, value.Bound) (any, error) {
 			part := strings.Repeat("x", wire.MaxMessage/4+1)
 			return value.NewList(part, part, part, part), nil
 		},
@@ -78,12 +78,12 @@ func newRig(t *testing.T, settings string) *rig {
 	must(t, err)
 	table, err := proxy.NewTable(r.probes(), saltutil.Module())
 	must(t, err)
-	host, err := proxy.NewHost(table, nil, snapshot)
+	rt, err := proxy.NewRuntime(table, nil, snapshot)
 	must(t, err)
 	history := jobs.NewStore(snapshot.Config().StateDir, 0)
-	service, err := resident.New(t.Context(), resident.Options{
-		Host: host, History: history, Who: fleet.Who{IDs: []string{"sw1"}}, Getenv: getenv,
-		Observe: func(event resident.Event) {
+	service, err := daemon.New(t.Context(), daemon.Options{
+		Host: rt, History: history, Who: fleet.Who{IDs: []string{"sw1"}}, Getenv: getenv,
+		Observe: func(event daemon.Event) {
 			if event.Error != "" {
 				r.reports <- event.Error
 			}
@@ -103,7 +103,7 @@ func newRig(t *testing.T, settings string) *rig {
 	}
 	t.Cleanup(func() {
 		r.stop(t.Context())
-		must(t, host.Close())
+		must(t, rt.Close())
 		must(t, history.Close())
 	})
 	r.AwaitEvent("salt/minion/sw1/start")

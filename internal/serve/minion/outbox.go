@@ -77,7 +77,7 @@ func (j *job) deliver(ctx context.Context, id string, result *value.Dict, stored
 	} else {
 		stored.Replace(owed)
 	}
-	if err := stored.Send(func() error { return offer(ctx, j.Job, id, result) }); err != nil {
+	if err := stored.Send(func() error { return offer(ctx, j.Publication, id, result) }); err != nil {
 		j.reportOwed(owed, err)
 	}
 	select {
@@ -104,7 +104,7 @@ func (m *minion) resend(ctx context.Context, owed owedResult) error {
 }
 
 // offer makes one attempt. A result that is too large gives way to an error.
-func offer(ctx context.Context, to master.Job, id string, result *value.Dict) error {
+func offer(ctx context.Context, to master.Publication, id string, result *value.Dict) error {
 	err := to.Return(ctx, id, result)
 	if limit, tooLarge := errors.AsType[*value.LimitError](err); tooLarge {
 		err = to.Return(ctx, id, withoutReturn(result, limit))

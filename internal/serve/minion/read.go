@@ -15,7 +15,7 @@ import (
 // job is one publish.
 type job struct {
 	*minion
-	master.Job
+	master.Publication
 	jid    string
 	target match.Target
 	calls  []call
@@ -28,9 +28,9 @@ type call struct {
 	args     value.Args
 }
 
-func readJob(m *minion, published master.Job) (*job, error) {
+func readJob(m *minion, published master.Publication) (*job, error) {
 	load := published.Load
-	j := &job{minion: m, Job: published, jid: text(load, "jid")}
+	j := &job{minion: m, Publication: published, jid: text(load, "jid")}
 	j.target = match.Target{Kind: cmp.Or(text(load, "tgt_type"), match.Glob), Delimiter: text(load, "delimiter"), Expression: load.Get("tgt")}
 	functions, isCompound := value.Items(load.Get("fun"))
 	arguments, _ := value.Items(load.Get("arg"))

@@ -141,7 +141,7 @@ func (j *job) answerAtOnce(ctx context.Context, ids []string) {
 	for _, id := range ids {
 		answering.Go(func() {
 			if j.Admit(ctx, id) == nil {
-				run := jobs.RunOf(j.Service.Host().Proxy(id).Run(ctx, request))
+				run := jobs.RunOf(j.Service.Host().Device(id).Run(ctx, request))
 				j.deliver(ctx, id, j.result([]answer{answerOf(run)}), nil)
 			}
 		})

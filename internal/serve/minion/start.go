@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/jobs"
 	"goproxy/internal/statedir"
 )
@@ -19,12 +19,12 @@ type startRecord struct {
 	StatesOwed bool `json:"states_owed,omitempty"`
 }
 
-func startOf(custody resident.Custody, id string) statedir.Record[startRecord] {
+func startOf(custody daemon.Custody, id string) statedir.Record[startRecord] {
 	return statedir.On[startRecord](custody, startKind, id, startVersion)
 }
 
 // claimStart returns what is left to do of a device's start. The events are then the caller's to fire.
-func (g *greeter) claimStart(custody resident.Custody, id string) (events, states bool, err error) {
+func (g *greeter) claimStart(custody daemon.Custody, id string) (events, states bool, err error) {
 	record := startOf(custody, id)
 	start, _, err := record.Read()
 	if err != nil || start.FleetStart >= custody.FleetStart {
@@ -35,7 +35,7 @@ func (g *greeter) claimStart(custody resident.Custody, id string) (events, state
 }
 
 // owed is the devices that are to run startup_states, and in a cluster their leases.
-type owed map[string]resident.Custody
+type owed map[string]daemon.Custody
 
 // settle records that a device is owed no startup_states. Without an error, every later owner will know.
 func (o owed) settle(ctx context.Context, id string) error {

@@ -39,7 +39,7 @@ func (m *minion) volunteer(jid string) func(jobs.Run) {
 			args.Append(run.Args.Keywords)
 		}
 		load := value.NewDict("jid", jid, "fun", run.Function, "arg", value.Clone(args))
-		j := &job{minion: m, Job: m.client.OwnJob(run.Device, load), jid: run.JID}
+		j := &job{minion: m, Publication: m.client.OwnJob(run.Device, load), jid: run.JID}
 		result := j.result([]answer{answerOf(run)})
 		if name, isScheduled := strings.CutPrefix(run.User, proxy.ScheduleUser); isScheduled {
 			result.Set("schedule", name)

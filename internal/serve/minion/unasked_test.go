@@ -6,9 +6,9 @@ import (
 	"sync"
 	"testing"
 
+	"goproxy/internal/daemon"
+	"goproxy/internal/daemon/schedule"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
-	"goproxy/internal/fleet/schedule"
 	"goproxy/internal/jobs"
 	"goproxy/internal/modules/config"
 	"goproxy/internal/modules/event"
@@ -29,13 +29,13 @@ const password = "correct-horse"
 func helpers(waiting chan<- struct{}) proxy.Module {
 	return proxy.Module{Name: "m", Functions: []proxy.Function{{
 		Name: "secret", Doc: "A test.", Effect: proxy.Reads,
-		Run: func(_ context.Context, job *proxy.Job, _ value.Bound) (any, error) {
-			job.Conceal(password)
+		Run: func(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
+			call.AddSecret(password)
 			return "is " + password, nil
 		},
 	}, {
 		Name: "wait", Doc: "A test.", Effect: proxy.Reads,
-		Run: func(ctx context.Context, _ *proxy.Job, _ value.Bound) (any, error) {
+		Run: func(ctx context.Context, _ *proxy.Call, _ value.Bound) (any, error) {
 			waiting <- struct{}{}
 			<-ctx.Done()
 			return nil, context.Cause(ctx)
@@ -65,10 +65,10 @@ func joinMaster(t *testing.T, m *mastertest.Master, settings string, options min
 	waits := make(chan struct{}, 1)
 	table, err := proxy.NewTable(config.Module(), event.Module(), mine.Module(), saltutil.Module(), state.Module(), test.Module(), helpers(waits))
 	must(err)
-	host, err := proxy.NewHost(table, nil, snapshot)
+	rt, err := proxy.NewRuntime(table, nil, snapshot)
 	must(err)
 	history := jobs.NewStore(snapshot.Config().StateDir, snapshot.Config().KeepJobs)
-	options.Service, err = resident.New(ctx, resident.Options{Host: host, History: history, Who: fleet.Who{IDs: []string{"sw1"}}, Getenv: getenv})
+	options.Service, err = daemon.New(ctx, daemon.Options{Host: rt, History: history, Who: fleet.Who{IDs: []string{"sw1"}}, Getenv: getenv})
 	must(err)
 	options.Returns = &minion.Returns{}
 	leave := minion.Start(ctx, options)
@@ -81,7 +81,7 @@ func joinMaster(t *testing.T, m *mastertest.Master, settings string, options min
 		_ = options.Service.Shutdown(ctx) // which has ended, so that nothing drains
 		leave(ctx)
 		must(history.Close())
-		must(host.Close())
+		must(rt.Close())
 	})
 	m.AwaitEvent("salt/minion/sw1/start")
 	m.AwaitSubscribers(1) // ZeroMQ acknowledges no subscription, so the event may overtake it

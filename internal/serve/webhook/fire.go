@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/fleet/resident"
 	"goproxy/internal/salt/data"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -24,10 +24,10 @@ var (
 
 // Fire stores the hook's job for a payload, unless a delivery with the same [Hook.Key]
 // has been accepted before. After an error nothing runs.
-func (h *Hook) Fire(ctx context.Context, service *resident.Service, key string, payload any) (resident.Receipt, error) {
+func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, payload any) (daemon.Receipt, error) {
 	for path, wanted := range h.when.All() {
 		if got, found := data.Traverse(payload, value.Str(path), data.Delimiter); !found || !isAmong(got, wanted) {
-			return resident.Receipt{}, fmt.Errorf("%w on %s", ErrIgnored, value.Str(path))
+			return daemon.Receipt{}, fmt.Errorf("%w on %s", ErrIgnored, value.Str(path))
 		}
 	}
 	args, argsErr := h.fillEach(h.args, payload)
@@ -36,7 +36,7 @@ func (h *Hook) Fire(ctx context.Context, service *resident.Service, key string, 
 	grains, grainsErr := h.fillEach(h.grains, payload)
 	pillar, pillarErr := h.fillEach(h.pillar, payload)
 	if err := cmp.Or(argsErr, kwargsErr, devicesErr, grainsErr, pillarErr); err != nil {
-		return resident.Receipt{}, err
+		return daemon.Receipt{}, err
 	}
 	order := h.order
 	order.Args, order.Who = argsOf(args, kwargs), order.Whom(service.Host().Table())
@@ -57,23 +57,23 @@ func (h *Hook) Fire(ctx context.Context, service *resident.Service, key string, 
 var errNobody = fmt.Errorf("%w the payload", fleet.ErrNoDevice)
 
 // narrow keeps the devices whose grains and pillar have the wanted values.
-func narrow(ctx context.Context, host *proxy.Host, order fleet.Order, all fleet.Selection, grains, pillar *value.Dict) (fleet.Selection, error) {
+func narrow(ctx context.Context, rt *proxy.Runtime, order fleet.Order, all fleet.Selection, grains, pillar *value.Dict) (fleet.Selection, error) {
 	if grains.Len()+pillar.Len() == 0 {
 		return all, nil
 	}
 	// A device that is settled later would have to meet the target alone.
-	all, err := fleet.Settle(ctx, host, order.Target, order.Parallel, all)
+	all, err := fleet.ResolveTargets(ctx, rt, order.Target, order.Parallel, all)
 	if err != nil {
 		return fleet.Selection{}, err
 	}
-	condition := fleet.Condition{ReadsPillar: pillar.Len() > 0, Who: order.Who, Holds: func(job *proxy.Job) bool {
-		return hasAll(job.Grains(), grains) && hasAll(job.Pillar(), pillar)
+	condition := fleet.Condition{ReadsPillar: pillar.Len() > 0, Who: order.Who, Holds: func(call *proxy.Call) bool {
+		return hasAll(call.Grains(), grains) && hasAll(call.Pillar(), pillar)
 	}}
 	for path := range grains.All() {
 		name, _, _ := strings.Cut(value.Str(path), data.Delimiter)
 		condition.Grains = append(condition.Grains, name)
 	}
-	return fleet.Narrow(ctx, host, all, condition)
+	return fleet.Narrow(ctx, rt, all, condition)
 }
 
 func hasAll(root, wanted *value.Dict) bool {

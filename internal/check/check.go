@@ -1,0 +1,151 @@
+// Package check finds what in a tree will not work, and contacts no device.
+//
+// It looks twice. It reads the text of every file, which covers the branches that
+// no device takes but knows only what is spelt out. Then it renders pillar and the
+// highstate for each device. A fault that both find, or that many devices share,
+// is one finding. No message holds a secret that a job would mask.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/parallel"
+	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// Report is the outcome of a check.
+type Report struct {
+	Findings       []Finding // by file and line
+	Files, Devices int       // how many were checked
+}
+
+// Count returns the number of findings of one severity.
+func (r Report) Count(severity Severity) (n int) {
+	for _, f := range r.Findings {
+		if f.Severity == severity {
+			n++
+		}
+	}
+	return n
+}
+
+// Options say what to check.
+type Options struct {
+	// Who names the devices. If it names none, the whole fleet is checked.
+	Who fleet.Who
+	// States holds the arguments of state.apply that say what to render: SLS names, and
+	// saltenv, pillarenv and pillar. Without names, that is the highstate.
+	States value.Args
+	// DaemonHasJoined is set if a daemon that has joined a master takes this configuration's jobs.
+	DaemonHasJoined bool
+}
+
+// Run checks the host's tree. The error is for a check that could not be made.
+func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error) {
+	params := value.Params{value.Optional("mods", nil), value.Optional("saltenv", nil), value.Optional("pillarenv", nil), value.Optional("pillar", nil)}
+	states, err := params.Bind(options.States)
+	if err == nil {
+		_, err = states.Dict("pillar")
+	}
+	if err != nil {
+		return Report{}, fmt.Errorf("%w; check takes SLS names, saltenv, pillarenv and pillar", err)
+	}
+	var (
+		all      ledger
+		files    int
+		snapshot = rt.Snapshot()
+		lacked   = lacks{devices: map[string][]string{}}
+	)
+	err = rt.Survey(ctx, func(ctx context.Context, call *proxy.Call) error {
+		s := newSurvey(call)
+		err := s.run(ctx, snapshot)
+		all.addFromText(s.findings)
+		lacked.add(call.Lacks(), "")
+		files = len(s.paths)
+		return err
+	})
+	if err != nil {
+		return Report{}, err
+	}
+	ids, err := devices(ctx, rt, options.Who)
+	switch broken, hasLine := errors.AsType[*templates.Error](err); {
+	case err == nil, errors.Is(err, proxy.ErrUnread): // the latter is among what is lacked
+	case hasLine:
+		all.add(findingOf(broken.Error(), broken.Position, Error), "")
+	case errors.Is(err, tree.ErrConflict):
+		all.add(findingOf(strings.TrimPrefix(err.Error(), "listing the devices: "), templates.Position{}, Error), "")
+	default:
+		return Report{}, err
+	}
+	rt.SetSelected(ids)
+	stateless := 0
+	atAddress := map[string][]string{}
+	for i, d := range parallel.Map(ids, parallel.CPUs(), func(id string) outcome { return examine(ctx, rt, id, states) }) {
+		// A job compares a device with those that are not checked here, but only at its first contact.
+		if atAddress[d.address] == nil && d.isNew && !options.Who.IsNobody() {
+			others := rt.OthersAt(ctx, ids[i], d.address)
+			atAddress[d.address] = slices.DeleteFunc(others, func(other string) bool { return slices.Contains(ids, other) })
+		}
+		atAddress[d.address] = append(atAddress[d.address], ids[i])
+		for _, f := range d.findings {
+			all.add(f, ids[i])
+		}
+		if lacked.add(d.lacked, ids[i]); d.hasNoStates {
+			stateless++
+		}
+	}
+	for address, sharers := range atAddress {
+		if address != "" && len(sharers) > 1 {
+			all.add(sharedAddress(ctx, rt, address, sharers), "")
+		}
+	}
+	top := topOf(snapshot.Files(), snapshot.Config().StateTop)
+	for _, f := range lacked.findings(snapshot.Config(), options.DaemonHasJoined) {
+		all.add(f, "")
+	}
+	if changing := snapshot.Changing(); changing != nil {
+		all.add(newFinding(top, Error, "%v", changing), "")
+	}
+	if err == nil && stateless == len(ids) {
+		all.add(newFinding(top, Error, "nothing was rendered, since %s", whyNothing(snapshot, len(ids), states)), "")
+	}
+	return Report{Findings: all.sorted(), Files: files, Devices: len(ids)}, context.Cause(ctx)
+}
+
+func whyNothing(snapshot *proxy.Snapshot, devices int, states value.Bound) string {
+	cfg := snapshot.Config()
+	_, err := snapshot.Files().Read(cmp.Or(states.Text("saltenv"), cfg.SaltEnv, cfg.StateTopEnv), cfg.StateTop)
+	switch {
+	case devices == 0:
+		return "the fleet is empty; list its ids under 'devices:' in the configuration, or use --device"
+	case states.Bool("mods"):
+		return "the named files have no state for any of these devices; check a device that they apply to"
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Sprintf("%v; write a top file, mend file_roots, or name the SLS files to check", err)
+	}
+	return "the top file gives none of these devices a state; mend its targets, or name the SLS files to check"
+}
+
+func devices(ctx context.Context, rt *proxy.Runtime, who fleet.Who) ([]string, error) {
+	if len(who.IDs) == 0 && who.Target == "" {
+		return fleet.Inventory(ctx, rt)
+	}
+	selection, err := fleet.Select(ctx, rt, who)
+	return selection.All(), err // what kept the target from being tried is a finding
+}
+
+// topOf is where a finding goes that belongs to a whole tree.
+func topOf(files *tree.Snapshot, name string) templates.Position {
+	file, _ := files.Read(tree.Base, name)
+	return templates.Position{File: cmp.Or(file.Path, name), Line: 1}
+}

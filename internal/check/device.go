@@ -1,0 +1,192 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/internal/daemon/schedule"
+	"goproxy/internal/modules/net"
+	statemodule "goproxy/internal/modules/state"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/state"
+	"goproxy/proxy"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// outcome is what one device's render has met.
+type outcome struct {
+	findings    []Finding
+	lacked      []config.Unread
+	hasNoStates bool
+	address     string // empty without a login
+	isNew       bool   // it has a login, and was never contacted
+}
+
+// device gathers an outcome.
+type device struct {
+	outcome
+	job    *proxy.Call
+	syntax drivers.Syntax // nil without a login
+	// lacksGrains is set if a grains function needed the device.
+	lacksGrains bool
+}
+
+func examine(ctx context.Context, rt *proxy.Runtime, id string, states value.Bound) outcome {
+	var d device
+	pillarTop := topOf(rt.Snapshot().PillarFiles(), "top.sls")
+	err := rt.Device(id).Examine(ctx, func(ctx context.Context, call *proxy.Call, unprepared error) {
+		d.job, d.lacked, d.address = call, call.Lacks(), call.Address(ctx)
+		d.isNew = call.HasPlaceholders()
+		d.takeNotes(templates.Position{})
+		_, pillarFailed := errors.AsType[*proxy.PillarError](unprepared)
+		// A login that lacks what a broken pillar file would have given is no further fault.
+		if loginErr := d.login(ctx, pillarFailed); loginErr == nil || unprepared == nil || loginErr.Error() != unprepared.Error() {
+			d.fail(unprepared, pillarTop)
+		}
+		if unprepared == nil {
+			d.fail(schedule.CheckPillar(call), pillarTop)
+			d.stoppers(ctx, pillarTop)
+			d.states(ctx, states)
+		}
+	})
+	if err != nil {
+		d.findings = append(d.findings, newFinding(pillarTop, Error, "%v", err))
+	}
+	return d.outcome
+}
+
+func (d *device) report(f Finding) {
+	f.Message = d.job.Mask(f.Message)
+	d.findings = append(d.findings, f)
+}
+
+// fail reports each error that err joins. Those with no place of their own go to fallback.
+func (d *device) fail(err error, fallback templates.Position) {
+	switch several := err.(type) { //nolint:errorlint // one level at a time
+	case nil:
+		return
+	case *proxy.PillarError:
+		d.fail(several.Err, fallback)
+		return
+	case interface{ Unwrap() []error }:
+		for _, each := range several.Unwrap() {
+			d.fail(each, fallback)
+		}
+		return
+	}
+	f := findingOf(d.job.Mask(err.Error()), fallback, Error)
+	switch {
+	case errors.Is(err, proxy.ErrOffline):
+		f.Severity, f.Message = Warning, f.Message+", so the rest is not checked"
+	case d.lacksGrains && strings.Contains(lineOf(d.textOf(f.File), f.Line), "grains"):
+		f.Severity, f.Message = Warning, f.Message+" (this may only be because a grains function needs the device)"
+	case d.job.HasPlaceholders():
+		f = d.excuse(f)
+	}
+	d.findings = append(d.findings, f)
+}
+
+// takeNotes reports the job's notes. Those with no place of their own go to fallback, if there is one.
+func (d *device) takeNotes(fallback templates.Position) {
+	for _, note := range d.job.TakeNotes() {
+		f := findingOf(d.job.Mask(note), fallback, Warning)
+		if strings.Contains(note, guardFailure) {
+			f.Severity = Error
+		}
+		d.lacksGrains = d.lacksGrains || strings.HasSuffix(note, "grains are missing")
+		if isLog := strings.HasPrefix(note, "log.") || strings.HasPrefix(note, "log:"); f.File != "" && !isLog {
+			d.findings = append(d.findings, f)
+		}
+	}
+}
+
+// stoppers warns of the keys that keep a real run from changing the device. They may be meant to.
+func (d *device) stoppers(ctx context.Context, fallback templates.Position) {
+	warn := func(key, message string) {
+		at, isStatic := d.job.Config().Position("grains")
+		if !d.job.Grains().Has(key) {
+			at = locate(d.pillarDocuments(ctx), []any{key}, fallback)
+		} else if !isStatic {
+			at = fallback
+		}
+		d.report(newFinding(at, Warning, "%s", message))
+	}
+	if key := statemodule.TestKey(d.job); key != "" {
+		warn("test", key+" is true, so apply is a dry run, and fails if it has something to change; "+statemodule.TestKeyCure)
+	}
+	if value.Truth(d.job.Grains().Get(proxy.BlackoutKey)) || value.Truth(d.job.Pillar().Get(proxy.BlackoutKey)) {
+		warn(proxy.BlackoutKey, "minion_blackout is set, so every job is refused that minion_blackout_whitelist does not list")
+	}
+}
+
+// states renders the named states, or else the highstate.
+func (d *device) states(ctx context.Context, args value.Bound) {
+	files, name := d.job.Renderer().Files, d.job.Config().StateTop
+	top := topOf(files, name)
+	override, _ := args.Dict("pillar") // Run has checked it
+	call, err := d.job.WithPillar(ctx, args.Text("pillarenv"), override)
+	if err != nil {
+		d.fail(err, top)
+		return
+	}
+	d.job = call
+	program, err := statemodule.Compile(ctx, d.job, args.Text("saltenv"), args.Get("mods"))
+	d.takeNotes(templates.Position{})
+	switch {
+	case errors.Is(err, statemodule.ErrNoMatch):
+		if d.hasNoStates = true; files.HasFile("", name) {
+			d.report(newFinding(top, Warning, "%v", err))
+		}
+	case err != nil:
+		d.fail(err, top)
+	default:
+		d.hasNoStates = true
+		for st := range program.Steps() {
+			d.hasNoStates = false
+			d.fail(d.step(ctx, st), st.Position)
+			d.takeNotes(st.Position)
+		}
+	}
+}
+
+func (d *device) step(ctx context.Context, st state.Call) error {
+	entry, err := d.job.Table().Entry(proxy.StateKind, st.Function)
+	if err != nil {
+		return err
+	}
+	if _, err := entry.Params.Bind(value.Args{Keywords: st.Args}); err != nil {
+		return fmt.Errorf("%s: %w", st.Function, err)
+	}
+	for _, argument := range st.Args.All() {
+		if text, _ := argument.(string); strings.HasPrefix(text, "__slot__:") {
+			return nil // only a run knows its value
+		}
+	}
+	if callsFunctions(st.Function) {
+		return errors.Join(d.functionsOf(st), d.job.VetState(ctx, st))
+	}
+	return errors.Join(net.Vet(ctx, d.job, st, d.syntax), d.job.VetState(ctx, st))
+}
+
+// functionsOf checks the functions that module.run calls, in either of its syntaxes.
+func (d *device) functionsOf(st state.Call) error {
+	var names []string
+	for _, key := range st.Args.Keys() {
+		if name, _, _ := strings.Cut(value.Str(key), ":"); key != "name" {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, ".") }) {
+		names = []string{value.Str(st.Args.Get("name"))}
+	}
+	var faults []error
+	for _, name := range names {
+		faults = append(faults, d.job.Table().Check(proxy.FunctionKind, name))
+	}
+	return errors.Join(faults...)
+}

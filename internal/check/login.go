@@ -1,0 +1,225 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/internal/lazy"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/render"
+	"goproxy/internal/salt/top"
+	"goproxy/internal/suggest"
+	"goproxy/proxy"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// loginKeys lists the keys of a `proxy:` map that take effect, each with its synonyms.
+func loginKeys() [][]string {
+	return [][]string{
+		{"proxytype"}, {"driver", "os"}, {"host", "hostname", "fqdn", "ip"}, {"username", "user"},
+		{"passwd", "password", "pass"}, {"timeout"}, {"optional_args"},
+	}
+}
+
+// isHarmless reports whether a key only tunes what Salt's proxy has and goproxy does not need.
+func isHarmless(key string) bool {
+	return slices.Contains([]string{"multiprocessing", "always_alive", "keepalive", "config_lock"}, key)
+}
+
+// fault is a finding about a key of the `proxy:` map, still without its place.
+type fault struct {
+	path []any
+	Finding
+}
+
+func newFault(path []any, severity Severity, format string, args ...any) fault {
+	return fault{path, newFinding(templates.Position{}, severity, format, args...)}
+}
+
+// login checks the `proxy:` map, and returns why it cannot be read.
+func (d *device) login(ctx context.Context, mayBeIncomplete bool) error {
+	driver, login, err := d.job.Login(ctx)
+	if errors.Is(err, proxy.ErrNoLogin) {
+		return nil
+	}
+	settings, inConfig := d.job.Config().Opts.Get("proxy").(*value.Dict)
+	if inConfig = inConfig && settings.Len() > 0 && !config.IsDeltaproxy(settings); !inConfig {
+		settings, _ = d.job.Pillar().Get("proxy").(*value.Dict)
+	}
+	faults := strayKeys(settings, []any{"proxy"}, loginKeys())
+	if err == nil {
+		d.syntax = driver.Syntax
+		faults = append(faults, optionFaults(driver, login)...)
+	} else if !mayBeIncomplete {
+		faults = append(faults, refusal(err.Error()))
+	}
+	d.reportInLogin(ctx, faults, inConfig)
+	return err
+}
+
+// reportInLogin gives faults the lines of their keys, in pillar or in the configuration.
+func (d *device) reportInLogin(ctx context.Context, faults []fault, inConfig bool) {
+	var documents []render.Document
+	if len(faults) > 0 && !inConfig {
+		documents = d.pillarDocuments(ctx)
+	}
+	for _, f := range faults {
+		if f.Position, _ = d.job.Config().Position("proxy"); !inConfig {
+			f.Position = locate(documents, f.path, topOf(d.job.PillarRenderer().Files, "top.sls"))
+		}
+		d.report(f.Finding)
+	}
+}
+
+// sharedAddress returns the finding for ids that lead to one address, at the login of the last.
+func sharedAddress(ctx context.Context, rt *proxy.Runtime, address string, ids []string) Finding {
+	const named = 5
+	others, last := strings.Join(ids[:min(len(ids)-1, named)], ", "), ids[len(ids)-1]
+	if len(ids)-1 > named {
+		others += fmt.Sprintf(", %d more", len(ids)-1-named)
+	}
+	shared := newFault([]any{"proxy", "host"}, Error, "%s and %s have the same address, %s; %s", others, last, address, rt.Snapshot().SharedAddressCure())
+	_ = rt.Device(last).Examine(ctx, func(ctx context.Context, call *proxy.Call, _ error) { // examine has reported any bug
+		d := device{job: call}
+		d.reportInLogin(ctx, []fault{shared}, rt.Snapshot().HasLogin())
+		shared.Finding = d.findings[0]
+	})
+	return shared.Finding
+}
+
+func optionFaults(driver drivers.Driver, login drivers.Login) []fault {
+	known := [][]string{{"lock_disable"}, {"lock_timeout"}}
+	for _, option := range driver.Options {
+		known = append(known, []string{option})
+	}
+	path := []any{"proxy", "optional_args"}
+	faults := strayKeys(login.Options, path, known)
+	for key, v := range login.Options.All() {
+		here, text := slices.Concat(path, []any{key}), strings.ToLower(value.Str(v))
+		switch {
+		case key == "enforce_verification" && (text == "false" || text == "0"):
+			faults = append(faults, newFault(here, Warning, "the device's certificate is not checked, so another host could take the login; set ca_file"))
+		case (key == "transport" || key == "eos_transport") && text == "http" && !isLoopback(login.Host):
+			faults = append(faults, newFault(here, Warning, "over http the login and the config cross the network unencrypted; use https"))
+		case isPlaintext(key, v) && !isLoopback(login.Host):
+			faults = append(faults, newFault(here, Warning, "in plaintext the login and the config cross the network unencrypted; give gNMI an ssl profile"))
+		}
+	}
+	conn, err := driver.New(login) // which dials nothing
+	if err != nil {
+		return append(faults, refusal("proxy:"+err.Error()))
+	}
+	_ = conn.Close()
+	return faults
+}
+
+// isPlaintext reports whether an option turns off gNMI's TLS, be that the transport or beside it.
+func isPlaintext(key, v any) bool {
+	if own, ok := v.(*value.Dict); ok && key == "gnmi" {
+		key, v = "plaintext", own.Get("plaintext")
+	}
+	isSet, _ := strconv.ParseBool(value.Str(v)) // the driver refuses anything else
+	return key == "plaintext" && isSet
+}
+
+func isLoopback(host string) bool {
+	address, _ := netip.ParseAddr(host)
+	return address.IsLoopback() || host == "localhost"
+}
+
+var keyPath = lazy.Regexp(`\bproxy(:\w+)*`)
+
+// refusal places a message at the key that it names, as in "proxy:optional_args:port".
+func refusal(message string) fault {
+	path := value.ListOf(strings.Split(keyPath().FindString(message), ":")).Items
+	path[0] = "proxy"
+	return newFault(path, Error, "%s", message)
+}
+
+// strayKeys finds the keys that take no effect. One is an error if it seems meant
+// for a setting that is missing.
+func strayKeys(settings *value.Dict, path []any, known [][]string) (faults []fault) {
+	var unset []string
+	for _, synonyms := range known {
+		if !slices.ContainsFunc(synonyms, func(key string) bool { return settings.Has(key) }) {
+			unset = append(unset, synonyms...)
+		}
+	}
+	all := slices.Concat(known...)
+	for _, key := range settings.Keys() {
+		name := value.Str(key)
+		if slices.Contains(all, name) || isHarmless(name) {
+			continue
+		}
+		severity, meant := Error, suggest.Closest(name, unset)
+		if meant == "" {
+			severity, meant = Warning, suggest.Closest(name, all)
+		}
+		faults = append(faults, newFault(append(slices.Clone(path), key), severity, "goproxy ignores '%s' under %s%s", name, path[len(path)-1], question(meant)))
+	}
+	return faults
+}
+
+// pillarDocuments renders the device's pillar files again, in the order that they merge.
+func (d *device) pillarDocuments(ctx context.Context) (documents []render.Document) {
+	defer d.job.TakeNotes() // the first render gave them
+	r, seen := d.job.PillarRenderer(), map[[2]string]bool{}
+	var read func(env, pattern string, vars *value.Dict)
+	read = func(env, pattern string, vars *value.Dict) {
+		for _, sls := range data.Filter(r.Files.SLSNames(env), pattern) {
+			file, err := r.Files.SLS(env, sls)
+			if err != nil || seen[[2]string{env, sls}] {
+				continue
+			}
+			seen[[2]string{env, sls}] = true
+			doc, _ := r.SLS(ctx, file, sls, vars) // a broken file has been reported
+			body, _ := doc.Value.(*value.Dict)
+			includes, _ := value.Items(body.Get("include"))
+			for _, include := range includes {
+				name, defaults := includeOf(include)
+				read(env, absoluteSLS(file.Name, name), defaults)
+			}
+			documents = append(documents, doc)
+		}
+	}
+	matches, _ := top.Pillar(ctx, r, "")
+	for _, match := range matches {
+		for _, name := range match.SLS {
+			read(match.Env, name.SLS, nil)
+		}
+	}
+	return documents
+}
+
+func includeOf(entry any) (name string, defaults *value.Dict) {
+	mapping, _ := entry.(*value.Dict)
+	for key, v := range mapping.All() {
+		options, _ := v.(*value.Dict)
+		defaults, _ = options.Get("defaults").(*value.Dict)
+		entry = key
+	}
+	return value.Str(entry), defaults
+}
+
+// locate returns where the last document that has a path sets it, or else the most of it.
+func locate(documents []render.Document, path []any, fallback templates.Position) templates.Position {
+	best := 1
+	for _, doc := range documents {
+		depth := 0
+		for level, _ := doc.Value.(*value.Dict); depth < len(path) && level.Has(path[depth]); depth++ {
+			level, _ = level.Get(path[depth]).(*value.Dict)
+		}
+		if depth >= best {
+			best, fallback = depth, doc.Position(path[:depth]...)
+		}
+	}
+	return fallback
+}

@@ -1,0 +1,111 @@
+package check
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"goproxy/internal/daemon/schedule"
+	"goproxy/internal/lazy"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/extmods"
+	"goproxy/proxy"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+var (
+	starlarkCall = lazy.Regexp(`^[^#]*?__salt__\[["']([\w.]+)["']\]`)
+	optionRead   = lazy.Regexp(`(?:opts(?:__)?(?:\.get\(|\[|\.)|config\.(?:get|option|merge)['"\]]*\()\s*['"]?(([\w-]+)[\w.-]*)`)
+)
+
+// modules checks the users' own modules.
+func (s *survey) modules(ctx context.Context, snapshot *proxy.Snapshot) error {
+	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.Files())
+	for _, source := range sources {
+		file, _ := source.Read() // start-up has read the Starlark, and Python's text is of no use
+		isTwin := func(other extmods.Source) bool { return other.Ext == extmods.Starlark && other.Stem() == source.Stem() }
+		switch {
+		case source.Ext == extmods.Starlark:
+			s.starlark(file.Path, file.Text)
+		case source.Ext != ".py", source.Kind == extmods.Grains: // those that count are among the inputs
+		case !slices.ContainsFunc(sources, isTwin) && !snapshot.Config().DoesWithout(source.Stem()+source.Ext):
+			s.report(newFinding(templates.Position{File: source.Path()}, Warning,
+				"goproxy runs no Python, so no job can use this file until it is ported to %s%s", source.Module, extmods.Starlark))
+		}
+	}
+	s.foreignModules()
+	s.agreements(sources)
+	return err
+}
+
+func (s *survey) starlark(path, text string) {
+	s.paths[path] = true
+	s.noteOptions(text)
+	for i, line := range strings.Split(text, "\n") {
+		for call := starlarkCall().FindStringSubmatch(line); call != nil; call = starlarkCall().FindStringSubmatch(line) {
+			s.function(text, templates.Position{File: path, Line: i + 1}, call[1])
+			line = line[len(call[0]):]
+		}
+	}
+}
+
+// foreignModules warns of Python that extends Salt where Starlark cannot.
+func (s *survey) foreignModules() {
+	files := s.job.Renderer().Files
+	ported := []extmods.Kind{extmods.Modules, extmods.States, extmods.Grains, extmods.Returners}
+	for _, env := range envsOf(files) {
+		for _, name := range files.Names(env) {
+			folder, base := path.Split(name)
+			kind, isExtension := strings.CutPrefix(strings.TrimSuffix(folder, "/"), "_")
+			stem, isPython := strings.CutSuffix(name, ".py")
+			if !isExtension || !isPython || base[0] == '_' || strings.Contains(kind, "/") ||
+				slices.Contains(ported, extmods.Kind(kind)) || files.HasFile(env, stem+extmods.Starlark) {
+				continue
+			}
+			if file, err := files.Read(env, name); err == nil {
+				s.report(newFinding(templates.Position{File: file.Path}, Warning, "goproxy runs no Python, and ignores this file"))
+			}
+		}
+	}
+}
+
+func (s *survey) noteOptions(text string) {
+	for _, read := range optionRead().FindAllStringSubmatch(text, -1) {
+		s.options[read[1]], s.options[read[2]] = true, true
+	}
+}
+
+// settings warns of the configuration's keys that nothing reads.
+func (s *survey) settings() {
+	cfg := s.job.Config()
+	for _, w := range cfg.Warnings {
+		s.report(newFinding(w.Position, Warning, "%s", w.Message))
+	}
+	if err := schedule.CheckConfig(s.job.Table(), cfg); err != nil {
+		for fault := range strings.SplitSeq(s.job.Mask(err.Error()), "\n") {
+			s.report(findingOf(fault, templates.Position{}, Error))
+		}
+	}
+	s.minionSettings(cfg)
+	for _, setting := range cfg.Settings {
+		profile, _ := cfg.Opts.Get(setting.Key).(*value.Dict)
+		warned := slices.ContainsFunc(cfg.Warnings, func(w config.Warning) bool { return w.Position == setting.Position })
+		warned = warned || config.NamesInput(setting.Key) || slices.ContainsFunc(cfg.Unread, func(u config.Unread) bool { return u.Name == setting.Key })
+		if !setting.Honoured && !profile.Has("driver") && !s.options[setting.Key] && !warned {
+			s.report(newFinding(setting.Position, Warning, "the setting '%s' does not apply to goproxy, and is ignored", setting.Key))
+		}
+	}
+}
+
+// minionSettings checks the keys that say how to join a master.
+func (s *survey) minionSettings(cfg *config.Config) {
+	if !cfg.HasMaster() {
+		if position, _ := cfg.Position("startup_states"); value.Truth(cfg.Opts.Get("startup_states")) {
+			s.report(newFinding(position, Warning, "startup_states runs only under a master; use a schedule with run_on_start"))
+		}
+	} else if _, err := cfg.Minion(); err != nil {
+		s.report(findingOf(s.job.Mask(err.Error()), templates.Position{}, Error))
+	}
+}

@@ -1,0 +1,203 @@
+package daemon
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"goproxy/internal/queue"
+)
+
+// backlog keeps the stored jobs in order on each device. In a cluster it also has those of the other instances.
+type backlog struct {
+	mu      sync.Mutex
+	entries map[queue.Ref]*entry
+	lines   map[string][]*entry // by device, oldest first
+	own     load
+	started int // how many of our own are with the runner
+}
+
+// entry is a stored job. The backlog's mutex guards its fields.
+type entry struct {
+	ref  queue.Ref
+	jid  string
+	owed map[string]bool // the devices whose runs have not ended
+	// isRetrying is set once each device has had its chance. A later job then waits for this one only on those devices.
+	isRetrying bool
+	cancel     context.CancelCauseFunc // nil for another instance's
+	wake       chan struct{}
+}
+
+func (e *entry) nudge() {
+	select {
+	case e.wake <- struct{}{}:
+	default:
+	}
+}
+
+// enter puts a job in line on its devices, or brings it up to date. The caller holds b.mu.
+func (b *backlog) enter(ref queue.Ref, job storedJob) *entry {
+	e := b.entries[ref]
+	if e == nil {
+		e = &entry{ref: ref, jid: job.JID, owed: make(map[string]bool, len(job.Devices)), wake: make(chan struct{}, 1)}
+		if b.entries == nil {
+			b.entries, b.lines = map[queue.Ref]*entry{}, map[string][]*entry{}
+		}
+		b.entries[ref] = e
+		for _, id := range job.Devices {
+			place, _ := slices.BinarySearchFunc(b.lines[id], ref, func(other *entry, ref queue.Ref) int { return other.ref.Compare(ref) })
+			e.owed[id], b.lines[id] = true, slices.Insert(b.lines[id], place, e)
+		}
+	}
+	if len(job.Devices) < len(e.owed) {
+		left := make(map[string]bool, len(job.Devices))
+		for _, id := range job.Devices {
+			left[id] = true
+		}
+		for id := range e.owed {
+			if !left[id] {
+				b.leave(e, id)
+			}
+		}
+	}
+	if job.IsRetrying {
+		b.retry(e)
+	}
+	return e
+}
+
+// take makes an entry one that this process sees to. The caller holds b.mu.
+func (b *backlog) take(e *entry, cancel context.CancelCauseFunc) {
+	e.cancel, b.own = cancel, load{jobs: b.own.jobs + 1, runs: b.own.runs + len(e.owed)}
+}
+
+// leave takes a job out of one device's line. The caller holds b.mu.
+func (b *backlog) leave(e *entry, id string) {
+	if !e.owed[id] {
+		return
+	}
+	if delete(e.owed, id); e.cancel != nil {
+		b.own.runs--
+	}
+	if b.lines[id] = slices.DeleteFunc(b.lines[id], func(other *entry) bool { return other == e }); len(b.lines[id]) == 0 {
+		delete(b.lines, id)
+	} else {
+		b.lines[id][0].nudge()
+	}
+}
+
+// retry lets later jobs go on without the devices that a job is still owed to. The caller holds b.mu.
+func (b *backlog) retry(e *entry) {
+	if e.isRetrying {
+		return
+	}
+	e.isRetrying = true
+	for id := range e.owed {
+		for _, other := range b.lines[id] {
+			other.nudge()
+		}
+	}
+}
+
+// drop takes a job out of all lines. The caller holds b.mu.
+func (b *backlog) drop(e *entry) {
+	for id := range e.owed {
+		b.leave(e, id)
+	}
+	if delete(b.entries, e.ref); e.cancel != nil {
+		b.own.jobs--
+	}
+}
+
+// ended notes that a job's run on a device is over.
+func (b *backlog) ended(e *entry, id string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.leave(e, id)
+}
+
+// update returns a job's stored form as the job now stands.
+func (b *backlog) update(e *entry, job storedJob) storedJob {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	job.Devices = slices.DeleteFunc(slices.Clone(job.Devices), func(id string) bool { return !e.owed[id] })
+	job.IsRetrying = e.isRetrying
+	return job
+}
+
+// turn returns those of a job's devices on which it is first in line. A job starts
+// as a whole, so it reports false while an earlier one is under way on any of
+// them, or with all set, while an earlier one is in any of their lines.
+func (b *backlog) turn(e *entry, devices []string, all bool) (first []string, ok bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, id := range devices {
+		switch line := b.lines[id]; {
+		case !e.owed[id]:
+		case line[0] == e:
+			first = append(first, id)
+		case all || !line[0].isRetrying && !e.isRetrying:
+			return nil, false
+		}
+	}
+	return first, true
+}
+
+// await waits until a job's place in some line has changed, or a timer, which may be nil, has fired.
+func (e *entry) await(ctx context.Context, timer <-chan time.Time) {
+	select {
+	case <-e.wake:
+	case <-timer:
+	case <-ctx.Done():
+	}
+}
+
+// foreign returns the other instances' jobs. With onlyBlocking it returns those that are first in a line with more in it.
+func (b *backlog) foreign(onlyBlocking bool) (refs []queue.Ref) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if onlyBlocking && b.own.jobs == 0 {
+		return nil
+	}
+	blocks := func(e *entry) bool {
+		for id := range e.owed {
+			if line := b.lines[id]; line[0] == e && len(line) > 1 {
+				return true
+			}
+		}
+		return false
+	}
+	for ref, e := range b.entries {
+		if e.cancel == nil && (!onlyBlocking || blocks(e)) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// cancel ends a job of our own, and reports whether there is one.
+func (b *backlog) cancel(jid string, why error) (found bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, e := range b.entries {
+		if e.jid == jid && e.cancel != nil {
+			e.cancel(why)
+			found = true
+		}
+	}
+	return found
+}
+
+// waiting returns how many jobs of our own are not with the runner.
+func (b *backlog) waiting() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.own.jobs - b.started
+}
+
+func (b *backlog) countStarted(change int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.started += change
+}

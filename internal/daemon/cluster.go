@@ -1,0 +1,120 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/netconfig"
+)
+
+// Dispatcher reaches the instances of a cluster.
+type Dispatcher interface {
+	// Dispatch has a device's owner make its run of a recorded job, and waits for it.
+	Dispatch(ctx context.Context, order fleet.Order, jid, device string) jobs.Run
+	// Cancel ends a job on every instance, and reports whether it had not ended.
+	Cancel(jid string) bool
+	// Status returns how some devices stand, as their owners tell.
+	Status(ctx context.Context, ids []string) ([]Status, error)
+}
+
+// Cluster is the other instances, as a [Service] that is one of them sees them.
+// It tells the service which devices to hold, with [Service.Hold].
+type Cluster interface {
+	Dispatcher
+	Standing() Standing
+	// Custody reports false unless runs may start on a device here and now.
+	Custody(device string) (Custody, bool)
+	// Leave is called as the service shuts down, with the context of that.
+	Leave(context.Context)
+}
+
+// Custody is an instance's hold on one device. It stays equal for as long as the lease lasts.
+type Custody struct {
+	netconfig.Lease
+	// FleetStart counts the starts of the whole fleet, from 1. A change of owner is none.
+	FleetStart uint64
+}
+
+// Standing is how an instance stands in its cluster.
+type Standing struct {
+	// Leased is set while it is sure of its devices.
+	Leased bool
+	// Unowned counts the devices that it waits for, or that no instance can take.
+	Unowned int
+}
+
+// Dispatching returns a [fleet.Runner.Around] that leaves each run to the device's owner.
+func Dispatching(cluster Dispatcher) func(context.Context, fleet.Order, string, string, func() jobs.Run) jobs.Run {
+	return func(ctx context.Context, order fleet.Order, jid, device string, _ func() jobs.Run) jobs.Run {
+		return cluster.Dispatch(ctx, order, jid, device)
+	}
+}
+
+// Cluster returns the service's cluster, or nil.
+func (s *Service) Cluster() Cluster { return s.options.Cluster }
+
+// Fleet returns the devices that jobs can be submitted for, in the inventory's
+// order: the held ones, and in a cluster those of the other instances too.
+func (s *Service) Fleet() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.fleet)
+}
+
+func (s *Service) setFleet(ids []string) {
+	s.Host().SetSelected(ids)
+	shared := map[string]bool{}
+	if s.options.Cluster == nil {
+		s.setDevices(ids)
+	} else {
+		for _, id := range ids {
+			shared[id] = true
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.fleet, s.shared = ids, shared
+}
+
+func (s *Service) isShared(id string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.shared[id]
+}
+
+// Hold makes these the devices that an instance of a cluster holds.
+func (s *Service) Hold(ids []string) {
+	if !s.begin() {
+		return
+	}
+	defer s.work.Done()
+	for _, d := range s.setDevices(ids) {
+		d.reconnect()
+	}
+	s.events.tell(Event{Kind: Rebalanced, Devices: len(ids)})
+}
+
+// FleetStatus is [Service.Status] for [Service.Fleet], with what the journals tell.
+func (s *Service) FleetStatus(ctx context.Context) ([]Status, error) {
+	if s.options.Cluster == nil {
+		all, err := s.Status(ctx)
+		return all, cmp.Or(err, AddUnfinished(all, s.Host().Records("")))
+	}
+	return s.options.Cluster.Status(ctx, s.Fleet())
+}
+
+// RunPart is [fleet.Runner.RunPart], in the device's turn.
+func (s *Service) RunPart(ctx context.Context, order fleet.Order, device string) jobs.Run {
+	if !s.begin() {
+		return jobs.Run{Outcome: jobs.Queued}
+	}
+	defer s.work.Done()
+	run := (&fleet.Runner{Host: s.Host(), History: s.History(), Around: s.around, Functions: s.functions}).RunPart(ctx, order, device)
+	if run.Outcome.Ended() {
+		s.events.tell(runEvent(run))
+	}
+	return run
+}

@@ -1,0 +1,86 @@
+package daemon
+
+import (
+	"fmt"
+	"maps"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+const (
+	// commitPoll is how often the store is looked at, which any process may add to.
+	commitPoll = time.Second
+	// commitRetry is how long after an attempt a commit that is still stored gets another.
+	commitRetry = 30 * time.Second
+)
+
+// attempt is the latest try at one of a device's scheduled commits.
+type attempt struct {
+	id  string
+	at  time.Time
+	job *fleet.Job // nil if it could not be started
+}
+
+func (a attempt) isRunning() bool {
+	if a.job == nil {
+		return false
+	}
+	select {
+	case <-a.job.Done():
+		return false
+	default:
+		return true
+	}
+}
+
+// makeCommits makes the commits that commit_in and commit_at have stored, when
+// they are due: in order, and one at a time on each device.
+func (s *Service) makeCommits() {
+	attempts := map[string]attempt{}
+	ticker := time.NewTicker(commitPoll)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+		case <-s.life.Done():
+			return
+		}
+		maps.DeleteFunc(attempts, func(_ string, a attempt) bool { return !a.isRunning() && time.Since(a.at) > commitRetry })
+		ids, _ := jobs.DevicesWithCommits(s.Host().Records(""))
+		for _, id := range ids {
+			if d := s.device(id); d != nil && !attempts[id].isRunning() {
+				if next, made := s.attemptCommit(d, attempts[id]); made {
+					attempts[id] = next
+				}
+			}
+		}
+	}
+}
+
+func (s *Service) attemptCommit(d *device, last attempt) (_ attempt, made bool) {
+	const unreadable = "unreadable"
+	commits, err := jobs.ScheduledOn(s.Host().Records(d.id), d.id).List()
+	if err != nil && last.id != unreadable {
+		s.Report(d.id, fmt.Errorf("scheduled commits: %w", err))
+		return attempt{id: unreadable, at: time.Now()}, true
+	}
+	if len(commits) == 0 {
+		return attempt{}, false
+	}
+	commit := commits[0]
+	if commit.ID == last.id || time.Now().Before(commit.At) || d.proxy.Health().State != proxy.Up && !commit.IsMissed() {
+		return attempt{}, false
+	}
+	job, err := s.Submit(s.life, fleet.Order{
+		Who: fleet.Who{IDs: []string{d.id}}, Function: "net.commit_scheduled",
+		Args: value.Args{Positional: []any{commit.ID}}, User: "commit:" + commit.ID, Here: true,
+	})
+	if err != nil {
+		s.Report(d.id, fmt.Errorf("commit #%s: %w", commit.ID, err))
+	}
+	return attempt{id: commit.ID, at: time.Now(), job: job}, true
+}

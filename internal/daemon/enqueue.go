@@ -1,0 +1,170 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/internal/queue"
+	saltwire "goproxy/internal/salt/wire"
+	"goproxy/proxy"
+)
+
+const storedKind, storedVersion = "webhook-jobs", 1
+
+// storedJob is an order that has been accepted, and has runs left to make. Its arguments may be secret.
+type storedJob struct {
+	JID string `json:"jid"`
+	// Key is the same for a repeat of the request, if that can be told.
+	Key      string `json:"key,omitempty"`
+	User     string `json:"user"`
+	Function string `json:"function"`
+	// Args is the arguments and the keywords, as msgpack, which keeps their types.
+	Args   []byte `json:"args"`
+	DryRun bool   `json:"test,omitempty"`
+
+	Parallel      int           `json:"parallel,omitempty"`
+	Batch         string        `json:"batch,omitempty"`
+	MaxFailures   int           `json:"max_failures,omitempty"`
+	Canary        int           `json:"canary,omitempty"`
+	Pause         time.Duration `json:"pause,omitempty"`
+	NeverTogether []string      `json:"never_together,omitempty"`
+
+	// Devices may have runs left. The history tells which of those have started.
+	Devices    []string `json:"devices"`
+	IsRetrying bool     `json:"retrying,omitempty"`
+}
+
+func storedJobOf(order fleet.Order, key string, devices []string) (storedJob, error) {
+	args, err := saltwire.PackArgs(order.Args)
+	return storedJob{
+		Key: key, User: order.User, Function: order.Function, Args: args, DryRun: order.Mode != proxy.Real, Devices: devices,
+		Parallel: order.Parallel, Batch: order.Batch.String(), MaxFailures: order.MaxFailures,
+		Canary: order.Canary, Pause: order.Pause, NeverTogether: order.NeverTogether,
+	}, err
+}
+
+func (j storedJob) order() fleet.Order {
+	batch, _ := fleet.ParseBatch(j.Batch) // it was written from one
+	order := fleet.Order{
+		Stored: true, PartOf: j.JID, User: j.User, Function: j.Function, Args: saltwire.UnpackArgs(j.Args),
+		Pace: fleet.Pace{Parallel: j.Parallel, Batch: batch, MaxFailures: j.MaxFailures, Canary: j.Canary, Pause: j.Pause, NeverTogether: j.NeverTogether},
+	}
+	if j.DryRun {
+		order.Mode = proxy.DryRun
+	}
+	return order
+}
+
+// ErrNotStored refuses an order that could not be made to survive a restart.
+var ErrNotStored = errors.New("the job was not stored, and will not run")
+
+// Receipt tells of an order that has been stored.
+type Receipt struct {
+	JID     string
+	Devices []string
+	// IsRepeat is set if the job is that of an earlier request. Its devices are then not given.
+	IsRepeat bool
+}
+
+// Enqueue stores an order for the devices that choose picks, and then runs it: on each
+// device once, after the orders that were enqueued before it, and through restarts and
+// fail-overs. A key, unless it is empty, is the same for a request and its repeats.
+// After an error nothing runs.
+func (s *Service) Enqueue(ctx context.Context, order fleet.Order, key string, choose func() (fleet.Selection, error)) (Receipt, error) {
+	if !s.begin() {
+		return Receipt{}, ErrStopping
+	}
+	defer s.work.Done()
+	defer s.repeats.lock(key)()
+	if jid, err := s.repeats.find(key); err != nil {
+		return Receipt{}, fmt.Errorf("%w: %w", ErrNotStored, err)
+	} else if jid != "" {
+		return Receipt{JID: jid, IsRepeat: true}, nil
+	}
+	if _, err := s.Host().Refresh(ctx); err != nil {
+		return Receipt{}, fmt.Errorf("%w: %w", ErrNotStored, err)
+	}
+	selection, err := choose()
+	if err == nil {
+		selection, err = s.runner().Prepare(ctx, order, selection)
+	}
+	if err != nil {
+		return Receipt{}, err
+	}
+	job, err := storedJobOf(order, key, selection.IDs)
+	if err != nil {
+		return Receipt{}, err
+	}
+	w, err := s.store(ctx, job, selection.All())
+	if errors.Is(err, ErrQueueFull) {
+		return Receipt{}, err
+	} else if err != nil {
+		return Receipt{}, fmt.Errorf("%w: %w", ErrNotStored, err)
+	}
+
+	receipt := Receipt{JID: w.job.JID, Devices: selection.All()}
+	if w.claimKey(); w.repeatOf != "" { // another instance has been quicker
+		receipt = Receipt{JID: w.repeatOf, IsRepeat: true}
+	}
+	w.devices = len(selection.All())
+	w.announce(JobStarted)
+	for _, device := range selection.Undecided {
+		_ = w.end(device.ID, device.Outcome(), device.Err) // or else conclude ends it
+		w.failed, w.hasSkipped = append(w.failed, device.ID), true
+	}
+	s.work.Go(w.run)
+	return receipt, nil
+}
+
+func (s *Service) runner() *fleet.Runner { return &fleet.Runner{Host: s.Host(), History: s.History()} }
+
+// store gives a job its place in line and its id, and puts it in the queue and then in the history.
+func (s *Service) store(ctx context.Context, job storedJob, devices []string) (*worker, error) {
+	if err := s.learnBacklog(); err != nil {
+		return nil, err
+	}
+	w, err := s.lineUp(job)
+	if err != nil {
+		return nil, err
+	}
+	for err = jobs.ErrTaken; errors.Is(err, jobs.ErrTaken); { // by another process, in the same microsecond
+		w.job.JID = s.Host().NewID()
+		if err = s.stored.Entry(w.entry.ref).Write(w.job); err == nil {
+			err = s.History().Accept(ctx, s.runner().Entry(w.job.order()), devices)
+		}
+	}
+	if err != nil {
+		w.discard()
+		return nil, err
+	}
+	s.backlog.mu.Lock()
+	defer s.backlog.mu.Unlock()
+	w.entry.jid = w.job.JID
+	return w, nil
+}
+
+func (s *Service) lineUp(job storedJob) (*worker, error) {
+	b := &s.backlog
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.own.jobs >= s.Host().Snapshot().Config().MaxJobs || b.own.jobs > 0 && b.own.runs+len(job.Devices) > maxRuns {
+		return nil, ErrQueueFull
+	}
+	ref, err := s.stored.Next("job")
+	if err != nil {
+		return nil, err
+	}
+	return s.newWorker(ref, job), nil
+}
+
+// newWorker makes a job this process's. The caller holds the backlog's mutex.
+func (s *Service) newWorker(ref queue.Ref, job storedJob) *worker {
+	ctx, cancel := context.WithCancelCause(s.life)
+	w := &worker{Service: s, ctx: ctx, job: job, entry: s.backlog.enter(ref, job), deadline: time.Now().Add(retryTime), devices: len(job.Devices)}
+	s.backlog.take(w.entry, cancel)
+	return w
+}

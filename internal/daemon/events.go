@@ -1,0 +1,108 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"goproxy/internal/jobs"
+	"goproxy/proxy"
+)
+
+// Event is something that has happened in a [Service]. Each kind fills in the
+// fields that apply to it. An event holds no result and no secret.
+type Event struct {
+	Kind EventKind `json:"kind"`
+	Time time.Time `json:"time"`
+
+	JID      string `json:"jid,omitempty"`
+	Function string `json:"function,omitempty"`
+	User     string `json:"user,omitempty"`
+	// Devices is how many devices a job is for.
+	Devices int `json:"devices,omitempty"`
+
+	Device  string            `json:"device,omitempty"`
+	State   proxy.HealthState `json:"state,omitempty"`
+	Outcome jobs.Outcome      `json:"outcome,omitempty"`
+	// Seconds is how long a run took.
+	Seconds float64 `json:"seconds,omitempty"`
+	Error   string  `json:"error,omitempty"`
+}
+
+// EventKind tells events apart.
+type EventKind string
+
+// The kinds of event.
+const (
+	JobStarted    EventKind = "job-started"
+	RunEnded      EventKind = "run-ended" // a job has ended on one device
+	JobEnded      EventKind = "job-ended"
+	DeviceChanged EventKind = "device-changed" // its state has
+	Reloaded      EventKind = "reloaded"       // or, with an Error, not
+	Rebalanced    EventKind = "rebalanced"     // the cluster has changed which devices are held here
+	Trouble       EventKind = "trouble"        // something that no job reports
+)
+
+// runEvent leaves out the run's error, which whoever asked for it may have had unmasked.
+func runEvent(run jobs.Run) Event {
+	return Event{
+		Kind: RunEnded, JID: run.JID, Function: run.Function, User: run.User,
+		Device: run.Device, Outcome: run.Outcome, Seconds: run.Duration.Seconds(),
+	}
+}
+
+// Observe has observe called with every event until stop is. It is called from
+// many goroutines, and must neither block nor call the service.
+func (s *Service) Observe(observe func(Event)) (stop func()) { return s.events.add(observe) }
+
+// Report tells observers of trouble that no job reports. The device may be "".
+func (s *Service) Report(device string, err error) {
+	s.events.tell(Event{Kind: Trouble, Device: device, Error: err.Error()})
+}
+
+type observers struct {
+	mu   sync.RWMutex
+	list []*func(Event)
+}
+
+func (o *observers) add(observe func(Event)) (remove func()) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.list = append(o.list, &observe)
+	return func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.list = slices.DeleteFunc(o.list, func(other *func(Event)) bool { return other == &observe })
+	}
+}
+
+func (o *observers) tell(event Event) {
+	event.Time = time.Now()
+	o.mu.RLock()
+	defer o.mu.RUnlock()
+	for _, observe := range o.list {
+		(*observe)(event)
+	}
+}
+
+// Log writes an event to a log.
+func (e Event) Log(ctx context.Context, log *slog.Logger) {
+	level := slog.LevelInfo
+	switch {
+	case e.Error != "", e.Kind == RunEnded && !e.Outcome.Succeeded():
+		level = slog.LevelWarn
+	case e.Outcome == jobs.OK:
+		level = slog.LevelDebug
+	}
+	attrs := slices.DeleteFunc([]slog.Attr{
+		slog.String("device", e.Device), slog.String("state", string(e.State)),
+		slog.String("jid", e.JID), slog.String("function", e.Function), slog.String("user", e.User),
+		slog.String("outcome", string(e.Outcome)), slog.String("error", e.Error),
+	}, func(attr slog.Attr) bool { return attr.Value.String() == "" })
+	if e.Devices > 0 {
+		attrs = append(attrs, slog.Int("devices", e.Devices))
+	}
+	log.LogAttrs(ctx, level, string(e.Kind), attrs...)
+}

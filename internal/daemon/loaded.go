@@ -1,0 +1,61 @@
+package daemon
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"goproxy/internal/modules/custom"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
+)
+
+// Loaded has digests of the files that a long-lived proxy does not read again for each job.
+type Loaded struct {
+	// Config is read again at a reload.
+	Config string `json:"config"`
+	// Functions, the users' Starlark files, are read only at start-up.
+	Functions string `json:"functions"`
+}
+
+// LoadedBy returns the digests for a snapshot that has just been read.
+func LoadedBy(ctx context.Context, snapshot *proxy.Snapshot) Loaded {
+	return Loaded{Config: configDigest(snapshot.Config()), Functions: FunctionsDigest(ctx, snapshot)}
+}
+
+// configDigest leaves out the files' names, which depend on the working folder.
+func configDigest(cfg *config.Config) string {
+	digest := sha256.New()
+	for _, path := range cfg.Files {
+		text, _ := os.ReadFile(path) // one that is gone counts as changed
+		fmt.Fprintf(digest, "%q", text)
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil))
+}
+
+// FunctionsDigest returns a hash of every Starlark file, since a module may load any.
+func FunctionsDigest(ctx context.Context, snapshot *proxy.Snapshot) string {
+	digest := sha256.New()
+	writeStarlark(digest, snapshot.Files())
+	for _, dir := range snapshot.Config().ModuleDirs {
+		if files, err := tree.Load(ctx, tree.Roots{{Env: tree.Base, Folders: []string{dir}}}, nil); err == nil {
+			writeStarlark(digest, files)
+		}
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil))
+}
+
+func writeStarlark(w io.Writer, files *tree.Snapshot) {
+	for _, env := range files.Envs() {
+		for _, name := range files.Names(env) {
+			if strings.HasSuffix(name, custom.Ext) {
+				file, _ := files.Read(env, name)
+				fmt.Fprintf(w, "%q%q%q", env, name, file.Text)
+			}
+		}
+	}
+}

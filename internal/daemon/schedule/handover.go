@@ -1,0 +1,100 @@
+package schedule
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"goproxy/internal/daemon"
+)
+
+// atOnce is how many devices' clocks are read or written together.
+const atOnce = 32
+
+// custodian is [daemon.Cluster.Custody].
+type custodian func(id string) (daemon.Custody, bool)
+
+// takeOver reads the clocks of the devices whose leases are new. It returns those
+// of the held devices that can have runs now, and whether others soon may.
+func (s *scheduler) takeOver(ctx context.Context, held []string, at time.Time) (ids []string, unsure bool) {
+	var reading errgroup.Group
+	reading.SetLimit(atOnce)
+	for _, id := range held {
+		custody, ok := s.custody(id)
+		if !ok || ctx.Err() != nil {
+			unsure = true
+			continue
+		}
+		ids = append(ids, id)
+		old := s.devices[id]
+		if old != nil && old.custody == custody && (old.clocks != nil || at.Before(old.retryAt)) {
+			continue
+		}
+		d := newDevice(at)
+		d.custody, s.devices[id] = custody, d
+		reading.Go(func() error {
+			var err error
+			if d.clocks, err = readClocks(custody, id); err != nil {
+				if d.fault, d.retryAt = err.Error(), now().Add(submitRetry); old == nil || old.fault != d.fault {
+					s.Report(id, fmt.Errorf("no scheduled job runs on this device, since it might repeat one: %w", err))
+				}
+			}
+			return nil
+		})
+	}
+	_ = reading.Wait()
+	return slices.DeleteFunc(ids, func(id string) bool { return s.devices[id].clocks == nil }), unsure
+}
+
+// recordFirings returns a [fleet.Order.Starting] that records a flight's firing on
+// each device as its run begins. So one that never begins is left to the next owner.
+func (s *scheduler) recordFirings(f flight, at time.Time) func(context.Context, string) error {
+	record := make(map[string]func(context.Context) error, len(f.slots))
+	for id, place := range f.slots {
+		clocks, fired := s.devices[id].clocks, place.clock()
+		if fired.Last, fired.AtStart = at.UTC(), false; at.Before(place.due) {
+			fired.Last = place.due.UTC()
+		}
+		record[id] = func(ctx context.Context) error { return clocks.fire(ctx, f.entry.name, fired) }
+	}
+	return func(ctx context.Context, id string) error { return record[id](ctx) }
+}
+
+// storeClocks records what has changed other than by a firing: entries that have
+// come or gone, and runs that were left out or cancelled.
+func (s *scheduler) storeClocks(ctx context.Context, ids []string) {
+	var writing errgroup.Group
+	writing.SetLimit(atOnce)
+	for _, id := range ids {
+		d := s.devices[id]
+		// A run that was skipped because the device is on its way out is still owed.
+		if custody, ok := s.custody(id); !ok || custody != d.custody || !d.unreadSince.IsZero() || ctx.Err() != nil {
+			continue
+		}
+		writing.Go(func() error {
+			if err := d.clocks.change(d.setClocks); err != nil && ctx.Err() == nil {
+				s.Report(id, err)
+			}
+			return nil
+		})
+	}
+	_ = writing.Wait()
+}
+
+func (d *device) setClocks(all map[string]clock) {
+	for name, c := range all {
+		// A new owner may be unable to read pillar at first, which is no reason to forgo a run.
+		if place := d.slots[name]; place == nil && d.fault == "" || place != nil && place.entry == nil {
+			c.Off = true
+			all[name] = c
+		}
+	}
+	for name, place := range d.slots {
+		if place.entry != nil && place.running == 0 {
+			all[name] = place.clock()
+		}
+	}
+}

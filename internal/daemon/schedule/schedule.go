@@ -1,0 +1,271 @@
+// Package schedule runs Salt's `schedule:` in the long-lived proxy: that of the
+// configuration on every held device, and that of each device's pillar.
+//
+// A job runs only by the files as they are when it is due. What restricts a job
+// and is not understood keeps it from running. An entry keeps its timing until
+// that timing itself is edited, and runs that were missed are made up for once
+// at most. The whole fleet costs one goroutine and one timer.
+//
+// In a cluster each device's clocks are on record, and its next owner goes on from them.
+package schedule
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"goproxy/internal/daemon"
+	"goproxy/internal/fleet"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/tree"
+	"goproxy/proxy"
+)
+
+const (
+	// poll is how often the files are looked at. It also bounds how long a suspend
+	// or a step of the clock goes unnoticed.
+	poll = 30 * time.Second
+	// settle is how long news of the devices is gathered, so that they can share jobs.
+	settle = time.Second
+	// readLimit is how long one device's pillar may take.
+	readLimit = 20 * time.Second
+	// readRetry is how soon a faulty pillar is read again though no file has changed.
+	readRetry = 5 * time.Minute
+)
+
+// service is what the scheduler needs of a [daemon.Service].
+type service interface {
+	Host() *proxy.Runtime
+	IDs() []string
+	Observe(func(daemon.Event)) (stop func())
+	Submit(context.Context, fleet.Order) (*fleet.Job, error)
+	Report(device string, err error)
+	SaltProxy(id string) error
+}
+
+// Follow has an order's results returned to a master, to keep if cached is set.
+type Follow func(order *fleet.Order, cached bool)
+
+// Run submits the scheduled jobs as they fall due, until ctx ends.
+func Run(ctx context.Context, service *daemon.Service, follow Follow) {
+	var custody custodian
+	if cluster := service.Cluster(); cluster != nil {
+		custody = cluster.Custody
+	}
+	run(ctx, service, follow, custody, func(id string) bool { return service.Host().Device(id).Health().State == proxy.Connecting })
+}
+
+type scheduler struct {
+	service
+	follow       Follow
+	custody      custodian // nil outside a cluster
+	isConnecting func(id string) bool
+
+	devices map[string]*device
+	origins map[origin]time.Time
+	flights []flight
+	sources sources
+	trouble string // why the files could last not be read
+
+	cameUp sync.Map // of the ids of devices, whose grains may have changed
+}
+
+// origin names an entry's timing. Its intervals are counted from when any device
+// first had it, which keeps the devices in step.
+type origin struct{ name, timing string }
+
+// sources are what schedules are read from. Each stays the same until it changes.
+type sources struct {
+	config *config.Config
+	pillar *tree.Snapshot
+	// A master's pillar changes for one device at a time.
+	revision uint64
+}
+
+// device is the schedule of one held device.
+type device struct {
+	// slots outlive their entries, so that one which is gone for a moment neither
+	// overlaps its last run nor starts afresh.
+	slots   map[string]*slot
+	readBy  sources
+	fault   string
+	retryAt time.Time
+	// unreadSince is when the device appeared, until its pillar has been read.
+	unreadSince time.Time
+
+	// These are set in a cluster; clocks only if they could be read.
+	custody daemon.Custody
+	clocks  *clocks
+}
+
+func newDevice(at time.Time) *device { return &device{slots: map[string]*slot{}, unreadSince: at} }
+
+func run(ctx context.Context, service service, follow Follow, custody custodian, isConnecting func(id string) bool) {
+	s := &scheduler{
+		service: service, follow: follow, custody: custody, isConnecting: isConnecting,
+		devices: map[string]*device{}, origins: map[origin]time.Time{},
+	}
+	news := make(chan struct{}, 1)
+	defer s.Observe(func(event daemon.Event) {
+		if event.State == proxy.Up {
+			s.cameUp.Store(event.Device, true)
+		}
+		if s.isNews(event) {
+			select {
+			case news <- struct{}{}:
+			default:
+			}
+		}
+	})()
+	timer, wake := time.NewTimer(0), time.Now()
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-news:
+			if time.Until(wake) > settle {
+				wake = time.Now().Add(settle)
+			}
+		case <-timer.C:
+			wake = time.Now().Add(s.step(ctx))
+		}
+		timer.Reset(time.Until(wake))
+	}
+}
+
+func (s *scheduler) isNews(event daemon.Event) bool {
+	if event.Kind == daemon.JobEnded { // its cancelled runs must be on record before a hand-over
+		return s.custody != nil && strings.HasPrefix(event.User, proxy.ScheduleUser)
+	}
+	return event.Kind == daemon.DeviceChanged || event.Kind == daemon.Reloaded || event.Kind == daemon.Rebalanced
+}
+
+// now is by the wall clock, since the monotonic one stands still in a suspend.
+func now() time.Time { return time.Now().Round(0) }
+
+// step brings the schedules up to date, starts what is due, and returns how long to wait.
+func (s *scheduler) step(ctx context.Context) time.Duration {
+	snapshot, err := s.Host().Refresh(ctx)
+	if err != nil {
+		if ctx.Err() == nil && s.trouble != err.Error() {
+			s.Report("", fmt.Errorf("no scheduled job can run: %w", err))
+		}
+		s.trouble = err.Error()
+		return poll
+	}
+	s.trouble, s.sources = "", sources{config: snapshot.Config(), pillar: snapshot.PillarFiles()}
+	ids, began := s.IDs(), now()
+	held := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		held[id] = true
+	}
+	maps.DeleteFunc(s.devices, func(id string, _ *device) bool { return !held[id] })
+	unsure := false
+	if s.custody != nil {
+		ids, unsure = s.takeOver(ctx, ids, began)
+	}
+	for _, id := range ids {
+		s.update(ctx, id, began)
+	}
+	if ctx.Err() != nil {
+		return poll
+	}
+	s.startDue(ctx, ids, began)
+	if s.custody != nil {
+		s.storeClocks(ctx, ids)
+	}
+	if unsure {
+		return min(s.untilDue(ids), settle)
+	}
+	return s.untilDue(ids)
+}
+
+// update reads a device's schedule again, if it may have changed.
+func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
+	d := s.devices[id]
+	if d == nil {
+		d = newDevice(at)
+		s.devices[id] = d
+	}
+	since := at
+	if !d.unreadSince.IsZero() {
+		if s.isConnecting(id) { // its pillar may depend on grains that are on their way
+			return
+		}
+		since = d.unreadSince
+	}
+	_, cameUp := s.cameUp.LoadAndDelete(id)
+	sources := s.sources
+	if master := s.Host().Snapshot().Master(); master != nil {
+		sources.revision = master.Revision(id)
+	}
+	if d.readBy == sources && !cameUp && (d.fault == "" || at.Before(d.retryAt)) {
+		return
+	}
+	entries, err := s.read(ctx, id)
+	if ctx.Err() != nil {
+		return
+	}
+	fault := ""
+	if err != nil {
+		if fault = err.Error(); fault != d.fault {
+			s.Report(id, err)
+		}
+	}
+	d.readBy, d.fault, d.retryAt, d.unreadSince = sources, fault, at.Add(readRetry), time.Time{}
+	s.assign(id, entries, since)
+}
+
+func (s *scheduler) read(ctx context.Context, id string) (entries []*entry, err error) {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	compiled := false
+	_, err = s.Host().Device(id).Inspect(ctx, func(_ context.Context, call *proxy.Call) (err error) {
+		compiled = true
+		entries, err = entriesOf(call)
+		return err
+	})
+	if !compiled {
+		return nil, fmt.Errorf("no scheduled job runs on this device, since its pillar might forbid it: %w", err)
+	}
+	return entries, err
+}
+
+// assign makes entries a device's whole schedule, as from a given moment.
+func (s *scheduler) assign(id string, entries []*entry, since time.Time) {
+	d := s.devices[id]
+	gone := maps.Clone(d.slots)
+	for _, e := range entries {
+		delete(gone, e.name)
+		key := origin{name: e.name, timing: e.timing.text}
+		if s.origins[key].IsZero() {
+			s.origins[key] = since
+		}
+		place, known := d.slots[e.name]
+		if !known {
+			place = &slot{}
+			d.slots[e.name] = place
+		}
+		old := place.entry
+		if place.entry = e; place.timing != key.timing {
+			place.timing, place.origin = key.timing, s.origins[key]
+		}
+		switch former, isInherited := d.clocks.of(e.name); {
+		case !known && isInherited:
+			if missed := place.resume(former, since); !missed.IsZero() {
+				s.reportLeftOut(id, e, missed, "no owner could make it in time")
+			}
+		case !known && e.runOnStart:
+			place.due, place.atStart = since, true
+		case old == nil || old.timing.text != e.timing.text:
+			place.advance(since)
+		}
+	}
+	for _, place := range gone {
+		place.entry, place.due = nil, time.Time{}
+	}
+}

@@ -1,0 +1,291 @@
+// Package daemon is the long-lived proxy: it holds one device or thousands,
+// keeps their connections alive, and runs the jobs that are submitted to it.
+//
+// A dead, hung or misconfigured device affects only its own jobs. An idle device
+// costs a timer and its connection, and no goroutine of this package. Of the
+// processes on one state folder, only one holds a given device.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+	"goproxy/internal/queue"
+	"goproxy/proxy"
+)
+
+// Options describe a [Service].
+type Options struct {
+	Host    *proxy.Runtime
+	History jobs.History
+	// Cluster, if it is set, decides which of the devices are held here.
+	Cluster Cluster
+	// Who is the devices to hold. If it names none, that is the whole fleet.
+	Who    fleet.Who
+	Getenv func(string) string
+	// Observe, if it is set, is an observer from the very start. See [Service.Observe].
+	Observe func(Event)
+}
+
+// Service is a long-lived proxy. It is safe for concurrent use.
+type Service struct {
+	options   Options
+	claim     *claim
+	functions string // the digest of the Starlark files, as they were at start-up
+	events    observers
+
+	saltProxies saltProxyWatch
+
+	// These see to the jobs of [Service.Enqueue].
+	stored   *queue.Queue[storedJob]
+	backlog  backlog
+	adoption adoption
+	repeats  repeats
+
+	// life ends at Shutdown, and work counts what must end before that returns.
+	life       context.Context
+	end        context.CancelFunc
+	work       sync.WaitGroup
+	connecting chan struct{} // a slot for each connection that is being made
+	reloading  sync.Mutex
+
+	mu         sync.Mutex
+	devices    map[string]*device
+	ids        []string // of the devices, in the inventory's order
+	fleet      []string
+	shared     map[string]bool // the fleet, in a cluster
+	jobs       map[*fleet.Job]bool
+	load       load
+	refreshed  time.Time
+	wasReady   bool
+	isStopping bool
+}
+
+// New claims the devices, and contacts none until [Service.Start]. The caller
+// must call [Service.Shutdown].
+func New(ctx context.Context, options Options) (*Service, error) {
+	s := &Service{options: options, devices: map[string]*device{}, jobs: map[*fleet.Job]bool{}}
+	cfg := options.Host.Snapshot().Config()
+	loaded := LoadedBy(ctx, options.Host.Snapshot())
+	s.functions = loaded.Functions
+	s.connecting = make(chan struct{}, cfg.MaxConnecting)
+	if options.Observe != nil {
+		s.Observe(options.Observe)
+	}
+	ids, err := s.wanted(ctx, options.Host)
+	if err != nil {
+		return nil, err
+	}
+	if options.Cluster != nil {
+		s.claim, err = newClusterClaim(ctx, cfg)
+	} else {
+		s.claim, err = newClaim(ctx, cfg, options.Who)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := s.claim.take(ctx, ids, loaded); err != nil {
+		return nil, errors.Join(err, s.claim.release())
+	}
+	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
+	s.stored = queue.New[storedJob](options.Host.Queues(), storedKind, storedVersion)
+	s.repeats.store, s.repeats.keep = options.Host.Queues(), keptKeys
+	s.setFleet(ids)
+	return s, nil
+}
+
+// Start begins to connect to the devices, to make the commits that are due, and to resume the stored jobs.
+func (s *Service) Start() {
+	s.connectAll()
+	s.work.Go(s.makeCommits)
+	s.work.Go(s.tendBacklog)
+	s.work.Go(s.returnMemory)
+}
+
+// Host returns the host that the jobs run on.
+func (s *Service) Host() *proxy.Runtime { return s.options.Host }
+
+// History returns where the jobs are recorded.
+func (s *Service) History() jobs.History { return s.options.History }
+
+// Socket is where other commands expect this process's API.
+func (s *Service) Socket() string { return s.claim.socket() }
+
+// IDs returns the devices that are held, in the inventory's order.
+func (s *Service) IDs() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.ids)
+}
+
+// Ready reports whether jobs are taken, and every device that there was at the
+// start has been tried. A device that is down does not make it unready.
+func (s *Service) Ready() bool {
+	if cluster := s.options.Cluster; cluster != nil && !cluster.Standing().Leased {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.wasReady = s.wasReady || !slices.ContainsFunc(s.ids, func(id string) bool {
+		return s.devices[id].proxy.Health().State == proxy.Connecting
+	})
+	return s.wasReady && !s.isStopping
+}
+
+// wanted returns the devices to hold under a host's snapshot.
+func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, error) {
+	who := s.options.Who
+	if who.IsNobody() {
+		who.Target = "*"
+	}
+	selection, err := fleet.Select(ctx, rt, who)
+	if err != nil {
+		return nil, err
+	}
+	held := s.Fleet()
+	for _, undecided := range selection.Undecided {
+		if !slices.Contains(held, undecided.ID) {
+			s.events.tell(Event{Kind: Trouble, Device: undecided.ID, Error: "not held: " + undecided.Err.Error()})
+			continue
+		}
+		selection.IDs = append(selection.IDs, undecided.ID)
+	}
+	return selection.IDs, s.checkNoSaltProxy(ctx, rt, selection.IDs)
+}
+
+// Reload reads the configuration, the credentials and the inventory again. A
+// device whose login is as it was keeps its connection. After an error
+// everything is as it was. Accept, which may be nil, can refuse the new snapshot.
+func (s *Service) Reload(ctx context.Context, accept func(*proxy.Snapshot) error) (err error) {
+	if !s.begin() {
+		return ErrStopping
+	}
+	defer s.work.Done()
+	s.reloading.Lock()
+	defer s.reloading.Unlock()
+	defer func() { s.events.tell(Event{Kind: Reloaded, Error: errorText(err)}) }()
+	if _, err := s.claim.mend(ctx, s.IDs()); err != nil {
+		return err
+	}
+	var ids []string
+	err = s.Host().Reload(ctx, s.options.Getenv, func(trial *proxy.Runtime) (err error) {
+		if now := trial.Snapshot().Config().StateDir; now != s.claim.stateDir {
+			return fmt.Errorf("state_dir has become %s, which takes a restart", now)
+		}
+		loaded := Loaded{Config: configDigest(trial.Snapshot().Config()), Functions: s.claim.loaded.Functions}
+		if ids, err = s.wanted(ctx, trial); err == nil && accept != nil {
+			err = accept(trial.Snapshot())
+		}
+		if err != nil {
+			return err
+		}
+		return s.claim.take(ctx, ids, loaded)
+	})
+	if err != nil {
+		return fmt.Errorf("the old configuration stays: %w", err)
+	}
+	s.setFleet(ids)
+	s.connectAll()
+	return nil
+}
+
+// Reclaim puts the process's claim on its devices back in the state folder, if
+// it has been deleted. It fails if another process has taken them meanwhile.
+func (s *Service) Reclaim(ctx context.Context) error {
+	if !s.begin() {
+		return ErrStopping
+	}
+	defer s.work.Done()
+	s.reloading.Lock()
+	defer s.reloading.Unlock()
+	mended, err := s.claim.mend(ctx, s.IDs())
+	if mended {
+		s.Report("", errors.New("this process's files in the state folder were deleted, and have been made again"))
+	}
+	return err
+}
+
+// setDevices holds these devices, and no others. It returns those that are new.
+func (s *Service) setDevices(ids []string) (added []*device) {
+	s.mu.Lock()
+	old := s.devices
+	s.devices, s.ids = make(map[string]*device, len(ids)), ids
+	for _, id := range ids {
+		if s.devices[id] = old[id]; old[id] == nil {
+			s.devices[id] = s.newDevice(id)
+			added = append(added, s.devices[id])
+		}
+		delete(old, id)
+	}
+	s.mu.Unlock()
+	for id, d := range old {
+		d.drop()
+		s.Host().Forget(id)
+	}
+	return added
+}
+
+// Reconnect has a held device's login read again, and tried, as soon as may be.
+func (s *Service) Reconnect(id string) {
+	if d := s.device(id); d != nil {
+		d.reconnect()
+	}
+}
+
+func (s *Service) connectAll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range s.ids {
+		s.devices[id].reconnect()
+	}
+}
+
+// ErrStopping is why a service that is shutting down runs nothing more.
+var ErrStopping = fleet.ErrStopping
+
+// Shutdown starts nothing more, and lets the running jobs finish. Once ctx ends
+// it cancels them, and waits only for each to find out what became of its change.
+func (s *Service) Shutdown(ctx context.Context) error {
+	s.mu.Lock()
+	s.isStopping = true
+	s.mu.Unlock()
+	if cluster := s.options.Cluster; cluster != nil {
+		cluster.Leave(ctx)
+	}
+	for _, job := range s.running() {
+		job.Stop(ErrStopping)
+	}
+	defer context.AfterFunc(ctx, func() {
+		for _, job := range s.running() {
+			job.Cancel(ErrStopping)
+		}
+	})()
+	s.end()
+	s.work.Wait()
+	s.stored.Close()
+	s.setDevices(nil)
+	return s.claim.release()
+}
+
+// begin counts some work in, unless the service is shutting down.
+func (s *Service) begin() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.isStopping {
+		s.work.Add(1)
+	}
+	return !s.isStopping
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}

@@ -1,0 +1,90 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"goproxy/internal/jobs"
+	"goproxy/internal/salt/master"
+	"goproxy/netconfig"
+	"goproxy/proxy"
+)
+
+// NotHeld is the state of a device that no long-lived proxy holds.
+const NotHeld proxy.HealthState = "not-held"
+
+// Unowned is the state of a device that no instance of its cluster is sure to hold.
+const Unowned proxy.HealthState = "unowned"
+
+// Status is how one device stands. It holds no secret.
+type Status struct {
+	ID    string            `json:"id"`
+	State proxy.HealthState `json:"state"`
+	Since time.Time         `json:"since,omitzero"`
+	// Error is why it is not up.
+	Error string `json:"error,omitempty"`
+	// LastError is why it was last not up, at LastErrorAt, also if it is up now.
+	LastError   string    `json:"last_error,omitempty"`
+	LastErrorAt time.Time `json:"last_error_at,omitzero"`
+
+	// Owner is the instance of a cluster that holds the device, and Epoch that of its lease.
+	Owner string `json:"owner,omitempty"`
+	Epoch uint64 `json:"epoch,omitempty"`
+	// Master is the device's link to the Salt master, if the proxy has one.
+	Master *master.Status `json:"master,omitempty"`
+
+	LastRun LastRun `json:"last_run,omitzero"`
+	// Drift is whether the last whole highstate, at DriftSeen, left changes
+	// pending. It is nil if that is unknown.
+	Drift     *bool     `json:"drift"`
+	DriftSeen time.Time `json:"drift_seen,omitzero"`
+
+	// Unfinished is filled in by [AddUnfinished].
+	netconfig.Unfinished
+}
+
+// LastRun is a device's latest job.
+type LastRun struct {
+	JID      string       `json:"jid"`
+	Function string       `json:"function"`
+	Outcome  jobs.Outcome `json:"outcome"`
+	Started  time.Time    `json:"started"`
+}
+
+// StatusOf returns what the history alone can tell of a device.
+func StatusOf(id string, latest jobs.Latest) Status {
+	status := Status{
+		ID: id, State: NotHeld, DriftSeen: latest.DriftSeen,
+		LastRun: LastRun{JID: latest.JID, Function: latest.Function, Outcome: latest.Outcome, Started: latest.Started},
+	}
+	if !latest.DriftSeen.IsZero() {
+		status.Drift = &latest.Drift
+	}
+	return status
+}
+
+// Status returns how each held device stands. If the history cannot be read, it
+// returns the rest beside the error.
+func (s *Service) Status(ctx context.Context) ([]Status, error) {
+	latest, err := s.History().Latest(ctx)
+	var all []Status
+	for _, id := range s.IDs() {
+		d := s.device(id)
+		if d == nil {
+			continue
+		}
+		status, health := StatusOf(id, latest[id]), d.proxy.Health()
+		status.State, status.Since, status.Error = health.State, health.Since, health.Error
+		if health.Error == "" {
+			d.mu.Lock()
+			health = d.lastFault
+			d.mu.Unlock()
+		}
+		status.LastError, status.LastErrorAt = health.Error, health.Since
+		if client := s.Host().Snapshot().Master(); client != nil {
+			status.Master = new(client.Status(id))
+		}
+		all = append(all, status)
+	}
+	return all, err
+}

@@ -1,0 +1,173 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+)
+
+var (
+	// ErrQueueFull refuses an order while too many are unfinished.
+	ErrQueueFull = errors.New("too many jobs are waiting; try again later")
+	// ErrNotHeld refuses an order that names a device which this process does not hold.
+	ErrNotHeld = errors.New("this proxy does not hold the device")
+)
+
+// maxRuns bounds the unfinished jobs by their devices too.
+const maxRuns = 200_000
+
+// load is what the unfinished jobs come to.
+type load struct{ jobs, runs int }
+
+// Submit starts an order on the files as they are now. A target is tried on the
+// held devices. The job goes on when ctx has ended. After an error nothing has run.
+func (s *Service) Submit(ctx context.Context, order fleet.Order) (*fleet.Job, error) {
+	return s.SubmitTo(ctx, order, func() (fleet.Selection, error) { return s.Select(ctx, order.Whom(s.Host().Table())) })
+}
+
+// SubmitTo is [Service.Submit] for the held devices that choose picks, once the files have been read.
+func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func() (fleet.Selection, error)) (*fleet.Job, error) {
+	if !s.begin() {
+		return nil, ErrStopping
+	}
+	defer s.work.Done()
+	if _, err := s.Host().Refresh(ctx); err != nil {
+		return nil, err
+	}
+	selection, err := choose()
+	if err != nil {
+		return nil, err
+	}
+	weight := len(selection.All())
+	if !s.admit(weight) {
+		return nil, ErrQueueFull
+	}
+	runner := fleet.Runner{Host: s.Host(), History: s.History(), Around: s.around, Functions: s.functions}
+	// Held back, so that observers hear of the job before they hear of its runs.
+	announced := make(chan struct{})
+	runner.Ended = func(run jobs.Run) {
+		if <-announced; run.Outcome.Ended() {
+			s.events.tell(runEvent(run))
+		}
+	}
+	if cluster := s.options.Cluster; cluster != nil && !order.Here {
+		runner.Around, runner.InCluster, runner.Ended = Dispatching(cluster), true, nil // each run's owner tells of it
+	}
+	job, err := runner.Start(context.WithoutCancel(ctx), order, selection)
+	if err != nil {
+		s.dismiss(nil, weight)
+		return nil, err
+	}
+
+	s.mu.Lock()
+	if s.jobs[job] = true; s.isStopping {
+		job.Stop(ErrStopping)
+	}
+	s.mu.Unlock()
+	tell := func(kind EventKind) {
+		if !order.Stored { // whose worker tells of the job as a whole
+			s.events.tell(Event{Kind: kind, JID: job.JID, Function: order.Function, User: order.User, Devices: weight})
+		}
+	}
+	tell(JobStarted)
+	close(announced)
+	s.work.Go(func() {
+		<-job.Done()
+		s.dismiss(job, weight)
+		tell(JobEnded)
+	})
+	return job, nil
+}
+
+// Select returns the held devices that who names.
+func (s *Service) Select(ctx context.Context, who fleet.Who) (fleet.Selection, error) {
+	selection, err := fleet.SelectAmong(ctx, s.Host(), who, func() ([]string, error) { return s.Fleet(), nil })
+	for _, id := range selection.IDs {
+		if s.device(id) == nil && !s.isShared(id) {
+			return fleet.Selection{}, fmt.Errorf("%w '%s'", ErrNotHeld, id)
+		}
+	}
+	return selection, err
+}
+
+// Cancel ends a job as [fleet.Job.Cancel] does, and reports whether it was running.
+func (s *Service) Cancel(jid string, why error) (found bool) {
+	if cluster := s.options.Cluster; cluster != nil && cluster.Cancel(jid) {
+		found = true
+	}
+	return s.CancelHere(jid, why) || found
+}
+
+// CancelHere is [Service.Cancel] without the other instances of a cluster.
+func (s *Service) CancelHere(jid string, why error) (found bool) {
+	found = s.backlog.cancel(jid, why)
+	for _, job := range s.running() {
+		if job.JID == jid {
+			job.Cancel(why)
+			found = true
+		}
+	}
+	return found
+}
+
+// Unfinished returns how many jobs have been taken and have not ended.
+func (s *Service) Unfinished() int {
+	waiting := s.backlog.waiting()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.load.jobs + waiting
+}
+
+func (s *Service) admit(runs int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.load.jobs >= s.Host().Snapshot().Config().MaxJobs || s.load.jobs > 0 && s.load.runs+runs > maxRuns {
+		return false
+	}
+	s.load = load{jobs: s.load.jobs + 1, runs: s.load.runs + runs}
+	return true
+}
+
+func (s *Service) dismiss(job *fleet.Job, runs int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.load = load{jobs: s.load.jobs - 1, runs: s.load.runs - runs}
+	delete(s.jobs, job)
+}
+
+func (s *Service) running() []*fleet.Job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.jobs))
+}
+
+func (s *Service) device(id string) *device {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.devices[id]
+}
+
+// around has a run wait for its turn on the device.
+func (s *Service) around(ctx context.Context, _ fleet.Order, _, id string, run func() jobs.Run) jobs.Run {
+	d := s.device(id)
+	if d == nil { // a reload has dropped it since the job was taken
+		defer func() {
+			if s.device(id) == nil {
+				s.Host().Forget(id)
+			}
+		}()
+		return run()
+	}
+	select {
+	case d.turns <- struct{}{}:
+		defer func() { <-d.turns }()
+	case <-ctx.Done(): // run then only records that it was skipped
+	}
+	defer d.jobEnded()
+	return run()
+}

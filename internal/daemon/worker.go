@@ -1,0 +1,280 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"goproxy/internal/fleet"
+	"goproxy/internal/jobs"
+)
+
+const (
+	// retryTime is how long a stored job waits for a device that is not up. Its last attempt is then final.
+	retryTime = time.Hour
+	// The attempts come at growing intervals between these.
+	firstAttempt, lastAttempt = time.Second, 30 * time.Second
+	// progressEvery is how often the other instances are told which devices a job is done with.
+	progressEvery = time.Second
+)
+
+// worker sees one stored job to its end. It hands the runner the devices whose turn has come, in passes.
+type worker struct {
+	*Service
+	// ctx ends when the job is cancelled, or the service stops.
+	ctx      context.Context
+	entry    *entry
+	job      storedJob
+	deadline time.Time
+	devices  int // how many the job had when this process took it up
+
+	hasKey   bool
+	repeatOf string // the job that has turned out to have the same key
+
+	failed     []string        // the devices that had failed before the first pass
+	deferred   map[string]bool // the devices that have been tried, and were not up
+	hasSkipped bool
+}
+
+func (w *worker) announce(kind EventKind) {
+	w.events.tell(Event{Kind: kind, JID: w.job.JID, Function: w.job.Function, User: w.job.User, Devices: w.devices})
+}
+
+// claimKey makes sure that the job's key is on record. It reports false if the store has failed.
+func (w *worker) claimKey() bool {
+	if !w.hasKey {
+		first, err := w.repeats.remember(w.job.Key, w.job.JID)
+		if w.hasKey = err == nil; w.hasKey && first != w.job.JID {
+			w.repeatOf = first
+		}
+	}
+	return w.hasKey
+}
+
+// insist repeats a step until it succeeds, and reports false if ctx ends first.
+func insist(ctx context.Context, step func() bool) bool {
+	for failures := 1; !step(); failures++ {
+		select {
+		case <-time.After(backOff(firstAttempt, lastAttempt, failures)):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
+
+// resume is run for a job that another process had begun.
+func (w *worker) resume() {
+	w.announce(JobStarted)
+	var (
+		runs []jobs.Run
+		err  error
+	)
+	insist(w.ctx, func() bool { runs, err = w.History().Runs(w.ctx, jobs.Filter{JID: w.job.JID}); return err == nil })
+	var lastChange time.Time
+	for _, run := range runs {
+		if run.Outcome.Ended() {
+			w.backlog.ended(w.entry, run.Device)
+		}
+		if run.Outcome.Ended() && !run.Outcome.Succeeded() {
+			w.failed = append(w.failed, run.Device)
+		}
+		if end := run.Started.Add(run.Duration); run.Outcome == jobs.Changed && end.After(lastChange) {
+			lastChange = end
+		}
+	}
+	if w.hasSkipped = true; w.entry.ref.Age() > jobs.StoredLife { // the former process may have left skipped runs unrecorded
+		w.conclude(fmt.Errorf("no daemon took the job up within %.0f days", jobs.StoredLife.Hours()/24))
+		return
+	}
+	select {
+	case <-time.After(time.Until(lastChange.Add(w.job.Pause))):
+	case <-w.ctx.Done():
+	}
+	w.run()
+}
+
+func (w *worker) run() {
+	order, err := w.job.order().After(w.failed)
+	if insist(w.ctx, w.claimKey); w.repeatOf != "" {
+		err = fmt.Errorf("it repeats the job %s", w.repeatOf)
+	}
+	if err == nil {
+		err = w.makePasses(order)
+	}
+	w.conclude(err)
+}
+
+// makePasses returns why some runs will not be made, if that is so.
+func (w *worker) makePasses(order fleet.Order) error {
+	// To a roll-out that stops on failures, a device that is down is one. It is not changed later, outside its wave.
+	isRollOut := order.StopsOnFailure() && len(w.job.Devices)+len(w.failed) > 1
+	w.deferred = map[string]bool{}
+	var retryAt time.Time
+	for failures := 0; len(w.save().Devices) > 0; {
+		devices := w.awaitTurn(isRollOut, retryAt)
+		if w.ctx.Err() != nil {
+			return context.Cause(w.ctx)
+		}
+		isLast := time.Now().After(w.deadline)
+		order.Retried = !isRollOut && !isLast
+		err := w.pass(order, devices)
+		switch {
+		case w.ctx.Err() != nil:
+			return context.Cause(w.ctx)
+		case err != nil && isLast:
+			return err
+		case err != nil:
+			for _, id := range devices {
+				w.putOff(id, err.Error())
+			}
+		}
+		if w.startRetrying(); slices.ContainsFunc(devices, func(id string) bool { return w.deferred[id] }) {
+			failures++
+			retryAt = time.Now().Add(backOff(firstAttempt, lastAttempt, failures))
+		}
+	}
+	return nil
+}
+
+// awaitTurn returns the devices for the next pass. Those that have been put off come back at retryAt.
+func (w *worker) awaitTurn(all bool, retryAt time.Time) []string {
+	for w.ctx.Err() == nil {
+		devices, ok := w.backlog.turn(w.entry, w.job.Devices, all)
+		var timer <-chan time.Time
+		if wait := time.Until(retryAt); wait > 0 {
+			devices, timer = slices.DeleteFunc(devices, func(id string) bool { return w.deferred[id] }), time.After(wait)
+		}
+		if len(devices) > 0 {
+			return devices
+		}
+		if ok {
+			w.startRetrying()
+			w.save()
+		}
+		w.entry.await(w.ctx, timer)
+	}
+	return nil
+}
+
+func (w *worker) startRetrying() {
+	w.backlog.mu.Lock()
+	defer w.backlog.mu.Unlock()
+	w.backlog.retry(w.entry)
+}
+
+// save stores how far the job has come, unless it is over, and returns that.
+func (w *worker) save() storedJob {
+	job := w.backlog.update(w.entry, w.job)
+	isNews := len(job.Devices) < len(w.job.Devices) || job.IsRetrying != w.job.IsRetrying
+	// After a failure the next save tries again. The history is what keeps a run from being repeated.
+	if len(job.Devices) > 0 && isNews && w.stored.Entry(w.entry.ref).Write(job) == nil {
+		w.job = job
+	}
+	return job
+}
+
+func (w *worker) putOff(id, why string) {
+	if !w.deferred[id] && w.life.Err() == nil {
+		w.Report(id, fmt.Errorf("the job %s waits, and is tried again until %s: %s", w.job.JID, w.deadline.Format(time.DateTime), why))
+	}
+	w.deferred[id] = true
+}
+
+var errNotHeld = errors.New("not started: this daemon no longer holds the device")
+
+// pass has the runner make the runs on some devices. After an error none has been made.
+func (w *worker) pass(order fleet.Order, devices []string) error {
+	// Again each time, since the history may have been replaced, and the files have a newer revision.
+	enter := func() (fleet.Selection, error) {
+		if _, err := w.History().Join(w.ctx, w.runner().Entry(order), devices); err != nil {
+			return fleet.Selection{}, fmt.Errorf("%w: %w", fleet.ErrHistory, err)
+		}
+		held := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return !w.holds(id) && w.end(id, jobs.Skipped, errNotHeld) == nil })
+		return fleet.Selection{IDs: held}, nil
+	}
+	order.Starting = func(context.Context, string) error { w.History().Sync(); return nil }
+	job, err := w.SubmitTo(w.ctx, order, enter)
+	if err != nil {
+		return err
+	}
+	w.backlog.countStarted(1)
+	defer w.backlog.countStarted(-1)
+	defer context.AfterFunc(w.ctx, func() {
+		if w.life.Err() == nil {
+			job.Cancel(context.Cause(w.ctx))
+		} else if w.Cluster() != nil { // the owners finish their runs without us
+			job.Cancel(ErrStopping)
+		}
+	})()
+	var progress <-chan time.Time
+	if w.Cluster() != nil {
+		progress = time.Tick(progressEvery)
+	}
+	for {
+		select {
+		case <-progress:
+			w.save()
+		case run, more := <-job.Runs:
+			if !more {
+				return nil
+			}
+			if w.hasSkipped = w.hasSkipped || run.Outcome == jobs.Skipped; run.Outcome.Ended() {
+				delete(w.deferred, run.Device)
+				w.backlog.ended(w.entry, run.Device)
+			} else {
+				w.putOff(run.Device, run.Error)
+			}
+		}
+	}
+}
+
+// end records a run that is not made.
+func (w *worker) end(id string, outcome jobs.Outcome, why error) error {
+	run := jobs.Run{
+		JID: w.job.JID, Device: id, Function: w.job.Function, User: w.job.User, DryRun: w.job.DryRun,
+		Outcome: outcome, Started: time.Now(), Error: why.Error(),
+	}
+	if err := w.History().Finish(context.WithoutCancel(w.ctx), run); err != nil {
+		return err
+	}
+	w.backlog.ended(w.entry, id)
+	w.events.tell(runEvent(run))
+	return nil
+}
+
+// conclude deletes the job, once the history has its remaining runs as skipped for a reason,
+// which may be nil. A job that a shutdown has cut short stays for the next process.
+func (w *worker) conclude(why error) {
+	if errors.Is(why, context.Canceled) && len(w.backlog.update(w.entry, w.job).Devices) > 0 {
+		return
+	}
+	if (why != nil || w.hasSkipped) && !w.skipRest(why) {
+		return
+	}
+	w.discard()
+	w.announce(JobEnded)
+}
+
+func (w *worker) skipRest(why error) bool {
+	if why == nil || errors.Is(why, context.Canceled) {
+		why = errors.New("the job was stopped")
+	}
+	defer w.History().Sync()
+	return insist(w.life, func() bool {
+		runs, err := w.History().Runs(context.WithoutCancel(w.ctx), jobs.Filter{JID: w.job.JID, Outcomes: []jobs.Outcome{jobs.Queued}})
+		return err == nil && !slices.ContainsFunc(runs, func(run jobs.Run) bool {
+			return w.end(run.Device, jobs.Skipped, fmt.Errorf("not started: %w", why)) != nil
+		})
+	})
+}
+
+func (w *worker) discard() {
+	w.stored.Remove(w.entry.ref)
+	w.backlog.mu.Lock()
+	defer w.backlog.mu.Unlock()
+	w.entry.cancel(nil)
+	w.backlog.drop(w.entry)
+}

@@ -1,0 +1,135 @@
+package netconfig
+
+import (
+	"context"
+	"crypto/sha256"
+	"io"
+	"time"
+
+	"goproxy/drivers"
+)
+
+// settledTexts are those that a device has shown an empty diff for, on the config
+// and the system that it still had when it was last asked. The device's lock guards it.
+type settledTexts struct {
+	digest, system string
+	keys           map[textKey]struct{}
+}
+
+// textKey stands for a text and how it is loaded. The zero value is for no text.
+type textKey [sha256.Size / 2]byte
+
+const (
+	// maxSettled is how many texts are remembered of one device.
+	maxSettled = 4096
+	// sightLife is how long a job goes by a digest that it has read.
+	sightLife = time.Second
+)
+
+// UseNoopCache lets the job go by the empty diffs that earlier jobs have seen, and adds
+// its own. That spares the device all but one request while nothing changes, and costs
+// it a further digest for each load otherwise. A device without a digest is always asked.
+func (h *Handle) UseNoopCache() { h.witness, _ = h.stager.(drivers.Witness) }
+
+// InvalidateDigest tells the handle that the job may have changed the device by some other way.
+func (h *Handle) InvalidateDigest() { h.sighted = time.Time{} }
+
+// willChange comes before each request that may change the device.
+func (h *Handle) willChange() {
+	h.writes++
+	h.settled.keys = nil
+}
+
+// sight takes in a digest that the device has just given.
+func (h *Handle) sight(digest, system string) {
+	if digest != h.settled.digest || system != h.settled.system {
+		*h.settled = settledTexts{digest: digest, system: system}
+	}
+	h.sighted = time.Now()
+}
+
+func (h *Handle) witnessStatus(ctx context.Context) (drivers.Status, error) {
+	if status := h.takeFirstStatus(); status != nil {
+		return *status, nil
+	}
+	status, system, err := h.witness.StatusWitnessed(ctx)
+	if err == nil {
+		h.sight(status.Digest, system)
+	}
+	return status, err
+}
+
+// loadUnlessSettled is newLoad, but for a change that is known to make no difference.
+func (h *Handle) loadUnlessSettled(ctx context.Context, earlier []heldText, change Change) (_ load, settled bool, _ error) {
+	h.asksForTimer = h.asksForTimer || change.RevertAfter != 0
+	key := h.keyOf(earlier, change)
+	if settled, err := h.isSettled(ctx, key); settled || err != nil {
+		return load{}, settled, err
+	}
+	l, err := h.newLoad(earlier, change)
+	l.key = key
+	return l, false, err
+}
+
+// keyOf returns the zero key for a change that is not to be remembered.
+func (h *Handle) keyOf(earlier []heldText, change Change) textKey {
+	if h.witness == nil || len(earlier) > 0 || change.RevertAfter != 0 {
+		return textKey{}
+	}
+	sum, manner := sha256.New(), "merge\n"
+	if change.Replace {
+		manner = "replace\n"
+	}
+	_, _ = io.WriteString(sum, manner+change.Text) // a hash takes all
+	return textKey(sum.Sum(nil))
+}
+
+// isSettled reports whether a text is known to make no difference to the config as it is now.
+func (h *Handle) isSettled(ctx context.Context, key textKey) (bool, error) {
+	if key == (textKey{}) || h.stillLost() != nil { // a lost device's lock is not worth waiting for
+		return false, nil //nolint:nilerr // the load reports that, unless its text is at fault
+	}
+	if err := h.Lock(ctx); err != nil {
+		return false, err
+	}
+	if _, known := h.settled.keys[key]; !known {
+		return false, nil
+	}
+	if err := h.survey(ctx); err != nil {
+		return false, err
+	}
+	if time.Since(h.sighted) > sightLife {
+		if _, err := h.status(ctx); h.heard(ctx, err) != nil {
+			return false, err
+		}
+	}
+	_, known := h.settled.keys[key]
+	return known, nil
+}
+
+// learn takes in a diff. digest is empty unless it was the same before and after.
+func (h *Handle) learn(key textKey, diff, digest string) {
+	if key == (textKey{}) {
+		return
+	}
+	h.sight(digest, h.settled.system)
+	if diff != "" || digest == "" || h.settled.system == "" || len(h.settled.keys) == maxSettled {
+		return
+	}
+	if h.settled.keys == nil {
+		h.settled.keys = map[textKey]struct{}{}
+	}
+	h.settled.keys[key] = struct{}{}
+}
+
+// stage is [drivers.Stager.Stage], and learns from the diff where the connection allows that.
+func (h *Handle) stage(ctx context.Context, l load, session sessionName) (diff, digest string, err error) {
+	if l.key == (textKey{}) {
+		return h.stager.Stage(ctx, l.candidate(session))
+	}
+	seen, digest, err := h.witness.StageWitnessed(ctx, l.candidate(session))
+	if err == nil {
+		h.learn(l.key, seen.Diff, seen.Digest)
+	}
+	return seen.Diff, digest, err
+}

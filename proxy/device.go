@@ -1,0 +1,147 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"goproxy/value"
+)
+
+// Device runs the jobs of one device. It is safe for concurrent use.
+type Device struct {
+	id   string
+	host *Runtime
+
+	mu      sync.Mutex
+	current *link // nil until a job has found a login
+	held    bool
+	// unfit is why the last job found no usable login, if it did not.
+	unfit Health
+}
+
+// Request asks for one function to be run.
+type Request struct {
+	Function string
+	Args     value.Args
+	Mode     Mode
+	// ShowSecrets leaves the result's errors and notes unmasked, and the value of
+	// a [Function.Masked]. What returners are given is always masked.
+	ShowSecrets bool
+
+	// JID, if it is set, is the id of a job that spans several devices, and
+	// Snapshot what they all see. By default the job has its own id, and the
+	// host's current snapshot.
+	JID      string
+	Snapshot *Snapshot
+	// User is who asked, for the record.
+	User string
+	// Returners hear of the result, beside those that the configuration names.
+	Returners []string
+	// Record, if it is set, is given the masked result before any returner is.
+	Record func(Result)
+}
+
+// HookUser starts the [Request.User] of a webhook's job, whose arguments may add no line to config.
+const HookUser = "hook:"
+
+// Mode is how much a job may do. Nothing that happens in a job can raise it.
+type Mode int
+
+const (
+	// Real may change the device.
+	Real Mode = iota
+	// DryRun may read the device and ask it for diffs.
+	DryRun
+	// Offline is a dry run that contacts no device. Its device grains are those
+	// of the last contact, or placeholders.
+	Offline
+)
+
+// Run runs one job, and tells the configured returners of it.
+func (d *Device) Run(ctx context.Context, request Request) Result {
+	snapshot := cmp.Or(request.Snapshot, d.host.Snapshot())
+	call := d.newJob(snapshot, request.Mode)
+	call.jid, call.showsSecrets = cmp.Or(request.JID, call.jid), request.ShowSecrets
+	result := Result{Request: request, Device: d.id, Started: time.Now()}
+	result.JID, result.Snapshot, result.Record = call.jid, nil, nil
+	result.Value, result.Err = call.run(ctx, request)
+	result.Duration = time.Since(result.Started)
+	result.DryRun = call.readOnly || call.rehearsed
+	result.Effects, result.Diff = call.effects(result.DryRun, result.Err != nil)
+	result.Unreachable, result.Notes = call.unreachable, call.notes.list
+	if names := returnersOf(snapshot.config, request); request.Mode != Offline && (len(names) > 0 || request.Record != nil) {
+		record := call.maskAll(result)
+		if request.Record != nil {
+			request.Record(record)
+		}
+		result.Notes = slices.Concat(result.Notes, call.tellReturners(ctx, names, record))
+	}
+	if request.ShowSecrets {
+		return result
+	}
+	return call.mask(result)
+}
+
+// Inspect hands inspect an offline job, for commands that look at the tree and
+// run no function. It returns the job's notes.
+func (d *Device) Inspect(ctx context.Context, inspect func(context.Context, *Call) error) (notes []string, err error) {
+	call := d.newJob(d.host.Snapshot(), Offline)
+	defer func() {
+		masked := call.mask(Result{Err: err, Notes: call.notes.list})
+		notes, err = masked.Notes, masked.Err
+	}()
+	defer recoverPanic(&err)
+	if err := call.prepare(ctx, askGrains); err != nil {
+		return nil, err
+	}
+	return nil, inspect(ctx, call)
+}
+
+func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
+	defer recoverPanic(&err)
+	function, err := lookup(c.proxy.host.table.functions, FunctionKind, request.Function)
+	if err != nil {
+		return nil, err
+	}
+	defer c.release()
+	c.inputs.examining = function.Settles
+	if function.Standalone {
+		c.standAlone()
+	} else if err := c.prepare(ctx, function.approach()); err != nil {
+		return nil, err
+	} else if err := c.checkBlackout(ctx, function); err != nil {
+		return nil, err
+	}
+	// The request may be on its way to other devices too.
+	args := value.Args{Positional: value.Clone(value.Tuple(request.Args.Positional)).(value.Tuple), Keywords: request.Args.Keywords.Clone()}
+	c.concealArguments(args)
+	c.traceArguments(args, request.Args.Written)
+	if strings.HasPrefix(request.User, HookUser) {
+		c.trace.AddPayload(value.NewList(value.Tuple(args.Positional), args.Keywords))
+	}
+	result, err := c.invoke(ctx, function, args)
+	if err != nil {
+		return result, err
+	}
+	return c.conclude(ctx, function, result)
+}
+
+// contain, when deferred, turns a panic into *err, so that no job can take down
+// another.
+func recoverPanic(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *value.LimitError:
+		*err = cause
+	default:
+		slog.Debug("recovered from a bug", "cause", cause, "stack", string(debug.Stack()))
+		*err = fmt.Errorf("internal error, please report it: %v", cause)
+	}
+}

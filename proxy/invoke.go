@@ -1,0 +1,151 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"goproxy/internal/salt/state"
+	"goproxy/value"
+)
+
+// maxCallDepth bounds functions that call functions, through templates too.
+const maxCallDepth = 32
+
+// ErrWrites is why a function that has no preview does not run in a dry run.
+var ErrWrites = errors.New("it writes, and this is a dry run")
+
+// Has reports whether there is an execution function of this name.
+func (c *Call) Has(name string) bool {
+	_, ok := c.Table().functions[name]
+	return ok
+}
+
+// Call runs an execution function within the job, as a template does: a result
+// that tells of a failure is a result like any other.
+func (c *Call) Call(ctx context.Context, name string, args value.Args) (any, error) {
+	result, err := c.CallStrict(ctx, name, args)
+	if errors.Is(err, ErrFailed) {
+		return result, nil
+	}
+	return result, err
+}
+
+// CallStrict is like [Call.Call], but returns [ErrFailed] beside such a result.
+func (c *Call) CallStrict(ctx context.Context, name string, args value.Args) (any, error) {
+	function, err := lookup(c.Table().functions, FunctionKind, name)
+	if err != nil {
+		return nil, cmp.Or(c.Guard(name), err)
+	}
+	return c.invoke(ctx, function, args)
+}
+
+func (c *Call) invoke(ctx context.Context, function Function, args value.Args) (any, error) {
+	if err := c.Guard(function.Name); err != nil {
+		return nil, err
+	}
+	if function.writesElsewhere && (c.neverWrites || c.rehearsed) && c.device != nil {
+		c.device.Yield() // a slow server must not keep out a rollback
+	}
+	defer c.doubtAfter(function.Effect)
+	var result any
+	err := c.enter(function.entry(), args, func(view *Call, bound value.Bound) (err error) {
+		result, err = function.Run(ctx, view, bound)
+		if unlisted := c.snapshot.jobFiles().Err(); unlisted != nil && function.Effect == Reads && !function.Standalone {
+			return unlisted // the result may rest on a list that is missing
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, ErrFailed) {
+		return nil, fmt.Errorf("%s: %w", function.Name, err)
+	}
+	return result, err
+}
+
+// HasState reports whether there is a state function of this name.
+func (c *Call) HasState(name string) bool {
+	_, ok := c.Table().states[name]
+	return ok
+}
+
+// RunState runs a state function within the job.
+func (c *Call) RunState(ctx context.Context, st state.Call) state.Result {
+	function, err := lookup(c.Table().states, StateKind, st.Function)
+	if err = cmp.Or(c.GuardState(st.Function), err); err != nil {
+		return state.Result{Comment: err.Error()}
+	}
+	c.masker.AddData(st.Args)
+	if st.DryRun {
+		c = c.AsReadOnly()
+	}
+	// Whoever has started a nested run may read its results.
+	st.Unheeded = st.Unheeded && c.depth == c.gatherDepth+1
+	if c.gatherer != nil && function.Effect != Reads {
+		return c.gatherer.Run(st.ID, func() state.Result { return c.runState(ctx, function, st) })
+	}
+	return c.runState(ctx, function, st)
+}
+
+func (c *Call) runState(ctx context.Context, function State, st state.Call) state.Result {
+	if !function.OnlyLoads {
+		defer c.doubtAfter(function.Effect)
+	}
+	var result state.Result
+	err := c.enter(function.entry(), value.Args{Keywords: st.Args}, func(view *Call, bound value.Bound) (err error) {
+		st.DryRun = view.DryRun() && (c.DryRun() && c.gatherer == nil || function.Effect != Reads)
+		result, err = function.Run(ctx, view, StateCall{Call: st, Bound: bound})
+		return err
+	})
+	switch {
+	case err == ErrWrites: //nolint:errorlint // only this state's own refusal, not that of a function which it called
+		return state.Result{Outcome: state.Pending, Comment: fmt.Sprintf("State %s would be run", st.Function)}
+	case err != nil:
+		return state.Result{Comment: err.Error()}
+	}
+	return result
+}
+
+// doubtAfter has the device's digest read again after whatever may have changed it unseen, as an HTTP call can.
+func (c *Call) doubtAfter(effect Effect) {
+	if effect != Reads && c.device != nil {
+		c.device.InvalidateDigest()
+	}
+}
+
+// enter is the one way into a function or a state. It hands run the narrowest
+// view of the job that the entry's declared effect allows.
+func (c *Call) enter(entry Entry, args value.Args, run func(*Call, value.Bound) error) (err error) {
+	defer recoverPanic(&err)
+	if c.depth >= maxCallDepth {
+		return &value.LimitError{Limit: "depth of nested function calls", Max: maxCallDepth}
+	}
+	c.depth++
+	defer func() { c.depth-- }()
+
+	bound, err := entry.Params.Bind(args)
+	if err != nil {
+		return fmt.Errorf("%w; the arguments are (%s)", err, entry.Params)
+	}
+	view := c
+	switch {
+	case entry.Effect == Reads && (!c.readOnly || c.gatherer != nil):
+		view = c.AsReadOnly()
+	case entry.Effect == Previews && asksForDryRun(entry.Params, bound):
+		view = c.AsReadOnly()
+		c.rehearsed = c.rehearsed || c.depth == 1
+	case entry.Effect == Writes && (c.readOnly || asksForDryRun(entry.Params, bound)):
+		return ErrWrites
+	}
+	return run(view, bound)
+}
+
+// asksForDryRun reports whether a call has a true `test` argument.
+func asksForDryRun(params value.Params, args value.Bound) bool {
+	for _, param := range params {
+		if param.Name() == "test" {
+			return args.Bool("test")
+		}
+	}
+	return value.Truth(args.Extra.Get("test"))
+}

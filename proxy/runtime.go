@@ -1,0 +1,192 @@
+package proxy
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"goproxy/drivers"
+	"goproxy/internal/salt/tree"
+	"goproxy/internal/suggest"
+	"goproxy/templates"
+	"goproxy/value"
+)
+
+// Runtime is what the devices of one process share. It is safe for concurrent use.
+type Runtime struct {
+	table     *Table
+	drivers   []drivers.Driver
+	templates *templates.Renderer
+	snapshot  atomic.Pointer[Snapshot]
+	clock     jobClock
+	seeds     sync.Map // of installations, by state folder
+	spareSeed string
+	cluster   Cluster                  // nil for a host that is on its own
+	hasDaemon func(device string) bool // nil unless [Runtime.FindDaemonsBy] has set it
+	queues    hostQueues
+	inventory Inventory
+	listed    atomic.Pointer[listedFleet]
+	addresses addressBook
+	isTrial   bool // it has only borrowed the way to the master
+
+	reading   sync.Mutex // held while a new snapshot is made from the current one
+	refreshed time.Time  // the moment that the last such reading saw
+	changing  error      // why it found no whole revision, if it did not
+
+	mu      sync.Mutex
+	proxies map[string]*Device
+	outlets map[string]*outlet // by returner
+}
+
+// NewRuntime returns a host that runs jobs from table on snapshot.
+// The caller must call [Runtime.Close].
+func NewRuntime(table *Table, platforms []drivers.Driver, snapshot *Snapshot) (*Runtime, error) {
+	rt := &Runtime{table: table, drivers: slices.Clone(platforms), templates: templates.NewRenderer(), spareSeed: rand.Text(), proxies: map[string]*Device{}}
+	rt.outlets = map[string]*outlet{}
+	if err := rt.Swap(snapshot); err != nil {
+		return nil, err
+	}
+	return rt, nil
+}
+
+// Table returns the host's functions.
+func (rt *Runtime) Table() *Table { return rt.table }
+
+// Snapshot returns what the next job will see.
+func (rt *Runtime) Snapshot() *Snapshot { return rt.snapshot.Load() }
+
+// Swap makes later jobs see snapshot; running jobs keep theirs. It refuses a
+// snapshot that names a returner which is missing, or cannot do its part.
+func (rt *Runtime) Swap(snapshot *Snapshot) error {
+	if err := rt.table.checkReturners(snapshot.config); err != nil {
+		return err
+	}
+	rt.snapshot.Store(snapshot)
+	return nil
+}
+
+// Refresh makes later jobs see the files as they are now, and returns that
+// snapshot. Callers that come together share one reading.
+func (rt *Runtime) Refresh(ctx context.Context) (*Snapshot, error) {
+	asked := time.Now()
+	rt.reading.Lock()
+	defer rt.reading.Unlock()
+	if !rt.refreshed.After(asked) {
+		began := time.Now()
+		snapshot, err := rt.Snapshot().Refresh(ctx)
+		switch {
+		case errors.Is(err, tree.ErrChanging): // or each caller in turn would wait as long
+			rt.refreshed, rt.changing = time.Now(), err
+		case err != nil:
+			return nil, err
+		default:
+			rt.snapshot.Store(snapshot)
+			if rt.refreshed, rt.changing = began, nil; snapshot.joined == nil {
+				rt.refreshed = snapshot.revision.Read
+			}
+		}
+	}
+	if rt.changing != nil {
+		return nil, rt.changing
+	}
+	return rt.Snapshot(), nil
+}
+
+// Reload reads the configuration again too. It swaps the new snapshot in only if
+// accept, which is shown it on a host of its own, has no objection.
+func (rt *Runtime) Reload(ctx context.Context, getenv func(string) string, accept func(*Runtime) error) error {
+	rt.reading.Lock()
+	defer rt.reading.Unlock()
+	old := rt.Snapshot()
+	snapshot, err := LoadSnapshot(ctx, old.config.Dir, getenv, old)
+	if err != nil {
+		return err
+	}
+	trial, err := NewRuntime(rt.table, rt.drivers, snapshot)
+	if err != nil {
+		return err
+	}
+	trial.isTrial, trial.cluster = true, rt.cluster
+	defer trial.Close()
+	if err := accept(trial); err != nil {
+		return err
+	}
+	return rt.Swap(snapshot)
+}
+
+// Device returns the proxy of the device that has this id. It contacts nothing.
+func (rt *Runtime) Device(id string) *Device {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	d, ok := rt.proxies[id]
+	if !ok {
+		d = &Device{id: id, host: rt}
+		rt.proxies[id] = d
+	}
+	return d
+}
+
+// Survey hands survey an offline job that has no device and an empty pillar,
+// for looking at what all devices share.
+func (rt *Runtime) Survey(ctx context.Context, survey func(context.Context, *Call) error) (err error) {
+	defer recoverPanic(&err)
+	return survey(ctx, rt.surveyJob(rt.Snapshot()))
+}
+
+func (rt *Runtime) surveyJob(snapshot *Snapshot) *Call {
+	call := (&Device{host: rt}).newJob(snapshot, Offline)
+	call.standAlone()
+	return call
+}
+
+// standAlone stands in for prepare in a job that has no device and an empty pillar.
+func (c *Call) standAlone() {
+	c.grains, c.pillar, c.noDevice = buildGrains(c.Config(), c.ID(), nil, nil), &value.Dict{}, ErrOffline
+}
+
+// NewID returns an id for a job, which this host gives out once.
+func (rt *Runtime) NewID() string { return rt.clock.next() }
+
+// Forget closes a device's proxy, and drops all that the host knows of it.
+// Its running jobs carry on.
+func (rt *Runtime) Forget(id string) {
+	rt.mu.Lock()
+	d := rt.proxies[id]
+	delete(rt.proxies, id)
+	rt.mu.Unlock()
+	if d != nil {
+		d.close()
+	}
+}
+
+// Close forgets every device, and leaves the master.
+func (rt *Runtime) Close() error {
+	rt.mu.Lock()
+	ids := slices.Collect(maps.Keys(rt.proxies))
+	rt.mu.Unlock()
+	for _, id := range ids {
+		rt.Forget(id)
+	}
+	if master := rt.Snapshot().Master(); master != nil && !rt.isTrial {
+		master.Close()
+	}
+	return nil
+}
+
+func (rt *Runtime) driver(name string) (drivers.Driver, error) {
+	var names []string
+	for _, driver := range rt.drivers {
+		if driver.Name == name {
+			return driver, nil
+		}
+		names = append(names, driver.Name)
+	}
+	return drivers.Driver{}, fmt.Errorf("there is no driver '%s' (goproxy has %s)%s", name, strings.Join(names, ", "), suggest.Question(name, names))
+}
