@@ -52,6 +52,9 @@ type load struct {
 	key    textKey // if its diff is to be remembered
 	// alone is set for the dry run of a load that would be a commit by itself.
 	alone bool
+	// known, if set, are the running config on Base and what the load makes of it.
+	// They spare the lockout guard a request.
+	known *drivers.Configs
 }
 
 // newLoad checks a change that follows some held text. Only the change's own
