@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"goproxy/internal/cli/arghelp"
 	"goproxy/internal/cli/output"
 	"goproxy/internal/suggest"
+	"goproxy/internal/textwrap"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -18,7 +20,7 @@ import (
 func (a *app) functionsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "functions [NAME | MODULE]",
-		Short:             "List the functions, states and returners, or describe some",
+		Short:             "List the functions, states and returners, or explain one and its arguments",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeFunctions,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -26,15 +28,20 @@ func (a *app) functionsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			entries, layout := table.Entries(), listEntries
+			builtin, err := proxy.NewTable(a.Modules...)
+			if err != nil {
+				return err
+			}
+			entries, help := table.Entries(), argumentHelp{arghelp.Load(), builtin}
+			layout := listEntries
 			if len(args) > 0 {
 				if entries, err = entriesNamed(entries, args[0]); err != nil {
 					return err
 				}
-				layout = describeEntries
+				layout = help.describe
 			}
 			if a.format != formatText {
-				return a.printData(entriesAsData(entries))
+				return a.printData(help.data(entries))
 			}
 			_, err = io.WriteString(a.Stdout, output.Printable(layout(entries)))
 			return err
@@ -86,25 +93,49 @@ func firstSentence(doc string) string {
 	return line
 }
 
-func describeEntries(entries []proxy.Entry) string {
-	paragraphs := make([]string, len(entries))
-	for i, entry := range entries {
-		doc := strings.ReplaceAll(entry.Doc, "\n", "\n    ")
-		paragraphs[i] = fmt.Sprintf("%s(%s)\n    A %s that %s.\n    %s\n", entry.Name, entry.Params, entry.Kind, entry.Effect, doc)
-	}
-	return strings.Join(paragraphs, "\n")
+// argumentHelp explains the arguments of built-in functions. A user's function has its docstring for that.
+type argumentHelp struct {
+	texts   arghelp.Texts
+	builtin *proxy.Table
 }
 
-func entriesAsData(entries []proxy.Entry) *value.List {
+func (h argumentHelp) describe(entries []proxy.Entry) string {
+	var text strings.Builder
+	for _, entry := range entries {
+		doc := strings.ReplaceAll(entry.Doc, "\n", "\n    ")
+		fmt.Fprintf(&text, "\n%s(%s)\n    A %s that %s.\n    %s\n", entry.Name, entry.Params, entry.Kind, entry.Effect, doc)
+		for _, param := range h.explained(entry) {
+			heading := param.String()
+			if param.IsRequired() {
+				heading += " (required)"
+			}
+			lines := textwrap.Wrapper{Width: helpWidth - 8}.Lines(h.texts.Of(entry, param.Name()))
+			fmt.Fprintf(&text, "\n    %s\n        %s\n", heading, strings.Join(slices.Collect(lines), "\n        "))
+		}
+	}
+	return strings.TrimPrefix(text.String(), "\n")
+}
+
+func (h argumentHelp) explained(entry proxy.Entry) value.Params {
+	if !h.builtin.Has(entry.Kind, entry.Name) {
+		return nil
+	}
+	return entry.Params
+}
+
+func (h argumentHelp) data(entries []proxy.Entry) *value.List {
 	list := value.NewList()
 	for _, entry := range entries {
-		params := value.NewList()
+		params, arguments := value.NewList(), &value.Dict{}
 		for _, param := range entry.Params {
 			params.Append(param.String())
 		}
+		for _, param := range h.explained(entry) {
+			arguments.Set(param.Name(), h.texts.Of(entry, param.Name()))
+		}
 		list.Append(value.NewDict(
 			"name", entry.Name, "kind", string(entry.Kind), "writes", entry.Effect != proxy.Reads,
-			"params", params, "doc", entry.Doc,
+			"params", params, "doc", entry.Doc, "arguments", arguments,
 		))
 	}
 	return list

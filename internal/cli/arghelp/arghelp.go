@@ -1,0 +1,52 @@
+// Package arghelp explains the arguments of the built-in functions and states.
+// The texts are in arguments.txt, whose first lines describe its format.
+package arghelp
+
+import (
+	_ "embed"
+	"path"
+	"slices"
+	"strings"
+
+	"goproxy/proxy"
+)
+
+//go:embed arguments.txt
+var arguments string
+
+// Texts are the explanations, in the order in which they are tried.
+type Texts []text
+
+type text struct {
+	globs             []string
+	argument, meaning string
+}
+
+// Load parses the embedded texts.
+func Load() (texts Texts) {
+	var globs []string
+	for line := range strings.SplitSeq(arguments, "\n") {
+		if strings.HasPrefix(line, "[") {
+			globs = strings.Fields(strings.Trim(line, "[]"))
+		} else if line != "" && line[0] != '#' {
+			argument, meaning, _ := strings.Cut(line, ": ")
+			texts = append(texts, text{globs, argument, meaning})
+		}
+	}
+	return texts
+}
+
+// Of returns the meaning of an argument of a built-in function or state, or "".
+func (texts Texts) Of(entry proxy.Entry, argument string) string {
+	for _, t := range texts {
+		if t.argument == argument && slices.ContainsFunc(t.globs, func(glob string) bool { return fits(glob, entry) }) {
+			return t.meaning
+		}
+	}
+	return ""
+}
+
+func fits(glob string, entry proxy.Entry) bool {
+	matched, _ := path.Match(strings.TrimPrefix(glob, string(entry.Kind)+"/"), entry.Name)
+	return matched
+}
