@@ -91,7 +91,7 @@ func (a *app) root() *cobra.Command {
 		Use:   "goproxy",
 		Short: "Run Salt states, pillar and Jinja against network switches",
 		Long: "goproxy runs a Salt tree's states, pillar and Jinja against network switches.\n" +
-			"To see it work on simulated switches, run 'goproxy demo'.",
+			"To see it work on simulated switches, run 'goproxy demo'. For a command's flags, run 'goproxy COMMAND --help'.",
 		Version:       a.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -111,12 +111,14 @@ func (a *app) root() *cobra.Command {
 	addChoice(root, &a.format, "out", "how to print results", formatText, formatJSON, formatYAML)
 	addChoice(root, &a.color, "color", "when to colour the output", colorAuto, colorAlways, colorNever)
 
-	root.AddCommand(
-		a.withServer(a.applyCommand()), a.withServer(a.planCommand()), a.withServer(a.rollbackCommand()),
-		a.withServer(a.callCommand()), a.withServer(a.acceptCommand()), a.renderCommand(), a.checkCommand(), a.functionsCommand(),
-		a.runCommand(), a.healthCommand(), a.withServer(a.statusCommand()), a.withServer(a.devicesCommand()), a.withServer(a.jobsCommand()),
-		a.demoCommand(), a.labCommand(), a.initCommand(), a.versionCommand(),
-	)
+	addCommands(root, "Change devices", a.withServer(a.planCommand()), a.withServer(a.applyCommand()),
+		a.withServer(a.rollbackCommand()), a.withServer(a.callCommand()), a.withServer(a.acceptCommand()))
+	addCommands(root, "Check the tree, with no device", a.checkCommand(), a.renderCommand(), a.functionsCommand())
+	addCommands(root, "Look at the fleet", a.withServer(a.devicesCommand()), a.withServer(a.statusCommand()), a.withServer(a.jobsCommand()))
+	addCommands(root, "Run the daemon", a.runCommand(), a.healthCommand())
+	addCommands(root, "Get started", a.demoCommand(), a.labCommand(), a.initCommand())
+	root.AddCommand(a.versionCommand())
+	groupFlags(root)
 	return root
 }
 
