@@ -15,10 +15,10 @@ import (
 	"goproxy/internal/suggest"
 )
 
-// Inventory lists the ids of a host's fleet.
+// Inventory lists the ids of a runtime's fleet.
 type Inventory func(context.Context, *Runtime) ([]string, error)
 
-// SetInventory lets the host compare a device with the rest of its fleet. It must come before the first job.
+// SetInventory lets the runtime compare a device with the rest of its fleet. It must come before the first job.
 func (rt *Runtime) SetInventory(inventory Inventory) { rt.inventory = inventory }
 
 // listedFleet has the ids of one snapshot's fleet, which each of its devices may ask for.
@@ -27,7 +27,7 @@ type listedFleet struct {
 	ids      []string
 }
 
-// fleet returns the ids whose pillar the host may compile. The caller must not change them.
+// fleet returns the ids whose pillar the runtime may compile. The caller must not change them.
 func (rt *Runtime) fleet(ctx context.Context) []string {
 	snapshot, listed := rt.Snapshot(), rt.listed.Load()
 	switch {
@@ -79,8 +79,8 @@ func (c *Call) Address(ctx context.Context) string {
 func (rt *Runtime) addressOf(ctx context.Context, id string) string {
 	var err error // that device's own job reports it
 	defer recoverPanic(&err)
-	call := (&Device{id: id, host: rt}).newJob(rt.Snapshot(), Offline)
-	if call.noDevice = errNotYet; call.enrol(ctx) != nil {
+	call := (&Device{id: id, rt: rt}).newCall(rt.Snapshot(), Offline)
+	if call.noDevice = errNotYet; call.loadRoster(ctx) != nil {
 		return ""
 	}
 	_ = call.learn(ctx, nil, nil) // the login may be whole all the same
@@ -96,7 +96,7 @@ type addressBook struct {
 	ids      map[string][]string
 }
 
-// SetSelected tells the host which devices its command or its daemon is for. They need not be in the fleet.
+// SetSelected tells the runtime which devices its command or its daemon is for. They need not be in the fleet.
 func (rt *Runtime) SetSelected(ids []string) { rt.addresses.selected.Store(&ids) }
 
 // peers returns the ids of which no two may share an address.
@@ -160,8 +160,8 @@ func (c *Call) checkIsDevice(ctx context.Context, fault error) error {
 	if c.Master() != nil || fault == nil && c.pillar.Has("proxy") {
 		return fault
 	}
-	fleet := c.proxy.host.fleet(ctx)
-	if len(fleet) == 0 || slices.Contains(fleet, c.ID()) || c.proxy.host.addressOf(ctx, fleet[0]) == "" {
+	fleet := c.device.rt.fleet(ctx)
+	if len(fleet) == 0 || slices.Contains(fleet, c.ID()) || c.device.rt.addressOf(ctx, fleet[0]) == "" {
 		return fault
 	}
 	question := suggest.Question(c.ID(), fleet)

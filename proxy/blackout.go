@@ -36,7 +36,7 @@ func (c *Call) withStoredGrains(ctx context.Context) *Call {
 		return c
 	}
 	view, notes := *c, slices.Clone(c.notes.list)
-	view.device, view.noDevice = nil, ErrOffline
+	view.handle, view.noDevice = nil, ErrOffline
 	_ = view.learn(ctx, &c.link.login, &stored) // a broken file must not keep a commit from being cancelled
 	c.notes.list = notes
 	return &view

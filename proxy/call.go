@@ -32,14 +32,14 @@ type Call struct {
 	grains, pillar, opts *value.Dict
 	saltenv              string // of the state run under way, if it has one
 
-	device   *netconfig.Handle
+	handle   *netconfig.Handle
 	noDevice error // why device is nil
 }
 
 // shared is what all views of a job have in common.
 type shared struct {
 	jid          string
-	proxy        *Device
+	device       *Device
 	snapshot     *Snapshot
 	lease        netconfig.Lease // as the job began: a later one must not revive it. Nil outside a cluster.
 	notes        notes
@@ -63,12 +63,12 @@ type shared struct {
 	syntax       drivers.Syntax   // see [Call.Syntax]
 }
 
-func (d *Device) newJob(snapshot *Snapshot, mode Mode) *Call {
-	common := &shared{jid: d.host.clock.next(), proxy: d, snapshot: snapshot, neverWrites: mode != Real}
-	if cluster := d.host.cluster; cluster != nil {
+func (d *Device) newCall(snapshot *Snapshot, mode Mode) *Call {
+	common := &shared{jid: d.rt.clock.next(), device: d, snapshot: snapshot, neverWrites: mode != Real}
+	if cluster := d.rt.cluster; cluster != nil {
 		common.lease = cluster.Lease(d.id)
 	}
-	common.masker.Key = func() []byte { return d.host.maskKey(snapshot.config) }
+	common.masker.Key = func() []byte { return d.rt.maskKey(snapshot.config) }
 	for _, secret := range snapshot.secrets.InConfig() {
 		common.masker.Add(secret)
 	}
@@ -79,13 +79,13 @@ func (d *Device) newJob(snapshot *Snapshot, mode Mode) *Call {
 func (c *Call) JID() string { return c.jid }
 
 // NewID is [Runtime.NewID].
-func (c *Call) NewID() string { return c.proxy.host.NewID() }
+func (c *Call) NewID() string { return c.device.rt.NewID() }
 
 // ID returns the device's id.
-func (c *Call) ID() string { return c.proxy.id }
+func (c *Call) ID() string { return c.device.id }
 
 // Table returns the functions that the job can call.
-func (c *Call) Table() *Table { return c.proxy.host.table }
+func (c *Call) Table() *Table { return c.device.rt.table }
 
 // Config returns the configuration, which is shared and must not be changed.
 func (c *Call) Config() *config.Config { return c.snapshot.config }
@@ -100,7 +100,7 @@ func (c *Call) Pillar() *value.Dict { return c.pillar }
 func (c *Call) Opts() *value.Dict {
 	if c.opts == nil {
 		c.opts = c.snapshot.config.OptsWith(c.pillar)
-		c.opts.Update(value.NewDict("id", c.proxy.id, "test", c.testing, "grains", c.grains, "pillar", c.pillar))
+		c.opts.Update(value.NewDict("id", c.device.id, "test", c.testing, "grains", c.grains, "pillar", c.pillar))
 		if c.saltenv != "" {
 			c.opts.Set("saltenv", c.saltenv)
 		}
@@ -125,7 +125,7 @@ func (c *Call) WithSaltEnv(env string) *Call {
 func (c *Call) DryRun() bool { return c.readOnly }
 
 // Handle returns the way to the device, or why there is none.
-func (c *Call) Handle() (*netconfig.Handle, error) { return c.device, c.noDevice }
+func (c *Call) Handle() (*netconfig.Handle, error) { return c.handle, c.noDevice }
 
 // AsDryRun returns a view of the job that changes nothing, and in which
 // opts['test'] is true.
@@ -144,8 +144,8 @@ func (c *Call) AsDryRun() *Call {
 func (c *Call) AsReadOnly() *Call {
 	view := *c
 	view.readOnly, view.gatherer = true, nil
-	if view.device != nil {
-		view.device = view.device.ReadOnly()
+	if view.handle != nil {
+		view.handle = view.handle.ReadOnly()
 	}
 	return &view
 }
@@ -183,8 +183,8 @@ func (c *Call) Secrets() *secrets.Access {
 // functions through this view of the job.
 func (c *Call) Renderer() *render.Renderer {
 	return &render.Renderer{
-		Config: c.snapshot.config, Files: c.snapshot.jobFiles(), Templates: c.proxy.host.templates,
-		ID: c.proxy.id, Grains: c.grains, Pillar: c.pillar, Opts: c.Opts(), Functions: c, Secrets: c.Secrets(), Masker: &c.masker,
+		Config: c.snapshot.config, Files: c.snapshot.jobFiles(), Templates: c.device.rt.templates,
+		ID: c.device.id, Grains: c.grains, Pillar: c.pillar, Opts: c.Opts(), Functions: c, Secrets: c.Secrets(), Masker: &c.masker,
 		Trace: c.trace,
 		Warn:  func(at templates.Position, message string) { c.Note(fmt.Sprintf("%s: %s", at, message)) },
 	}
@@ -198,7 +198,7 @@ func (c *Call) PillarRenderer() *render.Renderer {
 }
 
 // Persistent reports whether a long-lived process holds the device, and runs this job.
-func (c *Call) Persistent() bool { return c.proxy.isHeld() }
+func (c *Call) Persistent() bool { return c.device.isPersistent() }
 
 // Note tells the person who asked for the job something beside its result.
 func (c *Call) Note(message string) { c.notes.add(message) }

@@ -88,11 +88,11 @@ func (c *Call) Exec(ctx context.Context, commands []string, encoding drivers.Enc
 
 // effects returns what the finished job has done, and its diff: of what it has changed, or else of what it would.
 func (c *Call) effects(dryRun, failed bool) (Effects, string) {
-	if c.device != nil {
-		if waiting := c.device.Waiting(); waiting != "" {
+	if c.handle != nil {
+		if waiting := c.handle.Waiting(); waiting != "" {
 			c.ReportScheduled(waiting)
 		}
-		c.changes.Sent, c.changes.Provisional = c.device.Changed(), c.device.Provisional()
+		c.changes.Sent, c.changes.Provisional = c.handle.Changed(), c.handle.Provisional()
 	}
 	if c.changes.Changed || failed && !dryRun {
 		return c.changes.Effects, strings.Join(c.changes.made, "\n")

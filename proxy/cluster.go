@@ -9,7 +9,7 @@ import (
 	"goproxy/netconfig"
 )
 
-// Cluster is what a host shares with the other instances of a cluster.
+// Cluster is what a runtime shares with the other instances of a cluster.
 type Cluster interface {
 	// Seed is a random text that all instances have.
 	Seed() string
@@ -20,7 +20,7 @@ type Cluster interface {
 	Queues() queue.Store
 }
 
-// Share makes the host an instance of a cluster. It must come before the first job.
+// Share makes the runtime an instance of a cluster. It must come before the first job.
 func (rt *Runtime) Share(cluster Cluster) { rt.cluster = cluster }
 
 // Records returns where a device's records are kept.

@@ -16,14 +16,14 @@ import (
 
 // Device runs the jobs of one device. It is safe for concurrent use.
 type Device struct {
-	id   string
-	host *Runtime
+	id string
+	rt *Runtime
 
-	mu      sync.Mutex
-	current *link // nil until a job has found a login
-	held    bool
-	// unfit is why the last job found no usable login, if it did not.
-	unfit Health
+	mu         sync.Mutex
+	current    *link // nil until a job has found a login
+	persistent bool
+	// loginErr is why the last job found no usable login, if it did not.
+	loginErr Health
 }
 
 // Request asks for one function to be run.
@@ -66,8 +66,8 @@ const (
 
 // Run runs one job, and tells the configured returners of it.
 func (d *Device) Run(ctx context.Context, request Request) Result {
-	snapshot := cmp.Or(request.Snapshot, d.host.Snapshot())
-	call := d.newJob(snapshot, request.Mode)
+	snapshot := cmp.Or(request.Snapshot, d.rt.Snapshot())
+	call := d.newCall(snapshot, request.Mode)
 	call.jid, call.showsSecrets = cmp.Or(request.JID, call.jid), request.ShowSecrets
 	result := Result{Request: request, Device: d.id, Started: time.Now()}
 	result.JID, result.Snapshot, result.Record = call.jid, nil, nil
@@ -92,7 +92,7 @@ func (d *Device) Run(ctx context.Context, request Request) Result {
 // Inspect hands inspect an offline job, for commands that look at the tree and
 // run no function. It returns the job's notes.
 func (d *Device) Inspect(ctx context.Context, inspect func(context.Context, *Call) error) (notes []string, err error) {
-	call := d.newJob(d.host.Snapshot(), Offline)
+	call := d.newCall(d.rt.Snapshot(), Offline)
 	defer func() {
 		masked := call.mask(Result{Err: err, Notes: call.notes.list})
 		notes, err = masked.Notes, masked.Err
@@ -106,7 +106,7 @@ func (d *Device) Inspect(ctx context.Context, inspect func(context.Context, *Cal
 
 func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 	defer recoverPanic(&err)
-	function, err := lookup(c.proxy.host.table.functions, FunctionKind, request.Function)
+	function, err := lookup(c.device.rt.table.functions, FunctionKind, request.Function)
 	if err != nil {
 		return nil, err
 	}
@@ -114,14 +114,14 @@ func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 	c.inputs.examining = function.Settles
 	if function.Standalone {
 		c.standAlone()
-	} else if err := c.prepare(ctx, function.approach()); err != nil {
+	} else if err := c.prepare(ctx, function.grainsPolicy()); err != nil {
 		return nil, err
 	} else if err := c.checkBlackout(ctx, function); err != nil {
 		return nil, err
 	}
 	// The request may be on its way to other devices too.
 	args := value.Args{Positional: value.Clone(value.Tuple(request.Args.Positional)).(value.Tuple), Keywords: request.Args.Keywords.Clone()}
-	c.concealArguments(args)
+	c.addArgumentSecrets(args)
 	c.traceArguments(args, request.Args.Written)
 	if strings.HasPrefix(request.User, HookUser) {
 		c.trace.AddPayload(value.NewList(value.Tuple(args.Positional), args.Keywords))

@@ -11,7 +11,7 @@ import (
 // shows through [Call.Mask].
 func (d *Device) Examine(ctx context.Context, examine func(ctx context.Context, call *Call, unprepared error)) (err error) {
 	defer recoverPanic(&err)
-	call := d.newJob(d.host.Snapshot(), Offline)
+	call := d.newCall(d.rt.Snapshot(), Offline)
 	call.inputs.examining = true
 	examine(ctx, call, call.prepare(ctx, askGrains))
 	return nil

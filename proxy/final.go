@@ -10,19 +10,19 @@ import (
 // CheckFinal returns why the job must fail although all its steps went well: the config is not saved,
 // or may be reverted. A function calls it to put that in its own result. In a nested call it returns nil.
 func (c *Call) CheckFinal(ctx context.Context) error {
-	if c.depth != 1 || c.device == nil {
+	if c.depth != 1 || c.handle == nil {
 		return nil
 	}
 	c.checkedFinal = true
-	return c.device.CheckFinal(ctx)
+	return c.handle.CheckFinal(ctx)
 }
 
 // conclude is [Call.CheckFinal] for a function that has built on the device's config, and has not called that.
 func (c *Call) conclude(ctx context.Context, function Function, result any) (any, error) {
-	if c.checkedFinal || function.Effect == Reads || c.device == nil || !c.device.Surveyed() {
+	if c.checkedFinal || function.Effect == Reads || c.handle == nil || !c.handle.Surveyed() {
 		return result, nil
 	}
-	err := c.device.CheckFinalAsSurveyed(ctx)
+	err := c.handle.CheckFinalAsSurveyed(ctx)
 	if err == nil {
 		return result, nil
 	}

@@ -11,15 +11,15 @@ import (
 // RefreshGrains asks the device for its grains now, checks that it is the right hardware, and
 // stores them. Later jobs see them; this one keeps its own.
 func (c *Call) RefreshGrains(ctx context.Context) error {
-	if c.device == nil {
+	if c.handle == nil {
 		return c.noDevice
 	}
-	if lost := c.device.Lost(); errors.Is(lost, drivers.ErrLogin) {
+	if lost := c.handle.Lost(); errors.Is(lost, drivers.ErrLogin) {
 		return lost
 	}
 	_, err := c.freshGrains(ctx, false)
 	if ctx.Err() == nil {
-		c.device.Lose(err)
+		c.handle.Lose(err)
 	}
 	return err
 }
@@ -34,11 +34,11 @@ func (c *Call) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains,
 		}
 	}
 	if mayWrite {
-		if err := c.device.Lock(ctx); err != nil {
+		if err := c.handle.Lock(ctx); err != nil {
 			return nil, err
 		}
 	}
-	fingerprint, err := c.device.Fingerprint(ctx)
+	fingerprint, err := c.handle.Fingerprint(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (c *Call) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains,
 
 // requireFreshGrains has the hardware checked under the lock, before the job next sends anything under that.
 func (c *Call) requireFreshGrains() {
-	c.device.Require(func(ctx context.Context) error {
+	c.handle.Require(func(ctx context.Context) error {
 		_, err := c.freshGrains(ctx, true)
 		return err
 	})

@@ -34,23 +34,23 @@ const (
 
 // KeepConnected makes this a long-lived proxy. Its connection and its grains then outlive
 // a job, and while the device is down its jobs fail fast. The holder calls
-// [Device.Connect], and then [Device.Tend] from time to time.
+// [Device.Connect], and then [Device.HealthCheck] from time to time.
 func (d *Device) KeepConnected() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.held = true
+	d.persistent = true
 }
 
-func (d *Device) isHeld() bool {
+func (d *Device) isPersistent() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.held
+	return d.persistent
 }
 
 // Health returns what was last found. It contacts nothing.
 func (d *Device) Health() Health {
 	d.mu.Lock()
-	unfit, k := d.unfit, d.current
+	unfit, k := d.loginErr, d.current
 	d.mu.Unlock()
 	switch {
 	case unfit.State != "":
@@ -63,7 +63,7 @@ func (d *Device) Health() Health {
 	switch {
 	case k.since.IsZero():
 		return Health{State: Connecting}
-	case k.fault == nil && d.host.Snapshot().masterLacksGrains(d.id): // a target by grain or pillar would miss it
+	case k.fault == nil && d.rt.Snapshot().masterLacksGrains(d.id): // a target by grain or pillar would miss it
 		return Health{State: Connecting}
 	case k.fault == nil:
 		return Health{State: Up, Since: k.since}
@@ -78,7 +78,7 @@ func (d *Device) Health() Health {
 // Connect reads the device's login from the current snapshot, and reaches the
 // device with it. It waits for as long as the login's timeout allows.
 func (d *Device) Connect(ctx context.Context) {
-	call := d.newJob(d.host.Snapshot(), DryRun)
+	call := d.newCall(d.rt.Snapshot(), DryRun)
 	call.doubtPillar(d.Health().State)
 	var err error // the health has it
 	defer recoverPanic(&err)
@@ -88,9 +88,9 @@ func (d *Device) Connect(ctx context.Context) {
 	}
 }
 
-// Tend keeps an open connection alive, and finds out if it is not. It is much
+// HealthCheck keeps an open connection alive, and finds out if it is not. It is much
 // cheaper than [Device.Connect]. With always_alive: false it does nothing.
-func (d *Device) Tend(ctx context.Context) {
+func (d *Device) HealthCheck(ctx context.Context) {
 	d.mu.Lock()
 	k := d.current
 	d.mu.Unlock()
@@ -99,8 +99,8 @@ func (d *Device) Tend(ctx context.Context) {
 	}
 }
 
-// setUnfit records what preparing a job has shown of the device's settings.
-func (d *Device) setUnfit(ctx context.Context, call *Call, err error) {
+// setLoginErr records what preparing a job has shown of the device's settings.
+func (d *Device) setLoginErr(ctx context.Context, call *Call, err error) {
 	var unfit Health
 	switch {
 	case ctx.Err() != nil, errors.Is(err, secrets.ErrOtherEnvironment), errors.Is(err, netconfig.ErrBusy): // none says anything of the device
@@ -112,10 +112,10 @@ func (d *Device) setUnfit(ctx context.Context, call *Call, err error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if unfit.Since = d.unfit.Since; unfit.State != d.unfit.State {
+	if unfit.Since = d.loginErr.Since; unfit.State != d.loginErr.State {
 		unfit.Since = time.Now()
 	}
-	if d.unfit = unfit; unfit.State == NoLogin {
+	if d.loginErr = unfit; unfit.State == NoLogin {
 		d.dropLink()
 	}
 }
@@ -124,7 +124,7 @@ func (d *Device) setUnfit(ctx context.Context, call *Call, err error) {
 func (d *Device) close() {
 	d.mu.Lock()
 	k := d.current
-	d.held = false
+	d.persistent = false
 	d.dropLink()
 	d.mu.Unlock()
 	if k == nil {

@@ -45,7 +45,7 @@ func (g *deviceGrains) describeHardware() string {
 type identity struct {
 	id      string
 	address string // see [login.address]
-	host    *Runtime
+	rt      *Runtime
 	records statedir.Store
 }
 
@@ -68,14 +68,14 @@ func (i identity) check(ctx context.Context, now *deviceGrains) error {
 	case !now.isSameHardware(&known):
 		return i.refuse("%s answers at %s, but %s had %s at its last contact", now.describeHardware(), i.address, i.id, known.describeHardware())
 	case known.hardwareID() == "", !known.Accepted && i.isUnclaimed(now): // earlier releases stored grains without this check
-		if err := i.host.checkAddress(ctx, i.id, i.address); err != nil {
+		if err := i.rt.checkAddress(ctx, i.id, i.address); err != nil {
 			return err
 		}
 	}
 	if now.Accepted = known.Accepted; !now.Accepted {
 		switch owner := i.claim(now); {
 		case owner == i.id:
-		case i.host.wasRenamed(ctx, owner, i.id):
+		case i.rt.wasRenamed(ctx, owner, i.id):
 			i.takeOver(now)
 		default:
 			return i.refuse("%s answers at %s, and is known as %s", now.describeHardware(), i.address, owner)
@@ -142,14 +142,14 @@ type Acceptance struct {
 // AcceptHardware makes whatever answers at the device's address this device. The journal of
 // the former hardware is dropped, so that none of its changes is resumed or saved on the new one.
 func (c *Call) AcceptHardware(ctx context.Context) (Acceptance, error) {
-	if c.device == nil {
+	if c.handle == nil {
 		return Acceptance{}, c.noDevice
 	}
 	i := c.link.identity
-	if err := cmp.Or(c.device.Lock(ctx), i.host.checkAddress(ctx, i.id, i.address)); err != nil {
+	if err := cmp.Or(c.handle.Lock(ctx), i.rt.checkAddress(ctx, i.id, i.address)); err != nil {
 		return Acceptance{}, err
 	}
-	facts, err := c.device.Facts(ctx)
+	facts, err := c.handle.Facts(ctx)
 	if err != nil {
 		return Acceptance{}, err
 	}
@@ -171,7 +171,7 @@ func (c *Call) AcceptHardware(ctx context.Context) (Acceptance, error) {
 }
 
 func (c *Call) adopt(hardware *deviceGrains) error {
-	if err := c.device.ForgetJournal(); err != nil {
+	if err := c.handle.ForgetJournal(); err != nil {
 		return err
 	}
 	i := c.link.identity

@@ -153,7 +153,7 @@ func (c *Call) pythonFor(kind Kind, name string) (config.Unread, bool) {
 // even the job's own pillar. It returns what [Call.Guard] has refused there, if anything.
 func (c *Call) Foresee(rehearse func(*Call)) error {
 	view, notes := c.AsReadOnly(), slices.Clone(c.notes.list)
-	view.device, view.noDevice, view.grains = nil, ErrOffline, c.grains.Clone()
+	view.handle, view.noDevice, view.grains = nil, ErrOffline, c.grains.Clone()
 	view.setPillar(c.pillar.Clone())
 	c.inputs.guarded = nil
 	rehearse(view)
@@ -163,6 +163,6 @@ func (c *Call) Foresee(rehearse func(*Call)) error {
 
 // FindInputs prepares a job of [Runtime.Survey] for [Call.Lacks] and [Call.Guard].
 func (c *Call) FindInputs(ctx context.Context) error {
-	_ = c.enrol(ctx) // a broken roster fails each device, which is told
+	_ = c.loadRoster(ctx) // a broken roster fails each device, which is told
 	return c.findPython(false)
 }

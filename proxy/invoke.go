@@ -45,8 +45,8 @@ func (c *Call) invoke(ctx context.Context, function Function, args value.Args) (
 	if err := c.Guard(function.Name); err != nil {
 		return nil, err
 	}
-	if function.writesElsewhere && (c.neverWrites || c.rehearsed) && c.device != nil {
-		c.device.Yield() // a slow server must not keep out a rollback
+	if function.writesElsewhere && (c.neverWrites || c.rehearsed) && c.handle != nil {
+		c.handle.Yield() // a slow server must not keep out a rollback
 	}
 	defer c.doubtAfter(function.Effect)
 	var result any
@@ -108,8 +108,8 @@ func (c *Call) runState(ctx context.Context, function State, st state.Call) stat
 
 // doubtAfter has the device's digest read again after whatever may have changed it unseen, as an HTTP call can.
 func (c *Call) doubtAfter(effect Effect) {
-	if effect != Reads && c.device != nil {
-		c.device.InvalidateDigest()
+	if effect != Reads && c.handle != nil {
+		c.handle.InvalidateDigest()
 	}
 }
 

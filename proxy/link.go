@@ -42,20 +42,20 @@ func (d *Device) join(l login, records statedir.Store) (*link, error) {
 		if err != nil {
 			return nil, fmt.Errorf("proxy:%w", err)
 		}
-		seed, err := d.host.seed(l.StateDir)
+		seed, err := d.rt.seed(l.StateDir)
 		if err != nil {
 			return nil, fmt.Errorf("state_dir: %w", err)
 		}
 		flow := l.flow
-		flow.ID, flow.Installation, flow.Key = d.id, d.host.installationID(seed), seed
+		flow.ID, flow.Installation, flow.Key = d.id, d.rt.installationID(seed), seed
 		d.dropLink()
 		d.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow)}
-		d.current.identity = identity{id: d.id, address: l.address(), host: d.host, records: records}
+		d.current.identity = identity{id: d.id, address: l.address(), rt: d.rt, records: records}
 	}
 	k := d.current
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.users, k.keep = k.users+1, d.held && l.alwaysAlive
+	k.users, k.keep = k.users+1, d.persistent && l.alwaysAlive
 	return k, nil
 }
 

@@ -60,7 +60,7 @@ func (c *Call) login(ctx context.Context) (login, error) {
 	if err != nil {
 		return login{}, err
 	}
-	l, err := c.proxy.host.readLogin(c.snapshot.config, resolved)
+	l, err := c.device.rt.readLogin(c.snapshot.config, resolved)
 	l.flow.Lease = c.lease
 	return l, err
 }

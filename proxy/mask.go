@@ -38,22 +38,22 @@ func (c *Call) Log(ctx context.Context, level slog.Level, message string) {
 	}
 }
 
-// concealArguments makes secrets of the job's arguments whose names say so.
-func (c *Call) concealArguments(args value.Args) {
+// addArgumentSecrets makes secrets of the job's arguments whose names say so.
+func (c *Call) addArgumentSecrets(args value.Args) {
 	keywords := args.Keywords.Copy()
 	keywords.Delete("key") // what pillar.get and its like look up
 	c.masker.AddData(value.NewList(value.Tuple(args.Positional), keywords))
 }
 
-// concealSettings makes secrets of the grains and the settings whose keys say so. config.get reads both like pillar.
-func (c *Call) concealSettings() {
+// addSettingSecrets makes secrets of the grains and the settings whose keys say so. config.get reads both like pillar.
+func (c *Call) addSettingSecrets() {
 	c.masker.AddData(c.grains)
 	for _, secret := range c.snapshot.secrets.NamedInConfig() {
 		c.masker.AddSecret(secret)
 	}
 }
 
-func (c *Call) concealLogin(l login) {
+func (c *Call) addLoginSecrets(l login) {
 	passwords := []string{l.Password}
 	for _, option := range l.driver.SecretOptions {
 		if text := firstText(l.Options, option); strings.HasSuffix(option, "_url") {

@@ -17,7 +17,7 @@ func (c *Call) maskAll(result Result) Result {
 	function := c.Table().functions[result.Function]
 	args, withheld := withholdArguments(function.Params, result.Args)
 	if c.masker.FindInLine == nil {
-		c.masker.FindInLine = c.proxy.host.findOnAnyPlatform
+		c.masker.FindInLine = c.device.rt.findOnAnyPlatform
 	}
 	if !result.HasValue() { // no config line has shown which of a template's variables are secrets
 		variables := args.Keywords.Copy()

@@ -77,7 +77,7 @@ func (s *Snapshot) Master() *master.Client {
 
 // masterLacksGrains reports whether there is a master that has yet to hear a device's own grains.
 func (s *Snapshot) masterLacksGrains(id string) bool {
-	return s.joined != nil && !s.joined.client.Known(id).IsWhole()
+	return s.joined != nil && !s.joined.client.Cached(id).IsWhole()
 }
 
 func (s *Snapshot) jobFiles() *tree.Snapshot {
@@ -114,7 +114,7 @@ func (c *Call) WithFreshPillar(ctx context.Context, env string, override *value.
 	}
 	view, query := *c, c.pillarQuery()
 	query.PillarEnv, query.Override = cmp.Or(env, query.PillarEnv), override
-	if known, whole := c.Master().Known(c.ID()).Grains(); whole && !query.Whole {
+	if known, whole := c.Master().Cached(c.ID()).Grains(); whole && !query.Whole {
 		query.Grains = known // the master goes by the last grains that it was sent
 	}
 	if err := view.takePillar(c.Master().Pillar(ctx, query)); err != nil {
@@ -123,19 +123,19 @@ func (c *Call) WithFreshPillar(ctx context.Context, env string, override *value.
 	return &view, nil
 }
 
-// Relearn has a long-lived proxy get the device's pillar again, and with grains
+// RefreshPillar has a long-lived proxy get the device's pillar again, and with grains
 // its grains too. Later jobs see them; this one keeps what it has.
-func (c *Call) Relearn(ctx context.Context, grains bool) error {
+func (c *Call) RefreshPillar(ctx context.Context, grains bool) error {
 	if c.Master() != nil {
 		c.Master().Expire(c.ID())
 	}
 	reach := skipGrains
 	if grains {
-		c.proxy.forgetGrains()
+		c.device.forgetGrains()
 		reach = askGrains
 	}
-	next := c.proxy.newJob(c.snapshot, max(c.mode, DryRun))
-	next.outer = c.device
+	next := c.device.newCall(c.snapshot, max(c.mode, DryRun))
+	next.outer = c.handle
 	defer next.release()
 	return next.maskMessages(Result{Err: next.prepare(ctx, reach)}).Err
 }
@@ -153,7 +153,7 @@ func (d *Device) forgetGrains() {
 // doubtPillar has the master asked again if the held pillar has given no login that works.
 func (c *Call) doubtPillar(state HealthState) {
 	client := c.Master()
-	if client != nil && (state == Refused || state == Misconfigured || state == NoLogin && !client.Known(c.ID()).Pillar().Has("proxy")) {
+	if client != nil && (state == Refused || state == Misconfigured || state == NoLogin && !client.Cached(c.ID()).Pillar().Has("proxy")) {
 		client.Expire(c.ID())
 	}
 }

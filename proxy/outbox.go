@@ -67,8 +67,8 @@ func (r owedResult) result() Result {
 	return result
 }
 
-// hostQueues are made at their first use, since [Runtime.Share] decides where they are.
-type hostQueues struct {
+// runtimeQueues are made at their first use, since [Runtime.Share] decides where they are.
+type runtimeQueues struct {
 	once   sync.Once
 	store  queue.Store
 	outbox *queue.Outbox[owedResult]
@@ -133,11 +133,11 @@ func logOwed(owed owedResult, err error) { slog.Warn(owed.describe(err).Error())
 func (rt *Runtime) resend(ctx context.Context, owed owedResult) (err error) {
 	defer recoverPanic(&err)
 	snapshot := rt.Snapshot()
-	o, err := rt.outlet(snapshot.config, owed.Returner)
+	o, err := rt.returner(snapshot.config, owed.Returner)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	call := (&Device{id: owed.Device, host: rt}).newJob(snapshot, Offline)
+	call := (&Device{id: owed.Device, rt: rt}).newCall(snapshot, Offline)
 	if call.jid = owed.JID; o.RunInJob != nil {
 		call.standAlone()
 		_ = call.prepare(ctx, askGrains) // a returner also hears of jobs whose pillar is broken

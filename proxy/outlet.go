@@ -26,7 +26,7 @@ var (
 )
 
 // tellReturners hands a masked result to some returners, and returns the notes that this gives.
-// A result that a returner does not take is kept in the host's outbox.
+// A result that a returner does not take is kept in the runtime's outbox.
 func (c *Call) tellReturners(ctx context.Context, names []string, result Result) []string {
 	var notes []string
 	fail := func(name string, err error) {
@@ -36,15 +36,15 @@ func (c *Call) tellReturners(ctx context.Context, names []string, result Result)
 	}
 	// All are stored first, since the process may be killed while it waits for one returner.
 	var (
-		outlets  []*outlet
+		outlets  []*configuredReturner
 		messages []*queue.Message[owedResult]
 	)
 	for _, name := range names {
-		switch o, err := c.proxy.host.outlet(c.Config(), name); {
+		switch o, err := c.device.rt.returner(c.Config(), name); {
 		case err != nil:
 			fail(name, err)
 		case !o.IsHistory && (o.Effect == Reads || !result.DryRun):
-			outlets, messages = append(outlets, o), append(messages, c.proxy.host.outbox().Add(name, owedTo(name, result)))
+			outlets, messages = append(outlets, o), append(messages, c.device.rt.outbox().Add(name, owedTo(name, result)))
 		}
 	}
 	for i, o := range outlets {
@@ -57,17 +57,17 @@ func (c *Call) tellReturners(ctx context.Context, names []string, result Result)
 	return notes
 }
 
-// outlet is a returner under one configuration.
-type outlet struct {
+// configuredReturner is a returner under one configuration.
+type configuredReturner struct {
 	Returner
 	config *config.Config
 }
 
-func (rt *Runtime) outlet(cfg *config.Config, name string) (_ *outlet, err error) {
+func (rt *Runtime) returner(cfg *config.Config, name string) (_ *configuredReturner, err error) {
 	defer recoverPanic(&err)
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
-	if o := rt.outlets[name]; o != nil && o.config == cfg {
+	if o := rt.returners[name]; o != nil && o.config == cfg {
 		return o, nil
 	}
 	returner, err := lookup(rt.table.returners, ReturnerKind, name)
@@ -77,12 +77,12 @@ func (rt *Runtime) outlet(cfg *config.Config, name string) (_ *outlet, err error
 	if err != nil {
 		return nil, err
 	}
-	rt.outlets[name] = &outlet{Returner: returner, config: cfg}
-	return rt.outlets[name], nil
+	rt.returners[name] = &configuredReturner{Returner: returner, config: cfg}
+	return rt.returners[name], nil
 }
 
 // tell makes one attempt. Its error is masked, since other jobs repeat it.
-func (o *outlet) tell(ctx context.Context, call *Call, result Result) (err error) {
+func (o *configuredReturner) tell(ctx context.Context, call *Call, result Result) (err error) {
 	defer func() { err = call.maskMessages(Result{Err: err}).Err }()
 	defer recoverPanic(&err)
 	ctx, cancel := context.WithTimeoutCause(ctx, returnerLimit, errHung)
@@ -99,8 +99,8 @@ func (o *outlet) tell(ctx context.Context, call *Call, result Result) (err error
 	return err
 }
 
-func (o *outlet) runInJob(ctx context.Context, finished Call, result Result) error {
-	finished.device, finished.noDevice = nil, errors.New("a returner has no way to the device")
+func (o *configuredReturner) runInJob(ctx context.Context, finished Call, result Result) error {
+	finished.handle, finished.noDevice = nil, errors.New("a returner has no way to the device")
 	var unsaved error
 	if o.SaveLoad != nil && slices.Contains(jobCaches(o.config), o.Name) {
 		unsaved = o.SaveLoad(ctx, &finished, result)
@@ -112,7 +112,7 @@ func (o *outlet) runInJob(ctx context.Context, finished Call, result Result) err
 }
 
 // runAside does not wait past ctx, which a write to a dead file server would ignore.
-func (o *outlet) runAside(ctx context.Context, result Result) error {
+func (o *configuredReturner) runAside(ctx context.Context, result Result) error {
 	ended := make(chan error, 1)
 	go func() {
 		var err error

@@ -34,18 +34,18 @@ func (e *PillarError) Is(target error) bool { return target == ErrPillar }
 // Unwrap returns the errors of the broken files, joined.
 func (e *PillarError) Unwrap() error { return e.Err }
 
-// approach is how a job comes by its device's grains.
-type approach int
+// grainsPolicy is how a job comes by its device's grains.
+type grainsPolicy int
 
 const (
-	skipGrains   approach = iota // it starts without them
-	askGrains                    // it fails fast if a held device is down
-	freshGrains                  // the same, but it does not make do with cached ones
-	lockedGrains                 // they are fresh under the device's lock, which it keeps
-	awaitGrains                  // it proves that the device is there, for as long as that takes
+	skipGrains   grainsPolicy = iota // it starts without them
+	askGrains                        // it fails fast if a held device is down
+	freshGrains                      // the same, but it does not make do with cached ones
+	lockedGrains                     // they are fresh under the device's lock, which it keeps
+	awaitGrains                      // it proves that the device is there, for as long as that takes
 )
 
-func (f Function) approach() approach {
+func (f Function) grainsPolicy() grainsPolicy {
 	switch {
 	case f.BeforeContact:
 		return skipGrains
@@ -62,11 +62,11 @@ func (f Function) approach() approach {
 // Pillar holds the login, and may depend on grains that only the device knows.
 // So it is compiled twice: first for the login alone, forgiving the files that
 // break, and again once the grains are there.
-func (c *Call) prepare(ctx context.Context, approach approach) (err error) {
+func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 	if c.mode != Offline {
-		defer func() { c.proxy.setUnfit(ctx, c, err) }()
+		defer func() { c.device.setLoginErr(ctx, c, err) }()
 	}
-	if err := c.enrol(ctx); err != nil {
+	if err := c.loadRoster(ctx); err != nil {
 		return err
 	}
 	if err := c.checkInputs(false); err != nil {
@@ -77,9 +77,9 @@ func (c *Call) prepare(ctx context.Context, approach approach) (err error) {
 			err = c.checkInputs(true)
 		}
 	}()
-	if approach != skipGrains && approach != awaitGrains {
+	if policy != skipGrains && policy != awaitGrains {
 		if l, cached := c.resume(ctx); cached != nil {
-			grains, err := c.askForGrains(ctx, approach)
+			grains, err := c.askForGrains(ctx, policy)
 			if err != nil || grains.same(cached) {
 				return err
 			}
@@ -105,8 +105,8 @@ func (c *Call) prepare(ctx context.Context, approach approach) (err error) {
 	}
 
 	c.masker.FindInLine = netconfig.SecretFinder(l.driver.Syntax)
-	c.concealLogin(l)
-	grains, err := c.reach(ctx, l, approach)
+	c.addLoginSecrets(l)
+	grains, err := c.reach(ctx, l, policy)
 	if c.link != nil {
 		c.link.setSources(c.loginSources())
 	}
@@ -126,14 +126,14 @@ func (c *Call) prepare(ctx context.Context, approach approach) (err error) {
 // learn replaces the job's grains, and then its pillar. The login and the device's grains may be nil.
 func (c *Call) learn(ctx context.Context, l *login, device *deviceGrains) error {
 	cfg := c.snapshot.config
-	c.grains, c.lacksGrains = buildGrains(cfg, c.proxy.id, l, device), false
+	c.grains, c.lacksGrains = buildGrains(cfg, c.device.id, l, device), false
 	c.addRosterGrains()
-	c.concealSettings()
+	c.addSettingSecrets()
 	if c.wholeGrains = device != nil && c.mode != Offline; c.Master() != nil {
 		if err := c.addGrains(ctx); err != nil {
 			return err
 		}
-		return c.takePillar(c.Master().HeldPillar(ctx, c.pillarQuery()))
+		return c.takePillar(c.Master().CachedPillar(ctx, c.pillarQuery()))
 	}
 	return cmp.Or(c.addGrains(ctx), c.compilePillar(ctx, cfg.PillarEnv))
 }
@@ -147,7 +147,7 @@ func lacksSecret(l login, pillarErr error) bool {
 }
 
 // reach gives the job its device, and returns the device's grains if the job needs them.
-func (c *Call) reach(ctx context.Context, l login, approach approach) (*deviceGrains, error) {
+func (c *Call) reach(ctx context.Context, l login, policy grainsPolicy) (*deviceGrains, error) {
 	if c.mode == Offline {
 		c.noDevice = ErrOffline
 		if grains, found, err := c.lastContact().Read(); found {
@@ -155,39 +155,39 @@ func (c *Call) reach(ctx context.Context, l login, approach approach) (*deviceGr
 		} else if err != nil && c.lease != nil { // placeholders could give it another device's schedule
 			return nil, err
 		}
-		return placeholderGrains(c.proxy.id, l.driver), nil
+		return placeholderGrains(c.device.id, l.driver), nil
 	}
 	var err error
-	if c.link, err = c.proxy.join(l, c.Records()); err != nil {
+	if c.link, err = c.device.join(l, c.Records()); err != nil {
 		return nil, err
 	}
-	c.device, c.noDevice = c.link.device.Begin(c.Note), nil
-	c.device.ShareLock(c.outer)
+	c.handle, c.noDevice = c.link.device.Begin(c.Note), nil
+	c.handle.ShareLock(c.outer)
 	if c.Persistent() {
-		c.device.UseNoopCache()
+		c.handle.UseNoopCache()
 	}
 	if c.readOnly {
-		c.device = c.device.ReadOnly()
+		c.handle = c.handle.ReadOnly()
 	}
-	if approach == skipGrains {
+	if policy == skipGrains {
 		// The function may do without the device, but must not wait for a dead one.
-		if c.Persistent() && c.proxy.Health().State != Up {
+		if c.Persistent() && c.device.Health().State != Up {
 			if _, err := c.link.contact(ctx, true); err != nil {
-				c.device.Lose(err)
+				c.handle.Lose(err)
 			}
 		}
 		c.requireFreshGrains()
 		return nil, nil
 	}
-	return c.askForGrains(ctx, approach)
+	return c.askForGrains(ctx, policy)
 }
 
-func (c *Call) askForGrains(ctx context.Context, approach approach) (grains *deviceGrains, err error) {
-	switch approach {
+func (c *Call) askForGrains(ctx context.Context, policy grainsPolicy) (grains *deviceGrains, err error) {
+	switch policy {
 	case awaitGrains:
-		grains, err = c.link.tend(ctx)
+		grains, err = c.link.healthCheck(ctx)
 	case freshGrains, lockedGrains:
-		grains, err = c.freshGrains(ctx, approach == lockedGrains)
+		grains, err = c.freshGrains(ctx, policy == lockedGrains)
 	default:
 		grains, err = c.link.contact(ctx, c.Persistent())
 	}
@@ -222,8 +222,8 @@ func (c *Call) release() {
 	if c.link == nil {
 		return
 	}
-	c.unreachable = c.unreachable || c.device.Lost() != nil
-	c.link.learn(c.device)
-	c.device.End()
+	c.unreachable = c.unreachable || c.handle.Lost() != nil
+	c.link.learn(c.handle)
+	c.handle.End()
 	c.link.leave()
 }

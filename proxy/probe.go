@@ -67,8 +67,8 @@ func (k *link) contact(ctx context.Context, held bool) (*deviceGrains, error) {
 	return p.grains, p.err
 }
 
-// tend proves that the device is there, for as long as that takes.
-func (k *link) tend(ctx context.Context) (*deviceGrains, error) {
+// healthCheck proves that the device is there, for as long as that takes.
+func (k *link) healthCheck(ctx context.Context) (*deviceGrains, error) {
 	k.mu.Lock()
 	p := k.startProbe(ctx, true, k.needsGrains())
 	k.mu.Unlock()

@@ -20,7 +20,7 @@ func function(name string, effect proxy.Effect, code run) proxy.Function {
 	return proxy.Function{Name: name, Doc: "A test.", Params: value.Params{value.Rest("args"), value.Extra("kwargs")}, Effect: effect, Run: code}
 }
 
-func newHost(t *testing.T, files salttest.Files, module proxy.Module) (*proxy.Runtime, error) {
+func newRuntime(t *testing.T, files salttest.Files, module proxy.Module) (*proxy.Runtime, error) {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
@@ -36,7 +36,7 @@ func newHost(t *testing.T, files salttest.Files, module proxy.Module) (*proxy.Ru
 
 func deviceWith(t *testing.T, files salttest.Files, module proxy.Module) *proxy.Device {
 	t.Helper()
-	rt, err := newHost(t, files, module)
+	rt, err := newRuntime(t, files, module)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -145,7 +145,7 @@ func TestReturners(t *testing.T) {
 		})},
 		Returners: []proxy.Returner{returner("broken", proxy.Writes, errors.New("down")), returner("record", proxy.Reads, nil)},
 	}
-	if _, err := newHost(t, salttest.Files{"goproxy.yml": "return: recorx"}, module); !strings.Contains(fmt.Sprint(err), "did you mean 'record'") {
+	if _, err := newRuntime(t, salttest.Files{"goproxy.yml": "return: recorx"}, module); !strings.Contains(fmt.Sprint(err), "did you mean 'record'") {
 		t.Errorf("a missing returner should stop start-up: %v", err)
 	}
 

@@ -17,12 +17,12 @@ import (
 // reach a switch that is no longer meant, or accept a login that no restart would find.
 // Hence only sources that have given the login before will do.
 func (c *Call) resume(ctx context.Context) (login, *deviceGrains) {
-	held, ok := c.proxy.heldLogin(c.loginSources())
+	held, ok := c.device.heldLogin(c.loginSources())
 	if !ok || c.mode == Offline || c.Master() != nil || held.flow.Lease != c.lease {
 		return login{}, nil
 	}
 	c.masker.FindInLine = netconfig.SecretFinder(held.driver.Syntax)
-	c.concealLogin(held)
+	c.addLoginSecrets(held)
 	grains, err := c.reach(ctx, held, askGrains)
 	if err == nil && c.learn(ctx, &held, grains) == nil {
 		if now, err := c.login(ctx); err == nil && now.same(held) { // a secret may have changed
@@ -30,7 +30,7 @@ func (c *Call) resume(ctx context.Context) (login, *deviceGrains) {
 		}
 	}
 	c.release()
-	c.link, c.device, c.unreachable = nil, nil, false
+	c.link, c.handle, c.unreachable = nil, nil, false
 	c.notes.clear()
 	return login{}, nil
 }
@@ -40,7 +40,7 @@ func (d *Device) heldLogin(sources loginSources) (_ login, ok bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	k := d.current
-	if !d.held || k == nil {
+	if !d.persistent || k == nil {
 		return login{}, false
 	}
 	k.mu.Lock()

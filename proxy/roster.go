@@ -118,14 +118,14 @@ func (r *roster) render(ctx context.Context, call *Call, file tree.File) (err er
 	return err
 }
 
-// enrol gives the job its device's entry in the roster.
-func (c *Call) enrol(ctx context.Context) error {
-	r, err := c.proxy.host.roster(ctx, c.snapshot)
+// loadRoster gives the job its device's entry in the roster.
+func (c *Call) loadRoster(ctx context.Context) error {
+	r, err := c.device.rt.roster(ctx, c.snapshot)
 	if err != nil {
 		return err
 	}
 	c.inputs.roster, c.trace = r.foreign, templates.NewTrace(r.trace)
-	entry, listed := r.entries[c.proxy.id]
+	entry, listed := r.entries[c.device.id]
 	if c.entry = entry; listed {
 		for _, secret := range r.secrets {
 			c.AddSecret(secret)

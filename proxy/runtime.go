@@ -21,42 +21,42 @@ import (
 
 // Runtime is what the devices of one process share. It is safe for concurrent use.
 type Runtime struct {
-	table     *Table
-	drivers   []drivers.Driver
-	templates *templates.Renderer
-	snapshot  atomic.Pointer[Snapshot]
-	clock     jobClock
-	seeds     sync.Map // of installations, by state folder
-	spareSeed string
-	cluster   Cluster                  // nil for a host that is on its own
-	hasDaemon func(device string) bool // nil unless [Runtime.FindDaemonsBy] has set it
-	queues    hostQueues
-	inventory Inventory
-	listed    atomic.Pointer[listedFleet]
-	addresses addressBook
-	isTrial   bool // it has only borrowed the way to the master
+	table        *Table
+	drivers      []drivers.Driver
+	templates    *templates.Renderer
+	snapshot     atomic.Pointer[Snapshot]
+	clock        jobClock
+	seeds        sync.Map // of installations, by state folder
+	spareSeed    string
+	cluster      Cluster                  // nil for a host that is on its own
+	hasDaemon    func(device string) bool // nil unless [Runtime.FindDaemonsBy] has set it
+	queues       runtimeQueues
+	inventory    Inventory
+	listed       atomic.Pointer[listedFleet]
+	addresses    addressBook
+	validateOnly bool // it has only borrowed the way to the master
 
 	reading   sync.Mutex // held while a new snapshot is made from the current one
 	refreshed time.Time  // the moment that the last such reading saw
 	changing  error      // why it found no whole revision, if it did not
 
-	mu      sync.Mutex
-	proxies map[string]*Device
-	outlets map[string]*outlet // by returner
+	mu        sync.Mutex
+	devices   map[string]*Device
+	returners map[string]*configuredReturner // by returner
 }
 
-// NewRuntime returns a host that runs jobs from table on snapshot.
+// NewRuntime returns a runtime that runs jobs from table on snapshot.
 // The caller must call [Runtime.Close].
 func NewRuntime(table *Table, platforms []drivers.Driver, snapshot *Snapshot) (*Runtime, error) {
-	rt := &Runtime{table: table, drivers: slices.Clone(platforms), templates: templates.NewRenderer(), spareSeed: rand.Text(), proxies: map[string]*Device{}}
-	rt.outlets = map[string]*outlet{}
+	rt := &Runtime{table: table, drivers: slices.Clone(platforms), templates: templates.NewRenderer(), spareSeed: rand.Text(), devices: map[string]*Device{}}
+	rt.returners = map[string]*configuredReturner{}
 	if err := rt.Swap(snapshot); err != nil {
 		return nil, err
 	}
 	return rt, nil
 }
 
-// Table returns the host's functions.
+// Table returns the runtime's functions.
 func (rt *Runtime) Table() *Table { return rt.table }
 
 // Snapshot returns what the next job will see.
@@ -100,7 +100,7 @@ func (rt *Runtime) Refresh(ctx context.Context) (*Snapshot, error) {
 }
 
 // Reload reads the configuration again too. It swaps the new snapshot in only if
-// accept, which is shown it on a host of its own, has no objection.
+// accept, which is shown it on a runtime of its own, has no objection.
 func (rt *Runtime) Reload(ctx context.Context, getenv func(string) string, accept func(*Runtime) error) error {
 	rt.reading.Lock()
 	defer rt.reading.Unlock()
@@ -113,7 +113,7 @@ func (rt *Runtime) Reload(ctx context.Context, getenv func(string) string, accep
 	if err != nil {
 		return err
 	}
-	trial.isTrial, trial.cluster = true, rt.cluster
+	trial.validateOnly, trial.cluster = true, rt.cluster
 	defer trial.Close()
 	if err := accept(trial); err != nil {
 		return err
@@ -125,10 +125,10 @@ func (rt *Runtime) Reload(ctx context.Context, getenv func(string) string, accep
 func (rt *Runtime) Device(id string) *Device {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
-	d, ok := rt.proxies[id]
+	d, ok := rt.devices[id]
 	if !ok {
-		d = &Device{id: id, host: rt}
-		rt.proxies[id] = d
+		d = &Device{id: id, rt: rt}
+		rt.devices[id] = d
 	}
 	return d
 }
@@ -141,7 +141,7 @@ func (rt *Runtime) Survey(ctx context.Context, survey func(context.Context, *Cal
 }
 
 func (rt *Runtime) surveyJob(snapshot *Snapshot) *Call {
-	call := (&Device{host: rt}).newJob(snapshot, Offline)
+	call := (&Device{rt: rt}).newCall(snapshot, Offline)
 	call.standAlone()
 	return call
 }
@@ -154,12 +154,12 @@ func (c *Call) standAlone() {
 // NewID returns an id for a job, which this host gives out once.
 func (rt *Runtime) NewID() string { return rt.clock.next() }
 
-// Forget closes a device's proxy, and drops all that the host knows of it.
+// Forget closes a device's proxy, and drops all that the runtime knows of it.
 // Its running jobs carry on.
 func (rt *Runtime) Forget(id string) {
 	rt.mu.Lock()
-	d := rt.proxies[id]
-	delete(rt.proxies, id)
+	d := rt.devices[id]
+	delete(rt.devices, id)
 	rt.mu.Unlock()
 	if d != nil {
 		d.close()
@@ -169,12 +169,12 @@ func (rt *Runtime) Forget(id string) {
 // Close forgets every device, and leaves the master.
 func (rt *Runtime) Close() error {
 	rt.mu.Lock()
-	ids := slices.Collect(maps.Keys(rt.proxies))
+	ids := slices.Collect(maps.Keys(rt.devices))
 	rt.mu.Unlock()
 	for _, id := range ids {
 		rt.Forget(id)
 	}
-	if master := rt.Snapshot().Master(); master != nil && !rt.isTrial {
+	if master := rt.Snapshot().Master(); master != nil && !rt.validateOnly {
 		master.Close()
 	}
 	return nil

@@ -13,10 +13,10 @@ import (
 // pillar, and returns the devices that it lists. A [*PillarError] means that
 // pillar broke before it had told. It contacts nothing.
 func (d *Device) Controls(ctx context.Context) (ids []string, isControl bool, err error) {
-	call := d.newJob(d.host.Snapshot(), Offline)
+	call := d.newCall(d.rt.Snapshot(), Offline)
 	defer func() { err = call.maskMessages(Result{Err: err}).Err }()
 	defer recoverPanic(&err)
-	if err := call.enrol(ctx); err != nil {
+	if err := call.loadRoster(ctx); err != nil {
 		return nil, false, err
 	}
 	call.noDevice = errNotYet
@@ -35,7 +35,7 @@ func (d *Device) Controls(ctx context.Context) (ids []string, isControl bool, er
 
 // Visit is like [Device.Inspect], with a dry run's job, whose grains the device has just given.
 func (d *Device) Visit(ctx context.Context, visit func(context.Context, *Call) error) (unreachable bool, err error) {
-	call := d.newJob(d.host.Snapshot(), DryRun)
+	call := d.newCall(d.rt.Snapshot(), DryRun)
 	defer func() { unreachable, err = call.unreachable, call.maskMessages(Result{Err: err}).Err }()
 	defer recoverPanic(&err)
 	defer call.release()

@@ -117,7 +117,7 @@ func (s *soak) replaceSwitches() {
 func (s *soak) start() {
 	rt := s.host()
 	history := jobs.NewStore(rt.Snapshot().Config().StateDir, 0)
-	service, err := service.New(s.t.Context(), service.Options{Host: rt, History: history, Getenv: os.Getenv})
+	service, err := service.New(s.t.Context(), service.Options{Runtime: rt, History: history, Getenv: os.Getenv})
 	must(s.t, err)
 	s.t.Cleanup(func() { must(s.t, errors.Join(service.Shutdown(context.Background()), history.Close())) })
 	s.service = service

@@ -50,7 +50,7 @@ type Options struct {
 	DaemonHasJoined bool
 }
 
-// Run checks the host's tree. The error is for a check that could not be made.
+// Run checks the runtime's tree. The error is for a check that could not be made.
 func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error) {
 	params := value.Params{value.Optional("mods", nil), value.Optional("saltenv", nil), value.Optional("pillarenv", nil), value.Optional("pillar", nil)}
 	states, err := params.Bind(options.States)

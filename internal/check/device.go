@@ -30,7 +30,7 @@ type outcome struct {
 // device gathers an outcome.
 type device struct {
 	outcome
-	job    *proxy.Call
+	call   *proxy.Call
 	syntax drivers.Syntax // nil without a login
 	// lacksGrains is set if a grains function needed the device.
 	lacksGrains bool
@@ -40,7 +40,7 @@ func examine(ctx context.Context, rt *proxy.Runtime, id string, states value.Bou
 	var d device
 	pillarTop := topOf(rt.Snapshot().PillarFiles(), "top.sls")
 	err := rt.Device(id).Examine(ctx, func(ctx context.Context, call *proxy.Call, unprepared error) {
-		d.job, d.lacked, d.address = call, call.Lacks(), call.Address(ctx)
+		d.call, d.lacked, d.address = call, call.Lacks(), call.Address(ctx)
 		d.isNew = call.HasPlaceholders()
 		d.takeNotes(templates.Position{})
 		_, pillarFailed := errors.AsType[*proxy.PillarError](unprepared)
@@ -61,7 +61,7 @@ func examine(ctx context.Context, rt *proxy.Runtime, id string, states value.Bou
 }
 
 func (d *device) report(f Finding) {
-	f.Message = d.job.Mask(f.Message)
+	f.Message = d.call.Mask(f.Message)
 	d.findings = append(d.findings, f)
 }
 
@@ -79,13 +79,13 @@ func (d *device) fail(err error, fallback templates.Position) {
 		}
 		return
 	}
-	f := findingOf(d.job.Mask(err.Error()), fallback, Error)
+	f := findingOf(d.call.Mask(err.Error()), fallback, Error)
 	switch {
 	case errors.Is(err, proxy.ErrOffline):
 		f.Severity, f.Message = Warning, f.Message+", so the rest is not checked"
 	case d.lacksGrains && strings.Contains(lineOf(d.textOf(f.File), f.Line), "grains"):
 		f.Severity, f.Message = Warning, f.Message+" (this may only be because a grains function needs the device)"
-	case d.job.HasPlaceholders():
+	case d.call.HasPlaceholders():
 		f = d.excuse(f)
 	}
 	d.findings = append(d.findings, f)
@@ -93,8 +93,8 @@ func (d *device) fail(err error, fallback templates.Position) {
 
 // takeNotes reports the job's notes. Those with no place of their own go to fallback, if there is one.
 func (d *device) takeNotes(fallback templates.Position) {
-	for _, note := range d.job.TakeNotes() {
-		f := findingOf(d.job.Mask(note), fallback, Warning)
+	for _, note := range d.call.TakeNotes() {
+		f := findingOf(d.call.Mask(note), fallback, Warning)
 		if strings.Contains(note, guardFailure) {
 			f.Severity = Error
 		}
@@ -108,34 +108,34 @@ func (d *device) takeNotes(fallback templates.Position) {
 // stoppers warns of the keys that keep a real run from changing the device. They may be meant to.
 func (d *device) stoppers(ctx context.Context, fallback templates.Position) {
 	warn := func(key, message string) {
-		at, isStatic := d.job.Config().Position("grains")
-		if !d.job.Grains().Has(key) {
+		at, isStatic := d.call.Config().Position("grains")
+		if !d.call.Grains().Has(key) {
 			at = locate(d.pillarDocuments(ctx), []any{key}, fallback)
 		} else if !isStatic {
 			at = fallback
 		}
 		d.report(newFinding(at, Warning, "%s", message))
 	}
-	if key := statemodule.TestKey(d.job); key != "" {
+	if key := statemodule.TestKey(d.call); key != "" {
 		warn("test", key+" is true, so apply is a dry run, and fails if it has something to change; "+statemodule.TestKeyCure)
 	}
-	if value.Truth(d.job.Grains().Get(proxy.BlackoutKey)) || value.Truth(d.job.Pillar().Get(proxy.BlackoutKey)) {
+	if value.Truth(d.call.Grains().Get(proxy.BlackoutKey)) || value.Truth(d.call.Pillar().Get(proxy.BlackoutKey)) {
 		warn(proxy.BlackoutKey, "minion_blackout is set, so every job is refused that minion_blackout_whitelist does not list")
 	}
 }
 
 // states renders the named states, or else the highstate.
 func (d *device) states(ctx context.Context, args value.Bound) {
-	files, name := d.job.Renderer().Files, d.job.Config().StateTop
+	files, name := d.call.Renderer().Files, d.call.Config().StateTop
 	top := topOf(files, name)
 	override, _ := args.Dict("pillar") // Run has checked it
-	call, err := d.job.WithPillar(ctx, args.Text("pillarenv"), override)
+	call, err := d.call.WithPillar(ctx, args.Text("pillarenv"), override)
 	if err != nil {
 		d.fail(err, top)
 		return
 	}
-	d.job = call
-	program, err := statemodule.Compile(ctx, d.job, args.Text("saltenv"), args.Get("mods"))
+	d.call = call
+	program, err := statemodule.Compile(ctx, d.call, args.Text("saltenv"), args.Get("mods"))
 	d.takeNotes(templates.Position{})
 	switch {
 	case errors.Is(err, statemodule.ErrNoMatch):
@@ -155,7 +155,7 @@ func (d *device) states(ctx context.Context, args value.Bound) {
 }
 
 func (d *device) step(ctx context.Context, st state.Call) error {
-	entry, err := d.job.Table().Entry(proxy.StateKind, st.Function)
+	entry, err := d.call.Table().Entry(proxy.StateKind, st.Function)
 	if err != nil {
 		return err
 	}
@@ -168,9 +168,9 @@ func (d *device) step(ctx context.Context, st state.Call) error {
 		}
 	}
 	if callsFunctions(st.Function) {
-		return errors.Join(d.functionsOf(st), d.job.VetState(ctx, st))
+		return errors.Join(d.functionsOf(st), d.call.VetState(ctx, st))
 	}
-	return errors.Join(net.Vet(ctx, d.job, st, d.syntax), d.job.VetState(ctx, st))
+	return errors.Join(net.Vet(ctx, d.call, st, d.syntax), d.call.VetState(ctx, st))
 }
 
 // functionsOf checks the functions that module.run calls, in either of its syntaxes.
@@ -186,7 +186,7 @@ func (d *device) functionsOf(st state.Call) error {
 	}
 	var faults []error
 	for _, name := range names {
-		faults = append(faults, d.job.Table().Check(proxy.FunctionKind, name))
+		faults = append(faults, d.call.Table().Check(proxy.FunctionKind, name))
 	}
 	return errors.Join(faults...)
 }

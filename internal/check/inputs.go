@@ -54,7 +54,7 @@ func (l *lacks) findings(cfg *config.Config, daemonHasJoined bool) (findings []F
 
 // agreements warns of the names in do_without that match no input.
 func (s *survey) agreements(sources []extmods.Source) {
-	cfg := s.job.Config()
+	cfg := s.call.Config()
 	var names []string
 	for _, u := range cfg.Unread {
 		names = append(names, u.Name)

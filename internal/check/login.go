@@ -46,13 +46,13 @@ func newFault(path []any, severity Severity, format string, args ...any) fault {
 
 // login checks the `proxy:` map, and returns why it cannot be read.
 func (d *device) login(ctx context.Context, mayBeIncomplete bool) error {
-	driver, login, err := d.job.Login(ctx)
+	driver, login, err := d.call.Login(ctx)
 	if errors.Is(err, proxy.ErrNoLogin) {
 		return nil
 	}
-	settings, inConfig := d.job.Config().Opts.Get("proxy").(*value.Dict)
+	settings, inConfig := d.call.Config().Opts.Get("proxy").(*value.Dict)
 	if inConfig = inConfig && settings.Len() > 0 && !config.IsDeltaproxy(settings); !inConfig {
-		settings, _ = d.job.Pillar().Get("proxy").(*value.Dict)
+		settings, _ = d.call.Pillar().Get("proxy").(*value.Dict)
 	}
 	faults := strayKeys(settings, []any{"proxy"}, loginKeys())
 	if err == nil {
@@ -72,8 +72,8 @@ func (d *device) reportInLogin(ctx context.Context, faults []fault, inConfig boo
 		documents = d.pillarDocuments(ctx)
 	}
 	for _, f := range faults {
-		if f.Position, _ = d.job.Config().Position("proxy"); !inConfig {
-			f.Position = locate(documents, f.path, topOf(d.job.PillarRenderer().Files, "top.sls"))
+		if f.Position, _ = d.call.Config().Position("proxy"); !inConfig {
+			f.Position = locate(documents, f.path, topOf(d.call.PillarRenderer().Files, "top.sls"))
 		}
 		d.report(f.Finding)
 	}
@@ -88,7 +88,7 @@ func sharedAddress(ctx context.Context, rt *proxy.Runtime, address string, ids [
 	}
 	shared := newFault([]any{"proxy", "host"}, Error, "%s and %s have the same address, %s; %s", others, last, address, rt.Snapshot().SharedAddressCure())
 	_ = rt.Device(last).Examine(ctx, func(ctx context.Context, call *proxy.Call, _ error) { // examine has reported any bug
-		d := device{job: call}
+		d := device{call: call}
 		d.reportInLogin(ctx, []fault{shared}, rt.Snapshot().HasLogin())
 		shared.Finding = d.findings[0]
 	})
@@ -170,8 +170,8 @@ func strayKeys(settings *value.Dict, path []any, known [][]string) (faults []fau
 
 // pillarDocuments renders the device's pillar files again, in the order that they merge.
 func (d *device) pillarDocuments(ctx context.Context) (documents []render.Document) {
-	defer d.job.TakeNotes() // the first render gave them
-	r, seen := d.job.PillarRenderer(), map[[2]string]bool{}
+	defer d.call.TakeNotes() // the first render gave them
+	r, seen := d.call.PillarRenderer(), map[[2]string]bool{}
 	var read func(env, pattern string, vars *value.Dict)
 	read = func(env, pattern string, vars *value.Dict) {
 		for _, sls := range data.Filter(r.Files.SLSNames(env), pattern) {

@@ -54,7 +54,7 @@ func lineOf(text string, number int) string {
 
 // textOf returns the text of the file that messages show as path, or "".
 func (d *device) textOf(path string) string {
-	for _, files := range []*tree.Snapshot{d.job.Renderer().Files, d.job.PillarRenderer().Files} {
+	for _, files := range []*tree.Snapshot{d.call.Renderer().Files, d.call.PillarRenderer().Files} {
 		for _, env := range envsOf(files) {
 			for name, more := path, true; more; _, name, more = strings.Cut(name, "/") {
 				if file, _ := files.Read(env, name); file.Path == path {

@@ -53,7 +53,7 @@ func (s *survey) starlark(path, text string) {
 
 // foreignModules warns of Python that extends Salt where Starlark cannot.
 func (s *survey) foreignModules() {
-	files := s.job.Renderer().Files
+	files := s.call.Renderer().Files
 	ported := []extmods.Kind{extmods.Modules, extmods.States, extmods.Grains, extmods.Returners}
 	for _, env := range envsOf(files) {
 		for _, name := range files.Names(env) {
@@ -79,12 +79,12 @@ func (s *survey) noteOptions(text string) {
 
 // settings warns of the configuration's keys that nothing reads.
 func (s *survey) settings() {
-	cfg := s.job.Config()
+	cfg := s.call.Config()
 	for _, w := range cfg.Warnings {
 		s.report(newFinding(w.Position, Warning, "%s", w.Message))
 	}
-	if err := schedule.CheckConfig(s.job.Table(), cfg); err != nil {
-		for fault := range strings.SplitSeq(s.job.Mask(err.Error()), "\n") {
+	if err := schedule.CheckConfig(s.call.Table(), cfg); err != nil {
+		for fault := range strings.SplitSeq(s.call.Mask(err.Error()), "\n") {
 			s.report(findingOf(fault, templates.Position{}, Error))
 		}
 	}
@@ -106,6 +106,6 @@ func (s *survey) minionSettings(cfg *config.Config) {
 			s.report(newFinding(position, Warning, "startup_states runs only under a master; use a schedule with run_on_start"))
 		}
 	} else if _, err := cfg.Minion(); err != nil {
-		s.report(findingOf(s.job.Mask(err.Error()), templates.Position{}, Error))
+		s.report(findingOf(s.call.Mask(err.Error()), templates.Position{}, Error))
 	}
 }

@@ -160,11 +160,11 @@ func callsFunctions(state string) bool {
 }
 
 func (s *survey) known(p page, id *node, line int, kind proxy.Kind, name string) {
-	guard := s.job.Guard
+	guard := s.call.Guard
 	if kind == proxy.StateKind {
-		guard = s.job.GuardState
+		guard = s.call.GuardState
 	}
-	if err := s.job.Table().Check(kind, name); err != nil {
+	if err := s.call.Table().Check(kind, name); err != nil {
 		severity := Error
 		if python := guard(name); python != nil { // an error once a render gets there
 			severity, err = Warning, python
@@ -220,7 +220,7 @@ func (s *survey) files(p page, id, block, argument *node, engineKey string, engi
 		case errors.Is(err, fs.ErrNotExist) && (!isSource || argument.text() != ""): // of a list of sources, one is enough
 			s.report(missingFile(p.at(line), p.roots.Files, env, url).knownBy(strings.TrimPrefix(url, "salt://")).since(id.line))
 		case err == nil && slices.Contains([]templates.Engine{templates.Jinja, templates.Pongo2, templates.GoTemplate}, engine):
-			s.template(page{file, p.roots}, engine, s.job.Config().Jinja)
+			s.template(page{file, p.roots}, engine, s.call.Config().Jinja)
 		}
 	}
 }

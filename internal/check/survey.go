@@ -21,7 +21,7 @@ import (
 
 // survey reads the text of the tree's files.
 type survey struct {
-	job      *proxy.Call
+	call     *proxy.Call
 	findings []Finding
 	// pillarTexts are the templates among the pillar files, by path. No finding may quote their secrets.
 	pillarTexts map[string]string
@@ -45,7 +45,7 @@ type visit struct {
 }
 
 func newSurvey(call *proxy.Call) *survey {
-	return &survey{job: call, paths: map[string]bool{}, seen: map[visit]bool{}, imported: map[string]bool{}, options: map[string]bool{}, pillarTexts: map[string]string{}}
+	return &survey{call: call, paths: map[string]bool{}, seen: map[visit]bool{}, imported: map[string]bool{}, options: map[string]bool{}, pillarTexts: map[string]string{}}
 }
 
 func (s *survey) report(f Finding) {
@@ -57,15 +57,15 @@ func (s *survey) report(f Finding) {
 
 // add is for a finding that quotes no secret of its file.
 func (s *survey) add(f Finding) {
-	f.Message = s.job.Mask(f.Message)
+	f.Message = s.call.Mask(f.Message)
 	s.findings = append(s.findings, f)
 }
 
 func (s *survey) run(ctx context.Context, snapshot *proxy.Snapshot) error {
-	if err := s.job.FindInputs(ctx); err != nil {
+	if err := s.call.FindInputs(ctx); err != nil {
 		return err
 	}
-	pillar, states := s.job.PillarRenderer(), s.job.Renderer()
+	pillar, states := s.call.PillarRenderer(), s.call.Renderer()
 	s.conflicts(pillar)
 	s.conflicts(states)
 	for p, root := range s.outlines(ctx, pillar, nil) {
@@ -81,7 +81,7 @@ func (s *survey) run(ctx context.Context, snapshot *proxy.Snapshot) error {
 	s.paths = map[string]bool{}
 	for p, root := range s.outlines(ctx, states, inPillar) {
 		switch {
-		case p.Name == s.job.Config().StateTop:
+		case p.Name == s.call.Config().StateTop:
 			s.top(p, root)
 		case !s.imported[p.Path]:
 			s.includes(p, root, false)
@@ -133,7 +133,7 @@ func (s *survey) read(roots *render.Renderer, env, name string) (page, bool) {
 // sls inspects an SLS file, and returns its outline if it is YAML.
 func (s *survey) sls(ctx context.Context, p page) *node {
 	s.paths[p.Path] = true
-	pipe := s.job.Config().Renderer
+	pipe := s.call.Config().Renderer
 	if first, _, _ := strings.Cut(p.Text, "\n"); strings.HasPrefix(first, "#!") && !strings.HasPrefix(first, "#!/") {
 		bare := p.File
 		pipe, bare.Text = first, first+"\n"
@@ -145,7 +145,7 @@ func (s *survey) sls(ctx context.Context, p page) *node {
 	text := p.Text
 	for _, engine := range []templates.Engine{templates.Jinja, templates.Pongo2, templates.GoTemplate} {
 		if strings.Contains(pipe, string(engine)) {
-			s.template(p, engine, s.job.Config().JinjaSLS)
+			s.template(p, engine, s.call.Config().JinjaSLS)
 			text = withoutTags(ownFolder().ReplaceAllLiteralString(p.Text, path.Dir(p.Name)))
 		}
 	}
@@ -172,7 +172,7 @@ func (s *survey) strayTemplates(roots *render.Renderer) {
 				continue
 			}
 			if p, ok := s.read(roots, env, name); ok && !s.paths[p.Path] {
-				s.template(p, engine, s.job.Config().Jinja)
+				s.template(p, engine, s.call.Config().Jinja)
 			}
 		}
 	}
@@ -216,13 +216,13 @@ func question(suggestion string) string {
 
 // function checks a function that a file calls. One that it first asks for may be missing.
 func (s *survey) function(text string, at templates.Position, name string) {
-	err := s.job.Table().Check(proxy.FunctionKind, name)
+	err := s.call.Table().Check(proxy.FunctionKind, name)
 	if err == nil {
 		return
 	}
 	quoted := `['"]` + regexp.QuoteMeta(name) + `['"]`
 	asks := regexp.MustCompile(quoted + `(\s+(not\s+)?in\s+_*salt|\]\s+is\s+(not\s+)?(un)?defined)|salt\.get\(\s*` + quoted).MatchString(text)
-	switch python := s.job.Guard(name); {
+	switch python := s.call.Guard(name); {
 	case python != nil: // an error once a render gets there
 		s.report(newFinding(at, Warning, "%v", python).about(name))
 	case asks:

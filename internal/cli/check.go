@@ -33,7 +33,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rt, err := a.loadHost(command.Context(), func(*config.Config) bool { return false }) // its warnings are among the findings
+			rt, err := a.loadRuntime(command.Context(), func(*config.Config) bool { return false }) // its warnings are among the findings
 			if err != nil {
 				return err
 			}

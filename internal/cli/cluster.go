@@ -13,7 +13,7 @@ import (
 	"goproxy/proxy"
 )
 
-// dialCluster makes a host see what its cluster has on record. The caller must close the client.
+// dialCluster makes a runtime see what its cluster has on record. The caller must close the client.
 func dialCluster(ctx context.Context, rt *proxy.Runtime) (*cluster.Client, error) {
 	client, err := cluster.Dial(ctx, rt.Snapshot().Config())
 	if err == nil {
@@ -35,7 +35,7 @@ func (a *app) startInCluster(ctx context.Context, rt *proxy.Runtime, client *clu
 		return nil, err
 	}
 	order.Expect = a.clusterDigests(ctx, rt, order)
-	job, err := (&fleet.Runner{Host: rt, History: client, Around: daemon.Dispatching(client), InCluster: true}).Start(ctx, order, selection)
+	job, err := (&fleet.Runner{Runtime: rt, History: client, Around: daemon.Dispatching(client), InCluster: true}).Start(ctx, order, selection)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func clusterStatus(ctx context.Context, rt *proxy.Runtime, who fleet.Who) (all a
 
 var errClusterWho = errors.New("an instance of a cluster takes its share of the whole fleet; to tie devices to some instances, use cluster:sites")
 
-// joinCluster makes a host an instance of its cluster, if it has one. It returns nil otherwise.
+// joinCluster makes a runtime an instance of its cluster, if it has one. It returns nil otherwise.
 func joinCluster(ctx context.Context, rt *proxy.Runtime, who fleet.Who) (*cluster.Instance, error) {
 	cfg := rt.Snapshot().Config()
 	switch {

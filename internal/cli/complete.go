@@ -43,7 +43,7 @@ func (a *app) completeFunctions(command *cobra.Command, args []string, _ string)
 // nothing in the middle of the user's line.
 func (a *app) complete(ctx context.Context, words func(*proxy.Runtime) []string) ([]string, cobra.ShellCompDirective) {
 	a.Stderr = io.Discard
-	rt, err := a.openHost(ctx)
+	rt, err := a.openRuntime(ctx)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -50,7 +50,7 @@ func (a *app) describe(ctx context.Context, who fleet.Who) ([]fleet.Description,
 	} else if server != nil {
 		return server.Describe(ctx, who)
 	}
-	rt, err := a.openHost(ctx)
+	rt, err := a.openRuntime(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

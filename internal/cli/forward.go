@@ -17,7 +17,7 @@ import (
 // forwarder sends a command's job to the daemons on this host.
 type forwarder struct {
 	*app
-	host    *proxy.Runtime
+	rt      *proxy.Runtime
 	history jobs.History
 	running []daemon.Holder
 	holders holders
@@ -32,19 +32,19 @@ func (f forwarder) holdsTheFleet(ctx context.Context) bool {
 	if len(f.running) != 1 {
 		return false
 	}
-	ids, err := fleet.Inventory(ctx, f.host)
+	ids, err := fleet.Inventory(ctx, f.rt)
 	if err != nil || slices.ContainsFunc(ids, func(id string) bool { return f.holders[id] == nil }) {
 		return false
 	}
-	return len(ids) == len(f.holders) || f.host.Snapshot().Config().HasMaster() // a master may list more
+	return len(ids) == len(f.holders) || f.rt.Snapshot().Config().HasMaster() // a master may list more
 }
 
 // submit has a daemon run an order, if it has the command's configuration and functions.
 func (f forwarder) submit(ctx context.Context, daemon *api.Client, order fleet.Order) (*api.Job, error) {
-	needsDaemon := f.host.Snapshot().Config().HasMaster() && !f.fromMaster // here it would run on the local roots
-	function, _ := f.host.Table().Entry(proxy.FunctionKind, order.Function)
+	needsDaemon := f.rt.Snapshot().Config().HasMaster() && !f.fromMaster // here it would run on the local roots
+	function, _ := f.rt.Table().Entry(proxy.FunctionKind, order.Function)
 	if needsDaemon {
-		if err := f.checkWhoseTree(f.host, order); err != nil {
+		if err := f.checkWhoseTree(f.rt, order); err != nil {
 			return nil, err
 		}
 	}

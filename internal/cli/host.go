@@ -16,10 +16,10 @@ import (
 	"goproxy/proxy"
 )
 
-// openHost reads the configuration and the trees, and builds the function table.
-// The caller must close the host.
-func (a *app) openHost(ctx context.Context) (*proxy.Runtime, error) {
-	rt, err := a.loadHost(ctx, func(*config.Config) bool { return a.fromMaster })
+// openRuntime reads the configuration and the trees, and builds the function table.
+// The caller must close the runtime.
+func (a *app) openRuntime(ctx context.Context) (*proxy.Runtime, error) {
+	rt, err := a.loadRuntime(ctx, func(*config.Config) bool { return a.fromMaster })
 	if err != nil {
 		return nil, err
 	}
@@ -29,9 +29,9 @@ func (a *app) openHost(ctx context.Context) (*proxy.Runtime, error) {
 	return rt, nil
 }
 
-// loadHost is [app.openHost] without the configuration's warnings. If joins says
+// loadRuntime is [app.openRuntime] without the configuration's warnings. If joins says
 // so, pillar and files come from the Salt master. The users' functions never do.
-func (a *app) loadHost(ctx context.Context, joins func(*config.Config) bool) (*proxy.Runtime, error) {
+func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) (*proxy.Runtime, error) {
 	dir, err := config.Find(a.configDir, a.Getenv)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (a *app) loadHost(ctx context.Context, joins func(*config.Config) bool) (*p
 
 // table returns the function table, also where there is no configuration.
 func (a *app) table(ctx context.Context) (*proxy.Table, error) {
-	rt, err := a.openHost(ctx)
+	rt, err := a.openRuntime(ctx)
 	if errors.Is(err, config.ErrNotFound) {
 		return proxy.NewTable(a.Modules...)
 	}
@@ -73,7 +73,7 @@ func (a *app) table(ctx context.Context) (*proxy.Table, error) {
 	return rt.Table(), rt.Close()
 }
 
-// historyOf names the job history of a host's configuration. The caller must close it.
+// historyOf names the job history of a runtime's configuration. The caller must close it.
 func historyOf(rt *proxy.Runtime) *jobs.Store {
 	cfg := rt.Snapshot().Config()
 	return jobs.NewStore(cfg.StateDir, cfg.KeepJobs)

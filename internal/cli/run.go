@@ -72,7 +72,7 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP) // and never stopped, or a late one would kill
 
-	rt, err := a.loadHost(ctx, (*config.Config).HasMaster)
+	rt, err := a.loadRuntime(ctx, (*config.Config).HasMaster)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 		return nil
 	}
 	options := daemon.Options{
-		Host: rt, History: historyOf(rt), Who: who, Getenv: a.Getenv,
+		Runtime: rt, History: historyOf(rt), Who: who, Getenv: a.Getenv,
 		Observe: func(event daemon.Event) { event.Log(ctx, slog.Default()) },
 	}
 	instance, err := joinCluster(ctx, rt, who)

@@ -21,7 +21,7 @@ func (a *app) startJob(ctx context.Context, order fleet.Order) (_ *api.Job, rele
 			return job, func() {}, err
 		}
 	}
-	rt, err := a.openHost(ctx)
+	rt, err := a.openRuntime(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,7 +53,7 @@ func (a *app) startOnHost(ctx context.Context, rt *proxy.Runtime, history jobs.H
 	if err := rt.Table().Check(proxy.FunctionKind, order.Function); err != nil {
 		return nil, err
 	}
-	f := forwarder{app: a, host: rt, history: history}
+	f := forwarder{app: a, rt: rt, history: history}
 	if order.Mode != proxy.Offline {
 		f.running = runningOn(rt)
 	}
@@ -85,7 +85,7 @@ func (a *app) startOnHost(ctx context.Context, rt *proxy.Runtime, history jobs.H
 		}
 		f.holders = nil
 	}
-	job, err := (&fleet.Runner{Host: rt, History: history, Around: f.around}).Start(ctx, order, selection)
+	job, err := (&fleet.Runner{Runtime: rt, History: history, Around: f.around}).Start(ctx, order, selection)
 	if err != nil {
 		return nil, err
 	}

@@ -67,7 +67,7 @@ func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err 
 	} else if server != nil {
 		return server.Status(ctx, who)
 	}
-	rt, err := a.openHost(ctx)
+	rt, err := a.openRuntime(ctx)
 	if err != nil {
 		return all, err
 	}

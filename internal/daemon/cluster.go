@@ -65,7 +65,7 @@ func (s *Service) Fleet() []string {
 }
 
 func (s *Service) setFleet(ids []string) {
-	s.Host().SetSelected(ids)
+	s.Runtime().SetSelected(ids)
 	shared := map[string]bool{}
 	if s.options.Cluster == nil {
 		s.setDevices(ids)
@@ -101,7 +101,7 @@ func (s *Service) Hold(ids []string) {
 func (s *Service) FleetStatus(ctx context.Context) ([]Status, error) {
 	if s.options.Cluster == nil {
 		all, err := s.Status(ctx)
-		return all, cmp.Or(err, AddUnfinished(all, s.Host().Records("")))
+		return all, cmp.Or(err, AddUnfinished(all, s.Runtime().Records("")))
 	}
 	return s.options.Cluster.Status(ctx, s.Fleet())
 }
@@ -112,7 +112,7 @@ func (s *Service) RunPart(ctx context.Context, order fleet.Order, device string)
 		return jobs.Run{Outcome: jobs.Queued}
 	}
 	defer s.work.Done()
-	run := (&fleet.Runner{Host: s.Host(), History: s.History(), Around: s.around, Functions: s.functions}).RunPart(ctx, order, device)
+	run := (&fleet.Runner{Runtime: s.Runtime(), History: s.History(), Around: s.around, Functions: s.functions}).RunPart(ctx, order, device)
 	if run.Outcome.Ended() {
 		s.events.tell(runEvent(run))
 	}

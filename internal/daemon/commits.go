@@ -50,7 +50,7 @@ func (s *Service) makeCommits() {
 			return
 		}
 		maps.DeleteFunc(attempts, func(_ string, a attempt) bool { return !a.isRunning() && time.Since(a.at) > commitRetry })
-		ids, _ := jobs.DevicesWithCommits(s.Host().Records(""))
+		ids, _ := jobs.DevicesWithCommits(s.Runtime().Records(""))
 		for _, id := range ids {
 			if d := s.device(id); d != nil && !attempts[id].isRunning() {
 				if next, made := s.attemptCommit(d, attempts[id]); made {
@@ -63,7 +63,7 @@ func (s *Service) makeCommits() {
 
 func (s *Service) attemptCommit(d *device, last attempt) (_ attempt, made bool) {
 	const unreadable = "unreadable"
-	commits, err := jobs.ScheduledOn(s.Host().Records(d.id), d.id).List()
+	commits, err := jobs.ScheduledOn(s.Runtime().Records(d.id), d.id).List()
 	if err != nil && last.id != unreadable {
 		s.Report(d.id, fmt.Errorf("scheduled commits: %w", err))
 		return attempt{id: unreadable, at: time.Now()}, true

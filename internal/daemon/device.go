@@ -40,7 +40,7 @@ type device struct {
 }
 
 func (s *Service) newDevice(id string) *device {
-	d := &device{service: s, id: id, proxy: s.Host().Device(id), turns: make(chan struct{}, jobsPerDevice)}
+	d := &device{service: s, id: id, proxy: s.Runtime().Device(id), turns: make(chan struct{}, jobsPerDevice)}
 	d.proxy.KeepConnected()
 	d.told = d.proxy.Health()
 	return d
@@ -67,7 +67,7 @@ func (d *device) plan() {
 		d.timer.Stop()
 	}
 	var delay time.Duration
-	switch keepAlive := d.service.Host().Snapshot().Config().KeepAlive; {
+	switch keepAlive := d.service.Runtime().Snapshot().Config().KeepAlive; {
 	case d.dropped || d.visiting:
 		return
 	case d.afresh:
@@ -111,7 +111,7 @@ func (d *device) visit() {
 	case afresh:
 		d.connect()
 	case isUp:
-		d.proxy.Tend(s.life)
+		d.proxy.HealthCheck(s.life)
 	default:
 		s.refreshLazily()
 		d.connect()
@@ -148,7 +148,7 @@ func (s *Service) refreshLazily() {
 	}
 	s.mu.Unlock()
 	if due {
-		_, _ = s.Host().Refresh(s.life) // the next job reports what is wrong
+		_, _ = s.Runtime().Refresh(s.life) // the next job reports what is wrong
 	}
 }
 

@@ -93,7 +93,7 @@ func holdWire(t *testing.T, w *wire, devices int, settings string) *Service {
 	rt, err := proxy.NewRuntime(table, []drivers.Driver{{Name: "wire", New: func(drivers.Login) (drivers.Conn, error) { return w, nil }}}, snapshot)
 	check(err)
 	history := jobs.NewStore(snapshot.Config().StateDir, 0)
-	s, err := New(t.Context(), Options{Host: rt, History: history, Getenv: os.Getenv})
+	s, err := New(t.Context(), Options{Runtime: rt, History: history, Getenv: os.Getenv})
 	check(err)
 	t.Cleanup(func() { check(errors.Join(s.Shutdown(context.Background()), rt.Close(), history.Close())) })
 	s.Start()
@@ -115,7 +115,7 @@ func expectUse(t *testing.T, s *Service, want jobs.Outcome, within time.Duration
 
 func expectState(t *testing.T, s *Service, want proxy.HealthState) {
 	t.Helper()
-	if got := s.Host().Device("d0").Health(); got.State != want {
+	if got := s.Runtime().Device("d0").Health(); got.State != want {
 		t.Fatalf("the device is %s (%s), want %s", got.State, got.Error, want)
 	}
 }

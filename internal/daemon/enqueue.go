@@ -85,7 +85,7 @@ func (s *Service) Enqueue(ctx context.Context, order fleet.Order, key string, ch
 	} else if jid != "" {
 		return Receipt{JID: jid, IsRepeat: true}, nil
 	}
-	if _, err := s.Host().Refresh(ctx); err != nil {
+	if _, err := s.Runtime().Refresh(ctx); err != nil {
 		return Receipt{}, fmt.Errorf("%w: %w", ErrNotStored, err)
 	}
 	selection, err := choose()
@@ -120,7 +120,9 @@ func (s *Service) Enqueue(ctx context.Context, order fleet.Order, key string, ch
 	return receipt, nil
 }
 
-func (s *Service) runner() *fleet.Runner { return &fleet.Runner{Host: s.Host(), History: s.History()} }
+func (s *Service) runner() *fleet.Runner {
+	return &fleet.Runner{Runtime: s.Runtime(), History: s.History()}
+}
 
 // store gives a job its place in line and its id, and puts it in the queue and then in the history.
 func (s *Service) store(ctx context.Context, job storedJob, devices []string) (*worker, error) {
@@ -132,7 +134,7 @@ func (s *Service) store(ctx context.Context, job storedJob, devices []string) (*
 		return nil, err
 	}
 	for err = jobs.ErrTaken; errors.Is(err, jobs.ErrTaken); { // by another process, in the same microsecond
-		w.job.JID = s.Host().NewID()
+		w.job.JID = s.Runtime().NewID()
 		if err = s.stored.Entry(w.entry.ref).Write(w.job); err == nil {
 			err = s.History().Accept(ctx, s.runner().Entry(w.job.order()), devices)
 		}
@@ -151,7 +153,7 @@ func (s *Service) lineUp(job storedJob) (*worker, error) {
 	b := &s.backlog
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.own.jobs >= s.Host().Snapshot().Config().MaxJobs || b.own.jobs > 0 && b.own.runs+len(job.Devices) > maxRuns {
+	if b.own.jobs >= s.Runtime().Snapshot().Config().MaxJobs || b.own.jobs > 0 && b.own.runs+len(job.Devices) > maxRuns {
 		return nil, ErrQueueFull
 	}
 	ref, err := s.stored.Next("job")

@@ -85,7 +85,7 @@ func (s *Service) SaltProxy(id string) error {
 	if time.Since(w.checked) > saltProxyRecheck {
 		// The sockets are far cheaper to list than the processes, and change when one comes.
 		if sockets := saltproxy.Listening(); !slices.Equal(sockets, w.sockets) || w.running[id] != "" {
-			w.sockets, w.running = sockets, saltProxiesOf(s.life, s.Host(), sockets, s.withControls(s.Host(), s.Fleet()))
+			w.sockets, w.running = sockets, saltProxiesOf(s.life, s.Runtime(), sockets, s.withControls(s.Runtime(), s.Fleet()))
 		}
 		w.checked = time.Now()
 	}

@@ -22,7 +22,7 @@ import (
 
 // Options describe a [Service].
 type Options struct {
-	Host    *proxy.Runtime
+	Runtime *proxy.Runtime
 	History jobs.History
 	// Cluster, if it is set, decides which of the devices are held here.
 	Cluster Cluster
@@ -71,14 +71,14 @@ type Service struct {
 // must call [Service.Shutdown].
 func New(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, devices: map[string]*device{}, jobs: map[*fleet.Job]bool{}}
-	cfg := options.Host.Snapshot().Config()
-	loaded := LoadedBy(ctx, options.Host.Snapshot())
+	cfg := options.Runtime.Snapshot().Config()
+	loaded := LoadedBy(ctx, options.Runtime.Snapshot())
 	s.functions = loaded.Functions
 	s.connecting = make(chan struct{}, cfg.MaxConnecting)
 	if options.Observe != nil {
 		s.Observe(options.Observe)
 	}
-	ids, err := s.wanted(ctx, options.Host)
+	ids, err := s.wanted(ctx, options.Runtime)
 	if err != nil {
 		return nil, err
 	}
@@ -94,8 +94,8 @@ func New(ctx context.Context, options Options) (*Service, error) {
 		return nil, errors.Join(err, s.claim.release())
 	}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
-	s.stored = queue.New[storedJob](options.Host.Queues(), storedKind, storedVersion)
-	s.repeats.store, s.repeats.keep = options.Host.Queues(), keptKeys
+	s.stored = queue.New[storedJob](options.Runtime.Queues(), storedKind, storedVersion)
+	s.repeats.store, s.repeats.keep = options.Runtime.Queues(), keptKeys
 	s.setFleet(ids)
 	return s, nil
 }
@@ -108,8 +108,8 @@ func (s *Service) Start() {
 	s.work.Go(s.returnMemory)
 }
 
-// Host returns the host that the jobs run on.
-func (s *Service) Host() *proxy.Runtime { return s.options.Host }
+// Runtime returns the runtime that the jobs run on.
+func (s *Service) Runtime() *proxy.Runtime { return s.options.Runtime }
 
 // History returns where the jobs are recorded.
 func (s *Service) History() jobs.History { return s.options.History }
@@ -138,7 +138,7 @@ func (s *Service) Ready() bool {
 	return s.wasReady && !s.isStopping
 }
 
-// wanted returns the devices to hold under a host's snapshot.
+// wanted returns the devices to hold under a runtime's snapshot.
 func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, error) {
 	who := s.options.Who
 	if who.IsNobody() {
@@ -174,7 +174,7 @@ func (s *Service) Reload(ctx context.Context, accept func(*proxy.Snapshot) error
 		return err
 	}
 	var ids []string
-	err = s.Host().Reload(ctx, s.options.Getenv, func(trial *proxy.Runtime) (err error) {
+	err = s.Runtime().Reload(ctx, s.options.Getenv, func(trial *proxy.Runtime) (err error) {
 		if now := trial.Snapshot().Config().StateDir; now != s.claim.stateDir {
 			return fmt.Errorf("state_dir has become %s, which takes a restart", now)
 		}
@@ -226,7 +226,7 @@ func (s *Service) setDevices(ids []string) (added []*device) {
 	s.mu.Unlock()
 	for id, d := range old {
 		d.drop()
-		s.Host().Forget(id)
+		s.Runtime().Forget(id)
 	}
 	return added
 }

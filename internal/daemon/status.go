@@ -81,7 +81,7 @@ func (s *Service) Status(ctx context.Context) ([]Status, error) {
 			d.mu.Unlock()
 		}
 		status.LastError, status.LastErrorAt = health.Error, health.Since
-		if client := s.Host().Snapshot().Master(); client != nil {
+		if client := s.Runtime().Snapshot().Master(); client != nil {
 			status.Master = new(client.Status(id))
 		}
 		all = append(all, status)

@@ -27,7 +27,7 @@ type load struct{ jobs, runs int }
 // Submit starts an order on the files as they are now. A target is tried on the
 // held devices. The job goes on when ctx has ended. After an error nothing has run.
 func (s *Service) Submit(ctx context.Context, order fleet.Order) (*fleet.Job, error) {
-	return s.SubmitTo(ctx, order, func() (fleet.Selection, error) { return s.Select(ctx, order.Whom(s.Host().Table())) })
+	return s.SubmitTo(ctx, order, func() (fleet.Selection, error) { return s.Select(ctx, order.Whom(s.Runtime().Table())) })
 }
 
 // SubmitTo is [Service.Submit] for the held devices that choose picks, once the files have been read.
@@ -36,7 +36,7 @@ func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func()
 		return nil, ErrStopping
 	}
 	defer s.work.Done()
-	if _, err := s.Host().Refresh(ctx); err != nil {
+	if _, err := s.Runtime().Refresh(ctx); err != nil {
 		return nil, err
 	}
 	selection, err := choose()
@@ -47,7 +47,7 @@ func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func()
 	if !s.admit(weight) {
 		return nil, ErrQueueFull
 	}
-	runner := fleet.Runner{Host: s.Host(), History: s.History(), Around: s.around, Functions: s.functions}
+	runner := fleet.Runner{Runtime: s.Runtime(), History: s.History(), Around: s.around, Functions: s.functions}
 	// Held back, so that observers hear of the job before they hear of its runs.
 	announced := make(chan struct{})
 	runner.Ended = func(run jobs.Run) {
@@ -86,7 +86,7 @@ func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func()
 
 // Select returns the held devices that who names.
 func (s *Service) Select(ctx context.Context, who fleet.Who) (fleet.Selection, error) {
-	selection, err := fleet.SelectAmong(ctx, s.Host(), who, func() ([]string, error) { return s.Fleet(), nil })
+	selection, err := fleet.SelectAmong(ctx, s.Runtime(), who, func() ([]string, error) { return s.Fleet(), nil })
 	for _, id := range selection.IDs {
 		if s.device(id) == nil && !s.isShared(id) {
 			return fleet.Selection{}, fmt.Errorf("%w '%s'", ErrNotHeld, id)
@@ -126,7 +126,7 @@ func (s *Service) Unfinished() int {
 func (s *Service) admit(runs int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.load.jobs >= s.Host().Snapshot().Config().MaxJobs || s.load.jobs > 0 && s.load.runs+runs > maxRuns {
+	if s.load.jobs >= s.Runtime().Snapshot().Config().MaxJobs || s.load.jobs > 0 && s.load.runs+runs > maxRuns {
 		return false
 	}
 	s.load = load{jobs: s.load.jobs + 1, runs: s.load.runs + runs}
@@ -158,7 +158,7 @@ func (s *Service) around(ctx context.Context, _ fleet.Order, _, id string, run f
 	if d == nil { // a reload has dropped it since the job was taken
 		defer func() {
 			if s.device(id) == nil {
-				s.Host().Forget(id)
+				s.Runtime().Forget(id)
 			}
 		}()
 		return run()

@@ -23,8 +23,8 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2.runClock"))
 }
 
-// newHost returns a host whose functions t.read and t.write run work, and whose driver cannot connect.
-func newHost(t *testing.T, files salttest.Files, work func(ctx context.Context, device string) error) *proxy.Runtime {
+// newRuntime returns a runtime whose functions t.read and t.write run work, and whose driver cannot connect.
+func newRuntime(t *testing.T, files salttest.Files, work func(ctx context.Context, device string) error) *proxy.Runtime {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
@@ -85,7 +85,7 @@ func TestInventory(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			ids, err := fleet.Inventory(t.Context(), newHost(t, test.files, nil))
+			ids, err := fleet.Inventory(t.Context(), newRuntime(t, test.files, nil))
 			check(t, "ids", ids, strings.Fields(test.want))
 			if (err != nil) != (test.err != "") || !strings.Contains(fmt.Sprint(err), test.err) {
 				t.Errorf("got the error %v, want %q", err, test.err)
@@ -95,7 +95,7 @@ func TestInventory(t *testing.T) {
 }
 
 func TestARefreshSeesTheRostersEdits(t *testing.T) {
-	rt := newHost(t, salttest.Files{"goproxy.yml": "proxy: {driver: eos, host: shared}", "roster": "a: {host: old}"}, nil)
+	rt := newRuntime(t, salttest.Files{"goproxy.yml": "proxy: {driver: eos, host: shared}", "roster": "a: {host: old}"}, nil)
 	address := func() string { return fleet.Describe(t.Context(), rt, []string{"a"})[0].Address }
 	check(t, "the address", address(), "old")
 	salttest.Write(t, salttest.Files{"roster": "a: {host: new}"})
@@ -122,7 +122,7 @@ func selected(t *testing.T, rt *proxy.Runtime, target string) string {
 }
 
 func TestTargetsOnDevicesThatWereNeverContacted(t *testing.T) {
-	rt := newHost(t, salttest.Files{
+	rt := newRuntime(t, salttest.Files{
 		"goproxy.yml":    "nodegroups: {new: 'G@version:4.3*', pair: 'L@a,broken'}",
 		"roster":         "a: {driver: eos, host: a}\nb: {driver: eos, host: b, grains: {model: m1}}\nnologin:\nbroken:",
 		"pillar/top.sls": "base: {'*': [all], broken: [missing]}",
@@ -150,7 +150,7 @@ func TestPillarThatReadsTheDeviceLeavesAPillarTargetUndecided(t *testing.T) {
 		"{% set g = grains %}{{ g.model }}", "{% for k in ['model'] %}{{ grains[k] }}{% endfor %}", "{{ grains.interfaces[0] }}",
 	} {
 		t.Run(text, func(t *testing.T) {
-			rt := newHost(t, salttest.Files{"roster": "a: {driver: eos, host: a}", "pillar/top.sls": "base: {a: [p]}", "pillar/p.sls": "x: " + text}, nil)
+			rt := newRuntime(t, salttest.Files{"roster": "a: {driver: eos, host: a}", "pillar/top.sls": "base: {a: [p]}", "pillar/p.sls": "x: " + text}, nil)
 			check(t, "the selection", selected(t, rt, "I@x:unknown"), "a?")
 		})
 	}

@@ -50,7 +50,7 @@ var ErrHistory = errors.New("nothing was run, since the job history cannot be wr
 
 // Runner carries out orders. Every job takes this way, wherever it came from.
 type Runner struct {
-	Host *proxy.Runtime
+	Runtime *proxy.Runtime
 	// History may be nil, and then nothing is recorded.
 	History jobs.History
 	// Around, if it is set, stands around each device's run, which it may make
@@ -68,11 +68,11 @@ type Runner struct {
 // early if ctx does. After an error nothing has run. Unless the order is offline,
 // the selection is settled first: see [ResolveTargets].
 func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*Job, error) {
-	function, err := r.Host.Table().Entry(proxy.FunctionKind, order.Function)
+	function, err := r.Runtime.Table().Entry(proxy.FunctionKind, order.Function)
 	if err = cmp.Or(err, order.check()); err != nil {
 		return nil, err
 	}
-	x := &execution{Runner: r, order: order.sealed(), snapshot: r.Host.Snapshot(), recorded: r.History != nil && order.Mode != proxy.Offline}
+	x := &execution{Runner: r, order: order.sealed(), snapshot: r.Runtime.Snapshot(), recorded: r.History != nil && order.Mode != proxy.Offline}
 	x.mayWrite = order.Mode == proxy.Real && function.Effect != proxy.Reads
 	if x.mayWrite && selection.NamesControl() {
 		// In Salt this would reach the control proxy alone, and change no switch.
@@ -84,12 +84,12 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 	if r.InCluster {
 		selection, err = r.settleByOwners(ctx, order, selection)
 	} else if order.Mode != proxy.Offline {
-		selection, err = ResolveTargets(ctx, r.Host, order.Target, order.Parallel, selection)
+		selection, err = ResolveTargets(ctx, r.Runtime, order.Target, order.Parallel, selection)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if x.groups, err = groupsOf(ctx, r.Host, selection.IDs, order.NeverTogether); err != nil {
+	if x.groups, err = groupsOf(ctx, r.Runtime, selection.IDs, order.NeverTogether); err != nil {
 		return nil, err
 	}
 	x.Job = newJob(order.PartOf, selection.All())
@@ -115,7 +115,7 @@ func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*
 func (r *Runner) RunPart(ctx context.Context, order Order, device string) jobs.Run {
 	x := &execution{Runner: r, Job: newJob(order.PartOf, nil), order: order, recorded: true, mayWrite: true}
 	var err error
-	if x.snapshot, err = r.Host.Refresh(ctx); err == nil {
+	if x.snapshot, err = r.Runtime.Refresh(ctx); err == nil {
 		x.snapshot, err = r.snapshotFor(order, x.snapshot)
 	}
 	if err != nil {
@@ -150,7 +150,7 @@ type execution struct {
 // accept gives the job its id, and puts it in the history before anything runs.
 func (x *execution) accept(ctx context.Context) error {
 	for x.JID == "" {
-		if x.JID = x.Host.NewID(); !x.recorded {
+		if x.JID = x.Runtime.NewID(); !x.recorded {
 			break
 		}
 		if err := x.History.Accept(ctx, x.entry(), x.Devices); errors.Is(err, jobs.ErrTaken) {
@@ -227,7 +227,7 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 			return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", err))
 		}
 	}
-	run := jobs.RunOf(x.Host.Device(device).Run(ctx, request))
+	run := jobs.RunOf(x.Runtime.Device(device).Run(ctx, request))
 	run.Notes = append(run.Notes, lost...)
 	if x.order.Ran != nil {
 		told := run

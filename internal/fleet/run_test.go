@@ -68,7 +68,7 @@ func TestPace(t *testing.T) {
 		"the first device fails alone":                {fleet.Pace{MaxFailures: 1}, "abcde", "a@0:failed b@3:skipped c@3:skipped d@3:skipped e@3:skipped"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			runner := fleet.Runner{Host: newHost(t, nil, slowly(test.failing))}
+			runner := fleet.Runner{Runtime: newRuntime(t, nil, slowly(test.failing))}
 			synctest.Test(t, func(t *testing.T) {
 				job, err := runner.Start(t.Context(), fleet.Order{Function: "t.write", Pace: test.pace}, devices())
 				must(t, err)
@@ -89,7 +89,7 @@ func TestEndingAJobEarly(t *testing.T) {
 		"context": {func(_ *fleet.Job, cancel context.CancelFunc) { cancel() }, "a@0:failed b@0:failed c@0:skipped d@0:skipped e@0:skipped"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			runner := fleet.Runner{Host: newHost(t, nil, slowly(""))}
+			runner := fleet.Runner{Runtime: newRuntime(t, nil, slowly(""))}
 			synctest.Test(t, func(t *testing.T) {
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
@@ -115,8 +115,8 @@ func TestBadBatches(t *testing.T) {
 
 func TestWithoutAHistoryOnlyReadingJobsRun(t *testing.T) {
 	ran := 0
-	rt := newHost(t, salttest.Files{"file": "in the way"}, func(context.Context, string) error { ran++; return nil })
-	runner, one := fleet.Runner{Host: rt, History: jobs.NewStore("file/state", 0)}, fleet.Selection{IDs: []string{"a"}}
+	rt := newRuntime(t, salttest.Files{"file": "in the way"}, func(context.Context, string) error { ran++; return nil })
+	runner, one := fleet.Runner{Runtime: rt, History: jobs.NewStore("file/state", 0)}, fleet.Selection{IDs: []string{"a"}}
 	if _, err := runner.Start(t.Context(), fleet.Order{Function: "t.write"}, one); !errors.Is(err, fleet.ErrHistory) || ran > 0 {
 		t.Errorf("got the error %v and %d runs", err, ran)
 	}

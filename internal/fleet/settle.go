@@ -35,7 +35,7 @@ func (r *Runner) settleByOwners(ctx context.Context, order Order, selection Sele
 	for run := range ping.Runs {
 		runs[run.Device] = run
 	}
-	m := newMatcher(r.Host, Who{Target: order.Target})
+	m := newMatcher(r.Runtime, Who{Target: order.Target})
 	return settle(ctx, order.Target, order.Parallel, selection, func(ctx context.Context, id string) verdict {
 		if run := runs[id]; !run.Outcome.Succeeded() {
 			return verdict{unreachable: run.Outcome == jobs.Unreachable, err: errors.New(run.Cause())}

@@ -15,8 +15,8 @@ import (
 	"goproxy/value"
 )
 
-// pairedHost has the pairs a-b and c-d. Its t.change takes a second, and changes the devices that are neither settled nor failing.
-func pairedHost(t *testing.T, settled, failing string) *proxy.Runtime {
+// pairedRuntime has the pairs a-b and c-d. Its t.change takes a second, and changes the devices that are neither settled nor failing.
+func pairedRuntime(t *testing.T, settled, failing string) *proxy.Runtime {
 	t.Helper()
 	dir := salttest.Chdir(t, salttest.Files{
 		"pillar/top.sls": "base: {'L@a,b': [left], 'L@c,d': [right]}", "pillar/left.sls": "pair: 1", "pillar/right.sls": "pair: 2",
@@ -70,7 +70,7 @@ func TestSpreadingInWaves(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			runner := fleet.Runner{Host: pairedHost(t, test.settled, test.failing)}
+			runner := fleet.Runner{Runtime: pairedRuntime(t, test.settled, test.failing)}
 			synctest.Test(t, func(t *testing.T) {
 				began := time.Now()
 				job, err := runner.Start(t.Context(), fleet.Order{Function: "t.change", Pace: test.pace}, devices())

@@ -22,30 +22,30 @@ func (o Order) staysQueued(outcome jobs.Outcome, why error) bool {
 
 // awaitDevice returns why a run that can be retried should not start now.
 func (x *execution) awaitDevice(ctx context.Context, device string) error {
-	if function, _ := x.Host.Table().Entry(proxy.FunctionKind, x.order.Function); !x.order.Retried || function.Standalone {
+	if function, _ := x.Runtime.Table().Entry(proxy.FunctionKind, x.order.Function); !x.order.Retried || function.Standalone {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(x.stopped, cancel)()
-	return x.Host.Device(device).Reach(ctx, x.snapshot)
+	return x.Runtime.Device(device).Reach(ctx, x.snapshot)
 }
 
 // Prepare returns the errors that [Runner.Start] would, and otherwise the settled selection. It starts nothing.
 func (r *Runner) Prepare(ctx context.Context, order Order, selection Selection) (Selection, error) {
 	err := order.check()
 	if err == nil {
-		selection, err = ResolveTargets(ctx, r.Host, order.Target, order.Parallel, selection)
+		selection, err = ResolveTargets(ctx, r.Runtime, order.Target, order.Parallel, selection)
 	}
 	if err == nil {
-		_, err = groupsOf(ctx, r.Host, selection.IDs, order.NeverTogether)
+		_, err = groupsOf(ctx, r.Runtime, selection.IDs, order.NeverTogether)
 	}
 	return selection, err
 }
 
 // Entry returns the history's record of the job that an order is part of.
 func (r *Runner) Entry(order Order) jobs.Job {
-	job := (&execution{Runner: r, Job: &Job{JID: order.PartOf}, order: order, snapshot: r.Host.Snapshot()}).entry()
+	job := (&execution{Runner: r, Job: &Job{JID: order.PartOf}, order: order, snapshot: r.Runtime.Snapshot()}).entry()
 	job.Stored = order.Stored
 	return job
 }

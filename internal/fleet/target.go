@@ -60,25 +60,25 @@ func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, who Who, 
 
 // matcher tries one target on devices.
 type matcher struct {
-	host              *proxy.Runtime
+	rt                *proxy.Runtime
 	who               Who
 	pillarReadsDevice func() bool
 }
 
 func newMatcher(rt *proxy.Runtime, who Who) matcher {
 	snapshot := rt.Snapshot()
-	return matcher{host: rt, who: who, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
+	return matcher{rt: rt, who: who, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
 }
 
 // offline compiles a device's pillar only if its id does not settle the matter.
 func (m matcher) offline(ctx context.Context, id string) verdict {
-	bare := match.Subject{ID: id, Nodegroups: m.host.Snapshot().Config().Nodegroups}
+	bare := match.Subject{ID: id, Nodegroups: m.rt.Snapshot().Config().Nodegroups}
 	matched, sure, err := bare.MatchDespite(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, m.who.Target)
 	if sure || err != nil {
 		return verdict{matched: matched, err: err}
 	}
 	var ifDown *bool
-	bug := m.host.Device(id).Examine(ctx, func(_ context.Context, call *proxy.Call, unprepared error) {
+	bug := m.rt.Device(id).Examine(ctx, func(_ context.Context, call *proxy.Call, unprepared error) {
 		if lacked := call.Lacks(); len(lacked) > 0 {
 			// A daemon that has joined a master may take the job. Grains are the same there, and pillar is not.
 			gaps := match.Gaps{Grain: call.GuessesGrain, Pillar: true}
@@ -111,7 +111,7 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 
 // online tries the target on the grains that a device gives now.
 func (m matcher) online(ctx context.Context, id string) (v verdict) {
-	v.unreachable, v.err = m.host.Device(id).Visit(ctx, func(_ context.Context, call *proxy.Call) (err error) {
+	v.unreachable, v.err = m.rt.Device(id).Visit(ctx, func(_ context.Context, call *proxy.Call) (err error) {
 		v.matched, err = call.Renderer().Subject().Match(match.Compound, m.who.Target)
 		return err
 	})

@@ -33,7 +33,7 @@ func TestCheckRefuses(t *testing.T) {
 		"days: 1, maxrunning: 0, dry_run: true": "maxrunning: must be a whole number from 1",
 	} {
 		s := newSite(t, salttest.Files{"goproxy.yml": "\nschedule: {j: {function: m.count, " + entry + "}}"})
-		got := fmt.Sprint(CheckConfig(s.host.Table(), s.host.Snapshot().Config()))
+		got := fmt.Sprint(CheckConfig(s.rt.Table(), s.rt.Snapshot().Config()))
 		if !strings.HasPrefix(got, "goproxy.yml:2: schedule 'j': ") || !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", entry, got, want)
 		}

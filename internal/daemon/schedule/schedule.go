@@ -38,7 +38,7 @@ const (
 
 // service is what the scheduler needs of a [daemon.Service].
 type service interface {
-	Host() *proxy.Runtime
+	Runtime() *proxy.Runtime
 	IDs() []string
 	Observe(func(daemon.Event)) (stop func())
 	Submit(context.Context, fleet.Order) (*fleet.Job, error)
@@ -55,7 +55,7 @@ func Run(ctx context.Context, service *daemon.Service, follow Follow) {
 	if cluster := service.Cluster(); cluster != nil {
 		custody = cluster.Custody
 	}
-	run(ctx, service, follow, custody, func(id string) bool { return service.Host().Device(id).Health().State == proxy.Connecting })
+	run(ctx, service, follow, custody, func(id string) bool { return service.Runtime().Device(id).Health().State == proxy.Connecting })
 }
 
 type scheduler struct {
@@ -149,7 +149,7 @@ func now() time.Time { return time.Now().Round(0) }
 
 // step brings the schedules up to date, starts what is due, and returns how long to wait.
 func (s *scheduler) step(ctx context.Context) time.Duration {
-	snapshot, err := s.Host().Refresh(ctx)
+	snapshot, err := s.Runtime().Refresh(ctx)
 	if err != nil {
 		if ctx.Err() == nil && s.trouble != err.Error() {
 			s.Report("", fmt.Errorf("no scheduled job can run: %w", err))
@@ -200,7 +200,7 @@ func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
 	}
 	_, cameUp := s.cameUp.LoadAndDelete(id)
 	sources := s.sources
-	if master := s.Host().Snapshot().Master(); master != nil {
+	if master := s.Runtime().Snapshot().Master(); master != nil {
 		sources.revision = master.Revision(id)
 	}
 	if d.readBy == sources && !cameUp && (d.fault == "" || at.Before(d.retryAt)) {
@@ -224,7 +224,7 @@ func (s *scheduler) read(ctx context.Context, id string) (entries []*entry, err 
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
 	compiled := false
-	_, err = s.Host().Device(id).Inspect(ctx, func(_ context.Context, call *proxy.Call) (err error) {
+	_, err = s.Runtime().Device(id).Inspect(ctx, func(_ context.Context, call *proxy.Call) (err error) {
 		compiled = true
 		entries, err = entriesOf(call)
 		return err

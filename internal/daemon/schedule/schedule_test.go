@@ -24,7 +24,7 @@ import (
 // site stands in for the long-lived proxy of a, b and c, over a real host.
 type site struct {
 	t      *testing.T
-	host   *proxy.Runtime
+	rt     *proxy.Runtime
 	getenv func(string) string
 	began  time.Time
 
@@ -58,7 +58,7 @@ func newSite(t *testing.T, files salttest.Files) *site {
 	must(t, err)
 	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, s.getenv, nil)
 	must(t, err)
-	s.host, err = proxy.NewRuntime(table, nil, snapshot)
+	s.rt, err = proxy.NewRuntime(table, nil, snapshot)
 	must(t, err)
 	return s
 }
@@ -95,8 +95,8 @@ func (s *site) set(change func()) {
 	change()
 }
 
-func (s *site) Host() *proxy.Runtime { return s.host }
-func (s *site) IDs() []string        { return []string{"a", "b", "c"} }
+func (s *site) Runtime() *proxy.Runtime { return s.rt }
+func (s *site) IDs() []string           { return []string{"a", "b", "c"} }
 
 func (s *site) Observe(observe func(daemon.Event)) func() {
 	s.set(func() { s.observe = observe })
@@ -147,7 +147,7 @@ func (s *site) Submit(_ context.Context, order fleet.Order) (*fleet.Job, error) 
 
 func (s *site) reload(config string) {
 	salttest.Write(s.t, salttest.Files{"goproxy.yml": config})
-	must(s.t, s.host.Reload(s.t.Context(), s.getenv, func(*proxy.Runtime) error { return nil }))
+	must(s.t, s.rt.Reload(s.t.Context(), s.getenv, func(*proxy.Runtime) error { return nil }))
 	s.set(func() { s.observe(daemon.Event{Kind: daemon.Reloaded}) })
 }
 

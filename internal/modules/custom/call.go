@@ -21,7 +21,7 @@ const pollInterval = 256
 type call struct {
 	*budget
 	ctx       context.Context //nolint:containedctx // Starlark passes only its thread along
-	job       *proxy.Call     // nil at the top level
+	caller    *proxy.Call     // nil at the top level
 	dryRun    bool            // shown as __opts__['test'], whatever the job's options say
 	thread    *starlark.Thread
 	variables starlark.StringDict // those of the job that have been asked for
@@ -32,13 +32,13 @@ type budgetKey struct{}
 
 const callKey = "call"
 
-func newCall(ctx context.Context, job *proxy.Call) *call {
+func newCall(ctx context.Context, caller *proxy.Call) *call {
 	used, nested := ctx.Value(budgetKey{}).(*budget)
 	if !nested {
 		used = &budget{}
 		ctx = context.WithValue(ctx, budgetKey{}, used)
 	}
-	c := &call{budget: used, ctx: ctx, job: job, variables: starlark.StringDict{}}
+	c := &call{budget: used, ctx: ctx, caller: caller, variables: starlark.StringDict{}}
 	c.thread = &starlark.Thread{
 		OnMaxSteps: func(*starlark.Thread) { c.poll() },
 		Print:      func(_ *starlark.Thread, message string) { c.log(slog.LevelInfo, message) },
@@ -71,12 +71,12 @@ func errRecursion() error {
 }
 
 func (c *call) log(level slog.Level, message string) {
-	if c.job == nil {
+	if c.caller == nil {
 		return
 	}
-	c.job.Log(c.ctx, level, message)
+	c.caller.Log(c.ctx, level, message)
 	if level >= slog.LevelWarn {
-		c.job.Note("log: " + message)
+		c.caller.Note("log: " + message)
 	}
 }
 
@@ -131,7 +131,7 @@ func (c *call) variable(name string) (starlark.Value, error) {
 	if known, ok := c.variables[name]; ok {
 		return known, nil
 	}
-	if c.job == nil {
+	if c.caller == nil {
 		return nil, fmt.Errorf("%s belongs to a job, so it can only be used inside a function", name)
 	}
 	var data *value.Dict
@@ -141,11 +141,11 @@ func (c *call) variable(name string) (starlark.Value, error) {
 	case "__states__":
 		return tableView{call: c, kind: proxy.StateKind}, nil
 	case "__pillar__":
-		data = c.job.Pillar()
+		data = c.caller.Pillar()
 	case "__grains__":
-		data = c.job.Grains()
+		data = c.caller.Grains()
 	default:
-		data = c.job.Opts().Copy()
+		data = c.caller.Opts().Copy()
 		data.Set("test", c.dryRun || value.Truth(data.Get("test")))
 	}
 	own, err := c.adopt(data, 0)

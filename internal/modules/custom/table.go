@@ -30,16 +30,16 @@ func (tableView) Hash() (uint32, error) { return 0, errors.New("unhashable type:
 // Get implements indexing, and the operator in, which takes an error for absence.
 func (t tableView) Get(key starlark.Value) (starlark.Value, bool, error) {
 	name, _ := starlark.AsString(key)
-	guard := t.job.Guard
+	guard := t.caller.Guard
 	if t.kind == proxy.StateKind {
-		guard = t.job.GuardState
+		guard = t.caller.GuardState
 	}
 	if err := guard(name); err != nil {
 		t.stopped = err
 		t.thread.Cancel(err.Error())
 		return nil, false, err
 	}
-	entry, err := t.job.Table().Entry(t.kind, name)
+	entry, err := t.caller.Table().Entry(t.kind, name)
 	if err != nil {
 		return nil, false, errors.Join(err, t.step(MaxSteps/10_000)) // finding a suggestion is slow
 	}
@@ -61,7 +61,7 @@ func (c *call) callEntry(entry proxy.Entry, positional starlark.Tuple, keywords 
 	if entry.Kind == proxy.StateKind {
 		result, err = c.runState(entry, args)
 	} else {
-		result, err = c.job.Call(c.ctx, entry.Name, args)
+		result, err = c.caller.Call(c.ctx, entry.Name, args)
 	}
 	resume()
 	if err != nil {
@@ -84,7 +84,7 @@ func (c *call) runState(entry proxy.Entry, args value.Args) (any, error) {
 	if env, given := named.Delete("saltenv"); given && env != nil {
 		request.Env, request.OwnEnv = value.Str(env), true
 	}
-	result := c.job.RunState(c.ctx, request)
+	result := c.caller.RunState(c.ctx, request)
 	var outcome any
 	if result.Outcome != state.Pending {
 		outcome = result.Outcome == state.Succeeded

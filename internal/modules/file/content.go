@@ -27,9 +27,9 @@ func (f managedFile) contents(ctx context.Context) (text string, given bool, err
 	found, label := f.call.Get(argument), argument+" "+f.call.Text(argument)
 	switch argument {
 	case "contents_pillar":
-		found, err = f.lookUp(f.job.Pillar(), "Pillar", found)
+		found, err = f.lookUp(f.caller.Pillar(), "Pillar", found)
 	case "contents_grains":
-		found, err = f.lookUp(f.job.Grains(), "Grain", found)
+		found, err = f.lookUp(f.caller.Grains(), "Grain", found)
 	default:
 		label = "'contents'"
 	}
@@ -159,7 +159,7 @@ func (f managedFile) open(url string) (tree.File, error) {
 	if !strings.HasPrefix(url, "salt://") && !filepath.IsAbs(path) {
 		return tree.File{}, errors.New("a source must be a salt:// URL or an absolute path; goproxy downloads nothing")
 	}
-	file, err := f.job.Renderer().Files.Open(f.call.Env, url)
+	file, err := f.caller.Renderer().Files.Open(f.call.Env, url)
 	if err == nil || !filepath.IsAbs(path) {
 		return file, err
 	}
@@ -182,7 +182,7 @@ func (f managedFile) render(ctx context.Context, file tree.File, vars *value.Dic
 		return "", comment("Specified template format " + string(engine) + " is not supported")
 	}
 	vars.Update(f.variables)
-	output, err := f.job.Renderer().Text(ctx, engine, file, vars)
+	output, err := f.caller.Renderer().Text(ctx, engine, file, vars)
 	return output.Text, err
 }
 

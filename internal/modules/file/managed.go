@@ -38,7 +38,7 @@ func unsupportedByManaged() map[string]string {
 // managedFile is one file.managed state.
 type managedFile struct {
 	target
-	job           *proxy.Call
+	caller        *proxy.Call
 	call          proxy.StateCall
 	mode, dirMode mode
 	variables     *value.Dict
@@ -71,7 +71,7 @@ func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.R
 }
 
 func newManagedFile(call *proxy.Call, st proxy.StateCall) (f managedFile, err error) {
-	f.job, f.call = call, st
+	f.caller, f.call = call, st
 	if !st.Bool("follow_symlinks") {
 		return f, errors.New("follow_symlinks cannot be turned off: goproxy replaces no links")
 	}
@@ -177,7 +177,7 @@ func (f managedFile) describeChange(before, after string) string {
 	switch {
 	case !f.call.Bool("show_changes"):
 		return "<show_changes=False>"
-	case value.Truth(f.job.Opts().Get("obfuscate_templates")):
+	case value.Truth(f.caller.Opts().Get("obfuscate_templates")):
 		return "<Obfuscated Template>"
 	}
 	return diff(before, after)

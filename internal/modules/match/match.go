@@ -34,7 +34,7 @@ func Module() proxy.Module {
 			Name: match.IPCIDR, Doc: "Tell whether an address in the grains ipv4 or ipv6 lies in a network.",
 			Params: value.Params{value.Required("tgt")}, Effect: proxy.Reads,
 			Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
-				return matcher{job: call, kind: match.IPCIDR}.matches(args.Get("tgt"))
+				return matcher{call: call, kind: match.IPCIDR}.matches(args.Get("tgt"))
 			},
 		}, {
 			Name: "filter_by", Doc: "Pick the first entry of lookup whose key, a target, matches the device.",
@@ -54,7 +54,7 @@ func byID(kind, doc string) proxy.Function {
 	return proxy.Function{
 		Name: kind, Doc: doc, Params: value.Params{value.Required("tgt"), value.Optional("minion_id", nil)}, Effect: proxy.Reads,
 		Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
-			return matcher{job: call, kind: kind, id: args.Text("minion_id")}.matches(args.Get("tgt"))
+			return matcher{call: call, kind: kind, id: args.Text("minion_id")}.matches(args.Get("tgt"))
 		},
 	}
 }
@@ -63,14 +63,14 @@ func byPath(kind, doc string) proxy.Function {
 	return proxy.Function{
 		Name: kind, Doc: doc, Params: value.Params{value.Required("tgt"), value.Optional("delimiter", data.Delimiter)}, Effect: proxy.Reads,
 		Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
-			return matcher{job: call, kind: kind, delimiter: args.Text("delimiter")}.matches(args.Get("tgt"))
+			return matcher{call: call, kind: kind, delimiter: args.Text("delimiter")}.matches(args.Get("tgt"))
 		},
 	}
 }
 
 // matcher matches targets of one kind against a job's device.
 type matcher struct {
-	job           *proxy.Call
+	call          *proxy.Call
 	kind          string
 	id, delimiter string // empty for the usual ones
 }
@@ -78,14 +78,14 @@ type matcher struct {
 func (m matcher) matches(target any) (bool, error) {
 	matched, err := m.judge(target)
 	if errors.Is(err, match.ErrMalformed) || errors.Is(err, match.ErrPattern) {
-		m.job.Note(fmt.Sprintf("match.%s: %v; it matches nothing", m.kind, err))
+		m.call.Note(fmt.Sprintf("match.%s: %v; it matches nothing", m.kind, err))
 		return false, nil
 	}
 	return matched, err
 }
 
 func (m matcher) judge(target any) (bool, error) {
-	subject := m.job.Renderer().Subject()
+	subject := m.call.Renderer().Subject()
 	subject.ID = cmp.Or(m.id, subject.ID)
 	if text, ok := target.(string); ok {
 		return subject.MatchDelimited(m.kind, text, m.delimiter)
@@ -108,7 +108,7 @@ func (m matcher) judge(target any) (bool, error) {
 func choosing(run func(matcher, value.Bound) (any, error)) func(context.Context, *proxy.Call, value.Bound) (any, error) {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		kind := strings.TrimSuffix(args.Text("tgt_type"), "_") // Salt wants list_ here
-		return run(matcher{job: call, kind: kind, id: args.Text("minion_id")}, args)
+		return run(matcher{call: call, kind: kind, id: args.Text("minion_id")}, args)
 	}
 }
 

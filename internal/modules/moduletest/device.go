@@ -11,20 +11,20 @@ import (
 
 // Device is the proxy of sw1, on a tree of the test's own.
 type Device struct {
-	t     *testing.T
-	proxy *proxy.Device
+	t      *testing.T
+	device *proxy.Device
 }
 
 // New lays out a configuration folder, and returns a device whose table holds modules.
 func New(t *testing.T, files salttest.Files, modules ...proxy.Module) Device {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
-	return Device{t: t, proxy: open(t, dir, dir, modules...)}
+	return Device{t: t, device: open(t, dir, dir, modules...)}
 }
 
 // Call runs a function as a job of its own.
 func (d Device) Call(function string, args ...any) proxy.Result {
-	return d.proxy.Run(d.t.Context(), proxy.Request{Function: function, Args: value.Args{Positional: args}})
+	return d.device.Run(d.t.Context(), proxy.Request{Function: function, Args: value.Args{Positional: args}})
 }
 
 // Want checks a job's value, as Python would print it, and its notes.

@@ -17,8 +17,8 @@ import (
 
 // Site is a configuration folder with a tree, and the proxy of its device sw1.
 type Site struct {
-	Dir   string
-	Proxy *proxy.Device
+	Dir    string
+	Device *proxy.Device
 }
 
 // NewSite writes files, in which $DIR stands for their folder, and loads them.
@@ -34,7 +34,7 @@ func NewSite(t *testing.T, files map[string]string, modules ...proxy.Module) Sit
 		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		check(t, os.WriteFile(path, []byte(strings.ReplaceAll(text, "$DIR", dir)), 0o600))
 	}
-	return Site{Dir: dir, Proxy: open(t, dir, "", modules...)}
+	return Site{Dir: dir, Device: open(t, dir, "", modules...)}
 }
 
 // Call runs a function with the words of a command line.
@@ -43,7 +43,7 @@ func (s Site) Call(ctx context.Context, mode proxy.Mode, function string, words 
 	if err != nil {
 		return proxy.Result{Err: err}
 	}
-	return s.Proxy.Run(ctx, proxy.Request{Function: function, Args: args, Mode: mode})
+	return s.Device.Run(ctx, proxy.Request{Function: function, Args: args, Mode: mode})
 }
 
 // Outcomes returns "RESULT: COMMENT" for each state of a run, by ID.

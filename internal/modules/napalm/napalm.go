@@ -40,8 +40,8 @@ func alive(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 	return Answer(value.NewDict("is_alive", err == nil), nil)
 }
 
-func call(ctx context.Context, job *proxy.Call, args value.Bound) (any, error) {
-	return Call(ctx, job, args.Text("method"), value.Args{Positional: args.Rest, Keywords: args.Extra})
+func call(ctx context.Context, caller *proxy.Call, args value.Bound) (any, error) {
+	return Call(ctx, caller, args.Text("method"), value.Args{Positional: args.Rest, Keywords: args.Extra})
 }
 
 // Call runs a NAPALM method by name, and returns its result as [Answer] does.

@@ -20,7 +20,7 @@ const checksKey = "rollout:checks"
 
 // check is a function whose result must have an expected value after a change.
 type check struct {
-	job            *proxy.Call // which can only read
+	call           *proxy.Call // which can only read
 	name, function string
 	args           value.Args
 	path           string
@@ -35,7 +35,7 @@ func readChecks(call *proxy.Call) (checks []check, _ error) {
 		return nil, fmt.Errorf("pillar's %s must map names to checks, and is of type %s", checksKey, value.TypeName(found))
 	}
 	for name, definition := range byName.All() {
-		c := check{job: call.AsReadOnly(), name: value.Str(name)}
+		c := check{call: call.AsReadOnly(), name: value.Str(name)}
 		if err := c.read(definition); err != nil {
 			return nil, fmt.Errorf("nothing was changed, since pillar's %s:%s is wrong: %w", checksKey, c.name, err)
 		}
@@ -67,7 +67,7 @@ func (c *check) read(definition any) error {
 		c.path = value.Str(d.Get("path"))
 	}
 	c.function, c.expect = value.Str(d.Get("function")), d.Get("expect")
-	entry, err := c.job.Table().Entry(proxy.FunctionKind, c.function)
+	entry, err := c.call.Table().Entry(proxy.FunctionKind, c.function)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (c check) run(ctx context.Context) health.Finding {
 	failed := func(format string, args ...any) health.Finding {
 		return health.Finding{Check: c.name, Text: c.function + " " + fmt.Sprintf(format, args...), Failed: true}
 	}
-	got, err := c.job.CallStrict(ctx, c.function, c.args)
+	got, err := c.call.CallStrict(ctx, c.function, c.args)
 	if errors.Is(err, proxy.ErrFailed) { // what such a result lacks proves nothing
 		answer, _ := got.(*value.Dict)
 		comment, _ := answer.Get("comment").(string)
@@ -125,7 +125,7 @@ func difference(whole, expected any) (at string, got, want any, differs bool) {
 func (c check) showPath(path string) string {
 	keys := strings.Split(path, data.Delimiter)
 	for i, key := range keys {
-		keys[i] = value.Str(c.job.MaskSuspect("", key))
+		keys[i] = value.Str(c.call.MaskSuspect("", key))
 	}
 	return strings.Join(keys, data.Delimiter)
 }
@@ -136,10 +136,10 @@ func (c check) show(source string, v any) string {
 	const maxShown = 80
 	switch v := v.(type) {
 	case nil, bool, int, float64:
-		return value.Repr(c.job.MaskSuspect(source, v))
+		return value.Repr(c.call.MaskSuspect(source, v))
 	case string:
 		if len(v) <= maxShown {
-			return value.Repr(c.job.MaskSuspect(source, v))
+			return value.Repr(c.call.MaskSuspect(source, v))
 		}
 	}
 	return fmt.Sprintf("a %s of %d characters", value.TypeName(v), len(value.Str(v)))

@@ -28,7 +28,7 @@ func refreshFunctions() []proxy.Function {
 
 func relearn(grains bool) runFunc {
 	return func(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
-		return true, call.Relearn(ctx, grains)
+		return true, call.RefreshPillar(ctx, grains)
 	}
 }
 

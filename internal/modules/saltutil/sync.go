@@ -47,7 +47,7 @@ func refreshAfterSync(ctx context.Context, call *proxy.Call, kind string, refres
 	if !refresh || call.Master() == nil || !slices.Contains([]string{"all", "grains", "pillar"}, kind) {
 		return
 	}
-	if err := call.Relearn(ctx, false); err != nil {
+	if err := call.RefreshPillar(ctx, false); err != nil {
 		call.Note("pillar was not refreshed: " + err.Error())
 	}
 }

@@ -9,7 +9,7 @@ import (
 // checkFinal adds a failed entry to the results of a run whose config is not saved, or may be reverted.
 // Failing the states themselves would fire their onfail, and keep out a state that is the cure.
 func (s scope) checkFinal(ctx context.Context, results *value.Dict) (ok bool) {
-	err := s.job.CheckFinal(ctx)
+	err := s.call.CheckFinal(ctx)
 	if err != nil {
 		addFailure(results, "config_is_saved", err)
 	}

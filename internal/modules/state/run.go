@@ -102,7 +102,7 @@ func single(ctx context.Context, s scope, args value.Bound) (any, error) {
 			return nil, fmt.Errorf("the keyword '%s' would not make this a dry run; did you mean test=True?", value.Str(key))
 		}
 	}
-	if err := s.job.Table().Check(proxy.StateKind, args.Text("fun")); err != nil {
+	if err := s.call.Table().Check(proxy.StateKind, args.Text("fun")); err != nil {
 		return notCompiled(err)
 	}
 	program, err := state.Single(s.renderer, s.env(), args.Text("fun"), args.Text("name"), args.Extra)
@@ -123,7 +123,7 @@ func looksLikeTest(key string, v any) bool {
 
 // checkEnabled refuses the runs that the grain state_runs_disabled lists.
 func (s scope) checkEnabled(runs ...string) error {
-	for _, disabled := range names(s.job.Grains().Get("state_runs_disabled")) {
+	for _, disabled := range names(s.call.Grains().Get("state_runs_disabled")) {
 		module, wholeModule := strings.CutSuffix(disabled, "*")
 		for _, run := range runs {
 			if run == disabled || wholeModule && strings.HasSuffix(module, ".") && strings.HasPrefix(run, module) {
@@ -135,15 +135,15 @@ func (s scope) checkEnabled(runs ...string) error {
 }
 
 func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (any, error) {
-	gathering := s.job.Gatherer() != nil // its states take the course of a real run
+	gathering := s.call.Gatherer() != nil // its states take the course of a real run
 	options := state.RunOptions{
-		DryRun: s.job.DryRun() && !gathering, Drafting: gathering,
-		FailHard: s.job.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.job.AsReadOnly(), s.job.AsReadOnly()},
+		DryRun: s.call.DryRun() && !gathering, Drafting: gathering,
+		FailHard: s.call.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.call.AsReadOnly(), s.call.AsReadOnly()},
 		Announce: func(name string, result *value.Dict) { s.announce(ctx, name, result) },
 	}
-	results, ok := program.Run(ctx, hinting{s.job, s.job}, options)
+	results, ok := program.Run(ctx, hinting{s.call, s.call}, options)
 	if results.Len() == 0 {
-		s.job.Note("there is no state to run, which Salt counts as a failure")
+		s.call.Note("there is no state to run, which Salt counts as a failure")
 	}
 	if !ok || results.Len() == 0 || !s.checkFinal(ctx, results) {
 		return results, proxy.ErrFailed
@@ -153,13 +153,13 @@ func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (
 
 // announce fires a state's fire_event. As in Salt, the state's result does not depend on that.
 func (s scope) announce(ctx context.Context, name string, result *value.Dict) {
-	if s.job.Master() == nil {
+	if s.call.Master() == nil {
 		return
 	}
-	tag := strings.Join([]string{"salt/state_result", s.job.JID(), s.job.ID(), name}, "/")
-	if _, err := s.job.Call(ctx, "event.fire_master", value.Args{Positional: []any{value.NewDict("ret", result), tag}}); err != nil {
-		s.job.Note(err.Error())
-		s.job.Log(ctx, slog.LevelWarn, err.Error())
+	tag := strings.Join([]string{"salt/state_result", s.call.JID(), s.call.ID(), name}, "/")
+	if _, err := s.call.Call(ctx, "event.fire_master", value.Args{Positional: []any{value.NewDict("ret", result), tag}}); err != nil {
+		s.call.Note(err.Error())
+		s.call.Log(ctx, slog.LevelWarn, err.Error())
 	}
 }
 

@@ -37,7 +37,7 @@ func Compile(ctx context.Context, call *proxy.Call, saltenv string, mods any) (*
 
 // scope is a job as a call's test, pillar, saltenv and pillarenv have shaped it.
 type scope struct {
-	job       *proxy.Call
+	call      *proxy.Call
 	renderer  *render.Renderer
 	saltenv   string // "" for all, or for base where there must be one
 	pillarenv string // "" for the configuration's
@@ -45,12 +45,12 @@ type scope struct {
 
 func newScope(call *proxy.Call, saltenv string) scope {
 	call = call.WithSaltEnv(saltenv)
-	return scope{job: call, renderer: call.Renderer(), saltenv: saltenv}
+	return scope{call: call, renderer: call.Renderer(), saltenv: saltenv}
 }
 
 // inOneEnv returns the scope for named SLS files, whose environment is base unless one is set.
 func (s scope) inOneEnv() scope {
-	one := newScope(s.job, s.env())
+	one := newScope(s.call, s.env())
 	one.setOption("pillarenv", s.pillarenv)
 	return one
 }
@@ -130,20 +130,20 @@ func (s scope) top(ctx context.Context) ([]top.Match, error) { return s.topBy(ct
 
 func (s scope) topBy(ctx context.Context, read func(context.Context, *render.Renderer, string) ([]top.Match, error)) ([]top.Match, error) {
 	matches, err := read(ctx, s.renderer, s.saltenv)
-	if err != nil || s.job.Master() == nil {
+	if err != nil || s.call.Master() == nil {
 		return matches, err
 	}
-	assigned, err := s.job.Master().Tops(ctx, s.job.ID(), s.saltenv, s.job.Grains())
-	return top.WithAssigned(matches, assigned, value.Truth(s.job.Config().Opts.Get("master_tops_first"))), err
+	assigned, err := s.call.Master().Tops(ctx, s.call.ID(), s.saltenv, s.call.Grains())
+	return top.WithAssigned(matches, assigned, value.Truth(s.call.Config().Opts.Get("master_tops_first"))), err
 }
 
 func (s scope) compile(ctx context.Context, matches []top.Match, exclude any) (*state.Program, error) {
-	if err := s.job.UseEnvs(envsOf(matches)); err != nil {
+	if err := s.call.UseEnvs(envsOf(matches)); err != nil {
 		return nil, err
 	}
 	program, err := state.Compile(ctx, s.renderer, matches, state.CompileOptions{Exclude: split(exclude)})
 	if err == nil {
-		err = refusePython(ctx, s.job, program)
+		err = refusePython(ctx, s.call, program)
 	}
 	return program, err
 }

@@ -18,7 +18,7 @@ func TestPillarIsHeldUntilItMayDiffer(t *testing.T) {
 			t.Helper()
 			edition++
 			salt.SetPillar("sw1", value.NewDict("edition", edition))
-			pillar, err := m.HeldPillar(t.Context(), master.Query{ID: "sw1", Grains: grains, Whole: whole})
+			pillar, err := m.CachedPillar(t.Context(), master.Query{ID: "sw1", Grains: grains, Whole: whole})
 			must(t, err)
 			return pillar.Get("edition") == edition
 		}
@@ -53,13 +53,13 @@ func TestBrokenPillarIsAnErrorAndIsNotHeld(t *testing.T) {
 	salt := openMaster(t)
 	m, query := newMinion(t, salt.Config()), master.Query{ID: "sw1", Grains: &value.Dict{}}
 	salt.SetPillar("sw1", value.NewDict("_errors", value.NewList("Rendering SLS 'bgp' failed")))
-	_, err := m.HeldPillar(t.Context(), query)
+	_, err := m.CachedPillar(t.Context(), query)
 	wantError(t, err, "Rendering SLS 'bgp' failed")
-	if known := m.Known("sw1").Pillar(); known != nil {
+	if known := m.Cached("sw1").Pillar(); known != nil {
 		t.Errorf("targets would go by %v", known)
 	}
 	salt.SetPillar("sw1", value.NewDict("asn", 1))
-	if pillar, err := m.HeldPillar(t.Context(), query); err != nil || !pillar.Has("asn") {
+	if pillar, err := m.CachedPillar(t.Context(), query); err != nil || !pillar.Has("asn") {
 		t.Errorf("once mended it is %v, %v", pillar, err)
 	}
 }
@@ -78,7 +78,7 @@ func TestWhatCannotBeFetchedIsAnError(t *testing.T) {
 	fetchers := map[string]func(*minion) error{
 		"_file_hash": read, "_serve_file": read, "_file_envs": list, "_file_list": list, "_dir_list": list,
 		"_pillar": func(m *minion) error {
-			_, err := m.HeldPillar(m.t.Context(), master.Query{ID: "sw1", Grains: &value.Dict{}})
+			_, err := m.CachedPillar(m.t.Context(), master.Query{ID: "sw1", Grains: &value.Dict{}})
 			return err
 		},
 		"_master_opts": func(m *minion) error {

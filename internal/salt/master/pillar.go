@@ -78,10 +78,10 @@ func (c *Client) held(id string) *heldPillar {
 	return held.(*heldPillar)
 }
 
-// HeldPillar is [Client.Pillar], but asks the master only if the last answer has
+// CachedPillar is [Client.Pillar], but asks the master only if the last answer has
 // expired, was broken, or was for other grains. Whole grains, once they have been
 // sent, stand in for any that are not.
-func (c *Client) HeldPillar(ctx context.Context, q Query) (*value.Dict, error) {
+func (c *Client) CachedPillar(ctx context.Context, q Query) (*value.Dict, error) {
 	held := c.held(q.ID)
 	select {
 	case held.turn <- struct{}{}:
@@ -136,17 +136,17 @@ func (c *Client) Revision(id string) uint64 {
 	return 0
 }
 
-// Known is what the master last heard and said of an id. It goes by the same when
+// CachedData is what the master last heard and said of an id. It goes by the same when
 // it works out who should answer a target.
-type Known struct {
+type CachedData struct {
 	last *fetched
 }
 
-// Known returns what is held of an id. It contacts nothing.
-func (c *Client) Known(id string) Known { return Known{c.held(id).last.Load()} }
+// Cached returns what is held of an id. It contacts nothing.
+func (c *Client) Cached(id string) CachedData { return CachedData{c.held(id).last.Load()} }
 
 // Grains returns the id's grains, or nil, and whether the device's own are among them.
-func (k Known) Grains() (grains *value.Dict, whole bool) {
+func (k CachedData) Grains() (grains *value.Dict, whole bool) {
 	if k.last == nil {
 		return nil, false
 	}
@@ -154,10 +154,10 @@ func (k Known) Grains() (grains *value.Dict, whole bool) {
 }
 
 // IsWhole reports whether the device's own grains are among the id's, and unpacks none.
-func (k Known) IsWhole() bool { return k.last != nil && k.last.query.Whole }
+func (k CachedData) IsWhole() bool { return k.last != nil && k.last.query.Whole }
 
 // Pillar returns the id's pillar, or nil if there is none that is sound.
-func (k Known) Pillar() *value.Dict {
+func (k CachedData) Pillar() *value.Dict {
 	if k.last == nil || k.last.broken {
 		return nil
 	}

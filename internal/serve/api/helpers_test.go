@@ -116,7 +116,7 @@ func (r *rig) start(settings string) *rig {
 	r.t.Helper()
 	rt := r.host(settings)
 	history := jobs.NewStore(rt.Snapshot().Config().StateDir, 0)
-	service, err := daemon.New(r.t.Context(), daemon.Options{Host: rt, History: history, Getenv: getenv})
+	service, err := daemon.New(r.t.Context(), daemon.Options{Runtime: rt, History: history, Getenv: getenv})
 	must(r.t, err)
 	r.Server, err = Listen(Options{Service: service, Version: "test"})
 	must(r.t, err)

@@ -123,7 +123,7 @@ func TestHookAsksADeviceWhoseGrainsAreUnknown(t *testing.T) {
   name: {token: ` + hookSecret + `, function: test.ping, grains: {hostname: {payload: name}}}
 `)
 	forgetGrains := func() {
-		must(t, os.RemoveAll(filepath.Join(r.Service.Host().Snapshot().Config().StateDir, "grains")))
+		must(t, os.RemoveAll(filepath.Join(r.Service.Runtime().Snapshot().Config().StateDir, "grains")))
 	}
 	forgetGrains()
 	r.expect(http.StatusUnprocessableEntity, "no device matched", "POST /v1/hooks/site", `{"site": "fra"}`, bearer(hookSecret)...)

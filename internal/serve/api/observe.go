@@ -61,7 +61,7 @@ func (s *Server) selection(x *exchange) (fleet.Selection, error) {
 		return fleet.Selection{}, err
 	}
 	if who.Target != "" { // it must come to what a job's would
-		if _, err := s.Service.Host().Refresh(x.Context()); err != nil {
+		if _, err := s.Service.Runtime().Refresh(x.Context()); err != nil {
 			return fleet.Selection{}, err
 		}
 	}
@@ -94,7 +94,7 @@ func (s *Server) listInventory(x *exchange) error {
 		return err
 	}
 	list := inventory{Devices: []description{}, Undecided: []description{}}
-	for _, d := range fleet.Describe(x.Context(), s.Service.Host(), selection.IDs) {
+	for _, d := range fleet.Describe(x.Context(), s.Service.Runtime(), selection.IDs) {
 		list.Devices = append(list.Devices, encodeDescription(d))
 	}
 	for _, d := range selection.Undecided {

@@ -63,7 +63,7 @@ type Server struct {
 // Listen starts to serve. The caller must call [Server.Shutdown].
 func Listen(options Options) (*Server, error) {
 	s := &Server{Options: options, closing: make(chan struct{})}
-	rt := s.Service.Host()
+	rt := s.Service.Runtime()
 	cfg := rt.Snapshot().Config()
 	current, err := loadSettings(cfg, rt.Table())
 	if err != nil {
@@ -142,7 +142,7 @@ func (s *Server) Reload(ctx context.Context) error {
 	var next *settings
 	err := s.Service.Reload(ctx, func(snapshot *proxy.Snapshot) (err error) {
 		cfg := snapshot.Config()
-		next, err = loadSettings(cfg, s.Service.Host().Table())
+		next, err = loadSettings(cfg, s.Service.Runtime().Table())
 		switch {
 		case err != nil:
 			return err

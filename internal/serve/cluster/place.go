@@ -57,7 +57,7 @@ func (p *placer) divide(ctx context.Context, live []member) {
 	reloaded := p.reloaded.Swap(false) || !p.faulted.IsZero() && time.Since(p.faulted) > siteRetry
 	if reloaded {
 		fleet := p.service.Fleet()
-		sites, err := sitesOf(ctx, p.service.Host(), fleet)
+		sites, err := sitesOf(ctx, p.service.Runtime(), fleet)
 		if p.faulted = (time.Time{}); err != nil && ctx.Err() == nil {
 			p.faulted = time.Now()
 			p.service.Report("", err)

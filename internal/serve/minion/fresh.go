@@ -18,7 +18,7 @@ const refreshTime = 3 * time.Second
 // refreshGrains asks the devices for the grains that the target of a job which may write depends on.
 // It returns the ids that have not answered in time.
 func (j *job) refreshGrains(ctx context.Context) (late []string) {
-	rt := j.Service.Host()
+	rt := j.Service.Runtime()
 	mayWrite := slices.ContainsFunc(j.calls, func(c call) bool {
 		entry, _ := rt.Table().Entry(proxy.FunctionKind, c.function)
 		return entry.Effect > proxy.Reads && !entry.Standalone
@@ -39,12 +39,12 @@ func (j *job) refreshGrains(ctx context.Context) (late []string) {
 
 // dependsOnDevice reports whether a grain that only the device knows could decide the target.
 func (j *job) dependsOnDevice(id string) bool {
-	cfg := j.Service.Host().Snapshot().Config()
+	cfg := j.Service.Runtime().Snapshot().Config()
 	subject := match.Subject{ID: id, Nodegroups: cfg.Nodegroups}
 	if _, sure, err := subject.Try(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, j.target); sure || err != nil {
 		return false
 	}
-	known := j.client.Known(id)
+	known := j.client.Cached(id)
 	subject.Grains, _ = known.Grains()
 	subject.Pillar = known.Pillar()
 	_, sure, _ := subject.Try(match.Gaps{Grain: func(name string) bool {
@@ -55,7 +55,7 @@ func (j *job) dependsOnDevice(id string) bool {
 
 // refresh brings the grains that are known of an id up to date, and its pillar with them.
 func (j *job) refresh(ctx context.Context, id string) error {
-	_, err := j.Service.Host().Device(id).Visit(ctx, func(context.Context, *proxy.Call) error { return nil })
+	_, err := j.Service.Runtime().Device(id).Visit(ctx, func(context.Context, *proxy.Call) error { return nil })
 	return err
 }
 

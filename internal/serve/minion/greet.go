@@ -136,7 +136,7 @@ func (g *greeter) eventGrains(id string) *value.Dict {
 	if len(g.startup.EventGrains) == 0 {
 		return nil
 	}
-	all, _ := g.client.Known(id).Grains()
+	all, _ := g.client.Cached(id).Grains()
 	named := &value.Dict{}
 	for _, name := range g.startup.EventGrains {
 		if grain, ok := all.Lookup(name); ok {

@@ -102,7 +102,7 @@ func (m *miner) update(ctx context.Context, id string) time.Duration {
 	if !slices.Contains(m.client.IDs(), id) || !m.mayHaveFunctions(id) {
 		return m.interval
 	}
-	err := m.Service.Host().Device(id).Run(ctx, proxy.Request{Function: "mine.update", User: "mine_interval", ShowSecrets: m.ShowSecrets}).Err
+	err := m.Service.Runtime().Device(id).Run(ctx, proxy.Request{Function: "mine.update", User: "mine_interval", ShowSecrets: m.ShowSecrets}).Err
 	if err == nil || ctx.Err() != nil {
 		return m.interval
 	}
@@ -118,8 +118,8 @@ var errUnshown = errors.New("call mine.update to see why")
 // mayHaveFunctions spares the devices that have nothing for the mine.
 func (m *miner) mayHaveFunctions(id string) bool {
 	const key = "mine_functions"
-	pillar := m.client.Known(id).Pillar()
+	pillar := m.client.Cached(id).Pillar()
 	handedDown, _ := pillar.Get("master").(*value.Dict)
-	return pillar == nil || slices.ContainsFunc([]*value.Dict{m.Service.Host().Snapshot().Config().Opts, pillar, handedDown},
+	return pillar == nil || slices.ContainsFunc([]*value.Dict{m.Service.Runtime().Snapshot().Config().Opts, pillar, handedDown},
 		func(source *value.Dict) bool { return value.Truth(source.Get(key)) })
 }

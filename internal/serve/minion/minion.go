@@ -62,7 +62,7 @@ func AwaitControls(ctx context.Context, rt *proxy.Runtime, controls []string) {
 // Shutdown then waits for their results to be delivered, until its own context ends.
 // The next process delivers the rest.
 func Start(ctx context.Context, options Options) (shutdown func(context.Context)) {
-	m := &minion{Options: options, client: options.Service.Host().Snapshot().Master()}
+	m := &minion{Options: options, client: options.Service.Runtime().Snapshot().Master()}
 	if m.client == nil {
 		return func(context.Context) {}
 	}
@@ -128,7 +128,7 @@ func (m *minion) changed(id string, status master.Status) {
 }
 
 func (m *minion) health(id string) proxy.HealthState {
-	return m.Service.Host().Device(id).Health().State
+	return m.Service.Runtime().Device(id).Health().State
 }
 
 // maxPublishes bounds those that are being seen to, whatever they ask for.

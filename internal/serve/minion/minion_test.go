@@ -82,7 +82,7 @@ func newRig(t *testing.T, settings string) *rig {
 	must(t, err)
 	history := jobs.NewStore(snapshot.Config().StateDir, 0)
 	service, err := daemon.New(t.Context(), daemon.Options{
-		Host: rt, History: history, Who: fleet.Who{IDs: []string{"sw1"}}, Getenv: getenv,
+		Runtime: rt, History: history, Who: fleet.Who{IDs: []string{"sw1"}}, Getenv: getenv,
 		Observe: func(event daemon.Event) {
 			if event.Error != "" {
 				r.reports <- event.Error

@@ -37,7 +37,7 @@ func (r owedResult) Size() int { return len(r.Load) }
 type message = queue.Message[owedResult]
 
 func (m *minion) newOutbox() *queue.Outbox[owedResult] {
-	return queue.NewOutbox(queue.New[owedResult](m.Service.Host().Queues(), outboxKind, outboxVersion), queue.Sender[owedResult]{
+	return queue.NewOutbox(queue.New[owedResult](m.Service.Runtime().Queues(), outboxKind, outboxVersion), queue.Sender[owedResult]{
 		Send: m.resend, Report: m.reportOwed, MaxAge: outboxAge, MaxPause: outboxPause,
 	})
 }

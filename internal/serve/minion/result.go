@@ -90,7 +90,7 @@ func (j *job) gather(answers []answer, field func(answer) any) any {
 		inOrder.Append(field(a))
 		byFunction.Set(j.calls[i].function, field(a))
 	}
-	if value.Truth(j.Service.Host().Snapshot().Config().Opts.Get("multifunc_ordered")) {
+	if value.Truth(j.Service.Runtime().Snapshot().Config().Opts.Get("multifunc_ordered")) {
 		return inOrder
 	}
 	return byFunction

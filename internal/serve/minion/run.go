@@ -34,7 +34,7 @@ func (j *job) run(ctx context.Context) {
 	if len(ids) == 0 {
 		return
 	}
-	if entry, _ := j.Service.Host().Table().Entry(proxy.FunctionKind, j.calls[0].function); entry.Standalone && !j.isCompound {
+	if entry, _ := j.Service.Runtime().Table().Entry(proxy.FunctionKind, j.calls[0].function); entry.Standalone && !j.isCompound {
 		j.answerAtOnce(ctx, ids)
 		return
 	}
@@ -141,7 +141,7 @@ func (j *job) answerAtOnce(ctx context.Context, ids []string) {
 	for _, id := range ids {
 		answering.Go(func() {
 			if j.Admit(ctx, id) == nil {
-				run := jobs.RunOf(j.Service.Host().Device(id).Run(ctx, request))
+				run := jobs.RunOf(j.Service.Runtime().Device(id).Run(ctx, request))
 				j.deliver(ctx, id, j.result([]answer{answerOf(run)}), nil)
 			}
 		})

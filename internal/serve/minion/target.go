@@ -44,16 +44,16 @@ func (m *minion) leavesToSaltProxy(id, work string) bool {
 
 // matches unpacks an id's grains, and then its pillar, only if the target needs them.
 func (j *job) matches(id string) (matched, sure bool, err error) {
-	subject := match.Subject{ID: id, Nodegroups: j.Service.Host().Snapshot().Config().Nodegroups}
+	subject := match.Subject{ID: id, Nodegroups: j.Service.Runtime().Snapshot().Config().Nodegroups}
 	gaps := match.Gaps{Grain: func(string) bool { return true }, Pillar: true}
 	if matched, sure, err = subject.Try(gaps, j.target); sure || err != nil {
 		return matched, sure, err
 	}
 
-	known := j.client.Known(id)
+	known := j.client.Cached(id)
 	grains, whole := known.Grains()
 	whole = whole || grains != nil && (j.health(id) == proxy.NoLogin || slices.Contains(j.Controls, id) && j.health(id) == proxy.Connecting)
-	static := j.Service.Host().Snapshot().Config().GrainsOf(id)
+	static := j.Service.Runtime().Snapshot().Config().GrainsOf(id)
 	if subject.Grains = grains; grains == nil {
 		subject.Grains = static
 	}

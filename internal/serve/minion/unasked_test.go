@@ -68,7 +68,7 @@ func joinMaster(t *testing.T, m *mastertest.Master, settings string, options min
 	rt, err := proxy.NewRuntime(table, nil, snapshot)
 	must(err)
 	history := jobs.NewStore(snapshot.Config().StateDir, snapshot.Config().KeepJobs)
-	options.Service, err = daemon.New(ctx, daemon.Options{Host: rt, History: history, Who: fleet.Who{IDs: []string{"sw1"}}, Getenv: getenv})
+	options.Service, err = daemon.New(ctx, daemon.Options{Runtime: rt, History: history, Who: fleet.Who{IDs: []string{"sw1"}}, Getenv: getenv})
 	must(err)
 	options.Returns = &minion.Returns{}
 	leave := minion.Start(ctx, options)

@@ -39,18 +39,18 @@ func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, pa
 		return daemon.Receipt{}, err
 	}
 	order := h.order
-	order.Args, order.Who = argsOf(args, kwargs), order.Whom(service.Host().Table())
+	order.Args, order.Who = argsOf(args, kwargs), order.Whom(service.Runtime().Table())
 	order.Waits = true
 	return service.Enqueue(ctx, order, key, func() (fleet.Selection, error) {
 		ids := slices.DeleteFunc(service.Fleet(), func(id string) bool { return h.devices != nil && !isAmong(id, devices) })
 		if len(ids) == 0 {
 			return fleet.Selection{}, errNobody
 		}
-		selection, err := fleet.SelectAmong(ctx, service.Host(), order.Who, func() ([]string, error) { return ids, nil })
+		selection, err := fleet.SelectAmong(ctx, service.Runtime(), order.Who, func() ([]string, error) { return ids, nil })
 		if err != nil {
 			return fleet.Selection{}, err
 		}
-		return narrow(ctx, service.Host(), order, selection, grains.(*value.Dict), pillar.(*value.Dict))
+		return narrow(ctx, service.Runtime(), order, selection, grains.(*value.Dict), pillar.(*value.Dict))
 	})
 }
 
