@@ -1,0 +1,32 @@
+package daemon
+
+import (
+	"testing"
+
+	"goproxy/test/internal/rig"
+
+	"golang.org/x/sys/unix"
+)
+
+// limitFiles makes every write of the process beyond a size fail, as on a full disk.
+func limitFiles(d *rig.Daemon, size uint64) {
+	d.T.Helper()
+	var limit unix.Rlimit
+	rig.Must(d.T, unix.Prlimit(d.Command.Process.Pid, unix.RLIMIT_FSIZE, nil, &limit))
+	limit.Cur = min(size, limit.Max)
+	rig.Must(d.T, unix.Prlimit(d.Command.Process.Pid, unix.RLIMIT_FSIZE, &limit, nil))
+}
+
+func TestARunIsRecordedOnceTheDiskHasRoom(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	d := s.Run()
+	arrived, release := s.HoldCommit()
+	client := s.Spawn("apply", "-d", "sw1")
+	<-arrived
+	limitFiles(d, 0)
+	release()
+	client.Await("missing from the job history")
+	limitFiles(d, unix.RLIM_INFINITY)
+	s.Await(0, "1 (changed|failed)", "jobs")
+	s.Expect(0, "vlan 10", "jobs", d.Await(`job-started jid=(\d+)`))
+}

@@ -1,0 +1,34 @@
+package rig
+
+import (
+	"sync"
+	"testing"
+)
+
+// Gate keeps requests waiting until release is called, or the test ends.
+type Gate struct {
+	Arrived, released chan struct{}
+	arrive, Release   func()
+}
+
+func NewGate(t *testing.T) *Gate {
+	g := &Gate{Arrived: make(chan struct{}), released: make(chan struct{})}
+	g.arrive = sync.OnceFunc(func() { close(g.Arrived) })
+	g.Release = sync.OnceFunc(func() { close(g.released) })
+	t.Cleanup(g.Release)
+	return g
+}
+
+func (g *Gate) Wait() {
+	g.arrive()
+	<-g.released
+}
+
+func (g *Gate) IsReached() bool {
+	select {
+	case <-g.Arrived:
+		return true
+	default:
+		return false
+	}
+}

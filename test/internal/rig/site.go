@@ -1,0 +1,173 @@
+// Package rig runs the whole program against simulated switches, for the tests under test/.
+package rig
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"goproxy/internal/cli"
+	"goproxy/internal/lab"
+	"goproxy/internal/lab/eos"
+	"goproxy/internal/program"
+)
+
+// QuietVariable sets how long a tree must lie unchanged before it is read.
+const QuietVariable = "GOPROXY_OPT_TREE_QUIET_SECONDS"
+
+// Main runs a package's tests, with the test binary on the PATH as goproxy and as each of more commands.
+func Main(m *testing.M, more map[string]func()) {
+	// A race build otherwise lingers for a second as it exits.
+	os.Setenv("GORACE", "atexit_sleep_ms=0")
+	// Tests write a tree and run at once. Those of the quiet period, and so their children, set their own.
+	if os.Getenv(QuietVariable) == "" {
+		os.Setenv(QuietVariable, "0")
+	}
+	commands := map[string]func(){"goproxy": func() { program.Main("devel") }}
+	maps.Copy(commands, more)
+	testscript.Main(m, commands)
+}
+
+// Site is a configuration folder whose device sw1 is a simulated switch.
+type Site struct {
+	T   *testing.T
+	Dir string
+}
+
+// Serve starts a switch, behind wrap if that is not nil, and returns it with its port.
+func Serve(t *testing.T, options eos.Options, wrap func(http.Handler) http.Handler) (*eos.Switch, int) {
+	t.Helper()
+	options.Name = cmp.Or(options.Name, "sw1")
+	sw, err := eos.New(options)
+	Must(t, err)
+	var handler http.Handler = sw
+	if wrap != nil {
+		handler = wrap(sw)
+	}
+	server, err := lab.Serve(handler, nil)
+	Must(t, err)
+	t.Cleanup(func() { server.Close() })
+	return sw, server.Port()
+}
+
+func NewSite(t *testing.T, port int, timeout float64) Site {
+	t.Helper()
+	s := Site{T: t, Dir: t.TempDir()}
+	s.Write("goproxy.yml", "state_dir: state\nlock_dir: locks\n")
+	s.Write("pillar/top.sls", "base: {sw1: [proxy]}\n")
+	s.Login(port, timeout)
+	return s
+}
+
+func (s Site) Login(port int, timeout float64) {
+	s.Write("pillar/proxy.sls", fmt.Sprintf(`proxy:
+  driver: eos
+  host: 127.0.0.1
+  username: admin
+  password: admin
+  timeout: %g
+  optional_args: {transport: http, port: %d}
+`, timeout, port))
+}
+
+func (s Site) Write(name, text string) {
+	s.T.Helper()
+	path := filepath.Join(s.Dir, name)
+	Must(s.T, os.MkdirAll(filepath.Dir(path), 0o755))
+	Must(s.T, os.WriteFile(path, []byte(text), 0o600))
+}
+
+func (s Site) Args(words []string) []string {
+	return append([]string{"call", "-c", s.Dir, "--device", "sw1", "--out", "json"}, words...)
+}
+
+// Command returns a call as a process of its own.
+func (s Site) Command(words ...string) *exec.Cmd {
+	return exec.CommandContext(s.T.Context(), "goproxy", s.Args(words)...)
+}
+
+// Call makes a call in this process, as a fresh command would.
+func (s Site) Call(words ...string) Reply {
+	var stdout, stderr bytes.Buffer
+	code := cli.Main(s.T.Context(), program.New("devel"), cli.Process{Args: s.Args(words), Stdout: &stdout, Stderr: &stderr, Getenv: os.Getenv})
+	return ParseReply(code, stdout.Bytes(), stderr.String())
+}
+
+// Reply is what a call to a net function said.
+type Reply struct {
+	Code     int
+	Said     string
+	Comment  string `json:"comment"`
+	Diff     string `json:"diff"`
+	CommitID string `json:"commit_id"`
+}
+
+func ParseReply(code int, stdout []byte, stderr string) Reply {
+	var all map[string]Reply
+	_ = json.Unmarshal(stdout, &all) // an error is text, and is in said
+	r := all["sw1"]
+	r.Code, r.Said = code, string(stdout)+stderr
+	return r
+}
+
+func (r Reply) IsUnknown() bool { return strings.Contains(r.Comment, "the outcome is unknown") }
+
+func Must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// AtOnce runs subtests that mostly wait, many more at a time than t.Parallel would.
+type AtOnce struct {
+	t     *testing.T
+	group sync.WaitGroup
+	slots chan struct{}
+}
+
+func NewAtOnce(t *testing.T, limit int) *AtOnce {
+	return &AtOnce{t: t, slots: make(chan struct{}, limit)}
+}
+
+func (a *AtOnce) Run(name string, test func(*testing.T)) {
+	a.slots <- struct{}{}
+	a.group.Go(func() {
+		defer func() { <-a.slots }()
+		a.t.Run(name, test)
+	})
+}
+
+func (a *AtOnce) Wait() { a.group.Wait() }
+
+const (
+	// ShortTimeout is how long a hung request holds a test up, in seconds.
+	ShortTimeout = 4
+	// LongTimeout is for requests that must not time out.
+	LongTimeout = 60
+	// Factory is a small EOS config with a user and eAPI.
+	Factory = `hostname sw1
+username admin privilege 15 role network-admin secret sha512 $6$mock$admin
+interface Ethernet1
+   description old
+interface Management1
+   ip address 192.0.2.10/24
+management api http-commands
+   protocol http
+   no shutdown
+`
+)
+
+// Share returns a runner for the subtests of t, which count towards the same limit.
+func (a *AtOnce) Share(t *testing.T) *AtOnce { return &AtOnce{t: t, slots: a.slots} }
