@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/testbed"
 )
 
@@ -97,22 +97,22 @@ func TestOneShotNeedsFewDescriptors(t *testing.T) {
 
 // checkBrokenFailedFast reads in the job history how long the broken devices were waited for.
 func checkBrokenFailedFast(t *testing.T, s *testbed.Site) {
-	history := jobs.NewStore(filepath.Join(s.Dir, "state"), 0)
+	history := job.NewStore(filepath.Join(s.Dir, "state"), 0)
 	defer history.Close()
-	recorded, err := history.Jobs(t.Context(), jobs.Filter{})
+	recorded, err := history.Jobs(t.Context(), job.Filter{})
 	testbed.Must(t, err)
 	if len(recorded) != 2 {
 		t.Errorf("the history has %d jobs, want 2", len(recorded))
 	}
 	var longest time.Duration
-	for _, job := range recorded {
-		runs, err := history.Runs(t.Context(), jobs.Filter{JID: job.JID, Devices: s.Broken})
+	for _, record := range recorded {
+		runs, err := history.Runs(t.Context(), job.Filter{JID: record.JID, Devices: s.Broken})
 		testbed.Must(t, err)
 		if len(runs) != len(s.Broken) {
-			t.Errorf("the job %s has %d runs on broken devices, want %d", job.JID, len(runs), len(s.Broken))
+			t.Errorf("the job %s has %d runs on broken devices, want %d", record.JID, len(runs), len(s.Broken))
 		}
 		for _, run := range runs {
-			if longest = max(longest, run.Duration); run.Outcome != jobs.Unreachable || run.Duration > maxBrokenRun {
+			if longest = max(longest, run.Duration); run.Outcome != job.Unreachable || run.Duration > maxBrokenRun {
 				t.Errorf("%s was %s after %s", run.Device, run.Outcome, run.Duration)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
@@ -41,8 +42,8 @@ func (r Report) Count(severity Severity) (n int) {
 
 // Options say what to check.
 type Options struct {
-	// Who names the devices. If it names none, the whole fleet is checked.
-	Who fleet.Who
+	// Target names the devices. If it names none, the whole fleet is checked.
+	Target job.Target
 	// States holds the arguments of state.apply that say what to render: SLS names, and
 	// saltenv, pillarenv and pillar. Without names, that is the highstate.
 	States value.Args
@@ -77,7 +78,7 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 	if err != nil {
 		return Report{}, err
 	}
-	ids, err := devices(ctx, rt, options.Who)
+	ids, err := devices(ctx, rt, options.Target)
 	switch broken, hasLine := errors.AsType[*templates.Error](err); {
 	case err == nil, errors.Is(err, proxy.ErrUnread): // the latter is among what is lacked
 	case hasLine:
@@ -92,7 +93,7 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 	atAddress := map[string][]string{}
 	for i, d := range parallel.Map(ids, parallel.CPUs(), func(id string) outcome { return examine(ctx, rt, id, states) }) {
 		// A job compares a device with those that are not checked here, but only at its first contact.
-		if atAddress[d.address] == nil && d.isNew && !options.Who.IsNobody() {
+		if atAddress[d.address] == nil && d.isNew && !options.Target.IsEmpty() {
 			others := rt.OthersAt(ctx, ids[i], d.address)
 			atAddress[d.address] = slices.DeleteFunc(others, func(other string) bool { return slices.Contains(ids, other) })
 		}
@@ -136,11 +137,11 @@ func whyNothing(snapshot *proxy.Snapshot, devices int, states value.Bound) strin
 	return "the top file gives none of these devices a state; mend its targets, or name the SLS files to check"
 }
 
-func devices(ctx context.Context, rt *proxy.Runtime, who fleet.Who) ([]string, error) {
-	if len(who.IDs) == 0 && who.Target == "" {
+func devices(ctx context.Context, rt *proxy.Runtime, target job.Target) ([]string, error) {
+	if len(target.IDs) == 0 && target.Expr == "" {
 		return fleet.Inventory(ctx, rt)
 	}
-	selection, err := fleet.Select(ctx, rt, who)
+	selection, err := fleet.Select(ctx, rt, target)
 	return selection.All(), err // what kept the target from being tried is a finding
 }
 

@@ -3,14 +3,14 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/modules/net"
 )
 
 func (a *app) acceptCommand() *cobra.Command {
 	var (
-		who  fleet.Who
-		test bool
+		target job.Target
+		test   bool
 	)
 	command := &cobra.Command{
 		Use:   "accept (--device ID | --target EXPR)",
@@ -19,10 +19,10 @@ func (a *app) acceptCommand() *cobra.Command {
 			"This accepts whatever answers at the device's address now. It changes no config.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.runOrder(command.Context(), fleet.Order{Who: who, Function: net.AcceptFunction, Mode: modeOf(test)})
+			return a.runOrder(command.Context(), job.Spec{Target: target, Function: net.AcceptFunction, Mode: modeOf(test)})
 		},
 	}
-	a.addWho(command, &who)
+	a.addWho(command, &target)
 	a.addFromMaster(command)
 	command.Flags().BoolVar(&test, "test", false, "show what would be accepted, and accept nothing")
 	return command

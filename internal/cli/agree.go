@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/modules/rollout"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/secrets"
@@ -23,11 +23,11 @@ import (
 // This file sees to it that a command gives the same result whether or not a daemon runs its job.
 
 // withTestSetting makes an order the dry run that `test: true` would make it in this process.
-func withTestSetting(order fleet.Order, test bool) fleet.Order {
-	if test && order.Mode == proxy.Real && runsStates(order.Function) && order.Args.Keywords.Get("test") == nil {
-		order.Mode = proxy.DryRun
+func withTestSetting(spec job.Spec, test bool) job.Spec {
+	if test && spec.Mode == proxy.Real && runsStates(spec.Function) && spec.Args.Keywords.Get("test") == nil {
+		spec.Mode = proxy.DryRun
 	}
-	return order
+	return spec
 }
 
 func runsStates(function string) bool {
@@ -43,22 +43,22 @@ func (a *app) loadsTree(function string) bool {
 }
 
 // digestsOf returns what a daemon on this configuration must share with the command.
-func (a *app) digestsOf(ctx context.Context, rt *proxy.Runtime, order fleet.Order) proxy.Digests {
+func (a *app) digestsOf(ctx context.Context, rt *proxy.Runtime, spec job.Spec) proxy.Digests {
 	digests := rt.Snapshot().ConfigDigests()
 	digests.Parts[proxy.FunctionsPart] = daemon.FunctionsDigest(ctx, rt.Snapshot())
 	digests.Environment = secrets.EnvironmentOf(a.Getenv)
-	if order.Mode == proxy.DryRun {
+	if spec.Mode == proxy.DryRun {
 		digests.Settings["test"] = proxy.AnySetting
 	}
 	return digests
 }
 
 // clusterDigests is [app.digestsOf] for owners, which may have a tree of their own.
-func (a *app) clusterDigests(ctx context.Context, rt *proxy.Runtime, order fleet.Order) proxy.Digests {
-	if !a.loadsTree(order.Function) {
+func (a *app) clusterDigests(ctx context.Context, rt *proxy.Runtime, spec job.Spec) proxy.Digests {
+	if !a.loadsTree(spec.Function) {
 		return proxy.Digests{}
 	}
-	digests := a.digestsOf(ctx, rt, order)
+	digests := a.digestsOf(ctx, rt, spec)
 	for _, key := range []string{"file_roots", "pillar_roots", "roster_file", "module_dirs"} {
 		digests.Settings[key] = proxy.AnySetting // each host has its own paths
 	}
@@ -72,13 +72,13 @@ func (a *app) clusterDigests(ctx context.Context, rt *proxy.Runtime, order fleet
 }
 
 // checkWhoseTree refuses a real run that this command would run on the local roots, and a minion on its master's.
-func (a *app) checkWhoseTree(rt *proxy.Runtime, order fleet.Order) error {
+func (a *app) checkWhoseTree(rt *proxy.Runtime, spec job.Spec) error {
 	snapshot := rt.Snapshot()
 	isMasterHost := slices.ContainsFunc(snapshot.Config().Files, func(path string) bool { return filepath.Base(path) == "master" })
-	if !snapshot.Config().HasMaster() || isMasterHost || !a.loadsTree(order.Function) || snapshot.TreeDigests()[proxy.FileRootsPart] == "" {
+	if !snapshot.Config().HasMaster() || isMasterHost || !a.loadsTree(spec.Function) || snapshot.TreeDigests()[proxy.FileRootsPart] == "" {
 		return nil
 	}
-	if order.Mode != proxy.Real {
+	if spec.Mode != proxy.Real {
 		a.warnOnce.Do(func() {
 			a.warn("goproxy: note: the daemon runs the Salt master's tree, so a real run needs --from-master")
 		})
@@ -88,9 +88,9 @@ func (a *app) checkWhoseTree(rt *proxy.Runtime, order fleet.Order) error {
 }
 
 // submitToServer sends an order to a daemon that has a tree and a configuration of its own.
-func (a *app) submitToServer(ctx context.Context, server *api.Client, order fleet.Order) (*api.Job, error) {
-	if !a.loadsTree(order.Function) {
-		return server.Submit(ctx, order, server)
+func (a *app) submitToServer(ctx context.Context, server *api.Client, spec job.Spec) (*job.Job, error) {
+	if !a.loadsTree(spec.Function) {
+		return server.Submit(ctx, spec, server)
 	}
 	_, ignored, err := config.Overrides(a.Getenv)
 	if err != nil {
@@ -103,21 +103,21 @@ func (a *app) submitToServer(ctx context.Context, server *api.Client, order flee
 	if checkout != "" {
 		cfg, err := config.Load(checkout, a.Getenv)
 		if err == nil {
-			order.Expect.Parts, err = checkoutDigests(ctx, *cfg)
+			spec.Expect.Parts, err = checkoutDigests(ctx, *cfg)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the tree in %s cannot be compared with the server's: %w", checkout, err)
 		}
-		order = withTestSetting(order, cfg.Test)
+		spec = withTestSetting(spec, cfg.Test)
 	}
-	job, err := server.Submit(ctx, order, server)
+	running, err := server.Submit(ctx, spec, server)
 	switch {
 	case errors.Is(err, proxy.ErrDiffers):
 		return nil, fmt.Errorf("nothing was run, since the server %s does not have the tree in %s: %w", server.URL(), checkout, err)
-	case err == nil && job.Tree != "":
-		a.warn("goproxy: the server %s runs %s", server.URL(), job.Tree)
+	case err == nil && running.DescribeTree() != "":
+		a.warn("goproxy: the server %s runs %s", server.URL(), running.DescribeTree())
 	}
-	return job, err
+	return running, err
 }
 
 // checkoutDigests goes by salt/ and pillar/ if the configuration's roots are paths that only the server has.

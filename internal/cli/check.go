@@ -10,7 +10,7 @@ import (
 
 	"goproxy/internal/check"
 	"goproxy/internal/cli/output"
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
@@ -21,7 +21,7 @@ import (
 const shownDevices = 3
 
 func (a *app) checkCommand() *cobra.Command {
-	var who fleet.Who
+	var target job.Target
 	command := &cobra.Command{
 		Use:   "check [--device ID | --target EXPR] [SLS...] [KEY=VALUE...]",
 		Short: "List what in this tree will not work, with no device",
@@ -39,7 +39,7 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			defer rt.Close()
 			hasJoined := rt.Snapshot().Config().HasMaster() && len(runningOn(rt)) > 0
-			report, err := check.Run(command.Context(), rt, check.Options{Who: who, States: states, DaemonHasJoined: hasJoined})
+			report, err := check.Run(command.Context(), rt, check.Options{Target: target, States: states, DaemonHasJoined: hasJoined})
 			if err != nil {
 				return err
 			}
@@ -59,7 +59,7 @@ func (a *app) checkCommand() *cobra.Command {
 			return err
 		},
 	}
-	a.addWho(command, &who)
+	a.addWho(command, &target)
 	return command
 }
 

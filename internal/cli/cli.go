@@ -17,7 +17,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/cli/output"
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 )
 
@@ -80,7 +80,7 @@ type app struct {
 	showSecrets bool
 	fromMaster  bool
 	remote      remote
-	pace        fleet.Pace
+	pace        job.Strategy
 	summaryOnly bool
 	progress    progress
 	warnOnce    sync.Once // of a daemon that differs

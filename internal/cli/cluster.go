@@ -8,6 +8,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
 	"goproxy/proxy"
@@ -23,33 +24,29 @@ func dialCluster(ctx context.Context, rt *proxy.Runtime) (*cluster.Client, error
 }
 
 // startInCluster starts an order, each of whose runs is made by the device's owner.
-func (a *app) startInCluster(ctx context.Context, rt *proxy.Runtime, client *cluster.Client, order fleet.Order) (*api.Job, error) {
-	if err := rt.Table().Check(proxy.FunctionKind, order.Function); err != nil {
+func (a *app) startInCluster(ctx context.Context, rt *proxy.Runtime, client *cluster.Client, spec job.Spec) (*job.Job, error) {
+	if err := rt.Table().Check(proxy.FunctionKind, spec.Function); err != nil {
 		return nil, err
 	}
-	selection, err := selectInCluster(ctx, rt, order.Whom(rt.Table()))
+	selection, err := selectInCluster(ctx, rt, spec.TargetFor(rt.Table()))
 	if err == nil {
 		err = client.Enter(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	order.Expect = a.clusterDigests(ctx, rt, order)
-	job, err := (&fleet.Runner{Runtime: rt, History: client, Around: daemon.Dispatching(client), InCluster: true}).Start(ctx, order, selection)
-	if err != nil {
-		return nil, err
-	}
-	return &api.Job{JID: job.JID, Devices: job.Devices, Runs: job.Runs}, nil
+	spec.Expect = a.clusterDigests(ctx, rt, spec)
+	return (&fleet.Runner{Runtime: rt, History: client, Around: daemon.Dispatching(client), InCluster: true}).Start(ctx, spec, selection)
 }
 
 // selectInCluster refuses a device outside the inventory, which no instance would own.
-func selectInCluster(ctx context.Context, rt *proxy.Runtime, who fleet.Who) (fleet.Selection, error) {
+func selectInCluster(ctx context.Context, rt *proxy.Runtime, target job.Target) (fleet.Selection, error) {
 	ids, err := fleet.Inventory(ctx, rt)
 	if err != nil {
 		return fleet.Selection{}, err
 	}
-	selection, err := fleet.SelectAmong(ctx, rt, who, func() ([]string, error) { return ids, nil })
-	for _, id := range who.IDs {
+	selection, err := fleet.SelectAmong(ctx, rt, target, func() ([]string, error) { return ids, nil })
+	for _, id := range target.IDs {
 		if slices.Contains(selection.IDs, id) && !slices.Contains(ids, id) {
 			return fleet.Selection{}, fmt.Errorf("%w: '%s' is not in the cluster's inventory", fleet.ErrNoDevice, id)
 		}
@@ -57,16 +54,16 @@ func selectInCluster(ctx context.Context, rt *proxy.Runtime, who fleet.Who) (fle
 	return selection, err
 }
 
-func clusterStatus(ctx context.Context, rt *proxy.Runtime, who fleet.Who) (all api.Statuses, err error) {
+func clusterStatus(ctx context.Context, rt *proxy.Runtime, target job.Target) (all api.Statuses, err error) {
 	client, err := dialCluster(ctx, rt)
 	if err != nil {
 		return all, err
 	}
 	defer client.Close()
-	if who.IsNobody() {
-		who.Target = "*"
+	if target.IsEmpty() {
+		target.Expr = "*"
 	}
-	selection, err := selectInCluster(ctx, rt, who)
+	selection, err := selectInCluster(ctx, rt, target)
 	if err == nil {
 		all.Devices, err = client.Status(ctx, selection.All())
 	}
@@ -76,12 +73,12 @@ func clusterStatus(ctx context.Context, rt *proxy.Runtime, who fleet.Who) (all a
 var errClusterWho = errors.New("an instance of a cluster takes its share of the whole fleet; to tie devices to some instances, use cluster:sites")
 
 // joinCluster makes a runtime an instance of its cluster, if it has one. It returns nil otherwise.
-func joinCluster(ctx context.Context, rt *proxy.Runtime, who fleet.Who) (*cluster.Instance, error) {
+func joinCluster(ctx context.Context, rt *proxy.Runtime, target job.Target) (*cluster.Instance, error) {
 	cfg := rt.Snapshot().Config()
 	switch {
 	case !cluster.IsConfigured(cfg):
 		return nil, nil
-	case !who.IsNobody():
+	case !target.IsEmpty():
 		return nil, errClusterWho
 	}
 	instance, err := cluster.Join(ctx, cfg)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 )
 
 // counted returns a number with a noun whose plural ends in s.
@@ -24,9 +24,9 @@ func devicesThat(n int, singular, plural string) string {
 }
 
 // countsText returns counts such as "3 ok, 1 failed".
-func countsText(counts map[jobs.Outcome]int) string {
+func countsText(counts map[job.Outcome]int) string {
 	var parts []string
-	for _, outcome := range jobs.Outcomes() {
+	for _, outcome := range job.Outcomes() {
 		if counts[outcome] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[outcome], outcome))
 		}

@@ -11,6 +11,6 @@ import (
 // hasDaemon reports whether a daemon would make a device's scheduled commits. In a cluster only
 // the device's owner runs a job, so only a check asks, and that cannot tell.
 func hasDaemon(cfg *config.Config, id string) bool {
-	daemons, _ := daemon.Holders(cfg.StateDir) // one that cannot be found is not relied on
-	return cluster.IsConfigured(cfg) || slices.ContainsFunc(daemons, func(daemon daemon.Holder) bool { return slices.Contains(daemon.Devices, id) })
+	daemons, _ := daemon.Running(cfg.StateDir) // one that cannot be found is not relied on
+	return cluster.IsConfigured(cfg) || slices.ContainsFunc(daemons, func(daemon daemon.Daemon) bool { return slices.Contains(daemon.Devices, id) })
 }

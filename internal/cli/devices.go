@@ -7,12 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/serve/cluster"
 	"goproxy/value"
 )
 
 func (a *app) devicesCommand() *cobra.Command {
-	var who fleet.Who
+	var target job.Target
 	command := &cobra.Command{
 		Use:   "devices [--device ID | --target EXPR]",
 		Short: "List the fleet, or the devices that a target matches, with no contact",
@@ -20,18 +21,18 @@ func (a *app) devicesCommand() *cobra.Command {
 			"  goproxy devices --target 'G@version:4.30* and not spine*'",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if who.IsNobody() {
-				who.Target = "*"
+			if target.IsEmpty() {
+				target.Expr = "*"
 			}
-			return a.listDevices(command.Context(), who)
+			return a.listDevices(command.Context(), target)
 		},
 	}
-	a.addWho(command, &who)
+	a.addWho(command, &target)
 	return command
 }
 
-func (a *app) listDevices(ctx context.Context, who fleet.Who) error {
-	devices, undecided, err := a.describe(ctx, who)
+func (a *app) listDevices(ctx context.Context, target job.Target) error {
+	devices, undecided, err := a.describe(ctx, target)
 	if err != nil {
 		return err
 	}
@@ -44,11 +45,11 @@ func (a *app) listDevices(ctx context.Context, who fleet.Who) error {
 	return a.warnOfFaults(devices)
 }
 
-func (a *app) describe(ctx context.Context, who fleet.Who) ([]fleet.Description, []fleet.Undecided, error) {
+func (a *app) describe(ctx context.Context, target job.Target) ([]fleet.Description, []fleet.Undecided, error) {
 	if server, err := a.server(); err != nil {
 		return nil, nil, err
 	} else if server != nil {
-		return server.Describe(ctx, who)
+		return server.Describe(ctx, target)
 	}
 	rt, err := a.openRuntime(ctx)
 	if err != nil {
@@ -62,7 +63,7 @@ func (a *app) describe(ctx context.Context, who fleet.Who) ([]fleet.Description,
 		}
 		defer client.Close()
 	}
-	selection, err := fleet.Select(ctx, rt, who)
+	selection, err := fleet.Select(ctx, rt, target)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"goproxy/internal/job"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"goproxy/internal/fleet"
 )
 
 // choice is a flag that takes one of a few words.
@@ -66,17 +66,17 @@ func (o once) Set(text string) error {
 var errNobody = errors.New("name the devices with --device ID or --target EXPRESSION")
 
 // addWho gives a command the flags that name devices.
-func (a *app) addWho(command *cobra.Command, who *fleet.Who) {
+func (a *app) addWho(command *cobra.Command, target *job.Target) {
 	flags := command.Flags()
-	flags.StringArrayVarP(&who.IDs, "device", "d", nil, "a device's `id` (repeatable)")
-	flags.VarP(once{&who.Target}, "target", "t", "the devices that match an `expression` in Salt's compound syntax")
+	flags.StringArrayVarP(&target.IDs, "device", "d", nil, "a device's `id` (repeatable)")
+	flags.VarP(once{&target.Expr}, "target", "t", "the devices that match an `expression` in Salt's compound syntax")
 	_ = command.RegisterFlagCompletionFunc("device", a.completeDevices)
 }
 
 func (a *app) addParallel(command *cobra.Command) {
-	command.Flags().Func("parallel", fmt.Sprintf("run on at most `N` devices at once (default %d)", fleet.DefaultParallel), func(text string) (err error) {
-		if a.pace.Parallel, err = strconv.Atoi(text); err != nil || a.pace.Parallel < 1 || a.pace.Parallel > fleet.MaxParallel {
-			return fmt.Errorf("it must be a number from 1 to %d", fleet.MaxParallel)
+	command.Flags().Func("parallel", fmt.Sprintf("run on at most `N` devices at once (default %d)", job.DefaultParallel), func(text string) (err error) {
+		if a.pace.Parallel, err = strconv.Atoi(text); err != nil || a.pace.Parallel < 1 || a.pace.Parallel > job.MaxParallel {
+			return fmt.Errorf("it must be a number from 1 to %d", job.MaxParallel)
 		}
 		return nil
 	})
@@ -88,7 +88,7 @@ func (a *app) addPace(command *cobra.Command) {
 	flags := command.Flags()
 	flags.Func("batch", "run on `N|N%` devices, and wait for them all before the next", func(text string) (err error) {
 		// An unset shell variable must not mean all at once, as an empty batch does.
-		a.pace.Batch, err = fleet.ParseBatch(cmp.Or(text, "0"))
+		a.pace.Batch, err = job.ParseBatch(cmp.Or(text, "0"))
 		return err
 	})
 	flags.Func("max-failures", "start with one device, double while none fails, and stop once `N` have failed (0 and 1: at the first)", func(text string) error {

@@ -9,7 +9,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/serve/api"
 	"goproxy/proxy"
 )
@@ -18,8 +18,8 @@ import (
 type forwarder struct {
 	*app
 	rt      *proxy.Runtime
-	history jobs.History
-	running []daemon.Holder
+	history job.History
+	running []daemon.Daemon
 	holders holders
 	expect  proxy.Digests
 }
@@ -40,20 +40,20 @@ func (f forwarder) holdsTheFleet(ctx context.Context) bool {
 }
 
 // submit has a daemon run an order, if it has the command's configuration and functions.
-func (f forwarder) submit(ctx context.Context, daemon *api.Client, order fleet.Order) (*api.Job, error) {
+func (f forwarder) submit(ctx context.Context, daemon *api.Client, spec job.Spec) (*job.Job, error) {
 	needsDaemon := f.rt.Snapshot().Config().HasMaster() && !f.fromMaster // here it would run on the local roots
-	function, _ := f.rt.Table().Entry(proxy.FunctionKind, order.Function)
+	function, _ := f.rt.Table().Entry(proxy.FunctionKind, spec.Function)
 	if needsDaemon {
-		if err := f.checkWhoseTree(f.rt, order); err != nil {
+		if err := f.checkWhoseTree(f.rt, spec); err != nil {
 			return nil, err
 		}
 	}
 	isUrgent := function.Settles // it cannot wait for the daemon's restart
 	if !needsDaemon || function.Effect != proxy.Reads && !isUrgent {
-		order.Expect = f.expect
+		spec.Expect = f.expect
 	}
-	job, err := daemon.Submit(ctx, order, f.history)
-	switch onlyReads := order.Mode != proxy.Real || function.Effect == proxy.Reads; {
+	running, err := daemon.Submit(ctx, spec, f.history)
+	switch onlyReads := spec.Mode != proxy.Real || function.Effect == proxy.Reads; {
 	case needsDaemon:
 	case errors.Is(err, api.ErrNotTaken):
 		return nil, errRunHere
@@ -64,26 +64,26 @@ func (f forwarder) submit(ctx context.Context, daemon *api.Client, order fleet.O
 	if errors.Is(err, proxy.ErrDiffers) {
 		err = fmt.Errorf("nothing was run, since %w", err)
 	}
-	return job, err
+	return running, err
 }
 
 // around has a daemon make one device's run of a job that this process has recorded.
-func (f forwarder) around(ctx context.Context, order fleet.Order, jid, device string, here func() jobs.Run) jobs.Run {
+func (f forwarder) around(ctx context.Context, spec job.Spec, jid, device string, here func() job.DeviceResult) job.DeviceResult {
 	daemon := f.holders[device]
 	if daemon == nil {
 		return here()
 	}
-	order.Who, order.Pace, order.PartOf = fleet.Who{IDs: []string{device}}, fleet.Pace{}, jid
-	job, err := f.submit(ctx, daemon, order)
+	spec.Target, spec.Strategy, spec.PartOf = job.Target{IDs: []string{device}}, job.Strategy{}, jid
+	running, err := f.submit(ctx, daemon, spec)
 	switch {
 	case err == nil:
-		return <-job.Runs
+		return <-running.Results
 	case errors.Is(err, errRunHere):
 		return here()
 	}
-	run := jobs.Run{
-		JID: jid, Device: device, Function: order.Function, User: order.User, DryRun: order.Mode != proxy.Real,
-		Outcome: jobs.Failed, Started: time.Now(), Error: fmt.Sprintf("not started: %v", err),
+	run := job.DeviceResult{
+		JID: jid, Device: device, Function: spec.Function, User: spec.User, DryRun: spec.Mode != proxy.Real,
+		Outcome: job.Failed, Started: time.Now(), Error: fmt.Sprintf("not started: %v", err),
 	}
 	if err := f.history.Finish(context.WithoutCancel(ctx), run); err != nil {
 		run.Notes = []string{"this result is missing from the job history: " + err.Error()}

@@ -56,9 +56,9 @@ func (a *app) probe(ctx context.Context, ready bool) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, healthPatience)
 	defer cancel()
-	for _, holder := range running {
-		if err := api.Local(holder.Socket).Probe(ctx, ready); err != nil {
-			return fmt.Errorf("process %d: %w", holder.PID, err)
+	for _, d := range running {
+		if err := api.Local(d.Socket).Probe(ctx, ready); err != nil {
+			return fmt.Errorf("process %d: %w", d.PID, err)
 		}
 	}
 	return nil

@@ -15,21 +15,21 @@ import (
 // holders are the long-lived proxies on this configuration, by the devices that they hold.
 type holders map[string]*api.Client
 
-func runningOn(rt *proxy.Runtime) []daemon.Holder {
+func runningOn(rt *proxy.Runtime) []daemon.Daemon {
 	cfg := rt.Snapshot().Config()
 	return runningIn(cfg.Dir, cfg.StateDir)
 }
 
-func runningIn(configDir, stateDir string) []daemon.Holder {
-	all, _ := daemon.Holders(stateDir) // one that cannot be found is done without
-	return slices.DeleteFunc(all, func(holder daemon.Holder) bool { return !holder.RunsOn(configDir) })
+func runningIn(configDir, stateDir string) []daemon.Daemon {
+	all, _ := daemon.Running(stateDir) // one that cannot be found is done without
+	return slices.DeleteFunc(all, func(d daemon.Daemon) bool { return !d.RunsOn(configDir) })
 }
 
-func holdersOf(running []daemon.Holder) holders {
+func holdersOf(running []daemon.Daemon) holders {
 	byDevice := holders{}
-	for _, holder := range running {
-		client := api.Local(holder.Socket)
-		for _, id := range holder.Devices {
+	for _, d := range running {
+		client := api.Local(d.Socket)
+		for _, id := range d.Devices {
 			byDevice[id] = client
 		}
 	}
@@ -37,7 +37,7 @@ func holdersOf(running []daemon.Holder) holders {
 }
 
 // noteOutdated says so if a holder of any of these devices runs on files that have changed since.
-func (a *app) noteOutdated(ctx context.Context, rt *proxy.Runtime, running []daemon.Holder, ids []string) {
+func (a *app) noteOutdated(ctx context.Context, rt *proxy.Runtime, running []daemon.Daemon, ids []string) {
 	if len(running) == 0 {
 		return
 	}
@@ -45,15 +45,15 @@ func (a *app) noteOutdated(ctx context.Context, rt *proxy.Runtime, running []dae
 	for _, id := range ids {
 		wanted[id] = true
 	}
-	now := daemon.LoadedBy(ctx, rt.Snapshot())
+	now := daemon.DigestsOf(ctx, rt.Snapshot())
 	var reload, restart []string
-	for _, holder := range running {
+	for _, d := range running {
 		switch {
-		case !slices.ContainsFunc(holder.Devices, func(id string) bool { return wanted[id] }):
-		case holder.Loaded.Functions != now.Functions:
-			restart = append(restart, strconv.Itoa(holder.PID))
-		case holder.Loaded.Config != now.Config:
-			reload = append(reload, strconv.Itoa(holder.PID))
+		case !slices.ContainsFunc(d.Devices, func(id string) bool { return wanted[id] }):
+		case d.Loaded.Functions != now.Functions:
+			restart = append(restart, strconv.Itoa(d.PID))
+		case d.Loaded.Config != now.Config:
+			reload = append(reload, strconv.Itoa(d.PID))
 		}
 	}
 	if len(restart) > 0 {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
@@ -74,9 +74,9 @@ func (a *app) table(ctx context.Context) (*proxy.Table, error) {
 }
 
 // historyOf names the job history of a runtime's configuration. The caller must close it.
-func historyOf(rt *proxy.Runtime) *jobs.Store {
+func historyOf(rt *proxy.Runtime) *job.Store {
 	cfg := rt.Snapshot().Config()
-	return jobs.NewStore(cfg.StateDir, cfg.KeepJobs)
+	return job.NewStore(cfg.StateDir, cfg.KeepJobs)
 }
 
 // user returns who runs this command, for the history.

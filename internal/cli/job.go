@@ -8,20 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/modules/rollout"
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/config"
-	"goproxy/internal/serve/api"
 	"goproxy/proxy"
 	"goproxy/value"
 )
 
 func (a *app) applyCommand() *cobra.Command {
 	var (
-		who   fleet.Who
-		test  bool
-		asOne rolloutFlags
+		target job.Target
+		test   bool
+		asOne  rolloutFlags
 	)
 	command := &cobra.Command{
 		Use:   "apply (--device ID | --target EXPR | --plan FILE) [SLS...] [KEY=VALUE...]",
@@ -36,16 +35,16 @@ func (a *app) applyCommand() *cobra.Command {
 				return err
 			}
 			if asOne.isSet() || a.pace.HasWaves() {
-				return a.rollOut(command.Context(), fleet.Order{Who: who, Mode: modeOf(test)}, words, asOne)
+				return a.rollOut(command.Context(), job.Spec{Target: target, Mode: modeOf(test)}, words, asOne)
 			}
 			args, err := stateArgs(words)
 			if err != nil {
 				return err
 			}
-			return a.runOrder(command.Context(), fleet.Order{Who: who, Function: "state.apply", Args: args, Mode: modeOf(test)})
+			return a.runOrder(command.Context(), job.Spec{Target: target, Function: "state.apply", Args: args, Mode: modeOf(test)})
 		},
 	}
-	a.addWho(command, &who)
+	a.addWho(command, &target)
 	a.addPace(command)
 	a.addFromMaster(command)
 	asOne.addTo(command)
@@ -55,8 +54,8 @@ func (a *app) applyCommand() *cobra.Command {
 
 func (a *app) callCommand() *cobra.Command {
 	var (
-		who  fleet.Who
-		test bool
+		target job.Target
+		test   bool
 	)
 	command := &cobra.Command{
 		Use:   "call (--device ID | --target EXPR) FUNCTION [ARG | KEY=VALUE]...",
@@ -73,10 +72,10 @@ func (a *app) callCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.runOrder(command.Context(), fleet.Order{Who: who, Function: words[0], Args: args, Mode: modeOf(test)})
+			return a.runOrder(command.Context(), job.Spec{Target: target, Function: words[0], Args: args, Mode: modeOf(test)})
 		},
 	}
-	a.addWho(command, &who)
+	a.addWho(command, &target)
 	a.addPace(command)
 	a.addFromMaster(command)
 	command.Flags().BoolVar(&test, "test", false, "make it a dry run, in which nothing can write")
@@ -84,7 +83,7 @@ func (a *app) callCommand() *cobra.Command {
 }
 
 func (a *app) renderCommand() *cobra.Command {
-	var who fleet.Who
+	var target job.Target
 	command := &cobra.Command{
 		Use:               "render (--device ID | --target EXPR) [SLS...] [KEY=VALUE...]",
 		Short:             "Print the config text that the states would load, with no device",
@@ -94,10 +93,10 @@ func (a *app) renderCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.runOrder(command.Context(), fleet.Order{Who: who, Function: renderFunction, Args: args, Mode: proxy.Offline})
+			return a.runOrder(command.Context(), job.Spec{Target: target, Function: renderFunction, Args: args, Mode: proxy.Offline})
 		},
 	}
-	a.addWho(command, &who)
+	a.addWho(command, &target)
 	return command
 }
 
@@ -137,45 +136,45 @@ func stateArgs(words []string) (value.Args, error) {
 }
 
 // start starts an order at the command's pace. The caller must release the job once it has ended.
-func (a *app) start(ctx context.Context, order fleet.Order) (_ *api.Job, release func(), _ error) {
-	if order.IsNobody() {
+func (a *app) start(ctx context.Context, spec job.Spec) (_ *job.Job, release func(), _ error) {
+	if spec.IsEmpty() {
 		return nil, nil, errNobody
 	}
-	order.Pace, order.ShowSecrets = a.pace, a.showSecrets
+	spec.Strategy, spec.ShowSecrets = a.pace, a.showSecrets
 	// A variable that is set for one command asks for a dry run as --test does, whatever the function.
-	if test, _, _ := config.Overrides(a.Getenv); test && order.Mode == proxy.Real && order.Args.Keywords.Get("test") == nil {
-		order.Mode = proxy.DryRun
+	if test, _, _ := config.Overrides(a.Getenv); test && spec.Mode == proxy.Real && spec.Args.Keywords.Get("test") == nil {
+		spec.Mode = proxy.DryRun
 	}
-	job, release, err := a.startJob(ctx, order)
-	if errors.Is(err, api.ErrOutcomeUnknown) {
+	running, release, err := a.startJob(ctx, spec)
+	if errors.Is(err, job.ErrOutcomeUnknown) {
 		a.warn("goproxy: %v", err)
 		err = errReported
 	}
-	return job, release, err
+	return running, release, err
 }
 
 // runOrder runs an order, and prints the results.
-func (a *app) runOrder(ctx context.Context, order fleet.Order) error {
-	job, release, err := a.start(ctx, order)
+func (a *app) runOrder(ctx context.Context, spec job.Spec) error {
+	running, release, err := a.start(ctx, spec)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if order.Mode == proxy.Real {
+	if spec.Mode == proxy.Real {
 		defer context.AfterFunc(ctx, func() {
 			a.warn("goproxy: stopping, once the devices have told what became of the changes under way; interrupt again to quit now")
 		})()
 	}
-	report := a.newReport(len(job.Devices))
+	report := a.newReport(len(running.Devices))
 	undoable := 0
-	for run := range printOrder(order, job) {
+	for run := range printOrder(spec, running) {
 		if report.add(run); rollout.IsUndoable(run.Function, run.Return) {
 			undoable++
 		}
 	}
 	err = report.finish()
 	if undoable > 0 {
-		a.warn("\nTo undo this on %s: goproxy rollback %s", counted(undoable, "device"), job.JID)
+		a.warn("\nTo undo this on %s: goproxy rollback %s", counted(undoable, "device"), running.JID)
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/secrets"
 	"goproxy/internal/serve/cluster"
@@ -20,8 +20,8 @@ import (
 
 // jobHistory is where the jobs command reads: the state folder, or a server.
 type jobHistory interface {
-	Jobs(context.Context, jobs.Filter) ([]jobs.Job, error)
-	Runs(context.Context, jobs.Filter) ([]jobs.Run, error)
+	Jobs(context.Context, job.Filter) ([]job.Record, error)
+	Runs(context.Context, job.Filter) ([]job.DeviceResult, error)
 	Close() error
 }
 
@@ -41,11 +41,11 @@ func (a *app) openHistory(ctx context.Context) (jobHistory, error) {
 	if cluster.IsConfigured(cfg) {
 		return cluster.Dial(ctx, cfg)
 	}
-	return jobs.NewStore(cfg.StateDir, cfg.KeepJobs), nil
+	return job.NewStore(cfg.StateDir, cfg.KeepJobs), nil
 }
 
 func (a *app) jobsCommand() *cobra.Command {
-	var filter jobs.Filter
+	var filter job.Filter
 	command := &cobra.Command{
 		Use:   "jobs [JID]",
 		Short: "List past jobs, or print the results of one",
@@ -71,7 +71,7 @@ func (a *app) jobsCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) addFilter(command *cobra.Command, filter *jobs.Filter) {
+func (a *app) addFilter(command *cobra.Command, filter *job.Filter) {
 	flags := command.Flags()
 	flags.StringArrayVarP(&filter.Devices, "device", "d", nil, "only the runs on the device of this `id` (repeatable)")
 	_ = command.RegisterFlagCompletionFunc("device", a.completeDevices)
@@ -83,20 +83,20 @@ func (a *app) addFilter(command *cobra.Command, filter *jobs.Filter) {
 		_, filter.Until, err = parseMoment(text, time.Now())
 		return err
 	})
-	flags.Func("limit", fmt.Sprintf("list at most `N` jobs, the newest (default %d)", jobs.DefaultLimit), func(text string) (err error) {
+	flags.Func("limit", fmt.Sprintf("list at most `N` jobs, the newest (default %d)", job.DefaultLimit), func(text string) (err error) {
 		if filter.Limit, err = strconv.Atoi(text); err != nil || filter.Limit < 1 {
 			return errors.New("it must be a number from 1 up")
 		}
 		return nil
 	})
 	var outcomes []string
-	for _, outcome := range jobs.Outcomes() {
+	for _, outcome := range job.Outcomes() {
 		outcomes = append(outcomes, string(outcome))
 	}
 	flags.Func("outcome", "only the runs with these `outcomes`: "+strings.Join(outcomes, ", "), func(text string) error {
 		for word := range strings.SplitSeq(text, ",") {
-			var outcome jobs.Outcome
-			if err := (choice[jobs.Outcome]{&outcome, outcomes}).Set(strings.TrimSpace(word)); err != nil {
+			var outcome job.Outcome
+			if err := (choice[job.Outcome]{&outcome, outcomes}).Set(strings.TrimSpace(word)); err != nil {
 				return err
 			}
 			filter.Outcomes = append(filter.Outcomes, outcome)
@@ -133,7 +133,7 @@ func parseMoment(text string, now time.Time) (first, last time.Time, err error) 
 	return first, last, errors.New("it must be an age such as 90m, 2h or 7d, a date such as 2026-03-14, or a time such as '2026-03-14 09:30'")
 }
 
-func (a *app) listJobs(ctx context.Context, history jobHistory, filter jobs.Filter) error {
+func (a *app) listJobs(ctx context.Context, history jobHistory, filter job.Filter) error {
 	if a.summaryOnly {
 		return errors.New("--summary needs a job's id")
 	}
@@ -148,20 +148,20 @@ func (a *app) listJobs(ctx context.Context, history jobHistory, filter jobs.Filt
 		return nil
 	}
 	rows := [][]string{{"JID", "STARTED", "USER", "FUNCTION", "DRY RUN", "REVISION", "DEVICES"}}
-	for _, job := range found {
+	for _, record := range found {
 		dryRun := "no"
-		if job.DryRun {
+		if record.DryRun {
 			dryRun = "yes"
 		}
 		rows = append(rows, []string{
-			job.JID, job.Started.Local().Format(time.DateTime), job.User, job.Function, dryRun, shortRevision(job.Revision), countsText(job.Outcomes),
+			record.JID, record.Started.Local().Format(time.DateTime), record.User, record.Function, dryRun, shortRevision(record.Revision), countsText(record.Outcomes),
 		})
 	}
 	if err := a.printRows(rows); err != nil {
 		return err
 	}
-	if filter.Limit == 0 && len(found) == jobs.DefaultLimit {
-		a.warn("these are the newest %d; --limit shows more", jobs.DefaultLimit)
+	if filter.Limit == 0 && len(found) == job.DefaultLimit {
+		a.warn("these are the newest %d; --limit shows more", job.DefaultLimit)
 	}
 	return nil
 }
@@ -174,41 +174,41 @@ func shortRevision(revision string) string {
 	return strings.Join(commits, ",")
 }
 
-func jobsData(found []jobs.Job) *value.List {
+func jobsData(found []job.Record) *value.List {
 	list := value.NewList()
-	for _, job := range found {
+	for _, record := range found {
 		counts := &value.Dict{}
-		for _, outcome := range jobs.Outcomes() {
-			if n := job.Outcomes[outcome]; n > 0 {
+		for _, outcome := range job.Outcomes() {
+			if n := record.Outcomes[outcome]; n > 0 {
 				counts.Set(string(outcome), n)
 			}
 		}
 		list.Items = append(list.Items, value.NewDict(
-			"jid", job.JID, "started", job.Started.Local().Format(time.RFC3339), "user", job.User, "function", job.Function,
-			"dry_run", job.DryRun, "revision", noneIfEmpty(job.Revision), "outcomes", counts,
+			"jid", record.JID, "started", record.Started.Local().Format(time.RFC3339), "user", record.User, "function", record.Function,
+			"dry_run", record.DryRun, "revision", noneIfEmpty(record.Revision), "outcomes", counts,
 		))
 	}
 	return list
 }
 
 // runsOf returns at least one run of a job, sorted by device.
-func runsOf(ctx context.Context, history jobHistory, filter jobs.Filter) ([]jobs.Run, error) {
+func runsOf(ctx context.Context, history jobHistory, filter job.Filter) ([]job.DeviceResult, error) {
 	runs, err := history.Runs(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
 	if len(runs) == 0 {
-		if whole, err := history.Jobs(ctx, jobs.Filter{JID: filter.JID}); err == nil && len(whole) > 0 {
+		if whole, err := history.Jobs(ctx, job.Filter{JID: filter.JID}); err == nil && len(whole) > 0 {
 			return nil, fmt.Errorf("the filter leaves none of the runs of job %s (%s)", filter.JID, countsText(whole[0].Outcomes))
 		}
 		return nil, fmt.Errorf("the history has no job %s", filter.JID)
 	}
-	slices.SortFunc(runs, func(a, b jobs.Run) int { return compareIDs(a.Device, b.Device) })
+	slices.SortFunc(runs, func(a, b job.DeviceResult) int { return compareIDs(a.Device, b.Device) })
 	return runs, nil
 }
 
 // showJob prints a job's stored runs. That the job failed is no failure of this command.
-func (a *app) showJob(ctx context.Context, history jobHistory, filter jobs.Filter) error {
+func (a *app) showJob(ctx context.Context, history jobHistory, filter job.Filter) error {
 	runs, err := runsOf(ctx, history, filter)
 	if err != nil {
 		return err

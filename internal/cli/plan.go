@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/planfile"
+	"goproxy/internal/job"
 	"goproxy/internal/modules/rollout"
 	"goproxy/proxy"
 )
@@ -22,8 +22,8 @@ var errPending = errors.New("changes are pending")
 
 func (a *app) planCommand() *cobra.Command {
 	var (
-		who  fleet.Who
-		save string
+		target job.Target
+		save   string
 	)
 	command := &cobra.Command{
 		Use:   "plan (--device ID | --target EXPR) [SLS...] [KEY=VALUE...]",
@@ -31,9 +31,11 @@ func (a *app) planCommand() *cobra.Command {
 		Example: "  goproxy plan --target '*'\n" +
 			"  goproxy plan --target 'leaf*' ntp --save ntp.plan --out markdown",
 		ValidArgsFunction: a.completeStates,
-		RunE:              func(command *cobra.Command, words []string) error { return a.plan(command.Context(), who, words, save) },
+		RunE: func(command *cobra.Command, words []string) error {
+			return a.plan(command.Context(), target, words, save)
+		},
 	}
-	a.addWho(command, &who)
+	a.addWho(command, &target)
 	a.addParallel(command)
 	a.addFromMaster(command)
 	addChoice(command, &a.format, "out", "how to print the plan", formatText, formatJSON, formatYAML, formatMarkdown)
@@ -41,7 +43,7 @@ func (a *app) planCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) plan(ctx context.Context, who fleet.Who, words []string, save string) error {
+func (a *app) plan(ctx context.Context, target job.Target, words []string, save string) error {
 	args, err := stateArgs(words)
 	if err != nil {
 		return err
@@ -54,16 +56,16 @@ func (a *app) plan(ctx context.Context, who fleet.Who, words []string, save stri
 	if err := cmp.Or(planfile.CheckArgs(file.Args), a.checkSave(save)); err != nil {
 		return err
 	}
-	job, release, err := a.start(ctx, fleet.Order{Who: who, Function: rollout.PlanFunction, Args: args, Mode: proxy.DryRun})
+	running, release, err := a.start(ctx, job.Spec{Target: target, Function: rollout.PlanFunction, Args: args, Mode: proxy.DryRun})
 	if err != nil {
 		return err
 	}
 	defer release()
 
-	file.JID = job.JID
-	report := a.newReport(len(job.Devices))
+	file.JID = running.JID
+	report := a.newReport(len(running.Devices))
 	report.page = func() error { return a.printPlan(file.Devices) }
-	for run := range job.Runs {
+	for run := range running.Results {
 		report.add(run)
 		plan, planned := rollout.PlanIn(run.Return)
 		device := planfile.Device{ID: run.Device, Plan: plan}

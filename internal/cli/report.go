@@ -14,11 +14,9 @@ import (
 	"golang.org/x/term"
 
 	"goproxy/internal/cli/output"
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/modules/rollout"
 	"goproxy/internal/redact"
-	"goproxy/internal/serve/api"
 	"goproxy/value"
 )
 
@@ -86,7 +84,7 @@ func (a *app) newQuietReport(devices int) *report {
 	return r
 }
 
-func (r *report) add(run jobs.Run) {
+func (r *report) add(run job.DeviceResult) {
 	defer r.progress.hide(1)()
 	for _, note := range run.Notes {
 		r.note(run.Device, note)
@@ -113,11 +111,11 @@ func (r *report) note(device, note string) {
 	}
 }
 
-func (r *report) print(run jobs.Run) error {
+func (r *report) print(run job.DeviceResult) error {
 	text, isText := run.Return.(string)
 	_, isList := run.Return.(*value.List)
 	switch {
-	case run.Outcome == jobs.Skipped && run.Function == rollout.ApplyFunction && r.summary != nil:
+	case run.Outcome == job.Skipped && run.Function == rollout.ApplyFunction && r.summary != nil:
 		return nil // hundreds of these would bury the one failure, and the summary names them
 	case run.Error != "":
 		r.warn("%s: %s", run.Device, run.Error)
@@ -179,11 +177,11 @@ func (r *report) finish() error {
 }
 
 // printOrder yields a job's runs as they end. Config text comes by id instead, so that two renders can be compared.
-func printOrder(order fleet.Order, job *api.Job) iter.Seq[jobs.Run] {
-	return func(yield func(jobs.Run) bool) {
-		due, ended := slices.SortedFunc(slices.Values(job.Devices), compareIDs), map[string]jobs.Run{}
-		for run := range job.Runs {
-			if order.Function != renderFunction {
+func printOrder(spec job.Spec, running *job.Job) iter.Seq[job.DeviceResult] {
+	return func(yield func(job.DeviceResult) bool) {
+		due, ended := slices.SortedFunc(slices.Values(running.Devices), compareIDs), map[string]job.DeviceResult{}
+		for run := range running.Results {
+			if spec.Function != renderFunction {
 				due = []string{run.Device}
 			}
 			for ended[run.Device] = run; len(due) > 0 && ended[due[0]].Device != ""; due = due[1:] {

@@ -9,8 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/modules/rollout"
 	"goproxy/value"
 )
@@ -31,7 +30,7 @@ func (a *app) rollbackCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(command *cobra.Command, words []string) error {
-			return a.rollBack(command.Context(), jobs.Filter{JID: strings.TrimSpace(words[0]), Devices: only}, force)
+			return a.rollBack(command.Context(), job.Filter{JID: strings.TrimSpace(words[0]), Devices: only}, force)
 		},
 	}
 	command.Flags().StringArrayVarP(&only, "device", "d", nil, "only the device of this `id` (repeatable)")
@@ -42,7 +41,7 @@ func (a *app) rollbackCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) rollBack(ctx context.Context, filter jobs.Filter, force bool) error {
+func (a *app) rollBack(ctx context.Context, filter job.Filter, force bool) error {
 	if filter.JID == "" { // to the history, that is every job
 		return errors.New("the job's id is empty")
 	}
@@ -54,23 +53,23 @@ func (a *app) rollBack(ctx context.Context, filter jobs.Filter, force bool) erro
 	if err = cmp.Or(err, history.Close()); err != nil {
 		return err
 	}
-	order := fleet.Order{Function: rollout.UndoFunction, Args: value.Args{Keywords: value.NewDict("job", filter.JID, "force", force)}, Each: map[string]*value.Dict{}}
+	spec := job.Spec{Function: rollout.UndoFunction, Args: value.Args{Keywords: value.NewDict("job", filter.JID, "force", force)}, Each: map[string]*value.Dict{}}
 	for _, run := range runs {
 		switch {
 		case run.Function != rollout.ApplyFunction:
 			return fmt.Errorf("job %s ran %s, and only a roll-out, which is one commit a device, can be undone as a whole", run.JID, run.Function)
 		case !run.Outcome.Ended():
 			return fmt.Errorf("job %s is still running; stop it, or wait for it", run.JID)
-		case run.DryRun || run.Diff == "" && run.Outcome != jobs.Changed && run.Outcome != jobs.Interrupted:
+		case run.DryRun || run.Diff == "" && run.Outcome != job.Changed && run.Outcome != job.Interrupted:
 			continue
-		case run.Outcome != jobs.Changed:
-			order.Each[run.Device] = value.NewDict("if_changed", true)
+		case run.Outcome != job.Changed:
+			spec.Each[run.Device] = value.NewDict("if_changed", true)
 		}
-		order.IDs = append(order.IDs, run.Device)
+		spec.IDs = append(spec.IDs, run.Device)
 	}
-	if order.IsNobody() {
+	if spec.IsEmpty() {
 		a.warn("job %s has changed no device, so there is nothing to undo", filter.JID)
 		return nil
 	}
-	return a.runOrder(ctx, order)
+	return a.runOrder(ctx, spec)
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"goproxy/internal/fleet"
 	"goproxy/internal/fleet/planfile"
+	"goproxy/internal/job"
 	"goproxy/internal/modules/rollout"
 	"goproxy/value"
 )
@@ -65,7 +65,7 @@ func (f rolloutFlags) keywords() (*value.Dict, error) {
 }
 
 // rollOut is apply as one commit a device.
-func (a *app) rollOut(ctx context.Context, order fleet.Order, words []string, flags rolloutFlags) error {
+func (a *app) rollOut(ctx context.Context, spec job.Spec, words []string, flags rolloutFlags) error {
 	keywords, err := flags.keywords()
 	if err != nil {
 		return err
@@ -80,16 +80,16 @@ func (a *app) rollOut(ctx context.Context, order fleet.Order, words []string, fl
 			return err
 		}
 		keywords.Set("plan", rollout.NotPlanned)
-		if unplanned = follow(&order, file); order.IsNobody() {
+		if unplanned = follow(&spec, file); spec.IsEmpty() {
 			return fmt.Errorf("%s has a plan for no device, since planning had failed; plan again", flags.plan)
 		}
 	}
-	if order.Args, err = stateArgs(words); err != nil {
+	if spec.Args, err = stateArgs(words); err != nil {
 		return err
 	}
-	order.Function, order.Args.Keywords = rollout.ApplyFunction, order.Args.Keywords.Copy()
-	order.Args.Keywords.Update(keywords)
-	err = a.runOrder(ctx, order)
+	spec.Function, spec.Args.Keywords = rollout.ApplyFunction, spec.Args.Keywords.Copy()
+	spec.Args.Keywords.Update(keywords)
+	err = a.runOrder(ctx, spec)
 	if len(unplanned) > 0 && (err == nil || errors.Is(err, errReported)) {
 		a.warn("goproxy: %s left out, since planning had failed there: %s", devicesThat(len(unplanned), "was", "were"), allIDs(unplanned))
 		return errReported
@@ -110,9 +110,9 @@ func plannedWords(file planfile.File, given []string) ([]string, error) {
 
 // follow gives each device of an order its fingerprint. An order that names no
 // device gets those of the plan, apart from the ones returned, which have none.
-func follow(order *fleet.Order, file planfile.File) (unplanned []string) {
+func follow(spec *job.Spec, file planfile.File) (unplanned []string) {
 	var changing, settled []string
-	order.Each = map[string]*value.Dict{}
+	spec.Each = map[string]*value.Dict{}
 	for _, device := range file.Devices {
 		switch {
 		case device.Fingerprint == "":
@@ -123,11 +123,11 @@ func follow(order *fleet.Order, file planfile.File) (unplanned []string) {
 		default:
 			settled = append(settled, device.ID)
 		}
-		order.Each[device.ID] = value.NewDict("plan", device.Fingerprint)
+		spec.Each[device.ID] = value.NewDict("plan", device.Fingerprint)
 	}
-	if !order.IsNobody() {
+	if !spec.IsEmpty() {
 		return nil
 	}
-	order.IDs = slices.Concat(changing, settled) // only one that changes can be a canary
+	spec.IDs = slices.Concat(changing, settled) // only one that changes can be a canary
 	return unplanned
 }

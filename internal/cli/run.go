@@ -19,6 +19,7 @@ import (
 	"goproxy/internal/daemon"
 	"goproxy/internal/daemon/schedule"
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
@@ -35,7 +36,7 @@ const (
 
 func (a *app) runCommand() *cobra.Command {
 	var (
-		who       fleet.Who
+		target    job.Target
 		level     string
 		logFormat format
 	)
@@ -49,13 +50,13 @@ func (a *app) runCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			defer a.startLog(level, logFormat)()
-			if id := strings.TrimSpace(a.Getenv("GOPROXY_DEVICE")); id != "" && who.IsNobody() {
-				who.IDs = []string{id}
+			if id := strings.TrimSpace(a.Getenv("GOPROXY_DEVICE")); id != "" && target.IsEmpty() {
+				target.IDs = []string{id}
 			}
-			return a.runProxy(command.Context(), who)
+			return a.runProxy(command.Context(), target)
 		},
 	}
-	a.addWho(command, &who)
+	a.addWho(command, &target)
 	addChoice(command, &level, "log-level", "the least that is logged", "info", "debug", "warning", "error")
 	addChoice(command, &logFormat, "log-format", "how to write the log", formatText, formatJSON)
 	command.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -68,7 +69,7 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 // runProxy serves until ctx ends.
-func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
+func (a *app) runProxy(ctx context.Context, target job.Target) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP) // and never stopped, or a late one would kill
 
@@ -85,15 +86,15 @@ func (a *app) runProxy(ctx context.Context, who fleet.Who) error {
 	for _, warning := range rt.Snapshot().Config().Warnings {
 		slog.Warn(warning.Message, "at", warning.Position.String())
 	}
-	controls := fleet.Controls(rt.Snapshot().Config(), who)
+	controls := fleet.Controls(rt.Snapshot().Config(), target)
 	if minion.AwaitControls(ctx, rt, controls); ctx.Err() != nil {
 		return nil
 	}
 	options := daemon.Options{
-		Runtime: rt, History: historyOf(rt), Who: who, Getenv: a.Getenv,
+		Runtime: rt, History: historyOf(rt), Target: target, Getenv: a.Getenv,
 		Observe: func(event daemon.Event) { event.Log(ctx, slog.Default()) },
 	}
-	instance, err := joinCluster(ctx, rt, who)
+	instance, err := joinCluster(ctx, rt, target)
 	if err != nil {
 		return err
 	} else if instance != nil {

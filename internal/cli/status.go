@@ -14,6 +14,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/master"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
@@ -28,14 +29,14 @@ const noAnswer proxy.HealthState = "unknown"
 const statusPatience = 15 * time.Second
 
 func (a *app) statusCommand() *cobra.Command {
-	var who fleet.Who
+	var target job.Target
 	command := &cobra.Command{
 		Use:   "status [--device ID | --target EXPR]",
 		Short: "Show each device's state, last error, last run and drift",
 		Long:  "Show each device's state, last error, last run and drift, and any commit timer or unsaved change. The exit code is 1 if a held device is not up, or has not joined its Salt master.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			all, err := a.status(command.Context(), who)
+			all, err := a.status(command.Context(), target)
 			if errors.Is(err, daemon.ErrJournal) {
 				a.warn("goproxy: warning: %v", err)
 			} else if err != nil {
@@ -53,7 +54,7 @@ func (a *app) statusCommand() *cobra.Command {
 			return nil
 		},
 	}
-	a.addWho(command, &who)
+	a.addWho(command, &target)
 	return command
 }
 
@@ -61,11 +62,11 @@ func isUnwell(d daemon.Status) bool {
 	return d.State != proxy.Up && d.State != daemon.NotHeld || d.Master != nil && d.Master.State != master.Joined
 }
 
-func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err error) {
+func (a *app) status(ctx context.Context, target job.Target) (all api.Statuses, err error) {
 	if server, err := a.server(); err != nil {
 		return all, err
 	} else if server != nil {
-		return server.Status(ctx, who)
+		return server.Status(ctx, target)
 	}
 	rt, err := a.openRuntime(ctx)
 	if err != nil {
@@ -73,11 +74,11 @@ func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err 
 	}
 	defer rt.Close()
 	if cluster.IsConfigured(rt.Snapshot().Config()) {
-		return clusterStatus(ctx, rt, who)
+		return clusterStatus(ctx, rt, target)
 	}
 	running := runningOn(rt)
 	held := holdersOf(running)
-	ids, err := statusIDs(ctx, rt, who, held)
+	ids, err := statusIDs(ctx, rt, target, held)
 	if err != nil {
 		return all, err
 	}
@@ -103,11 +104,11 @@ func (a *app) status(ctx context.Context, who fleet.Who) (all api.Statuses, err 
 }
 
 // statusIDs returns the devices that who names: by default the fleet, and whatever else is held.
-func statusIDs(ctx context.Context, rt *proxy.Runtime, who fleet.Who, held holders) ([]string, error) {
-	if who.IsNobody() {
-		who.Target = "*"
+func statusIDs(ctx context.Context, rt *proxy.Runtime, target job.Target, held holders) ([]string, error) {
+	if target.IsEmpty() {
+		target.Expr = "*"
 	}
-	selection, err := fleet.SelectAmong(ctx, rt, who, func() ([]string, error) {
+	selection, err := fleet.SelectAmong(ctx, rt, target, func() ([]string, error) {
 		ids, err := fleet.Inventory(ctx, rt)
 		others := maps.Clone(held)
 		for _, id := range ids {
@@ -135,7 +136,7 @@ func (h holders) ask(ctx context.Context, ids []string) (map[string]daemon.Statu
 		if _, asked := failures[h[id]]; !asked && h[id] != nil {
 			failures[h[id]] = nil
 			go func() {
-				statuses, err := h[id].Status(ctx, fleet.Who{})
+				statuses, err := h[id].Status(ctx, job.Target{})
 				answers <- answer{h[id], statuses, err}
 			}()
 		}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"goproxy/internal/cli/output"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 )
 
 // Bounds on a summary. Devices that did not succeed are always all named.
@@ -22,14 +22,14 @@ const (
 
 // summary tells in a few lines how a job went on many devices.
 type summary struct {
-	devices map[jobs.Outcome][]string
+	devices map[job.Outcome][]string
 	groups  map[groupKey]*group
 	partial []string // those that failed after changing something
 }
 
 // groupKey is what the runs of a group have in common: the gist of a diff or of a cause.
 type groupKey struct {
-	outcome jobs.Outcome
+	outcome job.Outcome
 	gist    string
 }
 
@@ -40,10 +40,10 @@ type group struct {
 }
 
 func newSummary() *summary {
-	return &summary{devices: map[jobs.Outcome][]string{}, groups: map[groupKey]*group{}}
+	return &summary{devices: map[job.Outcome][]string{}, groups: map[groupKey]*group{}}
 }
 
-func (s *summary) add(run jobs.Run) {
+func (s *summary) add(run job.DeviceResult) {
 	s.devices[run.Outcome] = append(s.devices[run.Outcome], run.Device)
 	key, text := groupKey{outcome: run.Outcome}, ""
 	switch {
@@ -68,7 +68,7 @@ func (s *summary) add(run jobs.Run) {
 }
 
 // groupsOf returns the groups of an outcome, the largest first.
-func (s *summary) groupsOf(outcome jobs.Outcome) []*group {
+func (s *summary) groupsOf(outcome job.Outcome) []*group {
 	groups := slices.DeleteFunc(slices.Collect(maps.Values(s.groups)), func(g *group) bool { return g.outcome != outcome })
 	for _, g := range groups {
 		slices.SortFunc(g.devices, compareIDs)
@@ -82,21 +82,21 @@ func (s *summary) groupsOf(outcome jobs.Outcome) []*group {
 // write prints the summary in one Write.
 func (s *summary) write(w io.Writer, style output.Style) error {
 	p := summaryPage{style: style}
-	counts, total := map[jobs.Outcome]int{}, 0
+	counts, total := map[job.Outcome]int{}, 0
 	for outcome, devices := range s.devices {
 		counts[outcome], total = len(devices), total+len(devices)
 	}
 	p.linef("Summary for %s: %s", counted(total, "device"), countsText(counts))
-	for _, outcome := range jobs.Outcomes() {
+	for _, outcome := range job.Outcomes() {
 		switch devices := s.devices[outcome]; {
 		case len(devices) == 0:
-		case outcome == jobs.OK:
+		case outcome == job.OK:
 			p.linef("\n%s unchanged.", devicesThat(len(devices), "is", "are"))
-		case outcome == jobs.Changed:
+		case outcome == job.Changed:
 			p.diffs(s.groupsOf(outcome), "got", "got")
-		case outcome == jobs.Pending:
+		case outcome == job.Pending:
 			p.diffs(s.groupsOf(outcome), "gets", "get")
-		case outcome == jobs.Failed:
+		case outcome == job.Failed:
 			p.linef("\n%s failed:", counted(len(devices), "device"))
 			p.causes(s.groupsOf(outcome))
 		case outcome.Ended():
@@ -132,7 +132,7 @@ func (p *summaryPage) diffs(groups []*group, singular, plural string) {
 		shown, printed = shown+1, printed+1+strings.Count(g.text, "\n")
 		who := devicesThat(len(g.devices), singular, plural)
 		switch n := changedLines(g.text); {
-		case g.text == "" && g.outcome == jobs.Pending: // a state such as module.run may yet change the config
+		case g.text == "" && g.outcome == job.Pending: // a state such as module.run may yet change the config
 			p.linef("\n%s changes for which there is no config diff in advance: %s", who, someIDs(g.devices))
 			continue
 		case g.text == "":

@@ -9,11 +9,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/internal/cli/output"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/value"
 )
 
-func summaryOf(t *testing.T, style output.Style, runs ...jobs.Run) string {
+func summaryOf(t *testing.T, style output.Style, runs ...job.DeviceResult) string {
 	t.Helper()
 	s := newSummary()
 	for _, run := range runs {
@@ -27,25 +27,25 @@ func summaryOf(t *testing.T, style output.Style, runs ...jobs.Run) string {
 }
 
 func TestSummaryGroupsWhatIsAlike(t *testing.T) {
-	runs := []jobs.Run{
-		{Device: "port1", Outcome: jobs.Pending, Diff: "@@ -1,2 +1,3 @@\n interface Ethernet1\n    mtu 9000\n+   shutdown"},
-		{Device: "port2", Outcome: jobs.Pending, Diff: "@@ -1,2 +1,3 @@\n interface Ethernet2\n    mtu 9000\n+   shutdown"},
-		{Device: "port3", Outcome: jobs.Pending, Diff: "@@ -7,2 +7,3 @@\n    description \x1b[2J\n+   shutdown"},
-		{Device: "files", Outcome: jobs.Pending},
-		{Device: "same", Outcome: jobs.OK},
-		{Device: "half", Outcome: jobs.Failed, Diff: "+a", Return: value.NewDict(
+	runs := []job.DeviceResult{
+		{Device: "port1", Outcome: job.Pending, Diff: "@@ -1,2 +1,3 @@\n interface Ethernet1\n    mtu 9000\n+   shutdown"},
+		{Device: "port2", Outcome: job.Pending, Diff: "@@ -1,2 +1,3 @@\n interface Ethernet2\n    mtu 9000\n+   shutdown"},
+		{Device: "port3", Outcome: job.Pending, Diff: "@@ -7,2 +7,3 @@\n    description \x1b[2J\n+   shutdown"},
+		{Device: "files", Outcome: job.Pending},
+		{Device: "same", Outcome: job.OK},
+		{Device: "half", Outcome: job.Failed, Diff: "+a", Return: value.NewDict(
 			"netconfig_|-bgp_|-bgp_|-managed", value.NewDict("result", false, "comment", "requisite failed", "__run_num__", 2),
 			"netconfig_|-vlans_|-vlans_|-managed", value.NewDict("result", false, "comment", "bad\n  line", "__run_num__", 1),
 			"netconfig_|-ntp_|-ntp_|-managed", value.NewDict("result", true, "comment", "fine", "__run_num__", 0),
 		)},
-		{Device: "dead1", Outcome: jobs.Unreachable, Error: "dead1.example.net: 192.0.2.1:443: refused"},
-		{Device: "dead2", Outcome: jobs.Unreachable, Error: "dead2.example.net: 192.0.2.2:443: refused"},
-		{Device: "hung", Outcome: jobs.Unreachable, Error: "192.0.2.3:443: no answer"},
-		{Device: "late", Outcome: jobs.Skipped, Error: "not started"},
+		{Device: "dead1", Outcome: job.Unreachable, Error: "dead1.example.net: 192.0.2.1:443: refused"},
+		{Device: "dead2", Outcome: job.Unreachable, Error: "dead2.example.net: 192.0.2.2:443: refused"},
+		{Device: "hung", Outcome: job.Unreachable, Error: "192.0.2.3:443: no answer"},
+		{Device: "late", Outcome: job.Skipped, Error: "not started"},
 	}
 	for i := 790; i > 0; i-- {
 		diff := fmt.Sprintf("@@ -%d,3 +%[1]d,4 @@\n hostname sw%[1]d\n-ntp server a\n+ntp server b\n+ntp server c\n !\n", i)
-		runs = append(runs, jobs.Run{Device: fmt.Sprint("sw", i), Outcome: jobs.Pending, Diff: diff})
+		runs = append(runs, job.DeviceResult{Device: fmt.Sprint("sw", i), Outcome: job.Pending, Diff: diff})
 	}
 	const want = `Summary for 800 devices: 1 ok, 794 pending, 1 failed, 3 unreachable, 1 skipped
 
@@ -92,11 +92,11 @@ func TestSummaryGroupsWhatIsAlike(t *testing.T) {
 }
 
 func TestSummaryIsBoundedWhenEveryDeviceDiffers(t *testing.T) {
-	var runs []jobs.Run
+	var runs []job.DeviceResult
 	for i := 1; i <= 500; i++ {
 		runs = append(runs,
-			jobs.Run{Device: fmt.Sprint("a", i), Outcome: jobs.Changed, Diff: strings.Repeat(fmt.Sprintln("+vlan", i), 100)},
-			jobs.Run{Device: fmt.Sprint("b", i), Outcome: jobs.Failed, Error: fmt.Sprint("fault ", i)},
+			job.DeviceResult{Device: fmt.Sprint("a", i), Outcome: job.Changed, Diff: strings.Repeat(fmt.Sprintln("+vlan", i), 100)},
+			job.DeviceResult{Device: fmt.Sprint("b", i), Outcome: job.Failed, Error: fmt.Sprint("fault ", i)},
 		)
 	}
 	text := summaryOf(t, output.Style{}, runs...)
@@ -146,9 +146,9 @@ func TestTheBarIsErasedBeforeAnythingIsPrinted(t *testing.T) {
 	a := &app{Process: Process{Stdout: &screen, Stderr: &screen}, format: formatText}
 	a.progress.start(&screen, 3)
 	report := a.newQuietReport(3)
-	report.add(jobs.Run{Device: "a", Outcome: jobs.OK, Return: true, Notes: []string{"mind"}})
+	report.add(job.DeviceResult{Device: "a", Outcome: job.OK, Return: true, Notes: []string{"mind"}})
 	a.warn("stopping")
-	report.add(jobs.Run{Device: "b", Outcome: jobs.OK, Return: true})
+	report.add(job.DeviceResult{Device: "b", Outcome: job.OK, Return: true})
 	if err := report.finish(); err != nil {
 		t.Fatal(err)
 	}

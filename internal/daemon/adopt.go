@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/queue"
 	"goproxy/internal/statedir"
 )
@@ -81,20 +81,20 @@ func (s *Service) adopt() error {
 	}
 	found := map[queue.Ref]storedJob{}
 	for _, ref := range a.unread {
-		switch job, exists, err := s.stored.Entry(ref).Read(); {
+		switch queued, exists, err := s.stored.Entry(ref).Read(); {
 		case errors.Is(err, statedir.ErrDamaged):
 			s.Report("", fmt.Errorf("a stored webhook job is lost: %w", err))
 			s.stored.Remove(ref)
 		case err != nil:
 			return err
 		case exists:
-			found[ref] = job
+			found[ref] = queued
 		}
 	}
 	s.backlog.mu.Lock()
 	defer s.backlog.mu.Unlock()
-	for ref, job := range found {
-		s.work.Go(s.newWorker(ref, job).resume)
+	for ref, queued := range found {
+		s.work.Go(s.newWorker(ref, queued).resume)
 	}
 	a.unread, a.isDone = nil, true
 	return nil
@@ -102,11 +102,11 @@ func (s *Service) adopt() error {
 
 // wants reports whether a stored job is for this daemon. Several may share a state folder, each with its devices.
 func (s *Service) wants(ref queue.Ref) bool {
-	if s.options.Cluster != nil || ref.Age() > jobs.StoredLife {
+	if s.options.Cluster != nil || ref.Age() > job.StoredLife {
 		return true
 	}
-	job, _, err := s.stored.Entry(ref).Read()
-	return err != nil || slices.ContainsFunc(job.Devices, s.holds)
+	queued, _, err := s.stored.Entry(ref).Read()
+	return err != nil || slices.ContainsFunc(queued.Devices, s.holds)
 }
 
 func (s *Service) holds(id string) bool { return s.device(id) != nil || s.isShared(id) }
@@ -145,7 +145,7 @@ func (s *Service) followBlockers() {
 }
 
 func (s *Service) follow(ref queue.Ref) (hasEnded bool, _ error) {
-	job, found, err := s.stored.Entry(ref).Read()
+	queued, found, err := s.stored.Entry(ref).Read()
 	if err != nil && !errors.Is(err, statedir.ErrDamaged) {
 		return false, err
 	}
@@ -155,7 +155,7 @@ func (s *Service) follow(ref queue.Ref) (hasEnded bool, _ error) {
 	switch e := b.entries[ref]; {
 	case e != nil && e.cancel != nil:
 	case found:
-		b.enter(ref, job)
+		b.enter(ref, queued)
 	case e != nil:
 		b.drop(e)
 	}

@@ -37,22 +37,22 @@ func (e *entry) nudge() {
 }
 
 // enter puts a job in line on its devices, or brings it up to date. The caller holds b.mu.
-func (b *backlog) enter(ref queue.Ref, job storedJob) *entry {
+func (b *backlog) enter(ref queue.Ref, queued storedJob) *entry {
 	e := b.entries[ref]
 	if e == nil {
-		e = &entry{ref: ref, jid: job.JID, owed: make(map[string]bool, len(job.Devices)), wake: make(chan struct{}, 1)}
+		e = &entry{ref: ref, jid: queued.JID, owed: make(map[string]bool, len(queued.Devices)), wake: make(chan struct{}, 1)}
 		if b.entries == nil {
 			b.entries, b.lines = map[queue.Ref]*entry{}, map[string][]*entry{}
 		}
 		b.entries[ref] = e
-		for _, id := range job.Devices {
+		for _, id := range queued.Devices {
 			place, _ := slices.BinarySearchFunc(b.lines[id], ref, func(other *entry, ref queue.Ref) int { return other.ref.Compare(ref) })
 			e.owed[id], b.lines[id] = true, slices.Insert(b.lines[id], place, e)
 		}
 	}
-	if len(job.Devices) < len(e.owed) {
-		left := make(map[string]bool, len(job.Devices))
-		for _, id := range job.Devices {
+	if len(queued.Devices) < len(e.owed) {
+		left := make(map[string]bool, len(queued.Devices))
+		for _, id := range queued.Devices {
 			left[id] = true
 		}
 		for id := range e.owed {
@@ -61,7 +61,7 @@ func (b *backlog) enter(ref queue.Ref, job storedJob) *entry {
 			}
 		}
 	}
-	if job.IsRetrying {
+	if queued.IsRetrying {
 		b.retry(e)
 	}
 	return e
@@ -118,12 +118,12 @@ func (b *backlog) ended(e *entry, id string) {
 }
 
 // update returns a job's stored form as the job now stands.
-func (b *backlog) update(e *entry, job storedJob) storedJob {
+func (b *backlog) update(e *entry, queued storedJob) storedJob {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	job.Devices = slices.DeleteFunc(slices.Clone(job.Devices), func(id string) bool { return !e.owed[id] })
-	job.IsRetrying = e.isRetrying
-	return job
+	queued.Devices = slices.DeleteFunc(slices.Clone(queued.Devices), func(id string) bool { return !e.owed[id] })
+	queued.IsRetrying = e.isRetrying
+	return queued
 }
 
 // turn returns those of a job's devices on which it is first in line. A job starts

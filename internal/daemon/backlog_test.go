@@ -19,9 +19,9 @@ func TestEachDeviceGetsItsJobsInOrder(t *testing.T) {
 		someDevices := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 3, rapid.ID)
 		devices, isRollOut, last := map[*entry][]string{}, map[*entry]bool{}, map[string]int64{}
 		for id := range rapid.Int64Range(1, 6).Draw(t, "jobs") {
-			job := storedJob{Devices: someDevices.Draw(t, "devices")}
-			e := b.enter(queue.Ref{ID: id + 1}, job)
-			pending, devices[e], isRollOut[e] = append(pending, e), job.Devices, rapid.Bool().Draw(t, "roll-out")
+			queued := storedJob{Devices: someDevices.Draw(t, "devices")}
+			e := b.enter(queue.Ref{ID: id + 1}, queued)
+			pending, devices[e], isRollOut[e] = append(pending, e), queued.Devices, rapid.Bool().Draw(t, "roll-out")
 		}
 		for round := 0; len(pending) > 0; round++ {
 			if round > 10 {

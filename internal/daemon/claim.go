@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/statedir"
 )
@@ -22,29 +22,29 @@ const (
 	claimVersion = 1
 )
 
-// Holder is a running long-lived proxy, as other processes see it.
-type Holder struct {
+// Daemon is a running long-lived proxy, as other processes see it.
+type Daemon struct {
 	PID     int      `json:"pid"`
 	Devices []string `json:"devices"`
 	// ConfigDir is the configuration that it runs on. Several may share a state folder.
-	ConfigDir string `json:"config_dir"`
-	Loaded    Loaded `json:"loaded"`
+	ConfigDir string  `json:"config_dir"`
+	Loaded    Digests `json:"loaded"`
 	// Socket is where its API is.
 	Socket string `json:"-"`
 }
 
-// Holders returns the long-lived proxies that run on a state folder.
-func Holders(stateDir string) ([]Holder, error) {
+// Running returns the long-lived proxies that run on a state folder.
+func Running(stateDir string) ([]Daemon, error) {
 	names, err := statedir.Dir(stateDir).Keys(claimKind)
 	if err != nil {
 		return nil, err
 	}
-	var holders []Holder
+	var holders []Daemon
 	for _, name := range names {
 		c := &claim{stateDir: stateDir, name: name}
-		if holder, found, _ := c.record().Read(); found && c.isAlive() {
-			holder.Socket = c.socket()
-			holders = append(holders, holder)
+		if d, found, _ := c.record().Read(); found && c.isAlive() {
+			d.Socket = c.socket()
+			holders = append(holders, d)
 		}
 	}
 	return holders, nil
@@ -52,7 +52,7 @@ func Holders(stateDir string) ([]Holder, error) {
 
 // RunsOn reports whether the holder reads this configuration folder. Any other
 // would run a job on the wrong tree.
-func (h Holder) RunsOn(configDir string) bool {
+func (h Daemon) RunsOn(configDir string) bool {
 	its, itsErr := os.Stat(h.ConfigDir)
 	ours, ourErr := os.Stat(configDir)
 	return itsErr == nil && ourErr == nil && os.SameFile(its, ours)
@@ -63,20 +63,20 @@ func (h Holder) RunsOn(configDir string) bool {
 type claim struct {
 	stateDir, name string
 	configDir      string
-	shared         bool   // the cluster says who holds what, so it names no device
-	loaded         Loaded // as last recorded
+	shared         bool    // the cluster says who holds what, so it names no device
+	loaded         Digests // as last recorded
 	lock           *flock.Flock
 }
 
 // newClaim names a claim after the devices that were asked for, so that a proxy
 // has the same socket each time that it starts.
-func newClaim(ctx context.Context, cfg *config.Config, who fleet.Who) (*claim, error) {
+func newClaim(ctx context.Context, cfg *config.Config, target job.Target) (*claim, error) {
 	const longestName = 40
 	c := &claim{stateDir: cfg.StateDir, configDir: cfg.Dir, name: "fleet"}
-	if len(who.IDs) == 1 && who.Target == "" && len(url.QueryEscape(who.IDs[0])) <= longestName {
-		c.name = "device-" + who.IDs[0]
-	} else if !who.IsNobody() {
-		c.name = fmt.Sprintf("some-%.6x", sha256.Sum256(fmt.Appendf(nil, "{%q %q}", who.IDs, who.Target)))
+	if len(target.IDs) == 1 && target.Expr == "" && len(url.QueryEscape(target.IDs[0])) <= longestName {
+		c.name = "device-" + target.IDs[0]
+	} else if !target.IsEmpty() {
+		c.name = fmt.Sprintf("some-%.6x", sha256.Sum256(fmt.Appendf(nil, "{%q %q}", target.IDs, target.Expr)))
 	}
 	return c, c.acquire(ctx)
 }
@@ -106,8 +106,8 @@ func (c *claim) acquire(ctx context.Context) error {
 	defer cancel()
 	lock := flock.New(c.path(".lock"))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		holder, _, _ := c.record().Read()
-		return fmt.Errorf("a goproxy for the same devices is running already, as process %d", holder.PID)
+		d, _, _ := c.record().Read()
+		return fmt.Errorf("a goproxy for the same devices is running already, as process %d", d.PID)
 	} else if err != nil {
 		return err
 	}
@@ -144,8 +144,8 @@ func (c *claim) path(suffix string) string {
 
 func (c *claim) socket() string { return c.path(".sock") }
 
-func (c *claim) record() statedir.Record[Holder] {
-	return statedir.Open[Holder](c.stateDir, claimKind, c.name, claimVersion)
+func (c *claim) record() statedir.Record[Daemon] {
+	return statedir.Open[Daemon](c.stateDir, claimKind, c.name, claimVersion)
 }
 
 func (c *claim) isAlive() bool {
@@ -157,7 +157,7 @@ func (c *claim) isAlive() bool {
 
 // take makes these the claim's devices, unless another process holds one of
 // them: both would then run its schedules.
-func (c *claim) take(ctx context.Context, ids []string, loaded Loaded) error {
+func (c *claim) take(ctx context.Context, ids []string, loaded Digests) error {
 	if c.shared {
 		ids = nil
 	}
@@ -166,15 +166,15 @@ func (c *claim) take(ctx context.Context, ids []string, loaded Loaded) error {
 		return err
 	}
 	defer turn.Close()
-	holders, err := Holders(c.stateDir)
+	holders, err := Running(c.stateDir)
 	if err != nil {
 		return err
 	}
 	owner := map[string]int{}
-	for _, holder := range holders {
-		for _, id := range holder.Devices {
-			if holder.Socket != c.socket() {
-				owner[id] = holder.PID
+	for _, d := range holders {
+		for _, id := range d.Devices {
+			if d.Socket != c.socket() {
+				owner[id] = d.PID
 			}
 		}
 	}
@@ -183,7 +183,7 @@ func (c *claim) take(ctx context.Context, ids []string, loaded Loaded) error {
 			return fmt.Errorf("%s is held already, by process %d", id, pid)
 		}
 	}
-	if err := c.record().Write(Holder{PID: os.Getpid(), Devices: ids, ConfigDir: c.configDir, Loaded: loaded}); err != nil {
+	if err := c.record().Write(Daemon{PID: os.Getpid(), Devices: ids, ConfigDir: c.configDir, Loaded: loaded}); err != nil {
 		return err
 	}
 	c.loaded = loaded

@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/netconfig"
 )
 
 // Dispatcher reaches the instances of a cluster.
 type Dispatcher interface {
 	// Dispatch has a device's owner make its run of a recorded job, and waits for it.
-	Dispatch(ctx context.Context, order fleet.Order, jid, device string) jobs.Run
+	Dispatch(ctx context.Context, spec job.Spec, jid, device string) job.DeviceResult
 	// Cancel ends a job on every instance, and reports whether it had not ended.
 	Cancel(jid string) bool
 	// Status returns how some devices stand, as their owners tell.
@@ -24,22 +24,22 @@ type Dispatcher interface {
 // It tells the service which devices to hold, with [Service.Hold].
 type Cluster interface {
 	Dispatcher
-	Standing() Standing
-	// Custody reports false unless runs may start on a device here and now.
-	Custody(device string) (Custody, bool)
+	ClusterStatus() ClusterStatus
+	// Ownership reports false unless runs may start on a device here and now.
+	Ownership(device string) (Ownership, bool)
 	// Leave is called as the service shuts down, with the context of that.
 	Leave(context.Context)
 }
 
-// Custody is an instance's hold on one device. It stays equal for as long as the lease lasts.
-type Custody struct {
+// Ownership is an instance's hold on one device. It stays equal for as long as the lease lasts.
+type Ownership struct {
 	netconfig.Lease
 	// FleetStart counts the starts of the whole fleet, from 1. A change of owner is none.
 	FleetStart uint64
 }
 
-// Standing is how an instance stands in its cluster.
-type Standing struct {
+// ClusterStatus is how an instance stands in its cluster.
+type ClusterStatus struct {
 	// Leased is set while it is sure of its devices.
 	Leased bool
 	// Unowned counts the devices that it waits for, or that no instance can take.
@@ -47,9 +47,9 @@ type Standing struct {
 }
 
 // Dispatching returns a [fleet.Runner.Around] that leaves each run to the device's owner.
-func Dispatching(cluster Dispatcher) func(context.Context, fleet.Order, string, string, func() jobs.Run) jobs.Run {
-	return func(ctx context.Context, order fleet.Order, jid, device string, _ func() jobs.Run) jobs.Run {
-		return cluster.Dispatch(ctx, order, jid, device)
+func Dispatching(cluster Dispatcher) func(context.Context, job.Spec, string, string, func() job.DeviceResult) job.DeviceResult {
+	return func(ctx context.Context, spec job.Spec, jid, device string, _ func() job.DeviceResult) job.DeviceResult {
+		return cluster.Dispatch(ctx, spec, jid, device)
 	}
 }
 
@@ -107,12 +107,12 @@ func (s *Service) FleetStatus(ctx context.Context) ([]Status, error) {
 }
 
 // RunPart is [fleet.Runner.RunPart], in the device's turn.
-func (s *Service) RunPart(ctx context.Context, order fleet.Order, device string) jobs.Run {
+func (s *Service) RunPart(ctx context.Context, spec job.Spec, device string) job.DeviceResult {
 	if !s.begin() {
-		return jobs.Run{Outcome: jobs.Queued}
+		return job.DeviceResult{Outcome: job.Queued}
 	}
 	defer s.work.Done()
-	run := (&fleet.Runner{Runtime: s.Runtime(), History: s.History(), Around: s.around, Functions: s.functions}).RunPart(ctx, order, device)
+	run := (&fleet.Runner{Runtime: s.Runtime(), History: s.History(), Around: s.around, Functions: s.functions}).RunPart(ctx, spec, device)
 	if run.Outcome.Ended() {
 		s.events.tell(runEvent(run))
 	}

@@ -5,8 +5,7 @@ import (
 	"maps"
 	"time"
 
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -22,7 +21,7 @@ const (
 type attempt struct {
 	id  string
 	at  time.Time
-	job *fleet.Job // nil if it could not be started
+	job *job.Job // nil if it could not be started
 }
 
 func (a attempt) isRunning() bool {
@@ -50,7 +49,7 @@ func (s *Service) makeCommits() {
 			return
 		}
 		maps.DeleteFunc(attempts, func(_ string, a attempt) bool { return !a.isRunning() && time.Since(a.at) > commitRetry })
-		ids, _ := jobs.DevicesWithCommits(s.Runtime().Records(""))
+		ids, _ := job.DevicesWithCommits(s.Runtime().Records(""))
 		for _, id := range ids {
 			if d := s.device(id); d != nil && !attempts[id].isRunning() {
 				if next, made := s.attemptCommit(d, attempts[id]); made {
@@ -63,7 +62,7 @@ func (s *Service) makeCommits() {
 
 func (s *Service) attemptCommit(d *device, last attempt) (_ attempt, made bool) {
 	const unreadable = "unreadable"
-	commits, err := jobs.ScheduledOn(s.Runtime().Records(d.id), d.id).List()
+	commits, err := job.ScheduledOn(s.Runtime().Records(d.id), d.id).List()
 	if err != nil && last.id != unreadable {
 		s.Report(d.id, fmt.Errorf("scheduled commits: %w", err))
 		return attempt{id: unreadable, at: time.Now()}, true
@@ -75,12 +74,12 @@ func (s *Service) attemptCommit(d *device, last attempt) (_ attempt, made bool) 
 	if commit.ID == last.id || time.Now().Before(commit.At) || d.proxy.Health().State != proxy.Up && !commit.IsMissed() {
 		return attempt{}, false
 	}
-	job, err := s.Submit(s.life, fleet.Order{
-		Who: fleet.Who{IDs: []string{d.id}}, Function: "net.commit_scheduled",
+	running, err := s.Submit(s.life, job.Spec{
+		Target: job.Target{IDs: []string{d.id}}, Function: "net.commit_scheduled",
 		Args: value.Args{Positional: []any{commit.ID}}, User: "commit:" + commit.ID, Here: true,
 	})
 	if err != nil {
 		s.Report(d.id, fmt.Errorf("commit #%s: %w", commit.ID, err))
 	}
-	return attempt{id: commit.ID, at: time.Now(), job: job}, true
+	return attempt{id: commit.ID, at: time.Now(), job: running}, true
 }

@@ -13,8 +13,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -92,7 +91,7 @@ func holdWire(t *testing.T, w *wire, devices int, settings string) *Service {
 	check(err)
 	rt, err := proxy.NewRuntime(table, []drivers.Driver{{Name: "wire", New: func(drivers.Login) (drivers.Conn, error) { return w, nil }}}, snapshot)
 	check(err)
-	history := jobs.NewStore(snapshot.Config().StateDir, 0)
+	history := job.NewStore(snapshot.Config().StateDir, 0)
 	s, err := New(t.Context(), Options{Runtime: rt, History: history, Getenv: os.Getenv})
 	check(err)
 	t.Cleanup(func() { check(errors.Join(s.Shutdown(context.Background()), rt.Close(), history.Close())) })
@@ -102,13 +101,13 @@ func holdWire(t *testing.T, w *wire, devices int, settings string) *Service {
 }
 
 // expectUse runs a job on d0, and requires its outcome within a time.
-func expectUse(t *testing.T, s *Service, want jobs.Outcome, within time.Duration) {
+func expectUse(t *testing.T, s *Service, want job.Outcome, within time.Duration) {
 	t.Helper()
-	job, err := s.Submit(t.Context(), fleet.Order{Who: fleet.Who{IDs: []string{"d0"}}, Function: "wire.use"})
+	running, err := s.Submit(t.Context(), job.Spec{Target: job.Target{IDs: []string{"d0"}}, Function: "wire.use"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if run := <-job.Runs; run.Outcome != want || run.Duration > within {
+	if run := <-running.Results; run.Outcome != want || run.Duration > within {
 		t.Fatalf("got %s after %s (%s), want %s within %s", run.Outcome, run.Duration, run.Error, want, within)
 	}
 }
@@ -199,7 +198,7 @@ func TestKeepAlivesAndJobsShareOneConnection(t *testing.T) {
 		s := holdWire(t, w, 1, "")
 		for range 100 {
 			time.Sleep(7 * time.Second)
-			expectUse(t, s, jobs.OK, 15*time.Second)
+			expectUse(t, s, job.OK, 15*time.Second)
 		}
 		if w.during(0); w.mostAtOnce != 1 {
 			t.Errorf("%d requests were under way at once", w.mostAtOnce)
@@ -214,7 +213,7 @@ func TestRefusedLoginIsNotRetriedInALoop(t *testing.T) {
 		expectState(t, s, proxy.Refused)
 		for range 20 {
 			time.Sleep(time.Second)
-			expectUse(t, s, jobs.Unreachable, 0)
+			expectUse(t, s, job.Unreachable, 0)
 		}
 		if w.during(firstLoginRetry/2 - time.Minute); w.requests != 1 {
 			t.Errorf("the login was tried %d times", w.requests)
@@ -232,16 +231,16 @@ func TestJobsFailFastUntilTheDeviceIsBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &wire{fault: errors.New("no answer"), latency: time.Minute}
 		s := holdWire(t, w, 1, "")
-		expectUse(t, s, jobs.Unreachable, 10*time.Second)
+		expectUse(t, s, job.Unreachable, 10*time.Second)
 		for range 30 {
 			time.Sleep(7 * time.Second)
-			expectUse(t, s, jobs.Unreachable, 2*time.Second)
+			expectUse(t, s, job.Unreachable, 2*time.Second)
 		}
 		w.set(errors.New("no route"), 0)
 		time.Sleep(5 * time.Minute) // and the next retry is far off
-		expectUse(t, s, jobs.Unreachable, 0)
+		expectUse(t, s, job.Unreachable, 0)
 		w.set(nil, 0)
 		time.Sleep(time.Second)
-		expectUse(t, s, jobs.OK, 0)
+		expectUse(t, s, job.OK, 0)
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/queue"
 	saltwire "goproxy/internal/salt/wire"
 	"goproxy/proxy"
@@ -38,25 +38,25 @@ type storedJob struct {
 	IsRetrying bool     `json:"retrying,omitempty"`
 }
 
-func storedJobOf(order fleet.Order, key string, devices []string) (storedJob, error) {
-	args, err := saltwire.PackArgs(order.Args)
+func storedJobOf(spec job.Spec, key string, devices []string) (storedJob, error) {
+	args, err := saltwire.PackArgs(spec.Args)
 	return storedJob{
-		Key: key, User: order.User, Function: order.Function, Args: args, DryRun: order.Mode != proxy.Real, Devices: devices,
-		Parallel: order.Parallel, Batch: order.Batch.String(), MaxFailures: order.MaxFailures,
-		Canary: order.Canary, Pause: order.Pause, NeverTogether: order.NeverTogether,
+		Key: key, User: spec.User, Function: spec.Function, Args: args, DryRun: spec.Mode != proxy.Real, Devices: devices,
+		Parallel: spec.Parallel, Batch: spec.Batch.String(), MaxFailures: spec.MaxFailures,
+		Canary: spec.Canary, Pause: spec.Pause, NeverTogether: spec.NeverTogether,
 	}, err
 }
 
-func (j storedJob) order() fleet.Order {
-	batch, _ := fleet.ParseBatch(j.Batch) // it was written from one
-	order := fleet.Order{
+func (j storedJob) order() job.Spec {
+	batch, _ := job.ParseBatch(j.Batch) // it was written from one
+	spec := job.Spec{
 		Stored: true, PartOf: j.JID, User: j.User, Function: j.Function, Args: saltwire.UnpackArgs(j.Args),
-		Pace: fleet.Pace{Parallel: j.Parallel, Batch: batch, MaxFailures: j.MaxFailures, Canary: j.Canary, Pause: j.Pause, NeverTogether: j.NeverTogether},
+		Strategy: job.Strategy{Parallel: j.Parallel, Batch: batch, MaxFailures: j.MaxFailures, Canary: j.Canary, Pause: j.Pause, NeverTogether: j.NeverTogether},
 	}
 	if j.DryRun {
-		order.Mode = proxy.DryRun
+		spec.Mode = proxy.DryRun
 	}
-	return order
+	return spec
 }
 
 // ErrNotStored refuses an order that could not be made to survive a restart.
@@ -74,7 +74,7 @@ type Receipt struct {
 // device once, after the orders that were enqueued before it, and through restarts and
 // fail-overs. A key, unless it is empty, is the same for a request and its repeats.
 // After an error nothing runs.
-func (s *Service) Enqueue(ctx context.Context, order fleet.Order, key string, choose func() (fleet.Selection, error)) (Receipt, error) {
+func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose func() (fleet.Selection, error)) (Receipt, error) {
 	if !s.begin() {
 		return Receipt{}, ErrStopping
 	}
@@ -90,16 +90,16 @@ func (s *Service) Enqueue(ctx context.Context, order fleet.Order, key string, ch
 	}
 	selection, err := choose()
 	if err == nil {
-		selection, err = s.runner().Prepare(ctx, order, selection)
+		selection, err = s.runner().Prepare(ctx, spec, selection)
 	}
 	if err != nil {
 		return Receipt{}, err
 	}
-	job, err := storedJobOf(order, key, selection.IDs)
+	queued, err := storedJobOf(spec, key, selection.IDs)
 	if err != nil {
 		return Receipt{}, err
 	}
-	w, err := s.store(ctx, job, selection.All())
+	w, err := s.store(ctx, queued, selection.All())
 	if errors.Is(err, ErrQueueFull) {
 		return Receipt{}, err
 	} else if err != nil {
@@ -125,15 +125,15 @@ func (s *Service) runner() *fleet.Runner {
 }
 
 // store gives a job its place in line and its id, and puts it in the queue and then in the history.
-func (s *Service) store(ctx context.Context, job storedJob, devices []string) (*worker, error) {
+func (s *Service) store(ctx context.Context, queued storedJob, devices []string) (*worker, error) {
 	if err := s.learnBacklog(); err != nil {
 		return nil, err
 	}
-	w, err := s.lineUp(job)
+	w, err := s.lineUp(queued)
 	if err != nil {
 		return nil, err
 	}
-	for err = jobs.ErrTaken; errors.Is(err, jobs.ErrTaken); { // by another process, in the same microsecond
+	for err = job.ErrTaken; errors.Is(err, job.ErrTaken); { // by another process, in the same microsecond
 		w.job.JID = s.Runtime().NewID()
 		if err = s.stored.Entry(w.entry.ref).Write(w.job); err == nil {
 			err = s.History().Accept(ctx, s.runner().Entry(w.job.order()), devices)
@@ -149,24 +149,24 @@ func (s *Service) store(ctx context.Context, job storedJob, devices []string) (*
 	return w, nil
 }
 
-func (s *Service) lineUp(job storedJob) (*worker, error) {
+func (s *Service) lineUp(queued storedJob) (*worker, error) {
 	b := &s.backlog
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.own.jobs >= s.Runtime().Snapshot().Config().MaxJobs || b.own.jobs > 0 && b.own.runs+len(job.Devices) > maxRuns {
+	if b.own.jobs >= s.Runtime().Snapshot().Config().MaxJobs || b.own.jobs > 0 && b.own.runs+len(queued.Devices) > maxRuns {
 		return nil, ErrQueueFull
 	}
 	ref, err := s.stored.Next("job")
 	if err != nil {
 		return nil, err
 	}
-	return s.newWorker(ref, job), nil
+	return s.newWorker(ref, queued), nil
 }
 
 // newWorker makes a job this process's. The caller holds the backlog's mutex.
-func (s *Service) newWorker(ref queue.Ref, job storedJob) *worker {
+func (s *Service) newWorker(ref queue.Ref, queued storedJob) *worker {
 	ctx, cancel := context.WithCancelCause(s.life)
-	w := &worker{Service: s, ctx: ctx, job: job, entry: s.backlog.enter(ref, job), deadline: time.Now().Add(retryTime), devices: len(job.Devices)}
+	w := &worker{Service: s, ctx: ctx, job: queued, entry: s.backlog.enter(ref, queued), deadline: time.Now().Add(retryTime), devices: len(queued.Devices)}
 	s.backlog.take(w.entry, cancel)
 	return w
 }

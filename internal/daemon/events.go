@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 )
 
@@ -25,7 +25,7 @@ type Event struct {
 
 	Device  string            `json:"device,omitempty"`
 	State   proxy.HealthState `json:"state,omitempty"`
-	Outcome jobs.Outcome      `json:"outcome,omitempty"`
+	Outcome job.Outcome       `json:"outcome,omitempty"`
 	// Seconds is how long a run took.
 	Seconds float64 `json:"seconds,omitempty"`
 	Error   string  `json:"error,omitempty"`
@@ -46,7 +46,7 @@ const (
 )
 
 // runEvent leaves out the run's error, which whoever asked for it may have had unmasked.
-func runEvent(run jobs.Run) Event {
+func runEvent(run job.DeviceResult) Event {
 	return Event{
 		Kind: RunEnded, JID: run.JID, Function: run.Function, User: run.User,
 		Device: run.Device, Outcome: run.Outcome, Seconds: run.Duration.Seconds(),
@@ -93,7 +93,7 @@ func (e Event) Log(ctx context.Context, log *slog.Logger) {
 	switch {
 	case e.Error != "", e.Kind == RunEnded && !e.Outcome.Succeeded():
 		level = slog.LevelWarn
-	case e.Outcome == jobs.OK:
+	case e.Outcome == job.OK:
 		level = slog.LevelDebug
 	}
 	attrs := slices.DeleteFunc([]slog.Attr{

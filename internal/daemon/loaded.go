@@ -14,17 +14,17 @@ import (
 	"goproxy/proxy"
 )
 
-// Loaded has digests of the files that a long-lived proxy does not read again for each job.
-type Loaded struct {
+// Digests has digests of the files that a long-lived proxy does not read again for each job.
+type Digests struct {
 	// Config is read again at a reload.
 	Config string `json:"config"`
 	// Functions, the users' Starlark files, are read only at start-up.
 	Functions string `json:"functions"`
 }
 
-// LoadedBy returns the digests for a snapshot that has just been read.
-func LoadedBy(ctx context.Context, snapshot *proxy.Snapshot) Loaded {
-	return Loaded{Config: configDigest(snapshot.Config()), Functions: FunctionsDigest(ctx, snapshot)}
+// DigestsOf returns the digests for a snapshot that has just been read.
+func DigestsOf(ctx context.Context, snapshot *proxy.Snapshot) Digests {
+	return Digests{Config: configDigest(snapshot.Config()), Functions: FunctionsDigest(ctx, snapshot)}
 }
 
 // configDigest leaves out the files' names, which depend on the working folder.

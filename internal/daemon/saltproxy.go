@@ -41,7 +41,7 @@ func saltProxiesOf(ctx context.Context, rt *proxy.Runtime, sockets saltproxy.Soc
 
 // withControls returns some devices, after the deltaproxy's ids that this daemon answers for.
 func (s *Service) withControls(rt *proxy.Runtime, ids []string) []string {
-	return slices.Concat(fleet.Controls(rt.Snapshot().Config(), s.options.Who), ids)
+	return slices.Concat(fleet.Controls(rt.Snapshot().Config(), s.options.Target), ids)
 }
 
 // checkNoSaltProxy refuses to take on devices whose salt-proxy is running.

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/queue"
 	"goproxy/proxy"
 )
@@ -23,11 +23,11 @@ import (
 // Options describe a [Service].
 type Options struct {
 	Runtime *proxy.Runtime
-	History jobs.History
+	History job.History
 	// Cluster, if it is set, decides which of the devices are held here.
 	Cluster Cluster
-	// Who is the devices to hold. If it names none, that is the whole fleet.
-	Who    fleet.Who
+	// Target is the devices to hold. If it names none, that is the whole fleet.
+	Target job.Target
 	Getenv func(string) string
 	// Observe, if it is set, is an observer from the very start. See [Service.Observe].
 	Observe func(Event)
@@ -60,7 +60,7 @@ type Service struct {
 	ids        []string // of the devices, in the inventory's order
 	fleet      []string
 	shared     map[string]bool // the fleet, in a cluster
-	jobs       map[*fleet.Job]bool
+	jobs       map[*job.Job]bool
 	load       load
 	refreshed  time.Time
 	wasReady   bool
@@ -70,9 +70,9 @@ type Service struct {
 // New claims the devices, and contacts none until [Service.Start]. The caller
 // must call [Service.Shutdown].
 func New(ctx context.Context, options Options) (*Service, error) {
-	s := &Service{options: options, devices: map[string]*device{}, jobs: map[*fleet.Job]bool{}}
+	s := &Service{options: options, devices: map[string]*device{}, jobs: map[*job.Job]bool{}}
 	cfg := options.Runtime.Snapshot().Config()
-	loaded := LoadedBy(ctx, options.Runtime.Snapshot())
+	loaded := DigestsOf(ctx, options.Runtime.Snapshot())
 	s.functions = loaded.Functions
 	s.connecting = make(chan struct{}, cfg.MaxConnecting)
 	if options.Observe != nil {
@@ -85,7 +85,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	if options.Cluster != nil {
 		s.claim, err = newClusterClaim(ctx, cfg)
 	} else {
-		s.claim, err = newClaim(ctx, cfg, options.Who)
+		s.claim, err = newClaim(ctx, cfg, options.Target)
 	}
 	if err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func (s *Service) Start() {
 func (s *Service) Runtime() *proxy.Runtime { return s.options.Runtime }
 
 // History returns where the jobs are recorded.
-func (s *Service) History() jobs.History { return s.options.History }
+func (s *Service) History() job.History { return s.options.History }
 
 // Socket is where other commands expect this process's API.
 func (s *Service) Socket() string { return s.claim.socket() }
@@ -127,7 +127,7 @@ func (s *Service) IDs() []string {
 // Ready reports whether jobs are taken, and every device that there was at the
 // start has been tried. A device that is down does not make it unready.
 func (s *Service) Ready() bool {
-	if cluster := s.options.Cluster; cluster != nil && !cluster.Standing().Leased {
+	if cluster := s.options.Cluster; cluster != nil && !cluster.ClusterStatus().Leased {
 		return false
 	}
 	s.mu.Lock()
@@ -140,11 +140,11 @@ func (s *Service) Ready() bool {
 
 // wanted returns the devices to hold under a runtime's snapshot.
 func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, error) {
-	who := s.options.Who
-	if who.IsNobody() {
-		who.Target = "*"
+	target := s.options.Target
+	if target.IsEmpty() {
+		target.Expr = "*"
 	}
-	selection, err := fleet.Select(ctx, rt, who)
+	selection, err := fleet.Select(ctx, rt, target)
 	if err != nil {
 		return nil, err
 	}
@@ -178,7 +178,7 @@ func (s *Service) Reload(ctx context.Context, accept func(*proxy.Snapshot) error
 		if now := trial.Snapshot().Config().StateDir; now != s.claim.stateDir {
 			return fmt.Errorf("state_dir has become %s, which takes a restart", now)
 		}
-		loaded := Loaded{Config: configDigest(trial.Snapshot().Config()), Functions: s.claim.loaded.Functions}
+		loaded := Digests{Config: configDigest(trial.Snapshot().Config()), Functions: s.claim.loaded.Functions}
 		if ids, err = s.wanted(ctx, trial); err == nil && accept != nil {
 			err = accept(trial.Snapshot())
 		}
@@ -247,7 +247,7 @@ func (s *Service) connectAll() {
 }
 
 // ErrStopping is why a service that is shutting down runs nothing more.
-var ErrStopping = fleet.ErrStopping
+var ErrStopping = job.ErrStopping
 
 // Shutdown starts nothing more, and lets the running jobs finish. Once ctx ends
 // it cancels them, and waits only for each to find out what became of its change.
@@ -258,12 +258,12 @@ func (s *Service) Shutdown(ctx context.Context) error {
 	if cluster := s.options.Cluster; cluster != nil {
 		cluster.Leave(ctx)
 	}
-	for _, job := range s.running() {
-		job.Stop(ErrStopping)
+	for _, running := range s.running() {
+		running.Stop(ErrStopping)
 	}
 	defer context.AfterFunc(ctx, func() {
-		for _, job := range s.running() {
-			job.Cancel(ErrStopping)
+		for _, running := range s.running() {
+			running.Cancel(ErrStopping)
 		}
 	})()
 	s.end()

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/master"
 	"goproxy/netconfig"
 	"goproxy/proxy"
@@ -45,14 +45,14 @@ type Status struct {
 
 // LastRun is a device's latest job.
 type LastRun struct {
-	JID      string       `json:"jid"`
-	Function string       `json:"function"`
-	Outcome  jobs.Outcome `json:"outcome"`
-	Started  time.Time    `json:"started"`
+	JID      string      `json:"jid"`
+	Function string      `json:"function"`
+	Outcome  job.Outcome `json:"outcome"`
+	Started  time.Time   `json:"started"`
 }
 
 // StatusOf returns what the history alone can tell of a device.
-func StatusOf(id string, latest jobs.Latest) Status {
+func StatusOf(id string, latest job.Latest) Status {
 	status := Status{
 		ID: id, State: NotHeld, DriftSeen: latest.DriftSeen,
 		LastRun: LastRun{JID: latest.JID, Function: latest.Function, Outcome: latest.Outcome, Started: latest.Started},

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 )
 
 var (
@@ -26,12 +26,12 @@ type load struct{ jobs, runs int }
 
 // Submit starts an order on the files as they are now. A target is tried on the
 // held devices. The job goes on when ctx has ended. After an error nothing has run.
-func (s *Service) Submit(ctx context.Context, order fleet.Order) (*fleet.Job, error) {
-	return s.SubmitTo(ctx, order, func() (fleet.Selection, error) { return s.Select(ctx, order.Whom(s.Runtime().Table())) })
+func (s *Service) Submit(ctx context.Context, spec job.Spec) (*job.Job, error) {
+	return s.SubmitTo(ctx, spec, func() (fleet.Selection, error) { return s.Select(ctx, spec.TargetFor(s.Runtime().Table())) })
 }
 
 // SubmitTo is [Service.Submit] for the held devices that choose picks, once the files have been read.
-func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func() (fleet.Selection, error)) (*fleet.Job, error) {
+func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fleet.Selection, error)) (*job.Job, error) {
 	if !s.begin() {
 		return nil, ErrStopping
 	}
@@ -50,43 +50,43 @@ func (s *Service) SubmitTo(ctx context.Context, order fleet.Order, choose func()
 	runner := fleet.Runner{Runtime: s.Runtime(), History: s.History(), Around: s.around, Functions: s.functions}
 	// Held back, so that observers hear of the job before they hear of its runs.
 	announced := make(chan struct{})
-	runner.Ended = func(run jobs.Run) {
+	runner.Ended = func(run job.DeviceResult) {
 		if <-announced; run.Outcome.Ended() {
 			s.events.tell(runEvent(run))
 		}
 	}
-	if cluster := s.options.Cluster; cluster != nil && !order.Here {
+	if cluster := s.options.Cluster; cluster != nil && !spec.Here {
 		runner.Around, runner.InCluster, runner.Ended = Dispatching(cluster), true, nil // each run's owner tells of it
 	}
-	job, err := runner.Start(context.WithoutCancel(ctx), order, selection)
+	running, err := runner.Start(context.WithoutCancel(ctx), spec, selection)
 	if err != nil {
 		s.dismiss(nil, weight)
 		return nil, err
 	}
 
 	s.mu.Lock()
-	if s.jobs[job] = true; s.isStopping {
-		job.Stop(ErrStopping)
+	if s.jobs[running] = true; s.isStopping {
+		running.Stop(ErrStopping)
 	}
 	s.mu.Unlock()
 	tell := func(kind EventKind) {
-		if !order.Stored { // whose worker tells of the job as a whole
-			s.events.tell(Event{Kind: kind, JID: job.JID, Function: order.Function, User: order.User, Devices: weight})
+		if !spec.Stored { // whose worker tells of the job as a whole
+			s.events.tell(Event{Kind: kind, JID: running.JID, Function: spec.Function, User: spec.User, Devices: weight})
 		}
 	}
 	tell(JobStarted)
 	close(announced)
 	s.work.Go(func() {
-		<-job.Done()
-		s.dismiss(job, weight)
+		<-running.Done()
+		s.dismiss(running, weight)
 		tell(JobEnded)
 	})
-	return job, nil
+	return running, nil
 }
 
 // Select returns the held devices that who names.
-func (s *Service) Select(ctx context.Context, who fleet.Who) (fleet.Selection, error) {
-	selection, err := fleet.SelectAmong(ctx, s.Runtime(), who, func() ([]string, error) { return s.Fleet(), nil })
+func (s *Service) Select(ctx context.Context, target job.Target) (fleet.Selection, error) {
+	selection, err := fleet.SelectAmong(ctx, s.Runtime(), target, func() ([]string, error) { return s.Fleet(), nil })
 	for _, id := range selection.IDs {
 		if s.device(id) == nil && !s.isShared(id) {
 			return fleet.Selection{}, fmt.Errorf("%w '%s'", ErrNotHeld, id)
@@ -95,7 +95,7 @@ func (s *Service) Select(ctx context.Context, who fleet.Who) (fleet.Selection, e
 	return selection, err
 }
 
-// Cancel ends a job as [fleet.Job.Cancel] does, and reports whether it was running.
+// Cancel ends a job as [job.Job.Cancel] does, and reports whether it was running.
 func (s *Service) Cancel(jid string, why error) (found bool) {
 	if cluster := s.options.Cluster; cluster != nil && cluster.Cancel(jid) {
 		found = true
@@ -106,9 +106,9 @@ func (s *Service) Cancel(jid string, why error) (found bool) {
 // CancelHere is [Service.Cancel] without the other instances of a cluster.
 func (s *Service) CancelHere(jid string, why error) (found bool) {
 	found = s.backlog.cancel(jid, why)
-	for _, job := range s.running() {
-		if job.JID == jid {
-			job.Cancel(why)
+	for _, running := range s.running() {
+		if running.JID == jid {
+			running.Cancel(why)
 			found = true
 		}
 	}
@@ -133,14 +133,14 @@ func (s *Service) admit(runs int) bool {
 	return true
 }
 
-func (s *Service) dismiss(job *fleet.Job, runs int) {
+func (s *Service) dismiss(running *job.Job, runs int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.load = load{jobs: s.load.jobs - 1, runs: s.load.runs - runs}
-	delete(s.jobs, job)
+	delete(s.jobs, running)
 }
 
-func (s *Service) running() []*fleet.Job {
+func (s *Service) running() []*job.Job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Collect(maps.Keys(s.jobs))
@@ -153,7 +153,7 @@ func (s *Service) device(id string) *device {
 }
 
 // around has a run wait for its turn on the device.
-func (s *Service) around(ctx context.Context, _ fleet.Order, _, id string, run func() jobs.Run) jobs.Run {
+func (s *Service) around(ctx context.Context, _ job.Spec, _, id string, run func() job.DeviceResult) job.DeviceResult {
 	d := s.device(id)
 	if d == nil { // a reload has dropped it since the job was taken
 		defer func() {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 )
 
 const (
@@ -69,10 +69,10 @@ func insist(ctx context.Context, step func() bool) bool {
 func (w *worker) resume() {
 	w.announce(JobStarted)
 	var (
-		runs []jobs.Run
+		runs []job.DeviceResult
 		err  error
 	)
-	insist(w.ctx, func() bool { runs, err = w.History().Runs(w.ctx, jobs.Filter{JID: w.job.JID}); return err == nil })
+	insist(w.ctx, func() bool { runs, err = w.History().Runs(w.ctx, job.Filter{JID: w.job.JID}); return err == nil })
 	var lastChange time.Time
 	for _, run := range runs {
 		if run.Outcome.Ended() {
@@ -81,12 +81,12 @@ func (w *worker) resume() {
 		if run.Outcome.Ended() && !run.Outcome.Succeeded() {
 			w.failed = append(w.failed, run.Device)
 		}
-		if end := run.Started.Add(run.Duration); run.Outcome == jobs.Changed && end.After(lastChange) {
+		if end := run.Started.Add(run.Duration); run.Outcome == job.Changed && end.After(lastChange) {
 			lastChange = end
 		}
 	}
-	if w.hasSkipped = true; w.entry.ref.Age() > jobs.StoredLife { // the former process may have left skipped runs unrecorded
-		w.conclude(fmt.Errorf("no daemon took the job up within %.0f days", jobs.StoredLife.Hours()/24))
+	if w.hasSkipped = true; w.entry.ref.Age() > job.StoredLife { // the former process may have left skipped runs unrecorded
+		w.conclude(fmt.Errorf("no daemon took the job up within %.0f days", job.StoredLife.Hours()/24))
 		return
 	}
 	select {
@@ -97,20 +97,20 @@ func (w *worker) resume() {
 }
 
 func (w *worker) run() {
-	order, err := w.job.order().After(w.failed)
+	spec, err := fleet.After(w.job.order(), w.failed)
 	if insist(w.ctx, w.claimKey); w.repeatOf != "" {
 		err = fmt.Errorf("it repeats the job %s", w.repeatOf)
 	}
 	if err == nil {
-		err = w.makePasses(order)
+		err = w.makePasses(spec)
 	}
 	w.conclude(err)
 }
 
 // makePasses returns why some runs will not be made, if that is so.
-func (w *worker) makePasses(order fleet.Order) error {
+func (w *worker) makePasses(spec job.Spec) error {
 	// To a roll-out that stops on failures, a device that is down is one. It is not changed later, outside its wave.
-	isRollOut := order.StopsOnFailure() && len(w.job.Devices)+len(w.failed) > 1
+	isRollOut := fleet.StopsOnFailure(spec) && len(w.job.Devices)+len(w.failed) > 1
 	w.deferred = map[string]bool{}
 	var retryAt time.Time
 	for failures := 0; len(w.save().Devices) > 0; {
@@ -119,8 +119,8 @@ func (w *worker) makePasses(order fleet.Order) error {
 			return context.Cause(w.ctx)
 		}
 		isLast := time.Now().After(w.deadline)
-		order.Retried = !isRollOut && !isLast
-		err := w.pass(order, devices)
+		spec.Retried = !isRollOut && !isLast
+		err := w.pass(spec, devices)
 		switch {
 		case w.ctx.Err() != nil:
 			return context.Cause(w.ctx)
@@ -167,13 +167,13 @@ func (w *worker) startRetrying() {
 
 // save stores how far the job has come, unless it is over, and returns that.
 func (w *worker) save() storedJob {
-	job := w.backlog.update(w.entry, w.job)
-	isNews := len(job.Devices) < len(w.job.Devices) || job.IsRetrying != w.job.IsRetrying
+	queued := w.backlog.update(w.entry, w.job)
+	isNews := len(queued.Devices) < len(w.job.Devices) || queued.IsRetrying != w.job.IsRetrying
 	// After a failure the next save tries again. The history is what keeps a run from being repeated.
-	if len(job.Devices) > 0 && isNews && w.stored.Entry(w.entry.ref).Write(job) == nil {
-		w.job = job
+	if len(queued.Devices) > 0 && isNews && w.stored.Entry(w.entry.ref).Write(queued) == nil {
+		w.job = queued
 	}
-	return job
+	return queued
 }
 
 func (w *worker) putOff(id, why string) {
@@ -186,17 +186,17 @@ func (w *worker) putOff(id, why string) {
 var errNotHeld = errors.New("not started: this daemon no longer holds the device")
 
 // pass has the runner make the runs on some devices. After an error none has been made.
-func (w *worker) pass(order fleet.Order, devices []string) error {
+func (w *worker) pass(spec job.Spec, devices []string) error {
 	// Again each time, since the history may have been replaced, and the files have a newer revision.
 	enter := func() (fleet.Selection, error) {
-		if _, err := w.History().Join(w.ctx, w.runner().Entry(order), devices); err != nil {
+		if _, err := w.History().Join(w.ctx, w.runner().Entry(spec), devices); err != nil {
 			return fleet.Selection{}, fmt.Errorf("%w: %w", fleet.ErrHistory, err)
 		}
-		held := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return !w.holds(id) && w.end(id, jobs.Skipped, errNotHeld) == nil })
+		held := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return !w.holds(id) && w.end(id, job.Skipped, errNotHeld) == nil })
 		return fleet.Selection{IDs: held}, nil
 	}
-	order.Starting = func(context.Context, string) error { w.History().Sync(); return nil }
-	job, err := w.SubmitTo(w.ctx, order, enter)
+	spec.Starting = func(context.Context, string) error { w.History().Sync(); return nil }
+	running, err := w.SubmitTo(w.ctx, spec, enter)
 	if err != nil {
 		return err
 	}
@@ -204,9 +204,9 @@ func (w *worker) pass(order fleet.Order, devices []string) error {
 	defer w.backlog.countStarted(-1)
 	defer context.AfterFunc(w.ctx, func() {
 		if w.life.Err() == nil {
-			job.Cancel(context.Cause(w.ctx))
+			running.Cancel(context.Cause(w.ctx))
 		} else if w.Cluster() != nil { // the owners finish their runs without us
-			job.Cancel(ErrStopping)
+			running.Cancel(ErrStopping)
 		}
 	})()
 	var progress <-chan time.Time
@@ -217,11 +217,11 @@ func (w *worker) pass(order fleet.Order, devices []string) error {
 		select {
 		case <-progress:
 			w.save()
-		case run, more := <-job.Runs:
+		case run, more := <-running.Results:
 			if !more {
 				return nil
 			}
-			if w.hasSkipped = w.hasSkipped || run.Outcome == jobs.Skipped; run.Outcome.Ended() {
+			if w.hasSkipped = w.hasSkipped || run.Outcome == job.Skipped; run.Outcome.Ended() {
 				delete(w.deferred, run.Device)
 				w.backlog.ended(w.entry, run.Device)
 			} else {
@@ -232,8 +232,8 @@ func (w *worker) pass(order fleet.Order, devices []string) error {
 }
 
 // end records a run that is not made.
-func (w *worker) end(id string, outcome jobs.Outcome, why error) error {
-	run := jobs.Run{
+func (w *worker) end(id string, outcome job.Outcome, why error) error {
+	run := job.DeviceResult{
 		JID: w.job.JID, Device: id, Function: w.job.Function, User: w.job.User, DryRun: w.job.DryRun,
 		Outcome: outcome, Started: time.Now(), Error: why.Error(),
 	}
@@ -264,9 +264,9 @@ func (w *worker) skipRest(why error) bool {
 	}
 	defer w.History().Sync()
 	return insist(w.life, func() bool {
-		runs, err := w.History().Runs(context.WithoutCancel(w.ctx), jobs.Filter{JID: w.job.JID, Outcomes: []jobs.Outcome{jobs.Queued}})
-		return err == nil && !slices.ContainsFunc(runs, func(run jobs.Run) bool {
-			return w.end(run.Device, jobs.Skipped, fmt.Errorf("not started: %w", why)) != nil
+		runs, err := w.History().Runs(context.WithoutCancel(w.ctx), job.Filter{JID: w.job.JID, Outcomes: []job.Outcome{job.Queued}})
+		return err == nil && !slices.ContainsFunc(runs, func(run job.DeviceResult) bool {
+			return w.end(run.Device, job.Skipped, fmt.Errorf("not started: %w", why)) != nil
 		})
 	})
 }

@@ -8,18 +8,18 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 )
 
 func enqueueUse(t *testing.T, s *Service) (Receipt, error) {
-	return s.Enqueue(t.Context(), fleet.Order{Function: "wire.use"}, "", func() (fleet.Selection, error) {
+	return s.Enqueue(t.Context(), job.Spec{Function: "wire.use"}, "", func() (fleet.Selection, error) {
 		return fleet.Selection{IDs: []string{"d0"}}, nil
 	})
 }
 
-func wantOutcome(t *testing.T, s *Service, taken Receipt, want jobs.Outcome) {
+func wantOutcome(t *testing.T, s *Service, taken Receipt, want job.Outcome) {
 	t.Helper()
-	runs, err := s.History().Runs(t.Context(), jobs.Filter{JID: taken.JID})
+	runs, err := s.History().Runs(t.Context(), job.Filter{JID: taken.JID})
 	if err != nil || len(runs) != 1 || runs[0].Outcome != want {
 		t.Fatalf("got %+v and %v, want a run that is %s", runs, err, want)
 	}
@@ -35,14 +35,14 @@ func TestAStoredJobWaitsAnHourForItsDevice(t *testing.T) {
 		if _, err := enqueueUse(t, s); !errors.Is(err, ErrQueueFull) {
 			t.Errorf("a job beyond max_jobs got %v", err)
 		}
-		wantOutcome(t, s, first, jobs.Queued)
+		wantOutcome(t, s, first, job.Queued)
 		time.Sleep(2 * time.Minute)
-		wantOutcome(t, s, first, jobs.Unreachable)
-		wantOutcome(t, s, second, jobs.Queued)
+		wantOutcome(t, s, first, job.Unreachable)
+		wantOutcome(t, s, second, job.Queued)
 
 		w.set(nil, 0)
 		time.Sleep(time.Minute)
-		if wantOutcome(t, s, second, jobs.OK); s.Unfinished() != 0 {
+		if wantOutcome(t, s, second, job.OK); s.Unfinished() != 0 {
 			t.Errorf("%d jobs are unfinished", s.Unfinished())
 		}
 	})
@@ -58,6 +58,6 @@ func TestAStoredJobDoesNotRepeatARefusedLogin(t *testing.T) {
 		}
 		w.set(nil, 0)
 		time.Sleep(10 * time.Minute)
-		wantOutcome(t, s, taken, jobs.OK)
+		wantOutcome(t, s, taken, job.OK)
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -107,7 +108,7 @@ func TestARefreshSeesTheRostersEdits(t *testing.T) {
 
 func selected(t *testing.T, rt *proxy.Runtime, target string) string {
 	t.Helper()
-	selection, err := fleet.Select(t.Context(), rt, fleet.Who{Target: target})
+	selection, err := fleet.Select(t.Context(), rt, job.Target{Expr: target})
 	if !errors.Is(err, fleet.ErrNoDevice) {
 		must(t, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/internal/job"
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/top"
@@ -147,12 +148,12 @@ func wantsDeltaproxy(cfg *config.Config) bool {
 
 // Controls returns the ids that a minion answers for beside its devices: those
 // that it was started as, if it is a deltaproxy.
-func Controls(cfg *config.Config, who Who) []string {
+func Controls(cfg *config.Config, target job.Target) []string {
 	switch id, _ := cfg.Opts.Get("id").(string); {
 	case !wantsDeltaproxy(cfg):
 		return nil
-	case len(who.IDs) == 0 && id != "":
+	case len(target.IDs) == 0 && id != "":
 		return []string{id}
 	}
-	return distinct(who.IDs)
+	return distinct(target.IDs)
 }

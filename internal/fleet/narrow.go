@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"goproxy/internal/job"
 	"goproxy/internal/parallel"
 	"goproxy/proxy"
 )
@@ -15,27 +16,27 @@ type Condition struct {
 	// Grains are the names of those that it reads.
 	Grains      []string
 	ReadsPillar bool
-	// Who says how fresh the grains must be. It names no device.
-	Who   Who
-	Holds func(*proxy.Call) bool
+	// Target says how fresh the grains must be. It names no device.
+	Target  job.Target
+	Matches func(*proxy.Call) bool
 }
 
 // Narrow keeps the devices of a settled selection that meet a condition. It asks
 // a device only where the answer would otherwise rest on made-up grains.
 func Narrow(ctx context.Context, rt *proxy.Runtime, settled Selection, condition Condition) (Selection, error) {
 	readsDevice := sync.OnceValue(func() bool { return pillarReadsDevice(rt.Snapshot()) })
-	verdicts := parallel.Map(settled.IDs, DefaultParallel, func(id string) (v verdict) {
+	verdicts := parallel.Map(settled.IDs, job.DefaultParallel, func(id string) (v verdict) {
 		inDoubt, isStale := false, false
 		_, v.err = rt.Device(id).Inspect(ctx, func(_ context.Context, call *proxy.Call) error {
-			v.matched = condition.Holds(call)
+			v.matched = condition.Matches(call)
 			inDoubt = slices.ContainsFunc(condition.Grains, call.GuessesGrain) ||
 				condition.ReadsPillar && (call.LacksGrains() || call.HasPlaceholders() && readsDevice())
-			isStale = condition.Who.Fresh && (slices.ContainsFunc(condition.Grains, call.IsDeviceGrain) || condition.ReadsPillar && readsDevice())
+			isStale = condition.Target.Fresh && (slices.ContainsFunc(condition.Grains, call.IsDeviceGrain) || condition.ReadsPillar && readsDevice())
 			return nil
 		})
-		if ifDown := condition.Who.ifDown(v.matched); inDoubt || isStale {
+		if ifDown := ifDown(condition.Target, v.matched); inDoubt || isStale {
 			v.unreachable, v.err = rt.Device(id).Visit(ctx, func(_ context.Context, call *proxy.Call) error {
-				v.matched = condition.Holds(call)
+				v.matched = condition.Matches(call)
 				return nil
 			})
 			if v.unreachable && !inDoubt && ifDown != nil {

@@ -3,14 +3,15 @@ package fleet
 import (
 	"testing"
 
+	"goproxy/internal/job"
 	"goproxy/internal/modules/rollout"
 	"goproxy/value"
 )
 
 func TestADeviceThatAPlanOmitsIsNotChangedWithoutOne(t *testing.T) {
-	order := Order{Function: rollout.ApplyFunction, Each: map[string]*value.Dict{"sw1": value.NewDict("plan", "its own")}}.sealed()
+	spec := sealed(job.Spec{Function: rollout.ApplyFunction, Each: map[string]*value.Dict{"sw1": value.NewDict("plan", "its own")}})
 	for device, want := range map[string]string{"sw1": "its own", "sw2": rollout.NotPlanned} {
-		if got := order.For(device).Args.Keywords.Get("plan"); got != want {
+		if got := spec.For(device).Args.Keywords.Get("plan"); got != want {
 			t.Errorf("%s follows the plan %v, want %s", device, got, want)
 		}
 	}

@@ -7,43 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 	"goproxy/value"
 )
-
-// Job is an order that is being carried out.
-type Job struct {
-	JID     string
-	Devices []string
-	// DescribeTree is [proxy.Snapshot.DescribeTree] for what the job runs on.
-	DescribeTree func() string
-	// Runs gives one run for each device as it ends, and is then closed. Nobody has to read it.
-	Runs <-chan jobs.Run
-
-	cancel  context.CancelCauseFunc
-	stopped context.Context // ends with Stop
-	stop    context.CancelCauseFunc
-	done    chan struct{}
-}
-
-func newJob(jid string, devices []string) *Job {
-	job := &Job{JID: jid, Devices: devices, done: make(chan struct{})}
-	job.stopped, job.stop = context.WithCancelCause(context.Background())
-	return job
-}
-
-// Stop lets the devices that have started finish, and skips the rest for the given reason.
-func (j *Job) Stop(why error) { j.stop(why) }
-
-// Cancel also ends the runs under way, once each has found out what became of its change.
-func (j *Job) Cancel(why error) {
-	j.Stop(why)
-	j.cancel(why)
-}
-
-// Done is closed when every run has ended.
-func (j *Job) Done() <-chan struct{} { return j.done }
 
 // ErrHistory marks an order that was refused because it could not be recorded.
 var ErrHistory = errors.New("nothing was run, since the job history cannot be written")
@@ -52,95 +19,93 @@ var ErrHistory = errors.New("nothing was run, since the job history cannot be wr
 type Runner struct {
 	Runtime *proxy.Runtime
 	// History may be nil, and then nothing is recorded.
-	History jobs.History
+	History job.History
 	// Around, if it is set, stands around each device's run, which it may make
 	// elsewhere instead. It must then see to that run's record.
-	Around func(ctx context.Context, order Order, jid, device string, run func() jobs.Run) jobs.Run
+	Around func(ctx context.Context, spec job.Spec, jid, device string, run func() job.DeviceResult) job.DeviceResult
 	// InCluster is set if Around leaves each run to the device's owner.
 	InCluster bool
-	// Functions, in a daemon, is the digest of the Starlark files that it was started with. It then checks [Order.Expect].
+	// Functions, in a daemon, is the digest of the Starlark files that it was started with. It then checks [job.Spec.Expect].
 	Functions string
 	// Ended, if it is set, is told of each run as it ends.
-	Ended func(jobs.Run)
+	Ended func(job.DeviceResult)
 }
 
 // Start records an order for the selected devices, and starts it. The job ends
 // early if ctx does. After an error nothing has run. Unless the order is offline,
 // the selection is settled first: see [ResolveTargets].
-func (r *Runner) Start(ctx context.Context, order Order, selection Selection) (*Job, error) {
-	function, err := r.Runtime.Table().Entry(proxy.FunctionKind, order.Function)
-	if err = cmp.Or(err, order.check()); err != nil {
+func (r *Runner) Start(ctx context.Context, spec job.Spec, selection Selection) (*job.Job, error) {
+	function, err := r.Runtime.Table().Entry(proxy.FunctionKind, spec.Function)
+	if err = cmp.Or(err, spec.Check()); err != nil {
 		return nil, err
 	}
-	x := &execution{Runner: r, order: order.sealed(), snapshot: r.Runtime.Snapshot(), recorded: r.History != nil && order.Mode != proxy.Offline}
-	x.mayWrite = order.Mode == proxy.Real && function.Effect != proxy.Reads
+	x := &execution{Runner: r, order: sealed(spec), snapshot: r.Runtime.Snapshot(), recorded: r.History != nil && spec.Mode != proxy.Offline}
+	x.mayWrite = spec.Mode == proxy.Real && function.Effect != proxy.Reads
 	if x.mayWrite && selection.NamesControl() {
 		// In Salt this would reach the control proxy alone, and change no switch.
 		return nil, fmt.Errorf("'%s' is a deltaproxy's control proxy; to change all of its devices, add --target '*'", selection.controls[0])
 	}
-	if x.snapshot, err = r.snapshotFor(order, x.snapshot); err != nil {
+	if x.snapshot, err = r.snapshotFor(spec, x.snapshot); err != nil {
 		return nil, err
 	}
 	if r.InCluster {
-		selection, err = r.settleByOwners(ctx, order, selection)
-	} else if order.Mode != proxy.Offline {
-		selection, err = ResolveTargets(ctx, r.Runtime, order.Target, order.Parallel, selection)
+		selection, err = r.settleByOwners(ctx, spec, selection)
+	} else if spec.Mode != proxy.Offline {
+		selection, err = ResolveTargets(ctx, r.Runtime, spec.Expr, spec.Parallel, selection)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if x.groups, err = groupsOf(ctx, r.Runtime, selection.IDs, order.NeverTogether); err != nil {
+	if x.groups, err = groupsOf(ctx, r.Runtime, selection.IDs, spec.NeverTogether); err != nil {
 		return nil, err
 	}
-	x.Job = newJob(order.PartOf, selection.All())
-	x.DescribeTree = x.snapshot.DescribeTree
-	if order.JID != "" {
+	x.Job = &job.Job{JID: spec.PartOf, Devices: selection.All()}
+	if spec.JID != "" {
 		selection.IDs, err = x.join(ctx, selection.IDs)
-		x.Devices = selection.All()
 	} else {
 		err = x.accept(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	x.runs = make(chan jobs.Run, len(x.Devices))
-	x.Runs = x.runs
-	ctx, x.cancel = context.WithCancelCause(ctx)
+	x.Job, ctx = job.New(ctx, x.JID, selection.All())
+	x.DescribeTree = x.snapshot.DescribeTree
 	go x.spread(ctx, selection)
 	return x.Job, nil
 }
 
 // RunPart makes one device's run of the job that an order is part of. The run is
 // still queued if it has turned out to be another instance's.
-func (r *Runner) RunPart(ctx context.Context, order Order, device string) jobs.Run {
-	x := &execution{Runner: r, Job: newJob(order.PartOf, nil), order: order, recorded: true, mayWrite: true}
+func (r *Runner) RunPart(ctx context.Context, spec job.Spec, device string) job.DeviceResult {
+	x := &execution{Runner: r, order: spec, recorded: true, mayWrite: true}
+	x.Job, ctx = job.New(ctx, spec.PartOf, nil)
+	defer x.End()
 	var err error
 	if x.snapshot, err = r.Runtime.Refresh(ctx); err == nil {
-		x.snapshot, err = r.snapshotFor(order, x.snapshot)
+		x.snapshot, err = r.snapshotFor(spec, x.snapshot)
 	}
 	if err != nil {
-		return x.without(ctx, device, jobs.Failed, fmt.Errorf("not started: %w", err))
+		return x.without(ctx, device, job.Failed, fmt.Errorf("not started: %w", err))
 	}
 	return x.runOn(ctx, device)
 }
 
-func (r *Runner) snapshotFor(order Order, snapshot *proxy.Snapshot) (*proxy.Snapshot, error) {
+func (r *Runner) snapshotFor(spec job.Spec, snapshot *proxy.Snapshot) (*proxy.Snapshot, error) {
 	if r.Functions == "" { // this is the command itself
 		return snapshot, nil
 	}
-	return snapshot.For(order.Expect, r.Functions)
+	return snapshot.For(spec.Expect, r.Functions)
 }
 
 // execution is a job as its runner sees it.
 type execution struct {
 	*Runner
-	*Job
-	order    Order
+	*job.Job
+	order    job.Spec
 	snapshot *proxy.Snapshot
 	recorded bool
 	mayWrite bool               // and so must not run without a record
 	groups   map[string][]group // by device
-	runs     chan jobs.Run
 	failures int
 	// cleanRuns counts the runs that succeeded before the first that was started and failed.
 	cleanRuns int
@@ -153,7 +118,7 @@ func (x *execution) accept(ctx context.Context) error {
 		if x.JID = x.Runtime.NewID(); !x.recorded {
 			break
 		}
-		if err := x.History.Accept(ctx, x.entry(), x.Devices); errors.Is(err, jobs.ErrTaken) {
+		if err := x.History.Accept(ctx, x.entry(), x.Devices); errors.Is(err, job.ErrTaken) {
 			x.JID = "" // by another process, in the same microsecond
 		} else if err != nil && x.mayWrite {
 			return fmt.Errorf("%w: %w", ErrHistory, err)
@@ -177,26 +142,26 @@ func (x *execution) join(ctx context.Context, devices []string) ([]string, error
 	return devices, nil
 }
 
-func (x *execution) entry() jobs.Job {
-	return jobs.Job{JID: x.JID, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real, Revision: x.snapshot.Revision()}
+func (x *execution) entry() job.Record {
+	return job.Record{JID: x.JID, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real, Revision: x.snapshot.Revision()}
 }
 
-func (x *execution) runOn(ctx context.Context, device string) jobs.Run {
+func (x *execution) runOn(ctx context.Context, device string) job.DeviceResult {
 	if x.order.Admit != nil {
 		admitted, err := x.order.Admit(ctx, device)
 		if err != nil {
-			return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", err))
+			return x.without(ctx, device, job.Skipped, fmt.Errorf("not started: %w", err))
 		}
 		ctx = admitted
 	}
-	here := func() jobs.Run { return x.runHere(ctx, device) }
+	here := func() job.DeviceResult { return x.runHere(ctx, device) }
 	if x.Around == nil {
 		return here()
 	}
 	return x.Around(ctx, x.order.For(device), x.JID, device, here)
 }
 
-func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
+func (x *execution) runHere(ctx context.Context, device string) job.DeviceResult {
 	request := proxy.Request{
 		Function: x.order.Function, Args: x.order.For(device).Args, Mode: x.order.Mode, ShowSecrets: x.order.ShowSecrets,
 		JID: x.JID, Snapshot: x.snapshot, User: x.order.User, Returners: x.order.Returners,
@@ -205,7 +170,7 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 	if skipped, ok := x.skip(ctx, device); ok { // it has waited in Around
 		return skipped
 	} else if notUp != nil {
-		return x.without(ctx, device, jobs.Unreachable, notUp)
+		return x.without(ctx, device, job.Unreachable, notUp)
 	}
 	var (
 		lost   []string
@@ -213,21 +178,21 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 	)
 	if x.recorded {
 		switch err := x.History.Start(context.WithoutCancel(ctx), x.JID, device); {
-		case errors.Is(err, jobs.ErrElsewhere) && x.order.PartOf != "":
-			return jobs.Run{JID: x.JID, Device: device, Outcome: jobs.Queued}
-		case errors.Is(err, jobs.ErrElsewhere):
-			return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", err))
+		case errors.Is(err, job.ErrElsewhere) && x.order.PartOf != "":
+			return job.DeviceResult{JID: x.JID, Device: device, Outcome: job.Queued}
+		case errors.Is(err, job.ErrElsewhere):
+			return x.without(ctx, device, job.Skipped, fmt.Errorf("not started: %w", err))
 		case err != nil && (x.mayWrite || x.order.Stored):
-			return x.without(ctx, device, jobs.Failed, fmt.Errorf("%w: %w", ErrHistory, err))
+			return x.without(ctx, device, job.Failed, fmt.Errorf("%w: %w", ErrHistory, err))
 		}
-		request.Record = func(masked proxy.Result) { stored, lost = masked.Args, x.record(ctx, jobs.RunOf(masked)) }
+		request.Record = func(masked proxy.Result) { stored, lost = masked.Args, x.record(ctx, job.ResultOf(masked)) }
 	}
 	if x.order.Starting != nil {
 		if err := x.order.Starting(ctx, device); err != nil {
-			return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", err))
+			return x.without(ctx, device, job.Skipped, fmt.Errorf("not started: %w", err))
 		}
 	}
-	run := jobs.RunOf(x.Runtime.Device(device).Run(ctx, request))
+	run := job.ResultOf(x.Runtime.Device(device).Run(ctx, request))
 	run.Notes = append(run.Notes, lost...)
 	if x.order.Ran != nil {
 		told := run
@@ -238,22 +203,22 @@ func (x *execution) runHere(ctx context.Context, device string) jobs.Run {
 }
 
 // skip ends a device's run before it starts, if the job has been stopped.
-func (x *execution) skip(ctx context.Context, device string) (_ jobs.Run, skipped bool) {
-	why := cmp.Or(context.Cause(x.stopped), context.Cause(ctx))
+func (x *execution) skip(ctx context.Context, device string) (_ job.DeviceResult, skipped bool) {
+	why := cmp.Or(context.Cause(x.Stopped()), context.Cause(ctx))
 	if why == nil {
-		return jobs.Run{}, false
+		return job.DeviceResult{}, false
 	}
-	return x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", why)), true
+	return x.without(ctx, device, job.Skipped, fmt.Errorf("not started: %w", why)), true
 }
 
 // without ends a device's run without having run it.
-func (x *execution) without(ctx context.Context, device string, outcome jobs.Outcome, why error) jobs.Run {
-	run := jobs.Run{
+func (x *execution) without(ctx context.Context, device string, outcome job.Outcome, why error) job.DeviceResult {
+	run := job.DeviceResult{
 		JID: x.JID, Device: device, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real,
 		Outcome: outcome, Started: time.Now(), Error: why.Error(),
 	}
-	if x.order.staysQueued(outcome, why) {
-		run.Outcome = jobs.Queued
+	if staysQueued(x.order, outcome, why) {
+		run.Outcome = job.Queued
 	} else if x.recorded {
 		run.Notes = x.record(ctx, run)
 	}
@@ -261,7 +226,7 @@ func (x *execution) without(ctx context.Context, device string, outcome jobs.Out
 }
 
 // record stores a run that is over, and returns a note if that fails.
-func (x *execution) record(ctx context.Context, run jobs.Run) []string {
+func (x *execution) record(ctx context.Context, run job.DeviceResult) []string {
 	if err := x.History.Finish(context.WithoutCancel(ctx), run); err != nil {
 		return []string{"this result is missing from the job history: " + err.Error()}
 	}

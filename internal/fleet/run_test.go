@@ -11,16 +11,16 @@ import (
 	"time"
 
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
 )
 
 func devices() fleet.Selection { return fleet.Selection{IDs: strings.Fields("a b c d e")} }
 
 // timeline returns, by device, the second at which each run started and its outcome.
-func timeline(job *fleet.Job, began time.Time) string {
+func timeline(running *job.Job, began time.Time) string {
 	var runs []string
-	for run := range job.Runs {
+	for run := range running.Results {
 		runs = append(runs, fmt.Sprintf("%s@%.0f:%s", run.Device, run.Started.Sub(began).Seconds(), run.Outcome))
 	}
 	slices.Sort(runs)
@@ -47,32 +47,32 @@ func slowly(failing string) func(context.Context, string) error {
 }
 
 func TestPace(t *testing.T) {
-	batch := func(text string) fleet.Batch {
-		b, err := fleet.ParseBatch(text)
+	batch := func(text string) job.Batch {
+		b, err := job.ParseBatch(text)
 		must(t, err)
 		return b
 	}
 	for name, test := range map[string]struct {
-		pace          fleet.Pace
+		pace          job.Strategy
 		failing, want string
 	}{
-		"all at once":         {fleet.Pace{}, "b", "a@0:ok b@0:failed c@0:ok d@0:ok e@0:ok"},
-		"a sliding window":    {fleet.Pace{Parallel: 2}, "", "a@0:ok b@0:ok c@1:ok d@2:ok e@3:ok"},
-		"batches":             {fleet.Pace{Batch: batch("2")}, "", "a@0:ok b@0:ok c@3:ok d@3:ok e@4:ok"},
-		"a share rounds up":   {fleet.Pace{Batch: batch("50%")}, "", "a@0:ok b@0:ok c@0:ok d@3:ok e@3:ok"},
-		"a window in a batch": {fleet.Pace{Batch: batch("3"), Parallel: 2}, "", "a@0:ok b@0:ok c@1:ok d@3:ok e@3:ok"},
-		"a limit":             {fleet.Pace{MaxFailures: 2}, "ac", "a@0:failed b@3:ok c@4:failed d@5:skipped e@5:skipped"},
-		"a limit in batches":  {fleet.Pace{Batch: batch("2"), MaxFailures: 1}, "b", "a@0:ok b@3:failed c@4:skipped d@4:skipped e@4:skipped"},
-		"a limit starts with one device, and doubles": {fleet.Pace{MaxFailures: 1}, "", "a@0:ok b@3:ok c@3:ok d@4:ok e@4:ok"},
-		"it stops doubling at a failure":              {fleet.Pace{MaxFailures: 3}, "a", "a@0:failed b@3:ok c@4:ok d@5:ok e@6:ok"},
-		"the first device fails alone":                {fleet.Pace{MaxFailures: 1}, "abcde", "a@0:failed b@3:skipped c@3:skipped d@3:skipped e@3:skipped"},
+		"all at once":         {job.Strategy{}, "b", "a@0:ok b@0:failed c@0:ok d@0:ok e@0:ok"},
+		"a sliding window":    {job.Strategy{Parallel: 2}, "", "a@0:ok b@0:ok c@1:ok d@2:ok e@3:ok"},
+		"batches":             {job.Strategy{Batch: batch("2")}, "", "a@0:ok b@0:ok c@3:ok d@3:ok e@4:ok"},
+		"a share rounds up":   {job.Strategy{Batch: batch("50%")}, "", "a@0:ok b@0:ok c@0:ok d@3:ok e@3:ok"},
+		"a window in a batch": {job.Strategy{Batch: batch("3"), Parallel: 2}, "", "a@0:ok b@0:ok c@1:ok d@3:ok e@3:ok"},
+		"a limit":             {job.Strategy{MaxFailures: 2}, "ac", "a@0:failed b@3:ok c@4:failed d@5:skipped e@5:skipped"},
+		"a limit in batches":  {job.Strategy{Batch: batch("2"), MaxFailures: 1}, "b", "a@0:ok b@3:failed c@4:skipped d@4:skipped e@4:skipped"},
+		"a limit starts with one device, and doubles": {job.Strategy{MaxFailures: 1}, "", "a@0:ok b@3:ok c@3:ok d@4:ok e@4:ok"},
+		"it stops doubling at a failure":              {job.Strategy{MaxFailures: 3}, "a", "a@0:failed b@3:ok c@4:ok d@5:ok e@6:ok"},
+		"the first device fails alone":                {job.Strategy{MaxFailures: 1}, "abcde", "a@0:failed b@3:skipped c@3:skipped d@3:skipped e@3:skipped"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			runner := fleet.Runner{Runtime: newRuntime(t, nil, slowly(test.failing))}
 			synctest.Test(t, func(t *testing.T) {
-				job, err := runner.Start(t.Context(), fleet.Order{Function: "t.write", Pace: test.pace}, devices())
+				running, err := runner.Start(t.Context(), job.Spec{Function: "t.write", Strategy: test.pace}, devices())
 				must(t, err)
-				check(t, "the runs", timeline(job, time.Now()), test.want)
+				check(t, "the runs", timeline(running, time.Now()), test.want)
 			})
 		})
 	}
@@ -81,12 +81,12 @@ func TestPace(t *testing.T) {
 func TestEndingAJobEarly(t *testing.T) {
 	why := errors.New("enough")
 	for name, test := range map[string]struct {
-		end  func(*fleet.Job, context.CancelFunc)
+		end  func(*job.Job, context.CancelFunc)
 		want string
 	}{
-		"Stop":    {func(j *fleet.Job, _ context.CancelFunc) { j.Stop(why) }, "a@0:ok b@0:ok c@1:skipped d@1:skipped e@1:skipped"},
-		"Cancel":  {func(j *fleet.Job, _ context.CancelFunc) { j.Cancel(why) }, "a@0:failed b@0:failed c@0:skipped d@0:skipped e@0:skipped"},
-		"context": {func(_ *fleet.Job, cancel context.CancelFunc) { cancel() }, "a@0:failed b@0:failed c@0:skipped d@0:skipped e@0:skipped"},
+		"Stop":    {func(j *job.Job, _ context.CancelFunc) { j.Stop(why) }, "a@0:ok b@0:ok c@1:skipped d@1:skipped e@1:skipped"},
+		"Cancel":  {func(j *job.Job, _ context.CancelFunc) { j.Cancel(why) }, "a@0:failed b@0:failed c@0:skipped d@0:skipped e@0:skipped"},
+		"context": {func(_ *job.Job, cancel context.CancelFunc) { cancel() }, "a@0:failed b@0:failed c@0:skipped d@0:skipped e@0:skipped"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			runner := fleet.Runner{Runtime: newRuntime(t, nil, slowly(""))}
@@ -94,12 +94,12 @@ func TestEndingAJobEarly(t *testing.T) {
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				began := time.Now()
-				job, err := runner.Start(ctx, fleet.Order{Function: "t.write", Pace: fleet.Pace{Parallel: 2}}, devices())
+				running, err := runner.Start(ctx, job.Spec{Function: "t.write", Strategy: job.Strategy{Parallel: 2}}, devices())
 				must(t, err)
 				synctest.Wait()
-				test.end(job, cancel)
-				<-job.Done() // with nobody reading the runs
-				check(t, "the runs", timeline(job, began), test.want)
+				test.end(running, cancel)
+				<-running.Done() // with nobody reading the runs
+				check(t, "the runs", timeline(running, began), test.want)
 			})
 		})
 	}
@@ -107,7 +107,7 @@ func TestEndingAJobEarly(t *testing.T) {
 
 func TestBadBatches(t *testing.T) {
 	for _, text := range []string{"0", "-1", "101%", "%", "1.5", "ten"} {
-		if _, err := fleet.ParseBatch(text); err == nil {
+		if _, err := job.ParseBatch(text); err == nil {
 			t.Errorf("%q was taken", text)
 		}
 	}
@@ -116,13 +116,13 @@ func TestBadBatches(t *testing.T) {
 func TestWithoutAHistoryOnlyReadingJobsRun(t *testing.T) {
 	ran := 0
 	rt := newRuntime(t, salttest.Files{"file": "in the way"}, func(context.Context, string) error { ran++; return nil })
-	runner, one := fleet.Runner{Runtime: rt, History: jobs.NewStore("file/state", 0)}, fleet.Selection{IDs: []string{"a"}}
-	if _, err := runner.Start(t.Context(), fleet.Order{Function: "t.write"}, one); !errors.Is(err, fleet.ErrHistory) || ran > 0 {
+	runner, one := fleet.Runner{Runtime: rt, History: job.NewStore("file/state", 0)}, fleet.Selection{IDs: []string{"a"}}
+	if _, err := runner.Start(t.Context(), job.Spec{Function: "t.write"}, one); !errors.Is(err, fleet.ErrHistory) || ran > 0 {
 		t.Errorf("got the error %v and %d runs", err, ran)
 	}
-	job, err := runner.Start(t.Context(), fleet.Order{Function: "t.read"}, one)
+	running, err := runner.Start(t.Context(), job.Spec{Function: "t.read"}, one)
 	must(t, err)
-	if run := <-job.Runs; run.Outcome != jobs.OK || !strings.Contains(fmt.Sprint(run.Notes), "missing from the job history") {
+	if run := <-running.Results; run.Outcome != job.OK || !strings.Contains(fmt.Sprint(run.Notes), "missing from the job history") {
 		t.Errorf("got %+v", run)
 	}
 }

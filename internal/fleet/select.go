@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode"
 
+	"goproxy/internal/job"
 	"goproxy/proxy"
 )
 
@@ -22,32 +23,16 @@ const maxID = 253
 // ErrNoDevice reports that nothing was selected.
 var ErrNoDevice = errors.New("no device matched")
 
-// Who names devices. Both fields may be set.
-type Who struct {
-	// IDs are taken as they are, whether or not the inventory has them. A deltaproxy's
-	// control proxy stands for its devices, or for those of them that Target matches.
-	IDs []string
-	// Target is an expression in Salt's compound syntax, tried on the inventory.
-	Target string
-	// Fresh keeps the grains of a device's last contact from deciding whether Target matches it. See [Order.Whom].
-	Fresh bool
-	// Waits lets those grains decide after all for a device that is down, since the job will wait for it.
-	Waits bool
-}
-
 // ifDown returns the verdict on a device that cannot be asked for fresh grains, given that of its old ones, or
 // nil if it is to be reported. A dead device that did not match must not fail every job for the others.
-func (w Who) ifDown(matched bool) *bool {
-	if matched && !w.Waits {
+func ifDown(target job.Target, matched bool) *bool {
+	if matched && !target.Waits {
 		return nil
 	}
 	return &matched
 }
 
-// IsNobody reports whether no device is named.
-func (w Who) IsNobody() bool { return len(w.IDs) == 0 && w.Target == "" }
-
-// Selection is what a [Who] came to.
+// Selection is what a [job.Target] came to.
 type Selection struct {
 	IDs []string
 	// Undecided are the devices that the target could not be tried on. Running a
@@ -82,32 +67,32 @@ func (s Selection) All() []string {
 func (s Selection) NamesControl() bool { return len(s.controls) > 0 }
 
 // Select returns the devices that who names, each once. It contacts none.
-func Select(ctx context.Context, rt *proxy.Runtime, who Who) (Selection, error) {
-	return SelectAmong(ctx, rt, who, func() ([]string, error) { return Inventory(ctx, rt) })
+func Select(ctx context.Context, rt *proxy.Runtime, target job.Target) (Selection, error) {
+	return SelectAmong(ctx, rt, target, func() ([]string, error) { return Inventory(ctx, rt) })
 }
 
 // SelectAmong is [Select] with another inventory.
-func SelectAmong(ctx context.Context, rt *proxy.Runtime, who Who, inventory func() ([]string, error)) (Selection, error) {
-	if err := checkIDs(who.IDs); err != nil {
+func SelectAmong(ctx context.Context, rt *proxy.Runtime, target job.Target, inventory func() ([]string, error)) (Selection, error) {
+	if err := checkIDs(target.IDs); err != nil {
 		return Selection{}, err
 	}
-	named, err := findControls(ctx, rt, distinct(who.IDs))
+	named, err := findControls(ctx, rt, distinct(target.IDs))
 	if err = cmp.Or(err, checkIDs(named.devices)); err != nil {
 		return Selection{}, err
 	}
 	selection := Selection{IDs: named.others}
 	switch {
-	case who.Target == "":
+	case target.Expr == "":
 		selection.IDs, selection.controls = distinct(append(selection.IDs, named.devices...)), named.controls
 	case len(named.controls) > 0:
-		err = selection.addMatches(ctx, rt, who, func() ([]string, error) { return named.devices, nil })
+		err = selection.addMatches(ctx, rt, target, func() ([]string, error) { return named.devices, nil })
 	default:
-		err = selection.addMatches(ctx, rt, who, inventory)
+		err = selection.addMatches(ctx, rt, target, inventory)
 	}
 	if err != nil {
 		return Selection{}, err
 	}
-	return selection, selection.checkAny(who.Target)
+	return selection, selection.checkAny(target.Expr)
 }
 
 func (s Selection) checkAny(target string) error {

@@ -5,19 +5,19 @@ import (
 	"context"
 	"errors"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/parallel"
 	"goproxy/proxy"
 )
 
 // ResolveTargets asks the devices that are undecided for want of their grains, so many at
-// once or else [DefaultParallel], and tries the target on them again. It only reads.
+// once or else [job.DefaultParallel], and tries the target on them again. It only reads.
 func ResolveTargets(ctx context.Context, rt *proxy.Runtime, target string, atOnce int, selection Selection) (Selection, error) {
-	return settle(ctx, target, atOnce, selection, newMatcher(rt, Who{Target: target}).online)
+	return settle(ctx, target, atOnce, selection, newMatcher(rt, job.Target{Expr: target}).online)
 }
 
 // settleByOwners is [ResolveTargets] in a cluster, where a device's owner may be the only instance that can reach it.
-func (r *Runner) settleByOwners(ctx context.Context, order Order, selection Selection) (Selection, error) {
+func (r *Runner) settleByOwners(ctx context.Context, spec job.Spec, selection Selection) (Selection, error) {
 	var asked Selection
 	for _, device := range selection.Undecided {
 		if errors.Is(device.Err, ErrNeedsContact) {
@@ -27,18 +27,18 @@ func (r *Runner) settleByOwners(ctx context.Context, order Order, selection Sele
 	if len(asked.IDs) == 0 {
 		return selection, nil
 	}
-	ping, err := r.Start(ctx, Order{Function: "test.ping", User: order.User, Pace: Pace{Parallel: order.Parallel}}, asked) // it stores the grains
+	ping, err := r.Start(ctx, job.Spec{Function: "test.ping", User: spec.User, Strategy: job.Strategy{Parallel: spec.Parallel}}, asked) // it stores the grains
 	if err != nil {
 		return Selection{}, err
 	}
-	runs := map[string]jobs.Run{}
-	for run := range ping.Runs {
+	runs := map[string]job.DeviceResult{}
+	for run := range ping.Results {
 		runs[run.Device] = run
 	}
-	m := newMatcher(r.Runtime, Who{Target: order.Target})
-	return settle(ctx, order.Target, order.Parallel, selection, func(ctx context.Context, id string) verdict {
+	m := newMatcher(r.Runtime, job.Target{Expr: spec.Expr})
+	return settle(ctx, spec.Expr, spec.Parallel, selection, func(ctx context.Context, id string) verdict {
 		if run := runs[id]; !run.Outcome.Succeeded() {
-			return verdict{unreachable: run.Outcome == jobs.Unreachable, err: errors.New(run.Cause())}
+			return verdict{unreachable: run.Outcome == job.Unreachable, err: errors.New(run.Cause())}
 		}
 		if v := m.offline(ctx, id); !errors.Is(v.err, ErrNeedsContact) {
 			return v
@@ -51,7 +51,7 @@ func settle(ctx context.Context, target string, atOnce int, selection Selection,
 	if len(selection.Undecided) == 0 {
 		return selection, nil
 	}
-	verdicts := parallel.Map(selection.Undecided, cmp.Or(atOnce, DefaultParallel), func(device Undecided) verdict {
+	verdicts := parallel.Map(selection.Undecided, cmp.Or(atOnce, job.DefaultParallel), func(device Undecided) verdict {
 		if !errors.Is(device.Err, ErrNeedsContact) {
 			return verdict{}
 		}

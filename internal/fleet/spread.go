@@ -7,25 +7,23 @@ import (
 	"math"
 	"time"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 )
 
 // spread runs the job on its devices, wave by wave.
 func (x *execution) spread(ctx context.Context, selection Selection) {
-	defer close(x.done)
-	defer close(x.runs)
-	defer x.cancel(nil)
+	defer x.End()
 	for _, undecided := range selection.Undecided {
-		outcome := jobs.Failed
+		outcome := job.Failed
 		if undecided.unreachable {
-			outcome = jobs.Unreachable
+			outcome = job.Unreachable
 		}
 		x.deliver(x.without(ctx, undecided.ID, outcome, undecided.Err))
 	}
 	waves := newWaves(selection.IDs, x.groups)
 	// A device that needs no change proves nothing about one, so it is no canary.
-	for canaries := x.order.canaries(); !waves.isOver(); {
-		changed, failed := x.runWave(ctx, waves, cmp.Or(canaries, x.order.Batch.of(len(selection.IDs))))
+	for canaries := canariesOf(x.order); !waves.isOver(); {
+		changed, failed := x.runWave(ctx, waves, cmp.Or(canaries, x.order.Batch.Of(len(selection.IDs))))
 		if canaries > 0 && len(failed) > 0 {
 			x.Stop(fmt.Errorf("the canary %s failed", failed[0]))
 		}
@@ -38,15 +36,15 @@ func (x *execution) spread(ctx context.Context, selection Selection) {
 
 // runWave runs the job on the next devices, and tells how many it has changed and which have failed.
 func (x *execution) runWave(ctx context.Context, waves *waves, size int) (changed int, failed []string) {
-	wave, parallel := waves.next(size), cmp.Or(x.order.Parallel, DefaultParallel)
-	ended, running := make(chan jobs.Run, len(wave)), 0
+	wave, parallel := waves.next(size), cmp.Or(x.order.Parallel, job.DefaultParallel)
+	ended, running := make(chan job.DeviceResult, len(wave)), 0
 	waitUntil := func(atMost int) {
 		// Every run that has ended counts before another starts: it may be the last failure allowed.
 		for ; running > atMost || len(ended) > 0; running-- {
 			run := <-ended
-			if run.Outcome == jobs.Changed || run.Outcome == jobs.Pending {
+			if run.Outcome == job.Changed || run.Outcome == job.Pending {
 				changed++
-			} else if !run.Outcome.Succeeded() && run.Outcome != jobs.Skipped {
+			} else if !run.Outcome.Succeeded() && run.Outcome != job.Skipped {
 				failed = append(failed, run.Device)
 			}
 			if x.hasFailed = x.hasFailed || !run.Outcome.Succeeded(); !x.hasFailed {
@@ -66,7 +64,7 @@ func (x *execution) runWave(ctx context.Context, waves *waves, size int) (change
 		if skipped, ok := x.skip(ctx, device); ok {
 			x.deliver(skipped)
 		} else if why := waves.shunned(device); why != nil {
-			x.deliver(x.without(ctx, device, jobs.Skipped, fmt.Errorf("not started: %w", why)))
+			x.deliver(x.without(ctx, device, job.Skipped, fmt.Errorf("not started: %w", why)))
 		} else {
 			running++
 			go func() { ended <- x.runOn(ctx, device) }()
@@ -88,15 +86,15 @@ func (x *execution) roundSize(parallel int) int {
 func (x *execution) pause(ctx context.Context) {
 	select {
 	case <-time.After(x.order.Pause):
-	case <-x.stopped.Done():
+	case <-x.Stopped().Done():
 	case <-ctx.Done():
 	}
 }
 
-func (x *execution) deliver(run jobs.Run) {
+func (x *execution) deliver(run job.DeviceResult) {
 	if !run.Outcome.Succeeded() {
 		switch x.failures++; {
-		case x.failures != x.order.failureLimit():
+		case x.failures != failureLimit(x.order):
 		case x.order.MaxFailures == 0:
 			x.Stop(fmt.Errorf("the roll-out was stopped by %s", run.Device))
 		default:
@@ -106,5 +104,5 @@ func (x *execution) deliver(run jobs.Run) {
 	if x.Ended != nil {
 		x.Ended(run)
 	}
-	x.runs <- run
+	x.Deliver(run)
 }

@@ -10,6 +10,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -44,38 +45,38 @@ func pairedRuntime(t *testing.T, settled, failing string) *proxy.Runtime {
 func TestSpreadingInWaves(t *testing.T) {
 	pairs := []string{"pair"}
 	for name, test := range map[string]struct {
-		pace                   fleet.Pace
+		pace                   job.Strategy
 		settled, failing, want string
 	}{
 		"a canary goes first": {
-			pace: fleet.Pace{Canary: 1}, want: "a@0:changed b@1:changed c@1:changed d@1:changed e@1:changed",
+			pace: job.Strategy{Canary: 1}, want: "a@0:changed b@1:changed c@1:changed d@1:changed e@1:changed",
 		},
 		"only a change makes a canary": {
-			pace: fleet.Pace{Canary: 2}, settled: "a", want: "a@0:ok b@0:changed c@1:changed d@2:changed e@2:changed",
+			pace: job.Strategy{Canary: 2}, settled: "a", want: "a@0:ok b@0:changed c@1:changed d@2:changed e@2:changed",
 		},
 		"a failed canary stops all, whatever the limit": {
-			pace: fleet.Pace{Canary: 1, MaxFailures: 3}, failing: "a", want: "a@0:failed b@1:skipped c@1:skipped d@1:skipped e@1:skipped",
+			pace: job.Strategy{Canary: 1, MaxFailures: 3}, failing: "a", want: "a@0:failed b@1:skipped c@1:skipped d@1:skipped e@1:skipped",
 		},
 		"a pause follows a change, but not the last": {
-			pace: fleet.Pace{Canary: 1, Pause: time.Minute}, settled: "a", want: "a@0:ok b@1:changed c@62:changed d@62:changed e@62:changed",
+			pace: job.Strategy{Canary: 1, Pause: time.Minute}, settled: "a", want: "a@0:ok b@1:changed c@62:changed d@62:changed e@62:changed",
 		},
 		"partners take turns": {
-			pace: fleet.Pace{NeverTogether: pairs}, want: "a@0:changed b@1:changed c@0:changed d@1:changed e@0:changed",
+			pace: job.Strategy{NeverTogether: pairs}, want: "a@0:changed b@1:changed c@0:changed d@1:changed e@0:changed",
 		},
 		"the first failure stops the waves, and cuts the pause short": {
-			pace: fleet.Pace{NeverTogether: pairs, Pause: time.Minute}, failing: "a", want: "a@0:failed b@1:skipped c@0:changed d@1:skipped e@0:changed",
+			pace: job.Strategy{NeverTogether: pairs, Pause: time.Minute}, failing: "a", want: "a@0:failed b@1:skipped c@0:changed d@1:skipped e@0:changed",
 		},
 		"a failed device's partner is left alone": {
-			pace: fleet.Pace{NeverTogether: pairs, MaxFailures: 3}, failing: "a", want: "a@0:failed b@3:skipped c@1:changed d@3:changed e@2:changed",
+			pace: job.Strategy{NeverTogether: pairs, MaxFailures: 3}, failing: "a", want: "a@0:failed b@3:skipped c@1:changed d@3:changed e@2:changed",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			runner := fleet.Runner{Runtime: pairedRuntime(t, test.settled, test.failing)}
 			synctest.Test(t, func(t *testing.T) {
 				began := time.Now()
-				job, err := runner.Start(t.Context(), fleet.Order{Function: "t.change", Pace: test.pace}, devices())
+				running, err := runner.Start(t.Context(), job.Spec{Function: "t.change", Strategy: test.pace}, devices())
 				must(t, err)
-				check(t, "the runs", timeline(job, began), test.want)
+				check(t, "the runs", timeline(running, began), test.want)
 				if took := time.Since(began); took > 63*time.Second {
 					t.Errorf("the job ended after %s", took)
 				}

@@ -5,19 +5,16 @@ import (
 	"errors"
 	"fmt"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 )
 
 // This file holds what the runner does for a job that a durable queue keeps.
 // Such a job is recorded once, and then started for some of its devices at a time.
 
-// ErrStopping is why a daemon that is shutting down runs nothing more.
-var ErrStopping = errors.New("the proxy is shutting down")
-
 // staysQueued reports whether a run that has not been made is left for another attempt, instead of ending with an outcome.
-func (o Order) staysQueued(outcome jobs.Outcome, why error) bool {
-	return o.Stored && errors.Is(why, ErrStopping) || o.Retried && outcome != jobs.Skipped
+func staysQueued(o job.Spec, outcome job.Outcome, why error) bool {
+	return o.Stored && errors.Is(why, job.ErrStopping) || o.Retried && outcome != job.Skipped
 }
 
 // awaitDevice returns why a run that can be retried should not start now.
@@ -27,46 +24,46 @@ func (x *execution) awaitDevice(ctx context.Context, device string) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(x.stopped, cancel)()
+	defer context.AfterFunc(x.Stopped(), cancel)()
 	return x.Runtime.Device(device).Reach(ctx, x.snapshot)
 }
 
 // Prepare returns the errors that [Runner.Start] would, and otherwise the settled selection. It starts nothing.
-func (r *Runner) Prepare(ctx context.Context, order Order, selection Selection) (Selection, error) {
-	err := order.check()
+func (r *Runner) Prepare(ctx context.Context, spec job.Spec, selection Selection) (Selection, error) {
+	err := spec.Check()
 	if err == nil {
-		selection, err = ResolveTargets(ctx, r.Runtime, order.Target, order.Parallel, selection)
+		selection, err = ResolveTargets(ctx, r.Runtime, spec.Expr, spec.Parallel, selection)
 	}
 	if err == nil {
-		_, err = groupsOf(ctx, r.Runtime, selection.IDs, order.NeverTogether)
+		_, err = groupsOf(ctx, r.Runtime, selection.IDs, spec.NeverTogether)
 	}
 	return selection, err
 }
 
 // Entry returns the history's record of the job that an order is part of.
-func (r *Runner) Entry(order Order) jobs.Job {
-	job := (&execution{Runner: r, Job: &Job{JID: order.PartOf}, order: order, snapshot: r.Runtime.Snapshot()}).entry()
-	job.Stored = order.Stored
-	return job
+func (r *Runner) Entry(spec job.Spec) job.Record {
+	record := (&execution{Runner: r, Job: &job.Job{JID: spec.PartOf}, order: spec, snapshot: r.Runtime.Snapshot()}).entry()
+	record.Stored = spec.Stored
+	return record
 }
 
 // Outcome is that of the device's run, which is never made.
-func (u Undecided) Outcome() jobs.Outcome {
+func (u Undecided) Outcome() job.Outcome {
 	if u.unreachable {
-		return jobs.Unreachable
+		return job.Unreachable
 	}
-	return jobs.Failed
+	return job.Failed
 }
 
 // StopsOnFailure reports whether devices that fail can keep the others from starting.
-func (o Order) StopsOnFailure() bool { return o.failureLimit() > 0 || o.HasWaves() }
+func StopsOnFailure(o job.Spec) bool { return failureLimit(o) > 0 || o.HasWaves() }
 
 // After returns the order for a job's remaining devices, given those that have failed, or why they must not start.
-func (o Order) After(failed []string) (Order, error) {
+func After(o job.Spec, failed []string) (job.Spec, error) {
 	switch {
-	case len(failed) == 0 || !o.StopsOnFailure():
+	case len(failed) == 0 || !StopsOnFailure(o):
 		return o, nil
-	case len(failed) >= o.MaxFailures || o.canaries() > 0 || len(o.NeverTogether) > 0:
+	case len(failed) >= o.MaxFailures || canariesOf(o) > 0 || len(o.NeverTogether) > 0:
 		return o, fmt.Errorf("the roll-out was stopped by %s", failed[0])
 	}
 	o.MaxFailures -= len(failed)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"goproxy/internal/job"
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/match"
@@ -38,8 +39,8 @@ func (s *Selection) add(id string, v verdict) {
 	}
 }
 
-func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, who Who, inventory func() ([]string, error)) error {
-	snapshot, target := rt.Snapshot(), who.Target
+func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, who job.Target, inventory func() ([]string, error)) error {
+	snapshot, target := rt.Snapshot(), who.Expr
 	if _, err := (match.Subject{Nodegroups: snapshot.Config().Nodegroups}).Match(match.Compound, target); err != nil {
 		return fmt.Errorf("the target %q: %w", target, err)
 	}
@@ -61,28 +62,28 @@ func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, who Who, 
 // matcher tries one target on devices.
 type matcher struct {
 	rt                *proxy.Runtime
-	who               Who
+	who               job.Target
 	pillarReadsDevice func() bool
 }
 
-func newMatcher(rt *proxy.Runtime, who Who) matcher {
+func newMatcher(rt *proxy.Runtime, target job.Target) matcher {
 	snapshot := rt.Snapshot()
-	return matcher{rt: rt, who: who, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
+	return matcher{rt: rt, who: target, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
 }
 
 // offline compiles a device's pillar only if its id does not settle the matter.
 func (m matcher) offline(ctx context.Context, id string) verdict {
 	bare := match.Subject{ID: id, Nodegroups: m.rt.Snapshot().Config().Nodegroups}
-	matched, sure, err := bare.MatchDespite(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, m.who.Target)
+	matched, sure, err := bare.MatchDespite(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, m.who.Expr)
 	if sure || err != nil {
 		return verdict{matched: matched, err: err}
 	}
-	var ifDown *bool
+	var fallback *bool
 	bug := m.rt.Device(id).Examine(ctx, func(_ context.Context, call *proxy.Call, unprepared error) {
 		if lacked := call.Lacks(); len(lacked) > 0 {
 			// A daemon that has joined a master may take the job. Grains are the same there, and pillar is not.
 			gaps := match.Gaps{Grain: call.GuessesGrain, Pillar: true}
-			matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Target)
+			matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Expr)
 			if !sure || unprepared != nil || slices.ContainsFunc(lacked, func(u config.Unread) bool { return !u.MasterReads }) {
 				err = call.Config().Refuse(lacked...)
 			}
@@ -96,23 +97,23 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 			return
 		}
 		gaps := match.Gaps{Grain: call.GuessesGrain, Pillar: pillarInDoubt}
-		if matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Target); err == nil && !sure {
+		if matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Expr); err == nil && !sure {
 			err = ErrNeedsContact
 		}
 		if err == nil && m.who.Fresh {
 			gaps = match.Gaps{Grain: call.IsDeviceGrain, Pillar: m.pillarReadsDevice()}
-			if _, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Target); err == nil && !sure {
-				err, ifDown = ErrNeedsContact, m.who.ifDown(matched)
+			if _, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Expr); err == nil && !sure {
+				err, fallback = ErrNeedsContact, ifDown(m.who, matched)
 			}
 		}
 	})
-	return verdict{matched: matched, ifDown: ifDown, err: cmp.Or(bug, err)}
+	return verdict{matched: matched, ifDown: fallback, err: cmp.Or(bug, err)}
 }
 
 // online tries the target on the grains that a device gives now.
 func (m matcher) online(ctx context.Context, id string) (v verdict) {
 	v.unreachable, v.err = m.rt.Device(id).Visit(ctx, func(_ context.Context, call *proxy.Call) (err error) {
-		v.matched, err = call.Renderer().Subject().Match(match.Compound, m.who.Target)
+		v.matched, err = call.Renderer().Subject().Match(match.Compound, m.who.Expr)
 		return err
 	})
 	return v

@@ -77,7 +77,7 @@ func groupsOf(ctx context.Context, rt *proxy.Runtime, ids, keys []string) (map[s
 	}
 	var mu sync.Mutex
 	groups, found := map[string][]group{}, map[string]bool{}
-	condition := Condition{ReadsPillar: true, Holds: func(call *proxy.Call) bool {
+	condition := Condition{ReadsPillar: true, Matches: func(call *proxy.Call) bool {
 		own := groupsIn(call, keys)
 		mu.Lock()
 		defer mu.Unlock()

@@ -19,7 +19,7 @@ const layers = `
 	internal/salt internal/localfs
 	internal/source
 	proxy
-	internal/job internal/jobs
+	internal/job
 	internal/modules
 	internal/fleet internal/plan
 	internal/daemon internal/check

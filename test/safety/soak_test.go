@@ -18,7 +18,7 @@ import (
 
 	service "goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/test/internal/rig"
@@ -77,7 +77,7 @@ func TestLongLivedProxyStaysFlat(t *testing.T) {
 	if t.Logf("after %d jobs: %+v; after %d: %+v", soakWarmUp, early, soakJobs, late); !isFlat {
 		t.Error("the proxy has grown")
 	}
-	for _, outcome := range []jobs.Outcome{jobs.OK, jobs.Changed, jobs.Unreachable} {
+	for _, outcome := range []job.Outcome{job.OK, job.Changed, job.Unreachable} {
 		if _, seen := s.outcomes.Load(outcome); !seen {
 			t.Errorf("no job was %s, so the soak proves little", outcome)
 		}
@@ -117,7 +117,7 @@ func (s *soak) replaceSwitches() {
 
 func (s *soak) start() {
 	rt := host(s.Site)
-	history := jobs.NewStore(rt.Snapshot().Config().StateDir, 0)
+	history := job.NewStore(rt.Snapshot().Config().StateDir, 0)
 	service, err := service.New(s.T.Context(), service.Options{Runtime: rt, History: history, Getenv: os.Getenv})
 	rig.Must(s.T, err)
 	s.T.Cleanup(func() { rig.Must(s.T, errors.Join(service.Shutdown(context.Background()), history.Close())) })
@@ -146,11 +146,11 @@ func (s *soak) work(from, to int) {
 }
 
 func (s *soak) runJob(n int) {
-	device, order := n%len(s.switches), fleet.Order{Function: "test.ping"}
+	device, spec := n%len(s.switches), job.Spec{Function: "test.ping"}
 	if n%jobsPerHighstate == 0 {
-		order.Function = "state.highstate"
+		spec.Function = "state.highstate"
 	}
-	job, err := s.service.SubmitTo(s.T.Context(), order, func() (fleet.Selection, error) {
+	running, err := s.service.SubmitTo(s.T.Context(), spec, func() (fleet.Selection, error) {
 		held := s.service.IDs() // a reload may drop the one that is picked before its job runs
 		return fleet.Selection{IDs: held[device : device+1]}, nil
 	})
@@ -158,7 +158,7 @@ func (s *soak) runJob(n int) {
 		s.T.Errorf("job %d: %v", n, err)
 		return
 	}
-	run := <-job.Runs
+	run := <-running.Results
 	s.outcomes.Store(run.Outcome, true)
 	if run.Outcome == "" || !run.Outcome.Ended() || run.Data() == nil || !isFlapping(device) && (!run.Outcome.Succeeded() || run.Return == false) {
 		s.T.Errorf("job %d, %s on %s, is %q: %s", n, run.Function, run.Device, run.Outcome, run.Cause())
@@ -185,10 +185,10 @@ func (s *soak) calm() {
 	s.replaceSwitches()
 	allAnswer := func() bool {
 		rig.Must(s.T, s.service.Reload(s.T.Context(), nil)) // which tries refused logins again
-		job, err := s.service.Submit(s.T.Context(), fleet.Order{Who: fleet.Who{Target: "*"}, Pace: fleet.Pace{Parallel: 1}, Function: "test.ping"})
+		running, err := s.service.Submit(s.T.Context(), job.Spec{Target: job.Target{Expr: "*"}, Strategy: job.Strategy{Parallel: 1}, Function: "test.ping"})
 		rig.Must(s.T, err)
 		answered := 0
-		for run := range job.Runs {
+		for run := range running.Results {
 			if run.Return == true {
 				answered++
 			}

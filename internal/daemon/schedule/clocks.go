@@ -33,7 +33,7 @@ type clocksRecord struct {
 
 // clocks keeps one device's clocks in its cluster, under one lease. It is safe for concurrent use.
 type clocks struct {
-	custody daemon.Custody
+	custody daemon.Ownership
 	record  statedir.Record[clocksRecord]
 
 	mu     sync.Mutex
@@ -41,7 +41,7 @@ type clocks struct {
 }
 
 // readClocks ignores what dates from before the fleet's latest start.
-func readClocks(custody daemon.Custody, id string) (*clocks, error) {
+func readClocks(custody daemon.Ownership, id string) (*clocks, error) {
 	c := &clocks{custody: custody, record: statedir.On[clocksRecord](custody, clocksKind, id, clocksVersion)}
 	found, _, err := c.record.Read()
 	if err != nil {

@@ -14,8 +14,8 @@ import (
 // atOnce is how many devices' clocks are read or written together.
 const atOnce = 32
 
-// custodian is [daemon.Cluster.Custody].
-type custodian func(id string) (daemon.Custody, bool)
+// custodian is [daemon.Cluster.Ownership].
+type custodian func(id string) (daemon.Ownership, bool)
 
 // takeOver reads the clocks of the devices whose leases are new. It returns those
 // of the held devices that can have runs now, and whether others soon may.

@@ -11,8 +11,7 @@ import (
 	"time"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
 	"goproxy/internal/statedir"
 	"goproxy/netconfig"
@@ -54,29 +53,29 @@ func (l *lease) Await(context.Context) error {
 	return nil
 }
 
-func (s *sharedSite) custody(string) (custody daemon.Custody, ok bool) {
-	s.set(func() { custody, ok = daemon.Custody{Lease: s.lease, FleetStart: s.fleetStart}, s.lease != nil })
+func (s *sharedSite) custody(string) (custody daemon.Ownership, ok bool) {
+	s.set(func() { custody, ok = daemon.Ownership{Lease: s.lease, FleetStart: s.fleetStart}, s.lease != nil })
 	return custody, ok
 }
 
 func (s *sharedSite) IDs() []string { return []string{"a"} }
 
-func (s *sharedSite) Submit(ctx context.Context, order fleet.Order) (*fleet.Job, error) {
-	runs := make(chan jobs.Run, 1)
+func (s *sharedSite) Submit(ctx context.Context, spec job.Spec) (*job.Job, error) {
+	runs := make(chan job.DeviceResult, 1)
 	var queueTime time.Duration
 	s.set(func() { queueTime = s.queueTime })
 	go func() {
 		time.Sleep(queueTime)
 		cancelled := false
 		s.set(func() { cancelled = s.cancelled })
-		if !cancelled && order.Starting(ctx, "a") == nil {
-			s.set(func() { s.note(order.User) })
+		if !cancelled && spec.Starting(ctx, "a") == nil {
+			s.set(func() { s.note(spec.User) })
 		}
-		runs <- jobs.Run{Device: "a"}
+		runs <- job.DeviceResult{Device: "a"}
 		close(runs)
-		s.set(func() { s.observe(daemon.Event{Kind: daemon.JobEnded, User: order.User}) })
+		s.set(func() { s.observe(daemon.Event{Kind: daemon.JobEnded, User: spec.User}) })
 	}()
-	return &fleet.Job{Runs: runs}, nil
+	return &job.Job{Results: runs}, nil
 }
 
 // disown leaves the device without an owner.

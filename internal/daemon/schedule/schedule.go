@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
@@ -41,19 +41,19 @@ type service interface {
 	Runtime() *proxy.Runtime
 	IDs() []string
 	Observe(func(daemon.Event)) (stop func())
-	Submit(context.Context, fleet.Order) (*fleet.Job, error)
+	Submit(context.Context, job.Spec) (*job.Job, error)
 	Report(device string, err error)
 	SaltProxy(id string) error
 }
 
 // Follow has an order's results returned to a master, to keep if cached is set.
-type Follow func(order *fleet.Order, cached bool)
+type Follow func(spec *job.Spec, cached bool)
 
 // Run submits the scheduled jobs as they fall due, until ctx ends.
 func Run(ctx context.Context, service *daemon.Service, follow Follow) {
 	var custody custodian
 	if cluster := service.Cluster(); cluster != nil {
-		custody = cluster.Custody
+		custody = cluster.Ownership
 	}
 	run(ctx, service, follow, custody, func(id string) bool { return service.Runtime().Device(id).Health().State == proxy.Connecting })
 }
@@ -97,7 +97,7 @@ type device struct {
 	unreadSince time.Time
 
 	// These are set in a cluster; clocks only if they could be read.
-	custody daemon.Custody
+	custody daemon.Ownership
 	clocks  *clocks
 }
 

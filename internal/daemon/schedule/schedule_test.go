@@ -14,8 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -103,8 +102,8 @@ func (s *site) Observe(observe func(daemon.Event)) func() {
 	return func() {}
 }
 
-func (s *site) follow(order *fleet.Order, cached bool) {
-	s.set(func() { s.followed = append(s.followed, fmt.Sprint(order.User, " cached=", cached)) })
+func (s *site) follow(spec *job.Spec, cached bool) {
+	s.set(func() { s.followed = append(s.followed, fmt.Sprint(spec.User, " cached=", cached)) })
 }
 
 func (s *site) note(text string) {
@@ -119,7 +118,7 @@ func (s *site) Report(device string, err error) {
 	s.set(func() { s.note(device + "! " + first) })
 }
 
-func (s *site) Submit(_ context.Context, order fleet.Order) (*fleet.Job, error) {
+func (s *site) Submit(_ context.Context, spec job.Spec) (*job.Job, error) {
 	s.mu.Lock()
 	stall := s.stall
 	s.stall = 0
@@ -128,21 +127,21 @@ func (s *site) Submit(_ context.Context, order fleet.Order) (*fleet.Job, error) 
 	if s.refusal != nil {
 		return nil, s.refusal
 	}
-	s.note(fmt.Sprint(order.User, order.Args.Positional, " ", strings.Join(order.IDs, "")))
-	runs := make(chan jobs.Run, len(order.IDs))
+	s.note(fmt.Sprint(spec.User, spec.Args.Positional, " ", strings.Join(spec.IDs, "")))
+	runs := make(chan job.DeviceResult, len(spec.IDs))
 	var running sync.WaitGroup
-	for _, id := range order.IDs {
+	for _, id := range spec.IDs {
 		takes := s.takes[id]
 		running.Go(func() {
 			time.Sleep(takes)
-			runs <- jobs.Run{Device: id}
+			runs <- job.DeviceResult{Device: id}
 		})
 	}
 	go func() {
 		running.Wait()
 		close(runs)
 	}()
-	return &fleet.Job{Runs: runs}, nil
+	return &job.Job{Results: runs}, nil
 }
 
 func (s *site) reload(config string) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 )
 
@@ -54,14 +54,14 @@ type flight struct {
 	entry *entry
 	ids   []string
 	slots map[string]*slot // by device
-	job   *fleet.Job
+	job   *job.Job
 }
 
 // land counts out the runs that have ended, and reports whether all have.
 func (f flight) land() bool {
 	for {
 		select {
-		case run, more := <-f.job.Runs:
+		case run, more := <-f.job.Results:
 			if !more {
 				return true
 			}
@@ -120,18 +120,18 @@ func (p *slot) obstacle() string {
 
 func (s *scheduler) submit(ctx context.Context, f flight) {
 	began := now()
-	order := fleet.Order{
-		Here: true, Who: fleet.Who{IDs: f.ids}, Function: f.entry.function, Args: f.entry.args,
+	spec := job.Spec{
+		Here: true, Target: job.Target{IDs: f.ids}, Function: f.entry.function, Args: f.entry.args,
 		Returners: f.entry.returners, User: proxy.ScheduleUser + f.entry.name,
 	}
 	if f.entry.returned {
-		s.follow(&order, f.entry.cached)
+		s.follow(&spec, f.entry.cached)
 	}
 	if s.custody != nil {
-		order.Starting = s.recordFirings(f, began)
+		spec.Starting = s.recordFirings(f, began)
 	}
 	var err error
-	if f.job, err = s.Submit(ctx, order); err != nil { // and so nothing has run
+	if f.job, err = s.Submit(ctx, spec); err != nil { // and so nothing has run
 		if ctx.Err() == nil && !errors.Is(err, daemon.ErrStopping) {
 			s.Report("", fmt.Errorf("schedule '%s' could not start, and will be tried again: %w", f.entry.name, err))
 		}

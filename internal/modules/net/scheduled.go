@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -28,11 +28,11 @@ func (o *outcome) schedule(call *proxy.Call, change netconfig.Change) error {
 	if err := o.checkDaemon(call); err != nil {
 		return err
 	}
-	commit := jobs.NewCommit(call.NewID(), call.ID(), o.commitAt, change)
+	commit := job.NewCommit(call.NewID(), call.ID(), o.commitAt, change)
 	if commit.State = o.state; o.state != "" {
 		commit.Asked = o.commitAsked
 	}
-	commit, replaced, err := jobs.ScheduledOn(call.Records(), call.ID()).Add(commit)
+	commit, replaced, err := job.ScheduledOn(call.Records(), call.ID()).Add(commit)
 	if err != nil {
 		return fmt.Errorf("the commit could not be scheduled: %w", err)
 	}
@@ -67,7 +67,7 @@ func (m manner) unschedule(call *proxy.Call) error {
 
 // Unschedule drops the commits that some states have scheduled. The job must hold the device's lock.
 func Unschedule(call *proxy.Call, states ...string) error {
-	dropped, err := jobs.ScheduledOn(call.Records(), call.ID()).RemoveOf(states...)
+	dropped, err := job.ScheduledOn(call.Records(), call.ID()).RemoveOf(states...)
 	if err != nil {
 		return fmt.Errorf("a commit that a state has scheduled earlier may still be made: %w", err)
 	}
@@ -78,7 +78,7 @@ func Unschedule(call *proxy.Call, states ...string) error {
 }
 
 func scheduledCommits(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
-	commits, err := jobs.ScheduledOn(call.Records(), call.ID()).List()
+	commits, err := job.ScheduledOn(call.Records(), call.ID()).List()
 	times := &value.Dict{}
 	for _, commit := range commits {
 		times.Set(commit.ID, commit.At.UTC().Format(time.RFC3339))
@@ -93,9 +93,9 @@ func commitScheduled(ctx context.Context, call *proxy.Call, args value.Bound) (a
 	if err == nil {
 		err = device.Lock(ctx)
 	}
-	scheduled, id := jobs.ScheduledOn(call.Records(), call.ID()), args.Text("jid")
+	scheduled, id := job.ScheduledOn(call.Records(), call.ID()), args.Text("jid")
 	commits, listErr := scheduled.List()
-	i := slices.IndexFunc(commits, func(c jobs.Commit) bool { return c.ID == id })
+	i := slices.IndexFunc(commits, func(c job.Commit) bool { return c.ID == id })
 	switch {
 	case listErr != nil:
 		return nil, listErr

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/state"
 	"goproxy/netconfig"
 	"goproxy/proxy"
@@ -43,7 +43,7 @@ func cancel(ctx context.Context, call *proxy.Call, device *netconfig.Handle, id 
 	if err := device.Lock(ctx); err != nil {
 		return "", err
 	}
-	wasScheduled, err := jobs.ScheduledOn(call.Records(), call.ID()).Remove(id)
+	wasScheduled, err := job.ScheduledOn(call.Records(), call.ID()).Remove(id)
 	if err == nil && wasScheduled {
 		call.ReportChange()
 	} else if err == nil {

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -120,15 +120,15 @@ func (c *Client) ask(ctx context.Context, method, path string, query url.Values,
 }
 
 // Status returns how the held devices stand that who names, or all if it names none.
-func (c *Client) Status(ctx context.Context, who fleet.Who) (list Statuses, err error) {
-	err = c.ask(ctx, http.MethodGet, "/v1/devices", url.Values{"device": who.IDs, "target": {who.Target}}, &list)
+func (c *Client) Status(ctx context.Context, target job.Target) (list Statuses, err error) {
+	err = c.ask(ctx, http.MethodGet, "/v1/devices", url.Values{"device": target.IDs, "target": {target.Expr}}, &list)
 	return list, err
 }
 
 // Describe returns the held devices that who names, and those that its target cannot be tried on.
-func (c *Client) Describe(ctx context.Context, who fleet.Who) (devices []fleet.Description, undecided []fleet.Undecided, err error) {
+func (c *Client) Describe(ctx context.Context, target job.Target) (devices []fleet.Description, undecided []fleet.Undecided, err error) {
 	var list inventory
-	err = c.ask(ctx, http.MethodGet, "/v1/inventory", url.Values{"device": who.IDs, "target": {who.Target}}, &list)
+	err = c.ask(ctx, http.MethodGet, "/v1/inventory", url.Values{"device": target.IDs, "target": {target.Expr}}, &list)
 	for _, d := range list.Devices {
 		devices = append(devices, d.decode())
 	}
@@ -141,8 +141,8 @@ func (c *Client) Describe(ctx context.Context, who fleet.Who) (devices []fleet.D
 // Close does nothing, since a client holds nothing open.
 func (c *Client) Close() error { return nil }
 
-// Jobs is [jobs.Store.Jobs] on the proxy's history.
-func (c *Client) Jobs(ctx context.Context, filter jobs.Filter) (found []jobs.Job, err error) {
+// Jobs is [job.Store.Jobs] on the proxy's history.
+func (c *Client) Jobs(ctx context.Context, filter job.Filter) (found []job.Record, err error) {
 	query := queryOf(filter)
 	query.Set("jid", filter.JID)
 	for name, moment := range map[string]time.Time{"since": filter.Since, "until": filter.Until} {
@@ -155,20 +155,20 @@ func (c *Client) Jobs(ctx context.Context, filter jobs.Filter) (found []jobs.Job
 	}
 	var list jobList
 	err = c.ask(ctx, http.MethodGet, "/v1/jobs", query, &list)
-	for _, job := range list.Jobs {
-		found = append(found, jobs.Job(job))
+	for _, listed := range list.Jobs {
+		found = append(found, job.Record(listed))
 	}
 	return found, err
 }
 
-// Runs is [jobs.Store.Runs] on the proxy's history.
-func (c *Client) Runs(ctx context.Context, filter jobs.Filter) (runs []jobs.Run, err error) {
-	var job struct{ Runs []json.RawMessage }
-	err = c.ask(ctx, http.MethodGet, "/v1/jobs/"+url.PathEscape(filter.JID), queryOf(filter), &job)
+// Runs is [job.Store.Runs] on the proxy's history.
+func (c *Client) Runs(ctx context.Context, filter job.Filter) (runs []job.DeviceResult, err error) {
+	var reply struct{ Runs []json.RawMessage }
+	err = c.ask(ctx, http.MethodGet, "/v1/jobs/"+url.PathEscape(filter.JID), queryOf(filter), &reply)
 	if refused, ok := errors.AsType[*refusedError](err); ok && refused.status == http.StatusNotFound {
 		return nil, nil
 	}
-	for _, text := range job.Runs {
+	for _, text := range reply.Runs {
 		run, err := parseRun(string(text))
 		if err != nil {
 			return nil, err
@@ -178,7 +178,7 @@ func (c *Client) Runs(ctx context.Context, filter jobs.Filter) (runs []jobs.Run,
 	return runs, err
 }
 
-func queryOf(filter jobs.Filter) url.Values {
+func queryOf(filter job.Filter) url.Values {
 	query := url.Values{"device": filter.Devices}
 	for _, outcome := range filter.Outcomes {
 		query.Add("outcome", string(outcome))
@@ -186,10 +186,10 @@ func queryOf(filter jobs.Filter) url.Values {
 	return query
 }
 
-func parseRun(text string) (jobs.Run, error) {
+func parseRun(text string) (job.DeviceResult, error) {
 	encoded, err := value.ParseJSON(text)
 	if err != nil {
-		return jobs.Run{}, err
+		return job.DeviceResult{}, err
 	}
 	return decodeRun(encoded)
 }

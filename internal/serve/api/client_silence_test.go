@@ -11,13 +11,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 )
 
 type emptyHistory struct{}
 
-func (emptyHistory) Runs(context.Context, jobs.Filter) ([]jobs.Run, error) { return nil, nil }
+func (emptyHistory) Runs(context.Context, job.Filter) ([]job.DeviceResult, error) { return nil, nil }
 
 func TestACommandStopsWaitingForADaemonThatHangs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -39,12 +38,12 @@ func TestACommandStopsWaitingForADaemonThatHangs(t *testing.T) {
 		}()
 		client := newClient("http://goproxy", "", &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }})
 		start := time.Now()
-		job, err := client.Submit(t.Context(), fleet.Order{Function: "test.ping", Who: fleet.Who{IDs: []string{"sw1"}}}, emptyHistory{})
+		running, err := client.Submit(t.Context(), job.Spec{Function: "test.ping", Target: job.Target{IDs: []string{"sw1"}}}, emptyHistory{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		run := <-job.Runs
-		if run.Outcome != jobs.Interrupted || !strings.Contains(run.Error, "has sent nothing for 2m") || time.Since(start) < beats*heartbeat {
+		run := <-running.Results
+		if run.Outcome != job.Interrupted || !strings.Contains(run.Error, "has sent nothing for 2m") || time.Since(start) < beats*heartbeat {
 			t.Errorf("after %v: got %+v", time.Since(start), run)
 		}
 	})

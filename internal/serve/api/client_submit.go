@@ -14,61 +14,47 @@ import (
 	"sync/atomic"
 	"time"
 
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 )
 
-var (
-	// ErrNotTaken marks an order that the proxy has certainly not run, and that
-	// may be run some other way: it is gone, stopping, or no longer has the device.
-	ErrNotTaken = errors.New("the job was not started")
-	// ErrOutcomeUnknown marks an order that may have run. It must not be run again unasked.
-	ErrOutcomeUnknown = errors.New("the outcome is unknown")
-)
+// ErrNotTaken marks a job that the daemon has certainly not run, and that may be
+// run some other way: the daemon is gone, stopping, or no longer has the device.
+var ErrNotTaken = errors.New("the job was not started")
 
-// History is where the runs of a job are recorded. A [jobs.Store] is one, and so is a [Client].
+// History is where the runs of a job are recorded. A [job.Store] is one, and so is a [Client].
 type History interface {
-	Runs(context.Context, jobs.Filter) ([]jobs.Run, error)
-}
-
-// Job is an order that is being carried out.
-type Job struct {
-	JID     string
-	Devices []string
-	// Tree says in words which tree the job runs, if a daemon has said so.
-	Tree string
-	// Runs gives one run for each device as it ends, and is then closed. Nobody has to read it.
-	Runs <-chan jobs.Run
+	Runs(context.Context, job.Filter) ([]job.DeviceResult, error)
 }
 
 // Submit has the proxy carry out an order. When ctx ends, the job is cancelled
 // and its runs still arrive. If the connection breaks, the runs that are missing
 // come from history, or say that their outcome is unknown.
 //
-// After any error but [ErrOutcomeUnknown], nothing has run.
-func (c *Client) Submit(ctx context.Context, order fleet.Order, history History) (*Job, error) {
-	text, err := encodeOrder(order)
+// After any error but [job.ErrOutcomeUnknown], nothing has run.
+func (c *Client) Submit(ctx context.Context, spec job.Spec, history History) (*job.Job, error) {
+	text, err := encodeOrder(spec)
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotTaken, err)
 	}
-	s := &stream{client: c, order: order, history: history}
+	s := &stream{client: c, order: spec, history: history}
 	switch err = s.open(ctx, text); {
-	case errors.Is(err, ErrOutcomeUnknown) && order.Target == "":
-		s.receipt, s.broken = receipt{JID: order.PartOf, Devices: order.IDs}, errors.Unwrap(err)
+	case errors.Is(err, job.ErrOutcomeUnknown) && spec.Expr == "":
+		s.receipt, s.broken = receipt{JID: spec.PartOf, Devices: spec.IDs}, errors.Unwrap(err)
 	case err != nil:
 		return nil, err
 	}
-	runs := make(chan jobs.Run, len(s.Devices))
-	go s.deliver(ctx, runs)
-	return &Job{JID: s.JID, Devices: s.Devices, Tree: s.Tree, Runs: runs}, nil
+	running, ctx := job.New(ctx, s.JID, s.Devices)
+	running.DescribeTree = func() string { return s.Tree }
+	go s.deliver(ctx, running)
+	return running, nil
 }
 
 // stream is the reply to one order.
 type stream struct {
 	receipt
 	client  *Client
-	order   fleet.Order
+	order   job.Spec
 	history History
 
 	body   io.Closer
@@ -146,10 +132,10 @@ func (s *stream) open(ctx context.Context, text string) error {
 type unknownError struct{ cause error }
 
 func (e unknownError) Error() string {
-	return fmt.Sprintf("%v, since contact with the proxy was lost (%v); look in 'goproxy jobs' before you run it again", ErrOutcomeUnknown, e.cause)
+	return fmt.Sprintf("%v, since contact with the proxy was lost (%v); look in 'goproxy jobs' before you run it again", job.ErrOutcomeUnknown, e.cause)
 }
 
-func (unknownError) Is(target error) bool { return target == ErrOutcomeUnknown }
+func (unknownError) Is(target error) bool { return target == job.ErrOutcomeUnknown }
 func (e unknownError) Unwrap() error      { return e.cause }
 
 // next returns the next line that is not a heartbeat.
@@ -160,8 +146,8 @@ func (s *stream) next() (line string) {
 	return line
 }
 
-func (s *stream) deliver(ctx context.Context, runs chan<- jobs.Run) {
-	defer close(runs)
+func (s *stream) deliver(ctx context.Context, running *job.Job) {
+	defer running.End()
 	lasting := context.WithoutCancel(ctx)
 	told := map[string]bool{}
 	if s.broken == nil {
@@ -176,10 +162,10 @@ func (s *stream) deliver(ctx context.Context, runs chan<- jobs.Run) {
 		if s.broken != nil {
 			break
 		}
-		var run jobs.Run
+		var run job.DeviceResult
 		if run, s.broken = parseRun(line); s.broken == nil && !told[run.Device] {
 			told[run.Device], run.Args = true, s.order.Args
-			runs <- run
+			running.Deliver(run)
 		}
 	}
 	missing := slices.DeleteFunc(slices.Clone(s.Devices), func(id string) bool { return told[id] })
@@ -192,21 +178,21 @@ func (s *stream) deliver(ctx context.Context, runs chan<- jobs.Run) {
 		if found {
 			run.Notes = append(run.Notes, "contact with the proxy was lost, so this is the masked result from the job history")
 		} else {
-			run = jobs.Run{
+			run = job.DeviceResult{
 				JID: s.JID, Device: id, Function: s.order.Function, User: s.order.User, DryRun: s.order.Mode != proxy.Real,
-				Outcome: jobs.Interrupted, Started: time.Now(), Error: unknownError{s.broken}.Error(),
+				Outcome: job.Interrupted, Started: time.Now(), Error: unknownError{s.broken}.Error(),
 			}
 		}
-		runs <- run
+		running.Deliver(run)
 	}
 }
 
 // recall returns the runs that the history knows to have ended. It asks for a
 // while, since a process that dies lets go of its runs a moment after its socket.
-func (s *stream) recall(ctx context.Context) map[string]jobs.Run {
+func (s *stream) recall(ctx context.Context) map[string]job.DeviceResult {
 	const attempts, pause = 10, 200 * time.Millisecond
-	ended := map[string]jobs.Run{}
-	filter := jobs.Filter{JID: s.JID}
+	ended := map[string]job.DeviceResult{}
+	filter := job.Filter{JID: s.JID}
 	if s.order.PartOf != "" {
 		filter.Devices = s.Devices
 	}

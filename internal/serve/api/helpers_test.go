@@ -17,7 +17,7 @@ import (
 	"goproxy/drivers"
 	eosdriver "goproxy/drivers/eos"
 	"goproxy/internal/daemon"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/modules/napalm"
@@ -115,7 +115,7 @@ func (r *rig) host(settings string) *proxy.Runtime {
 func (r *rig) start(settings string) *rig {
 	r.t.Helper()
 	rt := r.host(settings)
-	history := jobs.NewStore(rt.Snapshot().Config().StateDir, 0)
+	history := job.NewStore(rt.Snapshot().Config().StateDir, 0)
 	service, err := daemon.New(r.t.Context(), daemon.Options{Runtime: rt, History: history, Getenv: getenv})
 	must(r.t, err)
 	r.Server, err = Listen(Options{Service: service, Version: "test"})
@@ -202,7 +202,7 @@ func (r *rig) ended(taken answer, token string) (job answer) {
 }
 
 func (r *rig) jobCount() int {
-	all, err := r.Service.History().Jobs(r.t.Context(), jobs.Filter{Limit: MaxListed})
+	all, err := r.Service.History().Jobs(r.t.Context(), job.Filter{Limit: MaxListed})
 	must(r.t, err)
 	return len(all)
 }

@@ -13,8 +13,7 @@ import (
 	"time"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/serve/webhook"
 	"goproxy/netconfig"
 	"goproxy/value"
@@ -28,28 +27,28 @@ const (
 )
 
 func (s *Server) submit(x *exchange) error {
-	answer, known := map[string]func(*exchange, *fleet.Job) error{
+	answer, known := map[string]func(*exchange, *job.Job) error{
 		"id": acknowledge, "wait": await, "stream": streamRuns,
 	}[cmp.Or(x.query.Get("reply"), "id")]
 	if !known {
 		return errors.New("reply must be id, wait or stream")
 	}
-	order, err := x.order()
+	spec, err := x.order()
 	if err != nil {
 		return err
 	}
-	job, err := s.Service.Submit(x.Context(), order)
+	running, err := s.Service.Submit(x.Context(), spec)
 	if err != nil {
 		return err
 	}
-	return answer(x, job)
+	return answer(x, running)
 }
 
 // order returns the order in a request, if its caller may give it.
-func (x *exchange) order() (fleet.Order, error) {
+func (x *exchange) order() (job.Spec, error) {
 	raw, err := x.body(MaxBody)
 	if err != nil {
-		return fleet.Order{}, err
+		return job.Spec{}, err
 	}
 	parse := value.ParseJSON
 	if kind, _, _ := mime.ParseMediaType(x.Header.Get("Content-Type")); kind == yamlType {
@@ -57,21 +56,21 @@ func (x *exchange) order() (fleet.Order, error) {
 	}
 	body, err := parseBody(raw, parse)
 	if err != nil {
-		return fleet.Order{}, err
+		return job.Spec{}, err
 	}
-	order, err := decodeOrder(body)
+	spec, err := decodeOrder(body)
 	switch {
 	case err != nil:
-		return order, err
-	case !x.caller.local && !order.Expect.IsOfFilesAlone(): // or a secret setting could be guessed
-		return order, fmt.Errorf("%w: beyond the unix socket, expect may only have the digests of files", errForbidden)
-	case !x.caller.local && order.User+order.PartOf != "":
-		return order, fmt.Errorf("%w: user and part_of are only for the unix socket", errForbidden)
+		return spec, err
+	case !x.caller.local && !spec.Expect.IsOfFilesAlone(): // or a secret setting could be guessed
+		return spec, fmt.Errorf("%w: beyond the unix socket, expect may only have the digests of files", errForbidden)
+	case !x.caller.local && spec.User+spec.PartOf != "":
+		return spec, fmt.Errorf("%w: user and part_of are only for the unix socket", errForbidden)
 	}
-	if order.User = cmp.Or(order.User, x.caller.name); x.caller.role < writer {
-		return restrict(order)
+	if spec.User = cmp.Or(spec.User, x.caller.name); x.caller.role < writer {
+		return restrict(spec)
 	}
-	return order, nil
+	return spec, nil
 }
 
 func parseBody(raw []byte, parse func(string) (any, error)) (body any, err error) {
@@ -85,7 +84,7 @@ func parseBody(raw []byte, parse func(string) (any, error)) (body any, err error
 	return body, nil
 }
 
-func acknowledge(x *exchange, job *fleet.Job) error { return x.accept(x.receiptOf(job)) }
+func acknowledge(x *exchange, running *job.Job) error { return x.accept(x.receiptOf(running)) }
 
 func (x *exchange) accept(taken receipt) error {
 	x.w.Header().Set("Location", "/v1/jobs/"+taken.JID)
@@ -94,32 +93,32 @@ func (x *exchange) accept(taken receipt) error {
 
 // await sends one object once the job has ended, and white space until then.
 // It writes run by run, since a fleet's results outgrow the limits on one value.
-func await(x *exchange, job *fleet.Job) error {
-	x.w.Header().Set("Location", "/v1/jobs/"+job.JID)
+func await(x *exchange, running *job.Job) error {
+	x.w.Header().Set("Location", "/v1/jobs/"+running.JID)
 	x.begin(http.StatusOK, "application/json")
-	var runs []jobs.Run
-	if x.send("") && follow(x, job, func(run jobs.Run) bool { runs = append(runs, run); return true }) {
-		x.sendJob(job.JID, runs, encodeLive)
+	var runs []job.DeviceResult
+	if x.send("") && follow(x, running, func(run job.DeviceResult) bool { runs = append(runs, run); return true }) {
+		x.sendJob(running.JID, runs, encodeLive)
 	}
 	return nil
 }
 
 // streamRuns sends a line for the job, and then one for each run as it ends.
-func streamRuns(x *exchange, job *fleet.Job) error {
+func streamRuns(x *exchange, running *job.Job) error {
 	x.begin(http.StatusOK, "application/x-ndjson")
-	if first, _ := encode(x.receiptOf(job)); x.send(first + "\n") {
-		follow(x, job, func(run jobs.Run) bool { return x.send(runText(run, encodeLive) + "\n") })
+	if first, _ := encode(x.receiptOf(running)); x.send(first + "\n") {
+		follow(x, running, func(run job.DeviceResult) bool { return x.send(runText(run, encodeLive) + "\n") })
 	}
 	return nil
 }
 
 // follow hands each run to take, and reports whether the client stayed to the end.
-func follow(x *exchange, job *fleet.Job, take func(jobs.Run) bool) bool {
+func follow(x *exchange, running *job.Job, take func(job.DeviceResult) bool) bool {
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
 	for present := true; present; {
 		select {
-		case run, more := <-job.Runs:
+		case run, more := <-running.Results:
 			if !more {
 				return true
 			}
@@ -134,7 +133,7 @@ func follow(x *exchange, job *fleet.Job, take func(jobs.Run) bool) bool {
 }
 
 // runText encodes a run. One whose result is too large for that still tells its outcome.
-func runText(run jobs.Run, form func(jobs.Run) *value.Dict) string {
+func runText(run job.DeviceResult, form func(job.DeviceResult) *value.Dict) string {
 	text, err := encode(form(run))
 	if err != nil {
 		if run.Return, run.Args, run.Notes = nil, (value.Args{}), nil; run.Diff != "" {
@@ -146,9 +145,9 @@ func runText(run jobs.Run, form func(jobs.Run) *value.Dict) string {
 	return text
 }
 
-func (x *exchange) sendJob(jid string, runs []jobs.Run, form func(jobs.Run) *value.Dict) {
-	ended := !slices.ContainsFunc(runs, func(run jobs.Run) bool { return !run.Outcome.Ended() })
-	succeeded := !slices.ContainsFunc(runs, func(run jobs.Run) bool { return !run.Outcome.Succeeded() })
+func (x *exchange) sendJob(jid string, runs []job.DeviceResult, form func(job.DeviceResult) *value.Dict) {
+	ended := !slices.ContainsFunc(runs, func(run job.DeviceResult) bool { return !run.Outcome.Ended() })
+	succeeded := !slices.ContainsFunc(runs, func(run job.DeviceResult) bool { return !run.Outcome.Succeeded() })
 	separator := fmt.Sprintf(`{"jid":%q,"ended":%t,"succeeded":%t,"runs":[`, jid, ended, succeeded)
 	for _, run := range runs {
 		if !x.send(separator + runText(run, form)) {
@@ -173,7 +172,7 @@ func (s *Server) showJob(x *exchange) error {
 		return errNoJob
 	}
 	x.begin(http.StatusOK, "application/json")
-	x.sendJob(runs[0].JID, runs, func(run jobs.Run) *value.Dict {
+	x.sendJob(runs[0].JID, runs, func(run job.DeviceResult) *value.Dict {
 		withheld := false
 		if x.caller.role < writer {
 			run, withheld = redact(run)
@@ -197,19 +196,19 @@ func (s *Server) listJobs(x *exchange) error {
 		return fmt.Errorf("%w: %w", errHistory, err)
 	}
 	list := jobList{Jobs: []listedJob{}}
-	for _, job := range found {
-		list.Jobs = append(list.Jobs, listedJob(job))
+	for _, record := range found {
+		list.Jobs = append(list.Jobs, listedJob(record))
 	}
 	return x.reply(http.StatusOK, list)
 }
 
-func (x *exchange) filter() (filter jobs.Filter, err error) {
-	filter = jobs.Filter{JID: x.query.Get("jid"), Devices: x.query["device"]}
+func (x *exchange) filter() (filter job.Filter, err error) {
+	filter = job.Filter{JID: x.query.Get("jid"), Devices: x.query["device"]}
 	for _, word := range x.query["outcome"] {
-		if !slices.Contains(jobs.Outcomes(), jobs.Outcome(word)) {
-			return filter, fmt.Errorf("outcome must be one of %v", jobs.Outcomes())
+		if !slices.Contains(job.Outcomes(), job.Outcome(word)) {
+			return filter, fmt.Errorf("outcome must be one of %v", job.Outcomes())
 		}
-		filter.Outcomes = append(filter.Outcomes, jobs.Outcome(word))
+		filter.Outcomes = append(filter.Outcomes, job.Outcome(word))
 	}
 	for name, moment := range map[string]*time.Time{"since": &filter.Since, "until": &filter.Until} {
 		if x.query.Has(name) && moment.UnmarshalText([]byte(x.query.Get(name))) != nil {

@@ -12,8 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/value"
 )
 
@@ -137,10 +136,10 @@ func TestClientKeepsValuesExact(t *testing.T) {
 	parsed, err := value.ParseYAML(`{10: 1.0, "10": [.inf, 1.0e+17, "1e3", "yes", "010", "65000:10", " é\n\tx \r\n"], null: {true: "<<"}, 2.5: ""}`)
 	must(t, err)
 	client := Local(r.Service.Socket())
-	order := fleet.Order{Who: fleet.Who{Target: "sw2"}, Function: "test.arg", Args: value.Args{Positional: []any{parsed}}, User: "zoë"}
-	job, err := client.Submit(t.Context(), order, client)
+	spec := job.Spec{Target: job.Target{Expr: "sw2"}, Function: "test.arg", Args: value.Args{Positional: []any{parsed}}, User: "zoë"}
+	running, err := client.Submit(t.Context(), spec, client)
 	must(t, err)
-	run := <-job.Runs
+	run := <-running.Results
 	if got, want := value.Repr(run.Return.(*value.Dict).Get("args")), value.Repr(value.NewList(parsed)); got != want || run.User != "zoë" {
 		t.Errorf("%s got %s\nwant %s", run.User, got, want)
 	}
@@ -150,11 +149,11 @@ func TestClientCancels(t *testing.T) {
 	t.Parallel()
 	client := Local(newRig(t).start("").Service.Socket())
 	ctx, cancel := context.WithCancel(t.Context())
-	job, err := client.Submit(ctx, fleet.Order{Who: fleet.Who{Target: "*"}, Function: "test.sleep", Args: value.Args{Positional: []any{600}}}, client)
+	running, err := client.Submit(ctx, job.Spec{Target: job.Target{Expr: "*"}, Function: "test.sleep", Args: value.Args{Positional: []any{600}}}, client)
 	cancel()
 	must(t, err)
 	for range 2 {
-		if run := <-job.Runs; !strings.Contains(run.Error, "cancel") {
+		if run := <-running.Results; !strings.Contains(run.Error, "cancel") {
 			t.Errorf("%+v", run)
 		}
 	}
@@ -174,11 +173,11 @@ func TestClientNeverRepeatsAJob(t *testing.T) {
 		"dies having read": {func(_ http.ResponseWriter, r *http.Request) {
 			_, _ = io.ReadAll(r.Body)
 			panic(http.ErrAbortHandler)
-		}, ErrOutcomeUnknown},
+		}, job.ErrOutcomeUnknown},
 		"is behind a gateway that gives up": {func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.ReadAll(r.Body)
 			http.Error(w, "<html>", http.StatusServiceUnavailable)
-		}, ErrOutcomeUnknown},
+		}, job.ErrOutcomeUnknown},
 	} {
 		var requests atomic.Int32
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -187,7 +186,7 @@ func TestClientNeverRepeatsAJob(t *testing.T) {
 		}))
 		client, err := Remote(server.URL, "", nil)
 		must(t, err)
-		_, err = client.Submit(t.Context(), fleet.Order{Who: fleet.Who{Target: "*"}, Function: "state.apply"}, client)
+		_, err = client.Submit(t.Context(), job.Spec{Target: job.Target{Expr: "*"}, Function: "state.apply"}, client)
 		if server.Close(); !errors.Is(err, c.want) || requests.Load() != 1 {
 			t.Errorf("a server that %s: %v, after %d requests", name, err, requests.Load())
 		}
@@ -207,10 +206,10 @@ func TestClientAsksTheHistory(t *testing.T) {
 	defer server.Close()
 	client, err := Remote(server.URL, "", nil)
 	must(t, err)
-	job, err := client.Submit(t.Context(), fleet.Order{Who: fleet.Who{Target: "*"}, Function: "state.apply"}, client)
+	running, err := client.Submit(t.Context(), job.Spec{Target: job.Target{Expr: "*"}, Function: "state.apply"}, client)
 	must(t, err)
-	a, b, c := <-job.Runs, <-job.Runs, <-job.Runs
-	if a.Outcome != jobs.OK || b.Outcome != jobs.Changed || c.Outcome != jobs.Interrupted || !strings.Contains(c.Error, "outcome is unknown") {
+	a, b, c := <-running.Results, <-running.Results, <-running.Results
+	if a.Outcome != job.OK || b.Outcome != job.Changed || c.Outcome != job.Interrupted || !strings.Contains(c.Error, "outcome is unknown") {
 		t.Errorf("%+v\n%+v\n%+v", a, b, c)
 	}
 }

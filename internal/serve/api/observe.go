@@ -11,6 +11,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/value"
 )
 
@@ -53,19 +54,19 @@ func (s *Server) reload(x *exchange) error {
 
 // selection returns the held devices that a query names, or all if it names none.
 func (s *Server) selection(x *exchange) (fleet.Selection, error) {
-	who := fleet.Who{IDs: x.query["device"], Target: x.query.Get("target")}
-	if who.IsNobody() {
+	target := job.Target{IDs: x.query["device"], Expr: x.query.Get("target")}
+	if target.IsEmpty() {
 		return fleet.Selection{IDs: s.Service.Fleet()}, nil
 	}
-	if err := checkTarget(who.Target); err != nil && x.caller.role < writer {
+	if err := checkTarget(target.Expr); err != nil && x.caller.role < writer {
 		return fleet.Selection{}, err
 	}
-	if who.Target != "" { // it must come to what a job's would
+	if target.Expr != "" { // it must come to what a job's would
 		if _, err := s.Service.Runtime().Refresh(x.Context()); err != nil {
 			return fleet.Selection{}, err
 		}
 	}
-	return s.Service.Select(x.Context(), who)
+	return s.Service.Select(x.Context(), target)
 }
 
 // listDevices includes the devices that the target cannot be tried on, whose status tells why.

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/lazy"
 	"goproxy/netconfig"
 	"goproxy/proxy"
@@ -59,20 +58,20 @@ func isOpenGetter(argument any) bool {
 }
 
 // restrict returns an order as a reader may give it, which is as a dry run.
-func restrict(order fleet.Order) (fleet.Order, error) {
+func restrict(spec job.Spec) (job.Spec, error) {
 	switch {
-	case order.ShowSecrets:
-		return order, forbid("ask for secrets")
-	case len(order.Each) > 0:
-		return order, forbid("give arguments for single devices")
-	case order.HasWaves(): // they would tell which devices share a secret
-		return order, forbid("ask for waves")
+	case spec.ShowSecrets:
+		return spec, forbid("ask for secrets")
+	case len(spec.Each) > 0:
+		return spec, forbid("give arguments for single devices")
+	case spec.HasWaves(): // they would tell which devices share a secret
+		return spec, forbid("ask for waves")
 	}
-	if err := checkCall(order.Function, order.Args, order.Mode != proxy.Real); err != nil {
-		return order, err
+	if err := checkCall(spec.Function, spec.Args, spec.Mode != proxy.Real); err != nil {
+		return spec, err
 	}
-	order.Mode = proxy.DryRun
-	return order, checkTarget(order.Target)
+	spec.Mode = proxy.DryRun
+	return spec, checkTarget(spec.Expr)
 }
 
 func checkCall(function string, args value.Args, dryRun bool) error {
@@ -131,14 +130,14 @@ func checkTarget(target string) error {
 }
 
 // redact leaves only the outline of a stored run that a reader could not have made.
-func redact(run jobs.Run) (_ jobs.Run, withheld bool) {
+func redact(run job.DeviceResult) (_ job.DeviceResult, withheld bool) {
 	if checkCall(run.Function, run.Args, run.DryRun) == nil {
 		return run, false
 	}
 	if run.Diff != "" {
 		run.Diff = netconfig.HiddenDiff("the read role may not see this job's result")
 	}
-	return jobs.Run{
+	return job.DeviceResult{
 		JID: run.JID, Device: run.Device, Function: run.Function, User: run.User, DryRun: run.DryRun,
 		Outcome: run.Outcome, Started: run.Started, Duration: run.Duration, Diff: run.Diff,
 	}, true

@@ -12,7 +12,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/serve/internal/fields"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -37,10 +37,10 @@ type receipt struct {
 	Tree string `json:"tree,omitempty"`
 }
 
-func (x *exchange) receiptOf(job *fleet.Job) receipt {
-	r := receipt{JID: job.JID, Devices: job.Devices}
+func (x *exchange) receiptOf(running *job.Job) receipt {
+	r := receipt{JID: running.JID, Devices: running.Devices}
 	if !x.caller.local { // a command on the socket has the same tree
-		r.Tree = job.DescribeTree()
+		r.Tree = running.DescribeTree()
 	}
 	return r
 }
@@ -87,16 +87,16 @@ type jobList struct {
 	Jobs []listedJob `json:"jobs"`
 }
 
-// listedJob is a [jobs.Job].
+// listedJob is a [job.Record].
 type listedJob struct {
-	JID      string               `json:"jid"`
-	Function string               `json:"function"`
-	User     string               `json:"user"`
-	Revision string               `json:"revision,omitempty"`
-	DryRun   bool                 `json:"test"`
-	Stored   bool                 `json:"-"`
-	Started  time.Time            `json:"started"`
-	Outcomes map[jobs.Outcome]int `json:"outcomes"`
+	JID      string              `json:"jid"`
+	Function string              `json:"function"`
+	User     string              `json:"user"`
+	Revision string              `json:"revision,omitempty"`
+	DryRun   bool                `json:"test"`
+	Stored   bool                `json:"-"`
+	Started  time.Time           `json:"started"`
+	Outcomes map[job.Outcome]int `json:"outcomes"`
 }
 
 func exactYAML(v any) (string, error) {
@@ -104,29 +104,29 @@ func exactYAML(v any) (string, error) {
 }
 
 // encodeOrder writes YAML, in which a key need not be text.
-func encodeOrder(order fleet.Order) (_ string, err error) {
+func encodeOrder(spec job.Spec) (_ string, err error) {
 	defer value.Recover(&err)
 	body := value.NewDict(
-		"devices", value.ListOf(order.IDs), "target", order.Target,
-		"function", order.Function, "args", value.ListOf(order.Args.Positional), "kwargs", order.Args.Keywords.Copy(),
-		"test", order.Mode != proxy.Real, "show_secrets", order.ShowSecrets,
-		"parallel", order.Parallel, "batch", order.Batch.String(), "max_failures", order.MaxFailures,
-		"user", order.User, "part_of", order.PartOf,
+		"devices", value.ListOf(spec.IDs), "target", spec.Expr,
+		"function", spec.Function, "args", value.ListOf(spec.Args.Positional), "kwargs", spec.Args.Keywords.Copy(),
+		"test", spec.Mode != proxy.Real, "show_secrets", spec.ShowSecrets,
+		"parallel", spec.Parallel, "batch", spec.Batch.String(), "max_failures", spec.MaxFailures,
+		"user", spec.User, "part_of", spec.PartOf,
 	)
-	if order.HasWaves() { // only then, so that an older proxy takes the rest
-		body.Update(value.NewDict("canary", order.Canary, "pause", order.Pause.String(), "never_together", value.ListOf(order.NeverTogether)))
+	if spec.HasWaves() { // only then, so that an older proxy takes the rest
+		body.Update(value.NewDict("canary", spec.Canary, "pause", spec.Pause.String(), "never_together", value.ListOf(spec.NeverTogether)))
 	}
-	if written := order.Args.Written; written != nil {
+	if written := spec.Args.Written; written != nil {
 		body.Set("as_written", value.NewDict("args", value.ListOf(written.Positional), "kwargs", written.Keywords.Copy()))
 	}
-	if len(order.Each) > 0 {
+	if len(spec.Each) > 0 {
 		each := &value.Dict{}
-		for _, device := range slices.Sorted(maps.Keys(order.Each)) {
-			each.Set(device, order.Each[device])
+		for _, device := range slices.Sorted(maps.Keys(spec.Each)) {
+			each.Set(device, spec.Each[device])
 		}
 		body.Set("each", each)
 	}
-	if expect := order.Expect; !expect.IsZero() {
+	if expect := spec.Expect; !expect.IsZero() {
 		body.Set("expect", value.NewDict("settings", dictOf(expect.Settings), "parts", dictOf(expect.Parts), "environment", dictOf(expect.Environment)))
 	}
 	text, err := exactYAML(body)
@@ -161,36 +161,36 @@ func digestsIn(f fields.Field) proxy.Digests {
 	return proxy.Digests{Settings: texts("settings"), Parts: texts("parts"), Environment: texts("environment")}
 }
 
-func decodeOrder(body any) (fleet.Order, error) {
+func decodeOrder(body any) (job.Spec, error) {
 	f := fields.Of(body)
-	f.Only(append(fields.PaceKeys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of", "expect")...)
-	order := fleet.Order{
-		Who:  fleet.Who{IDs: f.Get("devices").Texts(), Target: f.Get("target").Text()},
-		Pace: f.Pace(), Function: f.Get("function").Text(), Args: argsIn(f), Each: eachIn(f.Get("each")),
+	f.Only(append(fields.StrategyKeys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of", "expect")...)
+	spec := job.Spec{
+		Target:   job.Target{IDs: f.Get("devices").Texts(), Expr: f.Get("target").Text()},
+		Strategy: f.Strategy(), Function: f.Get("function").Text(), Args: argsIn(f), Each: eachIn(f.Get("each")),
 		ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text(), PartOf: f.Get("part_of").Text(), Expect: digestsIn(f.Get("expect")),
 	}
 	if written := f.Get("as_written"); written.IsSet() {
 		written.Only("args", "kwargs")
-		order.Args.Written = new(argsIn(written))
+		spec.Args.Written = new(argsIn(written))
 	}
 	if f.Get("test").Flag() {
-		order.Mode = proxy.DryRun
+		spec.Mode = proxy.DryRun
 	}
 	switch {
-	case order.Function == "":
+	case spec.Function == "":
 		f.Get("function").Failf("is missing")
-	case order.IsNobody():
+	case spec.IsEmpty():
 		f.Failf("must have devices or a target")
 	case f.Dict().Has("test") && !f.Get("test").IsSet(): // an unset variable must not mean a real run
 		f.Get("test").Failf("must be true or false")
-	case slices.ContainsFunc(order.Args.Keywords.Keys(), isNotText):
+	case slices.ContainsFunc(spec.Args.Keywords.Keys(), isNotText):
 		f.Get("kwargs").Failf("must have text for keys")
-	case len(order.User) > maxUser || strings.ContainsFunc(order.User, unicode.IsControl):
+	case len(spec.User) > maxUser || strings.ContainsFunc(spec.User, unicode.IsControl):
 		f.Get("user").Failf("must be one line of at most %d bytes", maxUser)
-	case strings.Trim(order.PartOf, "0123456789") != "":
+	case strings.Trim(spec.PartOf, "0123456789") != "":
 		f.Get("part_of").Failf("must be a job's id")
 	}
-	return order, f.Err()
+	return spec, f.Err()
 }
 
 func argsIn(f fields.Field) value.Args {
@@ -219,7 +219,7 @@ func isNotText(v any) bool {
 }
 
 // encodeRun gives a result whose keys JSON would change a second time, as YAML.
-func encodeRun(run jobs.Run) *value.Dict {
+func encodeRun(run job.DeviceResult) *value.Dict {
 	encoded := value.NewDict(
 		"jid", run.JID, "device", run.Device, "function", run.Function, "user", run.User, "test", run.DryRun,
 		"outcome", string(run.Outcome), "started", run.Started.UTC().Format(time.RFC3339Nano), "seconds", run.Duration.Seconds(),
@@ -235,7 +235,7 @@ func encodeRun(run jobs.Run) *value.Dict {
 }
 
 // encodeLive leaves out the arguments, which are the caller's own and may be large.
-func encodeLive(run jobs.Run) *value.Dict {
+func encodeLive(run job.DeviceResult) *value.Dict {
 	encoded := encodeRun(run)
 	encoded.Delete("args")
 	encoded.Delete("kwargs")
@@ -253,11 +253,11 @@ func hasOddKeys(v any) bool {
 	return slices.ContainsFunc(items, hasOddKeys)
 }
 
-func decodeRun(encoded any) (jobs.Run, error) {
+func decodeRun(encoded any) (job.DeviceResult, error) {
 	f := fields.Of(encoded)
-	run := jobs.Run{
+	run := job.DeviceResult{
 		JID: f.Get("jid").Text(), Device: f.Get("device").Text(), Function: f.Get("function").Text(), User: f.Get("user").Text(),
-		DryRun: f.Get("test").Flag(), Outcome: jobs.Outcome(f.Get("outcome").Text()), Args: argsIn(f),
+		DryRun: f.Get("test").Flag(), Outcome: job.Outcome(f.Get("outcome").Text()), Args: argsIn(f),
 		Return: f.Get("return").Value, Error: f.Get("error").Text(), Diff: f.Get("diff").Text(), Notes: f.Get("notes").Texts(),
 	}
 	run.Started, _ = time.Parse(time.RFC3339Nano, f.Get("started").Text())

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"sync"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/netconfig"
 )
 
-// Client is a command's way into a cluster: its [jobs.History], and a
+// Client is a command's way into a cluster: its [job.History], and a
 // [daemon.Dispatcher]. It owns no device. It is safe for concurrent use.
 type Client struct {
 	ledger
@@ -75,7 +75,7 @@ func (s *store) Seed() string { return s.seed }
 func (c *Client) Lease(string) netconfig.Lease { return c.noLease }
 
 // Start refuses, since only a device's owner makes its runs.
-func (*Client) Start(context.Context, string, string) error { return jobs.ErrElsewhere }
+func (*Client) Start(context.Context, string, string) error { return job.ErrElsewhere }
 
 // Latest returns nothing: each owner tells that in its devices' status.
-func (*Client) Latest(context.Context) (map[string]jobs.Latest, error) { return nil, nil }
+func (*Client) Latest(context.Context) (map[string]job.Latest, error) { return nil, nil }

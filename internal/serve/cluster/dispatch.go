@@ -13,8 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 )
 
@@ -25,9 +24,9 @@ const ownerTime = 45 * time.Second
 // Dispatch has a device's owner make its run of a recorded job, and waits for it.
 // If ctx ends the run is cancelled, and still waited for. A stored job's run may come
 // back queued, with the reason as its error: it is then to be dispatched again.
-func (l ledger) Dispatch(ctx context.Context, order fleet.Order, jid, device string) jobs.Run {
-	run := jobs.Run{JID: jid, Device: device, Function: order.Function, User: order.User, DryRun: order.Mode != proxy.Real}
-	w := &wait{ledger: l, order: order, jid: jid, device: device, results: make(chan *nats.Msg, 1), hoped: time.Now(), heard: time.Now()}
+func (l ledger) Dispatch(ctx context.Context, spec job.Spec, jid, device string) job.DeviceResult {
+	run := job.DeviceResult{JID: jid, Device: device, Function: spec.Function, User: spec.User, DryRun: spec.Mode != proxy.Real}
+	w := &wait{ledger: l, order: spec, jid: jid, device: device, results: make(chan *nats.Msg, 1), hoped: time.Now(), heard: time.Now()}
 	subscription, err := l.conn.ChanSubscribe(l.topic("result", jid, device), w.results)
 	if err == nil {
 		defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection has closed
@@ -40,7 +39,7 @@ func (l ledger) Dispatch(ctx context.Context, order fleet.Order, jid, device str
 // wait is the wait for one run.
 type wait struct {
 	ledger
-	order       fleet.Order
+	order       job.Spec
 	jid, device string
 	results     chan *nats.Msg
 	// giveUp is why the run is not to be started, if that is so.
@@ -77,22 +76,22 @@ func (w *wait) await(ctx context.Context) runRecord {
 		} else {
 			cancelled = nil
 		}
-		if w.order.Stored && errors.Is(w.giveUp, fleet.ErrStopping) { // its owner goes on, and another instance waits for it
-			return runRecord{Outcome: jobs.Queued, Error: w.giveUp.Error()}
+		if w.order.Stored && errors.Is(w.giveUp, job.ErrStopping) { // its owner goes on, and another instance waits for it
+			return runRecord{Outcome: job.Queued, Error: w.giveUp.Error()}
 		}
 		switch r, err := w.look(lasting); {
 		case errors.Is(err, errPutOff):
-			return runRecord{Outcome: jobs.Queued, Error: w.giveUp.Error()}
+			return runRecord{Outcome: job.Queued, Error: w.giveUp.Error()}
 		case err == nil && r.Outcome.Ended():
 			return w.unabridged(r)
 		case err == nil:
 			w.heard = time.Now()
 		case time.Since(w.heard) <= ownerTime && !w.conn.IsClosed():
 		case w.order.Stored:
-			return runRecord{Outcome: jobs.Queued, Error: err.Error()}
+			return runRecord{Outcome: job.Queued, Error: err.Error()}
 		default:
 			why := fmt.Sprintf("the outcome is unknown, since contact with the cluster was lost (%v); see 'goproxy jobs %s' before you run it again", err, w.jid)
-			return runRecord{Outcome: jobs.Interrupted, Started: time.Now(), Error: why}
+			return runRecord{Outcome: job.Interrupted, Started: time.Now(), Error: why}
 		}
 	}
 }
@@ -103,7 +102,7 @@ func (w *wait) read(message *nats.Msg) (r runRecord, ok bool) {
 
 // unabridged prefers the result as the owner sends it, just after it has stored a masked one.
 func (w *wait) unabridged(stored runRecord) runRecord {
-	if stored.Tenure == "" || stored.Outcome == jobs.Interrupted {
+	if stored.Tenure == "" || stored.Outcome == job.Interrupted {
 		return stored
 	}
 	select {
@@ -122,21 +121,21 @@ func (w *wait) look(ctx context.Context) (runRecord, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*requestTime)
 	defer cancel()
 	r, err := w.settled(ctx, w.jid, w.device)
-	if err == nil && r.Outcome == jobs.Queued && w.giveUp == nil {
+	if err == nil && r.Outcome == job.Queued && w.giveUp == nil {
 		w.giveUp, err = w.hopeless(ctx)
 	}
 	switch {
 	case err != nil || w.giveUp == nil:
 		return r, err
-	case r.Outcome == jobs.Queued && w.order.Retried:
+	case r.Outcome == job.Queued && w.order.Retried:
 		return r, errPutOff
-	case r.Outcome == jobs.Queued:
-		outcome := jobs.Skipped
+	case r.Outcome == job.Queued:
+		outcome := job.Skipped
 		if errors.Is(w.giveUp, errUnowned) {
-			outcome = jobs.Unreachable
+			outcome = job.Unreachable
 		}
 		return w.forestall(ctx, w.jid, w.device, outcome, "not started: "+w.giveUp.Error())
-	case r.Outcome == jobs.Running:
+	case r.Outcome == job.Running:
 		return r, w.publish(w.topic("cancel"), cancellation{JID: w.jid, Device: w.device})
 	}
 	return r, nil
@@ -181,16 +180,16 @@ type cancellation struct {
 func (l ledger) Cancel(jid string) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), queryTime)
 	defer cancel()
-	unended, _ := l.Runs(ctx, jobs.Filter{JID: jid, Outcomes: []jobs.Outcome{jobs.Queued, jobs.Running}})
+	unended, _ := l.Runs(ctx, job.Filter{JID: jid, Outcomes: []job.Outcome{job.Queued, job.Running}})
 	tell := func() error { return l.publish(l.topic("cancel"), cancellation{JID: jid}) }
 	_ = tell() // the second time counts, which also reaches the runs that start meanwhile
 	// A command that has taken the job hears no message, and nor does a device's next owner.
 	var ending errgroup.Group
 	ending.SetLimit(atOnce)
 	for _, run := range unended {
-		if run.Outcome == jobs.Queued {
+		if run.Outcome == job.Queued {
 			ending.Go(func() error {
-				_, err := l.forestall(ctx, jid, run.Device, jobs.Skipped, "not started: "+errCancelled.Error())
+				_, err := l.forestall(ctx, jid, run.Device, job.Skipped, "not started: "+errCancelled.Error())
 				return err
 			})
 		}

@@ -3,8 +3,7 @@ package cluster
 import (
 	"time"
 
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/wire"
 	"goproxy/netconfig"
 	"goproxy/proxy"
@@ -28,7 +27,7 @@ type jobRecord struct {
 	// Shares has several entries if several instances were given the job by a Salt master.
 	Shares []share `json:"shares"`
 	// Outcomes, by device, are filled in by whoever first finds that all runs have ended.
-	Outcomes map[string]jobs.Outcome `json:"outcomes,omitempty"`
+	Outcomes map[string]job.Outcome `json:"outcomes,omitempty"`
 }
 
 // share is the devices that one member sees to.
@@ -53,31 +52,31 @@ type task struct {
 	Retried     bool          `json:"retried,omitempty"`
 }
 
-func taskOf(order fleet.Order) (task, error) {
-	t := task{Function: order.Function, DryRun: order.Mode != proxy.Real, ShowSecrets: order.ShowSecrets, User: order.User, Returners: order.Returners, Expect: order.Expect}
-	t.Stored, t.Retried = order.Stored, order.Retried
+func taskOf(spec job.Spec) (task, error) {
+	t := task{Function: spec.Function, DryRun: spec.Mode != proxy.Real, ShowSecrets: spec.ShowSecrets, User: spec.User, Returners: spec.Returners, Expect: spec.Expect}
+	t.Stored, t.Retried = spec.Stored, spec.Retried
 	var err error
-	t.Args, err = wire.PackArgs(order.Args)
-	if written := order.Args.Written; written != nil && err == nil {
+	t.Args, err = wire.PackArgs(spec.Args)
+	if written := spec.Args.Written; written != nil && err == nil {
 		t.Written, err = wire.PackArgs(*written)
 	}
 	return t, err
 }
 
-func (t task) order(jid string) fleet.Order {
-	order := fleet.Order{PartOf: jid, Function: t.Function, Args: wire.UnpackArgs(t.Args), ShowSecrets: t.ShowSecrets, User: t.User, Returners: t.Returners, Expect: t.Expect}
+func (t task) order(jid string) job.Spec {
+	spec := job.Spec{PartOf: jid, Function: t.Function, Args: wire.UnpackArgs(t.Args), ShowSecrets: t.ShowSecrets, User: t.User, Returners: t.Returners, Expect: t.Expect}
 	if t.Written != nil {
-		order.Args.Written = new(wire.UnpackArgs(t.Written))
+		spec.Args.Written = new(wire.UnpackArgs(t.Written))
 	}
-	if order.Stored, order.Retried = t.Stored, t.Retried; t.DryRun {
-		order.Mode = proxy.DryRun
+	if spec.Stored, spec.Retried = t.Stored, t.Retried; t.DryRun {
+		spec.Mode = proxy.DryRun
 	}
-	return order
+	return spec
 }
 
 // runRecord is a run that has been claimed, or has ended without.
 type runRecord struct {
-	Outcome jobs.Outcome `json:"outcome"`
+	Outcome job.Outcome `json:"outcome"`
 	// Tenure is that of the instance which makes the run.
 	Tenure   string        `json:"tenure,omitempty"`
 	DryRun   bool          `json:"test,omitempty"`
@@ -90,7 +89,7 @@ type runRecord struct {
 	Notes    []string      `json:"notes,omitempty"`
 }
 
-func recordOf(run jobs.Run) runRecord {
+func recordOf(run job.DeviceResult) runRecord {
 	r := runRecord{
 		Outcome: run.Outcome, DryRun: run.DryRun, Started: run.Started, Duration: run.Duration, Error: run.Error, Diff: run.Diff, Notes: run.Notes,
 	}
@@ -114,7 +113,7 @@ func (r runRecord) abridged() runRecord {
 }
 
 // fill returns a run, of which only the names are given, as it is recorded.
-func (r runRecord) fill(run jobs.Run) jobs.Run {
+func (r runRecord) fill(run job.DeviceResult) job.DeviceResult {
 	run.Outcome, run.DryRun, run.Started, run.Duration = r.Outcome, run.DryRun || r.DryRun, r.Started, r.Duration
 	run.Args, run.Error, run.Diff, run.Notes = wire.UnpackArgs(r.Args), r.Error, r.Diff, r.Notes
 	run.Return, _ = wire.Unpack(r.Return) // there may be none

@@ -9,25 +9,25 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 )
 
-// ledger is the part of a [jobs.History] that clients and instances have alike.
+// ledger is the part of a [job.History] that clients and instances have alike.
 type ledger struct {
 	*store
 	// self returns the key of our record among the members.
 	self func() string
 }
 
-// Accept is [jobs.Store.Accept].
-func (l ledger) Accept(ctx context.Context, job jobs.Job, devices []string) error {
+// Accept is [job.Store.Accept].
+func (l ledger) Accept(ctx context.Context, entry job.Record, devices []string) error {
 	ctx, cancel := patiently(ctx)
 	defer cancel()
-	record := newJobRecord(job)
-	record.Shares = []share{{Member: l.memberFor(job), Devices: devices}}
-	_, err := l.history.swap(ctx, jobKey(job.JID), record, 0)
+	record := newJobRecord(entry)
+	record.Shares = []share{{Member: l.memberFor(entry), Devices: devices}}
+	_, err := l.history.swap(ctx, jobKey(entry.JID), record, 0)
 	if errors.Is(err, errConflict) {
-		return jobs.ErrTaken
+		return job.ErrTaken
 	}
 	return err
 }
@@ -35,24 +35,24 @@ func (l ledger) Accept(ctx context.Context, job jobs.Job, devices []string) erro
 // storedMember stands for whichever instance has a stored job.
 const storedMember = "stored"
 
-func (l ledger) memberFor(job jobs.Job) string {
-	if job.Stored {
+func (l ledger) memberFor(record job.Record) string {
+	if record.Stored {
 		return storedMember
 	}
 	return l.self()
 }
 
-func newJobRecord(job jobs.Job) jobRecord {
-	return jobRecord{Function: job.Function, User: job.User, Revision: job.Revision, DryRun: job.DryRun, Started: time.Now()}
+func newJobRecord(record job.Record) jobRecord {
+	return jobRecord{Function: record.Function, User: record.User, Revision: record.Revision, DryRun: record.DryRun, Started: time.Now()}
 }
 
-// Join is [jobs.Store.Join].
-func (l ledger) Join(ctx context.Context, job jobs.Job, devices []string) ([]string, error) {
+// Join is [job.Store.Join].
+func (l ledger) Join(ctx context.Context, entry job.Record, devices []string) ([]string, error) {
 	ctx, cancel := patiently(ctx)
 	defer cancel()
 	for id := rand.Text(); ; {
-		record := newJobRecord(job)
-		revision, err := l.history.get(ctx, jobKey(job.JID), &record)
+		record := newJobRecord(entry)
+		revision, err := l.history.get(ctx, jobKey(entry.JID), &record)
 		if err != nil {
 			return nil, err
 		}
@@ -64,8 +64,8 @@ func (l ledger) Join(ctx context.Context, job jobs.Job, devices []string) ([]str
 		if len(fresh) == 0 && revision > 0 {
 			return nil, nil
 		}
-		record.Shares, record.Outcomes = append(record.Shares, share{ID: id, Member: l.memberFor(job), Devices: fresh}), nil
-		if _, err = l.history.swap(ctx, jobKey(job.JID), record, revision); !errors.Is(err, errConflict) {
+		record.Shares, record.Outcomes = append(record.Shares, share{ID: id, Member: l.memberFor(entry), Devices: fresh}), nil
+		if _, err = l.history.swap(ctx, jobKey(entry.JID), record, revision); !errors.Is(err, errConflict) {
 			return fresh, err
 		}
 	}
@@ -83,7 +83,7 @@ func (r jobRecord) members() map[string]string {
 }
 
 // Finish records how a run ended that was never started. One that has been is left alone.
-func (l ledger) Finish(ctx context.Context, run jobs.Run) error {
+func (l ledger) Finish(ctx context.Context, run job.DeviceResult) error {
 	if l.outOfPatience.Load() && !l.conn.IsConnected() { // a job skips its devices one by one
 		return nats.ErrDisconnected
 	}
@@ -112,15 +112,15 @@ const (
 // that nobody has claimed is queued.
 func (l ledger) settled(ctx context.Context, jid, device string) (runRecord, error) {
 	for {
-		r := runRecord{Outcome: jobs.Queued}
+		r := runRecord{Outcome: job.Queued}
 		revision, err := l.history.get(ctx, runKey(jid, device), &r)
-		if err != nil || r.Outcome != jobs.Running {
+		if err != nil || r.Outcome != job.Running {
 			return r, err
 		}
 		if ended, err := l.hasEnded(ctx, r.Tenure); !ended {
 			return r, err
 		}
-		r.Outcome, r.Error = jobs.Interrupted, cutShort
+		r.Outcome, r.Error = job.Interrupted, cutShort
 		if _, err := l.history.swap(ctx, runKey(jid, device), r, revision); !errors.Is(err, errConflict) {
 			return r, err
 		}
@@ -128,7 +128,7 @@ func (l ledger) settled(ctx context.Context, jid, device string) (runRecord, err
 }
 
 // forestall ends a run before anyone claims it, and returns the record that stands.
-func (l ledger) forestall(ctx context.Context, jid, device string, outcome jobs.Outcome, why string) (runRecord, error) {
+func (l ledger) forestall(ctx context.Context, jid, device string, outcome job.Outcome, why string) (runRecord, error) {
 	r := runRecord{Outcome: outcome, Started: time.Now(), Error: why}
 	if _, err := l.history.swap(ctx, runKey(jid, device), r, 0); !errors.Is(err, errConflict) {
 		return r, err

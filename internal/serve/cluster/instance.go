@@ -15,13 +15,13 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/netconfig"
 )
 
 // Instance is a long-lived proxy's place in its cluster. It is that proxy's
-// [daemon.Cluster], [proxy.Cluster] and [jobs.History], and safe for concurrent use.
+// [daemon.Cluster], [proxy.Cluster] and [job.History], and safe for concurrent use.
 type Instance struct {
 	ledger
 	name    string
@@ -174,26 +174,26 @@ func (in *Instance) Lease(device string) netconfig.Lease {
 	return in.noLease
 }
 
-// Custody is [daemon.Cluster.Custody].
-func (in *Instance) Custody(device string) (daemon.Custody, bool) {
+// Ownership is [daemon.Cluster.Ownership].
+func (in *Instance) Ownership(device string) (daemon.Ownership, bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if l := in.leases[device]; in.mayStart(l) {
-		return daemon.Custody{Lease: l, FleetStart: l.tenure.fleetStart}, true
+		return daemon.Ownership{Lease: l, FleetStart: l.tenure.fleetStart}, true
 	}
-	return daemon.Custody{}, false
+	return daemon.Ownership{}, false
 }
 
-// Standing is [daemon.Cluster.Standing].
-func (in *Instance) Standing() daemon.Standing {
-	return daemon.Standing{Leased: in.placed.Load() && in.tenure.Load().holds(), Unowned: int(in.unowned.Load())}
+// ClusterStatus is [daemon.Cluster.ClusterStatus].
+func (in *Instance) ClusterStatus() daemon.ClusterStatus {
+	return daemon.ClusterStatus{Leased: in.placed.Load() && in.tenure.Load().holds(), Unowned: int(in.unowned.Load())}
 }
 
-// Latest is [jobs.Store.Latest] for the devices that this instance owns.
-func (in *Instance) Latest(context.Context) (map[string]jobs.Latest, error) {
+// Latest is [job.Store.Latest] for the devices that this instance owns.
+func (in *Instance) Latest(context.Context) (map[string]job.Latest, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	all := make(map[string]jobs.Latest, len(in.leases))
+	all := make(map[string]job.Latest, len(in.leases))
 	for id, l := range in.leases {
 		all[id] = l.latest
 	}

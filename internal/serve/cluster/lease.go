@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"sync/atomic"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 )
 
 // title is the record of a device's lease. Its revision is the lease's epoch.
@@ -29,7 +29,7 @@ type lease struct {
 	// The instance's mutex guards these.
 	runs      int  // that have started and not finished
 	releasing bool // no more may start
-	latest    jobs.Latest
+	latest    job.Latest
 }
 
 var errNoLease = errors.New("another instance has it")

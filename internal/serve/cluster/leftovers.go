@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/statedir"
 	"goproxy/netconfig"
 )
@@ -13,7 +13,7 @@ import (
 // checkNothingWaits refuses a state folder with changes that a proxy outside the
 // cluster has promised to make. No instance would ever look at them.
 func checkNothingWaits(stateDir string) error {
-	scheduled, scheduledErr := jobs.DevicesWithCommits(statedir.Dir(stateDir))
+	scheduled, scheduledErr := job.DevicesWithCommits(statedir.Dir(stateDir))
 	held, heldErr := netconfig.AddressesWithHeldText(stateDir)
 	if err := cmp.Or(scheduledErr, heldErr); err != nil {
 		return fmt.Errorf("state_dir: %w", err)

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/netconfig"
 )
 
@@ -21,8 +21,8 @@ const (
 	queryTime = time.Minute
 )
 
-// Runs is [jobs.Store.Runs].
-func (l ledger) Runs(ctx context.Context, filter jobs.Filter) ([]jobs.Run, error) {
+// Runs is [job.Store.Runs].
+func (l ledger) Runs(ctx context.Context, filter job.Filter) ([]job.DeviceResult, error) {
 	if filter.JID == "" {
 		return nil, errors.New("name a job")
 	}
@@ -33,18 +33,18 @@ func (l ledger) Runs(ctx context.Context, filter jobs.Filter) ([]jobs.Run, error
 		return nil, err
 	}
 	runs, err := l.runsOf(ctx, filter.JID, record, filter.Devices)
-	return slices.DeleteFunc(runs, func(run jobs.Run) bool { return !picks(filter.Outcomes, run.Outcome) }), err
+	return slices.DeleteFunc(runs, func(run job.DeviceResult) bool { return !picks(filter.Outcomes, run.Outcome) }), err
 }
 
 func picks[T comparable](wanted []T, v T) bool { return len(wanted) == 0 || slices.Contains(wanted, v) }
 
 // runsOf returns a job's runs on some devices, or on all. It ends those that nobody is left to start.
-func (l ledger) runsOf(ctx context.Context, jid string, job jobRecord, devices []string) (runs []jobs.Run, err error) {
+func (l ledger) runsOf(ctx context.Context, jid string, record jobRecord, devices []string) (runs []job.DeviceResult, err error) {
 	var isLost []func() (bool, error)
-	for _, s := range job.Shares {
+	for _, s := range record.Shares {
 		lost := sync.OnceValues(func() (bool, error) {
 			if s.Member == storedMember {
-				return time.Since(job.Started) > jobs.StoredLife, nil
+				return time.Since(record.Started) > job.StoredLife, nil
 			}
 			var m member
 			revision, err := l.members.get(ctx, s.Member, &m)
@@ -52,7 +52,7 @@ func (l ledger) runsOf(ctx context.Context, jid string, job jobRecord, devices [
 		})
 		for _, id := range s.Devices {
 			if picks(devices, id) {
-				runs = append(runs, jobs.Run{JID: jid, Device: id, Function: job.Function, User: job.User, DryRun: job.DryRun})
+				runs = append(runs, job.DeviceResult{JID: jid, Device: id, Function: record.Function, User: record.User, DryRun: record.DryRun})
 				isLost = append(isLost, lost)
 			}
 		}
@@ -62,9 +62,9 @@ func (l ledger) runsOf(ctx context.Context, jid string, job jobRecord, devices [
 	for i, run := range runs {
 		reading.Go(func() error {
 			r, err := l.settled(ctx, jid, run.Device)
-			if err == nil && r.Outcome == jobs.Queued {
+			if err == nil && r.Outcome == job.Queued {
 				r, err = l.unclaimed(ctx, run, isLost[i])
-				r.Started = job.Started
+				r.Started = record.Started
 			}
 			runs[i] = r.fill(run)
 			return err
@@ -77,19 +77,19 @@ func (l ledger) runsOf(ctx context.Context, jid string, job jobRecord, devices [
 }
 
 // unclaimed returns the record of a run that is queued, unless it has no task and never will.
-func (l ledger) unclaimed(ctx context.Context, run jobs.Run, isLost func() (bool, error)) (runRecord, error) {
-	queued := runRecord{Outcome: jobs.Queued}
+func (l ledger) unclaimed(ctx context.Context, run job.DeviceResult, isLost func() (bool, error)) (runRecord, error) {
+	queued := runRecord{Outcome: job.Queued}
 	if lost, err := isLost(); !lost {
 		return queued, err
 	}
 	if revision, err := l.tasks.get(ctx, taskKey(run.JID, run.Device), new(task)); err != nil || revision > 0 {
 		return queued, err
 	}
-	return l.forestall(ctx, run.JID, run.Device, jobs.Interrupted, neverPosted)
+	return l.forestall(ctx, run.JID, run.Device, job.Interrupted, neverPosted)
 }
 
-// Jobs is [jobs.Store.Jobs].
-func (l ledger) Jobs(ctx context.Context, filter jobs.Filter) (found []jobs.Job, err error) {
+// Jobs is [job.Store.Jobs].
+func (l ledger) Jobs(ctx context.Context, filter job.Filter) (found []job.Record, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTime)
 	defer cancel()
 	keys := [][]string{{filter.JID}}
@@ -104,48 +104,48 @@ func (l ledger) Jobs(ctx context.Context, filter jobs.Filter) (found []jobs.Job,
 		if !filter.Until.IsZero() && jid > netconfig.NewID(filter.Until) {
 			continue
 		}
-		if len(found) == cmp.Or(filter.Limit, jobs.DefaultLimit) || !filter.Since.IsZero() && jid < netconfig.NewID(filter.Since) {
+		if len(found) == cmp.Or(filter.Limit, job.DefaultLimit) || !filter.Since.IsZero() && jid < netconfig.NewID(filter.Since) {
 			break
 		}
-		job, err := l.summary(ctx, jid, filter)
+		record, err := l.summary(ctx, jid, filter)
 		if err != nil {
 			return nil, err
 		}
-		if len(job.Outcomes) > 0 {
-			found = append(found, job)
+		if len(record.Outcomes) > 0 {
+			found = append(found, record)
 		}
 	}
 	return found, nil
 }
 
 // summary counts the runs of a job that a filter picks.
-func (l ledger) summary(ctx context.Context, jid string, filter jobs.Filter) (jobs.Job, error) {
+func (l ledger) summary(ctx context.Context, jid string, filter job.Filter) (job.Record, error) {
 	var record jobRecord
 	revision, err := l.history.get(ctx, jobKey(jid), &record)
 	if err != nil {
-		return jobs.Job{}, err
+		return job.Record{}, err
 	}
 	if record.Outcomes == nil && revision > 0 {
 		runs, err := l.runsOf(ctx, jid, record, nil)
 		if err != nil {
-			return jobs.Job{}, err
+			return job.Record{}, err
 		}
-		record.Outcomes = map[string]jobs.Outcome{}
+		record.Outcomes = map[string]job.Outcome{}
 		for _, run := range runs {
 			record.Outcomes[run.Device], record.DryRun = run.Outcome, record.DryRun || run.DryRun
 		}
-		if !slices.ContainsFunc(runs, func(run jobs.Run) bool { return !run.Outcome.Ended() }) {
+		if !slices.ContainsFunc(runs, func(run job.DeviceResult) bool { return !run.Outcome.Ended() }) {
 			_, _ = l.history.swap(ctx, jobKey(jid), record, revision) // only to spare the next reader
 		}
 	}
-	job := jobs.Job{
+	summary := job.Record{
 		JID: jid, Function: record.Function, User: record.User, Revision: record.Revision, DryRun: record.DryRun,
-		Started: record.Started, Outcomes: map[jobs.Outcome]int{},
+		Started: record.Started, Outcomes: map[job.Outcome]int{},
 	}
 	for id, outcome := range record.Outcomes {
 		if picks(filter.Devices, id) && picks(filter.Outcomes, outcome) {
-			job.Outcomes[outcome]++
+			summary.Outcomes[outcome]++
 		}
 	}
-	return job, nil
+	return summary, nil
 }

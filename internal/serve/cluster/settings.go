@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/lazy"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/internal/fields"
@@ -102,7 +103,7 @@ const unknownSite = "?"
 func sitesOf(ctx context.Context, rt *proxy.Runtime, ids []string) (sites map[string]string, err error) {
 	sites = map[string]string{}
 	for _, site := range fields.Setting(rt.Snapshot().Config(), "cluster").Get("sites").Members() {
-		selection, selectErr := fleet.SelectAmong(ctx, rt, fleet.Who{Target: site.Text()}, func() ([]string, error) { return ids, nil })
+		selection, selectErr := fleet.SelectAmong(ctx, rt, job.Target{Expr: site.Text()}, func() ([]string, error) { return ids, nil })
 		if selectErr != nil && !errors.Is(selectErr, fleet.ErrNoDevice) {
 			return nil, fmt.Errorf("cluster:sites:%s: %w", site.Name(), selectErr)
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/wire"
 )
 
@@ -67,10 +67,10 @@ func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) e
 	} else {
 		// A former owner may have claimed it. That run is not repeated, and ends once its instance has.
 		switch r, err := in.settled(in.life, name.jid, name.device); {
-		case err != nil, r.Outcome == jobs.Running:
+		case err != nil, r.Outcome == job.Running:
 			return err
 		case r.Outcome.Ended():
-			if r.Outcome == jobs.Interrupted {
+			if r.Outcome == job.Interrupted {
 				in.noteInterrupted(name, key, r)
 			}
 			return in.dropTask(key)
@@ -79,9 +79,9 @@ func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) e
 			return err
 		}
 	}
-	order, made := t.order(name.jid), false
-	order.Ran = func(jobs.Run) { made = true }
-	run := in.service.RunPart(ctx, order, name.device)
+	spec, made := t.order(name.jid), false
+	spec.Ran = func(job.DeviceResult) { made = true }
+	run := in.service.RunPart(ctx, spec, name.device)
 	isPutOff := t.Retried && !run.Outcome.Ended() && run.Error != "" // whoever waits posts it again
 	if !run.Outcome.Ended() && !isPutOff {
 		return nil
@@ -107,13 +107,13 @@ func (in *Instance) noteInterrupted(name runName, key string, r runRecord) {
 	l := in.leases[name.device]
 	in.mu.Unlock()
 	if l != nil {
-		in.noteLatest(l, jobs.Run{
+		in.noteLatest(l, job.DeviceResult{
 			JID: name.jid, Device: name.device, Function: t.Function, Args: wire.UnpackArgs(t.Args), DryRun: t.DryRun, Outcome: r.Outcome, Started: r.Started,
 		})
 	}
 }
 
-func (in *Instance) noteLatest(l *lease, run jobs.Run) {
+func (in *Instance) noteLatest(l *lease, run job.DeviceResult) {
 	in.mu.Lock()
 	l.latest = l.latest.After(run)
 	latest := l.latest
@@ -167,26 +167,26 @@ func (in *Instance) Start(ctx context.Context, jid, device string) error {
 	l := in.leases[device]
 	if !in.mayStart(l) {
 		in.mu.Unlock()
-		return jobs.ErrElsewhere
+		return job.ErrElsewhere
 	}
 	l.runs++
 	in.mu.Unlock()
 
 	// Only with the tenure may this be given up: the run might be ours without our knowing.
-	claim := runRecord{Outcome: jobs.Running, Tenure: l.tenure.id(), Started: time.Now()}
+	claim := runRecord{Outcome: job.Running, Tenure: l.tenure.id(), Started: time.Now()}
 	revision, err := in.history.swap(l.tenure.life, runKey(jid, device), claim, 0)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if err != nil {
 		l.runs--
-		return fmt.Errorf("%w: %w", jobs.ErrElsewhere, err)
+		return fmt.Errorf("%w: %w", job.ErrElsewhere, err)
 	}
 	in.claimed[runName{jid, device}] = claimedRun{lease: l, revision: revision}
 	return nil
 }
 
-// Finish is [jobs.Store.Finish]. It waits for NATS for as long as the instance lives.
-func (in *Instance) Finish(ctx context.Context, run jobs.Run) error {
+// Finish is [job.Store.Finish]. It waits for NATS for as long as the instance lives.
+func (in *Instance) Finish(ctx context.Context, run job.DeviceResult) error {
 	name := runName{run.JID, run.Device}
 	in.mu.Lock()
 	claim, isOurs := in.claimed[name]

@@ -54,10 +54,10 @@ func Handler(service *daemon.Service, version string) http.Handler {
 		registry.MustRegister(
 			prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 				Name: "goproxy_cluster_lease_valid", Help: "Whether this instance is sure of its devices.",
-			}, func() float64 { return number(cluster.Standing().Leased) }),
+			}, func() float64 { return number(cluster.ClusterStatus().Leased) }),
 			prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 				Name: "goproxy_cluster_devices_unowned", Help: "Devices that this instance waits for, or that no instance can take.",
-			}, func() float64 { return float64(cluster.Standing().Unowned) }),
+			}, func() float64 { return float64(cluster.ClusterStatus().Unowned) }),
 		)
 	}
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})

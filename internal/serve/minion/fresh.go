@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/match"
 	"goproxy/proxy"
@@ -17,7 +17,7 @@ const refreshTime = 3 * time.Second
 
 // refreshGrains asks the devices for the grains that the target of a job which may write depends on.
 // It returns the ids that have not answered in time.
-func (j *job) refreshGrains(ctx context.Context) (late []string) {
+func (j *masterJob) refreshGrains(ctx context.Context) (late []string) {
 	rt := j.Service.Runtime()
 	mayWrite := slices.ContainsFunc(j.calls, func(c call) bool {
 		entry, _ := rt.Table().Entry(proxy.FunctionKind, c.function)
@@ -29,7 +29,7 @@ func (j *job) refreshGrains(ctx context.Context) (late []string) {
 	ids := slices.DeleteFunc(j.Service.IDs(), func(id string) bool { return !j.dependsOnDevice(id) })
 	ctx, cancel := context.WithTimeout(ctx, refreshTime)
 	defer cancel()
-	for i, err := range parallel.Map(ids, fleet.MaxParallel, func(id string) error { return j.refresh(ctx, id) }) {
+	for i, err := range parallel.Map(ids, job.MaxParallel, func(id string) error { return j.refresh(ctx, id) }) {
 		if err != nil {
 			late = append(late, ids[i])
 		}
@@ -38,7 +38,7 @@ func (j *job) refreshGrains(ctx context.Context) (late []string) {
 }
 
 // dependsOnDevice reports whether a grain that only the device knows could decide the target.
-func (j *job) dependsOnDevice(id string) bool {
+func (j *masterJob) dependsOnDevice(id string) bool {
 	cfg := j.Service.Runtime().Snapshot().Config()
 	subject := match.Subject{ID: id, Nodegroups: cfg.Nodegroups}
 	if _, sure, err := subject.Try(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, j.target); sure || err != nil {
@@ -54,13 +54,13 @@ func (j *job) dependsOnDevice(id string) bool {
 }
 
 // refresh brings the grains that are known of an id up to date, and its pillar with them.
-func (j *job) refresh(ctx context.Context, id string) error {
+func (j *masterJob) refresh(ctx context.Context, id string) error {
 	_, err := j.Service.Runtime().Device(id).Visit(ctx, func(context.Context, *proxy.Call) error { return nil })
 	return err
 }
 
 // rematch refuses a device that was matched on old grains, unless its fresh ones match too.
-func (j *job) rematch(ctx context.Context, id string) error {
+func (j *masterJob) rematch(ctx context.Context, id string) error {
 	if err := j.refresh(ctx, id); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -22,7 +23,7 @@ type greeter struct {
 	startup config.Startup
 	miner   *miner
 	nudges  nudges
-	greeted map[string]daemon.Custody // which is zero outside a cluster
+	greeted map[string]daemon.Ownership // which is zero outside a cluster
 	work    sync.WaitGroup
 }
 
@@ -32,7 +33,7 @@ const greetRetry = 5 * time.Second
 func newGreeter(m *minion) *greeter {
 	startup := m.client.Settings().Startup
 	return &greeter{
-		minion: m, startup: startup, miner: newMiner(m, startup.MineInterval), nudges: make(nudges, 1), greeted: map[string]daemon.Custody{},
+		minion: m, startup: startup, miner: newMiner(m, startup.MineInterval), nudges: make(nudges, 1), greeted: map[string]daemon.Ownership{},
 	}
 }
 
@@ -70,10 +71,10 @@ func (g *greeter) greetAll(ctx context.Context) (done bool) {
 	var devices []string
 	cluster, leases, done := g.Service.Cluster(), owed{}, true
 	for _, id := range g.client.IDs() {
-		custody, isOurs := daemon.Custody{}, true
+		custody, isOurs := daemon.Ownership{}, true
 		isShared := cluster != nil && !g.isControl(id)
 		if isShared {
-			custody, isOurs = cluster.Custody(id)
+			custody, isOurs = cluster.Ownership(id)
 		}
 		if !isOurs || isShared && ctx.Err() != nil {
 			done = false
@@ -150,20 +151,20 @@ func (g *greeter) runStartupStates(ctx context.Context, ids []string, leases owe
 	if g.startup.Function == "" || len(ids) == 0 || ctx.Err() != nil {
 		return
 	}
-	order := fleet.Order{
+	spec := job.Spec{
 		Here: true, Function: g.startup.Function, Args: value.Args{Positional: g.startup.Args},
 		User: "startup_states", ShowSecrets: g.ShowSecrets, Ran: g.volunteer(jidRequested),
 	}
 	isShared := g.Service.Cluster() != nil
 	if isShared {
-		order.Starting = leases.settle
+		spec.Starting = leases.settle
 	}
-	job, err := g.Service.SubmitTo(ctx, order, func() (fleet.Selection, error) { return fleet.Selection{IDs: ids}, nil })
+	running, err := g.Service.SubmitTo(ctx, spec, func() (fleet.Selection, error) { return fleet.Selection{IDs: ids}, nil })
 	if err != nil {
 		for _, id := range ids {
 			g.Service.Report(id, fmt.Errorf("startup_states has not run: %w", err))
 		}
 	} else if isShared {
-		g.work.Go(func() { g.settleCancelled(ctx, job, leases) })
+		g.work.Go(func() { g.settleCancelled(ctx, running, leases) })
 	}
 }

@@ -12,8 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/modules/saltutil"
 	"goproxy/internal/salt/master/mastertest"
 	"goproxy/internal/salt/salttest"
@@ -80,9 +79,9 @@ func newRig(t *testing.T, settings string) *rig {
 	must(t, err)
 	rt, err := proxy.NewRuntime(table, nil, snapshot)
 	must(t, err)
-	history := jobs.NewStore(snapshot.Config().StateDir, 0)
+	history := job.NewStore(snapshot.Config().StateDir, 0)
 	service, err := daemon.New(t.Context(), daemon.Options{
-		Runtime: rt, History: history, Who: fleet.Who{IDs: []string{"sw1"}}, Getenv: getenv,
+		Runtime: rt, History: history, Target: job.Target{IDs: []string{"sw1"}}, Getenv: getenv,
 		Observe: func(event daemon.Event) {
 			if event.Error != "" {
 				r.reports <- event.Error

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/queue"
 	"goproxy/internal/salt/master"
 	"goproxy/internal/salt/wire"
@@ -46,7 +46,7 @@ func (m *minion) reportOwed(owed owedResult, err error) {
 	m.Service.Report(owed.Device, fmt.Errorf("the master does not have the result of the job %s: %w", owed.JID, err))
 }
 
-func (j *job) owed(id string, result *value.Dict) owedResult {
+func (j *masterJob) owed(id string, result *value.Dict) owedResult {
 	load, err := wire.PackExact(result)
 	if err != nil {
 		load, _ = wire.PackExact(withoutReturn(result, err)) // the rest has arrived in one message
@@ -56,21 +56,21 @@ func (j *job) owed(id string, result *value.Dict) owedResult {
 
 // store makes no result wait for another, or saltutil.find_job would. Only those of a device
 // that the master has not asked for keep their order, since the master numbers them as they come.
-func (j *job) store(owed owedResult) *message {
+func (j *masterJob) store(owed owedResult) *message {
 	return j.outbox.Add(fmt.Sprintf("%q %q %q", owed.Master, owed.Device, text(j.Load, "jid")), owed)
 }
 
 // storeStandIn stores what the master is told of a run that is starting, should this process be killed.
-func (j *job) storeStandIn(id string) *message {
+func (j *masterJob) storeStandIn(id string) *message {
 	why := fmt.Sprintf("the outcome is unknown, since goproxy ended while the job ran; see 'goproxy jobs %s'", j.jid)
-	owed := j.owed(id, j.result(slices.Repeat([]answer{answerOf(jobs.Run{Error: why})}, len(j.calls))))
+	owed := j.owed(id, j.result(slices.Repeat([]answer{answerOf(job.DeviceResult{Error: why})}, len(j.calls))))
 	owed.IsStandIn = !j.isCompound // the history can give the result of one function
 	return j.store(owed)
 }
 
 // deliver gives the master a result, in place of a stand-in that may be nil. It waits
 // until the master has taken it, or else leaves it to the next process when ctx ends.
-func (j *job) deliver(ctx context.Context, id string, result *value.Dict, stored *message) {
+func (j *masterJob) deliver(ctx context.Context, id string, result *value.Dict, stored *message) {
 	owed := j.owed(id, result)
 	if stored == nil {
 		stored = j.store(owed)
@@ -94,10 +94,10 @@ func (m *minion) resend(ctx context.Context, owed owedResult) error {
 		return errors.Join(err, queue.ErrRefused)
 	}
 	if owed.IsStandIn {
-		runs, _ := m.Service.History().Runs(ctx, jobs.Filter{JID: owed.JID, Devices: []string{owed.Device}}) // or the stand-in goes
-		if len(runs) == 1 && runs[0].Outcome.Ended() && runs[0].Outcome != jobs.Interrupted {
+		runs, _ := m.Service.History().Runs(ctx, job.Filter{JID: owed.JID, Devices: []string{owed.Device}}) // or the stand-in goes
+		if len(runs) == 1 && runs[0].Outcome.Ended() && runs[0].Outcome != job.Interrupted {
 			result.Delete("out")
-			(&job{minion: m}).addAnswers(result, []answer{answerOf(runs[0])})
+			(&masterJob{minion: m}).addAnswers(result, []answer{answerOf(runs[0])})
 		}
 	}
 	return offer(ctx, m.client.JobOf(owed.Master), owed.Device, result)

@@ -12,8 +12,8 @@ import (
 	"goproxy/value"
 )
 
-// job is one publish.
-type job struct {
+// masterJob is one publish.
+type masterJob struct {
 	*minion
 	master.Publication
 	jid    string
@@ -28,9 +28,9 @@ type call struct {
 	args     value.Args
 }
 
-func readJob(m *minion, published master.Publication) (*job, error) {
+func readJob(m *minion, published master.Publication) (*masterJob, error) {
 	load := published.Load
-	j := &job{minion: m, Publication: published, jid: text(load, "jid")}
+	j := &masterJob{minion: m, Publication: published, jid: text(load, "jid")}
 	j.target = match.Target{Kind: cmp.Or(text(load, "tgt_type"), match.Glob), Delimiter: text(load, "delimiter"), Expression: load.Get("tgt")}
 	functions, isCompound := value.Items(load.Get("fun"))
 	arguments, _ := value.Items(load.Get("arg"))

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -31,7 +31,7 @@ func runsStates(function string) bool {
 	return slices.Contains([]string{"state.apply", "state.highstate", "state.sls", "state.sls_id", "state.single", "state.test", "state.top"}, function)
 }
 
-func answerOf(run jobs.Run) answer {
+func answerOf(run job.DeviceResult) answer {
 	a := answer{data: run.Return}
 	if runsStates(run.Function) {
 		a.outputter = "highstate"
@@ -56,11 +56,11 @@ func refusal(function string, err error) answer {
 	if _, unknown := errors.AsType[*proxy.UnknownError](err); unknown {
 		return answer{data: fmt.Sprintf("'%s' is not available.", function), code: codeError, outputter: "nested"}
 	}
-	return answerOf(jobs.Run{Error: "not started: " + err.Error()})
+	return answerOf(job.DeviceResult{Error: "not started: " + err.Error()})
 }
 
 // result returns the load that gives the master one id's answers.
-func (j *job) result(answers []answer) *value.Dict {
+func (j *masterJob) result(answers []answer) *value.Dict {
 	result := value.NewDict("jid", j.Load.Get("jid"), "fun", j.Load.Get("fun"), "fun_args", j.Load.Get("arg"))
 	for _, key := range []string{"user", "master_id", "metadata"} {
 		if j.Load.Has(key) {
@@ -71,7 +71,7 @@ func (j *job) result(answers []answer) *value.Dict {
 	return result
 }
 
-func (j *job) addAnswers(result *value.Dict, answers []answer) {
+func (j *masterJob) addAnswers(result *value.Dict, answers []answer) {
 	result.Set("return", j.gather(answers, func(a answer) any { return a.data }))
 	result.Set("retcode", j.gather(answers, func(a answer) any { return a.code }))
 	result.Set("success", j.gather(answers, func(a answer) any { return a.code == codeOK }))
@@ -81,7 +81,7 @@ func (j *job) addAnswers(result *value.Dict, answers []answer) {
 }
 
 // gather returns one field of the only answer or, for a compound job, of each.
-func (j *job) gather(answers []answer, field func(answer) any) any {
+func (j *masterJob) gather(answers []answer, field func(answer) any) any {
 	if !j.isCompound {
 		return field(answers[0])
 	}

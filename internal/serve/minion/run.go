@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/master"
 	"goproxy/proxy"
 )
@@ -28,7 +28,7 @@ type part struct {
 	standIn *message
 }
 
-func (j *job) run(ctx context.Context) {
+func (j *masterJob) run(ctx context.Context) {
 	late := j.refreshGrains(ctx)
 	ids := j.targets()
 	if len(ids) == 0 {
@@ -63,7 +63,7 @@ func (j *job) run(ctx context.Context) {
 
 // goingOn returns the ids that have answered a step, and ends the parts of the
 // others: they have had the job before, or are not accepted.
-func (j *job) goingOn(ids []string, parts map[string]*part, step int) (left []string) {
+func (j *masterJob) goingOn(ids []string, parts map[string]*part, step int) (left []string) {
 	for _, id := range ids {
 		if len(parts[id].answers) > step {
 			left = append(left, id)
@@ -81,9 +81,9 @@ func (j *job) goingOn(ids []string, parts map[string]*part, step int) (left []st
 }
 
 // call runs one of the job's functions, and hands over each id's answer as it comes.
-func (j *job) call(ctx context.Context, step int, ids []string, parts map[string]*part, answered func(string, answer)) {
+func (j *masterJob) call(ctx context.Context, step int, ids []string, parts map[string]*part, answered func(string, answer)) {
 	c := j.calls[step]
-	order := fleet.Order{
+	spec := job.Spec{
 		Here: true, JID: j.jid, Function: c.function, Args: c.args, User: j.user(), Returners: j.returners(), ShowSecrets: j.ShowSecrets,
 		Admit: func(ctx context.Context, id string) (context.Context, error) { return j.admit(ctx, id, parts[id]) },
 		Starting: func(_ context.Context, id string) error {
@@ -94,16 +94,16 @@ func (j *job) call(ctx context.Context, step int, ids []string, parts map[string
 		},
 	}
 	if step > 0 {
-		order.JID = fmt.Sprintf("%s_%d", j.jid, step+1)
+		spec.JID = fmt.Sprintf("%s_%d", j.jid, step+1)
 	}
-	started, err := j.Service.SubmitTo(ctx, order, func() (fleet.Selection, error) { return fleet.Selection{IDs: ids}, nil })
+	started, err := j.Service.SubmitTo(ctx, spec, func() (fleet.Selection, error) { return fleet.Selection{IDs: ids}, nil })
 	if err != nil {
 		for _, id := range ids {
 			answered(id, refusal(c.function, err))
 		}
 		return
 	}
-	for run := range started.Runs {
+	for run := range started.Results {
 		if barred := parts[run.Device].barred; barred != nil {
 			j.Service.Report(run.Device, fmt.Errorf("the job %s is not run: %w", j.jid, barred))
 		} else {
@@ -113,7 +113,7 @@ func (j *job) call(ctx context.Context, step int, ids []string, parts map[string
 }
 
 // admit lets an id run if the master accepts it, until the master cancels that.
-func (j *job) admit(ctx context.Context, id string, p *part) (context.Context, error) {
+func (j *masterJob) admit(ctx context.Context, id string, p *part) (context.Context, error) {
 	if err := j.Admit(ctx, id); err != nil {
 		if errors.Is(err, master.ErrBarred) {
 			p.barred = err
@@ -134,14 +134,14 @@ func (j *job) admit(ctx context.Context, id string, p *part) (context.Context, e
 }
 
 // answerAtOnce runs a function that needs no device, past the queues and the history.
-func (j *job) answerAtOnce(ctx context.Context, ids []string) {
+func (j *masterJob) answerAtOnce(ctx context.Context, ids []string) {
 	request := proxy.Request{Function: j.calls[0].function, Args: j.calls[0].args, JID: j.jid, User: j.user(), Returners: j.returners()}
 	var answering sync.WaitGroup
 	defer answering.Wait()
 	for _, id := range ids {
 		answering.Go(func() {
 			if j.Admit(ctx, id) == nil {
-				run := jobs.RunOf(j.Service.Runtime().Device(id).Run(ctx, request))
+				run := job.ResultOf(j.Service.Runtime().Device(id).Run(ctx, request))
 				j.deliver(ctx, id, j.result([]answer{answerOf(run)}), nil)
 			}
 		})
@@ -149,8 +149,8 @@ func (j *job) answerAtOnce(ctx context.Context, ids []string) {
 }
 
 // user is who asked, for the history.
-func (j *job) user() string { return "salt:" + text(j.Load, "user") }
+func (j *masterJob) user() string { return "salt:" + text(j.Load, "user") }
 
-func (j *job) returners() []string {
+func (j *masterJob) returners() []string {
 	return strings.FieldsFunc(text(j.Load, "ret"), func(r rune) bool { return r == ',' || r == ' ' })
 }

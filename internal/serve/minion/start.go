@@ -5,8 +5,7 @@ import (
 	"fmt"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/statedir"
 )
 
@@ -19,12 +18,12 @@ type startRecord struct {
 	StatesOwed bool `json:"states_owed,omitempty"`
 }
 
-func startOf(custody daemon.Custody, id string) statedir.Record[startRecord] {
+func startOf(custody daemon.Ownership, id string) statedir.Record[startRecord] {
 	return statedir.On[startRecord](custody, startKind, id, startVersion)
 }
 
 // claimStart returns what is left to do of a device's start. The events are then the caller's to fire.
-func (g *greeter) claimStart(custody daemon.Custody, id string) (events, states bool, err error) {
+func (g *greeter) claimStart(custody daemon.Ownership, id string) (events, states bool, err error) {
 	record := startOf(custody, id)
 	start, _, err := record.Read()
 	if err != nil || start.FleetStart >= custody.FleetStart {
@@ -35,7 +34,7 @@ func (g *greeter) claimStart(custody daemon.Custody, id string) (events, states 
 }
 
 // owed is the devices that are to run startup_states, and in a cluster their leases.
-type owed map[string]daemon.Custody
+type owed map[string]daemon.Ownership
 
 // settle records that a device is owed no startup_states. Without an error, every later owner will know.
 func (o owed) settle(ctx context.Context, id string) error {
@@ -47,9 +46,9 @@ func (o owed) settle(ctx context.Context, id string) error {
 
 // settleCancelled keeps a run that was skipped from coming with the next change of
 // owner, unless that change is why it was skipped.
-func (g *greeter) settleCancelled(ctx context.Context, job *fleet.Job, o owed) {
-	for run := range job.Runs {
-		if custody, ok := g.Service.Cluster().Custody(run.Device); run.Outcome == jobs.Skipped && ok && custody == o[run.Device] {
+func (g *greeter) settleCancelled(ctx context.Context, running *job.Job, o owed) {
+	for run := range running.Results {
+		if custody, ok := g.Service.Cluster().Ownership(run.Device); run.Outcome == job.Skipped && ok && custody == o[run.Device] {
 			if err := o.settle(ctx, run.Device); err != nil && ctx.Err() == nil {
 				g.Service.Report(run.Device, err)
 			}

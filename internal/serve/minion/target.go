@@ -10,7 +10,7 @@ import (
 
 // targets returns the ids that a job is surely for. Of those that it might be for,
 // the log tells: the master lists them as not having returned, if it expects them.
-func (j *job) targets() (ids []string) {
+func (j *masterJob) targets() (ids []string) {
 	var undecided []string
 	for _, id := range j.client.IDs() {
 		switch matched, sure, err := j.matches(id); {
@@ -43,7 +43,7 @@ func (m *minion) leavesToSaltProxy(id, work string) bool {
 }
 
 // matches unpacks an id's grains, and then its pillar, only if the target needs them.
-func (j *job) matches(id string) (matched, sure bool, err error) {
+func (j *masterJob) matches(id string) (matched, sure bool, err error) {
 	subject := match.Subject{ID: id, Nodegroups: j.Service.Runtime().Snapshot().Config().Nodegroups}
 	gaps := match.Gaps{Grain: func(string) bool { return true }, Pillar: true}
 	if matched, sure, err = subject.Try(gaps, j.target); sure || err != nil {

@@ -4,8 +4,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -21,25 +20,25 @@ const (
 type Returns struct{ minion atomic.Pointer[minion] }
 
 // Follow has the results of an order returned to the master, to keep if cached is set.
-func (r *Returns) Follow(order *fleet.Order, cached bool) {
+func (r *Returns) Follow(spec *job.Spec, cached bool) {
 	switch m := r.minion.Load(); {
 	case m == nil:
 	case cached:
-		order.Ran = m.volunteer(jidRequested)
+		spec.Ran = m.volunteer(jidRequested)
 	default:
-		order.Ran = m.volunteer(jidUncached)
+		spec.Ran = m.volunteer(jidUncached)
 	}
 }
 
 // volunteer returns a function that starts to deliver a run's result, and does not block.
-func (m *minion) volunteer(jid string) func(jobs.Run) {
-	return func(run jobs.Run) {
+func (m *minion) volunteer(jid string) func(job.DeviceResult) {
+	return func(run job.DeviceResult) {
 		args := value.ListOf(run.Args.Positional)
 		if run.Args.Keywords.Len() > 0 {
 			args.Append(run.Args.Keywords)
 		}
 		load := value.NewDict("jid", jid, "fun", run.Function, "arg", value.Clone(args))
-		j := &job{minion: m, Publication: m.client.OwnJob(run.Device, load), jid: run.JID}
+		j := &masterJob{minion: m, Publication: m.client.OwnJob(run.Device, load), jid: run.JID}
 		result := j.result([]answer{answerOf(run)})
 		if name, isScheduled := strings.CutPrefix(run.User, proxy.ScheduleUser); isScheduled {
 			result.Set("schedule", name)

@@ -8,8 +8,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/daemon/schedule"
-	"goproxy/internal/fleet"
-	"goproxy/internal/jobs"
+	"goproxy/internal/job"
 	"goproxy/internal/modules/config"
 	"goproxy/internal/modules/event"
 	"goproxy/internal/modules/mine"
@@ -67,8 +66,8 @@ func joinMaster(t *testing.T, m *mastertest.Master, settings string, options min
 	must(err)
 	rt, err := proxy.NewRuntime(table, nil, snapshot)
 	must(err)
-	history := jobs.NewStore(snapshot.Config().StateDir, snapshot.Config().KeepJobs)
-	options.Service, err = daemon.New(ctx, daemon.Options{Runtime: rt, History: history, Who: fleet.Who{IDs: []string{"sw1"}}, Getenv: getenv})
+	history := job.NewStore(snapshot.Config().StateDir, snapshot.Config().KeepJobs)
+	options.Service, err = daemon.New(ctx, daemon.Options{Runtime: rt, History: history, Target: job.Target{IDs: []string{"sw1"}}, Getenv: getenv})
 	must(err)
 	options.Returns = &minion.Returns{}
 	leave := minion.Start(ctx, options)

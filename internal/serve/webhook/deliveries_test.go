@@ -4,11 +4,11 @@ import (
 	"net/http"
 	"testing"
 
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 )
 
 func TestWhatCountsAsARepeat(t *testing.T) {
-	signed, other := &Hook{secret: "s"}, &Hook{secret: "s", order: fleet.Order{User: "hook:other"}}
+	signed, other := &Hook{secret: "s"}, &Hook{secret: "s", order: job.Spec{User: "hook:other"}}
 	withToken := &Hook{token: "t"}
 	key := func(h *Hook, id, body string) string {
 		return h.Key(http.Header{"Idempotency-Key": {id}}, []byte(body))

@@ -10,6 +10,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/data"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -38,35 +39,35 @@ func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, pa
 	if err := cmp.Or(argsErr, kwargsErr, devicesErr, grainsErr, pillarErr); err != nil {
 		return daemon.Receipt{}, err
 	}
-	order := h.order
-	order.Args, order.Who = argsOf(args, kwargs), order.Whom(service.Runtime().Table())
-	order.Waits = true
-	return service.Enqueue(ctx, order, key, func() (fleet.Selection, error) {
+	spec := h.order
+	spec.Args, spec.Target = argsOf(args, kwargs), spec.TargetFor(service.Runtime().Table())
+	spec.Waits = true
+	return service.Enqueue(ctx, spec, key, func() (fleet.Selection, error) {
 		ids := slices.DeleteFunc(service.Fleet(), func(id string) bool { return h.devices != nil && !isAmong(id, devices) })
 		if len(ids) == 0 {
 			return fleet.Selection{}, errNobody
 		}
-		selection, err := fleet.SelectAmong(ctx, service.Runtime(), order.Who, func() ([]string, error) { return ids, nil })
+		selection, err := fleet.SelectAmong(ctx, service.Runtime(), spec.Target, func() ([]string, error) { return ids, nil })
 		if err != nil {
 			return fleet.Selection{}, err
 		}
-		return narrow(ctx, service.Runtime(), order, selection, grains.(*value.Dict), pillar.(*value.Dict))
+		return narrow(ctx, service.Runtime(), spec, selection, grains.(*value.Dict), pillar.(*value.Dict))
 	})
 }
 
 var errNobody = fmt.Errorf("%w the payload", fleet.ErrNoDevice)
 
 // narrow keeps the devices whose grains and pillar have the wanted values.
-func narrow(ctx context.Context, rt *proxy.Runtime, order fleet.Order, all fleet.Selection, grains, pillar *value.Dict) (fleet.Selection, error) {
+func narrow(ctx context.Context, rt *proxy.Runtime, spec job.Spec, all fleet.Selection, grains, pillar *value.Dict) (fleet.Selection, error) {
 	if grains.Len()+pillar.Len() == 0 {
 		return all, nil
 	}
 	// A device that is settled later would have to meet the target alone.
-	all, err := fleet.ResolveTargets(ctx, rt, order.Target, order.Parallel, all)
+	all, err := fleet.ResolveTargets(ctx, rt, spec.Expr, spec.Parallel, all)
 	if err != nil {
 		return fleet.Selection{}, err
 	}
-	condition := fleet.Condition{ReadsPillar: pillar.Len() > 0, Who: order.Who, Holds: func(call *proxy.Call) bool {
+	condition := fleet.Condition{ReadsPillar: pillar.Len() > 0, Target: spec.Target, Matches: func(call *proxy.Call) bool {
 		return hasAll(call.Grains(), grains) && hasAll(call.Pillar(), pillar)
 	}}
 	for path := range grains.All() {

@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/match"
 	"goproxy/internal/serve/internal/fields"
@@ -28,7 +28,7 @@ import (
 type Hook struct {
 	token, secret string
 	when          *value.Dict // the values that each path of the payload may have
-	order         fleet.Order // without its arguments
+	order         job.Spec    // without its arguments
 
 	// These may hold references to the payload.
 	args, kwargs   any
@@ -44,8 +44,8 @@ func Load(cfg *config.Config, table *proxy.Table) (map[string]*Hook, error) {
 		if !validName.MatchString(f.Name()) {
 			f.Failf("needs a name of letters, digits, '_', '.' and '-'")
 		}
-		f.Only(append(fields.PaceKeys(), "token", "secret", "when", "function", "args", "kwargs", "test", "devices", "target", "grains", "pillar")...)
-		h := &Hook{when: f.Get("when").Dict(), order: fleet.Order{Pace: f.Pace(), User: proxy.HookUser + f.Name()}}
+		f.Only(append(fields.StrategyKeys(), "token", "secret", "when", "function", "args", "kwargs", "test", "devices", "target", "grains", "pillar")...)
+		h := &Hook{when: f.Get("when").Dict(), order: job.Spec{Strategy: f.Strategy(), User: proxy.HookUser + f.Name()}}
 		h.readCredential(f)
 		h.readCall(f, table)
 		h.readDevices(f, cfg)
@@ -95,13 +95,13 @@ func (h *Hook) readCall(f fields.Field, table *proxy.Table) {
 func (h *Hook) readDevices(f fields.Field, cfg *config.Config) {
 	devices, target, grains, pillar := f.Get("devices"), f.Get("target"), f.Get("grains"), f.Get("pillar")
 	h.devices, h.grains, h.pillar = pattern(devices), dictPattern(grains), dictPattern(pillar)
-	if h.order.Target = target.Text(); h.order.Target == "" {
-		h.order.Target = "*"
+	if h.order.Expr = target.Text(); h.order.Expr == "" {
+		h.order.Expr = "*"
 		if !devices.IsSet() && grains.Dict().Len()+pillar.Dict().Len() == 0 {
 			f.Failf("names no device: give devices, target, grains or pillar")
 		}
 	}
-	if _, err := (match.Subject{Nodegroups: cfg.Nodegroups}).Match(match.Compound, h.order.Target); err != nil {
+	if _, err := (match.Subject{Nodegroups: cfg.Nodegroups}).Match(match.Compound, h.order.Expr); err != nil {
 		target.Failf("is wrong: %w", err)
 	}
 }

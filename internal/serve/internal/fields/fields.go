@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/suggest"
 	"goproxy/value"
@@ -141,36 +141,36 @@ func (f Field) Secret() string {
 	return secret
 }
 
-// PaceKeys are those that [Field.Pace] reads.
-func PaceKeys() []string {
+// StrategyKeys are those that [Field.Strategy] reads.
+func StrategyKeys() []string {
 	return []string{"parallel", "batch", "max_failures", "canary", "pause", "never_together"}
 }
 
-// Pace reads the [PaceKeys] of a mapping.
-func (f Field) Pace() (pace fleet.Pace) {
+// Strategy reads the [StrategyKeys] of a mapping.
+func (f Field) Strategy() (strategy job.Strategy) {
 	parallel, batch, failures := f.Get("parallel"), f.Get("batch"), f.Get("max_failures")
-	if pace.Parallel = as[int](parallel, "a whole number"); pace.Parallel < 0 || pace.Parallel > fleet.MaxParallel {
-		parallel.Failf("must be from 1 to %d", fleet.MaxParallel)
+	if strategy.Parallel = as[int](parallel, "a whole number"); strategy.Parallel < 0 || strategy.Parallel > job.MaxParallel {
+		parallel.Failf("must be from 1 to %d", job.MaxParallel)
 	}
-	if pace.MaxFailures = as[int](failures, "a whole number"); pace.MaxFailures < 0 {
+	if strategy.MaxFailures = as[int](failures, "a whole number"); strategy.MaxFailures < 0 {
 		failures.Failf("cannot be negative")
 	}
 	if batch.IsSet() {
 		var err error
-		if pace.Batch, err = fleet.ParseBatch(value.Str(batch.Value)); err != nil {
+		if strategy.Batch, err = job.ParseBatch(value.Str(batch.Value)); err != nil {
 			batch.Failf("is wrong: %w", err)
 		}
 	}
 	canary, pause := f.Get("canary"), f.Get("pause")
-	if pace.Canary = as[int](canary, "a whole number"); pace.Canary < 0 {
+	if strategy.Canary = as[int](canary, "a whole number"); strategy.Canary < 0 {
 		canary.Failf("cannot be negative")
 	}
 	if pause.IsSet() {
 		var err error
-		if pace.Pause, err = time.ParseDuration(value.Str(pause.Value)); err != nil || pace.Pause < 0 || pace.Pause > fleet.MaxPause {
-			pause.Failf("must be a time such as 30s or 5m, of at most %s", fleet.MaxPause)
+		if strategy.Pause, err = time.ParseDuration(value.Str(pause.Value)); err != nil || strategy.Pause < 0 || strategy.Pause > job.MaxPause {
+			pause.Failf("must be a time such as 30s or 5m, of at most %s", job.MaxPause)
 		}
 	}
-	pace.NeverTogether = f.Get("never_together").Texts()
-	return pace
+	strategy.NeverTogether = f.Get("never_together").Texts()
+	return strategy
 }

@@ -1,4 +1,4 @@
-package jobs
+package job
 
 import (
 	"context"
@@ -8,15 +8,15 @@ import (
 // History is where jobs are recorded: a [Store], whose methods give the contract,
 // or a cluster's.
 type History interface {
-	Accept(ctx context.Context, job Job, devices []string) error
-	Join(ctx context.Context, job Job, devices []string) (fresh []string, err error)
+	Accept(ctx context.Context, record Record, devices []string) error
+	Join(ctx context.Context, record Record, devices []string) (fresh []string, err error)
 	// Start may also return [ErrElsewhere]. Finish must follow unless it fails.
 	Start(ctx context.Context, jid, device string) error
-	Finish(ctx context.Context, run Run) error
+	Finish(ctx context.Context, run DeviceResult) error
 	Sync()
 
-	Jobs(ctx context.Context, filter Filter) ([]Job, error)
-	Runs(ctx context.Context, filter Filter) ([]Run, error)
+	Jobs(ctx context.Context, filter Filter) ([]Record, error)
+	Runs(ctx context.Context, filter Filter) ([]DeviceResult, error)
 	Latest(ctx context.Context) (map[string]Latest, error)
 
 	Rest()
@@ -27,7 +27,7 @@ type History interface {
 var ErrElsewhere = errors.New("another instance of the cluster has this device")
 
 // After returns what is last seen of a device once a run has ended on it.
-func (l Latest) After(run Run) Latest {
+func (l Latest) After(run DeviceResult) Latest {
 	if run.Outcome == Skipped {
 		return l
 	}

@@ -4,4 +4,4 @@
 // The history is one SQLite file in the state folder, which all of a
 // configuration's processes share. A job is entered before it runs, so one that
 // a crash cuts short is found as such. It holds only masked results.
-package jobs
+package job

@@ -1,4 +1,4 @@
-package jobs
+package job
 
 import (
 	"context"
@@ -21,15 +21,15 @@ const (
 
 // ending is a run's end, in the form in which it is stored.
 type ending struct {
-	Run
+	DeviceResult
 	detail string
 	drift  sql.NullBool
 	seen   sql.NullInt64
 }
 
-func endingOf(run Run) ending {
+func endingOf(run DeviceResult) ending {
 	drifted, at, tells := run.drift()
-	e := ending{Run: run, detail: run.detail(), drift: sql.NullBool{Bool: drifted, Valid: tells}, seen: sql.NullInt64{Valid: tells}}
+	e := ending{DeviceResult: run, detail: run.detail(), drift: sql.NullBool{Bool: drifted, Valid: tells}, seen: sql.NullInt64{Valid: tells}}
 	if !at.IsZero() {
 		e.seen.Int64 = at.UnixMicro()
 	}

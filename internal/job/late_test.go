@@ -1,4 +1,4 @@
-package jobs
+package job
 
 import (
 	"fmt"
@@ -17,24 +17,24 @@ func TestAResultThatDoesNotFitIsStoredLater(t *testing.T) {
 			_, err := s.db.ExecContext(ctx, fmt.Sprint("PRAGMA max_page_count = ", pages))
 			must(t, err)
 		}
-		later := func() Run {
+		later := func() DeviceResult {
 			time.Sleep(2 * lateRetry)
 			runs, err := s.Runs(ctx, Filter{JID: "1"})
 			must(t, err)
 			return runs[0]
 		}
 		for _, jid := range []string{"1", "2"} {
-			must(t, s.Accept(ctx, Job{JID: jid}, []string{"sw1"}))
+			must(t, s.Accept(ctx, Record{JID: jid}, []string{"sw1"}))
 			must(t, s.Start(ctx, jid, "sw1"))
 		}
 		limitPages(20)
-		if err := s.Finish(ctx, Run{JID: "1", Device: "sw1", Outcome: Changed, Started: time.Now(), Return: large}); err == nil {
+		if err := s.Finish(ctx, DeviceResult{JID: "1", Device: "sw1", Outcome: Changed, Started: time.Now(), Return: large}); err == nil {
 			t.Fatal("the result fits")
 		}
 		run := later()
 		check(t, "without room", fmt.Sprint(run.Outcome, " ", run.Return), "changed (not kept, since the job history could not be written)")
 
-		must(t, s.Finish(ctx, Run{JID: "2", Device: "sw1", Outcome: OK, Started: time.Now()}))
+		must(t, s.Finish(ctx, DeviceResult{JID: "2", Device: "sw1", Outcome: OK, Started: time.Now()}))
 		limitPages(10_000)
 		check(t, "the result is whole", later().Return == large, true)
 		latest, err := s.Latest(ctx)
@@ -46,7 +46,7 @@ func TestAResultThatDoesNotFitIsStoredLater(t *testing.T) {
 func TestAStoredJobsRunsOutliveTheirProcessForALimitedTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, ctx := newStore(t, 0), t.Context()
-		must(t, s.Accept(ctx, Job{JID: "1", Stored: true}, []string{"a", "b"}))
+		must(t, s.Accept(ctx, Record{JID: "1", Stored: true}, []string{"a", "b"}))
 		must(t, s.Start(ctx, "1", "a"))
 		must(t, s.Close())
 		for _, want := range []Outcome{Queued, Interrupted} {

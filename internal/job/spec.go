@@ -1,18 +1,16 @@
-package fleet
+package job
 
 import (
 	"context"
 
-	"goproxy/internal/jobs"
-	"goproxy/internal/modules/rollout"
 	"goproxy/proxy"
 	"goproxy/value"
 )
 
-// Order asks for one function to be run on some devices.
-type Order struct {
-	Who
-	Pace
+// Spec asks for one function to be run on some devices.
+type Spec struct {
+	Target
+	Strategy
 	Function    string
 	Args        value.Args
 	Mode        proxy.Mode
@@ -46,50 +44,23 @@ type Order struct {
 	Starting func(ctx context.Context, device string) error
 	// Ran, if it is set, is told of each run that has been made here, with its
 	// arguments as the history has them. It must not block.
-	Ran func(jobs.Run)
+	Ran func(DeviceResult)
 }
 
 // For returns the order as one device gets it.
-func (o Order) For(device string) Order {
-	if own := o.Each[device]; own != nil {
-		o.Args.Keywords = o.Args.Keywords.Copy()
-		o.Args.Keywords.Update(own)
+func (s Spec) For(device string) Spec {
+	if own := s.Each[device]; own != nil {
+		s.Args.Keywords = s.Args.Keywords.Copy()
+		s.Args.Keywords.Update(own)
 	}
-	o.Each = nil
-	return o
+	s.Each = nil
+	return s
 }
 
-// Whom returns who the order is for. Unless its function only reads, a target
+// TargetFor returns who the order is for. Unless its function only reads, a target
 // must match on fresh grains, and in a dry run too, which shows what a real one would do.
-func (o Order) Whom(table *proxy.Table) Who {
-	function, _ := table.Entry(proxy.FunctionKind, o.Function) // an unknown one is refused later
-	o.Fresh = function.Effect != proxy.Reads && o.Mode != proxy.Offline
-	return o.Who
-}
-
-// sealed returns the order such that, if some devices follow a plan, no other is changed without one.
-func (o Order) sealed() Order {
-	for _, own := range o.Each {
-		if o.Function == rollout.ApplyFunction && own.Has("plan") && !o.Args.Keywords.Has("plan") {
-			o.Args.Keywords = o.Args.Keywords.Copy()
-			o.Args.Keywords.Set("plan", rollout.NotPlanned)
-		}
-	}
-	return o
-}
-
-// canaries returns how many devices must be changed well before the others start.
-func (o Order) canaries() int {
-	if o.Canary == 0 && o.Mode == proxy.Real && rollout.Verifies(o.Function, o.Args) {
-		return 1
-	}
-	return o.Canary
-}
-
-// failureLimit returns after how many failed devices no more start, or 0.
-func (o Order) failureLimit() int {
-	if o.MaxFailures == 0 && o.Mode == proxy.Real && (o.HasWaves() || rollout.Verifies(o.Function, o.Args)) {
-		return 1
-	}
-	return o.MaxFailures
+func (s Spec) TargetFor(table *proxy.Table) Target {
+	function, _ := table.Entry(proxy.FunctionKind, s.Function) // an unknown one is refused later
+	s.Fresh = function.Effect != proxy.Reads && s.Mode != proxy.Offline
+	return s.Target
 }

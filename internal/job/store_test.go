@@ -1,4 +1,4 @@
-package jobs
+package job
 
 import (
 	"bufio"
@@ -33,8 +33,8 @@ func TestMain(m *testing.M) {
 	// It finishes one run, is in the middle of another, and stays until its input ends.
 	ctx, s, jid := context.Background(), NewStore(dir, 0), os.Args[1]
 	fmt.Println(errors.Join(
-		s.Accept(ctx, Job{JID: jid}, []string{"a", "b", "c"}),
-		s.Start(ctx, jid, "a"), s.Finish(ctx, Run{JID: jid, Device: "a", Outcome: OK}), s.Start(ctx, jid, "b"),
+		s.Accept(ctx, Record{JID: jid}, []string{"a", "b", "c"}),
+		s.Start(ctx, jid, "a"), s.Finish(ctx, DeviceResult{JID: jid, Device: "a", Outcome: OK}), s.Start(ctx, jid, "b"),
 	))
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
@@ -65,9 +65,9 @@ func record(t *testing.T, s *Store, age time.Duration, device string, outcome Ou
 	t.Helper()
 	started := time.Now().Add(-age)
 	jid := netconfig.NewID(started)
-	must(t, s.Accept(t.Context(), Job{JID: jid}, []string{device}))
+	must(t, s.Accept(t.Context(), Record{JID: jid}, []string{device}))
 	if outcome != Queued {
-		must(t, s.Finish(t.Context(), Run{JID: jid, Device: device, Outcome: outcome, Started: started}))
+		must(t, s.Finish(t.Context(), DeviceResult{JID: jid, Device: device, Outcome: outcome, Started: started}))
 	}
 	return jid
 }
@@ -76,29 +76,29 @@ func listed(t *testing.T, s *Store, filter Filter) (jids []string) {
 	t.Helper()
 	jobs, err := s.Jobs(t.Context(), filter)
 	must(t, err)
-	for _, job := range jobs {
-		jids = append(jids, job.JID)
+	for _, record := range jobs {
+		jids = append(jids, record.JID)
 	}
 	return jids
 }
 
 func TestARunComesBackAsItWasStored(t *testing.T) {
 	s := newStore(t, 0)
-	run := Run{
+	run := DeviceResult{
 		JID: "1", Device: "zürich'; --", Function: "net.cli", User: "ada", DryRun: true,
 		Args:    value.Args{Positional: []any{"show", 1}, Keywords: value.NewDict("test", true)},
 		Outcome: Pending, Started: time.UnixMicro(1_700_000_000_000_001), Duration: time.Second,
 		Return: value.NewDict("z", 1.0, "a", nil), Diff: "+a\x00\n", Notes: []string{"note"},
 	}
-	job := Job{JID: run.JID, Function: run.Function, User: run.User}
-	must(t, s.Accept(t.Context(), job, []string{run.Device}))
-	check(t, "a second job of that id is refused", errors.Is(s.Accept(t.Context(), job, nil), ErrTaken), true)
+	record := Record{JID: run.JID, Function: run.Function, User: run.User}
+	must(t, s.Accept(t.Context(), record, []string{run.Device}))
+	check(t, "a second job of that id is refused", errors.Is(s.Accept(t.Context(), record, nil), ErrTaken), true)
 	must(t, s.Start(t.Context(), run.JID, run.Device))
 	check(t, "a second start is refused", s.Start(t.Context(), run.JID, run.Device) != nil, true)
 	must(t, s.Finish(t.Context(), run))
 	runs, err := s.Runs(t.Context(), Filter{JID: run.JID})
 	must(t, err)
-	check(t, "the runs", runs, []Run{run})
+	check(t, "the runs", runs, []DeviceResult{run})
 }
 
 func TestFilters(t *testing.T) {
@@ -150,8 +150,8 @@ func TestProcessesShareANewStoreAndTheDeadAreFoundOut(t *testing.T) {
 	jobs, err := s.Jobs(t.Context(), Filter{})
 	must(t, err)
 	var outcomes []map[Outcome]int
-	for _, job := range jobs {
-		outcomes = append(outcomes, job.Outcomes)
+	for _, record := range jobs {
+		outcomes = append(outcomes, record.Outcomes)
 	}
 	alive := map[Outcome]int{OK: 1, Running: 1, Queued: 1}
 	check(t, "the outcomes", outcomes, []map[Outcome]int{alive, alive, alive, {OK: 1, Interrupted: 2}})
@@ -199,7 +199,7 @@ func TestAnUnusableStoreSaysWhy(t *testing.T) {
 		s := newStore(t, 0)
 		record(t, s, 0, "a", OK)
 		must(t, spoil(s))
-		err := s.Accept(t.Context(), Job{JID: "1"}, []string{strings.Repeat("x", 1<<16)})
+		err := s.Accept(t.Context(), Record{JID: "1"}, []string{strings.Repeat("x", 1<<16)})
 		if text := fmt.Sprint(err); !strings.Contains(text, want) || !strings.Contains(text, s.path()) {
 			t.Errorf("got %v, want the path and %q", err, want)
 		}

@@ -1,4 +1,4 @@
-package jobs
+package job
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 	"goproxy/value"
 )
 
-// Run is one job on one device, as it is shown, sent and stored.
-type Run struct {
+// DeviceResult is one job on one device, as it is shown, sent and stored.
+type DeviceResult struct {
 	JID, Device, Function string
 	Args                  value.Args
 	// User is who or what asked for it, such as "alice" or "schedule:backup".
@@ -33,7 +33,7 @@ type Run struct {
 	Effects proxy.Effects
 }
 
-// Outcome is how far a [Run] has come, or how it ended.
+// Outcome is how far a [DeviceResult] has come, or how it ended.
 type Outcome string
 
 // The outcomes.
@@ -63,16 +63,16 @@ func (o Outcome) Succeeded() bool { return o == OK || o == Changed || o == Pendi
 func (o Outcome) Ended() bool { return o != Queued && o != Running }
 
 // Data returns the run's result as Salt would: the function's, or else the error's message.
-func (r Run) Data() any {
+func (r DeviceResult) Data() any {
 	if r.Error != "" {
 		return r.Error
 	}
 	return r.Return
 }
 
-// RunOf describes the result of a job.
-func RunOf(result proxy.Result) Run {
-	run := Run{
+// ResultOf describes the result of a job.
+func ResultOf(result proxy.Result) DeviceResult {
+	run := DeviceResult{
 		JID: result.JID, Device: result.Device, Function: result.Function, Args: result.Args, User: result.User, DryRun: result.DryRun,
 		Started: result.Started, Duration: result.Duration, Diff: result.Diff, Notes: result.Notes, Effects: result.Effects,
 	}
@@ -101,7 +101,7 @@ func RunOf(result proxy.Result) Run {
 
 // Cause returns why a run did not succeed: its error, or the ID and the comment of
 // the first state that failed, or what the function's result says.
-func (r Run) Cause() string {
+func (r DeviceResult) Cause() string {
 	if r.Error != "" {
 		return r.Error
 	}

@@ -1,4 +1,4 @@
-package jobs
+package job
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 	"goproxy/value"
 )
 
-// Job is what all the runs of a job have in common.
-type Job struct {
+// Record is what all the runs of a job have in common.
+type Record struct {
 	JID, Function, User string
 	// Revision is the git commit that the tree was at, if it is in a repository.
 	Revision string
@@ -60,20 +60,20 @@ func prepare(ctx context.Context, db *sql.DB) (_ map[string]*sql.Stmt, err error
 }
 
 // Accept enters a job, with a queued run for each device. It also forgets some old jobs.
-func (s *Store) Accept(ctx context.Context, job Job, devices []string) error {
+func (s *Store) Accept(ctx context.Context, record Record, devices []string) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		owner, err := s.ownerName()
 		if err != nil {
 			return err
 		}
-		entered, err := s.changes(tx, insertJob, job.JID, job.Function, job.User, job.Revision)
+		entered, err := s.changes(tx, insertJob, record.JID, record.Function, record.User, record.Revision)
 		if err != nil {
 			return err
 		}
 		if !entered {
 			return ErrTaken
 		}
-		_, err = s.queue(tx, job, devices, owner)
+		_, err = s.queue(tx, record, devices, owner)
 		return err
 	})
 }
@@ -81,33 +81,33 @@ func (s *Store) Accept(ctx context.Context, job Job, devices []string) error {
 // Join is [Store.Accept] for a job whose id was given elsewhere, and which may
 // reach several processes, or one more than once. It returns the devices that
 // have not had the job before, and enters only those.
-func (s *Store) Join(ctx context.Context, job Job, devices []string) (fresh []string, err error) {
+func (s *Store) Join(ctx context.Context, record Record, devices []string) (fresh []string, err error) {
 	err = s.transact(ctx, func(tx *sql.Tx) error {
 		owner, err := s.ownerName()
 		if err != nil {
 			return err
 		}
-		if _, err := s.changes(tx, insertJob, job.JID, job.Function, job.User, job.Revision); err != nil {
+		if _, err := s.changes(tx, insertJob, record.JID, record.Function, record.User, record.Revision); err != nil {
 			return err
 		}
-		if job.Stored { // it runs on the files as they are now
-			if _, err := tx.Exec("UPDATE jobs SET revision = ? WHERE jid = ?", job.Revision, job.JID); err != nil {
+		if record.Stored { // it runs on the files as they are now
+			if _, err := tx.Exec("UPDATE jobs SET revision = ? WHERE jid = ?", record.Revision, record.JID); err != nil {
 				return err
 			}
 		}
-		fresh, err = s.queue(tx, job, devices, owner)
+		fresh, err = s.queue(tx, record, devices, owner)
 		return err
 	})
 	return fresh, err
 }
 
 // queue enters the runs that are not there yet, and returns their devices.
-func (s *Store) queue(tx *sql.Tx, job Job, devices []string, owner string) (entered []string, err error) {
-	if job.Stored {
+func (s *Store) queue(tx *sql.Tx, record Record, devices []string, owner string) (entered []string, err error) {
+	if record.Stored {
 		owner = storedOwner
 	}
 	for _, device := range devices {
-		isNew, err := s.changes(tx, insertRun, job.JID, device, Queued, job.DryRun, owner, time.Now().UnixMicro())
+		isNew, err := s.changes(tx, insertRun, record.JID, device, Queued, record.DryRun, owner, time.Now().UnixMicro())
 		if err != nil {
 			return nil, err
 		}
@@ -161,7 +161,7 @@ func (s *Store) Start(ctx context.Context, jid, device string) error {
 
 // Finish stores how a run ended. Its secrets must be masked. If that fails, as
 // on a full disk, the store goes on trying until it is closed.
-func (s *Store) Finish(ctx context.Context, run Run) error {
+func (s *Store) Finish(ctx context.Context, run DeviceResult) error {
 	end := endingOf(run)
 	err := s.finish(ctx, end, noteLatest)
 	if err != nil && !errors.Is(err, errGone) {
@@ -189,7 +189,7 @@ func (s *Store) finish(ctx context.Context, run ending, noteLatest string) error
 
 // detail returns the parts of a run that have no column, as JSON. If they are too
 // much for that, the outcome and the diff must still be stored.
-func (r Run) detail() string {
+func (r DeviceResult) detail() string {
 	compact := value.JSONStyle{Comma: ",", Colon: ":"}
 	text, err := value.FormatJSON(value.NewDict(
 		"args", value.Tuple(r.Args.Positional), "kwargs", r.Args.Keywords.Copy(), "return", r.Return, "notes", value.ListOf(r.Notes),

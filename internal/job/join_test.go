@@ -1,4 +1,4 @@
-package jobs
+package job
 
 import (
 	"testing"
@@ -10,7 +10,7 @@ func foreignIDs() []string { return []string{"20261225105928963405_2", "req-7", 
 
 func join(t *testing.T, s *Store, jid string, devices ...string) []string {
 	t.Helper()
-	fresh, err := s.Join(t.Context(), Job{JID: jid, Function: "state.apply"}, devices)
+	fresh, err := s.Join(t.Context(), Record{JID: jid, Function: "state.apply"}, devices)
 	must(t, err)
 	return fresh
 }
@@ -19,8 +19,8 @@ func TestADeviceJoinsAJobOnce(t *testing.T) {
 	s := newStore(t, time.Hour)
 	for _, jid := range foreignIDs() {
 		check(t, jid, join(t, s, jid, "a", "b"), []string{"a", "b"})
-		must(t, s.Finish(t.Context(), Run{JID: jid, Device: "a", Outcome: OK, Started: time.Now()}))
-		must(t, s.Finish(t.Context(), Run{JID: jid, Device: "b", Outcome: Failed, Started: time.Now()}))
+		must(t, s.Finish(t.Context(), DeviceResult{JID: jid, Device: "a", Outcome: OK, Started: time.Now()}))
+		must(t, s.Finish(t.Context(), DeviceResult{JID: jid, Device: "b", Outcome: Failed, Started: time.Now()}))
 		record(t, s, 0, "a", OK) // which has old jobs forgotten
 		check(t, jid+" again", join(t, s, jid, "a", "b", "c"), []string{"c"})
 		check(t, jid+" while it is queued", join(t, s, jid, "c"), nil)
@@ -36,7 +36,7 @@ func TestAJobIsForgottenByItsAgeWhateverItsID(t *testing.T) {
 	s := newStore(t, time.Hour)
 	for _, jid := range []string{"20200101000000000000_2", "req-7", "7"} {
 		join(t, s, jid, "a")
-		must(t, s.Finish(t.Context(), Run{JID: jid, Device: "a", Outcome: OK, Started: time.Now().Add(-2 * time.Hour)}))
+		must(t, s.Finish(t.Context(), DeviceResult{JID: jid, Device: "a", Outcome: OK, Started: time.Now().Add(-2 * time.Hour)}))
 	}
 	record(t, s, 0, "a", OK)
 	listed, err := s.Jobs(t.Context(), Filter{})

@@ -1,4 +1,4 @@
-package fleet
+package job
 
 import (
 	"errors"
@@ -13,8 +13,8 @@ const (
 	MaxParallel     = 4096
 )
 
-// Pace is how a job spreads over its devices. The zero value goes as fast as is sensible.
-type Pace struct {
+// Strategy is how a job spreads over its devices. The zero value goes as fast as is sensible.
+type Strategy struct {
 	// Parallel is how many devices run at once.
 	Parallel int
 	// Batch, if it is set, cuts the devices into batches. One starts only when the one before has ended.
@@ -37,17 +37,17 @@ type Pace struct {
 const MaxPause = 24 * time.Hour
 
 // HasWaves reports whether the job is a careful roll-out, and not just cut into batches.
-func (p Pace) HasWaves() bool { return p.Canary > 0 || p.Pause > 0 || len(p.NeverTogether) > 0 }
+func (s Strategy) HasWaves() bool { return s.Canary > 0 || s.Pause > 0 || len(s.NeverTogether) > 0 }
 
-func (p Pace) check() error {
+func (s Strategy) Check() error {
 	switch {
-	case p.Parallel < 0 || p.Parallel > MaxParallel:
+	case s.Parallel < 0 || s.Parallel > MaxParallel:
 		return errors.New("parallel must be from 1 to " + strconv.Itoa(MaxParallel))
-	case p.MaxFailures < 0:
+	case s.MaxFailures < 0:
 		return errors.New("the most failures cannot be negative")
-	case p.Canary < 0:
+	case s.Canary < 0:
 		return errors.New("the number of canaries cannot be negative")
-	case p.Pause < 0 || p.Pause > MaxPause:
+	case s.Pause < 0 || s.Pause > MaxPause:
 		return errors.New("a pause must be from 0s to " + MaxPause.String())
 	}
 	return nil
@@ -83,8 +83,8 @@ func (b Batch) String() string {
 	return strconv.Itoa(b.size)
 }
 
-// of returns the size of a batch among so many devices. A share is rounded up.
-func (b Batch) of(devices int) int {
+// Of returns the size of a batch among so many devices. A share is rounded up.
+func (b Batch) Of(devices int) int {
 	switch {
 	case b.size == 0:
 		return max(devices, 1)

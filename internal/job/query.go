@@ -1,4 +1,4 @@
-package jobs
+package job
 
 import (
 	"cmp"
@@ -60,7 +60,7 @@ func (s *Store) read(ctx context.Context, query string, args []any, scan func(*s
 
 // Jobs lists the jobs that have a run which the filter picks, the newest first,
 // and counts those runs.
-func (s *Store) Jobs(ctx context.Context, filter Filter) (jobs []Job, err error) {
+func (s *Store) Jobs(ctx context.Context, filter Filter) (jobs []Record, err error) {
 	where, args := filter.where()
 	query := fmt.Sprintf(`
 		SELECT jid, function, user, revision, outcome, count(*), max(dry_run), (SELECT min(started) FROM runs AS every WHERE every.jid = jobs.jid)
@@ -69,27 +69,27 @@ func (s *Store) Jobs(ctx context.Context, filter Filter) (jobs []Job, err error)
 		GROUP BY jid, outcome ORDER BY jid DESC`, where, cmp.Or(filter.Limit, DefaultLimit))
 	err = s.read(ctx, query, append(args, args...), func(rows *sql.Rows) error {
 		var (
-			job     Job
+			record  Record
 			outcome Outcome
 			count   int
 			started int64
 		)
-		if err := rows.Scan(&job.JID, &job.Function, &job.User, &job.Revision, &outcome, &count, &job.DryRun, &started); err != nil {
+		if err := rows.Scan(&record.JID, &record.Function, &record.User, &record.Revision, &outcome, &count, &record.DryRun, &started); err != nil {
 			return err
 		}
-		if len(jobs) == 0 || jobs[len(jobs)-1].JID != job.JID {
-			job.Started, job.Outcomes = time.UnixMicro(started), map[Outcome]int{}
-			jobs = append(jobs, job)
+		if len(jobs) == 0 || jobs[len(jobs)-1].JID != record.JID {
+			record.Started, record.Outcomes = time.UnixMicro(started), map[Outcome]int{}
+			jobs = append(jobs, record)
 		}
 		last := &jobs[len(jobs)-1]
-		last.Outcomes[outcome], last.DryRun = count, last.DryRun || job.DryRun
+		last.Outcomes[outcome], last.DryRun = count, last.DryRun || record.DryRun
 		return nil
 	})
 	return jobs, err
 }
 
 // Runs returns the runs that the filter picks of the one job that it must name, in the job's order.
-func (s *Store) Runs(ctx context.Context, filter Filter) (runs []Run, err error) {
+func (s *Store) Runs(ctx context.Context, filter Filter) (runs []DeviceResult, err error) {
 	if filter.JID == "" {
 		return nil, errors.New("name a job")
 	}
@@ -99,7 +99,7 @@ func (s *Store) Runs(ctx context.Context, filter Filter) (runs []Run, err error)
 		FROM runs JOIN jobs USING (jid) WHERE ` + where + " ORDER BY runs.rowid"
 	err = s.read(ctx, query, args, func(rows *sql.Rows) error {
 		var (
-			r                 Run
+			r                 DeviceResult
 			started, duration int64
 			detail            string
 		)
@@ -114,7 +114,7 @@ func (s *Store) Runs(ctx context.Context, filter Filter) (runs []Run, err error)
 	return runs, err
 }
 
-func (r *Run) readDetail(text string) error {
+func (r *DeviceResult) readDetail(text string) error {
 	parsed, err := value.ParseJSON(text)
 	detail, _ := parsed.(*value.Dict)
 	r.Return = detail.Get("return")

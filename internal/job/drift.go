@@ -1,4 +1,4 @@
-package jobs
+package job
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 
 // drift returns what a run makes of [Latest.Drift] and [Latest.DriftSeen], if it has a bearing on them.
 // A zero time makes drift unknown.
-func (r Run) drift() (drift bool, seen time.Time, tells bool) {
+func (r DeviceResult) drift() (drift bool, seen time.Time, tells bool) {
 	highstate, whole := r.coverage()
 	switch {
 	case whole && r.Outcome.Succeeded() && !r.Effects.Provisional:
@@ -23,7 +23,7 @@ func (r Run) drift() (drift bool, seen time.Time, tells bool) {
 
 // coverage reports whether a run was a highstate, and whether that covered all of
 // the device's states as they stand in the tree. Only such a run can find no drift.
-func (r Run) coverage() (highstate, whole bool) {
+func (r DeviceResult) coverage() (highstate, whole bool) {
 	functions := []string{"state.apply", "state.highstate", "state.test", "rollout.plan", "rollout.apply"}
 	manners := []any{"test", "queue", "plan", "skip_unplanned", "verify", "settle", "revert_after"}
 	if !slices.Contains(functions, r.Function) || len(r.Args.Positional) > 0 {

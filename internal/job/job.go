@@ -1,0 +1,71 @@
+package job
+
+import (
+	"context"
+	"errors"
+)
+
+// Executor runs jobs: in this process, in a daemon, or in a cluster.
+type Executor interface {
+	// Start starts a job, which is cancelled when ctx ends. Its results still arrive.
+	// After any error but [ErrOutcomeUnknown], nothing has run.
+	Start(ctx context.Context, spec Spec) (*Job, error)
+	// Close releases the executor, once its jobs have ended.
+	Close() error
+}
+
+var (
+	// ErrOutcomeUnknown marks a job that may have run. It must not be run again unasked.
+	ErrOutcomeUnknown = errors.New("the outcome is unknown")
+	// ErrStopping is why a daemon that is shutting down runs nothing more.
+	ErrStopping = errors.New("the proxy is shutting down")
+)
+
+// Job is a running job.
+type Job struct {
+	JID     string
+	Devices []string
+	// DescribeTree says in words which tree the job runs, or returns "" if that is not known.
+	DescribeTree func() string
+	// Results gives one result for each device as it ends, and is then closed. Nobody has to read it.
+	Results <-chan DeviceResult
+
+	results      chan DeviceResult
+	stopped      context.Context
+	stop, cancel context.CancelCauseFunc
+	done         chan struct{}
+}
+
+// New returns a job, and the context for its work, which [Job.Cancel] ends. Whoever
+// runs the job calls [Job.Deliver] once for each device, and then [Job.End].
+func New(ctx context.Context, jid string, devices []string) (*Job, context.Context) {
+	j := &Job{JID: jid, Devices: devices, DescribeTree: func() string { return "" }, done: make(chan struct{})}
+	j.results = make(chan DeviceResult, len(devices))
+	j.Results = j.results
+	ctx, j.cancel = context.WithCancelCause(ctx)
+	j.stopped, j.stop = context.WithCancelCause(ctx)
+	return j, ctx
+}
+
+// Deliver adds a device's result to Results. It never blocks.
+func (j *Job) Deliver(result DeviceResult) { j.results <- result }
+
+// End closes Results.
+func (j *Job) End() {
+	j.cancel(nil)
+	close(j.results)
+	close(j.done)
+}
+
+// Stop lets the devices that have started finish, and skips the rest for the given reason.
+// It has no effect on a job that another process runs.
+func (j *Job) Stop(why error) { j.stop(why) }
+
+// Stopped returns a context that ends when the job is stopped or cancelled.
+func (j *Job) Stopped() context.Context { return j.stopped }
+
+// Cancel also ends the runs under way, once each has found out what became of its change.
+func (j *Job) Cancel(why error) { j.cancel(why) }
+
+// Done is closed when every device has its result.
+func (j *Job) Done() <-chan struct{} { return j.done }
