@@ -1,5 +1,7 @@
 package drivers
 
+import "goproxy/netconfig/conftree"
+
 // Syntax is what the change flow must know of a platform's language.
 // Its methods contact no device.
 type Syntax interface {
@@ -25,17 +27,7 @@ type Span struct {
 }
 
 // Command is one config command.
-type Command struct {
-	Text string
-	// Body is the multi-line input that follows the command, if HasBody is set.
-	Body    string
-	HasBody bool
-	// Line is where the command stands in its text, from 1, or [Unnumbered].
-	// It is 0 for an exec command, which comes from no text.
-	Line int
-	// Depth is how many modes deep the text seems to put it.
-	Depth int
-}
+type Command = conftree.Command
 
 // Unnumbered is the Line of a config command whose text is no longer at hand.
 const Unnumbered = -1

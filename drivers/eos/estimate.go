@@ -8,7 +8,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/estimate"
+	"goproxy/netconfig/conftree"
 )
 
 var (
@@ -21,9 +21,11 @@ const (
 	persistence = "operation set persistence"
 )
 
+func parse(config string) *conftree.Section { return conftree.Parse(config, &effects{}).Top }
+
 // SavesSets also takes the line from under a transport, where an estimate has it if a text indents it so.
 func (syntax) SavesSets(config string) bool {
-	return slices.ContainsFunc(outlineOf(config).section(gnmiSection), func(line string) bool { return strings.TrimSpace(line) == persistence })
+	return slices.ContainsFunc(parse(config).Child(gnmiSection).Walk(), func(line *conftree.Section) bool { return line.Line == persistence })
 }
 
 func (syntax) AutoSaveText() string { return gnmiSection + "\n   " + persistence }
@@ -33,8 +35,8 @@ func (syntax) HowToSave() string {
 }
 
 func (syntax) Diff(before, after string) string {
-	old, now := estimate.Parse(before, &effects{}), estimate.Parse(after, &effects{})
-	if diff := estimate.Diff(old, now); diff != "" {
+	old, now := conftree.Parse(before, &effects{}), conftree.Parse(after, &effects{})
+	if diff := conftree.Diff(old, now); diff != "" {
 		return diff
 	}
 	return trimDiff(udiff.Unified("before", "after", old.String(), now.String())) // the order of servers matters
@@ -46,13 +48,13 @@ func (syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Est
 		return drivers.Estimate{}, err
 	}
 	e := &effects{}
-	before, after := estimate.Parse(running, e), estimate.Parse(running, e)
+	before, after := conftree.Parse(running, e), conftree.Parse(running, e)
 	if candidate.Replace {
 		clean(after.Top)
 	}
 	after.Merge(placed(commands))
 	return drivers.Estimate{
-		Diff: estimate.Diff(before, after), Proposed: after.String(), Settled: !after.Edited(),
+		Diff: conftree.Diff(before, after), Proposed: after.String(), Settled: !after.Edited(),
 		Commands: e.withoutRepeats(commands),
 	}, nil
 }
@@ -62,7 +64,7 @@ func (syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Est
 func join(texts [][]drivers.Command) (commands []drivers.Command, _ error) {
 	for _, text := range texts {
 		if len(commands) > 0 && len(text) > 0 {
-			if w := keywords(text[0].Text); !isGlobal(w) && (!opensMode(w) || opensSubmode("router", w) && isInRouter(commands)) {
+			if w := conftree.Keywords(text[0].Text); !isGlobal(w) && (!opensMode(w) || opensSubmode("router", w) && isInRouter(commands)) {
 				return nil, fmt.Errorf("over gNMI, a text that starts with %q cannot follow another in one commit, "+
 					"since it might land in that one's last mode; load them as one text", text[0].Text)
 			}
@@ -75,14 +77,14 @@ func join(texts [][]drivers.Command) (commands []drivers.Command, _ error) {
 func isInRouter(commands []drivers.Command) bool {
 	for _, command := range slices.Backward(commands) {
 		if command.Depth == 0 {
-			return keywords(command.Text).start("router")
+			return conftree.Keywords(command.Text).Starts("router")
 		}
 	}
 	return false
 }
 
 // clean leaves what a switch prints when it was never configured.
-func clean(top *estimate.Section) {
+func clean(top *conftree.Section) {
 	top.Remove(func(line string) bool {
 		return !isPort(line) && !strings.HasPrefix(line, "transceiver qsfp default-mode ")
 	})

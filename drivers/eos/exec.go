@@ -2,17 +2,19 @@ package eos
 
 import (
 	"strings"
+
+	"goproxy/netconfig/conftree"
 )
 
 // execCommand returns the exec command that a config line is or abbreviates, or "".
 // EOS runs exec commands from any config mode, at once.
-func execCommand(w words) string {
+func execCommand(w conftree.Words) string {
 	first := w[0]
 	// However short, these are refused: which abbreviations are unique varies by release and mode.
 	for _, name := range [...]string{
 		"commit", "abort", "rollback", "configure", "write", "copy", "reload", "bash", "do", "clear", "delete", "end",
 	} {
-		if abbreviates(first, name) {
+		if conftree.Abbreviates(first, name) {
 			return name
 		}
 	}
@@ -23,19 +25,19 @@ func execCommand(w words) string {
 		"python-shell", "quit", "rename", "reset", "rmdir", "run", "send", "show", "ssh", "tcpdump", "telnet",
 		"traceroute", "undebug", "watch", "zerotouch",
 	} {
-		if abbreviates(first, name) && (first == name || !isConfig) {
+		if conftree.Abbreviates(first, name) && (first == name || !isConfig) {
 			return name
 		}
 	}
 	switch {
 	case first == "sh":
 		return "show"
-	case first == "format" && strings.HasSuffix(w.at(1), ":"):
+	case first == "format" && strings.HasSuffix(w.At(1), ":"):
 		return first
-	case w.start("agent", anyWord, "terminate"):
+	case w.Starts("agent", "*", "terminate"):
 		return "agent terminate"
-	case w.start("clock", "set"), w.start("no", "extension"), w.start("cli", "vrf"), w.start("security", "pki"),
-		w.start("redundancy", "manual"), w.start("license", "import"), w.start("event-monitor", "clear"):
+	case w.Starts("clock", "set"), w.Starts("no", "extension"), w.Starts("cli", "vrf"), w.Starts("security", "pki"),
+		w.Starts("redundancy", "manual"), w.Starts("license", "import"), w.Starts("event-monitor", "clear"):
 		return first + " " + w[1]
 	}
 	return ""
@@ -48,13 +50,13 @@ func (syntax) Reads(command string) bool {
 		return false
 	}
 	stages := strings.Split(command, "|")
-	switch keywords(stages[0]).at(0) {
+	switch conftree.Keywords(stages[0]).At(0) {
 	case "show", "sho", "sh", "dir", "more", "pwd", "ping", "traceroute":
 	default:
 		return false
 	}
 	for _, stage := range stages[1:] {
-		if !isFilter(keywords(stage).at(0)) {
+		if !isFilter(conftree.Keywords(stage).At(0)) {
 			return false
 		}
 	}
@@ -63,7 +65,7 @@ func (syntax) Reads(command string) bool {
 
 func isFilter(word string) bool {
 	for _, filter := range [...]string{"include", "exclude", "begin", "section"} {
-		if abbreviates(word, filter) && word != "ex" { // ex is also an editor
+		if conftree.Abbreviates(word, filter) && word != "ex" { // ex is also an editor
 			return true
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/gnmi"
+	"goproxy/netconfig/conftree"
 )
 
 // directConn is a connection by gNMI, where EOS commits each Set at once.
@@ -60,19 +61,19 @@ type listener struct {
 	overTLS   bool
 }
 
-func listenersOf(config outline) (listeners []listener) {
-	for _, settings := range config.section("management api gnmi").all("transport grpc ") {
-		if !settings.has("shutdown") {
+func listenersOf(config *conftree.Section) (listeners []listener) {
+	for _, settings := range config.Child("management api gnmi").After("transport grpc ") {
+		if !settings.Prints("shutdown") {
 			listeners = append(listeners, listener{
-				port: cmp.Or(settings.after("port "), strconv.Itoa(gnmi.DefaultPort)), vrf: cmp.Or(settings.after("vrf "), defaultVRF),
-				overTLS: settings.after("ssl profile ") != "",
+				port: cmp.Or(settings.Value("port "), strconv.Itoa(gnmi.DefaultPort)), vrf: cmp.Or(settings.Value("vrf "), defaultVRF),
+				overTLS: settings.Value("ssl profile ") != "",
 			})
 		}
 	}
 	return listeners
 }
 
-func lostGNMI(before, after outline, access drivers.Access) string {
+func lostGNMI(before, after *conftree.Section, access drivers.Access) string {
 	present, remaining := listenersOf(before), listenersOf(after)
 	if len(present) > 0 && len(remaining) == 0 {
 		return "gNMI"
@@ -93,6 +94,6 @@ func lostGNMI(before, after outline, access drivers.Access) string {
 	return ""
 }
 
-func servesGNMI(config outline, vrf string) bool {
+func servesGNMI(config *conftree.Section, vrf string) bool {
 	return slices.ContainsFunc(listenersOf(config), func(l listener) bool { return l.vrf == vrf })
 }

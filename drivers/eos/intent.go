@@ -5,6 +5,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/intent"
+	"goproxy/netconfig/conftree"
 )
 
 // purpose is what a change takes down on purpose.
@@ -21,7 +22,7 @@ var (
 )
 
 func (syntax) Intent(change drivers.Configs) drivers.Intent {
-	before, after := fabricOf(outlineOf(change.Running)), fabricOf(outlineOf(change.Proposed))
+	before, after := fabricOf(parse(change.Running)), fabricOf(parse(change.Proposed))
 	links := intent.Compare(before.ports, after.ports)
 	peers := intent.Peers{Before: before.routing, After: after.routing, Links: links, PortName: fullPortName}
 	return purpose{Links: links, Peers: peers, before: before, after: after}
@@ -35,25 +36,25 @@ type fabric struct {
 	routing   intent.Routing
 }
 
-func fabricOf(config outline) fabric {
-	mlag := config.section("mlag configuration")
+func fabricOf(config *conftree.Section) fabric {
+	mlag := config.Child("mlag configuration")
 	f := fabric{
-		ports: intent.Ports{}, hasMLAG: len(mlag) > 0 && !mlag.has("shutdown"), mlagPorts: map[string]bool{},
+		ports: intent.Ports{}, hasMLAG: len(mlag.Walk()) > 0 && !mlag.Prints("shutdown"), mlagPorts: map[string]bool{},
 		routing: intent.Routing{Routers: routersOf(config), VRFs: map[string]bool{}, Subnets: intent.Subnets{}},
 	}
-	withoutLLDP := config.has("no lldp run")
-	for name, settings := range config.all("interface ") {
-		port := intent.Port{Shut: settings.has("shutdown"), Deaf: withoutLLDP || settings.has("no lldp receive")}
-		if number, _, _ := strings.Cut(settings.after("channel-group "), " "); number != "" {
+	withoutLLDP := config.Prints("no lldp run")
+	for name, settings := range config.After("interface ") {
+		port := intent.Port{Shut: settings.Prints("shutdown"), Deaf: withoutLLDP || settings.Prints("no lldp receive")}
+		if number, _, _ := strings.Cut(settings.Value("channel-group "), " "); number != "" {
 			port.Bundle = "Port-Channel" + number
 		}
-		f.ports[name], f.mlagPorts[name] = port, settings.after("mlag ") != ""
+		f.ports[name], f.mlagPorts[name] = port, settings.Value("mlag ") != ""
 		if !port.Shut {
 			addSubnets(f.routing.Subnets, name, settings)
 		}
 	}
 	for _, prefix := range []string{"vrf instance ", "vrf definition "} {
-		for name := range config.all(prefix) {
+		for name := range config.After(prefix) {
 			f.routing.VRFs[name] = true
 		}
 	}

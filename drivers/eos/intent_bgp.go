@@ -8,14 +8,15 @@ import (
 	"unicode"
 
 	"goproxy/drivers/internal/intent"
+	"goproxy/netconfig/conftree"
 )
 
-func routersOf(config outline) map[string]intent.Router {
+func routersOf(config *conftree.Section) map[string]intent.Router {
 	routers := map[string]intent.Router{}
-	for _, top := range config.all("router bgp ") {
+	for _, top := range config.After("router bgp ") {
 		global := routerOf(top, intent.Router{})
 		routers[defaultVRF] = global
-		for vrf, settings := range top.all("vrf ") {
+		for vrf, settings := range top.After("vrf ") {
 			if vrf != defaultVRF {
 				routers[vrf] = routerOf(settings, global)
 			}
@@ -24,22 +25,22 @@ func routersOf(config outline) map[string]intent.Router {
 	return routers
 }
 
-func routerOf(settings outline, global intent.Router) intent.Router {
+func routerOf(settings *conftree.Section, global intent.Router) intent.Router {
 	r := intent.NewRouter()
-	r.Shut = global.Shut || settings.has("shutdown")
+	r.Shut = global.Shut || settings.Prints("shutdown")
 	maps.Copy(r.Groups, global.Groups)
-	for line := range settings.all("") {
+	for line := range settings.After("") {
 		line, negated := strings.CutPrefix(line, "no ")
-		switch f := words(strings.Fields(line)); { // the names of groups keep their case
-		case f.start("bgp", "listen", "range", anyWord, "peer-group", anyWord) && !negated:
+		switch f := conftree.Words(strings.Fields(line)); { // the names of groups keep their case
+		case f.Starts("bgp", "listen", "range", "*", "peer-group", "*") && !negated:
 			if prefix, err := netip.ParsePrefix(f[3]); err == nil {
 				r.Ranges[prefix.Masked()] = intent.Neighbor{Group: f[5]}
 			}
-		case f.start("neighbor", "interface", anyWord, "peer-group", anyWord) && !negated:
+		case f.Starts("neighbor", "interface", "*", "peer-group", "*") && !negated:
 			for _, port := range portsIn(f[2]) {
 				r.Ports[port] = intent.Neighbor{Group: f[4]}
 			}
-		case f.start("neighbor", anyWord, anyWord) && (!negated || f[2] == "shutdown"):
+		case f.Starts("neighbor", "*", "*") && (!negated || f[2] == "shutdown"):
 			if address, err := netip.ParseAddr(f[1]); err == nil {
 				key := withFullZone(address)
 				r.Static[key] = withSetting(r.Static[key], address.String(), f[2:], negated)
@@ -51,14 +52,14 @@ func routerOf(settings outline, global intent.Router) intent.Router {
 	return r
 }
 
-func withSetting(n intent.Neighbor, name string, setting words, negated bool) intent.Neighbor {
+func withSetting(n intent.Neighbor, name string, setting conftree.Words, negated bool) intent.Neighbor {
 	n.Printed = name
 	switch {
-	case setting.start("shutdown"):
+	case setting.Starts("shutdown"):
 		n.Shut, n.Unshut = !negated, negated
-	case setting.start("remote-as"):
-		n.RemoteAS = setting.at(1)
-	case setting.is("peer", "group", anyWord), setting.is("peer-group", anyWord):
+	case setting.Starts("remote-as"):
+		n.RemoteAS = setting.At(1)
+	case setting.Is("peer", "group", "*"), setting.Is("peer-group", "*"):
 		n.Group = setting[len(setting)-1]
 	}
 	return n
@@ -92,11 +93,11 @@ func withFullZone(address netip.Addr) netip.Addr {
 	return address.WithZone(fullPortName(address.Zone()))
 }
 
-func addSubnets(subnets intent.Subnets, port string, settings outline) {
-	vrf := cmp.Or(settings.after("vrf forwarding "), settings.after("vrf "), defaultVRF)
+func addSubnets(subnets intent.Subnets, port string, settings *conftree.Section) {
+	vrf := cmp.Or(settings.Value("vrf forwarding "), settings.Value("vrf "), defaultVRF)
 	for _, command := range []string{"ip address ", "ipv6 address "} {
-		for tail := range settings.all(command) {
-			subnets.Add(vrf, port, keywords(strings.TrimPrefix(tail, "virtual ")).at(0))
+		for tail := range settings.After(command) {
+			subnets.Add(vrf, port, conftree.Keywords(strings.TrimPrefix(tail, "virtual ")).At(0))
 		}
 	}
 }

@@ -3,7 +3,7 @@ package eos
 import (
 	"strings"
 
-	"goproxy/drivers/internal/estimate"
+	"goproxy/netconfig/conftree"
 )
 
 // layout is how EOS prints a config.
@@ -11,12 +11,12 @@ type layout struct{}
 
 func (layout) Indentation() string               { return "   " }
 func (layout) Reopens(string) bool               { return false }
-func (layout) Sequence(*estimate.Section) string { return "" }
+func (layout) Sequence(*conftree.Section) string { return "" }
 
 func (layout) Cut(printed, after string) (line, body, rest string) {
 	var lines []string
 	rest = after
-	for count := bodies(keywords(printed)); count > 0 && rest != ""; {
+	for count := bodies(conftree.Keywords(printed)); count > 0 && rest != ""; {
 		if line, rest, _ = strings.Cut(rest, "\n"); strings.TrimSpace(line) == "EOF" {
 			if count--; count == 0 {
 				break
@@ -28,7 +28,7 @@ func (layout) Cut(printed, after string) (line, body, rest string) {
 }
 
 func (layout) Join(line, body string) string {
-	if bodies(keywords(line)) == 0 {
+	if bodies(conftree.Keywords(line)) == 0 {
 		return line
 	}
 	return line + "\n" + body + "\nEOF"

@@ -10,6 +10,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/gnmi"
 	"goproxy/drivers/internal/sshcli"
+	"goproxy/netconfig/conftree"
 )
 
 const defaultVRF = "default"
@@ -21,9 +22,9 @@ func (syntax) OnlyAdds(diff string) bool {
 	for line := range strings.Lines(diff) {
 		line = strings.TrimLeft(line, " ")
 		added, isAdded := strings.CutPrefix(line, "+")
-		w := keywords(added)
-		overrides := w.is("shutdown") || w.start("no", "protocol") || w.start("protocol") || w.start("vrf") ||
-			w.start("aaa", "authentication", "login") || w.start("server-port")
+		w := conftree.Keywords(added)
+		overrides := w.Is("shutdown") || w.Starts("no", "protocol") || w.Starts("protocol") || w.Starts("vrf") ||
+			w.Starts("aaa", "authentication", "login") || w.Starts("server-port")
 		if strings.HasPrefix(line, "-") || isAdded && overrides {
 			return false
 		}
@@ -33,8 +34,8 @@ func (syntax) OnlyAdds(diff string) bool {
 
 // Lockout looks only for what the running config has and the proposed one lacks.
 func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
-	before, after := outlineOf(configs.Running), outlineOf(configs.Proposed)
-	lost := func(holds func(outline) bool) bool { return holds(before) && !holds(after) }
+	before, after := parse(configs.Running), parse(configs.Proposed)
+	lost := func(holds func(*conftree.Section) bool) bool { return holds(before) && !holds(after) }
 
 	way := serviceOf(access)
 	if name := way.lost(before, after, access); name != "" {
@@ -58,9 +59,9 @@ func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 			return "every route of the management VRF " + ours.vrf
 		}
 	}
-	isLocal := func(o outline) bool { return hasPassword(o, access.Username) }
+	isLocal := func(o *conftree.Section) bool { return hasPassword(o, access.Username) }
 	if access.ByKey && hasKey(before, access.Username) {
-		isLocal = func(o outline) bool { return hasKey(o, access.Username) }
+		isLocal = func(o *conftree.Section) bool { return hasKey(o, access.Username) }
 	}
 	if lost(isLocal) {
 		return "the user " + access.Username
@@ -75,8 +76,8 @@ func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 type service struct {
 	name string
 	// lost names what a change takes from the service as a whole, or returns "".
-	lost      func(before, after outline, access drivers.Access) string
-	servesVRF func(config outline, vrf string) bool
+	lost      func(before, after *conftree.Section, access drivers.Access) string
+	servesVRF func(config *conftree.Section, vrf string) bool
 	// loginList is the list of "aaa authentication login" that it uses if there is one.
 	loginList string
 }
@@ -91,8 +92,8 @@ func serviceOf(access drivers.Access) service {
 	return service{name: "eAPI", lost: lostAPI, servesVRF: servesVRF, loginList: "command-api"}
 }
 
-func lostAPI(before, after outline, access drivers.Access) string {
-	if apiOf(before).has("no shutdown") && !apiOf(after).has("no shutdown") {
+func lostAPI(before, after *conftree.Section, access drivers.Access) string {
+	if apiOf(before).Prints("no shutdown") && !apiOf(after).Prints("no shutdown") {
 		return "eAPI"
 	}
 	if port := apiPort(before, access.Transport); port != "" && port != apiPort(after, access.Transport) {
@@ -101,29 +102,32 @@ func lostAPI(before, after outline, access drivers.Access) string {
 	return ""
 }
 
-func apiOf(config outline) outline { return config.section("management api http-commands") }
+func apiOf(config *conftree.Section) *conftree.Section {
+	return config.Child("management api http-commands")
+}
 
 // apiPort returns the port that eAPI has for a scheme, or "" if that is off.
-func apiPort(config outline, scheme string) string {
+func apiPort(config *conftree.Section, scheme string) string {
 	// Later releases keep the protocols in a section of their own.
-	settings := slices.Concat(apiOf(config), config.section("management http-server"))
-	switch port := settings.after("protocol " + scheme + " port "); {
-	case settings.has("no protocol " + scheme):
+	api, server := apiOf(config), config.Child("management http-server")
+	has := func(line string) bool { return api.Prints(line) || server.Prints(line) }
+	switch port := cmp.Or(api.Value("protocol "+scheme+" port "), server.Value("protocol "+scheme+" port ")); {
+	case has("no protocol " + scheme):
 		return ""
 	case port != "":
 		return port
 	case scheme == "https":
 		return "443"
-	case settings.has("protocol http"):
+	case has("protocol http"):
 		return "80"
 	}
 	return ""
 }
 
 // servesVRF follows EOS in serving the default VRF unasked only while no VRF is named.
-func servesVRF(config outline, vrf string) bool {
+func servesVRF(config *conftree.Section, vrf string) bool {
 	api := apiOf(config)
-	return api.section("vrf "+vrf).has("no shutdown") || vrf == defaultVRF && api.after("vrf ") == ""
+	return api.Child("vrf "+vrf).Prints("no shutdown") || vrf == defaultVRF && api.Value("vrf ") == ""
 }
 
 // address is an address of an interface that is not shut. Its ip may be "dhcp".
@@ -131,14 +135,14 @@ type address struct{ ip, port, vrf string }
 
 func (a address) isOutOfBand() bool { return strings.HasPrefix(a.port, "Management") }
 
-func addressesOf(config outline) (addresses []address) {
-	for port, settings := range config.all("interface ") {
-		if settings.has("shutdown") {
+func addressesOf(config *conftree.Section) (addresses []address) {
+	for port, settings := range config.After("interface ") {
+		if settings.Prints("shutdown") {
 			continue
 		}
-		vrf := cmp.Or(settings.after("vrf forwarding "), settings.after("vrf "), defaultVRF)
+		vrf := cmp.Or(settings.Value("vrf forwarding "), settings.Value("vrf "), defaultVRF)
 		for _, prefix := range []string{"ip address ", "ipv6 address "} {
-			for tail := range settings.all(prefix) {
+			for tail := range settings.After(prefix) {
 				ip, _, _ := strings.Cut(strings.TrimPrefix(tail, "virtual "), "/")
 				addresses = append(addresses, address{ip: ip, port: port, vrf: vrf})
 			}
@@ -149,7 +153,7 @@ func addressesOf(config outline) (addresses []address) {
 
 // managementAddresses returns the address that we reach the switch by. Behind
 // NAT or DHCP that is not in the config, and those of its management ports stand in.
-func managementAddresses(config outline, ip netip.Addr, way service) []address {
+func managementAddresses(config *conftree.Section, ip netip.Addr, way service) []address {
 	all := addressesOf(config)
 	// Other VRFs may use the same address.
 	ours := slices.DeleteFunc(slices.Clone(all), func(a address) bool { return a.ip != ip.String() })
@@ -164,9 +168,9 @@ func managementAddresses(config outline, ip netip.Addr, way service) []address {
 }
 
 // hasRoutes reports whether a VRF has a static route or a routing protocol.
-func hasRoutes(config outline, vrf string) bool {
-	for protocol, settings := range config.all("router ") {
-		if strings.HasSuffix(protocol, " vrf "+vrf) || strings.HasPrefix(protocol, "bgp ") && settings.has("vrf "+vrf) {
+func hasRoutes(config *conftree.Section, vrf string) bool {
+	for protocol, settings := range config.After("router ") {
+		if strings.HasSuffix(protocol, " vrf "+vrf) || strings.HasPrefix(protocol, "bgp ") && settings.Prints("vrf "+vrf) {
 			return true
 		}
 	}
@@ -174,21 +178,21 @@ func hasRoutes(config outline, vrf string) bool {
 	if vrf == defaultVRF {
 		in = " route "
 	}
-	return config.after("ip"+in) != "" || config.after("ipv6"+in) != ""
+	return config.Value("ip"+in) != "" || config.Value("ipv6"+in) != ""
 }
 
 // hasPassword reports whether a local user can log in. An SSH key is not enough.
-func hasPassword(config outline, username string) bool {
-	for tail := range config.all("username " + username + " ") {
-		if w := keywords(tail); slices.Contains(w, "secret") && w[len(w)-1] != "*" || slices.Contains(w, "nopassword") {
+func hasPassword(config *conftree.Section, username string) bool {
+	for tail := range config.After("username " + username + " ") {
+		if w := conftree.Keywords(tail); slices.Contains(w, "secret") && w[len(w)-1] != "*" || slices.Contains(w, "nopassword") {
 			return true
 		}
 	}
 	return false
 }
 
-func (s service) asksServers(config outline) bool {
-	methods := cmp.Or(config.after("aaa authentication login "+s.loginList+" "), config.after("aaa authentication login default "))
-	hasServer := config.after("tacacs-server host ") != "" || config.after("radius-server host ") != "" || config.has("management ldap")
-	return hasServer && slices.Contains(keywords(methods), "group")
+func (s service) asksServers(config *conftree.Section) bool {
+	methods := cmp.Or(config.Value("aaa authentication login "+s.loginList+" "), config.Value("aaa authentication login default "))
+	hasServer := config.Value("tacacs-server host ") != "" || config.Value("radius-server host ") != "" || config.Prints("management ldap")
+	return hasServer && slices.Contains(conftree.Keywords(methods), "group")
 }

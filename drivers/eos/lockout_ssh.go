@@ -4,12 +4,13 @@ import (
 	"cmp"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
-func sshOf(config outline) outline { return config.section("management ssh") }
+func sshOf(config *conftree.Section) *conftree.Section { return config.Child("management ssh") }
 
-func lostSSH(before, after outline, _ drivers.Access) string {
-	portOf := func(config outline) string { return cmp.Or(sshOf(config).after("server-port "), "22") }
+func lostSSH(before, after *conftree.Section, _ drivers.Access) string {
+	portOf := func(config *conftree.Section) string { return cmp.Or(sshOf(config).Value("server-port "), "22") }
 	switch {
 	case servesSSHAnywhere(before) && !servesSSHAnywhere(after):
 		return "SSH"
@@ -20,21 +21,21 @@ func lostSSH(before, after outline, _ drivers.Access) string {
 }
 
 // servesSSH follows EOS in serving every VRF unless it is shut down. A VRF's own setting wins.
-func servesSSH(config outline, vrf string) bool {
-	own := sshOf(config).section("vrf " + vrf)
-	return own.has("no shutdown") || !own.has("shutdown") && !sshOf(config).has("shutdown")
+func servesSSH(config *conftree.Section, vrf string) bool {
+	own := sshOf(config).Child("vrf " + vrf)
+	return own.Prints("no shutdown") || !own.Prints("shutdown") && !sshOf(config).Prints("shutdown")
 }
 
-func servesSSHAnywhere(config outline) bool {
-	for vrf := range sshOf(config).all("vrf ") {
+func servesSSHAnywhere(config *conftree.Section) bool {
+	for vrf := range sshOf(config).After("vrf ") {
 		if servesSSH(config, vrf) {
 			return true
 		}
 	}
-	return !sshOf(config).has("shutdown")
+	return !sshOf(config).Prints("shutdown")
 }
 
 // hasKey reports whether a local user has an SSH key, in the words of any release.
-func hasKey(config outline, username string) bool {
-	return cmp.Or(config.after("username "+username+" ssh-key "), config.after("username "+username+" sshkey ")) != ""
+func hasKey(config *conftree.Section, username string) bool {
+	return cmp.Or(config.Value("username "+username+" ssh-key "), config.Value("username "+username+" sshkey ")) != ""
 }

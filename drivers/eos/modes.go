@@ -1,6 +1,10 @@
 package eos
 
-import "slices"
+import (
+	"slices"
+
+	"goproxy/netconfig/conftree"
+)
 
 // modes follows how deep in config modes a text is, to tell an "exit" that
 // leaves a mode from one that leaves the session.
@@ -25,7 +29,7 @@ type mode struct {
 }
 
 // see accounts for a line other than "exit".
-func (m *modes) see(w words, indent int) {
+func (m *modes) see(w conftree.Words, indent int) {
 	if m.hasLast && indent > m.last.indent {
 		m.open = append(m.open, m.last)
 	}
@@ -52,12 +56,12 @@ func (m *modes) see(w words, indent int) {
 
 // depthOf places a line. In a text that indents, one that is level with an empty
 // mode is its sibling, but for those that could cut us off from within that mode.
-func (m *modes) depthOf(w words) int {
+func (m *modes) depthOf(w conftree.Words) int {
 	depth := len(m.open)
 	if depth == 0 || !m.indents || m.open[depth-1].indented {
 		return depth
 	}
-	if isShutdown(w) || w.start("port") || w.start("ssl") || w.is("vrf", anyWord) {
+	if isShutdown(w) || w.Starts("port") || w.Starts("ssl") || w.Is("vrf", "*") {
 		return depth
 	}
 	return depth - 1
@@ -88,8 +92,8 @@ func (m *modes) exit() bool {
 }
 
 // opensMode reports whether a top-level command enters a mode.
-func opensMode(w words) bool {
-	switch first, second := w[0], w.at(1); first {
+func opensMode(w conftree.Words) bool {
+	switch first, second := w[0], w.At(1); first {
 	case "router", "route-map", "management", "class-map", "policy-map", "daemon", "event-handler", "role",
 		"peer-filter", "control-plane", "redundancy", "traffic-policies", "maintenance", "cvx", "stun":
 		return true
@@ -103,22 +107,22 @@ func opensMode(w words) bool {
 	case "monitor":
 		return second != "session"
 	default:
-		return len(first) >= 3 && abbreviates(first, "interface") || w.is("mlag", "configuration") || w.is("mlag") ||
-			w.is("spanning-tree", "mst", "configuration") || w.start("aaa", "group", "server") ||
-			w.is("system", "control-plane") || w.start("dhcp", "server") && len(w) != 3 || w.is("hardware", "tcam") ||
-			w.start("qos", "profile") || w.is("patch", "panel") || w.is("tap", "aggregation") || w.is("dot1x") ||
-			w.is("mpls", "ldp") || w.is("queue-monitor", "streaming") || w.start("flow", "tracking")
+		return len(first) >= 3 && conftree.Abbreviates(first, "interface") || w.Is("mlag", "configuration") || w.Is("mlag") ||
+			w.Is("spanning-tree", "mst", "configuration") || w.Starts("aaa", "group", "server") ||
+			w.Is("system", "control-plane") || w.Starts("dhcp", "server") && len(w) != 3 || w.Is("hardware", "tcam") ||
+			w.Starts("qos", "profile") || w.Is("patch", "panel") || w.Is("tap", "aggregation") || w.Is("dot1x") ||
+			w.Is("mpls", "ldp") || w.Is("queue-monitor", "streaming") || w.Starts("flow", "tracking")
 	}
 }
 
 // opensSubmode reports whether a command enters a further mode from within root's.
-func opensSubmode(root string, w words) bool {
+func opensSubmode(root string, w conftree.Words) bool {
 	switch first := w[0]; root {
 	case "router":
 		return first == "address-family" || first == "vlan-aware-bundle" || first == "control-functions" ||
-			w.is("vrf", anyWord) || w.is("vlan", anyWord) || w.is("ipv4") || w.is("ipv6")
+			w.Is("vrf", "*") || w.Is("vlan", "*") || w.Is("ipv4") || w.Is("ipv6")
 	case "management":
-		return w.is("vrf", anyWord) || w.start("transport", "grpc") || w.is("ssl", "profile", anyWord)
+		return w.Is("vrf", "*") || w.Starts("transport", "grpc") || w.Is("ssl", "profile", "*")
 	case "policy-map":
 		return first == "class"
 	}
@@ -127,7 +131,7 @@ func opensSubmode(root string, w words) bool {
 
 // isGlobal reports whether a command exists only at the top level, so that the
 // switch leaves every mode to run it.
-func isGlobal(w words) bool {
+func isGlobal(w conftree.Words) bool {
 	if len(w) > 1 && (w[0] == "no" || w[0] == "default") {
 		w = w[1:]
 	}
@@ -135,8 +139,8 @@ func isGlobal(w words) bool {
 	case "hostname", "snmp-server", "banner", "tacacs-server", "radius-server", "alias", "errdisable":
 		return true
 	}
-	return w.start("ntp", "server") || w.start("ip", "route") || w.start("ip", "routing") ||
-		w.start("ip", "name-server") || w.start("logging", "host") || w.start("spanning-tree", "mode") ||
-		w.start("aaa", "authentication") || w.start("aaa", "authorization") || w.start("clock", "timezone") ||
+	return w.Starts("ntp", "server") || w.Starts("ip", "route") || w.Starts("ip", "routing") ||
+		w.Starts("ip", "name-server") || w.Starts("logging", "host") || w.Starts("spanning-tree", "mode") ||
+		w.Starts("aaa", "authentication") || w.Starts("aaa", "authorization") || w.Starts("clock", "timezone") ||
 		w[0] == "username" && len(w) > 2 && (w[2] == "privilege" || w[2] == "secret" || w[2] == "role")
 }

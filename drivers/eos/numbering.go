@@ -6,21 +6,21 @@ import (
 	"strings"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/estimate"
+	"goproxy/netconfig/conftree"
 )
 
 // numbering follows the entries of ACLs and prefix lists that come without a
 // number. A switch may append one again that its list has already.
 type numbering struct {
-	lists map[*estimate.Section]*numberedList
+	lists map[*conftree.Section]*numberedList
 	// taken has the entries that a command has added or repeated. None stands for two commands.
-	taken   map[*estimate.Section]bool
+	taken   map[*conftree.Section]bool
 	repeats map[int]repeat // by the command's place
 }
 
 // repeat is an entry that a command gives again, and its line at that time.
 type repeat struct {
-	entry *estimate.Section
+	entry *conftree.Section
 	line  string
 }
 
@@ -35,15 +35,15 @@ func placed(commands []drivers.Command) []drivers.Command {
 
 type numberedList struct {
 	last    int
-	entries map[string][]*estimate.Section // those that are not taken, by their text
+	entries map[string][]*conftree.Section // those that are not taken, by their text
 }
 
-func isEntry(section *estimate.Section, w words) bool {
+func isEntry(section *conftree.Section, w conftree.Words) bool {
 	isList := strings.Contains(section.Line, " access-list ") || strings.Contains(section.Line, " prefix-list ")
-	return isList && (w.start("permit") || w.start("deny") || w.start("remark"))
+	return isList && (w.Starts("permit") || w.Starts("deny") || w.Starts("remark"))
 }
 
-func (n *numbering) number(section *estimate.Section, line string, place int) {
+func (n *numbering) number(section *conftree.Section, line string, place int) {
 	const step = 10
 	list, text := n.listOf(section), singleSpaced(line)
 	if same := list.entries[text]; len(same) > 0 {
@@ -59,12 +59,12 @@ func (n *numbering) number(section *estimate.Section, line string, place int) {
 
 func singleSpaced(line string) string { return strings.Join(strings.Fields(line), " ") }
 
-func (n *numbering) listOf(section *estimate.Section) *numberedList {
+func (n *numbering) listOf(section *conftree.Section) *numberedList {
 	if n.lists == nil {
-		n.lists, n.taken, n.repeats = map[*estimate.Section]*numberedList{}, map[*estimate.Section]bool{}, map[int]repeat{}
+		n.lists, n.taken, n.repeats = map[*conftree.Section]*numberedList{}, map[*conftree.Section]bool{}, map[int]repeat{}
 	}
 	if n.lists[section] == nil {
-		list := &numberedList{entries: map[string][]*estimate.Section{}}
+		list := &numberedList{entries: map[string][]*conftree.Section{}}
 		for entry := range section.All() {
 			digits, text, _ := strings.Cut(strings.TrimPrefix(singleSpaced(entry.Line), "seq "), " ")
 			number, err := strconv.Atoi(digits)
@@ -81,14 +81,14 @@ func (n *numbering) listOf(section *estimate.Section) *numberedList {
 }
 
 // forget is for when some other command may change a list.
-func (n *numbering) forget(section *estimate.Section) { delete(n.lists, section) }
+func (n *numbering) forget(section *conftree.Section) { delete(n.lists, section) }
 
 // withoutRepeats leaves out the entries that their lists have, and go on having.
 func (n *numbering) withoutRepeats(commands []drivers.Command) (kept []drivers.Command) {
 	for place, command := range commands {
 		r, repeats := n.repeats[place]
 		if repeats && r.entry.Line == r.line && r.entry.Parent.Find(r.line) == r.entry {
-			if isEntry(r.entry.Parent, keywords(command.Text)) {
+			if isEntry(r.entry.Parent, conftree.Keywords(command.Text)) {
 				continue
 			}
 			// One that names its list also leaves the mode before it, so it stays, with its number.
@@ -98,5 +98,3 @@ func (n *numbering) withoutRepeats(commands []drivers.Command) (kept []drivers.C
 	}
 	return kept
 }
-
-func isNumber(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }

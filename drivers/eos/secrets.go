@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
 // Secrets goes by the keyword before a secret, wherever in the line that stands.
 // It would rather hide a harmless word than show a key.
 func (syntax) Secrets(line string) (secrets []drivers.Span) {
 	const usual = 16 // so many words stay off the heap
-	spans, w, end := make([]drivers.Span, 0, usual), make(words, 0, usual), 0
+	spans, w, end := make([]drivers.Span, 0, usual), make(conftree.Words, 0, usual), 0
 	for field := range strings.FieldsSeq(line) {
 		start := end + strings.Index(line[end:], field)
 		end = start + len(field)
@@ -42,9 +43,9 @@ func (syntax) Secrets(line string) (secrets []drivers.Span) {
 }
 
 // isHarmless recognises free text, and settings that only speak of secrets.
-func isHarmless(w words) bool {
-	return w.start("description") || w.start("neighbor", anyWord, "description") || w.start("remark") ||
-		w.start(anyWord, "remark") && isDigit(w[0][0]) || w.start("authentication", "protocol") || w.is("secret", "hash", anyWord)
+func isHarmless(w conftree.Words) bool {
+	return w.Starts("description") || w.Starts("neighbor", "*", "description") || w.Starts("remark") ||
+		w.Starts("*", "remark") && isDigit(w[0][0]) || w.Starts("authentication", "protocol") || w.Is("secret", "hash", "*")
 }
 
 // passwordInURL finds the password of scheme://user:password@host in a word.
@@ -57,8 +58,8 @@ func passwordInURL(line string, word drivers.Span) (drivers.Span, bool) {
 
 // secretAt tells which word is a secret on account of word i, or -1. With toEnd
 // the secret is cleartext that may have spaces.
-func secretAt(w words, i int) (at int, toEnd bool) {
-	before, next := w[:i], w.at(i+1)
+func secretAt(w conftree.Words, i int) (at int, toEnd bool) {
+	before, next := w[:i], w.At(i+1)
 	after := func(keywords ...string) bool {
 		return slices.ContainsFunc(before, func(word string) bool { return slices.Contains(keywords, word) })
 	}
@@ -67,7 +68,7 @@ func secretAt(w words, i int) (at int, toEnd bool) {
 		return i, false
 	case word == "password" && slices.Contains([]string{"encryption-key", "encryption", "minimum", "policy"}, next):
 		return -1, false
-	case word == "key" && isType(w.at(i+2)) && w.at(i+3) != "": // MACsec: key NAME 7 KEY
+	case word == "key" && isType(w.At(i+2)) && w.At(i+3) != "": // MACsec: key NAME 7 KEY
 		return i + 3, false
 	case word == "password" && next == "shared-secret", word == "shared-secret" && next == "profile":
 		return -1, false
@@ -101,21 +102,21 @@ func secretAt(w words, i int) (at int, toEnd bool) {
 	return -1, false
 }
 
-func snmpSecretAt(w words, i int) int {
+func snmpSecretAt(w conftree.Words, i int) int {
 	switch word := w[i]; {
 	case word == "community" && w[i-1] == "snmp-server":
-		if isType(w.at(i+1)) && len(w) > i+2 && !slices.Contains([]string{"ro", "rw", "view"}, w[i+2]) {
+		if isType(w.At(i+1)) && len(w) > i+2 && !slices.Contains([]string{"ro", "rw", "view"}, w[i+2]) {
 			return i + 2
 		}
 		return i + 1
-	case (word == "auth" || word == "priv") && isAlgorithm(w.at(i+1)) && (w.at(i+2) != "key" || !isType(w.at(i+3))):
+	case (word == "auth" || word == "priv") && isAlgorithm(w.At(i+1)) && (w.At(i+2) != "key" || !isType(w.At(i+3))):
 		return i + 2
 	case word == "host" && w[i-1] == "snmp-server":
 		// The community is the first word that is not an option. Version 3 has a user there.
 		for at := i + 2; at < len(w); at++ {
 			switch w[at] {
 			case "vrf", "version":
-				if at++; w.at(at) == "3" {
+				if at++; w.At(at) == "3" {
 					return -1
 				}
 			case "informs", "traps":
@@ -128,11 +129,11 @@ func snmpSecretAt(w words, i int) int {
 }
 
 // skipType passes over the word that says how a secret is encoded.
-func skipType(w words, i int) (at int, cleartext bool) {
+func skipType(w conftree.Words, i int) (at int, cleartext bool) {
 	switch {
-	case w.at(i) == "*" && len(w) == i+1: // no password at all
+	case w.At(i) == "*" && len(w) == i+1: // no password at all
 		return -1, false
-	case isType(w.at(i)) && i+1 < len(w):
+	case isType(w.At(i)) && i+1 < len(w):
 		return i + 1, w[i] == "0"
 	}
 	return i, false

@@ -10,16 +10,17 @@ import (
 	"unicode"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
 var _ drivers.ServiceSyntax = syntax{}
 
 func (syntax) Services(config string) drivers.Services {
-	o := outlineOf(config)
+	o := parse(config)
 	services := drivers.Services{Users: usersOf(o), SNMP: drivers.SNMP{
-		Location:  unquoted(o.after("snmp-server location ")),
-		Contact:   unquoted(o.after("snmp-server contact ")),
-		ChassisID: unquoted(o.after("snmp-server chassis-id ")),
+		Location:  unquoted(o.Value("snmp-server location ")),
+		Contact:   unquoted(o.Value("snmp-server contact ")),
+		ChassisID: unquoted(o.Value("snmp-server chassis-id ")),
 	}}
 	for _, server := range ntpServersOf(o) {
 		if !slices.Contains(services.NTPServers, server.host) {
@@ -33,7 +34,7 @@ func (syntax) Services(config string) drivers.Services {
 }
 
 func (syntax) ServiceText(config string, edit drivers.ServiceEdit) (string, error) {
-	s := script{running: outlineOf(config)}
+	s := script{running: parse(config)}
 	if len(edit.Set.NTPPeers)+len(edit.Remove.NTPPeers) > 0 {
 		s.refuse("EOS has no NTP peers, only servers")
 	}
@@ -54,7 +55,7 @@ func (syntax) ServiceText(config string, edit drivers.ServiceEdit) (string, erro
 // script collects the lines of an edit, and its first fault. Every value from
 // outside goes through word or text.
 type script struct {
-	running outline
+	running *conftree.Section
 	lines   strings.Builder
 	err     error
 }
@@ -90,8 +91,8 @@ type ntpServer struct {
 	printed, options string
 }
 
-func ntpServersOf(config outline) (servers []ntpServer) {
-	for tail := range config.all("ntp server ") {
+func ntpServersOf(config *conftree.Section) (servers []ntpServer) {
+	for tail := range config.After("ntp server ") {
 		var server ntpServer
 		w := strings.Fields(tail)
 		if len(w) > 2 && w[0] == "vrf" {
@@ -138,9 +139,9 @@ type community struct {
 }
 
 // communitiesOf reads "NAME [view VIEW] [ro|rw] [ipv6 ACL] [ACL]".
-func communitiesOf(config outline) (communities []community) {
-	for tail := range config.all("snmp-server community ") {
-		w := words(strings.Fields(tail))
+func communitiesOf(config *conftree.Section) (communities []community) {
+	for tail := range config.After("snmp-server community ") {
+		w := conftree.Words(strings.Fields(tail))
 		c := community{Community: drivers.Community{Name: w[0], Mode: "ro"}}
 		for i := 1; i < len(w); i++ {
 			switch w[i] {
@@ -148,10 +149,10 @@ func communitiesOf(config outline) (communities []community) {
 				c.Mode = w[i]
 			case "view":
 				i++
-				c.view = "view " + w.at(i)
+				c.view = "view " + w.At(i)
 			case "ipv6":
 				i++
-				c.ipv6 = "ipv6 " + w.at(i)
+				c.ipv6 = "ipv6 " + w.At(i)
 			default:
 				c.ACL = w[i]
 			}

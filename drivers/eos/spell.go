@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"goproxy/netconfig/conftree"
 )
 
 // maxRange is the number of VLANs, which no range of ports reaches.
@@ -16,19 +18,19 @@ func (*effects) Spell(text string) []string {
 		verb += " "
 	}
 	var lines []string
-	switch w := keywords(line); {
-	case w.is("vlan", anyWord):
+	switch w := conftree.Keywords(line); {
+	case w.Is("vlan", "*"):
 		lines = expand(verb+"vlan ", w[1])
-	case len(w) > 1 && len(w[0]) > 2 && abbreviates(w[0], "interface"):
+	case len(w) > 1 && len(w[0]) > 2 && conftree.Abbreviates(w[0], "interface"):
 		name := strings.Join(w[1:], "")
 		if digit := strings.IndexAny(name, "0123456789"); digit > 0 {
 			kinds := []string{"Ethernet", "Management", "Loopback", "Port-Channel", "Vlan", "Vxlan", "Tunnel"}
-			if i := slices.IndexFunc(kinds, func(kind string) bool { return abbreviates(name[:digit], strings.ToLower(kind)) }); i >= 0 {
+			if i := slices.IndexFunc(kinds, func(kind string) bool { return conftree.Abbreviates(name[:digit], strings.ToLower(kind)) }); i >= 0 {
 				last := strings.LastIndexAny(name, "/.") + 1
 				lines = expand(verb+"interface "+kinds[i]+name[digit:max(digit, last)], name[max(digit, last):])
 			}
 		}
-	case w.start("ip", "name-server", anyWord) && !slices.Contains(w, "priority"):
+	case w.Starts("ip", "name-server", "*") && !slices.Contains(w, "priority"):
 		vrf, servers := defaultVRF, strings.Fields(line)[2:]
 		if len(servers) > 1 && servers[0] == "vrf" {
 			vrf, servers = servers[1], servers[2:]

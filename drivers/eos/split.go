@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
 // syntax is EOS's command language.
@@ -56,8 +57,8 @@ func (s *splitter) read() error {
 		return refuse(s.next, "%q holds a control character", line)
 	}
 
-	words := keywords(line)
-	if words.is("end") {
+	words := conftree.Keywords(line)
+	if words.Is("end") {
 		s.endLine = s.next
 		return nil
 	}
@@ -76,11 +77,11 @@ func (s *splitter) read() error {
 }
 
 // guard refuses a line that would act outside the session.
-func (s *splitter) guard(line string, words words, indent int) error {
+func (s *splitter) guard(line string, words conftree.Words, indent int) error {
 	if name := execCommand(words); name != "" {
 		return refuse(s.next, "%q is not configuration: %q would act outside the config session", line, name)
 	}
-	if len(words) != 1 || !abbreviates(words[0], "exit") {
+	if len(words) != 1 || !conftree.Abbreviates(words[0], "exit") {
 		s.modes.see(words, indent)
 	} else if !s.modes.exit() {
 		return refuse(s.next, "%q at the top level would leave the config session", line)
@@ -129,12 +130,12 @@ func (s *splitter) readBodies(command *drivers.Command, count int) error {
 }
 
 // bodies tells how many multi-line inputs a command takes.
-func bodies(w words) int {
+func bodies(w conftree.Words) int {
 	switch {
-	case w.is("protocol", "https", "certificate"):
+	case w.Is("protocol", "https", "certificate"):
 		return 2
-	case w.is("comment"), w.is("code"), w.is("code", "unit", anyWord), w.is("action", "bash"),
-		len(w) == 2 && abbreviates(w[0], "banner") && (abbreviates(w[1], "login") || abbreviates(w[1], "motd")):
+	case w.Is("comment"), w.Is("code"), w.Is("code", "unit", "*"), w.Is("action", "bash"),
+		len(w) == 2 && conftree.Abbreviates(w[0], "banner") && (conftree.Abbreviates(w[1], "login") || conftree.Abbreviates(w[1], "motd")):
 		return 1
 	}
 	return 0

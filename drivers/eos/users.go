@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
 const defaultLevel = 1
@@ -13,9 +14,9 @@ const defaultLevel = 1
 // keySlots are the keywords of a user's first and second SSH key.
 func keySlots() []string { return []string{"ssh-key", "ssh-key secondary"} }
 
-func usersOf(config outline) (users []drivers.User) {
-	for tail := range config.all("username ") {
-		w := words(strings.Fields(tail))
+func usersOf(config *conftree.Section) (users []drivers.User) {
+	for tail := range config.After("username ") {
+		w := conftree.Words(strings.Fields(tail))
 		i := slices.IndexFunc(users, func(user drivers.User) bool { return user.Name == w[0] })
 		if i < 0 {
 			i, users = len(users), append(users, drivers.User{Name: w[0], Level: new(defaultLevel)})
@@ -26,9 +27,9 @@ func usersOf(config outline) (users []drivers.User) {
 }
 
 // readAccount takes in what follows the name in one of a user's lines.
-func readAccount(user *drivers.User, w words) {
-	if first := w.at(0); first == "ssh-key" || first == "sshkey" {
-		if w.at(1) == "secondary" {
+func readAccount(user *drivers.User, w conftree.Words) {
+	if first := w.At(0); first == "ssh-key" || first == "sshkey" {
+		if w.At(1) == "secondary" {
 			user.SSHKeys = append(user.SSHKeys, strings.Join(w[2:], " "))
 		} else {
 			user.SSHKeys = slices.Insert(user.SSHKeys, 0, strings.Join(w[1:], " "))
@@ -51,7 +52,7 @@ func readAccount(user *drivers.User, w words) {
 
 // account returns the start of a user's lines, and the user if there is one.
 func (s *script) account(name string) (start string, present drivers.User) {
-	for tail := range s.running.all("username " + name + " ") {
+	for tail := range s.running.After("username " + name + " ") {
 		present.Name = name
 		readAccount(&present, strings.Fields(tail))
 	}

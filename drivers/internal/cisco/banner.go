@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
 const (
@@ -29,12 +30,12 @@ func cutBanner(line, after string) (banner, bool) {
 	if start := strings.TrimSpace(line); len(start) < 3 || !strings.EqualFold(start[:3], "ban") {
 		return banner{}, false
 	}
-	w := keywords(line)
-	if !w.like(bannerPattern) {
+	w := conftree.Keywords(line)
+	if !w.Like(bannerPattern) {
 		return banner{}, false
 	}
 	b := banner{command: expand(w[0]+" "+w[1], bannerPattern), rest: after}
-	opening := strings.TrimSuffix(skipWords(line, 2), "\r")
+	opening := strings.TrimSuffix(conftree.SkipWords(line, 2), "\r")
 	if opening == "" {
 		return b, true
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
 // Syntax is the language of one of the two platforms.
@@ -69,4 +70,4 @@ func (s Syntax) File(texts [][]drivers.Command) string {
 }
 
 // IsExit reports whether a command leaves a mode. Its Depth is that of the line that opened the mode.
-func IsExit(command drivers.Command) bool { return isExit(keywords(command.Text)) }
+func IsExit(command drivers.Command) bool { return isExit(conftree.Keywords(command.Text)) }

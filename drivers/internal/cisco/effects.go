@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/estimate"
+	"goproxy/netconfig/conftree"
 )
 
 // effects is how commands act, as far as an estimate needs it. It serves one estimate.
@@ -16,10 +16,10 @@ type effects struct {
 
 	// spellings has the text of each printed rule, by its meaning.
 	spellings map[string]string
-	lists     map[*estimate.Section]map[string]*list
-	repeats   map[int]*estimate.Section // the remarks that commands give again, by the command's place
+	lists     map[*conftree.Section]map[string]*list
+	repeats   map[int]*conftree.Section // the remarks that commands give again, by the command's place
 	// twins has, in a replace, the section of the running config for each of the new one.
-	twins map[*estimate.Section]*estimate.Section
+	twins map[*conftree.Section]*conftree.Section
 	// guessed is set once a replace has a line that the running config does not print.
 	guessed bool
 }
@@ -27,18 +27,18 @@ type effects struct {
 func (s Syntax) newEffects() *effects {
 	return &effects{
 		layout: layout{s}, spellings: map[string]string{},
-		lists: map[*estimate.Section]map[string]*list{}, repeats: map[int]*estimate.Section{},
+		lists: map[*conftree.Section]map[string]*list{}, repeats: map[int]*conftree.Section{},
 	}
 }
 
-func (e *effects) Apply(section *estimate.Section, command drivers.Command) *estimate.Section {
-	if e.IsFiller(command.Text) || isExit(keywords(command.Text)) {
+func (e *effects) Apply(section *conftree.Section, command drivers.Command) *conftree.Section {
+	if e.IsFiller(command.Text) || isExit(conftree.Keywords(command.Text)) {
 		return nil
 	}
 	if e.twins == nil {
 		return e.apply(section, command)
 	}
-	var child *estimate.Section
+	var child *conftree.Section
 	twin := e.twins[section]
 	printed := twin != nil && twin.Prints(command.Text)
 	if _, isEntry := entryOf(section, command.Text); printed && !isEntry && !section.Has(command.Text) {
@@ -52,7 +52,7 @@ func (e *effects) Apply(section *estimate.Section, command drivers.Command) *est
 	return child
 }
 
-func (e *effects) apply(section *estimate.Section, command drivers.Command) *estimate.Section {
+func (e *effects) apply(section *conftree.Section, command drivers.Command) *conftree.Section {
 	verb, line := cutVerb(command.Text)
 	if verb != "" && section.Has(command.Text) {
 		return nil
@@ -60,12 +60,12 @@ func (e *effects) apply(section *estimate.Section, command drivers.Command) *est
 	if !section.Has(line) {
 		line = e.spell(line)
 	}
-	w := keywords(line)
+	w := conftree.Keywords(line)
 	item, isEntry := entryOf(section, line)
 	switch {
 	case verb == "" && isEntry:
 		e.addEntry(section, line, item, command.Line)
-	case e.nexus && w.like("shutdown $") && e.startsDown(section) && !section.Has("shutdown"):
+	case e.nexus && w.Like("shutdown $") && e.startsDown(section) && !section.Has("shutdown"):
 		if verb == "no" {
 			section.Put("no shutdown", "")
 		} else {
@@ -84,18 +84,18 @@ func (e *effects) apply(section *estimate.Section, command drivers.Command) *est
 }
 
 // startsDown reports whether an interface of NX-OS is shut until it says otherwise.
-func (e *effects) startsDown(section *estimate.Section) bool {
+func (e *effects) startsDown(section *conftree.Section) bool {
 	isRouted := section.Has("no switchport") || section.Find("ip address") != nil
 	return e.portsStartDown && (strings.HasPrefix(section.Line, "interface Vlan") || strings.HasPrefix(section.Line, "interface nve") ||
 		strings.HasPrefix(section.Line, "interface Ethernet") && isRouted)
 }
 
-func (e *effects) set(section *estimate.Section, line, body string) *estimate.Section {
-	w, old := keywords(plain(line)), section.Find(line)
+func (e *effects) set(section *conftree.Section, line, body string) *conftree.Section {
+	w, old := conftree.Keywords(plain(line)), section.Find(line)
 	if change, ok := strings.CutPrefix(line, allowedVLANs); ok && e.allow(section, change) {
 		return nil
 	}
-	if old != nil && plain(old.Line) == plain(line) && !w.like("description") {
+	if old != nil && plain(old.Line) == plain(line) && !w.Like("description") {
 		line = old.Line
 	}
 	if section.Prints(line) && !section.Has(line) {
@@ -103,7 +103,7 @@ func (e *effects) set(section *estimate.Section, line, body string) *estimate.Se
 		return nil
 	}
 	if !section.Has(line) {
-		if w.like("vrf member|forwarding", "ip vrf forwarding", "switchport $") {
+		if w.Like("vrf member|forwarding", "ip vrf forwarding", "switchport $") {
 			dropAddresses(section)
 		}
 		if e.isDefault(w) {
@@ -114,48 +114,48 @@ func (e *effects) set(section *estimate.Section, line, body string) *estimate.Se
 	return section.Put(line, body)
 }
 
-func dropAddresses(port *estimate.Section) {
-	port.Remove(func(line string) bool { return keywords(line).like("ip|ipv6 address") })
+func dropAddresses(port *conftree.Section) {
+	port.Remove(func(line string) bool { return conftree.Keywords(line).Like("ip|ipv6 address") })
 }
 
-func (e *effects) negate(section *estimate.Section, verb, line string) {
-	w, old := keywords(plain(line)), section.Find(line)
+func (e *effects) negate(section *conftree.Section, verb, line string) {
+	w, old := conftree.Keywords(plain(line)), section.Find(line)
 	switch {
-	case w.like("interface") && old != nil && (verb == "default" || isPort(line)):
+	case w.Like("interface") && old != nil && (verb == "default" || isPort(line)):
 		old.Remove(everything)
 	case verb == "no" && old != nil && strings.HasPrefix(old.Line, "no "):
 		// It is negated already.
-	case e.nexus && w.like("switchport $") && (e.portsStartRouted || section.Find("ip address") != nil):
+	case e.nexus && w.Like("switchport $") && (e.portsStartRouted || section.Find("ip address") != nil):
 		removeStarting(section, "switchport")
 	case verb == "no" && e.printsNegation(section, w):
-		if w.like("switchport $") {
+		if w.Like("switchport $") {
 			removeStarting(section, "switchport ")
 		}
 		section.Put("no "+line, "")
-	case w.like("ip address $"):
+	case w.Like("ip address $"):
 		removeStarting(section, "ip address ")
 		if !e.nexus && old != nil {
 			section.Put("no ip address", "")
 		}
 	default:
-		if w.like("vrf member|forwarding", "ip vrf forwarding") && old != nil {
+		if w.Like("vrf member|forwarding", "ip vrf forwarding") && old != nil {
 			dropAddresses(section)
 		}
-		if w.like("feature *") {
+		if w.Like("feature *") {
 			removeStarting(section, dependents(w[1])...)
 		}
-		if e.nexus && w.like("vrf context *") {
-			leaveVRF(section, skipWords(line, 2))
+		if e.nexus && w.Like("vrf context *") {
+			leaveVRF(section, conftree.SkipWords(line, 2))
 		}
 		// Without its arguments, a command takes away every line that starts so.
-		if !section.Unset(line) || w.like("username|neighbor * $") {
+		if !section.Unset(line) || w.Like("username|neighbor * $") {
 			removeStarting(section, line+" ")
 		}
 	}
 }
 
 // leaveVRF takes the addresses from the interfaces of a VRF that is gone.
-func leaveVRF(top *estimate.Section, name string) {
+func leaveVRF(top *conftree.Section, name string) {
 	for port := range top.All() {
 		if port.Has("vrf member " + name) {
 			dropAddresses(port)
@@ -163,7 +163,7 @@ func leaveVRF(top *estimate.Section, name string) {
 	}
 }
 
-func removeStarting(section *estimate.Section, starts ...string) {
+func removeStarting(section *conftree.Section, starts ...string) {
 	section.Remove(func(line string) bool {
 		return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(line, start) })
 	})

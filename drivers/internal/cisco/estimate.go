@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/estimate"
+	"goproxy/netconfig/conftree"
 )
 
 // HowToSave is the same on both platforms.
@@ -13,18 +13,18 @@ func (Syntax) HowToSave() string { return "run 'copy running-config startup-conf
 
 // Diff compares by section. Order counts only in ACLs, and among servers and classes.
 func (s Syntax) Diff(before, after string) string {
-	return estimate.Diff(s.parse(before), s.parse(after))
+	return conftree.Diff(s.parse(before), s.parse(after))
 }
 
-func (s Syntax) parse(config string) *estimate.Config { return estimate.Parse(config, s.newEffects()) }
+func (s Syntax) parse(config string) *conftree.Config { return conftree.Parse(config, s.newEffects()) }
 
 // Estimate works out what a candidate would make of a running config.
 func (s Syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Estimate, error) {
 	e := s.newEffects()
-	before, after := estimate.Parse(running, e), estimate.Parse(running, e)
+	before, after := conftree.Parse(running, e), conftree.Parse(running, e)
 	e.study(before.Top)
 	if candidate.Replace {
-		e.twins = map[*estimate.Section]*estimate.Section{after.Top: before.Top}
+		e.twins = map[*conftree.Section]*conftree.Section{after.Top: before.Top}
 		after.Top.Remove(func(line string) bool { return !survives(line) })
 		for section := range after.Top.All() {
 			section.Remove(everything)
@@ -37,7 +37,7 @@ func (s Syntax) Estimate(running string, candidate drivers.Candidate) (drivers.E
 	}
 	after.Merge(placed)
 
-	result := drivers.Estimate{Diff: estimate.Diff(before, after), Proposed: after.String()}
+	result := drivers.Estimate{Diff: conftree.Diff(before, after), Proposed: after.String()}
 	result.Settled = !after.Edited() || candidate.Replace && result.Diff == "" && !e.guessed
 	for i, command := range commands {
 		if twin := e.repeats[i]; twin == nil || twin.Parent.Find(twin.Line) == nil {
@@ -49,7 +49,7 @@ func (s Syntax) Estimate(running string, candidate drivers.Candidate) (drivers.E
 
 // survives reports whether a replace leaves a line that its config lacks.
 func survives(line string) bool {
-	return isPort(line) || keywords(line).like("version *", "boot-start-marker|boot-end-marker", "license udi")
+	return isPort(line) || conftree.Keywords(line).Like("version *", "boot-start-marker|boot-end-marker", "license udi")
 }
 
 func everything(string) bool { return true }
@@ -68,7 +68,7 @@ func join(texts [][]drivers.Command) (commands []drivers.Command) {
 }
 
 // study learns from a running config what its device prints.
-func (e *effects) study(top *estimate.Section) {
+func (e *effects) study(top *conftree.Section) {
 	for section := range top.All() {
 		for line := range section.All() {
 			if found, ok := entryOf(section, line.Line); ok {

@@ -5,8 +5,8 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/ciscoshow"
-	"goproxy/drivers/internal/estimate"
 	"goproxy/drivers/internal/intent"
+	"goproxy/netconfig/conftree"
 )
 
 var (
@@ -18,14 +18,14 @@ var (
 // Intent knows interfaces, LLDP, BGP and vPC.
 func (s Syntax) Intent(change drivers.Configs) drivers.Intent {
 	e := s.newEffects()
-	running, proposed := estimate.Parse(change.Running, e).Top, estimate.Parse(change.Proposed, e).Top
+	running, proposed := conftree.Parse(change.Running, e).Top, conftree.Parse(change.Proposed, e).Top
 	e.study(running)
 	before, after := portsOf(running), portsOf(proposed)
 	// Where interfaces start down, NX-OS shows a shutdown only by dropping its negation.
 	for section := range proposed.All() {
 		old := running.Find(section.Line)
 		if s.nexus && old != nil && old.Has("no shutdown") && !section.Has("no shutdown") && e.startsDown(section) {
-			name := portKey(skipWords(section.Line, 1))
+			name := portKey(conftree.SkipWords(section.Line, 1))
 			port := after[name]
 			port.Shut = true
 			after[name] = port
@@ -40,16 +40,16 @@ func (s Syntax) Intent(change drivers.Configs) drivers.Intent {
 	}
 }
 
-func portsOf(top *estimate.Section) intent.Ports {
+func portsOf(top *conftree.Section) intent.Ports {
 	ports := intent.Ports{}
 	for section := range top.All() {
-		w := keywords(section.Line)
-		if !w.like("interface *") {
+		w := conftree.Keywords(section.Line)
+		if !w.Like("interface *") {
 			continue
 		}
 		port := intent.Port{Shut: section.Has("shutdown"), Deaf: section.Has("no lldp receive")}
 		for line := range section.All() {
-			if setting := keywords(line.Line); setting.like("channel-group #") {
+			if setting := conftree.Keywords(line.Line); setting.Like("channel-group #") {
 				port.Bundle = portKey("Port-channel" + setting[1])
 			}
 		}
@@ -85,15 +85,15 @@ type vpc struct {
 	ports map[string]bool
 }
 
-func vpcOf(top *estimate.Section) vpc {
+func vpcOf(top *conftree.Section) vpc {
 	v := vpc{ports: map[string]bool{}}
 	for section := range top.All() {
-		switch w := keywords(section.Line); {
-		case w.like("vpc domain"):
+		switch w := conftree.Keywords(section.Line); {
+		case w.Like("vpc domain"):
 			v.isOn = v.isOn || !section.Has("shutdown")
-		case w.like("interface *"):
+		case w.Like("interface *"):
 			for line := range section.All() {
-				if keywords(line.Line).like("vpc #", "vpc $") {
+				if conftree.Keywords(line.Line).Like("vpc #", "vpc $") {
 					v.ports[portKey(strings.Fields(section.Line)[1])] = true
 				}
 			}

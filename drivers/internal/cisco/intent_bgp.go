@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"goproxy/drivers/internal/ciscoshow"
-	"goproxy/drivers/internal/estimate"
 	"goproxy/drivers/internal/intent"
+	"goproxy/netconfig/conftree"
 )
 
 // maxInheritance is how long a chain of templates may be on either platform.
@@ -16,17 +16,17 @@ const maxInheritance = 8
 // unstatedAS is that of a group which gives none. Its members then differ from those of a group that is gone.
 const unstatedAS = "unstated"
 
-func (s Syntax) routingOf(top *estimate.Section) intent.Routing {
+func (s Syntax) routingOf(top *conftree.Section) intent.Routing {
 	b := bgpReader{Routing: intent.NewRouting(), groups: map[string]intent.Neighbor{}}
 	for section := range top.All() {
-		switch w, f := keywords(section.Line), strings.Fields(section.Line); { // names keep their case
-		case w.like("vrf context|definition *", "ip vrf * $"):
+		switch w, f := conftree.Keywords(section.Line), strings.Fields(section.Line); { // names keep their case
+		case w.Like("vrf context|definition *", "ip vrf * $"):
 			b.VRFs[f[2]] = true
-		case w.like("interface *") && !section.Has("shutdown"):
+		case w.Like("interface *") && !section.Has("shutdown"):
 			addSubnets(b.Subnets, portKey(f[1]), section)
-		case w.like("router bgp") && s.nexus:
+		case w.Like("router bgp") && s.nexus:
 			b.readNexus(section, intent.DefaultVRF, false)
-		case w.like("router bgp"):
+		case w.Like("router bgp"):
 			b.addIOS(readIOS(section))
 		}
 	}
@@ -34,17 +34,17 @@ func (s Syntax) routingOf(top *estimate.Section) intent.Routing {
 	return b.Routing
 }
 
-func addSubnets(subnets intent.Subnets, port string, section *estimate.Section) {
+func addSubnets(subnets intent.Subnets, port string, section *conftree.Section) {
 	vrf, addresses := intent.DefaultVRF, []string(nil)
 	for line := range section.All() {
-		switch w, f := keywords(line.Line), strings.Fields(line.Line); {
-		case w.like("vrf member|forwarding *", "ip vrf forwarding *"):
+		switch w, f := conftree.Keywords(line.Line), strings.Fields(line.Line); {
+		case w.Like("vrf member|forwarding *", "ip vrf forwarding *"):
 			vrf = f[len(f)-1]
-		case w.like("ip address * *") && !strings.Contains(w[2], "/"):
+		case w.Like("ip address * *") && !strings.Contains(w[2], "/"):
 			if prefix, ok := withMask(w[2], w[3]); ok {
 				addresses = append(addresses, prefix)
 			}
-		case w.like("ip|ipv6 address *"):
+		case w.Like("ip|ipv6 address *"):
 			addresses = append(addresses, w[2])
 		}
 	}
@@ -83,22 +83,22 @@ func (b bgpReader) resolveGroups() {
 
 // withSetting takes the words of a line under a neighbour or template, or those after its name.
 func withSetting(n intent.Neighbor, f []string) intent.Neighbor {
-	switch w := keywords(strings.Join(f, " ")); {
-	case w.like("shut/down"):
+	switch w := conftree.Keywords(strings.Join(f, " ")); {
+	case w.Like("shut/down"):
 		n.Shut = true
-	case w.like("remote-as *"):
+	case w.Like("remote-as *"):
 		n.RemoteAS = w[1]
-	case w.like("act/ivate", "address-family"):
+	case w.Like("act/ivate", "address-family"):
 		n.Activated = true
-	case w.like("peer-group *"):
+	case w.Like("peer-group *"):
 		n.Group = "peer-group " + f[1]
-	case w.like("inherit peer *"), w.like("inherit peer-session *") && n.Group == "":
+	case w.Like("inherit peer *"), w.Like("inherit peer-session *") && n.Group == "":
 		n.Group = w[1] + " " + f[2]
 	}
 	return n
 }
 
-func withSection(n intent.Neighbor, section *estimate.Section) intent.Neighbor {
+func withSection(n intent.Neighbor, section *conftree.Section) intent.Neighbor {
 	for line := range section.All() {
 		n = withSetting(n, strings.Fields(line.Line))
 	}
@@ -112,17 +112,17 @@ func staticPeer(name string) (key netip.Addr, printed string, ok bool) {
 	return address.WithZone(portKey(address.Zone())), printed, err == nil
 }
 
-func (b bgpReader) readNexus(section *estimate.Section, vrf string, shut bool) {
+func (b bgpReader) readNexus(section *conftree.Section, vrf string, shut bool) {
 	r := b.router(vrf)
 	r.Shut = shut || section.Has("shutdown")
 	b.Routers[vrf] = r
 	for child := range section.All() {
-		switch w, f := keywords(child.Line), strings.Fields(child.Line); {
-		case w.like("vrf * $"):
+		switch w, f := conftree.Keywords(child.Line), strings.Fields(child.Line); {
+		case w.Like("vrf * $"):
 			b.readNexus(child, f[1], r.Shut)
-		case w.like("template peer|peer-session *"):
+		case w.Like("template peer|peer-session *"):
 			b.groups[w[1]+" "+f[2]] = withSection(intent.Neighbor{}, child)
-		case w.like("neighbor *"):
+		case w.Like("neighbor *"):
 			// Older releases print the AS on this line.
 			read := func(n intent.Neighbor) intent.Neighbor { return withSection(withSetting(n, f[2:]), child) }
 			if address, printed, ok := staticPeer(f[1]); ok {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"goproxy/drivers/internal/estimate"
 	"goproxy/drivers/internal/intent"
+	"goproxy/netconfig/conftree"
 )
 
 const noDefaultFamily = "no bgp default ipv4-unicast"
@@ -26,7 +26,7 @@ type iosBGP struct {
 // iosName is that of a neighbour or a peer group.
 type iosName struct{ vrf, name string }
 
-func readIOS(router *estimate.Section) iosBGP {
+func readIOS(router *conftree.Section) iosBGP {
 	bgp := iosBGP{
 		named: map[iosName]intent.Neighbor{}, deactivated: map[iosName]bool{}, templates: map[string]intent.Neighbor{},
 		homes: map[string]string{}, ranges: map[netip.Prefix]string{}, activatesIPv4: !router.Has(noDefaultFamily),
@@ -35,28 +35,28 @@ func readIOS(router *estimate.Section) iosBGP {
 	return bgp
 }
 
-func (bgp iosBGP) read(section *estimate.Section, vrf string) {
+func (bgp iosBGP) read(section *conftree.Section, vrf string) {
 	key := func(name string) iosName {
 		_, printed, _ := staticPeer(name)
 		return iosName{vrf, cmp.Or(printed, name)}
 	}
 	for child := range section.All() {
-		switch w, f := keywords(child.Line), strings.Fields(child.Line); {
-		case w.like("address-f/amily * vrf *", "address-f/amily * * vrf *"):
+		switch w, f := conftree.Keywords(child.Line), strings.Fields(child.Line); {
+		case w.Like("address-f/amily * vrf *", "address-f/amily * * vrf *"):
 			bgp.read(child, f[slices.Index(w, "vrf")+1])
-		case w.like("address-f/amily"):
+		case w.Like("address-f/amily"):
 			bgp.read(child, vrf)
-		case w.like("template peer-session *"):
+		case w.Like("template peer-session *"):
 			bgp.templates[f[2]] = withSection(intent.Neighbor{}, child)
-		case w.like("bgp listen range * peer-group *"):
+		case w.Like("bgp listen range * peer-group *"):
 			if prefix, err := netip.ParsePrefix(f[3]); err == nil {
 				bgp.ranges[prefix.Masked()] = f[5]
 			}
-		case w.like("neighbor * peer-group $"):
+		case w.Like("neighbor * peer-group $"):
 			bgp.homes[f[1]] = vrf
-		case w.like("neighbor * *"):
+		case w.Like("neighbor * *"):
 			bgp.named[key(f[1])] = withSetting(bgp.named[key(f[1])], f[2:])
-		case w.like("no neighbor * activate"):
+		case w.Like("no neighbor * activate"):
 			bgp.deactivated[key(f[2])] = true
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/estimate"
+	"goproxy/netconfig/conftree"
 )
 
 // layout is how a platform prints a config.
@@ -37,7 +37,7 @@ func (l layout) Cut(printed, after string) (line, body, rest string) {
 		list, after = list+","+more, further
 	}
 	if isList {
-		if numbers, ok := parseRange(list); ok {
+		if numbers, ok := conftree.ParseRange(list); ok {
 			list = l.formatRange(numbers)
 		}
 		line = allowedVLANs + list
@@ -60,13 +60,13 @@ func (layout) Reopens(line string) bool {
 	return strings.HasPrefix(line, "vlan ") || strings.HasPrefix(line, "interface ") || strings.HasPrefix(line, "vrf context ")
 }
 
-func (layout) Sequence(line *estimate.Section) string {
+func (layout) Sequence(line *conftree.Section) string {
 	if e, ok := entryOf(line.Parent, line.Line); ok && e.number == 0 {
 		return "list " + e.list
 	}
 	// Servers are tried, and classes matched, in order.
-	w := keywords(line.Line)
-	return strings.Join(w[:w.match("server|server-private|class", "ip name-server", "tacacs-server|radius-server host")], " ")
+	w := conftree.Keywords(line.Line)
+	return strings.Join(w[:w.Match("server|server-private|class", "ip name-server", "tacacs-server|radius-server host")], " ")
 }
 
 func (l layout) Spell(line string) []string { return l.members(line) }
@@ -75,7 +75,7 @@ func (layout) Depth(command drivers.Command, _ int) int { return command.Depth }
 
 func (l layout) Key(line string) string {
 	line = plain(strings.TrimPrefix(line, "no "))
-	if n := l.settingLength(keywords(line)); n > 0 {
+	if n := l.settingLength(conftree.Keywords(line)); n > 0 {
 		return strings.Join(strings.Fields(line)[:n], " ")
 	}
 	return line

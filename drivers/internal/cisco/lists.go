@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"goproxy/drivers/internal/estimate"
+	"goproxy/netconfig/conftree"
 )
 
 // entry is a line of an ACL or a prefix list.
@@ -17,24 +17,24 @@ type entry struct {
 	text   string
 }
 
-func entryOf(section *estimate.Section, line string) (e entry, ok bool) {
+func entryOf(section *conftree.Section, line string) (e entry, ok bool) {
 	if !strings.Contains(section.Line, " access-list ") && !strings.Contains(line, "-list ") {
 		return entry{}, false
 	}
-	w := keywords(line)
-	head := w.match("ip|ipv6 prefix-list *", "access-list #")
+	w := conftree.Keywords(line)
+	head := w.Match("ip|ipv6 prefix-list *", "access-list #")
 	if (head > 0) != (section.Parent == nil) {
 		return entry{}, false
 	}
-	start := head + w[head:].match("seq|sequence #", "#")
+	start := head + w[head:].Match("seq|sequence #", "#")
 	if start > head {
 		e.number, _ = strconv.Atoi(w[start-1]) // one that is too large counts as none
 	}
-	e.list, e.text = strings.Join(strings.Fields(line)[:head], " "), skipWords(line, start)
-	return e, w[start:].like("permit|deny|remark")
+	e.list, e.text = strings.Join(strings.Fields(line)[:head], " "), conftree.SkipWords(line, start)
+	return e, w[start:].Like("permit|deny|remark")
 }
 
-func (e entry) isRemark() bool { return keywords(e.text).like("remark") }
+func (e entry) isRemark() bool { return conftree.Keywords(e.text).Like("remark") }
 
 // meaning is the same for the ways to write one rule.
 func (e entry) meaning() string {
@@ -64,15 +64,15 @@ func portNumber(name string) string {
 type list struct {
 	last int
 	// rules has each entry by its meaning. A remark may be there more than once.
-	rules map[string][]*estimate.Section
+	rules map[string][]*conftree.Section
 }
 
 // listIn returns a list, from an index of the section that lasts until something is taken from it.
-func (e *effects) listIn(section *estimate.Section, name string) *list {
+func (e *effects) listIn(section *conftree.Section, name string) *list {
 	lists := e.lists[section]
 	get := func(name string) *list {
 		if lists[name] == nil {
-			lists[name] = &list{rules: map[string][]*estimate.Section{}}
+			lists[name] = &list{rules: map[string][]*conftree.Section{}}
 		}
 		return lists[name]
 	}
@@ -91,7 +91,7 @@ func (e *effects) listIn(section *estimate.Section, name string) *list {
 
 // addEntry puts an entry in its list. A device ignores a rule that the list
 // has, but would add a remark again, so that is noted as a repeat.
-func (e *effects) addEntry(section *estimate.Section, line string, added entry, place int) {
+func (e *effects) addEntry(section *conftree.Section, line string, added entry, place int) {
 	l, meaning := e.listIn(section, added.list), added.meaning()
 	for i, twin := range l.rules[meaning] {
 		if found, _ := entryOf(section, twin.Line); added.number == 0 || found.number == 0 || found.number == added.number {
@@ -125,7 +125,7 @@ func (e *effects) addEntry(section *estimate.Section, line string, added entry, 
 }
 
 // removeEntry takes an entry from its list. On IOS, a numbered ACL goes as a whole.
-func removeEntry(section *estimate.Section, gone entry) {
+func removeEntry(section *conftree.Section, gone entry) {
 	section.Remove(func(line string) bool {
 		other, ok := entryOf(section, line)
 		return ok && other.list == gone.list && (other.meaning() == gone.meaning() || strings.HasPrefix(gone.list, "access-list"))
@@ -135,21 +135,21 @@ func removeEntry(section *estimate.Section, gone entry) {
 const allowedVLANs = "switchport trunk allowed vlan "
 
 // allow carries out a change to the VLANs of a trunk, and reports whether it understood it.
-func (s Syntax) allow(port *estimate.Section, change string) bool {
+func (s Syntax) allow(port *conftree.Section, change string) bool {
 	const every = "1-4094"
 	read := func(list string) ([]int, bool) {
 		if list == "none" {
 			return nil, true
 		}
-		return parseRange(strings.Replace(list, "all", every, 1))
+		return conftree.ParseRange(strings.Replace(list, "all", every, 1))
 	}
 	present := every
 	if line := port.Find(allowedVLANs); line != nil {
 		present = strings.TrimPrefix(line.Line, allowedVLANs)
 	}
 	verb := ""
-	if w := keywords(change); w.like("add|rem/ove|exc/ept *") {
-		verb, change = w[0][:3], skipWords(change, 1)
+	if w := conftree.Keywords(change); w.Like("add|rem/ove|exc/ept *") {
+		verb, change = w[0][:3], conftree.SkipWords(change, 1)
 	}
 	if verb == "exc" {
 		present = every

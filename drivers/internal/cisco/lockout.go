@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/estimate"
+	"goproxy/netconfig/conftree"
 )
 
 // OnlyAdds trusts no diff: an estimate has both configs at hand anyway.
@@ -16,7 +16,7 @@ func (Syntax) OnlyAdds(diff string) bool { return diff == "" }
 // Lockout looks only for what the running config has and the proposed one lacks.
 func (s Syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 	before, after := s.parse(configs.Running).Top, s.parse(configs.Proposed).Top
-	lost := func(holds func(*estimate.Section) bool) bool { return holds(before) && !holds(after) }
+	lost := func(holds func(*conftree.Section) bool) bool { return holds(before) && !holds(after) }
 	changed := func(setting string) bool { return lineOf(before, setting) != lineOf(after, setting) }
 
 	if access.Transport == "ssh" {
@@ -36,7 +36,7 @@ func (s Syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 			return fmt.Sprintf("the management address %s on %s", ours.ip, ours.port)
 		}
 		// The default VRF may well have other routes to us.
-		if ours.vrf != "" && lost(func(top *estimate.Section) bool { return hasRoutes(top, ours.vrf) }) {
+		if ours.vrf != "" && lost(func(top *conftree.Section) bool { return hasRoutes(top, ours.vrf) }) {
 			return "every route of the management VRF " + ours.vrf
 		}
 	}
@@ -51,8 +51,8 @@ func (s Syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 }
 
 // has returns a test for a line that starts so.
-func has(start string) func(*estimate.Section) bool {
-	return func(section *estimate.Section) bool {
+func has(start string) func(*conftree.Section) bool {
+	return func(section *conftree.Section) bool {
 		for line := range section.All() {
 			if strings.HasPrefix(line.Line, start) {
 				return true
@@ -63,29 +63,29 @@ func has(start string) func(*estimate.Section) bool {
 }
 
 // lineOf returns the line for a setting, or "".
-func lineOf(section *estimate.Section, setting string) string {
+func lineOf(section *conftree.Section, setting string) string {
 	if line := section.Find(setting); line != nil {
 		return line.Line
 	}
 	return ""
 }
 
-func isUsualPort(top *estimate.Section) bool {
+func isUsualPort(top *conftree.Section) bool {
 	line := lineOf(top, "nxapi https")
 	return line == "" || line == "nxapi https port 443"
 }
 
 // servesSSH goes, on IOS, by the first terminal lines, which take the first logins.
-func (s Syntax) servesSSH(top *estimate.Section) bool {
+func (s Syntax) servesSSH(top *conftree.Section) bool {
 	if s.nexus {
 		return !top.Has("no feature ssh")
 	}
 	found := false
 	for vty := range top.All() {
-		if !keywords(vty.Line).like("line vty 0") {
+		if !conftree.Keywords(vty.Line).Like("line vty 0") {
 			continue
 		}
-		input := keywords(lineOf(vty, "transport input"))
+		input := conftree.Keywords(lineOf(vty, "transport input"))
 		if vty.Has("no exec") || len(input) > 0 && !slices.Contains(input, "ssh") && !slices.Contains(input, "all") {
 			return false
 		}
@@ -97,7 +97,7 @@ func (s Syntax) servesSSH(top *estimate.Section) bool {
 // address is one that a device answers on.
 type address struct{ ip, port, vrf string }
 
-func addressesOf(top *estimate.Section) (addresses []address) {
+func addressesOf(top *conftree.Section) (addresses []address) {
 	for port := range top.All() {
 		name, isInterface := strings.CutPrefix(port.Line, "interface ")
 		isDown := port.Has("shutdown")
@@ -106,12 +106,12 @@ func addressesOf(top *estimate.Section) (addresses []address) {
 		}
 		var vrf string
 		for line := range port.All() {
-			if n := keywords(line.Line).match("vrf member|forwarding", "ip vrf forwarding"); n > 0 {
-				vrf = skipWords(line.Line, n)
+			if n := conftree.Keywords(line.Line).Match("vrf member|forwarding", "ip vrf forwarding"); n > 0 {
+				vrf = conftree.SkipWords(line.Line, n)
 			}
 		}
 		for line := range port.All() {
-			if w := keywords(line.Line); w.like("ip|ipv6 address *") {
+			if w := conftree.Keywords(line.Line); w.Like("ip|ipv6 address *") {
 				ip, _, _ := strings.Cut(w[2], "/")
 				if parsed, err := netip.ParseAddr(ip); err == nil {
 					ip = parsed.String()
@@ -141,7 +141,7 @@ func managementAddresses(all []address, ours netip.Addr) []address {
 	return nil
 }
 
-func hasRoutes(top *estimate.Section, vrf string) bool {
+func hasRoutes(top *conftree.Section, vrf string) bool {
 	if context := top.Find("vrf context " + vrf); context != nil {
 		return has("ip route ")(context) || has("ipv6 route ")(context)
 	}

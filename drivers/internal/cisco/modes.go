@@ -1,5 +1,7 @@
 package cisco
 
+import "goproxy/netconfig/conftree"
+
 // maxDepth is far above the five levels of the deepest real configs.
 const maxDepth = 32
 
@@ -72,23 +74,23 @@ func (s Syntax) topKinds() []kind {
 }
 
 // isGlobal reports whether a line leaves every mode that does not own it.
-func isGlobal(w words) bool {
-	return w.like("hostname|username|feature|snmp-server|tacacs-server|radius-server|nxapi|access-list|banner *",
+func isGlobal(w conftree.Words) bool {
+	return w.Like("hostname|username|feature|snmp-server|tacacs-server|radius-server|nxapi|access-list|banner *",
 		"ntp server|peer", "ip|ipv6 route|prefix-list *", "ip domain-name|name-server|ssh|http|default-gateway", "logging host|server|buffered",
-		"aaa new-model|authentication", "enable secret|password") && !w.like("hostname dynamic")
+		"aaa new-model|authentication", "enable secret|password") && !w.Like("hostname dynamic")
 }
 
 // mimicsPortSetting recognises the top-level lines that start like one of an interface.
-func (s Syntax) mimicsPortSetting(w words) bool {
-	return w.like("spanning-tree portfast default", "ip|ipv6 ospf name-lookup") ||
-		!s.nexus && w.like("ipv6 router ospf|eigrp|rip", "ipv6 nd raguard|inspection policy")
+func (s Syntax) mimicsPortSetting(w conftree.Words) bool {
+	return w.Like("spanning-tree portfast default", "ip|ipv6 ospf name-lookup") ||
+		!s.nexus && w.Like("ipv6 router ospf|eigrp|rip", "ipv6 nd raguard|inspection policy")
 }
 
-func isExit(w words) bool { return w.like("ex/it $") }
+func isExit(w conftree.Words) bool { return w.Like("ex/it $") }
 
 // isCloser reports whether a line ends an inner mode, and is printed.
-func isCloser(w words) bool {
-	return w.like("exit-address-family|exit-peer-policy|exit-peer-session|exit-af-interface|exit-af-topology|exit-vrf|exit-vrrp|quit $")
+func isCloser(w conftree.Words) bool {
+	return w.Like("exit-address-family|exit-peer-policy|exit-peer-session|exit-af-interface|exit-af-topology|exit-vrf|exit-vrrp|quit $")
 }
 
 // modes follows a text through the config modes. A device ignores indentation,
@@ -109,9 +111,9 @@ type mode struct {
 // isGuess reports whether nothing shows that the line has opened a mode at all.
 func (m mode) isGuess() bool { return m.opener == "" && !m.indented }
 
-func find(kinds []kind, w words) (kind, bool) {
+func find(kinds []kind, w conftree.Words) (kind, bool) {
 	for _, k := range kinds {
-		if w.like(k.opener) {
+		if w.Like(k.opener) {
 			return k, true
 		}
 	}
@@ -119,11 +121,11 @@ func find(kinds []kind, w words) (kind, bool) {
 }
 
 // enter takes a line, and returns the depth at which it acts.
-func (m *modes) enter(w words, indent int) int {
+func (m *modes) enter(w conftree.Words, indent int) int {
 	if m.kinds == nil {
 		m.kinds = m.topKinds()
 	}
-	for len(m.open) > 0 && !m.holds(w.affirmed(), indent) {
+	for len(m.open) > 0 && !m.holds(w.Affirmed(), indent) {
 		m.open = m.open[:len(m.open)-1]
 	}
 	depth, within := len(m.open), kind{inner: m.kinds, open: true}
@@ -132,24 +134,24 @@ func (m *modes) enter(w words, indent int) int {
 		within, last.indented = last.kind, last.indented || indent > last.indent
 	}
 	k, known := find(within.inner, w)
-	if w.like("ip access-list resequence|logging|log-update|persistent|match-local-traffic") {
+	if w.Like("ip access-list resequence|logging|log-update|persistent|match-local-traffic") {
 		return depth
 	}
-	if known || within.open && !w.like("no|default") && !isGlobal(w) && !w.like(within.own...) {
+	if known || within.open && !w.Like("no|default") && !isGlobal(w) && !w.Like(within.own...) {
 		m.open = append(m.open, mode{kind: k, indent: indent})
 	}
 	return depth
 }
 
 // holds reports whether a line acts in the innermost mode.
-func (m *modes) holds(w words, indent int) bool {
+func (m *modes) holds(w conftree.Words, indent int) bool {
 	if m.mimicsPortSetting(w) {
 		return false
 	}
 	depth := len(m.open)
 	last := m.open[depth-1]
 	_, isInner := find(last.inner, w)
-	if (isInner || w.like(last.own...)) && (indent > last.indent || depth == 1 || !last.indented && indent == last.indent) {
+	if (isInner || w.Like(last.own...)) && (indent > last.indent || depth == 1 || !last.indented && indent == last.indent) {
 		return true
 	}
 	if indent <= last.indent || isGlobal(w) {
@@ -161,12 +163,12 @@ func (m *modes) holds(w words, indent int) bool {
 }
 
 // leave takes a line that ends a mode, and reports whether there was one to end.
-func (m *modes) leave(w words) bool {
+func (m *modes) leave(w conftree.Words) bool {
 	for len(m.open) > 0 && m.open[len(m.open)-1].isGuess() {
 		m.open = m.open[:len(m.open)-1]
 	}
 	switch {
-	case len(m.open) == 0, w.like("quit") && len(m.open) == 1:
+	case len(m.open) == 0, w.Like("quit") && len(m.open) == 1:
 		return false
 	case isExit(w) || len(m.open) > 1: // a closer after an empty mode that we do not know has nothing left to end
 		m.open = m.open[:len(m.open)-1]

@@ -6,15 +6,16 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/readout"
+	"goproxy/netconfig/conftree"
 )
 
 // Secrets goes by the keywords before a secret, wherever in the line they stand.
 // It would rather hide a harmless word than show a key.
 func (Syntax) Secrets(line string) (secrets []drivers.Span) {
-	w := keywords(line)
-	if w.affirmed().like("description|remark", "# remark", "neighbor * description", "key chain",
+	w := conftree.Keywords(line)
+	if w.Affirmed().Like("description|remark", "# remark", "neighbor * description", "key chain",
 		"password strength-check|secure-mode|encryption|prompt", "username * passphrase", "ntp server|peer|trusted-key") ||
-		w.like("key # $") && len(w[1]) < 4 { // the number of a key in a chain
+		w.Like("key # $") && len(w[1]) < 4 { // the number of a key in a chain
 		return nil
 	}
 	spans := make([]drivers.Span, 0, len(w))
@@ -23,8 +24,8 @@ func (Syntax) Secrets(line string) (secrets []drivers.Span) {
 		if i > 0 {
 			rest = line[spans[i-1].End:]
 		}
-		start := len(line) - len(skipWords(rest, 0))
-		word := strings.TrimSpace(line[start : len(line)-len(skipWords(rest, 1))])
+		start := len(line) - len(conftree.SkipWords(rest, 0))
+		word := strings.TrimSpace(line[start : len(line)-len(conftree.SkipWords(rest, 1))])
 		spans = append(spans, drivers.Span{Start: start, End: start + len(word)})
 	}
 	for i := 0; i < len(w); i++ {
@@ -44,8 +45,8 @@ func (Syntax) Secrets(line string) (secrets []drivers.Span) {
 func (s Syntax) Redact(report string) string { return readout.Sanitize(report, s.Secrets) }
 
 // secretAt tells which words are a secret on account of word i, or -1.
-func secretAt(w words, i int) (first, last int) {
-	command, here := w.affirmed(), w[i:]
+func secretAt(w conftree.Words, i int) (first, last int) {
+	command, here := w.Affirmed(), w[i:]
 	if len(w[i]) > 3 && w[i][0] == '$' && strings.Count(w[i], "$") > 2 { // as crypt(3) writes it
 		return i, i
 	}
@@ -55,34 +56,34 @@ func secretAt(w words, i int) (first, last int) {
 		}
 		return -1, -1
 	}
-	if n := here.match("ntp authentication-key # *", "snmp mib community-map"); n > 0 {
+	if n := here.Match("ntp authentication-key # *", "snmp mib community-map"); n > 0 {
 		return i + n, i + n
 	}
-	if command.like("rmon event") && here.like("trap *") {
+	if command.Like("rmon event") && here.Like("trap *") {
 		return i + 1, i + 1
 	}
-	n := here.match(
+	n := here.Match(
 		"secret|password level #", "message-digest-key|authentication-key # md5|sha1|hmac-sha1|hmac-sha2-256|cmac-aes-128",
 		"authentication md5 key-string", "authentication text", "pre-shared-key local|remote", "key config-key password-encrypt",
 		"ipsec spi # md5|sha1|esp", "wpa-psk|set-key ascii|hex", "sap pmk",
 		"sec/ret|pass/word|area-password|domain-password|key-string|key-octet-string|authentication-key|pre-shared-key|server-key|"+
 			"hex-key|passphrase|key",
 	)
-	if n == 0 && command.like("standby|vrrp|glbp|authentication", "ip nhrp") && here.like("authentication * $") && w[i+1] != "open" {
+	if n == 0 && command.Like("standby|vrrp|glbp|authentication", "ip nhrp") && here.Like("authentication * $") && w[i+1] != "open" {
 		n = 1
 	}
-	if n == 0 || here.like("key chain|generate|zeroize", "key rsa|dsa|ecdsa") {
+	if n == 0 || here.Like("key chain|generate|zeroize", "key rsa|dsa|ecdsa") {
 		return -1, -1
 	}
 	first = i + n
-	if w[first:].like("3|4|5|6|7|8|9 *") && !here.like("ipsec") {
+	if w[first:].Like("3|4|5|6|7|8|9 *") && !here.Like("ipsec") {
 		return first + 1, first + 1
 	}
-	if w[first:].like("0 *") {
+	if w[first:].Like("0 *") {
 		first++
 	}
 	// Cleartext may have spaces, so it goes on up to the next option.
-	for last = first; last+1 < len(w) && !w[last+1:].like("role|address|hostname|expire|timeout|port|auth-port|authentication"); {
+	for last = first; last+1 < len(w) && !w[last+1:].Like("role|address|hostname|expire|timeout|port|auth-port|authentication"); {
 		last++
 	}
 	return first, last
@@ -91,30 +92,32 @@ func secretAt(w words, i int) (first, last int) {
 // maxLeadIn is how many words of a device's message may stand before the line that it quotes.
 const maxLeadIn = 12
 
-func isSNMP(word string) bool { return words{strings.TrimLeft(word, "'\"`")}.like("snmp-s/erver") }
+func isSNMP(word string) bool {
+	return conftree.Words{strings.TrimLeft(word, "'\"`")}.Like("snmp-s/erver")
+}
 
 // snmpSecretAt is secretAt for words that start with snmp-server.
-func snmpSecretAt(w words, i int) int {
+func snmpSecretAt(w conftree.Words, i int) int {
 	here := w[i:]
-	if n := here.match("auth sha-2 #", "auth md5|sha|sha-224|sha-256|sha-384|sha-512", "priv aes 128|192|256", "priv aes-128|des|3des"); n > 0 {
+	if n := here.Match("auth sha-2 #", "auth md5|sha|sha-224|sha-256|sha-384|sha-512", "priv aes 128|192|256", "priv aes-128|des|3des"); n > 0 {
 		return i + n
 	}
 	switch {
-	case here.like("priv *") && w.like("* user"):
+	case here.Like("priv *") && w.Like("* user"):
 		return i + 1
 	case i > 0: // the rest go by the start of the line
-	case w.like("* com/munity 0|6|7 *") && !w.like("* * * ro|rw|group|view|use-acl|use-ipv4acl"), w.like("* mib community-map"):
+	case w.Like("* com/munity 0|6|7 *") && !w.Like("* * * ro|rw|group|view|use-acl|use-ipv4acl"), w.Like("* mib community-map"):
 		return 3
-	case w.like("* com/munity"):
+	case w.Like("* com/munity"):
 		return 2
-	case w.like("* host *"):
+	case w.Like("* host *"):
 		// The community is the first word that is not an option. Version 3 has a user there.
 		at := 3
 		for n := 1; n > 0; at += n {
-			if w[at:].like("version 3", "use-vrf|filter-vrf|source-interface") {
+			if w[at:].Like("version 3", "use-vrf|filter-vrf|source-interface") {
 				return -1
 			}
-			n = w[at:].match("vrf|version *", "traps|informs")
+			n = w[at:].Match("vrf|version *", "traps|informs")
 		}
 		return at
 	}

@@ -7,26 +7,25 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-)
 
-// maxRange is the most that one line is taken to name: every VLAN.
-const maxRange = 4096
+	"goproxy/netconfig/conftree"
+)
 
 // expand writes out the keywords of the first pattern that fits a line.
 func expand(line string, patterns ...string) string {
-	w := keywords(line)
+	w := conftree.Keywords(line)
 	for _, pattern := range patterns {
-		n := w.cover(pattern)
+		n := w.Match(pattern)
 		if n == 0 {
 			continue
 		}
 		head := strings.Fields(line)[:n]
 		for i, part := range strings.Fields(pattern)[:n] {
-			if choice := choose(part, w[i]); choice != "*" && choice != "#" {
+			if choice := conftree.Choose(part, w[i]); choice != "*" && choice != "#" {
 				head[i] = strings.Replace(choice, "/", "", 1)
 			}
 		}
-		return strings.TrimSpace(strings.Join(head, " ") + " " + skipWords(line, n))
+		return strings.TrimSpace(strings.Join(head, " ") + " " + conftree.SkipWords(line, n))
 	}
 	return line
 }
@@ -39,34 +38,34 @@ func (s Syntax) spell(line string) string {
 		"span/ning-tree portf/ast|bpdug/uard", "channel-g/roup # mo/de act/ive|pas/sive|on", "nei/ghbor * remote/-as|desc/ription", "nei/ghbor",
 		"net/work", "redist/ribute", "line con/sole|vty", "logg/ing buff/ered|sync/hronous", "trans/port in/put|out/put", "vlan", "name", bannerPattern,
 	)
-	w := keywords(line)
-	if w.like("description|remark", "# remark", "neighbor * description", "snmp-server location|contact", "access-list # remark") {
+	w := conftree.Keywords(line)
+	if w.Like("description|remark", "# remark", "neighbor * description", "snmp-server location|contact", "access-list # remark") {
 		return line
 	}
 	f := strings.Fields(line)
 	switch {
-	case w.like("route-map * $"):
+	case w.Like("route-map * $"):
 		f = append(f, "permit", "10")
-	case w.like("route-map * permit|deny $"):
+	case w.Like("route-map * permit|deny $"):
 		f = append(f, "10")
-	case w.like("ipv6 address *") && isAddress(w[2]) && s.nexus:
+	case w.Like("ipv6 address *") && isAddress(w[2]) && s.nexus:
 		f[2] = w[2]
-	case s.nexus && w.like("ip address|route * *"):
+	case s.nexus && w.Like("ip address|route * *"):
 		if prefix, ok := withMask(f[2], f[3]); ok {
 			f = slices.Replace(f, 2, 4, prefix)
 		}
-	case s.nexus && w.like("snmp-server community * ro $"):
+	case s.nexus && w.Like("snmp-server community * ro $"):
 		f = append(f[:3], "group", "network-operator")
-	case s.nexus && w.like("snmp-server community * rw $"):
+	case s.nexus && w.Like("snmp-server community * rw $"):
 		f = append(f[:3], "group", "network-admin")
 	case s.nexus:
-	case w.like("snmp-server community * ro|rw"):
+	case w.Like("snmp-server community * ro|rw"):
 		f[3] = strings.ToUpper(f[3])
-	case w.like("snmp-server community * $"):
+	case w.Like("snmp-server community * $"):
 		f = append(f, "RO")
-	case w.like("logging * $") && isAddress(w[1]):
+	case w.Like("logging * $") && isAddress(w[1]):
 		f = slices.Insert(f, 1, "host")
-	case w.like("line console"):
+	case w.Like("line console"):
 		f[1] = "con"
 	}
 	return strings.Join(f, " ")
@@ -97,15 +96,15 @@ func plain(line string) string {
 func (s Syntax) members(line string) []string {
 	verb, rest := cutVerb(line)
 	var names []string
-	switch w := keywords(rest); {
-	case w.like("vlan *"):
-		numbers, _ := parseRange(skipWords(rest, 1))
+	switch w := conftree.Keywords(rest); {
+	case w.Like("vlan *"):
+		numbers, _ := conftree.ParseRange(conftree.SkipWords(rest, 1))
 		for _, number := range numbers {
 			names = append(names, "vlan "+strconv.Itoa(number))
 		}
-	case w.like("int/erface range *"):
+	case w.Like("int/erface range *"):
 		names = s.interfaces(strings.Join(w[2:], ""))
-	case w.like("int/erface *") && !w.like("* * point-to-point|multipoint|type|module"):
+	case w.Like("int/erface *") && !w.Like("* * point-to-point|multipoint|type|module"):
 		names = s.interfaces(strings.Join(w[1:], ""))
 	}
 	if names == nil {
@@ -126,8 +125,8 @@ func (s Syntax) interfaces(list string) (lines []string) {
 		}
 		last := max(digit, strings.LastIndexAny(item, "/.:")+1)
 		name := s.interfaceType(item[:digit])
-		numbers, ok := parseRange(item[last:])
-		if !ok || name == "" || strings.Contains(item[digit:last], "-") || len(lines)+len(numbers) > maxRange {
+		numbers, ok := conftree.ParseRange(item[last:])
+		if !ok || name == "" || strings.Contains(item[digit:last], "-") || len(lines)+len(numbers) > conftree.MaxRange {
 			return nil
 		}
 		for _, number := range numbers {
@@ -151,27 +150,7 @@ func (s Syntax) interfaceType(short string) string {
 	return ""
 }
 
-// parseRange returns the numbers of a list such as "1,5-7", in order.
-func parseRange(list string) (numbers []int, ok bool) {
-	for item := range strings.SplitSeq(strings.ReplaceAll(list, " ", ""), ",") {
-		from, to, isRange := strings.Cut(item, "-")
-		if !isRange {
-			to = from
-		}
-		low, lowErr := strconv.ParseUint(from, 10, 31)
-		high, highErr := strconv.ParseUint(to, 10, 31)
-		if lowErr != nil || highErr != nil || high < low || int(high-low) >= maxRange-len(numbers) {
-			return nil, false
-		}
-		for number := low; number <= high; number++ {
-			numbers = append(numbers, int(number))
-		}
-	}
-	slices.Sort(numbers)
-	return slices.Compact(numbers), true
-}
-
-// formatRange is the reverse of parseRange.
+// formatRange is the reverse of [conftree.ParseRange].
 func (s Syntax) formatRange(numbers []int) string {
 	var items []string
 	for len(numbers) > 0 {
@@ -191,8 +170,8 @@ func (s Syntax) formatRange(numbers []int) string {
 }
 
 func cutVerb(text string) (verb, line string) {
-	if w := keywords(text); w.like("no|default *") {
-		return w[0], skipWords(text, 1)
+	if w := conftree.Keywords(text); w.Like("no|default *") {
+		return w[0], conftree.SkipWords(text, 1)
 	}
 	return "", text
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
 // Split gives a banner as one command, with its text as the body and without
@@ -38,9 +39,9 @@ func (p *splitter) read() error {
 	if line := command.Text; line == "" || line[0] == '!' || line[0] == '#' || isHeader(line) {
 		return nil
 	}
-	w := keywords(command.Text)
+	w := conftree.Keywords(command.Text)
 	switch {
-	case w.like("end $"):
+	case w.Like("end $"):
 		p.ending = &command
 		return nil
 	case p.ending != nil:
@@ -111,4 +112,9 @@ func (s Syntax) checkCharacters(line string, number int) error {
 
 func refuse(line int, format string, args ...any) error {
 	return &drivers.TextError{Line: line, Reason: fmt.Sprintf(format, args...)}
+}
+
+// isKey reports whether a terminal may take a character for a key or the end of a line.
+func isKey(r rune) bool {
+	return r != '\t' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp)
 }

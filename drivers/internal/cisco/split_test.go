@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
 func split(t *testing.T, s Syntax, text string) []drivers.Command {
@@ -128,8 +129,8 @@ func FuzzSplit(f *testing.F) {
 		}
 		depth := -1
 		for _, c := range commands {
-			w := keywords(c.Text)
-			if strings.ContainsFunc(c.Text, isKey) || w.like("end|do|reload") || c.Depth > depth+1 || nexus && strings.Contains(c.Text, ";") {
+			w := conftree.Keywords(c.Text)
+			if strings.ContainsFunc(c.Text, isKey) || w.Like("end|do|reload") || c.Depth > depth+1 || nexus && strings.Contains(c.Text, ";") {
 				t.Errorf("let through %+v", c)
 			}
 			depth = c.Depth

@@ -1,4 +1,4 @@
-package estimate
+package conftree
 
 import (
 	"slices"
@@ -26,35 +26,55 @@ func (s *Section) print(text *strings.Builder, prefix string) {
 	}
 }
 
-// Diff returns the lines that only one of two configs has, marked with - or +,
-// under the lines of their sections. The order of lines is no difference,
-// except in a sequence: one that was reordered is shown whole.
-func Diff(before, after *Config) string {
-	return strings.TrimSpace(changes(before.Top, after.Top, ""))
+// Change is a line that only one of two configs has, with the lines under it.
+type Change struct {
+	*Section
+	Added bool
 }
 
-func changes(before, after *Section, indent string) string {
-	var text strings.Builder
+// Changes compares two sections. The order of lines is no difference, except in
+// a sequence: one that was reordered counts as removed and added whole.
+func Changes(before, after *Section) (changes []Change) {
 	moved := reordered(before, after)
 	for old := range before.All() {
 		if after.byKey[old.key] == nil || moved[old.config.syntax.Sequence(old)] {
-			old.print(&text, "-"+indent)
+			changes = append(changes, Change{old, false})
 		}
 	}
 	for now := range after.All() {
 		switch old := before.byKey[now.key]; {
 		case old == nil || moved[now.config.syntax.Sequence(now)]:
-			now.print(&text, "+"+indent)
+			changes = append(changes, Change{now, true})
 		case old.Line != now.Line || old.body != now.body:
-			old.print(&text, "-"+indent)
-			now.print(&text, "+"+indent)
+			changes = append(changes, Change{old, false}, Change{now, true})
 		default:
-			if below := changes(old, now, indent+now.config.syntax.Indentation()); below != "" {
-				text.WriteString(indent + now.Line + "\n" + below)
-			}
+			changes = append(changes, Changes(old, now)...)
 		}
 	}
-	return text.String()
+	return changes
+}
+
+// Diff prints the [Changes] between two configs, marked with - or +, under the lines of their sections.
+func Diff(before, after *Config) string {
+	var (
+		text    strings.Builder
+		printed []*Section // the path of the last change
+	)
+	for _, change := range Changes(before.Top, after.Top) {
+		path, indent, isOpen := change.Parent.Path(), "", true
+		for i, parent := range path {
+			if isOpen = isOpen && i < len(printed) && printed[i].key == parent.key; !isOpen {
+				text.WriteString(indent + parent.Line + "\n")
+			}
+			indent += after.syntax.Indentation()
+		}
+		if printed = path; change.Added {
+			change.print(&text, "+"+indent)
+		} else {
+			change.print(&text, "-"+indent)
+		}
+	}
+	return strings.TrimSpace(text.String())
 }
 
 // reordered returns the sequences whose common lines stand in another order.

@@ -1,16 +1,14 @@
-// Package estimate works out diffs for a device that gives none.
+// Package conftree reads indented config, as EOS, IOS and NX-OS print it.
 //
 // It holds a config as sections of lines, merges commands into it as a
-// platform's [Syntax] says they act, and compares two configs section by
-// section. Only the device has the whole grammar, so a merge is an estimate.
-package estimate
+// platform's [Syntax] says they act, compares two configs section by section,
+// and matches lines against patterns of [Words]. Only the device has the whole
+// grammar, so a merge is an estimate.
+package conftree
 
 import (
-	"iter"
 	"strconv"
 	"strings"
-
-	"goproxy/drivers"
 )
 
 // Syntax is what a platform knows of how its commands act.
@@ -23,10 +21,23 @@ type Syntax interface {
 	// Key returns what a line sets. It takes the place of a line with the same key.
 	Key(line string) string
 	// Depth tells how many modes deep a command acts, after one that acted at the given depth.
-	Depth(command drivers.Command, previous int) int
+	Depth(command Command, previous int) int
 	// Apply carries out a command in a section. It returns the section that the
 	// command may have opened, or nil.
-	Apply(section *Section, command drivers.Command) *Section
+	Apply(section *Section, command Command) *Section
+}
+
+// Command is one config command.
+type Command struct {
+	Text string
+	// Body is the multi-line input that follows the command, if HasBody is set.
+	Body    string
+	HasBody bool
+	// Line is where the command stands in its text, from 1, or -1 if that is not known.
+	// It is 0 for an exec command, which comes from no text.
+	Line int
+	// Depth is how many modes deep the text seems to put it.
+	Depth int
 }
 
 // Config is a device's config.
@@ -96,7 +107,7 @@ func Parse(text string, syntax Syntax) *Config {
 }
 
 // Merge carries out commands, from the top level.
-func (c *Config) Merge(commands []drivers.Command) {
+func (c *Config) Merge(commands []Command) {
 	open, depth := [][]*Section{{c.Top}}, 0
 	for _, command := range commands {
 		depth = min(c.syntax.Depth(command, depth), len(open)-1)
@@ -127,31 +138,6 @@ func (s *Section) spell(line string) []string {
 		return s.config.syntax.Spell(line)
 	}
 	return []string{line}
-}
-
-// All yields the lines of the section.
-func (s *Section) All() iter.Seq[*Section] {
-	return func(yield func(*Section) bool) {
-		for _, child := range s.children {
-			if s.byKey[child.key] == child && !yield(child) {
-				return
-			}
-		}
-	}
-}
-
-// Find returns the line that sets the same thing as the given one, or nil.
-func (s *Section) Find(line string) *Section { return s.byKey[s.config.syntax.Key(line)] }
-
-// Has reports whether the section has exactly this line.
-func (s *Section) Has(line string) bool {
-	found := s.Find(line)
-	return found != nil && found.Line == line
-}
-
-// Prints is Has, also for a line that the device prints beside a rival.
-func (s *Section) Prints(line string) bool {
-	return s.Has(line) || s.byKey[s.config.syntax.Key(line)+"\n"+line] != nil
 }
 
 // Doubt records that a command may act, though the estimate does not know how.

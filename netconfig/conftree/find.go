@@ -1,0 +1,81 @@
+package conftree
+
+import (
+	"iter"
+	"strings"
+)
+
+// All yields the lines of the section. Like the other methods in this file, it takes nil for an empty section.
+func (s *Section) All() iter.Seq[*Section] {
+	return func(yield func(*Section) bool) {
+		if s == nil {
+			return
+		}
+		for _, child := range s.children {
+			if s.byKey[child.key] == child && !yield(child) {
+				return
+			}
+		}
+	}
+}
+
+// Walk returns the lines of the section at every depth, each before those under it.
+func (s *Section) Walk() (lines []*Section) {
+	for child := range s.All() {
+		lines = append(append(lines, child), child.Walk()...)
+	}
+	return lines
+}
+
+// Path returns the sections that the line is in, from the outermost, and then the line.
+func (s *Section) Path() []*Section {
+	if s == nil || s.Parent == nil {
+		return nil
+	}
+	return append(s.Parent.Path(), s)
+}
+
+// After yields the section's lines that start with prefix: the rest of each, and the line.
+func (s *Section) After(prefix string) iter.Seq2[string, *Section] {
+	return func(yield func(string, *Section) bool) {
+		for child := range s.All() {
+			if rest, ok := strings.CutPrefix(child.Line, prefix); ok && !yield(rest, child) {
+				return
+			}
+		}
+	}
+}
+
+// Value returns the rest of the first line that starts with prefix, or "".
+func (s *Section) Value(prefix string) string {
+	for rest := range s.After(prefix) {
+		return rest
+	}
+	return ""
+}
+
+// Find returns the line that sets the same thing as the given one, or nil.
+func (s *Section) Find(line string) *Section {
+	if s == nil {
+		return nil
+	}
+	return s.byKey[s.config.syntax.Key(line)]
+}
+
+// Child returns exactly this line, or nil.
+func (s *Section) Child(line string) *Section {
+	found := s.Find(line)
+	if found == nil || found.Line == line {
+		return found
+	}
+	return s.byKey[found.key+"\n"+line]
+}
+
+// Has reports whether this line is the one that [Section.Find] returns.
+func (s *Section) Has(line string) bool {
+	found := s.Find(line)
+	return found != nil && found.Line == line
+}
+
+// Prints is Has, also for a line that the device prints beside a rival.
+func (s *Section) Prints(line string) bool { return s.Child(line) != nil }

@@ -1,0 +1,125 @@
+package conftree
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Words are a command's words in lower case, as the CLI ignores the case of keywords.
+type Words []string
+
+// Keywords returns the words of a line.
+func Keywords(line string) Words { return strings.Fields(strings.ToLower(line)) }
+
+// Is reports whether the words are exactly these, of which "*" stands for any.
+func (w Words) Is(words ...string) bool { return len(w) == len(words) && w.Starts(words...) }
+
+// Starts reports whether the words begin with these. It is quicker than a pattern.
+func (w Words) Starts(words ...string) bool {
+	if len(w) < len(words) {
+		return false
+	}
+	for i, word := range words {
+		if word != "*" && w[i] != word {
+			return false
+		}
+	}
+	return true
+}
+
+// At returns the word at index i, or "" past the end.
+func (w Words) At(i int) string {
+	if i < len(w) {
+		return w[i]
+	}
+	return ""
+}
+
+// Match returns how many words the first pattern that fits covers, or 0.
+//
+// A pattern fits the start of a command. In it, * is any word, # a number, a|b
+// either word, desc/ription anything from desc to description, and $ the end.
+func (w Words) Match(patterns ...string) int {
+	for _, pattern := range patterns {
+		if n := w.cover(pattern); n > 0 {
+			return n
+		}
+	}
+	return 0
+}
+
+// Like reports whether any of the patterns fits.
+func (w Words) Like(patterns ...string) bool { return w.Match(patterns...) > 0 }
+
+func (w Words) cover(pattern string) (n int) {
+	for part := range strings.SplitSeq(pattern, " ") {
+		if part == "$" && n == len(w) {
+			break
+		}
+		if n == len(w) || part == "$" || Choose(part, w[n]) == "" {
+			return 0
+		}
+		n++
+	}
+	return n
+}
+
+// Choose returns the choice that a word fits in one part of a pattern, or "".
+func Choose(part, word string) string {
+	for choice := range strings.SplitSeq(part, "|") {
+		least, more, _ := strings.Cut(choice, "/")
+		tail, starts := strings.CutPrefix(word, least)
+		if choice == "*" || choice == "#" && IsNumber(word) || starts && strings.HasPrefix(more, tail) {
+			return choice
+		}
+	}
+	return ""
+}
+
+// Affirmed returns the words without a leading "no" or "default".
+func (w Words) Affirmed() Words {
+	if w.Like("no|default *") {
+		return w[1:]
+	}
+	return w
+}
+
+// IsNumber reports whether a word has only digits.
+func IsNumber(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
+
+// SkipWords returns what follows the first n words of a line.
+func SkipWords(line string, n int) string {
+	for range n {
+		line = strings.TrimLeftFunc(line, unicode.IsSpace)
+		line = strings.TrimLeftFunc(line, func(r rune) bool { return !unicode.IsSpace(r) })
+	}
+	return strings.TrimLeftFunc(line, unicode.IsSpace)
+}
+
+// Abbreviates reports whether word is keyword, or the start of it.
+func Abbreviates(word, keyword string) bool { return word != "" && strings.HasPrefix(keyword, word) }
+
+// MaxRange is the most numbers that a range may stand for: every VLAN.
+const MaxRange = 4096
+
+// ParseRange returns the numbers of a list such as "1,5-7", in order.
+func ParseRange(list string) (numbers []int, ok bool) {
+	for item := range strings.SplitSeq(strings.ReplaceAll(list, " ", ""), ",") {
+		from, to, isRange := strings.Cut(item, "-")
+		if !isRange {
+			to = from
+		}
+		low, lowErr := strconv.ParseUint(from, 10, 31)
+		high, highErr := strconv.ParseUint(to, 10, 31)
+		if lowErr != nil || highErr != nil || high < low || int(high-low) >= MaxRange-len(numbers) {
+			return nil, false
+		}
+		for number := low; number <= high; number++ {
+			numbers = append(numbers, int(number))
+		}
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers), true
+}
