@@ -79,8 +79,15 @@ type Timer interface {
 // Restorer is offered by a [Conn] whose device keeps checkpoints.
 // Only such a Conn is given a [Commit] with a Checkpoint.
 type Restorer interface {
+	CheckpointReader
 	// Restore makes a checkpoint the running config, and saves it.
 	Restore(ctx context.Context, checkpoint string) (Receipt, error)
+}
+
+// CheckpointReader is the part of a [Restorer] or an [Editor] that a dry run of a rollback needs.
+type CheckpointReader interface {
+	// ReadCheckpoint returns a checkpoint as the device would print that config.
+	ReadCheckpoint(ctx context.Context, name string) (string, error)
 }
 
 // Access is what a [Conn] needs a device's config to keep.
@@ -163,12 +170,16 @@ type Candidate struct {
 	Texts [][]Command
 	// Replace starts from an empty config rather than from the running one.
 	Replace bool
+	// DiffAfter lists in order the indexes of the Texts after which [Stager.Preview] reads a further diff.
+	DiffAfter []int
 }
 
 // Preview is what a candidate would do to a device.
 type Preview struct {
 	// Diff is the device's own, in NAPALM's form. Empty means no change.
 	Diff string
+	// Diffs are those that [Candidate.DiffAfter] asks for. Each is against the running config.
+	Diffs []string
 	// Disturbed is set if the running config was seen to change meanwhile, so
 	// that the diff may show the undoing of someone else's lines.
 	Disturbed bool

@@ -11,10 +11,9 @@ import (
 // Its driver's [Syntax] must be an [Estimator].
 type Editor interface {
 	Operator
+	CheckpointReader
 	// Checkpoint keeps the running config under a name, in place of any that had it.
 	Checkpoint(ctx context.Context, name string) error
-	// ReadCheckpoint returns one, as a config that [Estimator.Diff] can compare.
-	ReadCheckpoint(ctx context.Context, name string) (string, error)
 	// Undo makes a checkpoint the running config. It does not save.
 	Undo(ctx context.Context, name string) error
 	// Edit makes a change, and does not save. It stops at a line that the device

@@ -39,6 +39,14 @@ func (c sessionConn) Restore(ctx context.Context, checkpoint string) (drivers.Re
 	return c.change(ctx, "configure checkpoint restore "+checkpoint, saveConfig)
 }
 
+func (c sessionConn) ReadCheckpoint(ctx context.Context, checkpoint string) (string, error) {
+	outputs, err := c.run(ctx, drivers.Text, "more checkpoint:"+checkpoint)
+	if err != nil {
+		return "", err
+	}
+	return outputs[0], nil
+}
+
 func (c sessionConn) Save(ctx context.Context) error {
 	_, err := c.run(ctx, drivers.Text, saveConfig)
 	return err

@@ -37,11 +37,15 @@ func (c sessionConn) Preview(ctx context.Context, candidate drivers.Candidate, w
 	if err != nil {
 		return drivers.Preview{}, err
 	}
+	diffs := first[len(digest):]
+	for i, diff := range diffs {
+		diffs[i] = trimDiff(diff)
+	}
 	preview := drivers.Preview{Diff: trimDiff(last[0])}
 	if digest != nil {
 		preview = witnessed(first[0], last[0], last[len(last)-1])
 	}
-	if withConfigs {
+	if preview.Diffs = diffs; withConfigs {
 		preview.Configs, err = configsOf(last[1:])
 	}
 	return preview, err
@@ -77,6 +81,7 @@ func witnessed(before, diff, after string) drivers.Preview {
 }
 
 // load fills a session between two runs of exec commands, and returns their outputs.
+// The diffs that the candidate asks for follow those of the first run.
 func (c sessionConn) load(ctx context.Context, before []string, candidate drivers.Candidate, after []string) (first, last []string, err error) {
 	enter := plain("configure session " + candidate.Session)
 	commands := append(plain(before...), enter...)
@@ -85,17 +90,28 @@ func (c sessionConn) load(ctx context.Context, before []string, candidate driver
 	}
 	// Some modes, such as an ACL's, take effect only when they are left.
 	leave := plain("end")
+	var diffAt []int
 	for i, text := range candidate.Texts {
 		if i > 0 {
-			commands = append(append(commands, leave...), enter...)
+			commands = append(commands, enter...)
 		}
-		commands = append(commands, text...)
+		commands = append(append(commands, text...), leave...)
+		if slices.Contains(candidate.DiffAfter, i) {
+			diffAt, commands = append(diffAt, len(commands)), append(commands, plain(showDiff(candidate.Session))...)
+		}
 	}
-	outputs, err := c.cli.Run(ctx, slices.Concat(commands, leave, plain(after...)), drivers.Text)
+	if len(candidate.Texts) == 0 {
+		commands = append(commands, leave...)
+	}
+	outputs, err := c.cli.Run(ctx, append(commands, plain(after...)...), drivers.Text)
 	if err != nil {
 		return nil, nil, err
 	}
-	return outputs[:len(before)], outputs[len(outputs)-len(after):], nil
+	first = slices.Clone(outputs[:len(before)])
+	for _, at := range diffAt {
+		first = append(first, outputs[at])
+	}
+	return first, outputs[len(outputs)-len(after):], nil
 }
 
 func (c sessionConn) Configs(ctx context.Context, session string) (drivers.Configs, error) {

@@ -10,6 +10,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/netconf"
+	"goproxy/drivers/junos/internal/show"
 )
 
 func (c *conn) Commit(ctx context.Context, commit drivers.Commit) (receipt drivers.Receipt, err error) {
@@ -121,6 +122,17 @@ func (c *conn) Restore(ctx context.Context, checkpoint string) (receipt drivers.
 		return nil
 	})
 	return receipt, err
+}
+
+func (c *conn) ReadCheckpoint(ctx context.Context, checkpoint string) (config string, err error) {
+	err = c.withLock(ctx, func(locked candidate) (err error) {
+		defer locked.release(ctx)
+		if err = locked.loadCheckpoint(ctx, checkpoint); err == nil {
+			config, err = locked.read(ctx, show.Candidate)
+		}
+		return err
+	})
+	return config, err
 }
 
 // loadCheckpoint loads the config from before the last commit that names a checkpoint.

@@ -14,9 +14,9 @@ import (
 	"goproxy/drivers/junos/internal/show"
 )
 
-// load puts a change into the candidate. A refusal names the line.
-func (c candidate) load(ctx context.Context, change drivers.Candidate) error {
-	at, err := c.loadTexts(ctx, change.Texts, change.Replace)
+// load puts one text of a change into the candidate. A refusal names the line.
+func (c candidate) load(ctx context.Context, change drivers.Candidate, at int) error {
+	err := c.loadTexts(ctx, change.Texts[at:at+1], change.Replace && at == 0)
 	refusal, refused := errors.AsType[*netconf.Refusal](err)
 	if !refused {
 		return err
@@ -31,17 +31,17 @@ func (c candidate) load(ctx context.Context, change drivers.Candidate) error {
 	return &drivers.Rejection{Command: culprit, Reason: fault.String()}
 }
 
-// loadTexts stops at a text that fails, and returns its index.
-func (c candidate) loadTexts(ctx context.Context, texts [][]drivers.Command, replace bool) (int, error) {
+// loadTexts stops at a text that fails.
+func (c candidate) loadTexts(ctx context.Context, texts [][]drivers.Command, replace bool) error {
 	for i, commands := range texts {
 		if len(commands) == 0 {
 			continue
 		}
 		if err := c.loadText(ctx, commands, replace && i == 0); err != nil {
-			return i, err
+			return err
 		}
 	}
-	return 0, nil
+	return nil
 }
 
 func (c candidate) loadText(ctx context.Context, commands []drivers.Command, replace bool) error {
@@ -110,7 +110,7 @@ func (c candidate) locate(ctx context.Context, texts [][]drivers.Command, replac
 	first := sort.Search(len(suspects), func(i int) bool {
 		err := c.rollback(ctx, 0)
 		if err == nil {
-			_, err = c.loadTexts(ctx, append(slices.Clip(earlier), commands[:suspects[i]+1]), replace)
+			err = c.loadTexts(ctx, append(slices.Clip(earlier), commands[:suspects[i]+1]), replace)
 		}
 		refusal, refused := errors.AsType[*netconf.Refusal](err)
 		answered = answered && (refused || err == nil)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"goproxy/drivers"
@@ -24,7 +25,7 @@ type staged struct {
 func (c *conn) Preview(ctx context.Context, change drivers.Candidate, withConfigs bool) (preview drivers.Preview, err error) {
 	err = c.withLock(ctx, func(locked candidate) (err error) {
 		defer locked.release(ctx)
-		if preview.Diff, err = locked.fill(ctx, change); err != nil {
+		if preview, err = locked.fill(ctx, change); err != nil {
 			return err
 		}
 		if withConfigs {
@@ -43,7 +44,9 @@ func (c *conn) Preview(ctx context.Context, change drivers.Candidate, withConfig
 func (c *conn) Stage(ctx context.Context, change drivers.Candidate) (diff, digest string, err error) {
 	err = c.withLock(ctx, func(locked candidate) (err error) {
 		if digest, err = locked.digest(ctx); err == nil {
-			diff, err = locked.fill(ctx, change)
+			var filled drivers.Preview
+			filled, err = locked.fill(ctx, change)
+			diff = filled.Diff
 		}
 		if err != nil {
 			locked.release(ctx)
@@ -112,11 +115,25 @@ func (c *conn) review(ctx context.Context, present *netconf.Session) error {
 	return nil
 }
 
-// fill loads a change, and returns its diff.
-func (c candidate) fill(ctx context.Context, change drivers.Candidate) (string, error) {
-	if err := c.load(ctx, change); err != nil {
-		return "", err
+// fill loads a change, and returns its diffs.
+func (c candidate) fill(ctx context.Context, change drivers.Candidate) (preview drivers.Preview, err error) {
+	for i := range change.Texts {
+		if err := c.load(ctx, change, i); err != nil {
+			return drivers.Preview{}, err
+		}
+		if slices.Contains(change.DiffAfter, i) {
+			diff, err := c.diff(ctx)
+			if err != nil {
+				return drivers.Preview{}, err
+			}
+			preview.Diffs = append(preview.Diffs, diff)
+		}
 	}
+	preview.Diff, err = c.diff(ctx)
+	return preview, err
+}
+
+func (c candidate) diff(ctx context.Context) (string, error) {
 	reply, err := c.Call(ctx, netconf.Tag("get-configuration").With("compare", "rollback").With("rollback", "0").With("format", "text"))
 	if err != nil {
 		return "", err
