@@ -10,6 +10,7 @@ import (
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/testbed"
+	"goproxy/internal/testkit"
 )
 
 func TestIdleGNMI(t *testing.T) {
@@ -22,9 +23,9 @@ func TestIdleGNMI(t *testing.T) {
 	for n := range sessions {
 		id := testbed.ID(n + 1)
 		sw, err := eos.New(eos.Options{Name: id, GNMI: true})
-		testbed.Must(t, err)
+		testkit.Must(t, err)
 		servers[id], err = lab.ServeGNMI(sw, secure)
-		testbed.Must(t, err)
+		testkit.Must(t, err)
 		t.Cleanup(func() { servers[id].Close() })
 		ports[id] = servers[id].Port()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/internal/testbed"
+	"goproxy/internal/testkit"
 )
 
 const (
@@ -100,14 +101,14 @@ func checkBrokenFailedFast(t *testing.T, s *testbed.Site) {
 	history := job.NewStore(filepath.Join(s.Dir, "state"), 0)
 	defer history.Close()
 	recorded, err := history.Jobs(t.Context(), job.Filter{})
-	testbed.Must(t, err)
+	testkit.Must(t, err)
 	if len(recorded) != 2 {
 		t.Errorf("the history has %d jobs, want 2", len(recorded))
 	}
 	var longest time.Duration
 	for _, record := range recorded {
 		runs, err := history.Runs(t.Context(), job.Filter{JID: record.JID, Devices: s.Broken})
-		testbed.Must(t, err)
+		testkit.Must(t, err)
 		if len(runs) != len(s.Broken) {
 			t.Errorf("the job %s has %d runs on broken devices, want %d", record.JID, len(runs), len(s.Broken))
 		}

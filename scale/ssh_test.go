@@ -10,6 +10,7 @@ import (
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/testbed"
+	"goproxy/internal/testkit"
 )
 
 func TestIdleSSH(t *testing.T) {
@@ -27,9 +28,9 @@ func TestIdleSSH(t *testing.T) {
 	)
 	for n := 1; n <= sessions; n++ {
 		sw, err := eos.New(eos.Options{Name: testbed.ID(n), Config: s.Read("factory.cfg")})
-		testbed.Must(t, err)
+		testkit.Must(t, err)
 		server, err := lab.ServeSSH(sw)
-		testbed.Must(t, err)
+		testkit.Must(t, err)
 		t.Cleanup(func() { server.Close() })
 		servers, ports[testbed.ID(n)] = append(servers, server), server.Port()
 	}

@@ -17,6 +17,7 @@ import (
 	"goproxy/drivers/eos"
 	"goproxy/internal/lab"
 	simulated "goproxy/internal/lab/eos"
+	"goproxy/internal/testkit"
 	"goproxy/netconfig"
 	"goproxy/value"
 )
@@ -99,10 +100,7 @@ func typedFrom(config string) (typed []string) {
 }
 
 func TestRecordedConfigsArriveIntact(t *testing.T) {
-	paths, _ := filepath.Glob("../../../shared/recordings/configs/*")
-	if len(paths) == 0 {
-		t.Skip("the recorded configs are not here")
-	}
+	paths := testkit.Recordings(t, "configs/*")
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			raw, err := os.ReadFile(path)

@@ -2,7 +2,6 @@ package ios
 
 import (
 	"context"
-	"os"
 	"strings"
 	"testing"
 
@@ -11,6 +10,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/drivers/internal/sshcli"
+	"goproxy/internal/testkit"
 )
 
 // parrot gives one reply to every command.
@@ -50,10 +50,7 @@ func TestAFailedRollbackQuotesNoSecret(t *testing.T) {
 }
 
 func TestRecordedReplies(t *testing.T) {
-	text, err := os.ReadFile("../../../shared/recordings/ssh/cisco_iosxe-load_config_replace_diff_and_commit.yaml")
-	if err != nil {
-		t.Skip("the recorded exchanges are not here")
-	}
+	text := []byte(testkit.Recording(t, "ssh/cisco_iosxe-load_config_replace_diff_and_commit.yaml"))
 	var sessions map[string]struct {
 		Interactions []struct {
 			Output string `yaml:"channel_output"`
@@ -73,7 +70,7 @@ func TestRecordedReplies(t *testing.T) {
 	}
 	hoptest.Expect(t, saying(reply("rollback configlet")).Undo(t.Context(), "a"), "Rollback aborted after 5 passes", "license udi")
 	hoptest.Must(t, saying(reply("[OK]")).Save(t.Context()))
-	_, err = saying(reply("Current configuration")).Digest(t.Context())
+	_, err := saying(reply("Current configuration")).Digest(t.Context())
 	hoptest.Must(t, err)
 	for _, phrase := range []string{"Destination filename", "Delete filename", "[confirm]"} {
 		if question := strings.TrimSpace(reply(phrase)); !fileQuestion().MatchString(question) {

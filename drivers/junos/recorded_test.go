@@ -2,21 +2,17 @@ package junos_test
 
 import (
 	"errors"
-	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"goproxy/drivers"
 	"goproxy/drivers/junos"
+	"goproxy/internal/testkit"
 )
 
 func recorded(t *testing.T, name string) string {
-	text, err := os.ReadFile("../../../shared/recordings/diffs/junos/" + name)
-	if err != nil {
-		t.Skip("the recordings are not beside the checkout")
-	}
-	return string(text)
+	return testkit.Recording(t, "diffs/junos/"+name)
 }
 
 func TestRecordedConfigsGiveTheRecordedDiffs(t *testing.T) {

@@ -12,11 +12,13 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"goproxy/internal/testkit"
 )
 
 // Binary returns what `make build` has made, unless SCALE_BINARY names another build to measure.
 func Binary(t *testing.T) string {
-	return cmp.Or(os.Getenv("SCALE_BINARY"), inCheckout(t, "bin/goproxy"))
+	return cmp.Or(os.Getenv("SCALE_BINARY"), testkit.InCheckout(t, "bin/goproxy"))
 }
 
 // Run runs a program to its end, which must come with the given exit status.
@@ -26,7 +28,7 @@ func Run(t *testing.T, status int, program ...string) (output []byte, cost Cost)
 	command := exec.CommandContext(t.Context(), program[0], program[1:]...)
 	command.Stdout, command.Stderr = &stdout, &stderr
 	began, peak := time.Now(), make(chan float64)
-	Must(t, command.Start())
+	testkit.Must(t, command.Start())
 	go func() { peak <- Watch(t, command.Process.Pid).followPeak() }()
 	err := command.Wait()
 	state := command.ProcessState
@@ -58,7 +60,7 @@ func (s *Site) Apply(want Effect, wrapper ...string) Cost {
 	t.Helper()
 	output, cost := Run(t, min(len(s.Broken), 1), slices.Concat(wrapper, s.Command("apply", "--target", "*", "--out", "json"))...)
 	var results map[string]json.RawMessage
-	Must(t, json.Unmarshal(output, &results))
+	testkit.Must(t, json.Unmarshal(output, &results))
 	for _, sw := range s.Healthy {
 		CheckStates(t, sw.ID, results[sw.ID], want)
 		delete(results, sw.ID)

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"goproxy/internal/testkit"
 )
 
 const readyTimeout = 15 * time.Minute
@@ -54,10 +56,10 @@ func (s *Site) Launch(flags ...string) *Held {
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = time.Minute
 	stdout, err := command.StdoutPipe()
-	Must(t, err)
+	testkit.Must(t, err)
 
 	h := &Held{Started: time.Now(), client: new(http.Client)}
-	Must(t, command.Start())
+	testkit.Must(t, command.Start())
 	h.Process = Watch(t, command.Process.Pid)
 	h.Stop = sync.OnceFunc(func() {
 		h.client.CloseIdleConnections()
@@ -69,7 +71,7 @@ func (s *Site) Launch(flags ...string) *Held {
 	t.Cleanup(h.Stop)
 
 	line, err := bufio.NewReader(stdout).ReadString('\n')
-	Must(t, err)
+	testkit.Must(t, err)
 	_, socket, _ := strings.Cut(strings.TrimSpace(line), "socket=")
 	h.client.Transport = &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", socket)
@@ -93,11 +95,11 @@ func (h *Held) Call(device, function string) json.RawMessage {
 
 func (h *Held) ask(method, path, body string) (status int, reply []byte) {
 	request, err := http.NewRequestWithContext(h.t.Context(), method, "http://localhost"+path, strings.NewReader(body))
-	Must(h.t, err)
+	testkit.Must(h.t, err)
 	response, err := h.client.Do(request)
-	Must(h.t, err)
+	testkit.Must(h.t, err)
 	defer response.Body.Close()
 	reply, err = io.ReadAll(response.Body)
-	Must(h.t, err)
+	testkit.Must(h.t, err)
 	return response.StatusCode, reply
 }

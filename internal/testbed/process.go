@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"goproxy/internal/testkit"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -30,20 +32,20 @@ func (p Process) path(name string) string { return filepath.Join("/proc", strcon
 
 func (p Process) read(name string) string {
 	text, err := os.ReadFile(p.path(name))
-	Must(p.t, err)
+	testkit.Must(p.t, err)
 	return string(text)
 }
 
 func (p Process) children() (children []Process) {
 	lists, err := filepath.Glob(p.path("task/*/children"))
-	if Must(p.t, err); len(lists) == 0 {
+	if testkit.Must(p.t, err); len(lists) == 0 {
 		p.t.Fatalf("process %d has ended, or this kernel does not list children", p.pid)
 	}
 	for _, list := range lists {
 		text, _ := os.ReadFile(list) // A thread that has just ended has none.
 		for field := range strings.FieldsSeq(string(text)) {
 			pid, err := strconv.Atoi(field)
-			Must(p.t, err)
+			testkit.Must(p.t, err)
 			children = append(children, Process{p.t, pid})
 		}
 	}
@@ -54,7 +56,7 @@ func (p Process) children() (children []Process) {
 func (p Process) CPU() time.Duration {
 	const schedulerClock = 2 // as in clock_getcpuclockid, which counts nanoseconds where /proc counts ticks
 	var own unix.Timespec
-	Must(p.t, unix.ClockGettime(int32(^p.pid<<3|schedulerClock), &own))
+	testkit.Must(p.t, unix.ClockGettime(int32(^p.pid<<3|schedulerClock), &own))
 	total := time.Duration(own.Nano()) + p.endedChildrenCPU()
 	for _, child := range p.children() {
 		total += child.CPU()
@@ -68,7 +70,7 @@ func (p Process) endedChildrenCPU() time.Duration {
 	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
 	var user, system int
 	_, err := fmt.Sscan(strings.Join(fields[userField:], " "), &user, &system)
-	Must(p.t, err)
+	testkit.Must(p.t, err)
 	return time.Duration(user+system) * tick
 }
 
@@ -84,7 +86,7 @@ func (p Process) Memory() Memory {
 	text := p.read("smaps_rollup") + p.read("status")
 	field := func(name string) float64 {
 		size, err := mebibytes(text, name)
-		Must(p.t, err)
+		testkit.Must(p.t, err)
 		return size
 	}
 	total := Memory{RSS: field("Rss"), PSS: field("Pss"), Peak: field("VmHWM")}
@@ -120,7 +122,7 @@ type Cost struct {
 // CostOf returns what the process spends while work runs. The peak of a descendant may be an earlier one.
 func (p Process) CostOf(work func()) Cost {
 	const resetPeak = "5"
-	Must(p.t, os.WriteFile(p.path("clear_refs"), []byte(resetPeak), 0))
+	testkit.Must(p.t, os.WriteFile(p.path("clear_refs"), []byte(resetPeak), 0))
 	cpu, began := p.CPU(), time.Now()
 	work()
 	return Cost{Wall: time.Since(began), CPU: p.CPU() - cpu, Peak: p.Memory().Peak}

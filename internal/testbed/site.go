@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"goproxy/internal/lab"
+	"goproxy/internal/testkit"
 )
 
 // A Site is a copy of the leaf tree, and the switches that it manages.
@@ -31,27 +32,14 @@ func ID(number int) string { return fmt.Sprint("sw", number) }
 // NewSite returns a site that has no switches yet.
 func NewSite(t *testing.T) *Site {
 	s := &Site{t: t, Dir: t.TempDir()}
-	Must(t, os.CopyFS(s.Dir, os.DirFS(inCheckout(t, "testdata/leaf"))))
+	testkit.Must(t, os.CopyFS(s.Dir, os.DirFS(testkit.InCheckout(t, "testdata/leaf"))))
 	return s
-}
-
-// inCheckout returns the absolute form of a path that starts at the module's root.
-func inCheckout(t *testing.T, path string) string {
-	dir, err := os.Getwd()
-	Must(t, err)
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			return filepath.Join(dir, path)
-		}
-	}
-	t.Fatal("the current folder is not in a checkout")
-	return ""
 }
 
 // UseHTTPS has the pillar verify a new certificate, which it returns for the switches to serve.
 func (s *Site) UseHTTPS() *tls.Config {
 	config, certificate, err := lab.SelfSigned()
-	Must(s.t, err)
+	testkit.Must(s.t, err)
 	s.Write("ca.pem", string(certificate))
 	s.Write("pillar/proxy.sls", strings.Replace(s.Read("pillar/proxy.sls"), "transport: http", "transport: https\n    ca_file: ca.pem", 1))
 	return config
@@ -72,25 +60,17 @@ func (s *Site) Manage(ports map[string]int) {
 // Read returns a file of the tree.
 func (s *Site) Read(name string) string {
 	text, err := os.ReadFile(filepath.Join(s.Dir, name))
-	Must(s.t, err)
+	testkit.Must(s.t, err)
 	return string(text)
 }
 
 // Write writes a file of the tree.
 func (s *Site) Write(name, text string) {
-	Must(s.t, os.WriteFile(filepath.Join(s.Dir, name), []byte(text), 0o600))
+	testkit.Must(s.t, os.WriteFile(filepath.Join(s.Dir, name), []byte(text), 0o600))
 }
 
 func (s *Site) writeJSON(name string, data any) {
 	text, err := json.Marshal(data)
-	Must(s.t, err)
+	testkit.Must(s.t, err)
 	s.Write(name, string(text))
-}
-
-// Must ends the test if there is an error.
-func Must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

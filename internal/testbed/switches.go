@@ -14,6 +14,7 @@ import (
 
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/testkit"
 )
 
 // States is how many the leaf tree has. On a fresh switch each makes a commit.
@@ -69,10 +70,10 @@ func Start(t *testing.T, want Switches) *Site {
 			continue
 		}
 		sw, err := eos.New(eos.Options{Name: id, Config: factory})
-		Must(t, err)
+		testkit.Must(t, err)
 		leaf := &Leaf{Switch: sw, ID: id, number: n}
 		leaf.server, err = lab.Serve(leaf, secure)
-		Must(t, err)
+		testkit.Must(t, err)
 		t.Cleanup(func() { leaf.server.Close() })
 		if ports[id] = leaf.server.Port(); isBroken {
 			sw.Inject(func(eos.Request) eos.Fault { return eos.Fault{Kind: eos.Hang} })
@@ -88,7 +89,7 @@ func Start(t *testing.T, want Switches) *Site {
 func requireDescriptors(t *testing.T, switches int) {
 	const spare = 256
 	var limit syscall.Rlimit
-	Must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)) // Go has raised it to the hard limit.
+	testkit.Must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)) // Go has raised it to the hard limit.
 	if needed := uint64(2*switches + spare); limit.Cur < needed {
 		t.Fatalf("%d switches need %d descriptors, and `ulimit -Hn` allows %d", switches, needed, limit.Max)
 	}
@@ -97,11 +98,11 @@ func requireDescriptors(t *testing.T, switches int) {
 // deadPort returns a port that refuses connections, and that nothing else can take.
 func deadPort(t *testing.T) int {
 	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { syscall.Close(socket) })
-	Must(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	testkit.Must(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
 	address, err := syscall.Getsockname(socket)
-	Must(t, err)
+	testkit.Must(t, err)
 	return address.(*syscall.SockaddrInet4).Port
 }
 

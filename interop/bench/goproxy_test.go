@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"goproxy/internal/testbed"
+	"goproxy/internal/testkit"
 )
 
 type goproxySide struct {
@@ -25,7 +26,7 @@ func (c *comparison) measureOne(t *testing.T) {
 	apply := func(want testbed.Effect) testbed.Cost {
 		output, cost := testbed.Run(t, 0, site.Command("apply", "--device", device, "--out", "json")...)
 		var results map[string]json.RawMessage
-		testbed.Must(t, json.Unmarshal(output, &results))
+		testkit.Must(t, json.Unmarshal(output, &results))
 		testbed.CheckStates(t, device, results[device], want)
 		return cost
 	}

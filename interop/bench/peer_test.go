@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"goproxy/internal/testbed"
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -41,6 +42,6 @@ func (r *firstRun) runPeer(t *testing.T, site *testbed.Site, mode string) {
 		Startup  float64
 		Versions string
 	}
-	testbed.Must(t, json.Unmarshal(output, &told))
+	testkit.Must(t, json.Unmarshal(output, &told))
 	r.peer, r.peerStartup, r.versions = cost.CPU, time.Duration(told.Startup*float64(time.Second)), told.Versions
 }

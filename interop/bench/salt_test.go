@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"goproxy/internal/testbed"
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -32,9 +33,9 @@ func startSalt(t *testing.T, tree string) *salt {
 	settings := harness.Settings{"auto_accept": true, "fileserver_list_cache_time": 20}
 	var err error
 	s.master, err = harness.StartMaster(s.ctx, t, harness.Salt3006, tree, settings)
-	testbed.Must(t, err)
+	testkit.Must(t, err)
 	s.events, err = s.master.Listen(s.ctx, t)
-	testbed.Must(t, err)
+	testkit.Must(t, err)
 	return s
 }
 
@@ -49,7 +50,7 @@ func (c *comparison) measureSalt(t *testing.T) {
 		proxy, took = s.startProxy(device)
 		return took
 	})
-	testbed.Must(t, json.Unmarshal(s.call(device, "test.version"), &got.version))
+	testkit.Must(t, json.Unmarshal(s.call(device, "test.version"), &got.version))
 	s.converge(device)
 
 	first, master := testbed.Watch(t, proxy.PID()), testbed.Watch(t, s.master.PID())
@@ -88,10 +89,10 @@ func (s *salt) startProxy(id string) (*harness.Process, time.Duration) {
 	s.events.Forget()
 	began := time.Now()
 	proxy, err := s.master.StartProxy(s.ctx, s.t, id)
-	testbed.Must(s.t, err)
+	testkit.Must(s.t, err)
 	started, err := s.events.Await("salt/minion/"+id+"/start", 1)
-	testbed.Must(s.t, proxy.Explain(err))
-	testbed.Must(s.t, s.master.AwaitPing(proxy, id))
+	testkit.Must(s.t, proxy.Explain(err))
+	testkit.Must(s.t, s.master.AwaitPing(proxy, id))
 	if answer := s.call(id, "test.ping"); string(answer) != "true" {
 		s.t.Fatalf("test.ping on %s gave %s", id, answer)
 	}

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"goproxy/internal/testbed"
+	"goproxy/internal/testkit"
 )
 
 // A table is figures in Markdown, and the targets that they miss.
@@ -105,10 +106,10 @@ func platform(t *testing.T) string {
 		system unix.Utsname
 		memory unix.Sysinfo_t
 	)
-	testbed.Must(t, unix.Uname(&system))
-	testbed.Must(t, unix.Sysinfo(&memory))
+	testkit.Must(t, unix.Uname(&system))
+	testkit.Must(t, unix.Sysinfo(&memory))
 	build, err := buildinfo.ReadFile(testbed.Binary(t))
-	testbed.Must(t, err)
+	testkit.Must(t, err)
 	version, _ := testbed.Run(t, 0, testbed.Binary(t), "--version")
 	return fmt.Sprintf("%s, built with %s. %d cores of %s, %.0f GiB, Linux %s. The switches were simulated, on the same cores.",
 		strings.TrimSpace(string(version)), build.GoVersion, runtime.NumCPU(), processor(t),
@@ -117,7 +118,7 @@ func platform(t *testing.T) string {
 
 func processor(t *testing.T) string {
 	info, err := os.ReadFile("/proc/cpuinfo")
-	testbed.Must(t, err)
+	testkit.Must(t, err)
 	for line := range strings.Lines(string(info)) {
 		if key, name, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == "model name" {
 			return strings.TrimSpace(name)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"goproxy/internal/testbed"
+	"goproxy/internal/testkit"
 )
 
 const (
@@ -25,9 +26,9 @@ func startBulky(t *testing.T, switches, lines int) *testbed.Site {
 		t.Fatalf("a config can have at most %d lines", leafLines+maxTenants*tenantLines)
 	}
 	site := testbed.Start(t, testbed.Switches{Count: switches})
-	testbed.Must(t, os.CopyFS(filepath.Join(site.Dir, "salt", "tenants"), os.DirFS("testdata/tenants/salt")))
+	testkit.Must(t, os.CopyFS(filepath.Join(site.Dir, "salt", "tenants"), os.DirFS("testdata/tenants/salt")))
 	pillar, err := os.ReadFile("testdata/tenants/pillar.sls")
-	testbed.Must(t, err)
+	testkit.Must(t, err)
 	site.Write("pillar/tenants.sls", fmt.Sprintf("{%% set count = %d %%}\n%s", tenants, pillar))
 	for _, top := range []string{"salt/top.sls", "pillar/top.sls"} {
 		site.Write(top, site.Read(top)+"    - tenants\n")

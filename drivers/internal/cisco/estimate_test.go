@@ -2,13 +2,13 @@ package cisco
 
 import (
 	"net/netip"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/drivers"
+	"goproxy/internal/testkit"
 )
 
 const (
@@ -178,11 +178,7 @@ func TestDigest(t *testing.T) {
 
 func TestRecordedConfigs(t *testing.T) {
 	read := func(name string) string {
-		text, err := os.ReadFile("../../../../shared/recordings/diffs/" + name + ".conf")
-		if err != nil {
-			t.Skip(err)
-		}
-		return string(text)
+		return testkit.Recording(t, "diffs/"+name+".conf")
 	}
 	for _, c := range []struct {
 		syntax               Syntax

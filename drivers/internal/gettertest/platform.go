@@ -15,6 +15,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -48,7 +49,7 @@ func (p Platform) expect(t *testing.T, getter, expected string, run Run) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(time.Unix(recordedAt, 0)))
 		got, err := p.New(run).Read(t.Context(), getter)
-		must(t, err)
+		testkit.Must(t, err)
 		Compare(t, expected, got)
 	})
 }
@@ -76,7 +77,7 @@ func (p Platform) samples(t testing.TB) (samples []sample) {
 	}
 	for _, path := range paths {
 		archive, err := txtar.ParseFile(path)
-		must(t, err)
+		testkit.Must(t, err)
 		s := sample{name: filepath.Base(path), outputs: map[string]string{}}
 		s.getter, _, _ = strings.Cut(s.name, ".")
 		for _, file := range archive.Files {
@@ -131,7 +132,7 @@ func (p Platform) survive(t *testing.T, getter string, run Run) {
 	}
 	if err == nil {
 		_, err = value.FormatJSON(got, value.JSONStyle{})
-		must(t, err)
+		testkit.Must(t, err)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -18,20 +19,9 @@ var notInFileName = regexp.MustCompile(`[^a-zA-Z0-9]`)
 // FileName returns the name of a command's recording, without its extension.
 func FileName(command string) string { return notInFileName.ReplaceAllString(command, "_") }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// EachRecording calls test with the files of each of a platform's recorded cases,
-// or skips where there are none. It serves a package at drivers/*/internal/*.
+// EachRecording calls test with the files of each of a platform's recorded cases.
 func EachRecording(t *testing.T, platform string, test func(t *testing.T, getter string, files map[string]string)) {
-	dirs, _ := filepath.Glob("../../../../../shared/recordings/getters/" + platform + "/*/*")
-	if len(dirs) == 0 {
-		t.Skip("the recordings are not beside the checkout")
-	}
+	dirs := testkit.Recordings(t, "getters/"+platform+"/*/*")
 	for _, dir := range dirs {
 		getter := filepath.Base(filepath.Dir(dir))
 		t.Run(getter+"/"+filepath.Base(dir), func(t *testing.T) {
@@ -39,7 +29,7 @@ func EachRecording(t *testing.T, platform string, test func(t *testing.T, getter
 			paths, _ := filepath.Glob(dir + "/*")
 			for _, path := range paths {
 				content, err := os.ReadFile(path)
-				must(t, err)
+				testkit.Must(t, err)
 				files[filepath.Base(path)] = string(content)
 			}
 			test(t, getter, files)
@@ -51,11 +41,11 @@ func EachRecording(t *testing.T, platform string, test func(t *testing.T, getter
 // Compare reports each place where a result differs from the expected JSON, in which "..." matches anything.
 func Compare(t *testing.T, expected string, got any) {
 	want, err := value.ParseJSON(expected)
-	must(t, err)
+	testkit.Must(t, err)
 	text, err := value.FormatJSON(got, value.JSONStyle{}) // as recorded, where every key is text
-	must(t, err)
+	testkit.Must(t, err)
 	got, err = value.ParseJSON(text)
-	must(t, err)
+	testkit.Must(t, err)
 	compare(t, "", want, got)
 }
 

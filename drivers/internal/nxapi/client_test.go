@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +19,7 @@ import (
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/drivers/internal/route"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -51,10 +51,7 @@ func TestRecordedReplies(t *testing.T) {
 		"logging_history_size_200":    {1, drivers.JSON, "null"},
 		"logging_history_size_200__logging_history_size_300__logging_history_size_400": {3, drivers.JSON, "null null null"},
 	} {
-		reply, err := os.ReadFile("../../../../shared/recordings/nxapi/jsonrpc_" + name + "/response.json")
-		if err != nil {
-			t.Skip(err)
-		}
+		reply := []byte(testkit.Recording(t, "nxapi/jsonrpc_"+name+"/response.json"))
 		outputs, err := read(reply, make([]drivers.Command, c.commands), c.encoding)
 		if err != nil {
 			outputs = []string{err.Error()}
@@ -67,12 +64,8 @@ func TestRecordedReplies(t *testing.T) {
 
 // The client asks in JSON-RPC, so a reply in XML, or a bare body, says nothing of its request.
 func TestOtherRecordedRepliesAreNotTakenForAnAnswer(t *testing.T) {
-	const recordings = "../../../../shared/recordings/nxapi/"
-	paths, _ := filepath.Glob(recordings + "xml_*/response.xml")
-	if len(paths) == 0 {
-		t.Skip("the recordings are not at hand")
-	}
-	for _, path := range append(paths, recordings+"jsonrpc_show_ip_int_brief_vrf_management/response.json") {
+	paths := testkit.Recordings(t, "nxapi/xml_*/response.xml")
+	for _, path := range append(paths, testkit.Recordings(t, "nxapi/jsonrpc_show_ip_int_brief_vrf_management/response.json")...) {
 		reply, err := os.ReadFile(path)
 		hoptest.Must(t, err)
 		if _, err := read(reply, make([]drivers.Command, 1), drivers.JSON); !errors.Is(err, errGarbled) {

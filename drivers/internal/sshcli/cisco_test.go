@@ -14,6 +14,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/hoptest"
+	"goproxy/internal/testkit"
 )
 
 func says(line, text string) step { return step{line, line + "\n" + text} }
@@ -112,10 +113,7 @@ func asOurs(d Dialect, session []step, path, text string) []step {
 }
 
 func TestRecordedCiscoExchanges(t *testing.T) {
-	paths, _ := filepath.Glob("../../../../shared/recordings/ssh/cisco_*.yaml")
-	if len(paths) == 0 {
-		t.Skip("the recorded exchanges are not here")
-	}
+	paths := testkit.Recordings(t, "ssh/cisco_*.yaml")
 	const file, text = "bootflash:f", "interface loopback1\n"
 	anything := []Answer{{Question: regexp.MustCompile(`\]\??$`)}}
 	for _, path := range paths {

@@ -18,6 +18,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/hoptest"
+	"goproxy/internal/testkit"
 )
 
 // step is a line that a switch expects, and all that it then prints, the echo included.
@@ -182,10 +183,7 @@ func recorded(t *testing.T, path string) (greeting string, steps []step) {
 }
 
 func TestRecordedExchanges(t *testing.T) {
-	paths, _ := filepath.Glob("../../../../shared/recordings/ssh/arista_eos-*.yaml")
-	if len(paths) == 0 {
-		t.Skip("the recorded exchanges are not here")
-	}
+	paths := testkit.Recordings(t, "ssh/arista_eos-*.yaml")
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			greeting, steps := recorded(t, path)

@@ -9,19 +9,20 @@ import (
 	"goproxy/internal/lab/fault"
 	"goproxy/internal/lab/internal/cisco/ciscotest"
 	"goproxy/internal/lab/ios"
+	"goproxy/internal/testkit"
 )
 
 func start(t *testing.T, o ios.Options) *ios.Switch {
 	t.Helper()
 	sw, err := ios.New(o)
-	ciscotest.Must(t, err)
+	testkit.Must(t, err)
 	return sw
 }
 
 func run(t *testing.T, sw *ios.Switch, script string) string {
 	t.Helper()
 	output, err := sw.Exec(script)
-	ciscotest.Must(t, err)
+	testkit.Must(t, err)
 	return output
 }
 
@@ -137,7 +138,7 @@ func TestFaultLosesOnlyTheReply(t *testing.T) {
 
 func TestRecordedConfigsGiveTheRecordedDiff(t *testing.T) {
 	recorded := func(name string) string { // on this hardware's ports
-		return regexp.MustCompile(`Ethernet(\d)`).ReplaceAllString(ciscotest.Recording(t, "diffs/ios/"+name), "Ethernet1/0/$1")
+		return regexp.MustCompile(`Ethernet(\d)`).ReplaceAllString(testkit.Recording(t, "diffs/ios/"+name), "Ethernet1/0/$1")
 	}
 	if _, err := ios.New(ios.Options{Config: recorded("new_typo.conf")}); err == nil {
 		t.Error("the typo was taken")

@@ -13,19 +13,20 @@ import (
 
 	"goproxy/internal/lab/internal/cisco/ciscotest"
 	"goproxy/internal/lab/nxos"
+	"goproxy/internal/testkit"
 )
 
 func start(t *testing.T, o nxos.Options) *nxos.Switch {
 	t.Helper()
 	sw, err := nxos.New(o)
-	ciscotest.Must(t, err)
+	testkit.Must(t, err)
 	return sw
 }
 
 func run(t *testing.T, sw *nxos.Switch, script string) string {
 	t.Helper()
 	output, err := sw.Exec(script)
-	ciscotest.Must(t, err)
+	testkit.Must(t, err)
 	return output
 }
 
@@ -36,7 +37,7 @@ func post(t *testing.T, sw *nxos.Switch, method, rollback string, commands ...st
 		calls = append(calls, map[string]any{"method": method, "params": map[string]string{"cmd": command}, "id": i + 1, "rollback": rollback})
 	}
 	body, err := json.Marshal(calls)
-	ciscotest.Must(t, err)
+	testkit.Must(t, err)
 	request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/ins", strings.NewReader(string(body)))
 	request.Header.Set("Content-Type", "application/json-rpc")
 	request.SetBasicAuth("admin", "admin")
@@ -101,8 +102,8 @@ func TestAPIAnswersAsRecorded(t *testing.T) {
 		"logging_history_size_200": post(t, sw, "cli", "", "logging history size 200"),
 	} {
 		var want, got any
-		ciscotest.Must(t, json.Unmarshal([]byte(ciscotest.Recording(t, "nxapi/jsonrpc_"+name+"/response.json")), &want))
-		ciscotest.Must(t, json.Unmarshal([]byte(answer), &got))
+		testkit.Must(t, json.Unmarshal([]byte(testkit.Recording(t, "nxapi/jsonrpc_"+name+"/response.json")), &want))
+		testkit.Must(t, json.Unmarshal([]byte(answer), &got))
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
@@ -111,7 +112,7 @@ func TestAPIAnswersAsRecorded(t *testing.T) {
 
 func TestRecordedConfigs(t *testing.T) {
 	for name, isGood := range map[string]bool{"initial": true, "new_good": true, "merge_good": true, "merge_typo": false} {
-		config := ciscotest.Recording(t, "diffs/nxos/"+name+".conf")
+		config := testkit.Recording(t, "diffs/nxos/"+name+".conf")
 		config = regexp.MustCompile(`Ethernet\d+/\d+`).ReplaceAllString(config, "Ethernet1/1") // a port of this hardware
 		if _, err := nxos.New(nxos.Options{Config: config}); (err == nil) != isGood {
 			t.Errorf("%s: %v", name, err)

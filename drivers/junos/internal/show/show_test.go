@@ -14,6 +14,7 @@ import (
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/netconf"
 	"goproxy/drivers/junos/internal/show"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -84,10 +85,7 @@ func check(t *testing.T, replies map[string]string, getter, wantJSON string) {
 }
 
 func TestRecordingsGiveNAPALMsResults(t *testing.T) {
-	dirs, _ := filepath.Glob("../../../../../shared/recordings/getters/junos/*/*")
-	if len(dirs) == 0 {
-		t.Skip("the recordings are not beside the checkout")
-	}
+	dirs := testkit.Recordings(t, "getters/junos/*/*")
 	for _, dir := range dirs {
 		// Of the facts, only the interfaces were recorded. These replies are written by hand.
 		replies := map[string]string{

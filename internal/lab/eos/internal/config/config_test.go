@@ -2,10 +2,10 @@ package config
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"goproxy/internal/testkit"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -135,18 +135,6 @@ neighbor G password 7 SECRET`)
 	}
 }
 
-func recording(t *testing.T, name string) string {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join("../../../../../../shared/recordings", name))
-	if os.IsNotExist(err) {
-		t.Skip("the public recordings are not beside the checkout")
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
 func TestPublicConfigsLoadAndReload(t *testing.T) {
 	for _, name := range []string{
 		"configs/campus-fabric-LEAF2A.cfg", "configs/features-base.cfg", "configs/features-event-handlers.cfg",
@@ -154,13 +142,13 @@ func TestPublicConfigsLoadAndReload(t *testing.T) {
 		"configs/single-dc-l3ls-dc1-leaf1a.cfg", "configs/single-dc-l3ls-dc1-spine1.cfg",
 		"diffs/eos/initial.conf", "diffs/eos/merge_good.conf", "diffs/eos/new_good.conf",
 	} {
-		printed := load(t, recording(t, name)).String()
+		printed := load(t, testkit.Recording(t, name)).String()
 		if diff := cmp.Diff(printed, load(t, printed).String()); diff != "" {
 			t.Errorf("%s changes when it is loaded again:\n%s", name, diff)
 		}
 	}
 	for _, name := range []string{"diffs/eos/merge_typo.conf", "diffs/eos/new_typo.conf"} {
-		if New().Merge(recording(t, name)) == nil {
+		if New().Merge(testkit.Recording(t, name)) == nil {
 			t.Errorf("%s was accepted", name)
 		}
 	}
@@ -176,11 +164,11 @@ func TestChangedLinesMatchARealSwitch(t *testing.T) {
 		}
 		return lines
 	}
-	got, err := UnifiedDiff("a", "b", load(t, recording(t, "diffs/eos/initial.conf")), load(t, recording(t, "diffs/eos/new_good.conf")))
+	got, err := UnifiedDiff("a", "b", load(t, testkit.Recording(t, "diffs/eos/initial.conf")), load(t, testkit.Recording(t, "diffs/eos/new_good.conf")))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(changed(recording(t, "diffs/eos/new_good.diff")), changed(got)); diff != "" {
+	if diff := cmp.Diff(changed(testkit.Recording(t, "diffs/eos/new_good.diff")), changed(got)); diff != "" {
 		t.Error(diff)
 	}
 }

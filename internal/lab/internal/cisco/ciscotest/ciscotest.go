@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,26 +13,27 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"goproxy/internal/lab"
+	"goproxy/internal/testkit"
 )
 
 // Type logs in as admin, types keys and "exit", and returns all that the switch printed before it hung up.
 func Type(t *testing.T, device lab.SSHDevice, keys string) string {
 	t.Helper()
 	server, err := lab.ServeSSH(device)
-	Must(t, err)
+	testkit.Must(t, err)
 	defer server.Close()
 	client, err := ssh.Dial("tcp", address(server.Port()), login(server.Fingerprint()))
-	Must(t, err)
+	testkit.Must(t, err)
 	defer client.Close()
 	session, err := client.NewSession()
-	Must(t, err)
+	testkit.Must(t, err)
 	session.Stdin = strings.NewReader(keys + "exit\n")
 	output, err := session.StdoutPipe()
-	Must(t, err)
-	Must(t, session.RequestPty("vt100", 0, 511, nil))
-	Must(t, session.Shell())
+	testkit.Must(t, err)
+	testkit.Must(t, session.RequestPty("vt100", 0, 511, nil))
+	testkit.Must(t, session.Shell())
 	printed, err := io.ReadAll(output)
-	Must(t, err)
+	testkit.Must(t, err)
 	return strings.ReplaceAll(string(printed), "\r\n", "\n")
 }
 
@@ -52,14 +51,6 @@ func login(fingerprint string) *ssh.ClientConfig {
 	}
 }
 
-// Must ends the test on an error.
-func Must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Holds checks that text has each part, and lacks each that is marked with a leading -.
 func Holds(t *testing.T, text string, parts ...string) {
 	t.Helper()
@@ -70,17 +61,6 @@ func Holds(t *testing.T, text string, parts ...string) {
 	}
 }
 
-// Recording returns a recorded file to a platform's test, or skips that where there are none.
-func Recording(t *testing.T, name string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Clean("../../../../shared/recordings/" + name))
-	if errors.Is(err, os.ErrNotExist) {
-		t.Skip("the recordings are absent")
-	}
-	Must(t, err)
-	return string(text)
-}
-
 // RecordedConfig returns the running config in a recorded SSH exchange, from its "version" line on.
 func RecordedConfig(t *testing.T, platform string) string {
 	t.Helper()
@@ -89,7 +69,7 @@ func RecordedConfig(t *testing.T, platform string) string {
 			Output string `yaml:"channel_output"`
 		}
 	}
-	Must(t, yaml.Unmarshal([]byte(Recording(t, "ssh/"+platform+"-get_config.yaml")), &sessions))
+	testkit.Must(t, yaml.Unmarshal([]byte(testkit.Recording(t, "ssh/"+platform+"-get_config.yaml")), &sessions))
 	for _, session := range sessions {
 		for _, step := range session.Interactions {
 			if start := strings.Index(step.Output, "\nversion "); start >= 0 {

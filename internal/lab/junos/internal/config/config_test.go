@@ -1,9 +1,10 @@
 package config
 
 import (
-	"os"
 	"strings"
 	"testing"
+
+	"goproxy/internal/testkit"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -18,11 +19,7 @@ func loaded(t *testing.T, n *Node, text string) *Node {
 
 func TestRecordedDiffs(t *testing.T) {
 	read := func(name string) string {
-		data, err := os.ReadFile("../../../../../../shared/recordings/diffs/junos/" + name)
-		if err != nil {
-			t.Skip("the recordings are absent")
-		}
-		return string(data)
+		return testkit.Recording(t, "diffs/junos/"+name)
 	}
 	initial := loaded(t, New(), read("initial.conf"))
 	for name, got := range map[string]string{
