@@ -4,16 +4,11 @@ package lazy
 import (
 	"regexp"
 	"sync"
-	"testing"
 )
 
 // Regexp is [regexp.MustCompile] for a package's variable: it compiles on first
-// use, and not each time that the program starts. A test compiles at once, so
-// that no bad pattern goes unnoticed.
+// use, and not each time that the program starts. The pattern must be a constant,
+// so that this package's test can compile every one.
 func Regexp(pattern string) func() *regexp.Regexp {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-	if testing.Testing() {
-		compiled()
-	}
-	return compiled
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -31,10 +31,8 @@ func Sanitize(config string, secrets func(line string) []drivers.Span) string {
 }
 
 // secretTail matches the lines of which NAPALM hides the whole end, not one word.
-var secretTail = lazy.Regexp(`^(\s*(?:` + strings.Join([]string{
-	`snmp-server community`, `tacacs-server (?:.+ )?key`, `.*key 7`, `key-string`, `neighbor \S+ password`,
-	`ip ospf (?:authentication-key|message-digest-key \d+ md5)`, `vrrp \d+ authentication text`,
-}, "|") + `)) .+$`)
+var secretTail = lazy.Regexp(`^(\s*(?:snmp-server community|tacacs-server (?:.+ )?key|.*key 7|key-string|neighbor \S+ password|` +
+	`ip ospf (?:authentication-key|message-digest-key \d+ md5)|vrrp \d+ authentication text)) .+$`)
 
 func sanitizeLine(line string, secrets []drivers.Span) string {
 	done := strings.Contains(line, removed)
