@@ -82,7 +82,8 @@ func (e *entry) tookEffect(digest string) bool {
 
 const (
 	journalKind = "journal"
-	// journalVersion 1 had the same entries, in a file of one line.
+	// oldestJournal is the format of the first release.
+	oldestJournal  = 2
 	journalVersion = 2
 )
 
@@ -94,7 +95,7 @@ type journalLog struct {
 }
 
 func openJournal(shelf statedir.Store, address, device string) *journalLog {
-	return &journalLog{log: statedir.LogOn[journal](shelf, journalKind, address, journalVersion), device: device}
+	return &journalLog{log: statedir.LogOn[journal](shelf, journalKind, address, oldestJournal, journalVersion), device: device}
 }
 
 // Read needs the device's lock.
@@ -106,7 +107,7 @@ func (l *journalLog) Read() (notes journal, found bool, err error) {
 
 func (l *journalLog) Write(notes journal) error { return l.log.Write(l.complete(notes)) }
 
-func (l *journalLog) Jot(notes journal) error { return l.log.Jot(l.complete(notes)) }
+func (l *journalLog) WriteNoSync(notes journal) error { return l.log.WriteNoSync(l.complete(notes)) }
 
 func (l *journalLog) complete(notes journal) journal {
 	notes.Unsaved, notes.Device = l.unsaved, l.device

@@ -24,7 +24,7 @@ func (h *Handle) finish(ctx context.Context, notes journal, saved bool) error {
 		h.journal.unsaved, h.saved = false, true
 	}
 	// If a power cut undoes this, the next job only sees the change through again.
-	h.noteUnwritten(h.journal.Jot(journal{Last: notes.Open}))
+	h.noteUnwritten(h.journal.WriteNoSync(journal{Last: notes.Open}))
 	return nil
 }
 

@@ -14,17 +14,17 @@ const maxLog = 32 << 10
 
 // Log is a [Record] that is written often, by one writer at a time. In a [Dir]
 // each write adds a line, which costs far less than a new file, and the last
-// whole line counts. A file that a Record has written is a log of one line.
+// whole line counts.
 type Log[T any] struct{ record Record[T] }
 
-// LogOn is [On] for a log.
-func LogOn[T any](shelf Store, kind, key string, version int) Log[T] {
-	return Log[T]{On[T](shelf, kind, key, version)}
+// LogOn is [On] for a log, which refuses a format from before oldest.
+func LogOn[T any](store Store, kind, key string, oldest, version int) Log[T] {
+	return Log[T]{Record[T]{store: store, kind: kind, key: key, oldest: oldest, version: version}}
 }
 
 // Read is [Record.Read].
 func (l Log[T]) Read() (data T, found bool, err error) {
-	raw, err := l.record.shelf.Get(l.record.kind, l.record.key)
+	raw, err := l.record.store.Get(l.record.kind, l.record.key)
 	for rest := raw; len(rest) > 0; {
 		start := bytes.LastIndexByte(rest, '\n')
 		if line := rest[start+1:]; json.Valid(line) { // any other was cut short, and nothing has relied on it
@@ -39,11 +39,11 @@ func (l Log[T]) Read() (data T, found bool, err error) {
 // Write is [Record.Write].
 func (l Log[T]) Write(data T) error { return l.add(data, true) }
 
-// Jot is Write without the wait for the disk. It survives the process, but a power cut may undo it.
-func (l Log[T]) Jot(data T) error { return l.add(data, false) }
+// WriteNoSync is Write without the wait for the disk. It survives the process, but a power cut may undo it.
+func (l Log[T]) WriteNoSync(data T) error { return l.add(data, false) }
 
 func (l Log[T]) add(data T, durably bool) error {
-	if _, isDir := l.record.shelf.(Dir); !isDir {
+	if _, isDir := l.record.store.(Dir); !isDir {
 		return l.record.Write(data)
 	}
 	file, err := os.OpenFile(l.record.Path(), os.O_WRONLY|os.O_APPEND, 0)

@@ -14,7 +14,7 @@ func TestALogGivesItsLastWholeWriteWhereverAnotherIsCut(t *testing.T) {
 	if err := On[string](dir, "kind", "key", 1).Write("from a record"); err != nil {
 		t.Fatal(err)
 	}
-	log, want := LogOn[string](dir, "kind", "key", 2), "from a record"
+	log, want := LogOn[string](dir, "kind", "key", 1, 2), "from a record"
 	for range 300 {
 		got, found, err := log.Read()
 		before, _ := dir.Get("kind", "key")
@@ -22,7 +22,7 @@ func TestALogGivesItsLastWholeWriteWhereverAnotherIsCut(t *testing.T) {
 			t.Fatalf("got %q, %t, %v from %d bytes, want %q", got, found, err, len(before), want)
 		}
 		next := strings.Repeat("\"}\n", random.IntN(100))
-		if err := log.Jot(next); err != nil {
+		if err := log.WriteNoSync(next); err != nil {
 			t.Fatal(err)
 		}
 		after, _ := dir.Get("kind", "key")
@@ -40,7 +40,7 @@ func TestALogWithNoWholeLineIsDamaged(t *testing.T) {
 		if err := dir.Put("kind", "key", []byte(raw)); err != nil {
 			t.Fatal(err)
 		}
-		if _, _, err := LogOn[string](dir, "kind", "key", 1).Read(); !errors.Is(err, ErrDamaged) {
+		if _, _, err := LogOn[string](dir, "kind", "key", 1, 1).Read(); !errors.Is(err, ErrDamaged) {
 			t.Errorf("%q gave %v", raw, err)
 		}
 	}
@@ -52,7 +52,7 @@ type fullDisk struct{ *os.File }
 func (fullDisk) Sync() error { return syscall.ENOSPC }
 
 func TestAWriteThatFailedDoesNotCount(t *testing.T) {
-	log := LogOn[string](Dir(t.TempDir()), "kind", "key", 1)
+	log := LogOn[string](Dir(t.TempDir()), "kind", "key", 1, 1)
 	if err := log.Write("old"); err != nil {
 		t.Fatal(err)
 	}

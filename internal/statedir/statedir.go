@@ -37,18 +37,19 @@ type Creator interface {
 
 // Record is the place of one record of type T.
 type Record[T any] struct {
-	shelf     Store
+	store     Store
 	kind, key string
-	version   int
+	// version is the format that is written. All from oldest up to that can be read.
+	oldest, version int
 }
 
-// On names the record of a kind that a shelf keeps for key. It touches nothing.
-func On[T any](shelf Store, kind, key string, version int) Record[T] {
-	return Record[T]{shelf: shelf, kind: kind, key: key, version: version}
+// On names the record of a kind that a store keeps for key. It touches nothing.
+func On[T any](store Store, kind, key string, version int) Record[T] {
+	return Record[T]{store: store, kind: kind, key: key, oldest: 1, version: version}
 }
 
 // Path returns where the record is: in a [Dir], its file.
-func (r Record[T]) Path() string { return r.shelf.Place(r.kind, r.key) }
+func (r Record[T]) Path() string { return r.store.Place(r.kind, r.key) }
 
 type envelope[T any] struct {
 	Version int `json:"version"`
@@ -57,7 +58,7 @@ type envelope[T any] struct {
 
 // Read returns the record, and whether there is one.
 func (r Record[T]) Read() (data T, found bool, err error) {
-	return r.decode(r.shelf.Get(r.kind, r.key))
+	return r.decode(r.store.Get(r.kind, r.key))
 }
 
 // decode takes what [Store.Get] gives.
@@ -75,6 +76,10 @@ func (r Record[T]) decode(raw []byte, err error) (data T, found bool, _ error) {
 	if stored.Version > r.version {
 		return data, false, fmt.Errorf("%s was written by a newer goproxy (format %d; this one reads %d)", r.Path(), stored.Version, r.version)
 	}
+	if stored.Version < r.oldest {
+		return data, false, fmt.Errorf("%s was written by a goproxy from before the first release (format %d; this one reads %d and later): "+
+			"let that goproxy finish its work, and then delete the file", r.Path(), stored.Version, r.oldest)
+	}
 	if json.Unmarshal(stored.Data, &data) != nil {
 		return data, false, fmt.Errorf("%s: %w", r.Path(), ErrDamaged)
 	}
@@ -91,19 +96,19 @@ func (r Record[T]) Write(data T) error {
 	if err != nil {
 		return err
 	}
-	return r.shelf.Put(r.kind, r.key, raw)
+	return r.store.Put(r.kind, r.key, raw)
 }
 
 // Create writes the record unless there is one, and returns the one that stands.
 // Of several processes that race, all get the same. Only a [Creator] can do that.
 func (r Record[T]) Create(data T) (T, error) {
-	shelf, ok := r.shelf.(Creator)
+	store, ok := r.store.(Creator)
 	if !ok {
 		return data, errors.ErrUnsupported
 	}
 	raw, err := r.encode(data)
 	if err == nil {
-		err = shelf.Create(r.kind, r.key, raw)
+		err = store.Create(r.kind, r.key, raw)
 	}
 	if err != nil {
 		return data, err
@@ -113,4 +118,4 @@ func (r Record[T]) Create(data T) (T, error) {
 }
 
 // Delete removes the record, if there is one.
-func (r Record[T]) Delete() error { return r.shelf.Delete(r.kind, r.key) }
+func (r Record[T]) Delete() error { return r.store.Delete(r.kind, r.key) }
