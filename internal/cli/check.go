@@ -11,6 +11,7 @@ import (
 	"goproxy/internal/check"
 	"goproxy/internal/cli/output"
 	"goproxy/internal/job"
+	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
@@ -29,7 +30,7 @@ func (a *app) checkCommand() *cobra.Command {
 			"  goproxy check --device sw1 ntp snmp",
 		ValidArgsFunction: a.completeStates,
 		RunE: func(command *cobra.Command, words []string) error {
-			states, err := stateArgs(words)
+			states, err := cmdline.ParseStates(words)
 			if err != nil {
 				return err
 			}
@@ -59,7 +60,7 @@ func (a *app) checkCommand() *cobra.Command {
 			return err
 		},
 	}
-	a.addWho(command, &target)
+	a.addTarget(command, &target)
 	return command
 }
 

@@ -54,7 +54,7 @@ func Main(ctx context.Context, program Program, process Process) int {
 		ctx, stop = untilHangup(ctx)
 		defer stop()
 	}
-	err := checkFlagSlips(root, process.Args)
+	err := checkFlagTypos(root, process.Args)
 	if err == nil {
 		err = root.ExecuteContext(ctx)
 	}
@@ -80,7 +80,8 @@ type app struct {
 	showSecrets bool
 	fromMaster  bool
 	remote      remote
-	pace        job.Strategy
+	spec        job.Spec // the job that the flags describe
+	test        bool
 	summaryOnly bool
 	progress    progress
 	warnOnce    sync.Once // of a daemon that differs

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/plan"
 	"goproxy/internal/serve/cluster"
 	"goproxy/value"
 )
@@ -27,7 +27,7 @@ func (a *app) devicesCommand() *cobra.Command {
 			return a.listDevices(command.Context(), target)
 		},
 	}
-	a.addWho(command, &target)
+	a.addTarget(command, &target)
 	return command
 }
 
@@ -91,16 +91,14 @@ func (a *app) printDevices(devices []fleet.Description) error {
 
 // warnOfFaults tells each fault once, with its devices, and returns errReported if there is any.
 func (a *app) warnOfFaults(devices []fleet.Description) error {
-	var faults []string
-	having := map[string][]string{}
-	for _, d := range slices.DeleteFunc(devices, func(d fleet.Description) bool { return d.Err == nil }) {
-		fault := d.Err.Error()
-		if having[fault] = append(having[fault], d.ID); len(having[fault]) == 1 {
-			faults = append(faults, fault)
+	faults := plan.Groups[plan.Finding]{}
+	for _, d := range devices {
+		if d.Err != nil {
+			faults.Add(plan.Failed, d.ID, d.Err.Error())
 		}
 	}
-	for _, fault := range faults {
-		a.warn("%s: %s", allIDs(having[fault]), fault)
+	for _, fault := range faults.Of(plan.Failed) {
+		a.warn("%s: %s", allIDs(fault.Devices), fault.Text)
 	}
 	if len(faults) > 0 {
 		return errReported

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,63 +64,57 @@ func (o once) Set(text string) error {
 	return nil
 }
 
-var errNobody = errors.New("name the devices with --device ID or --target EXPRESSION")
-
-// addWho gives a command the flags that name devices.
-func (a *app) addWho(command *cobra.Command, target *job.Target) {
+// addTarget gives a command the flags that name devices.
+func (a *app) addTarget(command *cobra.Command, target *job.Target) {
 	flags := command.Flags()
 	flags.StringArrayVarP(&target.IDs, "device", "d", nil, "a device's `id` (repeatable)")
 	flags.VarP(once{&target.Expr}, "target", "t", "the devices that match an `expression` in Salt's compound syntax")
 	_ = command.RegisterFlagCompletionFunc("device", a.completeDevices)
 }
 
-func (a *app) addParallel(command *cobra.Command) {
-	command.Flags().Func("parallel", fmt.Sprintf("run on at most `N` devices at once (default %d)", job.DefaultParallel), func(text string) (err error) {
-		if a.pace.Parallel, err = strconv.Atoi(text); err != nil || a.pace.Parallel < 1 || a.pace.Parallel > job.MaxParallel {
-			return fmt.Errorf("it must be a number from 1 to %d", job.MaxParallel)
+// addNumber adds a flag for a whole number from least to most, and hands it to set.
+func addNumber(flags *pflag.FlagSet, name, usage string, least, most int, set func(int)) {
+	flags.Func(name, usage, func(text string) error {
+		n, err := strconv.Atoi(strings.TrimSpace(text))
+		switch {
+		case err == nil && least <= n && n <= most:
+			set(n)
+			return nil
+		case most == math.MaxInt:
+			return fmt.Errorf("it must be a number from %d up", least)
 		}
-		return nil
+		return fmt.Errorf("it must be a number from %d to %d", least, most)
 	})
+}
+
+func (a *app) addParallel(command *cobra.Command) {
+	usage := fmt.Sprintf("run on at most `N` devices at once (default %d)", job.DefaultParallel)
+	addNumber(command.Flags(), "parallel", usage, 1, job.MaxParallel, func(n int) { a.spec.Parallel = n })
 }
 
 // addPace gives a command the flags that say how a job spreads over its devices, and how it is reported.
 func (a *app) addPace(command *cobra.Command) {
 	a.addParallel(command)
+	a.addSummary(command)
 	flags := command.Flags()
 	flags.Func("batch", "run on `N|N%` devices, and wait for them all before the next", func(text string) (err error) {
 		// An unset shell variable must not mean all at once, as an empty batch does.
-		a.pace.Batch, err = job.ParseBatch(cmp.Or(text, "0"))
+		a.spec.Batch, err = job.ParseBatch(cmp.Or(text, "0"))
 		return err
 	})
-	flags.Func("max-failures", "start with one device, double while none fails, and stop once `N` have failed (0 and 1: at the first)", func(text string) error {
-		limit, err := strconv.Atoi(text)
-		if err != nil || limit < 0 {
-			return errors.New("it must be a number of devices, from 0 up")
-		}
-		a.pace.MaxFailures = max(limit, 1)
-		return nil
-	})
-	a.addWaves(flags)
-	a.addSummary(command)
-}
-
-func (a *app) addWaves(flags *pflag.FlagSet) {
-	flags.Func("canary", "change `N` devices first, and go on only if all went well (default 1 with --verify)", func(text string) (err error) {
-		if a.pace.Canary, err = strconv.Atoi(strings.TrimSpace(text)); err != nil || a.pace.Canary < 1 {
-			return errors.New("it must be a number of devices, from 1 up")
-		}
-		return nil
-	})
+	addNumber(flags, "max-failures", "start with one device, double while none fails, and stop once `N` have failed (0 and 1: at the first)",
+		0, math.MaxInt, func(n int) { a.spec.MaxFailures = max(n, 1) })
+	addNumber(flags, "canary", "change `N` devices first, and go on only if all went well", 1, math.MaxInt, func(n int) { a.spec.Canary = n })
 	flags.Func("pause", "wait this `time` after each wave that has changed something", func(text string) error {
 		pause, err := parseDuration(text)
-		a.pace.Pause = max(pause, time.Nanosecond) // 0s asks for waves too
+		a.spec.Pause = max(pause, time.Nanosecond) // 0s asks for waves too
 		return err
 	})
 	flags.Func("never-together", "keep devices with the same value for this pillar or grain `key` in different waves (repeatable)", func(key string) error {
 		if key = strings.TrimSpace(key); key == "" {
 			return errors.New("it is empty")
 		}
-		a.pace.NeverTogether = append(a.pace.NeverTogether, key)
+		a.spec.NeverTogether = append(a.spec.NeverTogether, key)
 		return nil
 	})
 }
@@ -144,4 +139,10 @@ func (a *app) addSummary(command *cobra.Command) {
 
 func (a *app) addFromMaster(command *cobra.Command) {
 	command.Flags().BoolVar(&a.fromMaster, "from-master", false, "take pillar and files from the Salt master, as salt-call does")
+}
+
+// addJobFlags gives a command that changes devices --from-master, and --test with its usage.
+func (a *app) addJobFlags(command *cobra.Command, testUsage string) {
+	a.addFromMaster(command)
+	command.Flags().BoolVar(&a.test, "test", false, testUsage)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,12 +84,7 @@ func (a *app) addFilter(command *cobra.Command, filter *job.Filter) {
 		_, filter.Until, err = parseMoment(text, time.Now())
 		return err
 	})
-	flags.Func("limit", fmt.Sprintf("list at most `N` jobs, the newest (default %d)", job.DefaultLimit), func(text string) (err error) {
-		if filter.Limit, err = strconv.Atoi(text); err != nil || filter.Limit < 1 {
-			return errors.New("it must be a number from 1 up")
-		}
-		return nil
-	})
+	addNumber(flags, "limit", fmt.Sprintf("list at most `N` jobs, the newest (default %d)", job.DefaultLimit), 1, math.MaxInt, func(n int) { filter.Limit = n })
 	var outcomes []string
 	for _, outcome := range job.Outcomes() {
 		outcomes = append(outcomes, string(outcome))
@@ -203,7 +199,7 @@ func runsOf(ctx context.Context, history jobHistory, filter job.Filter) ([]job.D
 		}
 		return nil, fmt.Errorf("the history has no job %s", filter.JID)
 	}
-	slices.SortFunc(runs, func(a, b job.DeviceResult) int { return compareIDs(a.Device, b.Device) })
+	slices.SortFunc(runs, func(a, b job.DeviceResult) int { return job.CompareIDs(a.Device, b.Device) })
 	return runs, nil
 }
 
@@ -213,7 +209,8 @@ func (a *app) showJob(ctx context.Context, history jobHistory, filter job.Filter
 	if err != nil {
 		return err
 	}
-	report := a.newQuietReport(len(runs))
+	report := a.newReport()
+	report.expect(len(runs))
 	for _, run := range runs {
 		if !run.Outcome.Ended() {
 			run.Error = "still " + string(run.Outcome)

@@ -3,77 +3,27 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"goproxy/internal/cli/output"
-	"goproxy/internal/fleet/planfile"
+	"goproxy/internal/plan"
 )
 
-// The kinds of section, in their order on the page.
-const (
-	rankFailed = iota
-	rankLockout
-	rankUnplanned
-	rankChange
-	rankSettled
-)
-
-// planSection is one thing that a plan says of some devices.
-type planSection struct {
-	rank             int    // of its kind, on the page
-	singular, plural string // what follows "N devices"
-	body             string
-	isDiff           bool
-}
-
-// sectionsOf returns all that is to be said of a device. Nothing is cut short, since a plan is for review.
-func sectionsOf(d planfile.Device) (sections []planSection) {
-	switch {
-	case d.Error != "":
-		return []planSection{{rankFailed, "could not be planned", "could not be planned", gistOfCause(d.Error, d.ID), false}}
-	case d.Diff != "" && d.Estimated:
-		sections = append(sections, planSection{rankChange, "gets this change, by estimate", "get this change, by estimate", d.Diff, true})
-	case d.Diff != "":
-		sections = append(sections, planSection{rankChange, "gets this change", "get this change", d.Diff, true})
-	case len(d.Unplanned) == 0:
-		return []planSection{{rankSettled, "has nothing to change", "have nothing to change", "", false}}
+// printPlan prints each finding once, with its devices. Nothing is cut short, since a plan is for review.
+func (a *app) printPlan(made *plan.Plan) error {
+	const lockout, unplanned = "would cut goproxy off, which only --verify may try", " states that cannot be planned, and will not be run"
+	verbs := [...][2]string{ // after "1 device", and after "2 devices"
+		plan.Failed:          {"could not be planned", "could not be planned"},
+		plan.Lockout:         {lockout, lockout},
+		plan.Unplanned:       {"has" + unplanned, "have" + unplanned},
+		plan.Change:          {"gets this change", "get this change"},
+		plan.EstimatedChange: {"gets this change, by estimate", "get this change, by estimate"},
+		plan.NoChange:        {"has nothing to change", "have nothing to change"},
 	}
-	if d.Lockout != "" {
-		const verb = "would cut goproxy off, which only --verify may try"
-		sections = append(sections, planSection{rankLockout, verb, verb, "the change takes away " + d.Lockout, false})
-	}
-	if len(d.Unplanned) > 0 {
-		const rest = " states that cannot be planned, and will not be run"
-		sections = append(sections, planSection{rankUnplanned, "has" + rest, "have" + rest, strings.Join(d.Unplanned, "\n"), false})
-	}
-	return sections
-}
-
-// printPlan prints each thing once, with all the devices that it holds for. They must be sorted.
-func (a *app) printPlan(devices []planfile.Device) error {
-	var (
-		sections        []planSection
-		changed, failed int
-	)
-	whose, errorOf := map[planSection][]string{}, map[string]string{}
-	for _, d := range devices {
-		for _, section := range sectionsOf(d) {
-			if whose[section] = append(whose[section], d.ID); len(whose[section]) == 1 {
-				sections = append(sections, section)
-			}
-		}
-		if errorOf[d.ID] = d.Error; d.Error != "" {
-			failed++
-		} else if d.Diff != "" {
-			changed++
-		}
-	}
-	slices.SortStableFunc(sections, func(a, b planSection) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(len(whose[b]), len(whose[a])))
-	})
-	title := fmt.Sprintf("Plan for %s: %d to change", counted(len(devices), "device"), changed)
-	if failed > 0 {
+	groups := made.Groups()
+	count := func(finding plan.Finding) int { return len(plan.DevicesIn(groups.Of(finding))) }
+	title := fmt.Sprintf("Plan for %s: %d to change", counted(len(made.Devices), "device"), count(plan.Change)+count(plan.EstimatedChange))
+	if failed := count(plan.Failed); failed > 0 {
 		title += fmt.Sprintf(", %d failed", failed)
 	}
 
@@ -83,35 +33,34 @@ func (a *app) printPlan(devices []planfile.Device) error {
 		title, printSection = "## "+title, page.markdownSection
 	}
 	page.linef("%s", title)
-	for _, section := range sections {
-		ids := whose[section]
-		if len(ids) == 1 { // a cause is generalised only to be shared
-			section.body = cmp.Or(errorOf[ids[0]], section.body)
+	for finding := plan.Failed; finding <= plan.NoChange; finding++ {
+		for _, g := range groups.Of(finding) {
+			heading := devicesThat(len(g.Devices), verbs[finding][0], verbs[finding][1])
+			printSection(heading, allIDs(g.Devices), g.Text, finding == plan.Change || finding == plan.EstimatedChange)
 		}
-		printSection(devicesThat(len(ids), section.singular, section.plural), allIDs(ids), section)
 	}
 	_, err := a.Stdout.Write(page.Bytes())
 	return cmp.Or(page.err, err)
 }
 
-func (p *summaryPage) planSection(heading, ids string, s planSection) {
+func (p *summaryPage) planSection(heading, ids, body string, isDiff bool) {
 	p.linef("\n%s: %s", heading, ids)
-	if s.isDiff {
-		p.err = cmp.Or(p.err, output.Diff(p, s.body, p.style))
-	} else if s.body != "" {
-		p.linef("    %s", strings.ReplaceAll(s.body, "\n", "\n    "))
+	if isDiff {
+		p.err = cmp.Or(p.err, output.Diff(p, body, p.style))
+	} else if body != "" {
+		p.linef("    %s", strings.ReplaceAll(body, "\n", "\n    "))
 	}
 }
 
 // markdownSection puts all of the users' text into code, where it stays text.
-func (p *summaryPage) markdownSection(heading, ids string, s planSection) {
+func (p *summaryPage) markdownSection(heading, ids, body string, isDiff bool) {
 	p.linef("\n**%s:** %[2]s %s %[2]s", heading, fenceFor(ids, 1), ids)
 	language := "text"
-	if s.isDiff {
+	if isDiff {
 		language = "diff"
 	}
-	if s.body != "" {
-		p.linef("\n%[1]s%s\n%s\n%[1]s", fenceFor(s.body, 3), language, strings.TrimRight(s.body, "\n"))
+	if body != "" {
+		p.linef("\n%[1]s%s\n%s\n%[1]s", fenceFor(body, 3), language, strings.TrimRight(body, "\n"))
 	}
 }
 

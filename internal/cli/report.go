@@ -16,6 +16,7 @@ import (
 	"goproxy/internal/cli/output"
 	"goproxy/internal/job"
 	"goproxy/internal/modules/rollout"
+	"goproxy/internal/plan"
 	"goproxy/internal/redact"
 	"goproxy/value"
 )
@@ -68,38 +69,33 @@ type report struct {
 	printErr error
 }
 
-func (a *app) newReport(devices int) *report {
-	if devices > 1 && a.wantsProgress() {
-		a.progress.start(a.Stderr, devices)
-	}
-	return a.newQuietReport(devices)
+func (a *app) newReport() *report {
+	return &report{app: a, results: map[string]any{}, noted: map[string]bool{}}
 }
 
-// newQuietReport returns a report that shows no progress.
-func (a *app) newQuietReport(devices int) *report {
-	r := &report{app: a, devices: devices, results: map[string]any{}, noted: map[string]bool{}}
-	if a.format == formatText && (devices > 1 || a.summaryOnly) {
-		r.summary = newSummary()
+// expect says how many results there will be.
+func (r *report) expect(devices int) {
+	if r.devices = devices; r.format == formatText && (devices > 1 || r.summaryOnly) {
+		r.summary = &summary{groups: plan.Groups[job.Outcome]{}}
 	}
-	return r
 }
 
-func (r *report) add(run job.DeviceResult) {
+func (r *report) add(result job.DeviceResult) {
 	defer r.progress.hide(1)()
-	for _, note := range run.Notes {
-		r.note(run.Device, note)
+	for _, note := range result.Notes {
+		r.note(result.Device, note)
 	}
-	r.failed = r.failed || !run.Outcome.Succeeded()
-	if run.Function == renderFunction && !r.summaryOnly {
+	r.failed = r.failed || !result.Outcome.Succeeded()
+	if result.Function == renderFunction && !r.summaryOnly {
 		r.summary = nil // it would end up in the saved config text
 	}
 	if r.summary != nil {
-		r.summary.add(run)
+		r.summary.add(result)
 	}
 	if r.format.isData() {
-		r.results[run.Device] = run.Data()
+		r.results[result.Device] = result.Data()
 	} else if !r.summaryOnly && r.page == nil {
-		r.printErr = cmp.Or(r.printErr, r.print(run))
+		r.printErr = cmp.Or(r.printErr, r.print(result))
 	}
 }
 
@@ -111,21 +107,21 @@ func (r *report) note(device, note string) {
 	}
 }
 
-func (r *report) print(run job.DeviceResult) error {
-	text, isText := run.Return.(string)
-	_, isList := run.Return.(*value.List)
+func (r *report) print(result job.DeviceResult) error {
+	text, isText := result.Return.(string)
+	_, isList := result.Return.(*value.List)
 	switch {
-	case run.Outcome == job.Skipped && run.Function == rollout.ApplyFunction && r.summary != nil:
+	case result.Outcome == job.Skipped && result.Function == rollout.ApplyFunction && r.summary != nil:
 		return nil // hundreds of these would bury the one failure, and the summary names them
-	case run.Error != "":
-		r.warn("%s: %s", run.Device, run.Error)
+	case result.Error != "":
+		r.warn("%s: %s", result.Device, result.Error)
 		return nil
-	case run.Function == renderFunction && isText:
-		return r.printConfig(run.Device, text)
-	case output.IsStateRun(run.Return), isList && !run.Outcome.Succeeded() && strings.HasPrefix(run.Function, "state."):
-		return output.Highstate(r.Stdout, run.Device, run.Return, r.style())
+	case result.Function == renderFunction && isText:
+		return r.printConfig(result.Device, text)
+	case output.IsStateRun(result.Return), isList && !result.Outcome.Succeeded() && strings.HasPrefix(result.Function, "state."):
+		return output.Highstate(r.Stdout, result.Device, result.Return, r.style())
 	}
-	return output.Nested(r.Stdout, run.Device, run.Return, r.style())
+	return output.Nested(r.Stdout, result.Device, result.Return, r.style())
 }
 
 // printConfig prints config text so that it can be saved as it is.
@@ -148,7 +144,7 @@ func (r *report) printEnd() error {
 	switch {
 	case r.format.isData():
 		results := &value.Dict{}
-		for _, device := range slices.SortedFunc(maps.Keys(r.results), compareIDs) {
+		for _, device := range slices.SortedFunc(maps.Keys(r.results), job.CompareIDs) {
 			results.Set(device, r.results[device])
 		}
 		return r.printData(results)
@@ -176,15 +172,15 @@ func (r *report) finish() error {
 	return nil
 }
 
-// printOrder yields a job's runs as they end. Config text comes by id instead, so that two renders can be compared.
-func printOrder(spec job.Spec, running *job.Job) iter.Seq[job.DeviceResult] {
+// inPrintOrder yields a job's results as they arrive. Config text comes by id instead, so that two renders can be compared.
+func (r *report) inPrintOrder(running *job.Job) iter.Seq[job.DeviceResult] {
 	return func(yield func(job.DeviceResult) bool) {
-		due, ended := slices.SortedFunc(slices.Values(running.Devices), compareIDs), map[string]job.DeviceResult{}
-		for run := range running.Results {
-			if spec.Function != renderFunction {
-				due = []string{run.Device}
+		due, ended := slices.SortedFunc(slices.Values(running.Devices), job.CompareIDs), map[string]job.DeviceResult{}
+		for result := range running.Results {
+			if r.spec.Function != renderFunction {
+				due = []string{result.Device}
 			}
-			for ended[run.Device] = run; len(due) > 0 && ended[due[0]].Device != ""; due = due[1:] {
+			for ended[result.Device] = result; len(due) > 0 && ended[due[0]].Device != ""; due = due[1:] {
 				if !yield(ended[due[0]]) {
 					return
 				}

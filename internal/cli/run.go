@@ -56,7 +56,7 @@ func (a *app) runCommand() *cobra.Command {
 			return a.runProxy(command.Context(), target)
 		},
 	}
-	a.addWho(command, &target)
+	a.addTarget(command, &target)
 	addChoice(command, &level, "log-level", "the least that is logged", "info", "debug", "warning", "error")
 	addChoice(command, &logFormat, "log-format", "how to write the log", formatText, formatJSON)
 	command.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {

@@ -54,7 +54,7 @@ func (a *app) statusCommand() *cobra.Command {
 			return nil
 		},
 	}
-	a.addWho(command, &target)
+	a.addTarget(command, &target)
 	return command
 }
 

@@ -10,12 +10,13 @@ import (
 
 	"goproxy/internal/cli/output"
 	"goproxy/internal/job"
+	"goproxy/internal/plan"
 	"goproxy/value"
 )
 
 func summaryOf(t *testing.T, style output.Style, runs ...job.DeviceResult) string {
 	t.Helper()
-	s := newSummary()
+	s := summary{groups: plan.Groups[job.Outcome]{}}
 	for _, run := range runs {
 		s.add(run)
 	}
@@ -145,7 +146,8 @@ func TestTheBarIsErasedBeforeAnythingIsPrinted(t *testing.T) {
 	var screen strings.Builder
 	a := &app{Process: Process{Stdout: &screen, Stderr: &screen}, format: formatText}
 	a.progress.start(&screen, 3)
-	report := a.newQuietReport(3)
+	report := a.newReport()
+	report.expect(3)
 	report.add(job.DeviceResult{Device: "a", Outcome: job.OK, Return: true, Notes: []string{"mind"}})
 	a.warn("stopping")
 	report.add(job.DeviceResult{Device: "b", Outcome: job.OK, Return: true})

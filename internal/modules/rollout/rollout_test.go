@@ -12,6 +12,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/eos"
+	"goproxy/internal/job"
 	"goproxy/internal/lab"
 	simulated "goproxy/internal/lab/eos"
 	"goproxy/internal/modules/custom"
@@ -23,6 +24,7 @@ import (
 	"goproxy/internal/modules/snmp"
 	"goproxy/internal/modules/state"
 	"goproxy/internal/modules/test"
+	"goproxy/internal/plan"
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
@@ -94,15 +96,15 @@ func (s site) call(function string, words ...string) proxy.Result {
 	return s.proxy.Run(s.t.Context(), proxy.Request{Function: function, Args: args})
 }
 
-func (s site) plan() rollout.Plan {
+func (s site) plan() plan.Device {
 	s.t.Helper()
 	commits := s.Commits()
 	result := s.call(rollout.PlanFunction)
-	plan, ok := rollout.PlanIn(result.Value)
-	if !ok || s.Commits() != commits {
+	planned := plan.DeviceOf(job.ResultOf(result))
+	if planned.Error != "" || s.Commits() != commits {
 		s.t.Fatalf("%v, after %d commits", result.Err, s.Commits())
 	}
-	return plan
+	return planned
 }
 
 func expectAsPlainApply(t *testing.T, sls string) {

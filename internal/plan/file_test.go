@@ -1,4 +1,4 @@
-package planfile
+package plan
 
 import (
 	"errors"
@@ -10,8 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
-
-	"goproxy/internal/modules/rollout"
 )
 
 // version1 is a plan that every later release must still open. Never edit it.
@@ -25,18 +23,20 @@ func version1(t testing.TB) string {
 }
 
 func TestVersion1StillOpens(t *testing.T) {
-	want := File{
+	want := &Plan{
 		JID: "20261225154420811240", Made: time.Date(2026, 12, 25, 15, 44, 20, 0, time.UTC),
 		Args: []string{"vlans", "saltenv=base"}, NeedsPillar: true,
 		Devices: []Device{
-			{ID: "sw1", Plan: rollout.Plan{
+			{
+				ID:          "sw1",
 				Fingerprint: "1-settled-4lfdavgrabuowvyoovx55jski5-8a46647164c7c35b3b892d7636c5ea4d-5113c7e982d58e1f0e965da69e40fa6c",
-			}},
-			{ID: "sw2", Plan: rollout.Plan{
+			},
+			{
+				ID:   "sw2",
 				Diff: "interface Management1\n+   description <Zürich>\n+   shutdown", Estimated: true,
 				Lockout: "the address", Unplanned: []string{"backup: it writes a file"},
 				Fingerprint: "1-changes-r5wqcn3ixlnulihnaalltomnrd-cc0b9c1fd8d4f517922297732c14b3bb-1670a8b12e3db08798049bb46af35eae",
-			}},
+			},
 			{ID: "sw3", Error: "connection refused"},
 		},
 	}
@@ -78,14 +78,14 @@ func TestJunkIsNotReadWhole(t *testing.T) {
 	}
 }
 
-func TestWriteReplacesOnlyAPlan(t *testing.T) {
+func TestSaveReplacesOnlyAPlan(t *testing.T) {
 	const config = "devices: [sw1]\n"
 	for before, replaced := range map[string]bool{"": true, version1(t): true, config: false} {
 		path := filepath.Join(t.TempDir(), "file")
 		if err := os.WriteFile(path, []byte(before), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		err := File{JID: "7"}.Write(path)
+		err := (&Plan{JID: "7"}).Save(path)
 		after, _ := os.ReadFile(path)
 		if (err == nil) != replaced || (string(after) != before) != replaced {
 			t.Errorf("over %q: got the error %v, and the file %q", before, err, after)
@@ -105,7 +105,7 @@ func FuzzParse(f *testing.F) {
 		for _, device := range file.Devices {
 			ids[device.ID] = true
 		}
-		if err := CheckArgs(file.Args); err != nil || len(ids) != len(file.Devices) {
+		if err := checkArgs(file.Args); err != nil || len(ids) != len(file.Devices) {
 			t.Errorf("%+v was taken", file)
 		}
 	})

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// checkFlagSlips refuses the slips by which a flag such as --test or --verify would be taken for a
+// checkFlagTypos refuses the typos by which a flag such as --test or --verify would be taken for a
 // value, and the run go ahead without it: "-test" is "-t est", and a flag without its value takes the next word.
-func checkFlagSlips(root *cobra.Command, args []string) error {
+func checkFlagTypos(root *cobra.Command, args []string) error {
 	command, _, _ := root.Find(args) // an unknown command is for cobra to report
 	flags := map[string]*pflag.Flag{}
 	for _, set := range []*pflag.FlagSet{command.InheritedFlags(), command.LocalFlags()} {
@@ -39,8 +39,7 @@ func checkFlagSlips(root *cobra.Command, args []string) error {
 	return nil
 }
 
-// checkFlagWords refuses a roll-out's flag in the form KEY=VALUE. Such a
-// word would not make a run a roll-out, and could contradict the flag itself.
+// checkFlagWords refuses a flag of apply that is written as KEY=VALUE, which would not have the flag's effect.
 func checkFlagWords(words []string) error {
 	flags := []string{"plan", "verify", "settle", "revert-after", "skip-unplanned", "canary", "pause", "never-together"}
 	for _, word := range words {

@@ -33,3 +33,15 @@ func countsText(counts map[job.Outcome]int) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+func allIDs(ids []string) string { return strings.Join(job.FoldIDs(ids), ", ") }
+
+// someIDs cuts a long list short.
+func someIDs(ids []string) string {
+	const maxRanges = 20
+	ranges := job.FoldIDs(ids)
+	if len(ranges) > maxRanges {
+		ranges = append(ranges[:maxRanges], "and more")
+	}
+	return strings.Join(ranges, ", ")
+}

@@ -1,4 +1,4 @@
-package cli
+package job
 
 import (
 	"cmp"
@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// compareIDs orders ids as people count: sw2 before sw10.
-func compareIDs(a, b string) int {
+// CompareIDs orders ids as people count: sw2 before sw10.
+func CompareIDs(a, b string) int {
 	for restA, restB := a, b; restA != "" && restB != ""; {
 		var x, y string
 		x, restA = cutPart(restA)
@@ -36,9 +36,9 @@ func cutPart(text string) (part, rest string) {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// foldIDs sorts ids, and folds three or more that count up into a range such as sw1-sw790.
-func foldIDs(ids []string) (ranges []string) {
-	for rest := slices.SortedFunc(slices.Values(ids), compareIDs); len(rest) > 0; {
+// FoldIDs sorts ids, and folds three or more that count up into a range such as sw1-sw790.
+func FoldIDs(ids []string) (ranges []string) {
+	for rest := slices.SortedFunc(slices.Values(ids), CompareIDs); len(rest) > 0; {
 		n := countingUp(rest)
 		switch {
 		case n < 3:
@@ -73,16 +73,4 @@ func countingUp(ids []string) int {
 		before += part
 	}
 	return 1
-}
-
-func allIDs(ids []string) string { return strings.Join(foldIDs(ids), ", ") }
-
-// someIDs cuts a long list short.
-func someIDs(ids []string) string {
-	const maxRanges = 20
-	ranges := foldIDs(ids)
-	if len(ranges) > maxRanges {
-		ranges = append(ranges[:maxRanges], "and more")
-	}
-	return strings.Join(ranges, ", ")
 }

@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"goproxy/internal/job"
+)
+
+// Group is some devices that get the same change, or have failed for the same cause.
+type Group struct {
+	Devices []string
+	// Text is the diff or the cause: word for word if the devices agree, and else what they have in common.
+	Text string
+}
+
+// Groups sorts devices by a kind, such as an outcome, and then by what their texts have in common.
+type Groups[Kind comparable] map[Kind]map[string]*Group
+
+// Add puts a device with the others of its kind whose text is the same.
+func (g Groups[Kind]) Add(kind Kind, device, text string) { g.add(kind, device, text, text) }
+
+// AddFailure is Add for a cause, in which a device's own name and address do not set it apart.
+func (g Groups[Kind]) AddFailure(kind Kind, device, cause string) {
+	g.add(kind, device, cause, commonCause(cause, device))
+}
+
+func (g Groups[Kind]) add(kind Kind, device, text, common string) {
+	if g[kind] == nil {
+		g[kind] = map[string]*Group{}
+	}
+	if g[kind][common] == nil {
+		g[kind][common] = &Group{Text: text}
+	}
+	group := g[kind][common]
+	if group.Devices = append(group.Devices, device); group.Text != text {
+		group.Text = common
+	}
+}
+
+// Of returns the groups of a kind, the largest first.
+func (g Groups[Kind]) Of(kind Kind) []*Group {
+	for _, group := range g[kind] {
+		slices.SortFunc(group.Devices, job.CompareIDs)
+	}
+	return slices.SortedFunc(maps.Values(g[kind]), func(a, b *Group) int {
+		return cmp.Or(cmp.Compare(len(b.Devices), len(a.Devices)), job.CompareIDs(a.Devices[0], b.Devices[0]))
+	})
+}
+
+// DevicesIn returns the devices of all the groups.
+func DevicesIn(groups []*Group) (devices []string) {
+	for _, group := range groups {
+		devices = append(devices, group.Devices...)
+	}
+	return devices
+}
+
+// Finding is a kind of thing that a plan says of a device.
+type Finding int
+
+// The findings, in the order in which a reviewer should see them.
+const (
+	Failed Finding = iota
+	Lockout
+	Unplanned
+	Change
+	EstimatedChange
+	NoChange
+)
+
+// Groups returns each of the plan's findings once, with all the devices that it holds for.
+func (p *Plan) Groups() Groups[Finding] {
+	groups := Groups[Finding]{}
+	for _, d := range p.Devices {
+		switch {
+		case d.Fingerprint == "":
+			groups.AddFailure(Failed, d.ID, d.Error)
+		case d.Diff != "" && d.Estimated:
+			groups.Add(EstimatedChange, d.ID, d.Diff)
+		case d.Diff != "":
+			groups.Add(Change, d.ID, d.Diff)
+		case len(d.Unplanned) == 0:
+			groups.Add(NoChange, d.ID, "")
+			continue
+		}
+		if d.Lockout != "" {
+			groups.Add(Lockout, d.ID, "the change takes away "+d.Lockout)
+		}
+		if len(d.Unplanned) > 0 {
+			groups.Add(Unplanned, d.ID, strings.Join(d.Unplanned, "\n"))
+		}
+	}
+	return groups
+}

@@ -1,0 +1,107 @@
+// Package plan makes, groups, saves, applies and undoes a change to many devices.
+// The rollout module does the work on each device; this package starts those jobs,
+// and reads their results.
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"goproxy/internal/job"
+	"goproxy/internal/modules/rollout"
+	"goproxy/internal/salt/cmdline"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// Plan is what a state run would change on some devices. Its diffs are masked, and
+// it leaves out the pillar that was given with it, so it holds no secret.
+type Plan struct {
+	JID  string    `json:"jid"`
+	Made time.Time `json:"made"`
+	// Args are the names of the SLS files and the keywords, as they were typed, without pillar.
+	Args []string `json:"args"`
+	// NeedsPillar is set if pillar was given too, and must be given again.
+	NeedsPillar bool     `json:"needs_pillar,omitempty"`
+	Devices     []Device `json:"devices"`
+}
+
+// Device is what would change on one device, or why that is not known.
+type Device struct {
+	ID string `json:"id"`
+	// Diff has each change under its parent lines. It is empty if nothing would change.
+	Diff string `json:"diff"`
+	// Estimated is set if the device itself gives no diff.
+	Estimated bool `json:"estimated,omitempty"`
+	// Lockout is what goproxy needs to reach the device, and the change would take away.
+	Lockout string `json:"lockout,omitempty"`
+	// Unplanned are the states that are left out, each as "ID: reason".
+	Unplanned []string `json:"unplanned,omitempty"`
+	// Fingerprint lets [rollout.ApplyFunction] make this change and no other. It is empty if planning failed.
+	Fingerprint string `json:"fingerprint"`
+	Error       string `json:"error,omitempty"`
+}
+
+// Make plans the states that words name, as on a command line, for the devices of spec.
+// It shows each result to observe as it arrives.
+func Make(ctx context.Context, executor job.Executor, spec job.Spec, words []string, observe func(job.DeviceResult)) (_ *Plan, err error) {
+	if spec.Args, err = cmdline.ParseStates(words); err != nil {
+		return nil, err
+	}
+	p := &Plan{
+		Made:        time.Now().UTC().Truncate(time.Second),
+		Args:        slices.DeleteFunc(append([]string{}, words...), isPillarWord),
+		NeedsPillar: spec.Args.Keywords.Has("pillar"),
+	}
+	if err := checkArgs(p.Args); err != nil {
+		return nil, err
+	}
+	spec.Function, spec.Mode = rollout.PlanFunction, proxy.DryRun
+	running, err := executor.Start(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	p.JID = running.JID
+	for result := range running.Results {
+		observe(result)
+		p.Devices = append(p.Devices, DeviceOf(result))
+	}
+	slices.SortFunc(p.Devices, func(a, b Device) int { return job.CompareIDs(a.ID, b.ID) })
+	return p, nil
+}
+
+// DeviceOf reads a result of [rollout.PlanFunction].
+func DeviceOf(result job.DeviceResult) Device {
+	fields, _ := result.Return.(*value.Dict)
+	d := Device{ID: result.Device, Estimated: fields.Get("estimated") == true}
+	d.Diff, _ = fields.Get("diff").(string)
+	d.Lockout, _ = fields.Get("lockout").(string)
+	unplanned, _ := value.Items(fields.Get("unplanned"))
+	for _, state := range unplanned {
+		d.Unplanned = append(d.Unplanned, value.Str(state))
+	}
+	if d.Fingerprint, _ = fields.Get("fingerprint").(string); d.Fingerprint == "" {
+		d.Error = strings.TrimPrefix(result.Cause(), rollout.PlanFunction+": ")
+	}
+	return d
+}
+
+// checkArgs refuses a keyword that does not pick states. It could
+// change how the plan is applied, or be a mistyped pillar= with a secret.
+func checkArgs(args []string) error {
+	known := []string{"mods", "exclude", "whitelist", "saltenv", "pillarenv"}
+	for _, arg := range args {
+		if key, _, isKeyword := strings.Cut(arg, "="); isKeyword && !slices.Contains(known, key) {
+			return fmt.Errorf("a plan cannot hold the argument %q, only names of states and %s", key, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+func isPillarWord(word string) bool {
+	key, _, isKeyword := strings.Cut(word, "=")
+	return isKeyword && strings.TrimSpace(key) == "pillar"
+}
