@@ -77,6 +77,10 @@ type Function struct {
 	// Settles is set if the function only confirms or undoes an earlier change. That is urgent and
 	// renders nothing, so it is not refused for an input that goproxy cannot read.
 	Settles bool
+	// Highstate is set if the function runs the highstate when it is given no SLS, so that its result tells of drift.
+	Highstate bool
+	// RollsOut is set if the function takes `plan` and `verify`, which bear on a job's other devices too.
+	RollsOut bool
 	// Standalone is set if the function needs neither pillar nor the device. A job
 	// for it has neither, waits for no other job, and is not in a minion's history.
 	Standalone bool

@@ -46,8 +46,8 @@ type Entry struct {
 	Doc    string
 	Params value.Params
 	Effect Effect
-	// Standalone and Settles are those of a [Function].
-	Standalone, Settles bool
+	// These are the fields of a [Function].
+	Standalone, Settles, Highstate, RollsOut bool
 }
 
 // UnknownError reports a name that the table does not have.
@@ -157,6 +157,11 @@ func (t *Table) Entry(kind Kind, name string) (Entry, error) {
 	return entry, nil
 }
 
+// IsBuiltIn reports whether a function is one of goproxy's own, and not a user's.
+func (t *Table) IsBuiltIn(function string) bool {
+	return t.Has(FunctionKind, function) && !t.isPorted(FunctionKind, function)
+}
+
 func (t *Table) find(kind Kind, name string) (Entry, bool) {
 	switch kind {
 	case FunctionKind:
@@ -199,7 +204,10 @@ func entriesOf[T interface{ entry() Entry }](members map[string]T) []Entry {
 }
 
 func (f Function) entry() Entry {
-	return Entry{Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect, Standalone: f.Standalone, Settles: f.Settles}
+	return Entry{
+		Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect,
+		Standalone: f.Standalone, Settles: f.Settles, Highstate: f.Highstate, RollsOut: f.RollsOut,
+	}
 }
 
 func (s State) entry() Entry {

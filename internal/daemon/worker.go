@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/proxy"
 )
 
 const (
@@ -97,7 +98,8 @@ func (w *worker) resume() {
 }
 
 func (w *worker) run() {
-	spec, err := fleet.After(w.job.order(), w.failed)
+	function, _ := w.Runtime().Table().Entry(proxy.FunctionKind, w.job.Function) // an unknown one is refused later
+	spec, err := w.job.order().WithDefaults(function).After(w.failed)
 	if insist(w.ctx, w.claimKey); w.repeatOf != "" {
 		err = fmt.Errorf("it repeats the job %s", w.repeatOf)
 	}
@@ -110,7 +112,7 @@ func (w *worker) run() {
 // makePasses returns why some runs will not be made, if that is so.
 func (w *worker) makePasses(spec job.Spec) error {
 	// To a roll-out that stops on failures, a device that is down is one. It is not changed later, outside its wave.
-	isRollOut := fleet.StopsOnFailure(spec) && len(w.job.Devices)+len(w.failed) > 1
+	isRollOut := spec.StopsOnFailure() && len(w.job.Devices)+len(w.failed) > 1
 	w.deferred = map[string]bool{}
 	var retryAt time.Time
 	for failures := 0; len(w.save().Devices) > 0; {

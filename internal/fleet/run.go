@@ -39,7 +39,7 @@ func (r *Runner) Start(ctx context.Context, spec job.Spec, selection Selection) 
 	if err = cmp.Or(err, spec.Check()); err != nil {
 		return nil, err
 	}
-	x := &execution{Runner: r, order: sealed(spec), snapshot: r.Runtime.Snapshot(), recorded: r.History != nil && spec.Mode != proxy.Offline}
+	x := &execution{Runner: r, order: spec.WithDefaults(function), snapshot: r.Runtime.Snapshot(), recorded: r.History != nil && spec.Mode != proxy.Offline}
 	x.mayWrite = spec.Mode == proxy.Real && function.Effect != proxy.Reads
 	if x.mayWrite && selection.NamesControl() {
 		// In Salt this would reach the control proxy alone, and change no switch.
@@ -227,6 +227,8 @@ func (x *execution) without(ctx context.Context, device string, outcome job.Outc
 
 // record stores a run that is over, and returns a note if that fails.
 func (x *execution) record(ctx context.Context, run job.DeviceResult) []string {
+	function, _ := x.Runtime.Table().Entry(proxy.FunctionKind, run.Function)
+	run.Highstate = function.Highstate
 	if err := x.History.Finish(context.WithoutCancel(ctx), run); err != nil {
 		return []string{"this result is missing from the job history: " + err.Error()}
 	}

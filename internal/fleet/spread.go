@@ -22,7 +22,7 @@ func (x *execution) spread(ctx context.Context, selection Selection) {
 	}
 	waves := newWaves(selection.IDs, x.groups)
 	// A device that needs no change proves nothing about one, so it is no canary.
-	for canaries := canariesOf(x.order); !waves.isOver(); {
+	for canaries := x.order.Canary; !waves.isOver(); {
 		changed, failed := x.runWave(ctx, waves, cmp.Or(canaries, x.order.Batch.Of(len(selection.IDs))))
 		if canaries > 0 && len(failed) > 0 {
 			x.Stop(fmt.Errorf("the canary %s failed", failed[0]))
@@ -94,7 +94,7 @@ func (x *execution) pause(ctx context.Context) {
 func (x *execution) deliver(run job.DeviceResult) {
 	if !run.Outcome.Succeeded() {
 		switch x.failures++; {
-		case x.failures != failureLimit(x.order):
+		case x.failures != x.order.FailureLimit():
 		case x.order.MaxFailures == 0:
 			x.Stop(fmt.Errorf("the roll-out was stopped by %s", run.Device))
 		default:

@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"goproxy/internal/job"
 	"goproxy/proxy"
@@ -53,19 +52,4 @@ func (u Undecided) Outcome() job.Outcome {
 		return job.Unreachable
 	}
 	return job.Failed
-}
-
-// StopsOnFailure reports whether devices that fail can keep the others from starting.
-func StopsOnFailure(o job.Spec) bool { return failureLimit(o) > 0 || o.HasWaves() }
-
-// After returns the order for a job's remaining devices, given those that have failed, or why they must not start.
-func After(o job.Spec, failed []string) (job.Spec, error) {
-	switch {
-	case len(failed) == 0 || !StopsOnFailure(o):
-		return o, nil
-	case len(failed) >= o.MaxFailures || canariesOf(o) > 0 || len(o.NeverTogether) > 0:
-		return o, fmt.Errorf("the roll-out was stopped by %s", failed[0])
-	}
-	o.MaxFailures -= len(failed)
-	return o, nil
 }

@@ -24,9 +24,8 @@ func (r DeviceResult) drift() (drift bool, seen time.Time, tells bool) {
 // coverage reports whether a run was a highstate, and whether that covered all of
 // the device's states as they stand in the tree. Only such a run can find no drift.
 func (r DeviceResult) coverage() (highstate, whole bool) {
-	functions := []string{"state.apply", "state.highstate", "state.test", "rollout.plan", "rollout.apply"}
 	manners := []any{"test", "queue", "plan", "skip_unplanned", "verify", "settle", "revert_after"}
-	if !slices.Contains(functions, r.Function) || len(r.Args.Positional) > 0 {
+	if !r.Highstate || len(r.Args.Positional) > 0 {
 		return false, false
 	}
 	result, _ := r.Return.(*value.Dict)

@@ -32,6 +32,7 @@ func TestWhatARunMakesOfDrift(t *testing.T) {
 		"a command that only writes": {DeviceResult{Function: "net.cli", Outcome: Changed, Effects: proxy.Effects{Sent: true}}, kept},
 	} {
 		earlier := time.Unix(1, 0)
+		c.run.Highstate = c.run.Function == apply || c.run.Function == "rollout.plan"
 		c.run.Started = time.Unix(2, 0)
 		after := Latest{DriftSeen: earlier}.After(c.run)
 		got := map[bool]string{true: "yes", false: "no"}[after.Drift]

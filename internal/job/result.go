@@ -29,8 +29,9 @@ type DeviceResult struct {
 	// Diff is what the job changed in the device's config, or would have.
 	Diff  string
 	Notes []string
-	// Effects tell what the run means for drift. Only the process that made the run knows.
-	Effects proxy.Effects
+	// Effects and [proxy.Function.Highstate] tell what the run means for drift. Only the process that made the run knows them.
+	Highstate bool
+	Effects   proxy.Effects
 }
 
 // Outcome is how far a [DeviceResult] has come, or how it ended.

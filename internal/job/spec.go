@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"fmt"
 
 	"goproxy/proxy"
 	"goproxy/value"
@@ -63,4 +64,48 @@ func (s Spec) TargetFor(table *proxy.Table) Target {
 	function, _ := table.Entry(proxy.FunctionKind, s.Function) // an unknown one is refused later
 	s.Fresh = function.Effect != proxy.Reads && s.Mode != proxy.Offline
 	return s.Target
+}
+
+// NotPlanned stands for the fingerprint of a device that a plan does not cover.
+const NotPlanned = "none"
+
+// WithDefaults returns the spec with what a roll-out's arguments imply. If some devices
+// follow a plan, no other is changed without one, and a verified change has a canary.
+func (s Spec) WithDefaults(function proxy.Entry) Spec {
+	if !function.RollsOut {
+		return s
+	}
+	for _, own := range s.Each {
+		if own.Has("plan") && !s.Args.Keywords.Has("plan") {
+			s.Args.Keywords = s.Args.Keywords.Copy()
+			s.Args.Keywords.Set("plan", NotPlanned)
+		}
+	}
+	if s.Mode == proxy.Real && value.Truth(s.Args.Keywords.Get("verify")) {
+		s.Canary = max(s.Canary, 1)
+	}
+	return s
+}
+
+// FailureLimit returns after how many failed devices no more start, or 0.
+func (s Spec) FailureLimit() int {
+	if s.MaxFailures == 0 && s.Mode == proxy.Real && s.HasWaves() {
+		return 1
+	}
+	return s.MaxFailures
+}
+
+// StopsOnFailure reports whether devices that fail can keep the others from starting.
+func (s Spec) StopsOnFailure() bool { return s.MaxFailures > 0 || s.HasWaves() }
+
+// After returns the spec for a job's remaining devices, given those that have failed, or why they must not start.
+func (s Spec) After(failed []string) (Spec, error) {
+	switch {
+	case len(failed) == 0 || !s.StopsOnFailure():
+		return s, nil
+	case len(failed) >= s.MaxFailures || s.Canary > 0 || len(s.NeverTogether) > 0:
+		return s, fmt.Errorf("the roll-out was stopped by %s", failed[0])
+	}
+	s.MaxFailures -= len(failed)
+	return s, nil
 }

@@ -7,10 +7,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"strings"
+
+	"goproxy/internal/job"
 )
 
 // NotPlanned stands for the fingerprint of a device that a plan does not cover.
-const NotPlanned = "none"
+const NotPlanned = job.NotPlanned
 
 const (
 	fingerprintVersion = "1"

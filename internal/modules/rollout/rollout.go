@@ -25,7 +25,7 @@ func Module() proxy.Module {
 	return proxy.Module{Name: "rollout", Functions: []proxy.Function{{
 		Name: "plan", Doc: "Return the one diff that the named SLS files, or the highstate, come to, and its fingerprint.",
 		Params: append(stateParams(), value.Optional("test", true)),
-		Effect: proxy.Previews, Masked: true, Run: plan,
+		Effect: proxy.Previews, Masked: true, Highstate: true, Run: plan,
 	}, {
 		Name: "apply", Doc: "Make that change as one commit.\n" +
 			"With plan, the fingerprint must still hold. With verify, the change is kept only if the device stays healthy.",
@@ -33,7 +33,7 @@ func Module() proxy.Module {
 			value.Optional("test", false), value.Optional("plan", nil), value.Optional("skip_unplanned", false),
 			value.Optional("verify", false), value.Optional("settle", nil), value.Optional("revert_after", nil),
 		}),
-		Effect: proxy.Previews, Masked: true, Run: apply,
+		Effect: proxy.Previews, Masked: true, Highstate: true, RollsOut: true, Run: apply,
 	}, {
 		Name: "undo", Doc: "Bring back and save the config from before the rollout.apply of the given job.",
 		Params: value.Params{value.Required("job"), value.Optional("force", false), value.Optional("if_changed", false)},
@@ -47,11 +47,6 @@ func stateParams() (params value.Params) {
 		params = append(params, value.Optional(name, nil))
 	}
 	return params
-}
-
-// Verifies reports whether a call puts its change on trial.
-func Verifies(function string, args value.Args) bool {
-	return function == ApplyFunction && value.Truth(args.Keywords.Get("verify"))
 }
 
 // IsUndoable reports whether a call has made a change that [UndoFunction] can take back.

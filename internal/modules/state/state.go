@@ -26,15 +26,15 @@ func runFunctions() []proxy.Function {
 	return []proxy.Function{{
 		Name: "apply", Doc: "Apply the named SLS files, or the highstate if none is named.",
 		Params: params(value.Optional("mods", nil), test, exclude, whitelist, syncMods),
-		Effect: proxy.Previews, Run: scoped(apply),
+		Effect: proxy.Previews, Highstate: true, Run: scoped(apply),
 	}, {
 		Name: "test", Doc: "Do a dry run of state.apply.",
 		Params: params(value.Optional("mods", nil), value.Optional("test", true), exclude, whitelist, syncMods),
-		Effect: proxy.Previews, Run: alwaysDry(scoped(apply)),
+		Effect: proxy.Previews, Highstate: true, Run: alwaysDry(scoped(apply)),
 	}, {
 		Name: "highstate", Doc: "Apply the states that the top file gives the device.",
 		Params: params(test, exclude, whitelist),
-		Effect: proxy.Previews, Run: scoped(highstate),
+		Effect: proxy.Previews, Highstate: true, Run: scoped(highstate),
 	}, {
 		Name: "top", Doc: "Apply the states that another top file gives the device.",
 		Params: params(value.Required("topfn"), test, exclude, whitelist),

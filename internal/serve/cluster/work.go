@@ -12,6 +12,7 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/internal/salt/wire"
+	"goproxy/proxy"
 )
 
 // hearTask starts on a task as it is posted. One that is missed is found by sweepTasks.
@@ -107,8 +108,10 @@ func (in *Instance) noteInterrupted(name runName, key string, r runRecord) {
 	l := in.leases[name.device]
 	in.mu.Unlock()
 	if l != nil {
+		function, _ := in.service.Runtime().Table().Entry(proxy.FunctionKind, t.Function)
 		in.noteLatest(l, job.DeviceResult{
-			JID: name.jid, Device: name.device, Function: t.Function, Args: wire.UnpackArgs(t.Args), DryRun: t.DryRun, Outcome: r.Outcome, Started: r.Started,
+			Highstate: function.Highstate,
+			JID:       name.jid, Device: name.device, Function: t.Function, Args: wire.UnpackArgs(t.Args), DryRun: t.DryRun, Outcome: r.Outcome, Started: r.Started,
 		})
 	}
 }

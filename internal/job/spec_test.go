@@ -1,0 +1,36 @@
+package job
+
+import (
+	"testing"
+
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+func TestADeviceThatAPlanOmitsIsNotChangedWithoutOne(t *testing.T) {
+	spec := Spec{Each: map[string]*value.Dict{"sw1": value.NewDict("plan", "its own")}}.WithDefaults(proxy.Entry{RollsOut: true})
+	for device, want := range map[string]string{"sw1": "its own", "sw2": NotPlanned} {
+		if got := spec.For(device).Args.Keywords.Get("plan"); got != want {
+			t.Errorf("%s follows the plan %v, want %s", device, got, want)
+		}
+	}
+}
+
+func TestOnlyAVerifiedRollOutGetsACanaryUnasked(t *testing.T) {
+	verify := value.Args{Keywords: value.NewDict("verify", true)}
+	for name, c := range map[string]struct {
+		spec     Spec
+		rollsOut bool
+		want     int
+	}{
+		"verified":            {Spec{Args: verify}, true, 1},
+		"with its own number": {Spec{Args: verify, Strategy: Strategy{Canary: 3}}, true, 3},
+		"a dry run":           {Spec{Args: verify, Mode: proxy.DryRun}, true, 0},
+		"not verified":        {Spec{}, true, 0},
+		"some other function": {Spec{Args: verify}, false, 0},
+	} {
+		if got := c.spec.WithDefaults(proxy.Entry{RollsOut: c.rollsOut}).Canary; got != c.want {
+			t.Errorf("%s: %d canaries, want %d", name, got, c.want)
+		}
+	}
+}
