@@ -29,10 +29,10 @@ func (c *Call) checkBlackout(ctx context.Context, function Function) error {
 }
 
 // withStoredGrains returns a view, without the device, that has the grains of the last contact and
-// their pillar. A master's pillar goes by those already.
+// their pillar. A cached pillar goes by those already.
 func (c *Call) withStoredGrains(ctx context.Context) *Call {
 	stored, found, _ := c.lastContact().Read()
-	if !found || c.link == nil || c.Master() != nil {
+	if !found || c.link == nil || c.snapshot.CachesPillar() {
 		return c
 	}
 	view, notes := *c, slices.Clone(c.notes.list)

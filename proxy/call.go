@@ -1,16 +1,15 @@
 package proxy
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"goproxy/drivers"
 	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
-	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/secrets"
+	"goproxy/internal/source"
 	"goproxy/netconfig"
 	"goproxy/templates"
 	"goproxy/value"
@@ -40,7 +39,7 @@ type Call struct {
 type shared struct {
 	jid          string
 	device       *Device
-	snapshot     *Snapshot
+	snapshot     *source.Snapshot
 	lease        netconfig.Lease // as the job began: a later one must not revive it. Nil outside a cluster.
 	notes        notes
 	changes      changes
@@ -57,19 +56,19 @@ type shared struct {
 	placeholders bool // the device's grains are made up
 	wholeGrains  bool // the grains include the device's own
 	lacksGrains  bool // a grains function needs the device, which the job cannot ask
-	entry        rosterEntry
+	entry        source.RosterEntry
 	inputs       inputs
 	trace        *templates.Trace // nil until the job has read the roster
 	syntax       drivers.Syntax   // see [Call.Syntax]
 }
 
-func (d *Device) newCall(snapshot *Snapshot, mode Mode) *Call {
+func (d *Device) newCall(snapshot *source.Snapshot, mode Mode) *Call {
 	common := &shared{jid: d.rt.clock.next(), device: d, snapshot: snapshot, neverWrites: mode != Real}
 	if cluster := d.rt.cluster; cluster != nil {
 		common.lease = cluster.Lease(d.id)
 	}
-	common.masker.Key = func() []byte { return d.rt.maskKey(snapshot.config) }
-	for _, secret := range snapshot.secrets.InConfig() {
+	common.masker.Key = func() []byte { return d.rt.maskKey(snapshot.Config()) }
+	for _, secret := range snapshot.Secrets().InConfig() {
 		common.masker.Add(secret)
 	}
 	return &Call{shared: common, mode: mode, readOnly: mode != Real, testing: mode == DryRun}
@@ -88,7 +87,10 @@ func (c *Call) ID() string { return c.device.id }
 func (c *Call) Table() *Table { return c.device.rt.table }
 
 // Config returns the configuration, which is shared and must not be changed.
-func (c *Call) Config() *config.Config { return c.snapshot.config }
+func (c *Call) Config() *config.Config { return c.snapshot.Config() }
+
+// Source returns the snapshot that the call reads.
+func (c *Call) Source() *source.Snapshot { return c.snapshot }
 
 // Grains returns the job's own grains.
 func (c *Call) Grains() *value.Dict { return c.grains }
@@ -99,7 +101,7 @@ func (c *Call) Pillar() *value.Dict { return c.pillar }
 // Opts returns the job's own copy of the configuration, as templates see it.
 func (c *Call) Opts() *value.Dict {
 	if c.opts == nil {
-		c.opts = c.snapshot.config.OptsWith(c.pillar)
+		c.opts = c.Config().OptsWith(c.pillar)
 		c.opts.Update(value.NewDict("id", c.device.id, "test", c.testing, "grains", c.grains, "pillar", c.pillar))
 		if c.saltenv != "" {
 			c.opts.Set("saltenv", c.saltenv)
@@ -150,40 +152,20 @@ func (c *Call) AsReadOnly() *Call {
 	return &view
 }
 
-// WithPillar returns a view of the job whose pillar is compiled from env, or is
-// the job's if env is empty, with override merged over it. override may be nil.
-func (c *Call) WithPillar(ctx context.Context, env string, override *value.Dict) (*Call, error) {
-	if env == "" && override.Len() == 0 {
-		return c, nil
-	}
-	view := *c
-	if env == "" {
-		view.setPillar(c.pillar.Clone())
-	} else if c.Master() != nil {
-		return c.WithFreshPillar(ctx, env, override)
-	} else if err := view.compilePillar(ctx, env); err != nil {
-		return nil, err
-	}
-	override = override.Clone()
-	c.masker.AddData(override)
-	view.setPillar(data.Merge(view.pillar, override, c.snapshot.config.PillarMerge))
-	return &view, nil
-}
-
 func (c *Call) setPillar(pillar *value.Dict) {
 	c.pillar, c.opts = pillar, nil
 }
 
 // Secrets returns the way to gpg and sdb. What it gives is masked in the job's output.
 func (c *Call) Secrets() *secrets.Access {
-	return new(c.snapshot.secrets.Access(c.pillar, c.AddSecret))
+	return new(c.snapshot.Secrets().Access(c.pillar, c.AddSecret))
 }
 
 // Renderer returns a renderer over the file roots, whose templates call
 // functions through this view of the job.
 func (c *Call) Renderer() *render.Renderer {
 	return &render.Renderer{
-		Config: c.snapshot.config, Files: c.snapshot.jobFiles(), Templates: c.device.rt.templates,
+		Config: c.Config(), Files: c.snapshot.Files(), Templates: c.device.rt.templates,
 		ID: c.device.id, Grains: c.grains, Pillar: c.pillar, Opts: c.Opts(), Functions: c, Secrets: c.Secrets(), Masker: &c.masker,
 		Trace: c.trace,
 		Warn:  func(at templates.Position, message string) { c.Note(fmt.Sprintf("%s: %s", at, message)) },
@@ -193,7 +175,7 @@ func (c *Call) Renderer() *render.Renderer {
 // PillarRenderer is like [Call.Renderer], over the pillar roots.
 func (c *Call) PillarRenderer() *render.Renderer {
 	renderer := c.Renderer()
-	renderer.Files, renderer.Confidential = c.snapshot.pillar, true
+	renderer.Files, renderer.Confidential = c.snapshot.PillarFiles(), true
 	return renderer
 }
 

@@ -26,7 +26,7 @@ func (rt *Runtime) Share(cluster Cluster) { rt.cluster = cluster }
 // Records returns where a device's records are kept.
 func (rt *Runtime) Records(device string) statedir.Store {
 	if rt.cluster == nil {
-		return statedir.Dir(rt.Snapshot().config.StateDir)
+		return statedir.Dir(rt.Snapshot().Config().StateDir)
 	}
 	return rt.cluster.Lease(device)
 }

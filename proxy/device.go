@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"goproxy/internal/source"
 	"goproxy/value"
 )
 
@@ -24,6 +25,7 @@ type Device struct {
 	persistent bool
 	// loginErr is why the last job found no usable login, if it did not.
 	loginErr Health
+	isDummy  bool // its pillar has a `proxy:` map, though no login
 }
 
 // Request asks for one function to be run.
@@ -39,7 +41,7 @@ type Request struct {
 	// Snapshot what they all see. By default the job has its own id, and the
 	// host's current snapshot.
 	JID      string
-	Snapshot *Snapshot
+	Snapshot *source.Snapshot
 	// User is who asked, for the record.
 	User string
 	// Returners hear of the result, beside those that the configuration names.
@@ -76,7 +78,7 @@ func (d *Device) Run(ctx context.Context, request Request) Result {
 	result.DryRun = call.readOnly || call.rehearsed
 	result.Effects, result.Diff = call.effects(result.DryRun, result.Err != nil)
 	result.Unreachable, result.Notes = call.unreachable, call.notes.list
-	if names := returnersOf(snapshot.config, request); request.Mode != Offline && (len(names) > 0 || request.Record != nil) {
+	if names := returnersOf(snapshot.Config(), request); request.Mode != Offline && (len(names) > 0 || request.Record != nil) {
 		record := call.maskAll(result)
 		if request.Record != nil {
 			request.Record(record)
@@ -87,21 +89,6 @@ func (d *Device) Run(ctx context.Context, request Request) Result {
 		return result
 	}
 	return call.mask(result)
-}
-
-// Inspect hands inspect an offline job, for commands that look at the tree and
-// run no function. It returns the job's notes.
-func (d *Device) Inspect(ctx context.Context, inspect func(context.Context, *Call) error) (notes []string, err error) {
-	call := d.newCall(d.rt.Snapshot(), Offline)
-	defer func() {
-		masked := call.mask(Result{Err: err, Notes: call.notes.list})
-		notes, err = masked.Notes, masked.Err
-	}()
-	defer recoverPanic(&err)
-	if err := call.prepare(ctx, askGrains); err != nil {
-		return nil, err
-	}
-	return nil, inspect(ctx, call)
 }
 
 func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {

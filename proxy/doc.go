@@ -4,7 +4,7 @@
 //
 //   - There is one [Table] of functions. It is complete before the first job and
 //     never changes.
-//   - Each [Call] reads one immutable [Snapshot], and what it may change (pillar,
+//   - Each [Call] reads one immutable [source.Snapshot], and what it may change (pillar,
 //     grains, options) is its own copy.
 //   - One job at a time writes to a device, and a dry run has no path to a commit:
 //     whatever its templates and functions call, it holds a read-only handle.

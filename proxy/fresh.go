@@ -112,3 +112,13 @@ func (k *link) setGrains(grains *deviceGrains) {
 	k.setFault(nil)
 	k.grains, k.fetched = grains, time.Now()
 }
+
+func (d *Device) forgetGrains() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if k := d.current; k != nil {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.grains = nil
+	}
+}

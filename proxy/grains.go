@@ -82,15 +82,15 @@ func buildGrains(cfg *config.Config, id string, l *login, device *deviceGrains) 
 
 // addRosterGrains lays the roster's grains under the others, as salt-sproxy does, but over placeholders.
 func (c *Call) addRosterGrains() {
-	if c.entry.grains.Len() == 0 {
+	if c.entry.Grains.Len() == 0 {
 		return
 	}
 	for _, name := range DeviceGrains() {
-		if c.placeholders && c.entry.grains.Has(name) && !c.Config().GrainsOf(c.ID()).Has(name) {
+		if c.placeholders && c.entry.Grains.Has(name) && !c.Config().GrainsOf(c.ID()).Has(name) {
 			c.grains.Delete(name)
 		}
 	}
-	c.grains = data.Merge(c.entry.grains, c.grains, data.Merging{})
+	c.grains = data.Merge(c.entry.Grains, c.grains, data.Merging{})
 }
 
 // addGrains merges in what the table's grains functions give. One that asks a
@@ -114,3 +114,29 @@ func (c *Call) addGrains(ctx context.Context) error {
 	}
 	return errors.Join(faults...)
 }
+
+// DeviceGrains returns the names of the grains that only a device can tell.
+func DeviceGrains() []string {
+	return []string{"model", "serial", "version", "hostname", "interfaces", "uptime"}
+}
+
+// LacksGrains reports whether a grains function gave nothing because the job cannot ask the device.
+func (c *Call) LacksGrains() bool { return c.lacksGrains }
+
+// GuessesGrain reports whether the job's grain of that name is made up, or may be
+// missing, because the job cannot ask the device. "*" asks about any grain.
+func (c *Call) GuessesGrain(name string) bool {
+	if c.lacksGrains && !c.grains.Has(name) {
+		return true
+	}
+	return c.placeholders && c.IsDeviceGrain(name)
+}
+
+// IsDeviceGrain reports whether the grain of that name is the device's to tell. "*" asks about any grain.
+func (c *Call) IsDeviceGrain(name string) bool {
+	given := c.Config().GrainsOf(c.ID()).Has(name) || c.entry.Grains.Has(name) && c.placeholders
+	return !given && !errors.Is(c.noDevice, ErrNoLogin) && (name == "*" || slices.Contains(DeviceGrains(), name))
+}
+
+// HasPlaceholders reports whether the call's device grains are made up.
+func (c *Call) HasPlaceholders() bool { return c.placeholders }

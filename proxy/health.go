@@ -7,6 +7,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/secrets"
+	"goproxy/internal/source"
 	"goproxy/netconfig"
 )
 
@@ -63,7 +64,7 @@ func (d *Device) Health() Health {
 	switch {
 	case k.since.IsZero():
 		return Health{State: Connecting}
-	case k.fault == nil && d.rt.Snapshot().masterLacksGrains(d.id): // a target by grain or pillar would miss it
+	case k.fault == nil && d.rt.Snapshot().AwaitsGrains(d.id): // a target by grain or pillar would miss it
 		return Health{State: Connecting}
 	case k.fault == nil:
 		return Health{State: Up, Since: k.since}
@@ -79,13 +80,44 @@ func (d *Device) Health() Health {
 // device with it. It waits for as long as the login's timeout allows.
 func (d *Device) Connect(ctx context.Context) {
 	call := d.newCall(d.rt.Snapshot(), DryRun)
-	call.doubtPillar(d.Health().State)
+	d.mu.Lock()
+	isDummy := d.isDummy
+	d.mu.Unlock()
+	if state := d.Health().State; state == Refused || state == Misconfigured || state == NoLogin && !isDummy {
+		call.snapshot.ExpirePillar(d.id) // it has given no login that works
+	}
 	var err error // the health has it
 	defer recoverPanic(&err)
 	defer call.release()
 	if err = call.prepare(ctx, awaitGrains); call.link != nil && !call.unreachable {
 		call.takeOver(ctx)
 	}
+}
+
+// Reach returns why a job on a snapshot would fail before its function is called:
+// the device does not answer, refuses the login, or its pillar is broken. It changes nothing.
+func (d *Device) Reach(ctx context.Context, snapshot *source.Snapshot) error {
+	if health := d.Health(); health.State == Refused && d.keepsLogin(ctx, snapshot) {
+		return errors.New(health.Error) // asking again could lock the account, so that is left to the daemon's retries
+	}
+	return d.with(ctx, snapshot, cachedGrains, func(call *Call) (err error) {
+		if call.link != nil {
+			_, err = call.link.healthCheck(ctx) // a persistent device counts as up until it is next asked
+		}
+		return err
+	})
+}
+
+// keepsLogin reports whether a snapshot gives the login that was last tried. It contacts no device.
+func (d *Device) keepsLogin(ctx context.Context, snapshot *source.Snapshot) (keeps bool) {
+	_ = d.with(ctx, snapshot, loginOnly, func(call *Call) error { // after an error, Reach prepares the call and reports it
+		l, err := call.login(ctx)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		keeps = err == nil && d.current != nil && d.current.login.same(l)
+		return nil
+	})
+	return keeps
 }
 
 // HealthCheck keeps an open connection alive, and finds out if it is not. It is much
@@ -112,6 +144,7 @@ func (d *Device) setLoginErr(ctx context.Context, call *Call, err error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.isDummy = call.pillar.Has("proxy")
 	if unfit.Since = d.loginErr.Since; unfit.State != d.loginErr.State {
 		unfit.Since = time.Now()
 	}

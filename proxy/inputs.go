@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/extmods"
+	"goproxy/internal/source"
 	"goproxy/templates"
 )
 
@@ -17,41 +18,44 @@ var ErrUnread = config.ErrUnread
 
 // inputs is what a job knows of the inputs that goproxy cannot read.
 type inputs struct {
-	examining bool             // the job is not refused for them: it lists them, or renders nothing
-	roster    []config.Unread  // if the roster's file is of another kind
-	envs      []string         // of the states that the job has compiled
-	python    []extmods.Python // of those and of the configuration's, unless the user does without them
-	guarded   error            // the last error of [Call.Guard]
+	examining  bool             // the job is not refused for them: it lists them, or renders nothing
+	roster     []config.Unread  // if the roster's file is of another kind
+	envs       []string         // of the states that the job has compiled
+	python     []extmods.Python // of those and of the configuration's, unless the user does without them
+	prepareErr error            // see [Call.PrepareErr]
+	guarded    error            // the last error of [Call.Guard]
 }
 
-// checkInputs refuses a job that would render without an input, or from a mix of
-// revisions. It is called before pillar is compiled, and again once that and the
-// grains are known. Only then is a master asked for its Python, since a key that it
-// has not accepted is better told of by pillar.
-func (c *Call) checkInputs(isPrepared bool) error {
-	if c.Master() == nil || isPrepared {
-		if err := c.findPython(false); err != nil {
-			return err
-		}
-	}
-	if c.inputs.examining {
-		return nil
+// checkInputs refuses a call that would render without an input, or from a mix of revisions.
+// It runs before pillar is compiled, with [source.NoRequest], since pillar gives the better
+// message for a key that a master has not accepted. It runs again once pillar and grains are known.
+func (c *Call) checkInputs(maxAge source.MaxAge) error {
+	if err := c.findPython(maxAge); err != nil || c.inputs.examining {
+		return err
 	}
 	lacked := c.Lacks()
-	if len(lacked) > 0 && c.Master() != nil && isPrepared { // they may have been removed since
-		if err := c.findPython(true); err != nil {
+	if len(lacked) > 0 && maxAge == source.Cached { // they may have been removed since
+		if err := c.findPython(source.Fresh); err != nil {
 			return err
 		}
 		lacked = c.Lacks()
 	}
-	return cmp.Or(c.snapshot.Changing(), c.Config().Refuse(lacked...))
+	return cmp.Or(c.snapshot.Revision().Err, c.Config().Refuse(lacked...))
 }
 
-// Lacks returns the inputs that the job would go by and goproxy cannot read, unless the
-// user does without them. Only a job of [Device.Examine] or [Runtime.Survey] gets to see any.
+// findPython gives the call the Python modules that Salt would have loaded for it.
+func (c *Call) findPython(maxAge source.MaxAge) error {
+	modules, err := c.snapshot.Python(c.inputs.envs, maxAge)
+	if err == nil {
+		c.inputs.python = modules
+	}
+	return err
+}
+
+// Lacks returns the inputs that the call would go by and goproxy cannot read, unless the
+// user does without them. Only a call in the scope [Diagnose] or [NoDevice] gets to see any.
 func (c *Call) Lacks() []config.Unread {
-	cfg := c.Config()
-	lacked := cfg.Lacks(config.Subject{ID: c.ID(), Grains: c.grains, Pillar: c.pillar, Files: c.snapshot.jobFiles(), Joined: c.Master() != nil})
+	cfg, lacked := c.Config(), c.snapshot.Lacks(c.ID(), c.grains, c.pillar)
 	for _, u := range c.inputs.roster {
 		if !cfg.DoesWithout(u.Name) {
 			lacked = append(lacked, u)
@@ -72,7 +76,7 @@ func (c *Call) Lacks() []config.Unread {
 
 func (c *Call) howToPort(module extmods.Python) string {
 	cure := fmt.Sprintf("port it to %s%s", module.Stem(), extmods.Starlark)
-	if c.Master() != nil {
+	if c.snapshot.Files() != c.snapshot.LocalFiles() {
 		cure += " in this host's file roots"
 	}
 	if c.Persistent() {
@@ -89,7 +93,7 @@ func (c *Call) UseEnvs(envs []string) error {
 			c.inputs.envs = append(c.inputs.envs, env)
 		}
 	}
-	if err := c.findPython(true); err != nil || c.inputs.examining {
+	if err := c.findPython(source.Fresh); err != nil || c.inputs.examining {
 		return err
 	}
 	return c.Config().Refuse(c.Lacks()...)
@@ -109,8 +113,8 @@ func (c *Call) GuardState(name string) error { return c.guard(StateKind, name) }
 
 func (c *Call) guard(kind Kind, name string) error {
 	u, found := c.pythonFor(kind, name)
-	if found && c.Master() != nil { // it may have been removed since
-		if err := c.findPython(true); err != nil {
+	if found { // it may have been removed since
+		if err := c.findPython(source.Fresh); err != nil {
 			return err
 		}
 		u, found = c.pythonFor(kind, name)
@@ -161,8 +165,8 @@ func (c *Call) Foresee(rehearse func(*Call)) error {
 	return c.inputs.guarded
 }
 
-// FindInputs prepares a job of [Runtime.Survey] for [Call.Lacks] and [Call.Guard].
+// FindInputs prepares a call in the scope [NoDevice] for [Call.Lacks] and [Call.Guard].
 func (c *Call) FindInputs(ctx context.Context) error {
 	_ = c.loadRoster(ctx) // a broken roster fails each device, which is told
-	return c.findPython(false)
+	return c.findPython(source.Cached)
 }

@@ -52,7 +52,7 @@ func (c *Call) invoke(ctx context.Context, function Function, args value.Args) (
 	var result any
 	err := c.enter(function.entry(), args, func(view *Call, bound value.Bound) (err error) {
 		result, err = function.Run(ctx, view, bound)
-		if unlisted := c.snapshot.jobFiles().Err(); unlisted != nil && function.Effect == Reads && !function.Standalone {
+		if unlisted := c.snapshot.Files().Err(); unlisted != nil && function.Effect == Reads && !function.Standalone {
 			return unlisted // the result may rest on a list that is missing
 		}
 		return err

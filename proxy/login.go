@@ -43,10 +43,10 @@ func (l login) same(other login) bool {
 	return l.flow == other.flow && l.ConfigDir == other.ConfigDir && value.Equal(l.source, other.source)
 }
 
-// HasLogin reports whether the configuration has a `proxy:` map for a device.
-func (s *Snapshot) HasLogin() bool {
-	written := s.secrets.Written("proxy")
-	return value.Truth(written) && !config.IsDeltaproxy(written)
+// Login returns the driver and the login that the call's `proxy:` map gives.
+func (c *Call) Login(ctx context.Context) (drivers.Driver, drivers.Login, error) {
+	l, err := c.login(ctx)
+	return l.driver, l.Login, err
 }
 
 // login reads the `proxy:` map. As in Salt, the configuration's wins over pillar's.
@@ -54,13 +54,13 @@ func (s *Snapshot) HasLogin() bool {
 func (c *Call) login(ctx context.Context) (login, error) {
 	written := c.pillar.Get("proxy")
 	if c.snapshot.HasLogin() {
-		written = c.entry.overLogin(c.snapshot.secrets.Written("proxy"))
+		written = c.entry.OverLogin(c.snapshot.Secrets().Written("proxy"))
 	}
 	resolved, err := c.Secrets().Resolve(ctx, written, "proxy")
 	if err != nil {
 		return login{}, err
 	}
-	l, err := c.device.rt.readLogin(c.snapshot.config, resolved)
+	l, err := c.device.rt.readLogin(c.Config(), resolved)
 	l.flow.Lease = c.lease
 	return l, err
 }

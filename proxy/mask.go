@@ -25,6 +25,9 @@ func (c *Call) AddSecret(secret string) { c.masker.Add(secret) }
 // job's output repeats their lines.
 func (c *Call) AddSecretsIn(config string) { c.masker.AddConfig(config) }
 
+// Mask returns a text without the secrets that the call has met.
+func (c *Call) Mask(text string) string { return c.masker.Mask(text) }
+
 // MaskSuspect masks a scalar that is one of the secrets in the configs that the job
 // has been told of, or whose path of keys names a secret.
 func (c *Call) MaskSuspect(path string, scalar any) any {
@@ -48,7 +51,7 @@ func (c *Call) addArgumentSecrets(args value.Args) {
 // addSettingSecrets makes secrets of the grains and the settings whose keys say so. config.get reads both like pillar.
 func (c *Call) addSettingSecrets() {
 	c.masker.AddData(c.grains)
-	for _, secret := range c.snapshot.secrets.NamedInConfig() {
+	for _, secret := range c.snapshot.Secrets().NamedInConfig() {
 		c.masker.AddSecret(secret)
 	}
 }
@@ -106,23 +109,9 @@ func maskMessages(result Result, masker *redact.Masker) Result {
 	for i, note := range result.Notes {
 		result.Notes[i] = masker.Mask(note)
 	}
-	if result.Err != nil {
-		if message := masker.Mask(result.Err.Error()); message != result.Err.Error() {
-			result.Err = &maskedError{message: message, cause: result.Err}
-		}
-	}
+	result.Err = masker.MaskError(result.Err)
 	return result
 }
-
-// maskedError answers [errors.Is] for its cause, but does not hand it out.
-type maskedError struct {
-	message string
-	cause   error
-}
-
-func (e *maskedError) Error() string { return e.message }
-
-func (e *maskedError) Is(target error) bool { return errors.Is(e.cause, target) }
 
 // maskValue passes every scalar in a result's value through mask, with the path of
 // keys that leads to it. Keys go through with no path: a device's JSON has config lines for keys.

@@ -81,7 +81,7 @@ func (rt *Runtime) Queues() queue.Store {
 		if rt.cluster != nil {
 			q.store = rt.cluster.Queues()
 		}
-		if cfg := rt.Snapshot().config; q.store == nil {
+		if cfg := rt.Snapshot().Config(); q.store == nil {
 			q.store = queue.InFolder(cfg.StateDir, cfg.Dir)
 		}
 		q.outbox = queue.NewOutbox(queue.New[owedResult](q.store, outboxKind, outboxVersion), queue.Sender[owedResult]{
@@ -133,7 +133,7 @@ func logOwed(owed owedResult, err error) { slog.Warn(owed.describe(err).Error())
 func (rt *Runtime) resend(ctx context.Context, owed owedResult) (err error) {
 	defer recoverPanic(&err)
 	snapshot := rt.Snapshot()
-	o, err := rt.returner(snapshot.config, owed.Returner)
+	o, err := rt.returner(snapshot.Config(), owed.Returner)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}

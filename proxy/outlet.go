@@ -83,7 +83,7 @@ func (rt *Runtime) returner(cfg *config.Config, name string) (_ *configuredRetur
 
 // tell makes one attempt. Its error is masked, since other jobs repeat it.
 func (o *configuredReturner) tell(ctx context.Context, call *Call, result Result) (err error) {
-	defer func() { err = call.maskMessages(Result{Err: err}).Err }()
+	defer func() { err = call.masker.MaskError(err) }()
 	defer recoverPanic(&err)
 	ctx, cancel := context.WithTimeoutCause(ctx, returnerLimit, errHung)
 	defer cancel()

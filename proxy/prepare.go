@@ -1,15 +1,12 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
-	"goproxy/internal/salt/pillar"
 	"goproxy/internal/salt/secrets"
+	"goproxy/internal/source"
 	"goproxy/netconfig"
-	"goproxy/value"
 )
 
 // ErrOffline is why an [Offline] job cannot contact its device.
@@ -17,22 +14,6 @@ var ErrOffline = errors.New("this needs the device, which this command does not 
 
 // errNotYet is why pillar's first compilation cannot contact the device.
 var errNotYet = errors.New("the device cannot be asked before pillar has given its login")
-
-// PillarError reports that pillar did not compile. No function runs then.
-type PillarError struct {
-	Err error
-}
-
-func (e *PillarError) Error() string { return ErrPillar.Error() + ":\n" + e.Err.Error() }
-
-// ErrPillar is what every [*PillarError] is, also once its message has been masked.
-var ErrPillar = errors.New("pillar failed to render")
-
-// Is reports whether target is [ErrPillar].
-func (e *PillarError) Is(target error) bool { return target == ErrPillar }
-
-// Unwrap returns the errors of the broken files, joined.
-func (e *PillarError) Unwrap() error { return e.Err }
 
 // grainsPolicy is how a job comes by its device's grains.
 type grainsPolicy int
@@ -69,12 +50,12 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 	if err := c.loadRoster(ctx); err != nil {
 		return err
 	}
-	if err := c.checkInputs(false); err != nil {
+	if err := c.checkInputs(source.NoRequest); err != nil {
 		return err
 	}
 	defer func() {
 		if err == nil {
-			err = c.checkInputs(true)
+			err = c.checkInputs(source.Cached)
 		}
 	}()
 	if policy != skipGrains && policy != awaitGrains {
@@ -86,8 +67,7 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 			return c.learn(ctx, &l, grains)
 		}
 	}
-	c.noDevice = errNotYet
-	pillarErr := c.learn(ctx, nil, nil)
+	pillarErr := c.compileForLogin(ctx)
 
 	l, err := c.login(ctx)
 	switch {
@@ -95,7 +75,7 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 		return c.checkIsDevice(ctx, pillarErr)
 	case lacksSecret(l, pillarErr):
 		return pillarErr
-	case errors.Is(err, ErrNoLogin), errors.Is(err, errControl) && c.Master() != nil: // the master expects it to answer
+	case errors.Is(err, ErrNoLogin), errors.Is(err, errControl) && c.snapshot.Master() != nil: // the master expects it to answer
 		c.noDevice = ErrNoLogin
 		return c.checkIsDevice(ctx, nil)
 	case errors.Is(err, errControl):
@@ -121,21 +101,6 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 		c.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
 	}
 	return c.learn(ctx, &l, grains)
-}
-
-// learn replaces the job's grains, and then its pillar. The login and the device's grains may be nil.
-func (c *Call) learn(ctx context.Context, l *login, device *deviceGrains) error {
-	cfg := c.snapshot.config
-	c.grains, c.lacksGrains = buildGrains(cfg, c.device.id, l, device), false
-	c.addRosterGrains()
-	c.addSettingSecrets()
-	if c.wholeGrains = device != nil && c.mode != Offline; c.Master() != nil {
-		if err := c.addGrains(ctx); err != nil {
-			return err
-		}
-		return c.takePillar(c.Master().CachedPillar(ctx, c.pillarQuery()))
-	}
-	return cmp.Or(c.addGrains(ctx), c.compilePillar(ctx, cfg.PillarEnv))
 }
 
 // lacksSecret reports whether pillar broke on a secret that the login may need.
@@ -193,28 +158,6 @@ func (c *Call) askForGrains(ctx context.Context, policy grainsPolicy) (grains *d
 	}
 	c.unreachable = err != nil && ctx.Err() == nil && !errors.Is(err, netconfig.ErrBusy)
 	return grains, err
-}
-
-// compilePillar replaces the job's pillar. What pillar files call can only read.
-func (c *Call) compilePillar(ctx context.Context, env string) error {
-	compiler := c.AsReadOnly()
-	compiler.setPillar(&value.Dict{})
-	rendered := c.masker.Record()
-	compiled, err := pillar.Compile(ctx, compiler.PillarRenderer(), env)
-	if compiled == nil {
-		compiled = &value.Dict{}
-	}
-	c.entry.overPillar(compiled)
-	c.setPillar(compiled)
-	err = errors.Join(err, c.Secrets().DecryptPillar(ctx, c.snapshot.config, compiled))
-	rendered(compiled)
-	if cause := context.Cause(ctx); cause != nil {
-		return fmt.Errorf("compiling pillar: %w", cause)
-	}
-	if err != nil {
-		return &PillarError{Err: err}
-	}
-	return nil
 }
 
 // release lets the next job have the device.

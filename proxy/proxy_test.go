@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -23,7 +24,7 @@ func function(name string, effect proxy.Effect, code run) proxy.Function {
 func newRuntime(t *testing.T, files salttest.Files, module proxy.Module) (*proxy.Runtime, error) {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
+	snapshot, err := source.Load(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

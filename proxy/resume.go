@@ -2,12 +2,9 @@ package proxy
 
 import (
 	"context"
-	"weak"
 
-	"goproxy/internal/salt/config"
-	"goproxy/internal/salt/tree"
+	"goproxy/internal/source"
 	"goproxy/netconfig"
-	"goproxy/value"
 )
 
 // resume is prepare with one compilation, for a device whose login and grains are
@@ -18,7 +15,7 @@ import (
 // Hence only sources that have given the login before will do.
 func (c *Call) resume(ctx context.Context) (login, *deviceGrains) {
 	held, ok := c.device.heldLogin(c.loginSources())
-	if !ok || c.mode == Offline || c.Master() != nil || held.flow.Lease != c.lease {
+	if !ok || c.mode == Offline || held.flow.Lease != c.lease {
 		return login{}, nil
 	}
 	c.masker.FindInLine = netconfig.SecretFinder(held.driver.Syntax)
@@ -48,23 +45,16 @@ func (d *Device) heldLogin(sources loginSources) (_ login, ok bool) {
 	return k.login, !k.needsGrains() && k.sources.same(sources)
 }
 
-// loginSources are what a login is compiled from, besides secrets. A tree keeps its
-// address until a file changes, and an idle device must not keep an old one alive.
+// loginSources are what a login is compiled from, besides secrets.
 type loginSources struct {
-	config        weak.Pointer[config.Config]
-	files, pillar weak.Pointer[tree.Snapshot]
-	entry         rosterEntry
+	revision string // see [source.Revision.ID]
+	entry    source.RosterEntry
 }
 
-func (c *Call) loginSources() loginSources {
-	s := c.snapshot
-	return loginSources{config: weak.Make(s.config), files: weak.Make(s.files), pillar: weak.Make(s.pillar), entry: c.entry}
-}
+func (c *Call) loginSources() loginSources { return loginSources{c.snapshot.Revision().ID, c.entry} }
 
 func (s loginSources) same(other loginSources) bool {
-	a, b := s.entry, other.entry
-	return s.config == other.config && s.files == other.files && s.pillar == other.pillar &&
-		value.Equal(a.proxy, b.proxy) && value.Equal(a.grains, b.grains) && value.Equal(a.pillar, b.pillar)
+	return s.revision != "" && s.revision == other.revision && s.entry.Equal(other.entry)
 }
 
 func (k *link) setSources(sources loginSources) {

@@ -14,6 +14,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/tree"
+	"goproxy/internal/source"
 	"goproxy/internal/suggest"
 	"goproxy/templates"
 	"goproxy/value"
@@ -24,15 +25,13 @@ type Runtime struct {
 	table        *Table
 	drivers      []drivers.Driver
 	templates    *templates.Renderer
-	snapshot     atomic.Pointer[Snapshot]
+	snapshot     atomic.Pointer[source.Snapshot]
 	clock        jobClock
 	seeds        sync.Map // of installations, by state folder
 	spareSeed    string
 	cluster      Cluster                  // nil for a host that is on its own
 	hasDaemon    func(device string) bool // nil unless [Runtime.FindDaemonsBy] has set it
 	queues       runtimeQueues
-	inventory    Inventory
-	listed       atomic.Pointer[listedFleet]
 	addresses    addressBook
 	validateOnly bool // it has only borrowed the way to the master
 
@@ -47,7 +46,7 @@ type Runtime struct {
 
 // NewRuntime returns a runtime that runs jobs from table on snapshot.
 // The caller must call [Runtime.Close].
-func NewRuntime(table *Table, platforms []drivers.Driver, snapshot *Snapshot) (*Runtime, error) {
+func NewRuntime(table *Table, platforms []drivers.Driver, snapshot *source.Snapshot) (*Runtime, error) {
 	rt := &Runtime{table: table, drivers: slices.Clone(platforms), templates: templates.NewRenderer(), spareSeed: rand.Text(), devices: map[string]*Device{}}
 	rt.returners = map[string]*configuredReturner{}
 	if err := rt.Swap(snapshot); err != nil {
@@ -60,12 +59,12 @@ func NewRuntime(table *Table, platforms []drivers.Driver, snapshot *Snapshot) (*
 func (rt *Runtime) Table() *Table { return rt.table }
 
 // Snapshot returns what the next job will see.
-func (rt *Runtime) Snapshot() *Snapshot { return rt.snapshot.Load() }
+func (rt *Runtime) Snapshot() *source.Snapshot { return rt.snapshot.Load() }
 
 // Swap makes later jobs see snapshot; running jobs keep theirs. It refuses a
 // snapshot that names a returner which is missing, or cannot do its part.
-func (rt *Runtime) Swap(snapshot *Snapshot) error {
-	if err := rt.table.checkReturners(snapshot.config); err != nil {
+func (rt *Runtime) Swap(snapshot *source.Snapshot) error {
+	if err := rt.table.checkReturners(snapshot.Config()); err != nil {
 		return err
 	}
 	rt.snapshot.Store(snapshot)
@@ -74,12 +73,11 @@ func (rt *Runtime) Swap(snapshot *Snapshot) error {
 
 // Refresh makes later jobs see the files as they are now, and returns that
 // snapshot. Callers that come together share one reading.
-func (rt *Runtime) Refresh(ctx context.Context) (*Snapshot, error) {
+func (rt *Runtime) Refresh(ctx context.Context) (*source.Snapshot, error) {
 	asked := time.Now()
 	rt.reading.Lock()
 	defer rt.reading.Unlock()
 	if !rt.refreshed.After(asked) {
-		began := time.Now()
 		snapshot, err := rt.Snapshot().Refresh(ctx)
 		switch {
 		case errors.Is(err, tree.ErrChanging): // or each caller in turn would wait as long
@@ -88,9 +86,7 @@ func (rt *Runtime) Refresh(ctx context.Context) (*Snapshot, error) {
 			return nil, err
 		default:
 			rt.snapshot.Store(snapshot)
-			if rt.refreshed, rt.changing = began, nil; snapshot.joined == nil {
-				rt.refreshed = snapshot.revision.Read
-			}
+			rt.refreshed, rt.changing = snapshot.Revision().Read, nil
 		}
 	}
 	if rt.changing != nil {
@@ -105,7 +101,7 @@ func (rt *Runtime) Reload(ctx context.Context, getenv func(string) string, accep
 	rt.reading.Lock()
 	defer rt.reading.Unlock()
 	old := rt.Snapshot()
-	snapshot, err := LoadSnapshot(ctx, old.config.Dir, getenv, old)
+	snapshot, err := source.Load(ctx, old.Config().Dir, getenv, old)
 	if err != nil {
 		return err
 	}
@@ -131,19 +127,6 @@ func (rt *Runtime) Device(id string) *Device {
 		rt.devices[id] = d
 	}
 	return d
-}
-
-// Survey hands survey an offline job that has no device and an empty pillar,
-// for looking at what all devices share.
-func (rt *Runtime) Survey(ctx context.Context, survey func(context.Context, *Call) error) (err error) {
-	defer recoverPanic(&err)
-	return survey(ctx, rt.surveyJob(rt.Snapshot()))
-}
-
-func (rt *Runtime) surveyJob(snapshot *Snapshot) *Call {
-	call := (&Device{rt: rt}).newCall(snapshot, Offline)
-	call.standAlone()
-	return call
 }
 
 // standAlone stands in for prepare in a job that has no device and an empty pillar.
@@ -174,8 +157,8 @@ func (rt *Runtime) Close() error {
 	for _, id := range ids {
 		rt.Forget(id)
 	}
-	if master := rt.Snapshot().Master(); master != nil && !rt.validateOnly {
-		master.Close()
+	if !rt.validateOnly {
+		rt.Snapshot().Close()
 	}
 	return nil
 }

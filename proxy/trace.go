@@ -23,15 +23,6 @@ func (c *Call) Syntax(ctx context.Context) drivers.Syntax {
 	return c.syntax
 }
 
-// traceConfig starts the trace on which those of a snapshot's jobs build.
-func (c *Call) traceConfig() *templates.Trace {
-	c.trace = templates.NewTrace(nil)
-	for _, m := range c.Config().Misreads {
-		c.trace.Add(m.Misread, m.Where)
-	}
-	return c.trace
-}
-
 // traceArguments has the trace follow the values that YAML changed on a command line.
 func (c *Call) traceArguments(args value.Args, written *value.Args) {
 	const where = "the command line"

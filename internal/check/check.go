@@ -19,6 +19,7 @@ import (
 	"goproxy/internal/job"
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/tree"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/templates"
 	"goproxy/value"
@@ -67,7 +68,7 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 		snapshot = rt.Snapshot()
 		lacked   = lacks{devices: map[string][]string{}}
 	)
-	err = rt.Survey(ctx, func(ctx context.Context, call *proxy.Call) error {
+	err = rt.With(ctx, "", proxy.NoDevice, func(call *proxy.Call) error {
 		s := newSurvey(call)
 		err := s.run(ctx, snapshot)
 		all.addFromText(s.findings)
@@ -110,11 +111,11 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 			all.add(sharedAddress(ctx, rt, address, sharers), "")
 		}
 	}
-	top := topOf(snapshot.Files(), snapshot.Config().StateTop)
+	top := topOf(snapshot.LocalFiles(), snapshot.Config().StateTop)
 	for _, f := range lacked.findings(snapshot.Config(), options.DaemonHasJoined) {
 		all.add(f, "")
 	}
-	if changing := snapshot.Changing(); changing != nil {
+	if changing := snapshot.Revision().Err; changing != nil {
 		all.add(newFinding(top, Error, "%v", changing), "")
 	}
 	if err == nil && stateless == len(ids) {
@@ -123,9 +124,9 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 	return Report{Findings: all.sorted(), Files: files, Devices: len(ids)}, context.Cause(ctx)
 }
 
-func whyNothing(snapshot *proxy.Snapshot, devices int, states value.Bound) string {
+func whyNothing(snapshot *source.Snapshot, devices int, states value.Bound) string {
 	cfg := snapshot.Config()
-	_, err := snapshot.Files().Read(cmp.Or(states.Text("saltenv"), cfg.SaltEnv, cfg.StateTopEnv), cfg.StateTop)
+	_, err := snapshot.LocalFiles().Read(cmp.Or(states.Text("saltenv"), cfg.SaltEnv, cfg.StateTopEnv), cfg.StateTop)
 	switch {
 	case devices == 0:
 		return "the fleet is empty; list its ids under 'devices:' in the configuration, or use --device"
@@ -139,7 +140,7 @@ func whyNothing(snapshot *proxy.Snapshot, devices int, states value.Bound) strin
 
 func devices(ctx context.Context, rt *proxy.Runtime, target job.Target) ([]string, error) {
 	if len(target.IDs) == 0 && target.Expr == "" {
-		return fleet.Inventory(ctx, rt)
+		return rt.Inventory(ctx)
 	}
 	selection, err := fleet.Select(ctx, rt, target)
 	return selection.All(), err // what kept the target from being tried is a finding

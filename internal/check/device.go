@@ -39,7 +39,8 @@ type device struct {
 func examine(ctx context.Context, rt *proxy.Runtime, id string, states value.Bound) outcome {
 	var d device
 	pillarTop := topOf(rt.Snapshot().PillarFiles(), "top.sls")
-	err := rt.Device(id).Examine(ctx, func(ctx context.Context, call *proxy.Call, unprepared error) {
+	err := rt.With(ctx, id, proxy.Diagnose, func(call *proxy.Call) error {
+		unprepared := call.PrepareErr()
 		d.call, d.lacked, d.address = call, call.Lacks(), call.Address(ctx)
 		d.isNew = call.HasPlaceholders()
 		d.takeNotes(templates.Position{})
@@ -53,6 +54,7 @@ func examine(ctx context.Context, rt *proxy.Runtime, id string, states value.Bou
 			d.stoppers(ctx, pillarTop)
 			d.states(ctx, states)
 		}
+		return nil
 	})
 	if err != nil {
 		d.findings = append(d.findings, newFinding(pillarTop, Error, "%v", err))
@@ -129,7 +131,7 @@ func (d *device) states(ctx context.Context, args value.Bound) {
 	files, name := d.call.Renderer().Files, d.call.Config().StateTop
 	top := topOf(files, name)
 	override, _ := args.Dict("pillar") // Run has checked it
-	call, err := d.call.WithPillar(ctx, args.Text("pillarenv"), override)
+	call, err := d.call.WithFreshPillar(ctx, args.Text("pillarenv"), override)
 	if err != nil {
 		d.fail(err, top)
 		return

@@ -10,7 +10,7 @@ import (
 	"goproxy/internal/lazy"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/extmods"
-	"goproxy/proxy"
+	"goproxy/internal/source"
 	"goproxy/templates"
 	"goproxy/value"
 )
@@ -21,8 +21,8 @@ var (
 )
 
 // modules checks the users' own modules.
-func (s *survey) modules(ctx context.Context, snapshot *proxy.Snapshot) error {
-	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.Files())
+func (s *survey) modules(ctx context.Context, snapshot *source.Snapshot) error {
+	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.LocalFiles())
 	for _, source := range sources {
 		file, _ := source.Read() // start-up has read the Starlark, and Python's text is of no use
 		isTwin := func(other extmods.Source) bool { return other.Ext == extmods.Starlark && other.Stem() == source.Stem() }

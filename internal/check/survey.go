@@ -14,6 +14,7 @@ import (
 	"goproxy/internal/redact"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/tree"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/templates"
 	"goproxy/value"
@@ -61,7 +62,7 @@ func (s *survey) add(f Finding) {
 	s.findings = append(s.findings, f)
 }
 
-func (s *survey) run(ctx context.Context, snapshot *proxy.Snapshot) error {
+func (s *survey) run(ctx context.Context, snapshot *source.Snapshot) error {
 	if err := s.call.FindInputs(ctx); err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"goproxy/internal/salt/secrets"
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/serve/api"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 )
 
@@ -43,30 +44,30 @@ func (a *app) loadsTree(function string) bool {
 }
 
 // digestsOf returns what a daemon on this configuration must share with the command.
-func (a *app) digestsOf(ctx context.Context, rt *proxy.Runtime, spec job.Spec) proxy.Digests {
+func (a *app) digestsOf(ctx context.Context, rt *proxy.Runtime, spec job.Spec) source.Digests {
 	digests := rt.Snapshot().ConfigDigests()
-	digests.Parts[proxy.FunctionsPart] = daemon.FunctionsDigest(ctx, rt.Snapshot())
+	digests.Parts[source.FunctionsPart] = daemon.FunctionsDigest(ctx, rt.Snapshot())
 	digests.Environment = secrets.EnvironmentOf(a.Getenv)
 	if spec.Mode == proxy.DryRun {
-		digests.Settings["test"] = proxy.AnySetting
+		digests.Settings["test"] = source.AnySetting
 	}
 	return digests
 }
 
 // clusterDigests is [app.digestsOf] for owners, which may have a tree of their own.
-func (a *app) clusterDigests(ctx context.Context, rt *proxy.Runtime, spec job.Spec) proxy.Digests {
+func (a *app) clusterDigests(ctx context.Context, rt *proxy.Runtime, spec job.Spec) source.Digests {
 	if !a.loadsTree(spec.Function) {
-		return proxy.Digests{}
+		return source.Digests{}
 	}
 	digests := a.digestsOf(ctx, rt, spec)
 	for _, key := range []string{"file_roots", "pillar_roots", "roster_file", "module_dirs"} {
-		digests.Settings[key] = proxy.AnySetting // each host has its own paths
+		digests.Settings[key] = source.AnySetting // each host has its own paths
 	}
 	if !rt.Snapshot().Config().HasMaster() {
 		maps.Copy(digests.Parts, rt.Snapshot().TreeDigests())
 	}
-	if digests.Parts[proxy.FileRootsPart] == "" { // this host has the configuration alone
-		delete(digests.Parts, proxy.FunctionsPart)
+	if digests.Parts[source.FileRootsPart] == "" { // this host has the configuration alone
+		delete(digests.Parts, source.FunctionsPart)
 	}
 	return digests
 }
@@ -75,7 +76,7 @@ func (a *app) clusterDigests(ctx context.Context, rt *proxy.Runtime, spec job.Sp
 func (a *app) checkWhoseTree(rt *proxy.Runtime, spec job.Spec) error {
 	snapshot := rt.Snapshot()
 	isMasterHost := slices.ContainsFunc(snapshot.Config().Files, func(path string) bool { return filepath.Base(path) == "master" })
-	if !snapshot.Config().HasMaster() || isMasterHost || !a.loadsTree(spec.Function) || snapshot.TreeDigests()[proxy.FileRootsPart] == "" {
+	if !snapshot.Config().HasMaster() || isMasterHost || !a.loadsTree(spec.Function) || snapshot.TreeDigests()[source.FileRootsPart] == "" {
 		return nil
 	}
 	if spec.Mode != proxy.Real {
@@ -101,7 +102,7 @@ func (a *app) submitToServer(ctx context.Context, server *api.Client, spec job.S
 	workingDir, _ := os.Getwd() // without one, the command is in no checkout
 	checkout := config.FindCheckout(workingDir)
 	if checkout != "" {
-		cfg, err := config.Load(checkout, a.Getenv)
+		cfg, err := config.Load(checkout, a.Getenv, nil)
 		if err == nil {
 			spec.Expect.Parts, err = checkoutDigests(ctx, *cfg)
 		}
@@ -112,7 +113,7 @@ func (a *app) submitToServer(ctx context.Context, server *api.Client, spec job.S
 	}
 	running, err := server.Submit(ctx, spec, server)
 	switch {
-	case errors.Is(err, proxy.ErrDiffers):
+	case errors.Is(err, source.ErrDiffers):
 		return nil, fmt.Errorf("nothing was run, since the server %s does not have the tree in %s: %w", server.URL(), checkout, err)
 	case err == nil && running.DescribeTree() != "":
 		a.warn("goproxy: the server %s runs %s", server.URL(), running.DescribeTree())
@@ -122,11 +123,11 @@ func (a *app) submitToServer(ctx context.Context, server *api.Client, spec job.S
 
 // checkoutDigests goes by salt/ and pillar/ if the configuration's roots are paths that only the server has.
 func checkoutDigests(ctx context.Context, cfg config.Config) (map[string]string, error) {
-	digests, err := proxy.LoadTreeDigests(ctx, &cfg)
-	if err != nil || digests[proxy.FileRootsPart] != "" {
+	digests, err := source.LoadTreeDigests(ctx, &cfg)
+	if err != nil || digests[source.FileRootsPart] != "" {
 		return digests, err
 	}
 	cfg.FileRoots = tree.Roots{{Env: tree.Base, Folders: []string{filepath.Join(cfg.Dir, "salt")}}}
 	cfg.PillarRoots = tree.Roots{{Env: tree.Base, Folders: []string{filepath.Join(cfg.Dir, "pillar")}}}
-	return proxy.LoadTreeDigests(ctx, &cfg)
+	return source.LoadTreeDigests(ctx, &cfg)
 }

@@ -41,7 +41,7 @@ func (a *app) startInCluster(ctx context.Context, rt *proxy.Runtime, client *clu
 
 // selectInCluster refuses a device outside the inventory, which no instance would own.
 func selectInCluster(ctx context.Context, rt *proxy.Runtime, target job.Target) (fleet.Selection, error) {
-	ids, err := fleet.Inventory(ctx, rt)
+	ids, err := rt.Inventory(ctx)
 	if err != nil {
 		return fleet.Selection{}, err
 	}

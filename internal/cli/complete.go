@@ -9,21 +9,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/cli/output"
-	"goproxy/internal/fleet"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
 )
 
 func (a *app) completeDevices(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	return a.complete(command.Context(), func(rt *proxy.Runtime) []string {
-		ids, _ := fleet.Inventory(command.Context(), rt)
+		ids, _ := rt.Inventory(command.Context())
 		return ids
 	})
 }
 
 func (a *app) completeStates(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	return a.complete(command.Context(), func(rt *proxy.Runtime) []string {
-		return rt.Snapshot().Files().SLSNames(tree.Base)
+		return rt.Snapshot().LocalFiles().SLSNames(tree.Base)
 	})
 }
 

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/serve/api"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 )
 
@@ -21,7 +21,7 @@ type forwarder struct {
 	history job.History
 	running []daemon.Daemon
 	holders holders
-	expect  proxy.Digests
+	expect  source.Digests
 }
 
 // errRunHere means that a daemon has certainly not run a job, and that the command may.
@@ -32,7 +32,7 @@ func (f forwarder) holdsTheFleet(ctx context.Context) bool {
 	if len(f.running) != 1 {
 		return false
 	}
-	ids, err := fleet.Inventory(ctx, f.rt)
+	ids, err := f.rt.Inventory(ctx)
 	if err != nil || slices.ContainsFunc(ids, func(id string) bool { return f.holders[id] == nil }) {
 		return false
 	}
@@ -57,11 +57,11 @@ func (f forwarder) submit(ctx context.Context, daemon *api.Client, spec job.Spec
 	case needsDaemon:
 	case errors.Is(err, api.ErrNotTaken):
 		return nil, errRunHere
-	case errors.Is(err, proxy.ErrDiffers) && (onlyReads || isUrgent):
+	case errors.Is(err, source.ErrDiffers) && (onlyReads || isUrgent):
 		f.warnOnce.Do(func() { f.warn("goproxy: note: this ran without the daemon, which would refuse a real run: %v", err) })
 		return nil, errRunHere
 	}
-	if errors.Is(err, proxy.ErrDiffers) {
+	if errors.Is(err, source.ErrDiffers) {
 		err = fmt.Errorf("nothing was run, since %w", err)
 	}
 	return running, err

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/salt/config"
-	"goproxy/internal/salt/secrets"
 	"goproxy/internal/serve/api"
+	"goproxy/internal/source"
 	"goproxy/value"
 )
 
@@ -70,7 +70,7 @@ func (a *app) stateDir(ctx context.Context, dir string) (string, error) {
 	if !errors.Is(err, config.ErrNeedsLookUp) {
 		return stateDir, err
 	}
-	cfg, _, err := secrets.Load(ctx, dir, a.Getenv)
+	cfg, _, err := source.LoadConfig(ctx, dir, a.Getenv)
 	if err != nil {
 		return "", err
 	}

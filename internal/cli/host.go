@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strconv"
 
-	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 )
 
@@ -36,7 +36,7 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := proxy.LoadSnapshot(ctx, dir, a.Getenv, nil)
+	snapshot, err := source.Load(ctx, dir, a.Getenv, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,6 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 	rt, err := proxy.NewRuntime(table, a.Drivers, snapshot)
 	if err == nil {
 		rt.FindDaemonsBy(func(id string) bool { return hasDaemon(rt.Snapshot().Config(), id) })
-		rt.SetInventory(fleet.Inventory)
 	}
 	return rt, err
 }

@@ -14,8 +14,8 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
-	"goproxy/internal/salt/secrets"
 	"goproxy/internal/serve/cluster"
+	"goproxy/internal/source"
 	"goproxy/value"
 )
 
@@ -35,7 +35,7 @@ func (a *app) openHistory(ctx context.Context) (jobHistory, error) {
 	if err != nil {
 		return nil, err
 	}
-	cfg, _, err := secrets.Load(ctx, dir, a.Getenv)
+	cfg, _, err := source.LoadConfig(ctx, dir, a.Getenv)
 	if err != nil {
 		return nil, err
 	}

@@ -18,13 +18,12 @@ import (
 	"goproxy/internal/cli/output"
 	"goproxy/internal/daemon"
 	"goproxy/internal/daemon/schedule"
-	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
 	"goproxy/internal/serve/minion"
-	"goproxy/proxy"
+	"goproxy/internal/source"
 )
 
 const (
@@ -78,15 +77,15 @@ func (a *app) runProxy(ctx context.Context, target job.Target) error {
 		return err
 	}
 	defer rt.Close()
-	checkSchedule := func(snapshot *proxy.Snapshot) error { return schedule.CheckConfig(rt.Table(), snapshot.Config()) }
+	checkSchedule := func(snapshot *source.Snapshot) error { return schedule.CheckConfig(rt.Table(), snapshot.Config()) }
 	// The Starlark files and the fleet are read only now, so they must not be a mix.
-	if err := errors.Join(rt.Snapshot().Changing(), checkSchedule(rt.Snapshot())); err != nil {
+	if err := errors.Join(rt.Snapshot().Revision().Err, checkSchedule(rt.Snapshot())); err != nil {
 		return err
 	}
 	for _, warning := range rt.Snapshot().Config().Warnings {
 		slog.Warn(warning.Message, "at", warning.Position.String())
 	}
-	controls := fleet.Controls(rt.Snapshot().Config(), target)
+	controls := rt.Snapshot().ControlsAmong(target.IDs)
 	if minion.AwaitControls(ctx, rt, controls); ctx.Err() != nil {
 		return nil
 	}
@@ -105,7 +104,7 @@ func (a *app) runProxy(ctx context.Context, target job.Target) error {
 	if err != nil {
 		return err
 	}
-	accept := func(snapshot *proxy.Snapshot) error {
+	accept := func(snapshot *source.Snapshot) error {
 		return errors.Join(checkSchedule(snapshot), cluster.CheckReload(instance, snapshot.Config()))
 	}
 	var server *api.Server

@@ -109,7 +109,7 @@ func statusIDs(ctx context.Context, rt *proxy.Runtime, target job.Target, held h
 		target.Expr = "*"
 	}
 	selection, err := fleet.SelectAmong(ctx, rt, target, func() ([]string, error) {
-		ids, err := fleet.Inventory(ctx, rt)
+		ids, err := rt.Inventory(ctx)
 		others := maps.Clone(held)
 		for _, id := range ids {
 			delete(others, id)

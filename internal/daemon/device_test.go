@@ -15,6 +15,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -82,7 +83,7 @@ func holdWire(t *testing.T, w *wire, devices int, settings string) *Service {
 	}
 	text := fmt.Sprintf("state_dir: state\nlock_dir: locks\nproxy: {driver: wire, host: wire}\ndevices: [%s]\n%s", strings.Join(ids, ", "), settings)
 	check(os.WriteFile(filepath.Join(dir, "goproxy.yml"), []byte(salttest.NoWait+text), 0o600))
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, os.Getenv, nil)
+	snapshot, err := source.Load(t.Context(), dir, os.Getenv, nil)
 	check(err)
 	table, err := proxy.NewTable(proxy.Module{Name: "wire", Functions: []proxy.Function{{
 		Name: "use", Doc: "Ask the device.", Effect: proxy.Reads,

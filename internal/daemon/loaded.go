@@ -11,7 +11,7 @@ import (
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/tree"
-	"goproxy/proxy"
+	"goproxy/internal/source"
 )
 
 // Digests has digests of the files that a long-lived proxy does not read again for each job.
@@ -23,7 +23,7 @@ type Digests struct {
 }
 
 // DigestsOf returns the digests for a snapshot that has just been read.
-func DigestsOf(ctx context.Context, snapshot *proxy.Snapshot) Digests {
+func DigestsOf(ctx context.Context, snapshot *source.Snapshot) Digests {
 	return Digests{Config: configDigest(snapshot.Config()), Functions: FunctionsDigest(ctx, snapshot)}
 }
 
@@ -38,9 +38,9 @@ func configDigest(cfg *config.Config) string {
 }
 
 // FunctionsDigest returns a hash of every Starlark file, since a module may load any.
-func FunctionsDigest(ctx context.Context, snapshot *proxy.Snapshot) string {
+func FunctionsDigest(ctx context.Context, snapshot *source.Snapshot) string {
 	digest := sha256.New()
-	writeStarlark(digest, snapshot.Files())
+	writeStarlark(digest, snapshot.LocalFiles())
 	for _, dir := range snapshot.Config().ModuleDirs {
 		if files, err := tree.Load(ctx, tree.Roots{{Env: tree.Base, Folders: []string{dir}}}, nil); err == nil {
 			writeStarlark(digest, files)

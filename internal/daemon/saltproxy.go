@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"goproxy/internal/fleet"
 	"goproxy/internal/salt/saltproxy"
 	"goproxy/proxy"
 )
@@ -22,7 +21,7 @@ func saltProxiesOf(ctx context.Context, rt *proxy.Runtime, sockets saltproxy.Soc
 			return
 		}
 		if running[id] = description; isDeltaproxy {
-			devices, _, _ := rt.Device(id).Controls(ctx) // without its pillar, only its own id is known
+			devices, _, _ := rt.Controls(ctx, rt.Snapshot(), id) // without its pillar, only its own id is known
 			for _, device := range devices {
 				running[device] = cmp.Or(running[device], description)
 			}
@@ -41,7 +40,7 @@ func saltProxiesOf(ctx context.Context, rt *proxy.Runtime, sockets saltproxy.Soc
 
 // withControls returns some devices, after the deltaproxy's ids that this daemon answers for.
 func (s *Service) withControls(rt *proxy.Runtime, ids []string) []string {
-	return slices.Concat(fleet.Controls(rt.Snapshot().Config(), s.options.Target), ids)
+	return slices.Concat(rt.Snapshot().ControlsAmong(s.options.Target.IDs), ids)
 }
 
 // checkNoSaltProxy refuses to take on devices whose salt-proxy is running.

@@ -17,6 +17,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/queue"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 )
 
@@ -162,7 +163,7 @@ func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, erro
 // Reload reads the configuration, the credentials and the inventory again. A
 // device whose login is as it was keeps its connection. After an error
 // everything is as it was. Accept, which may be nil, can refuse the new snapshot.
-func (s *Service) Reload(ctx context.Context, accept func(*proxy.Snapshot) error) (err error) {
+func (s *Service) Reload(ctx context.Context, accept func(*source.Snapshot) error) (err error) {
 	if !s.begin() {
 		return ErrStopping
 	}

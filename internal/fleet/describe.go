@@ -26,7 +26,8 @@ type Description struct {
 func Describe(ctx context.Context, rt *proxy.Runtime, ids []string) []Description {
 	return parallel.Map(ids, parallel.CPUs(), func(id string) Description {
 		d := Description{ID: id}
-		err := rt.Device(id).Examine(ctx, func(ctx context.Context, call *proxy.Call, unprepared error) {
+		err := rt.With(ctx, id, proxy.Diagnose, func(call *proxy.Call) error {
+			unprepared := call.PrepareErr()
 			// Pillar that needs the device is no fault, so long as it has given the login.
 			driver, login, err := call.Login(ctx)
 			if unprepared != nil && (err != nil || !call.HasPlaceholders() && !errors.Is(unprepared, proxy.ErrOffline)) {
@@ -40,6 +41,7 @@ func Describe(ctx context.Context, rt *proxy.Runtime, ids []string) []Descriptio
 				d.Address = net.JoinHostPort(d.Address, value.Str(port))
 			}
 			d.Model, d.Version = knownGrain(call, "model"), knownGrain(call, "version")
+			return nil
 		})
 		if err != nil {
 			d.Err = err

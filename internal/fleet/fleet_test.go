@@ -15,6 +15,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) {
 func newRuntime(t *testing.T, files salttest.Files, work func(ctx context.Context, device string) error) *proxy.Runtime {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
+	snapshot, err := source.Load(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	must(t, err)
 	run := func(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 		return true, work(ctx, call.ID())
@@ -86,7 +87,7 @@ func TestInventory(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			ids, err := fleet.Inventory(t.Context(), newRuntime(t, test.files, nil))
+			ids, err := newRuntime(t, test.files, nil).Inventory(t.Context())
 			check(t, "ids", ids, strings.Fields(test.want))
 			if (err != nil) != (test.err != "") || !strings.Contains(fmt.Sprint(err), test.err) {
 				t.Errorf("got the error %v, want %q", err, test.err)

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -27,7 +28,7 @@ func Narrow(ctx context.Context, rt *proxy.Runtime, settled Selection, condition
 	readsDevice := sync.OnceValue(func() bool { return pillarReadsDevice(rt.Snapshot()) })
 	verdicts := parallel.Map(settled.IDs, job.DefaultParallel, func(id string) (v verdict) {
 		inDoubt, isStale := false, false
-		_, v.err = rt.Device(id).Inspect(ctx, func(_ context.Context, call *proxy.Call) error {
+		v.err = rt.With(ctx, id, proxy.StoredGrains, func(call *proxy.Call) error {
 			v.matched = condition.Matches(call)
 			inDoubt = slices.ContainsFunc(condition.Grains, call.GuessesGrain) ||
 				condition.ReadsPillar && (call.LacksGrains() || call.HasPlaceholders() && readsDevice())
@@ -35,11 +36,11 @@ func Narrow(ctx context.Context, rt *proxy.Runtime, settled Selection, condition
 			return nil
 		})
 		if ifDown := ifDown(condition.Target, v.matched); inDoubt || isStale {
-			v.unreachable, v.err = rt.Device(id).Visit(ctx, func(_ context.Context, call *proxy.Call) error {
+			v.err = rt.With(ctx, id, proxy.LiveGrains, func(call *proxy.Call) error {
 				v.matched = condition.Matches(call)
 				return nil
 			})
-			if v.unreachable && !inDoubt && ifDown != nil {
+			if v.unreachable = errors.Is(v.err, proxy.ErrUnreachable); v.unreachable && !inDoubt && ifDown != nil {
 				return verdict{matched: *ifDown}
 			}
 		}

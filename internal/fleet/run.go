@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"goproxy/internal/job"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -90,7 +91,7 @@ func (r *Runner) RunPart(ctx context.Context, spec job.Spec, device string) job.
 	return x.runOn(ctx, device)
 }
 
-func (r *Runner) snapshotFor(spec job.Spec, snapshot *proxy.Snapshot) (*proxy.Snapshot, error) {
+func (r *Runner) snapshotFor(spec job.Spec, snapshot *source.Snapshot) (*source.Snapshot, error) {
 	if r.Functions == "" { // this is the command itself
 		return snapshot, nil
 	}
@@ -102,7 +103,7 @@ type execution struct {
 	*Runner
 	*job.Job
 	order    job.Spec
-	snapshot *proxy.Snapshot
+	snapshot *source.Snapshot
 	recorded bool
 	mayWrite bool               // and so must not run without a record
 	groups   map[string][]group // by device
@@ -143,7 +144,7 @@ func (x *execution) join(ctx context.Context, devices []string) ([]string, error
 }
 
 func (x *execution) entry() job.Record {
-	return job.Record{JID: x.JID, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real, Revision: x.snapshot.Revision()}
+	return job.Record{JID: x.JID, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real, Revision: x.snapshot.Revision().Commits}
 }
 
 func (x *execution) runOn(ctx context.Context, device string) job.DeviceResult {

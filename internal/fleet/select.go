@@ -10,15 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"goproxy/internal/job"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 )
-
-// maxID is how long a device's id may be, in bytes: the length of a DNS name.
-const maxID = 253
 
 // ErrNoDevice reports that nothing was selected.
 var ErrNoDevice = errors.New("no device matched")
@@ -68,24 +64,24 @@ func (s Selection) NamesControl() bool { return len(s.controls) > 0 }
 
 // Select returns the devices that who names, each once. It contacts none.
 func Select(ctx context.Context, rt *proxy.Runtime, target job.Target) (Selection, error) {
-	return SelectAmong(ctx, rt, target, func() ([]string, error) { return Inventory(ctx, rt) })
+	return SelectAmong(ctx, rt, target, func() ([]string, error) { return rt.Inventory(ctx) })
 }
 
 // SelectAmong is [Select] with another inventory.
 func SelectAmong(ctx context.Context, rt *proxy.Runtime, target job.Target, inventory func() ([]string, error)) (Selection, error) {
-	if err := checkIDs(target.IDs); err != nil {
+	if err := source.CheckIDs(target.IDs); err != nil {
 		return Selection{}, err
 	}
-	named, err := findControls(ctx, rt, distinct(target.IDs))
-	if err = cmp.Or(err, checkIDs(named.devices)); err != nil {
+	named, err := rt.Snapshot().FindControls(ctx, rt, source.Distinct(target.IDs))
+	if err = cmp.Or(err, source.CheckIDs(named.Devices)); err != nil {
 		return Selection{}, err
 	}
-	selection := Selection{IDs: named.others}
+	selection := Selection{IDs: named.Others}
 	switch {
 	case target.Expr == "":
-		selection.IDs, selection.controls = distinct(append(selection.IDs, named.devices...)), named.controls
-	case len(named.controls) > 0:
-		err = selection.addMatches(ctx, rt, target, func() ([]string, error) { return named.devices, nil })
+		selection.IDs, selection.controls = source.Distinct(append(selection.IDs, named.Devices...)), named.Controls
+	case len(named.Controls) > 0:
+		err = selection.addMatches(ctx, rt, target, func() ([]string, error) { return named.Devices, nil })
 	default:
 		err = selection.addMatches(ctx, rt, target, inventory)
 	}
@@ -103,31 +99,4 @@ func (s Selection) checkAny(target string) error {
 		return fmt.Errorf("%w: the control proxy '%s' lists no ids", ErrNoDevice, s.controls[0])
 	}
 	return fmt.Errorf("%w the target %q", ErrNoDevice, target)
-}
-
-// distinct returns the first of each id.
-func distinct(ids []string) []string {
-	seen := make(map[string]bool, len(ids))
-	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
-		repeated := seen[id]
-		seen[id] = true
-		return repeated
-	})
-}
-
-// checkIDs holds ids to one rule, whether they were typed or come from the inventory.
-func checkIDs(ids []string) error {
-	for _, id := range ids {
-		switch {
-		case id == "":
-			return errors.New("a device's id is empty")
-		case len(id) > maxID:
-			return fmt.Errorf("the device id %.40q... has %d bytes, and the limit is %d", id, len(id), maxID)
-		case strings.ContainsAny(id, "*?,"):
-			return fmt.Errorf("%q is not one device's id; for several, repeat --device, use --target, or list each in the inventory", id)
-		case strings.ContainsFunc(id, func(r rune) bool { return !unicode.IsGraphic(r) || unicode.IsSpace(r) }):
-			return fmt.Errorf("the device id %q holds a space or an invisible character", id)
-		}
-	}
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -22,7 +23,7 @@ func pairedRuntime(t *testing.T, settled, failing string) *proxy.Runtime {
 	dir := salttest.Chdir(t, salttest.Files{
 		"pillar/top.sls": "base: {'L@a,b': [left], 'L@c,d': [right]}", "pillar/left.sls": "pair: 1", "pillar/right.sls": "pair: 2",
 	})
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
+	snapshot, err := source.Load(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	must(t, err)
 	change := func(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 		time.Sleep(time.Second)

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/match"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -51,7 +51,7 @@ func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, who job.T
 	if len(ids) == 0 {
 		return fmt.Errorf("%w: the fleet is empty; list its ids under 'devices:' in the configuration, or use --device", ErrNoDevice)
 	}
-	ids = distinct(slices.Concat(s.IDs, ids))[len(s.IDs):]
+	ids = source.Distinct(slices.Concat(s.IDs, ids))[len(s.IDs):]
 	m := newMatcher(rt, who)
 	for i, v := range parallel.Map(ids, parallel.CPUs(), func(id string) verdict { return m.offline(ctx, id) }) {
 		s.add(ids[i], v)
@@ -79,7 +79,8 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 		return verdict{matched: matched, err: err}
 	}
 	var fallback *bool
-	bug := m.rt.Device(id).Examine(ctx, func(_ context.Context, call *proxy.Call, unprepared error) {
+	err = m.rt.With(ctx, id, proxy.Diagnose, func(call *proxy.Call) (err error) {
+		unprepared := call.PrepareErr()
 		if lacked := call.Lacks(); len(lacked) > 0 {
 			// A daemon that has joined a master may take the job. Grains are the same there, and pillar is not.
 			gaps := match.Gaps{Grain: call.GuessesGrain, Pillar: true}
@@ -87,14 +88,14 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 			if !sure || unprepared != nil || slices.ContainsFunc(lacked, func(u config.Unread) bool { return !u.MasterReads }) {
 				err = call.Config().Refuse(lacked...)
 			}
-			return
+			return err
 		}
 		pillarInDoubt := call.LacksGrains() || call.HasPlaceholders() && m.pillarReadsDevice()
 		if unprepared != nil {
 			if err = errors.New(call.Mask(unprepared.Error())); errors.Is(unprepared, proxy.ErrOffline) || pillarInDoubt {
 				err = fmt.Errorf("%w; without it, %w", ErrNeedsContact, err)
 			}
-			return
+			return err
 		}
 		gaps := match.Gaps{Grain: call.GuessesGrain, Pillar: pillarInDoubt}
 		if matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Expr); err == nil && !sure {
@@ -106,22 +107,24 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 				err, fallback = ErrNeedsContact, ifDown(m.who, matched)
 			}
 		}
+		return err
 	})
-	return verdict{matched: matched, ifDown: fallback, err: cmp.Or(bug, err)}
+	return verdict{matched: matched, ifDown: fallback, err: err}
 }
 
 // online tries the target on the grains that a device gives now.
 func (m matcher) online(ctx context.Context, id string) (v verdict) {
-	v.unreachable, v.err = m.rt.Device(id).Visit(ctx, func(_ context.Context, call *proxy.Call) (err error) {
+	v.err = m.rt.With(ctx, id, proxy.LiveGrains, func(call *proxy.Call) (err error) {
 		v.matched, err = call.Renderer().Subject().Match(match.Compound, m.who.Expr)
 		return err
 	})
+	v.unreachable = errors.Is(v.err, proxy.ErrUnreachable)
 	return v
 }
 
 // pillarReadsDevice reports whether the text of a pillar file, or its nodegroup, reads
 // a grain that only a device knows, or reads grains by a name that it computes.
-func pillarReadsDevice(snapshot *proxy.Snapshot) bool {
+func pillarReadsDevice(snapshot *source.Snapshot) bool {
 	reading := regexp.MustCompile(strings.ReplaceAll(strings.Join([]string{
 		`(grain(s|_pcre)?(\.\w+)?|config\.get)[\[\]('" .=]+NAME\b`, // grains['model'], salt['grains.get']('model')
 		`[GP]\W?@(NAME\b|\*)`,                    // G@model:7050*

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -19,7 +20,7 @@ type Spec struct {
 	// Each has keywords for single devices, which go over those of Args.
 	Each map[string]*value.Dict
 	// Expect is what the command that has sent the order would run it on, if one has.
-	Expect proxy.Digests
+	Expect source.Digests
 	// User is who or what asks, for the history.
 	User string
 	// Returners hear of each result, beside those that the configuration names.

@@ -30,7 +30,7 @@ func site(t *testing.T, settings string) (string, localfs.FS) {
 	must(t, os.Mkdir(filepath.Join(dir, "private"), 0o755))
 	must(t, os.WriteFile(filepath.Join(dir, "private", "key"), []byte("kept"), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "goproxy.yml"), []byte("state_dir: state\n"+settings), 0o600))
-	cfg, err := config.Load(dir, func(string) string { return "" })
+	cfg, err := config.Load(dir, func(string) string { return "" }, nil)
 	must(t, err)
 	return dir, localfs.New(cfg)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"goproxy/internal/program"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -41,7 +42,7 @@ func benchmarkLeaf(b *testing.B, devices int) {
 	check(err)
 	check(os.WriteFile(filepath.Join(dir, "pillar", "ports.json"), []byte(text), 0o600))
 	check(os.WriteFile(filepath.Join(dir, "pillar", "top.sls"), []byte(listedTop), 0o600))
-	snapshot, err := proxy.LoadSnapshot(b.Context(), dir, func(name string) string { return map[string]string{"HOME": dir}[name] }, nil)
+	snapshot, err := source.Load(b.Context(), dir, func(name string) string { return map[string]string{"HOME": dir}[name] }, nil)
 	check(err)
 	table, err := proxy.NewTable(program.New("devel").Modules...)
 	check(err)

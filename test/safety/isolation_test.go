@@ -17,11 +17,11 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 
-	"goproxy/internal/fleet"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/program"
 	"goproxy/internal/salt/tree"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/test/internal/rig"
 	"goproxy/value"
@@ -214,7 +214,7 @@ func encrypt(t *testing.T, key *openpgp.Entity, plain string) string {
 
 // host loads the site as a command does.
 func host(s rig.Site) *proxy.Runtime {
-	snapshot, err := proxy.LoadSnapshot(s.T.Context(), s.Dir, os.Getenv, nil)
+	snapshot, err := source.Load(s.T.Context(), s.Dir, os.Getenv, nil)
 	rig.Must(s.T, err)
 	own, err := custom.Load(s.T.Context(), snapshot, program.New("devel").Modules)
 	rig.Must(s.T, err)
@@ -222,7 +222,6 @@ func host(s rig.Site) *proxy.Runtime {
 	rig.Must(s.T, err)
 	rt, err := proxy.NewRuntime(table, program.New("devel").Drivers, snapshot)
 	rig.Must(s.T, err)
-	rt.SetInventory(fleet.Inventory)
 	s.T.Cleanup(func() { rig.Must(s.T, rt.Close()) })
 	return rt
 }
@@ -259,7 +258,7 @@ func advance(s rig.Site, rt *proxy.Runtime, generation int) error {
 }
 
 // generationsOf returns the words in brackets that [Site.writeGeneration] left in a snapshot.
-func generationsOf(t *testing.T, snapshot *proxy.Snapshot) [2]string {
+func generationsOf(t *testing.T, snapshot *source.Snapshot) [2]string {
 	read := func(files *tree.Snapshot, name string) string {
 		file, err := files.Read(tree.Base, name)
 		if err != nil {
@@ -268,5 +267,5 @@ func generationsOf(t *testing.T, snapshot *proxy.Snapshot) [2]string {
 		_, word, _ := strings.Cut(file.Text, "[")
 		return strings.TrimSuffix(word, "]")
 	}
-	return [2]string{read(snapshot.Files(), "seen.yml"), read(snapshot.PillarFiles(), "common.sls")}
+	return [2]string{read(snapshot.LocalFiles(), "seen.yml"), read(snapshot.PillarFiles(), "common.sls")}
 }

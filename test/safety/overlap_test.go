@@ -14,6 +14,7 @@ import (
 
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/program"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/test/internal/rig"
 	"goproxy/value"
@@ -60,7 +61,7 @@ func TestOverlappingJobs(t *testing.T) {
 func storm() {
 	ctx := context.Background()
 	first, _ := strconv.Atoi(os.Args[2])
-	snapshot, err := proxy.LoadSnapshot(ctx, os.Args[1], os.Getenv, nil)
+	snapshot, err := source.Load(ctx, os.Args[1], os.Getenv, nil)
 	if err != nil {
 		panic(err)
 	}

@@ -81,7 +81,7 @@ type origin struct{ name, timing string }
 type sources struct {
 	config *config.Config
 	pillar *tree.Snapshot
-	// A master's pillar changes for one device at a time.
+	// A cached pillar changes for one device at a time.
 	revision uint64
 }
 
@@ -200,9 +200,7 @@ func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
 	}
 	_, cameUp := s.cameUp.LoadAndDelete(id)
 	sources := s.sources
-	if master := s.Runtime().Snapshot().Master(); master != nil {
-		sources.revision = master.Revision(id)
-	}
+	sources.revision = s.Runtime().Snapshot().PillarVersion(id)
 	if d.readBy == sources && !cameUp && (d.fault == "" || at.Before(d.retryAt)) {
 		return
 	}
@@ -224,7 +222,7 @@ func (s *scheduler) read(ctx context.Context, id string) (entries []*entry, err 
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
 	compiled := false
-	_, err = s.Runtime().Device(id).Inspect(ctx, func(_ context.Context, call *proxy.Call) (err error) {
+	err = s.Runtime().With(ctx, id, proxy.StoredGrains, func(call *proxy.Call) (err error) {
 		compiled = true
 		entries, err = entriesOf(call)
 		return err

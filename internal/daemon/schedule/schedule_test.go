@@ -16,6 +16,7 @@ import (
 	"goproxy/internal/daemon"
 	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -55,7 +56,7 @@ func newSite(t *testing.T, files salttest.Files) *site {
 		{Name: "count", Doc: "A test.", Params: value.Params{value.Optional("what", nil)}, Effect: proxy.Reads, Run: count},
 	}})
 	must(t, err)
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, s.getenv, nil)
+	snapshot, err := source.Load(t.Context(), dir, s.getenv, nil)
 	must(t, err)
 	s.rt, err = proxy.NewRuntime(table, nil, snapshot)
 	must(t, err)

@@ -17,6 +17,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"goproxy/internal/salt/extmods"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/templates"
 )
@@ -26,8 +27,8 @@ const Ext = extmods.Starlark
 
 // Load compiles the snapshot's Starlark files. It fails, with an error for each,
 // on files that are broken or that define a name of builtin's or of each other's.
-func Load(ctx context.Context, snapshot *proxy.Snapshot, builtin []proxy.Module) ([]proxy.Module, error) {
-	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.Files())
+func Load(ctx context.Context, snapshot *source.Snapshot, builtin []proxy.Module) ([]proxy.Module, error) {
+	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.LocalFiles())
 	if err != nil || len(sources) == 0 {
 		return nil, err
 	}

@@ -14,20 +14,21 @@ import (
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/modules/moduletest"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/templates"
 	"goproxy/value"
 )
 
-// load compiles source as the module m.
-func load(t *testing.T, source string, builtin ...proxy.Module) (*proxy.Device, error) {
+// load compiles code as the module m.
+func load(t *testing.T, code string, builtin ...proxy.Module) (*proxy.Device, error) {
 	t.Helper()
 	dir := t.TempDir()
 	must(t, os.MkdirAll(filepath.Join(dir, "salt", "_modules"), 0o700))
-	for name, text := range map[string]string{"goproxy.yml": salttest.NoWait + "state_dir: state\ngrains: {tags: [a]}", "salt/_modules/m.star": source} {
+	for name, text := range map[string]string{"goproxy.yml": salttest.NoWait + "state_dir: state\ngrains: {tags: [a]}", "salt/_modules/m.star": code} {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return "" }, nil)
+	snapshot, err := source.Load(t.Context(), dir, func(string) string { return "" }, nil)
 	must(t, err)
 	own, err := custom.Load(t.Context(), snapshot, builtin)
 	if err != nil {

@@ -30,7 +30,7 @@ func Module() proxy.Module {
 }
 
 func fireMaster(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	return call.Master() != nil, fire(ctx, call, args, args.Get("data"))
+	return call.Source().Master() != nil, fire(ctx, call, args, args.Get("data"))
 }
 
 func send(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
@@ -104,10 +104,10 @@ func fire(ctx context.Context, call *proxy.Call, args value.Bound, data any) err
 		return errors.New("preload is not supported; put its keys in data")
 	case call.DryRun():
 		call.Note(fmt.Sprintf("the event %s is not sent, since nothing may be changed", tag))
-	case call.Master() == nil:
+	case call.Source().Master() == nil:
 		call.Note(fmt.Sprintf("the event %s is not sent, since there is no master", tag))
 	default:
-		if err := call.Master().Fire(ctx, call.ID(), tag, data); err != nil {
+		if err := call.Source().Master().Fire(ctx, call.ID(), tag, data); err != nil {
 			return fmt.Errorf("the event %s may not have been fired: %w", tag, err)
 		}
 	}

@@ -49,9 +49,9 @@ type store interface {
 }
 
 func storeOf(call *proxy.Call) (store, error) {
-	switch {
-	case call.Master() != nil:
-		return masterStore{call}, nil
+	switch client := call.Source().Master(); {
+	case client != nil:
+		return masterStore{client, call.ID()}, nil
 	case call.Config().HasMaster(): // a local mine would lack every other device, and so would the config
 		return nil, errors.New("the mine is on the master, which this command has not joined; use --from-master, or set 'file_client: local'")
 	}

@@ -5,28 +5,32 @@ import (
 	"fmt"
 	"strings"
 
+	"goproxy/internal/salt/master"
 	"goproxy/internal/salt/wire"
 	"goproxy/internal/statedir"
 	"goproxy/proxy"
 	"goproxy/value"
 )
 
-type masterStore struct{ *proxy.Call }
+type masterStore struct {
+	*master.Client
+	id string
+}
 
 func (s masterStore) put(ctx context.Context, entries *value.Dict, replace bool) error {
-	return s.Master().Tell(ctx, s.ID(), "_mine", value.NewDict("data", entries, "clear", replace))
+	return s.Tell(ctx, s.id, "_mine", value.NewDict("data", entries, "clear", replace))
 }
 
 func (s masterStore) remove(ctx context.Context, name string) error {
-	return s.Master().Tell(ctx, s.ID(), "_mine_delete", value.NewDict("fun", name))
+	return s.Tell(ctx, s.id, "_mine_delete", value.NewDict("fun", name))
 }
 
 func (s masterStore) flush(ctx context.Context) error {
-	return s.Master().Tell(ctx, s.ID(), "_mine_flush", &value.Dict{})
+	return s.Tell(ctx, s.id, "_mine_flush", &value.Dict{})
 }
 
 func (s masterStore) get(ctx context.Context, target any, kind string, names any) (*value.Dict, error) {
-	reply, err := s.Master().Ask(ctx, s.ID(), "_mine_get", value.NewDict("tgt", target, "fun", names, "tgt_type", kind))
+	reply, err := s.Ask(ctx, s.id, "_mine_get", value.NewDict("tgt", target, "fun", names, "tgt_type", kind))
 	found, isMapping := reply.(*value.Dict)
 	if err == nil && !isMapping {
 		err = fmt.Errorf("the master answered with a %s; its log should tell why", value.TypeName(reply))

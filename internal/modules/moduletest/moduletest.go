@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -23,7 +24,7 @@ func Proxy(t *testing.T, dir string, module proxy.Module) *proxy.Device {
 // open returns the proxy of sw1, for which every environment variable is env.
 func open(t *testing.T, dir, env string, modules ...proxy.Module) *proxy.Device {
 	t.Helper()
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return env }, nil)
+	snapshot, err := source.Load(t.Context(), dir, func(string) string { return env }, nil)
 	check(t, err)
 	table, err := proxy.NewTable(modules...)
 	check(t, err)

@@ -1,6 +1,7 @@
 package pillar
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -12,24 +13,27 @@ import (
 // compilingKey marks the context of a pillar that one of these functions compiles.
 type compilingKey struct{}
 
-// selected returns the pillar that a call's pillarenv or saltenv asks for, with
-// override merged over it.
-func selected(ctx context.Context, call *proxy.Call, args value.Bound, override *value.Dict) (*value.Dict, error) {
-	return selectedBy(ctx, call, args, override, (*proxy.Call).WithPillar)
+// selected returns the pillar that a call's pillarenv or saltenv asks for. Without either, that is the one which it has.
+func selected(ctx context.Context, call *proxy.Call, args value.Bound) (*value.Dict, error) {
+	if envOf(call, args) == "" {
+		return call.Pillar(), nil
+	}
+	return fresh(ctx, call, envOf(call, args), nil)
 }
 
-type pillarView func(call *proxy.Call, ctx context.Context, env string, override *value.Dict) (*proxy.Call, error)
-
-func selectedBy(ctx context.Context, call *proxy.Call, args value.Bound, override *value.Dict, with pillarView) (*value.Dict, error) {
-	env := args.Text("pillarenv")
-	if env == "" && call.Config().PillarEnvFromSaltEnv {
-		env = args.Text("saltenv")
+func envOf(call *proxy.Call, args value.Bound) string {
+	if call.Config().PillarEnvFromSaltEnv {
+		return cmp.Or(args.Text("pillarenv"), args.Text("saltenv"))
 	}
+	return args.Text("pillarenv")
+}
+
+func fresh(ctx context.Context, call *proxy.Call, env string, override *value.Dict) (*value.Dict, error) {
 	// Each file that did this would multiply the work at every level.
 	if env != "" && ctx.Value(compilingKey{}) != nil {
 		return nil, errors.New("a pillar file that is compiled for a pillarenv cannot ask for a pillarenv itself")
 	}
-	view, err := with(call, context.WithValue(ctx, compilingKey{}, true), env, override)
+	view, err := call.WithFreshPillar(context.WithValue(ctx, compilingKey{}, true), env, override)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +51,7 @@ func items(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	if err != nil {
 		return nil, err
 	}
-	pillar, err := selectedBy(ctx, call, args, override, (*proxy.Call).WithFreshPillar)
+	pillar, err := fresh(ctx, call, envOf(call, args), override)
 	if err != nil {
 		return nil, err
 	}

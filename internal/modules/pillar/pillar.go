@@ -66,7 +66,7 @@ func Module() proxy.Module {
 }
 
 func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	pillar, err := selected(ctx, call, args, nil)
+	pillar, err := selected(ctx, call, args)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func missingKey(args value.Bound) error {
 }
 
 func item(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	pillar, err := selected(ctx, call, args, nil)
+	pillar, err := selected(ctx, call, args)
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,7 @@ import (
 
 	"goproxy/internal/modules/returners"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -39,7 +40,7 @@ func open(t *testing.T, dir string, more ...proxy.Returner) (*proxy.Runtime, err
 		{Name: "echo", Doc: "A test.", Params: value.Params{value.Required("text")}, Effect: proxy.Reads, Run: echo},
 	}})
 	must(t, err)
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
+	snapshot, err := source.Load(t.Context(), dir, salttest.Getenv(t, dir), nil)
 	must(t, err)
 	return proxy.NewRuntime(table, nil, snapshot)
 }

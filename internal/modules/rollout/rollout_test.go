@@ -27,6 +27,7 @@ import (
 	"goproxy/internal/plan"
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -75,7 +76,7 @@ func newSite(t *testing.T, sls, pillar string) site {
 		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		must(t, os.WriteFile(path, []byte(strings.ReplaceAll(text, "$DIR", dir)), 0o600))
 	}
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, func(string) string { return "" }, nil)
+	snapshot, err := source.Load(t.Context(), dir, func(string) string { return "" }, nil)
 	must(t, err)
 	modules := []proxy.Module{
 		file.Module(), module.Module(), net.Module(), net.States(), ntp.States(), rollout.Module(), snmp.Module(), state.Module(), test.Module(),

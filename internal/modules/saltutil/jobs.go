@@ -54,10 +54,11 @@ func jidOf(job master.Running) string { return value.Str(job.Load.Get("jid")) }
 
 // others returns the master's jobs on the device, but for the one that asks.
 func others(call *proxy.Call) (jobs []master.Running) {
-	if call.Master() == nil {
+	client := call.Source().Master()
+	if client == nil {
 		return nil
 	}
-	for _, other := range call.Master().Running(call.ID()) {
+	for _, other := range client.Running(call.ID()) {
 		// The later functions of a compound job run as JID_N.
 		if jid := jidOf(other); jid != call.JID() && !strings.HasPrefix(call.JID(), jid+"_") {
 			jobs = append(jobs, other)

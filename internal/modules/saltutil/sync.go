@@ -44,7 +44,7 @@ func syncFunctions() (functions []proxy.Function) {
 
 // refreshAfterSync gets pillar again where Salt does, which trees rely on.
 func refreshAfterSync(ctx context.Context, call *proxy.Call, kind string, refresh bool) {
-	if !refresh || call.Master() == nil || !slices.Contains([]string{"all", "grains", "pillar"}, kind) {
+	if !refresh || !call.Source().CachesPillar() || !slices.Contains([]string{"all", "grains", "pillar"}, kind) {
 		return
 	}
 	if err := call.RefreshPillar(ctx, false); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/modules/moduletest"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -39,7 +40,7 @@ func TestDevicesKeepTheirSecretsWhileSnapshotsAreRefreshed(t *testing.T) {
 		},
 	}}}
 	dir := salttest.Chdir(t, files)
-	rt := must(proxy.NewRuntime(must(proxy.NewTable(Module(), show)), nil, must(proxy.LoadSnapshot(t.Context(), dir, func(string) string { return "" }, nil))))
+	rt := must(proxy.NewRuntime(must(proxy.NewTable(Module(), show)), nil, must(source.Load(t.Context(), dir, func(string) string { return "" }, nil))))
 	defer rt.Close()
 	refresh := func() {
 		if err := rt.Swap(must(rt.Snapshot().Refresh(t.Context()))); err != nil {

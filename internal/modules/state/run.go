@@ -153,7 +153,7 @@ func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (
 
 // announce fires a state's fire_event. As in Salt, the state's result does not depend on that.
 func (s scope) announce(ctx context.Context, name string, result *value.Dict) {
-	if s.call.Master() == nil {
+	if s.call.Source().Master() == nil {
 		return
 	}
 	tag := strings.Join([]string{"salt/state_result", s.call.JID(), s.call.ID(), name}, "/")

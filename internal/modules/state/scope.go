@@ -130,10 +130,10 @@ func (s scope) top(ctx context.Context) ([]top.Match, error) { return s.topBy(ct
 
 func (s scope) topBy(ctx context.Context, read func(context.Context, *render.Renderer, string) ([]top.Match, error)) ([]top.Match, error) {
 	matches, err := read(ctx, s.renderer, s.saltenv)
-	if err != nil || s.call.Master() == nil {
+	if err != nil {
 		return matches, err
 	}
-	assigned, err := s.call.Master().Tops(ctx, s.call.ID(), s.saltenv, s.call.Grains())
+	assigned, err := s.call.Source().Tops(ctx, s.call.ID(), s.saltenv, s.call.Grains())
 	return top.WithAssigned(matches, assigned, value.Truth(s.call.Config().Opts.Get("master_tops_first"))), err
 }
 

@@ -14,6 +14,7 @@ import (
 	"goproxy/internal/lab"
 	"goproxy/internal/modules/moduletest"
 	"goproxy/internal/modules/test"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 )
 
@@ -33,7 +34,7 @@ func TestPingTellsTheTruth(t *testing.T) {
 	table, err := proxy.NewTable(test.Module())
 	must(t, err)
 	ping := func() proxy.Result {
-		snapshot, err := proxy.LoadSnapshot(t.Context(), dir, getenv, nil)
+		snapshot, err := source.Load(t.Context(), dir, getenv, nil)
 		must(t, err)
 		rt, err := proxy.NewRuntime(table, []drivers.Driver{eos.Driver()}, snapshot)
 		must(t, err)

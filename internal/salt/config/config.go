@@ -146,12 +146,8 @@ func (c *Config) PositionOf(path ...any) templates.Position {
 }
 
 // Load reads the configuration in dir. A folder without one gives the defaults.
-func Load(dir string, getenv func(string) string) (*Config, error) {
-	return LoadResolved(dir, getenv, nil)
-}
-
-// LoadResolved is like [Load], and has resolver look up the sdb:// values.
-func LoadResolved(dir string, getenv func(string) string, resolver Resolver) (_ *Config, err error) {
+// The resolver, which may be nil, looks up the sdb:// values.
+func Load(dir string, getenv func(string) string, resolver Resolver) (_ *Config, err error) {
 	defer value.Recover(&err)
 	if dir, err = existingDir(dir); err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ func environ(variables map[string]string) func(string) string {
 
 func load(t *testing.T, files salttest.Files) (*Config, error) {
 	t.Helper()
-	return Load(salttest.Chdir(t, files), environ(map[string]string{"HOME": "/home/ops"}))
+	return Load(salttest.Chdir(t, files), environ(map[string]string{"HOME": "/home/ops"}), nil)
 }
 
 func mustLoad(t *testing.T, files salttest.Files) *Config {
@@ -146,7 +146,7 @@ func TestStateDir(t *testing.T) {
 	if err := os.Symlink(lab.Dir, "link"); err != nil {
 		t.Fatal(err)
 	}
-	linked, err := Load("link", environ(map[string]string{"HOME": "/home/ops"}))
+	linked, err := Load("link", environ(map[string]string{"HOME": "/home/ops"}), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,7 +29,7 @@ func TestVariablesAreTypedOnlyWhenPlain(t *testing.T) {
 		"[::1]:8443": "'[::1]:8443'", "": "None",
 	} {
 		t.Run(text, func(t *testing.T) {
-			c, err := Load(under(t, nil, "GOPROXY_OPT_SOME_KEY="+text), os.Getenv)
+			c, err := Load(under(t, nil, "GOPROXY_OPT_SOME_KEY="+text), os.Getenv, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -43,7 +43,7 @@ func TestVariablesMergeOverFiles(t *testing.T) {
 		FileName: "proxy: &login\n  host: old\n  username: ops\nother: *login\ndevices: [a, b]\nusers: [{name: ci}]\n",
 		"word":   "\ufeff 0123\r\n",
 	}, "GOPROXY_OPT_PROXY={host: older, driver: eos}", "GOPROXY_OPT_PROXY__HOST=new", "GOPROXY_OPT_PROXY__OPTIONAL_ARGS__PORT=8443",
-		"GOPROXY_SECRET_PROXY__PASSWORD=word", "GOPROXY_OPT_DEVICES=[c]", "GOPROXY_OPT_USERS__0__ROLE=read"), os.Getenv)
+		"GOPROXY_SECRET_PROXY__PASSWORD=word", "GOPROXY_OPT_DEVICES=[c]", "GOPROXY_OPT_USERS__0__ROLE=read"), os.Getenv, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,7 +71,7 @@ func TestBadVariablesAreNamed(t *testing.T) {
 		"GOPROXY_SECRET_MAX_JOBS=given": "max_jobs cannot be the text of that file",
 	} {
 		t.Run(entry, func(t *testing.T) {
-			_, err := Load(under(t, salttest.Files{FileName: "id: a\ndevices: [a]", "empty": "\n", "given": "hunter2"}, entry), os.Getenv)
+			_, err := Load(under(t, salttest.Files{FileName: "id: a\ndevices: [a]", "empty": "\n", "given": "hunter2"}, entry), os.Getenv, nil)
 			name, _, _ := strings.Cut(entry, "=")
 			if err == nil || !strings.HasPrefix(err.Error(), "$"+name+": "+want) || strings.Contains(err.Error(), "hunter2") {
 				t.Errorf("got %v, want %s", err, want)

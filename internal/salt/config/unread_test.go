@@ -88,7 +88,7 @@ func TestTheLineOfARefusalEndsIt(t *testing.T) {
 	check(t, "what is lacked with the line", lacked(t, mustLoad(t, salttest.Files{"master": master, "proxy": line}), Subject{}), "")
 
 	t.Setenv("GOPROXY_OPT_DO_WITHOUT", "roster, master_tops")
-	c, err = Load(salttest.Chdir(t, salttest.Files{"master": master, "proxy": "state_dir: s"}), os.Getenv)
+	c, err = Load(salttest.Chdir(t, salttest.Files{"master": master, "proxy": "state_dir: s"}), os.Getenv, nil)
 	if err == nil {
 		err = c.Refuse(c.Lacks(Subject{})...)
 	}

@@ -82,7 +82,7 @@ func newMinion(t *testing.T, settings string, files ...string) *minion {
 		must(t, os.WriteFile(filepath.Join(dir, "pki", files[i]), []byte(files[i+1]), 0o600))
 	}
 	must(t, os.WriteFile(filepath.Join(dir, "goproxy.yml"), []byte("state_dir: state\npki_dir: pki\nacceptance_wait_time: 0.1\n"+settings), 0o600))
-	cfg, err := config.Load(dir, func(string) string { return "" })
+	cfg, err := config.Load(dir, func(string) string { return "" }, nil)
 	must(t, err)
 	client, err := master.New(t.Context(), cfg)
 	must(t, err)

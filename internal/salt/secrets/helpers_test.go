@@ -39,12 +39,17 @@ type site struct {
 func load(t *testing.T, files salttest.Files, env map[string]string) (*site, error) {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
-	cfg, store, err := Load(t.Context(), dir, func(name string) string {
+	getenv := func(name string) string {
 		if name == "HOME" {
 			return dir
 		}
 		return env[name]
-	})
+	}
+	store := NewStore(getenv)
+	cfg, err := config.Load(dir, getenv, store.Resolver(t.Context()))
+	if err == nil {
+		store.SetConfig(cfg)
+	}
 	return &site{t: t, config: cfg, store: store, pillar: &value.Dict{}}, err
 }
 

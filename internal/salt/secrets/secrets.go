@@ -54,27 +54,30 @@ type lasting struct {
 	vaults     memo[vaultSettings, *vault]
 }
 
-// Load reads the configuration in dir with its sdb:// values looked up, and
-// returns it with its store.
-func Load(ctx context.Context, dir string, getenv func(string) string) (*config.Config, *Store, error) {
+// NewStore returns the store of a configuration that is about to be read, with [Store.Resolver].
+func NewStore(getenv func(string) string) *Store {
 	s := &Store{lasting: &lasting{getenv: getenv}}
 	s.plaintexts.limit, s.keyrings.limit, s.vaults.limit = maxKeptPlaintexts, maxKeptLogins, maxKeptLogins
+	return s
+}
+
+// Resolver looks up the configuration's own sdb:// values.
+func (s *Store) Resolver(ctx context.Context) config.Resolver {
 	access := s.Access(nil, func(secret string) { s.inConfig = append(s.inConfig, secret) })
-	cfg, err := config.LoadResolved(dir, getenv, func(dir string, settings *value.Dict, key any) (any, error) {
+	return func(dir string, settings *value.Dict, key any) (any, error) {
 		s.dir, s.settings = dir, settings
 		resolved, err := access.Resolve(ctx, settings.Get(key), key)
 		if key == "proxy" && errors.Is(err, errNoProfile) {
 			return settings.Get(key), nil // each job tries again, with its pillar's profiles
 		}
 		return resolved, err
-	})
-	if err != nil {
-		return nil, nil, err
 	}
+}
+
+// SetConfig completes the store once the configuration has been read.
+func (s *Store) SetConfig(cfg *config.Config) {
 	s.dir, s.local = cfg.Dir, localfs.New(cfg)
-	s.inConfig = append(s.inConfig, cfg.Secrets...)
-	s.named = redact.FindSecrets(cfg.Opts)
-	return cfg, s, nil
+	s.inConfig, s.named = append(s.inConfig, cfg.Secrets...), redact.FindSecrets(cfg.Opts)
 }
 
 // Fresh returns a store that looks everything up again. It keeps the keys, what

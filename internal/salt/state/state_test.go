@@ -49,7 +49,7 @@ func compile(t failer, dir string, files ...string) (_ *state.Program, warnings 
 	for i, text := range files {
 		must(t, os.WriteFile(filepath.Join(dir, "salt", fmt.Sprintf("s%d.sls", i)), []byte(text), 0o600))
 	}
-	cfg, err := config.Load(dir, func(string) string { return dir })
+	cfg, err := config.Load(dir, func(string) string { return dir }, nil)
 	must(t, err)
 	snapshot, err := tree.Load(context.Background(), cfg.FileRoots, nil)
 	must(t, err)

@@ -15,9 +15,9 @@ import (
 // saved plans, and the files in outputs: absolute folders that goproxy writes to.
 // The digest of a served snapshot says nothing of its files.
 func (s *Snapshot) Digest(outputs []string) [sha256.Size]byte {
-	digest := sha256.New()
-	for _, env := range slices.Sorted(maps.Keys(s.envs)) {
-		e := s.envs[env]
+	digest, envs := sha256.New(), s.onDisk().envs
+	for _, env := range slices.Sorted(maps.Keys(envs)) {
+		e := envs[env]
 		skipped := e.namesOf(outputs)
 		for _, name := range e.index().files {
 			isOutput := !isSource(name) && slices.ContainsFunc(skipped, func(dir string) bool { return strings.HasPrefix(name, dir+"/") })

@@ -29,37 +29,37 @@ func loadWith(ctx context.Context, sc scanner, roots Roots, previous *Snapshot) 
 	}
 	sc.workingDir, _ = os.Getwd() // without it, messages show absolute paths
 	sc.started = time.Now()
-	s := &Snapshot{envs: map[string]*environment{}, folders: map[string]*folder{}}
+	d := &disk{envs: map[string]*environment{}, folders: map[string]*folder{}}
 	for _, root := range roots {
 		if root.Env != AnyEnv {
-			s.named = append(s.named, root.Env)
+			d.named = append(d.named, root.Env)
 		}
 	}
 	for _, env := range slices.Sorted(maps.Keys(paths)) {
 		var folders []*folder
 		for _, path := range paths[env] {
-			if s.folders[path] == nil {
-				s.folders[path] = sc.addFolder(path)
+			if d.folders[path] == nil {
+				d.folders[path] = sc.addFolder(path)
 			}
-			folders = append(folders, s.folders[path])
+			folders = append(folders, d.folders[path])
 		}
-		s.envs[env] = newEnvironment(folders)
+		d.envs[env] = newEnvironment(folders)
 	}
-	if err := sc.scan(ctx, previous); err != nil {
+	if err := sc.scan(ctx, previous.onDisk()); err != nil {
 		return nil, err
 	}
-	if previous != nil && s.equal(previous) {
+	if previous != nil && d.equal(previous.onDisk()) {
 		return previous, nil
 	}
-	return s, nil
+	return &Snapshot{d}, nil
 }
 
-func (s *Snapshot) equal(other *Snapshot) bool {
+func (d *disk) equal(other *disk) bool {
 	samePath := func(a, b *folder) bool { return a.path == b.path }
 	sameStack := func(a, b *environment) bool { return slices.EqualFunc(a.folders, b.folders, samePath) }
-	return slices.Equal(s.named, other.named) &&
-		maps.EqualFunc(s.envs, other.envs, sameStack) &&
-		maps.EqualFunc(s.folders, other.folders, (*folder).equal)
+	return slices.Equal(d.named, other.named) &&
+		maps.EqualFunc(d.envs, other.envs, sameStack) &&
+		maps.EqualFunc(d.folders, other.folders, (*folder).equal)
 }
 
 // expand returns the absolute folders of each environment, including those

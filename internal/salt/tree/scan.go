@@ -74,13 +74,13 @@ func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-func (sc *scanner) scan(ctx context.Context, previous *Snapshot) error {
+func (sc *scanner) scan(ctx context.Context, previous *disk) error {
 	for _, f := range sc.folders {
 		if sc.watch.seeRoot(f); f.real == "" {
 			continue
 		}
 		sc.folder, sc.earlier = f, nil
-		if previous != nil && previous.folders[f.path] != nil {
+		if previous.folders[f.path] != nil {
 			sc.earlier = previous.folders[f.path].files
 		}
 		if err := sc.enter(ctx, ".", f.real); err != nil {

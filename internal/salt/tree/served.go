@@ -1,10 +1,11 @@
 package tree
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -31,26 +32,31 @@ func Served(server Server) *Snapshot {
 		s.note(err)
 		return envs
 	})
-	return &Snapshot{served: s}
+	return &Snapshot{s}
 }
 
-// Err tells why a list that was asked for is missing. What has been derived from
-// the snapshot's lists must then not be used. Only a served snapshot has one.
-func (s *Snapshot) Err() error {
-	if s.served != nil {
-		if err := s.served.unlisted.Load(); err != nil {
-			return *err
-		}
-	}
-	return nil
-}
-
+// served is the store of a [Server].
 type served struct {
 	server   Server
 	envs     func() []string
 	indexes  sync.Map // of func() index, by environment
 	files    sync.Map // of func() (File, error), by environment and name
 	unlisted atomic.Pointer[error]
+}
+
+func (s *served) Envs() []string {
+	return slices.DeleteFunc(slices.Clone(s.envs()), func(env string) bool { return env == AnyEnv })
+}
+
+func (s *served) HasEnv(env string) bool {
+	return slices.Contains(s.envs(), cmp.Or(env, Base)) || slices.Contains(s.envs(), AnyEnv)
+}
+
+func (s *served) Err() error {
+	if err := s.unlisted.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 func (s *served) note(err error) {
@@ -68,24 +74,25 @@ func (s *served) index(env string) index {
 	return list.(func() index)()
 }
 
-func (s *served) first(env string, names []string) (File, error) {
-	for _, name := range names {
-		clean, err := cleanName(name)
-		if err != nil {
-			return File{}, err
-		}
-		fetch, _ := s.files.LoadOrStore([2]string{env, clean}, sync.OnceValues(func() (File, error) { return s.fetch(env, clean) }))
-		if file, err := fetch.(func() (File, error))(); !errors.Is(err, fs.ErrNotExist) {
-			return file, err
-		}
-	}
-	return File{}, &missingError{fmt.Sprintf("%s was not found in environment %q on the master", strings.Join(names, " or "), env)}
+func (s *served) find(env, name string) (File, error) {
+	fetch, _ := s.files.LoadOrStore([2]string{env, name}, sync.OnceValues(func() (File, error) { return s.fetch(env, name) }))
+	return fetch.(func() (File, error))()
+}
+
+func (*served) whereNot(env string) string {
+	return fmt.Sprintf(" in environment %q on the master", env)
+}
+
+func (*served) byPath(_, fullPath string) (File, error) {
+	return File{}, fmt.Errorf("%s is not one of the master's files: use salt://, or add its folder to local_dirs", fullPath)
 }
 
 func (s *served) fetch(env, name string) (File, error) {
 	url := "salt://" + name
 	raw, err := s.server.Fetch(env, name)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return File{}, fs.ErrNotExist
+	} else if err != nil {
 		return File{}, fmt.Errorf("%s %w: %w", url, ErrFetch, err)
 	}
 	c := decode(url, raw)

@@ -64,37 +64,35 @@ func (s Style) Apply(text string) string {
 
 // Snapshot is the content of some roots at one moment. It is safe for
 // concurrent use. The slices that it returns must not be changed.
-type Snapshot struct {
-	named   []string // the environments that the roots name
-	envs    map[string]*environment
-	folders map[string]*folder // by absolute path
-	served  *served            // if it is set, it stands in for the rest
-}
+type Snapshot struct{ store }
 
-// Envs returns the environments that the roots name, apart from [AnyEnv].
-func (s *Snapshot) Envs() []string {
-	if s.served != nil {
-		return slices.DeleteFunc(slices.Clone(s.served.envs()), func(env string) bool { return env == AnyEnv })
-	}
-	return s.named
-}
+// store has a snapshot's files: in folders on this host, or on a [Server].
+type store interface {
+	// Envs returns the environments that the roots name, apart from [AnyEnv].
+	Envs() []string
+	// HasEnv reports whether some root serves env.
+	HasEnv(env string) bool
+	// Err tells why a list that was asked for is missing. What has been derived from
+	// the snapshot's lists must then not be used.
+	Err() error
 
-// HasEnv reports whether some root serves env.
-func (s *Snapshot) HasEnv(env string) bool {
-	if s.served != nil {
-		return slices.Contains(s.served.envs(), cmp.Or(env, Base)) || slices.Contains(s.served.envs(), AnyEnv)
-	}
-	return s.environment(env) != nil
+	index(env string) index
+	// find returns the file of a clean name, or [fs.ErrNotExist].
+	find(env, name string) (File, error)
+	// whereNot ends the message that a file was not found.
+	whereNot(env string) string
+	// byPath returns the file at an absolute path, as a file of env if it can be.
+	byPath(env, fullPath string) (File, error)
 }
 
 // Names returns the names of the files in env, sorted.
-func (s *Snapshot) Names(env string) []string { return s.index(env).files }
+func (s *Snapshot) Names(env string) []string { return s.index(cmp.Or(env, Base)).files }
 
 // Dirs returns the names of the folders in env, sorted.
-func (s *Snapshot) Dirs(env string) []string { return s.index(env).dirs }
+func (s *Snapshot) Dirs(env string) []string { return s.index(cmp.Or(env, Base)).dirs }
 
 // SLSNames returns the dotted names of the SLS files in env, sorted.
-func (s *Snapshot) SLSNames(env string) []string { return s.index(env).sls }
+func (s *Snapshot) SLSNames(env string) []string { return s.index(cmp.Or(env, Base)).sls }
 
 // HasFile reports whether name is one of [Snapshot.Names].
 func (s *Snapshot) HasFile(env, name string) bool {
@@ -110,7 +108,7 @@ func (s *Snapshot) HasDir(env, name string) bool {
 
 // HasLinks reports whether there is a symbolic link within the roots.
 func (s *Snapshot) HasLinks() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.folders)), func(f *folder) bool { return f.hasLinks })
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.onDisk().folders)), func(f *folder) bool { return f.hasLinks })
 }
 
 // AnyText reports whether the text of some file passes a test.
@@ -145,7 +143,7 @@ func (s *Snapshot) Open(env, url string) (File, error) {
 		return s.Read(env, name)
 	}
 	if local := strings.TrimPrefix(url, "file://"); filepath.IsAbs(local) {
-		return s.local(env, filepath.Clean(local))
+		return s.byPath(cmp.Or(env, Base), filepath.Clean(local))
 	}
 	if scheme, _, ok := strings.Cut(url, "://"); ok {
 		// The rest of the URL may hold a password.
@@ -156,83 +154,17 @@ func (s *Snapshot) Open(env, url string) (File, error) {
 
 // first returns the file of the first name that env has.
 func (s *Snapshot) first(env string, names ...string) (File, error) {
-	if env == "" {
-		env = Base
-	}
-	if s.served != nil {
-		return s.served.first(env, names)
-	}
-	e := s.environment(env)
-	if e == nil {
-		return File{}, &missingError{fmt.Sprintf("%s was not found: there is no environment %q (the roots have: %s)",
-			names[0], env, strings.Join(s.named, ", "))}
-	}
+	env = cmp.Or(env, Base)
 	for _, name := range names {
-		clean, err := cleanName(name)
-		if err != nil {
-			return File{}, err
+		clean := path.Clean(name)
+		if path.IsAbs(clean) || clean == ".." || strings.HasPrefix(clean, "../") {
+			return File{}, fmt.Errorf("the name %q leads outside the roots", name)
 		}
-		if found := e.lookup(clean); found != nil {
-			return found.file(env, clean)
-		}
-	}
-	return File{}, &missingError{fmt.Sprintf("%s was not found in environment %q (looked in %s)",
-		strings.Join(names, " or "), env, e.describe())}
-}
-
-func cleanName(name string) (string, error) {
-	clean := path.Clean(name)
-	if path.IsAbs(clean) || clean == ".." || strings.HasPrefix(clean, "../") {
-		return "", fmt.Errorf("the name %q leads outside the roots", name)
-	}
-	return clean, nil
-}
-
-// local returns the file at an absolute path, as a file of env if it can be.
-func (s *Snapshot) local(env, fullPath string) (File, error) {
-	if env == "" {
-		env = Base
-	}
-	if s.served != nil {
-		return File{}, fmt.Errorf("%s is not one of the master's files: use salt://, or add its folder to local_dirs", fullPath)
-	}
-	for _, candidate := range slices.Concat([]string{env}, s.named) {
-		e := s.environment(candidate)
-		if e == nil {
-			continue
-		}
-		for _, f := range e.folders {
-			name, ok := f.nameOf(fullPath)
-			if !ok {
-				continue
-			}
-			if found := f.lookup(name); found != nil {
-				return found.file(candidate, name)
-			}
-			return File{}, &missingError{fullPath + " was not found"}
+		if file, err := s.find(env, clean); err != fs.ErrNotExist { //nolint:errorlint // a broken link wraps it, and is reported
+			return file, err
 		}
 	}
-	return File{}, fmt.Errorf("%s is outside the roots, and goproxy reads no other files: add its folder to the roots", fullPath)
-}
-
-func (s *Snapshot) environment(env string) *environment {
-	if env == "" {
-		env = Base
-	}
-	if e, ok := s.envs[env]; ok {
-		return e
-	}
-	return s.envs[AnyEnv]
-}
-
-func (s *Snapshot) index(env string) index {
-	if s.served != nil {
-		return s.served.index(cmp.Or(env, Base))
-	}
-	if e := s.environment(env); e != nil {
-		return e.index()
-	}
-	return index{}
+	return File{}, &missingError{strings.Join(names, " or ") + " was not found" + s.whereNot(env)}
 }
 
 // missingError is an [fs.ErrNotExist] that says where the file was looked for.

@@ -114,7 +114,7 @@ func TestReloadReusesWhatIsUnchanged(t *testing.T) {
 		t.Error("an unchanged tree gave a new snapshot")
 	}
 	salttest.Write(t, salttest.Files{"salt/b": "longer"})
-	entryOfA := func(s *Snapshot) *entry { return s.folders[filepath.Join(dir, "salt")].files["a"] }
+	entryOfA := func(s *Snapshot) *entry { return s.onDisk().folders[filepath.Join(dir, "salt")].files["a"] }
 	if second := load(t, first, "salt"); second == first || entryOfA(second) != entryOfA(first) {
 		t.Error("want a new snapshot that shares the unchanged file")
 	}

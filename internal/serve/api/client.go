@@ -17,7 +17,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
-	"goproxy/proxy"
+	"goproxy/internal/source"
 	"goproxy/value"
 )
 
@@ -74,7 +74,7 @@ type refusedError struct {
 func (e *refusedError) Error() string { return e.message }
 
 func (e *refusedError) Is(target error) bool {
-	return target == proxy.ErrDiffers && e.status == http.StatusPreconditionFailed
+	return target == source.ErrDiffers && e.status == http.StatusPreconditionFailed
 }
 
 // URL returns where the daemon is.

@@ -26,6 +26,7 @@ import (
 	"goproxy/internal/modules/state"
 	"goproxy/internal/modules/test"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -102,7 +103,7 @@ func getenv(name string) string { return map[string]string{"TOKEN": writeToken}[
 func (r *rig) host(settings string) *proxy.Runtime {
 	r.t.Helper()
 	r.configure(settings)
-	snapshot, err := proxy.LoadSnapshot(r.t.Context(), r.dir, getenv, nil)
+	snapshot, err := source.Load(r.t.Context(), r.dir, getenv, nil)
 	must(r.t, err)
 	table, err := proxy.NewTable(napalm.Module(), net.Module(), net.States(), pillar.Module(), state.Module(), test.Module())
 	must(r.t, err)

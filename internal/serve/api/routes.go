@@ -15,7 +15,7 @@ import (
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
 	"goproxy/internal/serve/webhook"
-	"goproxy/proxy"
+	"goproxy/internal/source"
 	"goproxy/value"
 )
 
@@ -112,7 +112,7 @@ func statusOf(err error) int {
 		return http.StatusForbidden
 	case errors.Is(err, errNoJob):
 		return http.StatusNotFound
-	case errors.Is(err, proxy.ErrDiffers):
+	case errors.Is(err, source.ErrDiffers):
 		return http.StatusPreconditionFailed
 	case errors.Is(err, daemon.ErrNotHeld):
 		return http.StatusMisdirectedRequest

@@ -22,7 +22,7 @@ import (
 	"goproxy/internal/daemon"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/metrics"
-	"goproxy/proxy"
+	"goproxy/internal/source"
 )
 
 // Limits on a request.
@@ -44,7 +44,7 @@ type Options struct {
 	Service *daemon.Service
 	Version string
 	// Accept, if it is set, can refuse the snapshot of a reload.
-	Accept func(*proxy.Snapshot) error
+	Accept func(*source.Snapshot) error
 }
 
 // Server serves the API of one service.
@@ -140,7 +140,7 @@ func (s *Server) Reload(ctx context.Context) error {
 	defer s.reloading.Unlock()
 	old := s.settings.Load()
 	var next *settings
-	err := s.Service.Reload(ctx, func(snapshot *proxy.Snapshot) (err error) {
+	err := s.Service.Reload(ctx, func(snapshot *source.Snapshot) (err error) {
 		cfg := snapshot.Config()
 		next, err = loadSettings(cfg, s.Service.Runtime().Table())
 		switch {

@@ -14,6 +14,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/serve/internal/fields"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -149,7 +150,7 @@ func dictOf(texts map[string]string) *value.Dict {
 	return dict
 }
 
-func digestsIn(f fields.Field) proxy.Digests {
+func digestsIn(f fields.Field) source.Digests {
 	f.Only("settings", "parts", "environment")
 	texts := func(key string) map[string]string {
 		texts := map[string]string{}
@@ -158,7 +159,7 @@ func digestsIn(f fields.Field) proxy.Digests {
 		}
 		return texts
 	}
-	return proxy.Digests{Settings: texts("settings"), Parts: texts("parts"), Environment: texts("environment")}
+	return source.Digests{Settings: texts("settings"), Parts: texts("parts"), Environment: texts("environment")}
 }
 
 func decodeOrder(body any) (job.Spec, error) {

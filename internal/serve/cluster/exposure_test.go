@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"goproxy/internal/salt/salttest"
-	"goproxy/proxy"
+	"goproxy/internal/source"
 )
 
 func TestAnOpenNATSOffLoopbackNeedsAKey(t *testing.T) {
@@ -33,7 +33,7 @@ func TestAnOpenNATSOffLoopbackNeedsAKey(t *testing.T) {
 		"nats: ['nats://127.0.0.2:1', 'LocalHost:2', 'tls://[::1]:3']": false,
 	} {
 		dir := salttest.Chdir(t, salttest.Files{"goproxy.yml": "\ncluster: {" + setting + "}"})
-		snapshot, err := proxy.LoadSnapshot(t.Context(), dir, salttest.Getenv(t, dir), nil)
+		snapshot, err := source.Load(t.Context(), dir, salttest.Getenv(t, dir), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

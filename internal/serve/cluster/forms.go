@@ -5,6 +5,7 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/internal/salt/wire"
+	"goproxy/internal/source"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 )
@@ -40,16 +41,16 @@ type share struct {
 
 // task asks a device's owner for a run. It is deleted afterwards, since its arguments may be secret.
 type task struct {
-	Function    string        `json:"function"`
-	Args        []byte        `json:"args"`
-	Written     []byte        `json:"as_written,omitempty"` // see [value.Args]
-	DryRun      bool          `json:"test,omitempty"`
-	ShowSecrets bool          `json:"show_secrets,omitempty"`
-	User        string        `json:"user"`
-	Returners   []string      `json:"returners,omitempty"`
-	Expect      proxy.Digests `json:"expect,omitzero"`
-	Stored      bool          `json:"stored,omitempty"`
-	Retried     bool          `json:"retried,omitempty"`
+	Function    string         `json:"function"`
+	Args        []byte         `json:"args"`
+	Written     []byte         `json:"as_written,omitempty"` // see [value.Args]
+	DryRun      bool           `json:"test,omitempty"`
+	ShowSecrets bool           `json:"show_secrets,omitempty"`
+	User        string         `json:"user"`
+	Returners   []string       `json:"returners,omitempty"`
+	Expect      source.Digests `json:"expect,omitzero"`
+	Stored      bool           `json:"stored,omitempty"`
+	Retried     bool           `json:"retried,omitempty"`
 }
 
 func taskOf(spec job.Spec) (task, error) {

@@ -55,8 +55,7 @@ func (j *masterJob) dependsOnDevice(id string) bool {
 
 // refresh brings the grains that are known of an id up to date, and its pillar with them.
 func (j *masterJob) refresh(ctx context.Context, id string) error {
-	_, err := j.Service.Runtime().Device(id).Visit(ctx, func(context.Context, *proxy.Call) error { return nil })
-	return err
+	return j.Service.Runtime().With(ctx, id, proxy.LiveGrains, func(*proxy.Call) error { return nil })
 }
 
 // rematch refuses a device that was matched on old grains, unless its fresh ones match too.

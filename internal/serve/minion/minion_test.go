@@ -18,6 +18,7 @@ import (
 	"goproxy/internal/salt/salttest"
 	"goproxy/internal/salt/wire"
 	"goproxy/internal/serve/minion"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -71,7 +72,7 @@ func newRig(t *testing.T, settings string) *rig {
 	dir, getenv := t.TempDir(), func(string) string { return "" }
 	mastertest.WriteKeys(t, filepath.Join(dir, "pki"))
 	must(t, os.WriteFile(filepath.Join(dir, "goproxy.yml"), []byte("state_dir: state\nlock_dir: locks\npki_dir: pki\n"+salttest.NoWait+r.Config()+settings), 0o600))
-	snapshot, err := proxy.LoadSnapshot(t.Context(), dir, getenv, nil)
+	snapshot, err := source.Load(t.Context(), dir, getenv, nil)
 	must(t, err)
 	snapshot, err = snapshot.Join(t.Context())
 	must(t, err)

@@ -18,6 +18,7 @@ import (
 	"goproxy/internal/salt/master/mastertest"
 	"goproxy/internal/salt/salttest"
 	"goproxy/internal/serve/minion"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -57,7 +58,7 @@ func joinMaster(t *testing.T, m *mastertest.Master, settings string, options min
 	getenv := salttest.Getenv(t, "")
 	ctx, cancel := context.WithCancel(t.Context())
 	t.Cleanup(cancel)
-	snapshot, err := proxy.LoadSnapshot(ctx, dir, getenv, nil)
+	snapshot, err := source.Load(ctx, dir, getenv, nil)
 	must(err)
 	snapshot, err = snapshot.Join(ctx)
 	must(err)

@@ -21,7 +21,7 @@ type Renderer struct {
 func New(t *testing.T, files salttest.Files) *Renderer {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
-	cfg, err := config.Load(dir, func(string) string { return dir })
+	cfg, err := config.Load(dir, func(string) string { return dir }, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

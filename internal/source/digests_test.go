@@ -1,4 +1,4 @@
-package proxy_test
+package source_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 
 	"goproxy/internal/salt/salttest"
 	"goproxy/internal/salt/tree"
-	"goproxy/proxy"
+	"goproxy/internal/source"
 )
 
 func TestTreeDigestGoesByContentAlone(t *testing.T) {
@@ -21,7 +21,7 @@ func TestTreeDigestGoesByContentAlone(t *testing.T) {
 		files := maps.Clone(base)
 		maps.Copy(files, changes)
 		maps.DeleteFunc(files, func(_, text string) bool { return text == "" })
-		snapshot, err := proxy.LoadSnapshot(t.Context(), salttest.Chdir(t, files), salttest.Getenv(t, ""), nil)
+		snapshot, err := source.Load(t.Context(), salttest.Chdir(t, files), salttest.Getenv(t, ""), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

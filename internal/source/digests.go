@@ -1,8 +1,9 @@
-package proxy
+package source
 
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -41,30 +42,22 @@ const (
 // ErrDiffers refuses a command's job that would not run on what the command has.
 var ErrDiffers = errors.New("the daemon and this command differ")
 
-// ownConfig returns the configuration without what a master has handed down.
-func (s *Snapshot) ownConfig() *config.Config {
-	if s.joined != nil {
-		return s.joined.own
-	}
-	return s.config
-}
-
 // ConfigDigests returns the digests of the configuration and its secret files.
 func (s *Snapshot) ConfigDigests() Digests {
-	settings, secretFiles := s.ownConfig().Digests()
+	settings, secretFiles := s.ownConfig.Digests()
 	return Digests{Settings: settings, Parts: secretFiles}
 }
 
 // TreeDigests returns the digests of the roots and the roster, which are the same for
-// two copies of a tree. It leaves out one that has no file, and all under a master.
+// two copies of a tree. It leaves out one that has no file, and all if the back end names no revision.
 func (s *Snapshot) TreeDigests() map[string]string {
 	digests := map[string]string{}
-	if s.joined != nil {
+	if s.Revision().ID == "" {
 		return digests
 	}
 	outputs := append([]string{s.config.StateDir}, s.config.LocalDirs...)
-	for part, roots := range map[string]*tree.Snapshot{FileRootsPart: s.files, PillarRootsPart: s.pillar} {
-		if digest := roots.Digest(outputs); digest != new(tree.Snapshot).Digest(nil) {
+	for part, roots := range map[string]*tree.Snapshot{FileRootsPart: s.Files(), PillarRootsPart: s.PillarFiles()} {
+		if digest := roots.Digest(outputs); digest != sha256.Sum256(nil) {
 			digests[part] = fmt.Sprintf("%.12x", digest)
 		}
 	}
@@ -76,11 +69,11 @@ func (s *Snapshot) TreeDigests() map[string]string {
 
 // LoadTreeDigests is [Snapshot.TreeDigests] for a tree that is only compared, and so needs no secrets.
 func LoadTreeDigests(ctx context.Context, cfg *config.Config) (map[string]string, error) {
-	snapshot, err := loadTrees(ctx, cfg, nil, cfg.Layout(false), nil)
-	if err != nil {
+	s := &Snapshot{config: cfg}
+	if err := s.readRoots(ctx, cfg.Layout(false), nil, nil); err != nil {
 		return nil, err
 	}
-	return snapshot.TreeDigests(), snapshot.Changing()
+	return s.TreeDigests(), s.Revision().Err
 }
 
 // For returns the snapshot for a command's job, or [ErrDiffers]. functions is the
@@ -154,12 +147,12 @@ func (d Digests) IsOfFilesAlone() bool {
 
 // DescribeTree says in words which tree the snapshot has, and at which revision.
 func (s *Snapshot) DescribeTree() string {
-	switch digests := s.TreeDigests(); {
-	case s.joined != nil:
+	switch revision := s.Revision(); {
+	case revision.ID == "":
 		return "the tree of its Salt master, which names no revision"
-	case s.Revision() != "":
-		return fmt.Sprintf("its own tree, at commit %s", s.Revision())
+	case revision.Commits != "":
+		return "its own tree, at commit " + revision.Commits
 	default:
-		return fmt.Sprintf("its own tree, which is in no git repository and has the digest %.12s", config.Digest(fmt.Sprint(digests)))
+		return fmt.Sprintf("its own tree, which is in no git repository and has the digest %.12s", config.Digest(fmt.Sprint(s.TreeDigests())))
 	}
 }

@@ -1,0 +1,160 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/extmods"
+	"goproxy/internal/salt/pillar"
+	"goproxy/internal/salt/tree"
+	"goproxy/value"
+)
+
+// local is the back end of this host's file_roots and pillar_roots.
+type local struct {
+	id      string // see [Revision.ID]
+	roots   *tree.Revision
+	modules *pythonCache
+	allEnvs bool                     // no saltenv is set, so Salt loads the modules of every environment
+	ids     atomic.Pointer[[]string] // the inventory, once it has been listed
+}
+
+// configReadings is how often a configuration is read that a deployment may be changing.
+const configReadings = 3
+
+// loadWithConfig reads the configuration again if the files have changed since, as one checkout may hold both.
+func loadWithConfig(ctx context.Context, dir string, getenv func(string) string, roots *tree.Revision) (*Snapshot, error) {
+	for reading := 1; ; reading++ {
+		began := time.Now()
+		cfg, store, err := LoadConfig(ctx, dir, getenv)
+		if err != nil {
+			return nil, err
+		}
+		s, layout := &Snapshot{config: cfg, ownConfig: cfg, secrets: store}, cfg.Layout(true)
+		if err := s.readRoots(ctx, layout, roots, nil); err != nil {
+			return nil, err
+		}
+		if s.moduleDirs, err = pythonInModuleDirs(ctx, cfg); err != nil {
+			return nil, err
+		}
+		roots = s.roots
+		if gaveUp := errors.Is(roots.Err, tree.ErrChanging); gaveUp || !roots.Changed.After(began.Add(-layout.Quiet)) {
+			return s, nil
+		}
+		if reading == configReadings {
+			roots.Err = fmt.Errorf("%w again and again; try again when the writer has finished", tree.ErrChanging)
+			return s, nil
+		}
+	}
+}
+
+// readRoots gives a new snapshot its roots, its roster and a local back end. previous is that of the same configuration, or nil.
+func (s *Snapshot) readRoots(ctx context.Context, layout tree.Layout, roots *tree.Revision, previous *local) (err error) {
+	layout.ReadOthers = func() { s.roster = readRoster(s.config) }
+	if s.roots, err = tree.LoadRevision(ctx, layout, roots); err != nil {
+		return err
+	}
+	next := &local{id: rand.Text(), roots: s.roots, modules: &pythonCache{}, allEnvs: s.config.SaltEnv == ""}
+	if s.Backend = next; previous != nil {
+		if next.modules = previous.modules; roots.Files == s.roots.Files && roots.Pillar == s.roots.Pillar {
+			next.id = previous.id
+		}
+	}
+	return nil
+}
+
+func (l *local) refresh(ctx context.Context, s *Snapshot) (*Snapshot, error) {
+	next := *s
+	next.secrets = s.secrets.Fresh()
+	if err := next.readRoots(ctx, s.config.Layout(false), l.roots, l); err != nil {
+		return nil, err
+	}
+	return l.carryOver(&next)
+}
+
+func (*local) carryOver(next *Snapshot) (*Snapshot, error) {
+	if next.roots.Err != nil {
+		return nil, next.roots.Err
+	}
+	return next, nil
+}
+
+func (l *local) Files() *tree.Snapshot { return l.roots.Files }
+
+func (l *local) Revision() Revision {
+	return Revision{ID: l.id, Commits: l.roots.Commits, Read: l.roots.Read, Err: l.roots.Err}
+}
+
+func (*local) Tops(context.Context, string, string, *value.Dict) (*value.Dict, error) {
+	return nil, nil
+}
+func (*local) CachesPillar() bool          { return false }
+func (*local) ExpirePillar(string)         {}
+func (*local) PillarVersion(string) uint64 { return 0 }
+func (*local) AwaitsGrains(string) bool    { return false }
+func (*local) Close()                      {}
+
+func (*local) pillar(ctx context.Context, s *Snapshot, q PillarQuery) (*value.Dict, error) {
+	rendered := q.Masker.Record()
+	compiled, err := pillar.Compile(ctx, q.Renderer(), cmp.Or(q.Env, s.config.PillarEnv))
+	compiled = cmp.Or(compiled, &value.Dict{})
+	q.Roster.overPillar(compiled)
+	err = errors.Join(err, s.secrets.Access(compiled, q.Masker.Add).DecryptPillar(ctx, s.config, compiled))
+	rendered(compiled)
+	return compiled, err
+}
+
+func (l *local) freshPillar(ctx context.Context, s *Snapshot, q PillarQuery) (base *value.Dict, err error) {
+	switch {
+	case q.Env == "" && q.Override.Len() == 0:
+		return q.Current, nil
+	case q.Env == "":
+		base = q.Current.Clone()
+	default:
+		if base, err = l.pillar(ctx, s, q); err != nil {
+			return nil, err
+		}
+	}
+	override := q.Override.Clone()
+	q.Masker.AddData(override)
+	return data.Merge(base, override, s.config.PillarMerge), nil
+}
+
+func (l *local) python(envs []string, _ MaxAge) ([]extmods.Python, error) {
+	if l.allEnvs {
+		envs = slices.Concat(envs[:1], l.Files().Envs(), envs[1:])
+	}
+	return l.modules.of(l.Files(), envs, Fresh)
+}
+
+func (*local) lacks(cfg *config.Config, subject config.Subject) []config.Unread {
+	return cfg.Lacks(subject)
+}
+
+func (*local) inventories() []inventory {
+	return []inventory{fromConfig, fromRoster, fromDeltaproxy, fromTopFile}
+}
+
+func (l *local) fleet(ctx context.Context, s *Snapshot, e Evaluator) (_ []string, isWhole bool) {
+	if ids := l.ids.Load(); ids != nil {
+		return *ids, true
+	}
+	ids, err := s.Inventory(ctx, e)
+	if err == nil { // a broken inventory is reported by whoever selects devices from it
+		l.ids.Store(&ids)
+	}
+	return ids, true
+}
+
+func (l *local) mayHaveControls() bool {
+	return l.roots.Pillar.AnyText(func(text string) bool { return strings.Contains(text, "deltaproxy") })
+}

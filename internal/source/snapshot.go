@@ -1,0 +1,93 @@
+package source
+
+import (
+	"context"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/extmods"
+	"goproxy/internal/salt/secrets"
+	"goproxy/internal/salt/tree"
+	"goproxy/value"
+)
+
+// Snapshot is the configuration and the files as they were at one moment.
+// Nothing changes it, so any number of jobs may share it. A secret is looked up
+// when a job first needs it, and is then the same for all of them.
+type Snapshot struct {
+	Backend
+	config     *config.Config
+	ownConfig  *config.Config // without what the back end has handed down
+	secrets    *secrets.Store
+	roots      *tree.Revision // this host's, whatever the back end
+	roster     *rosterFile
+	moduleDirs []extmods.Python
+}
+
+// LoadConfig reads the configuration in dir, with its sdb:// values looked up.
+func LoadConfig(ctx context.Context, dir string, getenv func(string) string) (*config.Config, *secrets.Store, error) {
+	store := secrets.NewStore(getenv)
+	cfg, err := config.Load(dir, getenv, store.Resolver(ctx))
+	if err != nil {
+		return nil, nil, err
+	}
+	store.SetConfig(cfg)
+	return cfg, store, nil
+}
+
+// Load reads the configuration in dir, and one whole revision of the roots that it names. The
+// snapshot has the back end of previous, and shares its unchanged files; if previous is nil, it is
+// local. Only a first snapshot may have a [Revision.Err].
+func Load(ctx context.Context, dir string, getenv func(string) string, previous *Snapshot) (*Snapshot, error) {
+	if previous == nil {
+		return loadWithConfig(ctx, dir, getenv, nil)
+	}
+	next, err := loadWithConfig(ctx, dir, getenv, previous.roots)
+	if err != nil {
+		return nil, err
+	}
+	return previous.carryOver(next)
+}
+
+// Refresh returns a snapshot with the same configuration, the files as they are
+// now, and no memory of sdb look-ups. It keeps what is costly to get again: gpg
+// keys, what they have decrypted, and the login to Vault.
+func (s *Snapshot) Refresh(ctx context.Context) (*Snapshot, error) { return s.refresh(ctx, s) }
+
+// Config returns the configuration, which the caller must not change.
+func (s *Snapshot) Config() *config.Config { return s.config }
+
+// Secrets returns the gpg keys and the sdb look-ups.
+func (s *Snapshot) Secrets() *secrets.Store { return s.secrets }
+
+// LocalFiles returns this host's file roots. Users' Starlark comes from them, whatever the back end.
+func (s *Snapshot) LocalFiles() *tree.Snapshot { return s.roots.Files }
+
+// PillarFiles returns this host's pillar roots.
+func (s *Snapshot) PillarFiles() *tree.Snapshot { return s.roots.Pillar }
+
+// Pillar returns a device's pillar, from the cache if there is one. The pillar is the caller's own.
+// Beside an error it returns what the sound files gave, or nil if it has not tried.
+func (s *Snapshot) Pillar(ctx context.Context, q PillarQuery) (*value.Dict, error) {
+	return s.pillar(ctx, s, q)
+}
+
+// FreshPillar returns the pillar of a state run, which no cache may give. That may be q.Current itself.
+func (s *Snapshot) FreshPillar(ctx context.Context, q PillarQuery) (*value.Dict, error) {
+	return s.freshPillar(ctx, s, q)
+}
+
+// Lacks returns the inputs that the configuration names and a job would lack, unless the user does without them.
+func (s *Snapshot) Lacks(id string, grains, pillar *value.Dict) []config.Unread {
+	return s.lacks(s.config, config.Subject{ID: id, Grains: grains, Pillar: pillar, Files: s.Files()})
+}
+
+// HasLogin reports whether the configuration has a `proxy:` map for a device.
+func (s *Snapshot) HasLogin() bool {
+	written := s.secrets.Written("proxy")
+	return value.Truth(written) && !config.IsDeltaproxy(written)
+}
+
+// IsForOneDevice reports whether the configuration has a login and lists no devices, as a salt-proxy's does.
+func (s *Snapshot) IsForOneDevice() bool {
+	return s.HasLogin() && len(s.config.Devices) == 0 && s.roster.file.Text == ""
+}

@@ -1,0 +1,111 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"goproxy/internal/salt/render"
+	"goproxy/internal/source"
+	"goproxy/value"
+)
+
+// PillarError reports that pillar did not compile. No function runs then.
+type PillarError struct {
+	Err error
+}
+
+func (e *PillarError) Error() string { return ErrPillar.Error() + ":\n" + e.Err.Error() }
+
+// ErrPillar is what every [*PillarError] is, also once its message has been masked.
+var ErrPillar = errors.New("pillar failed to render")
+
+// Is reports whether target is [ErrPillar].
+func (e *PillarError) Is(target error) bool { return target == ErrPillar }
+
+// Unwrap returns the errors of the broken files, joined.
+func (e *PillarError) Unwrap() error { return e.Err }
+
+// learn replaces the call's grains, and then its pillar. The login and the device's grains may be nil.
+func (c *Call) learn(ctx context.Context, l *login, device *deviceGrains) error {
+	c.grains, c.lacksGrains, c.wholeGrains = buildGrains(c.Config(), c.ID(), l, device), false, device != nil && c.mode != Offline
+	c.addRosterGrains()
+	c.addSettingSecrets()
+	grainsErr := c.addGrains(ctx)
+	query := c.pillarQuery()
+	query.GrainsErr = grainsErr
+	pillar, err := c.snapshot.Pillar(ctx, query)
+	c.setPillar(cmp.Or(pillar, c.pillar))
+	return cmp.Or(grainsErr, pillarError(ctx, err))
+}
+
+// compileForLogin is pillar's first compilation, which has neither the device nor its grains.
+func (c *Call) compileForLogin(ctx context.Context) error {
+	c.noDevice = errNotYet
+	return c.learn(ctx, nil, nil)
+}
+
+// WithFreshPillar returns a view of the call for a state run. Its pillar comes from no cache, is that
+// of the pillarenv env unless that is empty, and has override merged over it. override may be nil.
+func (c *Call) WithFreshPillar(ctx context.Context, env string, override *value.Dict) (*Call, error) {
+	query := c.pillarQuery()
+	query.Env, query.Override, query.Current = env, override, c.pillar
+	pillar, err := c.snapshot.FreshPillar(ctx, query)
+	switch {
+	case err != nil:
+		return nil, pillarError(ctx, err)
+	case pillar == c.pillar:
+		return c, nil
+	}
+	view := *c
+	view.setPillar(pillar)
+	return &view, nil
+}
+
+func (c *Call) pillarQuery() source.PillarQuery {
+	return source.PillarQuery{
+		ID: c.ID(), Grains: c.grains, HasDeviceGrains: c.wholeGrains, Roster: c.entry, Masker: &c.masker,
+		Renderer: func() *render.Renderer {
+			compiler := c.AsReadOnly()
+			compiler.setPillar(&value.Dict{})
+			return compiler.PillarRenderer()
+		},
+	}
+}
+
+func pillarError(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return fmt.Errorf("compiling pillar: %w", context.Cause(ctx))
+	case err != nil:
+		return &PillarError{Err: err}
+	}
+	return nil
+}
+
+// RefreshPillar has a daemon get the device's pillar again, and with grains
+// its grains too. Later calls see them; this one keeps what it has.
+func (c *Call) RefreshPillar(ctx context.Context, grains bool) error {
+	c.snapshot.ExpirePillar(c.ID())
+	policy := skipGrains
+	if grains {
+		c.device.forgetGrains()
+		policy = askGrains
+	}
+	next := c.device.newCall(c.snapshot, max(c.mode, DryRun))
+	next.outer = c.handle
+	defer next.release()
+	return next.masker.MaskError(next.prepare(ctx, policy))
+}
+
+// recallGrains gives a source that awaits a device's grains those of the last contact, if the device has been
+// down since the start. A master's job for those grains then fails on it, and does not pass it over in silence.
+func (c *Call) recallGrains(ctx context.Context, l *login) {
+	if !c.snapshot.AwaitsGrains(c.ID()) {
+		return
+	}
+	if grains, found, _ := c.lastContact().Read(); found {
+		_ = c.learn(ctx, l, &grains) // the call has failed already
+	}
+}
