@@ -3,14 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/check"
-	"goproxy/internal/cli/output"
-	"goproxy/internal/job"
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
@@ -22,7 +19,6 @@ import (
 const shownDevices = 3
 
 func (a *app) checkCommand() *cobra.Command {
-	var target job.Target
 	command := &cobra.Command{
 		Use:   "check [--device ID | --target EXPR] [SLS...] [KEY=VALUE...]",
 		Short: "List what in this tree will not work, with no device",
@@ -40,7 +36,7 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			defer rt.Close()
 			hasJoined := rt.Snapshot().Config().HasMaster() && len(runningOn(rt)) > 0
-			report, err := check.Run(command.Context(), rt, check.Options{Target: target, States: states, DaemonHasJoined: hasJoined})
+			report, err := check.Run(command.Context(), rt, check.Options{Target: a.spec.Target, States: states, DaemonHasJoined: hasJoined})
 			if err != nil {
 				return err
 			}
@@ -50,7 +46,7 @@ func (a *app) checkCommand() *cobra.Command {
 				}
 			}
 			if a.format == formatText {
-				_, err = io.WriteString(a.Stdout, output.Printable(checkText(report)))
+				err = a.printText(checkText(report))
 			} else {
 				err = a.printData(checkData(report))
 			}
@@ -60,7 +56,7 @@ func (a *app) checkCommand() *cobra.Command {
 			return err
 		},
 	}
-	a.addTarget(command, &target)
+	a.addTarget(command, &a.spec.Target)
 	return command
 }
 

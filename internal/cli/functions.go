@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -10,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/cli/arghelp"
-	"goproxy/internal/cli/output"
 	"goproxy/internal/suggest"
 	"goproxy/internal/textwrap"
 	"goproxy/proxy"
@@ -28,23 +26,19 @@ func (a *app) functionsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			builtin, err := proxy.NewTable(a.Modules...)
-			if err != nil {
-				return err
-			}
-			entries, help := table.Entries(), argumentHelp{arghelp.Load(), builtin}
-			layout := listEntries
+			entries, texts := table.Entries(), arghelp.Load(a.Modules)
 			if len(args) > 0 {
 				if entries, err = entriesNamed(entries, args[0]); err != nil {
 					return err
 				}
-				layout = help.describe
 			}
 			if a.format != formatText {
-				return a.printData(help.data(entries))
+				return a.printData(entriesAsData(entries, texts))
 			}
-			_, err = io.WriteString(a.Stdout, output.Printable(layout(entries)))
-			return err
+			if len(args) == 0 {
+				return a.printText(listEntries(entries))
+			}
+			return a.printText(describeEntries(entries, texts))
 		},
 	}
 }
@@ -93,45 +87,31 @@ func firstSentence(doc string) string {
 	return line
 }
 
-// argumentHelp explains the arguments of built-in functions. A user's function has its docstring for that.
-type argumentHelp struct {
-	texts   arghelp.Texts
-	builtin *proxy.Table
-}
-
-func (h argumentHelp) describe(entries []proxy.Entry) string {
+func describeEntries(entries []proxy.Entry, texts arghelp.Texts) string {
 	var text strings.Builder
 	for _, entry := range entries {
 		doc := strings.ReplaceAll(entry.Doc, "\n", "\n    ")
 		fmt.Fprintf(&text, "\n%s(%s)\n    A %s that %s.\n    %s\n", entry.Name, entry.Params, entry.Kind, entry.Effect, doc)
-		for _, param := range h.explained(entry) {
-			heading := param.String()
+		for _, param := range entry.Params {
+			heading, lines := param.String(), slices.Collect(textwrap.Wrapper{Width: helpWidth - 8}.Lines(texts.Of(entry, param.Name())))
 			if param.IsRequired() {
 				heading += " (required)"
 			}
-			lines := textwrap.Wrapper{Width: helpWidth - 8}.Lines(h.texts.Of(entry, param.Name()))
-			fmt.Fprintf(&text, "\n    %s\n        %s\n", heading, strings.Join(slices.Collect(lines), "\n        "))
+			if lines != nil {
+				fmt.Fprintf(&text, "\n    %s\n        %s\n", heading, strings.Join(lines, "\n        "))
+			}
 		}
 	}
 	return strings.TrimPrefix(text.String(), "\n")
 }
 
-func (h argumentHelp) explained(entry proxy.Entry) value.Params {
-	if !h.builtin.Has(entry.Kind, entry.Name) {
-		return nil
-	}
-	return entry.Params
-}
-
-func (h argumentHelp) data(entries []proxy.Entry) *value.List {
+func entriesAsData(entries []proxy.Entry, texts arghelp.Texts) *value.List {
 	list := value.NewList()
 	for _, entry := range entries {
 		params, arguments := value.NewList(), &value.Dict{}
 		for _, param := range entry.Params {
 			params.Append(param.String())
-		}
-		for _, param := range h.explained(entry) {
-			arguments.Set(param.Name(), h.texts.Of(entry, param.Name()))
+			arguments.Set(param.Name(), noneIfEmpty(texts.Of(entry, param.Name())))
 		}
 		list.Append(value.NewDict(
 			"name", entry.Name, "kind", string(entry.Kind), "writes", entry.Effect != proxy.Reads,

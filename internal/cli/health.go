@@ -14,15 +14,15 @@ import (
 	"goproxy/value"
 )
 
-// healthPatience ends before the image's health check is cut off, so that its log has the cause.
-const healthPatience = 4 * time.Second
+// healthTimeout ends before the image's health check is cut off, so that its log has the cause.
+const healthTimeout = 4 * time.Second
 
 func (a *app) healthCommand() *cobra.Command {
 	var ready bool
 	command := &cobra.Command{
 		Use:   "health [--ready]",
-		Short: "Ask whether the long-lived proxy is alive, for a container's probes",
-		Long: "Ask each long-lived proxy on this configuration whether it is alive. The exit code is 0 if there is one\n" +
+		Short: "Ask whether the daemon is alive, for a container's probes",
+		Long: "Ask each daemon on this configuration whether it is alive. The exit code is 0 if there is one\n" +
 			"and all say yes, and otherwise 1. A device that is down does not count: see 'goproxy status'.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -33,11 +33,10 @@ func (a *app) healthCommand() *cobra.Command {
 			if a.format != formatText {
 				return a.printData(value.NewDict("ok", true))
 			}
-			_, err := fmt.Fprintln(a.Stdout, "ok")
-			return err
+			return a.printText("ok\n")
 		},
 	}
-	command.Flags().BoolVar(&ready, "ready", false, "also require that it has tried each device once, and is not stopping")
+	command.Flags().BoolVar(&ready, "ready", false, "also require that the daemon has tried each device once, and is not stopping")
 	return command
 }
 
@@ -52,9 +51,9 @@ func (a *app) probe(ctx context.Context, ready bool) error {
 	}
 	running := runningIn(dir, stateDir)
 	if len(running) == 0 {
-		return fmt.Errorf("no long-lived proxy runs on %s with its state in %s", dir, stateDir)
+		return fmt.Errorf("no daemon runs on %s with its state in %s", dir, stateDir)
 	}
-	ctx, cancel := context.WithTimeout(ctx, healthPatience)
+	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
 	for _, d := range running {
 		if err := api.Local(d.Socket).Probe(ctx, ready); err != nil {
@@ -64,7 +63,7 @@ func (a *app) probe(ctx context.Context, ready bool) error {
 	return nil
 }
 
-// stateDir looks secrets up only if the folder's own name is one.
+// stateDir finds the state folder. It asks a secret store only if state_dir itself is an sdb:// value.
 func (a *app) stateDir(ctx context.Context, dir string) (string, error) {
 	stateDir, err := config.StateDir(dir, a.Getenv)
 	if !errors.Is(err, config.ErrNeedsLookUp) {

@@ -22,7 +22,12 @@ func (a *app) printRows(rows [][]string) error {
 		_, _ = io.WriteString(columns, strings.Join(cells, "\t")+"\n") // a builder cannot fail
 	}
 	_ = columns.Flush()
-	_, err := io.WriteString(a.Stdout, text.String())
+	return a.printText(text.String())
+}
+
+// printText prints text for people, with its control characters escaped.
+func (a *app) printText(text string) error {
+	_, err := io.WriteString(a.Stdout, output.Printable(text))
 	return err
 }
 

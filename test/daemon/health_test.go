@@ -17,7 +17,7 @@ func TestHealthFollowsTheProxy(t *testing.T) {
 		}
 		return eos.Fault{}
 	})
-	s.Expect(1, "no long-lived proxy runs", "health")
+	s.Expect(1, "no daemon runs", "health")
 
 	d := s.Spawn("run")
 	s.Await(0, "^ok\n$", "health")
@@ -26,5 +26,5 @@ func TestHealthFollowsTheProxy(t *testing.T) {
 	s.Await(0, `"ok": true`, "health", "--ready", "--out", "json")
 
 	d.Stop()
-	s.Expect(1, "no long-lived proxy runs", "health")
+	s.Expect(1, "no daemon runs", "health")
 }

@@ -51,7 +51,7 @@ func TestImage(t *testing.T) {
 			t.Errorf("%s: want exit status 1, got %v", command, err)
 		}
 	}
-	fails(healthCheck(), "no long-lived proxy runs")
+	fails(healthCheck(), "no daemon runs")
 
 	proxy := goproxy(c.Cmd...)
 	log := start(t, proxy)
@@ -69,7 +69,7 @@ func TestImage(t *testing.T) {
 	must(t, proxy.Process.Signal(syscall.SIGTERM))
 	must(t, proxy.Wait())
 	contains(t, log(), "msg=stopped")
-	fails(healthCheck(), "no long-lived proxy runs")
+	fails(healthCheck(), "no daemon runs")
 
 	if again := output(t, goproxy("apply", "--device", "sw1")); strings.Contains(again, "(changed=") {
 		t.Errorf("the switch should have had its config:\n%s", again)

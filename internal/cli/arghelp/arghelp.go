@@ -14,32 +14,36 @@ import (
 //go:embed arguments.txt
 var arguments string
 
-// Texts are the explanations, in the order in which they are tried.
-type Texts []text
+// Texts are the explanations.
+type Texts struct {
+	lines   []text // in the order in which they are tried
+	builtin *proxy.Table
+}
 
 type text struct {
 	globs             []string
 	argument, meaning string
 }
 
-// Load parses the embedded texts.
-func Load() (texts Texts) {
+// Load parses the embedded texts, which are about the given modules.
+func Load(builtin []proxy.Module) (texts Texts) {
+	texts.builtin, _ = proxy.NewTable(builtin...) // no command gets this far with modules that clash
 	var globs []string
 	for line := range strings.SplitSeq(arguments, "\n") {
 		if strings.HasPrefix(line, "[") {
 			globs = strings.Fields(strings.Trim(line, "[]"))
 		} else if line != "" && line[0] != '#' {
 			argument, meaning, _ := strings.Cut(line, ": ")
-			texts = append(texts, text{globs, argument, meaning})
+			texts.lines = append(texts.lines, text{globs, argument, meaning})
 		}
 	}
 	return texts
 }
 
-// Of returns the meaning of an argument of a built-in function or state, or "".
+// Of returns the meaning of an argument, or "". A user's function has none, even in a built-in module's name.
 func (texts Texts) Of(entry proxy.Entry, argument string) string {
-	for _, t := range texts {
-		if t.argument == argument && slices.ContainsFunc(t.globs, func(glob string) bool { return fits(glob, entry) }) {
+	for _, t := range texts.lines {
+		if t.argument == argument && texts.builtin.Has(entry.Kind, entry.Name) && slices.ContainsFunc(t.globs, func(glob string) bool { return fits(glob, entry) }) {
 			return t.meaning
 		}
 	}

@@ -22,7 +22,7 @@ func builtin(t *testing.T) []proxy.Entry {
 
 func TestEveryArgumentIsExplained(t *testing.T) {
 	t.Parallel()
-	texts := arghelp.Load()
+	texts := arghelp.Load(program.New("test").Modules)
 	for _, entry := range builtin(t) {
 		for _, param := range entry.Params {
 			if text := texts.Of(entry, param.Name()); !strings.HasSuffix(text, ".") {
@@ -35,17 +35,17 @@ func TestEveryArgumentIsExplained(t *testing.T) {
 func TestEveryTextExplainsAnArgument(t *testing.T) {
 	t.Parallel()
 	entries := slices.Concat(builtin(t), []proxy.Entry{
-		{Name: "state.apply", Params: value.Params{value.Optional("commit_per", nil)}},
-		{Name: "rollout.undo", Params: value.Params{value.Optional("test", false)}},
+		{Kind: proxy.FunctionKind, Name: "state.apply", Params: value.Params{value.Optional("commit_per", nil)}},
+		{Kind: proxy.FunctionKind, Name: "rollout.undo", Params: value.Params{value.Optional("test", false)}},
 	})
-	for _, name := range arghelp.Load().Unused(entries) {
+	for _, name := range arghelp.Load(program.New("test").Modules).Unused(entries) {
 		t.Errorf("arguments.txt has %q, which no function or state uses", name)
 	}
 }
 
 func TestOneNameHasSeveralMeanings(t *testing.T) {
 	t.Parallel()
-	texts := arghelp.Load()
+	texts := arghelp.Load(program.New("test").Modules)
 	for _, c := range []struct {
 		kind                 proxy.Kind
 		name, argument, want string
@@ -60,5 +60,12 @@ func TestOneNameHasSeveralMeanings(t *testing.T) {
 		if got := texts.Of(proxy.Entry{Kind: c.kind, Name: c.name}, c.argument); !strings.Contains(got, c.want) {
 			t.Errorf("%s of the %s %s: got %q, want %q in it", c.argument, c.kind, c.name, got, c.want)
 		}
+	}
+}
+
+func TestAUsersFunctionBorrowsNoText(t *testing.T) {
+	t.Parallel()
+	if got := arghelp.Load(program.New("test").Modules).Of(proxy.Entry{Kind: proxy.FunctionKind, Name: "net.mine"}, "replace"); got != "" {
+		t.Errorf("got %q", got)
 	}
 }

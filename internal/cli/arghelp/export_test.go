@@ -14,7 +14,7 @@ func (texts Texts) Unused(entries []proxy.Entry) (unused []string) {
 			used[[2]string{param.Name(), texts.Of(entry, param.Name())}] = true
 		}
 	}
-	for _, t := range texts {
+	for _, t := range texts.lines {
 		if !used[[2]string{t.argument, t.meaning}] {
 			unused = append(unused, t.globs[0]+" "+t.argument)
 		}

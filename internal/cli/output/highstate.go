@@ -44,7 +44,7 @@ func Highstate(w io.Writer, id string, result any, style Style) error {
 	return render(w, style, func(p *page) {
 		states := statesOf(run)
 		total := tallyOf(states)
-		p.line(0, total.ink(), id+":")
+		p.line(0, total.color(), id+":")
 		for _, s := range states {
 			p.state(s)
 		}
@@ -103,7 +103,7 @@ func (s state) number(field string) float64 {
 	return n
 }
 
-func (s state) ink() ink {
+func (s state) color() color {
 	switch {
 	case s.failed():
 		return red()
@@ -149,22 +149,22 @@ func (s state) warnings() string {
 }
 
 func (p *page) state(s state) {
-	i := s.ink()
-	p.line(0, i, rule)
-	p.field(i, "ID", s.id)
-	p.field(i, "Function", s.function)
+	c := s.color()
+	p.line(0, c, rule)
+	p.field(c, "ID", s.id)
+	p.field(c, "Function", s.function)
 	if s.name != s.id {
-		p.field(i, "Name", s.name)
+		p.field(c, "Name", s.name)
 	}
-	p.field(i, "Result", s.text("result"))
-	p.field(i, "Comment", s.comment())
+	p.field(c, "Result", s.text("result"))
+	p.field(c, "Comment", s.comment())
 	if s.fields.Has("start_time") {
 		duration := s.text("duration")
 		if duration != "" {
 			duration += " ms"
 		}
-		p.field(i, "Started", s.text("start_time"))
-		p.field(i, "Duration", duration)
+		p.field(c, "Started", s.text("start_time"))
+		p.field(c, "Duration", duration)
 	}
 	p.changes(s)
 	if s.fields.Has("warnings") {
@@ -174,19 +174,19 @@ func (p *page) state(s state) {
 	}
 }
 
-func (p *page) field(i ink, label, text string) {
-	p.line(margin-len(label)-len(": "), i, label+": "+text)
+func (p *page) field(c color, label, text string) {
+	p.line(margin-len(label)-len(": "), c, label+": "+text)
 }
 
 func (p *page) changes(s state) {
 	changes, isDict := s.fields.Get("changes").(*value.Dict)
 	switch {
 	case !s.changed():
-		p.field(s.ink(), "Changes", "  ")
+		p.field(s.color(), "Changes", "  ")
 	case !isDict:
-		p.field(s.ink(), "Changes", "  Invalid Changes data: "+s.text("changes"))
+		p.field(s.color(), "Changes", "  Invalid Changes data: "+s.text("changes"))
 	default:
-		p.field(s.ink(), "Changes", "  ")
+		p.field(s.color(), "Changes", "  ")
 		p.nested(changes, level{indent: margin})
 		p.trim()
 	}
@@ -221,7 +221,7 @@ func tallyOf(states []state) tally {
 	return t
 }
 
-func (t tally) ink() ink {
+func (t tally) color() color {
 	switch {
 	case t.failed > 0:
 		return red()

@@ -92,16 +92,16 @@ func (p *page) items(items []any, at level) {
 func (p *page) lines(text string, at level) {
 	lead, hanging := at.bullet, strings.Repeat(" ", len(at.bullet))
 	for line := range strings.Lines(unixLines(text)) {
-		i := green()
+		c := green()
 		if at.isDiff {
-			i = diffInk(line)
+			c = diffColor(line)
 		}
-		p.line(at.indent, i, lead+strings.TrimSuffix(line, "\n"))
+		p.line(at.indent, c, lead+strings.TrimSuffix(line, "\n"))
 		lead = hanging
 	}
 }
 
-func diffInk(line string) ink {
+func diffColor(line string) color {
 	switch {
 	case strings.HasPrefix(line, "@@"):
 		return cyan()

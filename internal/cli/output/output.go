@@ -14,7 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fatih/color"
+	ansi "github.com/fatih/color"
 
 	"goproxy/value"
 )
@@ -54,18 +54,18 @@ func isControl(r rune) bool {
 	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-// ink is one of Salt's colours.
-type ink struct {
-	hue  color.Attribute // 0 for the terminal's own
+// color is one of Salt's colours.
+type color struct {
+	hue  ansi.Attribute // 0 for the terminal's own
 	bold bool
 }
 
-func plain() ink       { return ink{} }
-func red() ink         { return ink{hue: color.FgRed} }
-func green() ink       { return ink{hue: color.FgGreen} }
-func cyan() ink        { return ink{hue: color.FgCyan} }
-func lightRed() ink    { return ink{hue: color.FgRed, bold: true} }
-func lightYellow() ink { return ink{hue: color.FgYellow, bold: true} }
+func plain() color       { return color{} }
+func red() color         { return color{hue: ansi.FgRed} }
+func green() color       { return color{hue: ansi.FgGreen} }
+func cyan() color        { return color{hue: ansi.FgCyan} }
+func lightRed() color    { return color{hue: ansi.FgRed, bold: true} }
+func lightYellow() color { return color{hue: ansi.FgYellow, bold: true} }
 
 // page gathers one device's output. All text reaches it through paint.
 type page struct {
@@ -85,15 +85,15 @@ func render(w io.Writer, style Style, fill func(*page)) (err error) {
 }
 
 // paint adds text to the current line.
-func (p *page) paint(i ink, text string) {
+func (p *page) paint(c color, text string) {
 	text = Printable(text)
-	if p.style.Color && i != plain() && text != "" {
-		c := color.New(i.hue)
-		if i.bold {
-			c.Add(color.Bold)
+	if p.style.Color && c != plain() && text != "" {
+		painter := ansi.New(c.hue)
+		if c.bold {
+			painter.Add(ansi.Bold)
 		}
-		c.EnableColor()
-		text = c.Sprint(text)
+		painter.EnableColor()
+		text = painter.Sprint(text)
 	}
 	if p.text = append(p.text, text...); len(p.text) > value.MaxText {
 		panic(&value.LimitError{Limit: "size of a printed result in bytes", Max: value.MaxText})
@@ -108,9 +108,9 @@ func (p *page) indent(columns int) {
 
 func (p *page) endLine() { p.text = append(p.text, '\n') }
 
-func (p *page) line(indent int, i ink, text string) {
+func (p *page) line(indent int, c color, text string) {
 	p.indent(indent)
-	p.paint(i, text)
+	p.paint(c, text)
 	p.endLine()
 }
 
