@@ -18,11 +18,7 @@ const ScheduleUser = "schedule:"
 // namesIn lists the returners of one setting: a list, or names with commas between them.
 func namesIn(cfg *config.Config, key string) (names []string) {
 	setting := cfg.Opts.Get(key)
-	items, isList := value.Items(setting)
-	if !isList && value.Truth(setting) {
-		items = []any{setting}
-	}
-	for _, item := range items {
+	for _, item := range value.ZeroOrMany(setting) {
 		for name := range strings.SplitSeq(value.Str(item), ",") {
 			names = append(names, strings.TrimSpace(name))
 		}

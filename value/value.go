@@ -67,6 +67,22 @@ func Items(v any) ([]any, bool) {
 	return nil, false
 }
 
+// OneOrMany returns the elements of a list or a tuple, or else v alone.
+func OneOrMany(v any) []any {
+	if items, isList := Items(v); isList {
+		return items
+	}
+	return []any{v}
+}
+
+// ZeroOrMany is like [OneOrMany], but a value that Python takes for false has no elements.
+func ZeroOrMany(v any) []any {
+	if !Truth(v) {
+		return nil
+	}
+	return OneOrMany(v)
+}
+
 // Truth reports whether Python takes v for true.
 func Truth(v any) bool {
 	switch v := v.(type) {

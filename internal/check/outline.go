@@ -165,11 +165,7 @@ func (n *node) texts() iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for _, holder := range append([]*node{n}, n.children...) {
 			data := holder.data()
-			items, isList := value.Items(data)
-			if !isList {
-				items = []any{data}
-			}
-			for _, item := range items {
+			for _, item := range value.OneOrMany(data) {
 				if text, _ := item.(string); text != "" && (holder == n || holder.isItem) && !yield(holder.line, text) {
 					return
 				}

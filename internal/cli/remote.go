@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/serve/api"
+	"goproxy/internal/webclient"
 	"goproxy/value"
 )
 
@@ -71,12 +71,9 @@ func (r remote) token(getenv func(string) string) (string, error) {
 func (r remote) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if r.caFile != "" {
-		pem, err := os.ReadFile(r.caFile)
-		if err != nil {
+		var err error
+		if config.RootCAs, err = webclient.ReadAuthorities(r.caFile); err != nil {
 			return nil, fmt.Errorf("--ca-file: %w", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("--ca-file: %s holds no PEM certificate", r.caFile)
 		}
 	}
 	if r.certFile == "" && r.keyFile != "" {

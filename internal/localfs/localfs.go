@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/salt/config"
 	"goproxy/value"
 )
@@ -24,8 +25,6 @@ const MaxFileSize = value.MaxText
 
 // ErrOutside marks a path that lies under none of the configured folders.
 var ErrOutside = errors.New("outside the folders that local_dirs allows")
-
-var errIrregular = errors.New("it is not a regular file")
 
 // FS is the local files that one configuration allows. It holds nothing open,
 // and is safe for concurrent use.
@@ -50,16 +49,8 @@ func (f FS) Stat(path string) (info fs.FileInfo, err error) {
 
 // ReadFile returns the content of a regular file.
 func (f FS) ReadFile(path string) (content []byte, err error) {
-	err = f.within(path, func(root *os.Root, name string) error {
-		switch info, err := root.Stat(name); {
-		case err != nil:
-			return err
-		case !info.Mode().IsRegular():
-			return errIrregular
-		case info.Size() > MaxFileSize:
-			return &value.LimitError{Limit: "size of a local file in bytes", Max: MaxFileSize}
-		}
-		content, err = root.ReadFile(name)
+	err = f.within(path, func(root *os.Root, name string) (err error) {
+		content, err = fileio.ReadIn(root, name, MaxFileSize)
 		return err
 	})
 	return content, err
@@ -157,8 +148,5 @@ func describe(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("%s: %w", path, err)
+	return fmt.Errorf("%s: %w", path, fileio.WithoutPath(err))
 }

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"goproxy/internal/fileio"
 )
 
 var errDanglingLink = errors.New("it is a symbolic link that leads nowhere")
@@ -23,7 +25,7 @@ func (f FS) WriteFile(path string, content []byte, perm fs.FileMode) error {
 		case old.Mode()&fs.ModeSymlink != 0:
 			return errDanglingLink
 		case !old.Mode().IsRegular():
-			return errIrregular
+			return fileio.ErrIrregular
 		default:
 			perm = 0o600 // until it has the old file's
 		}

@@ -1,4 +1,4 @@
-// Package parallel applies a function to many items at once.
+// Package parallel applies a function to many items at once, and has the waits that a context can end.
 package parallel
 
 import (

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/statedir"
 )
 
@@ -25,7 +26,7 @@ type lane[T Sized] struct {
 	fault   error // of the last attempt
 	pause   time.Duration
 	retryAt time.Time
-	wake    chan struct{}
+	wake    parallel.Wakeup
 }
 
 // failed puts off the next attempt, unless that has been done. The caller holds the mutex.
@@ -39,10 +40,7 @@ func (l *lane[T]) failed(err error, maxPause time.Duration) {
 // hurry makes the next attempt due. The caller holds the mutex.
 func (l *lane[T]) hurry() {
 	l.retryAt = time.Time{}
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
+	l.wake.Send()
 }
 
 // run delivers until the lane is empty or life ends. Its attempts end with ctx.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"goproxy/internal/parallel"
 )
 
 // Limits on what waits in an [Outbox].
@@ -181,7 +183,7 @@ func (o *Outbox[T]) enqueue(m *Message[T]) *lane[T] {
 	name, isAside := strings.CutSuffix(m.ref.Lane, asideMark)
 	l := o.lanes[name]
 	if l == nil {
-		l = &lane[T]{outbox: o, name: name, wake: make(chan struct{}, 1)}
+		l = &lane[T]{outbox: o, name: name, wake: make(parallel.Wakeup, 1)}
 		if o.lanes[name] = l; o.retry != nil {
 			o.retry(l)
 		}
@@ -218,12 +220,8 @@ func (o *Outbox[T]) Start(ctx context.Context) (stop func(context.Context)) {
 	o.retry = func(l *lane[T]) { background.Go(func() { l.run(life, sending) }) }
 	o.mu.Unlock()
 	background.Go(func() {
-		for o.firstScan.Do(o.adopt); ; o.adopt() {
-			select {
-			case <-time.After(adoptEvery):
-			case <-life.Done():
-				return
-			}
+		for o.firstScan.Do(o.adopt); parallel.Sleep(life, adoptEvery) == nil; {
+			o.adopt()
 		}
 	})
 	return func(ctx context.Context) {

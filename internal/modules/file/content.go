@@ -90,10 +90,7 @@ func (f managedFile) asLines(contents any) (string, error) {
 		}
 		contents = string(raw)
 	}
-	parts, isList := value.Items(contents)
-	if !isList {
-		parts = []any{contents}
-	}
+	parts := value.OneOrMany(contents)
 	if len(parts) == 0 {
 		return "", comment("Contents specified by contents/contents_pillar/contents_grains is not a string or list of strings, " +
 			"and is not binary data. SLS is likely malformed.")

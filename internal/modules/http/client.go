@@ -3,19 +3,18 @@ package http
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/webclient"
 	"goproxy/value"
 )
 
@@ -26,7 +25,6 @@ const (
 	RequestTimeout = 5 * time.Minute
 	MaxBody        = value.MaxText
 	MaxRedirects   = 5
-	maxPEMSize     = 8 << 20
 )
 
 func (q query) client(cfg *config.Config) (*http.Client, error) {
@@ -36,18 +34,7 @@ func (q query) client(cfg *config.Config) (*http.Client, error) {
 	if err = cmp.Or(err, connectErr, totalErr); err != nil {
 		return nil, err
 	}
-	return &http.Client{
-		Timeout:       total,
-		CheckRedirect: q.redirect,
-		Transport: &http.Transport{
-			Proxy:               http.ProxyURL(q.proxy()),
-			DialContext:         (&net.Dialer{Timeout: connect}).DialContext,
-			TLSClientConfig:     security,
-			TLSHandshakeTimeout: connect,
-			DisableCompression:  true,
-			DisableKeepAlives:   true, // only a reused connection makes Go send a request twice
-		},
-	}, nil
+	return webclient.New(webclient.Options{TLS: security, Proxy: http.ProxyURL(q.proxy()), Redirect: q.redirect, Timeout: total, ConnectTimeout: connect, NoGzip: true}), nil
 }
 
 func (q query) duration(key string, fallback time.Duration) (time.Duration, error) {
@@ -113,21 +100,18 @@ func (q query) tlsConfig(cfg *config.Config) (*tls.Config, error) {
 	}
 	security := &tls.Config{InsecureSkipVerify: verify != nil && !value.Truth(verify)}
 	if bundle != nil && !security.InsecureSkipVerify {
-		pem, err := readPEM(cfg, "ca_bundle", bundle)
+		path, err := pemPath(cfg, "ca_bundle", bundle)
 		if err != nil {
 			return nil, err
 		}
-		if security.RootCAs = x509.NewCertPool(); !security.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("ca_bundle: %s holds no certificate", value.Str(bundle))
+		if security.RootCAs, err = webclient.ReadAuthorities(path); err != nil {
+			return nil, fmt.Errorf("ca_bundle: %w", err)
 		}
 	}
 	if cert := q.setting("cert"); value.Truth(cert) {
-		files, many := value.Items(cert)
-		if !many {
-			files = []any{cert}
-		}
-		chain, chainErr := readPEM(cfg, "cert", files[0])
-		key, keyErr := readPEM(cfg, "cert", files[len(files)-1])
+		files := value.OneOrMany(cert)
+		chain, chainErr := readCert(cfg, files[0])
+		key, keyErr := readCert(cfg, files[len(files)-1])
 		pair, err := tls.X509KeyPair(chain, key)
 		if err = cmp.Or(chainErr, keyErr, err); err != nil {
 			return nil, err
@@ -137,9 +121,21 @@ func (q query) tlsConfig(cfg *config.Config) (*tls.Config, error) {
 	return security, nil
 }
 
-// readPEM reads a file that the configuration names under key, or that lies in
+func readCert(cfg *config.Config, name any) ([]byte, error) {
+	path, err := pemPath(cfg, "cert", name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := fileio.ReadFile(path, webclient.MaxPEMSize)
+	if err != nil {
+		return nil, fmt.Errorf("cert: %s: %w", path, err)
+	}
+	return text, nil
+}
+
+// pemPath returns the path of a file that the configuration names under key, or that lies in
 // the configuration folder or in one of the system's folders for certificates.
-func readPEM(cfg *config.Config, key string, name any) ([]byte, error) {
+func pemPath(cfg *config.Config, key string, name any) (string, error) {
 	path := value.Str(name)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(cfg.Dir, path)
@@ -151,14 +147,7 @@ func readPEM(cfg *config.Config, key string, name any) ([]byte, error) {
 		allowed = allowed || err == nil && filepath.IsLocal(inside)
 	}
 	if !allowed {
-		return nil, fmt.Errorf("%s: %s is outside the configuration folder; move it there, or set %[1]s in the configuration", key, path)
+		return "", fmt.Errorf("%s: %s is outside the configuration folder; move it there, or set %[1]s in the configuration", key, path)
 	}
-	info, err := os.Stat(path)
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxPEMSize) {
-		err = errors.New(path + " is not a file of certificates")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", key, err)
-	}
-	return os.ReadFile(path)
+	return path, nil
 }

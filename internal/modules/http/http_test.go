@@ -108,7 +108,7 @@ func TestFailuresNameTheCauseAndNoCredential(t *testing.T) {
 		{"/", `header_dict: {X-Token: "hunter2\nX-B: c"}`, "invalid header field value"},
 		{"/", "text_out: reply.txt", "'text_out' is not supported"},
 		{"/", "ca_bundle: ../ca.pem", "outside the configuration folder"},
-		{"/", "ca_bundle: goproxy.yml", "holds no certificate"},
+		{"/", "ca_bundle: goproxy.yml", "holds no PEM certificate"},
 	} {
 		parsed, err := value.ParseYAML(c.keywords)
 		keywords, _ := parsed.(*value.Dict)

@@ -9,13 +9,13 @@ import (
 	"mime"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
 
+	"goproxy/internal/webclient"
 	"goproxy/value"
 )
 
@@ -74,10 +74,7 @@ func (q query) read(response *http.Response) ([]byte, error) {
 func (q query) failure(err error) *value.Dict {
 	timeout, ok := errors.AsType[net.Error](err)
 	timedOut := ok && timeout.Timeout()
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
-	}
-	message := err.Error()
+	message := webclient.WithoutURL(err).Error()
 	if strings.Contains(message, "Location header") {
 		message = "the reply redirects to a malformed URL" // which Go's message quotes
 	}

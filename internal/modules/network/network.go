@@ -78,11 +78,7 @@ func inSubnet(call *proxy.Call, args value.Bound) (any, error) {
 		call.Note(fmt.Sprintf("network.ip_in_subnet is false, as in Salt, because its network is invalid: %v", err))
 		return false, nil
 	}
-	addresses, many := value.Items(args.Get("ip_addr"))
-	if !many {
-		addresses = []any{args.Get("ip_addr")}
-	}
-	for _, address := range addresses {
+	for _, address := range value.OneOrMany(args.Get("ip_addr")) {
 		addr, err := ipaddr.ParseAddr(address)
 		if err != nil {
 			return nil, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
 )
@@ -26,19 +27,17 @@ func configureFile(cfg *config.Config) (deliver, error) {
 		return nil, err
 	}
 	path := pathIn(cfg, cmp.Or(options["filename"], defaultFile))
-	turn := make(chan struct{}, 1) // so that only other processes need be polled for
+	turn := make(parallel.Slots, 1) // so that only other processes need be polled for
 	return func(ctx context.Context, result proxy.Result) error {
 		line, err := encode(result)
 		if err != nil {
 			return err
 		}
-		select {
-		case turn <- struct{}{}:
-			defer func() { <-turn }()
-			return appendLine(ctx, path, append(line, '\n'))
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := turn.Acquire(ctx); err != nil {
+			return err
 		}
+		defer turn.Release()
+		return appendLine(ctx, path, append(line, '\n'))
 	}, nil
 }
 

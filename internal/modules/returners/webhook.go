@@ -6,19 +6,19 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 	"unicode"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/webclient"
 	"goproxy/proxy"
 )
 
@@ -53,29 +53,12 @@ func configureWebhook(cfg *config.Config) (deliver, error) {
 	}
 	security := &tls.Config{}
 	if path := options["ca_file"]; path != "" {
-		if security.RootCAs, err = readAuthorities(pathIn(cfg, path)); err != nil {
+		if security.RootCAs, err = webclient.ReadAuthorities(pathIn(cfg, path)); err != nil {
 			return nil, fmt.Errorf("webhook.ca_file: %w", err)
 		}
 	}
-	w.client = &http.Client{
-		Timeout:   attemptLimit,
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: security, IdleConnTimeout: 30 * time.Second},
-		// A redirect would turn the POST into a GET, or take it elsewhere.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	w.client = webclient.New(webclient.Options{TLS: security, Proxy: http.ProxyFromEnvironment, Timeout: attemptLimit, KeepAlive: 30 * time.Second})
 	return w.deliver, nil
-}
-
-func readAuthorities(path string) (*x509.CertPool, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	pool := x509.NewCertPool()
-	if !pool.AppendCertsFromPEM(bytes.TrimPrefix(text, []byte("\ufeff"))) {
-		return nil, fmt.Errorf("%s holds no PEM certificate", path)
-	}
-	return pool, nil
 }
 
 func (w webhook) deliver(ctx context.Context, result proxy.Result) error {
@@ -100,12 +83,7 @@ func (w webhook) deliver(ctx context.Context, result proxy.Result) error {
 				return err
 			}
 		}
-		if attempt == attempts {
-			return err
-		}
-		select {
-		case <-time.After(firstPause * time.Duration(attempt)):
-		case <-ctx.Done():
+		if attempt == attempts || parallel.Sleep(ctx, firstPause*time.Duration(attempt)) != nil {
 			return err
 		}
 	}
@@ -113,11 +91,7 @@ func (w webhook) deliver(ctx context.Context, result proxy.Result) error {
 
 // post makes one attempt. By its key, a receiver can tell a repeat from a new result.
 func (w webhook) post(ctx context.Context, body []byte, key string) (status int, err error) {
-	defer func() {
-		if withURL, ok := errors.AsType[*url.Error](err); ok {
-			err = withURL.Err
-		}
-	}()
+	defer func() { err = webclient.WithoutURL(err) }()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body))
 	if err != nil {
 		return 0, err

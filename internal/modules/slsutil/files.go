@@ -59,10 +59,7 @@ func findup(_ context.Context, call *proxy.Call, args value.Bound) (any, error) 
 	if start != "." && !hasPath(files, env, start) {
 		return nil, fmt.Errorf("the starting path %q is not in the file roots", start)
 	}
-	names, isList := value.Items(args.Get("filenames"))
-	if !isList {
-		names = []any{args.Get("filenames")}
-	}
+	names := value.OneOrMany(args.Get("filenames"))
 	for dir := start; ; dir = path.Dir(dir) {
 		for _, name := range names {
 			if found := path.Join(dir, value.Str(name)); hasPath(files, env, found) {

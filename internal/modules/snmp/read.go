@@ -71,10 +71,7 @@ func readText(name string, v any) (string, error) {
 
 // readCommunities takes a name, a dictionary of names and their details, or a list of either.
 func readCommunities(call *proxy.Call, argument any) (communities []drivers.Community, err error) {
-	items, isList := value.Items(argument)
-	if !isList && value.Truth(argument) {
-		items = []any{argument}
-	}
+	items := value.ZeroOrMany(argument)
 	all := &value.Dict{}
 	for _, item := range items {
 		switch item := item.(type) {

@@ -46,10 +46,7 @@ func checkPillarParams() value.Params {
 func checkPillar(_ context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
 	var failed, passed value.Dict // each key's line; its last check counts
 	for _, check := range pillarChecks() {
-		keys, isList := value.Items(st.Get(check.argument))
-		if !isList && st.Bool(check.argument) {
-			keys = []any{st.Get(check.argument)}
-		}
+		keys := value.ZeroOrMany(st.Get(check.argument))
 		for _, item := range keys {
 			key := value.Str(item)
 			switch found, _ := data.Traverse(call.Pillar(), key, ":"); {

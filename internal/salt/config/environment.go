@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/netip"
 	"os"
 	"slices"
@@ -165,9 +164,6 @@ func isBracketedAddress(text string) bool {
 
 func (r *reader) readSecret(path string) (string, error) {
 	text, err := readText(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	// Neither error shows the path: it may be the secret itself, given by mistake.
 	if err != nil {
 		return "", fmt.Errorf("the file that it names cannot be read: %w", err)

@@ -2,9 +2,7 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -34,9 +32,6 @@ func (c *Config) ReadRoster() (tree.File, error) {
 	file := tree.File{Env: tree.Base, Name: filepath.Base(c.roster), Path: tree.ShortPath(workingDir, c.roster), FullPath: c.roster}
 	var err error
 	if file.Text, err = readText(c.roster); err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
 		return tree.File{}, fmt.Errorf("the roster %s cannot be read: %w", file.Path, err)
 	}
 	return file, tree.CheckConflicts(file.Path, file.Text)

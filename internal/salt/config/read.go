@@ -3,11 +3,11 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
 	"goproxy/templates"
@@ -228,9 +228,6 @@ func (r *reader) readDocument(path string) (document, error) {
 		if syntax, ok := errors.AsType[*value.SyntaxError](err); ok {
 			return doc, &Error{templates.Position{File: doc.shown, Line: max(syntax.Line, 1)}, errors.New(syntax.Message)}
 		}
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
 		return doc, fmt.Errorf("%s cannot be read: %w", doc.shown, err)
 	}
 	r.noteYAML(doc.yaml, func(line int) templates.Position { return templates.Position{File: doc.shown, Line: line} })
@@ -264,16 +261,7 @@ func readYAML(path string) (value.Document, error) {
 }
 
 func readText(path string) (string, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return "", err
-	case !info.Mode().IsRegular():
-		return "", errors.New("it is not a regular file")
-	case info.Size() > MaxFileSize:
-		return "", &value.LimitError{Limit: "its size in bytes", Max: MaxFileSize}
-	}
-	raw, err := os.ReadFile(path)
+	raw, err := fileio.ReadFile(path, MaxFileSize)
 	if err != nil {
 		return "", err
 	}

@@ -37,11 +37,7 @@ func Lookup(root, path any, delimiter string) (any, bool) {
 	if text, ok := path.(string); ok {
 		return Traverse(root, text, delimiter)
 	}
-	keys, ok := value.Items(path)
-	if !ok {
-		keys = []any{path}
-	}
-	for _, key := range keys {
+	for _, key := range value.OneOrMany(path) {
 		var found bool
 		if root, found = descend(root, key); !found {
 			return nil, false

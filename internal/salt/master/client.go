@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/wire"
 	"goproxy/value"
@@ -78,7 +79,7 @@ func (c *Client) Enrol(ids []string) {
 	c.ids = slices.Clone(ids)
 	c.mu.Unlock()
 	for _, l := range c.links {
-		l.nudge()
+		l.wakeup.Send()
 	}
 }
 
@@ -159,12 +160,7 @@ func (c *Client) Fire(ctx context.Context, id, tag string, data any) error {
 
 // onEach fails only if it does on every master.
 func (c *Client) onEach(do func(*link) error) error {
-	faults := make([]error, len(c.links))
-	var all sync.WaitGroup
-	for i, l := range c.links {
-		all.Go(func() { faults[i] = do(l) })
-	}
-	all.Wait()
+	faults := parallel.Map(c.links, len(c.links), do)
 	if slices.Contains(faults, nil) {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/wire"
 	"goproxy/value"
 )
@@ -96,7 +97,7 @@ func (f *feed) read(ctx context.Context, subscription *wire.Subscription) {
 	if f.stop, f.endedAt, f.fault = nil, time.Now(), nil; time.Since(began) < retryAfter {
 		f.fault = fmt.Errorf("the publish port of the master %s: %w", f.address, err) // so it is not tried again at once
 	}
-	f.nudge()
+	f.wakeup.Send()
 }
 
 // use moves on to a ticket. Serials start again with each key.
@@ -151,7 +152,7 @@ func (f *feed) openAfterRotation(ctx context.Context, publish wire.Publish) (*va
 // since the publish that needs it will not come again.
 func (f *feed) signInAfter(ctx context.Context, arrived *ticket) (*ticket, error) {
 	for {
-		sleep(ctx, time.Until(f.forced.Add(retryAfter))) // or replays could have us flood the master
+		_ = parallel.Sleep(ctx, time.Until(f.forced.Add(retryAfter))) // or replays could have us flood the master
 		f.forced = time.Now()
 		t, err := f.ticketOf(ctx, "", arrived)
 		if err == nil || isAnswer(err) || ctx.Err() != nil || time.Since(arrived.asked) > f.client.settings.Timeout {

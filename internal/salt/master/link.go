@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/wire"
 )
 
@@ -24,7 +25,7 @@ type link struct {
 	client      *Client
 	addresses   []string
 	slow, quick *pool
-	nudges      chan struct{} // wake whoever keeps the ids signed in
+	wakeup      parallel.Wakeup // of the loop that keeps the ids signed in
 
 	mu      sync.Mutex
 	current int // among the addresses
@@ -56,16 +57,9 @@ func (t *ticket) isAfter(other *ticket) bool {
 
 func newLink(c *Client, addresses []string) *link {
 	return &link{
-		client: c, addresses: addresses, members: map[string]*member{}, nudges: make(chan struct{}, 1),
+		client: c, addresses: addresses, members: map[string]*member{}, wakeup: make(parallel.Wakeup, 1),
 		slow:  newPool(c.settings.Transport, c.settings.Connections, c.settings.Timeout),
 		quick: newPool(c.settings.Transport, quickConnections, c.settings.Timeout),
-	}
-}
-
-func (l *link) nudge() {
-	select {
-	case l.nudges <- struct{}{}:
-	default:
 	}
 }
 
@@ -200,7 +194,7 @@ func (l *link) answered(place int, t *ticket) {
 		return
 	}
 	if !t.agrees(l.newest) {
-		l.nudge() // every other id must now sign in again
+		l.wakeup.Send() // every other id must now sign in again
 	}
 	l.newest = t
 }

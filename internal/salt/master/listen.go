@@ -9,8 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/wire"
 )
 
@@ -64,7 +63,7 @@ func (k *keeper) run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-k.nudges:
+		case <-k.wakeup:
 		case <-next:
 		}
 	}
@@ -74,18 +73,13 @@ func (k *keeper) run(ctx context.Context) {
 func (k *keeper) tendAll(ctx context.Context) bool {
 	ids := k.client.IDs()
 	k.dropFeedsBut(ids)
-	var tending errgroup.Group
-	tending.SetLimit(k.client.settings.Connections)
-	for _, id := range ids {
-		tending.Go(func() error {
-			err := k.tend(ctx, k.member(id))
-			if ctx.Err() == nil {
-				k.setStatus(id, err)
-			}
-			return err
-		})
-	}
-	return tending.Wait() == nil
+	return !slices.Contains(parallel.Map(ids, k.client.settings.Connections, func(id string) bool {
+		err := k.tend(ctx, k.member(id))
+		if ctx.Err() == nil {
+			k.setStatus(id, err)
+		}
+		return err == nil
+	}), false)
 }
 
 func (k *keeper) tend(ctx context.Context, m *member) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/wire"
 )
 
@@ -46,7 +47,7 @@ func (c *Client) Status(id string) (status Status) {
 type member struct {
 	link *link
 	id   string
-	turn chan struct{} // full during a sign-in
+	turn parallel.Slots // full during a sign-in
 
 	ticket *ticket
 	// fault is why the last sign-in failed, at faultAt. There is no ticket then.
@@ -60,7 +61,7 @@ func (l *link) member(id string) *member {
 	defer l.mu.Unlock()
 	if l.members[id] == nil {
 		status := Status{Address: l.addresses[0], State: Connecting, Since: time.Now()}
-		l.members[id] = &member{link: l, id: id, turn: make(chan struct{}, 1), status: status}
+		l.members[id] = &member{link: l, id: id, turn: make(parallel.Slots, 1), status: status}
 	}
 	return l.members[id]
 }
@@ -68,12 +69,10 @@ func (l *link) member(id string) *member {
 // ticketAfter returns a ticket for the master's present key, newer than stale. It
 // signs in if it must, but not again soon after that has failed.
 func (m *member) ticketAfter(ctx context.Context, stale *ticket) (*ticket, error) {
-	select {
-	case m.turn <- struct{}{}:
-		defer func() { <-m.turn }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	if err := m.turn.Acquire(ctx); err != nil {
+		return nil, err
 	}
+	defer m.turn.Release()
 	l := m.link
 	l.mu.Lock()
 	held, fault, resting := m.ticket, m.fault, m.isResting()
@@ -92,7 +91,7 @@ func (m *member) ticketAfter(ctx context.Context, stale *ticket) (*ticket, error
 		m.ticket, m.fault, m.faultAt = t, err, time.Now()
 		l.mu.Unlock()
 		if (err == nil) != (fault == nil) {
-			l.nudge()
+			l.wakeup.Send()
 		}
 	}
 	return t, err
@@ -134,16 +133,6 @@ func (c *Client) Await(ctx context.Context, id string, report func(error)) error
 			told = err.Error()
 			report(err)
 		}
-		sleep(ctx, min(retryAfter, c.settings.AcceptanceWait))
-	}
-}
-
-// sleep reports whether it has slept for the whole time.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
+		_ = parallel.Sleep(ctx, min(retryAfter, c.settings.AcceptanceWait))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/wire"
 	"goproxy/value"
 )
@@ -36,11 +37,7 @@ func (c *Client) Pillar(ctx context.Context, q Query) (pillar *value.Dict, err e
 		return nil, fmt.Errorf("it cannot be fetched: %w", err)
 	}
 	listed, _ := pillar.Delete("_errors")
-	messages, isList := value.Items(listed)
-	if !isList && value.Truth(listed) {
-		messages = []any{listed}
-	}
-	for _, message := range messages {
+	for _, message := range value.ZeroOrMany(listed) {
 		err = errors.Join(err, errors.New(value.Str(message)))
 	}
 	return pillar, err
@@ -60,7 +57,7 @@ type pillarCache struct {
 
 // heldPillar is what a minion keeps in memory.
 type heldPillar struct {
-	turn    chan struct{} // full while it is fetched
+	turn    parallel.Slots // full while it is fetched
 	expired atomic.Bool
 	last    atomic.Pointer[fetched]
 }
@@ -74,7 +71,7 @@ type fetched struct {
 }
 
 func (c *Client) held(id string) *heldPillar {
-	held, _ := c.pillars.held.LoadOrStore(id, &heldPillar{turn: make(chan struct{}, 1)})
+	held, _ := c.pillars.held.LoadOrStore(id, &heldPillar{turn: make(parallel.Slots, 1)})
 	return held.(*heldPillar)
 }
 
@@ -83,12 +80,10 @@ func (c *Client) held(id string) *heldPillar {
 // sent, stand in for any that are not.
 func (c *Client) CachedPillar(ctx context.Context, q Query) (*value.Dict, error) {
 	held := c.held(q.ID)
-	select {
-	case held.turn <- struct{}{}:
-		defer func() { <-held.turn }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	if err := held.turn.Acquire(ctx); err != nil {
+		return nil, err
 	}
+	defer held.turn.Release()
 	last := held.last.Load()
 	if last != nil && last.query.Whole && !q.Whole {
 		q.Grains, q.Whole = unpacked(last.grains), true

@@ -21,10 +21,7 @@ func (s Subject) matchAddress(expression string) (bool, error) {
 	if network.Addr().Is4() {
 		grain = s.Grains.Get("ipv4")
 	}
-	addresses, ok := value.Items(grain)
-	if !ok {
-		addresses = []any{grain}
-	}
+	addresses := value.OneOrMany(grain)
 	return slices.ContainsFunc(addresses, func(v any) bool {
 		address, err := netip.ParseAddr(value.Str(v))
 		return err == nil && network.Contains(address.WithZone(""))

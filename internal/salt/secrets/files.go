@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"strings"
 
+	"goproxy/internal/fileio"
 	"goproxy/value"
 )
 
@@ -27,7 +26,7 @@ func (a Access) fromFile(ctx context.Context, p profile, name string) (any, erro
 			return nil, err
 		}
 		defer root.Close()
-		raw, err := readRegular(root.Stat, root.Open, name)
+		raw, err := fileio.ReadIn(root, name, MaxSize)
 		if err != nil {
 			return nil, fmt.Errorf("the file %q in %s: %w", name, dir, err)
 		}
@@ -55,36 +54,4 @@ func (a Access) pathOf(p profile, setting any) (string, error) {
 		}
 	}
 	return path, nil
-}
-
-func readFile(path string) ([]byte, error) { return readRegular(os.Stat, os.Open, path) }
-
-// readRegular refuses a pipe or a device, which might never end. Its errors leave out the name.
-func readRegular(stat func(string) (fs.FileInfo, error), open func(string) (*os.File, error), name string) ([]byte, error) {
-	if info, err := stat(name); err != nil {
-		return nil, withoutPath(err)
-	} else if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	file, err := open(name)
-	if err != nil {
-		return nil, withoutPath(err)
-	}
-	defer file.Close()
-	return readLimited(file)
-}
-
-func readLimited(r io.Reader) ([]byte, error) {
-	raw, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
-	if len(raw) > MaxSize {
-		return nil, &value.LimitError{Limit: "its size in bytes", Max: MaxSize}
-	}
-	return raw, err
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }

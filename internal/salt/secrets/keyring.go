@@ -15,6 +15,7 @@ import (
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 
+	"goproxy/internal/fileio"
 	"goproxy/value"
 )
 
@@ -69,7 +70,7 @@ func (k *keyring) lacks(what string) error {
 func (k *keyring) addFolder(ctx context.Context, s keySource) (fault error) {
 	entries, err := os.ReadDir(s.dir)
 	if err != nil {
-		return fmt.Errorf("%w; set gpg_keydir, or gpg_key_file to an exported key", withoutPath(err))
+		return fmt.Errorf("%w; set gpg_keydir, or gpg_key_file to an exported key", fileio.WithoutPath(err))
 	}
 	for _, entry := range entries {
 		// Most files here are gpg's own, and no keys.
@@ -103,7 +104,7 @@ func (s keySource) export(ctx context.Context) ([]byte, error) {
 }
 
 func (k *keyring) addFile(path string) error {
-	raw, err := readFile(path)
+	raw, err := fileio.ReadFile(path, MaxSize)
 	if err != nil {
 		return err
 	}

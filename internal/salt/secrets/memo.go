@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"goproxy/internal/parallel"
 )
 
 // failureMemory is how long a failure is repeated without a new attempt. It
@@ -23,7 +25,7 @@ type memo[K comparable, V any] struct {
 type entry[V any] struct {
 	value atomic.Pointer[V]
 
-	turn     chan struct{} // full while someone fetches; guards what follows
+	turn     parallel.Slots // full while someone fetches; guards what follows
 	failure  error
 	failedAt time.Time
 }
@@ -34,12 +36,10 @@ func (m *memo[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (n
 	if known := e.value.Load(); known != nil {
 		return *known, nil
 	}
-	select {
-	case e.turn <- struct{}{}:
-		defer func() { <-e.turn }()
-	case <-ctx.Done():
-		return none, context.Cause(ctx)
+	if err := e.turn.Acquire(ctx); err != nil {
+		return none, err
 	}
+	defer e.turn.Release()
 	if known := e.value.Load(); known != nil {
 		return *known, nil
 	}
@@ -74,7 +74,7 @@ func (m *memo[K, V]) entry(key K) *entry[V] {
 		if m.entries == nil || len(m.entries) == m.limit {
 			m.entries = map[K]*entry[V]{}
 		}
-		e = &entry[V]{turn: make(chan struct{}, 1)}
+		e = &entry[V]{turn: make(parallel.Slots, 1)}
 		m.entries[key] = e
 	}
 	return e

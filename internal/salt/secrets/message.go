@@ -8,6 +8,8 @@ import (
 	"io"
 	"strings"
 
+	"goproxy/internal/fileio"
+
 	"github.com/ProtonMail/go-crypto/openpgp"
 	pgperrors "github.com/ProtonMail/go-crypto/openpgp/errors"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
@@ -44,7 +46,7 @@ func (k *keyring) decrypt(message []byte) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("it is damaged: %w", err)
 	}
-	plain, err := readLimited(details.UnverifiedBody)
+	plain, err := fileio.ReadAll(details.UnverifiedBody, MaxSize)
 	if err != nil {
 		return "", fmt.Errorf("it is damaged or too large: %w", err)
 	}

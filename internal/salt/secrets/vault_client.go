@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"goproxy/internal/fileio"
+	"goproxy/internal/webclient"
 	"goproxy/value"
 )
 
@@ -84,24 +85,16 @@ type vault struct {
 	logins memo[string, string] // each such token, by the one that it replaced
 }
 
-func newVault(s vaultSettings) (*vault, error) {
+func newVault(s vaultSettings) (_ *vault, err error) {
 	security := &tls.Config{InsecureSkipVerify: s.insecure}
 	if s.caFile != "" && !s.insecure {
-		pem, err := readFile(s.caFile)
-		if err != nil {
-			return nil, fmt.Errorf("the certificates for Vault, %s: %w", s.caFile, err)
-		}
-		if security.RootCAs = x509.NewCertPool(); !security.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s holds no PEM certificate to check Vault's with", s.caFile)
+		if security.RootCAs, err = webclient.ReadAuthorities(s.caFile); err != nil {
+			return nil, fmt.Errorf("the certificates for Vault: %w", err)
 		}
 	}
-	v := &vault{vaultSettings: s, client: &http.Client{
-		Timeout: Timeout, CheckRedirect: followStandby,
-		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, TLSClientConfig: security,
-			MaxConnsPerHost: vaultConnections, MaxIdleConnsPerHost: vaultConnections, IdleConnTimeout: vaultIdleTime,
-		},
-	}}
+	v := &vault{vaultSettings: s, client: webclient.New(webclient.Options{
+		TLS: security, Proxy: http.ProxyFromEnvironment, Redirect: followStandby, Timeout: Timeout, KeepAlive: vaultIdleTime, Connections: vaultConnections,
+	})}
 	v.logins.limit = maxKeptLogins
 	return v, nil
 }
@@ -177,7 +170,7 @@ func (v *vault) send(ctx context.Context, method, path, token, body string) (*va
 		return nil, fmt.Errorf("asking Vault: %w", err)
 	}
 	defer response.Body.Close()
-	raw, err := readLimited(response.Body)
+	raw, err := fileio.ReadAll(response.Body, MaxSize)
 	if err != nil {
 		return nil, fmt.Errorf("reading Vault's reply: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/salt/data"
 	"goproxy/value"
 )
@@ -94,7 +95,7 @@ func mergeFiles(paths []string, how data.Merging) (s yamlSource, _ error) {
 }
 
 func readYAML(path string) (value.Document, error) {
-	raw, err := readFile(path)
+	raw, err := fileio.ReadFile(path, MaxSize)
 	if err != nil {
 		return value.Document{}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"goproxy/internal/fileio"
 	"goproxy/value"
 )
 
@@ -125,8 +126,5 @@ func unchanged(a, b fs.FileInfo) bool {
 
 // unreadable explains why a file that is there cannot be had.
 func unreadable(shown string, cause error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = pathErr.Err
-	}
-	return fmt.Errorf("%s cannot be read: %w", shown, cause)
+	return fmt.Errorf("%s cannot be read: %w", shown, fileio.WithoutPath(cause))
 }

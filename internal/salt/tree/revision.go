@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"goproxy/internal/parallel"
 )
 
 // MaxWait is how long [LoadRevision] waits for changes to end, besides the quiet period.
@@ -64,10 +66,8 @@ func LoadRevision(ctx context.Context, layout Layout, previous *Revision) (*Revi
 		if done {
 			return &r, nil
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+		if err := parallel.Sleep(ctx, pause); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -88,9 +88,6 @@ func hasAll(root, wanted *value.Dict) bool {
 
 // isAmong reports whether v equals wanted, or an item of it if that is a list.
 func isAmong(v, wanted any) bool {
-	choices, isList := value.Items(wanted)
-	if !isList {
-		choices = []any{wanted}
-	}
+	choices := value.OneOrMany(wanted)
 	return slices.ContainsFunc(choices, func(choice any) bool { return value.Equal(v, choice) })
 }

@@ -1,0 +1,43 @@
+package parallel
+
+import (
+	"context"
+	"time"
+)
+
+// Sleep waits for a time, or returns why ctx has ended before.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Slots is a semaphore of its capacity. With a capacity of one, it is a mutex whose wait a context can end.
+type Slots chan struct{}
+
+// Acquire takes a slot, or returns why ctx has ended before one was free.
+func (s Slots) Acquire(ctx context.Context) error {
+	select {
+	case s <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Release gives a slot back.
+func (s Slots) Release() { <-s }
+
+// Wakeup wakes a loop that receives from it. It needs a capacity of one.
+type Wakeup chan struct{}
+
+// Send never blocks: a wake-up that is pending will do.
+func (w Wakeup) Send() {
+	select {
+	case w <- struct{}{}:
+	default:
+	}
+}
