@@ -1,6 +1,7 @@
 package drivers
 
 import (
+	"cmp"
 	"time"
 
 	"goproxy/value"
@@ -27,6 +28,8 @@ type Login struct {
 	Host     string
 	Username string
 	Password string
+	// Passwords, if set, are tried in turn. Password is the first of them.
+	Passwords *Passwords
 	// Timeout bounds each request.
 	Timeout time.Duration
 	// Options are NAPALM's optional_args. Drivers only read them.
@@ -36,3 +39,6 @@ type Login struct {
 	// StateDir is where a driver may remember things, such as a pinned key.
 	StateDir string
 }
+
+// PasswordsToTry returns the login's passwords, also if it has only one.
+func (l Login) PasswordsToTry() *Passwords { return cmp.Or(l.Passwords, NewPasswords(l.Password)) }

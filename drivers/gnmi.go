@@ -99,3 +99,9 @@ const (
 	OutOfCount Ending = "count"
 	OutOfBytes Ending = "bytes"
 )
+
+// EditJudge is offered by the [Syntax] of a platform that speaks gNMI.
+type EditJudge interface {
+	// EditRisk is [Syntax.Risk] for edits that [GNMIReader.Check] has passed.
+	EditRisk(running string, edits []Edit, access Access) Risk
+}

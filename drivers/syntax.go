@@ -17,6 +17,10 @@ type Syntax interface {
 	// Lockout tells which part of access a change would take away, such as
 	// "the user admin", or returns "".
 	Lockout(configs Configs, access Access) string
+	// Harmless reports whether a diff surely has no Risk, which spares reading the configs.
+	Harmless(diff string) bool
+	// Risk tells what else a change has to do with access. passwords are the login's.
+	Risk(configs Configs, access Access, passwords []string) Risk
 	// Secrets finds the passwords, keys and communities in a line of config.
 	Secrets(line string) []Span
 }

@@ -37,139 +37,141 @@ func (h *Handle) Apply(ctx context.Context, change Change) (Result, error) {
 	return result, err
 }
 
+// apply is the one way of a load into the running config.
 func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
 	if err := h.survey(ctx); err != nil {
 		return Result{}, err
 	}
 	var (
-		moves    moves
-		hindered bool
+		moves moves
+		a     *attempt
 	)
 	err = h.patiently(ctx, func() (err error) {
-		if hindered { // asking is cheaper than loading again
+		if a != nil { // asking is cheaper than loading again
 			if _, err := h.clearance(ctx, ""); err != nil {
 				return err
 			}
 		}
-		hindered = true
-		switch {
+		switch a = h.newAttempt(l); {
 		case h.stager != nil:
-			result, err = h.attempt(ctx, l, &moves)
+			result, err = commit{a}.run(ctx, &moves)
 		case h.live:
-			result, err = h.attemptEdit(ctx, l)
+			result, err = (&edit{attempt: a}).run(ctx)
 		default:
-			result, err = h.attemptSet(ctx, l)
+			result, err = a.setText(ctx)
 		}
 		return err
 	})
 	h.startedTimer = h.startedTimer || result.CommitID != ""
-	return result, err
-}
-
-// attempt takes a load through one session.
-func (h *Handle) attempt(ctx context.Context, l load, moves *moves) (Result, error) {
-	session := h.newSession()
-	lingerCtx, done := lingering(ctx)
-	defer done()
-	diff, digest, err := h.stage(lingerCtx, l, session)
-	if err != nil {
-		return Result{}, h.failedLoad(ctx, session.String(), err)
+	verify := a.load.verify
+	if verify == nil {
+		return result, err
 	}
-	if diff == "" {
-		if err := h.discard(ctx, session.String(), nil); err != nil {
-			h.surveyed = false // nothing had to change all the same, and the session will be swept
-		}
-		return Result{}, nil
-	}
-
-	c := &commit{Handle: h, load: l, session: session, before: digest}
-	if err := c.prepare(ctx, diff, moves); err != nil {
-		if errors.Is(err, ErrMoved) {
-			diff = "" // it may show the undoing of someone else's lines
-		}
-		return Result{Diff: diff}, h.abandon(ctx, session.String(), c.withdraw(err))
-	}
-	result := Result{Diff: diff}
-	started := time.Now()
-	result.Committed, err = c.send(ctx)
-	if l.RevertAfter > 0 && (result.Committed || errors.Is(err, ErrUnknown)) {
-		result.CommitID, result.RevertAt = session.id, started.Add(l.RevertAfter)
+	if result, err = a.conclude(ctx, verify, result, err); verify.touches != "" {
+		err = a.explain(verify.touches, result, err)
 	}
 	return result, err
 }
 
-// commit is a staged load on its way into the running config.
-type commit struct {
+// attempt is one try at a load. A [commit], a [set] and an [edit] each take it through the same
+// steps: check the load and the device, write the journal, check the lease, and send. Only how
+// they find out what became of an unanswered request, and recover from it, is their own.
+type attempt struct {
 	*Handle
 	load    load
 	session sessionName
-	before  string // the digest of the config that the session was opened on
-
-	notes   journal
-	earlier *journal // as it was before this commit was entered, once it has been
+	open    *entry  // nil until the checks have passed
+	earlier journal // as it was before
+	entered bool    // the journal has the open entry
 }
 
-// prepare makes the last checks. The look at the device comes last, so that as
-// little as possible can happen between it and the commit.
-func (c *commit) prepare(ctx context.Context, diff string, moves *moves) (err error) {
-	if c.load.Base != "" && c.load.Base != c.before {
+func (h *Handle) newAttempt(l load) *attempt {
+	return &attempt{Handle: h, load: l, session: h.newSession()}
+}
+
+// checkBase refuses a load that was derived from another config than the one with this digest.
+func (a *attempt) checkBase(digest string) error {
+	if a.load.Base != "" && a.load.Base != digest {
 		return fmt.Errorf("%w since this change was derived from it; nothing was changed", ErrMoved)
 	}
-	var refusal error
-	if c.needsGuard(c.load, diff) {
-		configs, err := c.stager.Configs(ctx, c.session.String())
-		if err != nil {
-			return err
-		}
-		refusal = c.guard(c.load, configs)
-	}
-	if refusal == nil {
-		if err := c.enter(); err != nil {
-			return err
-		}
-	}
-	status, err := c.clearance(ctx, c.session.String())
-	if err != nil {
-		return err
-	}
-	digest, err := c.digestAt(ctx, status)
-	if err != nil {
-		return err
-	}
-	if digest != c.before || stateOf(status, c.session.String()) != drivers.Pending {
-		return moves.add()
-	}
-	if refusal != nil {
-		return refusal
-	}
-	return cmp.Or(context.Cause(ctx), c.fence())
-}
-
-// enter writes the commit into the journal before it is sent.
-func (c *commit) enter() (err error) {
-	if c.notes, err = c.readJournal(); err != nil {
-		return err
-	}
-	entry := &entry{Session: c.session.String(), Before: c.before, Save: c.load.RevertAfter == 0, Series: c.notes.series(), origin: c.load.origin}
-	if c.load.RevertAfter > 0 {
-		entry.RevertAt = time.Now().Add(c.load.RevertAfter)
-	}
-	if _, ok := c.writer.(drivers.Restorer); ok {
-		entry.Checkpoint = c.notes.spareCheckpoint(c.options.Installation)
-	}
-	earlier := c.notes
-	c.notes.Open = entry
-	if err := c.checkRecords(c.journal.Write(c.notes)); err != nil {
-		return fmt.Errorf("nothing was changed, since the commit could not be recorded: %w", err)
-	}
-	c.earlier = &earlier
 	return nil
 }
 
-// withdraw takes a commit that did not happen out of the journal, and returns cause.
-func (c *commit) withdraw(cause error) error {
-	if c.earlier != nil {
-		c.writeJournal(*c.earlier)
+// lookAtDevice returns the device's status and digest, if nothing stands in the way of a change now.
+func (a *attempt) lookAtDevice(ctx context.Context) (status drivers.Status, digest string, err error) {
+	if status, err = a.clearance(ctx, a.session.String()); err == nil {
+		digest, err = a.digestAt(ctx, status)
 	}
-	return cause
+	return status, digest, err
+}
+
+// newEntry starts the journal's entry for a change to the config with the given digest.
+func (a *attempt) newEntry(digest string) (err error) {
+	a.earlier, err = a.readJournal()
+	a.open = &entry{Session: a.session.String(), Before: digest, Series: a.earlier.series(), origin: a.load.origin}
+	return err
+}
+
+// checkAndStart is for a change without a session: it makes the last checks, and starts the entry.
+func (a *attempt) checkAndStart(ctx context.Context) error {
+	_, digest, err := a.lookAtDevice(ctx)
+	if err = cmp.Or(err, a.checkBase(digest), context.Cause(ctx)); err != nil {
+		return err
+	}
+	return a.newEntry(digest)
+}
+
+// startTimer notes when the load's timer, if it has one, ends at the earliest.
+func (a *attempt) startTimer() {
+	if a.load.RevertAfter > 0 {
+		a.open.RevertAt = time.Now().Add(a.load.RevertAfter)
+	}
+}
+
+// pending is the journal while the change is under way.
+func (a *attempt) pending() journal { return journal{Open: a.open, Last: a.earlier.Last} }
+
+// enter writes the open entry into the journal, which must come before the change is sent.
+func (a *attempt) enter() error {
+	if err := a.checkRecords(a.journal.Write(a.pending())); err != nil {
+		return fmt.Errorf("nothing was changed, since the change could not be recorded: %w", err)
+	}
+	a.entered = true
+	return nil
+}
+
+// enterAndFence is the last step before a write.
+func (a *attempt) enterAndFence() error {
+	if err := a.enter(); err != nil {
+		return err
+	}
+	if err := a.fence(); err != nil {
+		return a.withdraw(err)
+	}
+	return nil
+}
+
+// send makes the one request that carries the change. The request outlives a cancelled job
+// by a little, and the context that send returns outlives it wholly, since the outcome must be learned.
+func (a *attempt) send(ctx context.Context, request func(context.Context) error) (context.Context, error) {
+	lingerCtx, done := lingering(ctx)
+	defer done()
+	a.willChange()
+	return context.WithoutCancel(ctx), request(lingerCtx)
+}
+
+// withdraw takes a change that did not happen out of the journal, and returns cause.
+func (a *attempt) withdraw(cause error) error {
+	if a.entered {
+		a.writeJournal(a.earlier)
+	}
+	return a.heardLogin(cause)
+}
+
+// timed adds to a result what is needed to confirm the change, if that is under a timer.
+func (a *attempt) timed(result Result) Result {
+	if a.load.RevertAfter > 0 {
+		result.CommitID, result.RevertAt = a.session.id, a.open.RevertAt
+	}
+	return result
 }

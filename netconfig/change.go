@@ -26,6 +26,8 @@ type Change struct {
 	RevertAfter time.Duration
 	// AllowLockout permits a change that cuts us off, with no timer to undo it.
 	AllowLockout bool
+
+	verify *Trial // if this job confirms the change, or else undoes it
 }
 
 // Result tells what a load found and did.

@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,21 +13,97 @@ import (
 // errOutlasted reports a commit that may have gone in, and been undone by its timer, unseen.
 var errOutlasted = errors.New("the device did not answer from the commit until its timer had ended")
 
-// send commits the session, and reports whether the change is in the running config.
-func (c *commit) send(ctx context.Context) (applied bool, err error) {
-	entry := c.notes.Open
-	c.willChange()
-	sent := time.Now()
-	receipt, cause := c.request(ctx, entry)
-	if errors.Is(cause, drivers.ErrNotSent) {
-		return false, c.abandon(ctx, entry.Session, c.withdraw(notApplied(cause)))
+// commit takes a load through a config session.
+type commit struct{ *attempt }
+
+func (c commit) run(ctx context.Context, moves *moves) (Result, error) {
+	session := c.session.String()
+	lingerCtx, done := lingering(ctx)
+	defer done()
+	diff, digest, err := c.stage(lingerCtx, c.load, c.session)
+	if err != nil {
+		return Result{}, c.failedLoad(ctx, session, err)
 	}
-	ctx = context.WithoutCancel(ctx) // from here on, the truth matters more than stopping
+	if diff == "" {
+		if err := c.discard(ctx, session, nil); err != nil {
+			c.surveyed = false // nothing had to change all the same, and the session will be swept
+		}
+		return Result{}, nil
+	}
+	if err := c.check(ctx, diff, digest, moves); err != nil {
+		if errors.Is(err, ErrMoved) {
+			diff = "" // it may show the undoing of someone else's lines
+		}
+		return Result{Diff: diff}, c.abandon(ctx, session, c.withdraw(err))
+	}
+	result := Result{Diff: diff}
+	if result.Committed, err = c.commit(ctx); result.Committed || errors.Is(err, ErrUnknown) {
+		result = c.timed(result)
+	}
+	return result, err
+}
+
+// check is for a session that was opened on the config with the digest before. The look at
+// the device comes last, so that as little as possible can happen between it and the commit.
+func (c commit) check(ctx context.Context, diff, before string, moves *moves) (err error) {
+	if err := c.checkBase(before); err != nil {
+		return err
+	}
+	var refusal error
+	if c.mayBeRisky(c.load, diff) {
+		var configs drivers.Configs
+		if c.load.known != nil && c.load.Base != "" {
+			configs = *c.load.known
+		} else if configs, err = c.stager.Configs(ctx, c.session.String()); err != nil {
+			return err
+		}
+		refusal = c.protect(configs)
+	}
+	if refusal == nil {
+		if err := c.enterCommit(before); err != nil {
+			return err
+		}
+	}
+	status, digest, err := c.lookAtDevice(ctx)
+	switch {
+	case err != nil:
+		return err
+	case digest != before || stateOf(status, c.session.String()) != drivers.Pending:
+		return moves.add()
+	case refusal != nil: // only now is it known to be about the present config
+		return refusal
+	}
+	return cmp.Or(context.Cause(ctx), c.fence())
+}
+
+func (c commit) enterCommit(before string) error {
+	if err := c.newEntry(before); err != nil {
+		return err
+	}
+	c.open.Save = c.load.RevertAfter == 0
+	if _, ok := c.writer.(drivers.Restorer); ok {
+		c.open.Checkpoint = c.earlier.spareCheckpoint(c.options.Installation)
+	}
+	c.startTimer()
+	return c.enter()
+}
+
+// commit commits the session, and reports whether the change is in the running config.
+func (c commit) commit(ctx context.Context) (applied bool, err error) {
+	var receipt drivers.Receipt
+	c.startTimer()
+	ctx, cause := c.send(ctx, func(ctx context.Context) (err error) {
+		receipt, err = c.request(ctx)
+		return err
+	})
+	if errors.Is(cause, drivers.ErrNotSent) {
+		return false, c.abandon(ctx, c.open.Session, c.withdraw(notApplied(cause)))
+	}
 	if !receipt.Applied {
 		if receipt, err = c.settle(ctx); err != nil {
 			return false, c.unknown(cause, err, c.howToCheck())
 		}
-		if timer := c.load.RevertAfter; !receipt.Applied && timer > 0 && time.Since(sent) >= timer {
+		if !receipt.Applied && c.load.RevertAfter > 0 && !time.Now().Before(c.open.RevertAt) {
 			return false, c.withdraw(fmt.Errorf("%w (%w), so the change has probably cut us off; the config is as it was before", errOutlasted, cause))
 		}
 		if !receipt.Applied {
@@ -34,26 +111,24 @@ func (c *commit) send(ctx context.Context) (applied bool, err error) {
 		}
 		c.note(fmt.Sprintf("the reply to a commit was lost (%v), but the device confirms the change", cause))
 	}
-	entry.After = receipt.After
-	err = c.finish(ctx, c.notes, receipt.Saved)
-	if receipt.Before != "" && receipt.Before != c.before {
-		err = errors.Join(err, c.overwrote(entry, receipt))
+	c.open.After = receipt.After
+	err = c.finish(ctx, c.pending(), receipt.Saved)
+	if receipt.Before != "" && receipt.Before != c.open.Before {
+		err = errors.Join(err, c.overwrote(receipt))
 	}
 	return true, err
 }
 
-func (c *commit) request(ctx context.Context, entry *entry) (drivers.Receipt, error) {
-	ctx, done := lingering(ctx)
-	defer done()
-	request := drivers.Commit{Session: entry.Session, Checkpoint: entry.Checkpoint, RevertAfter: c.load.RevertAfter}
+func (c commit) request(ctx context.Context) (drivers.Receipt, error) {
+	request := drivers.Commit{Session: c.open.Session, Checkpoint: c.open.Checkpoint, RevertAfter: c.load.RevertAfter}
 	receipt, err := c.committer.Commit(ctx, request)
 	if !drivers.Rejected(err) || request.Checkpoint == "" || receipt.Checkpointed {
 		return receipt, err
 	}
 	// The device stopped before the commit, so this is no blind repeat.
 	c.note(fmt.Sprintf("net.rollback will not be able to undo this change: %v", err))
-	entry.Checkpoint, request.Checkpoint = "", ""
-	c.writeJournal(c.notes)
+	c.open.Checkpoint, request.Checkpoint = "", ""
+	c.writeJournal(c.pending())
 	if err := c.fence(); err != nil {
 		return receipt, fmt.Errorf("%w: %w", drivers.ErrNotSent, err)
 	}
@@ -62,7 +137,7 @@ func (c *commit) request(ctx context.Context, entry *entry) (drivers.Receipt, er
 
 // settle finds out what became of a commit that was not acknowledged. It aborts
 // the session if that is still pending, so that the commit cannot arrive late.
-func (c *commit) settle(ctx context.Context) (receipt drivers.Receipt, err error) {
+func (c commit) settle(ctx context.Context) (receipt drivers.Receipt, err error) {
 	session, aborted := c.session.String(), false
 	err = c.inquire(ctx, func(status drivers.Status, digest string) error {
 		switch stateOf(status, session) {
@@ -76,7 +151,7 @@ func (c *commit) settle(ctx context.Context) (receipt drivers.Receipt, err error
 			receipt = drivers.Receipt{Applied: true, After: digest}
 			return nil
 		}
-		if digest == c.before {
+		if digest == c.open.Before {
 			return nil
 		}
 		// The device has forgotten the session, and someone has changed its config.
@@ -131,7 +206,7 @@ func (h *Handle) unknown(cause, inquiry error, advice string) error {
 	return fmt.Errorf("%w: %v; and asking the device afterwards failed: %v. %s", ErrUnknown, cause, inquiry, advice) //nolint:errorlint // neither says what happened
 }
 
-func (c *commit) howToCheck() string {
+func (c commit) howToCheck() string {
 	if c.load.RevertAfter > 0 {
 		return fmt.Sprintf("If the change went in, the device undoes it after %s unless you run net.confirm_commit %s", c.load.RevertAfter, c.session.id)
 	}
@@ -139,12 +214,14 @@ func (c *commit) howToCheck() string {
 		"The session is '%s'", c.session)
 }
 
-func (c *commit) overwrote(entry *entry, receipt drivers.Receipt) error {
+func (c commit) overwrote(receipt drivers.Receipt) error {
 	switch {
+	case c.open.OnTrial: // the change is undone, which brings that edit back
+		return errors.New("someone made an edit just before the commit, which may have undone it")
 	case c.load.RevertAfter > 0:
 		return fmt.Errorf("%w; net.cancel_commit %s brings that edit back", ErrOverwrote, c.session.id)
 	case receipt.Checkpointed:
-		return fmt.Errorf("%w; net.rollback brings that edit back from the checkpoint '%s', and then this change can be applied again", ErrOverwrote, entry.Checkpoint)
+		return fmt.Errorf("%w; net.rollback brings that edit back from the checkpoint '%s', and then this change can be applied again", ErrOverwrote, c.open.Checkpoint)
 	}
 	return ErrOverwrote
 }

@@ -27,6 +27,10 @@ type Options struct {
 	Timeout time.Duration
 	// QueueTimeout is how long a job waits for other goproxy jobs.
 	QueueTimeout time.Duration
+	// ConfirmWait is how long a change that may cut goproxy off runs before a new login confirms it.
+	ConfirmWait time.Duration
+	// Passwords are the login's, or nil.
+	Passwords *drivers.Passwords
 	// IgnoreSessions lets a commit go ahead while a stranger's session is pending.
 	IgnoreSessions bool
 	// Lease, if it is set, stands in for the locks and the records in those folders.

@@ -241,7 +241,7 @@ func (d *Draft) lost(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return d.reader.syntax.Lockout(configs, d.reader.inspector.Access()), nil
+	return d.reader.hazards(configs), nil
 }
 
 // Clone returns a draft that has the same changes, and from now on its own.

@@ -52,19 +52,3 @@ func (e *SessionError) Error() string {
 	}
 	return message + "; it must first be confirmed or reverted"
 }
-
-// LockoutError reports a change that would cut goproxy off from the device.
-type LockoutError struct {
-	// Lost is what the change would take away.
-	Lost string
-
-	noTimer bool
-}
-
-func (e *LockoutError) Error() string {
-	advice := "run it with revert_in, or set allow_lockout: True"
-	if e.noTimer {
-		advice = "to go ahead, set allow_lockout: True"
-	}
-	return fmt.Sprintf("refusing a change that takes away %s, which this connection relies on; %s", e.Lost, advice)
-}

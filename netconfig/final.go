@@ -69,7 +69,7 @@ func (h *Handle) CheckFinal(ctx context.Context) error {
 	case h.tangled != nil:
 		return h.tangled
 	case timer != nil && timer.abandoned:
-		return fmt.Errorf("%w: a --verify job died before it confirmed its change, and the device reverts that %s. %s",
+		return fmt.Errorf("%w: a job died before it confirmed its change, and the device reverts that %s, or the next real run does. %s",
 			ErrNotFinal, timer.when(), h.howToSettle())
 	case h.journal.unsaved && h.Provisional():
 		return fmt.Errorf(unsaved, ErrNotFinal, errors.New("it cannot be saved under a commit timer. Confirm or cancel that commit, which saves it too"))

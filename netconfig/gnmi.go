@@ -29,10 +29,17 @@ func (h *Handle) ReadGNMI(read func(drivers.GNMIReader) error) error {
 	return h.heardLogin(read(struct{ drivers.GNMIReader }{service}))
 }
 
-// SetGNMI makes edits to modelled data with one Set, which is never repeated, and
-// returns what that did to the running config. If the reply is lost, holds is
-// asked whether the device has the edits. No lock-out guard applies.
-func (h *Handle) SetGNMI(ctx context.Context, edits []drivers.Edit, holds func(context.Context, drivers.GNMIReader) (bool, error)) (result Result, err error) {
+// ModelledChange is edits to modelled data, for one Set.
+type ModelledChange struct {
+	Edits []drivers.Edit
+	// AllowLockout permits edits that may cut goproxy off. A Set has no timer.
+	AllowLockout bool
+	// Holds is asked whether the device has the edits, if the reply is lost.
+	Holds func(context.Context, drivers.GNMIReader) (bool, error)
+}
+
+// SetGNMI sends one Set, which is never repeated, and returns what that did to the running config.
+func (h *Handle) SetGNMI(ctx context.Context, change ModelledChange) (result Result, err error) {
 	if h.writer == nil {
 		return Result{}, ErrReadOnly
 	}
@@ -40,23 +47,49 @@ func (h *Handle) SetGNMI(ctx context.Context, edits []drivers.Edit, holds func(c
 	if err != nil {
 		return Result{}, err
 	}
-	if err := service.Check(edits); err != nil {
+	if err := service.Check(change.Edits); err != nil {
 		return Result{}, err
-	}
-	if err := h.survey(ctx); err != nil {
-		return Result{}, err
-	}
-	s := set{
-		Handle: h,
-		send:   func(ctx context.Context) error { return service.Set(ctx, edits) },
-		holds:  func(ctx context.Context, _ string) (bool, error) { return holds(ctx, service) },
 	}
 	err = h.patiently(ctx, func() (err error) {
-		if s.plan.running, err = h.running(ctx); err == nil {
-			s.plan.Proposed = s.plan.running // modelled data has no estimate
+		s := set{
+			attempt: h.newAttempt(load{}),
+			request: func(ctx context.Context) error { return service.Set(ctx, change.Edits) },
+			holds:   func(ctx context.Context, _ string) (bool, error) { return change.Holds(ctx, service) },
+		}
+		if s.plan, err = h.planModelled(ctx, change); err == nil {
 			result, err = s.run(ctx)
 		}
 		return err
 	})
 	return result, err
+}
+
+// CheckSet returns why [Handle.SetGNMI] would be refused. It changes nothing.
+func (h *Handle) CheckSet(ctx context.Context, change ModelledChange) error {
+	p, err := h.planModelled(ctx, change)
+	if err != nil {
+		return err
+	}
+	return h.foreseePersistence(p.configs())
+}
+
+// planModelled reads the running config, and guards the edits. Modelled data has no estimate.
+func (h *Handle) planModelled(ctx context.Context, change ModelledChange) (p plan, err error) {
+	if err := h.survey(ctx); err != nil {
+		return plan{}, err
+	}
+	if p.estimator, err = h.findEstimator(); err != nil {
+		return plan{}, err
+	}
+	if p.running, err = h.running(ctx); err != nil {
+		return plan{}, err
+	}
+	if p.Proposed = p.running; change.AllowLockout {
+		return p, nil
+	}
+	risk := drivers.Risk{MayCut: []string{"data that this driver cannot judge"}}
+	if judge, ok := h.syntax.(drivers.EditJudge); ok {
+		risk = judge.EditRisk(p.running, change.Edits, h.inspector.Access())
+	}
+	return p, refuseRisk(risk, errors.New("a gNMI Set has none"))
 }

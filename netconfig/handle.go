@@ -220,7 +220,7 @@ func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.En
 		return nil, err
 	}
 	if writes {
-		if err := h.awaitLease(ctx); err != nil {
+		if err := h.checkNoneAbandoned(ctx); err != nil {
 			return nil, err
 		}
 		h.willChange()

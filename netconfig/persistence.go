@@ -11,18 +11,6 @@ import (
 // ErrNoPersistence is the refusal of a Set that the device would not save.
 var ErrNoPersistence = errors.New("refusing a gNMI Set that the device would not save, and would lose at a reload")
 
-// CheckSet returns why [Handle.SetGNMI] would be refused. It changes nothing.
-func (h *Handle) CheckSet(ctx context.Context) error {
-	if err := h.survey(ctx); err != nil {
-		return err
-	}
-	running, err := h.running(ctx)
-	if err != nil {
-		return err
-	}
-	return h.foreseePersistence(drivers.Configs{Running: running, Proposed: running})
-}
-
 // checkPersistence refuses a Set unless the config that it leaves has the device save it.
 func (h *Handle) checkPersistence(configs drivers.Configs) error {
 	saver, ok := h.syntax.(drivers.AutoSaver)

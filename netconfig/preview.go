@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"goproxy/drivers"
 )
@@ -66,17 +65,6 @@ func (h *Handle) calmPreview(ctx context.Context, l load, withConfigs bool) (pre
 		return nil
 	})
 	return preview, err
-}
-
-func (h *Handle) needsGuard(l load, diff string) bool {
-	return diff != "" && l.guarded() && (l.Replace || !h.syntax.OnlyAdds(diff))
-}
-
-func (h *Handle) guard(l load, configs drivers.Configs) error {
-	if lost := h.syntax.Lockout(configs, h.inspector.Access()); lost != "" {
-		return &LockoutError{Lost: lost, noTimer: h.checkKind(l.Replace, time.Minute) != nil}
-	}
-	return nil
 }
 
 // failedLoad clears up after a load that failed, and returns the error to report.

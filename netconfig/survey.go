@@ -22,6 +22,9 @@ func (h *Handle) survey(ctx context.Context) error {
 	}
 	status, err := h.look(ctx)
 	if timer, running := timerOf(status); running {
+		if err == nil && h.writer != nil && h.timer.abandoned && !h.startedTimer {
+			return h.undoAbandoned(ctx, timer.Name)
+		}
 		h.note(fmt.Sprintf("%v: %v", ErrNotFinal, &SessionError{timer}))
 	}
 	return err

@@ -13,8 +13,15 @@ import (
 // new connection, which proves that the change has not cut us off.
 func (h *Handle) Confirm(ctx context.Context, commitID string) error {
 	timed, err := h.findTimed(ctx, commitID)
-	if err != nil || timed.State == drivers.Committed {
-		return err // or else confirmed before, and saved by the survey if that was cut short
+	if err != nil {
+		return err
+	}
+	return h.confirm(ctx, timed)
+}
+
+func (h *Handle) confirm(ctx context.Context, timed timedCommit) error {
+	if timed.State == drivers.Committed {
+		return nil // confirmed before, and saved by the survey if that was cut short
 	}
 	notes, err := h.readJournal()
 	if err != nil {

@@ -17,6 +17,9 @@ type Trial struct {
 	RevertAfter, Settle time.Duration
 	// Check is called after a fresh login, and returns what is wrong. Its context ends with the timer.
 	Check func(context.Context) error
+
+	// touches is set in place of Check if the lockout guard has asked for the timer.
+	touches string
 }
 
 // TrialError reports a change that was committed under a timer, and was not kept.
@@ -58,57 +61,77 @@ func (h *Handle) Try(ctx context.Context, draft *Draft, trial Trial) (Result, er
 	if trial.Settle < 0 || trial.RevertAfter <= trial.Settle {
 		return Result{}, errors.New("the timer of a trial must outlast its time to settle")
 	}
-	result, err := h.applyDraft(ctx, draft, Change{RevertAfter: trial.RevertAfter}, origin{Label: trial.Label, OnTrial: true})
+	return h.applyDraft(ctx, draft, Change{RevertAfter: trial.RevertAfter, verify: &trial}, origin{Label: trial.Label, OnTrial: true})
+}
+
+// conclude confirms or undoes a change that has been sent under a timer, with the given outcome.
+func (a *attempt) conclude(ctx context.Context, trial *Trial, result Result, err error) (Result, error) {
 	switch {
 	case errors.Is(err, errOutlasted):
-		return Result{Diff: result.Diff}, &TrialError{Cause: fmt.Errorf("the check 'login' failed: %w", errOutlasted), Undone: true}
+		return Result{Diff: result.Diff}, &TrialError{Cause: loginFailed(errOutlasted), Undone: true}
+	case errors.Is(err, ErrUnknown) && a.entered: // its advice is for a commit that a person would confirm
+		result, a.startedTimer = a.timed(result), true
+		err = loginFailed(fmt.Errorf("the commit got no reply, and the device could not be asked again: %w", cmp.Or(errors.Unwrap(a.lost), a.lost, err)))
 	case result.CommitID == "":
 		return result, err
 	case err == nil:
-		err = h.examine(ctx, trial, result.RevertAt)
-	case errors.Is(err, ErrUnknown): // its advice is for a commit that a person would confirm
-		err = fmt.Errorf("the check 'login' failed: the commit got no reply, and the device could not be asked again: %w", cmp.Or(errors.Unwrap(h.lost), h.lost))
-	}
-	if err == nil {
-		err = h.Confirm(ctx, result.CommitID)
+		var found timedCommit
+		if found, err = a.examine(ctx, trial, result); err != nil {
+			break
+		}
+		err = a.confirm(ctx, found)
 		// After the last two the change may be there for good, so no promise can be made that it goes.
 		if err == nil || errors.Is(err, ErrNotSaved) || errors.Is(err, ErrUnknown) {
 			return Result{Diff: result.Diff, Committed: !errors.Is(err, ErrUnknown)}, err
 		}
 	}
-	doubt := h.giveUp(ctx, result, draft.base)
+	doubt := a.giveUp(ctx, result, a.open.Before)
 	if doubt == nil {
-		h.forget(result.CommitID, draft.last)
+		a.forget()
 	}
 	return Result{Diff: result.Diff}, &TrialError{Cause: err, Undone: doubt == nil, Doubt: doubt, RevertAt: result.RevertAt}
 }
 
+func loginFailed(cause error) error { return fmt.Errorf("the check 'login' failed: %w", cause) }
+
 // forget takes a commit that has been undone out of the journal, so that the change
 // before it can be rolled back again. Its checkpoint is intact, since two names take turns.
-func (h *Handle) forget(commitID string, before entry) {
-	notes, err := h.readJournal()
-	if err != nil || notes.Open != nil || notes.Last == nil || !h.options.isOurs() {
-		return
-	}
-	if name, _ := parseSession(notes.Last.Session); name.id == commitID {
+func (a *attempt) forget() {
+	a.timer, a.startedTimer = nil, false
+	notes, err := a.readJournal()
+	if err == nil && notes.Open == nil && notes.Last != nil && notes.Last.Session == a.open.Session && a.options.isOurs() {
+		before := *cmp.Or(a.earlier.Last, &entry{})
 		before.Series = notes.Last.Series
-		h.writeJournal(journal{Last: &before})
+		a.writeJournal(journal{Last: &before})
 	}
 }
 
-func (h *Handle) examine(ctx context.Context, trial Trial, revertAt time.Time) error {
-	ctx, cancel := context.WithDeadlineCause(ctx, revertAt, errors.New("the timer ran out"))
+// examine waits, logs in afresh and makes the checks. It returns the commit to confirm.
+func (h *Handle) examine(ctx context.Context, trial *Trial, timed Result) (found timedCommit, fault error) {
+	ctx, cancel := context.WithDeadlineCause(ctx, timed.RevertAt, errors.New("the timer ran out"))
 	defer cancel()
 	if err := sleep(ctx, trial.Settle); err != nil {
-		return fmt.Errorf("stopped before the checks: %w", err)
+		return found, fmt.Errorf("stopped before the checks: %w", err)
 	}
-	if err := errors.Join(h.writer.Close(), h.Ping(ctx)); err != nil {
-		return fmt.Errorf("the check 'login' failed: %w", err)
+	h.options.Passwords.Rewind()
+	if trial.Check != nil {
+		if err := errors.Join(h.writer.Close(), h.Ping(ctx)); err != nil {
+			return found, loginFailed(err)
+		}
+		if err := trial.Check(ctx); err != nil {
+			return found, err
+		}
 	}
-	if err := trial.Check(ctx); err != nil {
-		return err
+	// Finding the commit takes a new login. Routing may need a while to converge, so one that gets no answer is tried again.
+	err := h.insist(ctx, func() error {
+		h.lostAt = time.Time{}
+		found, fault = h.findTimed(ctx, timed.CommitID)
+		return h.lost
+	})
+	if err != nil {
+		return found, loginFailed(h.lost)
 	}
-	return context.Cause(ctx) // a job that was stopped confirms nothing
+	return found, cmp.Or(fault, context.Cause(ctx)) // a job that was stopped confirms nothing
 }
 
 // giveUp undoes a commit that is under a timer, or else waits for the device to.
@@ -159,19 +182,30 @@ func (h *Handle) awaitConfig(ctx context.Context, want string, until time.Time) 
 // finalStatus returns the status of a device whose config is under no timer.
 func (h *Handle) finalStatus(ctx context.Context) (drivers.Status, error) {
 	status, err := h.status(ctx)
-	timer, running := timerOf(status)
-	if h.heard(ctx, err) != nil || !running {
-		return status, err
+	if timer, running := timerOf(status); h.heard(ctx, err) == nil && running {
+		err = fmt.Errorf("%w: %w", ErrNotFinal, &SessionError{timer})
 	}
-	// We hold the lock, so the job that began this trial is dead, and nobody will confirm it.
-	notes, _ := h.readJournal()
-	name, _ := parseSession(timer.Name)
-	if h.writer == nil || notes.Last == nil || !notes.Last.OnTrial || notes.Last.Session != timer.Name {
-		return status, fmt.Errorf("the running config is not final: %w", &SessionError{timer})
-	}
+	return status, err
+}
+
+// undoAbandoned reverts the commit of a job that died before it could confirm it.
+func (h *Handle) undoAbandoned(ctx context.Context, session string) error {
+	name, _ := parseSession(session)
 	if err := h.Revert(ctx, name.id); err != nil && !errors.Is(err, ErrNoCommit) {
-		return status, fmt.Errorf("an earlier change was cut short before its checks, and could not be undone: %w", err)
+		h.surveyed = false
+		return fmt.Errorf("an earlier change was cut short before its checks, and could not be undone: %w", err)
 	}
+	h.timer = nil
 	h.note("an earlier change was cut short before its checks, so it has been undone")
-	return h.clearance(ctx, "")
+	return nil
+}
+
+// checkNoneAbandoned comes before an exec command that writes, which might save such a commit.
+// It contacts the device only if the journal has one.
+func (h *Handle) checkNoneAbandoned(ctx context.Context) error {
+	notes, _, _ := h.journal.Read() // a fault in it is for a load to report
+	if notes.Open != nil && notes.Open.OnTrial || notes.Last.awaitsConfirmation() && notes.Last.OnTrial {
+		return h.survey(ctx)
+	}
+	return h.awaitLease(ctx)
 }

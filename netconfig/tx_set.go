@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"goproxy/drivers"
 )
@@ -35,17 +34,32 @@ func (h *Handle) findEstimator() (drivers.Estimator, error) {
 }
 
 // plan estimates a load, and guards it. It sends nothing that could change the device.
-func (h *Handle) plan(ctx context.Context, l load) (p plan, err error) {
+func (h *Handle) plan(ctx context.Context, l load) (plan, error) {
+	p, err := h.estimate(ctx, l)
+	if err == nil && h.mayBeRisky(l, p.Diff) {
+		err = h.guard(l, p.configs())
+	}
+	return p, err
+}
+
+func (h *Handle) estimate(ctx context.Context, l load) (p plan, err error) {
 	if p.estimator, err = h.findEstimator(); err != nil {
 		return plan{}, err
 	}
 	if p.running, err = h.running(ctx); err != nil {
 		return plan{}, err
 	}
-	if p.Estimate, err = p.estimator.Estimate(p.running, l.candidate(sessionName{})); err != nil || !l.guarded() {
-		return p, err
+	p.Estimate, err = p.estimator.Estimate(p.running, l.candidate(sessionName{}))
+	return p, err
+}
+
+// planChange is [Handle.plan] for a real run, in which the load may get a timer.
+func (a *attempt) planChange(ctx context.Context) (plan, error) {
+	p, err := a.estimate(ctx, a.load)
+	if err == nil && a.mayBeRisky(a.load, p.Diff) {
+		err = a.protect(p.configs())
 	}
-	return p, h.guard(l, p.configs())
+	return p, err
 }
 
 func (h *Handle) running(ctx context.Context) (string, error) {
@@ -56,24 +70,24 @@ func (h *Handle) running(ctx context.Context) (string, error) {
 	return config, err
 }
 
-// attemptSet takes a load through one Set. Only the device can say that a line
+// setText takes a load through one Set. Only the device can say that a line
 // changes nothing, so the Set is spared only if the config has each as written.
-func (h *Handle) attemptSet(ctx context.Context, l load) (Result, error) {
-	setter, ok := h.writer.(drivers.Setter)
+func (a *attempt) setText(ctx context.Context) (Result, error) {
+	setter, ok := a.writer.(drivers.Setter)
 	if !ok {
 		return Result{}, errors.New("this connection cannot change the config")
 	}
-	p, err := h.plan(ctx, l)
+	p, err := a.planChange(ctx)
 	if err != nil {
 		return p.result(), err
 	}
 	if p.Settled {
 		return Result{}, nil
 	}
-	s := set{Handle: h, plan: p, base: l.Base, origin: l.origin, lastSet: h.endsPersistence(l, p.configs())}
-	s.send = func(ctx context.Context) error { return setter.Set(ctx, p.Commands, l.Replace) }
+	s := set{attempt: a, plan: p, lastSet: a.endsPersistence(a.load, p.configs())}
+	s.request = func(ctx context.Context) error { return setter.Set(ctx, p.Commands, a.load.Replace) }
 	s.holds = func(_ context.Context, running string) (bool, error) {
-		left, err := s.estimator.Estimate(running, l.candidate(sessionName{}))
+		left, err := p.estimator.Estimate(running, a.load.candidate(sessionName{}))
 		return left.Diff == "", err
 	}
 	return s.run(ctx)
@@ -81,12 +95,9 @@ func (h *Handle) attemptSet(ctx context.Context, l load) (Result, error) {
 
 // set is a change that goes into the running config with one request.
 type set struct {
-	*Handle
-	plan      plan
-	base      string
-	origin    origin
-	estimator drivers.Estimator
-	send      func(context.Context) error
+	*attempt
+	plan    plan
+	request func(context.Context) error
 	// lastSet is set if the change turns persistence off on purpose.
 	lastSet bool
 	// holds reports whether the device, whose running config is given, has the change.
@@ -97,68 +108,32 @@ func (s *set) run(ctx context.Context) (Result, error) {
 	if err := s.checkPersistence(s.plan.configs()); err != nil && !s.lastSet {
 		return Result{}, err
 	}
-	earlier, open, err := s.enter(ctx)
-	if err != nil {
+	if err := s.checkAndStart(ctx); err != nil {
 		return Result{}, err
 	}
-	lingerCtx, done := lingering(ctx)
-	defer done()
-	s.willChange()
-	cause := s.send(lingerCtx)
-	if drivers.Rejected(cause) || errors.Is(cause, drivers.ErrNotSent) {
-		s.writeJournal(earlier)
-		return Result{}, s.heardLogin(cause)
+	s.open.Session, s.open.Began = setSession, s.session.id
+	if err := s.enterAndFence(); err != nil {
+		return Result{}, err
 	}
-	result, err := s.settle(context.WithoutCancel(ctx), cause) // from here on, the truth matters more than stopping
+	ctx, cause := s.send(ctx, s.request)
+	if drivers.Rejected(cause) || errors.Is(cause, drivers.ErrNotSent) {
+		return Result{}, s.withdraw(cause)
+	}
+	result, err := s.settle(ctx, cause)
 	switch {
 	case result.Committed:
-		if open.Plan != "" {
-			open.After, _ = s.inspector.Digest(ctx) // without it, a second run of the plan may be refused
+		if s.open.Plan != "" {
+			s.open.After, _ = s.inspector.Digest(ctx) // without it, a second run of the plan may be refused
 		}
 		s.journal.unsaved, s.saveFault, s.saved = err != nil, err, s.saved || err == nil
-		s.writeJournal(journal{Last: open})
+		s.writeJournal(journal{Last: s.open})
 		if s.lastSet && errors.Is(err, errStartupDiffers) {
 			result.Unsaved, s.unsavedOnPurpose, err = true, true, nil
 		}
 	case err == nil:
-		s.writeJournal(earlier)
+		s.writeJournal(s.earlier)
 	}
 	return result, err
-}
-
-// enter makes the last checks, and writes the Set into the journal before it is sent.
-func (s *set) enter(ctx context.Context) (earlier journal, open *entry, err error) {
-	if s.estimator, err = s.findEstimator(); err != nil {
-		return journal{}, nil, err
-	}
-	open = &entry{Session: setSession, Began: NewID(time.Now()), origin: s.origin}
-	if earlier, open.Before, err = s.lastLook(ctx, s.base); err != nil {
-		return journal{}, nil, err
-	}
-	if err := s.checkRecords(s.journal.Write(journal{Open: open, Last: earlier.Last})); err != nil {
-		return journal{}, nil, fmt.Errorf("nothing was changed, since the Set could not be recorded: %w", err)
-	}
-	if err := s.fence(); err != nil {
-		return journal{}, nil, err
-	}
-	return earlier, open, nil
-}
-
-// lastLook makes sure that nothing stands in the way of a change that has no
-// session, and returns the journal and the digest that the change starts from.
-func (h *Handle) lastLook(ctx context.Context, base string) (notes journal, digest string, err error) {
-	status, err := h.clearance(ctx, "")
-	if err != nil {
-		return journal{}, "", err
-	}
-	if digest, err = h.digestAt(ctx, status); err != nil {
-		return journal{}, "", err
-	}
-	if base != "" && base != digest {
-		return journal{}, "", fmt.Errorf("%w since this change was derived from it; nothing was changed", ErrMoved)
-	}
-	notes, err = h.readJournal()
-	return notes, digest, errors.Join(err, context.Cause(ctx))
 }
 
 // settle reads what a Set has done. lost is why it was not acknowledged, or nil.
@@ -179,7 +154,7 @@ func (s *set) settle(ctx context.Context, lost error) (result Result, err error)
 		err = fmt.Errorf("%w, as far as is known: the device accepted it, and then its config could not be read: %w", ErrNotSaved, err)
 		return Result{Diff: cmp.Or(s.plan.Diff, HiddenDiff("the running config could not be read")), Estimated: true, Committed: true}, err
 	}
-	result.Diff = s.estimator.Diff(s.plan.running, after)
+	result.Diff = s.plan.estimator.Diff(s.plan.running, after)
 	switch {
 	case result.Diff == "" && lost != nil: // its entry stays open, in case it arrives late
 		s.surveyed = false
@@ -208,7 +183,7 @@ func (s *set) checkSaved(ctx context.Context, running string) (fault error) {
 		return nil
 	}
 	if saver, ok := s.syntax.(drivers.AutoSaver); !ok || !saver.SavesSets(running) {
-		return fmt.Errorf("%w: %w; to have the device save after each Set, %s", ErrNotSaved, fault, s.estimator.HowToSave())
+		return fmt.Errorf("%w: %w; to have the device save after each Set, %s", ErrNotSaved, fault, s.plan.estimator.HowToSave())
 	}
 	return fmt.Errorf("%w: %w; the next run tries the save again", ErrNotSaved, fault)
 }

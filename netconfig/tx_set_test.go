@@ -47,7 +47,7 @@ func TestASetNeedsItsBaseAndAWriter(t *testing.T) {
 		t.Errorf("a change on a config that has moved: %v", err)
 	}
 	edits := []drivers.Edit{{Operation: drivers.UpdatePath, Path: "/system/config/hostname", Value: "other"}}
-	if _, err := handle.ReadOnly().SetGNMI(t.Context(), edits, nil); !errors.Is(err, netconfig.ErrReadOnly) {
+	if _, err := handle.ReadOnly().SetGNMI(t.Context(), netconfig.ModelledChange{Edits: edits}); !errors.Is(err, netconfig.ErrReadOnly) {
 		t.Errorf("a Set through a read-only handle: %v", err)
 	}
 	err = handle.ReadOnly().ReadGNMI(func(reader drivers.GNMIReader) error {

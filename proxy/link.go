@@ -47,6 +47,7 @@ func (d *Device) join(l login, records statedir.Store) (*link, error) {
 			return nil, fmt.Errorf("state_dir: %w", err)
 		}
 		flow := l.flow
+		flow.Passwords = l.Passwords
 		flow.ID, flow.Installation, flow.Key = d.id, d.rt.installationID(seed), seed
 		d.dropLink()
 		d.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow)}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -99,6 +100,9 @@ func (l *login) fill(rt *Runtime, cfg *config.Config) (err error) {
 		ConfigDir: cfg.Dir,
 		StateDir:  cfg.StateDir,
 	}
+	if err := l.readPasswords(); err != nil {
+		return fmt.Errorf("proxy:passwords %w", err)
+	}
 	name := firstText(l.source, "driver", "os")
 	if name == "" {
 		return errors.New("proxy:driver is missing; for Arista switches it is 'eos'")
@@ -118,11 +122,41 @@ func (l *login) fill(rt *Runtime, cfg *config.Config) (err error) {
 	}
 	l.flow = netconfig.Options{
 		StateDir: cfg.StateDir, LockDir: cmp.Or(cfg.LockDir, defaultLockDir),
-		Timeout: l.Timeout, IgnoreSessions: value.Equal(l.Options.Get("lock_disable"), true),
+		Timeout: l.Timeout, ConfirmWait: cfg.ConfirmWait, IgnoreSessions: value.Equal(l.Options.Get("lock_disable"), true),
 	}
 	if l.flow.QueueTimeout, err = readSeconds(l.Options, "lock_timeout", defaultLockTimeout); err != nil {
 		return fmt.Errorf("proxy:optional_args:%w", err)
 	}
+	return nil
+}
+
+// maxPasswords keeps a login that works from causing the three failures after which accounts are often locked.
+const maxPasswords = 3
+
+// readPasswords reads the list for a rotation. A single password beside it, which a salt-proxy on the same pillar needs, is tried last.
+func (l *login) readPasswords() error {
+	written := l.source.Get("passwords")
+	items, isList := value.Items(written)
+	if written != nil && (!isList || len(items) == 0) {
+		return errors.New("must be a list such as [NEW, OLD]")
+	}
+	var passwords []string
+	for i, item := range items {
+		password, isText := item.(string)
+		if !isText || password == "" {
+			return fmt.Errorf("must hold only text that is not empty, and item %d does not; put a password in quotes", i+1)
+		}
+		if !slices.Contains(passwords, password) {
+			passwords = append(passwords, password)
+		}
+	}
+	if passwords == nil || l.Password != "" && !slices.Contains(passwords, l.Password) {
+		passwords = append(passwords, l.Password)
+	}
+	if len(passwords) > maxPasswords {
+		return fmt.Errorf("may give at most %d passwords, together with passwd, since each wrong one counts towards locking the account", maxPasswords)
+	}
+	l.Password, l.Passwords = passwords[0], drivers.NewPasswords(passwords...)
 	return nil
 }
 

@@ -57,7 +57,7 @@ func (c *Call) addSettingSecrets() {
 }
 
 func (c *Call) addLoginSecrets(l login) {
-	passwords := []string{l.Password}
+	passwords := slices.Clone(l.Passwords.All())
 	for _, option := range l.driver.SecretOptions {
 		if text := firstText(l.Options, option); strings.HasSuffix(option, "_url") {
 			passwords = append(passwords, urlPasswords(text)...)

@@ -9,11 +9,12 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/gnmi"
+	"goproxy/drivers/internal/lockout"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/netconfig/conftree"
 )
 
-const defaultVRF = "default"
+const defaultVRF = lockout.DefaultVRF
 
 // OnlyAdds goes by the marks alone, which both diff formats share. An added line
 // takes something away if it shuts, negates a default or names a VRF, a port or
@@ -32,6 +33,42 @@ func (syntax) OnlyAdds(diff string) bool {
 	return true
 }
 
+// Harmless goes by each changed line alone, since the diff of older releases may not show its section.
+func (syntax) Harmless(diff string) bool {
+	for line := range strings.Lines(diff) {
+		line = strings.TrimLeft(line, " ")
+		if line == "" || line[0] != '+' && line[0] != '-' {
+			continue
+		}
+		w := conftree.Keywords(line[1:])
+		isSafe := len(w) == 0 || w.Like("!|description|name|hostname|ntp|logging|snmp-server|dns|clock|alias|lldp|sflow", "ip name-server|domain-name")
+		if !isSafe && (line[0] == '-' || !w.Like("vlan * $")) {
+			return false
+		}
+	}
+	return true
+}
+
+func (syntax) Risk(configs drivers.Configs, access drivers.Access, passwords []string) drivers.Risk {
+	return guardOf(configs.Running, access).Judge(parse(configs.Proposed), passwords)
+}
+
+func (syntax) EditRisk(running string, edits []drivers.Edit, access drivers.Access) (risk drivers.Risk) {
+	guard := guardOf(running, access)
+	for _, edit := range edits {
+		for _, path := range gnmi.Leaves(edit) {
+			guard.JudgePath(&risk, path)
+		}
+	}
+	return risk
+}
+
+func guardOf(running string, access drivers.Access) *lockout.Guard {
+	config, way := parse(running), serviceOf(access)
+	serves := func(vrf string) bool { return way.servesVRF(config, vrf) }
+	return lockout.New(config, access, managementAddresses(config, access.IP, way), serves)
+}
+
 // Lockout looks only for what the running config has and the proposed one lacks.
 func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 	before, after := parse(configs.Running), parse(configs.Proposed)
@@ -41,22 +78,22 @@ func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 	if name := way.lost(before, after, access); name != "" {
 		return name
 	}
-	present, remaining := addressesOf(before), addressesOf(after)
+	present, remaining := lockout.Addresses(before), lockout.Addresses(after)
 	for _, ours := range managementAddresses(before, access.IP, way) {
 		// It may have moved to another port or VRF, but a twin that was always there is no help.
-		i := slices.IndexFunc(remaining, func(other address) bool {
-			return other.ip == ours.ip && (other == ours || !slices.Contains(present, other))
+		i := slices.IndexFunc(remaining, func(other lockout.Address) bool {
+			return other.IP == ours.IP && (other == ours || !slices.Contains(present, other))
 		})
 		if i < 0 {
-			return fmt.Sprintf("the management address %s on %s", ours.ip, ours.port)
+			return fmt.Sprintf("the management address %s on %s", ours.IP, ours.Port)
 		}
-		vrf := remaining[i].vrf
-		if way.servesVRF(before, ours.vrf) && !way.servesVRF(after, vrf) {
+		vrf := remaining[i].VRF
+		if way.servesVRF(before, ours.VRF) && !way.servesVRF(after, vrf) {
 			return way.name + " in the VRF " + vrf
 		}
 		// The default VRF may well have other routes to us.
-		if ours.vrf != defaultVRF && hasRoutes(before, ours.vrf) && !hasRoutes(after, vrf) {
-			return "every route of the management VRF " + ours.vrf
+		if ours.VRF != defaultVRF && lockout.HasRoutes(before, ours.VRF) && !lockout.HasRoutes(after, vrf) {
+			return "every route of the management VRF " + ours.VRF
 		}
 	}
 	isLocal := func(o *conftree.Section) bool { return hasPassword(o, access.Username) }
@@ -130,55 +167,22 @@ func servesVRF(config *conftree.Section, vrf string) bool {
 	return api.Child("vrf "+vrf).Prints("no shutdown") || vrf == defaultVRF && api.Value("vrf ") == ""
 }
 
-// address is an address of an interface that is not shut. Its ip may be "dhcp".
-type address struct{ ip, port, vrf string }
-
-func (a address) isOutOfBand() bool { return strings.HasPrefix(a.port, "Management") }
-
-func addressesOf(config *conftree.Section) (addresses []address) {
-	for port, settings := range config.After("interface ") {
-		if settings.Prints("shutdown") {
-			continue
-		}
-		vrf := cmp.Or(settings.Value("vrf forwarding "), settings.Value("vrf "), defaultVRF)
-		for _, prefix := range []string{"ip address ", "ipv6 address "} {
-			for tail := range settings.After(prefix) {
-				ip, _, _ := strings.Cut(strings.TrimPrefix(tail, "virtual "), "/")
-				addresses = append(addresses, address{ip: ip, port: port, vrf: vrf})
-			}
-		}
-	}
-	return addresses
-}
+func isOutOfBand(a lockout.Address) bool { return strings.HasPrefix(a.Port, "Management") }
 
 // managementAddresses returns the address that we reach the switch by. Behind
 // NAT or DHCP that is not in the config, and those of its management ports stand in.
-func managementAddresses(config *conftree.Section, ip netip.Addr, way service) []address {
-	all := addressesOf(config)
+func managementAddresses(config *conftree.Section, ip netip.Addr, way service) []lockout.Address {
+	all := lockout.Addresses(config)
 	// Other VRFs may use the same address.
-	ours := slices.DeleteFunc(slices.Clone(all), func(a address) bool { return a.ip != ip.String() })
+	ours := slices.DeleteFunc(slices.Clone(all), func(a lockout.Address) bool { return a.IP != ip.String() })
 	if len(ours) > 0 {
-		served := slices.DeleteFunc(slices.Clone(ours), func(a address) bool { return !way.servesVRF(config, a.vrf) })
+		served := slices.DeleteFunc(slices.Clone(ours), func(a lockout.Address) bool { return !way.servesVRF(config, a.VRF) })
 		if len(served) == 0 {
 			return ours[:1]
 		}
-		return []address{served[max(slices.IndexFunc(served, address.isOutOfBand), 0)]}
+		return []lockout.Address{served[max(slices.IndexFunc(served, isOutOfBand), 0)]}
 	}
-	return slices.DeleteFunc(all, func(a address) bool { return !a.isOutOfBand() })
-}
-
-// hasRoutes reports whether a VRF has a static route or a routing protocol.
-func hasRoutes(config *conftree.Section, vrf string) bool {
-	for protocol, settings := range config.After("router ") {
-		if strings.HasSuffix(protocol, " vrf "+vrf) || strings.HasPrefix(protocol, "bgp ") && settings.Prints("vrf "+vrf) {
-			return true
-		}
-	}
-	in := " route vrf " + vrf + " "
-	if vrf == defaultVRF {
-		in = " route "
-	}
-	return config.Value("ip"+in) != "" || config.Value("ipv6"+in) != ""
+	return slices.DeleteFunc(all, func(a lockout.Address) bool { return !isOutOfBand(a) })
 }
 
 // hasPassword reports whether a local user can log in. An SSH key is not enough.

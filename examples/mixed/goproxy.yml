@@ -6,3 +6,5 @@ file_roots:
 pillar_roots:
   base:
     - pillar
+# Simulated switches act at once. Real ones need the default, 7.
+confirm_wait_seconds: 0.2

@@ -25,7 +25,7 @@ import (
 func loginKeys() [][]string {
 	return [][]string{
 		{"proxytype"}, {"driver", "os"}, {"host", "hostname", "fqdn", "ip"}, {"username", "user"},
-		{"passwd", "password", "pass"}, {"timeout"}, {"optional_args"},
+		{"passwd", "password", "pass"}, {"passwords"}, {"timeout"}, {"optional_args"},
 	}
 }
 

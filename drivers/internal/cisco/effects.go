@@ -132,6 +132,12 @@ func (e *effects) negate(section *conftree.Section, verb, line string) {
 			removeStarting(section, "switchport ")
 		}
 		section.Put("no "+line, "")
+	case e.nexus && w.Like("username * role * $"):
+		user := strings.Fields(line)[1]
+		if account := section.Find("username " + user + " password"); account != nil {
+			section.Put(strings.Replace(account.Line, " role "+w[3], "", 1), "")
+		}
+		section.Unset(line)
 	case w.Like("ip address $"):
 		removeStarting(section, "ip address ")
 		if !e.nexus && old != nil {

@@ -1,17 +1,34 @@
 package cisco
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/lockout"
 	"goproxy/netconfig/conftree"
 )
 
 // OnlyAdds trusts no diff: an estimate has both configs at hand anyway.
 func (Syntax) OnlyAdds(diff string) bool { return diff == "" }
+
+// Harmless trusts no diff, for the same reason.
+func (Syntax) Harmless(diff string) bool { return diff == "" }
+
+// Risk takes the default VRF for a way in if the config lacks the login's address.
+func (s Syntax) Risk(configs drivers.Configs, access drivers.Access, passwords []string) drivers.Risk {
+	before := s.parse(configs.Running).Top
+	ours := managementAddresses(lockout.Addresses(before), access.IP)
+	guard := lockout.New(before, access, ours, func(vrf string) bool { return vrf == lockout.DefaultVRF })
+	risk := guard.Judge(s.parse(configs.Proposed).Top, passwords)
+	if !s.nexus && before.Child("archive").Value("path ") == "" {
+		risk.NoTimer = errors.New("the revert timer of IOS needs 'archive' with a 'path' in the running config")
+	}
+	return risk
+}
 
 // Lockout looks only for what the running config has and the proposed one lacks.
 func (s Syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
@@ -30,14 +47,14 @@ func (s Syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 			return "NX-API over " + access.Transport
 		}
 	}
-	remaining := addressesOf(after)
-	for _, ours := range managementAddresses(addressesOf(before), access.IP) {
-		if !slices.ContainsFunc(remaining, func(a address) bool { return a.ip == ours.ip && a.vrf == ours.vrf }) {
-			return fmt.Sprintf("the management address %s on %s", ours.ip, ours.port)
+	remaining := lockout.Addresses(after)
+	for _, ours := range managementAddresses(lockout.Addresses(before), access.IP) {
+		if !slices.ContainsFunc(remaining, func(a lockout.Address) bool { return a.IP == ours.IP && a.VRF == ours.VRF }) {
+			return fmt.Sprintf("the management address %s on %s", ours.IP, ours.Port)
 		}
 		// The default VRF may well have other routes to us.
-		if ours.vrf != "" && lost(func(top *conftree.Section) bool { return hasRoutes(top, ours.vrf) }) {
-			return "every route of the management VRF " + ours.vrf
+		if ours.VRF != lockout.DefaultVRF && lost(func(top *conftree.Section) bool { return lockout.HasRoutes(top, ours.VRF) }) {
+			return "every route of the management VRF " + ours.VRF
 		}
 	}
 	isLocal := has("username " + access.Username + " ")
@@ -52,14 +69,7 @@ func (s Syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 
 // has returns a test for a line that starts so.
 func has(start string) func(*conftree.Section) bool {
-	return func(section *conftree.Section) bool {
-		for line := range section.All() {
-			if strings.HasPrefix(line.Line, start) {
-				return true
-			}
-		}
-		return false
-	}
+	return func(section *conftree.Section) bool { return section.Value(start) != "" || section.Prints(start) }
 }
 
 // lineOf returns the line for a setting, or "".
@@ -94,56 +104,20 @@ func (s Syntax) servesSSH(top *conftree.Section) bool {
 	return found
 }
 
-// address is one that a device answers on.
-type address struct{ ip, port, vrf string }
-
-func addressesOf(top *conftree.Section) (addresses []address) {
-	for port := range top.All() {
-		name, isInterface := strings.CutPrefix(port.Line, "interface ")
-		isDown := port.Has("shutdown")
-		if !isInterface || isDown {
-			continue
-		}
-		var vrf string
-		for line := range port.All() {
-			if n := conftree.Keywords(line.Line).Match("vrf member|forwarding", "ip vrf forwarding"); n > 0 {
-				vrf = conftree.SkipWords(line.Line, n)
-			}
-		}
-		for line := range port.All() {
-			if w := conftree.Keywords(line.Line); w.Like("ip|ipv6 address *") {
-				ip, _, _ := strings.Cut(w[2], "/")
-				if parsed, err := netip.ParseAddr(ip); err == nil {
-					ip = parsed.String()
-				}
-				addresses = append(addresses, address{ip, name, vrf})
-			}
-		}
-	}
-	return addresses
-}
-
 // managementAddresses returns those that we may come in by. Behind NAT or with
 // DHCP the config does not hold ours, so those meant for management stand in.
-func managementAddresses(all []address, ours netip.Addr) []address {
-	for _, fits := range []func(address) bool{
-		func(a address) bool { return a.ip == ours.String() },
-		func(a address) bool {
-			name := strings.ToLower(a.port + " " + a.vrf)
+func managementAddresses(all []lockout.Address, ours netip.Addr) []lockout.Address {
+	for _, fits := range []func(lockout.Address) bool{
+		func(a lockout.Address) bool { return a.IP == ours.String() },
+		func(a lockout.Address) bool {
+			name := strings.ToLower(a.Port + " " + a.VRF)
 			return strings.Contains(name, "mgmt") || strings.Contains(name, "management")
 		},
-		func(a address) bool { return a.ip == "dhcp" || len(all) == 1 },
+		func(a lockout.Address) bool { return a.IP == "dhcp" || len(all) == 1 },
 	} {
-		if found := slices.DeleteFunc(slices.Clone(all), func(a address) bool { return !fits(a) }); len(found) > 0 {
+		if found := slices.DeleteFunc(slices.Clone(all), func(a lockout.Address) bool { return !fits(a) }); len(found) > 0 {
 			return found
 		}
 	}
 	return nil
-}
-
-func hasRoutes(top *conftree.Section, vrf string) bool {
-	if context := top.Find("vrf context " + vrf); context != nil {
-		return has("ip route ")(context) || has("ipv6 route ")(context)
-	}
-	return has("ip route vrf "+vrf+" ")(top) || has("ipv6 route vrf "+vrf+" ")(top)
 }

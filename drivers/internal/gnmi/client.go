@@ -28,6 +28,9 @@ import (
 
 var errGarbled = errors.New("the reply is not a valid gNMI answer to the request")
 
+// errPassword is a login that the device itself has refused, and not a jump host or TLS.
+var errPassword = fmt.Errorf("%w", drivers.ErrLogin)
+
 // Client is the session to one device. It is safe for concurrent use.
 type Client struct {
 	settings
@@ -101,14 +104,17 @@ type rpc func(context.Context, pb.GNMIClient, grpc.CallOption) error
 func (c *Client) call(ctx context.Context, subject string, extra time.Duration, do rpc) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout+extra, c.silence())
 	defer cancel()
-	if c.username != "" {
-		ctx = metadata.AppendToOutgoingContext(ctx, "username", c.username, "password", c.password)
-	}
-	stale, err := c.try(ctx, subject, do)
-	if stale && ctx.Err() == nil {
-		_, err = c.try(ctx, subject, do)
-	}
-	return err
+	return c.passwords.Try(func(password string) (refused bool, err error) {
+		ctx := ctx
+		if c.username != "" {
+			ctx = metadata.AppendToOutgoingContext(ctx, "username", c.username, "password", password)
+		}
+		stale, err := c.try(ctx, subject, do)
+		if stale && ctx.Err() == nil {
+			_, err = c.try(ctx, subject, do)
+		}
+		return errors.Is(err, errPassword), err
+	})
 }
 
 // try reports stale if it was given a kept session that took none of the call.
@@ -133,7 +139,7 @@ func (c *Client) try(ctx context.Context, subject string, do rpc) (stale bool, e
 	}
 	switch failure.Code() {
 	case codes.Unauthenticated:
-		return false, drivers.NotSent(fmt.Errorf("%s: %w for the user '%s'; check the username and password", c.address, drivers.ErrLogin, c.username))
+		return false, drivers.NotSent(fmt.Errorf("%s: %w for the user '%s'; check the username and password", c.address, errPassword, c.username))
 	case codes.InvalidArgument, codes.NotFound, codes.AlreadyExists, codes.PermissionDenied,
 		codes.FailedPrecondition, codes.Aborted, codes.OutOfRange, codes.Unimplemented:
 		return false, &drivers.Rejection{Command: drivers.Command{Text: subject}, Reason: failure.Message()}

@@ -28,11 +28,12 @@ func Options() []string { return []string{Transport, "plaintext"} }
 
 // settings are a login, checked.
 type settings struct {
-	host, address      string
-	username, password string
-	timeout            time.Duration
-	tls                *tlsclient.Policy // nil in plaintext
-	route              *route.Route
+	host, address string
+	username      string
+	passwords     *drivers.Passwords
+	timeout       time.Duration
+	tls           *tlsclient.Policy // nil in plaintext
+	route         *route.Route
 }
 
 func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
@@ -40,13 +41,13 @@ func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
 	if err != nil {
 		return settings{}, err
 	}
-	if strings.ContainsFunc(login.Username+login.Password, func(r rune) bool { return r < ' ' || r > '~' }) {
+	if strings.ContainsFunc(login.Username+strings.Join(login.PasswordsToTry().All(), ""), func(r rune) bool { return r < ' ' || r > '~' }) {
 		return settings{}, errors.New("gNMI can send only a username and a password of printable ASCII")
 	}
 	opts := options.Of(login)
 	s := settings{
 		host: host, address: net.JoinHostPort(host, strconv.Itoa(opts.Port("port", DefaultPort))),
-		username: login.Username, password: login.Password, timeout: login.Timeout,
+		username: login.Username, passwords: login.PasswordsToTry(), timeout: login.Timeout,
 		route: route.Read(opts, jumps),
 	}
 	if !opts.Bool("plaintext", false) {

@@ -55,13 +55,14 @@ type Client struct {
 	// Timeout bounds each request.
 	Timeout time.Duration
 
-	service            Service
-	endpoint           url.URL
-	username, password string
-	tls                *tlsclient.Policy // nil over HTTP
-	route              *route.Route
-	transport          *http.Transport
-	peer               atomic.Pointer[netip.Addr] // of the last direct connection
+	service   Service
+	endpoint  url.URL
+	username  string
+	passwords *drivers.Passwords
+	tls       *tlsclient.Policy // nil over HTTP
+	route     *route.Route
+	transport *http.Transport
+	peer      atomic.Pointer[netip.Addr] // of the last direct connection
 }
 
 // New checks a login and returns a client that dials on first use.
@@ -74,7 +75,7 @@ func New(login drivers.Login, jumps *route.Pool, service Service) (*Client, erro
 		return nil, errors.New("username: HTTP cannot send a name that has a colon")
 	}
 	opts := options.Of(login)
-	c := &Client{Timeout: login.Timeout, service: service, username: login.Username, password: login.Password, route: route.Read(opts, jumps)}
+	c := &Client{Timeout: login.Timeout, service: service, username: login.Username, passwords: login.PasswordsToTry(), route: route.Read(opts, jumps)}
 	scheme, port := "https", 443
 	switch service.Transport {
 	case "https":

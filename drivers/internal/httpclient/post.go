@@ -68,10 +68,17 @@ func (c *Client) silence() error { return fmt.Errorf("no answer within %s", c.Ti
 func (c *Client) Post(ctx context.Context, body []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, c.silence())
 	defer cancel()
-	response, stale, err := c.send(ctx, body)
-	if stale && ctx.Err() == nil {
-		response, _, err = c.send(ctx, body)
-	}
+	var response *http.Response
+	err := c.passwords.Try(func(password string) (refused bool, err error) {
+		if response != nil {
+			_ = response.Body.Close() // of a refusal, for which the device ran nothing
+		}
+		var stale bool
+		if response, stale, err = c.send(ctx, body, password); stale && ctx.Err() == nil {
+			response, _, err = c.send(ctx, body, password)
+		}
+		return err == nil && refusesLogin(response.StatusCode), err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +100,7 @@ func (c *Client) Post(ctx context.Context, body []byte) ([]byte, error) {
 }
 
 // send reports stale if it was given a kept connection that took none of the request.
-func (c *Client) send(ctx context.Context, body []byte) (response *http.Response, stale bool, err error) {
+func (c *Client) send(ctx context.Context, body []byte, password string) (response *http.Response, stale bool, err error) {
 	var (
 		conn   *countingConn
 		before int64
@@ -109,7 +116,7 @@ func (c *Client) send(ctx context.Context, body []byte) (response *http.Response
 	request.GetBody = nil // without it net/http cannot resend, whatever its rules become
 	request.Header.Set("Content-Type", c.service.ContentType)
 	if c.username != "" {
-		request.SetBasicAuth(c.username, c.password)
+		request.SetBasicAuth(c.username, password)
 	}
 	// Not through an http.Client, which would follow a redirect with the password.
 	response, err = c.transport.RoundTrip(request)
@@ -133,10 +140,14 @@ func (c *Client) unreachable(cause error) error {
 	return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.Address(), cause))
 }
 
+func refusesLogin(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
+}
+
 func (c *Client) statusError(status int) error {
 	err := fmt.Errorf("%s answered HTTP %d %s", c.Address(), status, http.StatusText(status))
 	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	case refusesLogin(status):
 		err = fmt.Errorf("%s: %w for the user '%s'; check the username and password", c.Address(), drivers.ErrLogin, c.username)
 	case status == http.StatusRequestEntityTooLarge:
 		err = fmt.Errorf("%w; the config is more than it takes in one request", err)

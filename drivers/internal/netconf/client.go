@@ -43,9 +43,10 @@ func SecretOptions() []string { return append(sshclient.SecretOptions(""), route
 
 // Client keeps a session with one device. It is safe for concurrent use.
 type Client struct {
-	target  sshclient.Target
-	route   *route.Route
-	timeout time.Duration
+	target    sshclient.Target
+	passwords *drivers.Passwords
+	route     *route.Route
+	timeout   time.Duration
 
 	turn    chan struct{}              // full while the session is in use
 	kept    atomic.Pointer[Session]    // nil meanwhile
@@ -65,7 +66,10 @@ func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
 	}
 	opts := options.Of(login)
 	account := sshclient.Account{Address: net.JoinHostPort(host, strconv.Itoa(opts.Port("port", 22))), User: login.Username, Password: login.Password}
-	c := &Client{target: sshclient.Read(opts, "", account), route: route.Read(opts, jumps), timeout: login.Timeout, turn: make(chan struct{}, 1)}
+	c := &Client{
+		target: sshclient.Read(opts, "", account), passwords: login.PasswordsToTry(), route: route.Read(opts, jumps),
+		timeout: login.Timeout, turn: make(chan struct{}, 1),
+	}
 	return c, opts.Err()
 }
 
@@ -130,18 +134,22 @@ func (c *Client) take(ctx context.Context) (*Session, error) {
 	if s := c.kept.Swap(nil); s != nil && s.wake(ctx, min(c.timeout/2, maxWakeUp)) {
 		return s, nil
 	}
-	conn, err := c.route.Dial(ctx, c.target.Address)
+	var subsystem stream
+	err := c.passwords.Try(func(password string) (refused bool, _ error) {
+		conn, err := c.route.Dial(ctx, c.target.Address)
+		if err != nil {
+			return false, err
+		}
+		if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
+			c.peer.Store(new(plain(peer.AddrPort())))
+		}
+		subsystem, err = c.target.With(password).OpenSubsystem(ctx, conn, Transport)
+		return errors.Is(err, drivers.ErrLogin), err
+	})
 	if err != nil {
 		return nil, err
 	}
-	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
-		c.peer.Store(new(plain(peer.AddrPort())))
-	}
-	stream, err := c.target.OpenSubsystem(ctx, conn, Transport)
-	if err != nil {
-		return nil, err
-	}
-	return open(ctx, stream, c.target.Address, c.timeout)
+	return open(ctx, subsystem, c.target.Address, c.timeout)
 }
 
 func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {

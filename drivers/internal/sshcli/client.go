@@ -9,7 +9,9 @@ package sshcli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"sync"
@@ -145,14 +147,18 @@ func (c *Client) keep(sh *shell) {
 }
 
 func (c *Client) open(ctx context.Context) (*shell, error) {
-	conn, err := c.route.Dial(ctx, c.target.Address)
-	if err != nil {
-		return nil, err
-	}
-	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
-		c.peer.Store(new(peer.AddrPort().Addr().WithZone("").Unmap()))
-	}
-	stream, err := c.target.OpenShell(ctx, conn, c.dialect.width)
+	var stream io.ReadWriteCloser
+	err := c.passwords.Try(func(password string) (refused bool, _ error) {
+		conn, err := c.route.Dial(ctx, c.target.Address)
+		if err != nil {
+			return false, err
+		}
+		if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
+			c.peer.Store(new(peer.AddrPort().Addr().WithZone("").Unmap()))
+		}
+		stream, err = c.target.With(password).OpenShell(ctx, conn, c.dialect.width)
+		return errors.Is(err, drivers.ErrLogin), err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -30,10 +30,11 @@ func SecretOptions() []string {
 
 // settings are a login, checked.
 type settings struct {
-	target  sshclient.Target
-	route   *route.Route
-	enable  enable
-	timeout time.Duration
+	target    sshclient.Target
+	passwords *drivers.Passwords
+	route     *route.Route
+	enable    enable
+	timeout   time.Duration
 }
 
 // enable says how to become privileged.
@@ -53,9 +54,10 @@ func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
 	opts := options.Of(login)
 	address := net.JoinHostPort(host, strconv.Itoa(opts.Port("port", 22)))
 	s := settings{
-		target:  sshclient.Read(opts, "", sshclient.Account{Address: address, User: login.Username, Password: login.Password}),
-		route:   route.Read(opts, jumps),
-		timeout: login.Timeout,
+		target:    sshclient.Read(opts, "", sshclient.Account{Address: address, User: login.Username, Password: login.Password}),
+		route:     route.Read(opts, jumps),
+		timeout:   login.Timeout,
+		passwords: login.PasswordsToTry(),
 		// Over SSH, NAPALM takes the password under netmiko's name.
 		enable: enable{skip: opts.Bool("force_no_enable", false), password: opts.Text("enable_password", opts.Text("secret", ""))},
 	}

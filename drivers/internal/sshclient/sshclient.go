@@ -64,6 +64,12 @@ func Read(opts *options.Reader, prefix string, account Account) Target {
 	}
 }
 
+// With returns the target with another password.
+func (t Target) With(password string) Target {
+	t.Password = password
+	return t
+}
+
 // Connect logs in over conn, or closes it. The context covers only the login.
 func (t Target) Connect(ctx context.Context, conn net.Conn) (*ssh.Client, error) {
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })

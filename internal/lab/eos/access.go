@@ -87,7 +87,7 @@ func (s *Switch) admits(user, password string) bool {
 			return true
 		}
 	}
-	return false
+	return s.CountLogin(false)
 }
 
 // secretOf returns a user's hash, "nopassword", or "" if there is no such user.

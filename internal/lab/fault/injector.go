@@ -7,6 +7,7 @@ import "sync"
 type Injector struct {
 	mu       sync.Mutex
 	requests int
+	refused  int
 	decide   func(Request) Fault
 }
 
@@ -35,4 +36,21 @@ func (in *Injector) Receive(commands ...string) Fault {
 		return Fault{}
 	}
 	return decide(request)
+}
+
+// CountLogin records whether a password was admitted, and returns that.
+func (in *Injector) CountLogin(admitted bool) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if !admitted {
+		in.refused++
+	}
+	return admitted
+}
+
+// FailedLogins returns how many wrong passwords have been sent.
+func (in *Injector) FailedLogins() int {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.refused
 }

@@ -53,7 +53,7 @@ func (s *Switch) sshConfig(hostKey ssh.Signer) *ssh.ServerConfig {
 		return login(client, func(authentication *config.Node) bool {
 			stored := authentication.Find("encrypted-password").Value()
 			fromFactory := stored != "" && stored == credentials(s.factory, client.User()).Find("encrypted-password").Value()
-			return fromFactory && string(password) == s.options.Password || config.HashOf(string(password), stored)
+			return s.CountLogin(fromFactory && string(password) == s.options.Password || config.HashOf(string(password), stored))
 		})
 	}
 	server := &ssh.ServerConfig{

@@ -25,7 +25,7 @@ const (
 
 // Module returns the gnmi module.
 func Module() proxy.Module {
-	edits := value.Params{value.Optional("update", nil), value.Optional("replace", nil), value.Optional("delete", nil)}
+	edits := value.Params{value.Optional("update", nil), value.Optional("replace", nil), value.Optional("delete", nil), value.Optional("allow_lockout", false)}
 	return proxy.Module{
 		Name: "gnmi",
 		Functions: []proxy.Function{{

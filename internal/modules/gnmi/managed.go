@@ -35,16 +35,16 @@ func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.R
 	case len(due) == 0:
 		return state.Result{Outcome: state.Succeeded, Comment: "Already configured."}, nil
 	case call.DryRun():
-		return foresee(ctx, call, changes(call, due, old, expected))
+		return foresee(ctx, call, changeOf(due, st.Bound), changes(call, due, old, expected))
 	}
-	return enforce(ctx, call, due, old, expected)
+	return enforce(ctx, call, changeOf(due, st.Bound), old, expected)
 }
 
 // foresee is the end of a dry run that has found some changes.
-func foresee(ctx context.Context, call *proxy.Call, changes *value.Dict) (state.Result, error) {
+func foresee(ctx context.Context, call *proxy.Call, change netconfig.ModelledChange, changes *value.Dict) (state.Result, error) {
 	device, err := call.Handle()
 	if err == nil {
-		err = device.CheckSet(ctx)
+		err = device.CheckSet(ctx, change)
 	}
 	if err != nil {
 		return state.Result{}, err
@@ -54,8 +54,9 @@ func foresee(ctx context.Context, call *proxy.Call, changes *value.Dict) (state.
 }
 
 // enforce sets the edits, and reports what the device has afterwards.
-func enforce(ctx context.Context, call *proxy.Call, edits []drivers.Edit, old, expected map[string]any) (state.Result, error) {
-	sent, sendErr := send(ctx, call, edits)
+func enforce(ctx context.Context, call *proxy.Call, change netconfig.ModelledChange, old, expected map[string]any) (state.Result, error) {
+	edits := change.Edits
+	sent, sendErr := send(ctx, call, change)
 	if sendErr != nil && !sent.Committed {
 		return state.Result{}, sendErr
 	}

@@ -19,7 +19,7 @@ func set(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := send(ctx, call, edits)
+	result, err := send(ctx, call, changeOf(edits, args))
 	if err != nil {
 		return nil, err
 	}
@@ -60,15 +60,20 @@ func editsOf(call *proxy.Call, args value.Bound) (edits []drivers.Edit, _ error)
 	return nil, errors.New("there is nothing to set: give update, replace or delete")
 }
 
-func send(ctx context.Context, call *proxy.Call, edits []drivers.Edit) (netconfig.Result, error) {
+func changeOf(edits []drivers.Edit, args value.Bound) netconfig.ModelledChange {
+	holds := func(ctx context.Context, service drivers.GNMIReader) (bool, error) {
+		found, err := valuesAt(ctx, service, edits)
+		return err == nil && len(unmet(edits, found)) == 0, err
+	}
+	return netconfig.ModelledChange{Edits: edits, AllowLockout: value.Equal(args.Get("allow_lockout"), true), Holds: holds}
+}
+
+func send(ctx context.Context, call *proxy.Call, change netconfig.ModelledChange) (netconfig.Result, error) {
 	device, err := call.Handle()
 	if err != nil {
 		return netconfig.Result{}, err
 	}
-	result, err := device.SetGNMI(ctx, edits, func(ctx context.Context, service drivers.GNMIReader) (bool, error) {
-		found, err := valuesAt(ctx, service, edits)
-		return err == nil && len(unmet(edits, found)) == 0, err
-	})
+	result, err := device.SetGNMI(ctx, change)
 	if call.AddSecretsIn(result.Diff); result.Committed {
 		call.ReportDiff(result.Diff)
 	}

@@ -63,6 +63,9 @@ type Config struct {
 
 	Test, FailHard, StateAutoOrder bool
 
+	// ConfirmWait is how long a change that may cut goproxy off runs before a new login confirms it.
+	ConfirmWait time.Duration
+
 	PillarMerge               data.Merging
 	PillarIncludesOverrideSLS bool
 	PillarRaiseOnMissing      bool

@@ -18,7 +18,7 @@ func Digest(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]by
 func shapesJobs(key string) bool {
 	switch key {
 	case "api", "webhooks", "schedule", "schedule_returner", "cluster", "max_connecting", "max_jobs",
-		"devices", "state_dir", "root_dir", "lock_dir", "keep_jobs", "keep_jobs_seconds", "tree_quiet_seconds", "include", "default_include":
+		"devices", "state_dir", "root_dir", "lock_dir", "keep_jobs", "keep_jobs_seconds", "tree_quiet_seconds", "confirm_wait_seconds", "include", "default_include":
 		return false
 	}
 	return !configuresMinion(key) && !concernsProcess(key) || key == "master" || key == "master_tops_first" || key == "pass_to_ext_pillars"

@@ -51,7 +51,7 @@ func masterProvides(key string) bool {
 // word of a file that may have had such a key for its templates.
 func ownKey(key string) (isOwn, countsInMaster bool) {
 	switch key {
-	case "local_dirs", DoWithoutKey, "tree_quiet_seconds":
+	case "local_dirs", DoWithoutKey, "tree_quiet_seconds", "confirm_wait_seconds":
 		return true, true
 	case "devices", "state_dir", "lock_dir", "max_connecting", "max_jobs", "master_connections", "api", "cluster", "webhooks":
 		return true, false
@@ -99,7 +99,7 @@ func (r *reader) decode(doc document) (*Config, error) {
 		DecryptPillar:             d.decryptPillar(),
 	}
 	c.KeepJobs = d.duration("keep_jobs_seconds", time.Second, d.duration("keep_jobs", time.Hour, 30*24*time.Hour))
-	c.ignore, c.quiet = d.fileIgnore(), d.quiet()
+	c.ignore, c.quiet, c.ConfirmWait = d.fileIgnore(), d.quiet(), d.confirmWait()
 	c.pillarInOpts, c.deepGrains = d.pillarInOpts(), d.flag("grains_deep_merge", false)
 	c.roster, c.rosterRequired = r.roster(d)
 	c.MaxConnecting, c.MaxJobs = d.count("max_connecting", 64), d.count("max_jobs", 1000)
@@ -211,4 +211,14 @@ func (d *decoder) jinja(key string) templates.Options {
 	}
 	options.AllowUndefined = d.flag("allow_undefined", false)
 	return options
+}
+
+func (d *decoder) confirmWait() time.Duration {
+	// The default outlasts the few seconds that a switch takes to restart a service or to program an ACL.
+	const key, fallback, longest = "confirm_wait_seconds", 7 * time.Second, 10 * time.Minute
+	wait := d.duration(key, time.Second, fallback)
+	if wait > longest {
+		d.failf([]any{key}, "%s must be at most %.0f, since a job holds its device for that long", key, longest.Seconds())
+	}
+	return wait
 }

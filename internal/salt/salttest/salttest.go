@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -26,15 +27,17 @@ func Chdir(t *testing.T, files Files) string {
 	return dir
 }
 
-// NoWait is the line of configuration with which a tree that has just been written is read at once.
-const NoWait = "tree_quiet_seconds: 0\n"
+// NoWait is the configuration with which a tree that has just been written is read, and a risky change confirmed, at once.
+const NoWait = "tree_quiet_seconds: 0\nconfirm_wait_seconds: 0\n"
 
 // Getenv returns an environment that has the effect of [NoWait], and in which every other variable is home.
 func Getenv(t *testing.T, home string) func(string) string {
-	const variable = "GOPROXY_OPT_TREE_QUIET_SECONDS"
-	t.Setenv(variable, "0")
+	variables := []string{"GOPROXY_OPT_TREE_QUIET_SECONDS", "GOPROXY_OPT_CONFIRM_WAIT_SECONDS"}
+	for _, name := range variables {
+		t.Setenv(name, "0")
+	}
 	return func(name string) string {
-		if name == variable {
+		if slices.Contains(variables, name) {
 			return "0"
 		}
 		return home

@@ -58,7 +58,7 @@ func Await(ctx context.Context, unmet func() error) error {
 // Command returns a command in a process group of its own, which gets SIGTERM when ctx ends.
 func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = append(os.Environ(), "PYTHONUTF8=1", "PYTHONFAULTHANDLER=1", "TZ=UTC")
+	cmd.Env = append(os.Environ(), "PYTHONUTF8=1", "PYTHONFAULTHANDLER=1", "TZ=UTC", "GOPROXY_OPT_CONFIRM_WAIT_SECONDS=0")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = stopTimeout

@@ -26,6 +26,9 @@ import (
 // QuietVariable sets how long a tree must lie unchanged before it is read.
 const QuietVariable = "GOPROXY_OPT_TREE_QUIET_SECONDS"
 
+// ConfirmWaitVariable sets how long a risky change runs before it is confirmed.
+const ConfirmWaitVariable = "GOPROXY_OPT_CONFIRM_WAIT_SECONDS"
+
 // Main runs a package's tests, with the test binary on the PATH as goproxy and as each of more commands.
 func Main(m *testing.M, more map[string]func()) {
 	// A race build otherwise lingers for a second as it exits.
@@ -34,6 +37,7 @@ func Main(m *testing.M, more map[string]func()) {
 	if os.Getenv(QuietVariable) == "" {
 		os.Setenv(QuietVariable, "0")
 	}
+	os.Setenv(ConfirmWaitVariable, cmp.Or(os.Getenv(ConfirmWaitVariable), "0"))
 	commands := map[string]func(){"goproxy": func() { program.Main("devel") }}
 	maps.Copy(commands, more)
 	testscript.Main(m, commands)

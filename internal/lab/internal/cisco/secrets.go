@@ -38,6 +38,6 @@ func (s *Switch) Admits(user, password string) bool {
 				return true
 			}
 		}
-		return false
+		return s.CountLogin(false)
 	})
 }

@@ -1,0 +1,177 @@
+package platform
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"goproxy/internal/lab/fault"
+	"goproxy/test/internal/rig"
+)
+
+const newPassword = "N3wPassw0rd"
+
+// risky has texts that touch goproxy's way in, in one platform's language.
+type risky struct {
+	// filter binds the ACL GUARD to the management port, and password gives admin the newPassword.
+	filter, password string
+}
+
+func riskyOn(p platform) risky {
+	return map[string]risky{
+		"eos": {
+			"ip access-list GUARD\n 10 deny ip any any\ninterface Management1\n ip access-group GUARD in\n",
+			"username admin privilege 15 role network-admin secret " + newPassword + "\n",
+		},
+		"nxos": {
+			"ip access-list GUARD\n 10 deny ip any any\ninterface mgmt0\n ip access-group GUARD in\n",
+			"username admin password 0 " + newPassword + " role network-admin\n",
+		},
+		"ios": {
+			"ip access-list standard GUARD\n deny any\nline vty 0 4\n access-class GUARD in\n",
+			"username admin privilege 15 secret 0 " + newPassword + "\n",
+		},
+		"junos": {
+			"set firewall filter GUARD term all then discard\nset interfaces me0 unit 0 family inet filter input GUARD\n",
+			"set system login user admin authentication plain-text-password-value " + newPassword + "\n",
+		},
+	}[strings.TrimSuffix(p.driver, "_ssh")]
+}
+
+func (b *bench) failedLogins() int { return b.sw.(interface{ FailedLogins() int }).FailedLogins() }
+
+// loadTimed is load, as a replace where only that has a timer.
+func (b *bench) loadTimed(text string) []string {
+	if b.timesMerges {
+		return b.load(text)
+	}
+	return b.load(b.old+text, "replace=True")
+}
+
+// interrupt starts a call, and sends it a signal once something holds.
+func (b *bench) interrupt(signal syscall.Signal, when func() bool, words []string) string {
+	var said bytes.Buffer
+	command := b.Command(words...)
+	command.Stdout, command.Stderr = &said, &said
+	rig.Must(b.T, command.Start())
+	rig.WaitFor(b.T, when, func() any { return b.running() })
+	rig.Must(b.T, command.Process.Signal(signal))
+	if command.Wait() == nil {
+		b.T.Errorf("%q has passed: %s", words, &said)
+	}
+	return said.String()
+}
+
+func onEachPlatform(t *testing.T, test func(*bench, risky)) {
+	t.Parallel()
+	for _, p := range platforms(t) {
+		t.Run(p.driver, func(t *testing.T) {
+			t.Parallel()
+			test(newBench(t, p), riskyOn(p))
+		})
+	}
+}
+
+func TestARiskyChangeThatKeepsTheLoginIsAnOrdinaryCommit(t *testing.T) {
+	onEachPlatform(t, func(b *bench, texts risky) {
+		r := b.succeed(b.loadTimed(texts.filter)...)
+		if r.CommitID != "" || r.Comment != "" || !strings.Contains(r.Said, "confirmed over a new login") || !strings.Contains(b.running(), "GUARD") {
+			b.T.Error(r.Said)
+		}
+		b.checkHolds(b.running())
+		b.succeed("net.rollback")
+		b.checkHolds(b.old)
+		if r := b.succeed(b.load(texts.filter, "allow_lockout=True")...); strings.Contains(r.Said, "timer") {
+			b.T.Error(r.Said)
+		}
+	})
+}
+
+func TestAChangeThatCutsGoproxyOffIsNotKept(t *testing.T) {
+	onEachPlatform(t, func(b *bench, texts risky) {
+		if !b.timesMerges {
+			b.refuse("may cut goproxy off, since it touches interface mgmt0.*allow_lockout", b.load(texts.filter, "test=True")...)
+			b.refuse("may cut goproxy off", b.load(texts.filter)...)
+			b.checkHolds(b.old)
+		}
+		dropped := make(chan struct{}, 1)
+		b.sw.Inject(func(fault.Request) fault.Fault {
+			if strings.Count(b.sw.Running(), "GUARD") < 2 {
+				return fault.Fault{}
+			}
+			select {
+			case dropped <- struct{}{}:
+			default:
+			}
+			return fault.Fault{Kind: fault.Drop}
+		})
+		b.loginWith("admin", 2)
+		said := b.interrupt(syscall.SIGTERM, func() bool { return len(dropped) > 0 }, b.loadTimed(texts.filter))
+		if !regexp.MustCompile("the change touches .* commit timer of 2m0s.*not confirmed.*allow_lockout").MatchString(said) {
+			b.T.Error(said)
+		}
+		b.ahead.Add(int64(3 * time.Minute))
+		b.loginWith("admin", rig.LongTimeout)
+		b.checkHolds(b.old)
+		b.succeed(b.load(fmt.Sprintf(b.vlan, 7))...)
+		if strings.Contains(b.startup(), "GUARD") {
+			b.T.Error("a later job has saved the change")
+		}
+	})
+}
+
+func TestAnUnknownPasswordIsTriedOnceAndNotKept(t *testing.T) {
+	onEachPlatform(t, func(b *bench, texts risky) {
+		if !b.timesMerges {
+			b.refuse("touches the user admin", b.load(texts.password)...)
+			return
+		}
+		said := b.interrupt(syscall.SIGTERM, func() bool { return b.failedLogins() > 0 }, b.load(texts.password))
+		if b.ahead.Add(int64(3 * time.Minute)); !strings.Contains(said, "touches the user admin") || b.failedLogins() != 1 {
+			b.T.Errorf("%d failed logins: %s", b.failedLogins(), said)
+		}
+		b.checkHolds(b.old)
+	})
+}
+
+func TestTheNextJobUndoesWhatAKilledOneLeftUnconfirmed(t *testing.T) {
+	onEachPlatform(t, func(b *bench, texts risky) {
+		for _, next := range [][]string{{"net.load_config", "text=" + fmt.Sprintf(b.vlan, 7)}, {"net.cli", b.write}} {
+			b.old = b.running() // the simulated Junos refuses its exec command, after the undoing
+			command := b.Command(b.loadTimed(texts.filter)...)
+			command.Env = append(command.Environ(), rig.ConfirmWaitVariable+"=20")
+			rig.Must(b.T, command.Start())
+			rig.WaitFor(b.T, func() bool { return strings.Count(b.sw.Running(), "GUARD") >= 2 }, func() any { return b.running() })
+			rig.Must(b.T, command.Process.Kill())
+			_ = command.Wait()
+			if r := b.Call(next...); r.Code != 0 && next[1] != "clear arp" || strings.Contains(b.running()+b.startup(), "GUARD") {
+				b.T.Errorf("%q has kept the change: %s", next, r.Said)
+			}
+			b.checkHolds(b.running())
+		}
+	})
+}
+
+func TestRotatingThePassword(t *testing.T) {
+	onEachPlatform(t, func(b *bench, texts risky) {
+		b.Write("pillar/proxy.sls", fmt.Sprintf("proxy: {driver: %s, host: 127.0.0.1, username: admin, passwords: [%s, admin, Th1rdOne], optional_args: {%s}}\n",
+			b.driver, newPassword, b.optionalArgs))
+		r := b.succeed(b.load(texts.password)...)
+		// The new one fails at the start. Without a timer nothing has the login start over, so the old one fails once too.
+		if want := map[bool]int{true: 1, false: 2}[b.timesMerges]; b.failedLogins() > want || strings.Contains(r.Said, newPassword) {
+			b.T.Errorf("%d failed logins: %s", b.failedLogins(), r.Said)
+		}
+		b.checkHolds(b.running())
+		before := b.failedLogins()
+		if r := b.succeed(b.load(strings.Replace(b.merge, "café", "Th1rdOne", 1), "test=True")...); strings.Contains(r.Said, "Th1rdOne") {
+			b.T.Error(r.Said)
+		}
+		if b.succeed("test.ping"); b.failedLogins() != before || b.running() == b.old {
+			b.T.Errorf("%d failed logins after the change", b.failedLogins()-before)
+		}
+	})
+}
