@@ -44,22 +44,35 @@ func (l *deviceLock) acquire(ctx context.Context) (release func(), err error) {
 		return nil, context.Cause(ctx)
 	}
 
+	unlock, err := l.lockFiles(ctx)
+	if err != nil {
+		<-l.turn
+		return nil, err
+	}
+	return func() { unlock(); <-l.turn }, nil
+}
+
+// LockGroup locks a group of devices against all jobs on this host, until unlock is called or the process dies.
+func LockGroup(ctx context.Context, name string, options Options) (unlock func(), err error) {
+	return newDeviceLock("group "+name, options).lockFiles(ctx)
+}
+
+func (l *deviceLock) lockFiles(ctx context.Context) (unlock func(), err error) {
 	var files []*flock.Flock
-	releaseAll := func() {
+	unlock = func() {
 		for _, file := range files {
 			_ = file.Close() // the lock goes with the descriptor
 		}
-		<-l.turn
 	}
 	for _, dir := range l.dirs() {
 		file, err := lockFairly(ctx, filepath.Join(dir, l.name))
 		if err != nil {
-			releaseAll()
+			unlock()
 			return nil, err
 		}
 		files = append(files, file)
 	}
-	return releaseAll, nil
+	return unlock, nil
 }
 
 // dirs returns the folders to lock in. The installation's own is what entitles

@@ -16,6 +16,8 @@ type Cluster interface {
 	// Lease returns this instance's lease on a device: the same one for as long as
 	// it lasts. If there is none, it returns one that never holds, and can only read.
 	Lease(device string) netconfig.Lease
+	// LockGroup locks a group of devices against all instances, until unlock is called or this instance is lost.
+	LockGroup(ctx context.Context, name string) (unlock func(), err error)
 	// Queues returns where the instances keep the work that they have accepted. A command gets nil.
 	Queues() queue.Store
 }

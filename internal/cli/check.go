@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/check"
+	"goproxy/internal/daemon"
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
@@ -35,7 +36,8 @@ func (a *app) checkCommand() *cobra.Command {
 				return err
 			}
 			defer rt.Close()
-			hasJoined := rt.Snapshot().Config().HasMaster() && len(runningOn(rt)) > 0
+			cfg := rt.Snapshot().Config()
+			hasJoined := cfg.HasMaster() && len(daemon.RunningOn(cfg.Dir, cfg.StateDir)) > 0
 			report, err := check.Run(command.Context(), rt, check.Options{Target: a.spec.Target, States: states, DaemonHasJoined: hasJoined})
 			if err != nil {
 				return err

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -84,7 +83,6 @@ type app struct {
 	test        bool
 	summaryOnly bool
 	progress    progress
-	warnOnce    sync.Once // of a daemon that differs
 }
 
 func (a *app) root() *cobra.Command {

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/plan"
-	"goproxy/internal/serve/cluster"
 	"goproxy/value"
 )
 
@@ -21,9 +21,6 @@ func (a *app) devicesCommand() *cobra.Command {
 			"  goproxy devices --target 'G@version:4.30* and not spine*'",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if target.IsEmpty() {
-				target.Expr = "*"
-			}
 			return a.listDevices(command.Context(), target)
 		},
 	}
@@ -32,43 +29,19 @@ func (a *app) devicesCommand() *cobra.Command {
 }
 
 func (a *app) listDevices(ctx context.Context, target job.Target) error {
-	devices, undecided, err := a.describe(ctx, target)
+	e, err := a.openExecutor(ctx, false)
 	if err != nil {
 		return err
 	}
-	if err := a.printDevices(devices); err != nil {
+	defer e.Close()
+	listing, err := e.Describe(ctx, target.OrAll())
+	if err == nil {
+		err = a.printDevices(listing.Devices)
+	}
+	if err != nil {
 		return err
 	}
-	for _, device := range undecided {
-		devices = append(devices, fleet.Description{ID: device.ID, Err: device.Err})
-	}
-	return a.warnOfFaults(devices)
-}
-
-func (a *app) describe(ctx context.Context, target job.Target) ([]fleet.Description, []fleet.Undecided, error) {
-	if server, err := a.server(); err != nil {
-		return nil, nil, err
-	} else if server != nil {
-		return server.Describe(ctx, target)
-	}
-	rt, err := a.openRuntime(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer rt.Close()
-	if cluster.IsConfigured(rt.Snapshot().Config()) { // the grains are kept there
-		client, err := dialCluster(ctx, rt)
-		if err != nil {
-			return nil, nil, err
-		}
-		defer client.Close()
-	}
-	selection, err := fleet.Select(ctx, rt, target)
-	if err != nil {
-		return nil, nil, err
-	}
-	devices := fleet.Describe(ctx, rt, selection.IDs)
-	return devices, selection.Undecided, context.Cause(ctx)
+	return a.warnOfFaults(slices.Concat(listing.Devices, listing.Undecided))
 }
 
 func (a *app) printDevices(devices []fleet.Description) error {
@@ -78,8 +51,8 @@ func (a *app) printDevices(devices []fleet.Description) error {
 		fields := value.NewDict(
 			"driver", noneIfEmpty(d.Driver), "address", noneIfEmpty(d.Address), "model", noneIfEmpty(d.Model), "version", noneIfEmpty(d.Version),
 		)
-		if d.Err != nil {
-			fields.Set("error", d.Err.Error())
+		if d.Error != "" {
+			fields.Set("error", d.Error)
 		}
 		data.Set(d.ID, fields)
 	}
@@ -93,8 +66,8 @@ func (a *app) printDevices(devices []fleet.Description) error {
 func (a *app) warnOfFaults(devices []fleet.Description) error {
 	faults := plan.Groups[plan.Finding]{}
 	for _, d := range devices {
-		if d.Err != nil {
-			faults.Add(plan.Failed, d.ID, d.Err.Error())
+		if d.Error != "" {
+			faults.Add(plan.Failed, d.ID, d.Error)
 		}
 	}
 	for _, fault := range faults.Of(plan.Failed) {

@@ -30,7 +30,12 @@ func (e *commandExecutor) Start(ctx context.Context, spec job.Spec) (*job.Job, e
 	if spec.Mode == proxy.Real && (e.test || fromEnv && spec.Args.Keywords.Get("test") == nil) {
 		spec.Mode = proxy.DryRun
 	}
-	running, release, err := e.startJob(ctx, spec)
+	opened, err := e.openExecutor(ctx, spec.Mode == proxy.Offline)
+	if err != nil {
+		return nil, err
+	}
+	e.release = func() { _ = opened.Close() }
+	running, err := opened.Start(ctx, spec)
 	if errors.Is(err, job.ErrOutcomeUnknown) {
 		e.warn("goproxy: %v", err)
 		return nil, errReported
@@ -42,7 +47,7 @@ func (e *commandExecutor) Start(ctx context.Context, spec job.Spec) (*job.Job, e
 			e.warn("goproxy: stopping, once the changes under way have finished; interrupt again to quit now")
 		}
 	})
-	e.release = func() { stopWatching(); release() }
+	e.release = func() { stopWatching(); _ = opened.Close() }
 	if e.expect(len(running.Devices)); e.devices > 1 && e.wantsProgress() {
 		e.progress.start(e.Stderr, e.devices)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/source"
@@ -49,7 +50,7 @@ func (a *app) probe(ctx context.Context, ready bool) error {
 	if err != nil {
 		return err
 	}
-	running := runningIn(dir, stateDir)
+	running := daemon.RunningOn(dir, stateDir)
 	if len(running) == 0 {
 		return fmt.Errorf("no daemon runs on %s with its state in %s", dir, stateDir)
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"goproxy/internal/job"
+	"goproxy/internal/executor"
 	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/source"
@@ -55,7 +55,7 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 	}
 	rt, err := proxy.NewRuntime(table, a.Drivers, snapshot)
 	if err == nil {
-		rt.FindDaemonsBy(func(id string) bool { return hasDaemon(rt.Snapshot().Config(), id) })
+		rt.FindDaemonsBy(func(id string) bool { return executor.HasDaemon(rt.Snapshot().Config(), id) })
 	}
 	return rt, err
 }
@@ -72,10 +72,17 @@ func (a *app) table(ctx context.Context) (*proxy.Table, error) {
 	return rt.Table(), rt.Close()
 }
 
-// historyOf names the job history of a runtime's configuration. The caller must close it.
-func historyOf(rt *proxy.Runtime) *job.Store {
-	cfg := rt.Snapshot().Config()
-	return job.NewStore(cfg.StateDir, cfg.KeepJobs)
+// openExecutor returns what runs the command's job. An offline one never uses a server. The caller must close it.
+func (a *app) openExecutor(ctx context.Context, offline bool) (_ executor.Executor, err error) {
+	options := executor.Options{
+		Modules: a.Modules, OpenRuntime: a.openRuntime, FromMaster: a.fromMaster, Offline: offline, User: a.user(), Getenv: a.Getenv, Warn: a.warn,
+	}
+	if !offline {
+		if options.Server, err = a.server(); err != nil {
+			return nil, err
+		}
+	}
+	return executor.Open(ctx, options)
 }
 
 // user returns who runs this command, for the history.

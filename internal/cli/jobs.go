@@ -12,22 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"goproxy/internal/executor"
 	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
-	"goproxy/internal/serve/cluster"
 	"goproxy/internal/source"
 	"goproxy/value"
 )
 
-// jobHistory is where the jobs command reads: the state folder, or a server.
-type jobHistory interface {
-	Jobs(context.Context, job.Filter) ([]job.Record, error)
-	Runs(context.Context, job.Filter) ([]job.DeviceResult, error)
-	Close() error
-}
-
 // openHistory reads only the configuration, so that a broken tree does not hide what it did.
-func (a *app) openHistory(ctx context.Context) (jobHistory, error) {
+func (a *app) openHistory(ctx context.Context) (job.Reader, error) {
 	if server, err := a.server(); err != nil || server != nil {
 		return server, err
 	}
@@ -39,10 +32,7 @@ func (a *app) openHistory(ctx context.Context) (jobHistory, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cluster.IsConfigured(cfg) {
-		return cluster.Dial(ctx, cfg)
-	}
-	return job.NewStore(cfg.StateDir, cfg.KeepJobs), nil
+	return executor.OpenHistory(ctx, cfg)
 }
 
 func (a *app) jobsCommand() *cobra.Command {
@@ -129,7 +119,7 @@ func parseMoment(text string, now time.Time) (first, last time.Time, err error) 
 	return first, last, errors.New("it must be an age such as 90m, 2h or 7d, a date such as 2026-03-14, or a time such as '2026-03-14 09:30'")
 }
 
-func (a *app) listJobs(ctx context.Context, history jobHistory, filter job.Filter) error {
+func (a *app) listJobs(ctx context.Context, history job.Reader, filter job.Filter) error {
 	if a.summaryOnly {
 		return errors.New("--summary needs a job's id")
 	}
@@ -188,7 +178,7 @@ func jobsData(found []job.Record) *value.List {
 }
 
 // runsOf returns at least one run of a job, sorted by device.
-func runsOf(ctx context.Context, history jobHistory, filter job.Filter) ([]job.DeviceResult, error) {
+func runsOf(ctx context.Context, history job.Reader, filter job.Filter) ([]job.DeviceResult, error) {
 	runs, err := history.Runs(ctx, filter)
 	if err != nil {
 		return nil, err
@@ -204,7 +194,7 @@ func runsOf(ctx context.Context, history jobHistory, filter job.Filter) ([]job.D
 }
 
 // showJob prints a job's stored runs. That the job failed is no failure of this command.
-func (a *app) showJob(ctx context.Context, history jobHistory, filter job.Filter) error {
+func (a *app) showJob(ctx context.Context, history job.Reader, filter job.Filter) error {
 	runs, err := runsOf(ctx, history, filter)
 	if err != nil {
 		return err

@@ -89,14 +89,20 @@ func (a *app) runProxy(ctx context.Context, target job.Target) error {
 	if minion.AwaitControls(ctx, rt, controls); ctx.Err() != nil {
 		return nil
 	}
+	cfg := rt.Snapshot().Config()
 	options := daemon.Options{
-		Runtime: rt, History: historyOf(rt), Target: target, Getenv: a.Getenv,
+		Runtime: rt, History: job.NewStore(cfg.StateDir, cfg.KeepJobs), Target: target, Getenv: a.Getenv,
 		Observe: func(event daemon.Event) { event.Log(ctx, slog.Default()) },
 	}
-	instance, err := joinCluster(ctx, rt, target)
-	if err != nil {
-		return err
-	} else if instance != nil {
+	var instance *cluster.Instance
+	if cluster.IsConfigured(cfg) {
+		if !target.IsEmpty() {
+			return errors.New("an instance of a cluster takes its share of the whole fleet; to tie devices to some instances, use cluster:sites")
+		}
+		if instance, err = cluster.Join(ctx, cfg); err != nil {
+			return err
+		}
+		rt.Share(instance)
 		options.History, options.Cluster = instance, instance
 	}
 	defer options.History.Close()

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,20 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/salt/master"
-	"goproxy/internal/serve/api"
-	"goproxy/internal/serve/cluster"
 	"goproxy/proxy"
 	"goproxy/value"
 )
-
-// noAnswer is the state of a device whose holder does not say how it stands.
-const noAnswer proxy.HealthState = "unknown"
-
-// statusPatience is how long the local holders have to answer, all together.
-const statusPatience = 15 * time.Second
 
 func (a *app) statusCommand() *cobra.Command {
 	var target job.Target
@@ -36,7 +25,12 @@ func (a *app) statusCommand() *cobra.Command {
 		Long:  "Show each device's state, last error, last run and drift, and any commit timer or unsaved change. The exit code is 1 if a held device is not up, or has not joined its Salt master.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			all, err := a.status(command.Context(), target)
+			e, err := a.openExecutor(command.Context(), false)
+			if err != nil {
+				return err
+			}
+			defer e.Close()
+			all, err := e.Status(command.Context(), target)
 			if errors.Is(err, daemon.ErrJournal) {
 				a.warn("goproxy: warning: %v", err)
 			} else if err != nil {
@@ -60,96 +54,6 @@ func (a *app) statusCommand() *cobra.Command {
 
 func isUnwell(d daemon.Status) bool {
 	return d.State != proxy.Up && d.State != daemon.NotHeld || d.Master != nil && d.Master.State != master.Joined
-}
-
-func (a *app) status(ctx context.Context, target job.Target) (all api.Statuses, err error) {
-	if server, err := a.server(); err != nil {
-		return all, err
-	} else if server != nil {
-		return server.Status(ctx, target)
-	}
-	rt, err := a.openRuntime(ctx)
-	if err != nil {
-		return all, err
-	}
-	defer rt.Close()
-	if cluster.IsConfigured(rt.Snapshot().Config()) {
-		return clusterStatus(ctx, rt, target)
-	}
-	running := runningOn(rt)
-	held := holdersOf(running)
-	ids, err := statusIDs(ctx, rt, target, held)
-	if err != nil {
-		return all, err
-	}
-	a.noteOutdated(ctx, rt, running, ids)
-	history := historyOf(rt)
-	defer history.Close()
-	latest, err := history.Latest(ctx)
-	if err != nil {
-		all.Warning = "the job history cannot be read: " + err.Error()
-	}
-	told, failures := held.ask(ctx, ids)
-	for _, id := range ids {
-		status, found := told[id]
-		if !found {
-			status = daemon.StatusOf(id, latest[id])
-		}
-		if err := failures[held[id]]; err != nil {
-			status.State, status.Error, status.LastError = noAnswer, err.Error(), err.Error()
-		}
-		all.Devices = append(all.Devices, status)
-	}
-	return all, daemon.AddUnfinished(all.Devices, rt.Records(""))
-}
-
-// statusIDs returns the devices that who names: by default the fleet, and whatever else is held.
-func statusIDs(ctx context.Context, rt *proxy.Runtime, target job.Target, held holders) ([]string, error) {
-	if target.IsEmpty() {
-		target.Expr = "*"
-	}
-	selection, err := fleet.SelectAmong(ctx, rt, target, func() ([]string, error) {
-		ids, err := rt.Inventory(ctx)
-		others := maps.Clone(held)
-		for _, id := range ids {
-			delete(others, id)
-		}
-		if len(held) > 0 && !errors.Is(err, context.Canceled) {
-			err = nil // the holders still tell what is wrong with their devices
-		}
-		return append(ids, slices.Sorted(maps.Keys(others))...), err
-	})
-	return selection.All(), err
-}
-
-// ask has each holder of some devices tell how its own stand.
-func (h holders) ask(ctx context.Context, ids []string) (map[string]daemon.Status, map[*api.Client]error) {
-	ctx, cancel := context.WithTimeout(ctx, statusPatience)
-	defer cancel()
-	type answer struct {
-		from *api.Client
-		api.Statuses
-		err error
-	}
-	answers, failures := make(chan answer), map[*api.Client]error{}
-	for _, id := range ids {
-		if _, asked := failures[h[id]]; !asked && h[id] != nil {
-			failures[h[id]] = nil
-			go func() {
-				statuses, err := h[id].Status(ctx, job.Target{})
-				answers <- answer{h[id], statuses, err}
-			}()
-		}
-	}
-	told := map[string]daemon.Status{}
-	for range len(failures) {
-		answer := <-answers
-		failures[answer.from] = answer.err
-		for _, status := range answer.Devices {
-			told[status.ID] = status
-		}
-	}
-	return told, failures
 }
 
 func (a *app) printStatus(all []daemon.Status) error {

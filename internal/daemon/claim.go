@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -50,12 +51,15 @@ func Running(stateDir string) ([]Daemon, error) {
 	return holders, nil
 }
 
-// RunsOn reports whether the holder reads this configuration folder. Any other
-// would run a job on the wrong tree.
-func (h Daemon) RunsOn(configDir string) bool {
-	its, itsErr := os.Stat(h.ConfigDir)
+// RunningOn returns those of the daemons on a state folder that read a configuration folder.
+// Any other would run a job on the wrong tree.
+func RunningOn(configDir, stateDir string) []Daemon {
+	all, _ := Running(stateDir) // one that cannot be found is done without
 	ours, ourErr := os.Stat(configDir)
-	return itsErr == nil && ourErr == nil && os.SameFile(its, ours)
+	return slices.DeleteFunc(all, func(d Daemon) bool {
+		its, err := os.Stat(d.ConfigDir)
+		return err != nil || ourErr != nil || !os.SameFile(its, ours)
+	})
 }
 
 // claim is one process's hold on some devices. It counts for as long as the

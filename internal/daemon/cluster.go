@@ -10,20 +10,14 @@ import (
 	"goproxy/netconfig"
 )
 
-// Dispatcher reaches the instances of a cluster.
-type Dispatcher interface {
-	// Dispatch has a device's owner make its run of a recorded job, and waits for it.
-	Dispatch(ctx context.Context, spec job.Spec, jid, device string) job.DeviceResult
-	// Cancel ends a job on every instance, and reports whether it had not ended.
-	Cancel(jid string) bool
-	// Status returns how some devices stand, as their owners tell.
-	Status(ctx context.Context, ids []string) ([]Status, error)
-}
-
 // Cluster is the other instances, as a [Service] that is one of them sees them.
 // It tells the service which devices to hold, with [Service.Hold].
 type Cluster interface {
-	Dispatcher
+	job.Dispatcher
+	// Cancel ends a job on every instance, and reports whether it had not ended.
+	Cancel(jid string) bool
+	// Status returns the status of some devices, as their owners give it.
+	Status(ctx context.Context, ids []string) ([]Status, error)
 	ClusterStatus() ClusterStatus
 	// Ownership reports false unless runs may start on a device here and now.
 	Ownership(device string) (Ownership, bool)
@@ -44,13 +38,6 @@ type ClusterStatus struct {
 	Leased bool
 	// Unowned counts the devices that it waits for, or that no instance can take.
 	Unowned int
-}
-
-// Dispatching returns a [fleet.Runner.Around] that leaves each run to the device's owner.
-func Dispatching(cluster Dispatcher) func(context.Context, job.Spec, string, string, func() job.DeviceResult) job.DeviceResult {
-	return func(ctx context.Context, spec job.Spec, jid, device string, _ func() job.DeviceResult) job.DeviceResult {
-		return cluster.Dispatch(ctx, spec, jid, device)
-	}
 }
 
 // Cluster returns the service's cluster, or nil.
@@ -106,15 +93,21 @@ func (s *Service) FleetStatus(ctx context.Context) ([]Status, error) {
 	return s.options.Cluster.Status(ctx, s.Fleet())
 }
 
-// RunPart is [fleet.Runner.RunPart], in the device's turn.
-func (s *Service) RunPart(ctx context.Context, spec job.Spec, device string) job.DeviceResult {
+// RunPart runs a part that the cluster has dispatched to this instance. Its result
+// is still queued if the device has turned out to be another instance's.
+func (s *Service) RunPart(ctx context.Context, part job.Spec) (result job.DeviceResult) {
 	if !s.begin() {
 		return job.DeviceResult{Outcome: job.Queued}
 	}
 	defer s.work.Done()
-	run := (&fleet.Runner{Runtime: s.Runtime(), History: s.History(), Around: s.around, Functions: s.functions}).RunPart(ctx, spec, device)
-	if run.Outcome.Ended() {
-		s.events.tell(runEvent(run))
+	defer func() { s.announceResult(result) }()
+	var running *job.Job
+	snapshot, err := s.snapshotFor(ctx, part)
+	if err == nil {
+		running, err = s.runner(snapshot).Start(ctx, part, fleet.Selection{IDs: part.IDs})
 	}
-	return run
+	if err != nil {
+		return job.Finish(ctx, s.History(), part.NotStarted(job.Failed, err))
+	}
+	return <-running.Results
 }

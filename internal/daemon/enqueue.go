@@ -9,53 +9,24 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/queue"
-	saltwire "goproxy/internal/salt/wire"
-	"goproxy/proxy"
 )
 
 const storedKind, storedVersion = "webhook-jobs", 1
 
-// storedJob is an order that has been accepted, and has runs left to make. Its arguments may be secret.
+// storedJob is a job that has been accepted, and has runs left to make.
 type storedJob struct {
+	job.Encoded
 	JID string `json:"jid"`
 	// Key is the same for a repeat of the request, if that can be told.
-	Key      string `json:"key,omitempty"`
-	User     string `json:"user"`
-	Function string `json:"function"`
-	// Args is the arguments and the keywords, as msgpack, which keeps their types.
-	Args   []byte `json:"args"`
-	DryRun bool   `json:"test,omitempty"`
-
-	Parallel      int           `json:"parallel,omitempty"`
-	Batch         string        `json:"batch,omitempty"`
-	MaxFailures   int           `json:"max_failures,omitempty"`
-	Canary        int           `json:"canary,omitempty"`
-	Pause         time.Duration `json:"pause,omitempty"`
-	NeverTogether []string      `json:"never_together,omitempty"`
-
+	Key string `json:"key,omitempty"`
 	// Devices may have runs left. The history tells which of those have started.
 	Devices    []string `json:"devices"`
 	IsRetrying bool     `json:"retrying,omitempty"`
 }
 
-func storedJobOf(spec job.Spec, key string, devices []string) (storedJob, error) {
-	args, err := saltwire.PackArgs(spec.Args)
-	return storedJob{
-		Key: key, User: spec.User, Function: spec.Function, Args: args, DryRun: spec.Mode != proxy.Real, Devices: devices,
-		Parallel: spec.Parallel, Batch: spec.Batch.String(), MaxFailures: spec.MaxFailures,
-		Canary: spec.Canary, Pause: spec.Pause, NeverTogether: spec.NeverTogether,
-	}, err
-}
-
-func (j storedJob) order() job.Spec {
-	batch, _ := job.ParseBatch(j.Batch) // it was written from one
-	spec := job.Spec{
-		Stored: true, PartOf: j.JID, User: j.User, Function: j.Function, Args: saltwire.UnpackArgs(j.Args),
-		Strategy: job.Strategy{Parallel: j.Parallel, Batch: batch, MaxFailures: j.MaxFailures, Canary: j.Canary, Pause: j.Pause, NeverTogether: j.NeverTogether},
-	}
-	if j.DryRun {
-		spec.Mode = proxy.DryRun
-	}
+func (j storedJob) spec() job.Spec {
+	spec := j.Decode()
+	spec.Stored, spec.PartOf = true, j.JID
 	return spec
 }
 
@@ -76,7 +47,7 @@ type Receipt struct {
 // After an error nothing runs.
 func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose func() (fleet.Selection, error)) (Receipt, error) {
 	if !s.begin() {
-		return Receipt{}, ErrStopping
+		return Receipt{}, job.ErrStopping
 	}
 	defer s.work.Done()
 	defer s.repeats.lock(key)()
@@ -90,16 +61,16 @@ func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose
 	}
 	selection, err := choose()
 	if err == nil {
-		selection, err = s.runner().Prepare(ctx, spec, selection)
+		selection, err = s.runner(nil).Prepare(ctx, spec, selection)
 	}
 	if err != nil {
 		return Receipt{}, err
 	}
-	queued, err := storedJobOf(spec, key, selection.IDs)
+	encoded, err := spec.Encode()
 	if err != nil {
 		return Receipt{}, err
 	}
-	w, err := s.store(ctx, queued, selection.All())
+	w, err := s.store(ctx, storedJob{Encoded: encoded, Key: key, Devices: selection.IDs}, selection.All())
 	if errors.Is(err, ErrQueueFull) {
 		return Receipt{}, err
 	} else if err != nil {
@@ -120,10 +91,6 @@ func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose
 	return receipt, nil
 }
 
-func (s *Service) runner() *fleet.Runner {
-	return &fleet.Runner{Runtime: s.Runtime(), History: s.History()}
-}
-
 // store gives a job its place in line and its id, and puts it in the queue and then in the history.
 func (s *Service) store(ctx context.Context, queued storedJob, devices []string) (*worker, error) {
 	if err := s.learnBacklog(); err != nil {
@@ -136,7 +103,7 @@ func (s *Service) store(ctx context.Context, queued storedJob, devices []string)
 	for err = job.ErrTaken; errors.Is(err, job.ErrTaken); { // by another process, in the same microsecond
 		w.job.JID = s.Runtime().NewID()
 		if err = s.stored.Entry(w.entry.ref).Write(w.job); err == nil {
-			err = s.History().Accept(ctx, s.runner().Entry(w.job.order()), devices)
+			err = s.History().Accept(ctx, w.job.spec().Record(s.Runtime().Snapshot()), devices)
 		}
 	}
 	if err != nil {

@@ -45,11 +45,10 @@ const (
 	Trouble       EventKind = "trouble"        // something that no job reports
 )
 
-// runEvent leaves out the run's error, which whoever asked for it may have had unmasked.
-func runEvent(run job.DeviceResult) Event {
-	return Event{
-		Kind: RunEnded, JID: run.JID, Function: run.Function, User: run.User,
-		Device: run.Device, Outcome: run.Outcome, Seconds: run.Duration.Seconds(),
+// announceResult leaves out the result's error, which may be unmasked.
+func (s *Service) announceResult(r job.DeviceResult) {
+	if r.Outcome.Ended() {
+		s.events.tell(Event{Kind: RunEnded, JID: r.JID, Function: r.Function, User: r.User, Device: r.Device, Outcome: r.Outcome, Seconds: r.Duration.Seconds()})
 	}
 }
 

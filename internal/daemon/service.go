@@ -40,6 +40,7 @@ type Service struct {
 	claim     *claim
 	functions string // the digest of the Starlark files, as they were at start-up
 	events    observers
+	pins      sync.Map // of snapshots, by job id
 
 	saltProxies saltProxyWatch
 
@@ -141,11 +142,7 @@ func (s *Service) Ready() bool {
 
 // wanted returns the devices to hold under a runtime's snapshot.
 func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, error) {
-	target := s.options.Target
-	if target.IsEmpty() {
-		target.Expr = "*"
-	}
-	selection, err := fleet.Select(ctx, rt, target)
+	selection, err := fleet.Select(ctx, rt, s.options.Target.OrAll())
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +162,7 @@ func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, erro
 // everything is as it was. Accept, which may be nil, can refuse the new snapshot.
 func (s *Service) Reload(ctx context.Context, accept func(*source.Snapshot) error) (err error) {
 	if !s.begin() {
-		return ErrStopping
+		return job.ErrStopping
 	}
 	defer s.work.Done()
 	s.reloading.Lock()
@@ -200,7 +197,7 @@ func (s *Service) Reload(ctx context.Context, accept func(*source.Snapshot) erro
 // it has been deleted. It fails if another process has taken them meanwhile.
 func (s *Service) Reclaim(ctx context.Context) error {
 	if !s.begin() {
-		return ErrStopping
+		return job.ErrStopping
 	}
 	defer s.work.Done()
 	s.reloading.Lock()
@@ -247,9 +244,6 @@ func (s *Service) connectAll() {
 	}
 }
 
-// ErrStopping is why a service that is shutting down runs nothing more.
-var ErrStopping = job.ErrStopping
-
 // Shutdown starts nothing more, and lets the running jobs finish. Once ctx ends
 // it cancels them, and waits only for each to find out what became of its change.
 func (s *Service) Shutdown(ctx context.Context) error {
@@ -260,11 +254,11 @@ func (s *Service) Shutdown(ctx context.Context) error {
 		cluster.Leave(ctx)
 	}
 	for _, running := range s.running() {
-		running.Stop(ErrStopping)
+		running.Stop(job.ErrStopping)
 	}
 	defer context.AfterFunc(ctx, func() {
 		for _, running := range s.running() {
-			running.Cancel(ErrStopping)
+			running.Cancel(job.ErrStopping)
 		}
 	})()
 	s.end()

@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/source"
 )
 
 var (
@@ -33,10 +34,11 @@ func (s *Service) Submit(ctx context.Context, spec job.Spec) (*job.Job, error) {
 // SubmitTo is [Service.Submit] for the held devices that choose picks, once the files have been read.
 func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fleet.Selection, error)) (*job.Job, error) {
 	if !s.begin() {
-		return nil, ErrStopping
+		return nil, job.ErrStopping
 	}
 	defer s.work.Done()
-	if _, err := s.Runtime().Refresh(ctx); err != nil {
+	snapshot, err := s.snapshotFor(ctx, spec)
+	if err != nil {
 		return nil, err
 	}
 	selection, err := choose()
@@ -47,16 +49,9 @@ func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fl
 	if !s.admit(weight) {
 		return nil, ErrQueueFull
 	}
-	runner := fleet.Runner{Runtime: s.Runtime(), History: s.History(), Around: s.around, Functions: s.functions}
-	// Held back, so that observers hear of the job before they hear of its runs.
-	announced := make(chan struct{})
-	runner.Ended = func(run job.DeviceResult) {
-		if <-announced; run.Outcome.Ended() {
-			s.events.tell(runEvent(run))
-		}
-	}
+	runner := s.runner(snapshot)
 	if cluster := s.options.Cluster; cluster != nil && !spec.Here {
-		runner.Around, runner.InCluster, runner.Ended = Dispatching(cluster), true, nil // each run's owner tells of it
+		runner.Dispatcher, runner.InCluster = cluster, true
 	}
 	running, err := runner.Start(context.WithoutCancel(ctx), spec, selection)
 	if err != nil {
@@ -66,22 +61,34 @@ func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fl
 
 	s.mu.Lock()
 	if s.jobs[running] = true; s.isStopping {
-		running.Stop(ErrStopping)
+		running.Stop(job.ErrStopping)
 	}
 	s.mu.Unlock()
-	tell := func(kind EventKind) {
-		if !spec.Stored { // whose worker tells of the job as a whole
+	announce := func(kind EventKind) {
+		if !spec.Stored { // its worker announces the job as a whole
 			s.events.tell(Event{Kind: kind, JID: running.JID, Function: spec.Function, User: spec.User, Devices: weight})
 		}
 	}
-	tell(JobStarted)
-	close(announced)
+	announce(JobStarted)
+	fromRunner, toCaller := running.Results, make(chan job.DeviceResult, len(running.Devices))
+	running.Results = toCaller
 	s.work.Go(func() {
-		<-running.Done()
+		defer close(toCaller)
+		for result := range fromRunner {
+			if !runner.InCluster { // where each device's owner announces its result
+				s.announceResult(result)
+			}
+			toCaller <- result
+		}
 		s.dismiss(running, weight)
-		tell(JobEnded)
+		announce(JobEnded)
 	})
 	return running, nil
+}
+
+// runner returns a runner for the devices that this daemon holds.
+func (s *Service) runner(snapshot *source.Snapshot) fleet.Runner {
+	return fleet.Runner{Runtime: s.Runtime(), Snapshot: snapshot, History: s.History(), Dispatcher: deviceSlots{s}}
 }
 
 // Select returns the held devices that who names.
@@ -152,8 +159,16 @@ func (s *Service) device(id string) *device {
 	return s.devices[id]
 }
 
-// around has a run wait for its turn on the device.
-func (s *Service) around(ctx context.Context, _ job.Spec, _, id string, run func() job.DeviceResult) job.DeviceResult {
+// deviceSlots is the [job.Dispatcher] for held devices. It limits how many jobs run on each at once.
+type deviceSlots struct{ *Service }
+
+// Pin has nothing to do, since the whole job runs on the runner's snapshot.
+func (deviceSlots) Pin(_ context.Context, spec job.Spec, _ []string) (source.Digests, error) {
+	return spec.Expect, nil
+}
+
+func (s deviceSlots) Dispatch(ctx context.Context, part job.Spec, run func() job.DeviceResult) job.DeviceResult {
+	id := part.Device()
 	d := s.device(id)
 	if d == nil { // a reload has dropped it since the job was taken
 		defer func() {

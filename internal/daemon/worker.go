@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 )
 
@@ -37,6 +38,7 @@ type worker struct {
 	failed     []string        // the devices that had failed before the first pass
 	deferred   map[string]bool // the devices that have been tried, and were not up
 	hasSkipped bool
+	hasBegun   bool // an earlier process may have changed a device
 }
 
 func (w *worker) announce(kind EventKind) {
@@ -54,16 +56,24 @@ func (w *worker) claimKey() bool {
 	return w.hasKey
 }
 
-// insist repeats a step until it succeeds, and reports false if ctx ends first.
-func insist(ctx context.Context, step func() bool) bool {
+// retry repeats a step until it succeeds, and reports false if ctx ends first.
+func retry(ctx context.Context, step func() bool) bool {
 	for failures := 1; !step(); failures++ {
-		select {
-		case <-time.After(backOff(firstAttempt, lastAttempt, failures)):
-		case <-ctx.Done():
+		if !sleep(ctx, backOff(firstAttempt, lastAttempt, failures)) {
 			return false
 		}
 	}
 	return true
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // resume is run for a job that another process had begun.
@@ -73,9 +83,10 @@ func (w *worker) resume() {
 		runs []job.DeviceResult
 		err  error
 	)
-	insist(w.ctx, func() bool { runs, err = w.History().Runs(w.ctx, job.Filter{JID: w.job.JID}); return err == nil })
+	retry(w.ctx, func() bool { runs, err = w.History().Runs(w.ctx, job.Filter{JID: w.job.JID}); return err == nil })
 	var lastChange time.Time
 	for _, run := range runs {
+		w.hasBegun = w.hasBegun || run.Outcome != job.Queued && run.Outcome != job.Skipped
 		if run.Outcome.Ended() {
 			w.backlog.ended(w.entry, run.Device)
 		}
@@ -90,17 +101,14 @@ func (w *worker) resume() {
 		w.conclude(fmt.Errorf("no daemon took the job up within %.0f days", job.StoredLife.Hours()/24))
 		return
 	}
-	select {
-	case <-time.After(time.Until(lastChange.Add(w.job.Pause))):
-	case <-w.ctx.Done():
-	}
+	sleep(w.ctx, time.Until(lastChange.Add(w.job.Pause)))
 	w.run()
 }
 
 func (w *worker) run() {
 	function, _ := w.Runtime().Table().Entry(proxy.FunctionKind, w.job.Function) // an unknown one is refused later
-	spec, err := w.job.order().WithDefaults(function).After(w.failed)
-	if insist(w.ctx, w.claimKey); w.repeatOf != "" {
+	spec, err := w.job.spec().WithDefaults(function).After(w.failed)
+	if retry(w.ctx, w.claimKey); w.repeatOf != "" {
 		err = fmt.Errorf("it repeats the job %s", w.repeatOf)
 	}
 	if err == nil {
@@ -122,10 +130,18 @@ func (w *worker) makePasses(spec job.Spec) error {
 		}
 		isLast := time.Now().After(w.deadline)
 		spec.Retried = !isRollOut && !isLast
-		err := w.pass(spec, devices)
+		var err error
+		if isRollOut && !w.hasBegun && spec.LoadsTree(w.Runtime().Table()) {
+			spec.Expect, err = w.storeRevision()
+		}
+		if err == nil {
+			err = w.pass(spec, devices)
+		}
 		switch {
 		case w.ctx.Err() != nil:
 			return context.Cause(w.ctx)
+		case w.hasBegun && errors.Is(err, source.ErrDiffers):
+			return errors.New("the tree has changed since the roll-out's first wave; start it again")
 		case err != nil && isLast:
 			return err
 		case err != nil:
@@ -139,6 +155,16 @@ func (w *worker) makePasses(spec job.Spec) error {
 		}
 	}
 	return nil
+}
+
+// storeRevision stores the tree's digests with a roll-out that is about to begin, so that no process resumes it on another tree.
+func (w *worker) storeRevision() (source.Digests, error) {
+	snapshot, err := w.Runtime().Refresh(w.ctx)
+	if err != nil {
+		return source.Digests{}, err
+	}
+	w.job.Expect.Parts = snapshot.TreeDigests()
+	return w.job.Expect, w.stored.Entry(w.entry.ref).Write(w.job)
 }
 
 // awaitTurn returns the devices for the next pass. Those that have been put off come back at retryAt.
@@ -191,13 +217,12 @@ var errNotHeld = errors.New("not started: this daemon no longer holds the device
 func (w *worker) pass(spec job.Spec, devices []string) error {
 	// Again each time, since the history may have been replaced, and the files have a newer revision.
 	enter := func() (fleet.Selection, error) {
-		if _, err := w.History().Join(w.ctx, w.runner().Entry(spec), devices); err != nil {
+		if _, err := w.History().Join(w.ctx, spec.Record(w.Runtime().Snapshot()), devices); err != nil {
 			return fleet.Selection{}, fmt.Errorf("%w: %w", fleet.ErrHistory, err)
 		}
 		held := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return !w.holds(id) && w.end(id, job.Skipped, errNotHeld) == nil })
 		return fleet.Selection{IDs: held}, nil
 	}
-	spec.Starting = func(context.Context, string) error { w.History().Sync(); return nil }
 	running, err := w.SubmitTo(w.ctx, spec, enter)
 	if err != nil {
 		return err
@@ -208,7 +233,7 @@ func (w *worker) pass(spec job.Spec, devices []string) error {
 		if w.life.Err() == nil {
 			running.Cancel(context.Cause(w.ctx))
 		} else if w.Cluster() != nil { // the owners finish their runs without us
-			running.Cancel(ErrStopping)
+			running.Cancel(job.ErrStopping)
 		}
 	})()
 	var progress <-chan time.Time
@@ -235,15 +260,12 @@ func (w *worker) pass(spec job.Spec, devices []string) error {
 
 // end records a run that is not made.
 func (w *worker) end(id string, outcome job.Outcome, why error) error {
-	run := job.DeviceResult{
-		JID: w.job.JID, Device: id, Function: w.job.Function, User: w.job.User, DryRun: w.job.DryRun,
-		Outcome: outcome, Started: time.Now(), Error: why.Error(),
-	}
+	run := w.job.spec().Part(w.job.JID, id).NotRun(outcome, why)
 	if err := w.History().Finish(context.WithoutCancel(w.ctx), run); err != nil {
 		return err
 	}
 	w.backlog.ended(w.entry, id)
-	w.events.tell(runEvent(run))
+	w.announceResult(run)
 	return nil
 }
 
@@ -265,7 +287,7 @@ func (w *worker) skipRest(why error) bool {
 		why = errors.New("the job was stopped")
 	}
 	defer w.History().Sync()
-	return insist(w.life, func() bool {
+	return retry(w.life, func() bool {
 		runs, err := w.History().Runs(context.WithoutCancel(w.ctx), job.Filter{JID: w.job.JID, Outcomes: []job.Outcome{job.Queued}})
 		return err == nil && !slices.ContainsFunc(runs, func(run job.DeviceResult) bool {
 			return w.end(run.Device, job.Skipped, fmt.Errorf("not started: %w", why)) != nil

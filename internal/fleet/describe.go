@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -17,25 +16,41 @@ import (
 
 // Description is what is known of a device without contacting it. What is not known is empty.
 type Description struct {
-	ID, Driver, Address, Model, Version string
-	// Err is why its pillar or its login cannot be read.
-	Err error
+	ID      string `json:"id"`
+	Driver  string `json:"driver,omitempty"`
+	Address string `json:"address,omitempty"`
+	Model   string `json:"model,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Error is why its pillar or its login cannot be read.
+	Error string `json:"error,omitempty"`
 }
 
-// Describe tells of each device what its login and its last contact say.
-func Describe(ctx context.Context, rt *proxy.Runtime, ids []string) []Description {
-	return parallel.Map(ids, parallel.CPUs(), func(id string) Description {
+// Listing describes a [Selection]. Its JSON is the API's.
+type Listing struct {
+	Devices   []Description `json:"devices"`
+	Undecided []Description `json:"undecided"`
+}
+
+// Describe gives for each device what its login and its cached grains say.
+func Describe(ctx context.Context, rt *proxy.Runtime, selection Selection) Listing {
+	listing := Listing{Undecided: []Description{}}
+	for _, device := range selection.Undecided {
+		listing.Undecided = append(listing.Undecided, Description{ID: device.ID, Error: device.Err.Error()})
+	}
+	listing.Devices = parallel.Map(selection.IDs, parallel.CPUs(), func(id string) Description {
 		d := Description{ID: id}
 		err := rt.With(ctx, id, proxy.Diagnose, func(call *proxy.Call) error {
 			unprepared := call.PrepareErr()
 			// Pillar that needs the device is no fault, so long as it has given the login.
 			driver, login, err := call.Login(ctx)
 			if unprepared != nil && (err != nil || !call.HasPlaceholders() && !errors.Is(unprepared, proxy.ErrOffline)) {
-				d.Err = errors.New(call.Mask(unprepared.Error()))
+				d.Error = call.Mask(unprepared.Error())
 			}
 			// What a master would give a job is no fault either.
 			lacked := slices.DeleteFunc(call.Lacks(), func(u config.Unread) bool { return u.MasterReads && call.Config().HasMaster() })
-			d.Err = cmp.Or(call.Config().Refuse(lacked...), d.Err)
+			if err := call.Config().Refuse(lacked...); err != nil {
+				d.Error = err.Error()
+			}
 			d.Driver, d.Address = driver.Name, call.Mask(login.Host)
 			if port := login.Options.Get("port"); port != nil {
 				d.Address = net.JoinHostPort(d.Address, value.Str(port))
@@ -44,10 +59,11 @@ func Describe(ctx context.Context, rt *proxy.Runtime, ids []string) []Descriptio
 			return nil
 		})
 		if err != nil {
-			d.Err = err
+			d.Error = err.Error()
 		}
 		return d
 	})
+	return listing
 }
 
 func knownGrain(call *proxy.Call, name string) string {

@@ -98,7 +98,9 @@ func TestInventory(t *testing.T) {
 
 func TestARefreshSeesTheRostersEdits(t *testing.T) {
 	rt := newRuntime(t, salttest.Files{"goproxy.yml": "proxy: {driver: eos, host: shared}", "roster": "a: {host: old}"}, nil)
-	address := func() string { return fleet.Describe(t.Context(), rt, []string{"a"})[0].Address }
+	address := func() string {
+		return fleet.Describe(t.Context(), rt, fleet.Selection{IDs: []string{"a"}}).Devices[0].Address
+	}
 	check(t, "the address", address(), "old")
 	salttest.Write(t, salttest.Files{"roster": "a: {host: new}"})
 	check(t, "the same snapshot's", address(), "old")

@@ -5,106 +5,35 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"goproxy/internal/job"
 	"goproxy/internal/source"
 	"goproxy/proxy"
-	"goproxy/value"
 )
 
-// ErrHistory marks an order that was refused because it could not be recorded.
+// ErrHistory marks a job that was refused because it could not be recorded.
 var ErrHistory = errors.New("nothing was run, since the job history cannot be written")
 
-// Runner carries out orders. Every job takes this way, wherever it came from.
+// Runner fans jobs out over their devices. Every job passes through one, wherever it came from.
 type Runner struct {
 	Runtime *proxy.Runtime
+	// Snapshot is the revision that the job reads in this process. By default it is the runtime's current one.
+	Snapshot *source.Snapshot
 	// History may be nil, and then nothing is recorded.
 	History job.History
-	// Around, if it is set, stands around each device's run, which it may make
-	// elsewhere instead. It must then see to that run's record.
-	Around func(ctx context.Context, spec job.Spec, jid, device string, run func() job.DeviceResult) job.DeviceResult
-	// InCluster is set if Around leaves each run to the device's owner.
+	// Dispatcher may be nil, and then each device is run in this process at once.
+	Dispatcher job.Dispatcher
+	// InCluster is set if only a device's owner can reach it.
 	InCluster bool
-	// Functions, in a daemon, is the digest of the Starlark files that it was started with. It then checks [job.Spec.Expect].
-	Functions string
-	// Ended, if it is set, is told of each run as it ends.
-	Ended func(job.DeviceResult)
 }
 
-// Start records an order for the selected devices, and starts it. The job ends
-// early if ctx does. After an error nothing has run. Unless the order is offline,
-// the selection is settled first: see [ResolveTargets].
-func (r *Runner) Start(ctx context.Context, spec job.Spec, selection Selection) (*job.Job, error) {
-	function, err := r.Runtime.Table().Entry(proxy.FunctionKind, spec.Function)
-	if err = cmp.Or(err, spec.Check()); err != nil {
-		return nil, err
-	}
-	x := &execution{Runner: r, order: spec.WithDefaults(function), snapshot: r.Runtime.Snapshot(), recorded: r.History != nil && spec.Mode != proxy.Offline}
-	x.mayWrite = spec.Mode == proxy.Real && function.Effect != proxy.Reads
-	if x.mayWrite && selection.NamesControl() {
-		// In Salt this would reach the control proxy alone, and change no switch.
-		return nil, fmt.Errorf("'%s' is a deltaproxy's control proxy; to change all of its devices, add --target '*'", selection.controls[0])
-	}
-	if x.snapshot, err = r.snapshotFor(spec, x.snapshot); err != nil {
-		return nil, err
-	}
-	if r.InCluster {
-		selection, err = r.settleByOwners(ctx, spec, selection)
-	} else if spec.Mode != proxy.Offline {
-		selection, err = ResolveTargets(ctx, r.Runtime, spec.Expr, spec.Parallel, selection)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if x.groups, err = groupsOf(ctx, r.Runtime, selection.IDs, spec.NeverTogether); err != nil {
-		return nil, err
-	}
-	x.Job = &job.Job{JID: spec.PartOf, Devices: selection.All()}
-	if spec.JID != "" {
-		selection.IDs, err = x.join(ctx, selection.IDs)
-	} else {
-		err = x.accept(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	x.Job, ctx = job.New(ctx, x.JID, selection.All())
-	x.DescribeTree = x.snapshot.DescribeTree
-	go x.spread(ctx, selection)
-	return x.Job, nil
-}
-
-// RunPart makes one device's run of the job that an order is part of. The run is
-// still queued if it has turned out to be another instance's.
-func (r *Runner) RunPart(ctx context.Context, spec job.Spec, device string) job.DeviceResult {
-	x := &execution{Runner: r, order: spec, recorded: true, mayWrite: true}
-	x.Job, ctx = job.New(ctx, spec.PartOf, nil)
-	defer x.End()
-	var err error
-	if x.snapshot, err = r.Runtime.Refresh(ctx); err == nil {
-		x.snapshot, err = r.snapshotFor(spec, x.snapshot)
-	}
-	if err != nil {
-		return x.without(ctx, device, job.Failed, fmt.Errorf("not started: %w", err))
-	}
-	return x.runOn(ctx, device)
-}
-
-func (r *Runner) snapshotFor(spec job.Spec, snapshot *source.Snapshot) (*source.Snapshot, error) {
-	if r.Functions == "" { // this is the command itself
-		return snapshot, nil
-	}
-	return snapshot.For(spec.Expect, r.Functions)
-}
-
-// execution is a job as its runner sees it.
+// execution is a running job, as its runner sees it.
 type execution struct {
-	*Runner
+	Runner
 	*job.Job
-	order    job.Spec
-	snapshot *source.Snapshot
-	recorded bool
+	spec     job.Spec // whose PartOf is the job's id
+	function proxy.Entry
+	isPart   bool               // another process has recorded the job
 	mayWrite bool               // and so must not run without a record
 	groups   map[string][]group // by device
 	failures int
@@ -113,125 +42,79 @@ type execution struct {
 	hasFailed bool
 }
 
-// accept gives the job its id, and puts it in the history before anything runs.
-func (x *execution) accept(ctx context.Context) error {
-	for x.JID == "" {
-		if x.JID = x.Runtime.NewID(); !x.recorded {
-			break
-		}
-		if err := x.History.Accept(ctx, x.entry(), x.Devices); errors.Is(err, job.ErrTaken) {
-			x.JID = "" // by another process, in the same microsecond
-		} else if err != nil && x.mayWrite {
-			return fmt.Errorf("%w: %w", ErrHistory, err)
-		}
+// Start records a job for the selected devices, and starts it. The job is cancelled
+// when ctx ends. After an error nothing has run. Unless the job is offline,
+// the selection is resolved first: see [ResolveTargets].
+func (r Runner) Start(ctx context.Context, spec job.Spec, selection Selection) (*job.Job, error) {
+	function, err := r.Runtime.Table().Entry(proxy.FunctionKind, spec.Function)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	x := &execution{Runner: r, spec: spec.WithDefaults(function), function: function, isPart: spec.PartOf != ""}
+	x.Snapshot, x.mayWrite = cmp.Or(r.Snapshot, r.Runtime.Snapshot()), spec.Mode == proxy.Real && function.Effect != proxy.Reads
+	if x.mayWrite && selection.NamesControl() {
+		// In Salt this would reach the control proxy alone, and change no switch.
+		return nil, fmt.Errorf("'%s' is a deltaproxy's control proxy; to change all of its devices, add --target '*'", selection.controls[0])
+	}
+	if selection, x.groups, err = r.prepare(ctx, spec, selection); err != nil {
+		return nil, err
+	}
+	if selection, err = x.accept(ctx, selection); err != nil {
+		return nil, err
+	}
+	x.Job, ctx = job.New(ctx, x.spec.PartOf, selection.All())
+	x.DescribeTree = x.Snapshot.DescribeTree
+	go x.fanOut(ctx, selection)
+	return x.Job, nil
 }
 
-// join puts a job that has its id in the history, and returns the devices that are yet to have it.
-func (x *execution) join(ctx context.Context, devices []string) ([]string, error) {
-	if x.JID = x.order.JID; !x.recorded {
-		return devices, nil
+// Prepare returns the errors that [Runner.Start] would, and otherwise the resolved selection. It starts nothing.
+func (r Runner) Prepare(ctx context.Context, spec job.Spec, selection Selection) (Selection, error) {
+	selection, _, err := r.prepare(ctx, spec, selection)
+	return selection, err
+}
+
+func (r Runner) prepare(ctx context.Context, spec job.Spec, selection Selection) (_ Selection, groups map[string][]group, err error) {
+	switch err = spec.Check(); {
+	case err != nil, spec.Mode == proxy.Offline:
+	case r.InCluster:
+		selection, err = r.resolveByOwners(ctx, spec, selection)
+	default:
+		selection, err = ResolveTargets(ctx, r.Runtime, spec.Expr, spec.Parallel, selection)
 	}
-	fresh, err := x.History.Join(ctx, x.entry(), devices)
+	if err == nil {
+		groups, err = groupsOf(ctx, r.Runtime, selection.IDs, spec.NeverTogether)
+	}
+	return selection, groups, err
+}
+
+// accept gives the job its id, pins its revision and puts it in the history, before anything runs.
+// It leaves out the devices that have had a job of this id.
+func (x *execution) accept(ctx context.Context, selection Selection) (_ Selection, err error) {
+	if !x.isPart {
+		x.spec.PartOf = cmp.Or(x.spec.JID, x.Runtime.NewID())
+	}
+	// A stored job that is no roll-out runs on each device when that is up, on the files as they are then.
+	spansRevisions := x.spec.Stored && !x.spec.StopsOnFailure()
+	if x.Dispatcher != nil && len(selection.IDs) > 1 && x.function.Effect != proxy.Reads && !spansRevisions {
+		if x.spec.Expect, err = x.Dispatcher.Pin(ctx, x.spec, selection.IDs); err != nil {
+			return selection, fmt.Errorf("nothing was run, since %w", err)
+		}
+	}
 	switch {
-	case err == nil:
-		return fresh, nil
-	case x.mayWrite:
-		return nil, fmt.Errorf("%w: %w", ErrHistory, err)
-	}
-	return devices, nil
-}
-
-func (x *execution) entry() job.Record {
-	return job.Record{JID: x.JID, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real, Revision: x.snapshot.Revision().Commits}
-}
-
-func (x *execution) runOn(ctx context.Context, device string) job.DeviceResult {
-	if x.order.Admit != nil {
-		admitted, err := x.order.Admit(ctx, device)
-		if err != nil {
-			return x.without(ctx, device, job.Skipped, fmt.Errorf("not started: %w", err))
+	case x.isPart, x.History == nil:
+	case x.spec.JID != "":
+		var fresh []string
+		if fresh, err = x.History.Join(ctx, x.spec.Record(x.Snapshot), selection.IDs); err == nil {
+			selection.IDs = fresh
 		}
-		ctx = admitted
-	}
-	here := func() job.DeviceResult { return x.runHere(ctx, device) }
-	if x.Around == nil {
-		return here()
-	}
-	return x.Around(ctx, x.order.For(device), x.JID, device, here)
-}
-
-func (x *execution) runHere(ctx context.Context, device string) job.DeviceResult {
-	request := proxy.Request{
-		Function: x.order.Function, Args: x.order.For(device).Args, Mode: x.order.Mode, ShowSecrets: x.order.ShowSecrets,
-		JID: x.JID, Snapshot: x.snapshot, User: x.order.User, Returners: x.order.Returners,
-	}
-	notUp := x.awaitDevice(ctx, device)
-	if skipped, ok := x.skip(ctx, device); ok { // it has waited in Around
-		return skipped
-	} else if notUp != nil {
-		return x.without(ctx, device, job.Unreachable, notUp)
-	}
-	var (
-		lost   []string
-		stored value.Args
-	)
-	if x.recorded {
-		switch err := x.History.Start(context.WithoutCancel(ctx), x.JID, device); {
-		case errors.Is(err, job.ErrElsewhere) && x.order.PartOf != "":
-			return job.DeviceResult{JID: x.JID, Device: device, Outcome: job.Queued}
-		case errors.Is(err, job.ErrElsewhere):
-			return x.without(ctx, device, job.Skipped, fmt.Errorf("not started: %w", err))
-		case err != nil && (x.mayWrite || x.order.Stored):
-			return x.without(ctx, device, job.Failed, fmt.Errorf("%w: %w", ErrHistory, err))
-		}
-		request.Record = func(masked proxy.Result) { stored, lost = masked.Args, x.record(ctx, job.ResultOf(masked)) }
-	}
-	if x.order.Starting != nil {
-		if err := x.order.Starting(ctx, device); err != nil {
-			return x.without(ctx, device, job.Skipped, fmt.Errorf("not started: %w", err))
+	default:
+		if err = x.History.Accept(ctx, x.spec.Record(x.Snapshot), selection.All()); errors.Is(err, job.ErrTaken) {
+			return x.accept(ctx, selection) // another process got the same microsecond
 		}
 	}
-	run := job.ResultOf(x.Runtime.Device(device).Run(ctx, request))
-	run.Notes = append(run.Notes, lost...)
-	if x.order.Ran != nil {
-		told := run
-		told.Args = stored
-		x.order.Ran(told)
+	if err != nil && x.mayWrite {
+		return selection, fmt.Errorf("%w: %w", ErrHistory, err)
 	}
-	return run
-}
-
-// skip ends a device's run before it starts, if the job has been stopped.
-func (x *execution) skip(ctx context.Context, device string) (_ job.DeviceResult, skipped bool) {
-	why := cmp.Or(context.Cause(x.Stopped()), context.Cause(ctx))
-	if why == nil {
-		return job.DeviceResult{}, false
-	}
-	return x.without(ctx, device, job.Skipped, fmt.Errorf("not started: %w", why)), true
-}
-
-// without ends a device's run without having run it.
-func (x *execution) without(ctx context.Context, device string, outcome job.Outcome, why error) job.DeviceResult {
-	run := job.DeviceResult{
-		JID: x.JID, Device: device, Function: x.order.Function, User: x.order.User, DryRun: x.order.Mode != proxy.Real,
-		Outcome: outcome, Started: time.Now(), Error: why.Error(),
-	}
-	if staysQueued(x.order, outcome, why) {
-		run.Outcome = job.Queued
-	} else if x.recorded {
-		run.Notes = x.record(ctx, run)
-	}
-	return run
-}
-
-// record stores a run that is over, and returns a note if that fails.
-func (x *execution) record(ctx context.Context, run job.DeviceResult) []string {
-	function, _ := x.Runtime.Table().Entry(proxy.FunctionKind, run.Function)
-	run.Highstate = function.Highstate
-	if err := x.History.Finish(context.WithoutCancel(ctx), run); err != nil {
-		return []string{"this result is missing from the job history: " + err.Error()}
-	}
-	return nil
+	return selection, nil
 }

@@ -49,6 +49,14 @@ type Undecided struct {
 	ifDown *bool
 }
 
+// Outcome is that of the device's run, which is never made.
+func (u Undecided) Outcome() job.Outcome {
+	if u.unreachable {
+		return job.Unreachable
+	}
+	return job.Failed
+}
+
 // All returns the ids of the selected devices and of the undecided ones.
 func (s Selection) All() []string {
 	ids := slices.Clone(s.IDs)

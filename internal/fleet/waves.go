@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,11 @@ import (
 
 // group is a value that devices share. No message shows it, since it may be a secret.
 type group struct{ key, value string }
+
+// lockName is the same for the group in every process.
+func (g group) lockName() string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q", g.key, g.value)))
+}
 
 // waves deals out devices in their order, but never two of a group at once.
 type waves struct {
@@ -50,8 +56,8 @@ func (w *waves) next(size int) (wave []string) {
 	return wave
 }
 
-// shun keeps the job off the partners of devices that have failed, and may be down.
-func (w *waves) shun(devices []string) {
+// noteFailed keeps the job off the partners of devices that have failed, and may be down.
+func (w *waves) noteFailed(devices []string) {
 	for _, device := range devices {
 		for _, g := range w.groups[device] {
 			w.failed[g] = device
@@ -59,8 +65,8 @@ func (w *waves) shun(devices []string) {
 	}
 }
 
-// shunned returns why a device is to be left alone, or nil.
-func (w *waves) shunned(device string) error {
+// failedPartner returns why a device is to be left alone, or nil.
+func (w *waves) failedPartner(device string) error {
 	for _, g := range w.groups[device] {
 		if partner, failed := w.failed[g]; failed {
 			return fmt.Errorf("it shares %s with %s, which has failed", g.key, partner)

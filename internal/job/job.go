@@ -3,6 +3,8 @@ package job
 import (
 	"context"
 	"errors"
+
+	"goproxy/internal/source"
 )
 
 // Executor runs jobs: in this process, in a daemon, or in a cluster.
@@ -12,6 +14,16 @@ type Executor interface {
 	Start(ctx context.Context, spec Spec) (*Job, error)
 	// Close releases the executor, once its jobs have ended.
 	Close() error
+}
+
+// Dispatcher takes each part of a job to the process that holds its device.
+type Dispatcher interface {
+	// Pin comes before the first wave of the job spec.PartOf. It has each of those processes keep
+	// one revision for the job, and returns what the parts must expect. After an error nothing may run.
+	Pin(ctx context.Context, spec Spec, devices []string) (source.Digests, error)
+	// Dispatch returns the result of a [Spec.Part], which must be in the history by then.
+	// It may call here, which runs the part in this process and records it.
+	Dispatch(ctx context.Context, part Spec, here func() DeviceResult) DeviceResult
 }
 
 var (

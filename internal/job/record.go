@@ -6,22 +6,30 @@ import (
 	"errors"
 	"time"
 
+	"goproxy/internal/source"
 	"goproxy/netconfig"
+	"goproxy/proxy"
 	"goproxy/value"
 )
 
-// Record is what all the runs of a job have in common.
+// Record is a job in the history, without its results. Its JSON is the API's.
 type Record struct {
-	JID, Function, User string
+	JID      string `json:"jid"`
+	Function string `json:"function"`
+	User     string `json:"user"`
 	// Revision is the git commit that the tree was at, if it is in a repository.
-	Revision string
-	DryRun   bool
+	Revision string `json:"revision,omitempty"`
+	DryRun   bool   `json:"test"`
 	// Stored is set if a durable queue keeps the job. Its runs then stay queued when this process ends, for [StoredLife].
-	Stored bool
-
+	Stored bool `json:"-"`
 	// Started and Outcomes are filled in by queries.
-	Started  time.Time
-	Outcomes map[Outcome]int
+	Started  time.Time       `json:"started"`
+	Outcomes map[Outcome]int `json:"outcomes"`
+}
+
+// Record returns the history's record of the job spec.PartOf, on a snapshot.
+func (s Spec) Record(snapshot *source.Snapshot) Record {
+	return Record{JID: s.PartOf, Function: s.Function, User: s.User, DryRun: s.Mode != proxy.Real, Stored: s.Stored, Revision: snapshot.Revision().Commits}
 }
 
 // StoredLife is how long a run of a stored job waits for a process to take it up.

@@ -2,69 +2,119 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"strings"
+	"time"
 
 	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
 
-// Spec asks for one function to be run on some devices.
+// Spec asks for one function to be run on some devices. Its JSON tags are for [Encoded].
 type Spec struct {
-	Target
+	Target `json:"-"`
 	Strategy
-	Function    string
-	Args        value.Args
-	Mode        proxy.Mode
-	ShowSecrets bool
+	Function    string     `json:"function"`
+	Args        value.Args `json:"-"`
+	Mode        proxy.Mode `json:"-"`
+	ShowSecrets bool       `json:"show_secrets,omitempty"`
 	// Each has keywords for single devices, which go over those of Args.
-	Each map[string]*value.Dict
-	// Expect is what the command that has sent the order would run it on, if one has.
-	Expect source.Digests
+	Each map[string]*value.Dict `json:"-"`
 	// User is who or what asks, for the history.
-	User string
-	// Returners hear of each result, beside those that the configuration names.
-	Returners []string
-	// PartOf, if it is set, is the id of a job that another process on this state
-	// folder has recorded, and of which this order is a part.
-	PartOf string
-	// JID, if it is set, is the id that the job was given elsewhere. A device that
-	// has had a job of this id is left out.
-	JID string
-	// Here keeps the runs in this process, which skips the devices that another
-	// instance of its cluster has. That one gives such an order itself.
-	Here bool
-	// Stored marks a part of a job that a durable queue keeps. A run that a shutdown keeps from starting stays queued.
-	Stored bool
+	User string `json:"user"`
+	// Returners get each result, beside those that the configuration names.
+	Returners []string `json:"returners,omitempty"`
+	// Expect is the configuration and the tree that the job must run on, if another process has chosen them.
+	Expect source.Digests `json:"expect,omitzero"`
+
+	// PartOf, if it is set, is the id of a job that is in the history already. See [Spec.Part].
+	PartOf string `json:"-"`
+	// Groups names the never-together groups of a part's device, which are locked while it runs.
+	Groups []string `json:"groups,omitempty"`
+	// JID, if it is set, is the id that a Salt master gave the job. A device that has had that job is left out.
+	JID string `json:"-"`
+	// Here keeps the job in this instance of a cluster, which skips the devices that it does not own.
+	Here bool `json:"-"`
+	// Stored marks a job that a durable queue keeps. A run that a shutdown keeps from starting stays queued.
+	Stored bool `json:"stored,omitempty"`
 	// Retried also leaves a run queued whose device is not up, or that cannot be recorded. Nothing has then been sent.
-	Retried bool
-	// Admit, if it is set, is asked when a device's turn comes. It returns the
-	// context for that device's run, or why the device is skipped.
-	Admit func(ctx context.Context, device string) (context.Context, error)
-	// Starting, if it is set, is called once nothing else can keep a device's run from
-	// being made here. An error skips the run.
-	Starting func(ctx context.Context, device string) error
-	// Ran, if it is set, is told of each run that has been made here, with its
-	// arguments as the history has them. It must not block.
-	Ran func(DeviceResult)
+	Retried bool `json:"retried,omitempty"`
+
+	// The minion and the scheduler keep records of their own, and follow each run through these. Each may be nil.
+
+	// Admit is asked when a device's turn comes. It returns the context for the run, or why the run is skipped.
+	Admit func(ctx context.Context, device string) (context.Context, error) `json:"-"`
+	// Starting is called once nothing else can stop a run. An error skips the run.
+	Starting func(ctx context.Context, device string) error `json:"-"`
+	// Ran gets the result of each run that was made, with its arguments masked. It must not block.
+	Ran func(DeviceResult) `json:"-"`
 }
 
-// For returns the order as one device gets it.
-func (s Spec) For(device string) Spec {
+// Part returns the spec for one device's run of the job that has this id.
+func (s Spec) Part(jid, device string) Spec {
 	if own := s.Each[device]; own != nil {
 		s.Args.Keywords = s.Args.Keywords.Copy()
 		s.Args.Keywords.Update(own)
 	}
-	s.Each = nil
+	s.Target, s.Strategy, s.Each, s.PartOf = Target{IDs: []string{device}}, Strategy{}, nil, jid
 	return s
 }
 
-// TargetFor returns who the order is for. Unless its function only reads, a target
-// must match on fresh grains, and in a dry run too, which shows what a real one would do.
+// Device returns the device of a part.
+func (s Spec) Device() string { return s.IDs[0] }
+
+// Result returns a result for a part, with only the names filled in.
+func (s Spec) Result() DeviceResult {
+	return DeviceResult{JID: s.PartOf, Device: s.Device(), Function: s.Function, User: s.User, DryRun: s.Mode != proxy.Real}
+}
+
+// NotRun returns the result of a part whose function was not called. It is [Queued] if the part gets another attempt.
+func (s Spec) NotRun(outcome Outcome, why error) DeviceResult {
+	if s.Stored && errors.Is(why, ErrStopping) || s.Retried && outcome != Skipped {
+		outcome = Queued
+	}
+	result := s.Result()
+	result.Outcome, result.Started, result.Error = outcome, time.Now(), why.Error()
+	return result
+}
+
+// NotStarted is [Spec.NotRun] for a reason that does not say so itself.
+func (s Spec) NotStarted(outcome Outcome, why error) DeviceResult {
+	return s.NotRun(outcome, fmt.Errorf("not started: %w", why))
+}
+
+// TargetFor returns the job's target. Unless its function only reads, the target must
+// match on fresh grains, and in a dry run too, which shows what a real one would do.
 func (s Spec) TargetFor(table *proxy.Table) Target {
 	function, _ := table.Entry(proxy.FunctionKind, s.Function) // an unknown one is refused later
 	s.Fresh = function.Effect != proxy.Reads && s.Mode != proxy.Offline
 	return s.Target
+}
+
+// ExpectingParts returns what the job expects, with the digests of some more files.
+func (s Spec) ExpectingParts(parts map[string]string) source.Digests {
+	all := map[string]string{}
+	maps.Copy(all, s.Expect.Parts)
+	maps.Copy(all, parts)
+	s.Expect.Parts = all
+	return s.Expect
+}
+
+// RunsStates reports whether the job is a state run.
+func (s Spec) RunsStates(table *proxy.Table) bool {
+	function, _ := table.Entry(proxy.FunctionKind, s.Function)
+	return function.Highstate || strings.HasPrefix(s.Function, "state.")
+}
+
+// LoadsTree reports whether the job puts the tree's config on a device, or previews that. Functions that
+// undo or confirm a change do not, and must work whatever has become of the tree. A user's own function may.
+func (s Spec) LoadsTree(table *proxy.Table) bool {
+	name := s.Function
+	return s.RunsStates(table) || strings.HasPrefix(name, "net.load_") || name == "net.patch" ||
+		strings.HasSuffix(name, "pyeapi.config") || strings.HasSuffix(name, "pyeapi_config") || !table.IsBuiltIn(name)
 }
 
 // NotPlanned stands for the fingerprint of a device that a plan does not cover.

@@ -10,7 +10,7 @@ import (
 func TestADeviceThatAPlanOmitsIsNotChangedWithoutOne(t *testing.T) {
 	spec := Spec{Each: map[string]*value.Dict{"sw1": value.NewDict("plan", "its own")}}.WithDefaults(proxy.Entry{RollsOut: true})
 	for device, want := range map[string]string{"sw1": "its own", "sw2": NotPlanned} {
-		if got := spec.For(device).Args.Keywords.Get("plan"); got != want {
+		if got := spec.Part("1", device).Args.Keywords.Get("plan"); got != want {
 			t.Errorf("%s follows the plan %v, want %s", device, got, want)
 		}
 	}

@@ -16,21 +16,21 @@ const (
 // Strategy is how a job spreads over its devices. The zero value goes as fast as is sensible.
 type Strategy struct {
 	// Parallel is how many devices run at once.
-	Parallel int
+	Parallel int `json:"parallel,omitempty"`
 	// Batch, if it is set, cuts the devices into batches. One starts only when the one before has ended.
-	Batch Batch
+	Batch Batch `json:"batch,omitzero"`
 	// MaxFailures, if it is set, is after how many failed devices no more start. The job
 	// then starts on one device, and doubles that number for as long as none fails.
-	MaxFailures int
+	MaxFailures int `json:"max_failures,omitempty"`
 
 	// The rest make waves of the batches. With any of them, MaxFailures is 1 unless it is set.
 
 	// Canary is how many devices must have been changed, all of them well, before the batches start.
-	Canary int
+	Canary int `json:"canary,omitempty"`
 	// Pause follows each wave that has changed something.
-	Pause time.Duration
+	Pause time.Duration `json:"pause,omitempty"`
 	// NeverTogether are paths in pillar or grains. No wave has two devices with the same value at one.
-	NeverTogether []string
+	NeverTogether []string `json:"never_together,omitempty"`
 }
 
 // MaxPause is the longest pause between two waves.
@@ -81,6 +81,15 @@ func (b Batch) String() string {
 		return strconv.Itoa(b.size) + "%"
 	}
 	return strconv.Itoa(b.size)
+}
+
+// MarshalText is [Batch.String].
+func (b Batch) MarshalText() ([]byte, error) { return []byte(b.String()), nil }
+
+// UnmarshalText is [ParseBatch].
+func (b *Batch) UnmarshalText(text []byte) (err error) {
+	*b, err = ParseBatch(string(text))
+	return err
 }
 
 // Of returns the size of a batch among so many devices. A share is rounded up.

@@ -15,3 +15,11 @@ type Target struct {
 
 // IsEmpty reports whether no device is named.
 func (t Target) IsEmpty() bool { return len(t.IDs) == 0 && t.Expr == "" }
+
+// OrAll returns the target, or one for the whole fleet if it is empty.
+func (t Target) OrAll() Target {
+	if t.IsEmpty() {
+		t.Expr = "*"
+	}
+	return t
+}

@@ -70,7 +70,7 @@ func TestAPlanIsMadeGroupedAndApplied(t *testing.T) {
 		t.Errorf("the devices that change must come first: %s", diff)
 	}
 	for device, want := range map[string]string{"sw9": "of sw9", "sw3": rollout.NotPlanned} {
-		if keywords := executor.spec.For(device).Args.Keywords; keywords.Get("plan") != want || keywords.Get("verify") != true {
+		if keywords := executor.spec.Part("1", device).Args.Keywords; keywords.Get("plan") != want || keywords.Get("verify") != true {
 			t.Errorf("%s gets %s", device, value.Repr(keywords))
 		}
 	}
@@ -103,7 +103,7 @@ func TestUndoGoesToTheDevicesThatChangedOrMayHave(t *testing.T) {
 			got = skip
 		case err != nil:
 			t.Fatal(err)
-		case executor.spec.For("sw1").Args.Keywords.Has("if_changed"):
+		case executor.spec.Part("1", "sw1").Args.Keywords.Has("if_changed"):
 			got = ask
 		}
 		if got != c.want {

@@ -24,6 +24,7 @@ const layers = `
 	internal/fleet internal/plan
 	internal/daemon internal/check
 	internal/serve internal/lab
+	internal/executor
 	internal/cli
 	internal/program
 	cmd

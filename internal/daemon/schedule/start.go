@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"goproxy/internal/daemon"
 	"goproxy/internal/job"
 	"goproxy/proxy"
 )
@@ -132,7 +131,7 @@ func (s *scheduler) submit(ctx context.Context, f flight) {
 	}
 	var err error
 	if f.job, err = s.Submit(ctx, spec); err != nil { // and so nothing has run
-		if ctx.Err() == nil && !errors.Is(err, daemon.ErrStopping) {
+		if ctx.Err() == nil && !errors.Is(err, job.ErrStopping) {
 			s.Report("", fmt.Errorf("schedule '%s' could not start, and will be tried again: %w", f.entry.name, err))
 		}
 		for _, place := range f.slots {

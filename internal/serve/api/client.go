@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -100,11 +101,11 @@ func (c *Client) do(request *http.Request) (io.ReadCloser, error) {
 	return nil, &refusedError{status: response.StatusCode, message: said.Message}
 }
 
-// ask makes a request that has no body, and decodes the reply into answer.
-func (c *Client) ask(ctx context.Context, method, path string, query url.Values, answer any) error {
+// ask makes a request, whose body may be nil, and decodes the reply into answer.
+func (c *Client) ask(ctx context.Context, method, path string, query url.Values, sent []byte, answer any) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, c.base+path+"?"+query.Encode(), nil)
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path+"?"+query.Encode(), bytes.NewReader(sent))
 	if err != nil {
 		return err
 	}
@@ -121,28 +122,27 @@ func (c *Client) ask(ctx context.Context, method, path string, query url.Values,
 
 // Status returns how the held devices stand that who names, or all if it names none.
 func (c *Client) Status(ctx context.Context, target job.Target) (list Statuses, err error) {
-	err = c.ask(ctx, http.MethodGet, "/v1/devices", url.Values{"device": target.IDs, "target": {target.Expr}}, &list)
+	err = c.ask(ctx, http.MethodGet, "/v1/devices", url.Values{"device": target.IDs, "target": {target.Expr}}, nil, &list)
 	return list, err
 }
 
 // Describe returns the held devices that who names, and those that its target cannot be tried on.
-func (c *Client) Describe(ctx context.Context, target job.Target) (devices []fleet.Description, undecided []fleet.Undecided, err error) {
-	var list inventory
-	err = c.ask(ctx, http.MethodGet, "/v1/inventory", url.Values{"device": target.IDs, "target": {target.Expr}}, &list)
-	for _, d := range list.Devices {
-		devices = append(devices, d.decode())
-	}
-	for _, d := range list.Undecided {
-		undecided = append(undecided, fleet.Undecided{ID: d.ID, Err: errors.New(d.Error)})
-	}
-	return devices, undecided, err
+func (c *Client) Describe(ctx context.Context, target job.Target) (list fleet.Listing, err error) {
+	err = c.ask(ctx, http.MethodGet, "/v1/inventory", url.Values{"device": target.IDs, "target": {target.Expr}}, nil, &list)
+	return list, err
+}
+
+// Pin is [daemon.Service.Pin].
+func (c *Client) Pin(ctx context.Context, jid string, expect source.Digests) error {
+	body, _ := json.Marshal(expect) // it has only text
+	return c.ask(ctx, http.MethodPost, "/v1/jobs/"+url.PathEscape(jid)+"/pin", nil, body, new(receipt))
 }
 
 // Close does nothing, since a client holds nothing open.
 func (c *Client) Close() error { return nil }
 
 // Jobs is [job.Store.Jobs] on the proxy's history.
-func (c *Client) Jobs(ctx context.Context, filter job.Filter) (found []job.Record, err error) {
+func (c *Client) Jobs(ctx context.Context, filter job.Filter) (_ []job.Record, err error) {
 	query := queryOf(filter)
 	query.Set("jid", filter.JID)
 	for name, moment := range map[string]time.Time{"since": filter.Since, "until": filter.Until} {
@@ -154,17 +154,14 @@ func (c *Client) Jobs(ctx context.Context, filter job.Filter) (found []job.Recor
 		query.Set("limit", strconv.Itoa(filter.Limit))
 	}
 	var list jobList
-	err = c.ask(ctx, http.MethodGet, "/v1/jobs", query, &list)
-	for _, listed := range list.Jobs {
-		found = append(found, job.Record(listed))
-	}
-	return found, err
+	err = c.ask(ctx, http.MethodGet, "/v1/jobs", query, nil, &list)
+	return list.Jobs, err
 }
 
 // Runs is [job.Store.Runs] on the proxy's history.
 func (c *Client) Runs(ctx context.Context, filter job.Filter) (runs []job.DeviceResult, err error) {
 	var reply struct{ Runs []json.RawMessage }
-	err = c.ask(ctx, http.MethodGet, "/v1/jobs/"+url.PathEscape(filter.JID), queryOf(filter), &reply)
+	err = c.ask(ctx, http.MethodGet, "/v1/jobs/"+url.PathEscape(filter.JID), queryOf(filter), nil, &reply)
 	if refused, ok := errors.AsType[*refusedError](err); ok && refused.status == http.StatusNotFound {
 		return nil, nil
 	}

@@ -14,7 +14,7 @@ import (
 	"goproxy/internal/job"
 )
 
-type emptyHistory struct{}
+type emptyHistory struct{ job.Reader }
 
 func (emptyHistory) Runs(context.Context, job.Filter) ([]job.DeviceResult, error) { return nil, nil }
 

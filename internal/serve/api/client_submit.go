@@ -15,24 +15,18 @@ import (
 	"time"
 
 	"goproxy/internal/job"
-	"goproxy/proxy"
 )
 
 // ErrNotTaken marks a job that the daemon has certainly not run, and that may be
 // run some other way: the daemon is gone, stopping, or no longer has the device.
 var ErrNotTaken = errors.New("the job was not started")
 
-// History is where the runs of a job are recorded. A [job.Store] is one, and so is a [Client].
-type History interface {
-	Runs(context.Context, job.Filter) ([]job.DeviceResult, error)
-}
-
 // Submit has the proxy carry out an order. When ctx ends, the job is cancelled
 // and its runs still arrive. If the connection breaks, the runs that are missing
 // come from history, or say that their outcome is unknown.
 //
 // After any error but [job.ErrOutcomeUnknown], nothing has run.
-func (c *Client) Submit(ctx context.Context, spec job.Spec, history History) (*job.Job, error) {
+func (c *Client) Submit(ctx context.Context, spec job.Spec, history job.Reader) (*job.Job, error) {
 	text, err := encodeOrder(spec)
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotTaken, err)
@@ -55,7 +49,7 @@ type stream struct {
 	receipt
 	client  *Client
 	order   job.Spec
-	history History
+	history job.Reader
 
 	body   io.Closer
 	lines  *bufio.Reader
@@ -154,7 +148,7 @@ func (s *stream) deliver(ctx context.Context, running *job.Job) {
 		defer s.body.Close()
 		defer context.AfterFunc(ctx, func() {
 			// If this fails the job runs to its end, which its results then show.
-			_ = s.client.ask(lasting, http.MethodPost, "/v1/jobs/"+url.PathEscape(s.JID)+"/cancel", nil, new(receipt))
+			_ = s.client.ask(lasting, http.MethodPost, "/v1/jobs/"+url.PathEscape(s.JID)+"/cancel", nil, nil, new(receipt))
 		})()
 	}
 	for len(told) < len(s.Devices) {
@@ -178,10 +172,7 @@ func (s *stream) deliver(ctx context.Context, running *job.Job) {
 		if found {
 			run.Notes = append(run.Notes, "contact with the proxy was lost, so this is the masked result from the job history")
 		} else {
-			run = job.DeviceResult{
-				JID: s.JID, Device: id, Function: s.order.Function, User: s.order.User, DryRun: s.order.Mode != proxy.Real,
-				Outcome: job.Interrupted, Started: time.Now(), Error: unknownError{s.broken}.Error(),
-			}
+			run = s.order.Part(s.JID, id).NotRun(job.Interrupted, unknownError{s.broken})
 		}
 		running.Deliver(run)
 	}

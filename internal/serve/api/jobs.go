@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 	"goproxy/internal/daemon"
 	"goproxy/internal/job"
 	"goproxy/internal/serve/webhook"
+	"goproxy/internal/source"
 	"goproxy/netconfig"
 	"goproxy/value"
 )
@@ -64,8 +66,8 @@ func (x *exchange) order() (job.Spec, error) {
 		return spec, err
 	case !x.caller.local && !spec.Expect.IsOfFilesAlone(): // or a secret setting could be guessed
 		return spec, fmt.Errorf("%w: beyond the unix socket, expect may only have the digests of files", errForbidden)
-	case !x.caller.local && spec.User+spec.PartOf != "":
-		return spec, fmt.Errorf("%w: user and part_of are only for the unix socket", errForbidden)
+	case !x.caller.local && (spec.User+spec.PartOf != "" || len(spec.Groups) > 0):
+		return spec, fmt.Errorf("%w: user, part_of and groups are only for the unix socket", errForbidden)
 	}
 	if spec.User = cmp.Or(spec.User, x.caller.name); x.caller.role < writer {
 		return restrict(spec)
@@ -195,11 +197,7 @@ func (s *Server) listJobs(x *exchange) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errHistory, err)
 	}
-	list := jobList{Jobs: []listedJob{}}
-	for _, record := range found {
-		list.Jobs = append(list.Jobs, listedJob(record))
-	}
-	return x.reply(http.StatusOK, list)
+	return x.reply(http.StatusOK, jobList{Jobs: append([]job.Record{}, found...)})
 }
 
 func (x *exchange) filter() (filter job.Filter, err error) {
@@ -232,6 +230,22 @@ func (s *Server) cancel(x *exchange) error {
 	}
 	slog.InfoContext(x.Context(), "job-cancelled", "jid", jid, "user", x.caller.name)
 	return x.reply(http.StatusAccepted, value.NewDict("jid", jid))
+}
+
+// pin is [daemon.Service.Pin], for a command that sends its job to several daemons.
+func (s *Server) pin(x *exchange) error {
+	if !x.caller.local {
+		return fmt.Errorf("%w: this is only for the unix socket", errForbidden)
+	}
+	var expect source.Digests
+	raw, err := x.body(MaxBody)
+	if err = cmp.Or(err, json.Unmarshal(raw, &expect)); err != nil {
+		return err
+	}
+	if _, err := s.Service.Pin(x.Context(), x.PathValue("jid"), expect); err != nil {
+		return err
+	}
+	return x.reply(http.StatusOK, value.NewDict("jid", x.PathValue("jid")))
 }
 
 // hook does not tell a stranger which hooks there are.

@@ -94,14 +94,7 @@ func (s *Server) listInventory(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	list := inventory{Devices: []description{}, Undecided: []description{}}
-	for _, d := range fleet.Describe(x.Context(), s.Service.Runtime(), selection.IDs) {
-		list.Devices = append(list.Devices, encodeDescription(d))
-	}
-	for _, d := range selection.Undecided {
-		list.Undecided = append(list.Undecided, description{ID: d.ID, Error: d.Err.Error()})
-	}
-	return x.reply(http.StatusOK, list)
+	return x.reply(http.StatusOK, fleet.Describe(x.Context(), s.Service.Runtime(), selection))
 }
 
 func (s *Server) streamEvents(x *exchange) error {

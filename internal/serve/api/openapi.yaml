@@ -143,6 +143,16 @@ paths:
       responses:
         "202": {description: It ends once each device has told what became of its change.}
         default: {$ref: "#/components/responses/Error"}
+  /v1/jobs/{jid}/pin:
+    parameters:
+      - {name: jid, in: path, required: true, schema: {type: string}}
+    post:
+      summary: Keep the current revision for all parts of a job
+      description: Only on the unix socket, for goproxy's own commands. The body is a job's `expect`.
+      x-role: write
+      responses:
+        "200": {description: Each later request whose `part_of` is this job runs on that revision.}
+        default: {$ref: "#/components/responses/Error"}
   /v1/reload:
     post:
       summary: Read the configuration again
@@ -217,6 +227,7 @@ components:
             Once one device has a `plan`, those without one are refused.
         user: {type: string, description: Only on the unix socket.}
         part_of: {type: string, description: Only on the unix socket. The id of a job that the caller has recorded.}
+        groups: {type: array, items: {type: string}, description: Only on the unix socket. The never_together groups to lock for a part.}
         expect:
           type: object
           additionalProperties: {type: object, additionalProperties: {type: string}}

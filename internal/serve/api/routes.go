@@ -14,6 +14,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
+	"goproxy/internal/job"
 	"goproxy/internal/serve/webhook"
 	"goproxy/internal/source"
 	"goproxy/value"
@@ -44,6 +45,7 @@ func routes() []route {
 		{get, "/v1/jobs/{jid}", reader, []string{"device", "outcome"}, (*Server).showJob},
 		{post, "/v1/jobs", reader, []string{"reply"}, (*Server).submit},
 		{post, "/v1/jobs/{jid}/cancel", writer, nil, (*Server).cancel},
+		{post, "/v1/jobs/{jid}/pin", writer, nil, (*Server).pin},
 		{post, "/v1/reload", writer, nil, (*Server).reload},
 		{post, "/v1/hooks/{name}", anyone, nil, (*Server).hook}, // each hook has a credential of its own
 	}
@@ -122,7 +124,7 @@ func statusOf(err error) int {
 		return http.StatusTooManyRequests
 	case errors.Is(err, errHistory), errors.Is(err, fleet.ErrHistory):
 		return http.StatusInternalServerError
-	case errors.Is(err, daemon.ErrStopping), errors.Is(err, daemon.ErrNotStored):
+	case errors.Is(err, job.ErrStopping), errors.Is(err, daemon.ErrNotStored):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusBadRequest

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"goproxy/internal/daemon"
+	"goproxy/internal/job"
 )
 
 const (
@@ -64,7 +64,7 @@ func (s *Server) keepSocket(socket *net.UnixListener) {
 				s.accept(socket)
 			}
 		}
-		if err != nil && !told && !errors.Is(err, daemon.ErrStopping) {
+		if err != nil && !told && !errors.Is(err, job.ErrStopping) {
 			s.Service.Report("", fmt.Errorf("other commands cannot find this proxy: %w", err))
 		}
 		told = err != nil

@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/serve/internal/fields"
 	"goproxy/internal/source"
@@ -53,51 +52,8 @@ type Statuses struct {
 	Warning string `json:"warning,omitempty"`
 }
 
-type inventory struct {
-	Devices   []description `json:"devices"`
-	Undecided []description `json:"undecided"`
-}
-
-// description is a [fleet.Description].
-type description struct {
-	ID      string `json:"id"`
-	Driver  string `json:"driver,omitempty"`
-	Address string `json:"address,omitempty"`
-	Model   string `json:"model,omitempty"`
-	Version string `json:"version,omitempty"`
-	Error   string `json:"error,omitempty"`
-}
-
-func encodeDescription(d fleet.Description) description {
-	encoded := description{ID: d.ID, Driver: d.Driver, Address: d.Address, Model: d.Model, Version: d.Version}
-	if d.Err != nil {
-		encoded.Error = d.Err.Error()
-	}
-	return encoded
-}
-
-func (d description) decode() fleet.Description {
-	decoded := fleet.Description{ID: d.ID, Driver: d.Driver, Address: d.Address, Model: d.Model, Version: d.Version}
-	if d.Error != "" {
-		decoded.Err = errors.New(d.Error)
-	}
-	return decoded
-}
-
 type jobList struct {
-	Jobs []listedJob `json:"jobs"`
-}
-
-// listedJob is a [job.Record].
-type listedJob struct {
-	JID      string              `json:"jid"`
-	Function string              `json:"function"`
-	User     string              `json:"user"`
-	Revision string              `json:"revision,omitempty"`
-	DryRun   bool                `json:"test"`
-	Stored   bool                `json:"-"`
-	Started  time.Time           `json:"started"`
-	Outcomes map[job.Outcome]int `json:"outcomes"`
+	Jobs []job.Record `json:"jobs"`
 }
 
 func exactYAML(v any) (string, error) {
@@ -112,10 +68,11 @@ func encodeOrder(spec job.Spec) (_ string, err error) {
 		"function", spec.Function, "args", value.ListOf(spec.Args.Positional), "kwargs", spec.Args.Keywords.Copy(),
 		"test", spec.Mode != proxy.Real, "show_secrets", spec.ShowSecrets,
 		"parallel", spec.Parallel, "batch", spec.Batch.String(), "max_failures", spec.MaxFailures,
+		"canary", spec.Canary, "pause", spec.Pause.String(), "never_together", value.ListOf(spec.NeverTogether),
 		"user", spec.User, "part_of", spec.PartOf,
 	)
-	if spec.HasWaves() { // only then, so that an older proxy takes the rest
-		body.Update(value.NewDict("canary", spec.Canary, "pause", spec.Pause.String(), "never_together", value.ListOf(spec.NeverTogether)))
+	if len(spec.Groups) > 0 {
+		body.Set("groups", value.ListOf(spec.Groups))
 	}
 	if written := spec.Args.Written; written != nil {
 		body.Set("as_written", value.NewDict("args", value.ListOf(written.Positional), "kwargs", written.Keywords.Copy()))
@@ -164,11 +121,12 @@ func digestsIn(f fields.Field) source.Digests {
 
 func decodeOrder(body any) (job.Spec, error) {
 	f := fields.Of(body)
-	f.Only(append(fields.StrategyKeys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of", "expect")...)
+	f.Only(append(fields.StrategyKeys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of", "groups", "expect")...)
 	spec := job.Spec{
 		Target:   job.Target{IDs: f.Get("devices").Texts(), Expr: f.Get("target").Text()},
 		Strategy: f.Strategy(), Function: f.Get("function").Text(), Args: argsIn(f), Each: eachIn(f.Get("each")),
-		ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text(), PartOf: f.Get("part_of").Text(), Expect: digestsIn(f.Get("expect")),
+		ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text(), PartOf: f.Get("part_of").Text(),
+		Groups: f.Get("groups").Texts(), Expect: digestsIn(f.Get("expect")),
 	}
 	if written := f.Get("as_written"); written.IsSet() {
 		written.Only("args", "kwargs")

@@ -12,7 +12,7 @@ import (
 )
 
 // Client is a command's way into a cluster: its [job.History], and a
-// [daemon.Dispatcher]. It owns no device. It is safe for concurrent use.
+// [job.Dispatcher]. It owns no device. It is safe for concurrent use.
 type Client struct {
 	ledger
 	key      string

@@ -1,20 +1,15 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
-	"goproxy/internal/daemon"
 	"goproxy/internal/job"
-	"goproxy/proxy"
 )
 
 // ownerTime is how long a run waits for a device that has no owner, and how long
@@ -24,22 +19,22 @@ const ownerTime = 45 * time.Second
 // Dispatch has a device's owner make its run of a recorded job, and waits for it.
 // If ctx ends the run is cancelled, and still waited for. A stored job's run may come
 // back queued, with the reason as its error: it is then to be dispatched again.
-func (l ledger) Dispatch(ctx context.Context, spec job.Spec, jid, device string) job.DeviceResult {
-	run := job.DeviceResult{JID: jid, Device: device, Function: spec.Function, User: spec.User, DryRun: spec.Mode != proxy.Real}
-	w := &wait{ledger: l, order: spec, jid: jid, device: device, results: make(chan *nats.Msg, 1), hoped: time.Now(), heard: time.Now()}
+func (l ledger) Dispatch(ctx context.Context, part job.Spec, _ func() job.DeviceResult) job.DeviceResult {
+	jid, device := part.PartOf, part.Device()
+	w := &wait{ledger: l, part: part, jid: jid, device: device, results: make(chan *nats.Msg, 1), hoped: time.Now(), heard: time.Now()}
 	subscription, err := l.conn.ChanSubscribe(l.topic("result", jid, device), w.results)
 	if err == nil {
 		defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection has closed
 		err = w.post(ctx)
 	}
 	w.giveUp = err
-	return w.await(ctx).fill(run)
+	return w.await(ctx).fill(part.Result())
 }
 
 // wait is the wait for one run.
 type wait struct {
 	ledger
-	order       job.Spec
+	part        job.Spec
 	jid, device string
 	results     chan *nats.Msg
 	// giveUp is why the run is not to be started, if that is so.
@@ -49,7 +44,7 @@ type wait struct {
 }
 
 func (w *wait) post(ctx context.Context) error {
-	t, err := taskOf(w.order)
+	t, err := w.part.Encode()
 	if err != nil {
 		return err
 	}
@@ -76,7 +71,7 @@ func (w *wait) await(ctx context.Context) runRecord {
 		} else {
 			cancelled = nil
 		}
-		if w.order.Stored && errors.Is(w.giveUp, job.ErrStopping) { // its owner goes on, and another instance waits for it
+		if w.part.Stored && errors.Is(w.giveUp, job.ErrStopping) { // its owner goes on, and another instance waits for it
 			return runRecord{Outcome: job.Queued, Error: w.giveUp.Error()}
 		}
 		switch r, err := w.look(lasting); {
@@ -87,7 +82,7 @@ func (w *wait) await(ctx context.Context) runRecord {
 		case err == nil:
 			w.heard = time.Now()
 		case time.Since(w.heard) <= ownerTime && !w.conn.IsClosed():
-		case w.order.Stored:
+		case w.part.Stored:
 			return runRecord{Outcome: job.Queued, Error: err.Error()}
 		default:
 			why := fmt.Sprintf("the outcome is unknown, since contact with the cluster was lost (%v); see 'goproxy jobs %s' before you run it again", err, w.jid)
@@ -127,7 +122,7 @@ func (w *wait) look(ctx context.Context) (runRecord, error) {
 	switch {
 	case err != nil || w.giveUp == nil:
 		return r, err
-	case r.Outcome == job.Queued && w.order.Retried:
+	case r.Outcome == job.Queued && w.part.Retried:
 		return r, errPutOff
 	case r.Outcome == job.Queued:
 		outcome := job.Skipped
@@ -195,43 +190,4 @@ func (l ledger) Cancel(jid string) bool {
 		}
 	}
 	return errors.Join(ending.Wait(), tell()) == nil && len(unended) > 0
-}
-
-// Status returns how some devices stand, as their owners tell.
-func (l ledger) Status(ctx context.Context, ids []string) ([]daemon.Status, error) {
-	told, err := l.askOwners(ctx)
-	all := make([]daemon.Status, len(ids))
-	for i, id := range ids {
-		all[i] = cmp.Or(told[id], daemon.Status{ID: id, State: daemon.Unowned, Error: "no instance that answers is sure to own it"})
-	}
-	if err == nil {
-		err = daemon.AddUnfinished(all, &lease{store: l.store})
-	}
-	return all, err
-}
-
-func (l ledger) askOwners(ctx context.Context) (map[string]daemon.Status, error) {
-	ctx, cancel := patiently(ctx)
-	defer cancel()
-	live, err := (&roll{store: l.store}).call(ctx, nil)
-	answers := make([][]daemon.Status, len(live))
-	var asking sync.WaitGroup
-	for i, m := range live {
-		asking.Go(func() {
-			ctx, cancel := context.WithTimeout(ctx, requestTime)
-			defer cancel()
-			topic := l.topic("status", m.Tenure)
-			if reply, err := l.conn.RequestWithContext(ctx, topic, nil); err == nil {
-				_ = l.open(topic, reply.Data, &answers[i]) // then its devices show as unowned
-			}
-		})
-	}
-	asking.Wait()
-	told := map[string]daemon.Status{}
-	for _, status := range slices.Concat(answers...) {
-		if status.Epoch > told[status.ID].Epoch { // it may have changed hands between two answers
-			told[status.ID] = status
-		}
-	}
-	return told, err
 }

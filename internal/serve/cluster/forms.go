@@ -5,9 +5,7 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/internal/salt/wire"
-	"goproxy/internal/source"
 	"goproxy/netconfig"
-	"goproxy/proxy"
 )
 
 // This file holds the stored forms of jobs. Salt's data is in them as msgpack,
@@ -39,41 +37,8 @@ type share struct {
 	Devices []string `json:"devices"`
 }
 
-// task asks a device's owner for a run. It is deleted afterwards, since its arguments may be secret.
-type task struct {
-	Function    string         `json:"function"`
-	Args        []byte         `json:"args"`
-	Written     []byte         `json:"as_written,omitempty"` // see [value.Args]
-	DryRun      bool           `json:"test,omitempty"`
-	ShowSecrets bool           `json:"show_secrets,omitempty"`
-	User        string         `json:"user"`
-	Returners   []string       `json:"returners,omitempty"`
-	Expect      source.Digests `json:"expect,omitzero"`
-	Stored      bool           `json:"stored,omitempty"`
-	Retried     bool           `json:"retried,omitempty"`
-}
-
-func taskOf(spec job.Spec) (task, error) {
-	t := task{Function: spec.Function, DryRun: spec.Mode != proxy.Real, ShowSecrets: spec.ShowSecrets, User: spec.User, Returners: spec.Returners, Expect: spec.Expect}
-	t.Stored, t.Retried = spec.Stored, spec.Retried
-	var err error
-	t.Args, err = wire.PackArgs(spec.Args)
-	if written := spec.Args.Written; written != nil && err == nil {
-		t.Written, err = wire.PackArgs(*written)
-	}
-	return t, err
-}
-
-func (t task) order(jid string) job.Spec {
-	spec := job.Spec{PartOf: jid, Function: t.Function, Args: wire.UnpackArgs(t.Args), ShowSecrets: t.ShowSecrets, User: t.User, Returners: t.Returners, Expect: t.Expect}
-	if t.Written != nil {
-		spec.Args.Written = new(wire.UnpackArgs(t.Written))
-	}
-	if spec.Stored, spec.Retried = t.Stored, t.Retried; t.DryRun {
-		spec.Mode = proxy.DryRun
-	}
-	return spec
-}
+// task asks a device's owner to run a part. It is deleted afterwards, since its arguments may be secret.
+type task = job.Encoded
 
 // runRecord is a run that has been claimed, or has ended without.
 type runRecord struct {

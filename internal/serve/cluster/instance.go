@@ -107,7 +107,8 @@ func (in *Instance) Serve(ctx context.Context, service *daemon.Service) error {
 		}
 	})
 	for subject, handle := range map[string]nats.MsgHandler{
-		in.tasks.subject("task.>"): in.hearTask, in.topic("cancel"): in.hearCancel, in.topic("status") + ".*": in.tellStatus,
+		in.tasks.subject("task.>"): in.hearTask, in.topic("cancel"): in.hearCancel,
+		in.topic("status") + ".*": answer(in, "status", in.ownedStatus), in.topic("pin") + ".*": answer(in, "pin", in.pin),
 	} {
 		if _, err := in.conn.Subscribe(subject, handle); err != nil {
 			return fmt.Errorf("NATS: %w", err)
@@ -143,9 +144,9 @@ func (in *Instance) Leave(ctx context.Context) {
 	in.leaving.Store(true)
 	in.tenure.Load().leave()
 	context.AfterFunc(ctx, func() {
-		in.cancelTasks(cancellation{}, daemon.ErrStopping)
+		in.cancelTasks(cancellation{}, job.ErrStopping)
 		time.AfterFunc(2*requestTime, func() {
-			in.end(daemon.ErrStopping)
+			in.end(job.ErrStopping)
 			in.conn.Close() // which ends every wait, also for a run on another instance
 		})
 	})
@@ -156,10 +157,10 @@ func (in *Instance) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTime)
 	defer cancel()
 	in.mu.Lock()
-	in.end(daemon.ErrStopping)
+	in.end(job.ErrStopping)
 	in.mu.Unlock()
 	in.work.Wait()
-	in.tenure.Load().resign(ctx, daemon.ErrStopping)
+	in.tenure.Load().resign(ctx, job.ErrStopping)
 	in.conn.Close()
 	return nil
 }
@@ -198,26 +199,4 @@ func (in *Instance) Latest(context.Context) (map[string]job.Latest, error) {
 		all[id] = l.latest
 	}
 	return all, nil
-}
-
-// tellStatus answers for the devices that this instance is sure of.
-func (in *Instance) tellStatus(question *nats.Msg) {
-	if question.Subject != in.topic("status", in.tenure.Load().id()) {
-		return
-	}
-	held, _ := in.service.Status(in.life) // our Latest does not fail
-	owned := held[:0]
-	for _, status := range held {
-		if l := in.Lease(status.ID); l.Holds() {
-			status.Owner, status.Epoch = in.name, l.Epoch()
-			owned = append(owned, status)
-		}
-	}
-	sealed, err := in.seal(question.Subject, owned)
-	if err == nil {
-		err = question.Respond(sealed)
-	}
-	if errors.Is(err, nats.ErrMaxPayload) {
-		in.service.Report("", errors.New("the status of this instance's devices is larger than NATS's max_payload"))
-	}
 }

@@ -52,34 +52,43 @@ func (l *lease) Await(ctx context.Context) error {
 	return l.tenure.await(ctx)
 }
 
-// claim takes a device's lease, unless a live instance has it. It then returns nil.
-func (t *tenure) claim(ctx context.Context, device string) (*lease, error) {
+// acquire writes the session's id under a key, and returns the revision of that, or 0 if a live session has the key.
+func (t *tenure) acquire(ctx context.Context, key string) (revision uint64, err error) {
 	var current title
-	revision, err := t.state.get(ctx, leaseKey(device), &current)
-	if err != nil {
-		return nil, err
+	if revision, err = t.state.get(ctx, key, &current); err != nil {
+		return 0, err
 	}
 	if current.Tenure != "" {
 		if ended, err := t.hasEnded(ctx, current.Tenure); !ended {
-			return nil, err
+			return 0, err
 		}
 	}
+	// The write lasts as long as the session: if it were given up, the key might be ours without our knowing.
+	if revision, err = t.state.swap(t.life, key, title{Tenure: t.id()}, revision); errors.Is(err, errConflict) {
+		return 0, nil
+	}
+	return revision, err
+}
+
+// release undoes acquire. It fails only if the session has ended, which frees the key too.
+func (t *tenure) release(key string, revision uint64) {
+	_, _ = t.state.swap(t.life, key, title{}, revision)
+}
+
+// claim takes a device's lease, unless a live instance has it. It then returns nil.
+func (t *tenure) claim(ctx context.Context, device string) (_ *lease, err error) {
 	l := &lease{store: t.store, tenure: t, device: device, turn: make(chan struct{}, 1)}
-	if _, err := t.state.get(ctx, latestKey(device), &l.latest); err != nil {
+	if l.epoch, err = t.acquire(ctx, leaseKey(device)); err != nil || l.epoch == 0 {
 		return nil, err
 	}
-	// Only with the tenure may this be given up: the lease might be ours without our knowing.
-	l.epoch, err = t.state.swap(t.life, leaseKey(device), title{Tenure: t.id()}, revision)
-	if errors.Is(err, errConflict) {
-		return nil, nil
-	}
-	return l, err
+	_, _ = t.state.get(ctx, latestKey(device), &l.latest) // without it, only the device's status lacks its last run
+	return l, nil
 }
 
 // handBack lets another instance have the device.
 func (l *lease) handBack() {
 	l.given.Store(true)
-	_, _ = l.state.swap(l.tenure.life, leaseKey(l.device), title{}, l.epoch) // it fails only if the tenure has ended
+	l.tenure.release(leaseKey(l.device), l.epoch)
 }
 
 // record is one of a device's records. Its epoch keeps a former owner from overwriting it.

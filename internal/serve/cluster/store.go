@@ -33,7 +33,7 @@ type store struct {
 	outOfPatience atomic.Bool
 
 	members *bucket // instance.TENURE and client.ID
-	state   *bucket // cluster, start, lease.DEVICE, latest.DEVICE, record.KIND.KEY, queue.KIND.KEY and adopter.KIND.TENURE
+	state   *bucket // cluster, start, lease.DEVICE, latest.DEVICE, group.NAME, record.KIND.KEY, queue.KIND.KEY and adopter.KIND.TENURE
 	history *bucket // job.JID and run.JID.DEVICE
 	tasks   *bucket // task.DEVICE.JID
 }

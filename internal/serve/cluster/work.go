@@ -11,7 +11,6 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"goproxy/internal/job"
-	"goproxy/internal/salt/wire"
 	"goproxy/proxy"
 )
 
@@ -80,9 +79,9 @@ func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) e
 			return err
 		}
 	}
-	spec, made := t.order(name.jid), false
+	spec, made := t.Decode().Part(name.jid, name.device), false
 	spec.Ran = func(job.DeviceResult) { made = true }
-	run := in.service.RunPart(ctx, spec, name.device)
+	run := in.service.RunPart(ctx, spec)
 	isPutOff := t.Retried && !run.Outcome.Ended() && run.Error != "" // whoever waits posts it again
 	if !run.Outcome.Ended() && !isPutOff {
 		return nil
@@ -108,11 +107,11 @@ func (in *Instance) noteInterrupted(name runName, key string, r runRecord) {
 	l := in.leases[name.device]
 	in.mu.Unlock()
 	if l != nil {
-		function, _ := in.service.Runtime().Table().Entry(proxy.FunctionKind, t.Function)
-		in.noteLatest(l, job.DeviceResult{
-			Highstate: function.Highstate,
-			JID:       name.jid, Device: name.device, Function: t.Function, Args: wire.UnpackArgs(t.Args), DryRun: t.DryRun, Outcome: r.Outcome, Started: r.Started,
-		})
+		part := t.Decode().Part(name.jid, name.device)
+		function, _ := in.service.Runtime().Table().Entry(proxy.FunctionKind, part.Function)
+		result := r.fill(part.Result())
+		result.Args, result.Highstate = part.Args, function.Highstate
+		in.noteLatest(l, result)
 	}
 }
 

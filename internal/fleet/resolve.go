@@ -13,11 +13,11 @@ import (
 // ResolveTargets asks the devices that are undecided for want of their grains, so many at
 // once or else [job.DefaultParallel], and tries the target on them again. It only reads.
 func ResolveTargets(ctx context.Context, rt *proxy.Runtime, target string, atOnce int, selection Selection) (Selection, error) {
-	return settle(ctx, target, atOnce, selection, newMatcher(rt, job.Target{Expr: target}).online)
+	return resolve(ctx, target, atOnce, selection, newMatcher(rt, job.Target{Expr: target}).online)
 }
 
-// settleByOwners is [ResolveTargets] in a cluster, where a device's owner may be the only instance that can reach it.
-func (r *Runner) settleByOwners(ctx context.Context, spec job.Spec, selection Selection) (Selection, error) {
+// resolveByOwners is [ResolveTargets] in a cluster, where a device's owner may be the only instance that can reach it.
+func (r Runner) resolveByOwners(ctx context.Context, spec job.Spec, selection Selection) (Selection, error) {
 	var asked Selection
 	for _, device := range selection.Undecided {
 		if errors.Is(device.Err, ErrNeedsContact) {
@@ -36,7 +36,7 @@ func (r *Runner) settleByOwners(ctx context.Context, spec job.Spec, selection Se
 		runs[run.Device] = run
 	}
 	m := newMatcher(r.Runtime, job.Target{Expr: spec.Expr})
-	return settle(ctx, spec.Expr, spec.Parallel, selection, func(ctx context.Context, id string) verdict {
+	return resolve(ctx, spec.Expr, spec.Parallel, selection, func(ctx context.Context, id string) verdict {
 		if run := runs[id]; !run.Outcome.Succeeded() {
 			return verdict{unreachable: run.Outcome == job.Unreachable, err: errors.New(run.Cause())}
 		}
@@ -47,7 +47,7 @@ func (r *Runner) settleByOwners(ctx context.Context, spec job.Spec, selection Se
 	})
 }
 
-func settle(ctx context.Context, target string, atOnce int, selection Selection, ask func(context.Context, string) verdict) (Selection, error) {
+func resolve(ctx context.Context, target string, atOnce int, selection Selection, ask func(context.Context, string) verdict) (Selection, error) {
 	if len(selection.Undecided) == 0 {
 		return selection, nil
 	}
@@ -60,16 +60,16 @@ func settle(ctx context.Context, target string, atOnce int, selection Selection,
 		}
 		return verdict{matched: *device.ifDown}
 	})
-	settled, taken := Selection{controls: selection.controls}, 0
+	resolved, taken := Selection{controls: selection.controls}, 0
 	for i, device := range selection.Undecided {
 		upTo := min(max(device.place, taken), len(selection.IDs))
-		settled.IDs, taken = append(settled.IDs, selection.IDs[taken:upTo]...), upTo
+		resolved.IDs, taken = append(resolved.IDs, selection.IDs[taken:upTo]...), upTo
 		if errors.Is(device.Err, ErrNeedsContact) {
-			settled.add(device.ID, verdicts[i])
+			resolved.add(device.ID, verdicts[i])
 		} else {
-			settled.Undecided = append(settled.Undecided, device)
+			resolved.Undecided = append(resolved.Undecided, device)
 		}
 	}
-	settled.IDs = append(settled.IDs, selection.IDs[taken:]...)
-	return settled, cmp.Or(context.Cause(ctx), settled.checkAny(target))
+	resolved.IDs = append(resolved.IDs, selection.IDs[taken:]...)
+	return resolved, cmp.Or(context.Cause(ctx), resolved.checkAny(target))
 }

@@ -10,33 +10,32 @@ import (
 	"goproxy/internal/job"
 )
 
-// spread runs the job on its devices, wave by wave.
-func (x *execution) spread(ctx context.Context, selection Selection) {
+// fanOut runs the job on its devices, wave by wave.
+func (x *execution) fanOut(ctx context.Context, selection Selection) {
 	defer x.End()
 	for _, undecided := range selection.Undecided {
-		outcome := job.Failed
-		if undecided.unreachable {
-			outcome = job.Unreachable
-		}
-		x.deliver(x.without(ctx, undecided.ID, outcome, undecided.Err))
+		x.deliver(x.finish(ctx, x.part(undecided.ID).NotRun(undecided.Outcome(), undecided.Err)))
 	}
 	waves := newWaves(selection.IDs, x.groups)
 	// A device that needs no change proves nothing about one, so it is no canary.
-	for canaries := x.order.Canary; !waves.isOver(); {
-		changed, failed := x.runWave(ctx, waves, cmp.Or(canaries, x.order.Batch.Of(len(selection.IDs))))
+	for canaries := x.spec.Canary; !waves.isOver(); {
+		changed, failed := x.runWave(ctx, waves, cmp.Or(canaries, x.spec.Batch.Of(len(selection.IDs))))
 		if canaries > 0 && len(failed) > 0 {
 			x.Stop(fmt.Errorf("the canary %s failed", failed[0]))
 		}
-		waves.shun(failed)
+		waves.noteFailed(failed)
 		if canaries = max(canaries-changed, 0); changed > 0 && x.mayWrite && !waves.isOver() {
-			x.pause(ctx)
+			select {
+			case <-time.After(x.spec.Pause):
+			case <-x.Stopped().Done():
+			}
 		}
 	}
 }
 
 // runWave runs the job on the next devices, and tells how many it has changed and which have failed.
 func (x *execution) runWave(ctx context.Context, waves *waves, size int) (changed int, failed []string) {
-	wave, parallel := waves.next(size), cmp.Or(x.order.Parallel, job.DefaultParallel)
+	wave, parallel := waves.next(size), cmp.Or(x.spec.Parallel, job.DefaultParallel)
 	ended, running := make(chan job.DeviceResult, len(wave)), 0
 	waitUntil := func(atMost int) {
 		// Every run that has ended counts before another starts: it may be the last failure allowed.
@@ -61,13 +60,11 @@ func (x *execution) runWave(ctx context.Context, waves *waves, size int) (change
 		}
 		left--
 		waitUntil(parallel - 1)
-		if skipped, ok := x.skip(ctx, device); ok {
-			x.deliver(skipped)
-		} else if why := waves.shunned(device); why != nil {
-			x.deliver(x.without(ctx, device, job.Skipped, fmt.Errorf("not started: %w", why)))
+		if why := cmp.Or(x.stopCause(ctx), waves.failedPartner(device)); why != nil {
+			x.deliver(x.finish(ctx, x.part(device).NotStarted(job.Skipped, why)))
 		} else {
 			running++
-			go func() { ended <- x.runOn(ctx, device) }()
+			go func() { ended <- x.dispatch(ctx, x.part(device)) }()
 		}
 	}
 	waitUntil(0)
@@ -77,32 +74,21 @@ func (x *execution) runWave(ctx context.Context, waves *waves, size int) (change
 // roundSize returns how many devices may start before the job waits for them all. A limit on failures would
 // mean nothing if all started together, so then a round has one device, and twice as many while none fails.
 func (x *execution) roundSize(parallel int) int {
-	if size := 1 + x.cleanRuns; x.order.MaxFailures > 0 && size < parallel {
+	if size := 1 + x.cleanRuns; x.spec.MaxFailures > 0 && size < parallel {
 		return size
 	}
 	return math.MaxInt
 }
 
-func (x *execution) pause(ctx context.Context) {
-	select {
-	case <-time.After(x.order.Pause):
-	case <-x.Stopped().Done():
-	case <-ctx.Done():
-	}
-}
-
 func (x *execution) deliver(run job.DeviceResult) {
 	if !run.Outcome.Succeeded() {
 		switch x.failures++; {
-		case x.failures != x.order.FailureLimit():
-		case x.order.MaxFailures == 0:
+		case x.failures != x.spec.FailureLimit():
+		case x.spec.MaxFailures == 0:
 			x.Stop(fmt.Errorf("the roll-out was stopped by %s", run.Device))
 		default:
 			x.Stop(fmt.Errorf("the limit of failed devices (%d) was reached", x.failures))
 		}
-	}
-	if x.Ended != nil {
-		x.Ended(run)
 	}
 	x.Deliver(run)
 }

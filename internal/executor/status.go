@@ -1,0 +1,99 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"goproxy/internal/daemon"
+	"goproxy/internal/fleet"
+	"goproxy/internal/job"
+	"goproxy/internal/serve/api"
+	"goproxy/proxy"
+)
+
+// noAnswer is the state of a device whose daemon does not answer.
+const noAnswer proxy.HealthState = "unknown"
+
+// Status asks the daemons about the devices that they hold, and the history about the others.
+func (l *local) Status(ctx context.Context, target job.Target) (all api.Statuses, err error) {
+	selection, err := fleet.SelectAmong(ctx, l.rt, target.OrAll(), func() ([]string, error) {
+		ids, err := l.rt.Inventory(ctx)
+		if len(l.daemonOf) > 0 && !errors.Is(err, context.Canceled) {
+			err = nil // the daemons still tell what is wrong with their devices
+		}
+		return slices.Concat(ids, slices.Sorted(maps.Keys(l.daemonOf))), err
+	})
+	if err != nil {
+		return all, err
+	}
+	ids := selection.All()
+	l.noteOutdated(ctx, ids)
+	latest, err := l.history.Latest(ctx)
+	if err != nil {
+		all.Warning = "the job history cannot be read: " + err.Error()
+	}
+	held, failures := l.askDaemons(ctx, ids)
+	for _, id := range ids {
+		status := cmp.Or(held[id], daemon.StatusOf(id, latest[id]))
+		if err := failures[l.daemonOf[id]]; err != nil {
+			status.State, status.Error, status.LastError = noAnswer, err.Error(), err.Error()
+		}
+		all.Devices = append(all.Devices, status)
+	}
+	return all, daemon.AddUnfinished(all.Devices, l.rt.Records(""))
+}
+
+// askDaemons returns the status of each device that the daemons of some devices hold, and each daemon's error.
+func (l *local) askDaemons(ctx context.Context, ids []string) (map[string]daemon.Status, map[*api.Client]error) {
+	ctx, cancel := context.WithTimeout(ctx, daemonTimeout)
+	defer cancel()
+	var (
+		mu     sync.Mutex
+		asking sync.WaitGroup
+	)
+	held, failures := map[string]daemon.Status{}, map[*api.Client]error{}
+	for _, d := range l.daemonsOf(ids) {
+		asking.Go(func() {
+			statuses, err := d.Status(ctx, job.Target{})
+			mu.Lock()
+			defer mu.Unlock()
+			failures[d] = err
+			for _, status := range statuses.Devices {
+				held[status.ID] = status
+			}
+		})
+	}
+	asking.Wait()
+	return held, failures
+}
+
+// noteOutdated says so if a daemon of any of these devices runs on files that have changed since.
+func (l *local) noteOutdated(ctx context.Context, ids []string) {
+	asked := l.daemonsOf(ids)
+	if len(asked) == 0 {
+		return
+	}
+	now := daemon.DigestsOf(ctx, l.rt.Snapshot())
+	var reload, restart []string
+	for _, d := range l.daemons {
+		switch {
+		case len(d.Devices) == 0 || !slices.Contains(asked, l.daemonOf[d.Devices[0]]):
+		case d.Loaded.Functions != now.Functions:
+			restart = append(restart, strconv.Itoa(d.PID))
+		case d.Loaded.Config != now.Config:
+			reload = append(reload, strconv.Itoa(d.PID))
+		}
+	}
+	if len(restart) > 0 {
+		l.Warn("goproxy: note: the Starlark files have changed, and the daemon still uses the old ones; restart it (process %s)", strings.Join(restart, ", "))
+	}
+	if len(reload) > 0 {
+		l.Warn("goproxy: note: the configuration has changed, and the daemon still uses the old one; reload it with: kill -HUP %s", strings.Join(reload, " "))
+	}
+}

@@ -1,0 +1,144 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"goproxy/internal/daemon"
+	"goproxy/internal/job"
+	"goproxy/internal/parallel"
+	"goproxy/internal/source"
+)
+
+// askAll sends a question to each live instance, and returns the answers that arrive in time.
+func askAll[A any](ctx context.Context, s *store, kind string, question any, timeout time.Duration) ([]A, error) {
+	ctx, cancel := patiently(ctx)
+	defer cancel()
+	live, err := (&roll{store: s}).call(ctx, nil)
+	ctx, cancel = context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return slices.Concat(parallel.Map(live, len(live), func(m member) []A {
+		var answer A
+		topic := s.topic(kind, m.Tenure)
+		sealed, _ := s.seal(topic, question) // each question has a JSON form
+		if reply, err := s.conn.RequestWithContext(ctx, topic, sealed); err != nil || s.open(topic, reply.Data, &answer) != nil {
+			return nil
+		}
+		return []A{answer}
+	})...), err
+}
+
+// answer returns the handler for one kind of [askAll]'s questions.
+func answer[A any](in *Instance, kind string, reply func(question *nats.Msg) A) nats.MsgHandler {
+	return func(question *nats.Msg) {
+		if question.Subject != in.topic(kind, in.tenure.Load().id()) {
+			return
+		}
+		sealed, err := in.seal(question.Subject, reply(question))
+		if err == nil {
+			err = question.Respond(sealed)
+		}
+		if errors.Is(err, nats.ErrMaxPayload) {
+			in.service.Report("", fmt.Errorf("the %s of this instance's devices is larger than NATS's max_payload", kind))
+		}
+	}
+}
+
+// Status returns the status of some devices, as their owners give it.
+func (l ledger) Status(ctx context.Context, ids []string) ([]daemon.Status, error) {
+	answers, err := askAll[[]daemon.Status](ctx, l.store, "status", nil, requestTime)
+	owned := map[string]daemon.Status{}
+	for _, status := range slices.Concat(answers...) {
+		if status.Epoch > owned[status.ID].Epoch { // it may have changed hands between two answers
+			owned[status.ID] = status
+		}
+	}
+	all := make([]daemon.Status, len(ids))
+	for i, id := range ids {
+		all[i] = cmp.Or(owned[id], daemon.Status{ID: id, State: daemon.Unowned, Error: "no instance that answers is sure to own it"})
+	}
+	if err == nil {
+		err = daemon.AddUnfinished(all, &lease{store: l.store})
+	}
+	return all, err
+}
+
+// ownedStatus answers for the devices whose leases are valid.
+func (in *Instance) ownedStatus(*nats.Msg) (owned []daemon.Status) {
+	held, _ := in.service.Status(in.life) // our Latest does not fail
+	for _, status := range held {
+		if l := in.Lease(status.ID); l.Holds() {
+			status.Owner, status.Epoch = in.name, l.Epoch()
+			owned = append(owned, status)
+		}
+	}
+	return owned
+}
+
+// pinQuestion asks an instance to keep its revision for a job.
+type pinQuestion struct {
+	JID      string         `json:"jid"`
+	Function string         `json:"function"`
+	Devices  []string       `json:"devices"`
+	Expect   source.Digests `json:"expect"`
+}
+
+type pinAnswer struct {
+	// Owns is the first of the job's devices that the instance owns, if there is one.
+	Owns string `json:"owns,omitempty"`
+	// Differs says how the instance differs from what was expected, if it does.
+	Differs string `json:"differs,omitempty"`
+	// Tree has the digests of the pinned tree, if the job loads it.
+	Tree map[string]string `json:"tree,omitempty"`
+}
+
+// Pin is [job.Dispatcher.Pin]. Every instance pins, since it may take a device over during the job,
+// and the owners must agree. An owner that does not answer compares the digests when it gets a part.
+func (l ledger) Pin(ctx context.Context, spec job.Spec, devices []string) (source.Digests, error) {
+	question := pinQuestion{JID: spec.PartOf, Function: spec.Function, Devices: devices, Expect: spec.Expect}
+	answers, err := askAll[pinAnswer](ctx, l.store, "pin", question, leaseTime)
+	owners := slices.DeleteFunc(answers, func(a pinAnswer) bool { return a.Owns == "" })
+	if err != nil || len(owners) == 0 {
+		return spec.Expect, err
+	}
+	slices.SortFunc(owners, func(a, b pinAnswer) int {
+		return cmp.Or(cmp.Compare(b.Differs, a.Differs), cmp.Compare(a.Owns, b.Owns))
+	})
+	first := owners[0]
+	if first.Differs != "" {
+		return spec.Expect, differsError(fmt.Sprintf("the owner of %s refuses: %s", first.Owns, first.Differs))
+	}
+	if i := slices.IndexFunc(owners, func(a pinAnswer) bool { return !maps.Equal(a.Tree, first.Tree) }); i >= 0 {
+		return spec.Expect, differsError(fmt.Sprintf("the owners of %s and %s have different trees; bring all instances to one revision", first.Owns, owners[i].Owns))
+	}
+	return spec.ExpectingParts(first.Tree), nil
+}
+
+// differsError is a [source.ErrDiffers] in the cluster's words.
+type differsError string
+
+func (e differsError) Error() string      { return string(e) }
+func (differsError) Is(target error) bool { return target == source.ErrDiffers }
+
+func (in *Instance) pin(message *nats.Msg) (a pinAnswer) {
+	var q pinQuestion
+	if in.open(message.Subject, message.Data, &q) != nil {
+		return a
+	}
+	if i := slices.IndexFunc(q.Devices, func(id string) bool { return in.Lease(id).Holds() }); i >= 0 {
+		a.Owns = q.Devices[i]
+	}
+	if snapshot, err := in.service.Pin(in.life, q.JID, q.Expect); err != nil {
+		a.Differs = err.Error()
+	} else if (job.Spec{Function: q.Function}).LoadsTree(in.service.Runtime().Table()) {
+		a.Tree = snapshot.TreeDigests()
+	}
+	return a
+}
