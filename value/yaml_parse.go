@@ -10,7 +10,7 @@ import (
 
 // parseNodes returns the root of the only document, or nil if there is none.
 func parseNodes(text string) (*yaml.Node, error) {
-	if root := parseOutline(text); root != nil {
+	if root := parseFast(text); root != nil {
 		return root, nil
 	}
 	root, f := decodeOne(text)

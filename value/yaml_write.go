@@ -42,16 +42,16 @@ func FormatYAML(v any, style YAMLStyle) (_ string, err error) {
 	} else if style.Width <= 2*style.Indent {
 		style.Width = 80
 	}
-	w := yamlWriter{page: page{style: style, separated: true, atMargin: true}, labels: map[any]label{}}
+	w := yamlWriter{emitter: emitter{style: style, separated: true, atMargin: true}, labels: map[any]label{}}
 	w.findShared(v, 0)
 	w.write(v, position{indent: -1})
 	w.startLine(0)
 	return w.text.String(), nil
 }
 
-// yamlWriter lays out collections. Its page writes the scalars.
+// yamlWriter lays out collections. Its emitter writes the scalars.
 type yamlWriter struct {
-	page
+	emitter
 	walk
 	labels map[any]label // of every mutable collection
 	shared int

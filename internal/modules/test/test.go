@@ -13,7 +13,7 @@ import (
 
 // Module returns the test module.
 func Module() proxy.Module {
-	functions := slices.Concat(probes(), mirrors(), failures(), toys())
+	functions := slices.Concat(probes(), echoFunctions(), failures(), miscFunctions())
 	for i := range functions {
 		functions[i].Effect = proxy.Reads
 	}

@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 )
 
-// page is YAML text being written. It knows where on its line it is, and how to write scalars.
-type page struct {
+// emitter writes YAML text. It tracks its column, and picks the quoting of each scalar.
+type emitter struct {
 	text      strings.Builder
 	style     YAMLStyle
 	column    int
@@ -21,68 +21,68 @@ type page struct {
 }
 
 // put writes text with no line breaks, directly after what is there.
-func (p *page) put(text string) {
-	checkText(p.text.Len() + len(text))
-	p.text.WriteString(text)
-	p.column += utf8.RuneCountInString(text)
-	p.separated, p.atMargin = false, false
+func (e *emitter) put(text string) {
+	checkText(e.text.Len() + len(text))
+	e.text.WriteString(text)
+	e.column += utf8.RuneCountInString(text)
+	e.separated, e.atMargin = false, false
 }
 
 // word writes text, with a space before it if one is needed.
-func (p *page) word(text string) {
-	if !p.separated {
-		p.put(" ")
+func (e *emitter) word(text string) {
+	if !e.separated {
+		e.put(" ")
 	}
-	p.put(text)
+	e.put(text)
 }
 
-func (p *page) open(bracket string) {
-	p.word(bracket)
-	p.separated = true
+func (e *emitter) open(bracket string) {
+	e.word(bracket)
+	e.separated = true
 }
 
 // bullet starts a line with '-', '?' or ':'. A nested block may begin on the same line.
-func (p *page) bullet(mark string, indent int) {
-	p.startLine(indent)
-	p.put(mark)
-	p.atMargin = true
+func (e *emitter) bullet(mark string, indent int) {
+	e.startLine(indent)
+	e.put(mark)
+	e.atMargin = true
 }
 
-func (p *page) lineBreak(r rune) {
-	p.text.WriteRune(r)
-	p.column, p.separated, p.atMargin = 0, true, true
+func (e *emitter) lineBreak(r rune) {
+	e.text.WriteRune(r)
+	e.column, e.separated, e.atMargin = 0, true, true
 }
 
 // startLine moves to the given column, on a new line unless this one is still free.
-func (p *page) startLine(indent int) {
-	if !p.atMargin || p.column > indent || p.column == indent && !p.separated {
-		p.lineBreak('\n')
+func (e *emitter) startLine(indent int) {
+	if !e.atMargin || e.column > indent || e.column == indent && !e.separated {
+		e.lineBreak('\n')
 	}
-	p.put(strings.Repeat(" ", indent-p.column))
-	p.separated, p.atMargin = true, true
+	e.put(strings.Repeat(" ", indent-e.column))
+	e.separated, e.atMargin = true, true
 }
 
-func (p *page) full() bool { return p.column > p.style.Width }
+func (e *emitter) full() bool { return e.column > e.style.Width }
 
-func (p *page) foldIfFull(indent int) {
-	if p.full() {
-		p.startLine(indent)
+func (e *emitter) foldIfFull(indent int) {
+	if e.full() {
+		e.startLine(indent)
 	}
 }
 
-func (p *page) scalar(v any, at position) {
+func (e *emitter) scalar(v any, at position) {
 	switch v := v.(type) {
 	case string:
-		p.writeText(strings.ToValidUTF8(v, "\ufffd"), at)
+		e.writeText(strings.ToValidUTF8(v, "\ufffd"), at)
 	case Bytes:
-		p.writeBinary(v, at)
+		e.writeBinary(v, at)
 	case float64:
-		p.word(yamlFloatText(v))
+		e.word(yamlFloatText(v))
 	case nil, bool, int, *big.Int:
 		literal, _ := jsonLiteral(v)
-		p.word(literal)
+		e.word(literal)
 	default:
-		p.word("NULL")
+		e.word("NULL")
 	}
 }
 
@@ -99,45 +99,45 @@ func yamlFloatText(f float64) string {
 	return text
 }
 
-func (p *page) writeBinary(data Bytes, at position) {
+func (e *emitter) writeBinary(data Bytes, at position) {
 	const bytesPerLine = 57
 	var lines strings.Builder
 	for chunk := range slices.Chunk([]byte(data), bytesPerLine) {
 		lines.WriteString(base64.StdEncoding.EncodeToString(chunk) + "\n")
 	}
-	p.word("!!binary")
+	e.word("!!binary")
 	if at.inFlow || data == "" {
-		p.writeEscaped(lines.String(), at)
+		e.writeEscaped(lines.String(), at)
 		return
 	}
-	p.word("|")
+	e.word("|")
 	for line := range strings.FieldsSeq(lines.String()) {
-		p.startLine(at.indent)
-		p.put(line)
+		e.startLine(at.indent)
+		e.put(line)
 	}
-	p.lineBreak('\n')
+	e.lineBreak('\n')
 }
 
 // writeText uses the lightest quoting that reads back as the same text.
-func (p *page) writeText(text string, at position) {
+func (e *emitter) writeText(text string, at position) {
 	switch {
-	case p.needsEscapes(text):
-		p.writeEscaped(text, at)
+	case e.needsEscapes(text):
+		e.writeEscaped(text, at)
 	case needsQuotes(text, at.inFlow):
-		p.word("'")
-		p.writeFolded(strings.ReplaceAll(text, "'", "''"), at)
-		p.put("'")
+		e.word("'")
+		e.writeFolded(strings.ReplaceAll(text, "'", "''"), at)
+		e.put("'")
 	default:
-		p.word("")
-		p.writeFolded(text, at)
+		e.word("")
+		e.writeFolded(text, at)
 	}
 }
 
 // needsEscapes looks for what cannot be shown, and for spaces that a line break would swallow.
-func (p *page) needsEscapes(text string) bool {
+func (e *emitter) needsEscapes(text string) bool {
 	var previous rune
 	for _, r := range text {
-		if !p.canShow(r) || r == ' ' && isYAMLBreak(previous) || previous == ' ' && isYAMLBreak(r) {
+		if !e.canShow(r) || r == ' ' && isYAMLBreak(previous) || previous == ' ' && isYAMLBreak(r) {
 			return true
 		}
 		previous = r
@@ -145,8 +145,8 @@ func (p *page) needsEscapes(text string) bool {
 	return false
 }
 
-func (p *page) canShow(r rune) bool {
-	if r < 0xa0 || p.style.ASCII {
+func (e *emitter) canShow(r rune) bool {
+	if r < 0xa0 || e.style.ASCII {
 		return ' ' <= r && r <= '~' || r == '\n'
 	}
 	return r <= 0xfffd && r != '\ufeff'
@@ -175,53 +175,53 @@ func looksLikeDate(text string) bool {
 
 // foldsAt reports whether the line should end at offset i: at the first of the
 // spaces between two words, once the line is full.
-func (p *page) foldsAt(text string, i int, at position) bool {
-	return text[i] == ' ' && p.full() && !at.inlineKey && 0 < i && i < len(text)-1 && text[i-1] != ' '
+func (e *emitter) foldsAt(text string, i int, at position) bool {
+	return text[i] == ' ' && e.full() && !at.inlineKey && 0 < i && i < len(text)-1 && text[i-1] != ' '
 }
 
 // writeFolded writes the body of a plain or single-quoted text. A reader joins
 // its lines with a space, so a real line break takes an empty line.
-func (p *page) writeFolded(text string, at position) {
+func (e *emitter) writeFolded(text string, at position) {
 	afterBreak := false
 	for i, r := range text {
 		switch {
 		case isYAMLBreak(r):
 			if r == '\n' && !afterBreak {
-				p.lineBreak(r)
+				e.lineBreak(r)
 			}
-			p.lineBreak(r)
-		case p.foldsAt(text, i, at) && text[i+1] != ' ':
-			p.startLine(at.indent)
+			e.lineBreak(r)
+		case e.foldsAt(text, i, at) && text[i+1] != ' ':
+			e.startLine(at.indent)
 		default:
 			if afterBreak {
-				p.startLine(at.indent)
+				e.startLine(at.indent)
 			}
-			p.put(text[i : i+utf8.RuneLen(r)])
+			e.put(text[i : i+utf8.RuneLen(r)])
 		}
 		afterBreak = isYAMLBreak(r)
 	}
 	if afterBreak {
-		p.startLine(at.indent)
+		e.startLine(at.indent)
 	}
 }
 
 // writeEscaped writes a text in double quotes.
-func (p *page) writeEscaped(text string, at position) {
-	p.word(`"`)
+func (e *emitter) writeEscaped(text string, at position) {
+	e.word(`"`)
 	for i, r := range text {
 		switch {
-		case p.foldsAt(text, i, at):
-			p.startLine(at.indent)
+		case e.foldsAt(text, i, at):
+			e.startLine(at.indent)
 			if text[i+1] == ' ' {
-				p.put(`\`)
+				e.put(`\`)
 			}
-		case p.canShow(r) && !isYAMLBreak(r) && r != '"' && r != '\\':
-			p.put(text[i : i+utf8.RuneLen(r)])
+		case e.canShow(r) && !isYAMLBreak(r) && r != '"' && r != '\\':
+			e.put(text[i : i+utf8.RuneLen(r)])
 		default:
-			p.put(yamlEscape(r))
+			e.put(yamlEscape(r))
 		}
 	}
-	p.put(`"`)
+	e.put(`"`)
 }
 
 func yamlEscape(r rune) string {

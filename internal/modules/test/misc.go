@@ -23,8 +23,8 @@ const (
 	maxFibonacci = 20_577
 )
 
-// toys are the functions that take time or give something random.
-func toys() []proxy.Function {
+// miscFunctions are the functions that take time or give something random.
+func miscFunctions() []proxy.Function {
 	hashParams := value.Params{value.Optional("size", 9999999999), value.Optional("hash_type", nil)}
 	return []proxy.Function{{
 		Name: "sleep", Doc: "Wait for some seconds, and return True.",

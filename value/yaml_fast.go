@@ -7,19 +7,19 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// An outline is the YAML that templates mostly write: indented mappings and lists
-// of one-line scalars and brackets, in ASCII, with comments. It is read for every
-// device, and the library takes several times as long over it as this file does.
-// Whatever else a text holds, be it a mistake, leaves all of that text to the library.
+// The fast parser reads the simple YAML that templates mostly write: indented mappings
+// and lists of one-line scalars and brackets, in ASCII, with comments. It leaves any
+// other text, and every mistake, to the library, which takes about three times as long.
+// A cache cannot replace it, since each device's pillar is a different text.
 
 const (
-	maxOutlineKey   = 1000 // the library looks only 1,024 characters ahead for a key's colon
+	maxFastKey      = 1000 // the library looks only 1,024 characters ahead for a key's colon
 	nodesPerBatch   = 64
 	stopsInBrackets = ",[]{}?:"
 )
 
-// outlineParser reads an outline. Its methods return nil where the text is not one.
-type outlineParser struct {
+// fastParser reads simple YAML. Its methods return nil where the text is not simple.
+type fastParser struct {
 	line, rest string // the current line without its end, and the lines after it
 	at         mark   // of the next token; the column is -1 at the end of the text
 
@@ -27,15 +27,15 @@ type outlineParser struct {
 	children []*yaml.Node // of the collections that are open
 }
 
-// parseOutline returns the nodes that the library would, less comments and
-// implicit tags, or nil if text is not an outline.
-func parseOutline(text string) *yaml.Node {
+// parseFast returns the nodes that the library would, less comments and
+// implicit tags, or nil if text is not simple.
+func parseFast(text string) *yaml.Node {
 	for i := range len(text) {
 		if c := text[i]; c > '~' || c < ' ' && c != '\n' {
 			return nil
 		}
 	}
-	p := outlineParser{rest: text, at: mark{line: -1}}
+	p := fastParser{rest: text, at: mark{line: -1}}
 	if p.nextLine(); p.at.column < 0 {
 		return nil
 	}
@@ -46,7 +46,7 @@ func parseOutline(text string) *yaml.Node {
 }
 
 // nextLine moves to the first token of the next line that has one.
-func (p *outlineParser) nextLine() {
+func (p *fastParser) nextLine() {
 	for p.rest != "" {
 		p.line, p.rest, _ = strings.Cut(p.rest, "\n")
 		p.at = mark{line: p.at.line + 1}
@@ -58,7 +58,7 @@ func (p *outlineParser) nextLine() {
 }
 
 // skipSpaces moves to the next token, and reports whether this line has one.
-func (p *outlineParser) skipSpaces() bool {
+func (p *fastParser) skipSpaces() bool {
 	for p.sees(' ') {
 		p.at.column++
 	}
@@ -66,16 +66,16 @@ func (p *outlineParser) skipSpaces() bool {
 	return p.at.column < len(p.line) && !startsComment
 }
 
-func (p *outlineParser) sees(c byte) bool {
+func (p *fastParser) sees(c byte) bool {
 	return p.at.column < len(p.line) && p.line[p.at.column] == c
 }
 
 // seesIndicator reports whether c comes next, and ends a word.
-func (p *outlineParser) seesIndicator(c byte) bool {
+func (p *fastParser) seesIndicator(c byte) bool {
 	return p.sees(c) && isBlankAt(p.line, p.at.column+1)
 }
 
-func (p *outlineParser) node(kind yaml.Kind, at mark) *yaml.Node {
+func (p *fastParser) node(kind yaml.Kind, at mark) *yaml.Node {
 	if len(p.spare) == 0 {
 		p.spare = make([]yaml.Node, min(nodesPerBatch, 4+len(p.rest)/4))
 	}
@@ -86,7 +86,7 @@ func (p *outlineParser) node(kind yaml.Kind, at mark) *yaml.Node {
 }
 
 // block reads a list, a mapping, or a value that ends its line.
-func (p *outlineParser) block(depth int) *yaml.Node {
+func (p *fastParser) block(depth int) *yaml.Node {
 	if depth > MaxDepth {
 		return nil
 	}
@@ -102,7 +102,7 @@ func (p *outlineParser) block(depth int) *yaml.Node {
 }
 
 // endLine returns n, if nothing follows it on its line.
-func (p *outlineParser) endLine(n *yaml.Node) *yaml.Node {
+func (p *fastParser) endLine(n *yaml.Node) *yaml.Node {
 	if n == nil || p.skipSpaces() {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (p *outlineParser) endLine(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-func (p *outlineParser) sequence(depth int) *yaml.Node {
+func (p *fastParser) sequence(depth int) *yaml.Node {
 	n, indent, first := p.node(yaml.SequenceNode, p.at), p.at.column, len(p.children)
 	for p.at.column == indent && p.seesIndicator('-') {
 		p.at.column++
@@ -127,9 +127,9 @@ func (p *outlineParser) sequence(depth int) *yaml.Node {
 }
 
 // mapping reads on from the colon after its first key.
-func (p *outlineParser) mapping(start mark, key *yaml.Node, depth int) *yaml.Node {
+func (p *fastParser) mapping(start mark, key *yaml.Node, depth int) *yaml.Node {
 	n, indent, first := p.node(yaml.MappingNode, start), start.column, len(p.children)
-	for key != nil && p.seesIndicator(':') && p.at.column-indent <= maxOutlineKey {
+	for key != nil && p.seesIndicator(':') && p.at.column-indent <= maxFastKey {
 		p.at.column++
 		v := p.valueOfKey(indent, depth)
 		if v == nil {
@@ -143,7 +143,7 @@ func (p *outlineParser) mapping(start mark, key *yaml.Node, depth int) *yaml.Nod
 	return nil
 }
 
-func (p *outlineParser) valueOfKey(indent, depth int) *yaml.Node {
+func (p *fastParser) valueOfKey(indent, depth int) *yaml.Node {
 	afterColon := p.at
 	if p.skipSpaces() {
 		return p.endLine(p.inline(depth+1, ""))
@@ -157,20 +157,20 @@ func (p *outlineParser) valueOfKey(indent, depth int) *yaml.Node {
 
 // finish gives a collection the children from first on. A line that is indented
 // further would continue its last scalar, or be a mistake.
-func (p *outlineParser) finish(n *yaml.Node, indent, first int) *yaml.Node {
+func (p *fastParser) finish(n *yaml.Node, indent, first int) *yaml.Node {
 	if p.at.column > indent {
 		return nil
 	}
 	return p.adopt(n, first)
 }
 
-func (p *outlineParser) adopt(n *yaml.Node, first int) *yaml.Node {
+func (p *fastParser) adopt(n *yaml.Node, first int) *yaml.Node {
 	n.Content, p.children = slices.Clone(p.children[first:]), p.children[:first]
 	return n
 }
 
 // inline reads a scalar, or brackets that close on their line.
-func (p *outlineParser) inline(depth int, stops string) *yaml.Node {
+func (p *fastParser) inline(depth int, stops string) *yaml.Node {
 	switch {
 	case depth > MaxDepth:
 		return nil
@@ -182,7 +182,7 @@ func (p *outlineParser) inline(depth int, stops string) *yaml.Node {
 	return p.scalar(stops)
 }
 
-func (p *outlineParser) brackets(kind yaml.Kind, closer byte, depth int) *yaml.Node {
+func (p *fastParser) brackets(kind yaml.Kind, closer byte, depth int) *yaml.Node {
 	n, first := p.node(kind, p.at), len(p.children)
 	n.Style = yaml.FlowStyle
 	for p.at.column++; p.skipSpaces() && !p.sees(closer); p.at.column++ {
@@ -205,10 +205,10 @@ func (p *outlineParser) brackets(kind yaml.Kind, closer byte, depth int) *yaml.N
 }
 
 // keyInBrackets adds a key to the children, and reports whether a value follows it.
-func (p *outlineParser) keyInBrackets() bool {
+func (p *fastParser) keyInBrackets() bool {
 	start := p.at.column
 	key := p.scalar(stopsInBrackets)
-	if key == nil || !p.seesIndicator(':') || p.at.column-start > maxOutlineKey {
+	if key == nil || !p.seesIndicator(':') || p.at.column-start > maxFastKey {
 		return false
 	}
 	p.children = append(p.children, key)
@@ -217,7 +217,7 @@ func (p *outlineParser) keyInBrackets() bool {
 }
 
 // scalar reads a quoted text without escapes, or a plain one, which also ends at any of stops.
-func (p *outlineParser) scalar(stops string) *yaml.Node {
+func (p *fastParser) scalar(stops string) *yaml.Node {
 	n, text := p.node(yaml.ScalarNode, p.at), p.line[p.at.column:]
 	switch {
 	case text[0] == '\'' || text[0] == '"':

@@ -18,22 +18,22 @@ func describeNode(n *yaml.Node) string {
 	return text + ")"
 }
 
-// checkOutline reports whether text is an outline, which the library must then read alike.
-func checkOutline(t interface{ Fatalf(string, ...any) }, text string) bool {
-	got := parseOutline(text)
+// checkFast reports whether the fast parser takes text, which the library must then read alike.
+func checkFast(t interface{ Fatalf(string, ...any) }, text string) bool {
+	got := parseFast(text)
 	if got == nil {
 		return false
 	}
 	want, failure := decodeOne(text)
 	if want == nil {
-		t.Fatalf("%q is taken for an outline, but the library says %v", text, failure)
+		t.Fatalf("%q is taken by the fast parser, but the library says %v", text, failure)
 	} else if describeNode(got) != describeNode(want) {
 		t.Fatalf("%q\n got %s\nwant %s", text, describeNode(got), describeNode(want))
 	}
 	return true
 }
 
-const sampleOutline = `# ports
+const simpleSample = `# ports
 ports:
   - name: Ethernet1  # uplink
     'description': "to: spine#1"
@@ -49,13 +49,13 @@ peer: 2001:db8::1
 servers: [192.0.2.1, 'b', {name: c d, ports: []}]
 `
 
-func TestAnOutlineIsReadAsTheLibraryReadsIt(t *testing.T) {
-	if !checkOutline(t, sampleOutline) {
+func TestTheFastParserAgreesWithTheLibrary(t *testing.T) {
+	if !checkFast(t, simpleSample) {
 		t.Error("the sample is left to the library")
 	}
-	for length := maxOutlineKey - 5; length < maxOutlineKey+30; length++ {
-		checkOutline(t, strings.Repeat("k", length)+": v")
-		checkOutline(t, "{"+strings.Repeat("k", length)+": v}")
+	for length := maxFastKey - 5; length < maxFastKey+30; length++ {
+		checkFast(t, strings.Repeat("k", length)+": v")
+		checkFast(t, "{"+strings.Repeat("k", length)+": v}")
 	}
 	indents := rapid.SampledFrom([]string{"", "", "", " ", "  ", "  ", "    "})
 	starts := rapid.SampledFrom([]string{"a:", "b: ", "c: ", "'d': ", "- ", "- ", "- e: ", "- f:", "- - ", "", "-", "g :", "<<: "})
@@ -66,23 +66,23 @@ func TestAnOutlineIsReadAsTheLibraryReadsIt(t *testing.T) {
 			text := ""
 			for range rapid.IntRange(1, 6).Draw(t, "lines") {
 				text += indents.Draw(t, "indent") + starts.Draw(t, "start") + ends.Draw(t, "end")
-				checkOutline(t, text)
+				checkFast(t, text)
 				text += "\n"
-				checkOutline(t, text)
+				checkFast(t, text)
 			}
 		}
 	})
 }
 
-func FuzzOutline(f *testing.F) {
-	f.Add(sampleOutline)
+func FuzzFastParser(f *testing.F) {
+	f.Add(simpleSample)
 	f.Add("a:\n  # c\n\n# d\nb: #e\n- f:\n  #g\n")
-	f.Fuzz(func(t *testing.T, text string) { checkOutline(t, text) })
+	f.Fuzz(func(t *testing.T, text string) { checkFast(t, text) })
 }
 
 func BenchmarkReadYAML(b *testing.B) {
-	outline := "ports:\n" + strings.Repeat("  - name: Ethernet1\n    description: rack1-server1\n    vlan: 100\n", 48)
-	for name, text := range map[string]string{"outline": outline, "other": outline + "banner: |\n  text\n"} {
+	simple := "ports:\n" + strings.Repeat("  - name: Ethernet1\n    description: rack1-server1\n    vlan: 100\n", 48)
+	for name, text := range map[string]string{"simple": simple, "other": simple + "banner: |\n  text\n"} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			b.SetBytes(int64(len(text)))

@@ -9,8 +9,8 @@ import (
 	"goproxy/value"
 )
 
-// mirrors are the functions that give their arguments back.
-func mirrors() []proxy.Function {
+// echoFunctions are the functions that give their arguments back.
+func echoFunctions() []proxy.Function {
 	everything := value.Params{value.Rest("args"), value.Extra("kwargs")}
 	return []proxy.Function{{
 		Name: "echo", Doc: "Return the argument.",
