@@ -2,16 +2,16 @@ package value
 
 // Clone returns a copy of v that shares nothing mutable with it.
 func Clone(v any) any {
-	return new(walk).clone(v, 0)
+	return new(Walk).clone(v, 0)
 }
 
 // Clone returns a copy of d that shares nothing mutable with it.
 func (d *Dict) Clone() *Dict {
-	return new(walk).cloneDict(d, 0)
+	return new(Walk).cloneDict(d, 0)
 }
 
-func (w *walk) clone(v any, depth int) any {
-	w.visit(depth)
+func (w *Walk) clone(v any, depth int) any {
+	w.Visit(depth)
 	switch v := v.(type) {
 	case *List:
 		return &List{Items: w.cloneItems(v.Items, depth), View: v.View}
@@ -25,7 +25,7 @@ func (w *walk) clone(v any, depth int) any {
 	return v
 }
 
-func (w *walk) cloneItems(items []any, depth int) []any {
+func (w *Walk) cloneItems(items []any, depth int) []any {
 	clones := make([]any, len(items))
 	for i, item := range items {
 		clones[i] = w.clone(item, depth+1)
@@ -33,7 +33,7 @@ func (w *walk) cloneItems(items []any, depth int) []any {
 	return clones
 }
 
-func (w *walk) cloneDict(d *Dict, depth int) *Dict {
+func (w *Walk) cloneDict(d *Dict, depth int) *Dict {
 	clone := d.Copy()
 	clone.own()
 	for i := range clone.entries {

@@ -10,15 +10,15 @@ import (
 
 // Equal reports whether a == b in Python.
 func Equal(a, b any) bool {
-	return new(walk).equal(a, b, 0)
+	return new(Walk).equal(a, b, 0)
 }
 
-func (w *walk) equal(a, b any, depth int) bool {
-	w.visit(depth)
+func (w *Walk) equal(a, b any, depth int) bool {
+	w.Visit(depth)
 	switch a := a.(type) {
 	case bool, int, float64, *big.Int:
 		order, ok := compareNumbers(a, b)
-		return ok && order == 0 && !isNaN(a) && !isNaN(b)
+		return ok && order == 0 && !IsNaN(a) && !IsNaN(b)
 	case *List:
 		b, ok := b.(*List)
 		return ok && (a == b || w.equalItems(a.Items, b.Items, depth))
@@ -35,11 +35,11 @@ func (w *walk) equal(a, b any, depth int) bool {
 	return a == b
 }
 
-func (w *walk) equalItems(a, b []any, depth int) bool {
+func (w *Walk) equalItems(a, b []any, depth int) bool {
 	return slices.EqualFunc(a, b, func(x, y any) bool { return w.equal(x, y, depth+1) })
 }
 
-func (w *walk) equalDicts(a, b *Dict, depth int) bool {
+func (w *Walk) equalDicts(a, b *Dict, depth int) bool {
 	if a.Len() != b.Len() {
 		return false
 	}
@@ -54,11 +54,11 @@ func (w *walk) equalDicts(a, b *Dict, depth int) bool {
 // Compare orders a and b as Python's sort does, and fails where Python would:
 // only numbers, texts, and sequences of one type have an order. NaN sorts first.
 func Compare(a, b any) (int, error) {
-	return new(walk).compare(a, b, 0)
+	return new(Walk).compare(a, b, 0)
 }
 
-func (w *walk) compare(a, b any, depth int) (int, error) {
-	w.visit(depth)
+func (w *Walk) compare(a, b any, depth int) (int, error) {
+	w.Visit(depth)
 	if order, ok := compareNumbers(a, b); ok {
 		return order, nil
 	}
@@ -83,7 +83,7 @@ func (w *walk) compare(a, b any, depth int) (int, error) {
 	return 0, fmt.Errorf("cannot order a value of type '%s' and one of type '%s'", TypeName(a), TypeName(b))
 }
 
-func (w *walk) compareItems(a, b []any, depth int) (int, error) {
+func (w *Walk) compareItems(a, b []any, depth int) (int, error) {
 	for i := range min(len(a), len(b)) {
 		if !w.equal(a[i], b[i], depth+1) {
 			return w.compare(a[i], b[i], depth+1)
@@ -99,16 +99,17 @@ func compareNumbers(a, b any) (int, bool) {
 			return cmp.Compare(x, y), true
 		}
 	}
-	if !isNumber(a) || !isNumber(b) {
+	if !IsNumber(a) || !IsNumber(b) {
 		return 0, false
 	}
-	if isNaN(a) || isNaN(b) {
-		return boolInt(isNaN(b)) - boolInt(isNaN(a)), true
+	if IsNaN(a) || IsNaN(b) {
+		return boolInt(IsNaN(b)) - boolInt(IsNaN(a)), true
 	}
 	return exact(a).Cmp(exact(b)), true
 }
 
-func isNumber(v any) bool {
+// IsNumber reports whether v is a bool, an integer or a float.
+func IsNumber(v any) bool {
 	switch v.(type) {
 	case bool, int, float64, *big.Int:
 		return true
@@ -116,7 +117,8 @@ func isNumber(v any) bool {
 	return false
 }
 
-func isNaN(v any) bool {
+// IsNaN reports whether v is a float that is not a number.
+func IsNaN(v any) bool {
 	f, ok := v.(float64)
 	return ok && math.IsNaN(f)
 }

@@ -8,11 +8,11 @@ import (
 
 // Hashable reports whether v may be a dict's key or a set's member.
 func Hashable(v any) bool {
-	return new(walk).hashable(v, 0)
+	return new(Walk).hashable(v, 0)
 }
 
-func (w *walk) hashable(v any, depth int) bool {
-	w.visit(depth)
+func (w *Walk) hashable(v any, depth int) bool {
+	w.Visit(depth)
 	switch v := v.(type) {
 	case *List, *Dict, *Set:
 		return false
@@ -46,14 +46,14 @@ func hashKey(v any) any {
 		return compositeKey(key.String())
 	case Tuple:
 		var text strings.Builder
-		new(walk).writeKey(&text, key, 0)
+		new(Walk).writeKey(&text, key, 0)
 		return compositeKey(text.String())
 	}
 	return v
 }
 
-func (w *walk) writeKey(text *strings.Builder, v any, depth int) {
-	w.visit(depth)
+func (w *Walk) writeKey(text *strings.Builder, v any, depth int) {
+	w.Visit(depth)
 	checkText(text.Len())
 	tuple, ok := v.(Tuple)
 	if !ok {

@@ -50,7 +50,7 @@ func Distinct(v any) any {
 // substitute for exchanged, and whether there was any. It changes nothing in v,
 // and shares with it the parts that stay the same.
 func Substitute(v any, replace func(any) (any, bool)) (any, bool) {
-	return new(walk).substitute(v, replace, 0)
+	return new(Walk).substitute(v, replace, 0)
 }
 
 // HasText reports whether test holds for any text in v, be it a key or a value.
@@ -62,21 +62,10 @@ func HasText(v any, test func(string) bool) bool {
 	return found
 }
 
-func (w *walk) substitute(v any, replace func(any) (any, bool), depth int) (any, bool) {
-	w.visit(depth)
-	var parts []any
-	switch v := v.(type) {
-	case *List:
-		parts = v.Items
-	case Tuple:
-		parts = v
-	case *Set:
-		parts = v.Members()
-	case *Dict:
-		for key, item := range v.All() {
-			parts = append(parts, key, item)
-		}
-	default:
+func (w *Walk) substitute(v any, replace func(any) (any, bool), depth int) (any, bool) {
+	w.Visit(depth)
+	parts, isCollection := Parts(v)
+	if !isCollection {
 		if substitute, ok := replace(v); ok {
 			return substitute, true
 		}

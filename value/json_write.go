@@ -2,6 +2,7 @@ package value
 
 import (
 	"cmp"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"math/big"
@@ -38,12 +39,12 @@ func FormatJSON(v any, style JSONStyle) (_ string, err error) {
 
 type jsonWriter struct {
 	strings.Builder
-	walk
+	Walk
 	style JSONStyle
 }
 
 func (w *jsonWriter) write(v any, depth int) error {
-	w.visit(depth)
+	w.Visit(depth)
 	switch v := v.(type) {
 	case *List:
 		return w.writeArray(v.Items, depth)
@@ -136,7 +137,7 @@ func (w *jsonWriter) quote(text string) {
 			w.WriteByte(letters[i])
 		} else {
 			for _, unit := range utf16.AppendRune(nil, r) {
-				writeHexEscape(&w.Builder, `\u`, rune(unit), 4, lowerHex)
+				w.WriteString(`\u` + hex.EncodeToString([]byte{byte(unit >> 8), byte(unit)}))
 			}
 		}
 		checkText(w.Len())

@@ -49,13 +49,13 @@ func Recover(err *error) {
 	}
 }
 
-// walk bounds one traversal of a value.
-type walk struct {
+// Walk holds one traversal of a value to the limits.
+type Walk struct {
 	nodes int
 }
 
-// visit accounts for one element found at the given depth.
-func (w *walk) visit(depth int) {
+// Visit accounts for one element found at the given depth. Past a limit it panics; see [Recover].
+func (w *Walk) Visit(depth int) {
 	if depth > MaxDepth {
 		panic(tooDeep())
 	}
@@ -64,9 +64,47 @@ func (w *walk) visit(depth int) {
 	}
 }
 
-// checkText refuses a text of n bytes if that is too long.
+// checkText is [CheckText] for code that panics.
 func checkText(n int) {
 	if n > MaxText {
 		panic(tooMuchText())
+	}
+}
+
+// CheckText refuses a text of n bytes if that is too long.
+func CheckText(n int) error {
+	if n > MaxText {
+		return tooMuchText()
+	}
+	return nil
+}
+
+// CheckItems refuses a value of n elements if that is too many.
+func CheckItems(n int) error {
+	if n > MaxNodes {
+		return tooManyNodes()
+	}
+	return nil
+}
+
+// CheckDepth refuses a depth of nesting that is too great.
+func CheckDepth(depth int) error {
+	if depth > MaxDepth {
+		return tooDeep()
+	}
+	return nil
+}
+
+// Size counts the elements of v, and a shared part each time that it appears.
+func Size(v any) int {
+	var w Walk
+	w.count(v, 0)
+	return w.nodes
+}
+
+func (w *Walk) count(v any, depth int) {
+	w.Visit(depth)
+	for _, member := range Members(v) {
+		w.count(member, depth+1)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math/big"
 	"strconv"
-	"strings"
 )
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
@@ -25,17 +24,4 @@ func parseInt(literal string, base int) (any, bool) {
 func parseFloat(literal string) (float64, bool) {
 	f, err := strconv.ParseFloat(literal, 64)
 	return f, err == nil || errors.Is(err, strconv.ErrRange)
-}
-
-const (
-	lowerHex = "0123456789abcdef"
-	upperHex = "0123456789ABCDEF"
-)
-
-// writeHexEscape writes prefix, and then r in a fixed number of digits.
-func writeHexEscape(out *strings.Builder, prefix string, r rune, width int, digits string) {
-	out.WriteString(prefix)
-	for shift := 4 * (width - 1); shift >= 0; shift -= 4 {
-		out.WriteByte(digits[r>>shift&0xf])
-	}
 }

@@ -29,11 +29,11 @@ func Repr(v any) string {
 
 type printer struct {
 	strings.Builder
-	walk
+	Walk
 }
 
 func (p *printer) print(v any, depth int) {
-	p.visit(depth)
+	p.Visit(depth)
 	switch v := v.(type) {
 	case string:
 		p.quote(v)
@@ -129,13 +129,20 @@ func (p *printer) writeEscaped(r, mark rune, printable bool) {
 		p.WriteString(`\r`)
 	case r == '\t':
 		p.WriteString(`\t`)
-	case r <= 0xff:
-		fmt.Fprintf(&p.Builder, `\x%02x`, r)
-	case r <= 0xffff:
-		fmt.Fprintf(&p.Builder, `\u%04x`, r)
 	default:
-		fmt.Fprintf(&p.Builder, `\U%08x`, r)
+		p.WriteString(EscapeRune(r))
 	}
+}
+
+// EscapeRune returns Python's shortest hexadecimal escape for r.
+func EscapeRune(r rune) string {
+	switch {
+	case r <= 0xff:
+		return fmt.Sprintf(`\x%02x`, r)
+	case r <= 0xffff:
+		return fmt.Sprintf(`\u%04x`, r)
+	}
+	return fmt.Sprintf(`\U%08x`, r)
 }
 
 func scalarText(v any) string {

@@ -83,6 +83,34 @@ func ZeroOrMany(v any) []any {
 	return OneOrMany(v)
 }
 
+// Members returns the values of a dict, or the elements of a list or a tuple. It is nil for any other value.
+func Members(v any) []any {
+	d, isDict := v.(*Dict)
+	if !isDict {
+		items, _ := Items(v)
+		return items
+	}
+	values := make([]any, 0, d.Len())
+	for _, item := range d.All() {
+		values = append(values, item)
+	}
+	return values
+}
+
+// Parts returns all that a collection holds, with a dict's keys and values in turn, and whether v is a collection.
+func Parts(v any) (parts []any, isCollection bool) {
+	switch v := v.(type) {
+	case *Set:
+		return v.Members(), true
+	case *Dict:
+		for key, item := range v.All() {
+			parts = append(parts, key, item)
+		}
+		return parts, true
+	}
+	return Items(v)
+}
+
 // Truth reports whether Python takes v for true.
 func Truth(v any) bool {
 	switch v := v.(type) {

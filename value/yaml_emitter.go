@@ -218,25 +218,18 @@ func (e *emitter) writeEscaped(text string, at position) {
 		case e.canShow(r) && !isYAMLBreak(r) && r != '"' && r != '\\':
 			e.put(text[i : i+utf8.RuneLen(r)])
 		default:
-			e.put(yamlEscape(r))
+			e.put(EscapeYAML(r))
 		}
 	}
 	e.put(`"`)
 }
 
-func yamlEscape(r rune) string {
+// EscapeYAML returns the escape that stands for r between YAML's double quotes.
+func EscapeYAML(r rune) string {
 	const letters = `0abtnvfre"\N_LP`
 	if i := slices.Index([]rune("\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029"), r); i >= 0 {
 		return `\` + letters[i:i+1]
 	}
-	var escape strings.Builder
-	switch {
-	case r <= 0xff:
-		writeHexEscape(&escape, `\x`, r, 2, upperHex)
-	case r <= 0xffff:
-		writeHexEscape(&escape, `\u`, r, 4, upperHex)
-	default:
-		writeHexEscape(&escape, `\U`, r, 8, upperHex)
-	}
-	return escape.String()
+	escape := EscapeRune(r)
+	return escape[:2] + strings.ToUpper(escape[2:])
 }

@@ -38,7 +38,7 @@ func classify(text string) scalarKind {
 	case "=", "<<":
 		return reservedScalar
 	}
-	sign, number := cutSign(text)
+	sign, number := CutSign(text)
 	switch {
 	case number == ".inf" || number == ".Inf" || number == ".INF":
 		return floatScalar
@@ -52,7 +52,8 @@ func classify(text string) scalarKind {
 	return textScalar
 }
 
-func cutSign(text string) (sign, rest string) {
+// CutSign splits a leading + or - from a number.
+func CutSign(text string) (sign, rest string) {
 	if strings.HasPrefix(text, "-") || strings.HasPrefix(text, "+") {
 		return text[:1], text[1:]
 	}
@@ -97,7 +98,7 @@ func looksLikeFloat(number string) bool {
 	if exponent == "" {
 		return true
 	}
-	sign, digits := cutSign(exponent[1:])
+	sign, digits := CutSign(exponent[1:])
 	return only(exponent[:1], "eE") && sign != "" && digits != "" && only(digits, "0123456789") && !strings.Contains(whole, ":")
 }
 
@@ -218,7 +219,7 @@ func yamlInt(text string) (any, bool) {
 			return 0, true
 		}
 	}
-	sign, digits := cutSign(strings.ReplaceAll(text, "_", ""))
+	sign, digits := CutSign(strings.ReplaceAll(text, "_", ""))
 	switch {
 	case strings.HasPrefix(digits, "0b"):
 		return parseInt(sign+digits[2:], 2)
@@ -240,7 +241,7 @@ func yamlInt(text string) (any, bool) {
 }
 
 func yamlFloat(text string) (float64, bool) {
-	sign, digits := cutSign(strings.ToLower(strings.ReplaceAll(text, "_", "")))
+	sign, digits := CutSign(strings.ToLower(strings.ReplaceAll(text, "_", "")))
 	if digits == ".inf" || digits == ".nan" {
 		digits = digits[1:]
 	}

@@ -46,7 +46,7 @@ func (r *yamlReader) warn(n *yaml.Node, message string) {
 // isDeliberateNumber recognises notations that mean nothing but a number:
 // 0x10, 0b11, 1.0e+3, .5, 5. and .inf.
 func isDeliberateNumber(text string) bool {
-	_, digits := cutSign(text)
+	_, digits := CutSign(text)
 	return strings.ContainsAny(digits, "xbeE") || digits[0] == '.' || strings.HasSuffix(digits, ".") && !strings.Contains(digits, ":")
 }
 

@@ -52,7 +52,7 @@ func FormatYAML(v any, style YAMLStyle) (_ string, err error) {
 // yamlWriter lays out collections. Its emitter writes the scalars.
 type yamlWriter struct {
 	emitter
-	walk
+	Walk
 	labels map[any]label // of every mutable collection
 	shared int
 }
@@ -72,7 +72,7 @@ type position struct {
 
 // findShared names the collections that appear more than once, and so bounds the work of writing v.
 func (w *yamlWriter) findShared(v any, depth int) {
-	w.visit(depth)
+	w.Visit(depth)
 	if isMutable(v) {
 		l, seen := w.labels[v]
 		if seen && l.name == "" {

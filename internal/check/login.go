@@ -12,9 +12,8 @@ import (
 	"goproxy/drivers"
 	"goproxy/internal/lazy"
 	"goproxy/internal/salt/config"
-	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/pillar"
 	"goproxy/internal/salt/render"
-	"goproxy/internal/salt/top"
 	"goproxy/internal/suggest"
 	"goproxy/proxy"
 	"goproxy/templates"
@@ -164,50 +163,15 @@ func strayKeys(settings *value.Dict, path []any, known [][]string) (faults []fau
 		if meant == "" {
 			severity, meant = Warning, suggest.Closest(name, all)
 		}
-		faults = append(faults, newFault(append(slices.Clone(path), key), severity, "goproxy ignores '%s' under %s%s", name, path[len(path)-1], question(meant)))
+		faults = append(faults, newFault(append(slices.Clone(path), key), severity, "goproxy ignores '%s' under %s%s", name, path[len(path)-1], suggest.Offer(meant)))
 	}
 	return faults
 }
 
-// pillarDocuments renders the device's pillar files again, in the order that they merge.
-func (d *device) pillarDocuments(ctx context.Context) (documents []render.Document) {
+// pillarDocuments renders the device's pillar files again, for the lines of their keys.
+func (d *device) pillarDocuments(ctx context.Context) []render.Document {
 	defer d.call.TakeNotes() // the first render gave them
-	r, seen := d.call.PillarRenderer(), map[[2]string]bool{}
-	var read func(env, pattern string, vars *value.Dict)
-	read = func(env, pattern string, vars *value.Dict) {
-		for _, sls := range data.Filter(r.Files.SLSNames(env), pattern) {
-			file, err := r.Files.SLS(env, sls)
-			if err != nil || seen[[2]string{env, sls}] {
-				continue
-			}
-			seen[[2]string{env, sls}] = true
-			doc, _ := r.SLS(ctx, file, sls, vars) // a broken file has been reported
-			body, _ := doc.Value.(*value.Dict)
-			includes, _ := value.Items(body.Get("include"))
-			for _, include := range includes {
-				name, defaults := includeOf(include)
-				read(env, absoluteSLS(file.Name, name), defaults)
-			}
-			documents = append(documents, doc)
-		}
-	}
-	matches, _ := top.Pillar(ctx, r, "")
-	for _, match := range matches {
-		for _, name := range match.SLS {
-			read(match.Env, name.SLS, nil)
-		}
-	}
-	return documents
-}
-
-func includeOf(entry any) (name string, defaults *value.Dict) {
-	mapping, _ := entry.(*value.Dict)
-	for key, v := range mapping.All() {
-		options, _ := v.(*value.Dict)
-		defaults, _ = options.Get("defaults").(*value.Dict)
-		entry = key
-	}
-	return value.Str(entry), defaults
+	return pillar.Documents(ctx, d.call.PillarRenderer())
 }
 
 // locate returns where the last document that has a path sets it, or else the most of it.

@@ -15,6 +15,7 @@ import (
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/source"
+	"goproxy/internal/suggest"
 	"goproxy/proxy"
 	"goproxy/templates"
 	"goproxy/value"
@@ -200,19 +201,12 @@ func (s *survey) template(p page, engine templates.Engine, options templates.Opt
 	}
 	for kind, uses := range map[string][]templates.Use{"filter": found.UnknownFilters, "test": found.UnknownTests} {
 		for _, use := range uses {
-			s.report(newFinding(use.Position, Error, "there is no %s named '%s'%s", kind, use.Name, question(use.Suggestion)).about(use.Name))
+			s.report(newFinding(use.Position, Error, "there is no %s named '%s'%s", kind, use.Name, suggest.Offer(use.Suggestion)).about(use.Name))
 		}
 	}
 	for _, use := range found.Files {
 		s.follow(p, use, engine, options)
 	}
-}
-
-func question(suggestion string) string {
-	if suggestion == "" {
-		return ""
-	}
-	return "; did you mean '" + suggestion + "'?"
 }
 
 // function checks a function that a file calls. One that it first asks for may be missing.

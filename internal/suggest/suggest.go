@@ -28,12 +28,15 @@ func Closest(name string, known []string) string {
 	return best
 }
 
-// Question returns `; did you mean 'NAME'?` to end a message with, or "".
-func Question(name string, known []string) string {
-	if closest := Closest(name, known); closest != "" {
-		return "; did you mean '" + closest + "'?"
+// Question returns `; did you mean 'NAME'?` to end a message with, or "" if no known name is near.
+func Question(name string, known []string) string { return Offer(Closest(name, known)) }
+
+// Offer is [Question] for a name that has been found already, or "".
+func Offer(closest string) string {
+	if closest == "" {
+		return ""
 	}
-	return ""
+	return "; did you mean '" + closest + "'?"
 }
 
 // IsTypo reports whether a name is a known one but for slips of the keyboard within its words. A word

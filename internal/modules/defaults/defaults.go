@@ -75,8 +75,8 @@ func update(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data.Size(defaults)*dest.Len() > value.MaxNodes {
-		return nil, &value.LimitError{Limit: "number of elements in a value", Max: value.MaxNodes}
+	if err := value.CheckItems(value.Size(defaults) * dest.Len()); err != nil {
+		return nil, err
 	}
 	for name, entry := range dest.All() {
 		own, ok := entry.(*value.Dict)

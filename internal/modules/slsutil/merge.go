@@ -46,7 +46,7 @@ func mergeAll(_ context.Context, call *proxy.Call, args value.Bound) (any, error
 	if !ok {
 		return nil, fmt.Errorf("the argument 'lst' must be a list of mappings, not %s", data.Describe(args.Get("lst")))
 	}
-	data.Size(args.Get("lst")) // refuses a list that is too large as a whole
+	value.Size(args.Get("lst")) // refuses a list that is too large as a whole
 	merged, how := &value.Dict{}, merging(call, args)
 	for i, layer := range layers {
 		over, ok := layer.(*value.Dict)

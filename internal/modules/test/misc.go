@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -58,7 +59,7 @@ func sleep(ctx context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return wait(ctx, seconds)
+	return true, parallel.Sleep(ctx, time.Duration(seconds)*time.Second)
 }
 
 func randomSleep(ctx context.Context, _ *proxy.Call, args value.Bound) (any, error) {
@@ -66,16 +67,7 @@ func randomSleep(ctx context.Context, _ *proxy.Call, args value.Bound) (any, err
 	if err != nil {
 		return nil, err
 	}
-	return wait(ctx, mathrand.IntN(seconds+1))
-}
-
-func wait(ctx context.Context, seconds int) (any, error) {
-	select {
-	case <-time.After(time.Duration(seconds) * time.Second):
-		return true, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
+	return true, parallel.Sleep(ctx, time.Duration(mathrand.IntN(seconds+1))*time.Second)
 }
 
 func fibonacci(args value.Bound) (any, error) {

@@ -77,7 +77,7 @@ func TestWalksStopAtAValueThatContainsItself(t *testing.T) {
 	for name, walk := range map[string]func(){
 		"Update": func() { Update(loop, loop, false) },
 		"Union":  func() { Union(value.NewList(loop), value.NewList()) },
-		"Size":   func() { Size(loop) },
+		"Size":   func() { value.Size(loop) },
 	} {
 		err := func() (err error) {
 			defer value.Recover(&err)

@@ -71,13 +71,13 @@ func Update(dest, over *value.Dict, mergeLists bool) {
 }
 
 type updater struct {
-	budget
+	value.Walk
 	mergeLists bool
 }
 
 func (u *updater) update(dest, over *value.Dict, depth int) {
 	for key, v := range over.All() {
-		u.spend(depth)
+		u.Visit(depth)
 		switch old := dest.Get(key).(type) {
 		case *value.Dict:
 			if d, ok := v.(*value.Dict); ok {
@@ -102,7 +102,7 @@ func Copy(d *value.Dict) *value.Dict {
 }
 
 type copier struct {
-	budget
+	value.Walk
 	copies map[*value.Dict]*value.Dict
 }
 
@@ -113,7 +113,7 @@ func (c *copier) dict(d *value.Dict, depth int) *value.Dict {
 	duplicate := d.Copy()
 	c.copies[d] = duplicate
 	for key, v := range d.All() {
-		c.spend(depth)
+		c.Visit(depth)
 		switch v := v.(type) {
 		case *value.Dict:
 			duplicate.Set(key, c.dict(v, depth+1))
@@ -122,38 +122,4 @@ func (c *copier) dict(d *value.Dict, depth int) *value.Dict {
 		}
 	}
 	return duplicate
-}
-
-// budget holds one walk of a value to the limits of package value.
-type budget struct {
-	spent int
-}
-
-func (b *budget) spend(depth int) {
-	if depth > value.MaxDepth {
-		panic(&value.LimitError{Limit: "nesting depth", Max: value.MaxDepth})
-	}
-	if b.spent++; b.spent > value.MaxNodes {
-		panic(&value.LimitError{Limit: "number of elements in a value", Max: value.MaxNodes})
-	}
-}
-
-// Size counts the elements of v, and a shared part each time that it appears.
-func Size(v any) int {
-	var b budget
-	b.count(v, 0)
-	return b.spent
-}
-
-func (b *budget) count(v any, depth int) {
-	b.spend(depth)
-	if d, ok := v.(*value.Dict); ok {
-		for _, member := range d.All() {
-			b.count(member, depth+1)
-		}
-	}
-	members, _ := value.Items(v)
-	for _, member := range members {
-		b.count(member, depth+1)
-	}
 }

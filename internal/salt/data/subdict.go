@@ -19,7 +19,7 @@ func MatchPath(root *value.Dict, expression, delimiter string, compare Compariso
 }
 
 type pathMatcher struct {
-	budget
+	value.Walk
 	compare Comparison
 }
 
@@ -28,7 +28,7 @@ func (m *pathMatcher) anySplit(root *value.Dict, expression, delimiter string, d
 		delimiter = Delimiter
 	}
 	for end := strings.LastIndex(expression, delimiter); end >= 0; end = strings.LastIndex(expression[:end], delimiter) {
-		m.spend(depth)
+		m.Visit(depth)
 		path, pattern := expression[:end], expression[end+len(delimiter):]
 		if path == "*" {
 			// With another delimiter the star is no wildcard, and the search would not advance.
@@ -60,7 +60,7 @@ func (m *pathMatcher) found(v any, pattern string, depth int) bool {
 }
 
 func (m *pathMatcher) mapping(d *value.Dict, pattern string, depth int) bool {
-	m.spend(depth)
+	m.Visit(depth)
 	pattern, anyKey := strings.CutPrefix(pattern, "*"+Delimiter)
 	if pattern == "*" || d.Has(pattern) {
 		return true

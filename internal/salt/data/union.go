@@ -30,12 +30,12 @@ func Union(first, second *value.List) *value.List {
 // hasher gives equal values equal sums, so that joining two long ACLs does not
 // compare every entry with every other.
 type hasher struct {
-	budget
+	value.Walk
 	seed maphash.Seed
 }
 
 func (h *hasher) sum(v any, depth int) uint64 {
-	h.spend(depth)
+	h.Visit(depth)
 	switch v := v.(type) {
 	case string:
 		return maphash.String(h.seed, v)

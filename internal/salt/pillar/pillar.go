@@ -24,13 +24,23 @@ import (
 //
 // With an error, Compile still returns what the sound files gave. The error
 // joins one for each broken file.
-func Compile(ctx context.Context, r *render.Renderer, pillarenv string) (pillar *value.Dict, err error) {
+func Compile(ctx context.Context, r *render.Renderer, pillarenv string) (*value.Dict, error) {
+	return compile(ctx, r, pillarenv, func(render.Document) {})
+}
+
+// Documents returns the sound files of a device's pillar, each after those that it includes.
+func Documents(ctx context.Context, r *render.Renderer) (documents []render.Document) {
+	_, _ = compile(ctx, r, "", func(doc render.Document) { documents = append(documents, doc) }) // Compile reports the broken ones
+	return documents
+}
+
+func compile(ctx context.Context, r *render.Renderer, pillarenv string, onFile func(render.Document)) (pillar *value.Dict, err error) {
 	defer value.Recover(&err)
 	pillar = &value.Dict{}
 	matches, err := top.Pillar(ctx, r, pillarenv)
 	errs := []error{err}
 	for _, m := range matches {
-		c := compiler{Renderer: r, env: m.Env, optional: m.Optional, rendered: map[string]*value.Dict{}}
+		c := compiler{Renderer: r, env: m.Env, optional: m.Optional, onFile: onFile, rendered: map[string]*value.Dict{}}
 		for _, name := range m.SLS {
 			for _, sls := range c.expand(name.SLS) {
 				data.MergeInto(pillar, c.compile(ctx, sls, name.Position, nil), r.Config.PillarMerge)
@@ -53,6 +63,7 @@ type compiler struct {
 	// rendered holds each file's own data, without that of its includes. A file
 	// that is included again gives only this, which also ends any cycle.
 	rendered map[string]*value.Dict
+	onFile   func(render.Document) // is told of each file
 	errs     []error
 }
 
@@ -88,7 +99,8 @@ func (c *compiler) compile(ctx context.Context, sls string, namedAt templates.Po
 		}
 		return nil
 	}
-	own, includes, err := c.read(ctx, file, sls, vars)
+	doc, includes, err := c.read(ctx, file, sls, vars)
+	own, _ := doc.Value.(*value.Dict)
 	c.rendered[sls] = own
 	if err != nil {
 		c.fail(err)
@@ -98,25 +110,26 @@ func (c *compiler) compile(ctx context.Context, sls string, namedAt templates.Po
 	for _, in := range includes {
 		layers = append(layers, c.include(ctx, in)...)
 	}
+	c.onFile(doc)
 	return c.stack(data.Copy(own), layers)
 }
 
 // read renders a file, and takes its includes out of its data.
-func (c *compiler) read(ctx context.Context, file tree.File, sls string, vars *value.Dict) (*value.Dict, []include, error) {
+func (c *compiler) read(ctx context.Context, file tree.File, sls string, vars *value.Dict) (render.Document, []include, error) {
 	doc, err := c.SLS(ctx, file, sls, vars)
 	if err != nil || !value.Truth(doc.Value) {
-		return nil, nil, err
+		return render.Document{}, nil, err
 	}
 	own, ok := doc.Value.(*value.Dict)
 	if !ok {
-		return nil, nil, doc.Errorf(nil, "a pillar file must be a mapping of keys to values, not %s", data.Describe(doc.Value))
+		return doc, nil, doc.Errorf(nil, "a pillar file must be a mapping of keys to values, not %s", data.Describe(doc.Value))
 	}
 	declaration, found := own.Delete("include")
 	if !found {
-		return own, nil, nil
+		return doc, nil, nil
 	}
 	includes, err := parseIncludes(doc, declaration, packageOf(file, sls), vars)
-	return own, includes, err
+	return doc, includes, err
 }
 
 // stack merges a file's own data with that of its includes.

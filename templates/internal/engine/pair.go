@@ -100,12 +100,12 @@ func (l *lineUp) add(v, twin any, depth int) bool {
 	if l.nodes++; depth > value.MaxDepth || l.nodes > value.MaxNodes {
 		return false
 	}
-	parts, isCollection := partsOf(v)
+	parts, isCollection := value.Parts(v)
 	if !isCollection {
 		l.twins = append(l.twins, twin)
 		return true
 	}
-	others, _ := partsOf(twin)
+	others, _ := value.Parts(twin)
 	if d, ok := v.(*value.Dict); ok {
 		others = entriesLike(d, twin)
 	}
@@ -118,19 +118,6 @@ func (l *lineUp) add(v, twin any, depth int) bool {
 		}
 	}
 	return true
-}
-
-func partsOf(v any) (parts []any, isCollection bool) {
-	switch v := v.(type) {
-	case *value.Set:
-		return v.Members(), true
-	case *value.Dict:
-		for key, item := range v.All() {
-			parts = append(parts, key, item)
-		}
-		return parts, true
-	}
-	return value.Items(v)
 }
 
 // entriesLike returns the keys and values of a dict's twin in the dict's order. The keys that differ are taken in turn.

@@ -1,9 +1,9 @@
 package filters
 
 import (
+	"cmp"
 	"context"
 
-	"goproxy/templates/internal/python"
 	"goproxy/value"
 )
 
@@ -48,34 +48,21 @@ type tally struct{ bytes, nodes int }
 func (t *tally) add(v any) error { return t.addAt(v, 0) }
 
 func (t *tally) addAt(v any, depth int) error {
-	if depth > value.MaxDepth {
-		return errTooDeep()
+	if err := value.CheckDepth(depth); err != nil {
+		return err
 	}
 	t.nodes++
-	var parts []any
 	switch v := v.(type) {
 	case string:
 		t.bytes += len(v)
 	case value.Bytes:
 		t.bytes += len(v)
-	case *value.Dict:
-		for key, member := range v.All() {
-			parts = append(parts, key, member)
-		}
-	case *value.Set:
-		parts = v.Members()
-	default:
-		parts, _ = value.Items(v)
 	}
+	parts, _ := value.Parts(v)
 	for _, part := range parts {
 		if err := t.addAt(part, depth+1); err != nil {
 			return err
 		}
 	}
-	if err := python.CheckText(t.bytes); err != nil {
-		return err
-	}
-	return python.CheckItems(t.nodes)
+	return cmp.Or(value.CheckText(t.bytes), value.CheckItems(t.nodes))
 }
-
-func errTooDeep() error { return &value.LimitError{Limit: "nesting depth", Max: value.MaxDepth} }

@@ -106,7 +106,7 @@ func urlEncode(v any) (string, error) {
 	if d, ok := v.(*value.Dict); ok {
 		v = python.Pairs(d)
 	}
-	if iterable, _ := isIterable(v); !iterable || is[string](v) {
+	if iterable, _ := isIterable(v); !iterable || python.Is[string](v) {
 		return quote(v, quotePath)
 	}
 	pairs, err := python.Iterate(v)

@@ -39,7 +39,7 @@ func toFloat(v any, args value.Args) (any, error) {
 	if err := a.Done(); err != nil {
 		return nil, err
 	}
-	if f, err := python.Float(v); err == nil || isUndefined(v) || python.IsNumber(v) {
+	if f, err := python.Float(v); err == nil || isUndefined(v) || value.IsNumber(v) {
 		return f, err
 	}
 	return fallback, nil
@@ -51,7 +51,7 @@ func round(v any, args value.Args) (any, error) {
 	if err := a.Done(); err != nil {
 		return nil, err
 	}
-	if !python.IsNumber(v) {
+	if !value.IsNumber(v) {
 		return nil, python.WrongType("a number", v)
 	}
 	switch method {

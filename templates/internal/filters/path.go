@@ -102,4 +102,4 @@ func orDefault(v any, args value.Args) (any, error) {
 	return v, a.Done()
 }
 
-func isUndefined(v any) bool { return is[python.Undefined](v) }
+func isUndefined(v any) bool { return python.Is[python.Undefined](v) }

@@ -55,8 +55,8 @@ func (l *Library) mapItems(ctx context.Context, env Env, v any, args value.Args)
 	if err != nil {
 		return nil, err
 	}
-	if len(args.Positional) > value.MaxDepth && name == "map" {
-		return nil, errTooDeep()
+	if err := value.CheckDepth(len(args.Positional)); err != nil && name == "map" {
+		return nil, err
 	}
 	env = env.limited(ctx)
 	var made tally

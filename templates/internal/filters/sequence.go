@@ -28,12 +28,12 @@ func dictItems(v any) (any, error) {
 }
 
 func reverse(v any) (any, error) {
-	if is[string](v) {
+	if python.Is[string](v) {
 		return python.Slice(v, nil, nil, -1)
 	}
 	list, err := toList(v)
 	slices.Reverse(list.Items)
-	if is[python.EmptyGenerator](v) || is[*value.Set](v) {
+	if python.Is[python.EmptyGenerator](v) || python.Is[*value.Set](v) {
 		return list, err // Jinja lists what it cannot walk backwards
 	}
 	return python.Generated(list), err
@@ -55,7 +55,7 @@ func last(_ context.Context, env Env, v any, args value.Args) (any, error) {
 }
 
 func random(_ context.Context, env Env, v any, args value.Args) (any, error) {
-	if is[*value.Dict](v) && value.Truth(v) {
+	if python.Is[*value.Dict](v) && value.Truth(v) {
 		return nil, python.WrongType("a list or a text", v)
 	}
 	return pickOne(env, v, args, "random", rand.IntN)
@@ -107,7 +107,7 @@ func sum(ctx context.Context, env Env, v any, args value.Args) (any, error) {
 	if err := a.Done(); err != nil {
 		return nil, err
 	}
-	if is[string](total) || is[value.Bytes](total) {
+	if python.Is[string](total) || python.Is[value.Bytes](total) {
 		return nil, errors.New("texts cannot be summed; use join")
 	}
 	items, err := pluck(ctx, env, v, parsePath(attribute, nil))
@@ -140,7 +140,7 @@ func concatenate(start *value.List, lists []any) (any, error) {
 		}
 		parts, size = append(parts, list.Items), size+len(list.Items)
 	}
-	if err := python.CheckItems(size); err != nil {
+	if err := value.CheckItems(size); err != nil {
 		return nil, err
 	}
 	return value.NewList(slices.Concat(parts...)...), nil
@@ -170,7 +170,7 @@ func batch(v any, args value.Args) (any, error) {
 		size = len(items)
 	}
 	if missing := (size - len(items)%size) % size; fill != nil {
-		if err := python.CheckItems(len(items) + missing); err != nil {
+		if err := value.CheckItems(len(items) + missing); err != nil {
 			return nil, err
 		}
 		items = append(items, slices.Repeat([]any{fill}, missing)...)
@@ -190,7 +190,7 @@ func columns(v any, args value.Args) (any, error) {
 	if count == 0 {
 		return nil, errors.New("the number of slices cannot be zero")
 	}
-	if err := python.CheckItems(count); err != nil {
+	if err := value.CheckItems(count); err != nil {
 		return nil, err
 	}
 	result, shortest, longer := value.NewList(), len(items)/count, len(items)%count

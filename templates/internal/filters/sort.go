@@ -45,7 +45,7 @@ func sortItems(ctx context.Context, env Env, v any, args value.Args) (any, error
 	if err != nil {
 		return nil, err
 	}
-	if err := python.CheckItems(len(items) * len(attributes)); err != nil {
+	if err := value.CheckItems(len(items) * len(attributes)); err != nil {
 		return nil, err
 	}
 	// Even one key goes in a tuple, so that equal keys need no order: two Nones sort.

@@ -10,56 +10,56 @@ import (
 
 func (l *Library) jinjaFilters() map[string]Filter {
 	return map[string]Filter{
-		"abs":            plain(python.Abs),
+		"abs":            Plain(python.Abs),
 		"attr":           attr,
-		"batch":          Lazy(pure(batch)),
+		"batch":          Lazy(Pure(batch)),
 		"capitalize":     rewriting(python.Capitalize),
 		"center":         printed(center),
-		"count":          plain(python.Len),
-		"d":              pure(orDefault),
-		"default":        pure(orDefault),
+		"count":          Plain(python.Len),
+		"d":              Pure(orDefault),
+		"default":        Pure(orDefault),
 		"dictsort":       dictSort,
-		"e":              plain(escape),
-		"escape":         plain(escape),
-		"filesizeformat": pure(fileSize),
+		"e":              Plain(escape),
+		"escape":         Plain(escape),
+		"filesizeformat": Pure(fileSize),
 		"first":          first,
-		"float":          pure(toFloat),
-		"forceescape":    plain(escape),
+		"float":          Pure(toFloat),
+		"forceescape":    Plain(escape),
 		"format":         printed(format),
 		"groupby":        groupBy,
-		"indent":         pure(indent),
-		"int":            pure(toInt),
-		"items":          Lazy(plain(dictItems)),
+		"indent":         Pure(indent),
+		"int":            Pure(toInt),
+		"items":          Lazy(Plain(dictItems)),
 		"join":           join,
 		"last":           last,
-		"length":         plain(python.Len),
-		"list":           plain(toList),
+		"length":         Plain(python.Len),
+		"list":           Plain(toList),
 		"lower":          rewriting(python.Lower),
 		"map":            Lazy(l.mapItems),
-		"pprint":         plain(Pretty),
+		"pprint":         Plain(Pretty),
 		"random":         Varying(random),
 		"reject":         Lazy(l.choosing(choice{keep: false})),
 		"rejectattr":     Lazy(l.choosing(choice{keep: false, byAttribute: true})),
 		"replace":        printed(replace),
-		"reverse":        plain(reverse),
-		"round":          pure(round),
-		"safe":           plain(python.Str),
+		"reverse":        Plain(reverse),
+		"round":          Pure(round),
+		"safe":           Plain(python.Str),
 		"select":         Lazy(l.choosing(choice{keep: true})),
 		"selectattr":     Lazy(l.choosing(choice{keep: true, byAttribute: true})),
-		"slice":          Lazy(pure(columns)),
+		"slice":          Lazy(Pure(columns)),
 		"sort":           sortItems,
-		"string":         plain(python.Str),
+		"string":         Plain(python.Str),
 		"striptags":      rewriting(stripTags),
 		"sum":            sum,
 		"title":          rewriting(title),
 		"trim":           printed(python.Strip),
-		"truncate":       pure(truncate),
+		"truncate":       Pure(truncate),
 		"upper":          rewriting(python.Upper),
-		"urlencode":      plain(urlEncode),
+		"urlencode":      Plain(urlEncode),
 		"urlize":         printed(urlize),
 		"wordcount":      printed(wordCount),
 		"wordwrap":       wordWrap,
-		"xmlattr":        pure(xmlAttributes),
+		"xmlattr":        Pure(xmlAttributes),
 	}
 }
 
@@ -77,7 +77,7 @@ func Lazy(filter Filter) Filter {
 // takingLists spares an extension the [python.EmptyGenerator], in its input and its arguments.
 func takingLists(filter Filter) Filter {
 	return func(ctx context.Context, env Env, v any, args value.Args) (any, error) {
-		if slices.ContainsFunc(args.Positional, is[python.EmptyGenerator]) {
+		if slices.ContainsFunc(args.Positional, python.Is[python.EmptyGenerator]) {
 			args.Positional = slices.Clone(args.Positional)
 			for i, argument := range args.Positional {
 				args.Positional[i] = python.Listed(argument)
@@ -87,13 +87,13 @@ func takingLists(filter Filter) Filter {
 	}
 }
 
-// pure makes a filter that needs only its input and arguments.
-func pure(f func(any, value.Args) (any, error)) Filter {
+// Pure makes a filter that needs only its input and arguments.
+func Pure[R any](f func(any, value.Args) (R, error)) Filter {
 	return func(_ context.Context, _ Env, v any, args value.Args) (any, error) { return f(v, args) }
 }
 
-// plain makes a filter that takes no arguments.
-func plain[R any](f func(any) (R, error)) Filter {
+// Plain makes a filter that takes no arguments.
+func Plain[R any](f func(any) (R, error)) Filter {
 	return func(_ context.Context, _ Env, v any, args value.Args) (any, error) {
 		if err := python.NoArguments(args); err != nil {
 			return nil, err
@@ -120,6 +120,6 @@ func rewriting(f func(string) string) Filter {
 			return nil, err
 		}
 		text = f(text)
-		return text, python.CheckText(len(text))
+		return text, value.CheckText(len(text))
 	})
 }

@@ -22,26 +22,26 @@ func (l *Library) jinjaTests() map[string]Test {
 		">": greater, "gt": greater, "greaterthan": greater,
 		">=": atLeast, "ge": atLeast,
 
-		"boolean":     kind(is[bool]),
-		"callable":    kind(func(v any) bool { return is[python.Callable](v) || isUndefined(v) }),
+		"boolean":     kind(python.Is[bool]),
+		"callable":    kind(func(v any) bool { return python.Is[python.Callable](v) || isUndefined(v) }),
 		"defined":     kind(func(v any) bool { return !isUndefined(v) }),
 		"divisibleby": relation("num", func(v, divisor any) (bool, error) { return leaves(v, divisor, 0) }),
 		"escaped":     kind(func(any) bool { return false }), // only the engine knows which texts are Markup
 		"even":        property(func(v any) (bool, error) { return leaves(v, 2, 0) }),
 		"false":       kind(func(v any) bool { return v == false }),
 		"filter":      property(func(v any) (bool, error) { return listed(l.filters, v) }),
-		"float":       kind(is[float64]),
+		"float":       kind(python.Is[float64]),
 		"in":          relation("seq", func(v, container any) (bool, error) { return python.Contains(container, v) }),
-		"integer":     kind(func(v any) bool { return is[int](v) || is[*big.Int](v) }),
+		"integer":     kind(func(v any) bool { return python.Is[int](v) || python.Is[*big.Int](v) }),
 		"iterable":    property(isIterable),
 		"lower":       spelling(python.IsLower),
-		"mapping":     kind(is[*value.Dict]),
+		"mapping":     kind(python.Is[*value.Dict]),
 		"none":        kind(func(v any) bool { return v == nil }),
-		"number":      kind(python.IsNumber),
+		"number":      kind(value.IsNumber),
 		"odd":         property(func(v any) (bool, error) { return leaves(v, 2, 1) }),
 		"sameas":      relation("other", isSame),
 		"sequence":    kind(isSequence),
-		"string":      kind(is[string]),
+		"string":      kind(python.Is[string]),
 		"test":        property(func(v any) (bool, error) { return listed(l.tests, v) }),
 		"true":        kind(func(v any) bool { return v == true }),
 		"undefined":   kind(isUndefined),
@@ -83,11 +83,6 @@ func relation(parameter string, holds func(v, other any) (bool, error)) Test {
 	}
 }
 
-func is[T any](v any) bool {
-	_, ok := v.(T)
-	return ok
-}
-
 func differs(a, b any) (bool, error) {
 	equal, err := python.Equal(a, b)
 	return !equal, err
@@ -105,7 +100,7 @@ func listed[T any](table map[string]T, name any) (bool, error) {
 }
 
 func isIterable(v any) (bool, error) {
-	return isSequence(v) || is[*value.Set](v) || is[python.EmptyGenerator](v), python.Usable(v)
+	return isSequence(v) || python.Is[*value.Set](v) || python.Is[python.EmptyGenerator](v), python.Usable(v)
 }
 
 // isSequence asks for a length and subscripts, so a dict is one.

@@ -47,7 +47,7 @@ func urlize(text string, args value.Args) (any, error) {
 		return nil, err
 	}
 	// Patterns are slow, so a text has the limit of a list of its characters.
-	if err := python.CheckItems(len(text) * (1 + len(l.schemes))); err != nil {
+	if err := value.CheckItems(len(text) * (1 + len(l.schemes))); err != nil {
 		return nil, err
 	}
 	var out python.Builder

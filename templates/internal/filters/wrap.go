@@ -28,7 +28,7 @@ func wordWrap(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	var out python.Builder
 	between := ""
 	for paragraph := range python.Lines(text, false) {
-		if err := python.CheckItems(len(paragraph)); err != nil {
+		if err := value.CheckItems(len(paragraph)); err != nil {
 			return nil, err
 		}
 		out.Write(between)

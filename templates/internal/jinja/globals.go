@@ -214,7 +214,7 @@ func lipsum(args value.Args) (any, error) {
 	if shortest < 1 || shortest >= longest {
 		return nil, errors.New("min must be positive, and less than max")
 	}
-	if err := python.CheckItems(min(count, value.MaxNodes+1) * min(longest, value.MaxNodes+1)); count > 0 && err != nil {
+	if err := value.CheckItems(min(count, value.MaxNodes+1) * min(longest, value.MaxNodes+1)); count > 0 && err != nil {
 		return nil, err
 	}
 	random, vocabulary := rand.New(rand.NewPCG(0, 0)), strings.Fields(loremWords)

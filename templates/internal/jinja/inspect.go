@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agnivade/levenshtein"
-
+	"goproxy/internal/suggest"
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/filters"
 )
@@ -98,7 +97,7 @@ func (p *parser) settleUnknown() {
 	for i, u := range p.unknown {
 		use := use(u.name, u.line)
 		if i < maxSuggestions {
-			use.Suggestion = closest(u.name, u.kind.names(p.library))
+			use.Suggestion = suggest.Closest(u.name, u.kind.names(p.library))
 		}
 		if u.kind == filterName {
 			facts.UnknownFilters = append(facts.UnknownFilters, use)
@@ -119,26 +118,5 @@ func (k nameKind) names(library *filters.Library) []string {
 }
 
 func (k nameKind) unknown(name string, library *filters.Library) error {
-	return fmt.Errorf("there is no %s named '%s'%s", k, name, suggest(name, k.names(library)))
-}
-
-// suggest returns the end of a message that offers a known name close to the given one, or "".
-func suggest(name string, known []string) string {
-	if best := closest(name, known); best != "" {
-		return "; did you mean '" + best + "'?"
-	}
-	return ""
-}
-
-func closest(name string, known []string) string {
-	best, limit := "", min(3, len(name)/3+1)
-	for _, candidate := range known {
-		if max(len(name)-len(candidate), len(candidate)-len(name)) > limit {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(name, candidate); distance <= limit {
-			best, limit = candidate, distance-1
-		}
-	}
-	return best
+	return fmt.Errorf("there is no %s named '%s'%s", k, name, suggest.Question(name, k.names(library)))
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"goproxy/templates/internal/engine"
+	"goproxy/templates/internal/python"
 )
 
 type tokenKind uint8
@@ -170,7 +170,7 @@ func (l *lexer) lexText(end int, sign string, statement bool) {
 	text := l.source[l.pos:end]
 	switch {
 	case sign == "-":
-		text = strings.TrimRightFunc(text, isSpace)
+		text = strings.TrimRightFunc(text, python.IsSpace)
 	case sign == "" && statement && l.LStripBlocks:
 		indent := strings.LastIndexByte(text, '\n') + 1
 		if l.startsLine(l.pos+indent) && indent+leadingSpace(text[indent:]) == len(text) {
@@ -252,11 +252,11 @@ func (l *lexer) lexRaw() bool {
 
 // bareTag reports whether the tag whose inside starts at pos holds only word, and where its closing starts.
 func (l *lexer) bareTag(pos int, word string) (end int, ok bool) {
-	rest, ok := strings.CutPrefix(strings.TrimLeftFunc(l.source[pos:], isSpace), word)
+	rest, ok := strings.CutPrefix(strings.TrimLeftFunc(l.source[pos:], python.IsSpace), word)
 	if !ok {
 		return 0, false
 	}
-	rest = strings.TrimLeftFunc(rest, isSpace)
+	rest = strings.TrimLeftFunc(rest, python.IsSpace)
 	return len(l.source) - len(rest), strings.HasPrefix(rest[len(signAt(rest)):], l.BlockEnd)
 }
 
@@ -320,7 +320,6 @@ func signAt(text string) string {
 	return ""
 }
 
-func leadingSpace(text string) int { return len(text) - len(strings.TrimLeftFunc(text, isSpace)) }
-
-// isSpace is Python's notion of whitespace, which includes four separator controls.
-func isSpace(r rune) bool { return unicode.IsSpace(r) || '\x1c' <= r && r <= '\x1f' }
+func leadingSpace(text string) int {
+	return len(text) - len(strings.TrimLeftFunc(text, python.IsSpace))
+}

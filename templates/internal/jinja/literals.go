@@ -10,9 +10,6 @@ import (
 	"goproxy/value"
 )
 
-// maxDigits is the length of the longest integer literal, as in Python.
-const maxDigits = 4300
-
 // scanToken returns the kind and length of the token that is next inside a tag.
 func (l *lexer) scanToken() (tokenKind, int) {
 	rest := l.rest()
@@ -99,8 +96,8 @@ func scanDigits(text string, start int, digits string) int {
 
 func (t token) integer() any {
 	digits := strings.ReplaceAll(t.text, "_", "")
-	if len(digits) > maxDigits {
-		panic(&sourceError{line: int(t.line), err: &value.LimitError{Limit: "number of digits in an integer", Max: maxDigits}})
+	if len(digits) > value.MaxDigits {
+		panic(&sourceError{line: int(t.line), err: &value.LimitError{Limit: "number of digits in an integer", Max: value.MaxDigits}})
 	}
 	if significant := strings.TrimLeft(digits, "0"); significant != digits && significant != "" && significant[0] <= '9' {
 		failAt(int(t.line), "the number %s must not start with 0", t.text)

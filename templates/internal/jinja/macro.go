@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goproxy/internal/suggest"
 	"goproxy/templates/internal/engine"
 	"goproxy/value"
 )
@@ -140,7 +141,7 @@ func (m *macro) bind(s *scope, args value.Args) error {
 		case name == "caller":
 			return fmt.Errorf("cannot be used in a call block, as it never calls %s()", name)
 		default:
-			return fmt.Errorf("takes no argument '%s'%s", name, suggest(name, m.parameters()))
+			return fmt.Errorf("takes no argument '%s'%s", name, suggest.Question(name, m.parameters()))
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goproxy/internal/suggest"
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/filters"
 	"goproxy/value"
@@ -226,8 +227,8 @@ func (p *parser) add(start int, s statement) { p.out.add(p.step(start, s)) }
 func failUnknownTag(name, opening token, ends []string) {
 	known := slices.Concat(ends, statementNames())
 	if len(ends) == 0 {
-		failAt(int(name.line), "unexpected tag %s%s", name, suggest(name.text, known))
+		failAt(int(name.line), "unexpected tag %s%s", name, suggest.Question(name.text, known))
 	}
 	failAt(int(name.line), "unexpected tag %s in the %s of line %d, which ends with '%s'%s",
-		name, opening, opening.line, ends[0], suggest(name.text, known))
+		name, opening, opening.line, ends[0], suggest.Question(name.text, known))
 }

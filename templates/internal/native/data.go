@@ -30,9 +30,7 @@ type original struct {
 func (r *Run) Import(v any) any { return r.importAt(v, 0) }
 
 func (r *Run) importAt(v any, depth int) any {
-	if depth > value.MaxDepth {
-		r.Must(&value.LimitError{Limit: "nesting depth", Max: value.MaxDepth})
-	}
+	r.Must(value.CheckDepth(depth))
 	r.Allocate(elementSize)
 	if text, isText := v.(string); isText {
 		r.Allocate(len(text))

@@ -109,7 +109,7 @@ func bytesHex(data value.Bytes, args value.Args) (any, error) {
 	if len(separator) > 1 {
 		return nil, errors.New("the separator must be one ASCII character")
 	}
-	if err := CheckText(2 * len(data)); err != nil {
+	if err := value.CheckText(2 * len(data)); err != nil {
 		return nil, err
 	}
 	digits := hex.EncodeToString([]byte(data))

@@ -16,7 +16,7 @@ func (c *converter) convert(v any, conversion string) (string, error) {
 		return "", err
 	}
 	c.made += len(text)
-	return text, CheckText(c.made)
+	return text, value.CheckText(c.made)
 }
 
 // convert applies the conversion s, r or a, which is str, repr or ascii.

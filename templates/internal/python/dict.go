@@ -30,7 +30,7 @@ func dictMethod(name string) method[*value.Dict] {
 	case "update":
 		return func(d *value.Dict, args value.Args) (any, error) { return nil, Update(d, args) }
 	case "values":
-		return view(name, dictValues)
+		return view(name, func(d *value.Dict) *value.List { return value.NewList(value.Members(d)...) })
 	}
 	return nil
 }
@@ -52,14 +52,6 @@ func Pairs(d *value.Dict) *value.List {
 		pairs, halves = append(pairs, halves[:2:2]), halves[2:]
 	}
 	return value.NewList(pairs...)
-}
-
-func dictValues(d *value.Dict) *value.List {
-	values := make([]any, 0, d.Len())
-	for _, v := range d.All() {
-		values = append(values, v)
-	}
-	return value.NewList(values...)
 }
 
 func keyAndDefault(args value.Args) (key, fallback any, err error) {
@@ -205,7 +197,7 @@ func setKey(d *value.Dict, key, v any) error {
 	if err := CheckKey(key); err != nil {
 		return err
 	}
-	if err := CheckItems(d.Len() + 1); err != nil {
+	if err := value.CheckItems(d.Len() + 1); err != nil {
 		return err
 	}
 	d.Set(key, v)

@@ -40,21 +40,11 @@ func (c codec) substitute(r rune, replacement string) (string, error) {
 	case "replace":
 		return replacement, nil
 	case "backslashreplace":
-		return escapeRune(r), nil
+		return value.EscapeRune(r), nil
 	case "xmlcharrefreplace":
 		return fmt.Sprintf("&#%d;", r), nil
 	}
 	return "", fmt.Errorf("%#x does not fit the encoding '%s'", r, c.name)
-}
-
-func escapeRune(r rune) string {
-	switch {
-	case r <= 0xff:
-		return fmt.Sprintf(`\x%02x`, r)
-	case r <= 0xffff:
-		return fmt.Sprintf(`\u%04x`, r)
-	}
-	return fmt.Sprintf(`\U%08x`, r)
 }
 
 func strEncode(text string, args value.Args) (any, error) {
@@ -78,7 +68,7 @@ func (c codec) encode(text string) (string, error) {
 			return "", err
 		}
 		data = append(data, substitute...)
-		if err := CheckText(len(data)); err != nil {
+		if err := value.CheckText(len(data)); err != nil {
 			return "", err
 		}
 	}

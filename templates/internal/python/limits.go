@@ -13,22 +13,6 @@ const MaxIntBits = 1 << 14
 // MaxCompared is how many elements one search of a list may compare, at every depth.
 const MaxCompared = 50_000_000
 
-// CheckText refuses a text of n bytes if that is too long.
-func CheckText(n int) error {
-	if n > value.MaxText {
-		return &value.LimitError{Limit: "text size in bytes", Max: value.MaxText}
-	}
-	return nil
-}
-
-// CheckItems refuses a collection of n elements if that is too many.
-func CheckItems(n int) error {
-	if n > value.MaxNodes {
-		return &value.LimitError{Limit: "number of elements in a value", Max: value.MaxNodes}
-	}
-	return nil
-}
-
 func checkBits(n int) error {
 	if n > MaxIntBits {
 		return &value.LimitError{Limit: "integer size in bits", Max: MaxIntBits}
@@ -51,7 +35,7 @@ func product(a, b int) int {
 
 // Repeat returns count copies of text.
 func Repeat(text string, count int) (string, error) {
-	if err := CheckText(product(len(text), count)); err != nil {
+	if err := value.CheckText(product(len(text), count)); err != nil {
 		return "", err
 	}
 	return strings.Repeat(text, max(count, 0)), nil
@@ -67,7 +51,7 @@ type Builder struct {
 func (b *Builder) Write(texts ...string) {
 	for _, text := range texts {
 		if b.err == nil {
-			b.err = CheckText(b.text.Len() + len(text))
+			b.err = value.CheckText(b.text.Len() + len(text))
 		}
 		if b.err == nil {
 			b.text.Grow(len(text)) // doubles, which leaves less garbage than append does

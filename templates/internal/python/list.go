@@ -73,7 +73,7 @@ func listInsert(l *value.List, args value.Args) (any, error) {
 }
 
 func insertItems(l *value.List, i int, items ...any) error {
-	if err := CheckItems(len(l.Items) + len(items)); err != nil {
+	if err := value.CheckItems(len(l.Items) + len(items)); err != nil {
 		return err
 	}
 	l.Items = slices.Insert(l.Items, i, items...)

@@ -12,15 +12,6 @@ import (
 	"goproxy/value"
 )
 
-// IsNumber reports whether v is a bool, an integer or a float.
-func IsNumber(v any) bool {
-	switch v.(type) {
-	case int, float64, bool, *big.Int:
-		return true
-	}
-	return false
-}
-
 func smallInt(v any) (int, bool) {
 	switch v := v.(type) {
 	case int:
@@ -68,7 +59,7 @@ func Float(v any) (float64, error) {
 
 func parseFloat(text string) (float64, error) {
 	number := plainDigits(text)
-	if _, unsigned := cutSign(number); strings.EqualFold(unsigned, "nan") {
+	if _, unsigned := value.CutSign(number); strings.EqualFold(unsigned, "nan") {
 		return math.NaN(), nil
 	}
 	f, err := strconv.ParseFloat(number, 64)
@@ -102,7 +93,7 @@ func ParseInt(text string, base int) (any, error) {
 			return n, nil
 		}
 	}
-	sign, digits := cutSign(strings.ToLower(plainDigits(text)))
+	sign, digits := value.CutSign(strings.ToLower(plainDigits(text)))
 	digits, radix := cutBase(digits, base)
 	if radix < 2 || radix > 36 || !validDigits(digits, radix) {
 		return nil, fmt.Errorf("the text is not an integer in base %d", base)
@@ -127,13 +118,6 @@ func plainDigits(text string) string {
 		}
 		return '0' + (r-zero)%10
 	}, strings.TrimSpace(text))
-}
-
-func cutSign(number string) (sign, rest string) {
-	if strings.HasPrefix(number, "-") || strings.HasPrefix(number, "+") {
-		return number[:1], number[1:]
-	}
-	return "", number
 }
 
 // cutBase drops a prefix that suits the base, and resolves base 0 if it can.

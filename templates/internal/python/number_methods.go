@@ -83,7 +83,7 @@ func intToBytes(v any, args value.Args) (any, error) {
 	if err := a.Done(); err != nil {
 		return nil, err
 	}
-	if err := CheckText(length); err != nil {
+	if err := value.CheckText(length); err != nil {
 		return nil, err
 	}
 	n, negative := widen(v), widen(v).Sign() < 0
@@ -160,7 +160,7 @@ func floatHex(f float64) string {
 
 func floatFromHex(_ float64, args value.Args) (any, error) {
 	a := Read(args)
-	sign, digits := cutSign(strings.ToLower(strings.TrimSpace(a.Text("string"))))
+	sign, digits := value.CutSign(strings.ToLower(strings.TrimSpace(a.Text("string"))))
 	if err := a.Done(); err != nil {
 		return nil, err
 	}

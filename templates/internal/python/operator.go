@@ -30,7 +30,7 @@ func (op Operator) String() string {
 
 // Binary returns a op b.
 func Binary(op Operator, a, b any) (any, error) {
-	if IsNumber(a) && IsNumber(b) {
+	if value.IsNumber(a) && value.IsNumber(b) {
 		return arithmetic(op, a, b)
 	}
 	a, b = Listed(a), Listed(b)
@@ -62,7 +62,7 @@ func Negative(v any) (any, error) {
 	if f, ok := v.(float64); ok {
 		return -f, nil
 	}
-	if !IsNumber(v) {
+	if !value.IsNumber(v) {
 		return nil, WrongType("a number", v)
 	}
 	return arithmetic(Subtract, 0, v)
@@ -73,7 +73,7 @@ func Positive(v any) (any, error) {
 	if n, ok := smallInt(v); ok {
 		return n, nil
 	}
-	if !IsNumber(v) {
+	if !value.IsNumber(v) {
 		return nil, WrongType("a number", v)
 	}
 	return v, nil
@@ -114,14 +114,14 @@ func concatenate(a, b any) (any, error) {
 }
 
 func concatenateTexts[T ~string](a, b T) (any, error) {
-	if err := CheckText(len(a) + len(b)); err != nil {
+	if err := value.CheckText(len(a) + len(b)); err != nil {
 		return nil, err
 	}
 	return a + b, nil
 }
 
 func concatenateItems(model any, a, b []any) (any, error) {
-	if err := CheckItems(len(a) + len(b)); err != nil {
+	if err := value.CheckItems(len(a) + len(b)); err != nil {
 		return nil, err
 	}
 	return sequenceLike(model, slices.Concat(a, b)), nil
@@ -137,7 +137,7 @@ func sequenceLike(model any, items []any) any {
 
 func repeat(a, b any) (any, error) {
 	sequence, times := a, b
-	if IsNumber(a) {
+	if value.IsNumber(a) {
 		sequence, times = b, a
 	}
 	count, ok := index(times)
@@ -155,7 +155,7 @@ func repeat(a, b any) (any, error) {
 	if !ok {
 		return nil, unsupported(Multiply, a, b)
 	}
-	if err := CheckItems(product(len(items), count)); err != nil {
+	if err := value.CheckItems(product(len(items), count)); err != nil {
 		return nil, err
 	}
 	return sequenceLike(sequence, slices.Repeat(items, max(count, 0))), nil

@@ -194,7 +194,7 @@ func (p *percent) format(s spec, v any) (text string, err error) {
 }
 
 func percentNumber(s spec, v any) (text string, err error) {
-	if !IsNumber(v) {
+	if !value.IsNumber(v) {
 		return "", WrongType("a number for %"+string(s.verb), v)
 	}
 	if s.verbIn("eEfFgG") {

@@ -2,7 +2,6 @@ package python
 
 import (
 	"fmt"
-	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -52,7 +51,7 @@ func Less(a, b any, orEqual bool) (bool, error) {
 		}
 	}
 	order, err := Compare(a, b)
-	if err != nil || isNaN(a) || isNaN(b) {
+	if err != nil || value.IsNaN(a) || value.IsNaN(b) {
 		return false, err
 	}
 	return order < 0 || orEqual && order == 0, nil
@@ -83,11 +82,6 @@ func compareTuples(a, b value.Tuple) (int, error) {
 		}
 	}
 	return len(a) - len(b), nil
-}
-
-func isNaN(v any) bool {
-	f, ok := v.(float64)
-	return ok && math.IsNaN(f)
 }
 
 // Contains reports whether item is in container.
@@ -168,12 +162,12 @@ func Iterate(v any) ([]any, error) {
 	case *value.Set:
 		return v.Members(), nil
 	case string:
-		if err := CheckItems(utf8.RuneCountInString(v)); err != nil {
+		if err := value.CheckItems(utf8.RuneCountInString(v)); err != nil {
 			return nil, err
 		}
 		return value.ListOf(strings.Split(v, "")).Items, nil
 	case value.Bytes:
-		if err := CheckItems(len(v)); err != nil {
+		if err := value.CheckItems(len(v)); err != nil {
 			return nil, err
 		}
 		items := make([]any, len(v))
@@ -220,4 +214,10 @@ func Order(keys []any, reverse bool) ([]int, error) {
 		return order
 	})
 	return positions, failure
+}
+
+// Is reports whether v is a T.
+func Is[T any](v any) bool {
+	_, ok := v.(T)
+	return ok
 }

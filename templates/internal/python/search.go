@@ -57,10 +57,7 @@ func breadth(v any) int {
 // weigh adds up the elements of v, no further than a comparison would go.
 func (s *search) weigh(v any, depth int) {
 	s.weight += breadth(v)
-	parts, _ := value.Items(v)
-	if d, ok := v.(*value.Dict); ok {
-		parts = dictValues(d).Items
-	}
+	parts := value.Members(v)
 	for i := 0; i < len(parts) && depth < value.MaxDepth && s.weight < value.MaxNodes; i++ {
 		s.weigh(parts[i], depth+1)
 	}

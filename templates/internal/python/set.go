@@ -57,7 +57,7 @@ func addMember(s *value.Set, member any) error {
 	if err := CheckKey(member); err != nil {
 		return err
 	}
-	if err := CheckItems(s.Len() + 1); err != nil {
+	if err := value.CheckItems(s.Len() + 1); err != nil {
 		return err
 	}
 	s.Add(member)
@@ -132,7 +132,7 @@ func combining(combine func(a, b *value.Set) *value.Set) method[*value.Set] {
 				return nil, err
 			}
 			result = combine(result, other)
-			if err := CheckItems(result.Len()); err != nil {
+			if err := value.CheckItems(result.Len()); err != nil {
 				return nil, err
 			}
 		}

@@ -74,7 +74,7 @@ func parseSpec(text string) (spec, error) {
 	if c.rest != "" {
 		s.verb = c.rest[0]
 	}
-	return s, CheckText(s.width)
+	return s, value.CheckText(s.width)
 }
 
 // formatValue is Python's format(v, specification).
@@ -95,7 +95,7 @@ func formatValue(v any, specification string) (string, error) {
 	if n, ok := bigInt(v); ok && s.suitsInteger() {
 		return s.integer(n)
 	}
-	if _, isFloat := v.(float64); IsNumber(v) && s.suitsFloat() && (isFloat || !s.verbIn("\x00n")) {
+	if _, isFloat := v.(float64); value.IsNumber(v) && s.suitsFloat() && (isFloat || !s.verbIn("\x00n")) {
 		return s.float(v)
 	}
 	if err := Defined(v); err != nil {
@@ -171,7 +171,7 @@ func (s spec) float(number any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := CheckText(s.precision); err != nil {
+	if err := value.CheckText(s.precision); err != nil {
 		return "", err
 	}
 	suffix := ""

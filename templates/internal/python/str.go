@@ -115,7 +115,7 @@ func Replace(text, old, replacement string, count int) (string, error) {
 		if count < 0 || count > found {
 			count = found
 		}
-		if err := CheckText(len(text) + product(growth, count)); err != nil {
+		if err := value.CheckText(len(text) + product(growth, count)); err != nil {
 			return "", err
 		}
 	}
@@ -144,7 +144,7 @@ func Join(texts []string, separator string) (string, error) {
 	for _, text := range texts {
 		size += len(text)
 	}
-	if err := CheckText(size); err != nil {
+	if err := value.CheckText(size); err != nil {
 		return "", err
 	}
 	return strings.Join(texts, separator), nil

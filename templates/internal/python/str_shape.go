@@ -144,7 +144,7 @@ func pad(text, fill string, width int, align byte) (string, error) {
 }
 
 func surround(text, fill string, left, total int) (string, error) {
-	if err := CheckText(len(text) + product(len(fill), total)); err != nil {
+	if err := value.CheckText(len(text) + product(len(fill), total)); err != nil {
 		return "", err
 	}
 	return strings.Repeat(fill, left) + text + strings.Repeat(fill, total-left), nil
@@ -156,7 +156,7 @@ func strZeroFill(text string, args value.Args) (any, error) {
 	if err := a.Done(); err != nil {
 		return nil, err
 	}
-	sign, digits := cutSign(text)
+	sign, digits := value.CutSign(text)
 	digits, err := pad(digits, "0", width-len(sign), '>')
 	return sign + digits, err
 }

@@ -41,9 +41,9 @@ func checkSplit(text, separator string) error {
 	case len(text) < value.MaxNodes:
 		return nil
 	case separator != "":
-		return CheckItems(strings.Count(text, separator) + 1)
+		return value.CheckItems(strings.Count(text, separator) + 1)
 	}
-	return CheckItems(count(strings.FieldsFuncSeq(text, IsSpace)))
+	return value.CheckItems(count(strings.FieldsFuncSeq(text, IsSpace)))
 }
 
 func count(texts iter.Seq[string]) (n int) {
@@ -108,7 +108,7 @@ func strSplitLines(text string, args value.Args) (any, error) {
 		return nil, err
 	}
 	if len(text) > value.MaxNodes {
-		if err := CheckItems(count(lines)); err != nil {
+		if err := value.CheckItems(count(lines)); err != nil {
 			return nil, err
 		}
 	}

@@ -27,7 +27,7 @@ func addressFilters() family {
 		"network_size":       perAddress(func(i ipaddr.Interface, _ *int) (any, error) { return value.Int(i.Size()), nil }),
 		"network_hosts":      perAddress(networkHosts),
 		"filter_by_networks": withOne("networks", filterByNetworks),
-		"ipwrap":             plain(ipWrap),
+		"ipwrap":             filters.Plain(ipWrap),
 		"mac_str_to_bytes":   onText(macToBytes),
 	}
 }
@@ -68,7 +68,7 @@ func (s selection) parse(v any) (address, bool) {
 		return address{}, false
 	}
 	text, _ := v.(string)
-	a := address{i, !strings.Contains(text, "/") && !is[value.Tuple](v)}
+	a := address{i, !strings.Contains(text, "/") && !python.Is[value.Tuple](v)}
 	for option := range strings.SplitSeq(s.options, ",") {
 		if !i.Is(strings.TrimSpace(option)) {
 			return address{}, false
@@ -80,7 +80,7 @@ func (s selection) parse(v any) (address, bool) {
 // pick returns the wanted addresses in a text or a list, with IPv4 first.
 func (s selection) pick(v any) (picked []address, many bool, err error) {
 	items, many := value.Items(v)
-	if is[string](v) || is[value.Bytes](v) {
+	if python.Is[string](v) || python.Is[value.Bytes](v) {
 		items = []any{v}
 	}
 	for _, item := range items {
@@ -93,7 +93,7 @@ func (s selection) pick(v any) (picked []address, many bool, err error) {
 }
 
 func isAddress(version int) filters.Filter {
-	return withArgs(func(v any, args value.Args) (bool, error) {
+	return filters.Pure(func(v any, args value.Args) (bool, error) {
 		a := python.Read(args)
 		_, ok := readSelection(&a, version).parse(v)
 		return ok, cmp.Or(a.Done(), python.Usable(v))
@@ -101,7 +101,7 @@ func isAddress(version int) filters.Filter {
 }
 
 func onlyAddresses(version int) filters.Filter {
-	return withArgs(func(v any, args value.Args) (any, error) {
+	return filters.Pure(func(v any, args value.Args) (any, error) {
 		a := python.Read(args)
 		picked, many, err := readSelection(&a, version).pick(v)
 		if err = cmp.Or(a.Done(), err); err != nil || !many && picked == nil {
@@ -118,7 +118,7 @@ func onlyAddresses(version int) filters.Filter {
 // perAddress makes a filter that describes one address or each of a list, and
 // gives None if there is none. describe adds the elements that it makes to made.
 func perAddress(describe func(i ipaddr.Interface, made *int) (any, error)) filters.Filter {
-	return withArgs(func(v any, args value.Args) (any, error) {
+	return filters.Pure(func(v any, args value.Args) (any, error) {
 		a := python.Read(args)
 		s := readSelection(&a, eitherVersion)
 		s.version = a.IntOr("version", eitherVersion)
@@ -198,7 +198,7 @@ func inNetworks(addresses any, networks []ipaddr.Interface) (*value.List, error)
 	}
 	for _, item := range items {
 		addr, err := ipaddr.ParseAddr(item)
-		if err = cmp.Or(err, python.CheckItems(len(kept.Items))); err != nil {
+		if err = cmp.Or(err, value.CheckItems(len(kept.Items))); err != nil {
 			return nil, err
 		}
 		for _, network := range networks {

@@ -27,7 +27,7 @@ func matchesAny(ctx context.Context, v, patterns any) (bool, error) {
 	if !value.Truth(patterns) {
 		return false, nil
 	}
-	if is[string](patterns) {
+	if python.Is[string](patterns) {
 		patterns = value.Tuple{patterns}
 	}
 	items, err := python.Iterate(patterns)

@@ -53,7 +53,7 @@ func (b *bag) hash(v any) (sum uint64) {
 			sum += b.hash(member)
 		}
 	}
-	if python.IsNumber(v) {
+	if value.IsNumber(v) {
 		f, _ := python.Float(v)
 		return maphash.Comparable(b.seed, f)
 	}

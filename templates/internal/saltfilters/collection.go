@@ -13,33 +13,35 @@ import (
 
 func collectionFilters() family {
 	return family{
-		"unique":               plain(unique),
+		"unique":               filters.Plain(unique),
 		"union":                setOperation("union", union),
 		"intersect":            setOperation("intersection", func(a, b any) (*value.List, error) { return selectIn(a, b, true) }),
 		"difference":           setOperation("difference", func(a, b any) (*value.List, error) { return selectIn(a, b, false) }),
 		"symmetric_difference": setOperation("symmetric_difference", symmetricDifference),
 		"compare_lists":        withOne("new", compareLists),
-		"min":                  plain(extreme(python.Less)),
-		"max":                  plain(extreme(func(a, b any, orEqual bool) (bool, error) { return python.Less(b, a, orEqual) })),
-		"avg":                  plain(average),
-		"flatten":              withArgs(flatten),
-		"sequence":             plain(sequence),
-		"is_list":              plain(func(v any) (bool, error) { return is[*value.List](v), nil }),
-		"is_iter":              plain(func(v any) (bool, error) { return isIterable(v), python.Usable(v) }),
-		"sorted_ignorecase":    plain(sortedIgnoringCase),
+		"min":                  filters.Plain(extreme(python.Less)),
+		"max":                  filters.Plain(extreme(func(a, b any, orEqual bool) (bool, error) { return python.Less(b, a, orEqual) })),
+		"avg":                  filters.Plain(average),
+		"flatten":              filters.Pure(flatten),
+		"sequence":             filters.Plain(sequence),
+		"is_list":              filters.Plain(func(v any) (bool, error) { return python.Is[*value.List](v), nil }),
+		"is_iter":              filters.Plain(func(v any) (bool, error) { return isIterable(v), python.Usable(v) }),
+		"sorted_ignorecase":    filters.Plain(sortedIgnoringCase),
 		"substring_in_list":    withOne("list_to_search", substringInList),
-		"exactly_n_true":       withArgs(exactlyNTrue),
-		"exactly_one_true":     plain(func(v any) (bool, error) { return exactlyNTrue(v, value.Args{}) }),
+		"exactly_n_true":       filters.Pure(exactlyNTrue),
+		"exactly_one_true":     filters.Plain(func(v any) (bool, error) { return exactlyNTrue(v, value.Args{}) }),
 		"method_call":          methodCall,
 	}
 }
 
 // isMutable tells the collections that Salt treats as lists from those, such
 // as tuples and texts, that it turns into sets.
-func isMutable(v any) bool { return is[*value.List](v) || is[*value.Dict](v) || is[*value.Set](v) }
+func isMutable(v any) bool {
+	return python.Is[*value.List](v) || python.Is[*value.Dict](v) || python.Is[*value.Set](v)
+}
 
 func isIterable(v any) bool {
-	return isMutable(v) || is[value.Tuple](v) || is[value.Bytes](v) || is[python.Undefined](v)
+	return isMutable(v) || python.Is[value.Tuple](v) || python.Is[value.Bytes](v) || python.Is[python.Undefined](v)
 }
 
 func unique(v any) (any, error) {
@@ -182,7 +184,7 @@ func (f *flattener) add(v any, depth int) error {
 }
 
 func sequence(v any) (any, error) {
-	if isMutable(v) || is[value.Tuple](v) {
+	if isMutable(v) || python.Is[value.Tuple](v) {
 		return v, nil
 	}
 	return value.NewList(v), nil

@@ -17,7 +17,7 @@ func formatDate(v any, args value.Args) (string, error) {
 	a := python.Read(args)
 	format := a.TextOr("format", "%Y-%m-%d")
 	moment, err := readDate(v)
-	if err = cmp.Or(a.Done(), err, python.CheckItems(len(format))); err != nil {
+	if err = cmp.Or(a.Done(), err, value.CheckItems(len(format))); err != nil {
 		return "", err
 	}
 	var out python.Builder

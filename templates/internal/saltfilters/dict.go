@@ -16,17 +16,17 @@ import (
 
 func dictFilters() family {
 	newList := func() any { return &value.List{} }
-	encodeDict := plain(func(v any) (any, error) {
+	encodeDict := filters.Plain(func(v any) (any, error) {
 		if _, err := asDict(v); err != nil {
 			return nil, err
 		}
 		return encodeTexts(v), nil
 	})
-	encodeList := plain(func(v any) (*value.List, error) {
+	encodeList := filters.Plain(func(v any) (*value.List, error) {
 		return mapItems(v, func(item any) (any, error) { return encodeTexts(item), nil })
 	})
 	return family{
-		"traverse":              withArgs(traverse),
+		"traverse":              filters.Pure(traverse),
 		"compare_dicts":         withOne("new", compareDicts),
 		"set_dict_key_value":    atPath(setKey),
 		"update_dict_key_value": atPath(callOnKey("update", func() any { return &value.Dict{} })),
@@ -53,7 +53,7 @@ func traverse(v any, args value.Args) (any, error) {
 	if delimiter == "" {
 		return nil, errNoDelimiter
 	}
-	if is[int](path) && (is[string](v) || is[value.Tuple](v)) {
+	if python.Is[int](path) && (python.Is[string](v) || python.Is[value.Tuple](v)) {
 		items, _ := python.Iterate(v) // one that is too long has no items to find
 		v = value.NewList(items...)
 	}
@@ -183,7 +183,7 @@ func tableToDict(v, column any) (*value.Dict, error) {
 	for _, item := range lines.Items {
 		line := value.Str(item)
 		size += strings.Count(line, "|")
-		if err := python.CheckItems(size); err != nil {
+		if err := value.CheckItems(size); err != nil {
 			return nil, err
 		}
 		switch cells := strings.Split(line, "|"); {

@@ -25,7 +25,7 @@ func hashFilters() family {
 		"base64_encode": onData(func(data string) (any, error) { return bounded(base64.StdEncoding.EncodeToString([]byte(data))) }),
 		"base64_decode": onData(base64Decode),
 		"uuid":          onData(nameUUID),
-		"hmac":          withArgs(verifyHMAC),
+		"hmac":          filters.Pure(verifyHMAC),
 		"hmac_compute": withOne("shared_secret", func(message, secret any) (string, error) {
 			signature, err := sign(message, secret)
 			return hex.EncodeToString(signature), err
@@ -39,7 +39,7 @@ func hashFilters() family {
 
 // onData makes a filter of a text or of bytes.
 func onData(f func(data string) (any, error)) filters.Filter {
-	return plain(func(v any) (any, error) {
+	return filters.Plain(func(v any) (any, error) {
 		data, err := asData(v)
 		if err != nil {
 			return nil, err

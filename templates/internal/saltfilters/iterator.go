@@ -12,10 +12,10 @@ import (
 
 func iteratorFilters() family {
 	f := family{
-		"zip":                           passingUndefined(withArgs(zip)),
-		"zip_longest":                   passingUndefined(withArgs(zipLongest)),
+		"zip":                           passingUndefined(filters.Pure(zip)),
+		"zip_longest":                   passingUndefined(filters.Pure(zipLongest)),
 		"compress":                      passingUndefined(withOne("selectors", compress)),
-		"product":                       passingUndefined(withArgs(product)),
+		"product":                       passingUndefined(filters.Pure(product)),
 		"permutations":                  passingUndefined(arrangements(permutation)),
 		"combinations":                  passingUndefined(arrangements(combination)),
 		"combinations_with_replacement": passingUndefined(arrangements(multiset)),
@@ -32,7 +32,7 @@ func columns(v any, args value.Args) (all [][]any, keywords python.Arguments, er
 	for _, iterable := range append([]any{v}, args.Positional...) {
 		items, err := python.Iterate(iterable)
 		size += len(items)
-		if err = cmp.Or(err, python.CheckItems(size)); err != nil {
+		if err = cmp.Or(err, value.CheckItems(size)); err != nil {
 			return nil, keywords, err
 		}
 		all = append(all, items)
@@ -65,7 +65,7 @@ func zipLongest(v any, args value.Args) (*value.List, error) {
 }
 
 func rows(all [][]any, count int, fill any) (*value.List, error) {
-	if err := python.CheckItems(count * len(all)); err != nil {
+	if err := value.CheckItems(count * len(all)); err != nil {
 		return nil, err
 	}
 	list := &value.List{}
@@ -137,7 +137,7 @@ func (kind arrangement) rule(size, length int) rule {
 }
 
 func arrangements(kind arrangement) filters.Filter {
-	return withArgs(func(v any, args value.Args) (*value.List, error) {
+	return filters.Pure(func(v any, args value.Args) (*value.List, error) {
 		items, err := python.Iterate(v)
 		a := python.Read(args)
 		var length int
@@ -175,7 +175,7 @@ func choose(pools [][]any, allowed rule) (*value.List, error) {
 				tuple[i] = pools[i][index]
 			}
 			tuples.Append(tuple)
-			return python.CheckItems(len(tuples.Items) * (len(pools) + 1))
+			return value.CheckItems(len(tuples.Items) * (len(pools) + 1))
 		}
 		for index := range pools[len(chosen)] {
 			if allowed(chosen, index) {

@@ -19,12 +19,12 @@ import (
 
 func randomFilters() family {
 	all := family{
-		"random_hash":    withArgs(randomHash),
-		"rand_str":       withArgs(randomHash),
-		"random_str":     plain(randomText),
-		"gen_mac":        plain(printed(randomMAC)),
-		"random_sample":  withArgs(func(v any, args value.Args) (*value.List, error) { return sample(v, args, false) }),
-		"random_shuffle": withArgs(func(v any, args value.Args) (*value.List, error) { return sample(v, args, true) }),
+		"random_hash":    filters.Pure(randomHash),
+		"rand_str":       filters.Pure(randomHash),
+		"random_str":     filters.Plain(randomText),
+		"gen_mac":        filters.Plain(printed(randomMAC)),
+		"random_sample":  filters.Pure(func(v any, args value.Args) (*value.List, error) { return sample(v, args, false) }),
+		"random_shuffle": filters.Pure(func(v any, args value.Args) (*value.List, error) { return sample(v, args, true) }),
 	}
 	for name, filter := range all {
 		all[name] = filters.Varying(filter)
@@ -63,7 +63,7 @@ func randomHash(v any, args value.Args) (string, error) {
 
 func randomText(v any) (string, error) {
 	size, err := asCount(v)
-	if err = cmp.Or(err, python.CheckText(size)); err != nil {
+	if err = cmp.Or(err, value.CheckText(size)); err != nil {
 		return "", err
 	}
 	return base64.StdEncoding.EncodeToString(randomBytes(size))[:size], nil
@@ -84,7 +84,7 @@ func sample(v any, args value.Args, whole bool) (*value.List, error) {
 	switch err = cmp.Or(a.Done(), err, seedErr); {
 	case err != nil:
 		return nil, err
-	case is[*value.Dict](v):
+	case python.Is[*value.Dict](v):
 		return nil, python.WrongType("a sequence", v)
 	case size < 0 || size > len(items):
 		return nil, errors.New("the sample is negative, or larger than the sequence")

@@ -34,9 +34,9 @@ func (k patternKey) compile() (*pyregexp.Regexp, error) { return pyregexp.Compil
 func regexFilters() family {
 	p := &patterns{}
 	return family{
-		"regex_search":  searching(withArgs(p.search)),
-		"regex_match":   searching(withArgs(p.match)),
-		"regex_replace": searching(withArgs(p.replace)),
+		"regex_search":  searching(filters.Pure(p.search)),
+		"regex_match":   searching(filters.Pure(p.match)),
+		"regex_replace": searching(filters.Pure(p.replace)),
 		"regex_escape":  onText(func(text string) (string, error) { return bounded(pyregexp.Escape(text)) }),
 	}
 }

@@ -1,5 +1,5 @@
 // Package saltfilters holds the filters and tests that Salt 3006 adds to Jinja,
-// and those of Jinja's that it replaces: tojson, unique, min, max and equalto.
+// and those of Jinja's that it replaces: tojson, unique, min and max.
 //
 // None of them reads a file or contacts the network, so these are absent:
 // dns_check, file_hashsum, get_uid, http_query, is_bin_file, is_empty,
@@ -10,6 +10,7 @@
 package saltfilters
 
 import (
+	"cmp"
 	"context"
 	"maps"
 
@@ -34,49 +35,21 @@ func Filters() map[string]filters.Filter {
 
 // Tests returns Salt's tests by name.
 func Tests() map[string]filters.Test {
-	match := searching(withArgs(new(patterns).match))
+	match := searching(filters.Pure(new(patterns).match))
 	return map[string]filters.Test{
 		"match": func(ctx context.Context, env filters.Env, v any, args value.Args) (bool, error) {
 			groups, err := match(ctx, env, v, args)
 			return groups != nil, err
 		},
-		"equalto": func(_ context.Context, _ filters.Env, v any, args value.Args) (bool, error) {
-			other, err := python.OneArgument(args, "other")
-			if err != nil {
-				return false, err
-			}
-			return python.Equal(v, other)
-		},
 		"list": func(_ context.Context, _ filters.Env, v any, args value.Args) (bool, error) {
-			return is[*value.List](v), python.NoArguments(args)
+			return python.Is[*value.List](v), python.NoArguments(args)
 		},
 	}
-}
-
-// withArgs makes a filter that reads its own arguments.
-func withArgs[R any](f func(v any, args value.Args) (R, error)) filters.Filter {
-	return func(_ context.Context, _ filters.Env, v any, args value.Args) (any, error) {
-		result, err := f(v, args)
-		if err != nil {
-			return nil, err
-		}
-		return result, nil
-	}
-}
-
-// plain makes a filter that takes no arguments.
-func plain[R any](f func(v any) (R, error)) filters.Filter {
-	return withArgs(func(v any, args value.Args) (any, error) {
-		if err := python.NoArguments(args); err != nil {
-			return nil, err
-		}
-		return f(v)
-	})
 }
 
 // withOne makes a filter that takes one argument.
 func withOne[R any](name string, f func(v, argument any) (R, error)) filters.Filter {
-	return withArgs(func(v any, args value.Args) (any, error) {
+	return filters.Pure(func(v any, args value.Args) (any, error) {
 		argument, err := python.OneArgument(args, name)
 		if err != nil {
 			return nil, err
@@ -87,18 +60,13 @@ func withOne[R any](name string, f func(v, argument any) (R, error)) filters.Fil
 
 // onText makes a filter of a text that takes no arguments.
 func onText[R any](f func(text string) (R, error)) filters.Filter {
-	return plain(func(v any) (any, error) {
+	return filters.Plain(func(v any) (any, error) {
 		text, err := asText(v)
 		if err != nil {
 			return nil, err
 		}
 		return f(text)
 	})
-}
-
-func is[T any](v any) bool {
-	_, ok := v.(T)
-	return ok
 }
 
 // as returns v as a T, which messages call wanted.
@@ -171,11 +139,7 @@ func (s *survey) visit(v any, depth int) error {
 	if s.undefined == nil && python.Usable(v) != nil {
 		s.undefined = v
 	}
-	parts, _ := value.Items(v)
-	if d, ok := v.(*value.Dict); ok {
-		parts = valuesOf(d)
-	}
-	for _, part := range parts {
+	for _, part := range value.Members(v) {
 		if err := s.visit(part, depth+1); err != nil {
 			return err
 		}
@@ -184,18 +148,7 @@ func (s *survey) visit(v any, depth int) error {
 }
 
 func checkWalk(depth, nodes int) error {
-	if depth > value.MaxDepth {
-		return &value.LimitError{Limit: "nesting depth", Max: value.MaxDepth}
-	}
-	return python.CheckItems(nodes)
-}
-
-func valuesOf(d *value.Dict) []any {
-	values := make([]any, 0, d.Len())
-	for _, v := range d.All() {
-		values = append(values, v)
-	}
-	return values
+	return cmp.Or(value.CheckDepth(depth), value.CheckItems(nodes))
 }
 
 // passingUndefined makes a filter hand on an undefined value that is anywhere

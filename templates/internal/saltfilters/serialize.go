@@ -2,7 +2,6 @@ package saltfilters
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,22 +13,22 @@ import (
 
 func serializerFilters() family {
 	f := family{
-		"json":                    withArgs(formatJSON),
-		"tojson":                  withArgs(toJSON),
-		"yaml":                    withArgs(func(v any, args value.Args) (string, error) { return formatYAML(v, args, true) }),
-		"dict_to_sls_yaml_params": withArgs(slsParams),
-		"xml":                     plain(formatXML),
-		"python":                  formatPython,
-		"load_yaml":               plain(loader(value.ParseYAML)),
-		"load_json":               plain(loader(value.ParseJSON)),
-		"load_text":               plain(func(v any) (any, error) { return body(v), nil }),
+		"json":                    filters.Pure(formatJSON),
+		"tojson":                  filters.Pure(toJSON),
+		"yaml":                    filters.Pure(func(v any, args value.Args) (string, error) { return formatYAML(v, args, true) }),
+		"dict_to_sls_yaml_params": filters.Pure(slsParams),
+		"xml":                     filters.Plain(formatXML),
+		"python":                  filters.Plain(filters.Pretty),
+		"load_yaml":               filters.Plain(loader(value.ParseYAML)),
+		"load_json":               filters.Plain(loader(value.ParseJSON)),
+		"load_text":               filters.Plain(func(v any) (any, error) { return body(v), nil }),
 	}
 	for name, filter := range f {
 		f[name] = passingUndefined(filter)
 	}
-	f["yaml_encode"] = plain(yamlEncode)
-	f["yaml_dquote"] = plain(printed(doubleQuoted))
-	f["yaml_squote"] = plain(printed(singleQuoted))
+	f["yaml_encode"] = filters.Plain(yamlEncode)
+	f["yaml_dquote"] = filters.Plain(printed(doubleQuoted))
+	f["yaml_squote"] = filters.Plain(printed(singleQuoted))
 	return f
 }
 
@@ -63,7 +62,7 @@ func setIndent(style *value.JSONStyle, indent any) error {
 		return nil
 	}
 	var err error
-	if !is[string](indent) {
+	if !python.Is[string](indent) {
 		if indent, err = python.Binary(python.Multiply, " ", indent); err != nil {
 			return fmt.Errorf("the argument 'indent': %w", err)
 		}
@@ -113,18 +112,9 @@ func slsParams(v any, args value.Args) (string, error) {
 	return formatYAML(params, args, false)
 }
 
-// formatPython is Jinja's pprint by another name.
-func formatPython(ctx context.Context, env filters.Env, v any, args value.Args) (any, error) {
-	pprint, ok := filters.NewLibrary().Filter("pprint")
-	if !ok {
-		return nil, errors.New("there is no pprint filter")
-	}
-	return pprint(ctx, env, v, args)
-}
-
 // body returns the text of an imported template, and any other value as it is.
 func body(v any) any {
-	if module, ok := v.(value.Object); ok && !is[python.Undefined](v) {
+	if module, ok := v.(value.Object); ok && !python.Is[python.Undefined](v) {
 		return module.String()
 	}
 	return v

@@ -15,26 +15,26 @@ import (
 
 func textFilters() family {
 	return family{
-		"skip":                      plain(func(any) (string, error) { return "", nil }),
-		"to_bool":                   plain(toBool),
-		"to_num":                    plain(toNumber),
-		"str_to_num":                plain(toNumber),
+		"skip":                      filters.Plain(func(any) (string, error) { return "", nil }),
+		"to_bool":                   filters.Plain(toBool),
+		"to_num":                    filters.Plain(toNumber),
+		"str_to_num":                filters.Plain(toNumber),
 		"to_bytes":                  toBytes,
-		"is_hex":                    plain(isHex),
-		"contains_whitespace":       plain(containsWhitespace),
-		"quote":                     plain(shellQuote),
+		"is_hex":                    filters.Plain(isHex),
+		"contains_whitespace":       filters.Plain(containsWhitespace),
+		"quote":                     filters.Plain(shellQuote),
 		"to_snake_case":             onText(toSnakeCase),
-		"to_camelcase":              withArgs(toCamelCase),
-		"human_to_bytes":            withArgs(humanToBytes),
-		"path_join":                 withArgs(pathJoin),
-		"strftime":                  filters.Varying(withArgs(formatDate)),
-		"date_format":               filters.Varying(withArgs(formatDate)),
+		"to_camelcase":              filters.Pure(toCamelCase),
+		"human_to_bytes":            filters.Pure(humanToBytes),
+		"path_join":                 filters.Pure(pathJoin),
+		"strftime":                  filters.Varying(filters.Pure(formatDate)),
+		"date_format":               filters.Varying(filters.Pure(formatDate)),
 		"check_whitelist_blacklist": searching(checkWhitelistBlacklist),
 	}
 }
 
 // bounded checks a text that is at most a few times as long as one that was checked.
-func bounded(text string) (string, error) { return text, python.CheckText(len(text)) }
+func bounded(text string) (string, error) { return text, value.CheckText(len(text)) }
 
 func strip(text string) string { return strings.TrimFunc(text, python.IsSpace) }
 
@@ -55,7 +55,7 @@ func toBool(v any) (bool, error) {
 }
 
 func toNumber(v any) (any, error) {
-	if is[string](v) || is[value.Bytes](v) {
+	if python.Is[string](v) || python.Is[value.Bytes](v) {
 		return numberOrText(v), nil
 	}
 	return python.Int(v)
@@ -75,7 +75,7 @@ func toBytes(ctx context.Context, env filters.Env, v any, args value.Args) (any,
 	a := python.Read(args)
 	encoding, onError := a.TextOr("encoding", "utf-8"), a.TextOr("errors", "strict")
 	_, err := asData(v)
-	if err = cmp.Or(a.Done(), err); err != nil || is[value.Bytes](v) {
+	if err = cmp.Or(a.Done(), err); err != nil || python.Is[value.Bytes](v) {
 		return v, err
 	}
 	return methodCall(ctx, env, v, value.Args{Positional: []any{"encode", encoding, onError}})
@@ -117,7 +117,7 @@ func toSnakeCase(text string) (string, error) {
 	if text == "" {
 		return "", errEmpty
 	}
-	if err := python.CheckItems(len(text)); err != nil {
+	if err := value.CheckItems(len(text)); err != nil {
 		return "", err
 	}
 	letters := strings.Split(text, "")
@@ -162,7 +162,7 @@ func humanToBytes(v any, args value.Args) (any, error) {
 	rest := strings.TrimLeft(text, "0123456789.")
 	number := numberOrText(strings.TrimSuffix(text, rest))
 	factor := unitSize(strings.Map(unicode.ToLower, cmp.Or(strip(rest), defaultUnit)), metric)
-	if is[string](number) {
+	if python.Is[string](number) {
 		return 0, nil
 	}
 	size, err := python.Binary(python.Multiply, number, value.Int(factor))

@@ -19,7 +19,7 @@ func formatXML(v any) (string, error) {
 	}
 	var name, root any
 	for key, content := range d.All() {
-		if !is[*value.List](content) {
+		if !python.Is[*value.List](content) {
 			name, root = key, content
 		}
 	}
@@ -50,7 +50,7 @@ func (w *xmlWriter) element(key, content any, indent string) {
 	case *value.Dict:
 		w.parent(w.name(key), content, indent)
 	default:
-		if !is[string](content) && !python.IsNumber(content) {
+		if !python.Is[string](content) && !value.IsNumber(content) {
 			w.err = python.WrongType("a text, a number, a list or a dict", content)
 		}
 		name, text := w.name(key), strings.ReplaceAll(strings.ReplaceAll(w.text(content), "\r\n", "\n"), "\r", "\n")
@@ -66,7 +66,7 @@ func (w *xmlWriter) parent(name string, content *value.Dict, indent string) {
 	w.out.Write(indent, "<", name)
 	children := &value.Dict{}
 	for key, v := range content.All() {
-		if is[*value.Dict](v) || is[*value.List](v) {
+		if python.Is[*value.Dict](v) || python.Is[*value.List](v) {
 			children.Set(key, v)
 			continue
 		}

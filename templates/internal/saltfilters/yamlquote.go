@@ -2,7 +2,6 @@ package saltfilters
 
 import (
 	"encoding/base64"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,7 +32,7 @@ func yamlEncode(v any) (string, error) {
 		}
 		return lines.Text()
 	}
-	if v != nil && !python.IsNumber(v) {
+	if v != nil && !value.IsNumber(v) {
 		return "", python.WrongType("a YAML scalar", v)
 	}
 	text, err := value.FormatYAML(v, value.YAMLStyle{})
@@ -42,23 +41,16 @@ func yamlEncode(v any) (string, error) {
 }
 
 func doubleQuoted(text string) (string, error) {
-	special, letters := []rune("\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029"), `0abtnvfre"\N_LP`
 	var out python.Builder
 	out.Write(`"`)
 	for _, r := range text {
-		switch i := slices.Index(special, r); {
+		switch {
 		case out.Err() != nil:
 			return out.Text()
-		case i >= 0:
-			out.Write(`\`, letters[i:i+1])
-		case ' ' <= r && r <= '~':
+		case ' ' <= r && r <= '~' && r != '"' && r != '\\':
 			out.Write(string(r))
-		case r <= 0xff:
-			out.Write(fmt.Sprintf(`\x%02X`, r))
-		case r <= 0xffff:
-			out.Write(fmt.Sprintf(`\u%04X`, r))
 		default:
-			out.Write(fmt.Sprintf(`\U%08X`, r))
+			out.Write(value.EscapeYAML(r))
 		}
 	}
 	out.Write(`"`)

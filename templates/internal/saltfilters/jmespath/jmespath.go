@@ -128,7 +128,7 @@ func kindOf(v any) string {
 	case node:
 		return "expression"
 	}
-	if python.IsNumber(v) {
+	if value.IsNumber(v) {
 		return "number"
 	}
 	return value.TypeName(v)
