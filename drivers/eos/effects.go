@@ -76,7 +76,7 @@ func isShutdown(w conftree.Words) bool {
 }
 
 func (e *effects) Apply(section *conftree.Section, command drivers.Command) *conftree.Section {
-	verb, line := cutVerb(command.Text)
+	verb, line := conftree.CutVerb(command.Text)
 	if isShutdown(conftree.Keywords(line)) {
 		line = "shutdown"
 	}
@@ -106,13 +106,6 @@ func (e *effects) Apply(section *conftree.Section, command drivers.Command) *con
 	return nil
 }
 
-func cutVerb(text string) (verb, line string) {
-	if verb, line, _ = strings.Cut(text, " "); line != "" && (verb == "no" || verb == "default") {
-		return verb, strings.TrimSpace(line)
-	}
-	return "", text
-}
-
 func put(section *conftree.Section, line, body string) *conftree.Section {
 	w := conftree.Keywords(line)
 	// Only in these modes is a VRF a setting, and not a mode of its own.
@@ -128,7 +121,7 @@ func put(section *conftree.Section, line, body string) *conftree.Section {
 
 func unset(section *conftree.Section, line, verb string) {
 	if found := section.Find(line); found != nil && (isPort(line) || verb == "default" && strings.HasPrefix(line, "interface ")) {
-		found.Remove(everything)
+		found.Clear()
 		return
 	}
 	// Without its arguments, a command takes away every line that starts so.

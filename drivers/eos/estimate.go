@@ -52,7 +52,7 @@ func (syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Est
 	if candidate.Replace {
 		clean(after.Top)
 	}
-	after.Merge(placed(commands))
+	after.Merge(commands)
 	return drivers.Estimate{
 		Diff: conftree.Diff(before, after), Proposed: after.String(), Settled: !after.Edited(),
 		Commands: e.withoutRepeats(commands),
@@ -89,14 +89,12 @@ func clean(top *conftree.Section) {
 		return !isPort(line) && !strings.HasPrefix(line, "transceiver qsfp default-mode ")
 	})
 	for port := range top.All() {
-		port.Remove(everything)
+		port.Clear()
 	}
 	for _, line := range []string{"no aaa root", "spanning-tree mode mstp", "no ip routing"} {
 		top.Put(line, "")
 	}
 }
-
-func everything(string) bool { return true }
 
 func isPort(line string) bool {
 	return (strings.HasPrefix(line, "interface Ethernet") || strings.HasPrefix(line, "interface Management")) && !strings.Contains(line, ".")

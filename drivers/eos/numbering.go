@@ -1,7 +1,6 @@
 package eos
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,15 +21,6 @@ type numbering struct {
 type repeat struct {
 	entry *conftree.Section
 	line  string
-}
-
-// placed returns commands with their places for lines, since held text has no line numbers.
-func placed(commands []drivers.Command) []drivers.Command {
-	commands = slices.Clone(commands)
-	for i := range commands {
-		commands[i].Line = i
-	}
-	return commands
 }
 
 type numberedList struct {

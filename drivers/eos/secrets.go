@@ -5,55 +5,26 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/readout"
 	"goproxy/netconfig/conftree"
 )
 
 // Secrets goes by the keyword before a secret, wherever in the line that stands.
 // It would rather hide a harmless word than show a key.
-func (syntax) Secrets(line string) (secrets []drivers.Span) {
-	const usual = 16 // so many words stay off the heap
-	spans, w, end := make([]drivers.Span, 0, usual), make(conftree.Words, 0, usual), 0
-	for field := range strings.FieldsSeq(line) {
-		start := end + strings.Index(line[end:], field)
-		end = start + len(field)
-		spans, w = append(spans, drivers.Span{Start: start, End: end}), append(w, strings.ToLower(field))
-	}
-	if isHarmless(w) {
-		return nil
-	}
-	for i := 0; i < len(w); i++ {
-		if password, ok := passwordInURL(line, spans[i]); ok {
-			secrets = append(secrets, password)
-			continue
-		}
-		at, toEnd := secretAt(w, i)
-		if at < 0 || at >= len(w) {
-			continue
-		}
-		secret := spans[at]
+func (syntax) Secrets(line string) []drivers.Span {
+	return readout.FindSecrets(line, isHarmless, func(w conftree.Words, i int) (first, last int) {
+		first, toEnd := secretAt(w, i)
 		if toEnd {
-			secret.End = spans[len(spans)-1].End
+			return first, len(w) - 1
 		}
-		if secrets = append(secrets, secret); toEnd {
-			break
-		}
-		i = at
-	}
-	return secrets
+		return first, first
+	})
 }
 
 // isHarmless recognises free text, and settings that only speak of secrets.
 func isHarmless(w conftree.Words) bool {
 	return w.Starts("description") || w.Starts("neighbor", "*", "description") || w.Starts("remark") ||
 		w.Starts("*", "remark") && isDigit(w[0][0]) || w.Starts("authentication", "protocol") || w.Is("secret", "hash", "*")
-}
-
-// passwordInURL finds the password of scheme://user:password@host in a word.
-func passwordInURL(line string, word drivers.Span) (drivers.Span, bool) {
-	scheme, rest, _ := strings.Cut(line[word.Start:word.End], "://")
-	colon, at := strings.Index(rest, ":"), strings.LastIndex(rest, "@")
-	start := word.Start + len(scheme) + len("://")
-	return drivers.Span{Start: start + colon + 1, End: start + at}, colon >= 0 && at > colon+1
 }
 
 // secretAt tells which word is a secret on account of word i, or -1. With toEnd

@@ -8,12 +8,9 @@ import (
 	"goproxy/netconfig/conftree"
 )
 
-// maxRange is the number of VLANs, which no range of ports reaches.
-const maxRange = 4094
-
 // Spell writes out the names of interfaces, and ranges of them or of VLANs.
 func (*effects) Spell(text string) []string {
-	verb, line := cutVerb(text)
+	verb, line := conftree.CutVerb(text)
 	if verb != "" {
 		verb += " "
 	}
@@ -47,19 +44,9 @@ func (*effects) Spell(text string) []string {
 
 // expand puts prefix before each number of a list such as 1,5-7, or returns nil if it is not one.
 func expand(prefix, list string) (lines []string) {
-	for part := range strings.SplitSeq(list, ",") {
-		from, to, isRange := strings.Cut(part, "-")
-		if !isRange {
-			to = from
-		}
-		low, lowErr := strconv.ParseUint(from, 10, 16)
-		high, highErr := strconv.ParseUint(to, 10, 16)
-		if lowErr != nil || highErr != nil || low > high || len(lines)+int(high-low) >= maxRange {
-			return nil
-		}
-		for n := low; n <= high; n++ {
-			lines = append(lines, prefix+strconv.FormatUint(n, 10))
-		}
+	numbers, _ := conftree.ParseRange(list)
+	for _, n := range numbers {
+		lines = append(lines, prefix+strconv.Itoa(n))
 	}
 	return lines
 }

@@ -106,10 +106,10 @@ func Parse(text string, syntax Syntax) *Config {
 	return c
 }
 
-// Merge carries out commands, from the top level.
+// Merge carries out commands, from the top level. The syntax sees each with its index for a Line.
 func (c *Config) Merge(commands []Command) {
 	open, depth := [][]*Section{{c.Top}}, 0
-	for _, command := range commands {
+	for i, command := range commands {
 		depth = min(c.syntax.Depth(command, depth), len(open)-1)
 		// Its twin there proves nothing, since the device may take it for a line of the text's own mode.
 		c.edited = c.edited || depth != command.Depth
@@ -117,7 +117,7 @@ func (c *Config) Merge(commands []Command) {
 		for _, section := range open[depth] {
 			for _, line := range section.spell(command.Text) {
 				spelled := command
-				spelled.Text = line
+				spelled.Text, spelled.Line = line, i
 				if child := c.syntax.Apply(section, spelled); child != nil {
 					opened = append(opened, child)
 				}
@@ -206,3 +206,6 @@ func (s *Section) Remove(matches func(line string) bool) {
 		}
 	}
 }
+
+// Clear takes away every line.
+func (s *Section) Clear() { s.Remove(func(string) bool { return true }) }

@@ -123,3 +123,12 @@ func ParseRange(list string) (numbers []int, ok bool) {
 	slices.Sort(numbers)
 	return slices.Compact(numbers), true
 }
+
+// CutVerb parts a leading "no" or "default", in lower case, from the rest of a command.
+func CutVerb(text string) (verb, line string) {
+	line = SkipWords(text, 1)
+	if verb = strings.ToLower(strings.TrimSpace(strings.TrimSuffix(text, line))); line != "" && (verb == "no" || verb == "default") {
+		return verb, line
+	}
+	return "", text
+}

@@ -53,7 +53,7 @@ func (e *effects) Apply(section *conftree.Section, command drivers.Command) *con
 }
 
 func (e *effects) apply(section *conftree.Section, command drivers.Command) *conftree.Section {
-	verb, line := cutVerb(command.Text)
+	verb, line := conftree.CutVerb(command.Text)
 	if verb != "" && section.Has(command.Text) {
 		return nil
 	}
@@ -122,7 +122,7 @@ func (e *effects) negate(section *conftree.Section, verb, line string) {
 	w, old := conftree.Keywords(plain(line)), section.Find(line)
 	switch {
 	case w.Like("interface") && old != nil && (verb == "default" || isPort(line)):
-		old.Remove(everything)
+		old.Clear()
 	case verb == "no" && old != nil && strings.HasPrefix(old.Line, "no "):
 		// It is negated already.
 	case e.nexus && w.Like("switchport $") && (e.portsStartRouted || section.Find("ip address") != nil):

@@ -1,7 +1,6 @@
 package cisco
 
 import (
-	"slices"
 	"strings"
 
 	"goproxy/drivers"
@@ -27,16 +26,11 @@ func (s Syntax) Estimate(running string, candidate drivers.Candidate) (drivers.E
 		e.twins = map[*conftree.Section]*conftree.Section{after.Top: before.Top}
 		after.Top.Remove(func(line string) bool { return !survives(line) })
 		for section := range after.Top.All() {
-			section.Remove(everything)
+			section.Clear()
 		}
 	}
 	commands := join(candidate.Texts)
-	placed := slices.Clone(commands) // held text has no line numbers
-	for i := range placed {
-		placed[i].Line = i
-	}
-	after.Merge(placed)
-
+	after.Merge(commands)
 	result := drivers.Estimate{Diff: conftree.Diff(before, after), Proposed: after.String()}
 	result.Settled = !after.Edited() || candidate.Replace && result.Diff == "" && !e.guessed
 	for i, command := range commands {
@@ -51,8 +45,6 @@ func (s Syntax) Estimate(running string, candidate drivers.Candidate) (drivers.E
 func survives(line string) bool {
 	return isPort(line) || conftree.Keywords(line).Like("version *", "boot-start-marker|boot-end-marker", "license udi")
 }
-
-func everything(string) bool { return true }
 
 // join makes one text of several, with an exit from each mode that one leaves open.
 func join(texts [][]drivers.Command) (commands []drivers.Command) {

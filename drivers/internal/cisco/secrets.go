@@ -11,33 +11,15 @@ import (
 
 // Secrets goes by the keywords before a secret, wherever in the line they stand.
 // It would rather hide a harmless word than show a key.
-func (Syntax) Secrets(line string) (secrets []drivers.Span) {
-	w := conftree.Keywords(line)
-	if w.Affirmed().Like("description|remark", "# remark", "neighbor * description", "key chain",
+func (Syntax) Secrets(line string) []drivers.Span {
+	return readout.FindSecrets(line, isHarmless, secretAt)
+}
+
+// isHarmless recognises free text, and settings that only speak of secrets.
+func isHarmless(w conftree.Words) bool {
+	return w.Affirmed().Like("description|remark", "# remark", "neighbor * description", "key chain",
 		"password strength-check|secure-mode|encryption|prompt", "username * passphrase", "ntp server|peer|trusted-key") ||
-		w.Like("key # $") && len(w[1]) < 4 { // the number of a key in a chain
-		return nil
-	}
-	spans := make([]drivers.Span, 0, len(w))
-	for i := range w {
-		rest := line
-		if i > 0 {
-			rest = line[spans[i-1].End:]
-		}
-		start := len(line) - len(conftree.SkipWords(rest, 0))
-		word := strings.TrimSpace(line[start : len(line)-len(conftree.SkipWords(rest, 1))])
-		spans = append(spans, drivers.Span{Start: start, End: start + len(word)})
-	}
-	for i := 0; i < len(w); i++ {
-		if password, ok := passwordInURL(line, spans[i]); ok {
-			secrets = append(secrets, password)
-			continue
-		}
-		if first, last := secretAt(w, i); first >= 0 && first < len(w) {
-			secrets, i = append(secrets, drivers.Span{Start: spans[first].Start, End: spans[last].End}), last
-		}
-	}
-	return secrets
+		w.Like("key # $") && len(w[1]) < 4 // the number of a key in a chain
 }
 
 // Redact hides the secrets in a device's report. That of a failed replace or
@@ -122,14 +104,4 @@ func snmpSecretAt(w conftree.Words, i int) int {
 		return at
 	}
 	return -1
-}
-
-// passwordInURL finds the password of scheme://user:password@host in a word.
-func passwordInURL(line string, word drivers.Span) (drivers.Span, bool) {
-	text := line[word.Start:word.End]
-	_, address, _ := strings.Cut(text, "://")
-	login := address[:max(strings.LastIndex(address, "@"), 0)]
-	_, password, _ := strings.Cut(login, ":")
-	end := word.End - len(address) + len(login)
-	return drivers.Span{Start: end - len(password), End: end}, password != ""
 }

@@ -94,7 +94,7 @@ func plain(line string) string {
 
 // members returns a line for each VLAN or interface that a top-level line names.
 func (s Syntax) members(line string) []string {
-	verb, rest := cutVerb(line)
+	verb, rest := conftree.CutVerb(line)
 	var names []string
 	switch w := conftree.Keywords(rest); {
 	case w.Like("vlan *"):
@@ -167,11 +167,4 @@ func (s Syntax) formatRange(numbers []int) string {
 		items, numbers = append(items, item), numbers[n:]
 	}
 	return strings.Join(items, ",")
-}
-
-func cutVerb(text string) (verb, line string) {
-	if w := conftree.Keywords(text); w.Like("no|default *") {
-		return w[0], conftree.SkipWords(text, 1)
-	}
-	return "", text
 }

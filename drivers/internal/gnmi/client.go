@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"sync/atomic"
 	"time"
 
@@ -36,7 +35,6 @@ type Client struct {
 	settings
 	dialling chan struct{} // full while a call looks for a session
 	session  atomic.Pointer[session]
-	peer     atomic.Pointer[netip.Addr] // of the last direct connection
 }
 
 // New checks a login and returns a client that dials on first use.
@@ -49,15 +47,7 @@ func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
 }
 
 // Access tells how the device is reached.
-func (c *Client) Access() drivers.Access {
-	access := drivers.Access{Address: c.address, Via: c.route.Via(), Transport: Transport, Username: c.username}
-	if ip, err := netip.ParseAddr(c.host); err == nil {
-		access.IP = ip.WithZone("").Unmap()
-	} else if ip := c.peer.Load(); ip != nil {
-		access.IP = *ip
-	}
-	return access
-}
+func (c *Client) Access() drivers.Access { return c.route.Access(c.address, Transport, c.username) }
 
 // Close ends the session once no call is using it. The next call opens another.
 func (c *Client) Close() error {

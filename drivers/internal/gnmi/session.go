@@ -49,9 +49,6 @@ func (c *Client) dial(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
-		c.peer.Store(new(peer.AddrPort().Addr().WithZone("").Unmap()))
-	}
 	security := insecure.NewCredentials()
 	if c.tls != nil {
 		if conn, err = c.handshake(ctx, conn); err != nil {

@@ -28,12 +28,12 @@ func Options() []string { return []string{Transport, "plaintext"} }
 
 // settings are a login, checked.
 type settings struct {
-	host, address string
-	username      string
-	passwords     *drivers.Passwords
-	timeout       time.Duration
-	tls           *tlsclient.Policy // nil in plaintext
-	route         *route.Route
+	address   string
+	username  string
+	passwords *drivers.Passwords
+	timeout   time.Duration
+	tls       *tlsclient.Policy // nil in plaintext
+	route     *route.Route
 }
 
 func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
@@ -46,7 +46,7 @@ func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
 	}
 	opts := options.Of(login)
 	s := settings{
-		host: host, address: net.JoinHostPort(host, strconv.Itoa(opts.Port("port", DefaultPort))),
+		address:  net.JoinHostPort(host, strconv.Itoa(opts.Port("port", DefaultPort))),
 		username: login.Username, passwords: login.PasswordsToTry(), timeout: login.Timeout,
 		route: route.Read(opts, jumps),
 	}

@@ -10,12 +10,10 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"goproxy/drivers"
@@ -62,7 +60,6 @@ type Client struct {
 	tls       *tlsclient.Policy // nil over HTTP
 	route     *route.Route
 	transport *http.Transport
-	peer      atomic.Pointer[netip.Addr] // of the last direct connection
 }
 
 // New checks a login and returns a client that dials on first use.
@@ -108,13 +105,7 @@ func New(login drivers.Login, jumps *route.Pool, service Service) (*Client, erro
 
 // Access tells how the switch is reached.
 func (c *Client) Access() drivers.Access {
-	access := drivers.Access{Address: c.Address(), Via: c.route.Via(), Transport: c.endpoint.Scheme, Username: c.username}
-	if ip, err := netip.ParseAddr(c.endpoint.Hostname()); err == nil {
-		access.IP = ip.WithZone("").Unmap()
-	} else if ip := c.peer.Load(); ip != nil {
-		access.IP = *ip
-	}
-	return access
+	return c.route.Access(c.Address(), c.endpoint.Scheme, c.username)
 }
 
 // Address is the host and port.

@@ -51,9 +51,6 @@ func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
-		c.peer.Store(new(peer.AddrPort().Addr().WithZone("").Unmap()))
-	}
 	if c.tls != nil {
 		if conn, err = c.tls.Handshake(ctx, conn); err != nil {
 			return nil, err

@@ -12,12 +12,8 @@ package netconf
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
-	"net/netip"
 	"slices"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -43,48 +39,27 @@ func SecretOptions() []string { return append(sshclient.SecretOptions(""), route
 
 // Client keeps a session with one device. It is safe for concurrent use.
 type Client struct {
-	target    sshclient.Target
-	passwords *drivers.Passwords
-	route     *route.Route
-	timeout   time.Duration
+	server  route.SSH
+	timeout time.Duration
 
-	turn    chan struct{}              // full while the session is in use
-	kept    atomic.Pointer[Session]    // nil meanwhile
-	closing atomic.Bool                // set if Close was called meanwhile
-	peer    atomic.Pointer[netip.Addr] // of the last direct connection
+	turn    chan struct{}           // full while the session is in use
+	kept    atomic.Pointer[Session] // nil meanwhile
+	closing atomic.Bool             // set if Close was called meanwhile
 }
 
 // New checks a login and returns a client that dials on first use. Clients with
 // the same pool share their connections to jump hosts.
 func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
-	host, err := options.Host(login)
+	opts := options.Of(login)
+	server, err := route.ReadSSH("NETCONF", login, opts, jumps)
 	if err != nil {
 		return nil, err
 	}
-	if login.Username == "" {
-		return nil, errors.New("username: NETCONF needs one")
-	}
-	opts := options.Of(login)
-	account := sshclient.Account{Address: net.JoinHostPort(host, strconv.Itoa(opts.Port("port", 22))), User: login.Username, Password: login.Password}
-	c := &Client{
-		target: sshclient.Read(opts, "", account), passwords: login.PasswordsToTry(), route: route.Read(opts, jumps),
-		timeout: login.Timeout, turn: make(chan struct{}, 1),
-	}
-	return c, opts.Err()
+	return &Client{server: server, timeout: login.Timeout, turn: make(chan struct{}, 1)}, opts.Err()
 }
 
 // Access tells how the device is reached.
-func (c *Client) Access() drivers.Access {
-	access := drivers.Access{Transport: Transport, Address: c.target.Address, Username: c.target.User, ByKey: c.target.OffersKey(), Via: c.route.Via()}
-	if literal, err := netip.ParseAddrPort(access.Address); err == nil {
-		access.IP = plain(literal)
-	} else if peer := c.peer.Load(); peer != nil {
-		access.IP = *peer
-	}
-	return access
-}
-
-func plain(address netip.AddrPort) netip.Addr { return address.Addr().WithZone("").Unmap() }
+func (c *Client) Access() drivers.Access { return c.server.Access(Transport) }
 
 // Close ends the session, once it is not in use. The next use opens another.
 func (c *Client) Close() error {
@@ -106,7 +81,7 @@ func (c *Client) Use(ctx context.Context, work func(*Session) error) error {
 	}
 	s, err := c.take(ctx)
 	if err != nil {
-		return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.target.Address, err))
+		return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.server.Address(), err))
 	}
 	err = work(s)
 	if c.kept.Store(s); c.closing.Load() {
@@ -134,22 +109,11 @@ func (c *Client) take(ctx context.Context) (*Session, error) {
 	if s := c.kept.Swap(nil); s != nil && s.wake(ctx, min(c.timeout/2, maxWakeUp)) {
 		return s, nil
 	}
-	var subsystem stream
-	err := c.passwords.Try(func(password string) (refused bool, _ error) {
-		conn, err := c.route.Dial(ctx, c.target.Address)
-		if err != nil {
-			return false, err
-		}
-		if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
-			c.peer.Store(new(plain(peer.AddrPort())))
-		}
-		subsystem, err = c.target.With(password).OpenSubsystem(ctx, conn, Transport)
-		return errors.Is(err, drivers.ErrLogin), err
-	})
+	subsystem, err := c.server.Open(ctx, sshclient.Subsystem(Transport))
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, subsystem, c.target.Address, c.timeout)
+	return open(ctx, subsystem, c.server.Address(), c.timeout)
 }
 
 func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {

@@ -11,12 +11,15 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"goproxy/drivers"
 	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/sshclient"
 )
@@ -38,6 +41,7 @@ func SecretOptions() []string {
 type Route struct {
 	hops
 	pool *Pool
+	peer atomic.Pointer[netip.Addr] // of the last direct connection
 }
 
 // hops are the stations on the way, each of which may be zero.
@@ -60,8 +64,18 @@ func Read(opts *options.Reader, pool *Pool) *Route {
 	return r
 }
 
-// Via returns the address of the last hop before the device, or "".
-func (r *Route) Via() string { return cmp.Or(r.jump.Address, r.proxy.address) }
+// Access tells how a user reaches a host and port by this route.
+func (r *Route) Access(address, transport, username string) drivers.Access {
+	access := drivers.Access{Address: address, Via: cmp.Or(r.jump.Address, r.proxy.address), Transport: transport, Username: username}
+	if literal, err := netip.ParseAddrPort(address); err == nil {
+		access.IP = ipOf(literal)
+	} else if peer := r.peer.Load(); peer != nil {
+		access.IP = *peer
+	}
+	return access
+}
+
+func ipOf(address netip.AddrPort) netip.Addr { return address.Addr().WithZone("").Unmap() }
 
 func parseJumpHost(text string) (sshclient.Account, error) {
 	at := strings.LastIndex(text, "@") // a user's name may have one too
@@ -83,16 +97,17 @@ func addressOf(server *url.URL, defaultPort string) (string, bool) {
 	return net.JoinHostPort(strings.ToLower(server.Hostname()), port), bare && server.Hostname() != "" && err == nil && number > 0
 }
 
-// Direct reports whether a connection's peer is the device itself.
-func (r *Route) Direct() bool { return r.hops == hops{} }
-
 // Dial connects to a host and port, whose name the last hop resolves. The
 // context covers only the dialling.
 func (r *Route) Dial(ctx context.Context, address string) (net.Conn, error) {
 	if r.jump.Address != "" {
 		return r.pool.dial(ctx, r.hops, address)
 	}
-	return r.proxy.dial(ctx, address)
+	conn, err := r.proxy.dial(ctx, address)
+	if err == nil && r.hops == (hops{}) {
+		r.peer.Store(new(ipOf(conn.RemoteAddr().(*net.TCPAddr).AddrPort())))
+	}
+	return conn, err
 }
 
 func dialTCP(ctx context.Context, address string) (net.Conn, error) {

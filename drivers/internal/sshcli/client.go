@@ -9,17 +9,13 @@ package sshcli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/netip"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/sshclient"
 )
 
 // maxWakeUp is how long a kept connection has to show that it is alive.
@@ -29,8 +25,7 @@ const maxWakeUp = 5 * time.Second
 type Client struct {
 	settings
 	dialect Dialect
-	turn    chan struct{}              // full while a batch runs
-	peer    atomic.Pointer[netip.Addr] // of the last direct connection
+	turn    chan struct{} // full while a batch runs
 
 	mu     sync.Mutex
 	idle   *shell
@@ -51,17 +46,7 @@ func NewFor(dialect Dialect, login drivers.Login, jumps *route.Pool) (*Client, e
 }
 
 // Access tells how the switch is reached.
-func (c *Client) Access() drivers.Access {
-	access := drivers.Access{
-		Address: c.target.Address, Via: c.route.Via(), Transport: Transport, Username: c.target.User, ByKey: c.target.OffersKey(),
-	}
-	if address, err := netip.ParseAddrPort(c.target.Address); err == nil {
-		access.IP = address.Addr().WithZone("").Unmap()
-	} else if ip := c.peer.Load(); ip != nil {
-		access.IP = *ip
-	}
-	return access
-}
+func (c *Client) Access() drivers.Access { return c.server.Access(Transport) }
 
 // Close closes the connection, once no batch uses it. The next batch opens another.
 func (c *Client) Close() error {
@@ -104,14 +89,14 @@ func (c *Client) use(ctx context.Context, request func(context.Context, *shell) 
 	defer cancel()
 	sh, err := c.take(ctx)
 	if err != nil {
-		return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.target.Address, err))
+		return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.server.Address(), err))
 	}
 	err = request(ctx, sh)
 	c.keep(sh)
 	if answered(err) {
 		return err
 	}
-	return fmt.Errorf("%s: %w", c.target.Address, err)
+	return fmt.Errorf("%s: %w", c.server.Address(), err)
 }
 
 // answered reports whether a request's outcome is known.
@@ -147,18 +132,7 @@ func (c *Client) keep(sh *shell) {
 }
 
 func (c *Client) open(ctx context.Context) (*shell, error) {
-	var stream io.ReadWriteCloser
-	err := c.passwords.Try(func(password string) (refused bool, _ error) {
-		conn, err := c.route.Dial(ctx, c.target.Address)
-		if err != nil {
-			return false, err
-		}
-		if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && c.route.Direct() {
-			c.peer.Store(new(peer.AddrPort().Addr().WithZone("").Unmap()))
-		}
-		stream, err = c.target.With(password).OpenShell(ctx, conn, c.dialect.width)
-		return errors.Is(err, drivers.ErrLogin), err
-	})
+	stream, err := c.server.Open(ctx, sshclient.Shell(c.dialect.width))
 	if err != nil {
 		return nil, err
 	}

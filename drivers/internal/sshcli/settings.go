@@ -2,9 +2,7 @@ package sshcli
 
 import (
 	"errors"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -30,11 +28,9 @@ func SecretOptions() []string {
 
 // settings are a login, checked.
 type settings struct {
-	target    sshclient.Target
-	passwords *drivers.Passwords
-	route     *route.Route
-	enable    enable
-	timeout   time.Duration
+	server  route.SSH
+	enable  enable
+	timeout time.Duration
 }
 
 // enable says how to become privileged.
@@ -44,20 +40,13 @@ type enable struct {
 }
 
 func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
-	host, err := options.Host(login)
+	opts := options.Of(login)
+	server, err := route.ReadSSH("SSH", login, opts, jumps)
 	if err != nil {
 		return settings{}, err
 	}
-	if login.Username == "" {
-		return settings{}, errors.New("username: SSH needs one")
-	}
-	opts := options.Of(login)
-	address := net.JoinHostPort(host, strconv.Itoa(opts.Port("port", 22)))
 	s := settings{
-		target:    sshclient.Read(opts, "", sshclient.Account{Address: address, User: login.Username, Password: login.Password}),
-		route:     route.Read(opts, jumps),
-		timeout:   login.Timeout,
-		passwords: login.PasswordsToTry(),
+		server: server, timeout: login.Timeout,
 		// Over SSH, NAPALM takes the password under netmiko's name.
 		enable: enable{skip: opts.Bool("force_no_enable", false), password: opts.Text("enable_password", opts.Text("secret", ""))},
 	}

@@ -64,11 +64,8 @@ func Read(opts *options.Reader, prefix string, account Account) Target {
 	}
 }
 
-// With returns the target with another password.
-func (t Target) With(password string) Target {
-	t.Password = password
-	return t
-}
+// OffersKey reports whether a login starts with a key, from a file or from the agent.
+func (t Target) OffersKey() bool { return t.key.pem != "" || t.Password == "" }
 
 // Connect logs in over conn, or closes it. The context covers only the login.
 func (t Target) Connect(ctx context.Context, conn net.Conn) (*ssh.Client, error) {

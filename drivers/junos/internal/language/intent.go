@@ -8,6 +8,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/intent"
+	"goproxy/netconfig/conftree"
 )
 
 // Units that Junos makes by itself.
@@ -52,18 +53,18 @@ func (Syntax) Intent(change drivers.Configs) drivers.Intent {
 func portsOf(all settings) (_ intent.Ports, isComplete bool) {
 	ports, ranges, isComplete := intent.Ports{}, map[string][]string{}, true
 	for _, s := range all {
-		if s.starts("interfaces", "interface-range", anyWord, anyWord) && strings.HasPrefix(s[3], "member") {
+		if s.Starts("interfaces", "interface-range", "*", "*") && strings.HasPrefix(s[3], "member") {
 			names := membersOf(s[3:])
 			ranges[s[2]], isComplete = append(ranges[s[2]], names...), isComplete && names != nil
 		}
 	}
 	for _, s := range all {
 		switch {
-		case s.starts("interfaces", "interface-range", anyWord):
+		case s.Starts("interfaces", "interface-range", "*"):
 			for _, name := range ranges[s[2]] {
 				setPort(ports, name, s[3:])
 			}
-		case s.starts("interfaces", anyWord):
+		case s.Starts("interfaces", "*"):
 			setPort(ports, s[1], s[2:])
 		}
 	}
@@ -71,11 +72,11 @@ func portsOf(all settings) (_ intent.Ports, isComplete bool) {
 }
 
 // membersOf returns the ports of a member or member-range statement, or nil if it takes the device to know.
-func membersOf(s statement) (names []string) {
-	if s.starts("member", anyWord) && !strings.ContainsAny(s[1], "*[") {
+func membersOf(s conftree.Words) (names []string) {
+	if s.Starts("member", "*") && !strings.ContainsAny(s[1], "*[") {
 		return []string{s[1]}
 	}
-	if !s.starts("member-range", anyWord, "to", anyWord) {
+	if !s.Starts("member-range", "*", "to", "*") {
 		return nil
 	}
 	card := strings.TrimRight(s[1], "0123456789")
@@ -90,16 +91,16 @@ func membersOf(s statement) (names []string) {
 	return names
 }
 
-func setPort(ports intent.Ports, name string, setting statement) {
+func setPort(ports intent.Ports, name string, setting conftree.Words) {
 	port := ports[name]
 	switch {
-	case setting.starts("disable"):
+	case setting.Starts("disable"):
 		port.Shut = true
-	case setting.starts("unit", anyWord):
+	case setting.Starts("unit", "*"):
 		setPort(ports, name+"."+setting[1], setting[2:])
-	case setting.starts("vlan-tagging"), setting.starts("flexible-vlan-tagging"):
+	case setting.Starts("vlan-tagging"), setting.Starts("flexible-vlan-tagging"):
 		ports[name+controlUnit] = intent.Port{}
-	case setting.starts(anyWord, "802.3ad", anyWord) && strings.HasPrefix(setting[2], "ae"):
+	case setting.Starts("*", "802.3ad", "*") && strings.HasPrefix(setting[2], "ae"):
 		port.Bundle = setting[2]
 	}
 	ports[name] = port
@@ -114,7 +115,7 @@ func lldpOf(all settings) lldp {
 		return ports
 	}
 	for _, s := range all {
-		if s.starts("protocols", "lldp", "interface", anyWord) {
+		if s.Starts("protocols", "lldp", "interface", "*") {
 			name, _, _ := strings.Cut(s[3], ".")
 			on, seen := ports[name]
 			ports[name] = (on || !seen) && !slices.Contains(s[4:], "disable")

@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"goproxy/drivers/internal/intent"
+	"goproxy/netconfig/conftree"
 )
 
 // MayRunBGP reports whether a config has BGP anywhere, or hides a part from the login.
 func MayRunBGP(config string) bool {
 	for s, active := range statements(config) {
-		if at := slices.Index(s, "protocols"); active && at >= 0 && s[at:].starts("protocols", "bgp") {
+		if at := slices.Index(s, "protocols"); active && at >= 0 && s[at:].Starts("protocols", "bgp") {
 			return true
 		}
 	}
@@ -23,14 +24,14 @@ func routingOf(all settings, ports intent.Ports) intent.Routing {
 	routing, homes, bgp := intent.NewRouting(), map[string]string{}, map[string]settings{}
 	for _, s := range all {
 		instance := intent.DefaultVRF
-		if s.starts("routing-instances", anyWord) {
+		if s.Starts("routing-instances", "*") {
 			instance, s = s[1], s[2:]
 			routing.VRFs[instance] = true
 		}
 		switch {
-		case s.starts("interface", anyWord):
+		case s.Starts("interface", "*"):
 			homes[unitName(s[1])] = instance
-		case s.starts("protocols", "bgp"):
+		case s.Starts("protocols", "bgp"):
 			bgp[instance] = append(bgp[instance], s[2:])
 		}
 	}
@@ -38,7 +39,7 @@ func routingOf(all settings, ports intent.Ports) intent.Routing {
 		routing.Routers[instance] = routerOf(own)
 	}
 	for _, s := range all {
-		if s.starts("interfaces", anyWord, "unit", anyWord, "family", anyWord, "address", anyWord) {
+		if s.Starts("interfaces", "*", "unit", "*", "family", "*", "address", "*") {
 			if unit := s[1] + "." + s[3]; !ports[s[1]].Shut && !ports[unit].Shut {
 				routing.Subnets.Add(cmp.Or(homes[unit], intent.DefaultVRF), unit, s[7])
 			}
@@ -65,13 +66,13 @@ type peering struct {
 	port string
 }
 
-func (p peering) with(setting statement) peering {
+func (p peering) with(setting conftree.Words) peering {
 	switch {
-	case setting.starts("disable"), setting.starts("shutdown"):
+	case setting.Starts("disable"), setting.Starts("shutdown"):
 		p.Shut = true
-	case setting.starts("peer-as", anyWord):
+	case setting.Starts("peer-as", "*"):
 		p.RemoteAS = setting[1]
-	case setting.starts("local-interface", anyWord):
+	case setting.Starts("local-interface", "*"):
 		p.port = unitName(setting[1])
 	}
 	return p
@@ -83,8 +84,8 @@ func routerOf(bgp settings) intent.Router {
 	levels := map[level]peering{}
 	for _, s := range bgp {
 		var at level
-		if s.starts("group", anyWord) {
-			if at.group, s = s[1], s[2:]; s.starts("neighbor", anyWord) {
+		if s.Starts("group", "*") {
+			if at.group, s = s[1], s[2:]; s.Starts("neighbor", "*") {
 				at.neighbor, s = s[1], s[2:]
 			}
 		}
@@ -104,7 +105,7 @@ func routerOf(bgp settings) intent.Router {
 		}
 	}
 	for _, s := range bgp {
-		if s.starts("group", anyWord) {
+		if s.Starts("group", "*") {
 			listen(r, s[2:], inherited(s[1]))
 		}
 	}
@@ -112,14 +113,14 @@ func routerOf(bgp settings) intent.Router {
 }
 
 // listen takes a group's statement, if that lets in peers which it does not name.
-func listen(r intent.Router, s statement, group intent.Neighbor) {
-	if s.starts("dynamic-neighbor", anyWord) {
+func listen(r intent.Router, s conftree.Words, group intent.Neighbor) {
+	if s.Starts("dynamic-neighbor", "*") {
 		s = s[2:]
 	}
 	switch {
-	case s.starts("peer-auto-discovery", "interface", anyWord):
+	case s.Starts("peer-auto-discovery", "interface", "*"):
 		r.Ports[unitName(s[2])] = group
-	case s.starts("allow"):
+	case s.Starts("allow"):
 		for _, word := range s[1:] {
 			if prefix, err := netip.ParsePrefix(word); err == nil {
 				r.Ranges[prefix.Masked()] = group

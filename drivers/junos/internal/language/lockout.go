@@ -8,6 +8,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/lazy"
+	"goproxy/netconfig/conftree"
 )
 
 // restricts matches the statements that take something away by being added.
@@ -36,7 +37,7 @@ func (Syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 }
 
 // settings are active statements.
-type settings []statement
+type settings []conftree.Words
 
 func readAccess(config string) settings { return readSettings(config, "system", "interfaces") }
 
@@ -52,7 +53,7 @@ func readSettings(config string, tops ...string) (all settings) {
 			}
 		case slices.Contains(tops, s[0]):
 			all = append(all, slices.Clone(s))
-		case s.starts("groups", anyWord, anyWord) && slices.Contains(tops, s[2]):
+		case s.Starts("groups", "*", "*") && slices.Contains(tops, s[2]):
 			groups[s[1]] = append(groups[s[1]], slices.Clone(s[2:]))
 		}
 	}
@@ -65,7 +66,7 @@ func readSettings(config string, tops ...string) (all settings) {
 }
 
 func (all settings) has(pattern ...string) bool {
-	return slices.ContainsFunc(all, func(s statement) bool { return s.starts(pattern...) })
+	return slices.ContainsFunc(all, func(s conftree.Words) bool { return s.Starts(pattern...) })
 }
 
 // need is something that a connection may rely on.
@@ -107,8 +108,8 @@ func loginNeeds(running settings, access drivers.Access) []need {
 	under := func(path []string, word string) []string { return append(slices.Clip(path), word) }
 	password := present("the password of "+user, under(credentials, "encrypted-password")...)
 	key := need{"the SSH key of " + user, func(all settings) bool {
-		return slices.ContainsFunc(all, func(s statement) bool {
-			return s.starts(under(credentials, anyWord)...) && strings.HasPrefix(s[len(credentials)], "ssh-")
+		return slices.ContainsFunc(all, func(s conftree.Words) bool {
+			return s.Starts(under(credentials, "*")...) && strings.HasPrefix(s[len(credentials)], "ssh-")
 		})
 	}}
 	credential := password
@@ -144,7 +145,7 @@ var managementPort = lazy.Regexp(`^(?:(?:fxp|em|me)0|vme|re\d:mgmt-\d)$`)
 // address, as it does behind NAT or with DHCP.
 func addressNeeds(ip netip.Addr, running settings) []need {
 	ours := need{"the address " + ip.String(), func(all settings) bool {
-		return all.hasAddress(func(_ string, setting statement) bool {
+		return all.hasAddress(func(_ string, setting conftree.Words) bool {
 			prefix, _, _ := strings.Cut(setting[len(setting)-1], "/")
 			address, err := netip.ParseAddr(prefix)
 			return len(setting) == 2 && setting[0] == "address" && err == nil && address == ip
@@ -154,17 +155,17 @@ func addressNeeds(ip netip.Addr, running settings) []need {
 		return []need{ours}
 	}
 	return []need{{"the address of the management port", func(all settings) bool {
-		return all.hasAddress(func(port string, setting statement) bool {
+		return all.hasAddress(func(port string, setting conftree.Words) bool {
 			return managementPort().MatchString(port) && (setting[0] == "address" || setting[0] == "dhcp")
 		})
 	}}}
 }
 
 // hasAddress reports whether a unit that is not disabled has a matching setting in one of its families.
-func (all settings) hasAddress(matches func(port string, setting statement) bool) bool {
-	family := []string{"interfaces", anyWord, "unit", anyWord, "family", anyWord}
-	return slices.ContainsFunc(all, func(s statement) bool {
-		return len(s) > len(family) && s.starts(family...) && matches(s[1], s[len(family):]) &&
+func (all settings) hasAddress(matches func(port string, setting conftree.Words) bool) bool {
+	family := []string{"interfaces", "*", "unit", "*", "family", "*"}
+	return slices.ContainsFunc(all, func(s conftree.Words) bool {
+		return len(s) > len(family) && s.Starts(family...) && matches(s[1], s[len(family):]) &&
 			!all.has("interfaces", s[1], "disable") && !all.has("interfaces", s[1], "unit", s[3], "disable")
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"goproxy/internal/lazy"
+	"goproxy/netconfig/conftree"
 )
 
 // Pipeline is an operational command and its filters. Over NETCONF, Junos
@@ -30,9 +31,8 @@ func (Syntax) Reads(command string) bool {
 
 // Reads reports whether the command surely changes nothing.
 func (p Pipeline) Reads() bool {
-	words := statement(strings.Fields(p.Command))
-	return !strings.ContainsAny(p.Command, ";`") && (words.starts("show") || words.starts("sho") || words.starts("sh") ||
-		words.starts("ping") || words.starts("traceroute") || words.starts("file", "list") || words.starts("file", "show"))
+	words := conftree.Words(strings.Fields(p.Command))
+	return !strings.ContainsAny(p.Command, ";`") && words.Like("sh/ow|ping|traceroute", "file list|show")
 }
 
 var stage = lazy.Regexp(`(?:\\["\\]|"(?:\\.|[^"\\])*"|[^|])+`)

@@ -78,11 +78,11 @@ func (Syntax) Risk(configs drivers.Configs, access drivers.Access, _ []string) (
 // activeStatements returns a config's statements, those of its groups as if they were applied.
 func activeStatements(config string) (all []conftree.Words) {
 	for s, active := range statements(config) {
-		if s.starts("groups", anyWord, anyWord) {
+		if s.Starts("groups", "*", "*") {
 			s = s[2:]
 		}
 		if active {
-			all = append(all, conftree.Words(slices.Clone(s)))
+			all = append(all, slices.Clone(s))
 		}
 	}
 	return all

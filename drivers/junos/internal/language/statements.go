@@ -2,22 +2,20 @@ package language
 
 import (
 	"iter"
-	"slices"
 	"strings"
+
+	"goproxy/netconfig/conftree"
 )
 
-// statement is the words that lead from the top of a config to a leaf or a block.
-type statement []string
-
-// statements yields those of a config in braces, and whether each is active.
-// A statement is valid until the next one.
-func statements(config string) iter.Seq2[statement, bool] {
+// statements yields those of a config in braces, and whether each is active. A statement is
+// the words that lead from the top to a leaf or a block, and is valid until the next one.
+func statements(config string) iter.Seq2[conftree.Words, bool] {
 	type level struct {
 		words    int
 		inactive bool
 	}
-	return func(yield func(statement, bool) bool) {
-		var words statement
+	return func(yield func(conftree.Words, bool) bool) {
+		var words conftree.Words
 		levels, inactive := []level{{}}, false
 		for t := range scan(config) {
 			switch {
@@ -40,15 +38,6 @@ func statements(config string) iter.Seq2[statement, bool] {
 			}
 		}
 	}
-}
-
-// anyWord matches every word in a pattern.
-const anyWord = ""
-
-func (s statement) starts(pattern ...string) bool {
-	return len(s) >= len(pattern) && slices.EqualFunc(s[:len(pattern)], pattern, func(word, want string) bool {
-		return want == anyWord || word == want
-	})
 }
 
 // DeleteAll returns the set commands that empty a config.
