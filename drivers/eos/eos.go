@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/gnmi"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshcli"
 )
 
@@ -20,7 +20,7 @@ const vendor = "Arista"
 
 // Driver returns the driver. Its devices share their connections to jump hosts.
 func Driver() drivers.Driver {
-	jumps := &route.Pool{}
+	jumps := &dial.Pool{}
 	return drivers.Driver{
 		Name: "eos", Vendor: vendor, Syntax: syntax{}, Options: allOptions(),
 		SecretOptions: sshcli.SecretOptions(), // the other transports have no more
@@ -55,7 +55,7 @@ var (
 	_ drivers.Restorer  = sessionConn{}
 )
 
-func newConn(login drivers.Login, jumps *route.Pool) (drivers.Conn, error) {
+func newConn(login drivers.Login, jumps *dial.Pool) (drivers.Conn, error) {
 	client, err := newCLI(login, jumps)
 	if err != nil {
 		return nil, err

@@ -21,11 +21,11 @@ const (
 	persistence = "operation set persistence"
 )
 
-func parse(config string) *conftree.Section { return conftree.Parse(config, &effects{}).Top }
+func parseConfig(config string) *conftree.Section { return conftree.Parse(config, &mergeRules{}).Top }
 
 // SavesSets also takes the line from under a transport, where an estimate has it if a text indents it so.
 func (syntax) SavesSets(config string) bool {
-	return slices.ContainsFunc(parse(config).Child(gnmiSection).Walk(), func(line *conftree.Section) bool { return line.Line == persistence })
+	return slices.ContainsFunc(parseConfig(config).Child(gnmiSection).Walk(), func(line *conftree.Section) bool { return line.Line == persistence })
 }
 
 func (syntax) AutoSaveText() string { return gnmiSection + "\n   " + persistence }
@@ -35,7 +35,7 @@ func (syntax) HowToSave() string {
 }
 
 func (syntax) Diff(before, after string) string {
-	old, now := conftree.Parse(before, &effects{}), conftree.Parse(after, &effects{})
+	old, now := conftree.Parse(before, &mergeRules{}), conftree.Parse(after, &mergeRules{})
 	if diff := conftree.Diff(old, now); diff != "" {
 		return diff
 	}
@@ -47,7 +47,7 @@ func (syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Est
 	if err != nil {
 		return drivers.Estimate{}, err
 	}
-	e := &effects{}
+	e := &mergeRules{}
 	before, after := conftree.Parse(running, e), conftree.Parse(running, e)
 	if candidate.Replace {
 		clean(after.Top)

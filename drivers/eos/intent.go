@@ -8,8 +8,8 @@ import (
 	"goproxy/netconfig/conftree"
 )
 
-// purpose is what a change takes down on purpose.
-type purpose struct {
+// changeIntent is what a change takes down on purpose.
+type changeIntent struct {
 	intent.Links
 	intent.Peers
 	before, after fabric
@@ -17,15 +17,15 @@ type purpose struct {
 
 var (
 	_ drivers.IntentReader = syntax{}
-	_ drivers.BGPIntent    = purpose{}
-	_ drivers.MLAGIntent   = purpose{}
+	_ drivers.BGPIntent    = changeIntent{}
+	_ drivers.MLAGIntent   = changeIntent{}
 )
 
 func (syntax) Intent(change drivers.Configs) drivers.Intent {
-	before, after := fabricOf(parse(change.Running)), fabricOf(parse(change.Proposed))
+	before, after := fabricOf(parseConfig(change.Running)), fabricOf(parseConfig(change.Proposed))
 	links := intent.Compare(before.ports, after.ports)
 	peers := intent.Peers{Before: before.routing, After: after.routing, Links: links, PortName: fullPortName}
-	return purpose{Links: links, Peers: peers, before: before, after: after}
+	return changeIntent{Links: links, Peers: peers, before: before, after: after}
 }
 
 // fabric is how a config joins a switch to its neighbours.
@@ -61,8 +61,8 @@ func fabricOf(config *conftree.Section) fabric {
 	return f
 }
 
-func (p purpose) DropsMLAG() bool { return p.before.hasMLAG && !p.after.hasMLAG }
+func (p changeIntent) DropsMLAG() bool { return p.before.hasMLAG && !p.after.hasMLAG }
 
-func (p purpose) DropsMLAGPort(name string) bool {
+func (p changeIntent) DropsMLAGPort(name string) bool {
 	return p.DropsMLAG() || p.DropsLink(name) || p.before.mlagPorts[name] && !p.after.mlagPorts[name]
 }

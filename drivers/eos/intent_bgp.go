@@ -76,7 +76,7 @@ func portsIn(list string) (ports []string) {
 			item = stem + item
 		}
 		stem = strings.TrimRight(item, "0123456789-")
-		for _, line := range (&effects{}).Spell("interface " + item) {
+		for _, line := range (&mergeRules{}).Normalize("interface " + item) {
 			ports = append(ports, strings.TrimPrefix(line, "interface "))
 		}
 	}

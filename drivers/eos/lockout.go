@@ -50,7 +50,7 @@ func (syntax) Harmless(diff string) bool {
 }
 
 func (syntax) Risk(configs drivers.Configs, access drivers.Access, passwords []string) drivers.Risk {
-	return guardOf(configs.Running, access).Judge(parse(configs.Proposed), passwords)
+	return guardOf(configs.Running, access).Judge(parseConfig(configs.Proposed), passwords)
 }
 
 func (syntax) EditRisk(running string, edits []drivers.Edit, access drivers.Access) (risk drivers.Risk) {
@@ -64,14 +64,14 @@ func (syntax) EditRisk(running string, edits []drivers.Edit, access drivers.Acce
 }
 
 func guardOf(running string, access drivers.Access) *lockout.Guard {
-	config, way := parse(running), serviceOf(access)
+	config, way := parseConfig(running), serviceOf(access)
 	serves := func(vrf string) bool { return way.servesVRF(config, vrf) }
 	return lockout.New(config, access, managementAddresses(config, access.IP, way), serves)
 }
 
 // Lockout looks only for what the running config has and the proposed one lacks.
 func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
-	before, after := parse(configs.Running), parse(configs.Proposed)
+	before, after := parseConfig(configs.Running), parseConfig(configs.Proposed)
 	lost := func(holds func(*conftree.Section) bool) bool { return holds(before) && !holds(after) }
 
 	way := serviceOf(access)

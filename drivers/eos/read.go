@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/value"
 )
 
@@ -71,7 +71,7 @@ func (c *conn) Config(ctx context.Context, store drivers.Store) (string, error) 
 }
 
 func (c *conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	if err := readout.CheckReads(syntax{}, commands); err != nil {
+	if err := parse.CheckReads(syntax{}, commands); err != nil {
 		return nil, err
 	}
 	return c.values(ctx, commands, encoding)

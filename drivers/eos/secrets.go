@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
 // Secrets goes by the keyword before a secret, wherever in the line that stands.
 // It would rather hide a harmless word than show a key.
 func (syntax) Secrets(line string) []drivers.Span {
-	return readout.FindSecrets(line, isHarmless, func(w conftree.Words, i int) (first, last int) {
+	return parse.FindSecrets(line, isHarmless, func(w conftree.Words, i int) (first, last int) {
 		first, toEnd := secretAt(w, i)
 		if toEnd {
 			return first, len(w) - 1

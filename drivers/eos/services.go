@@ -16,7 +16,7 @@ import (
 var _ drivers.ServiceSyntax = syntax{}
 
 func (syntax) Services(config string) drivers.Services {
-	o := parse(config)
+	o := parseConfig(config)
 	services := drivers.Services{Users: usersOf(o), SNMP: drivers.SNMP{
 		Location:  unquoted(o.Value("snmp-server location ")),
 		Contact:   unquoted(o.Value("snmp-server contact ")),
@@ -34,7 +34,7 @@ func (syntax) Services(config string) drivers.Services {
 }
 
 func (syntax) ServiceText(config string, edit drivers.ServiceEdit) (string, error) {
-	s := script{running: parse(config)}
+	s := script{running: parseConfig(config)}
 	if len(edit.Set.NTPPeers)+len(edit.Remove.NTPPeers) > 0 {
 		s.refuse("EOS has no NTP peers, only servers")
 	}

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/eapi"
 	"goproxy/drivers/internal/gnmi"
 	"goproxy/drivers/internal/options"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshcli"
 )
 
@@ -19,7 +19,7 @@ func allOptions() []string {
 }
 
 // newCLI returns the transport that a login names.
-func newCLI(login drivers.Login, jumps *route.Pool) (cli, error) {
+func newCLI(login drivers.Login, jumps *dial.Pool) (cli, error) {
 	opts := options.Of(login)
 	switch name := opts.Text("transport", opts.Text("eos_transport", "https")); name {
 	case "https", "https_certs", "http":

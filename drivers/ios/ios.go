@@ -16,14 +16,14 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/options"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshcli"
 )
 
 // Driver returns the driver. Its devices share their connections to jump hosts.
 func Driver() drivers.Driver {
-	jumps := &route.Pool{}
+	jumps := &dial.Pool{}
 	return drivers.Driver{
 		Name: "ios", Vendor: "Cisco", Syntax: cisco.IOS(),
 		Options:       append(sshcli.Options(), "transport", cisco.FolderOption),
@@ -53,7 +53,7 @@ var (
 	_ drivers.Limiter = conn{}
 )
 
-func newConn(login drivers.Login, jumps *route.Pool) (drivers.Conn, error) {
+func newConn(login drivers.Login, jumps *dial.Pool) (drivers.Conn, error) {
 	opts := options.Of(login)
 	if name := opts.Text("transport", sshcli.Transport); name != sshcli.Transport {
 		opts.Refuse("transport", fmt.Errorf("'%s' is not offered; IOS is reached over ssh", name))

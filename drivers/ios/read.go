@@ -11,7 +11,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/drivers/ios/internal/show"
 	"goproxy/internal/lazy"
@@ -57,7 +57,7 @@ func (c conn) Digest(ctx context.Context) (string, error) {
 }
 
 func (c conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	if err := readout.CheckReads(cisco.IOS(), commands); err != nil {
+	if err := parse.CheckReads(cisco.IOS(), commands); err != nil {
 		return nil, err
 	}
 	return c.Run(ctx, commands, encoding)

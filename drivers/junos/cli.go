@@ -8,13 +8,13 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/netconf"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/junos/internal/language"
 	"goproxy/value"
 )
 
 func (c *conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	if err := readout.CheckReads(language.Syntax{}, commands); err != nil {
+	if err := parse.CheckReads(language.Syntax{}, commands); err != nil {
 		return nil, err
 	}
 	return c.Run(ctx, commands, encoding)

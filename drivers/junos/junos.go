@@ -20,15 +20,15 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/netconf"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/junos/internal/language"
 	"goproxy/drivers/junos/internal/show"
 )
 
 // Driver returns the driver. Its devices share their connections to jump hosts.
 func Driver() drivers.Driver {
-	jumps := &route.Pool{}
+	jumps := &dial.Pool{}
 	return drivers.Driver{
 		Name: "junos", Vendor: show.Vendor, Syntax: language.Syntax{}, Options: netconf.Options(),
 		SecretOptions: netconf.SecretOptions(),

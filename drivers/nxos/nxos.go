@@ -13,9 +13,9 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/nxapi"
 	"goproxy/drivers/internal/options"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshcli"
 )
 
@@ -27,8 +27,8 @@ func Driver() drivers.Driver {
 // SSHDriver returns the driver for SSH. Its devices share their connections to jump hosts.
 func SSHDriver() drivers.Driver { return driver("nxos_ssh", newShell, []string{"transport"}) }
 
-func driver(name string, open func(drivers.Login, *route.Pool) (transport, error), own []string) drivers.Driver {
-	jumps := &route.Pool{}
+func driver(name string, open func(drivers.Login, *dial.Pool) (transport, error), own []string) drivers.Driver {
+	jumps := &dial.Pool{}
 	return drivers.Driver{
 		Name: name, Vendor: "Cisco", Syntax: cisco.NXOS(),
 		Options:       slices.Compact(slices.Sorted(slices.Values(slices.Concat(own, sshcli.Options(), []string{cisco.FolderOption})))),

@@ -7,7 +7,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/nxos/internal/show"
 	"goproxy/value"
 )
@@ -51,7 +51,7 @@ func (c conn) Digest(ctx context.Context) (string, error) {
 }
 
 func (c conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	if err := readout.CheckReads(cisco.NXOS(), commands); err != nil {
+	if err := parse.CheckReads(cisco.NXOS(), commands); err != nil {
 		return nil, err
 	}
 	return c.Run(ctx, commands, encoding)

@@ -10,10 +10,10 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/nxapi"
 	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/pin"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/drivers/nxos/internal/show"
 	"goproxy/internal/lazy"
@@ -25,7 +25,7 @@ var overwriteQuestion = lazy.Regexp(`(?i)overwrite.*\[[yn]\]$`)
 // shell is the way over SSH.
 type shell struct{ *sshcli.Client }
 
-func newShell(login drivers.Login, jumps *route.Pool) (transport, error) {
+func newShell(login drivers.Login, jumps *dial.Pool) (transport, error) {
 	opts := options.Of(login)
 	if name := opts.Text("transport", sshcli.Transport); name != sshcli.Transport {
 		opts.Refuse("transport", fmt.Errorf("'%s' is not offered by nxos_ssh; for NX-API, use the driver nxos", name))
@@ -66,7 +66,7 @@ type api struct {
 	noFiles error
 }
 
-func newAPI(login drivers.Login, jumps *route.Pool) (transport, error) {
+func newAPI(login drivers.Login, jumps *dial.Pool) (transport, error) {
 	client, err := nxapi.New(login, jumps)
 	opts := options.Of(login)
 	a, port := api{Client: client}, opts.Port("port", 443)

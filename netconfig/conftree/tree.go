@@ -16,8 +16,8 @@ type Syntax interface {
 	Layout
 	// IsFiller reports whether a printed line is no part of the config.
 	IsFiller(line string) bool
-	// Spell returns a top-level line as the device would print it: several, for a range.
-	Spell(line string) []string
+	// Normalize returns a top-level line as the device would print it: several, for a range.
+	Normalize(line string) []string
 	// Key returns what a line sets. It takes the place of a line with the same key.
 	Key(line string) string
 	// Depth tells how many modes deep a command acts, after one that acted at the given depth.
@@ -97,7 +97,7 @@ func Parse(text string, syntax Syntax) *Config {
 			open = open[:len(open)-1]
 		}
 		for _, parent := range open[len(open)-1].sections {
-			for _, line := range parent.spell(line) {
+			for _, line := range parent.normalize(line) {
 				next.sections = append(next.sections, parent.keep(line, body))
 			}
 		}
@@ -115,10 +115,10 @@ func (c *Config) Merge(commands []Command) {
 		c.edited = c.edited || depth != command.Depth
 		var opened []*Section
 		for _, section := range open[depth] {
-			for _, line := range section.spell(command.Text) {
-				spelled := command
-				spelled.Text, spelled.Line = line, i
-				if child := c.syntax.Apply(section, spelled); child != nil {
+			for _, line := range section.normalize(command.Text) {
+				normal := command
+				normal.Text, normal.Line = line, i
+				if child := c.syntax.Apply(section, normal); child != nil {
 					opened = append(opened, child)
 				}
 			}
@@ -133,9 +133,9 @@ func (c *Config) Merge(commands []Command) {
 // put a line where it surely was already.
 func (c *Config) Edited() bool { return c.edited }
 
-func (s *Section) spell(line string) []string {
+func (s *Section) normalize(line string) []string {
 	if s.Parent == nil {
-		return s.config.syntax.Spell(line)
+		return s.config.syntax.Normalize(line)
 	}
 	return []string{line}
 }

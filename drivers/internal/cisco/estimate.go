@@ -15,11 +15,13 @@ func (s Syntax) Diff(before, after string) string {
 	return conftree.Diff(s.parse(before), s.parse(after))
 }
 
-func (s Syntax) parse(config string) *conftree.Config { return conftree.Parse(config, s.newEffects()) }
+func (s Syntax) parse(config string) *conftree.Config {
+	return conftree.Parse(config, s.newMergeRules())
+}
 
 // Estimate works out what a candidate would make of a running config.
 func (s Syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Estimate, error) {
-	e := s.newEffects()
+	e := s.newMergeRules()
 	before, after := conftree.Parse(running, e), conftree.Parse(running, e)
 	e.study(before.Top)
 	if candidate.Replace {
@@ -60,7 +62,7 @@ func join(texts [][]drivers.Command) (commands []drivers.Command) {
 }
 
 // study learns from a running config what its device prints.
-func (e *effects) study(top *conftree.Section) {
+func (e *mergeRules) study(top *conftree.Section) {
 	for section := range top.All() {
 		for line := range section.All() {
 			if found, ok := entryOf(section, line.Line); ok {

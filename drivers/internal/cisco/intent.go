@@ -11,13 +11,13 @@ import (
 
 var (
 	_ drivers.IntentReader = Syntax{}
-	_ drivers.BGPIntent    = purpose{}
-	_ drivers.MLAGIntent   = purpose{}
+	_ drivers.BGPIntent    = changeIntent{}
+	_ drivers.MLAGIntent   = changeIntent{}
 )
 
 // Intent knows interfaces, LLDP, BGP and vPC.
 func (s Syntax) Intent(change drivers.Configs) drivers.Intent {
-	e := s.newEffects()
+	e := s.newMergeRules()
 	running, proposed := conftree.Parse(change.Running, e).Top, conftree.Parse(change.Proposed, e).Top
 	e.study(running)
 	before, after := portsOf(running), portsOf(proposed)
@@ -33,7 +33,7 @@ func (s Syntax) Intent(change drivers.Configs) drivers.Intent {
 	}
 	loses := func(line string) bool { return running.Has(line) && !proposed.Has(line) }
 	links := intent.Compare(before, after)
-	return purpose{
+	return changeIntent{
 		Peers: intent.Peers{Before: s.routingOf(running), After: s.routingOf(proposed), Links: links, PortName: portKey},
 		links: links, vpcBefore: vpcOf(running), vpcAfter: vpcOf(proposed),
 		stopsLLDP: loses("lldp run") || loses("feature lldp") || proposed.Has("no lldp run") && !running.Has("no lldp run"),
@@ -61,21 +61,23 @@ func portsOf(top *conftree.Section) intent.Ports {
 // portKey is what the spellings of an interface's name share.
 func portKey(name string) string { return strings.ToLower(ciscoshow.FullName(name)) }
 
-// purpose is what a change takes down on purpose.
-type purpose struct {
+// changeIntent is what a change takes down on purpose.
+type changeIntent struct {
 	intent.Peers
 	links               intent.Links
 	stopsLLDP           bool
 	vpcBefore, vpcAfter vpc
 }
 
-func (p purpose) DropsLink(name string) bool { return p.links.DropsLink(portKey(name)) }
+func (p changeIntent) DropsLink(name string) bool { return p.links.DropsLink(portKey(name)) }
 
-func (p purpose) DropsLLDP(port string) bool { return p.stopsLLDP || p.links.DropsLLDP(portKey(port)) }
+func (p changeIntent) DropsLLDP(port string) bool {
+	return p.stopsLLDP || p.links.DropsLLDP(portKey(port))
+}
 
-func (p purpose) DropsMLAG() bool { return p.vpcBefore.isOn && !p.vpcAfter.isOn }
+func (p changeIntent) DropsMLAG() bool { return p.vpcBefore.isOn && !p.vpcAfter.isOn }
 
-func (p purpose) DropsMLAGPort(name string) bool {
+func (p changeIntent) DropsMLAGPort(name string) bool {
 	return p.DropsMLAG() || p.DropsLink(name) || p.vpcBefore.ports[portKey(name)] && !p.vpcAfter.ports[portKey(name)]
 }
 

@@ -69,7 +69,7 @@ func (layout) Sequence(line *conftree.Section) string {
 	return strings.Join(w[:w.Match("server|server-private|class", "ip name-server", "tacacs-server|radius-server host")], " ")
 }
 
-func (l layout) Spell(line string) []string { return l.members(line) }
+func (l layout) Normalize(line string) []string { return l.members(line) }
 
 func (layout) Depth(command drivers.Command, _ int) int { return command.Depth }
 

@@ -68,7 +68,7 @@ type list struct {
 }
 
 // listIn returns a list, from an index of the section that lasts until something is taken from it.
-func (e *effects) listIn(section *conftree.Section, name string) *list {
+func (e *mergeRules) listIn(section *conftree.Section, name string) *list {
 	lists := e.lists[section]
 	get := func(name string) *list {
 		if lists[name] == nil {
@@ -91,7 +91,7 @@ func (e *effects) listIn(section *conftree.Section, name string) *list {
 
 // addEntry puts an entry in its list. A device ignores a rule that the list
 // has, but would add a remark again, so that is noted as a repeat.
-func (e *effects) addEntry(section *conftree.Section, line string, added entry, place int) {
+func (e *mergeRules) addEntry(section *conftree.Section, line string, added entry, place int) {
 	l, meaning := e.listIn(section, added.list), added.meaning()
 	for i, twin := range l.rules[meaning] {
 		if found, _ := entryOf(section, twin.Line); added.number == 0 || found.number == 0 || found.number == added.number {

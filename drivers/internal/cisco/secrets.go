@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
 // Secrets goes by the keywords before a secret, wherever in the line they stand.
 // It would rather hide a harmless word than show a key.
 func (Syntax) Secrets(line string) []drivers.Span {
-	return readout.FindSecrets(line, isHarmless, secretAt)
+	return parse.FindSecrets(line, isHarmless, secretAt)
 }
 
 // isHarmless recognises free text, and settings that only speak of secrets.
@@ -24,7 +24,7 @@ func isHarmless(w conftree.Words) bool {
 
 // Redact hides the secrets in a device's report. That of a failed replace or
 // rollback quotes lines of the old config, which the caller may never have seen.
-func (s Syntax) Redact(report string) string { return readout.Sanitize(report, s.Secrets) }
+func (s Syntax) Redact(report string) string { return parse.Sanitize(report, s.Secrets) }
 
 // secretAt tells which words are a secret on account of word i, or -1.
 func secretAt(w conftree.Words, i int) (first, last int) {

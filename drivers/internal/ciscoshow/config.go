@@ -9,7 +9,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -33,7 +33,7 @@ func (c Configs) Read(ctx context.Context, run Run, store drivers.Store, form ge
 	config, err := run.Text(ctx, command)
 	config = c.Trim(config)
 	if form.Sanitized {
-		config = readout.Sanitize(config, c.hidden)
+		config = parse.Sanitize(config, c.hidden)
 	}
 	return config, err
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -30,16 +30,16 @@ func Interfaces(output string, mac *regexp.Regexp) (all getters.Interfaces, _ er
 		first := heading().FindStringSubmatch(section)
 		state, protocol := strings.ToLower(first[2]), first[3]
 		i := getters.Interface{
-			Name: first[1], Description: Find(description(), section), MAC: readout.MAC(Find(mac, section)),
+			Name: first[1], Description: Find(description(), section), MAC: parse.MAC(Find(mac, section)),
 			Up:      protocol == "up" || protocol == "" && strings.HasPrefix(state, "up"),
 			Enabled: !strings.Contains(state, "admin"),
-			MTU:     readout.IntOr(Find(mtu(), section), -1), Speed: -1, LastFlapped: -1,
+			MTU:     parse.IntOr(Find(mtu(), section), -1), Speed: -1, LastFlapped: -1,
 		}
 		if admin := Find(adminState(), section); admin != "" {
 			i.Enabled = admin == "up"
 		}
 		if bw := bandwidth().FindStringSubmatch(section); bw != nil {
-			if n := readout.IntOr(bw[1], -1); n >= 0 {
+			if n := parse.IntOr(bw[1], -1); n >= 0 {
 				i.Speed = float64(n) * kbitsPer[bw[2]] / 1000
 			}
 		}
@@ -73,7 +73,7 @@ func (b *AddressBook) Add(name, ip, length string) {
 	if err != nil {
 		return
 	}
-	entry, address := b.Of(name), getters.Address{IP: parsed.String(), PrefixLength: readout.IntOr(length, -1)}
+	entry, address := b.Of(name), getters.Address{IP: parsed.String(), PrefixLength: parse.IntOr(length, -1)}
 	if parsed.Is4() {
 		entry.IPv4 = append(entry.IPv4, address)
 	} else {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -66,7 +66,7 @@ func (r MACRow) Entries() (entries getters.MACTable) {
 			port = ""
 		}
 		entries = append(entries, getters.MACEntry{
-			MAC: readout.MAC(r.MAC), Interface: port, VLAN: r.VLAN, Static: static, Active: true, Moves: -1, LastMove: -1,
+			MAC: parse.MAC(r.MAC), Interface: port, VLAN: r.VLAN, Static: static, Active: true, Moves: -1, LastMove: -1,
 		})
 	}
 	return entries

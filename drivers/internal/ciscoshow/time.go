@@ -3,7 +3,7 @@ package ciscoshow
 import (
 	"time"
 
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -28,7 +28,7 @@ func Seconds(text string) (seconds float64) {
 		return -1
 	}
 	for _, a := range amounts {
-		seconds += readout.FloatOr(a[1], 0) * unitSeconds[a[2]]
+		seconds += parse.FloatOr(a[1], 0) * unitSeconds[a[2]]
 	}
 	return seconds
 }

@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/httpclient"
 	"goproxy/drivers/internal/options"
-	"goproxy/drivers/internal/route"
 )
 
 // Client is a kept-alive connection to one switch. It is safe for concurrent use.
@@ -33,7 +33,7 @@ func Options() []string {
 
 // New checks a login and returns a client that dials on first use. Clients with
 // the same pool share their connections to jump hosts.
-func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
+func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	opts := options.Of(login)
 	web, err := httpclient.New(login, jumps, httpclient.Service{
 		Name: "eAPI", ContentType: "application/json", Path: opts.Text("path", "/command-api"),

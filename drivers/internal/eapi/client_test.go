@@ -19,8 +19,8 @@ import (
 	"go.uber.org/goleak"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/hoptest"
-	"goproxy/drivers/internal/route"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/value"
@@ -38,7 +38,7 @@ func loginTo(address string, pairs ...any) drivers.Login {
 
 func newClient(t *testing.T, login drivers.Login) *Client {
 	t.Helper()
-	client, err := New(login, &route.Pool{})
+	client, err := New(login, &dial.Pool{})
 	hoptest.Must(t, err)
 	t.Cleanup(func() { client.Close() })
 	return client

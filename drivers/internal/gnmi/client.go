@@ -22,7 +22,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/dial"
 )
 
 var errGarbled = errors.New("the reply is not a valid gNMI answer to the request")
@@ -38,7 +38,7 @@ type Client struct {
 }
 
 // New checks a login and returns a client that dials on first use.
-func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
+func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	s, err := readSettings(login, jumps)
 	if err != nil {
 		return nil, err

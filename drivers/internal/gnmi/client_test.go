@@ -13,9 +13,9 @@ import (
 	"go.uber.org/goleak"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/gnmi"
 	"goproxy/drivers/internal/hoptest"
-	"goproxy/drivers/internal/route"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/value"
@@ -39,7 +39,7 @@ func serve(t *testing.T) (*eos.Switch, *lab.GNMIServer) {
 
 func connect(t *testing.T, password string, options ...any) *gnmi.Client {
 	login := drivers.Login{Host: "127.0.0.1", Username: "admin", Password: password, Timeout: time.Minute, Options: value.NewDict(options...)}
-	client, err := gnmi.New(login, &route.Pool{})
+	client, err := gnmi.New(login, &dial.Pool{})
 	must(t, err)
 	t.Cleanup(func() { client.Close() })
 	return client

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/options"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/tlsclient"
 	"goproxy/value"
 )
@@ -33,10 +33,10 @@ type settings struct {
 	passwords *drivers.Passwords
 	timeout   time.Duration
 	tls       *tlsclient.Policy // nil in plaintext
-	route     *route.Route
+	route     *dial.Route
 }
 
-func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
+func readSettings(login drivers.Login, jumps *dial.Pool) (settings, error) {
 	host, err := options.Host(login)
 	if err != nil {
 		return settings{}, err
@@ -48,7 +48,7 @@ func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
 	s := settings{
 		address:  net.JoinHostPort(host, strconv.Itoa(opts.Port("port", DefaultPort))),
 		username: login.Username, passwords: login.PasswordsToTry(), timeout: login.Timeout,
-		route: route.Read(opts, jumps),
+		route: dial.Read(opts, jumps),
 	}
 	if !opts.Bool("plaintext", false) {
 		s.tls = tlsclient.Read(opts, s.address)
@@ -59,7 +59,7 @@ func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
 // Beside returns a client for the gNMI that a login has beside its own
 // transport, or nil if it has none. That shares the login's user, route and TLS
 // options, but not its port.
-func Beside(login drivers.Login, jumps *route.Pool) (*Client, error) {
+func Beside(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	var own *value.Dict
 	switch v := login.Options.Get(Transport).(type) {
 	case nil:

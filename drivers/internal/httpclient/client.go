@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/options"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/tlsclient"
 )
 
@@ -45,7 +45,7 @@ func (s Service) answers(response *http.Response) bool {
 
 // Options lists the optional_args that a [Client] honours.
 func Options() []string {
-	return slices.Concat([]string{"port"}, tlsclient.Options(), route.Options())
+	return slices.Concat([]string{"port"}, tlsclient.Options(), dial.Options())
 }
 
 // Client is the connection to one device. It is safe for concurrent use.
@@ -58,12 +58,12 @@ type Client struct {
 	username  string
 	passwords *drivers.Passwords
 	tls       *tlsclient.Policy // nil over HTTP
-	route     *route.Route
+	route     *dial.Route
 	transport *http.Transport
 }
 
 // New checks a login and returns a client that dials on first use.
-func New(login drivers.Login, jumps *route.Pool, service Service) (*Client, error) {
+func New(login drivers.Login, jumps *dial.Pool, service Service) (*Client, error) {
 	host, err := options.Host(login)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func New(login drivers.Login, jumps *route.Pool, service Service) (*Client, erro
 		return nil, errors.New("username: HTTP cannot send a name that has a colon")
 	}
 	opts := options.Of(login)
-	c := &Client{Timeout: login.Timeout, service: service, username: login.Username, passwords: login.PasswordsToTry(), route: route.Read(opts, jumps)}
+	c := &Client{Timeout: login.Timeout, service: service, username: login.Username, passwords: login.PasswordsToTry(), route: dial.Read(opts, jumps)}
 	scheme, port := "https", 443
 	switch service.Transport {
 	case "https":

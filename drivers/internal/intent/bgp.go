@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 )
 
-// DefaultVRF is the name in a [Routing] for [readout.GlobalVRF].
+// DefaultVRF is the name in a [Routing] for [parse.GlobalVRF].
 const DefaultVRF = "default"
 
 // Routing is what one config says of BGP, and of the ways to its peers.
@@ -39,7 +39,7 @@ func (p Peers) DropsPeer(peer drivers.Peer) bool {
 		return false
 	}
 	vrf := peer.VRF
-	if vrf == readout.GlobalVRF {
+	if vrf == parse.GlobalVRF {
 		vrf = DefaultVRF
 	}
 	if port := address.Zone(); port != "" && p.PortName != nil {
@@ -89,7 +89,7 @@ func (p Peers) Successors() (peers []drivers.Peer) {
 			}
 		}
 		if vrf == DefaultVRF {
-			vrf = readout.GlobalVRF
+			vrf = parse.GlobalVRF
 		}
 		for address, own := range after.Static {
 			_, existed := before.find(address)

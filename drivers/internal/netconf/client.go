@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/options"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshclient"
 )
 
@@ -31,15 +31,15 @@ const maxWakeUp = 5 * time.Second
 
 // Options lists the optional_args that a [Client] honours.
 func Options() []string {
-	return slices.Concat([]string{"port"}, sshclient.Options(""), route.Options())
+	return slices.Concat([]string{"port"}, sshclient.Options(""), dial.Options())
 }
 
 // SecretOptions lists those of [Options] that hold a secret.
-func SecretOptions() []string { return append(sshclient.SecretOptions(""), route.SecretOptions()...) }
+func SecretOptions() []string { return append(sshclient.SecretOptions(""), dial.SecretOptions()...) }
 
 // Client keeps a session with one device. It is safe for concurrent use.
 type Client struct {
-	server  route.SSH
+	server  dial.SSH
 	timeout time.Duration
 
 	turn    chan struct{}           // full while the session is in use
@@ -49,9 +49,9 @@ type Client struct {
 
 // New checks a login and returns a client that dials on first use. Clients with
 // the same pool share their connections to jump hosts.
-func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
+func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	opts := options.Of(login)
-	server, err := route.ReadSSH("NETCONF", login, opts, jumps)
+	server, err := dial.ReadSSH("NETCONF", login, opts, jumps)
 	if err != nil {
 		return nil, err
 	}

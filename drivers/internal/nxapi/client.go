@@ -16,9 +16,9 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/httpclient"
 	"goproxy/drivers/internal/options"
-	"goproxy/drivers/internal/route"
 )
 
 var errGarbled = errors.New("the reply is not a valid NX-API answer to the request")
@@ -30,7 +30,7 @@ func Options() []string { return append(httpclient.Options(), "transport", "nxos
 type Client struct{ *httpclient.Client }
 
 // New checks a login and returns a client that dials on first use.
-func New(login drivers.Login, jumps *route.Pool) (*Client, error) {
+func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	opts := options.Of(login)
 	web, err := httpclient.New(login, jumps, httpclient.Service{
 		Name: "NX-API", Path: "/ins", ContentType: "application/json-rpc", RefusesWith500: true,

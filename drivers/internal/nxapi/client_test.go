@@ -17,8 +17,8 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/cisco"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/hoptest"
-	"goproxy/drivers/internal/route"
 	"goproxy/internal/testkit"
 	"goproxy/value"
 )
@@ -31,7 +31,7 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *Client {
 	options := &value.Dict{}
 	options.Set("transport", "http")
 	options.Set("port", port)
-	client, err := New(drivers.Login{Host: host, Username: "admin", Timeout: time.Minute, Options: options}, &route.Pool{})
+	client, err := New(drivers.Login{Host: host, Username: "admin", Timeout: time.Minute, Options: options}, &dial.Pool{})
 	hoptest.Must(t, err)
 	t.Cleanup(func() { client.Close() })
 	return client

@@ -32,9 +32,9 @@ type digest = [sha256.Size]byte
 
 // Fingerprint returns that of a certificate as OpenSSL prints it, and that of a
 // host key as OpenSSH does.
-func (k Kind) Fingerprint(raw []byte) string { return k.spell(sha256.Sum256(raw)) }
+func (k Kind) Fingerprint(raw []byte) string { return k.format(sha256.Sum256(raw)) }
 
-func (k Kind) spell(sum digest) string {
+func (k Kind) format(sum digest) string {
 	if k == HostKey {
 		return "SHA256:" + base64.RawStdEncoding.EncodeToString(sum[:])
 	}
@@ -99,7 +99,7 @@ func (p Pin) Check(raw []byte) error {
 		return p.checkFirstUse(got)
 	}
 	if got != p.want {
-		return fmt.Errorf("its %s has the fingerprint %s, but optional_args:%s is %s", p.kind, p.kind.spell(got), p.option, p.kind.spell(p.want))
+		return fmt.Errorf("its %s has the fingerprint %s, but optional_args:%s is %s", p.kind, p.kind.format(got), p.option, p.kind.format(p.want))
 	}
 	return nil
 }
@@ -109,14 +109,14 @@ func (p Pin) checkFirstUse(got digest) error {
 	place := statedir.Open[record](p.stateDir, folder, p.address, recordVersion)
 	stored, found, err := place.Read()
 	if err == nil && !found {
-		stored, err = place.Create(record{Fingerprint: p.kind.spell(got)})
+		stored, err = place.Create(record{Fingerprint: p.kind.format(got)})
 	}
 	if err != nil {
 		return fmt.Errorf("cannot pin its %s: %w", p.kind, err)
 	}
 	if want, _ := parse(stored.Fingerprint); got != want {
 		return fmt.Errorf("its %s has changed: the fingerprint is %s, and was %s on first use; if you know why, delete %s",
-			p.kind, p.kind.spell(got), stored.Fingerprint, place.Path())
+			p.kind, p.kind.format(got), stored.Fingerprint, place.Path())
 	}
 	return nil
 }

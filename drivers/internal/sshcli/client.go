@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/route"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/sshclient"
 )
 
@@ -33,11 +33,11 @@ type Client struct {
 }
 
 // New is [NewFor] an EOS switch.
-func New(login drivers.Login, jumps *route.Pool) (*Client, error) { return NewFor(EOS(), login, jumps) }
+func New(login drivers.Login, jumps *dial.Pool) (*Client, error) { return NewFor(EOS(), login, jumps) }
 
 // NewFor checks a login and returns a client that dials on first use. Clients with
 // the same pool share their connections to jump hosts.
-func NewFor(dialect Dialect, login drivers.Login, jumps *route.Pool) (*Client, error) {
+func NewFor(dialect Dialect, login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	s, err := readSettings(login, jumps)
 	if err != nil {
 		return nil, err

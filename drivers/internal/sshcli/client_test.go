@@ -18,8 +18,8 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/hoptest"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
@@ -48,7 +48,7 @@ func newRig(t *testing.T, options eos.Options, args ...any) *rig {
 }
 
 func (r *rig) client() *sshcli.Client {
-	client, err := sshcli.New(r.login, &route.Pool{})
+	client, err := sshcli.New(r.login, &dial.Pool{})
 	hoptest.Must(r.t, err)
 	r.t.Cleanup(func() { client.Close() })
 	return client

@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/options"
-	"goproxy/drivers/internal/route"
 	"goproxy/drivers/internal/sshclient"
 )
 
@@ -18,17 +18,17 @@ const Transport = "ssh"
 
 // Options lists the optional_args that a [Client] honours.
 func Options() []string {
-	return slices.Concat([]string{"port", "enable_password", "secret", "force_no_enable"}, sshclient.Options(""), route.Options())
+	return slices.Concat([]string{"port", "enable_password", "secret", "force_no_enable"}, sshclient.Options(""), dial.Options())
 }
 
 // SecretOptions lists those of [Options] that hold a secret.
 func SecretOptions() []string {
-	return slices.Concat([]string{"enable_password", "secret"}, sshclient.SecretOptions(""), route.SecretOptions())
+	return slices.Concat([]string{"enable_password", "secret"}, sshclient.SecretOptions(""), dial.SecretOptions())
 }
 
 // settings are a login, checked.
 type settings struct {
-	server  route.SSH
+	server  dial.SSH
 	enable  enable
 	timeout time.Duration
 }
@@ -39,9 +39,9 @@ type enable struct {
 	password string
 }
 
-func readSettings(login drivers.Login, jumps *route.Pool) (settings, error) {
+func readSettings(login drivers.Login, jumps *dial.Pool) (settings, error) {
 	opts := options.Of(login)
-	server, err := route.ReadSSH("SSH", login, opts, jumps)
+	server, err := dial.ReadSSH("SSH", login, opts, jumps)
 	if err != nil {
 		return settings{}, err
 	}

@@ -27,11 +27,11 @@ var (
 type terminal struct {
 	channel *channel.Channel
 	link    *link
-	arrived bell
+	arrived notifier
 }
 
 func newTerminal(stream io.ReadWriteCloser) (*terminal, error) {
-	t := &terminal{link: &link{stream: stream}, arrived: make(bell, 1)}
+	t := &terminal{link: &link{stream: stream}, arrived: make(notifier, 1)}
 	t.link.alive, t.link.end = context.WithCancelCause(context.Background())
 	silent := &logging.Instance{} // a logger would be told every command
 	carrier, err := transport.NewTransport(silent, "", "", func(target any) error {
@@ -92,10 +92,10 @@ func (t *terminal) receive(ctx context.Context, patience time.Duration) ([]byte,
 	}
 }
 
-// bell stands in for the channel's log, which is written just after its queue.
-type bell chan struct{}
+// notifier stands in for the channel's log, which is written just after its queue.
+type notifier chan struct{}
 
-func (b bell) Write(p []byte) (int, error) {
+func (b notifier) Write(p []byte) (int, error) {
 	select {
 	case b <- struct{}{}:
 	default:

@@ -5,7 +5,7 @@ import (
 	"net/netip"
 
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 )
 
 // BGPConfig reads the neighbor lines of every VRF and address family as one list.
@@ -131,7 +131,7 @@ func configure(s *getters.BGPSettings, setting words, negated bool) {
 	case "next-hop-self":
 		s.NextHopSelf = !negated
 	case "ebgp-multihop":
-		s.MultihopTTL = new(readout.IntOr(argument(first), 0))
+		s.MultihopTTL = new(parse.IntOr(argument(first), 0))
 	case "remove-private-as":
 		s.RemovePrivateAS = new(!negated)
 	case "route-reflector-client":

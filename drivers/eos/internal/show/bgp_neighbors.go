@@ -10,7 +10,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 )
 
 // bgpFamily has the commands of one address family.
@@ -48,7 +48,7 @@ func (s Switch) BGPNeighbors(ctx context.Context) (all getters.BGPNeighbors, _ e
 }
 
 func bgpPeer(peer, summary4, summary6 node) getters.BGPPeer {
-	address, state := readout.IP(peer.at("peerAddress").text()), peer.at("state").text()
+	address, state := parse.IP(peer.at("peerAddress").text()), peer.at("state").text()
 	prefixes := func(summary node, received, sent string) getters.Prefixes {
 		return getters.Prefixes{Received: peer.at(received).int(-1), Accepted: accepted(summary, address), Sent: peer.at(sent).int(-1)}
 	}
@@ -73,7 +73,7 @@ func (s Switch) BGPSessions(ctx context.Context, neighbor string) (all getters.B
 	families := []bgpFamily{v4, v6}
 	if neighbor != "" {
 		address, err := netip.ParseAddr(neighbor)
-		if err != nil || readout.CheckWord("neighbor", neighbor) != nil {
+		if err != nil || parse.CheckWord("neighbor", neighbor) != nil {
 			return nil, fmt.Errorf("%w: neighbor must be an IP address, not %q", getters.ErrArgument, neighbor)
 		}
 		if families = families[:1]; address.Is6() {
@@ -105,7 +105,7 @@ func (s Switch) BGPSessions(ctx context.Context, neighbor string) (all getters.B
 func bgpSessions(text string, multiAgent bool) (all []getters.BGPSession) {
 	for line := range linesOf(strings.ReplaceAll(text, ",", " ")) {
 		if rest, ok := line.cut("BGP", "neighbor", "is"); ok {
-			all = append(all, getters.BGPSession{VRF: defaultVRF, Remote: getters.BGPEnd{Address: readout.IP(rest.at(0)), AS: asNumber(rest.after("AS"))}})
+			all = append(all, getters.BGPSession{VRF: defaultVRF, Remote: getters.BGPEnd{Address: parse.IP(rest.at(0)), AS: asNumber(rest.after("AS"))}})
 		} else if len(all) > 0 {
 			readSessionLine(&all[len(all)-1], line, multiAgent)
 		}
@@ -120,7 +120,7 @@ func readSessionLine(s *getters.BGPSession, line words, multiAgent bool) {
 		rest, found = line.cut(label...)
 		return found
 	}
-	number := func(i int) int { return readout.IntOr(rest.at(i), 0) }
+	number := func(i int) int { return parse.IntOr(rest.at(i), 0) }
 	switch {
 	case starts("BGP", "version"):
 		s.RouterID, s.VRF = rest.after("ID"), cmp.Or(rest.after("VRF"), s.VRF)
@@ -131,12 +131,12 @@ func readSessionLine(s *getters.BGPSession, line words, multiAgent bool) {
 	case starts("Last", "event", "was"):
 		s.LastEvent = rest.at(0)
 	case starts("Hold", "time", "is"):
-		s.Holdtime, s.Keepalive = number(0), readout.IntOr(rest.after("is"), 0)
+		s.Holdtime, s.Keepalive = number(0), parse.IntOr(rest.after("is"), 0)
 	case starts("Configured", "hold", "time", "is"):
-		s.ConfiguredHoldtime, s.ConfiguredKeepalive = number(0), readout.IntOr(rest.after("is"), 0)
+		s.ConfiguredHoldtime, s.ConfiguredKeepalive = number(0), parse.IntOr(rest.after("is"), 0)
 	case !multiAgent && starts("OutQ", "depth", "is"), multiAgent && starts("Send-Q:"):
 		queued, _, _ := strings.Cut(rest.at(0), "/")
-		s.QueuedOut = readout.IntOr(queued, 0)
+		s.QueuedOut = parse.IntOr(queued, 0)
 	case starts("Updates:"):
 		s.UpdatesOut, s.UpdatesIn = number(0), number(1)
 	case starts("Total", "messages:"):
@@ -153,8 +153,8 @@ func readSessionLine(s *getters.BGPSession, line words, multiAgent bool) {
 	case starts("Local", "AS", "is"):
 		s.Local.AS = asNumber(rest.at(0))
 	case starts("Local", "TCP", "address", "is"):
-		s.Local.Address, s.Local.Port = readout.IP(rest.at(0)), readout.IntOr(rest.after("is"), 0)
+		s.Local.Address, s.Local.Port = parse.IP(rest.at(0)), parse.IntOr(rest.after("is"), 0)
 	case starts("Remote", "TCP", "address", "is"):
-		s.Remote.Port = readout.IntOr(rest.after("is"), 0)
+		s.Remote.Port = parse.IntOr(rest.after("is"), 0)
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 )
 
 // Config sanitizes both configs here, since EOS does so only for the running
@@ -20,7 +20,7 @@ func (s Switch) Config(ctx context.Context, store drivers.Store, form getters.Co
 	}
 	config, err := s.text(ctx, command)
 	if form.Sanitized {
-		config = readout.Sanitize(config, s.Secrets)
+		config = parse.Sanitize(config, s.Secrets)
 	}
 	return config, err
 }

@@ -8,7 +8,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -77,7 +77,7 @@ func cpus(top string) []getters.CPU {
 	if idle == nil {
 		return nil
 	}
-	return []getters.CPU{{Usage: math.Round(10*(100-readout.FloatOr(idle[1], 100))) / 10}}
+	return []getters.CPU{{Usage: math.Round(10*(100-parse.FloatOr(idle[1], 100))) / 10}}
 }
 
 // memory returns KiB.
@@ -87,5 +87,5 @@ func memory(top string) (total, used int) {
 		return -1, -1
 	}
 	unit := math.Pow(1024, float64(strings.Index("KMG", m[1])))
-	return int(readout.FloatOr(m[2], 0) * unit), int(readout.FloatOr(m[3], 0) * unit)
+	return int(parse.FloatOr(m[2], 0) * unit), int(parse.FloatOr(m[3], 0) * unit)
 }

@@ -7,7 +7,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 )
 
 // Interfaces gives the time of the last flap as the switch does, in epoch seconds.
@@ -16,7 +16,7 @@ func (s Switch) Interfaces(ctx context.Context) (all getters.Interfaces, _ error
 	for name, port := range model.at("interfaces").members() {
 		up := port.at("lineProtocolStatus").text() == "up"
 		all = append(all, getters.Interface{
-			Name: name, Description: port.at("description").text(), MAC: readout.MAC(port.at("physicalAddress").text()),
+			Name: name, Description: port.at("description").text(), MAC: parse.MAC(port.at("physicalAddress").text()),
 			Up: up, Enabled: up || port.at("interfaceStatus").text() != "disabled",
 			LastFlapped: port.at("lastStatusChangeTimestamp").float(-1),
 			MTU:         port.at("mtu").int(0), Speed: port.at("bandwidth").float(0) / 1e6,
@@ -78,7 +78,7 @@ func ipv6Addresses(port node) (all []getters.Address) {
 	for _, entry := range append([]node{port.at("linkLocal")}, port.at("addresses").items()...) {
 		if address := entry.at("address").text(); address != "" {
 			_, length, _ := strings.Cut(entry.at("subnet").text(), "/")
-			all = append(all, getters.Address{IP: readout.IP(address), PrefixLength: readout.IntOr(length, 0)})
+			all = append(all, getters.Address{IP: parse.IP(address), PrefixLength: parse.IntOr(length, 0)})
 		}
 	}
 	return all

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/value"
 )
 
@@ -28,7 +28,7 @@ func (s Switch) NTPServers(ctx context.Context) (servers getters.NTPServers, _ e
 		}
 		options := rest[1:]
 		server.Address = rest[0]
-		server.Version, server.KeyID = readout.IntOr(options.after("version"), 4), readout.IntOr(options.after("key"), -1)
+		server.Version, server.KeyID = parse.IntOr(options.after("version"), 4), parse.IntOr(options.after("key"), -1)
 		server.IBurst, server.Prefer = slices.Contains(options, "iburst"), slices.Contains(options, "prefer")
 		if source := options.after("local-interface"); source != "" {
 			if addresses == nil {
@@ -68,13 +68,13 @@ func (s Switch) NTPStats(ctx context.Context) (stats getters.NTPStats, _ error) 
 			line = line[1:]
 		}
 		row := strings.Fields(line)
-		if len(row) != columns || readout.IntOr(row[2], -1) < 0 {
+		if len(row) != columns || parse.IntOr(row[2], -1) < 0 {
 			continue
 		}
 		stats = append(stats, getters.NTPAssociation{
-			Remote: row[0], Synchronized: tally == '*', ReferenceID: row[1], Stratum: readout.IntOr(row[2], 0),
-			Type: row[3], When: row[4], Poll: readout.IntOr(row[5], 0), Reachability: readout.IntOr(row[6], 0),
-			Delay: readout.FloatOr(row[7], 0), Offset: readout.FloatOr(row[8], 0), Jitter: readout.FloatOr(row[9], 0),
+			Remote: row[0], Synchronized: tally == '*', ReferenceID: row[1], Stratum: parse.IntOr(row[2], 0),
+			Type: row[3], When: row[4], Poll: parse.IntOr(row[5], 0), Reachability: parse.IntOr(row[6], 0),
+			Delay: parse.FloatOr(row[7], 0), Offset: parse.FloatOr(row[8], 0), Jitter: parse.FloatOr(row[9], 0),
 		})
 	}
 	return stats, err

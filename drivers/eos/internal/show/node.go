@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/value"
 )
 
@@ -71,7 +71,7 @@ func (n node) optionalText() *string {
 
 func (n node) isTrue() bool { return n.v == true || n.v == "true" }
 
-func (n node) float(fallback float64) float64 { return readout.FloatOr(n.text(), fallback) }
+func (n node) float(fallback float64) float64 { return parse.FloatOr(n.text(), fallback) }
 
 // optionalInt returns a number without its fraction, or nil.
 func (n node) optionalInt() *int {

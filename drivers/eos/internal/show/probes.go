@@ -10,7 +10,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -34,7 +34,7 @@ func checkProbe(destination, source, vrf string, timeout int) error {
 	if destination == "" {
 		return fmt.Errorf("%w: destination is empty", getters.ErrArgument)
 	}
-	return cmp.Or(readout.CheckWord("destination", destination), readout.CheckWord("source", source), readout.CheckWord("vrf", vrf),
+	return cmp.Or(parse.CheckWord("destination", destination), parse.CheckWord("source", source), parse.CheckWord("vrf", vrf),
 		checkRange("timeout", timeout, maxTimeout))
 }
 
@@ -48,7 +48,7 @@ func option(keyword, argument string) string {
 
 // Ping ignores the TTL, as NAPALM does. It names its VRF in the command, which leaves the CLI as it is.
 func (s Switch) Ping(ctx context.Context, q getters.PingQuery) (getters.Ping, error) {
-	if err := cmp.Or(checkProbe(q.Destination, q.Source, q.VRF, q.Timeout), readout.CheckWord("source_interface", q.SourceInterface),
+	if err := cmp.Or(checkProbe(q.Destination, q.Source, q.VRF, q.Timeout), parse.CheckWord("source_interface", q.SourceInterface),
 		checkRange("size", q.Size, maxSize), checkRange("count", q.Count, maxCount)); err != nil {
 		return getters.Ping{}, err
 	}
@@ -68,14 +68,14 @@ func readPing(output string) (ping getters.Ping) {
 		reply := pingReply().FindStringSubmatch(strings.Join(line, " "))
 		switch {
 		case reply != nil && (line[0] != "From" || slices.Contains(line, "Unreachable")):
-			ping.Replies = append(ping.Replies, getters.Probe{Host: reply[1], IP: cmp.Or(reply[2], reply[1]), RTT: readout.FloatOr(reply[3], 0)})
+			ping.Replies = append(ping.Replies, getters.Probe{Host: reply[1], IP: cmp.Or(reply[2], reply[1]), RTT: parse.FloatOr(reply[3], 0)})
 		case line.at(2) == "transmitted,":
-			ping.Sent = readout.IntOr(line[0], 0)
-			ping.Lost = ping.Sent - readout.IntOr(line.at(3), 0)
+			ping.Sent = parse.IntOr(line[0], 0)
+			ping.Lost = ping.Sent - parse.IntOr(line.at(3), 0)
 		case strings.HasPrefix(line.at(1), "min/avg/max"):
 			times := words(strings.Split(line.after("="), "/"))
 			for i, field := range []*float64{&ping.Min, &ping.Avg, &ping.Max, &ping.StdDev} {
-				*field = readout.FloatOr(times.at(i), 0)
+				*field = parse.FloatOr(times.at(i), 0)
 			}
 		}
 	}
@@ -110,7 +110,7 @@ func (s Switch) textInVRF(ctx context.Context, vrf, command string) (string, err
 
 func readTraceroute(output string, lostRTT float64) (trace getters.Traceroute) {
 	for line := range linesOf(output) {
-		if ttl := readout.IntOr(line[0], 0); ttl > 0 {
+		if ttl := parse.IntOr(line[0], 0); ttl > 0 {
 			trace.Hops = append(trace.Hops, getters.Hop{TTL: ttl, Probes: readProbes(line[1:], lostRTT)})
 		}
 	}
@@ -129,13 +129,13 @@ func readProbes(w words, lostRTT float64) (probes []getters.Probe) {
 			probe = getters.Probe{Host: "*", IP: "*", RTT: lostRTT}
 			probes = append(probes, probe)
 		case next == "ms":
-			probe.RTT = readout.FloatOr(word, lostRTT)
+			probe.RTT = parse.FloatOr(word, lostRTT)
 			probes = append(probes, probe)
 		case word == "ms", word[0] == '!': // a note such as !H
 		case word[0] == '(':
-			probe.IP = readout.IP(strings.Trim(word, "()"))
+			probe.IP = parse.IP(strings.Trim(word, "()"))
 		default:
-			probe.Host, probe.IP = word, readout.IP(word)
+			probe.Host, probe.IP = word, parse.IP(word)
 		}
 	}
 	return probes

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -73,7 +73,7 @@ func newRouteSearch(q getters.RouteQuery) (routeSearch, error) {
 	if strings.EqualFold(q.Protocol, "direct") {
 		search.protocol = "connected"
 	}
-	return search, readout.CheckWord("protocol", q.Protocol)
+	return search, parse.CheckWord("protocol", q.Protocol)
 }
 
 // Routes asks each VRF in turn, since `show ipv6 route` knows no `vrf all`.
@@ -135,7 +135,7 @@ func (s Switch) routesIn(ctx context.Context, vrf string, table node, search rou
 func forwardingPaths(entry node) (paths []getters.Path) {
 	path := getters.Path{Active: !entry.at("routingDisabled").isTrue(), Selected: true}
 	for _, via := range entry.at("vias").items() {
-		path.NextHop, path.Interface = readout.IP(via.at("nexthopAddr").text()), via.at("interface").optionalText()
+		path.NextHop, path.Interface = parse.IP(via.at("nexthopAddr").text()), via.at("interface").optionalText()
 		paths = append(paths, path)
 	}
 	if len(paths) > 0 {
@@ -153,15 +153,15 @@ func bgpPaths(entry, known node, localAS int) (paths []getters.Path) {
 	exits := map[string]*string{}
 	for _, via := range entry.at("vias").items() {
 		if vtep := via.at("vtepAddr").text(); vtep != "" {
-			exits[readout.IP(vtep)] = new("vxlan1")
+			exits[parse.IP(vtep)] = new("vxlan1")
 		} else {
-			exits[readout.IP(via.at("nexthopAddr").text())] = via.at("interface").optionalText()
+			exits[parse.IP(via.at("nexthopAddr").text())] = via.at("interface").optionalText()
 		}
 	}
 	for _, path := range known.items() {
 		attributes := &getters.BGPPath{
 			ASPath: path.at("asPathEntry", "asPath").text(), LocalAS: localAS, RemoteAS: localAS,
-			RemoteAddress: readout.IP(cmp.Or(path.at("routeDetail", "peerEntry", "peerAddr").text(), path.at("peerEntry", "peerAddr").text())),
+			RemoteAddress: parse.IP(cmp.Or(path.at("routeDetail", "peerEntry", "peerAddr").text(), path.at("peerEntry", "peerAddr").text())),
 			Metric:        entry.at("metric").optionalInt(), LocalPreference: path.at("localPreference").optionalInt(),
 			Weight: path.at("weight").optionalInt(),
 		}
@@ -171,7 +171,7 @@ func bgpPaths(entry, known node, localAS int) (paths []getters.Path) {
 		for _, community := range path.at("routeDetail", "communityList").items() {
 			attributes.Communities = append(attributes.Communities, community.text())
 		}
-		nextHop, active := readout.IP(path.at("nextHop").text()), path.at("routeType", "active").isTrue()
+		nextHop, active := parse.IP(path.at("nextHop").text()), path.at("routeType", "active").isTrue()
 		paths = append(paths, getters.Path{
 			NextHop: nextHop, Interface: exits[nextHop], Active: active, Selected: active,
 			InactiveReason: path.at("reasonNotBestpath").text(), BGP: attributes,

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"goproxy/drivers/getters"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 )
 
 // LLDPNeighbors lists what was heard on each port.
@@ -25,7 +25,7 @@ func (s Switch) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighbors, _
 
 // LLDPDetails gives each port as its own parent.
 func (s Switch) LLDPDetails(ctx context.Context, port string) (all getters.LLDPDetails, _ error) {
-	if err := readout.CheckWord("interface", port); err != nil {
+	if err := parse.CheckWord("interface", port); err != nil {
 		return nil, err
 	}
 	model, err := s.model(ctx, "show lldp neighbors "+port+" detail")
@@ -47,7 +47,7 @@ func lldpDetail(local string, n node) getters.LLDPDetail {
 		SystemDescription: n.at("systemDescription").text(), ChassisID: n.at("chassisId").text(),
 	}
 	if n.at("chassisIdType").text() == "macAddress" {
-		detail.ChassisID = readout.MAC(detail.ChassisID)
+		detail.ChassisID = parse.MAC(detail.ChassisID)
 	}
 	for name, enabled := range n.at("systemCapabilities").members() {
 		detail.Capabilities = append(detail.Capabilities, capability(name))
@@ -82,7 +82,7 @@ func (s Switch) ARPTable(ctx context.Context, vrf string) (all getters.ARPTable,
 		}
 		for _, e := range table.at("ipV4Neighbors").items() {
 			all = append(all, getters.ARPEntry{
-				Interface: e.at("interface").text(), MAC: readout.MAC(e.at("hwAddress").text()), IP: e.at("address").text(), Age: e.at("age").float(-1),
+				Interface: e.at("interface").text(), MAC: parse.MAC(e.at("hwAddress").text()), IP: e.at("address").text(), Age: e.at("age").float(-1),
 			})
 		}
 	}
@@ -94,7 +94,7 @@ func (s Switch) MACTable(ctx context.Context) (all getters.MACTable, _ error) {
 	model, err := s.model(ctx, "show mac address-table")
 	for _, e := range model.at("unicastTable", "tableEntries").items() {
 		all = append(all, getters.MACEntry{
-			MAC: readout.MAC(e.at("macAddress").text()), Interface: e.at("interface").text(), VLAN: e.at("vlanId").int(0),
+			MAC: parse.MAC(e.at("macAddress").text()), Interface: e.at("interface").text(), VLAN: e.at("vlanId").int(0),
 			Active: true, Static: e.at("entryType").text() == "static", Moves: e.at("moves").int(0), LastMove: e.at("lastMove").float(0),
 		})
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 )
 
 // words are those of one line of output.
@@ -48,7 +48,7 @@ func (w words) after(keyword string) string {
 // asNumber reads an AS number, plain or dotted, or returns 0.
 func asNumber(text string) int {
 	if high, low, dotted := strings.Cut(text, "."); dotted {
-		return readout.IntOr(high, 0)<<16 + readout.IntOr(low, 0)
+		return parse.IntOr(high, 0)<<16 + parse.IntOr(low, 0)
 	}
-	return readout.IntOr(text, 0)
+	return parse.IntOr(text, 0)
 }

@@ -8,7 +8,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/ciscoshow"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -46,7 +46,7 @@ func establishedPeers(output string) (peers []drivers.Peer, _ error) {
 		if !ok {
 			return nil, ciscoshow.Unreadable("a BGP neighbour", section)
 		}
-		if peer := (drivers.Peer{VRF: cmp.Or(name[2], readout.GlobalVRF), Address: address}); state == "Established" && !seen[peer] {
+		if peer := (drivers.Peer{VRF: cmp.Or(name[2], parse.GlobalVRF), Address: address}); state == "Established" && !seen[peer] {
 			peers, seen[peer] = append(peers, peer), true
 		}
 	}

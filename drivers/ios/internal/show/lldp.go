@@ -8,7 +8,7 @@ import (
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/ciscoshow"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -17,7 +17,7 @@ func (d device) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighbors, _
 	for _, n := range details {
 		n.Hostname = cmp.Or(n.Hostname, n.ChassisID)
 		if strings.ContainsAny(n.Port, ".:-") {
-			n.Port = readout.MAC(n.Port)
+			n.Port = parse.MAC(n.Port)
 		}
 		all = append(all, n.LLDPNeighbor)
 	}
@@ -25,7 +25,7 @@ func (d device) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighbors, _
 }
 
 func (d device) LLDPDetails(ctx context.Context, port string) (getters.LLDPDetails, error) {
-	if err := readout.CheckWord("interface", port); err != nil {
+	if err := parse.CheckWord("interface", port); err != nil {
 		return nil, err
 	}
 	command := strings.TrimSpace("show lldp neighbors " + port)
@@ -35,7 +35,7 @@ func (d device) LLDPDetails(ctx context.Context, port string) (getters.LLDPDetai
 	}
 	all, placed := ciscoshow.Neighbors(output), true
 	for i, n := range all {
-		all[i].ChassisID = readout.MAC(n.ChassisID)
+		all[i].ChassisID = parse.MAC(n.ChassisID)
 		placed = placed && n.LocalPort != ""
 	}
 	if placed {

@@ -6,12 +6,12 @@ import (
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/ciscoshow"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 )
 
 // ARPTable has its ages in minutes, as NAPALM's has on this platform.
 func (d device) ARPTable(ctx context.Context, vrf string) (table getters.ARPTable, _ error) {
-	if err := readout.CheckWord("vrf", vrf); err != nil {
+	if err := parse.CheckWord("vrf", vrf); err != nil {
 		return nil, err
 	}
 	command := "show arp"
@@ -31,7 +31,7 @@ func (d device) ARPTable(ctx context.Context, vrf string) (table getters.ARPTabl
 			return nil, ciscoshow.Unreadable("an ARP entry", line)
 		}
 		table = append(table, getters.ARPEntry{
-			IP: w[1], Age: readout.FloatOr(w[2], -1), MAC: readout.MAC(w[3]), Interface: strings.Join(w[5:], " "),
+			IP: w[1], Age: parse.FloatOr(w[2], -1), MAC: parse.MAC(w[3]), Interface: strings.Join(w[5:], " "),
 		})
 	}
 	return table, nil
@@ -62,13 +62,13 @@ func macRow(before, after []string) (row ciscoshow.MACRow, ok bool) {
 		row.Ports = ciscoshow.Ports(after[len(after)-1])
 	}
 	if len(before) == 0 { // a router's switch module
-		row.VLAN = readout.IntOr(after[1], -1)
+		row.VLAN = parse.IntOr(after[1], -1)
 		return row, true
 	}
 	switch vlan := strings.TrimPrefix(before[len(before)-1], "*"); vlan {
 	case "All", "---", "N/A":
 	default:
-		row.VLAN = readout.IntOr(vlan, -1)
+		row.VLAN = parse.IntOr(vlan, -1)
 		if row.VLAN < 0 && len(after) == 3 { // a Catalyst 4500 names a routed port in place of the VLAN
 			row.Ports = []string{ciscoshow.FullName(vlan)}
 		}

@@ -22,7 +22,7 @@ const maxRange = 1024
 
 var (
 	_ drivers.IntentReader = Syntax{}
-	_ drivers.BGPIntent    = purpose{}
+	_ drivers.BGPIntent    = changeIntent{}
 )
 
 // Intent knows interfaces, LLDP and BGP. What is deactivated counts as removed.
@@ -46,7 +46,7 @@ func (Syntax) Intent(change drivers.Configs) drivers.Intent {
 	}
 	links := intent.Compare(before, after)
 	peers := intent.Peers{Before: routingOf(running, before), After: routingOf(proposed, after), Links: links}
-	return purpose{Links: links, Peers: peers, before: lldpOf(running), after: lldpOf(proposed)}
+	return changeIntent{Links: links, Peers: peers, before: lldpOf(running), after: lldpOf(proposed)}
 }
 
 // portsOf also reports whether it could name every member of every interface range.
@@ -131,15 +131,15 @@ func (l lldp) isOn(port string) bool {
 	return l["all"]
 }
 
-// purpose is what a change takes down on purpose.
-type purpose struct {
+// changeIntent is what a change takes down on purpose.
+type changeIntent struct {
 	intent.Links
 	intent.Peers
 	before, after lldp
 }
 
 // DropsLLDP takes a port or, as older releases report it, a unit.
-func (p purpose) DropsLLDP(name string) bool {
+func (p changeIntent) DropsLLDP(name string) bool {
 	port, _, _ := strings.Cut(name, ".")
 	return p.DropsLink(name) || p.before.isOn(port) && !p.after.isOn(port)
 }

@@ -9,7 +9,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/netconf"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/junos/internal/language"
 )
 
@@ -59,7 +59,7 @@ func establishedPeers(list *netconf.Node) (peers []drivers.Peer, _ error) {
 			address = address.WithZone(peer.Text("local-interface-name"))
 		}
 		if instance == mainInstance {
-			instance = readout.GlobalVRF
+			instance = parse.GlobalVRF
 		}
 		peers = append(peers, drivers.Peer{VRF: instance, Address: address.String()})
 	}

@@ -7,7 +7,7 @@ import (
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/netconf"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -22,9 +22,9 @@ func (d Device) Interfaces(ctx context.Context) (getters.Interfaces, error) {
 		state := getters.Interface{
 			Name: port.Text("name"), Description: port.Text("description"),
 			Up: port.Text("oper-status") == "up", Enabled: port.Text("admin-status") != "down",
-			MAC:         cmp.Or(readout.MAC(port.Text("current-physical-address")), "None"), // as NAPALM prints Python's None
-			LastFlapped: float64(cmp.Or(readout.IntOr(port.At("interface-flapped").Attr("seconds"), 0), -1)),
-			MTU:         readout.IntOr(port.Text("mtu"), 0), Speed: speed(port),
+			MAC:         cmp.Or(parse.MAC(port.Text("current-physical-address")), "None"), // as NAPALM prints Python's None
+			LastFlapped: float64(cmp.Or(parse.IntOr(port.At("interface-flapped").Attr("seconds"), 0), -1)),
+			MTU:         parse.IntOr(port.Text("mtu"), 0), Speed: speed(port),
 		}
 		ports = append(ports, state)
 		for _, unit := range port.All("logical-interface") {
@@ -49,9 +49,9 @@ func speed(port *netconf.Node) float64 {
 	case match == nil:
 		return -1
 	case match[2] == "g":
-		return 1000 * float64(readout.IntOr(match[1], 0))
+		return 1000 * float64(parse.IntOr(match[1], 0))
 	}
-	return float64(readout.IntOr(match[1], -1))
+	return float64(parse.IntOr(match[1], -1))
 }
 
 // Addresses lists the units that have one.
@@ -76,7 +76,7 @@ func addresses(unit *netconf.Node, familyName string, bits int) (all []getters.A
 		}
 		for _, local := range family.All("ifa-local") {
 			address, length, _ := strings.Cut(local.Text(), "/")
-			all = append(all, getters.Address{IP: readout.IP(address), PrefixLength: readout.IntOr(length, bits)})
+			all = append(all, getters.Address{IP: parse.IP(address), PrefixLength: parse.IntOr(length, bits)})
 		}
 	}
 	return all

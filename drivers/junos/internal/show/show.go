@@ -11,7 +11,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/netconf"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/junos/internal/language"
 	"goproxy/internal/lazy"
 )
@@ -82,7 +82,7 @@ func (d Device) Facts(ctx context.Context) (drivers.Facts, error) {
 	facts := drivers.Facts{
 		Vendor: Vendor, Hostname: software.Text("host-name"), FQDN: software.Text("host-name"),
 		Model: strings.ToUpper(software.Text("product-model")), OSVersion: version(software), Serial: serial(chassis),
-		Uptime: time.Duration(readout.IntOr(uptime.First("up-time").Attr("seconds"), 0)) * time.Second,
+		Uptime: time.Duration(parse.IntOr(uptime.First("up-time").Attr("seconds"), 0)) * time.Second,
 	}
 	if domain := system.First("domain-name").Text(); domain != "" {
 		facts.FQDN += "." + domain

@@ -8,7 +8,7 @@ import (
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/netconf"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 )
 
 // ARPTable gives as an entry's age the time until it expires, as NAPALM does.
@@ -19,8 +19,8 @@ func (d Device) ARPTable(ctx context.Context, vrf string) (all getters.ARPTable,
 	reply, err := d.Call(ctx, netconf.Tag("get-arp-table-information", netconf.Tag("expiration-time"), netconf.Tag("no-resolve")))
 	for _, entry := range reply.All("arp-table-entry") {
 		all = append(all, getters.ARPEntry{
-			Interface: entry.Text("interface-name"), MAC: readout.MAC(entry.Text("mac-address")), IP: readout.IP(entry.Text("ip-address")),
-			Age: float64(readout.IntOr(entry.Text("time-to-expire"), -1)),
+			Interface: entry.Text("interface-name"), MAC: parse.MAC(entry.Text("mac-address")), IP: parse.IP(entry.Text("ip-address")),
+			Age: float64(parse.IntOr(entry.Text("time-to-expire"), -1)),
 		})
 	}
 	return all, err
@@ -43,7 +43,7 @@ func (d Device) MACTable(ctx context.Context) (all getters.MACTable, _ error) {
 		for _, entry := range reply.All(table.entry) {
 			if address := entry.Text(table.address); address != "" && address != "*" { // * stands for flooding
 				all = append(all, getters.MACEntry{
-					MAC: readout.MAC(address), Interface: entry.First(table.port).Text(), VLAN: readout.IntOr(entry.Text(table.vlan), 0),
+					MAC: parse.MAC(address), Interface: entry.First(table.port).Text(), VLAN: parse.IntOr(entry.Text(table.vlan), 0),
 					Active: true, Static: entry.Text("mac-type") == "Static",
 				})
 			}
@@ -116,7 +116,7 @@ func detail(port string, n *netconf.Node) getters.LLDPDetail {
 		Parent:            n.Text("lldp-local-parent-interface-name"),
 		PortDescription:   n.Text("lldp-remote-port-description"),
 		SystemDescription: n.First("lldp-remote-system-description").Text(),
-		ChassisID:         readout.MAC(n.Text("lldp-remote-chassis-id")),
+		ChassisID:         parse.MAC(n.Text("lldp-remote-chassis-id")),
 		Capabilities:      capabilities(n.Text("lldp-remote-system-capabilities-supported")),
 		Enabled:           capabilities(n.Text("lldp-remote-system-capabilities-enabled")),
 	}

@@ -8,7 +8,7 @@ import (
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/ciscoshow"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 )
 
 // overAPI has the getters of nxos, which read JSON.
@@ -24,10 +24,10 @@ func (s overAPI) Interfaces(ctx context.Context) (all getters.Interfaces, _ erro
 	for _, row := range reply.rows("interface") {
 		i := getters.Interface{
 			Name: row.text("interface"), Description: strings.Trim(row.text("desc", "svi_desc"), `"`),
-			MAC: readout.MAC(row.text("eth_hw_addr", "svi_mac")), MTU: readout.IntOr(row.text("eth_mtu", "svi_mtu"), 0),
+			MAC: parse.MAC(row.text("eth_hw_addr", "svi_mac")), MTU: parse.IntOr(row.text("eth_mtu", "svi_mtu"), 0),
 			Up:      row.text("state") == "up" || row.text("svi_admin_state") == "up",
 			Enabled: row.text("admin_state", "svi_admin_state", "state") == "up",
-			Speed:   readout.FloatOr(row.text("eth_bw", "svi_bw"), 0) / 1000, LastFlapped: -1,
+			Speed:   parse.FloatOr(row.text("eth_bw", "svi_bw"), 0) / 1000, LastFlapped: -1,
 		}
 		if ago := ciscoshow.Seconds(row.text("eth_link_flapped")); ago >= 0 {
 			i.LastFlapped = now - ago
@@ -83,7 +83,7 @@ func addIPv6(book *ciscoshow.AddressBook, rows []object) {
 }
 
 func (s overAPI) ARPTable(ctx context.Context, vrf string) (table getters.ARPTable, _ error) {
-	if err := readout.CheckWord("vrf", vrf); err != nil {
+	if err := parse.CheckWord("vrf", vrf); err != nil {
 		return nil, err
 	}
 	command := "show ip arp"
@@ -94,7 +94,7 @@ func (s overAPI) ARPTable(ctx context.Context, vrf string) (table getters.ARPTab
 	for _, instance := range reply.rows("vrf") {
 		for _, row := range instance.rows("adj") {
 			table = append(table, getters.ARPEntry{
-				Interface: row.text("intf-out"), MAC: readout.MAC(row.text("mac")), IP: row.text("ip-addr-out"), Age: age(row.text("time-stamp")),
+				Interface: row.text("intf-out"), MAC: parse.MAC(row.text("mac")), IP: row.text("ip-addr-out"), Age: age(row.text("time-stamp")),
 			})
 		}
 	}
@@ -105,7 +105,7 @@ func (s overAPI) MACTable(ctx context.Context) (table getters.MACTable, _ error)
 	reply, err := s.api.object(ctx, "show mac address-table")
 	for _, row := range reply.rows("mac_address") {
 		table = append(table, getters.MACEntry{
-			MAC: readout.MAC(row.text("disp_mac_addr")), Interface: row.text("disp_port"), VLAN: readout.IntOr(row.text("disp_vlan"), 0),
+			MAC: parse.MAC(row.text("disp_mac_addr")), Interface: row.text("disp_port"), VLAN: parse.IntOr(row.text("disp_vlan"), 0),
 			Active: true, Static: row.text("disp_is_static") != "0", // NAPALM takes "disabled" for static too
 		})
 	}

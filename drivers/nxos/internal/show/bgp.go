@@ -7,7 +7,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/ciscoshow"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -35,7 +35,7 @@ func establishedPeers(output string) (peers []drivers.Peer, _ error) {
 	for _, section := range ciscoshow.Sections(vrfHeading(), output) {
 		vrf := ciscoshow.Find(vrfHeading(), section)
 		if vrf == "default" {
-			vrf = readout.GlobalVRF
+			vrf = parse.GlobalVRF
 		}
 		for _, row := range establishedRow().FindAllStringSubmatch(section, -1) {
 			address, ok := ciscoshow.PeerAddress(row[1])

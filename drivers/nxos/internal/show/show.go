@@ -15,7 +15,7 @@ import (
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/ciscoshow"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -80,7 +80,7 @@ func (s anyTransport) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighb
 }
 
 func (s anyTransport) LLDPDetails(ctx context.Context, port string) (getters.LLDPDetails, error) {
-	if err := readout.CheckWord("interface", port); err != nil {
+	if err := parse.CheckWord("interface", port); err != nil {
 		return nil, err
 	}
 	command := "show lldp neighbors"

@@ -8,7 +8,7 @@ import (
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/ciscoshow"
-	"goproxy/drivers/internal/readout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -67,7 +67,7 @@ func (s overSSH) Addresses(ctx context.Context) (getters.Addresses, error) {
 var arpRow = lazy.Regexp(`(?m)^\d.*`)
 
 func (s overSSH) ARPTable(ctx context.Context, vrf string) (table getters.ARPTable, _ error) {
-	if err := readout.CheckWord("vrf", vrf); err != nil {
+	if err := parse.CheckWord("vrf", vrf); err != nil {
 		return nil, err
 	}
 	output, err := s.run.Text(ctx, "show ip arp vrf "+cmp.Or(vrf, "all")+" | exc INCOMPLETE")
@@ -82,7 +82,7 @@ func (s overSSH) ARPTable(ctx context.Context, vrf string) (table getters.ARPTab
 		if len(w) < 4 || !ciscoshow.IsMAC(w[2]) {
 			return nil, ciscoshow.Unreadable("an ARP entry", line)
 		}
-		table = append(table, getters.ARPEntry{IP: w[0], Age: age(w[1]), MAC: readout.MAC(w[2]), Interface: w[3]})
+		table = append(table, getters.ARPEntry{IP: w[0], Age: age(w[1]), MAC: parse.MAC(w[2]), Interface: w[3]})
 	}
 	return table, nil
 }
@@ -90,7 +90,7 @@ func (s overSSH) ARPTable(ctx context.Context, vrf string) (table getters.ARPTab
 // age reads an ARP entry's age to a tenth of a second. The youngest are plain numbers.
 func age(text string) float64 {
 	const longest = 1e9
-	if seconds := readout.FloatOr(text, -1); seconds >= 0 && seconds < longest {
+	if seconds := parse.FloatOr(text, -1); seconds >= 0 && seconds < longest {
 		return math.Round(seconds*10) / 10
 	}
 	return ciscoshow.Seconds(text)
@@ -117,5 +117,5 @@ func macRow(before, after []string) (ciscoshow.MACRow, bool) {
 		return ciscoshow.MACRow{}, false
 	}
 	vlan := strings.TrimLeft(before[len(before)-1], "*+~GOCE")
-	return ciscoshow.MACRow{VLAN: readout.IntOr(vlan, 0), Type: after[0], Ports: after[4:]}, true
+	return ciscoshow.MACRow{VLAN: parse.IntOr(vlan, 0), Type: after[0], Ports: after[4:]}, true
 }

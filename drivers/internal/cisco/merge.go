@@ -8,8 +8,8 @@ import (
 	"goproxy/netconfig/conftree"
 )
 
-// effects is how commands act, as far as an estimate needs it. It serves one estimate.
-type effects struct {
+// mergeRules is how commands act, as far as an estimate needs it. It serves one estimate.
+type mergeRules struct {
 	layout
 	// These vary by model and release.
 	numbersRules, portsStartDown, portsStartRouted bool
@@ -24,14 +24,14 @@ type effects struct {
 	guessed bool
 }
 
-func (s Syntax) newEffects() *effects {
-	return &effects{
+func (s Syntax) newMergeRules() *mergeRules {
+	return &mergeRules{
 		layout: layout{s}, spellings: map[string]string{},
 		lists: map[*conftree.Section]map[string]*list{}, repeats: map[int]*conftree.Section{},
 	}
 }
 
-func (e *effects) Apply(section *conftree.Section, command drivers.Command) *conftree.Section {
+func (e *mergeRules) Apply(section *conftree.Section, command drivers.Command) *conftree.Section {
 	if e.IsFiller(command.Text) || isExit(conftree.Keywords(command.Text)) {
 		return nil
 	}
@@ -52,13 +52,13 @@ func (e *effects) Apply(section *conftree.Section, command drivers.Command) *con
 	return child
 }
 
-func (e *effects) apply(section *conftree.Section, command drivers.Command) *conftree.Section {
+func (e *mergeRules) apply(section *conftree.Section, command drivers.Command) *conftree.Section {
 	verb, line := conftree.CutVerb(command.Text)
 	if verb != "" && section.Has(command.Text) {
 		return nil
 	}
 	if !section.Has(line) {
-		line = e.spell(line)
+		line = e.normalize(line)
 	}
 	w := conftree.Keywords(line)
 	item, isEntry := entryOf(section, line)
@@ -84,13 +84,13 @@ func (e *effects) apply(section *conftree.Section, command drivers.Command) *con
 }
 
 // startsDown reports whether an interface of NX-OS is shut until it says otherwise.
-func (e *effects) startsDown(section *conftree.Section) bool {
+func (e *mergeRules) startsDown(section *conftree.Section) bool {
 	isRouted := section.Has("no switchport") || section.Find("ip address") != nil
 	return e.portsStartDown && (strings.HasPrefix(section.Line, "interface Vlan") || strings.HasPrefix(section.Line, "interface nve") ||
 		strings.HasPrefix(section.Line, "interface Ethernet") && isRouted)
 }
 
-func (e *effects) set(section *conftree.Section, line, body string) *conftree.Section {
+func (e *mergeRules) set(section *conftree.Section, line, body string) *conftree.Section {
 	w, old := conftree.Keywords(plain(line)), section.Find(line)
 	if change, ok := strings.CutPrefix(line, allowedVLANs); ok && e.allow(section, change) {
 		return nil
@@ -118,7 +118,7 @@ func dropAddresses(port *conftree.Section) {
 	port.Remove(func(line string) bool { return conftree.Keywords(line).Like("ip|ipv6 address") })
 }
 
-func (e *effects) negate(section *conftree.Section, verb, line string) {
+func (e *mergeRules) negate(section *conftree.Section, verb, line string) {
 	w, old := conftree.Keywords(plain(line)), section.Find(line)
 	switch {
 	case w.Like("interface") && old != nil && (verb == "default" || isPort(line)):

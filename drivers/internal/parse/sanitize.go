@@ -1,4 +1,4 @@
-package readout
+package parse
 
 import (
 	"slices"

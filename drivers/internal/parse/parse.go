@@ -1,7 +1,7 @@
-// Package readout has what every platform's getters need: it reads the words
+// Package parse has what every platform's getters need: it reads the words
 // that a device prints into NAPALM's forms, checks the words that go into a
 // command, and takes the secrets out of a config.
-package readout
+package parse
 
 import (
 	"encoding/hex"

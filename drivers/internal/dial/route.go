@@ -1,10 +1,10 @@
-// Package route opens TCP connections to a device: directly, through an HTTP or
+// Package dial opens TCP connections to a device: directly, through an HTTP or
 // SOCKS5 proxy, through an SSH jump host, or through a jump host behind a proxy.
 //
 // Only a login's options choose the way, never the environment's proxy variables.
 // An error names the hop that failed, wraps [drivers.ErrLogin] if that refused
 // its login, and holds no password.
-package route
+package dial
 
 import (
 	"cmp"

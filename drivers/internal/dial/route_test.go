@@ -1,4 +1,4 @@
-package route_test
+package dial_test
 
 import (
 	"context"
@@ -14,9 +14,9 @@ import (
 	"go.uber.org/goleak"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/drivers/internal/options"
-	"goproxy/drivers/internal/route"
 	"goproxy/value"
 )
 
@@ -25,13 +25,13 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // device is a name that only the hops know.
 const device = "sw1.test:443"
 
-func read(pool *route.Pool, pairs ...any) (*route.Route, error) {
+func read(pool *dial.Pool, pairs ...any) (*dial.Route, error) {
 	opts := options.Of(drivers.Login{Options: value.NewDict(pairs...)})
-	return route.Read(opts, pool), opts.Err()
+	return dial.Read(opts, pool), opts.Err()
 }
 
 // open dials the device, and reads its greeting.
-func open(ctx context.Context, pool *route.Pool, pairs ...any) (net.Conn, error) {
+func open(ctx context.Context, pool *dial.Pool, pairs ...any) (net.Conn, error) {
 	r, err := read(pool, pairs...)
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func TestHops(t *testing.T) {
 				limit = 50 * time.Millisecond
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), limit)
-			conn, err := open(ctx, &route.Pool{}, tt.pairs...)
+			conn, err := open(ctx, &dial.Pool{}, tt.pairs...)
 			cancel() // which must not end the connection
 			hoptest.Expect(t, err, tt.want)
 			if errors.Is(err, drivers.ErrLogin) != tt.refused || errors.Is(err, context.DeadlineExceeded) != (tt.last == silent) {
@@ -122,7 +122,7 @@ func echo(t *testing.T, conn net.Conn) {
 func TestFleetSharesOneLogin(t *testing.T) {
 	jump, via := jumpHost(t, greeter(t))
 	var (
-		pool  route.Pool
+		pool  dial.Pool
 		fleet sync.WaitGroup
 		conns [200]net.Conn
 		errs  [200]error
@@ -146,7 +146,7 @@ func TestFleetSharesOneLogin(t *testing.T) {
 
 func TestDeadJumpConnectionIsReplaced(t *testing.T) {
 	jump, via := jumpHost(t, greeter(t))
-	var pool route.Pool
+	var pool dial.Pool
 	for range 5 {
 		conn, err := open(t.Context(), &pool, via(hoptest.Password)...)
 		hoptest.Must(t, err)
@@ -157,7 +157,7 @@ func TestDeadJumpConnectionIsReplaced(t *testing.T) {
 
 func TestRefusedJumpLoginIsNotRepeated(t *testing.T) {
 	jump, via := jumpHost(t, greeter(t))
-	var pool route.Pool
+	var pool dial.Pool
 	for range 20 {
 		_, err := open(t.Context(), &pool, via("hunter2")...)
 		hoptest.Expect(t, err, "login was refused")

@@ -8,8 +8,8 @@ import (
 	"goproxy/netconfig/conftree"
 )
 
-// Spell writes out the names of interfaces, and ranges of them or of VLANs.
-func (*effects) Spell(text string) []string {
+// Normalize writes out the names of interfaces, and ranges of them or of VLANs.
+func (*mergeRules) Normalize(text string) []string {
 	verb, line := conftree.CutVerb(text)
 	if verb != "" {
 		verb += " "

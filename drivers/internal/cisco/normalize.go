@@ -30,8 +30,8 @@ func expand(line string, patterns ...string) string {
 	return line
 }
 
-// spell returns a line, which has no "no", as the device would print it.
-func (s Syntax) spell(line string) string {
+// normalize returns a line, which has no "no", as the device would print it.
+func (s Syntax) normalize(line string) string {
 	line = expand(line,
 		"desc/ription|shut/down|hostn/ame", "int/erface *", "ip|ipv6 add/ress", "ip|ipv6 access-l/ist ext/ended|stand/ard *",
 		"sw/itchport mo/de acc/ess|tr/unk", "sw/itchport acc/ess vl/an", "sw/itchport tr/unk al/lowed|na/tive vl/an", "sw/itchport",

@@ -8,17 +8,17 @@ import (
 	"goproxy/netconfig/conftree"
 )
 
-// effects is how EOS's commands act, as far as an estimate needs it. It serves one estimate.
-type effects struct {
+// mergeRules is how EOS's commands act, as far as an estimate needs it. It serves one estimate.
+type mergeRules struct {
 	layout
 	numbering
 }
 
-func (*effects) IsFiller(line string) bool {
+func (*mergeRules) IsFiller(line string) bool {
 	return line == "" || line == "end" || line[0] == '!' && !strings.HasPrefix(line, "!!")
 }
 
-func (*effects) Key(line string) string {
+func (*mergeRules) Key(line string) string {
 	fields := strings.Fields(strings.TrimPrefix(line, "no "))
 	if n := settingLength(fields); n > 0 {
 		fields = fields[:n]
@@ -61,7 +61,7 @@ func settingLength(w conftree.Words) int {
 }
 
 // Depth corrects a text's indentation for the lines that management access hangs on.
-func (*effects) Depth(command drivers.Command, previous int) int {
+func (*mergeRules) Depth(command drivers.Command, previous int) int {
 	switch w := conftree.Keywords(strings.TrimPrefix(strings.TrimPrefix(command.Text, "no "), "default ")); {
 	case w.Starts("username"), w.Starts("management"), w.Starts("interface"), w.Starts("vrf", "instance"), w.Starts("ipv6", "route"):
 		return 0
@@ -75,7 +75,7 @@ func isShutdown(w conftree.Words) bool {
 	return len(w) == 1 && len(w[0]) > 2 && conftree.Abbreviates(w[0], "shutdown")
 }
 
-func (e *effects) Apply(section *conftree.Section, command drivers.Command) *conftree.Section {
+func (e *mergeRules) Apply(section *conftree.Section, command drivers.Command) *conftree.Section {
 	verb, line := conftree.CutVerb(command.Text)
 	if isShutdown(conftree.Keywords(line)) {
 		line = "shutdown"
