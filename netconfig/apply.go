@@ -109,6 +109,12 @@ func (a *attempt) lookAtDevice(ctx context.Context) (status drivers.Status, dige
 func (a *attempt) newEntry(digest string) (err error) {
 	a.earlier, err = a.readJournal()
 	a.open = &entry{Session: a.session.String(), Before: digest, Series: a.earlier.series(), origin: a.load.origin}
+	if last := a.earlier.Last; a.owns(last) { // a rollback goes back to before the job's first commit
+		start := last.start()
+		start.Interleaved = start.Interleaved || last.After != digest
+		a.open.Start = &start
+	}
+	a.open.Job = a.job
 	return err
 }
 

@@ -46,7 +46,7 @@ func BenchmarkFlow(b *testing.B) {
 		b.Run(kind, func(b *testing.B) {
 			b.ReportAllocs()
 			for n := 0; b.Loop(); n++ {
-				h, change := device.Begin(func(string) {}), netconfig.Change{Text: text}
+				h, change := device.Begin("", func(string) {}), netconfig.Change{Text: text}
 				switch kind {
 				case "commit":
 					change.Text += fmt.Sprint("hostname h", n)

@@ -14,18 +14,18 @@ import (
 // MaxRevert is the longest commit timer.
 const MaxRevert = 24*time.Hour - time.Second
 
-// Change is config text, and how to load it.
+// Change is config text, and how to load it. Its JSON is the stored form of a text that waits for a commit.
 type Change struct {
-	Text string
+	Text string `json:"text"`
 	// Replace makes Text the whole config. Otherwise it is merged in.
-	Replace bool
+	Replace bool `json:"replace,omitempty"`
 	// Base, if set, is the [Handle.Digest] of the config that Text was derived
 	// from. On any other config the change is refused with [ErrMoved].
-	Base string
+	Base string `json:"base,omitempty"`
 	// RevertAfter, if set, has the device undo the change unless it is confirmed in time.
-	RevertAfter time.Duration
+	RevertAfter time.Duration `json:"-"`
 	// AllowLockout permits a change that cuts us off, with no timer to undo it.
-	AllowLockout bool
+	AllowLockout bool `json:"allow_lockout,omitempty"`
 
 	verify *Trial // if this job confirms the change, or else undoes it
 }
@@ -54,14 +54,17 @@ type load struct {
 	key    textKey // if its diff is to be remembered
 	// alone is set for the dry run of a load that would be a commit by itself.
 	alone bool
-	// known, if set, are the running config on Base and what the load makes of it.
+	// diffAfter is [drivers.Candidate.DiffAfter].
+	diffAfter []int
+	// known are the running config with the digest knownAt, if that is set, and what the load makes of it.
 	// They spare the lockout guard a request.
-	known *drivers.Configs
+	known   drivers.Configs
+	knownAt string
 }
 
 // newLoad checks a change that follows some held text. Only the change's own
 // commands keep their line numbers. It contacts nothing.
-func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
+func (h *Handle) newLoad(earlier []Change, change Change) (load, error) {
 	commands, err := split(h.syntax, change)
 	if err != nil {
 		return load{}, err
@@ -71,8 +74,11 @@ func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
 		if l.Replace {
 			break // it wipes out what came before
 		}
-		if commands, err = h.splitEarlier(held); err != nil {
+		if commands, err = split(h.syntax, held); err != nil {
 			return load{}, fmt.Errorf("an earlier text of the same commit: %v", err) //nolint:errorlint // its line is not one of this change
+		}
+		for i := range commands {
+			commands[i].Line = drivers.Unnumbered
 		}
 		l.texts = append(l.texts, commands)
 		l.Replace, l.AllowLockout = held.Replace, l.AllowLockout || held.AllowLockout
@@ -82,25 +88,6 @@ func (h *Handle) newLoad(earlier []heldText, change Change) (load, error) {
 	}
 	slices.Reverse(l.texts)
 	return l, h.checkKind(l.Replace, l.RevertAfter)
-}
-
-// splitEarlier splits a text once in a job, however many later loads it comes before.
-func (h *Handle) splitEarlier(text heldText) ([]drivers.Command, error) {
-	if commands, ok := h.splits[text]; ok {
-		return commands, nil
-	}
-	commands, err := split(h.syntax, text.change())
-	if err != nil {
-		return nil, err
-	}
-	for i := range commands {
-		commands[i].Line = drivers.Unnumbered
-	}
-	if h.splits == nil {
-		h.splits = map[heldText][]drivers.Command{}
-	}
-	h.splits[text] = commands
-	return commands, nil
 }
 
 func split(syntax drivers.Syntax, change Change) ([]drivers.Command, error) {
@@ -143,7 +130,7 @@ func (h *Handle) checkTimer(after time.Duration) error {
 }
 
 func (l load) candidate(session sessionName) drivers.Candidate {
-	return drivers.Candidate{Session: session.String(), Texts: l.texts, Replace: l.Replace}
+	return drivers.Candidate{Session: session.String(), Texts: l.texts, Replace: l.Replace, DiffAfter: l.diffAfter}
 }
 
 // guarded reports whether the load must be kept from cutting us off.

@@ -52,8 +52,8 @@ func (c commit) check(ctx context.Context, diff, before string, moves *moves) (e
 	var refusal error
 	if c.mayBeRisky(c.load, diff) {
 		var configs drivers.Configs
-		if c.load.known != nil && c.load.Base != "" {
-			configs = *c.load.known
+		if c.load.knownAt == before {
+			configs = c.load.known
 		} else if configs, err = c.stager.Configs(ctx, c.session.String()); err != nil {
 			return err
 		}

@@ -72,11 +72,11 @@ func installationAt(installation, address string) string {
 
 // Begin returns a handle for one job, which must call [Handle.End]. The handle
 // tells note what a person should know beside its results.
-func (d *Connection) Begin(note func(string)) *Handle {
+func (d *Connection) Begin(job string, note func(string)) *Handle {
 	address := addressOf(d.conn.Access())
 	h := &Handle{
 		visit: &visit{
-			syntax: d.syntax, options: d.options, lock: d.lock, note: note, settled: d.settled,
+			syntax: d.syntax, options: d.options, lock: d.lock, job: job, note: note, settled: d.settled,
 			journal: openJournal(d.options.records(), address, d.options.ID), held: openHeld(d.options.records(), address),
 		},
 		inspector: d.conn,

@@ -19,7 +19,7 @@ func TestOneAddressAtTwoSitesIsTwoDevices(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		handle := netconfig.New(conn, driver.Syntax, options).Begin(func(string) {})
+		handle := netconfig.New(conn, driver.Syntax, options).Begin("", func(string) {})
 		t.Cleanup(handle.End)
 		return handle.Lock(t.Context())
 	}

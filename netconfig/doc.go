@@ -22,8 +22,8 @@
 // change whole: it is restored after a failure, by the next job if this one is
 // killed, but then only if that undoes nothing else.
 //
-// A [Draft] gathers many changes into one candidate. [Handle.Try] commits one under
-// the device's timer, and keeps it only if the device passes its checks.
+// A [Transaction] gathers the loads of a state run into one commit. [Handle.CommitPlan] can
+// make that under the device's timer, and keep it only if the device passes its checks.
 //
 // The package knows nothing of Salt.
 package netconfig

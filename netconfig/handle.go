@@ -27,9 +27,11 @@ type visit struct {
 	live    bool           // its lines take effect as they arrive
 	syntax  drivers.Syntax
 	options Options
+	job     string // its id
 	note    func(string)
+	tx      *Transaction // nil outside a state run that gathers its loads
 	journal *journalLog
-	held    statedir.Record[[]heldText]
+	held    statedir.Record[[]Change]
 
 	lock   *deviceLock
 	unlock func() // nil until the job has the device
@@ -65,10 +67,9 @@ type visit struct {
 	// met is when the job first saw each session that is in its way.
 	met map[string]time.Time
 	// ownHeld are the texts that this job has asked to hold.
-	ownHeld []heldText
+	ownHeld []Change
 	// heldDiff is what committing them would change, and lostHeld tells of such text that was dropped.
 	heldDiff, lostHeld string
-	splits             map[heldText][]drivers.Command
 
 	// lost is why the device stopped answering, at lostAt.
 	lost   error

@@ -10,16 +10,8 @@ import (
 	"goproxy/internal/statedir"
 )
 
-// heldText is a change that waits for [Handle.CommitHeld]. It waits on our side,
-// because a session that waits on the device blocks others, and its commit
-// undoes what they did meanwhile. It may hold secrets.
-type heldText struct {
-	Text         string `json:"text"`
-	Replace      bool   `json:"replace,omitempty"`
-	Base         string `json:"base,omitempty"`
-	AllowLockout bool   `json:"allow_lockout,omitempty"`
-}
-
+// Text that is loaded with commit: False waits on our side for [Handle.CommitHeld], because a session that
+// waits on the device blocks others, and its commit undoes what they did meanwhile. It may hold secrets.
 const (
 	heldKind    = "uncommitted"
 	heldVersion = 1
@@ -27,17 +19,13 @@ const (
 	maxHeld = 1000
 )
 
-func openHeld(shelf statedir.Store, address string) statedir.Record[[]heldText] {
-	return statedir.On[[]heldText](shelf, heldKind, address, heldVersion)
+func openHeld(shelf statedir.Store, address string) statedir.Record[[]Change] {
+	return statedir.On[[]Change](shelf, heldKind, address, heldVersion)
 }
 
 // AddressesWithHeldText lists the devices for which a state folder has text that waits for a commit.
 func AddressesWithHeldText(stateDir string) ([]string, error) {
 	return statedir.Dir(stateDir).Keys(heldKind)
-}
-
-func (t heldText) change() Change {
-	return Change{Text: t.Text, Replace: t.Replace, Base: t.Base, AllowLockout: t.AllowLockout}
 }
 
 // Hold adds a change to those that wait for a commit, and returns the diff of
@@ -51,8 +39,7 @@ func (h *Handle) Hold(ctx context.Context, change Change) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	text := heldText{Text: change.Text, Replace: change.Replace, Base: change.Base, AllowLockout: change.AllowLockout}
-	isSame := func(other heldText) bool { return other == text }
+	isSame := func(other Change) bool { return other == change }
 	if held = slices.DeleteFunc(held, isSame); len(held) >= maxHeld {
 		return Result{}, fmt.Errorf("%d texts are waiting for net.commit or net.discard_config, which is the limit", maxHeld)
 	}
@@ -66,7 +53,7 @@ func (h *Handle) Hold(ctx context.Context, change Change) (Result, error) {
 		result, err = h.previewAfter(ctx, held, change)
 	}
 	if err == nil {
-		err = h.held.Write(append(held, text))
+		err = h.held.Write(append(held, change))
 	}
 	if err != nil {
 		if h.Waiting() != "" {
@@ -74,7 +61,7 @@ func (h *Handle) Hold(ctx context.Context, change Change) (Result, error) {
 		}
 		return result, errors.Join(err, h.dropOwnHeld())
 	}
-	h.ownHeld, h.heldDiff = append(slices.DeleteFunc(h.ownHeld, isSame), text), result.Diff
+	h.ownHeld, h.heldDiff = append(slices.DeleteFunc(h.ownHeld, isSame), change), result.Diff
 	return result, nil
 }
 
@@ -83,20 +70,20 @@ var ErrDisplaces = errors.New("refusing a replace that would drop text which was
 	"commit that text first, or drop it with net.discard_config")
 
 // checkDisplaced refuses a replace that would wipe out waiting text, unless the device or the replace has that text.
-func (h *Handle) checkDisplaced(ctx context.Context, held []heldText, change Change) error {
+func (h *Handle) checkDisplaced(ctx context.Context, held []Change, change Change) error {
 	if !change.Replace || len(held) == 0 {
 		return nil
 	}
 	if waiting, err := h.previewAfter(ctx, held, Change{AllowLockout: true}); err != nil || waiting.Diff == "" {
 		return err
 	}
-	texts := []heldText{{Text: change.Text, Replace: true}}
+	texts := []Change{{Text: change.Text, Replace: true}}
 	alone, err := h.previewAfter(ctx, texts, Change{AllowLockout: true})
 	if err != nil {
 		return nil //nolint:nilerr // the load itself reports that, with its line
 	}
 	for _, text := range held {
-		texts = append(texts, heldText{Text: text.Text})
+		texts = append(texts, Change{Text: text.Text})
 	}
 	if both, err := h.previewAfter(ctx, texts, Change{AllowLockout: true}); err != nil || both.Diff != alone.Diff {
 		return ErrDisplaces
@@ -132,7 +119,7 @@ func (h *Handle) PreviewHeld(ctx context.Context) (Result, error) {
 	return h.previewAfter(ctx, held, Change{})
 }
 
-func (h *Handle) previewAfter(ctx context.Context, held []heldText, change Change) (Result, error) {
+func (h *Handle) previewAfter(ctx context.Context, held []Change, change Change) (Result, error) {
 	l, err := h.newLoad(held, change)
 	if err != nil {
 		return Result{}, err
@@ -177,7 +164,7 @@ func (h *Handle) DiscardHeld(ctx context.Context) error {
 	return h.held.Delete()
 }
 
-func (h *Handle) readHeld(ctx context.Context) ([]heldText, error) {
+func (h *Handle) readHeld(ctx context.Context) ([]Change, error) {
 	if err := h.Lock(ctx); err != nil {
 		return nil, err
 	}
@@ -205,7 +192,7 @@ func (h *Handle) dropOwnHeld() error {
 	if err != nil {
 		return err
 	}
-	if held = slices.DeleteFunc(held, func(t heldText) bool { return slices.Contains(own, t) }); len(held) == 0 {
+	if held = slices.DeleteFunc(held, func(t Change) bool { return slices.Contains(own, t) }); len(held) == 0 {
 		return h.held.Delete()
 	}
 	return h.held.Write(held)

@@ -46,14 +46,35 @@ type entry struct {
 	RevertAt time.Time `json:"revert_at,omitzero"`
 	// Edit is set until all the lines of a live edit are known to be in.
 	Edit *editing `json:"edit,omitempty"`
+	// Start is set if the job has made an earlier change.
+	Start *jobStart `json:"start,omitempty"`
 	origin
 }
 
-// origin is what the journal knows of a change that was made from a [Draft].
+// origin tells where a change came from.
 type origin struct {
-	Label
+	// Job names it for [Handle.RollbackJob], and Plan for [Transaction.Follows].
+	Job  string `json:"job,omitempty"`
+	Plan string `json:"plan,omitempty"`
 	// OnTrial is set if only its job would confirm it.
 	OnTrial bool `json:"on_trial,omitempty"`
+}
+
+// jobStart is the config from before a job's first change, which a rollback restores.
+type jobStart struct {
+	Checkpoint string `json:"checkpoint,omitempty"`
+	Digest     string `json:"digest,omitempty"`
+	// Interleaved is set if the config may have changed by other means between two of the job's changes.
+	Interleaved bool `json:"interleaved,omitempty"`
+}
+
+func (e *entry) start() jobStart {
+	return *cmp.Or(e.Start, &jobStart{Checkpoint: e.Checkpoint, Digest: e.Before})
+}
+
+// owns reports whether a change, which may be nil, is a commit of this job.
+func (h *Handle) owns(e *entry) bool {
+	return e != nil && e.Session != "" && h.job != "" && e.Job == h.job
 }
 
 // precedes reports whether the change is known to be older than a job, whose id is its time.
@@ -115,13 +136,13 @@ func (l *journalLog) complete(notes journal) journal {
 }
 
 // spareCheckpoint returns a name for the next checkpoint. Two names take turns,
-// so that a commit that fails leaves the last one's checkpoint alone.
+// so that a commit that fails leaves the last job's checkpoint alone.
 func (j journal) spareCheckpoint(installation string) string {
 	name := sessionPrefix + "-" + installation + "-"
 	if j.series() > 0 {
 		name += strconv.FormatUint(j.series(), 10)
 	}
-	if j.Last != nil && j.Last.Checkpoint == name+"a" {
+	if j.Last != nil && j.Last.start().Checkpoint == name+"a" {
 		return name + "b"
 	}
 	return name + "a"

@@ -76,12 +76,14 @@ func share(t *testing.T, gnmi bool) shared {
 }
 
 // owner begins a job under a new lease.
-func (s shared) owner(epoch uint64) (*netconfig.Handle, *lease) {
+func (s shared) owner(epoch uint64) (*netconfig.Handle, *lease) { return s.ownerFor(job, epoch) }
+
+func (s shared) ownerFor(job string, epoch uint64) (*netconfig.Handle, *lease) {
 	conn, err := eos.Driver().New(drivers.Login{Host: "127.0.0.1", Username: "admin", Password: "admin", Timeout: time.Minute, Options: s.options})
 	must(s.t, err)
 	l := &lease{Dir: s.records, epoch: epoch, turn: make(chan struct{}, 1), step: func() {}}
 	options := netconfig.Options{Installation: "ours", Lease: l, Timeout: time.Minute, QueueTimeout: time.Minute}
-	handle := netconfig.New(conn, eos.Driver().Syntax, options).Begin(func(string) {})
+	handle := netconfig.New(conn, eos.Driver().Syntax, options).Begin(job, func(string) {})
 	s.t.Cleanup(handle.End)
 	return handle, l
 }
@@ -283,3 +285,6 @@ func TestTheDeviceRefusesAFormerOwnersLateCommit(t *testing.T) {
 		t.Errorf("%v:\n%s", err, s.Running())
 	}
 }
+
+// job is the id of every job of these tests.
+const job = "20000101000000000000"

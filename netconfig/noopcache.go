@@ -60,7 +60,7 @@ func (h *Handle) witnessStatus(ctx context.Context) (drivers.Status, error) {
 }
 
 // loadUnlessSettled is newLoad, but for a change that is known to make no difference.
-func (h *Handle) loadUnlessSettled(ctx context.Context, earlier []heldText, change Change) (_ load, settled bool, _ error) {
+func (h *Handle) loadUnlessSettled(ctx context.Context, earlier []Change, change Change) (_ load, settled bool, _ error) {
 	h.asksForTimer = h.asksForTimer || change.RevertAfter != 0
 	key := h.keyOf(earlier, change)
 	if settled, err := h.isSettled(ctx, key); settled || err != nil {
@@ -72,7 +72,7 @@ func (h *Handle) loadUnlessSettled(ctx context.Context, earlier []heldText, chan
 }
 
 // keyOf returns the zero key for a change that is not to be remembered.
-func (h *Handle) keyOf(earlier []heldText, change Change) textKey {
+func (h *Handle) keyOf(earlier []Change, change Change) textKey {
 	if h.witness == nil || len(earlier) > 0 || change.RevertAfter != 0 {
 		return textKey{}
 	}

@@ -16,7 +16,7 @@ func TestAJobThatRemembersDoesNotQueueForALostDevice(t *testing.T) {
 	conn, err := driver.New(drivers.Login{Host: "127.0.0.1", Options: value.NewDict("port", 1)})
 	must(t, err)
 	device := netconfig.New(conn, driver.Syntax, netconfig.Options{StateDir: t.TempDir(), Timeout: time.Second, QueueTimeout: 50 * time.Millisecond})
-	stuck, next := device.Begin(func(string) {}), device.Begin(func(string) {})
+	stuck, next := device.Begin("", func(string) {}), device.Begin("", func(string) {})
 	defer stuck.End()
 	must(t, stuck.Lock(t.Context()))
 	next.UseNoopCache()

@@ -13,6 +13,11 @@ import (
 // Preview returns what Apply would change, and changes nothing. It refuses what
 // Apply would refuse on account of the text.
 func (h *Handle) Preview(ctx context.Context, change Change) (Result, error) {
+	if gathered, err := h.HasGathered(ctx); err != nil {
+		return Result{}, err
+	} else if gathered {
+		return h.tx.preview(ctx, change)
+	}
 	l, settled, err := h.loadUnlessSettled(ctx, nil, change)
 	if settled || err != nil {
 		return Result{}, err

@@ -8,48 +8,58 @@ import (
 	"goproxy/drivers"
 )
 
-// Review is what a draft would do to its device.
+// Review is what a plan would do to its device.
 type Review struct {
 	Result
 	// Outline is the diff with each change under its parent lines, and with nothing
 	// else around it, so that it is the same for the same change on two devices.
 	Outline string
-	// Lockout, if it is set, is why the draft is refused unless it goes under a timer.
+	// Lockout, if it is set, is why the plan is refused unless it goes under a timer.
 	Lockout *LockoutError
 	drivers.Configs
 }
 
-// Review returns what the draft would do. Nothing would change if it has no diff, and is no estimate.
-// It fails with [ErrMoved] if the running config has changed since the draft began.
-func (d *Draft) Review(ctx context.Context) (review Review, err error) {
-	if !d.IsEmpty() {
-		if review.Result, review.Configs, err = d.propose(ctx); err != nil {
+// Review returns what a plan would do. Nothing would change if it has no diff, and is no estimate.
+// It fails with [ErrMoved] if the running config has changed since the plan began.
+func (t *Transaction) Review(ctx context.Context) (review Review, err error) {
+	if err := t.Sync(ctx); err != nil {
+		return Review{}, err
+	}
+	loads := toSend(t.firm())
+	switch {
+	case len(loads) == 0:
+	case t.h.stager != nil && t.configs.Running != "" && len(t.firm()) == len(t.open):
+		review.Diff, review.Configs = t.diff, t.configs
+	default:
+		if review.Result, review.Configs, err = t.propose(ctx, loads); err != nil {
 			return Review{}, err
 		}
 	}
-	if digest, err := d.reader.Digest(ctx); err != nil {
+	if digest, err := t.h.Digest(ctx); err != nil {
 		return Review{}, err
-	} else if digest != d.base {
-		return Review{}, errMovedUnderDraft()
+	} else if digest != t.plan.digest {
+		return Review{}, errMovedMeanwhile()
 	}
-	if review.Estimated && d.reader.takesSets() {
-		if err := d.reader.checkPersistence(review.Configs); err != nil {
+	if review.Estimated && t.h.takesSets() {
+		if err := t.h.checkPersistence(review.Configs); err != nil {
 			return Review{}, err
 		}
 	}
 	if review.Diff == "" {
 		return review, nil
 	}
-	review.Outline = d.outline(review)
-	if l, err := d.load(Change{}); err == nil && l.guarded() {
-		review.Lockout, _ = errors.AsType[*LockoutError](d.reader.guard(l, review.Configs))
+	review.Outline = t.outline(review)
+	parts, allowed, err := t.partByLockout(ctx, loads)
+	if err == nil && !allowed && len(parts) == 1 {
+		err = t.h.guard(batchOf(loads), review.Configs)
 	}
+	review.Lockout, _ = errors.AsType[*LockoutError](err)
 	return review, nil
 }
 
 // outline falls back on the device's own diff rather than hide a line of it.
-func (d *Draft) outline(review Review) string {
-	estimator, ok := d.reader.syntax.(drivers.Estimator)
+func (t *Transaction) outline(review Review) string {
+	estimator, ok := t.h.syntax.(drivers.Estimator)
 	if !ok || review.Estimated {
 		return review.Diff
 	}

@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,53 +10,23 @@ import (
 	"goproxy/drivers"
 )
 
-// Rollback brings back and saves the running config from before our last commit.
+// Rollback brings back and saves the running config from before the last job that made a commit.
 // If others may have changed the config since, it refuses with [ErrMoved] unless
 // it is forced. Doing it again changes nothing.
 func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	if h.writer == nil {
 		return ErrReadOnly
 	}
-	restorer, _ := h.writer.(drivers.Restorer)
-	if !h.CanRollBack() {
-		return errors.New("there is nothing to roll back to: " + h.lacks("checkpoints"))
-	}
-	if err := h.survey(ctx); err != nil {
+	notes, present, err := h.checkRollback(ctx, force)
+	switch {
+	case err != nil || present == "" && h.tangled == nil:
 		return err
-	}
-	notes, err := h.readJournal()
-	if err != nil {
-		return err
-	}
-	if h.tangled != nil && notes.Open != nil {
+	case present == "":
 		return h.untangle(ctx, notes, force)
 	}
-	last := notes.Last
-	if last == nil || last.Checkpoint == "" {
-		return errors.New("there is no commit of ours with a checkpoint to roll back to")
-	}
-	var present string
-	err = h.patiently(ctx, func() error {
-		status, err := h.clearance(ctx, "")
-		if err == nil {
-			present, err = h.digestAt(ctx, status)
-		}
-		return err
-	})
-	switch {
-	case err != nil:
-		return err
-	case present == last.Before:
-		h.note("the running config is already the one from before our last commit")
-		return nil
-	case last.After == "" && !force:
-		return fmt.Errorf("our last commit was cut short, so it may be that %w since; to roll back all the same, give force=True", ErrMoved)
-	case present != last.After && !force:
-		return fmt.Errorf("%w since our last commit, and a rollback would undo that too; to go ahead, give force=True", ErrMoved)
-	}
-
+	last, start := notes.Last, notes.Last.start()
 	earlier := notes
-	notes.Open = &entry{Began: NewID(time.Now()), Checkpoint: last.Checkpoint, Before: last.Before, After: last.Before, Save: true, Series: last.Series}
+	notes.Open = &entry{Began: NewID(time.Now()), Checkpoint: start.Checkpoint, Before: start.Digest, After: start.Digest, Save: true, Series: last.Series}
 	notes.Open.Job = last.Job
 	if err := h.journal.Write(notes); err != nil {
 		return fmt.Errorf("nothing was changed, since the rollback could not be recorded: %w", err)
@@ -63,7 +34,7 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	if err := h.fence(); err != nil {
 		return err
 	}
-	if !h.live {
+	if restorer, ok := h.writer.(drivers.Restorer); ok && !h.live {
 		return h.restore(ctx, restorer, earlier, notes, present)
 	}
 	if err := h.undoByName(ctx, notes.Open); err != nil {
@@ -75,35 +46,90 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	return h.finish(context.WithoutCancel(ctx), notes, false)
 }
 
-// CanRollBack reports whether the connection keeps checkpoints.
-func (h *Handle) CanRollBack() bool {
-	_, restores := h.inspector.(drivers.Restorer)
-	return restores || h.live
+// checkRollback returns the journal and the running config's digest, or no digest if there is no commit to undo.
+func (h *Handle) checkRollback(ctx context.Context, force bool) (notes journal, present string, err error) {
+	if !h.CanRollBack() {
+		return notes, "", errors.New("there is nothing to roll back to: " + h.lacks("checkpoints"))
+	}
+	if err := h.survey(ctx); err != nil {
+		return notes, "", err
+	}
+	switch notes, err = h.readJournal(); {
+	case err != nil || h.tangled != nil && notes.Open != nil:
+		return notes, "", err
+	case h.tx != nil && h.tx.failure != nil && !h.owns(notes.Last): // an onfail state must not undo an earlier job
+		h.note("this run has committed nothing, so there is nothing to roll back")
+		return notes, "", nil
+	case notes.Last == nil || notes.Last.start().Checkpoint == "":
+		return notes, "", errors.New("there is no commit of ours with a checkpoint to roll back to")
+	}
+	err = h.patiently(ctx, func() error {
+		status, err := h.clearance(ctx, "")
+		if err == nil {
+			present, err = h.digestAt(ctx, status)
+		}
+		return err
+	})
+	switch last := notes.Last; {
+	case err != nil:
+	case present == last.start().Digest:
+		h.note("the running config is already the one from before our last commit")
+		present = ""
+	case force:
+	case last.After == "":
+		err = fmt.Errorf("our last commit was cut short, so it may be that %w since; to roll back all the same, give force=True", ErrMoved)
+	case present != last.After:
+		err = fmt.Errorf("%w since our last commit, and a rollback would undo that too; to go ahead, give force=True", ErrMoved)
+	case last.start().Interleaved:
+		err = fmt.Errorf("%w between two commits of the last job, and a rollback would undo that too; to go ahead, give force=True", ErrMoved)
+	}
+	return notes, present, err
 }
 
-// RollbackJob is [Handle.Rollback] for the draft that a job applied, and returns
-// what it has changed. It refuses if we have made a later commit.
+// CanRollBack reports whether the connection keeps checkpoints.
+func (h *Handle) CanRollBack() bool {
+	_, keeps := h.inspector.(drivers.CheckpointReader)
+	return keeps
+}
+
+// RollbackJob is [Handle.Rollback] for the given job, and returns what it has changed, or
+// on a read-only handle would change. It refuses if a later job has made a commit.
 func (h *Handle) RollbackJob(ctx context.Context, job string, force bool) (diff string, _ error) {
-	if h.writer == nil {
-		return "", ErrReadOnly
-	}
-	present, err := h.NewDraft(ctx) // which undoes a trial that the job left
-	if err != nil {
+	switch present, last, err := h.finalConfig(ctx); {
+	case err != nil:
 		return "", err
-	}
-	switch last := present.last; {
 	case last.Job != job && (last.Session == "" && last.Checkpoint == "" || last.precedes(job)):
 		return "", ErrNotChanged
 	case last.Job != job:
 		return "", errors.New("goproxy's last commit on the device is not that job's, and it can undo only the last")
-	case last.Before == present.base:
+	case last.start().Digest == present:
 		return "", nil
 	}
-	tracked, err := h.Track(ctx, func() error { return h.Rollback(ctx, force) })
-	if tracked.Sent && tracked.Diff == "" && err == nil { // only the digest tells them apart
-		tracked.Diff = "(the config from before job " + job + ")"
+	tracked, err := h.Track(ctx, func() (err error) {
+		if h.writer != nil {
+			return h.Rollback(ctx, force)
+		}
+		diff, err = h.previewRollback(ctx, force)
+		return err
+	})
+	if diff = cmp.Or(diff, tracked.Diff); diff == "" && err == nil { // only the digest tells them apart
+		diff = "(the config from before job " + job + ")"
 	}
-	return tracked.Diff, err
+	return diff, err
+}
+
+func (h *Handle) previewRollback(ctx context.Context, force bool) (diff string, _ error) {
+	notes, present, err := h.checkRollback(ctx, force)
+	reader, ok := h.inspector.(drivers.CheckpointReader)
+	if err != nil || present == "" || !ok {
+		return "", cmp.Or(err, h.tangled)
+	}
+	old, err := reader.ReadCheckpoint(ctx, notes.Last.start().Checkpoint)
+	if h.heard(ctx, err) != nil {
+		return "", fmt.Errorf("the checkpoint could not be read: %w", err)
+	}
+	running, err := h.running(ctx)
+	return h.diff(running, old), err
 }
 
 // restore carries out the journal's open rollback, on a config whose digest is present.

@@ -12,7 +12,6 @@ import (
 
 // Trial is how a draft must prove itself before it is kept.
 type Trial struct {
-	Label
 	// RevertAfter is the device's timer, and Settle how much of it passes before the check.
 	RevertAfter, Settle time.Duration
 	// Check is called after a fresh login, and returns what is wrong. Its context ends with the timer.
@@ -47,22 +46,6 @@ func (e *TrialError) Error() string {
 func (e *TrialError) Unwrap() error { return e.Cause }
 
 var errNotAsBefore = errors.New("its timer has ended, and the config is not the one from before; look the config over")
-
-// CheckTimer returns why the device cannot put the draft under a timer of some length.
-func (d *Draft) CheckTimer(revertAfter time.Duration) error {
-	_, err := d.load(Change{RevertAfter: revertAfter})
-	return err
-}
-
-// Try commits a draft under the device's timer, and confirms and saves it only if
-// it passes its trial. Otherwise it returns a [*TrialError], and a result that is
-// not Committed. Whatever becomes of this process, the device undoes an unconfirmed change.
-func (h *Handle) Try(ctx context.Context, draft *Draft, trial Trial) (Result, error) {
-	if trial.Settle < 0 || trial.RevertAfter <= trial.Settle {
-		return Result{}, errors.New("the timer of a trial must outlast its time to settle")
-	}
-	return h.applyDraft(ctx, draft, Change{RevertAfter: trial.RevertAfter, verify: &trial}, origin{Label: trial.Label, OnTrial: true})
-}
 
 // conclude confirms or undoes a change that has been sent under a timer, with the given outcome.
 func (a *attempt) conclude(ctx context.Context, trial *Trial, result Result, err error) (Result, error) {

@@ -29,7 +29,7 @@ func TestATrialIsKeptOnlyIfItPassesWhateverReplyIsLost(t *testing.T) {
 			for _, verdict := range []error{nil, errors.New("unwell")} {
 				s := share(t, false)
 				h, _ := s.owner(1)
-				draft, old := draftOf(t, h, netconfig.Change{Text: "vlan 5"}), s.state()
+				plan, old := planOf(t, h, netconfig.Change{Text: "vlan 5"}), s.state()
 				var dropped atomic.Bool
 				s.Inject(func(request simulated.Request) simulated.Fault {
 					if slices.ContainsFunc(request.Commands, regexp.MustCompile(command).MatchString) && !dropped.Swap(true) {
@@ -39,7 +39,7 @@ func TestATrialIsKeptOnlyIfItPassesWhateverReplyIsLost(t *testing.T) {
 				})
 				trial := ending(verdict)
 				trial.RevertAfter = 2 * time.Second
-				result, err := h.Try(t.Context(), draft, trial)
+				result, err := h.CommitPlan(t.Context(), plan, "", &trial)
 				kept := strings.Contains(s.Running(), "vlan 5") && strings.Contains(s.Startup(), "vlan 5") && s.Timer() == ""
 				mustKeep := verdict == nil && (after || !dropped.Load())
 				if kept != mustKeep || kept != result.Committed || kept != (err == nil) || !kept && !slices.Equal(s.state(), old) {
@@ -54,17 +54,19 @@ func TestAnUndoneTrialLeavesTheEarlierRollback(t *testing.T) {
 	s := share(t, false)
 	h, _ := s.owner(1)
 	old := s.Running()
-	_, err := h.ApplyDraft(t.Context(), draftOf(t, h, netconfig.Change{Text: "vlan 5"}), netconfig.Label{Job: "1"})
+	_, err := h.CommitPlan(t.Context(), planOf(t, h, netconfig.Change{Text: "vlan 5"}), "", nil)
 	must(t, err)
+	h.End()
+	const laterJob = "30000101000000000000"
+	h, _ = s.ownerFor(laterJob, 1)
 	trial := ending(errors.New("unwell"))
-	trial.Job = "3"
-	if _, err := h.Try(t.Context(), draftOf(t, h, netconfig.Change{Text: "vlan 6"}), trial); err == nil || !strings.Contains(err.Error(), "was undone") {
+	if _, err := h.CommitPlan(t.Context(), planOf(t, h, netconfig.Change{Text: "vlan 6"}), "", &trial); err == nil || !strings.Contains(err.Error(), "was undone") {
 		t.Fatal(err)
 	}
-	if _, err := h.RollbackJob(t.Context(), "3", false); !errors.Is(err, netconfig.ErrNotChanged) {
+	if _, err := h.RollbackJob(t.Context(), laterJob, false); !errors.Is(err, netconfig.ErrNotChanged) {
 		t.Error(err)
 	}
-	if diff, err := h.RollbackJob(t.Context(), "1", false); err != nil || diff != "-vlan 5" || s.Running() != old {
+	if diff, err := h.RollbackJob(t.Context(), job, false); err != nil || diff != "-vlan 5" || s.Running() != old {
 		t.Errorf("%q, %v", diff, err)
 	}
 }
@@ -85,11 +87,11 @@ func TestATrialThatCutsSSHAtItsCommit(t *testing.T) {
 			})
 			must(t, err)
 			defer conn.Close()
-			h := netconfig.New(conn, eos.Driver().Syntax, netconfig.Options{StateDir: t.TempDir(), Timeout: timeout, QueueTimeout: time.Minute}).Begin(func(string) {})
+			h := netconfig.New(conn, eos.Driver().Syntax, netconfig.Options{StateDir: t.TempDir(), Timeout: timeout, QueueTimeout: time.Minute}).Begin("", func(string) {})
 			defer h.End()
 			old, trial := sw.Running(), ending(nil)
 			trial.RevertAfter = 2 * time.Second
-			_, err = h.Try(t.Context(), draftOf(t, h, netconfig.Change{Text: "management ssh\n shutdown"}), trial)
+			_, err = h.CommitPlan(t.Context(), planOf(t, h, netconfig.Change{Text: "management ssh\n shutdown"}), "", &trial)
 			if err == nil || !regexp.MustCompile(`^the check 'login' failed: .*; the change was undone`).MatchString(err.Error()) ||
 				errors.Is(err, netconfig.ErrUnknown) || sw.Running() != old {
 				t.Error(err)
@@ -101,7 +103,7 @@ func TestATrialThatCutsSSHAtItsCommit(t *testing.T) {
 func TestATrialNeedsATimer(t *testing.T) {
 	s := share(t, true)
 	h, _ := s.owner(1)
-	if _, err := h.Try(t.Context(), draftOf(t, h, netconfig.Change{Text: "vlan 5"}), ending(nil)); err == nil || s.Commits() != 0 {
+	if _, err := h.CommitPlan(t.Context(), planOf(t, h, netconfig.Change{Text: "vlan 5"}), "", new(ending(nil))); err == nil || s.Commits() != 0 {
 		t.Errorf("%v, after %d commits", err, s.Commits())
 	}
 }

@@ -37,7 +37,7 @@ func overGNMI(t *testing.T) (*simulated.Switch, *netconfig.Connection) {
 
 func TestASetNeedsItsBaseAndAWriter(t *testing.T) {
 	sw, device := overGNMI(t)
-	handle := device.Begin(func(string) {})
+	handle := device.Begin("", func(string) {})
 	defer handle.End()
 	base, err := handle.Digest(t.Context())
 	if _, execErr := sw.Exec("configure", "vlan 9"); err != nil || execErr != nil {
@@ -73,7 +73,7 @@ func TestTheNextJobSavesASetThatArrivedLate(t *testing.T) {
 	})
 	var notes strings.Builder
 	apply := func() (netconfig.Result, error) {
-		handle := device.Begin(func(note string) { notes.WriteString(note) })
+		handle := device.Begin("", func(note string) { notes.WriteString(note) })
 		defer handle.End()
 		result, err := handle.Apply(t.Context(), netconfig.Change{Text: "vlan 5"})
 		if err == nil {

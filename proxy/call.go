@@ -21,12 +21,15 @@ import (
 type Call struct {
 	*shared
 	mode     Mode
-	readOnly bool     // implied by every mode but Real
-	testing  bool     // opts['test']
-	gatherer Gatherer // nil unless the view is [Call.Gathering]
-	outlook  Outlook  // nil unless it is, or has been narrowed from one that is
-	// gatherDepth is that of the call which began the gathering.
-	gatherDepth int
+	readOnly bool // implied by every mode but Real
+	testing  bool // opts['test']
+	// gathers is set if loads go to the job's transaction, for the state run at runDepth.
+	gathers  bool
+	runDepth int
+	// commitsEach is set within a state run with commit_per: state.
+	commitsEach bool
+	planning    bool   // the view is, or has been narrowed from, [Call.InPlan]
+	stateID     string // of the state that is running
 
 	grains, pillar, opts *value.Dict
 	saltenv              string // of the state run under way, if it has one
@@ -43,6 +46,7 @@ type shared struct {
 	lease        netconfig.Lease // as the job began: a later one must not revive it. Nil outside a cluster.
 	notes        notes
 	changes      changes
+	leftOut      []string          // see [Call.LeaveOut]
 	checkedFinal bool              // see [Call.CheckFinal]
 	link         *link             // nil until the job has a device
 	outer        *netconfig.Handle // of the job that this one runs within, if there is one
@@ -126,9 +130,6 @@ func (c *Call) WithSaltEnv(env string) *Call {
 // DryRun reports whether the job is forbidden to change anything.
 func (c *Call) DryRun() bool { return c.readOnly }
 
-// Handle returns the way to the device, or why there is none.
-func (c *Call) Handle() (*netconfig.Handle, error) { return c.handle, c.noDevice }
-
 // AsDryRun returns a view of the job that changes nothing, and in which
 // opts['test'] is true.
 func (c *Call) AsDryRun() *Call {
@@ -145,7 +146,7 @@ func (c *Call) AsDryRun() *Call {
 // templates are not told that it is a dry run.
 func (c *Call) AsReadOnly() *Call {
 	view := *c
-	view.readOnly, view.gatherer = true, nil
+	view.readOnly, view.gathers = true, false
 	if view.handle != nil {
 		view.handle = view.handle.ReadOnly()
 	}

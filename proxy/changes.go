@@ -30,13 +30,15 @@ type changes struct {
 // was made or, in a view that is a dry run, would be.
 func (c *Call) ReportDiff(diff string) {
 	switch c.AddSecretsIn(diff); {
-	case diff == "" || c.outlook != nil:
+	case diff == "" || c.planning:
 	case c.readOnly:
 		c.changes.unmade = append(c.changes.unmade, diff)
 	default:
-		c.changes.made, c.changes.Changed = append(c.changes.made, diff), true
+		c.changes.add(diff)
 	}
 }
+
+func (c *changes) add(diff string) { c.made, c.Changed = append(c.made, diff), true }
 
 // ReportChange records a change that has no diff, such as a save.
 func (c *Call) ReportChange() { c.changes.Changed = true }
@@ -49,7 +51,7 @@ func (c *Call) ReportScheduled(diff string) {
 
 // Track makes calls to the device that give no diff of their own, and records and returns what they changed.
 func (c *Call) Track(ctx context.Context, calls func() error) (diff string, _ error) {
-	device, err := c.Handle()
+	device, err := c.Handle(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -66,7 +68,10 @@ func (c *Call) Track(ctx context.Context, calls func() error) (diff string, _ er
 
 // Exec is [netconfig.Handle.Run], and records commands that write as a change.
 func (c *Call) Exec(ctx context.Context, commands []string, encoding drivers.Encoding) (outputs []any, _ error) {
-	device, err := c.Handle()
+	device, err := c.Loader()
+	if err == nil {
+		err = c.Commit(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

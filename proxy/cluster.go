@@ -52,7 +52,7 @@ func (c *Call) takeOver(ctx context.Context) {
 	if !due {
 		return
 	}
-	handle := k.device.Begin(func(note string) { c.Log(ctx, slog.LevelWarn, note) })
+	handle := k.device.Begin("", func(note string) { c.Log(ctx, slog.LevelWarn, note) })
 	defer handle.End()
 	if err := handle.TakeOver(ctx); err != nil && ctx.Err() == nil {
 		c.Log(ctx, slog.LevelWarn, "clearing up after the former owner: "+err.Error())

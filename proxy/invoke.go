@@ -50,7 +50,7 @@ func (c *Call) invoke(ctx context.Context, function Function, args value.Args) (
 	}
 	defer c.doubtAfter(function.Effect)
 	var result any
-	err := c.enter(function.entry(), args, func(view *Call, bound value.Bound) (err error) {
+	err := c.enter(ctx, function.entry(), args, func(view *Call, bound value.Bound) (err error) {
 		result, err = function.Run(ctx, view, bound)
 		if unlisted := c.snapshot.Files().Err(); unlisted != nil && function.Effect == Reads && !function.Standalone {
 			return unlisted // the result may rest on a list that is missing
@@ -79,21 +79,19 @@ func (c *Call) RunState(ctx context.Context, st state.Call) state.Result {
 	if st.DryRun {
 		c = c.AsReadOnly()
 	}
-	// Whoever has started a nested run may read its results.
-	st.Unheeded = st.Unheeded && c.depth == c.gatherDepth+1
-	if c.gatherer != nil && function.Effect != Reads {
-		return c.gatherer.Run(st.ID, func() state.Result { return c.runState(ctx, function, st) })
+	if c.gathers {
+		return c.runGathered(ctx, function, st)
 	}
 	return c.runState(ctx, function, st)
 }
 
 func (c *Call) runState(ctx context.Context, function State, st state.Call) state.Result {
-	if !function.OnlyLoads {
+	if !function.gathers {
 		defer c.doubtAfter(function.Effect)
 	}
 	var result state.Result
-	err := c.enter(function.entry(), value.Args{Keywords: st.Args}, func(view *Call, bound value.Bound) (err error) {
-		st.DryRun = view.DryRun() && (c.DryRun() && c.gatherer == nil || function.Effect != Reads)
+	err := c.enter(ctx, function.entry(), value.Args{Keywords: st.Args}, func(view *Call, bound value.Bound) (err error) {
+		st.DryRun = view.DryRun() && (c.DryRun() && !c.gathers || function.Effect != Reads)
 		result, err = function.Run(ctx, view, StateCall{Call: st, Bound: bound})
 		return err
 	})
@@ -115,7 +113,7 @@ func (c *Call) doubtAfter(effect Effect) {
 
 // enter is the one way into a function or a state. It hands run the narrowest
 // view of the job that the entry's declared effect allows.
-func (c *Call) enter(entry Entry, args value.Args, run func(*Call, value.Bound) error) (err error) {
+func (c *Call) enter(ctx context.Context, entry Entry, args value.Args, run func(*Call, value.Bound) error) (err error) {
 	defer recoverPanic(&err)
 	if c.depth >= maxCallDepth {
 		return &value.LimitError{Limit: "depth of nested function calls", Max: maxCallDepth}
@@ -129,13 +127,19 @@ func (c *Call) enter(entry Entry, args value.Args, run func(*Call, value.Bound) 
 	}
 	view := c
 	switch {
-	case entry.Effect == Reads && (!c.readOnly || c.gatherer != nil):
+	case entry.Effect == Reads && (!c.readOnly || c.gathers):
 		view = c.AsReadOnly()
 	case entry.Effect == Previews && asksForDryRun(entry.Params, bound):
 		view = c.AsReadOnly()
 		c.rehearsed = c.rehearsed || c.depth == 1
 	case entry.Effect == Writes && (c.readOnly || asksForDryRun(entry.Params, bound)):
 		return ErrWrites
+	case !entry.gathers && c.gathers && !c.readOnly:
+		if err := c.Commit(ctx); err != nil {
+			return err
+		}
+		view = new(*c)
+		view.gathers = false
 	}
 	return run(view, bound)
 }

@@ -19,6 +19,9 @@ type Module struct {
 	// WritesElsewhere is set if the functions write to something other than the device.
 	// A job for one does not queue for the device's lock, and a dry run does not keep that while it waits for one.
 	WritesElsewhere bool
+	// Gathers is set if the entries act only through [Call.Transaction], [Call.Handle], [Call.Commit] and other
+	// functions. Before any other entry that may write, a state run commits what it has gathered.
+	Gathers bool
 	// Port is set for a user's module, to the Python module that it may stand in for, such as "_grains/role".
 	Port      string
 	Functions []Function
@@ -91,7 +94,7 @@ type Function struct {
 	// Vet, if it is set, returns why a call would be refused, as far as that is known without the device.
 	Vet func(ctx context.Context, call *Call, args value.Bound) error
 
-	confidential, writesElsewhere bool
+	confidential, writesElsewhere, gathers bool
 }
 
 // State is a state function, such as netconfig.managed.
@@ -101,12 +104,14 @@ type State struct {
 	Doc    string
 	Params value.Params
 	Effect Effect
-	// OnlyLoads is set if the state changes nothing other than through [Call.Handle].
-	OnlyLoads bool
+	// Defers is set if the state only loads config, and makes use of [state.Call.MayDefer].
+	Defers bool
 	// Run carries out one state. An error becomes the comment of a failed state.
 	Run func(ctx context.Context, call *Call, st StateCall) (state.Result, error)
 	// Vet is as for a [Function].
 	Vet func(ctx context.Context, call *Call, st StateCall) error
+
+	gathers bool
 }
 
 // StateCall is one state, as its function is given it.

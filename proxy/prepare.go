@@ -126,7 +126,7 @@ func (c *Call) reach(ctx context.Context, l login, policy grainsPolicy) (*device
 	if c.link, err = c.device.join(l, c.Records()); err != nil {
 		return nil, err
 	}
-	c.handle, c.noDevice = c.link.device.Begin(c.Note), nil
+	c.handle, c.noDevice = c.link.device.Begin(c.jid, c.Note), nil
 	c.handle.ShareLock(c.outer)
 	if c.Persistent() {
 		c.handle.UseNoopCache()

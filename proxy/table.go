@@ -48,6 +48,8 @@ type Entry struct {
 	Effect Effect
 	// These are the fields of a [Function].
 	Standalone, Settles, Highstate, RollsOut bool
+
+	gathers bool
 }
 
 // UnknownError reports a name that the table does not have.
@@ -76,12 +78,12 @@ func NewTable(modules ...Module) (*Table, error) {
 		t.ports[m.Port] = true
 		for _, f := range m.Functions {
 			f.Name, f.Params, f.confidential = m.Name+"."+f.Name, slices.Clone(f.Params), m.Confidential
-			f.writesElsewhere = m.WritesElsewhere
+			f.writesElsewhere, f.gathers = m.WritesElsewhere, m.Gathers
 			t.ported[qualified{FunctionKind, f.Name}] = m.Port != ""
 			faults = append(faults, add(t.functions, f, f.entry(), f.Run != nil))
 		}
 		for _, s := range m.States {
-			s.Name, s.Params = m.Name+"."+s.Name, slices.Clone(s.Params)
+			s.Name, s.Params, s.gathers = m.Name+"."+s.Name, slices.Clone(s.Params), m.Gathers
 			t.ported[qualified{StateKind, s.Name}] = m.Port != ""
 			faults = append(faults, add(t.states, s, s.entry(), s.Run != nil))
 		}
@@ -206,12 +208,12 @@ func entriesOf[T interface{ entry() Entry }](members map[string]T) []Entry {
 func (f Function) entry() Entry {
 	return Entry{
 		Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect,
-		Standalone: f.Standalone, Settles: f.Settles, Highstate: f.Highstate, RollsOut: f.RollsOut,
+		Standalone: f.Standalone, Settles: f.Settles, Highstate: f.Highstate, RollsOut: f.RollsOut, gathers: f.gathers,
 	}
 }
 
 func (s State) entry() Entry {
-	return Entry{Kind: StateKind, Name: s.Name, Doc: s.Doc, Params: s.Params, Effect: s.Effect}
+	return Entry{Kind: StateKind, Name: s.Name, Doc: s.Doc, Params: s.Params, Effect: s.Effect, gathers: s.gathers}
 }
 
 func (r Returner) entry() Entry {

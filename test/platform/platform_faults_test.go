@@ -86,7 +86,7 @@ func (b *bench) suffer(call []string, number int, m mishap) rig.Reply {
 	return rig.Reply{}
 }
 
-// TestPlatformFaults has a merge meet every mishap at every request. A replace, which
+// TestPlatformFaults has a highstate of three states meet every mishap at every request. A replace, which
 // takes the same flow, has each kind of request that writes lose its reply, as do the calls that settle it.
 func TestPlatformFaults(t *testing.T) {
 	all, processors := rig.NewAtOnce(t, 8), rig.NewAtOnce(t, 4)
@@ -109,21 +109,31 @@ func TestPlatformFaults(t *testing.T) {
 
 func planFaults(t *testing.T, p platform, run func(name string, waits bool, test func(*testing.T))) {
 	want, whole := rehearse(t, p, p.merge)
-	meet := func(text, arg string, request fault.Request, m mishap) {
-		run(fmt.Sprintf("%s/request-%d/%s", arg, request.Number, m.name), m.fault.Kind == fault.Hang, func(t *testing.T) {
+	meet := func(name string, call func(*bench) []string, request fault.Request, m mishap) {
+		run(fmt.Sprintf("%s/request-%d/%s", name, request.Number, m.name), m.fault.Kind == fault.Hang, func(t *testing.T) {
 			t.Logf("at %.60q", request.Commands)
 			b := newBench(t, p)
-			b.survive(b.load(text, arg), request.Number, m, want)
+			b.survive(call(b), request.Number, m, want)
 		})
+	}
+	// The states come to the same config as the merge.
+	highstate := func(b *bench) []string {
+		first, rest, _ := strings.Cut(p.merge, "interface")
+		if p.driver == "junos" {
+			first, rest = strings.TrimSuffix(first, "set "), "set interface"+rest
+		} else {
+			rest = "interface" + rest
+		}
+		return b.highstate([]string{managed("first", first), managed("rest", rest, "require: [first]"), managed("again", first)})
 	}
 	rehearsal := newBench(t, p)
 	lastWrite := -1
-	for _, request := range rehearsal.record(rehearsal.load(p.merge)) {
+	for _, request := range rehearsal.record(highstate(rehearsal)) {
 		mishaps := mishapsAt(request)
 		for _, m := range mishaps {
 			// Between two typed lines, before the second is the same as after the first.
 			if m.fault.After || p.overHTTP || !p.live || request.Number != lastWrite+1 {
-				meet(p.merge, "replace=False", request, m)
+				meet("highstate", highstate, request, m)
 			}
 		}
 		if len(mishaps) > 1 {
@@ -138,7 +148,7 @@ func planFaults(t *testing.T, p platform, run func(name string, waits bool, test
 		kind := fmt.Sprintf("%.12s", request.Commands)
 		if mishaps := mishapsAt(request); len(mishaps) > 1 && !seen[kind] {
 			seen[kind] = true
-			meet(whole, "replace=True", request, mishaps[1])
+			meet("replace", func(b *bench) []string { return b.load(whole, "replace=True") }, request, mishaps[1])
 		}
 	}
 	for function, want := range map[string]string{"net.rollback": rehearsal.old, "net.cancel_commit": rehearsal.old, "net.confirm_commit": want} {
@@ -180,7 +190,7 @@ func (b *bench) survive(call []string, number int, m mishap, want string) {
 			b.succeed("net.load_config", "text=")
 			b.checkHolds(b.old)
 		}
-	case r.IsUnknown():
+	case strings.Contains(r.Said, "the outcome is unknown"):
 		t.Errorf("one fault should leave no doubt: %s", r.Said)
 	case r.Code == 0:
 		b.checkHolds(want)

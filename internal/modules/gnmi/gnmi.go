@@ -54,8 +54,8 @@ func Module() proxy.Module {
 	}
 }
 
-func read(call *proxy.Call, use func(drivers.GNMIReader) error) error {
-	device, err := call.Handle()
+func read(ctx context.Context, call *proxy.Call, use func(drivers.GNMIReader) error) error {
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func read(call *proxy.Call, use func(drivers.GNMIReader) error) error {
 
 func capabilities(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 	var c drivers.Capabilities
-	if err := read(call, func(service drivers.GNMIReader) (err error) {
+	if err := read(ctx, call, func(service drivers.GNMIReader) (err error) {
 		c, err = service.Capabilities(ctx)
 		return err
 	}); err != nil {
@@ -87,7 +87,7 @@ func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		return nil, fmt.Errorf("type must be all, config, state or operational, not '%s'", kind)
 	}
 	values := &value.Dict{}
-	return values, read(call, func(service drivers.GNMIReader) error {
+	return values, read(ctx, call, func(service drivers.GNMIReader) error {
 		for _, path := range paths {
 			updates, err := service.Get(ctx, path, kind)
 			if err != nil {
@@ -110,7 +110,7 @@ func subscribe(ctx context.Context, call *proxy.Call, args value.Bound) (any, er
 		updates []drivers.Update
 		ending  drivers.Ending
 	)
-	if err := read(call, func(service drivers.GNMIReader) (err error) {
+	if err := read(ctx, call, func(service drivers.GNMIReader) (err error) {
 		updates, ending, err = service.Subscribe(ctx, subscription)
 		return err
 	}); err != nil {

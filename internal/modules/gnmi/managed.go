@@ -42,7 +42,7 @@ func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.R
 
 // foresee is the end of a dry run that has found some changes.
 func foresee(ctx context.Context, call *proxy.Call, change netconfig.ModelledChange, changes *value.Dict) (state.Result, error) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err == nil {
 		err = device.CheckSet(ctx, change)
 	}
@@ -105,7 +105,7 @@ func checkApart(edits []drivers.Edit) error {
 
 // look returns the config at the edits' paths. It takes the lock, since a change may be built on it.
 func look(ctx context.Context, call *proxy.Call, edits []drivers.Edit) (found map[string]any, _ error) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return nil, err
 	}

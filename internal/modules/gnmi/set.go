@@ -69,7 +69,7 @@ func changeOf(edits []drivers.Edit, args value.Bound) netconfig.ModelledChange {
 }
 
 func send(ctx context.Context, call *proxy.Call, change netconfig.ModelledChange) (netconfig.Result, error) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return netconfig.Result{}, err
 	}

@@ -19,7 +19,7 @@ import (
 
 // Module returns the http module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "http", Confidential: true, WritesElsewhere: true, Functions: []proxy.Function{{
+	return proxy.Module{Name: "http", Confidential: true, WritesElsewhere: true, Gathers: true, Functions: []proxy.Function{{
 		Name: "query", Doc: "Send an HTTP request, and give the reply. A dry run sends only GET, HEAD and OPTIONS.",
 		Params: queryParams(), Effect: proxy.Previews, Run: run,
 	}}}
@@ -73,8 +73,14 @@ func run(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	if q.Bool("test") {
 		return &value.Dict{}, nil
 	}
-	if call.DryRun() && !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, q.method()) {
-		return nil, fmt.Errorf("the %q request was not sent: %w", q.method(), ErrWouldWrite)
+	if !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, q.method()) {
+		err := ErrWouldWrite
+		if !call.DryRun() {
+			err = call.Commit(ctx)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the %q request was not sent: %w", q.method(), err)
+		}
 	}
 	request, err := q.request(ctx)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 // Get runs a getter, such as getters.Getters.Users, on a job's device, and has
 // the job conceal the secrets that it read.
 func Get[R any](ctx context.Context, call *proxy.Call, get func(getters.Getters, context.Context) (R, error)) (none R, _ error) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return none, noDevice{err}
 	}

@@ -30,7 +30,7 @@ func Module() proxy.Module {
 }
 
 func alive(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -134,12 +134,16 @@ func (read editorReader) run(ctx context.Context, call *proxy.Call, args value.B
 	if err != nil {
 		return outcome{}, err
 	}
-	device, err := call.Handle()
+	device, err := call.Loader()
+	// An edit can join the gathered loads only if it is made from a config that the device has given.
+	if tx := call.Transaction(); tx == nil || tx.IsEstimate() || store != drivers.Running || how.hold || how.isTimed() {
+		device, err = call.Handle(ctx)
+	}
 	if err != nil {
 		return outcome{}, err
 	}
 	var original string
-	if original, how.base, err = readForEdit(ctx, call, device, store); err != nil {
+	if original, how.Base, err = readForEdit(ctx, device, store); err != nil {
 		return outcome{}, failure{err}
 	}
 	call.AddSecretsIn(original)
@@ -161,21 +165,12 @@ func (read editorReader) run(ctx context.Context, call *proxy.Call, args value.B
 
 // readForEdit returns a config and, for the running one, its digest. The digest is
 // taken first, so that a change between the two requests cannot go unnoticed.
-func readForEdit(ctx context.Context, call *proxy.Call, device *netconfig.Handle, store drivers.Store) (config, base string, err error) {
-	if store == drivers.Running {
-		if base, err = device.Digest(ctx); err != nil {
-			return "", "", err
-		}
-		outlook := call.Outlook() // an edit must not undo the loads before it
-		if gatherer := call.Gatherer(); gatherer != nil {
-			outlook = gatherer // which must know what the edit is made from, even the first
-		}
-		if outlook != nil {
-			config, err = outlook.Config(ctx)
-			return netconfig.Clean(config), base, err
-		}
+func readForEdit(ctx context.Context, device *netconfig.Handle, store drivers.Store) (config, base string, err error) {
+	if store != drivers.Running {
+		config, err = device.Config(ctx, store)
+	} else if base, err = device.Digest(ctx); err == nil {
+		config, err = device.PendingConfig(ctx) // an edit must not undo the loads before it
 	}
-	config, err = device.Config(ctx, store)
 	return netconfig.Clean(config), base, err
 }
 

@@ -32,7 +32,7 @@ func heldFunctions() []proxy.Function {
 // onDevice makes a function of one that needs only the device.
 func onDevice(run func(context.Context, *proxy.Call, *netconfig.Handle) (any, error)) func(context.Context, *proxy.Call, value.Bound) (any, error) {
 	return func(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
-		device, err := call.Handle()
+		device, err := call.Handle(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -7,13 +7,15 @@ import (
 	"strings"
 	"time"
 
+	"goproxy/netconfig"
 	"goproxy/templates"
 	"goproxy/value"
 )
 
 // manner is how a text is to be loaded.
 type manner struct {
-	replace, debug, allowLockout bool
+	netconfig.Change // without its text and its timer
+	debug            bool
 	// hold keeps the text for a later commit.
 	hold bool
 	// commitAt, unless it is zero, puts the commit off.
@@ -24,11 +26,11 @@ type manner struct {
 	// state names the state that loads the text, if there is one, and position is where it is written.
 	state    string
 	position templates.Position
-	// base is the digest of the config that the text is an edit of, if it is one.
-	base string
-	// unheeded is [proxy.Load.Unheeded].
-	unheeded bool
+	// mayDefer and diffUnused are those of the [state.Call].
+	mayDefer, diffUnused bool
 }
+
+func (m manner) isTimed() bool { return !m.commitAt.IsZero() || m.revert.isSet() }
 
 // mannerParams are the parameters that every loading function has, in Salt's order.
 func mannerParams() value.Params {
@@ -55,7 +57,7 @@ func readManner(get func(name string) any) (manner, error) {
 	if err := cmp.Or(replaceErr, commitErr, lockoutErr, laterErr, revertErr); err != nil {
 		return manner{}, err
 	}
-	m := manner{replace: replace, debug: value.Truth(get("debug")), allowLockout: lockout, hold: !commit, revert: revert}
+	m := manner{Change: netconfig.Change{Replace: replace, AllowLockout: lockout}, debug: value.Truth(get("debug")), hold: !commit, revert: revert}
 	if later.isSet() {
 		m.commitAt, m.commitAsked = now.Add(later.from(now)), value.Repr(value.Tuple{get("commit_in"), get("commit_at")})
 	}

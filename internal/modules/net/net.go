@@ -16,7 +16,7 @@ import (
 // Module returns the net module.
 func Module() proxy.Module {
 	functions := slices.Concat(readFunctions(), getterFunctions(), loadFunctions(), editFunctions(), heldFunctions(), undoFunctions(), scheduledFunctions(), acceptFunctions())
-	return sharingDownloads(proxy.Module{Name: "net", Functions: functions})
+	return sharingDownloads(proxy.Module{Name: "net", Gathers: true, Functions: functions})
 }
 
 // answer returns a call's result as Salt's NAPALM modules do.

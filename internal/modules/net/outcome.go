@@ -26,26 +26,40 @@ type outcome struct {
 	comment string
 	text    string // what was loaded, if debug asks for it
 	failed  bool
-	leftOut bool // of the candidate that the job is gathering
+	leftOut bool // of the plan that the job is making
 	badLine bool // it failed because the device rejected a line of the text
+	// update is set for a load that waits in a transaction, and returns its outcome by then.
+	update func() outcome
 }
 
-// load takes a document to the device. In a dry run it only gets the diff.
+// load takes a document to the device, or to the transaction of a state run. In a dry run it only gets the diff.
 func load(ctx context.Context, call *proxy.Call, doc document, how manner) outcome {
 	o := outcome{manner: how, dryRun: call.DryRun()}
 	text := doc.String()
+	call.AddSecretsIn(text)
 	if how.debug {
 		o.text = text
 	}
-	if err := o.send(ctx, call, text); err != nil {
-		o.failed, o.comment = true, doc.locate(err).Error()
-		rejection, ok := errors.AsType[*drivers.Rejection](err)
-		o.badLine = ok && rejection.Command.Line > 0
-	} else {
-		o.addCaveats(call)
+	if tx := call.Transaction(); tx != nil {
+		l := &netconfig.Load{Change: how.change(text), State: call.StateID(), Hold: how.hold, Later: !how.commitAt.IsZero(), DiffUnused: how.diffUnused}
+		if how.state != "" {
+			l.Done = func() error { return unschedule(call, how.state) }
+		}
+		err := tx.Add(ctx, l)
+		if err == nil && !l.Synced() && !how.mayDefer {
+			err = tx.SyncLast(ctx)
+		}
+		switch {
+		case !errors.Is(err, netconfig.ErrOwnCommit):
+			o.dryRun, l.Err = false, cmp.Or(l.Err, err)
+			return o.gathered(call, doc, l)
+		case tx.IsPlan():
+			call.LeaveOut(err)
+			o.comment, o.leftOut = err.Error(), true
+			return o
+		}
 	}
-	call.AddSecretsIn(text)
-	call.AddSecretsIn(o.Diff)
+	o.conclude(call, doc, o.send(ctx, call, text))
 	switch {
 	case o.Committed || o.dryRun:
 		call.ReportDiff(o.Diff)
@@ -55,8 +69,35 @@ func load(ctx context.Context, call *proxy.Call, doc document, how manner) outco
 	return o
 }
 
+// gathered returns the outcome of a load in a transaction, as that stands now.
+// Until the commit it answers as the commit would, so that requisites take their real course.
+func (o outcome) gathered(call *proxy.Call, doc document, l *netconfig.Load) outcome {
+	now := o
+	now.Result, now.update = l.Result, func() outcome { return o.gathered(call, doc, l) }
+	if device, _ := call.Loader(); !now.mayDiffer() && !o.hold {
+		now.comment = cmp.Or(device.Caveat(), "Already configured.")
+	}
+	now.conclude(call, doc, l.Err)
+	return now
+}
+
+func (o *outcome) conclude(call *proxy.Call, doc document, err error) {
+	call.AddSecretsIn(o.Diff)
+	if err == nil {
+		o.addCaveats(call)
+		return
+	}
+	o.failed, o.comment = true, doc.locate(err).Error()
+	rejection, ok := errors.AsType[*drivers.Rejection](err)
+	o.badLine = ok && rejection.Command.Line > 0
+}
+
+// send makes a load that is no part of a transaction.
 func (o *outcome) send(ctx context.Context, call *proxy.Call, text string) error {
-	device, err := call.Handle()
+	device, err := call.Loader()
+	if !o.dryRun {
+		device, err = call.Handle(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -67,19 +108,14 @@ func (o *outcome) send(ctx context.Context, call *proxy.Call, text string) error
 	change, held := o.change(text), device.HeldText()
 	later := !o.commitAt.IsZero()
 	call.AddSecretsIn(held) // it may be loaded too, and an error may quote it
+
 	switch {
-	case call.Gatherer() != nil:
-		return o.gather(ctx, call.Gatherer(), change)
 	case o.dryRun:
-		preview := device.Preview
-		if outlook := call.Outlook(); outlook != nil {
-			preview = outlook.Preview
-		}
-		o.Result, err = preview(ctx, change)
+		o.Result, err = device.Preview(ctx, change)
 		if o.comment = "Configuration discarded."; o.Diff == "" {
 			o.comment = cmp.Or(device.Caveat(), o.comment)
 		}
-		if err == nil && later && o.mayDiffer() && call.Outlook() == nil {
+		if err == nil && later && o.mayDiffer() {
 			return o.checkDaemon(call)
 		}
 		return err
@@ -117,21 +153,9 @@ func (o *outcome) send(ctx context.Context, call *proxy.Call, text string) error
 // mayDiffer reports whether the text may change the device. An estimate without a diff does not rule that out.
 func (o *outcome) mayDiffer() bool { return o.Diff != "" || o.Estimated }
 
-// gather answers as a real run would, so that requisites take the same course.
-// A load that cannot be gathered stays a dry run.
-func (o *outcome) gather(ctx context.Context, gatherer proxy.Gatherer, change netconfig.Change) (err error) {
-	o.Result, err = gatherer.Load(ctx, proxy.Load{Change: change, Hold: o.hold, Later: !o.commitAt.IsZero(), Unheeded: o.unheeded, State: o.state})
-	if errors.Is(err, netconfig.ErrNotDraftable) {
-		o.comment, o.leftOut = err.Error(), true
-		return nil
-	}
-	o.dryRun = false
-	return err
-}
-
 // addCaveats tells what a connection without sessions could not do.
 func (o *outcome) addCaveats(call *proxy.Call) {
-	if o.Estimated {
+	if o.Estimated && (o.update == nil || o.hold) { // a transaction's commit gives the true diff
 		o.comment = strings.TrimSpace(o.comment + "\nThe diff is an estimate: the device has not checked the text.")
 		call.Note("the device offers no dry run over this connection, so the diff is goproxy's estimate; the device may reject a line, or print it differently")
 	}
@@ -144,7 +168,8 @@ func (o *outcome) addCaveats(call *proxy.Call) {
 
 // change returns a text as the change that the manner asks for.
 func (m manner) change(text string) netconfig.Change {
-	change := netconfig.Change{Text: text, Replace: m.replace, Base: m.base, AllowLockout: m.allowLockout}
+	change := m.Change
+	change.Text = text
 	if m.revert.isSet() {
 		start := m.commitAt
 		if start.IsZero() {
@@ -182,6 +207,9 @@ func (o outcome) result() (any, error) {
 // stateResult returns the outcome as the netconfig states do.
 func (o outcome) stateResult() state.Result {
 	result := state.Result{Outcome: state.Succeeded, Comment: o.comment}
+	if o.update != nil {
+		result.Update = func() state.Result { return o.update().stateResult() }
+	}
 	changes := value.NewDict("diff", o.Diff)
 	if o.Diff != "" {
 		result.Comment += "\n\nConfiguration diff:\n\n" + o.Diff

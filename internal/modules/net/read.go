@@ -37,7 +37,7 @@ func readFunctions() []proxy.Function {
 }
 
 func connected(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err == nil {
 		err = device.Ping(ctx)
 	}
@@ -49,7 +49,7 @@ func connected(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error
 }
 
 func facts(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,14 +71,14 @@ func config(ctx context.Context, call *proxy.Call, args value.Bound) (any, error
 	default:
 		return nil, fmt.Errorf("source must be running, startup, candidate or all, not '%s'", source)
 	}
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return nil, err
 	}
 	form := getters.ConfigForm{Full: args.Bool("full"), Sanitized: args.Bool("sanitized")}
 	configs := value.NewDict("startup", "", "running", "", "candidate", "")
 	for _, store := range stores {
-		text, err := configIn(ctx, call, device, store, form)
+		text, err := configIn(ctx, device, store, form)
 		if err != nil {
 			return answer(nil, err)
 		}
@@ -88,11 +88,11 @@ func config(ctx context.Context, call *proxy.Call, args value.Bound) (any, error
 	return answer(configs, nil)
 }
 
-func configIn(ctx context.Context, call *proxy.Call, device *netconfig.Handle, store drivers.Store, form getters.ConfigForm) (string, error) {
+func configIn(ctx context.Context, device *netconfig.Handle, store drivers.Store, form getters.ConfigForm) (string, error) {
 	if form != (getters.ConfigForm{}) {
 		return netconfig.Get(ctx, device, func(g getters.Getters, ctx context.Context) (string, error) { return g.Config(ctx, store, form) })
 	}
-	config, err := storedConfig(ctx, call, device, store)
+	config, err := storedConfig(ctx, device, store)
 	if err != nil {
 		return "", err
 	}
@@ -121,7 +121,7 @@ func cli(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		commands[i] = text
 		call.AddSecretsIn(text)
 	}
-	if _, err := call.Handle(); err != nil {
+	if _, err := call.Loader(); err != nil {
 		return nil, err
 	}
 	outputs, err := call.Exec(ctx, commands, encoding)

@@ -50,19 +50,19 @@ func saveConfig(ctx context.Context, call *proxy.Call, args value.Bound) (any, e
 }
 
 func fetchConfig(ctx context.Context, call *proxy.Call, store drivers.Store) (string, error) {
-	device, err := call.Handle()
+	device, err := call.AsReadOnly().Handle(ctx)
 	if err != nil {
 		return "", err
 	}
-	text, err := storedConfig(ctx, call, device, store)
+	text, err := storedConfig(ctx, device, store)
 	call.AddSecretsIn(text)
 	return text, err
 }
 
-// storedConfig returns a config as the job's loads have left it, also if they were only gathered.
-func storedConfig(ctx context.Context, call *proxy.Call, device *netconfig.Handle, store drivers.Store) (string, error) {
-	if outlook := call.Outlook(); outlook != nil && (store == drivers.Running || store == drivers.Startup) { // each commit is saved
-		return outlook.Config(ctx)
+// storedConfig returns a config as the job's loads have left it, or in a plan would.
+func storedConfig(ctx context.Context, device *netconfig.Handle, store drivers.Store) (string, error) {
+	if changes, err := device.HasGathered(ctx); changes || err != nil { // each commit is saved, so both configs have them
+		return device.PendingConfig(ctx)
 	}
 	return device.Config(ctx, store)
 }

@@ -62,12 +62,12 @@ func (m manner) unschedule(call *proxy.Call) error {
 	if m.state == "" || call.DryRun() {
 		return nil
 	}
-	return Unschedule(call, m.state)
+	return unschedule(call, m.state)
 }
 
-// Unschedule drops the commits that some states have scheduled. The job must hold the device's lock.
-func Unschedule(call *proxy.Call, states ...string) error {
-	dropped, err := job.ScheduledOn(call.Records(), call.ID()).RemoveOf(states...)
+// unschedule drops the commit that a state has scheduled. The job must hold the device's lock.
+func unschedule(call *proxy.Call, state string) error {
+	dropped, err := job.ScheduledOn(call.Records(), call.ID()).RemoveOf(state)
 	if err != nil {
 		return fmt.Errorf("a commit that a state has scheduled earlier may still be made: %w", err)
 	}
@@ -89,7 +89,7 @@ func scheduledCommits(_ context.Context, call *proxy.Call, _ value.Bound) (any, 
 // commitScheduled keeps a commit until the device has answered. If we die
 // before it is deleted, the next attempt finds an empty diff.
 func commitScheduled(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err == nil {
 		err = device.Lock(ctx)
 	}
@@ -109,7 +109,7 @@ func commitScheduled(ctx context.Context, call *proxy.Call, args value.Bound) (a
 		return nil, err
 	}
 	change := commits[i].Change()
-	how := manner{replace: change.Replace, base: change.Base, allowLockout: change.AllowLockout, revert: moment{in: change.RevertAfter}}
+	how := manner{Change: change, revert: moment{in: change.RevertAfter}}
 	o := load(ctx, call, verbatim("commit #"+id, change.Text), how)
 	if o.Committed || device.Lost() == nil && !device.Fenced() && ctx.Err() == nil {
 		if _, err := scheduled.Remove(id); err != nil {

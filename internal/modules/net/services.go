@@ -21,7 +21,7 @@ type Services struct {
 
 // ReadServices reads the running config.
 func ReadServices(ctx context.Context, call *proxy.Call) (Services, error) {
-	device, err := call.Handle()
+	device, err := call.Loader()
 	if err != nil {
 		return Services{}, err
 	}
@@ -33,7 +33,7 @@ func ReadServices(ctx context.Context, call *proxy.Call) (Services, error) {
 	if !ok {
 		return Services{}, fmt.Errorf("the %s driver cannot manage NTP, SNMP or users; use netconfig.managed", driver.Name)
 	}
-	config, base, err := readForEdit(ctx, call, device, drivers.Running)
+	config, base, err := readForEdit(ctx, device, drivers.Running)
 	if err != nil {
 		return Services{}, err
 	}
@@ -47,7 +47,7 @@ func (s Services) load(ctx context.Context, call *proxy.Call, edit drivers.Servi
 		return outcome{}, err
 	}
 	if !how.hold { // As in Salt, text that waits is committed on whatever config it then finds.
-		how.base = s.base
+		how.Base = s.base
 	}
 	return load(ctx, call, verbatim("<generated config>", text), how), nil
 }

@@ -13,11 +13,11 @@ import (
 // States returns the netconfig module.
 func States() proxy.Module {
 	return sharingDownloads(proxy.Module{
-		Name: "netconfig",
+		Name: "netconfig", Gathers: true,
 		States: append([]proxy.State{{
 			Name: "managed", Doc: "Render one or more templates, and commit and save what they would change on the device.\n" +
 				"Further arguments are variables for the templates.",
-			Params: managedParams(), Effect: proxy.Previews, OnlyLoads: true, Run: managed,
+			Params: managedParams(), Effect: proxy.Previews, Defers: true, Run: managed,
 		}, {
 			Name: "commit_confirmed", Doc: "Confirm the commit, made with revert_in or revert_at, whose id is the state's name.",
 			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: settleState("confirm", confirm),
@@ -53,7 +53,7 @@ func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.R
 	if err != nil {
 		return state.Result{}, err
 	}
-	how.unheeded = st.Unheeded
+	how.mayDefer, how.diffUnused = st.MayDefer, st.DiffUnused
 	return load(ctx, call, doc, how).stateResult(), nil
 }
 

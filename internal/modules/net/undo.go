@@ -53,7 +53,7 @@ func cancel(ctx context.Context, call *proxy.Call, device *netconfig.Handle, id 
 }
 
 func (settle settler) run(ctx context.Context, call *proxy.Call, id string) (comment string, ok bool) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err == nil {
 		comment, err = settle(ctx, call, device, id)
 	}
@@ -97,7 +97,7 @@ func rollback(ctx context.Context, call *proxy.Call, args value.Bound) (any, err
 	if err != nil {
 		return nil, err
 	}
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return nil, err
 	}

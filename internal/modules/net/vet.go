@@ -41,7 +41,7 @@ func Vet(ctx context.Context, call *proxy.Call, st state.Call, syntax drivers.Sy
 		return err
 	}
 	text := doc.String()
-	if err = netconfig.Check(syntax, netconfig.Change{Text: text, Replace: how.replace}); err != nil {
+	if err = netconfig.Check(syntax, netconfig.Change{Text: text, Replace: how.Replace}); err != nil {
 		call.AddSecretsIn(text)
 	}
 	return doc.locate(err)

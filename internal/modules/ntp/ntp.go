@@ -37,7 +37,7 @@ func (k kind) in(s *drivers.Services) *[]string {
 
 // Module returns the ntp module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "ntp", Functions: slices.Concat([]proxy.Function{{
+	return proxy.Module{Name: "ntp", Gathers: true, Functions: slices.Concat([]proxy.Function{{
 		Name: "peers", Doc: "List the configured NTP peers.", Effect: proxy.Reads, Run: listPeers,
 	}, {
 		Name: "servers", Doc: "List the configured NTP servers.", Effect: proxy.Reads, Run: listServers,

@@ -20,10 +20,14 @@ import (
 )
 
 // Module returns the pyeapi module.
-func Module() proxy.Module { return proxy.Module{Name: "pyeapi", Functions: functions("")} }
+func Module() proxy.Module {
+	return proxy.Module{Name: "pyeapi", Gathers: true, Functions: functions("")}
+}
 
 // Aliases returns the same functions as part of the napalm module.
-func Aliases() proxy.Module { return proxy.Module{Name: "napalm", Functions: functions("pyeapi_")} }
+func Aliases() proxy.Module {
+	return proxy.Module{Name: "napalm", Gathers: true, Functions: functions("pyeapi_")}
+}
 
 func functions(prefix string) []proxy.Function {
 	return []proxy.Function{{
@@ -177,7 +181,7 @@ func loadCall(call *proxy.Call, args value.Bound) (function string, keywords *va
 // runningLines returns the lines that Salt compares, which leave out the header.
 func runningLines(ctx context.Context, call *proxy.Call) ([]string, error) {
 	const headerLines = 4
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return nil, err
 	}

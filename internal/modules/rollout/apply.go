@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"goproxy/internal/modules/net"
 	"goproxy/internal/modules/state"
 	"goproxy/netconfig"
 	"goproxy/proxy"
@@ -32,11 +31,11 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 		return nil, err
 	}
 	c, err := gather(ctx, call, args)
-	label := netconfig.Label{Job: call.JID()}
+	planName := ""
 	switch {
 	case err != nil:
 	case planned != nil: // its reviewers have seen what it leaves out
-		label.Plan = planned.salt
+		planName = planned.salt
 		var done bool
 		if done, err = planned.admit(c); done {
 			c.Review = netconfig.Review{}
@@ -55,10 +54,10 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	if len(c.unplanned) > 0 {
 		result.Set("unplanned", value.ListOf(c.unplanned))
 	}
-	comment, err := c.make(ctx, call, label, trial, result)
-	if err == nil && !call.DryRun() {
-		err = net.Unschedule(call, c.states...)
-	} else if err == nil && c.Diff != "" {
+	comment, err := c.make(ctx, call, planName, trial, result)
+	if err == nil && !call.DryRun() && c.isNothing() {
+		err = c.plan.Finish()
+	} else if err == nil && call.DryRun() && c.Diff != "" {
 		err = unasked
 	}
 	if err != nil {
@@ -70,12 +69,12 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 }
 
 // make takes the change to the device, on trial if there is one, and adds to result.
-func (c *change) make(ctx context.Context, call *proxy.Call, label netconfig.Label, trial *trial, result *value.Dict) (comment string, err error) {
+func (c *change) make(ctx context.Context, call *proxy.Call, planName string, trial *trial, result *value.Dict) (comment string, err error) {
 	if c.isNothing() {
 		return cmp.Or(c.device.Caveat(), "Already configured."), nil
 	}
 	if trial != nil {
-		if err := c.draft.CheckTimer(trial.revertAfter); err != nil {
+		if err := c.plan.CheckTimer(trial.revertAfter); err != nil {
 			return "", fmt.Errorf("nothing was changed, since the change cannot be verified: %w", err)
 		}
 	}
@@ -89,10 +88,10 @@ func (c *change) make(ctx context.Context, call *proxy.Call, label netconfig.Lab
 		call.ReportDiff(c.Outline)
 		return "The change would be made.", nil
 	case trial == nil:
-		made, err = c.device.ApplyDraft(ctx, c.draft, label)
+		made, err = c.device.CommitPlan(ctx, c.plan, planName, nil)
 		comment = "The change was committed and saved."
 	default:
-		made, err = trial.run(ctx, call, c, label)
+		made, err = trial.run(ctx, call, c, planName)
 		comment = "The change passed its checks, and was confirmed and saved."
 		if trial.findings.Len() > 0 {
 			result.Set("checks", trial.findings)

@@ -30,7 +30,7 @@ func (c *change) fingerprint(salt string) (f fingerprint, err error) {
 	if c.Diff == "" {
 		f.verdict = settled
 	}
-	config, configErr := pbkdf2.Key(sha256.New, c.draft.Base(), []byte("config "+salt), rounds, 16)
+	config, configErr := pbkdf2.Key(sha256.New, c.digest, []byte("config "+salt), rounds, 16)
 	text, textErr := pbkdf2.Key(sha256.New, string(c.text), []byte("text "+salt), rounds, 16)
 	f.config, f.text = hex.EncodeToString(config), hex.EncodeToString(text)
 	return f, errors.Join(configErr, textErr)
@@ -61,7 +61,7 @@ func (f fingerprint) admit(c *change) (done bool, _ error) {
 	switch configMoved, textMoved := now.config != f.config, now.text != f.text; {
 	case err != nil:
 		return false, err
-	case configMoved && f.verdict == changes && now.verdict == settled, !textMoved && c.draft.Follows(f.salt):
+	case configMoved && f.verdict == changes && now.verdict == settled, !textMoved && c.plan.Follows(f.salt):
 		return true, nil
 	case configMoved && textMoved:
 		moved = "the running config and the rendered text have"

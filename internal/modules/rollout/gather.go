@@ -1,8 +1,8 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,57 +17,48 @@ import (
 type change struct {
 	netconfig.Review
 	device *netconfig.Handle
-	draft  *netconfig.Draft
+	plan   *netconfig.Transaction
 	// unplanned are the states that the change leaves out, each as "ID: reason".
 	unplanned []string
-	// states are those whose loads the change has, as [proxy.Load.State] names them.
-	states []string
-	// text sums up all the rendered text, also that which makes no difference.
-	text []byte
+	// digest is that of the running config, and text sums up all the rendered text, also that which makes no difference.
+	digest string
+	text   []byte
 }
 
-// gather runs the states that args name against a draft.
+// gather runs the states that args name against a plan.
 func gather(ctx context.Context, call *proxy.Call, args value.Bound) (*change, error) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return nil, err
 	}
-	draft, err := device.NewDraft(ctx)
+	planning, plan, end, err := call.InPlan(ctx)
 	if err != nil {
 		return nil, err
 	}
-	g := &gatherer{draft: draft, text: sha256.New(), suspect: -1}
-	c, err := g.gather(ctx, call, device, args)
-	if err == nil {
-		return c, nil
-	}
-	if suspect := g.draft.FindRejected(ctx); suspect >= 0 { // a second run names its state, file and line
-		g = &gatherer{draft: draft, text: sha256.New(), suspect: suspect}
-		return g.gather(ctx, call, device, args)
-	}
-	return nil, err
-}
-
-func (g *gatherer) gather(ctx context.Context, call *proxy.Call, device *netconfig.Handle, args value.Bound) (*change, error) {
-	keywords := value.NewDict("test", false) // the caller has settled that
+	defer end()
+	keywords := value.NewDict("test", false) // the caller has dealt with that
 	for _, param := range stateParams() {
 		if args.Given(param.Name()) {
 			keywords.Set(param.Name(), args.Get(param.Name()))
 		}
 	}
-	results, err := call.Gathering(g).CallStrict(ctx, "state.apply", value.Args{Keywords: keywords})
+	results, err := planning.CallStrict(ctx, "state.apply", value.Args{Keywords: keywords})
 	if errors.Is(err, proxy.ErrFailed) {
 		return nil, fmt.Errorf("nothing was changed, since %s", failureIn(results))
 	} else if err != nil {
 		return nil, err
 	}
-	c := &change{device: device, states: g.taken, unplanned: slices.Concat(pendingIn(results), g.leftOut, g.dropHeld())}
+	c := &change{device: device, plan: plan, unplanned: slices.Concat(pendingIn(results), call.LeftOut())}
+	for _, id := range plan.Held() {
+		c.unplanned = append(c.unplanned, cmp.Or(id, "a load in a template")+": it has commit: False, and no later netconfig state commits")
+	}
+	digest, texts := plan.Basis()
 	for _, state := range c.unplanned {
 		id, _, _ := strings.Cut(state, ": ") // the reason may have a time in it
-		fmt.Fprintf(g.text, "unplanned %q\n", id)
+		fmt.Fprintf(texts, "unplanned %q\n", id)
 	}
-	c.draft, c.text = g.draft, g.text.Sum(nil)
-	c.Review, err = c.draft.Review(ctx)
+	c.digest, c.text = digest, texts.Sum(nil)
+	c.Review, err = plan.Review(ctx)
 	call.AddSecretsIn(c.Outline)
 	if device.HeldText() != "" {
 		call.Note("text that an earlier job loaded with commit: False is no part of this change; it waits for net.commit or net.discard_config")
@@ -102,7 +93,7 @@ func failureIn(results any) string {
 		return text
 	}
 	for _, state := range statesIn(results) {
-		if state.Get("result") != false {
+		if comment := value.Str(state.Get("comment")); state.Get("result") != false || strings.HasPrefix(comment, netconfig.ErrNotMade.Error()) {
 			continue
 		}
 		if !state.Has("__id__") {

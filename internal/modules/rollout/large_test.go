@@ -68,8 +68,8 @@ func TestAPlanSendsNoMoreForEachStateAsThereAreMore(t *testing.T) {
 		}
 		return commands.Load()
 	}
-	if few, some, many := sent(10), sent(50), sent(90); many-some != some-few {
-		t.Errorf("10, 50 and 90 states took %d, %d and %d commands", few, some, many)
+	if few, some, many := sent(30), sent(60), sent(90); many-some != some-few {
+		t.Errorf("30, 60 and 90 states took %d, %d and %d commands", few, some, many)
 	}
 }
 
@@ -104,8 +104,8 @@ func TestARejectedLineIsFoundWithoutAskingAboutEachState(t *testing.T) {
 			if err := s.call(rollout.PlanFunction).Err; err == nil || !strings.Contains(err.Error(), fmt.Sprintf("the state s%d failed", bad)) {
 				t.Errorf("the plan ended with %v", err)
 			}
-			// Halving takes seven drafts, and each of the two runs a few more.
-			if drafts := commands.Load() / (300 + 2*states); drafts > 16 {
+			// The device gets the whole plan, and then the part before the rejected line.
+			if drafts := commands.Load() / (300 + 2*states); drafts > 4 {
 				t.Errorf("the device got %d commands, as much as %d whole drafts", commands.Load(), drafts)
 			}
 		})

@@ -35,9 +35,9 @@ func Module() proxy.Module {
 		}),
 		Effect: proxy.Previews, Masked: true, Highstate: true, RollsOut: true, Run: apply,
 	}, {
-		Name: "undo", Doc: "Bring back and save the config from before the rollout.apply of the given job.",
-		Params: value.Params{value.Required("job"), value.Optional("force", false), value.Optional("if_changed", false)},
-		Effect: proxy.Writes, Settles: true, Masked: true, Run: undo,
+		Name: "undo", Doc: "Bring back and save the config from before the given job.",
+		Params: value.Params{value.Required("job"), value.Optional("force", false), value.Optional("if_changed", false), value.Optional("test", false)},
+		Effect: proxy.Previews, Settles: true, Masked: true, Run: undo,
 	}}}
 }
 

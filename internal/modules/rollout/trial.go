@@ -76,7 +76,7 @@ func readDuration(args value.Bound, name string, fallback time.Duration) (time.D
 	return duration, nil
 }
 
-func (t *trial) run(ctx context.Context, call *proxy.Call, c *change, label netconfig.Label) (netconfig.Result, error) {
+func (t *trial) run(ctx context.Context, call *proxy.Call, c *change, planName string) (netconfig.Result, error) {
 	driver, _, err := call.Login(ctx)
 	if err != nil {
 		return netconfig.Result{}, err
@@ -87,8 +87,8 @@ func (t *trial) run(ctx context.Context, call *proxy.Call, c *change, label netc
 	if err != nil {
 		return netconfig.Result{}, fmt.Errorf("nothing was changed, since the device's health could not be recorded: %w", err)
 	}
-	return c.device.Try(ctx, c.draft, netconfig.Trial{
-		Label: label, RevertAfter: t.revertAfter, Settle: t.settle,
+	return c.device.CommitPlan(ctx, c.plan, planName, &netconfig.Trial{
+		RevertAfter: t.revertAfter, Settle: t.settle,
 		Check: func(ctx context.Context) error {
 			findings := append([]health.Finding{{Check: "login", Text: "a new login works"}}, baseline.Check(ctx, c.device)...)
 			for _, check := range t.checks {

@@ -11,7 +11,7 @@ import (
 )
 
 func undo(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	device, err := call.Handle()
+	device, err := call.Handle(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -22,6 +22,9 @@ func undo(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) 
 	diff, err := device.RollbackJob(ctx, jid, args.Bool("force"))
 	call.ReportDiff(diff)
 	comment := "The config from before job " + jid + " is back, and saved."
+	if call.DryRun() {
+		comment = "The config from before job " + jid + " would be restored."
+	}
 	switch {
 	case errors.Is(err, netconfig.ErrNotChanged) && args.Bool("if_changed"):
 		comment = "Job " + jid + " did not change this device."

@@ -20,7 +20,7 @@ func Module() proxy.Module {
 	params := slices.Concat(value.Params{
 		value.Optional("chassis_id", nil), value.Optional("community", nil), value.Optional("contact", nil), value.Optional("location", nil),
 	}, net.ServiceParams())
-	return proxy.Module{Name: "snmp", Functions: []proxy.Function{{
+	return proxy.Module{Name: "snmp", Gathers: true, Functions: []proxy.Function{{
 		Name: "config", Doc: "Return the SNMP location, contact, chassis id and communities.", Effect: proxy.Reads, Run: config,
 	}, {
 		Name: "update_config", Doc: "Set what is given, as net.load_config would. A community is a name, or {NAME: {mode: rw, acl: ACL}}.",

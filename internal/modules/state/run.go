@@ -135,13 +135,17 @@ func (s scope) checkEnabled(runs ...string) error {
 }
 
 func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (any, error) {
-	gathering := s.call.Gatherer() != nil // its states take the course of a real run
-	options := state.RunOptions{
-		DryRun: s.call.DryRun() && !gathering, Drafting: gathering,
-		FailHard: s.call.Config().FailHard, OnlyID: onlyID, Rehearsal: hinting{s.call.AsReadOnly(), s.call.AsReadOnly()},
-		Announce: func(name string, result *value.Dict) { s.announce(ctx, name, result) },
+	options := s.call.RunOptions()
+	options.FailHard, options.OnlyID = s.call.Config().FailHard, onlyID
+	options.Rehearsal = hinting{s.call.AsReadOnly(), s.call.AsReadOnly()}
+	if s.call.Source().Master() != nil {
+		options.Announce = func(name string, result *value.Dict) { s.announce(ctx, name, result) }
 	}
 	results, ok := program.Run(ctx, hinting{s.call, s.call}, options)
+	if tx := s.call.Transaction(); ok && tx != nil && tx.Err() != nil && !options.Nested { // a load in an SLS file's Jinja belongs to no state
+		addFailure(results, "config_is_applied", tx.Err())
+		ok = false
+	}
 	if results.Len() == 0 {
 		s.call.Note("there is no state to run, which Salt counts as a failure")
 	}
@@ -153,9 +157,6 @@ func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (
 
 // announce fires a state's fire_event. As in Salt, the state's result does not depend on that.
 func (s scope) announce(ctx context.Context, name string, result *value.Dict) {
-	if s.call.Source().Master() == nil {
-		return
-	}
 	tag := strings.Join([]string{"salt/state_result", s.call.JID(), s.call.ID(), name}, "/")
 	if _, err := s.call.Call(ctx, "event.fire_master", value.Args{Positional: []any{value.NewDict("ret", result), tag}}); err != nil {
 		s.call.Note(err.Error())

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/state"
 	"goproxy/internal/salt/top"
@@ -80,6 +81,14 @@ func scoped(run func(context.Context, scope, value.Bound) (any, error)) function
 		if call, err = call.WithFreshPillar(ctx, pillarenv, override); err != nil {
 			return nil, err
 		}
+		commitPer := cfg.CommitPer
+		if args.Get("commit_per") != nil {
+			if commitPer = config.CommitPer(args.Text("commit_per")); !commitPer.IsValid() {
+				return nil, fmt.Errorf("commit_per must be job or state, not %s", value.Repr(args.Get("commit_per")))
+			}
+		}
+		call, end := call.InTransaction(commitPer == config.CommitPerState)
+		defer end()
 		s := newScope(call, saltenv)
 		s.pillarenv = pillarenv
 		s.setOption("pillarenv", pillarenv)

@@ -16,7 +16,7 @@ func Module() proxy.Module {
 	for i := range functions {
 		functions[i].Masked = true
 	}
-	return proxy.Module{Name: "state", Confidential: true, Functions: functions}
+	return proxy.Module{Name: "state", Confidential: true, Gathers: true, Functions: functions}
 }
 
 func runFunctions() []proxy.Function {
@@ -83,10 +83,10 @@ func showFunctions() []proxy.Function {
 	}}
 }
 
-// params adds the keywords that every function takes to one's own. The last
-// three change nothing: jobs that write always queue for their device.
+// params adds the keywords that every function takes to one's own. queue, concurrent
+// and state_events change nothing: jobs that write always queue for their device.
 func params(own ...value.Param) value.Params {
-	for _, name := range []string{"pillar", "saltenv", "pillarenv", "queue", "concurrent", "state_events"} {
+	for _, name := range []string{"pillar", "saltenv", "pillarenv", "queue", "concurrent", "state_events", "commit_per"} {
 		own = append(own, value.Optional(name, nil))
 	}
 	return own

@@ -21,7 +21,7 @@ import (
 // Module returns the users module.
 func Module() proxy.Module {
 	params := slices.Concat(value.Params{value.Required("users")}, net.ServiceParams())
-	return proxy.Module{Name: "users", Functions: []proxy.Function{{
+	return proxy.Module{Name: "users", Gathers: true, Functions: []proxy.Function{{
 		Name: "config", Doc: "Return the local users.", Effect: proxy.Reads, Run: config,
 	}, {
 		Name: "set_users", Doc: "Add or change users, given as {NAME: {level: N, password: HASH, sshkeys: [KEY]}}, as net.load_config would.",

@@ -62,6 +62,7 @@ type Config struct {
 	Jinja, JinjaSLS templates.Options
 
 	Test, FailHard, StateAutoOrder bool
+	CommitPer                      CommitPer
 
 	// ConfirmWait is how long a change that may cut goproxy off runs before a new login confirms it.
 	ConfirmWait time.Duration
@@ -248,3 +249,15 @@ func rootsValue(roots tree.Roots) *value.Dict {
 }
 
 var errNoHome = errors.New("there is no home folder to keep goproxy's state in: set state_dir in the configuration")
+
+// CommitPer is how much of a state run goes into one commit.
+type CommitPer string
+
+// CommitPerJob is the default, and CommitPerState is Salt's way.
+const (
+	CommitPerJob   CommitPer = "job"
+	CommitPerState CommitPer = "state"
+)
+
+// IsValid reports whether the setting has one of its two values.
+func (c CommitPer) IsValid() bool { return c == CommitPerJob || c == CommitPerState }

@@ -51,7 +51,7 @@ func masterProvides(key string) bool {
 // word of a file that may have had such a key for its templates.
 func ownKey(key string) (isOwn, countsInMaster bool) {
 	switch key {
-	case "local_dirs", DoWithoutKey, "tree_quiet_seconds", "confirm_wait_seconds":
+	case "local_dirs", DoWithoutKey, "commit_per", "tree_quiet_seconds", "confirm_wait_seconds":
 		return true, true
 	case "devices", "state_dir", "lock_dir", "max_connecting", "max_jobs", "master_connections", "api", "cluster", "webhooks":
 		return true, false
@@ -90,6 +90,7 @@ func (r *reader) decode(doc document) (*Config, error) {
 		JinjaSLS: d.jinja("jinja_sls_env"),
 
 		Test:           d.flag("test", false),
+		CommitPer:      CommitPer(d.choice("commit_per", string(CommitPerJob), string(CommitPerState))),
 		FailHard:       d.flag("failhard", false),
 		StateAutoOrder: d.flag("state_auto_order", true),
 

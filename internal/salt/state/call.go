@@ -33,8 +33,10 @@ type Call struct {
 	DryRun bool
 	// Watched describes, for mod_watch, the watched states that changed.
 	Watched []string
-	// Unheeded is set, with [RunOptions.Drafting], if no requisite turns on whether the call reports changes.
-	Unheeded bool
+	// MayDefer lets the function return a result that only a later [Result.Update] makes true.
+	MayDefer bool
+	// DiffUnused is set, with [RunOptions.Planning], if no requisite depends on whether the call reports changes.
+	DiffUnused bool
 }
 
 // Outcome is how a state ended.
@@ -53,4 +55,10 @@ type Result struct {
 	Comment string
 	Changes *value.Dict // may be nil
 	Extra   *value.Dict // further keys of the result, which override the usual ones; may be nil
+	// Update is set while the state's config waits in a [Transaction], and returns the result as it is by then.
+	Update func() Result
+	// Estimated is set if only the commit can tell whether the state changes anything.
+	Estimated bool
+	// NotMade is set if the state has failed only because another has. That fires no onfail.
+	NotMade bool
 }

@@ -71,7 +71,7 @@ func (e *executor) call(ctx context.Context, s *step, dryRun bool, why occasion)
 		return Result{Outcome: Pending, Comment: "Failed to meet global state conditions. State not called."}
 	}
 	call := s.call()
-	call.DryRun, call.Watched, call.Unheeded = dryRun, why.watched, why.unheeded
+	call.DryRun, call.Watched, call.MayDefer, call.DiffUnused = dryRun, why.watched, why.mayDefer, why.unheeded
 	if err := e.fillSlots(ctx, call.Args, slotDepth); err != nil {
 		return Result{Comment: "State was not run because a slot failed: " + err.Error()}
 	}

@@ -7,12 +7,12 @@ import (
 	"goproxy/value"
 )
 
-// A gap is a step that a run with [RunOptions.Drafting] leaves pending, and that
+// A gap is a step that a run with [RunOptions.Planning] leaves pending, and that
 // a real run would carry out. No step whose course turns on a gap may take effect.
 
 func (r *runner) isGap(s *step) bool {
 	final := r.progress[s.index].final
-	return r.options.Drafting && final != nil && final.Outcome == Pending && !s.isDryRun()
+	return r.options.Planning && final != nil && final.Outcome == Pending && !s.isDryRun()
 }
 
 // gapBehind returns the gap that a finished step is, or waits for however indirectly, or nil.

@@ -32,10 +32,11 @@ func (r *runner) runListeners(ctx context.Context, steps []*step) {
 		}
 	}
 	r.halted = false
+	defer r.conclude(ctx)
 	for _, s := range l.due {
 		if handler := s.handler(); !r.halted {
 			handler.id = "listener_" + s.id
-			r.record(handler, r.performer.perform(ctx, handler, occasion{}))
+			r.record(ctx, handler, r.performer.perform(ctx, handler, occasion{}))
 		}
 	}
 	for _, s := range l.unknown {

@@ -31,12 +31,17 @@ type group struct {
 }
 
 // traits are what was seen among some results.
-type traits uint8
+type traits uint16
 
 const (
 	sawFailed traits = 1 << iota
 	sawSucceeded
 	sawPending
+	sawFault   // a failure that is a state's own
+	sawNotMade // any other
+	sawProvisional
+	sawEstimate
+	sawRescue
 	// These are noted only of results that are not failures.
 	sawChanged
 	sawUnchanged
@@ -47,12 +52,21 @@ const (
 func (t traits) has(some traits) bool { return t&some != 0 }
 
 func (rep *report) traits() traits {
-	if rep.Outcome == Failed {
-		return sawFailed
+	switch {
+	case rep.Outcome == Failed && rep.NotMade:
+		return sawFailed | sawNotMade
+	case rep.Outcome == Failed:
+		return sawFailed | sawFault
 	}
 	seen := sawSucceeded
 	if rep.Outcome == Pending {
 		seen = sawPending
+	}
+	if rep.Estimated {
+		seen |= sawEstimate
+	}
+	if rep.rescued && rep.changed() {
+		seen |= sawRescue
 	}
 	if !rep.skipped {
 		seen |= sawRan
@@ -74,6 +88,9 @@ func (r *runner) unsettled(g *group) []*step {
 		}
 		if rep == nil {
 			break
+		}
+		if rep.Update != nil && !g.seen.has(sawProvisional) {
+			g.seen, r.provisionalGroups = g.seen|sawProvisional, append(r.provisionalGroups, g)
 		}
 		g.seen |= rep.traits()
 		g.gap = cmp.Or(g.gap, r.gapBehind(s))
@@ -169,8 +186,8 @@ func (r *runner) decide(needs []need) decision {
 		seen[n.kind] |= n.seen
 	}
 	// In a dry run a pending change is no success, and so fires onfail.
-	allWell := seen[onfailAll].has(sawSucceeded) ||
-		seen[onfail].only(sawSucceeded, sawFailed|sawPending) || seen[onfailAny].only(sawSucceeded, sawFailed|sawPending)
+	const well, unwell = sawSucceeded | sawNotMade, sawFault | sawPending
+	allWell := seen[onfailAll].has(well) || seen[onfail].only(well, unwell) || seen[onfailAny].only(well, unwell)
 	changes := seen[onchanges] | seen[onchangesAny]
 	switch {
 	case isBlocked(seen):

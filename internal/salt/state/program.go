@@ -104,9 +104,12 @@ func (orderOnly) perform(context.Context, *step, occasion) *report {
 type RunOptions struct {
 	// DryRun makes every call a dry run.
 	DryRun bool
-	// Drafting is for a run whose states take effect later, all at once, and never if they
+	// Planning is for a run whose states take effect later, all at once, and never if they
 	// are left pending. What depends on such a state is left pending too, and retry is ignored.
-	Drafting bool
+	Planning bool
+	// Transaction, if it is set, gathers the states' loads. Nested leaves its commit to an outer run.
+	Transaction Transaction
+	Nested      bool
 	// FailHard ends the run at the first failed state that does not opt out.
 	FailHard bool
 	// OnlyID, if set, runs just the states of this ID and their requisites.
@@ -122,19 +125,21 @@ type RunOptions struct {
 // whether none failed. Once ctx ends no state starts, and those left fail.
 func (p *Program) Run(ctx context.Context, functions Functions, options RunOptions) (results *value.Dict, ok bool) {
 	steps := p.policy.enabled(p.steps)
-	r := newRunner(p, steps, &executor{functions: functions, rehearsal: options.Rehearsal, policy: p.policy, dryRun: options.DryRun, noRetry: options.Drafting})
+	r := newRunner(p, steps, &executor{functions: functions, rehearsal: options.Rehearsal, policy: p.policy, dryRun: options.DryRun, noRetry: options.Planning})
 	r.options = options
 	r.reportDisabled()
-	if options.Drafting {
+	if options.Planning && !options.Nested { // whoever starts a nested run may read its results
 		r.markUnheeded(steps)
 	}
+	chosen := steps
 	if options.OnlyID != "" {
-		r.runAll(ctx, slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return s.id != options.OnlyID }))
-	} else {
-		r.runAll(ctx, steps)
+		chosen = slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return s.id != options.OnlyID })
+	}
+	r.runAll(ctx, chosen)
+	if r.conclude(ctx); options.OnlyID == "" {
 		r.runListeners(ctx, steps)
 	}
-	if options.Drafting {
+	if options.Planning {
 		r.closeGaps(steps)
 	}
 	return r.results, !r.failed

@@ -18,6 +18,8 @@ type report struct {
 	cancelled bool
 	invalid   bool // it could not be called, and Salt then omits its ID and SLS
 	parallel  bool
+	rescued   bool   // it ran because of a failure
+	attempts  string // tells of the retries, before the comment
 
 	earlierCalls int // retries and watches use up run numbers
 	sharesNumber bool
@@ -64,7 +66,7 @@ func (rep *report) view(s *step, number int) *value.Dict {
 	if changes == nil {
 		changes = &value.Dict{}
 	}
-	result := value.NewDict("name", s.name, "changes", changes, "result", rep.Outcome.value(), "comment", rep.Comment)
+	result := value.NewDict("name", s.name, "changes", changes, "result", rep.Outcome.value(), "comment", rep.attempts+rep.Comment)
 	result.Update(rep.Extra)
 	if rep.skipped {
 		result.Set("__state_ran__", false)

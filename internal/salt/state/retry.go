@@ -43,8 +43,7 @@ func (r retry) repeat(ctx context.Context, attempt func() Result) *report {
 	for made := 1; ; made++ {
 		result := attempt()
 		if result.Outcome == r.until || made >= r.attempts || !r.wait(ctx) {
-			result.Comment = history.String() + result.Comment
-			return &report{Result: result, earlierCalls: made - 1}
+			return &report{Result: result, attempts: history.String(), earlierCalls: made - 1}
 		}
 		fmt.Fprintf(&history, "Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n",
 			made, value.Str(result.Outcome.value()), result.Comment)

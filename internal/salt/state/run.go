@@ -20,7 +20,8 @@ type occasion struct {
 	trial    bool     // only to learn whether it would change anything
 	handler  bool     // as the second call of a watch, whose guards have passed
 	watched  []string // the watched states that changed
-	unheeded bool     // see [Call.Unheeded]
+	mayDefer bool     // see [Call.MayDefer]
+	unheeded bool     // see [Call.DiffUnused]
 }
 
 // progress is how far one step has got.
@@ -45,6 +46,9 @@ type runner struct {
 	nextNumber int
 	failed     bool
 	halted     bool // by failhard
+
+	provisional       []provisional
+	provisionalGroups []*group
 }
 
 // newRunner returns a runner whose requisites can find the given steps.
@@ -72,7 +76,7 @@ func (r *runner) runAll(ctx context.Context, steps []*step) {
 func (r *runner) run(ctx context.Context, s *step) {
 	needs, missing := r.needsOf(s, false)
 	if missing != "" {
-		r.finish(s, verdict(Failed, missing))
+		r.finish(ctx, s, verdict(Failed, missing))
 		return
 	}
 	if r.isHeldBack(needs) {
@@ -82,23 +86,37 @@ func (r *runner) run(ctx context.Context, s *step) {
 	own.running = true
 	r.await(ctx, s, needs)
 	own.running = false
+	defers := r.defers(s, needs)
+	if !defers {
+		r.catchUp(ctx, s, needs)
+	}
 	if r.halted || own.final != nil {
 		return
 	}
 	if ctx.Err() != nil {
-		r.finish(s, cancelled(ctx))
+		r.finish(ctx, s, cancelled(ctx))
 		return
 	}
 	decision := r.decide(needs)
+	perform := func() {
+		var final *report
+		if decision == react {
+			final = r.performWatching(ctx, s, needs)
+		} else {
+			final = r.performer.perform(ctx, s, occasion{mayDefer: defers, unheeded: own.unheeded})
+		}
+		final.rescued = rescues(needs)
+		r.finish(ctx, s, final)
+	}
 	switch own.waitsFor = gapAmong(needs); {
 	case own.waitsFor != nil:
-		r.finish(s, r.performAfterGap(ctx, s, needs, decision, own.waitsFor))
-	case decision == proceed:
-		r.finish(s, r.performer.perform(ctx, s, occasion{unheeded: own.unheeded}))
-	case decision == react:
-		r.finish(s, r.performWatching(ctx, s, needs))
+		r.finish(ctx, s, r.performAfterGap(ctx, s, needs, decision, own.waitsFor))
+	case decision != proceed && decision != react:
+		r.finish(ctx, s, r.passOver(s, decision, needs))
+	case r.options.Transaction != nil && rescues(needs):
+		r.options.Transaction.Admit(perform)
 	default:
-		r.finish(s, r.passOver(s, decision, needs))
+		perform()
 	}
 }
 
@@ -113,9 +131,10 @@ func (r *runner) try(ctx context.Context, s *step) {
 		return
 	}
 	// Salt lets only the requisites that had already run stop a trial.
+	r.sync(ctx)
 	early := r.decide(needs)
 	if early != undecided && early != proceed && early != react {
-		r.finish(s, r.passOver(s, early, needs))
+		r.finish(ctx, s, r.passOver(s, early, needs))
 		if early == blocked || early == unneeded {
 			own.trial = own.final
 		}
@@ -124,6 +143,7 @@ func (r *runner) try(ctx context.Context, s *step) {
 	own.trying = true
 	r.await(ctx, s, needs)
 	own.trying = false
+	r.sync(ctx)
 	if r.halted || own.final != nil {
 		return
 	}
@@ -144,7 +164,7 @@ func (r *runner) await(ctx context.Context, s *step, needs []need) {
 			case !n.onTrial && !theirs.running:
 				r.run(ctx, other)
 			case n.onTrial, len(other.targets(prerequired)) == 0:
-				r.finish(s, circular())
+				r.finish(ctx, s, circular())
 			}
 			if r.halted || r.progress[s.index].final != nil {
 				return
@@ -198,7 +218,9 @@ func (r *runner) passOver(s *step, why decision, needs []need) *report {
 		if trial := r.progress[s.index].trial; trial != nil {
 			return &report{Result: Result{Outcome: trial.Outcome, Comment: trial.Comment, Extra: trial.Extra}, skipWatch: trial.skipWatch}
 		}
-		return verdict(Failed, "One or more requisite failed: "+strings.Join(failures(needs), ", "))
+		rep := verdict(Failed, "One or more requisite failed: "+strings.Join(failures(needs), ", "))
+		rep.NotMade = !hasFault(needs)
+		return rep
 	case unneeded:
 		return verdict(Succeeded, "No changes detected")
 	case nothingFailed:
@@ -213,27 +235,37 @@ func (r *runner) passOver(s *step, why decision, needs []need) *report {
 	}
 }
 
-// finish records a step's final result.
-func (r *runner) finish(s *step, final *report) {
+// finish records a step's result.
+func (r *runner) finish(ctx context.Context, s *step, final *report) {
 	r.progress[s.index].final = final
 	r.finished = append(r.finished, s)
-	r.record(s, final)
+	r.record(ctx, s, final)
 }
 
-func (r *runner) record(s *step, final *report) {
+func (r *runner) record(ctx context.Context, s *step, final *report) {
 	r.nextNumber += final.earlierCalls
-	result := final.view(s, r.nextNumber)
-	r.publish(s.tag(), final.Outcome, result)
-	r.announce(s, result)
+	r.results.Set(s.tag(), final.view(s, r.nextNumber))
+	if final.Update != nil {
+		r.provisional = append(r.provisional, provisional{s, final, r.nextNumber})
+	}
 	if !final.sharesNumber {
 		r.takeNumber()
 	}
+	if r.noteFailure(s, final); final.Outcome == Failed && r.options.Transaction != nil {
+		r.options.Transaction.Drop(ctx, s.id)
+		r.refresh()
+	}
+	r.announce(ctx, s)
+}
+
+func (r *runner) noteFailure(s *step, final *report) {
 	failHard := r.options.FailHard
 	if own, ok := s.args.Lookup("failhard"); ok {
 		failHard = value.Truth(own)
 	}
-	if failHard && final.Outcome == Failed && !final.cancelled && !r.options.DryRun {
-		r.halted = true
+	if final.Outcome == Failed {
+		r.failed = true
+		r.halted = r.halted || failHard && !final.cancelled && !final.NotMade && !r.options.DryRun
 	}
 }
 
@@ -242,7 +274,7 @@ func (r *runner) publish(tag string, outcome Outcome, result *value.Dict) {
 	r.failed = r.failed || outcome == Failed
 }
 
-func (r *runner) announce(s *step, result *value.Dict) {
+func (r *runner) announce(ctx context.Context, s *step) {
 	name := s.args.Get("fire_event")
 	if r.options.Announce == nil || !value.Truth(name) {
 		return
@@ -250,6 +282,8 @@ func (r *runner) announce(s *step, result *value.Dict) {
 	if name == true {
 		name = s.name
 	}
+	r.commit(ctx) // an event cannot be taken back
+	result, _ := r.results.Get(s.tag()).(*value.Dict)
 	r.options.Announce(value.Str(name), result)
 }
 

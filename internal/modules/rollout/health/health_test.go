@@ -93,7 +93,7 @@ func connect(t *testing.T, sw *simulated.Switch, transport string) (drivers.Conn
 }
 
 func begin(t *testing.T, conn drivers.Conn) *netconfig.Handle {
-	return netconfig.New(conn, eos.Driver().Syntax, netconfig.Options{StateDir: t.TempDir()}).Begin(func(string) {})
+	return netconfig.New(conn, eos.Driver().Syntax, netconfig.Options{StateDir: t.TempDir()}).Begin("", func(string) {})
 }
 
 // verify makes a change between a baseline and its check.

@@ -1,0 +1,179 @@
+package netconfig
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// diffLine is one line of a device's diff.
+type diffLine struct {
+	mark   byte // '+', '-', or 0 for context
+	text   string
+	parent *diffLine // the line of its section, if the diff shows one
+	path   int       // equal for the same text under the same parents
+}
+
+// diffReader reads diffs so that their lines can be compared. It knows both of EOS's forms, Junos's and the estimates'.
+type diffReader struct {
+	paths map[pathKey]int
+	// unified is set for diffs in hunks, whose context has a space for a mark and may not reach up to a section's line.
+	unified bool
+}
+
+type pathKey struct {
+	parent int
+	text   string
+}
+
+// changes returns the lines that a diff adds or removes.
+func (r *diffReader) changes(diff string) (changes []*diffLine) {
+	if r.paths == nil {
+		r.paths = map[pathKey]int{}
+	}
+	r.unified = r.unified || strings.HasPrefix(diff, "@@")
+	var last *diffLine
+	for diff != "" {
+		var text string
+		text, diff, _ = strings.Cut(diff, "\n")
+		// Outside hunks, EOS shows a banner as one whole.
+		if !r.unified && (strings.HasPrefix(text, "+banner ") || strings.HasPrefix(text, "-banner ")) {
+			if body, rest, ends := strings.Cut("\n"+diff, "\n"+text[:1]+"EOF"); ends {
+				text, diff = strings.ReplaceAll(text+body, "\n"+text[:1], "\n")+"\nEOF", strings.TrimPrefix(rest, "\n")
+			}
+		}
+		line := &diffLine{text: text, parent: last}
+		switch {
+		case text == "" || r.unified && text[0] == '@':
+			last = nil
+			continue
+		case text[0] == '+' || text[0] == '-':
+			line.mark, line.text = text[0], text[1:]
+			changes = append(changes, line)
+		case r.unified:
+			line.text = text[1:]
+		}
+		for line.parent != nil && indentOf(line.parent.text) >= indentOf(line.text) {
+			line.parent = line.parent.parent
+		}
+		key := pathKey{text: strings.TrimSpace(line.text)}
+		if line.parent != nil {
+			key.parent = line.parent.path
+		}
+		if r.paths[key] == 0 {
+			r.paths[key] = len(r.paths) + 1
+		}
+		line.path, last = r.paths[key], line
+	}
+	return changes
+}
+
+func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " ")) }
+
+func byPath(l *diffLine) pathKey { return pathKey{parent: l.path<<8 | int(l.mark)} }
+func byText(l *diffLine) pathKey {
+	return pathKey{parent: int(l.mark), text: strings.TrimSpace(l.text)}
+}
+
+// without returns the lines that others has no match for. Each of others matches once.
+func without(lines, others []*diffLine, key func(*diffLine) pathKey) (rest []*diffLine) {
+	unmatched := make(map[pathKey]int, len(others))
+	for _, line := range others {
+		unmatched[key(line)]++
+	}
+	for _, line := range lines {
+		if unmatched[key(line)]--; unmatched[key(line)] < 0 {
+			rest = append(rest, line)
+		}
+	}
+	return rest
+}
+
+// print writes changed lines under the lines of their sections.
+func (r *diffReader) print(lines []*diffLine) string {
+	var (
+		text    strings.Builder
+		printed []int // the paths of the last line and its parents
+		write   func(*diffLine, byte) int
+	)
+	write = func(line *diffLine, mark byte) (depth int) {
+		if line.parent != nil {
+			depth = write(line.parent, 0) + 1
+		}
+		if mark == 0 && depth < len(printed) && printed[depth] == line.path {
+			return depth
+		}
+		if printed = append(printed[:depth], line.path); mark != 0 || r.unified {
+			text.WriteByte(cmp.Or(mark, ' '))
+		}
+		text.WriteString(strings.ReplaceAll(line.text, "\n", "\n"+string(mark)) + "\n")
+		return depth
+	}
+	for _, line := range lines {
+		write(line, line.mark)
+	}
+	return strings.TrimSpace(text.String())
+}
+
+// diffBetween returns the diff from one config to another, given the diff of each against the running config.
+func diffBetween(before, after string) string {
+	switch before {
+	case after:
+		return ""
+	case "":
+		return after
+	}
+	var r diffReader
+	old, now := r.changes(before), r.changes(after)
+	undone, made := without(old, now, byPath), without(now, old, byPath)
+	if r.unified { // a line may have come into view of its parents, as hunks grew together
+		if u, m := without(undone, made, byText), without(made, undone, byText); len(u)+len(m) > 0 {
+			undone, made = u, m
+		}
+	}
+	for _, line := range undone {
+		line.mark = '+' + '-' - line.mark
+	}
+	// Without a line of its own, the change is one of order.
+	return cmp.Or(r.print(append(undone, made...)), after)
+}
+
+// shareOut replaces the estimated diffs of some loads with their parts of the diff that the device made.
+func shareOut(made string, loads []*Load) {
+	var r diffReader
+	unclaimed := r.changes(made)
+	expected, parts := make([][]*diffLine, len(loads)), make([][]*diffLine, len(loads))
+	var all, opposites []*diffLine
+	for i, l := range loads {
+		expected[i] = r.changes(l.Diff)
+		all = append(all, expected[i]...)
+	}
+	for _, line := range all {
+		opposites = append(opposites, &diffLine{mark: '+' + '-' - line.mark, path: line.path})
+	}
+	// A line that one load adds and another removes is in no diff of the device, and still part of both.
+	wrong := map[*diffLine]bool{}
+	for _, line := range without(all, slices.Concat(unclaimed, opposites), byPath) {
+		wrong[line] = true
+	}
+	for i := range loads {
+		parts[i] = slices.DeleteFunc(slices.Clone(expected[i]), func(line *diffLine) bool { return wrong[line] })
+	}
+	// What the device has spelt otherwise goes to the load whose text has its last word, or else its section.
+	for _, line := range without(unclaimed, all, byPath) {
+		owner := 0
+		for at := line; at != nil; at = at.parent {
+			word := at.text[strings.LastIndexByte(at.text, ' ')+1:]
+			if i := slices.IndexFunc(loads, func(l *Load) bool { return strings.Contains(l.Text, word) }); i >= 0 {
+				owner = i
+				break
+			}
+		}
+		parts[owner] = append(parts[owner], line)
+	}
+	for i, l := range loads {
+		if !slices.Equal(parts[i], expected[i]) {
+			l.Diff = r.print(parts[i])
+		}
+	}
+}
