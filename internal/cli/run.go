@@ -134,7 +134,7 @@ func (a *app) runProxy(ctx context.Context, target job.Target) error {
 	service.Start()
 	var background sync.WaitGroup
 	defer background.Wait()
-	background.Go(func() { schedule.Run(ctx, service, returns.Follow) })
+	background.Go(func() { schedule.Run(ctx, service, returns.ReturnToMaster) })
 	background.Go(func() { reloadOn(ctx, hangups, server) })
 	a.announce(service, server)
 	<-ctx.Done()

@@ -65,7 +65,7 @@ func (l *local) Start(ctx context.Context, spec job.Spec) (running *job.Job, err
 	}
 	l.rt.SetSelected(selection.All())
 	if master := l.rt.Snapshot().Master(); master != nil {
-		master.Enrol(selection.All())
+		master.SetIDs(selection.All())
 		if _, err := l.rt.Refresh(ctx); err != nil {
 			return nil, err
 		}

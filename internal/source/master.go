@@ -87,7 +87,7 @@ func (m fromMaster) Files() *tree.Snapshot          { return m.files }
 func (m fromMaster) Revision() Revision             { return Revision{Read: m.read} }
 func (fromMaster) CachesPillar() bool               { return true }
 func (m fromMaster) ExpirePillar(id string)         { m.client.Expire(id) }
-func (m fromMaster) PillarVersion(id string) uint64 { return m.client.Revision(id) }
+func (m fromMaster) PillarVersion(id string) uint64 { return m.client.PillarVersion(id) }
 func (m fromMaster) AwaitsGrains(id string) bool    { return !m.client.Cached(id).IsWhole() }
 func (m fromMaster) Close()                         { m.client.Close() }
 

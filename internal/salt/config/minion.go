@@ -54,7 +54,7 @@ func configuresMinion(key string) bool {
 	return false
 }
 
-// HasMaster reports whether the long-lived proxy is to join a Salt master.
+// HasMaster reports whether the daemon is to join a Salt master.
 func (c *Config) HasMaster() bool {
 	_, named := c.positions["master"]
 	_, clientSet := c.positions["file_client"]

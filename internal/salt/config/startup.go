@@ -6,7 +6,7 @@ import (
 	"goproxy/value"
 )
 
-// Startup is what a minion does unasked, once it has joined its master.
+// Startup is what a minion does by itself, once it has joined its master.
 type Startup struct {
 	// LegacyEvent is set if the start event is also fired under its old tag.
 	LegacyEvent bool
@@ -18,7 +18,7 @@ type Startup struct {
 	MineInterval time.Duration
 }
 
-// minMineInterval keeps a slip of the pen from flooding the master and the devices.
+// minMineInterval keeps a typo from flooding the master and the devices.
 const minMineInterval = time.Second
 
 func (d *decoder) startup() Startup {

@@ -22,7 +22,7 @@ func TestOneIDsBadKeysHarmNoOther(t *testing.T) {
 		mastertest.WriteKeys(t, bad)
 		must(t, os.RemoveAll(filepath.Join(bad, file[0])))
 		must(t, os.WriteFile(filepath.Join(bad, file[0]), []byte(file[1]), 0o600))
-		m.Enrol([]string{"sw0", "sw1"})
+		m.SetIDs([]string{"sw0", "sw1"})
 
 		_, err := m.Pillar(t.Context(), master.Query{ID: "sw0", Grains: &value.Dict{}})
 		wantError(t, err, file[0])

@@ -2,7 +2,7 @@
 // of ids at once: it keeps them signed in, listens for jobs, fetches pillar and
 // files, and delivers returns and events.
 //
-// The ids share connections, but never standing: each signs in by itself, and
+// The ids share connections, but not sessions: each signs in by itself, and
 // again whenever the master's key changes. A restart, a rotation or a partition
 // heals by itself. What could not be fetched is an error, and never empty.
 package master
@@ -73,8 +73,8 @@ func (c *Client) Close() {
 // Settings returns how the client was configured.
 func (c *Client) Settings() config.Minion { return c.settings }
 
-// Enrol makes these the ids that are kept signed in, and that files are fetched as.
-func (c *Client) Enrol(ids []string) {
+// SetIDs makes these the ids that are kept signed in, and that files are fetched as.
+func (c *Client) SetIDs(ids []string) {
 	c.mu.Lock()
 	c.ids = slices.Clone(ids)
 	c.mu.Unlock()
@@ -83,7 +83,7 @@ func (c *Client) Enrol(ids []string) {
 	}
 }
 
-// IDs returns those that are enrolled. The caller must not change them.
+// IDs returns the ids that [Client.SetIDs] was given. The caller must not change them.
 func (c *Client) IDs() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -15,7 +15,7 @@ import (
 
 // feed is a subscription that is made again whenever it ends.
 type feed struct {
-	*keeper
+	*reauthLoop
 
 	mu      sync.Mutex
 	stop    context.CancelFunc // nil while there is no subscription
@@ -25,24 +25,24 @@ type feed struct {
 	fault   error
 
 	// These are the reader's own.
-	opener *ticket // has the key that the last publish was sealed with
-	serial int     // of the last publish under that key
-	forced time.Time
+	session *authSession // has the key that the last publish was sealed with
+	serial  int          // of the last publish under that key
+	forced  time.Time
 }
 
-// lost returns what the ticket for the next subscription must be newer than, or
+// lost returns what the session for the next subscription must be newer than, or
 // nil if there is a subscription. The master may have restarted meanwhile.
-func (f *feed) lost() *ticket {
+func (f *feed) lost() *authSession {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.stop != nil || f.endedAt.IsZero() {
 		return nil
 	}
-	return &ticket{asked: f.endedAt}
+	return &authSession{asked: f.endedAt}
 }
 
-// subscribe makes sure of a subscription to the master that a ticket is for.
-func (f *feed) subscribe(ctx context.Context, t *ticket) error {
+// subscribe makes sure of a subscription to the master that a session is for.
+func (f *feed) subscribe(ctx context.Context, t *authSession) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.stop != nil && f.address == t.address {
@@ -85,9 +85,9 @@ func (f *feed) read(ctx context.Context, subscription *wire.Subscription) {
 		load, refusal := f.open(ctx, publish)
 		switch {
 		case refusal != nil && ctx.Err() == nil:
-			f.Refused(fmt.Errorf("refused a publish from %s: %w", f.opener.address, refusal))
+			f.Refused(fmt.Errorf("refused a publish from %s: %w", f.session.address, refusal))
 		case refusal == nil && f.copies.isFirst(publish.Digest()):
-			f.Job(Publication{Load: load, link: f.link, opener: f.opener})
+			f.Job(Publication{Load: load, link: f.link, session: f.session})
 		}
 	}
 	_ = subscription.Close()
@@ -100,20 +100,20 @@ func (f *feed) read(ctx context.Context, subscription *wire.Subscription) {
 	f.wakeup.Send()
 }
 
-// use moves on to a ticket. Serials start again with each key.
-func (f *feed) use(t *ticket) {
-	if !t.agrees(f.opener) {
+// use moves on to a session. Serials start again with each key.
+func (f *feed) use(t *authSession) {
+	if !t.sameKey(f.session) {
 		f.serial = 0
 	}
-	f.opener = t
+	f.session = t
 }
 
 // open returns the load of a publish, provided that the master has sent it, and not before.
 func (f *feed) open(ctx context.Context, publish wire.Publish) (*value.Dict, error) {
-	if err := f.opener.Verify(publish); err != nil && (!errors.Is(err, wire.ErrUnsigned) || !f.client.settings.TakesUnsigned) {
+	if err := f.session.Verify(publish); err != nil && (!errors.Is(err, wire.ErrUnsigned) || !f.client.settings.TakesUnsigned) {
 		return nil, err
 	}
-	load, err := f.opener.Open(publish)
+	load, err := f.session.Open(publish)
 	if errors.Is(err, wire.ErrStale) {
 		load, err = f.openAfterRotation(ctx, publish)
 	}
@@ -131,7 +131,7 @@ func (f *feed) open(ctx context.Context, publish wire.Publish) (*value.Dict, err
 
 // openAfterRotation tries the newest key that is known, and then asks for a newer one.
 func (f *feed) openAfterRotation(ctx context.Context, publish wire.Publish) (*value.Dict, error) {
-	arrived, t := &ticket{asked: time.Now()}, f.latest()
+	arrived, t := &authSession{asked: time.Now()}, f.latest()
 	load, err := t.Open(publish)
 	if errors.Is(err, wire.ErrStale) {
 		if t, err = f.signInAfter(ctx, arrived); err != nil {
@@ -148,13 +148,13 @@ func (f *feed) openAfterRotation(ctx context.Context, publish wire.Publish) (*va
 	return load, err
 }
 
-// signInAfter gets anybody's ticket anew. It insists for the time of one request,
+// signInAfter gets a new session, as any id. It retries for the time of one request,
 // since the publish that needs it will not come again.
-func (f *feed) signInAfter(ctx context.Context, arrived *ticket) (*ticket, error) {
+func (f *feed) signInAfter(ctx context.Context, arrived *authSession) (*authSession, error) {
 	for {
 		_ = parallel.Sleep(ctx, time.Until(f.forced.Add(retryAfter))) // or replays could have us flood the master
 		f.forced = time.Now()
-		t, err := f.ticketOf(ctx, "", arrived)
+		t, err := f.sessionOf(ctx, "", arrived)
 		if err == nil || isAnswer(err) || ctx.Err() != nil || time.Since(arrived.asked) > f.client.settings.Timeout {
 			return t, err
 		}

@@ -30,28 +30,28 @@ type link struct {
 	mu      sync.Mutex
 	current int // among the addresses
 	members map[string]*member
-	// newest is the ticket of the sign-in that began last. It tells which master
+	// newest is the session of the sign-in that began last. It tells which master
 	// is in use, and its key.
-	newest *ticket
+	newest *authSession
 	// down is why none of the addresses answered, at downAt.
 	down   error
 	downAt time.Time
 }
 
-// ticket is a session, and where it is good.
-type ticket struct {
+// authSession is a session, and the address of the master that gave it.
+type authSession struct {
 	*wire.Session
 	address string
 	asked   time.Time
 }
 
-// agrees reports whether two tickets are for the same key of the same master.
-func (t *ticket) agrees(other *ticket) bool {
+// sameKey reports whether two sessions are for the same key of the same master.
+func (t *authSession) sameKey(other *authSession) bool {
 	return t != nil && other != nil && t.address == other.address && t.SameKey(other.Session)
 }
 
-// isAfter reports whether there is a ticket, and it was asked for after other, which may be nil.
-func (t *ticket) isAfter(other *ticket) bool {
+// isAfter reports whether there is a session, and it was asked for after other, which may be nil.
+func (t *authSession) isAfter(other *authSession) bool {
 	return t != nil && (other == nil || t.asked.After(other.asked))
 }
 
@@ -63,7 +63,7 @@ func newLink(c *Client, addresses []string) *link {
 	}
 }
 
-func (l *link) latest() *ticket {
+func (l *link) latest() *authSession {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.newest
@@ -85,7 +85,7 @@ var ErrFailed = errors.New("the master failed to answer; see its log")
 // sender makes one request.
 type sender func(context.Context, *wire.Conn, *wire.Session) error
 
-// isAnswer reports whether an error is the master's considered reply.
+// isAnswer reports whether an error is a refusal by the master, as opposed to a failure to reach it.
 func isAnswer(err error) bool {
 	return errors.Is(err, wire.ErrStale) || errors.Is(err, wire.ErrPending) || errors.Is(err, wire.ErrRejected)
 }
@@ -98,10 +98,10 @@ func (l *link) request(ctx context.Context, id string, p *pool, send sender) err
 
 // attempt signs in again, and repeats a request, for as long as the master surely has not acted.
 func (l *link) attempt(ctx context.Context, id string, p *pool, repeatable bool, send sender) (sent bool, err error) {
-	var stale *ticket
+	var stale *authSession
 	for range staleTries {
-		var t *ticket
-		if t, err = l.ticketOf(ctx, id, stale); err != nil {
+		var t *authSession
+		if t, err = l.sessionOf(ctx, id, stale); err != nil {
 			return false, err
 		}
 		err = p.use(ctx, t.address, repeatable, func(ctx context.Context, conn *wire.Conn) error { return send(ctx, conn, t.Session) })
@@ -117,18 +117,18 @@ func (l *link) attempt(ctx context.Context, id string, p *pool, repeatable bool,
 	return false, err
 }
 
-// ticketOf returns a ticket newer than stale: id's or, without one, anybody's.
-func (l *link) ticketOf(ctx context.Context, id string, stale *ticket) (*ticket, error) {
+// sessionOf returns a session newer than stale: id's or, without one, anybody's.
+func (l *link) sessionOf(ctx context.Context, id string, stale *authSession) (*authSession, error) {
 	if id != "" {
-		return l.member(id).ticketAfter(ctx, stale)
+		return l.member(id).sessionAfter(ctx, stale)
 	}
 	if t := l.latest(); t.isAfter(stale) {
 		return t, nil
 	}
 	err := errors.New("there is no device to sign in as")
 	for _, id := range l.client.IDs() {
-		var t *ticket
-		t, err = l.member(id).ticketAfter(ctx, stale)
+		var t *authSession
+		t, err = l.member(id).sessionAfter(ctx, stale)
 		if _, isDown := errors.AsType[downError](err); err == nil || isDown || ctx.Err() != nil {
 			return t, err
 		}
@@ -142,7 +142,7 @@ type downError struct{ error }
 func (e downError) Unwrap() error { return e.error }
 
 // signIn tries each address in turn, starting with the one in use.
-func (l *link) signIn(ctx context.Context, id string) (*ticket, error) {
+func (l *link) signIn(ctx context.Context, id string) (*authSession, error) {
 	minion, err := l.client.minion(id)
 	if err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ func (l *link) signIn(ctx context.Context, id string) (*ticket, error) {
 	var isOwnFault bool
 	for i := range l.addresses {
 		place := (first + i) % len(l.addresses)
-		t := &ticket{address: l.addresses[place]}
+		t := &authSession{address: l.addresses[place]}
 		err := l.slow.use(ctx, t.address, true, func(ctx context.Context, conn *wire.Conn) (err error) {
 			t.asked = time.Now()
 			t.Session, err = conn.SignIn(ctx, minion)
@@ -185,15 +185,15 @@ func (l *link) signIn(ctx context.Context, id string) (*ticket, error) {
 	return nil, l.down
 }
 
-// answered takes note that an address has answered a sign-in, with a ticket or without.
-func (l *link) answered(place int, t *ticket) {
+// answered takes note that an address has answered a sign-in, with a session or without.
+func (l *link) answered(place int, t *authSession) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.current, l.down = place, nil
 	if t == nil || l.newest != nil && t.asked.Before(l.newest.asked) {
 		return
 	}
-	if !t.agrees(l.newest) {
+	if !t.sameKey(l.newest) {
 		l.wakeup.Send() // every other id must now sign in again
 	}
 	l.newest = t

@@ -16,110 +16,110 @@ import (
 // longestPause is the most time between two attempts to reach a master that is down.
 const longestPause = 5 * time.Second
 
-// Listener hears of what happens between the ids and the masters. Its functions
+// Listener receives publishes, and changes in the ids' states. Its functions
 // are called from many goroutines, and must not block.
 type Listener struct {
 	// Job is given each publish that is the master's own, and new. Whom it is for
 	// is the listener's to decide.
 	Job func(Publication)
-	// Changed is told when an id's state with a master changes.
+	// Changed is called when an id's state with a master changes.
 	Changed func(id string, status Status)
-	// Refused is told of a publish that was not believed.
+	// Refused is called for a publish that fails authentication.
 	Refused func(error)
 }
 
-// Listen keeps the enrolled ids signed in and subscribed, until ctx ends.
+// Listen keeps the client's ids signed in and subscribed, until ctx ends.
 func (c *Client) Listen(ctx context.Context, listener Listener) {
-	var keepers sync.WaitGroup
+	var loops sync.WaitGroup
 	for _, l := range c.links {
-		keepers.Go(func() { (&keeper{link: l, Listener: listener, feeds: map[string]*feed{}}).run(ctx) })
+		loops.Go(func() { (&reauthLoop{link: l, Listener: listener, feeds: map[string]*feed{}}).run(ctx) })
 	}
-	keepers.Wait()
+	loops.Wait()
 }
 
-// keeper keeps the ids of one link signed in and subscribed.
-type keeper struct {
+// reauthLoop keeps the ids of one link signed in and subscribed.
+type reauthLoop struct {
 	*link
 	Listener
 	reading sync.WaitGroup
-	copies  copies
+	copies  seenPublishes
 
 	feedsMu sync.Mutex
 	feeds   map[string]*feed // by id; over ZeroMQ all ids share the one under ""
 }
 
-func (k *keeper) run(ctx context.Context) {
-	defer k.reading.Wait()
+func (r *reauthLoop) run(ctx context.Context) {
+	defer r.reading.Wait()
 	pause := retryAfter
 	for {
 		var next <-chan time.Time
-		if k.tendAll(ctx) {
+		if r.joinAll(ctx) {
 			pause = retryAfter
 		} else {
 			// At random, or many processes would come back to a restarted master in step.
-			next = time.After(min(pause+rand.N(pause/2), k.client.settings.AcceptanceWait))
+			next = time.After(min(pause+rand.N(pause/2), r.client.settings.AcceptanceWait))
 			pause = min(2*pause, longestPause)
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-k.wakeup:
+		case <-r.wakeup:
 		case <-next:
 		}
 	}
 }
 
-// tendAll reports whether every id has joined.
-func (k *keeper) tendAll(ctx context.Context) bool {
-	ids := k.client.IDs()
-	k.dropFeedsBut(ids)
-	return !slices.Contains(parallel.Map(ids, k.client.settings.Connections, func(id string) bool {
-		err := k.tend(ctx, k.member(id))
+// joinAll reports whether every id has joined.
+func (r *reauthLoop) joinAll(ctx context.Context) bool {
+	ids := r.client.IDs()
+	r.dropFeedsBut(ids)
+	return !slices.Contains(parallel.Map(ids, r.client.settings.Connections, func(id string) bool {
+		err := r.join(ctx, r.member(id))
 		if ctx.Err() == nil {
-			k.setStatus(id, err)
+			r.setStatus(id, err)
 		}
 		return err == nil
 	}), false)
 }
 
-func (k *keeper) tend(ctx context.Context, m *member) error {
-	f := k.feedOf(m.id)
-	t, err := m.ticketAfter(ctx, f.lost())
+func (r *reauthLoop) join(ctx context.Context, m *member) error {
+	f := r.feedOf(m.id)
+	t, err := m.sessionAfter(ctx, f.lost())
 	if err != nil {
 		return err
 	}
 	return f.subscribe(ctx, t)
 }
 
-func (k *keeper) feedOf(id string) *feed {
-	if k.client.settings.Transport == wire.ZeroMQ {
+func (r *reauthLoop) feedOf(id string) *feed {
+	if r.client.settings.Transport == wire.ZeroMQ {
 		id = ""
 	}
-	k.feedsMu.Lock()
-	defer k.feedsMu.Unlock()
-	if k.feeds[id] == nil {
-		k.feeds[id] = &feed{keeper: k}
+	r.feedsMu.Lock()
+	defer r.feedsMu.Unlock()
+	if r.feeds[id] == nil {
+		r.feeds[id] = &feed{reauthLoop: r}
 	}
-	return k.feeds[id]
+	return r.feeds[id]
 }
 
-func (k *keeper) dropFeedsBut(ids []string) {
+func (r *reauthLoop) dropFeedsBut(ids []string) {
 	ids = slices.Sorted(slices.Values(ids))
-	k.feedsMu.Lock()
-	defer k.feedsMu.Unlock()
-	for id, f := range k.feeds {
-		if _, enrolled := slices.BinarySearch(ids, id); id != "" && !enrolled {
+	r.feedsMu.Lock()
+	defer r.feedsMu.Unlock()
+	for id, f := range r.feeds {
+		if _, isWanted := slices.BinarySearch(ids, id); id != "" && !isWanted {
 			f.close()
-			delete(k.feeds, id)
+			delete(r.feeds, id)
 		}
 	}
 }
 
-func (k *keeper) setStatus(id string, fault error) {
-	m := k.member(id)
-	k.mu.Lock()
+func (r *reauthLoop) setStatus(id string, fault error) {
+	m := r.member(id)
+	r.mu.Lock()
 	old := m.status
-	m.status = Status{Address: k.addresses[k.current], State: stateOf(fault), Since: old.Since}
+	m.status = Status{Address: r.addresses[r.current], State: stateOf(fault), Since: old.Since}
 	if fault != nil {
 		m.status.Error = fault.Error()
 	}
@@ -128,21 +128,21 @@ func (k *keeper) setStatus(id string, fault error) {
 		m.status.Since = time.Now()
 	}
 	status := m.status
-	k.mu.Unlock()
+	r.mu.Unlock()
 	if changed {
-		k.Changed(id, status)
+		r.Changed(id, status)
 	}
 }
 
 var errReplayed = errors.New("it is not newer than the last one, so someone may be replaying it")
 
-// copies remembers the latest publishes, since over TCP each id gets its own copy.
-type copies struct {
+// seenPublishes remembers the latest publishes, since over TCP each id gets its own copy.
+type seenPublishes struct {
 	mu            sync.Mutex
 	recent, older map[[sha256.Size]byte]bool
 }
 
-func (c *copies) isFirst(digest [sha256.Size]byte) bool {
+func (c *seenPublishes) isFirst(digest [sha256.Size]byte) bool {
 	const kept = 2000
 	c.mu.Lock()
 	defer c.mu.Unlock()

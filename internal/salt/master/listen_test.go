@@ -36,7 +36,7 @@ func TestEachKeyHasItsOwnStanding(t *testing.T) {
 		salt.Accept("sw1")
 		salt.AwaitSubscribers(1)
 		m.awaitState("sw1", master.Joined)
-		if err := m.serves(salt).Admit(t.Context(), "sw2"); !errors.Is(err, master.ErrBarred) {
+		if err := m.serves(salt).Admit(t.Context(), "sw2"); !errors.Is(err, master.ErrNotAccepted) {
 			t.Errorf("the rejected id is admitted with %v", err)
 		}
 	})
@@ -175,7 +175,7 @@ func TestADeletedIDRunsNothingMore(t *testing.T) {
 		m := join(t, salt, "")
 		salt.Delete("sw1")
 		job := m.hears(salt.Publish("*", "test.ping"))
-		if err := job.Admit(t.Context(), "sw1"); !errors.Is(err, master.ErrBarred) {
+		if err := job.Admit(t.Context(), "sw1"); !errors.Is(err, master.ErrNotAccepted) {
 			t.Errorf("the deleted id is admitted with %v", err)
 		}
 		must(t, job.Admit(t.Context(), "sw2"))

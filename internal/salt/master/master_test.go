@@ -87,7 +87,7 @@ func newMinion(t *testing.T, settings string, files ...string) *minion {
 	client, err := master.New(t.Context(), cfg)
 	must(t, err)
 	t.Cleanup(client.Close)
-	client.Enrol([]string{"sw1", "sw2"})
+	client.SetIDs([]string{"sw1", "sw2"})
 	return &minion{Client: client, t: t, jobs: make(chan master.Publication, 100), refusals: make(chan error, 100)}
 }
 

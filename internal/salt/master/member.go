@@ -9,7 +9,7 @@ import (
 	"goproxy/internal/salt/wire"
 )
 
-// State is how an id stands with a master.
+// State tells whether a master has accepted an id.
 type State string
 
 // The states.
@@ -22,7 +22,7 @@ const (
 	Unreachable State = "unreachable"
 )
 
-// Status is how an id stands with a master. It holds no secret.
+// Status is an id's state with one master. It holds no secret.
 type Status struct {
 	Address string    `json:"address"`
 	State   State     `json:"state"`
@@ -30,7 +30,7 @@ type Status struct {
 	Error   string    `json:"error,omitempty"`
 }
 
-// Status returns how an id stands: with the first master that it has not joined, if there is one.
+// Status returns an id's status: with the first master that it has not joined, if there is one.
 func (c *Client) Status(id string) (status Status) {
 	for _, l := range c.links {
 		m := l.member(id)
@@ -49,8 +49,8 @@ type member struct {
 	id   string
 	turn parallel.Slots // full during a sign-in
 
-	ticket *ticket
-	// fault is why the last sign-in failed, at faultAt. There is no ticket then.
+	session *authSession
+	// fault is why the last sign-in failed, at faultAt. There is no session then.
 	fault   error
 	faultAt time.Time
 	status  Status
@@ -66,29 +66,29 @@ func (l *link) member(id string) *member {
 	return l.members[id]
 }
 
-// ticketAfter returns a ticket for the master's present key, newer than stale. It
+// sessionAfter returns a session for the master's present key, newer than stale. It
 // signs in if it must, but not again soon after that has failed.
-func (m *member) ticketAfter(ctx context.Context, stale *ticket) (*ticket, error) {
+func (m *member) sessionAfter(ctx context.Context, stale *authSession) (*authSession, error) {
 	if err := m.turn.Acquire(ctx); err != nil {
 		return nil, err
 	}
 	defer m.turn.Release()
 	l := m.link
 	l.mu.Lock()
-	held, fault, resting := m.ticket, m.fault, m.isResting()
-	isGood := held.agrees(l.newest) && held.isAfter(stale)
+	current, fault, backingOff := m.session, m.fault, m.isBackingOff()
+	isGood := current.sameKey(l.newest) && current.isAfter(stale)
 	l.mu.Unlock()
 	switch {
 	case isGood:
-		return held, nil
-	case resting:
+		return current, nil
+	case backingOff:
 		return nil, fault
 	}
 
 	t, err := l.signIn(ctx, m.id)
 	if ctx.Err() == nil {
 		l.mu.Lock()
-		m.ticket, m.fault, m.faultAt = t, err, time.Now()
+		m.session, m.fault, m.faultAt = t, err, time.Now()
 		l.mu.Unlock()
 		if (err == nil) != (fault == nil) {
 			l.wakeup.Send()
@@ -97,8 +97,8 @@ func (m *member) ticketAfter(ctx context.Context, stale *ticket) (*ticket, error
 	return t, err
 }
 
-// isResting reports whether the last sign-in has failed too recently for another.
-func (m *member) isResting() bool {
+// isBackingOff reports whether the last sign-in has failed too recently for another.
+func (m *member) isBackingOff() bool {
 	if isAnswer(m.fault) {
 		return time.Since(m.faultAt) < m.link.client.settings.AcceptanceWait
 	}
@@ -119,11 +119,11 @@ func stateOf(fault error) State {
 	return Unreachable
 }
 
-// Await waits until some master has accepted an id, and has report told why not, when that changes.
+// Await waits until some master has accepted an id, and calls report with each new reason why none has.
 func (c *Client) Await(ctx context.Context, id string, report func(error)) error {
 	for told := ""; ; {
 		err := c.onEach(func(l *link) error {
-			_, err := l.member(id).ticketAfter(ctx, nil)
+			_, err := l.member(id).sessionAfter(ctx, nil)
 			return err
 		})
 		if err == nil || ctx.Err() != nil {

@@ -12,7 +12,7 @@ import (
 type optionsCache struct {
 	mu      sync.Mutex
 	options *value.Dict
-	under   []*ticket // each link's newest when they were fetched
+	under   []*authSession // each link's newest when they were fetched
 }
 
 // Options returns what the master hands down to its minions, such as its renderer.
@@ -22,7 +22,7 @@ func (c *Client) Options(ctx context.Context) (*value.Dict, error) {
 	cache := &c.options
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
-	if slices.EqualFunc(cache.under, c.latest(), func(a, b *ticket) bool { return a == b || a.agrees(b) }) {
+	if slices.EqualFunc(cache.under, c.latest(), func(a, b *authSession) bool { return a == b || a.sameKey(b) }) {
 		return cache.options, nil
 	}
 	reply, err := c.Ask(ctx, "", "_master_opts", nil)
@@ -39,12 +39,12 @@ func (c *Client) Options(ctx context.Context) (*value.Dict, error) {
 	return cache.options, nil
 }
 
-func (c *Client) latest() []*ticket {
-	tickets := make([]*ticket, len(c.links))
+func (c *Client) latest() []*authSession {
+	sessions := make([]*authSession, len(c.links))
 	for i, l := range c.links {
-		tickets[i] = l.latest()
+		sessions[i] = l.latest()
 	}
-	return tickets
+	return sessions
 }
 
 // Tops returns the SLS names that the master's master_tops give an id, by environment.

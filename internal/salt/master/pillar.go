@@ -51,12 +51,12 @@ func textOrNil(text string) any {
 }
 
 type pillarCache struct {
-	held      sync.Map // of *heldPillar, by id
+	entries   sync.Map // of *heldPillar, by id
 	revisions atomic.Uint64
 }
 
-// heldPillar is what a minion keeps in memory.
-type heldPillar struct {
+// pillarEntry is one id's cached pillar.
+type pillarEntry struct {
 	turn    parallel.Slots // full while it is fetched
 	expired atomic.Bool
 	last    atomic.Pointer[fetched]
@@ -70,25 +70,25 @@ type fetched struct {
 	revision       uint64
 }
 
-func (c *Client) held(id string) *heldPillar {
-	held, _ := c.pillars.held.LoadOrStore(id, &heldPillar{turn: make(parallel.Slots, 1)})
-	return held.(*heldPillar)
+func (c *Client) pillarOf(id string) *pillarEntry {
+	held, _ := c.pillars.entries.LoadOrStore(id, &pillarEntry{turn: make(parallel.Slots, 1)})
+	return held.(*pillarEntry)
 }
 
 // CachedPillar is [Client.Pillar], but asks the master only if the last answer has
 // expired, was broken, or was for other grains. Whole grains, once they have been
 // sent, stand in for any that are not.
 func (c *Client) CachedPillar(ctx context.Context, q Query) (*value.Dict, error) {
-	held := c.held(q.ID)
-	if err := held.turn.Acquire(ctx); err != nil {
+	entry := c.pillarOf(q.ID)
+	if err := entry.turn.Acquire(ctx); err != nil {
 		return nil, err
 	}
-	defer held.turn.Release()
-	last := held.last.Load()
+	defer entry.turn.Release()
+	last := entry.last.Load()
 	if last != nil && last.query.Whole && !q.Whole {
 		q.Grains, q.Whole = unpacked(last.grains), true
 	}
-	if expired := held.expired.Swap(false); last != nil && !expired && !last.broken && last.answers(q) {
+	if expired := entry.expired.Swap(false); last != nil && !expired && !last.broken && last.answers(q) {
 		return unpacked(last.pillar), nil
 	}
 	pillar, err := c.Pillar(ctx, q)
@@ -98,10 +98,10 @@ func (c *Client) CachedPillar(ctx context.Context, q Query) (*value.Dict, error)
 	next.grains, grainsErr = wire.Pack(q.Grains)
 	next.pillar, pillarErr = wire.Pack(pillar)
 	if pillar == nil || grainsErr != nil || pillarErr != nil {
-		held.expired.Store(true)
+		entry.expired.Store(true)
 		return nil, errors.Join(err, grainsErr, pillarErr)
 	}
-	held.last.Store(next)
+	entry.last.Store(next)
 	return pillar, err
 }
 
@@ -121,40 +121,40 @@ func unpacked(packed []byte) *value.Dict {
 }
 
 // Expire has an id's pillar fetched again when it is next needed.
-func (c *Client) Expire(id string) { c.held(id).expired.Store(true) }
+func (c *Client) Expire(id string) { c.pillarOf(id).expired.Store(true) }
 
-// Revision returns a number that changes whenever an id's pillar has been fetched to be held.
-func (c *Client) Revision(id string) uint64 {
-	if last := c.held(id).last.Load(); last != nil {
+// PillarVersion returns a number that changes whenever an id's pillar has been fetched into the cache.
+func (c *Client) PillarVersion(id string) uint64 {
+	if last := c.pillarOf(id).last.Load(); last != nil {
 		return last.revision
 	}
 	return 0
 }
 
-// CachedData is what the master last heard and said of an id. It goes by the same when
-// it works out who should answer a target.
+// CachedData is the grains that the master was last sent for an id, and the pillar that it gave.
+// The master matches targets against the same data.
 type CachedData struct {
 	last *fetched
 }
 
-// Cached returns what is held of an id. It contacts nothing.
-func (c *Client) Cached(id string) CachedData { return CachedData{c.held(id).last.Load()} }
+// Cached returns an id's cached grains and pillar. It contacts nothing.
+func (c *Client) Cached(id string) CachedData { return CachedData{c.pillarOf(id).last.Load()} }
 
 // Grains returns the id's grains, or nil, and whether the device's own are among them.
-func (k CachedData) Grains() (grains *value.Dict, whole bool) {
-	if k.last == nil {
+func (d CachedData) Grains() (grains *value.Dict, whole bool) {
+	if d.last == nil {
 		return nil, false
 	}
-	return unpacked(k.last.grains), k.IsWhole()
+	return unpacked(d.last.grains), d.IsWhole()
 }
 
 // IsWhole reports whether the device's own grains are among the id's, and unpacks none.
-func (k CachedData) IsWhole() bool { return k.last != nil && k.last.query.Whole }
+func (d CachedData) IsWhole() bool { return d.last != nil && d.last.query.Whole }
 
 // Pillar returns the id's pillar, or nil if there is none that is sound.
-func (k CachedData) Pillar() *value.Dict {
-	if k.last == nil || k.last.broken {
+func (d CachedData) Pillar() *value.Dict {
+	if d.last == nil || d.last.broken {
 		return nil
 	}
-	return unpacked(k.last.pillar)
+	return unpacked(d.last.pillar)
 }

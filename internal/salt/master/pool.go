@@ -20,27 +20,27 @@ const (
 type pool struct {
 	transport wire.Transport
 	timeout   time.Duration
-	lanes     chan lane
+	slots     chan poolSlot
 }
 
-// lane is the right to one connection, and that connection if it is open.
-type lane struct {
+// poolSlot is the right to one connection, and that connection if it is open.
+type poolSlot struct {
 	conn    *wire.Conn
 	address string
 	used    time.Time
 }
 
-func (l *lane) close() {
-	if l.conn != nil {
-		_ = l.conn.Close() // nothing is in flight
+func (slot *poolSlot) close() {
+	if slot.conn != nil {
+		_ = slot.conn.Close() // nothing is in flight
 	}
-	*l = lane{}
+	*slot = poolSlot{}
 }
 
 func newPool(transport wire.Transport, size int, timeout time.Duration) *pool {
-	p := &pool{transport: transport, timeout: timeout, lanes: make(chan lane, size)}
+	p := &pool{transport: transport, timeout: timeout, slots: make(chan poolSlot, size)}
 	for range size {
-		p.lanes <- lane{}
+		p.slots <- poolSlot{}
 	}
 	return p
 }
@@ -54,32 +54,32 @@ func (e unreachableError) Unwrap() error { return e.error }
 // If it may be repeated, it gets a used connection, and a new one should that
 // turn out to be dead.
 func (p *pool) use(ctx context.Context, address string, repeatable bool, do func(context.Context, *wire.Conn) error) error {
-	var l lane
+	var slot poolSlot
 	select {
-	case l = <-p.lanes:
+	case slot = <-p.slots:
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	defer func() { p.lanes <- l }()
+	defer func() { p.slots <- slot }()
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("no reply within %s (request_channel_timeout)", p.timeout))
 	defer cancel()
 
-	if !repeatable || l.address != address || time.Since(l.used) > maxIdle {
-		l.close()
+	if !repeatable || slot.address != address || time.Since(slot.used) > maxIdle {
+		slot.close()
 	}
 	for isNew := false; ; {
-		if l.conn == nil {
+		if slot.conn == nil {
 			conn, err := p.dial(ctx, address)
 			if err != nil {
 				return unreachableError{err}
 			}
-			l.conn, l.address, isNew = conn, address, true
+			slot.conn, slot.address, isNew = conn, address, true
 		}
-		err := do(ctx, l.conn)
-		if l.used = time.Now(); err == nil || isAnswer(err) || errors.Is(err, ErrFailed) {
+		err := do(ctx, slot.conn)
+		if slot.used = time.Now(); err == nil || isAnswer(err) || errors.Is(err, ErrFailed) {
 			return err
 		}
-		if l.close(); isNew || ctx.Err() != nil {
+		if slot.close(); isNew || ctx.Err() != nil {
 			return err
 		}
 	}
@@ -93,11 +93,11 @@ func (p *pool) dial(ctx context.Context, address string) (*wire.Conn, error) {
 
 // drain closes the connections that are not in use.
 func (p *pool) drain() {
-	for range cap(p.lanes) {
+	for range cap(p.slots) {
 		select {
-		case l := <-p.lanes:
-			l.close()
-			p.lanes <- l
+		case slot := <-p.slots:
+			slot.close()
+			p.slots <- slot
 		default:
 		}
 	}

@@ -15,45 +15,45 @@ type Publication struct {
 	// Load is as the master has sent it. It is shared, and must not be changed.
 	Load *value.Dict
 
-	link   *link
-	opener *ticket
+	link    *link
+	session *authSession
 }
 
-// ErrBarred marks a master's answer that it does not accept an id.
-var ErrBarred = errors.New("the device has not joined")
+// ErrNotAccepted marks a master's answer that it does not accept an id.
+var ErrNotAccepted = errors.New("the device has not joined")
 
 // Admit returns an error unless the job's master accepts an id. Deleting a key
 // changes the master's own, so a deleted id runs nothing that is published after.
-func (j Publication) Admit(ctx context.Context, id string) error {
-	m := j.link.member(id)
-	j.link.mu.Lock()
-	held := m.ticket
-	j.link.mu.Unlock()
-	if held.agrees(j.opener) {
+func (p Publication) Admit(ctx context.Context, id string) error {
+	m := p.link.member(id)
+	p.link.mu.Lock()
+	current := m.session
+	p.link.mu.Unlock()
+	if current.sameKey(p.session) {
 		return nil
 	}
-	_, err := m.ticketAfter(ctx, j.opener)
+	_, err := m.sessionAfter(ctx, p.session)
 	if isAnswer(err) {
-		return fmt.Errorf("%w: %w", ErrBarred, err)
+		return fmt.Errorf("%w: %w", ErrNotAccepted, err)
 	}
 	return err
 }
 
-// IsBarred reports whether the job's master is known not to accept an id.
-func (j Publication) IsBarred(id string) bool {
-	m := j.link.member(id)
-	j.link.mu.Lock()
-	defer j.link.mu.Unlock()
-	return isAnswer(m.fault) && m.isResting()
+// IsNotAccepted reports whether the job's master is known not to accept an id.
+func (p Publication) IsNotAccepted(id string) bool {
+	m := p.link.member(id)
+	p.link.mu.Lock()
+	defer p.link.mu.Unlock()
+	return isAnswer(m.fault) && m.isBackingOff()
 }
 
 // Return makes one attempt to give the job's master an id's result.
-func (j Publication) Return(ctx context.Context, id string, result *value.Dict) error {
-	return j.link.request(ctx, id, j.link.quick, telling("_return", result))
+func (p Publication) Return(ctx context.Context, id string, result *value.Dict) error {
+	return p.link.request(ctx, id, p.link.quick, telling("_return", result))
 }
 
 // Master names the job's master, for [Client.JobOf].
-func (j Publication) Master() string { return j.link.addresses[0] }
+func (p Publication) Master() string { return p.link.addresses[0] }
 
 // JobOf returns a job through which results reach a master. If that is no longer configured, they reach the first.
 func (c *Client) JobOf(master string) Publication {
@@ -64,7 +64,7 @@ func (c *Client) JobOf(master string) Publication {
 // Running is a job that an id has taken on, and whose result the master does not have yet.
 type Running struct {
 	Load *value.Dict // shared
-	// Cancel ends it, once the device has told what became of its change.
+	// Cancel ends it, once the outcome of its change is known.
 	Cancel context.CancelCauseFunc
 }
 

@@ -21,7 +21,7 @@ func IsKind(name string) bool {
 
 var globSet = lazy.Regexp(`\[[^\]]*\]`)
 
-// checkTerm finds the slips that Salt takes for a term which matches nothing.
+// checkTerm finds the typos that Salt takes for a term which matches nothing.
 func checkTerm(kind, pattern, delimiter string) error {
 	malformed := func(why string, args ...any) error {
 		return fmt.Errorf("%w %q: %s", ErrMalformed, pattern, fmt.Sprintf(why, args...))

@@ -29,7 +29,7 @@ func EnvironmentOf(getenv func(string) string) Environment {
 }
 
 // For returns a fresh store for a command's job, which hands out no variable that the command has another value for.
-func (s *Store) For(command Environment) *Store { return &Store{lasting: s.lasting, command: command} }
+func (s *Store) For(command Environment) *Store { return &Store{caches: s.caches, command: command} }
 
 // checkVariable allows a variable that the command lacks: it could then have run no other way.
 func (s *Store) checkVariable(name string) error {

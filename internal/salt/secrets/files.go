@@ -45,7 +45,7 @@ func (a Access) fromFile(ctx context.Context, p profile, name string) (any, erro
 }
 
 // pathOf returns a path that a profile names. Whoever can set pillar must not
-// gain every file of the host, so a profile there is held to local_dirs.
+// gain every file of the host, so a profile there is confined to local_dirs.
 func (a Access) pathOf(p profile, setting any) (string, error) {
 	path := a.store.path(text(setting))
 	if p.inPillar {

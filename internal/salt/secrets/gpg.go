@@ -59,14 +59,14 @@ func textOrBytes(text string) any {
 }
 
 // DecryptText replaces each gpg block in a text that may yet be read as YAML or
-// JSON, so it also conceals the values that a block would give. The error is a
+// JSON, so it also masks the values that a block would give. The error is a
 // [*BlockError].
 func (a Access) DecryptText(ctx context.Context, text string) (Plaintext, error) {
-	return a.replaceBlocks(ctx, text, a.concealSource)
+	return a.replaceBlocks(ctx, text, a.addSourceSecrets)
 }
 
 // replaceBlocks decrypts a text. As in Salt, one that has a block loses its trailing newlines.
-func (a Access) replaceBlocks(ctx context.Context, text string, conceal func(string)) (Plaintext, error) {
+func (a Access) replaceBlocks(ctx context.Context, text string, addSecret func(string)) (Plaintext, error) {
 	if !strings.Contains(text, beginMessage) {
 		return Plaintext{Text: text}, nil
 	}
@@ -92,7 +92,7 @@ func (a Access) replaceBlocks(ctx context.Context, text string, conceal func(str
 		if err != nil {
 			return Plaintext{}, &BlockError{start, err}
 		}
-		conceal(plain)
+		addSecret(plain)
 		out.WriteString(plain)
 		last = blockLines{start, start + lineEnds(armour), last.plainEnd + lineEnds(before) + lineEnds(plain)}
 		blocks, text = append(blocks, last), after
@@ -120,7 +120,7 @@ func (a Access) decryptAt(ctx context.Context, v any, path []any, translateNewli
 		if translateNewlines {
 			text = strings.ReplaceAll(text, `\n`, "\n")
 		}
-		plain, err := a.replaceBlocks(ctx, text, a.conceal)
+		plain, err := a.replaceBlocks(ctx, text, a.addSecret)
 		return plain.Value(), err
 	})
 }
@@ -149,15 +149,15 @@ func (a Access) DecryptPillar(ctx context.Context, cfg *config.Config, pillar *v
 
 func (a Access) decryptBlock(ctx context.Context, armour string) (string, error) {
 	s := a.store
-	if known := s.plaintexts.peek(armour); known != nil {
+	if known := s.plaintexts.cached(armour); known != nil {
 		return *known, nil
 	}
-	// The passphrase may need a block of its own, so it is found before any turn is taken.
+	// The passphrase may need a block of its own, so it is found before the cache is locked.
 	source, err := a.keySource(ctx)
 	if err != nil {
 		return "", err
 	}
-	// Without the clone, the memo would keep the whole text that the block was cut from.
+	// Without the clone, the cache would keep the whole text that the block was cut from.
 	return s.plaintexts.get(ctx, strings.Clone(armour), func() (string, error) {
 		message, err := dearmour(strings.ReplaceAll(armour, `\n`, "\n"))
 		if err != nil {

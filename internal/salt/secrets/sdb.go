@@ -52,7 +52,7 @@ func (a Access) Get(ctx context.Context, uri string) (_ any, err error) {
 	if err != nil {
 		return nil, &LookupError{URI: uri, Err: err}
 	}
-	a.concealAll(found)
+	a.addSecrets(found)
 	return value.Clone(found), nil
 }
 

@@ -27,7 +27,7 @@ const (
 	Timeout = 30 * time.Second
 )
 
-// Bounds on what a long-lived process keeps. Past one, it is made again when needed.
+// Bounds on what the daemon caches. Past one, it is made again when needed.
 const (
 	maxKeptPlaintexts = 200_000
 	maxKeptLogins     = 16
@@ -35,13 +35,13 @@ const (
 
 // Store holds the secrets of one snapshot. It is safe for concurrent use.
 type Store struct {
-	*lasting
-	fetched memo[string, any] // by driver and source; shared, so only clones leave
-	command Environment       // of the command whose job a daemon runs, if it does
+	*caches
+	fetched cache[string, any] // by driver and source; shared, so only clones leave
+	command Environment        // of the command whose job a daemon runs, if it does
 }
 
-// lasting is what a store hands on to [Store.Fresh].
-type lasting struct {
+// caches is what a store keeps through [Store.Fresh].
+type caches struct {
 	dir      string
 	getenv   func(string) string
 	settings *value.Dict     // the configuration as written, with its URIs
@@ -49,14 +49,14 @@ type lasting struct {
 	inConfig []string        // the secrets that the configuration was given
 	named    []redact.Secret // those that it spells out, under keys that name one
 
-	keyrings   memo[keySource, *keyring]
-	plaintexts memo[string, string]
-	vaults     memo[vaultSettings, *vault]
+	keyrings   cache[keySource, *keyring]
+	plaintexts cache[string, string]
+	vaults     cache[vaultSettings, *vault]
 }
 
 // NewStore returns the store of a configuration that is about to be read, with [Store.Resolver].
 func NewStore(getenv func(string) string) *Store {
-	s := &Store{lasting: &lasting{getenv: getenv}}
+	s := &Store{caches: &caches{getenv: getenv}}
 	s.plaintexts.limit, s.keyrings.limit, s.vaults.limit = maxKeptPlaintexts, maxKeptLogins, maxKeptLogins
 	return s
 }
@@ -82,7 +82,7 @@ func (s *Store) SetConfig(cfg *config.Config) {
 
 // Fresh returns a store that looks everything up again. It keeps the keys, what
 // they have decrypted, and the Vault login and connection.
-func (s *Store) Fresh() *Store { return &Store{lasting: s.lasting} }
+func (s *Store) Fresh() *Store { return &Store{caches: s.caches} }
 
 // InConfig returns the secrets that stand in the loaded configuration, which any
 // job may show. The caller must not change them.
@@ -97,16 +97,16 @@ func (s *Store) Written(key string) any { return s.settings.Get(key) }
 
 // Access is one job's way to a store.
 type Access struct {
-	store   *Store
-	pillar  *value.Dict
-	conceal func(secret string)
-	depth   int // of look-ups that settings of other look-ups have needed
+	store     *Store
+	pillar    *value.Dict
+	addSecret func(secret string)
+	depth     int // of look-ups that settings of other look-ups have needed
 }
 
 // Access returns a way to the store that also knows the profiles in pillar,
-// which may be nil. It passes each secret to conceal before handing it out.
-func (s *Store) Access(pillar *value.Dict, conceal func(secret string)) Access {
-	return Access{store: s, pillar: pillar, conceal: conceal}
+// which may be nil. It passes each secret to addSecret before handing it out.
+func (s *Store) Access(pillar *value.Dict, addSecret func(secret string)) Access {
+	return Access{store: s, pillar: pillar, addSecret: addSecret}
 }
 
 // setting returns a top-level key of the configuration, with its URIs looked up.

@@ -81,8 +81,8 @@ type vault struct {
 	client *http.Client
 	mounts sync.Map // by their paths
 
-	issued atomic.Value         // the latest token that AppRole gave
-	logins memo[string, string] // each such token, by the one that it replaced
+	issued atomic.Value          // the latest token that AppRole gave
+	logins cache[string, string] // each such token, by the one that it replaced
 }
 
 func newVault(s vaultSettings) (_ *vault, err error) {

@@ -51,36 +51,36 @@ func replaceScalars(v any, path []any, replace func(any) (any, error)) (_ any, e
 	return v, err
 }
 
-// concealAll declares each scalar in v a secret. True, False and None are left
+// addSecrets declares each scalar in v a secret. True, False and None are left
 // out: masking those words everywhere would hide nothing.
-func (a Access) concealAll(v any) {
+func (a Access) addSecrets(v any) {
 	switch v := v.(type) {
 	case nil, bool:
 	case value.Bytes:
-		a.conceal(string(v))
+		a.addSecret(string(v))
 	case *value.Dict:
 		for _, item := range v.All() {
-			a.concealAll(item)
+			a.addSecrets(item)
 		}
 	case *value.List:
 		for _, item := range v.Items {
-			a.concealAll(item)
+			a.addSecrets(item)
 		}
 	default:
-		a.conceal(value.Str(v))
+		a.addSecret(value.Str(v))
 	}
 }
 
-// concealSource declares a text a secret, and each value that it spells.
-func (a Access) concealSource(source string) {
-	a.conceal(source)
+// addSourceSecrets declares a text a secret, and each value that it spells.
+func (a Access) addSourceSecrets(source string) {
+	a.addSecret(source)
 	if parsed, err := value.ParseYAML(source); err == nil {
-		a.concealAll(parsed)
+		a.addSecrets(parsed)
 		return
 	}
 	// It is only a part of a file, or a template.
 	for line := range strings.Lines(source) {
 		parsed, _ := value.ParseYAML(line)
-		a.concealAll(parsed)
+		a.addSecrets(parsed)
 	}
 }

@@ -62,7 +62,7 @@ func IsLitter(name string) bool {
 // digest returns the hash of the file's text. All files that have no text share one.
 func (e *entry) digest() [sha256.Size]byte {
 	e.hashed.Do(func() {
-		c := e.held()
+		c := e.cached()
 		if c == nil && e.err == nil { // a large file, whose text is not worth keeping for this
 			if raw, err := readUnchanged(e.real, e.info); err == nil {
 				c = decode(e.shown, raw)

@@ -26,9 +26,9 @@ type entry struct {
 	info            fs.FileInfo // as the file was when listed
 	err             error       // why it cannot be had
 
-	// settled is set once the file has been seen at an age at which any later
+	// isStable is set once the file has been seen at an age at which any later
 	// write must change its modification time.
-	settled atomic.Bool
+	isStable atomic.Bool
 
 	mu      sync.Mutex
 	content *content // nil until a large file is first asked for
@@ -72,8 +72,8 @@ func (e *entry) load() (*content, error) {
 	return e.content, nil
 }
 
-// held returns the content if it has been read, and otherwise nil.
-func (e *entry) held() *content {
+// cached returns the content if it has been read, and otherwise nil.
+func (e *entry) cached() *content {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.content

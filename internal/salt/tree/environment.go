@@ -82,21 +82,21 @@ type folder struct {
 	real  string // with symbolic links resolved; empty if there is no such folder
 	shown string
 
-	files     map[string]*entry
-	dirs      []string
-	obstacles map[string]*entry // what can be neither read nor entered; these are not listed
-	unlisted  map[string]bool   // the files and dirs that can be read, and are not listed either
-	hasLinks  bool
+	files      map[string]*entry
+	dirs       []string
+	unreadable map[string]*entry // what can be neither read nor entered; these are not listed
+	unlisted   map[string]bool   // the files and dirs that can be read, and are not listed either
+	hasLinks   bool
 }
 
-// lookup returns the entry of a file, or the obstacle on the way to it, or nil.
+// lookup returns the entry of a file, or of the unreadable folder on the way to it, or nil.
 func (f *folder) lookup(name string) *entry {
 	if found, ok := f.files[name]; ok {
 		return found
 	}
 	for {
-		if obstacle, ok := f.obstacles[name]; ok || name == "." {
-			return obstacle
+		if entry, ok := f.unreadable[name]; ok || name == "." {
+			return entry
 		}
 		name = path.Dir(name)
 	}
@@ -115,7 +115,7 @@ func (f *folder) equal(other *folder) bool {
 	sameFault := func(a, b *entry) bool { return a.err.Error() == b.err.Error() }
 	sameFile := func(a, b *entry) bool { return a == b || a.err != nil && b.err != nil && sameFault(a, b) }
 	return f.path == other.path && f.real == other.real && f.hasLinks == other.hasLinks && slices.Equal(f.dirs, other.dirs) && maps.Equal(f.unlisted, other.unlisted) &&
-		maps.EqualFunc(f.files, other.files, sameFile) && maps.EqualFunc(f.obstacles, other.obstacles, sameFault)
+		maps.EqualFunc(f.files, other.files, sameFile) && maps.EqualFunc(f.unreadable, other.unreadable, sameFault)
 }
 
 // within returns target relative to dir, if it is dir or lies under it.

@@ -58,13 +58,13 @@ type scanner struct {
 func (sc *scanner) addFolder(fullPath string) *folder {
 	f := &folder{
 		path: fullPath, shown: ShortPath(sc.workingDir, fullPath),
-		files: map[string]*entry{}, obstacles: map[string]*entry{}, unlisted: map[string]bool{},
+		files: map[string]*entry{}, unreadable: map[string]*entry{}, unlisted: map[string]bool{},
 	}
 	resolved, err := filepath.EvalSymlinks(fullPath)
 	if err == nil {
 		f.real = resolved
 	} else if !absent(err) {
-		f.obstacles["."] = &entry{err: unreadable(f.shown, err)}
+		f.unreadable["."] = &entry{err: unreadable(f.shown, err)}
 	}
 	sc.folders = append(sc.folders, f)
 	return f
@@ -92,13 +92,13 @@ func (sc *scanner) scan(ctx context.Context, previous *disk) error {
 
 func (sc *scanner) enter(ctx context.Context, name, realPath string) error {
 	if slices.Contains(sc.entered, realPath) {
-		sc.folder.obstacles[name] = sc.fault(name, errors.New("it is a symbolic link to a folder that contains it"))
+		sc.folder.unreadable[name] = sc.fault(name, errors.New("it is a symbolic link to a folder that contains it"))
 		return nil
 	}
 	children, err := os.ReadDir(realPath)
 	if err != nil {
 		if !absent(err) {
-			sc.folder.obstacles[name] = sc.fault(name, err)
+			sc.folder.unreadable[name] = sc.fault(name, err)
 		}
 		return nil
 	}
@@ -146,11 +146,11 @@ func (sc *scanner) visit(ctx context.Context, name, realPath string) error {
 	}
 	switch {
 	case err != nil:
-		sc.folder.obstacles[name] = sc.fault(name, err)
+		sc.folder.unreadable[name] = sc.fault(name, err)
 	case !sc.inRoots(realPath):
 		fault := sc.fault(name, fmt.Errorf("it is a symbolic link to %s, which is outside the roots", realPath))
 		if info.IsDir() {
-			sc.folder.obstacles[name] = fault
+			sc.folder.unreadable[name] = fault
 		} else {
 			sc.folder.files[name] = fault // listed, so that a glob cannot pass it over in silence
 		}
@@ -162,7 +162,7 @@ func (sc *scanner) visit(ctx context.Context, name, realPath string) error {
 	case info.Mode().IsRegular():
 		sc.folder.files[name] = sc.read(name, realPath, info)
 	default:
-		sc.folder.obstacles[name] = sc.fault(name, errors.New("it is not a regular file"))
+		sc.folder.unreadable[name] = sc.fault(name, errors.New("it is not a regular file"))
 	}
 	return nil
 }
@@ -196,7 +196,7 @@ func (sc *scanner) read(name, realPath string, info fs.FileInfo) *entry {
 	if old != nil && (old.err != nil || old.real != realPath || !unchanged(old.info, info)) {
 		old = nil
 	}
-	if old != nil && old.settled.Load() {
+	if old != nil && old.isStable.Load() {
 		return old
 	}
 	e := sc.newEntry(name)
@@ -204,10 +204,10 @@ func (sc *scanner) read(name, realPath string, info fs.FileInfo) *entry {
 	if eager {
 		e.preload()
 	}
-	if old != nil && e.err == nil && unchanged(old.info, e.info) && sameContent(old.held(), e.content) {
+	if old != nil && e.err == nil && unchanged(old.info, e.info) && sameContent(old.cached(), e.content) {
 		e = old
 	}
-	e.settled.Store(sc.started.Sub(e.info.ModTime()) > settleTime)
+	e.isStable.Store(sc.started.Sub(e.info.ModTime()) > settleTime)
 	return e
 }
 

@@ -18,8 +18,8 @@ import (
 // A file that keeps changing and is no SLS file, template or module may be an output,
 // such as a backup. Jobs then go on without it, and only one that reads it fails.
 const (
-	// patience is how long such files are waited for, besides the quiet period.
-	patience = 1500 * time.Millisecond
+	// busyWait is how long such files are waited for, besides the quiet period.
+	busyWait = 1500 * time.Millisecond
 	// deployGap is how long all else must have been quiet if there are several,
 	// since those may be the middle of a slow deployment.
 	deployGap = 5 * time.Second
@@ -68,8 +68,8 @@ type watch struct {
 	removed stamp // the last source that was seen to go
 	locked  bool  // git was at work in the last pass
 
-	busy    map[string]bool // the paths and groups that jobs go on without
-	lenient bool            // whatever changes from now on joins them, unless it is a source
+	busy      map[string]bool // the paths and groups that jobs go on without
+	skipsBusy bool            // whatever changes from now on joins them, unless it is a source
 }
 
 func newWatch(layout Layout, previous *Revision) *watch {
@@ -120,7 +120,7 @@ func (w *watch) see(path string, info fs.FileInfo, kind stampKind) (isBusy bool)
 	if s.since = time.Now(); w.now.Equal(w.began) {
 		s.since = earliest(latest(changeTime(info), w.lastRead), w.began)
 	}
-	if w.lenient && !s.isSource() {
+	if w.skipsBusy && !s.isSource() {
 		w.busy[path] = true
 	}
 	w.stamps = append(w.stamps, s)
@@ -208,7 +208,7 @@ func (w *watch) end(r *Revision) (pause time.Duration, done bool) {
 	case w.now.Equal(w.began):
 		return pause - time.Since(w.now), false
 	}
-	w.losePatience()
+	w.skipBusy()
 	return max(pause-time.Since(w.now), poll), false
 }
 
@@ -240,9 +240,9 @@ func (w *watch) newest(counts func(stamp) bool) stamp {
 	return newest
 }
 
-// losePatience lets jobs go on without the files that have kept changing, once that is safe.
-func (w *watch) losePatience() {
-	if w.lenient || w.now.Sub(w.began) < patience+w.Quiet {
+// skipBusy lets jobs go on without the files that have kept changing, once that is safe.
+func (w *watch) skipBusy() {
+	if w.skipsBusy || w.now.Sub(w.began) < busyWait+w.Quiet {
 		return
 	}
 	busy, perGroup, files := maps.Clone(w.busy), map[string]int{}, map[string]bool{}
@@ -259,13 +259,13 @@ func (w *watch) losePatience() {
 	}
 	rest := w.newest(func(s stamp) bool { return s.isSource() || !busy[s.path] && !busy[s.group()] })
 	if gap := w.now.Sub(rest.since); gap > w.Quiet && (len(files) <= 1 || gap > deployGap) {
-		w.busy, w.lenient = busy, true
+		w.busy, w.skipsBusy = busy, true
 	}
 }
 
 // releaseQuiet gives jobs back the files that have stopped changing, and reports whether there were any.
 func (w *watch) releaseQuiet() (released bool) {
-	if len(w.busy) == 0 || w.lenient {
+	if len(w.busy) == 0 || w.skipsBusy {
 		return false
 	}
 	active := map[string]bool{}

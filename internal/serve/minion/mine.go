@@ -9,96 +9,69 @@ import (
 	"sync"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/proxy"
 	"goproxy/value"
 )
 
 const (
-	// maxMining is how many devices update the mine at once.
-	maxMining = 8
+	// maxMineUpdates is how many devices update the mine at once.
+	maxMineUpdates = 8
 	// mineRetry is how soon an update that has failed is made again, unless the interval is shorter.
 	mineRetry = 5 * time.Minute
 )
 
-// miner runs mine.update on each device when it is added, and then at intervals.
+// mineUpdater runs mine.update on each device when it is added, and then at intervals.
 // As in Salt, those runs are in no history.
-type miner struct {
+type mineUpdater struct {
 	*minion
 	interval time.Duration // zero for never
-	nudges   nudges
+	slots    parallel.Slots
 
-	mu  sync.Mutex
-	due map[string]time.Time
+	mu     sync.Mutex
+	timers map[string]*time.Timer // of each device's next update
 }
 
-func newMiner(m *minion, interval time.Duration) *miner {
-	return &miner{minion: m, interval: interval, nudges: make(nudges, 1), due: map[string]time.Time{}}
+func newMineUpdater(m *minion, interval time.Duration) *mineUpdater {
+	return &mineUpdater{minion: m, interval: interval, slots: make(parallel.Slots, maxMineUpdates), timers: map[string]*time.Timer{}}
 }
 
-func (m *miner) add(id string) {
+// add updates a device's mine now, and from then on until ctx ends.
+func (m *mineUpdater) add(ctx context.Context, id string) {
 	if m.interval > 0 {
-		m.plan(id, time.Time{})
+		m.schedule(ctx, id, 0)
 	}
 }
 
-// plan sets when a device is next due. The zero time is for its first update.
-func (m *miner) plan(id string, due time.Time) {
+// schedule sets the time of a device's next update. Only its first has no delay.
+func (m *mineUpdater) schedule(ctx context.Context, id string, delay time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.due[id] = due
-	m.nudges.send()
-}
-
-// next returns the device that is due first, if there is any.
-func (m *miner) next() (first string, due time.Time) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for id, at := range m.due {
-		if first == "" || at.Before(due) {
-			first, due = id, at
-		}
+	if timer := m.timers[id]; timer != nil {
+		timer.Stop()
 	}
-	return first, due
-}
-
-// take leaves a device out of the plan while its update is under way.
-func (m *miner) take(id string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.due, id)
-}
-
-func (m *miner) run(ctx context.Context) {
-	var updates sync.WaitGroup
-	defer updates.Wait()
-	turns := make(chan struct{}, maxMining)
-	for {
-		var fallsDue <-chan time.Time
-		id, due := m.next()
-		if id != "" {
-			fallsDue = time.After(time.Until(due))
-		}
-		select {
-		case <-ctx.Done():
+	m.timers[id] = time.AfterFunc(delay, func() {
+		if ctx.Err() != nil || m.slots.Acquire(ctx) != nil {
 			return
-		case <-m.nudges:
-		case <-fallsDue:
-			m.take(id)
-			turns <- struct{}{} // the updates end with ctx
-			updates.Go(func() {
-				defer func() { <-turns }()
-				wait := m.update(ctx, id)
-				if due.IsZero() { // devices that start together are not to stay in step
-					wait = 1 + rand.N(wait)
-				}
-				m.plan(id, time.Now().Add(wait))
-			})
 		}
+		defer m.slots.Release()
+		next := m.update(ctx, id)
+		if delay == 0 { // devices that start together must not stay in step
+			next = 1 + rand.N(next)
+		}
+		m.schedule(ctx, id, next)
+	})
+}
+
+// drain waits for the updates under way, once their context has ended. It keeps every slot, so that no other starts.
+func (m *mineUpdater) drain() {
+	for range maxMineUpdates {
+		m.slots <- struct{}{}
 	}
 }
 
 // update returns how long it is until the next one.
-func (m *miner) update(ctx context.Context, id string) time.Duration {
+func (m *mineUpdater) update(ctx context.Context, id string) time.Duration {
 	if !slices.Contains(m.client.IDs(), id) || !m.mayHaveFunctions(id) {
 		return m.interval
 	}
@@ -116,7 +89,7 @@ func (m *miner) update(ctx context.Context, id string) time.Duration {
 var errUnshown = errors.New("call mine.update to see why")
 
 // mayHaveFunctions spares the devices that have nothing for the mine.
-func (m *miner) mayHaveFunctions(id string) bool {
+func (m *mineUpdater) mayHaveFunctions(id string) bool {
 	const key = "mine_functions"
 	pillar := m.client.Cached(id).Pillar()
 	handedDown, _ := pillar.Get("master").(*value.Dict)

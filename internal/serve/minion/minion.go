@@ -1,5 +1,5 @@
-// Package minion makes a long-lived proxy the proxy minion of each device that it
-// holds: it runs the jobs that a Salt master publishes, and returns their results.
+// Package minion makes the daemon the proxy minion of each device that it
+// manages: it runs the jobs that a Salt master publishes, and returns their results.
 //
 // A job runs on a device only if the target surely matches it, the master accepts
 // its key, and the history shows that it has not had that job before. Jobs take the
@@ -38,12 +38,12 @@ type minion struct {
 	client *master.Client
 
 	// life ends once results may no longer be delivered.
-	life      context.Context
-	work      sync.WaitGroup
-	jobs      atomic.Int64 // publishes that are being seen to
-	outbox    *queue.Outbox[owedResult]
-	greeter   *greeter
-	enrolling sync.Mutex // or an older list of ids could replace a newer
+	life       context.Context
+	work       sync.WaitGroup
+	jobs       atomic.Int64 // unfinished publishes
+	outbox     *queue.Outbox[queuedReturn]
+	startup    *startup
+	settingIDs sync.Mutex // or an older list of ids could replace a newer
 }
 
 // AwaitControls waits until the master has accepted a deltaproxy's control proxies,
@@ -68,12 +68,12 @@ func Start(ctx context.Context, options Options) (shutdown func(context.Context)
 	}
 	var end context.CancelFunc
 	m.life, end = context.WithCancel(context.WithoutCancel(ctx))
-	m.greeter, m.outbox = newGreeter(m), m.newOutbox()
+	m.startup, m.outbox = newStartup(m), m.newOutbox()
 	stopResending := m.outbox.Start(ctx)
 	if m.Returns != nil {
 		m.Returns.minion.Store(m)
 	}
-	m.enrol()
+	m.setIDs()
 	unobserve := m.Service.Observe(m.observe)
 
 	// It listens on while the jobs drain, so that the master can still ask after them.
@@ -82,7 +82,7 @@ func Start(ctx context.Context, options Options) (shutdown func(context.Context)
 	background.Go(func() {
 		m.client.Listen(listening, master.Listener{Job: m.take, Changed: m.changed, Refused: func(err error) { m.Service.Report("", err) }})
 	})
-	background.Go(func() { m.greeter.run(ctx) })
+	background.Go(func() { m.startup.run(ctx) })
 	return func(ctx context.Context) {
 		defer end()
 		defer context.AfterFunc(ctx, end)()
@@ -94,24 +94,24 @@ func Start(ctx context.Context, options Options) (shutdown func(context.Context)
 	}
 }
 
-func (m *minion) enrol() {
-	m.enrolling.Lock()
-	defer m.enrolling.Unlock()
+func (m *minion) setIDs() {
+	m.settingIDs.Lock()
+	defer m.settingIDs.Unlock()
 	ids := m.Service.IDs()
 	for _, id := range m.Controls {
 		if !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}
-	m.client.Enrol(ids)
+	m.client.SetIDs(ids)
 }
 
 func (m *minion) observe(event daemon.Event) {
 	switch event.Kind {
 	case daemon.Reloaded, daemon.Rebalanced:
-		go m.enrol() // an observer must not call the service
+		go m.setIDs() // an observer must not call the service
 	case daemon.DeviceChanged:
-		m.greeter.nudge()
+		m.startup.wakeup.Send()
 	}
 }
 
@@ -124,14 +124,14 @@ func (m *minion) changed(id string, status master.Status) {
 	if m.health(id) == proxy.Misconfigured { // for want of pillar, most likely
 		m.Service.Reconnect(id)
 	}
-	m.greeter.nudge()
+	m.startup.wakeup.Send()
 }
 
 func (m *minion) health(id string) proxy.HealthState {
 	return m.Service.Runtime().Device(id).Health().State
 }
 
-// maxPublishes bounds those that are being seen to, whatever they ask for.
+// maxPublishes bounds the unfinished publishes, whatever they ask for.
 const maxPublishes = 20_000
 
 // take starts on a publish. It does not block.

@@ -14,18 +14,18 @@ import (
 	"goproxy/proxy"
 )
 
-// part is a job on one id.
-type part struct {
+// deviceRun is a job on one id.
+type deviceRun struct {
 	// killed ends if the master cancels this part.
 	killed context.Context
 	end    func()
 	// hasOldGrains is set if the target was tried before the device had given fresh ones.
 	hasOldGrains bool
-	// barred is why the master does not accept the id, if that is so.
-	barred  error
-	answers []answer // one for each call that has been made
-	// standIn is stored from when the first call starts.
-	standIn *message
+	// notAccepted is why the master does not accept the id, if that is so.
+	notAccepted error
+	answers     []answer // one for each call that has been made
+	// placeholder is stored from when the first call starts.
+	placeholder *message
 }
 
 func (j *masterJob) run(ctx context.Context) {
@@ -39,11 +39,11 @@ func (j *masterJob) run(ctx context.Context) {
 		return
 	}
 
-	parts := make(map[string]*part, len(ids))
+	parts := make(map[string]*deviceRun, len(ids))
 	for _, id := range ids {
 		killed, kill := context.WithCancelCause(context.Background())
 		unlist := j.client.Begin(id, master.Running{Load: j.Load, Cancel: kill})
-		parts[id] = &part{killed: killed, hasOldGrains: slices.Contains(late, id), end: func() { unlist(); kill(nil) }}
+		parts[id] = &deviceRun{killed: killed, hasOldGrains: slices.Contains(late, id), end: func() { unlist(); kill(nil) }}
 	}
 	var delivering sync.WaitGroup
 	defer delivering.Wait()
@@ -53,27 +53,27 @@ func (j *masterJob) run(ctx context.Context) {
 			if p.answers = append(p.answers, a); len(p.answers) == len(j.calls) {
 				delivering.Go(func() {
 					defer p.end() // only now, or the master would stop waiting for it
-					j.deliver(ctx, id, j.result(p.answers), p.standIn)
+					j.deliver(ctx, id, j.result(p.answers), p.placeholder)
 				})
 			}
 		})
-		ids = j.goingOn(ids, parts, step)
+		ids = j.continuing(ids, parts, step)
 	}
 }
 
-// goingOn returns the ids that have answered a step, and ends the parts of the
+// continuing returns the ids that have answered a step, and ends the parts of the
 // others: they have had the job before, or are not accepted.
-func (j *masterJob) goingOn(ids []string, parts map[string]*part, step int) (left []string) {
+func (j *masterJob) continuing(ids []string, parts map[string]*deviceRun, step int) (left []string) {
 	for _, id := range ids {
 		if len(parts[id].answers) > step {
 			left = append(left, id)
 			continue
 		}
-		if parts[id].barred == nil {
+		if parts[id].notAccepted == nil {
 			j.Service.Report(id, fmt.Errorf("refused the job %s: the device has had it before", j.jid))
 		}
-		if standIn := parts[id].standIn; standIn != nil {
-			standIn.Drop()
+		if placeholder := parts[id].placeholder; placeholder != nil {
+			placeholder.Drop()
 		}
 		parts[id].end()
 	}
@@ -81,14 +81,14 @@ func (j *masterJob) goingOn(ids []string, parts map[string]*part, step int) (lef
 }
 
 // call runs one of the job's functions, and hands over each id's answer as it comes.
-func (j *masterJob) call(ctx context.Context, step int, ids []string, parts map[string]*part, answered func(string, answer)) {
+func (j *masterJob) call(ctx context.Context, step int, ids []string, parts map[string]*deviceRun, answered func(string, answer)) {
 	c := j.calls[step]
 	spec := job.Spec{
 		Here: true, JID: j.jid, Function: c.function, Args: c.args, User: j.user(), Returners: j.returners(), ShowSecrets: j.ShowSecrets,
 		Admit: func(ctx context.Context, id string) (context.Context, error) { return j.admit(ctx, id, parts[id]) },
 		Starting: func(_ context.Context, id string) error {
-			if p := parts[id]; p.standIn == nil {
-				p.standIn = j.storeStandIn(id)
+			if p := parts[id]; p.placeholder == nil {
+				p.placeholder = j.storePlaceholder(id)
 			}
 			return nil
 		},
@@ -104,8 +104,8 @@ func (j *masterJob) call(ctx context.Context, step int, ids []string, parts map[
 		return
 	}
 	for run := range started.Results {
-		if barred := parts[run.Device].barred; barred != nil {
-			j.Service.Report(run.Device, fmt.Errorf("the job %s is not run: %w", j.jid, barred))
+		if notAccepted := parts[run.Device].notAccepted; notAccepted != nil {
+			j.Service.Report(run.Device, fmt.Errorf("the job %s is not run: %w", j.jid, notAccepted))
 		} else {
 			answered(run.Device, answerOf(run))
 		}
@@ -113,10 +113,10 @@ func (j *masterJob) call(ctx context.Context, step int, ids []string, parts map[
 }
 
 // admit lets an id run if the master accepts it, until the master cancels that.
-func (j *masterJob) admit(ctx context.Context, id string, p *part) (context.Context, error) {
+func (j *masterJob) admit(ctx context.Context, id string, p *deviceRun) (context.Context, error) {
 	if err := j.Admit(ctx, id); err != nil {
-		if errors.Is(err, master.ErrBarred) {
-			p.barred = err
+		if errors.Is(err, master.ErrNotAccepted) {
+			p.notAccepted = err
 		}
 		return nil, err
 	}

@@ -17,7 +17,7 @@ func (j *masterJob) targets() (ids []string) {
 		case err != nil:
 			j.Service.Report("", fmt.Errorf("the target of the job %s: %w", j.jid, err))
 			return nil
-		case j.IsBarred(id):
+		case j.IsNotAccepted(id):
 		case !sure:
 			undecided = append(undecided, id)
 		case matched:

@@ -11,7 +11,7 @@ import (
 
 func TestMemoSharesAFetchAndSoonForgetsAFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var m memo[string, int]
+		var m cache[string, int]
 		fetches, down := 0, errors.New("down")
 		for _, c := range []struct {
 			source, want error
@@ -33,14 +33,14 @@ func TestMemoSharesAFetchAndSoonForgetsAFailure(t *testing.T) {
 			if askers.Wait(); fetches != c.fetches {
 				t.Errorf("%d fetches, want %d", fetches, c.fetches)
 			}
-			time.Sleep(failureMemory)
+			time.Sleep(failureTTL)
 		}
 	})
 }
 
 func TestMemoKeepsCancellationToTheCancelled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var m memo[string, int]
+		var m cache[string, int]
 		ask := func(patience time.Duration, want error) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
 			defer cancel()

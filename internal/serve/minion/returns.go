@@ -19,19 +19,19 @@ const (
 // [Start] has been given it, and without a master, it leads nowhere.
 type Returns struct{ minion atomic.Pointer[minion] }
 
-// Follow has the results of an order returned to the master, to keep if cached is set.
-func (r *Returns) Follow(spec *job.Spec, cached bool) {
+// ReturnToMaster has the results of a job returned to the master, to keep if cached is set.
+func (r *Returns) ReturnToMaster(spec *job.Spec, cached bool) {
 	switch m := r.minion.Load(); {
 	case m == nil:
 	case cached:
-		spec.Ran = m.volunteer(jidRequested)
+		spec.Ran = m.sendReturn(jidRequested)
 	default:
-		spec.Ran = m.volunteer(jidUncached)
+		spec.Ran = m.sendReturn(jidUncached)
 	}
 }
 
-// volunteer returns a function that starts to deliver a run's result, and does not block.
-func (m *minion) volunteer(jid string) func(job.DeviceResult) {
+// sendReturn returns a function that starts to deliver a run's result, and does not block.
+func (m *minion) sendReturn(jid string) func(job.DeviceResult) {
 	return func(run job.DeviceResult) {
 		args := value.ListOf(run.Args.Positional)
 		if run.Args.Keywords.Len() > 0 {

@@ -74,7 +74,7 @@ func joinMaster(t *testing.T, m *mastertest.Master, settings string, options min
 	leave := minion.Start(ctx, options)
 	options.Service.Start()
 	var scheduling sync.WaitGroup
-	scheduling.Go(func() { schedule.Run(ctx, options.Service, options.Returns.Follow) })
+	scheduling.Go(func() { schedule.Run(ctx, options.Service, options.Returns.ReturnToMaster) })
 	t.Cleanup(func() {
 		cancel()
 		scheduling.Wait()

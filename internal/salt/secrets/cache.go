@@ -9,13 +9,13 @@ import (
 	"goproxy/internal/parallel"
 )
 
-// failureMemory is how long a failure is repeated without a new attempt. It
-// spares a source that is down from being asked once for each device.
-const failureMemory = 2 * time.Second
+// failureTTL is how long a failure is repeated without a new attempt. It
+// keeps a source that is down from being asked once for each device.
+const failureTTL = 2 * time.Second
 
-// memo remembers one value for each key. Concurrent askers share one fetch.
-// The zero memo is ready to use, and never forgets a value.
-type memo[K comparable, V any] struct {
+// cache remembers one value for each key. Concurrent askers share one fetch.
+// The zero cache is ready to use, and never forgets a value.
+type cache[K comparable, V any] struct {
 	limit int // if not 0, the number of keys at which it starts afresh
 
 	mu      sync.Mutex
@@ -30,8 +30,8 @@ type entry[V any] struct {
 	failedAt time.Time
 }
 
-// get returns the value of key. fetch must not ask this memo for anything.
-func (m *memo[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (none V, _ error) {
+// get returns the value of key. fetch must not ask this cache for anything.
+func (m *cache[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (none V, _ error) {
 	e := m.entry(key)
 	if known := e.value.Load(); known != nil {
 		return *known, nil
@@ -43,7 +43,7 @@ func (m *memo[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (n
 	if known := e.value.Load(); known != nil {
 		return *known, nil
 	}
-	if e.failure != nil && time.Since(e.failedAt) < failureMemory {
+	if e.failure != nil && time.Since(e.failedAt) < failureTTL {
 		return none, e.failure
 	}
 	v, err := fetch()
@@ -56,8 +56,8 @@ func (m *memo[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (n
 	return v, err
 }
 
-// peek returns the value of key, or nil if none has been fetched.
-func (m *memo[K, V]) peek(key K) *V {
+// cached returns the value of key, or nil if none has been fetched.
+func (m *cache[K, V]) cached(key K) *V {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if e, ok := m.entries[key]; ok {
@@ -66,7 +66,7 @@ func (m *memo[K, V]) peek(key K) *V {
 	return nil
 }
 
-func (m *memo[K, V]) entry(key K) *entry[V] {
+func (m *cache[K, V]) entry(key K) *entry[V] {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	e, ok := m.entries[key]
