@@ -41,7 +41,7 @@ func (a *app) runCommand() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "run [--device ID | --target EXPR]",
-		Short: "Run the long-lived proxy for one device, some, or the whole fleet",
+		Short: "Run the daemon for one device, some, or the whole fleet",
 		Long: "Hold the devices' connections, and serve jobs, schedules, webhooks and metrics.\n" +
 			"With 'master:' in the configuration, be each device's proxy minion too.\n" +
 			"The default for --device is $GOPROXY_DEVICE.\n" +

@@ -27,8 +27,8 @@ type adoption struct {
 	isDone bool // at least once
 }
 
-// tendBacklog adopts stored jobs, and follows those of other instances, until the service stops.
-func (s *Service) tendBacklog() {
+// watchBacklog adopts stored jobs, and follows those of other instances, until the service stops.
+func (s *Service) watchBacklog() {
 	var follow <-chan time.Time
 	if s.options.Cluster != nil {
 		follow = time.Tick(followEvery)
@@ -54,10 +54,10 @@ func (s *Service) tendBacklog() {
 	}
 }
 
-// learnBacklog makes sure that every job that was accepted earlier is in line.
-func (s *Service) learnBacklog() error {
+// loadBacklog makes sure that every job that was accepted earlier is in the backlog.
+func (s *Service) loadBacklog() error {
 	if s.options.Cluster != nil {
-		return s.learnForeign()
+		return s.loadForeign()
 	}
 	s.adoption.mu.Lock()
 	isDone := s.adoption.isDone
@@ -74,7 +74,7 @@ func (s *Service) adopt() error {
 	defer a.mu.Unlock()
 	refs, err := s.stored.Adopt(s.wants)
 	if a.unread = append(a.unread, refs...); err == nil && len(a.unread) > 0 && s.options.Cluster != nil {
-		err = s.learnForeign()
+		err = s.loadForeign()
 	}
 	if err != nil {
 		return err
@@ -111,8 +111,8 @@ func (s *Service) wants(ref queue.Ref) bool {
 
 func (s *Service) holds(id string) bool { return s.device(id) != nil || s.isShared(id) }
 
-// learnForeign puts the other instances' jobs in line, and forgets those that have ended.
-func (s *Service) learnForeign() error {
+// loadForeign puts the other instances' jobs in the backlog, and forgets those that have ended.
+func (s *Service) loadForeign() error {
 	known := map[queue.Ref]bool{}
 	for _, ref := range s.backlog.foreign(false) {
 		known[ref] = true
@@ -137,7 +137,7 @@ func (s *Service) followBlockers() {
 	for again := true; again && s.life.Err() == nil; {
 		again = false
 		for _, ref := range s.backlog.foreign(true) {
-			if hasEnded, _ := s.follow(ref); hasEnded { // after an error it stays in line
+			if hasEnded, _ := s.follow(ref); hasEnded { // after an error it stays in the backlog
 				again = true
 			}
 		}

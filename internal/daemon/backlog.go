@@ -13,49 +13,42 @@ import (
 type backlog struct {
 	mu      sync.Mutex
 	entries map[queue.Ref]*entry
-	lines   map[string][]*entry // by device, oldest first
+	queues  map[string][]*entry // by device, oldest first
 	own     load
 	started int // how many of our own are with the runner
 }
 
 // entry is a stored job. The backlog's mutex guards its fields.
 type entry struct {
-	ref  queue.Ref
-	jid  string
-	owed map[string]bool // the devices whose runs have not ended
+	ref     queue.Ref
+	jid     string
+	pending map[string]bool // the devices whose runs have not ended
 	// isRetrying is set once each device has had its chance. A later job then waits for this one only on those devices.
 	isRetrying bool
 	cancel     context.CancelCauseFunc // nil for another instance's
-	wake       chan struct{}
+	wake       parallel.Wakeup
 }
 
-func (e *entry) nudge() {
-	select {
-	case e.wake <- struct{}{}:
-	default:
-	}
-}
-
-// enter puts a job in line on its devices, or brings it up to date. The caller holds b.mu.
+// enter queues a job on its devices, or brings it up to date. The caller holds b.mu.
 func (b *backlog) enter(ref queue.Ref, queued storedJob) *entry {
 	e := b.entries[ref]
 	if e == nil {
-		e = &entry{ref: ref, jid: queued.JID, owed: make(map[string]bool, len(queued.Devices)), wake: make(chan struct{}, 1)}
+		e = &entry{ref: ref, jid: queued.JID, pending: make(map[string]bool, len(queued.Devices)), wake: parallel.NewWakeup()}
 		if b.entries == nil {
-			b.entries, b.lines = map[queue.Ref]*entry{}, map[string][]*entry{}
+			b.entries, b.queues = map[queue.Ref]*entry{}, map[string][]*entry{}
 		}
 		b.entries[ref] = e
 		for _, id := range queued.Devices {
-			place, _ := slices.BinarySearchFunc(b.lines[id], ref, func(other *entry, ref queue.Ref) int { return other.ref.Compare(ref) })
-			e.owed[id], b.lines[id] = true, slices.Insert(b.lines[id], place, e)
+			place, _ := slices.BinarySearchFunc(b.queues[id], ref, func(other *entry, ref queue.Ref) int { return other.ref.Compare(ref) })
+			e.pending[id], b.queues[id] = true, slices.Insert(b.queues[id], place, e)
 		}
 	}
-	if len(queued.Devices) < len(e.owed) {
+	if len(queued.Devices) < len(e.pending) {
 		left := make(map[string]bool, len(queued.Devices))
 		for _, id := range queued.Devices {
 			left[id] = true
 		}
-		for id := range e.owed {
+		for id := range e.pending {
 			if !left[id] {
 				b.leave(e, id)
 			}
@@ -67,42 +60,42 @@ func (b *backlog) enter(ref queue.Ref, queued storedJob) *entry {
 	return e
 }
 
-// take makes an entry one that this process sees to. The caller holds b.mu.
+// take makes an entry this process's own. The caller holds b.mu.
 func (b *backlog) take(e *entry, cancel context.CancelCauseFunc) {
-	e.cancel, b.own = cancel, load{jobs: b.own.jobs + 1, runs: b.own.runs + len(e.owed)}
+	e.cancel, b.own = cancel, load{jobs: b.own.jobs + 1, runs: b.own.runs + len(e.pending)}
 }
 
-// leave takes a job out of one device's line. The caller holds b.mu.
+// leave takes a job out of one device's queue. The caller holds b.mu.
 func (b *backlog) leave(e *entry, id string) {
-	if !e.owed[id] {
+	if !e.pending[id] {
 		return
 	}
-	if delete(e.owed, id); e.cancel != nil {
+	if delete(e.pending, id); e.cancel != nil {
 		b.own.runs--
 	}
-	if b.lines[id] = slices.DeleteFunc(b.lines[id], func(other *entry) bool { return other == e }); len(b.lines[id]) == 0 {
-		delete(b.lines, id)
+	if b.queues[id] = slices.DeleteFunc(b.queues[id], func(other *entry) bool { return other == e }); len(b.queues[id]) == 0 {
+		delete(b.queues, id)
 	} else {
-		b.lines[id][0].nudge()
+		b.queues[id][0].wake.Send()
 	}
 }
 
-// retry lets later jobs go on without the devices that a job is still owed to. The caller holds b.mu.
+// retry lets later jobs go on without the devices on which a job is still pending. The caller holds b.mu.
 func (b *backlog) retry(e *entry) {
 	if e.isRetrying {
 		return
 	}
 	e.isRetrying = true
-	for id := range e.owed {
-		for _, other := range b.lines[id] {
-			other.nudge()
+	for id := range e.pending {
+		for _, other := range b.queues[id] {
+			other.wake.Send()
 		}
 	}
 }
 
-// drop takes a job out of all lines. The caller holds b.mu.
+// drop takes a job out of all queues. The caller holds b.mu.
 func (b *backlog) drop(e *entry) {
-	for id := range e.owed {
+	for id := range e.pending {
 		b.leave(e, id)
 	}
 	if delete(b.entries, e.ref); e.cancel != nil {
@@ -117,24 +110,24 @@ func (b *backlog) ended(e *entry, id string) {
 	b.leave(e, id)
 }
 
-// update returns a job's stored form as the job now stands.
+// update returns a job's stored form with its current progress.
 func (b *backlog) update(e *entry, queued storedJob) storedJob {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	queued.Devices = slices.DeleteFunc(slices.Clone(queued.Devices), func(id string) bool { return !e.owed[id] })
+	queued.Devices = slices.DeleteFunc(slices.Clone(queued.Devices), func(id string) bool { return !e.pending[id] })
 	queued.IsRetrying = e.isRetrying
 	return queued
 }
 
-// turn returns those of a job's devices on which it is first in line. A job starts
+// turn returns those of a job's devices on which it is first in the queue. A job starts
 // as a whole, so it reports false while an earlier one is under way on any of
-// them, or with all set, while an earlier one is in any of their lines.
+// them, or with all set, while an earlier one is in any of their queues.
 func (b *backlog) turn(e *entry, devices []string, all bool) (first []string, ok bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, id := range devices {
-		switch line := b.lines[id]; {
-		case !e.owed[id]:
+		switch line := b.queues[id]; {
+		case !e.pending[id]:
 		case line[0] == e:
 			first = append(first, id)
 		case all || !line[0].isRetrying && !e.isRetrying:
@@ -144,7 +137,7 @@ func (b *backlog) turn(e *entry, devices []string, all bool) (first []string, ok
 	return first, true
 }
 
-// await waits until a job's place in some line has changed, or a timer, which may be nil, has fired.
+// await waits until a job's place in some queue has changed, or a timer, which may be nil, has fired.
 func (e *entry) await(ctx context.Context, timer <-chan time.Time) {
 	select {
 	case <-e.wake:
@@ -153,7 +146,7 @@ func (e *entry) await(ctx context.Context, timer <-chan time.Time) {
 	}
 }
 
-// foreign returns the other instances' jobs. With onlyBlocking it returns those that are first in a line with more in it.
+// foreign returns the other instances' jobs. With onlyBlocking it returns those that keep another waiting.
 func (b *backlog) foreign(onlyBlocking bool) (refs []queue.Ref) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -161,8 +154,8 @@ func (b *backlog) foreign(onlyBlocking bool) (refs []queue.Ref) {
 		return nil
 	}
 	blocks := func(e *entry) bool {
-		for id := range e.owed {
-			if line := b.lines[id]; line[0] == e && len(line) > 1 {
+		for id := range e.pending {
+			if line := b.queues[id]; line[0] == e && len(line) > 1 {
 				return true
 			}
 		}

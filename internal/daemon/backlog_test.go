@@ -44,7 +44,7 @@ func TestEachDeviceGetsItsJobsInOrder(t *testing.T) {
 					b.retry(e)
 				}
 			}
-			pending = slices.DeleteFunc(pending, func(e *entry) bool { return len(e.owed) == 0 })
+			pending = slices.DeleteFunc(pending, func(e *entry) bool { return len(e.pending) == 0 })
 		}
 	})
 }

@@ -25,16 +25,16 @@ type Cluster interface {
 	Leave(context.Context)
 }
 
-// Ownership is an instance's hold on one device. It stays equal for as long as the lease lasts.
+// Ownership is an instance's lease on one device. It stays equal for as long as the lease lasts.
 type Ownership struct {
 	netconfig.Lease
 	// FleetStart counts the starts of the whole fleet, from 1. A change of owner is none.
 	FleetStart uint64
 }
 
-// ClusterStatus is how an instance stands in its cluster.
+// ClusterStatus is the state of an instance's leases.
 type ClusterStatus struct {
-	// Leased is set while it is sure of its devices.
+	// Leased is set while its leases are valid.
 	Leased bool
 	// Unowned counts the devices that it waits for, or that no instance can take.
 	Unowned int
@@ -81,7 +81,7 @@ func (s *Service) Hold(ids []string) {
 	for _, d := range s.setDevices(ids) {
 		d.reconnect()
 	}
-	s.events.tell(Event{Kind: Rebalanced, Devices: len(ids)})
+	s.events.publish(Event{Kind: Rebalanced, Devices: len(ids)})
 }
 
 // FleetStatus is [Service.Status] for [Service.Fleet], with what the journals tell.

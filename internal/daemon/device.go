@@ -15,34 +15,34 @@ const (
 	firstLoginRetry, lastLoginRetry = 15 * time.Minute, 2 * time.Hour
 	// slotTime is how long one attempt may keep other devices from connecting.
 	slotTime = time.Second
-	// refreshEvery is how often the attempts look for files that have been mended.
+	// refreshEvery is how often the attempts look for files that have been fixed.
 	refreshEvery = 5 * time.Second
 	// jobsPerDevice is how many jobs run on a device at once. All but one can only
 	// wait for its lock or do without it, and each holds a pillar.
 	jobsPerDevice = 8
 )
 
-// device is one held device, and the timer of its next visit.
+// device is one held device, and the timer of its next health check.
 type device struct {
 	service *Service
 	id      string
 	proxy   *proxy.Device
-	turns   chan struct{} // a slot for each job that is running on it
+	slots   chan struct{} // a slot for each job that is running on it
 
-	mu        sync.Mutex
-	timer     *time.Timer
-	visiting  bool
-	afresh    bool // the next visit reads the login again
-	dropped   bool
-	failures  int          // visits in a row that did not find it up
-	told      proxy.Health // as observers last heard of it
-	lastFault proxy.Health
+	mu          sync.Mutex
+	timer       *time.Timer
+	checking    bool
+	rereadLogin bool // the next check reads the login again
+	dropped     bool
+	failures    int          // checks in a row that did not find it up
+	announced   proxy.Health // in the last event
+	lastFault   proxy.Health
 }
 
 func (s *Service) newDevice(id string) *device {
-	d := &device{service: s, id: id, proxy: s.Runtime().Device(id), turns: make(chan struct{}, jobsPerDevice)}
+	d := &device{service: s, id: id, proxy: s.Runtime().Device(id), slots: make(chan struct{}, jobsPerDevice)}
 	d.proxy.KeepConnected()
-	d.told = d.proxy.Health()
+	d.announced = d.proxy.Health()
 	return d
 }
 
@@ -50,38 +50,38 @@ func (s *Service) newDevice(id string) *device {
 func (d *device) reconnect() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.afresh, d.failures = true, 0
-	d.plan()
+	d.rereadLogin, d.failures = true, 0
+	d.scheduleCheck()
 }
 
 func (d *device) drop() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.dropped = true
-	d.plan()
+	d.scheduleCheck()
 }
 
-// plan sets the timer for the next visit, unless one is under way. The caller holds d.mu.
-func (d *device) plan() {
+// scheduleCheck sets the timer for the next check, unless one is under way. The caller holds d.mu.
+func (d *device) scheduleCheck() {
 	if d.timer != nil {
 		d.timer.Stop()
 	}
 	var delay time.Duration
 	switch keepAlive := d.service.Runtime().Snapshot().Config().KeepAlive; {
-	case d.dropped || d.visiting:
+	case d.dropped || d.checking:
 		return
-	case d.afresh:
-	case d.told.State == proxy.Up && keepAlive == 0:
+	case d.rereadLogin:
+	case d.announced.State == proxy.Up && keepAlive == 0:
 		return
-	case d.told.State == proxy.Up:
+	case d.announced.State == proxy.Up:
 		// Spread out, but in bunches: waking the process costs more than a keep-alive does.
 		delay = time.Until(time.Now().Add(keepAlive - rand.N(keepAlive/8+1)).Truncate(keepAlive / 8))
-	case d.told.State == proxy.Refused:
+	case d.announced.State == proxy.Refused:
 		delay = backOff(firstLoginRetry, lastLoginRetry, d.failures)
 	default:
 		delay = backOff(firstRetry, lastRetry, d.failures)
 	}
-	d.timer = time.AfterFunc(delay, d.visit)
+	d.timer = time.AfterFunc(delay, d.check)
 }
 
 // backOff doubles a delay with each failure, and takes up to half off it, so
@@ -91,20 +91,20 @@ func backOff(first, last time.Duration, failures int) time.Duration {
 	return delay - rand.N(delay/2)
 }
 
-// visit proves a connection that is up, or tries to make one.
-func (d *device) visit() {
+// check proves a connection that is up, or tries to make one.
+func (d *device) check() {
 	s := d.service
 	if !s.begin() {
 		return
 	}
 	defer s.work.Done()
 	d.mu.Lock()
-	if d.visiting || d.dropped {
+	if d.checking || d.dropped {
 		d.mu.Unlock()
 		return
 	}
-	afresh, isUp := d.afresh, d.told.State == proxy.Up
-	d.visiting, d.afresh = true, false
+	afresh, isUp := d.rereadLogin, d.announced.State == proxy.Up
+	d.checking, d.rereadLogin = true, false
 	d.mu.Unlock()
 
 	switch {
@@ -119,11 +119,11 @@ func (d *device) visit() {
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.tell()
-	if d.visiting, d.failures = false, d.failures+1; d.told.State == proxy.Up {
+	d.announce()
+	if d.checking, d.failures = false, d.failures+1; d.announced.State == proxy.Up {
 		d.failures = 0
 	}
-	d.plan()
+	d.scheduleCheck()
 }
 
 func (d *device) connect() {
@@ -156,21 +156,21 @@ func (s *Service) refreshLazily() {
 func (d *device) jobEnded() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.tell() {
-		d.plan()
+	if d.announce() {
+		d.scheduleCheck()
 	}
 }
 
-// tell has observers hear of a change of state, and reports whether there was
+// announce publishes a change of state, and reports whether there was
 // one. The caller holds d.mu.
-func (d *device) tell() bool {
+func (d *device) announce() bool {
 	health := d.proxy.Health()
-	if health.State == d.told.State || d.dropped {
+	if health.State == d.announced.State || d.dropped {
 		return false
 	}
-	if d.told = health; health.Error != "" {
+	if d.announced = health; health.Error != "" {
 		d.lastFault = health
 	}
-	d.service.events.tell(Event{Kind: DeviceChanged, Device: d.id, State: health.State, Error: health.Error})
+	d.service.events.publish(Event{Kind: DeviceChanged, Device: d.id, State: health.State, Error: health.Error})
 	return true
 }

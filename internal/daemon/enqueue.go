@@ -30,10 +30,10 @@ func (j storedJob) spec() job.Spec {
 	return spec
 }
 
-// ErrNotStored refuses an order that could not be made to survive a restart.
+// ErrNotStored refuses a job that could not be made to survive a restart.
 var ErrNotStored = errors.New("the job was not stored, and will not run")
 
-// Receipt tells of an order that has been stored.
+// Receipt tells of a job that has been stored.
 type Receipt struct {
 	JID     string
 	Devices []string
@@ -41,8 +41,8 @@ type Receipt struct {
 	IsRepeat bool
 }
 
-// Enqueue stores an order for the devices that choose picks, and then runs it: on each
-// device once, after the orders that were enqueued before it, and through restarts and
+// Enqueue stores a job for the devices that choose picks, and then runs it: on each
+// device once, after the jobs that were enqueued before it, and through restarts and
 // fail-overs. A key, unless it is empty, is the same for a request and its repeats.
 // After an error nothing runs.
 func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose func() (fleet.Selection, error)) (Receipt, error) {
@@ -93,10 +93,10 @@ func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose
 
 // store gives a job its place in line and its id, and puts it in the queue and then in the history.
 func (s *Service) store(ctx context.Context, queued storedJob, devices []string) (*worker, error) {
-	if err := s.learnBacklog(); err != nil {
+	if err := s.loadBacklog(); err != nil {
 		return nil, err
 	}
-	w, err := s.lineUp(queued)
+	w, err := s.addToBacklog(queued)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (s *Service) store(ctx context.Context, queued storedJob, devices []string)
 	return w, nil
 }
 
-func (s *Service) lineUp(queued storedJob) (*worker, error) {
+func (s *Service) addToBacklog(queued storedJob) (*worker, error) {
 	b := &s.backlog
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -48,7 +48,7 @@ const (
 // announceResult leaves out the result's error, which may be unmasked.
 func (s *Service) announceResult(r job.DeviceResult) {
 	if r.Outcome.Ended() {
-		s.events.tell(Event{Kind: RunEnded, JID: r.JID, Function: r.Function, User: r.User, Device: r.Device, Outcome: r.Outcome, Seconds: r.Duration.Seconds()})
+		s.events.publish(Event{Kind: RunEnded, JID: r.JID, Function: r.Function, User: r.User, Device: r.Device, Outcome: r.Outcome, Seconds: r.Duration.Seconds()})
 	}
 }
 
@@ -58,7 +58,7 @@ func (s *Service) Observe(observe func(Event)) (stop func()) { return s.events.a
 
 // Report tells observers of trouble that no job reports. The device may be "".
 func (s *Service) Report(device string, err error) {
-	s.events.tell(Event{Kind: Trouble, Device: device, Error: err.Error()})
+	s.events.publish(Event{Kind: Trouble, Device: device, Error: err.Error()})
 }
 
 type observers struct {
@@ -77,7 +77,7 @@ func (o *observers) add(observe func(Event)) (remove func()) {
 	}
 }
 
-func (o *observers) tell(event Event) {
+func (o *observers) publish(event Event) {
 	event.Time = time.Now()
 	o.mu.RLock()
 	defer o.mu.RUnlock()

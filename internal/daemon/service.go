@@ -1,4 +1,4 @@
-// Package daemon is the long-lived proxy: it holds one device or thousands,
+// Package daemon is what `goproxy run` starts: it holds one device or thousands,
 // keeps their connections alive, and runs the jobs that are submitted to it.
 //
 // A dead, hung or misconfigured device affects only its own jobs. An idle device
@@ -34,17 +34,17 @@ type Options struct {
 	Observe func(Event)
 }
 
-// Service is a long-lived proxy. It is safe for concurrent use.
+// Service is a daemon. It is safe for concurrent use.
 type Service struct {
 	options   Options
-	claim     *claim
+	locks     *deviceLocks
 	functions string // the digest of the Starlark files, as they were at start-up
 	events    observers
 	pins      sync.Map // of snapshots, by job id
 
 	saltProxies saltProxyWatch
 
-	// These see to the jobs of [Service.Enqueue].
+	// These run the jobs of [Service.Enqueue].
 	stored   *queue.Queue[storedJob]
 	backlog  backlog
 	adoption adoption
@@ -69,7 +69,7 @@ type Service struct {
 	isStopping bool
 }
 
-// New claims the devices, and contacts none until [Service.Start]. The caller
+// New locks the devices, and contacts none until [Service.Start]. The caller
 // must call [Service.Shutdown].
 func New(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, devices: map[string]*device{}, jobs: map[*job.Job]bool{}}
@@ -85,15 +85,15 @@ func New(ctx context.Context, options Options) (*Service, error) {
 		return nil, err
 	}
 	if options.Cluster != nil {
-		s.claim, err = newClusterClaim(ctx, cfg)
+		s.locks, err = newInstanceLock(ctx, cfg)
 	} else {
-		s.claim, err = newClaim(ctx, cfg, options.Target)
+		s.locks, err = newDeviceLocks(ctx, cfg, options.Target)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := s.claim.take(ctx, ids, loaded); err != nil {
-		return nil, errors.Join(err, s.claim.release())
+	if err := s.locks.take(ctx, ids, loaded); err != nil {
+		return nil, errors.Join(err, s.locks.release())
 	}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.stored = queue.New[storedJob](options.Runtime.Queues(), storedKind, storedVersion)
@@ -106,7 +106,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 func (s *Service) Start() {
 	s.connectAll()
 	s.work.Go(s.makeCommits)
-	s.work.Go(s.tendBacklog)
+	s.work.Go(s.watchBacklog)
 	s.work.Go(s.returnMemory)
 }
 
@@ -117,7 +117,7 @@ func (s *Service) Runtime() *proxy.Runtime { return s.options.Runtime }
 func (s *Service) History() job.History { return s.options.History }
 
 // Socket is where other commands expect this process's API.
-func (s *Service) Socket() string { return s.claim.socket() }
+func (s *Service) Socket() string { return s.locks.socket() }
 
 // IDs returns the devices that are held, in the inventory's order.
 func (s *Service) IDs() []string {
@@ -149,7 +149,7 @@ func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, erro
 	held := s.Fleet()
 	for _, undecided := range selection.Undecided {
 		if !slices.Contains(held, undecided.ID) {
-			s.events.tell(Event{Kind: Trouble, Device: undecided.ID, Error: "not held: " + undecided.Err.Error()})
+			s.events.publish(Event{Kind: Trouble, Device: undecided.ID, Error: "not held: " + undecided.Err.Error()})
 			continue
 		}
 		selection.IDs = append(selection.IDs, undecided.ID)
@@ -167,23 +167,23 @@ func (s *Service) Reload(ctx context.Context, accept func(*source.Snapshot) erro
 	defer s.work.Done()
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
-	defer func() { s.events.tell(Event{Kind: Reloaded, Error: errorText(err)}) }()
-	if _, err := s.claim.mend(ctx, s.IDs()); err != nil {
+	defer func() { s.events.publish(Event{Kind: Reloaded, Error: errorText(err)}) }()
+	if _, err := s.locks.restore(ctx, s.IDs()); err != nil {
 		return err
 	}
 	var ids []string
 	err = s.Runtime().Reload(ctx, s.options.Getenv, func(trial *proxy.Runtime) (err error) {
-		if now := trial.Snapshot().Config().StateDir; now != s.claim.stateDir {
+		if now := trial.Snapshot().Config().StateDir; now != s.locks.stateDir {
 			return fmt.Errorf("state_dir has become %s, which takes a restart", now)
 		}
-		loaded := Digests{Config: configDigest(trial.Snapshot().Config()), Functions: s.claim.loaded.Functions}
+		loaded := Digests{Config: configDigest(trial.Snapshot().Config()), Functions: s.locks.digests.Functions}
 		if ids, err = s.wanted(ctx, trial); err == nil && accept != nil {
 			err = accept(trial.Snapshot())
 		}
 		if err != nil {
 			return err
 		}
-		return s.claim.take(ctx, ids, loaded)
+		return s.locks.take(ctx, ids, loaded)
 	})
 	if err != nil {
 		return fmt.Errorf("the old configuration stays: %w", err)
@@ -193,7 +193,7 @@ func (s *Service) Reload(ctx context.Context, accept func(*source.Snapshot) erro
 	return nil
 }
 
-// Reclaim puts the process's claim on its devices back in the state folder, if
+// Reclaim puts the process's lock on its devices back in the state folder, if
 // it has been deleted. It fails if another process has taken them meanwhile.
 func (s *Service) Reclaim(ctx context.Context) error {
 	if !s.begin() {
@@ -202,7 +202,7 @@ func (s *Service) Reclaim(ctx context.Context) error {
 	defer s.work.Done()
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
-	mended, err := s.claim.mend(ctx, s.IDs())
+	mended, err := s.locks.restore(ctx, s.IDs())
 	if mended {
 		s.Report("", errors.New("this process's files in the state folder were deleted, and have been made again"))
 	}
@@ -265,7 +265,7 @@ func (s *Service) Shutdown(ctx context.Context) error {
 	s.work.Wait()
 	s.stored.Close()
 	s.setDevices(nil)
-	return s.claim.release()
+	return s.locks.release()
 }
 
 // begin counts some work in, unless the service is shutting down.

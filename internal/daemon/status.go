@@ -10,13 +10,13 @@ import (
 	"goproxy/proxy"
 )
 
-// NotHeld is the state of a device that no long-lived proxy holds.
+// NotHeld is the state of a device that no daemon holds.
 const NotHeld proxy.HealthState = "not-held"
 
 // Unowned is the state of a device that no instance of its cluster is sure to hold.
 const Unowned proxy.HealthState = "unowned"
 
-// Status is how one device stands. It holds no secret.
+// Status is the state of one device. It holds no secret.
 type Status struct {
 	ID    string            `json:"id"`
 	State proxy.HealthState `json:"state"`
@@ -30,7 +30,7 @@ type Status struct {
 	// Owner is the instance of a cluster that holds the device, and Epoch that of its lease.
 	Owner string `json:"owner,omitempty"`
 	Epoch uint64 `json:"epoch,omitempty"`
-	// Master is the device's link to the Salt master, if the proxy has one.
+	// Master is the device's link to the Salt master, if the daemon has one.
 	Master *master.Status `json:"master,omitempty"`
 
 	LastRun LastRun `json:"last_run,omitzero"`
@@ -63,7 +63,7 @@ func StatusOf(id string, latest job.Latest) Status {
 	return status
 }
 
-// Status returns how each held device stands. If the history cannot be read, it
+// Status returns the status of each held device. If the history cannot be read, it
 // returns the rest beside the error.
 func (s *Service) Status(ctx context.Context) ([]Status, error) {
 	latest, err := s.History().Latest(ctx)

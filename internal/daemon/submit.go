@@ -13,10 +13,10 @@ import (
 )
 
 var (
-	// ErrQueueFull refuses an order while too many are unfinished.
+	// ErrQueueFull refuses a job while too many are unfinished.
 	ErrQueueFull = errors.New("too many jobs are waiting; try again later")
-	// ErrNotHeld refuses an order that names a device which this process does not hold.
-	ErrNotHeld = errors.New("this proxy does not hold the device")
+	// ErrNotHeld refuses a job that names a device which this process does not hold.
+	ErrNotHeld = errors.New("this daemon does not hold the device")
 )
 
 // maxRuns bounds the unfinished jobs by their devices too.
@@ -25,7 +25,7 @@ const maxRuns = 200_000
 // load is what the unfinished jobs come to.
 type load struct{ jobs, runs int }
 
-// Submit starts an order on the files as they are now. A target is tried on the
+// Submit starts a job on the files as they are now. A target is tried on the
 // held devices. The job goes on when ctx has ended. After an error nothing has run.
 func (s *Service) Submit(ctx context.Context, spec job.Spec) (*job.Job, error) {
 	return s.SubmitTo(ctx, spec, func() (fleet.Selection, error) { return s.Select(ctx, spec.TargetFor(s.Runtime().Table())) })
@@ -66,7 +66,7 @@ func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fl
 	s.mu.Unlock()
 	announce := func(kind EventKind) {
 		if !spec.Stored { // its worker announces the job as a whole
-			s.events.tell(Event{Kind: kind, JID: running.JID, Function: spec.Function, User: spec.User, Devices: weight})
+			s.events.publish(Event{Kind: kind, JID: running.JID, Function: spec.Function, User: spec.User, Devices: weight})
 		}
 	}
 	announce(JobStarted)
@@ -91,7 +91,7 @@ func (s *Service) runner(snapshot *source.Snapshot) fleet.Runner {
 	return fleet.Runner{Runtime: s.Runtime(), Snapshot: snapshot, History: s.History(), Dispatcher: deviceSlots{s}}
 }
 
-// Select returns the held devices that who names.
+// Select returns the held devices that a target names.
 func (s *Service) Select(ctx context.Context, target job.Target) (fleet.Selection, error) {
 	selection, err := fleet.SelectAmong(ctx, s.Runtime(), target, func() ([]string, error) { return s.Fleet(), nil })
 	for _, id := range selection.IDs {
@@ -179,8 +179,8 @@ func (s deviceSlots) Dispatch(ctx context.Context, part job.Spec, run func() job
 		return run()
 	}
 	select {
-	case d.turns <- struct{}{}:
-		defer func() { <-d.turns }()
+	case d.slots <- struct{}{}:
+		defer func() { <-d.slots }()
 	case <-ctx.Done(): // run then only records that it was skipped
 	}
 	defer d.jobEnded()

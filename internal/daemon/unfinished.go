@@ -11,7 +11,7 @@ import (
 // ErrJournal reports a journal that a status could not take in.
 var ErrJournal = errors.New("a journal cannot be read, so a commit timer or an unsaved change may not be shown")
 
-// AddUnfinished fills in each status's commit timer and unsaved change, from the journals on a shelf.
+// AddUnfinished fills in each status's commit timer and unsaved change, from the journals on a store.
 func AddUnfinished(all []Status, journals statedir.Store) error {
 	unfinished, err := netconfig.ReadUnfinished(journals)
 	for i := range all {

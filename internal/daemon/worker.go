@@ -22,7 +22,7 @@ const (
 	progressEvery = time.Second
 )
 
-// worker sees one stored job to its end. It hands the runner the devices whose turn has come, in passes.
+// worker runs one stored job to its end. It hands the runner the devices whose turn has come, in passes.
 type worker struct {
 	*Service
 	// ctx ends when the job is cancelled, or the service stops.
@@ -42,7 +42,7 @@ type worker struct {
 }
 
 func (w *worker) announce(kind EventKind) {
-	w.events.tell(Event{Kind: kind, JID: w.job.JID, Function: w.job.Function, User: w.job.User, Devices: w.devices})
+	w.events.publish(Event{Kind: kind, JID: w.job.JID, Function: w.job.Function, User: w.job.User, Devices: w.devices})
 }
 
 // claimKey makes sure that the job's key is on record. It reports false if the store has failed.
@@ -146,7 +146,7 @@ func (w *worker) makePasses(spec job.Spec) error {
 			return err
 		case err != nil:
 			for _, id := range devices {
-				w.putOff(id, err.Error())
+				w.deferDevice(id, err.Error())
 			}
 		}
 		if w.startRetrying(); slices.ContainsFunc(devices, func(id string) bool { return w.deferred[id] }) {
@@ -167,7 +167,7 @@ func (w *worker) storeRevision() (source.Digests, error) {
 	return w.job.Expect, w.stored.Entry(w.entry.ref).Write(w.job)
 }
 
-// awaitTurn returns the devices for the next pass. Those that have been put off come back at retryAt.
+// awaitTurn returns the devices for the next pass. Those that have been deferred come back at retryAt.
 func (w *worker) awaitTurn(all bool, retryAt time.Time) []string {
 	for w.ctx.Err() == nil {
 		devices, ok := w.backlog.turn(w.entry, w.job.Devices, all)
@@ -204,7 +204,7 @@ func (w *worker) save() storedJob {
 	return queued
 }
 
-func (w *worker) putOff(id, why string) {
+func (w *worker) deferDevice(id, why string) {
 	if !w.deferred[id] && w.life.Err() == nil {
 		w.Report(id, fmt.Errorf("the job %s waits, and is tried again until %s: %s", w.job.JID, w.deadline.Format(time.DateTime), why))
 	}
@@ -252,7 +252,7 @@ func (w *worker) pass(spec job.Spec, devices []string) error {
 				delete(w.deferred, run.Device)
 				w.backlog.ended(w.entry, run.Device)
 			} else {
-				w.putOff(run.Device, run.Error)
+				w.deferDevice(run.Device, run.Error)
 			}
 		}
 	}

@@ -84,9 +84,9 @@ func (l *local) noteOutdated(ctx context.Context, ids []string) {
 	for _, d := range l.daemons {
 		switch {
 		case len(d.Devices) == 0 || !slices.Contains(asked, l.daemonOf[d.Devices[0]]):
-		case d.Loaded.Functions != now.Functions:
+		case d.Digests.Functions != now.Functions:
 			restart = append(restart, strconv.Itoa(d.PID))
-		case d.Loaded.Config != now.Config:
+		case d.Digests.Config != now.Config:
 			reload = append(reload, strconv.Itoa(d.PID))
 		}
 	}

@@ -22,7 +22,7 @@ type Condition struct {
 	Matches func(*proxy.Call) bool
 }
 
-// Narrow keeps the devices of a settled selection that meet a condition. It asks
+// Narrow keeps the devices of a resolved selection that meet a condition. It asks
 // a device only where the answer would otherwise rest on made-up grains.
 func Narrow(ctx context.Context, rt *proxy.Runtime, settled Selection, condition Condition) (Selection, error) {
 	readsDevice := sync.OnceValue(func() bool { return pillarReadsDevice(rt.Snapshot()) })

@@ -70,7 +70,7 @@ func (s Selection) All() []string {
 // devices. The ids alone do not say so, and a job that may write must be refused.
 func (s Selection) NamesControl() bool { return len(s.controls) > 0 }
 
-// Select returns the devices that who names, each once. It contacts none.
+// Select returns the devices that a target names, each once. It contacts none.
 func Select(ctx context.Context, rt *proxy.Runtime, target job.Target) (Selection, error) {
 	return SelectAmong(ctx, rt, target, func() ([]string, error) { return rt.Inventory(ctx) })
 }

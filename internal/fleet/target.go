@@ -62,19 +62,19 @@ func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, who job.T
 // matcher tries one target on devices.
 type matcher struct {
 	rt                *proxy.Runtime
-	who               job.Target
+	target            job.Target
 	pillarReadsDevice func() bool
 }
 
 func newMatcher(rt *proxy.Runtime, target job.Target) matcher {
 	snapshot := rt.Snapshot()
-	return matcher{rt: rt, who: target, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
+	return matcher{rt: rt, target: target, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
 }
 
-// offline compiles a device's pillar only if its id does not settle the matter.
+// offline compiles a device's pillar only if its id does not decide the match.
 func (m matcher) offline(ctx context.Context, id string) verdict {
 	bare := match.Subject{ID: id, Nodegroups: m.rt.Snapshot().Config().Nodegroups}
-	matched, sure, err := bare.MatchDespite(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, m.who.Expr)
+	matched, sure, err := bare.MatchDespite(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, m.target.Expr)
 	if sure || err != nil {
 		return verdict{matched: matched, err: err}
 	}
@@ -84,7 +84,7 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 		if lacked := call.Lacks(); len(lacked) > 0 {
 			// A daemon that has joined a master may take the job. Grains are the same there, and pillar is not.
 			gaps := match.Gaps{Grain: call.GuessesGrain, Pillar: true}
-			matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Expr)
+			matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.target.Expr)
 			if !sure || unprepared != nil || slices.ContainsFunc(lacked, func(u config.Unread) bool { return !u.MasterReads }) {
 				err = call.Config().Refuse(lacked...)
 			}
@@ -98,13 +98,13 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 			return err
 		}
 		gaps := match.Gaps{Grain: call.GuessesGrain, Pillar: pillarInDoubt}
-		if matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Expr); err == nil && !sure {
+		if matched, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.target.Expr); err == nil && !sure {
 			err = ErrNeedsContact
 		}
-		if err == nil && m.who.Fresh {
+		if err == nil && m.target.Fresh {
 			gaps = match.Gaps{Grain: call.IsDeviceGrain, Pillar: m.pillarReadsDevice()}
-			if _, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.who.Expr); err == nil && !sure {
-				err, fallback = ErrNeedsContact, ifDown(m.who, matched)
+			if _, sure, err = call.Renderer().Subject().MatchDespite(gaps, m.target.Expr); err == nil && !sure {
+				err, fallback = ErrNeedsContact, ifDown(m.target, matched)
 			}
 		}
 		return err
@@ -115,7 +115,7 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 // online tries the target on the grains that a device gives now.
 func (m matcher) online(ctx context.Context, id string) (v verdict) {
 	v.err = m.rt.With(ctx, id, proxy.LiveGrains, func(call *proxy.Call) (err error) {
-		v.matched, err = call.Renderer().Subject().Match(match.Compound, m.who.Expr)
+		v.matched, err = call.Renderer().Subject().Match(match.Compound, m.target.Expr)
 		return err
 	})
 	v.unreachable = errors.Is(v.err, proxy.ErrUnreachable)

@@ -21,7 +21,7 @@ func (g group) lockName() string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q", g.key, g.value)))
 }
 
-// waves deals out devices in their order, but never two of a group at once.
+// waves hands out devices in their order, but never two of a group at once.
 type waves struct {
 	waiting []string
 	groups  map[string][]group // by device
@@ -34,7 +34,7 @@ func newWaves(devices []string, groups map[string][]group) *waves {
 
 func (w *waves) isOver() bool { return len(w.waiting) == 0 }
 
-// next returns up to size devices. Those that it passes over stay first in line.
+// next returns up to size devices. Those that it passes over come first in the next wave.
 func (w *waves) next(size int) (wave []string) {
 	var passed []string
 	taken := map[group]bool{}

@@ -30,7 +30,7 @@ var (
 	// ErrOutcomeUnknown marks a job that may have run. It must not be run again unasked.
 	ErrOutcomeUnknown = errors.New("the outcome is unknown")
 	// ErrStopping is why a daemon that is shutting down runs nothing more.
-	ErrStopping = errors.New("the proxy is shutting down")
+	ErrStopping = errors.New("the daemon is shutting down")
 )
 
 // Job is a running job.

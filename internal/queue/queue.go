@@ -19,10 +19,10 @@ import (
 	"goproxy/internal/statedir"
 )
 
-// Store is a shelf that several processes share.
+// Store is a store that several processes share.
 type Store interface {
 	statedir.Creator
-	// Unsynced returns the same shelf, with writes that survive the process but perhaps no power cut.
+	// Unsynced returns the same store, with writes that survive the process but perhaps no power cut.
 	Unsynced() statedir.Store
 	// Owner returns the name under which this process adds entries of a kind. It has only letters and digits.
 	Owner(kind string) (string, error)

@@ -47,8 +47,8 @@ func TestADaemonThatDiffersFromTheCommandDoesNotWrite(t *testing.T) {
 	s.Write("goproxy.yml", rig.Settings+"grains: {vlan: 30}\n")
 	s.Expect(2, "the setting 'grains'", "call", "-d", "sw1", "net.load_config", "text=vlan 40")
 	s.Expect(0, `(?s)\+vlan 30.*ran without the daemon`, "apply", "-d", "sw1", "--test")
+	s.Expect(2, "nothing was run.*the setting 'grains'", "apply", "-t", "*", "--summary") // nor on sw2, which no daemon holds
 	wantNoCommit(s)
-	s.Expect(1, "sw1: not started.*the setting 'grains'", "apply", "-t", "*", "--summary")
 
 	// Neither a comment nor a key for the daemon alone is a difference.
 	d.Signal(syscall.SIGHUP)

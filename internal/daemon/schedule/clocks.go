@@ -17,7 +17,7 @@ const clocksKind, clocksVersion = "schedule", 1
 type clock struct {
 	Timing string    `json:"timing"`
 	Origin time.Time `json:"origin"`
-	// Last is the time up to which nothing is owed: that of the last firing, if there was one.
+	// Last is the time up to which nothing is due: that of the last firing, if there was one.
 	Last time.Time `json:"last"`
 	// AtStart is set until the run of run_on_start has begun.
 	AtStart bool `json:"at_start,omitempty"`
@@ -33,8 +33,8 @@ type clocksRecord struct {
 
 // clocks keeps one device's clocks in its cluster, under one lease. It is safe for concurrent use.
 type clocks struct {
-	custody daemon.Ownership
-	record  statedir.Record[clocksRecord]
+	ownership daemon.Ownership
+	record    statedir.Record[clocksRecord]
 
 	mu     sync.Mutex
 	stored map[string]clock
@@ -42,7 +42,7 @@ type clocks struct {
 
 // readClocks ignores what dates from before the fleet's latest start.
 func readClocks(custody daemon.Ownership, id string) (*clocks, error) {
-	c := &clocks{custody: custody, record: statedir.On[clocksRecord](custody, clocksKind, id, clocksVersion)}
+	c := &clocks{ownership: custody, record: statedir.On[clocksRecord](custody, clocksKind, id, clocksVersion)}
 	found, _, err := c.record.Read()
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (c *clocks) change(edit func(map[string]clock)) error {
 	if edit(edited); maps.Equal(edited, c.stored) {
 		return nil
 	}
-	if err := c.record.Write(clocksRecord{FleetStart: c.custody.FleetStart, Clocks: edited}); err != nil {
+	if err := c.record.Write(clocksRecord{FleetStart: c.ownership.FleetStart, Clocks: edited}); err != nil {
 		return fmt.Errorf("the schedule's clocks could not be stored: %w", err)
 	}
 	c.stored = edited
@@ -90,7 +90,7 @@ func (c *clocks) fire(ctx context.Context, name string, fired clock) error {
 	if err != nil {
 		return err
 	}
-	return c.custody.Await(ctx)
+	return c.ownership.Await(ctx)
 }
 
 func (p *slot) clock() clock {

@@ -14,8 +14,8 @@ import (
 // atOnce is how many devices' clocks are read or written together.
 const atOnce = 32
 
-// custodian is [daemon.Cluster.Ownership].
-type custodian func(id string) (daemon.Ownership, bool)
+// ownerFunc is [daemon.Cluster.Ownership].
+type ownerFunc func(id string) (daemon.Ownership, bool)
 
 // takeOver reads the clocks of the devices whose leases are new. It returns those
 // of the held devices that can have runs now, and whether others soon may.
@@ -23,18 +23,18 @@ func (s *scheduler) takeOver(ctx context.Context, held []string, at time.Time) (
 	var reading errgroup.Group
 	reading.SetLimit(atOnce)
 	for _, id := range held {
-		custody, ok := s.custody(id)
+		custody, ok := s.ownership(id)
 		if !ok || ctx.Err() != nil {
 			unsure = true
 			continue
 		}
 		ids = append(ids, id)
 		old := s.devices[id]
-		if old != nil && old.custody == custody && (old.clocks != nil || at.Before(old.retryAt)) {
+		if old != nil && old.ownership == custody && (old.clocks != nil || at.Before(old.retryAt)) {
 			continue
 		}
 		d := newDevice(at)
-		d.custody, s.devices[id] = custody, d
+		d.ownership, s.devices[id] = custody, d
 		reading.Go(func() error {
 			var err error
 			if d.clocks, err = readClocks(custody, id); err != nil {
@@ -49,16 +49,16 @@ func (s *scheduler) takeOver(ctx context.Context, held []string, at time.Time) (
 	return slices.DeleteFunc(ids, func(id string) bool { return s.devices[id].clocks == nil }), unsure
 }
 
-// recordFirings returns a [fleet.Order.Starting] that records a flight's firing on
+// recordFirings returns a [job.Spec.Starting] that records a run's firing on
 // each device as its run begins. So one that never begins is left to the next owner.
-func (s *scheduler) recordFirings(f flight, at time.Time) func(context.Context, string) error {
-	record := make(map[string]func(context.Context) error, len(f.slots))
-	for id, place := range f.slots {
-		clocks, fired := s.devices[id].clocks, place.clock()
-		if fired.Last, fired.AtStart = at.UTC(), false; at.Before(place.due) {
-			fired.Last = place.due.UTC()
+func (s *scheduler) recordFirings(run activeRun, at time.Time) func(context.Context, string) error {
+	record := make(map[string]func(context.Context) error, len(run.slots))
+	for id, sl := range run.slots {
+		clocks, fired := s.devices[id].clocks, sl.clock()
+		if fired.Last, fired.AtStart = at.UTC(), false; at.Before(sl.due) {
+			fired.Last = sl.due.UTC()
 		}
-		record[id] = func(ctx context.Context) error { return clocks.fire(ctx, f.entry.name, fired) }
+		record[id] = func(ctx context.Context) error { return clocks.fire(ctx, run.entry.name, fired) }
 	}
 	return func(ctx context.Context, id string) error { return record[id](ctx) }
 }
@@ -70,8 +70,8 @@ func (s *scheduler) storeClocks(ctx context.Context, ids []string) {
 	writing.SetLimit(atOnce)
 	for _, id := range ids {
 		d := s.devices[id]
-		// A run that was skipped because the device is on its way out is still owed.
-		if custody, ok := s.custody(id); !ok || custody != d.custody || !d.unreadSince.IsZero() || ctx.Err() != nil {
+		// A run that was skipped because the device is on its way out is still due.
+		if custody, ok := s.ownership(id); !ok || custody != d.ownership || !d.unreadSince.IsZero() || ctx.Err() != nil {
 			continue
 		}
 		writing.Go(func() error {
@@ -87,14 +87,14 @@ func (s *scheduler) storeClocks(ctx context.Context, ids []string) {
 func (d *device) setClocks(all map[string]clock) {
 	for name, c := range all {
 		// A new owner may be unable to read pillar at first, which is no reason to forgo a run.
-		if place := d.slots[name]; place == nil && d.fault == "" || place != nil && place.entry == nil {
+		if sl := d.slots[name]; sl == nil && d.fault == "" || sl != nil && sl.entry == nil {
 			c.Off = true
 			all[name] = c
 		}
 	}
-	for name, place := range d.slots {
-		if place.entry != nil && place.running == 0 {
-			all[name] = place.clock()
+	for name, sl := range d.slots {
+		if sl.entry != nil && sl.running == 0 {
+			all[name] = sl.clock()
 		}
 	}
 }

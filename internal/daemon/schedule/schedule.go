@@ -1,4 +1,4 @@
-// Package schedule runs Salt's `schedule:` in the long-lived proxy: that of the
+// Package schedule runs Salt's `schedule:` in the daemon: that of the
 // configuration on every held device, and that of each device's pillar.
 //
 // A job runs only by the files as they are when it is due. What restricts a job
@@ -28,8 +28,8 @@ const (
 	// poll is how often the files are looked at. It also bounds how long a suspend
 	// or a step of the clock goes unnoticed.
 	poll = 30 * time.Second
-	// settle is how long news of the devices is gathered, so that they can share jobs.
-	settle = time.Second
+	// eventDelay is how long events are gathered, so that they can share jobs.
+	eventDelay = time.Second
 	// readLimit is how long one device's pillar may take.
 	readLimit = 20 * time.Second
 	// readRetry is how soon a faulty pillar is read again though no file has changed.
@@ -46,27 +46,27 @@ type service interface {
 	SaltProxy(id string) error
 }
 
-// Follow has an order's results returned to a master, to keep if cached is set.
-type Follow func(spec *job.Spec, cached bool)
+// ReturnToMaster has a job's results returned to a master, to keep if cached is set.
+type ReturnToMaster func(spec *job.Spec, cached bool)
 
 // Run submits the scheduled jobs as they fall due, until ctx ends.
-func Run(ctx context.Context, service *daemon.Service, follow Follow) {
-	var custody custodian
+func Run(ctx context.Context, service *daemon.Service, returnToMaster ReturnToMaster) {
+	var ownership ownerFunc
 	if cluster := service.Cluster(); cluster != nil {
-		custody = cluster.Ownership
+		ownership = cluster.Ownership
 	}
-	run(ctx, service, follow, custody, func(id string) bool { return service.Runtime().Device(id).Health().State == proxy.Connecting })
+	run(ctx, service, returnToMaster, ownership, func(id string) bool { return service.Runtime().Device(id).Health().State == proxy.Connecting })
 }
 
 type scheduler struct {
 	service
-	follow       Follow
-	custody      custodian // nil outside a cluster
-	isConnecting func(id string) bool
+	returnToMaster ReturnToMaster
+	ownership      ownerFunc // nil outside a cluster
+	isConnecting   func(id string) bool
 
 	devices map[string]*device
 	origins map[origin]time.Time
-	flights []flight
+	active  []activeRun
 	sources sources
 	trouble string // why the files could last not be read
 
@@ -97,15 +97,15 @@ type device struct {
 	unreadSince time.Time
 
 	// These are set in a cluster; clocks only if they could be read.
-	custody daemon.Ownership
-	clocks  *clocks
+	ownership daemon.Ownership
+	clocks    *clocks
 }
 
 func newDevice(at time.Time) *device { return &device{slots: map[string]*slot{}, unreadSince: at} }
 
-func run(ctx context.Context, service service, follow Follow, custody custodian, isConnecting func(id string) bool) {
+func run(ctx context.Context, service service, returnToMaster ReturnToMaster, ownership ownerFunc, isConnecting func(id string) bool) {
 	s := &scheduler{
-		service: service, follow: follow, custody: custody, isConnecting: isConnecting,
+		service: service, returnToMaster: returnToMaster, ownership: ownership, isConnecting: isConnecting,
 		devices: map[string]*device{}, origins: map[origin]time.Time{},
 	}
 	news := make(chan struct{}, 1)
@@ -127,8 +127,8 @@ func run(ctx context.Context, service service, follow Follow, custody custodian,
 		case <-ctx.Done():
 			return
 		case <-news:
-			if time.Until(wake) > settle {
-				wake = time.Now().Add(settle)
+			if time.Until(wake) > eventDelay {
+				wake = time.Now().Add(eventDelay)
 			}
 		case <-timer.C:
 			wake = time.Now().Add(s.step(ctx))
@@ -139,7 +139,7 @@ func run(ctx context.Context, service service, follow Follow, custody custodian,
 
 func (s *scheduler) isNews(event daemon.Event) bool {
 	if event.Kind == daemon.JobEnded { // its cancelled runs must be on record before a hand-over
-		return s.custody != nil && strings.HasPrefix(event.User, proxy.ScheduleUser)
+		return s.ownership != nil && strings.HasPrefix(event.User, proxy.ScheduleUser)
 	}
 	return event.Kind == daemon.DeviceChanged || event.Kind == daemon.Reloaded || event.Kind == daemon.Rebalanced
 }
@@ -165,7 +165,7 @@ func (s *scheduler) step(ctx context.Context) time.Duration {
 	}
 	maps.DeleteFunc(s.devices, func(id string, _ *device) bool { return !held[id] })
 	unsure := false
-	if s.custody != nil {
+	if s.ownership != nil {
 		ids, unsure = s.takeOver(ctx, ids, began)
 	}
 	for _, id := range ids {
@@ -175,11 +175,11 @@ func (s *scheduler) step(ctx context.Context) time.Duration {
 		return poll
 	}
 	s.startDue(ctx, ids, began)
-	if s.custody != nil {
+	if s.ownership != nil {
 		s.storeClocks(ctx, ids)
 	}
 	if unsure {
-		return min(s.untilDue(ids), settle)
+		return min(s.untilDue(ids), eventDelay)
 	}
 	return s.untilDue(ids)
 }
@@ -243,27 +243,27 @@ func (s *scheduler) assign(id string, entries []*entry, since time.Time) {
 		if s.origins[key].IsZero() {
 			s.origins[key] = since
 		}
-		place, known := d.slots[e.name]
+		sl, known := d.slots[e.name]
 		if !known {
-			place = &slot{}
-			d.slots[e.name] = place
+			sl = &slot{}
+			d.slots[e.name] = sl
 		}
-		old := place.entry
-		if place.entry = e; place.timing != key.timing {
-			place.timing, place.origin = key.timing, s.origins[key]
+		old := sl.entry
+		if sl.entry = e; sl.timing != key.timing {
+			sl.timing, sl.origin = key.timing, s.origins[key]
 		}
 		switch former, isInherited := d.clocks.of(e.name); {
 		case !known && isInherited:
-			if missed := place.resume(former, since); !missed.IsZero() {
+			if missed := sl.resume(former, since); !missed.IsZero() {
 				s.reportLeftOut(id, e, missed, "no owner could make it in time")
 			}
 		case !known && e.runOnStart:
-			place.due, place.atStart = since, true
+			sl.due, sl.atStart = since, true
 		case old == nil || old.timing.text != e.timing.text:
-			place.advance(since)
+			sl.advance(since)
 		}
 	}
-	for _, place := range gone {
-		place.entry, place.due = nil, time.Time{}
+	for _, sl := range gone {
+		sl.entry, sl.due = nil, time.Time{}
 	}
 }

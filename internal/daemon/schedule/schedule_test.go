@@ -21,7 +21,7 @@ import (
 	"goproxy/value"
 )
 
-// site stands in for the long-lived proxy of a, b and c, over a real host.
+// site stands in for the daemon of a, b and c, over a real host.
 type site struct {
 	t      *testing.T
 	rt     *proxy.Runtime

@@ -20,12 +20,12 @@ const (
 	maxLateness = 5 * time.Minute
 )
 
-// slot is where one entry stands on one device.
+// slot is the state of one entry on one device.
 type slot struct {
 	entry   *entry    // nil while there is none that may run
 	timing  string    // of its latest entry
 	origin  time.Time // of its intervals
-	last    time.Time // up to which it has been seen to
+	last    time.Time // up to which nothing is due
 	due     time.Time // zero for never
 	atStart bool      // it is due by run_on_start
 	retryAt time.Time
@@ -48,16 +48,16 @@ func (p *slot) wait(from time.Time) time.Duration {
 	return max(p.due.Sub(from), p.retryAt.Sub(from))
 }
 
-// flight is one job for an entry.
-type flight struct {
+// activeRun is one job for an entry.
+type activeRun struct {
 	entry *entry
 	ids   []string
 	slots map[string]*slot // by device
 	job   *job.Job
 }
 
-// land counts out the runs that have ended, and reports whether all have.
-func (f flight) land() bool {
+// reap removes the runs that have ended, and reports whether all have.
+func (f activeRun) reap() bool {
 	for {
 		select {
 		case run, more := <-f.job.Results:
@@ -73,28 +73,28 @@ func (f flight) land() bool {
 
 // startDue starts what was due at a given moment, with one job for equal entries.
 func (s *scheduler) startDue(ctx context.Context, ids []string, at time.Time) {
-	s.flights = slices.DeleteFunc(s.flights, flight.land)
-	due := map[string]flight{}
+	s.active = slices.DeleteFunc(s.active, activeRun.reap)
+	due := map[string]activeRun{}
 	for _, id := range ids {
-		for _, place := range s.devices[id].slots {
-			if place.wait(at) > 0 {
+		for _, sl := range s.devices[id].slots {
+			if sl.wait(at) > 0 {
 				continue
 			}
-			why := place.obstacle()
+			why := sl.whyNotStarting()
 			if err := s.SaltProxy(id); err != nil {
 				why = err.Error()
 			}
 			if why != "" {
-				s.reportLeftOut(id, place.entry, place.due, why)
-				place.advance(now())
+				s.reportLeftOut(id, sl.entry, sl.due, why)
+				sl.advance(now())
 				continue
 			}
-			f, ok := due[place.entry.work]
+			run, ok := due[sl.entry.work]
 			if !ok {
-				f = flight{entry: place.entry, slots: map[string]*slot{}}
+				run = activeRun{entry: sl.entry, slots: map[string]*slot{}}
 			}
-			f.ids, f.slots[id] = append(f.ids, id), place
-			due[place.entry.work] = f
+			run.ids, run.slots[id] = append(run.ids, id), sl
+			due[sl.entry.work] = run
 		}
 	}
 	for _, work := range slices.Sorted(maps.Keys(due)) {
@@ -106,8 +106,8 @@ func (s *scheduler) reportLeftOut(id string, e *entry, due time.Time, why string
 	s.Report(id, fmt.Errorf("schedule '%s': the run of %s is left out, since %s", e.name, due.Format(time.DateTime), why))
 }
 
-// obstacle says why a slot that is due must not start, if it must not.
-func (p *slot) obstacle() string {
+// whyNotStarting says why a slot that is due must not start, if it must not.
+func (p *slot) whyNotStarting() string {
 	switch {
 	case p.running >= p.entry.maxRunning:
 		return "an earlier one has not ended"
@@ -117,35 +117,35 @@ func (p *slot) obstacle() string {
 	return ""
 }
 
-func (s *scheduler) submit(ctx context.Context, f flight) {
+func (s *scheduler) submit(ctx context.Context, run activeRun) {
 	began := now()
 	spec := job.Spec{
-		Here: true, Target: job.Target{IDs: f.ids}, Function: f.entry.function, Args: f.entry.args,
-		Returners: f.entry.returners, User: proxy.ScheduleUser + f.entry.name,
+		Here: true, Target: job.Target{IDs: run.ids}, Function: run.entry.function, Args: run.entry.args,
+		Returners: run.entry.returners, User: proxy.ScheduleUser + run.entry.name,
 	}
-	if f.entry.returned {
-		s.follow(&spec, f.entry.cached)
+	if run.entry.returned {
+		s.returnToMaster(&spec, run.entry.cached)
 	}
-	if s.custody != nil {
-		spec.Starting = s.recordFirings(f, began)
+	if s.ownership != nil {
+		spec.Starting = s.recordFirings(run, began)
 	}
 	var err error
-	if f.job, err = s.Submit(ctx, spec); err != nil { // and so nothing has run
+	if run.job, err = s.Submit(ctx, spec); err != nil { // and so nothing has run
 		if ctx.Err() == nil && !errors.Is(err, job.ErrStopping) {
-			s.Report("", fmt.Errorf("schedule '%s' could not start, and will be tried again: %w", f.entry.name, err))
+			s.Report("", fmt.Errorf("schedule '%s' could not start, and will be tried again: %w", run.entry.name, err))
 		}
-		for _, place := range f.slots {
-			place.retryAt = now().Add(submitRetry)
+		for _, sl := range run.slots {
+			sl.retryAt = now().Add(submitRetry)
 		}
 		return
 	}
-	s.flights = append(s.flights, f)
-	for _, place := range f.slots {
-		place.running++
-		if began.Before(place.due) { // the clock has just been set back
-			began = place.due
+	s.active = append(s.active, run)
+	for _, sl := range run.slots {
+		sl.running++
+		if began.Before(sl.due) { // the clock has just been set back
+			began = sl.due
 		}
-		place.advance(began)
+		sl.advance(began)
 	}
 }
 
@@ -153,8 +153,8 @@ func (s *scheduler) submit(ctx context.Context, f flight) {
 func (s *scheduler) untilDue(ids []string) time.Duration {
 	wait, from := poll, now()
 	for _, id := range ids {
-		for _, place := range s.devices[id].slots {
-			wait = min(wait, place.wait(from))
+		for _, sl := range s.devices[id].slots {
+			wait = min(wait, sl.wait(from))
 		}
 	}
 	return wait

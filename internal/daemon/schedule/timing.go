@@ -40,7 +40,7 @@ func (t timing) next(origin, after time.Time) (first time.Time) {
 	return first
 }
 
-// splay is a range of whole seconds by which each run is put off.
+// splay is a range of whole seconds by which each run is delayed.
 type splay struct{ start, end int }
 
 func (s splay) draw() time.Duration {

@@ -22,7 +22,7 @@ const (
 type caller struct {
 	name string // for the history
 	role role
-	// local is set on the unix socket, which only the proxy's own user can open.
+	// local is set on the unix socket, which only the daemon's own user can open.
 	local bool
 }
 

@@ -24,20 +24,20 @@ import (
 
 const (
 	connectTimeout = 10 * time.Second
-	// takeTimeout is how long a proxy may take to ask for an order, before it counts as hung.
+	// takeTimeout is how long a daemon may take to ask for a job, before it counts as hung.
 	takeTimeout = 30 * time.Second
 	// queryTimeout is how long a request may take that runs no job.
 	queryTimeout = time.Minute
 )
 
-// Client talks to one long-lived proxy. It holds no connection between requests,
+// Client talks to one daemon. It holds no connection between requests,
 // and so never repeats one. It is safe for concurrent use.
 type Client struct {
 	base, token string
 	http        *http.Client
 }
 
-// Local returns a client of the proxy at a unix socket.
+// Local returns a client of the daemon at a unix socket.
 func Local(socket string) *Client {
 	return newClient("http://goproxy", "", &http.Transport{
 		DialContext:           func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, socket) },
@@ -45,7 +45,7 @@ func Local(socket string) *Client {
 	})
 }
 
-// Remote returns a client of the proxy at a URL. The token and config may be empty.
+// Remote returns a client of the daemon at a URL. The token and config may be empty.
 func Remote(address, token string, config *tls.Config) (*Client, error) {
 	u, err := url.Parse(address)
 	switch {
@@ -88,7 +88,7 @@ func (c *Client) do(request *http.Request) (io.ReadCloser, error) {
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("no answer from the proxy: %w", cmp.Or(errors.Unwrap(err), err))
+		return nil, fmt.Errorf("no answer from the daemon: %w", cmp.Or(errors.Unwrap(err), err))
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
 		return response.Body, nil
@@ -115,18 +115,18 @@ func (c *Client) ask(ctx context.Context, method, path string, query url.Values,
 	}
 	defer body.Close()
 	if err := json.NewDecoder(body).Decode(answer); err != nil {
-		return fmt.Errorf("the proxy's answer cannot be read: %w", err)
+		return fmt.Errorf("the daemon's answer cannot be read: %w", err)
 	}
 	return nil
 }
 
-// Status returns how the held devices stand that who names, or all if it names none.
+// Status returns how the held devices stand that a target names, or all if it names none.
 func (c *Client) Status(ctx context.Context, target job.Target) (list Statuses, err error) {
 	err = c.ask(ctx, http.MethodGet, "/v1/devices", url.Values{"device": target.IDs, "target": {target.Expr}}, nil, &list)
 	return list, err
 }
 
-// Describe returns the held devices that who names, and those that its target cannot be tried on.
+// Describe returns the held devices that a target names, and those that its target cannot be tried on.
 func (c *Client) Describe(ctx context.Context, target job.Target) (list fleet.Listing, err error) {
 	err = c.ask(ctx, http.MethodGet, "/v1/inventory", url.Values{"device": target.IDs, "target": {target.Expr}}, nil, &list)
 	return list, err
@@ -141,7 +141,7 @@ func (c *Client) Pin(ctx context.Context, jid string, expect source.Digests) err
 // Close does nothing, since a client holds nothing open.
 func (c *Client) Close() error { return nil }
 
-// Jobs is [job.Store.Jobs] on the proxy's history.
+// Jobs is [job.Store.Jobs] on the daemon's history.
 func (c *Client) Jobs(ctx context.Context, filter job.Filter) (_ []job.Record, err error) {
 	query := queryOf(filter)
 	query.Set("jid", filter.JID)
@@ -158,7 +158,7 @@ func (c *Client) Jobs(ctx context.Context, filter job.Filter) (_ []job.Record, e
 	return list.Jobs, err
 }
 
-// Runs is [job.Store.Runs] on the proxy's history.
+// Runs is [job.Store.Runs] on the daemon's history.
 func (c *Client) Runs(ctx context.Context, filter job.Filter) (runs []job.DeviceResult, err error) {
 	var reply struct{ Runs []json.RawMessage }
 	err = c.ask(ctx, http.MethodGet, "/v1/jobs/"+url.PathEscape(filter.JID), queryOf(filter), nil, &reply)

@@ -21,17 +21,17 @@ import (
 // run some other way: the daemon is gone, stopping, or no longer has the device.
 var ErrNotTaken = errors.New("the job was not started")
 
-// Submit has the proxy carry out an order. When ctx ends, the job is cancelled
+// Submit has the daemon carry out a job. When ctx ends, the job is cancelled
 // and its runs still arrive. If the connection breaks, the runs that are missing
 // come from history, or say that their outcome is unknown.
 //
 // After any error but [job.ErrOutcomeUnknown], nothing has run.
 func (c *Client) Submit(ctx context.Context, spec job.Spec, history job.Reader) (*job.Job, error) {
-	text, err := encodeOrder(spec)
+	text, err := encodeSpec(spec)
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotTaken, err)
 	}
-	s := &stream{client: c, order: spec, history: history}
+	s := &stream{client: c, spec: spec, history: history}
 	switch err = s.open(ctx, text); {
 	case errors.Is(err, job.ErrOutcomeUnknown) && spec.Expr == "":
 		s.receipt, s.broken = receipt{JID: spec.PartOf, Devices: spec.IDs}, errors.Unwrap(err)
@@ -48,7 +48,7 @@ func (c *Client) Submit(ctx context.Context, spec job.Spec, history job.Reader) 
 type stream struct {
 	receipt
 	client  *Client
-	order   job.Spec
+	spec    job.Spec
 	history job.Reader
 
 	body   io.Closer
@@ -80,7 +80,7 @@ func (b *watchedBody) withdraw() bool {
 	return b.state.CompareAndSwap(bodyUnread, bodyWithdrawn) || b.state.Load() == bodyWithdrawn
 }
 
-// open sends the order only once the server asks for it. A failure before that
+// open sends the job only once the server asks for it. A failure before that
 // is then known to have run nothing.
 func (s *stream) open(ctx context.Context, text string) error {
 	body := &watchedBody{text: strings.NewReader(text)}
@@ -126,7 +126,7 @@ func (s *stream) open(ctx context.Context, text string) error {
 type unknownError struct{ cause error }
 
 func (e unknownError) Error() string {
-	return fmt.Sprintf("%v, since contact with the proxy was lost (%v); look in 'goproxy jobs' before you run it again", job.ErrOutcomeUnknown, e.cause)
+	return fmt.Sprintf("%v, since contact with the daemon was lost (%v); look in 'goproxy jobs' before you run it again", job.ErrOutcomeUnknown, e.cause)
 }
 
 func (unknownError) Is(target error) bool { return target == job.ErrOutcomeUnknown }
@@ -158,7 +158,7 @@ func (s *stream) deliver(ctx context.Context, running *job.Job) {
 		}
 		var run job.DeviceResult
 		if run, s.broken = parseRun(line); s.broken == nil && !told[run.Device] {
-			told[run.Device], run.Args = true, s.order.Args
+			told[run.Device], run.Args = true, s.spec.Args
 			running.Deliver(run)
 		}
 	}
@@ -170,9 +170,9 @@ func (s *stream) deliver(ctx context.Context, running *job.Job) {
 	for _, id := range missing {
 		run, found := recorded[id]
 		if found {
-			run.Notes = append(run.Notes, "contact with the proxy was lost, so this is the masked result from the job history")
+			run.Notes = append(run.Notes, "contact with the daemon was lost, so this is the masked result from the job history")
 		} else {
-			run = s.order.Part(s.JID, id).NotRun(job.Interrupted, unknownError{s.broken})
+			run = s.spec.Part(s.JID, id).NotRun(job.Interrupted, unknownError{s.broken})
 		}
 		running.Deliver(run)
 	}
@@ -184,7 +184,7 @@ func (s *stream) recall(ctx context.Context) map[string]job.DeviceResult {
 	const attempts, pause = 10, 200 * time.Millisecond
 	ended := map[string]job.DeviceResult{}
 	filter := job.Filter{JID: s.JID}
-	if s.order.PartOf != "" {
+	if s.spec.PartOf != "" {
 		filter.Devices = s.Devices
 	}
 	for attempt := 0; attempt < attempts && s.JID != "" && len(ended) < len(s.Devices); attempt++ {

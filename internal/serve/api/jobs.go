@@ -35,7 +35,7 @@ func (s *Server) submit(x *exchange) error {
 	if !known {
 		return errors.New("reply must be id, wait or stream")
 	}
-	spec, err := x.order()
+	spec, err := x.spec()
 	if err != nil {
 		return err
 	}
@@ -46,8 +46,8 @@ func (s *Server) submit(x *exchange) error {
 	return answer(x, running)
 }
 
-// order returns the order in a request, if its caller may give it.
-func (x *exchange) order() (job.Spec, error) {
+// spec returns the order in a request, if its caller may give it.
+func (x *exchange) spec() (job.Spec, error) {
 	raw, err := x.body(MaxBody)
 	if err != nil {
 		return job.Spec{}, err
@@ -60,7 +60,7 @@ func (x *exchange) order() (job.Spec, error) {
 	if err != nil {
 		return job.Spec{}, err
 	}
-	spec, err := decodeOrder(body)
+	spec, err := decodeSpec(body)
 	switch {
 	case err != nil:
 		return spec, err

@@ -134,7 +134,7 @@ func (s *Server) streamEvents(x *exchange) error {
 func (x *exchange) eventText(event daemon.Event) string {
 	// Only a device's error has been through that device's masking.
 	if x.caller.role < writer && event.Kind != daemon.DeviceChanged && event.Error != "" {
-		event.Error = "see the proxy's log"
+		event.Error = "see the daemon's log"
 	}
 	text, _ := encode(event)
 	return fmt.Sprintf("event: %s\ndata: %s\n\n", event.Kind, text)

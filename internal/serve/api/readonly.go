@@ -57,7 +57,7 @@ func isOpenGetter(argument any) bool {
 	return false
 }
 
-// restrict returns an order as a reader may give it, which is as a dry run.
+// restrict returns a job as a reader may give it, which is as a dry run.
 func restrict(spec job.Spec) (job.Spec, error) {
 	switch {
 	case spec.ShowSecrets:

@@ -1,4 +1,4 @@
-// Package api is the HTTP API of a long-lived proxy, and a client for it.
+// Package api is the HTTP API of a daemon, and a client for it.
 // openapi.yaml describes the routes.
 //
 // The server always listens on a private unix socket, whose callers may do

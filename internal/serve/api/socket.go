@@ -45,7 +45,7 @@ func listenSocket(path string) (listener *net.UnixListener, err error) {
 	return listener, nil
 }
 
-// keepSocket keeps the proxy within reach of other commands, also if its state folder is deleted.
+// keepSocket keeps the daemon within reach of other commands, also if its state folder is deleted.
 func (s *Server) keepSocket(socket *net.UnixListener) {
 	ticker := time.NewTicker(socketCheck)
 	defer ticker.Stop()
@@ -65,7 +65,7 @@ func (s *Server) keepSocket(socket *net.UnixListener) {
 			}
 		}
 		if err != nil && !told && !errors.Is(err, job.ErrStopping) {
-			s.Service.Report("", fmt.Errorf("other commands cannot find this proxy: %w", err))
+			s.Service.Report("", fmt.Errorf("other commands cannot find this daemon: %w", err))
 		}
 		told = err != nil
 	}

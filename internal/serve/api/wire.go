@@ -60,8 +60,8 @@ func exactYAML(v any) (string, error) {
 	return value.FormatYAML(value.Clone(v), value.YAMLStyle{ASCII: true, Width: -1})
 }
 
-// encodeOrder writes YAML, in which a key need not be text.
-func encodeOrder(spec job.Spec) (_ string, err error) {
+// encodeSpec writes YAML, in which a key need not be text.
+func encodeSpec(spec job.Spec) (_ string, err error) {
 	defer value.Recover(&err)
 	body := value.NewDict(
 		"devices", value.ListOf(spec.IDs), "target", spec.Expr,
@@ -119,7 +119,7 @@ func digestsIn(f fields.Field) source.Digests {
 	return source.Digests{Settings: texts("settings"), Parts: texts("parts"), Environment: texts("environment")}
 }
 
-func decodeOrder(body any) (job.Spec, error) {
+func decodeSpec(body any) (job.Spec, error) {
 	f := fields.Of(body)
 	f.Only(append(fields.StrategyKeys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of", "groups", "expect")...)
 	spec := job.Spec{

@@ -19,14 +19,14 @@ import (
 
 // askAll sends a question to each live instance, and returns the answers that arrive in time.
 func askAll[A any](ctx context.Context, s *store, kind string, question any, timeout time.Duration) ([]A, error) {
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withOutageTimeout(ctx)
 	defer cancel()
-	live, err := (&roll{store: s}).call(ctx, nil)
+	live, err := (&membership{store: s}).live(ctx, nil)
 	ctx, cancel = context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return slices.Concat(parallel.Map(live, len(live), func(m member) []A {
 		var answer A
-		topic := s.topic(kind, m.Tenure)
+		topic := s.topic(kind, m.Session)
 		sealed, _ := s.seal(topic, question) // each question has a JSON form
 		if reply, err := s.conn.RequestWithContext(ctx, topic, sealed); err != nil || s.open(topic, reply.Data, &answer) != nil {
 			return nil
@@ -38,7 +38,7 @@ func askAll[A any](ctx context.Context, s *store, kind string, question any, tim
 // answer returns the handler for one kind of [askAll]'s questions.
 func answer[A any](in *Instance, kind string, reply func(question *nats.Msg) A) nats.MsgHandler {
 	return func(question *nats.Msg) {
-		if question.Subject != in.topic(kind, in.tenure.Load().id()) {
+		if question.Subject != in.topic(kind, in.session.Load().id()) {
 			return
 		}
 		sealed, err := in.seal(question.Subject, reply(question))
@@ -52,7 +52,7 @@ func answer[A any](in *Instance, kind string, reply func(question *nats.Msg) A) 
 }
 
 // Status returns the status of some devices, as their owners give it.
-func (l ledger) Status(ctx context.Context, ids []string) ([]daemon.Status, error) {
+func (l sharedHistory) Status(ctx context.Context, ids []string) ([]daemon.Status, error) {
 	answers, err := askAll[[]daemon.Status](ctx, l.store, "status", nil, requestTime)
 	owned := map[string]daemon.Status{}
 	for _, status := range slices.Concat(answers...) {
@@ -101,7 +101,7 @@ type pinAnswer struct {
 
 // Pin is [job.Dispatcher.Pin]. Every instance pins, since it may take a device over during the job,
 // and the owners must agree. An owner that does not answer compares the digests when it gets a part.
-func (l ledger) Pin(ctx context.Context, spec job.Spec, devices []string) (source.Digests, error) {
+func (l sharedHistory) Pin(ctx context.Context, spec job.Spec, devices []string) (source.Digests, error) {
 	question := pinQuestion{JID: spec.PartOf, Function: spec.Function, Devices: devices, Expect: spec.Expect}
 	answers, err := askAll[pinAnswer](ctx, l.store, "pin", question, leaseTime)
 	owners := slices.DeleteFunc(answers, func(a pinAnswer) bool { return a.Owns == "" })

@@ -16,8 +16,8 @@ import (
 const (
 	// requestTime is how long one request to NATS may take before it is made again.
 	requestTime = 2 * time.Second
-	// patience outlasts the election that follows the loss of a NATS node.
-	patience = 20 * time.Second
+	// outageTimeout outlasts the election that follows the loss of a NATS node.
+	outageTimeout = 20 * time.Second
 )
 
 // errConflict means that someone else has written a key since it was read.
@@ -62,8 +62,8 @@ func partsOf(key string) []string {
 	return parts
 }
 
-// insist repeats a request until it gets an answer that will not change.
-func insist(ctx context.Context, request func(context.Context) error) error {
+// retry repeats a request until it gets an answer that will not change.
+func retry(ctx context.Context, request func(context.Context) error) error {
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		attempt, cancel := context.WithTimeout(ctx, requestTime)
 		err := request(attempt)
@@ -104,7 +104,7 @@ func sleep(ctx context.Context, d time.Duration) bool {
 // get reads a key into v, and returns its revision, or 0 if there is none.
 func (b *bucket) get(ctx context.Context, key string, v any) (revision uint64, err error) {
 	var entry jetstream.KeyValueEntry
-	err = insist(ctx, func(ctx context.Context) (err error) {
+	err = retry(ctx, func(ctx context.Context) (err error) {
 		entry, err = b.kv.Get(ctx, key)
 		return err
 	})
@@ -122,7 +122,7 @@ func (b *bucket) put(ctx context.Context, key string, v any) error {
 	if err != nil {
 		return err
 	}
-	return insist(ctx, func(ctx context.Context) error {
+	return retry(ctx, func(ctx context.Context) error {
 		_, err := b.kv.Put(ctx, key, sealed)
 		return err
 	})
@@ -135,7 +135,7 @@ func (b *bucket) swap(ctx context.Context, key string, v any, revision uint64) (
 	if err != nil {
 		return 0, err
 	}
-	err = insist(ctx, func(ctx context.Context) error {
+	err = retry(ctx, func(ctx context.Context) error {
 		if next, err = b.kv.Update(ctx, key, sealed, revision); !isWrongRevision(err) {
 			return err
 		}
@@ -162,7 +162,7 @@ func isWrongRevision(err error) bool {
 
 // erase removes a key up to a revision, and leaves no marker behind.
 func (b *bucket) erase(ctx context.Context, key string, revision uint64) error {
-	return insist(ctx, func(ctx context.Context) error {
+	return retry(ctx, func(ctx context.Context) error {
 		return b.stream.Purge(ctx, jetstream.WithPurgeSubject(b.subject(key)), jetstream.WithPurgeSequence(revision+1))
 	})
 }
@@ -170,7 +170,7 @@ func (b *bucket) erase(ctx context.Context, key string, revision uint64) error {
 // keys returns the keys that start with some parts, each as the parts that follow.
 func (b *bucket) keys(ctx context.Context, prefix ...string) (keys [][]string, err error) {
 	start := b.subject(keyOf(prefix...) + ".")
-	err = insist(ctx, func(ctx context.Context) error {
+	err = retry(ctx, func(ctx context.Context) error {
 		info, err := b.info(ctx, jetstream.WithSubjectFilter(start+">"))
 		if err != nil {
 			return err

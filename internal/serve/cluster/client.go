@@ -14,7 +14,7 @@ import (
 // Client is a command's way into a cluster: its [job.History], and a
 // [job.Dispatcher]. It owns no device. It is safe for concurrent use.
 type Client struct {
-	ledger
+	sharedHistory
 	key      string
 	noLease  *lease
 	stop     context.CancelFunc
@@ -32,16 +32,16 @@ func Dial(ctx context.Context, cfg *config.Config) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{key: keyOf("client", rand.Text()), noLease: &lease{store: s}, stop: func() {}}
-	c.ledger = ledger{store: s, self: func() string { return c.key }}
+	c.sharedHistory = sharedHistory{store: s, self: func() string { return c.key }}
 	return c, nil
 }
 
 // Enter must come before the client's first job. It fails if no instance is running.
 // Once the client is gone, the runs that it has not posted count as interrupted.
 func (c *Client) Enter(ctx context.Context) error {
-	entering, cancel := patiently(ctx)
+	entering, cancel := withOutageTimeout(ctx)
 	defer cancel()
-	live, err := (&roll{store: c.store}).call(entering, nil)
+	live, err := (&membership{store: c.store}).live(entering, nil)
 	if err == nil && len(live) == 0 {
 		err = errors.New("no instance of the cluster is running; start 'goproxy run' with this configuration")
 	}

@@ -20,7 +20,7 @@ import (
 // refusalQuiet is how long after one of NATS's refusals no other is logged.
 const refusalQuiet = time.Minute
 
-// connect logs in to NATS. Refused hears, one at a time, of each subject or later login that NATS refuses.
+// connect logs in to NATS. It calls refused, one call at a time, for each subject or later login that NATS refuses.
 func (s settings) connect(refused func(error)) (*nats.Conn, error) {
 	if s.credsFile != "" {
 		if err := checkCreds(s.credsFile); err != nil {

@@ -19,9 +19,9 @@ const ownerTime = 45 * time.Second
 // Dispatch has a device's owner make its run of a recorded job, and waits for it.
 // If ctx ends the run is cancelled, and still waited for. A stored job's run may come
 // back queued, with the reason as its error: it is then to be dispatched again.
-func (l ledger) Dispatch(ctx context.Context, part job.Spec, _ func() job.DeviceResult) job.DeviceResult {
+func (l sharedHistory) Dispatch(ctx context.Context, part job.Spec, _ func() job.DeviceResult) job.DeviceResult {
 	jid, device := part.PartOf, part.Device()
-	w := &wait{ledger: l, part: part, jid: jid, device: device, results: make(chan *nats.Msg, 1), hoped: time.Now(), heard: time.Now()}
+	w := &wait{sharedHistory: l, part: part, jid: jid, device: device, results: make(chan *nats.Msg, 1), lastOwned: time.Now(), lastAnswer: time.Now()}
 	subscription, err := l.conn.ChanSubscribe(l.topic("result", jid, device), w.results)
 	if err == nil {
 		defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection has closed
@@ -33,14 +33,14 @@ func (l ledger) Dispatch(ctx context.Context, part job.Spec, _ func() job.Device
 
 // wait is the wait for one run.
 type wait struct {
-	ledger
+	sharedHistory
 	part        job.Spec
 	jid, device string
 	results     chan *nats.Msg
 	// giveUp is why the run is not to be started, if that is so.
 	giveUp error
-	// hoped is when the device last had an owner, and heard when NATS last answered.
-	hoped, heard time.Time
+	// lastOwned is when the device last had an owner, and lastAnswer when NATS last answered.
+	lastOwned, lastAnswer time.Time
 }
 
 func (w *wait) post(ctx context.Context) error {
@@ -48,14 +48,14 @@ func (w *wait) post(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withOutageTimeout(ctx)
 	defer cancel()
 	return w.tasks.put(ctx, taskKey(w.jid, w.device), t)
 }
 
 func (w *wait) await(ctx context.Context) runRecord {
 	lasting, cancelled := context.WithoutCancel(ctx), ctx.Done()
-	poll := time.NewTicker(beat)
+	poll := time.NewTicker(heartbeat)
 	defer poll.Stop()
 	for {
 		if w.giveUp == nil || cancelled == nil {
@@ -74,14 +74,14 @@ func (w *wait) await(ctx context.Context) runRecord {
 		if w.part.Stored && errors.Is(w.giveUp, job.ErrStopping) { // its owner goes on, and another instance waits for it
 			return runRecord{Outcome: job.Queued, Error: w.giveUp.Error()}
 		}
-		switch r, err := w.look(lasting); {
-		case errors.Is(err, errPutOff):
+		switch r, err := w.poll(lasting); {
+		case errors.Is(err, errDeferred):
 			return runRecord{Outcome: job.Queued, Error: w.giveUp.Error()}
 		case err == nil && r.Outcome.Ended():
-			return w.unabridged(r)
+			return w.fullResult(r)
 		case err == nil:
-			w.heard = time.Now()
-		case time.Since(w.heard) <= ownerTime && !w.conn.IsClosed():
+			w.lastAnswer = time.Now()
+		case time.Since(w.lastAnswer) <= ownerTime && !w.conn.IsClosed():
 		case w.part.Stored:
 			return runRecord{Outcome: job.Queued, Error: err.Error()}
 		default:
@@ -95,9 +95,9 @@ func (w *wait) read(message *nats.Msg) (r runRecord, ok bool) {
 	return r, w.open(message.Subject, message.Data, &r) == nil
 }
 
-// unabridged prefers the result as the owner sends it, just after it has stored a masked one.
-func (w *wait) unabridged(stored runRecord) runRecord {
-	if stored.Tenure == "" || stored.Outcome == job.Interrupted {
+// fullResult prefers the result as the owner sends it, just after it has stored a masked one.
+func (w *wait) fullResult(stored runRecord) runRecord {
+	if stored.Session == "" || stored.Outcome == job.Interrupted {
 		return stored
 	}
 	select {
@@ -111,55 +111,55 @@ func (w *wait) unabridged(stored runRecord) runRecord {
 	return stored
 }
 
-// look returns the run's record, and acts on a reason to give up.
-func (w *wait) look(ctx context.Context) (runRecord, error) {
+// poll returns the run's record, and acts on a reason to give up.
+func (w *wait) poll(ctx context.Context) (runRecord, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*requestTime)
 	defer cancel()
-	r, err := w.settled(ctx, w.jid, w.device)
+	r, err := w.readRun(ctx, w.jid, w.device)
 	if err == nil && r.Outcome == job.Queued && w.giveUp == nil {
-		w.giveUp, err = w.hopeless(ctx)
+		w.giveUp, err = w.whyNotStarting(ctx)
 	}
 	switch {
 	case err != nil || w.giveUp == nil:
 		return r, err
 	case r.Outcome == job.Queued && w.part.Retried:
-		return r, errPutOff
+		return r, errDeferred
 	case r.Outcome == job.Queued:
 		outcome := job.Skipped
 		if errors.Is(w.giveUp, errUnowned) {
 			outcome = job.Unreachable
 		}
-		return w.forestall(ctx, w.jid, w.device, outcome, "not started: "+w.giveUp.Error())
+		return w.endUnclaimed(ctx, w.jid, w.device, outcome, "not started: "+w.giveUp.Error())
 	case r.Outcome == job.Running:
 		return r, w.publish(w.topic("cancel"), cancellation{JID: w.jid, Device: w.device})
 	}
 	return r, nil
 }
 
-var errPutOff = errors.New("the run is left for another attempt")
+var errDeferred = errors.New("the run is left for another attempt")
 
 var errUnowned = errors.New("no instance of the cluster owns the device; 'goproxy status' lists those that have an owner")
 
-// hopeless returns why a queued run will not be started, if that is so.
-func (w *wait) hopeless(ctx context.Context) (why, err error) {
-	var lease title
+// whyNotStarting returns why a queued run will not be started, if that is so.
+func (w *wait) whyNotStarting(ctx context.Context) (why, err error) {
+	var lease leaseRecord
 	if _, err := w.state.get(ctx, leaseKey(w.device), &lease); err != nil {
 		return nil, err
 	}
 	ended := true
-	if lease.Tenure != "" {
-		if ended, err = w.hasEnded(ctx, lease.Tenure); err != nil {
+	if lease.Session != "" {
+		if ended, err = w.hasEnded(ctx, lease.Session); err != nil {
 			return nil, err
 		}
 	}
 	if !ended {
-		w.hoped = time.Now()
+		w.lastOwned = time.Now()
 	}
-	if time.Since(w.hoped) > ownerTime {
+	if time.Since(w.lastOwned) > ownerTime {
 		return errUnowned, nil
 	}
 	revision, err := w.tasks.get(ctx, taskKey(w.jid, w.device), new(task))
-	if err == nil && revision == 0 { // or the run has just ended, which forestall then finds
+	if err == nil && revision == 0 { // or the run has just ended, which endUnclaimed then finds
 		why = fmt.Errorf("it has waited for longer than %s", taskLife)
 	}
 	return why, err
@@ -172,7 +172,7 @@ type cancellation struct {
 }
 
 // Cancel ends a job on every instance, and reports whether it had not ended.
-func (l ledger) Cancel(jid string) bool {
+func (l sharedHistory) Cancel(jid string) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), queryTime)
 	defer cancel()
 	unended, _ := l.Runs(ctx, job.Filter{JID: jid, Outcomes: []job.Outcome{job.Queued, job.Running}})
@@ -184,7 +184,7 @@ func (l ledger) Cancel(jid string) bool {
 	for _, run := range unended {
 		if run.Outcome == job.Queued {
 			ending.Go(func() error {
-				_, err := l.forestall(ctx, jid, run.Device, job.Skipped, "not started: "+errCancelled.Error())
+				_, err := l.endUnclaimed(ctx, jid, run.Device, job.Skipped, "not started: "+errCancelled.Error())
 				return err
 			})
 		}

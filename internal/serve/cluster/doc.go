@@ -1,11 +1,11 @@
-// Package cluster lets several long-lived proxies share one fleet, through NATS
+// Package cluster lets several daemons share one fleet, through NATS
 // JetStream. It has no consensus or membership protocol of its own: each decision
 // is one compare-and-swap in JetStream's key-value store.
 //
-// An [Instance] renews one record a second, its tenure. A device's lease names a
-// tenure, and lasts as long as that does, so renewing costs the same for any number
-// of devices. An instance trusts its tenure for less time than the others wait
-// before they end it, by each one's own clock. A tenure that has ended never
+// An [Instance] renews one record a second, its session. A device's lease names a
+// session, and lasts as long as that does, so renewing costs the same for any number
+// of devices. An instance trusts its session for less time than the others wait
+// before they end it, by each one's own clock. A session that has ended never
 // comes back. Every instance works out the same owner for each device by
 // rendezvous hashing, takes the leases that fall to it and hands over the others.
 //

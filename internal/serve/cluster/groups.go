@@ -12,13 +12,13 @@ const groupPoll = 100 * time.Millisecond
 
 // LockGroup is [proxy.Cluster.LockGroup]. The lock names the instance's session, and so ends with that.
 func (in *Instance) LockGroup(ctx context.Context, name string) (unlock func(), err error) {
-	t, key := in.tenure.Load(), keyOf("group", name)
+	sess, key := in.session.Load(), keyOf("group", name)
 	for {
-		revision, err := t.acquire(ctx, key)
+		revision, err := sess.acquire(ctx, key)
 		if err != nil {
 			return nil, err
 		} else if revision > 0 {
-			return func() { t.release(key, revision) }, nil
+			return func() { sess.release(key, revision) }, nil
 		}
 		if !sleep(ctx, groupPoll) {
 			return nil, context.Cause(ctx)

@@ -12,16 +12,16 @@ import (
 	"goproxy/internal/job"
 )
 
-// ledger is the part of a [job.History] that clients and instances have alike.
-type ledger struct {
+// sharedHistory is the part of a [job.History] that clients and instances have alike.
+type sharedHistory struct {
 	*store
 	// self returns the key of our record among the members.
 	self func() string
 }
 
 // Accept is [job.Store.Accept].
-func (l ledger) Accept(ctx context.Context, entry job.Record, devices []string) error {
-	ctx, cancel := patiently(ctx)
+func (l sharedHistory) Accept(ctx context.Context, entry job.Record, devices []string) error {
+	ctx, cancel := withOutageTimeout(ctx)
 	defer cancel()
 	record := newJobRecord(entry)
 	record.Shares = []share{{Member: l.memberFor(entry), Devices: devices}}
@@ -35,7 +35,7 @@ func (l ledger) Accept(ctx context.Context, entry job.Record, devices []string) 
 // storedMember stands for whichever instance has a stored job.
 const storedMember = "stored"
 
-func (l ledger) memberFor(record job.Record) string {
+func (l sharedHistory) memberFor(record job.Record) string {
 	if record.Stored {
 		return storedMember
 	}
@@ -47,8 +47,8 @@ func newJobRecord(record job.Record) jobRecord {
 }
 
 // Join is [job.Store.Join].
-func (l ledger) Join(ctx context.Context, entry job.Record, devices []string) ([]string, error) {
-	ctx, cancel := patiently(ctx)
+func (l sharedHistory) Join(ctx context.Context, entry job.Record, devices []string) ([]string, error) {
+	ctx, cancel := withOutageTimeout(ctx)
 	defer cancel()
 	for id := rand.Text(); ; {
 		record := newJobRecord(entry)
@@ -71,7 +71,7 @@ func (l ledger) Join(ctx context.Context, entry job.Record, devices []string) ([
 	}
 }
 
-// members returns who sees to each device.
+// members returns who coordinates each device.
 func (r jobRecord) members() map[string]string {
 	members := map[string]string{}
 	for _, s := range r.Shares {
@@ -83,55 +83,55 @@ func (r jobRecord) members() map[string]string {
 }
 
 // Finish records how a run ended that was never started. One that has been is left alone.
-func (l ledger) Finish(ctx context.Context, run job.DeviceResult) error {
-	if l.outOfPatience.Load() && !l.conn.IsConnected() { // a job skips its devices one by one
+func (l sharedHistory) Finish(ctx context.Context, run job.DeviceResult) error {
+	if l.timedOut.Load() && !l.conn.IsConnected() { // a job skips its devices one by one
 		return nats.ErrDisconnected
 	}
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withOutageTimeout(ctx)
 	defer cancel()
 	_, err := l.history.swap(ctx, runKey(run.JID, run.Device), recordOf(run), 0)
-	if l.outOfPatience.Store(ctx.Err() != nil); !errors.Is(err, errConflict) {
+	if l.timedOut.Store(ctx.Err() != nil); !errors.Is(err, errConflict) {
 		return err
 	}
 	return nil
 }
 
 // Sync does nothing, since NATS has each write once it has answered.
-func (ledger) Sync() {}
+func (sharedHistory) Sync() {}
 
 // Rest does nothing, since nothing is held between uses.
-func (ledger) Rest() {}
+func (sharedHistory) Rest() {}
 
 const (
-	cutShort = "the outcome is unknown: the instance that made this run was lost. Each change is whole or absent: " +
+	ownerLost = "the outcome is unknown: the instance that made this run was lost. Each change is whole or absent: " +
 		"a dry run shows which, and the device's next owner clears up"
-	neverPosted = "not started: whoever had taken the job was lost first"
+	coordinatorLost = "not started: whoever had taken the job was lost first"
 )
 
-// settled returns a run's record, having ended it if its instance is lost. A run
+// readRun returns a run's record, having ended it if its instance is lost. A run
 // that nobody has claimed is queued.
-func (l ledger) settled(ctx context.Context, jid, device string) (runRecord, error) {
+func (l sharedHistory) readRun(ctx context.Context, jid, device string) (runRecord, error) {
 	for {
 		r := runRecord{Outcome: job.Queued}
 		revision, err := l.history.get(ctx, runKey(jid, device), &r)
 		if err != nil || r.Outcome != job.Running {
 			return r, err
 		}
-		if ended, err := l.hasEnded(ctx, r.Tenure); !ended {
+		if ended, err := l.hasEnded(ctx, r.Session); !ended {
 			return r, err
 		}
-		r.Outcome, r.Error = job.Interrupted, cutShort
+		r.Outcome, r.Error = job.Interrupted, ownerLost
 		if _, err := l.history.swap(ctx, runKey(jid, device), r, revision); !errors.Is(err, errConflict) {
 			return r, err
 		}
 	}
 }
 
-// forestall ends a run before anyone claims it, and returns the record that stands.
-func (l ledger) forestall(ctx context.Context, jid, device string, outcome job.Outcome, why string) (runRecord, error) {
+// endUnclaimed ends a run before anyone claims it, and returns the record that was stored.
+func (l sharedHistory) endUnclaimed(ctx context.Context, jid, device string, outcome job.Outcome, why string) (runRecord, error) {
 	r := runRecord{Outcome: outcome, Started: time.Now(), Error: why}
 	if _, err := l.history.swap(ctx, runKey(jid, device), r, 0); !errors.Is(err, errConflict) {
 		return r, err
 	}
-	return l.settled(ctx, jid, device)
+	return l.readRun(ctx, jid, device)
 }

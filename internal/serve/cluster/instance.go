@@ -20,10 +20,10 @@ import (
 	"goproxy/netconfig"
 )
 
-// Instance is a long-lived proxy's place in its cluster. It is that proxy's
+// Instance is a daemon's place in its cluster. It is that daemon's
 // [daemon.Cluster], [proxy.Cluster] and [job.History], and safe for concurrent use.
 type Instance struct {
-	ledger
+	sharedHistory
 	name    string
 	noLease *lease
 	service *daemon.Service
@@ -31,7 +31,7 @@ type Instance struct {
 	life    context.Context
 	end     context.CancelCauseFunc
 	work    sync.WaitGroup
-	tenure  atomic.Pointer[tenure]
+	session atomic.Pointer[session]
 	leaving atomic.Bool
 	// reloaded is set when the fleet may have changed, and placed once it has been shared out.
 	reloaded, placed atomic.Bool
@@ -40,12 +40,12 @@ type Instance struct {
 	mu      sync.Mutex
 	leases  map[string]*lease
 	claimed map[runName]claimedRun
-	taken   map[runName]context.CancelCauseFunc // the tasks that are being seen to
+	taken   map[runName]context.CancelCauseFunc // the tasks that are being run
 }
 
 type runName struct{ jid, device string }
 
-// Join connects to the cluster of a configuration, and founds it if need be. The
+// Join connects to the cluster of a configuration, and creates it if need be. The
 // instance takes no device until [Instance.Serve]. The caller must close it.
 func Join(ctx context.Context, cfg *config.Config) (*Instance, error) {
 	settings, err := readSettings(cfg)
@@ -67,24 +67,24 @@ func Join(ctx context.Context, cfg *config.Config) (*Instance, error) {
 		name: fmt.Sprintf("%s/%d/%s", hostname, os.Getpid(), strings.ToLower(rand.Text()[:4])), noLease: &lease{store: s},
 		leases: map[string]*lease{}, claimed: map[runName]claimedRun{}, taken: map[runName]context.CancelCauseFunc{},
 	}
-	in.ledger = ledger{store: s, self: func() string { return instanceKey(in.tenure.Load().id()) }}
+	in.sharedHistory = sharedHistory{store: s, self: func() string { return instanceKey(in.session.Load().id()) }}
 	in.life, in.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	in.begin()
+	in.beginSession()
 	return in, nil
 }
 
-// begin makes a new tenure, which holds once it has been renewed.
-func (in *Instance) begin() *tenure {
-	former := in.tenure.Load()
-	t := newTenure(in.life, in.store, member{
-		Tenure: rand.Text(), Name: in.name, Site: in.site, Leaving: in.leaving.Load(), Starting: former == nil || former.member().Starting,
+// beginSession makes a new session, which is valid once it has been renewed.
+func (in *Instance) beginSession() *session {
+	former := in.session.Load()
+	sess := newSession(in.life, in.store, member{
+		Session: rand.Text(), Name: in.name, Site: in.site, Leaving: in.leaving.Load(), Starting: former == nil || former.member().Starting,
 	})
-	in.tenure.Store(t)
-	return t
+	in.session.Store(sess)
+	return sess
 }
 
 // CheckReload refuses a configuration that changes the way to the cluster. The
-// instance is nil for a proxy that is in none.
+// instance is nil for a daemon that is in none.
 func CheckReload(in *Instance, cfg *config.Config) error {
 	if in == nil && !IsConfigured(cfg) {
 		return nil
@@ -107,25 +107,25 @@ func (in *Instance) Serve(ctx context.Context, service *daemon.Service) error {
 		}
 	})
 	for subject, handle := range map[string]nats.MsgHandler{
-		in.tasks.subject("task.>"): in.hearTask, in.topic("cancel"): in.hearCancel,
+		in.tasks.subject("task.>"): in.onTask, in.topic("cancel"): in.onCancel,
 		in.topic("status") + ".*": answer(in, "status", in.ownedStatus), in.topic("pin") + ".*": answer(in, "pin", in.pin),
 	} {
 		if _, err := in.conn.Subscribe(subject, handle); err != nil {
 			return fmt.Errorf("NATS: %w", err)
 		}
 	}
-	in.work.Go(in.keepTenure)
+	in.work.Go(in.runSessions)
 	in.work.Go(in.sweepTasks)
-	// A job that is accepted before the tenure is on record would seem to be lost.
-	return in.tenure.Load().await(ctx)
+	// A job that is accepted before the session is on record would seem to be lost.
+	return in.session.Load().await(ctx)
 }
 
-// keepTenure serves one tenure after another.
-func (in *Instance) keepTenure() {
-	for t := in.tenure.Load(); ; t = in.begin() {
+// runSessions serves one session after another.
+func (in *Instance) runSessions() {
+	for sess := in.session.Load(); ; sess = in.beginSession() {
 		var renewing sync.WaitGroup
-		renewing.Go(t.renew)
-		(&placer{Instance: in, tenure: t}).run()
+		renewing.Go(sess.renew)
+		(&placer{Instance: in, session: sess}).run()
 		renewing.Wait()
 		in.mu.Lock()
 		clear(in.leases)
@@ -133,8 +133,8 @@ func (in *Instance) keepTenure() {
 		if in.service.Hold(nil); in.life.Err() != nil {
 			return
 		}
-		in.service.Report("", fmt.Errorf("this instance has lost its lease, and joins the cluster anew: %w", context.Cause(t.life)))
-		sleep(in.life, beat)
+		in.service.Report("", fmt.Errorf("this instance has lost its lease, and joins the cluster anew: %w", context.Cause(sess.life)))
+		sleep(in.life, heartbeat)
 	}
 }
 
@@ -142,7 +142,7 @@ func (in *Instance) keepTenure() {
 // When ctx ends it cancels them, and soon stops waiting for NATS to record them.
 func (in *Instance) Leave(ctx context.Context) {
 	in.leaving.Store(true)
-	in.tenure.Load().leave()
+	in.session.Load().leave()
 	context.AfterFunc(ctx, func() {
 		in.cancelTasks(cancellation{}, job.ErrStopping)
 		time.AfterFunc(2*requestTime, func() {
@@ -152,7 +152,7 @@ func (in *Instance) Leave(ctx context.Context) {
 	})
 }
 
-// Close ends the instance's tenure. Shut its service down first.
+// Close ends the instance's session. Shut its service down first.
 func (in *Instance) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTime)
 	defer cancel()
@@ -160,7 +160,7 @@ func (in *Instance) Close() error {
 	in.end(job.ErrStopping)
 	in.mu.Unlock()
 	in.work.Wait()
-	in.tenure.Load().resign(ctx, job.ErrStopping)
+	in.session.Load().resign(ctx, job.ErrStopping)
 	in.conn.Close()
 	return nil
 }
@@ -180,14 +180,14 @@ func (in *Instance) Ownership(device string) (daemon.Ownership, bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if l := in.leases[device]; in.mayStart(l) {
-		return daemon.Ownership{Lease: l, FleetStart: l.tenure.fleetStart}, true
+		return daemon.Ownership{Lease: l, FleetStart: l.session.fleetStart}, true
 	}
 	return daemon.Ownership{}, false
 }
 
 // ClusterStatus is [daemon.Cluster.ClusterStatus].
 func (in *Instance) ClusterStatus() daemon.ClusterStatus {
-	return daemon.ClusterStatus{Leased: in.placed.Load() && in.tenure.Load().holds(), Unowned: int(in.unowned.Load())}
+	return daemon.ClusterStatus{Leased: in.placed.Load() && in.session.Load().isValid(), Unowned: int(in.unowned.Load())}
 }
 
 // Latest is [job.Store.Latest] for the devices that this instance owns.

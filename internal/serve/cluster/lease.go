@@ -10,21 +10,21 @@ import (
 	"goproxy/internal/job"
 )
 
-// title is the record of a device's lease. Its revision is the lease's epoch.
-type title struct {
-	Tenure string `json:"tenure,omitempty"` // empty once it has been handed back
+// leaseRecord is the record of a device's lease. Its revision is the lease's epoch.
+type leaseRecord struct {
+	Session string `json:"tenure,omitempty"` // empty once it has been handed back
 }
 
 func leaseKey(device string) string { return keyOf("lease", device) }
 
-// lease is a [netconfig.Lease]. One without a tenure can only read.
+// lease is a [netconfig.Lease]. One without a session can only read.
 type lease struct {
 	*store
-	tenure *tenure
-	device string
-	epoch  uint64
-	given  atomic.Bool // back
-	turn   chan struct{}
+	session  *session
+	device   string
+	epoch    uint64
+	released atomic.Bool
+	turn     chan struct{}
 
 	// The instance's mutex guards these.
 	runs      int  // that have started and not finished
@@ -37,58 +37,58 @@ var errNoLease = errors.New("another instance has it")
 func (l *lease) Epoch() uint64 { return l.epoch }
 
 func (l *lease) Turn() chan struct{} {
-	if l.tenure == nil { // it stands for every device that is not ours
+	if l.session == nil { // it stands for every device that is not ours
 		return make(chan struct{}, 1)
 	}
 	return l.turn
 }
 
-func (l *lease) Holds() bool { return l.tenure != nil && !l.given.Load() && l.tenure.holds() }
+func (l *lease) Holds() bool { return l.session != nil && !l.released.Load() && l.session.isValid() }
 
 func (l *lease) Await(ctx context.Context) error {
-	if l.tenure == nil || l.given.Load() {
+	if l.session == nil || l.released.Load() {
 		return errNoLease
 	}
-	return l.tenure.await(ctx)
+	return l.session.await(ctx)
 }
 
 // acquire writes the session's id under a key, and returns the revision of that, or 0 if a live session has the key.
-func (t *tenure) acquire(ctx context.Context, key string) (revision uint64, err error) {
-	var current title
-	if revision, err = t.state.get(ctx, key, &current); err != nil {
+func (sess *session) acquire(ctx context.Context, key string) (revision uint64, err error) {
+	var current leaseRecord
+	if revision, err = sess.state.get(ctx, key, &current); err != nil {
 		return 0, err
 	}
-	if current.Tenure != "" {
-		if ended, err := t.hasEnded(ctx, current.Tenure); !ended {
+	if current.Session != "" {
+		if ended, err := sess.hasEnded(ctx, current.Session); !ended {
 			return 0, err
 		}
 	}
 	// The write lasts as long as the session: if it were given up, the key might be ours without our knowing.
-	if revision, err = t.state.swap(t.life, key, title{Tenure: t.id()}, revision); errors.Is(err, errConflict) {
+	if revision, err = sess.state.swap(sess.life, key, leaseRecord{Session: sess.id()}, revision); errors.Is(err, errConflict) {
 		return 0, nil
 	}
 	return revision, err
 }
 
 // release undoes acquire. It fails only if the session has ended, which frees the key too.
-func (t *tenure) release(key string, revision uint64) {
-	_, _ = t.state.swap(t.life, key, title{}, revision)
+func (sess *session) release(key string, revision uint64) {
+	_, _ = sess.state.swap(sess.life, key, leaseRecord{}, revision)
 }
 
 // claim takes a device's lease, unless a live instance has it. It then returns nil.
-func (t *tenure) claim(ctx context.Context, device string) (_ *lease, err error) {
-	l := &lease{store: t.store, tenure: t, device: device, turn: make(chan struct{}, 1)}
-	if l.epoch, err = t.acquire(ctx, leaseKey(device)); err != nil || l.epoch == 0 {
+func (sess *session) claim(ctx context.Context, device string) (_ *lease, err error) {
+	l := &lease{store: sess.store, session: sess, device: device, turn: make(chan struct{}, 1)}
+	if l.epoch, err = sess.acquire(ctx, leaseKey(device)); err != nil || l.epoch == 0 {
 		return nil, err
 	}
-	_, _ = t.state.get(ctx, latestKey(device), &l.latest) // without it, only the device's status lacks its last run
+	_, _ = sess.state.get(ctx, latestKey(device), &l.latest) // without it, only the device's status lacks its last run
 	return l, nil
 }
 
 // handBack lets another instance have the device.
 func (l *lease) handBack() {
-	l.given.Store(true)
-	l.tenure.release(leaseKey(l.device), l.epoch)
+	l.released.Store(true)
+	l.session.release(leaseKey(l.device), l.epoch)
 }
 
 // record is one of a device's records. Its epoch keeps a former owner from overwriting it.
@@ -102,7 +102,7 @@ func (l *lease) Place(kind, key string) string {
 }
 
 func (l *lease) Get(kind, key string) ([]byte, error) {
-	ctx, cancel := patiently(context.Background())
+	ctx, cancel := withOutageTimeout(context.Background())
 	defer cancel()
 	var r record
 	_, err := l.state.get(ctx, keyOf("record", kind, key), &r)
@@ -113,7 +113,7 @@ func (l *lease) Get(kind, key string) ([]byte, error) {
 }
 
 func (l *lease) Keys(kind string) (keys []string, err error) {
-	ctx, cancel := patiently(context.Background())
+	ctx, cancel := withOutageTimeout(context.Background())
 	defer cancel()
 	found, err := l.state.keys(ctx, "record", kind)
 	for _, parts := range found {
@@ -125,7 +125,7 @@ func (l *lease) Keys(kind string) (keys []string, err error) {
 func (l *lease) Delete(kind, key string) error { return l.Put(kind, key, nil) }
 
 func (l *lease) Put(kind, key string, raw []byte) error {
-	ctx, cancel := patiently(context.Background())
+	ctx, cancel := withOutageTimeout(context.Background())
 	defer cancel()
 	if err := l.write(ctx, keyOf("record", kind, key), raw); err != nil {
 		return fmt.Errorf("%s: %w", l.Place(kind, key), err)

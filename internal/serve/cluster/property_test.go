@@ -31,7 +31,7 @@ func TestAnyTextsMakeAKeyAndComeBack(t *testing.T) {
 
 func drawMembers(t *rapid.T) (live []member) {
 	for _, name := range rapid.SliceOfNDistinct(rapid.StringMatching(`proxy-[0-9]/1/[a-z]{4}`), 2, 5, rapid.ID).Draw(t, "names") {
-		live = append(live, member{Name: name, Tenure: "of " + name})
+		live = append(live, member{Name: name, Session: "of " + name})
 	}
 	return live
 }
@@ -44,7 +44,7 @@ func TestDevicesSpreadEvenly(t *testing.T) {
 			shares[ownerOf(fmt.Sprint("leaf", i), "", live)]++
 		}
 		for _, m := range live {
-			if share := shares[m.Tenure]; share < each*4/5 || share > each*6/5 {
+			if share := shares[m.Session]; share < each*4/5 || share > each*6/5 {
 				t.Fatalf("the shares are %v", shares)
 			}
 		}
@@ -61,7 +61,7 @@ func TestOnlyALeaversDevicesMove(t *testing.T) {
 		for n := range 200 {
 			id := fmt.Sprint("leaf", n)
 			before, after := ownerOf(id, "", live), ownerOf(id, "", gone)
-			if moved := before != after; moved != (before == live[i].Tenure) || after != ownerOf(id, "", leaving) {
+			if moved := before != after; moved != (before == live[i].Session) || after != ownerOf(id, "", leaving) {
 				t.Fatalf("%s goes from %q to %q, or to %q while that one is leaving", id, before, after, ownerOf(id, "", leaving))
 			}
 		}
@@ -72,7 +72,7 @@ func TestATiedDeviceStaysAtItsSite(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		live, id := drawMembers(t), rapid.String().Draw(t, "device")
 		live[0].Site, live[1].Site = "east", "west"
-		for site, want := range map[string]string{"east": live[0].Tenure, "west": live[1].Tenure, "north": "", unknownSite: ""} {
+		for site, want := range map[string]string{"east": live[0].Session, "west": live[1].Session, "north": "", unknownSite: ""} {
 			if got := ownerOf(id, site, live); got != want {
 				t.Fatalf("at %s the owner is %q, want %q", site, got, want)
 			}

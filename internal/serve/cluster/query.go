@@ -22,7 +22,7 @@ const (
 )
 
 // Runs is [job.Store.Runs].
-func (l ledger) Runs(ctx context.Context, filter job.Filter) ([]job.DeviceResult, error) {
+func (l sharedHistory) Runs(ctx context.Context, filter job.Filter) ([]job.DeviceResult, error) {
 	if filter.JID == "" {
 		return nil, errors.New("name a job")
 	}
@@ -39,7 +39,7 @@ func (l ledger) Runs(ctx context.Context, filter job.Filter) ([]job.DeviceResult
 func picks[T comparable](wanted []T, v T) bool { return len(wanted) == 0 || slices.Contains(wanted, v) }
 
 // runsOf returns a job's runs on some devices, or on all. It ends those that nobody is left to start.
-func (l ledger) runsOf(ctx context.Context, jid string, record jobRecord, devices []string) (runs []job.DeviceResult, err error) {
+func (l sharedHistory) runsOf(ctx context.Context, jid string, record jobRecord, devices []string) (runs []job.DeviceResult, err error) {
 	var isLost []func() (bool, error)
 	for _, s := range record.Shares {
 		lost := sync.OnceValues(func() (bool, error) {
@@ -61,7 +61,7 @@ func (l ledger) runsOf(ctx context.Context, jid string, record jobRecord, device
 	reading.SetLimit(atOnce)
 	for i, run := range runs {
 		reading.Go(func() error {
-			r, err := l.settled(ctx, jid, run.Device)
+			r, err := l.readRun(ctx, jid, run.Device)
 			if err == nil && r.Outcome == job.Queued {
 				r, err = l.unclaimed(ctx, run, isLost[i])
 				r.Started = record.Started
@@ -77,7 +77,7 @@ func (l ledger) runsOf(ctx context.Context, jid string, record jobRecord, device
 }
 
 // unclaimed returns the record of a run that is queued, unless it has no task and never will.
-func (l ledger) unclaimed(ctx context.Context, run job.DeviceResult, isLost func() (bool, error)) (runRecord, error) {
+func (l sharedHistory) unclaimed(ctx context.Context, run job.DeviceResult, isLost func() (bool, error)) (runRecord, error) {
 	queued := runRecord{Outcome: job.Queued}
 	if lost, err := isLost(); !lost {
 		return queued, err
@@ -85,11 +85,11 @@ func (l ledger) unclaimed(ctx context.Context, run job.DeviceResult, isLost func
 	if revision, err := l.tasks.get(ctx, taskKey(run.JID, run.Device), new(task)); err != nil || revision > 0 {
 		return queued, err
 	}
-	return l.forestall(ctx, run.JID, run.Device, job.Interrupted, neverPosted)
+	return l.endUnclaimed(ctx, run.JID, run.Device, job.Interrupted, coordinatorLost)
 }
 
 // Jobs is [job.Store.Jobs].
-func (l ledger) Jobs(ctx context.Context, filter job.Filter) (found []job.Record, err error) {
+func (l sharedHistory) Jobs(ctx context.Context, filter job.Filter) (found []job.Record, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTime)
 	defer cancel()
 	keys := [][]string{{filter.JID}}
@@ -119,7 +119,7 @@ func (l ledger) Jobs(ctx context.Context, filter job.Filter) (found []job.Record
 }
 
 // summary counts the runs of a job that a filter picks.
-func (l ledger) summary(ctx context.Context, jid string, filter job.Filter) (job.Record, error) {
+func (l sharedHistory) summary(ctx context.Context, jid string, filter job.Filter) (job.Record, error) {
 	var record jobRecord
 	revision, err := l.history.get(ctx, jobKey(jid), &record)
 	if err != nil {

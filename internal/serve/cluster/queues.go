@@ -16,7 +16,7 @@ import (
 // queueTime bounds a request for a queue, since a webhook's sender waits for some.
 const queueTime = 3 * requestTime
 
-// queues is the [queue.Store] that all instances share. An owner is a tenure.
+// queues is the [queue.Store] that all instances share. An owner is a session.
 type queues struct {
 	*Instance
 	// isOptional is set for writes that must not keep their caller waiting while NATS is down.
@@ -74,7 +74,7 @@ func (q queues) Delete(kind, key string) error { return q.purge(queueKey(kind, k
 
 func (q queues) purge(key string) error {
 	return q.request(func(ctx context.Context) error {
-		return insist(ctx, func(ctx context.Context) error {
+		return retry(ctx, func(ctx context.Context) error {
 			return q.state.stream.Purge(ctx, jetstream.WithPurgeSubject(q.state.subject(key)))
 		})
 	})
@@ -91,25 +91,25 @@ func (q queues) Keys(kind string) (keys []string, err error) {
 	return keys, err
 }
 
-func (q queues) Owner(string) (string, error) { return q.tenure.Load().id(), nil }
+func (q queues) Owner(string) (string, error) { return q.session.Load().id(), nil }
 
 func adopterKey(kind, owner string) string { return keyOf("adopter", kind, owner) }
 
 func (q queues) Adopt(kind, owner string) (adopted bool, err error) {
-	t := q.tenure.Load()
-	if !t.holds() || q.leaving.Load() {
+	sess := q.session.Load()
+	if !sess.isValid() || q.leaving.Load() {
 		return false, nil
 	}
 	err = q.request(func(ctx context.Context) error {
-		holder := title{Tenure: owner}
+		holder := leaseRecord{Session: owner}
 		revision, err := q.state.get(ctx, adopterKey(kind, owner), &holder)
-		if adopted = err == nil && holder.Tenure == t.id(); err != nil || adopted {
+		if adopted = err == nil && holder.Session == sess.id(); err != nil || adopted {
 			return err
 		}
-		if ended, err := q.hasEnded(ctx, holder.Tenure); !ended {
+		if ended, err := q.hasEnded(ctx, holder.Session); !ended {
 			return err
 		}
-		_, err = q.state.swap(ctx, adopterKey(kind, owner), title{Tenure: t.id()}, revision)
+		_, err = q.state.swap(ctx, adopterKey(kind, owner), leaseRecord{Session: sess.id()}, revision)
 		if adopted = err == nil; errors.Is(err, errConflict) {
 			return nil
 		}
@@ -119,7 +119,7 @@ func (q queues) Adopt(kind, owner string) (adopted bool, err error) {
 }
 
 func (q queues) Release(kind, owner string) {
-	if t := q.tenure.Load(); owner != t.id() && t.holds() {
-		_ = q.purge(adopterKey(kind, owner)) // if it stays, it counts only until our tenure ends
+	if sess := q.session.Load(); owner != sess.id() && sess.isValid() {
+		_ = q.purge(adopterKey(kind, owner)) // if it stays, it counts only until our session ends
 	}
 }

@@ -29,19 +29,19 @@ type store struct {
 	seed string
 	// Until isOpen is set, a refusal by NATS is an error and not a warning.
 	isOpen atomic.Bool
-	// outOfPatience is set if the last run that was skipped could not be recorded in time.
-	outOfPatience atomic.Bool
+	// timedOut is set if the last run that was skipped could not be recorded in time.
+	timedOut atomic.Bool
 
-	members *bucket // instance.TENURE and client.ID
-	state   *bucket // cluster, start, lease.DEVICE, latest.DEVICE, group.NAME, record.KIND.KEY, queue.KIND.KEY and adopter.KIND.TENURE
+	members *bucket // instance.SESSION and client.ID
+	state   *bucket // cluster, start, lease.DEVICE, latest.DEVICE, group.NAME, record.KIND.KEY, queue.KIND.KEY and adopter.KIND.SESSION
 	history *bucket // job.JID and run.JID.DEVICE
 	tasks   *bucket // task.DEVICE.JID
 }
 
 var errNoCluster = errors.New("no instance of this cluster has ever run; start 'goproxy run' with this configuration")
 
-// openStore connects to NATS. Only an instance founds what is missing there.
-func openStore(ctx context.Context, s settings, found bool) (_ *store, err error) {
+// openStore connects to NATS. Only an instance creates what is missing there.
+func openStore(ctx context.Context, s settings, create bool) (_ *store, err error) {
 	st := &store{settings: s}
 	opening, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
@@ -58,10 +58,10 @@ func openStore(ctx context.Context, s settings, found bool) (_ *store, err error
 		st.conn.Close()
 		return nil, err
 	}
-	ctx, cancel := patiently(opening)
+	ctx, cancel := withOutageTimeout(opening)
 	defer cancel()
-	if err = st.openBuckets(ctx, found); err == nil {
-		err = st.readCharter(ctx, found)
+	if err = st.openBuckets(ctx, create); err == nil {
+		err = st.readMeta(ctx, create)
 	}
 	if err != nil {
 		st.conn.Close()
@@ -74,7 +74,7 @@ func openStore(ctx context.Context, s settings, found bool) (_ *store, err error
 	return st, nil
 }
 
-func (s *store) openBuckets(ctx context.Context, found bool) error {
+func (s *store) openBuckets(ctx context.Context, create bool) error {
 	js, err := jetstream.New(s.conn)
 	if err != nil {
 		return err
@@ -92,9 +92,9 @@ func (s *store) openBuckets(ctx context.Context, found bool) error {
 		if s.conn.ConnectedClusterName() != "" {
 			config.Replicas = cmp.Or(s.replicas, 3)
 		}
-		err := insist(ctx, func(ctx context.Context) (err error) {
-			if found {
-				err = foundBucket(ctx, js, config)
+		err := retry(ctx, func(ctx context.Context) (err error) {
+			if create {
+				err = ensureBucket(ctx, js, config)
 			}
 			if err == nil {
 				*b.bucket, err = openBucket(ctx, js, config.Bucket)
@@ -112,9 +112,9 @@ func (s *store) openBuckets(ctx context.Context, found bool) error {
 
 func streamOf(bucket string) string { return "KV_" + bucket }
 
-// foundBucket makes a bucket if there is none. It turns direct reads off, since a
+// ensureBucket makes a bucket if there is none. It turns direct reads off, since a
 // replica that answers them may lag.
-func foundBucket(ctx context.Context, js jetstream.JetStream, config jetstream.KeyValueConfig) error {
+func ensureBucket(ctx context.Context, js jetstream.JetStream, config jetstream.KeyValueConfig) error {
 	stream, err := js.Stream(ctx, streamOf(config.Bucket))
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		if _, err = js.CreateKeyValue(ctx, config); err == nil {
@@ -144,25 +144,25 @@ func openBucket(ctx context.Context, js jetstream.JetStream, name string) (_ *bu
 	return b, err
 }
 
-// charter is what the first instance lays down. It is the only plain record.
-type charter struct {
+// clusterMeta is written by the first instance. It is the only plain record.
+type clusterMeta struct {
 	Version int `json:"version"`
 	// Key stands in for cluster:key if the first instance had none.
 	Key  string `json:"key,omitempty"`
 	Seed []byte `json:"seed"` // sealed
 }
 
-const charterKey = "cluster"
+const metaKey = "cluster"
 
-func (s *store) readCharter(ctx context.Context, found bool) error {
+func (s *store) readMeta(ctx context.Context, create bool) error {
 	var text []byte
-	err := insist(ctx, func(ctx context.Context) error {
-		if found {
-			if _, err := s.state.kv.Update(ctx, charterKey, s.newCharter(), 0); err != nil && !isWrongRevision(err) {
+	err := retry(ctx, func(ctx context.Context) error {
+		if create {
+			if _, err := s.state.kv.Update(ctx, metaKey, s.newMeta(), 0); err != nil && !isWrongRevision(err) {
 				return err
 			}
 		}
-		entry, err := s.state.kv.Get(ctx, charterKey)
+		entry, err := s.state.kv.Get(ctx, metaKey)
 		if errors.Is(err, jetstream.ErrKeyNotFound) {
 			return errNoCluster // or the first is just starting
 		} else if err == nil {
@@ -170,7 +170,7 @@ func (s *store) readCharter(ctx context.Context, found bool) error {
 		}
 		return err
 	})
-	var c charter
+	var c clusterMeta
 	if err == nil {
 		err = json.Unmarshal(text, &c)
 	}
@@ -186,15 +186,15 @@ func (s *store) readCharter(ctx context.Context, found bool) error {
 	for _, b := range []*bucket{s.members, s.state, s.history, s.tasks} {
 		b.sealer = s.sealer
 	}
-	return s.open(charterKey, c.Seed, &s.seed)
+	return s.open(metaKey, c.Seed, &s.seed)
 }
 
-func (s *store) newCharter() []byte {
-	c := charter{Version: formatVersion}
+func (s *store) newMeta() []byte {
+	c := clusterMeta{Version: formatVersion}
 	if s.key == "" {
 		c.Key = rand.Text()
 	}
-	c.Seed, _ = newSealer(cmp.Or(s.key, c.Key)).seal(charterKey, rand.Text()) // text always has a JSON form
+	c.Seed, _ = newSealer(cmp.Or(s.key, c.Key)).seal(metaKey, rand.Text()) // text always has a JSON form
 	text, _ := json.Marshal(c)
 	return text
 }
@@ -210,7 +210,7 @@ func (s *store) publish(topic string, v any) error {
 	return s.conn.Publish(topic, sealed)
 }
 
-// patiently bounds the work of a caller that has no deadline of its own.
-func patiently(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, patience)
+// withOutageTimeout bounds the work of a caller that has no deadline of its own.
+func withOutageTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, outageTimeout)
 }

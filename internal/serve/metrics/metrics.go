@@ -1,4 +1,4 @@
-// Package metrics describes a long-lived proxy to Prometheus. Every label's
+// Package metrics describes a daemon to Prometheus. Every label's
 // values come from a fixed set, the function table or the inventory.
 package metrics
 

@@ -18,5 +18,5 @@ func (h *Hook) Key(header http.Header, body []byte) string {
 		}
 	}
 	// With the body, since GitLab gives one id to all the events that follow from another.
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %s", h.order.User, id, body)))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %s", h.spec.User, id, body)))
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestWhatCountsAsARepeat(t *testing.T) {
-	signed, other := &Hook{secret: "s"}, &Hook{secret: "s", order: job.Spec{User: "hook:other"}}
+	signed, other := &Hook{secret: "s"}, &Hook{secret: "s", spec: job.Spec{User: "hook:other"}}
 	withToken := &Hook{token: "t"}
 	key := func(h *Hook, id, body string) string {
 		return h.Key(http.Header{"Idempotency-Key": {id}}, []byte(body))

@@ -39,7 +39,7 @@ func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, pa
 	if err := cmp.Or(argsErr, kwargsErr, devicesErr, grainsErr, pillarErr); err != nil {
 		return daemon.Receipt{}, err
 	}
-	spec := h.order
+	spec := h.spec
 	spec.Args, spec.Target = argsOf(args, kwargs), spec.TargetFor(service.Runtime().Table())
 	spec.Waits = true
 	return service.Enqueue(ctx, spec, key, func() (fleet.Selection, error) {

@@ -117,7 +117,7 @@ func (h *Hook) fillEach(pattern, payload any) (any, error) {
 func (h *Hook) isEmpty(v any) bool {
 	switch v.(type) {
 	case bool, int, float64:
-		return !value.Truth(v) && strings.HasPrefix(h.order.Function, "state.")
+		return !value.Truth(v) && strings.HasPrefix(h.spec.Function, "state.")
 	}
 	return !value.Truth(v)
 }

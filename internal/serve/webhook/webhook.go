@@ -28,7 +28,7 @@ import (
 type Hook struct {
 	token, secret string
 	when          *value.Dict // the values that each path of the payload may have
-	order         job.Spec    // without its arguments
+	spec          job.Spec    // without its arguments
 
 	// These may hold references to the payload.
 	args, kwargs   any
@@ -45,7 +45,7 @@ func Load(cfg *config.Config, table *proxy.Table) (map[string]*Hook, error) {
 			f.Failf("needs a name of letters, digits, '_', '.' and '-'")
 		}
 		f.Only(append(fields.StrategyKeys(), "token", "secret", "when", "function", "args", "kwargs", "test", "devices", "target", "grains", "pillar")...)
-		h := &Hook{when: f.Get("when").Dict(), order: job.Spec{Strategy: f.Strategy(), User: proxy.HookUser + f.Name()}}
+		h := &Hook{when: f.Get("when").Dict(), spec: job.Spec{Strategy: f.Strategy(), User: proxy.HookUser + f.Name()}}
 		h.readCredential(f)
 		h.readCall(f, table)
 		h.readDevices(f, cfg)
@@ -66,11 +66,11 @@ func (h *Hook) readCredential(f fields.Field) {
 }
 
 func (h *Hook) readCall(f fields.Field, table *proxy.Table) {
-	if h.order.Function = f.Get("function").Text(); f.Get("test").Flag() {
-		h.order.Mode = proxy.DryRun
+	if h.spec.Function = f.Get("function").Text(); f.Get("test").Flag() {
+		h.spec.Mode = proxy.DryRun
 	}
 	h.args, h.kwargs = listPattern(f.Get("args")), dictPattern(f.Get("kwargs"))
-	function, err := table.Entry(proxy.FunctionKind, h.order.Function)
+	function, err := table.Entry(proxy.FunctionKind, h.spec.Function)
 	if err != nil {
 		f.Get("function").Failf("is wrong: %w", err)
 		return
@@ -95,13 +95,13 @@ func (h *Hook) readCall(f fields.Field, table *proxy.Table) {
 func (h *Hook) readDevices(f fields.Field, cfg *config.Config) {
 	devices, target, grains, pillar := f.Get("devices"), f.Get("target"), f.Get("grains"), f.Get("pillar")
 	h.devices, h.grains, h.pillar = pattern(devices), dictPattern(grains), dictPattern(pillar)
-	if h.order.Expr = target.Text(); h.order.Expr == "" {
-		h.order.Expr = "*"
+	if h.spec.Expr = target.Text(); h.spec.Expr == "" {
+		h.spec.Expr = "*"
 		if !devices.IsSet() && grains.Dict().Len()+pillar.Dict().Len() == 0 {
 			f.Failf("names no device: give devices, target, grains or pillar")
 		}
 	}
-	if _, err := (match.Subject{Nodegroups: cfg.Nodegroups}).Match(match.Compound, h.order.Expr); err != nil {
+	if _, err := (match.Subject{Nodegroups: cfg.Nodegroups}).Match(match.Compound, h.spec.Expr); err != nil {
 		target.Failf("is wrong: %w", err)
 	}
 }

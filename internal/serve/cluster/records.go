@@ -29,7 +29,7 @@ type jobRecord struct {
 	Outcomes map[string]job.Outcome `json:"outcomes,omitempty"`
 }
 
-// share is the devices that one member sees to.
+// share is the devices that one member coordinates.
 type share struct {
 	// ID lets a member that has missed NATS's reply tell that its share is in.
 	ID      string   `json:"id,omitempty"`
@@ -43,8 +43,8 @@ type task = job.Encoded
 // runRecord is a run that has been claimed, or has ended without.
 type runRecord struct {
 	Outcome job.Outcome `json:"outcome"`
-	// Tenure is that of the instance which makes the run.
-	Tenure   string        `json:"tenure,omitempty"`
+	// Session is that of the instance which makes the run.
+	Session  string        `json:"tenure,omitempty"`
 	DryRun   bool          `json:"test,omitempty"`
 	Started  time.Time     `json:"started"`
 	Duration time.Duration `json:"duration,omitempty"`

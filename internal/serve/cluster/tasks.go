@@ -14,15 +14,15 @@ import (
 	"goproxy/proxy"
 )
 
-// hearTask starts on a task as it is posted. One that is missed is found by sweepTasks.
-func (in *Instance) hearTask(message *nats.Msg) {
+// onTask starts on a task as it is posted. One that is missed is found by sweepTasks.
+func (in *Instance) onTask(message *nats.Msg) {
 	if parts := partsOf(strings.TrimPrefix(message.Subject, in.tasks.subject("task."))); len(parts) == 2 {
 		in.take(runName{device: parts[0], jid: parts[1]}, message.Data)
 	}
 }
 
 func (in *Instance) sweepTasks() {
-	for sleep(in.life, beat) {
+	for sleep(in.life, heartbeat) {
 		keys, _ := in.tasks.keys(in.life, "task") // it fails only once we stop
 		slices.SortFunc(keys, slices.Compare)
 		for _, parts := range keys {
@@ -33,7 +33,7 @@ func (in *Instance) sweepTasks() {
 	}
 }
 
-// take sees to a task if its device is ours, unless that is being done. Sealed is the task, if it is at hand.
+// take runs a task if its device is ours, unless that is being done. Sealed is the task, if it is at hand.
 func (in *Instance) take(name runName, sealed []byte) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -44,7 +44,7 @@ func (in *Instance) take(name runName, sealed []byte) {
 	in.taken[name] = cancel
 	in.work.Go(func() {
 		defer cancel(nil)
-		if err := in.carryOut(ctx, name, sealed); err != nil && in.life.Err() == nil {
+		if err := in.runTask(ctx, name, sealed); err != nil && in.life.Err() == nil {
 			in.service.Report(name.device, fmt.Errorf("the job %s: %w", name.jid, err))
 		}
 		in.mu.Lock()
@@ -57,7 +57,7 @@ func (in *Instance) mayStart(l *lease) bool {
 	return l != nil && !l.releasing && !in.leaving.Load() && l.Holds()
 }
 
-func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) error {
+func (in *Instance) runTask(ctx context.Context, name runName, sealed []byte) error {
 	var t task
 	key := taskKey(name.jid, name.device)
 	if sealed != nil {
@@ -66,7 +66,7 @@ func (in *Instance) carryOut(ctx context.Context, name runName, sealed []byte) e
 		}
 	} else {
 		// A former owner may have claimed it. That run is not repeated, and ends once its instance has.
-		switch r, err := in.settled(in.life, name.jid, name.device); {
+		switch r, err := in.readRun(in.life, name.jid, name.device); {
 		case err != nil, r.Outcome == job.Running:
 			return err
 		case r.Outcome.Ended():
@@ -121,7 +121,7 @@ func (in *Instance) noteLatest(l *lease, run job.DeviceResult) {
 	latest := l.latest
 	in.mu.Unlock()
 	if l.Holds() {
-		_ = in.state.put(l.tenure.life, latestKey(run.Device), latest) // only the next owner's status reads it
+		_ = in.state.put(l.session.life, latestKey(run.Device), latest) // only the next owner's status reads it
 	}
 }
 
@@ -135,7 +135,7 @@ func (in *Instance) dropTask(key string) error {
 
 var errCancelled = errors.New("the job was cancelled")
 
-func (in *Instance) hearCancel(message *nats.Msg) {
+func (in *Instance) onCancel(message *nats.Msg) {
 	var c cancellation
 	if in.open(message.Subject, message.Data, &c) != nil || c.JID == "" {
 		return
@@ -164,7 +164,7 @@ type claimedRun struct {
 
 // Start claims a run for this instance, if it owns the device. Only one instance can, and only once.
 func (in *Instance) Start(ctx context.Context, jid, device string) error {
-	_ = in.Lease(device).Await(ctx) // mayStart judges
+	_ = in.Lease(device).Await(ctx) // mayStart decides
 	in.mu.Lock()
 	l := in.leases[device]
 	if !in.mayStart(l) {
@@ -174,9 +174,9 @@ func (in *Instance) Start(ctx context.Context, jid, device string) error {
 	l.runs++
 	in.mu.Unlock()
 
-	// Only with the tenure may this be given up: the run might be ours without our knowing.
-	claim := runRecord{Outcome: job.Running, Tenure: l.tenure.id(), Started: time.Now()}
-	revision, err := in.history.swap(l.tenure.life, runKey(jid, device), claim, 0)
+	// Only with the session may this be given up: the run might be ours without our knowing.
+	claim := runRecord{Outcome: job.Running, Session: l.session.id(), Started: time.Now()}
+	revision, err := in.history.swap(l.session.life, runKey(jid, device), claim, 0)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if err != nil {
@@ -195,11 +195,11 @@ func (in *Instance) Finish(ctx context.Context, run job.DeviceResult) error {
 	delete(in.claimed, name)
 	in.mu.Unlock()
 	if !isOurs {
-		return in.ledger.Finish(ctx, run)
+		return in.sharedHistory.Finish(ctx, run)
 	}
 
 	l, r := claim.lease, recordOf(run)
-	r.Tenure = l.tenure.id()
+	r.Session = l.session.id()
 	_, err := in.history.swap(in.life, runKey(run.JID, run.Device), r, claim.revision)
 	if errors.Is(err, nats.ErrMaxPayload) {
 		_, err = in.history.swap(in.life, runKey(run.JID, run.Device), r.abridged(), claim.revision)

@@ -14,7 +14,7 @@ import (
 	"goproxy/internal/source"
 )
 
-// Digests has digests of the files that a long-lived proxy does not read again for each job.
+// Digests has digests of the files that a daemon does not read again for each job.
 type Digests struct {
 	// Config is read again at a reload.
 	Config string `json:"config"`

@@ -10,7 +10,7 @@ import (
 	"goproxy/netconfig"
 )
 
-// checkNothingWaits refuses a state folder with changes that a proxy outside the
+// checkNothingWaits refuses a state folder with changes that a daemon outside the
 // cluster has promised to make. No instance would ever look at them.
 func checkNothingWaits(stateDir string) error {
 	scheduled, scheduledErr := job.DevicesWithCommits(statedir.Dir(stateDir))

@@ -13,32 +13,32 @@ import (
 // siteRetry is how soon the sites are worked out again after a fault, which may have passed.
 const siteRetry = 30 * time.Second
 
-// placer keeps an instance's leases in line with its share of the fleet, for one tenure.
+// placer keeps an instance's leases in line with its share of the fleet, for one session.
 type placer struct {
 	*Instance
-	tenure *tenure
+	session *session
 
 	fleet []string
 	sites map[string]string
 	live  []member
-	// faulted is when the sites could last not all be worked out, if that still stands.
+	// faulted is when the sites last could not all be resolved, or zero if they since were.
 	faulted time.Time
-	// ours are the devices that fall to this tenure, and orphans counts those that fall to none.
+	// ours are the devices that fall to this session, and orphans counts those that fall to none.
 	ours    map[string]bool
 	orphans int
 }
 
 func (p *placer) run() {
-	ctx, members := p.tenure.life, &roll{store: p.store}
+	ctx, members := p.session.life, &membership{store: p.store}
 	// After an outage of NATS the others need a moment to renew, as we did.
-	mayJudge := func() bool { return p.tenure.heldFor() > 2*beat }
+	mayEvict := func() bool { return p.session.validFor() > 2*heartbeat }
 	p.reloaded.Store(true)
 	p.awaitStart(ctx)
 	for ctx.Err() == nil {
-		if p.tenure.await(ctx) != nil {
+		if p.session.await(ctx) != nil {
 			continue
 		}
-		live, err := members.call(ctx, mayJudge)
+		live, err := members.live(ctx, mayEvict)
 		if err == nil {
 			p.divide(ctx, live)
 			p.handOver()
@@ -48,7 +48,7 @@ func (p *placer) run() {
 		if err != nil && ctx.Err() == nil {
 			p.service.Report("", err)
 		}
-		sleep(ctx, beat)
+		sleep(ctx, heartbeat)
 	}
 }
 
@@ -72,7 +72,7 @@ func (p *placer) divide(ctx context.Context, live []member) {
 	p.live, p.ours, p.orphans = live, map[string]bool{}, 0
 	for _, id := range p.fleet {
 		switch ownerOf(id, p.sites[id], live) {
-		case p.tenure.id():
+		case p.session.id():
 			p.ours[id] = true
 		case "":
 			p.orphans++
@@ -94,7 +94,7 @@ func (p *placer) handOver() {
 	if len(idle) == 0 {
 		return
 	}
-	p.hold()
+	p.updateService()
 	var handing errgroup.Group
 	handing.SetLimit(atOnce)
 	for _, l := range idle {
@@ -115,7 +115,7 @@ func (p *placer) takeOver(ctx context.Context) error {
 			continue
 		}
 		claiming.Go(func() error {
-			l, err := p.tenure.claim(ctx, id)
+			l, err := p.session.claim(ctx, id)
 			if l == nil || err != nil {
 				waits.Add(1)
 				return err
@@ -130,13 +130,13 @@ func (p *placer) takeOver(ctx context.Context) error {
 	err := claiming.Wait()
 	p.unowned.Store(int64(p.orphans) + waits.Load())
 	if gained.Load() > 0 {
-		p.hold()
+		p.updateService()
 	}
 	return err
 }
 
-// hold has the service hold the devices that we have leases on.
-func (p *placer) hold() {
+// updateService has the service hold the devices that we have leases on.
+func (p *placer) updateService() {
 	p.mu.Lock()
 	leased := maps.Clone(p.leases)
 	p.mu.Unlock()
