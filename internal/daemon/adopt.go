@@ -106,10 +106,8 @@ func (s *Service) wants(ref queue.Ref) bool {
 		return true
 	}
 	queued, _, err := s.stored.Entry(ref).Read()
-	return err != nil || slices.ContainsFunc(queued.Devices, s.holds)
+	return err != nil || slices.ContainsFunc(queued.Devices, s.serves)
 }
-
-func (s *Service) holds(id string) bool { return s.device(id) != nil || s.isShared(id) }
 
 // loadForeign puts the other instances' jobs in the backlog, and forgets those that have ended.
 func (s *Service) loadForeign() error {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/queue"
 )
 
@@ -33,7 +34,7 @@ type entry struct {
 func (b *backlog) enter(ref queue.Ref, queued storedJob) *entry {
 	e := b.entries[ref]
 	if e == nil {
-		e = &entry{ref: ref, jid: queued.JID, pending: make(map[string]bool, len(queued.Devices)), wake: parallel.NewWakeup()}
+		e = &entry{ref: ref, jid: queued.JID, pending: make(map[string]bool, len(queued.Devices)), wake: make(parallel.Wakeup, 1)}
 		if b.entries == nil {
 			b.entries, b.queues = map[queue.Ref]*entry{}, map[string][]*entry{}
 		}

@@ -53,23 +53,22 @@ func (s *Service) Fleet() []string {
 
 func (s *Service) setFleet(ids []string) {
 	s.Runtime().SetSelected(ids)
-	shared := map[string]bool{}
 	if s.options.Cluster == nil {
 		s.setDevices(ids)
-	} else {
-		for _, id := range ids {
-			shared[id] = true
-		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.fleet, s.shared = ids, shared
+	s.fleet, s.fleetSet = ids, make(map[string]bool, len(ids))
+	for _, id := range ids {
+		s.fleetSet[id] = true
+	}
 }
 
-func (s *Service) isShared(id string) bool {
+// serves reports whether jobs can be submitted for a device. In a cluster it may still be held while it leaves the fleet.
+func (s *Service) serves(id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.shared[id]
+	return s.fleetSet[id] || s.devices[id] != nil
 }
 
 // Hold makes these the devices that an instance of a cluster holds.

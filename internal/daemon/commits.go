@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -40,14 +41,7 @@ func (a attempt) isRunning() bool {
 // they are due: in order, and one at a time on each device.
 func (s *Service) makeCommits() {
 	attempts := map[string]attempt{}
-	ticker := time.NewTicker(commitPoll)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-		case <-s.life.Done():
-			return
-		}
+	for parallel.Sleep(s.life, commitPoll) == nil {
 		maps.DeleteFunc(attempts, func(_ string, a attempt) bool { return !a.isRunning() && time.Since(a.at) > commitRetry })
 		ids, _ := job.DevicesWithCommits(s.Runtime().Records(""))
 		for _, id := range ids {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/proxy"
 )
 
@@ -27,7 +28,7 @@ type device struct {
 	service *Service
 	id      string
 	proxy   *proxy.Device
-	slots   chan struct{} // a slot for each job that is running on it
+	slots   parallel.Slots // a slot for each job that is running on it
 
 	mu          sync.Mutex
 	timer       *time.Timer
@@ -40,7 +41,7 @@ type device struct {
 }
 
 func (s *Service) newDevice(id string) *device {
-	d := &device{service: s, id: id, proxy: s.Runtime().Device(id), slots: make(chan struct{}, jobsPerDevice)}
+	d := &device{service: s, id: id, proxy: s.Runtime().Device(id), slots: make(parallel.Slots, jobsPerDevice)}
 	d.proxy.KeepConnected()
 	d.announced = d.proxy.Health()
 	return d
@@ -128,12 +129,10 @@ func (d *device) check() {
 
 func (d *device) connect() {
 	s := d.service
-	select {
-	case s.connecting <- struct{}{}:
-	case <-s.life.Done():
+	if s.connecting.Acquire(s.life) != nil {
 		return
 	}
-	free := sync.OnceFunc(func() { <-s.connecting })
+	free := sync.OnceFunc(s.connecting.Release)
 	defer free()
 	defer time.AfterFunc(slotTime, free).Stop() // or a few hung devices would hold up the rest
 	d.proxy.Connect(s.life)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/internal/source"
 )
 
@@ -28,7 +29,7 @@ func (s *Service) Pin(ctx context.Context, jid string, expect source.Digests) (*
 // unpinOnceEnded asks the history, since whoever coordinates the job may be killed before it can say so.
 func (s *Service) unpinOnceEnded(jid string) {
 	defer s.pins.Delete(jid)
-	for sleep(s.life, pinCheck) && s.begin() {
+	for parallel.Sleep(s.life, pinCheck) == nil && s.begin() {
 		left, err := s.History().Runs(s.life, job.Filter{JID: jid, Outcomes: []job.Outcome{job.Queued, job.Running}})
 		if s.work.Done(); err != nil || len(left) == 0 { // a part that finds no pin compares digests instead
 			return

@@ -45,11 +45,7 @@ func (s *Service) withControls(rt *proxy.Runtime, ids []string) []string {
 
 // checkNoSaltProxy refuses to take on devices whose salt-proxy is running.
 func (s *Service) checkNoSaltProxy(ctx context.Context, rt *proxy.Runtime, ids []string) error {
-	held := map[string]bool{}
-	for _, id := range s.Fleet() {
-		held[id] = true
-	}
-	if ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return held[id] }); len(ids) == 0 {
+	if ids = slices.DeleteFunc(slices.Clone(ids), s.serves); len(ids) == 0 {
 		return nil
 	}
 	running := saltProxiesOf(ctx, rt, saltproxy.Listening(), s.withControls(rt, ids))

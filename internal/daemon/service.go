@@ -16,6 +16,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/internal/queue"
 	"goproxy/internal/source"
 	"goproxy/proxy"
@@ -54,14 +55,14 @@ type Service struct {
 	life       context.Context
 	end        context.CancelFunc
 	work       sync.WaitGroup
-	connecting chan struct{} // a slot for each connection that is being made
+	connecting parallel.Slots // a slot for each connection that is being made
 	reloading  sync.Mutex
 
 	mu         sync.Mutex
 	devices    map[string]*device
 	ids        []string // of the devices, in the inventory's order
 	fleet      []string
-	shared     map[string]bool // the fleet, in a cluster
+	fleetSet   map[string]bool
 	jobs       map[*job.Job]bool
 	load       load
 	refreshed  time.Time
@@ -76,7 +77,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	cfg := options.Runtime.Snapshot().Config()
 	loaded := DigestsOf(ctx, options.Runtime.Snapshot())
 	s.functions = loaded.Functions
-	s.connecting = make(chan struct{}, cfg.MaxConnecting)
+	s.connecting = make(parallel.Slots, cfg.MaxConnecting)
 	if options.Observe != nil {
 		s.Observe(options.Observe)
 	}
@@ -146,9 +147,8 @@ func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
-	held := s.Fleet()
 	for _, undecided := range selection.Undecided {
-		if !slices.Contains(held, undecided.ID) {
+		if !s.serves(undecided.ID) {
 			s.events.publish(Event{Kind: Trouble, Device: undecided.ID, Error: "not held: " + undecided.Err.Error()})
 			continue
 		}

@@ -95,7 +95,7 @@ func (s *Service) runner(snapshot *source.Snapshot) fleet.Runner {
 func (s *Service) Select(ctx context.Context, target job.Target) (fleet.Selection, error) {
 	selection, err := fleet.SelectAmong(ctx, s.Runtime(), target, func() ([]string, error) { return s.Fleet(), nil })
 	for _, id := range selection.IDs {
-		if s.device(id) == nil && !s.isShared(id) {
+		if !s.serves(id) {
 			return fleet.Selection{}, fmt.Errorf("%w '%s'", ErrNotHeld, id)
 		}
 	}
@@ -178,10 +178,8 @@ func (s deviceSlots) Dispatch(ctx context.Context, part job.Spec, run func() job
 		}()
 		return run()
 	}
-	select {
-	case d.slots <- struct{}{}:
-		defer func() { <-d.slots }()
-	case <-ctx.Done(): // run then only records that it was skipped
+	if d.slots.Acquire(ctx) == nil { // otherwise run only records that it was skipped
+		defer d.slots.Release()
 	}
 	defer d.jobEnded()
 	return run()

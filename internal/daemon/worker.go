@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/internal/source"
 	"goproxy/proxy"
 )
@@ -59,21 +60,11 @@ func (w *worker) claimKey() bool {
 // retry repeats a step until it succeeds, and reports false if ctx ends first.
 func retry(ctx context.Context, step func() bool) bool {
 	for failures := 1; !step(); failures++ {
-		if !sleep(ctx, backOff(firstAttempt, lastAttempt, failures)) {
+		if parallel.Sleep(ctx, backOff(firstAttempt, lastAttempt, failures)) != nil {
 			return false
 		}
 	}
 	return true
-}
-
-// sleep reports false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // resume is run for a job that another process had begun.
@@ -101,7 +92,7 @@ func (w *worker) resume() {
 		w.conclude(fmt.Errorf("no daemon took the job up within %.0f days", job.StoredLife.Hours()/24))
 		return
 	}
-	sleep(w.ctx, time.Until(lastChange.Add(w.job.Pause)))
+	_ = parallel.Sleep(w.ctx, time.Until(lastChange.Add(w.job.Pause)))
 	w.run()
 }
 
@@ -220,7 +211,7 @@ func (w *worker) pass(spec job.Spec, devices []string) error {
 		if _, err := w.History().Join(w.ctx, spec.Record(w.Runtime().Snapshot()), devices); err != nil {
 			return fleet.Selection{}, fmt.Errorf("%w: %w", fleet.ErrHistory, err)
 		}
-		held := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return !w.holds(id) && w.end(id, job.Skipped, errNotHeld) == nil })
+		held := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return !w.serves(id) && w.end(id, job.Skipped, errNotHeld) == nil })
 		return fleet.Selection{IDs: held}, nil
 	}
 	running, err := w.SubmitTo(w.ctx, spec, enter)

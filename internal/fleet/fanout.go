@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"time"
 
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 )
 
 // fanOut runs the job on its devices, wave by wave.
@@ -25,17 +25,14 @@ func (x *execution) fanOut(ctx context.Context, selection Selection) {
 		}
 		waves.noteFailed(failed)
 		if canaries = max(canaries-changed, 0); changed > 0 && x.mayWrite && !waves.isOver() {
-			select {
-			case <-time.After(x.spec.Pause):
-			case <-x.Stopped().Done():
-			}
+			_ = parallel.Sleep(x.Stopped(), x.spec.Pause)
 		}
 	}
 }
 
 // runWave runs the job on the next devices, and tells how many it has changed and which have failed.
 func (x *execution) runWave(ctx context.Context, waves *waves, size int) (changed int, failed []string) {
-	wave, parallel := waves.next(size), cmp.Or(x.spec.Parallel, job.DefaultParallel)
+	wave, atOnce := waves.next(size), cmp.Or(x.spec.Parallel, job.DefaultParallel)
 	ended, running := make(chan job.DeviceResult, len(wave)), 0
 	waitUntil := func(atMost int) {
 		// Every run that has ended counts before another starts: it may be the last failure allowed.
@@ -56,10 +53,10 @@ func (x *execution) runWave(ctx context.Context, waves *waves, size int) (change
 	for _, device := range wave {
 		if left == 0 {
 			waitUntil(0)
-			left = x.roundSize(parallel)
+			left = x.roundSize(atOnce)
 		}
 		left--
-		waitUntil(parallel - 1)
+		waitUntil(atOnce - 1)
 		if why := cmp.Or(x.stopCause(ctx), waves.failedPartner(device)); why != nil {
 			x.deliver(x.finish(ctx, x.part(device).NotStarted(job.Skipped, why)))
 		} else {
@@ -73,8 +70,8 @@ func (x *execution) runWave(ctx context.Context, waves *waves, size int) (change
 
 // roundSize returns how many devices may start before the job waits for them all. A limit on failures would
 // mean nothing if all started together, so then a round has one device, and twice as many while none fails.
-func (x *execution) roundSize(parallel int) int {
-	if size := 1 + x.cleanRuns; x.spec.MaxFailures > 0 && size < parallel {
+func (x *execution) roundSize(atOnce int) int {
+	if size := 1 + x.cleanRuns; x.spec.MaxFailures > 0 && size < atOnce {
 		return size
 	}
 	return math.MaxInt

@@ -69,61 +69,46 @@ func prepare(ctx context.Context, db *sql.DB) (_ map[string]*sql.Stmt, err error
 
 // Accept enters a job, with a queued run for each device. It also forgets some old jobs.
 func (s *Store) Accept(ctx context.Context, record Record, devices []string) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		owner, err := s.ownerName()
-		if err != nil {
-			return err
-		}
-		entered, err := s.changes(tx, insertJob, record.JID, record.Function, record.User, record.Revision)
-		if err != nil {
-			return err
-		}
-		if !entered {
-			return ErrTaken
-		}
-		_, err = s.queue(tx, record, devices, owner)
-		return err
-	})
+	_, err := s.enter(ctx, record, devices, true)
+	return err
 }
 
 // Join is [Store.Accept] for a job whose id was given elsewhere, and which may
 // reach several processes, or one more than once. It returns the devices that
 // have not had the job before, and enters only those.
 func (s *Store) Join(ctx context.Context, record Record, devices []string) (fresh []string, err error) {
+	return s.enter(ctx, record, devices, false)
+}
+
+func (s *Store) enter(ctx context.Context, record Record, devices []string, mustBeNew bool) (fresh []string, err error) {
 	err = s.transact(ctx, func(tx *sql.Tx) error {
 		owner, err := s.ownerName()
 		if err != nil {
 			return err
 		}
-		if _, err := s.changes(tx, insertJob, record.JID, record.Function, record.User, record.Revision); err != nil {
+		switch isNew, err := s.changes(tx, insertJob, record.JID, record.Function, record.User, record.Revision); {
+		case err != nil:
 			return err
-		}
-		if record.Stored { // it runs on the files as they are now
+		case !isNew && mustBeNew:
+			return ErrTaken
+		case !isNew && record.Stored: // it runs on the files as they are now
 			if _, err := tx.Exec("UPDATE jobs SET revision = ? WHERE jid = ?", record.Revision, record.JID); err != nil {
 				return err
 			}
 		}
-		fresh, err = s.queue(tx, record, devices, owner)
-		return err
+		if record.Stored {
+			owner = storedOwner
+		}
+		for _, device := range devices {
+			if isNew, err := s.changes(tx, insertRun, record.JID, device, Queued, record.DryRun, owner, time.Now().UnixMicro()); err != nil {
+				return err
+			} else if isNew {
+				fresh = append(fresh, device)
+			}
+		}
+		return s.forget(tx)
 	})
 	return fresh, err
-}
-
-// queue enters the runs that are not there yet, and returns their devices.
-func (s *Store) queue(tx *sql.Tx, record Record, devices []string, owner string) (entered []string, err error) {
-	if record.Stored {
-		owner = storedOwner
-	}
-	for _, device := range devices {
-		isNew, err := s.changes(tx, insertRun, record.JID, device, Queued, record.DryRun, owner, time.Now().UnixMicro())
-		if err != nil {
-			return nil, err
-		}
-		if isNew {
-			entered = append(entered, device)
-		}
-	}
-	return entered, s.forget(tx)
 }
 
 // forget deletes a few jobs at a time, so that no one job pays for a backlog. An id

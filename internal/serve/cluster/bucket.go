@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"goproxy/internal/parallel"
+
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -71,7 +73,7 @@ func retry(ctx context.Context, request func(context.Context) error) error {
 		if err == nil || isFinal(err) {
 			return err
 		}
-		if !sleep(ctx, pause) {
+		if parallel.Sleep(ctx, pause) != nil {
 			if errors.Is(err, nats.ErrReconnectBufExceeded) { // there is no such buffer
 				err = nats.ErrDisconnected
 			}
@@ -89,16 +91,6 @@ func isFinal(err error) bool {
 		}
 	}
 	return false
-}
-
-// sleep reports whether it has slept for the whole time.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // get reads a key into v, and returns its revision, or 0 if there is none.
@@ -181,6 +173,15 @@ func (b *bucket) keys(ctx context.Context, prefix ...string) (keys [][]string, e
 		return nil
 	})
 	return keys, err
+}
+
+// names is [bucket.keys] for keys that have one part after the prefix.
+func (b *bucket) names(ctx context.Context, prefix ...string) (names []string, err error) {
+	keys, err := b.keys(ctx, prefix...)
+	for _, parts := range keys {
+		names = append(names, parts[0])
+	}
+	return names, err
 }
 
 func (b *bucket) info(ctx context.Context, option jetstream.StreamInfoOpt) (*jetstream.StreamInfo, error) {

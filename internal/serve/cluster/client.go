@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/netconfig"
 )
@@ -53,7 +54,7 @@ func (c *Client) Enter(ctx context.Context) error {
 	}
 	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.renewing.Go(func() {
-		for sleep(ctx, memberLife/6) {
+		for parallel.Sleep(ctx, memberLife/6) == nil {
 			_ = c.members.put(ctx, c.key, member{}) // it fails only once we stop
 		}
 	})

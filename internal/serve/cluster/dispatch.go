@@ -1,15 +1,16 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"golang.org/x/sync/errgroup"
 
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 )
 
 // ownerTime is how long a run waits for a device that has no owner, and how long
@@ -179,15 +180,11 @@ func (l sharedHistory) Cancel(jid string) bool {
 	tell := func() error { return l.publish(l.topic("cancel"), cancellation{JID: jid}) }
 	_ = tell() // the second time counts, which also reaches the runs that start meanwhile
 	// A command that has taken the job hears no message, and nor does a device's next owner.
-	var ending errgroup.Group
-	ending.SetLimit(atOnce)
-	for _, run := range unended {
+	errs := parallel.Map(unended, atOnce, func(run job.DeviceResult) (err error) {
 		if run.Outcome == job.Queued {
-			ending.Go(func() error {
-				_, err := l.endUnclaimed(ctx, jid, run.Device, job.Skipped, "not started: "+errCancelled.Error())
-				return err
-			})
+			_, err = l.endUnclaimed(ctx, jid, run.Device, job.Skipped, "not started: "+errCancelled.Error())
 		}
-	}
-	return errors.Join(ending.Wait(), tell()) == nil && len(unended) > 0
+		return err
+	})
+	return errors.Join(cmp.Or(errs...), tell()) == nil && len(unended) > 0
 }

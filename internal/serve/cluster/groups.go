@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 )
 
 // groupPoll is how often a group's lock is tried while another job has it.
@@ -20,7 +21,7 @@ func (in *Instance) LockGroup(ctx context.Context, name string) (unlock func(), 
 		} else if revision > 0 {
 			return func() { sess.release(key, revision) }, nil
 		}
-		if !sleep(ctx, groupPoll) {
+		if parallel.Sleep(ctx, groupPoll) != nil {
 			return nil, context.Cause(ctx)
 		}
 	}

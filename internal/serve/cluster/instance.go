@@ -16,6 +16,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/netconfig"
 )
@@ -134,7 +135,7 @@ func (in *Instance) runSessions() {
 			return
 		}
 		in.service.Report("", fmt.Errorf("this instance has lost its lease, and joins the cluster anew: %w", context.Cause(sess.life)))
-		sleep(in.life, heartbeat)
+		_ = parallel.Sleep(in.life, heartbeat)
 	}
 }
 

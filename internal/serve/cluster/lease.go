@@ -115,11 +115,7 @@ func (l *lease) Get(kind, key string) ([]byte, error) {
 func (l *lease) Keys(kind string) (keys []string, err error) {
 	ctx, cancel := withOutageTimeout(context.Background())
 	defer cancel()
-	found, err := l.state.keys(ctx, "record", kind)
-	for _, parts := range found {
-		keys = append(keys, parts[0])
-	}
-	return keys, err
+	return l.state.names(ctx, "record", kind)
 }
 
 func (l *lease) Delete(kind, key string) error { return l.Put(kind, key, nil) }

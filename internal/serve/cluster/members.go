@@ -26,17 +26,17 @@ type observation struct {
 // live returns the live members, in a fixed order. If mayEvict allows it, live first
 // ends the sessions whose heartbeat has expired.
 func (r *membership) live(ctx context.Context, mayEvict func() bool) (live []member, err error) {
-	keys, err := r.members.keys(ctx, "instance")
+	keys, err := r.members.names(ctx, "instance")
 	if err != nil {
 		return nil, err
 	}
 	seen := make(map[string]observation, len(keys))
 	for _, key := range keys {
-		s, err := r.observe(ctx, key[0], mayEvict)
+		s, err := r.observe(ctx, key, mayEvict)
 		if err != nil {
 			return nil, err
 		}
-		if seen[key[0]] = s; s.revision > 0 && !s.Ended {
+		if seen[key] = s; s.revision > 0 && !s.Ended {
 			live = append(live, s.member)
 		}
 	}
@@ -73,7 +73,7 @@ func ownerOf(device, site string, live []member) (sessionID string) {
 			continue
 		}
 		if score := xxhash.Sum64String(m.Name + " " + device); sessionID == "" || score > best {
-			tenure, best = m.Session, score
+			sessionID, best = m.Session, score
 		}
 	}
 	return sessionID

@@ -1,13 +1,14 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"goproxy/internal/parallel"
 )
 
 // siteRetry is how soon the sites are worked out again after a fault, which may have passed.
@@ -48,7 +49,7 @@ func (p *placer) run() {
 		if err != nil && ctx.Err() == nil {
 			p.service.Report("", err)
 		}
-		sleep(ctx, heartbeat)
+		_ = parallel.Sleep(ctx, heartbeat)
 	}
 }
 
@@ -95,44 +96,27 @@ func (p *placer) handOver() {
 		return
 	}
 	p.updateService()
-	var handing errgroup.Group
-	handing.SetLimit(atOnce)
-	for _, l := range idle {
-		handing.Go(func() error { l.handBack(); return nil })
-	}
-	_ = handing.Wait()
+	parallel.Map(idle, atOnce, func(l *lease) *lease { l.handBack(); return l })
 }
 
 // takeOver claims our devices that have no live owner.
 func (p *placer) takeOver(ctx context.Context) error {
-	var (
-		claiming      errgroup.Group
-		gained, waits atomic.Int64
-	)
-	claiming.SetLimit(atOnce)
-	for id := range p.ours {
-		if p.Lease(id).Epoch() > 0 {
-			continue
-		}
-		claiming.Go(func() error {
-			l, err := p.session.claim(ctx, id)
-			if l == nil || err != nil {
-				waits.Add(1)
-				return err
-			}
+	wanted := slices.DeleteFunc(slices.Collect(maps.Keys(p.ours)), func(id string) bool { return p.Lease(id).Epoch() > 0 })
+	var gained atomic.Int64
+	errs := parallel.Map(wanted, atOnce, func(id string) error {
+		l, err := p.session.claim(ctx, id)
+		if l != nil {
 			gained.Add(1)
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			p.leases[id] = l
-			return nil
-		})
-	}
-	err := claiming.Wait()
-	p.unowned.Store(int64(p.orphans) + waits.Load())
-	if gained.Load() > 0 {
+		}
+		return err
+	})
+	if p.unowned.Store(int64(p.orphans+len(wanted)) - gained.Load()); gained.Load() > 0 {
 		p.updateService()
 	}
-	return err
+	return cmp.Or(errs...)
 }
 
 // updateService has the service hold the devices that we have leases on.

@@ -92,15 +92,14 @@ func (l sharedHistory) unclaimed(ctx context.Context, run job.DeviceResult, isLo
 func (l sharedHistory) Jobs(ctx context.Context, filter job.Filter) (found []job.Record, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTime)
 	defer cancel()
-	keys := [][]string{{filter.JID}}
+	keys := []string{filter.JID}
 	if filter.JID == "" {
-		if keys, err = l.history.keys(ctx, "job"); err != nil {
+		if keys, err = l.history.names(ctx, "job"); err != nil {
 			return nil, err
 		}
 	}
-	slices.SortFunc(keys, slices.Compare)
-	for _, key := range slices.Backward(keys) {
-		jid := key[0]
+	slices.Sort(keys)
+	for _, jid := range slices.Backward(keys) {
 		if !filter.Until.IsZero() && jid > netconfig.NewID(filter.Until) {
 			continue
 		}

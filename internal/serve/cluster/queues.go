@@ -82,10 +82,7 @@ func (q queues) purge(key string) error {
 
 func (q queues) Keys(kind string) (keys []string, err error) {
 	err = q.request(func(ctx context.Context) error {
-		found, err := q.state.keys(ctx, "queue", kind)
-		for _, parts := range found {
-			keys = append(keys, parts[0])
-		}
+		keys, err = q.state.names(ctx, "queue", kind)
 		return err
 	})
 	return keys, err

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"goproxy/internal/parallel"
 )
 
 const (
@@ -96,7 +98,7 @@ func (sess *session) renew() {
 		}
 		sess.renewedAt = asked
 		sess.mu.Unlock()
-		sleep(sess.life, time.Until(asked.Add(heartbeat)))
+		_ = parallel.Sleep(sess.life, time.Until(asked.Add(heartbeat)))
 	}
 }
 
@@ -125,7 +127,7 @@ func (sess *session) await(ctx context.Context) error {
 		if sess.life.Err() != nil {
 			return context.Cause(sess.life)
 		}
-		if !sleep(ctx, 20*time.Millisecond) {
+		if parallel.Sleep(ctx, 20*time.Millisecond) != nil {
 			return context.Cause(ctx)
 		}
 	}

@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"errors"
+
+	"goproxy/internal/parallel"
 )
 
 // fleetStart is the record that counts the starts of the whole fleet. Each session
@@ -85,6 +87,6 @@ func (p *placer) awaitStart(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			p.service.Report("", err)
 		}
-		sleep(ctx, heartbeat)
+		_ = parallel.Sleep(ctx, heartbeat)
 	}
 }

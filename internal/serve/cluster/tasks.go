@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/proxy"
 )
 
@@ -22,7 +23,7 @@ func (in *Instance) onTask(message *nats.Msg) {
 }
 
 func (in *Instance) sweepTasks() {
-	for sleep(in.life, heartbeat) {
+	for parallel.Sleep(in.life, heartbeat) == nil {
 		keys, _ := in.tasks.keys(in.life, "task") // it fails only once we stop
 		slices.SortFunc(keys, slices.Compare)
 		for _, parts := range keys {
