@@ -17,6 +17,13 @@ func Must(t testing.TB, err error) {
 	}
 }
 
+// WriteFile writes a file, and any folders that it needs.
+func WriteFile(t testing.TB, path, text string) {
+	t.Helper()
+	Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	Must(t, os.WriteFile(path, []byte(text), 0o600))
+}
+
 // InCheckout returns the absolute form of a path that starts at the module's root.
 func InCheckout(t testing.TB, path string) string {
 	dir, err := os.Getwd()

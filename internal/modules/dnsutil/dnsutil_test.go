@@ -25,7 +25,7 @@ func TestLookups(t *testing.T) {
 		asked.Store(wanted)
 		return new(net.Dialer).DialContext(ctx, "udp", server)
 	}}
-	device := moduletest.Proxy(t, t.TempDir(), r.module())
+	device := moduletest.NewSite(t, nil, r.module()).Device
 	for _, c := range []struct {
 		function, host string
 		want           any // nil for an error

@@ -8,8 +8,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -34,7 +32,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 
 // Each row is [path, keywords, [status, type, body] of the reply, the requests that Salt sent, its result].
 func TestQueriesMatchSalt(t *testing.T) {
-	device := moduletest.Proxy(t, t.TempDir(), Module())
+	device := moduletest.NewSite(t, nil, Module()).Device
 	for _, row := range moduletest.Rows(t, "testdata/salt.jsonl") {
 		reply, _ := value.Items(row[2])
 		var sent []any
@@ -67,7 +65,7 @@ func TestQueriesMatchSalt(t *testing.T) {
 func TestADryRunSendsOnlyWhatReads(t *testing.T) {
 	var requests atomic.Int32
 	url := serve(t, func(http.ResponseWriter, *http.Request) { requests.Add(1) })
-	device := moduletest.Proxy(t, t.TempDir(), Module())
+	device := moduletest.NewSite(t, nil, Module()).Device
 	for method, reads := range map[string]bool{"GET": true, "head": true, "OPTIONS": true, "POST": false, "put": false, "DELETE": false, "PURGE": false} {
 		result := ask(t, device, proxy.DryRun, url, value.NewDict("method", method))
 		if sent := requests.Swap(0) > 0; sent != reads || errors.Is(result.Err, ErrWouldWrite) == reads {
@@ -96,7 +94,7 @@ func TestFailuresNameTheCauseAndNoCredential(t *testing.T) {
 		}
 	})
 	url = strings.Replace(url, "//", "//admin:hunter2@", 1)
-	device := moduletest.Proxy(t, t.TempDir(), Module())
+	device := moduletest.NewSite(t, nil, Module()).Device
 	for _, c := range []struct{ path, keywords, want string }{
 		{"/slow", "opts: {http_request_timeout: 0.05}", "HTTP 599: Timeout"},
 		{"/drop", "status: true", "{'status': 0, 'error': 'EOF'}"},
@@ -124,12 +122,8 @@ func TestCertificatesAreChecked(t *testing.T) {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	dir := t.TempDir()
 	bundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	if err := os.WriteFile(filepath.Join(dir, "ca.pem"), bundle, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	device := moduletest.Proxy(t, dir, Module())
+	device := moduletest.NewSite(t, map[string]string{"ca.pem": string(bundle)}, Module()).Device
 	for keywords, want := range map[*value.Dict]string{
 		value.NewDict("headers", true):                        "failed to verify certificate",
 		value.NewDict("headers", true, "verify_ssl", false):   "'X-Seen': 'yes'",
@@ -145,7 +139,7 @@ func TestTheConfiguredProxyIsUsed(t *testing.T) {
 	origin := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "direct") })
 	relay := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "relayed") })
 	host, port, _ := strings.Cut(strings.TrimPrefix(relay, "http://"), ":")
-	device := moduletest.Proxy(t, t.TempDir(), Module())
+	device := moduletest.NewSite(t, nil, Module()).Device
 	for exempt, want := range map[string]string{host: "{'body': 'direct'}", "other": "{'body': 'relayed'}"} {
 		opts := value.NewDict("proxy_host", host, "proxy_port", port, "no_proxy", value.NewList(exempt))
 		if result := ask(t, device, proxy.Real, origin, value.NewDict("opts", opts)); moduletest.Shown(result) != want {

@@ -19,7 +19,7 @@ type Device struct {
 func New(t *testing.T, files salttest.Files, modules ...proxy.Module) Device {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
-	return Device{t: t, device: open(t, dir, dir, modules...)}
+	return Device{t: t, device: open(t, dir, dir, modules...).Device("sw1")}
 }
 
 // Call runs a function as a job of its own.

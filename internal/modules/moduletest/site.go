@@ -3,7 +3,6 @@ package moduletest
 import (
 	"context"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,30 +10,31 @@ import (
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/testkit"
 	"goproxy/proxy"
 	"goproxy/value"
 )
 
 // Site is a configuration folder with a tree, and the proxy of its device sw1.
 type Site struct {
-	Dir    string
-	Device *proxy.Device
+	Dir     string
+	Runtime *proxy.Runtime
+	Device  *proxy.Device
 }
 
 // NewSite writes files, in which $DIR stands for their folder, and loads them.
 func NewSite(t *testing.T, files map[string]string, modules ...proxy.Module) Site {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	check(t, err)
+	testkit.Must(t, err)
 	all := map[string]string{}
 	maps.Copy(all, files)
 	all[config.FileName] += "\nstate_dir: state\n" + salttest.NoWait
 	for name, text := range all {
-		path := filepath.Join(dir, name)
-		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		check(t, os.WriteFile(path, []byte(strings.ReplaceAll(text, "$DIR", dir)), 0o600))
+		testkit.WriteFile(t, filepath.Join(dir, name), strings.ReplaceAll(text, "$DIR", dir))
 	}
-	return Site{Dir: dir, Device: open(t, dir, "", modules...)}
+	rt := open(t, dir, "", modules...)
+	return Site{Dir: dir, Runtime: rt, Device: rt.Device("sw1")}
 }
 
 // Call runs a function with the words of a command line.

@@ -15,7 +15,7 @@ func TestResultsMatchSalt(t *testing.T) {
 }
 
 func TestAnInvalidSubnetGetsANote(t *testing.T) {
-	result := moduletest.Proxy(t, t.TempDir(), network.Module()).Run(t.Context(), proxy.Request{
+	result := moduletest.NewSite(t, nil, network.Module()).Device.Run(t.Context(), proxy.Request{
 		Function: "network.ip_in_subnet", Args: value.Args{Positional: []any{"10.0.0.1", "10.0.0.1/8"}},
 	})
 	if result.Value != false || !strings.Contains(strings.Join(result.Notes, "\n"), "10.0.0.1/8 has host bits set") {

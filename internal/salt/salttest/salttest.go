@@ -3,12 +3,13 @@ package salttest
 
 import (
 	"encoding/binary"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
+
+	"goproxy/internal/testkit"
 )
 
 // Files are the texts of files, by slash-separated path.
@@ -19,9 +20,7 @@ type Files map[string]string
 func Chdir(t *testing.T, files Files) string {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	t.Chdir(dir)
 	Write(t, files)
 	return dir
@@ -48,12 +47,7 @@ func Getenv(t *testing.T, home string) func(string) string {
 func Write(t *testing.T, files Files) {
 	t.Helper()
 	for name, text := range files {
-		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		testkit.WriteFile(t, name, text)
 	}
 }
 

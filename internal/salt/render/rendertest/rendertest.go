@@ -8,6 +8,7 @@ import (
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/salttest"
 	"goproxy/internal/salt/tree"
+	"goproxy/internal/testkit"
 	"goproxy/templates"
 )
 
@@ -22,13 +23,9 @@ func New(t *testing.T, files salttest.Files) *Renderer {
 	t.Helper()
 	dir := salttest.Chdir(t, files)
 	cfg, err := config.Load(dir, func(string) string { return dir }, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	snapshot, err := tree.Load(t.Context(), cfg.FileRoots, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	r := &Renderer{}
 	r.Renderer = &render.Renderer{
 		Config: cfg, Files: snapshot, Templates: templates.NewRenderer(), ID: "sw1",

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/templates"
 	"goproxy/value"
 )
@@ -18,9 +19,7 @@ import (
 func Recorded(t *testing.T, file string) {
 	t.Helper()
 	table, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	renderer := templates.NewRenderer()
 	for line := range strings.Lines(string(table)) {
 		var request templates.Request
