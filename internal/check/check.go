@@ -1,7 +1,7 @@
 // Package check finds what in a tree will not work, and contacts no device.
 //
-// It looks twice. It reads the text of every file, which covers the branches that
-// no device takes but knows only what is spelt out. Then it renders pillar and the
+// A check has two passes. The scan reads the text of every file: it covers branches
+// that no device takes, but only literal names. The render compiles pillar and the
 // highstate for each device. A fault that both find, or that many devices share,
 // is one finding. No message holds a secret that a job would mask.
 package check
@@ -63,13 +63,13 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 		return Report{}, fmt.Errorf("%w; check takes SLS names, saltenv, pillarenv and pillar", err)
 	}
 	var (
-		all      ledger
+		all      findingSet
 		files    int
 		snapshot = rt.Snapshot()
-		lacked   = lacks{devices: map[string][]string{}}
+		lacked   = unreadInputs{devices: map[string][]string{}}
 	)
 	err = rt.With(ctx, "", proxy.NoDevice, func(call *proxy.Call) error {
-		s := newSurvey(call)
+		s := newScan(call)
 		err := s.run(ctx, snapshot)
 		all.addFromText(s.findings)
 		lacked.add(call.Lacks(), "")
@@ -92,7 +92,7 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 	rt.SetSelected(ids)
 	stateless := 0
 	atAddress := map[string][]string{}
-	for i, d := range parallel.Map(ids, parallel.CPUs(), func(id string) outcome { return examine(ctx, rt, id, states) }) {
+	for i, d := range parallel.Map(ids, parallel.CPUs(), func(id string) outcome { return checkDevice(ctx, rt, id, states) }) {
 		// A job compares a device with those that are not checked here, but only at its first contact.
 		if atAddress[d.address] == nil && d.isNew && !options.Target.IsEmpty() {
 			others := rt.OthersAt(ctx, ids[i], d.address)

@@ -36,7 +36,7 @@ type device struct {
 	lacksGrains bool
 }
 
-func examine(ctx context.Context, rt *proxy.Runtime, id string, states value.Bound) outcome {
+func checkDevice(ctx context.Context, rt *proxy.Runtime, id string, states value.Bound) outcome {
 	var d device
 	pillarTop := topOf(rt.Snapshot().PillarFiles(), "top.sls")
 	err := rt.With(ctx, id, proxy.Diagnose, func(call *proxy.Call) error {
@@ -51,7 +51,7 @@ func examine(ctx context.Context, rt *proxy.Runtime, id string, states value.Bou
 		}
 		if unprepared == nil {
 			d.fail(schedule.CheckPillar(call), pillarTop)
-			d.stoppers(ctx, pillarTop)
+			d.warnOfBlockingKeys(ctx, pillarTop)
 			d.states(ctx, states)
 		}
 		return nil
@@ -88,7 +88,7 @@ func (d *device) fail(err error, fallback templates.Position) {
 	case d.lacksGrains && strings.Contains(lineOf(d.textOf(f.File), f.Line), "grains"):
 		f.Severity, f.Message = Warning, f.Message+" (this may only be because a grains function needs the device)"
 	case d.call.HasPlaceholders():
-		f = d.excuse(f)
+		f = d.blamePlaceholders(f)
 	}
 	d.findings = append(d.findings, f)
 }
@@ -107,8 +107,8 @@ func (d *device) takeNotes(fallback templates.Position) {
 	}
 }
 
-// stoppers warns of the keys that keep a real run from changing the device. They may be meant to.
-func (d *device) stoppers(ctx context.Context, fallback templates.Position) {
+// warnOfBlockingKeys warns of the keys that keep a real run from changing the device. They may be meant to.
+func (d *device) warnOfBlockingKeys(ctx context.Context, fallback templates.Position) {
 	warn := func(key, message string) {
 		at, isStatic := d.call.Config().Position("grains")
 		if !d.call.Grains().Has(key) {

@@ -27,8 +27,8 @@ type Finding struct {
 	Message  string   // on one line
 	Devices  []string // whose render met it; none if only the text shows it
 
-	// A render tells of the same fault in words of its own. It is known by one of
-	// the subjects in its message, at a line between from and Line.
+	// A render's finding is a duplicate of this one if its message has one of
+	// the subjects, and its line is between from and Line.
 	subjects []string
 	from     int
 }
@@ -73,8 +73,8 @@ func findingOf(message string, fallback templates.Position, severity Severity) F
 	return newFinding(fallback, severity, "%s", message)
 }
 
-// ledger holds each finding once.
-type ledger struct {
+// findingSet holds each finding once.
+type findingSet struct {
 	entries  map[identity]*Finding
 	fromText map[string][]*Finding // by file
 }
@@ -84,7 +84,7 @@ type identity struct {
 	message string
 }
 
-func (l *ledger) addFromText(findings []Finding) {
+func (l *findingSet) addFromText(findings []Finding) {
 	l.entries, l.fromText = map[identity]*Finding{}, map[string][]*Finding{}
 	for _, f := range findings {
 		if id := (identity{f.Position, f.Message}); l.entries[id] == nil {
@@ -94,7 +94,7 @@ func (l *ledger) addFromText(findings []Finding) {
 }
 
 // add records what a render found. Each device's findings must come together.
-func (l *ledger) add(f Finding, device string) {
+func (l *findingSet) add(f Finding, device string) {
 	id := identity{f.Position, f.Message}
 	if l.entries[id] == nil {
 		l.entries[id] = &f
@@ -112,7 +112,7 @@ func (l *ledger) add(f Finding, device string) {
 	}
 }
 
-func (l *ledger) sorted() (findings []Finding) {
+func (l *findingSet) sorted() (findings []Finding) {
 	for id, f := range l.entries {
 		if id == (identity{f.Position, f.Message}) { // and not another wording of it
 			findings = append(findings, *f)

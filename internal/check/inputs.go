@@ -14,13 +14,13 @@ import (
 	"goproxy/templates"
 )
 
-// lacks gathers the inputs that goproxy cannot read, each once.
-type lacks struct {
+// unreadInputs gathers the inputs that goproxy cannot read, each once.
+type unreadInputs struct {
 	inputs  []config.Unread
 	devices map[string][]string // by name, for an input that only some lack
 }
 
-func (l *lacks) add(inputs []config.Unread, device string) {
+func (l *unreadInputs) add(inputs []config.Unread, device string) {
 	for _, u := range inputs {
 		known := slices.ContainsFunc(l.inputs, func(other config.Unread) bool { return other.Name == u.Name && other.Position == u.Position })
 		if !known {
@@ -33,7 +33,7 @@ func (l *lacks) add(inputs []config.Unread, device string) {
 }
 
 // findings returns one for each input. What a joined daemon gets from its master is only a warning.
-func (l *lacks) findings(cfg *config.Config, daemonHasJoined bool) (findings []Finding) {
+func (l *unreadInputs) findings(cfg *config.Config, daemonHasJoined bool) (findings []Finding) {
 	var refused []config.Unread
 	for _, u := range l.inputs {
 		if u.MasterReads && daemonHasJoined {
@@ -52,8 +52,8 @@ func (l *lacks) findings(cfg *config.Config, daemonHasJoined bool) (findings []F
 	return findings
 }
 
-// agreements warns of the names in do_without that match no input.
-func (s *survey) agreements(sources []extmods.Source) {
+// unusedDoWithout warns of the names in do_without that match no input.
+func (s *scan) unusedDoWithout(sources []extmods.Source) {
 	cfg := s.call.Config()
 	var names []string
 	for _, u := range cfg.Unread {
@@ -79,7 +79,7 @@ func (s *survey) agreements(sources []extmods.Source) {
 }
 
 // conflicts finds the markers of merge conflicts in the files that nothing else has read.
-func (s *survey) conflicts(roots *render.Renderer) {
+func (s *scan) conflicts(roots *render.Renderer) {
 	for _, env := range envsOf(roots.Files) {
 		for _, name := range roots.Files.Names(env) {
 			switch path.Ext(name) {

@@ -86,7 +86,7 @@ func sharedAddress(ctx context.Context, rt *proxy.Runtime, address string, ids [
 		others += fmt.Sprintf(", %d more", len(ids)-1-named)
 	}
 	shared := newFault([]any{"proxy", "host"}, Error, "%s and %s have the same address, %s; %s", others, last, address, rt.SharedAddressCure())
-	_ = rt.With(ctx, last, proxy.Diagnose, func(call *proxy.Call) error { // examine has reported any bug
+	_ = rt.With(ctx, last, proxy.Diagnose, func(call *proxy.Call) error { // checkDevice has reported any bug
 		d := device{call: call}
 		d.reportInLogin(ctx, []fault{shared}, rt.Snapshot().HasLogin())
 		shared.Finding = d.findings[0]

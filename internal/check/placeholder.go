@@ -15,9 +15,9 @@ var (
 	word             = lazy.Regexp(`\w+`)
 )
 
-// excuse marks a failure that placeholder grains may have caused. It becomes a
+// blamePlaceholders marks a failure that placeholder grains may have caused. It becomes a
 // warning if its own line depends on one, and stays an error if only its file does.
-func (d *device) excuse(f Finding) Finding {
+func (d *device) blamePlaceholders(f Finding) Finding {
 	const hint = " (this may only be because the device was never contacted, and its grains are placeholders)"
 	text := d.textOf(f.File)
 	switch {

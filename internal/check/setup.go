@@ -21,7 +21,7 @@ var (
 )
 
 // modules checks the users' own modules.
-func (s *survey) modules(ctx context.Context, snapshot *source.Snapshot) error {
+func (s *scan) modules(ctx context.Context, snapshot *source.Snapshot) error {
 	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.LocalFiles())
 	for _, source := range sources {
 		file, _ := source.Read() // start-up has read the Starlark, and Python's text is of no use
@@ -36,11 +36,11 @@ func (s *survey) modules(ctx context.Context, snapshot *source.Snapshot) error {
 		}
 	}
 	s.foreignModules()
-	s.agreements(sources)
+	s.unusedDoWithout(sources)
 	return err
 }
 
-func (s *survey) starlark(path, text string) {
+func (s *scan) starlark(path, text string) {
 	s.paths[path] = true
 	s.noteOptions(text)
 	for i, line := range strings.Split(text, "\n") {
@@ -52,7 +52,7 @@ func (s *survey) starlark(path, text string) {
 }
 
 // foreignModules warns of Python that extends Salt where Starlark cannot.
-func (s *survey) foreignModules() {
+func (s *scan) foreignModules() {
 	files := s.call.Renderer().Files
 	ported := []extmods.Kind{extmods.Modules, extmods.States, extmods.Grains, extmods.Returners}
 	for _, env := range envsOf(files) {
@@ -71,14 +71,14 @@ func (s *survey) foreignModules() {
 	}
 }
 
-func (s *survey) noteOptions(text string) {
+func (s *scan) noteOptions(text string) {
 	for _, read := range optionRead().FindAllStringSubmatch(text, -1) {
 		s.options[read[1]], s.options[read[2]] = true, true
 	}
 }
 
 // settings warns of the configuration's keys that nothing reads.
-func (s *survey) settings() {
+func (s *scan) settings() {
 	cfg := s.call.Config()
 	for _, w := range cfg.Warnings {
 		s.report(newFinding(w.Position, Warning, "%s", w.Message))
@@ -100,7 +100,7 @@ func (s *survey) settings() {
 }
 
 // minionSettings checks the keys that say how to join a master.
-func (s *survey) minionSettings(cfg *config.Config) {
+func (s *scan) minionSettings(cfg *config.Config) {
 	if !cfg.HasMaster() {
 		if position, _ := cfg.Position("startup_states"); value.Truth(cfg.Opts.Get("startup_states")) {
 			s.report(newFinding(position, Warning, "startup_states runs only under a master; use a schedule with run_on_start"))

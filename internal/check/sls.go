@@ -24,7 +24,7 @@ var (
 )
 
 // top checks the SLS names in a top file.
-func (s *survey) top(p page, root *node) {
+func (s *scan) top(p sourceFile, root *node) {
 	for _, env := range root.children {
 		for _, target := range env.children {
 			if !p.roots.Files.HasEnv(env.key) || target.key == "" || value.Truth(target.setting("ignore_missing").data()) {
@@ -38,7 +38,7 @@ func (s *survey) top(p page, root *node) {
 }
 
 // includes checks the names in an SLS file's include.
-func (s *survey) includes(p page, root *node, isPillar bool) {
+func (s *scan) includes(p sourceFile, root *node, isPillar bool) {
 	for _, include := range root.children {
 		if include.key != "include" {
 			continue
@@ -68,7 +68,7 @@ func absoluteSLS(file, name string) string {
 	return strings.ReplaceAll(path.Join(file, strings.Repeat("../", len(name)-len(rest)), rest), "/", ".")
 }
 
-func (s *survey) slsName(p page, line, since int, env, name string) {
+func (s *scan) slsName(p sourceFile, line, since int, env, name string) {
 	if !hasSLS(p.roots.Files, env, name) {
 		hint := suggest.Question(name, p.roots.Files.SLSNames(env))
 		s.report(newFinding(p.at(line), Error, "there is no SLS '%s' in the environment '%s'%s", name, env, hint).about(name).since(since))
@@ -86,7 +86,7 @@ func missingFile(at templates.Position, files *tree.Snapshot, env, name string) 
 }
 
 // states checks the states that an SLS file spells out.
-func (s *survey) states(p page, root *node) {
+func (s *scan) states(p sourceFile, root *node) {
 	var ids []*node
 	for _, n := range root.children {
 		switch {
@@ -123,7 +123,7 @@ func holdsData(id *node) bool {
 	})
 }
 
-func (s *survey) state(p page, id, block *node, name string) {
+func (s *scan) state(p sourceFile, id, block *node, name string) {
 	if !dottedName().MatchString(name) {
 		return
 	}
@@ -159,7 +159,7 @@ func callsFunctions(state string) bool {
 	return state == "module.run" || state == "module.wait" || state == "module.watch"
 }
 
-func (s *survey) known(p page, id *node, line int, kind proxy.Kind, name string) {
+func (s *scan) known(p sourceFile, id *node, line int, kind proxy.Kind, name string) {
 	guard := s.call.Guard
 	if kind == proxy.StateKind {
 		guard = s.call.GuardState
@@ -176,7 +176,7 @@ func (s *survey) known(p page, id *node, line int, kind proxy.Kind, name string)
 // guardFailure starts the state compiler's words for a guard that goproxy cannot evaluate.
 const guardFailure = "will fail at its "
 
-func (s *survey) guard(p page, id, guard *node) {
+func (s *scan) guard(p sourceFile, id, guard *node) {
 	isCommand := func(n *node) bool {
 		return n.value != "" && !strings.ContainsAny(n.value[:1], "[{*") &&
 			(strings.Contains(n.value, computed) && !isComputedOnly(n.value) || state.IsShellCommand(n.data()))
@@ -200,7 +200,7 @@ func isComputedOnly(text string) bool {
 }
 
 // files checks the files that an argument names, and inspects those that are templates.
-func (s *survey) files(p page, id, block, argument *node, engineKey string, engine templates.Engine) {
+func (s *scan) files(p sourceFile, id, block, argument *node, engineKey string, engine templates.Engine) {
 	env, isSource := tree.Base, argument.key == "source"
 	if isSource {
 		env = p.Env
@@ -220,7 +220,7 @@ func (s *survey) files(p page, id, block, argument *node, engineKey string, engi
 		case errors.Is(err, fs.ErrNotExist) && (!isSource || argument.text() != ""): // of a list of sources, one is enough
 			s.report(missingFile(p.at(line), p.roots.Files, env, url).knownBy(strings.TrimPrefix(url, "salt://")).since(id.line))
 		case err == nil && slices.Contains([]templates.Engine{templates.Jinja, templates.Pongo2, templates.GoTemplate}, engine):
-			s.template(page{file, p.roots}, engine, s.call.Config().Jinja)
+			s.template(sourceFile{file, p.roots}, engine, s.call.Config().Jinja)
 		}
 	}
 }

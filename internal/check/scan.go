@@ -21,8 +21,8 @@ import (
 	"goproxy/value"
 )
 
-// survey reads the text of the tree's files.
-type survey struct {
+// scan reads the text of the tree's files.
+type scan struct {
 	call     *proxy.Call
 	findings []Finding
 	// pillarTexts are the templates among the pillar files, by path. No finding may quote their secrets.
@@ -33,24 +33,26 @@ type survey struct {
 	options     map[string]bool // the keys of the configuration that the files read
 }
 
-// page is a file, with the roots that it is in.
-type page struct {
+// sourceFile is a file, with the roots that it is in.
+type sourceFile struct {
 	tree.File
 	roots *render.Renderer
 }
 
-func (p page) at(line int) templates.Position { return templates.Position{File: p.Path, Line: line} }
+func (p sourceFile) at(line int) templates.Position {
+	return templates.Position{File: p.Path, Line: line}
+}
 
 type visit struct {
 	files     *tree.Snapshot
 	env, name string
 }
 
-func newSurvey(call *proxy.Call) *survey {
-	return &survey{call: call, paths: map[string]bool{}, seen: map[visit]bool{}, imported: map[string]bool{}, options: map[string]bool{}, pillarTexts: map[string]string{}}
+func newScan(call *proxy.Call) *scan {
+	return &scan{call: call, paths: map[string]bool{}, seen: map[visit]bool{}, imported: map[string]bool{}, options: map[string]bool{}, pillarTexts: map[string]string{}}
 }
 
-func (s *survey) report(f Finding) {
+func (s *scan) report(f Finding) {
 	if source, isPillar := s.pillarTexts[f.File]; isPillar {
 		f.Message = redact.HideSource(source, f.Line, f.Message)
 	}
@@ -58,12 +60,12 @@ func (s *survey) report(f Finding) {
 }
 
 // add is for a finding that quotes no secret of its file.
-func (s *survey) add(f Finding) {
+func (s *scan) add(f Finding) {
 	f.Message = s.call.Mask(f.Message)
 	s.findings = append(s.findings, f)
 }
 
-func (s *survey) run(ctx context.Context, snapshot *source.Snapshot) error {
+func (s *scan) run(ctx context.Context, snapshot *source.Snapshot) error {
 	if err := s.call.FindInputs(ctx); err != nil {
 		return err
 	}
@@ -100,8 +102,8 @@ func (s *survey) run(ctx context.Context, snapshot *source.Snapshot) error {
 }
 
 // outlines inspects every SLS file but those to skip, and returns the outlines of those that are YAML.
-func (s *survey) outlines(ctx context.Context, roots *render.Renderer, skip map[string]bool) map[page]*node {
-	outlines := map[page]*node{}
+func (s *scan) outlines(ctx context.Context, roots *render.Renderer, skip map[string]bool) map[sourceFile]*node {
+	outlines := map[sourceFile]*node{}
 	for _, env := range envsOf(roots.Files) {
 		for _, name := range roots.Files.Names(env) {
 			if path.Ext(name) != ".sls" || ctx.Err() != nil {
@@ -124,16 +126,16 @@ func envsOf(files *tree.Snapshot) []string {
 	return []string{tree.Base}
 }
 
-func (s *survey) read(roots *render.Renderer, env, name string) (page, bool) {
+func (s *scan) read(roots *render.Renderer, env, name string) (sourceFile, bool) {
 	file, err := roots.Files.Read(env, name)
 	if err != nil {
 		s.report(findingOf(err.Error(), templates.Position{File: name}, Error))
 	}
-	return page{file, roots}, err == nil
+	return sourceFile{file, roots}, err == nil
 }
 
 // sls inspects an SLS file, and returns its outline if it is YAML.
-func (s *survey) sls(ctx context.Context, p page) *node {
+func (s *scan) sls(ctx context.Context, p sourceFile) *node {
 	s.paths[p.Path] = true
 	pipe := s.call.Config().Renderer
 	if first, _, _ := strings.Cut(p.Text, "\n"); strings.HasPrefix(first, "#!") && !strings.HasPrefix(first, "#!/") {
@@ -162,7 +164,7 @@ func (s *survey) sls(ctx context.Context, p page) *node {
 var ownFolder = lazy.Regexp(`\{\{ *(slspath|tpldir) *\}\}`)
 
 // strayTemplates inspects the templates that no file names literally.
-func (s *survey) strayTemplates(roots *render.Renderer) {
+func (s *scan) strayTemplates(roots *render.Renderer) {
 	engines := map[string]templates.Engine{
 		".jinja": templates.Jinja, ".jinja2": templates.Jinja, ".j2": templates.Jinja,
 		".pongo2": templates.Pongo2, ".gotmpl": templates.GoTemplate,
@@ -181,7 +183,7 @@ func (s *survey) strayTemplates(roots *render.Renderer) {
 }
 
 // template inspects a template and those that it loads.
-func (s *survey) template(p page, engine templates.Engine, options templates.Options) {
+func (s *scan) template(p sourceFile, engine templates.Engine, options templates.Options) {
 	here := visit{p.roots.Files, p.Env, p.Name}
 	if s.seen[here] {
 		return
@@ -210,7 +212,7 @@ func (s *survey) template(p page, engine templates.Engine, options templates.Opt
 }
 
 // function checks a function that a file calls. One that it first asks for may be missing.
-func (s *survey) function(text string, at templates.Position, name string) {
+func (s *scan) function(text string, at templates.Position, name string) {
 	err := s.call.Table().Check(proxy.FunctionKind, name)
 	if err == nil {
 		return
@@ -228,7 +230,7 @@ func (s *survey) function(text string, at templates.Position, name string) {
 }
 
 // follow inspects the file that an include or an import names.
-func (s *survey) follow(from page, use templates.FileUse, engine templates.Engine, options templates.Options) {
+func (s *scan) follow(from sourceFile, use templates.FileUse, engine templates.Engine, options templates.Options) {
 	for _, name := range use.Names {
 		file, err := find(from, name)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -242,7 +244,7 @@ func (s *survey) follow(from page, use templates.FileUse, engine templates.Engin
 			s.report(newFinding(use.Position, Error, "%v", err).knownBy(name))
 			return
 		}
-		p := page{file, from.roots}
+		p := sourceFile{file, from.roots}
 		s.imported[p.Path] = s.imported[p.Path] || use.Statement != "include"
 		s.template(p, engine, options)
 		if use.Statement == "import_yaml" {
@@ -259,7 +261,7 @@ func isRelative(name string) bool {
 	return strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../")
 }
 
-func find(from page, name string) (tree.File, error) {
+func find(from sourceFile, name string) (tree.File, error) {
 	switch {
 	case path.IsAbs(name) || strings.HasPrefix(name, "salt://"):
 		return from.roots.Files.Open(from.Env, name)
@@ -271,14 +273,14 @@ func find(from page, name string) (tree.File, error) {
 
 // mayBeElsewhere reports whether a relative name could lead to a file. Salt starts
 // it at the last file that it read, which only a render knows.
-func mayBeElsewhere(from page, name string) bool {
+func mayBeElsewhere(from sourceFile, name string) bool {
 	return isRelative(name) && slices.ContainsFunc(from.roots.Files.Names(from.Env), func(known string) bool {
 		return path.Base(known) == path.Base(name)
 	})
 }
 
 // values warns of the values that YAML reads as something else.
-func (s *survey) values(p page, root *node) {
+func (s *scan) values(p sourceFile, root *node) {
 	root.walk(func(n *node) {
 		line := cmp.Or(n.value, "~")
 		if n.key != "" {
