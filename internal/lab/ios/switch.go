@@ -18,7 +18,6 @@ import (
 var grammar string
 
 const (
-	ports    = 8
 	lastLine = "end\n"
 	stamp    = "15:04:05 UTC Mon Jan 2 2006"
 )
@@ -27,27 +26,20 @@ const (
 type Options = cisco.Options
 
 // A Switch is a simulated device. It is safe for concurrent use.
-type Switch struct{ *cisco.Switch }
+type Switch = cisco.Switch
 
 // New starts a switch with ports GigabitEthernet0/0, for management, and GigabitEthernet1/0/1 to 8.
 func New(o Options) (*Switch, error) {
 	types := ciscoconfig.PortTypes{"Loopback", "Port-channel", "Tunnel", "GigabitEthernet", "TenGigabitEthernet", "Vlan", "Null"}
 	platform := &cisco.Platform{
-		Grammar:  cisco.NewGrammar(grammar, ciscoconfig.Dialect{Ports: types, Indent: " ", Delimiter: "\x03", Store: store}),
-		Ports:    []string{"GigabitEthernet0/0"},
+		Grammar:        cisco.NewGrammar(grammar, ciscoconfig.Dialect{Ports: types, Indent: " ", Delimiter: "\x03", Store: store}),
+		ManagementPort: "GigabitEthernet0/0", PortPrefix: "GigabitEthernet1/0/",
 		Commands: cisco.NewCommands(types, slices.Concat(configCommands(), fileCommands(), showCommands())),
 		Factory:  factory, Print: printConfig, Explain: explain, ServesSSH: servesSSH, Privileged: privileged, Question: question,
 		Terms:       func(config *ciscoconfig.Node) farend.Terms { return cisco.TermsOf(bgpPeers(config)) },
 		DefaultName: "Switch", TclMode: "(tcl)", TclMore: "+>",
 	}
-	for n := range ports {
-		platform.Ports = append(platform.Ports, fmt.Sprint("GigabitEthernet1/0/", n+1))
-	}
-	core, err := cisco.New(platform, o)
-	if err != nil {
-		return nil, err
-	}
-	return &Switch{core}, nil
+	return cisco.New(platform, o)
 }
 
 func factory(name, password string) string {

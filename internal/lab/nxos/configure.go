@@ -58,8 +58,6 @@ func printCheckpoint(s *cisco.Session) string {
 	return "\n" + checkpointMark + "\n!Time: " + s.Now().UTC().Format(time.ANSIC) + "\n\n" + printLines(s.Config)
 }
 
-func checkpointNames(st *cisco.State) []string { return slices.Sorted(maps.Keys(st.Checkpoints)) }
-
 func checkpointToFile(s *cisco.Session, words []string) (cisco.Reply, error) {
 	return writeFile(s, words[2], printCheckpoint(s), "Done\n")
 }
@@ -83,7 +81,7 @@ func dropCheckpoint(s *cisco.Session, words []string) (cisco.Reply, error) {
 
 func listCheckpoints(s *cisco.Session, _ []string) (cisco.Reply, error) {
 	var out strings.Builder
-	for i, name := range checkpointNames(s.State) {
+	for i, name := range slices.Sorted(maps.Keys(s.Checkpoints)) {
 		out.WriteString(strconv.Itoa(i+1) + ") " + name + ":\n")
 	}
 	return cisco.Say("User Checkpoint Summary\n" + strings.Repeat("-", 80) + "\n" + out.String())

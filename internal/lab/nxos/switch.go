@@ -19,10 +19,7 @@ import (
 //go:embed grammar.txt
 var grammar string
 
-const (
-	ports   = 8
-	release = "9.2(4)"
-)
+const release = "9.2(4)"
 
 // Options describe a switch.
 type Options = cisco.Options
@@ -34,16 +31,13 @@ type Switch struct{ *cisco.Switch }
 func New(o Options) (*Switch, error) {
 	types := ciscoconfig.PortTypes{"Vlan", "port-channel", "nve", "Ethernet", "mgmt", "loopback", "Null"}
 	platform := &cisco.Platform{
-		Grammar:  cisco.NewGrammar(grammar, ciscoconfig.Dialect{Ports: types, Indent: "  ", Store: store}),
-		Ports:    []string{"mgmt0"},
+		Grammar:        cisco.NewGrammar(grammar, ciscoconfig.Dialect{Ports: types, Indent: "  ", Store: store}),
+		ManagementPort: "mgmt0", PortPrefix: "Ethernet1/",
 		Commands: cisco.NewCommands(types, slices.Concat(configCommands(), fileCommands(), showCommands())),
 		Factory:  factory, Print: printConfig, Explain: explain, Terms: terms,
 		ServesSSH:   func(config *ciscoconfig.Node) bool { return !config.Has("no feature ssh") },
 		Privileged:  func(*ciscoconfig.Node, string) bool { return true },
 		DefaultName: "switch", PromptEnd: " ", TclMode: "-tcl", TclMore: "> ", TclFarewell: "Exiting Tcl", ExecInConfigs: true,
-	}
-	for n := range ports {
-		platform.Ports = append(platform.Ports, fmt.Sprint("Ethernet1/", n+1))
 	}
 	core, err := cisco.New(platform, o)
 	if err != nil {
@@ -51,9 +45,6 @@ func New(o Options) (*Switch, error) {
 	}
 	return &Switch{core}, nil
 }
-
-// Checkpoints returns the names of the checkpoints that are not files, in order.
-func (s *Switch) Checkpoints() []string { return cisco.Read(s.Switch, checkpointNames) }
 
 func factory(name, password string) string {
 	return `version ` + release + ` Bios:version

@@ -50,7 +50,7 @@ func (st *State) port(section *ciscoconfig.Node) Port {
 		Enabled: !section.Has("shutdown"),
 		IPv4:    addresses(section, "ip address "), IPv6: addresses(section, "ipv6 address "),
 	}
-	slot := slices.Index(st.Platform.Ports, name)
+	slot := slices.Index(st.Platform.ports(), name)
 	p.Up = p.Enabled && slot < cabled
 	if slot > 0 && !section.Has("no switchport") && len(p.IPv4) == 0 {
 		p.VLAN, _ = strconv.Atoi(cmp.Or(section.Value("switchport access vlan "), "1"))

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -28,10 +29,11 @@ type Options struct {
 
 // A Platform is an operating system. It never changes, so switches may share it.
 type Platform struct {
-	Grammar  *ciscoconfig.Grammar
-	Ports    []string // the hardware's, the management port first
-	Commands *Commands
-	Factory  func(name, password string) string
+	Grammar *ciscoconfig.Grammar
+	// The hardware has ManagementPort, and eight ports that are PortPrefix and a number from 1.
+	ManagementPort, PortPrefix string
+	Commands                   *Commands
+	Factory                    func(name, password string) string
 	// Print returns the running config as a file holds it.
 	Print func(*State) string
 	// Explain words the refusal of a line that was typed after a prompt of some width.
@@ -49,6 +51,15 @@ type Platform struct {
 	TclMore       string // the prompt inside an unfinished Tcl command
 	TclFarewell   string
 	ExecInConfigs bool // config mode takes exec commands without "do"
+}
+
+// ports returns the names of the hardware's ports, the management port first.
+func (p *Platform) ports() []string {
+	names := []string{p.ManagementPort}
+	for n := range 8 {
+		names = append(names, p.PortPrefix+strconv.Itoa(n+1))
+	}
+	return names
 }
 
 // State is all that commands read and change.
@@ -104,7 +115,7 @@ func New(p *Platform, o Options) (*Switch, error) {
 	s.state.Config = config
 	s.state.Save()
 	s.state.meet()
-	s.management = s.state.Port(p.Ports[0])
+	s.management = s.state.Port(p.ManagementPort)
 	return s, nil
 }
 
@@ -172,7 +183,7 @@ func (s *Switch) Reachable(serves func(*ciscoconfig.Node) bool) bool {
 
 // Parse reads a whole config for this hardware.
 func (st *State) Parse(text string) (*ciscoconfig.Node, []ciscoconfig.Refusal) {
-	config := st.Platform.Grammar.New(st.Platform.Ports)
+	config := st.Platform.Grammar.New(st.Platform.ports())
 	return config, config.Load(text)
 }
 
