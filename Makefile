@@ -21,6 +21,7 @@ UNWATCHED := github.com/ncruces/go-sqlite3-wasm/... crypto/internal/... crypto/e
 RACE      ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race $(UNWATCHED:%='-gcflags=%=-race=false -dwarf=false'))
 # `make lint` runs vet.
 TEST := go test -vet=off
+TEST_JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 
 # With the binary's own flags, these compile no package a second time.
 lint interop scale bench packaging: export CGO_ENABLED := 0
@@ -46,8 +47,11 @@ completions: bin/$(HOST)/goproxy
 demo: build
 	bin/goproxy demo
 
+# The tests of the whole binary take longest, so they start first. They often wait for a timeout or a lease, so more
+# packages run at once than there may be cores. Without GORACE, each package would linger for a second as it exits.
+# GOGC spares the linker and the tests most of their collections.
 test:
-	$(TEST) $(RACE) -timeout 20m ./...
+	GORACE=atexit_sleep_ms=0 GOGC=400 $(TEST) $(RACE) -p $(TEST_JOBS) -timeout 20m ./test/... ./...
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -68,16 +67,12 @@ func checkCase(t *testing.T, path string) {
 
 // callCase returns one call's result. A failure, other than of states that ran, may have any wording.
 func callCase(root rig.Site, words []string) (result any, said string) {
-	command := rig.Site{T: root.T, Dir: filepath.Join(root.Dir, "etc")}.Command(words...)
-	var stdout, stderr bytes.Buffer
-	command.Stdout, command.Stderr = &stdout, &stderr
-	err := command.Run()
-	said = stdout.String() + stderr.String()
-	if _, exited := err.(*exec.ExitError); err != nil && !exited || strings.Contains(said, "internal error") || strings.Contains(said, "goroutine ") { //nolint:errorlint // Run does not wrap
-		root.T.Errorf("%q crashed: %v\n%s", words, err, said)
+	got := rig.Site{T: root.T, Dir: filepath.Join(root.Dir, "etc")}.Invoke(words...)
+	if said = got.Stdout + got.Stderr; strings.Contains(said, "internal error") || strings.Contains(said, "goroutine ") {
+		root.T.Errorf("%q crashed:\n%s", words, said)
 	}
 	var all map[string]any
-	if decodeErr := decodeExactly(stdout.Bytes(), &all); err != nil && (decodeErr != nil || !isStateRun(all["sw1"])) {
+	if err := decodeExactly([]byte(got.Stdout), &all); got.Code != 0 && (err != nil || !isStateRun(all["sw1"])) {
 		return map[string]any{"$error": true}, said
 	}
 	return scrub(all["sw1"], root.Dir), said

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 )
 
+// The secrets and the sites of a cluster.
 const (
 	NATSPassword = "nats-pa55word"
 	ClusterKey   = "a-cluster-key-0123456789"
@@ -27,17 +28,21 @@ type ClusterSite struct {
 	Shared string
 }
 
+// NewClusterSite starts count switches, and NATS with the permissions that the docs give.
 func NewClusterSite(t *testing.T, count int) *ClusterSite {
 	t.Helper()
 	return NewClusterSiteWith(t, count, PasswordLogin, PasswordServer(DocumentedPermissions()))
 }
 
+// PasswordLogin is the login that [PasswordServer] accepts, as entries of the key cluster.
 const PasswordLogin = "user: goproxy, password: " + NATSPassword
 
+// PasswordServer returns the options of a NATS server with one user.
 func PasswordServer(permissions *server.Permissions) *server.Options {
 	return &server.Options{Users: []*server.User{{Username: "goproxy", Password: NATSPassword, Permissions: permissions}}}
 }
 
+// DocumentedPermissions are the NATS permissions that the docs say goproxy needs.
 func DocumentedPermissions() *server.Permissions {
 	return &server.Permissions{
 		Publish:   &server.SubjectPermission{Allow: append(bucketSubjects(), "goproxy.>", "_INBOX.>", "$JS.API.INFO")},
@@ -76,13 +81,14 @@ func (s *ClusterSite) Settings(more string) string {
 		fmt.Sprintf("cluster: {nats: '%s', %s, key: %s, %s}\n", s.NATS.ClientURL(), s.NATSLogin, ClusterKey, more)
 }
 
-// Instance is a long-lived proxy with folders of its own, as on another machine.
+// Instance is a daemon with folders of its own, as on another machine.
 type Instance struct {
 	*Daemon
 	Home *Fleet
 	URL  string
 }
 
+// Start starts an instance, with more entries for the key cluster.
 func (s *ClusterSite) Start(more string) Instance {
 	s.T.Helper()
 	home := &Fleet{Site: Site{T: s.T, Dir: s.T.TempDir()}}
@@ -105,6 +111,7 @@ func (in Instance) Do(words ...string) Printed {
 	return RunIn(in.T, map[string]string{"GOPROXY_SERVER": in.URL, "GOPROXY_TOKEN": Token}, words...)
 }
 
+// Expect is [Fleet.Expect] through the instance's API.
 func (in Instance) Expect(code int, pattern string, words ...string) {
 	in.T.Helper()
 	if got := in.Do(words...); !got.Has(code, pattern) {
@@ -129,6 +136,7 @@ func (s *ClusterSite) AwaitOwner(id string, in Instance) (epoch int) {
 	return epoch
 }
 
+// WantCommits checks how many commits each switch has had.
 func (s *ClusterSite) WantCommits(want ...int) {
 	s.T.Helper()
 	for i, sw := range s.Switches {

@@ -19,6 +19,7 @@ import (
 	"goproxy/internal/program"
 )
 
+// Lines of configuration, and the token that API gives the write role.
 const (
 	Settings = "state_dir: state\nlock_dir: locks\n"
 	Token    = "0123456789abcdef"
@@ -32,12 +33,14 @@ type Fleet struct {
 	Servers  []*lab.Server
 }
 
+// NewFleet marks the test as parallel, and starts count switches.
 func NewFleet(t *testing.T, count int) *Fleet {
 	t.Helper()
 	t.Parallel()
 	return BuildFleet(t, count)
 }
 
+// BuildFleet is [NewFleet] for a test that is not to be marked.
 func BuildFleet(t *testing.T, count int) *Fleet {
 	t.Helper()
 	s := &Fleet{Site: Site{T: t, Dir: t.TempDir()}}
@@ -60,6 +63,7 @@ func BuildFleet(t *testing.T, count int) *Fleet {
 	return s
 }
 
+// SetLogin writes the login of Switches[i], with more entries.
 func (s *Fleet) SetLogin(i int, more string) {
 	s.Write(fmt.Sprintf("pillar/sw%d.sls", i+1), fmt.Sprintf("proxy: {driver: eos, host: 127.0.0.1, username: admin, password: admin, "+
 		"optional_args: {transport: http, port: %d}, %s}\n", s.Servers[i].Port(), more))
@@ -71,21 +75,28 @@ type Printed struct {
 	Stdout, Stderr string
 }
 
+// RunIn runs a command in this process, with no other environment than env.
 func RunIn(t *testing.T, env map[string]string, words ...string) Printed {
+	return run(t, func(name string) string { return env[name] }, words)
+}
+
+func run(t *testing.T, getenv func(string) string, words []string) Printed {
 	var stdout, stderr bytes.Buffer
-	getenv := func(name string) string { return env[name] }
 	code := cli.Main(t.Context(), program.New("devel"), cli.Process{Args: words, Stdout: &stdout, Stderr: &stderr, Getenv: getenv})
 	return Printed{code, stdout.String(), stderr.String()}
 }
 
+// Do runs a command on the site's configuration.
 func (s *Fleet) Do(words ...string) Printed {
 	return RunIn(s.T, nil, append(words, "-c", s.Dir)...)
 }
 
+// Has reports whether the command exited with code, and printed a match of pattern.
 func (p Printed) Has(code int, pattern string) bool {
 	return p.Code == code && regexp.MustCompile(pattern).MatchString(p.Stdout+p.Stderr)
 }
 
+// Expect ends the test unless a command gives what [Printed.Has] asks for.
 func (s *Fleet) Expect(code int, pattern string, words ...string) Printed {
 	s.T.Helper()
 	got := s.Do(words...)
@@ -95,12 +106,14 @@ func (s *Fleet) Expect(code int, pattern string, words ...string) Printed {
 	return got
 }
 
+// Await repeats a command until it gives what [Printed.Has] asks for.
 func (s *Fleet) Await(code int, pattern string, words ...string) {
 	s.T.Helper()
 	var got Printed
 	WaitFor(s.T, func() bool { got = s.Do(words...); return got.Has(code, pattern) }, func() any { return got })
 }
 
+// WaitFor polls a condition for up to a minute, and then fails with what instead returns.
 func WaitFor(t *testing.T, holds func() bool, instead func() any) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(25 * time.Millisecond) {
@@ -142,6 +155,7 @@ func (d *Daemon) String() string {
 	return d.output.String()
 }
 
+// Spawn starts a command as a process, which ends with the test.
 func (s *Fleet) Spawn(words ...string) *Daemon {
 	s.T.Helper()
 	d := &Daemon{T: s.T, Command: exec.CommandContext(s.T.Context(), "goproxy", append(words, "-c", s.Dir)...)}
@@ -151,7 +165,7 @@ func (s *Fleet) Spawn(words ...string) *Daemon {
 	return d
 }
 
-// Run starts a long-lived proxy, and waits until it has reached a device.
+// Run starts a daemon, and waits until it has reached a device.
 func (s *Fleet) Run(flags ...string) *Daemon {
 	s.T.Helper()
 	d := s.Spawn(append([]string{"run"}, flags...)...)
@@ -168,17 +182,20 @@ func (d *Daemon) Await(pattern string) string {
 	return found[len(found)-1]
 }
 
+// Signal sends the process a signal.
 func (d *Daemon) Signal(signal os.Signal) {
 	d.T.Helper()
 	Must(d.T, d.Command.Process.Signal(signal))
 }
 
+// Stop sends SIGTERM, and requires a clean exit.
 func (d *Daemon) Stop() {
 	d.T.Helper()
 	d.Signal(syscall.SIGTERM)
 	Must(d.T, d.Command.Wait())
 }
 
+// Kill sends SIGKILL, and waits for the exit.
 func (d *Daemon) Kill() {
 	d.T.Helper()
 	d.Signal(os.Kill)

@@ -5,12 +5,13 @@ import (
 	"testing"
 )
 
-// Gate keeps requests waiting until release is called, or the test ends.
+// Gate keeps requests waiting until Release is called, or the test ends.
 type Gate struct {
 	Arrived, released chan struct{}
 	arrive, Release   func()
 }
 
+// NewGate returns a closed gate.
 func NewGate(t *testing.T) *Gate {
 	g := &Gate{Arrived: make(chan struct{}), released: make(chan struct{})}
 	g.arrive = sync.OnceFunc(func() { close(g.Arrived) })
@@ -19,11 +20,13 @@ func NewGate(t *testing.T) *Gate {
 	return g
 }
 
+// Wait closes Arrived, and blocks until the gate is released.
 func (g *Gate) Wait() {
 	g.arrive()
 	<-g.released
 }
 
+// IsReached reports whether a request has arrived.
 func (g *Gate) IsReached() bool {
 	select {
 	case <-g.Arrived:

@@ -18,6 +18,7 @@ type MinionSite struct {
 	Salt *mastertest.Master
 }
 
+// NewMinionSite marks the test as parallel, and starts count switches and a master.
 func NewMinionSite(t *testing.T, count int, options mastertest.Options) *MinionSite {
 	t.Helper()
 	s := &MinionSite{Fleet: NewFleet(t, count), Salt: mastertest.Start(t, options)}
@@ -31,15 +32,18 @@ func NewMinionSite(t *testing.T, count int, options mastertest.Options) *MinionS
 	return s
 }
 
+// AcceptingSite is [NewMinionSite] with a master that accepts every key.
 func AcceptingSite(t *testing.T, count int) *MinionSite {
 	t.Helper()
 	return NewMinionSite(t, count, mastertest.Options{AutoAccept: true})
 }
 
+// VLANState returns an SLS file that adds one VLAN.
 func VLANState(number string) string {
 	return fmt.Sprintf("vlan %s:\n  netconfig.managed:\n    - template_source: vlan %[1]s\n", number)
 }
 
+// Configure writes the configuration anew, with more lines.
 func (s *MinionSite) Configure(more string) {
 	s.Write("goproxy.yml", Settings+s.Salt.Config()+"pki_dir: pki\nacceptance_wait_time: 0.2\n"+more)
 }
@@ -55,7 +59,7 @@ func (s *MinionSite) SetPillar(i int, more ...any) {
 	s.Salt.SetPillar(fmt.Sprint("sw", i+1), value.NewDict(append(more, "proxy", s.LoginOf(i))...))
 }
 
-// Join starts the only long-lived proxy, for all the switches, and waits until each would take a job.
+// Join starts the only daemon, for all the switches, and waits until each would take a job.
 func (s *MinionSite) Join(flags ...string) *Daemon {
 	s.T.Helper()
 	s.Salt.AwaitSubscribers(0)
@@ -111,6 +115,7 @@ func (s *MinionSite) WantReturners(jid, want string) {
 	}
 }
 
+// AddVLAN returns a master's job that adds a VLAN, with more names and values.
 func AddVLAN(target string, number int, more ...any) *value.Dict {
 	args := value.NewList(mastertest.Keywords("text", fmt.Sprint("vlan ", number)))
 	return value.NewDict(append(more, "tgt", target, "fun", "net.load_config", "arg", args)...)

@@ -2,7 +2,6 @@
 package rig
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -17,10 +16,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"goproxy/internal/cli"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/program"
+	"goproxy/internal/testkit"
 )
 
 // QuietVariable sets how long a tree must lie unchanged before it is read.
@@ -38,6 +37,10 @@ func Main(m *testing.M, more map[string]func()) {
 		os.Setenv(QuietVariable, "0")
 	}
 	os.Setenv(ConfirmWaitVariable, cmp.Or(os.Getenv(ConfirmWaitVariable), "0"))
+	// The tests' folders go in memory where Linux offers that: waits for the disk would take a third of their time.
+	if _, err := os.Stat("/dev/shm"); err == nil && os.Getenv("GOTMPDIR") == "" {
+		os.Setenv("GOTMPDIR", "/dev/shm")
+	}
 	commands := map[string]func(){"goproxy": func() { program.Main("devel") }}
 	maps.Copy(commands, more)
 	testscript.Main(m, commands)
@@ -65,6 +68,7 @@ func Serve(t *testing.T, options eos.Options, wrap func(http.Handler) http.Handl
 	return sw, server.Port()
 }
 
+// NewSite returns a site whose login leads to a loopback port, with a timeout in seconds.
 func NewSite(t *testing.T, port int, timeout float64) Site {
 	t.Helper()
 	s := Site{T: t, Dir: t.TempDir()}
@@ -74,6 +78,7 @@ func NewSite(t *testing.T, port int, timeout float64) Site {
 	return s
 }
 
+// Login writes sw1's login anew.
 func (s Site) Login(port int, timeout float64) {
 	s.Write("pillar/proxy.sls", fmt.Sprintf(`proxy:
   driver: eos
@@ -85,13 +90,10 @@ func (s Site) Login(port int, timeout float64) {
 `, timeout, port))
 }
 
-func (s Site) Write(name, text string) {
-	s.T.Helper()
-	path := filepath.Join(s.Dir, name)
-	Must(s.T, os.MkdirAll(filepath.Dir(path), 0o755))
-	Must(s.T, os.WriteFile(path, []byte(text), 0o600))
-}
+// Write writes a file of the site, and any folders that it needs.
+func (s Site) Write(name, text string) { testkit.WriteFile(s.T, filepath.Join(s.Dir, name), text) }
 
+// Args returns the command line of a call on sw1.
 func (s Site) Args(words []string) []string {
 	return append([]string{"call", "-c", s.Dir, "--device", "sw1", "--out", "json"}, words...)
 }
@@ -101,11 +103,13 @@ func (s Site) Command(words ...string) *exec.Cmd {
 	return exec.CommandContext(s.T.Context(), "goproxy", s.Args(words)...)
 }
 
-// Call makes a call in this process, as a fresh command would.
+// Invoke makes a call in this process, as a fresh command would.
+func (s Site) Invoke(words ...string) Printed { return run(s.T, os.Getenv, s.Args(words)) }
+
+// Call is [Site.Invoke] for a net function.
 func (s Site) Call(words ...string) Reply {
-	var stdout, stderr bytes.Buffer
-	code := cli.Main(s.T.Context(), program.New("devel"), cli.Process{Args: s.Args(words), Stdout: &stdout, Stderr: &stderr, Getenv: os.Getenv})
-	return ParseReply(code, stdout.Bytes(), stderr.String())
+	got := s.Invoke(words...)
+	return ParseReply(got.Code, []byte(got.Stdout), got.Stderr)
 }
 
 // Reply is what a call to a net function said.
@@ -117,16 +121,19 @@ type Reply struct {
 	CommitID string `json:"commit_id"`
 }
 
+// ParseReply reads what a call has printed as JSON.
 func ParseReply(code int, stdout []byte, stderr string) Reply {
 	var all map[string]Reply
-	_ = json.Unmarshal(stdout, &all) // an error is text, and is in said
+	_ = json.Unmarshal(stdout, &all) // an error is text, and is in Said
 	r := all["sw1"]
 	r.Code, r.Said = code, string(stdout)+stderr
 	return r
 }
 
+// IsUnknown reports whether the call could not tell what became of its change.
 func (r Reply) IsUnknown() bool { return strings.Contains(r.Comment, "the outcome is unknown") }
 
+// Must ends the test if there is an error.
 func Must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -141,10 +148,12 @@ type AtOnce struct {
 	slots chan struct{}
 }
 
+// NewAtOnce returns a runner for up to limit subtests at a time.
 func NewAtOnce(t *testing.T, limit int) *AtOnce {
 	return &AtOnce{t: t, slots: make(chan struct{}, limit)}
 }
 
+// Run starts a subtest, once there is room for it.
 func (a *AtOnce) Run(name string, test func(*testing.T)) {
 	a.slots <- struct{}{}
 	a.group.Go(func() {
@@ -153,6 +162,7 @@ func (a *AtOnce) Run(name string, test func(*testing.T)) {
 	})
 }
 
+// Wait returns when every subtest has ended.
 func (a *AtOnce) Wait() { a.group.Wait() }
 
 const (
