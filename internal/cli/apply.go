@@ -27,6 +27,8 @@ func (a *app) applyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "apply (--device ID | --target EXPR | --plan FILE) [SLS...] [KEY=VALUE...]",
 		Short: "Apply the highstate, or the named states",
+		Long: "Apply the highstate, or the named states, as one commit and one save a device.\n" +
+			"With --canary, --pause, --never-together or --verify, no more devices start after the first failure.",
 		Example: "  goproxy apply --device sw1 --test\n" +
 			"  goproxy apply --target 'leaf*' ntp snmp\n" +
 			"  goproxy apply --device sw1 pillar='{ntp: [192.0.2.1]}'\n" +
@@ -37,6 +39,7 @@ func (a *app) applyCommand() *cobra.Command {
 	a.addTarget(command, &a.spec.Target)
 	a.addPace(command)
 	a.addJobFlags(command, "show what would change, and change nothing")
+	a.addCommitPer(command)
 	flags := command.Flags()
 	flags.Var(once{&f.plan}, "plan", "make exactly the change in this `file`, which 'plan --save' wrote")
 	flags.BoolVar(&f.skipUnplanned, "skip-unplanned", false, "make only the change that 'plan' would show, and leave out the states that it cannot plan")
@@ -52,8 +55,10 @@ func (a *app) apply(ctx context.Context, words []string, flags rolloutFlags) err
 	switch err := cmp.Or(checkFlagWords(words), optionsErr, argsErr); {
 	case err != nil:
 		return err
-	case flags == rolloutFlags{} && !a.spec.HasWaves():
+	case flags == rolloutFlags{}:
 		return a.call(ctx, "state.apply", args)
+	case a.commitPer != "":
+		return errors.New("--commit-per does not go with --plan, --verify or --skip-unplanned, which always make one commit a device")
 	case flags.plan == "":
 		args.Keywords.Update(options)
 		return a.call(ctx, rollout.ApplyFunction, args)

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +35,7 @@ func (a *app) callCommand() *cobra.Command {
 	}
 	a.addTarget(command, &a.spec.Target)
 	a.addPace(command)
+	a.addCommitPer(command)
 	a.addJobFlags(command, "make it a dry run, in which nothing can write")
 	return command
 }
@@ -76,6 +79,15 @@ func (a *app) acceptCommand() *cobra.Command {
 
 // call runs a function as the command's flags say, and prints the results.
 func (a *app) call(ctx context.Context, function string, args value.Args) error {
+	switch {
+	case a.commitPer == "":
+	case !strings.HasPrefix(function, "state."):
+		return fmt.Errorf("--commit-per is for the state functions, such as state.apply, and not for %s", function)
+	case args.Keywords.Has("commit_per"):
+		return errors.New("give --commit-per or commit_per=, not both")
+	default:
+		args.Keywords.Set("commit_per", a.commitPer)
+	}
 	a.spec.Function, a.spec.Args = function, args
 	executor := a.newExecutor()
 	defer executor.Close()

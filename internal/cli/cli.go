@@ -80,6 +80,7 @@ type app struct {
 	fromMaster  bool
 	remote      remote
 	spec        job.Spec // the job that the flags describe
+	commitPer   string   // empty unless the flag is given
 	test        bool
 	summaryOnly bool
 	progress    progress

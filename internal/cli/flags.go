@@ -146,3 +146,8 @@ func (a *app) addJobFlags(command *cobra.Command, testUsage string) {
 	a.addFromMaster(command)
 	command.Flags().BoolVar(&a.test, "test", false, testUsage)
 }
+
+func (a *app) addCommitPer(command *cobra.Command) {
+	command.Flags().Var(choice[string]{&a.commitPer, []string{"job", "state"}}, "commit-per",
+		"make one commit for the job, or one for each state as Salt does (default: the setting commit_per, or job)")
+}

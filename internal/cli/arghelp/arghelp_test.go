@@ -1,14 +1,12 @@
 package arghelp_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	"goproxy/internal/cli/arghelp"
 	"goproxy/internal/program"
 	"goproxy/proxy"
-	"goproxy/value"
 )
 
 func builtin(t *testing.T) []proxy.Entry {
@@ -34,11 +32,7 @@ func TestEveryArgumentIsExplained(t *testing.T) {
 
 func TestEveryTextExplainsAnArgument(t *testing.T) {
 	t.Parallel()
-	entries := slices.Concat(builtin(t), []proxy.Entry{
-		{Kind: proxy.FunctionKind, Name: "state.apply", Params: value.Params{value.Optional("commit_per", nil)}},
-		{Kind: proxy.FunctionKind, Name: "rollout.undo", Params: value.Params{value.Optional("test", false)}},
-	})
-	for _, name := range arghelp.Load(program.New("test").Modules).Unused(entries) {
+	for _, name := range arghelp.Load(program.New("test").Modules).Unused(builtin(t)) {
 		t.Errorf("arguments.txt has %q, which no function or state uses", name)
 	}
 }
