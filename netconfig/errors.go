@@ -24,7 +24,7 @@ var (
 	// commit, which may have undone it.
 	ErrOverwrote = errors.New("the change is committed, but may have undone an edit that someone made just before it")
 	// ErrNotChanged reports that the journal knows of no commit by a job, nor of a later one.
-	ErrNotChanged = errors.New("there is no record of a commit by that job")
+	ErrNotChanged = errors.New("this state folder has no record of a commit by that job, and so no checkpoint; exec commands, such as those of net.cli, leave none")
 	// ErrNoCommit reports that no commit of the given id is under a timer.
 	ErrNoCommit = errors.New("no such commit is waiting for confirmation")
 )

@@ -100,8 +100,10 @@ func (h *Handle) RollbackJob(ctx context.Context, job string, force bool) (diff 
 		return "", err
 	case last.Job != job && (last.Session == "" && last.Checkpoint == "" || last.precedes(job)):
 		return "", ErrNotChanged
+	case last.Job == "":
+		return "", errors.New("goproxy has made a later commit or rollback on the device, and can undo only the last job")
 	case last.Job != job:
-		return "", errors.New("goproxy's last commit on the device is not that job's, and it can undo only the last")
+		return "", fmt.Errorf("job %s has changed the device since, and goproxy can undo only the last job on a device; nothing was changed", last.Job)
 	case last.start().Digest == present:
 		return "", nil
 	}
@@ -160,4 +162,13 @@ func (h *Handle) restore(ctx context.Context, restorer drivers.Restorer, earlier
 		err = errors.Join(err, errors.New("the device has restored the checkpoint, but its config is not the one from before our last commit; look the config over"))
 	}
 	return err
+}
+
+// InDoubt reports whether the job has sent a change, and has not learnt what became of it.
+func (h *Handle) InDoubt() bool {
+	if !h.Changed() {
+		return false
+	}
+	notes, err := h.readJournal()
+	return err != nil || notes.Open != nil
 }

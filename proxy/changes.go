@@ -91,6 +91,9 @@ func (c *Call) Exec(ctx context.Context, commands []string, encoding drivers.Enc
 	return outputs, err
 }
 
+// UnknownDiff is the diff of a job that does not know whether its change went in. It has a rollback look at the device.
+const UnknownDiff = "(the outcome of the change is unknown)"
+
 // effects returns what the finished job has done, and its diff: of what it has changed, or else of what it would.
 func (c *Call) effects(dryRun, failed bool) (Effects, string) {
 	if c.handle != nil {
@@ -98,6 +101,9 @@ func (c *Call) effects(dryRun, failed bool) (Effects, string) {
 			c.ReportScheduled(waiting)
 		}
 		c.changes.Sent, c.changes.Provisional = c.handle.Changed(), c.handle.Provisional()
+		if failed && len(c.changes.made) == 0 && c.handle.InDoubt() {
+			return c.changes.Effects, UnknownDiff
+		}
 	}
 	if c.changes.Changed || failed && !dryRun {
 		return c.changes.Effects, strings.Join(c.changes.made, "\n")

@@ -10,6 +10,7 @@ import (
 	"goproxy/internal/cli/output"
 	"goproxy/internal/job"
 	"goproxy/internal/plan"
+	"goproxy/proxy"
 )
 
 // Bounds on a summary. Devices that did not succeed are always all named.
@@ -36,7 +37,7 @@ func (s *summary) add(result job.DeviceResult) {
 		cause = append(cause[:maxCause], '.', '.', '.')
 	}
 	s.groups.AddFailure(result.Outcome, result.Device, string(cause))
-	if result.Diff != "" && !result.DryRun {
+	if result.Diff != "" && result.Diff != proxy.UnknownDiff && !result.DryRun {
 		s.partial = append(s.partial, result.Device)
 	}
 }

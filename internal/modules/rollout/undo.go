@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"goproxy/netconfig"
@@ -28,6 +29,8 @@ func undo(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) 
 	switch {
 	case errors.Is(err, netconfig.ErrNotChanged) && args.Bool("if_changed"):
 		comment = "Job " + jid + " did not change this device."
+	case errors.Is(err, netconfig.ErrMoved):
+		return nil, fmt.Errorf("%w (to 'goproxy rollback', --force)", err)
 	case err != nil:
 		return nil, err
 	case diff == "":
