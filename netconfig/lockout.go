@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
 // LockoutError is the refusal of a change that would cut goproxy off from the device, or that may where no timer would undo it.
@@ -103,11 +104,32 @@ func (h *Handle) lockoutTimer(l load) time.Duration {
 // protect refuses a load that would cut goproxy off, and puts one that might under the device's timer.
 func (a *attempt) protect(configs drivers.Configs) error {
 	touches, err := a.judge(a.load, configs)
+	a.putUnderTimer(touches)
+	return err
+}
+
+// protectRebuild is for a text that deletes something, such as a bound ACL, to build it again. A device that takes
+// each line at once is without it for a moment, which may cut goproxy off before the rest arrives.
+func (a *attempt) protectRebuild(p plan) {
+	deletions := slices.DeleteFunc(slices.Clone(p.Commands), func(c drivers.Command) bool {
+		verb, _ := conftree.CutVerb(c.Text)
+		return c.Depth > 0 || verb == ""
+	})
+	if len(deletions) == 0 || a.load.Replace || a.checkKind(false, a.lockoutTimer(a.load)) != nil {
+		return
+	}
+	if halfway, err := p.estimator.Estimate(p.running, drivers.Candidate{Texts: [][]drivers.Command{deletions}}); err == nil && halfway.Diff != "" {
+		if risk := a.syntax.Risk(drivers.Configs{Running: p.running, Proposed: halfway.Proposed}, a.inspector.Access(), nil); risk.NoTimer == nil {
+			a.putUnderTimer(risk.MayCut)
+		}
+	}
+}
+
+func (a *attempt) putUnderTimer(touches []string) {
 	if len(touches) > 0 {
 		a.load.RevertAfter = a.lockoutTimer(a.load)
 		a.load.origin.OnTrial, a.load.verify = true, &Trial{Settle: a.options.ConfirmWait, touches: listSome(touches)}
 	}
-	return err
 }
 
 // explain adds to the outcome of a change why it went under a timer that nobody asked for.

@@ -59,6 +59,9 @@ func (a *attempt) planChange(ctx context.Context) (plan, error) {
 	if err == nil && a.mayBeRisky(a.load, p.Diff) {
 		err = a.protect(p.configs())
 	}
+	if err == nil && a.live && !p.Settled && a.load.guarded() {
+		a.protectRebuild(p)
+	}
 	return p, err
 }
 

@@ -94,6 +94,7 @@ func (h *Handle) recoverEdit(ctx context.Context, status drivers.Status, open *e
 	switch {
 	case ours == 0 && others > 0 && open.Edit.Unseen:
 		return true, nil
+	case ours > 0 && open.OnTrial && timerRuns && open.mayBeTimed(): // its timer would undo the other lines too
 	case others > 0 || timerRuns && !open.mayBeTimed():
 		return h.leaveTangled(ctx, estimator, running, fmt.Sprintf("the running config differs from its checkpoint '%s' by more than that change", open.Checkpoint))
 	}

@@ -54,7 +54,7 @@ func (s *Site) Manage(ports map[string]int) {
 		return strings.Compare(a, b)
 	}
 	s.writeJSON("pillar/ports.json", ports)
-	s.writeJSON("goproxy.yml", map[string]any{"state_dir": "state", "lock_dir": "locks", "devices": slices.SortedFunc(maps.Keys(ports), byNumber)})
+	s.writeJSON("goproxy.yml", map[string]any{"state_dir": "state", "lock_dir": "locks", "confirm_wait_seconds": 0, "devices": slices.SortedFunc(maps.Keys(ports), byNumber)})
 }
 
 // Read returns a file of the tree.

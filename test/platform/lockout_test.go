@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -67,13 +68,7 @@ func (b *bench) interrupt(signal syscall.Signal, when func() bool, words []strin
 }
 
 func onEachPlatform(t *testing.T, test func(*bench, risky)) {
-	t.Parallel()
-	for _, p := range platforms(t) {
-		t.Run(p.driver, func(t *testing.T) {
-			t.Parallel()
-			test(newBench(t, p), riskyOn(p))
-		})
-	}
+	onEach(t, func(_ *testing.T, b *bench) { test(b, riskyOn(b.platform)) })
 }
 
 func TestARiskyChangeThatKeepsTheLoginIsAnOrdinaryCommit(t *testing.T) {
@@ -173,5 +168,26 @@ func TestRotatingThePassword(t *testing.T) {
 		if b.succeed("test.ping"); b.failedLogins() != before || b.running() == b.old {
 			b.T.Errorf("%d failed logins after the change", b.failedLogins()-before)
 		}
+	})
+}
+
+func TestRebuildingABoundACLLineByLineHasATimer(t *testing.T) {
+	onEachPlatform(t, func(b *bench, _ risky) {
+		if b.driver != "ios" {
+			return
+		}
+		const list = "ip access-list standard SSH\n 10 permit 10.0.0.0 0.255.255.255\n 20 permit 127.0.0.1\n"
+		b.succeed(b.load(list+"line vty 0 4\n access-class SSH in\n", "allow_lockout=True")...)
+		var timed atomic.Bool
+		b.sw.Inject(func(request fault.Request) fault.Fault {
+			timed.CompareAndSwap(false, strings.Contains(strings.Join(request.Commands, " "), "revert timer"))
+			return fault.Fault{}
+		})
+		want := b.running()
+		if r := b.succeed(b.load("no ip access-list standard SSH\n" + list)...); !timed.Load() || r.Diff != "" {
+			b.T.Errorf("under a timer: %t: %s", timed.Load(), r.Said)
+		}
+		b.checkHolds(want)
+		b.succeed(b.load(fmt.Sprintf(b.vlan, 7))...) // no timer is left running
 	})
 }

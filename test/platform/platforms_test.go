@@ -207,7 +207,7 @@ func (b *bench) checkHolds(want string) {
 // it is compared, and as the switch prints it.
 func rehearse(t *testing.T, p platform, text string) (config, printed string) {
 	b := newBench(t, p)
-	b.succeed(b.load(text)...)
+	b.succeed(b.load(text, "allow_lockout=True")...)
 	return b.running(), b.sw.Running()
 }
 

@@ -1,0 +1,78 @@
+package conftree_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"goproxy/netconfig/conftree"
+)
+
+// plain is a syntax in which a line's first word is its key, and the order of servers matters.
+type plain struct{}
+
+func (plain) Indentation() string                        { return " " }
+func (plain) Cut(printed, after string) (_, _, _ string) { return printed, "", after }
+func (plain) Join(line, _ string) string                 { return line }
+func (plain) Reopens(string) bool                        { return false }
+func (plain) IsFiller(line string) bool                  { return line == "" }
+func (plain) Normalize(line string) []string             { return []string{line} }
+func (plain) Key(line string) string                     { return strings.TrimRight(line, "0123456789") }
+func (plain) Depth(command conftree.Command, _ int) int  { return command.Depth }
+func (plain) Sequence(line *conftree.Section) string {
+	return map[bool]string{true: "servers"}[strings.HasPrefix(line.Line, "server")]
+}
+func (plain) Apply(s *conftree.Section, c conftree.Command) *conftree.Section {
+	return s.Put(c.Text, "")
+}
+
+func TestDiffShowsEachChangeUnderItsSections(t *testing.T) {
+	const before = "a\n b\n  mtu 1\n  same\n c\n  gone\nserver x\nserver y\n"
+	for after, want := range map[string]string{
+		"server x\nserver y\na\n c\n  gone\n b\n  same\n  mtu 1\n": "",
+		"a\n b\n  mtu 2\n  same\n c\nserver x\nserver y\n":         "a\n b\n-  mtu 1\n+  mtu 2\n c\n-  gone",
+		"a\n b\n  mtu 1\n  same\n c\n  gone\nserver y\nserver x\n": "-server x\n-server y\n+server y\n+server x",
+	} {
+		if got := conftree.Diff(conftree.Parse(before, plain{}), conftree.Parse(after, plain{})); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestFindingLines(t *testing.T) {
+	top := conftree.Parse("port a\n mtu 1\n mtu 2\n", plain{}).Top
+	port := top.Child("port a")
+	if !port.Prints("mtu 2") || port.Has("mtu 2") || port.Value("mtu ") != "1" || len(top.Walk()) != 3 || len(port.Child("mtu 2").Path()) != 2 {
+		t.Error("a line beside its rival is not found as documented")
+	}
+	if missing := top.Child("port b"); missing.Prints("mtu 1") || missing.Value("") != "" {
+		t.Error("a missing section is not empty")
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	w := conftree.Keywords("No  DESC 10 x")
+	for pattern, want := range map[string]int{"no desc/ription #": 3, "no|default * * x $": 4, "no desc $": 0, "no description": 0, "* * * #": 0} {
+		if got := w.Match(pattern); got != want {
+			t.Errorf("%q covers %d words", pattern, got)
+		}
+	}
+	if numbers, ok := conftree.ParseRange("7,1-3,2"); !ok || !slices.Equal(numbers, []int{1, 2, 3, 7}) {
+		t.Error(numbers)
+	}
+	if _, ok := conftree.ParseRange("1-2000000000"); ok {
+		t.Error("a huge range is spelled out")
+	}
+}
+
+// FuzzParse requires that a config which is printed and read again has not changed.
+func FuzzParse(f *testing.F) {
+	f.Add("a\n  b 1\n b 2\n b 2\nserver x\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.Map(func(r rune) rune { return map[bool]rune{true: r, false: 'x'}[r == '\n' || r >= ' ' && r <= '~'] }, text)
+		config := conftree.Parse(text, plain{})
+		if diff := conftree.Diff(config, conftree.Parse(config.String(), plain{})); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
