@@ -188,7 +188,10 @@ func (h *Handle) undoAbandoned(ctx context.Context, session string) error {
 func (h *Handle) checkNoneAbandoned(ctx context.Context) error {
 	notes, _, _ := h.journal.Read() // a fault in it is for a load to report
 	if notes.Open != nil && notes.Open.OnTrial || notes.Last.awaitsConfirmation() && notes.Last.OnTrial {
-		return h.survey(ctx)
+		if err := h.survey(ctx); err != nil {
+			return err
+		}
+		return h.tangled
 	}
 	return h.awaitLease(ctx)
 }

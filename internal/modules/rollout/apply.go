@@ -80,6 +80,8 @@ func (c *change) make(ctx context.Context, call *proxy.Call, planName string, tr
 	}
 	var made netconfig.Result
 	switch {
+	case c.Lockout != nil && c.Lockout.NoTimer != nil:
+		return "", c.Lockout
 	case c.Lockout != nil && trial == nil:
 		return "", fmt.Errorf("refused, since the change would take away %s; with --verify the device would undo it", c.Lockout.Lost)
 	case call.DryRun() && c.Diff == "":
