@@ -59,8 +59,8 @@ type Witness interface {
 // Committer is the part of a [Conn] with sessions that changes a device.
 type Committer interface {
 	// Commit makes a pending session the running config, atomically. After a
-	// [*Rejection] the Receipt tells how far the device got.
-	Commit(ctx context.Context, commit Commit) (Receipt, error)
+	// [*Rejection] the result tells how far the device got.
+	Commit(ctx context.Context, commit Commit) (CommitResult, error)
 	// Save copies the running config to the startup config.
 	Save(ctx context.Context) error
 	// Run runs any commands, and returns a value for each.
@@ -71,7 +71,7 @@ type Committer interface {
 // Only such a Conn is given a [Commit] with RevertAfter.
 type Timer interface {
 	// Confirm keeps the commit that is under a timer, and saves it.
-	Confirm(ctx context.Context, session string) (Receipt, error)
+	Confirm(ctx context.Context, session string) (CommitResult, error)
 	// Revert undoes the commit that is under a timer.
 	Revert(ctx context.Context, session string) error
 }
@@ -81,7 +81,7 @@ type Timer interface {
 type Restorer interface {
 	CheckpointReader
 	// Restore makes a checkpoint the running config, and saves it.
-	Restore(ctx context.Context, checkpoint string) (Receipt, error)
+	Restore(ctx context.Context, checkpoint string) (CommitResult, error)
 }
 
 // CheckpointReader is the part of a [Restorer] or an [Editor] that a dry run of a rollback needs.
@@ -204,8 +204,8 @@ type Commit struct {
 	RevertAfter time.Duration
 }
 
-// Receipt tells what a device did with a request that changes its config.
-type Receipt struct {
+// CommitResult tells what a device did with a request that changes its config.
+type CommitResult struct {
 	Checkpointed, Applied, Saved bool
 	// Before and After are digests of the running config, as far as the device got.
 	Before, After string

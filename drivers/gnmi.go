@@ -17,7 +17,7 @@ type GNMIOffer interface {
 type GNMI interface {
 	GNMIReader
 	// Set makes all the edits, or after a [*Rejection] none.
-	Set(ctx context.Context, edits []Edit) error
+	Set(ctx context.Context, edits []SetOp) error
 }
 
 // GNMIReader is the part of [GNMI] that changes nothing.
@@ -29,7 +29,7 @@ type GNMIReader interface {
 	// limits is reached, and which limit that was.
 	Subscribe(ctx context.Context, subscription Subscription) ([]Update, Ending, error)
 	// Check finds the faults in edits that can be found without the device.
-	Check(edits []Edit) error
+	Check(edits []SetOp) error
 }
 
 // Capabilities are what a gNMI server says of itself.
@@ -61,14 +61,14 @@ type Update struct {
 	Time    time.Time
 }
 
-// Edit is one operation of a Set. A device deletes first, then replaces, then updates.
-type Edit struct {
+// SetOp is one operation of a Set. A device deletes first, then replaces, then updates.
+type SetOp struct {
 	Operation Operation
 	Path      string
 	Value     any
 }
 
-// Operation is what an [Edit] does.
+// Operation is what an [SetOp] does.
 type Operation string
 
 // The operations of a Set.
@@ -103,5 +103,5 @@ const (
 // EditJudge is offered by the [Syntax] of a platform that speaks gNMI.
 type EditJudge interface {
 	// EditRisk is [Syntax.Risk] for edits that [GNMIReader.Check] has passed.
-	EditRisk(running string, edits []Edit, access Access) Risk
+	EditRisk(running string, edits []SetOp, access Access) Risk
 }

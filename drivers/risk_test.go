@@ -280,7 +280,7 @@ func TestRiskOfOpenConfigEdits(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		edits := []drivers.Edit{{Operation: drivers.Operation(fields[0]), Path: fields[1], Value: v}}
+		edits := []drivers.SetOp{{Operation: drivers.Operation(fields[0]), Path: fields[1], Value: v}}
 		if risk := eos.Driver().Syntax.(drivers.EditJudge).EditRisk(inBandEOS, edits, inBand("gnmi")); (len(risk.MayCut) > 0) != mayCut {
 			t.Errorf("%s: %+v", edit, risk)
 		}

@@ -43,12 +43,12 @@ func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
 		return Result{}, err
 	}
 	var (
-		moves moves
+		moves conflictCount
 		a     *attempt
 	)
-	err = h.patiently(ctx, func() (err error) {
+	err = h.retryTransient(ctx, func() (err error) {
 		if a != nil { // asking is cheaper than loading again
-			if _, err := h.clearance(ctx, ""); err != nil {
+			if _, err := h.checkNoConflict(ctx, ""); err != nil {
 				return err
 			}
 		}
@@ -67,7 +67,7 @@ func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
 	if verify == nil {
 		return result, err
 	}
-	if result, err = a.conclude(ctx, verify, result, err); verify.touches != "" {
+	if result, err = a.confirmOrRevert(ctx, verify, result, err); verify.touches != "" {
 		err = a.explain(verify.touches, result, err)
 	}
 	return result, err
@@ -99,7 +99,7 @@ func (a *attempt) checkBase(digest string) error {
 
 // lookAtDevice returns the device's status and digest, if nothing stands in the way of a change now.
 func (a *attempt) lookAtDevice(ctx context.Context) (status drivers.Status, digest string, err error) {
-	if status, err = a.clearance(ctx, a.session.String()); err == nil {
+	if status, err = a.checkNoConflict(ctx, a.session.String()); err == nil {
 		digest, err = a.digestAt(ctx, status)
 	}
 	return status, digest, err
@@ -160,10 +160,10 @@ func (a *attempt) enterAndFence() error {
 // send makes the one request that carries the change. The request outlives a cancelled job
 // by a little, and the context that send returns outlives it wholly, since the outcome must be learned.
 func (a *attempt) send(ctx context.Context, request func(context.Context) error) (context.Context, error) {
-	lingerCtx, done := lingering(ctx)
+	graceCtx, done := withGrace(ctx)
 	defer done()
 	a.willChange()
-	return context.WithoutCancel(ctx), request(lingerCtx)
+	return context.WithoutCancel(ctx), request(graceCtx)
 }
 
 // withdraw takes a change that did not happen out of the journal, and returns cause.

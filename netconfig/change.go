@@ -27,7 +27,7 @@ type Change struct {
 	// AllowLockout permits a change that cuts us off, with no timer to undo it.
 	AllowLockout bool `json:"allow_lockout,omitempty"`
 
-	verify *Trial // if this job confirms the change, or else undoes it
+	verify *Verify // if this job confirms the change, or else undoes it
 }
 
 // Result tells what a load found and did.

@@ -28,7 +28,7 @@ func (h *Handle) seeTimer(status drivers.Status) {
 	}
 	h.timer = &runningTimer{Session: session}
 	if notes, _ := h.readJournal(); notes.Last != nil && notes.Last.Session == session.Name {
-		h.timer.abandoned = notes.Last.OnTrial // we hold the lock, so its job is over
+		h.timer.abandoned = notes.Last.SelfConfirmed // we hold the lock, so its job is over
 		if session.RevertAt.IsZero() {
 			h.timer.RevertAt = notes.Last.RevertAt
 		}
@@ -66,8 +66,8 @@ func (h *Handle) CheckFinal(ctx context.Context) error {
 	}
 	const unsaved = "%w: goproxy has made a change that is not saved, so a reload would lose it; %w"
 	switch timer := h.timer; {
-	case h.tangled != nil:
-		return h.tangled
+	case h.dirty != nil:
+		return h.dirty
 	case timer != nil && timer.abandoned:
 		return fmt.Errorf("%w: a job died before it confirmed its change, and the device reverts that %s, or the next real run does. %s",
 			ErrNotFinal, timer.when(), h.howToSettle())
@@ -95,7 +95,7 @@ func (h *Handle) CheckFinalAsSurveyed(ctx context.Context) error {
 
 func (h *Handle) needsLastLook() bool {
 	if h.looked && (h.recovered || h.writer == nil) { // a timer that was in the way of the save may have been cancelled
-		return h.journal.unsaved && h.saveFault == nil && !h.Provisional() && h.tangled == nil
+		return h.journal.unsaved && h.saveFault == nil && !h.Provisional() && h.dirty == nil
 	}
 	notes, _, _ := h.journal.log.Read() // a fault in it is for a load to report
 	return notes.Unsaved || notes.Open != nil || notes.Last.awaitsConfirmation()

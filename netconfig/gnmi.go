@@ -31,7 +31,7 @@ func (h *Handle) ReadGNMI(read func(drivers.GNMIReader) error) error {
 
 // ModelledChange is edits to modelled data, for one Set.
 type ModelledChange struct {
-	Edits []drivers.Edit
+	Edits []drivers.SetOp
 	// AllowLockout permits edits that may cut goproxy off. A Set has no timer.
 	AllowLockout bool
 	// Holds is asked whether the device has the edits, if the reply is lost.
@@ -50,7 +50,7 @@ func (h *Handle) SetGNMI(ctx context.Context, change ModelledChange) (result Res
 	if err := service.Check(change.Edits); err != nil {
 		return Result{}, err
 	}
-	err = h.patiently(ctx, func() (err error) {
+	err = h.retryTransient(ctx, func() (err error) {
 		s := set{
 			attempt: h.newAttempt(load{}),
 			request: func(ctx context.Context) error { return service.Set(ctx, change.Edits) },

@@ -18,7 +18,7 @@ type Handle struct {
 	writer    drivers.Conn      // nil in a read-only handle
 	committer drivers.Committer // nil there too, and without sessions
 	editor    drivers.Editor    // nil there too, and unless the device is live
-	operator  drivers.Operator  // whichever of those two there is
+	operator  drivers.Execer    // whichever of those two there is
 }
 
 // visit is what the handles of one job share.
@@ -62,8 +62,8 @@ type visit struct {
 	// unsavedOnPurpose is set once the job has had a [Result.Unsaved]. Only later jobs fail over that.
 	unsavedOnPurpose bool
 
-	// tangled is why no change may be made, if half of an earlier one is mixed with others' edits.
-	tangled error
+	// dirty is why no change may be made, if half of an earlier one is mixed with others' edits.
+	dirty error
 	// met is when the job first saw each session that is in its way.
 	met map[string]time.Time
 	// ownHeld are the texts that this job has asked to hold.

@@ -56,8 +56,8 @@ type origin struct {
 	// Job names it for [Handle.RollbackJob], and Plan for [Transaction.Follows].
 	Job  string `json:"job,omitempty"`
 	Plan string `json:"plan,omitempty"`
-	// OnTrial is set if only its job would confirm it.
-	OnTrial bool `json:"on_trial,omitempty"`
+	// SelfConfirmed is set if only its job would confirm it.
+	SelfConfirmed bool `json:"on_trial,omitempty"`
 }
 
 // jobStart is the config from before a job's first change, which a rollback restores.
@@ -90,7 +90,7 @@ func (e *entry) began() string {
 
 // awaitsConfirmation reports whether the change, which may be nil, was last known to be under a timer.
 func (e *entry) awaitsConfirmation() bool {
-	return e != nil && !e.Save && (e.OnTrial || !e.RevertAt.IsZero())
+	return e != nil && !e.Save && (e.SelfConfirmed || !e.RevertAt.IsZero())
 }
 
 // tookEffect reports whether a config with this digest may have the change in it.

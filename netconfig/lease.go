@@ -68,7 +68,7 @@ func (h *Handle) fence() error {
 		return nil
 	}
 	h.fenced = true
-	return passing{ErrNotOwner}
+	return transientError{ErrNotOwner}
 }
 
 // checkRecords returns the error of a use of the journal. In a cluster, one says

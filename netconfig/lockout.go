@@ -128,7 +128,7 @@ func (a *attempt) protectRebuild(p plan) {
 func (a *attempt) putUnderTimer(touches []string) {
 	if len(touches) > 0 {
 		a.load.RevertAfter = a.lockoutTimer(a.load)
-		a.load.origin.OnTrial, a.load.verify = true, &Trial{Settle: a.options.ConfirmWait, touches: listSome(touches)}
+		a.load.origin.SelfConfirmed, a.load.verify = true, &Verify{Settle: a.options.ConfirmWait, touches: listSome(touches)}
 	}
 }
 
@@ -136,7 +136,7 @@ func (a *attempt) putUnderTimer(touches []string) {
 func (a *attempt) explain(touches string, result Result, err error) error {
 	why := fmt.Sprintf("the change touches %s, so it went under a commit timer of %s, to be confirmed over a new login after %s (confirm_wait_seconds)",
 		touches, a.load.RevertAfter, a.options.ConfirmWait)
-	if _, failed := errors.AsType[*TrialError](err); !failed {
+	if _, failed := errors.AsType[*VerifyError](err); !failed {
 		if result.Committed {
 			a.note(why + ", and it was")
 		}

@@ -100,7 +100,7 @@ func TestASetThatMayCutUsOffIsRefused(t *testing.T) {
 	t.Parallel()
 	sw, device := connectBy(t, "gnmi", "admin")
 	old := sw.Running()
-	change := netconfig.ModelledChange{Edits: []drivers.Edit{{
+	change := netconfig.ModelledChange{Edits: []drivers.SetOp{{
 		Operation: drivers.UpdatePath, Path: "/interfaces/interface[name=Management1]/config", Value: value.NewDict("mtu", 1400),
 	}}}
 	set := func(h *netconfig.Handle) error {

@@ -60,7 +60,7 @@ func (h *Handle) saveBySet(ctx context.Context, running string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := h.clearance(ctx, ""); err != nil {
+	if _, err := h.checkNoConflict(ctx, ""); err != nil {
 		return err
 	}
 	if !h.options.isOurs() {

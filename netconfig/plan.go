@@ -108,7 +108,7 @@ func editOf(config, text string) string {
 
 // CommitPlan commits and saves a plan under a name, for [Transaction.Follows]. With verify, the change goes
 // under the device's timer, and is kept only if it passes the checks.
-func (h *Handle) CommitPlan(ctx context.Context, t *Transaction, name string, verify *Trial) (Result, error) {
+func (h *Handle) CommitPlan(ctx context.Context, t *Transaction, name string, verify *Verify) (Result, error) {
 	if h.writer == nil {
 		return Result{}, ErrReadOnly
 	}
@@ -123,7 +123,7 @@ func (h *Handle) CommitPlan(ctx context.Context, t *Transaction, name string, ve
 		return Result{}, err
 	}
 	h.tx = nil // the checks must see the device
-	result, err := t.commit(ctx, h, how, origin{Plan: name, OnTrial: verify != nil})
+	result, err := t.commit(ctx, h, how, origin{Plan: name, SelfConfirmed: verify != nil})
 	if err == nil {
 		err = t.Finish()
 	}

@@ -55,12 +55,12 @@ func (h *Handle) preview(ctx context.Context, l load) (Result, error) {
 
 // calmPreview gets a diff during which nobody else changed the config.
 func (h *Handle) calmPreview(ctx context.Context, l load, withConfigs bool) (preview drivers.Preview, err error) {
-	var moves moves
-	err = h.patiently(ctx, func() (err error) {
+	var moves conflictCount
+	err = h.retryTransient(ctx, func() (err error) {
 		candidate := l.candidate(h.newSession())
-		lingerCtx, done := lingering(ctx)
+		graceCtx, done := withGrace(ctx)
 		defer done()
-		if preview, err = h.stager.Preview(lingerCtx, candidate, withConfigs); err != nil {
+		if preview, err = h.stager.Preview(graceCtx, candidate, withConfigs); err != nil {
 			return h.failedLoad(ctx, candidate.Session, err)
 		}
 		if h.learn(l.key, preview.Diff, preview.Digest); preview.Disturbed {
@@ -96,7 +96,7 @@ func (h *Handle) failedLoad(ctx context.Context, session string, cause error) er
 	cause = fmt.Errorf("%w (pending: %s)", cause, strings.Join(pending, ", "))
 	if slices.ContainsFunc(status.Sessions, h.willPass) {
 		h.sweep(ctx, &status, "")
-		return passing{cause}
+		return transientError{cause}
 	}
 	return cause
 }
@@ -113,7 +113,7 @@ func (h *Handle) abandon(ctx context.Context, session string, cause error) error
 	err := h.discard(ctx, session, cause)
 	if err != nil && !drivers.Rejected(err) {
 		h.surveyed = false // whoever reaches the device next sweeps it
-		if _, isPassing := errors.AsType[passing](cause); !isPassing {
+		if _, isPassing := errors.AsType[transientError](cause); !isPassing {
 			return h.lose(cause)
 		}
 	}
@@ -127,15 +127,15 @@ func (h *Handle) discard(ctx context.Context, session string, cause error) error
 	return h.stager.Discard(context.WithoutCancel(ctx), session)
 }
 
-// moves counts how often others have changed the config under one load.
-type moves int
+// conflictCount counts how often others have changed the config under one load.
+type conflictCount int
 
-// maxMoves is far more than other goproxies cause, since they make way for each other.
-const maxMoves = 20
+// maxConflicts is far more than other goproxies cause, since they make way for each other.
+const maxConflicts = 20
 
-func (m *moves) add() error {
-	if *m++; *m > maxMoves {
-		return fmt.Errorf("%w during each of %d attempts; nothing was changed", ErrMoved, maxMoves)
+func (m *conflictCount) add() error {
+	if *m++; *m > maxConflicts {
+		return fmt.Errorf("%w during each of %d attempts; nothing was changed", ErrMoved, maxConflicts)
 	}
-	return passing{ErrMoved}
+	return transientError{ErrMoved}
 }

@@ -19,10 +19,10 @@ func (h *Handle) Rollback(ctx context.Context, force bool) error {
 	}
 	notes, present, err := h.checkRollback(ctx, force)
 	switch {
-	case err != nil || present == "" && h.tangled == nil:
+	case err != nil || present == "" && h.dirty == nil:
 		return err
 	case present == "":
-		return h.untangle(ctx, notes, force)
+		return h.rollBackDirty(ctx, notes, force)
 	}
 	last, start := notes.Last, notes.Last.start()
 	earlier := notes
@@ -55,7 +55,7 @@ func (h *Handle) checkRollback(ctx context.Context, force bool) (notes journal, 
 		return notes, "", err
 	}
 	switch notes, err = h.readJournal(); {
-	case err != nil || h.tangled != nil && notes.Open != nil:
+	case err != nil || h.dirty != nil && notes.Open != nil:
 		return notes, "", err
 	case h.tx != nil && h.tx.failure != nil && !h.owns(notes.Last): // an onfail state must not undo an earlier job
 		h.note("this run has committed nothing, so there is nothing to roll back")
@@ -63,8 +63,8 @@ func (h *Handle) checkRollback(ctx context.Context, force bool) (notes journal, 
 	case notes.Last == nil || notes.Last.start().Checkpoint == "":
 		return notes, "", errors.New("there is no commit of ours with a checkpoint to roll back to")
 	}
-	err = h.patiently(ctx, func() error {
-		status, err := h.clearance(ctx, "")
+	err = h.retryTransient(ctx, func() error {
+		status, err := h.checkNoConflict(ctx, "")
 		if err == nil {
 			present, err = h.digestAt(ctx, status)
 		}
@@ -124,7 +124,7 @@ func (h *Handle) previewRollback(ctx context.Context, force bool) (diff string, 
 	notes, present, err := h.checkRollback(ctx, force)
 	reader, ok := h.inspector.(drivers.CheckpointReader)
 	if err != nil || present == "" || !ok {
-		return "", cmp.Or(err, h.tangled)
+		return "", cmp.Or(err, h.dirty)
 	}
 	old, err := reader.ReadCheckpoint(ctx, notes.Last.start().Checkpoint)
 	if h.heard(ctx, err) != nil {
@@ -136,17 +136,17 @@ func (h *Handle) previewRollback(ctx context.Context, force bool) (diff string, 
 
 // restore carries out the journal's open rollback, on a config whose digest is present.
 func (h *Handle) restore(ctx context.Context, restorer drivers.Restorer, earlier, notes journal, present string) error {
-	lingerCtx, done := lingering(ctx)
+	graceCtx, done := withGrace(ctx)
 	defer done()
 	h.willChange()
-	receipt, cause := restorer.Restore(lingerCtx, notes.Open.Checkpoint)
+	receipt, cause := restorer.Restore(graceCtx, notes.Open.Checkpoint)
 	ctx = context.WithoutCancel(ctx)
 	if !receipt.Applied && (drivers.Rejected(cause) || errors.Is(cause, drivers.ErrNotSent)) {
 		h.writeJournal(earlier)
 		return fmt.Errorf("the rollback failed, and nothing was changed: %w", cause)
 	}
 	if !receipt.Applied {
-		err := h.inquire(ctx, func(_ drivers.Status, digest string) error {
+		err := h.pollStatus(ctx, func(_ drivers.Status, digest string) error {
 			receipt.After = digest
 			return nil
 		})

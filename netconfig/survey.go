@@ -36,7 +36,7 @@ func (h *Handle) look(ctx context.Context) (drivers.Status, error) {
 	if h.heard(ctx, err) != nil {
 		return status, err
 	}
-	h.tangled = nil
+	h.dirty = nil
 	found, err := h.recover(ctx, status)
 	if found && h.live && err == nil { // its timer may have ended, or have another name
 		status, err = h.status(ctx)

@@ -39,16 +39,16 @@ func (h *Handle) confirm(ctx context.Context, timed timedCommit) error {
 		return err
 	}
 
-	lingerCtx, done := lingering(ctx)
+	graceCtx, done := withGrace(ctx)
 	defer done()
-	receipt, cause := timed.timer.Confirm(lingerCtx, timed.Name)
+	receipt, cause := timed.timer.Confirm(graceCtx, timed.Name)
 	ctx = context.WithoutCancel(ctx)
 	if receipt.Applied {
 		h.timer, h.startedTimer = nil, false
 		return h.finish(ctx, notes, receipt.Saved)
 	}
 	var state drivers.SessionState
-	err = h.inquire(ctx, func(status drivers.Status, digest string) error {
+	err = h.pollStatus(ctx, func(status drivers.Status, digest string) error {
 		if state = stateOf(status, timed.Name); state == 0 && digest == timed.digest {
 			state = drivers.Committed // no longer listed, but not undone either
 		}
@@ -79,16 +79,16 @@ func (h *Handle) Revert(ctx context.Context, commitID string) error {
 	if err := h.fence(); err != nil {
 		return err
 	}
-	lingerCtx, done := lingering(ctx)
+	graceCtx, done := withGrace(ctx)
 	defer done()
 	h.willChange()
-	cause := timed.timer.Revert(lingerCtx, timed.Name)
+	cause := timed.timer.Revert(graceCtx, timed.Name)
 	if cause == nil {
 		h.reverted(timed.Name)
 		return nil
 	}
 	var state drivers.SessionState
-	err = h.inquire(context.WithoutCancel(ctx), func(status drivers.Status, _ string) error {
+	err = h.pollStatus(context.WithoutCancel(ctx), func(status drivers.Status, _ string) error {
 		state = stateOf(status, timed.Name)
 		return nil
 	})
@@ -106,7 +106,7 @@ func (h *Handle) Revert(ctx context.Context, commitID string) error {
 func (h *Handle) reverted(session string) {
 	h.timer, h.startedTimer = nil, false
 	if notes, err := h.readJournal(); err == nil && notes.Last != nil && notes.Last.Session == session {
-		notes.Last.RevertAt, notes.Last.OnTrial = time.Time{}, false
+		notes.Last.RevertAt, notes.Last.SelfConfirmed = time.Time{}, false
 		h.writeJournal(notes)
 	}
 }
@@ -127,7 +127,7 @@ func (h *Handle) recoverTimed(ctx context.Context, status drivers.Status, last *
 	case stands: // the device may yet revert, and a save would keep the change
 		return nil
 	default:
-		last.RevertAt, last.OnTrial = time.Time{}, false
+		last.RevertAt, last.SelfConfirmed = time.Time{}, false
 	}
 	h.journal.unsaved = h.journal.unsaved || last.Save
 	h.writeJournal(journal{Last: last})

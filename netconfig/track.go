@@ -48,9 +48,9 @@ func (h *Handle) Track(ctx context.Context, calls func() error) (t Tracked, _ er
 		return t, err
 	}
 	if readErr == nil {
-		lingerCtx, done := lingering(ctx)
+		graceCtx, done := withGrace(ctx)
 		defer done()
-		t.After, readErr = h.inspector.Config(lingerCtx, drivers.Running)
+		t.After, readErr = h.inspector.Config(graceCtx, drivers.Running)
 	}
 	if h.heardLogin(readErr) == nil {
 		t.Diff = h.diff(t.Before, t.After)

@@ -16,9 +16,9 @@ type edit struct {
 }
 
 func (e *edit) run(ctx context.Context) (_ Result, err error) {
-	if e.tangled != nil {
+	if e.dirty != nil {
 		e.surveyed = false // someone may have put it right by the next try
-		return Result{}, e.tangled
+		return Result{}, e.dirty
 	}
 	if e.plan, err = e.planChange(ctx); err != nil {
 		return e.plan.result(), err
@@ -36,7 +36,7 @@ func (e *edit) run(ctx context.Context) (_ Result, err error) {
 	case errors.Is(cause, drivers.ErrNotSent):
 		return Result{}, e.withdraw(cause)
 	case cause != nil:
-		return e.settle(ctx, cause)
+		return e.resolveOutcome(ctx, cause)
 	}
 	e.enterAsWhole()
 	after, err := e.readBack(ctx)
@@ -61,9 +61,9 @@ func (e *edit) prepare(ctx context.Context) error {
 		return err
 	}
 	name := e.earlier.spareCheckpoint(e.options.Installation)
-	lingerCtx, done := lingering(ctx)
+	graceCtx, done := withGrace(ctx)
 	defer done()
-	if err := cmp.Or(e.editor.Checkpoint(lingerCtx, name), context.Cause(ctx)); err != nil {
+	if err := cmp.Or(e.editor.Checkpoint(graceCtx, name), context.Cause(ctx)); err != nil {
 		return fmt.Errorf("nothing was changed, since no checkpoint could be taken to undo a failure: %w", e.withdraw(err))
 	}
 	e.open.Checkpoint, e.open.Edit.Lines = name, e.expectedLines(e.load, e.plan)
@@ -98,14 +98,14 @@ func (e *edit) enterAsWhole() {
 	e.writeJournal(e.pending())
 }
 
-// sight is a device as it was seen after an edit.
-type sight struct {
+// observation is a device as it was seen after an edit.
+type observation struct {
 	running, digest string
 	timerRuns       bool
 }
 
-func (h *Handle) readBack(ctx context.Context) (s sight, err error) {
-	err = h.inquire(ctx, func(status drivers.Status, digest string) (err error) {
+func (h *Handle) readBack(ctx context.Context) (s observation, err error) {
+	err = h.pollStatus(ctx, func(status drivers.Status, digest string) (err error) {
 		_, s.timerRuns = timerOf(status)
 		s.digest = digest
 		s.running, err = h.running(ctx)
@@ -115,7 +115,7 @@ func (h *Handle) readBack(ctx context.Context) (s sight, err error) {
 }
 
 // keep sees through an edit that is wholly in.
-func (e *edit) keep(ctx context.Context, after sight) (Result, error) {
+func (e *edit) keep(ctx context.Context, after observation) (Result, error) {
 	diff := e.plan.estimator.Diff(e.plan.running, after.running)
 	if diff == "" {
 		e.writeJournal(e.earlier)
@@ -141,8 +141,8 @@ func (e *edit) unread(cause error) (Result, error) {
 	return result, fmt.Errorf("%w: the device stopped answering (%w); the next run saves it", ErrNotSaved, cause)
 }
 
-// settle leaves the config wholly old or wholly new, after an edit that did not end well.
-func (e *edit) settle(ctx context.Context, cause error) (Result, error) {
+// resolveOutcome leaves the config wholly old or wholly new, after an edit that did not end well.
+func (e *edit) resolveOutcome(ctx context.Context, cause error) (Result, error) {
 	advice := fmt.Sprintf("Part of the change may be running, unsaved; the next real run first restores the checkpoint '%s'", e.open.Checkpoint)
 	after, err := e.readBack(ctx)
 	if err != nil {
@@ -171,7 +171,7 @@ func (e *edit) settle(ctx context.Context, cause error) (Result, error) {
 	return Result{}, fmt.Errorf("the change was cut short and has been undone, so nothing was changed: %w", e.withdraw(cause))
 }
 
-func (e *edit) isWhole(after sight) bool {
+func (e *edit) isWhole(after observation) bool {
 	left, err := e.plan.estimator.Estimate(after.running, e.load.candidate(sessionName{}))
 	return err == nil && left.Settled && after.timerRuns == (e.load.RevertAfter > 0)
 }

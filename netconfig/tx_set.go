@@ -122,7 +122,7 @@ func (s *set) run(ctx context.Context) (Result, error) {
 	if drivers.Rejected(cause) || errors.Is(cause, drivers.ErrNotSent) {
 		return Result{}, s.withdraw(cause)
 	}
-	result, err := s.settle(ctx, cause)
+	result, err := s.resolveOutcome(ctx, cause)
 	switch {
 	case result.Committed:
 		if s.open.Plan != "" {
@@ -139,11 +139,11 @@ func (s *set) run(ctx context.Context) (Result, error) {
 	return result, err
 }
 
-// settle reads what a Set has done. lost is why it was not acknowledged, or nil.
-func (s *set) settle(ctx context.Context, lost error) (result Result, err error) {
+// resolveOutcome reads what a Set has done. lost is why it was not acknowledged, or nil.
+func (s *set) resolveOutcome(ctx context.Context, lost error) (result Result, err error) {
 	var after string
 	holds := lost == nil
-	err = s.insist(ctx, func() (err error) {
+	err = s.retry(ctx, func() (err error) {
 		if after, err = s.running(ctx); err == nil && lost != nil {
 			holds, err = s.holds(ctx, after)
 		}
@@ -176,7 +176,7 @@ func (s *set) settle(ctx context.Context, lost error) (result Result, err error)
 
 // checkSaved returns an error unless the device has saved the running config by itself.
 func (s *set) checkSaved(ctx context.Context, running string) (fault error) {
-	_ = s.insist(ctx, func() error { // fault has the last error
+	_ = s.retry(ctx, func() error { // fault has the last error
 		if fault = s.compareStartup(ctx, running); errors.Is(fault, errStartupDiffers) {
 			return nil
 		}

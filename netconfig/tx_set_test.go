@@ -46,7 +46,7 @@ func TestASetNeedsItsBaseAndAWriter(t *testing.T) {
 	if _, err := handle.Apply(t.Context(), netconfig.Change{Text: "vlan 5", Base: base}); !errors.Is(err, netconfig.ErrMoved) {
 		t.Errorf("a change on a config that has moved: %v", err)
 	}
-	edits := []drivers.Edit{{Operation: drivers.UpdatePath, Path: "/system/config/hostname", Value: "other"}}
+	edits := []drivers.SetOp{{Operation: drivers.UpdatePath, Path: "/system/config/hostname", Value: "other"}}
 	if _, err := handle.ReadOnly().SetGNMI(t.Context(), netconfig.ModelledChange{Edits: edits}); !errors.Is(err, netconfig.ErrReadOnly) {
 		t.Errorf("a Set through a read-only handle: %v", err)
 	}

@@ -72,8 +72,8 @@ func (h *Handle) recoverEdit(ctx context.Context, status drivers.Status, open *e
 		return err == nil, err
 	}
 	if h.editor == nil {
-		h.tangled = errors.New("an earlier change was cut short, and part of it may be running, unsaved; the next real run looks into it")
-		h.note(h.tangled.Error())
+		h.dirty = errors.New("an earlier change was cut short, and part of it may be running, unsaved; the next real run looks into it")
+		h.note(h.dirty.Error())
 		return false, nil
 	}
 	estimator, err := h.findEstimator()
@@ -86,7 +86,7 @@ func (h *Handle) recoverEdit(ctx context.Context, status drivers.Status, open *e
 	}
 	old, err := h.editor.ReadCheckpoint(ctx, open.Checkpoint)
 	if drivers.Rejected(err) {
-		return h.leaveTangled(ctx, estimator, running, fmt.Sprintf("its checkpoint cannot be read (%v)", err))
+		return h.leaveDirty(ctx, estimator, running, fmt.Sprintf("its checkpoint cannot be read (%v)", err))
 	} else if err != nil {
 		return false, err
 	}
@@ -94,9 +94,9 @@ func (h *Handle) recoverEdit(ctx context.Context, status drivers.Status, open *e
 	switch {
 	case ours == 0 && others > 0 && open.Edit.Unseen:
 		return true, nil
-	case ours > 0 && open.OnTrial && timerRuns && open.mayBeTimed(): // its timer would undo the other lines too
+	case ours > 0 && open.SelfConfirmed && timerRuns && open.mayBeTimed(): // its timer would undo the other lines too
 	case others > 0 || timerRuns && !open.mayBeTimed():
-		return h.leaveTangled(ctx, estimator, running, fmt.Sprintf("the running config differs from its checkpoint '%s' by more than that change", open.Checkpoint))
+		return h.leaveDirty(ctx, estimator, running, fmt.Sprintf("the running config differs from its checkpoint '%s' by more than that change", open.Checkpoint))
 	}
 	if err := h.undo(context.WithoutCancel(ctx), open, old); err != nil {
 		return false, fmt.Errorf("an earlier change was cut short, and %w", err)
@@ -105,9 +105,9 @@ func (h *Handle) recoverEdit(ctx context.Context, status drivers.Status, open *e
 	return true, nil
 }
 
-// leaveTangled keeps out further changes, whose save would keep half an edit,
+// leaveDirty keeps out further changes, whose save would keep half an edit,
 // until a person has undone it or has saved the config as it is.
-func (h *Handle) leaveTangled(ctx context.Context, estimator drivers.Estimator, running, why string) (closed bool, err error) {
+func (h *Handle) leaveDirty(ctx context.Context, estimator drivers.Estimator, running, why string) (closed bool, err error) {
 	startup, err := h.inspector.Config(ctx, drivers.Startup)
 	if err != nil {
 		return false, err
@@ -116,27 +116,27 @@ func (h *Handle) leaveTangled(ctx context.Context, estimator drivers.Estimator, 
 		h.note("an earlier change was cut short, and someone has saved the config since; it is left as it is")
 		return true, nil
 	}
-	h.tangled = fmt.Errorf("%w of an earlier change: it was cut short, and %s. Nothing was saved or undone. Look the config over; "+
+	h.dirty = fmt.Errorf("%w of an earlier change: it was cut short, and %s. Nothing was saved or undone. Look the config over; "+
 		"then save it on the device to keep it, or run net.rollback force=True to undo all that was done since the checkpoint", ErrUnknown, why)
-	h.note(h.tangled.Error())
+	h.note(h.dirty.Error())
 	return false, nil
 }
 
-// untangle is the rollback of an edit that no job could take back by itself.
-func (h *Handle) untangle(ctx context.Context, notes journal, force bool) error {
+// rollBackDirty is the rollback of an edit that no job could take back by itself.
+func (h *Handle) rollBackDirty(ctx context.Context, notes journal, force bool) error {
 	if !force {
-		return h.tangled
+		return h.dirty
 	}
 	open := notes.Open
 	if !open.mayBeTimed() { // the save would keep someone's unconfirmed change
-		if _, err := h.clearance(ctx, ""); err != nil {
+		if _, err := h.checkNoConflict(ctx, ""); err != nil {
 			return err
 		}
 	}
 	if err := h.undoByName(ctx, open); err != nil {
 		return err
 	}
-	h.tangled = nil
+	h.dirty = nil
 	notes.Open = &entry{Checkpoint: open.Checkpoint, Before: open.Before, After: open.Before, Save: true, Series: open.Series}
 	h.writeJournal(notes)
 	return h.finish(context.WithoutCancel(ctx), notes, false)

@@ -54,7 +54,7 @@ func (h *Handle) Saved() bool { return h.saved }
 func (h *Handle) retrySave(ctx context.Context, status drivers.Status) {
 	h.saveFault = nil
 	// A save must not keep an unconfirmed change, or half of an edit.
-	if _, timerRuns := timerOf(status); !h.journal.unsaved || timerRuns || h.tangled != nil {
+	if _, timerRuns := timerOf(status); !h.journal.unsaved || timerRuns || h.dirty != nil {
 		return
 	}
 	saved, err := h.saveAgain(ctx)

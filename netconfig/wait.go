@@ -10,13 +10,13 @@ import (
 	"goproxy/drivers"
 )
 
-// strangerPatience is how long a job waits for a session that no goproxy opened.
+// foreignSessionWait is how long a job waits for a session that no goproxy opened.
 // NAPALM waits as long, which outlasts another tool's load.
-const strangerPatience = 10 * time.Second
+const foreignSessionWait = 10 * time.Second
 
-// clearance returns the device's status, and an error unless the session own,
+// checkNoConflict returns the device's status, and an error unless the session own,
 // which may be "", could be committed now.
-func (h *Handle) clearance(ctx context.Context, own string) (drivers.Status, error) {
+func (h *Handle) checkNoConflict(ctx context.Context, own string) (drivers.Status, error) {
 	status, err := h.status(ctx)
 	if err != nil {
 		return status, err
@@ -30,10 +30,10 @@ func (h *Handle) clearance(ctx context.Context, own string) (drivers.Status, err
 		switch {
 		case s.State != drivers.Pending || s.Name == own:
 		case byGoproxy && !h.isAbandoned(s):
-			err = passing{fmt.Errorf("another goproxy has the session '%s' open", s.Name)}
+			err = transientError{fmt.Errorf("another goproxy has the session '%s' open", s.Name)}
 		case h.options.IgnoreSessions:
-		case h.knownFor(s.Name) < min(strangerPatience, h.options.Timeout):
-			err = passing{&SessionError{s}}
+		case h.knownFor(s.Name) < min(foreignSessionWait, h.options.Timeout):
+			err = transientError{&SessionError{s}}
 		default:
 			return status, &SessionError{s}
 		}
@@ -41,27 +41,27 @@ func (h *Handle) clearance(ctx context.Context, own string) (drivers.Status, err
 	return status, err
 }
 
-// passing is a hindrance that is worth waiting for.
-type passing struct{ error }
+// transientError is an obstacle that is worth waiting for.
+type transientError struct{ error }
 
-func (p passing) Unwrap() error { return p.error }
+func (p transientError) Unwrap() error { return p.error }
 
-// patiently repeats attempt for as long as it fails on something [passing].
-func (h *Handle) patiently(ctx context.Context, attempt func() error) error {
+// retryTransient repeats attempt for as long as it fails with a [transientError].
+func (h *Handle) retryTransient(ctx context.Context, attempt func() error) error {
 	const firstPause, longestPause = 10 * time.Millisecond, time.Second
 	deadline := time.Now().Add(h.options.QueueTimeout)
 	err := attempt()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		hindrance, ok := errors.AsType[passing](err)
+		obstacle, ok := errors.AsType[transientError](err)
 		if !ok {
 			return err
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("%w: after %s (optional_args:lock_timeout), %w", ErrBusy, h.options.QueueTimeout, hindrance.error)
+			return fmt.Errorf("%w: after %s (optional_args:lock_timeout), %w", ErrBusy, h.options.QueueTimeout, obstacle.error)
 		}
 		// At random, or two goproxies would keep making way for each other.
 		if err := sleep(ctx, pause/2+rand.N(pause)); err != nil {
-			return fmt.Errorf("%w while waiting: %w", err, hindrance.error)
+			return fmt.Errorf("%w while waiting: %w", err, obstacle.error)
 		}
 		if err = h.awaitLease(ctx); err == nil {
 			err = attempt()
@@ -82,8 +82,8 @@ func sleep(ctx context.Context, d time.Duration) error {
 // off would not stop the device, only keep us from hearing what it did.
 const grace = 3 * time.Second
 
-// lingering returns a context that ends [grace] after ctx does.
-func lingering(ctx context.Context) (context.Context, func()) {
+// withGrace returns a context that ends [grace] after ctx does.
+func withGrace(ctx context.Context) (context.Context, func()) {
 	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {
 		if sleep(later, grace) == nil {

@@ -15,7 +15,7 @@ const (
 	saveCheckpoint = "configure checkpoint save "
 )
 
-func (c sessionConn) Commit(ctx context.Context, commit drivers.Commit) (drivers.Receipt, error) {
+func (c sessionConn) Commit(ctx context.Context, commit drivers.Commit) (drivers.CommitResult, error) {
 	var commands []string
 	if commit.Checkpoint != "" {
 		commands = append(commands, saveCheckpoint+commit.Checkpoint)
@@ -27,7 +27,7 @@ func (c sessionConn) Commit(ctx context.Context, commit drivers.Commit) (drivers
 	return c.change(ctx, append(commands, sessionCommand(commit.Session, "commit"), saveConfig)...)
 }
 
-func (c sessionConn) Confirm(ctx context.Context, session string) (drivers.Receipt, error) {
+func (c sessionConn) Confirm(ctx context.Context, session string) (drivers.CommitResult, error) {
 	return c.change(ctx, sessionCommand(session, "commit"), saveConfig)
 }
 
@@ -35,7 +35,7 @@ func (c sessionConn) Revert(ctx context.Context, session string) error {
 	return c.Discard(ctx, session)
 }
 
-func (c sessionConn) Restore(ctx context.Context, checkpoint string) (drivers.Receipt, error) {
+func (c sessionConn) Restore(ctx context.Context, checkpoint string) (drivers.CommitResult, error) {
 	return c.change(ctx, "configure checkpoint restore "+checkpoint, saveConfig)
 }
 
@@ -53,10 +53,10 @@ func (c sessionConn) Save(ctx context.Context) error {
 }
 
 // change runs commands between two digests, and tells how far the switch got.
-func (c sessionConn) change(ctx context.Context, commands ...string) (drivers.Receipt, error) {
+func (c sessionConn) change(ctx context.Context, commands ...string) (drivers.CommitResult, error) {
 	digest := c.digestCommand()
 	outputs, err := c.run(ctx, drivers.Text, slices.Concat([]string{digest}, commands, []string{digest})...)
-	var receipt drivers.Receipt
+	var receipt drivers.CommitResult
 	for i, output := range outputs {
 		switch {
 		case i == 0:

@@ -53,7 +53,7 @@ func (syntax) Risk(configs drivers.Configs, access drivers.Access, passwords []s
 	return guardOf(configs.Running, access).Judge(parseConfig(configs.Proposed), passwords)
 }
 
-func (syntax) EditRisk(running string, edits []drivers.Edit, access drivers.Access) (risk drivers.Risk) {
+func (syntax) EditRisk(running string, edits []drivers.SetOp, access drivers.Access) (risk drivers.Risk) {
 	guard := guardOf(running, access)
 	for _, edit := range edits {
 		for _, path := range gnmi.Leaves(edit) {

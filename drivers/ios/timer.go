@@ -87,16 +87,16 @@ func deadlineIn(output string) time.Time {
 	return start.Add(length)
 }
 
-func (c conn) Confirm(ctx context.Context, _ string) (drivers.Receipt, error) {
+func (c conn) Confirm(ctx context.Context, _ string) (drivers.CommitResult, error) {
 	const line = "configure confirm"
 	output, err := c.run(ctx, line)
 	if err != nil {
-		return drivers.Receipt{}, err
+		return drivers.CommitResult{}, err
 	}
 	if strings.Contains(output, noTimer) {
-		return drivers.Receipt{}, refusal(line, output)
+		return drivers.CommitResult{}, refusal(line, output)
 	}
-	receipt := drivers.Receipt{Applied: true}
+	receipt := drivers.CommitResult{Applied: true}
 	if err := c.Save(ctx); err != nil {
 		return receipt, afterActing(err)
 	}

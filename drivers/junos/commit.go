@@ -13,14 +13,14 @@ import (
 	"goproxy/drivers/junos/internal/show"
 )
 
-func (c *conn) Commit(ctx context.Context, commit drivers.Commit) (receipt drivers.Receipt, err error) {
+func (c *conn) Commit(ctx context.Context, commit drivers.Commit) (receipt drivers.CommitResult, err error) {
 	fields := logField(keySession, commit.Session)
 	if commit.Checkpoint != "" {
 		fields += logField(keyCheckpoint, commit.Checkpoint)
 	}
 	err = c.inSession(ctx, commit.Session, func(s *staged) error {
 		// The device keeps the old config by itself, so no commit fails for want of a checkpoint.
-		receipt = drivers.Receipt{Checkpointed: commit.Checkpoint != "", Before: s.before}
+		receipt = drivers.CommitResult{Checkpointed: commit.Checkpoint != "", Before: s.before}
 		if err := s.commit(ctx, fields, commit.RevertAfter); err != nil {
 			s.unanswered = !drivers.Rejected(err) && !errors.Is(err, drivers.ErrNotSent)
 			return err
@@ -50,7 +50,7 @@ func (c candidate) commit(ctx context.Context, fields string, revertAfter time.D
 }
 
 // Confirm commits an unchanged candidate. The lock keeps others' edits out of it.
-func (c *conn) Confirm(ctx context.Context, session string) (receipt drivers.Receipt, err error) {
+func (c *conn) Confirm(ctx context.Context, session string) (receipt drivers.CommitResult, err error) {
 	err = c.underTimer(ctx, session, func(locked candidate) error {
 		if err := locked.commit(ctx, logField(keyConfirms, session), 0); err != nil {
 			return err
@@ -99,7 +99,7 @@ func (c candidate) expectTimer(ctx context.Context, session string) error {
 
 // Restore refuses to undo a commit that was made while it waited for the lock,
 // since the caller has judged the config without that.
-func (c *conn) Restore(ctx context.Context, checkpoint string) (receipt drivers.Receipt, err error) {
+func (c *conn) Restore(ctx context.Context, checkpoint string) (receipt drivers.CommitResult, err error) {
 	judged, err := c.Digest(ctx)
 	if err != nil {
 		return receipt, drivers.NotSent(err)

@@ -101,7 +101,7 @@ func (r *rig) rename(name string) {
 	must(r.t, err)
 }
 
-func (r *rig) commit(commit drivers.Commit) drivers.Receipt {
+func (r *rig) commit(commit drivers.Commit) drivers.CommitResult {
 	r.t.Helper()
 	r.rename(commit.Session)
 	receipt, err := r.Commit(r.t.Context(), commit)
@@ -267,7 +267,7 @@ func TestRestoreFindsItsCheckpointAmongOthersCommits(t *testing.T) {
 	r.skipped.Store(int64(time.Hour))
 	restored, err := r.Restore(t.Context(), "a")
 	must(t, err)
-	equal(t, restored, drivers.Receipt{Applied: true, Saved: true, After: receipt.Before})
+	equal(t, restored, drivers.CommitResult{Applied: true, Saved: true, After: receipt.Before})
 	r.expect("one")
 	_, err = r.Restore(t.Context(), "b")
 	wantError(t, err, "no longer in the device's commit history")

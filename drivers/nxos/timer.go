@@ -39,18 +39,18 @@ func (c conn) Status(ctx context.Context) (drivers.Status, error) {
 	return drivers.Status{}, err
 }
 
-func (c conn) Confirm(ctx context.Context, _ string) (drivers.Receipt, error) {
+func (c conn) Confirm(ctx context.Context, _ string) (drivers.CommitResult, error) {
 	if _, err := c.text(ctx, "configure replace commit"); err != nil {
-		return drivers.Receipt{}, err
+		return drivers.CommitResult{}, err
 	}
 	switch err := c.Save(ctx); {
 	case errors.Is(err, drivers.ErrNotSent):
-		return drivers.Receipt{Applied: true}, errors.New(err.Error()) // the confirmation was
+		return drivers.CommitResult{Applied: true}, errors.New(err.Error()) // the confirmation was
 	case err != nil:
-		return drivers.Receipt{Applied: true}, err
+		return drivers.CommitResult{Applied: true}, err
 	}
 	after, _ := c.Digest(ctx) // the commit stands without one
-	return drivers.Receipt{Applied: true, Saved: true, After: after}, nil
+	return drivers.CommitResult{Applied: true, Saved: true, After: after}, nil
 }
 
 func (c conn) Revert(ctx context.Context, _ string) error {

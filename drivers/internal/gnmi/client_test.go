@@ -176,6 +176,6 @@ func TestTheRouteIsTaken(t *testing.T) {
 func TestWildcardsDoNotHideTheRoot(t *testing.T) {
 	client := connect(t, "admin", "plaintext", true) // which dials nothing
 	for path, phrase := range map[string]string{"/*": "the root", "/...": "the root", "openconfig:/*/*": "the root", "/*/ntp": ""} {
-		hoptest.Expect(t, client.Check([]drivers.Edit{{Operation: drivers.DeletePath, Path: path}}), phrase)
+		hoptest.Expect(t, client.Check([]drivers.SetOp{{Operation: drivers.DeletePath, Path: path}}), phrase)
 	}
 }

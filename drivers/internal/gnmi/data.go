@@ -66,13 +66,13 @@ func (c *Client) Get(ctx context.Context, path string, kind drivers.DataKind) (u
 }
 
 // Check implements [drivers.GNMI].
-func (*Client) Check(edits []drivers.Edit) error {
+func (*Client) Check(edits []drivers.SetOp) error {
 	_, err := setRequest(edits)
 	return err
 }
 
 // Set implements [drivers.GNMI].
-func (c *Client) Set(ctx context.Context, edits []drivers.Edit) error {
+func (c *Client) Set(ctx context.Context, edits []drivers.SetOp) error {
 	request, err := setRequest(edits)
 	if err != nil {
 		return drivers.NotSent(err)
@@ -90,7 +90,7 @@ func (c *Client) set(ctx context.Context, request *pb.SetRequest) error {
 	})
 }
 
-func setRequest(edits []drivers.Edit) (*pb.SetRequest, error) {
+func setRequest(edits []drivers.SetOp) (*pb.SetRequest, error) {
 	request := &pb.SetRequest{}
 	for _, edit := range edits {
 		path, err := parsePath(edit.Path)

@@ -11,7 +11,7 @@ import (
 
 // Leaves returns what an edit acts on, each as the elements of a path with their keys after them.
 // An update acts on each leaf of its value, which ends the list. Other edits act on their whole path.
-func Leaves(edit drivers.Edit) [][]string {
+func Leaves(edit drivers.SetOp) [][]string {
 	parsed, _ := parsePath(edit.Path) // a path that cannot be read stands for the root
 	var path []string
 	for _, elem := range parsed.GetElem() {

@@ -11,11 +11,11 @@ import (
 
 // differs reports whether an edit may change a value. A device shows defaults
 // that a replace would keep, so for a replace it errs towards yes.
-func differs(edit drivers.Edit, found any) bool {
+func differs(edit drivers.SetOp, found any) bool {
 	return !isMet(edit, found) || edit.Operation == drivers.ReplacePath && !covers(unqualified(edit.Value), found)
 }
 
-func isMet(edit drivers.Edit, found any) bool {
+func isMet(edit drivers.SetOp, found any) bool {
 	if edit.Operation == drivers.DeletePath {
 		return isEmpty(found)
 	}
@@ -23,7 +23,7 @@ func isMet(edit drivers.Edit, found any) bool {
 }
 
 // unmet returns the paths of the edits that the values found lack.
-func unmet(edits []drivers.Edit, found map[string]any) (paths []string) {
+func unmet(edits []drivers.SetOp, found map[string]any) (paths []string) {
 	for _, edit := range edits {
 		if !isMet(edit, found[edit.Path]) {
 			paths = append(paths, edit.Path)

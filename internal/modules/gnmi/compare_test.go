@@ -44,7 +44,7 @@ func TestValuesAreComparedByMeaning(t *testing.T) {
 		if wantErr != nil || foundErr != nil {
 			t.Fatal(wantErr, foundErr)
 		}
-		if got := differs(drivers.Edit{Operation: test.operation, Value: want}, unqualified(found)); got != test.differs {
+		if got := differs(drivers.SetOp{Operation: test.operation, Value: want}, unqualified(found)); got != test.differs {
 			t.Errorf("%s %s on %s: differs is %v", test.operation, test.want, test.found, got)
 		}
 	}

@@ -24,7 +24,7 @@ func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.R
 	if err != nil {
 		return state.Result{}, err
 	}
-	var due []drivers.Edit
+	var due []drivers.SetOp
 	expected := map[string]any{}
 	for _, edit := range edits {
 		if differs(edit, old[edit.Path]) {
@@ -81,7 +81,7 @@ func enforce(ctx context.Context, call *proxy.Call, change netconfig.ModelledCha
 }
 
 // checkApart refuses paths that cannot be judged each by itself.
-func checkApart(edits []drivers.Edit) error {
+func checkApart(edits []drivers.SetOp) error {
 	seen := map[string]bool{}
 	for _, edit := range edits {
 		path := strings.TrimSuffix(edit.Path, "/")
@@ -104,7 +104,7 @@ func checkApart(edits []drivers.Edit) error {
 }
 
 // look returns the config at the edits' paths. It takes the lock, since a change may be built on it.
-func look(ctx context.Context, call *proxy.Call, edits []drivers.Edit) (found map[string]any, _ error) {
+func look(ctx context.Context, call *proxy.Call, edits []drivers.SetOp) (found map[string]any, _ error) {
 	device, err := call.Handle(ctx)
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func look(ctx context.Context, call *proxy.Call, edits []drivers.Edit) (found ma
 	return found, err
 }
 
-func valuesAt(ctx context.Context, service drivers.GNMIReader, edits []drivers.Edit) (map[string]any, error) {
+func valuesAt(ctx context.Context, service drivers.GNMIReader, edits []drivers.SetOp) (map[string]any, error) {
 	found := map[string]any{}
 	for _, edit := range edits {
 		updates, err := service.Get(ctx, edit.Path, drivers.ConfigData)
@@ -137,7 +137,7 @@ func valuesAt(ctx context.Context, service drivers.GNMIReader, edits []drivers.E
 	return found, nil
 }
 
-func changes(call *proxy.Call, edits []drivers.Edit, old, now map[string]any) *value.Dict {
+func changes(call *proxy.Call, edits []drivers.SetOp, old, now map[string]any) *value.Dict {
 	all := &value.Dict{}
 	for _, edit := range edits {
 		if path := edit.Path; !value.Equal(old[path], now[path]) {

@@ -27,7 +27,7 @@ func set(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 }
 
 // editsOf reads a call's edits, in the order in which a device makes them.
-func editsOf(call *proxy.Call, args value.Bound) (edits []drivers.Edit, _ error) {
+func editsOf(call *proxy.Call, args value.Bound) (edits []drivers.SetOp, _ error) {
 	deleted, isList := value.Items(args.Get("delete"))
 	if !isList && args.Get("delete") != nil {
 		deleted = []any{args.Get("delete")}
@@ -40,7 +40,7 @@ func editsOf(call *proxy.Call, args value.Bound) (edits []drivers.Edit, _ error)
 		if conceal(call, text, v); redact.IsMasked(value.Str(v)) {
 			return fmt.Errorf("the value for %s has a masked secret in it, not the secret itself; take it from output made with --show-secrets", text)
 		}
-		edits = append(edits, drivers.Edit{Operation: operation, Path: text, Value: v})
+		edits = append(edits, drivers.SetOp{Operation: operation, Path: text, Value: v})
 		return nil
 	}
 	var errs []error
@@ -60,7 +60,7 @@ func editsOf(call *proxy.Call, args value.Bound) (edits []drivers.Edit, _ error)
 	return nil, errors.New("there is nothing to set: give update, replace or delete")
 }
 
-func changeOf(edits []drivers.Edit, args value.Bound) netconfig.ModelledChange {
+func changeOf(edits []drivers.SetOp, args value.Bound) netconfig.ModelledChange {
 	holds := func(ctx context.Context, service drivers.GNMIReader) (bool, error) {
 		found, err := valuesAt(ctx, service, edits)
 		return err == nil && len(unmet(edits, found)) == 0, err

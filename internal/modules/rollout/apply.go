@@ -104,7 +104,7 @@ func (c *change) make(ctx context.Context, call *proxy.Call, planName string, tr
 		c.Outline = made.Diff
 		result.Set("diff", made.Diff)
 	}
-	failed, wasTried := errors.AsType[*netconfig.TrialError](err)
+	failed, wasTried := errors.AsType[*netconfig.VerifyError](err)
 	if wasTried && !failed.Undone || !wasTried && (made.Committed || errors.Is(err, netconfig.ErrUnknown)) {
 		call.ReportDiff(c.Outline) // so that a rollback looks at the device
 		result.Set("undoable", c.device.CanRollBack())

@@ -87,7 +87,7 @@ func (t *trial) run(ctx context.Context, call *proxy.Call, c *change, planName s
 	if err != nil {
 		return netconfig.Result{}, fmt.Errorf("nothing was changed, since the device's health could not be recorded: %w", err)
 	}
-	return c.device.CommitPlan(ctx, c.plan, planName, &netconfig.Trial{
+	return c.device.CommitPlan(ctx, c.plan, planName, &netconfig.Verify{
 		RevertAfter: t.revertAfter, Settle: t.settle,
 		Check: func(ctx context.Context) error {
 			findings := append([]health.Finding{{Check: "login", Text: "a new login works"}}, baseline.Check(ctx, c.device)...)

@@ -18,8 +18,8 @@ import (
 	"goproxy/value"
 )
 
-func ending(verdict error) netconfig.Trial {
-	return netconfig.Trial{RevertAfter: time.Hour, Check: func(context.Context) error { return verdict }}
+func ending(verdict error) netconfig.Verify {
+	return netconfig.Verify{RevertAfter: time.Hour, Check: func(context.Context) error { return verdict }}
 }
 
 func TestATrialIsKeptOnlyIfItPassesWhateverReplyIsLost(t *testing.T) {

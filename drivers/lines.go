@@ -10,7 +10,7 @@ import (
 // a change whole by taking a checkpoint first, and restoring it after a failure.
 // Its driver's [Syntax] must be an [Estimator].
 type Editor interface {
-	Operator
+	Execer
 	CheckpointReader
 	// Checkpoint keeps the running config under a name, in place of any that had it.
 	Checkpoint(ctx context.Context, name string) error
@@ -22,8 +22,8 @@ type Editor interface {
 	Edit(ctx context.Context, edit LiveEdit) error
 }
 
-// Operator is what an [Editor] and a [Committer] both do to a device, beside changing its config.
-type Operator interface {
+// Execer is what an [Editor] and a [Committer] both do to a device, beside changing its config.
+type Execer interface {
 	// Save copies the running config to the startup config.
 	Save(ctx context.Context) error
 	// Run runs any commands, and returns a value for each.

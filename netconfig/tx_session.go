@@ -10,17 +10,17 @@ import (
 	"goproxy/drivers"
 )
 
-// errOutlasted reports a commit that may have gone in, and been undone by its timer, unseen.
-var errOutlasted = errors.New("the device did not answer from the commit until its timer had ended")
+// errTimerExpired reports a commit that may have gone in, and been undone by its timer, unseen.
+var errTimerExpired = errors.New("the device did not answer from the commit until its timer had ended")
 
 // commit takes a load through a config session.
 type commit struct{ *attempt }
 
-func (c commit) run(ctx context.Context, moves *moves) (Result, error) {
+func (c commit) run(ctx context.Context, moves *conflictCount) (Result, error) {
 	session := c.session.String()
-	lingerCtx, done := lingering(ctx)
+	graceCtx, done := withGrace(ctx)
 	defer done()
-	diff, digest, err := c.stage(lingerCtx, c.load, c.session)
+	diff, digest, err := c.stage(graceCtx, c.load, c.session)
 	if err != nil {
 		return Result{}, c.failedLoad(ctx, session, err)
 	}
@@ -45,7 +45,7 @@ func (c commit) run(ctx context.Context, moves *moves) (Result, error) {
 
 // check is for a session that was opened on the config with the digest before. The look at
 // the device comes last, so that as little as possible can happen between it and the commit.
-func (c commit) check(ctx context.Context, diff, before string, moves *moves) (err error) {
+func (c commit) check(ctx context.Context, diff, before string, moves *conflictCount) (err error) {
 	if err := c.checkBase(before); err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (c commit) enterCommit(before string) error {
 
 // commit commits the session, and reports whether the change is in the running config.
 func (c commit) commit(ctx context.Context) (applied bool, err error) {
-	var receipt drivers.Receipt
+	var receipt drivers.CommitResult
 	c.startTimer()
 	ctx, cause := c.send(ctx, func(ctx context.Context) (err error) {
 		receipt, err = c.request(ctx)
@@ -100,11 +100,11 @@ func (c commit) commit(ctx context.Context) (applied bool, err error) {
 		return false, c.abandon(ctx, c.open.Session, c.withdraw(notApplied(cause)))
 	}
 	if !receipt.Applied {
-		if receipt, err = c.settle(ctx); err != nil {
+		if receipt, err = c.resolveOutcome(ctx); err != nil {
 			return false, c.unknown(cause, err, c.howToCheck())
 		}
 		if !receipt.Applied && c.load.RevertAfter > 0 && !time.Now().Before(c.open.RevertAt) {
-			return false, c.withdraw(fmt.Errorf("%w (%w), so the change has probably cut us off; the config is as it was before", errOutlasted, cause))
+			return false, c.withdraw(fmt.Errorf("%w (%w), so the change has probably cut us off; the config is as it was before", errTimerExpired, cause))
 		}
 		if !receipt.Applied {
 			return false, c.withdraw(notApplied(cause))
@@ -119,7 +119,7 @@ func (c commit) commit(ctx context.Context) (applied bool, err error) {
 	return true, err
 }
 
-func (c commit) request(ctx context.Context) (drivers.Receipt, error) {
+func (c commit) request(ctx context.Context) (drivers.CommitResult, error) {
 	request := drivers.Commit{Session: c.open.Session, Checkpoint: c.open.Checkpoint, RevertAfter: c.load.RevertAfter}
 	receipt, err := c.committer.Commit(ctx, request)
 	if !drivers.Rejected(err) || request.Checkpoint == "" || receipt.Checkpointed {
@@ -135,11 +135,11 @@ func (c commit) request(ctx context.Context) (drivers.Receipt, error) {
 	return c.committer.Commit(ctx, request)
 }
 
-// settle finds out what became of a commit that was not acknowledged. It aborts
+// resolveOutcome finds out what became of a commit that was not acknowledged. It aborts
 // the session if that is still pending, so that the commit cannot arrive late.
-func (c commit) settle(ctx context.Context) (receipt drivers.Receipt, err error) {
+func (c commit) resolveOutcome(ctx context.Context) (receipt drivers.CommitResult, err error) {
 	session, aborted := c.session.String(), false
-	err = c.inquire(ctx, func(status drivers.Status, digest string) error {
+	err = c.pollStatus(ctx, func(status drivers.Status, digest string) error {
 		switch stateOf(status, session) {
 		case drivers.Pending:
 			err := c.stager.Discard(ctx, session)
@@ -148,7 +148,7 @@ func (c commit) settle(ctx context.Context) (receipt drivers.Receipt, err error)
 			}
 			return err
 		case drivers.UnderTimer, drivers.Committed:
-			receipt = drivers.Receipt{Applied: true, After: digest}
+			receipt = drivers.CommitResult{Applied: true, After: digest}
 			return nil
 		}
 		if digest == c.open.Before {
@@ -168,9 +168,9 @@ func (c commit) settle(ctx context.Context) (receipt drivers.Receipt, err error)
 	return receipt, err
 }
 
-// inquire shows judge the device's status until judge can tell what happened.
-func (h *Handle) inquire(ctx context.Context, judge func(status drivers.Status, digest string) error) error {
-	return h.insist(ctx, func() error {
+// pollStatus shows judge the device's status until judge can tell what happened.
+func (h *Handle) pollStatus(ctx context.Context, judge func(status drivers.Status, digest string) error) error {
+	return h.retry(ctx, func() error {
 		status, err := h.status(ctx)
 		if err != nil {
 			return err
@@ -183,8 +183,8 @@ func (h *Handle) inquire(ctx context.Context, judge func(status drivers.Status, 
 	})
 }
 
-// insist repeats a question until it is answered, for at least the time of one request.
-func (h *Handle) insist(ctx context.Context, ask func() error) error {
+// retry repeats a question until it is answered, for at least the time of one request.
+func (h *Handle) retry(ctx context.Context, ask func() error) error {
 	const minTries, firstPause, longestPause = 3, 50 * time.Millisecond, 2 * time.Second
 	deadline := time.Now().Add(h.options.Timeout)
 	for try, pause := 1, firstPause; ; try, pause = try+1, min(2*pause, longestPause) {
@@ -214,9 +214,9 @@ func (c commit) howToCheck() string {
 		"The session is '%s'", c.session)
 }
 
-func (c commit) overwrote(receipt drivers.Receipt) error {
+func (c commit) overwrote(receipt drivers.CommitResult) error {
 	switch {
-	case c.open.OnTrial: // the change is undone, which brings that edit back
+	case c.open.SelfConfirmed: // the change is undone, which brings that edit back
 		return errors.New("someone made an edit just before the commit, which may have undone it")
 	case c.load.RevertAfter > 0:
 		return fmt.Errorf("%w; net.cancel_commit %s brings that edit back", ErrOverwrote, c.session.id)

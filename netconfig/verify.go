@@ -10,8 +10,8 @@ import (
 	"goproxy/drivers"
 )
 
-// Trial is how a draft must prove itself before it is kept.
-type Trial struct {
+// Verify is how a change is checked under a commit timer before it is confirmed.
+type Verify struct {
 	// RevertAfter is the device's timer, and Settle how much of it passes before the check.
 	RevertAfter, Settle time.Duration
 	// Check is called after a fresh login, and returns what is wrong. Its context ends with the timer.
@@ -21,8 +21,8 @@ type Trial struct {
 	touches string
 }
 
-// TrialError reports a change that was committed under a timer, and was not kept.
-type TrialError struct {
+// VerifyError reports a change that was committed under a timer, and was not kept.
+type VerifyError struct {
 	// Cause is what was wrong.
 	Cause error
 	// Undone is set once the device has been seen to have its old config again.
@@ -32,7 +32,7 @@ type TrialError struct {
 	RevertAt time.Time
 }
 
-func (e *TrialError) Error() string {
+func (e *VerifyError) Error() string {
 	if e.Undone {
 		return fmt.Sprintf("%v; the change was undone, and nothing was saved", e.Cause)
 	}
@@ -43,15 +43,15 @@ func (e *TrialError) Error() string {
 		e.Cause, e.RevertAt.UTC().Format(time.RFC3339), e.Doubt)
 }
 
-func (e *TrialError) Unwrap() error { return e.Cause }
+func (e *VerifyError) Unwrap() error { return e.Cause }
 
 var errNotAsBefore = errors.New("its timer has ended, and the config is not the one from before; look the config over")
 
-// conclude confirms or undoes a change that has been sent under a timer, with the given outcome.
-func (a *attempt) conclude(ctx context.Context, trial *Trial, result Result, err error) (Result, error) {
+// confirmOrRevert confirms or undoes a change that has been sent under a timer, with the given outcome.
+func (a *attempt) confirmOrRevert(ctx context.Context, trial *Verify, result Result, err error) (Result, error) {
 	switch {
-	case errors.Is(err, errOutlasted):
-		return Result{Diff: result.Diff}, &TrialError{Cause: loginFailed(errOutlasted), Undone: true}
+	case errors.Is(err, errTimerExpired):
+		return Result{Diff: result.Diff}, &VerifyError{Cause: loginFailed(errTimerExpired), Undone: true}
 	case errors.Is(err, ErrUnknown) && a.entered: // its advice is for a commit that a person would confirm
 		result, a.startedTimer = a.timed(result), true
 		err = loginFailed(fmt.Errorf("the commit got no reply, and the device could not be asked again: %w", cmp.Or(errors.Unwrap(a.lost), a.lost, err)))
@@ -59,7 +59,7 @@ func (a *attempt) conclude(ctx context.Context, trial *Trial, result Result, err
 		return result, err
 	case err == nil:
 		var found timedCommit
-		if found, err = a.examine(ctx, trial, result); err != nil {
+		if found, err = a.runChecks(ctx, trial, result); err != nil {
 			break
 		}
 		err = a.confirm(ctx, found)
@@ -68,11 +68,11 @@ func (a *attempt) conclude(ctx context.Context, trial *Trial, result Result, err
 			return Result{Diff: result.Diff, Committed: !errors.Is(err, ErrUnknown)}, err
 		}
 	}
-	doubt := a.giveUp(ctx, result, a.open.Before)
+	doubt := a.revertOrWait(ctx, result, a.open.Before)
 	if doubt == nil {
 		a.forget()
 	}
-	return Result{Diff: result.Diff}, &TrialError{Cause: err, Undone: doubt == nil, Doubt: doubt, RevertAt: result.RevertAt}
+	return Result{Diff: result.Diff}, &VerifyError{Cause: err, Undone: doubt == nil, Doubt: doubt, RevertAt: result.RevertAt}
 }
 
 func loginFailed(cause error) error { return fmt.Errorf("the check 'login' failed: %w", cause) }
@@ -89,8 +89,8 @@ func (a *attempt) forget() {
 	}
 }
 
-// examine waits, logs in afresh and makes the checks. It returns the commit to confirm.
-func (h *Handle) examine(ctx context.Context, trial *Trial, timed Result) (found timedCommit, fault error) {
+// runChecks waits, logs in afresh and makes the checks. It returns the commit to confirm.
+func (h *Handle) runChecks(ctx context.Context, trial *Verify, timed Result) (found timedCommit, fault error) {
 	ctx, cancel := context.WithDeadlineCause(ctx, timed.RevertAt, errors.New("the timer ran out"))
 	defer cancel()
 	if err := sleep(ctx, trial.Settle); err != nil {
@@ -106,7 +106,7 @@ func (h *Handle) examine(ctx context.Context, trial *Trial, timed Result) (found
 		}
 	}
 	// Finding the commit takes a new login. Routing may need a while to converge, so one that gets no answer is tried again.
-	err := h.insist(ctx, func() error {
+	err := h.retry(ctx, func() error {
 		h.lostAt = time.Time{}
 		found, fault = h.findTimed(ctx, timed.CommitID)
 		return h.lost
@@ -117,16 +117,16 @@ func (h *Handle) examine(ctx context.Context, trial *Trial, timed Result) (found
 	return found, cmp.Or(fault, context.Cause(ctx)) // a job that was stopped confirms nothing
 }
 
-// giveUp undoes a commit that is under a timer, or else waits for the device to.
+// revertOrWait undoes a commit that is under a timer, or else waits for the device to.
 // It returns nil once the running config has the digest base again.
-func (h *Handle) giveUp(ctx context.Context, timed Result, base string) error {
+func (h *Handle) revertOrWait(ctx context.Context, timed Result, base string) error {
 	// A refused login would only be refused again, and could lock the account.
 	if !errors.Is(h.lost, drivers.ErrLogin) {
 		h.lost = nil
-		lingerCtx, done := lingering(ctx)
+		graceCtx, done := withGrace(ctx)
 		defer done()
-		if err := h.Revert(lingerCtx, timed.CommitID); err == nil || errors.Is(err, ErrNoCommit) {
-			return h.awaitConfig(lingerCtx, base, time.Now())
+		if err := h.Revert(graceCtx, timed.CommitID); err == nil || errors.Is(err, ErrNoCommit) {
+			return h.awaitConfig(graceCtx, base, time.Now())
 		} else if errors.Is(err, ErrNotOwner) {
 			return err
 		}
@@ -143,7 +143,7 @@ func (h *Handle) giveUp(ctx context.Context, timed Result, base string) error {
 func (h *Handle) awaitConfig(ctx context.Context, want string, until time.Time) error {
 	var digest string
 	for {
-		err := h.inquire(ctx, func(status drivers.Status, present string) error {
+		err := h.pollStatus(ctx, func(status drivers.Status, present string) error {
 			if timer, running := timerOf(status); running {
 				return &SessionError{timer}
 			}
@@ -187,11 +187,11 @@ func (h *Handle) undoAbandoned(ctx context.Context, session string) error {
 // It contacts the device only if the journal has one.
 func (h *Handle) checkNoneAbandoned(ctx context.Context) error {
 	notes, _, _ := h.journal.Read() // a fault in it is for a load to report
-	if notes.Open != nil && notes.Open.OnTrial || notes.Last.awaitsConfirmation() && notes.Last.OnTrial {
+	if notes.Open != nil && notes.Open.SelfConfirmed || notes.Last.awaitsConfirmation() && notes.Last.SelfConfirmed {
 		if err := h.survey(ctx); err != nil {
 			return err
 		}
-		return h.tangled
+		return h.dirty
 	}
 	return h.awaitLease(ctx)
 }
