@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/state"
@@ -52,13 +53,26 @@ func (s Services) load(ctx context.Context, call *proxy.Call, edit drivers.Servi
 	return load(ctx, call, verbatim("<generated config>", text), how), nil
 }
 
-// ServiceParams are the parameters that [EditServices] reads.
-func ServiceParams() value.Params {
-	return value.Params{value.Optional("test", false), value.Optional("commit", true)}
+// ServiceFunction returns a function that makes the edit which read finds in its arguments, and answers as net.load_config does.
+func ServiceFunction(name, doc string, params value.Params, read func(context.Context, *proxy.Call, value.Bound) (drivers.ServiceEdit, error)) proxy.Function {
+	return proxy.Function{
+		Name: name, Doc: doc, Params: slices.Concat(params, value.Params{value.Optional("test", false), value.Optional("commit", true)}),
+		Effect: proxy.Previews, Masked: true,
+		Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+			edit, err := read(ctx, call, args)
+			if err != nil {
+				return nil, err
+			}
+			return editServices(ctx, call, args, edit)
+		},
+		Vet: func(ctx context.Context, call *proxy.Call, args value.Bound) error {
+			_, err := read(ctx, call, args)
+			return err
+		},
+	}
 }
 
-// EditServices is the body of a function that makes an edit, and answers as net.load_config does.
-func EditServices(ctx context.Context, call *proxy.Call, args value.Bound, edit drivers.ServiceEdit) (any, error) {
+func editServices(ctx context.Context, call *proxy.Call, args value.Bound, edit drivers.ServiceEdit) (any, error) {
 	how, err := readManner(func(name string) any {
 		if name == "test" || name == "commit" {
 			return args.Get(name)

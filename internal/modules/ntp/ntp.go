@@ -73,27 +73,13 @@ func stats(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 
 func (k kind) editFunctions() []proxy.Function {
 	function := func(verb, doc string, side func(*drivers.ServiceEdit) *drivers.Services) proxy.Function {
-		read := func(call *proxy.Call, args value.Bound) (edit drivers.ServiceEdit, err error) {
+		read := func(_ context.Context, call *proxy.Call, args value.Bound) (edit drivers.ServiceEdit, err error) {
 			if err = configtext.CheckArgument(call.Trace(), string(k), value.Tuple(args.Rest)); err == nil {
 				*k.in(side(&edit)), err = readHosts(args.Rest)
 			}
 			return edit, err
 		}
-		return proxy.Function{
-			Name: verb + "_" + string(k), Doc: fmt.Sprintf("%s NTP %s, as net.load_config would.", doc, k),
-			Params: slices.Concat(value.Params{value.Rest(string(k))}, net.ServiceParams()), Effect: proxy.Previews, Masked: true,
-			Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-				edit, err := read(call, args)
-				if err != nil {
-					return nil, err
-				}
-				return net.EditServices(ctx, call, args, edit)
-			},
-			Vet: func(_ context.Context, call *proxy.Call, args value.Bound) error {
-				_, err := read(call, args)
-				return err
-			},
-		}
+		return net.ServiceFunction(verb+"_"+string(k), fmt.Sprintf("%s NTP %s, as net.load_config would.", doc, k), value.Params{value.Rest(string(k))}, read)
 	}
 	return []proxy.Function{
 		function("set", "Add", func(e *drivers.ServiceEdit) *drivers.Services { return &e.Set }),

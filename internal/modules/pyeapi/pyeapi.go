@@ -165,11 +165,7 @@ func loadCall(call *proxy.Call, args value.Bound) (function string, keywords *va
 		keywords.Set(fileKey, args.Get("config_file"))
 		return function, keywords, nil
 	}
-	items, isList := value.Items(args.Get("commands"))
-	if !isList {
-		items = []any{args.Get("commands")}
-	}
-	commands, err := readCommands(call, items)
+	commands, err := readCommands(call, value.OneOrMany(args.Get("commands")))
 	texts := make([]templates.Text, len(commands))
 	for i, command := range commands {
 		texts[i] = call.Trace().TextOf(command)

@@ -5,7 +5,6 @@ package snmp
 
 import (
 	"context"
-	"slices"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
@@ -17,41 +16,26 @@ import (
 
 // Module returns the snmp module.
 func Module() proxy.Module {
-	params := slices.Concat(value.Params{
+	params := value.Params{
 		value.Optional("chassis_id", nil), value.Optional("community", nil), value.Optional("contact", nil), value.Optional("location", nil),
-	}, net.ServiceParams())
-	return proxy.Module{Name: "snmp", Gathers: true, Functions: []proxy.Function{{
-		Name: "config", Doc: "Return the SNMP location, contact, chassis id and communities.", Effect: proxy.Reads, Run: config,
-	}, {
-		Name: "update_config", Doc: "Set what is given, as net.load_config would. A community is a name, or {NAME: {mode: rw, acl: ACL}}.",
-		Params: params, Effect: proxy.Previews, Masked: true, Run: update, Vet: vetUpdate,
-	}, {
-		Name: "remove_config", Doc: "Remove the communities named, and each other setting that is given a value, as net.load_config would.",
-		Params: params, Effect: proxy.Previews, Masked: true, Run: remove,
-	}}}
+	}
+	return proxy.Module{Name: "snmp", Gathers: true, Functions: []proxy.Function{
+		{Name: "config", Doc: "Return the SNMP location, contact, chassis id and communities.", Effect: proxy.Reads, Run: config},
+		net.ServiceFunction("update_config", "Set what is given, as net.load_config would. A community is a name, or {NAME: {mode: rw, acl: ACL}}.", params, update),
+		net.ServiceFunction("remove_config", "Remove the communities named, and each other setting that is given a value, as net.load_config would.", params, remove),
+	}}
 }
 
 func config(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 	return napalm.Report(napalm.Get(ctx, call, getters.Getters.SNMP))
 }
 
-func vetUpdate(_ context.Context, call *proxy.Call, args value.Bound) error {
-	_, err := readWanted(call, args.Get)
-	return err
+func update(_ context.Context, call *proxy.Call, args value.Bound) (edit drivers.ServiceEdit, err error) {
+	edit.Set.SNMP, err = readWanted(call, args.Get)
+	return edit, err
 }
 
-func update(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	settings, err := readWanted(call, args.Get)
-	if err != nil {
-		return nil, err
-	}
-	return net.EditServices(ctx, call, args, drivers.ServiceEdit{Set: drivers.Services{SNMP: settings}})
-}
-
-func remove(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	settings, err := readSettings(call, args.Get)
-	if err != nil {
-		return nil, err
-	}
-	return net.EditServices(ctx, call, args, drivers.ServiceEdit{Remove: drivers.Services{SNMP: settings}})
+func remove(_ context.Context, call *proxy.Call, args value.Bound) (edit drivers.ServiceEdit, err error) {
+	edit.Remove.SNMP, err = readSettings(call, args.Get)
+	return edit, err
 }

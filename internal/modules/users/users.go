@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
@@ -20,16 +19,14 @@ import (
 
 // Module returns the users module.
 func Module() proxy.Module {
-	params := slices.Concat(value.Params{value.Required("users")}, net.ServiceParams())
-	return proxy.Module{Name: "users", Gathers: true, Functions: []proxy.Function{{
-		Name: "config", Doc: "Return the local users.", Effect: proxy.Reads, Run: config,
-	}, {
-		Name: "set_users", Doc: "Add or change users, given as {NAME: {level: N, password: HASH, sshkeys: [KEY]}}, as net.load_config would.",
-		Params: params, Effect: proxy.Previews, Masked: true, Run: set, Vet: vetSet,
-	}, {
-		Name: "delete_users", Doc: "Remove users, given as {NAME: {}}, or only the details that are given, as net.load_config would.",
-		Params: params, Effect: proxy.Previews, Masked: true, Run: remove,
-	}}}
+	params := value.Params{value.Required("users")}
+	setUsers := net.ServiceFunction("set_users", "Add or change users, given as {NAME: {level: N, password: HASH, sshkeys: [KEY]}}, as net.load_config would.", params, set)
+	setUsers.Vet = vetSet
+	return proxy.Module{Name: "users", Gathers: true, Functions: []proxy.Function{
+		{Name: "config", Doc: "Return the local users.", Effect: proxy.Reads, Run: config},
+		setUsers,
+		net.ServiceFunction("delete_users", "Remove users, given as {NAME: {}}, or only the details that are given, as net.load_config would.", params, remove),
+	}}
 }
 
 func config(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
@@ -48,18 +45,10 @@ func readArgument(call *proxy.Call, args value.Bound) ([]drivers.User, *value.Di
 	return users, given, err
 }
 
-func readSet(call *proxy.Call, args value.Bound) ([]drivers.User, error) {
-	users, given, err := readArgument(call, args)
-	if err != nil {
-		return nil, err
-	}
-	return users, checkGiven(call, users, given)
-}
-
 func vetSet(ctx context.Context, call *proxy.Call, args value.Bound) error {
-	users, err := readSet(call, args)
+	edit, err := set(ctx, call, args)
 	if err == nil {
-		noteUnprotected(ctx, call, users)
+		noteUnprotected(ctx, call, edit.Set.Users)
 	}
 	return err
 }
@@ -76,30 +65,27 @@ func noteUnprotected(ctx context.Context, call *proxy.Call, users []drivers.User
 	}
 }
 
-func set(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	users, err := readSet(call, args)
-	if err != nil {
-		return nil, err
+func set(_ context.Context, call *proxy.Call, args value.Bound) (edit drivers.ServiceEdit, err error) {
+	var given *value.Dict
+	if edit.Set.Users, given, err = readArgument(call, args); err != nil {
+		return edit, err
 	}
-	return net.EditServices(ctx, call, args, drivers.ServiceEdit{Set: drivers.Services{Users: users}})
+	return edit, checkGiven(call, edit.Set.Users, given)
 }
 
-func remove(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	users, given, err := readArgument(call, args)
-	if err != nil {
-		return nil, err
+func remove(ctx context.Context, call *proxy.Call, args value.Bound) (edit drivers.ServiceEdit, err error) {
+	var given *value.Dict
+	if edit.Remove.Users, given, err = readArgument(call, args); err != nil {
+		return edit, err
 	}
-	_, login, err := call.Login(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, user := range users {
+	_, login, _ := call.Login(ctx) // without one, the edit fails before it reaches a device
+	for _, user := range edit.Remove.Users {
 		switch {
 		case user.Name == login.Username && user.Password != "":
-			return nil, fmt.Errorf("refusing to take away the password of %s, which goproxy logs in with", user.Name)
+			return edit, fmt.Errorf("refusing to take away the password of %s, which goproxy logs in with", user.Name)
 		case user.NameOnly() && value.Truth(given.Get(user.Name)):
-			return nil, fmt.Errorf("the details of %q name nothing to remove; to remove the user, give {}", user.Name)
+			return edit, fmt.Errorf("the details of %q name nothing to remove; to remove the user, give {}", user.Name)
 		}
 	}
-	return net.EditServices(ctx, call, args, drivers.ServiceEdit{Remove: drivers.Services{Users: users}})
+	return edit, nil
 }
