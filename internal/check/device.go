@@ -27,7 +27,7 @@ type outcome struct {
 	isNew       bool   // it has a login, and was never contacted
 }
 
-// device gathers an outcome.
+// device renders one device, and collects its outcome.
 type device struct {
 	outcome
 	call   *proxy.Call

@@ -14,7 +14,7 @@ import (
 	"goproxy/templates"
 )
 
-// unreadInputs gathers the inputs that goproxy cannot read, each once.
+// unreadInputs collects the inputs that goproxy cannot read, each once.
 type unreadInputs struct {
 	inputs  []config.Unread
 	devices map[string][]string // by name, for an input that only some lack

@@ -59,7 +59,7 @@ func (s *scan) report(f Finding) {
 	s.add(f)
 }
 
-// add is for a finding that quotes no secret of its file.
+// add records a finding whose message quotes no line of its file.
 func (s *scan) add(f Finding) {
 	f.Message = s.call.Mask(f.Message)
 	s.findings = append(s.findings, f)

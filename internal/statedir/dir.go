@@ -22,8 +22,8 @@ func (d Dir) Place(kind, key string) string {
 	return filepath.Join(string(d), kind, FileName(key+".json"))
 }
 
-// FileName returns a relative path that stands for any text. What is too long for
-// one name is cut into folders, whose names end in a character that the text's cannot have.
+// FileName escapes any text as a relative path. A text that is too long for one file
+// name is split into folders, whose names end in "=", which an escaped text never has.
 func FileName(text string) string {
 	const maxName, cutAt = 255, 200
 	var path string

@@ -27,7 +27,7 @@ func (l Log[T]) Read() (data T, found bool, err error) {
 	raw, err := l.record.store.Get(l.record.kind, l.record.key)
 	for rest := raw; len(rest) > 0; {
 		start := bytes.LastIndexByte(rest, '\n')
-		if line := rest[start+1:]; json.Valid(line) { // any other was cut short, and nothing has relied on it
+		if line := rest[start+1:]; json.Valid(line) { // an invalid line is a write that never finished
 			raw = line
 			break
 		}

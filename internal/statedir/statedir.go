@@ -15,7 +15,7 @@ import (
 // ErrDamaged marks a record that cannot be understood.
 var ErrDamaged = errors.New("the file is damaged")
 
-// Store keeps records by kind and key, which may be any text. Its methods end by themselves.
+// Store keeps records by kind and key, which may be any text. Its methods take no context, so each must have its own timeout.
 type Store interface {
 	// Get returns an error that wraps [fs.ErrNotExist] if there is no such record.
 	Get(kind, key string) ([]byte, error)
@@ -43,7 +43,7 @@ type Record[T any] struct {
 	oldest, version int
 }
 
-// On names the record of a kind that a store keeps for key. It touches nothing.
+// On returns a handle to the record of a kind and key in a store. It does no I/O.
 func On[T any](store Store, kind, key string, version int) Record[T] {
 	return Record[T]{store: store, kind: kind, key: key, oldest: 1, version: version}
 }
@@ -61,7 +61,7 @@ func (r Record[T]) Read() (data T, found bool, err error) {
 	return r.decode(r.store.Get(r.kind, r.key))
 }
 
-// decode takes what [Store.Get] gives.
+// decode parses the result of [Store.Get].
 func (r Record[T]) decode(raw []byte, err error) (data T, found bool, _ error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return data, false, nil
@@ -99,7 +99,7 @@ func (r Record[T]) Write(data T) error {
 	return r.store.Put(r.kind, r.key, raw)
 }
 
-// Create writes the record unless there is one, and returns the one that stands.
+// Create writes the record unless there is one, and returns the stored one.
 // Of several processes that race, all get the same. Only a [Creator] can do that.
 func (r Record[T]) Create(data T) (T, error) {
 	store, ok := r.store.(Creator)

@@ -129,10 +129,7 @@ func stateResult(returned any) (result state.Result, err error) {
 	if result.Changes, _ = changes.(*value.Dict); result.Changes == nil {
 		return result, fmt.Errorf("a state's changes must be a dict, not %s", value.TypeName(changes))
 	}
-	lines, several := value.Items(comment)
-	if !several {
-		lines = []any{comment}
-	}
+	lines := value.OneOrMany(comment)
 	texts := make([]string, len(lines))
 	for i, line := range lines {
 		texts[i] = value.Str(line)

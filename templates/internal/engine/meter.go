@@ -111,8 +111,8 @@ func (m *Meter) Searched(used time.Duration) error {
 	return nil
 }
 
-// Hold records how many bytes of values are alive now.
-func (m *Meter) Hold(bytes int) error {
+// Reserve records how many bytes of values are alive now, and fails past [MaxMemory].
+func (m *Meter) Reserve(bytes int) error {
 	if m.alive = bytes; m.outer+bytes > MaxMemory {
 		return &value.LimitError{Limit: "memory held by a template in bytes", Max: MaxMemory}
 	}

@@ -35,7 +35,7 @@ func (r *render) takeCensus() error {
 	}
 	c.finish()
 	r.memory.alive, r.memory.made = c.bytes, 0
-	if err := r.meter.Hold(c.bytes); err != nil {
+	if err := r.meter.Reserve(c.bytes); err != nil {
 		return err
 	}
 	return r.meter.Step(c.nodes + elementCost*len(c.seen))

@@ -81,7 +81,7 @@ func (r *Run) Must(err error) {
 func (r *Run) Step(n int) { r.Must(r.request.Meter.Step(n)) }
 
 // Expect ends the render unless there is room for so many more bytes.
-func (r *Run) Expect(bytes int) { r.Must(r.request.Meter.Hold(r.made + bytes)) }
+func (r *Run) Expect(bytes int) { r.Must(r.request.Meter.Reserve(r.made + bytes)) }
 
 // Allocate accounts for new memory.
 func (r *Run) Allocate(bytes int) {
