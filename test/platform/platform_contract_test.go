@@ -177,7 +177,7 @@ func TestPlatformAnswersQuestions(t *testing.T) {
 			t.Error(r.Said)
 		}
 		b.Write("salt/cli.sls", fmt.Sprintf("{%% set out = salt['net.cli'](%q) %%}\n"+
-			"told: {test.fail_without_changes: [{name: {{ out.comment | json }}}]}\n", b.language.write))
+			"told: {test.fail_without_changes: [{name: {{ out.comment | json }}}]}\n", b.write))
 		b.refuse("a dry run cannot change the device", "state.apply", "cli", "test=True")
 		if b.driver != "eos" {
 			b.refuse("pyeapi is for EOS", "pyeapi.run_commands", "show version")

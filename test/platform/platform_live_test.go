@@ -78,7 +78,7 @@ func TestPlatformLeavesHalfAChangeAmongOthersEdits(t *testing.T) {
 			b.succeed("net.rollback", "force=True")
 			b.checkHolds(b.old)
 		} else {
-			b.succeed("net.cli", b.language.write)
+			b.succeed("net.cli", b.write)
 			b.checkHolds(mixed)
 		}
 		b.succeed(b.load(b.merge)...)

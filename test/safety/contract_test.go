@@ -16,7 +16,7 @@ import (
 // succeed makes a call that must go well.
 func (tr *trial) succeed(words ...string) rig.Reply {
 	tr.T.Helper()
-	r := tr.Site.Call(words...)
+	r := tr.Call(words...)
 	if r.Code != 0 {
 		tr.T.Fatalf("%q: %s", words, r.Said)
 	}
@@ -40,7 +40,7 @@ func TestRejectedLineChangesNothing(t *testing.T) {
 	overEach(t, func(t *testing.T, over transport) {
 		tr := newTrial(t, scenario{over: over})
 		tr.Write("salt/bad.cfg", "vlan 10\n   frobnicate 7\nvlan 20\n")
-		if r := tr.Site.Call("net.load_config", "filename=salt://bad.cfg"); r.Code != 1 || !strings.Contains(r.Comment, "frobnicate") {
+		if r := tr.Call("net.load_config", "filename=salt://bad.cfg"); r.Code != 1 || !strings.Contains(r.Comment, "frobnicate") {
 			t.Errorf("the report should name the line: %s", r.Said)
 		}
 		tr.checkHolds(tr.old)
@@ -67,7 +67,7 @@ func TestWrongPasswordIsNamedButNotShown(t *testing.T) {
 		tr := newTrial(t, scenario{over: over})
 		tr.password = "not-the-password"
 		tr.setTimeout(rig.LongTimeout)
-		r := tr.Site.Call("net.load_config", "filename=salt://merge.cfg")
+		r := tr.Call("net.load_config", "filename=salt://merge.cfg")
 		if r.Code != 1 || !strings.Contains(r.Said, "the login was refused") || strings.Contains(r.Said, tr.password) {
 			t.Error(r.Said)
 		}
@@ -79,7 +79,7 @@ func TestRollbackRestoresTheEarlierConfig(t *testing.T) {
 	overEach(t, func(t *testing.T, over transport) {
 		tr := newTrial(t, scenario{over: over})
 		tr.succeed("net.load_config", "filename=salt://merge.cfg")
-		r, want := tr.Site.Call("net.rollback"), tr.old
+		r, want := tr.Call("net.rollback"), tr.old
 		if over.noRollback {
 			want = tr.new
 		}
@@ -94,7 +94,7 @@ func TestTimerRevertsWithGoproxyGone(t *testing.T) {
 	overEach(t, func(t *testing.T, over transport) {
 		if over.noTimer {
 			tr := newTrial(t, scenario{over: over})
-			if r := tr.Site.Call("net.load_config", "filename=salt://merge.cfg", "revert_in=900s"); r.Code != 1 {
+			if r := tr.Call("net.load_config", "filename=salt://merge.cfg", "revert_in=900s"); r.Code != 1 {
 				t.Errorf("a timer should be refused: %s", r.Said)
 			}
 			tr.checkHolds(tr.old)
@@ -115,7 +115,7 @@ func timerReverts(t *testing.T, over transport, release eos.Release) {
 		t.Fatalf("%v: the change should run unsaved: %v: %s", release, err, output)
 	}
 	id := rig.ParseReply(0, output, "").CommitID
-	r := tr.Site.Call("net.load_config", "text=vlan 20")
+	r := tr.Call("net.load_config", "text=vlan 20")
 	until := time.Now().Add(900 * time.Second).UTC()
 	if r.Code != 1 || !strings.Contains(r.Comment, "net.confirm_commit "+id) ||
 		!strings.Contains(r.Comment, until.Format("2006-01-02T15")) && !strings.Contains(r.Comment, until.Add(-5*time.Minute).Format("2006-01-02T15")) {
@@ -123,7 +123,7 @@ func timerReverts(t *testing.T, over transport, release eos.Release) {
 	}
 	ahead.Store(int64(901 * time.Second))
 	tr.checkHolds(tr.old)
-	if r := tr.Site.Call("net.confirm_commit", id); r.Code != 1 || tr.sw.Running() != tr.old {
+	if r := tr.Call("net.confirm_commit", id); r.Code != 1 || tr.sw.Running() != tr.old {
 		t.Errorf("%v: a late confirmation should fail: %s", release, r.Said)
 	}
 }

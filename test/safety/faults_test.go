@@ -158,12 +158,12 @@ func (tr *trial) checkNextRun() {
 	t := tr.T
 	tr.sw.Inject(nil)
 	tr.setTimeout(rig.LongTimeout)
-	if r := tr.Site.Call(tr.scenario.call...); r.Code != 0 {
+	if r := tr.Call(tr.scenario.call...); r.Code != 0 {
 		t.Fatalf("the next run failed: %s", r.Said)
 	}
 	if tr.timer {
 		id := strings.Split(tr.sw.Timer(), "-")[2]
-		if r := tr.Site.Call("net.confirm_commit", id); r.Code != 0 {
+		if r := tr.Call("net.confirm_commit", id); r.Code != 0 {
 			t.Fatalf("confirming failed: %s", r.Said)
 		}
 	}
@@ -201,7 +201,7 @@ func TestEveryFaultAtEveryRequest(t *testing.T) {
 					run(fmt.Sprintf("%s/request-%d/%s", s.name, request, name), fault.Kind == eos.Hang, func(t *testing.T) {
 						tr := newTrial(t, s)
 						tr.inject(request, fault)
-						tr.checkReport(tr.Site.Call(s.call...))
+						tr.checkReport(tr.Call(s.call...))
 						tr.checkNextRun()
 					})
 				}
@@ -242,7 +242,7 @@ func flurry(t *testing.T, s scenario, requests int, seed uint64) {
 		}
 		return eos.Fault{Kind: kinds[random.IntN(len(kinds))], After: random.IntN(2) == 0}
 	})
-	r := tr.Site.Call(s.call...)
+	r := tr.Call(s.call...)
 	applied := tr.checkWhole()
 	claimed := r.Code == 0 || strings.Contains(r.Comment, "committed but not saved")
 	if applied != claimed && !r.IsUnknown() && !s.dryRun {
@@ -289,12 +289,12 @@ func (tr *trial) settle(function string, request int, fault eos.Fault) {
 	}
 	tr.inject(request, fault)
 	done := func() bool { return tr.sw.Running() == want && tr.sw.Startup() == want && tr.sw.Timer() == "" }
-	r := tr.Site.Call(call...)
+	r := tr.Call(call...)
 	if done() != (r.Code == 0) || r.IsUnknown() {
 		tr.T.Fatalf("done is %v, but the report says: %s", done(), r.Said)
 	}
 	if r.Code != 0 {
-		r = tr.Site.Call(call...)
+		r = tr.Call(call...)
 	}
 	if !done() || r.Code != 0 {
 		tr.T.Errorf("the second try: %s", r.Said)

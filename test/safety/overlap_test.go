@@ -103,13 +103,13 @@ func TestEditsByOthers(t *testing.T) {
 				}
 				return eos.Fault{}
 			})
-			r := tr.Site.Call(s.call...)
+			r := tr.Call(s.call...)
 			if number == last { // too late to be seen before the commit, but not to be put right
 				if r.Code != 1 || !strings.Contains(r.Comment, "may have undone an edit") {
 					t.Errorf("%s: the loss should be reported: %s", s.name, r.Said)
 				}
-				tr.Site.Call("net.rollback")
-				r = tr.Site.Call(s.call...)
+				tr.Call("net.rollback")
+				r = tr.Call(s.call...)
 			}
 			running := tr.sw.Running()
 			if r.Code != 0 || strings.Contains(r.Diff, "-vlan 99") || !strings.Contains(running, "vlan 99") || !strings.Contains(running, "name ten") {
