@@ -19,7 +19,7 @@ func TestIdleGNMI(t *testing.T) {
 	secure := s.UseHTTPS()
 	login, _, _ := strings.Cut(s.Read("pillar/proxy.sls"), "optional_args:")
 	s.Write("pillar/proxy.sls", login+"optional_args: {transport: gnmi, ca_file: ca.pem, port: {{ ports[grains['id']] }} }\n")
-	servers, ports := map[string]*lab.GNMIServer{}, map[string]int{}
+	servers, ports := map[string]*lab.Server{}, map[string]int{}
 	for n := range sessions {
 		id := testbed.ID(n + 1)
 		sw, err := eos.New(eos.Options{Name: id, GNMI: true})

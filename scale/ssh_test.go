@@ -23,7 +23,7 @@ func TestIdleSSH(t *testing.T) {
 	s := testbed.NewSite(t)
 	s.Write("pillar/proxy.sls", strings.Replace(s.Read("pillar/proxy.sls"), "transport: http", "transport: ssh\n    fingerprint: first-use", 1))
 	var (
-		servers []*lab.SSHServer
+		servers []*lab.Server
 		ports   = map[string]int{}
 	)
 	for n := 1; n <= sessions; n++ {

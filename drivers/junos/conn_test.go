@@ -37,7 +37,7 @@ type rig struct {
 	device
 	t       *testing.T
 	sw      *labjunos.Switch
-	server  *lab.SSHServer
+	server  *lab.Server
 	skipped atomic.Int64 // how far the switch's clock is ahead
 }
 

@@ -6,11 +6,15 @@ package lab
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"time"
+
+	"golang.org/x/crypto/ssh"
 
 	"goproxy/internal/lab/eos"
 )
@@ -27,36 +31,26 @@ type Options struct {
 	Latency   time.Duration // added to every request
 }
 
-func (o Options) check() error {
-	switch {
-	case o.Dir == "":
-		return errors.New("the lab needs a folder for its example tree")
-	case o.Count < 1 || o.Count > MaxCount:
-		return fmt.Errorf("a lab has 1 to %d switches, not %d", MaxCount, o.Count)
-	}
-	return nil
-}
-
 // A Lab is a set of running switches.
 type Lab struct {
 	ids      []string
 	switches map[string]SSHDevice
-	servers  []server
-}
+	servers  []*Server
 
-// A server puts one switch on a port.
-type server interface {
-	Port() int
-	Connections() int
-	Close() error
+	// All switches share one certificate and one host key.
+	tls     *tls.Config
+	hostKey ssh.Signer
 }
 
 // Start starts the switches sw1 to swN, fresh from the factory, and writes the example tree for them.
 // In an earlier lab's folder it rewrites only the files that it generates, and adds those that are missing.
 // The switches run until Close; ctx covers only their start.
 func Start(ctx context.Context, o Options) (*Lab, error) {
-	if err := o.check(); err != nil {
-		return nil, err
+	switch {
+	case o.Dir == "":
+		return nil, errors.New("the lab needs a folder for its example tree")
+	case o.Count < 1 || o.Count > MaxCount:
+		return nil, fmt.Errorf("a lab has 1 to %d switches, not %d", MaxCount, o.Count)
 	}
 	chosen, err := choosePlatforms(cmp.Or(o.Platform, "eos"), o.Transport)
 	if err != nil {
@@ -65,7 +59,7 @@ func Start(ctx context.Context, o Options) (*Lab, error) {
 	if err := checkFolder(o.Dir, isMixed(chosen)); err != nil {
 		return nil, err
 	}
-	l := &Lab{switches: make(map[string]SSHDevice, o.Count)}
+	l := &Lab{switches: make(map[string]SSHDevice, o.Count), hostKey: newHostKey()}
 	if err := l.start(ctx, o, chosen); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -78,7 +72,6 @@ func isMixed(chosen []platform) bool {
 }
 
 func (l *Lab) start(ctx context.Context, o Options, chosen []platform) error {
-	var keys keyring
 	values := generated{Ports: make(map[string]int, o.Count)}
 	if isMixed(chosen) {
 		values.Logins = make(map[string]login, o.Count)
@@ -89,39 +82,56 @@ func (l *Lab) start(ctx context.Context, o Options, chosen []platform) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		id, p := "sw"+strconv.Itoa(n+1), chosen[n%len(chosen)]
-		port, sshPort, err := l.add(id, p, o, &keys)
-		if err != nil {
+		id := "sw" + strconv.Itoa(n+1)
+		if err := l.add(id, chosen[n%len(chosen)], o, &values); err != nil {
 			return fmt.Errorf("start %s: %w", id, err)
 		}
-		if values.Ports[id] = port; values.Logins != nil {
-			values.Logins[id] = login{Driver: p.name, Transport: p.transport(o.Transport), SSHPort: sshPort}
-		}
 	}
-	values.Fingerprint = keys.fingerprint()
-	return writeTree(o.Dir, values, keys.certificate)
+	return writeTree(o.Dir, values)
 }
 
-func (l *Lab) add(id string, p platform, o Options, keys *keyring) (port, sshPort int, err error) {
+// add starts one switch, and records in values how to reach it.
+func (l *Lab) add(id string, p platform, o Options, values *generated) error {
 	device, err := p.build(id, o)
 	if err != nil {
-		return 0, 0, err
+		return err
 	}
-	server, err := keys.serve(device, p.transport(o.Transport))
+	l.ids, l.switches[id] = append(l.ids, id), device
+	access := login{Driver: p.name, Transport: p.transport(o.Transport)}
+	values.Ports[id], err = l.serve(device, access.Transport, values)
+	if err == nil && p.name == "nxos" { // NX-API cannot write the file that a replace needs.
+		access.SSHPort, err = l.serve(device, "ssh", values)
+	}
+	if values.Logins != nil {
+		values.Logins[id] = access
+	}
+	return err
+}
+
+// serve serves one of a device's transports, and records in values what a client must trust.
+func (l *Lab) serve(device SSHDevice, transport string, values *generated) (port int, err error) {
+	if (transport == "https" || transport == "gnmi") && l.tls == nil {
+		if l.tls, values.certificate, err = SelfSigned(); err != nil {
+			return 0, err
+		}
+	}
+	var server *Server
+	switch transport {
+	case "http":
+		server, err = Serve(device.(http.Handler), nil)
+	case "https":
+		server, err = Serve(device.(http.Handler), l.tls)
+	case "gnmi":
+		server, err = ServeGNMI(device.(*eos.Switch), l.tls)
+	default:
+		server, err = serveSSH(device, l.hostKey)
+	}
 	if err != nil {
-		return 0, 0, err
+		return 0, err
 	}
-	l.ids, l.servers = append(l.ids, id), append(l.servers, server)
-	l.switches[id] = device
-	if !p.takesFilesOverSSH() {
-		return server.Port(), 0, nil
-	}
-	shell, err := keys.serve(device, "ssh")
-	if err != nil {
-		return 0, 0, err
-	}
-	l.servers = append(l.servers, shell)
-	return server.Port(), shell.Port(), nil
+	l.servers = append(l.servers, server)
+	values.Fingerprint = cmp.Or(values.Fingerprint, server.Fingerprint())
+	return server.Port(), nil
 }
 
 // IDs returns the names of the switches, from sw1 up.

@@ -71,9 +71,6 @@ func (p platform) transport(wanted string) string {
 	return p.transports[0]
 }
 
-// takesFilesOverSSH reports whether a replace needs SSH beside the transport, as NX-API cannot write a file.
-func (p platform) takesFilesOverSSH() bool { return p.name == "nxos" }
-
 func inWords(items []string) string {
 	last := len(items) - 1
 	if last == 0 {

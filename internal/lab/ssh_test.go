@@ -16,7 +16,7 @@ import (
 )
 
 // converse types keys at a terminal of 80 by 5, and returns what is shown after the first line.
-func converse(server *lab.SSHServer, keys string) (string, error) {
+func converse(server *lab.Server, keys string) (string, error) {
 	answer := func(string, string, []string, []bool) ([]string, error) { return []string{"admin"}, nil }
 	client, err := ssh.Dial("tcp", fmt.Sprint("127.0.0.1:", server.Port()), &ssh.ClientConfig{
 		User: "admin", Auth: []ssh.AuthMethod{ssh.KeyboardInteractive(answer)}, HostKeyCallback: ssh.InsecureIgnoreHostKey(),

@@ -28,6 +28,8 @@ type generated struct {
 	Fingerprint string           `json:"fingerprint,omitempty"`
 	Ports       map[string]int   `json:"ports"`
 	Logins      map[string]login `json:"logins,omitempty"` // in a mixed lab, in place of Transport
+
+	certificate []byte // for CAFile
 }
 
 type login struct {
@@ -56,13 +58,13 @@ func checkFolder(dir string, mixed bool) error {
 	return nil
 }
 
-func writeTree(dir string, values generated, certificate []byte) error {
+func writeTree(dir string, values generated) error {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return fmt.Errorf("find the lab's folder: %w", err)
 	}
 	values.By = marker
-	if certificate != nil {
+	if values.certificate != nil {
 		values.CAFile = filepath.Join(dir, certificateFile)
 	}
 	data, err := json.MarshalIndent(values, "", "  ")
@@ -73,8 +75,8 @@ func writeTree(dir string, values generated, certificate []byte) error {
 	if err := replaceFile(filepath.Join(dir, generatedFile), append(data, '\n')); err != nil {
 		return err
 	}
-	if certificate != nil {
-		if err := replaceFile(values.CAFile, certificate); err != nil {
+	if values.certificate != nil {
+		if err := replaceFile(values.CAFile, values.certificate); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func serve(t *testing.T) (*eos.Switch, *lab.GNMIServer) {
+func serve(t *testing.T) (*eos.Switch, *lab.Server) {
 	sw, err := eos.New(eos.Options{Name: "sw1", GNMI: true})
 	must(t, err)
 	server, err := lab.ServeGNMI(sw, nil)

@@ -30,7 +30,7 @@ import (
 type rig struct {
 	*eos.Switch
 	t      *testing.T
-	server *lab.SSHServer
+	server *lab.Server
 	login  drivers.Login
 }
 

@@ -3,7 +3,11 @@ package eos
 import (
 	"strings"
 
+	"golang.org/x/crypto/ssh"
+
 	"goproxy/internal/lab/eos/internal/config"
+	"goproxy/internal/lab/internal/passhash"
+	"goproxy/internal/lab/internal/terminal"
 )
 
 // factoryHash stands for Options.Password.
@@ -11,24 +15,17 @@ const factoryHash = "$6$mock$admin" //nolint:gosec // A marker, which is the has
 
 const apiSection = "management api http-commands"
 
-// inEffect returns the configs that can grant access: for CutDelay after a commit, the earlier one too.
-func (s *Switch) inEffect() []*config.Config {
-	if s.replaced.config != nil && s.options.Now().Before(s.replaced.at.Add(s.options.CutDelay)) {
-		return []*config.Config{s.running, s.replaced.config}
-	}
-	return []*config.Config{s.running}
+// grantsAccess reports whether the running config passes a test. For CutDelay after a commit, the earlier one counts too.
+func (s *Switch) grantsAccess(test func(top config.Section) bool) bool {
+	s.lock()
+	defer s.mu.Unlock()
+	lingers := s.replaced.config != nil && s.options.Now().Before(s.replaced.at.Add(s.options.CutDelay))
+	return test(s.running.Top()) || lingers && test(s.replaced.config.Top())
 }
 
 // servesAPI reports whether a client that could reach eAPI on the factory config still can.
 func (s *Switch) servesAPI(overTLS bool) bool {
-	s.lock()
-	defer s.mu.Unlock()
-	for _, c := range s.inEffect() {
-		if keepsAPI(s.factory.Top(), c.Top(), overTLS) {
-			return true
-		}
-	}
-	return false
+	return s.grantsAccess(func(top config.Section) bool { return keepsAPI(s.factory.Top(), top, overTLS) })
 }
 
 // keepsAPI requires only what held at the factory, so that a test can start from a fragment of a config.
@@ -75,23 +72,23 @@ func servesVRF(api config.Section, vrf string) bool {
 
 // admits checks a password against the local users.
 func (s *Switch) admits(user, password string) bool {
-	s.lock()
-	defer s.mu.Unlock()
-	isLoginUser := user == s.options.Username
-	original := secretOf(s.factory, user)
-	for _, c := range s.inEffect() {
-		stored := secretOf(c, user)
-		standsForPassword := stored == factoryHash || isLoginUser && stored == original
-		if standsForPassword && password == s.options.Password ||
-			stored == "nopassword" && password == "" || config.HashOf(password, stored) {
-			return true
-		}
-	}
-	return s.CountLogin(false)
+	return s.CountLogin(s.grantsAccess(func(top config.Section) bool {
+		stored := secretOf(top, user)
+		standsForPassword := stored == factoryHash || user == s.options.Username && stored == secretOf(s.factory.Top(), user)
+		return standsForPassword && password == s.options.Password ||
+			stored == "nopassword" && password == "" || passhash.Matches(stored, password)
+	}))
+}
+
+func (s *Switch) admitsKey(user string, key ssh.PublicKey) bool {
+	return s.grantsAccess(func(top config.Section) bool {
+		account := "username " + user
+		return terminal.IsKey(top.Value(account+" ssh-key "), key) || terminal.IsKey(top.Value(account+" sshkey "), key)
+	})
 }
 
 // secretOf returns a user's hash, "nopassword", or "" if there is no such user.
-func secretOf(c *config.Config, user string) string {
-	account := c.Top().Value("username " + user + " ")
+func secretOf(top config.Section, user string) string {
+	account := top.Value("username " + user + " ")
 	return account[strings.LastIndexByte(account, ' ')+1:]
 }

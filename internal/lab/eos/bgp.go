@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/eos/internal/config"
+	"goproxy/internal/lab/internal/farend"
 )
 
 // A bgpRouter is BGP in one VRF.
@@ -21,36 +22,26 @@ type bgpPeer struct {
 	address netip.Addr
 	link    link // zero unless the peer lies on one of our subnets
 	// lines are the peer's own settings and then its group's, without "neighbor NAME".
-	lines []string
-	// mismatched is set if the config has other AS numbers than the far end.
-	mismatched bool
+	lines       []string
+	established bool
 }
 
-type peering struct {
-	vrf     string
-	address netip.Addr
-}
-
-type asPair struct{ local, remote string }
-
-// meetPeers is called before the running config changes. It takes the AS numbers that a
-// peer first had for those of the far end, which keeps them until the peer is removed.
+// meetPeers is called before the running config changes, so that the far ends keep the AS numbers that they had.
 func (s *Switch) meetPeers() {
-	if s.running.Top().Value("router bgp ") == "" {
-		s.agreed = nil
-		return
-	}
-	agreed := map[peering]asPair{}
-	for _, r := range s.network().routers {
-		for _, p := range r.peers {
-			key := peering{r.vrf, p.address}
-			agreed[key] = cmp.Or(s.agreed[key], r.asPair(p))
+	var peers []farend.Peer
+	if s.running.Top().Value("router bgp ") != "" {
+		for _, r := range s.network().routers {
+			for _, p := range r.peers {
+				peers = append(peers, r.farEnd(p))
+			}
 		}
 	}
-	s.agreed = agreed
+	s.farEnds = s.farEnds.Meet(farend.TermsOf(peers))
 }
 
-func (r bgpRouter) asPair(p bgpPeer) asPair { return asPair{r.localASN(p), p.asn()} }
+func (r bgpRouter) farEnd(p bgpPeer) farend.Peer {
+	return farend.Peer{VRF: r.vrf, Address: p.address, LocalAS: r.localASN(p), RemoteAS: p.asn(), Shut: p.shut()}
+}
 
 func (n network) readBGP() (routers []bgpRouter) {
 	for asn, global := range n.top.All("router bgp ") {
@@ -87,8 +78,7 @@ func (n network) readRouter(vrf, asn string, settings, global config.Section) bg
 		if settings.Has("shutdown") || global.Has("shutdown") {
 			peer.lines = append(peer.lines, "shutdown")
 		}
-		agreed, met := n.agreed[peering{vrf, peer.address}]
-		peer.mismatched = met && agreed != r.asPair(*peer)
+		peer.established = peer.link.port != "" && n.farEnds.Establishes(r.farEnd(*peer))
 	}
 	// Without an AS a peer is only half configured, and is not shown.
 	r.peers = slices.DeleteFunc(r.peers, func(p bgpPeer) bool { return p.asn() == "" })
@@ -137,13 +127,11 @@ func (p bgpPeer) asn() string { return p.setting("remote-as ", "") }
 
 func (p bgpPeer) shut() bool { return slices.Contains(p.lines, "shutdown") }
 
-func (p bgpPeer) established() bool { return !p.shut() && !p.mismatched && p.link.port != "" }
-
 func (p bgpPeer) state() string {
 	switch {
 	case p.shut():
 		return "Idle"
-	case p.established():
+	case p.established:
 		return "Established"
 	}
 	return "Active"
@@ -151,7 +139,7 @@ func (p bgpPeer) state() string {
 
 // id is the peer's router id: made up from its address, in the range set aside for benchmarks.
 func (p bgpPeer) id() netip.Addr {
-	if !p.established() {
+	if !p.established {
 		return netip.IPv4Unspecified()
 	}
 	sum := sha256.Sum256(p.address.AsSlice())
@@ -169,7 +157,7 @@ func (p bgpPeer) announces() netip.Prefix {
 
 // prefixes counts the routes of one family that were sent to a peer and received from it.
 func (r bgpRouter) prefixes(p bgpPeer, v6 bool) (sent, received int) {
-	if !p.established() || p.address.Is6() != v6 {
+	if !p.established || p.address.Is6() != v6 {
 		return 0, 0
 	}
 	family := "address-family ipv4"

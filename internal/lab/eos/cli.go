@@ -45,24 +45,30 @@ func (r reply) printed() string {
 	return text + r.text
 }
 
-// A refusal is a failed command, in the device's words and with eAPI's code for its kind.
+// A refusal is a failed command, in the device's words.
 type refusal struct {
-	code   int
+	kind   refusalKind
 	reason string
 }
 
-const (
-	codeFailed       = 1000
-	codeInvalid      = 1002
-	codeUnconverted  = 1003
-	codeIncompatible = 1004
-	codeUnauthorized = 1005
+// A refusalKind is eAPI's code for a failure, and the words that its message has for that.
+type refusalKind struct {
+	code    int
+	summary string
+}
+
+var (
+	kindFailed       = refusalKind{1000, "could not run command"}
+	kindInvalid      = refusalKind{1002, "invalid command"}
+	kindUnconverted  = refusalKind{1003, "unconverted command"}
+	kindIncompatible = refusalKind{1004, "incompatible command"}
+	kindUnauthorized = refusalKind{1005, "permission to run command denied"}
 )
 
 func (r *refusal) Error() string { return r.reason }
 
 func failed(format string, args ...any) error {
-	return &refusal{codeFailed, fmt.Sprintf(format, args...)}
+	return &refusal{kindFailed, fmt.Sprintf(format, args...)}
 }
 
 // asRefusal classifies any error of a command.
@@ -71,9 +77,9 @@ func asRefusal(err error) *refusal {
 		return r
 	}
 	if _, ok := errors.AsType[*config.SyntaxError](err); ok {
-		return &refusal{codeInvalid, err.Error()}
+		return &refusal{kindInvalid, err.Error()}
 	}
-	return &refusal{codeFailed, err.Error()}
+	return &refusal{kindFailed, err.Error()}
 }
 
 // bodies tells how many texts ended by EOF must follow line.
@@ -88,7 +94,7 @@ func (c *cli) bodies(line string) int {
 func (c *cli) run(command config.Command) (reply, error) {
 	line := strings.TrimSpace(command.Line)
 	if strings.ContainsAny(line, "\r\n") {
-		return reply{}, &refusal{codeInvalid, "Invalid input (a command is one line)"}
+		return reply{}, &refusal{kindInvalid, "Invalid input (a command is one line)"}
 	}
 	c.sw.lock()
 	defer c.sw.mu.Unlock()
@@ -176,5 +182,5 @@ func (c *cli) terminal(in call) (reply, error) {
 }
 
 func (c *cli) bash(call) (reply, error) {
-	return reply{}, &refusal{codeIncompatible, "The simulated switch has no shell"}
+	return reply{}, &refusal{kindIncompatible, "The simulated switch has no shell"}
 }

@@ -5,20 +5,21 @@ import (
 	"sync"
 
 	"goproxy/internal/lab/eos/internal/config"
+	"goproxy/internal/lab/internal/syntax"
 )
 
-// A command is one form of an exec-mode command.
+// A command is an exec-mode command. Its pattern is a [config.Pattern] that may have optional parts in brackets.
 type command struct {
-	pattern config.Pattern
-	needs   standing
+	pattern string
+	needs   requirement
 	run     func(*cli, call) (reply, error)
 }
 
-// A standing is what a client must be or have done to run a command.
-type standing int
+// A requirement is what a client must be or have done to run a command.
+type requirement int
 
 const (
-	anyone standing = iota
+	anyone requirement = iota
 	privileged
 	inSession
 )
@@ -31,80 +32,86 @@ type call struct {
 
 func (in call) last() string { return in.words[len(in.words)-1] }
 
-// execCommands is built on first use, never changed, and shared by all switches.
-var execCommands = sync.OnceValue(func() []command {
-	p := config.NewPattern
+func execCommands() []command {
 	return []command{
-		{p("enable"), anyone, (*cli).enable},
-		{p("disable"), anyone, (*cli).disable},
-		{p("exit"), anyone, (*cli).exit},
-		{p("end"), privileged, (*cli).end},
-		{p("terminal length|width NUMBER"), anyone, (*cli).terminal},
-		{p("bash timeout NUMBER traceroute TEXT"), privileged, (*cli).shellTraceroute},
-		{p("bash ..."), privileged, (*cli).bash},
-		{p("reload"), privileged, (*cli).reload},
-		{p("reload now|force"), privileged, (*cli).reload},
+		{"enable", anyone, (*cli).enable},
+		{"disable", anyone, (*cli).disable},
+		{"exit", anyone, (*cli).exit},
+		{"end", privileged, (*cli).end},
+		{"terminal length|width NUMBER", anyone, (*cli).terminal},
+		{"bash timeout NUMBER traceroute TEXT", privileged, (*cli).shellTraceroute},
+		{"bash ...", privileged, (*cli).bash},
+		{"reload [ now|force ]", privileged, (*cli).reload},
 
-		{p("configure"), privileged, (*cli).configureTerminal},
-		{p("configure terminal"), privileged, (*cli).configureTerminal},
-		{p("configure session"), privileged, (*cli).configureSession},
-		{p("configure session WORD"), privileged, (*cli).configureSession},
-		{p("configure session WORD description TEXT"), privileged, (*cli).configureSession},
-		{p("configure session WORD commit|abort"), privileged, (*cli).finishNamed},
-		{p("configure session WORD commit timer WORD"), privileged, (*cli).finishNamed},
-		{p("no configure session WORD"), privileged, (*cli).deleteSession},
-		{p("commit|abort"), inSession, (*cli).finishCurrent},
-		{p("commit timer WORD"), inSession, (*cli).finishCurrent},
-		{p("rollback clean-config"), inSession, (*cli).rollbackClean},
+		{"configure [ terminal ]", privileged, (*cli).configureTerminal},
+		{"configure session [ WORD ]", privileged, (*cli).configureSession},
+		{"configure session WORD description TEXT", privileged, (*cli).configureSession},
+		{"configure session WORD commit|abort", privileged, (*cli).finishNamed},
+		{"configure session WORD commit timer WORD", privileged, (*cli).finishNamed},
+		{"no configure session WORD", privileged, (*cli).deleteSession},
+		{"commit|abort", inSession, (*cli).finishCurrent},
+		{"commit timer WORD", inSession, (*cli).finishCurrent},
+		{"rollback clean-config", inSession, (*cli).rollbackClean},
 
-		{p("configure replace WORD"), privileged, (*cli).replace},
-		{p("configure replace WORD force|ignore-errors"), privileged, (*cli).replace},
-		{p("configure checkpoint save"), privileged, (*cli).saveCheckpoint},
-		{p("configure checkpoint save WORD"), privileged, (*cli).saveCheckpoint},
-		{p("configure checkpoint restore WORD"), privileged, (*cli).restoreCheckpoint},
-		{p("write"), privileged, (*cli).write},
-		{p("write memory"), privileged, (*cli).write},
-		{p("copy WORD WORD"), privileged, (*cli).copyFile},
-		{p("delete WORD"), privileged, (*cli).deleteFile},
-		{p("more WORD"), privileged, (*cli).more},
+		{"configure replace WORD [ force|ignore-errors ]", privileged, (*cli).replace},
+		{"configure checkpoint save [ WORD ]", privileged, (*cli).saveCheckpoint},
+		{"configure checkpoint restore WORD", privileged, (*cli).restoreCheckpoint},
+		{"write [ memory ]", privileged, (*cli).write},
+		{"copy WORD WORD", privileged, (*cli).copyFile},
+		{"delete WORD", privileged, (*cli).deleteFile},
+		{"more WORD", privileged, (*cli).more},
 
-		{p("show running-config digest"), privileged, (*cli).showDigest},
-		{p("show running-config diffs"), privileged, (*cli).showUnsaved},
-		{p("show running-config ..."), privileged, (*cli).showRunning},
-		{p("show startup-config ..."), privileged, (*cli).showStartup},
-		{p("show session-config named WORD ..."), privileged, (*cli).showNamedSession},
-		{p("show session-config ..."), privileged, (*cli).showCurrentSession},
-		{p("show configuration sessions"), privileged, (*cli).showSessions},
-		{p("show configuration sessions detail"), privileged, (*cli).showSessions},
-		{p("show configuration checkpoints"), privileged, (*cli).showCheckpoints},
-		{p("show version"), anyone, (*cli).showVersion},
-		{p("show hostname"), anyone, (*cli).showHostname},
-		{p("show clock"), anyone, (*cli).showClock},
-		{p("show vlan"), anyone, (*cli).showVLANs},
-		{p("show interfaces transceiver"), anyone, (*cli).showTransceivers},
-		{p("show interfaces ..."), anyone, (*cli).showInterfaces},
-		{p("show ip interface"), anyone, (*cli).showIPInterfaces},
-		{p("show ipv6 interface"), anyone, (*cli).showIPv6Interfaces},
-		{p("show lldp neighbors ..."), anyone, (*cli).showLLDP},
-		{p("show arp"), anyone, (*cli).showARP},
-		{p("show arp vrf WORD"), anyone, (*cli).showARP},
-		{p("show mac address-table"), anyone, (*cli).showMACTable},
-		{p("show mlag"), anyone, (*cli).showMLAG},
-		{p("show mlag interfaces"), anyone, (*cli).showMLAGInterfaces},
-		{p("show vrf"), anyone, (*cli).showVRFs},
-		{p("show ip|ipv6 bgp summary ..."), anyone, (*cli).showBGPSummary},
-		{p("show ip bgp neighbors ..."), anyone, (*cli).showBGPPeers},
-		{p("show ipv6 bgp peers ..."), anyone, (*cli).showBGPPeers},
-		{p("show ip|ipv6 route|bgp ..."), anyone, (*cli).showRoutes},
-		{p("show ntp associations"), anyone, (*cli).showNTPAssociations},
-		{p("show snmp v2-mib chassis|contact|location"), anyone, (*cli).showSNMP},
-		{p("show users accounts"), privileged, (*cli).showAccounts},
-		{p("show system environment cooling|temperature|power"), anyone, (*cli).showEnvironment},
-		{p("show processes top once"), anyone, (*cli).showTop},
-		{p("cli vrf WORD"), anyone, (*cli).setVRF},
-		{p("ping TEXT"), anyone, (*cli).ping},
-		{p("traceroute TEXT"), anyone, (*cli).traceroute},
+		{"show running-config digest", privileged, (*cli).showDigest},
+		{"show running-config diffs", privileged, (*cli).showUnsaved},
+		{"show running-config ...", privileged, (*cli).showRunning},
+		{"show startup-config ...", privileged, (*cli).showStartup},
+		{"show session-config named WORD ...", privileged, (*cli).showNamedSession},
+		{"show session-config ...", privileged, (*cli).showCurrentSession},
+		{"show configuration sessions [ detail ]", privileged, (*cli).showSessions},
+		{"show configuration checkpoints", privileged, (*cli).showCheckpoints},
+		{"show version", anyone, (*cli).showVersion},
+		{"show hostname", anyone, (*cli).showHostname},
+		{"show clock", anyone, (*cli).showClock},
+		{"show vlan", anyone, (*cli).showVLANs},
+		{"show interfaces transceiver", anyone, (*cli).showTransceivers},
+		{"show interfaces ...", anyone, (*cli).showInterfaces},
+		{"show ip interface", anyone, (*cli).showIPInterfaces},
+		{"show ipv6 interface", anyone, (*cli).showIPv6Interfaces},
+		{"show lldp neighbors ...", anyone, (*cli).showLLDP},
+		{"show arp [ vrf WORD ]", anyone, (*cli).showARP},
+		{"show mac address-table", anyone, (*cli).showMACTable},
+		{"show mlag", anyone, (*cli).showMLAG},
+		{"show mlag interfaces", anyone, (*cli).showMLAGInterfaces},
+		{"show vrf", anyone, (*cli).showVRFs},
+		{"show ip|ipv6 bgp summary ...", anyone, (*cli).showBGPSummary},
+		{"show ip bgp neighbors ...", anyone, (*cli).showBGPPeers},
+		{"show ipv6 bgp peers ...", anyone, (*cli).showBGPPeers},
+		{"show ip|ipv6 route|bgp ...", anyone, (*cli).showRoutes},
+		{"show ntp associations", anyone, (*cli).showNTPAssociations},
+		{"show snmp v2-mib chassis|contact|location", anyone, (*cli).showSNMP},
+		{"show users accounts", privileged, (*cli).showAccounts},
+		{"show system environment cooling|temperature|power", anyone, (*cli).showEnvironment},
+		{"show processes top once", anyone, (*cli).showTop},
+		{"cli vrf WORD", anyone, (*cli).setVRF},
+		{"ping TEXT", anyone, (*cli).ping},
+		{"traceroute TEXT", anyone, (*cli).traceroute},
 	}
+}
+
+// A form is a command with its optional parts decided.
+type form struct {
+	config.Pattern
+	command
+}
+
+// execForms is built on first use, never changed, and shared by all switches.
+var execForms = sync.OnceValue(func() (forms []form) {
+	for _, c := range execCommands() {
+		for _, pattern := range syntax.Expand(c.pattern) {
+			forms = append(forms, form{config.NewPattern(pattern), c})
+		}
+	}
+	return forms
 })
 
 // exec runs an exec-mode command and the filters after it.
@@ -118,7 +125,7 @@ func (c *cli) exec(typed config.Command) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	unconverted := &refusal{codeUnconverted, "This is an unconverted command"}
+	unconverted := &refusal{kindUnconverted, "This is an unconverted command"}
 	if piped && c.wantsModel {
 		return reply{}, unconverted
 	}
@@ -136,19 +143,19 @@ func (c *cli) exec(typed config.Command) (reply, error) {
 
 func (c *cli) find(words []string) (command, error) {
 	furthest := 0
-	for _, candidate := range c.sw.commands {
+	for _, candidate := range c.sw.forms {
 		if candidate.needs == inSession && c.session == nil {
 			continue
 		}
-		n, whole := candidate.pattern.Scan(words)
+		n, whole := candidate.Scan(words)
 		if !whole || n < len(words) {
 			furthest = max(furthest, n)
 			continue
 		}
 		if candidate.needs == privileged && !c.privileged {
-			return command{}, &refusal{codeInvalid, "Invalid input (privileged mode required)"}
+			return command{}, &refusal{kindInvalid, "Invalid input (privileged mode required)"}
 		}
-		return candidate, nil
+		return candidate.command, nil
 	}
 	return command{}, config.NewSyntaxError(words, furthest)
 }
@@ -157,9 +164,9 @@ func (c *cli) find(words []string) (command, error) {
 // It leaves out "end", so that "en" is "enable".
 func (s *Switch) completions() []config.Pattern {
 	var patterns []config.Pattern
-	for _, c := range s.commands {
-		if _, isEnd := c.pattern.Scan([]string{"end"}); !isEnd {
-			patterns = append(patterns, c.pattern)
+	for _, c := range s.forms {
+		if c.pattern != "end" {
+			patterns = append(patterns, c.Pattern)
 		}
 	}
 	return patterns

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"goproxy/internal/lab/eos/internal/config"
+	"goproxy/internal/lab/fault"
 )
 
 const maxRequestBytes = 32 << 20
@@ -71,7 +72,7 @@ func (s *Switch) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	time.Sleep(s.options.Latency)
 	if !s.servesAPI(r.TLS != nil) {
-		dropConnection()
+		fault.DropHTTP()
 	}
 	if r.Method != http.MethodPost {
 		http.Error(w, "Not Allowed", http.StatusMethodNotAllowed)
@@ -91,25 +92,27 @@ func (s *Switch) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Switch) serveCommands(w http.ResponseWriter, r *http.Request, body []byte) {
 	request, malformed := parseRequest(body)
-	fault := s.receive(request.Params.Commands)
-	if fault.Kind != NoFault && !fault.After {
-		strike(fault, w, r)
-		return
+	lines := make([]string, len(request.Params.Commands))
+	for i, command := range request.Params.Commands {
+		lines[i] = command.Line
 	}
-	user, ok := s.authenticate(r)
-	if !ok {
-		unauthorized(w)
-		return
-	}
+	injected := s.Receive(lines...)
 	response := rpcResponse{Version: "2.0", ID: request.ID, Error: malformed}
-	if malformed == nil {
-		response.Result, response.Error = s.runCommands(user, request)
-	}
-	if fault.Kind != NoFault {
-		strike(fault, w, r)
-		return
+	if injected.Runs() {
+		user, ok := s.authenticate(r)
+		if !ok {
+			unauthorized(w)
+			return
+		}
+		if malformed == nil {
+			response.Result, response.Error = s.runCommands(user, request)
+		}
 	}
 	w.Header().Set("Content-Type", "application/json")
+	if injected.Kind != fault.None {
+		injected.FailHTTP(w, r, `{"jsonrpc": "2.0", "result": [{"outp`)
+		return
+	}
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(response) // Only a client that has gone makes this fail.
@@ -147,11 +150,7 @@ func (s *Switch) runCommands(user string, request rpcRequest) ([]object, *rpcErr
 	results := make([]object, 0, len(params.Commands))
 	var failure *rpcError
 	for i, command := range params.Commands {
-		var r reply
-		err := s.authorize(command.Line)
-		if err == nil {
-			r, err = c.run(config.Command(command))
-		}
+		r, err := c.runAuthorized(config.Command(command))
 		if err == nil {
 			results = append(results, r.result(c.wantsModel))
 			continue
@@ -159,8 +158,8 @@ func (s *Switch) runCommands(user string, request rpcRequest) ([]object, *rpcErr
 		refused := asRefusal(err)
 		results = append(results, refused.result(c.wantsModel))
 		if failure == nil {
-			message := fmt.Sprintf("CLI command %d of %d '%s' failed: %s", i+1, len(params.Commands), command.quoted(), refused.summary())
-			failure = &rpcError{Code: refused.code, Message: message}
+			message := fmt.Sprintf("CLI command %d of %d '%s' failed: %s", i+1, len(params.Commands), command.quoted(), refused.kind.summary)
+			failure = &rpcError{Code: refused.kind.code, Message: message}
 		}
 		if params.StopOnError == nil || *params.StopOnError {
 			break
@@ -203,19 +202,4 @@ func (r *refusal) result(asModel bool) object {
 		result["output"] = "% " + r.reason + "\n"
 	}
 	return result
-}
-
-func (r *refusal) summary() string {
-	switch r.code {
-	case codeInvalid:
-		return "invalid command"
-	case codeUnconverted:
-		return "unconverted command"
-	case codeIncompatible:
-		return "incompatible command"
-	case codeUnauthorized:
-		return "permission to run command denied"
-	default:
-		return "could not run command"
-	}
 }

@@ -1,10 +1,7 @@
 package eos
 
 import (
-	"cmp"
-	"io"
-	"net/http"
-
+	"goproxy/internal/lab/eos/internal/config"
 	"goproxy/internal/lab/fault"
 )
 
@@ -33,40 +30,19 @@ func (s *Switch) Reject(refuse func(command string) bool) {
 	s.reject = refuse
 }
 
-// receive counts a request and returns its fault.
-func (s *Switch) receive(commands []apiCommand) Fault {
-	lines := make([]string, len(commands))
-	for i, c := range commands {
-		lines[i] = c.Line
-	}
-	return s.Receive(lines...)
-}
-
 func (s *Switch) authorize(command string) error {
 	s.mu.Lock()
 	refuse := s.reject
 	s.mu.Unlock()
 	if refuse != nil && refuse(command) {
-		return &refusal{codeUnauthorized, "Authorization denied for command '" + command + "'"}
+		return &refusal{kindUnauthorized, "Authorization denied for command '" + command + "'"}
 	}
 	return nil
 }
 
-func strike(f Fault, w http.ResponseWriter, r *http.Request) {
-	switch f.Kind {
-	case Garble:
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = io.WriteString(w, `{"jsonrpc": "2.0", "result": [{"outp`)
-	case HTTPStatus:
-		status := cmp.Or(f.Status, http.StatusInternalServerError)
-		http.Error(w, http.StatusText(status), status)
-	case Hang:
-		<-r.Context().Done()
-		dropConnection()
-	default:
-		dropConnection()
+func (c *cli) runAuthorized(command config.Command) (reply, error) {
+	if err := c.sw.authorize(command.Line); err != nil {
+		return reply{}, err
 	}
+	return c.run(command)
 }
-
-// dropConnection uses net/http's own way to end a connection with no reply and no log.
-func dropConnection() { panic(http.ErrAbortHandler) }

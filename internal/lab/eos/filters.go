@@ -16,7 +16,7 @@ func pipe(text, filters string) (string, error) {
 		re, err := regexp.Compile(expression)
 		is := func(full string) bool { return name != "" && strings.HasPrefix(full, name) }
 		if err != nil || expression == "" || !slices.ContainsFunc([]string{"include", "grep", "exclude", "begin", "section"}, is) {
-			return "", &refusal{codeInvalid, "Invalid input (at filter '" + name + "')"}
+			return "", &refusal{kindInvalid, "Invalid input (at filter '" + name + "')"}
 		}
 		matches := func(line string) bool { return re.MatchString(strings.TrimSuffix(line, "\n")) }
 		if is("section") {

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"goproxy/internal/lab/eos/internal/config"
+	"goproxy/internal/lab/fault"
 )
 
 const (
@@ -39,34 +40,30 @@ func (s *Switch) GNMI(drop func(call context.Context)) pb.GNMIServer {
 	return &gnmiService{sw: s, drop: drop}
 }
 
-// answer admits a call and has act answer it, unless a fault strikes.
+// answer admits a call and has act answer it, unless a fault is injected.
 func answer[R any](ctx context.Context, g *gnmiService, subjects []string, act func(user string) (*R, error)) (*R, error) {
 	time.Sleep(g.sw.options.Latency)
-	commands := make([]apiCommand, len(subjects))
-	for i, subject := range subjects {
-		commands[i].Line = subject
-	}
-	fault := Fault{Kind: Drop}
+	injected := fault.Fault{Kind: fault.Drop}
 	if g.sw.servesGNMI() {
-		fault = g.sw.receive(commands)
+		injected = g.sw.Receive(subjects...)
 	}
-	if fault.Kind == NoFault || fault.After {
+	if injected.Runs() {
 		login, _ := metadata.FromIncomingContext(ctx)
 		user := strings.Join(login.Get("username"), "")
 		if !g.sw.admits(user, strings.Join(login.Get("password"), "")) {
 			return nil, status.Error(codes.Unauthenticated, "Authentication failed")
 		}
-		if response, err := act(user); fault.Kind == NoFault {
+		if response, err := act(user); injected.Kind == fault.None {
 			return response, err
 		}
 	}
-	switch fault.Kind {
-	case Garble:
+	switch injected.Kind {
+	case fault.Garble:
 		return new(R), nil
-	case Hang:
+	case fault.Hang:
 		<-ctx.Done()
 		return nil, status.FromContextError(ctx.Err()).Err()
-	case Drop:
+	case fault.Drop:
 		g.drop(ctx)
 	}
 	return nil, status.Error(codes.Unavailable, "the service is unavailable")
@@ -74,25 +71,23 @@ func answer[R any](ctx context.Context, g *gnmiService, subjects []string, act f
 
 // servesGNMI reports whether a client that could reach gNMI on the factory config still can.
 func (s *Switch) servesGNMI() bool {
-	s.lock()
-	defer s.mu.Unlock()
 	// What a client depends on: each open transport, and each management address.
-	ways := func(c *config.Config) (all []string) {
-		for _, transport := range c.Top().Find(gnmiSection).All("transport grpc ") {
+	endpoints := func(top config.Section) (all []string) {
+		for _, transport := range top.Find(gnmiSection).All("transport grpc ") {
 			if !transport.Has("shutdown") {
 				all = append(all, fmt.Sprint(transport.Value("port "), " ", transport.Value("vrf "), " ", transport.Value("ssl profile ") != ""))
 			}
 		}
-		for _, port := range c.Top().All("interface Management") {
+		for _, port := range top.All("interface Management") {
 			if hostOf(port) != "" && !port.Has("shutdown") {
 				all = append(all, hostOf(port)+" "+vrfOf(port))
 			}
 		}
 		return all
 	}
-	return slices.ContainsFunc(s.inEffect(), func(c *config.Config) bool {
-		remaining := ways(c)
-		return !slices.ContainsFunc(ways(s.factory), func(way string) bool { return !slices.Contains(remaining, way) })
+	return s.grantsAccess(func(top config.Section) bool {
+		remaining := endpoints(top)
+		return !slices.ContainsFunc(endpoints(s.factory.Top()), func(needed string) bool { return !slices.Contains(remaining, needed) })
 	})
 }
 
@@ -162,15 +157,8 @@ func (g *gnmiService) show(user string, path *pb.Path, encoding pb.Encoding) ([]
 	return []*pb.Update{{Path: path, Val: typed}}, nil
 }
 
-func (c *cli) runAuthorized(command config.Command) (reply, error) {
-	if err := c.sw.authorize(command.Line); err != nil {
-		return reply{}, err
-	}
-	return c.run(command)
-}
-
 func codeOf(err error) codes.Code {
-	if asRefusal(err).code == codeUnauthorized {
+	if asRefusal(err).kind == kindUnauthorized {
 		return codes.PermissionDenied
 	}
 	return codes.InvalidArgument

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
-	"strconv"
 	"time"
 )
 
@@ -34,10 +33,7 @@ func (s *Switch) serveLogin(w http.ResponseWriter, body []byte) {
 func (s *Switch) addLogin(l login) (cookie string) {
 	s.lock()
 	defer s.mu.Unlock()
-	minutes, err := strconv.Atoi(s.running.Top().Find(apiSection).Value("session timeout "))
-	if err != nil {
-		minutes = defaultLoginMinutes
-	}
+	minutes := s.running.Top().Find(apiSection).Number("session timeout ", defaultLoginMinutes)
 	now := s.options.Now()
 	maps.DeleteFunc(s.logins, func(_ string, old login) bool { return !now.Before(old.expires) })
 	cookie, l.expires = rand.Text(), now.Add(time.Duration(minutes)*time.Minute)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/eos/internal/config"
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // An mlagDomain is the switch's half of an MLAG pair. The other half is made up: it
@@ -129,10 +130,7 @@ func (c *cli) showMLAGInterfaces(call) (reply, error) {
 	d := c.sw.mlag()
 	interfaces, text := object{}, table{{"mlag", "desc", "state", "local", "remote", "local/remote status"}}
 	for _, p := range d.ports {
-		description, status := p.settings.Value("description "), "down"
-		if p.up() {
-			status = "up"
-		}
+		description, status := p.settings.Value("description "), syntax.UpOrDown(p.up())
 		m := object{"localInterface": p.name, "localInterfaceDescription": description, "localInterfaceStatus": status, "status": d.portStatus(p)}
 		var remote, remoteStatus string
 		if d.connected {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/eos/internal/config"
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // maxProbes bounds the output of a ping, which a real switch bounds by taking its time.
@@ -65,7 +66,7 @@ func number(words []string, keyword string, fallback, highest int) (int, error) 
 	if !slices.Contains(words, keyword) {
 		return fallback, nil
 	}
-	n, err := strconv.Atoi(after(words, keyword))
+	n, err := strconv.Atoi(syntax.After(words, keyword))
 	if err != nil || n < 1 || n > highest {
 		return 0, config.NewSyntaxError(words, slices.Index(words, keyword)+1)
 	}

@@ -3,7 +3,6 @@ package eos
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -65,10 +64,7 @@ func (s *Switch) countSessions(state sessionState) int {
 
 // limit reads a "service configuration" setting.
 func (s *Switch) limit(setting string, fallback int) int {
-	if n, err := strconv.Atoi(s.running.Top().Value("service configuration " + setting + " ")); err == nil {
-		return n
-	}
-	return fallback
+	return s.running.Top().Number("service configuration "+setting+" ", fallback)
 }
 
 func (s *Switch) maxPending() int   { return s.limit("session max pending", defaultMaxPending) }
@@ -203,7 +199,7 @@ func (c *cli) finish(target *session, action []string) error {
 	var timeout time.Duration
 	if len(action) > 1 {
 		if timeout = parseTimeout(action[2]); timeout == 0 {
-			return &refusal{codeInvalid, "Invalid input (the timer must be from 00:00:01 to 23:59:59)"}
+			return &refusal{kindInvalid, "Invalid input (the timer must be from 00:00:01 to 23:59:59)"}
 		}
 	}
 	if action[0] == "abort" {

@@ -2,9 +2,7 @@ package eos
 
 import (
 	"encoding/json"
-	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -12,17 +10,10 @@ import (
 	"goproxy/internal/lab/internal/terminal"
 )
 
-// errCut ends a connection with no goodbye.
-var errCut = errors.New("the connection is cut")
-
 // A shell is the CLI as a person meets it: with prompts and questions, and carrying on after an error.
 type shell struct {
 	cli *cli
 	*terminal.Terminal
-}
-
-func newShell(s *Switch, user string, t *terminal.Terminal) shell {
-	return shell{&cli{sw: s, user: user, autoComplete: true, privileged: s.startsPrivileged(user)}, t}
 }
 
 func (s *Switch) startsPrivileged(user string) bool {
@@ -32,9 +23,9 @@ func (s *Switch) startsPrivileged(user string) bool {
 	return top.Value("aaa authorization exec default ") != "" && strings.HasPrefix(top.Value("username "+user+" "), "privilege 15 ")
 }
 
-// serve returns nil once the user has logged out.
-func (sh shell) serve() error {
-	s := sh.cli.sw
+// serveShell returns nil once the user has logged out.
+func (s *Switch) serveShell(user string, t *terminal.Terminal) error {
+	sh := shell{&cli{sw: s, user: user, autoComplete: true, privileged: s.startsPrivileged(user)}, t}
 	sh.Print("Last login: " + s.options.Now().UTC().Format(time.ANSIC) + " from 127.0.0.1\n")
 	if err := sh.Page(s.banner("motd")); err != nil {
 		return err
@@ -46,7 +37,7 @@ func (sh shell) serve() error {
 		case err != nil:
 			return err
 		case !s.servesSSH():
-			return errCut
+			return terminal.ErrCut
 		case line == "logout", (line == "exit" || line == "quit") && sh.cli.editor == nil:
 			return nil
 		case line == "", line[0] == '!' && !strings.HasPrefix(line, "!!"):
@@ -78,27 +69,18 @@ func (sh shell) prompt() string {
 	return name + "(config-s-" + c.session.name[:min(shown, len(c.session.name))] + c.editor.ModeName() + ")#"
 }
 
-// request answers a line, unless a fault strikes.
+// request answers a line, unless a fault is injected.
 func (sh shell) request(line string) (err error) {
 	s := sh.cli.sw
 	time.Sleep(s.options.Latency)
 	var output string
-	fault := s.receive([]apiCommand{{Line: line}})
-	if fault.Kind == NoFault || fault.After {
+	injected := s.Receive(line)
+	if injected.Runs() {
 		if output, err = sh.answer(line); err != nil {
 			return err
 		}
 	}
-	switch fault.Kind {
-	case NoFault:
-		return sh.Page(output)
-	case Hang:
-		sh.Hang()
-	case Garble:
-		sh.Garble(output)
-	default:
-	}
-	return errCut
+	return sh.Reply(output, injected)
 }
 
 // answer carries out a line, and returns what is printed. Its error is the terminal's.
@@ -115,7 +97,7 @@ func (sh shell) answer(line string) (string, error) {
 	}
 	r, refused := c.run(config.Command{Line: line, Input: input})
 	if refused == nil && len(words) == 3 && words[0] == "terminal" && c.editor == nil {
-		sh.resize(words[1], words[2])
+		sh.Resize(words[1], words[2])
 	}
 	return shown(r, refused, c.wantsModel), nil
 }
@@ -146,22 +128,13 @@ func (sh shell) ask(line string, words []string) (input *string, proceed bool, e
 	return new(text.String()), true, nil
 }
 
-func (sh shell) resize(dimension, number string) {
-	switch n, _ := strconv.Atoi(number); {
-	case dimension == "length":
-		sh.Length = n
-	case n > 0:
-		sh.Width = n
-	}
-}
-
 // shown is a command's reply or refusal as the terminal prints it.
 func shown(r reply, err error, asModel bool) string {
 	var text string
 	model := r.model
 	if err != nil {
 		refused := asRefusal(err)
-		if text = "% " + refused.reason + "\n"; refused.code == codeUnconverted {
+		if text = "% " + refused.reason + "\n"; refused.kind == kindUnconverted {
 			model = refused.result(true)
 		}
 	} else if !asModel || model == nil {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"goproxy/internal/lab/eos/internal/config"
@@ -18,12 +19,12 @@ const (
 	memTotal, memFree = 8098984, 6137292
 )
 
-// identity derives a serial number and a MAC address, with Arista's prefix, from the switch's name.
-func (s *Switch) identity() (serial, mac string) {
-	sum := sha256.Sum256([]byte(s.options.Name))
-	return fmt.Sprintf("SIM%X", sum[:5]), s.systemMAC().String()
+// serialNumber derives from the switch's name.
+func (s *Switch) serialNumber() string {
+	return fmt.Sprintf("SIM%.5X", sha256.Sum256([]byte(s.options.Name)))
 }
 
+// systemMAC derives from the switch's name, after Arista's prefix.
 func (s *Switch) systemMAC() net.HardwareAddr {
 	sum := sha256.Sum256([]byte(s.options.Name))
 	return net.HardwareAddr{0x00, 0x1c, 0x73, sum[0], sum[1], sum[2]}
@@ -31,7 +32,7 @@ func (s *Switch) systemMAC() net.HardwareAddr {
 
 func (c *cli) showVersion(call) (reply, error) {
 	s := c.sw
-	serial, mac := s.identity()
+	serial, mac := s.serialNumber(), s.systemMAC().String()
 	version := s.options.Release.String()
 	internal := version + "-38195967." + strings.ReplaceAll(version, ".", "")
 	uptime := s.uptime()
@@ -109,4 +110,19 @@ func (c *cli) showVLANs(call) (reply, error) {
 		}
 	}
 	return reply{text: strings.Join(lines, "\n") + "\n", model: object{"vlans": vlans, "sourceDetail": ""}}, nil
+}
+
+// A table is the text of a show command, in columns.
+type table [][]any
+
+func (t *table) add(cells ...any) { *t = append(*t, cells) }
+
+func (t *table) String() string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range *t {
+		_, _ = fmt.Fprintf(w, strings.Repeat("%v\t", len(row)-1)+"%v\n", row...) // A Builder does not fail.
+	}
+	_ = w.Flush()
+	return text.String()
 }

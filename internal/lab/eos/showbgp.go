@@ -8,14 +8,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // askedRouters returns BGP in the VRFs that a command names, with only the peers
 // of its address family, or the one that it names.
 func (c *cli) askedRouters(in call) ([]bgpRouter, error) {
 	n := c.sw.network()
-	vrfs, err := n.vrfs(after(in.words, "vrf"))
-	only, _ := netip.ParseAddr(after(in.words, in.words[3]))
+	vrfs, err := n.vrfs(syntax.After(in.words, "vrf"))
+	only, _ := netip.ParseAddr(syntax.After(in.words, in.words[3]))
 	routers := slices.DeleteFunc(n.routers, func(r bgpRouter) bool { return !slices.Contains(vrfs, r.vrf) })
 	for i, r := range routers {
 		routers[i].peers = slices.DeleteFunc(r.peers, func(p bgpPeer) bool {
@@ -36,7 +38,7 @@ func (r bgpRouter) timers(p bgpPeer) (keepalive, hold int) {
 
 // messages counts what has gone each way in a session that came up at boot: an open, an update and keepalives.
 func (r bgpRouter) messages(p bgpPeer, uptime time.Duration) int {
-	if !p.established() {
+	if !p.established {
 		return 0
 	}
 	keepalive, _ := r.timers(p)
@@ -102,7 +104,7 @@ func (r bgpRouter) peerModel(p bgpPeer, uptime time.Duration) object {
 	if p.shut() {
 		m["idleReason"] = "Administratively shut down"
 	}
-	if p.established() {
+	if p.established {
 		m["establishedTime"] = int(uptime.Seconds())
 	}
 	return m
@@ -123,7 +125,7 @@ func (r bgpRouter) printPeer(w *strings.Builder, p bgpPeer, uptime time.Duration
 	line("  Hold time is %d, keepalive interval is %d seconds", hold, keepalive)
 	line("  Configured hold time is %d, keepalive interval is %d seconds", hold, keepalive)
 	state, before, event := p.state(), "Idle", "Start"
-	if hours := int(uptime.Hours()); p.established() {
+	if hours := int(uptime.Hours()); p.established {
 		state, before, event = fmt.Sprintf("%s, up for %dd%02dh", state, hours/24, hours%24), "OpenConfirm", "RecvKeepAlive"
 	}
 	line("  BGP state is %s\n  Last state was %s\n  Last event was %s", state, before, event)
@@ -140,7 +142,7 @@ func (r bgpRouter) printPeer(w *strings.Builder, p bgpPeer, uptime time.Duration
 	optional("Inbound route map is", p.setting("route-map ", " in"))
 	optional("Outbound route map is", p.setting("route-map ", " out"))
 	line("Local AS is %s, local router ID %s", r.localASN(p), r.id)
-	if p.established() {
+	if p.established {
 		line("Local TCP address is %s, local port is 179", p.link.own.Addr())
 		line("Remote TCP address is %s, remote port is 40179", p.address)
 	}

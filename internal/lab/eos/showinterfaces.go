@@ -4,115 +4,79 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"goproxy/internal/lab/eos/internal/config"
 )
 
-type interfaceModel struct {
-	Name            string         `json:"name"`
-	Description     string         `json:"description"`
-	Status          string         `json:"interfaceStatus"`
-	LineProtocol    string         `json:"lineProtocolStatus"`
-	Hardware        string         `json:"hardware"`
-	ForwardingModel string         `json:"forwardingModel"`
-	MAC             string         `json:"physicalAddress"`
-	MTU             int            `json:"mtu"`
-	Bandwidth       int64          `json:"bandwidth"`
-	LastChange      float64        `json:"lastStatusChangeTimestamp"`
-	Addresses       []addressModel `json:"interfaceAddress"`
-	Counters        *countersModel `json:"interfaceCounters,omitempty"`
-}
-
-type addressModel struct {
-	Primary     ipModel   `json:"primaryIp"`
-	Secondaries []ipModel `json:"secondaryIpsOrderedList"`
-}
-
-type ipModel struct {
-	Address string `json:"address"`
-	Length  int    `json:"maskLen"`
-}
-
-type countersModel struct {
-	InOctets     int64 `json:"inOctets"`
-	OutOctets    int64 `json:"outOctets"`
-	InUnicast    int64 `json:"inUcastPkts"`
-	OutUnicast   int64 `json:"outUcastPkts"`
-	InMulticast  int64 `json:"inMulticastPkts"`
-	OutMulticast int64 `json:"outMulticastPkts"`
-	InBroadcast  int64 `json:"inBroadcastPkts"`
-	OutBroadcast int64 `json:"outBroadcastPkts"`
-	InDiscards   int64 `json:"inDiscards"`
-	OutDiscards  int64 `json:"outDiscards"`
-	InErrors     int64 `json:"totalInErrors"`
-	OutErrors    int64 `json:"totalOutErrors"`
-}
-
 func (s *Switch) uptime() time.Duration { return s.options.Now().Sub(s.booted) }
 
 // countersOf gives a steady trickle of traffic since boot to a port that is up.
-func (s *Switch) countersOf(p port) *countersModel {
+func (s *Switch) countersOf(p port) object {
 	const packetSize = 200
 	seconds := int64(s.uptime().Seconds())
 	if !p.up() {
 		seconds = 0
 	}
-	c := &countersModel{
-		InUnicast: seconds * 12, OutUnicast: seconds * 10, InMulticast: seconds / 30, OutMulticast: seconds / 30,
-		InBroadcast: seconds / 300, OutBroadcast: seconds / 600,
+	counters := object{"totalInErrors": 0, "totalOutErrors": 0}
+	add := func(way string, unicast, multicast, broadcast int64) {
+		counters[way+"UcastPkts"], counters[way+"MulticastPkts"], counters[way+"BroadcastPkts"] = unicast, multicast, broadcast
+		counters[way+"Octets"], counters[way+"Discards"] = packetSize*(unicast+multicast+broadcast), 0
 	}
-	c.InOctets = packetSize * (c.InUnicast + c.InMulticast + c.InBroadcast)
-	c.OutOctets = packetSize * (c.OutUnicast + c.OutMulticast + c.OutBroadcast)
-	return c
+	add("in", seconds*12, seconds/30, seconds/300)
+	add("out", seconds*10, seconds/30, seconds/600)
+	return counters
 }
 
-func describeInterface(p port) interfaceModel {
-	m := interfaceModel{
-		Name: p.name, Description: p.settings.Value("description "),
-		Status: "connected", LineProtocol: p.lineProtocol(), ForwardingModel: "routed", MTU: 1500, Addresses: []addressModel{},
-	}
-	switch kind := strings.TrimRight(p.name, "0123456789/."); kind {
+// hardware returns the kind of port, and its bits per second.
+func (p port) hardware() (kind string, bandwidth int64) {
+	switch kind = strings.TrimRight(p.name, "0123456789/."); kind {
 	case "Management":
-		m.Hardware, m.Bandwidth = "ethernet", 1e9
+		kind, bandwidth = "ethernet", 1e9
 	case "Ethernet":
-		m.Hardware, m.Bandwidth = "ethernet", 10e9
+		kind, bandwidth = "ethernet", 10e9
 	case "Port-Channel":
-		m.Hardware = "portChannel"
+		kind = "portChannel"
 	default:
-		m.Hardware = strings.ToLower(kind)
+		kind = strings.ToLower(kind)
 	}
 	if strings.Contains(p.name, ".") {
-		m.Hardware = "subinterface"
+		kind = "subinterface"
 	}
-	if !p.routed() {
-		m.ForwardingModel, m.MTU = "bridged", 9214
-	}
-	if mtu, err := strconv.Atoi(p.settings.Value("mtu ")); err == nil {
-		m.MTU = mtu
-	}
-	if p.shut() {
-		m.Status = "disabled"
-	} else if !p.up() {
-		m.Status = "notconnect"
-	}
-	if prefixes := p.family(false); len(prefixes) > 0 {
-		m.Addresses = append(m.Addresses, describeAddresses(prefixes))
-	}
-	return m
+	return kind, bandwidth
 }
 
-func describeAddresses(prefixes []netip.Prefix) addressModel {
-	ips := make([]ipModel, len(prefixes))
+// forwarding returns the port's forwarding model, and its MTU.
+func (p port) forwarding() (model string, mtu int) {
+	if p.routed() {
+		return "routed", p.settings.Number("mtu ", 1500)
+	}
+	return "bridged", p.settings.Number("mtu ", 9214)
+}
+
+// status returns the port's state as a model has it, and as text does.
+func (p port) status() (status, state string) {
+	switch {
+	case p.shut():
+		return "disabled", "administratively down"
+	case !p.up():
+		return "notconnect", "down"
+	}
+	return "connected", "up"
+}
+
+// ipv4Model returns the port's addresses, and the primary one. That is 0.0.0.0/0 if it has none.
+func (p port) ipv4Model() (model object, primary netip.Prefix) {
+	prefixes := p.family(false)
+	if len(prefixes) == 0 {
+		prefixes = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)}
+	}
+	ips := make([]object, len(prefixes))
 	for i, prefix := range prefixes {
-		ips[i] = ipModel{prefix.Addr().String(), prefix.Bits()}
+		ips[i] = object{"address": prefix.Addr(), "maskLen": prefix.Bits()}
 	}
-	if len(ips) == 0 {
-		ips = []ipModel{{Address: netip.IPv4Unspecified().String()}}
-	}
-	return addressModel{Primary: ips[0], Secondaries: ips[1:]}
+	return object{"primaryIp": ips[0], "secondaryIpsOrderedList": ips[1:]}, prefixes[0]
 }
 
 func isSwitchport(name string, settings config.Section) bool {
@@ -128,7 +92,7 @@ func (s *Switch) namedPorts(words []string) ([]port, error) {
 	}
 	names, ok := config.ExpandInterfaces(strings.Join(words, ""))
 	if !ok {
-		return nil, &refusal{codeInvalid, "Invalid input (at '" + words[0] + "')"}
+		return nil, &refusal{kindInvalid, "Invalid input (at '" + words[0] + "')"}
 	}
 	if ports = slices.DeleteFunc(ports, func(p port) bool { return !slices.Contains(names, p.name) }); len(ports) == 0 {
 		return nil, failed("Interface does not exist")
@@ -141,46 +105,46 @@ func (c *cli) showInterfaces(in call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	_, mac := c.sw.identity()
-	interfaces := map[string]interfaceModel{}
+	interfaces := object{}
 	var text strings.Builder
 	for _, p := range ports {
-		m := describeInterface(p)
-		m.MAC, m.LastChange = mac, epochSeconds(c.sw.booted)
-		if m.Hardware == "ethernet" || m.Hardware == "portChannel" {
-			m.Counters = c.sw.countersOf(p)
-		}
-		interfaces[p.name] = m
-		if !c.wantsModel {
-			m.print(&text)
-		}
+		interfaces[p.name] = c.sw.describePort(&text, p)
 	}
 	return reply{text: text.String(), model: object{"interfaces": interfaces}}, nil
 }
 
-func (m interfaceModel) print(w *strings.Builder) {
-	state := "up"
-	switch m.Status {
-	case "disabled":
-		state = "administratively down"
-	case "notconnect":
-		state = "down"
+// describePort prints a port's part of "show interfaces", and returns its model.
+func (s *Switch) describePort(w *strings.Builder, p port) object {
+	mac, description := s.systemMAC().String(), p.settings.Value("description ")
+	status, state := p.status()
+	hardware, bandwidth := p.hardware()
+	forwarding, mtu := p.forwarding()
+	m := object{
+		"name": p.name, "description": description, "interfaceStatus": status, "lineProtocolStatus": p.lineProtocol(),
+		"hardware": hardware, "forwardingModel": forwarding, "physicalAddress": mac, "mtu": mtu, "bandwidth": bandwidth,
+		"lastStatusChangeTimestamp": epochSeconds(s.booted), "interfaceAddress": []object{},
 	}
-	fmt.Fprintf(w, "%s is %s, line protocol is %s (%s)\n", m.Name, state, strings.ToLower(m.LineProtocol), m.Status)
-	fmt.Fprintf(w, "  Hardware is %s, address is %s\n", m.Hardware, m.MAC)
-	if m.Description != "" {
-		fmt.Fprintf(w, "  Description: %s\n", m.Description)
+	if hardware == "ethernet" || hardware == "portChannel" {
+		m["interfaceCounters"] = s.countersOf(p)
 	}
-	for _, a := range m.Addresses {
-		fmt.Fprintf(w, "  Internet address is %s/%d\n", a.Primary.Address, a.Primary.Length)
+	fmt.Fprintf(w, "%s is %s, line protocol is %s (%s)\n", p.name, state, strings.ToLower(p.lineProtocol()), status)
+	fmt.Fprintf(w, "  Hardware is %s, address is %s\n", hardware, mac)
+	if description != "" {
+		fmt.Fprintf(w, "  Description: %s\n", description)
 	}
-	fmt.Fprintf(w, "  MTU %d bytes, BW %d kbit\n", m.MTU, m.Bandwidth/1000)
+	if addresses, primary := p.ipv4Model(); len(p.family(false)) > 0 {
+		m["interfaceAddress"] = []object{addresses}
+		fmt.Fprintf(w, "  Internet address is %s\n", primary)
+	}
+	fmt.Fprintf(w, "  MTU %d bytes, BW %d kbit\n", mtu, bandwidth/1000)
+	return m
 }
 
 // layer3Model is what "show ip interface" and "show ipv6 interface" have in common.
 func layer3Model(p port) object {
-	m := describeInterface(p)
-	return object{"name": p.name, "vrf": p.vrf, "mtu": m.MTU, "interfaceStatus": m.Status, "lineProtocolStatus": m.LineProtocol}
+	status, _ := p.status()
+	_, mtu := p.forwarding()
+	return object{"name": p.name, "vrf": p.vrf, "mtu": mtu, "interfaceStatus": status, "lineProtocolStatus": p.lineProtocol()}
 }
 
 func (c *cli) showIPInterfaces(call) (reply, error) {
@@ -189,10 +153,11 @@ func (c *cli) showIPInterfaces(call) (reply, error) {
 		if !p.routed() || strings.HasPrefix(p.name, "Vxlan") {
 			continue
 		}
-		m, addresses := layer3Model(p), describeAddresses(p.family(false))
+		m := layer3Model(p)
+		addresses, primary := p.ipv4Model()
 		m["interfaceAddress"], m["enabled"], m["description"] = addresses, !p.shut(), p.settings.Value("description ")
 		interfaces[p.name] = m
-		text.add(p.name, fmt.Sprintf("%s/%d", addresses.Primary.Address, addresses.Primary.Length), m["lineProtocolStatus"], p.vrf)
+		text.add(p.name, primary, p.lineProtocol(), p.vrf)
 	}
 	return reply{text: text.String(), model: object{"interfaces": interfaces}}, nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // showLLDP lists a neighbour, named after the port, for each routed or bundled port with a cable.
@@ -48,7 +50,7 @@ func (c *cli) showLLDP(in call) (reply, error) {
 
 func (c *cli) showARP(in call) (reply, error) {
 	n := c.sw.network()
-	names, err := n.vrfs(after(in.words, "vrf"))
+	names, err := n.vrfs(syntax.After(in.words, "vrf"))
 	if err != nil {
 		return reply{}, err
 	}
@@ -64,7 +66,7 @@ func (c *cli) showARP(in call) (reply, error) {
 		}
 		vrfs[vrf] = object{"ipV4Neighbors": entries, "totalEntries": len(entries), "dynamicEntries": len(entries), "staticEntries": 0}
 	}
-	if after(in.words, "vrf") == "" {
+	if syntax.After(in.words, "vrf") == "" {
 		model, _ := vrfs[defaultVRF].(object)
 		return reply{text: text.String(), model: model}, nil
 	}
@@ -90,7 +92,7 @@ func (c *cli) showMACTable(call) (reply, error) {
 	for line := range top.All("mac address-table static ") {
 		words := strings.Fields(line)
 		if mac, err := net.ParseMAC(words[0]); err == nil {
-			add(after(words, "vlan"), mac, "static", after(words, "interface"))
+			add(syntax.After(words, "vlan"), mac, "static", syntax.After(words, "interface"))
 		}
 	}
 	for _, p := range portsOf(top) {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // showNTPAssociations has every server answer, and follows the preferred one, or else the first.
@@ -47,8 +49,7 @@ func (c *cli) showSNMP(in call) (reply, error) {
 	case "location":
 		label = "Location"
 	case "chassis":
-		serial, _ := c.sw.identity()
-		key, label, value = "chassisId", "Chassis", cmp.Or(top.Value("snmp-server chassis-id "), serial)
+		key, label, value = "chassisId", "Chassis", cmp.Or(top.Value("snmp-server chassis-id "), c.sw.serialNumber())
 	}
 	return reply{text: label + ": " + value + "\n", model: object{key: value}}, nil
 }
@@ -68,10 +69,10 @@ func (c *cli) showAccounts(call) (reply, error) {
 			}
 			continue
 		}
-		if level, err := strconv.Atoi(after(settings, "privilege")); err == nil {
+		if level, err := strconv.Atoi(syntax.After(settings, "privilege")); err == nil {
 			users[name]["privLevel"] = level
 		}
-		if role := after(settings, "role"); role != "" {
+		if role := syntax.After(settings, "role"); role != "" {
 			users[name]["role"] = role
 		}
 	}

@@ -1,9 +1,7 @@
 package eos
 
 import (
-	"bytes"
 	"net"
-	"slices"
 
 	"golang.org/x/crypto/ssh"
 
@@ -19,8 +17,7 @@ func (s *Switch) ServeSSH(conn net.Conn, hostKey ssh.Signer) {
 		return
 	}
 	terminal.Server{
-		Banner: func() string { return s.banner("login") }, Admits: s.admits, AdmitsKey: s.admitsKey,
-		Shell: func(user string, t *terminal.Terminal) error { return newShell(s, user, t).serve() },
+		Banner: s.banner("login"), PasswordPrompt: "Password: ", Admits: s.admits, AdmitsKey: s.admitsKey, Shell: s.serveShell,
 	}.Serve(conn, hostKey)
 }
 
@@ -30,25 +27,9 @@ func (s *Switch) banner(kind string) string {
 	return s.running.Top().Find("banner " + kind).Body()
 }
 
-func (s *Switch) admitsKey(user string, key ssh.PublicKey) bool {
-	s.lock()
-	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.inEffect(), func(c *config.Config) bool {
-		for _, keyword := range []string{" ssh-key ", " sshkey "} {
-			known, _, _, _, err := ssh.ParseAuthorizedKey([]byte(c.Top().Value("username " + user + keyword)))
-			if err == nil && bytes.Equal(known.Marshal(), key.Marshal()) {
-				return true
-			}
-		}
-		return false
-	})
-}
-
 // servesSSH reports whether a client that could reach SSH on the factory config still can.
 func (s *Switch) servesSSH() bool {
-	s.lock()
-	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.inEffect(), func(c *config.Config) bool { return keepsSSH(s.factory.Top(), c.Top()) })
+	return s.grantsAccess(func(top config.Section) bool { return keepsSSH(s.factory.Top(), top) })
 }
 
 // keepsSSH follows EOS in serving every VRF unless told otherwise, where a VRF's own setting wins.

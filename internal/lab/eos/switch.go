@@ -17,28 +17,20 @@ import (
 
 	"goproxy/internal/lab/eos/internal/config"
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/lab/internal/farend"
 )
 
 // A Release is a version of EOS. It decides the format of diffs and how a commit timer is reported.
-type Release int
+type Release string
 
 // The simulated releases.
 const (
-	Release432 Release = iota // compact diffs; the timer is reported beside the sessions
-	Release431                // compact diffs; the timer's deadline is in epoch seconds
-	Release428                // unified diffs; the timer's deadline is in seconds of uptime
+	Release432 Release = "4.32.2F"    // the default: compact diffs; the timer is reported beside the sessions
+	Release431 Release = "4.31.6M"    // compact diffs; the timer's deadline is in epoch seconds
+	Release428 Release = "4.28.13.1M" // unified diffs; the timer's deadline is in seconds of uptime
 )
 
-func (r Release) String() string {
-	switch r {
-	case Release428:
-		return "4.28.13.1M"
-	case Release431:
-		return "4.31.6M"
-	default:
-		return "4.32.2F"
-	}
-}
+func (r Release) String() string { return string(r) }
 
 // Options describe a switch. The zero value is a working one.
 type Options struct {
@@ -81,8 +73,8 @@ const uptimeAtStart = 24 * time.Hour
 // A Switch is one simulated device.
 type Switch struct {
 	fault.Injector
-	options  Options
-	commands []command
+	options Options
+	forms   []form
 
 	mu          sync.Mutex
 	booted      time.Time
@@ -96,9 +88,9 @@ type Switch struct {
 	timer       *commitTimer
 	commits     int
 	commitLog   []Commit
-	agreed      map[peering]asPair // what the far end of each BGP session expects
-	replaced    savedConfig        // the running config before the last commit
-	serial      int                // of the next automatic name
+	farEnds     farend.Terms
+	replaced    savedConfig // the running config before the last commit
+	serial      int         // of the next automatic name
 
 	logins map[string]login // by cookie
 	reject func(command string) bool
@@ -110,6 +102,7 @@ func New(o Options) (*Switch, error) {
 	o.Name = cmp.Or(o.Name, "localhost")
 	o.Username = cmp.Or(o.Username, "admin")
 	o.Password = cmp.Or(o.Password, "admin")
+	o.Release = cmp.Or(o.Release, Release432)
 	if o.Now == nil {
 		o.Now = time.Now
 	}
@@ -125,13 +118,13 @@ func New(o Options) (*Switch, error) {
 		return nil, fmt.Errorf("factory config of %s: %w", o.Name, err)
 	}
 	s := &Switch{
-		options:  o,
-		commands: execCommands(),
-		booted:   o.Now().Add(-uptimeAtStart),
-		factory:  factory,
-		running:  factory.Copy(),
-		flash:    map[string]savedConfig{},
-		logins:   map[string]login{},
+		options: o,
+		forms:   execForms(),
+		booted:  o.Now().Add(-uptimeAtStart),
+		factory: factory,
+		running: factory.Copy(),
+		flash:   map[string]savedConfig{},
+		logins:  map[string]login{},
 	}
 	s.startup = savedConfig{config: factory.Copy(), at: s.booted, by: "root"}
 	return s, nil

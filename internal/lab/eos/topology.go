@@ -8,9 +8,9 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"goproxy/internal/lab/eos/internal/config"
+	"goproxy/internal/lab/internal/farend"
 )
 
 // The network around a switch is made up from its config, the same way every time:
@@ -100,9 +100,7 @@ func (p port) channel() string {
 
 func (p port) routed() bool { return !isSwitchport(p.name, p.settings) }
 
-func (p port) physical() bool {
-	return (strings.HasPrefix(p.name, "Ethernet") || strings.HasPrefix(p.name, "Management")) && !strings.Contains(p.name, ".")
-}
+func (p port) physical() bool { return config.IsPort(p.name) }
 
 func (p port) hasNeighbour() bool {
 	return p.up() && p.routed() && !strings.HasPrefix(p.name, "Loopback") && !strings.HasPrefix(p.name, "Vxlan")
@@ -111,18 +109,6 @@ func (p port) hasNeighbour() bool {
 // family returns the port's IPv6 prefixes, or its IPv4 ones.
 func (p port) family(v6 bool) []netip.Prefix {
 	return slices.DeleteFunc(slices.Clone(p.prefixes), func(prefix netip.Prefix) bool { return prefix.Addr().Is6() != v6 })
-}
-
-// otherHost returns the lowest host of a subnet that is not the prefix's own address.
-func otherHost(own netip.Prefix) (netip.Addr, bool) {
-	host := own.Masked().Addr()
-	if own.Bits() < host.BitLen()-1 {
-		host = host.Next()
-	}
-	if host == own.Addr() {
-		host = host.Next()
-	}
-	return host, own.Contains(host)
 }
 
 // vrfNames lists the default VRF and the configured ones.
@@ -141,12 +127,12 @@ type network struct {
 	top     config.Section
 	ports   []port
 	routers []bgpRouter
-	agreed  map[peering]asPair
+	farEnds farend.Terms
 }
 
 func (s *Switch) network() network {
 	top := s.running.Top()
-	n := network{top: top, ports: portsOf(top), agreed: s.agreed}
+	n := network{top: top, ports: portsOf(top), farEnds: s.farEnds}
 	n.routers = n.readBGP()
 	return n
 }
@@ -204,7 +190,7 @@ type neighbour struct {
 func (n network) neighbours(vrf string) (hosts []neighbour) {
 	for _, p := range n.ports {
 		for _, own := range p.prefixes {
-			if host, ok := otherHost(own); ok && p.vrf == vrf && p.hasNeighbour() {
+			if host := farend.Address(own); host.IsValid() && p.vrf == vrf && p.hasNeighbour() {
 				hosts = append(hosts, neighbour{host, p.name})
 			}
 		}
@@ -225,27 +211,4 @@ func (s *Switch) remoteMAC(what string) net.HardwareAddr {
 
 func dotted(mac net.HardwareAddr) string {
 	return fmt.Sprintf("%x.%x.%x", []byte(mac[:2]), []byte(mac[2:4]), []byte(mac[4:]))
-}
-
-// after returns the word that follows a keyword, or "".
-func after(words []string, keyword string) string {
-	if i := slices.Index(words, keyword); i >= 0 && i+1 < len(words) {
-		return words[i+1]
-	}
-	return ""
-}
-
-// A table is the text of a show command, in columns.
-type table [][]any
-
-func (t *table) add(cells ...any) { *t = append(*t, cells) }
-
-func (t *table) String() string {
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range *t {
-		_, _ = fmt.Fprintf(w, strings.Repeat("%v\t", len(row)-1)+"%v\n", row...) // A Builder does not fail.
-	}
-	_ = w.Flush()
-	return text.String()
 }

@@ -9,9 +9,10 @@ import (
 
 	"goproxy/internal/lab/internal/cisco"
 	"goproxy/internal/lab/internal/ciscoconfig"
+	"goproxy/internal/lab/internal/farend"
 )
 
-func bgpPeers(config *ciscoconfig.Node) (peers []cisco.BGPPeer) {
+func bgpPeers(config *ciscoconfig.Node) (peers []farend.Peer) {
 	for _, router := range config.All("router bgp ") {
 		as := strings.TrimPrefix(router.Line, "router bgp ")
 		peers = append(peers, peersIn(router, "default", as)...)
@@ -24,7 +25,7 @@ func bgpPeers(config *ciscoconfig.Node) (peers []cisco.BGPPeer) {
 	return peers
 }
 
-func peersIn(section *ciscoconfig.Node, vrf, localAS string) (peers []cisco.BGPPeer) {
+func peersIn(section *ciscoconfig.Node, vrf, localAS string) (peers []farend.Peer) {
 	seen := map[netip.Addr]bool{}
 	for _, line := range section.All("neighbor ") {
 		name := strings.Fields(line.Line)[1]
@@ -33,7 +34,7 @@ func peersIn(section *ciscoconfig.Node, vrf, localAS string) (peers []cisco.BGPP
 		address, err := netip.ParseAddr(name)
 		if as := cmp.Or(section.Value(own+"remote-as "), section.Value(group+"remote-as ")); err == nil && as != "" && !seen[address] {
 			seen[address] = true
-			peers = append(peers, cisco.BGPPeer{
+			peers = append(peers, farend.Peer{
 				VRF: vrf, Address: address, LocalAS: localAS, RemoteAS: as, Shut: section.Has(own+"shutdown") || section.Has(group+"shutdown"),
 			})
 		}
@@ -41,7 +42,7 @@ func peersIn(section *ciscoconfig.Node, vrf, localAS string) (peers []cisco.BGPP
 	return peers
 }
 
-func familyOf(p cisco.BGPPeer) string {
+func familyOf(p farend.Peer) string {
 	kind, version := "IP", "v6"
 	if p.VRF != "default" {
 		kind = "VPN"
@@ -70,7 +71,7 @@ func showBGP(w io.Writer, st *cisco.State) {
 	}
 }
 
-func showPeer(w io.Writer, p cisco.BGPPeer, established bool) {
+func showPeer(w io.Writer, p farend.Peer, established bool) {
 	vrf, link := "", "external"
 	if p.VRF != "default" {
 		vrf = "  vrf " + p.VRF + ","

@@ -38,7 +38,7 @@ func configCommands() []cisco.Command {
 
 func enable(s *cisco.Session, _ []string) (cisco.Reply, error) {
 	if secret := s.Config.Value("enable "); secret != "" && !s.Privileged {
-		if password, _ := s.AskSecret("Password: "); !cisco.Opens(secret, password) {
+		if password, _ := s.AskSecret("Password: "); !cisco.HoldsPassword(secret, password) {
 			return cisco.Reply{}, cisco.Failure("% Access denied\n")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/internal/cisco"
+	"goproxy/internal/lab/internal/syntax"
 )
 
 func showCommands() []cisco.Command {
@@ -64,11 +65,11 @@ func status(p cisco.Port) string {
 	if !p.Enabled {
 		return "administratively down"
 	}
-	return cisco.UpOrDown(p.Up)
+	return syntax.UpOrDown(p.Up)
 }
 
 func heading(w io.Writer, p cisco.Port) {
-	fmt.Fprintf(w, "%s is %s, line protocol is %s\n", p.Name, status(p), cisco.UpOrDown(p.Up))
+	fmt.Fprintf(w, "%s is %s, line protocol is %s\n", p.Name, status(p), syntax.UpOrDown(p.Up))
 }
 
 func showInterfaces(w io.Writer, st *cisco.State) {
@@ -96,7 +97,7 @@ func showBrief(w io.Writer, st *cisco.State) {
 		if len(p.IPv4) > 0 {
 			address, method = p.IPv4[0].Addr().String(), "NVRAM"
 		}
-		fmt.Fprintf(w, row, p.Name, address, "YES", method, status(p), cisco.UpOrDown(p.Up))
+		fmt.Fprintf(w, row, p.Name, address, "YES", method, status(p), syntax.UpOrDown(p.Up))
 	}
 }
 
@@ -171,10 +172,7 @@ Vlan ID: - not advertised
 func showARP(w io.Writer, st *cisco.State, words []string) {
 	const row = "Internet  %-15s %7s   %s  ARPA   %s\n"
 	fmt.Fprintln(w, "Protocol  Address          Age (min)  Hardware Addr   Type   Interface")
-	vrf := "default"
-	if words[len(words)-2] == "vrf" {
-		vrf = words[len(words)-1]
-	}
+	vrf := cmp.Or(syntax.After(words, "vrf"), "default")
 	for _, p := range st.Ports() {
 		if p.VRF != vrf {
 			continue

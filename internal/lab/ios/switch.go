@@ -12,6 +12,7 @@ import (
 	"goproxy/internal/lab/internal/cisco"
 	"goproxy/internal/lab/internal/ciscoconfig"
 	"goproxy/internal/lab/internal/farend"
+	"goproxy/internal/lab/internal/passhash"
 )
 
 //go:embed grammar.txt
@@ -32,11 +33,11 @@ type Switch = cisco.Switch
 func New(o Options) (*Switch, error) {
 	types := ciscoconfig.PortTypes{"Loopback", "Port-channel", "Tunnel", "GigabitEthernet", "TenGigabitEthernet", "Vlan", "Null"}
 	platform := &cisco.Platform{
-		Grammar:        cisco.NewGrammar(grammar, ciscoconfig.Dialect{Ports: types, Indent: " ", Delimiter: "\x03", Store: store}),
+		Dialect:        ciscoconfig.Dialect{Ports: types, Indent: " ", Delimiter: "\x03", Store: store},
 		ManagementPort: "GigabitEthernet0/0", PortPrefix: "GigabitEthernet1/0/",
-		Commands: cisco.NewCommands(types, slices.Concat(configCommands(), fileCommands(), showCommands())),
-		Factory:  factory, Print: printConfig, Explain: explain, ServesSSH: servesSSH, Privileged: privileged, Question: question,
-		Terms:       func(config *ciscoconfig.Node) farend.Terms { return cisco.TermsOf(bgpPeers(config)) },
+		Grammar: grammar, Commands: slices.Concat(configCommands(), fileCommands(), showCommands()),
+		Factory: factory, Print: printConfig, Explain: explain, ServesSSH: servesSSH, Privileged: privileged, Question: question,
+		Terms:       func(config *ciscoconfig.Node) farend.Terms { return farend.TermsOf(bgpPeers(config)) },
 		DefaultName: "Switch", TclMode: "(tcl)", TclMore: "+>",
 	}
 	return cisco.New(platform, o)
@@ -117,7 +118,7 @@ func storeSecret(words []string) []string {
 		words = []string{words[0], "0", words[1]}
 	}
 	if len(words) == 3 && words[0] == "secret" && words[1] == "0" {
-		return []string{"secret", "9", cisco.Hash("9", words[2])}
+		return []string{"secret", "9", passhash.New("9", 8, words[2])}
 	}
 	return words
 }

@@ -15,15 +15,15 @@ func (s *Switch) Exec(lines ...string) (string, error) {
 	defer s.mu.Unlock()
 	var output strings.Builder
 	for _, line := range lines {
-		text, said := s.console.typed(strings.TrimSpace(line))
-		if output.WriteString(text); failed(said) {
-			return output.String(), fmt.Errorf("%s: %w", line, said[0])
+		text, issues := s.console.typed(strings.TrimSpace(line))
+		if output.WriteString(text); failed(issues) {
+			return output.String(), fmt.Errorf("%s: %w", line, issues[0])
 		}
 	}
 	return output.String(), nil
 }
 
-func (s *session) typed(line string) (output string, said problems) {
+func (s *session) typed(line string) (output string, issues problems) {
 	verb, rest, _ := strings.Cut(line, " ")
 	switch {
 	case verb == "configure":
@@ -45,37 +45,37 @@ func (s *session) typed(line string) (output string, said problems) {
 	return "", s.load("set", line)
 }
 
-func (s *session) configure(mode string) (said problems) {
+func (s *session) configure(mode string) (issues problems) {
 	switch mode {
 	case "":
 	case "exclusive":
-		said = s.takeLock()
+		issues = s.takeLock()
 	case "private":
-		said = s.openPrivate()
+		issues = s.openPrivate()
 	default:
-		said = badWord(mode)
+		issues = badWord(mode)
 	}
-	s.configuring = s.configuring || !failed(said)
-	return said
+	s.configuring = s.configuring || !failed(issues)
+	return issues
 }
 
-func (s *session) typedCommit(arguments string) (said problems) {
+func (s *session) typedCommit(arguments string) (issues problems) {
 	arguments, quits := strings.CutSuffix(arguments, "and-quit")
 	arguments, log, _ := strings.Cut(arguments, "comment ")
 	mode, minutes, _ := strings.Cut(arguments, " ")
 	o := commitOptions{checkOnly: mode == "check", log: strings.Trim(log, `" `)}
 	if mode == "confirmed" {
-		o.confirmIn, said = confirmTime(strings.TrimSpace(minutes), time.Minute)
+		o.confirmIn, issues = confirmTime(strings.TrimSpace(minutes), time.Minute)
 	} else if mode != "" && !o.checkOnly {
-		said = badWord(mode)
+		issues = badWord(mode)
 	}
-	if said != nil {
-		return said
+	if issues != nil {
+		return issues
 	}
-	if said = s.commit(o); quits && !failed(said) {
+	if issues = s.commit(o); quits && !failed(issues) {
 		s.leave()
 	}
-	return said
+	return issues
 }
 
 // A view is a show command with the RPC behind it.
@@ -108,12 +108,12 @@ func (s *Switch) command(line, format string) string {
 	if i := slices.IndexFunc(views(), func(v view) bool { return v.command == words }); i >= 0 && format != "text" && format != "ascii" {
 		call := new(element)
 		call.XMLName.Local = views()[i].rpc
-		return s.inform(call)
+		return s.readRPC(call)
 	}
-	text, said := s.show(line)
+	text, issues := s.show(line)
 	switch {
-	case said != nil:
-		return rpcErrors(said)
+	case issues != nil:
+		return rpcErrors(issues)
 	case strings.HasPrefix(words, "show configuration"):
 		return configurationOutput(text)
 	}

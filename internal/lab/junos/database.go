@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"goproxy/internal/lab/internal/farend"
 	"goproxy/internal/lab/junos/internal/config"
 )
 
@@ -24,8 +25,8 @@ func refusal(format string, args ...any) problems {
 
 func badWord(word string) problems { return problems{{Message: "syntax error", Element: word}} }
 
-func failed(said problems) bool {
-	return slices.ContainsFunc(said, func(p *config.Problem) bool { return !p.Warning })
+func failed(issues problems) bool {
+	return slices.ContainsFunc(issues, func(p *config.Problem) bool { return !p.Warning })
 }
 
 // A revision is a committed config, which never changes.
@@ -50,7 +51,7 @@ func (r revision) comment() string {
 
 // activate makes a revision the running config and the shared candidate.
 func (s *Switch) activate(r revision) {
-	s.meetPeers()
+	s.farEnds = s.farEnds.Meet(farend.TermsOf(s.bgpPeers()))
 	r.number = s.history[0].number + 1
 	s.history = slices.Insert(s.history[:min(len(s.history), maxRollback)], 0, r)
 	s.candidate, s.deadline = r.config.Clone(), time.Time{}
@@ -149,8 +150,8 @@ func (s *session) leave() {
 }
 
 func (s *session) load(action, text string) problems {
-	if said := s.lockedOut(); said != nil {
-		return said
+	if issues := s.lockedOut(); issues != nil {
+		return issues
 	}
 	switch action {
 	case "set":
@@ -165,9 +166,9 @@ func (s *session) load(action, text string) problems {
 }
 
 func (s *session) rollback(number string) problems {
-	earlier, said := s.earlier(number)
-	if said = append(said, s.lockedOut()...); said != nil {
-		return said
+	earlier, issues := s.earlier(number)
+	if issues = append(issues, s.lockedOut()...); issues != nil {
+		return issues
 	}
 	if *s.working() = *earlier.Clone(); s.private != nil {
 		s.base = s.running()
@@ -183,8 +184,8 @@ type commitOptions struct {
 }
 
 func (s *session) commit(o commitOptions) problems {
-	if said := s.lockedOut(); said != nil {
-		return said
+	if issues := s.lockedOut(); issues != nil {
+		return issues
 	}
 	next := s.candidate
 	if s.private != nil {
@@ -196,8 +197,8 @@ func (s *session) commit(o commitOptions) problems {
 		next = s.running().Clone()
 		next.Patch(s.base, s.private)
 	}
-	if said := next.Check(); said != nil {
-		return append(said, refusal("configuration check-out failed")...)
+	if issues := next.Check(); issues != nil {
+		return append(issues, refusal("configuration check-out failed")...)
 	}
 	if o.checkOnly {
 		s.deadline = time.Time{}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/lab/internal/terminal"
 )
 
 const (
@@ -20,8 +21,6 @@ const (
 	junosNamespace = "http://xml.juniper.net/junos/21.4R0/junos"
 	chunkedFraming = "urn:ietf:params:netconf:base:1.1"
 )
-
-var errHangUp = errors.New("the switch hangs up")
 
 // serveNETCONF runs a session until the client closes it. After an error the connection must end.
 func (s *Switch) serveNETCONF(user string, channel io.ReadWriter) error {
@@ -50,21 +49,14 @@ func (s *Switch) serveNETCONF(user string, channel io.ReadWriter) error {
 	}
 }
 
+// receiveElement reads broken XML as an element with no name, which the switch answers with a syntax error.
 func receiveElement(messages *stream) (*element, error) {
 	message, err := messages.read()
-	if err != nil {
-		return nil, err
-	}
-	return parseElement(message), nil
-}
-
-// parseElement reads broken XML as an element with no name, which the switch answers with a syntax error.
-func parseElement(message []byte) *element {
 	root := new(element)
 	if xml.Unmarshal(bytes.TrimSpace(message), root) != nil {
-		return new(element)
+		root = new(element)
 	}
-	return root
+	return root, err
 }
 
 func (s *session) greet(messages *stream) error {
@@ -88,7 +80,7 @@ func (s *session) greet(messages *stream) error {
 		return err
 	}
 	if theirs.name() != "hello" || !theirs.has("capabilities") {
-		return errHangUp
+		return terminal.ErrCut
 	}
 	messages.chunked = slices.ContainsFunc(theirs.find("capabilities").Children, func(c *element) bool { return c.value() == chunkedFraming })
 	return nil
@@ -97,19 +89,19 @@ func (s *session) greet(messages *stream) error {
 // exchange answers one RPC, or fails as the injected fault says.
 func (s *session) exchange(messages *stream, rpc *element) error {
 	if !s.reachable() {
-		return errHangUp
+		return terminal.ErrCut
 	}
-	trouble := s.Receive(describe(rpc)...)
+	injected := s.Receive(describe(rpc)...)
 	time.Sleep(s.options.Latency)
 	var answer string
-	if trouble.Kind == fault.None || trouble.After {
+	if injected.Runs() {
 		answer = s.answer(rpc)
 	}
 	opening := fmt.Sprintf(`rpc-reply xmlns="%s" xmlns:junos="%s"`, baseNamespace, junosNamespace)
 	if id := rpc.attr("message-id"); id != "" {
 		opening += ` message-id="` + escaper.Replace(id) + `"`
 	}
-	switch trouble.Kind {
+	switch injected.Kind {
 	case fault.None:
 		return messages.write(wrap(opening, answer))
 	case fault.Garble:
@@ -118,7 +110,7 @@ func (s *session) exchange(messages *stream, rpc *element) error {
 		_, _ = io.Copy(io.Discard, messages.in)
 	case fault.Drop, fault.HTTPStatus:
 	}
-	return errHangUp
+	return terminal.ErrCut
 }
 
 // describe gives an RPC as a fault injector sees it.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"goproxy/internal/lab/internal/syntax"
 	"goproxy/internal/lab/junos/internal/config"
 )
 
@@ -43,12 +44,7 @@ func (s *Switch) ports() []port {
 
 func (p port) up() bool { return p.settings.Find("disable") == nil }
 
-func (p port) status() string {
-	if p.up() {
-		return "up"
-	}
-	return "down"
-}
+func (p port) status() string { return syntax.UpOrDown(p.up()) }
 
 func (p port) isFront() bool { return strings.Contains(p.name, "/") }
 

@@ -49,7 +49,7 @@ func (s *session) answer(rpc *element) string {
 	case "command":
 		return s.command(call.value(), call.attr("format"))
 	default:
-		return s.inform(call)
+		return s.readRPC(call)
 	}
 }
 
@@ -68,11 +68,11 @@ func (s *session) loadConfiguration(call *element) problems {
 	return s.load(action, body.Text)
 }
 
-func loadResults(said problems) string {
-	if failed(said) {
-		return wrap("load-configuration-results", rpcErrors(said), leaf("load-error-count", strconv.Itoa(len(said))))
+func loadResults(issues problems) string {
+	if failed(issues) {
+		return wrap("load-configuration-results", rpcErrors(issues), leaf("load-error-count", strconv.Itoa(len(issues))))
 	}
-	return wrap("load-configuration-results", outcome(said))
+	return wrap("load-configuration-results", outcome(issues))
 }
 
 func (s *session) database(committed bool) *config.Node {
@@ -87,9 +87,9 @@ func (s *session) getConfiguration(call *element) string {
 	if call.attr("compare") == "" {
 		return s.printed(chosen, call.attr("format"), call.find("configuration"))
 	}
-	diff, said := s.compare(chosen, cmp.Or(call.attr("rollback"), "0"))
-	if said != nil {
-		return rpcErrors(said)
+	diff, issues := s.compare(chosen, cmp.Or(call.attr("rollback"), "0"))
+	if issues != nil {
+		return rpcErrors(issues)
 	}
 	return configurationOutput(diff)
 }
@@ -99,9 +99,9 @@ func configurationOutput(text string) string {
 }
 
 func (s *session) compare(chosen *config.Node, rollback string) (string, problems) {
-	earlier, said := s.earlier(rollback)
-	if said != nil {
-		return "", said
+	earlier, issues := s.earlier(rollback)
+	if issues != nil {
+		return "", issues
 	}
 	if chosen == s.private && rollback == "0" {
 		earlier = s.base
@@ -123,20 +123,20 @@ func (s *session) printed(chosen *config.Node, format string, filter *element) s
 }
 
 // commitAs commits with an RPC's arguments. The unit of its timeout depends on the RPC.
-func (s *session) commitAs(call *element, unit time.Duration) (said problems) {
+func (s *session) commitAs(call *element, unit time.Duration) (issues problems) {
 	o := commitOptions{checkOnly: call.has("check"), log: call.value("log")}
 	if call.has("confirmed") {
-		if o.confirmIn, said = confirmTime(call.value("confirm-timeout"), unit); said != nil {
-			return said
+		if o.confirmIn, issues = confirmTime(call.value("confirm-timeout"), unit); issues != nil {
+			return issues
 		}
 	}
 	return s.commit(o)
 }
 
 func (s *session) commitConfiguration(call *element) string {
-	said, success := s.commitAs(call, time.Minute), "<commit-success/>\n"
-	if failed(said) {
-		return wrap("commit-results", rpcErrors(said))
+	issues, success := s.commitAs(call, time.Minute), "<commit-success/>\n"
+	if failed(issues) {
+		return wrap("commit-results", rpcErrors(issues))
 	}
 	if call.has("check") {
 		success = "<commit-check-success/>\n"
@@ -157,15 +157,15 @@ func (s *Switch) commitInformation() string {
 }
 
 func (s *Switch) rollbackInformation(call *element) string {
-	chosen, said := s.earlier(call.value("rollback"))
-	if said != nil {
-		return rpcErrors(said)
+	chosen, issues := s.earlier(call.value("rollback"))
+	if issues != nil {
+		return rpcErrors(issues)
 	}
 	text := chosen.Text()
 	if call.has("compare") {
-		other, said := s.earlier(call.value("compare"))
-		if said != nil {
-			return rpcErrors(said)
+		other, issues := s.earlier(call.value("compare"))
+		if issues != nil {
+			return rpcErrors(issues)
 		}
 		text = config.Compare(other, chosen)
 	}

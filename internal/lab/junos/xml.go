@@ -80,9 +80,9 @@ func timed(name string, seconds int64, text string) string {
 
 func dateTime(t time.Time) string { return timed("date-time", t.Unix(), stamp(t)) }
 
-func rpcErrors(said problems) string {
+func rpcErrors(issues problems) string {
 	var markup strings.Builder
-	for _, p := range said {
+	for _, p := range issues {
 		severity, info := "error", leaf("bad-element", p.Element)
 		if p.Warning {
 			severity = "warning"
@@ -100,9 +100,9 @@ func rpcErrors(said problems) string {
 }
 
 // outcome answers an RPC that returns no data.
-func outcome(said problems) string {
-	if failed(said) {
-		return rpcErrors(said)
+func outcome(issues problems) string {
+	if failed(issues) {
+		return rpcErrors(issues)
 	}
-	return rpcErrors(said) + "<ok/>\n"
+	return rpcErrors(issues) + "<ok/>\n"
 }

@@ -12,11 +12,11 @@ import (
 )
 
 func terms(config *ciscoconfig.Node) farend.Terms {
-	var peers []cisco.BGPPeer
+	var peers []farend.Peer
 	for _, vrf := range bgpVRFs(config) {
 		peers = append(peers, vrf.peers...)
 	}
-	all := cisco.TermsOf(peers)
+	all := farend.TermsOf(peers)
 	if id, keepalive := vpcTerms(config); keepalive != "" {
 		all[vpcPeer], all[vpcKeepalive] = id, keepalive
 	}
@@ -25,7 +25,7 @@ func terms(config *ciscoconfig.Node) farend.Terms {
 
 type bgpVRF struct {
 	name  string
-	peers []cisco.BGPPeer
+	peers []farend.Peer
 }
 
 func bgpVRFs(config *ciscoconfig.Node) (vrfs []bgpVRF) {
@@ -45,7 +45,7 @@ func readVRF(router, section *ciscoconfig.Node, name string) bgpVRF {
 		template := router.Find("template peer " + neighbor.Value("inherit peer "))
 		as = cmp.Or(neighbor.Value("remote-as "), as, template.Value("remote-as "), "0")
 		if address, err := netip.ParseAddr(host); err == nil {
-			vrf.peers = append(vrf.peers, cisco.BGPPeer{
+			vrf.peers = append(vrf.peers, farend.Peer{
 				VRF: name, Address: address, LocalAS: strings.TrimPrefix(router.Line, "router bgp "), RemoteAS: as,
 				Shut: router.Has("shutdown") || template.Has("shutdown") || neighbor.Has("shutdown"),
 			})

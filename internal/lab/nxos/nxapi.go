@@ -2,7 +2,6 @@ package nxos
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -50,37 +49,21 @@ func (s *Switch) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for _, c := range calls {
 		commands = append(commands, c.Params.Cmd)
 	}
-	struck := s.Receive(commands...)
-	if struck.Kind == fault.None || struck.After {
+	injected := s.Receive(commands...)
+	if injected.Runs() {
 		status, answers := s.runCalls(user, calls)
-		if s.hangUpIfCut(); struck.Kind == fault.None {
+		if s.hangUpIfCut(); injected.Kind == fault.None {
 			respond(w, status, answers)
 			return
 		}
 	}
-	strike(w, r, struck)
+	injected.FailHTTP(w, r, `[{"jsonrpc": "2.0", "result": {"bo`)
 }
 
 func (s *Switch) hangUpIfCut() {
 	if !s.Reachable(func(config *ciscoconfig.Node) bool { return config.Has("feature nxapi") }) {
-		panic(http.ErrAbortHandler) // net/http's own way to end a connection with no reply
+		fault.DropHTTP()
 	}
-}
-
-func strike(w http.ResponseWriter, r *http.Request, f fault.Fault) {
-	switch f.Kind {
-	case fault.Garble:
-		_, _ = io.WriteString(w, `[{"jsonrpc": "2.0", "result": {"bo`)
-		return
-	case fault.HTTPStatus:
-		status := cmp.Or(f.Status, http.StatusInternalServerError)
-		http.Error(w, http.StatusText(status), status)
-		return
-	case fault.Hang:
-		<-r.Context().Done()
-	default:
-	}
-	panic(http.ErrAbortHandler)
 }
 
 func readCalls(body io.Reader) (calls []call, err error) {
@@ -130,9 +113,7 @@ func answerCall(session *cisco.Session, c call) object {
 	if c.Method != "cli" && c.Method != "cli_ascii" {
 		return failed(c, codeUnknownMethod, "Method not found", c.Method)
 	}
-	if !session.Configuring() {
-		session.Begin()
-	}
+	session.EnsureConfiguring()
 	reply, err := session.Run(c.Params.Cmd)
 	var result object
 	switch {

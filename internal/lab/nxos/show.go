@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/internal/cisco"
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // An object is a piece of NX-API's JSON.
@@ -28,10 +29,7 @@ type view func(w io.Writer, st *cisco.State, vrf string) object
 
 func show(pattern string, v view) cisco.Command {
 	return cisco.Command{Pattern: pattern, Run: func(s *cisco.Session, words []string) (cisco.Reply, error) {
-		vrf := "default"
-		if words[len(words)-2] == "vrf" {
-			vrf = words[len(words)-1]
-		}
+		vrf := cmp.Or(syntax.After(words, "vrf"), "default")
 		var out strings.Builder
 		model := v(&out, s.State, vrf)
 		return cisco.Reply{Text: out.String(), Model: model}, nil
@@ -137,7 +135,7 @@ func showStatus(w io.Writer, st *cisco.State) {
 func showInterfaces(w io.Writer, st *cisco.State, _ string) object {
 	var rows []object
 	for _, p := range st.Ports() {
-		state, admin := cisco.UpOrDown(p.Up), cisco.UpOrDown(p.Enabled)
+		state, admin := syntax.UpOrDown(p.Up), syntax.UpOrDown(p.Enabled)
 		row := object{"interface": p.Name, "state": state, "admin_state": admin, "eth_mtu": fmt.Sprint(p.MTU), "eth_bw": 1000000}
 		if !p.Enabled {
 			state += " (Administratively down)"

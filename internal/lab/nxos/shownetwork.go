@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/lab/internal/cisco"
 	"goproxy/internal/lab/internal/ciscoconfig"
+	"goproxy/internal/lab/internal/syntax"
 )
 
 func portsIn(st *cisco.State, vrf string) []cisco.Port {
@@ -16,7 +17,7 @@ func portsIn(st *cisco.State, vrf string) []cisco.Port {
 }
 
 func heading(w io.Writer, family string, p cisco.Port) object {
-	state, admin := cisco.UpOrDown(p.Up), cisco.UpOrDown(p.Enabled)
+	state, admin := syntax.UpOrDown(p.Up), syntax.UpOrDown(p.Enabled)
 	fmt.Fprintf(w, "%s Interface Status for VRF %q\n%s, Interface status: protocol-%s/link-%[4]s/admin-%s, iod: 2,\n", family, p.VRF, p.Name, state, admin)
 	return object{"intf-name": p.Name, "proto-state": state, "link-state": state, "admin-state": admin}
 }

@@ -14,6 +14,8 @@ import (
 
 	"goproxy/internal/lab/internal/cisco"
 	"goproxy/internal/lab/internal/ciscoconfig"
+	"goproxy/internal/lab/internal/passhash"
+	"goproxy/internal/lab/internal/syntax"
 )
 
 //go:embed grammar.txt
@@ -31,10 +33,10 @@ type Switch struct{ *cisco.Switch }
 func New(o Options) (*Switch, error) {
 	types := ciscoconfig.PortTypes{"Vlan", "port-channel", "nve", "Ethernet", "mgmt", "loopback", "Null"}
 	platform := &cisco.Platform{
-		Grammar:        cisco.NewGrammar(grammar, ciscoconfig.Dialect{Ports: types, Indent: "  ", Store: store}),
+		Dialect:        ciscoconfig.Dialect{Ports: types, Indent: "  ", Store: store},
 		ManagementPort: "mgmt0", PortPrefix: "Ethernet1/",
-		Commands: cisco.NewCommands(types, slices.Concat(configCommands(), fileCommands(), showCommands())),
-		Factory:  factory, Print: printConfig, Explain: explain, Terms: terms,
+		Grammar: grammar, Commands: slices.Concat(configCommands(), fileCommands(), showCommands()),
+		Factory: factory, Print: printConfig, Explain: explain, Terms: terms,
 		ServesSSH:   func(config *ciscoconfig.Node) bool { return !config.Has("no feature ssh") },
 		Privileged:  func(*ciscoconfig.Node, string) bool { return true },
 		DefaultName: "switch", PromptEnd: " ", TclMode: "-tcl", TclMore: "> ", TclFarewell: "Exiting Tcl", ExecInConfigs: true,
@@ -84,7 +86,7 @@ func printLines(config *ciscoconfig.Node) string {
 	for _, n := range config.All("") {
 		isVLAN := strings.HasPrefix(n.Line, "vlan ") && n.IsSection()
 		if isVLAN && vlans != nil {
-			out.WriteString("\nvlan " + ciscoconfig.FormatVLANs(vlans) + "\n")
+			out.WriteString("\nvlan " + syntax.FormatVLANs(vlans) + "\n")
 			vlans = nil
 		}
 		if strings.HasPrefix(n.Line, "interface ") {
@@ -124,7 +126,7 @@ func storeUser(words, old []string) []string {
 	if n := len(rest); n == 3 && rest[1] == "5" {
 		hash = rest[2]
 	} else if n > 0 {
-		hash = cisco.Hash("5", rest[n-1])
+		hash = passhash.New("5", 8, rest[n-1])
 	}
 	return []string{"username", words[1], "password", "5", hash + " ", "role", role}
 }

@@ -7,6 +7,7 @@ import (
 
 	"goproxy/internal/lab/internal/cisco"
 	"goproxy/internal/lab/internal/ciscoconfig"
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // The far ends of vPC.
@@ -61,13 +62,13 @@ func showVPC(s *cisco.Session, _ []string) (cisco.Reply, error) {
 			if peer, peered = "peer link is down", mayPeer && p.Up; peered {
 				peer = "peer adjacency formed ok"
 			}
-			peerLink = peerLinkHeading + fmt.Sprintf("1     %-6s %-6s 1\n", short(p), cisco.UpOrDown(peered))
+			peerLink = peerLinkHeading + fmt.Sprintf("1     %-6s %-6s 1\n", short(p), syntax.UpOrDown(peered))
 		}
 	}
 	var members []string
 	for _, p := range s.Ports() {
 		if role := roleOf(p); role != "" && role != "peer-link" {
-			members = append(members, fmt.Sprintf("%-5s %-13s %-6s success     success               1\n", role, short(p), cisco.UpOrDown(peered && p.Up)))
+			members = append(members, fmt.Sprintf("%-5s %-13s %-6s success     success               1\n", role, short(p), syntax.UpOrDown(peered && p.Up)))
 		}
 	}
 	text := fmt.Sprintf(vpcSummary, cmp.Or(id, "Not configured"), peer, keepalive, len(members)) + peerLink

@@ -1,19 +1,15 @@
 package cisco
 
 import (
-	"errors"
 	"net"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
 
 	"goproxy/internal/lab/fault"
-	"goproxy/internal/lab/internal/ciscoconfig"
+	"goproxy/internal/lab/internal/syntax"
 	"goproxy/internal/lab/internal/terminal"
 )
-
-// errCut ends a connection with no goodbye.
-var errCut = errors.New("the connection is cut")
 
 // A console is a session's terminal, and whether that failed while a command was reading it.
 type console struct {
@@ -28,7 +24,7 @@ func (s *Switch) ServeSSH(conn net.Conn, hostKey ssh.Signer) {
 		_ = conn.Close()
 		return
 	}
-	terminal.Server{Banner: func() string { return s.banner("login") }, Admits: s.Admits, Shell: s.shell}.Serve(conn, hostKey)
+	terminal.Server{Banner: s.banner("login"), PasswordPrompt: "Password: ", Admits: s.Admits, Shell: s.shell}.Serve(conn, hostKey)
 }
 
 func (s *Switch) banner(kind string) string {
@@ -52,7 +48,7 @@ func (s *Switch) shell(user string, t *terminal.Terminal) error {
 		case err != nil:
 			return err
 		case !s.Reachable(s.state.Platform.ServesSSH):
-			return errCut
+			return terminal.ErrCut
 		case strings.TrimSpace(line) == "":
 			continue
 		}
@@ -87,7 +83,7 @@ func (s *Session) readCommand(prompt string) (string, error) {
 	return script.String(), err
 }
 
-// request answers a line, unless a fault strikes.
+// request answers a line, unless a fault is injected.
 func (s *Session) request(line string, promptWidth int) error {
 	noticed := false
 	s.more = func(notice string) (string, bool) {
@@ -98,8 +94,8 @@ func (s *Session) request(line string, promptWidth int) error {
 		return s.read("", terminal.Text)
 	}
 	var output string
-	struck := s.sw.Receive(strings.TrimSpace(line))
-	if struck.Kind == fault.None || struck.After {
+	injected := s.sw.Receive(strings.TrimSpace(line))
+	if injected.Runs() {
 		reply, err := s.Run(line)
 		if output = Visible(reply.Text); err != nil {
 			output = s.Explain(err, line, promptWidth)
@@ -108,14 +104,10 @@ func (s *Session) request(line string, promptWidth int) error {
 	switch {
 	case s.console.err != nil:
 		return s.console.err
-	case struck.Kind == fault.None && s.sw.Reachable(s.Platform.ServesSSH):
-		return s.console.Page(output)
-	case struck.Kind == fault.Hang:
-		s.console.Hang()
-	case struck.Kind == fault.Garble:
-		s.console.Garble(output)
+	case injected.Kind == fault.None && !s.sw.Reachable(s.Platform.ServesSSH):
+		return terminal.ErrCut
 	}
-	return errCut
+	return s.console.Reply(output, injected)
 }
 
 // read waits for a line, and lets others use the switch meanwhile.
@@ -147,5 +139,5 @@ func (s *Session) Confirm(question string) bool {
 	if answer == "" {
 		return ok && !strings.Contains(question, "[no]") && !strings.Contains(question, "[n]")
 	}
-	return ok && ciscoconfig.Abbreviates(answer, "yes")
+	return ok && syntax.Abbreviates(answer, "yes")
 }

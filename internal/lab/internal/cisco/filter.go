@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/internal/ciscoconfig"
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // filter passes a reply through what follows a |.
@@ -27,13 +28,13 @@ func filter(r Reply, pipe string) (Reply, error) {
 	for line := range strings.Lines(r.Text) {
 		matches := wanted.MatchString(strings.TrimSuffix(line, "\n"))
 		switch {
-		case ciscoconfig.Abbreviates(verb, "include"), verb == "grep":
+		case syntax.Abbreviates(verb, "include"), verb == "grep":
 			keep = matches
-		case ciscoconfig.Abbreviates(verb, "exclude"):
+		case syntax.Abbreviates(verb, "exclude"):
 			keep = !matches
-		case ciscoconfig.Abbreviates(verb, "begin"):
+		case syntax.Abbreviates(verb, "begin"):
 			keep = keep || matches
-		case ciscoconfig.Abbreviates(verb, "section"):
+		case syntax.Abbreviates(verb, "section"):
 			keep = matches || keep && line[0] == ' '
 		default:
 			return Reply{}, &ciscoconfig.InvalidError{}

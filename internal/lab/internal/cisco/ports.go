@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/internal/ciscoconfig"
+	"goproxy/internal/lab/internal/farend"
 )
 
 // cabled is how many ports have a cable: the management port and the next two.
@@ -50,7 +51,7 @@ func (st *State) port(section *ciscoconfig.Node) Port {
 		Enabled: !section.Has("shutdown"),
 		IPv4:    addresses(section, "ip address "), IPv6: addresses(section, "ipv6 address "),
 	}
-	slot := slices.Index(st.Platform.ports(), name)
+	slot := slices.Index(st.Platform.hardware(), name)
 	p.Up = p.Enabled && slot < cabled
 	if slot > 0 && !section.Has("no switchport") && len(p.IPv4) == 0 {
 		p.VLAN, _ = strconv.Atoi(cmp.Or(section.Value("switchport access vlan "), "1"))
@@ -58,7 +59,7 @@ func (st *State) port(section *ciscoconfig.Node) Port {
 	if p.Up && slot >= 0 {
 		p.Peer = &Peer{Name: "peer" + strconv.Itoa(slot), Port: "Ethernet1", MAC: mac(p.MAC)}
 		if len(p.IPv4) > 0 {
-			p.Peer.Address = neighbour(p.IPv4[0])
+			p.Peer.Address = farend.Address(p.IPv4[0])
 		}
 	}
 	return p
@@ -77,21 +78,6 @@ func addresses(section *ciscoconfig.Node, command string) (all []netip.Prefix) {
 		}
 	}
 	return all
-}
-
-// neighbour returns the first host of a subnet that is not own.
-func neighbour(own netip.Prefix) netip.Addr {
-	host := own.Masked().Addr()
-	if own.Bits() < 31 {
-		host = host.Next()
-	}
-	if host == own.Addr() {
-		host = host.Next()
-	}
-	if !own.Contains(host) {
-		return netip.Addr{}
-	}
-	return host
 }
 
 func mac(seed string) string {
@@ -117,14 +103,6 @@ func (st *State) Uptime() (days, hours, minutes, seconds int) {
 	return total / 86400, total / 3600 % 24, total / 60 % 60, total % 60
 }
 
-// UpOrDown words a state.
-func UpOrDown(up bool) string {
-	if up {
-		return "up"
-	}
-	return "down"
-}
-
 // LinkedAmong is [State.Linked] for a command's words, which may narrow it to one port.
 func (st *State) LinkedAmong(words []string) []Port {
 	i := slices.IndexFunc(words, func(word string) bool { return strings.ContainsAny(word, "0123456789") })
@@ -134,4 +112,13 @@ func (st *State) LinkedAmong(words []string) []Port {
 // Linked returns the ports that have a peer.
 func (st *State) Linked() []Port {
 	return slices.DeleteFunc(st.Ports(), func(p Port) bool { return p.Peer == nil })
+}
+
+// Established reports whether a peer is on the subnet of a working port, and agrees with the config.
+func (st *State) Established(peer farend.Peer) bool {
+	reaches := func(p Port) bool {
+		return p.Up && p.VRF == peer.VRF &&
+			slices.ContainsFunc(slices.Concat(p.IPv4, p.IPv6), func(own netip.Prefix) bool { return own.Contains(peer.Address) })
+	}
+	return st.FarEnds.Establishes(peer) && slices.ContainsFunc(st.Ports(), reaches)
 }

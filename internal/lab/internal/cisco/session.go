@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -45,23 +44,13 @@ func ShowSome(pattern string, write func(w io.Writer, st *State, words []string)
 	}}
 }
 
-// Commands are the exec commands of a platform.
-type Commands struct {
-	table *ciscoconfig.Table
-	list  []Command
-}
-
-// NewCommands adds a platform's commands to those that all have.
-func NewCommands(ports ciscoconfig.PortTypes, own []Command) *Commands {
-	c := &Commands{table: ciscoconfig.NewTable(ports), list: append([]Command{
+// sharedCommands returns the exec commands that all platforms have.
+func sharedCommands() []Command {
+	return []Command{
 		{"terminal length|width 0-512", (*Session).resize},
 		{"tclsh", func(s *Session, _ []string) (Reply, error) { s.tcl = newTcl(s); return Say("") }},
 		{"exit|logout", func(s *Session, _ []string) (Reply, error) { s.loggedOut = true; return Say("") }},
-	}, own...)}
-	for _, command := range c.list {
-		c.table.Add(command.Pattern)
 	}
-	return c
 }
 
 // A Session is one user's command line.
@@ -98,14 +87,13 @@ func (s *Session) Install(config *ciscoconfig.Node) {
 	s.Config, s.ChangedAt, s.ChangedBy = config, s.Now(), s.User
 }
 
-// Configuring reports whether the session is in config mode.
-func (s *Session) Configuring() bool { return s.editor != nil }
-
-// Begin is Configure for use outside a command.
-func (s *Session) Begin() {
+// EnsureConfiguring enters config mode unless the session is in it. It is for use outside a command.
+func (s *Session) EnsureConfiguring() {
 	s.sw.lock()
 	defer s.sw.mu.Unlock()
-	s.Configure()
+	if s.editor == nil {
+		s.Configure()
+	}
 }
 
 // Restore is Install for use outside a command.
@@ -172,14 +160,14 @@ func (s *Session) edit(line, input string) error {
 
 func (s *Session) exec(line string) (Reply, error) {
 	parts := strings.Split(line, " | ")
-	i, words, err := s.Platform.Commands.table.Find(strings.Fields(parts[0]))
+	command, words, err := s.commands.Find(strings.Fields(parts[0]))
 	if err != nil {
 		return Reply{}, err
 	}
 	if !s.Privileged && !isForAnyone(words) {
 		return Reply{}, &ciscoconfig.InvalidError{}
 	}
-	reply, err := s.Platform.Commands.list[i].Run(s, words)
+	reply, err := command.Run(s, words)
 	for _, pipe := range parts[1:] {
 		if err == nil {
 			reply, err = filter(reply, pipe)
@@ -194,12 +182,8 @@ func isForAnyone(words []string) bool {
 }
 
 func (s *Session) resize(words []string) (Reply, error) {
-	switch n, _ := strconv.Atoi(words[2]); {
-	case s.console == nil:
-	case words[1] == "length":
-		s.console.Length = n
-	case n > 0:
-		s.console.Width = n
+	if s.console != nil {
+		s.console.Resize(words[1], words[2])
 	}
 	return Say("")
 }

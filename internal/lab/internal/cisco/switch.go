@@ -4,6 +4,7 @@ package cisco
 
 import (
 	"cmp"
+	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,6 +19,9 @@ import (
 	"goproxy/internal/lab/internal/farend"
 )
 
+//go:embed grammar.txt
+var sharedGrammar string
+
 // Options describe a switch. All may be left out.
 type Options struct {
 	Name     string        // the factory config's hostname; "switch" if empty
@@ -29,10 +33,12 @@ type Options struct {
 
 // A Platform is an operating system. It never changes, so switches may share it.
 type Platform struct {
-	Grammar *ciscoconfig.Grammar
+	ciscoconfig.Dialect
+	// Grammar and Commands are its config and exec commands, beside those that all platforms have.
+	Grammar  string
+	Commands []Command
 	// The hardware has ManagementPort, and eight ports that are PortPrefix and a number from 1.
 	ManagementPort, PortPrefix string
-	Commands                   *Commands
 	Factory                    func(name, password string) string
 	// Print returns the running config as a file holds it.
 	Print func(*State) string
@@ -53,8 +59,8 @@ type Platform struct {
 	ExecInConfigs bool // config mode takes exec commands without "do"
 }
 
-// ports returns the names of the hardware's ports, the management port first.
-func (p *Platform) ports() []string {
+// hardware returns the names of the hardware's ports, the management port first.
+func (p *Platform) hardware() []string {
 	names := []string{p.ManagementPort}
 	for n := range 8 {
 		names = append(names, p.PortPrefix+strconv.Itoa(n+1))
@@ -75,6 +81,9 @@ type State struct {
 	ChangedAt   time.Time
 	ChangedBy   string
 	FarEnds     farend.Terms
+
+	grammar  *ciscoconfig.Grammar
+	commands ciscoconfig.Table[Command]
 }
 
 // A Revert is a config that comes back unless the change is confirmed.
@@ -101,13 +110,17 @@ func New(p *Platform, o Options) (*Switch, error) {
 		o.Now = time.Now
 	}
 	text := cmp.Or(o.Config, p.Factory(o.Name, cmp.Or(o.Password, "admin")))
-	if delimiter := p.Grammar.Delimiter; delimiter != "" {
-		text = strings.ReplaceAll(text, "^C", delimiter)
+	if p.Delimiter != "" {
+		text = strings.ReplaceAll(text, "^C", p.Delimiter)
 	}
 	s := &Switch{state: State{
 		Options: o, Platform: p, Flash: map[string]string{}, Checkpoints: map[string]string{},
 		Booted: o.Now(), ChangedAt: o.Now(), ChangedBy: "console",
+		grammar: ciscoconfig.NewGrammar(p.Grammar+sharedGrammar, p.Dialect), commands: ciscoconfig.Table[Command]{Ports: p.Ports},
 	}}
+	for _, command := range append(sharedCommands(), p.Commands...) {
+		s.state.commands.Add(command.Pattern, command)
+	}
 	config, refused := s.state.Parse(text)
 	if len(refused) > 0 {
 		return nil, fmt.Errorf("config of %s: %q: %w", o.Name, refused[0].Line, refused[0].Err)
@@ -183,7 +196,7 @@ func (s *Switch) Reachable(serves func(*ciscoconfig.Node) bool) bool {
 
 // Parse reads a whole config for this hardware.
 func (st *State) Parse(text string) (*ciscoconfig.Node, []ciscoconfig.Refusal) {
-	config := st.Platform.Grammar.New(st.Platform.ports())
+	config := st.grammar.New(st.Platform.hardware())
 	return config, config.Load(text)
 }
 

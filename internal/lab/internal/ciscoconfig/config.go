@@ -33,7 +33,7 @@ func (g *Grammar) New(ports []string) *Node {
 	return root
 }
 
-func (n *Node) mode() *mode { return n.grammar.modes[n.rule.traits["mode"]] }
+func (n *Node) mode() *Table[rule] { return n.grammar.modes[n.rule.traits["mode"]] }
 
 // IsSection reports whether the line opens a mode.
 func (n *Node) IsSection() bool { return n.mode() != nil }

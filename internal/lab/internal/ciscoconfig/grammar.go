@@ -16,13 +16,7 @@ type Dialect struct {
 // A Grammar is the config commands of a platform.
 type Grammar struct {
 	Dialect
-	modes map[string]*mode
-}
-
-type mode struct {
-	name  string
-	table *Table
-	rules []rule
+	modes map[string]*Table[rule]
 }
 
 // A rule holds the traits of a command:
@@ -47,7 +41,7 @@ func (r rule) is(trait string) bool { _, ok := r.traits[trait]; return ok }
 // NewGrammar reads a grammar. "== NAME..." starts the commands of some modes, which are named as their prompts
 // are, with anything after a + left out. Each other line is "PATTERN" or "PATTERN ; TRAITS", in the order of printing.
 func NewGrammar(text string, dialect Dialect) *Grammar {
-	g := &Grammar{Dialect: dialect, modes: map[string]*mode{}}
+	g := &Grammar{Dialect: dialect, modes: map[string]*Table[rule]{}}
 	var current []string
 	for line := range strings.Lines(text) {
 		if names, ok := strings.CutPrefix(line, "== "); ok {
@@ -68,14 +62,13 @@ func NewGrammar(text string, dialect Dialect) *Grammar {
 func (g *Grammar) add(name, shape, traits string) {
 	m := g.modes[name]
 	if m == nil {
-		m = &mode{name: name, table: NewTable(g.Ports)}
+		m = &Table[rule]{Ports: g.Ports}
 		g.modes[name] = m
 	}
-	r := rule{rank: len(m.rules), traits: map[string]string{}}
+	r := rule{rank: len(m.values), traits: map[string]string{}}
 	for trait := range strings.FieldsSeq(traits) {
 		key, value, _ := strings.Cut(trait, "=")
 		r.traits[key] = strings.ReplaceAll(value, "_", " ")
 	}
-	m.table.Add(shape)
-	m.rules = append(m.rules, r)
+	m.Add(shape, r)
 }

@@ -2,10 +2,13 @@ package ciscoconfig
 
 import (
 	"errors"
+	"math"
 	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
+
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // A pattern is the shape of a command, as a row of tokens:
@@ -19,16 +22,6 @@ import (
 //	[ tokens ]       an optional part
 //	/                the end of the words that identify a line
 type pattern []string
-
-// expand returns the patterns without optional parts that text stands for.
-func expand(text string) []pattern {
-	before, rest, found := strings.Cut(text, "[")
-	if !found {
-		return []pattern{strings.Fields(text)}
-	}
-	optional, after, _ := strings.Cut(rest, "]")
-	return append(expand(before+after), expand(before+optional+after)...)
-}
 
 // A match is how far some typed words fit a pattern.
 type match struct {
@@ -77,7 +70,7 @@ func readWord(token, word string) (printed, keyword string) {
 	case "WORD":
 		return word, ""
 	case "NUMBER":
-		return readWord("0-4294967295", word)
+		return readNumber(word, 0, math.MaxUint32), ""
 	case "ADDRESS":
 		if address, err := netip.ParseAddr(word); err == nil {
 			printed = address.String()
@@ -89,19 +82,18 @@ func readWord(token, word string) (printed, keyword string) {
 		}
 		return printed, ""
 	case "VLANS":
-		return FormatVLANs(ParseVLANs(word)), ""
+		return syntax.FormatVLANs(syntax.ParseVLANs(word)), ""
 	}
-	if low, high, ok := parseRange(token); ok {
-		if n, err := strconv.ParseUint(word, 10, 32); err == nil && low <= n && n <= high {
-			printed = strconv.FormatUint(n, 10)
+	if token[0] <= '9' && strings.Contains(token, "-") {
+		if low, high, ok := syntax.ParseRange(token, 32); ok {
+			return readNumber(word, low, high), ""
 		}
-		return printed, ""
 	}
 	var longer []string
 	for choice := range strings.SplitSeq(token, "|") {
 		if strings.EqualFold(choice, word) {
 			return choice, choice
-		} else if Abbreviates(word, choice) {
+		} else if syntax.Abbreviates(word, choice) {
 			longer = append(longer, choice)
 		}
 	}
@@ -111,19 +103,11 @@ func readWord(token, word string) (printed, keyword string) {
 	return longer[0], longer[0]
 }
 
-// Abbreviates reports whether long starts with short, in any case.
-func Abbreviates(short, long string) bool {
-	return len(short) <= len(long) && strings.EqualFold(short, long[:len(short)])
-}
-
-func parseRange(text string) (low, high uint64, ok bool) {
-	from, to, found := strings.Cut(text, "-")
-	if !found || text[0] > '9' {
-		return 0, 0, false
+func readNumber(word string, low, high uint64) string {
+	if n, err := strconv.ParseUint(word, 10, 32); err == nil && low <= n && n <= high {
+		return strconv.FormatUint(n, 10)
 	}
-	low, errLow := strconv.ParseUint(from, 10, 32)
-	high, errHigh := strconv.ParseUint(to, 10, 32)
-	return low, high, errLow == nil && errHigh == nil
+	return ""
 }
 
 // The ways in which a command fits no pattern, beside an *InvalidError.
@@ -139,36 +123,31 @@ type InvalidError struct {
 
 func (e *InvalidError) Error() string { return "invalid input at word " + strconv.Itoa(e.Word+1) }
 
-// A Table finds which of many patterns a command fits. The first that does wins.
-type Table struct {
-	ports    PortTypes
+// A Table finds the value of the pattern that a command fits. The first that does wins.
+type Table[T any] struct {
+	Ports    PortTypes
 	patterns []pattern
-	owners   []int // for each pattern, the number of the Add that made it
-	added    int
+	values   []T // one for each pattern
 }
 
-// NewTable returns an empty table.
-func NewTable(ports PortTypes) *Table { return &Table{ports: ports} }
-
-// Add appends a pattern, which takes the next number, from 0.
-func (t *Table) Add(text string) {
-	for _, p := range expand(text) {
-		t.patterns, t.owners = append(t.patterns, p), append(t.owners, t.added)
+// Add appends a pattern.
+func (t *Table[T]) Add(text string, value T) {
+	for _, form := range syntax.Expand(text) {
+		t.patterns, t.values = append(t.patterns, strings.Fields(form)), append(t.values, value)
 	}
-	t.added++
 }
 
-// Find returns the number of the pattern that typed fits, and the words spelt out.
-func (t *Table) Find(typed []string) (int, []string, error) {
+// Find returns the value of the pattern that typed fits, and the words spelt out. After an error, neither is of use.
+func (t *Table[T]) Find(typed []string) (T, []string, error) {
 	m, err := t.find(typed, func(m match) bool { return m.whole })
-	return m.index, m.words, err
+	return t.values[m.index], m.words, err
 }
 
-func (t *Table) find(typed []string, suffices func(match) bool) (match, error) {
+func (t *Table[T]) find(typed []string, suffices func(match) bool) (match, error) {
 	var matches []match
 	for i, p := range t.patterns {
-		if m := p.match(typed, t.ports); len(m.keywords) > 0 {
-			m.index = t.owners[i]
+		if m := p.match(typed, t.Ports); len(m.keywords) > 0 {
+			m.index = i
 			matches = append(matches, m)
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"maps"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // ErrDuplicateSequence refuses an entry of an access list whose number another has.
@@ -39,8 +40,8 @@ func (n *Node) parse(typed []string) (s statement, err error) {
 			typed = []string{kind, number}
 		}
 	}
-	s.match, err = m.table.find(typed, func(c match) bool {
-		r := m.rules[c.index]
+	s.match, err = m.find(typed, func(c match) bool {
+		r := m.values[c.index]
 		namesLine := c.keyed >= 0 || r.is("bulk") && len(c.words) > 1 || r.is("entry") && c.keywords[0] == ""
 		return c.whole || s.verb != "" && namesLine
 	})
@@ -50,7 +51,7 @@ func (n *Node) parse(typed []string) (s statement, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.rule = m.rules[s.index]
+	s.rule = m.values[s.index]
 	if from, to, ok := strings.Cut(s.rule.traits["as"], ">"); ok {
 		s.words = strings.Fields(to + strings.TrimPrefix(s.text(), from))
 		if s.keyed >= 0 {
@@ -65,20 +66,11 @@ func (s statement) each() (all []statement) {
 	if !s.rule.is("vlans") {
 		return []statement{s}
 	}
-	for _, id := range ParseVLANs(s.words[1]) {
+	for _, id := range syntax.ParseVLANs(s.words[1]) {
 		s.words = []string{s.words[0], strconv.Itoa(id)}
 		all = append(all, s)
 	}
 	return all
-}
-
-// tail returns what was typed after the first n words.
-func (s statement) tail(n int) string {
-	rest := strings.TrimLeftFunc(s.raw, unicode.IsSpace)
-	for range n {
-		rest = strings.TrimLeftFunc(strings.TrimLeftFunc(rest, func(r rune) bool { return !unicode.IsSpace(r) }), unicode.IsSpace)
-	}
-	return rest
 }
 
 func (n *Node) apply(s statement, more More) error {
@@ -105,7 +97,7 @@ func (n *Node) apply(s statement, more More) error {
 	case s.rule.is("allowed"):
 		s.words = editVLANs(s.words, strings.TrimPrefix(old, key+" "))
 	case s.rule.is("verbatim"):
-		s.words = append(s.words[:s.keyed], strings.TrimSpace(s.tail(s.keyed)))
+		s.words = append(s.words[:s.keyed], strings.TrimSpace(syntax.SkipWords(s.raw, s.keyed)))
 	default:
 		s.words = n.grammar.Store(s.words, old)
 	}
@@ -176,7 +168,7 @@ func (n *Node) applyEntry(s statement) error {
 
 // applyBanner takes the first character after the banner's name as the delimiter, and reads up to the next.
 func (n *Node) applyBanner(s statement, more More) error {
-	text := s.tail(s.keyed)
+	text := syntax.SkipWords(s.raw, s.keyed)
 	delimiter := text[:1]
 	notice := "Enter TEXT message.  End with the character '" + delimiter + "'.\n"
 	var body strings.Builder
@@ -201,4 +193,17 @@ func readCertificate(more More) string {
 		body.WriteString("\n  " + strings.TrimSpace(line))
 	}
 	return body.String() + "\n  \tquit"
+}
+
+// editVLANs works out a line that ends in "add LIST", "remove LIST" or "except LIST", given the list so far.
+func editVLANs(words []string, old string) []string {
+	verb := words[len(words)-2]
+	if verb != "add" && verb != "remove" && verb != "except" {
+		return words
+	}
+	list := syntax.EditVLANs(cmp.Or(old, syntax.AllVLANs), verb, syntax.ParseVLANs(words[len(words)-1]))
+	if list == syntax.AllVLANs {
+		list = "all"
+	}
+	return append(words[:len(words)-2], list)
 }

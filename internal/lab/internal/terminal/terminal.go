@@ -5,9 +5,12 @@ import (
 	"bufio"
 	"cmp"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"goproxy/internal/lab/fault"
 )
 
 // The keys that do not stand for themselves.
@@ -39,12 +42,12 @@ const (
 type Terminal struct {
 	in            *bufio.Reader
 	out           *bufio.Writer
-	Width, Length int // a length of 0 turns paging off
+	width, length int // a length of 0 turns paging off
 	afterReturn   bool
 }
 
 func newTerminal(stream io.ReadWriter, width, length int) *Terminal {
-	return &Terminal{in: bufio.NewReader(stream), out: bufio.NewWriter(stream), Width: cmp.Or(width, 80), Length: length}
+	return &Terminal{in: bufio.NewReader(stream), out: bufio.NewWriter(stream), width: cmp.Or(width, 80), length: length}
 }
 
 // Print writes text, which is sent when the terminal next waits.
@@ -87,7 +90,7 @@ func (t *Terminal) ReadLine(prompt string, kind Input) (string, error) {
 		case (quoted || isPlain) && len(line) < maxTypedLine:
 			line = append(line, key)
 			echo(string([]byte{key}))
-			if kind == Command && (len(prompt)+len(line))%t.Width == 0 {
+			if kind == Command && (len(prompt)+len(line))%t.width == 0 {
 				echo(" \r")
 			}
 		case key == '\n':
@@ -113,7 +116,7 @@ func (t *Terminal) ReadLine(prompt string, kind Input) (string, error) {
 func (t *Terminal) Page(output string) error {
 	shown := 0
 	for line := range strings.Lines(output) {
-		if shown++; t.Length > 1 && shown >= t.Length {
+		if shown++; t.length > 1 && shown >= t.length {
 			t.Print(" --More-- ")
 			key, err := t.key()
 			if t.Print("\r\x1b[K"); err != nil || key == 'q' {
@@ -131,11 +134,27 @@ func (t *Terminal) Page(output string) error {
 	return nil
 }
 
-// Hang says nothing until the client goes.
-func (t *Terminal) Hang() { _, _ = io.Copy(io.Discard, t.in) }
+// Reply pages a command's output, or fails as the injected fault says and returns [ErrCut].
+func (t *Terminal) Reply(output string, injected fault.Fault) error {
+	switch injected.Kind {
+	case fault.None:
+		return t.Page(output)
+	case fault.Hang:
+		_, _ = io.Copy(io.Discard, t.in)
+	case fault.Garble: // SSH hangs up on damage, so a client only ever sees a reply that is cut short.
+		t.Print(output[:len(output)/2] + "\x00\xff\x1b[")
+		_ = t.out.Flush()
+	default:
+	}
+	return ErrCut
+}
 
-// Garble sends a reply that is cut short, which is all that a client can see of damage, since SSH hangs up on it.
-func (t *Terminal) Garble(output string) {
-	t.Print(output[:len(output)/2] + "\x00\xff\x1b[")
-	_ = t.out.Flush()
+// Resize carries out "terminal length|width NUMBER".
+func (t *Terminal) Resize(dimension, number string) {
+	switch n, _ := strconv.Atoi(number); {
+	case dimension == "length":
+		t.length = n
+	case n > 0:
+		t.width = n
+	}
 }

@@ -10,6 +10,7 @@ package config
 import (
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -59,7 +60,7 @@ func (c *Config) Copy() *Config {
 func (c *Config) Clean() *Config {
 	clean := New()
 	for _, n := range c.root.children {
-		if name, ok := strings.CutPrefix(n.line, "interface "); ok && isPort(name) {
+		if name, ok := strings.CutPrefix(n.line, "interface "); ok && IsPort(name) {
 			clean.open(nil).put(&node{key: n.key, line: n.line, rule: n.rule})
 		}
 	}
@@ -164,6 +165,14 @@ func (s Section) Value(prefix string) string {
 		return rest
 	}
 	return ""
+}
+
+// Number is Value for a whole number. It returns fallback if there is none.
+func (s Section) Number(prefix string, fallback int) int {
+	if n, err := strconv.Atoi(s.Value(prefix)); err == nil {
+		return n
+	}
+	return fallback
 }
 
 // Find returns the lines under the given line.

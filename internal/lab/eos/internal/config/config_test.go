@@ -8,6 +8,8 @@ import (
 	"goproxy/internal/testkit"
 
 	"github.com/google/go-cmp/cmp"
+
+	"goproxy/internal/lab/internal/passhash"
 )
 
 func load(t testing.TB, text string) *Config {
@@ -114,7 +116,7 @@ func TestCleartextGetsAFreshSalt(t *testing.T) {
 		return load(t, "username a secret 0 hunter2").Top().Value("username a secret sha512 ")
 	}
 	first, second := secret(), secret()
-	if first == second || !HashOf("hunter2", first) || HashOf("hunter3", first) {
+	if first == second || !passhash.Matches(first, "hunter2") || passhash.Matches(first, "hunter3") {
 		t.Errorf("hashes %q and %q", first, second)
 	}
 }

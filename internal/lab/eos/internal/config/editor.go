@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // A Command is a line and, for a banner or the like, the text that follows it.
@@ -149,17 +150,9 @@ func (s statement) key() string { return s.rule.sortKey(s.words[:s.keyed]) }
 func (s statement) node() *node {
 	line := strings.Join(s.words, " ")
 	if len(s.rule.value) == 1 && s.rule.value[0].kind == textToken && s.Line != "" && s.Line != line {
-		line = strings.Join(s.words[:s.keyed], " ") + " " + skipWords(s.Line, s.keyed)
+		line = strings.Join(s.words[:s.keyed], " ") + " " + syntax.SkipWords(s.Line, s.keyed)
 	}
 	return &node{key: s.key(), line: line, rule: s.rule}
-}
-
-func skipWords(line string, n int) string {
-	for range n {
-		line = strings.TrimLeftFunc(line, func(r rune) bool { return !unicode.IsSpace(r) })
-		line = strings.TrimSpace(line)
-	}
-	return line
 }
 
 // enter opens the given sections of the current mode, and creates those that are new.

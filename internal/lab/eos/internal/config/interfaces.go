@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+
+	"goproxy/internal/lab/internal/syntax"
 )
 
 const maxInterfaceRange = 4096
@@ -21,9 +23,9 @@ func (e *Editor) applyInterfaces(s statement) error {
 		// Port channels are printed before all other kinds, which are in alphabetical order.
 		key := s.rule.sortKey([]string{"interface", strings.Replace(name, "Port-Channel", "A", 1)})
 		sections[i] = &node{key: key, line: "interface " + name, rule: s.rule}
-		absent := e.Hardware != nil && isPort(name) && e.Hardware.root.child(key) == nil
+		absent := e.Hardware != nil && IsPort(name) && e.Hardware.root.child(key) == nil
 		switch {
-		case s.verb == "no" && isPort(name) && !absent:
+		case s.verb == "no" && IsPort(name) && !absent:
 			return errPortRemoval
 		case s.verb == "no":
 			root.remove(key)
@@ -39,8 +41,8 @@ func (e *Editor) applyInterfaces(s statement) error {
 	return e.enter(s.rule, sections...)
 }
 
-// isPort reports whether an interface is hardware, which no command creates or removes.
-func isPort(name string) bool {
+// IsPort reports whether an interface is hardware, which no command creates or removes.
+func IsPort(name string) bool {
 	return (strings.HasPrefix(name, "Ethernet") || strings.HasPrefix(name, "Management")) && !strings.Contains(name, ".")
 }
 
@@ -57,12 +59,12 @@ func ExpandInterfaces(list string) (names []string, ok bool) {
 		}
 		last := max(digit, strings.LastIndexAny(item, "/.")+1)
 		slot := item[digit:last]
-		low, high, ok := parseRange(item[last:])
-		if !ok || strings.Trim(slot, "0123456789/.") != "" || len(names)+high-low >= maxInterfaceRange {
+		low, high, ok := syntax.ParseRange(item[last:], 31)
+		if !ok || strings.Trim(slot, "0123456789/.") != "" || uint64(len(names))+high-low >= maxInterfaceRange {
 			return nil, false
 		}
 		for n := low; n <= high; n++ {
-			names = append(names, kind+slot+strconv.Itoa(n))
+			names = append(names, kind+slot+strconv.FormatUint(n, 10))
 		}
 	}
 	return names, true
@@ -70,20 +72,9 @@ func ExpandInterfaces(list string) (names []string, ok bool) {
 
 func interfaceKind(abbreviation string) string {
 	for _, kind := range []string{"Ethernet", "Loopback", "Management", "Port-Channel", "Tunnel", "Vlan", "Vxlan"} {
-		if len(abbreviation) <= len(kind) && strings.EqualFold(kind[:len(abbreviation)], abbreviation) {
+		if syntax.Abbreviates(abbreviation, kind) {
 			return kind
 		}
 	}
 	return ""
-}
-
-// parseRange reads "7" or "7-9".
-func parseRange(text string) (low, high int, ok bool) {
-	first, last, isRange := strings.Cut(text, "-")
-	if !isRange {
-		last = first
-	}
-	from, errFrom := strconv.ParseUint(first, 10, 31)
-	to, errTo := strconv.ParseUint(last, 10, 31)
-	return int(from), int(to), errFrom == nil && errTo == nil && from <= to
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"goproxy/internal/lab/internal/syntax"
 )
 
 const sequenceStep = 10
@@ -39,7 +41,7 @@ func (e *Editor) numberEntry(list *node, s statement) (statement, error) {
 func removeEntry(list *node, s statement) {
 	text := strings.Join(s.words, " ")
 	list.children = slices.DeleteFunc(list.children, func(n *node) bool {
-		return n.rule != nil && skipWords(n.line, len(n.rule.key)) == text
+		return n.rule != nil && syntax.SkipWords(n.line, len(n.rule.key)) == text
 	})
 }
 

@@ -1,10 +1,13 @@
 package config
 
 import (
+	"math"
 	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
+
+	"goproxy/internal/lab/internal/syntax"
 )
 
 // A Pattern is the shape of a command, as a row of tokens:
@@ -22,16 +25,17 @@ type token struct {
 	low, high uint64
 }
 
-type tokenKind uint8
+// A tokenKind is spelt as a pattern has it, except for keywords and ranges.
+type tokenKind string
 
 const (
-	keywordToken tokenKind = iota
-	wordToken
-	numberToken
-	addressToken
-	prefixToken
-	textToken
-	restToken
+	keywordToken tokenKind = ""
+	wordToken    tokenKind = "WORD"
+	numberToken  tokenKind = "NUMBER"
+	addressToken tokenKind = "ADDRESS"
+	prefixToken  tokenKind = "PREFIX"
+	textToken    tokenKind = "TEXT"
+	restToken    tokenKind = "..."
 )
 
 // NewPattern reads a pattern from its tokens, separated by spaces.
@@ -44,22 +48,11 @@ func NewPattern(text string) Pattern {
 }
 
 func newToken(word string) token {
-	switch word {
-	case "WORD":
-		return token{kind: wordToken}
-	case "NUMBER":
-		return token{kind: numberToken, high: 1<<32 - 1}
-	case "ADDRESS":
-		return token{kind: addressToken}
-	case "PREFIX":
-		return token{kind: prefixToken}
-	case "TEXT":
-		return token{kind: textToken}
-	case "...":
-		return token{kind: restToken}
+	if kind := tokenKind(word); slices.Contains([]tokenKind{wordToken, numberToken, addressToken, prefixToken, textToken, restToken}, kind) {
+		return token{kind: kind, high: math.MaxUint32}
 	}
-	if low, high, ok := parseRange(word); ok {
-		return token{kind: numberToken, low: uint64(low), high: uint64(high)}
+	if low, high, ok := syntax.ParseRange(word, 31); ok {
+		return token{kind: numberToken, low: low, high: high}
 	}
 	return token{keywords: strings.Split(word, "|")}
 }

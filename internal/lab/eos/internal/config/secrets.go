@@ -1,24 +1,11 @@
 package config
 
 import (
-	"crypto/rand"
-	"crypto/sha512"
-	"encoding/base64"
 	"slices"
 	"strings"
+
+	"goproxy/internal/lab/internal/passhash"
 )
-
-// hash has the look of SHA-512 crypt, but not its cost: a lab checks a password on every request.
-func hash(salt, password string) string {
-	sum := sha512.Sum512([]byte(salt + password))
-	return "$6$" + salt + "$" + strings.ReplaceAll(base64.RawStdEncoding.EncodeToString(sum[:]), "+", ".")
-}
-
-// HashOf reports whether stored is what a simulated switch made of password.
-func HashOf(password, stored string) bool {
-	parts := strings.Split(stored, "$")
-	return len(parts) == 4 && stored == hash(parts[2], password)
-}
 
 // hashSecret replaces a cleartext password at the end of a statement.
 func hashSecret(s statement) statement {
@@ -33,7 +20,7 @@ func hashSecret(s statement) statement {
 // storedSecret hashes "PASSWORD" or "0 PASSWORD" with a fresh salt, and leaves a hash as it is.
 func storedSecret(words []string) []string {
 	if len(words) == 1 && words[0] != "*" || len(words) == 2 && words[0] == "0" {
-		return []string{"sha512", hash(rand.Text()[:16], words[len(words)-1])}
+		return []string{"sha512", passhash.New("6", 16, words[len(words)-1])}
 	}
 	return words
 }

@@ -4,46 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"goproxy/internal/lab/internal/syntax"
 )
-
-const maxVLAN = 4094
-
-type vlanSet [maxVLAN + 1]bool
-
-// mark sets or clears the VLANs of a list such as "10,20-29", and reports whether it is valid.
-func (v *vlanSet) mark(list string, member bool) bool {
-	for item := range strings.SplitSeq(list, ",") {
-		low, high, ok := parseRange(item)
-		if !ok || low < 1 || high > maxVLAN {
-			return false
-		}
-		for id := low; id <= high; id++ {
-			v[id] = member
-		}
-	}
-	return true
-}
-
-func (v *vlanSet) String() string {
-	var ranges []string
-	for id := 1; id <= maxVLAN; id++ {
-		if !v[id] {
-			continue
-		}
-		text := strconv.Itoa(id)
-		if id < maxVLAN && v[id+1] {
-			for id < maxVLAN && v[id+1] {
-				id++
-			}
-			text += "-" + strconv.Itoa(id)
-		}
-		ranges = append(ranges, text)
-	}
-	if ranges == nil {
-		return "none"
-	}
-	return strings.Join(ranges, ",")
-}
 
 func vlanNode(id string) *node {
 	words := []string{"vlan", id}
@@ -52,15 +15,12 @@ func vlanNode(id string) *node {
 }
 
 func (e *Editor) applyVLANs(s statement) error {
-	var set vlanSet
-	if len(s.words) < 2 || !set.mark(s.words[1], true) {
-		return NewSyntaxError(s.words, 1)
-	}
 	var sections []*node
-	for id, member := range &set {
-		if member {
-			sections = append(sections, vlanNode(strconv.Itoa(id)))
-		}
+	for _, id := range syntax.ParseVLANs(syntax.After(s.words, "vlan")) {
+		sections = append(sections, vlanNode(strconv.Itoa(id)))
+	}
+	if sections == nil {
+		return NewSyntaxError(s.words, 1)
 	}
 	if s.verb == "" {
 		return e.enter(s.rule, sections...)
@@ -81,33 +41,25 @@ func (e *Editor) createAccessVLAN(id string) {
 
 // mergeAllowedVLANs resolves add, remove, except, all and none to a plain list.
 func mergeAllowedVLANs(section *node, s statement) (statement, error) {
-	const all = "1-4094"
-	current := all
+	current := syntax.AllVLANs
 	if old := section.child(s.key()); old != nil {
-		current = skipWords(old.line, s.keyed)
+		current = syntax.SkipWords(old.line, s.keyed)
 	}
-	var set vlanSet
-	list, member := s.words[s.keyed+1:], true
-	switch s.words[s.keyed] {
-	case "add":
-		set.mark(current, true)
-	case "remove":
-		set.mark(current, true)
-		member = false
-	case "except":
-		set.mark(all, true)
-		member = false
+	verb, list := s.words[s.keyed], strings.Join(s.words[s.keyed+1:], "")
+	switch verb {
+	case "add", "remove", "except":
 	case "all":
-		list = []string{all}
+		verb, list = "add", syntax.AllVLANs
 	case "none":
-		list, member = []string{all}, false
+		verb, list = "remove", syntax.AllVLANs
 	default:
-		list = s.words[s.keyed:]
+		current, verb, list = "none", "add", verb+list
 	}
-	if !set.mark(strings.Join(list, ""), member) {
+	given := syntax.ParseVLANs(list)
+	if given == nil {
 		return s, NewSyntaxError(s.words, len(s.words)-1)
 	}
-	return s.with(append(slices.Clip(s.words[:s.keyed]), set.String())), nil
+	return s.with(append(slices.Clip(s.words[:s.keyed]), syntax.EditVLANs(current, verb, given))), nil
 }
 
 // with returns the statement as if other words had been typed.
@@ -122,7 +74,7 @@ func (n *node) isBareVLAN() bool {
 
 // foldVLANs joins the VLANs that have no settings into one line, in the place of the first.
 func foldVLANs(nodes []*node) []*node {
-	var set vlanSet
+	var ids []int
 	var folded *node
 	kept := nodes[:0]
 	for _, n := range nodes {
@@ -130,14 +82,15 @@ func foldVLANs(nodes []*node) []*node {
 			kept = append(kept, n)
 			continue
 		}
-		set.mark(strings.TrimPrefix(n.line, "vlan "), true)
+		id, _ := strconv.Atoi(strings.TrimPrefix(n.line, "vlan ")) // vlanNode wrote it
+		ids = append(ids, id)
 		if folded == nil {
 			folded = &node{key: n.key, rule: n.rule}
 			kept = append(kept, folded)
 		}
 	}
 	if folded != nil {
-		folded.line = "vlan " + set.String()
+		folded.line = "vlan " + syntax.FormatVLANs(ids)
 	}
 	return kept
 }

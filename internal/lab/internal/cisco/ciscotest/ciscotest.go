@@ -3,9 +3,9 @@ package ciscotest
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -22,7 +22,7 @@ func Type(t *testing.T, device lab.SSHDevice, keys string) string {
 	server, err := lab.ServeSSH(device)
 	testkit.Must(t, err)
 	defer server.Close()
-	client, err := ssh.Dial("tcp", address(server.Port()), login(server.Fingerprint()))
+	client, err := ssh.Dial("tcp", fmt.Sprint("127.0.0.1:", server.Port()), login(server.Fingerprint()))
 	testkit.Must(t, err)
 	defer client.Close()
 	session, err := client.NewSession()
@@ -36,8 +36,6 @@ func Type(t *testing.T, device lab.SSHDevice, keys string) string {
 	testkit.Must(t, err)
 	return strings.ReplaceAll(string(printed), "\r\n", "\n")
 }
-
-func address(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
 
 func login(fingerprint string) *ssh.ClientConfig {
 	return &ssh.ClientConfig{

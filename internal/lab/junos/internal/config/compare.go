@@ -54,16 +54,15 @@ func (c *comparison) statement(path []string, before, after *Node) {
 		c.print(path, "-", before, before.lines()...)
 		c.print(path, "+", after, after.lines()...)
 	default:
-		if after.inactive && !before.inactive {
-			c.print(path, "!", after, "inactive: "+after.title()+" { ... }")
-		} else if before.inactive && !after.inactive {
-			c.print(path, "!", after, "active: "+after.title()+" { ... }")
+		flag := func(was, is bool, set, cleared string) {
+			if is && !was {
+				c.print(path, "!", after, set+after.title()+" { ... }")
+			} else if was && !is {
+				c.print(path, "!", after, cleared+after.title()+" { ... }")
+			}
 		}
-		if after.protected && !before.protected {
-			c.print(path, "!", after, "protect: "+after.title()+" { ... }")
-		} else if before.protected && !after.protected {
-			c.print(path, "!", after, "unprotect: "+after.title()+" { ... }")
-		}
+		flag(before.inactive, after.inactive, "inactive: ", "active: ")
+		flag(before.protected, after.protected, "protect: ", "unprotect: ")
 		c.section(append(slices.Clip(path), after.title()), before, after)
 	}
 }

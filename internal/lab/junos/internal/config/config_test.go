@@ -7,6 +7,8 @@ import (
 	"goproxy/internal/testkit"
 
 	"github.com/google/go-cmp/cmp"
+
+	"goproxy/internal/lab/internal/passhash"
 )
 
 func loaded(t *testing.T, n *Node, text string) *Node {
@@ -81,7 +83,7 @@ func TestARefusedLoadKeepsItsGoodLines(t *testing.T) {
 func TestSecretsAreNotStoredInClear(t *testing.T) {
 	n := loaded(t, New(), `system { root-authentication plain-text-password-value hunter2; radius-server 192.0.2.1 secret hunter2; }`)
 	stored := n.Find("system", "root-authentication", "encrypted-password").Value()
-	if text := n.Text(); strings.Contains(text, "hunter2") || !strings.Contains(text, `secret "$9$`) || !HashOf("hunter2", stored) || HashOf("other", stored) {
+	if text := n.Text(); strings.Contains(text, "hunter2") || !strings.Contains(text, `secret "$9$`) || !passhash.Matches(stored, "hunter2") || passhash.Matches(stored, "other") {
 		t.Error(text)
 	}
 }

@@ -1,8 +1,9 @@
 package config
 
 import (
-	"crypto/rand"
 	"slices"
+
+	"goproxy/internal/lab/internal/passhash"
 )
 
 // A step is one statement of the several that a line may name.
@@ -60,7 +61,7 @@ func (n *Node) set(steps []step, replace bool) (last *Node) {
 	for i, s := range steps {
 		if s.rule.keyword == "plain-text-password-value" {
 			s.rule, _, _, _ = n.rule.match([]token{{text: "encrypted-password"}})
-			s.values = []string{hash(rand.Text()[:8], s.values[0])}
+			s.values = []string{passhash.New("6", 8, s.values[0])}
 		}
 		if s.rule.isChoice() {
 			n.remove(func(sibling *Node) bool { return sibling.rule.isChoice() })

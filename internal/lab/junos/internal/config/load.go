@@ -93,7 +93,7 @@ func (l *loader) statement(n *Node, words []token, mark token) *Node {
 	}
 	steps, problem := parse(n.rule, words, tags["delete:"])
 	if problem == nil {
-		problem = n.shield(steps)
+		problem = n.checkProtected(steps)
 	}
 	if problem != nil {
 		l.note(problem)
@@ -150,8 +150,8 @@ func (n *Node) LoadSet(text string) []*Problem {
 			l.note(verb.refuse(syntaxError))
 		case verb.is("edit"):
 			levels = append(levels, words)
-		case !verb.is("protect") && !verb.is("unprotect") && n.shield(steps) != nil:
-			l.note(n.shield(steps))
+		case !verb.is("protect") && !verb.is("unprotect") && n.checkProtected(steps) != nil:
+			l.note(n.checkProtected(steps))
 		case verb.is("set"):
 			n.set(steps, false)
 		default:

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// shield returns the warning with which Junos skips an edit in or under a protected statement, or nil.
-func (n *Node) shield(steps []step) *Problem {
+// checkProtected returns the warning with which Junos skips an edit in or under a protected statement, or nil.
+func (n *Node) checkProtected(steps []step) *Problem {
 	for i, s := range steps {
 		if n = n.index[s.identity]; n == nil {
 			break

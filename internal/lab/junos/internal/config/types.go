@@ -1,9 +1,6 @@
 package config
 
 import (
-	"crypto/rand"
-	"crypto/sha512"
-	"encoding/base64"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -11,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"goproxy/internal/lab/internal/passhash"
 	"goproxy/internal/lazy"
 )
 
@@ -74,19 +72,6 @@ func obscured(secret string) string {
 	if strings.HasPrefix(secret, "$9$") {
 		return secret
 	}
-	return "$9$" + digest(rand.Text(), secret)[:24]
-}
-
-// hash has the look of SHA-512 crypt, but not its cost.
-func hash(salt, password string) string { return "$6$" + salt + "$" + digest(salt, password) }
-
-func digest(salt, text string) string {
-	sum := sha512.Sum512([]byte(salt + text))
-	return strings.ReplaceAll(base64.RawStdEncoding.EncodeToString(sum[:]), "+", ".")
-}
-
-// HashOf reports whether stored is what a simulated switch made of password.
-func HashOf(password, stored string) bool {
-	parts := strings.Split(stored, "$")
-	return len(parts) == 4 && stored == hash(parts[2], password)
+	hash := passhash.New("6", 8, secret)
+	return "$9$" + hash[strings.LastIndexByte(hash, '$')+1:][:24]
 }

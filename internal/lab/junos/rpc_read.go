@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// inform answers the RPCs that only read.
-func (s *Switch) inform(call *element) string {
+// readRPC answers the RPCs that only read.
+func (s *Switch) readRPC(call *element) string {
 	switch call.name() {
 	case "get-software-information":
 		return wrap("software-information", leaf("host-name", s.hostname()), leaf("product-model", model),
