@@ -52,7 +52,7 @@ func (a *app) runCommand() *cobra.Command {
 			if id := strings.TrimSpace(a.Getenv("GOPROXY_DEVICE")); id != "" && target.IsEmpty() {
 				target.IDs = []string{id}
 			}
-			return a.runProxy(command.Context(), target)
+			return a.runDaemon(command.Context(), target)
 		},
 	}
 	a.addTarget(command, &target)
@@ -67,8 +67,8 @@ func (a *app) runCommand() *cobra.Command {
 	return command
 }
 
-// runProxy serves until ctx ends.
-func (a *app) runProxy(ctx context.Context, target job.Target) error {
+// runDaemon serves until ctx ends.
+func (a *app) runDaemon(ctx context.Context, target job.Target) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP) // and never stopped, or a late one would kill
 

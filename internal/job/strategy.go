@@ -39,6 +39,7 @@ const MaxPause = 24 * time.Hour
 // HasWaves reports whether the job is a careful roll-out, and not just cut into batches.
 func (s Strategy) HasWaves() bool { return s.Canary > 0 || s.Pause > 0 || len(s.NeverTogether) > 0 }
 
+// Check returns what is out of range, if anything is.
 func (s Strategy) Check() error {
 	switch {
 	case s.Parallel < 0 || s.Parallel > MaxParallel:

@@ -36,7 +36,7 @@ type site struct {
 	refusal    error
 	stall      time.Duration // of the next submission, as in a suspend
 	compiled   int
-	followed   []string // the orders whose results go to a master
+	followed   []string // the jobs whose results go to a master
 }
 
 func newSite(t *testing.T, files salttest.Files) *site {
@@ -193,7 +193,7 @@ func TestEditsNeitherResetNorDoubleATiming(t *testing.T) {
 }
 
 func TestPillarIsReadBeforeARunAndOnlyWhenItMayHaveChanged(t *testing.T) {
-	story(t, salttest.Files{"goproxy.yml": "schedule: {j: {function: m.count, hours: 1}}"}, func(s *site) {
+	story(t, salttest.Files{"goproxy.yml": "devices: [a, b, c]\nschedule: {j: {function: m.count, hours: 1}}"}, func(s *site) {
 		s.want("1h59m59s", "1h0m0s schedule:j[] abc")
 		s.set(func() {
 			if s.compiled != 3 {

@@ -36,7 +36,7 @@ func (s *settings) identify(r *http.Request) caller {
 		return s.bearer(header)
 	}
 	if r.TLS != nil && len(r.TLS.PeerCertificates) > 0 && s.clientCAs != nil {
-		return s.holder(r.TLS.PeerCertificates)
+		return s.certificateHolder(r.TLS.PeerCertificates)
 	}
 	return caller{}
 }
@@ -52,9 +52,9 @@ func (s *settings) bearer(header string) (found caller) {
 	return found
 }
 
-// holder verifies a client's chain. The handshake has only proved that it has
+// certificateHolder verifies a client's chain. The handshake has only proved that it has
 // the key: checking here lets a reload shut out connections that are open.
-func (s *settings) holder(chain []*x509.Certificate) caller {
+func (s *settings) certificateHolder(chain []*x509.Certificate) caller {
 	options := x509.VerifyOptions{
 		Roots: s.clientCAs, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}

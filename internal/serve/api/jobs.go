@@ -46,7 +46,7 @@ func (s *Server) submit(x *exchange) error {
 	return answer(x, running)
 }
 
-// spec returns the order in a request, if its caller may give it.
+// spec returns the job in a request, if its caller may give it.
 func (x *exchange) spec() (job.Spec, error) {
 	raw, err := x.body(MaxBody)
 	if err != nil {

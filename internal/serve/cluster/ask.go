@@ -135,9 +135,11 @@ func (in *Instance) pin(message *nats.Msg) (a pinAnswer) {
 	if i := slices.IndexFunc(q.Devices, func(id string) bool { return in.Lease(id).Holds() }); i >= 0 {
 		a.Owns = q.Devices[i]
 	}
-	if snapshot, err := in.service.Pin(in.life, q.JID, q.Expect); err != nil {
+	switch snapshot, err := in.service.Pin(in.life, q.JID, q.Expect); {
+	case !(job.Spec{Function: q.Function}).LoadsTree(in.service.Runtime().Table()): // one owner's tree must not hold up an undo on the others
+	case err != nil:
 		a.Differs = err.Error()
-	} else if (job.Spec{Function: q.Function}).LoadsTree(in.service.Runtime().Table()) {
+	default:
 		a.Tree = snapshot.TreeDigests()
 	}
 	return a
