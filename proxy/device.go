@@ -15,7 +15,7 @@ import (
 	"goproxy/value"
 )
 
-// Device runs the jobs of one device. It is safe for concurrent use.
+// Device is one switch: its login, connection, health and cached facts. It is safe for concurrent use.
 type Device struct {
 	id string
 	rt *Runtime
@@ -39,7 +39,7 @@ type Request struct {
 
 	// JID, if it is set, is the id of a job that spans several devices, and
 	// Snapshot what they all see. By default the job has its own id, and the
-	// host's current snapshot.
+	// runtime's current snapshot.
 	JID      string
 	Snapshot *source.Snapshot
 	// User is who asked, for the record.
@@ -120,7 +120,7 @@ func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 	return c.conclude(ctx, function, result)
 }
 
-// contain, when deferred, turns a panic into *err, so that no job can take down
+// recoverPanic, when deferred, turns a panic into *err, so that no job can take down
 // another.
 func recoverPanic(err *error) {
 	switch cause := recover().(type) {

@@ -28,7 +28,7 @@ func (c *Call) RefreshGrains(ctx context.Context) error {
 // its config nor its hardware has changed since. A job that may write takes the lock first, and keeps it.
 func (c *Call) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains, err error) {
 	k := c.link
-	if c.Persistent() && k.isInDoubt() { // fail fast, and do not queue for a dead device
+	if c.Persistent() && k.mayBeDown() { // fail fast, and do not queue for a dead device
 		if _, err := k.contact(ctx, true); err != nil {
 			return nil, err
 		}
@@ -84,22 +84,22 @@ func (k *link) setFingerprint(grains *deviceGrains, fingerprint string) {
 	}
 }
 
-// isInDoubt reports whether the device is down, or is being probed.
-func (k *link) isInDoubt() bool {
+// mayBeDown reports whether the device is down, or is being probed.
+func (k *link) mayBeDown() bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.fault != nil || k.probe != nil
 }
 
 // grainsSince returns grains that the device was asked for no earlier than a moment.
-func (k *link) grainsSince(ctx context.Context, moment time.Time, held bool) (*deviceGrains, error) {
+func (k *link) grainsSince(ctx context.Context, moment time.Time, persistent bool) (*deviceGrains, error) {
 	for {
 		k.mu.Lock()
 		if k.grains != nil && k.grains.asked.Before(moment) {
 			k.grains = nil
 		}
 		k.mu.Unlock()
-		if grains, err := k.contact(ctx, held); err != nil || !grains.asked.Before(moment) {
+		if grains, err := k.contact(ctx, persistent); err != nil || !grains.asked.Before(moment) {
 			return grains, err
 		}
 	}
@@ -116,9 +116,7 @@ func (k *link) setGrains(grains *deviceGrains) {
 func (d *Device) forgetGrains() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if k := d.current; k != nil {
-		k.mu.Lock()
-		defer k.mu.Unlock()
-		k.grains = nil
+	if d.current != nil {
+		d.current.grains = nil
 	}
 }

@@ -33,9 +33,9 @@ const (
 	NoLogin       HealthState = "no-login"      // only functions that need no device run
 )
 
-// KeepConnected makes this a long-lived proxy. Its connection and its grains then outlive
-// a job, and while the device is down its jobs fail fast. The holder calls
-// [Device.Connect], and then [Device.HealthCheck] from time to time.
+// KeepConnected makes the device persistent, for the daemon. Its connection and its grains then
+// outlive a call, and while it is down its calls fail fast. The daemon calls [Device.Connect],
+// and then [Device.HealthCheck] from time to time.
 func (d *Device) KeepConnected() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -51,18 +51,11 @@ func (d *Device) isPersistent() bool {
 // Health returns what was last found. It contacts nothing.
 func (d *Device) Health() Health {
 	d.mu.Lock()
-	unfit, k := d.loginErr, d.current
-	d.mu.Unlock()
-	switch {
-	case unfit.State != "":
-		return unfit
-	case k == nil:
-		return Health{State: Connecting}
-	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	switch {
-	case k.since.IsZero():
+	defer d.mu.Unlock()
+	switch k := d.current; {
+	case d.loginErr.State != "":
+		return d.loginErr
+	case k == nil || k.since.IsZero():
 		return Health{State: Connecting}
 	case k.fault == nil && d.rt.Snapshot().AwaitsGrains(d.id): // a target by grain or pillar would miss it
 		return Health{State: Connecting}
@@ -72,8 +65,9 @@ func (d *Device) Health() Health {
 		return Health{State: WrongDevice, Since: k.since, Error: k.fault.Error()}
 	case errors.Is(k.fault, drivers.ErrLogin):
 		return Health{State: Refused, Since: k.since, Error: k.fault.Error()}
+	default:
+		return Health{State: Down, Since: k.since, Error: k.fault.Error()}
 	}
-	return Health{State: Down, Since: k.since, Error: k.fault.Error()}
 }
 
 // Connect reads the device's login from the current snapshot, and reaches the
@@ -125,30 +119,33 @@ func (d *Device) keepsLogin(ctx context.Context, snapshot *source.Snapshot) (kee
 func (d *Device) HealthCheck(ctx context.Context) {
 	d.mu.Lock()
 	k := d.current
-	d.mu.Unlock()
-	if k != nil && k.login.alwaysAlive {
-		k.keepAlive(ctx)
+	if k == nil || !k.login.alwaysAlive || k.users > 0 { // a call that uses the connection checks it
+		d.mu.Unlock()
+		return
 	}
+	p := k.startProbe(ctx, true, k.needsGrains())
+	d.mu.Unlock()
+	_ = p.wait(ctx) // the health has the error
 }
 
 // setLoginErr records what preparing a job has shown of the device's settings.
 func (d *Device) setLoginErr(ctx context.Context, call *Call, err error) {
-	var unfit Health
+	var health Health
 	switch {
 	case ctx.Err() != nil, errors.Is(err, secrets.ErrOtherEnvironment), errors.Is(err, netconfig.ErrBusy): // none says anything of the device
 		return
 	case err != nil && !call.unreachable:
-		unfit = Health{State: Misconfigured, Error: call.masker.Mask(err.Error())}
+		health = Health{State: Misconfigured, Error: call.masker.Mask(err.Error())}
 	case errors.Is(call.noDevice, ErrNoLogin):
-		unfit = Health{State: NoLogin}
+		health = Health{State: NoLogin}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.isDummy = call.pillar.Has("proxy")
-	if unfit.Since = d.loginErr.Since; unfit.State != d.loginErr.State {
-		unfit.Since = time.Now()
+	if health.Since = d.loginErr.Since; health.State != d.loginErr.State {
+		health.Since = time.Now()
 	}
-	if d.loginErr = unfit; unfit.State == NoLogin {
+	if d.loginErr = health; health.State == NoLogin {
 		d.dropLink()
 	}
 }
@@ -156,18 +153,15 @@ func (d *Device) setLoginErr(ctx context.Context, call *Call, err error) {
 // close ends the probe under way, and closes the connection once no job uses it.
 func (d *Device) close() {
 	d.mu.Lock()
-	k := d.current
+	var orphan *probe
+	if k := d.current; k != nil && k.users == 1 {
+		orphan = k.probe
+	}
 	d.persistent = false
 	d.dropLink()
 	d.mu.Unlock()
-	if k == nil {
-		return
-	}
-	k.mu.Lock()
-	probe, alone := k.probe, k.users == 1
-	k.mu.Unlock()
-	if probe != nil && alone {
-		probe.cancel()
-		<-probe.done
+	if orphan != nil {
+		orphan.cancel()
+		<-orphan.done
 	}
 }

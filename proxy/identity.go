@@ -41,44 +41,37 @@ func (g *deviceGrains) describeHardware() string {
 	return fmt.Sprintf("%s (hostname %q, %s)", id, g.Hostname, g.Model)
 }
 
-// identity ties a device's id to the hardware that answered at its first contact.
-type identity struct {
-	id      string
-	address string // see [login.address]
-	rt      *Runtime
-	records statedir.Store
-}
-
 func lastContactOf(records statedir.Store, id string) statedir.Record[deviceGrains] {
 	return statedir.On[deviceGrains](records, "grains", id, 1)
 }
 
 // ownerOf is where the id that some hardware is known by is kept.
-func (i identity) ownerOf(hardware *deviceGrains) statedir.Record[string] {
-	return statedir.On[string](i.records, "serials", hardware.hardwareID(), 1)
+func (k *link) ownerOf(hardware *deviceGrains) statedir.Record[string] {
+	return statedir.On[string](k.records, "serials", hardware.hardwareID(), 1)
 }
 
-// check stores the grains that a device has just given, unless they are another's.
-func (i identity) check(ctx context.Context, now *deviceGrains) error {
-	record := lastContactOf(i.records, i.id)
+// checkHardware ties a device's id to the hardware that answered at its first contact. It stores
+// the grains that the device has just given, unless they are those of other hardware.
+func (k *link) checkHardware(ctx context.Context, now *deviceGrains) error {
+	record := lastContactOf(k.records, k.id)
 	known, _, err := record.Read()
 	switch {
 	case err != nil && !errors.Is(err, statedir.ErrDamaged):
 		return &uncheckedError{err}
 	case !now.isSameHardware(&known):
-		return i.refuse("%s answers at %s, but %s had %s at its last contact", now.describeHardware(), i.address, i.id, known.describeHardware())
-	case known.hardwareID() == "", !known.Accepted && i.isUnclaimed(now): // earlier releases stored grains without this check
-		if err := i.rt.checkAddress(ctx, i.id, i.address); err != nil {
+		return k.wrongDevice("%s answers at %s, but %s had %s at its last contact", now.describeHardware(), k.login.address(), k.id, known.describeHardware())
+	case known.hardwareID() == "", !known.Accepted && k.isUnclaimed(now): // earlier releases stored grains without this check
+		if err := k.rt.checkAddress(ctx, k.id, k.login.address()); err != nil {
 			return err
 		}
 	}
 	if now.Accepted = known.Accepted; !now.Accepted {
-		switch owner := i.claim(now); {
-		case owner == i.id:
-		case i.rt.wasRenamed(ctx, owner, i.id):
-			i.takeOver(now)
+		switch owner := k.claim(now); {
+		case owner == k.id:
+		case k.rt.wasRenamed(ctx, owner, k.id):
+			k.reassign(now)
 		default:
-			return i.refuse("%s answers at %s, and is known as %s", now.describeHardware(), i.address, owner)
+			return k.wrongDevice("%s answers at %s, and is known as %s", now.describeHardware(), k.login.address(), owner)
 		}
 	}
 	if !now.same(&known) {
@@ -96,38 +89,38 @@ func (e *uncheckedError) Error() string {
 
 func (e *uncheckedError) Unwrap() error { return e.cause }
 
-func (i identity) refuse(format string, args ...any) error {
+func (k *link) wrongDevice(format string, args ...any) error {
 	return fmt.Errorf("%w: %s. Correct the address in the 'proxy' map or, if this is %s now, run: goproxy accept --device %[3]s",
-		ErrWrongDevice, fmt.Sprintf(format, args...), i.id)
+		ErrWrongDevice, fmt.Sprintf(format, args...), k.id)
 }
 
-func (i identity) isUnclaimed(hardware *deviceGrains) bool {
-	_, found, err := i.ownerOf(hardware).Read()
+func (k *link) isUnclaimed(hardware *deviceGrains) bool {
+	_, found, err := k.ownerOf(hardware).Read()
 	return !found && err == nil
 }
 
 // claim returns the id that some hardware is known by, which becomes this device's if it has none.
-func (i identity) claim(hardware *deviceGrains) string {
+func (k *link) claim(hardware *deviceGrains) string {
 	if hardware.hardwareID() == "" {
-		return i.id
+		return k.id
 	}
-	record := i.ownerOf(hardware)
+	record := k.ownerOf(hardware)
 	owner, found, err := record.Read()
 	if !found && err == nil {
-		if owner, err = record.Create(i.id); errors.Is(err, errors.ErrUnsupported) {
-			err = record.Write(i.id)
+		if owner, err = record.Create(k.id); errors.Is(err, errors.ErrUnsupported) {
+			err = record.Write(k.id)
 		}
 	}
 	if err != nil {
-		return i.id // the grains still tie the id to its hardware
+		return k.id // the grains still tie the id to its hardware
 	}
 	return owner
 }
 
-// takeOver makes some hardware known by this device's id, so that its former one is refused.
-func (i identity) takeOver(hardware *deviceGrains) {
+// reassign makes some hardware known by this device's id, so that its former one is refused.
+func (k *link) reassign(hardware *deviceGrains) {
 	if hardware.Accepted = true; hardware.hardwareID() != "" {
-		_ = i.ownerOf(hardware).Write(i.id) // this device goes by Accepted
+		_ = k.ownerOf(hardware).Write(k.id) // this device goes by Accepted
 	}
 }
 
@@ -145,8 +138,8 @@ func (c *Call) AcceptHardware(ctx context.Context) (Acceptance, error) {
 	if c.handle == nil {
 		return Acceptance{}, c.noDevice
 	}
-	i := c.link.identity
-	if err := cmp.Or(c.handle.Lock(ctx), i.rt.checkAddress(ctx, i.id, i.address)); err != nil {
+	k := c.link
+	if err := cmp.Or(c.handle.Lock(ctx), k.rt.checkAddress(ctx, k.id, k.login.address())); err != nil {
 		return Acceptance{}, err
 	}
 	facts, err := c.handle.Facts(ctx)
@@ -158,14 +151,14 @@ func (c *Call) AcceptHardware(ctx context.Context) (Acceptance, error) {
 	if known, isKnown, _ := c.lastContact().Read(); isKnown {
 		found.Old = known.describeHardware()
 	}
-	if err = i.check(ctx, now); errors.Is(err, ErrWrongDevice) {
+	if err = k.checkHardware(ctx, now); errors.Is(err, ErrWrongDevice) {
 		if found.Changed = true; c.DryRun() {
 			return found, nil
 		}
 		err = c.adopt(now)
 	}
 	if err == nil {
-		c.link.setGrains(now)
+		k.setGrains(now)
 	}
 	return found, err
 }
@@ -174,10 +167,10 @@ func (c *Call) adopt(hardware *deviceGrains) error {
 	if err := c.handle.ForgetJournal(); err != nil {
 		return err
 	}
-	i := c.link.identity
-	if former, found, _ := c.lastContact().Read(); found && former.hardwareID() != "" && i.claim(&former) == i.id {
-		_ = i.ownerOf(&former).Delete() // or it would have to be accepted where it is put to use next
+	k := c.link
+	if former, found, _ := c.lastContact().Read(); found && former.hardwareID() != "" && k.claim(&former) == k.id {
+		_ = k.ownerOf(&former).Delete() // or it would have to be accepted where it is put to use next
 	}
-	i.takeOver(hardware)
+	k.reassign(hardware)
 	return c.lastContact().Write(*hardware)
 }

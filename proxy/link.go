@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"fmt"
-	"sync"
 	"time"
 
 	"goproxy/drivers"
@@ -10,22 +9,22 @@ import (
 	"goproxy/netconfig"
 )
 
-// link is the connection that one login opens, and what is known of its far end.
+// link is a device under one login: its connection, its health and its cached facts. A new login
+// gets a new link, and calls that are under way finish on the old one. The device's mutex guards it.
 type link struct {
-	login    login
-	conn     drivers.Conn
-	device   *netconfig.Connection
-	identity identity
+	*Device
+	login   login
+	conn    drivers.Conn
+	device  *netconfig.Connection
+	records statedir.Store
 
-	mu    sync.Mutex
-	users int  // jobs and probes
-	taken bool // from the cluster's former owners
-	keep  bool // the connection stays open when it has no users
+	users int  // calls and probes
+	taken bool // over from the cluster's former owners
 
 	sources loginSources // that have last given the login
 
 	grains  *deviceGrains // nil until first contact, and once they may be out of date
-	fetched time.Time     // when the grains were
+	fetched time.Time     // when the grains were fetched
 	fault   error         // why the device is down
 	since   time.Time     // when it went up or down; zero before first contact
 	probed  time.Time     // when the last probe ended
@@ -50,36 +49,35 @@ func (d *Device) join(l login, records statedir.Store) (*link, error) {
 		flow.Passwords = l.Passwords
 		flow.ID, flow.Installation, flow.Key = d.id, d.rt.installationID(seed), seed
 		d.dropLink()
-		d.current = &link{login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow)}
-		d.current.identity = identity{id: d.id, address: l.address(), rt: d.rt, records: records}
+		d.current = &link{Device: d, login: l, conn: conn, device: netconfig.New(conn, l.driver.Syntax, flow), records: records}
 	}
-	k := d.current
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.users, k.keep = k.users+1, d.persistent && l.alwaysAlive
-	return k, nil
+	d.current.users++
+	return d.current, nil
 }
 
-// dropLink has the connection closed as soon as nobody uses it. The caller holds p.mu.
+// dropLink has the connection closed as soon as nobody uses it. The caller holds d.mu.
 func (d *Device) dropLink() {
 	if k := d.current; k != nil {
-		k.mu.Lock()
-		k.users, k.keep = k.users+1, false
-		k.mu.Unlock()
-		k.leave()
+		d.current = nil
+		k.closeIfIdle()
 	}
-	d.current = nil
 }
 
 func (k *link) leave() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.users--; k.users == 0 && !k.keep {
+	k.users--
+	k.closeIfIdle()
+}
+
+// closeIfIdle closes an unused connection, unless the daemon keeps it open. The caller holds k.mu.
+func (k *link) closeIfIdle() {
+	if isKept := k.persistent && k.login.alwaysAlive && k.current == k; k.users == 0 && !isKept {
 		_ = k.conn.Close() // the next user reconnects
 	}
 }
 
-// learn takes in what a job has found out.
+// learn records what a finished call has found out about the device.
 func (k *link) learn(handle *netconfig.Handle) {
 	k.mu.Lock()
 	defer k.mu.Unlock()

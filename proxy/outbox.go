@@ -15,12 +15,12 @@ import (
 
 const (
 	outboxKind, outboxVersion = "returner-results", 1
-	// outboxAge is how long a result is offered to a returner, and outboxPause the longest wait between two attempts.
+	// outboxAge is how long a result is retried for a returner, and outboxPause the longest wait between two attempts.
 	outboxAge, outboxPause = 7 * 24 * time.Hour, 30 * time.Second
 )
 
-// owedResult is a masked result that a returner is yet to take.
-type owedResult struct {
+// queuedResult is a masked result that a returner is yet to take.
+type queuedResult struct {
 	Returner string `json:"returner"`
 	JID      string `json:"jid"`
 	Device   string `json:"device"`
@@ -34,24 +34,24 @@ type owedResult struct {
 	Error  string `json:"error,omitempty"`
 }
 
-func owedTo(returner string, result Result) owedResult {
-	owed := owedResult{
+func queuedFor(returner string, result Result) queuedResult {
+	queued := queuedResult{
 		Returner: returner, JID: result.JID, Device: result.Device, Function: result.Function, User: result.User,
 		DryRun: result.DryRun, Failed: result.Err != nil,
 	}
 	if !result.HasValue() {
-		owed.Error, result.Value = result.Err.Error(), nil
+		queued.Error, result.Value = result.Err.Error(), nil
 	}
 	var err error
-	if owed.Data, err = wire.PackExact(value.NewList(value.ListOf(result.Args.Positional), result.Args.Keywords.Copy(), result.Value)); err != nil {
-		owed.Error = fmt.Sprintf("%s ran, but its result could not be kept: %v", result.Function, err)
+	if queued.Data, err = wire.PackExact(value.NewList(value.ListOf(result.Args.Positional), result.Args.Keywords.Copy(), result.Value)); err != nil {
+		queued.Error = fmt.Sprintf("%s ran, but its result could not be kept: %v", result.Function, err)
 	}
-	return owed
+	return queued
 }
 
-func (r owedResult) Size() int { return len(r.Data) + len(r.Error) }
+func (r queuedResult) Size() int { return len(r.Data) + len(r.Error) }
 
-func (r owedResult) result() Result {
+func (r queuedResult) result() Result {
 	result := Result{Request: Request{JID: r.JID, Function: r.Function, User: r.User}, Device: r.Device, DryRun: r.DryRun}
 	data, _ := wire.Unpack(r.Data) // without any, there is an Error
 	if parts, _ := value.Items(data); len(parts) == 3 {
@@ -71,10 +71,10 @@ func (r owedResult) result() Result {
 type runtimeQueues struct {
 	once   sync.Once
 	store  queue.Store
-	outbox *queue.Outbox[owedResult]
+	outbox *queue.Outbox[queuedResult]
 }
 
-// Queues returns where the work that this host has accepted is kept.
+// Queues returns where the work that this runtime has accepted is kept.
 func (rt *Runtime) Queues() queue.Store {
 	q := &rt.queues
 	q.once.Do(func() {
@@ -84,14 +84,14 @@ func (rt *Runtime) Queues() queue.Store {
 		if cfg := rt.Snapshot().Config(); q.store == nil {
 			q.store = queue.InFolder(cfg.StateDir, cfg.Dir)
 		}
-		q.outbox = queue.NewOutbox(queue.New[owedResult](q.store, outboxKind, outboxVersion), queue.Sender[owedResult]{
-			Send: rt.resend, Report: logOwed, MaxAge: outboxAge, MaxPause: outboxPause,
+		q.outbox = queue.NewOutbox(queue.New[queuedResult](q.store, outboxKind, outboxVersion), queue.Sender[queuedResult]{
+			Send: rt.resend, Report: logUndelivered, MaxAge: outboxAge, MaxPause: outboxPause,
 		})
 	})
 	return q.store
 }
 
-func (rt *Runtime) outbox() *queue.Outbox[owedResult] {
+func (rt *Runtime) outbox() *queue.Outbox[queuedResult] {
 	rt.Queues()
 	return rt.queues.outbox
 }
@@ -106,42 +106,42 @@ func (rt *Runtime) RetryReturners(ctx context.Context) (stop func(context.Contex
 func (rt *Runtime) FlushReturners(ctx context.Context, mode Mode, report func(error)) (left int) {
 	outbox := rt.outbox()
 	mayWrite := fmt.Errorf("%w in a dry run", ErrUnavailable)
-	outbox.Report = func(owed owedResult, err error) {
+	outbox.Report = func(queued queuedResult, err error) {
 		if !errors.Is(err, mayWrite) {
-			report(owed.describe(err))
+			report(queued.describe(err))
 		}
 	}
-	outbox.Send = func(ctx context.Context, owed owedResult) error {
-		if mode != Real && rt.table.returners[owed.Returner].Effect != Reads {
+	outbox.Send = func(ctx context.Context, queued queuedResult) error {
+		if mode != Real && rt.table.returners[queued.Returner].Effect != Reads {
 			return mayWrite
 		}
-		return rt.resend(ctx, owed)
+		return rt.resend(ctx, queued)
 	}
 	return outbox.Flush(ctx)
 }
 
-func (r owedResult) describe(err error) error {
+func (r queuedResult) describe(err error) error {
 	if r.Returner == "" {
 		return fmt.Errorf("a result that waits for a returner: %w", err)
 	}
 	return fmt.Errorf("the returner '%s' does not have %s's result of the job %s: %w", r.Returner, r.Device, r.JID, err)
 }
 
-func logOwed(owed owedResult, err error) { slog.Warn(owed.describe(err).Error()) }
+func logUndelivered(queued queuedResult, err error) { slog.Warn(queued.describe(err).Error()) }
 
-// resend offers a result that has waited, under the present configuration.
-func (rt *Runtime) resend(ctx context.Context, owed owedResult) (err error) {
+// resend retries a result that has waited, under the present configuration.
+func (rt *Runtime) resend(ctx context.Context, queued queuedResult) (err error) {
 	defer recoverPanic(&err)
 	snapshot := rt.Snapshot()
-	o, err := rt.returner(snapshot.Config(), owed.Returner)
+	returner, err := rt.returner(snapshot.Config(), queued.Returner)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	call := (&Device{id: owed.Device, rt: rt}).newCall(snapshot, Offline)
-	if call.jid = owed.JID; o.RunInJob != nil {
+	call := (&Device{id: queued.Device, rt: rt}).newCall(snapshot, Offline)
+	if call.jid = queued.JID; returner.RunInJob != nil {
 		call.standAlone()
 		_ = call.prepare(ctx, askGrains) // a returner also hears of jobs whose pillar is broken
 		call.mode, call.readOnly, call.opts = Real, false, nil
 	}
-	return o.tell(ctx, call, owed.result())
+	return returner.tell(ctx, call, queued.result())
 }

@@ -12,28 +12,28 @@ import (
 // probe is one attempt to reach the device, which all who wait for it share.
 type probe struct {
 	done    chan struct{}
-	overdue chan struct{} // closed if the device is still silent after the probe's patience
+	overdue chan struct{} // closed if the device is still silent after the probe's timeout
 	cancel  context.CancelFunc
 	grains  *deviceGrains
 	err     error
 }
 
 const (
-	// firstPatience is how long a held device may take over a trivial request before
-	// jobs stop waiting for it, and downPatience the same for one that is down.
-	firstPatience = 10 * time.Second
-	downPatience  = 2 * time.Second
+	// upTimeout is how long a persistent device may take over a trivial request before
+	// jobs stop waiting for it, and downTimeout the same for one that is down.
+	upTimeout   = 10 * time.Second
+	downTimeout = 2 * time.Second
 	// A job for a device that is down tries it again, but not within retryAfter of
 	// the last attempt. After a refused login that could lock the account.
 	retryAfter      = 250 * time.Millisecond
 	retryLoginAfter = 30 * time.Second
-	// grainsLife is how long a held device's grains are trusted.
-	grainsLife = 10 * time.Minute
+	// grainsTTL is how long a persistent device's grains are trusted.
+	grainsTTL = 10 * time.Minute
 )
 
-// contact returns the device's grains, and asks for them unless they are held.
-// For a held device that is down, it fails fast.
-func (k *link) contact(ctx context.Context, held bool) (*deviceGrains, error) {
+// contact returns the device's grains, and asks for them unless they are cached.
+// For a persistent device that is down, it fails fast.
+func (k *link) contact(ctx context.Context, persistent bool) (*deviceGrains, error) {
 	k.mu.Lock()
 	grains, fault := k.grains, k.fault
 	pause := retryAfter
@@ -41,11 +41,11 @@ func (k *link) contact(ctx context.Context, held bool) (*deviceGrains, error) {
 		pause = retryLoginAfter
 	}
 	// A probe under way is waited for: a request beside it would need a second connection.
-	if held && k.probe == nil && (!k.needsGrains() || fault != nil && time.Since(k.probed) < pause) {
+	if persistent && k.probe == nil && (!k.needsGrains() || fault != nil && time.Since(k.probed) < pause) {
 		k.mu.Unlock()
 		return grains, fault
 	}
-	p := k.startProbe(ctx, held && fault != nil, true)
+	p := k.startProbe(ctx, persistent && fault != nil, true)
 	k.mu.Unlock()
 
 	select {
@@ -57,12 +57,12 @@ func (k *link) contact(ctx context.Context, held bool) (*deviceGrains, error) {
 		if fault != nil {
 			return nil, fault
 		}
-		return k.contact(ctx, held) // it has answered meanwhile
+		return k.contact(ctx, persistent) // it has answered meanwhile
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 	if p.err == nil && p.grains == nil { // that was only a keep-alive
-		return k.contact(ctx, held)
+		return k.contact(ctx, persistent)
 	}
 	return p.grains, p.err
 }
@@ -72,34 +72,23 @@ func (k *link) healthCheck(ctx context.Context) (*deviceGrains, error) {
 	k.mu.Lock()
 	p := k.startProbe(ctx, true, k.needsGrains())
 	k.mu.Unlock()
+	if err := p.wait(ctx); err != nil {
+		return nil, err
+	}
+	return k.contact(ctx, true)
+}
+
+func (p *probe) wait(ctx context.Context) error {
 	select {
 	case <-p.done:
-		if p.err != nil {
-			return nil, p.err
-		}
-		return k.contact(ctx, true)
+		return p.err
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 }
 
-// keepAlive proves the connection, unless a job is using it and so does that.
-func (k *link) keepAlive(ctx context.Context) {
-	k.mu.Lock()
-	if k.users > 0 {
-		k.mu.Unlock()
-		return
-	}
-	p := k.startProbe(ctx, true, k.needsGrains())
-	k.mu.Unlock()
-	select {
-	case <-p.done:
-	case <-ctx.Done():
-	}
-}
-
-// needsGrains reports whether the held ones are missing or old. The caller holds k.mu.
-func (k *link) needsGrains() bool { return k.grains == nil || time.Since(k.fetched) > grainsLife }
+// needsGrains reports whether the cached ones are missing or old. The caller holds k.mu.
+func (k *link) needsGrains() bool { return k.grains == nil || time.Since(k.fetched) > grainsTTL }
 
 // startProbe returns the probe under way, or else starts one. The caller holds k.mu.
 func (k *link) startProbe(ctx context.Context, ping, facts bool) *probe {
@@ -109,9 +98,9 @@ func (k *link) startProbe(ctx context.Context, ping, facts bool) *probe {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // others may come to wait for it
 	p := &probe{done: make(chan struct{}), overdue: make(chan struct{}), cancel: cancel}
 	k.probe, k.users = p, k.users+1
-	patience := firstPatience
+	timeout := upTimeout
 	if k.fault != nil {
-		patience = downPatience
+		timeout = downTimeout
 	}
 	go func() {
 		defer close(p.done)
@@ -119,8 +108,8 @@ func (k *link) startProbe(ctx context.Context, ping, facts bool) *probe {
 		defer k.endProbe(p)
 		defer recoverPanic(&p.err)
 		if ping {
-			// Facts can take a large chassis long, so only this is hurried.
-			timer := time.AfterFunc(patience, func() { k.giveUpOn(p, patience) })
+			// Facts can take a large chassis long, so only the ping has the short timeout.
+			timer := time.AfterFunc(timeout, func() { k.giveUpOn(p, timeout) })
 			p.err = k.conn.Ping(ctx)
 			if !timer.Stop() {
 				<-p.overdue
@@ -133,11 +122,11 @@ func (k *link) startProbe(ctx context.Context, ping, facts bool) *probe {
 	return p
 }
 
-func (k *link) giveUpOn(p *probe, patience time.Duration) {
+func (k *link) giveUpOn(p *probe, timeout time.Duration) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.fault == nil {
-		k.setFault(fmt.Errorf("%s: no answer within %s", k.conn.Access().Address, patience))
+		k.setFault(fmt.Errorf("%s: no answer within %s", k.conn.Access().Address, timeout))
 	}
 	close(p.overdue)
 }
@@ -160,9 +149,9 @@ func (k *link) fetchGrains(ctx context.Context) (*deviceGrains, error) {
 		return nil, err
 	}
 	grains := grainsOfFacts(facts)
-	grains.asked, err = asked, k.identity.check(ctx, grains)
+	grains.asked, err = asked, k.checkHardware(ctx, grains)
 	if _, unchecked := errors.AsType[*uncheckedError](err); unchecked {
-		grains.unchecked = err // only a job that may write minds that
+		grains.unchecked = err // only a job that may write fails on that
 	} else if err != nil {
 		return nil, err
 	}

@@ -8,22 +8,22 @@ import (
 )
 
 // resume is prepare with one compilation, for a device whose login and grains are
-// held. It returns both, or no grains unless that login still holds; prepare then starts afresh.
+// cached. It returns both, or no grains unless that login is still the same; prepare then starts afresh.
 //
 // That compilation may ask the device, and sees its grains. After an edit it could so
 // reach a switch that is no longer meant, or accept a login that no restart would find.
 // Hence only sources that have given the login before will do.
 func (c *Call) resume(ctx context.Context) (login, *deviceGrains) {
-	held, ok := c.device.heldLogin(c.loginSources())
-	if !ok || c.mode == Offline || held.flow.Lease != c.lease {
+	cached, ok := c.device.cachedLogin(c.loginSources())
+	if !ok || c.mode == Offline || cached.flow.Lease != c.lease {
 		return login{}, nil
 	}
-	c.masker.FindInLine = netconfig.SecretFinder(held.driver.Syntax)
-	c.addLoginSecrets(held)
-	grains, err := c.reach(ctx, held, askGrains)
-	if err == nil && c.learn(ctx, &held, grains) == nil {
-		if now, err := c.login(ctx); err == nil && now.same(held) { // a secret may have changed
-			return held, grains
+	c.masker.FindInLine = netconfig.SecretFinder(cached.driver.Syntax)
+	c.addLoginSecrets(cached)
+	grains, err := c.reach(ctx, cached, askGrains)
+	if err == nil && c.learn(ctx, &cached, grains) == nil {
+		if now, err := c.login(ctx); err == nil && now.same(cached) { // a secret may have changed
+			return cached, grains
 		}
 	}
 	c.release()
@@ -32,16 +32,14 @@ func (c *Call) resume(ctx context.Context) (login, *deviceGrains) {
 	return login{}, nil
 }
 
-// heldLogin returns the login that sources have given a held device, if that is up and its grains are at hand.
-func (d *Device) heldLogin(sources loginSources) (_ login, ok bool) {
+// cachedLogin returns the login that sources have given a persistent device, if that is up and its grains are at hand.
+func (d *Device) cachedLogin(sources loginSources) (_ login, ok bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	k := d.current
 	if !d.persistent || k == nil {
 		return login{}, false
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
 	return k.login, !k.needsGrains() && k.sources.same(sources)
 }
 

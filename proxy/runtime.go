@@ -29,11 +29,11 @@ type Runtime struct {
 	clock        jobClock
 	seeds        sync.Map // of installations, by state folder
 	spareSeed    string
-	cluster      Cluster                  // nil for a host that is on its own
+	cluster      Cluster                  // nil outside a cluster
 	hasDaemon    func(device string) bool // nil unless [Runtime.FindDaemonsBy] has set it
 	queues       runtimeQueues
 	addresses    addressBook
-	validateOnly bool // it has only borrowed the way to the master
+	validateOnly bool // it checks a reload, and shares another runtime's source
 
 	reading   sync.Mutex // held while a new snapshot is made from the current one
 	refreshed time.Time  // the moment that the last such reading saw
@@ -41,7 +41,7 @@ type Runtime struct {
 
 	mu        sync.Mutex
 	devices   map[string]*Device
-	returners map[string]*configuredReturner // by returner
+	returners map[string]*configuredReturner // by name
 }
 
 // NewRuntime returns a runtime that runs jobs from table on snapshot.
@@ -117,7 +117,7 @@ func (rt *Runtime) Reload(ctx context.Context, getenv func(string) string, accep
 	return rt.Swap(snapshot)
 }
 
-// Device returns the proxy of the device that has this id. It contacts nothing.
+// Device returns the device that has this id. It contacts nothing.
 func (rt *Runtime) Device(id string) *Device {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
@@ -134,10 +134,10 @@ func (c *Call) standAlone() {
 	c.grains, c.pillar, c.noDevice = buildGrains(c.Config(), c.ID(), nil, nil), &value.Dict{}, ErrOffline
 }
 
-// NewID returns an id for a job, which this host gives out once.
+// NewID returns an id for a job, which this runtime gives out once.
 func (rt *Runtime) NewID() string { return rt.clock.next() }
 
-// Forget closes a device's proxy, and drops all that the runtime knows of it.
+// Forget closes a device's connection, and drops all that the runtime knows of it.
 // Its running jobs carry on.
 func (rt *Runtime) Forget(id string) {
 	rt.mu.Lock()
@@ -149,7 +149,7 @@ func (rt *Runtime) Forget(id string) {
 	}
 }
 
-// Close forgets every device, and leaves the master.
+// Close forgets every device, and closes the source.
 func (rt *Runtime) Close() error {
 	rt.mu.Lock()
 	ids := slices.Collect(maps.Keys(rt.devices))
@@ -172,4 +172,13 @@ func (rt *Runtime) driver(name string) (drivers.Driver, error) {
 		names = append(names, driver.Name)
 	}
 	return drivers.Driver{}, fmt.Errorf("there is no driver '%s' (goproxy has %s)%s", name, strings.Join(names, ", "), suggest.Question(name, names))
+}
+
+// FindDaemonsBy tells the runtime how to find out whether a daemon in another process
+// manages a device. It must come before the first job.
+func (rt *Runtime) FindDaemonsBy(manages func(device string) bool) { rt.hasDaemon = manages }
+
+// HasDaemon reports whether a daemon, this process or another, manages the job's device.
+func (c *Call) HasDaemon() bool {
+	return c.Persistent() || c.device.rt.hasDaemon != nil && c.device.rt.hasDaemon(c.ID())
 }

@@ -36,22 +36,22 @@ func (c *Call) tellReturners(ctx context.Context, names []string, result Result)
 	}
 	// All are stored first, since the process may be killed while it waits for one returner.
 	var (
-		outlets  []*configuredReturner
-		messages []*queue.Message[owedResult]
+		returners []*configuredReturner
+		messages  []*queue.Message[queuedResult]
 	)
 	for _, name := range names {
-		switch o, err := c.device.rt.returner(c.Config(), name); {
+		switch r, err := c.device.rt.returner(c.Config(), name); {
 		case err != nil:
 			fail(name, err)
-		case !o.IsHistory && (o.Effect == Reads || !result.DryRun):
-			outlets, messages = append(outlets, o), append(messages, c.device.rt.outbox().Add(name, owedTo(name, result)))
+		case !r.IsHistory && (r.Effect == Reads || !result.DryRun):
+			returners, messages = append(returners, r), append(messages, c.device.rt.outbox().Add(name, queuedFor(name, result)))
 		}
 	}
-	for i, o := range outlets {
+	for i, r := range returners {
 		noted := len(c.notes.list)
-		err := messages[i].Send(func() error { return o.tell(context.WithoutCancel(ctx), c, result) })
+		err := messages[i].Send(func() error { return r.tell(context.WithoutCancel(ctx), c, result) })
 		if notes = append(notes, c.notes.list[noted:]...); err != nil {
-			fail(o.Name, err)
+			fail(r.Name, err)
 		}
 	}
 	return notes
@@ -67,8 +67,8 @@ func (rt *Runtime) returner(cfg *config.Config, name string) (_ *configuredRetur
 	defer recoverPanic(&err)
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
-	if o := rt.returners[name]; o != nil && o.config == cfg {
-		return o, nil
+	if r := rt.returners[name]; r != nil && r.config == cfg {
+		return r, nil
 	}
 	returner, err := lookup(rt.table.returners, ReturnerKind, name)
 	if err == nil && returner.Configure != nil {
@@ -82,16 +82,16 @@ func (rt *Runtime) returner(cfg *config.Config, name string) (_ *configuredRetur
 }
 
 // tell makes one attempt. Its error is masked, since other jobs repeat it.
-func (o *configuredReturner) tell(ctx context.Context, call *Call, result Result) (err error) {
+func (r *configuredReturner) tell(ctx context.Context, call *Call, result Result) (err error) {
 	defer func() { err = call.masker.MaskError(err) }()
 	defer recoverPanic(&err)
 	ctx, cancel := context.WithTimeoutCause(ctx, returnerLimit, errHung)
 	defer cancel()
 	result.Value = value.Clone(result.Value)
-	if o.RunInJob != nil {
-		err = o.runInJob(ctx, *call, result)
+	if r.RunInJob != nil {
+		err = r.runInJob(ctx, *call, result)
 	} else {
-		err = o.runAside(ctx, result)
+		err = r.runAside(ctx, result)
 	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -99,26 +99,26 @@ func (o *configuredReturner) tell(ctx context.Context, call *Call, result Result
 	return err
 }
 
-func (o *configuredReturner) runInJob(ctx context.Context, finished Call, result Result) error {
+func (r *configuredReturner) runInJob(ctx context.Context, finished Call, result Result) error {
 	finished.handle, finished.noDevice = nil, errors.New("a returner has no way to the device")
 	var unsaved error
-	if o.SaveLoad != nil && slices.Contains(jobCaches(o.config), o.Name) {
-		unsaved = o.SaveLoad(ctx, &finished, result)
+	if r.SaveLoad != nil && slices.Contains(jobCaches(r.config), r.Name) {
+		unsaved = r.SaveLoad(ctx, &finished, result)
 	}
-	if err := o.RunInJob(ctx, &finished, result); err != nil || unsaved == nil {
+	if err := r.RunInJob(ctx, &finished, result); err != nil || unsaved == nil {
 		return errors.Join(unsaved, err)
 	}
 	return fmt.Errorf("%w; it has the result, and %w", unsaved, ErrRefused)
 }
 
 // runAside does not wait past ctx, which a write to a dead file server would ignore.
-func (o *configuredReturner) runAside(ctx context.Context, result Result) error {
+func (r *configuredReturner) runAside(ctx context.Context, result Result) error {
 	ended := make(chan error, 1)
 	go func() {
 		var err error
 		defer func() { ended <- err }()
 		defer recoverPanic(&err)
-		err = o.Run(ctx, result)
+		err = r.Run(ctx, result)
 	}()
 	select {
 	case err := <-ended:
