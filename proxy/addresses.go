@@ -29,7 +29,7 @@ func (l login) address() string {
 	return address
 }
 
-// Address returns where the job's login leads, or "" if it has none. No two devices may share one.
+// Address returns where the call's login leads, or "" if it has none. No two devices may share one.
 func (c *Call) Address(ctx context.Context) string {
 	l, err := c.login(ctx)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 // BlackoutKey is the pillar key or grain that stops a device's jobs.
 const BlackoutKey = "minion_blackout"
 
-// checkBlackout refuses what Salt's minion_blackout forbids, whoever has asked for the job.
+// checkBlackout refuses what Salt's minion_blackout forbids, whoever has asked for the call.
 func (c *Call) checkBlackout(ctx context.Context, function Function) error {
 	if c.mode == Offline {
 		return nil

@@ -16,14 +16,14 @@ import (
 )
 
 // Call is what a function sees of one run on one device. It belongs to the
-// goroutine that runs it. Methods that narrow a job return a new view of it;
+// goroutine that runs it. Methods that narrow a call return a new view of it;
 // none widens it.
 type Call struct {
 	*shared
 	mode     Mode
 	readOnly bool // implied by every mode but Real
 	testing  bool // opts['test']
-	// gathers is set if loads go to the job's transaction, for the state run at runDepth.
+	// gathers is set if loads go to the call's transaction, for the state run at runDepth.
 	gathers  bool
 	runDepth int
 	// commitsEach is set within a state run with commit_per: state.
@@ -38,31 +38,31 @@ type Call struct {
 	noDevice error // why device is nil
 }
 
-// shared is what all views of a job have in common.
+// shared is what all views of a call have in common.
 type shared struct {
 	jid          string
 	device       *Device
 	snapshot     *source.Snapshot
-	lease        netconfig.Lease // as the job began: a later one must not revive it. Nil outside a cluster.
+	lease        netconfig.Lease // as the call began: a later one must not revive it. Nil outside a cluster.
 	notes        notes
 	changes      changes
 	leftOut      []string          // see [Call.LeaveOut]
 	checkedFinal bool              // see [Call.CheckFinal]
-	link         *link             // nil until the job has a device
-	outer        *netconfig.Handle // of the job that this one runs within, if there is one
+	link         *link             // nil until the call has a device
+	outer        *netconfig.Handle // of the call that this one runs within, if there is one
 	neverWrites  bool              // its mode is not Real
 	unreachable  bool
 	masker       redact.Masker
 	depth        int  // of nested calls
-	rehearsed    bool // the job's own function was a dry run
+	rehearsed    bool // the call's own function was a dry run
 	showsSecrets bool // see [Request.ShowSecrets]
 
 	placeholders bool // the device's grains are made up
 	wholeGrains  bool // the grains include the device's own
-	lacksGrains  bool // a grains function needs the device, which the job cannot ask
+	lacksGrains  bool // a grains function needs the device, which the call cannot ask
 	entry        source.RosterEntry
 	inputs       inputs
-	trace        *templates.Trace // nil until the job has read the roster
+	trace        *templates.Trace // nil until the call has read the roster
 	syntax       drivers.Syntax   // see [Call.Syntax]
 }
 
@@ -87,7 +87,7 @@ func (c *Call) NewID() string { return c.device.rt.NewID() }
 // ID returns the device's id.
 func (c *Call) ID() string { return c.device.id }
 
-// Table returns the functions that the job can call.
+// Table returns the functions that the call can call.
 func (c *Call) Table() *Table { return c.device.rt.table }
 
 // Config returns the configuration, which is shared and must not be changed.
@@ -96,13 +96,13 @@ func (c *Call) Config() *config.Config { return c.snapshot.Config() }
 // Source returns the snapshot that the call reads.
 func (c *Call) Source() *source.Snapshot { return c.snapshot }
 
-// Grains returns the job's own grains.
+// Grains returns the call's own grains.
 func (c *Call) Grains() *value.Dict { return c.grains }
 
-// Pillar returns the job's own pillar.
+// Pillar returns the call's own pillar.
 func (c *Call) Pillar() *value.Dict { return c.pillar }
 
-// Opts returns the job's own copy of the configuration, as templates see it.
+// Opts returns the call's own copy of the configuration, as templates see it.
 func (c *Call) Opts() *value.Dict {
 	if c.opts == nil {
 		c.opts = c.Config().OptsWith(c.pillar)
@@ -117,7 +117,7 @@ func (c *Call) Opts() *value.Dict {
 	return c.opts
 }
 
-// WithSaltEnv returns a view of the job whose opts['saltenv'] is env, unless that is empty.
+// WithSaltEnv returns a view of the call whose opts['saltenv'] is env, unless that is empty.
 func (c *Call) WithSaltEnv(env string) *Call {
 	if env == "" || c.Opts().Get("saltenv") == env {
 		return c
@@ -127,10 +127,10 @@ func (c *Call) WithSaltEnv(env string) *Call {
 	return &view
 }
 
-// DryRun reports whether the job is forbidden to change anything.
+// DryRun reports whether the call is forbidden to change anything.
 func (c *Call) DryRun() bool { return c.readOnly }
 
-// AsDryRun returns a view of the job that changes nothing, and in which
+// AsDryRun returns a view of the call that changes nothing, and in which
 // opts['test'] is true.
 func (c *Call) AsDryRun() *Call {
 	if c.testing || c.mode == Offline {
@@ -142,7 +142,7 @@ func (c *Call) AsDryRun() *Call {
 	return view
 }
 
-// AsReadOnly returns a view of the job that changes nothing, though its
+// AsReadOnly returns a view of the call that changes nothing, though its
 // templates are not told that it is a dry run.
 func (c *Call) AsReadOnly() *Call {
 	view := *c
@@ -157,13 +157,13 @@ func (c *Call) setPillar(pillar *value.Dict) {
 	c.pillar, c.opts = pillar, nil
 }
 
-// Secrets returns the way to gpg and sdb. What it gives is masked in the job's output.
+// Secrets returns the way to gpg and sdb. What it gives is masked in the call's output.
 func (c *Call) Secrets() *secrets.Access {
 	return new(c.snapshot.Secrets().Access(c.pillar, c.AddSecret))
 }
 
 // Renderer returns a renderer over the file roots, whose templates call
-// functions through this view of the job.
+// functions through this view of the call.
 func (c *Call) Renderer() *render.Renderer {
 	return &render.Renderer{
 		Config: c.Config(), Files: c.snapshot.Files(), Templates: c.device.rt.templates,
@@ -180,10 +180,10 @@ func (c *Call) PillarRenderer() *render.Renderer {
 	return renderer
 }
 
-// Persistent reports whether a long-lived process holds the device, and runs this job.
+// Persistent reports whether the daemon manages the device, and runs this job.
 func (c *Call) Persistent() bool { return c.device.isPersistent() }
 
-// Note tells the person who asked for the job something beside its result.
+// Note tells the person who asked for the call something beside its result.
 func (c *Call) Note(message string) { c.notes.add(message) }
 
 // maxNotes keeps a loop in a template from burying the result.

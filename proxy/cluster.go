@@ -33,7 +33,7 @@ func (rt *Runtime) Records(device string) statedir.Store {
 	return rt.cluster.Lease(device)
 }
 
-// Records is [Runtime.Records] for the job's device.
+// Records is [Runtime.Records] for the call's device.
 func (c *Call) Records() statedir.Store {
 	if c.lease != nil {
 		return c.lease

@@ -70,7 +70,7 @@ func (rt *Runtime) returner(cfg *config.Config, name string) (_ *configuredRetur
 	if r := rt.returners[name]; r != nil && r.config == cfg {
 		return r, nil
 	}
-	returner, err := lookup(rt.table.returners, ReturnerKind, name)
+	returner, err := rt.table.returners[name], rt.table.Check(ReturnerKind, name)
 	if err == nil && returner.Configure != nil {
 		returner.Run, err = returner.Configure(cfg)
 	}

@@ -21,9 +21,9 @@ type Device struct {
 	rt *Runtime
 
 	mu         sync.Mutex
-	current    *link // nil until a job has found a login
+	current    *link // nil until a call has found a login
 	persistent bool
-	// loginErr is why the last job found no usable login, if it did not.
+	// loginErr is why the last call found no usable login, if it did not.
 	loginErr Health
 	isDummy  bool // its pillar has a `proxy:` map, though no login
 }
@@ -53,7 +53,7 @@ type Request struct {
 // HookUser starts the [Request.User] of a webhook's job, whose arguments may add no line to config.
 const HookUser = "hook:"
 
-// Mode is how much a job may do. Nothing that happens in a job can raise it.
+// Mode is how much a call may do. Nothing that happens in a call can raise it.
 type Mode int
 
 const (
@@ -93,7 +93,7 @@ func (d *Device) Run(ctx context.Context, request Request) Result {
 
 func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 	defer recoverPanic(&err)
-	function, err := lookup(c.device.rt.table.functions, FunctionKind, request.Function)
+	function, err := c.Table().functions[request.Function], c.Table().Check(FunctionKind, request.Function)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 	return c.conclude(ctx, function, result)
 }
 
-// recoverPanic, when deferred, turns a panic into *err, so that no job can take down
+// recoverPanic, when deferred, turns a panic into *err, so that no call can take down
 // another.
 func recoverPanic(err *error) {
 	switch cause := recover().(type) {

@@ -7,7 +7,7 @@ import (
 	"goproxy/value"
 )
 
-// CheckFinal returns why the job must fail although all its steps went well: the config is not saved,
+// CheckFinal returns why the call must fail although all its steps went well: the config is not saved,
 // or may be reverted. A function calls it to put that in its own result. In a nested call it returns nil.
 func (c *Call) CheckFinal(ctx context.Context) error {
 	if c.depth != 1 || c.handle == nil {

@@ -25,7 +25,7 @@ func (c *Call) RefreshGrains(ctx context.Context) error {
 }
 
 // freshGrains returns the device's grains as they are now. Cached ones will do if the device shows that neither
-// its config nor its hardware has changed since. A job that may write takes the lock first, and keeps it.
+// its config nor its hardware has changed since. A call that may write takes the lock first, and keeps it.
 func (c *Call) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains, err error) {
 	k := c.link
 	if c.Persistent() && k.mayBeDown() { // fail fast, and do not queue for a dead device
@@ -57,7 +57,7 @@ func (c *Call) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains,
 	return grains, nil
 }
 
-// requireFreshGrains has the hardware checked under the lock, before the job next sends anything under that.
+// requireFreshGrains has the hardware checked under the lock, before the call next sends anything under that.
 func (c *Call) requireFreshGrains() {
 	c.handle.Require(func(ctx context.Context) error {
 		_, err := c.freshGrains(ctx, true)

@@ -59,7 +59,7 @@ func (c *Call) lastContact() statedir.Record[deviceGrains] {
 	return lastContactOf(c.Records(), c.ID())
 }
 
-// buildGrains returns a job's own grains. Until the login and the device's
+// buildGrains returns a call's own grains. Until the login and the device's
 // grains are known they are nil, and the grains are those of any Salt proxy.
 func buildGrains(cfg *config.Config, id string, l *login, device *deviceGrains) *value.Dict {
 	grains := value.NewDict(
@@ -94,7 +94,7 @@ func (c *Call) addRosterGrains() {
 }
 
 // addGrains merges in what the table's grains functions give. One that asks a
-// device which this job has no way to is left out, with a note.
+// device which this call has no way to is left out, with a note.
 func (c *Call) addGrains(ctx context.Context) error {
 	var faults []error
 	for _, function := range c.Table().grains {
@@ -120,11 +120,11 @@ func DeviceGrains() []string {
 	return []string{"model", "serial", "version", "hostname", "interfaces", "uptime"}
 }
 
-// LacksGrains reports whether a grains function gave nothing because the job cannot ask the device.
+// LacksGrains reports whether a grains function gave nothing because the call cannot ask the device.
 func (c *Call) LacksGrains() bool { return c.lacksGrains }
 
-// GuessesGrain reports whether the job's grain of that name is made up, or may be
-// missing, because the job cannot ask the device. "*" asks about any grain.
+// GuessesGrain reports whether the call's grain of that name is made up, or may be
+// missing, because the call cannot ask the device. "*" asks about any grain.
 func (c *Call) GuessesGrain(name string) bool {
 	if c.lacksGrains && !c.grains.Has(name) {
 		return true

@@ -33,7 +33,7 @@ func (d *Device) LockGroups(ctx context.Context, groups []string) (unlock func()
 	return unlock, nil
 }
 
-// lockTimeout falls back on the default if the login cannot be read, which the job itself then reports.
+// lockTimeout falls back on the default if the login cannot be read, which the call itself then reports.
 func (d *Device) lockTimeout(ctx context.Context) time.Duration {
 	var l login
 	_ = d.rt.With(ctx, d.id, Diagnose, func(call *Call) (err error) { l, err = call.login(ctx); return err })

@@ -88,7 +88,7 @@ func (d *Device) Connect(ctx context.Context) {
 	}
 }
 
-// Reach returns why a job on a snapshot would fail before its function is called:
+// Reach returns why a call on a snapshot would fail before its function is called:
 // the device does not answer, refuses the login, or its pillar is broken. It changes nothing.
 func (d *Device) Reach(ctx context.Context, snapshot *source.Snapshot) error {
 	if health := d.Health(); health.State == Refused && d.keepsLogin(ctx, snapshot) {
@@ -128,7 +128,7 @@ func (d *Device) HealthCheck(ctx context.Context) {
 	_ = p.wait(ctx) // the health has the error
 }
 
-// setLoginErr records what preparing a job has shown of the device's settings.
+// setLoginErr records what preparing a call has shown of the device's settings.
 func (d *Device) setLoginErr(ctx context.Context, call *Call, err error) {
 	var health Health
 	switch {
@@ -150,7 +150,7 @@ func (d *Device) setLoginErr(ctx context.Context, call *Call, err error) {
 	}
 }
 
-// close ends the probe under way, and closes the connection once no job uses it.
+// close ends the probe under way, and closes the connection once no call uses it.
 func (d *Device) close() {
 	d.mu.Lock()
 	var orphan *probe

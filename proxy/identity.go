@@ -75,7 +75,7 @@ func (k *link) checkHardware(ctx context.Context, now *deviceGrains) error {
 		}
 	}
 	if !now.same(&known) {
-		_ = record.Write(*now) // a job that writes needs the same folder for its journal, and reports the fault
+		_ = record.Write(*now) // a call that writes needs the same folder for its journal, and reports the fault
 	}
 	return nil
 }

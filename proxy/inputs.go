@@ -13,14 +13,14 @@ import (
 	"goproxy/templates"
 )
 
-// ErrUnread marks a job that was refused for an input which goproxy cannot read.
+// ErrUnread marks a call that was refused for an input which goproxy cannot read.
 var ErrUnread = config.ErrUnread
 
-// inputs is what a job knows of the inputs that goproxy cannot read.
+// inputs is what a call knows of the inputs that goproxy cannot read.
 type inputs struct {
-	examining  bool             // the job is not refused for them: it lists them, or renders nothing
+	examining  bool             // the call is not refused for them: it lists them, or renders nothing
 	roster     []config.Unread  // if the roster's file is of another kind
-	envs       []string         // of the states that the job has compiled
+	envs       []string         // of the states that the call has compiled
 	python     []extmods.Python // of those and of the configuration's, unless the user does without them
 	prepareErr error            // see [Call.PrepareErr]
 	guarded    error            // the last error of [Call.Guard]
@@ -85,8 +85,8 @@ func (c *Call) howToPort(module extmods.Python) string {
 	return cure
 }
 
-// UseEnvs tells the job whose states it is about to compile. Salt then loads the modules of
-// these environments, so it fails if they have grains that the job lacks.
+// UseEnvs tells the call whose states it is about to compile. Salt then loads the modules of
+// these environments, so it fails if they have grains that the call lacks.
 func (c *Call) UseEnvs(envs []string) error {
 	for _, env := range envs {
 		if !slices.Contains(c.inputs.envs, env) {
@@ -99,7 +99,7 @@ func (c *Call) UseEnvs(envs []string) error {
 	return c.Config().Refuse(c.Lacks()...)
 }
 
-// HasPython reports whether the job's tree has Python functions or states that [Call.Guard] would refuse.
+// HasPython reports whether the call's tree has Python functions or states that [Call.Guard] would refuse.
 func (c *Call) HasPython() bool {
 	return slices.ContainsFunc(c.inputs.python, func(p extmods.Python) bool { return p.Kind == extmods.Modules || p.Kind == extmods.States })
 }
@@ -153,8 +153,8 @@ func (c *Call) pythonFor(kind Kind, name string) (config.Unread, bool) {
 	return config.Unread{}, false
 }
 
-// Foresee hands rehearse a view of the job that has no device and changes nothing, not
-// even the job's own pillar. It returns what [Call.Guard] has refused there, if anything.
+// Foresee hands rehearse a view of the call that has no device and changes nothing, not
+// even the call's own pillar. It returns what [Call.Guard] has refused there, if anything.
 func (c *Call) Foresee(rehearse func(*Call)) error {
 	view, notes := c.AsReadOnly(), slices.Clone(c.notes.list)
 	view.handle, view.noDevice, view.grains = nil, ErrOffline, c.grains.Clone()

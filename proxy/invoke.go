@@ -22,7 +22,7 @@ func (c *Call) Has(name string) bool {
 	return ok
 }
 
-// Call runs an execution function within the job, as a template does: a result
+// Call runs an execution function within the call, as a template does: a result
 // that tells of a failure is a result like any other.
 func (c *Call) Call(ctx context.Context, name string, args value.Args) (any, error) {
 	result, err := c.CallStrict(ctx, name, args)
@@ -34,7 +34,7 @@ func (c *Call) Call(ctx context.Context, name string, args value.Args) (any, err
 
 // CallStrict is like [Call.Call], but returns [ErrFailed] beside such a result.
 func (c *Call) CallStrict(ctx context.Context, name string, args value.Args) (any, error) {
-	function, err := lookup(c.Table().functions, FunctionKind, name)
+	function, err := c.Table().functions[name], c.Table().Check(FunctionKind, name)
 	if err != nil {
 		return nil, cmp.Or(c.Guard(name), err)
 	}
@@ -69,9 +69,9 @@ func (c *Call) HasState(name string) bool {
 	return ok
 }
 
-// RunState runs a state function within the job.
+// RunState runs a state function within the call.
 func (c *Call) RunState(ctx context.Context, st state.Call) state.Result {
-	function, err := lookup(c.Table().states, StateKind, st.Function)
+	function, err := c.Table().states[st.Function], c.Table().Check(StateKind, st.Function)
 	if err = cmp.Or(c.GuardState(st.Function), err); err != nil {
 		return state.Result{Comment: err.Error()}
 	}
@@ -112,7 +112,7 @@ func (c *Call) doubtAfter(effect Effect) {
 }
 
 // enter is the one way into a function or a state. It hands run the narrowest
-// view of the job that the entry's declared effect allows.
+// view of the call that the entry's declared effect allows.
 func (c *Call) enter(ctx context.Context, entry Entry, args value.Args, run func(*Call, value.Bound) error) (err error) {
 	defer recoverPanic(&err)
 	if c.depth >= maxCallDepth {

@@ -51,7 +51,7 @@ func (c *Call) Login(ctx context.Context) (drivers.Driver, drivers.Login, error)
 }
 
 // login reads the `proxy:` map. As in Salt, the configuration's wins over pillar's.
-// Its sdb:// values are looked up for each job, so a changed secret is a new login.
+// Its sdb:// values are looked up for each call, so a changed secret is a new login.
 func (c *Call) login(ctx context.Context) (login, error) {
 	written := c.pillar.Get("proxy")
 	if c.snapshot.HasLogin() {

@@ -17,7 +17,7 @@ import (
 // stands. Masking a shorter one, such as "admin", would give it away.
 const minPassword = 8
 
-// AddSecret has a text masked wherever the job's output repeats it. Templates and
+// AddSecret has a text masked wherever the call's output repeats it. Templates and
 // functions go on seeing it as it is.
 func (c *Call) AddSecret(secret string) { c.masker.Add(secret) }
 
@@ -28,7 +28,7 @@ func (c *Call) AddSecretsIn(config string) { c.masker.AddConfig(config) }
 // Mask returns a text without the secrets that the call has met.
 func (c *Call) Mask(text string) string { return c.masker.Mask(text) }
 
-// MaskSuspect masks a scalar that is one of the secrets in the configs that the job
+// MaskSuspect masks a scalar that is one of the secrets in the configs that the call
 // has been told of, or whose path of keys names a secret.
 func (c *Call) MaskSuspect(path string, scalar any) any {
 	return c.maskArgument(keyname.Parse(path), scalar)
@@ -41,7 +41,7 @@ func (c *Call) Log(ctx context.Context, level slog.Level, message string) {
 	}
 }
 
-// addArgumentSecrets makes secrets of the job's arguments whose names say so.
+// addArgumentSecrets makes secrets of the call's arguments whose names say so.
 func (c *Call) addArgumentSecrets(args value.Args) {
 	keywords := args.Keywords.Copy()
 	keywords.Delete("key") // what pillar.get and its like look up

@@ -60,7 +60,7 @@ func (c *Call) passwordsIn(values []any) (passwords *redact.Masker, found bool) 
 	return passwords, found
 }
 
-// findOnAnyPlatform finds the secrets in a config line for a job that ended before it knew its device's platform.
+// findOnAnyPlatform finds the secrets in a config line for a call that ended before it knew its device's platform.
 func (rt *Runtime) findOnAnyPlatform(line string) (secrets []redact.Span) {
 	for _, driver := range rt.drivers {
 		secrets = append(secrets, netconfig.SecretFinder(driver.Syntax)(line)...)
@@ -137,7 +137,7 @@ func (c *Call) maskArgument(path keyname.Path, argument any) any {
 }
 
 // Shared returns a copy of some data as a master may be given it to keep: plain,
-// and without the secrets that the job has met, unless it was asked to show them.
+// and without the secrets that the call has met, unless it was asked to show them.
 func (c *Call) Shared(data any) (any, error) {
 	return c.share(data, known(&c.masker))
 }

@@ -30,7 +30,7 @@ type Module struct {
 	Grains    []Grains
 }
 
-// Grains gives further grains, before pillar is compiled. Its job can only read,
+// Grains gives further grains, before pillar is compiled. Its call can only read,
 // and has the grains so far and no pillar. Static grains win over what it returns.
 type Grains func(ctx context.Context, call *Call) (*value.Dict, error)
 
@@ -39,10 +39,10 @@ type Grains func(ctx context.Context, call *Call) (*value.Dict, error)
 type Effect int
 
 const (
-	// Reads changes nothing, and is given a read-only job.
+	// Reads changes nothing, and is given a read-only call.
 	Reads Effect = iota + 1
 	// Previews writes in a real run. In a dry run, or when it is called with a
-	// true `test` argument, it is given a read-only job and tells what it would do.
+	// true `test` argument, it is given a read-only call and tells what it would do.
 	Previews
 	// Writes has no preview, and is never called in a dry run.
 	Writes
@@ -138,7 +138,7 @@ type Returner struct {
 	// Run for one configuration, and must neither write nor contact anything.
 	Configure func(*config.Config) (func(ctx context.Context, result Result) error, error)
 	// RunInJob stands in for Run in a returner that calls functions. It is handed
-	// the finished job, without its device.
+	// the finished call, without its device.
 	RunInJob func(ctx context.Context, call *Call, result Result) error
 	// SaveLoad, if it is set, comes before RunInJob when the returner is a job cache.
 	SaveLoad func(ctx context.Context, call *Call, result Result) error

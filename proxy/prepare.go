@@ -15,7 +15,7 @@ var ErrOffline = errors.New("this needs the device, which this command does not 
 // errNotYet is why pillar's first compilation cannot contact the device.
 var errNotYet = errors.New("the device cannot be asked before pillar has given its login")
 
-// grainsPolicy is how a job comes by its device's grains.
+// grainsPolicy is how a call comes by its device's grains.
 type grainsPolicy int
 
 const (
@@ -38,7 +38,7 @@ func (f Function) grainsPolicy() grainsPolicy {
 	return lockedGrains // a dry run too, so that it shows what the real run would do
 }
 
-// prepare gives the job its grains, its pillar and its device.
+// prepare gives the call its grains, its pillar and its device.
 //
 // Pillar holds the login, and may depend on grains that only the device knows.
 // So it is compiled twice: first for the login alone, forgiving the files that
@@ -111,7 +111,7 @@ func lacksSecret(l login, pillarErr error) bool {
 	return undecrypted || notFound && l.Password == ""
 }
 
-// reach gives the job its device, and returns the device's grains if the job needs them.
+// reach gives the call its device, and returns the device's grains if the call needs them.
 func (c *Call) reach(ctx context.Context, l login, policy grainsPolicy) (*deviceGrains, error) {
 	if c.mode == Offline {
 		c.noDevice = ErrOffline
@@ -160,7 +160,7 @@ func (c *Call) askForGrains(ctx context.Context, policy grainsPolicy) (grains *d
 	return grains, err
 }
 
-// release lets the next job have the device.
+// release lets the next call have the device.
 func (c *Call) release() {
 	if c.link == nil {
 		return

@@ -23,7 +23,7 @@ const (
 	// jobs stop waiting for it, and downTimeout the same for one that is down.
 	upTimeout   = 10 * time.Second
 	downTimeout = 2 * time.Second
-	// A job for a device that is down tries it again, but not within retryAfter of
+	// A call for a device that is down tries it again, but not within retryAfter of
 	// the last attempt. After a refused login that could lock the account.
 	retryAfter      = 250 * time.Millisecond
 	retryLoginAfter = 30 * time.Second
@@ -151,7 +151,7 @@ func (k *link) fetchGrains(ctx context.Context) (*deviceGrains, error) {
 	grains := grainsOfFacts(facts)
 	grains.asked, err = asked, k.checkHardware(ctx, grains)
 	if _, unchecked := errors.AsType[*uncheckedError](err); unchecked {
-		grains.unchecked = err // only a job that may write fails on that
+		grains.unchecked = err // only a call that may write fails on that
 	} else if err != nil {
 		return nil, err
 	}

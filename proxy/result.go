@@ -10,18 +10,18 @@ import (
 	"goproxy/value"
 )
 
-// Result is how a job ended.
+// Result is how a call ended.
 type Result struct {
 	Request
 	Device   string
 	Started  time.Time
 	Duration time.Duration
-	// DryRun is set if the mode or the function's `test` argument made the job one.
+	// DryRun is set if the mode or the function's `test` argument made the call one.
 	DryRun bool
 	// Value is the function's result. It is valid if Err is nil or [ErrFailed].
 	Value any
 	Err   error
-	// Diff joins the diffs of the config that the job changed or, if it changed none, would have.
+	// Diff joins the diffs of the config that the call changed or, if it changed none, would have.
 	Diff    string
 	Effects Effects
 	// Unreachable is set if the device could not be talked to, from the start or from some point on.
@@ -36,7 +36,7 @@ func (r Result) HasValue() bool {
 }
 
 // Data returns the result as Salt would return it, in values that JSON can hold:
-// the function's, or else the message of the error. The error is nil if the job
+// the function's, or else the message of the error. The error is nil if the call
 // succeeded.
 func (r Result) Data() (any, error) {
 	if !r.HasValue() {

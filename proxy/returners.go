@@ -64,7 +64,7 @@ func (t *Table) checkReturners(cfg *config.Config) error {
 // CheckReturner returns an error unless there is a returner of this name, and cfg
 // gives it the options that it needs.
 func (t *Table) CheckReturner(cfg *config.Config, name string) error {
-	returner, err := lookup(t.returners, ReturnerKind, name)
+	returner, err := t.returners[name], t.Check(ReturnerKind, name)
 	if err != nil {
 		return fmt.Errorf("%w (looked among %s)", err, t.returnerPlaces(cfg, name))
 	}

@@ -18,9 +18,8 @@ type Table struct {
 	states    map[string]State
 	returners map[string]Returner
 	grains    []Grains
-	// ports are the users' modules, by [Module.Port], and ported their functions and states.
-	ports  map[string]bool
-	ported map[qualified]bool
+	entries   map[qualified]Entry
+	ports     map[string]bool // the users' modules, by [Module.Port]
 }
 
 // qualified is a name with its kind.
@@ -50,6 +49,7 @@ type Entry struct {
 	Standalone, Settles, Highstate, RollsOut bool
 
 	gathers bool
+	isPort  bool // it is from a user's module
 }
 
 // UnknownError reports a name that the table does not have.
@@ -72,23 +72,21 @@ func (e *UnknownError) Error() string {
 // a name, and reports all such entries.
 func NewTable(modules ...Module) (*Table, error) {
 	t := &Table{functions: map[string]Function{}, states: map[string]State{}, returners: map[string]Returner{}}
-	t.ports, t.ported = map[string]bool{}, map[qualified]bool{}
+	t.entries, t.ports = map[qualified]Entry{}, map[string]bool{}
 	var faults []error
 	for _, m := range modules {
 		t.ports[m.Port] = true
 		for _, f := range m.Functions {
 			f.Name, f.Params, f.confidential = m.Name+"."+f.Name, slices.Clone(f.Params), m.Confidential
 			f.writesElsewhere, f.gathers = m.WritesElsewhere, m.Gathers
-			t.ported[qualified{FunctionKind, f.Name}] = m.Port != ""
-			faults = append(faults, add(t.functions, f, f.entry(), f.Run != nil))
+			t.functions[f.Name], faults = f, append(faults, t.add(m, f.entry(), f.Run != nil))
 		}
 		for _, s := range m.States {
 			s.Name, s.Params, s.gathers = m.Name+"."+s.Name, slices.Clone(s.Params), m.Gathers
-			t.ported[qualified{StateKind, s.Name}] = m.Port != ""
-			faults = append(faults, add(t.states, s, s.entry(), s.Run != nil))
+			t.states[s.Name], faults = s, append(faults, t.add(m, s.entry(), s.Run != nil))
 		}
 		for _, r := range m.Returners {
-			faults = append(faults, add(t.returners, r, r.entry(), r.Run != nil || r.Configure != nil || r.RunInJob != nil))
+			t.returners[r.Name], faults = r, append(faults, t.add(m, r.entry(), r.Run != nil || r.Configure != nil || r.RunInJob != nil))
 		}
 		t.grains = append(t.grains, m.Grains...)
 	}
@@ -98,11 +96,10 @@ func NewTable(modules ...Module) (*Table, error) {
 	return t, nil
 }
 
-func add[T any](members map[string]T, member T, e Entry, runnable bool) error {
-	_, taken := members[e.Name]
+func (t *Table) add(m Module, e Entry, runnable bool) error {
 	var fault string
 	switch {
-	case taken:
+	case t.Has(e.Kind, e.Name):
 		fault = "is defined twice"
 	case slices.Contains(strings.Split(e.Name, "."), ""):
 		fault = "has an incomplete name"
@@ -113,7 +110,8 @@ func add[T any](members map[string]T, member T, e Entry, runnable bool) error {
 	case !runnable:
 		fault = "has no code"
 	default:
-		members[e.Name] = member
+		e.isPort = m.Port != ""
+		t.entries[qualified{e.Kind, e.Name}] = e
 		return nil
 	}
 	return fmt.Errorf("the %s '%s' %s", e.Kind, e.Name, fault)
@@ -121,42 +119,39 @@ func add[T any](members map[string]T, member T, e Entry, runnable bool) error {
 
 // Entries lists the table by kind, and then by name.
 func (t *Table) Entries() []Entry {
-	entries := slices.Concat(entriesOf(t.functions), entriesOf(t.states), entriesOf(t.returners))
-	for i := range entries {
-		entries[i].Params = slices.Clone(entries[i].Params)
-	}
-	return entries
+	return slices.Concat(t.entriesOf(FunctionKind), t.entriesOf(StateKind), t.entriesOf(ReturnerKind))
 }
 
-// Check returns an [*UnknownError] unless the table has an entry of that kind and name.
-func (t *Table) Check(kind Kind, name string) (err error) {
-	switch kind {
-	case FunctionKind:
-		_, err = lookup(t.functions, kind, name)
-	case StateKind:
-		_, err = lookup(t.states, kind, name)
-	default:
-		_, err = lookup(t.returners, kind, name)
+func (t *Table) entriesOf(kind Kind) (entries []Entry) {
+	for _, entry := range t.entries {
+		if entry.Kind == kind {
+			entry.Params = slices.Clone(entry.Params)
+			entries = append(entries, entry)
+		}
 	}
-	return err
+	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
+	return entries
 }
 
 // Has reports whether the table has an entry of that kind and name.
 func (t *Table) Has(kind Kind, name string) bool {
-	_, found := t.find(kind, name)
+	_, found := t.entries[qualified{kind, name}]
 	return found
 }
 
-func (t *Table) isPorted(kind Kind, name string) bool { return t.ported[qualified{kind, name}] }
+// Check returns an [*UnknownError] unless the table has an entry of that kind and name.
+func (t *Table) Check(kind Kind, name string) error {
+	if t.Has(kind, name) {
+		return nil
+	}
+	return &UnknownError{Kind: kind, Name: name, Suggestion: suggest.Closest(name, Suggestible(name, t.entriesOf(kind)))}
+}
 
 // Entry describes one member, or returns an [*UnknownError].
 func (t *Table) Entry(kind Kind, name string) (Entry, error) {
-	entry, found := t.find(kind, name)
-	if !found {
-		return Entry{}, t.Check(kind, name)
-	}
+	entry := t.entries[qualified{kind, name}]
 	entry.Params = slices.Clone(entry.Params)
-	return entry, nil
+	return entry, t.Check(kind, name)
 }
 
 // IsBuiltIn reports whether a function is one of goproxy's own, and not a user's.
@@ -164,26 +159,7 @@ func (t *Table) IsBuiltIn(function string) bool {
 	return t.Has(FunctionKind, function) && !t.isPorted(FunctionKind, function)
 }
 
-func (t *Table) find(kind Kind, name string) (Entry, bool) {
-	switch kind {
-	case FunctionKind:
-		function, found := t.functions[name]
-		return function.entry(), found
-	case StateKind:
-		state, found := t.states[name]
-		return state.entry(), found
-	}
-	returner, found := t.returners[name]
-	return returner.entry(), found
-}
-
-func lookup[T interface{ entry() Entry }](members map[string]T, kind Kind, name string) (T, error) {
-	member, ok := members[name]
-	if !ok {
-		return member, &UnknownError{Kind: kind, Name: name, Suggestion: suggest.Closest(name, Suggestible(name, entriesOf(members)))}
-	}
-	return member, nil
-}
+func (t *Table) isPorted(kind Kind, name string) bool { return t.entries[qualified{kind, name}].isPort }
 
 // Suggestible returns the names that may be suggested for an unknown one. Whoever asks for
 // ntp.get_servers wants to read, so a function that writes is suggested only for a typo of its name.
@@ -194,15 +170,6 @@ func Suggestible(unknown string, entries []Entry) (names []string) {
 		}
 	}
 	return names
-}
-
-func entriesOf[T interface{ entry() Entry }](members map[string]T) []Entry {
-	entries := make([]Entry, 0, len(members))
-	for _, member := range members {
-		entries = append(entries, member.entry())
-	}
-	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
-	return entries
 }
 
 func (f Function) entry() Entry {

@@ -8,16 +8,16 @@ import (
 	"goproxy/value"
 )
 
-// Trace returns what follows the job's data into config text. It is nil in a job that renders none.
+// Trace returns what follows the call's data into config text. It is nil in a call that renders none.
 func (c *Call) Trace() *templates.Trace { return c.trace }
 
-// Syntax returns the language of the job's device, or nil if no login names its platform.
+// Syntax returns the language of the call's device, or nil if no login names its platform.
 func (c *Call) Syntax(ctx context.Context) drivers.Syntax {
 	if c.link != nil {
 		return c.link.login.driver.Syntax
 	}
 	if c.syntax == nil {
-		l, _ := c.login(ctx) // a job that needs the login has been told what is wrong with it
+		l, _ := c.login(ctx) // a call that needs the login has been told what is wrong with it
 		c.syntax = l.driver.Syntax
 	}
 	return c.syntax
