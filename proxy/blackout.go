@@ -32,12 +32,12 @@ func (c *Call) checkBlackout(ctx context.Context, function Function) error {
 // their pillar. A cached pillar goes by those already.
 func (c *Call) withStoredGrains(ctx context.Context) *Call {
 	stored, found, _ := c.lastContact().Read()
-	if !found || c.link == nil || c.snapshot.CachesPillar() {
+	if !found || c.conn == nil || c.snapshot.CachesPillar() {
 		return c
 	}
 	view, notes := *c, slices.Clone(c.notes.list)
 	view.handle, view.noDevice = nil, ErrOffline
-	_ = view.learn(ctx, &c.link.login, &stored) // a broken file must not keep a commit from being cancelled
+	_ = view.learn(ctx, &c.conn.login, &stored) // a broken file must not keep a commit from being cancelled
 	c.notes.list = notes
 	return &view
 }

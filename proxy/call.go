@@ -48,7 +48,7 @@ type shared struct {
 	changes      changes
 	leftOut      []string          // see [Call.LeaveOut]
 	checkedFinal bool              // see [Call.CheckFinal]
-	link         *link             // nil until the call has a device
+	conn         *connection       // nil until the call has a device
 	outer        *netconfig.Handle // of the call that this one runs within, if there is one
 	neverWrites  bool              // its mode is not Real
 	unreachable  bool
@@ -87,7 +87,7 @@ func (c *Call) NewID() string { return c.device.rt.NewID() }
 // ID returns the device's id.
 func (c *Call) ID() string { return c.device.id }
 
-// Table returns the functions that the call can call.
+// Table returns the functions that templates and states can call.
 func (c *Call) Table() *Table { return c.device.rt.table }
 
 // Config returns the configuration, which is shared and must not be changed.
@@ -183,7 +183,7 @@ func (c *Call) PillarRenderer() *render.Renderer {
 // Persistent reports whether the daemon manages the device, and runs this job.
 func (c *Call) Persistent() bool { return c.device.isPersistent() }
 
-// Note tells the person who asked for the call something beside its result.
+// Note tells the person who asked for the job something beside its result.
 func (c *Call) Note(message string) { c.notes.add(message) }
 
 // maxNotes keeps a loop in a template from burying the result.

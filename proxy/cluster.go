@@ -44,15 +44,15 @@ func (c *Call) Records() statedir.Store {
 // takeOver clears up after a device's former owners, once for each lease. Should
 // it fail, the next job does the same before anything else.
 func (c *Call) takeOver(ctx context.Context) {
-	k := c.link
-	k.mu.Lock()
-	due := k.login.flow.Lease != nil && !k.taken
-	k.taken = true
-	k.mu.Unlock()
+	conn := c.conn
+	conn.mu.Lock()
+	due := conn.login.flow.Lease != nil && !conn.taken
+	conn.taken = true
+	conn.mu.Unlock()
 	if !due {
 		return
 	}
-	handle := k.device.Begin("", func(note string) { c.Log(ctx, slog.LevelWarn, note) })
+	handle := conn.flow.Begin("", func(note string) { c.Log(ctx, slog.LevelWarn, note) })
 	defer handle.End()
 	if err := handle.TakeOver(ctx); err != nil && ctx.Err() == nil {
 		c.Log(ctx, slog.LevelWarn, "clearing up after the former owner: "+err.Error())

@@ -21,7 +21,7 @@ type Device struct {
 	rt *Runtime
 
 	mu         sync.Mutex
-	current    *link // nil until a call has found a login
+	current    *connection // nil until a call has found a login
 	persistent bool
 	// loginErr is why the last call found no usable login, if it did not.
 	loginErr Health

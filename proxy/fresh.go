@@ -27,9 +27,9 @@ func (c *Call) RefreshGrains(ctx context.Context) error {
 // freshGrains returns the device's grains as they are now. Cached ones will do if the device shows that neither
 // its config nor its hardware has changed since. A call that may write takes the lock first, and keeps it.
 func (c *Call) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains, err error) {
-	k := c.link
-	if c.Persistent() && k.mayBeDown() { // fail fast, and do not queue for a dead device
-		if _, err := k.contact(ctx, true); err != nil {
+	conn := c.conn
+	if c.Persistent() && conn.mayBeDown() { // fail fast, and do not queue for a dead device
+		if _, err := conn.contact(ctx, true); err != nil {
 			return nil, err
 		}
 	}
@@ -42,15 +42,15 @@ func (c *Call) freshGrains(ctx context.Context, mayWrite bool) (_ *deviceGrains,
 	if err != nil {
 		return nil, err
 	}
-	if grains := k.grainsFor(fingerprint); grains != nil {
+	if grains := conn.grainsFor(fingerprint); grains != nil {
 		return grains, nil
 	}
-	grains, err := k.grainsSince(ctx, time.Now(), c.Persistent())
+	grains, err := conn.grainsSince(ctx, time.Now(), c.Persistent())
 	switch {
 	case err != nil:
 		return nil, err
 	case grains.unchecked == nil:
-		k.setFingerprint(grains, fingerprint)
+		conn.setFingerprint(grains, fingerprint)
 	case mayWrite:
 		return nil, grains.unchecked
 	}
@@ -66,51 +66,51 @@ func (c *Call) requireFreshGrains() {
 }
 
 // grainsFor returns the cached grains if they were fetched under this fingerprint, and otherwise nil.
-func (k *link) grainsFor(fingerprint string) *deviceGrains {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if fingerprint == "" || k.needsGrains() || k.grains.fingerprint != fingerprint {
+func (conn *connection) grainsFor(fingerprint string) *deviceGrains {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	if fingerprint == "" || conn.needsGrains() || conn.grains.fingerprint != fingerprint {
 		return nil
 	}
-	return k.grains
+	return conn.grains
 }
 
-func (k *link) setFingerprint(grains *deviceGrains, fingerprint string) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.grains == grains {
-		k.grains = new(*grains) // jobs may be reading the old one
-		k.grains.fingerprint = fingerprint
+func (conn *connection) setFingerprint(grains *deviceGrains, fingerprint string) {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	if conn.grains == grains {
+		conn.grains = new(*grains) // jobs may be reading the old one
+		conn.grains.fingerprint = fingerprint
 	}
 }
 
 // mayBeDown reports whether the device is down, or is being probed.
-func (k *link) mayBeDown() bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.fault != nil || k.probe != nil
+func (conn *connection) mayBeDown() bool {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	return conn.fault != nil || conn.probe != nil
 }
 
 // grainsSince returns grains that the device was asked for no earlier than a moment.
-func (k *link) grainsSince(ctx context.Context, moment time.Time, persistent bool) (*deviceGrains, error) {
+func (conn *connection) grainsSince(ctx context.Context, moment time.Time, persistent bool) (*deviceGrains, error) {
 	for {
-		k.mu.Lock()
-		if k.grains != nil && k.grains.asked.Before(moment) {
-			k.grains = nil
+		conn.mu.Lock()
+		if conn.grains != nil && conn.grains.asked.Before(moment) {
+			conn.grains = nil
 		}
-		k.mu.Unlock()
-		if grains, err := k.contact(ctx, persistent); err != nil || !grains.asked.Before(moment) {
+		conn.mu.Unlock()
+		if grains, err := conn.contact(ctx, persistent); err != nil || !grains.asked.Before(moment) {
 			return grains, err
 		}
 	}
 }
 
 // setGrains takes in grains that have passed their check, and so shows that the device is up.
-func (k *link) setGrains(grains *deviceGrains) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.setFault(nil)
-	k.grains, k.fetched = grains, time.Now()
+func (conn *connection) setGrains(grains *deviceGrains) {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	conn.setFault(nil)
+	conn.grains, conn.fetched = grains, time.Now()
 }
 
 func (d *Device) forgetGrains() {

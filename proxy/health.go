@@ -52,21 +52,21 @@ func (d *Device) isPersistent() bool {
 func (d *Device) Health() Health {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	switch k := d.current; {
+	switch conn := d.current; {
 	case d.loginErr.State != "":
 		return d.loginErr
-	case k == nil || k.since.IsZero():
+	case conn == nil || conn.since.IsZero():
 		return Health{State: Connecting}
-	case k.fault == nil && d.rt.Snapshot().AwaitsGrains(d.id): // a target by grain or pillar would miss it
+	case conn.fault == nil && d.rt.Snapshot().AwaitsGrains(d.id): // a target by grain or pillar would miss it
 		return Health{State: Connecting}
-	case k.fault == nil:
-		return Health{State: Up, Since: k.since}
-	case errors.Is(k.fault, ErrWrongDevice):
-		return Health{State: WrongDevice, Since: k.since, Error: k.fault.Error()}
-	case errors.Is(k.fault, drivers.ErrLogin):
-		return Health{State: Refused, Since: k.since, Error: k.fault.Error()}
+	case conn.fault == nil:
+		return Health{State: Up, Since: conn.since}
+	case errors.Is(conn.fault, ErrWrongDevice):
+		return Health{State: WrongDevice, Since: conn.since, Error: conn.fault.Error()}
+	case errors.Is(conn.fault, drivers.ErrLogin):
+		return Health{State: Refused, Since: conn.since, Error: conn.fault.Error()}
 	default:
-		return Health{State: Down, Since: k.since, Error: k.fault.Error()}
+		return Health{State: Down, Since: conn.since, Error: conn.fault.Error()}
 	}
 }
 
@@ -83,7 +83,7 @@ func (d *Device) Connect(ctx context.Context) {
 	var err error // the health has it
 	defer recoverPanic(&err)
 	defer call.release()
-	if err = call.prepare(ctx, awaitGrains); call.link != nil && !call.unreachable {
+	if err = call.prepare(ctx, awaitGrains); call.conn != nil && !call.unreachable {
 		call.takeOver(ctx)
 	}
 }
@@ -95,8 +95,8 @@ func (d *Device) Reach(ctx context.Context, snapshot *source.Snapshot) error {
 		return errors.New(health.Error) // asking again could lock the account, so that is left to the daemon's retries
 	}
 	return d.with(ctx, snapshot, cachedGrains, func(call *Call) (err error) {
-		if call.link != nil {
-			_, err = call.link.healthCheck(ctx) // a persistent device counts as up until it is next asked
+		if call.conn != nil {
+			_, err = call.conn.healthCheck(ctx) // a persistent device counts as up until it is next asked
 		}
 		return err
 	})
@@ -118,12 +118,12 @@ func (d *Device) keepsLogin(ctx context.Context, snapshot *source.Snapshot) (kee
 // cheaper than [Device.Connect]. With always_alive: false it does nothing.
 func (d *Device) HealthCheck(ctx context.Context) {
 	d.mu.Lock()
-	k := d.current
-	if k == nil || !k.login.alwaysAlive || k.users > 0 { // a call that uses the connection checks it
+	conn := d.current
+	if conn == nil || !conn.login.alwaysAlive || conn.users > 0 { // a call that uses the connection checks it
 		d.mu.Unlock()
 		return
 	}
-	p := k.startProbe(ctx, true, k.needsGrains())
+	p := conn.startProbe(ctx, true, conn.needsGrains())
 	d.mu.Unlock()
 	_ = p.wait(ctx) // the health has the error
 }
@@ -146,7 +146,7 @@ func (d *Device) setLoginErr(ctx context.Context, call *Call, err error) {
 		health.Since = time.Now()
 	}
 	if d.loginErr = health; health.State == NoLogin {
-		d.dropLink()
+		d.dropConnection()
 	}
 }
 
@@ -154,11 +154,11 @@ func (d *Device) setLoginErr(ctx context.Context, call *Call, err error) {
 func (d *Device) close() {
 	d.mu.Lock()
 	var orphan *probe
-	if k := d.current; k != nil && k.users == 1 {
-		orphan = k.probe
+	if conn := d.current; conn != nil && conn.users == 1 {
+		orphan = conn.probe
 	}
 	d.persistent = false
-	d.dropLink()
+	d.dropConnection()
 	d.mu.Unlock()
 	if orphan != nil {
 		orphan.cancel()

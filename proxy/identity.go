@@ -46,32 +46,32 @@ func lastContactOf(records statedir.Store, id string) statedir.Record[deviceGrai
 }
 
 // ownerOf is where the id that some hardware is known by is kept.
-func (k *link) ownerOf(hardware *deviceGrains) statedir.Record[string] {
-	return statedir.On[string](k.records, "serials", hardware.hardwareID(), 1)
+func (conn *connection) ownerOf(hardware *deviceGrains) statedir.Record[string] {
+	return statedir.On[string](conn.records, "serials", hardware.hardwareID(), 1)
 }
 
 // checkHardware ties a device's id to the hardware that answered at its first contact. It stores
 // the grains that the device has just given, unless they are those of other hardware.
-func (k *link) checkHardware(ctx context.Context, now *deviceGrains) error {
-	record := lastContactOf(k.records, k.id)
+func (conn *connection) checkHardware(ctx context.Context, now *deviceGrains) error {
+	record := lastContactOf(conn.records, conn.id)
 	known, _, err := record.Read()
 	switch {
 	case err != nil && !errors.Is(err, statedir.ErrDamaged):
 		return &uncheckedError{err}
 	case !now.isSameHardware(&known):
-		return k.wrongDevice("%s answers at %s, but %s had %s at its last contact", now.describeHardware(), k.login.address(), k.id, known.describeHardware())
-	case known.hardwareID() == "", !known.Accepted && k.isUnclaimed(now): // earlier releases stored grains without this check
-		if err := k.rt.checkAddress(ctx, k.id, k.login.address()); err != nil {
+		return conn.wrongDevice("%s answers at %s, but %s had %s at its last contact", now.describeHardware(), conn.login.address(), conn.id, known.describeHardware())
+	case known.hardwareID() == "", !known.Accepted && conn.isUnclaimed(now): // earlier releases stored grains without this check
+		if err := conn.rt.checkAddress(ctx, conn.id, conn.login.address()); err != nil {
 			return err
 		}
 	}
 	if now.Accepted = known.Accepted; !now.Accepted {
-		switch owner := k.claim(now); {
-		case owner == k.id:
-		case k.rt.wasRenamed(ctx, owner, k.id):
-			k.reassign(now)
+		switch owner := conn.claim(now); {
+		case owner == conn.id:
+		case conn.rt.wasRenamed(ctx, owner, conn.id):
+			conn.reassign(now)
 		default:
-			return k.wrongDevice("%s answers at %s, and is known as %s", now.describeHardware(), k.login.address(), owner)
+			return conn.wrongDevice("%s answers at %s, and is known as %s", now.describeHardware(), conn.login.address(), owner)
 		}
 	}
 	if !now.same(&known) {
@@ -89,38 +89,38 @@ func (e *uncheckedError) Error() string {
 
 func (e *uncheckedError) Unwrap() error { return e.cause }
 
-func (k *link) wrongDevice(format string, args ...any) error {
+func (conn *connection) wrongDevice(format string, args ...any) error {
 	return fmt.Errorf("%w: %s. Correct the address in the 'proxy' map or, if this is %s now, run: goproxy accept --device %[3]s",
-		ErrWrongDevice, fmt.Sprintf(format, args...), k.id)
+		ErrWrongDevice, fmt.Sprintf(format, args...), conn.id)
 }
 
-func (k *link) isUnclaimed(hardware *deviceGrains) bool {
-	_, found, err := k.ownerOf(hardware).Read()
+func (conn *connection) isUnclaimed(hardware *deviceGrains) bool {
+	_, found, err := conn.ownerOf(hardware).Read()
 	return !found && err == nil
 }
 
 // claim returns the id that some hardware is known by, which becomes this device's if it has none.
-func (k *link) claim(hardware *deviceGrains) string {
+func (conn *connection) claim(hardware *deviceGrains) string {
 	if hardware.hardwareID() == "" {
-		return k.id
+		return conn.id
 	}
-	record := k.ownerOf(hardware)
+	record := conn.ownerOf(hardware)
 	owner, found, err := record.Read()
 	if !found && err == nil {
-		if owner, err = record.Create(k.id); errors.Is(err, errors.ErrUnsupported) {
-			err = record.Write(k.id)
+		if owner, err = record.Create(conn.id); errors.Is(err, errors.ErrUnsupported) {
+			err = record.Write(conn.id)
 		}
 	}
 	if err != nil {
-		return k.id // the grains still tie the id to its hardware
+		return conn.id // the grains still tie the id to its hardware
 	}
 	return owner
 }
 
 // reassign makes some hardware known by this device's id, so that its former one is refused.
-func (k *link) reassign(hardware *deviceGrains) {
+func (conn *connection) reassign(hardware *deviceGrains) {
 	if hardware.Accepted = true; hardware.hardwareID() != "" {
-		_ = k.ownerOf(hardware).Write(k.id) // this device goes by Accepted
+		_ = conn.ownerOf(hardware).Write(conn.id) // this device goes by Accepted
 	}
 }
 
@@ -138,8 +138,8 @@ func (c *Call) AcceptHardware(ctx context.Context) (Acceptance, error) {
 	if c.handle == nil {
 		return Acceptance{}, c.noDevice
 	}
-	k := c.link
-	if err := cmp.Or(c.handle.Lock(ctx), k.rt.checkAddress(ctx, k.id, k.login.address())); err != nil {
+	conn := c.conn
+	if err := cmp.Or(c.handle.Lock(ctx), conn.rt.checkAddress(ctx, conn.id, conn.login.address())); err != nil {
 		return Acceptance{}, err
 	}
 	facts, err := c.handle.Facts(ctx)
@@ -151,14 +151,14 @@ func (c *Call) AcceptHardware(ctx context.Context) (Acceptance, error) {
 	if known, isKnown, _ := c.lastContact().Read(); isKnown {
 		found.Old = known.describeHardware()
 	}
-	if err = k.checkHardware(ctx, now); errors.Is(err, ErrWrongDevice) {
+	if err = conn.checkHardware(ctx, now); errors.Is(err, ErrWrongDevice) {
 		if found.Changed = true; c.DryRun() {
 			return found, nil
 		}
 		err = c.adopt(now)
 	}
 	if err == nil {
-		k.setGrains(now)
+		conn.setGrains(now)
 	}
 	return found, err
 }
@@ -167,10 +167,10 @@ func (c *Call) adopt(hardware *deviceGrains) error {
 	if err := c.handle.ForgetJournal(); err != nil {
 		return err
 	}
-	k := c.link
-	if former, found, _ := c.lastContact().Read(); found && former.hardwareID() != "" && k.claim(&former) == k.id {
-		_ = k.ownerOf(&former).Delete() // or it would have to be accepted where it is put to use next
+	conn := c.conn
+	if former, found, _ := c.lastContact().Read(); found && former.hardwareID() != "" && conn.claim(&former) == conn.id {
+		_ = conn.ownerOf(&former).Delete() // or it would have to be accepted where it is put to use next
 	}
-	k.reassign(hardware)
+	conn.reassign(hardware)
 	return c.lastContact().Write(*hardware)
 }

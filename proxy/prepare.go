@@ -87,8 +87,8 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 	c.masker.FindInLine = netconfig.SecretFinder(l.driver.Syntax)
 	c.addLoginSecrets(l)
 	grains, err := c.reach(ctx, l, policy)
-	if c.link != nil {
-		c.link.setSources(c.loginSources())
+	if c.conn != nil {
+		c.conn.setSources(c.loginSources())
 	}
 	if c.unreachable {
 		c.recallGrains(ctx, &l)
@@ -123,10 +123,10 @@ func (c *Call) reach(ctx context.Context, l login, policy grainsPolicy) (*device
 		return placeholderGrains(c.device.id, l.driver), nil
 	}
 	var err error
-	if c.link, err = c.device.join(l, c.Records()); err != nil {
+	if c.conn, err = c.device.join(l, c.Records()); err != nil {
 		return nil, err
 	}
-	c.handle, c.noDevice = c.link.device.Begin(c.jid, c.Note), nil
+	c.handle, c.noDevice = c.conn.flow.Begin(c.jid, c.Note), nil
 	c.handle.ShareLock(c.outer)
 	if c.Persistent() {
 		c.handle.UseNoopCache()
@@ -137,7 +137,7 @@ func (c *Call) reach(ctx context.Context, l login, policy grainsPolicy) (*device
 	if policy == skipGrains {
 		// The function may do without the device, but must not wait for a dead one.
 		if c.Persistent() && c.device.Health().State != Up {
-			if _, err := c.link.contact(ctx, true); err != nil {
+			if _, err := c.conn.contact(ctx, true); err != nil {
 				c.handle.Lose(err)
 			}
 		}
@@ -150,11 +150,11 @@ func (c *Call) reach(ctx context.Context, l login, policy grainsPolicy) (*device
 func (c *Call) askForGrains(ctx context.Context, policy grainsPolicy) (grains *deviceGrains, err error) {
 	switch policy {
 	case awaitGrains:
-		grains, err = c.link.healthCheck(ctx)
+		grains, err = c.conn.healthCheck(ctx)
 	case freshGrains, lockedGrains:
 		grains, err = c.freshGrains(ctx, policy == lockedGrains)
 	default:
-		grains, err = c.link.contact(ctx, c.Persistent())
+		grains, err = c.conn.contact(ctx, c.Persistent())
 	}
 	c.unreachable = err != nil && ctx.Err() == nil && !errors.Is(err, netconfig.ErrBusy)
 	return grains, err
@@ -162,11 +162,11 @@ func (c *Call) askForGrains(ctx context.Context, policy grainsPolicy) (grains *d
 
 // release lets the next call have the device.
 func (c *Call) release() {
-	if c.link == nil {
+	if c.conn == nil {
 		return
 	}
 	c.unreachable = c.unreachable || c.handle.Lost() != nil
-	c.link.learn(c.handle)
+	c.conn.learn(c.handle)
 	c.handle.End()
-	c.link.leave()
+	c.conn.leave()
 }

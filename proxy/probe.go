@@ -33,49 +33,49 @@ const (
 
 // contact returns the device's grains, and asks for them unless they are cached.
 // For a persistent device that is down, it fails fast.
-func (k *link) contact(ctx context.Context, persistent bool) (*deviceGrains, error) {
-	k.mu.Lock()
-	grains, fault := k.grains, k.fault
+func (conn *connection) contact(ctx context.Context, persistent bool) (*deviceGrains, error) {
+	conn.mu.Lock()
+	grains, fault := conn.grains, conn.fault
 	pause := retryAfter
 	if errors.Is(fault, drivers.ErrLogin) {
 		pause = retryLoginAfter
 	}
 	// A probe under way is waited for: a request beside it would need a second connection.
-	if persistent && k.probe == nil && (!k.needsGrains() || fault != nil && time.Since(k.probed) < pause) {
-		k.mu.Unlock()
+	if persistent && conn.probe == nil && (!conn.needsGrains() || fault != nil && time.Since(conn.probed) < pause) {
+		conn.mu.Unlock()
 		return grains, fault
 	}
-	p := k.startProbe(ctx, persistent && fault != nil, true)
-	k.mu.Unlock()
+	p := conn.startProbe(ctx, persistent && fault != nil, true)
+	conn.mu.Unlock()
 
 	select {
 	case <-p.done:
 	case <-p.overdue:
-		k.mu.Lock()
-		fault = k.fault
-		k.mu.Unlock()
+		conn.mu.Lock()
+		fault = conn.fault
+		conn.mu.Unlock()
 		if fault != nil {
 			return nil, fault
 		}
-		return k.contact(ctx, persistent) // it has answered meanwhile
+		return conn.contact(ctx, persistent) // it has answered meanwhile
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 	if p.err == nil && p.grains == nil { // that was only a keep-alive
-		return k.contact(ctx, persistent)
+		return conn.contact(ctx, persistent)
 	}
 	return p.grains, p.err
 }
 
 // healthCheck proves that the device is there, for as long as that takes.
-func (k *link) healthCheck(ctx context.Context) (*deviceGrains, error) {
-	k.mu.Lock()
-	p := k.startProbe(ctx, true, k.needsGrains())
-	k.mu.Unlock()
+func (conn *connection) healthCheck(ctx context.Context) (*deviceGrains, error) {
+	conn.mu.Lock()
+	p := conn.startProbe(ctx, true, conn.needsGrains())
+	conn.mu.Unlock()
 	if err := p.wait(ctx); err != nil {
 		return nil, err
 	}
-	return k.contact(ctx, true)
+	return conn.contact(ctx, true)
 }
 
 func (p *probe) wait(ctx context.Context) error {
@@ -87,69 +87,71 @@ func (p *probe) wait(ctx context.Context) error {
 	}
 }
 
-// needsGrains reports whether the cached ones are missing or old. The caller holds k.mu.
-func (k *link) needsGrains() bool { return k.grains == nil || time.Since(k.fetched) > grainsTTL }
+// needsGrains reports whether the cached ones are missing or old. The caller holds conn.mu.
+func (conn *connection) needsGrains() bool {
+	return conn.grains == nil || time.Since(conn.fetched) > grainsTTL
+}
 
-// startProbe returns the probe under way, or else starts one. The caller holds k.mu.
-func (k *link) startProbe(ctx context.Context, ping, facts bool) *probe {
-	if k.probe != nil {
-		return k.probe
+// startProbe returns the probe under way, or else starts one. The caller holds conn.mu.
+func (conn *connection) startProbe(ctx context.Context, ping, facts bool) *probe {
+	if conn.probe != nil {
+		return conn.probe
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // others may come to wait for it
 	p := &probe{done: make(chan struct{}), overdue: make(chan struct{}), cancel: cancel}
-	k.probe, k.users = p, k.users+1
+	conn.probe, conn.users = p, conn.users+1
 	timeout := upTimeout
-	if k.fault != nil {
+	if conn.fault != nil {
 		timeout = downTimeout
 	}
 	go func() {
 		defer close(p.done)
-		defer k.leave()
-		defer k.endProbe(p)
+		defer conn.leave()
+		defer conn.endProbe(p)
 		defer recoverPanic(&p.err)
 		if ping {
 			// Facts can take a large chassis long, so only the ping has the short timeout.
-			timer := time.AfterFunc(timeout, func() { k.giveUpOn(p, timeout) })
-			p.err = k.conn.Ping(ctx)
+			timer := time.AfterFunc(timeout, func() { conn.giveUpOn(p, timeout) })
+			p.err = conn.client.Ping(ctx)
 			if !timer.Stop() {
 				<-p.overdue
 			}
 		}
 		if facts && p.err == nil {
-			p.grains, p.err = k.fetchGrains(ctx)
+			p.grains, p.err = conn.fetchGrains(ctx)
 		}
 	}()
 	return p
 }
 
-func (k *link) giveUpOn(p *probe, timeout time.Duration) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.fault == nil {
-		k.setFault(fmt.Errorf("%s: no answer within %s", k.conn.Access().Address, timeout))
+func (conn *connection) giveUpOn(p *probe, timeout time.Duration) {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	if conn.fault == nil {
+		conn.setFault(fmt.Errorf("%s: no answer within %s", conn.client.Access().Address, timeout))
 	}
 	close(p.overdue)
 }
 
-func (k *link) endProbe(p *probe) {
+func (conn *connection) endProbe(p *probe) {
 	p.cancel()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.probe, k.probed = nil, time.Now()
-	k.setFault(p.err)
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	conn.probe, conn.probed = nil, time.Now()
+	conn.setFault(p.err)
 	if p.grains != nil {
-		k.grains, k.fetched = p.grains, time.Now()
+		conn.grains, conn.fetched = p.grains, time.Now()
 	}
 }
 
-func (k *link) fetchGrains(ctx context.Context) (*deviceGrains, error) {
+func (conn *connection) fetchGrains(ctx context.Context) (*deviceGrains, error) {
 	asked := time.Now()
-	facts, err := k.conn.Facts(ctx)
+	facts, err := conn.client.Facts(ctx)
 	if err != nil {
 		return nil, err
 	}
 	grains := grainsOfFacts(facts)
-	grains.asked, err = asked, k.checkHardware(ctx, grains)
+	grains.asked, err = asked, conn.checkHardware(ctx, grains)
 	if _, unchecked := errors.AsType[*uncheckedError](err); unchecked {
 		grains.unchecked = err // only a call that may write fails on that
 	} else if err != nil {

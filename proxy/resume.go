@@ -27,7 +27,7 @@ func (c *Call) resume(ctx context.Context) (login, *deviceGrains) {
 		}
 	}
 	c.release()
-	c.link, c.handle, c.unreachable = nil, nil, false
+	c.conn, c.handle, c.unreachable = nil, nil, false
 	c.notes.clear()
 	return login{}, nil
 }
@@ -36,11 +36,11 @@ func (c *Call) resume(ctx context.Context) (login, *deviceGrains) {
 func (d *Device) cachedLogin(sources loginSources) (_ login, ok bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	k := d.current
-	if !d.persistent || k == nil {
+	conn := d.current
+	if !d.persistent || conn == nil {
 		return login{}, false
 	}
-	return k.login, !k.needsGrains() && k.sources.same(sources)
+	return conn.login, !conn.needsGrains() && conn.sources.same(sources)
 }
 
 // loginSources are what a login is compiled from, besides secrets.
@@ -55,8 +55,8 @@ func (s loginSources) same(other loginSources) bool {
 	return s.revision != "" && s.revision == other.revision && s.entry.Equal(other.entry)
 }
 
-func (k *link) setSources(sources loginSources) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.sources = sources
+func (conn *connection) setSources(sources loginSources) {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	conn.sources = sources
 }

@@ -13,8 +13,8 @@ func (c *Call) Trace() *templates.Trace { return c.trace }
 
 // Syntax returns the language of the call's device, or nil if no login names its platform.
 func (c *Call) Syntax(ctx context.Context) drivers.Syntax {
-	if c.link != nil {
-		return c.link.login.driver.Syntax
+	if c.conn != nil {
+		return c.conn.login.driver.Syntax
 	}
 	if c.syntax == nil {
 		l, _ := c.login(ctx) // a call that needs the login has been told what is wrong with it
