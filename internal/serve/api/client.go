@@ -19,6 +19,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/source"
+	"goproxy/internal/webclient"
 	"goproxy/value"
 )
 
@@ -39,10 +40,10 @@ type Client struct {
 
 // Local returns a client of the daemon at a unix socket.
 func Local(socket string) *Client {
-	return newClient("http://goproxy", "", &http.Transport{
-		DialContext:           func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, socket) },
-		ExpectContinueTimeout: 2 * takeTimeout,
-	})
+	return &Client{base: "http://goproxy", http: webclient.New(webclient.Options{
+		Dial:           func(ctx context.Context, _, _ string) (net.Conn, error) { return dialSocket(ctx, socket) },
+		ExpectContinue: 2 * takeTimeout,
+	})}
 }
 
 // Remote returns a client of the daemon at a URL. The token and config may be empty.
@@ -54,16 +55,9 @@ func Remote(address, token string, config *tls.Config) (*Client, error) {
 	case u.Scheme == "http" && !isLoopback(u.Hostname()):
 		return nil, fmt.Errorf("%s is not on loopback, so nothing is sent to it over plain HTTP; use https", u.Host)
 	}
-	return newClient(strings.TrimRight(address, "/"), token, &http.Transport{
-		DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext, TLSClientConfig: config, TLSHandshakeTimeout: connectTimeout,
-		ExpectContinueTimeout: connectTimeout, // something on the way may never ask
-	}), nil
-}
-
-func newClient(base, token string, transport *http.Transport) *Client {
-	transport.DisableKeepAlives = true
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{base: base, token: token, http: &http.Client{Transport: transport, CheckRedirect: stay}}
+	return &Client{base: strings.TrimRight(address, "/"), token: token, http: webclient.New(webclient.Options{
+		TLS: config, ConnectTimeout: connectTimeout, ExpectContinue: connectTimeout, // something on the way may never ask
+	})}, nil
 }
 
 // refusedError is the server's own no.

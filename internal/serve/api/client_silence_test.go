@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"goproxy/internal/job"
+	"goproxy/internal/webclient"
 )
 
 type emptyHistory struct{ job.Reader }
@@ -36,7 +37,7 @@ func TestACommandStopsWaitingForADaemonThatHangs(t *testing.T) {
 				_, _ = io.WriteString(far, "\n")
 			}
 		}()
-		client := newClient("http://goproxy", "", &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }})
+		client := &Client{base: "http://goproxy", http: webclient.New(webclient.Options{Dial: func(context.Context, string, string) (net.Conn, error) { return near, nil }})}
 		start := time.Now()
 		running, err := client.Submit(t.Context(), job.Spec{Function: "test.ping", Target: job.Target{IDs: []string{"sw1"}}}, emptyHistory{})
 		if err != nil {
