@@ -41,6 +41,14 @@ func Optional(name string, fallback any) Param {
 	return Param{name: name, kind: optional, fallback: fallback}
 }
 
+// Optionals are parameters that have the same default.
+func Optionals(fallback any, names ...string) (params Params) {
+	for _, name := range names {
+		params = append(params, Optional(name, fallback))
+	}
+	return params
+}
+
 // Rest collects further positional arguments, like Python's *args.
 // Parameters after it can only be given by keyword.
 func Rest(name string) Param { return Param{name: name, kind: rest} }

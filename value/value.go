@@ -83,6 +83,15 @@ func ZeroOrMany(v any) []any {
 	return OneOrMany(v)
 }
 
+// Strs returns each of some values as [Str] does.
+func Strs(items []any) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = Str(item)
+	}
+	return texts
+}
+
 // Members returns the values of a dict, or the elements of a list or a tuple. It is nil for any other value.
 func Members(v any) []any {
 	d, isDict := v.(*Dict)

@@ -8,8 +8,8 @@ import (
 	"os"
 	"strings"
 
-	"goproxy/internal/modules/custom"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/extmods"
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/source"
 )
@@ -52,7 +52,7 @@ func FunctionsDigest(ctx context.Context, snapshot *source.Snapshot) string {
 func writeStarlark(w io.Writer, files *tree.Snapshot) {
 	for _, env := range files.Envs() {
 		for _, name := range files.Names(env) {
-			if strings.HasSuffix(name, custom.Ext) {
+			if strings.HasSuffix(name, extmods.Starlark) {
 				file, _ := files.Read(env, name)
 				fmt.Fprintf(w, "%q%q%q", env, name, file.Text)
 			}

@@ -16,6 +16,15 @@ var ErrIrregular = errors.New("it is not a regular file")
 // ReadFile returns the content of a regular file of at most limit bytes.
 func ReadFile(path string, limit int) ([]byte, error) { return read(os.Stat, os.Open, path, limit) }
 
+// ReadText is [ReadFile] for a text, which it decodes as [value.DecodeText] does.
+func ReadText(path string, limit int) (string, error) {
+	raw, err := ReadFile(path, limit)
+	if err != nil {
+		return "", err
+	}
+	return value.DecodeText(raw)
+}
+
 // ReadIn is [ReadFile] for a name within a root.
 func ReadIn(root *os.Root, name string, limit int) ([]byte, error) {
 	return read(root.Stat, root.Open, name, limit)

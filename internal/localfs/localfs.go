@@ -103,14 +103,11 @@ func (f FS) within(path string, operate func(root *os.Root, name string) error) 
 // locate follows the links in path, and returns the configured folder that it
 // then lies under and its name there.
 func (f FS) locate(path string) (dir, name string, err error) {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(f.base, path)
-	}
-	path = filepath.Clean(path)
+	path = filepath.Clean(fileio.Abs(f.base, path))
 	target := resolve(path)
 	for _, dir := range f.dirs {
 		dir = resolve(dir)
-		if name, err := filepath.Rel(dir, target); err == nil && filepath.IsLocal(name) {
+		if name, ok := fileio.Within(dir, target); ok {
 			return dir, name, nil
 		}
 	}

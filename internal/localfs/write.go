@@ -10,8 +10,6 @@ import (
 	"goproxy/internal/fileio"
 )
 
-var errDanglingLink = errors.New("it is a symbolic link that leads nowhere")
-
 // WriteFile replaces a file atomically: a reader, also after a power cut, finds
 // the old content or the new. A file that exists keeps its mode and its owner,
 // and a new one gets perm less the umask. Its folder must exist.
@@ -23,7 +21,7 @@ func (f FS) WriteFile(path string, content []byte, perm fs.FileMode) error {
 		case err != nil:
 			return err
 		case old.Mode()&fs.ModeSymlink != 0:
-			return errDanglingLink
+			return errors.New("it is a symbolic link that leads nowhere")
 		case !old.Mode().IsRegular():
 			return fileio.ErrIrregular
 		default:

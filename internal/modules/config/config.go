@@ -45,35 +45,26 @@ func Module() proxy.Module {
 	}}}
 }
 
-// source is a place to look in. The argument omit_NAME leaves it out.
-type source string
-
-const (
-	opts   source = "opts"
-	grains source = "grains"
-	pillar source = "pillar"
-	master source = "master"
-)
-
-func (s source) of(call *proxy.Call) *value.Dict {
-	switch s {
-	case opts:
+// source returns one of the places to look in: opts, grains, pillar or master.
+func source(call *proxy.Call, name string) *value.Dict {
+	switch name {
+	case "opts":
 		return call.Opts()
-	case grains:
+	case "grains":
 		return call.Grains()
-	case pillar:
+	case "pillar":
 		return call.Pillar()
 	}
-	settings, _ := call.Pillar().Get(string(master)).(*value.Dict)
+	settings, _ := call.Pillar().Get("master").(*value.Dict)
 	return settings
 }
 
-// searched returns those of the sources that a call does not omit.
-func searched(call *proxy.Call, args value.Bound, sources ...source) []*value.Dict {
+// searched returns those of the sources that a call does not leave out with omit_NAME.
+func searched(call *proxy.Call, args value.Bound, sources ...string) []*value.Dict {
 	var dicts []*value.Dict
 	for _, s := range sources {
-		if !args.Bool("omit_" + string(s)) {
-			dicts = append(dicts, s.of(call))
+		if !args.Bool("omit_" + s) {
+			dicts = append(dicts, source(call, s))
 		}
 	}
 	return dicts
@@ -81,7 +72,7 @@ func searched(call *proxy.Call, args value.Bound, sources ...source) []*value.Di
 
 func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	key, delimiter := args.Get("key"), cmp.Or(args.Text("delimiter"), data.Delimiter)
-	dicts := searched(call, args, opts, grains, pillar, master)
+	dicts := searched(call, args, "opts", "grains", "pillar", "master")
 	if args.Get("merge") != nil {
 		first, _, _ := strings.Cut(value.Str(key), delimiter)
 		dicts = []*value.Dict{mergedKey(call, first, merging(call, args.Text("merge")))}
@@ -107,8 +98,8 @@ func merging(call *proxy.Call, strategy string) data.Merging {
 // mergedKey merges one top-level key of every source. As in Salt, none is omitted.
 func mergedKey(call *proxy.Call, key string, how data.Merging) *value.Dict {
 	merged := &value.Dict{}
-	for _, s := range []source{master, pillar, grains, opts} {
-		if found, ok := data.Lookup(s.of(call), value.Tuple{key}, ""); ok {
+	for _, s := range []string{"master", "pillar", "grains", "opts"} {
+		if found, ok := data.Lookup(source(call, s), value.Tuple{key}, ""); ok {
 			data.MergeInto(merged, value.NewDict(key, value.Clone(found)), how)
 		}
 	}
@@ -127,7 +118,7 @@ func resolve(ctx context.Context, call *proxy.Call, v any) (any, error) {
 func option(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	var dicts []*value.Dict
 	if !args.Bool("omit_all") {
-		dicts = searched(call, args, opts, grains, pillar, master)
+		dicts = searched(call, args, "opts", "grains", "pillar", "master")
 	}
 	name, fallback := args.Text("value"), args.Get("default")
 	if args.Bool("wildcard") {
@@ -163,7 +154,7 @@ func gather(dicts []*value.Dict, wanted func(key string) bool) *value.Dict {
 
 func merge(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	var merged any
-	for _, d := range searched(call, args, opts, master, pillar) {
+	for _, d := range searched(call, args, "opts", "master", "pillar") {
 		merged = join(merged, d.Get(args.Text("value")))
 	}
 	if merged == nil {
@@ -193,7 +184,7 @@ func join(first, second any) any {
 
 func dotVals(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	prefix := args.Text("value") + "."
-	return gather([]*value.Dict{opts.of(call), master.of(call)}, func(key string) bool { return strings.HasPrefix(key, prefix) }), nil
+	return gather([]*value.Dict{call.Opts(), source(call, "master")}, func(key string) bool { return strings.HasPrefix(key, prefix) }), nil
 }
 
 func items(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {

@@ -89,5 +89,3 @@ func heapSize() int {
 func tooLarge() error {
 	return &value.LimitError{Limit: "size of a Starlark value, in bytes", Max: MaxValue}
 }
-
-func tooDeep() error { return &value.LimitError{Limit: "nesting depth", Max: value.MaxDepth} }

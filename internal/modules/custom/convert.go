@@ -1,8 +1,10 @@
 package custom
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
+	"slices"
 
 	"go.starlark.net/starlark"
 
@@ -11,10 +13,7 @@ import (
 
 // adopt returns a Starlark copy of one of Salt's values.
 func (b *budget) adopt(v any, depth int) (starlark.Value, error) {
-	if depth > value.MaxDepth {
-		return nil, tooDeep()
-	}
-	if err := b.allocate(bytesPerStep); err != nil {
+	if err := cmp.Or(value.CheckDepth(depth), b.allocate(bytesPerStep)); err != nil {
 		return nil, err
 	}
 	switch v := v.(type) {
@@ -33,17 +32,29 @@ func (b *budget) adopt(v any, depth int) (starlark.Value, error) {
 		return starlark.String(v), nil
 	case value.Bytes:
 		return starlark.Bytes(v), nil
-	case value.Tuple:
-		return b.adoptAll(v, depth)
+	}
+	parts, isCollection := value.Parts(v)
+	if !isCollection {
+		return nil, fmt.Errorf("a %s cannot be passed to Starlark", value.TypeName(v))
+	}
+	items, err := b.adoptAll(parts, depth)
+	switch v.(type) {
 	case *value.List:
-		items, err := b.adoptAll(v.Items, depth)
 		return starlark.NewList(items), err
 	case *value.Set:
-		return b.adoptSet(v, depth)
+		set := starlark.NewSet(len(items))
+		for _, member := range items {
+			err = cmp.Or(err, set.Insert(member))
+		}
+		return set, err
 	case *value.Dict:
-		return b.adoptDict(v, depth)
+		dict := starlark.NewDict(len(items) / 2)
+		for pair := range slices.Chunk(items, 2) {
+			err = cmp.Or(err, dict.SetKey(pair[0], pair[1]))
+		}
+		return dict, err
 	}
-	return nil, fmt.Errorf("a %s cannot be passed to Starlark", value.TypeName(v))
+	return items, err
 }
 
 func (b *budget) adoptAll(items []any, depth int) (adopted starlark.Tuple, err error) {
@@ -54,31 +65,6 @@ func (b *budget) adoptAll(items []any, depth int) (adopted starlark.Tuple, err e
 		}
 	}
 	return adopted, nil
-}
-
-func (b *budget) adoptSet(from *value.Set, depth int) (starlark.Value, error) {
-	members, err := b.adoptAll(from.Members(), depth)
-	set := starlark.NewSet(len(members))
-	for _, member := range members {
-		if err := set.Insert(member); err != nil {
-			return nil, err
-		}
-	}
-	return set, err
-}
-
-func (b *budget) adoptDict(from *value.Dict, depth int) (starlark.Value, error) {
-	dict := starlark.NewDict(from.Len())
-	for key, item := range from.All() {
-		pair, err := b.adoptAll([]any{key, item}, depth)
-		if err == nil {
-			err = dict.SetKey(pair[0], pair[1])
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return dict, nil
 }
 
 func (b *budget) importArgs(args value.Args) (positional starlark.Tuple, keywords []starlark.Tuple, err error) {
@@ -140,12 +126,9 @@ func plain(v starlark.Value) (any, error) {
 func plainDict(from *starlark.Dict) (any, error) {
 	dict := &value.Dict{}
 	for k, v := range from.Entries() {
-		key, err := plain(k)
-		if err != nil {
-			return nil, err
-		}
-		item, err := plain(v)
-		if err != nil {
+		key, keyErr := plain(k)
+		item, itemErr := plain(v)
+		if err := cmp.Or(keyErr, itemErr); err != nil {
 			return nil, err
 		}
 		if !value.Hashable(key) {

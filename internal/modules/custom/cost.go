@@ -27,7 +27,7 @@ func (s *scale) add(v starlark.Value, depth int) error {
 	case s.bytes > MaxValue:
 		return tooLarge()
 	case depth > value.MaxDepth:
-		return tooDeep()
+		return value.CheckDepth(depth)
 	}
 	for part := range s.parts(v) {
 		if err := s.add(part, depth+1); err != nil {

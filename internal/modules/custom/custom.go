@@ -22,9 +22,6 @@ import (
 	"goproxy/templates"
 )
 
-// Ext is the extension of a Starlark file.
-const Ext = extmods.Starlark
-
 // Load compiles the snapshot's Starlark files. It fails, with an error for each,
 // on files that are broken or that define a name of builtin's or of each other's.
 func Load(ctx context.Context, snapshot *source.Snapshot, builtin []proxy.Module) ([]proxy.Module, error) {
@@ -41,7 +38,7 @@ func Load(ctx context.Context, snapshot *source.Snapshot, builtin []proxy.Module
 		faults  []error
 	)
 	for _, source := range sources {
-		if source.Ext == Ext {
+		if source.Ext == extmods.Starlark {
 			module, err := l.load(ctx, source)
 			modules, faults = append(modules, module), append(faults, err)
 		}

@@ -26,9 +26,11 @@ func operation(args starlark.Tuple) (op syntax.Token, x, y starlark.Value) {
 	return syntax.Token(number), args[1], args[2] //nolint:gosec // it was a token
 }
 
-func binary(c *call, args starlark.Tuple) (starlark.Value, error) {
-	op, x, y := operation(args)
-	if err := c.operate(op, x, y); err != nil {
+func binary(c *call, args starlark.Tuple) (starlark.Value, error) { return c.evaluate(operation(args)) }
+
+// evaluate pays for x op y, and works it out.
+func (b *budget) evaluate(op syntax.Token, x, y starlark.Value) (starlark.Value, error) {
+	if err := b.operate(op, x, y); err != nil {
 		return nil, err
 	}
 	switch op {

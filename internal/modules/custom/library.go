@@ -102,11 +102,8 @@ func logger(level slog.Level) starlark.Value {
 		}
 		message, values := args.positional[0], args.positional[1:]
 		if len(values) > 0 {
-			err := c.operate(syntax.PERCENT, message, values)
-			if err == nil {
-				message, err = starlark.Binary(syntax.PERCENT, message, values)
-			}
-			if err != nil {
+			var err error
+			if message, err = c.evaluate(syntax.PERCENT, message, values); err != nil {
 				return nil, err
 			}
 		}
@@ -147,10 +144,7 @@ func sum(c *call, args arguments) (total starlark.Value, err error) {
 		return nil, err
 	}
 	for item := range starlark.Elements(items) {
-		if err = c.operate(syntax.PLUS, total, item); err == nil {
-			total, err = starlark.Binary(syntax.PLUS, total, item)
-		}
-		if err != nil {
+		if total, err = c.evaluate(syntax.PLUS, total, item); err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -50,10 +51,7 @@ func (t tableView) Get(key starlark.Value) (starlark.Value, bool, error) {
 
 func (c *call) callEntry(entry proxy.Entry, positional starlark.Tuple, keywords []starlark.Tuple) (starlark.Value, error) {
 	args, err := c.exportArgs(positional, keywords)
-	if err == nil {
-		err = c.step(outsideCost)
-	}
-	if err != nil {
+	if err = cmp.Or(err, c.step(outsideCost)); err != nil {
 		return nil, err
 	}
 	var result any

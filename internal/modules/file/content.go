@@ -64,12 +64,9 @@ func (f managedFile) contentsArgument() (given string, err error) {
 
 // lookUp returns what a path leads to, or the texts of a list of paths as lines.
 func (f managedFile) lookUp(root *value.Dict, kind string, written any) (any, error) {
-	paths, isList := value.Items(written)
-	if !isList {
-		paths = []any{written}
-	}
+	_, isList := value.Items(written)
 	var lines []string
-	for _, path := range paths {
+	for _, path := range value.OneOrMany(written) {
 		found, ok := data.Lookup(root, path, f.call.Text("contents_delimiter"))
 		if !ok {
 			return nil, comment(kind + " " + value.Str(path) + " does not exist")
@@ -128,11 +125,8 @@ func (f managedFile) source(ctx context.Context) (string, error) {
 
 // findSource opens the source, or the first of a list that exists.
 func (f managedFile) findSource() (url string, file tree.File, err error) {
-	candidates, isList := value.Items(f.call.Get("source"))
-	if !isList {
-		candidates = []any{f.call.Get("source")}
-	}
-	for _, candidate := range candidates {
+	_, isList := value.Items(f.call.Get("source"))
+	for _, candidate := range value.OneOrMany(f.call.Get("source")) {
 		if withHash, ok := candidate.(*value.Dict); ok && withHash.Len() == 1 {
 			candidate = withHash.Keys()[0]
 		}

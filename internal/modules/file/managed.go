@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"goproxy/internal/salt/state"
 	"goproxy/proxy"
@@ -13,17 +14,12 @@ import (
 )
 
 func managedParams() value.Params {
-	params := value.Params{value.Required("name")}
-	for _, name := range []string{
-		"source", "template", "context", "defaults", "contents", "contents_pillar", "contents_grains",
-		"user", "group", "mode", "dir_mode",
-	} {
-		params = append(params, value.Optional(name, nil))
-	}
-	for _, name := range []string{"replace", "create", "show_changes", "contents_newline", "allow_empty", "follow_symlinks"} {
-		params = append(params, value.Optional(name, true))
-	}
-	return append(params, value.Optional("makedirs", false), value.Optional("contents_delimiter", ":"), value.Extra("kwargs"))
+	return slices.Concat(
+		value.Params{value.Required("name")},
+		value.Optionals(nil, "source", "template", "context", "defaults", "contents", "contents_pillar", "contents_grains", "user", "group", "mode", "dir_mode"),
+		value.Optionals(true, "replace", "create", "show_changes", "contents_newline", "allow_empty", "follow_symlinks"),
+		value.Params{value.Optional("makedirs", false), value.Optional("contents_delimiter", ":"), value.Extra("kwargs")},
+	)
 }
 
 func unsupportedByManaged() map[string]string {

@@ -3,11 +3,11 @@
 package formula
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
+	"goproxy/internal/modules/slsutil"
 	"goproxy/internal/salt/data"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -27,7 +27,7 @@ func Module() proxy.Module {
 	}, {
 		Name: "dictupdate", Doc: "Merge upd into dest, and return dest.",
 		Params: value.Params{value.Required("dest"), value.Required("upd"), value.Optional("recursive_update", true), value.Optional("merge_lists", false)},
-		Effect: proxy.Reads, Run: update,
+		Effect: proxy.Reads, Run: slsutil.Update,
 	}, {
 		Name: "render_field", Doc: "Return a config line of a field's name and value, or nothing if the field is absent.",
 		Params: append(append(value.Params{dictionary, value.Required("field")}, style...), value.Extra("opts")),
@@ -42,20 +42,6 @@ func Module() proxy.Module {
 
 func traverse(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	return data.Get(args.Get("data"), args.Get("key"), args.Get("default"), args.Text("delimiter")), nil
-}
-
-func update(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
-	dest, destErr := data.Mapping(args, "dest")
-	over, overErr := data.Mapping(args, "upd")
-	if err := cmp.Or(destErr, overErr); err != nil {
-		return nil, err
-	}
-	if args.Bool("recursive_update") {
-		data.Update(dest, over, args.Bool("merge_lists"))
-	} else {
-		dest.Update(over)
-	}
-	return dest, nil
 }
 
 func renderField(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {

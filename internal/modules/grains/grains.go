@@ -101,9 +101,5 @@ func equals(_ context.Context, call *proxy.Call, args value.Bound) (any, error) 
 }
 
 func filterBy(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	choice, err := data.ChoiceOf(args, "grain")
-	if err != nil {
-		return nil, err
-	}
-	return data.FilterBy(call.Grains(), choice)
+	return data.FilterBy(call.Grains(), args.Get("grain"), args)
 }

@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -136,15 +135,12 @@ func readCert(cfg *config.Config, name any) ([]byte, error) {
 // pemPath returns the path of a file that the configuration names under key, or that lies in
 // the configuration folder or in one of the system's folders for certificates.
 func pemPath(cfg *config.Config, key string, name any) (string, error) {
-	path := value.Str(name)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(cfg.Dir, path)
-	}
+	path := fileio.Abs(cfg.Dir, value.Str(name))
 	configured, _ := value.Items(cfg.Opts.Get(key))
 	allowed := value.Equal(name, cfg.Opts.Get(key)) || slices.Contains(configured, any(value.Str(name)))
 	for _, folder := range []string{cfg.Dir, "/etc/ssl", "/etc/pki", "/usr/share/ca-certificates", "/usr/local/share/ca-certificates"} {
-		inside, err := filepath.Rel(folder, path)
-		allowed = allowed || err == nil && filepath.IsLocal(inside)
+		_, inside := fileio.Within(folder, path)
+		allowed = allowed || inside
 	}
 	if !allowed {
 		return "", fmt.Errorf("%s: %s is outside the configuration folder; move it there, or set %[1]s in the configuration", key, path)

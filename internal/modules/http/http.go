@@ -30,11 +30,9 @@ func queryParams() value.Params {
 		value.Required("url"), value.Optional("method", http.MethodGet), value.Optional("decode_type", "auto"),
 		value.Optional("raise_error", true), value.Optional("decode_body", true), value.Optional("agent", "goproxy http.query()"),
 	}
-	for name := range strings.FieldsSeq(`params data header_dict header_list username password auth
-		decode status headers text verify_ssl ca_bundle cert backend opts hide_fields test`) {
-		params = append(params, value.Optional(name, nil))
-	}
-	return append(params, value.Extra("kwargs"))
+	unset := value.Optionals(nil, "params", "data", "header_dict", "header_list", "username", "password", "auth",
+		"decode", "status", "headers", "text", "verify_ssl", "ca_bundle", "cert", "backend", "opts", "hide_fields", "test")
+	return append(append(params, unset...), value.Extra("kwargs"))
 }
 
 // ErrWouldWrite is why a dry run does not send a request.

@@ -45,8 +45,8 @@ func readRoot(text string) (*element, error) {
 			if count++; count > maxElements {
 				return nil, &value.LimitError{Limit: "number of XML elements", Max: maxElements}
 			}
-			if len(open) > value.MaxDepth {
-				return nil, &value.LimitError{Limit: "nesting depth", Max: value.MaxDepth}
+			if err := value.CheckDepth(len(open)); err != nil {
+				return nil, err
 			}
 			child := &element{name: token.Name.Local}
 			current.children, open = append(current.children, child), append(open, child)

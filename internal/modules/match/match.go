@@ -95,11 +95,7 @@ func (m matcher) judge(target any) (bool, error) {
 	case isList && m.kind == match.List:
 		return slices.Contains(members, any(subject.ID)), nil
 	case isList && m.kind == match.Compound:
-		words := make([]string, len(members))
-		for i, member := range members {
-			words[i] = value.Str(member)
-		}
-		return subject.MatchWords(words)
+		return subject.MatchWords(value.Strs(members))
 	}
 	return false, fmt.Errorf("%w: it must be text, not %s", match.ErrMalformed, data.Describe(target))
 }

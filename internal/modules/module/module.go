@@ -54,13 +54,10 @@ func run(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Resul
 }
 
 // listedKeys returns the keys that name functions, or nil for the older syntax.
-func listedKeys(st proxy.StateCall) (functions []string) {
-	for _, key := range st.Extra.Keys() {
-		if key != "sfun" { // the runner's word to a handler
-			functions = append(functions, value.Str(key))
-		}
-	}
-	if slices.ContainsFunc(functions, func(key string) bool { return !strings.Contains(key, ".") }) {
+func listedKeys(st proxy.StateCall) []string {
+	// The state runner gives a handler sfun.
+	functions := slices.DeleteFunc(value.Strs(st.Extra.Keys()), func(key string) bool { return key == "sfun" })
+	if len(functions) == 0 || slices.ContainsFunc(functions, func(key string) bool { return !strings.Contains(key, ".") }) {
 		return nil
 	}
 	return functions
@@ -69,13 +66,11 @@ func listedKeys(st proxy.StateCall) (functions []string) {
 // signature returns the parameters of a function. If there is no such function
 // it notes what may have been meant.
 func signature(call *proxy.Call, name string) (value.Params, bool) {
-	for _, entry := range call.Table().Entries() {
-		if entry.Kind == proxy.FunctionKind && entry.Name == name {
-			return entry.Params, true
-		}
+	entry, err := call.Table().Entry(proxy.FunctionKind, name)
+	if err != nil {
+		call.Note(err.Error())
 	}
-	call.Note(call.Table().Check(proxy.FunctionKind, name).Error())
-	return nil, false
+	return entry.Params, err == nil
 }
 
 // invoke calls a function, and judges its result. The error is for a function
@@ -102,4 +97,24 @@ func reportsFailure(result any) bool {
 		}
 	}
 	return false
+}
+
+// vet asks the functions that a state would call. What is wrong with the call itself is left to the run.
+func vet(ctx context.Context, call *proxy.Call, st proxy.StateCall) error {
+	keys := listedKeys(st)
+	if keys == nil {
+		entry, _ := call.Table().Entry(proxy.FunctionKind, st.Text("name"))
+		if args, err := takeArguments(entry.Params, st.Extra.Copy()); err == nil {
+			return call.VetCall(ctx, entry.Name, args)
+		}
+	}
+	var faults []error
+	for _, key := range keys {
+		name, _, _ := strings.Cut(key, ":")
+		entry, _ := call.Table().Entry(proxy.FunctionKind, name)
+		if args, err := (listed{key, name, entry.Params}).arguments(st.Extra.Get(key)); err == nil {
+			faults = append(faults, call.VetCall(ctx, name, args))
+		}
+	}
+	return errors.Join(faults...)
 }

@@ -151,11 +151,7 @@ func keys(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 }
 
 func filterBy(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	choice, err := data.ChoiceOf(args, "pillar")
-	if err != nil {
-		return nil, err
-	}
-	return data.FilterBy(call.Pillar(), choice)
+	return data.FilterBy(call.Pillar(), args.Get("pillar"), args)
 }
 
 func fileExists(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {

@@ -11,11 +11,8 @@ import (
 )
 
 // connectionParams are those by which Salt opens a connection of its own.
-func connectionParams() (params value.Params) {
-	for _, name := range []string{"transport", "host", "port", "username", "password", "enablepwd", "timeout", "verify"} {
-		params = append(params, value.Optional(name, nil))
-	}
-	return params
+func connectionParams() value.Params {
+	return value.Optionals(nil, "transport", "host", "port", "username", "password", "enablepwd", "timeout", "verify")
 }
 
 // checkConnection refuses a call that Salt would have sent elsewhere, or as another

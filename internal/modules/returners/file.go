@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
@@ -26,7 +27,7 @@ func configureFile(cfg *config.Config) (deliver, error) {
 	if err != nil {
 		return nil, err
 	}
-	path := pathIn(cfg, cmp.Or(options["filename"], defaultFile))
+	path := fileio.Abs(cfg.Dir, cmp.Or(options["filename"], defaultFile))
 	turn := make(parallel.Slots, 1) // so that only other processes need be polled for
 	return func(ctx context.Context, result proxy.Result) error {
 		line, err := encode(result)

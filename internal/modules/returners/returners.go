@@ -6,7 +6,6 @@ package returners
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -69,12 +68,4 @@ func optionsOf(cfg *config.Config, name string, known ...string) (map[string]str
 		}
 	}
 	return options, nil
-}
-
-// pathIn makes a path absolute, from the configuration's folder.
-func pathIn(cfg *config.Config, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(cfg.Dir, path)
 }

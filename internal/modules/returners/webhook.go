@@ -16,6 +16,7 @@ import (
 	"time"
 	"unicode"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/webclient"
@@ -53,7 +54,7 @@ func configureWebhook(cfg *config.Config) (deliver, error) {
 	}
 	security := &tls.Config{}
 	if path := options["ca_file"]; path != "" {
-		if security.RootCAs, err = webclient.ReadAuthorities(pathIn(cfg, path)); err != nil {
+		if security.RootCAs, err = webclient.ReadAuthorities(fileio.Abs(cfg.Dir, path)); err != nil {
 			return nil, fmt.Errorf("webhook.ca_file: %w", err)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"goproxy/value"
 )
 
-func update(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
+// Update is slsutil.update, which napalm_formula has as dictupdate.
+func Update(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	dest, over, err := twoMappings(args, "dest", "upd")
 	if err != nil {
 		return nil, err

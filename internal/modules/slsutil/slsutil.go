@@ -19,7 +19,7 @@ func Module() proxy.Module {
 	return proxy.Module{Name: "slsutil", Confidential: true, Functions: []proxy.Function{{
 		Name: "update", Doc: "Merge upd into dest, and return dest.",
 		Params: value.Params{value.Required("dest"), value.Required("upd"), value.Optional("recursive_update", true), mergeLists},
-		Effect: proxy.Reads, Run: update,
+		Effect: proxy.Reads, Run: Update,
 	}, {
 		Name: "merge", Doc: "Return obj_b merged into a copy of obj_a.",
 		Params: value.Params{value.Required("obj_a"), value.Required("obj_b"), strategy, format, mergeLists},

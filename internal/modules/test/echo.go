@@ -85,10 +85,7 @@ func failures() []proxy.Function {
 }
 
 func raiseException(args value.Bound) (any, error) {
-	words := []string{args.Text("name")}
-	for _, v := range args.Rest {
-		words = append(words, value.Str(v))
-	}
+	words := append([]string{args.Text("name")}, value.Strs(args.Rest)...)
 	return nil, errors.New(strings.Join(words, ": "))
 }
 

@@ -29,10 +29,10 @@ func miscFunctions() []proxy.Function {
 	hashParams := value.Params{value.Optional("size", 9999999999), value.Optional("hash_type", nil)}
 	return []proxy.Function{{
 		Name: "sleep", Doc: "Wait for some seconds, and return True.",
-		Params: value.Params{value.Required("length")}, Run: sleep,
+		Params: value.Params{value.Required("length")}, Run: sleep("length", func(seconds int) int { return seconds }),
 	}, {
 		Name: "rand_sleep", Doc: "Wait for at most some seconds, and return True.",
-		Params: value.Params{value.Optional("max", 60)}, Run: randomSleep,
+		Params: value.Params{value.Optional("max", 60)}, Run: sleep("max", func(seconds int) int { return mathrand.IntN(seconds + 1) }),
 	}, {
 		Name: "fib", Doc: "Return a Fibonacci number, and the seconds that it took.",
 		Params: value.Params{value.Required("num")}, Run: pure(fibonacci),
@@ -54,20 +54,15 @@ func count(args value.Bound, name string, limit int) (int, error) {
 	return int(number), nil
 }
 
-func sleep(ctx context.Context, _ *proxy.Call, args value.Bound) (any, error) {
-	seconds, err := count(args, "length", maxSleep)
-	if err != nil {
-		return nil, err
+// sleep makes a function that waits for what pick makes of an argument, in seconds.
+func sleep(argument string, pick func(int) int) function {
+	return func(ctx context.Context, _ *proxy.Call, args value.Bound) (any, error) {
+		seconds, err := count(args, argument, maxSleep)
+		if err != nil {
+			return nil, err
+		}
+		return true, parallel.Sleep(ctx, time.Duration(pick(seconds))*time.Second)
 	}
-	return true, parallel.Sleep(ctx, time.Duration(seconds)*time.Second)
-}
-
-func randomSleep(ctx context.Context, _ *proxy.Call, args value.Bound) (any, error) {
-	seconds, err := count(args, "max", maxSleep)
-	if err != nil {
-		return nil, err
-	}
-	return true, parallel.Sleep(ctx, time.Duration(mathrand.IntN(seconds+1))*time.Second)
 }
 
 func fibonacci(args value.Bound) (any, error) {

@@ -46,9 +46,7 @@ func checkPillarParams() value.Params {
 func checkPillar(_ context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
 	var failed, passed value.Dict // each key's line; its last check counts
 	for _, check := range pillarChecks() {
-		keys := value.ZeroOrMany(st.Get(check.argument))
-		for _, item := range keys {
-			key := value.Str(item)
+		for _, key := range value.Strs(value.ZeroOrMany(st.Get(check.argument))) {
 			switch found, _ := data.Traverse(call.Pillar(), key, ":"); {
 			case found == nil:
 				failed.Set(key, fmt.Sprintf("Pillar key \"%s\" is missing.\n", key))
@@ -69,10 +67,4 @@ func checkPillar(_ context.Context, call *proxy.Call, st proxy.StateCall) (state
 	return state.Result{Outcome: outcome(failed.Len() == 0), Comment: comment}, nil
 }
 
-func concatenate(lines *value.Dict) string {
-	var text strings.Builder
-	for _, line := range lines.All() {
-		text.WriteString(value.Str(line))
-	}
-	return text.String()
-}
+func concatenate(lines *value.Dict) string { return strings.Join(value.Strs(value.Members(lines)), "") }

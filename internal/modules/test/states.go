@@ -63,11 +63,7 @@ func commented(outcome state.Outcome, comment any) state.Result {
 	switch comment := comment.(type) {
 	case string:
 	case *value.List:
-		lines := make([]string, len(comment.Items))
-		for i, item := range comment.Items {
-			lines[i] = value.Str(item)
-		}
-		result.Comment = strings.Join(lines, "\n")
+		result.Comment = strings.Join(value.Strs(comment.Items), "\n")
 	default:
 		result.Extra.Set("comment", comment)
 	}

@@ -7,7 +7,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
@@ -247,8 +246,6 @@ func rootsValue(roots tree.Roots) *value.Dict {
 	}
 	return d
 }
-
-var errNoHome = errors.New("there is no home folder to keep goproxy's state in: set state_dir in the configuration")
 
 // CommitPer is how much of a state run goes into one commit.
 type CommitPer string

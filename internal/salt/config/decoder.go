@@ -31,11 +31,7 @@ func (d *decoder) failf(path []any, format string, args ...any) {
 }
 
 func (d *decoder) wrongType(v any, want string, path ...any) {
-	steps := make([]string, len(path))
-	for i, step := range path {
-		steps[i] = value.Str(step)
-	}
-	d.failf(path, "%s must be %s, not %s", strings.Join(steps, ":"), want, data.Describe(v))
+	d.failf(path, "%s must be %s, not %s", strings.Join(value.Strs(path), ":"), want, data.Describe(v))
 }
 
 func (d *decoder) flag(key string, fallback bool) bool {
@@ -93,6 +89,17 @@ func (d *decoder) texts(v any, path ...any) []string {
 	return []string{d.scalar(v, path...)}
 }
 
+// list is [decoder.texts] for a top-level key.
+func (d *decoder) list(key string) []string { return d.texts(d.doc.Get(key), key) }
+
+// items returns the items of a list, or a single value as the only one.
+func (d *decoder) items(key string) []any {
+	if v := d.doc.Get(key); v != nil {
+		return value.OneOrMany(v)
+	}
+	return nil
+}
+
 func (d *decoder) mapping(key string) *value.Dict {
 	switch v := d.doc.Get(key).(type) {
 	case nil:
@@ -121,6 +128,15 @@ func (d *decoder) duration(key string, unit, fallback time.Duration) time.Durati
 	return time.Duration(count * float64(unit))
 }
 
+// wait reads a number of seconds that has a limit, for a reason.
+func (d *decoder) wait(key string, fallback, longest time.Duration, reason string) time.Duration {
+	wait := d.duration(key, time.Second, fallback)
+	if wait > longest {
+		d.failf([]any{key}, "%s must be at most %.0f, since %s", key, longest.Seconds(), reason)
+	}
+	return wait
+}
+
 // count reads a whole number from 1 up.
 func (d *decoder) count(key string, fallback int) int {
 	text := d.text(key, strconv.Itoa(fallback))
@@ -129,4 +145,13 @@ func (d *decoder) count(key string, fallback int) int {
 		d.failf([]any{key}, "%s must be a whole number from 1 up, not %q", key, text)
 	}
 	return count
+}
+
+// choice reads one of some words, of which the first is the default.
+func (d *decoder) choice(key string, words ...string) string {
+	word := d.text(key, words[0])
+	if !slices.Contains(words, word) {
+		d.failf([]any{key}, "%s must be %s, not %q", key, strings.Join(words, " or "), word)
+	}
+	return word
 }

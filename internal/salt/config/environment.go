@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/salt/data"
 	"goproxy/templates"
 	"goproxy/value"
@@ -163,7 +164,7 @@ func isBracketedAddress(text string) bool {
 }
 
 func (r *reader) readSecret(path string) (string, error) {
-	text, err := readText(path)
+	text, err := fileio.ReadText(path, MaxFileSize)
 	// Neither error shows the path: it may be the secret itself, given by mistake.
 	if err != nil {
 		return "", fmt.Errorf("the file that it names cannot be read: %w", err)

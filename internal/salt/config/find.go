@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/salt/tree"
 )
 
@@ -104,7 +105,7 @@ func (r *reader) defaultStateDir() (string, error) {
 	if !filepath.IsAbs(parent) {
 		home := r.home()
 		if home == "" {
-			return "", errNoHome
+			return "", errors.New("there is no home folder to keep goproxy's state in: set state_dir in the configuration")
 		}
 		parent = filepath.Join(home, ".local", "state")
 	}
@@ -134,8 +135,23 @@ func (r *reader) absolute(from, path string) string {
 			return filepath.Join(home, rest)
 		}
 	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+	return filepath.Clean(fileio.Abs(from, path))
+}
+
+// FindCheckout returns the folder of the tree that dir is in, or "". That is dir itself if it holds a configuration
+// or salt/, or else the nearest such folder above it in the same git work tree, or the nearest with a goproxy.yml.
+func FindCheckout(dir string) string {
+	var inWorkTree string
+	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if hasFile(at, FileName) || at == dir && holdsTree(at) {
+			return at
+		}
+		if inWorkTree == "" && holdsTree(at) {
+			inWorkTree = at
+		}
+		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
+			return inWorkTree
+		}
 	}
-	return filepath.Join(from, path)
+	return ""
 }

@@ -3,9 +3,9 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
 	"goproxy/value"
@@ -28,10 +28,9 @@ func (c *Config) ReadRoster() (tree.File, error) {
 	if c.roster == "" || !c.rosterRequired && !hasFile(filepath.Split(c.roster)) {
 		return tree.File{}, nil
 	}
-	workingDir, _ := os.Getwd() // without it, messages show absolute paths
-	file := tree.File{Env: tree.Base, Name: filepath.Base(c.roster), Path: tree.ShortPath(workingDir, c.roster), FullPath: c.roster}
+	file := tree.File{Env: tree.Base, Name: filepath.Base(c.roster), Path: tree.ShortPathHere(c.roster), FullPath: c.roster}
 	var err error
-	if file.Text, err = readText(c.roster); err != nil {
+	if file.Text, err = fileio.ReadText(c.roster, MaxFileSize); err != nil {
 		return tree.File{}, fmt.Errorf("the roster %s cannot be read: %w", file.Path, err)
 	}
 	return file, tree.CheckConflicts(file.Path, file.Text)

@@ -78,7 +78,7 @@ func (r *reader) decode(doc document) (*Config, error) {
 		SaltEnv:              d.text("saltenv", d.text("environment", "")),
 		PillarEnv:            d.text("pillarenv", ""),
 		PillarEnvFromSaltEnv: d.flag("pillarenv_from_saltenv", false),
-		EnvOrder:             d.texts(doc.Get("env_order"), "env_order"),
+		EnvOrder:             d.list("env_order"),
 
 		StateTop:    strings.TrimPrefix(strings.TrimPrefix(d.text("state_top", "top.sls"), "salt://"), "/"),
 		StateTopEnv: d.text("state_top_saltenv", ""),
@@ -100,7 +100,11 @@ func (r *reader) decode(doc document) (*Config, error) {
 		DecryptPillar:             d.decryptPillar(),
 	}
 	c.KeepJobs = d.duration("keep_jobs_seconds", time.Second, d.duration("keep_jobs", time.Hour, 30*24*time.Hour))
-	c.ignore, c.quiet, c.ConfirmWait = d.fileIgnore(), d.quiet(), d.confirmWait()
+	c.ignore = d.fileIgnore()
+	// The default lies well above the pauses that rsync, cp and editors make between two writes.
+	c.quiet = d.wait("tree_quiet_seconds", 300*time.Millisecond, time.Minute, "every job waits that long after a change")
+	// The default outlasts the few seconds that a switch takes to restart a service or to program an ACL.
+	c.ConfirmWait = d.wait("confirm_wait_seconds", 7*time.Second, 10*time.Minute, "a job holds its device for that long")
 	c.pillarInOpts, c.deepGrains = d.pillarInOpts(), d.flag("grains_deep_merge", false)
 	c.roster, c.rosterRequired = r.roster(d)
 	c.MaxConnecting, c.MaxJobs = d.count("max_connecting", 64), d.count("max_jobs", 1000)
@@ -129,7 +133,7 @@ func (r *reader) stateDir(d *decoder) string {
 }
 
 func (r *reader) folders(d *decoder, key string) (dirs []string) {
-	for _, dir := range d.texts(d.doc.Get(key), key) {
+	for _, dir := range d.list(key) {
 		dirs = append(dirs, r.absolute(r.dir, dir))
 	}
 	return dirs
@@ -170,7 +174,7 @@ func (d *decoder) devices() []string {
 	if text, ok := d.doc.Get(key).(string); ok {
 		d.wrongType(text, "a list of ids", key)
 	}
-	ids := d.texts(d.doc.Get(key), key)
+	ids := d.list(key)
 	seen := make(map[string]bool, len(ids))
 	for i, id := range ids {
 		if seen[id] {
@@ -212,14 +216,4 @@ func (d *decoder) jinja(key string) templates.Options {
 	}
 	options.AllowUndefined = d.flag("allow_undefined", false)
 	return options
-}
-
-func (d *decoder) confirmWait() time.Duration {
-	// The default outlasts the few seconds that a switch takes to restart a service or to program an ACL.
-	const key, fallback, longest = "confirm_wait_seconds", 7 * time.Second, 10 * time.Minute
-	wait := d.duration(key, time.Second, fallback)
-	if wait > longest {
-		d.failf([]any{key}, "%s must be at most %.0f, since a job holds its device for that long", key, longest.Seconds())
-	}
-	return wait
 }

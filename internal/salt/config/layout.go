@@ -3,24 +3,11 @@ package config
 import (
 	"path/filepath"
 	"slices"
-	"time"
 
 	"goproxy/internal/pyregexp"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
 )
-
-// defaultQuiet lies well above the pauses that rsync, cp and editors make between two writes.
-const defaultQuiet = 300 * time.Millisecond
-
-func (d *decoder) quiet() time.Duration {
-	const key = "tree_quiet_seconds"
-	quiet := d.duration(key, time.Second, defaultQuiet)
-	if quiet > time.Minute {
-		d.failf([]any{key}, "%s must be at most 60, since every job waits that long after a change", key)
-	}
-	return quiet
-}
 
 // Layout returns where the files are that a job renders from. With withConfig,
 // the configuration's own files are among them.
@@ -39,10 +26,9 @@ func (c *Config) Layout(withConfig bool) tree.Layout {
 
 // fileIgnore reads file_ignore_glob and file_ignore_regex. It returns nil if they are empty.
 func (d *decoder) fileIgnore() func(path string) bool {
-	const globKey, regexKey = "file_ignore_glob", "file_ignore_regex"
-	globs := d.texts(d.doc.Get(globKey), globKey)
+	globs := d.list("file_ignore_glob")
 	var patterns []*pyregexp.Regexp
-	for _, pattern := range d.texts(d.doc.Get(regexKey), regexKey) {
+	for _, pattern := range d.list("file_ignore_regex") {
 		if re, err := pyregexp.Compile(pattern, 0); err == nil { // Salt skips the others too
 			patterns = append(patterns, re)
 		}

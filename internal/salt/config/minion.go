@@ -70,7 +70,7 @@ func (c *Config) Minion() (Minion, error) {
 		Masters:   d.masters(),
 		Transport: wire.Transport(d.choice("transport", "zeromq", "tcp")),
 		KeyDir:    c.keyDir(d),
-		KeysByID:  slices.Contains(d.texts(c.Opts.Get("append_minionid_config_dirs"), "append_minionid_config_dirs"), "pki_dir"),
+		KeysByID:  slices.Contains(d.list("append_minionid_config_dirs"), "pki_dir"),
 		KeySize:   max(d.count("keysize", 2048), 2048),
 		Trust:     wire.Trust{Finger: strings.TrimSpace(d.text("master_finger", ""))},
 		Algorithms: wire.Algorithms{
@@ -79,7 +79,7 @@ func (c *Config) Minion() (Minion, error) {
 		},
 		SignsRequests:  d.flag("minion_sign_messages", false),
 		TakesUnsigned:  !d.flag("sign_pub_messages", true),
-		AutosignGrains: d.texts(c.Opts.Get("autosign_grains"), "autosign_grains"),
+		AutosignGrains: d.list("autosign_grains"),
 		AcceptanceWait: cmp.Or(d.duration("acceptance_wait_time", time.Second, 0), 10*time.Second),
 		Timeout:        cmp.Or(d.duration("request_channel_timeout", time.Second, 0), time.Minute),
 		Connections:    d.count("master_connections", 8),
@@ -100,19 +100,10 @@ func hashOf(algorithm string) wire.Hash {
 	return wire.Hash(hash)
 }
 
-// choice reads one of some words, of which the first is the default.
-func (d *decoder) choice(key string, words ...string) string {
-	word := d.text(key, words[0])
-	if !slices.Contains(words, word) {
-		d.failf([]any{key}, "%s must be %s, not %q", key, strings.Join(words, " or "), word)
-	}
-	return word
-}
-
 func (d *decoder) masters() (masters [][]string) {
 	port := strconv.Itoa(d.count("master_port", 4506))
 	var addresses []string
-	for _, name := range d.texts(d.doc.Get("master"), "master") {
+	for _, name := range d.list("master") {
 		name = strings.TrimSpace(name)
 		if _, _, err := net.SplitHostPort(name); err != nil {
 			name = net.JoinHostPort(strings.Trim(name, "[]"), port)
@@ -146,9 +137,8 @@ func (c *Config) keyDir(d *decoder) string {
 }
 
 func (d *decoder) forExtPillars() *value.Dict {
-	const key = "pass_to_ext_pillars"
 	passed := &value.Dict{}
-	for _, path := range d.texts(d.doc.Get(key), key) {
+	for _, path := range d.list("pass_to_ext_pillars") {
 		steps := strings.Split(path, data.Delimiter)
 		v, found := any(d.doc.Dict), true
 		for i := 0; i < len(steps) && found; i++ {
@@ -192,4 +182,44 @@ func (c *Config) UnderMaster(options *value.Dict) (*Config, error) {
 	under.StateTop, under.StateTopEnv, under.DefaultTop, under.TopMerging = m.StateTop, m.StateTopEnv, m.DefaultTop, m.TopMerging
 	under.EnvOrder, under.Nodegroups, under.FailHard, under.StateAutoOrder = m.EnvOrder, m.Nodegroups, m.FailHard, m.StateAutoOrder
 	return &under, nil
+}
+
+// Startup is what a minion does by itself, once it has joined its master.
+type Startup struct {
+	// LegacyEvent is set if the start event is also fired under its old tag.
+	LegacyEvent bool
+	EventGrains []string
+	// Function, unless it is empty, is the state run to start with, and Args are its arguments.
+	Function string
+	Args     []any
+	// MineInterval is the time between two updates of the mine. With zero there are none.
+	MineInterval time.Duration
+}
+
+// minMineInterval keeps a typo from flooding the master and the devices.
+const minMineInterval = time.Second
+
+func (d *decoder) startup() Startup {
+	s := Startup{
+		LegacyEvent: d.flag("enable_legacy_startup_events", true),
+		EventGrains: d.list("start_event_grains"),
+	}
+	if d.flag("mine_enabled", true) {
+		if s.MineInterval = d.duration("mine_interval", time.Minute, time.Hour); s.MineInterval < minMineInterval {
+			d.failf([]any{"mine_interval"}, "mine_interval is in minutes, and must come to %v or more; for no updates, set 'mine_enabled: false'", minMineInterval)
+		}
+	}
+	if !value.Truth(d.doc.Get("startup_states")) {
+		return s
+	}
+	switch s.Function = "state." + d.choice("startup_states", "highstate", "sls", "top"); s.Function {
+	case "state.sls":
+		s.Args = []any{value.ListOf(d.list("sls_list"))}
+	case "state.top":
+		s.Args = []any{d.text("top_file", "")}
+	}
+	if len(s.Args) > 0 && !value.Truth(s.Args[0]) {
+		d.failf([]any{"startup_states"}, "startup_states names no states: 'sls' needs sls_list, and 'top' needs top_file")
+	}
+	return s
 }

@@ -181,7 +181,7 @@ func (r *reader) note(key string, v any, at templates.Position, counts bool) {
 // include reads the files that one key names. Among them, mappings and lists merge.
 func (r *reader) include(doc document, key string, role role) (*value.Dict, error) {
 	d := decoder{doc: doc}
-	patterns := d.texts(doc.Get(key), key)
+	patterns := d.list(key)
 	if d.err != nil {
 		return nil, d.err
 	}
@@ -209,13 +209,16 @@ func (r *reader) include(doc document, key string, role role) (*value.Dict, erro
 }
 
 func (r *reader) matches(doc document, key, pattern string) []string {
-	paths := slices.DeleteFunc(tree.Glob(r.absolute(filepath.Dir(doc.path), pattern)), func(path string) bool {
-		return !hasFile(filepath.Split(path))
-	})
+	paths := filesMatching(r.absolute(filepath.Dir(doc.path), pattern))
 	if len(paths) == 0 && key == "include" {
 		r.warnings = append(r.warnings, Warning{Position: doc.position(key), Message: fmt.Sprintf("include: no file matches %q", pattern)})
 	}
 	return paths
+}
+
+// filesMatching returns the paths that match a glob, less the folders.
+func filesMatching(pattern string) []string {
+	return slices.DeleteFunc(tree.Glob(pattern), func(path string) bool { return !hasFile(filepath.Split(path)) })
 }
 
 func (r *reader) readDocument(path string) (document, error) {
@@ -253,19 +256,11 @@ func (r *reader) noteYAML(doc value.Document, position func(line int) templates.
 }
 
 func readYAML(path string) (value.Document, error) {
-	text, err := readText(path)
+	text, err := fileio.ReadText(path, MaxFileSize)
 	if err != nil {
 		return value.Document{}, err
 	}
 	return value.ReadYAML(text)
-}
-
-func readText(path string) (string, error) {
-	raw, err := fileio.ReadFile(path, MaxFileSize)
-	if err != nil {
-		return "", err
-	}
-	return value.DecodeText(raw)
 }
 
 // readGrains lays the configuration's grains over those of the grains files:
@@ -282,10 +277,7 @@ func (r *reader) readGrains(c *Config) error {
 	}
 	c.MergeGrains(c.Grains, configured)
 	c.deviceGrains = map[string]*value.Dict{}
-	for _, path := range tree.Glob(filepath.Join(r.dir, "proxy.d", "*", "grains")) {
-		if !hasFile(filepath.Split(path)) {
-			continue
-		}
+	for _, path := range filesMatching(filepath.Join(r.dir, "proxy.d", "*", "grains")) {
 		doc, err := r.readDocument(path)
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"goproxy/internal/fileio"
 	"goproxy/value"
 )
 
@@ -45,7 +46,7 @@ func saltProxyIn(dir string, opts *value.Dict) SaltProxy {
 		Root: r.absolute(dir, d.text("root_dir", "/")), Masters: slices.Concat(d.masters()...),
 	}
 	for _, path := range []string{d.text("sock_dir", "/var/run/salt/proxy"), d.text("cachedir", "/var/cache/salt/proxy")} {
-		if rest, err := filepath.Rel(p.Root, path); err == nil && filepath.IsLocal(rest) {
+		if rest, ok := fileio.Within(p.Root, path); ok {
 			path = rest
 		}
 		p.SocketDirs = append(p.SocketDirs, filepath.Join(p.Root, path))

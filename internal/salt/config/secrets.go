@@ -69,11 +69,7 @@ func defersToMaster(key, v any) bool {
 func (d *decoder) decryptPillar() (paths [][]string) {
 	const key = "decrypt_pillar"
 	delimiter, fallback := d.text(key+"_delimiter", data.Delimiter), d.text(key+"_default", "gpg")
-	entries, isList := value.Items(d.doc.Get(key))
-	if !isList && d.doc.Get(key) != nil {
-		entries = []any{d.doc.Get(key)}
-	}
-	for i, entry := range entries {
+	for i, entry := range d.items(key) {
 		renderers, ok := entry.(*value.Dict)
 		if !ok {
 			renderers = value.NewDict(d.scalar(entry, key, i), nil)

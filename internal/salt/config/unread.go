@@ -64,11 +64,10 @@ func (c *Config) Refuse(inputs ...Unread) error {
 	}
 	refusals, agree := make([]error, len(inputs)), c.howToAgree(names)
 	for i, u := range inputs {
-		message := fmt.Sprintf("%s. To go on without it, %s", u.Cause, agree)
 		if u.Cure != "" {
-			message = fmt.Sprintf("%s; %s. To go on without it, %s", u.Cause, u.Cure, agree)
+			u.Cause += "; " + u.Cure
 		}
-		refusals[i] = &templates.Error{Position: u.Position, Err: refusal(message)}
+		refusals[i] = &templates.Error{Position: u.Position, Err: fmt.Errorf("%s. To go on without it, %s%.0w", u.Cause, agree, ErrUnread)} // %.0w wraps and prints nothing
 	}
 	return errors.Join(refusals...)
 }
@@ -85,19 +84,10 @@ func (c *Config) howToAgree(names []string) string {
 	}
 }
 
-type refusal string
-
-func (r refusal) Error() string      { return string(r) }
-func (refusal) Is(target error) bool { return target == ErrUnread }
-
 // doWithout also takes names that commas separate, as a variable may give them,
 // and "ext_pillar: netbox", which YAML reads as a mapping.
 func (d *decoder) doWithout() (names []string) {
-	items, isList := value.Items(d.doc.Get(DoWithoutKey))
-	if !isList && d.doc.Get(DoWithoutKey) != nil {
-		items = []any{d.doc.Get(DoWithoutKey)}
-	}
-	for i, item := range items {
+	for i, item := range d.items(DoWithoutKey) {
 		if pair, _ := item.(*value.Dict); pair.Len() == 1 && pair.Has("ext_pillar") {
 			item = "ext_pillar:" + d.scalar(pair.Get("ext_pillar"), DoWithoutKey, i)
 		}

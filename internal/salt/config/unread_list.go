@@ -69,12 +69,7 @@ func (s scope) position(key string, item any) templates.Position {
 }
 
 // list reads a key that should hold a list. Any other value is its only item.
-func (s scope) list(key string) []any {
-	if items, isList := value.Items(s.Get(key)); isList || !value.Truth(s.Get(key)) {
-		return items
-	}
-	return []any{s.Get(key)}
-}
+func (s scope) list(key string) []any { return value.ZeroOrMany(s.Get(key)) }
 
 func (s scope) extPillars() (all []Unread) {
 	counts := map[string]int{}
@@ -269,8 +264,8 @@ func (r *reader) filesByID(opts *value.Dict) (all []Unread) {
 	}
 	pattern, _ := opts.Get("default_include").(string)
 	dir, base := filepath.Split(r.absolute(r.dir, cmp.Or(pattern, "proxy.d/*.conf")))
-	for _, path := range tree.Glob(filepath.Join(dir, "*", base)) {
-		if filepath.Base(path) == saltsOwn || !hasFile(filepath.Split(path)) {
+	for _, path := range filesMatching(filepath.Join(dir, "*", base)) {
+		if filepath.Base(path) == saltsOwn {
 			continue
 		}
 		id := filepath.Base(filepath.Dir(path))

@@ -7,35 +7,23 @@ import (
 	"goproxy/value"
 )
 
-// Choice describes a pick from a table, as grains.filter_by makes it.
-type Choice struct {
-	Table   *value.Dict // keyed by globs
-	Path    any         // leads to the value, or list of values, that the globs must match
-	Default any         // the key to take when none matches
-	Base    any         // the key whose mapping lies under the one picked
-	Merge   any         // a mapping to lay over the one picked
-}
-
-// ChoiceOf reads the arguments that grains.filter_by and pillar.filter_by
-// share. The one named pathParam holds the path.
-func ChoiceOf(args value.Bound, pathParam string) (Choice, error) {
+// FilterBy is grains.filter_by and pillar.filter_by. It picks the first entry of the argument
+// lookup_dict whose key, a glob, matches a value at a path in root, or else the entry named
+// default, or nil. Without a base, merge changes the table's own entry, as it does in Salt.
+func FilterBy(root, path any, args value.Bound) (any, error) {
 	table, err := Mapping(args, "lookup_dict")
-	return Choice{Table: table, Path: args.Get(pathParam), Default: args.Get("default"), Base: args.Get("base"), Merge: args.Get("merge")}, err
-}
-
-// FilterBy picks the first entry of a table whose key matches a value in root.
-// It returns nil if there is none. Without a base, Merge changes the table's
-// own entry, as it does in Salt.
-func FilterBy(root any, c Choice) (any, error) {
-	if !value.Hashable(c.Default) || !value.Hashable(c.Base) {
+	if err != nil {
+		return nil, err
+	}
+	if !value.Hashable(args.Get("default")) || !value.Hashable(args.Get("base")) {
 		return nil, errors.New("'default' and 'base' must be keys of the lookup table")
 	}
-	picked := c.firstMatch(root)
+	picked := firstMatch(table, root, path)
 	if picked == nil {
-		picked = c.Table.Get(c.Default)
+		picked = table.Get(args.Get("default"))
 	}
-	if value.Truth(c.Base) {
-		base := c.Table.Get(c.Base)
+	if args.Bool("base") {
+		base := table.Get(args.Get("base"))
 		if picked == nil {
 			picked = base
 		} else if under, ok := base.(*value.Dict); ok {
@@ -46,11 +34,11 @@ func FilterBy(root any, c Choice) (any, error) {
 			picked = Merge(under, over, Merging{})
 		}
 	}
-	return Overlay(picked, c.Merge, false)
+	return Overlay(picked, args.Get("merge"), false)
 }
 
-func (c Choice) firstMatch(root any) any {
-	subject, found := Lookup(root, c.Path, Delimiter)
+func firstMatch(table *value.Dict, root, path any) any {
+	subject, found := Lookup(root, path, Delimiter)
 	if !found {
 		return nil
 	}
@@ -59,15 +47,15 @@ func (c Choice) firstMatch(root any) any {
 		candidates = list.Items
 	}
 	for _, candidate := range candidates {
-		if entry := c.entryFor(value.Str(candidate)); entry != nil {
+		if entry := entryFor(table, value.Str(candidate)); entry != nil {
 			return entry
 		}
 	}
 	return nil
 }
 
-func (c Choice) entryFor(text string) any {
-	for key, entry := range c.Table.All() {
+func entryFor(table *value.Dict, text string) any {
+	for key, entry := range table.All() {
 		if pattern := value.Str(key); pattern == text || Glob(pattern, text) {
 			return entry
 		}

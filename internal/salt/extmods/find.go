@@ -61,10 +61,7 @@ func Find(ctx context.Context, cfg *config.Config, files *tree.Snapshot) ([]Sour
 	if err != nil {
 		return nil, err
 	}
-	envs := slices.Concat([]string{cfg.SaltEnv}, files.Envs())
-	if cfg.SaltEnv == "" {
-		envs[0] = tree.Base
-	}
+	envs := slices.Concat([]string{cmp.Or(cfg.SaltEnv, tree.Base)}, files.Envs())
 	for _, env := range slices.Compact(envs) {
 		found = append(found, InEnv(files, env)...)
 	}

@@ -5,9 +5,11 @@ package match
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
+	"goproxy/internal/ipaddr"
 	"goproxy/internal/pyregexp"
 	"goproxy/internal/salt/data"
 	"goproxy/value"
@@ -155,4 +157,20 @@ func matchPathRegexp(root *value.Dict, expression, delimiter string) (bool, erro
 		return found != nil
 	})
 	return matched && failure == nil, failure
+}
+
+// matchAddress looks in the grains ipv4 and ipv6.
+func (s Subject) matchAddress(expression string) (bool, error) {
+	network, err := ipaddr.ParseNetwork(expression)
+	if err != nil {
+		return false, fmt.Errorf("%w: %q is neither an address nor a network", ErrMalformed, expression)
+	}
+	grain := s.Grains.Get("ipv6")
+	if network.Addr.Is4() {
+		grain = s.Grains.Get("ipv4")
+	}
+	return slices.ContainsFunc(value.OneOrMany(grain), func(v any) bool {
+		address, err := netip.ParseAddr(value.Str(v))
+		return err == nil && network.Contains(address)
+	}), nil
 }

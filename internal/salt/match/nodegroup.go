@@ -58,13 +58,10 @@ func groupName(word string) (string, bool) {
 // groupWords returns a group's definition as the words of a compound
 // expression. Bare words are a list of ids, or else a regular expression.
 func groupWords(definition any) []string {
-	var words []string
+	members, _ := value.Items(definition)
+	words := value.Strs(members)
 	if text, ok := definition.(string); ok {
 		words = strings.Fields(text)
-	}
-	members, _ := value.Items(definition)
-	for _, member := range members {
-		words = append(words, value.Str(member))
 	}
 	if slices.ContainsFunc(words, isCompoundWord) {
 		return words

@@ -33,10 +33,7 @@ type Target struct {
 // Try is [Subject.MatchDespite] for a target of any kind.
 func (s Subject) Try(gaps Gaps, target Target) (matched, sure bool, err error) {
 	items, isList := value.Items(target.Expression)
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = value.Str(item)
-	}
+	words := value.Strs(items)
 	switch text, isText := target.Expression.(string); {
 	case isList && target.Kind == List:
 		return slices.Contains(words, s.ID), true, nil

@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"goproxy/internal/redact"
 	"goproxy/templates"
@@ -33,14 +34,6 @@ func (s *sources) hideSecrets(err error) error {
 	if message == cause {
 		return err
 	}
-	return &templates.Error{Position: located.Position, Err: &rewordedError{message, located.Err}, Chain: located.Chain}
+	// %.0w prints nothing, and keeps the cause, since callers go by the type of that.
+	return &templates.Error{Position: located.Position, Err: fmt.Errorf("%s%.0w", message, located.Err), Chain: located.Chain}
 }
-
-// rewordedError keeps its cause, since callers go by the type of that.
-type rewordedError struct {
-	message string
-	cause   error
-}
-
-func (e *rewordedError) Error() string { return e.message }
-func (e *rewordedError) Unwrap() error { return e.cause }

@@ -49,13 +49,11 @@ func (p Plaintext) SourceLine(line int) int {
 }
 
 // Value returns the text, or bytes if it is not UTF-8.
-func (p Plaintext) Value() any { return textOrBytes(p.Text) }
-
-func textOrBytes(text string) any {
-	if utf8.ValidString(text) {
-		return text
+func (p Plaintext) Value() any {
+	if utf8.ValidString(p.Text) {
+		return p.Text
 	}
-	return value.Bytes(text)
+	return value.Bytes(p.Text)
 }
 
 // DecryptText replaces each gpg block in a text that may yet be read as YAML or

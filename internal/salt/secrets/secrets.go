@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/localfs"
 	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
@@ -120,10 +121,7 @@ func (s *Store) path(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok && s.getenv("HOME") != "" {
 		return filepath.Join(s.getenv("HOME"), rest)
 	}
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(s.dir, path)
+	return fileio.Abs(s.dir, path)
 }
 
 // text returns a setting as it prints, or "" if it is not set.

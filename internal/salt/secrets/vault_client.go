@@ -187,12 +187,8 @@ func (v *vault) send(ctx context.Context, method, path, token, body string) (*va
 
 // reason returns the errors in a reply, without the credentials that Vault may echo.
 func (v *vault) reason(reply *value.Dict, token string) string {
-	var words []string
 	reasons, _ := value.Items(reply.Get("errors"))
-	for _, reason := range reasons {
-		words = append(words, strings.Fields(text(reason))...)
-	}
-	reason := strings.Join(words, " ")
+	reason := strings.Join(strings.Fields(strings.Join(value.Strs(reasons), " ")), " ")
 	for _, credential := range []string{token, v.secretID, v.roleID} {
 		if credential != "" {
 			reason = strings.ReplaceAll(reason, credential, "...")

@@ -16,11 +16,7 @@ type PathError struct {
 }
 
 func (e *PathError) Error() string {
-	steps := make([]string, len(e.Path))
-	for i, step := range e.Path {
-		steps[i] = value.Str(step)
-	}
-	return fmt.Sprintf("%s: %v", strings.Join(steps, data.Delimiter), e.Err)
+	return fmt.Sprintf("%s: %v", strings.Join(value.Strs(e.Path), data.Delimiter), e.Err)
 }
 
 func (e *PathError) Unwrap() error { return e.Err }
@@ -58,12 +54,8 @@ func (a Access) addSecrets(v any) {
 	case nil, bool:
 	case value.Bytes:
 		a.addSecret(string(v))
-	case *value.Dict:
-		for _, item := range v.All() {
-			a.addSecrets(item)
-		}
-	case *value.List:
-		for _, item := range v.Items {
+	case *value.Dict, *value.List:
+		for _, item := range value.Members(v) {
 			a.addSecrets(item)
 		}
 	default:

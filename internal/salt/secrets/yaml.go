@@ -95,11 +95,7 @@ func mergeFiles(paths []string, how data.Merging) (s yamlSource, _ error) {
 }
 
 func readYAML(path string) (value.Document, error) {
-	raw, err := fileio.ReadFile(path, MaxSize)
-	if err != nil {
-		return value.Document{}, err
-	}
-	text, err := value.DecodeText(raw)
+	text, err := fileio.ReadText(path, MaxSize)
 	if err != nil {
 		return value.Document{}, err
 	}

@@ -21,12 +21,6 @@ import (
 	"goproxy/value"
 )
 
-// file is one rendered top file.
-type file struct {
-	sections []section
-	includes []item
-}
-
 // section is the targets of one environment.
 type section struct {
 	env     string
@@ -86,8 +80,8 @@ func (r reader) allEnvs() []string {
 	return slices.Insert(others, 0, tree.Base)
 }
 
-// readEnv returns the top file of env, if it has one, and then those that it includes.
-func (r reader) readEnv(ctx context.Context, env string) ([]file, error) {
+// readEnv returns the sections of env's top file, if it has one, and then those of the files that it includes.
+func (r reader) readEnv(ctx context.Context, env string) ([]section, error) {
 	source, err := r.Files.Read(env, r.Config.StateTop)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -95,26 +89,22 @@ func (r reader) readEnv(ctx context.Context, env string) ([]file, error) {
 	if err != nil {
 		return nil, err
 	}
-	main, err := r.read(ctx, source)
-	if err != nil {
-		return nil, err
-	}
-	files := []file{main}
+	sections, includes, err := r.read(ctx, source)
 	done := map[string]bool{}
-	for _, include := range main.includes {
+	for _, include := range includes {
 		for _, sls := range r.included(env, include) {
 			if done[sls] {
 				continue
 			}
 			done[sls] = true
-			f, err := r.readIncluded(ctx, env, sls, include)
+			more, err := r.readIncluded(ctx, env, sls, include)
 			if err != nil {
 				return nil, err
 			}
-			files = append(files, f)
+			sections = append(sections, more...)
 		}
 	}
-	return files, nil
+	return sections, err
 }
 
 func (r reader) included(env string, include item) []string {
@@ -124,46 +114,46 @@ func (r reader) included(env string, include item) []string {
 	return []string{include.sls}
 }
 
-func (r reader) readIncluded(ctx context.Context, env, sls string, include item) (file, error) {
+func (r reader) readIncluded(ctx context.Context, env, sls string, include item) ([]section, error) {
 	source, err := r.Files.SLS(env, sls)
 	if errors.Is(err, fs.ErrNotExist) {
 		r.warnf(include.place, "the include is ignored: %v", err)
-		return file{}, nil
+		return nil, nil
 	}
 	if err != nil {
-		return file{}, include.errorf("%w", err)
+		return nil, include.errorf("%w", err)
 	}
-	f, err := r.read(ctx, source)
-	for _, nested := range f.includes {
+	sections, includes, err := r.read(ctx, source)
+	for _, nested := range includes {
 		r.warnf(nested.place, "the include is ignored: as in Salt, only %s itself can include other top files", r.Config.StateTop)
 	}
-	return f, err
+	return sections, err
 }
 
-func (r reader) read(ctx context.Context, source tree.File) (file, error) {
+// read renders one top file. With an error it returns nothing else.
+func (r reader) read(ctx context.Context, source tree.File) (sections []section, includes []item, err error) {
 	doc, err := r.Pipe(ctx, source, "", nil)
 	if err != nil {
-		return file{}, err
+		return nil, nil, err
 	}
 	root := place{doc: &doc}
 	envs, ok := doc.Value.(*value.Dict)
 	if !ok {
-		return file{}, root.errorf("a top file must be a mapping of environments, such as 'base:', not %s", data.Describe(doc.Value))
+		return nil, nil, root.errorf("a top file must be a mapping of environments, such as 'base:', not %s", data.Describe(doc.Value))
 	}
-	var f file
 	for env, body := range envs.All() {
 		if env == "include" {
-			f.includes, err = parseIncludes(root.child(env), body)
+			includes, err = parseIncludes(root.child(env), body)
 		} else {
 			s := section{env: value.Str(env)}
 			s.targets, err = r.parseTargets(root.child(env), body)
-			f.sections = append(f.sections, s)
+			sections = append(sections, s)
 		}
 		if err != nil {
-			return file{}, err
+			return nil, nil, err
 		}
 	}
-	return f, nil
+	return sections, includes, nil
 }
 
 func parseIncludes(at place, body any) ([]item, error) {
@@ -271,12 +261,7 @@ func (r reader) parseOrder(at place, v any) int {
 }
 
 // kind returns the target's matcher, which is compound unless it says otherwise.
-func (t target) kind() string {
-	if t.matcher == "" {
-		return match.Compound
-	}
-	return t.matcher
-}
+func (t target) kind() string { return cmp.Or(t.matcher, match.Compound) }
 
 // matches reports whether the device is among a target's.
 func (r reader) matches(t target) (bool, error) {

@@ -69,20 +69,20 @@ func unite(earlier, later target) target {
 func (it item) isName() bool { return it.sls != "" && it.env == "" }
 
 // mergeStates combines the state top files of envs by the configuration's strategy.
-func mergeStates(c *config.Config, envs []string, files map[string][]file) []section {
+func mergeStates(c *config.Config, envs []string, files map[string][]section) []section {
 	var m merged
 	switch c.TopMerging {
 	case config.TopMergeAll:
 		for _, env := range envs {
-			for _, s := range sectionsOf(files[env]) {
+			for _, s := range files[env] {
 				m.add(s, unite)
 			}
 		}
 	case config.TopSame:
 		for _, env := range envs {
-			sections := sectionsOf(files[env])
+			sections := files[env]
 			if len(sections) == 0 {
-				sections = sectionsOf(files[c.DefaultTop])
+				sections = files[c.DefaultTop]
 			}
 			for _, s := range sections {
 				if s.env == env {
@@ -91,11 +91,11 @@ func mergeStates(c *config.Config, envs []string, files map[string][]file) []sec
 			}
 		}
 	default:
-		for _, s := range sectionsOf(files[tree.Base]) {
+		for _, s := range files[tree.Base] {
 			m.add(s, replace)
 		}
 		for _, env := range envs {
-			for _, s := range sectionsOf(files[env]) {
+			for _, s := range files[env] {
 				if s.env == env && m.find(env) < 0 {
 					m.add(s, replace)
 				}
@@ -103,12 +103,4 @@ func mergeStates(c *config.Config, envs []string, files map[string][]file) []sec
 		}
 	}
 	return m.sections
-}
-
-func sectionsOf(files []file) []section {
-	var sections []section
-	for _, f := range files {
-		sections = append(sections, f.sections...)
-	}
-	return sections
 }

@@ -94,11 +94,11 @@ func (r reader) pillarSections(ctx context.Context, pillarenv string) ([]section
 	}
 	var m merged
 	for _, env := range envs {
-		files, err := r.readEnv(ctx, env)
+		sections, err := r.readEnv(ctx, env)
 		if err != nil {
 			return nil, err
 		}
-		for _, s := range sectionsOf(files) {
+		for _, s := range sections {
 			if pillarenv == "" || s.env == pillarenv {
 				m.add(s, replace)
 			}

@@ -33,7 +33,7 @@ func (r reader) states(ctx context.Context, saltenv string) ([]Match, error) {
 	saltenv = cmp.Or(saltenv, r.Config.SaltEnv)
 	s := selection{reader: r}
 	envs := s.stateEnvs(saltenv)
-	files := make(map[string][]file, len(envs))
+	files := make(map[string][]section, len(envs))
 	for _, env := range envs {
 		var err error
 		if files[env], err = s.readEnv(ctx, env); err != nil {
@@ -115,12 +115,14 @@ func (s *selection) take(env string, it item) error {
 	return nil
 }
 
-func (s *selection) add(env string, sls ...string) {
+// add gives env more SLS files, and returns its match.
+func (s *selection) add(env string, sls ...string) *Match {
 	i := slices.IndexFunc(s.selected, func(m Match) bool { return m.Env == env })
 	if i < 0 {
 		i, s.selected = len(s.selected), append(s.selected, Match{Env: env})
 	}
 	s.selected[i].SLS = append(s.selected[i].SLS, sls...)
+	return &s.selected[i]
 }
 
 // WithAssigned adds to the top files' matches what a master's master_tops assign,
@@ -128,14 +130,9 @@ func (s *selection) add(env string, sls ...string) {
 func WithAssigned(matches []Match, assigned *value.Dict, first bool) []Match {
 	s := selection{selected: matches}
 	for key, listed := range assigned.All() {
-		env := value.Str(key)
-		s.add(env)
-		match := &s.selected[slices.IndexFunc(s.selected, func(m Match) bool { return m.Env == env })]
+		match := s.add(value.Str(key))
 		items, _ := value.Items(listed)
-		before, after := match.SLS, make([]string, len(items))
-		for i, item := range items {
-			after[i] = value.Str(item)
-		}
+		before, after := match.SLS, value.Strs(items)
 		if first {
 			before, after = after, before
 		}

@@ -68,7 +68,7 @@ func (d *disk) byPath(env, fullPath string) (File, error) {
 			if found := f.lookup(name); found != nil {
 				return found.file(candidate, name)
 			}
-			return File{}, &missingError{fullPath + " was not found"}
+			return File{}, notFound(fullPath, "")
 		}
 	}
 	return File{}, fmt.Errorf("%s is outside the roots, and goproxy reads no other files: add its folder to the roots", fullPath)

@@ -2,11 +2,14 @@ package tree
 
 import (
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"goproxy/internal/fileio"
 )
 
 // environment is a stack of folders, of which the first to have a file wins.
@@ -104,9 +107,9 @@ func (f *folder) lookup(name string) *entry {
 
 // nameOf returns the name that an absolute path has in the folder.
 func (f *folder) nameOf(fullPath string) (string, bool) {
-	name, ok := within(f.path, fullPath)
+	name, ok := fileio.Within(f.path, fullPath)
 	if !ok {
-		name, ok = within(f.real, fullPath)
+		name, ok = fileio.Within(f.real, fullPath)
 	}
 	return filepath.ToSlash(name), ok
 }
@@ -118,17 +121,17 @@ func (f *folder) equal(other *folder) bool {
 		maps.EqualFunc(f.files, other.files, sameFile) && maps.EqualFunc(f.unreadable, other.unreadable, sameFault)
 }
 
-// within returns target relative to dir, if it is dir or lies under it.
-func within(dir, target string) (string, bool) {
-	relative, err := filepath.Rel(dir, target)
-	return relative, err == nil && filepath.IsLocal(relative)
-}
-
 // ShortPath returns an absolute path as people like to read it: relative to
 // the working directory if it lies under that.
 func ShortPath(workingDir, fullPath string) string {
-	if relative, ok := within(workingDir, fullPath); ok && filepath.Dir(workingDir) != workingDir {
+	if relative, ok := fileio.Within(workingDir, fullPath); ok && filepath.Dir(workingDir) != workingDir {
 		return relative
 	}
 	return fullPath
+}
+
+// ShortPathHere is [ShortPath] from the present working directory.
+func ShortPathHere(fullPath string) string {
+	workingDir, _ := os.Getwd() // without it, messages show absolute paths
+	return ShortPath(workingDir, fullPath)
 }

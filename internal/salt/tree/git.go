@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"goproxy/internal/fileio"
 )
 
 // commitsOf returns the commit that is checked out in each repository. It needs no git.
@@ -42,7 +44,7 @@ func gitAtWork(repositories []string) (gitWork, bool) {
 		} {
 			path := filepath.Join(dir, sign.name)
 			if info, err := os.Lstat(path); err == nil && (sign.holds == "" || strings.Contains(readText(dir, sign.name), sign.holds)) {
-				return gitWork{info.ModTime().Add(sign.wait), fmt.Errorf("%w: %s says that %s", ErrChanging, shortPath(path), sign.meaning)}, true
+				return gitWork{info.ModTime().Add(sign.wait), fmt.Errorf("%w: %s says that %s", ErrChanging, ShortPathHere(path), sign.meaning)}, true
 			}
 		}
 	}
@@ -60,7 +62,7 @@ func gitDir(dir string) string {
 			return filepath.Join(dir, ".git")
 		}
 		if elsewhere, ok := strings.CutPrefix(readText(dir, ".git"), "gitdir: "); ok { // a linked work tree, or a submodule
-			return from(dir, elsewhere)
+			return fileio.Abs(dir, elsewhere)
 		}
 	}
 	return ""
@@ -72,7 +74,7 @@ func head(dir string) string {
 	if !onBranch {
 		return head
 	}
-	dir = from(dir, readText(dir, "commondir"))
+	dir = fileio.Abs(dir, readText(dir, "commondir"))
 	if commit := readText(dir, ref); commit != "" {
 		return commit
 	}
@@ -82,13 +84,6 @@ func head(dir string) string {
 		}
 	}
 	return ""
-}
-
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 // readText returns a file's text, or "" if it cannot be read.

@@ -164,13 +164,10 @@ func (s *Snapshot) first(env string, names ...string) (File, error) {
 			return file, err
 		}
 	}
-	return File{}, &missingError{strings.Join(names, " or ") + " was not found" + s.whereNot(env)}
+	return File{}, notFound(strings.Join(names, " or "), s.whereNot(env))
 }
 
-// missingError is an [fs.ErrNotExist] that says where the file was looked for.
-type missingError struct {
-	message string
+// notFound returns an [fs.ErrNotExist] that says where the file was looked for.
+func notFound(name, where string) error {
+	return fmt.Errorf("%s was not found%s%.0w", name, where, fs.ErrNotExist) // %.0w wraps and prints nothing
 }
-
-func (e *missingError) Error() string { return e.message }
-func (e *missingError) Unwrap() error { return fs.ErrNotExist }

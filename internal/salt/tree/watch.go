@@ -109,7 +109,9 @@ func (w *watch) see(path string, info fs.FileInfo, kind stampKind) (isBusy bool)
 	s := stamp{path: path, info: info, kind: kind}
 	old, found := w.before(path)
 	if found && unchanged(old.info, info) {
-		old.since = earliest(old.since, w.now) // the clock may have been set back
+		if old.since.After(w.now) { // the clock has been set back
+			old.since = w.now
+		}
 		w.stamps = append(w.stamps, old)
 		return w.isBusy(old)
 	}
@@ -118,7 +120,8 @@ func (w *watch) see(path string, info fs.FileInfo, kind stampKind) (isBusy bool)
 	}
 	// The file's own time is by its server's clock, so what we have seen overrules it.
 	if s.since = time.Now(); w.now.Equal(w.began) {
-		s.since = earliest(latest(changeTime(info), w.lastRead), w.began)
+		changed := slices.MaxFunc([]time.Time{changeTime(info), w.lastRead}, time.Time.Compare)
+		s.since = slices.MinFunc([]time.Time{changed, w.began}, time.Time.Compare)
 	}
 	if w.skipsBusy && !s.isSource() {
 		w.busy[path] = true
@@ -203,7 +206,7 @@ func (w *watch) end(r *Revision) (pause time.Duration, done bool) {
 	case pause <= 0 && !again:
 		return 0, true
 	case late:
-		r.Err = fmt.Errorf("%w: %s was still changing after %v; try again when the writer has finished", ErrChanging, shortPath(newest.path), MaxWait)
+		r.Err = fmt.Errorf("%w: %s was still changing after %v; try again when the writer has finished", ErrChanging, ShortPathHere(newest.path), MaxWait)
 		return 0, true
 	case w.now.Equal(w.began):
 		return pause - time.Since(w.now), false
@@ -283,23 +286,4 @@ func (w *watch) releaseQuiet() (released bool) {
 func isUnder(dir, path string) bool {
 	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
 	return dir != "" && ok && (rest == "" || rest[0] == filepath.Separator)
-}
-
-func shortPath(fullPath string) string {
-	workingDir, _ := os.Getwd() // without it, messages show absolute paths
-	return ShortPath(workingDir, fullPath)
-}
-
-func earliest(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return a
-	}
-	return b
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -2,6 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"math/big"
 	"unicode/utf8"
 
@@ -62,12 +64,9 @@ func pack(e encoder, v any) error {
 		return packText(e, v)
 	case value.Bytes:
 		return packText(e, string(v))
-	case *value.List:
-		return packItems(e, v.Items)
-	case value.Tuple:
-		return packItems(e, v)
-	case *value.Set:
-		return packItems(e, v.Members())
+	case *value.List, value.Tuple, *value.Set:
+		items, _ := value.Parts(v)
+		return packItems(e, items)
 	case *value.Dict:
 		return packDict(e, v)
 	}
@@ -107,12 +106,32 @@ func packDict(e encoder, d *value.Dict) error {
 		if _, isTuple := key.(value.Tuple); isTuple { // a master would refuse the whole message
 			key = value.Str(key)
 		}
-		if err := pack(e, key); err != nil {
-			return err
-		}
-		if err := pack(e, v); err != nil {
+		if err := cmp.Or(pack(e, key), pack(e, v)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// PackArgs is [PackExact] for a call's arguments. It fails unless [UnpackArgs] gives the same ones back.
+func PackArgs(args value.Args) ([]byte, error) {
+	packed, err := PackExact(listOf(args))
+	if err == nil && value.Repr(listOf(UnpackArgs(packed))) != value.Repr(listOf(args)) {
+		err = errors.New("the arguments cannot be sent exactly as they are")
+	}
+	return packed, err
+}
+
+func listOf(args value.Args) *value.List {
+	return value.NewList(value.ListOf(args.Positional), args.Keywords.Copy())
+}
+
+// UnpackArgs reads what [PackArgs] has written. Anything else gives no arguments.
+func UnpackArgs(packed []byte) (args value.Args) {
+	v, _ := Unpack(packed)
+	if both, _ := value.Items(v); len(both) == 2 {
+		args.Positional, _ = value.Items(both[0])
+		args.Keywords, _ = both[1].(*value.Dict)
+	}
+	return args
 }
