@@ -19,30 +19,18 @@ func Module() proxy.Module {
 	name, fallback := value.Required("value"), value.Optional("default", "")
 	omitOpts, omitGrains := value.Optional("omit_opts", false), value.Optional("omit_grains", false)
 	omitPillar, omitMaster := value.Optional("omit_pillar", false), value.Optional("omit_master", false)
-	return proxy.Module{Name: "config", Confidential: true, Functions: []proxy.Function{{
-		Name: "get", Doc: "Return the value at a path from the configuration, else the grains, else pillar, or from all three merged. An sdb:// value is looked up.",
-		Params: value.Params{
-			value.Required("key"), fallback, value.Optional("delimiter", data.Delimiter), value.Optional("merge", nil),
-			omitOpts, omitPillar, omitMaster, omitGrains,
-		},
-		Effect: proxy.Reads, Run: get,
-	}, {
-		Name: "option", Doc: "Return a top-level key from the configuration, else the grains, else pillar. With wildcard, return all that match a glob.",
-		Params: value.Params{
-			name, value.Optional("default", nil), omitOpts, omitGrains, omitPillar, omitMaster,
-			value.Optional("omit_all", false), value.Optional("wildcard", false),
-		},
-		Effect: proxy.Reads, Run: option,
-	}, {
-		Name: "merge", Doc: "Return a top-level key of the configuration and of pillar, with lists joined and mappings merged one level deep.",
-		Params: value.Params{name, fallback, omitOpts, omitMaster, omitPillar}, Effect: proxy.Reads, Run: merge,
-	}, {
-		Name: "dot_vals", Doc: "Return the keys of the configuration that start with a name and a dot.",
-		Params: value.Params{name}, Effect: proxy.Reads, Run: dotVals,
-	}, {
-		Name: "items", Doc: "Return the whole configuration, as templates see it in opts.",
-		Effect: proxy.Reads, Run: items,
-	}}}
+	return proxy.Module{Name: "config", Confidential: true, Functions: []proxy.Function{
+		proxy.ReadFunction("get", "Return the value at a path from the configuration, else the grains, else pillar, or from all three merged. An sdb:// value is looked up.",
+			get, value.Required("key"), fallback, value.Optional("delimiter", data.Delimiter), value.Optional("merge", nil),
+			omitOpts, omitPillar, omitMaster, omitGrains),
+		proxy.ReadFunction("option", "Return a top-level key from the configuration, else the grains, else pillar. With wildcard, return all that match a glob.",
+			option, name, value.Optional("default", nil), omitOpts, omitGrains, omitPillar, omitMaster,
+			value.Optional("omit_all", false), value.Optional("wildcard", false)),
+		proxy.ReadFunction("merge", "Return a top-level key of the configuration and of pillar, with lists joined and mappings merged one level deep.",
+			merge, name, fallback, omitOpts, omitMaster, omitPillar),
+		proxy.ReadFunction("dot_vals", "Return the keys of the configuration that start with a name and a dot.", dotVals, name),
+		proxy.ReadFunction("items", "Return the whole configuration, as templates see it in opts.", items),
+	}}
 }
 
 // source returns one of the places to look in: opts, grains, pillar or master.

@@ -18,22 +18,16 @@ import (
 // Module returns the cp module.
 func Module() proxy.Module {
 	saltenv, prefix := value.Optional("saltenv", nil), value.Optional("prefix", "")
-	return proxy.Module{Name: "cp", Confidential: true, Functions: []proxy.Function{{
-		Name: "get_file_str", Doc: "Return the text of a file in the file roots, or False if there is none.",
-		Params: value.Params{value.Required("path"), saltenv}, Effect: proxy.Reads, Run: getFileStr,
-	}, {
-		Name: "list_master", Doc: "List the files in the file roots whose names start with prefix.",
-		Params: value.Params{saltenv, prefix}, Effect: proxy.Reads, Run: listing((*tree.Snapshot).Names),
-	}, {
-		Name: "list_master_dirs", Doc: "List the folders in the file roots whose names start with prefix.",
-		Params: value.Params{saltenv, prefix}, Effect: proxy.Reads, Run: listing((*tree.Snapshot).Dirs),
-	}, {
-		Name: "list_states", Doc: "List the names of the SLS files in the file roots.",
-		Params: value.Params{saltenv}, Effect: proxy.Reads, Run: listStates,
-	}, {
-		Name: "envs", Doc: "List the environments of the file roots.",
-		Effect: proxy.Reads, Run: envs,
-	}}}
+	return proxy.Module{Name: "cp", Confidential: true, Functions: []proxy.Function{
+		proxy.ReadFunction("get_file_str", "Return the text of a file in the file roots, or False if there is none.",
+			getFileStr, value.Required("path"), saltenv),
+		proxy.ReadFunction("list_master", "List the files in the file roots whose names start with prefix.",
+			listing((*tree.Snapshot).Names), saltenv, prefix),
+		proxy.ReadFunction("list_master_dirs", "List the folders in the file roots whose names start with prefix.",
+			listing((*tree.Snapshot).Dirs), saltenv, prefix),
+		proxy.ReadFunction("list_states", "List the names of the SLS files in the file roots.", listStates, saltenv),
+		proxy.ReadFunction("envs", "List the environments of the file roots.", envs),
+	}}
 }
 
 func environment(call *proxy.Call, args value.Bound) string {
@@ -50,7 +44,7 @@ func getFileStr(_ context.Context, call *proxy.Call, args value.Bound) (any, err
 	return file.Text, err
 }
 
-func listing(names func(*tree.Snapshot, string) []string) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+func listing(names func(*tree.Snapshot, string) []string) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		prefix, found := strings.Trim(args.Text("prefix"), "/"), &value.List{}
 		for _, name := range names(call.Renderer().Files, environment(call, args)) {

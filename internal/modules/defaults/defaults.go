@@ -18,21 +18,15 @@ import (
 // Module returns the defaults module.
 func Module() proxy.Module {
 	dest, inPlace, convertNone := value.Required("dest"), value.Optional("in_place", true), value.Optional("convert_none", true)
-	return proxy.Module{Name: "defaults", Confidential: true, Functions: []proxy.Function{{
-		Name: "get", Doc: "Return the value at FORMULA:PATH, from that formula's defaults.yaml or defaults.json.",
-		Params: value.Params{value.Required("key"), value.Optional("default", "")}, Effect: proxy.Reads, Run: get,
-	}, {
-		Name: "merge", Doc: "Merge src deeply into dest, or into a copy if in_place is false, and return the result.",
-		Params: value.Params{dest, value.Required("src"), value.Optional("merge_lists", false), inPlace, convertNone},
-		Effect: proxy.Reads, Run: merge,
-	}, {
-		Name: "update", Doc: "Merge the defaults under each value of dest, such as each interface, and return the result.",
-		Params: value.Params{dest, value.Required("defaults"), value.Optional("merge_lists", true), inPlace, convertNone},
-		Effect: proxy.Reads, Run: update,
-	}, {
-		Name: "deepcopy", Doc: "Return a copy of a value that shares nothing with it.",
-		Params: value.Params{value.Required("source")}, Effect: proxy.Reads, Run: deepcopy,
-	}}}
+	return proxy.Module{Name: "defaults", Confidential: true, Functions: []proxy.Function{
+		proxy.ReadFunction("get", "Return the value at FORMULA:PATH, from that formula's defaults.yaml or defaults.json.",
+			get, value.Required("key"), value.Optional("default", "")),
+		proxy.ReadFunction("merge", "Merge src deeply into dest, or into a copy if in_place is false, and return the result.",
+			merge, dest, value.Required("src"), value.Optional("merge_lists", false), inPlace, convertNone),
+		proxy.ReadFunction("update", "Merge the defaults under each value of dest, such as each interface, and return the result.",
+			update, dest, value.Required("defaults"), value.Optional("merge_lists", true), inPlace, convertNone),
+		proxy.ReadFunction("deepcopy", "Return a copy of a value that shares nothing with it.", deepcopy, value.Required("source")),
+	}}
 }
 
 func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {

@@ -33,19 +33,14 @@ type resolver struct {
 
 func (r resolver) module() proxy.Module {
 	params := value.Params{value.Required("host"), value.Optional("nameserver", nil)}
-	return proxy.Module{Name: "dnsutil", Functions: []proxy.Function{{
-		Name: "A", Doc: "List the IPv4 addresses of a name.",
-		Params: params, Effect: proxy.Reads, Run: r.lookup("ip4"),
-	}, {
-		Name: "AAAA", Doc: "List the IPv6 addresses of a name.",
-		Params: params, Effect: proxy.Reads, Run: r.lookup("ip6"),
-	}, {
-		Name: "check_ip", Doc: "Tell whether a text is an address, with or without a prefix length.",
-		Params: value.Params{value.Required("ip_addr")}, Effect: proxy.Reads, Run: checkIP,
-	}}}
+	return proxy.Module{Name: "dnsutil", Functions: []proxy.Function{
+		proxy.ReadFunction("A", "List the IPv4 addresses of a name.", r.lookup("ip4"), params...),
+		proxy.ReadFunction("AAAA", "List the IPv6 addresses of a name.", r.lookup("ip6"), params...),
+		proxy.ReadFunction("check_ip", "Tell whether a text is an address, with or without a prefix length.", checkIP, value.Required("ip_addr")),
+	}}
 }
 
-func (r resolver) lookup(family string) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+func (r resolver) lookup(family string) proxy.Body {
 	return func(ctx context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 		ctx, cancel := context.WithTimeout(ctx, TimeLimit)
 		defer cancel()

@@ -20,25 +20,14 @@ import (
 // Module returns the file module.
 func Module() proxy.Module {
 	path := value.Params{value.Required("path")}
-	return proxy.Module{Name: "file", Confidential: true, Functions: []proxy.Function{{
-		Name: "file_exists", Doc: "Tell whether a path under local_dirs is a regular file.",
-		Params: path, Effect: proxy.Reads, Run: exists(fs.FileMode.IsRegular),
-	}, {
-		Name: "directory_exists", Doc: "Tell whether a path under local_dirs is a folder.",
-		Params: path, Effect: proxy.Reads, Run: exists(fs.FileMode.IsDir),
-	}, {
-		Name: "read", Doc: "Return the content of a file under local_dirs.",
-		Params: value.Params{value.Required("path"), value.Optional("binary", false)}, Effect: proxy.Reads, Run: read,
-	}, {
-		Name: "join", Doc: "Join the parts of a path. An absolute part starts it afresh.",
-		Params: value.Params{value.Rest("args")}, Effect: proxy.Reads, Run: join,
-	}, {
-		Name: "basename", Doc: "Return what follows the last slash of a path.",
-		Params: path, Effect: proxy.Reads, Run: basename,
-	}, {
-		Name: "dirname", Doc: "Return what comes before the last slash of a path.",
-		Params: path, Effect: proxy.Reads, Run: dirname,
-	}}, States: []proxy.State{{
+	return proxy.Module{Name: "file", Confidential: true, Functions: []proxy.Function{
+		proxy.ReadFunction("file_exists", "Tell whether a path under local_dirs is a regular file.", exists(fs.FileMode.IsRegular), path...),
+		proxy.ReadFunction("directory_exists", "Tell whether a path under local_dirs is a folder.", exists(fs.FileMode.IsDir), path...),
+		proxy.ReadFunction("read", "Return the content of a file under local_dirs.", read, value.Required("path"), value.Optional("binary", false)),
+		proxy.ReadFunction("join", "Join the parts of a path. An absolute part starts it afresh.", join, value.Rest("args")),
+		proxy.ReadFunction("basename", "Return what follows the last slash of a path.", basename, path...),
+		proxy.ReadFunction("dirname", "Return what comes before the last slash of a path.", dirname, path...),
+	}, States: []proxy.State{{
 		Name: "managed", Doc: "Make a file under local_dirs hold a source, a rendered template or the given contents.",
 		Params: managedParams(), Effect: proxy.Previews, Run: managed,
 	}, {
@@ -56,7 +45,7 @@ func lookAt(files localfs.FS, path string) (fs.FileInfo, error) {
 	return info, err
 }
 
-func exists(isKind func(fs.FileMode) bool) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+func exists(isKind func(fs.FileMode) bool) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		info, err := lookAt(localfs.New(call.Config()), args.Text("path"))
 		return info != nil && isKind(info.Mode()), err

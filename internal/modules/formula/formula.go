@@ -20,24 +20,17 @@ const maxIndent = 1000
 func Module() proxy.Module {
 	dictionary := value.Required("dictionary")
 	style := value.Params{value.Optional("prepend", nil), value.Optional("append", nil), value.Optional("quotes", false)}
-	return proxy.Module{Name: "napalm_formula", Confidential: true, Functions: []proxy.Function{{
-		Name: "traverse", Doc: "Return the value at a path in data, or else the default.",
-		Params: value.Params{value.Required("data"), value.Required("key"), value.Optional("default", nil), value.Optional("delimiter", data.Delimiter)},
-		Effect: proxy.Reads, Run: traverse,
-	}, {
-		Name: "dictupdate", Doc: "Merge upd into dest, and return dest.",
-		Params: value.Params{value.Required("dest"), value.Required("upd"), value.Optional("recursive_update", true), value.Optional("merge_lists", false)},
-		Effect: proxy.Reads, Run: slsutil.Update,
-	}, {
-		Name: "render_field", Doc: "Return a config line of a field's name and value, or nothing if the field is absent.",
-		Params: append(append(value.Params{dictionary, value.Required("field")}, style...), value.Extra("opts")),
-		Effect: proxy.Reads, Run: renderField,
-	}, {
-		Name: "render_fields", Doc: "Return a config line for each of the fields that is present.",
-		Params: append(append(value.Params{dictionary, value.Rest("fields")}, style...),
-			value.Optional("indent", 0), value.Optional("separator", nil), value.Extra("opts")),
-		Effect: proxy.Reads, Run: renderFields,
-	}}}
+	return proxy.Module{Name: "napalm_formula", Confidential: true, Functions: []proxy.Function{
+		proxy.ReadFunction("traverse", "Return the value at a path in data, or else the default.",
+			traverse, value.Required("data"), value.Required("key"), value.Optional("default", nil), value.Optional("delimiter", data.Delimiter)),
+		proxy.ReadFunction("dictupdate", "Merge upd into dest, and return dest.",
+			slsutil.Update, value.Required("dest"), value.Required("upd"), value.Optional("recursive_update", true), value.Optional("merge_lists", false)),
+		proxy.ReadFunction("render_field", "Return a config line of a field's name and value, or nothing if the field is absent.",
+			renderField, append(append(value.Params{dictionary, value.Required("field")}, style...), value.Extra("opts"))...),
+		proxy.ReadFunction("render_fields", "Return a config line for each of the fields that is present.",
+			renderFields, append(append(value.Params{dictionary, value.Rest("fields")}, style...),
+				value.Optional("indent", 0), value.Optional("separator", nil), value.Extra("opts"))...),
+	}}
 }
 
 func traverse(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {

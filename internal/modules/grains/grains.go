@@ -17,36 +17,19 @@ func Module() proxy.Module {
 	key, sanitize := value.Required("key"), value.Optional("sanitize", false)
 	fallback, delimiter := value.Optional("default", ""), value.Optional("delimiter", data.Delimiter)
 	getParams := value.Params{key, fallback, delimiter, value.Optional("ordered", true)} // mappings are always ordered
-	return proxy.Module{Name: "grains", Functions: []proxy.Function{{
-		Name: "get", Doc: "Return the grain at a path such as site:name, or the default.",
-		Params: getParams, Effect: proxy.Reads, Run: get,
-	}, {
-		Name: "fetch", Doc: "Another name for grains.get.",
-		Params: getParams, Effect: proxy.Reads, Run: get,
-	}, {
-		Name: "item", Doc: "Return the grains at the given paths, keyed by path.",
-		Params: value.Params{value.Rest("args"), fallback, delimiter, sanitize, value.Extra("kwargs")},
-		Effect: proxy.Reads, Run: item,
-	}, {
-		Name: "items", Doc: "Return all grains. With sanitize, hide those that name the device.",
-		Params: value.Params{sanitize}, Effect: proxy.Reads, Run: items,
-	}, {
-		Name: "ls", Doc: "List the names of the grains, sorted.",
-		Effect: proxy.Reads, Run: ls,
-	}, {
-		Name: "has_value", Doc: "Tell whether there is a grain at a path, even an empty one.",
-		Params: value.Params{key}, Effect: proxy.Reads, Run: hasValue,
-	}, {
-		Name: "equals", Doc: "Tell whether the grain at a path prints as the given value does.",
-		Params: value.Params{key, value.Required("value")}, Effect: proxy.Reads, Run: equals,
-	}, {
-		Name: "filter_by", Doc: "Pick the first entry of lookup_dict whose key, a glob, matches a grain.",
-		Params: value.Params{
-			value.Required("lookup_dict"), value.Optional("grain", "os_family"),
-			value.Optional("merge", nil), value.Optional("default", "default"), value.Optional("base", nil),
-		},
-		Effect: proxy.Reads, Run: filterBy,
-	}}}
+	return proxy.Module{Name: "grains", Functions: []proxy.Function{
+		proxy.ReadFunction("get", "Return the grain at a path such as site:name, or the default.", get, getParams...),
+		proxy.ReadFunction("fetch", "Another name for grains.get.", get, getParams...),
+		proxy.ReadFunction("item", "Return the grains at the given paths, keyed by path.",
+			item, value.Rest("args"), fallback, delimiter, sanitize, value.Extra("kwargs")),
+		proxy.ReadFunction("items", "Return all grains. With sanitize, hide those that name the device.", items, sanitize),
+		proxy.ReadFunction("ls", "List the names of the grains, sorted.", ls),
+		proxy.ReadFunction("has_value", "Tell whether there is a grain at a path, even an empty one.", hasValue, key),
+		proxy.ReadFunction("equals", "Tell whether the grain at a path prints as the given value does.", equals, key, value.Required("value")),
+		proxy.ReadFunction("filter_by", "Pick the first entry of lookup_dict whose key, a glob, matches a grain.",
+			filterBy, value.Required("lookup_dict"), value.Optional("grain", "os_family"),
+			value.Optional("merge", nil), value.Optional("default", "default"), value.Optional("base", nil)),
+	}}
 }
 
 func get(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {

@@ -24,16 +24,13 @@ func Module() proxy.Module {
 }
 
 func function(name string, level slog.Level) proxy.Function {
-	return proxy.Function{
-		Name: name, Doc: fmt.Sprintf("Log a message at the level %s, and return True.", level),
-		Params: value.Params{value.Required("message")}, Effect: proxy.Reads,
-		Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-			message := value.Str(args.Get("message"))
-			call.Log(ctx, level, message)
-			if level >= slog.LevelWarn {
-				call.Note(fmt.Sprintf("log.%s: %s", name, message))
-			}
-			return true, nil
-		},
+	run := func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+		message := value.Str(args.Get("message"))
+		call.Log(ctx, level, message)
+		if level >= slog.LevelWarn {
+			call.Note(fmt.Sprintf("log.%s: %s", name, message))
+		}
+		return true, nil
 	}
+	return proxy.ReadFunction(name, fmt.Sprintf("Log a message at the level %s, and return True.", level), run, value.Required("message"))
 }

@@ -20,52 +20,39 @@ import (
 // Module returns the match module.
 func Module() proxy.Module {
 	lookup, kind, id := value.Required("lookup"), value.Optional("tgt_type", match.Compound), value.Optional("minion_id", nil)
+	delimiter := value.Optional("delimiter", data.Delimiter)
 	merge, mergeLists := value.Optional("merge", nil), value.Optional("merge_lists", false)
 	return proxy.Module{Name: "match", Functions: []proxy.Function{
-		byID(match.Compound, "Tell whether the device matches a compound target, such as 'leaf* and G@os:eos'."),
-		byID(match.Glob, "Tell whether the device's id matches a glob."),
-		byID(match.PCRE, "Tell whether the device's id starts with a regular expression."),
-		byID(match.List, "Tell whether the device's id is in a list."),
-		byPath(match.Grain, "Tell whether a grain matches a glob, as in os:e*."),
-		byPath(match.GrainPCRE, "Tell whether a grain matches a regular expression, as in os:(eos|nxos)."),
-		byPath(match.Pillar, "Tell whether a pillar value matches a glob, as in role:leaf*."),
-		byPath(match.PillarPCRE, "Tell whether a pillar value matches a regular expression, as in role:(leaf|spine)."),
-		{
-			Name: match.IPCIDR, Doc: "Tell whether an address in the grains ipv4 or ipv6 lies in a network.",
-			Params: value.Params{value.Required("tgt")}, Effect: proxy.Reads,
-			Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
-				return matcher{call: call, kind: match.IPCIDR}.matches(args.Get("tgt"))
-			},
-		}, {
-			Name: "filter_by", Doc: "Pick the first entry of lookup whose key, a target, matches the device.",
-			Params: value.Params{lookup, kind, id, merge, mergeLists, value.Optional("default", "default")},
-			Effect: proxy.Reads, Run: choosing(filterBy),
-		}, {
-			Name: "search_by", Doc: "List the keys of lookup, once for each of their targets that matches the device, or return None.",
-			Params: value.Params{lookup, kind, id}, Effect: proxy.Reads, Run: choosing(searchBy),
-		}, {
-			Name: "ifelse", Doc: "Take pairs of a target and a value, and return the value of the first that matches, or else the last argument.",
-			Params: value.Params{value.Rest("args"), kind, id, merge, mergeLists}, Effect: proxy.Reads, Run: choosing(ifelse),
-		},
+		matching(match.Compound, "Tell whether the device matches a compound target, such as 'leaf* and G@os:eos'.", id),
+		matching(match.Glob, "Tell whether the device's id matches a glob.", id),
+		matching(match.PCRE, "Tell whether the device's id starts with a regular expression.", id),
+		matching(match.List, "Tell whether the device's id is in a list.", id),
+		matching(match.Grain, "Tell whether a grain matches a glob, as in os:e*.", delimiter),
+		matching(match.GrainPCRE, "Tell whether a grain matches a regular expression, as in os:(eos|nxos).", delimiter),
+		matching(match.Pillar, "Tell whether a pillar value matches a glob, as in role:leaf*.", delimiter),
+		matching(match.PillarPCRE, "Tell whether a pillar value matches a regular expression, as in role:(leaf|spine).", delimiter),
+		matching(match.IPCIDR, "Tell whether an address in the grains ipv4 or ipv6 lies in a network."),
+		proxy.ReadFunction("filter_by", "Pick the first entry of lookup whose key, a target, matches the device.",
+			choosing(filterBy), lookup, kind, id, merge, mergeLists, value.Optional("default", "default")),
+		proxy.ReadFunction("search_by", "List the keys of lookup, once for each of their targets that matches the device, or return None.",
+			choosing(searchBy), lookup, kind, id),
+		proxy.ReadFunction("ifelse", "Take pairs of a target and a value, and return the value of the first that matches, or else the last argument.",
+			choosing(ifelse), value.Rest("args"), kind, id, merge, mergeLists),
 	}}
 }
 
-func byID(kind, doc string) proxy.Function {
-	return proxy.Function{
-		Name: kind, Doc: doc, Params: value.Params{value.Required("tgt"), value.Optional("minion_id", nil)}, Effect: proxy.Reads,
-		Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
-			return matcher{call: call, kind: kind, id: args.Text("minion_id")}.matches(args.Get("tgt"))
-		},
+// matching returns the function of one matcher. Its option, if it has one, is minion_id or delimiter.
+func matching(kind, doc string, option ...value.Param) proxy.Function {
+	run := func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
+		m := matcher{call: call, kind: kind}
+		if len(option) > 0 && option[0].Name() == "minion_id" {
+			m.id = args.Text("minion_id")
+		} else if len(option) > 0 {
+			m.delimiter = args.Text("delimiter")
+		}
+		return m.matches(args.Get("tgt"))
 	}
-}
-
-func byPath(kind, doc string) proxy.Function {
-	return proxy.Function{
-		Name: kind, Doc: doc, Params: value.Params{value.Required("tgt"), value.Optional("delimiter", data.Delimiter)}, Effect: proxy.Reads,
-		Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
-			return matcher{call: call, kind: kind, delimiter: args.Text("delimiter")}.matches(args.Get("tgt"))
-		},
-	}
+	return proxy.ReadFunction(kind, doc, run, append(value.Params{value.Required("tgt")}, option...)...)
 }
 
 // matcher matches targets of one kind against a job's device.
@@ -101,7 +88,7 @@ func (m matcher) judge(target any) (bool, error) {
 }
 
 // choosing makes a function whose arguments name the kind of its targets.
-func choosing(run func(matcher, value.Bound) (any, error)) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+func choosing(run func(matcher, value.Bound) (any, error)) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		kind := strings.TrimSuffix(args.Text("tgt_type"), "_") // Salt wants list_ here
 		return run(matcher{call: call, kind: kind, id: args.Text("minion_id")}, args)

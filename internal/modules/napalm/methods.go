@@ -15,7 +15,7 @@ import (
 // method is one of NAPALM's, with NAPALM's parameters.
 type method struct {
 	params value.Params
-	run    func(context.Context, *proxy.Call, value.Bound) (any, error)
+	run    proxy.Body
 }
 
 func methods() map[string]method {

@@ -17,29 +17,20 @@ import (
 func Module() proxy.Module {
 	address, cidr := value.Required("ip_addr"), value.Required("cidr")
 	return proxy.Module{Name: "network", Functions: []proxy.Function{
-		function("calc_net", "Give the network of an address, from its prefix length or a netmask.",
+		proxy.ReadFunction("calc_net", "Give the network of an address, from its prefix length or a netmask.",
 			calcNet, address, value.Optional("netmask", nil)),
-		function("convert_cidr", "Give the network address, netmask and broadcast address of a prefix.", convertCIDR, cidr),
-		function("ip_in_subnet", "Tell whether an address, or any of a list, is in a network.", inSubnet, address, cidr),
-		function("is_private", "Tell whether an address is set aside from the public internet.", ofAddress(ipaddr.IsPrivate), address),
-		function("is_loopback", "Tell whether an address is a loopback address.", ofAddress(ipaddr.IsLoopback), address),
-		function("reverse_ip", "Give the name of an address's PTR record.", ofAddress(ipaddr.ReversePointer), address),
-		function("get_hostname", "Give the name of the machine that goproxy runs on.",
-			func(*proxy.Call, value.Bound) (any, error) { return os.Hostname() }),
+		proxy.ReadFunction("convert_cidr", "Give the network address, netmask and broadcast address of a prefix.", convertCIDR, cidr),
+		proxy.ReadFunction("ip_in_subnet", "Tell whether an address, or any of a list, is in a network.", inSubnet, address, cidr),
+		proxy.ReadFunction("is_private", "Tell whether an address is set aside from the public internet.", ofAddress(ipaddr.IsPrivate), address),
+		proxy.ReadFunction("is_loopback", "Tell whether an address is a loopback address.", ofAddress(ipaddr.IsLoopback), address),
+		proxy.ReadFunction("reverse_ip", "Give the name of an address's PTR record.", ofAddress(ipaddr.ReversePointer), address),
+		proxy.ReadFunction("get_hostname", "Give the name of the machine that goproxy runs on.",
+			func(context.Context, *proxy.Call, value.Bound) (any, error) { return os.Hostname() }),
 	}}
 }
 
-type body func(call *proxy.Call, args value.Bound) (any, error)
-
-func function(name, doc string, run body, params ...value.Param) proxy.Function {
-	return proxy.Function{
-		Name: name, Doc: doc, Params: params, Effect: proxy.Reads,
-		Run: func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) { return run(call, args) },
-	}
-}
-
-func ofAddress[R any](describe func(netip.Addr) R) body {
-	return func(_ *proxy.Call, args value.Bound) (any, error) {
+func ofAddress[R any](describe func(netip.Addr) R) proxy.Body {
+	return func(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 		addr, err := ipaddr.ParseAddr(args.Get("ip_addr"))
 		if err != nil {
 			return nil, err
@@ -48,7 +39,7 @@ func ofAddress[R any](describe func(netip.Addr) R) body {
 	}
 }
 
-func calcNet(_ *proxy.Call, args value.Bound) (any, error) {
+func calcNet(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	address := args.Get("ip_addr")
 	if args.Get("netmask") != nil {
 		address = value.Str(address) + "/" + args.Text("netmask")
@@ -60,7 +51,7 @@ func calcNet(_ *proxy.Call, args value.Bound) (any, error) {
 	return i.Network().String(), nil
 }
 
-func convertCIDR(_ *proxy.Call, args value.Bound) (any, error) {
+func convertCIDR(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 	i, err := ipaddr.ParseInterface(args.Get("cidr"))
 	if err != nil {
 		return nil, err
@@ -72,7 +63,7 @@ func convertCIDR(_ *proxy.Call, args value.Bound) (any, error) {
 	), nil
 }
 
-func inSubnet(call *proxy.Call, args value.Bound) (any, error) {
+func inSubnet(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	network, err := ipaddr.ParseNetwork(args.Get("cidr"))
 	if err != nil {
 		call.Note(fmt.Sprintf("network.ip_in_subnet is false, as in Salt, because its network is invalid: %v", err))

@@ -24,45 +24,26 @@ func Module() proxy.Module {
 		delimiter, pillarenv, saltenv,
 	}
 	itemsParams := value.Params{value.Rest("args"), value.Optional("pillar", nil), pillarenv, saltenv, value.Extra("kwargs")}
-	return proxy.Module{Name: "pillar", Confidential: true, Functions: []proxy.Function{{
-		Name: "get", Doc: "Return the value at a path such as bgp:asn, or the default. With merge, lay the value over the default.",
-		Params: getParams, Effect: proxy.Reads, Run: get,
-	}, {
-		Name: "fetch", Doc: "Another name for pillar.get.",
-		Params: getParams, Effect: proxy.Reads, Run: get,
-	}, {
-		Name: "item", Doc: "Return the values at the given paths, keyed by path.",
-		Params: value.Params{value.Rest("args"), value.Optional("default", ""), delimiter, pillarenv, saltenv, value.Extra("kwargs")},
-		Effect: proxy.Reads, Run: item,
-	}, {
-		Name: "items", Doc: "Return the whole pillar, or that of another pillarenv, with the argument pillar merged over it.",
-		Params: itemsParams, Effect: proxy.Reads, Run: items,
-	}, {
-		Name: "data", Doc: "Another name for pillar.items.",
-		Params: itemsParams, Effect: proxy.Reads, Run: items,
-	}, {
-		Name: "obfuscate", Doc: "Return what pillar.items does, with each value replaced by the name of its type.",
-		Params: itemsParams, Effect: proxy.Reads, Run: obfuscate,
-	}, {
-		Name: "ls", Doc: "List the top-level keys of the pillar.",
-		Params: value.Params{value.Rest("args")}, Effect: proxy.Reads, Run: ls,
-	}, {
-		Name: "raw", Doc: "Return the job's pillar, or one top-level key of it.",
-		Params: value.Params{value.Optional("key", nil)}, Effect: proxy.Reads, Run: raw,
-	}, {
-		Name: "keys", Doc: "List the keys of the mapping at a path.",
-		Params: value.Params{key, delimiter}, Effect: proxy.Reads, Run: keys,
-	}, {
-		Name: "filter_by", Doc: "Pick the first entry of lookup_dict whose key, a glob, matches the pillar value at a path.",
-		Params: value.Params{
-			value.Required("lookup_dict"), value.Required("pillar"),
-			value.Optional("merge", nil), value.Optional("default", "default"), value.Optional("base", nil),
-		},
-		Effect: proxy.Reads, Run: filterBy,
-	}, {
-		Name: "file_exists", Doc: "Tell whether a file is in the pillar roots, of one environment or of any.",
-		Params: value.Params{value.Required("path"), saltenv}, Effect: proxy.Reads, Run: fileExists,
-	}}}
+	return proxy.Module{Name: "pillar", Confidential: true, Functions: []proxy.Function{
+		proxy.ReadFunction("get", "Return the value at a path such as bgp:asn, or the default. With merge, lay the value over the default.",
+			get, getParams...),
+		proxy.ReadFunction("fetch", "Another name for pillar.get.", get, getParams...),
+		proxy.ReadFunction("item", "Return the values at the given paths, keyed by path.",
+			item, value.Rest("args"), value.Optional("default", ""), delimiter, pillarenv, saltenv, value.Extra("kwargs")),
+		proxy.ReadFunction("items", "Return the whole pillar, or that of another pillarenv, with the argument pillar merged over it.",
+			items, itemsParams...),
+		proxy.ReadFunction("data", "Another name for pillar.items.", items, itemsParams...),
+		proxy.ReadFunction("obfuscate", "Return what pillar.items does, with each value replaced by the name of its type.",
+			obfuscate, itemsParams...),
+		proxy.ReadFunction("ls", "List the top-level keys of the pillar.", ls, value.Rest("args")),
+		proxy.ReadFunction("raw", "Return the job's pillar, or one top-level key of it.", raw, value.Optional("key", nil)),
+		proxy.ReadFunction("keys", "List the keys of the mapping at a path.", keys, key, delimiter),
+		proxy.ReadFunction("filter_by", "Pick the first entry of lookup_dict whose key, a glob, matches the pillar value at a path.",
+			filterBy, value.Required("lookup_dict"), value.Required("pillar"),
+			value.Optional("merge", nil), value.Optional("default", "default"), value.Optional("base", nil)),
+		proxy.ReadFunction("file_exists", "Tell whether a file is in the pillar roots, of one environment or of any.",
+			fileExists, value.Required("path"), saltenv),
+	}}
 }
 
 func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {

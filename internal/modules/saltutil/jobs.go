@@ -19,35 +19,29 @@ const (
 	sigTerm = 15
 )
 
-type runFunc = func(context.Context, *proxy.Call, value.Bound) (any, error)
-
 func jobFunctions() []proxy.Function {
 	jid := value.Required("jid")
-	return []proxy.Function{{
-		Name: "find_job", Doc: "Describe one of the master's jobs, if it is running on this device.",
-		Params: value.Params{jid}, Effect: proxy.Reads, Standalone: true, Run: findJob,
-	}, {
-		Name: "running", Doc: "List the master's jobs that are running on this device.",
-		Effect: proxy.Reads, Standalone: true, Run: listRunning,
-	}, {
-		Name: "is_running", Doc: "List the master's running jobs whose function matches a glob.",
-		Params: value.Params{value.Required("fun")}, Effect: proxy.Reads, Standalone: true, Run: isRunning,
-	}, {
-		Name: "term_job", Doc: "Cancel one of the master's jobs. A change that is under way is first seen to its end.",
-		Params: value.Params{jid}, Effect: proxy.Writes, Standalone: true, Run: cancelOne(sigTerm),
-	}, {
-		Name: "kill_job", Doc: "Do the same as saltutil.term_job.",
-		Params: value.Params{jid}, Effect: proxy.Writes, Standalone: true, Run: cancelOne(sigKill),
-	}, {
-		Name: "signal_job", Doc: "Do as saltutil.term_job does, for the signal 2, 9 or 15.",
-		Params: value.Params{jid, value.Required("sig")}, Effect: proxy.Writes, Standalone: true, Run: signalJob,
-	}, {
-		Name: "term_all_jobs", Doc: "Cancel all of the master's jobs on this device.",
-		Effect: proxy.Writes, Standalone: true, Run: cancelAll(sigTerm),
-	}, {
-		Name: "kill_all_jobs", Doc: "Do the same as saltutil.term_all_jobs.",
-		Effect: proxy.Writes, Standalone: true, Run: cancelAll(sigKill),
-	}}
+	return []proxy.Function{
+		proxy.ReadFunction("find_job", "Describe one of the master's jobs, if it is running on this device.", findJob, jid),
+		proxy.ReadFunction("running", "List the master's jobs that are running on this device.", listRunning),
+		proxy.ReadFunction("is_running", "List the master's running jobs whose function matches a glob.", isRunning, value.Required("fun")),
+		{
+			Name: "term_job", Doc: "Cancel one of the master's jobs. A change that is under way is first seen to its end.",
+			Params: value.Params{jid}, Effect: proxy.Writes, Run: cancelOne(sigTerm),
+		}, {
+			Name: "kill_job", Doc: "Do the same as saltutil.term_job.",
+			Params: value.Params{jid}, Effect: proxy.Writes, Run: cancelOne(sigKill),
+		}, {
+			Name: "signal_job", Doc: "Do as saltutil.term_job does, for the signal 2, 9 or 15.",
+			Params: value.Params{jid, value.Required("sig")}, Effect: proxy.Writes, Run: signalJob,
+		}, {
+			Name: "term_all_jobs", Doc: "Cancel all of the master's jobs on this device.",
+			Effect: proxy.Writes, Run: cancelAll(sigTerm),
+		}, {
+			Name: "kill_all_jobs", Doc: "Do the same as saltutil.term_all_jobs.",
+			Effect: proxy.Writes, Run: cancelAll(sigKill),
+		},
+	}
 }
 
 func jidOf(job master.Running) string { return value.Str(job.Load.Get("jid")) }
@@ -105,7 +99,7 @@ func cancel(job master.Running, signal int) string {
 	return fmt.Sprintf("Signal %d sent to job %s at pid %d", signal, jidOf(job), os.Getpid())
 }
 
-func cancelOne(signal int) runFunc {
+func cancelOne(signal int) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		for _, other := range others(call) {
 			if jidOf(other) == args.Text("jid") {
@@ -127,7 +121,7 @@ func signalJob(ctx context.Context, call *proxy.Call, args value.Bound) (any, er
 	return cancelOne(signal)(ctx, call, args)
 }
 
-func cancelAll(signal int) runFunc {
+func cancelAll(signal int) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 		messages := &value.List{}
 		for _, other := range others(call) {

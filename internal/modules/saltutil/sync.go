@@ -32,7 +32,7 @@ func syncFunctions() (functions []proxy.Function) {
 	for _, kind := range syncNames() {
 		functions = append(functions, proxy.Function{
 			Name: "sync_" + kind, Doc: "Load no code, and say so.",
-			Params: params, Effect: proxy.Reads, Standalone: true,
+			Params: params, Effect: proxy.Reads,
 			Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 				refreshAfterSync(ctx, call, kind, args.Bool("refresh"))
 				return syncResult(kind), nil
@@ -43,8 +43,8 @@ func syncFunctions() (functions []proxy.Function) {
 }
 
 // refreshAfterSync gets pillar again where Salt does, which trees rely on.
-func refreshAfterSync(ctx context.Context, call *proxy.Call, kind string, refresh bool) {
-	if !refresh || !call.Source().CachesPillar() || !slices.Contains([]string{"all", "grains", "pillar"}, kind) {
+func refreshAfterSync(ctx context.Context, call *proxy.Call, kind string, wanted bool) {
+	if !wanted || !call.Source().CachesPillar() || !slices.Contains([]string{"all", "grains", "pillar"}, kind) {
 		return
 	}
 	if err := call.RefreshPillar(ctx, false); err != nil {

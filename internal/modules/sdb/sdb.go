@@ -14,11 +14,10 @@ import (
 
 // Module returns the sdb module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "sdb", Confidential: true, Functions: []proxy.Function{{
-		Name: "get", Doc: "Return the secret at sdb://PROFILE/KEY. Anything but such a URI comes back as it is, unless strict is set.",
-		Params: value.Params{value.Required("uri"), value.Optional("strict", false)},
-		Effect: proxy.Reads, Run: get,
-	}}}
+	return proxy.Module{Name: "sdb", Confidential: true, Functions: []proxy.Function{
+		proxy.ReadFunction("get", "Return the secret at sdb://PROFILE/KEY. Anything but such a URI comes back as it is, unless strict is set.",
+			get, value.Required("uri"), value.Optional("strict", false)),
+	}}
 }
 
 func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {

@@ -48,7 +48,7 @@ func hasPath(files *tree.Snapshot, env, name string) bool {
 	return files.HasFile(env, name) || files.HasDir(env, name)
 }
 
-func exists(present presence) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+func exists(present presence) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		return present(call.Renderer().Files, args.Text("saltenv"), args.Text("path")), nil
 	}

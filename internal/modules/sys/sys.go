@@ -32,8 +32,6 @@ func Module() proxy.Module {
 	return proxy.Module{Name: "sys", Functions: functions}
 }
 
-type runFunc = func(context.Context, *proxy.Call, value.Bound) (any, error)
-
 // pick returns the entries that any of the patterns selects, or all if there is none.
 func pick(call *proxy.Call, kind proxy.Kind, patterns []any, selects func(pattern, name string) bool) []proxy.Entry {
 	var picked []proxy.Entry
@@ -70,7 +68,7 @@ func selectsDoc(pattern, name string) bool {
 	return selectsModule(pattern, name) || pattern == "" || pattern == name || pattern == moduleOf(name)+"."
 }
 
-func docs(kind proxy.Kind) runFunc {
+func docs(kind proxy.Kind) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		docs := &value.Dict{}
 		for _, entry := range pick(call, kind, args.Rest, selectsDoc) {
@@ -82,7 +80,7 @@ func docs(kind proxy.Kind) runFunc {
 	}
 }
 
-func members(kind proxy.Kind) runFunc {
+func members(kind proxy.Kind) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		names := &value.List{}
 		for _, entry := range pick(call, kind, args.Rest, selectsMember) {
@@ -92,7 +90,7 @@ func members(kind proxy.Kind) runFunc {
 	}
 }
 
-func modules(kind proxy.Kind) runFunc {
+func modules(kind proxy.Kind) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		var names []string
 		for _, entry := range pick(call, kind, args.Rest, selectsModule) {

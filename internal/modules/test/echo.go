@@ -12,31 +12,18 @@ import (
 // echoFunctions are the functions that give their arguments back.
 func echoFunctions() []proxy.Function {
 	everything := value.Params{value.Rest("args"), value.Extra("kwargs")}
-	return []proxy.Function{{
-		Name: "echo", Doc: "Return the argument.",
-		Params: value.Params{value.Required("text")},
-		Run:    pure(func(args value.Bound) (any, error) { return args.Get("text"), nil }),
-	}, {
-		Name: "outputter", Doc: "Return the argument, to show how it is printed.",
-		Params: value.Params{value.Required("data")},
-		Run:    pure(func(args value.Bound) (any, error) { return args.Get("data"), nil }),
-	}, {
-		Name: "kwarg", Doc: "Return the keyword arguments.",
-		Params: value.Params{value.Extra("kwargs")},
-		Run:    pure(func(args value.Bound) (any, error) { return args.Extra, nil }),
-	}, {
-		Name: "arg", Doc: "Return the arguments as they arrived.",
-		Params: everything, Run: pure(arg),
-	}, {
-		Name: "arg_clean", Doc: "Return the arguments, less the keywords that start with two underscores.",
-		Params: everything, Run: pure(argClean),
-	}, {
-		Name: "arg_repr", Doc: "Return the arguments as Python prints them.",
-		Params: everything, Run: pure(argRepr),
-	}, {
-		Name: "arg_type", Doc: "Return the types of the arguments.",
-		Params: everything, Run: pure(argType),
-	}}
+	return []proxy.Function{
+		proxy.ReadFunction("echo", "Return the argument.",
+			pure(func(args value.Bound) (any, error) { return args.Get("text"), nil }), value.Required("text")),
+		proxy.ReadFunction("outputter", "Return the argument, to show how it is printed.",
+			pure(func(args value.Bound) (any, error) { return args.Get("data"), nil }), value.Required("data")),
+		proxy.ReadFunction("kwarg", "Return the keyword arguments.",
+			pure(func(args value.Bound) (any, error) { return args.Extra, nil }), value.Extra("kwargs")),
+		proxy.ReadFunction("arg", "Return the arguments as they arrived.", pure(arg), everything...),
+		proxy.ReadFunction("arg_clean", "Return the arguments, less the keywords that start with two underscores.", pure(argClean), everything...),
+		proxy.ReadFunction("arg_repr", "Return the arguments as Python prints them.", pure(argRepr), everything...),
+		proxy.ReadFunction("arg_type", "Return the types of the arguments.", pure(argType), everything...),
+	}
 }
 
 func arg(args value.Bound) (any, error) {
@@ -70,18 +57,13 @@ func argType(args value.Bound) (any, error) {
 
 // failures are the functions that templates call to stop a render.
 func failures() []proxy.Function {
-	return []proxy.Function{{
-		Name: "exception", Doc: "Fail with a message.",
-		Params: value.Params{value.Optional("message", "Test Exception")},
-		Run:    pure(func(args value.Bound) (any, error) { return nil, errors.New(args.Text("message")) }),
-	}, {
-		Name: "raise_exception", Doc: "Fail with the name of an exception, and its arguments.",
-		Params: value.Params{value.Required("name"), value.Rest("args"), value.Extra("kwargs")},
-		Run:    pure(raiseException),
-	}, {
-		Name: "assertion", Doc: "Fail unless the argument is true.",
-		Params: value.Params{value.Required("assertion")}, Run: pure(assertion),
-	}}
+	return []proxy.Function{
+		proxy.ReadFunction("exception", "Fail with a message.",
+			pure(func(args value.Bound) (any, error) { return nil, errors.New(args.Text("message")) }), value.Optional("message", "Test Exception")),
+		proxy.ReadFunction("raise_exception", "Fail with the name of an exception, and its arguments.",
+			pure(raiseException), value.Required("name"), value.Rest("args"), value.Extra("kwargs")),
+		proxy.ReadFunction("assertion", "Fail unless the argument is true.", pure(assertion), value.Required("assertion")),
+	}
 }
 
 func raiseException(args value.Bound) (any, error) {

@@ -27,22 +27,15 @@ const (
 // miscFunctions are the functions that take time or give something random.
 func miscFunctions() []proxy.Function {
 	hashParams := value.Params{value.Optional("size", 9999999999), value.Optional("hash_type", nil)}
-	return []proxy.Function{{
-		Name: "sleep", Doc: "Wait for some seconds, and return True.",
-		Params: value.Params{value.Required("length")}, Run: sleep("length", func(seconds int) int { return seconds }),
-	}, {
-		Name: "rand_sleep", Doc: "Wait for at most some seconds, and return True.",
-		Params: value.Params{value.Optional("max", 60)}, Run: sleep("max", func(seconds int) int { return mathrand.IntN(seconds + 1) }),
-	}, {
-		Name: "fib", Doc: "Return a Fibonacci number, and the seconds that it took.",
-		Params: value.Params{value.Required("num")}, Run: pure(fibonacci),
-	}, {
-		Name: "random_hash", Doc: "Return random hexadecimal digits, as many as a hash of that type has.",
-		Params: hashParams, Run: randomHash,
-	}, {
-		Name: "rand_str", Doc: "Do the same as test.random_hash.",
-		Params: hashParams, Run: randomHash,
-	}}
+	return []proxy.Function{
+		proxy.ReadFunction("sleep", "Wait for some seconds, and return True.",
+			sleep("length", func(seconds int) int { return seconds }), value.Required("length")),
+		proxy.ReadFunction("rand_sleep", "Wait for at most some seconds, and return True.",
+			sleep("max", func(seconds int) int { return mathrand.IntN(seconds + 1) }), value.Optional("max", 60)),
+		proxy.ReadFunction("fib", "Return a Fibonacci number, and the seconds that it took.", pure(fibonacci), value.Required("num")),
+		proxy.ReadFunction("random_hash", "Return random hexadecimal digits, as many as a hash of that type has.", randomHash, hashParams...),
+		proxy.ReadFunction("rand_str", "Do the same as test.random_hash.", randomHash, hashParams...),
+	}
 }
 
 // count reads an argument as Python's int() does, from 0 to limit.
@@ -55,7 +48,7 @@ func count(args value.Bound, name string, limit int) (int, error) {
 }
 
 // sleep makes a function that waits for what pick makes of an argument, in seconds.
-func sleep(argument string, pick func(int) int) function {
+func sleep(argument string, pick func(int) int) proxy.Body {
 	return func(ctx context.Context, _ *proxy.Call, args value.Bound) (any, error) {
 		seconds, err := count(args, argument, maxSleep)
 		if err != nil {

@@ -13,34 +13,26 @@ import (
 
 // Module returns the test module.
 func Module() proxy.Module {
-	functions := slices.Concat(probes(), echoFunctions(), failures(), miscFunctions())
-	for i := range functions {
-		functions[i].Effect = proxy.Reads
-	}
-	return proxy.Module{Name: "test", Functions: functions, States: states()}
+	return proxy.Module{Name: "test", Functions: slices.Concat(probes(), echoFunctions(), failures(), miscFunctions()), States: states()}
 }
 
-type function = func(context.Context, *proxy.Call, value.Bound) (any, error)
-
 // pure makes a function out of one that needs only its arguments.
-func pure(run func(value.Bound) (any, error)) function {
+func pure(run func(value.Bound) (any, error)) proxy.Body {
 	return func(_ context.Context, _ *proxy.Call, args value.Bound) (any, error) { return run(args) }
 }
 
 func probes() []proxy.Function {
-	return []proxy.Function{{
-		Name: "ping", Doc: "Tell whether the device answers and accepts the login, and store its grains. A device without a login always does.",
-		BeforeContact: true, Run: ping,
-	}, {
-		Name: "version", Doc: "Return the version of Salt that goproxy behaves like.",
-		BeforeContact: true, Run: version,
-	}, {
-		Name: "true", Doc: "Return True.",
-		Run: pure(func(value.Bound) (any, error) { return true, nil }),
-	}, {
-		Name: "false", Doc: "Return False.",
-		Run: pure(func(value.Bound) (any, error) { return false, nil }),
-	}}
+	return []proxy.Function{
+		{
+			Name: "ping", Doc: "Tell whether the device answers and accepts the login, and store its grains. A device without a login always does.",
+			Effect: proxy.Reads, BeforeContact: true, Run: ping,
+		}, {
+			Name: "version", Doc: "Return the version of Salt that goproxy behaves like.",
+			Effect: proxy.Reads, BeforeContact: true, Run: version,
+		},
+		proxy.ReadFunction("true", "Return True.", pure(func(value.Bound) (any, error) { return true, nil })),
+		proxy.ReadFunction("false", "Return False.", pure(func(value.Bound) (any, error) { return false, nil })),
+	}
 }
 
 func ping(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
