@@ -14,7 +14,7 @@ func Module() proxy.Module {
 	return proxy.Module{Name: "bgp", Functions: []proxy.Function{
 		napalm.Function("config", "get_bgp_config", "Return the BGP peer groups and their neighbours, or one group, or one neighbour in it.",
 			value.Optional("group", nil), value.Optional("neighbor", nil)),
-		proxy.ReadFunction("neighbors", "Describe the BGP sessions, or that with one neighbour, by VRF and remote AS.",
+		proxy.Reads.Function("neighbors", "Describe the BGP sessions, or that with one neighbour, by VRF and remote AS.",
 			neighbors, value.Optional("neighbor", nil)),
 	}}
 }

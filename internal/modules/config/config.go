@@ -20,16 +20,16 @@ func Module() proxy.Module {
 	omitOpts, omitGrains := value.Optional("omit_opts", false), value.Optional("omit_grains", false)
 	omitPillar, omitMaster := value.Optional("omit_pillar", false), value.Optional("omit_master", false)
 	return proxy.Module{Name: "config", Confidential: true, Functions: []proxy.Function{
-		proxy.ReadFunction("get", "Return the value at a path from the configuration, else the grains, else pillar, or from all three merged. An sdb:// value is looked up.",
+		proxy.Reads.Function("get", "Return the value at a path from the configuration, else the grains, else pillar, or from all three merged. An sdb:// value is looked up.",
 			get, value.Required("key"), fallback, value.Optional("delimiter", data.Delimiter), value.Optional("merge", nil),
 			omitOpts, omitPillar, omitMaster, omitGrains),
-		proxy.ReadFunction("option", "Return a top-level key from the configuration, else the grains, else pillar. With wildcard, return all that match a glob.",
+		proxy.Reads.Function("option", "Return a top-level key from the configuration, else the grains, else pillar. With wildcard, return all that match a glob.",
 			option, name, value.Optional("default", nil), omitOpts, omitGrains, omitPillar, omitMaster,
 			value.Optional("omit_all", false), value.Optional("wildcard", false)),
-		proxy.ReadFunction("merge", "Return a top-level key of the configuration and of pillar, with lists joined and mappings merged one level deep.",
+		proxy.Reads.Function("merge", "Return a top-level key of the configuration and of pillar, with lists joined and mappings merged one level deep.",
 			merge, name, fallback, omitOpts, omitMaster, omitPillar),
-		proxy.ReadFunction("dot_vals", "Return the keys of the configuration that start with a name and a dot.", dotVals, name),
-		proxy.ReadFunction("items", "Return the whole configuration, as templates see it in opts.", items),
+		proxy.Reads.Function("dot_vals", "Return the keys of the configuration that start with a name and a dot.", dotVals, name),
+		proxy.Reads.Function("items", "Return the whole configuration, as templates see it in opts.", items),
 	}}
 }
 

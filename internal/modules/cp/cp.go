@@ -19,14 +19,14 @@ import (
 func Module() proxy.Module {
 	saltenv, prefix := value.Optional("saltenv", nil), value.Optional("prefix", "")
 	return proxy.Module{Name: "cp", Confidential: true, Functions: []proxy.Function{
-		proxy.ReadFunction("get_file_str", "Return the text of a file in the file roots, or False if there is none.",
+		proxy.Reads.Function("get_file_str", "Return the text of a file in the file roots, or False if there is none.",
 			getFileStr, value.Required("path"), saltenv),
-		proxy.ReadFunction("list_master", "List the files in the file roots whose names start with prefix.",
+		proxy.Reads.Function("list_master", "List the files in the file roots whose names start with prefix.",
 			listing((*tree.Snapshot).Names), saltenv, prefix),
-		proxy.ReadFunction("list_master_dirs", "List the folders in the file roots whose names start with prefix.",
+		proxy.Reads.Function("list_master_dirs", "List the folders in the file roots whose names start with prefix.",
 			listing((*tree.Snapshot).Dirs), saltenv, prefix),
-		proxy.ReadFunction("list_states", "List the names of the SLS files in the file roots.", listStates, saltenv),
-		proxy.ReadFunction("envs", "List the environments of the file roots.", envs),
+		proxy.Reads.Function("list_states", "List the names of the SLS files in the file roots.", listStates, saltenv),
+		proxy.Reads.Function("envs", "List the environments of the file roots.", envs),
 	}}
 }
 

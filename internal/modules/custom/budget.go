@@ -22,10 +22,10 @@ const (
 )
 
 const (
-	elementSize  = 16  // of a list
-	entrySize    = 128 // of a dict or a set
-	bytesPerStep = 256 // that can be copied in the time of a step, and about what one step can allocate
-	lookInterval = 8 << 20
+	elementSize       = 16  // of a list
+	entrySize         = 128 // of a dict or a set
+	bytesPerStep      = 256 // that can be copied in the time of a step, and about what one step can allocate
+	heapCheckInterval = 8 << 20
 )
 
 // budget counts what a call has used.
@@ -34,9 +34,9 @@ const (
 // ever made would refuse a text built up line by line. So a call that has made
 // much is judged by how far the heap has grown while it ran.
 type budget struct {
-	steps    int
-	unseen   int // bytes that may have been made since the last look at the heap
-	baseline int // the heap's size at the first look, or 0
+	steps     int
+	unchecked int // bytes that may have been made since the last check of the heap
+	baseline  int // the heap's size at the first check, or 0
 }
 
 func (b *budget) step(n int) error {
@@ -54,10 +54,10 @@ func (b *budget) allocate(size int) error {
 	if err := b.step(size / bytesPerStep); err != nil {
 		return err
 	}
-	if b.unseen += size; b.unseen < lookInterval {
+	if b.unchecked += size; b.unchecked < heapCheckInterval {
 		return nil
 	}
-	b.unseen = 0
+	b.unchecked = 0
 	if b.baseline == 0 {
 		b.baseline = heapSize()
 	}
@@ -70,7 +70,7 @@ func (b *budget) allocate(size int) error {
 	return nil
 }
 
-// pause excuses the heap's growth until resume is called, since other jobs run
+// pause stops counting the heap's growth until resume is called, since other jobs run
 // while this one waits for a device.
 func (b *budget) pause() (resume func()) {
 	if b.baseline == 0 {

@@ -14,7 +14,7 @@ import (
 	"goproxy/value"
 )
 
-// pollInterval is how many steps pass between looks at the limits and the context.
+// pollInterval is how many steps pass between checks of the limits and the context.
 const pollInterval = 256
 
 // call is one run of Starlark code: a function for a job, or a file's top level.
@@ -148,7 +148,7 @@ func (c *call) variable(name string) (starlark.Value, error) {
 		data = c.caller.Opts().Copy()
 		data.Set("test", c.dryRun || value.Truth(data.Get("test")))
 	}
-	own, err := c.adopt(data, 0)
+	own, err := c.toStarlark(data, 0)
 	if err == nil {
 		c.variables[name] = own
 	}

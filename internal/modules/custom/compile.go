@@ -68,7 +68,7 @@ func (c *compiler) execute(ctx context.Context, files *tree.Snapshot, file tree.
 	}
 	for _, name := range globals.Keys() {
 		// Freezing would never end on some values.
-		if err := (&scale{closures: true}).add(globals[name], 0); err != nil {
+		if err := (&sizer{closures: true}).add(globals[name], 0); err != nil {
 			return nil, &templates.Error{Position: top, Err: fmt.Errorf("the global '%s': %w", name, err)}
 		}
 	}

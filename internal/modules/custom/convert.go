@@ -11,8 +11,8 @@ import (
 	"goproxy/value"
 )
 
-// adopt returns a Starlark copy of one of Salt's values.
-func (b *budget) adopt(v any, depth int) (starlark.Value, error) {
+// toStarlark returns a Starlark copy of one of Salt's values.
+func (b *budget) toStarlark(v any, depth int) (starlark.Value, error) {
 	if err := cmp.Or(value.CheckDepth(depth), b.allocate(bytesPerStep)); err != nil {
 		return nil, err
 	}
@@ -28,7 +28,7 @@ func (b *budget) adopt(v any, depth int) (starlark.Value, error) {
 	case float64:
 		return starlark.Float(v), nil
 	case string:
-		b.unseen += len(v)
+		b.unchecked += len(v)
 		return starlark.String(v), nil
 	case value.Bytes:
 		return starlark.Bytes(v), nil
@@ -37,7 +37,7 @@ func (b *budget) adopt(v any, depth int) (starlark.Value, error) {
 	if !isCollection {
 		return nil, fmt.Errorf("a %s cannot be passed to Starlark", value.TypeName(v))
 	}
-	items, err := b.adoptAll(parts, depth)
+	items, err := b.toStarlarkAll(parts, depth)
 	switch v.(type) {
 	case *value.List:
 		return starlark.NewList(items), err
@@ -57,10 +57,10 @@ func (b *budget) adopt(v any, depth int) (starlark.Value, error) {
 	return items, err
 }
 
-func (b *budget) adoptAll(items []any, depth int) (adopted starlark.Tuple, err error) {
+func (b *budget) toStarlarkAll(items []any, depth int) (adopted starlark.Tuple, err error) {
 	adopted = make(starlark.Tuple, len(items))
 	for i, item := range items {
-		if adopted[i], err = b.adopt(item, depth+1); err != nil {
+		if adopted[i], err = b.toStarlark(item, depth+1); err != nil {
 			return nil, err
 		}
 	}
@@ -69,19 +69,19 @@ func (b *budget) adoptAll(items []any, depth int) (adopted starlark.Tuple, err e
 
 func (b *budget) importArgs(args value.Args) (positional starlark.Tuple, keywords []starlark.Tuple, err error) {
 	for name, v := range args.Keywords.All() {
-		pair, err := b.adoptAll([]any{value.Str(name), v}, 0)
+		pair, err := b.toStarlarkAll([]any{value.Str(name), v}, 0)
 		if err != nil {
 			return nil, nil, err
 		}
 		keywords = append(keywords, pair)
 	}
-	positional, err = b.adoptAll(args.Positional, 0)
+	positional, err = b.toStarlarkAll(args.Positional, 0)
 	return positional, keywords, err
 }
 
 // export returns a copy of a Starlark value as one of Salt's.
 func (b *budget) export(v starlark.Value) (any, error) {
-	if _, err := b.weigh(v); err != nil { // which refuses a cycle
+	if _, err := b.measure(v); err != nil { // which refuses a cycle
 		return nil, err
 	}
 	return plain(v)

@@ -14,13 +14,13 @@ import (
 // maxBits is about how long an integer of [value.MaxDigits] digits is.
 const maxBits = value.MaxDigits * 10 / 3
 
-// scale weighs values whole, as printing, comparing, hashing or freezing walks them.
-type scale struct {
+// sizer measures values whole, as printing, comparing, hashing or freezing walks them.
+type sizer struct {
 	bytes, nodes int
 	closures     bool // also walk what functions hold
 }
 
-func (s *scale) add(v starlark.Value, depth int) error {
+func (s *sizer) add(v starlark.Value, depth int) error {
 	s.nodes++
 	s.bytes += elementSize + textLength(v)
 	switch {
@@ -37,7 +37,7 @@ func (s *scale) add(v starlark.Value, depth int) error {
 	return nil
 }
 
-func (s *scale) parts(v starlark.Value) func(func(starlark.Value) bool) {
+func (s *sizer) parts(v starlark.Value) func(func(starlark.Value) bool) {
 	return func(yield func(starlark.Value) bool) {
 		switch v := v.(type) {
 		case *starlark.Dict:
@@ -54,14 +54,14 @@ func (s *scale) parts(v starlark.Value) func(func(starlark.Value) bool) {
 			}
 		case *starlark.Function:
 			if s.closures {
-				held(v).Elements()(yield)
+				closureValues(v).Elements()(yield)
 			}
 		}
 	}
 }
 
-// held lists a function's defaults and free variables. Some may be nil.
-func held(function *starlark.Function) (values starlark.Tuple) {
+// closureValues lists a function's defaults and free variables. Some may be nil.
+func closureValues(function *starlark.Function) (values starlark.Tuple) {
 	for i := range function.NumParams() {
 		values = append(values, function.ParamDefault(i))
 	}
@@ -72,9 +72,9 @@ func held(function *starlark.Function) (values starlark.Tuple) {
 	return values
 }
 
-// weigh pays for a walk over values, and returns about how long they would print.
-func (b *budget) weigh(values ...starlark.Value) (int, error) {
-	var s scale
+// measure pays for a walk over values, and returns about how long they would print.
+func (b *budget) measure(values ...starlark.Value) (int, error) {
+	var s sizer
 	for _, v := range values {
 		if err := s.add(v, 0); err != nil {
 			return 0, err
@@ -152,7 +152,7 @@ func (b *budget) operate(op syntax.Token, x, y starlark.Value) error {
 		if !isText {
 			return b.step(textLength(x))
 		}
-		size, err := b.weigh(y)
+		size, err := b.measure(y)
 		if err != nil {
 			return err
 		}
@@ -163,7 +163,7 @@ func (b *budget) operate(op syntax.Token, x, y starlark.Value) error {
 	if _, isInt := x.(starlark.Int); !isInt && x.Type() != y.Type() {
 		return nil // they are unequal, or the operation is refused, at a glance
 	}
-	_, err := b.weigh(x, y)
+	_, err := b.measure(x, y)
 	if _, isSet := x.(*starlark.Set); isSet || op == syntax.PIPE { // which hashes every member again
 		size := footprint(x) + footprint(y)
 		return cmp.Or(err, b.step(size/(entrySize/4)), b.allocate(min(size, MaxValue)))
@@ -184,7 +184,7 @@ func repeats(v starlark.Value) int {
 
 // search pays for finding needle in haystack.
 func (b *budget) search(needle, haystack starlark.Value) error {
-	size, err := b.weigh(needle)
+	size, err := b.measure(needle)
 	if err != nil {
 		return err
 	}
@@ -205,12 +205,12 @@ func (b *budget) invoke(builtin *starlark.Builtin, args starlark.Tuple, kwargs [
 	switch builtin.Name() {
 	case "len", "type", "bool", "range", "append", "hasattr", "getattr", "isinstance":
 	case "get", "setdefault", "add", "discard":
-		_, err = b.weigh(args[:min(1, len(args))]...)
+		_, err = b.measure(args[:min(1, len(args))]...)
 	case "pop", "insert":
 		if _, isList := receiver.(*starlark.List); isList && len(args) > 0 {
 			return b.step(footprint(receiver) / bytesPerStep)
 		}
-		_, err = b.weigh(args[:min(1, len(args))]...)
+		_, err = b.measure(args[:min(1, len(args))]...)
 	case "index", "remove":
 		return b.search(args, receiver)
 	case "list", "tuple", "reversed", "extend", "any", "all":
@@ -243,7 +243,7 @@ func (b *budget) copy(each int, collections starlark.Tuple) error {
 
 // walk pays for a function that may look at all of its arguments.
 func (b *budget) walk(builtin *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) error {
-	size, err := b.weigh(everything(args, kwargs)...)
+	size, err := b.measure(everything(args, kwargs)...)
 	if err != nil {
 		return err
 	}
@@ -271,7 +271,7 @@ func everything(args starlark.Tuple, kwargs []starlark.Tuple) starlark.Tuple {
 
 // textMethod pays for a method of a string, some of which give far more than they take.
 func (b *budget) textMethod(name, text string, args starlark.Tuple, kwargs []starlark.Tuple) error {
-	size, err := b.weigh(everything(args, kwargs)...)
+	size, err := b.measure(everything(args, kwargs)...)
 	if err != nil {
 		return err
 	}

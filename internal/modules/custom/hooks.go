@@ -69,7 +69,7 @@ func callee(c *call, args starlark.Tuple) (starlark.Value, error) {
 }
 
 func key(c *call, args starlark.Tuple) (starlark.Value, error) {
-	_, err := c.weigh(args[0])
+	_, err := c.measure(args[0])
 	return args[0], err
 }
 

@@ -91,7 +91,7 @@ func loads(c *call, args arguments) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.adopt(data, 0)
+	return c.toStarlark(data, 0)
 }
 
 // logger is a method of Python's loggers, which fills in its message as % does.

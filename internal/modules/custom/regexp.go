@@ -208,5 +208,5 @@ func split(c *call, re *pyregexp.Regexp, args arguments) (starlark.Value, error)
 	if err != nil {
 		return nil, err
 	}
-	return c.adopt(value.NewList(parts...), 0)
+	return c.toStarlark(value.NewList(parts...), 0)
 }

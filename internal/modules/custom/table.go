@@ -65,7 +65,7 @@ func (c *call) callEntry(entry proxy.Entry, positional starlark.Tuple, keywords 
 	if err != nil {
 		return nil, err
 	}
-	return c.adopt(result, 0)
+	return c.toStarlark(result, 0)
 }
 
 // runState runs a state function, and returns Salt's dict.

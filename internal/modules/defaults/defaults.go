@@ -19,13 +19,13 @@ import (
 func Module() proxy.Module {
 	dest, inPlace, convertNone := value.Required("dest"), value.Optional("in_place", true), value.Optional("convert_none", true)
 	return proxy.Module{Name: "defaults", Confidential: true, Functions: []proxy.Function{
-		proxy.ReadFunction("get", "Return the value at FORMULA:PATH, from that formula's defaults.yaml or defaults.json.",
+		proxy.Reads.Function("get", "Return the value at FORMULA:PATH, from that formula's defaults.yaml or defaults.json.",
 			get, value.Required("key"), value.Optional("default", "")),
-		proxy.ReadFunction("merge", "Merge src deeply into dest, or into a copy if in_place is false, and return the result.",
+		proxy.Reads.Function("merge", "Merge src deeply into dest, or into a copy if in_place is false, and return the result.",
 			merge, dest, value.Required("src"), value.Optional("merge_lists", false), inPlace, convertNone),
-		proxy.ReadFunction("update", "Merge the defaults under each value of dest, such as each interface, and return the result.",
+		proxy.Reads.Function("update", "Merge the defaults under each value of dest, such as each interface, and return the result.",
 			update, dest, value.Required("defaults"), value.Optional("merge_lists", true), inPlace, convertNone),
-		proxy.ReadFunction("deepcopy", "Return a copy of a value that shares nothing with it.", deepcopy, value.Required("source")),
+		proxy.Reads.Function("deepcopy", "Return a copy of a value that shares nothing with it.", deepcopy, value.Required("source")),
 	}}
 }
 

@@ -34,9 +34,9 @@ type resolver struct {
 func (r resolver) module() proxy.Module {
 	params := value.Params{value.Required("host"), value.Optional("nameserver", nil)}
 	return proxy.Module{Name: "dnsutil", Functions: []proxy.Function{
-		proxy.ReadFunction("A", "List the IPv4 addresses of a name.", r.lookup("ip4"), params...),
-		proxy.ReadFunction("AAAA", "List the IPv6 addresses of a name.", r.lookup("ip6"), params...),
-		proxy.ReadFunction("check_ip", "Tell whether a text is an address, with or without a prefix length.", checkIP, value.Required("ip_addr")),
+		proxy.Reads.Function("A", "List the IPv4 addresses of a name.", r.lookup("ip4"), params...),
+		proxy.Reads.Function("AAAA", "List the IPv6 addresses of a name.", r.lookup("ip6"), params...),
+		proxy.Reads.Function("check_ip", "Tell whether a text is an address, with or without a prefix length.", checkIP, value.Required("ip_addr")),
 	}}
 }
 

@@ -16,18 +16,13 @@ import (
 // Module returns the event functions and states.
 func Module() proxy.Module {
 	preload := value.Optional("preload", nil)
-	return proxy.Module{Name: "event", WritesElsewhere: true, States: states(), Functions: []proxy.Function{{
-		Name: "send", Doc: "Put an event on the master's bus, with further keywords as part of its data.",
-		Params: value.Params{
-			value.Required("tag"), value.Optional("data", nil), preload, value.Optional("with_env", false), value.Optional("with_grains", false),
-			value.Optional("with_pillar", false), value.Optional("with_env_opts", false), value.Extra("kwargs"),
-		},
-		Effect: proxy.Previews, Run: send,
-	}, {
-		Name: "fire_master", Doc: "Put an event on the master's bus, with its data as it is given.",
-		Params: value.Params{value.Required("data"), value.Required("tag"), preload},
-		Effect: proxy.Previews, Run: fireMaster,
-	}}}
+	return proxy.Module{Name: "event", WritesElsewhere: true, States: states(), Functions: []proxy.Function{
+		proxy.Previews.Function("send", "Put an event on the master's bus, with further keywords as part of its data.",
+			send, value.Required("tag"), value.Optional("data", nil), preload, value.Optional("with_env", false), value.Optional("with_grains", false),
+			value.Optional("with_pillar", false), value.Optional("with_env_opts", false), value.Extra("kwargs")),
+		proxy.Previews.Function("fire_master", "Put an event on the master's bus, with its data as it is given.",
+			fireMaster, value.Required("data"), value.Required("tag"), preload),
+	}}
 }
 
 func fireMaster(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
@@ -118,10 +113,10 @@ func fire(ctx context.Context, call *proxy.Call, args value.Bound, data any) err
 func states() []proxy.State {
 	params := value.Params{value.Required("name"), value.Optional("data", nil), value.Optional("show_changed", true), value.Extra("kwargs")}
 	return []proxy.State{
-		{Name: "send", Doc: "Put an event on the master's bus.", Params: params, Effect: proxy.Previews, Run: sendState},
-		{Name: "fire_master", Doc: "Do the same as event.send.", Params: params, Effect: proxy.Previews, Run: sendState},
-		{Name: "wait", Doc: "Do as event.send does, but only when a watch or a listen fires.", Params: params, Effect: proxy.Reads, Run: wait},
-		{Name: "mod_watch", Doc: "Send the event of a state whose watch or listen fired.", Params: params, Effect: proxy.Previews, Run: sendState},
+		proxy.Previews.State("send", "Put an event on the master's bus.", sendState, params...),
+		proxy.Previews.State("fire_master", "Do the same as event.send.", sendState, params...),
+		proxy.Reads.State("wait", "Do as event.send does, but only when a watch or a listen fires.", wait, params...),
+		proxy.Previews.State("mod_watch", "Send the event of a state whose watch or listen fired.", sendState, params...),
 	}
 }
 

@@ -21,19 +21,17 @@ import (
 func Module() proxy.Module {
 	path := value.Params{value.Required("path")}
 	return proxy.Module{Name: "file", Confidential: true, Functions: []proxy.Function{
-		proxy.ReadFunction("file_exists", "Tell whether a path under local_dirs is a regular file.", exists(fs.FileMode.IsRegular), path...),
-		proxy.ReadFunction("directory_exists", "Tell whether a path under local_dirs is a folder.", exists(fs.FileMode.IsDir), path...),
-		proxy.ReadFunction("read", "Return the content of a file under local_dirs.", read, value.Required("path"), value.Optional("binary", false)),
-		proxy.ReadFunction("join", "Join the parts of a path. An absolute part starts it afresh.", join, value.Rest("args")),
-		proxy.ReadFunction("basename", "Return what follows the last slash of a path.", basename, path...),
-		proxy.ReadFunction("dirname", "Return what comes before the last slash of a path.", dirname, path...),
-	}, States: []proxy.State{{
-		Name: "managed", Doc: "Make a file under local_dirs hold a source, a rendered template or the given contents.",
-		Params: managedParams(), Effect: proxy.Previews, Run: managed,
-	}, {
-		Name: "directory", Doc: "Make a folder under local_dirs exist.",
-		Params: directoryParams(), Effect: proxy.Previews, Run: directory,
-	}}}
+		proxy.Reads.Function("file_exists", "Tell whether a path under local_dirs is a regular file.", exists(fs.FileMode.IsRegular), path...),
+		proxy.Reads.Function("directory_exists", "Tell whether a path under local_dirs is a folder.", exists(fs.FileMode.IsDir), path...),
+		proxy.Reads.Function("read", "Return the content of a file under local_dirs.", read, value.Required("path"), value.Optional("binary", false)),
+		proxy.Reads.Function("join", "Join the parts of a path. An absolute part starts it afresh.", join, value.Rest("args")),
+		proxy.Reads.Function("basename", "Return what follows the last slash of a path.", basename, path...),
+		proxy.Reads.Function("dirname", "Return what comes before the last slash of a path.", dirname, path...),
+	}, States: []proxy.State{
+		proxy.Previews.State("managed", "Make a file under local_dirs hold a source, a rendered template or the given contents.",
+			managed, managedParams()...),
+		proxy.Previews.State("directory", "Make a folder under local_dirs exist.", directory, directoryParams()...),
+	}}
 }
 
 // lookAt describes what is at path, or returns nil if nothing is.

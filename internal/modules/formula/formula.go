@@ -21,13 +21,13 @@ func Module() proxy.Module {
 	dictionary := value.Required("dictionary")
 	style := value.Params{value.Optional("prepend", nil), value.Optional("append", nil), value.Optional("quotes", false)}
 	return proxy.Module{Name: "napalm_formula", Confidential: true, Functions: []proxy.Function{
-		proxy.ReadFunction("traverse", "Return the value at a path in data, or else the default.",
+		proxy.Reads.Function("traverse", "Return the value at a path in data, or else the default.",
 			traverse, value.Required("data"), value.Required("key"), value.Optional("default", nil), value.Optional("delimiter", data.Delimiter)),
-		proxy.ReadFunction("dictupdate", "Merge upd into dest, and return dest.",
+		proxy.Reads.Function("dictupdate", "Merge upd into dest, and return dest.",
 			slsutil.Update, value.Required("dest"), value.Required("upd"), value.Optional("recursive_update", true), value.Optional("merge_lists", false)),
-		proxy.ReadFunction("render_field", "Return a config line of a field's name and value, or nothing if the field is absent.",
+		proxy.Reads.Function("render_field", "Return a config line of a field's name and value, or nothing if the field is absent.",
 			renderField, append(append(value.Params{dictionary, value.Required("field")}, style...), value.Extra("opts"))...),
-		proxy.ReadFunction("render_fields", "Return a config line for each of the fields that is present.",
+		proxy.Reads.Function("render_fields", "Return a config line for each of the fields that is present.",
 			renderFields, append(append(value.Params{dictionary, value.Rest("fields")}, style...),
 				value.Optional("indent", 0), value.Optional("separator", nil), value.Extra("opts"))...),
 	}}

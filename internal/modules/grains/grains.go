@@ -18,15 +18,15 @@ func Module() proxy.Module {
 	fallback, delimiter := value.Optional("default", ""), value.Optional("delimiter", data.Delimiter)
 	getParams := value.Params{key, fallback, delimiter, value.Optional("ordered", true)} // mappings are always ordered
 	return proxy.Module{Name: "grains", Functions: []proxy.Function{
-		proxy.ReadFunction("get", "Return the grain at a path such as site:name, or the default.", get, getParams...),
-		proxy.ReadFunction("fetch", "Another name for grains.get.", get, getParams...),
-		proxy.ReadFunction("item", "Return the grains at the given paths, keyed by path.",
+		proxy.Reads.Function("get", "Return the grain at a path such as site:name, or the default.", get, getParams...),
+		proxy.Reads.Function("fetch", "Another name for grains.get.", get, getParams...),
+		proxy.Reads.Function("item", "Return the grains at the given paths, keyed by path.",
 			item, value.Rest("args"), fallback, delimiter, sanitize, value.Extra("kwargs")),
-		proxy.ReadFunction("items", "Return all grains. With sanitize, hide those that name the device.", items, sanitize),
-		proxy.ReadFunction("ls", "List the names of the grains, sorted.", ls),
-		proxy.ReadFunction("has_value", "Tell whether there is a grain at a path, even an empty one.", hasValue, key),
-		proxy.ReadFunction("equals", "Tell whether the grain at a path prints as the given value does.", equals, key, value.Required("value")),
-		proxy.ReadFunction("filter_by", "Pick the first entry of lookup_dict whose key, a glob, matches a grain.",
+		proxy.Reads.Function("items", "Return all grains. With sanitize, hide those that name the device.", items, sanitize),
+		proxy.Reads.Function("ls", "List the names of the grains, sorted.", ls),
+		proxy.Reads.Function("has_value", "Tell whether there is a grain at a path, even an empty one.", hasValue, key),
+		proxy.Reads.Function("equals", "Tell whether the grain at a path prints as the given value does.", equals, key, value.Required("value")),
+		proxy.Reads.Function("filter_by", "Pick the first entry of lookup_dict whose key, a glob, matches a grain.",
 			filterBy, value.Required("lookup_dict"), value.Optional("grain", "os_family"),
 			value.Optional("merge", nil), value.Optional("default", "default"), value.Optional("base", nil)),
 	}}

@@ -19,10 +19,10 @@ import (
 
 // Module returns the http module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "http", Confidential: true, WritesElsewhere: true, Gathers: true, Functions: []proxy.Function{{
-		Name: "query", Doc: "Send an HTTP request, and give the reply. A dry run sends only GET, HEAD and OPTIONS.",
-		Params: queryParams(), Effect: proxy.Previews, Run: run,
-	}}}
+	return proxy.Module{Name: "http", Confidential: true, WritesElsewhere: true, Gathers: true, Functions: []proxy.Function{
+		proxy.Previews.Function("query", "Send an HTTP request, and give the reply. A dry run sends only GET, HEAD and OPTIONS.",
+			run, queryParams()...),
+	}}
 }
 
 func queryParams() value.Params {

@@ -32,5 +32,5 @@ func function(name string, level slog.Level) proxy.Function {
 		}
 		return true, nil
 	}
-	return proxy.ReadFunction(name, fmt.Sprintf("Log a message at the level %s, and return True.", level), run, value.Required("message"))
+	return proxy.Reads.Function(name, fmt.Sprintf("Log a message at the level %s, and return True.", level), run, value.Required("message"))
 }

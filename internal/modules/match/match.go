@@ -32,11 +32,11 @@ func Module() proxy.Module {
 		matching(match.Pillar, "Tell whether a pillar value matches a glob, as in role:leaf*.", delimiter),
 		matching(match.PillarPCRE, "Tell whether a pillar value matches a regular expression, as in role:(leaf|spine).", delimiter),
 		matching(match.IPCIDR, "Tell whether an address in the grains ipv4 or ipv6 lies in a network."),
-		proxy.ReadFunction("filter_by", "Pick the first entry of lookup whose key, a target, matches the device.",
+		proxy.Reads.Function("filter_by", "Pick the first entry of lookup whose key, a target, matches the device.",
 			choosing(filterBy), lookup, kind, id, merge, mergeLists, value.Optional("default", "default")),
-		proxy.ReadFunction("search_by", "List the keys of lookup, once for each of their targets that matches the device, or return None.",
+		proxy.Reads.Function("search_by", "List the keys of lookup, once for each of their targets that matches the device, or return None.",
 			choosing(searchBy), lookup, kind, id),
-		proxy.ReadFunction("ifelse", "Take pairs of a target and a value, and return the value of the first that matches, or else the last argument.",
+		proxy.Reads.Function("ifelse", "Take pairs of a target and a value, and return the value of the first that matches, or else the last argument.",
 			choosing(ifelse), value.Rest("args"), kind, id, merge, mergeLists),
 	}}
 }
@@ -52,7 +52,7 @@ func matching(kind, doc string, option ...value.Param) proxy.Function {
 		}
 		return m.matches(args.Get("tgt"))
 	}
-	return proxy.ReadFunction(kind, doc, run, append(value.Params{value.Required("tgt")}, option...)...)
+	return proxy.Reads.Function(kind, doc, run, append(value.Params{value.Required("tgt")}, option...)...)
 }
 
 // matcher matches targets of one kind against a job's device.
@@ -63,7 +63,7 @@ type matcher struct {
 }
 
 func (m matcher) matches(target any) (bool, error) {
-	matched, err := m.judge(target)
+	matched, err := m.try(target)
 	if errors.Is(err, match.ErrMalformed) || errors.Is(err, match.ErrPattern) {
 		m.call.Note(fmt.Sprintf("match.%s: %v; it matches nothing", m.kind, err))
 		return false, nil
@@ -71,7 +71,7 @@ func (m matcher) matches(target any) (bool, error) {
 	return matched, err
 }
 
-func (m matcher) judge(target any) (bool, error) {
+func (m matcher) try(target any) (bool, error) {
 	subject := m.call.Renderer().Subject()
 	subject.ID = cmp.Or(m.id, subject.ID)
 	if text, ok := target.(string); ok {

@@ -18,26 +18,17 @@ import (
 
 // Module returns the mine functions.
 func Module() proxy.Module {
-	return proxy.Module{Name: "mine", WritesElsewhere: true, Functions: []proxy.Function{{
-		Name: "update", Doc: "Run the functions in mine_functions, and store their results in the mine.",
-		Params: value.Params{value.Optional("clear", false), value.Optional("mine_functions", nil)}, Effect: proxy.Previews, Run: update,
-	}, {
-		Name: "send", Doc: "Run one function, and store its result in the mine.",
-		Params: value.Params{value.Required("name"), value.Rest("args"), value.Extra("kwargs")}, Effect: proxy.Previews, Run: send,
-	}, {
-		Name: "get", Doc: "Return what the devices that match a target have stored under a name, by id.",
-		Params: value.Params{value.Required("tgt"), value.Required("fun"), value.Optional("tgt_type", match.Glob), value.Optional("exclude_minion", false)},
-		Effect: proxy.Reads, Run: get,
-	}, {
-		Name: "delete", Doc: "Remove one of this device's entries from the mine.",
-		Params: value.Params{value.Required("fun")}, Effect: proxy.Previews, Run: remove,
-	}, {
-		Name: "flush", Doc: "Remove all of this device's entries from the mine.",
-		Effect: proxy.Previews, Run: flush,
-	}, {
-		Name: "valid", Doc: "List the entries of mine_functions whose function exists.",
-		Effect: proxy.Reads, Run: valid,
-	}}}
+	return proxy.Module{Name: "mine", WritesElsewhere: true, Functions: []proxy.Function{
+		proxy.Previews.Function("update", "Run the functions in mine_functions, and store their results in the mine.",
+			update, value.Optional("clear", false), value.Optional("mine_functions", nil)),
+		proxy.Previews.Function("send", "Run one function, and store its result in the mine.",
+			send, value.Required("name"), value.Rest("args"), value.Extra("kwargs")),
+		proxy.Reads.Function("get", "Return what the devices that match a target have stored under a name, by id.",
+			get, value.Required("tgt"), value.Required("fun"), value.Optional("tgt_type", match.Glob), value.Optional("exclude_minion", false)),
+		proxy.Previews.Function("delete", "Remove one of this device's entries from the mine.", remove, value.Required("fun")),
+		proxy.Previews.Function("flush", "Remove all of this device's entries from the mine.", flush),
+		proxy.Reads.Function("valid", "List the entries of mine_functions whose function exists.", valid),
+	}}
 }
 
 // store is where a mine is kept.
@@ -80,7 +71,7 @@ func update(ctx context.Context, call *proxy.Call, args value.Bound) (any, error
 	for name, written := range functions.All() {
 		d := define(value.Str(name), written)
 		if entry, err := d.collect(ctx, call); err != nil {
-			passOver(ctx, call, d, err)
+			reportSkipped(ctx, call, d, err)
 		} else {
 			entries.Set(d.name, entry)
 		}
@@ -93,14 +84,14 @@ func send(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) 
 	d.args.Positional = args.Rest
 	entry, err := d.collect(ctx, call)
 	if err != nil {
-		passOver(ctx, call, d, err)
+		reportSkipped(ctx, call, d, err)
 		return false, proxy.ErrFailed
 	}
 	return change(call, func(s store) error { return s.put(ctx, value.NewDict(d.name, entry), false) })
 }
 
-// passOver logs too, since nobody reads the notes of a periodic update.
-func passOver(ctx context.Context, call *proxy.Call, d definition, err error) {
+// reportSkipped logs too, since nobody reads the notes of a periodic update.
+func reportSkipped(ctx context.Context, call *proxy.Call, d definition, err error) {
 	message := fmt.Sprintf("the mine entry '%s' is not updated: %v", d.name, err)
 	call.Note(message)
 	call.Log(ctx, slog.LevelWarn, message)

@@ -73,7 +73,7 @@ func Function(name, method, doc string, params ...value.Param) proxy.Function {
 		}
 		return Call(ctx, call, method, value.Args{Keywords: keywords})
 	}
-	return proxy.ReadFunction(name, doc, run, params...)
+	return proxy.Reads.Function(name, doc, run, params...)
 }
 
 // refuse says why a method is not offered.

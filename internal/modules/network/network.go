@@ -17,14 +17,14 @@ import (
 func Module() proxy.Module {
 	address, cidr := value.Required("ip_addr"), value.Required("cidr")
 	return proxy.Module{Name: "network", Functions: []proxy.Function{
-		proxy.ReadFunction("calc_net", "Give the network of an address, from its prefix length or a netmask.",
+		proxy.Reads.Function("calc_net", "Give the network of an address, from its prefix length or a netmask.",
 			calcNet, address, value.Optional("netmask", nil)),
-		proxy.ReadFunction("convert_cidr", "Give the network address, netmask and broadcast address of a prefix.", convertCIDR, cidr),
-		proxy.ReadFunction("ip_in_subnet", "Tell whether an address, or any of a list, is in a network.", inSubnet, address, cidr),
-		proxy.ReadFunction("is_private", "Tell whether an address is set aside from the public internet.", ofAddress(ipaddr.IsPrivate), address),
-		proxy.ReadFunction("is_loopback", "Tell whether an address is a loopback address.", ofAddress(ipaddr.IsLoopback), address),
-		proxy.ReadFunction("reverse_ip", "Give the name of an address's PTR record.", ofAddress(ipaddr.ReversePointer), address),
-		proxy.ReadFunction("get_hostname", "Give the name of the machine that goproxy runs on.",
+		proxy.Reads.Function("convert_cidr", "Give the network address, netmask and broadcast address of a prefix.", convertCIDR, cidr),
+		proxy.Reads.Function("ip_in_subnet", "Tell whether an address, or any of a list, is in a network.", inSubnet, address, cidr),
+		proxy.Reads.Function("is_private", "Tell whether an address is set aside from the public internet.", ofAddress(ipaddr.IsPrivate), address),
+		proxy.Reads.Function("is_loopback", "Tell whether an address is a loopback address.", ofAddress(ipaddr.IsLoopback), address),
+		proxy.Reads.Function("reverse_ip", "Give the name of an address's PTR record.", ofAddress(ipaddr.ReversePointer), address),
+		proxy.Reads.Function("get_hostname", "Give the name of the machine that goproxy runs on.",
 			func(context.Context, *proxy.Call, value.Bound) (any, error) { return os.Hostname() }),
 	}}
 }

@@ -25,23 +25,23 @@ func Module() proxy.Module {
 	}
 	itemsParams := value.Params{value.Rest("args"), value.Optional("pillar", nil), pillarenv, saltenv, value.Extra("kwargs")}
 	return proxy.Module{Name: "pillar", Confidential: true, Functions: []proxy.Function{
-		proxy.ReadFunction("get", "Return the value at a path such as bgp:asn, or the default. With merge, lay the value over the default.",
+		proxy.Reads.Function("get", "Return the value at a path such as bgp:asn, or the default. With merge, lay the value over the default.",
 			get, getParams...),
-		proxy.ReadFunction("fetch", "Another name for pillar.get.", get, getParams...),
-		proxy.ReadFunction("item", "Return the values at the given paths, keyed by path.",
+		proxy.Reads.Function("fetch", "Another name for pillar.get.", get, getParams...),
+		proxy.Reads.Function("item", "Return the values at the given paths, keyed by path.",
 			item, value.Rest("args"), value.Optional("default", ""), delimiter, pillarenv, saltenv, value.Extra("kwargs")),
-		proxy.ReadFunction("items", "Return the whole pillar, or that of another pillarenv, with the argument pillar merged over it.",
+		proxy.Reads.Function("items", "Return the whole pillar, or that of another pillarenv, with the argument pillar merged over it.",
 			items, itemsParams...),
-		proxy.ReadFunction("data", "Another name for pillar.items.", items, itemsParams...),
-		proxy.ReadFunction("obfuscate", "Return what pillar.items does, with each value replaced by the name of its type.",
+		proxy.Reads.Function("data", "Another name for pillar.items.", items, itemsParams...),
+		proxy.Reads.Function("obfuscate", "Return what pillar.items does, with each value replaced by the name of its type.",
 			obfuscate, itemsParams...),
-		proxy.ReadFunction("ls", "List the top-level keys of the pillar.", ls, value.Rest("args")),
-		proxy.ReadFunction("raw", "Return the job's pillar, or one top-level key of it.", raw, value.Optional("key", nil)),
-		proxy.ReadFunction("keys", "List the keys of the mapping at a path.", keys, key, delimiter),
-		proxy.ReadFunction("filter_by", "Pick the first entry of lookup_dict whose key, a glob, matches the pillar value at a path.",
+		proxy.Reads.Function("ls", "List the top-level keys of the pillar.", ls, value.Rest("args")),
+		proxy.Reads.Function("raw", "Return the job's pillar, or one top-level key of it.", raw, value.Optional("key", nil)),
+		proxy.Reads.Function("keys", "List the keys of the mapping at a path.", keys, key, delimiter),
+		proxy.Reads.Function("filter_by", "Pick the first entry of lookup_dict whose key, a glob, matches the pillar value at a path.",
 			filterBy, value.Required("lookup_dict"), value.Required("pillar"),
 			value.Optional("merge", nil), value.Optional("default", "default"), value.Optional("base", nil)),
-		proxy.ReadFunction("file_exists", "Tell whether a file is in the pillar roots, of one environment or of any.",
+		proxy.Reads.Function("file_exists", "Tell whether a file is in the pillar roots, of one environment or of any.",
 			fileExists, value.Required("path"), saltenv),
 	}}
 }
@@ -66,11 +66,11 @@ func get(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	if args.Get("merge_nested_lists") != nil {
 		mergeLists = args.Bool("merge_nested_lists")
 	}
-	return layOver(args.Get("default"), found, mergeLists), nil
+	return overlay(args.Get("default"), found, mergeLists), nil
 }
 
-// layOver merges found into a copy of fallback, if both are mappings or both lists.
-func layOver(fallback, found any, mergeLists bool) any {
+// overlay merges found into a copy of fallback, if both are mappings or both lists.
+func overlay(fallback, found any, mergeLists bool) any {
 	switch fallback := fallback.(type) {
 	case *value.Dict:
 		if over, ok := found.(*value.Dict); ok {

@@ -22,25 +22,15 @@ const (
 func jobFunctions() []proxy.Function {
 	jid := value.Required("jid")
 	return []proxy.Function{
-		proxy.ReadFunction("find_job", "Describe one of the master's jobs, if it is running on this device.", findJob, jid),
-		proxy.ReadFunction("running", "List the master's jobs that are running on this device.", listRunning),
-		proxy.ReadFunction("is_running", "List the master's running jobs whose function matches a glob.", isRunning, value.Required("fun")),
-		{
-			Name: "term_job", Doc: "Cancel one of the master's jobs. A change that is under way is first seen to its end.",
-			Params: value.Params{jid}, Effect: proxy.Writes, Run: cancelOne(sigTerm),
-		}, {
-			Name: "kill_job", Doc: "Do the same as saltutil.term_job.",
-			Params: value.Params{jid}, Effect: proxy.Writes, Run: cancelOne(sigKill),
-		}, {
-			Name: "signal_job", Doc: "Do as saltutil.term_job does, for the signal 2, 9 or 15.",
-			Params: value.Params{jid, value.Required("sig")}, Effect: proxy.Writes, Run: signalJob,
-		}, {
-			Name: "term_all_jobs", Doc: "Cancel all of the master's jobs on this device.",
-			Effect: proxy.Writes, Run: cancelAll(sigTerm),
-		}, {
-			Name: "kill_all_jobs", Doc: "Do the same as saltutil.term_all_jobs.",
-			Effect: proxy.Writes, Run: cancelAll(sigKill),
-		},
+		proxy.Reads.Function("find_job", "Describe one of the master's jobs, if it is running on this device.", findJob, jid),
+		proxy.Reads.Function("running", "List the master's jobs that are running on this device.", listRunning),
+		proxy.Reads.Function("is_running", "List the master's running jobs whose function matches a glob.", isRunning, value.Required("fun")),
+		proxy.Writes.Function("term_job", "Cancel one of the master's jobs. A change that is under way is first seen to its end.",
+			cancelOne(sigTerm), jid),
+		proxy.Writes.Function("kill_job", "Do the same as saltutil.term_job.", cancelOne(sigKill), jid),
+		proxy.Writes.Function("signal_job", "Do as saltutil.term_job does, for the signal 2, 9 or 15.", signalJob, jid, value.Required("sig")),
+		proxy.Writes.Function("term_all_jobs", "Cancel all of the master's jobs on this device.", cancelAll(sigTerm)),
+		proxy.Writes.Function("kill_all_jobs", "Do the same as saltutil.term_all_jobs.", cancelAll(sigKill)),
 	}
 }
 

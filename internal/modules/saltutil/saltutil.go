@@ -22,10 +22,10 @@ func Module() proxy.Module {
 func refreshFunctions() []proxy.Function {
 	forPillar := value.Params{value.Optional("wait", false), value.Optional("timeout", 30), value.Optional("clean_cache", true)}
 	return []proxy.Function{
-		proxy.ReadFunction("refresh_pillar", "Get this device's pillar again, for the jobs that follow.", refresh(false), forPillar...),
-		proxy.ReadFunction("pillar_refresh", "Do the same as saltutil.refresh_pillar.", refresh(false), forPillar...),
-		proxy.ReadFunction("refresh_grains", "Ask the device for its grains again, and then get its pillar.", refresh(true), value.Extra("kwargs")),
-		proxy.ReadFunction("refresh_modules", "Do nothing, since the functions are fixed when goproxy starts.",
+		proxy.Reads.Function("refresh_pillar", "Get this device's pillar again, for the jobs that follow.", refresh(false), forPillar...),
+		proxy.Reads.Function("pillar_refresh", "Do the same as saltutil.refresh_pillar.", refresh(false), forPillar...),
+		proxy.Reads.Function("refresh_grains", "Ask the device for its grains again, and then get its pillar.", refresh(true), value.Extra("kwargs")),
+		proxy.Reads.Function("refresh_modules", "Do nothing, since the functions are fixed when goproxy starts.",
 			refreshModules, value.Extra("kwargs")),
 	}
 }

@@ -30,14 +30,11 @@ func syncFunctions() (functions []proxy.Function) {
 		value.Optional("extmod_blacklist", nil), value.Optional("clean_pillar_cache", false),
 	}
 	for _, kind := range syncNames() {
-		functions = append(functions, proxy.Function{
-			Name: "sync_" + kind, Doc: "Load no code, and say so.",
-			Params: params, Effect: proxy.Reads,
-			Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-				refreshAfterSync(ctx, call, kind, args.Bool("refresh"))
-				return syncResult(kind), nil
-			},
-		})
+		run := func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+			refreshAfterSync(ctx, call, kind, args.Bool("refresh"))
+			return syncResult(kind), nil
+		}
+		functions = append(functions, proxy.Reads.Function("sync_"+kind, "Load no code, and say so.", run, params...))
 	}
 	return functions
 }
@@ -65,18 +62,16 @@ func syncResult(kind string) any {
 }
 
 func syncStates() (states []proxy.State) {
+	params := value.Params{value.Required("name"), value.Optional("refresh", true), value.Extra("kwargs")}
 	for _, kind := range syncNames() {
-		states = append(states, proxy.State{
-			Name: "sync_" + kind, Doc: "Load no code, and say so.",
-			Params: value.Params{value.Required("name"), value.Optional("refresh", true), value.Extra("kwargs")}, Effect: proxy.Previews,
-			Run: func(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
-				if st.DryRun {
-					return state.Result{Outcome: state.Pending, Comment: "saltutil.sync_" + kind + " would have been run"}, nil
-				}
-				refreshAfterSync(ctx, call, kind, st.Bool("refresh"))
-				return state.Result{Outcome: state.Succeeded, Comment: nothingSynced}, nil
-			},
-		})
+		run := func(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+			if st.DryRun {
+				return state.Result{Outcome: state.Pending, Comment: "saltutil.sync_" + kind + " would have been run"}, nil
+			}
+			refreshAfterSync(ctx, call, kind, st.Bool("refresh"))
+			return state.Result{Outcome: state.Succeeded, Comment: nothingSynced}, nil
+		}
+		states = append(states, proxy.Previews.State("sync_"+kind, "Load no code, and say so.", run, params...))
 	}
 	return states
 }

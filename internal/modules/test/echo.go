@@ -13,16 +13,16 @@ import (
 func echoFunctions() []proxy.Function {
 	everything := value.Params{value.Rest("args"), value.Extra("kwargs")}
 	return []proxy.Function{
-		proxy.ReadFunction("echo", "Return the argument.",
+		proxy.Reads.Function("echo", "Return the argument.",
 			pure(func(args value.Bound) (any, error) { return args.Get("text"), nil }), value.Required("text")),
-		proxy.ReadFunction("outputter", "Return the argument, to show how it is printed.",
+		proxy.Reads.Function("outputter", "Return the argument, to show how it is printed.",
 			pure(func(args value.Bound) (any, error) { return args.Get("data"), nil }), value.Required("data")),
-		proxy.ReadFunction("kwarg", "Return the keyword arguments.",
+		proxy.Reads.Function("kwarg", "Return the keyword arguments.",
 			pure(func(args value.Bound) (any, error) { return args.Extra, nil }), value.Extra("kwargs")),
-		proxy.ReadFunction("arg", "Return the arguments as they arrived.", pure(arg), everything...),
-		proxy.ReadFunction("arg_clean", "Return the arguments, less the keywords that start with two underscores.", pure(argClean), everything...),
-		proxy.ReadFunction("arg_repr", "Return the arguments as Python prints them.", pure(argRepr), everything...),
-		proxy.ReadFunction("arg_type", "Return the types of the arguments.", pure(argType), everything...),
+		proxy.Reads.Function("arg", "Return the arguments as they arrived.", pure(arg), everything...),
+		proxy.Reads.Function("arg_clean", "Return the arguments, less the keywords that start with two underscores.", pure(argClean), everything...),
+		proxy.Reads.Function("arg_repr", "Return the arguments as Python prints them.", pure(argRepr), everything...),
+		proxy.Reads.Function("arg_type", "Return the types of the arguments.", pure(argType), everything...),
 	}
 }
 
@@ -58,11 +58,11 @@ func argType(args value.Bound) (any, error) {
 // failures are the functions that templates call to stop a render.
 func failures() []proxy.Function {
 	return []proxy.Function{
-		proxy.ReadFunction("exception", "Fail with a message.",
+		proxy.Reads.Function("exception", "Fail with a message.",
 			pure(func(args value.Bound) (any, error) { return nil, errors.New(args.Text("message")) }), value.Optional("message", "Test Exception")),
-		proxy.ReadFunction("raise_exception", "Fail with the name of an exception, and its arguments.",
+		proxy.Reads.Function("raise_exception", "Fail with the name of an exception, and its arguments.",
 			pure(raiseException), value.Required("name"), value.Rest("args"), value.Extra("kwargs")),
-		proxy.ReadFunction("assertion", "Fail unless the argument is true.", pure(assertion), value.Required("assertion")),
+		proxy.Reads.Function("assertion", "Fail unless the argument is true.", pure(assertion), value.Required("assertion")),
 	}
 }
 

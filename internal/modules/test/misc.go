@@ -28,13 +28,13 @@ const (
 func miscFunctions() []proxy.Function {
 	hashParams := value.Params{value.Optional("size", 9999999999), value.Optional("hash_type", nil)}
 	return []proxy.Function{
-		proxy.ReadFunction("sleep", "Wait for some seconds, and return True.",
+		proxy.Reads.Function("sleep", "Wait for some seconds, and return True.",
 			sleep("length", func(seconds int) int { return seconds }), value.Required("length")),
-		proxy.ReadFunction("rand_sleep", "Wait for at most some seconds, and return True.",
+		proxy.Reads.Function("rand_sleep", "Wait for at most some seconds, and return True.",
 			sleep("max", func(seconds int) int { return mathrand.IntN(seconds + 1) }), value.Optional("max", 60)),
-		proxy.ReadFunction("fib", "Return a Fibonacci number, and the seconds that it took.", pure(fibonacci), value.Required("num")),
-		proxy.ReadFunction("random_hash", "Return random hexadecimal digits, as many as a hash of that type has.", randomHash, hashParams...),
-		proxy.ReadFunction("rand_str", "Do the same as test.random_hash.", randomHash, hashParams...),
+		proxy.Reads.Function("fib", "Return a Fibonacci number, and the seconds that it took.", pure(fibonacci), value.Required("num")),
+		proxy.Reads.Function("random_hash", "Return random hexadecimal digits, as many as a hash of that type has.", randomHash, hashParams...),
+		proxy.Reads.Function("rand_str", "Do the same as test.random_hash.", randomHash, hashParams...),
 	}
 }
 

@@ -18,42 +18,22 @@ func states() []proxy.State {
 	commented := func(comment string) value.Params {
 		return value.Params{name, value.Optional("comment", comment), others}
 	}
-	return []proxy.State{{
-		Name: "nop", Doc: "Do nothing, and succeed.",
-		Params: value.Params{name, others}, Effect: proxy.Reads, Run: nop,
-	}, {
-		Name: "succeed_without_changes", Doc: "Succeed, with no changes.",
-		Params: commented("Success!"), Effect: proxy.Reads, Run: succeedWithoutChanges,
-	}, {
-		Name: "fail_without_changes", Doc: "Fail, with no changes.",
-		Params: commented("Failure!"), Effect: proxy.Reads, Run: failWithoutChanges,
-	}, {
-		Name: "succeed_with_changes", Doc: "Succeed, with pretended changes.",
-		Params: commented("Success!"), Effect: proxy.Reads, Run: withChanges(state.Succeeded, "successful"),
-	}, {
-		Name: "fail_with_changes", Doc: "Fail, with pretended changes.",
-		Params: commented("Failure!"), Effect: proxy.Reads, Run: withChanges(state.Failed, "failed"),
-	}, {
-		Name: "configurable_test_state", Doc: "Give the result, changes, comment and warnings that are asked for.",
-		Params: value.Params{
-			name, value.Optional("changes", true), value.Optional("result", true),
-			value.Optional("comment", ""), value.Optional("warnings", nil),
-		},
-		Effect: proxy.Reads, Run: configurable,
-	}, {
-		Name: "show_notification", Doc: "Succeed, with a text as the comment.",
-		Params: value.Params{name, value.Optional("text", nil), others}, Effect: proxy.Reads, Run: showNotification,
-	}, {
-		Name: "check_pillar", Doc: "Fail unless pillar has the given keys, with the given types.",
-		Params: checkPillarParams(), Effect: proxy.Reads, Run: checkPillar,
-	}, {
-		Name: "mod_watch", Doc: "Report that a watch or a listen fired.",
-		Params: value.Params{
-			name, value.Optional("sfun", nil), value.Optional("result", true),
-			value.Optional("comment", "Watch statement fired."), value.Optional("changes", nil), others,
-		},
-		Effect: proxy.Reads, Run: modWatch,
-	}}
+	return []proxy.State{
+		proxy.Reads.State("nop", "Do nothing, and succeed.", nop, name, others),
+		proxy.Reads.State("succeed_without_changes", "Succeed, with no changes.", succeedWithoutChanges, commented("Success!")...),
+		proxy.Reads.State("fail_without_changes", "Fail, with no changes.", failWithoutChanges, commented("Failure!")...),
+		proxy.Reads.State("succeed_with_changes", "Succeed, with pretended changes.",
+			withChanges(state.Succeeded, "successful"), commented("Success!")...),
+		proxy.Reads.State("fail_with_changes", "Fail, with pretended changes.", withChanges(state.Failed, "failed"), commented("Failure!")...),
+		proxy.Reads.State("configurable_test_state", "Give the result, changes, comment and warnings that are asked for.",
+			configurable, name, value.Optional("changes", true), value.Optional("result", true),
+			value.Optional("comment", ""), value.Optional("warnings", nil)),
+		proxy.Reads.State("show_notification", "Succeed, with a text as the comment.", showNotification, name, value.Optional("text", nil), others),
+		proxy.Reads.State("check_pillar", "Fail unless pillar has the given keys, with the given types.", checkPillar, checkPillarParams()...),
+		proxy.Reads.State("mod_watch", "Report that a watch or a listen fired.",
+			modWatch, name, value.Optional("sfun", nil), value.Optional("result", true),
+			value.Optional("comment", "Watch statement fired."), value.Optional("changes", nil), others),
+	}
 }
 
 // commented returns a result whose comment is any value. Salt joins a list

@@ -30,8 +30,8 @@ func probes() []proxy.Function {
 			Name: "version", Doc: "Return the version of Salt that goproxy behaves like.",
 			Effect: proxy.Reads, BeforeContact: true, Run: version,
 		},
-		proxy.ReadFunction("true", "Return True.", pure(func(value.Bound) (any, error) { return true, nil })),
-		proxy.ReadFunction("false", "Return False.", pure(func(value.Bound) (any, error) { return false, nil })),
+		proxy.Reads.Function("true", "Return True.", pure(func(value.Bound) (any, error) { return true, nil })),
+		proxy.Reads.Function("false", "Return False.", pure(func(value.Bound) (any, error) { return false, nil })),
 	}
 }
 

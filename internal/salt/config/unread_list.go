@@ -168,7 +168,7 @@ func (s scope) proxySettings() []Unread {
 	hasHiddenGrain := func(job Subject) bool {
 		configured, _ := s.Get("grains").(*value.Dict)
 		return slices.ContainsFunc(job.Grains.Keys(), func(name any) bool {
-			return !configured.Has(name) && slices.ContainsFunc(s.list("grains_blacklist"), func(pattern any) bool { return hides(value.Str(pattern), value.Str(name)) })
+			return !configured.Has(name) && slices.ContainsFunc(s.list("grains_blacklist"), func(pattern any) bool { return isBlacklisted(value.Str(pattern), value.Str(name)) })
 		})
 	}
 	pillarConfigures := func(job Subject) bool {
@@ -192,8 +192,8 @@ func (s scope) proxySettings() []Unread {
 	)
 }
 
-// hides is Salt's test of a grain against the blacklist: as a glob, or as a regular expression.
-func hides(pattern, grain string) bool {
+// isBlacklisted is Salt's test of a grain against the blacklist: as a glob, or as a regular expression.
+func isBlacklisted(pattern, grain string) bool {
 	if re, err := pyregexp.Compile(pattern, 0); err == nil {
 		if found, _ := re.FullMatch(grain); found != nil {
 			return true

@@ -46,17 +46,17 @@ func (s Subject) Try(gaps Gaps, target Target) (matched, sure bool, err error) {
 	default:
 		t := term{kind: target.Kind, pattern: text, delimiter: cmp.Or(target.Delimiter, data.Delimiter)}
 		matched, err = s.MatchDelimited(t.kind, t.pattern, t.delimiter)
-		return matched, err == nil && !gaps.hide(t), err
+		return matched, err == nil && !gaps.affect(t), err
 	}
 }
 
 func (s Subject) matchWordsDespite(gaps Gaps, words []string) (matched, sure bool, err error) {
 	defer value.Recover(&err)
-	bound := func(hopeful bool) (bool, error) {
+	bound := func(optimistic bool) (bool, error) {
 		return s.evaluate(words, func(t term, negated bool) (bool, error) {
 			matched, err := s.MatchDelimited(t.kind, t.pattern, t.delimiter)
-			if gaps.hide(t) {
-				matched = hopeful != negated
+			if gaps.affect(t) {
+				matched = optimistic != negated
 			}
 			return matched, err
 		})
@@ -67,7 +67,7 @@ func (s Subject) matchWordsDespite(gaps Gaps, words []string) (matched, sure boo
 	return atLeast, err == nil && atLeast == atMost, err
 }
 
-func (g Gaps) hide(t term) bool {
+func (g Gaps) affect(t term) bool {
 	switch t.kind {
 	case Grain, GrainPCRE:
 		name, _, _ := strings.Cut(t.pattern, cmp.Or(t.delimiter, data.Delimiter))

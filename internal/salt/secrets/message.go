@@ -41,7 +41,7 @@ func dearmour(armour string) ([]byte, error) {
 func (k *keyring) decrypt(message []byte) (string, error) {
 	details, err := openpgp.ReadMessage(bytes.NewReader(message), k.keys, nil, nil)
 	if errors.Is(err, pgperrors.ErrKeyIncorrect) {
-		return "", k.whyNot(recipients(message))
+		return "", k.explainNoKey(recipients(message))
 	}
 	if err != nil {
 		return "", fmt.Errorf("it is damaged: %w", err)
@@ -56,8 +56,8 @@ func (k *keyring) decrypt(message []byte) (string, error) {
 	return string(plain), nil
 }
 
-// whyNot explains why no key opened a message for these key ids.
-func (k *keyring) whyNot(ids []uint64) error {
+// explainNoKey explains why no key opened a message for these key ids.
+func (k *keyring) explainNoKey(ids []uint64) error {
 	if len(ids) == 0 {
 		return errors.New("it is encrypted with a passphrase, and not for a key")
 	}

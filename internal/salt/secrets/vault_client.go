@@ -107,7 +107,7 @@ func followStandby(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// get reads a path of the API. Under AppRole it logs in at first, and again when the token has lapsed.
+// get reads a path of the API. Under AppRole it logs in at first, and again when the token has expired.
 func (v *vault) get(ctx context.Context, path string) (*value.Dict, error) {
 	if v.token != "" {
 		return v.send(ctx, http.MethodGet, path, v.token, "")
@@ -115,7 +115,7 @@ func (v *vault) get(ctx context.Context, path string) (*value.Dict, error) {
 	token, _ := v.issued.Load().(string)
 	if token != "" {
 		reply, err := v.send(ctx, http.MethodGet, path, token, "")
-		if !hasStatus(err, http.StatusForbidden) || !v.lapsed(ctx, token) {
+		if !hasStatus(err, http.StatusForbidden) || !v.expired(ctx, token) {
 			return reply, err
 		}
 	}
@@ -126,8 +126,8 @@ func (v *vault) get(ctx context.Context, path string) (*value.Dict, error) {
 	return v.send(ctx, http.MethodGet, path, token, "")
 }
 
-// lapsed tells a dead token from a forbidden path, which must not use up a secret id.
-func (v *vault) lapsed(ctx context.Context, token string) bool {
+// expired tells a dead token from a forbidden path, which must not use up a secret id.
+func (v *vault) expired(ctx context.Context, token string) bool {
 	_, err := v.send(ctx, http.MethodGet, "auth/token/lookup-self", token, "")
 	return hasStatus(err, http.StatusForbidden)
 }

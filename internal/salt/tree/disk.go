@@ -47,7 +47,7 @@ func (d *disk) find(env, name string) (File, error) {
 	return File{}, fs.ErrNotExist
 }
 
-func (d *disk) whereNot(env string) string {
+func (d *disk) searchedIn(env string) string {
 	if e := d.environment(env); e != nil {
 		return fmt.Sprintf(" in environment %q (looked in %s)", env, e.describe())
 	}

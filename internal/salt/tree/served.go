@@ -79,7 +79,7 @@ func (s *served) find(env, name string) (File, error) {
 	return fetch.(func() (File, error))()
 }
 
-func (*served) whereNot(env string) string {
+func (*served) searchedIn(env string) string {
 	return fmt.Sprintf(" in environment %q on the master", env)
 }
 

@@ -79,8 +79,8 @@ type store interface {
 	index(env string) index
 	// find returns the file of a clean name, or [fs.ErrNotExist].
 	find(env, name string) (File, error)
-	// whereNot ends the message that a file was not found.
-	whereNot(env string) string
+	// searchedIn ends the message that a file was not found.
+	searchedIn(env string) string
 	// byPath returns the file at an absolute path, as a file of env if it can be.
 	byPath(env, fullPath string) (File, error)
 }
@@ -164,7 +164,7 @@ func (s *Snapshot) first(env string, names ...string) (File, error) {
 			return file, err
 		}
 	}
-	return File{}, notFound(strings.Join(names, " or "), s.whereNot(env))
+	return File{}, notFound(strings.Join(names, " or "), s.searchedIn(env))
 }
 
 // notFound returns an [fs.ErrNotExist] that says where the file was looked for.

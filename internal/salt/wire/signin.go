@@ -82,7 +82,7 @@ func (c *Conn) SignIn(ctx context.Context, m *Minion) (*Session, error) {
 	case answer.Has("ret"):
 		return nil, refusal(answer)
 	}
-	master, err := m.vouchFor(answer)
+	master, err := m.verifyMasterKey(answer)
 	if err != nil {
 		return nil, err
 	}

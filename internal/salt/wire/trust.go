@@ -59,8 +59,8 @@ func (m *Minion) notPinnedError() error {
 	return untrusted("its key is not the one in %s; if the master's key was changed on purpose, delete that file", filepath.Join(m.Keys.dir, pinFile))
 }
 
-// vouchFor checks the key in an acceptance against the fingerprint and the signing key.
-func (m *Minion) vouchFor(acceptance *value.Dict) (*rsa.PublicKey, error) {
+// verifyMasterKey checks the key in an acceptance against the fingerprint and the signing key.
+func (m *Minion) verifyMasterKey(acceptance *value.Dict) (*rsa.PublicKey, error) {
 	text := string(Raw(acceptance.Get("pub_key")))
 	key, err := parsePublic(text)
 	if err != nil {
