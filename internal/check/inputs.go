@@ -82,11 +82,8 @@ func (s *scan) unusedDoWithout(sources []extmods.Source) {
 func (s *scan) conflicts(roots *render.Renderer) {
 	for _, env := range envsOf(roots.Files) {
 		for _, name := range roots.Files.Names(env) {
-			switch path.Ext(name) {
-			case ".md", ".rst", ".diff", ".patch": // these may show a conflict on purpose
-				continue
-			}
-			if tree.IsLitter(name) {
+			// Documents and patches may show a conflict on purpose.
+			if tree.IsLitter(name) || slices.Contains([]string{".md", ".rst", ".diff", ".patch"}, path.Ext(name)) {
 				continue
 			}
 			if _, err := roots.Files.Read(env, name); errors.Is(err, tree.ErrConflict) {

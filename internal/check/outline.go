@@ -164,8 +164,7 @@ func (n *node) data() any {
 func (n *node) texts() iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for _, holder := range append([]*node{n}, n.children...) {
-			data := holder.data()
-			for _, item := range value.OneOrMany(data) {
+			for _, item := range value.OneOrMany(holder.data()) {
 				if text, _ := item.(string); text != "" && (holder == n || holder.isItem) && !yield(holder.line, text) {
 					return
 				}

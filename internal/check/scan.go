@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -93,9 +94,7 @@ func (s *scan) run(ctx context.Context, snapshot *source.Snapshot) error {
 		}
 	}
 	s.strayTemplates(states)
-	for path := range inPillar {
-		s.paths[path] = true
-	}
+	maps.Copy(s.paths, inPillar)
 	err := s.modules(ctx, snapshot)
 	s.settings()
 	return err

@@ -141,11 +141,7 @@ func (s state) warnings() string {
 	if !isList {
 		return s.text("warnings")
 	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = value.Str(item)
-	}
-	return strings.Join(texts, "\n")
+	return strings.Join(value.Strs(items), "\n")
 }
 
 func (p *page) state(s state) {

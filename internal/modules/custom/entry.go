@@ -129,12 +129,7 @@ func stateResult(returned any) (result state.Result, err error) {
 	if result.Changes, _ = changes.(*value.Dict); result.Changes == nil {
 		return result, fmt.Errorf("a state's changes must be a dict, not %s", value.TypeName(changes))
 	}
-	lines := value.OneOrMany(comment)
-	texts := make([]string, len(lines))
-	for i, line := range lines {
-		texts[i] = value.Str(line)
-	}
-	result.Comment, result.Extra = strings.Join(texts, "\n"), dict
+	result.Comment, result.Extra = strings.Join(value.Strs(value.OneOrMany(comment)), "\n"), dict
 	return result, nil
 }
 

@@ -73,8 +73,7 @@ func (s *Spy) Module() proxy.Module {
 		s.Writes = append(s.Writes, args.Text("what"))
 		return true, nil
 	}
-	return proxy.Module{Name: "spy", Functions: []proxy.Function{{
-		Name: "write", Doc: "Note a write.", Effect: proxy.Writes, Run: write,
-		Params: value.Params{value.Required("what"), value.Optional("test", false)},
-	}}}
+	return proxy.Module{Name: "spy", Functions: []proxy.Function{
+		proxy.Writes.Function("write", "Note a write.", write, value.Required("what"), value.Optional("test", false)),
+	}}
 }

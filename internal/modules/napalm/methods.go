@@ -44,7 +44,7 @@ func methods() map[string]method {
 		"is_alive":              {run: alive},
 		"get_facts":             {run: facts},
 		"get_network_instances": {value.Params{optional("name", "")}, networkInstances},
-		"get_bgp_config":        {value.Params{optional("group", ""), optional("neighbor", "")}, bgpConfig},
+		"get_bgp_config":        {value.Optionals("", "group", "neighbor"), bgpConfig},
 		"get_route_to":          {value.Params{optional("destination", ""), optional("protocol", ""), optional("longer", false)}, routeTo},
 		"get_config": {value.Params{
 			optional("retrieve", "all"), optional("full", false), optional("sanitized", false), optional("format", "text"),

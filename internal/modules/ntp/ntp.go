@@ -37,14 +37,11 @@ func (k kind) in(s *drivers.Services) *[]string {
 
 // Module returns the ntp module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "ntp", Gathers: true, Functions: slices.Concat([]proxy.Function{{
-		Name: "peers", Doc: "List the configured NTP peers.", Effect: proxy.Reads, Run: listPeers,
-	}, {
-		Name: "servers", Doc: "List the configured NTP servers.", Effect: proxy.Reads, Run: listServers,
-	}, {
-		Name: "stats", Doc: "Describe the NTP associations, or only the one with peer.",
-		Params: value.Params{value.Optional("peer", nil)}, Effect: proxy.Reads, Run: stats,
-	}}, peers.editFunctions(), servers.editFunctions())}
+	return proxy.Module{Name: "ntp", Gathers: true, Functions: slices.Concat([]proxy.Function{
+		proxy.Reads.Function("peers", "List the configured NTP peers.", listPeers),
+		proxy.Reads.Function("servers", "List the configured NTP servers.", listServers),
+		proxy.Reads.Function("stats", "Describe the NTP associations, or only the one with peer.", stats, value.Optional("peer", nil)),
+	}, peers.editFunctions(), servers.editFunctions())}
 }
 
 func listPeers(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {

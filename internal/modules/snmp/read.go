@@ -71,9 +71,8 @@ func readText(name string, v any) (string, error) {
 
 // readCommunities takes a name, a dictionary of names and their details, or a list of either.
 func readCommunities(call *proxy.Call, argument any) (communities []drivers.Community, err error) {
-	items := value.ZeroOrMany(argument)
 	all := &value.Dict{}
-	for _, item := range items {
+	for _, item := range value.ZeroOrMany(argument) {
 		switch item := item.(type) {
 		case *value.Dict:
 			all.Update(item)

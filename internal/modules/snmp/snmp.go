@@ -7,7 +7,6 @@ import (
 	"context"
 
 	"goproxy/drivers"
-	"goproxy/drivers/getters"
 	"goproxy/internal/modules/napalm"
 	"goproxy/internal/modules/net"
 	"goproxy/proxy"
@@ -16,18 +15,12 @@ import (
 
 // Module returns the snmp module.
 func Module() proxy.Module {
-	params := value.Params{
-		value.Optional("chassis_id", nil), value.Optional("community", nil), value.Optional("contact", nil), value.Optional("location", nil),
-	}
+	params := value.Optionals(nil, "chassis_id", "community", "contact", "location")
 	return proxy.Module{Name: "snmp", Gathers: true, Functions: []proxy.Function{
-		{Name: "config", Doc: "Return the SNMP location, contact, chassis id and communities.", Effect: proxy.Reads, Run: config},
+		napalm.Function("config", "get_snmp_information", "Return the SNMP location, contact, chassis id and communities."),
 		net.ServiceFunction("update_config", "Set what is given, as net.load_config would. A community is a name, or {NAME: {mode: rw, acl: ACL}}.", params, update),
 		net.ServiceFunction("remove_config", "Remove the communities named, and each other setting that is given a value, as net.load_config would.", params, remove),
 	}}
-}
-
-func config(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
-	return napalm.Report(napalm.Get(ctx, call, getters.Getters.SNMP))
 }
 
 func update(_ context.Context, call *proxy.Call, args value.Bound) (edit drivers.ServiceEdit, err error) {

@@ -10,7 +10,6 @@ import (
 	"fmt"
 
 	"goproxy/drivers"
-	"goproxy/drivers/getters"
 	"goproxy/internal/modules/napalm"
 	"goproxy/internal/modules/net"
 	"goproxy/proxy"
@@ -23,14 +22,10 @@ func Module() proxy.Module {
 	setUsers := net.ServiceFunction("set_users", "Add or change users, given as {NAME: {level: N, password: HASH, sshkeys: [KEY]}}, as net.load_config would.", params, set)
 	setUsers.Vet = vetSet
 	return proxy.Module{Name: "users", Gathers: true, Functions: []proxy.Function{
-		{Name: "config", Doc: "Return the local users.", Effect: proxy.Reads, Run: config},
+		napalm.Function("config", "get_users", "Return the local users."),
 		setUsers,
 		net.ServiceFunction("delete_users", "Remove users, given as {NAME: {}}, or only the details that are given, as net.load_config would.", params, remove),
 	}}
-}
-
-func config(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
-	return napalm.Report(napalm.Get(ctx, call, getters.Getters.Users))
 }
 
 func readArgument(call *proxy.Call, args value.Bound) ([]drivers.User, *value.Dict, error) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"goproxy/internal/ipaddr"
+	"goproxy/internal/lazy"
 	"goproxy/internal/pyregexp"
 	"goproxy/internal/salt/data"
 	"goproxy/value"
@@ -159,10 +160,13 @@ func matchPathRegexp(root *value.Dict, expression, delimiter string) (bool, erro
 	return matched && failure == nil, failure
 }
 
+// oddNetwork matches a network with a zone, or with a leading zero in its length. No target may have those.
+var oddNetwork = lazy.Regexp(`%.*/|/0\d+$`)
+
 // matchAddress looks in the grains ipv4 and ipv6.
 func (s Subject) matchAddress(expression string) (bool, error) {
 	network, err := ipaddr.ParseNetwork(expression)
-	if err != nil {
+	if err != nil || oddNetwork().MatchString(expression) {
 		return false, fmt.Errorf("%w: %q is neither an address nor a network", ErrMalformed, expression)
 	}
 	grain := s.Grains.Get("ipv6")

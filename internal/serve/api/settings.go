@@ -7,10 +7,10 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/internal/fields"
 	"goproxy/internal/serve/webhook"
@@ -111,10 +111,7 @@ func readFile(f fields.Field, dir string) []byte {
 		f.Failf("is missing")
 		return nil
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
-	content, err := os.ReadFile(path)
+	content, err := os.ReadFile(fileio.Abs(dir, path))
 	if pathErr, ok := err.(*os.PathError); ok { //nolint:errorlint // ReadFile wraps nothing further
 		f.Failf("cannot be read: %w", pathErr.Err) // without the path, which may be a key put there by mistake
 	}

@@ -57,11 +57,7 @@ func (f Field) String() string {
 	if len(f.path) == 0 {
 		return "the body"
 	}
-	steps := make([]string, len(f.path))
-	for i, step := range f.path {
-		steps[i] = value.Str(step)
-	}
-	return strings.Join(steps, ":")
+	return strings.Join(value.Strs(f.path), ":")
 }
 
 // Name returns the field's own key.
