@@ -24,13 +24,14 @@ func subject() Subject {
 
 func TestMalformedTargetsSayWhy(t *testing.T) {
 	for expression, want := range map[string]string{
-		"":             `malformed target "": it ends where a target should follow`,
-		"leaf1 leaf2":  `malformed target "leaf1 leaf2": "leaf2" stands where 'and' or 'or' should`,
-		"or leaf1":     `malformed target "or leaf1": "or" stands where a target should`,
-		"( leaf1)":     `malformed target "( leaf1)": a bracket is not closed (brackets need a space on each side)`,
-		"not N@absent": `malformed target: there is no nodegroup "absent"`,
-		"N@loop":       `malformed target: the nodegroup "loop" contains itself`,
-		"S@10.0.0.1/8": `malformed target: "10.0.0.1/8" is neither an address nor a network`,
+		"":              `malformed target "": it ends where a target should follow`,
+		"leaf1 leaf2":   `malformed target "leaf1 leaf2": "leaf2" stands where 'and' or 'or' should`,
+		"or leaf1":      `malformed target "or leaf1": "or" stands where a target should`,
+		"( leaf1)":      `malformed target "( leaf1)": a bracket is not closed (brackets need a space on each side)`,
+		"not N@absent":  `malformed target: there is no nodegroup "absent"`,
+		"N@loop":        `malformed target: the nodegroup "loop" contains itself`,
+		"S@10.0.0.1/8":  `malformed target: "10.0.0.1/8" is neither an address nor a network`,
+		"S@10.0.0.0/08": `malformed target: "10.0.0.0/08" is neither an address nor a network`,
 	} {
 		matched, err := subject().Match(Compound, expression)
 		if matched || !errors.Is(err, ErrMalformed) || err.Error() != want {
