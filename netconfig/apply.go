@@ -43,8 +43,8 @@ func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
 		return Result{}, err
 	}
 	var (
-		moves conflictCount
-		a     *attempt
+		conflicts conflictCount
+		a         *attempt
 	)
 	err = h.retryTransient(ctx, func() (err error) {
 		if a != nil { // asking is cheaper than loading again
@@ -54,7 +54,7 @@ func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
 		}
 		switch a = h.newAttempt(l); {
 		case h.stager != nil:
-			result, err = commit{a}.run(ctx, &moves)
+			result, err = commit{a}.run(ctx, &conflicts)
 		case h.live:
 			result, err = (&edit{attempt: a}).run(ctx)
 		default:

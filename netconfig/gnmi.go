@@ -91,5 +91,5 @@ func (h *Handle) planModelled(ctx context.Context, change ModelledChange) (p pla
 	if judge, ok := h.syntax.(drivers.EditJudge); ok {
 		risk = judge.EditRisk(p.running, change.Edits, h.inspector.Access())
 	}
-	return p, refuseRisk(risk, errors.New("a gNMI Set has none"))
+	return p, refuseRisk(risk, errors.New("a gNMI Set has no timer that would undo it"))
 }

@@ -25,7 +25,7 @@ type LockoutError struct {
 func (e *LockoutError) Error() string {
 	const override = "to go ahead, set allow_lockout: True"
 	if e.mayCut != "" {
-		return fmt.Sprintf("refusing a change that may cut goproxy off, since it touches %s, and no timer would undo it (%v); %s", e.mayCut, e.NoTimer, override)
+		return fmt.Sprintf("refusing a change that may cut goproxy off, since it touches %s (%v); %s", e.mayCut, e.NoTimer, override)
 	}
 	advice := "run it with revert_in, or set allow_lockout: True"
 	if e.NoTimer != nil {

@@ -69,7 +69,7 @@ func TestAConnectionRemembersItsPassword(t *testing.T) {
 		for _, text := range []string{"vlan 5", "vlan 6", setsNewPassword, "vlan 7"} {
 			must(t, inJob(device, applying(t.Context(), text)))
 		}
-		if sw.FailedLogins() != failures || sw.Running() != sw.Startup() || !strings.Contains(sw.Running(), "vlan 7") {
+		if sw.FailedLogins() != failures || sw.Running() != sw.Startup() || !strings.Contains(sw.Running(), "vlan 5-7") {
 			t.Errorf("%s: %d failed logins, and the config:\n%s", transport, sw.FailedLogins(), sw.Running())
 		}
 	}

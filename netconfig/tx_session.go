@@ -16,7 +16,7 @@ var errTimerExpired = errors.New("the device did not answer from the commit unti
 // commit takes a load through a config session.
 type commit struct{ *attempt }
 
-func (c commit) run(ctx context.Context, moves *conflictCount) (Result, error) {
+func (c commit) run(ctx context.Context, conflicts *conflictCount) (Result, error) {
 	session := c.session.String()
 	graceCtx, done := withGrace(ctx)
 	defer done()
@@ -30,7 +30,7 @@ func (c commit) run(ctx context.Context, moves *conflictCount) (Result, error) {
 		}
 		return Result{}, nil
 	}
-	if err := c.check(ctx, diff, digest, moves); err != nil {
+	if err := c.check(ctx, diff, digest, conflicts); err != nil {
 		if errors.Is(err, ErrMoved) {
 			diff = "" // it may show the undoing of someone else's lines
 		}
@@ -45,7 +45,7 @@ func (c commit) run(ctx context.Context, moves *conflictCount) (Result, error) {
 
 // check is for a session that was opened on the config with the digest before. The look at
 // the device comes last, so that as little as possible can happen between it and the commit.
-func (c commit) check(ctx context.Context, diff, before string, moves *conflictCount) (err error) {
+func (c commit) check(ctx context.Context, diff, before string, conflicts *conflictCount) (err error) {
 	if err := c.checkBase(before); err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (c commit) check(ctx context.Context, diff, before string, moves *conflictC
 	case err != nil:
 		return err
 	case digest != before || stateOf(status, c.session.String()) != drivers.Pending:
-		return moves.add()
+		return conflicts.add()
 	case refusal != nil: // only now is it known to be about the present config
 		return refusal
 	}

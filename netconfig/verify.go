@@ -48,7 +48,7 @@ func (e *VerifyError) Unwrap() error { return e.Cause }
 var errNotAsBefore = errors.New("its timer has ended, and the config is not the one from before; look the config over")
 
 // confirmOrRevert confirms or undoes a change that has been sent under a timer, with the given outcome.
-func (a *attempt) confirmOrRevert(ctx context.Context, trial *Verify, result Result, err error) (Result, error) {
+func (a *attempt) confirmOrRevert(ctx context.Context, verify *Verify, result Result, err error) (Result, error) {
 	switch {
 	case errors.Is(err, errTimerExpired):
 		return Result{Diff: result.Diff}, &VerifyError{Cause: loginFailed(errTimerExpired), Undone: true}
@@ -59,7 +59,7 @@ func (a *attempt) confirmOrRevert(ctx context.Context, trial *Verify, result Res
 		return result, err
 	case err == nil:
 		var found timedCommit
-		if found, err = a.runChecks(ctx, trial, result); err != nil {
+		if found, err = a.runChecks(ctx, verify, result); err != nil {
 			break
 		}
 		err = a.confirm(ctx, found)
@@ -90,18 +90,18 @@ func (a *attempt) forget() {
 }
 
 // runChecks waits, logs in afresh and makes the checks. It returns the commit to confirm.
-func (h *Handle) runChecks(ctx context.Context, trial *Verify, timed Result) (found timedCommit, fault error) {
+func (h *Handle) runChecks(ctx context.Context, verify *Verify, timed Result) (found timedCommit, fault error) {
 	ctx, cancel := context.WithDeadlineCause(ctx, timed.RevertAt, errors.New("the timer ran out"))
 	defer cancel()
-	if err := sleep(ctx, trial.Settle); err != nil {
+	if err := sleep(ctx, verify.Settle); err != nil {
 		return found, fmt.Errorf("stopped before the checks: %w", err)
 	}
 	h.options.Passwords.Rewind()
-	if trial.Check != nil {
+	if verify.Check != nil {
 		if err := errors.Join(h.writer.Close(), h.Ping(ctx)); err != nil {
 			return found, loginFailed(err)
 		}
-		if err := trial.Check(ctx); err != nil {
+		if err := verify.Check(ctx); err != nil {
 			return found, err
 		}
 	}
