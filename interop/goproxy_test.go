@@ -46,7 +46,7 @@ func (g *goproxy) run(device string, command []string) (harness.Answer, error) {
 	cmd := exec.CommandContext(ctx, g.binary, slices.Concat(command, g.flags, []string{"--device", device})...)
 	// What goproxy keeps between commands goes with the tree, so that no case sees another's.
 	home := filepath.Join(g.tree, "home")
-	cmd.Env = append(os.Environ(), "HOME="+home, "XDG_STATE_HOME="+home, "GOPROXY_OPT_CONFIRM_WAIT_SECONDS=0")
+	cmd.Env = append(os.Environ(), "HOME="+home, "XDG_STATE_HOME="+home, "GOPROXY_OPT_CONFIRM_WAIT_SECONDS=0", "GOPROXY_OPT_COMMIT_PER=state")
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()

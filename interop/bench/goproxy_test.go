@@ -46,7 +46,7 @@ func (c *comparison) measureOne(t *testing.T) {
 		g.slowWall = median(pick(5, 1), func() time.Duration { return apply(testbed.NoChange).Wall })
 	})
 	g.onePSS = settledPSS(held)
-	c.checkConfigs(t, site, testbed.States)
+	c.checkConfigs(t, site, 1)
 }
 
 // timeStart returns the time from the exec to the answer of a ping that the switch has seen.
@@ -74,7 +74,7 @@ func (c *comparison) measureFleet(t *testing.T) {
 	g.fleetPSS = settledPSS(held)
 	g.furtherDevice = (g.fleetPSS - g.onePSS) / float64(c.heldDevices-1)
 	g.inFleet = heldSteady(t, held, site.Healthy[0], pick(200, 5))
-	c.checkConfigs(t, site, testbed.States)
+	c.checkConfigs(t, site, 1)
 }
 
 func settledPSS(held *testbed.Held) float64 { return pick(held.SettledMemory, held.Memory)().PSS }

@@ -82,7 +82,7 @@ func sampleFleet(t *testing.T, devices int) (s sample, peak float64) {
 	first := heldApply(t, site, held, testbed.Changes)
 	second := heldApply(t, site, held, testbed.NoChange)
 	later := heldApply(t, site, held, testbed.NoChange)
-	site.CheckConverged(testbed.States)
+	site.CheckConverged(1)
 	peak = max(readyPeak, first.Peak, second.Peak, later.Peak)
 
 	s.units = devices
@@ -108,7 +108,7 @@ func sampleConfig(t *testing.T, lines int) (s sample) {
 	add("`plan` of the first highstate", plan)
 	add("first highstate, one-shot", oneShot.Apply(testbed.Changes))
 	add("no-change highstate, one-shot", oneShot.Apply(testbed.NoChange))
-	oneShot.CheckConverged(testbed.States + bulkStates)
+	oneShot.CheckConverged(1)
 
 	site := startBulky(t, 1, lines)
 	held := site.Hold()
@@ -122,7 +122,7 @@ func sampleConfig(t *testing.T, lines int) (s sample) {
 	})
 	later.CPU /= time.Duration(jobs)
 	add("steady no-change highstate, held", later)
-	site.CheckConverged(testbed.States + bulkStates)
+	site.CheckConverged(1)
 
 	running := site.Healthy[0].Running()
 	if running != oneShot.Healthy[0].Running() {

@@ -27,12 +27,12 @@ func (c *comparison) measureFirstRuns(t *testing.T) {
 		converge(site)
 		c.checkConfigs(t, site, commits)
 	}
-	onFresh(testbed.States, func(site *testbed.Site) { c.each.goproxy = site.Apply(testbed.Changes).CPU })
-	onFresh(testbed.States, func(site *testbed.Site) { c.each.runPeer(t, site, "each") })
-	onFresh(1, func(site *testbed.Site) {
-		_, cost := testbed.Run(t, 0, site.Command("apply", "--target", "*", "--skip-unplanned", "--out", "json")...)
-		c.joined.goproxy = cost.CPU
+	onFresh(testbed.States, func(site *testbed.Site) {
+		_, cost := testbed.Run(t, 0, site.Command("apply", "--target", "*", "commit_per=state", "--out", "json")...)
+		c.each.goproxy = cost.CPU
 	})
+	onFresh(testbed.States, func(site *testbed.Site) { c.each.runPeer(t, site, "each") })
+	onFresh(1, func(site *testbed.Site) { c.joined.goproxy = site.Apply(testbed.Changes).CPU })
 	onFresh(1, func(site *testbed.Site) { c.joined.runPeer(t, site, "joined") })
 }
 

@@ -110,9 +110,8 @@ func testTCP(t *testing.T, binary string, release harness.Release) {
 	s.join(t, harness.Settings{"transport": "tcp"}, "sw1", "bare")
 	wantSuccess(t, s.publish(t, "*", "state.highstate"), "sw1", "bare")
 	s.wantLoopbacks(t, "bare", "777")
-	const states = 11 // the leaf's ten, and the external one
-	if sw1 := s.ports["sw1"].device.Load(); sw1.Commits() != states || !strings.Contains(sw1.Running(), "\ninterface Loopback777\n") {
-		t.Errorf("after %d commits, want %d, sw1 has:\n%s", sw1.Commits(), states, sw1.Running())
+	if sw1 := s.ports["sw1"].device.Load(); sw1.Commits() != 1 || !strings.Contains(sw1.Running(), "\ninterface Loopback777\n") {
+		t.Errorf("after %d commits, want 1, sw1 has:\n%s", sw1.Commits(), sw1.Running())
 	}
 	// Over TCP the master sends a job only down the connections of its targets.
 	s.call(t, "bare", addLoopback("10")...)

@@ -68,7 +68,7 @@ func (s *site) testTakeOver(t *testing.T) {
 
 	s.stopAutosign(t)
 	s.plug(t, ids...)
-	m := s.start(t, harness.Settings{"root_dir": s.master.Dir}, "--proxyid", "sw1", "--proxyid", "sw2", "--show-secrets")
+	m := s.start(t, harness.Settings{"root_dir": s.master.Dir, "commit_per": "state"}, "--proxyid", "sw1", "--proxyid", "sw2", "--show-secrets")
 	m.awaitStart(t, ids...)
 	m.awaitState(t, "joined", ids...)
 	for _, step := range steps() {
