@@ -72,9 +72,7 @@ func (s *settledSite) apply(pattern string, flags ...string) (loads, requests in
 	s.sw.Inject(func(request eos.Request) eos.Fault {
 		mu.Lock()
 		defer mu.Unlock()
-		if requests++; strings.Contains(strings.Join(request.Commands, " "), " diffs") {
-			loads++
-		}
+		requests, loads = requests+1, loads+strings.Count(strings.Join(request.Commands, " "), " diffs")
 		return eos.Fault{}
 	})
 	s.Expect(0, pattern, append([]string{"apply", "--device", "sw1"}, flags...)...)
