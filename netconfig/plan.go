@@ -122,7 +122,6 @@ func (h *Handle) CommitPlan(ctx context.Context, t *Transaction, name string, ve
 	if err := cmp.Or(t.Sync(ctx), t.CheckTimer(how.RevertAfter)); err != nil {
 		return Result{}, err
 	}
-	h.tx = nil // the checks must see the device
 	result, err := t.commit(ctx, h, how, origin{Plan: name, SelfConfirmed: verify != nil})
 	if err == nil {
 		err = t.Finish()

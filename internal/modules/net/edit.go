@@ -78,7 +78,7 @@ func editParams() value.Params {
 	}, safetyParams())
 }
 
-// safetyParams are those of a [manner] that Salt's edits lack.
+// safetyParams are the [loadOptions] that Salt's edits lack.
 func safetyParams() value.Params {
 	return value.Params{
 		value.Optional("commit_in", nil), value.Optional("commit_at", nil),
@@ -97,7 +97,7 @@ type failure struct{ error }
 
 func editFunction(read editorReader) func(context.Context, *proxy.Call, value.Bound) (any, error) {
 	return func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-		how, err := readManner(args.Get)
+		how, err := readOptions(args.Get)
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +113,7 @@ func editFunction(read editorReader) func(context.Context, *proxy.Call, value.Bo
 }
 
 func patternState(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
-	how, err := stateManner(call, st.Call, st.Bound)
+	how, err := stateOptions(call, st.Call, st.Bound)
 	if err != nil {
 		return state.Result{}, err
 	}
@@ -125,7 +125,7 @@ func patternState(ctx context.Context, call *proxy.Call, st proxy.StateCall) (st
 }
 
 // run edits the config and loads the result.
-func (read editorReader) run(ctx context.Context, call *proxy.Call, args value.Bound, how manner) (outcome, error) {
+func (read editorReader) run(ctx context.Context, call *proxy.Call, args value.Bound, how loadOptions) (outcome, error) {
 	store, err := readStore(args)
 	if err != nil {
 		return outcome{}, err
@@ -187,8 +187,8 @@ func keepEndLast(original, edited string) string {
 
 // unedited is the outcome of an edit that changed nothing. No replace is sent, since
 // one could only undo something: others' lines, or all that is not saved yet.
-func unedited(call *proxy.Call, device *netconfig.Handle, how manner, config string) outcome {
-	o := outcome{manner: manner{debug: how.debug}, dryRun: call.DryRun(), comment: "Already configured."}
+func unedited(call *proxy.Call, device *netconfig.Handle, how loadOptions, config string) outcome {
+	o := outcome{loadOptions: loadOptions{debug: how.debug}, dryRun: call.DryRun(), comment: "Already configured."}
 	if o.dryRun {
 		o.comment = "Configuration discarded."
 	}

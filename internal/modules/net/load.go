@@ -16,7 +16,7 @@ func loadFunctions() []proxy.Function {
 		Name: "load_config", Doc: "Load config from text or a file, and commit and save it if it makes a difference.",
 		Params: slices.Concat(
 			value.Params{value.Optional("filename", nil), value.Optional("text", nil)},
-			mannerParams(), value.Params{value.Optional("saltenv", "base"), allowLockout()},
+			loadParams(), value.Params{value.Optional("saltenv", "base"), allowLockout()},
 		),
 		Effect: proxy.Previews, Masked: true, Run: loadConfig, Vet: vetConfig,
 	}, {
@@ -27,13 +27,13 @@ func loadFunctions() []proxy.Function {
 			value.Optional("context", nil), value.Optional("defaults", nil),
 			value.Optional("template_engine", "jinja"), value.Optional("saltenv", "base"),
 			value.Optional("template_hash", nil), value.Optional("template_hash_name", nil), value.Optional("skip_verify", false),
-		}, mannerParams(), value.Params{allowLockout(), value.Extra("template_vars")}),
+		}, loadParams(), value.Params{allowLockout(), value.Extra("template_vars")}),
 		Effect: proxy.Previews, Masked: true, Run: loadTemplate, Vet: vetTemplate,
 	}}
 }
 
 func loadConfig(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	how, err := readManner(args.Get)
+	how, err := readOptions(args.Get)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func loadConfig(ctx context.Context, call *proxy.Call, args value.Bound) (any, e
 }
 
 func loadTemplate(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	how, err := readManner(args.Get)
+	how, err := readOptions(args.Get)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 
 // Module returns the net module.
 func Module() proxy.Module {
-	functions := slices.Concat(readFunctions(), getterFunctions(), loadFunctions(), editFunctions(), heldFunctions(), undoFunctions(), scheduledFunctions(), acceptFunctions())
+	functions := slices.Concat(readFunctions(), getterFunctions(), loadFunctions(), editFunctions(), uncommittedFunctions(), undoFunctions(), scheduledFunctions(), acceptFunctions())
 	return sharingDownloads(proxy.Module{Name: "net", Gathers: true, Functions: functions})
 }
 

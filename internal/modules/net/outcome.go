@@ -21,7 +21,7 @@ const saltTime = "2006-01-02T15:04:05"
 // outcome is what came of loading a text.
 type outcome struct {
 	netconfig.Result
-	manner
+	loadOptions
 	dryRun  bool
 	comment string
 	text    string // what was loaded, if debug asks for it
@@ -33,8 +33,8 @@ type outcome struct {
 }
 
 // load takes a document to the device, or to the transaction of a state run. In a dry run it only gets the diff.
-func load(ctx context.Context, call *proxy.Call, doc document, how manner) outcome {
-	o := outcome{manner: how, dryRun: call.DryRun()}
+func load(ctx context.Context, call *proxy.Call, doc document, how loadOptions) outcome {
+	o := outcome{loadOptions: how, dryRun: call.DryRun()}
 	text := doc.String()
 	call.AddSecretsIn(text)
 	if how.debug {
@@ -166,8 +166,8 @@ func (o *outcome) addCaveats(call *proxy.Call) {
 	}
 }
 
-// change returns a text as the change that the manner asks for.
-func (m manner) change(text string) netconfig.Change {
+// change returns a text as the change that the options ask for.
+func (m loadOptions) change(text string) netconfig.Change {
 	change := m.Change
 	change.Text = text
 	if m.revert.isSet() {

@@ -32,8 +32,8 @@ func findSetting(call *proxy.Call, key string) setting {
 	return setting{}
 }
 
-// stateManner reads the manner of a netconfig state, with the settings that Salt lays over its arguments.
-func stateManner(call *proxy.Call, st state.Call, args value.Bound) (manner, error) {
+// stateOptions reads the options of a netconfig state, with the settings that Salt lays over its arguments.
+func stateOptions(call *proxy.Call, st state.Call, args value.Bound) (loadOptions, error) {
 	overrides := &value.Dict{}
 	if debug := findSetting(call, "debug").value; debug != nil {
 		overrides.Set("debug", debug)
@@ -41,7 +41,7 @@ func stateManner(call *proxy.Call, st state.Call, args value.Bound) (manner, err
 	// Such plain words may well mean something else in pillar, so they must agree with the state's defaults too.
 	for _, name := range []string{"replace", "commit"} {
 		if s := findSetting(call, name); s.value != nil && !agreesAsSwitch(s.value, args.Get(name)) {
-			return manner{}, s.contradiction(st, args, name)
+			return loadOptions{}, s.contradiction(st, args, name)
 		}
 	}
 	for _, name := range []string{"commit_in", "commit_at", "revert_in", "revert_at"} {
@@ -51,10 +51,10 @@ func stateManner(call *proxy.Call, st state.Call, args value.Bound) (manner, err
 		case own == nil:
 			overrides.Set(name, s.value)
 		case !agreesAsTime(s.value, own):
-			return manner{}, s.contradiction(st, args, name)
+			return loadOptions{}, s.contradiction(st, args, name)
 		}
 	}
-	how, err := readManner(func(name string) any {
+	how, err := readOptions(func(name string) any {
 		if v, overridden := overrides.Lookup(name); overridden {
 			return v
 		}

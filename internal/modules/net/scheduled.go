@@ -49,7 +49,7 @@ func (o *outcome) schedule(call *proxy.Call, change netconfig.Change) error {
 }
 
 // checkDaemon refuses a later commit that nothing would make.
-func (m manner) checkDaemon(call *proxy.Call) error {
+func (m loadOptions) checkDaemon(call *proxy.Call) error {
 	if call.HasDaemon() {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (m manner) checkDaemon(call *proxy.Call) error {
 }
 
 // unschedule drops the commit that a state scheduled in an earlier run, once the state no longer needs it.
-func (m manner) unschedule(call *proxy.Call) error {
+func (m loadOptions) unschedule(call *proxy.Call) error {
 	if m.state == "" || call.DryRun() {
 		return nil
 	}
@@ -109,7 +109,7 @@ func commitScheduled(ctx context.Context, call *proxy.Call, args value.Bound) (a
 		return nil, err
 	}
 	change := commits[i].Change()
-	how := manner{Change: change, revert: moment{in: change.RevertAfter}}
+	how := loadOptions{Change: change, revert: timeArg{in: change.RevertAfter}}
 	o := load(ctx, call, verbatim("commit #"+id, change.Text), how)
 	if o.Committed || device.Lost() == nil && !device.Fenced() && ctx.Err() == nil {
 		if _, err := scheduled.Remove(id); err != nil {

@@ -42,7 +42,7 @@ func ReadServices(ctx context.Context, call *proxy.Call) (Services, error) {
 	return Services{Services: syntax.Services(config), syntax: syntax, config: config, base: base}, nil
 }
 
-func (s Services) load(ctx context.Context, call *proxy.Call, edit drivers.ServiceEdit, how manner) (outcome, error) {
+func (s Services) load(ctx context.Context, call *proxy.Call, edit drivers.ServiceEdit, how loadOptions) (outcome, error) {
 	text, err := s.syntax.ServiceText(s.config, edit)
 	if err != nil {
 		return outcome{}, err
@@ -73,7 +73,7 @@ func ServiceFunction(name, doc string, params value.Params, read func(context.Co
 }
 
 func editServices(ctx context.Context, call *proxy.Call, args value.Bound, edit drivers.ServiceEdit) (any, error) {
-	how, err := readManner(func(name string) any {
+	how, err := readOptions(func(name string) any {
 		if name == "test" || name == "commit" {
 			return args.Get(name)
 		}
@@ -103,7 +103,7 @@ type Report struct {
 // Manage is the end of a state that has found something to change. It makes the
 // edit in one commit, and only on the config that was read.
 func (s Services) Manage(ctx context.Context, call *proxy.Call, edit drivers.ServiceEdit, report Report) (state.Result, error) {
-	switch o, err := s.load(ctx, call, edit, manner{}); {
+	switch o, err := s.load(ctx, call, edit, loadOptions{}); {
 	case err != nil:
 		return state.Result{}, fmt.Errorf("%s%w", report.Failed, err)
 	case o.failed && o.Committed:

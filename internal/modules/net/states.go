@@ -20,10 +20,10 @@ func States() proxy.Module {
 			Params: managedParams(), Effect: proxy.Previews, Defers: true, Run: managed,
 		}, {
 			Name: "commit_confirmed", Doc: "Confirm the commit, made with revert_in or revert_at, whose id is the state's name.",
-			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: settleState("confirm", confirm),
+			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: timerState("confirm", confirm),
 		}, {
 			Name: "commit_cancelled", Doc: "Cancel the scheduled or unconfirmed commit whose id is the state's name.",
-			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: settleState("cancel", cancel),
+			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: timerState("cancel", cancel),
 		}}, editStates()...),
 		Functions: []proxy.Function{{
 			Name: "render", Doc: "Return the config text that the named SLS files, or the highstate, would load.",
@@ -41,11 +41,11 @@ func managedParams() value.Params {
 		value.Optional("template_hash", nil), value.Optional("template_hash_name", nil),
 		value.Optional("template_engine", "jinja"), value.Optional("skip_verify", false),
 		value.Optional("context", nil), value.Optional("defaults", nil),
-	}, mannerParams(), value.Params{allowLockout(), value.Extra("template_vars")})
+	}, loadParams(), value.Params{allowLockout(), value.Extra("template_vars")})
 }
 
 func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
-	how, err := stateManner(call, st.Call, st.Bound)
+	how, err := stateOptions(call, st.Call, st.Bound)
 	if err != nil {
 		return state.Result{}, err
 	}

@@ -17,10 +17,10 @@ func undoFunctions() []proxy.Function {
 	jid := value.Params{value.Required("jid")}
 	return []proxy.Function{{
 		Name: "confirm_commit", Doc: "Keep and save a commit that was made with revert_in or revert_at.",
-		Params: jid, Effect: proxy.Writes, Settles: true, Run: settleFunction(confirm),
+		Params: jid, Effect: proxy.Writes, Settles: true, Run: timerFunction(confirm),
 	}, {
 		Name: "cancel_commit", Doc: "Drop a commit that was scheduled with commit_in or commit_at, or undo at once one that is waiting for confirmation.",
-		Params: jid, Effect: proxy.Writes, Settles: true, BeforeContact: true, Run: settleFunction(cancel),
+		Params: jid, Effect: proxy.Writes, Settles: true, BeforeContact: true, Run: timerFunction(cancel),
 	}, {
 		Name: "rollback", Doc: "Bring back and save the running config from before goproxy's last commit. " +
 			"If others have changed the config since, that needs force=True.",
@@ -28,8 +28,8 @@ func undoFunctions() []proxy.Function {
 	}}
 }
 
-// settler decides the fate of the commit with some id, and returns Salt's comment.
-type settler func(ctx context.Context, call *proxy.Call, device *netconfig.Handle, id string) (string, error)
+// timerAction decides the fate of the commit with some id, and returns Salt's comment.
+type timerAction func(ctx context.Context, call *proxy.Call, device *netconfig.Handle, id string) (string, error)
 
 func confirm(ctx context.Context, call *proxy.Call, device *netconfig.Handle, id string) (string, error) {
 	err := device.Confirm(ctx, id)
@@ -52,10 +52,10 @@ func cancel(ctx context.Context, call *proxy.Call, device *netconfig.Handle, id 
 	return fmt.Sprintf("Commit #%s cancelled.", id), err
 }
 
-func (settle settler) run(ctx context.Context, call *proxy.Call, id string) (comment string, ok bool) {
+func (act timerAction) run(ctx context.Context, call *proxy.Call, id string) (comment string, ok bool) {
 	device, err := call.Handle(ctx)
 	if err == nil {
-		comment, err = settle(ctx, call, device, id)
+		comment, err = act(ctx, call, device, id)
 	}
 	switch {
 	case errors.Is(err, netconfig.ErrNoCommit):
@@ -67,9 +67,9 @@ func (settle settler) run(ctx context.Context, call *proxy.Call, id string) (com
 	return comment, true
 }
 
-func settleFunction(settle settler) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+func timerFunction(act timerAction) func(context.Context, *proxy.Call, value.Bound) (any, error) {
 	return func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-		comment, ok := settle.run(ctx, call, args.Text("jid"))
+		comment, ok := act.run(ctx, call, args.Text("jid"))
 		result := value.NewDict("result", ok, "comment", comment)
 		if !ok {
 			return result, proxy.ErrFailed
@@ -78,13 +78,13 @@ func settleFunction(settle settler) func(context.Context, *proxy.Call, value.Bou
 	}
 }
 
-func settleState(verb string, settle settler) func(context.Context, *proxy.Call, proxy.StateCall) (state.Result, error) {
+func timerState(verb string, act timerAction) func(context.Context, *proxy.Call, proxy.StateCall) (state.Result, error) {
 	return func(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
 		id := st.Text("name")
 		if call.DryRun() {
 			return state.Result{Outcome: state.Pending, Comment: fmt.Sprintf("It would %s commit #%s", verb, id)}, nil
 		}
-		comment, ok := settle.run(ctx, call, id)
+		comment, ok := act.run(ctx, call, id)
 		if !ok {
 			return state.Result{Outcome: state.Failed, Comment: comment}, nil
 		}

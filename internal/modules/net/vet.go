@@ -60,8 +60,8 @@ func vetTemplate(ctx context.Context, call *proxy.Call, args value.Bound) error 
 }
 
 // vetManner only warns of a missing daemon, since a tree is often checked where none runs.
-func vetManner(call *proxy.Call, st state.Call, args value.Bound) (manner, error) {
-	how, err := stateManner(call, st, args)
+func vetManner(call *proxy.Call, st state.Call, args value.Bound) (loadOptions, error) {
+	how, err := stateOptions(call, st, args)
 	if err == nil && !how.commitAt.IsZero() && !call.HasDaemon() {
 		call.Note("commit_in and commit_at are refused unless a daemon ('goproxy run') manages the device, and none does here")
 	}

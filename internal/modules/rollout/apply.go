@@ -26,7 +26,7 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	if !args.Given("test") {
 		call, unasked = state.ByDefault(call)
 	}
-	trial, err := readTrial(ctx, call, args)
+	verify, err := readVerification(ctx, call, args)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	if len(c.unplanned) > 0 {
 		result.Set("unplanned", value.ListOf(c.unplanned))
 	}
-	comment, err := c.make(ctx, call, planName, trial, result)
+	comment, err := c.make(ctx, call, planName, verify, result)
 	if err == nil && !call.DryRun() && c.isNothing() {
 		err = c.plan.Finish()
 	} else if err == nil && call.DryRun() && c.Diff != "" {
@@ -68,13 +68,13 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	return result, nil
 }
 
-// make takes the change to the device, on trial if there is one, and adds to result.
-func (c *change) make(ctx context.Context, call *proxy.Call, planName string, trial *trial, result *value.Dict) (comment string, err error) {
+// make takes the change to the device, verified if that was asked for, and adds to result.
+func (c *change) make(ctx context.Context, call *proxy.Call, planName string, verify *verification, result *value.Dict) (comment string, err error) {
 	if c.isNothing() {
 		return cmp.Or(c.device.Caveat(), "Already configured."), nil
 	}
-	if trial != nil {
-		if err := c.plan.CheckTimer(trial.revertAfter); err != nil {
+	if verify != nil {
+		if err := c.plan.CheckTimer(verify.revertAfter); err != nil {
 			return "", fmt.Errorf("nothing was changed, since the change cannot be verified: %w", err)
 		}
 	}
@@ -82,21 +82,21 @@ func (c *change) make(ctx context.Context, call *proxy.Call, planName string, tr
 	switch {
 	case c.Lockout != nil && c.Lockout.NoTimer != nil:
 		return "", c.Lockout
-	case c.Lockout != nil && trial == nil:
+	case c.Lockout != nil && verify == nil:
 		return "", fmt.Errorf("refused, since the change would take away %s; with --verify the device would undo it", c.Lockout.Lost)
 	case call.DryRun() && c.Diff == "":
 		return "Already configured, by goproxy's estimate; the text would be sent all the same.", nil
 	case call.DryRun():
 		call.ReportDiff(c.Outline)
 		return "The change would be made.", nil
-	case trial == nil:
+	case verify == nil:
 		made, err = c.device.CommitPlan(ctx, c.plan, planName, nil)
 		comment = "The change was committed and saved."
 	default:
-		made, err = trial.run(ctx, call, c, planName)
+		made, err = verify.run(ctx, call, c, planName)
 		comment = "The change passed its checks, and was confirmed and saved."
-		if trial.findings.Len() > 0 {
-			result.Set("checks", trial.findings)
+		if verify.findings.Len() > 0 {
+			result.Set("checks", verify.findings)
 		}
 	}
 	call.AddSecretsIn(made.Diff)

@@ -1,7 +1,7 @@
 // Package rollout runs states as one change a device, which can be reviewed before
-// it is made, put on trial under the device's timer, and undone.
+// it is made, verified under the device's timer, and undone.
 //
-// The states run against a draft, in the course that a real run would take, and
+// The states run against a transaction that cannot commit, in the course that a real run would take, and
 // can change nothing themselves. One that would do anything but load config is
 // unplanned: it is named, and never run. If any state fails, nothing is changed.
 package rollout

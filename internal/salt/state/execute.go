@@ -21,7 +21,7 @@ func (e *executor) canWatch(module string) bool {
 	return e.functions.HasState(module + ".mod_watch")
 }
 
-func (e *executor) perform(ctx context.Context, s *step, why occasion) *report {
+func (e *executor) perform(ctx context.Context, s *step, why runReason) *report {
 	if ctx.Err() != nil {
 		return cancelled(ctx)
 	}
@@ -29,7 +29,7 @@ func (e *executor) perform(ctx context.Context, s *step, why occasion) *report {
 		return rep
 	}
 	started := time.Now()
-	dryRun := e.dryRun || why.trial || s.isDryRun()
+	dryRun := e.dryRun || why.testRun || s.isDryRun()
 	if dryRun && e.rehearsal != nil {
 		e = &executor{functions: e.rehearsal, policy: e.policy, dryRun: true}
 	}
@@ -48,7 +48,7 @@ func (e *executor) perform(ctx context.Context, s *step, why occasion) *report {
 		}
 		rep.parallel = value.Truth(s.args.Get("parallel"))
 	}
-	if retry && dryRun && !why.trial {
+	if retry && dryRun && !why.testRun {
 		rep.Comment += parseRetry(retries).notice()
 	}
 	rep.started, rep.duration = started, time.Since(started)
@@ -66,12 +66,12 @@ func (e *executor) refuse(s *step) *report {
 	return nil
 }
 
-func (e *executor) call(ctx context.Context, s *step, dryRun bool, why occasion) Result {
+func (e *executor) call(ctx context.Context, s *step, dryRun bool, why runReason) Result {
 	if !e.policy.allows(s) {
 		return Result{Outcome: Pending, Comment: "Failed to meet global state conditions. State not called."}
 	}
 	call := s.call()
-	call.DryRun, call.Watched, call.MayDefer, call.DiffUnused = dryRun, why.watched, why.mayDefer, why.unheeded
+	call.DryRun, call.Watched, call.MayDefer, call.DiffUnused = dryRun, why.watched, why.mayDefer, why.diffUnused
 	if err := e.fillSlots(ctx, call.Args, slotDepth); err != nil {
 		return Result{Comment: "State was not run because a slot failed: " + err.Error()}
 	}

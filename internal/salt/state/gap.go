@@ -25,7 +25,7 @@ func (r *runner) gapBehind(s *step) *step {
 
 func gapAmong(needs []need) *step {
 	for _, n := range needs {
-		if n.gap != nil && !n.onTrial {
+		if n.gap != nil && !n.byTestRun {
 			return n.gap
 		}
 	}
@@ -42,8 +42,8 @@ func (r *runner) performAfterGap(ctx context.Context, s *step, needs []need, dec
 		return r.passOver(s, decision, needs)
 	case decision == proceed && !slices.ContainsFunc(needs, watchesGap):
 		// A failure may be only for want of the gap.
-		if trial := r.performer.perform(ctx, s, occasion{trial: true}); trial.Outcome == Succeeded || trial.cancelled {
-			return trial
+		if testRun := r.performer.perform(ctx, s, runReason{testRun: true}); testRun.Outcome == Succeeded || testRun.cancelled {
+			return testRun
 		}
 	}
 	return verdict(Pending, dependsOn(gap))
@@ -73,7 +73,7 @@ func (r *runner) closeGaps(steps []*step) {
 func (r *runner) gapIn(targets []target) *step {
 	for _, t := range targets {
 		g := r.group(groupKey{selector: t.selector})
-		if r.unsettled(g); g.seen.has(sawPending) && g.gap != nil {
+		if r.unfinished(g); g.seen.has(sawPending) && g.gap != nil {
 			return g.gap
 		}
 	}

@@ -36,7 +36,7 @@ func (r *runner) runListeners(ctx context.Context, steps []*step) {
 	for _, s := range l.due {
 		if handler := s.handler(); !r.halted {
 			handler.id = "listener_" + s.id
-			r.record(ctx, handler, r.performer.perform(ctx, handler, occasion{}))
+			r.record(ctx, handler, r.performer.perform(ctx, handler, runReason{}))
 		}
 	}
 	for _, s := range l.unknown {

@@ -14,7 +14,7 @@ type need struct {
 
 type groupKey struct {
 	selector
-	onTrial bool // what counts is each step's trial, not its final result
+	byTestRun bool // what counts is each step's test run, not its final result
 }
 
 // group is the steps that a selector matches, and a summary of their results.
@@ -23,7 +23,7 @@ type groupKey struct {
 type group struct {
 	groupKey
 	steps   []*step
-	settled int // how many of the steps, from the first, the summary covers
+	summed  int // how many of the steps, from the first, the summary covers
 	seen    traits
 	failed  []string // SLS.ID
 	changed []string // MODULE: ID
@@ -77,14 +77,14 @@ func (rep *report) traits() traits {
 	return seen | sawUnchanged
 }
 
-// unsettled brings a group's summary up to date, and returns the steps from
+// unfinished brings a group's summary up to date, and returns the steps from
 // the first that has no result.
-func (r *runner) unsettled(g *group) []*step {
-	for ; g.settled < len(g.steps); g.settled++ {
-		s := g.steps[g.settled]
+func (r *runner) unfinished(g *group) []*step {
+	for ; g.summed < len(g.steps); g.summed++ {
+		s := g.steps[g.summed]
 		rep := r.progress[s.index].final
-		if g.onTrial {
-			rep = r.progress[s.index].trial
+		if g.byTestRun {
+			rep = r.progress[s.index].testRun
 		}
 		if rep == nil {
 			break
@@ -100,7 +100,7 @@ func (r *runner) unsettled(g *group) []*step {
 			g.changed = append(g.changed, s.module+": "+s.id)
 		}
 	}
-	return g.steps[g.settled:]
+	return g.steps[g.summed:]
 }
 
 func (r *runner) group(key groupKey) *group {
@@ -114,13 +114,13 @@ func (r *runner) group(key groupKey) *group {
 
 // needsOf returns what a step waits for, in the order in which it runs, or else
 // the comment that lists the requisites that match nothing.
-func (r *runner) needsOf(s *step, onTrial bool) (needs []need, missing string) {
+func (r *runner) needsOf(s *step, byTestRun bool) (needs []need, missing string) {
 	if len(s.clauses) == 0 {
 		return nil, ""
 	}
 	var lost strings.Builder
 	for _, k := range []kind{require, requireAny, watch, watchAny, prereq, onfail, onfailAny, onfailAll, onchanges, onchangesAny, prerequired} {
-		if k == prerequired && onTrial {
+		if k == prerequired && byTestRun {
 			continue
 		}
 		heading := "                   " + string(k) + ":\n"
@@ -180,7 +180,7 @@ func (r *runner) decide(needs []need) decision {
 	}
 	seen := map[kind]traits{}
 	for _, n := range needs {
-		if len(r.unsettled(n.group)) > 0 {
+		if len(r.unfinished(n.group)) > 0 {
 			return undecided
 		}
 		seen[n.kind] |= n.seen

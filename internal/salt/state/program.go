@@ -96,7 +96,7 @@ type orderOnly struct{}
 
 func (orderOnly) canWatch(string) bool { return false }
 
-func (orderOnly) perform(context.Context, *step, occasion) *report {
+func (orderOnly) perform(context.Context, *step, runReason) *report {
 	return &report{Result: Result{Outcome: Succeeded}}
 }
 
@@ -129,7 +129,7 @@ func (p *Program) Run(ctx context.Context, functions Functions, options RunOptio
 	r.options = options
 	r.reportDisabled()
 	if options.Planning && !options.Nested { // whoever starts a nested run may read its results
-		r.markUnheeded(steps)
+		r.markUnusedDiffs(steps)
 	}
 	chosen := steps
 	if options.OnlyID != "" {

@@ -12,24 +12,24 @@ import (
 type performer interface {
 	// canWatch reports whether a module has a mod_watch.
 	canWatch(module string) bool
-	perform(ctx context.Context, s *step, why occasion) *report
+	perform(ctx context.Context, s *step, why runReason) *report
 }
 
-// occasion is why a step is performed.
-type occasion struct {
-	trial    bool     // only to learn whether it would change anything
-	handler  bool     // as the second call of a watch, whose guards have passed
-	watched  []string // the watched states that changed
-	mayDefer bool     // see [Call.MayDefer]
-	unheeded bool     // see [Call.DiffUnused]
+// runReason is why a step is performed.
+type runReason struct {
+	testRun    bool     // only to learn whether it would change anything
+	handler    bool     // as the second call of a watch, whose guards have passed
+	watched    []string // the watched states that changed
+	mayDefer   bool     // see [Call.MayDefer]
+	diffUnused bool     // see [Call.DiffUnused]
 }
 
 // progress is how far one step has got.
 type progress struct {
-	final, trial    *report
-	running, trying bool  // it is waiting for its requisites, in earnest or on trial
+	final, testRun  *report
+	running, trying bool  // it is waiting for its requisites, in earnest or as a test run
 	waitsFor        *step // the gap on which its course turns, if there is one
-	unheeded        bool
+	diffUnused      bool
 }
 
 // runner is one run of a program.
@@ -103,7 +103,7 @@ func (r *runner) run(ctx context.Context, s *step) {
 		if decision == react {
 			final = r.performWatching(ctx, s, needs)
 		} else {
-			final = r.performer.perform(ctx, s, occasion{mayDefer: defers, unheeded: own.unheeded})
+			final = r.performer.perform(ctx, s, runReason{mayDefer: defers, diffUnused: own.diffUnused})
 		}
 		final.rescued = rescues(needs)
 		r.finish(ctx, s, final)
@@ -126,17 +126,17 @@ func (r *runner) try(ctx context.Context, s *step) {
 	own := &r.progress[s.index]
 	needs, missing := r.needsOf(s, true)
 	if missing != "" {
-		own.trial = verdict(Failed, missing)
+		own.testRun = verdict(Failed, missing)
 		r.takeNumber()
 		return
 	}
-	// Salt lets only the requisites that had already run stop a trial.
+	// Salt lets only the requisites that had already run stop a test run.
 	r.sync(ctx)
 	early := r.decide(needs)
 	if early != undecided && early != proceed && early != react {
 		r.finish(ctx, s, r.passOver(s, early, needs))
 		if early == blocked || early == unneeded {
-			own.trial = own.final
+			own.testRun = own.final
 		}
 		return
 	}
@@ -147,23 +147,23 @@ func (r *runner) try(ctx context.Context, s *step) {
 	if r.halted || own.final != nil {
 		return
 	}
-	own.trial = r.performer.perform(ctx, s, occasion{trial: true})
-	if early == undecided && r.decide(needs) == react && !own.trial.changed() {
-		own.trial.Outcome = Pending
+	own.testRun = r.performer.perform(ctx, s, runReason{testRun: true})
+	if early == undecided && r.decide(needs) == react && !own.testRun.changed() {
+		own.testRun.Outcome = Pending
 	}
 }
 
 // await runs or tries, depth first, whatever a step still needs.
 func (r *runner) await(ctx context.Context, s *step, needs []need) {
 	for _, n := range needs {
-		for _, other := range r.unsettled(n.group) {
+		for _, other := range r.unfinished(n.group) {
 			switch theirs := &r.progress[other.index]; {
-			case theirs.final != nil, n.onTrial && theirs.trial != nil:
-			case n.onTrial && !theirs.trying:
+			case theirs.final != nil, n.byTestRun && theirs.testRun != nil:
+			case n.byTestRun && !theirs.trying:
 				r.try(ctx, other)
-			case !n.onTrial && !theirs.running:
+			case !n.byTestRun && !theirs.running:
 				r.run(ctx, other)
-			case n.onTrial, len(other.targets(prerequired)) == 0:
+			case n.byTestRun, len(other.targets(prerequired)) == 0:
 				r.finish(ctx, s, circular())
 			}
 			if r.halted || r.progress[s.index].final != nil {
@@ -178,18 +178,18 @@ func (r *runner) await(ctx context.Context, s *step, needs []need) {
 func (r *runner) isHeldBack(needs []need) bool {
 	isRunning := func(s *step) bool { return r.progress[s.index].running }
 	return slices.ContainsFunc(needs, func(n need) bool {
-		return n.kind == prerequired && slices.ContainsFunc(r.unsettled(n.group), isRunning)
+		return n.kind == prerequired && slices.ContainsFunc(r.unfinished(n.group), isRunning)
 	})
 }
 
 // performWatching performs a step whose watch fired, and then its module's
 // handler if the step itself changed nothing.
 func (r *runner) performWatching(ctx context.Context, s *step, needs []need) *report {
-	first := r.performer.perform(ctx, s, occasion{})
+	first := r.performer.perform(ctx, s, runReason{})
 	if first.changed() || first.skipWatch {
 		return first
 	}
-	why := occasion{handler: true}
+	why := runReason{handler: true}
 	for _, n := range needs {
 		if n.kind == watch {
 			for range 1 + n.echoes {
@@ -215,8 +215,8 @@ func (s *step) handler() *step {
 func (r *runner) passOver(s *step, why decision, needs []need) *report {
 	switch why {
 	case blocked:
-		if trial := r.progress[s.index].trial; trial != nil {
-			return &report{Result: Result{Outcome: trial.Outcome, Comment: trial.Comment, Extra: trial.Extra}, skipWatch: trial.skipWatch}
+		if testRun := r.progress[s.index].testRun; testRun != nil {
+			return &report{Result: Result{Outcome: testRun.Outcome, Comment: testRun.Comment, Extra: testRun.Extra}, skipWatch: testRun.skipWatch}
 		}
 		rep := verdict(Failed, "One or more requisite failed: "+strings.Join(failures(needs), ", "))
 		rep.NotMade = !hasFault(needs)

@@ -42,7 +42,7 @@ func (r *runner) catchUp(ctx context.Context, s *step, needs []need) {
 	// Another load can go by an estimate that shows a change, since both go into one commit.
 	isLoad := r.options.Transaction.Defers(s.fullName())
 	if slices.ContainsFunc(needs, func(n need) bool {
-		r.unsettled(n.group)
+		r.unfinished(n.group)
 		return n.kind.heedsChanges() && n.seen.has(sawEstimate) && (!isLoad || !n.seen.has(sawChanged))
 	}) {
 		r.commit(ctx)

@@ -9,9 +9,9 @@ import (
 	"goproxy/value"
 )
 
-// moment is a time that a user gave, either from now or on the clock. The zero
+// timeArg is a time that a user gave, either from now or on the clock. The zero
 // value is none.
-type moment struct {
+type timeArg struct {
 	in time.Duration
 	at time.Time
 }
@@ -19,31 +19,31 @@ type moment struct {
 // maxDelay is how far ahead a moment may be.
 const maxDelay = 366 * 24 * time.Hour
 
-func (m moment) isSet() bool { return m.in != 0 || !m.at.IsZero() }
+func (m timeArg) isSet() bool { return m.in != 0 || !m.at.IsZero() }
 
 // from returns how long after start the moment is.
-func (m moment) from(start time.Time) time.Duration {
+func (m timeArg) from(start time.Time) time.Duration {
 	if m.in != 0 {
 		return m.in
 	}
 	return m.at.Sub(start)
 }
 
-// readMoment reads the arguments VERB_in and VERB_at. As in Salt, the first wins.
-func readMoment(verb string, get func(name string) any, now time.Time) (m moment, err error) {
+// readTimeArg reads the arguments VERB_in and VERB_at. As in Salt, the first wins.
+func readTimeArg(verb string, get func(name string) any, now time.Time) (m timeArg, err error) {
 	name := verb + "_in"
 	if v := get(name); value.Truth(v) {
 		m.in, err = parseDelay(v)
 	} else if name = verb + "_at"; value.Truth(get(name)) {
 		m.at, err = parseTime(get(name), now)
 	} else {
-		return moment{}, nil
+		return timeArg{}, nil
 	}
 	if delay := m.from(now); err == nil && (delay <= 0 || delay > maxDelay) {
 		err = errors.New("it must lie in the future, by at most a year")
 	}
 	if err != nil {
-		return moment{}, fmt.Errorf("%s cannot be %s: %w", name, value.Repr(get(name)), err)
+		return timeArg{}, fmt.Errorf("%s cannot be %s: %w", name, value.Repr(get(name)), err)
 	}
 	return m, nil
 }

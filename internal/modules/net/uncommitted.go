@@ -9,8 +9,8 @@ import (
 	"goproxy/value"
 )
 
-// heldFunctions act on the text that was loaded with commit=False.
-func heldFunctions() []proxy.Function {
+// uncommittedFunctions act on the text that was loaded with commit=False.
+func uncommittedFunctions() []proxy.Function {
 	return []proxy.Function{{
 		Name: "compare_config", Doc: "Return the diff that net.commit would make now.",
 		Effect: proxy.Reads, Masked: true, Run: onDevice(compareConfig),

@@ -12,8 +12,8 @@ import (
 	"goproxy/value"
 )
 
-// manner is how a text is to be loaded.
-type manner struct {
+// loadOptions are how a text is to be loaded.
+type loadOptions struct {
 	netconfig.Change // without its text and its timer
 	debug            bool
 	// hold keeps the text for a later commit.
@@ -22,7 +22,7 @@ type manner struct {
 	commitAt time.Time
 	// commitAsked is the argument that gave commitAt, as it was written.
 	commitAsked string
-	revert      moment
+	revert      timeArg
 	// state names the state that loads the text, if there is one, and position is where it is written.
 	state    string
 	position templates.Position
@@ -30,10 +30,10 @@ type manner struct {
 	mayDefer, diffUnused bool
 }
 
-func (m manner) isTimed() bool { return !m.commitAt.IsZero() || m.revert.isSet() }
+func (m loadOptions) isTimed() bool { return !m.commitAt.IsZero() || m.revert.isSet() }
 
-// mannerParams are the parameters that every loading function has, in Salt's order.
-func mannerParams() value.Params {
+// loadParams are the parameters that every loading function has, in Salt's order.
+func loadParams() value.Params {
 	return value.Params{
 		value.Optional("test", false), value.Optional("commit", true), value.Optional("debug", false), value.Optional("replace", false),
 		value.Optional("commit_in", nil), value.Optional("commit_at", nil), value.Optional("revert_in", nil), value.Optional("revert_at", nil),
@@ -43,29 +43,29 @@ func mannerParams() value.Params {
 // allowLockout is our own parameter, and comes after Salt's.
 func allowLockout() value.Param { return value.Optional("allow_lockout", false) }
 
-// readManner reads the arguments of [mannerParams] and [allowLockout] through get.
-func readManner(get func(name string) any) (manner, error) {
+// readOptions reads the arguments of [loadParams] and [allowLockout] through get.
+func readOptions(get func(name string) any) (loadOptions, error) {
 	if get("test") == "" { // as from a shell variable that is not set
-		return manner{}, errors.New("test must be True or False, not empty")
+		return loadOptions{}, errors.New("test must be True or False, not empty")
 	}
 	now := time.Now()
 	replace, replaceErr := readSwitch("replace", get("replace"))
 	commit, commitErr := readSwitch("commit", get("commit"))
 	lockout, lockoutErr := readSwitch("allow_lockout", get("allow_lockout"))
-	later, laterErr := readMoment("commit", get, now)
-	revert, revertErr := readMoment("revert", get, now)
+	later, laterErr := readTimeArg("commit", get, now)
+	revert, revertErr := readTimeArg("revert", get, now)
 	if err := cmp.Or(replaceErr, commitErr, lockoutErr, laterErr, revertErr); err != nil {
-		return manner{}, err
+		return loadOptions{}, err
 	}
-	m := manner{Change: netconfig.Change{Replace: replace, AllowLockout: lockout}, debug: value.Truth(get("debug")), hold: !commit, revert: revert}
+	m := loadOptions{Change: netconfig.Change{Replace: replace, AllowLockout: lockout}, debug: value.Truth(get("debug")), hold: !commit, revert: revert}
 	if later.isSet() {
 		m.commitAt, m.commitAsked = now.Add(later.from(now)), value.Repr(value.Tuple{get("commit_in"), get("commit_at")})
 	}
 	switch {
 	case m.hold && (later.isSet() || revert.isSet()):
-		return manner{}, errors.New("with commit: False there is no commit to put off or to revert")
+		return loadOptions{}, errors.New("with commit: False there is no commit to put off or to revert")
 	case later.isSet() && revert.isSet() && revert.from(m.commitAt) <= 0:
-		return manner{}, errors.New("revert_at comes before the commit")
+		return loadOptions{}, errors.New("revert_at comes before the commit")
 	}
 	return m, nil
 }

@@ -20,23 +20,23 @@ const (
 	checkTime = 2 * time.Minute
 )
 
-// trial is how a change must prove itself.
-type trial struct {
+// verification is what --verify asks of a change.
+type verification struct {
 	settle, revertAfter time.Duration
 	checks              []check
 	// findings are the texts of the checks that were made, by their names.
 	findings *value.Dict
 }
 
-// readTrial returns nil unless the call asks to verify.
-func readTrial(ctx context.Context, call *proxy.Call, args value.Bound) (_ *trial, err error) {
+// readVerification returns nil unless the call asks to verify.
+func readVerification(ctx context.Context, call *proxy.Call, args value.Bound) (_ *verification, err error) {
 	if !args.Bool("verify") {
 		if args.Get("settle") != nil || args.Get("revert_after") != nil {
 			return nil, errors.New("settle and revert_after need verify=True")
 		}
 		return nil, nil
 	}
-	t := &trial{findings: &value.Dict{}}
+	t := &verification{findings: &value.Dict{}}
 	if t.settle, err = readDuration(args, "settle", DefaultSettle); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func readTrial(ctx context.Context, call *proxy.Call, args value.Bound) (_ *tria
 	return t, err
 }
 
-// CheckTimes returns what is wrong with the times of a trial.
+// CheckTimes returns what is wrong with the times of a verification.
 func CheckTimes(settle, revertAfter time.Duration) error {
 	if settle < 0 || revertAfter < settle+time.Second || revertAfter > netconfig.MaxRevert {
 		return fmt.Errorf("the timer (%s) must outlast the time to settle (%s) by at least a second, and be shorter than a day", revertAfter, settle)
@@ -76,7 +76,7 @@ func readDuration(args value.Bound, name string, fallback time.Duration) (time.D
 	return duration, nil
 }
 
-func (t *trial) run(ctx context.Context, call *proxy.Call, c *change, planName string) (netconfig.Result, error) {
+func (t *verification) run(ctx context.Context, call *proxy.Call, c *change, planName string) (netconfig.Result, error) {
 	driver, _, err := call.Login(ctx)
 	if err != nil {
 		return netconfig.Result{}, err
@@ -99,7 +99,7 @@ func (t *trial) run(ctx context.Context, call *proxy.Call, c *change, planName s
 	})
 }
 
-func (t *trial) judge(findings []health.Finding) error {
+func (t *verification) judge(findings []health.Finding) error {
 	var failures []string
 	for _, finding := range findings {
 		if t.findings.Set(finding.Check, finding.Text); finding.Failed {

@@ -12,7 +12,7 @@ import (
 func readRevert(args ...any) (time.Duration, error) {
 	now := time.Date(2030, time.January, 31, 12, 30, 0, 0, time.FixedZone("east", 2*60*60))
 	given := value.NewDict(args...)
-	m, err := readMoment("revert", func(name string) any { return given.Get(name) }, now)
+	m, err := readTimeArg("revert", func(name string) any { return given.Get(name) }, now)
 	if !m.isSet() {
 		return 0, err
 	}
