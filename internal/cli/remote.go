@@ -23,7 +23,7 @@ type remote struct {
 // withServer gives a command the flags of a [remote].
 func (a *app) withServer(command *cobra.Command) *cobra.Command {
 	flags := command.Flags()
-	flags.Var(once{&a.remote.url}, "server", "the URL of a long-lived proxy to use instead (default $GOPROXY_SERVER)")
+	flags.Var(once{&a.remote.url}, "server", "the URL of a daemon to send the command to (default $GOPROXY_SERVER)")
 	flags.StringVar(&a.remote.tokenFile, "token-file", "", "the `file` with the server's token (default: the token in $GOPROXY_TOKEN)")
 	flags.StringVar(&a.remote.caFile, "ca-file", "", "the `file` of the CA that signed the server's certificate")
 	flags.StringVar(&a.remote.certFile, "cert-file", "", "the `file` of a client certificate for the server")

@@ -22,7 +22,7 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [--device ID | --target EXPR]",
 		Short: "Show each device's state, last error, last run and drift",
-		Long:  "Show each device's state, last error, last run and drift, and any commit timer or unsaved change. The exit code is 1 if a held device is not up, or has not joined its Salt master.",
+		Long:  "Show each device's state, last error, last run and drift, and any commit timer or unsaved change. The exit code is 1 if a device that a daemon manages is not up, or has not joined its Salt master.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			e, err := a.openExecutor(command.Context(), false)

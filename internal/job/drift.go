@@ -24,7 +24,7 @@ func (r DeviceResult) drift() (drift bool, seen time.Time, tells bool) {
 // coverage reports whether a run was a highstate, and whether that covered all of
 // the device's states as they stand in the tree. Only such a run can find no drift.
 func (r DeviceResult) coverage() (highstate, whole bool) {
-	manners := []any{"test", "queue", "plan", "skip_unplanned", "verify", "settle", "revert_after"}
+	manners := []any{"test", "queue", "commit_per", "plan", "skip_unplanned", "verify", "settle", "revert_after"}
 	if !r.Highstate || len(r.Args.Positional) > 0 {
 		return false, false
 	}
