@@ -31,7 +31,7 @@ func TestIdleGNMI(t *testing.T) {
 	}
 	s.Manage(ports)
 
-	process := s.Hold()
+	process := s.StartDaemon()
 	memory, before := process.SettledMemory(), process.CPU()
 	time.Sleep(watch)
 	share := float64(process.CPU()-before) / float64(watch)

@@ -50,7 +50,7 @@ func checkDeviceCost(t *testing.T, when string, one, all testbed.Memory) {
 
 func holdOne(t *testing.T) footprint {
 	s := testbed.Start(t, testbed.Switches{Count: 1, HTTPS: true})
-	memory := converge(t, s, s.Hold())
+	memory := converge(t, s, s.StartDaemon())
 	if memory.settled.RSS > maxSingleMiB {
 		t.Errorf("the process holds more than %d MiB", maxSingleMiB)
 	}
@@ -59,7 +59,7 @@ func holdOne(t *testing.T) footprint {
 
 func holdFleet(t *testing.T) footprint {
 	s := testbed.Start(t, testbed.Switches{Count: fleetSize, HTTPS: true, BrokenEvery: brokenEvery})
-	process := s.Hold()
+	process := s.StartDaemon()
 	memory := converge(t, s, process)
 	checkBrokenFailedFast(t, s)
 
@@ -74,7 +74,7 @@ func holdFleet(t *testing.T) footprint {
 }
 
 // converge runs the highstate twice through the held process.
-func converge(t *testing.T, s *testbed.Site, process *testbed.Held) (memory footprint) {
+func converge(t *testing.T, s *testbed.Site, process *testbed.Daemon) (memory footprint) {
 	memory.started = process.SettledMemory()
 	t.Logf("after the start: %s", memory.started)
 	s.Apply(testbed.Changes)

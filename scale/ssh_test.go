@@ -36,7 +36,7 @@ func TestIdleSSH(t *testing.T) {
 	}
 	s.Manage(ports)
 
-	process := s.Hold()
+	process := s.StartDaemon()
 	t.Logf("after the start: %s", process.SettledMemory())
 	cpu := process.CPU()
 	time.Sleep(twoRounds)

@@ -25,7 +25,7 @@ func newCLI(login drivers.Login, jumps *dial.Pool) (cli, error) {
 	case "https", "https_certs", "http":
 		return eapi.New(login, jumps)
 	case sshcli.Transport:
-		return sshcli.New(login, jumps)
+		return sshcli.New(sshcli.EOS(), login, jumps)
 	case gnmi.Transport:
 		if login.Options.Get(gnmi.Transport) != nil {
 			return nil, errors.New("optional_args:gnmi: is for gNMI beside another transport; with transport: gnmi, move its keys up into optional_args")

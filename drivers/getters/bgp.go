@@ -55,8 +55,8 @@ func (m BGPMember) entry() (_, _ any) {
 // overlay adds the optional settings, which NAPALM shows wherever they are configured.
 func (s BGPSettings) overlay(shape *value.Dict) *value.Dict {
 	optional := value.NewDict(
-		"remove_private_as", or(s.RemovePrivateAS, nil), "multihop_ttl", or(s.MultihopTTL, nil),
-		"route_reflector_client", or(s.RouteReflectorClient, nil), "authentication_key", or(s.AuthenticationKey, nil),
+		"remove_private_as", orNil(s.RemovePrivateAS), "multihop_ttl", orNil(s.MultihopTTL),
+		"route_reflector_client", orNil(s.RouteReflectorClient), "authentication_key", orNil(s.AuthenticationKey),
 	)
 	for key, v := range optional.All() {
 		if v != nil {

@@ -71,7 +71,7 @@ func (all Routes) Value() any {
 		for _, p := range r.Paths {
 			paths.Append(value.NewDict(
 				"current_active", p.Active, "last_active", p.Active, "age", r.Age, "next_hop", p.NextHop,
-				"protocol", r.Protocol, "outgoing_interface", or(p.Interface, nil), "preference", r.Preference,
+				"protocol", r.Protocol, "outgoing_interface", orNil(p.Interface), "preference", r.Preference,
 				"inactive_reason", p.InactiveReason, "routing_table", r.VRF, "selected_next_hop", p.Selected,
 				"protocol_attributes", p.BGP.value(),
 			))
@@ -85,8 +85,8 @@ func (p *BGPPath) value() any {
 		return &value.Dict{}
 	}
 	return value.NewDict(
-		"metric", or(p.Metric, nil), "as_path", p.ASPath, "local_preference", or(p.LocalPreference, nil),
+		"metric", orNil(p.Metric), "as_path", p.ASPath, "local_preference", orNil(p.LocalPreference),
 		"local_as", p.LocalAS, "remote_as", p.RemoteAS, "remote_address", p.RemoteAddress,
-		"preference2", or(p.Weight, nil), "communities", value.ListOf(p.Communities),
+		"preference2", orNil(p.Weight), "communities", value.ListOf(p.Communities),
 	)
 }

@@ -45,10 +45,10 @@ func named(names []string) *value.Dict {
 	return keyed(names, func(name string) (_, _ any) { return name, &value.Dict{} })
 }
 
-// or returns what p points to, or else the fallback.
-func or[T any](p *T, fallback any) any {
+// orNil returns what p points to, or nil.
+func orNil[T any](p *T) any {
 	if p == nil {
-		return fallback
+		return nil
 	}
 	return *p
 }

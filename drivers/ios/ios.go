@@ -62,7 +62,7 @@ func newConn(login drivers.Login, jumps *dial.Pool) (drivers.Conn, error) {
 	if err := opts.Err(); err != nil {
 		return nil, err
 	}
-	client, err := sshcli.NewFor(sshcli.IOS(), login, jumps)
+	client, err := sshcli.New(sshcli.IOS(), login, jumps)
 	if err != nil {
 		return nil, err
 	}

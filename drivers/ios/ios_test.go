@@ -14,6 +14,7 @@ import (
 	"goproxy/drivers/ios"
 	"goproxy/internal/lab"
 	simulated "goproxy/internal/lab/ios"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -34,15 +35,15 @@ type rig struct {
 func newRig(t *testing.T, args ...any) rig {
 	t.Parallel()
 	sw, err := simulated.New(simulated.Options{Name: "sw1", Password: hoptest.Password})
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	server, err := lab.ServeSSH(sw)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { server.Close() })
 	conn, err := ios.Driver().New(drivers.Login{
 		Host: "127.0.0.1", Username: "admin", Password: hoptest.Password, Timeout: 20 * time.Second,
 		Options: value.NewDict(append([]any{"port", server.Port(), "fingerprint", server.Fingerprint()}, args...)...),
 	})
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { conn.Close() })
 	r := rig{conn.(device), t, sw}
 	r.configure("archive", "path flash:archive")
@@ -51,13 +52,13 @@ func newRig(t *testing.T, args ...any) rig {
 
 func (r rig) configure(lines ...string) {
 	_, err := r.sw.Exec(slices.Concat([]string{"configure terminal"}, lines, []string{"end"})...)
-	hoptest.Must(r.t, err)
+	testkit.Must(r.t, err)
 }
 
 func (r rig) edit(edit drivers.LiveEdit, texts ...string) error {
 	for _, text := range texts {
 		commands, err := ios.Driver().Syntax.Split(text)
-		hoptest.Must(r.t, err)
+		testkit.Must(r.t, err)
 		edit.Texts = append(edit.Texts, commands)
 	}
 	return r.Edit(r.t.Context(), edit)
@@ -65,7 +66,7 @@ func (r rig) edit(edit drivers.LiveEdit, texts ...string) error {
 
 func (r rig) running() string {
 	config, err := r.Config(r.t.Context(), drivers.Running)
-	hoptest.Must(r.t, err)
+	testkit.Must(r.t, err)
 	return config
 }
 
@@ -85,7 +86,7 @@ func (r rig) expectSame(before, after string) {
 
 func (r rig) timers() []drivers.Session {
 	status, err := r.Status(r.t.Context())
-	hoptest.Must(r.t, err)
+	testkit.Must(r.t, err)
 	return status.Sessions
 }
 
@@ -102,8 +103,8 @@ func TestMergeAndSave(t *testing.T) {
 	r := newRig(t)
 	r.configure("username old secret x")
 	before, err := r.Digest(t.Context())
-	hoptest.Must(t, err)
-	hoptest.Must(t, r.edit(drivers.LiveEdit{}, loopback, banner+"no username old\n"))
+	testkit.Must(t, err)
+	testkit.Must(t, r.edit(drivers.LiveEdit{}, loopback, banner+"no username old\n"))
 	r.expect(r.running(), loopback, true)
 	r.expect(r.running(), banner, true)
 	r.expect(r.running(), "username old", false)
@@ -111,16 +112,16 @@ func TestMergeAndSave(t *testing.T) {
 	if after, err := r.Digest(t.Context()); err != nil || after == before {
 		t.Errorf("the digest went from %s to %s: %v", before, after, err)
 	}
-	hoptest.Must(t, r.Save(t.Context()))
+	testkit.Must(t, r.Save(t.Context()))
 	r.expect(r.sw.Startup(), loopback, true)
 }
 
 func TestMergeStopsAtARefusalAndIsUndone(t *testing.T) {
 	r := newRig(t, "dest_file_system", "bootflash:")
 	r.configure("vlan 5")
-	hoptest.Must(t, r.Checkpoint(t.Context(), "before"))
-	hoptest.Must(t, r.edit(drivers.LiveEdit{}, banner))
-	hoptest.Must(t, r.Checkpoint(t.Context(), "before"))
+	testkit.Must(t, r.Checkpoint(t.Context(), "before"))
+	testkit.Must(t, r.edit(drivers.LiveEdit{}, banner))
+	testkit.Must(t, r.Checkpoint(t.Context(), "before"))
 	before := r.running()
 
 	err := r.edit(drivers.LiveEdit{}, loopback+" frobnicate\nvlan 9\n")
@@ -131,9 +132,9 @@ func TestMergeStopsAtARefusalAndIsUndone(t *testing.T) {
 	r.expect(r.running(), "vlan 9", false)
 
 	kept, err := r.ReadCheckpoint(t.Context(), "before")
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	r.expectSame(before, kept)
-	hoptest.Must(t, r.Undo(t.Context(), "before"))
+	testkit.Must(t, r.Undo(t.Context(), "before"))
 	r.expectSame(before, r.running())
 	r.expect(r.running(), "file prompt", false)
 
@@ -150,7 +151,7 @@ func TestReplace(t *testing.T) {
 	hoptest.Expect(t, r.edit(drivers.LiveEdit{Replace: true}, withLines(wanted, "frobnicate\n")), "rejected", "frobnicate")
 	r.expectSame(before, r.running())
 
-	hoptest.Must(t, r.edit(drivers.LiveEdit{Replace: true}, wanted))
+	testkit.Must(t, r.edit(drivers.LiveEdit{Replace: true}, wanted))
 	r.expect(r.running(), loopback, true)
 	r.expect(r.running(), banner, true)
 	r.expect(r.running(), "vlan 9", false)
@@ -169,19 +170,19 @@ func TestTimer(t *testing.T) {
 			if replace {
 				text = withLines(before, loopback)
 			}
-			hoptest.Must(t, r.edit(edit, text))
+			testkit.Must(t, r.edit(edit, text))
 			if timers := r.timers(); len(timers) != 1 || timers[0].State != drivers.UnderTimer || timers[0].RevertAt.IsZero() {
 				t.Errorf("got %v, want a timer and its end", timers)
 			}
-			hoptest.Must(t, r.Revert(t.Context(), ""))
+			testkit.Must(t, r.Revert(t.Context(), ""))
 			r.expectSame(before, r.running())
 			_, err := r.Confirm(t.Context(), "")
 			hoptest.Expect(t, err, "No Rollback Confirmed Change pending")
 
-			hoptest.Must(t, r.edit(edit, text))
+			testkit.Must(t, r.edit(edit, text))
 			r.expect(r.sw.Startup(), loopback, false)
 			receipt, err := r.Confirm(t.Context(), "")
-			hoptest.Must(t, err)
+			testkit.Must(t, err)
 			r.expect(r.sw.Startup(), loopback, true)
 			if timers := r.timers(); timers != nil || !receipt.Applied || !receipt.Saved {
 				t.Errorf("got %+v, and left %v", receipt, timers)
@@ -215,13 +216,13 @@ func TestSavingByHand(t *testing.T) {
 	r := newRig(t)
 	r.configure("vlan 77")
 	_, err := r.Run(t.Context(), []string{"copy run start"}, drivers.Text)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	r.expect(r.sw.Startup(), "vlan 77", true)
 }
 
 func TestReading(t *testing.T) {
 	r := newRig(t)
-	hoptest.Must(t, r.Ping(t.Context()))
+	testkit.Must(t, r.Ping(t.Context()))
 	if facts, err := r.Facts(t.Context()); err != nil || facts.Hostname != "sw1" || len(facts.Interfaces) == 0 {
 		t.Errorf("got %+v, %v", facts, err)
 	}

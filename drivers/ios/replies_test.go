@@ -56,7 +56,7 @@ func TestRecordedReplies(t *testing.T) {
 			Output string `yaml:"channel_output"`
 		}
 	}
-	hoptest.Must(t, yaml.Unmarshal(text, &sessions))
+	testkit.Must(t, yaml.Unmarshal(text, &sessions))
 	reply := func(phrase string) string {
 		for _, session := range sessions {
 			for _, i := range session.Interactions {
@@ -69,9 +69,9 @@ func TestRecordedReplies(t *testing.T) {
 		return ""
 	}
 	hoptest.Expect(t, saying(reply("rollback configlet")).Undo(t.Context(), "a"), "Rollback aborted after 5 passes", "license udi")
-	hoptest.Must(t, saying(reply("[OK]")).Save(t.Context()))
+	testkit.Must(t, saying(reply("[OK]")).Save(t.Context()))
 	_, err := saying(reply("Current configuration")).Digest(t.Context())
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	for _, phrase := range []string{"Destination filename", "Delete filename", "[confirm]"} {
 		if question := strings.TrimSpace(reply(phrase)); !fileQuestion().MatchString(question) {
 			t.Errorf("%q would get no answer", question)

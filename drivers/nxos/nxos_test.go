@@ -9,6 +9,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/drivers/internal/options"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -16,7 +17,7 @@ import (
 func loginWith(t *testing.T, optionalArgs string) drivers.Login {
 	t.Helper()
 	parsed, err := value.ParseJSON(optionalArgs)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	return drivers.Login{Host: "sw1.invalid", Username: "admin", Password: "admin", Options: parsed.(*value.Dict), StateDir: t.TempDir()}
 }
 
@@ -38,7 +39,7 @@ func TestCheckChange(t *testing.T) {
 		{`{"port": 8443, "ssh_port": 8022}`, true, 0, "<nil>"},
 	} {
 		device, err := Driver().New(loginWith(t, c.options))
-		hoptest.Must(t, err)
+		testkit.Must(t, err)
 		if got := fmt.Sprint(device.(drivers.Limiter).CheckChange(c.replace, c.timer)); !strings.Contains(got, c.want) {
 			t.Errorf("%+v gives %s", c, got)
 		}

@@ -30,7 +30,7 @@ func newShell(login drivers.Login, jumps *dial.Pool) (transport, error) {
 	if name := opts.Text("transport", sshcli.Transport); name != sshcli.Transport {
 		opts.Refuse("transport", fmt.Errorf("'%s' is not offered by nxos_ssh; for NX-API, use the driver nxos", name))
 	}
-	client, err := sshcli.NewFor(sshcli.NXOS(), login, jumps)
+	client, err := sshcli.New(sshcli.NXOS(), login, jumps)
 	return shell{client}, cmp.Or(opts.Err(), err)
 }
 
@@ -74,7 +74,7 @@ func newAPI(login drivers.Login, jumps *dial.Pool) (transport, error) {
 		// Behind a forwarded port, 22 is another machine, which must not get the password.
 		a.noFiles = errors.New("NX-API is not on its usual port, so name that of SSH in optional_args:ssh_port")
 	} else {
-		a.files, a.noFiles = sshcli.NewFor(sshcli.NXOS(), overSSH(login, opts), jumps)
+		a.files, a.noFiles = sshcli.New(sshcli.NXOS(), overSSH(login, opts), jumps)
 	}
 	return a, cmp.Or(err, opts.Err())
 }

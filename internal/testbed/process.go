@@ -3,6 +3,7 @@
 package testbed
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"goproxy/internal/testkit"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -30,10 +32,10 @@ func Watch(t *testing.T, pid int) Process { return Process{t, pid} }
 
 func (p Process) path(name string) string { return filepath.Join("/proc", strconv.Itoa(p.pid), name) }
 
-func (p Process) read(name string) string {
-	text, err := os.ReadFile(p.path(name))
+func (p Process) proc() procfs.Proc {
+	proc, err := procfs.NewProc(p.pid)
 	testkit.Must(p.t, err)
-	return string(text)
+	return proc
 }
 
 func (p Process) children() (children []Process) {
@@ -57,22 +59,17 @@ func (p Process) CPU() time.Duration {
 	const schedulerClock = 2 // as in clock_getcpuclockid, which counts nanoseconds where /proc counts ticks
 	var own unix.Timespec
 	testkit.Must(p.t, unix.ClockGettime(int32(^p.pid<<3|schedulerClock), &own))
-	total := time.Duration(own.Nano()) + p.endedChildrenCPU()
+	const tick = 10 * time.Millisecond
+	stat, err := p.proc().Stat()
+	testkit.Must(p.t, err)
+	total := time.Duration(own.Nano()) + time.Duration(stat.CUTime+stat.CSTime)*tick
 	for _, child := range p.children() {
 		total += child.CPU()
 	}
 	return total
 }
 
-func (p Process) endedChildrenCPU() time.Duration {
-	const tick, userField = 10 * time.Millisecond, 13 // counted from the one after the name
-	stat := p.read("stat")
-	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-	var user, system int
-	_, err := fmt.Sscan(strings.Join(fields[userField:], " "), &user, &system)
-	testkit.Must(p.t, err)
-	return time.Duration(user+system) * tick
-}
+const mebibyte = 1 << 20
 
 // Memory is in MiB. Peak is the highest RSS.
 type Memory struct{ RSS, PSS, Peak float64 }
@@ -83,13 +80,10 @@ func (m Memory) String() string {
 
 // Memory returns what is in use now.
 func (p Process) Memory() Memory {
-	text := p.read("smaps_rollup") + p.read("status")
-	field := func(name string) float64 {
-		size, err := mebibytes(text, name)
-		testkit.Must(p.t, err)
-		return size
-	}
-	total := Memory{RSS: field("Rss"), PSS: field("Pss"), Peak: field("VmHWM")}
+	mapped, mappedErr := p.proc().ProcSMapsRollup()
+	status, statusErr := p.proc().NewStatus()
+	testkit.Must(p.t, errors.Join(mappedErr, statusErr))
+	total := Memory{RSS: float64(mapped.Rss) / mebibyte, PSS: float64(mapped.Pss) / mebibyte, Peak: float64(status.VmHWM) / mebibyte}
 	for _, child := range p.children() {
 		m := child.Memory()
 		total = Memory{total.RSS + m.RSS, total.PSS + m.PSS, total.Peak + m.Peak}
@@ -101,16 +95,6 @@ func (p Process) Memory() Memory {
 func (p Process) SettledMemory() Memory {
 	time.Sleep(settleTime)
 	return p.Memory()
-}
-
-// mebibytes reads a line such as "Pss: 1024 kB".
-func mebibytes(text, name string) (float64, error) {
-	_, rest, _ := strings.Cut(text, "\n"+name+":")
-	var kib float64
-	if _, err := fmt.Sscan(rest, &kib); err != nil {
-		return 0, fmt.Errorf("read %s: %w", name, err)
-	}
-	return kib / 1024, nil
 }
 
 // A Cost is what some work took.
@@ -132,12 +116,12 @@ func (p Process) CostOf(work func()) Cost {
 // The figure in rusage would not do: it starts at the peak of the parent, which holds the switches.
 func (p Process) followPeak() (peak float64) {
 	const interval = 5 * time.Millisecond
-	for ; ; time.Sleep(interval) {
-		status, _ := os.ReadFile(p.path("status")) // Without it there is no figure, which ends the loop.
-		size, err := mebibytes(string(status), "VmHWM")
-		if err != nil {
-			return peak
+	for proc, err := procfs.NewProc(p.pid); err == nil; time.Sleep(interval) {
+		status, _ := proc.NewStatus()
+		if status.VmHWM == 0 { // A process that has ended has no figure.
+			break
 		}
-		peak = size
+		peak = float64(status.VmHWM) / mebibyte
 	}
+	return peak
 }

@@ -3,6 +3,7 @@
 package testbed
 
 import (
+	"cmp"
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
@@ -47,12 +48,7 @@ func (s *Site) UseHTTPS() *tls.Config {
 
 // Manage makes the devices with these loopback ports the site's inventory.
 func (s *Site) Manage(ports map[string]int) {
-	byNumber := func(a, b string) int {
-		if len(a) != len(b) {
-			return len(a) - len(b)
-		}
-		return strings.Compare(a, b)
-	}
+	byNumber := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
 	s.writeJSON("pillar/ports.json", ports)
 	s.writeJSON("goproxy.yml", map[string]any{"state_dir": "state", "lock_dir": "locks", "confirm_wait_seconds": 0, "devices": slices.SortedFunc(maps.Keys(ports), byNumber)})
 }

@@ -38,7 +38,7 @@ func (c *comparison) measureOne(t *testing.T) {
 	g.oneShotCPU = median(pick(21, 3), func() time.Duration { return apply(testbed.NoChange).CPU })
 	g.start = median(pick(21, 3), func() time.Duration { return timeStart(t, site) })
 
-	held := site.Hold()
+	held := site.StartDaemon()
 	g.steady = heldSteady(t, held, leaf, pick(200, 5))
 
 	leaf.Delay(latency)
@@ -66,7 +66,7 @@ func timeStart(t *testing.T, site *testbed.Site) time.Duration {
 func (c *comparison) measureFleet(t *testing.T) {
 	g := &c.goproxy
 	site := testbed.Start(t, testbed.Switches{Count: c.heldDevices})
-	held := site.Hold()
+	held := site.StartDaemon()
 	heldApply(t, site, held, testbed.Changes)
 	for range warmUps {
 		heldApply(t, site, held, testbed.NoChange)
@@ -77,10 +77,10 @@ func (c *comparison) measureFleet(t *testing.T) {
 	c.checkConfigs(t, site, 1)
 }
 
-func settledPSS(held *testbed.Held) float64 { return pick(held.SettledMemory, held.Memory)().PSS }
+func settledPSS(held *testbed.Daemon) float64 { return pick(held.SettledMemory, held.Memory)().PSS }
 
 // heldSteady sends no-change highstates over the socket, one at a time.
-func heldSteady(t *testing.T, held *testbed.Held, leaf *testbed.Leaf, jobs int) steady {
+func heldSteady(t *testing.T, held *testbed.Daemon, leaf *testbed.Leaf, jobs int) steady {
 	highstate := func() { testbed.CheckStates(t, leaf.ID, held.Call(leaf.ID, "state.apply"), testbed.NoChange) }
 	for range warmUps {
 		highstate()
@@ -89,7 +89,7 @@ func heldSteady(t *testing.T, held *testbed.Held, leaf *testbed.Leaf, jobs int) 
 }
 
 // heldApply returns the held process's CPU and peak for a fleet-wide highstate, and the command's wall time.
-func heldApply(t *testing.T, site *testbed.Site, held *testbed.Held, want testbed.Effect) testbed.Cost {
+func heldApply(t *testing.T, site *testbed.Site, held *testbed.Daemon, want testbed.Effect) testbed.Cost {
 	var command testbed.Cost
 	cost := held.CostOf(func() { handedOver(t, site, func() { command = site.Apply(want) }) })
 	cost.Wall = command.Wall

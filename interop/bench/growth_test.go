@@ -77,7 +77,7 @@ func grow(t *testing.T, unit string, sizes []int, take func(*testing.T, int) sam
 // sampleFleet also returns the process's highest RSS, in MiB.
 func sampleFleet(t *testing.T, devices int) (s sample, peak float64) {
 	site := testbed.Start(t, testbed.Switches{Count: devices})
-	held := site.Hold()
+	held := site.StartDaemon()
 	readyCPU, readyPeak := held.CPU(), held.Memory().Peak
 	first := heldApply(t, site, held, testbed.Changes)
 	second := heldApply(t, site, held, testbed.NoChange)
@@ -111,7 +111,7 @@ func sampleConfig(t *testing.T, lines int) (s sample) {
 	oneShot.CheckConverged(1)
 
 	site := startBulky(t, 1, lines)
-	held := site.Hold()
+	held := site.StartDaemon()
 	add("first highstate, held", heldApply(t, site, held, testbed.Changes))
 	heldApply(t, site, held, testbed.NoChange)
 	const jobs = 5 // One alone may or may not meet a garbage collection.

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"goproxy/drivers/internal/hoptest"
 	"goproxy/internal/lab/ios"
 	"goproxy/internal/lab/nxos"
+	"goproxy/internal/testkit"
 )
 
 type console interface {
@@ -31,7 +31,7 @@ func checkConverges(t *testing.T, s Syntax, sw console, texts ...string) {
 
 func TestASecondEstimateIsEmptyOnIOS(t *testing.T) {
 	sw, err := ios.New(ios.Options{Name: "sw1"})
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	checkConverges(t, IOS(), sw,
 		"vlan 10\nname ten\nvlan 20", "ntp server 192.0.2.1\nlogging host 192.0.2.2\nsnmp-server community a ro",
 		"int gi1/0/1\ndesc a\nswitchport mode trunk\nswitchport trunk allowed vlan 20,10,11\nno shut",
@@ -46,7 +46,7 @@ func TestASecondEstimateIsEmptyOnIOS(t *testing.T) {
 
 func TestASecondEstimateIsEmptyOnNXOS(t *testing.T) {
 	sw, err := nxos.New(nxos.Options{Name: "sw1"})
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	checkConverges(t, NXOS(), sw,
 		"vlan 10\nname ten\nvlan 20-22", "ntp server 192.0.2.1\nlogging server 192.0.2.2\nsnmp-server community a ro",
 		"int eth1/1\ndesc a\nswitchport\nswitchport mode trunk\nswitchport trunk allowed vlan 20,10,11\nno shut",

@@ -13,16 +13,19 @@ import (
 	"goproxy/internal/lazy"
 )
 
-// Configs says how to read a platform's configs.
-type Configs struct {
+// Device has the getters that IOS and NX-OS share.
+type Device struct {
+	getters.None
+
+	Run Run
 	// Stamps matches the lines that tell of a config and are no part of it.
 	Stamps *regexp.Regexp
 	// Secrets is [drivers.Syntax.Secrets].
 	Secrets func(line string) []drivers.Span
 }
 
-// Read is [getters.Getters.Config].
-func (c Configs) Read(ctx context.Context, run Run, store drivers.Store, form getters.ConfigForm) (string, error) {
+// Config implements [getters.Getters.Config].
+func (d Device) Config(ctx context.Context, store drivers.Store, form getters.ConfigForm) (string, error) {
 	if store != drivers.Running && store != drivers.Startup {
 		return "", fmt.Errorf("%w: there is no %q config", getters.ErrArgument, store)
 	}
@@ -30,17 +33,17 @@ func (c Configs) Read(ctx context.Context, run Run, store drivers.Store, form ge
 	if form.Full && store == drivers.Running {
 		command += " all"
 	}
-	config, err := run.Text(ctx, command)
-	config = c.Trim(config)
+	config, err := d.Run.Text(ctx, command)
+	config = d.Trim(config)
 	if form.Sanitized {
-		config = parse.Sanitize(config, c.hidden)
+		config = parse.Sanitize(config, d.hidden)
 	}
 	return config, err
 }
 
-// Trim is [getters.Trimmer.Trim].
-func (c Configs) Trim(config string) string {
-	return strings.TrimSpace(c.Stamps.ReplaceAllString(config, ""))
+// Trim implements [getters.Trimmer].
+func (d Device) Trim(config string) string {
+	return strings.TrimSpace(d.Stamps.ReplaceAllString(config, ""))
 }
 
 // secretTail matches the lines of which NAPALM hides the whole end, on these platforms alone.
@@ -48,8 +51,8 @@ var secretTail = lazy.Regexp(`^(?:(?:username .+?|enable) (?:password|secret)(?:
 	`\s+(?:password|secret|standby \d+ authentication md5 key-string|ppp [cp]h?ap password \d)) (.+)$`)
 
 // hidden returns the stretches of a line that a sanitized config lacks.
-func (c Configs) hidden(line string) []drivers.Span {
-	spans := c.Secrets(line)
+func (d Device) hidden(line string) []drivers.Span {
+	spans := d.Secrets(line)
 	if match := secretTail().FindStringSubmatchIndex(line); match != nil {
 		tail := drivers.Span{Start: match[2], End: match[3]}
 		return append(slices.DeleteFunc(spans, func(s drivers.Span) bool { return s.End > tail.Start }), tail)

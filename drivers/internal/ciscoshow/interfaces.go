@@ -1,6 +1,7 @@
 package ciscoshow
 
 import (
+	"context"
 	"net/netip"
 	"regexp"
 	"strings"
@@ -46,6 +47,16 @@ func Interfaces(output string, mac *regexp.Regexp) (all getters.Interfaces, _ er
 		all = append(all, i)
 	}
 	return all, nil
+}
+
+// IPInterfaces returns the output of the commands for IPv4 and IPv6 as one text. A device may lack IPv6.
+func (run Run) IPInterfaces(ctx context.Context, suffix string) (string, error) {
+	v4, err := run.Text(ctx, "show ip interface"+suffix)
+	if err != nil {
+		return "", err
+	}
+	v6, err := run.Text(ctx, "show ipv6 interface"+suffix)
+	return v4 + "\n" + v6, UnlessLacking(err)
 }
 
 // AddressBook gathers the addresses of interfaces, in the order that they are first named.

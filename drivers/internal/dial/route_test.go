@@ -17,6 +17,7 @@ import (
 	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/drivers/internal/options"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -116,7 +117,7 @@ func echo(t *testing.T, conn net.Conn) {
 	t.Helper()
 	fmt.Fprint(conn, "x")
 	_, err := conn.Read(make([]byte, 1))
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 }
 
 func TestFleetSharesOneLogin(t *testing.T) {
@@ -131,7 +132,7 @@ func TestFleetSharesOneLogin(t *testing.T) {
 		fleet.Go(func() { conns[i], errs[i] = open(t.Context(), &pool, via(hoptest.Password)...) })
 	}
 	fleet.Wait()
-	hoptest.Must(t, errors.Join(errs[:]...))
+	testkit.Must(t, errors.Join(errs[:]...))
 	for _, conn := range conns[1:] {
 		conn.Close()
 		conn.Close()
@@ -149,7 +150,7 @@ func TestDeadJumpConnectionIsReplaced(t *testing.T) {
 	var pool dial.Pool
 	for range 5 {
 		conn, err := open(t.Context(), &pool, via(hoptest.Password)...)
-		hoptest.Must(t, err)
+		testkit.Must(t, err)
 		defer conn.Close()
 		jump.Drop()
 	}
@@ -163,7 +164,7 @@ func TestRefusedJumpLoginIsNotRepeated(t *testing.T) {
 		hoptest.Expect(t, err, "login was refused")
 	}
 	conn, err := open(t.Context(), &pool, via(hoptest.Password)...)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	conn.Close()
 	if n := jump.Accepted.Load(); n != 2 {
 		t.Errorf("two passwords made %d connections", n)
@@ -185,6 +186,6 @@ func TestOptions(t *testing.T) {
 	}
 	for _, text := range []string{"ops@bastion", "ops@corp@bastion:2222", "ops@[2001:db8::1]:22"} {
 		_, err := read(nil, "jump_host", text)
-		hoptest.Must(t, err)
+		testkit.Must(t, err)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/hoptest"
+	"goproxy/internal/testkit"
 )
 
 func sample(encoding drivers.Encoding) batch {
@@ -19,7 +19,7 @@ func sample(encoding drivers.Encoding) batch {
 
 func TestRequest(t *testing.T) {
 	body, err := json.Marshal(sample(drivers.Text).request())
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	const want = `{"jsonrpc":"2.0","method":"runCmds","id":"1","params":{"version":1,` +
 		`"cmds":[{"cmd":"enable","input":"hunter2"},"vlan 1",{"cmd":"banner motd","input":"hunter2"}],"format":"text"}}`
 	if string(body) != want {

@@ -23,6 +23,7 @@ import (
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -39,18 +40,18 @@ func loginTo(address string, pairs ...any) drivers.Login {
 func newClient(t *testing.T, login drivers.Login) *Client {
 	t.Helper()
 	client, err := New(login, &dial.Pool{})
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { client.Close() })
 	return client
 }
 
 func startSwitch(t *testing.T) (sw *eos.Switch, server *lab.Server, address string) {
 	sw, err := eos.New(eos.Options{Name: "sw1", Password: "hunter2"})
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	config, _, err := lab.SelfSigned()
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	server, err = lab.Serve(sw, config)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { server.Close() })
 	return sw, server, fmt.Sprint("127.0.0.1:", server.Port())
 }
@@ -103,10 +104,10 @@ func TestOneConnectionByEveryRoute(t *testing.T) {
 	} {
 		client, before := newClient(t, tt.login), server.Connections()
 		for range 10 {
-			hoptest.Must(t, ping(t.Context(), client))
+			testkit.Must(t, ping(t.Context(), client))
 		}
-		hoptest.Must(t, client.Close())
-		hoptest.Must(t, ping(t.Context(), client))
+		testkit.Must(t, client.Close())
+		testkit.Must(t, ping(t.Context(), client))
 		if n, ip := server.Connections()-before, client.Access().IP; n != 2 || ip.String() != tt.ip {
 			t.Errorf("%v: %d connections and the IP %s; want 2 and %s", tt.login.Options.Keys(), n, ip, tt.ip)
 		}
@@ -133,7 +134,7 @@ func TestFaultsOnAKeptConnectionSendOnce(t *testing.T) {
 		{status(504), "unknown", "HTTP 504"},
 	} {
 		sw.Inject(nil)
-		hoptest.Must(t, ping(t.Context(), client))
+		testkit.Must(t, ping(t.Context(), client))
 		ctx, cancel := context.WithCancel(t.Context())
 		sw.Inject(func(eos.Request) eos.Fault {
 			if tt.fault.Kind == eos.Hang {
@@ -153,13 +154,13 @@ func TestFaultsOnAKeptConnectionSendOnce(t *testing.T) {
 func TestStaleConnectionIsReplaced(t *testing.T) {
 	sw, _, address := startSwitch(t)
 	client := newClient(t, loginTo(address))
-	hoptest.Must(t, ping(t.Context(), client))
+	testkit.Must(t, ping(t.Context(), client))
 	closeAtTheLastMoment := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
 		if info.Reused {
 			info.Conn.Close()
 		}
 	}})
-	hoptest.Must(t, ping(closeAtTheLastMoment, client))
+	testkit.Must(t, ping(closeAtTheLastMoment, client))
 	if sw.Requests() != 2 {
 		t.Errorf("two calls made %d requests", sw.Requests())
 	}
@@ -181,7 +182,7 @@ func TestSwitchMayCloseAnIdleConnection(t *testing.T) {
 	server := answering(t, "HTTP/1.1 200 OK\r\nContent-Length: 27\r\n\r\n"+`{"id":"#","result":[{},{}]}`)
 	client := newClient(t, loginTo(server.Address, "transport", "http"))
 	for range 3 {
-		hoptest.Must(t, ping(t.Context(), client))
+		testkit.Must(t, ping(t.Context(), client))
 		<-server.Ended
 	}
 }
@@ -212,7 +213,7 @@ func TestFailuresToConnect(t *testing.T) {
 	}
 
 	plain, err := lab.Serve(sw, nil)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	defer plain.Close()
 	expect(t, try(loginTo(fmt.Sprint("127.0.0.1:", plain.Port()))), "not sent", "does not speak TLS")
 
@@ -223,7 +224,7 @@ func TestFailuresToConnect(t *testing.T) {
 
 func TestRefusedClientCertificate(t *testing.T) {
 	config, _, err := lab.SelfSigned()
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	config.ClientAuth = tls.RequireAnyClientCert
 	server := hoptest.Serve(t, func(_ *hoptest.Server, conn net.Conn) {
 		_ = tls.Server(conn, config).Handshake()
@@ -235,7 +236,7 @@ func TestRefusedClientCertificate(t *testing.T) {
 func TestTimeout(t *testing.T) {
 	sw, _, address := startSwitch(t)
 	client := newClient(t, loginTo(address))
-	hoptest.Must(t, ping(t.Context(), client))
+	testkit.Must(t, ping(t.Context(), client))
 	sw.Inject(func(eos.Request) eos.Fault { return eos.Fault{Kind: eos.Hang} })
 	client.Timeout = 300 * time.Millisecond
 	expect(t, ping(t.Context(), client), "unknown", "no answer within 300ms")
@@ -243,7 +244,7 @@ func TestTimeout(t *testing.T) {
 
 func TestManualListsEveryOption(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/connecting.md")
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	for _, key := range Options() {
 		if !strings.Contains(string(manual), " `"+key+"`") {
 			t.Errorf("%s is missing", key)

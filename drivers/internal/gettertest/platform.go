@@ -167,3 +167,12 @@ func (p Platform) Fuzz(f *testing.F) {
 		}
 	})
 }
+
+// Answering returns a device with an output for some commands. It takes the others for invalid.
+func (p Platform) Answering(outputs map[string]string) getters.Getters {
+	named := map[string]string{}
+	for command, output := range outputs {
+		named[FileName(command)] = output
+	}
+	return p.New(replay(named)).Getters
+}

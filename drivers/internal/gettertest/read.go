@@ -4,6 +4,7 @@ package gettertest
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
@@ -93,4 +94,17 @@ func Get(ctx context.Context, g getters.Getters, getter string) (getters.Result,
 		return g.Traceroute(ctx, getters.TracerouteQuery{Destination: destination, TTL: 255, Timeout: 2})
 	}
 	return nil, fmt.Errorf("the test knows no getter %s", getter)
+}
+
+// Peers lists the BGP peers that are up, each as VRF/ADDRESS, or returns "error".
+func Peers(ctx context.Context, g getters.Getters) string {
+	peers, err := getters.ReadPeers(g, ctx)
+	if err != nil {
+		return "error"
+	}
+	names := make([]string, len(peers))
+	for i, peer := range peers {
+		names[i] = peer.VRF + "/" + peer.Address
+	}
+	return strings.Join(names, " ")
 }

@@ -5,22 +5,16 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-// Must ends the test at an error.
-func Must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"goproxy/internal/testkit"
+)
 
 // Expect wants an error that has each of the phrases and not the start of
 // [Password]. With no phrase, or an empty one, it wants no error.
 func Expect(t *testing.T, err error, phrases ...string) {
 	t.Helper()
 	if strings.Join(phrases, "") == "" {
-		Must(t, err)
+		testkit.Must(t, err)
 		return
 	}
 	for _, phrase := range phrases {
@@ -34,6 +28,6 @@ func Expect(t *testing.T, err error, phrases ...string) {
 func File(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
-	Must(t, os.WriteFile(path, []byte(text), 0o600))
+	testkit.Must(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"goproxy/internal/testkit"
 )
 
 // The login that every hop accepts.
@@ -38,7 +40,7 @@ type Server struct {
 func Serve(t *testing.T, handle func(*Server, net.Conn)) *Server {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
+	testkit.Must(t, err)
 	s := &Server{Address: listener.Addr().String(), Ended: make(chan struct{}, 1000)}
 	t.Cleanup(func() {
 		_ = listener.Close()

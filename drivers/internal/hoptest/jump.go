@@ -8,15 +8,17 @@ import (
 	"testing"
 
 	"golang.org/x/crypto/ssh"
+
+	"goproxy/internal/testkit"
 )
 
 // NewKey makes an SSH key.
 func NewKey(t *testing.T) (ed25519.PrivateKey, ssh.Signer) {
 	t.Helper()
 	_, key, err := ed25519.GenerateKey(nil)
-	Must(t, err)
+	testkit.Must(t, err)
 	signer, err := ssh.NewSignerFromKey(key)
-	Must(t, err)
+	testkit.Must(t, err)
 	return key, signer
 }
 

@@ -11,11 +11,9 @@
 package netconf
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/dial"
@@ -25,9 +23,6 @@ import (
 
 // Transport is the name of this transport in a [drivers.Access].
 const Transport = "netconf"
-
-// maxWakeUp is how long a kept connection has to show that it is alive.
-const maxWakeUp = 5 * time.Second
 
 // Options lists the optional_args that a [Client] honours.
 func Options() []string {
@@ -39,12 +34,8 @@ func SecretOptions() []string { return append(sshclient.SecretOptions(""), dial.
 
 // Client keeps a session with one device. It is safe for concurrent use.
 type Client struct {
-	server  dial.SSH
-	timeout time.Duration
-
-	turn    chan struct{}           // full while the session is in use
-	kept    atomic.Pointer[Session] // nil meanwhile
-	closing atomic.Bool             // set if Close was called meanwhile
+	server dial.SSH
+	keeper *sshclient.Keeper[*Session]
 }
 
 // New checks a login and returns a client that dials on first use. Clients with
@@ -55,39 +46,30 @@ func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{server: server, timeout: login.Timeout, turn: make(chan struct{}, 1)}, opts.Err()
+	keeper := sshclient.NewKeeper(server.Address(), login.Timeout, func(ctx context.Context) (*Session, error) {
+		subsystem, err := server.Open(ctx, sshclient.Subsystem(Transport))
+		if err != nil {
+			return nil, err
+		}
+		return open(ctx, subsystem, server.Address(), login.Timeout)
+	})
+	return &Client{server, keeper}, opts.Err()
 }
 
 // Access tells how the device is reached.
 func (c *Client) Access() drivers.Access { return c.server.Access(Transport) }
 
 // Close ends the session, once it is not in use. The next use opens another.
-func (c *Client) Close() error {
-	c.closing.Store(true)
-	if s := c.kept.Swap(nil); s != nil {
-		s.Close()
-	}
-	return nil
-}
+func (c *Client) Close() error { return c.keeper.Close() }
 
 // Use lends work the kept session if that still answers, or else a new one.
 // Calls take turns.
-func (c *Client) Use(ctx context.Context, work func(*Session) error) error {
-	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	case <-ctx.Done():
-		return drivers.NotSent(context.Cause(ctx))
-	}
-	s, err := c.take(ctx)
-	if err != nil {
-		return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.server.Address(), err))
-	}
-	err = work(s)
-	if c.kept.Store(s); c.closing.Load() {
-		_ = c.Close()
-	}
-	return err
+func (c *Client) Use(ctx context.Context, work func(*Session) error) (err error) {
+	notSent := c.keeper.Use(ctx, func(_ context.Context, s *Session) bool { // each RPC has a timeout of its own
+		err = work(s)
+		return true
+	})
+	return cmp.Or(notSent, err)
 }
 
 // Call makes one RPC. See [Session.Call].
@@ -97,25 +79,4 @@ func (c *Client) Call(ctx context.Context, request Element) (reply *Node, err er
 		return err
 	})
 	return reply, err
-}
-
-func (c *Client) take(ctx context.Context) (*Session, error) {
-	if err := context.Cause(ctx); err != nil {
-		return nil, err
-	}
-	ctx, cancel := within(ctx, c.timeout)
-	defer cancel()
-	c.closing.Store(false)
-	if s := c.kept.Swap(nil); s != nil && s.wake(ctx, min(c.timeout/2, maxWakeUp)) {
-		return s, nil
-	}
-	subsystem, err := c.server.Open(ctx, sshclient.Subsystem(Transport))
-	if err != nil {
-		return nil, err
-	}
-	return open(ctx, subsystem, c.server.Address(), c.timeout)
-}
-
-func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s", timeout))
 }

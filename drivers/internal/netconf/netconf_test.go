@@ -73,7 +73,7 @@ func TestSilenceEndsTheSession(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := s.Call(t.Context(), Tag("ask")); err == nil || err.Error() != "device: no answer within 10ms" || s.wake(t.Context(), time.Minute) {
+	if _, err := s.Call(t.Context(), Tag("ask")); err == nil || err.Error() != "device: no answer within 10ms" || s.Wake(t.Context()) {
 		t.Error(err)
 	}
 }

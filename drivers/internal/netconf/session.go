@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/sshclient"
 )
 
 const (
@@ -79,15 +80,13 @@ func (s *Session) fail(cause error) {
 	_ = s.stream.Close()
 }
 
-// wake reports whether the session still answers, and closes it if not.
-func (s *Session) wake(ctx context.Context, patience time.Duration) bool {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
+// Wake reports whether the session answers before the context ends.
+func (s *Session) Wake(ctx context.Context) bool {
 	defer context.AfterFunc(ctx, s.Close)()
 	if s.alive.Err() != nil || s.stream.Probe() != nil {
-		s.Close()
+		return false
 	}
-	return s.alive.Err() == nil
+	return s.alive.Err() == nil // The device may have closed the channel meanwhile.
 }
 
 // Call makes an RPC within the login's timeout, and returns the rpc-reply.
@@ -96,7 +95,7 @@ func (s *Session) Call(ctx context.Context, request Element) (*Node, error) {
 	if err := cmp.Or(context.Cause(ctx), context.Cause(s.alive)); err != nil {
 		return nil, drivers.NotSent(fmt.Errorf("%s: %w", s.address, err))
 	}
-	ctx, cancel := within(ctx, s.timeout)
+	ctx, cancel := sshclient.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	s.calls++
 	id := strconv.Itoa(s.calls)

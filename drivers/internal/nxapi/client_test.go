@@ -18,7 +18,6 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/dial"
-	"goproxy/drivers/internal/hoptest"
 	"goproxy/internal/testkit"
 	"goproxy/value"
 )
@@ -32,7 +31,7 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *Client {
 	options.Set("transport", "http")
 	options.Set("port", port)
 	client, err := New(drivers.Login{Host: host, Username: "admin", Timeout: time.Minute, Options: options}, &dial.Pool{})
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { client.Close() })
 	return client
 }
@@ -67,7 +66,7 @@ func TestOtherRecordedRepliesAreNotTakenForAnAnswer(t *testing.T) {
 	paths := testkit.Recordings(t, "nxapi/xml_*/response.xml")
 	for _, path := range append(paths, testkit.Recordings(t, "nxapi/jsonrpc_show_ip_int_brief_vrf_management/response.json")...) {
 		reply, err := os.ReadFile(path)
-		hoptest.Must(t, err)
+		testkit.Must(t, err)
 		if _, err := read(reply, make([]drivers.Command, 1), drivers.JSON); !errors.Is(err, errGarbled) {
 			t.Errorf("%s gives %v", path, err)
 		}
@@ -114,7 +113,7 @@ func (h *heedless) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func configure(t *testing.T, client *Client, text string) error {
 	t.Helper()
 	commands, err := cisco.NXOS().Split(text)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	return client.Configure(t.Context(), [][]drivers.Command{commands})
 }
 

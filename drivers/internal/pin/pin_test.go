@@ -13,6 +13,7 @@ import (
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/pin"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -29,8 +30,8 @@ func TestSpellings(t *testing.T) {
 		fmt.Sprintf("%x", sum), fmt.Sprintf("% X", sum), pin.HostKey.Fingerprint(ours), pin.HostKey.Fingerprint(ours) + "=",
 	} {
 		p, err := read(text, "", "sw1:443")
-		hoptest.Must(t, err)
-		hoptest.Must(t, p.Check(ours))
+		testkit.Must(t, err)
+		testkit.Must(t, p.Check(ours))
 		hoptest.Expect(t, p.Check(other), colons, pin.Certificate.Fingerprint(other))
 	}
 	for fingerprint, want := range map[any]string{
@@ -48,17 +49,17 @@ func TestFirstUse(t *testing.T) {
 		p, _ := read("first-use", dir, address)
 		return p.Check([]byte(certificate))
 	}
-	hoptest.Must(t, check("[::1]:443", "old"))
-	hoptest.Must(t, check("[::1]:443", "old"))
-	hoptest.Must(t, check("[::1]:444", "new"))
+	testkit.Must(t, check("[::1]:443", "old"))
+	testkit.Must(t, check("[::1]:443", "old"))
+	testkit.Must(t, check("[::1]:444", "new"))
 	err := check("[::1]:443", "new")
 	hoptest.Expect(t, err, pin.Certificate.Fingerprint([]byte("old")), pin.Certificate.Fingerprint([]byte("new")))
 
 	_, path, _ := strings.Cut(err.Error(), "delete ")
-	hoptest.Must(t, os.Truncate(path, 0))
+	testkit.Must(t, os.Truncate(path, 0))
 	hoptest.Expect(t, check("[::1]:443", "new"), path, "damaged")
-	hoptest.Must(t, os.Remove(path))
-	hoptest.Must(t, check("[::1]:443", "new"))
+	testkit.Must(t, os.Remove(path))
+	testkit.Must(t, check("[::1]:443", "new"))
 
 	var (
 		racers  sync.WaitGroup

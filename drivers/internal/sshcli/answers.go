@@ -39,7 +39,7 @@ func (c *Client) Converse(ctx context.Context, line string, answers ...Answer) (
 
 func (sh *shell) converse(ctx context.Context, command drivers.Command, answers []Answer) (string, error) {
 	r, err := sh.enterAnswering(ctx, command.Text, expectation{}, slices.Concat(answers, sh.dialect.answers))
-	sh.spoilt = sh.spoilt || err != nil || sh.prompt.mode != ""
+	sh.dirty = sh.dirty || err != nil || sh.prompt.mode != ""
 	if _, asks := errors.AsType[questionError](err); asks {
 		return "", reject(command, err.Error())
 	}

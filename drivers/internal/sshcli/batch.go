@@ -22,11 +22,11 @@ func (sh *shell) runAll(ctx context.Context, commands []drivers.Command, encodin
 		}
 		outputs = append(outputs, output)
 	}
-	if sh.prompt.mode != "" && !sh.spoilt {
+	if sh.prompt.mode != "" && !sh.dirty {
 		_, _ = sh.enter(ctx, "end", expectation{}) // if this fails, the mode stays
 	}
 	lasting := slices.ContainsFunc(commands, func(c drivers.Command) bool { return c.Line == 0 && startsWith(c.Text, "terminal", "cli", "cd") })
-	sh.spoilt = sh.spoilt || lasting || sh.prompt.mode != "" || sh.prompt.privileged != start.privileged
+	sh.dirty = sh.dirty || lasting || sh.prompt.mode != "" || sh.prompt.privileged != start.privileged
 	return outputs, err
 }
 
@@ -44,7 +44,7 @@ func (sh *shell) run(ctx context.Context, command drivers.Command, encoding driv
 	}
 	output, err := sh.exchange(ctx, line, command, isData)
 	if err != nil {
-		sh.spoilt = true // hanging up is the one way out that answers nothing
+		sh.dirty = true // hanging up is the one way out that answers nothing
 		if _, asks := errors.AsType[questionError](err); asks || isConfig && errors.Is(err, errEcho) {
 			err = reject(command, err.Error())
 		}

@@ -63,7 +63,7 @@ func TestCiscoExchanges(t *testing.T) {
 			t.Parallel()
 			ctx, sh := bounded(t), play(t, tt.dialect, tt.prompt, tt.steps...)
 			_, err := sh.await(ctx, expectation{})
-			hoptest.Must(t, err)
+			testkit.Must(t, err)
 			got, err := sh.run(ctx, tt.command, drivers.Text)
 			hoptest.Expect(t, err, tt.reason)
 			if got != tt.want {
@@ -77,14 +77,14 @@ func TestCiscoExchanges(t *testing.T) {
 // it typed to find the prompt. A step's text runs up to the next echo.
 func ciscoRecording(t *testing.T, path string) (greeting string, steps []step) {
 	text, err := os.ReadFile(path)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	var sessions map[string]struct {
 		Interactions []struct {
 			Output string `yaml:"channel_output"`
 			Input  string `yaml:"expected_channel_input"`
 		}
 	}
-	hoptest.Must(t, yaml.Unmarshal(text, &sessions))
+	testkit.Must(t, yaml.Unmarshal(text, &sessions))
 	for _, session := range sessions {
 		all := session.Interactions
 		greeting = all[1].Output
@@ -128,11 +128,11 @@ func TestRecordedCiscoExchanges(t *testing.T) {
 				steps = slices.Replace(steps, from, to, asOurs(dialect, steps[from:to], file, text)...)
 			}
 			ctx, sh := bounded(t), play(t, dialect, greeting, steps...)
-			hoptest.Must(t, sh.prepare(ctx, enable{}))
+			testkit.Must(t, sh.prepare(ctx, enable{}))
 			for i := 2; i < len(steps); i++ {
 				command, printed := drivers.Command{Text: steps[i].typed}, steps[i].printed
 				if command.Text == "tclsh" {
-					hoptest.Must(t, sh.writeFile(ctx, file, text))
+					testkit.Must(t, sh.writeFile(ctx, file, text))
 					i = at("tclquit")
 					continue
 				}
@@ -149,8 +149,8 @@ func TestRecordedCiscoExchanges(t *testing.T) {
 					t.Errorf("%s:\n%s", command.Text, diff)
 				}
 			}
-			if sh.spoilt || sh.prompt.mode != "" {
-				t.Errorf("ended at %+v, spoilt: %v", sh.prompt, sh.spoilt)
+			if sh.dirty || sh.prompt.mode != "" {
+				t.Errorf("ended at %+v, dirty: %v", sh.prompt, sh.dirty)
 			}
 		})
 	}
@@ -165,7 +165,7 @@ func TestAFileThatCannotBeWritten(t *testing.T) {
 	} {
 		ctx, sh := bounded(t), play(t, NXOS(), "n1# ", steps...)
 		_, err := sh.await(ctx, expectation{})
-		hoptest.Must(t, err)
+		testkit.Must(t, err)
 		hoptest.Expect(t, sh.writeFile(ctx, "bootflash:f", "a"), reason)
 	}
 }

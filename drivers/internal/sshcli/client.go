@@ -8,56 +8,69 @@
 package sshcli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"sync"
-	"time"
+	"slices"
+	"strings"
+	"unicode"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/dial"
+	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/sshclient"
 )
 
-// maxWakeUp is how long a kept connection has to show that it is alive.
-const maxWakeUp = 5 * time.Second
+// Transport is the name of this transport in a login, and in a [drivers.Access].
+const Transport = "ssh"
+
+// Options lists the optional_args that a [Client] honours.
+func Options() []string {
+	return slices.Concat([]string{"port", "enable_password", "secret", "force_no_enable"}, sshclient.Options(""), dial.Options())
+}
+
+// SecretOptions lists those of [Options] that hold a secret.
+func SecretOptions() []string {
+	return slices.Concat([]string{"enable_password", "secret"}, sshclient.SecretOptions(""), dial.SecretOptions())
+}
 
 // Client is a kept command line on one switch. It is safe for concurrent use.
 type Client struct {
-	settings
+	server  dial.SSH
 	dialect Dialect
-	turn    chan struct{} // full while a batch runs
-
-	mu     sync.Mutex
-	idle   *shell
-	closed bool // since the present batch took its shell
+	enable  enable
+	keeper  *sshclient.Keeper[*shell]
 }
 
-// New is [NewFor] an EOS switch.
-func New(login drivers.Login, jumps *dial.Pool) (*Client, error) { return NewFor(EOS(), login, jumps) }
-
-// NewFor checks a login and returns a client that dials on first use. Clients with
+// New checks a login and returns a client that dials on first use. Clients with
 // the same pool share their connections to jump hosts.
-func NewFor(dialect Dialect, login drivers.Login, jumps *dial.Pool) (*Client, error) {
-	s, err := readSettings(login, jumps)
+func New(dialect Dialect, login drivers.Login, jumps *dial.Pool) (*Client, error) {
+	opts := options.Of(login)
+	server, err := dial.ReadSSH("SSH", login, opts, jumps)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{settings: s, dialect: dialect, turn: make(chan struct{}, 1)}, nil
+	c := &Client{
+		server: server, dialect: dialect,
+		// Over SSH, NAPALM takes the password under netmiko's name.
+		enable: enable{skip: opts.Bool("force_no_enable", false), password: opts.Text("enable_password", opts.Text("secret", ""))},
+	}
+	if strings.ContainsFunc(c.enable.password, unicode.IsControl) {
+		opts.Refuse("enable_password", errors.New("holds a line break or another control character"))
+	}
+	if err := opts.Err(); err != nil {
+		return nil, err
+	}
+	c.keeper = sshclient.NewKeeper(server.Address(), login.Timeout, c.open)
+	return c, nil
 }
 
 // Access tells how the switch is reached.
 func (c *Client) Access() drivers.Access { return c.server.Access(Transport) }
 
 // Close closes the connection, once no batch uses it. The next batch opens another.
-func (c *Client) Close() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.idle != nil {
-		c.idle.close()
-	}
-	c.idle, c.closed = nil, true
-	return nil
-}
+func (c *Client) Close() error { return c.keeper.Close() }
 
 // Run runs commands from privileged exec mode, and returns the output of each: its
 // text, or its JSON model. Beside a [*drivers.Rejection] it returns the outputs of
@@ -78,57 +91,19 @@ func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding d
 }
 
 // use lends the shell to one request, for as long as the login's timeout.
-func (c *Client) use(ctx context.Context, request func(context.Context, *shell) error) error {
-	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	case <-ctx.Done():
-		return drivers.NotSent(context.Cause(ctx))
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("no answer within %s", c.timeout))
-	defer cancel()
-	sh, err := c.take(ctx)
-	if err != nil {
-		return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.server.Address(), err))
-	}
-	err = request(ctx, sh)
-	c.keep(sh)
-	if answered(err) {
-		return err
-	}
-	return fmt.Errorf("%s: %w", c.server.Address(), err)
+func (c *Client) use(ctx context.Context, request func(context.Context, *shell) error) (err error) {
+	notSent := c.keeper.Use(ctx, func(ctx context.Context, sh *shell) bool {
+		if err = request(ctx, sh); !answered(err) {
+			err = fmt.Errorf("%s: %w", c.server.Address(), err)
+		}
+		return !sh.dirty
+	})
+	return cmp.Or(notSent, err)
 }
 
 // answered reports whether a request's outcome is known.
 func answered(err error) bool {
 	return err == nil || drivers.Rejected(err)
-}
-
-// take returns the kept shell if that still answers, or else a new one.
-func (c *Client) take(ctx context.Context) (*shell, error) {
-	c.mu.Lock()
-	sh := c.idle
-	c.idle, c.closed = nil, false
-	c.mu.Unlock()
-	if sh != nil {
-		wakeCtx, cancel := context.WithTimeout(ctx, min(c.timeout/2, maxWakeUp))
-		defer cancel()
-		if sh.wake(wakeCtx) == nil {
-			return sh, nil
-		}
-		sh.close()
-	}
-	return c.open(ctx)
-}
-
-func (c *Client) keep(sh *shell) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.closed || sh.spoilt {
-		sh.close()
-		return
-	}
-	c.idle = sh
 }
 
 func (c *Client) open(ctx context.Context) (*shell, error) {
@@ -141,7 +116,7 @@ func (c *Client) open(ctx context.Context) (*shell, error) {
 		return nil, err
 	}
 	if err := sh.prepare(ctx, c.enable); err != nil {
-		sh.close()
+		sh.Close()
 		return nil, err
 	}
 	return sh, nil

@@ -23,6 +23,7 @@ import (
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -37,9 +38,9 @@ type rig struct {
 func newRig(t *testing.T, options eos.Options, args ...any) *rig {
 	options.Name, options.Password = "sw1", hoptest.Password
 	sw, err := eos.New(options)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	server, err := lab.ServeSSH(sw)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { server.Close() })
 	return &rig{sw, t, server, drivers.Login{
 		Host: "127.0.0.1", Username: "admin", Password: hoptest.Password, Timeout: time.Minute,
@@ -48,15 +49,15 @@ func newRig(t *testing.T, options eos.Options, args ...any) *rig {
 }
 
 func (r *rig) client() *sshcli.Client {
-	client, err := sshcli.New(r.login, &dial.Pool{})
-	hoptest.Must(r.t, err)
+	client, err := sshcli.New(sshcli.EOS(), r.login, &dial.Pool{})
+	testkit.Must(r.t, err)
 	r.t.Cleanup(func() { client.Close() })
 	return client
 }
 
 func (r *rig) exec(commands ...string) {
 	_, err := r.Exec(commands...)
-	hoptest.Must(r.t, err)
+	testkit.Must(r.t, err)
 }
 
 func run(ctx context.Context, client *sshcli.Client, lines ...string) ([]string, error) {
@@ -100,10 +101,10 @@ func TestOutputIsThatOfTheConsole(t *testing.T) {
 	_, err := client.Run(t.Context(), []drivers.Command{
 		{Text: "configure"}, {Text: "banner motd", Body: text, HasBody: true}, {Text: "interface Ethernet1"}, {Text: "description a\tb?"},
 	}, drivers.Text)
-	hoptest.Must(t, errors.Join(err, client.Close()))
+	testkit.Must(t, errors.Join(err, client.Close()))
 	want, _ := r.Exec("show running-config", "show vlan")
 	got, err := run(t.Context(), client, "show running-config", "show vlan")
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	if diff := cmp.Diff(want, strings.Join(got, "")); diff != "" || strings.Count(want, text) != 2 || !strings.Contains(want, "description a\tb?") {
 		t.Errorf("%s\n%s", diff, r.Running())
 	}
@@ -123,7 +124,7 @@ func TestHostnameMayChange(t *testing.T) {
 	r := newRig(t, eos.Options{})
 	client := r.client()
 	_, err := run(t.Context(), client, "configure session a", "hostname ours", "end", "configure session a commit")
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	expectHostname(t, client, "ours")
 	r.exec("configure", "hostname theirs.example")
 	expectHostname(t, client, "theirs.example")
@@ -165,7 +166,7 @@ func TestWhatCannotBeTypedIsNotSent(t *testing.T) {
 func TestLogins(t *testing.T) {
 	key, signer := hoptest.NewKey(t)
 	block, err := ssh.MarshalPrivateKey(key, "")
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	keyFile := hoptest.File(t, string(pem.EncodeToMemory(block)))
 	for name, tt := range map[string]struct {
 		password, enable string
@@ -268,7 +269,7 @@ func TestBatchesTakeTurns(t *testing.T) {
 func TestDroppedSessionsLeakNothing(t *testing.T) {
 	descriptors := func() int {
 		entries, err := os.ReadDir("/dev/fd")
-		hoptest.Must(t, err)
+		testkit.Must(t, err)
 		return len(entries)
 	}
 	newRig(t, eos.Options{}).server.Close() // the runtime's poller keeps its descriptors
@@ -277,7 +278,7 @@ func TestDroppedSessionsLeakNothing(t *testing.T) {
 	for range 200 {
 		expectHostname(t, r.client(), "sw1")
 	}
-	hoptest.Must(t, r.server.Close())
+	testkit.Must(t, r.server.Close())
 	goleak.VerifyNone(t, goroutines) // although no client was closed
 	if after := descriptors(); after > before {
 		t.Errorf("%d descriptors, up from %d", after, before)

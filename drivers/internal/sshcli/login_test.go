@@ -13,17 +13,18 @@ import (
 
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
 func TestLoginByAgent(t *testing.T) {
 	key, signer := hoptest.NewKey(t)
 	keyring := agent.NewKeyring()
-	hoptest.Must(t, keyring.Add(agent.AddedKey{PrivateKey: key}))
+	testkit.Must(t, keyring.Add(agent.AddedKey{PrivateKey: key}))
 	socket := filepath.Join(t.TempDir(), "agent")
 	t.Setenv("SSH_AUTH_SOCK", socket)
 	listener, err := net.Listen("unix", socket)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	defer listener.Close()
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// strangerPause is the silence after which a prompt with another hostname is put to the proof.
-	strangerPause = 50 * time.Millisecond
+	// newHostnamePause is the silence after which a prompt with another hostname is put to the proof.
+	newHostnamePause = 50 * time.Millisecond
 	// questionPause is the silence after which a line that reads like a question is one.
 	questionPause = 2 * time.Second
 )
@@ -36,8 +36,8 @@ type shell struct {
 	dialect Dialect
 	prompt  prompt // the last that was shown
 	unread  screen
-	// spoilt is set once the shell is not as a new one would be.
-	spoilt bool
+	// dirty is set once the shell differs from a new login, so that it is not reused.
+	dirty bool
 }
 
 func newShell(stream io.ReadWriteCloser, dialect Dialect) (*shell, error) {
@@ -59,6 +59,12 @@ type expectation struct {
 type reply struct {
 	output    string
 	requested bool // the expected request came, rather than a prompt
+}
+
+// enable says how to become privileged.
+type enable struct {
+	skip     bool
+	password string
 }
 
 // prepare takes a new shell past its banners to privileged mode, and turns paging and wrapping off.
@@ -97,11 +103,11 @@ func (sh *shell) enable(ctx context.Context, password string) error {
 	return err
 }
 
-// wake proves that an idle shell still answers, and skips what it has printed meanwhile.
-func (sh *shell) wake(ctx context.Context) error {
+// Wake proves that an idle shell still answers, and skips what it has printed meanwhile.
+func (sh *shell) Wake(ctx context.Context) bool {
 	sh.unread = append(sh.unread, "idle#"...) // for the prompt that was read before
 	_, err := sh.prove(ctx)
-	return err
+	return err == nil
 }
 
 // enter types a line, and waits for the end of its reply.
@@ -158,7 +164,7 @@ func (sh *shell) await(ctx context.Context, expect expectation) (reply, error) {
 		case isOurs, isPrompt && quiet:
 			return sh.prove(ctx)
 		case isPrompt:
-			patience = strangerPause
+			patience = newHostnamePause
 		case quiet:
 			return reply{}, questionError(question)
 		case question != "" && !atLogin:

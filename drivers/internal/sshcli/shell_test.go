@@ -57,9 +57,9 @@ func play(t *testing.T, dialect Dialect, greeting string, steps ...step) *shell 
 		}
 	}()
 	sh, err := newShell(ours, dialect)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() {
-		sh.close()
+		sh.Close()
 		<-done
 	})
 	return sh
@@ -74,7 +74,7 @@ func show(w io.Writer, text string, typed <-chan string) (last, ahead string) {
 			select {
 			case ahead = <-typed:
 				_, _ = io.WriteString(w, ahead+"\r\n")
-			case <-time.After(2 * strangerPause):
+			case <-time.After(2 * newHostnamePause):
 			}
 		}
 		_, _ = io.WriteString(w, "\r\n")
@@ -129,7 +129,7 @@ func TestExchanges(t *testing.T) {
 			t.Parallel()
 			ctx, sh := bounded(t), play(t, EOS(), tt.prompt, tt.steps...)
 			_, err := sh.await(ctx, expectation{})
-			hoptest.Must(t, err)
+			testkit.Must(t, err)
 			got, err := sh.run(ctx, tt.command, drivers.Text)
 			hoptest.Expect(t, err, tt.reason)
 			if got != tt.want {
@@ -142,14 +142,14 @@ func TestExchanges(t *testing.T) {
 // recorded reads an exchange of scrapli's, without the empty lines that it typed to find the prompt.
 func recorded(t *testing.T, path string) (greeting string, steps []step) {
 	text, err := os.ReadFile(path)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	var sessions map[string]struct {
 		Interactions []struct {
 			Output string `yaml:"channel_output"`
 			Input  string `yaml:"expected_channel_input"`
 		}
 	}
-	hoptest.Must(t, yaml.Unmarshal(text, &sessions))
+	testkit.Must(t, yaml.Unmarshal(text, &sessions))
 	var printed, typed string
 	for _, session := range sessions {
 		for _, i := range session.Interactions {
@@ -188,7 +188,7 @@ func TestRecordedExchanges(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			greeting, steps := recorded(t, path)
 			ctx, sh := bounded(t), play(t, EOS(), greeting, steps...)
-			hoptest.Must(t, sh.prepare(ctx, enable{password: "REDACTED"}))
+			testkit.Must(t, sh.prepare(ctx, enable{password: "REDACTED"}))
 			const preparation = 4
 			for rest := steps[preparation:]; len(rest) > 0; rest = rest[1:] {
 				command := drivers.Command{Text: rest[0].typed, HasBody: strings.HasPrefix(rest[0].typed, "banner ")}
@@ -200,7 +200,7 @@ func TestRecordedExchanges(t *testing.T) {
 					rest = rest[end:]
 				}
 				got, err := sh.run(ctx, command, drivers.Text)
-				hoptest.Must(t, err)
+				testkit.Must(t, err)
 				printed := rest[0].printed
 				want := printed[strings.Index(printed, "\n")+1 : strings.LastIndex(printed, "\n")+1]
 				if diff := cmp.Diff(want, got); diff != "" {

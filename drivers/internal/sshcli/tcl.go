@@ -25,7 +25,7 @@ func (c *Client) WriteFile(ctx context.Context, path, text string) error {
 }
 
 func (sh *shell) writeFile(ctx context.Context, path, text string) (err error) {
-	defer func() { sh.spoilt = sh.spoilt || err != nil }()
+	defer func() { sh.dirty = sh.dirty || err != nil }()
 	refusal := func(output string) error {
 		reason, _, _ := strings.Cut(output, "\n") // the rest is a trace, which quotes the command
 		return reject(drivers.Command{Text: "tclsh"}, fmt.Sprintf("cannot write %s: %s", path, reason))
@@ -49,7 +49,7 @@ func (sh *shell) writeFile(ctx context.Context, path, text string) (err error) {
 		}
 	}
 	_, err = sh.tcl(ctx, "tclquit")
-	sh.spoilt = sh.spoilt || sh.prompt != exec
+	sh.dirty = sh.dirty || sh.prompt != exec
 	return err
 }
 

@@ -53,14 +53,14 @@ func newTerminal(stream io.ReadWriteCloser) (*terminal, error) {
 	return t, nil
 }
 
-func (t *terminal) close() { _ = t.channel.Close() }
+func (t *terminal) Close() { _ = t.channel.Close() }
 
 // send types keys, and starts a new reply. The terminal is closed if the context ends meanwhile.
 func (t *terminal) send(ctx context.Context, keys string) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, t.close)()
+	defer context.AfterFunc(ctx, t.Close)()
 	t.link.received.Store(0)
 	if t.channel.Write([]byte(keys), true) != nil {
 		return cmp.Or(context.Cause(ctx), errHungUp)

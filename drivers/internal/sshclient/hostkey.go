@@ -48,8 +48,8 @@ func (t Target) hostKeyPolicy(algorithms []string) (check func(ssh.PublicKey) er
 
 // knownKeys lists the server's lines in the file, which only a mismatch reveals.
 func knownKeys(lookUp func(ssh.PublicKey) error) []knownhosts.KnownKey {
-	nobody, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize)) // fails only for another size
-	if mismatch, ok := errors.AsType[*knownhosts.KeyError](lookUp(nobody)); ok {
+	unknownKey, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize)) // fails only for another size
+	if mismatch, ok := errors.AsType[*knownhosts.KeyError](lookUp(unknownKey)); ok {
 		return mismatch.Want
 	}
 	return nil

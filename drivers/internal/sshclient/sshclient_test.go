@@ -23,6 +23,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/drivers/internal/options"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -34,7 +35,7 @@ func connect(t *testing.T, server *hoptest.Server, password string, probeEvery t
 	}
 	target.keepAlive = cmp.Or(probeEvery, target.keepAlive)
 	conn, err := net.Dial("tcp", server.Address)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	return target.Connect(t.Context(), conn)
 }
 
@@ -48,9 +49,9 @@ func login(t *testing.T, server *hoptest.Server, password string, pairs ...any) 
 
 func ecdsaKey(t *testing.T) (*ecdsa.PrivateKey, ssh.Signer) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	signer, err := ssh.NewSignerFromKey(key)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	return key, signer
 }
 
@@ -61,9 +62,9 @@ func TestHostKeys(t *testing.T) {
 	_, second := ecdsaKey(t)
 	_, authority := hoptest.NewKey(t)
 	certificate := &ssh.Certificate{Key: second.PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{"127.0.0.1"}, ValidBefore: ssh.CertTimeInfinity}
-	hoptest.Must(t, certificate.SignCert(rand.Reader, authority))
+	testkit.Must(t, certificate.SignCert(rand.Reader, authority))
 	certified, err := ssh.NewCertSigner(certificate, second)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	config.AddHostKey(second)
 	config.AddHostKey(certified)
 	server := hoptest.JumpHost(t, config, "")
@@ -72,16 +73,16 @@ func TestHostKeys(t *testing.T) {
 
 	hoptest.Expect(t, try(), home+"/.ssh/known_hosts", "x_fingerprint: first-use", "x_fingerprint: '"+fingerprint+"'")
 	hoptest.Expect(t, try("known_hosts", hoptest.File(t, "")), "x_fingerprint: first-use")
-	hoptest.Must(t, try("x_fingerprint", fingerprint))
-	hoptest.Must(t, try("x_fingerprint", "first-use"))
+	testkit.Must(t, try("x_fingerprint", fingerprint))
+	testkit.Must(t, try("x_fingerprint", "first-use"))
 	hoptest.Expect(t, try("x_fingerprint", ssh.FingerprintSHA256(authority.PublicKey())), fingerprint, "but optional_args:x_fingerprint")
-	hoptest.Must(t, try("known_hosts", hoptest.File(t, "# ours\n@cert-authority "+line(authority))))
+	testkit.Must(t, try("known_hosts", hoptest.File(t, "# ours\n@cert-authority "+line(authority))))
 	hoptest.Expect(t, try("known_hosts", hoptest.File(t, "\n"+line(authority))), "has changed", "file:2", fingerprint)
 	hoptest.Expect(t, try("known_hosts", hoptest.File(t, line(second)+"@revoked "+line(second))), "revoked")
 
-	hoptest.Must(t, os.Mkdir(home+"/.ssh", 0o700))
-	hoptest.Must(t, os.WriteFile(home+"/.ssh/known_hosts", []byte(line(second)), 0o600))
-	hoptest.Must(t, try()) // though the file lacks the kind of key that we prefer
+	testkit.Must(t, os.Mkdir(home+"/.ssh", 0o700))
+	testkit.Must(t, os.WriteFile(home+"/.ssh/known_hosts", []byte(line(second)), 0o600))
+	testkit.Must(t, try()) // though the file lacks the kind of key that we prefer
 }
 
 func TestPasswordIsSentOnce(t *testing.T) {
@@ -104,7 +105,7 @@ func TestPasswordIsSentOnce(t *testing.T) {
 			config.PasswordCallback = count
 		}
 		server := hoptest.JumpHost(t, config, "")
-		hoptest.Must(t, login(t, server, hoptest.Password, "x_fingerprint", fingerprint))
+		testkit.Must(t, login(t, server, hoptest.Password, "x_fingerprint", fingerprint))
 		err := login(t, server, "hunter2", "x_fingerprint", fingerprint)
 		hoptest.Expect(t, err, "'ops' with x_password")
 		if !errors.Is(err, drivers.ErrLogin) || attempts.Load() != 2 {
@@ -125,18 +126,18 @@ func TestKeysAndAgent(t *testing.T) {
 	server := hoptest.JumpHost(t, config, "")
 	try := func(pairs ...any) error { return login(t, server, "", append(pairs, "x_fingerprint", fingerprint)...) }
 	file := func(block *pem.Block, err error) string {
-		hoptest.Must(t, err)
+		testkit.Must(t, err)
 		return hoptest.File(t, string(pem.EncodeToMemory(block)))
 	}
 	socket := filepath.Join(t.TempDir(), "agent")
 	t.Setenv("SSH_AUTH_SOCK", socket)
 
-	hoptest.Must(t, try("x_key_file", file(ssh.MarshalPrivateKey(key, ""))))
+	testkit.Must(t, try("x_key_file", file(ssh.MarshalPrivateKey(key, ""))))
 	der, err := x509.MarshalECPrivateKey(key)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	//nolint:staticcheck // OpenSSH's own format takes many seconds under the race detector
 	locked := file(x509.EncryptPEMBlock(rand.Reader, "EC PRIVATE KEY", der, []byte("hunter2"), x509.PEMCipherAES128))
-	hoptest.Must(t, try("x_key_file", locked, "x_key_passphrase", "hunter2"))
+	testkit.Must(t, try("x_key_file", locked, "x_key_passphrase", "hunter2"))
 	hoptest.Expect(t, try("x_key_file", locked), "set x_key_passphrase")
 	hoptest.Expect(t, try("x_key_file", locked, "x_key_passphrase", "hunter22"), "cannot open")
 	hoptest.Expect(t, try("x_key_file", hoptest.File(t, "ssh-ed25519 AAAA")), "must hold a private key")
@@ -145,16 +146,16 @@ func TestKeysAndAgent(t *testing.T) {
 	hoptest.Expect(t, try(), "no SSH agent")
 
 	listener, err := net.Listen("unix", socket)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	defer listener.Close()
 	keyring := agent.NewKeyring()
-	hoptest.Must(t, keyring.Add(agent.AddedKey{PrivateKey: key}))
+	testkit.Must(t, keyring.Add(agent.AddedKey{PrivateKey: key}))
 	go func() {
 		if conn, err := listener.Accept(); err == nil {
 			_ = agent.ServeAgent(keyring, conn)
 		}
 	}()
-	hoptest.Must(t, try())
+	testkit.Must(t, try())
 }
 
 func TestOldAlgorithms(t *testing.T) {
@@ -162,7 +163,7 @@ func TestOldAlgorithms(t *testing.T) {
 	config.KeyExchanges, config.Ciphers = []string{ssh.InsecureKeyExchangeDH1SHA1}, []string{ssh.InsecureCipherAES128CBC}
 	server := hoptest.JumpHost(t, config, "")
 	hoptest.Expect(t, login(t, server, hoptest.Password, "x_fingerprint", fingerprint), "legacy_ssh: true")
-	hoptest.Must(t, login(t, server, hoptest.Password, "x_fingerprint", fingerprint, "legacy_ssh", true))
+	testkit.Must(t, login(t, server, hoptest.Password, "x_fingerprint", fingerprint, "legacy_ssh", true))
 }
 
 func TestSilentPeerIsDropped(t *testing.T) {
@@ -173,7 +174,7 @@ func TestSilentPeerIsDropped(t *testing.T) {
 		}
 	})
 	client, err := connect(t, server, hoptest.Password, time.Millisecond, "x_fingerprint", fingerprint)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	if err := client.Wait(); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("the connection ended with %v", err)
 	}

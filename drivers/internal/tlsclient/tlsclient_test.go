@@ -20,13 +20,14 @@ import (
 	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/pin"
 	"goproxy/drivers/internal/tlsclient"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
 // issue makes a certificate with a 1024-bit key, signed by parent or else by itself.
 func issue(t *testing.T, template x509.Certificate, parent *tls.Certificate) tls.Certificate {
 	key, err := rsa.GenerateKey(rand.Reader, 1024)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	template.Subject = pkix.Name{CommonName: rand.Text()}
 	template.BasicConstraintsValid = true
 	if template.NotAfter.IsZero() {
@@ -36,9 +37,9 @@ func issue(t *testing.T, template x509.Certificate, parent *tls.Certificate) tls
 		parent = &tls.Certificate{Leaf: &template, PrivateKey: key}
 	}
 	der, err := x509.CreateCertificate(rand.Reader, &template, parent.Leaf, key.Public(), parent.PrivateKey)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	leaf, err := x509.ParseCertificate(der)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}
 }
 
@@ -60,7 +61,7 @@ func greet(t *testing.T, config *tls.Config, pairs ...any) error {
 		return opts.Err()
 	}
 	conn, err := net.Dial("tcp", server.Address)
-	hoptest.Must(t, err)
+	testkit.Must(t, err)
 	defer conn.Close()
 	secure, err := policy.Handshake(t.Context(), conn)
 	if err != nil {
@@ -85,10 +86,10 @@ func TestFactoryCertificates(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			server, fingerprint := serving(certificate), pin.Certificate.Fingerprint(certificate.Certificate[0])
 			hoptest.Expect(t, greet(t, server), "fingerprint: first-use", "fingerprint: '"+fingerprint+"'", "ca_file:", "enforce_verification: false")
-			hoptest.Must(t, greet(t, server, "fingerprint", fingerprint))
-			hoptest.Must(t, greet(t, server, "fingerprint", "first-use"))
-			hoptest.Must(t, greet(t, server, "enforce_verification", false))
-			hoptest.Must(t, greet(t, server, "ca_file", hoptest.File(t, "\ufeff"+pemOf(certificate)+pemOf(stranger))))
+			testkit.Must(t, greet(t, server, "fingerprint", fingerprint))
+			testkit.Must(t, greet(t, server, "fingerprint", "first-use"))
+			testkit.Must(t, greet(t, server, "enforce_verification", false))
+			testkit.Must(t, greet(t, server, "ca_file", hoptest.File(t, "\ufeff"+pemOf(certificate)+pemOf(stranger))))
 			hoptest.Expect(t, greet(t, server, "ca_file", hoptest.File(t, pemOf(stranger))), "not trusted")
 			hoptest.Expect(t, greet(t, serving(stranger), "fingerprint", fingerprint), "but optional_args:fingerprint is")
 
@@ -107,8 +108,8 @@ func TestCertificatesFromACA(t *testing.T) {
 	loopback := []net.IP{net.IPv4(127, 0, 0, 1)}
 	caFile := hoptest.File(t, pemOf(root))
 
-	hoptest.Must(t, greet(t, serving(issue(t, x509.Certificate{IPAddresses: loopback}, &root)), "ca_file", caFile))
-	hoptest.Must(t, greet(t, serving(named), "ca_file", caFile, "tls_server_name", "sw1.test"))
+	testkit.Must(t, greet(t, serving(issue(t, x509.Certificate{IPAddresses: loopback}, &root)), "ca_file", caFile))
+	testkit.Must(t, greet(t, serving(named), "ca_file", caFile, "tls_server_name", "sw1.test"))
 	hoptest.Expect(t, greet(t, serving(named), "ca_file", caFile), `tls_server_name: "sw1.test"`)
 	hoptest.Expect(t, greet(t, serving(named), "ca_file", caFile, "tls_server_name", "sw2.test"), "not trusted")
 	expired := issue(t, x509.Certificate{IPAddresses: loopback, NotAfter: time.Unix(1e9, 0)}, &root)
@@ -120,8 +121,8 @@ func TestClientCertificate(t *testing.T) {
 	server := serving(client)
 	server.ClientAuth = tls.RequireAnyClientCert
 	key := string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(client.PrivateKey.(*rsa.PrivateKey))}))
-	hoptest.Must(t, greet(t, server, "fingerprint", "first-use", "cert_file", hoptest.File(t, pemOf(client)), "key_file", hoptest.File(t, key)))
-	hoptest.Must(t, greet(t, server, "fingerprint", "first-use", "cert_file", hoptest.File(t, pemOf(client)+key)))
+	testkit.Must(t, greet(t, server, "fingerprint", "first-use", "cert_file", hoptest.File(t, pemOf(client)), "key_file", hoptest.File(t, key)))
+	testkit.Must(t, greet(t, server, "fingerprint", "first-use", "cert_file", hoptest.File(t, pemOf(client)+key)))
 	hoptest.Expect(t, greet(t, server, "fingerprint", "first-use"), "login was refused", "cert_file")
 }
 
@@ -136,9 +137,9 @@ func TestOldServers(t *testing.T) {
 		server.MinVersion, server.Certificates = tls.VersionTLS10, []tls.Certificate{certificate}
 		hoptest.Expect(t, greet(t, server, "fingerprint", "first-use"), "legacy_tls: true")
 		hoptest.Expect(t, greet(t, server, "legacy_tls", true), "not trusted")
-		hoptest.Must(t, greet(t, server, "fingerprint", "first-use", "legacy_tls", true))
+		testkit.Must(t, greet(t, server, "fingerprint", "first-use", "legacy_tls", true))
 	}
-	hoptest.Must(t, greet(t, serving(certificate), "fingerprint", "first-use", "legacy_tls", true))
+	testkit.Must(t, greet(t, serving(certificate), "fingerprint", "first-use", "legacy_tls", true))
 }
 
 func TestBadOptions(t *testing.T) {

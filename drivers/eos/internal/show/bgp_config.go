@@ -55,12 +55,9 @@ func (c *bgpConfig) read(line words) {
 	switch {
 	case !joins || len(group) == 0:
 		configure(&member.BGPSettings, setting, negated)
-	case member.group == getters.NoGroup:
+	case member.group == getters.NoGroup && c.groups[group[0]] != nil:
 		// EOS prints this line after the group's own, and before the member's others.
-		member.group = group[0]
-		if g := c.groups[member.group]; g != nil {
-			member.BGPSettings = inherited(g.BGPSettings)
-		}
+		member.group, member.BGPSettings = group[0], inherited(c.groups[group[0]].BGPSettings)
 	default:
 		member.group = group[0]
 	}

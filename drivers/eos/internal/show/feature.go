@@ -11,12 +11,8 @@ import (
 // featureModels is models for a feature that may be off. A command that the
 // switch refuses with those words has an empty model.
 func (s Switch) featureModels(ctx context.Context, off string, commands ...string) ([]node, error) {
-	isOff := func(err error) bool {
-		rejection, ok := errors.AsType[*drivers.Rejection](err)
-		return ok && strings.Contains(rejection.Reason, off)
-	}
 	models, err := s.acceptedModels(ctx, commands...)
-	if !isOff(err) {
+	if !refusedWith(err, off) {
 		return models, err
 	}
 	models = make([]node, len(commands))
@@ -27,7 +23,7 @@ func (s Switch) featureModels(ctx context.Context, off string, commands ...strin
 	for i, command := range commands {
 		if one, err := s.acceptedModels(ctx, command); err == nil {
 			models[i] = one[0]
-		} else if !isOff(err) {
+		} else if !refusedWith(err, off) {
 			return nil, err
 		}
 	}
@@ -43,4 +39,10 @@ func (s Switch) acceptedModels(ctx context.Context, commands ...string) ([]node,
 		}
 	}
 	return models, err
+}
+
+// refusedWith reports whether err is the switch's refusal, with some words in its reason.
+func refusedWith(err error, words string) bool {
+	rejection, ok := errors.AsType[*drivers.Rejection](err)
+	return ok && strings.Contains(rejection.Reason, words)
 }

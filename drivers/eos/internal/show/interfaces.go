@@ -2,10 +2,8 @@ package show
 
 import (
 	"context"
-	"errors"
 	"strings"
 
-	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/parse"
 )
@@ -54,7 +52,7 @@ func (s Switch) Addresses(ctx context.Context) (all getters.Addresses, _ error) 
 		return nil, err
 	}
 	v6, err := s.model(ctx, "show ipv6 interface")
-	if rejection, ok := errors.AsType[*drivers.Rejection](err); err != nil && (!ok || !strings.Contains(rejection.Reason, "No IPv6 configured")) {
+	if err != nil && !refusedWith(err, "No IPv6 configured") {
 		return nil, err
 	}
 	v4, v6 = v4.at("interfaces"), v6.at("interfaces")

@@ -35,13 +35,6 @@ func (n node) members() iter.Seq2[string, node] {
 	}
 }
 
-func (n node) keys() (keys []string) {
-	for key := range n.members() {
-		keys = append(keys, key)
-	}
-	return keys
-}
-
 func (n node) items() []node {
 	items, _ := value.Items(n.v)
 	nodes := make([]node, len(items))

@@ -87,7 +87,7 @@ func (s Switch) Routes(ctx context.Context, query getters.RouteQuery) (all gette
 		return nil, err
 	}
 	// The switch's own names go into commands too.
-	vrfs := slices.DeleteFunc(listing.at("vrfs").keys(), func(name string) bool { return !vrfName().MatchString(name) })
+	vrfs := slices.DeleteFunc(allKeys(listing.at("vrfs")), func(name string) bool { return !vrfName().MatchString(name) })
 	if slices.Sort(vrfs); len(vrfs) == 0 {
 		vrfs = []string{defaultVRF}
 	}

@@ -105,7 +105,7 @@ func (s Switch) MACTable(ctx context.Context) (all getters.MACTable, _ error) {
 func (s Switch) VLANs(ctx context.Context) (all getters.VLANs, _ error) {
 	model, err := s.model(ctx, "show vlan")
 	for id, vlan := range model.at("vlans").members() {
-		all = append(all, getters.VLAN{ID: id, Name: vlan.at("name").text(), Interfaces: vlan.at("interfaces").keys()})
+		all = append(all, getters.VLAN{ID: id, Name: vlan.at("name").text(), Interfaces: allKeys(vlan.at("interfaces"))})
 	}
 	return all, err
 }

@@ -25,7 +25,7 @@ func (d device) EstablishedPeers(ctx context.Context) ([]drivers.Peer, error) {
 	bgp := ciscoshow.Feature[[]drivers.Peer]{
 		Command: "show bgp all neighbors", Parse: establishedPeers, Idle: "BGP not active", Section: "router bgp ",
 	}
-	return bgp.Read(ctx, d.run, func(ctx context.Context) (string, error) {
+	return bgp.Read(ctx, d.Run, func(ctx context.Context) (string, error) {
 		return d.Config(ctx, drivers.Running, getters.ConfigForm{})
 	})
 }
@@ -39,11 +39,8 @@ func establishedPeers(output string) (peers []drivers.Peer, _ error) {
 	seen := map[drivers.Peer]bool{} // a peer is listed under each of its address families
 	for _, section := range sections {
 		name, state := peerName().FindStringSubmatch(section), ciscoshow.Find(peerState(), section)
-		if name == nil || state == "" {
-			return nil, ciscoshow.Unreadable("a BGP neighbour", section)
-		}
-		address, ok := ciscoshow.PeerAddress(name[1])
-		if !ok {
+		address, ok := ciscoshow.PeerAddress(ciscoshow.Find(peerName(), section))
+		if !ok || state == "" {
 			return nil, ciscoshow.Unreadable("a BGP neighbour", section)
 		}
 		if peer := (drivers.Peer{VRF: cmp.Or(name[2], parse.GlobalVRF), Address: address}); state == "Established" && !seen[peer] {

@@ -24,7 +24,7 @@ var (
 )
 
 // Facts reads what the device is.
-func Facts(ctx context.Context, run Run) (drivers.Facts, error) {
+func Facts(ctx context.Context, run ciscoshow.Run) (drivers.Facts, error) {
 	outputs, err := run.Texts(ctx, "show version", "show hosts", "show ip interface brief")
 	if err != nil {
 		return drivers.Facts{}, err

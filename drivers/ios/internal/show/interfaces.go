@@ -13,7 +13,7 @@ import (
 var hardwareAddress = lazy.Regexp(`(?m)^ +Hardware.+address is +([[:xdigit:].]{14})`)
 
 func (d device) Interfaces(ctx context.Context) (getters.Interfaces, error) {
-	output, err := d.run.Text(ctx, "show interfaces")
+	output, err := d.Run.Text(ctx, "show interfaces")
 	if err != nil {
 		return nil, err
 	}
@@ -30,16 +30,12 @@ var (
 )
 
 func (d device) Addresses(ctx context.Context) (getters.Addresses, error) {
-	v4, err := d.run.Text(ctx, "show ip interface")
+	output, err := d.Run.IPInterfaces(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	v6, err := d.run.Text(ctx, "show ipv6 interface")
-	if err != nil && !ciscoshow.Lacks(err) {
-		return nil, err
-	}
 	var book ciscoshow.AddressBook
-	for _, section := range ciscoshow.Sections(unindented(), v4+"\n"+v6) {
+	for _, section := range ciscoshow.Sections(unindented(), output) {
 		name, _, _ := strings.Cut(section, " ")
 		for _, a := range address().FindAllStringSubmatch(section, -1) {
 			book.Add(name, cmp.Or(a[1], a[3], a[5]), cmp.Or(a[2], a[4], linkLocalLength))

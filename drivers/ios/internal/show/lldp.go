@@ -29,7 +29,7 @@ func (d device) LLDPDetails(ctx context.Context, port string) (getters.LLDPDetai
 		return nil, err
 	}
 	command := strings.TrimSpace("show lldp neighbors " + port)
-	output, err := d.run.Text(ctx, command+" detail")
+	output, err := d.Run.Text(ctx, command+" detail")
 	if err != nil {
 		return nil, ciscoshow.UnlessLacking(err)
 	}
@@ -42,7 +42,7 @@ func (d device) LLDPDetails(ctx context.Context, port string) (getters.LLDPDetai
 		return all, nil
 	}
 	// Older releases name the local ports only in the summary, in the same order.
-	summary, err := d.run.Text(ctx, command)
+	summary, err := d.Run.Text(ctx, command)
 	if err != nil {
 		return nil, err
 	}

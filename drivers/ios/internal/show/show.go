@@ -17,30 +17,21 @@ import (
 	"goproxy/internal/lazy"
 )
 
-// Run returns what the device prints for one command. A refusal is a [*drivers.Rejection].
-type Run = ciscoshow.Run
-
 // Getters returns the getters of the device that run reaches.
-func Getters(run Run) getters.Getters { return device{run: run} }
-
-type device struct {
-	getters.None
-	run Run
+func Getters(run ciscoshow.Run) getters.Getters {
+	return device{ciscoshow.Device{Run: run, Stamps: stamps(), Secrets: cisco.IOS().Secrets}}
 }
+
+type device struct{ ciscoshow.Device }
 
 var stamps = lazy.Regexp(`(?m)^(?:Building configuration|Current configuration :|! Last configuration change at|! NVRAM config last updated at).*`)
 
 var errNotWhole = errors.New("the running config does not finish with 'end', so it is not whole")
 
-var configs = ciscoshow.Configs{Stamps: stamps(), Secrets: cisco.IOS().Secrets}
-
 func (d device) Config(ctx context.Context, store drivers.Store, form getters.ConfigForm) (string, error) {
-	config, err := configs.Read(ctx, d.run, store, form)
+	config, err := d.Device.Config(ctx, store, form)
 	if err == nil && store == drivers.Running && !strings.HasSuffix(config, "\nend") {
 		return "", errNotWhole
 	}
 	return config, err
 }
-
-// Trim implements [getters.Trimmer].
-func (device) Trim(config string) string { return configs.Trim(config) }

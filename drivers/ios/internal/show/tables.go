@@ -18,7 +18,7 @@ func (d device) ARPTable(ctx context.Context, vrf string) (table getters.ARPTabl
 	if vrf != "" {
 		command += " vrf " + vrf
 	}
-	output, err := d.run.Text(ctx, command+" | exclude Incomplete")
+	output, err := d.Run.Text(ctx, command+" | exclude Incomplete")
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +38,9 @@ func (d device) ARPTable(ctx context.Context, vrf string) (table getters.ARPTabl
 }
 
 func (d device) MACTable(ctx context.Context) (table getters.MACTable, _ error) {
-	output, err := d.run.Text(ctx, "show mac address-table")
+	output, err := d.Run.Text(ctx, "show mac address-table")
 	if ciscoshow.Lacks(err) {
-		output, err = d.run.Text(ctx, "show mac-address-table")
+		output, err = d.Run.Text(ctx, "show mac-address-table")
 	}
 	if err != nil {
 		return nil, err

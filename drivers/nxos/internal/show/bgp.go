@@ -24,7 +24,7 @@ func (s anyTransport) EstablishedPeers(ctx context.Context) ([]drivers.Peer, err
 	bgp := ciscoshow.Feature[[]drivers.Peer]{
 		Command: "show bgp sessions vrf all", Parse: establishedPeers, Idle: "Note: BGP process currently not running", Section: "router bgp ",
 	}
-	return bgp.Read(ctx, s.run, s.running)
+	return bgp.Read(ctx, s.Run, s.running)
 }
 
 func establishedPeers(output string) (peers []drivers.Peer, _ error) {

@@ -23,7 +23,7 @@ var (
 )
 
 // Facts reads over SSH what the switch is.
-func Facts(ctx context.Context, run Run) (drivers.Facts, error) {
+func Facts(ctx context.Context, run ciscoshow.Run) (drivers.Facts, error) {
 	outputs, err := run.Texts(ctx, "show version", "show hosts", "show interface status", "show hostname")
 	if err != nil {
 		return drivers.Facts{}, err
@@ -47,7 +47,7 @@ func Facts(ctx context.Context, run Run) (drivers.Facts, error) {
 }
 
 // serialOverSSH falls back on text, for the releases that print no JSON.
-func serialOverSSH(ctx context.Context, run Run) (string, error) {
+func serialOverSSH(ctx context.Context, run ciscoshow.Run) (string, error) {
 	const command = "show inventory | json"
 	output, err := run.Text(ctx, command)
 	if err != nil && !ciscoshow.Lacks(err) {

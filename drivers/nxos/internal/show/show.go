@@ -11,7 +11,6 @@ import (
 	"errors"
 	"strings"
 
-	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/ciscoshow"
@@ -19,41 +18,33 @@ import (
 	"goproxy/internal/lazy"
 )
 
-// Run returns what the switch prints for one command. A refusal is a [*drivers.Rejection].
-type Run = ciscoshow.Run
-
 // API returns the JSON body of a command's result, or with text its plain output.
 type API func(ctx context.Context, command string, text bool) (string, error)
 
 // Getters returns the getters of a switch that is reached over SSH.
-func Getters(run Run) getters.Getters { return overSSH{anyTransport{run: run}} }
+func Getters(run ciscoshow.Run) getters.Getters { return overSSH{over(run)} }
 
 // APIGetters returns the getters of a switch that is reached over NX-API.
 func APIGetters(api API) getters.Getters {
 	run := func(ctx context.Context, command string) (string, error) { return api(ctx, command, true) }
-	return overAPI{anyTransport{run: run}, api}
+	return overAPI{over(run), api}
 }
 
 // anyTransport has the getters that read text over both transports.
-type anyTransport struct {
-	getters.None
-	run Run
+type anyTransport struct{ ciscoshow.Device }
+
+func over(run ciscoshow.Run) anyTransport {
+	return anyTransport{ciscoshow.Device{Run: run, Stamps: stamps(), Secrets: cisco.NXOS().Secrets}}
 }
 
 // stamps takes the empty lines after the time, and leaves the "!" before "Startup", as NAPALM does.
 var stamps = lazy.Regexp(`(?m)^!(?:Command: show .*|Time:.*\s*$)|Startup config saved at:.*`)
 
-var configs = ciscoshow.Configs{Stamps: stamps(), Secrets: cisco.NXOS().Secrets}
-
-func (s anyTransport) Config(ctx context.Context, store drivers.Store, form getters.ConfigForm) (string, error) {
-	return configs.Read(ctx, s.run, store, form)
-}
-
 var errNotConfig = errors.New("the output of 'show running-config' is not a config")
 
 // running is for proving that a line is absent, so an excuse must not pass for a config.
 func (s anyTransport) running(ctx context.Context) (string, error) {
-	config, err := s.run.Text(ctx, "show running-config")
+	config, err := s.Run.Text(ctx, "show running-config")
 	if err == nil && !IsConfig(config) {
 		return "", errNotConfig
 	}
@@ -64,9 +55,6 @@ func (s anyTransport) running(ctx context.Context) (string, error) {
 func IsConfig(output string) bool {
 	return strings.Contains(output, "!Command: ") || strings.Contains("\n"+output, "\nversion ")
 }
-
-// Trim implements [getters.Trimmer].
-func (anyTransport) Trim(config string) string { return configs.Trim(config) }
 
 func (s anyTransport) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighbors, _ error) {
 	details, err := s.LLDPDetails(ctx, "")
@@ -87,7 +75,7 @@ func (s anyTransport) LLDPDetails(ctx context.Context, port string) (getters.LLD
 	if port != "" {
 		command += " interface " + port
 	}
-	output, err := s.run.Text(ctx, command+" detail")
+	output, err := s.Run.Text(ctx, command+" detail")
 	if err != nil {
 		return nil, ciscoshow.UnlessLacking(err)
 	}

@@ -19,7 +19,7 @@ type overSSH struct{ anyTransport }
 var hardwareAddress = lazy.Regexp(`(?m)^ +Hardware:.*, +address: +([[:xdigit:].]{14})`)
 
 func (s overSSH) Interfaces(ctx context.Context) (getters.Interfaces, error) {
-	output, err := s.run.Text(ctx, "show interface")
+	output, err := s.Run.Text(ctx, "show interface")
 	if err != nil {
 		return nil, err
 	}
@@ -40,16 +40,12 @@ var (
 )
 
 func (s overSSH) Addresses(ctx context.Context) (getters.Addresses, error) {
-	v4, err := s.run.Text(ctx, "show ip interface vrf all")
+	output, err := s.Run.IPInterfaces(ctx, " vrf all")
 	if err != nil {
 		return nil, err
 	}
-	v6, err := s.run.Text(ctx, "show ipv6 interface vrf all")
-	if err != nil && !ciscoshow.Lacks(err) {
-		return nil, err
-	}
 	var book ciscoshow.AddressBook
-	for _, section := range ciscoshow.Sections(routedPort(), v4+"\n"+v6) {
+	for _, section := range ciscoshow.Sections(routedPort(), output) {
 		name, _, _ := strings.Cut(section, ",")
 		if strings.Contains(section, "IP address: none") {
 			book.Of(name).IPv4 = []getters.Address{}
@@ -70,7 +66,7 @@ func (s overSSH) ARPTable(ctx context.Context, vrf string) (table getters.ARPTab
 	if err := parse.CheckWord("vrf", vrf); err != nil {
 		return nil, err
 	}
-	output, err := s.run.Text(ctx, "show ip arp vrf "+cmp.Or(vrf, "all")+" | exc INCOMPLETE")
+	output, err := s.Run.Text(ctx, "show ip arp vrf "+cmp.Or(vrf, "all")+" | exc INCOMPLETE")
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +93,7 @@ func age(text string) float64 {
 }
 
 func (s overSSH) MACTable(ctx context.Context) (table getters.MACTable, _ error) {
-	output, err := s.run.Text(ctx, "show mac address-table")
+	output, err := s.Run.Text(ctx, "show mac address-table")
 	if err != nil {
 		return nil, err
 	}

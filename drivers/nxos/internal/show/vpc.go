@@ -21,7 +21,7 @@ var (
 
 // MLAG implements [getters.MLAGReader] for vPC.
 func (s anyTransport) MLAG(ctx context.Context) (getters.MLAG, error) {
-	return ciscoshow.Feature[getters.MLAG]{Command: "show vpc", Parse: vpcState, Section: "vpc domain "}.Read(ctx, s.run, s.running)
+	return ciscoshow.Feature[getters.MLAG]{Command: "show vpc", Parse: vpcState, Section: "vpc domain "}.Read(ctx, s.Run, s.running)
 }
 
 func vpcState(output string) (getters.MLAG, error) {

@@ -59,8 +59,8 @@ func (m *Master) Delete(id string) {
 
 // acceptedKey returns nil unless an id is accepted.
 func (m *Master) acceptedKey(id string) *rsa.PublicKey {
-	if held := m.minions[id]; held != nil && held.state == accepted {
-		return parsePublic(held.public)
+	if known := m.minions[id]; known != nil && known.state == accepted {
+		return parsePublic(known.public)
 	}
 	return nil
 }
@@ -74,29 +74,29 @@ func (m *Master) signIn(load *value.Dict) any {
 	if m.options.Version < 3 { // it knows of no other algorithms
 		load = value.NewDict("id", load.Get("id"), "pub", load.Get("pub"), "nonce", load.Get("nonce"))
 	}
-	held, shown := m.minion(value.Str(load.Get("id"))), strings.TrimSpace(value.Str(load.Get("pub")))
-	if held.public == "" {
-		held.public = shown
+	known, shown := m.minion(value.Str(load.Get("id"))), strings.TrimSpace(value.Str(load.Get("pub")))
+	if known.public == "" {
+		known.public = shown
 	}
 	var answer *value.Dict
 	switch key := parsePublic(shown); {
-	case key == nil || held.state == rejected || held.public != shown:
+	case key == nil || known.state == rejected || known.public != shown:
 		answer = value.NewDict("ret", false)
-	case held.state == pending:
+	case known.state == pending:
 		answer = value.NewDict("ret", true)
 	default:
-		answer = m.acceptance(held, key, load)
+		answer = m.acceptance(known, key, load)
 	}
 	answer.Set("nonce", load.Get("nonce"))
 	packed := pack(answer)
 	return value.NewDict("enc", "clear", "load", value.Bytes(packed), "sig", sign(m.options.Key, load.Get("sig_algo"), packed))
 }
 
-func (m *Master) acceptance(held *minion, key *rsa.PublicKey, load *value.Dict) *value.Dict {
+func (m *Master) acceptance(known *minion, key *rsa.PublicKey, load *value.Dict) *value.Dict {
 	own := PublicPEM(m.options.Key)
 	answer := value.NewDict("enc", "pub", "pub_key", own, "publish_port", portOf(m.publishing), "aes", m.publishKey.encryptTo(key, load.Get("enc_algo")))
 	if m.options.Version >= 3 {
-		answer.Set("session", held.session.encryptTo(key, load.Get("enc_algo")))
+		answer.Set("session", known.session.encryptTo(key, load.Get("enc_algo")))
 	}
 	if m.options.Signer != nil {
 		answer.Set("pub_sig", base64.StdEncoding.EncodeToString(wire.Raw(sign(m.options.Signer, load.Get("sig_algo"), []byte(own))))+"\n")
@@ -108,17 +108,17 @@ func (m *Master) acceptance(held *minion, key *rsa.PublicKey, load *value.Dict) 
 func (m *Master) open(envelope *value.Dict) (*value.Dict, secret) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch held := m.minions[value.Str(envelope.Get("id"))]; {
+	switch known := m.minions[value.Str(envelope.Get("id"))]; {
 	case envelope.Get("enc") == "clear":
 		if load := dictOf(envelope.Get("load")); load.Get("cmd") == "_auth" {
 			return load, secret{}
 		}
 	case m.options.Version < 3:
 		return m.publishKey.open(envelope.Get("load")), m.publishKey
-	case held != nil:
-		if load := held.session.open(envelope.Get("load")); load.Get("id") == envelope.Get("id") && load.Has("ts") && m.hasToken(load) {
+	case known != nil:
+		if load := known.session.open(envelope.Get("load")); load.Get("id") == envelope.Get("id") && load.Has("ts") && m.hasToken(load) {
 			load.Delete("tok")
-			return load, held.session
+			return load, known.session
 		}
 	}
 	return nil, secret{}
@@ -136,7 +136,7 @@ func (m *Master) serveRequests(p *peer) {
 		}
 		request := Request{ID: value.Str(load.Get("id")), Command: value.Str(load.Get("cmd")), Load: load}
 		var reply any
-		switch fault := m.hear(request); fault {
+		switch fault := m.record(request); fault {
 		case Stall:
 			continue
 		case Drop:
@@ -152,9 +152,9 @@ func (m *Master) serveRequests(p *peer) {
 	}
 }
 
-func (m *Master) hear(request Request) Fault {
+func (m *Master) record(request Request) Fault {
 	var decide func(Request) Fault
-	m.update(func() { m.heard, decide = append(m.heard, request), m.fault })
+	m.update(func() { m.received, decide = append(m.received, request), m.fault })
 	if decide == nil {
 		return None
 	}

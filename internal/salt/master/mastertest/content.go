@@ -172,11 +172,7 @@ func (c *content) serveFiles(r Request) any {
 }
 
 func namesOf[V any](named map[string]V) *value.List {
-	names := &value.List{}
-	for _, name := range slices.Sorted(maps.Keys(named)) {
-		names.Append(name)
-	}
-	return names
+	return value.ListOf(slices.Sorted(maps.Keys(named)))
 }
 
 func (c *content) serveMine(r Request) any {
@@ -198,9 +194,7 @@ func (c *content) serveMine(r Request) any {
 func (c *content) mined(load *value.Dict) any {
 	functions, isList := value.Items(load.Get("fun"))
 	if !isList {
-		for function := range strings.SplitSeq(value.Str(load.Get("fun")), ",") {
-			functions = append(functions, function)
-		}
+		functions, _ = value.Items(value.ListOf(strings.Split(value.Str(load.Get("fun")), ",")))
 	}
 	byFunction := &value.Dict{}
 	for _, function := range functions {

@@ -22,6 +22,7 @@ import (
 	"testing"
 
 	"goproxy/internal/salt/wire"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
@@ -35,10 +36,10 @@ var (
 	OtherKey  = sync.OnceValue(newKey)
 )
 
-func newKey() *rsa.PrivateKey { return sure(rsa.GenerateKey(rand.Reader, keyBits)) }
+func newKey() *rsa.PrivateKey { return must(rsa.GenerateKey(rand.Reader, keyBits)) }
 
-// sure is for what fails only if this package, or the test, is wrong.
-func sure[T any](v T, err error) T {
+// must is for what fails only if this package, or the test, is wrong.
+func must[T any](v T, err error) T {
 	if err != nil {
 		panic(err)
 	}
@@ -47,21 +48,16 @@ func sure[T any](v T, err error) T {
 
 // PublicPEM returns the text of a key's .pub file.
 func PublicPEM(key *rsa.PrivateKey) string {
-	return string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: sure(x509.MarshalPKIXPublicKey(&key.PublicKey))}))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: must(x509.MarshalPKIXPublicKey(&key.PublicKey))}))
 }
 
 // WriteKeys puts [MinionKey] in a pki_dir, as salt-proxy would have left it.
 func WriteKeys(t testing.TB, dir string) {
 	t.Helper()
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		t.Fatal(err)
-	}
 	private := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(MinionKey())})
-	for name, text := range map[string][]byte{"minion.pem": private, "minion.pub": []byte(PublicPEM(MinionKey()))} {
-		if err := os.WriteFile(filepath.Join(dir, name), text, 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	testkit.Must(t, os.MkdirAll(dir, 0o700))
+	testkit.WriteFile(t, filepath.Join(dir, "minion.pem"), string(private))
+	testkit.WriteFile(t, filepath.Join(dir, "minion.pub"), PublicPEM(MinionKey()))
 }
 
 func parsePublic(text string) *rsa.PublicKey {
@@ -85,7 +81,7 @@ func hashOf(algorithm any) crypto.Hash {
 func sign(key *rsa.PrivateKey, algorithm any, data []byte) value.Bytes {
 	digest := hashOf(algorithm).New()
 	digest.Write(data)
-	return value.Bytes(sure(rsa.SignPKCS1v15(nil, key, hashOf(algorithm), digest.Sum(nil))))
+	return value.Bytes(must(rsa.SignPKCS1v15(nil, key, hashOf(algorithm), digest.Sum(nil))))
 }
 
 // isToken reports whether token is the X9.31 signature of "salt" by a key.
@@ -108,7 +104,7 @@ func newSecret() (s secret) {
 }
 
 func (s secret) encryptTo(key *rsa.PublicKey, algorithm any) value.Bytes {
-	return value.Bytes(sure(rsa.EncryptOAEP(hashOf(algorithm).New(), rand.Reader, key, base64.StdEncoding.AppendEncode(nil, s[:]), nil)))
+	return value.Bytes(must(rsa.EncryptOAEP(hashOf(algorithm).New(), rand.Reader, key, base64.StdEncoding.AppendEncode(nil, s[:]), nil)))
 }
 
 func (s secret) mac(data []byte) []byte {
@@ -122,7 +118,7 @@ func (s secret) seal(nonce string, v any) value.Bytes {
 	text := append([]byte(marker+nonce), pack(v)...)
 	padding := aes.BlockSize - len(text)%aes.BlockSize
 	text = append(text, bytes.Repeat([]byte{byte(padding)}, padding)...)
-	cipher.NewCBCEncrypter(sure(aes.NewCipher(s[:24])), iv).CryptBlocks(text, text)
+	cipher.NewCBCEncrypter(must(aes.NewCipher(s[:24])), iv).CryptBlocks(text, text)
 	return value.Bytes(slices.Concat(iv, text, s.mac(slices.Concat(iv, text))))
 }
 
@@ -134,7 +130,7 @@ func (s secret) open(sealed any) *value.Dict {
 		return nil
 	}
 	text := raw[aes.BlockSize:end]
-	cipher.NewCBCDecrypter(sure(aes.NewCipher(s[:24])), raw[:aes.BlockSize]).CryptBlocks(text, text)
+	cipher.NewCBCDecrypter(must(aes.NewCipher(s[:24])), raw[:aes.BlockSize]).CryptBlocks(text, text)
 	packed, marked := bytes.CutPrefix(text[:len(text)-int(text[len(text)-1])], []byte(marker))
 	if !marked {
 		return nil
@@ -142,7 +138,7 @@ func (s secret) open(sealed any) *value.Dict {
 	return unpack(packed)
 }
 
-func pack(v any) []byte { return sure(wire.Pack(v)) }
+func pack(v any) []byte { return must(wire.Pack(v)) }
 
 // unpack returns nil for what is not a map.
 func unpack(packed []byte) *value.Dict {

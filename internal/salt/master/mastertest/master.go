@@ -11,16 +11,18 @@ import (
 	"crypto/rsa"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	"goproxy/internal/salt/wire"
+	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
-// patience is how long a test may wait for a minion before it fails.
-const patience = 30 * time.Second
+// waitLimit is how long a test may wait for a minion before it fails.
+const waitLimit = 30 * time.Second
 
 // Options describe a master. The zero value is a recent one on ZeroMQ, where new keys are pending.
 type Options struct {
@@ -50,7 +52,7 @@ type Master struct {
 	serial, jid int
 	pongs       int
 	fault       func(Request) Fault
-	heard       []Request
+	received    []Request
 	content
 }
 
@@ -73,9 +75,7 @@ func Start(t testing.TB, options Options) *Master {
 
 func (m *Master) listen(serve func(*peer)) net.Listener {
 	listener, err := new(net.ListenConfig).Listen(m.t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		m.t.Fatal(err)
-	}
+	testkit.Must(m.t, err)
 	m.t.Cleanup(func() { _ = listener.Close() })
 	m.serving.Go(func() {
 		for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
@@ -107,7 +107,7 @@ func (m *Master) update(change func()) {
 // await fails the test unless something comes to hold, which is asked under the lock.
 func (m *Master) await(what string, holds func() bool) {
 	m.t.Helper()
-	for deadline := time.After(patience); ; {
+	for deadline := time.After(waitLimit); ; {
 		m.mu.Lock()
 		done, changed := holds(), m.changed
 		m.mu.Unlock()
@@ -190,20 +190,15 @@ func (m *Master) Break(command string, fault Fault) {
 func (m *Master) Requests(command string) []Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.heardOf(command)
+	return m.receivedWith(command)
 }
 
-func (m *Master) heardOf(command string) (requests []Request) {
-	for _, r := range m.heard {
-		if command == "" || r.Command == command {
-			requests = append(requests, r)
-		}
-	}
-	return requests
+func (m *Master) receivedWith(command string) []Request {
+	return slices.DeleteFunc(slices.Clone(m.received), func(r Request) bool { return command != "" && r.Command != command })
 }
 
 // AwaitRequests waits until [Master.Requests] has so many.
 func (m *Master) AwaitRequests(command string, count int) {
 	m.t.Helper()
-	m.await(fmt.Sprint(count, " times ", command), func() bool { return len(m.heardOf(command)) >= count })
+	m.await(fmt.Sprint(count, " times ", command), func() bool { return len(m.receivedWith(command)) >= count })
 }

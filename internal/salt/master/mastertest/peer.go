@@ -65,21 +65,16 @@ func frame(flags byte, body string) string {
 }
 
 func (p *peer) readFrame() (flags byte, body string, ok bool) {
-	flags, err := p.in.ReadByte()
-	digits, size := 1, int64(0)
+	flags, _ = p.in.ReadByte() // A read that fails also fails the next.
+	var size [8]byte
+	digits := size[7:]
 	if flags&long != 0 {
-		digits = 8
-	}
-	for ; digits > 0 && err == nil; digits-- {
-		var digit byte
-		digit, err = p.in.ReadByte()
-		size = size<<8 | int64(digit)
+		digits = size[:]
 	}
 	var text strings.Builder
-	if err == nil {
-		_, err = io.CopyN(&text, p.in, size)
-	}
-	return flags &^ long, text.String(), err == nil
+	_, sizeErr := io.ReadFull(p.in, digits)
+	_, err := io.CopyN(&text, p.in, int64(binary.BigEndian.Uint64(size[:])))
+	return flags &^ long, text.String(), sizeErr == nil && err == nil
 }
 
 // receive returns the next envelope, or nil at the end.

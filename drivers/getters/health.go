@@ -6,6 +6,34 @@ import (
 	"goproxy/drivers"
 )
 
+// MLAGReader is the [Getters] of a platform that can tell the state of MLAG.
+type MLAGReader interface {
+	MLAG(ctx context.Context) (MLAG, error)
+}
+
+// ReadMLAG is the getter of MLAG for any platform. One that is no [MLAGReader] refuses.
+func ReadMLAG(g Getters, ctx context.Context) (MLAG, error) { //nolint:revive // the shape of a method expression, like the other getters
+	if reader, ok := g.(MLAGReader); ok {
+		return reader.MLAG(ctx)
+	}
+	return lacks[MLAG]("reading MLAG")
+}
+
+// MLAG is a switch's side of a pair that shares port-channels. It is zero where none is configured.
+type MLAG struct {
+	Active, Connected bool
+	// PeerLinkUp and LocalInterfaceUp are about the way to the peer, at layers 2 and 3.
+	PeerLinkUp, LocalInterfaceUp bool
+	Ports                        []MLAGPort
+}
+
+// MLAGPort is a port-channel that the pair shares.
+type MLAGPort struct {
+	ID, Name string
+	// Up is set if it is active on this switch, and Full if it is on both.
+	Up, Full bool
+}
+
 // PeerReader is the [Getters] of a platform that can tell which BGP sessions are
 // up, short of all that [Getters.BGPNeighbors] gives.
 type PeerReader interface {

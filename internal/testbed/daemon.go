@@ -22,8 +22,8 @@ import (
 
 const readyTimeout = 15 * time.Minute
 
-// Held is a running `goproxy run`.
-type Held struct {
+// A Daemon is a running `goproxy run`.
+type Daemon struct {
 	Process
 	Started time.Time // just before the exec
 	// Stop ends the process before the test does, and waits for that.
@@ -32,20 +32,20 @@ type Held struct {
 	client *http.Client
 }
 
-// Hold starts the long-lived proxy, and waits until it has tried every device.
-func (s *Site) Hold() *Held {
-	h := s.Launch()
+// StartDaemon starts the daemon, and waits until it has tried every device.
+func (s *Site) StartDaemon() *Daemon {
+	d := s.Launch()
 	for deadline := time.Now().Add(readyTimeout); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if status, _ := h.ask(http.MethodGet, "/readyz", ""); status == http.StatusOK {
-			return h
+		if status, _ := d.ask(http.MethodGet, "/readyz", ""); status == http.StatusOK {
+			return d
 		}
 	}
 	s.t.Fatalf("goproxy run is not ready after %s", readyTimeout)
 	return nil
 }
 
-// Launch starts the long-lived proxy, and returns as soon as it takes jobs.
-func (s *Site) Launch(flags ...string) *Held {
+// Launch starts the daemon, and returns as soon as it takes jobs.
+func (s *Site) Launch(flags ...string) *Daemon {
 	t := s.t
 	ctx, cancel := context.WithCancel(t.Context())
 	t.Cleanup(cancel)
@@ -58,48 +58,48 @@ func (s *Site) Launch(flags ...string) *Held {
 	stdout, err := command.StdoutPipe()
 	testkit.Must(t, err)
 
-	h := &Held{Started: time.Now(), client: new(http.Client)}
+	d := &Daemon{Started: time.Now(), client: new(http.Client)}
 	testkit.Must(t, command.Start())
-	h.Process = Watch(t, command.Process.Pid)
-	h.Stop = sync.OnceFunc(func() {
-		h.client.CloseIdleConnections()
+	d.Process = Watch(t, command.Process.Pid)
+	d.Stop = sync.OnceFunc(func() {
+		d.client.CloseIdleConnections()
 		cancel()
 		if _ = command.Wait(); !command.ProcessState.Success() {
 			t.Errorf("goproxy run ended with %s:\n%s", command.ProcessState, &log)
 		}
 	})
-	t.Cleanup(h.Stop)
+	t.Cleanup(d.Stop)
 
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	testkit.Must(t, err)
 	_, socket, _ := strings.Cut(strings.TrimSpace(line), "socket=")
-	h.client.Transport = &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+	d.client.Transport = &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", socket)
 	}}
-	return h
+	return d
 }
 
 // Call sends a job for one device over the socket, and returns its result. It must succeed.
-func (h *Held) Call(device, function string) json.RawMessage {
-	h.t.Helper()
-	_, reply := h.ask(http.MethodPost, "/v1/jobs?reply=wait", fmt.Sprintf(`{"devices": [%q], "function": %q}`, device, function))
+func (d *Daemon) Call(device, function string) json.RawMessage {
+	d.t.Helper()
+	_, reply := d.ask(http.MethodPost, "/v1/jobs?reply=wait", fmt.Sprintf(`{"devices": [%q], "function": %q}`, device, function))
 	var job struct {
 		Succeeded bool
 		Runs      []struct{ Return json.RawMessage }
 	}
 	if err := json.Unmarshal(reply, &job); err != nil || !job.Succeeded || len(job.Runs) != 1 {
-		h.t.Fatalf("%s on %s: %.4000s", function, device, reply)
+		d.t.Fatalf("%s on %s: %.4000s", function, device, reply)
 	}
 	return job.Runs[0].Return
 }
 
-func (h *Held) ask(method, path, body string) (status int, reply []byte) {
-	request, err := http.NewRequestWithContext(h.t.Context(), method, "http://localhost"+path, strings.NewReader(body))
-	testkit.Must(h.t, err)
-	response, err := h.client.Do(request)
-	testkit.Must(h.t, err)
+func (d *Daemon) ask(method, path, body string) (status int, reply []byte) {
+	request, err := http.NewRequestWithContext(d.t.Context(), method, "http://localhost"+path, strings.NewReader(body))
+	testkit.Must(d.t, err)
+	response, err := d.client.Do(request)
+	testkit.Must(d.t, err)
 	defer response.Body.Close()
 	reply, err = io.ReadAll(response.Body)
-	testkit.Must(h.t, err)
+	testkit.Must(d.t, err)
 	return response.StatusCode, reply
 }
