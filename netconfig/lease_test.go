@@ -18,6 +18,7 @@ import (
 	"goproxy/drivers/eos"
 	"goproxy/internal/lab"
 	simulated "goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/internal/statedir"
 	"goproxy/netconfig"
 	"goproxy/value"
@@ -99,7 +100,7 @@ func must(t *testing.T, err error) {
 
 var writing = regexp.MustCompile(`^Set$|^write|^copy|^configure replace|\bcommit\b|^clear `)
 
-func writes(request simulated.Request) bool {
+func writes(request fault.Request) bool {
 	return slices.ContainsFunc(request.Commands, writing.MatchString)
 }
 
@@ -169,7 +170,7 @@ func (w write) isStoppedAt(t *testing.T, last int64) bool {
 	var wrote atomic.Bool
 	l.lost.Store(last == 0)
 	l.step = func() { l.lost.Store(steps.Add(1) >= last) }
-	s.Inject(func(request simulated.Request) simulated.Fault {
+	s.Inject(func(request fault.Request) fault.Fault {
 		if writes(request) || !cmp.Equal(before, s.state()) {
 			wrote.Store(true)
 		}
@@ -181,7 +182,7 @@ func (w write) isStoppedAt(t *testing.T, last int64) bool {
 			wrote.Store(true)
 		}
 		l.step()
-		return simulated.Fault{}
+		return fault.Fault{}
 	})
 	err := w.call(t.Context(), handle, earlier.CommitID)
 	if s.Inject(nil); wrote.Load() {
@@ -204,14 +205,14 @@ func TestTheNextOwnerSavesWhatAFormerOneMayNot(t *testing.T) {
 	s.Reject(func(command string) bool {
 		return strings.HasPrefix(command, "write") || strings.HasPrefix(command, "copy")
 	})
-	s.Inject(func(request simulated.Request) simulated.Fault {
+	s.Inject(func(request fault.Request) fault.Fault {
 		if !writes(request) {
-			return simulated.Fault{}
+			return fault.Fault{}
 		}
 		if l.lost.Swap(true) {
 			t.Errorf("sent %q with no lease", request.Commands)
 		}
-		return simulated.Fault{Kind: simulated.Drop, After: true}
+		return fault.Fault{Kind: fault.Drop, After: true}
 	})
 	if result, err := former.Apply(t.Context(), netconfig.Change{Text: "vlan 5"}); !result.Committed || !errors.Is(err, netconfig.ErrNotOwner) {
 		t.Errorf("%+v, %v", result, err)
@@ -264,7 +265,7 @@ func TestTheDeviceRefusesAFormerOwnersLateCommit(t *testing.T) {
 	former, l := s.owner(7)
 	next, _ := s.owner(8)
 	var overtake sync.Once
-	s.Inject(func(request simulated.Request) simulated.Fault {
+	s.Inject(func(request fault.Request) fault.Fault {
 		if writes(request) {
 			overtake.Do(func() {
 				if open := s.Pending(); len(open) != 1 || !strings.Contains(open[0], "_7-") {
@@ -276,7 +277,7 @@ func TestTheDeviceRefusesAFormerOwnersLateCommit(t *testing.T) {
 				}
 			})
 		}
-		return simulated.Fault{}
+		return fault.Fault{}
 	})
 	if result, err := former.Apply(t.Context(), netconfig.Change{Text: "vlan 5"}); err == nil || result.Committed || s.Commits() != 0 {
 		t.Errorf("%+v, %v, after %d commits", result, err, s.Commits())

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	simulated "goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/netconfig"
 )
 
@@ -16,7 +16,7 @@ func TestAFormerOwnersLateCheckpointLeavesTheRollbackAlone(t *testing.T) {
 	next, _ := s.owner(8)
 	before := s.Running()
 	var overtaken atomic.Bool
-	s.Inject(func(request simulated.Request) simulated.Fault {
+	s.Inject(func(request fault.Request) fault.Fault {
 		if writes(request) && !overtaken.Swap(true) {
 			l.lost.Store(true)
 			if _, err := next.Apply(t.Context(), netconfig.Change{Text: "vlan 5"}); err != nil {
@@ -24,7 +24,7 @@ func TestAFormerOwnersLateCheckpointLeavesTheRollbackAlone(t *testing.T) {
 			}
 			l.Dir = "/dev/null" // as in a cluster, it can write no more records
 		}
-		return simulated.Fault{}
+		return fault.Fault{}
 	})
 	if _, err := former.Apply(t.Context(), netconfig.Change{Text: "vlan 5"}); s.Commits() != 1 {
 		t.Errorf("%v, after %d commits", err, s.Commits())
@@ -39,11 +39,11 @@ func TestACommitIsNotRepeatedWithoutTheLease(t *testing.T) {
 	handle, l := s.owner(1)
 	isCheckpoint := func(command string) bool { return strings.Contains(command, "checkpoint save") }
 	s.Reject(isCheckpoint)
-	s.Inject(func(request simulated.Request) simulated.Fault {
+	s.Inject(func(request fault.Request) fault.Fault {
 		if slices.ContainsFunc(request.Commands, isCheckpoint) {
 			l.lost.Store(true)
 		}
-		return simulated.Fault{}
+		return fault.Fault{}
 	})
 	if _, err := handle.Apply(t.Context(), netconfig.Change{Text: "vlan 5"}); err == nil || !handle.Fenced() || s.Commits() != 0 {
 		t.Errorf("%v, after %d commits", err, s.Commits())

@@ -10,6 +10,7 @@ import (
 	"goproxy/drivers/eos"
 	"goproxy/internal/lab"
 	simulated "goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/netconfig"
 	"goproxy/value"
 )
@@ -64,12 +65,12 @@ func TestASetNeedsItsBaseAndAWriter(t *testing.T) {
 func TestTheNextJobSavesASetThatArrivedLate(t *testing.T) {
 	sw, device := overGNMI(t)
 	sets := 0
-	sw.Inject(func(request simulated.Request) simulated.Fault {
+	sw.Inject(func(request fault.Request) fault.Fault {
 		if request.Commands[0] != "Set" {
-			return simulated.Fault{}
+			return fault.Fault{}
 		}
 		sets++
-		return simulated.Fault{Kind: simulated.HTTPStatus}
+		return fault.Fault{Kind: fault.HTTPStatus}
 	})
 	var notes strings.Builder
 	apply := func() (netconfig.Result, error) {

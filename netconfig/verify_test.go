@@ -14,6 +14,7 @@ import (
 	"goproxy/drivers/eos"
 	"goproxy/internal/lab"
 	simulated "goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/netconfig"
 	"goproxy/value"
 )
@@ -31,11 +32,11 @@ func TestATrialIsKeptOnlyIfItPassesWhateverReplyIsLost(t *testing.T) {
 				h, _ := s.owner(1)
 				plan, old := planOf(t, h, netconfig.Change{Text: "vlan 5"}), s.state()
 				var dropped atomic.Bool
-				s.Inject(func(request simulated.Request) simulated.Fault {
+				s.Inject(func(request fault.Request) fault.Fault {
 					if slices.ContainsFunc(request.Commands, regexp.MustCompile(command).MatchString) && !dropped.Swap(true) {
-						return simulated.Fault{Kind: simulated.Drop, After: after}
+						return fault.Fault{Kind: fault.Drop, After: after}
 					}
-					return simulated.Fault{}
+					return fault.Fault{}
 				})
 				trial := ending(verdict)
 				trial.RevertAfter = 2 * time.Second

@@ -16,7 +16,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -142,9 +142,9 @@ func TestRefusals(t *testing.T) {
 func TestCloseEndsAHungRequest(t *testing.T) {
 	l, values := start(t, Options{Dir: t.TempDir(), Count: 1, Transport: "http"})
 	arrived, done := make(chan struct{}), make(chan error)
-	l.Switch("sw1").Inject(func(eos.Request) eos.Fault {
+	l.Switch("sw1").Inject(func(fault.Request) fault.Fault {
 		close(arrived)
-		return eos.Fault{Kind: eos.Hang}
+		return fault.Fault{Kind: fault.Hang}
 	})
 	go func() {
 		_, err := showHostname(t.Context(), &http.Client{Transport: &http.Transport{}}, "http", values.Ports["sw1"])

@@ -14,6 +14,7 @@ import (
 
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/internal/testkit"
 )
 
@@ -76,7 +77,7 @@ func Start(t *testing.T, want Switches) *Site {
 		testkit.Must(t, err)
 		t.Cleanup(func() { leaf.server.Close() })
 		if ports[id] = leaf.server.Port(); isBroken {
-			sw.Inject(func(eos.Request) eos.Fault { return eos.Fault{Kind: eos.Hang} })
+			sw.Inject(func(fault.Request) fault.Fault { return fault.Fault{Kind: fault.Hang} })
 			continue
 		}
 		s.Healthy = append(s.Healthy, leaf)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/interop/internal/harness"
 )
 
@@ -113,7 +114,7 @@ func (s *site) ambush(t *testing.T, via *instance, id string, wanted func(action
 	held, release := context.WithCancel(s.ctx)
 	t.Cleanup(release)
 	caught, device := make(chan string), s.lab.Switch(id)
-	device.Inject(func(request eos.Request) eos.Fault {
+	device.Inject(func(request fault.Request) fault.Fault {
 		for _, command := range request.Commands {
 			rest, isSession := strings.CutPrefix(command, "configure session ")
 			if session, action, _ := strings.Cut(rest, " "); isSession && wanted(action) {
@@ -126,7 +127,7 @@ func (s *site) ambush(t *testing.T, via *instance, id string, wanted func(action
 				break
 			}
 		}
-		return eos.Fault{}
+		return fault.Fault{}
 	})
 	must(t, s.post(via, []string{id}))
 	select {

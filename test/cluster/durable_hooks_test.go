@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"testing"
 
-	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/test/internal/rig"
 )
 
@@ -43,12 +43,12 @@ func withHooks(site *rig.Fleet) *hookSite {
 	s := &hookSite{Fleet: site, loaded: map[int][]string{}, down: map[int]bool{}, held: map[string]*rig.Gate{}}
 	s.Write("salt/name.sls", "name: {netconfig.managed: [template_source: 'hostname {{ pillar.name }}']}\n")
 	for i, sw := range s.Switches {
-		sw.Inject(func(request eos.Request) eos.Fault { return s.hear(i, request) })
+		sw.Inject(func(request fault.Request) fault.Fault { return s.hear(i, request) })
 	}
 	return s
 }
 
-func (s *hookSite) hear(i int, request eos.Request) eos.Fault {
+func (s *hookSite) hear(i int, request fault.Request) fault.Fault {
 	s.mu.Lock()
 	var held *rig.Gate
 	isDown := s.down[i]
@@ -61,11 +61,11 @@ func (s *hookSite) hear(i int, request eos.Request) eos.Fault {
 	}
 	s.mu.Unlock()
 	if isDown {
-		return eos.Fault{Kind: eos.Drop}
+		return fault.Fault{Kind: fault.Drop}
 	} else if held != nil {
 		held.Wait()
 	}
-	return eos.Fault{}
+	return fault.Fault{}
 }
 
 func (s *hookSite) hold(name string) *rig.Gate {

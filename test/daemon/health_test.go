@@ -3,19 +3,19 @@ package daemon
 import (
 	"testing"
 
-	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/test/internal/rig"
 )
 
 func TestHealthFollowsTheProxy(t *testing.T) {
 	s := rig.NewFleet(t, 1)
 	reachable := make(chan struct{})
-	s.Switches[0].Inject(func(eos.Request) eos.Fault {
+	s.Switches[0].Inject(func(fault.Request) fault.Fault {
 		select {
 		case <-reachable:
 		case <-t.Context().Done():
 		}
-		return eos.Fault{}
+		return fault.Fault{}
 	})
 	s.Expect(1, "no daemon runs", "health")
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/test/internal/rig"
 )
 
@@ -190,11 +190,11 @@ func TestADeviceDiesAndComesBack(t *testing.T) {
 	s := rig.NewFleet(t, 2)
 	s.Write("goproxy.yml", rig.Settings+"proxy_keep_alive_interval: '0.003'\n")
 	var dead atomic.Bool
-	s.Switches[0].Inject(func(eos.Request) eos.Fault {
+	s.Switches[0].Inject(func(fault.Request) fault.Fault {
 		if dead.Load() {
-			return eos.Fault{Kind: eos.Drop}
+			return fault.Fault{Kind: fault.Drop}
 		}
-		return eos.Fault{}
+		return fault.Fault{}
 	})
 	d := s.Run()
 	s.Await(0, "", "status")

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/test/internal/rig"
 )
 
@@ -69,11 +70,11 @@ func (s *settledSite) setStates(states ...string) {
 func (s *settledSite) apply(pattern string, flags ...string) (loads, requests int) {
 	s.T.Helper()
 	var mu sync.Mutex
-	s.sw.Inject(func(request eos.Request) eos.Fault {
+	s.sw.Inject(func(request fault.Request) fault.Fault {
 		mu.Lock()
 		defer mu.Unlock()
 		requests, loads = requests+1, loads+strings.Count(strings.Join(request.Commands, " "), " diffs")
-		return eos.Fault{}
+		return fault.Fault{}
 	})
 	s.Expect(0, pattern, append([]string{"apply", "--device", "sw1"}, flags...)...)
 	mu.Lock()
@@ -210,11 +211,11 @@ func TestAfterAnEditPillarDoesNotAskTheFormerSwitch(t *testing.T) {
 	s.Write("pillar/name.sls", "{% do salt.net.cli('show hostname') %}")
 	s.apply(`Succeeded: 3\n`)
 	var asked atomic.Bool
-	s.sw.Inject(func(request eos.Request) eos.Fault {
+	s.sw.Inject(func(request fault.Request) fault.Fault {
 		if slices.Equal(request.Commands[len(request.Commands)-1:], []string{"show hostname"}) {
 			asked.Store(true)
 		}
-		return eos.Fault{}
+		return fault.Fault{}
 	})
 	if s.Expect(0, `Succeeded: 3\n`, "apply", "--device", "sw1"); !asked.Swap(false) {
 		t.Fatal("pillar does not ask the switch")

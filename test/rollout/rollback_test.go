@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/test/internal/rig"
 )
 
@@ -52,15 +52,15 @@ func TestAJobThatLostItsDeviceAtTheCommitIsRolledBack(t *testing.T) {
 	f := rig.NewFleet(t, 1)
 	f.SetLogin(0, "timeout: 0.5")
 	var lost atomic.Bool
-	f.Switches[0].Inject(func(request eos.Request) eos.Fault {
+	f.Switches[0].Inject(func(request fault.Request) fault.Fault {
 		if lost.Load() {
-			return eos.Fault{Kind: eos.Drop}
+			return fault.Fault{Kind: fault.Drop}
 		}
 		if slices.ContainsFunc(request.Commands, func(command string) bool { return strings.HasSuffix(command, "commit") }) {
 			lost.Store(true)
-			return eos.Fault{Kind: eos.Drop, After: true}
+			return fault.Fault{Kind: fault.Drop, After: true}
 		}
-		return eos.Fault{}
+		return fault.Fault{}
 	})
 	f.Expect(1, "the outcome is unknown", "apply", "-d", "sw1")
 	f.Switches[0].Inject(nil)

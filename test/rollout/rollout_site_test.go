@@ -12,6 +12,7 @@ import (
 
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/test/internal/rig"
 )
 
@@ -123,11 +124,11 @@ func (f *fabric) lastJob(pattern string) string {
 // holdChecks keeps a switch from answering the checks of its next trial until release is called.
 func (f *fabric) holdChecks(id string) (await, release func()) {
 	sw, held := f.lab.Switch(id), rig.NewGate(f.T)
-	sw.Inject(func(request eos.Request) eos.Fault {
+	sw.Inject(func(request fault.Request) fault.Fault {
 		if sw.Timer() != "" && slices.ContainsFunc(request.Commands, func(command string) bool { return strings.Contains(command, "lldp") }) {
 			held.Wait()
 		}
-		return eos.Fault{}
+		return fault.Fault{}
 	})
 	return func() { rig.WaitFor(f.T, held.IsReached, func() any { return "no check on " + id }) }, held.Release
 }

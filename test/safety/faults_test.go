@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/test/internal/rig"
 )
 
@@ -81,16 +82,16 @@ func (tr *trial) setTimeout(seconds int) {
 }
 
 // inject has a fault strike the request with a number, counted from now.
-func (tr *trial) inject(number int, fault eos.Fault) {
-	if fault.Kind == eos.Hang {
+func (tr *trial) inject(number int, injected fault.Fault) {
+	if injected.Kind == fault.Hang {
 		tr.setTimeout(rig.ShortTimeout)
 	}
 	number += tr.sw.Requests()
-	tr.sw.Inject(func(request eos.Request) eos.Fault {
+	tr.sw.Inject(func(request fault.Request) fault.Fault {
 		if request.Number == number {
-			return fault
+			return injected
 		}
-		return eos.Fault{}
+		return fault.Fault{}
 	})
 }
 
@@ -99,13 +100,13 @@ func (tr *trial) inject(number int, fault eos.Fault) {
 func (tr *trial) targets(call []string) (numbers []int) {
 	var mu sync.Mutex
 	earlier := tr.sw.Requests()
-	tr.sw.Inject(func(request eos.Request) eos.Fault {
+	tr.sw.Inject(func(request fault.Request) fault.Fault {
 		mu.Lock()
 		defer mu.Unlock()
 		if tr.over.isRoutine == nil || !tr.over.isRoutine(request) {
 			numbers = append(numbers, request.Number-earlier)
 		}
-		return eos.Fault{}
+		return fault.Fault{}
 	})
 	tr.succeed(call...)
 	mu.Lock()
@@ -197,10 +198,10 @@ func TestEveryFaultAtEveryRequest(t *testing.T) {
 	sweep(t, func(over transport, run func(string, bool, func(*testing.T))) {
 		for _, s := range scenarios(over) {
 			for _, request := range newTrial(t, s).targets(s.call) {
-				for name, fault := range over.faultsFor(s.name) {
-					run(fmt.Sprintf("%s/request-%d/%s", s.name, request, name), fault.Kind == eos.Hang, func(t *testing.T) {
+				for name, injected := range over.faultsFor(s.name) {
+					run(fmt.Sprintf("%s/request-%d/%s", s.name, request, name), injected.Kind == fault.Hang, func(t *testing.T) {
 						tr := newTrial(t, s)
-						tr.inject(request, fault)
+						tr.inject(request, injected)
 						tr.checkReport(tr.Call(s.call...))
 						tr.checkNextRun()
 					})
@@ -231,16 +232,16 @@ func flurry(t *testing.T, s scenario, requests int, seed uint64) {
 	tr.setTimeout(rig.ShortTimeout)
 	var mu sync.Mutex
 	random := rand.New(rand.NewPCG(seed, 0))
-	kinds := slices.DeleteFunc(slices.Clone(s.over.faults), func(kind eos.FaultKind) bool { return kind == eos.Hang })
+	kinds := slices.DeleteFunc(slices.Clone(s.over.faults), func(kind fault.Kind) bool { return kind == fault.Hang })
 	// From its first fault on, every third switch stays away.
 	first, goesAway := 2+random.IntN(requests+1), seed%3 == 0
-	tr.sw.Inject(func(request eos.Request) eos.Fault {
+	tr.sw.Inject(func(request fault.Request) fault.Fault {
 		mu.Lock()
 		defer mu.Unlock()
 		if request.Number < first || request.Number > first && !goesAway && random.IntN(requests) > 1 {
-			return eos.Fault{}
+			return fault.Fault{}
 		}
-		return eos.Fault{Kind: kinds[random.IntN(len(kinds))], After: random.IntN(2) == 0}
+		return fault.Fault{Kind: kinds[random.IntN(len(kinds))], After: random.IntN(2) == 0}
 	})
 	r := tr.Call(s.call...)
 	applied := tr.checkWhole()
@@ -264,9 +265,9 @@ func TestFaultsWhileSettling(t *testing.T) {
 		for function, before := range follows {
 			rehearsal := newTrial(t, before)
 			for _, request := range rehearsal.targets(rehearsal.leadUpTo(function)) {
-				for name, fault := range over.faultsFor(function) {
-					run(fmt.Sprintf("%s/request-%d/%s", function, request, name), fault.Kind == eos.Hang, func(t *testing.T) {
-						newTrial(t, before).settle(function, request, fault)
+				for name, injected := range over.faultsFor(function) {
+					run(fmt.Sprintf("%s/request-%d/%s", function, request, name), injected.Kind == fault.Hang, func(t *testing.T) {
+						newTrial(t, before).settle(function, request, injected)
 					})
 				}
 			}
@@ -282,12 +283,12 @@ func (tr *trial) leadUpTo(function string) []string {
 	return []string{function}
 }
 
-func (tr *trial) settle(function string, request int, fault eos.Fault) {
+func (tr *trial) settle(function string, request int, injected fault.Fault) {
 	call, want := tr.leadUpTo(function), tr.old
 	if function == "net.confirm_commit" {
 		want = tr.new
 	}
-	tr.inject(request, fault)
+	tr.inject(request, injected)
 	done := func() bool { return tr.sw.Running() == want && tr.sw.Startup() == want && tr.sw.Timer() == "" }
 	r := tr.Call(call...)
 	if done() != (r.Code == 0) || r.IsUnknown() {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/internal/program"
 	"goproxy/internal/source"
 	"goproxy/proxy"
@@ -95,13 +96,13 @@ func TestEditsByOthers(t *testing.T) {
 		last := requestsOf(t, s)
 		for number := 1; number <= last; number++ {
 			tr := newTrial(t, s)
-			tr.sw.Inject(func(request eos.Request) eos.Fault {
+			tr.sw.Inject(func(request fault.Request) fault.Fault {
 				if request.Number == number {
 					if _, err := tr.sw.Exec("configure", "vlan 99"); err != nil {
 						t.Error(err)
 					}
 				}
-				return eos.Fault{}
+				return fault.Fault{}
 			})
 			r := tr.Call(s.call...)
 			if number == last { // too late to be seen before the commit, but not to be put right

@@ -21,6 +21,7 @@ import (
 	"goproxy/internal/job"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/test/internal/rig"
 )
 
@@ -169,8 +170,8 @@ func (s *soak) runJob(n int) {
 func (s *soak) upset(n int) {
 	s.upsetting.Lock()
 	defer s.upsetting.Unlock()
-	faults := []eos.Fault{{Kind: eos.Drop}, {}, {Kind: eos.Hang}, {}, {Kind: eos.HTTPStatus, Status: http.StatusUnauthorized}}
-	s.switches[steadyDevices+n%flappingDevices].Load().Inject(func(eos.Request) eos.Fault { return faults[n%len(faults)] })
+	faults := []fault.Fault{{Kind: fault.Drop}, {}, {Kind: fault.Hang}, {}, {Kind: fault.HTTPStatus, Status: http.StatusUnauthorized}}
+	s.switches[steadyDevices+n%flappingDevices].Load().Inject(func(fault.Request) fault.Fault { return faults[n%len(faults)] })
 	s.edit(n)
 	if n%upsetsPerReload == 0 {
 		s.configure(n / upsetsPerReload)

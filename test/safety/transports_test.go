@@ -8,6 +8,7 @@ import (
 
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/test/internal/rig"
 )
 
@@ -19,9 +20,9 @@ type transport struct {
 	// optional_args that reach it, as the inside of a YAML map.
 	serve func(t *testing.T, sw *eos.Switch) string
 	// faults are those that its server can inject.
-	faults []eos.FaultKind
+	faults []fault.Kind
 	// isRoutine, if set, spares some requests the sweep of every fault.
-	isRoutine func(eos.Request) bool
+	isRoutine func(fault.Request) bool
 	// exhaustive has every scenario meet every fault. The flow above the transports is the
 	// same, so over the others only a plain merge does, and the rest meet dropped connections.
 	exhaustive bool
@@ -44,7 +45,7 @@ func overEAPI(wrap func(http.Handler) http.Handler) transport {
 	return transport{
 		name:       "eapi",
 		exhaustive: true,
-		faults:     []eos.FaultKind{eos.Drop, eos.Hang, eos.Garble, eos.HTTPStatus},
+		faults:     []fault.Kind{fault.Drop, fault.Hang, fault.Garble, fault.HTTPStatus},
 		serve: func(t *testing.T, sw *eos.Switch) string {
 			var handler http.Handler = sw
 			if wrap != nil {
@@ -64,8 +65,8 @@ func overSSH() transport {
 	notable := regexp.MustCompile(`^(enable|configure|write|rollback|description new|end|show session-config named \S+ diffs|show running-config digest$)`)
 	return transport{
 		name:      "ssh",
-		faults:    []eos.FaultKind{eos.Drop, eos.Hang, eos.Garble},
-		isRoutine: func(request eos.Request) bool { return !notable.MatchString(request.Commands[0]) },
+		faults:    []fault.Kind{fault.Drop, fault.Hang, fault.Garble},
+		isRoutine: func(request fault.Request) bool { return !notable.MatchString(request.Commands[0]) },
 		serve: func(t *testing.T, sw *eos.Switch) string {
 			server, err := lab.ServeSSH(sw)
 			rig.Must(t, err)
@@ -79,7 +80,7 @@ func overSSH() transport {
 func overGNMI() transport {
 	return transport{
 		name:    "gnmi",
-		faults:  []eos.FaultKind{eos.Drop, eos.Hang, eos.Garble, eos.HTTPStatus},
+		faults:  []fault.Kind{fault.Drop, fault.Hang, fault.Garble, fault.HTTPStatus},
 		noTimer: true, noRollback: true,
 		config: eos.GNMIConfig,
 		serve: func(t *testing.T, sw *eos.Switch) string {
@@ -102,15 +103,15 @@ func overEach(t *testing.T, test func(*testing.T, transport)) {
 }
 
 // faultsFor names the faults that a scenario or a function meets, before and after the switch acts.
-func (over transport) faultsFor(name string) map[string]eos.Fault {
-	names := map[eos.FaultKind]string{eos.Drop: "drop", eos.Hang: "hang", eos.Garble: "garble", eos.HTTPStatus: "504"}
-	all := map[string]eos.Fault{}
+func (over transport) faultsFor(name string) map[string]fault.Fault {
+	names := map[fault.Kind]string{fault.Drop: "drop", fault.Hang: "hang", fault.Garble: "garble", fault.HTTPStatus: "504"}
+	all := map[string]fault.Fault{}
 	for _, kind := range over.faults {
-		if !over.exhaustive && name != "merge" && kind != eos.Drop {
+		if !over.exhaustive && name != "merge" && kind != fault.Drop {
 			continue
 		}
-		all[names[kind]+"-before"] = eos.Fault{Kind: kind, Status: http.StatusGatewayTimeout}
-		all[names[kind]+"-after"] = eos.Fault{Kind: kind, Status: http.StatusGatewayTimeout, After: true}
+		all[names[kind]+"-before"] = fault.Fault{Kind: kind, Status: http.StatusGatewayTimeout}
+		all[names[kind]+"-after"] = fault.Fault{Kind: kind, Status: http.StatusGatewayTimeout, After: true}
 	}
 	return all
 }

@@ -23,6 +23,7 @@ import (
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/internal/testkit"
 	"goproxy/value"
 )
@@ -117,15 +118,15 @@ func TestOneConnectionByEveryRoute(t *testing.T) {
 func TestFaultsOnAKeptConnectionSendOnce(t *testing.T) {
 	sw, _, address := startSwitch(t)
 	client := newClient(t, loginTo(address))
-	status := func(code int) eos.Fault { return eos.Fault{Kind: eos.HTTPStatus, Status: code} }
+	status := func(code int) fault.Fault { return fault.Fault{Kind: fault.HTTPStatus, Status: code} }
 	for _, tt := range []struct {
-		fault           eos.Fault
+		fault           fault.Fault
 		outcome, phrase string
 	}{
-		{eos.Fault{Kind: eos.Drop}, "unknown", address},
-		{eos.Fault{Kind: eos.Drop, After: true}, "unknown", address},
-		{eos.Fault{Kind: eos.Hang}, "unknown", "context canceled"},
-		{eos.Fault{Kind: eos.Garble}, "unknown", "not a valid eAPI answer"},
+		{fault.Fault{Kind: fault.Drop}, "unknown", address},
+		{fault.Fault{Kind: fault.Drop, After: true}, "unknown", address},
+		{fault.Fault{Kind: fault.Hang}, "unknown", "context canceled"},
+		{fault.Fault{Kind: fault.Garble}, "unknown", "not a valid eAPI answer"},
 		{status(204), "unknown", "HTTP 204"},
 		{status(307), "not sent", "HTTP 307"},
 		{status(401), "login", "check the username and password"},
@@ -136,8 +137,8 @@ func TestFaultsOnAKeptConnectionSendOnce(t *testing.T) {
 		sw.Inject(nil)
 		testkit.Must(t, ping(t.Context(), client))
 		ctx, cancel := context.WithCancel(t.Context())
-		sw.Inject(func(eos.Request) eos.Fault {
-			if tt.fault.Kind == eos.Hang {
+		sw.Inject(func(fault.Request) fault.Fault {
+			if tt.fault.Kind == fault.Hang {
 				cancel()
 			}
 			return tt.fault
@@ -237,7 +238,7 @@ func TestTimeout(t *testing.T) {
 	sw, _, address := startSwitch(t)
 	client := newClient(t, loginTo(address))
 	testkit.Must(t, ping(t.Context(), client))
-	sw.Inject(func(eos.Request) eos.Fault { return eos.Fault{Kind: eos.Hang} })
+	sw.Inject(func(fault.Request) fault.Fault { return fault.Fault{Kind: fault.Hang} })
 	client.Timeout = 300 * time.Millisecond
 	expect(t, ping(t.Context(), client), "unknown", "no answer within 300ms")
 }

@@ -18,6 +18,7 @@ import (
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/value"
 )
 
@@ -82,7 +83,7 @@ func TestALostSetIsUnknownAndNotRepeated(t *testing.T) {
 	client := connect(t, "admin", "port", server.Port(), "plaintext", true)
 	_, err := client.Capabilities(t.Context())
 	must(t, err)
-	sw.Inject(func(eos.Request) eos.Fault { return eos.Fault{Kind: eos.Drop, After: true} })
+	sw.Inject(func(fault.Request) fault.Fault { return fault.Fault{Kind: fault.Drop, After: true} })
 	err = client.Load(t.Context(), []drivers.Command{{Text: "vlan 5"}}, false)
 	if err == nil || errors.Is(err, drivers.ErrNotSent) || sw.Requests() != 2 {
 		t.Errorf("%v, after %d requests", err, sw.Requests())

@@ -23,6 +23,7 @@ import (
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/internal/testkit"
 	"goproxy/value"
 )
@@ -210,12 +211,12 @@ func TestCancellingEndsAWait(t *testing.T) {
 	r := newRig(t, eos.Options{})
 	client := r.client()
 	ctx, cancel := context.WithCancel(t.Context())
-	r.Inject(func(request eos.Request) eos.Fault {
+	r.Inject(func(request fault.Request) fault.Fault {
 		if request.Commands[0] != "show clock" {
-			return eos.Fault{}
+			return fault.Fault{}
 		}
 		cancel()
-		return eos.Fault{Kind: eos.Hang}
+		return fault.Fault{Kind: fault.Hang}
 	})
 	outputs, err := run(ctx, client, "show version", "show clock")
 	if !errors.Is(err, context.Canceled) || errors.Is(err, drivers.ErrNotSent) || outputs != nil {

@@ -1,6 +1,8 @@
 package eos
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -19,8 +21,8 @@ const apiSection = "management api http-commands"
 func (s *Switch) grantsAccess(test func(top config.Section) bool) bool {
 	s.lock()
 	defer s.mu.Unlock()
-	lingers := s.replaced.config != nil && s.options.Now().Before(s.replaced.at.Add(s.options.CutDelay))
-	return test(s.running.Top()) || lingers && test(s.replaced.config.Top())
+	isRecent := s.replaced.config != nil && s.options.Now().Before(s.replaced.at.Add(s.options.CutDelay))
+	return test(s.running.Top()) || isRecent && test(s.replaced.config.Top())
 }
 
 // servesAPI reports whether a client that could reach eAPI on the factory config still can.
@@ -42,21 +44,22 @@ func keepsAPI(factory, now config.Section, overTLS bool) bool {
 	if lost(enabled) || lost(listens) {
 		return false
 	}
-	for number, port := range factory.All("interface Management") {
-		host := hostOf(port)
-		if host == "" {
-			continue
-		}
-		find := func(top config.Section) config.Section { return top.Find("interface Management" + number) }
-		addressed := func(top config.Section) bool {
-			return hostOf(find(top)) == host && !find(top).Has("shutdown")
-		}
-		inVRF := func(top config.Section) bool {
-			return servesVRF(top.Find(apiSection), vrfOf(find(top)))
-		}
-		return !lost(addressed) && !lost(inVRF)
+	line, host := managementPort(factory)
+	addressed := func(top config.Section) bool {
+		return hostOf(top.Find(line)) == host && !top.Find(line).Has("shutdown")
 	}
-	return true
+	inVRF := func(top config.Section) bool { return servesVRF(top.Find(apiSection), vrfOf(top.Find(line))) }
+	return host == "" || !lost(addressed) && !lost(inVRF)
+}
+
+// managementPort returns the line and the address of the first management port that has an address.
+func managementPort(top config.Section) (line, host string) {
+	for number, port := range top.All("interface Management") {
+		if hostOf(port) != "" {
+			return "interface Management" + number, hostOf(port)
+		}
+	}
+	return "", ""
 }
 
 // hostOf returns an interface's address without its length, or "".
@@ -91,4 +94,47 @@ func (s *Switch) admitsKey(user string, key ssh.PublicKey) bool {
 func secretOf(top config.Section, user string) string {
 	account := top.Value("username " + user + " ")
 	return account[strings.LastIndexByte(account, ' ')+1:]
+}
+
+// servesSSH reports whether a client that could reach SSH on the factory config still can.
+func (s *Switch) servesSSH() bool {
+	return s.grantsAccess(func(top config.Section) bool { return keepsSSH(s.factory.Top(), top) })
+}
+
+// keepsSSH follows EOS in serving every VRF unless told otherwise, where a VRF's own setting wins.
+func keepsSSH(factory, now config.Section) bool {
+	const section = "management ssh"
+	service, vrf := now.Find(section), "default"
+	if line, host := managementPort(factory); host != "" {
+		current := now.Find(line)
+		if hostOf(current) != host || current.Has("shutdown") {
+			return false
+		}
+		vrf = vrfOf(current)
+	}
+	own := service.Find("vrf " + vrf)
+	isOn := own.Has("no shutdown") || !own.Has("shutdown") && !service.Has("shutdown")
+	return isOn && service.Value("server-port ") == factory.Find(section).Value("server-port ")
+}
+
+// servesGNMI reports whether a client that could reach gNMI on the factory config still can.
+func (s *Switch) servesGNMI() bool {
+	// What a client depends on: each open transport, and each management address.
+	endpoints := func(top config.Section) (all []string) {
+		for _, transport := range top.Find(gnmiSection).All("transport grpc ") {
+			if !transport.Has("shutdown") {
+				all = append(all, fmt.Sprint(transport.Value("port "), " ", transport.Value("vrf "), " ", transport.Value("ssl profile ") != ""))
+			}
+		}
+		for _, port := range top.All("interface Management") {
+			if hostOf(port) != "" && !port.Has("shutdown") {
+				all = append(all, hostOf(port)+" "+vrfOf(port))
+			}
+		}
+		return all
+	}
+	return s.grantsAccess(func(top config.Section) bool {
+		remaining := endpoints(top)
+		return !slices.ContainsFunc(endpoints(s.factory.Top()), func(needed string) bool { return !slices.Contains(remaining, needed) })
+	})
 }

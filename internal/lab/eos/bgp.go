@@ -26,8 +26,8 @@ type bgpPeer struct {
 	established bool
 }
 
-// meetPeers is called before the running config changes, so that the far ends keep the AS numbers that they had.
-func (s *Switch) meetPeers() {
+// rememberFarEnds is called before the running config changes, so that the far ends keep the AS numbers that they had.
+func (s *Switch) rememberFarEnds() {
 	var peers []farend.Peer
 	if s.running.Top().Value("router bgp ") != "" {
 		for _, r := range s.network().routers {
@@ -36,7 +36,7 @@ func (s *Switch) meetPeers() {
 			}
 		}
 	}
-	s.farEnds = s.farEnds.Meet(farend.TermsOf(peers))
+	s.farEnds = s.farEnds.Remember(farend.SettingsOf(peers))
 }
 
 func (r bgpRouter) farEnd(p bgpPeer) farend.Peer {

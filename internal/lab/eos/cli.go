@@ -150,7 +150,7 @@ func (c *cli) exit(call) (reply, error) {
 }
 
 func (c *cli) configureTerminal(call) (reply, error) {
-	c.sw.meetPeers()
+	c.sw.rememberFarEnds()
 	c.enter(nil)
 	return reply{}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 )
 
 func TestErrorEnvelope(t *testing.T) {
@@ -130,16 +131,16 @@ func TestCommitCutsAccessUntilTheTimerReverts(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	const body = `{"jsonrpc":"2.0","method":"runCmds","params":{"version":1,"cmds":["enable","configure","hostname new"]}}`
-	for kind, status := range map[eos.FaultKind]int{eos.Drop: 0, eos.Hang: 0, eos.Garble: 200, eos.HTTPStatus: 504} {
+	for kind, status := range map[fault.Kind]int{fault.Drop: 0, fault.Hang: 0, fault.Garble: 200, fault.HTTPStatus: 504} {
 		for _, after := range []bool{false, true} {
 			b := newBench(t, eos.Options{})
 			ctx, giveUp := context.WithCancel(t.Context())
-			b.Inject(func(r eos.Request) eos.Fault {
+			b.Inject(func(r fault.Request) fault.Fault {
 				check(t, "request", fmt.Sprint(r), "{1 [enable configure hostname new]}")
-				if kind == eos.Hang {
+				if kind == fault.Hang {
 					giveUp()
 				}
-				return eos.Fault{Kind: kind, After: after, Status: 504}
+				return fault.Fault{Kind: kind, After: after, Status: 504}
 			})
 			r := b.post(ctx, "/command-api", body)
 			giveUp()

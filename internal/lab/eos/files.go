@@ -183,7 +183,7 @@ func (c *cli) reload(call) (reply, error) {
 		s.discard(s.sessions[0])
 	}
 	s.running, s.booted = s.startup.config.Copy(), s.options.Now()
-	s.spentNames, s.replaced = nil, savedConfig{}
+	s.usedNames, s.replaced = nil, savedConfig{}
 	clear(s.logins)
 	c.leave()
 	return reply{}, nil

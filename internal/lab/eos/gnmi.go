@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -67,28 +66,6 @@ func answer[R any](ctx context.Context, g *gnmiService, subjects []string, act f
 		g.drop(ctx)
 	}
 	return nil, status.Error(codes.Unavailable, "the service is unavailable")
-}
-
-// servesGNMI reports whether a client that could reach gNMI on the factory config still can.
-func (s *Switch) servesGNMI() bool {
-	// What a client depends on: each open transport, and each management address.
-	endpoints := func(top config.Section) (all []string) {
-		for _, transport := range top.Find(gnmiSection).All("transport grpc ") {
-			if !transport.Has("shutdown") {
-				all = append(all, fmt.Sprint(transport.Value("port "), " ", transport.Value("vrf "), " ", transport.Value("ssl profile ") != ""))
-			}
-		}
-		for _, port := range top.All("interface Management") {
-			if hostOf(port) != "" && !port.Has("shutdown") {
-				all = append(all, hostOf(port)+" "+vrfOf(port))
-			}
-		}
-		return all
-	}
-	return s.grantsAccess(func(top config.Section) bool {
-		remaining := endpoints(top)
-		return !slices.ContainsFunc(endpoints(s.factory.Top()), func(needed string) bool { return !slices.Contains(remaining, needed) })
-	})
 }
 
 func (g *gnmiService) Capabilities(ctx context.Context, _ *pb.CapabilityRequest) (*pb.CapabilityResponse, error) {

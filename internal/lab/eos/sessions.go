@@ -13,8 +13,8 @@ const (
 	defaultMaxPending   = 5
 	defaultMaxCompleted = 1
 	sessionLifetime     = 24 * time.Hour
-	// maxSpentNames is how many names of committed sessions stay unusable after the sessions are gone.
-	maxSpentNames = 256
+	// maxUsedNames is how many names of committed sessions stay unusable after the sessions are gone.
+	maxUsedNames = 256
 )
 
 type sessionState int
@@ -98,7 +98,7 @@ func (s *Switch) openSession(name string) (*session, error) {
 		return existing, nil
 	case existing != nil && existing.state == underTimer:
 		return nil, failed("Cannot enter session %s (session is pending commit timer)", name)
-	case existing != nil || slices.Contains(s.spentNames, name):
+	case existing != nil || slices.Contains(s.usedNames, name):
 		return nil, failed("Cannot enter session %s (already completed)", name)
 	case s.countSessions(pending) >= s.maxPending():
 		return nil, failed("Maximum number of pending sessions has been reached. Please commit or abort previous sessions to continue.")
@@ -142,13 +142,13 @@ func (s *Switch) complete(target *session) {
 		oldest := slices.IndexFunc(s.sessions, func(other *session) bool { return other.state == completed })
 		s.discard(s.sessions[oldest])
 	}
-	s.spentNames = append(s.spentNames, target.name)
-	s.spentNames = slices.Delete(s.spentNames, 0, max(0, len(s.spentNames)-maxSpentNames))
+	s.usedNames = append(s.usedNames, target.name)
+	s.usedNames = slices.Delete(s.usedNames, 0, max(0, len(s.usedNames)-maxUsedNames))
 }
 
 // install makes next the running config, after a checkpoint of the present one.
 func (s *Switch) install(next *config.Config, user string) {
-	s.meetPeers()
+	s.rememberFarEnds()
 	s.replaced = s.save(s.running, user)
 	s.addCheckpoint(s.checkpointName(), s.replaced)
 	if !s.running.Equal(next) {

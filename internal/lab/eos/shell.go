@@ -2,9 +2,12 @@ package eos
 
 import (
 	"encoding/json"
+	"net"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/crypto/ssh"
 
 	"goproxy/internal/lab/eos/internal/config"
 	"goproxy/internal/lab/internal/terminal"
@@ -14,6 +17,24 @@ import (
 type shell struct {
 	cli *cli
 	*terminal.Terminal
+}
+
+// ServeSSH serves the command line on one connection, until that ends. Each command
+// that is typed counts as a request. While the config cuts access, it hangs up.
+func (s *Switch) ServeSSH(conn net.Conn, hostKey ssh.Signer) {
+	if !s.servesSSH() {
+		_ = conn.Close()
+		return
+	}
+	terminal.Server{
+		Banner: s.banner("login"), PasswordPrompt: "Password: ", Admits: s.admits, AdmitsKey: s.admitsKey, Shell: s.serveShell,
+	}.Serve(conn, hostKey)
+}
+
+func (s *Switch) banner(kind string) string {
+	s.lock()
+	defer s.mu.Unlock()
+	return s.running.Top().Find("banner " + kind).Body()
 }
 
 func (s *Switch) startsPrivileged(user string) bool {

@@ -72,9 +72,9 @@ const uptimeAtStart = 24 * time.Hour
 
 // A Switch is one simulated device.
 type Switch struct {
-	fault.Injector
-	options Options
-	forms   []form
+	fault.Injector // a request is a call to /command-api or gNMI, or a typed line
+	options        Options
+	forms          []form
 
 	mu          sync.Mutex
 	booted      time.Time
@@ -84,11 +84,11 @@ type Switch struct {
 	flash       map[string]savedConfig
 	checkpoints []checkpoint // oldest first
 	sessions    []*session   // oldest first
-	spentNames  []string     // of committed sessions, oldest first
+	usedNames   []string     // of committed sessions, oldest first
 	timer       *commitTimer
 	commits     int
 	commitLog   []Commit
-	farEnds     farend.Terms
+	farEnds     farend.Settings
 	replaced    savedConfig // the running config before the last commit
 	serial      int         // of the next automatic name
 
@@ -130,7 +130,7 @@ func New(o Options) (*Switch, error) {
 	return s, nil
 }
 
-// lock takes the switch's lock, and lets all that was due by now happen.
+// lock takes the switch's lock, and expires the timers and sessions that are due.
 func (s *Switch) lock() {
 	s.mu.Lock()
 	s.expire(s.options.Now())

@@ -15,7 +15,7 @@ import (
 
 // The network around a switch is made up from its config, the same way every time:
 // each routed port or member of a port-channel that is not shut has a neighbour, and
-// each BGP peer on such a port's subnet exists. Only a peer's AS is remembered: see meetPeers.
+// each BGP peer on such a port's subnet exists. Only a peer's AS is remembered: see rememberFarEnds.
 
 const defaultVRF = "default"
 
@@ -127,7 +127,7 @@ type network struct {
 	top     config.Section
 	ports   []port
 	routers []bgpRouter
-	farEnds farend.Terms
+	farEnds farend.Settings
 }
 
 func (s *Switch) network() network {

@@ -27,8 +27,8 @@ func configCommands() []cisco.Command {
 		{Pattern: "enable", Run: enable},
 		{Pattern: "configure terminal [ lock ] [ revert timer 1-120 ]", Run: configure},
 		{Pattern: "configure replace WORD [ list ] [ force ] [ ignorecase ] [ revert ] [ trigger ] [ error ] [ timer|time 1-120 ]", Run: replace},
-		{Pattern: "configure confirm", Run: settle},
-		{Pattern: "configure revert now", Run: settle},
+		{Pattern: "configure confirm", Run: endTimer},
+		{Pattern: "configure revert now", Run: endTimer},
 		{Pattern: "show archive", Run: showArchive},
 		{Pattern: "show archive config rollback timer", Run: showTimer},
 		{Pattern: "show archive config differences WORD WORD", Run: showDifferences},
@@ -124,8 +124,8 @@ func abortedReplace(refused []ciscoconfig.Refusal) cisco.Failure {
 		"The following commands are failed to apply to the IOS image.\n********\n%[1]s********\n\n", &lines))
 }
 
-// settle ends the wait for a confirmation, one way or the other.
-func settle(s *cisco.Session, words []string) (cisco.Reply, error) {
+// endTimer ends the wait for a confirmation, one way or the other.
+func endTimer(s *cisco.Session, words []string) (cisco.Reply, error) {
 	pending := s.Revert
 	if pending == nil {
 		return cisco.Reply{}, errNoRevert
@@ -182,18 +182,18 @@ func showIncrements(s *cisco.Session, words []string) (cisco.Reply, error) {
 	}
 	var out strings.Builder
 	var section *ciscoconfig.Node
-	unsaid := "" // the section's own line, until something is listed under it
+	heading := "" // the section's own line, until something is listed under it
 	for line := range strings.Lines(text) {
 		command := strings.TrimSpace(line)
 		switch {
 		case command == "", command == "end", command[0] == '!', line[0] == ' ' && section.Has(command):
 		case line[0] == ' ':
-			out.WriteString(unsaid + " " + command + "\n")
-			unsaid = ""
+			out.WriteString(heading + " " + command + "\n")
+			heading = ""
 		default:
-			if section, unsaid = s.Config.Find(command), command+"\n"; section == nil {
-				out.WriteString(unsaid)
-				unsaid = ""
+			if section, heading = s.Config.Find(command), command+"\n"; section == nil {
+				out.WriteString(heading)
+				heading = ""
 			}
 		}
 	}

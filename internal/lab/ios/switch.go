@@ -37,7 +37,7 @@ func New(o Options) (*Switch, error) {
 		ManagementPort: "GigabitEthernet0/0", PortPrefix: "GigabitEthernet1/0/",
 		Grammar: grammar, Commands: slices.Concat(configCommands(), fileCommands(), showCommands()),
 		Factory: factory, Print: printConfig, Explain: explain, ServesSSH: servesSSH, Privileged: privileged, Question: question,
-		Terms:       func(config *ciscoconfig.Node) farend.Terms { return farend.TermsOf(bgpPeers(config)) },
+		FarEnds:     func(config *ciscoconfig.Node) farend.Settings { return farend.SettingsOf(bgpPeers(config)) },
 		DefaultName: "Switch", TclMode: "(tcl)", TclMore: "+>",
 	}
 	return cisco.New(platform, o)
@@ -83,7 +83,7 @@ func printConfig(st *cisco.State) string {
 	return out.String() + "!\n" + lastLine
 }
 
-// store hashes secrets, and keeps what a username line leaves unsaid.
+// store hashes secrets, and keeps the attributes that a username line omits.
 func store(words []string, old string) []string {
 	switch words[0] {
 	case "username":

@@ -51,7 +51,7 @@ func (r revision) comment() string {
 
 // activate makes a revision the running config and the shared candidate.
 func (s *Switch) activate(r revision) {
-	s.farEnds = s.farEnds.Meet(farend.TermsOf(s.bgpPeers()))
+	s.farEnds = s.farEnds.Remember(farend.SettingsOf(s.bgpPeers()))
 	r.number = s.history[0].number + 1
 	s.history = slices.Insert(s.history[:min(len(s.history), maxRollback)], 0, r)
 	s.candidate, s.deadline = r.config.Clone(), time.Time{}

@@ -71,7 +71,7 @@ type Switch struct {
 	deadline  time.Time // of a commit that awaits confirmation
 	console   *session
 	sessions  int
-	farEnds   farend.Terms
+	farEnds   farend.Settings
 }
 
 // New returns a switch that runs its factory config.

@@ -11,13 +11,13 @@ import (
 	"goproxy/internal/lab/internal/farend"
 )
 
-func terms(config *ciscoconfig.Node) farend.Terms {
+func farEnds(config *ciscoconfig.Node) farend.Settings {
 	var peers []farend.Peer
 	for _, vrf := range bgpVRFs(config) {
 		peers = append(peers, vrf.peers...)
 	}
-	all := farend.TermsOf(peers)
-	if id, keepalive := vpcTerms(config); keepalive != "" {
+	all := farend.SettingsOf(peers)
+	if id, keepalive := vpcSettings(config); keepalive != "" {
 		all[vpcPeer], all[vpcKeepalive] = id, keepalive
 	}
 	return all

@@ -48,7 +48,7 @@ func configCommands() []cisco.Command {
 		{Pattern: "show diff rollback-patch running-config file|checkpoint WORD", Run: showPatch},
 		{Pattern: "show diff rollback-patch file|checkpoint WORD running-config", Run: showPatch},
 		{Pattern: "show diff rollback-patch file|checkpoint WORD file|checkpoint WORD", Run: showPatch},
-		{Pattern: "configure replace commit|abort", Run: settle},
+		{Pattern: "configure replace commit|abort", Run: endTimer},
 		{Pattern: "configure replace WORD [ show-patch ] [ verbose ] [ commit-timeout 30-3600 ]", Run: replace},
 		{Pattern: "show config-replace status", Run: showReplaceStatus},
 	}
@@ -159,8 +159,8 @@ func replace(s *cisco.Session, words []string) (cisco.Reply, error) {
 	return cisco.Say("Collecting Running-Config\nGenerating Rollback Patch\nExecuting Rollback Patch\n\nConfigure replace completed successfully.\n")
 }
 
-// settle ends the wait for a commit, one way or the other.
-func settle(s *cisco.Session, words []string) (cisco.Reply, error) {
+// endTimer ends the wait for a commit, one way or the other.
+func endTimer(s *cisco.Session, words []string) (cisco.Reply, error) {
 	if s.Revert == nil {
 		return cisco.Reply{}, errNotPending
 	}

@@ -36,7 +36,7 @@ func New(o Options) (*Switch, error) {
 		Dialect:        ciscoconfig.Dialect{Ports: types, Indent: "  ", Store: store},
 		ManagementPort: "mgmt0", PortPrefix: "Ethernet1/",
 		Grammar: grammar, Commands: slices.Concat(configCommands(), fileCommands(), showCommands()),
-		Factory: factory, Print: printConfig, Explain: explain, Terms: terms,
+		Factory: factory, Print: printConfig, Explain: explain, FarEnds: farEnds,
 		ServesSSH:   func(config *ciscoconfig.Node) bool { return !config.Has("no feature ssh") },
 		Privileged:  func(*ciscoconfig.Node, string) bool { return true },
 		DefaultName: "switch", PromptEnd: " ", TclMode: "-tcl", TclMore: "> ", TclFarewell: "Exiting Tcl", ExecInConfigs: true,
@@ -113,7 +113,7 @@ func store(words []string, old string) []string {
 	return words
 }
 
-// storeUser hashes a password, and keeps what the line leaves unsaid. Two spaces follow the hash.
+// storeUser hashes a password, and keeps the attributes that the line omits. Two spaces follow the hash.
 func storeUser(words, old []string) []string {
 	hash, role := "!", "network-operator"
 	if len(old) > 0 {

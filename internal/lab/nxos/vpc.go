@@ -13,8 +13,8 @@ import (
 // The far ends of vPC.
 const vpcPeer, vpcKeepalive = "vpc peer", "vpc keepalive"
 
-// vpcTerms returns the domain's id, and the address of its keepalive.
-func vpcTerms(config *ciscoconfig.Node) (id, keepalive string) {
+// vpcSettings returns the domain's id, and the address of its keepalive.
+func vpcSettings(config *ciscoconfig.Node) (id, keepalive string) {
 	id = config.Value("vpc domain ")
 	keepalive, _, _ = strings.Cut(config.Find("vpc domain "+id).Value("peer-keepalive destination "), " ")
 	return id, keepalive
@@ -47,7 +47,7 @@ func showVPC(s *cisco.Session, _ []string) (cisco.Reply, error) {
 	if !s.Config.Has("feature vpc") {
 		return cisco.Reply{}, &ciscoconfig.InvalidError{Word: 1}
 	}
-	id, destination := vpcTerms(s.Config)
+	id, destination := vpcSettings(s.Config)
 	keepalive := "peer is alive"
 	if destination == "" {
 		keepalive = "Disabled"

@@ -16,6 +16,7 @@ import (
 	"goproxy/internal/cli"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/fault"
 	"goproxy/internal/program"
 )
 
@@ -126,11 +127,11 @@ func WaitFor(t *testing.T, holds func() bool, instead func() any) {
 // HoldCommit has sw1 keep its next commit waiting until release is called.
 func (s *Fleet) HoldCommit() (arrived <-chan struct{}, release func()) {
 	held := NewGate(s.T)
-	s.Switches[0].Inject(func(request eos.Request) eos.Fault {
+	s.Switches[0].Inject(func(request fault.Request) fault.Fault {
 		if slices.ContainsFunc(request.Commands, func(command string) bool { return strings.HasSuffix(command, "commit") }) {
 			held.Wait()
 		}
-		return eos.Fault{}
+		return fault.Fault{}
 	})
 	return held.Arrived, held.Release
 }

@@ -48,7 +48,7 @@ func ShowSome(pattern string, write func(w io.Writer, st *State, words []string)
 func sharedCommands() []Command {
 	return []Command{
 		{"terminal length|width 0-512", (*Session).resize},
-		{"tclsh", func(s *Session, _ []string) (Reply, error) { s.tcl = newTcl(s); return Say("") }},
+		{"tclsh", (*Session).startTcl},
 		{"exit|logout", func(s *Session, _ []string) (Reply, error) { s.loggedOut = true; return Say("") }},
 	}
 }
@@ -75,14 +75,14 @@ func (s *Switch) NewSession(user string) *Session {
 
 // Configure enters config mode.
 func (s *Session) Configure() {
-	s.meet()
+	s.rememberFarEnds()
 	s.editor = &ciscoconfig.Editor{}
 }
 
 // Install makes config the running config.
 func (s *Session) Install(config *ciscoconfig.Node) {
 	if config != s.Config {
-		s.meet()
+		s.rememberFarEnds()
 	}
 	s.Config, s.ChangedAt, s.ChangedBy = config, s.Now(), s.User
 }

@@ -48,8 +48,8 @@ type Platform struct {
 	Privileged func(config *ciscoconfig.Node, user string) bool
 	// Question returns what is asked before a config line is taken, or "".
 	Question func(config *ciscoconfig.Node, line string) string
-	// Terms returns what a config expects of the devices around it.
-	Terms func(config *ciscoconfig.Node) farend.Terms
+	// FarEnds returns what a config expects of the devices around it.
+	FarEnds func(config *ciscoconfig.Node) farend.Settings
 
 	DefaultName   string
 	PromptEnd     string // follows the #
@@ -80,7 +80,7 @@ type State struct {
 	Booted      time.Time
 	ChangedAt   time.Time
 	ChangedBy   string
-	FarEnds     farend.Terms
+	FarEnds     farend.Settings
 
 	grammar  *ciscoconfig.Grammar
 	commands ciscoconfig.Table[Command]
@@ -127,12 +127,12 @@ func New(p *Platform, o Options) (*Switch, error) {
 	}
 	s.state.Config = config
 	s.state.Save()
-	s.state.meet()
+	s.state.rememberFarEnds()
 	s.management = s.state.Port(p.ManagementPort)
 	return s, nil
 }
 
-// lock first lets a revert that is due happen, so that no goroutine has to wait for it.
+// lock takes the mutex and carries out a revert that is due, so that the timer needs no goroutine.
 func (s *Switch) lock() {
 	s.mu.Lock()
 	if r := s.state.Revert; r != nil && !s.state.Now().Before(r.Armed.Add(r.After)) {
@@ -200,8 +200,8 @@ func (st *State) Parse(text string) (*ciscoconfig.Node, []ciscoconfig.Refusal) {
 	return config, config.Load(text)
 }
 
-// meet is called before a change begins, so that its lines count as one.
-func (st *State) meet() { st.FarEnds = st.FarEnds.Meet(st.Platform.Terms(st.Config)) }
+// rememberFarEnds is called once before a change, so that the far ends do not adopt a half-typed config.
+func (st *State) rememberFarEnds() { st.FarEnds = st.FarEnds.Remember(st.Platform.FarEnds(st.Config)) }
 
 // Save makes the running config the startup config.
 func (st *State) Save() { st.Saved = st.Platform.Print(st) }

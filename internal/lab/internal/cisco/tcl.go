@@ -15,8 +15,9 @@ type tcl struct {
 	opened    int
 }
 
-func newTcl(s *Session) *tcl {
-	return &tcl{session: s, variables: map[string]string{}, channels: map[string]string{}}
+func (s *Session) startTcl([]string) (Reply, error) {
+	s.tcl = &tcl{session: s, variables: map[string]string{}, channels: map[string]string{}}
+	return Say("")
 }
 
 // answer returns what the shell prints for a script.

@@ -7,20 +7,22 @@ import (
 	"net/netip"
 )
 
-// Terms are what two ends must agree on, such as their AS numbers, by the name of the far one.
-type Terms map[string]string
+// Settings are what two ends must agree on, such as their AS numbers, by the name of the far one.
+type Settings map[string]string
 
-// Meet returns the terms of the far ends that a config has. It is called before that config changes.
-func (t Terms) Meet(configured Terms) Terms {
-	met := Terms{}
-	for name, terms := range configured {
-		met[name] = cmp.Or(t[name], terms)
+// Remember returns the settings of the far ends that a config has. It is called before that config changes.
+func (known Settings) Remember(configured Settings) Settings {
+	kept := Settings{}
+	for name, settings := range configured {
+		kept[name] = cmp.Or(known[name], settings)
 	}
-	return met
+	return kept
 }
 
-// Accepts reports whether a far end agrees to some terms. A new one does.
-func (t Terms) Accepts(name, terms string) bool { return cmp.Or(t[name], terms) == terms }
+// Accepts reports whether a far end agrees to some settings. A new one does.
+func (known Settings) Accepts(name, settings string) bool {
+	return cmp.Or(known[name], settings) == settings
+}
 
 // A Peer is a BGP neighbour in the config, with what it inherits.
 type Peer struct {
@@ -30,20 +32,22 @@ type Peer struct {
 	Shut              bool
 }
 
-func (p Peer) name() string  { return p.VRF + " " + p.Address.String() }
-func (p Peer) terms() string { return p.LocalAS + " " + p.RemoteAS }
+func (p Peer) name() string     { return p.VRF + " " + p.Address.String() }
+func (p Peer) settings() string { return p.LocalAS + " " + p.RemoteAS }
 
-// TermsOf returns the AS numbers that each peer must agree to.
-func TermsOf(peers []Peer) Terms {
-	terms := Terms{}
+// SettingsOf returns the AS numbers that each peer must agree to.
+func SettingsOf(peers []Peer) Settings {
+	settings := Settings{}
 	for _, p := range peers {
-		terms[p.name()] = p.terms()
+		settings[p.name()] = p.settings()
 	}
-	return terms
+	return settings
 }
 
 // Establishes reports whether a session comes up, provided that the peer can be reached.
-func (t Terms) Establishes(p Peer) bool { return !p.Shut && t.Accepts(p.name(), p.terms()) }
+func (known Settings) Establishes(p Peer) bool {
+	return !p.Shut && known.Accepts(p.name(), p.settings())
+}
 
 // Address returns the lowest host of a subnet other than own. It is not valid if the subnet has no room.
 func Address(own netip.Prefix) netip.Addr {

@@ -188,7 +188,7 @@ func (e *Editor) set(section *node, s statement) error {
 			return err
 		}
 	}
-	if s.rule.on || n.line == s.rule.usual {
+	if s.rule.on || n.line == s.rule.defaultLine {
 		section.remove(n.key)
 	} else {
 		section.put(n)

@@ -26,7 +26,7 @@ type rule struct {
 	enters     *mode
 
 	on, both, optional, tight bool
-	usual, body, action       string
+	defaultLine, body, action string
 
 	group int
 	// Rules about one subject, such as "neighbor WORD", share a rank and differ in
@@ -72,26 +72,16 @@ func parseRule(line string, named func(string) *mode) rule {
 	if isSection {
 		r.enters = named(enters)
 	}
+	flags := map[string]string{}
 	for _, flag := range parts[1:] {
-		switch name, argument, _ := strings.Cut(flag, " "); name {
-		case "on":
-			r.on = true
-			if key == strings.ToLower(key) {
-				r.usual = key
-			}
-		case "both":
-			r.both = true
-		case "optional":
-			r.optional = true
-		case "tight":
-			r.tight = true
-		case "default":
-			r.usual = argument
-		case "body":
-			r.body = argument
-		case "do":
-			r.action = argument
-		}
+		name, argument, _ := strings.Cut(flag, " ")
+		flags[name] = argument
+	}
+	has := func(flag string) bool { return slices.Contains(parts[1:], flag) }
+	r.on, r.both, r.optional, r.tight = has("on"), has("both"), has("optional"), has("tight")
+	r.defaultLine, r.body, r.action = flags["default"], flags["body"], flags["do"]
+	if r.on && r.defaultLine == "" && key == strings.ToLower(key) {
+		r.defaultLine = key
 	}
 	return r
 }

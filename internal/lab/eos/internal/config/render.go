@@ -102,12 +102,12 @@ func (c *Config) WithDefaults() *Config {
 			return
 		}
 		for _, r := range n.rule.enters.rules {
-			if r.usual == "" {
+			if r.defaultLine == "" {
 				continue
 			}
-			key := r.sortKey(strings.Fields(strings.TrimPrefix(r.usual, "no "))[:len(r.key)])
+			key := r.sortKey(strings.Fields(strings.TrimPrefix(r.defaultLine, "no "))[:len(r.key)])
 			if n.child(key) == nil {
-				n.put(&node{key: key, line: r.usual, rule: r})
+				n.put(&node{key: key, line: r.defaultLine, rule: r})
 			}
 		}
 	})

@@ -108,9 +108,9 @@ func (n *Node) child(id identity) *Node {
 	return child
 }
 
-func (n *Node) remove(doomed func(*Node) bool) {
+func (n *Node) remove(selected func(*Node) bool) {
 	n.children = slices.DeleteFunc(n.children, func(child *Node) bool {
-		if !doomed(child) {
+		if !selected(child) {
 			return false
 		}
 		delete(n.index, child.id())

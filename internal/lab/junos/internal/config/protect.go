@@ -18,10 +18,10 @@ func (n *Node) checkProtected(steps []step) *Problem {
 	return nil
 }
 
-// removeUnprotected removes the doomed children, but for what is protected in them, and warns of the first such.
-func (n *Node) removeUnprotected(path string, doomed func(*Node) bool) (warning *Problem) {
+// removeUnprotected removes the selected children, but for what is protected in them, and warns of the first such.
+func (n *Node) removeUnprotected(path string, selected func(*Node) bool) (warning *Problem) {
 	n.remove(func(child *Node) bool {
-		if !doomed(child) {
+		if !selected(child) {
 			return false
 		}
 		below := strings.TrimSpace(path + " " + child.title())

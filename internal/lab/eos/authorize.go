@@ -2,25 +2,6 @@ package eos
 
 import (
 	"goproxy/internal/lab/eos/internal/config"
-	"goproxy/internal/lab/fault"
-)
-
-// Request is a call to /command-api or gNMI, or a typed line.
-type Request = fault.Request
-
-// Fault is what happens to a request, as on every platform.
-type Fault = fault.Fault
-
-// FaultKind is a way for a request to go wrong.
-type FaultKind = fault.Kind
-
-// The kinds of fault.
-const (
-	NoFault    = fault.None
-	Drop       = fault.Drop
-	Hang       = fault.Hang
-	Garble     = fault.Garble
-	HTTPStatus = fault.HTTPStatus
 )
 
 // Reject makes command authorisation refuse each API command for which refuse is true; nil clears it.
