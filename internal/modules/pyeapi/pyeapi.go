@@ -83,12 +83,14 @@ func configures(line string) bool {
 		if len(words) > 1 && (words[0] == "run" || words[0] == "do") {
 			words = words[1:]
 		}
-		if len(words) > 0 && strings.HasPrefix("configure", words[0]) {
+		if len(words) > 0 && abbreviates(words[0], "configure") {
 			return true
 		}
 	}
 	return false
 }
+
+func abbreviates(word, keyword string) bool { return strings.HasPrefix(keyword, word) }
 
 func readCommands(call *proxy.Call, items []any) ([]string, error) {
 	if len(items) == 0 {
