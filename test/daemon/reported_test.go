@@ -76,11 +76,10 @@ func TestAReaderIsToldThatADiffIsHidden(t *testing.T) {
 	}
 }
 
-func TestARunFailsUnderTheTimerOfADeadJob(t *testing.T) {
+func TestTheChangeOfADeadJobIsReportedByADryRunAndUndoneByARealOne(t *testing.T) {
 	s := rig.NewFleet(t, 1)
 	s.Expect(0, "", "apply", "-d", "sw1")
 	s.Write("salt/vlan.sls", "vlan: {netconfig.managed: [template_source: vlan 20]}\n")
-	s.Write("salt/timed.sls", "vlan: {netconfig.managed: [template_source: vlan 20, revert_in: 5]}\n")
 	verify := s.Spawn("apply", "-d", "sw1", "--verify", "--settle", "10m")
 	rig.WaitFor(t, func() bool { return s.Switches[0].Timer() != "" }, func() any { return verify })
 	verify.Kill()
@@ -88,14 +87,15 @@ func TestARunFailsUnderTheTimerOfADeadJob(t *testing.T) {
 
 	s.Await(0, "unknown +"+id+" reverts", "status", "-d", "sw1")
 	advice := `job died .* reverts that at 20.*net.confirm_commit ` + id + `.*net.cancel_commit ` + id
-	for _, words := range [][]string{{}, {"--test"}, {"timed"}} {
-		if got := s.Expect(1, advice, append([]string{"apply", "-d", "sw1"}, words...)...); strings.Contains(got.Stdout, "Already configured") {
-			t.Errorf("%+v", got)
-		}
+	if got := s.Expect(1, advice, "apply", "-d", "sw1", "--test"); strings.Contains(got.Stdout, "Already configured") {
+		t.Errorf("%+v", got)
 	}
 	s.Expect(1, "not final", "plan", "-d", "sw1")
-	s.Expect(0, "confirmed", "call", "-d", "sw1", "net.confirm_commit", id)
-	s.Expect(0, "Already configured", "apply", "-d", "sw1")
+	s.Write("salt/vlan.sls", "vlan: {netconfig.managed: [template_source: vlan 30]}\n")
+	s.Expect(0, "cut short before its checks, so it has been undone", "apply", "-d", "sw1")
+	if sw := s.Switches[0]; sw.Timer() != "" || sw.Startup() != sw.Running() || !strings.Contains(sw.Running(), "\nvlan 10,30\n") {
+		t.Errorf("under the timer %q, the switch has:\n%s", sw.Timer(), sw.Running())
+	}
 }
 
 func TestAStateHasOneScheduledCommit(t *testing.T) {
