@@ -42,7 +42,7 @@ func (a *app) runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [--device ID | --target EXPR]",
 		Short: "Run the daemon for one device, some, or the whole fleet",
-		Long: "Hold the devices' connections, and serve jobs, schedules, webhooks and metrics.\n" +
+		Long: "Run the daemon: stay connected to the devices, and serve jobs, schedules, webhooks and metrics.\n" +
 			"With 'master:' in the configuration, be each device's proxy minion too.\n" +
 			"The default for --device is $GOPROXY_DEVICE.\n" +
 			"SIGHUP reloads the configuration. SIGTERM lets running jobs finish.",

@@ -106,7 +106,7 @@ func New(version string) cli.Program {
 
 // Main runs the command line of this process, and exits.
 func Main(version string) {
-	// Only the long-lived proxy keeps a log. A command says what matters in its notes.
+	// Only the daemon keeps a log. A command says what matters in its notes.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	// Jobs make much garbage and keep little, and an idle proxy gives its memory back.
 	if os.Getenv("GOGC") == "" {

@@ -108,8 +108,8 @@ func TestAHeldDeviceThatHasNotChangedTakesOneRequest(t *testing.T) {
 		}
 	}
 	s.setStates(loads("vlan 10"), loads("vlan 20\n name new"), loads("vlan 30"))
-	if loads, _ := s.apply(`changed=1`); loads != 2 {
-		t.Errorf("loaded %d texts, want the new one and the one after its commit", loads)
+	if loads, _ := s.apply(`changed=1`); loads != 3 {
+		t.Errorf("read %d diffs, want those of the new text, the one after it, and the commit", loads)
 	}
 }
 

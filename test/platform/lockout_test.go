@@ -171,6 +171,23 @@ func TestRotatingThePassword(t *testing.T) {
 	})
 }
 
+func TestRotatingThePasswordUnderVerify(t *testing.T) {
+	onEachPlatform(t, func(b *bench, texts risky) {
+		if !b.timesMerges {
+			return
+		}
+		b.Write("pillar/proxy.sls", fmt.Sprintf("proxy: {driver: %s, host: 127.0.0.1, username: admin, passwords: [%s, admin], optional_args: {%s}}\n",
+			b.driver, newPassword, b.optionalArgs))
+		b.highstate([]string{managed("user", texts.password)})
+		if r := b.succeed("rollout.apply", "verify=True", "settle=0s"); b.failedLogins() != 1 || strings.Contains(r.Said, newPassword) {
+			b.T.Errorf("%d failed logins: %s", b.failedLogins(), r.Said)
+		}
+		b.checkHolds(b.running())
+		b.loginWith(newPassword, rig.LongTimeout)
+		b.succeed("test.ping")
+	})
+}
+
 func TestRebuildingABoundACLLineByLineHasATimer(t *testing.T) {
 	onEachPlatform(t, func(b *bench, _ risky) {
 		if b.driver != "ios" {

@@ -42,7 +42,7 @@ type Config struct {
 	LockDir string
 	// KeepJobs is how long the history keeps a job. Zero is for ever.
 	KeepJobs time.Duration
-	// KeepAlive is how often a long-lived proxy proves a connection, or 0 for never.
+	// KeepAlive is how often the daemon proves a connection, or 0 for never.
 	KeepAlive time.Duration
 	// MaxConnecting is how many devices it connects to at once, and MaxJobs how
 	// many jobs may be unfinished in it.
