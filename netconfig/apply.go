@@ -18,8 +18,8 @@ func (h *Handle) Apply(ctx context.Context, change Change) (Result, error) {
 		return Result{}, ErrReadOnly
 	}
 	h.expectsFinal = true
-	l, settled, err := h.loadUnlessSettled(ctx, h.ownHeld, change)
-	if settled {
+	l, cached, err := h.loadUnlessCached(ctx, h.ownHeld, change)
+	if cached {
 		return Result{}, nil
 	}
 	if err == nil {
@@ -39,7 +39,7 @@ func (h *Handle) Apply(ctx context.Context, change Change) (Result, error) {
 
 // apply is the one way of a load into the running config.
 func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
-	if err := h.survey(ctx); err != nil {
+	if err := h.recoverOnce(ctx); err != nil {
 		return Result{}, err
 	}
 	var (
@@ -171,7 +171,7 @@ func (a *attempt) withdraw(cause error) error {
 	if a.entered {
 		a.writeJournal(a.earlier)
 	}
-	return a.heardLogin(cause)
+	return a.trackLogin(cause)
 }
 
 // timed adds to a result what is needed to confirm the change, if that is under a timer.

@@ -43,7 +43,7 @@ type Connection struct {
 	syntax  drivers.Syntax
 	options Options
 	lock    *deviceLock
-	settled *settledTexts
+	noops   *noopCache
 }
 
 // New returns the flow for the device behind conn. It contacts nothing.
@@ -51,7 +51,7 @@ func New(conn drivers.Conn, syntax drivers.Syntax, options Options) *Connection 
 	address := addressOf(conn.Access())
 	options.Key = cmp.Or(options.Key, options.Installation)
 	options.Installation = installationAt(options.Installation, address)
-	return &Connection{conn: conn, syntax: syntax, options: options, lock: newDeviceLock(address, options), settled: &settledTexts{}}
+	return &Connection{conn: conn, syntax: syntax, options: options, lock: newDeviceLock(address, options), noops: &noopCache{}}
 }
 
 // addressOf returns what a device's lock and records go by.
@@ -75,8 +75,8 @@ func installationAt(installation, address string) string {
 func (d *Connection) Begin(job string, note func(string)) *Handle {
 	address := addressOf(d.conn.Access())
 	h := &Handle{
-		visit: &visit{
-			syntax: d.syntax, options: d.options, lock: d.lock, job: job, note: note, settled: d.settled,
+		jobState: &jobState{
+			syntax: d.syntax, options: d.options, lock: d.lock, job: job, note: note, noops: d.noops,
 			journal: openJournal(d.options.records(), address, d.options.ID), held: openHeld(d.options.records(), address),
 		},
 		inspector: d.conn,

@@ -35,8 +35,8 @@ func (h *Handle) seeTimer(status drivers.Status) {
 	}
 }
 
-// Surveyed reports whether the job has built on the device's config, as a load or a dry run of one does.
-func (h *Handle) Surveyed() bool { return h.looked }
+// BuiltOnConfig reports whether the job has built on the device's config, as a load or a dry run of one does.
+func (h *Handle) BuiltOnConfig() bool { return h.looked }
 
 // Provisional reports whether the config was, or is, under a commit timer that this job has not ended.
 func (h *Handle) Provisional() bool { return h.timer != nil || h.startedTimer }
@@ -59,8 +59,8 @@ func (h *Handle) Caveat() string {
 // has unfinished business that the job has not seen to.
 func (h *Handle) CheckFinal(ctx context.Context) error {
 	if h.needsLastLook() {
-		h.surveyed = false
-		if err := h.survey(ctx); err != nil {
+		h.upToDate = false
+		if err := h.recoverOnce(ctx); err != nil {
 			return fmt.Errorf("an earlier change may be unsaved or unconfirmed, and that could not be looked into: %w", err)
 		}
 	}
@@ -84,9 +84,9 @@ func (h *Handle) CheckFinal(ctx context.Context) error {
 	return nil
 }
 
-// CheckFinalAsSurveyed is [Handle.CheckFinal] for a caller that cannot tell whether the job
+// CheckFinalAsBefore is [Handle.CheckFinal] for a caller that cannot tell whether the job
 // was a dry run. It writes only if an earlier call of the job could.
-func (h *Handle) CheckFinalAsSurveyed(ctx context.Context) error {
+func (h *Handle) CheckFinalAsBefore(ctx context.Context) error {
 	if !h.recovered {
 		h = h.ReadOnly()
 	}

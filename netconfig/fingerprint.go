@@ -15,11 +15,11 @@ func (h *Handle) Fingerprint(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	status, system, err := h.witness.StatusWitnessed(ctx)
-	if h.heard(ctx, err) != nil {
+	if h.trackReachability(ctx, err) != nil {
 		return "", err
 	}
-	if h.unlock != nil && !h.surveyed {
-		h.sight(status.Digest, system)
+	if h.unlock != nil && !h.upToDate {
+		h.noteDigest(status.Digest, system)
 		h.firstStatus = &status
 	}
 	if status.Digest == "" || system == "" {
@@ -31,7 +31,7 @@ func (h *Handle) Fingerprint(ctx context.Context) (string, error) {
 // takeFirstStatus returns the status that [Handle.Fingerprint] has read, once, if it is still current.
 func (h *Handle) takeFirstStatus() *drivers.Status {
 	status := h.firstStatus
-	if h.firstStatus = nil; h.Changed() || time.Since(h.sighted) > sightLife {
+	if h.firstStatus = nil; h.Changed() || time.Since(h.digestReadAt) > digestLife {
 		return nil
 	}
 	return status

@@ -21,5 +21,5 @@ func Get[R any](ctx context.Context, h *Handle, get func(getters.Getters, contex
 	if errors.Is(err, getters.ErrUnsupported) || errors.Is(err, getters.ErrArgument) {
 		return none, err // that says nothing about the device
 	}
-	return result, h.heard(ctx, err)
+	return result, h.trackReachability(ctx, err)
 }

@@ -33,7 +33,7 @@ func TestGetLosesOnlyADeviceThatDoesNotAnswer(t *testing.T) {
 		{nil, false}, {&drivers.Rejection{}, false}, {fmt.Errorf("%w: vrf", getters.ErrArgument), false},
 		{getters.Unsupported("get_vlans"), false}, {errors.New("connection reset"), true},
 	} {
-		h := &Handle{visit: &visit{}, inspector: offering{offered: oneGetter{err: c.err}}}
+		h := &Handle{jobState: &jobState{}, inspector: offering{offered: oneGetter{err: c.err}}}
 		if _, err := Get(t.Context(), h, getters.Getters.VLANs); !errors.Is(err, c.err) || (h.Lost() != nil) != c.lost {
 			t.Errorf("after %v: got %v, and Lost is %v", c.err, err, h.Lost())
 		}
@@ -42,7 +42,7 @@ func TestGetLosesOnlyADeviceThatDoesNotAnswer(t *testing.T) {
 
 func TestGetRefusesAMissingGetterByName(t *testing.T) {
 	for _, inspector := range []drivers.Inspector{offering{offered: oneGetter{}}, struct{ drivers.Inspector }{}} {
-		_, err := Get(t.Context(), &Handle{visit: &visit{}, inspector: inspector}, getters.Getters.Optics)
+		_, err := Get(t.Context(), &Handle{jobState: &jobState{}, inspector: inspector}, getters.Getters.Optics)
 		if fmt.Sprint(err) != "get_optics is not supported on this platform" {
 			t.Errorf("got %v", err)
 		}

@@ -26,7 +26,7 @@ func (h *Handle) ReadGNMI(read func(drivers.GNMIReader) error) error {
 		return err
 	}
 	// Other failures may be gNMI's alone, and say nothing of the device.
-	return h.heardLogin(read(struct{ drivers.GNMIReader }{service}))
+	return h.trackLogin(read(struct{ drivers.GNMIReader }{service}))
 }
 
 // ModelledChange is edits to modelled data, for one Set.
@@ -75,7 +75,7 @@ func (h *Handle) CheckSet(ctx context.Context, change ModelledChange) error {
 
 // planModelled reads the running config, and guards the edits. Modelled data has no estimate.
 func (h *Handle) planModelled(ctx context.Context, change ModelledChange) (p plan, err error) {
-	if err := h.survey(ctx); err != nil {
+	if err := h.recoverOnce(ctx); err != nil {
 		return plan{}, err
 	}
 	if p.estimator, err = h.findEstimator(); err != nil {

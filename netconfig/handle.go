@@ -13,7 +13,7 @@ import (
 
 // Handle is one job's access to a device. It is not safe for concurrent use.
 type Handle struct {
-	*visit
+	*jobState
 	inspector drivers.Inspector
 	writer    drivers.Conn      // nil in a read-only handle
 	committer drivers.Committer // nil there too, and without sessions
@@ -21,8 +21,8 @@ type Handle struct {
 	operator  drivers.Execer    // whichever of those two there is
 }
 
-// visit is what the handles of one job share.
-type visit struct {
+// jobState is what the handles of one job share.
+type jobState struct {
 	stager  drivers.Stager // nil if the connection has no sessions
 	live    bool           // its lines take effect as they arrive
 	syntax  drivers.Syntax
@@ -38,14 +38,14 @@ type visit struct {
 	// needsLock is set once the job has made a request that later ones may build on.
 	needsLock bool
 
-	settled     *settledTexts
-	witness     drivers.Witness             // nil unless the job goes by those
-	firstStatus *drivers.Status             // see [Handle.Fingerprint]
-	required    func(context.Context) error // see [Handle.Require]
-	sighted     time.Time                   // when this job last read the digest
+	noops        *noopCache
+	witness      drivers.Witness             // nil unless the job goes by those
+	firstStatus  *drivers.Status             // see [Handle.Fingerprint]
+	required     func(context.Context) error // see [Handle.Require]
+	digestReadAt time.Time                   // when this job last read the digest
 
-	// looked is set once the job has asked for the device's status. surveyed is unset again when that is in doubt.
-	looked, surveyed, recovered, fenced bool
+	// looked is set once the job has asked for the device's status. upToDate is unset again when that is in doubt.
+	looked, upToDate, recovered, fenced bool
 	// writes counts the requests that may have changed the device.
 	writes int
 	// saved is set once the job has saved the config, and saveFault is why an earlier change is still unsaved.
@@ -83,7 +83,7 @@ const lostFor = 2 * time.Second
 
 // ReadOnly returns a handle on the same job that cannot change the device.
 func (h *Handle) ReadOnly() *Handle {
-	return &Handle{visit: h.visit, inspector: h.inspector}
+	return &Handle{jobState: h.jobState, inspector: h.inspector}
 }
 
 // End lets the next job have the device, and notes any text that this one leaves waiting.
@@ -149,8 +149,8 @@ func (h *Handle) Lost() error { return h.lost }
 // Changed reports whether the job may have changed the device.
 func (h *Handle) Changed() bool { return h.writes > 0 }
 
-// heard takes note of how a request that only reads has ended, and returns its error.
-func (h *Handle) heard(ctx context.Context, err error) error {
+// trackReachability takes note of how a request that only reads has ended, and returns its error.
+func (h *Handle) trackReachability(ctx context.Context, err error) error {
 	if err == nil || drivers.Rejected(err) {
 		h.lost = nil
 	} else if ctx.Err() == nil {
@@ -172,13 +172,13 @@ func (h *Handle) Ping(ctx context.Context) error {
 	if err := h.stillLost(); err != nil {
 		return err
 	}
-	return h.heard(ctx, h.inspector.Ping(ctx))
+	return h.trackReachability(ctx, h.inspector.Ping(ctx))
 }
 
 // Facts describes the device. It takes no lock.
 func (h *Handle) Facts(ctx context.Context) (drivers.Facts, error) {
 	facts, err := h.inspector.Facts(ctx)
-	return facts, h.heard(ctx, err)
+	return facts, h.trackReachability(ctx, err)
 }
 
 // Config returns one of the device's configs. It takes the lock, because a job
@@ -188,13 +188,13 @@ func (h *Handle) Config(ctx context.Context, store drivers.Store) (string, error
 		return "", err
 	}
 	config, err := h.inspector.Config(ctx, store)
-	return config, h.heard(ctx, err)
+	return config, h.trackReachability(ctx, err)
 }
 
 // Digest returns a text that changes whenever the running config does. Taken
 // before a config is read, it is the [Change.Base] of an edit to that config.
 func (h *Handle) Digest(ctx context.Context) (string, error) {
-	if err := h.survey(ctx); err != nil {
+	if err := h.recoverOnce(ctx); err != nil {
 		return "", err
 	}
 	h.expectsFinal = h.expectsFinal || h.writer != nil
@@ -227,5 +227,5 @@ func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.En
 		h.willChange()
 	}
 	outputs, err := run(ctx, commands, encoding)
-	return outputs, h.heard(ctx, err)
+	return outputs, h.trackReachability(ctx, err)
 }

@@ -83,4 +83,4 @@ func (h *Handle) Fenced() bool { return h.fenced }
 
 // TakeOver does what a device's new owner must do first: it aborts the former
 // owners' sessions, and sees through a change that one of them has left open.
-func (h *Handle) TakeOver(ctx context.Context) error { return h.survey(ctx) }
+func (h *Handle) TakeOver(ctx context.Context) error { return h.recoverOnce(ctx) }

@@ -15,7 +15,7 @@ type fixedDiff struct {
 func (f fixedDiff) Diff(_, _ string) string { return f.diff }
 
 func TestHalfAnEditIsToldFromOthersLines(t *testing.T) {
-	h := &Handle{visit: &visit{options: Options{Key: "seed"}}}
+	h := &Handle{jobState: &jobState{options: Options{Key: "seed"}}}
 	l := load{texts: [][]drivers.Command{{
 		{Text: "interface E1"}, {Text: "description  first", Depth: 1}, {Text: "description new", Depth: 1},
 		{Text: "no ip access-list A"}, {Text: "ip access-list A"}, {Text: "permit 1", Depth: 1},

@@ -9,9 +9,9 @@ import (
 	"goproxy/drivers"
 )
 
-// settledTexts are those that a device has shown an empty diff for, on the config
+// noopCache are those that a device has shown an empty diff for, on the config
 // and the system that it still had when it was last asked. The device's lock guards it.
-type settledTexts struct {
+type noopCache struct {
 	digest, system string
 	keys           map[textKey]struct{}
 }
@@ -20,10 +20,10 @@ type settledTexts struct {
 type textKey [sha256.Size / 2]byte
 
 const (
-	// maxSettled is how many texts are remembered of one device.
-	maxSettled = 4096
-	// sightLife is how long a job goes by a digest that it has read.
-	sightLife = time.Second
+	// maxNoops is how many texts are remembered of one device.
+	maxNoops = 4096
+	// digestLife is how long a job goes by a digest that it has read.
+	digestLife = time.Second
 )
 
 // UseNoopCache lets the job go by the empty diffs that earlier jobs have seen, and adds
@@ -32,20 +32,20 @@ const (
 func (h *Handle) UseNoopCache() { h.witness, _ = h.stager.(drivers.Witness) }
 
 // InvalidateDigest tells the handle that the job may have changed the device by some other way.
-func (h *Handle) InvalidateDigest() { h.sighted = time.Time{} }
+func (h *Handle) InvalidateDigest() { h.digestReadAt = time.Time{} }
 
 // willChange comes before each request that may change the device.
 func (h *Handle) willChange() {
 	h.writes++
-	h.settled.keys = nil
+	h.noops.keys = nil
 }
 
-// sight takes in a digest that the device has just given.
-func (h *Handle) sight(digest, system string) {
-	if digest != h.settled.digest || system != h.settled.system {
-		*h.settled = settledTexts{digest: digest, system: system}
+// noteDigest takes in a digest that the device has just given.
+func (h *Handle) noteDigest(digest, system string) {
+	if digest != h.noops.digest || system != h.noops.system {
+		*h.noops = noopCache{digest: digest, system: system}
 	}
-	h.sighted = time.Now()
+	h.digestReadAt = time.Now()
 }
 
 func (h *Handle) witnessStatus(ctx context.Context) (drivers.Status, error) {
@@ -54,17 +54,17 @@ func (h *Handle) witnessStatus(ctx context.Context) (drivers.Status, error) {
 	}
 	status, system, err := h.witness.StatusWitnessed(ctx)
 	if err == nil {
-		h.sight(status.Digest, system)
+		h.noteDigest(status.Digest, system)
 	}
 	return status, err
 }
 
-// loadUnlessSettled is newLoad, but for a change that is known to make no difference.
-func (h *Handle) loadUnlessSettled(ctx context.Context, earlier []Change, change Change) (_ load, settled bool, _ error) {
+// loadUnlessCached is newLoad, but for a change that is known to make no difference.
+func (h *Handle) loadUnlessCached(ctx context.Context, earlier []Change, change Change) (_ load, cached bool, _ error) {
 	h.asksForTimer = h.asksForTimer || change.RevertAfter != 0
 	key := h.keyOf(earlier, change)
-	if settled, err := h.isSettled(ctx, key); settled || err != nil {
-		return load{}, settled, err
+	if cached, err := h.isCachedNoop(ctx, key); cached || err != nil {
+		return load{}, cached, err
 	}
 	l, err := h.newLoad(earlier, change)
 	l.key = key
@@ -84,26 +84,26 @@ func (h *Handle) keyOf(earlier []Change, change Change) textKey {
 	return textKey(sum.Sum(nil))
 }
 
-// isSettled reports whether a text is known to make no difference to the config as it is now.
-func (h *Handle) isSettled(ctx context.Context, key textKey) (bool, error) {
+// isCachedNoop reports whether a text is known to make no difference to the config as it is now.
+func (h *Handle) isCachedNoop(ctx context.Context, key textKey) (bool, error) {
 	if key == (textKey{}) || h.stillLost() != nil { // a lost device's lock is not worth waiting for
 		return false, nil //nolint:nilerr // the load reports that, unless its text is at fault
 	}
 	if err := h.Lock(ctx); err != nil {
 		return false, err
 	}
-	if _, known := h.settled.keys[key]; !known {
+	if _, known := h.noops.keys[key]; !known {
 		return false, nil
 	}
-	if err := h.survey(ctx); err != nil {
+	if err := h.recoverOnce(ctx); err != nil {
 		return false, err
 	}
-	if time.Since(h.sighted) > sightLife {
-		if _, err := h.status(ctx); h.heard(ctx, err) != nil {
+	if time.Since(h.digestReadAt) > digestLife {
+		if _, err := h.status(ctx); h.trackReachability(ctx, err) != nil {
 			return false, err
 		}
 	}
-	_, known := h.settled.keys[key]
+	_, known := h.noops.keys[key]
 	return known, nil
 }
 
@@ -112,14 +112,14 @@ func (h *Handle) learn(key textKey, diff, digest string) {
 	if key == (textKey{}) {
 		return
 	}
-	h.sight(digest, h.settled.system)
-	if diff != "" || digest == "" || h.settled.system == "" || len(h.settled.keys) == maxSettled {
+	h.noteDigest(digest, h.noops.system)
+	if diff != "" || digest == "" || h.noops.system == "" || len(h.noops.keys) == maxNoops {
 		return
 	}
-	if h.settled.keys == nil {
-		h.settled.keys = map[textKey]struct{}{}
+	if h.noops.keys == nil {
+		h.noops.keys = map[textKey]struct{}{}
 	}
-	h.settled.keys[key] = struct{}{}
+	h.noops.keys[key] = struct{}{}
 }
 
 // stage is [drivers.Stager.Stage], and learns from the diff where the connection allows that.

@@ -67,7 +67,7 @@ func (h *Handle) saveBySet(ctx context.Context, running string) error {
 		return ErrNotOwner
 	}
 	if err := setter.Set(ctx, commands, false); err != nil {
-		return h.heardLogin(err)
+		return h.trackLogin(err)
 	}
 	if running, err = h.inspector.Config(ctx, drivers.Running); err != nil {
 		return err

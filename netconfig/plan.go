@@ -38,7 +38,7 @@ func (h *Handle) BeginPlan(ctx context.Context) (_ *Transaction, end func(), _ e
 
 // finalConfig returns the digest of a running config that is under no timer, and goproxy's latest change.
 func (h *Handle) finalConfig(ctx context.Context) (digest string, last entry, err error) {
-	if err := h.survey(ctx); err != nil {
+	if err := h.recoverOnce(ctx); err != nil {
 		return "", entry{}, err
 	}
 	status, err := h.finalStatus(ctx)

@@ -18,8 +18,8 @@ func (h *Handle) Preview(ctx context.Context, change Change) (Result, error) {
 	} else if gathered {
 		return h.tx.preview(ctx, change)
 	}
-	l, settled, err := h.loadUnlessSettled(ctx, nil, change)
-	if settled || err != nil {
+	l, cached, err := h.loadUnlessCached(ctx, nil, change)
+	if cached || err != nil {
 		return Result{}, err
 	}
 	l.alone = true
@@ -27,7 +27,7 @@ func (h *Handle) Preview(ctx context.Context, change Change) (Result, error) {
 }
 
 func (h *Handle) preview(ctx context.Context, l load) (Result, error) {
-	if err := h.survey(ctx); err != nil {
+	if err := h.recoverOnce(ctx); err != nil {
 		return Result{}, err
 	}
 	if h.stager == nil {
@@ -112,7 +112,7 @@ func (h *Handle) willPass(s drivers.Session) bool {
 func (h *Handle) abandon(ctx context.Context, session string, cause error) error {
 	err := h.discard(ctx, session, cause)
 	if err != nil && !drivers.Rejected(err) {
-		h.surveyed = false // whoever reaches the device next sweeps it
+		h.upToDate = false // whoever reaches the device next sweeps it
 		if _, isPassing := errors.AsType[transientError](cause); !isPassing {
 			return h.lose(cause)
 		}

@@ -51,7 +51,7 @@ func (h *Handle) checkRollback(ctx context.Context, force bool) (notes journal, 
 	if !h.CanRollBack() {
 		return notes, "", errors.New("there is nothing to roll back to: " + h.lacks("checkpoints"))
 	}
-	if err := h.survey(ctx); err != nil {
+	if err := h.recoverOnce(ctx); err != nil {
 		return notes, "", err
 	}
 	switch notes, err = h.readJournal(); {
@@ -127,7 +127,7 @@ func (h *Handle) previewRollback(ctx context.Context, force bool) (diff string, 
 		return "", cmp.Or(err, h.dirty)
 	}
 	old, err := reader.ReadCheckpoint(ctx, notes.Last.start().Checkpoint)
-	if h.heard(ctx, err) != nil {
+	if h.trackReachability(ctx, err) != nil {
 		return "", fmt.Errorf("the checkpoint could not be read: %w", err)
 	}
 	running, err := h.running(ctx)

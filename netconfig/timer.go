@@ -21,7 +21,7 @@ func (h *Handle) Confirm(ctx context.Context, commitID string) error {
 
 func (h *Handle) confirm(ctx context.Context, timed timedCommit) error {
 	if timed.State == drivers.Committed {
-		return nil // confirmed before, and saved by the survey if that was cut short
+		return nil // confirmed before, and saved by recoverOnce if that was cut short
 	}
 	notes, err := h.readJournal()
 	if err != nil {

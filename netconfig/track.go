@@ -52,7 +52,7 @@ func (h *Handle) Track(ctx context.Context, calls func() error) (t Tracked, _ er
 		defer done()
 		t.After, readErr = h.inspector.Config(graceCtx, drivers.Running)
 	}
-	if h.heardLogin(readErr) == nil {
+	if h.trackLogin(readErr) == nil {
 		t.Diff = h.diff(t.Before, t.After)
 	} else if err == nil {
 		t.Diff = HiddenDiff("the running config could not be read: " + readErr.Error())

@@ -115,7 +115,7 @@ func batchOf(loads []*Load) load {
 func (t *Transaction) ask(ctx context.Context, limit int) (int, error) {
 	earlier, first := toSend(t.open[:t.synced]), t.open[t.synced]
 	if len(earlier) == 0 {
-		if cached, err := t.h.isSettled(ctx, t.h.keyOf(nil, first.Change)); err != nil {
+		if cached, err := t.h.isCachedNoop(ctx, t.h.keyOf(nil, first.Change)); err != nil {
 			return 0, err
 		} else if cached {
 			t.answer(first, "")
@@ -137,7 +137,7 @@ func (t *Transaction) ask(ctx context.Context, limit int) (int, error) {
 	for _, i := range diffAfter {
 		batch.diffAfter = append(batch.diffAfter, len(earlier)+i)
 	}
-	if err := t.h.survey(ctx); err != nil {
+	if err := t.h.recoverOnce(ctx); err != nil {
 		return 0, err
 	}
 	// Where the configs can be tied to a digest, they spare the commit's guard a request.
@@ -218,7 +218,7 @@ func (t *Transaction) estimate(ctx context.Context, l *Load) error {
 	}
 	earlier := toSend(t.open[:t.synced])
 	if t.configs.Running == "" {
-		if err := t.h.survey(ctx); err != nil {
+		if err := t.h.recoverOnce(ctx); err != nil {
 			return err
 		}
 		if t.configs.Running, err = t.h.running(ctx); err != nil {

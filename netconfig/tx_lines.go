@@ -17,7 +17,7 @@ type edit struct {
 
 func (e *edit) run(ctx context.Context) (_ Result, err error) {
 	if e.dirty != nil {
-		e.surveyed = false // someone may have put it right by the next try
+		e.upToDate = false // someone may have put it right by the next try
 		return Result{}, e.dirty
 	}
 	if e.plan, err = e.planChange(ctx); err != nil {
@@ -53,7 +53,7 @@ func (e *edit) prepare(ctx context.Context) error {
 		return err
 	}
 	if open := e.earlier.Open; open != nil && open.Edit != nil { // the lease did not hold when the job began
-		e.surveyed = false
+		e.upToDate = false
 		return fmt.Errorf("%w of an earlier change, which has yet to be looked into; nothing was changed", ErrUnknown)
 	}
 	e.open.Edit = &editing{Earlier: e.earlier.Open}
@@ -132,7 +132,7 @@ func (e *edit) keep(ctx context.Context, after observation) (Result, error) {
 
 // unread reports an edit that the device took, before it stopped answering. Its entry stays open.
 func (e *edit) unread(cause error) (Result, error) {
-	e.surveyed = false
+	e.upToDate = false
 	e.Lose(fmt.Errorf("not tried, since the device stopped answering: %w", cause))
 	result := e.timed(Result{Diff: e.plan.Diff, Estimated: true, Committed: true})
 	if e.load.RevertAfter > 0 {
@@ -164,7 +164,7 @@ func (e *edit) resolveOutcome(ctx context.Context, cause error) (Result, error) 
 	case rejected:
 		return Result{}, e.withdraw(cause)
 	case untouched: // its entry stays open, in case it arrives late
-		e.open.Edit.Unseen, e.surveyed = true, false
+		e.open.Edit.Unseen, e.upToDate = true, false
 		e.writeJournal(e.pending())
 		return Result{}, fmt.Errorf("the change got no reply and was not sent again; so far nothing has changed: %w", cause)
 	}

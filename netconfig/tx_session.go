@@ -26,7 +26,7 @@ func (c commit) run(ctx context.Context, conflicts *conflictCount) (Result, erro
 	}
 	if diff == "" {
 		if err := c.discard(ctx, session, nil); err != nil {
-			c.surveyed = false // nothing had to change all the same, and the session will be swept
+			c.upToDate = false // nothing had to change all the same, and the session will be swept
 		}
 		return Result{}, nil
 	}
@@ -201,7 +201,7 @@ func (h *Handle) retry(ctx context.Context, ask func() error) error {
 // unknown gives up on a change. Its entry stays open, and the job changes
 // nothing more until the device has been asked again.
 func (h *Handle) unknown(cause, inquiry error, advice string) error {
-	h.surveyed = false
+	h.upToDate = false
 	_ = h.lose(fmt.Errorf("not tried, since the device stopped answering: %w", inquiry))
 	return fmt.Errorf("%w: %v; and asking the device afterwards failed: %v. %s", ErrUnknown, cause, inquiry, advice) //nolint:errorlint // neither says what happened
 }

@@ -67,7 +67,7 @@ func (a *attempt) planChange(ctx context.Context) (plan, error) {
 
 func (h *Handle) running(ctx context.Context) (string, error) {
 	config, err := h.inspector.Config(ctx, drivers.Running)
-	if h.heard(ctx, err) == nil && config == "" {
+	if h.trackReachability(ctx, err) == nil && config == "" {
 		err = errors.New("the device returned an empty running config")
 	}
 	return config, err
@@ -160,12 +160,12 @@ func (s *set) resolveOutcome(ctx context.Context, lost error) (result Result, er
 	result.Diff = s.plan.estimator.Diff(s.plan.running, after)
 	switch {
 	case result.Diff == "" && lost != nil: // its entry stays open, in case it arrives late
-		s.surveyed = false
+		s.upToDate = false
 		return result, fmt.Errorf("the Set got no reply and was not sent again; so far nothing has changed: %w", lost)
 	case result.Diff == "":
 		return result, nil
 	case !holds:
-		s.surveyed = false
+		s.upToDate = false
 		return result, fmt.Errorf("%w: %v; the config has changed, but not quite as expected. %s", ErrUnknown, lost, advice) //nolint:errorlint // it does not say what happened
 	case lost != nil:
 		s.note(fmt.Sprintf("the reply to a Set was lost (%v), but the running config has the change", lost))
@@ -196,8 +196,8 @@ func (h *Handle) lacks(what string) string {
 	return fmt.Sprintf("the transport %s has no %s", h.inspector.Access().Transport, what)
 }
 
-// heardLogin keeps a refused login from being repeated, and returns err.
-func (h *Handle) heardLogin(err error) error {
+// trackLogin keeps a refused login from being repeated, and returns err.
+func (h *Handle) trackLogin(err error) error {
 	if errors.Is(err, drivers.ErrLogin) {
 		h.Lose(err)
 	}

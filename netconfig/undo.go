@@ -149,7 +149,7 @@ func (h *Handle) undoByName(ctx context.Context, change *entry) error {
 		return fmt.Errorf("the rollback failed, and nothing was changed: %w", err)
 	}
 	if err := h.undo(context.WithoutCancel(ctx), change, old); err != nil {
-		h.surveyed = false
+		h.upToDate = false
 		return fmt.Errorf("%w of the rollback: %w. Nothing was saved; to check, run net.rollback again", ErrUnknown, err)
 	}
 	return nil

@@ -74,7 +74,7 @@ func (h *Handle) retrySave(ctx context.Context, status drivers.Status) {
 func (h *Handle) saveAgain(ctx context.Context) (saved bool, _ error) {
 	var err error
 	if h.operator != nil {
-		if err = h.heardLogin(h.save(ctx)); err == nil {
+		if err = h.trackLogin(h.save(ctx)); err == nil {
 			return true, nil
 		} else if errors.Is(err, drivers.ErrLogin) {
 			return false, saveFailed(err)

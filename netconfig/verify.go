@@ -150,7 +150,7 @@ func (h *Handle) awaitConfig(ctx context.Context, want string, until time.Time) 
 			digest = present
 			return nil
 		})
-		switch err = h.heardLogin(err); {
+		switch err = h.trackLogin(err); {
 		case err == nil && digest != want:
 			return errNotAsBefore
 		case err == nil:
@@ -165,7 +165,7 @@ func (h *Handle) awaitConfig(ctx context.Context, want string, until time.Time) 
 // finalStatus returns the status of a device whose config is under no timer.
 func (h *Handle) finalStatus(ctx context.Context) (drivers.Status, error) {
 	status, err := h.status(ctx)
-	if timer, running := timerOf(status); h.heard(ctx, err) == nil && running {
+	if timer, running := timerOf(status); h.trackReachability(ctx, err) == nil && running {
 		err = fmt.Errorf("%w: %w", ErrNotFinal, &SessionError{timer})
 	}
 	return status, err
@@ -175,7 +175,7 @@ func (h *Handle) finalStatus(ctx context.Context) (drivers.Status, error) {
 func (h *Handle) undoAbandoned(ctx context.Context, session string) error {
 	name, _ := parseSession(session)
 	if err := h.Revert(ctx, name.id); err != nil && !errors.Is(err, ErrNoCommit) {
-		h.surveyed = false
+		h.upToDate = false
 		return fmt.Errorf("an earlier change was cut short before its checks, and could not be undone: %w", err)
 	}
 	h.timer = nil
@@ -188,7 +188,7 @@ func (h *Handle) undoAbandoned(ctx context.Context, session string) error {
 func (h *Handle) checkNoneAbandoned(ctx context.Context) error {
 	notes, _, _ := h.journal.Read() // a fault in it is for a load to report
 	if notes.Open != nil && notes.Open.SelfConfirmed || notes.Last.awaitsConfirmation() && notes.Last.SelfConfirmed {
-		if err := h.survey(ctx); err != nil {
+		if err := h.recoverOnce(ctx); err != nil {
 			return err
 		}
 		return h.dirty

@@ -19,10 +19,10 @@ func (c *Call) CheckFinal(ctx context.Context) error {
 
 // conclude is [Call.CheckFinal] for a function that has built on the device's config, and has not called that.
 func (c *Call) conclude(ctx context.Context, function Function, result any) (any, error) {
-	if c.checkedFinal || function.Effect == Reads || c.handle == nil || !c.handle.Surveyed() {
+	if c.checkedFinal || function.Effect == Reads || c.handle == nil || !c.handle.BuiltOnConfig() {
 		return result, nil
 	}
-	err := c.handle.CheckFinalAsSurveyed(ctx)
+	err := c.handle.CheckFinalAsBefore(ctx)
 	if err == nil {
 		return result, nil
 	}

@@ -9,15 +9,15 @@ import (
 	"goproxy/drivers"
 )
 
-// survey takes the lock and, once in a job, clears up after earlier ones.
-func (h *Handle) survey(ctx context.Context) error {
+// recoverOnce takes the lock and, once in a job, clears up after earlier ones.
+func (h *Handle) recoverOnce(ctx context.Context) error {
 	if err := h.acquire(ctx); err != nil {
 		return err
 	}
 	if err := h.awaitLease(ctx); err != nil {
 		return err
 	}
-	if h.surveyed && (h.recovered || h.writer == nil) {
+	if h.upToDate && (h.recovered || h.writer == nil) {
 		return nil
 	}
 	status, err := h.look(ctx)
@@ -33,7 +33,7 @@ func (h *Handle) survey(ctx context.Context) error {
 // look returns the device's status, once it has cleared up after earlier jobs.
 func (h *Handle) look(ctx context.Context) (drivers.Status, error) {
 	status, err := h.status(ctx)
-	if h.heard(ctx, err) != nil {
+	if h.trackReachability(ctx, err) != nil {
 		return status, err
 	}
 	h.dirty = nil
@@ -47,7 +47,7 @@ func (h *Handle) look(ctx context.Context) (drivers.Status, error) {
 	h.sweep(ctx, &status, "")
 	h.seeTimer(status)
 	h.retrySave(ctx, status)
-	h.looked, h.surveyed, h.recovered = true, true, h.writer != nil
+	h.looked, h.upToDate, h.recovered = true, true, h.writer != nil
 	return status, nil
 }
 

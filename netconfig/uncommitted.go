@@ -139,7 +139,7 @@ func (h *Handle) CommitHeld(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	if len(held) == 0 {
-		return Result{}, h.survey(ctx) // which saves an earlier change that is still unsaved
+		return Result{}, h.recoverOnce(ctx) // which saves an earlier change that is still unsaved
 	}
 	l, err := h.newLoad(held, Change{})
 	if err != nil {
