@@ -159,7 +159,7 @@ func (tr *trial) checkNextRun() {
 	t := tr.T
 	tr.sw.Inject(nil)
 	tr.setTimeout(rig.LongTimeout)
-	if r := tr.Call(tr.scenario.call...); r.Code != 0 {
+	if r := tr.Call(tr.call...); r.Code != 0 {
 		t.Fatalf("the next run failed: %s", r.Said)
 	}
 	if tr.timer {

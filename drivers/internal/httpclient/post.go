@@ -71,6 +71,7 @@ func (c *Client) Post(ctx context.Context, body []byte) ([]byte, error) {
 			_ = response.Body.Close() // of a refusal, for which the device ran nothing
 		}
 		var stale bool
+		//nolint:bodyclose // the next try closes it, or else the caller of Try
 		if response, stale, err = c.send(ctx, body, password); stale && ctx.Err() == nil {
 			response, _, err = c.send(ctx, body, password)
 		}
