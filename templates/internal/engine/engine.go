@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"strconv"
@@ -38,6 +39,15 @@ type Loader interface {
 	// Load returns an error that wraps [io/fs.ErrNotExist] for a missing template.
 	Load(ctx context.Context, name string) (Source, error)
 }
+
+// NoFiles is the loader of a pongo2 set that must load nothing.
+type NoFiles struct{}
+
+// Abs returns the name as it is.
+func (NoFiles) Abs(_, name string) string { return name }
+
+// Get finds no file.
+func (NoFiles) Get(string) (io.Reader, error) { return nil, fs.ErrNotExist }
 
 // Functions are what a template reaches through the variable salt.
 type Functions interface {

@@ -2,29 +2,11 @@ package filters
 
 import (
 	"cmp"
-	"context"
 
 	"goproxy/value"
 )
 
-// maxSteps bounds one filter, with those that it calls, if nothing else counts its steps.
-const maxSteps = 20_000_000
-
-// limited returns an Env that counts steps.
-func (env Env) limited(ctx context.Context) Env {
-	if env.Step == nil {
-		steps := 0
-		env.Step = func(n int) error {
-			if steps += n; steps > maxSteps {
-				return &value.LimitError{Limit: "number of steps in a filter", Max: maxSteps}
-			}
-			return ctx.Err()
-		}
-	}
-	return env
-}
-
-// spend accounts for one turn of a filter's loop, which may read all of v. The Env must be limited.
+// spend accounts for one turn of a filter's loop, which may read all of v.
 func (env Env) spend(v any, extraSteps int) error {
 	return env.Step(1 + readingSteps(v) + extraSteps)
 }

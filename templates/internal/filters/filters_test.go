@@ -53,6 +53,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 
 func apply(ctx context.Context, l *filters.Library, env filters.Env, name string, v any, args ...any) (any, error) {
 	filter, _ := l.Filter(name)
+	env.Step = func(int) error { return ctx.Err() } // as a render's meter does
 	return filter(ctx, env, v, value.Args{Positional: args})
 }
 

@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"net/url"
@@ -11,17 +12,15 @@ import (
 )
 
 // escape returns v as it prints, made safe for HTML.
-func escape(v any) (string, error) {
+func escape(v any) (string, error) { return expand(v, html.EscapeString) }
+
+// expand applies a change of single bytes to v as it prints. It takes a block at a time, so that it stops at the limit.
+func expand(v any, change func(string) string) (string, error) {
+	const blockSize = 1 << 16
 	text, err := python.Str(v)
 	if err != nil {
 		return "", err
 	}
-	return expand(text, html.EscapeString)
-}
-
-// expand applies a change of single bytes a block at a time, so that it stops at the limit.
-func expand(text string, change func(string) string) (string, error) {
-	const blockSize = 1 << 16
 	var out python.Builder
 	for text != "" && out.Err() == nil {
 		n := min(len(text), blockSize)
@@ -75,12 +74,9 @@ func xmlAttributes(v any, args value.Args) (any, error) {
 	if a.BoolOr("autospace", true) {
 		space = " "
 	}
-	if err := a.Done(); err != nil {
+	d, err := python.As[*value.Dict](v, "a mapping")
+	if err = cmp.Or(a.Done(), err); err != nil {
 		return nil, err
-	}
-	d, ok := v.(*value.Dict)
-	if !ok {
-		return nil, python.WrongType("a mapping", v)
 	}
 	var out python.Builder
 	for key, content := range d.All() {
@@ -129,26 +125,16 @@ func urlEncode(v any) (string, error) {
 
 func queryField(pair any) (string, error) {
 	key, v, err := python.Unpair(pair)
-	if err != nil {
-		return "", err
-	}
-	name, err := quote(key, url.QueryEscape)
-	if err != nil {
-		return "", err
-	}
-	content, err := quote(v, url.QueryEscape)
-	return name + "=" + content, err
+	name, nameErr := quote(key, url.QueryEscape)
+	content, contentErr := quote(v, url.QueryEscape)
+	return name + "=" + content, cmp.Or(err, nameErr, contentErr)
 }
 
 func quote(v any, change func(string) string) (string, error) {
 	if data, ok := v.(value.Bytes); ok {
 		v = string(data)
 	}
-	text, err := python.Str(v)
-	if err != nil {
-		return "", err
-	}
-	return expand(text, change)
+	return expand(v, change)
 }
 
 // quotePath is not [url.PathEscape], which escapes slashes and leaves "$&+:=@".

@@ -22,7 +22,7 @@ import (
 type Env struct {
 	Lenient bool              // whether the undefined values that filters make are lenient
 	Newline string            // the template's line end; "" means "\n"
-	Step    func(n int) error // accounts for the work of a filter's loop; if nil, each loop has its own limit
+	Step    func(n int) error // accounts for the work of a filter's loop
 	// Searched, if it is not nil, accounts for processor time spent in regular expressions.
 	Searched func(time.Duration) error
 	// Varied, if it is not nil, is told of each use of a [Varying] filter.

@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -103,11 +104,8 @@ func fileSize(v any, args value.Args) (any, error) {
 	if a.BoolOr("binary", false) {
 		base, prefixes, unit = 1024, "KMGTPEZY", "iB"
 	}
-	if err := a.Done(); err != nil {
-		return nil, err
-	}
 	size, err := python.Float(v)
-	switch {
+	switch err = cmp.Or(a.Done(), err); {
 	case err != nil:
 		return nil, err
 	case size == 1:

@@ -57,8 +57,7 @@ func (p path) follow(env Env, item any) (any, error) {
 }
 
 // followAll returns where the path leads from each item.
-func (p path) followAll(ctx context.Context, env Env, items []any) ([]any, error) {
-	env = env.limited(ctx)
+func (p path) followAll(env Env, items []any) ([]any, error) {
 	parts := make([]any, len(items))
 	for i, item := range items {
 		err := env.spend(nil, len(p.keys))
@@ -73,12 +72,12 @@ func (p path) followAll(ctx context.Context, env Env, items []any) ([]any, error
 }
 
 // pluck returns the attribute of each element of an iterable, in a new slice.
-func pluck(ctx context.Context, env Env, iterable any, p path) ([]any, error) {
+func pluck(env Env, iterable any, p path) ([]any, error) {
 	items, err := python.Iterate(iterable)
 	if err != nil {
 		return nil, err
 	}
-	return p.followAll(ctx, env, items)
+	return p.followAll(env, items)
 }
 
 func attr(_ context.Context, env Env, v any, args value.Args) (any, error) {

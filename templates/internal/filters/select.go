@@ -49,7 +49,7 @@ func (l *Library) mapItems(ctx context.Context, env Env, v any, args value.Args)
 	}
 	name, args, byFilter := shift(args)
 	if !byFilter {
-		return mapAttribute(ctx, env, items, args)
+		return mapAttribute(env, items, args)
 	}
 	filter, err := named(l.filters, "filter", name)
 	if err != nil {
@@ -58,7 +58,6 @@ func (l *Library) mapItems(ctx context.Context, env Env, v any, args value.Args)
 	if err := value.CheckDepth(len(args.Positional)); err != nil && name == "map" {
 		return nil, err
 	}
-	env = env.limited(ctx)
 	var made tally
 	results, argumentSteps := make([]any, len(items)), readingSteps(args.Positional...)
 	for i, item := range items {
@@ -75,7 +74,7 @@ func (l *Library) mapItems(ctx context.Context, env Env, v any, args value.Args)
 	return value.NewList(results...), nil
 }
 
-func mapAttribute(ctx context.Context, env Env, items []any, args value.Args) (any, error) {
+func mapAttribute(env Env, items []any, args value.Args) (any, error) {
 	if !args.Keywords.Has("attribute") {
 		return nil, errors.New("expected the name of a filter, or attribute=NAME")
 	}
@@ -84,7 +83,7 @@ func mapAttribute(ctx context.Context, env Env, items []any, args value.Args) (a
 	if err := a.Done(); err != nil {
 		return nil, err
 	}
-	parts, err := p.followAll(ctx, env, items)
+	parts, err := p.followAll(env, items)
 	return value.NewList(parts...), err
 }
 
@@ -105,7 +104,6 @@ func (l *Library) choosing(c choice) Filter {
 		if err != nil {
 			return nil, err
 		}
-		env = env.limited(ctx)
 		argumentSteps := readingSteps(args.Positional...)
 		for i := 0; i < len(items) && (!env.FirstOnly || len(chosen.Items) == 0); i++ {
 			subject, err := p.follow(env, items[i])

@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -73,17 +74,14 @@ func pickOne(env Env, v any, args value.Args, which string, choose func(n int) i
 	return items[choose(len(items))], nil
 }
 
-func join(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+func join(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	a := python.Read(args)
 	between, attribute := a.ValueOr("d", ""), a.ValueOr("attribute", nil)
-	if err := a.Done(); err != nil {
-		return nil, err
-	}
 	separator, err := python.Str(between)
-	if err != nil {
+	if err = cmp.Or(a.Done(), err); err != nil {
 		return nil, err
 	}
-	items, err := pluck(ctx, env, v, parsePath(attribute, nil))
+	items, err := pluck(env, v, parsePath(attribute, nil))
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +99,7 @@ func join(ctx context.Context, env Env, v any, args value.Args) (any, error) {
 	return out.Text()
 }
 
-func sum(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+func sum(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	a := python.Read(args)
 	attribute, total := a.ValueOr("attribute", nil), a.ValueOr("start", 0)
 	if err := a.Done(); err != nil {
@@ -110,14 +108,13 @@ func sum(ctx context.Context, env Env, v any, args value.Args) (any, error) {
 	if python.Is[string](total) || python.Is[value.Bytes](total) {
 		return nil, errors.New("texts cannot be summed; use join")
 	}
-	items, err := pluck(ctx, env, v, parsePath(attribute, nil))
+	items, err := pluck(env, v, parsePath(attribute, nil))
 	if err != nil {
 		return nil, err
 	}
 	if start, ok := total.(*value.List); ok {
 		return concatenate(start, items)
 	}
-	env = env.limited(ctx)
 	for _, item := range items {
 		const copyingCost = 16 // a tuple is copied for each item, which is dearer than reading it
 		if err := env.spend(nil, copyingCost*readingSteps(total)); err != nil {

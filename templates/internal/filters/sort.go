@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -10,12 +11,11 @@ import (
 )
 
 // sortKeys returns what items are ordered by: the end of a path, in lower case unless case counts.
-func sortKeys(ctx context.Context, env Env, items []any, p path, caseSensitive bool) ([]any, error) {
-	keys, err := p.followAll(ctx, env, items)
+func sortKeys(env Env, items []any, p path, caseSensitive bool) ([]any, error) {
+	keys, err := p.followAll(env, items)
 	if err != nil {
 		return nil, err
 	}
-	env = env.limited(ctx)
 	var made tally
 	for i, key := range keys {
 		if err := env.spend(key, 0); err != nil {
@@ -31,7 +31,7 @@ func sortKeys(ctx context.Context, env Env, items []any, p path, caseSensitive b
 	return keys, nil
 }
 
-func sortItems(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+func sortItems(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	a := python.Read(args)
 	descending, caseSensitive := a.BoolOr("reverse", false), a.BoolOr("case_sensitive", false)
 	attributes := []any{a.ValueOr("attribute", nil)}
@@ -51,7 +51,7 @@ func sortItems(ctx context.Context, env Env, v any, args value.Args) (any, error
 	// Even one key goes in a tuple, so that equal keys need no order: two Nones sort.
 	rows := make([]any, len(items))
 	for _, attribute := range attributes {
-		keys, err := sortKeys(ctx, env, items, parsePath(attribute, nil), caseSensitive)
+		keys, err := sortKeys(env, items, parsePath(attribute, nil), caseSensitive)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +64,7 @@ func sortItems(ctx context.Context, env Env, v any, args value.Args) (any, error
 	return value.NewList(sorted...), err
 }
 
-func dictSort(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+func dictSort(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	a := python.Read(args)
 	caseSensitive, by, descending := a.BoolOr("case_sensitive", false), a.TextOr("by", "key"), a.BoolOr("reverse", false)
 	if err := a.Done(); err != nil {
@@ -81,7 +81,7 @@ func dictSort(ctx context.Context, env Env, v any, args value.Args) (any, error)
 		return nil, python.WrongType("a mapping", v)
 	}
 	pairs := python.Pairs(d).Items
-	keys, err := sortKeys(ctx, env, pairs, parsePath(half, nil), caseSensitive)
+	keys, err := sortKeys(env, pairs, parsePath(half, nil), caseSensitive)
 	if err != nil {
 		return nil, err
 	}
@@ -90,18 +90,15 @@ func dictSort(ctx context.Context, env Env, v any, args value.Args) (any, error)
 }
 
 // groupBy returns pairs of a key, as its first item spells it, and the items that have it.
-func groupBy(ctx context.Context, env Env, v any, args value.Args) (any, error) {
+func groupBy(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	a := python.Read(args)
 	p := parsePath(a.Value("attribute"), a.ValueOr("default", nil))
 	caseSensitive := a.BoolOr("case_sensitive", false)
-	if err := a.Done(); err != nil {
-		return nil, err
-	}
 	items, err := python.Iterate(v)
-	if err != nil {
+	if err = cmp.Or(a.Done(), err); err != nil {
 		return nil, err
 	}
-	keys, err := sortKeys(ctx, env, items, p, caseSensitive)
+	keys, err := sortKeys(env, items, p, caseSensitive)
 	if err != nil {
 		return nil, err
 	}

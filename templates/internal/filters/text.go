@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -31,16 +32,10 @@ func format(text string, args value.Args) (any, error) {
 
 func replace(text string, args value.Args) (any, error) {
 	a := python.Read(args)
-	from, to, count := a.Value("old"), a.Value("new"), a.IntOr("count", -1)
-	if err := a.Done(); err != nil {
-		return nil, err
-	}
-	old, err := python.Str(from)
-	if err != nil {
-		return nil, err
-	}
-	replacement, err := python.Str(to)
-	if err != nil {
+	old, oldErr := python.Str(a.Value("old"))
+	replacement, newErr := python.Str(a.Value("new"))
+	count := a.IntOr("count", -1)
+	if err := cmp.Or(a.Done(), oldErr, newErr); err != nil {
 		return nil, err
 	}
 	return python.Replace(text, old, replacement, count)
@@ -66,12 +61,9 @@ func wordCount(text string, args value.Args) (any, error) {
 func indent(v any, args value.Args) (any, error) {
 	a := python.Read(args)
 	width, alsoFirst, alsoBlank := a.ValueOr("width", 4), a.BoolOr("first", false), a.BoolOr("blank", false)
-	if err := a.Done(); err != nil {
+	text, err := python.As[string](v, "a text")
+	if err = cmp.Or(a.Done(), err); err != nil {
 		return nil, err
-	}
-	text, ok := v.(string)
-	if !ok {
-		return nil, python.WrongType("a text", v)
 	}
 	margin, err := readMargin(width)
 	if err != nil {

@@ -15,12 +15,9 @@ func wordWrap(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	w := textwrap.Wrapper{Width: a.IntOr("width", 79), SplitWords: a.BoolOr("break_long_words", true)}
 	newline := a.TextOr("wrapstring", cmp.Or(env.Newline, "\n"))
 	w.AtHyphens = a.BoolOr("break_on_hyphens", true)
-	if err := a.Done(); err != nil {
+	text, err := python.As[string](v, "a text")
+	if err = cmp.Or(a.Done(), err); err != nil {
 		return nil, err
-	}
-	text, ok := v.(string)
-	if !ok {
-		return nil, python.WrongType("a text", v)
 	}
 	if w.Width <= 0 && text != "" {
 		return nil, errors.New("the width must be above zero")

@@ -53,7 +53,7 @@ func compile(text string) (*program, error) {
 	if err != nil {
 		if match := syntaxError().FindStringSubmatch(err.Error()); match != nil {
 			line, _ := strconv.Atoi(match[1])
-			return nil, &native.Fault{Line: line, Err: errors.New(match[2])}
+			return nil, &engine.Fault{Line: line, Err: errors.New(match[2])}
 		}
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (g *guard) branch(node parse.Node, b *parse.BranchNode, depth int) []parse.
 func (g *guard) guarded(node parse.Node, line int, pipe *parse.PipeNode, depth int) []parse.Node {
 	words, deepest := g.pipe(pipe, line, depth)
 	if g.depth = max(g.depth, deepest); deepest > engine.MaxNesting && g.fault == nil {
-		g.fault = &native.Fault{Line: line, Err: engine.NestingError()}
+		g.fault = &engine.Fault{Line: line, Err: engine.NestingError()}
 	}
 	return []parse.Node{action(stepName, line, actionCost+wordCost*words), node}
 }

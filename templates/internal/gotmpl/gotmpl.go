@@ -40,7 +40,7 @@ func (e *Engine) Render(ctx context.Context, request *engine.Request, out *engin
 func (e *Engine) Inspect(src engine.Source) (engine.Inspection, error) {
 	p, err := e.programs.Get(src.Text, len(src.Text), compile)
 	if err != nil {
-		return engine.Inspection{}, native.In(src.File(), err)
+		return engine.Inspection{}, engine.In(src.File(), err)
 	}
 	return p.facts.In(src.File()), nil
 }

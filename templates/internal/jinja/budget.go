@@ -50,36 +50,34 @@ func (r *render) release() {
 	r.memory.held = r.memory.held[:last]
 }
 
+// spend accounts for steps of work.
+func (r *render) spend(steps int) { check(r.meter.Step(steps)) }
+
 // allocate accounts for new values, which are alive at least to the end of the statement.
-func (f *frame) allocate(bytes int) error {
+func (f *frame) allocate(bytes int) {
 	f.fresh += bytes
-	return f.keep(bytes)
+	f.keep(bytes)
 }
 
 // keep accounts for new memory that a census would find.
-func (r *render) keep(bytes int) error {
+func (r *render) keep(bytes int) {
 	r.meter.Allocate(bytes)
 	if r.memory.made += bytes; r.memory.made > censusInterval && r.memory.alive+r.memory.made > engine.MaxMemory {
-		if err := r.takeCensus(); err != nil {
-			return err
-		}
+		r.takeCensus()
 	}
-	return r.meter.Step(bytes / (4 * bytesPerStep))
+	r.spend(bytes / (4 * bytesPerStep))
 }
 
 // made accounts for the result of an operation, and passes it on.
-func (f *frame) made(result any, err error) (any, error) {
-	if err != nil {
-		return nil, err
-	}
+func (f *frame) made(result any) any {
 	if size := sizeOf(result); size > 0 {
-		err = f.allocate(size)
+		f.allocate(size)
 	}
-	return result, err
+	return result
 }
 
 // derived accounts for a filter or a method that has read all of source and made result.
-func (f *frame) derived(source any, args value.Args, result any) (any, error) {
+func (f *frame) derived(source any, args value.Args, result any) any {
 	if text, ok := source.(string); ok && len(text) >= longText {
 		result = detach(result)
 	}
@@ -88,13 +86,12 @@ func (f *frame) derived(source any, args value.Args, result any) (any, error) {
 	for _, item := range items {
 		size += elementSize + min(sizeOf(item), value.MaxText/len(items))
 	}
-	if err := f.meter.Step(lengthOf(source) * elementCost); err != nil {
-		return nil, err
-	}
+	f.spend(lengthOf(source) * elementCost)
 	if source != nil { // or it is a function such as dict()
 		f.request.Derived(result, source, args)
 	}
-	return result, f.allocate(size)
+	f.allocate(size)
+	return result
 }
 
 // detach copies the parts of a long text, each of which would keep all of it alive.

@@ -1,8 +1,6 @@
 package jinja
 
 import (
-	"fmt"
-
 	"goproxy/templates/internal/python"
 	"goproxy/value"
 )
@@ -18,69 +16,34 @@ type keyword struct {
 	value expression
 }
 
-func (a *arguments) evaluate(f *frame) (args value.Args, err error) {
-	if args.Positional, err = evaluateAll(f, a.positional); err != nil {
-		return args, err
-	}
+func (a *arguments) evaluate(f *frame) value.Args {
+	args := value.Args{Positional: evaluateAll(f, a.positional)}
 	if a.rest != nil {
-		rest, err := a.rest.evaluate(f)
-		if err != nil {
-			return args, err
-		}
-		items, err := python.Iterate(rest)
-		if err != nil {
-			return args, err
-		}
+		items := must(python.Iterate(f.value(a.rest)))
 		args.Positional = append(args.Positional, items...)
-		if err := f.allocate(elementSize * len(items)); err != nil {
-			return args, err
-		}
+		f.allocate(elementSize * len(items))
 	}
 	for _, k := range a.keywords {
-		v, err := k.value.evaluate(f)
-		if err != nil {
-			return args, err
-		}
-		if err := addKeyword(&args, k.name, v); err != nil {
-			return args, err
-		}
+		addKeyword(&args, k.name, f.value(k.value))
 	}
 	if a.extra != nil {
-		err = a.addExtra(f, &args)
+		extra := must(python.As[*value.Dict](f.value(a.extra), "a dict after '**'"))
+		for key, v := range extra.All() {
+			addKeyword(&args, must(python.As[string](key, "a text as the name of an argument")), v)
+		}
+		f.allocate(sizeOf(extra))
 	}
-	return args, err
+	return args
 }
 
-func (a *arguments) addExtra(f *frame, args *value.Args) error {
-	extra, err := a.extra.evaluate(f)
-	if err != nil {
-		return err
-	}
-	d, ok := extra.(*value.Dict)
-	if !ok {
-		return python.WrongType("a dict after '**'", extra)
-	}
-	for key, v := range d.All() {
-		name, ok := key.(string)
-		if !ok {
-			return python.WrongType("a text as the name of an argument", key)
-		}
-		if err := addKeyword(args, name, v); err != nil {
-			return err
-		}
-	}
-	return f.allocate(sizeOf(d))
-}
-
-func addKeyword(args *value.Args, name string, v any) error {
+func addKeyword(args *value.Args, name string, v any) {
 	if args.Keywords == nil {
 		args.Keywords = &value.Dict{}
 	}
 	if args.Keywords.Has(name) {
-		return fmt.Errorf("the argument '%s' is given twice", name)
+		fail("the argument '%s' is given twice", name)
 	}
 	args.Keywords.Set(name, v)
-	return nil
 }
 
 // argumentsLength is [lengthOf] for all the arguments of a call.
@@ -106,31 +69,20 @@ type invocation struct {
 	name     string // and by which name
 }
 
-func (c *call) evaluate(f *frame) (any, error) { return unclassed(c.evaluateClassed(f)) }
-
-func (c *call) evaluateClassed(f *frame) (any, class, error) {
-	in, err := c.prepare(f)
-	if err != nil {
-		return nil, nil, err
-	}
-	result, err := in.run(f)
-	return result, in.class(), err
+func (c *call) evaluate(f *frame) (any, class) {
+	in := c.prepare(f)
+	return in.run(f), in.class()
 }
 
-func (c *call) prepare(f *frame) (in invocation, err error) {
+func (c *call) prepare(f *frame) (in invocation) {
 	var callee, key any
 	if m, ok := c.callee.(member); ok {
-		in.receiver, key, callee, err = m.pick(f)
+		in.receiver, key, callee = m.pick(f)
 		in.name, _ = key.(string)
 	} else {
-		callee, err = c.callee.evaluate(f)
+		callee = f.value(c.callee)
 	}
-	if err != nil {
-		return in, err
-	}
-	if in.args, err = c.arguments.evaluate(f); err != nil {
-		return in, err
-	}
+	in.args = c.arguments.evaluate(f)
 	f.line = c.line
 	if m, ok := callee.(*keptMethod); ok {
 		in.receiver, in.name = m.receiver, m.name
@@ -139,45 +91,37 @@ func (c *call) prepare(f *frame) (in invocation, err error) {
 		in.callable = callable
 	} else if name, ok := saltName(in.receiver, key); ok {
 		in.callable = saltFunction{f.render, name} // the table explains why it is missing
-	} else if err := python.Defined(callee); err != nil {
-		return in, err
 	} else {
-		return in, fmt.Errorf("a value of type '%s' cannot be called", value.TypeName(callee))
+		check(python.Defined(callee))
+		fail("a value of type '%s' cannot be called", value.TypeName(callee))
 	}
-	return in, f.meter.Step(callCost)
+	f.spend(callCost)
+	return in
 }
 
-func (in *invocation) run(f *frame) (any, error) {
-	result, err := in.callable.Call(f.ctx, in.args)
-	if err != nil {
-		return nil, err
-	}
+func (in *invocation) run(f *frame) any {
+	result := must(in.callable.Call(f.ctx, in.args))
 	switch callable := in.callable.(type) {
 	case rangeFunction:
-		return result, nil
+		return result
 	case saltFunction:
 		if callable.isLookup() && len(in.args.Positional) <= 2 && !in.args.Keywords.Has("merge") {
-			return result, nil // it is not a copy
+			return result // it is not a copy
 		}
-		return f.made(result, nil)
+		return f.made(result)
 	case writer:
-		return f.made(result, nil)
+		return f.made(result)
 	}
-	if _, isText := in.receiver.(string); isText || !isCheapMethod(in.name) {
-		if err := f.meter.Step(argumentsLength(in.args) + orderingCost(in.name, in.receiver)); err != nil {
-			return nil, err
+	switch _, isText := in.receiver.(string); {
+	case isText || !isCheapMethod(in.name):
+		f.spend(argumentsLength(in.args) + orderingCost(in.name, in.receiver))
+		if result = f.derived(in.receiver, in.args, result); isText && f.tracer.Follows(result) {
+			return in.traced(f, result)
 		}
-		result, err = f.derived(in.receiver, in.args, result)
-		if isText && f.tracer.Follows(result) {
-			result = in.traced(f, result)
-		}
-		return result, err
+	case in.name == "extend" || in.name == "update":
+		f.keep(entrySize * (1 + argumentsLength(in.args)))
+	case in.name != "get" && in.name != "pop":
+		f.keep(entrySize)
 	}
-	switch in.name {
-	case "extend", "update":
-		return result, f.keep(entrySize * (1 + argumentsLength(in.args)))
-	case "get", "pop":
-		return result, nil
-	}
-	return result, f.keep(entrySize)
+	return result
 }

@@ -19,7 +19,7 @@ type census struct {
 	bytes, nodes int
 }
 
-func (r *render) takeCensus() error {
+func (r *render) takeCensus() {
 	c := census{seen: map[any]struct{}{}}
 	c.add(r.request.Vars)
 	c.add(r.memory.held...)
@@ -35,10 +35,8 @@ func (r *render) takeCensus() error {
 	}
 	c.finish()
 	r.memory.alive, r.memory.made = c.bytes, 0
-	if err := r.meter.Reserve(c.bytes); err != nil {
-		return err
-	}
-	return r.meter.Step(c.nodes + elementCost*len(c.seen))
+	check(r.meter.Reserve(c.bytes))
+	r.spend(c.nodes + elementCost*len(c.seen))
 }
 
 func (c *census) add(values ...any) {

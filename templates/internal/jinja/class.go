@@ -17,21 +17,6 @@ type class interface {
 	repr(v any) any
 }
 
-// classed is an expression whose value may have a class.
-type classed interface {
-	evaluateClassed(f *frame) (any, class, error)
-}
-
-func evaluateClassed(f *frame, e expression) (any, class, error) {
-	if e, ok := e.(classed); ok {
-		return e.evaluateClassed(f)
-	}
-	v, err := e.evaluate(f)
-	return v, nil, err
-}
-
-func unclassed(v any, _ class, err error) (any, error) { return v, err }
-
 // shown returns what stands for v when it is printed.
 func shown(v any, c class) any {
 	if c == nil || isMarkup(c) {

@@ -38,27 +38,21 @@ type loadStatement struct {
 	content scopedBody
 }
 
-func (s *loadStatement) execute(f *frame) error {
-	captured, err := s.content.capture(f, true)
-	if err != nil {
-		return err
-	}
-	v, err := s.format.read(f, captured.Text(), captured.Origins(), nil)
-	if err != nil {
-		return err
-	}
-	return s.target.assign(f, f.scope, v)
+func (s *loadStatement) execute(f *frame) {
+	captured := s.content.capture(f, true)
+	s.target.assign(f, f.scope, s.format.read(f, captured.Text(), captured.Origins(), nil))
 }
 
 // filter is v | load_yaml and its kin.
-func (format format) filter(f *frame, v any) (any, error) {
+func (format format) filter(f *frame, v any) (_ any, err error) {
+	defer catch(&err)
 	switch v := v.(type) {
 	case string:
-		return format.read(f, f.tracer.TextOf(v), nil, nil)
+		return format.read(f, f.tracer.TextOf(v), nil, nil), nil
 	case value.Bytes:
-		return format.read(f, engine.PlainText(string(v)), nil, nil)
+		return format.read(f, engine.PlainText(string(v)), nil, nil), nil
 	case *module:
-		return format.read(f, v.out.Text(), v.out.Origins(), v)
+		return format.read(f, v.out.Text(), v.out.Origins(), v), nil
 	}
 	if format == textFormat {
 		return v, python.Usable(v)
@@ -67,9 +61,9 @@ func (format format) filter(f *frame, v any) (any, error) {
 }
 
 // read parses text. Its origins, and the module that wrote it, may be nil.
-func (format format) read(f *frame, traced engine.Text, origins *engine.Origins, from *module) (any, error) {
+func (format format) read(f *frame, traced engine.Text, origins *engine.Origins, from *module) any {
 	if format == textFormat {
-		return f.tracer.Keep(traced), nil
+		return f.tracer.Keep(traced)
 	}
 	text := traced.String()
 	key, cost := dataKey{format, text}, parseCost*len(text)
@@ -79,12 +73,10 @@ func (format format) read(f *frame, traced engine.Text, origins *engine.Origins,
 			cost = lengthOf(text)
 		}
 	}
-	if err := f.meter.Step(loadCost/2 + cost); err != nil {
-		return nil, err
-	}
+	f.spend(loadCost/2 + cost)
 	doc, size, secrets, err := f.engine.parse(key, from)
 	if err != nil {
-		return nil, format.explain(f, err, origins, file)
+		check(format.explain(f, err, origins, file))
 	}
 	f.request.Imported(secrets)
 	where := func(line int) engine.Position {
@@ -97,7 +89,8 @@ func (format format) read(f *frame, traced engine.Text, origins *engine.Origins,
 		f.warn(where(warning.Line), warning.Message)
 	}
 	parse := func(twin string) (value.Document, error) { return dataKey{format, twin}.parse() }
-	return f.tracer.Read(doc, traced, parse, where), f.allocate(size)
+	f.allocate(size)
+	return f.tracer.Read(doc, traced, parse, where)
 }
 
 // dataKey is a text in YAML or JSON.

@@ -3,8 +3,8 @@
 //
 // The lexer and the parser turn a file into statements and expressions, once for
 // each text. pongo2 nests the statements and runs them (see skeleton.go). Any
-// error ends a render, so nothing is unwound on the way out: the frames that are
-// left say where it happened.
+// error ends a render with an [abort], so nothing is undone on the way out: the frames
+// that are left say where it happened.
 package jinja
 
 import (
@@ -54,28 +54,24 @@ func (e *Engine) Render(ctx context.Context, request *engine.Request, options Op
 }
 
 // runMain renders the template that was asked for, to which some of Salt's rules apply alone.
-func (f *frame) runMain(options Options) error {
+func (f *frame) runMain(options Options) (err error) {
+	defer catch(&err)
 	key, options, err := mainKey(f.request.Source, options, f.warn)
-	if err != nil {
-		return err
-	}
+	check(err)
 	f.syntax = key.syntax
 	f.env = filters.Env{
 		Lenient: options.AllowUndefined, Newline: f.syntax.NewlineSequence,
 		Step: f.meter.Step, Searched: f.meter.Searched, Varied: f.request.Inputs.Particular,
 	}
-	if f.template.program, err = f.engine.compile(key); err != nil {
-		return err
-	}
+	f.template.program = must(f.engine.compile(key))
 	text := f.request.Source.Text
 	if strings.HasPrefix(text, engine.ByteOrderMark) {
 		f.line = 1
-		if err := f.write(engine.ByteOrderMark, true); err != nil {
-			return err
-		}
+		f.write(engine.ByteOrderMark, true)
 	}
-	if err := f.runTemplate(nil); err != nil || !strings.HasSuffix(text, "\n") && !strings.HasSuffix(text, "\r") {
-		return err
+	f.runTemplate(nil)
+	if !strings.HasSuffix(text, "\n") && !strings.HasSuffix(text, "\r") {
+		return nil
 	}
 	return f.out.Append("\n", engine.Position{File: f.request.Source.File(), Line: lastLine(text)}, false)
 }
@@ -88,7 +84,7 @@ func (e *Engine) Inspect(src engine.Source, options Options) (engine.Inspection,
 		p, err = e.compile(key)
 	}
 	if err != nil {
-		return engine.Inspection{}, (&frame{activation: activation{template: newTemplate(src)}}).locate(err)
+		return engine.Inspection{}, engine.In(src.File(), err)
 	}
 	return p.facts.In(src.File()), nil
 }
@@ -102,7 +98,7 @@ func mainKey(src engine.Source, options Options, warn func(engine.Position, stri
 			warn(engine.Position{File: src.File(), Line: h.line}, "the #jinja2: line is taken as text, as it holds no JSON object")
 		} else {
 			if options, err = options.With(settings); err != nil {
-				return key, options, &sourceError{line: h.line, err: fmt.Errorf("#jinja2: %w", err)}
+				return key, options, &engine.Fault{Line: h.line, Err: fmt.Errorf("#jinja2: %w", err)}
 			}
 			key.text, key.firstLine = h.rest, 2
 		}
@@ -120,8 +116,8 @@ func (e *Engine) compile(key programKey) (*program, error) {
 // locate gives an error the place where this frame stopped, and the way there.
 func (f *frame) locate(err error) *engine.Error {
 	located := &engine.Error{Position: f.position(), Err: err}
-	if source, ok := errors.AsType[*sourceError](err); ok {
-		located.Line, located.Err = source.line, source.err
+	if source, ok := errors.AsType[*engine.Fault](err); ok {
+		located.Line, located.Err = source.Line, source.Err
 	}
 	for ; f.caller != nil; f = f.caller {
 		located.Chain = append(located.Chain, engine.Caller{Position: f.caller.position(), Action: f.action.String()})

@@ -9,40 +9,30 @@ import (
 
 // An expression sets its frame's line once its operands are known, so that an error names it.
 type expression interface {
-	evaluate(f *frame) (any, error)
+	evaluate(f *frame) (any, class)
 }
 
-func evaluateAll(f *frame, expressions []expression) ([]any, error) {
+// value evaluates an expression whose class does not matter.
+func (f *frame) value(e expression) any {
+	v, _ := e.evaluate(f)
+	return v
+}
+
+func evaluateAll(f *frame, expressions []expression) []any {
 	values := make([]any, len(expressions))
 	for i, e := range expressions {
-		var err error
-		if values[i], err = e.evaluate(f); err != nil {
-			return nil, err
-		}
+		values[i] = f.value(e)
 	}
-	return values, nil
+	return values
 }
 
-func evaluatePair(f *frame, left, right expression) (a, b any, err error) {
-	if a, err = left.evaluate(f); err == nil {
-		b, err = right.evaluate(f)
-	}
-	return a, b, err
-}
-
-func isTrue(f *frame, e expression) (bool, error) {
-	v, err := e.evaluate(f)
-	if err != nil {
-		return false, err
-	}
-	return python.Truth(v)
-}
+func isTrue(f *frame, e expression) bool { return must(python.Truth(f.value(e))) }
 
 type constant struct {
 	value any
 }
 
-func (c constant) evaluate(*frame) (any, error) { return c.value, nil }
+func (c constant) evaluate(*frame) (any, class) { return c.value, nil }
 
 type variable struct {
 	name string
@@ -50,36 +40,35 @@ type variable struct {
 	line int
 }
 
-func (v *variable) evaluate(f *frame) (any, error) { return unclassed(v.evaluateClassed(f)) }
-
-func (v *variable) evaluateClassed(f *frame) (any, class, error) {
+func (v *variable) evaluate(f *frame) (any, class) {
 	if slot := f.scope.lookup(v.name); slot != nil {
 		if slot.assigned {
-			return slot.value, slot.class, nil
+			return slot.value, slot.class
 		}
 	} else if given, ok := f.request.Variable(v.key); ok {
-		return given, nil, nil
+		return given, nil
 	} else if global, ok := f.global(v.name); ok {
-		return global, nil, nil
+		return global, nil
 	}
 	f.line = v.line
-	return f.undefined("'" + v.name + "' is undefined"), nil, f.meter.Step(undefinedCost)
+	f.spend(undefinedCost)
+	return f.undefined("'" + v.name + "' is undefined"), nil
 }
 
 // member is an expression that picks something from an object.
 type member interface {
 	expression
 	// pick also returns the object and the key, which a call wants to know.
-	pick(f *frame) (object, key, result any, err error)
+	pick(f *frame) (object, key, result any)
 }
 
-func evaluateMember(f *frame, m member) (any, error) {
-	object, key, result, err := m.pick(f)
+func evaluateMember(f *frame, m member) any {
+	object, key, result := m.pick(f)
 	if method, ok := result.(python.Callable); ok && isBuiltinMethod(method) {
 		name, _ := key.(string)
-		return &keptMethod{method, object, name}, err
+		return &keptMethod{method, object, name}
 	}
-	return result, err
+	return result
 }
 
 func isBuiltinMethod(c python.Callable) bool {
@@ -103,40 +92,32 @@ type attribute struct {
 	line   int
 }
 
-func (a *attribute) evaluate(f *frame) (any, error) {
-	return evaluateMember(f, a)
-}
+func (a *attribute) evaluate(f *frame) (any, class) { return evaluateMember(f, a), nil }
 
-func (a *attribute) pick(f *frame) (object, key, result any, err error) {
-	if object, err = a.object.evaluate(f); err != nil {
-		return nil, nil, nil, err
-	}
+func (a *attribute) pick(f *frame) (object, key, result any) {
+	object = f.value(a.object)
 	f.line = a.line
 	result, found := python.Member(object, a.name)
 	if d, ok := object.(*value.Dict); ok && !found {
 		result, found = d.Lookup(a.key)
 	}
 	if !found {
-		result, err = f.missing(object, a.key)
+		result = f.missing(object, a.key)
 	}
-	return object, a.key, result, err
+	return object, a.key, result
 }
 
 // missing returns what stands for a member that object lacks.
-func (f *frame) missing(object, key any) (any, error) {
-	if err := python.Defined(object); err != nil {
-		return nil, err
-	}
-	if err := f.meter.Step(undefinedCost + lengthOf(key)*bytesPerStep); err != nil {
-		return nil, err
-	}
+func (f *frame) missing(object, key any) python.Undefined {
+	check(python.Defined(object))
+	f.spend(undefinedCost + lengthOf(key)*bytesPerStep)
 	if name, ok := saltName(object, key); ok {
-		return f.undefined("the Salt function '" + name + "' is not available"), nil
+		return f.undefined("the Salt function '" + name + "' is not available")
 	}
 	if u, ok := key.(python.Undefined); ok {
-		return f.undefined(u.Hint), nil
+		return f.undefined(u.Hint)
 	}
-	return python.Missing(object, key, f.env.Lenient), nil
+	return python.Missing(object, key, f.env.Lenient)
 }
 
 type subscript struct {
@@ -144,29 +125,23 @@ type subscript struct {
 	line        int
 }
 
-func (s *subscript) evaluate(f *frame) (any, error) {
-	return evaluateMember(f, s)
-}
+func (s *subscript) evaluate(f *frame) (any, class) { return evaluateMember(f, s), nil }
 
-func (s *subscript) pick(f *frame) (object, key, result any, err error) {
-	if object, key, err = evaluatePair(f, s.object, s.key); err != nil {
-		return nil, nil, nil, err
-	}
+func (s *subscript) pick(f *frame) (object, key, result any) {
+	object, key = f.value(s.object), f.value(s.key)
 	f.line = s.line
 	result, found := python.Item(object, key)
-	_, isText := object.(string)
-	_, isDict := object.(*value.Dict)
 	switch {
-	case found && isText:
-		result, err = f.derived(object, value.Args{}, result)
+	case found && python.Is[string](object):
+		result = f.derived(object, value.Args{}, result)
 	case found:
-		err = f.meter.Step(lengthOf(key))
-	case isDict && python.Usable(key) != nil:
-		err = python.Usable(key)
+		f.spend(lengthOf(key))
+	case python.Is[*value.Dict](object) && python.Usable(key) != nil:
+		check(python.Usable(key))
 	default:
-		result, err = f.missing(object, key)
+		result = f.missing(object, key)
 	}
-	return object, key, result, err
+	return object, key, result
 }
 
 type slice struct {
@@ -175,78 +150,57 @@ type slice struct {
 	line   int
 }
 
-func (s *slice) evaluate(f *frame) (any, error) { return unclassed(s.evaluateClassed(f)) }
-
-func (s *slice) evaluateClassed(f *frame) (any, class, error) {
-	object, c, err := evaluateClassed(f, s.object)
-	if err != nil {
-		return nil, nil, err
-	}
-	limits, err := evaluateAll(f, s.bounds[:])
-	if err != nil {
-		return nil, nil, err
-	}
+func (s *slice) evaluate(f *frame) (any, class) {
+	object, c := s.object.evaluate(f)
+	limits := evaluateAll(f, s.bounds[:])
 	f.line = s.line
-	result, err := python.Slice(object, limits[0], limits[1], limits[2])
-	if _, isText := object.(string); isText && err == nil {
-		result, err = f.derived(object, value.Args{}, result)
-		if f.tracer.Follows(result) {
+	result := must(python.Slice(object, limits[0], limits[1], limits[2]))
+	if python.Is[string](object) {
+		if result = f.derived(object, value.Args{}, result); f.tracer.Follows(result) {
 			result = f.sliced(result, object, limits)
 		}
-		return result, c, err
+		return result, c
 	}
-	result, err = f.made(result, err)
 	if whole, isRange := c.(bounds); isRange {
-		return result, whole.slice(object, limits), err
+		return f.made(result), whole.slice(object, limits)
 	}
-	return result, nil, err
+	return f.made(result), nil
 }
 
 type listLiteral []expression
 
-func (l listLiteral) evaluate(f *frame) (any, error) { return unclassed(l.evaluateClassed(f)) }
-
-func (l listLiteral) evaluateClassed(f *frame) (any, class, error) {
+func (l listLiteral) evaluate(f *frame) (any, class) {
 	items := make([]any, len(l))
 	var classes itemClasses
 	for i, e := range l {
-		item, c, err := evaluateClassed(f, e)
-		if err != nil {
-			return nil, nil, err
-		}
-		if items[i] = item; c != nil {
+		var c class
+		if items[i], c = e.evaluate(f); c != nil {
 			classes = append(append(classes, make(itemClasses, i-len(classes))...), c)
 		}
 	}
-	list, err := f.made(value.NewList(items...), nil)
+	list := f.made(value.NewList(items...))
 	if classes == nil {
-		return list, nil, err
+		return list, nil
 	}
-	return list, classes, err
+	return list, classes
 }
 
 type tupleLiteral []expression
 
-func (t tupleLiteral) evaluate(f *frame) (any, error) {
-	items, err := evaluateAll(f, t)
-	return f.made(value.Tuple(items), err)
+func (t tupleLiteral) evaluate(f *frame) (any, class) {
+	return f.made(value.Tuple(evaluateAll(f, t))), nil
 }
 
 type dictLiteral [][2]expression
 
-func (pairs dictLiteral) evaluate(f *frame) (any, error) {
+func (pairs dictLiteral) evaluate(f *frame) (any, class) {
 	d := &value.Dict{}
 	for _, pair := range pairs {
-		key, v, err := evaluatePair(f, pair[0], pair[1])
-		if err != nil {
-			return nil, err
-		}
-		if err := python.CheckKey(key); err != nil {
-			return nil, err
-		}
+		key, v := f.value(pair[0]), f.value(pair[1])
+		check(python.CheckKey(key))
 		d.Set(key, v)
 	}
-	return f.made(d, nil)
+	return f.made(d), nil
 }
 
 type conditional struct {
@@ -255,18 +209,13 @@ type conditional struct {
 	line            int
 }
 
-func (c *conditional) evaluate(f *frame) (any, error) { return unclassed(c.evaluateClassed(f)) }
-
-func (c *conditional) evaluateClassed(f *frame) (any, class, error) {
-	holds, err := isTrue(f, c.condition)
+func (c *conditional) evaluate(f *frame) (any, class) {
 	switch {
-	case err != nil:
-		return nil, nil, err
-	case holds:
-		return evaluateClassed(f, c.then)
+	case isTrue(f, c.condition):
+		return c.then.evaluate(f)
 	case c.otherwise != nil:
-		return evaluateClassed(f, c.otherwise)
+		return c.otherwise.evaluate(f)
 	}
 	// Jinja makes this one lenient under any setting.
-	return python.Undefined{Hint: fmt.Sprintf("the 'if' on line %d is false and has no 'else'", c.line), Lenient: true}, nil, nil
+	return python.Undefined{Hint: fmt.Sprintf("the 'if' on line %d is false and has no 'else'", c.line), Lenient: true}, nil
 }

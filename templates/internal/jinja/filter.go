@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"errors"
-	"fmt"
 
 	"goproxy/templates/internal/filters"
 	"goproxy/templates/internal/python"
@@ -20,26 +19,29 @@ type filterCall struct {
 	line      int
 }
 
-func (c *filterCall) run(f *frame, v any, in class) (any, class, error) {
-	args, err := c.arguments.evaluate(f)
-	if err != nil {
-		return nil, nil, err
-	}
+func (c *filterCall) run(f *frame, v any, in class) (any, class) {
+	args := c.arguments.evaluate(f)
 	f.line = c.line
 	switch {
 	case in == nil:
 	case c.name == "string":
 		v = shown(v, in)
 	case isMarkup(in) && (c.name == "e" || c.name == "escape"):
-		return v, in, python.NoArguments(args)
+		check(python.NoArguments(args))
+		return v, in
 	case isMarkup(in) && c.name == "format":
 		args.Positional = escapedItems(args.Positional)
 	}
 	result, err := c.call(f, v, args)
-	if err == nil && f.tracer.Active() {
+	blame(filterName, c.name, err)
+	if !c.cheap || python.Is[string](v) {
+		f.spend(callCost + argumentsLength(args) + orderingCost(c.name, v))
+		result = f.derived(v, args, result)
+	}
+	if f.tracer.Active() {
 		result = c.traced(f, result, v, args)
 	}
-	return result, c.classOf(f, in, args, result), err
+	return result, c.classOf(f, in, args, result)
 }
 
 func (c *filterCall) call(f *frame, v any, args value.Args) (result any, err error) {
@@ -47,47 +49,26 @@ func (c *filterCall) call(f *frame, v any, args value.Args) (result any, err err
 	env.FirstOnly = c.firstOnly
 	switch {
 	case c.format != noFormat:
-		if err = python.NoArguments(args); err == nil {
-			result, err = c.format.filter(f, v)
-		}
+		blame(filterName, c.name, python.NoArguments(args))
+		return c.format.filter(f, v)
 	case c.apply == nil:
-		return nil, filterName.unknown(c.name, f.engine.library)
+		check(filterName.unknown(c.name, f.engine.library))
 	case !c.cheap && isDear(c.name, v):
 		err = f.meter.Timed(func() (err error) {
 			result, err = c.apply(f.ctx, env, v, args)
 			return err
 		})
-	default:
-		result, err = c.apply(f.ctx, env, v, args)
+		return result, err
 	}
-	if err != nil {
-		return nil, blame(filterName, c.name, err)
-	}
-	if _, isText := v.(string); c.cheap && !isText {
-		return result, nil
-	}
-	if err := f.meter.Step(callCost + argumentsLength(args) + orderingCost(c.name, v)); err != nil {
-		return nil, err
-	}
-	return f.derived(v, args, result)
+	return c.apply(f.ctx, env, v, args)
 }
 
-// blame names the filter or test that failed, unless the fault is an undefined value's.
-func blame(kind nameKind, name string, err error) error {
-	if errors.Is(err, python.ErrUndefined) {
-		return err
+// blame is [check] for a filter or a test, which it names unless the fault is an undefined value's.
+func blame(kind nameKind, name string, err error) {
+	if err != nil && !errors.Is(err, python.ErrUndefined) {
+		fail("%s '%s': %w", kind, name, err)
 	}
-	return fmt.Errorf("%s '%s': %w", kind, name, err)
-}
-
-func runFilters(f *frame, calls []*filterCall, v any) (_ any, err error) {
-	var in class
-	for _, c := range calls {
-		if v, in, err = c.run(f, v, in); err != nil {
-			return nil, err
-		}
-	}
-	return v, nil
+	check(err)
 }
 
 type filtered struct {
@@ -95,13 +76,8 @@ type filtered struct {
 	filter  *filterCall
 }
 
-func (e *filtered) evaluate(f *frame) (any, error) { return unclassed(e.evaluateClassed(f)) }
-
-func (e *filtered) evaluateClassed(f *frame) (any, class, error) {
-	v, c, err := evaluateClassed(f, e.operand)
-	if err != nil {
-		return nil, nil, err
-	}
+func (e *filtered) evaluate(f *frame) (any, class) {
+	v, c := e.operand.evaluate(f)
 	return e.filter.run(f, v, c)
 }
 
@@ -113,30 +89,21 @@ type tested struct {
 	line      int
 }
 
-func (t *tested) evaluate(f *frame) (any, error) {
-	v, c, err := evaluateClassed(f, t.operand)
-	if err != nil {
-		return nil, err
-	}
-	args, err := t.arguments.evaluate(f)
-	if err != nil {
-		return nil, err
-	}
+func (t *tested) evaluate(f *frame) (any, class) {
+	v, c := t.operand.evaluate(f)
+	args := t.arguments.evaluate(f)
 	if f.line = t.line; t.apply == nil {
-		return nil, testName.unknown(t.name, f.engine.library)
+		check(testName.unknown(t.name, f.engine.library))
 	}
 	holds, err := t.apply(f.ctx, f.env, v, args)
-	if err != nil {
-		return nil, blame(testName, t.name, err)
-	}
+	blame(testName, t.name, err)
 	if t.name == "escaped" {
 		return isMarkup(c), nil
 	}
-	cost := 0
 	for _, argument := range args.Positional {
-		cost += lengthOf(v) + lengthOf(argument) + comparisonCost(v, argument)
+		f.spend(lengthOf(v) + lengthOf(argument) + comparisonCost(v, argument))
 	}
-	return holds, f.meter.Step(cost)
+	return holds, nil
 }
 
 // newFiltered applies a filter. If that is first, it tells the lazy filters before it.

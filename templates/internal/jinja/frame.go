@@ -58,10 +58,10 @@ type frame struct {
 	action action // what the caller did
 	line   int    // of what is running
 
-	out     *engine.Buffer
-	muted   bool // the template has named its parent, which writes in its place
-	fresh   int  // bytes that the running statement has made
-	failure failure
+	out   *engine.Buffer
+	muted bool // the template has named its parent, which writes in its place
+	fresh int  // bytes that the running statement has made
+	jump  jump // that is on its way to its loop
 }
 
 // action describes a link in an error's chain.
@@ -78,24 +78,17 @@ func (a action) String() string {
 }
 
 // enter starts a frame on top of the running one. It ends with [frame.leave].
-func (r *render) enter(a activation, how action, out *engine.Buffer) (*frame, error) {
-	if err := r.meter.Enter(); err != nil {
-		return nil, err
-	}
-	if err := r.meter.Step(frameCost); err != nil {
-		return nil, err
-	}
+func (r *render) enter(a activation, how action, out *engine.Buffer) *frame {
+	check(r.meter.Enter())
+	r.spend(frameCost)
 	r.top = &frame{render: r, activation: a, caller: r.top, action: how, out: out}
-	return r.top, nil
+	return r.top
 }
 
-// leave ends the frame, unless it failed: then it stays, to show where.
-func (f *frame) leave(err error) error {
-	if err == nil {
-		f.top = f.caller
-		f.meter.Leave()
-	}
-	return err
+// leave ends the frame. Do not defer it: a frame that fails must stay, to show where.
+func (f *frame) leave() {
+	f.top = f.caller
+	f.meter.Leave()
 }
 
 func (f *frame) position() engine.Position {
@@ -103,7 +96,7 @@ func (f *frame) position() engine.Position {
 }
 
 type statement interface {
-	execute(f *frame) error
+	execute(f *frame)
 }
 
 // step is a statement, with its place and what running it counts for.
@@ -112,26 +105,19 @@ type step struct {
 	line, cost int
 }
 
-func (f *frame) execute(steps []step) error {
-	for i := range steps {
+func (f *frame) execute(steps []step) {
+	for i := 0; i < len(steps) && f.jump == noJump; i++ {
 		s := &steps[i]
 		f.line, f.fresh = s.line, 0
-		if err := f.meter.Step(s.cost); err != nil {
-			return err
-		}
-		if err := s.statement.execute(f); err != nil {
-			return err
-		}
+		f.spend(s.cost)
+		s.statement.execute(f)
 	}
-	return nil
 }
 
 // write adds text to the output: the template's own if literal, and otherwise a value.
-func (f *frame) write(text string, literal bool) error {
-	if err := f.out.Append(text, f.position(), literal); err != nil {
-		return err
-	}
-	return f.keep(len(text))
+func (f *frame) write(text string, literal bool) {
+	check(f.out.Append(text, f.position(), literal))
+	f.keep(len(text))
 }
 
 // scopedBody is a body whose assignments end with it.
@@ -140,44 +126,39 @@ type scopedBody struct {
 	body   *body
 }
 
-func (b scopedBody) run(f *frame) error { return b.runIn(f, newScope(f.scope, b.layout)) }
+func (b scopedBody) run(f *frame) { b.runIn(f, newScope(f.scope, b.layout)) }
 
-func (b scopedBody) runIn(f *frame, s *scope) error {
-	if err := f.meter.Step(scopeCost + len(s.slots)); err != nil {
-		return err
-	}
+func (b scopedBody) runIn(f *frame, s *scope) {
+	f.spend(scopeCost + len(s.slots))
 	outer := f.scope
 	f.scope = s
-	err := b.body.run(f)
+	b.body.run(f)
 	f.scope = outer
-	return err
 }
 
 // capture returns what the body writes.
-func (b scopedBody) capture(f *frame, mapped bool) (*engine.Buffer, error) {
+func (b scopedBody) capture(f *frame, mapped bool) *engine.Buffer {
 	captured := &engine.Buffer{Mapped: mapped}
 	out, muted, line := f.out, f.muted, f.line
 	f.hold(out)
 	f.out, f.muted = captured, false
-	err := b.run(f)
-	f.out, f.muted = out, muted
+	b.run(f)
+	f.out, f.muted, f.line = out, muted, line
 	f.release()
-	if err == nil {
-		f.line = line
-	}
-	return captured, err
+	return captured
 }
 
 // writer is a callable whose result is what it writes. Where that result is only
 // printed it writes straight to the output, which then knows each line's origin.
 type writer interface {
 	python.Callable
-	writeTo(out *engine.Buffer, args value.Args) error
+	writeTo(out *engine.Buffer, args value.Args)
 }
 
 // collect calls a writer for its result.
-func (r *render) collect(w writer, args value.Args) (any, error) {
+func (r *render) collect(w writer, args value.Args) (_ any, err error) {
+	defer catch(&err)
 	var out engine.Buffer
-	err := w.writeTo(&out, args)
-	return r.tracer.Captured(&out), err
+	w.writeTo(&out, args)
+	return r.tracer.Captured(&out), nil
 }

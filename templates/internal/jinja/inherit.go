@@ -2,8 +2,6 @@ package jinja
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/python"
@@ -33,62 +31,49 @@ func (fam *family) adopt(t *template) {
 	}
 }
 
-// check reports why a template cannot run.
-func (t *template) check() error {
-	if t.fault != nil {
-		return t.fault
-	}
-	return t.program.broken
+// mustRun fails if the template cannot run.
+func (t *template) mustRun() {
+	check(t.fault)
+	check(t.program.broken)
 }
 
 // runTemplate runs the frame's template, and then those that it extends.
-func (f *frame) runTemplate(outer *scope) error {
-	if err := f.template.check(); err != nil {
-		return err
-	}
+func (f *frame) runTemplate(outer *scope) {
+	f.template.mustRun()
 	f.family = &family{outer: outer, scope: outer}
 	f.family.adopt(f.template)
-	return f.runGeneration()
+	f.runGeneration()
 }
 
-func (f *frame) runGeneration() error {
+func (f *frame) runGeneration() {
 	fam, program := f.family, f.template.program
 	fam.scope = newOutermostScope(fam.scope, program.layout)
 	f.scope = fam.scope
-	if err := f.meter.Step(len(f.scope.slots) + callCost*len(program.blocks)); err != nil {
-		return err
-	}
-	if err := program.body.run(f); err != nil || fam.parent == nil {
-		return err
+	f.spend(len(f.scope.slots) + callCost*len(program.blocks))
+	if program.body.run(f); fam.parent == nil {
+		return
 	}
 	f.line = fam.line
-	parent, err := f.enter(activation{template: fam.parent, family: fam}, action{verb: "extended"}, f.out)
-	if err != nil {
-		return err
-	}
-	if fam.parent = nil; parent.template.check() != nil {
-		return parent.template.check()
-	}
-	return parent.leave(parent.runGeneration())
+	parent := f.enter(activation{template: fam.parent, family: fam}, action{verb: "extended"}, f.out)
+	fam.parent = nil
+	parent.template.mustRun()
+	parent.runGeneration()
+	parent.leave()
 }
 
 type extendsStatement struct {
 	name expression
 }
 
-func (s *extendsStatement) execute(f *frame) error {
+func (s *extendsStatement) execute(f *frame) {
 	if f.family.parent != nil {
-		return errors.New("a template can extend only one other")
+		fail("a template can extend only one other")
 	}
-	t, err := f.find(s.name, false)
-	if err != nil {
-		return err
-	}
+	t := f.find(s.name, false)
 	if t.fault == nil {
 		f.family.adopt(t)
 	}
 	f.family.parent, f.family.line, f.muted = t, f.line, true
-	return nil
 }
 
 type blockStatement struct {
@@ -97,20 +82,20 @@ type blockStatement struct {
 	content          scopedBody
 }
 
-func (s *blockStatement) execute(f *frame) error {
+func (s *blockStatement) execute(f *frame) {
 	if f.muted && f.scope == f.family.scope {
-		return nil
+		return
 	}
 	b := &blockReference{render: f.render, family: f.family, versions: f.family.blocks[s.name], outer: f.family.scope}
 	if s.required && len(b.versions) == 1 {
-		return fmt.Errorf("the required block '%s' is not filled in", s.name)
+		fail("the required block '%s' is not filled in", s.name)
 	}
 	if s.scoped {
 		b.outer = f.scope
 	} else if f.block != nil {
 		b.outer = f.block.outer
 	}
-	return b.writeTo(f.out, value.Args{})
+	b.writeTo(f.out, value.Args{})
 }
 
 // blockReference is a block that can be called, as self.name and super are.
@@ -143,16 +128,14 @@ func (b *blockReference) Call(_ context.Context, args value.Args) (any, error) {
 	return b.render.collect(b, args)
 }
 
-func (b *blockReference) writeTo(out *engine.Buffer, args value.Args) error {
+func (b *blockReference) writeTo(out *engine.Buffer, args value.Args) {
 	own := b.versions[0]
 	if err := python.NoArguments(args); err != nil {
-		return fmt.Errorf("block '%s': %w", own.name, err)
+		fail("block '%s': %w", own.name, err)
 	}
-	f, err := b.render.enter(activation{template: own.template, family: b.family, block: b}, action{kind: "block", name: own.name, verb: "used"}, out)
-	if err != nil {
-		return err
-	}
-	return f.leave(own.content.runIn(f, newOutermostScope(b.outer, own.content.layout)))
+	f := b.render.enter(activation{template: own.template, family: b.family, block: b}, action{kind: "block", name: own.name, verb: "used"}, out)
+	own.content.runIn(f, newOutermostScope(b.outer, own.content.layout))
+	f.leave()
 }
 
 // self is the variable through which a template calls its blocks.

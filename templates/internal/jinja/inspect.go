@@ -105,7 +105,7 @@ func (p *parser) settleUnknown() {
 			facts.UnknownTests = append(facts.UnknownTests, use)
 		}
 		if !u.excused && p.program.broken == nil {
-			p.program.broken = &sourceError{line: u.line, err: u.kind.unknown(u.name, p.library)}
+			p.program.broken = &engine.Fault{Line: u.line, Err: u.kind.unknown(u.name, p.library)}
 		}
 	}
 }

@@ -58,7 +58,7 @@ type lexer struct {
 	tokens  []token
 }
 
-// lex returns the tokens of a source whose lines end in "\n". It panics with a [*sourceError].
+// lex returns the tokens of a source whose lines end in "\n". It panics with a [*engine.Fault].
 func lex(source string, firstLine int, options Options) []token {
 	if !options.KeepTrailingNewline {
 		source = strings.TrimSuffix(source, "\n")
@@ -93,7 +93,7 @@ func (l *lexer) skipSpace() { l.skip(leadingSpace(l.rest())) }
 // emit makes a token of the next n bytes.
 func (l *lexer) emit(kind tokenKind, n int) {
 	if len(l.tokens) == engine.MaxTokens {
-		panic(&sourceError{line: l.line, err: engine.TokensError()})
+		panic(&engine.Fault{Line: l.line, Err: engine.TokensError()})
 	}
 	l.tokens = append(l.tokens, token{kind: kind, text: l.rest()[:n], line: int32(l.line)})
 	l.skip(n)
@@ -247,7 +247,7 @@ func (l *lexer) lexRaw() bool {
 			return l.closeTag(l.BlockEnd, true)
 		}
 	}
-	panic(errorAt(line, "'raw' is never closed: 'endraw' is missing"))
+	panic(engine.FaultAt(line, "'raw' is never closed: 'endraw' is missing"))
 }
 
 // bareTag reports whether the tag whose inside starts at pos holds only word, and where its closing starts.
@@ -304,9 +304,9 @@ func (l *lexer) balance(owed []byte, symbol byte) []byte {
 	case strings.IndexByte(closing, symbol) < 0:
 		return owed
 	case last < 0:
-		panic(errorAt(l.line, "unexpected '%c'", symbol))
+		panic(engine.FaultAt(l.line, "unexpected '%c'", symbol))
 	case owed[last] != symbol:
-		panic(errorAt(l.line, "expected '%c', found '%c'", owed[last], symbol))
+		panic(engine.FaultAt(l.line, "expected '%c', found '%c'", owed[last], symbol))
 	default:
 		return owed[:last]
 	}

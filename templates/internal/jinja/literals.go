@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"goproxy/templates/internal/engine"
 	"goproxy/value"
 )
 
@@ -46,7 +47,7 @@ func (l *lexer) scanString() int {
 			return i + 1
 		}
 	}
-	panic(errorAt(l.line, "the string is never closed with %c", rest[0]))
+	panic(engine.FaultAt(l.line, "the string is never closed with %c", rest[0]))
 }
 
 // scanNumber measures a number. After a dot it is an index, so that a.0.1 holds no float.
@@ -97,7 +98,7 @@ func scanDigits(text string, start int, digits string) int {
 func (t token) integer() any {
 	digits := strings.ReplaceAll(t.text, "_", "")
 	if len(digits) > value.MaxDigits {
-		panic(&sourceError{line: int(t.line), err: &value.LimitError{Limit: "number of digits in an integer", Max: value.MaxDigits}})
+		panic(&engine.Fault{Line: int(t.line), Err: &value.LimitError{Limit: "number of digits in an integer", Max: value.MaxDigits}})
 	}
 	if significant := strings.TrimLeft(digits, "0"); significant != digits && significant != "" && significant[0] <= '9' {
 		failAt(int(t.line), "the number %s must not start with 0", t.text)

@@ -55,12 +55,9 @@ func (l *location) scope() *scope {
 
 // find returns the template that e names, or the first that exists if it names several.
 // If none does, that is an error unless the template is optional: then the result is nil.
-func (f *frame) find(e expression, optional bool) (*template, error) {
+func (f *frame) find(e expression, optional bool) *template {
 	line := f.line
-	v, err := e.evaluate(f)
-	if err != nil {
-		return nil, err
-	}
+	v := f.value(e)
 	f.line = line
 	choices, several := value.Items(v)
 	if !several {
@@ -71,38 +68,34 @@ func (f *frame) find(e expression, optional bool) (*template, error) {
 		if several && python.Defined(choice) != nil {
 			continue
 		}
-		name, ok := choice.(string)
-		if !ok {
-			return nil, python.WrongType("the name of a template", choice)
-		}
-		t, err := f.open(name, !optional && !several)
-		if !errors.Is(err, fs.ErrNotExist) {
-			return t, err
+		name := must(python.As[string](choice, "the name of a template"))
+		if t := f.open(name, !optional && !several); t != nil {
+			return t
 		}
 		tried = append(tried, name)
 	}
-	if optional {
-		return nil, nil
+	if !optional {
+		check(&engine.NotFoundError{Names: tried})
 	}
-	return nil, &engine.NotFoundError{Names: tried}
+	return nil
 }
 
 // open finds a template as Salt does, which takes a relative name from the folder of the
 // last file that it read, and remembers each name's first meaning. Where that would end
 // the render, a required file is also looked for beside the one that names it.
-func (f *frame) open(name string, required bool) (*template, error) {
-	t, err := f.load(name, engine.Resolve(f.location.dir, name))
+func (f *frame) open(name string, required bool) *template {
+	t := f.load(name, engine.Resolve(f.location.dir, name))
 	if !engine.IsRelative(name) {
-		return t, err
+		return t
 	}
 	beside := engine.Resolve(path.Dir(f.template.name), name)
 	switch {
-	case required && errors.Is(err, fs.ErrNotExist):
+	case t == nil && required:
 		return f.load(beside, beside)
-	case err == nil && t.name != beside && f.exists(beside):
+	case t != nil && t.name != beside && f.exists(beside):
 		f.warn(f.position(), fmt.Sprintf("as in Salt, '%s' means %s here, not %s", name, t.name, beside))
 	}
-	return t, err
+	return t
 }
 
 func (f *frame) exists(name string) bool {
@@ -110,26 +103,28 @@ func (f *frame) exists(name string) bool {
 	return err == nil
 }
 
-func (f *frame) load(written, resolved string) (*template, error) {
+// load returns nil for a template that does not exist.
+func (f *frame) load(written, resolved string) *template {
 	if t, ok := f.templates[written]; ok {
-		return t, f.meter.Step(lengthOf(written))
+		f.spend(lengthOf(written))
+		return t
 	}
-	if err := f.meter.Step(loadCost + len(resolved)); err != nil {
-		return nil, err
-	}
+	f.spend(loadCost + len(resolved))
 	if f.location.dir == "" && engine.IsRelative(written) {
-		return nil, fs.ErrNotExist
+		return nil
 	}
 	f.location.move(written, resolved)
 	src, err := f.request.Load(f.ctx, resolved)
-	if err != nil {
-		return nil, err
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
+	check(err)
 	t := newTemplate(src)
 	t.program, t.fault = f.engine.compile(programKey{text: src.Text, firstLine: 1, syntax: f.syntax})
 	if f.templates == nil {
 		f.templates = map[string]*template{}
 	}
 	f.templates[written] = t
-	return t, f.keep(t.size)
+	f.keep(t.size)
+	return t
 }

@@ -11,16 +11,16 @@ import (
 	"goproxy/value"
 )
 
-// jump is a break or a continue. It travels to its loop as an error.
-type jump string
+// jump is a break or a continue. The statements between it and its loop do not run.
+type jump int
 
 const (
-	breakLoop    jump = "break"
-	continueLoop jump = "continue"
+	noJump jump = iota
+	breakLoop
+	continueLoop
 )
 
-func (j jump) execute(*frame) error { return j }
-func (j jump) Error() string        { return "'" + string(j) + "' is outside a loop" }
+func (j jump) execute(f *frame) { f.jump = j }
 
 type forStatement struct {
 	target          target
@@ -40,27 +40,18 @@ type loopFilter struct {
 	cost      int
 }
 
-func (s *forStatement) execute(f *frame) error {
-	items, err := s.items.evaluate(f)
-	if err != nil {
-		return err
-	}
-	return s.run(f, items, 0)
-}
+func (s *forStatement) execute(f *frame) { s.run(f, f.value(s.items), 0) }
 
-func (s *forStatement) run(f *frame, items any, depth int) error {
+func (s *forStatement) run(f *frame, items any, depth int) {
 	f.line = s.line
 	l := &loop{statement: s, frame: f, home: f.activation, depth: depth, index: -1}
-	if err := l.open(items); err != nil {
-		return err
-	}
+	l.open(items)
 	f.hold(l)
-	completed, err := l.iterate()
+	completed := l.iterate()
 	f.release()
-	if err != nil || completed || s.otherwise.body == nil {
-		return err
+	if !completed && s.otherwise.body != nil {
+		s.otherwise.run(f)
 	}
-	return s.otherwise.run(f)
 }
 
 // loop is one run of a for statement, and the value of the variable loop.
@@ -83,39 +74,31 @@ type loop struct {
 	lastChanged value.Tuple
 }
 
-func (l *loop) open(items any) error {
-	if list, ok := items.(*value.List); ok {
-		l.source = list
-	} else {
-		elements, err := python.Iterate(items)
-		if err != nil {
-			return err
-		}
-		l.source = value.NewList(elements...)
+func (l *loop) open(items any) {
+	if l.source, _ = items.(*value.List); l.source == nil {
+		l.source = value.NewList(must(python.Iterate(items))...)
 		if _, shared := items.(value.Tuple); !shared {
-			if err := l.frame.keep(2 * sizeOf(l.source)); err != nil {
-				return err
-			}
+			l.frame.keep(2 * sizeOf(l.source))
 		}
 	}
 	if filter := l.statement.filter; filter != nil {
 		l.trial = newScope(l.home.scope, filter.layout)
 	}
-	return l.frame.meter.Step(callCost)
+	l.frame.spend(callCost)
 }
 
 // iterate runs the body for each item. As in Jinja, only a pass that reaches its end counts as completed.
-func (l *loop) iterate() (completed bool, _ error) {
+func (l *loop) iterate() (completed bool) {
 	s, f := l.statement, l.frame
 	inner := newScope(f.scope, s.each.layout)
 	for {
 		item, ok := l.item(l.index + 1)
 		if l.failure != nil {
 			f.line = l.line
-			return false, l.failure
+			check(l.failure)
 		}
 		if !ok {
-			return completed, nil
+			return completed
 		}
 		l.index++
 		clear(inner.slots)
@@ -123,16 +106,13 @@ func (l *loop) iterate() (completed bool, _ error) {
 			inner.set(s.loopSlot, l)
 		}
 		f.line = s.line
-		if err := s.target.assign(f, inner, item); err != nil {
-			return false, err
-		}
-		switch err := s.each.runIn(f, inner); {
-		case err == nil:
-			completed = true
-		case errors.Is(err, breakLoop):
-			return completed, l.failure
-		case !errors.Is(err, continueLoop):
-			return false, err
+		s.target.assign(f, inner, item)
+		s.each.runIn(f, inner)
+		taken := f.jump
+		f.jump, completed = noJump, completed || taken == noJump
+		if taken == breakLoop {
+			check(l.failure)
+			return completed
 		}
 	}
 }
@@ -161,24 +141,26 @@ func (l *loop) item(i int) (any, bool) {
 
 func (l *loop) length() int { return len(l.reach(value.MaxNodes)) }
 
-func (l *loop) passes(item any) (passes bool) {
-	filter, f := l.statement.filter, l.frame
+func (l *loop) passes(item any) bool {
+	f := l.frame
 	scope, line, fresh := f.scope, f.line, f.fresh
 	f.scope, f.line = l.trial, l.statement.line
-	// A condition can reach its own loop through a namespace, and so recurse.
-	err := errors.Join(f.meter.Enter(), f.meter.Step(scopeCost+filter.cost))
-	if err == nil {
-		err = filter.target.assign(f, l.trial, item)
-	}
-	if err == nil {
-		passes, err = isTrue(f, filter.condition)
-	}
+	passes, err := l.test(item)
 	f.meter.Leave()
 	if err != nil {
 		l.failure, l.line = err, f.line
 	}
 	f.scope, f.line, f.fresh = scope, line, fresh
 	return passes
+}
+
+func (l *loop) test(item any) (passes bool, err error) {
+	defer catch(&err)
+	filter, f := l.statement.filter, l.frame
+	// A condition can reach its own loop through a namespace, and so recurse.
+	check(errors.Join(f.meter.Enter(), f.meter.Step(scopeCost+filter.cost)))
+	filter.target.assign(f, l.trial, item)
+	return isTrue(f, filter.condition), nil
 }
 
 func (*loop) TypeName() string { return "LoopContext" }
@@ -248,17 +230,15 @@ func (l *loop) Call(_ context.Context, args value.Args) (any, error) {
 	return l.frame.collect(l, args)
 }
 
-func (l *loop) writeTo(out *engine.Buffer, args value.Args) error {
+func (l *loop) writeTo(out *engine.Buffer, args value.Args) {
 	if !l.statement.recursive {
-		return errors.New("only a loop that is marked 'recursive' can be called")
+		fail("only a loop that is marked 'recursive' can be called")
 	}
 	items, err := python.OneArgument(args, "iterable")
 	if err != nil {
-		return fmt.Errorf("loop(): %w", err)
+		fail("loop(): %w", err)
 	}
-	f, err := l.frame.enter(l.home, action{verb: "loop called"}, out)
-	if err != nil {
-		return err
-	}
-	return f.leave(l.statement.run(f, items, l.depth+1))
+	f := l.frame.enter(l.home, action{verb: "loop called"}, out)
+	l.statement.run(f, items, l.depth+1)
+	f.leave()
 }

@@ -35,9 +35,9 @@ type macroStatement struct {
 	slot       int
 }
 
-func (s *macroStatement) execute(f *frame) error {
+func (s *macroStatement) execute(f *frame) {
 	f.scope.set(s.slot, f.define(s.definition))
-	return f.keep(entrySize)
+	f.keep(entrySize)
 }
 
 type callStatement struct {
@@ -45,15 +45,10 @@ type callStatement struct {
 	caller *definition
 }
 
-func (s *callStatement) execute(f *frame) error {
-	in, err := s.call.prepare(f)
-	if err != nil {
-		return err
-	}
-	if err := addKeyword(&in.args, "caller", f.define(s.caller)); err != nil {
-		return err
-	}
-	return f.printCall(&in, false)
+func (s *callStatement) execute(f *frame) {
+	in := s.call.prepare(f)
+	addKeyword(&in.args, "caller", f.define(s.caller))
+	f.printCall(&in, false)
 }
 
 // macro is a definition with the variables around it.
@@ -93,20 +88,16 @@ func (m *macro) Call(_ context.Context, args value.Args) (any, error) {
 	return m.render.collect(m, args)
 }
 
-func (m *macro) writeTo(out *engine.Buffer, args value.Args) error {
+func (m *macro) writeTo(out *engine.Buffer, args value.Args) {
 	inner := newScope(m.home.scope, m.layout)
 	if err := m.bind(inner, args); err != nil {
-		return fmt.Errorf("macro '%s' %w", m.name, err)
+		fail("macro '%s' %w", m.name, err)
 	}
-	f, err := m.render.enter(m.home, action{kind: "macro", name: m.name, verb: "called"}, out)
-	if err != nil {
-		return err
-	}
+	f := m.render.enter(m.home, action{kind: "macro", name: m.name, verb: "called"}, out)
 	f.scope, f.line = inner, m.line
-	if err := m.fillDefaults(f); err != nil {
-		return err
-	}
-	return f.leave(m.runIn(f, inner))
+	m.fillDefaults(f)
+	m.runIn(f, inner)
+	f.leave()
 }
 
 func (m *macro) bind(s *scope, args value.Args) error {
@@ -148,19 +139,15 @@ func (m *macro) bind(s *scope, args value.Args) error {
 }
 
 // fillDefaults gives the other parameters their values. A default may use the parameters before it.
-func (m *macro) fillDefaults(f *frame) error {
+func (m *macro) fillDefaults(f *frame) {
 	for i, fallback := range m.defaults {
 		switch {
 		case f.scope.slots[i].assigned:
 		case fallback == nil:
 			f.scope.set(i, f.undefined("the argument '"+m.layout.names[i]+"' was not given"))
 		default:
-			v, err := fallback.evaluate(f)
-			if err != nil {
-				return err
-			}
-			f.scope.set(i, v)
+			f.scope.set(i, f.value(fallback))
 		}
 	}
-	return f.meter.Step(m.cost)
+	f.spend(m.cost)
 }

@@ -10,13 +10,11 @@ import (
 )
 
 // runFile runs another template, which sees the variables of outer, and returns its family.
-func (f *frame) runFile(t *template, verb string, outer *scope, out *engine.Buffer) (*family, error) {
-	inner, err := f.enter(activation{template: t}, action{verb: verb}, out)
-	if err != nil {
-		return nil, err
-	}
-	err = inner.runTemplate(outer)
-	return inner.family, inner.leave(err)
+func (f *frame) runFile(t *template, verb string, outer *scope, out *engine.Buffer) *family {
+	inner := f.enter(activation{template: t}, action{verb: verb}, out)
+	inner.runTemplate(outer)
+	inner.leave()
+	return inner.family
 }
 
 type includeStatement struct {
@@ -25,20 +23,15 @@ type includeStatement struct {
 	withContext bool
 }
 
-func (s *includeStatement) execute(f *frame) error {
-	t, err := f.find(s.names, s.optional)
-	if t == nil || err != nil {
-		return err
+func (s *includeStatement) execute(f *frame) {
+	switch t := f.find(s.names, s.optional); {
+	case t == nil:
+	case s.withContext:
+		f.runFile(t, "included", f.scope, f.out)
+	default:
+		m := f.moduleOf(t, "included", false)
+		f.print(engine.Print{Value: f.tracer.Captured(&m.out), Keyword: true}, false)
 	}
-	if s.withContext {
-		_, err := f.runFile(t, "included", f.scope, f.out)
-		return err
-	}
-	m, err := f.moduleOf(t, "included", false)
-	if err != nil {
-		return err
-	}
-	return f.print(engine.Print{Value: f.tracer.Captured(&m.out), Keyword: true}, false)
 }
 
 // module is an imported template: the names that it has set, and what it has written.
@@ -49,39 +42,27 @@ type module struct {
 	common   bool // out holds nothing that is particular to the job, such as a secret
 }
 
-func (f *frame) importModule(name expression, withContext bool) (*module, error) {
-	t, err := f.find(name, false)
-	if err != nil {
-		return nil, err
-	}
-	return f.moduleOf(t, "imported", withContext)
-}
-
 // moduleOf runs a template for what it defines. Without context it runs only once in a render.
-func (f *frame) moduleOf(t *template, verb string, withContext bool) (_ *module, err error) {
+func (f *frame) moduleOf(t *template, verb string, withContext bool) *module {
 	inputs := &f.request.Inputs
 	before := inputs.Particulars()
 	if before > 0 && (withContext || t.module != nil) {
 		inputs.Particular() // what the render has read may come in through either
 	}
 	if !withContext && t.module != nil {
-		return t.module, nil
+		return t.module
 	}
 	outer, size := f.location.scope(), 0
 	if withContext {
 		outer, size = f.scope.snapshot()
 	}
-	if err := f.keep(entrySize * (size + 1)); err != nil {
-		return nil, err
-	}
+	f.keep(entrySize * (size + 1))
 	m := &module{template: t, out: engine.Buffer{Mapped: true}}
-	if m.family, err = f.runFile(t, verb, outer, &m.out); err != nil {
-		return nil, err
-	}
+	m.family = f.runFile(t, verb, outer, &m.out)
 	if m.common = inputs.Particulars() == before; !withContext {
 		t.module = m
 	}
-	return m, nil
+	return m
 }
 
 func (*module) TypeName() string     { return "TemplateModule" }
@@ -105,18 +86,13 @@ type importStatement struct {
 	withContext bool
 }
 
-func (s *importStatement) execute(f *frame) error {
-	m, err := f.importModule(s.name, s.withContext)
-	if err != nil {
-		return err
-	}
+func (s *importStatement) execute(f *frame) {
+	m := f.moduleOf(f.find(s.name, false), "imported", s.withContext)
 	if s.format == noFormat {
 		f.scope.slots[s.slot] = slot{value: m, assigned: true, imported: true}
-		return nil
+	} else {
+		f.scope.set(s.slot, s.format.read(f, m.out.Text(), m.out.Origins(), m))
 	}
-	v, err := s.format.read(f, m.out.Text(), m.out.Origins(), m)
-	f.scope.set(s.slot, v)
-	return err
 }
 
 type fromStatement struct {
@@ -130,11 +106,8 @@ type importedName struct {
 	slot int
 }
 
-func (s *fromStatement) execute(f *frame) error {
-	m, err := f.importModule(s.name, s.withContext)
-	if err != nil {
-		return err
-	}
+func (s *fromStatement) execute(f *frame) {
+	m := f.moduleOf(f.find(s.name, false), "imported", s.withContext)
 	for _, wanted := range s.imports {
 		v, ok := m.Attribute(wanted.name)
 		if !ok {
@@ -142,7 +115,6 @@ func (s *fromStatement) execute(f *frame) error {
 		}
 		f.scope.slots[wanted.slot] = slot{value: v, assigned: true, imported: true}
 	}
-	return nil
 }
 
 // fullContext returns the variables that show_full_context shows: those of the

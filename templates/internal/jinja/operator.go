@@ -13,37 +13,26 @@ type logical struct {
 	stopAt      bool // the truth of left that settles it
 }
 
-func (l *logical) evaluate(f *frame) (any, error) {
-	left, err := l.left.evaluate(f)
-	if err != nil {
-		return nil, err
+func (l *logical) evaluate(f *frame) (any, class) {
+	if left := f.value(l.left); must(python.Truth(left)) == l.stopAt {
+		return left, nil
 	}
-	if truth, err := python.Truth(left); err != nil || truth == l.stopAt {
-		return left, err
-	}
-	return l.right.evaluate(f)
+	return f.value(l.right), nil
 }
 
 type negation struct {
 	operand expression
 }
 
-func (n *negation) evaluate(f *frame) (any, error) {
-	truth, err := isTrue(f, n.operand)
-	return !truth, err
-}
+func (n *negation) evaluate(f *frame) (any, class) { return !isTrue(f, n.operand), nil }
 
 type signed struct {
 	apply   func(any) (any, error)
 	operand expression
 }
 
-func (s *signed) evaluate(f *frame) (any, error) {
-	v, err := s.operand.evaluate(f)
-	if err != nil {
-		return nil, err
-	}
-	return f.made(s.apply(v))
+func (s *signed) evaluate(f *frame) (any, class) {
+	return f.made(must(s.apply(f.value(s.operand)))), nil
 }
 
 type arithmetic struct {
@@ -52,32 +41,20 @@ type arithmetic struct {
 	line        int
 }
 
-func (a *arithmetic) evaluate(f *frame) (any, error) { return unclassed(a.evaluateClassed(f)) }
-
-func (a *arithmetic) evaluateClassed(f *frame) (any, class, error) {
-	left, leftClass, err := evaluateClassed(f, a.left)
-	if err != nil {
-		return nil, nil, err
-	}
-	right, rightClass, err := evaluateClassed(f, a.right)
-	if err != nil {
-		return nil, nil, err
-	}
+func (a *arithmetic) evaluate(f *frame) (result any, c class) {
+	left, leftClass := a.left.evaluate(f)
+	right, rightClass := a.right.evaluate(f)
 	f.line = a.line
-	var c class
 	if isMarkup(leftClass) || isMarkup(rightClass) {
 		left, right, c = markupOperands(a.operator, left, leftClass, right, rightClass)
 	}
-	result, err := python.Binary(a.operator, left, right)
-	if err == nil {
-		err = f.meter.Step(digitCost(left) + digitCost(result))
-		f.computed(a.operator, left, right, result)
-	}
-	result, err = f.made(result, err)
-	if text, isText := result.(string); isText && f.tracer.Follows(result) {
+	result = must(python.Binary(a.operator, left, right))
+	f.computed(a.operator, left, right, result)
+	f.spend(digitCost(left) + digitCost(result))
+	if text, isText := f.made(result).(string); isText && f.tracer.Follows(result) {
 		result = a.traced(f, text, left, right)
 	}
-	return result, c, err
+	return result, c
 }
 
 // computed tells the job's masker of an operator's result.
@@ -106,37 +83,26 @@ func digitCost(v any) int {
 
 type concatenation []expression
 
-func (parts concatenation) evaluate(f *frame) (any, error) {
+func (parts concatenation) evaluate(f *frame) (any, class) {
 	var (
 		fewTexts  [8]string
 		fewValues [8]any
 	)
 	texts, values := fewTexts[:0], fewValues[:0]
 	for _, part := range parts {
-		v, c, err := evaluateClassed(f, part)
-		if err != nil {
-			return nil, err
-		}
-		text, err := f.text(shown(v, c))
-		if err != nil {
-			return nil, err
-		}
-		texts, values = append(texts, text), append(values, v)
+		v, c := part.evaluate(f)
+		texts, values = append(texts, f.text(shown(v, c))), append(values, v)
 	}
-	joined, err := python.Join(texts, "")
-	if err != nil {
-		return nil, err
-	}
-	offset := 0
+	joined, offset := must(python.Join(texts, "")), 0
 	for i, text := range texts {
 		f.request.Joined(values[i], text, joined, offset)
 		offset += len(text)
 	}
-	result, err := f.made(joined, nil)
+	result := f.made(joined)
 	if f.tracer.Follows(result) {
 		result = f.joined(joined, values, texts)
 	}
-	return result, err
+	return result, nil
 }
 
 type relation int
@@ -152,16 +118,14 @@ const (
 	notWithin
 )
 
-func (r relation) test(f *frame, a, b any) (bool, error) {
+func (r relation) test(f *frame, a, b any) bool {
 	if r == within || r == notWithin {
 		if found, known := f.lastRange.search(b, a); known {
-			return found == (r == within), nil
+			return found == (r == within)
 		}
 	}
-	if err := f.meter.Step(r.cost(a, b)); err != nil {
-		return false, err
-	}
-	return r.holds(a, b)
+	f.spend(r.cost(a, b))
+	return must(r.holds(a, b))
 }
 
 func (r relation) holds(a, b any) (bool, error) {
@@ -208,19 +172,12 @@ type comparisonLink struct {
 	operand  expression
 }
 
-func (c *comparison) evaluate(f *frame) (any, error) {
-	left, err := c.first.evaluate(f)
-	if err != nil {
-		return nil, err
-	}
+func (c *comparison) evaluate(f *frame) (any, class) {
+	left := f.value(c.first)
 	for _, link := range c.links {
-		right, err := link.operand.evaluate(f)
-		if err != nil {
-			return nil, err
-		}
-		f.line = c.line
-		if holds, err := link.relation.test(f, left, right); err != nil || !holds {
-			return false, err
+		right := f.value(link.operand)
+		if f.line = c.line; !link.relation.test(f, left, right) {
+			return false, nil
 		}
 		left = right
 	}

@@ -44,33 +44,20 @@ func (o Options) With(settings *value.Dict) (Options, error) {
 }
 
 func (o *Options) field(name string) any {
-	switch name {
-	case "trim_blocks":
-		return &o.TrimBlocks
-	case "lstrip_blocks":
-		return &o.LStripBlocks
-	case "keep_trailing_newline":
-		return &o.KeepTrailingNewline
-	case "newline_sequence":
-		return &o.NewlineSequence
-	case "block_start_string":
-		return &o.BlockStart
-	case "block_end_string":
-		return &o.BlockEnd
-	case "variable_start_string":
-		return &o.VariableStart
-	case "variable_end_string":
-		return &o.VariableEnd
-	case "comment_start_string":
-		return &o.CommentStart
-	case "comment_end_string":
-		return &o.CommentEnd
-	case "line_statement_prefix":
-		return &o.LineStatementPrefix
-	case "line_comment_prefix":
-		return &o.LineCommentPrefix
-	}
-	return nil
+	return map[string]any{
+		"trim_blocks":           &o.TrimBlocks,
+		"lstrip_blocks":         &o.LStripBlocks,
+		"keep_trailing_newline": &o.KeepTrailingNewline,
+		"newline_sequence":      &o.NewlineSequence,
+		"block_start_string":    &o.BlockStart,
+		"block_end_string":      &o.BlockEnd,
+		"variable_start_string": &o.VariableStart,
+		"variable_end_string":   &o.VariableEnd,
+		"comment_start_string":  &o.CommentStart,
+		"comment_end_string":    &o.CommentEnd,
+		"line_statement_prefix": &o.LineStatementPrefix,
+		"line_comment_prefix":   &o.LineCommentPrefix,
+	}[name]
 }
 
 // syntax returns what compiling depends on, with the defaults filled in.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/python"
 )
 
@@ -232,7 +233,7 @@ func (p *parser) primary() expression {
 	case p.accept("{"):
 		return p.dict()
 	}
-	panic(errorAt(p.line(), "expected an expression, found %s", p.peek()))
+	panic(engine.FaultAt(p.line(), "expected an expression, found %s", p.peek()))
 }
 
 func (p *parser) dict() expression {

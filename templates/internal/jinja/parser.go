@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"fmt"
 	"slices"
 
 	"goproxy/internal/suggest"
@@ -22,19 +21,7 @@ type program struct {
 	broken error // the first unknown filter or test outside a conditional
 }
 
-// sourceError is a fault in a template's text. The lexer and the parser panic with it.
-type sourceError struct {
-	line int
-	err  error
-}
-
-func (e *sourceError) Error() string { return e.err.Error() }
-
-func errorAt(line int, format string, args ...any) *sourceError {
-	return &sourceError{line: line, err: fmt.Errorf(format, args...)}
-}
-
-func failAt(line int, format string, args ...any) { panic(errorAt(line, format, args...)) }
+func failAt(line int, format string, args ...any) { panic(engine.FaultAt(line, format, args...)) }
 
 // parser turns tokens into statements, which it hands to a skeleton in source order.
 type parser struct {
@@ -54,17 +41,9 @@ type parser struct {
 	height     int // of the expression just parsed
 }
 
-// parse compiles a template. Its error is a [*sourceError].
+// parse compiles a template. Its error is a [*engine.Fault].
 func parse(text string, firstLine int, options Options, library *filters.Library) (_ *program, err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case *sourceError:
-			err = cause
-		default:
-			err = &sourceError{err: engine.PanicError(cause)}
-		}
-	}()
+	defer engine.RecoverFault(&err)
 	p := parser{tokens: lex(text, firstLine, options), newline: options.NewlineSequence, library: library}
 	p.program, p.blockNames = &program{}, map[string]bool{}
 	p.program.layout = p.openScope(templateScope)
@@ -158,7 +137,7 @@ func (p *parser) commaList(closing string, item func()) {
 
 func (p *parser) descend() {
 	if p.nesting++; p.nesting > engine.MaxNesting {
-		panic(&sourceError{line: p.line(), err: engine.NestingError()})
+		panic(&engine.Fault{Line: p.line(), Err: engine.NestingError()})
 	}
 }
 
@@ -176,7 +155,7 @@ func (p *parser) operand(parse func(*parser) expression) expression {
 // stack accounts for e standing on top of its operands, as evaluating recurses that deep.
 func (p *parser) stack(e expression) expression {
 	if p.height++; p.height > maxChain {
-		panic(&sourceError{line: p.line(), err: &value.LimitError{Limit: "length of a chain of operators and filters", Max: maxChain}})
+		panic(&engine.Fault{Line: p.line(), Err: &value.LimitError{Limit: "length of a chain of operators and filters", Max: maxChain}})
 	}
 	return e
 }

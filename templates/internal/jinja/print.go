@@ -17,51 +17,37 @@ type printStatement struct {
 	endsLine, keyword bool
 }
 
-func (s *printStatement) execute(f *frame) error {
+func (s *printStatement) execute(f *frame) {
 	if f.muted {
-		return nil
+		return
 	}
 	if c, ok := s.value.(*call); ok {
-		in, err := c.prepare(f)
-		if err != nil {
-			return err
-		}
-		return f.printCall(&in, s.endsLine)
+		in := c.prepare(f)
+		f.printCall(&in, s.endsLine)
+		return
 	}
-	v, c, err := evaluateClassed(f, s.value)
-	if err != nil {
-		return err
-	}
+	v, c := s.value.evaluate(f)
 	if python.Usable(v) == nil {
 		f.line = s.line
 	}
-	return f.print(engine.Print{Value: shown(v, c), EndsLine: s.endsLine, Keyword: s.keyword}, f.escaping && !isMarkup(c))
+	f.print(engine.Print{Value: shown(v, c), EndsLine: s.endsLine, Keyword: s.keyword}, f.escaping && !isMarkup(c))
 }
 
-func (f *frame) printCall(in *invocation, endsLine bool) error {
+func (f *frame) printCall(in *invocation, endsLine bool) {
 	if w, ok := in.callable.(writer); ok {
-		return w.writeTo(f.out, in.args)
+		w.writeTo(f.out, in.args)
+	} else {
+		f.print(engine.Print{Value: shown(in.run(f), in.class()), EndsLine: endsLine}, f.escaping)
 	}
-	v, err := in.run(f)
-	if err != nil {
-		return err
-	}
-	return f.print(engine.Print{Value: shown(v, in.class()), EndsLine: endsLine}, f.escaping)
 }
 
-func (f *frame) print(p engine.Print, escape bool) error {
-	v := p.Value
-	text, err := f.text(v)
-	if err != nil {
-		return err
-	}
+func (f *frame) print(p engine.Print, escape bool) {
+	v, text := p.Value, f.text(p.Value)
 	switch v.(type) {
 	case *value.Dict, *value.List, value.Tuple:
 		// The text above has shown that v is finite, and whether anything in it prints otherwise.
 		if strings.Contains(text, `\`) || strings.Contains(text, python.Undefined{}.String()) {
-			if v, err = forYAML(v); err != nil {
-				return err
-			}
+			v = forYAML(v)
 			text = value.Str(v)
 		}
 	}
@@ -71,65 +57,47 @@ func (f *frame) print(p engine.Print, escape bool) error {
 	}
 	p.Text, p.At = text, f.position()
 	f.tracer.Print(f.out, p)
-	return f.write(text, false)
+	f.write(text, false)
 }
 
 // text is Python's str.
-func (f *frame) text(v any) (string, error) {
+func (f *frame) text(v any) string {
 	switch v := v.(type) {
 	case string:
-		return v, nil
+		return v
 	case int:
-		return strconv.Itoa(v), nil
+		return strconv.Itoa(v)
 	}
-	text, err := python.Str(v)
-	if err != nil {
-		return "", err
-	}
-	if err := f.meter.Step(callCost + len(text)); err != nil {
-		return "", err
-	}
-	return text, f.allocate(len(text))
+	text := must(python.Str(v))
+	f.spend(callCost + len(text))
+	f.allocate(len(text))
+	return text
 }
 
 // forYAML returns a copy of v that prints as in Salt, where a dict's texts that hold
 // line ends or tabs take YAML's double quotes, so that they can be read back.
-func forYAML(v any) (_ any, err error) {
+func forYAML(v any) any {
 	if d, ok := v.(*value.Dict); ok {
 		printable := &value.Dict{}
 		for key, item := range d.All() {
+			check(python.Usable(item))
 			if text, ok := item.(string); ok && strings.ContainsAny(text, "\n\r\t") {
-				item, err = doubleQuoted(text)
-			} else if err = python.Usable(item); err == nil {
-				item, err = forYAML(item)
+				item = doubleQuoted(text)
 			}
-			if err != nil {
-				return nil, err
-			}
-			printable.Set(key, item)
+			printable.Set(key, forYAML(item))
 		}
-		return printable, nil
+		return printable
 	}
-	items, ok := value.Items(v)
-	if list, isList := v.(*value.List); !ok || isList && list.View != "" {
-		return v, nil
+	if list, isList := v.(*value.List); isList && list.View == "" || python.Is[value.Tuple](v) {
+		return python.MapShallow(v, forYAML)
 	}
-	printable := make([]any, len(items))
-	for i, item := range items {
-		if printable[i], err = forYAML(item); err != nil {
-			return nil, err
-		}
-	}
-	if _, ok := v.(value.Tuple); ok {
-		return value.Tuple(printable), nil
-	}
-	return value.NewList(printable...), nil
+	return v
 }
 
-func doubleQuoted(text string) (verbatim, error) {
+func doubleQuoted(text string) verbatim {
 	// Only double quotes can hold a NUL, so one in front makes the writer choose them.
-	quoted, err := value.FormatYAML("\x00"+text, value.YAMLStyle{Width: -1})
-	return verbatim(`"` + strings.TrimPrefix(strings.TrimSuffix(quoted, "\n"), `"\0`)), err
+	quoted := must(value.FormatYAML("\x00"+text, value.YAMLStyle{Width: -1}))
+	return verbatim(`"` + strings.TrimPrefix(strings.TrimSuffix(quoted, "\n"), `"\0`))
 }
 
 // verbatim is a text that prints without further quotes.

@@ -44,17 +44,17 @@ func (rangeFunction) TypeName() string { return "function" }
 func (rangeFunction) String() string   { return "<function range>" }
 
 // Call implements [python.Callable].
-func (fn rangeFunction) Call(_ context.Context, args value.Args) (any, error) {
+func (fn rangeFunction) Call(_ context.Context, args value.Args) (_ any, err error) {
+	defer catch(&err)
 	start, step, count, err := readRange(args)
 	if err != nil {
 		return nil, fmt.Errorf("range(): %w", err)
 	}
 	f, bits := fn.render.top, max(start.BitLen(), step.BitLen())
-	if err := f.meter.Step(frameCost); err != nil {
-		return nil, err
-	}
+	f.spend(frameCost)
 	if bits >= smallBits {
-		return wideRange(f, start, step, count, bits)
+		f.allocate(count * (2*entrySize + bits/8))
+		return wideRange(start, step, count), nil
 	}
 	p := progression{start: int(start.Int64()), step: int(step.Int64())}
 	if last := f.lastRange; last.start == p.start && last.step == p.step && len(last.items) == count {
@@ -65,18 +65,16 @@ func (fn rangeFunction) Call(_ context.Context, args value.Args) (any, error) {
 		p.items[i] = p.start + i*p.step
 	}
 	f.lastRange = p
-	return p.items, f.allocate(2 * elementSize * count)
+	f.allocate(2 * elementSize * count)
+	return p.items, nil
 }
 
-func wideRange(f *frame, next, step *big.Int, count, bits int) (any, error) {
-	if err := f.allocate(count * (2*entrySize + bits/8)); err != nil {
-		return nil, err
-	}
+func wideRange(next, step *big.Int, count int) value.Tuple {
 	items := make(value.Tuple, count)
 	for i := range items {
 		items[i], next = value.Int(next), new(big.Int).Add(next, step)
 	}
-	return items, nil
+	return items
 }
 
 func readRange(args value.Args) (start, step *big.Int, count int, _ error) {
@@ -89,7 +87,7 @@ func readRange(args value.Args) (start, step *big.Int, count int, _ error) {
 		given = bounds[1:]
 	}
 	for i, v := range args.Positional {
-		if given[i] = bigInt(v); given[i] == nil {
+		if given[i], _ = python.BigInt(v); given[i] == nil {
 			return nil, nil, 0, python.WrongType("an integer", v)
 		}
 	}
@@ -106,22 +104,6 @@ func readRange(args value.Args) (start, step *big.Int, count int, _ error) {
 		return nil, nil, 0, &value.LimitError{Limit: "length of a range", Max: maxRange}
 	}
 	return start, step, int(length.Int64()), nil
-}
-
-// bigInt returns an integer or a bool as a number, and otherwise nil.
-func bigInt(v any) *big.Int {
-	switch v := v.(type) {
-	case *big.Int:
-		return v
-	case int:
-		return big.NewInt(int64(v))
-	case bool:
-		if v {
-			return big.NewInt(1)
-		}
-		return big.NewInt(0)
-	}
-	return nil
 }
 
 // class returns the bounds of a call to range, if they are small integers.

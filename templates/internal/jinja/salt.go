@@ -81,33 +81,24 @@ func (s saltFunction) String() string { return "<function " + s.name + ">" }
 
 // Call implements [python.Callable].
 func (s saltFunction) Call(ctx context.Context, args value.Args) (_ any, err error) {
-	if err := s.render.meter.Step(functionCost); err != nil {
-		return nil, err
-	}
+	defer catch(&err)
+	s.render.spend(functionCost)
 	for i, v := range args.Positional {
-		if args.Positional[i], err = s.argument(v, i == 1); err != nil {
-			return nil, err
-		}
+		args.Positional[i] = s.argument(v, i == 1)
 	}
 	for key, v := range args.Keywords.All() {
-		if v, err = s.argument(v, key == "default"); err != nil {
-			return nil, err
-		}
-		args.Keywords.Set(key, v)
+		args.Keywords.Set(key, s.argument(v, key == "default"))
 	}
 	return s.render.request.Call(ctx, s.name, args)
 }
 
 // argument keeps undefined values from functions, which would take them for data.
 // Only the default of a look-up may be one: it comes back unread, or not at all.
-func (s saltFunction) argument(v any, isDefault bool) (any, error) {
-	if _, undefined := v.(python.Undefined); !undefined {
-		return python.Listed(v), nil
+func (s saltFunction) argument(v any, isDefault bool) any {
+	if python.Is[python.Undefined](v) && (!isDefault || !s.isLookup()) {
+		return must(python.Str(v))
 	}
-	if isDefault && s.isLookup() {
-		return v, nil
-	}
-	return python.Str(v)
+	return python.Listed(v)
 }
 
 func (s saltFunction) isLookup() bool {

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"strings"
+
+	"goproxy/templates/internal/engine"
 
 	"github.com/flosch/pongo2/v6"
 )
@@ -85,21 +86,15 @@ func (s *skeleton) newEntry(tag string) *entry {
 
 // link has pongo2 parse the skeleton, and runs it once so that each tag finds its entry.
 func (s *skeleton) link() error {
-	template, err := pongo2.NewSet("jinja", noFiles{}).FromString(s.text.String())
+	template, err := pongo2.NewSet("jinja", engine.NoFiles{}).FromString(s.text.String())
 	if err == nil {
 		err = template.ExecuteWriterUnbuffered(pongo2.Context{skeletonKey: s}, io.Discard)
 	}
 	if err != nil {
-		return &sourceError{err: err}
+		return &engine.Fault{Err: err}
 	}
 	return nil
 }
-
-// noFiles is the loader of a set that must load nothing.
-type noFiles struct{}
-
-func (noFiles) Abs(_, name string) string     { return name }
-func (noFiles) Get(string) (io.Reader, error) { return nil, fs.ErrNotExist }
 
 // tag is one tag of a skeleton, as a node of pongo2's tree.
 type tag struct {
@@ -130,9 +125,8 @@ func (t *tag) Execute(ctx *pongo2.ExecutionContext, w pongo2.TemplateWriter) *po
 	if !running {
 		return t.link(ctx, w)
 	}
-	if err := carrier.frame.execute(t.steps); err != nil {
-		carrier.frame.failure.OrigError = err
-		return &carrier.frame.failure
+	if carrier.frame.execute(t.steps); carrier.frame.jump != noJump {
+		return jumped
 	}
 	return nil
 }
@@ -153,8 +147,8 @@ func (t *tag) link(ctx *pongo2.ExecutionContext, w pongo2.TemplateWriter) *pongo
 	return nil
 }
 
-// failure is the envelope in which an error, or a break or continue, passes through pongo2.
-type failure = pongo2.Error
+// jumped is what makes pongo2 leave a body, for a break or a continue.
+var jumped = &pongo2.Error{}
 
 // carrier takes a frame through pongo2 in the place of a writer. A skeleton has no text to write.
 type carrier struct {
@@ -169,9 +163,5 @@ type body struct {
 	nodes *pongo2.NodeWrapper
 }
 
-func (b *body) run(f *frame) error {
-	if failure := b.nodes.Execute(nil, carrier{f}); failure != nil {
-		return failure.OrigError
-	}
-	return nil
-}
+// run stops at a jump, which it leaves in the frame.
+func (b *body) run(f *frame) { _ = b.nodes.Execute(nil, carrier{f}) }

@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"fmt"
 	"slices"
 
 	"goproxy/templates/internal/engine"
@@ -12,21 +11,17 @@ type textStatement struct {
 	text string
 }
 
-func (s *textStatement) execute(f *frame) error {
-	if f.muted {
-		return nil
+func (s *textStatement) execute(f *frame) {
+	if !f.muted {
+		f.write(s.text, true)
 	}
-	return f.write(s.text, true)
 }
 
 type doStatement struct {
 	value expression
 }
 
-func (s *doStatement) execute(f *frame) error {
-	_, err := s.value.evaluate(f)
-	return err
-}
+func (s *doStatement) execute(f *frame) { f.value(s.value) }
 
 type ifStatement struct {
 	branches  []branch
@@ -39,25 +34,19 @@ type branch struct {
 	line, cost int
 }
 
-func (s *ifStatement) execute(f *frame) error {
+func (s *ifStatement) execute(f *frame) {
 	for i := range s.branches {
 		b := &s.branches[i]
 		f.line = b.line
-		if err := f.meter.Step(b.cost); err != nil {
-			return err
-		}
-		holds, err := isTrue(f, b.condition)
-		if err != nil {
-			return err
-		}
-		if holds {
-			return b.body.run(f)
+		f.spend(b.cost)
+		if isTrue(f, b.condition) {
+			b.body.run(f)
+			return
 		}
 	}
-	if s.otherwise == nil {
-		return nil
+	if s.otherwise != nil {
+		s.otherwise.run(f)
 	}
-	return s.otherwise.run(f)
 }
 
 // target is the left side of an assignment: a name, an attribute of a namespace, or several targets.
@@ -72,40 +61,33 @@ func (t target) binds(name string) bool {
 	return t.namespace == nil && t.name == name || slices.ContainsFunc(t.parts, func(part target) bool { return part.binds(name) })
 }
 
-func (t *target) assign(f *frame, s *scope, v any) error {
+func (t *target) assign(f *frame, s *scope, v any) {
 	switch {
 	case t.parts != nil:
-		return t.unpack(f, s, v)
+		t.unpack(f, s, v)
 	case t.namespace == nil:
 		s.set(t.slot, v)
-		return nil
+	default:
+		n, err := python.As[*namespace](f.value(t.namespace), "a namespace()")
+		if err != nil {
+			fail("cannot assign to %s.%s: %w", t.namespace.name, t.name, err)
+		}
+		n.attributes.Set(t.name, v)
 	}
-	owner, err := t.namespace.evaluate(f)
-	if err != nil {
-		return err
-	}
-	n, ok := owner.(*namespace)
-	if !ok {
-		return fmt.Errorf("cannot assign to %s.%s: %w", t.namespace.name, t.name, python.WrongType("a namespace()", owner))
-	}
-	n.attributes.Set(t.name, v)
-	return nil
 }
 
-func (t *target) unpack(f *frame, s *scope, v any) error {
+func (t *target) unpack(f *frame, s *scope, v any) {
 	items, err := python.Iterate(v)
 	if err != nil {
-		return fmt.Errorf("cannot unpack: %w", err)
+		fail("cannot unpack: %w", err)
 	}
 	if len(items) != len(t.parts) {
-		return fmt.Errorf("cannot unpack %d values into %d names", len(items), len(t.parts))
+		fail("cannot unpack %d values into %d names", len(items), len(t.parts))
 	}
 	for i := range t.parts {
-		if err := t.parts[i].assign(f, s, items[i]); err != nil {
-			return err
-		}
+		t.parts[i].assign(f, s, items[i])
 	}
-	return f.meter.Step(len(items))
+	f.spend(len(items))
 }
 
 type setStatement struct {
@@ -113,18 +95,15 @@ type setStatement struct {
 	value  expression
 }
 
-func (s *setStatement) execute(f *frame) error { return s.assignIn(f, f.scope) }
+func (s *setStatement) execute(f *frame) { s.assignIn(f, f.scope) }
 
-func (s *setStatement) assignIn(f *frame, in *scope) error {
-	v, c, err := evaluateClassed(f, s.value)
-	if err != nil {
-		return err
-	}
+func (s *setStatement) assignIn(f *frame, in *scope) {
+	v, c := s.value.evaluate(f)
 	if t := &s.target; t.parts == nil && t.namespace == nil {
 		in.slots[t.slot] = slot{value: v, class: c, assigned: true}
-		return nil
+	} else {
+		t.assign(f, in, v)
 	}
-	return s.target.assign(f, in, v)
 }
 
 // captureStatement is a set with a body.
@@ -133,12 +112,10 @@ type captureStatement struct {
 	filteredBody
 }
 
-func (s *captureStatement) execute(f *frame) error {
-	v, err := s.evaluate(f)
-	if err != nil {
-		return err
+func (s *captureStatement) execute(f *frame) {
+	if v, finished := s.evaluate(f); finished {
+		s.target.assign(f, f.scope, v)
 	}
-	return s.target.assign(f, f.scope, v)
 }
 
 // filteredBody is a body whose output passes through filters.
@@ -147,31 +124,34 @@ type filteredBody struct {
 	content scopedBody
 }
 
-func (b *filteredBody) evaluate(f *frame) (any, error) {
-	captured, err := b.content.capture(f, false)
-	if err != nil {
-		return nil, err
+// evaluate has no result if a break or a continue has left the body.
+func (b *filteredBody) evaluate(f *frame) (v any, finished bool) {
+	captured := b.content.capture(f, false)
+	if f.jump != noJump {
+		return nil, false
 	}
-	return runFilters(f, b.filters, f.tracer.Captured(captured))
+	var in class
+	v = f.tracer.Captured(captured)
+	for _, c := range b.filters {
+		v, in = c.run(f, v, in)
+	}
+	return v, true
 }
 
 type filterStatement struct {
 	filteredBody
 }
 
-func (s *filterStatement) execute(f *frame) error {
+func (s *filterStatement) execute(f *frame) {
 	if f.muted {
-		return nil
+		return
 	}
-	v, err := s.evaluate(f)
-	if err != nil {
-		return err
+	if v, finished := s.evaluate(f); finished {
+		if !python.Is[string](v) {
+			fail("the result of a filter block: %w", python.WrongType("a text", v))
+		}
+		f.print(engine.Print{Value: v}, false)
 	}
-	text, ok := v.(string)
-	if !ok {
-		return fmt.Errorf("the result of a filter block: %w", python.WrongType("a text", v))
-	}
-	return f.print(engine.Print{Value: text}, false)
 }
 
 type withStatement struct {
@@ -179,14 +159,12 @@ type withStatement struct {
 	content     scopedBody
 }
 
-func (s *withStatement) execute(f *frame) error {
+func (s *withStatement) execute(f *frame) {
 	inner := newScope(f.scope, s.content.layout)
 	for i := range s.assignments {
-		if err := s.assignments[i].assignIn(f, inner); err != nil {
-			return err
-		}
+		s.assignments[i].assignIn(f, inner)
 	}
-	return s.content.runIn(f, inner)
+	s.content.runIn(f, inner)
 }
 
 type autoescapeStatement struct {
@@ -194,14 +172,9 @@ type autoescapeStatement struct {
 	content scopedBody
 }
 
-func (s *autoescapeStatement) execute(f *frame) error {
-	enabled, err := isTrue(f, s.enabled)
-	if err != nil {
-		return err
-	}
+func (s *autoescapeStatement) execute(f *frame) {
 	outside := f.escaping
-	f.escaping = enabled
-	err = s.content.run(f)
+	f.escaping = isTrue(f, s.enabled)
+	s.content.run(f)
 	f.escaping = outside
-	return err
 }

@@ -25,7 +25,7 @@ func textLiteral(text string) expression {
 	return constant{text}
 }
 
-func (l *linesLiteral) evaluate(f *frame) (any, error) {
+func (l *linesLiteral) evaluate(f *frame) (any, class) {
 	f.tracer.Literal(l.text)
 	return l.value, nil
 }

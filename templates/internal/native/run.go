@@ -160,26 +160,10 @@ func (r *Run) Call(name string, arguments ...any) any {
 	return r.Import(result)
 }
 
-// Fault is what is wrong with a template's text.
-type Fault struct {
-	Line int
-	Err  error
-}
-
-func (f *Fault) Error() string { return f.Err.Error() }
-
-// In returns a compiler's error as one in the given file.
-func In(file string, err error) *engine.Error {
-	if fault, ok := errors.AsType[*Fault](err); ok {
-		return &engine.Error{Position: engine.Position{File: file, Line: fault.Line}, Err: fault.Err}
-	}
-	return &engine.Error{Position: engine.Position{File: file}, Err: err}
-}
-
 // MustCompile ends the render if compiling a file gave an error.
 func (r *Run) MustCompile(file string, err error) {
 	if err != nil {
-		located := In(file, err)
+		located := engine.In(file, err)
 		r.At = located.Position
 		r.Must(located.Err)
 	}

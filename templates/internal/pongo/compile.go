@@ -3,7 +3,6 @@ package pongo
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -31,20 +30,8 @@ type program struct {
 	facts  engine.Inspection
 }
 
-func faultAt(line int, format string, args ...any) *native.Fault {
-	return &native.Fault{Line: line, Err: fmt.Errorf(format, args...)}
-}
-
 func compile(text string) (_ *program, err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case *native.Fault:
-			err = cause
-		default:
-			err = engine.PanicError(cause)
-		}
-	}()
+	defer engine.RecoverFault(&err)
 	if err := native.CheckSource(text, strings.Count(text, "{{")+strings.Count(text, "{%")); err != nil {
 		return nil, err
 	}
@@ -52,7 +39,7 @@ func compile(text string) (_ *program, err error) {
 	w.document(lex(engine.Clean(text)))
 	w.source = w.out.String()
 	// A trial, without the statements that read other files, finds the syntax errors.
-	if _, err := pongo2.NewSet("trial", noFiles{}).FromString(w.trial.String()); err != nil {
+	if _, err := pongo2.NewSet("trial", engine.NoFiles{}).FromString(w.trial.String()); err != nil {
 		return nil, syntaxFault(err)
 	}
 	return &w.program, nil
@@ -60,9 +47,9 @@ func compile(text string) (_ *program, err error) {
 
 func lex(text string) tokens {
 	if before, _, found := strings.Cut(text, "\x01"); found { // pongo2 takes it for the end of the file
-		panic(faultAt(1+strings.Count(before, "\n"), "pongo2 cannot read the control character U+0001"))
+		panic(engine.FaultAt(1+strings.Count(before, "\n"), "pongo2 cannot read the control character U+0001"))
 	}
-	_, err := pongo2.NewSet("lexer", noFiles{}).FromString("{%" + tokensTag + "%}" + text)
+	_, err := pongo2.NewSet("lexer", engine.NoFiles{}).FromString("{%" + tokensTag + "%}" + text)
 	if failure, ok := errors.AsType[*pongo2.Error](err); ok {
 		if all, ok := errors.AsType[lexed](failure.OrigError); ok {
 			if len(all) > maxTokens {
@@ -77,18 +64,12 @@ func lex(text string) tokens {
 	panic(syntaxFault(err))
 }
 
-func syntaxFault(err error) *native.Fault {
+func syntaxFault(err error) *engine.Fault {
 	if failure, ok := errors.AsType[*pongo2.Error](err); ok {
-		return &native.Fault{Line: failure.Line, Err: failure.OrigError}
+		return &engine.Fault{Line: failure.Line, Err: failure.OrigError}
 	}
-	return &native.Fault{Err: err}
+	return &engine.Fault{Err: err}
 }
-
-// noFiles is the loader of a set that must load nothing.
-type noFiles struct{}
-
-func (noFiles) Abs(_, name string) string     { return name }
-func (noFiles) Get(string) (io.Reader, error) { return nil, errors.ErrUnsupported }
 
 // rewriter writes a template anew, with its guards.
 type rewriter struct {
@@ -144,7 +125,7 @@ func (w *rewriter) document(all tokens) {
 	}
 	if len(w.open) > 0 {
 		name := w.open[len(w.open)-1].name
-		panic(faultAt(name.Line, "'%s' is never closed: 'end%[1]s' is missing", name.Val))
+		panic(engine.FaultAt(name.Line, "'%s' is never closed: 'end%[1]s' is missing", name.Val))
 	}
 }
 
@@ -192,7 +173,7 @@ func (w *rewriter) statement(name *pongo2.Token, args tokens) {
 		filtered := w.filters(content+"()", name, args)
 		w.begin(name, args, tag("macro", content+"()"), tag("endmacro")+"{{ "+noteName+"("+filtered+")|safe }}")
 	case "ssi":
-		panic(faultAt(name.Line, "'ssi' reads any file, so it is not allowed: use 'include'"))
+		panic(engine.FaultAt(name.Line, "'ssi' reads any file, so it is not allowed: use 'include'"))
 	default:
 		w.end(name, args)
 	}
@@ -200,7 +181,7 @@ func (w *rewriter) statement(name *pongo2.Token, args tokens) {
 
 func (w *rewriter) begin(name *pongo2.Token, args tokens, opening, closing string) {
 	if w.open = append(w.open, block{name: name, closing: closing}); len(w.open) > engine.MaxNesting {
-		panic(&native.Fault{Line: name.Line, Err: engine.NestingError()})
+		panic(&engine.Fault{Line: name.Line, Err: engine.NestingError()})
 	}
 	w.write(guardOf(args), opening)
 }
@@ -208,7 +189,7 @@ func (w *rewriter) begin(name *pongo2.Token, args tokens, opening, closing strin
 func (w *rewriter) end(name *pongo2.Token, args tokens) {
 	last := len(w.open) - 1
 	if last < 0 || name.Val != "end"+w.open[last].name.Val || len(args) > 0 && name.Val != "endblock" {
-		panic(faultAt(name.Line, "unexpected tag '%s'", strings.TrimSpace(name.Val+" "+args.String())))
+		panic(engine.FaultAt(name.Line, "unexpected tag '%s'", strings.TrimSpace(name.Val+" "+args.String())))
 	}
 	w.write(w.open[last].closing, tag(endTag))
 	w.open = w.open[:last]
@@ -236,7 +217,7 @@ func (w *rewriter) loop(name *pongo2.Token, args tokens) {
 	const pair = reserved + "pair"
 	in := slices.IndexFunc(args, func(t *pongo2.Token) bool { return t.Typ == pongo2.TokenKeyword })
 	if !args.is(in, "in") || in != 1 && (in != 3 || !args.is(1, ",")) || len(args) == in+1 {
-		panic(faultAt(name.Line, "expected 'for NAME in LIST' or 'for KEY, VALUE in MAP'"))
+		panic(engine.FaultAt(name.Line, "expected 'for NAME in LIST' or 'for KEY, VALUE in MAP'"))
 	}
 	items := args[in+1:]
 	flag := func(word string) bool {

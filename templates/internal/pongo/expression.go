@@ -8,7 +8,6 @@ import (
 	"github.com/flosch/pongo2/v6"
 
 	"goproxy/templates/internal/engine"
-	"goproxy/templates/internal/native"
 	"goproxy/value"
 )
 
@@ -52,17 +51,17 @@ func (ts tokens) insideTag(start int) tokens {
 	for ; !ts.is(end, closing); end++ {
 		switch kind := ts.kind(end); {
 		case kind == pongo2.TokenHTML:
-			panic(faultAt(line, "unexpected character %.1q in a tag", ts[end].Val))
+			panic(engine.FaultAt(line, "unexpected character %.1q in a tag", ts[end].Val))
 		case kind == pongo2.EOF || ts.is(end, "{{") || ts.is(end, "{%") || ts.is(end, "}}") || ts.is(end, "%}"):
-			panic(faultAt(line, "the tag is never closed with '%s'", closing))
+			panic(engine.FaultAt(line, "the tag is never closed with '%s'", closing))
 		case kind == pongo2.TokenIdentifier && strings.HasPrefix(ts[end].Val, reserved):
-			panic(faultAt(line, "names that start with '%s' are reserved", reserved))
+			panic(engine.FaultAt(line, "names that start with '%s' are reserved", reserved))
 		case end-start > maxTagTokens:
-			panic(&native.Fault{Line: line, Err: &value.LimitError{Limit: "number of tokens in a tag", Max: maxTagTokens}})
+			panic(&engine.Fault{Line: line, Err: &value.LimitError{Limit: "number of tokens in a tag", Max: maxTagTokens}})
 		}
 	}
 	if end == start+1 {
-		panic(faultAt(line, "the tag is empty"))
+		panic(engine.FaultAt(line, "the tag is empty"))
 	}
 	return ts[start+1 : end]
 }
@@ -74,7 +73,7 @@ func (ts tokens) endOfComment(start int) int {
 			return i + 2
 		}
 	}
-	panic(faultAt(ts[start].Line, "'comment' is never closed: 'endcomment' is missing"))
+	panic(engine.FaultAt(ts[start].Line, "'comment' is never closed: 'endcomment' is missing"))
 }
 
 // closer returns the bracket that closes the one at start.
@@ -89,7 +88,7 @@ func (ts tokens) closer(start int) int {
 			}
 		}
 	}
-	panic(faultAt(ts[start].Line, "'%s' is never closed", ts[start].Val))
+	panic(engine.FaultAt(ts[start].Line, "'%s' is never closed", ts[start].Val))
 }
 
 // expression rewrites any run of tokens. It guards the operands of "+" and "in", and every filter.
@@ -102,7 +101,7 @@ func (w *rewriter) operands(ts tokens, all bool) string {
 		text, n := w.primary(ts[i:])
 		if n == 0 {
 			if ts.is(i, ")") || ts.is(i, "]") || ts.is(i, "|") {
-				panic(faultAt(ts[i].Line, "unexpected '%s'", ts[i].Val))
+				panic(engine.FaultAt(ts[i].Line, "unexpected '%s'", ts[i].Val))
 			}
 			parts, i = append(parts, ts[i:i+1].String()), i+1
 			continue
@@ -178,7 +177,7 @@ func (w *rewriter) filterChain(operand string, ts tokens) (text string, n int) {
 		if n += 2; ts.is(n, ":") {
 			param, length := w.primary(ts[n+1:])
 			if length == 0 {
-				panic(faultAt(name.Line, "the filter '%s' needs a name or a literal after ':'", name.Val))
+				panic(engine.FaultAt(name.Line, "the filter '%s' needs a name or a literal after ':'", name.Val))
 			}
 			operand, n = operand+", "+param, n+1+length
 		}
@@ -192,7 +191,7 @@ func (w *rewriter) filters(operand string, name *pongo2.Token, args tokens) stri
 	chain := append(tokens{{Typ: pongo2.TokenSymbol, Val: "|"}}, args...)
 	text, n := w.filterChain(operand, chain)
 	if n < len(chain) {
-		panic(faultAt(name.Line, "expected the names of filters"))
+		panic(engine.FaultAt(name.Line, "expected the names of filters"))
 	}
 	return text
 }

@@ -65,7 +65,7 @@ var identifier = lazy.Regexp(`^\w+$`)
 func (e *Engine) Inspect(src engine.Source) (engine.Inspection, error) {
 	p, err := e.programs.Get(src.Text, len(src.Text), compile)
 	if err != nil {
-		return engine.Inspection{}, native.In(src.File(), err)
+		return engine.Inspection{}, engine.In(src.File(), err)
 	}
 	return p.facts.In(src.File()), nil
 }
@@ -89,7 +89,7 @@ func (r *run) add(name string, src engine.Source) {
 	p, err := r.engine.programs.Get(src.Text, len(src.Text), compile)
 	r.MustCompile(src.File(), err)
 	if unknown := p.facts.UnknownFilters; len(unknown) > 0 {
-		r.MustCompile(src.File(), faultAt(unknown[0].Line, "there is no filter named '%s'", unknown[0].Name))
+		r.MustCompile(src.File(), engine.FaultAt(unknown[0].Line, "there is no filter named '%s'", unknown[0].Name))
 	}
 	r.files[name] = &file{program: p, shown: src.File()}
 	r.Allocate(parseBytes * len(p.source))

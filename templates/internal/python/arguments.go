@@ -1,7 +1,9 @@
 package python
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"goproxy/value"
 )
@@ -113,21 +115,12 @@ func (a *Arguments) Done() error {
 	}
 	if a.keywords < a.args.Keywords.Len() {
 		for _, keyword := range a.args.Keywords.Keys() {
-			if !a.asked(keyword) {
+			if name, _ := keyword.(string); !slices.Contains(a.names[:a.read], name) {
 				return fmt.Errorf("there is no argument named '%s'", value.Str(keyword))
 			}
 		}
 	}
 	return a.err
-}
-
-func (a *Arguments) asked(keyword any) bool {
-	for _, name := range a.names[:a.read] {
-		if keyword == name {
-			return true
-		}
-	}
-	return false
 }
 
 func (a *Arguments) text(name string, v any) string {
@@ -146,8 +139,4 @@ func (a *Arguments) integer(name string, v any) int {
 	return n
 }
 
-func (a *Arguments) fail(err error) {
-	if a.err == nil {
-		a.err = err
-	}
-}
+func (a *Arguments) fail(err error) { a.err = cmp.Or(a.err, err) }

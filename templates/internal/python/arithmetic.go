@@ -23,8 +23,8 @@ func arithmetic(op Operator, a, b any) (any, error) {
 			return smallArithmetic(op, x, y), nil
 		}
 	}
-	if x, ok := bigInt(a); ok {
-		if y, ok := bigInt(b); ok && (op != Power || y.Sign() >= 0) {
+	if x, ok := BigInt(a); ok {
+		if y, ok := BigInt(b); ok && (op != Power || y.Sign() >= 0) {
 			return bigArithmetic(op, x, y)
 		}
 	}
@@ -197,7 +197,7 @@ func Round(v any, digits int) (any, error) {
 		}
 		return nearestFloat(roundRat(new(big.Rat).SetFloat64(f), max(digits, -floatDigits)), f)
 	}
-	n, ok := bigInt(v)
+	n, ok := BigInt(v)
 	if !ok || digits >= 0 {
 		return Positive(v)
 	}

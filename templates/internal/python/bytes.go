@@ -50,7 +50,7 @@ func throughText(m method[string]) method[value.Bytes] {
 		}
 		converted := value.Args{Keywords: &value.Dict{}}
 		for _, argument := range args.Positional {
-			converted.Positional = append(converted.Positional, mapShallow(argument, widen))
+			converted.Positional = append(converted.Positional, MapShallow(argument, widen))
 		}
 		for name, argument := range args.Keywords.All() {
 			converted.Keywords.Set(name, widen(argument))
@@ -59,12 +59,12 @@ func throughText(m method[string]) method[value.Bytes] {
 			return nil, errors.New("expected bytes, not str")
 		}
 		result, err := m(bytesAsText(data), converted)
-		return mapShallow(result, textAsBytes), err
+		return MapShallow(result, textAsBytes), err
 	}
 }
 
-// mapShallow changes the elements of a list or a tuple, or else v itself.
-func mapShallow(v any, change func(any) any) any {
+// MapShallow changes the elements of a list or a tuple, or else v itself.
+func MapShallow(v any, change func(any) any) any {
 	items, ok := value.Items(v)
 	if !ok {
 		return change(v)

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -124,11 +125,8 @@ func dictPopItem(d *value.Dict, args value.Args) (any, error) {
 func dictFromKeys(_ *value.Dict, args value.Args) (any, error) {
 	a := Read(args)
 	iterable, v := a.Value("iterable"), a.ValueOr("value", nil)
-	if err := a.Done(); err != nil {
-		return nil, err
-	}
 	keys, err := Iterate(iterable)
-	if err != nil {
+	if err = cmp.Or(a.Done(), err); err != nil {
 		return nil, err
 	}
 	d := &value.Dict{}
@@ -194,10 +192,7 @@ func Unpair(pair any) (first, second any, err error) {
 }
 
 func setKey(d *value.Dict, key, v any) error {
-	if err := CheckKey(key); err != nil {
-		return err
-	}
-	if err := value.CheckItems(d.Len() + 1); err != nil {
+	if err := cmp.Or(CheckKey(key), value.CheckItems(d.Len()+1)); err != nil {
 		return err
 	}
 	d.Set(key, v)

@@ -1,41 +1,32 @@
 package python
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"goproxy/value"
 )
 
 var errNotInList = errors.New("the value is not in the list")
 
-func listMethod(name string) method[*value.List] {
-	switch name {
-	case "append":
-		return listAppend
-	case "clear":
-		return plain(func(l *value.List) any { l.Items = nil; return nil })
-	case "copy":
-		return plain(func(l *value.List) any { return value.NewList(slices.Clone(l.Items)...) })
-	case "count":
-		return func(l *value.List, args value.Args) (any, error) { return countItems(l.Items, args) }
-	case "extend":
-		return unary(listExtend)
-	case "index":
-		return func(l *value.List, args value.Args) (any, error) { return indexItem(l.Items, args) }
-	case "insert":
-		return listInsert
-	case "pop":
-		return listPop
-	case "remove":
-		return unary(listRemove)
-	case "reverse":
-		return plain(func(l *value.List) any { slices.Reverse(l.Items); return nil })
+var listMethods = sync.OnceValue(func() map[string]method[*value.List] {
+	return map[string]method[*value.List]{
+		"append":  listAppend,
+		"clear":   plain(func(l *value.List) any { l.Items = nil; return nil }),
+		"copy":    plain(func(l *value.List) any { return value.NewList(slices.Clone(l.Items)...) }),
+		"count":   func(l *value.List, args value.Args) (any, error) { return countItems(l.Items, args) },
+		"extend":  unary(listExtend),
+		"index":   func(l *value.List, args value.Args) (any, error) { return indexItem(l.Items, args) },
+		"insert":  listInsert,
+		"pop":     listPop,
+		"remove":  unary(listRemove),
+		"reverse": plain(func(l *value.List) any { slices.Reverse(l.Items); return nil }),
 	}
-	return nil
-}
+})
 
 func tupleMethod(name string) method[value.Tuple] {
 	switch name {
@@ -96,11 +87,8 @@ func listPop(l *value.List, args value.Args) (any, error) {
 
 func listRemove(l *value.List, item any) (any, error) {
 	i, err := find(l.Items, item)
-	if err != nil {
-		return nil, err
-	}
 	if i < 0 {
-		return nil, errNotInList
+		return nil, cmp.Or(err, errNotInList)
 	}
 	deleteItem(l, i)
 	return nil, nil
@@ -134,11 +122,8 @@ func indexItem(items value.Tuple, args value.Args) (any, error) {
 		return nil, err
 	}
 	i, err := find(items[start:max(start, stop)], item)
-	if err != nil {
-		return nil, err
-	}
 	if i < 0 {
-		return nil, errNotInList
+		return nil, cmp.Or(err, errNotInList)
 	}
 	return start + i, nil
 }

@@ -25,23 +25,23 @@ func Method(v any, name string) (Callable, bool) {
 		if name == "sort" {
 			return &sortMethod{boundMethod[*value.List]{receiver: receiver, name: name}}, true
 		}
-		return bind(receiver, name, listMethod(name))
+		return bind(receiver, name, listMethods()[name])
 	case value.Tuple:
 		return bind(receiver, name, tupleMethod(name))
 	case *value.Set:
-		return bind(receiver, name, setMethod(name))
+		return bind(receiver, name, setMethods()[name])
 	case value.Bytes:
 		return bind(receiver, name, bytesMethod(name))
 	case bool, int, *big.Int:
-		return bind(v, name, intMethod(name))
+		return bind(v, name, intMethods()[name])
 	case float64:
-		return bind(receiver, name, floatMethod(name))
+		return bind(receiver, name, floatMethods()[name])
 	}
 	return nil, false
 }
 
-// method is a method of the type T. Each type finds its own with a switch that
-// yields nil for an unknown name.
+// method is a method of the type T. Each type finds its own in a table or a switch,
+// which yields nil for an unknown name.
 type method[T any] func(receiver T, args value.Args) (any, error)
 
 // plain makes a method that takes no arguments.

@@ -25,8 +25,8 @@ func smallInt(v any) (int, bool) {
 	return 0, false
 }
 
-// bigInt widens any integer. The result may be v itself: do not change it.
-func bigInt(v any) (*big.Int, bool) {
+// BigInt widens any integer. The result may be v itself: do not change it.
+func BigInt(v any) (*big.Int, bool) {
 	if n, ok := smallInt(v); ok {
 		return big.NewInt(int64(n)), true
 	}

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -8,47 +9,35 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"goproxy/value"
 )
 
-func intMethod(name string) method[any] {
-	switch name {
-	case "as_integer_ratio":
-		return plain(func(v any) any { return value.Tuple{value.Int(widen(v)), 1} })
-	case "bit_count":
-		return plain(func(v any) int { return strings.Count(widen(v).Text(2), "1") })
-	case "bit_length":
-		return plain(func(v any) int { return widen(v).BitLen() })
-	case "conjugate":
-		return plain(func(v any) any { return value.Int(widen(v)) })
-	case "from_bytes":
-		return intFromBytes
-	case "to_bytes":
-		return intToBytes
+var intMethods = sync.OnceValue(func() map[string]method[any] {
+	return map[string]method[any]{
+		"as_integer_ratio": plain(func(v any) any { return value.Tuple{value.Int(widen(v)), 1} }),
+		"bit_count":        plain(func(v any) int { return strings.Count(widen(v).Text(2), "1") }),
+		"bit_length":       plain(func(v any) int { return widen(v).BitLen() }),
+		"conjugate":        plain(func(v any) any { return value.Int(widen(v)) }),
+		"from_bytes":       intFromBytes,
+		"to_bytes":         intToBytes,
 	}
-	return nil
-}
+})
 
-func floatMethod(name string) method[float64] {
-	switch name {
-	case "as_integer_ratio":
-		return floatRatio
-	case "conjugate":
-		return plain(func(f float64) float64 { return f })
-	case "fromhex":
-		return floatFromHex
-	case "hex":
-		return plain(floatHex)
-	case "is_integer":
-		return plain(func(f float64) bool { return isFinite(f) && f == math.Trunc(f) })
+var floatMethods = sync.OnceValue(func() map[string]method[float64] {
+	return map[string]method[float64]{
+		"as_integer_ratio": floatRatio,
+		"conjugate":        plain(func(f float64) float64 { return f }),
+		"fromhex":          floatFromHex,
+		"hex":              plain(floatHex),
+		"is_integer":       plain(func(f float64) bool { return isFinite(f) && f == math.Trunc(f) }),
 	}
-	return nil
-}
+})
 
 // widen takes a value that is known to be an integer.
 func widen(integer any) *big.Int {
-	n, _ := bigInt(integer)
+	n, _ := BigInt(integer)
 	return n
 }
 
@@ -113,11 +102,8 @@ func intFromBytes(_ any, args value.Args) (any, error) {
 	a := Read(args)
 	source := a.Value("bytes")
 	little, signed := readByteOrder(&a)
-	if err := a.Done(); err != nil {
-		return nil, err
-	}
 	items, err := Iterate(source)
-	if err != nil {
+	if err = cmp.Or(a.Done(), err); err != nil {
 		return nil, err
 	}
 	data := make([]byte, len(items))

@@ -84,7 +84,7 @@ func Abs(v any) (any, error) {
 	if f, ok := v.(float64); ok {
 		return math.Abs(f), nil
 	}
-	n, ok := bigInt(v)
+	n, ok := BigInt(v)
 	if !ok {
 		return nil, WrongType("a number", v)
 	}

@@ -205,7 +205,7 @@ func percentNumber(s spec, v any) (text string, err error) {
 			return "", err
 		}
 	}
-	n, ok := bigInt(v)
+	n, ok := BigInt(v)
 	if !ok {
 		return "", WrongType("an integer for %"+string(s.verb), v)
 	}

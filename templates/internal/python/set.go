@@ -1,51 +1,35 @@
 package python
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"sync"
 
 	"goproxy/value"
 )
 
-func setMethod(name string) method[*value.Set] {
-	switch name {
-	case "add":
-		return unary(func(s *value.Set, member any) (any, error) { return nil, addMember(s, member) })
-	case "clear":
-		return plain(func(s *value.Set) any { *s = value.Set{}; return nil })
-	case "copy":
-		return plain(func(s *value.Set) any { return value.NewSet(s.Members()...) })
-	case "difference":
-		return combining(difference)
-	case "difference_update":
-		return inPlace(combining(difference))
-	case "discard":
-		return unary(setDiscard)
-	case "intersection":
-		return combining(intersection)
-	case "intersection_update":
-		return inPlace(combining(intersection))
-	case "isdisjoint":
-		return relating(func(a, b *value.Set) bool { return !slices.ContainsFunc(b.Members(), a.Has) })
-	case "issubset":
-		return relating(isSubset)
-	case "issuperset":
-		return relating(func(a, b *value.Set) bool { return isSubset(b, a) })
-	case "pop":
-		return setPop
-	case "remove":
-		return unary(setRemove)
-	case "symmetric_difference":
-		return combining(symmetricDifference)
-	case "symmetric_difference_update":
-		return inPlace(combining(symmetricDifference))
-	case "union":
-		return setUnion
-	case "update":
-		return setUpdate
+var setMethods = sync.OnceValue(func() map[string]method[*value.Set] {
+	return map[string]method[*value.Set]{
+		"add":                         unary(func(s *value.Set, member any) (any, error) { return nil, addMember(s, member) }),
+		"clear":                       plain(func(s *value.Set) any { *s = value.Set{}; return nil }),
+		"copy":                        plain(func(s *value.Set) any { return value.NewSet(s.Members()...) }),
+		"difference":                  combining(difference),
+		"difference_update":           inPlace(combining(difference)),
+		"discard":                     unary(setDiscard),
+		"intersection":                combining(intersection),
+		"intersection_update":         inPlace(combining(intersection)),
+		"isdisjoint":                  relating(func(a, b *value.Set) bool { return !slices.ContainsFunc(b.Members(), a.Has) }),
+		"issubset":                    relating(isSubset),
+		"issuperset":                  relating(func(a, b *value.Set) bool { return isSubset(b, a) }),
+		"pop":                         setPop,
+		"remove":                      unary(setRemove),
+		"symmetric_difference":        combining(symmetricDifference),
+		"symmetric_difference_update": inPlace(combining(symmetricDifference)),
+		"union":                       setUnion,
+		"update":                      setUpdate,
 	}
-	return nil
-}
+})
 
 // SetOf is Python's set(iterable).
 func SetOf(iterable any) (*value.Set, error) {
@@ -54,10 +38,7 @@ func SetOf(iterable any) (*value.Set, error) {
 }
 
 func addMember(s *value.Set, member any) error {
-	if err := CheckKey(member); err != nil {
-		return err
-	}
-	if err := value.CheckItems(s.Len() + 1); err != nil {
+	if err := cmp.Or(CheckKey(member), value.CheckItems(s.Len()+1)); err != nil {
 		return err
 	}
 	s.Add(member)

@@ -92,7 +92,7 @@ func formatValue(v any, specification string) (string, error) {
 	if s.align == 0 && s.fill == "0" {
 		s.align = '='
 	}
-	if n, ok := bigInt(v); ok && s.suitsInteger() {
+	if n, ok := BigInt(v); ok && s.suitsInteger() {
 		return s.integer(n)
 	}
 	if _, isFloat := v.(float64); value.IsNumber(v) && s.suitsFloat() && (isFloat || !s.verbIn("\x00n")) {

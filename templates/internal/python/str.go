@@ -4,64 +4,79 @@ import (
 	"errors"
 	"math"
 	"strings"
+	"sync"
+	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/cases"
 
 	"goproxy/value"
 )
 
+// strMethod keeps the formats out of the table, since they look methods up in turn.
 func strMethod(name string) method[string] {
 	switch name {
-	case "split":
-		return splitting(splitLeft)
-	case "rsplit":
-		return splitting(splitRight)
-	case "splitlines":
-		return strSplitLines
-	case "partition":
-		return strPartition
-	case "rpartition":
-		return strRightPartition
-	case "join":
-		return unary(strJoin)
-	case "strip":
-		return stripping(strings.TrimFunc)
-	case "lstrip":
-		return stripping(strings.TrimLeftFunc)
-	case "rstrip":
-		return stripping(strings.TrimRightFunc)
-	case "removeprefix":
-		return removing(strings.TrimPrefix)
-	case "removesuffix":
-		return removing(strings.TrimSuffix)
-	case "replace":
-		return strReplace
-	case "startswith":
-		return matching(strings.HasPrefix)
-	case "endswith":
-		return matching(strings.HasSuffix)
-	case "count":
-		return strCount
-	case "find":
-		return finding(strings.Index)
-	case "rfind":
-		return finding(strings.LastIndex)
-	case "index":
-		return mustFind(finding(strings.Index))
-	case "rindex":
-		return mustFind(finding(strings.LastIndex))
 	case "format":
 		return strFormat
 	case "format_map":
 		return unary(strFormatMap)
-	case "encode":
-		return strEncode
-	case "maketrans":
-		return strMakeTrans
-	case "translate":
-		return unary(strTranslate)
 	}
-	return strShapeMethod(name)
+	return strMethods()[name]
 }
+
+var strMethods = sync.OnceValue(func() map[string]method[string] {
+	return map[string]method[string]{
+		"split":        splitting(splitLeft),
+		"rsplit":       splitting(splitRight),
+		"splitlines":   strSplitLines,
+		"partition":    strPartition,
+		"rpartition":   strRightPartition,
+		"join":         unary(strJoin),
+		"strip":        stripping(strings.TrimFunc),
+		"lstrip":       stripping(strings.TrimLeftFunc),
+		"rstrip":       stripping(strings.TrimRightFunc),
+		"removeprefix": removing(strings.TrimPrefix),
+		"removesuffix": removing(strings.TrimSuffix),
+		"replace":      strReplace,
+		"startswith":   matching(strings.HasPrefix),
+		"endswith":     matching(strings.HasSuffix),
+		"count":        strCount,
+		"find":         finding(strings.Index),
+		"rfind":        finding(strings.LastIndex),
+		"index":        mustFind(finding(strings.Index)),
+		"rindex":       mustFind(finding(strings.LastIndex)),
+		"encode":       strEncode,
+		"maketrans":    strMakeTrans,
+		"translate":    unary(strTranslate),
+
+		// These change the case or the width.
+		"upper":      plain(Upper),
+		"lower":      plain(Lower),
+		"casefold":   plain(func(text string) string { return cases.Fold().String(text) }),
+		"capitalize": plain(Capitalize),
+		"title":      plain(title),
+		"swapcase":   plain(swapCase),
+		"center":     padding(Center),
+		"ljust":      padding(func(text, fill string, width int) (string, error) { return pad(text, fill, width, '<') }),
+		"rjust":      padding(func(text, fill string, width int) (string, error) { return pad(text, fill, width, '>') }),
+		"zfill":      strZeroFill,
+		"expandtabs": strExpandTabs,
+
+		// These ask what a text consists of.
+		"isalnum":      consisting(func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }),
+		"isalpha":      consisting(unicode.IsLetter),
+		"isascii":      plain(isASCII),
+		"isdecimal":    consisting(unicode.IsDigit),
+		"isdigit":      consisting(isDigit),
+		"isidentifier": plain(isIdentifier),
+		"islower":      plain(IsLower),
+		"isnumeric":    consisting(isNumeric),
+		"isprintable":  plain(func(text string) bool { return all(text, unicode.IsPrint) }),
+		"isspace":      consisting(IsSpace),
+		"istitle":      plain(isTitle),
+		"isupper":      plain(IsUpper),
+	}
+})
 
 func stripping(trim func(string, func(rune) bool) string) method[string] {
 	return func(text string, args value.Args) (any, error) {

@@ -6,37 +6,6 @@ import (
 	"unicode/utf8"
 )
 
-// strClassMethod finds the methods that ask what a text consists of.
-func strClassMethod(name string) method[string] {
-	switch name {
-	case "isalnum":
-		return consisting(func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) })
-	case "isalpha":
-		return consisting(unicode.IsLetter)
-	case "isascii":
-		return plain(isASCII)
-	case "isdecimal":
-		return consisting(unicode.IsDigit)
-	case "isdigit":
-		return consisting(isDigit)
-	case "isidentifier":
-		return plain(isIdentifier)
-	case "islower":
-		return plain(IsLower)
-	case "isnumeric":
-		return consisting(isNumeric)
-	case "isprintable":
-		return plain(func(text string) bool { return all(text, unicode.IsPrint) })
-	case "isspace":
-		return consisting(IsSpace)
-	case "istitle":
-		return plain(isTitle)
-	case "isupper":
-		return plain(IsUpper)
-	}
-	return nil
-}
-
 func consisting(belongs func(rune) bool) method[string] {
 	return plain(func(text string) bool { return text != "" && all(text, belongs) })
 }

@@ -12,35 +12,6 @@ import (
 	"goproxy/value"
 )
 
-// strShapeMethod finds the methods that change a text's case or width.
-func strShapeMethod(name string) method[string] {
-	switch name {
-	case "upper":
-		return plain(Upper)
-	case "lower":
-		return plain(Lower)
-	case "casefold":
-		return plain(cases.Fold().String)
-	case "capitalize":
-		return plain(Capitalize)
-	case "title":
-		return plain(title)
-	case "swapcase":
-		return plain(swapCase)
-	case "center":
-		return padding(Center)
-	case "ljust":
-		return padding(func(text, fill string, width int) (string, error) { return pad(text, fill, width, '<') })
-	case "rjust":
-		return padding(func(text, fill string, width int) (string, error) { return pad(text, fill, width, '>') })
-	case "zfill":
-		return strZeroFill
-	case "expandtabs":
-		return strExpandTabs
-	}
-	return strClassMethod(name)
-}
-
 // Upper is text.upper().
 func Upper(text string) string {
 	if !strings.ContainsFunc(text, mayExpand) {

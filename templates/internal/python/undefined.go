@@ -81,3 +81,12 @@ func WrongType(wanted string, v any) error {
 	}
 	return fmt.Errorf("expected %s, not %s", wanted, value.TypeName(v))
 }
+
+// As returns v as a T, which messages call wanted.
+func As[T any](v any, wanted string) (T, error) {
+	t, ok := v.(T)
+	if !ok {
+		return t, WrongType(wanted, v)
+	}
+	return t, nil
+}

@@ -78,7 +78,7 @@ func union(a, b any) (*value.List, error) {
 	if err != nil {
 		return nil, err
 	}
-	return as[*value.List](sum, "a list")
+	return python.As[*value.List](sum, "a list")
 }
 
 func symmetricDifference(a, b any) (*value.List, error) {
@@ -236,7 +236,7 @@ func methodCall(ctx context.Context, _ filters.Env, v any, args value.Args) (any
 	if !found {
 		return nil, nil
 	}
-	method, err := as[python.Callable](member, "a method")
+	method, err := python.As[python.Callable](member, "a method")
 	if err != nil {
 		return nil, err
 	}

@@ -12,16 +12,16 @@ import (
 
 func iteratorFilters() family {
 	f := family{
-		"zip":                           passingUndefined(filters.Pure(zip)),
-		"zip_longest":                   passingUndefined(filters.Pure(zipLongest)),
-		"compress":                      passingUndefined(withOne("selectors", compress)),
-		"product":                       passingUndefined(filters.Pure(product)),
-		"permutations":                  passingUndefined(arrangements(permutation)),
-		"combinations":                  passingUndefined(arrangements(combination)),
-		"combinations_with_replacement": passingUndefined(arrangements(multiset)),
+		"zip":                           filters.Pure(zip),
+		"zip_longest":                   filters.Pure(zipLongest),
+		"compress":                      withOne("selectors", compress),
+		"product":                       filters.Pure(product),
+		"permutations":                  arrangements(permutation),
+		"combinations":                  arrangements(combination),
+		"combinations_with_replacement": arrangements(multiset),
 	}
 	for name, filter := range f {
-		f[name] = filters.Lazy(filter)
+		f[name] = filters.Lazy(passingUndefined(filter))
 	}
 	return f
 }

@@ -39,7 +39,7 @@ func randomBytes(n int) []byte {
 }
 
 func asCount(v any) (int, error) {
-	n, err := as[int](v, "an integer")
+	n, err := python.As[int](v, "an integer")
 	if n < 0 {
 		return 0, errNegative
 	}

@@ -50,12 +50,13 @@ func TestResultsMatchSalt(t *testing.T) {
 
 func apply(ctx context.Context, library *filters.Library, name string, v any, args value.Args) (_ any, err error) {
 	defer value.Recover(&err)
+	env := filters.Env{Step: func(int) error { return ctx.Err() }}
 	if name, ok := strings.CutPrefix(name, "is "); ok {
 		test, _ := library.Test(name)
-		return test(ctx, filters.Env{}, v, args)
+		return test(ctx, env, v, args)
 	}
 	filter, _ := library.Filter(name)
-	return filter(ctx, filters.Env{}, v, args)
+	return filter(ctx, env, v, args)
 }
 
 // show is repr, with the members of a set sorted.

@@ -69,18 +69,9 @@ func onText[R any](f func(text string) (R, error)) filters.Filter {
 	})
 }
 
-// as returns v as a T, which messages call wanted.
-func as[T any](v any, wanted string) (T, error) {
-	t, ok := v.(T)
-	if !ok {
-		return t, python.WrongType(wanted, v)
-	}
-	return t, nil
-}
+func asText(v any) (string, error) { return python.As[string](v, "a text") }
 
-func asText(v any) (string, error) { return as[string](v, "a text") }
-
-func asDict(v any) (*value.Dict, error) { return as[*value.Dict](v, "a dict") }
+func asDict(v any) (*value.Dict, error) { return python.As[*value.Dict](v, "a dict") }
 
 // asData takes bytes as well as a text.
 func asData(v any) (string, error) {

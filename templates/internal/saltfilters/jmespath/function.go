@@ -139,11 +139,7 @@ func (s *search) applyToArray(name string, items []any, other any) any {
 	case name == "map":
 		return value.NewList(keys...)
 	case name == "join" && all("string"):
-		texts := make([]string, len(items))
-		for i, item := range items {
-			texts[i] = value.Str(item)
-		}
-		return s.text(python.Join(texts, value.Str(other)))
+		return s.text(python.Join(value.Strs(items), value.Str(other)))
 	case adds && all("number"):
 		return s.total(items, name == "avg")
 	case name == "join" || adds || !all("number") && !all("string"):
