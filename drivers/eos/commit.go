@@ -40,11 +40,7 @@ func (c sessionConn) Restore(ctx context.Context, checkpoint string) (drivers.Co
 }
 
 func (c sessionConn) ReadCheckpoint(ctx context.Context, checkpoint string) (string, error) {
-	outputs, err := c.run(ctx, drivers.Text, "more checkpoint:"+checkpoint)
-	if err != nil {
-		return "", err
-	}
-	return outputs[0], nil
+	return c.text(ctx, "more checkpoint:"+checkpoint)
 }
 
 func (c sessionConn) Save(ctx context.Context) error {

@@ -84,6 +84,15 @@ func (c *conn) run(ctx context.Context, encoding drivers.Encoding, lines ...stri
 	return c.cli.Run(ctx, plain(lines...), encoding)
 }
 
+// text runs one command, and returns what it prints.
+func (c *conn) text(ctx context.Context, line string) (string, error) {
+	outputs, err := c.run(ctx, drivers.Text, line)
+	if err != nil {
+		return "", err
+	}
+	return outputs[0], nil
+}
+
 func plain(lines ...string) []drivers.Command {
 	commands := make([]drivers.Command, len(lines))
 	for i, line := range lines {

@@ -3,6 +3,7 @@ package eos
 import (
 	"strings"
 
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -46,7 +47,7 @@ func execCommand(w conftree.Words) string {
 // Reads accepts show commands and their like. EOS can pipe output to any Linux
 // command and redirect it to a file, so only its own filters are let through.
 func (syntax) Reads(command string) bool {
-	if hasControl(command) || strings.ContainsAny(command, "><;&`") || strings.Contains(command, "$(") {
+	if parse.HasControl(command) || strings.ContainsAny(command, "><;&`") || strings.Contains(command, "$(") {
 		return false
 	}
 	stages := strings.Split(command, "|")

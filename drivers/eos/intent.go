@@ -12,7 +12,7 @@ import (
 type changeIntent struct {
 	intent.Links
 	intent.Peers
-	before, after fabric
+	stopsMLAG bool
 }
 
 var (
@@ -25,21 +25,20 @@ func (syntax) Intent(change drivers.Configs) drivers.Intent {
 	before, after := fabricOf(parseConfig(change.Running)), fabricOf(parseConfig(change.Proposed))
 	links := intent.Compare(before.ports, after.ports)
 	peers := intent.Peers{Before: before.routing, After: after.routing, Links: links, PortName: fullPortName}
-	return changeIntent{Links: links, Peers: peers, before: before, after: after}
+	return changeIntent{Links: links, Peers: peers, stopsMLAG: before.hasMLAG && !after.hasMLAG}
 }
 
 // fabric is how a config joins a switch to its neighbours.
 type fabric struct {
-	ports     intent.Ports
-	hasMLAG   bool
-	mlagPorts map[string]bool
-	routing   intent.Routing
+	ports   intent.Ports
+	hasMLAG bool
+	routing intent.Routing
 }
 
 func fabricOf(config *conftree.Section) fabric {
 	mlag := config.Child("mlag configuration")
 	f := fabric{
-		ports: intent.Ports{}, hasMLAG: len(mlag.Walk()) > 0 && !mlag.Prints("shutdown"), mlagPorts: map[string]bool{},
+		ports: intent.Ports{}, hasMLAG: len(mlag.Walk()) > 0 && !mlag.Prints("shutdown"),
 		routing: intent.Routing{Routers: routersOf(config), VRFs: map[string]bool{}, Subnets: intent.Subnets{}},
 	}
 	withoutLLDP := config.Prints("no lldp run")
@@ -48,7 +47,8 @@ func fabricOf(config *conftree.Section) fabric {
 		if number, _, _ := strings.Cut(settings.Value("channel-group "), " "); number != "" {
 			port.Bundle = "Port-Channel" + number
 		}
-		f.ports[name], f.mlagPorts[name] = port, settings.Value("mlag ") != ""
+		port.MLAG = settings.Value("mlag ") != ""
+		f.ports[name] = port
 		if !port.Shut {
 			addSubnets(f.routing.Subnets, name, settings)
 		}
@@ -61,8 +61,6 @@ func fabricOf(config *conftree.Section) fabric {
 	return f
 }
 
-func (p changeIntent) DropsMLAG() bool { return p.before.hasMLAG && !p.after.hasMLAG }
+func (p changeIntent) DropsMLAG() bool { return p.stopsMLAG }
 
-func (p changeIntent) DropsMLAGPort(name string) bool {
-	return p.DropsMLAG() || p.DropsLink(name) || p.before.mlagPorts[name] && !p.after.mlagPorts[name]
-}
+func (p changeIntent) DropsMLAGPort(name string) bool { return p.stopsMLAG || p.LeavesMLAG(name) }

@@ -12,7 +12,6 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/parse"
-	"goproxy/value"
 )
 
 func (c *conn) Ping(ctx context.Context) error {
@@ -63,11 +62,7 @@ func (c *conn) Facts(ctx context.Context) (drivers.Facts, error) {
 }
 
 func (c *conn) Config(ctx context.Context, store drivers.Store) (string, error) {
-	outputs, err := c.run(ctx, drivers.Text, fmt.Sprintf("show %s-config", store))
-	if err != nil {
-		return "", err
-	}
-	return outputs[0], nil
+	return c.text(ctx, fmt.Sprintf("show %s-config", store))
 }
 
 func (c *conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
@@ -80,7 +75,7 @@ func (c *conn) Show(ctx context.Context, commands []string, encoding drivers.Enc
 // Run gives each command a CLI of its own, as NAPALM does, so that none can
 // enter a config mode for the next.
 func (c sessionConn) Run(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	if i := slices.IndexFunc(commands, hasControl); i >= 0 {
+	if i := slices.IndexFunc(commands, parse.HasControl); i >= 0 {
 		return nil, drivers.NotSent(fmt.Errorf("%q is not a single line of text", commands[i]))
 	}
 	var all []any
@@ -101,10 +96,8 @@ func (c *conn) values(ctx context.Context, commands []string, encoding drivers.E
 	}
 	values := make([]any, len(outputs))
 	for i, output := range outputs {
-		if encoding == drivers.Text {
-			values[i] = output
-		} else if values[i], err = value.ParseJSON(output); err != nil {
-			return nil, fmt.Errorf("the output of %q: %w", commands[i], err)
+		if values[i], err = parse.Output(commands[i], output, encoding); err != nil {
+			return nil, err
 		}
 	}
 	return values, nil

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -78,7 +79,7 @@ func (s *script) word(what, word string) string {
 }
 
 func (s *script) text(what, text string) string {
-	if hasControl(text) {
+	if parse.HasControl(text) {
 		s.refuse("%s must be one line, without control characters", what)
 	}
 	return text

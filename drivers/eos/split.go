@@ -1,13 +1,13 @@
 package eos
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -28,7 +28,7 @@ func (syntax) Split(text string) ([]drivers.Command, error) {
 	for _, command := range s.commands {
 		if !utf8.ValidString(command.Text) || !utf8.ValidString(command.Body) {
 			offset := slices.IndexFunc(s.lines[command.Line-1:], func(line string) bool { return !utf8.ValidString(line) })
-			return nil, refuse(command.Line+offset, "the line is not valid UTF-8")
+			return nil, parse.Refuse(command.Line+offset, "the line is not valid UTF-8")
 		}
 	}
 	return s.commands, nil
@@ -53,8 +53,8 @@ func (s *splitter) read() error {
 		return nil
 	case line == "" || line[0] == '!':
 		return nil
-	case hasControl(line):
-		return refuse(s.next, "%q holds a control character", line)
+	case parse.HasControl(line):
+		return parse.Refuse(s.next, "%q holds a control character", line)
 	}
 
 	words := conftree.Keywords(line)
@@ -63,7 +63,7 @@ func (s *splitter) read() error {
 		return nil
 	}
 	if s.endLine != 0 {
-		return refuse(s.endLine, `"end" before the last line would leave the config session`)
+		return parse.Refuse(s.endLine, `"end" before the last line would leave the config session`)
 	}
 	if err := s.guard(line, words, len(raw)-len(strings.TrimLeftFunc(raw, unicode.IsSpace))); err != nil {
 		return err
@@ -79,12 +79,12 @@ func (s *splitter) read() error {
 // guard refuses a line that would act outside the session.
 func (s *splitter) guard(line string, words conftree.Words, indent int) error {
 	if name := execCommand(words); name != "" {
-		return refuse(s.next, "%q is not configuration: %q would act outside the config session", line, name)
+		return parse.Refuse(s.next, "%q is not configuration: %q would act outside the config session", line, name)
 	}
 	if len(words) != 1 || !conftree.Abbreviates(words[0], "exit") {
 		s.modes.see(words, indent)
 	} else if !s.modes.exit() {
-		return refuse(s.next, "%q at the top level would leave the config session", line)
+		return parse.Refuse(s.next, "%q at the top level would leave the config session", line)
 	}
 	return nil
 }
@@ -126,7 +126,7 @@ func (s *splitter) readBodies(command *drivers.Command, count int) error {
 		}
 		body = append(body, line)
 	}
-	return refuse(command.Line, "the text of %q is not closed by a line that reads EOF", command.Text)
+	return parse.Refuse(command.Line, "the text of %q is not closed by a line that reads EOF", command.Text)
 }
 
 // bodies tells how many multi-line inputs a command takes.
@@ -139,16 +139,4 @@ func bodies(w conftree.Words) int {
 		return 1
 	}
 	return 0
-}
-
-func refuse(line int, format string, args ...any) error {
-	return &drivers.TextError{Line: line, Reason: fmt.Sprintf(format, args...)}
-}
-
-// hasControl reports whether a line holds what a terminal or another program
-// may take for a key or the end of a line.
-func hasControl(line string) bool {
-	return strings.ContainsFunc(line, func(r rune) bool {
-		return r != '\t' && (unicode.IsControl(r) || r == '\u2028' || r == '\u2029')
-	})
 }

@@ -34,16 +34,11 @@ func (c conn) Edit(ctx context.Context, edit drivers.LiveEdit) error {
 }
 
 func (c conn) merge(ctx context.Context, edit drivers.LiveEdit) error {
-	end := drivers.Command{Text: "end"}
 	var commands []drivers.Command
 	if edit.RevertAfter > 0 { // the timer runs once config mode is left
-		commands = append(commands, drivers.Command{Text: "configure terminal revert" + timerClause(edit.RevertAfter)}, end)
+		commands = append(commands, drivers.Command{Text: "configure terminal revert" + timerClause(edit.RevertAfter)}, drivers.Command{Text: "end"})
 	}
-	for _, text := range edit.Texts {
-		commands = append(commands, drivers.Command{Text: "configure terminal"})
-		commands = append(append(commands, text...), end)
-	}
-	_, err := c.cli.Run(ctx, commands, drivers.Text)
+	_, err := c.cli.Run(ctx, append(commands, cisco.Typed(edit.Texts)...), drivers.Text)
 	return err
 }
 

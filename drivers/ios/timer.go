@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/cisco"
 	"goproxy/internal/lazy"
 )
 
@@ -96,21 +97,7 @@ func (c conn) Confirm(ctx context.Context, _ string) (drivers.CommitResult, erro
 	if strings.Contains(output, noTimer) {
 		return drivers.CommitResult{}, refusal(line, output)
 	}
-	receipt := drivers.CommitResult{Applied: true}
-	if err := c.Save(ctx); err != nil {
-		return receipt, afterActing(err)
-	}
-	receipt.Saved = true
-	receipt.After, _ = c.Digest(ctx) // the commit stands without one
-	return receipt, nil
-}
-
-// afterActing keeps the failure of a later step from saying that the device did nothing.
-func afterActing(err error) error {
-	if errors.Is(err, drivers.ErrNotSent) {
-		return errors.New(err.Error())
-	}
-	return err
+	return cisco.SaveConfirmed(ctx, c)
 }
 
 func (c conn) Revert(ctx context.Context, _ string) error {

@@ -10,7 +10,6 @@ import (
 	"goproxy/drivers/internal/netconf"
 	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/junos/internal/language"
-	"goproxy/value"
 )
 
 func (c *conn) Show(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
@@ -54,13 +53,9 @@ func (c *conn) run(ctx context.Context, pipeline language.Pipeline, encoding dri
 	}
 	output := outputOf(reply)
 	if encoding == drivers.Text {
-		return pipeline.Filter(output), nil
+		output = pipeline.Filter(output)
 	}
-	model, err := value.ParseJSON(output)
-	if err != nil {
-		return nil, fmt.Errorf("the output of %q: %w", pipeline.Command, err)
-	}
-	return model, nil
+	return parse.Output(pipeline.Command, output, encoding)
 }
 
 func outputOf(reply *netconf.Node) string {

@@ -78,22 +78,21 @@ func (c *conn) Config(ctx context.Context, _ drivers.Store) (string, error) {
 }
 
 func (c *conn) Digest(ctx context.Context) (string, error) {
-	config, err := c.Config(ctx, drivers.Running)
+	return digestOf(c.Config(ctx, drivers.Running))
+}
+
+// digestOf hashes a config that was read. It leaves out the time stamp, so that a rollback brings the digest back.
+func digestOf(config string, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return digestOf(config), nil
-}
-
-// digestOf leaves out the time stamp, so that a rollback brings the digest back.
-func digestOf(config string) string {
 	hash := sha256.New()
 	for line := range strings.Lines(config) {
 		if !strings.HasPrefix(line, "## Last ") {
 			hash.Write([]byte(line))
 		}
 	}
-	return hex.EncodeToString(hash.Sum(nil))
+	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 
 // Save has nothing to do.

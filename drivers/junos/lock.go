@@ -128,11 +128,7 @@ func (c candidate) read(ctx context.Context, database show.Database) (string, er
 }
 
 func (c candidate) digest(ctx context.Context) (string, error) {
-	config, err := c.read(ctx, show.Committed)
-	if err != nil {
-		return "", err
-	}
-	return digestOf(config), nil
+	return digestOf(c.read(ctx, show.Committed))
 }
 
 func submatch(pattern *regexp.Regexp, text string) string {

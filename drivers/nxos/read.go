@@ -9,7 +9,6 @@ import (
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/nxos/internal/show"
-	"goproxy/value"
 )
 
 func (c conn) text(ctx context.Context, line string) (string, error) {
@@ -69,11 +68,9 @@ func (c conn) Run(ctx context.Context, commands []string, encoding drivers.Encod
 		if err != nil {
 			return values, err
 		}
-		var v any = output
-		if encoding == drivers.JSON {
-			if v, err = value.ParseJSON(output); err != nil {
-				return values, fmt.Errorf("the output of %q: %w", command, err)
-			}
+		v, err := parse.Output(command, output, encoding)
+		if err != nil {
+			return values, err
 		}
 		values = append(values, v)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/cisco"
 	"goproxy/internal/lazy"
 )
 
@@ -43,14 +44,7 @@ func (c conn) Confirm(ctx context.Context, _ string) (drivers.CommitResult, erro
 	if _, err := c.text(ctx, "configure replace commit"); err != nil {
 		return drivers.CommitResult{}, err
 	}
-	switch err := c.Save(ctx); {
-	case errors.Is(err, drivers.ErrNotSent):
-		return drivers.CommitResult{Applied: true}, errors.New(err.Error()) // the confirmation was
-	case err != nil:
-		return drivers.CommitResult{Applied: true}, err
-	}
-	after, _ := c.Digest(ctx) // the commit stands without one
-	return drivers.CommitResult{Applied: true, Saved: true, After: after}, nil
+	return cisco.SaveConfirmed(ctx, c)
 }
 
 func (c conn) Revert(ctx context.Context, _ string) error {

@@ -10,6 +10,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
+	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/nxapi"
 	"goproxy/drivers/internal/options"
@@ -17,7 +18,6 @@ import (
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/drivers/nxos/internal/show"
 	"goproxy/internal/lazy"
-	"goproxy/value"
 )
 
 var overwriteQuestion = lazy.Regexp(`(?i)overwrite.*\[[yn]\]$`)
@@ -35,12 +35,7 @@ func newShell(login drivers.Login, jumps *dial.Pool) (transport, error) {
 }
 
 func (s shell) Configure(ctx context.Context, texts [][]drivers.Command) error {
-	var commands []drivers.Command
-	for _, text := range texts {
-		commands = append(append(commands, drivers.Command{Text: "configure terminal"}), text...)
-		commands = append(commands, drivers.Command{Text: "end"})
-	}
-	_, err := s.Run(ctx, commands, drivers.Text)
+	_, err := s.Run(ctx, cisco.Typed(texts), drivers.Text)
 	return err
 }
 
@@ -81,10 +76,7 @@ func newAPI(login drivers.Login, jumps *dial.Pool) (transport, error) {
 
 // overSSH returns a login with SSH's meaning for the options that TLS has too.
 func overSSH(login drivers.Login, opts *options.Reader) drivers.Login {
-	own := &value.Dict{}
-	for key, v := range login.Options.All() {
-		own.Set(key, v)
-	}
+	own := login.Options.Copy()
 	own.Set("port", strconv.Itoa(opts.Port("ssh_port", 22)))
 	if fingerprint := opts.Verbatim("ssh_fingerprint"); fingerprint != "" || own.Get("fingerprint") != pin.FirstUse {
 		own.Set("fingerprint", fingerprint)

@@ -3,6 +3,7 @@ package cisco
 import (
 	"strings"
 
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -44,7 +45,7 @@ func (s Syntax) isSetting(w conftree.Words, depth int) bool {
 // Reads accepts show commands and their like. Output can be piped to a file, a
 // shell or a mail, so only the filters that print are let through.
 func (s Syntax) Reads(command string) bool {
-	if strings.ContainsFunc(command, isKey) || strings.ContainsAny(command, "><;&`") || strings.Contains(command, "$(") {
+	if parse.HasControl(command) || strings.ContainsAny(command, "><;&`") || strings.Contains(command, "$(") {
 		return false
 	}
 	stages := strings.Split(command, "|")

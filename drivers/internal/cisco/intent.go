@@ -35,7 +35,7 @@ func (s Syntax) Intent(change drivers.Configs) drivers.Intent {
 	links := intent.Compare(before, after)
 	return changeIntent{
 		Peers: intent.Peers{Before: s.routingOf(running), After: s.routingOf(proposed), Links: links, PortName: portKey},
-		links: links, vpcBefore: vpcOf(running), vpcAfter: vpcOf(proposed),
+		links: links, stopsVPC: hasVPC(running) && !hasVPC(proposed),
 		stopsLLDP: loses("lldp run") || loses("feature lldp") || proposed.Has("no lldp run") && !running.Has("no lldp run"),
 	}
 }
@@ -51,6 +51,8 @@ func portsOf(top *conftree.Section) intent.Ports {
 		for line := range section.All() {
 			if setting := conftree.Keywords(line.Line); setting.Like("channel-group #") {
 				port.Bundle = portKey("Port-channel" + setting[1])
+			} else if setting.Like("vpc #", "vpc $") {
+				port.MLAG = true
 			}
 		}
 		ports[portKey(strings.Fields(section.Line)[1])] = port
@@ -64,9 +66,9 @@ func portKey(name string) string { return strings.ToLower(ciscoshow.FullName(nam
 // changeIntent is what a change takes down on purpose.
 type changeIntent struct {
 	intent.Peers
-	links               intent.Links
-	stopsLLDP           bool
-	vpcBefore, vpcAfter vpc
+	links     intent.Links
+	stopsLLDP bool
+	stopsVPC  bool
 }
 
 func (p changeIntent) DropsLink(name string) bool { return p.links.DropsLink(portKey(name)) }
@@ -75,31 +77,18 @@ func (p changeIntent) DropsLLDP(port string) bool {
 	return p.stopsLLDP || p.links.DropsLLDP(portKey(port))
 }
 
-func (p changeIntent) DropsMLAG() bool { return p.vpcBefore.isOn && !p.vpcAfter.isOn }
+func (p changeIntent) DropsMLAG() bool { return p.stopsVPC }
 
 func (p changeIntent) DropsMLAGPort(name string) bool {
-	return p.DropsMLAG() || p.DropsLink(name) || p.vpcBefore.ports[portKey(name)] && !p.vpcAfter.ports[portKey(name)]
+	return p.stopsVPC || p.links.LeavesMLAG(portKey(name))
 }
 
-// vpc is the MLAG of NX-OS.
-type vpc struct {
-	isOn  bool
-	ports map[string]bool
-}
-
-func vpcOf(top *conftree.Section) vpc {
-	v := vpc{ports: map[string]bool{}}
+// hasVPC reports whether the MLAG of NX-OS is on.
+func hasVPC(top *conftree.Section) bool {
 	for section := range top.All() {
-		switch w := conftree.Keywords(section.Line); {
-		case w.Like("vpc domain"):
-			v.isOn = v.isOn || !section.Has("shutdown")
-		case w.Like("interface *"):
-			for line := range section.All() {
-				if conftree.Keywords(line.Line).Like("vpc #", "vpc $") {
-					v.ports[portKey(strings.Fields(section.Line)[1])] = true
-				}
-			}
+		if conftree.Keywords(section.Line).Like("vpc domain") && !section.Has("shutdown") {
+			return true
 		}
 	}
-	return v
+	return false
 }

@@ -1,12 +1,12 @@
 package cisco
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -45,7 +45,7 @@ func (p *splitter) read() error {
 		p.ending = &command
 		return nil
 	case p.ending != nil:
-		return refuse(p.ending.Line, "%q before the last line would leave config mode", p.ending.Text)
+		return parse.Refuse(p.ending.Line, "%q before the last line would leave config mode", p.ending.Text)
 	}
 	if b, ok := cutBanner(raw, p.rest); ok {
 		return p.takeBanner(b)
@@ -56,7 +56,7 @@ func (p *splitter) read() error {
 	if isExit(w) || isCloser(w) {
 		if !p.modes.leave(w) {
 			if !isExit(w) {
-				return refuse(p.number, "%q has no mode to leave", command.Text)
+				return parse.Refuse(p.number, "%q has no mode to leave", command.Text)
 			}
 			p.ending = &command
 			return nil
@@ -65,11 +65,11 @@ func (p *splitter) read() error {
 	} else {
 		command.Depth = p.modes.enter(w, len(raw)-len(strings.TrimLeftFunc(raw, unicode.IsSpace)))
 		if name := p.execCommand(w, command.Depth); name != "" {
-			return refuse(p.number, "%q is not configuration: %q would act outside config mode", command.Text, name)
+			return parse.Refuse(p.number, "%q is not configuration: %q would act outside config mode", command.Text, name)
 		}
 	}
 	if command.Depth > maxDepth {
-		return refuse(p.number, "the line is indented more than %d levels deep", maxDepth)
+		return parse.Refuse(p.number, "the line is indented more than %d levels deep", maxDepth)
 	}
 	p.commands = append(p.commands, command)
 	return nil
@@ -78,11 +78,11 @@ func (p *splitter) read() error {
 func (p *splitter) takeBanner(b banner) error {
 	switch {
 	case !b.closed:
-		return refuse(p.number, "the text of %q must stand between two of the same delimiter", b.command)
+		return parse.Refuse(p.number, "the text of %q must stand between two of the same delimiter", b.command)
 	case strings.TrimSpace(b.trailer) != "":
-		return refuse(p.number+b.lines, "the text of %q holds its own delimiter; choose another", b.command)
+		return parse.Refuse(p.number+b.lines, "the text of %q holds its own delimiter; choose another", b.command)
 	case p.delimiter(b.body) == "":
-		return refuse(p.number, "the text of %q must leave one of %s free as a delimiter", b.command, nexusDelimiters)
+		return parse.Refuse(p.number, "the text of %q must leave one of %s free as a delimiter", b.command, nexusDelimiters)
 	}
 	for line := range strings.SplitSeq(b.body, "\n") {
 		// A semicolon that ends a word is prose.
@@ -90,7 +90,7 @@ func (p *splitter) takeBanner(b banner) error {
 			return err
 		}
 		if p.nexus && (strings.Contains(" "+line, " ;") || strings.Contains(line, "\t;")) {
-			return refuse(p.number, "NX-OS may take a lone ';' in the text of %q for the start of another command", b.command)
+			return parse.Refuse(p.number, "NX-OS may take a lone ';' in the text of %q for the start of another command", b.command)
 		}
 	}
 	p.commands = append(p.commands, drivers.Command{Text: b.command, Body: b.body, HasBody: true, Line: p.number})
@@ -101,20 +101,11 @@ func (p *splitter) takeBanner(b banner) error {
 func (s Syntax) checkCharacters(line string, number int) error {
 	switch {
 	case !utf8.ValidString(line):
-		return refuse(number, "the line is not valid UTF-8")
-	case strings.ContainsFunc(line, isKey):
-		return refuse(number, "%q holds a control character", line)
+		return parse.Refuse(number, "the line is not valid UTF-8")
+	case parse.HasControl(line):
+		return parse.Refuse(number, "%q holds a control character", line)
 	case s.nexus && strings.Contains(line, ";"):
-		return refuse(number, "%q holds a ';', which NX-OS takes for the start of another command", line)
+		return parse.Refuse(number, "%q holds a ';', which NX-OS takes for the start of another command", line)
 	}
 	return nil
-}
-
-func refuse(line int, format string, args ...any) error {
-	return &drivers.TextError{Line: line, Reason: fmt.Sprintf(format, args...)}
-}
-
-// isKey reports whether a terminal may take a character for a key or the end of a line.
-func isKey(r rune) bool {
-	return r != '\t' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp)
 }

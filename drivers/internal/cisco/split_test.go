@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -130,7 +131,7 @@ func FuzzSplit(f *testing.F) {
 		depth := -1
 		for _, c := range commands {
 			w := conftree.Keywords(c.Text)
-			if strings.ContainsFunc(c.Text, isKey) || w.Like("end|do|reload") || c.Depth > depth+1 || nexus && strings.Contains(c.Text, ";") {
+			if parse.HasControl(c.Text) || w.Like("end|do|reload") || c.Depth > depth+1 || nexus && strings.Contains(c.Text, ";") {
 				t.Errorf("let through %+v", c)
 			}
 			depth = c.Depth

@@ -7,8 +7,6 @@ package eapi
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"strconv"
 	"sync/atomic"
 
@@ -64,17 +62,5 @@ func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding d
 		encoding:     encoding,
 		autoComplete: c.autoComplete,
 	}
-	request, err := json.Marshal(b.request())
-	if err != nil {
-		return nil, drivers.NotSent(err)
-	}
-	reply, err := c.Post(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	outputs, err := b.outputs(reply)
-	if err != nil && !drivers.Rejected(err) {
-		err = fmt.Errorf("%s: %w", c.Address(), err)
-	}
-	return outputs, err
+	return c.Exchange(ctx, b.request(), b.outputs)
 }

@@ -23,6 +23,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/dial"
+	"goproxy/drivers/internal/tlsclient"
 )
 
 var errGarbled = errors.New("the reply is not a valid gNMI answer to the request")
@@ -32,18 +33,15 @@ var errPassword = fmt.Errorf("%w", drivers.ErrLogin)
 
 // Client is the session to one device. It is safe for concurrent use.
 type Client struct {
-	settings
+	address   string
+	username  string
+	passwords *drivers.Passwords
+	timeout   time.Duration
+	tls       *tlsclient.Policy // nil in plaintext
+	route     *dial.Route
+
 	dialling chan struct{} // full while a call looks for a session
 	session  atomic.Pointer[session]
-}
-
-// New checks a login and returns a client that dials on first use.
-func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
-	s, err := readSettings(login, jumps)
-	if err != nil {
-		return nil, err
-	}
-	return &Client{settings: s, dialling: make(chan struct{}, 1)}, nil
 }
 
 // Access tells how the device is reached.

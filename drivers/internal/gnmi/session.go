@@ -35,7 +35,7 @@ const (
 type session struct {
 	net.Conn
 	stub    pb.GNMIClient
-	ended   <-chan struct{}
+	life    context.Context
 	end     context.CancelFunc
 	users   atomic.Int32
 	refusal atomic.Pointer[error] // of our certificate
@@ -57,7 +57,7 @@ func (c *Client) dial(ctx context.Context) (*session, error) {
 		security = alreadySecure{security}
 	}
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	s := &session{Conn: conn, ended: life.Done(), end: end}
+	s := &session{Conn: conn, life: life, end: end}
 	var taken atomic.Bool
 	channel, err := grpc.NewClient("passthrough:///gnmi",
 		grpc.WithAuthority(c.address),
@@ -119,14 +119,7 @@ func (s *session) release() {
 	}
 }
 
-func (s *session) isOpen() bool {
-	select {
-	case <-s.ended:
-		return false
-	default:
-		return true
-	}
-}
+func (s *session) isOpen() bool { return s.life.Err() == nil }
 
 // alreadySecure has gRPC name the https scheme, and shake no hands.
 type alreadySecure struct {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/dial"
@@ -26,34 +25,25 @@ const (
 // Options lists the optional_args that only gNMI has.
 func Options() []string { return []string{Transport, "plaintext"} }
 
-// settings are a login, checked.
-type settings struct {
-	address   string
-	username  string
-	passwords *drivers.Passwords
-	timeout   time.Duration
-	tls       *tlsclient.Policy // nil in plaintext
-	route     *dial.Route
-}
-
-func readSettings(login drivers.Login, jumps *dial.Pool) (settings, error) {
+// New checks a login and returns a client that dials on first use.
+func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	host, err := options.Host(login)
 	if err != nil {
-		return settings{}, err
+		return nil, err
 	}
 	if strings.ContainsFunc(login.Username+strings.Join(login.PasswordsToTry().All(), ""), func(r rune) bool { return r < ' ' || r > '~' }) {
-		return settings{}, errors.New("gNMI can send only a username and a password of printable ASCII")
+		return nil, errors.New("gNMI can send only a username and a password of printable ASCII")
 	}
 	opts := options.Of(login)
-	s := settings{
+	c := &Client{
 		address:  net.JoinHostPort(host, strconv.Itoa(opts.Port("port", DefaultPort))),
 		username: login.Username, passwords: login.PasswordsToTry(), timeout: login.Timeout,
-		route: dial.Read(opts, jumps),
+		route: dial.Read(opts, jumps), dialling: make(chan struct{}, 1),
 	}
 	if !opts.Bool("plaintext", false) {
-		s.tls = tlsclient.Read(opts, s.address)
+		c.tls = tlsclient.Read(opts, c.address)
 	}
-	return s, opts.Err()
+	return c, opts.Err()
 }
 
 // Beside returns a client for the gNMI that a login has beside its own

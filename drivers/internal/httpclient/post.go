@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -169,4 +170,21 @@ func rootCause(ctx context.Context, err error) error {
 		return wrapper.Err
 	}
 	return err
+}
+
+// Exchange posts a request as JSON, and has read take the outputs from its reply.
+func (c *Client) Exchange(ctx context.Context, request any, read func(reply []byte) ([]string, error)) ([]string, error) {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return nil, drivers.NotSent(err)
+	}
+	reply, err := c.Post(ctx, body)
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := read(reply)
+	if err != nil && !drivers.Rejected(err) {
+		err = fmt.Errorf("%s: %w", c.Address(), err)
+	}
+	return outputs, err
 }

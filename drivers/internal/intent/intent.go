@@ -9,6 +9,8 @@ type Port struct {
 	Shut bool
 	// Deaf is set if it does not listen to LLDP.
 	Deaf bool
+	// MLAG is set if it is one half of a link to two switches.
+	MLAG bool
 	// Bundle is the port-channel that it is a member of, or "".
 	Bundle string
 }
@@ -63,4 +65,9 @@ func (l Links) shuts(name string) bool { return l.after[name].Shut && !l.before[
 // DropsLLDP reports whether a port goes down, or stops listening.
 func (l Links) DropsLLDP(port string) bool {
 	return l.DropsLink(port) || l.after[port].Deaf && !l.before[port].Deaf
+}
+
+// LeavesMLAG reports whether a port goes down, or stops being a half of an MLAG.
+func (l Links) LeavesMLAG(port string) bool {
+	return l.DropsLink(port) || l.before[port].MLAG && !l.after[port].MLAG
 }

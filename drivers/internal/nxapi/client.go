@@ -70,19 +70,7 @@ func (c *Client) send(ctx context.Context, commands []drivers.Command, encoding 
 	for i, command := range commands {
 		calls[i] = call{Version: "2.0", Method: method, Params: parameters{cisco.NXOS().Whole(command), 1}, ID: i + 1, Rollback: onError}
 	}
-	request, err := json.Marshal(calls)
-	if err != nil {
-		return nil, drivers.NotSent(err)
-	}
-	reply, err := c.Post(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	outputs, err := read(reply, commands, encoding)
-	if err != nil && !drivers.Rejected(err) {
-		err = fmt.Errorf("%s: %w", c.Address(), err)
-	}
-	return outputs, err
+	return c.Exchange(ctx, calls, func(reply []byte) ([]string, error) { return read(reply, commands, encoding) })
 }
 
 type answer struct {

@@ -1,13 +1,13 @@
 package language
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/parse"
 )
 
 // maxDepth is far above the nesting of any config.
@@ -17,10 +17,6 @@ const maxDepth = 64
 type line struct {
 	drivers.Command
 	tokens []token
-}
-
-func (l line) fault(format string, args ...any) error {
-	return &drivers.TextError{Line: l.Line, Reason: fmt.Sprintf(format, args...)}
 }
 
 // Split gives a command for each line that is more than a comment.
@@ -37,7 +33,7 @@ func (Syntax) Split(text string) ([]drivers.Command, error) {
 	case first < 0:
 		return nil, nil
 	case strings.ContainsAny(lines[first].Text[:1], "<{"):
-		err = lines[first].fault("config in XML or JSON is not supported; write it in braces or as set commands")
+		err = parse.Refuse(lines[first].Line, "config in XML or JSON is not supported; write it in braces or as set commands")
 	case isSetVerb(lines[first].tokens[0].text):
 		lines = slices.DeleteFunc(lines, func(l line) bool { return !l.hasStatement() })
 		err = checkSet(lines)
@@ -97,11 +93,11 @@ func checkBraces(lines []line) error {
 		for _, t := range l.tokens {
 			switch {
 			case t.is("{") && len(open) == maxDepth:
-				return l.fault("the config is nested more than %d deep", maxDepth)
+				return parse.Refuse(l.Line, "the config is nested more than %d deep", maxDepth)
 			case t.is("{"):
 				open, unfinished = append(open, l), nil
 			case t.is("}") && len(open) == 0:
-				return l.fault("this } closes nothing")
+				return parse.Refuse(l.Line, "this } closes nothing")
 			case t.is("}"):
 				open, unfinished = open[:len(open)-1], nil
 			case t.is(";"):
@@ -112,10 +108,10 @@ func checkBraces(lines []line) error {
 		}
 	}
 	if len(open) > 0 {
-		return open[len(open)-1].fault("this { is never closed")
+		return parse.Refuse(open[len(open)-1].Line, "this { is never closed")
 	}
 	if unfinished != nil {
-		return unfinished.fault("this statement ends in neither ; nor {, and the text does not start with a set command")
+		return parse.Refuse(unfinished.Line, "this statement ends in neither ; nor {, and the text does not start with a set command")
 	}
 	return nil
 }
@@ -135,7 +131,7 @@ func checkSet(lines []line) error {
 	for _, l := range lines {
 		for i, t := range l.tokens {
 			if t.is("{") || t.is("}") || t.is(";") && i < len(l.tokens)-1 || t.kind == word && strings.HasPrefix(t.text, "|") {
-				return l.fault("a set command cannot have %s outside quotes", t.text[:1])
+				return parse.Refuse(l.Line, "a set command cannot have %s outside quotes", t.text[:1])
 			}
 		}
 		rest := l.tokens
@@ -150,7 +146,7 @@ func checkSet(lines []line) error {
 		case rest[0].text == "exit" && len(rest) == 1 && edits > 0:
 			edits--
 		case !isSetVerb(rest[0].text):
-			return l.fault("the text is set commands, but this line does not edit the config; it must start with set, delete or the like")
+			return parse.Refuse(l.Line, "the text is set commands, but this line does not edit the config; it must start with set, delete or the like")
 		}
 	}
 	return nil
