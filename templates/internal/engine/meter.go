@@ -150,11 +150,6 @@ func NestingError() error {
 	return &value.LimitError{Limit: "nesting depth of blocks and brackets", Max: MaxNesting}
 }
 
-// TokensError reports a template that goes past [MaxTokens].
-func TokensError() error {
-	return &value.LimitError{Limit: "number of tokens in a template", Max: MaxTokens}
-}
-
 // OutputError reports a render that goes past [MaxOutput].
 func OutputError() error {
 	return &value.LimitError{Limit: "output size in bytes", Max: MaxOutput}

@@ -64,11 +64,8 @@ func random(_ context.Context, env Env, v any, args value.Args) (any, error) {
 
 // pickOne returns the element at the position that choose gives for their number.
 func pickOne(env Env, v any, args value.Args, which string, choose func(n int) int) (any, error) {
-	if err := python.NoArguments(args); err != nil {
-		return nil, err
-	}
 	items, err := python.Iterate(v)
-	if len(items) == 0 {
+	if err = cmp.Or(python.NoArguments(args), err); err != nil || len(items) == 0 {
 		return env.Undefined("No " + which + " item, sequence was empty."), err
 	}
 	return items[choose(len(items))], nil
@@ -147,11 +144,8 @@ func concatenate(start *value.List, lists []any) (any, error) {
 func readLayout(v any, args value.Args, countName string) (items []any, count int, fill any, err error) {
 	a := python.Read(args)
 	count, fill = a.Int(countName), a.ValueOr("fill_with", nil)
-	if err := a.Done(); err != nil {
-		return nil, 0, nil, err
-	}
 	list, err := toList(v)
-	return list.Items, count, fill, err
+	return list.Items, count, fill, cmp.Or(a.Done(), err)
 }
 
 func batch(v any, args value.Args) (any, error) {

@@ -65,7 +65,7 @@ func indent(v any, args value.Args) (any, error) {
 	if err = cmp.Or(a.Done(), err); err != nil {
 		return nil, err
 	}
-	margin, err := readMargin(width)
+	margin, err := Margin("width", width)
 	if err != nil {
 		return nil, err
 	}
@@ -84,16 +84,14 @@ func indent(v any, args value.Args) (any, error) {
 	return out.Text()
 }
 
-// readMargin takes a text, or a number of spaces.
-func readMargin(width any) (string, error) {
-	if margin, ok := width.(string); ok {
-		return margin, nil
+// Margin reads an argument that is a text, or a number of spaces.
+func Margin(name string, width any) (_ string, err error) {
+	if !python.Is[string](width) {
+		if width, err = python.Binary(python.Multiply, " ", width); err != nil {
+			return "", fmt.Errorf("the argument '%s': %w", name, err)
+		}
 	}
-	spaces, err := python.Binary(python.Multiply, " ", width)
-	if err != nil {
-		return "", fmt.Errorf("the argument 'width': %w", err)
-	}
-	return python.Str(spaces)
+	return value.Str(width), nil
 }
 
 func truncate(v any, args value.Args) (any, error) {

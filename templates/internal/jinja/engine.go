@@ -40,7 +40,7 @@ func New() *Engine {
 
 // Render writes a template to out. Its error is an [*engine.Error].
 func (e *Engine) Render(ctx context.Context, request *engine.Request, options Options, out *engine.Buffer) (err error) {
-	r := newRender(ctx, e, request)
+	r := &render{ctx: ctx, engine: e, request: request, meter: request.Meter, tracer: &request.Tracer, location: location{dir: request.Dir()}}
 	r.top = &frame{render: r, out: out, activation: activation{template: newTemplate(request.Source)}}
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -26,10 +26,6 @@ type render struct {
 	lastRange progression
 }
 
-func newRender(ctx context.Context, e *Engine, request *engine.Request) *render {
-	return &render{ctx: ctx, engine: e, request: request, meter: request.Meter, tracer: &request.Tracer, location: location{dir: request.Dir()}}
-}
-
 func (r *render) warn(at engine.Position, message string) {
 	r.request.Inputs.Particular()
 	if r.request.Warn != nil {

@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,14 +78,8 @@ func (r raised) Error() string { return string(r) }
 
 func raise(args value.Args) (any, error) {
 	v, err := python.OneArgument(args, "msg")
-	if err != nil {
-		return nil, err
-	}
-	message, err := python.Str(v)
-	if err != nil {
-		return nil, err
-	}
-	return nil, raised(message)
+	message, strErr := python.Str(v)
+	return nil, cmp.Or(err, strErr, error(raised(message)))
 }
 
 // someValues fails unless a call has arguments, and only positional ones.

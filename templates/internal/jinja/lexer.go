@@ -7,6 +7,7 @@ import (
 
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/python"
+	"goproxy/value"
 )
 
 type tokenKind uint8
@@ -93,7 +94,7 @@ func (l *lexer) skipSpace() { l.skip(leadingSpace(l.rest())) }
 // emit makes a token of the next n bytes.
 func (l *lexer) emit(kind tokenKind, n int) {
 	if len(l.tokens) == engine.MaxTokens {
-		panic(&engine.Fault{Line: l.line, Err: engine.TokensError()})
+		panic(&engine.Fault{Line: l.line, Err: &value.LimitError{Limit: "number of tokens in a template", Max: engine.MaxTokens}})
 	}
 	l.tokens = append(l.tokens, token{kind: kind, text: l.rest()[:n], line: int32(l.line)})
 	l.skip(n)

@@ -40,18 +40,14 @@ func (p *parser) conditional() expression {
 	return e
 }
 
-func (p *parser) or() expression {
-	e := p.and()
-	for p.accept("or") {
-		e = p.stack(&logical{left: e, right: p.operand((*parser).and), stopAt: true})
-	}
-	return e
-}
+func (p *parser) or() expression { return p.logical("or", (*parser).and) }
 
-func (p *parser) and() expression {
-	e := p.not()
-	for p.accept("and") {
-		e = p.stack(&logical{left: e, right: p.operand((*parser).not), stopAt: false})
+func (p *parser) and() expression { return p.logical("and", (*parser).not) }
+
+func (p *parser) logical(word string, operand func(*parser) expression) expression {
+	e := operand(p)
+	for p.accept(word) {
+		e = p.stack(&logical{left: e, right: p.operand(operand), stopAt: word == "or"})
 	}
 	return e
 }

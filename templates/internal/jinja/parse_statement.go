@@ -78,10 +78,6 @@ func (p *parser) scopedBody(start int, s statement, kind scopeKind, end string) 
 	return scopedBody{layout: layout, body: p.onlyBody(start, s, end)}
 }
 
-func (p *parser) text(t token) statement {
-	return &textStatement{text: strings.ReplaceAll(t.text, "\n", p.newline)}
-}
-
 func (p *parser) print() {
 	for first := true; p.peek().kind != tagEnd; first = false {
 		if !first {

@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"slices"
+	"strings"
 
 	"goproxy/internal/suggest"
 	"goproxy/templates/internal/engine"
@@ -171,7 +172,7 @@ func (p *parser) body(opening token, ends ...string) (*body, string) {
 		start := p.pos
 		switch t := p.next(); t.kind {
 		case textToken:
-			p.add(start, p.text(t))
+			p.add(start, &textStatement{text: strings.ReplaceAll(t.text, "\n", p.newline)})
 		case printStart:
 			s := &printStatement{value: p.tuple((*parser).conditional), line: int(t.line)}
 			p.expectKind(printEnd, "the end of the tag")

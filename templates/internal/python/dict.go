@@ -160,11 +160,8 @@ func updateFrom(d *value.Dict, source any) error {
 		}
 		return nil
 	}
-	if err := Defined(source); err != nil {
-		return err
-	}
 	pairs, err := Iterate(source)
-	if err != nil {
+	if err = cmp.Or(Defined(source), err); err != nil {
 		return err
 	}
 	for _, pair := range pairs {

@@ -123,7 +123,9 @@ func follow(v any, c *cursor) (any, error) {
 		if mark == "." {
 			name := c.until(".[!:")
 			key = name
-			next, found = Attribute(v, name)
+			if next, found = Member(v, name); !found {
+				next, found = element(v, name)
+			}
 		} else {
 			key = fieldKey(c.until("]"))
 			if c.take("]") == "" {

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -163,20 +164,12 @@ func repeat(a, b any) (any, error) {
 
 // subtractSets takes two sets, or a view of a dict's keys or items and anything iterable.
 func subtractSets(a, b any) (any, error) {
-	_, aIsSet := a.(*value.Set)
-	_, bIsSet := b.(*value.Set)
-	if allowed := aIsSet && bIsSet || isSetView(a) || isSetView(b); !allowed {
+	if allowed := Is[*value.Set](a) && Is[*value.Set](b) || isSetView(a) || isSetView(b); !allowed {
 		return nil, unsupported(Subtract, a, b)
 	}
-	x, err := SetOf(a)
-	if err != nil {
-		return nil, err
-	}
-	y, err := SetOf(b)
-	if err != nil {
-		return nil, err
-	}
-	return difference(x, y), nil
+	x, xErr := SetOf(a)
+	y, yErr := SetOf(b)
+	return difference(x, y), cmp.Or(xErr, yErr)
 }
 
 func isSetView(v any) bool {

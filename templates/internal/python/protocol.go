@@ -107,8 +107,12 @@ func Contains(container, item any) (bool, error) {
 		err := CheckKey(item)
 		return err == nil && c.Has(item), err
 	case Attributes:
-		_, found := objectItem(c, item)
-		return found, Usable(item)
+		name, isText := item.(string)
+		if !isText {
+			return false, Usable(item)
+		}
+		_, found := c.Attribute(name)
+		return found, nil
 	}
 	items, err := Iterate(container)
 	if err != nil {

@@ -82,13 +82,10 @@ func setDiscard(s *value.Set, member any) (any, error) {
 }
 
 func setRemove(s *value.Set, member any) (any, error) {
-	if err := CheckKey(member); err != nil {
+	if err := CheckKey(member); err != nil || s.Delete(member) {
 		return nil, err
 	}
-	if !s.Delete(member) {
-		return nil, missingKey(member)
-	}
-	return nil, nil
+	return nil, missingKey(member)
 }
 
 func setPop(s *value.Set, args value.Args) (any, error) {

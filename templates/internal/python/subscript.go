@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 	"unicode/utf8"
 
 	"goproxy/value"
@@ -13,18 +14,6 @@ import (
 type Attributes interface {
 	value.Object
 	Attribute(name string) (any, bool)
-}
-
-// Attribute is Jinja's v.name: a method or attribute first, then an item.
-// An undefined v has nothing; the caller reports that.
-func Attribute(v any, name string) (any, bool) {
-	if member, ok := Member(v, name); ok {
-		return member, true
-	}
-	if d, ok := v.(*value.Dict); ok {
-		return d.Lookup(name)
-	}
-	return nil, false
 }
 
 // Item is Jinja's v[key]: an item first, then a method or attribute.
@@ -58,24 +47,11 @@ func Member(v any, name string) (any, bool) {
 // groupField names the halves of the pairs that the groupby filter makes.
 // They are plain tuples, so that they unpack, compare and serialise as such.
 func groupField(pair value.Tuple, name string) (any, bool) {
-	if len(pair) != 2 {
+	i := slices.Index([]string{"grouper", "list"}, name)
+	if i < 0 || len(pair) != 2 || !Is[*value.List](pair[1]) {
 		return nil, false
 	}
-	switch _, isGroup := pair[1].(*value.List); {
-	case isGroup && name == "grouper":
-		return pair[0], true
-	case isGroup && name == "list":
-		return pair[1], true
-	}
-	return nil, false
-}
-
-func objectItem(object Attributes, key any) (any, bool) {
-	name, ok := key.(string)
-	if !ok {
-		return nil, false
-	}
-	return object.Attribute(name)
+	return pair[i], true
 }
 
 func element(v, key any) (any, bool) {

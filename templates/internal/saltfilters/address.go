@@ -28,7 +28,7 @@ func addressFilters() family {
 		"network_hosts":      perAddress(networkHosts),
 		"filter_by_networks": withOne("networks", filterByNetworks),
 		"ipwrap":             filters.Plain(ipWrap),
-		"mac_str_to_bytes":   onText(macToBytes),
+		"mac_str_to_bytes":   on(asText, macToBytes),
 	}
 }
 

@@ -22,9 +22,9 @@ import (
 
 func hashFilters() family {
 	f := family{
-		"base64_encode": onData(func(data string) (any, error) { return bounded(base64.StdEncoding.EncodeToString([]byte(data))) }),
-		"base64_decode": onData(base64Decode),
-		"uuid":          onData(nameUUID),
+		"base64_encode": on(asData, func(data string) (any, error) { return bounded(base64.StdEncoding.EncodeToString([]byte(data))) }),
+		"base64_decode": on(asData, base64Decode),
+		"uuid":          on(asData, nameUUID),
 		"hmac":          filters.Pure(verifyHMAC),
 		"hmac_compute": withOne("shared_secret", func(message, secret any) (string, error) {
 			signature, err := sign(message, secret)
@@ -32,20 +32,9 @@ func hashFilters() family {
 		}),
 	}
 	for _, name := range []string{"md5", "sha1", "sha256", "sha512"} {
-		f[name] = onData(func(data string) (any, error) { return digest(name, data) })
+		f[name] = on(asData, func(data string) (any, error) { return digest(name, data) })
 	}
 	return f
-}
-
-// onData makes a filter of a text or of bytes.
-func onData(f func(data string) (any, error)) filters.Filter {
-	return filters.Plain(func(v any) (any, error) {
-		data, err := asData(v)
-		if err != nil {
-			return nil, err
-		}
-		return f(data)
-	})
 }
 
 func digest(algorithm, data string) (string, error) {

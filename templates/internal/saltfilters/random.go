@@ -22,7 +22,7 @@ func randomFilters() family {
 		"random_hash":    filters.Pure(randomHash),
 		"rand_str":       filters.Pure(randomHash),
 		"random_str":     filters.Plain(randomText),
-		"gen_mac":        filters.Plain(printed(randomMAC)),
+		"gen_mac":        on(python.Str, randomMAC),
 		"random_sample":  filters.Pure(func(v any, args value.Args) (*value.List, error) { return sample(v, args, false) }),
 		"random_shuffle": filters.Pure(func(v any, args value.Args) (*value.List, error) { return sample(v, args, true) }),
 	}

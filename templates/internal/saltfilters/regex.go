@@ -37,7 +37,7 @@ func regexFilters() family {
 		"regex_search":  searching(filters.Pure(p.search)),
 		"regex_match":   searching(filters.Pure(p.match)),
 		"regex_replace": searching(filters.Pure(p.replace)),
-		"regex_escape":  onText(func(text string) (string, error) { return bounded(pyregexp.Escape(text)) }),
+		"regex_escape":  on(asText, func(text string) (string, error) { return bounded(pyregexp.Escape(text)) }),
 	}
 }
 

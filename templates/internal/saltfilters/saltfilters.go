@@ -58,10 +58,10 @@ func withOne[R any](name string, f func(v, argument any) (R, error)) filters.Fil
 	})
 }
 
-// onText makes a filter of a text that takes no arguments.
-func onText[R any](f func(text string) (R, error)) filters.Filter {
+// on makes a filter that takes no arguments, and works on the text that read makes of its input.
+func on[R any](read func(any) (string, error), f func(text string) (R, error)) filters.Filter {
 	return filters.Plain(func(v any) (any, error) {
-		text, err := asText(v)
+		text, err := read(v)
 		if err != nil {
 			return nil, err
 		}

@@ -19,16 +19,16 @@ func serializerFilters() family {
 		"dict_to_sls_yaml_params": filters.Pure(slsParams),
 		"xml":                     filters.Plain(formatXML),
 		"python":                  filters.Plain(filters.Pretty),
-		"load_yaml":               filters.Plain(loader(value.ParseYAML)),
-		"load_json":               filters.Plain(loader(value.ParseJSON)),
+		"load_yaml":               on(bodyData, value.ParseYAML),
+		"load_json":               on(bodyData, value.ParseJSON),
 		"load_text":               filters.Plain(func(v any) (any, error) { return body(v), nil }),
 	}
 	for name, filter := range f {
 		f[name] = passingUndefined(filter)
 	}
 	f["yaml_encode"] = filters.Plain(yamlEncode)
-	f["yaml_dquote"] = filters.Plain(printed(doubleQuoted))
-	f["yaml_squote"] = filters.Plain(printed(singleQuoted))
+	f["yaml_dquote"] = on(python.Str, doubleQuoted)
+	f["yaml_squote"] = on(python.Str, singleQuoted)
 	return f
 }
 
@@ -57,18 +57,11 @@ func toJSON(v any, args value.Args) (string, error) {
 	return text, err
 }
 
-func setIndent(style *value.JSONStyle, indent any) error {
-	if indent == nil {
-		return nil
+func setIndent(style *value.JSONStyle, indent any) (err error) {
+	if style.Multiline = indent != nil; style.Multiline {
+		style.Indent, err = filters.Margin("indent", indent)
 	}
-	var err error
-	if !python.Is[string](indent) {
-		if indent, err = python.Binary(python.Multiply, " ", indent); err != nil {
-			return fmt.Errorf("the argument 'indent': %w", err)
-		}
-	}
-	style.Multiline, style.Indent = true, value.Str(indent)
-	return nil
+	return err
 }
 
 func setSeparators(style *value.JSONStyle, separators any) error {
@@ -120,12 +113,4 @@ func body(v any) any {
 	return v
 }
 
-func loader(parse func(text string) (any, error)) func(any) (any, error) {
-	return func(v any) (any, error) {
-		text, err := asData(body(v))
-		if err != nil {
-			return nil, err
-		}
-		return parse(text)
-	}
-}
+func bodyData(v any) (string, error) { return asData(body(v)) }

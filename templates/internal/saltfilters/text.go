@@ -23,7 +23,7 @@ func textFilters() family {
 		"is_hex":                    filters.Plain(isHex),
 		"contains_whitespace":       filters.Plain(containsWhitespace),
 		"quote":                     filters.Plain(shellQuote),
-		"to_snake_case":             onText(toSnakeCase),
+		"to_snake_case":             on(asText, toSnakeCase),
 		"to_camelcase":              filters.Pure(toCamelCase),
 		"human_to_bytes":            filters.Pure(humanToBytes),
 		"path_join":                 filters.Pure(pathJoin),

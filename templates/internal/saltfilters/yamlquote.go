@@ -9,17 +9,6 @@ import (
 	"goproxy/value"
 )
 
-// printed applies a function of texts to any value, as that prints.
-func printed(f func(string) (string, error)) func(any) (string, error) {
-	return func(v any) (string, error) {
-		text, err := python.Str(v)
-		if err != nil {
-			return "", err
-		}
-		return f(text)
-	}
-}
-
 func yamlEncode(v any) (string, error) {
 	const base64Line = 76
 	switch v := v.(type) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jmespath-community/go-jmespath/pkg/parsing"
 
@@ -12,38 +13,24 @@ import (
 	"goproxy/value"
 )
 
-// signature gives the kinds that each parameter takes. A last "..." repeats the one before.
-func signature(function string) string {
-	switch function {
-	case "abs", "ceil", "floor":
-		return "number"
-	case "avg", "sum", "max", "min", "sort":
-		return "array"
-	case "keys", "values":
-		return "object"
-	case "to_array", "to_number", "to_string", "type":
-		return "any"
-	case "starts_with", "ends_with":
-		return "string string"
-	case "max_by", "min_by", "sort_by":
-		return "array expression"
-	case "contains":
-		return "array|string any"
-	case "join":
-		return "string array"
-	case "length":
-		return "string|array|object"
-	case "map":
-		return "expression array"
-	case "merge":
-		return "object ..."
-	case "not_null":
-		return "any ..."
-	case "reverse":
-		return "array|string"
+// signatures gives the kinds that each parameter takes. A last "..." repeats the one before.
+var signatures = sync.OnceValue(func() map[string]string {
+	return map[string]string{
+		"abs": "number", "ceil": "number", "floor": "number",
+		"avg": "array", "sum": "array", "max": "array", "min": "array", "sort": "array",
+		"keys": "object", "values": "object",
+		"to_array": "any", "to_number": "any", "to_string": "any", "type": "any",
+		"starts_with": "string string", "ends_with": "string string",
+		"max_by": "array expression", "min_by": "array expression", "sort_by": "array expression",
+		"contains": "array|string any",
+		"join":     "string array",
+		"length":   "string|array|object",
+		"map":      "expression array",
+		"merge":    "object ...",
+		"not_null": "any ...",
+		"reverse":  "array|string",
 	}
-	return ""
-}
+})
 
 func fits(args []any, signature string) bool {
 	signature, variadic := strings.CutSuffix(signature, " ...")
@@ -68,7 +55,7 @@ func (s *search) call(n node, v any) any {
 		}
 		return s.eval(child, v)
 	}).Items
-	switch wanted := signature(name); {
+	switch wanted := signatures()[name]; {
 	case wanted == "":
 		return s.check(nil, fmt.Errorf("JMESPath has no function %s()", name))
 	case !fits(args, wanted):
