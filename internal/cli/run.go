@@ -129,12 +129,11 @@ func (a *app) runDaemon(ctx context.Context, target job.Target) error {
 		service.Report("", fmt.Errorf("no job can change a device until the job history is usable: %w", err))
 	}
 
-	var returns minion.Returns
-	leaveMaster := minion.Start(ctx, minion.Options{Service: service, Controls: controls, ShowSecrets: a.showSecrets, Returns: &returns})
+	returnToMaster, leaveMaster := minion.Start(ctx, minion.Options{Service: service, Controls: controls, ShowSecrets: a.showSecrets})
 	service.Start()
 	var background sync.WaitGroup
 	defer background.Wait()
-	background.Go(func() { schedule.Run(ctx, service, returns.ReturnToMaster) })
+	background.Go(func() { schedule.Run(ctx, service, returnToMaster) })
 	background.Go(func() { reloadOn(ctx, hangups, server) })
 	a.announce(service, server)
 	<-ctx.Done()

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"goproxy/internal/parallel"
 	"goproxy/internal/queue"
@@ -16,7 +16,7 @@ type backlog struct {
 	entries map[queue.Ref]*entry
 	queues  map[string][]*entry // by device, oldest first
 	own     load
-	started int // how many of our own are with the runner
+	started atomic.Int64 // how many of our own are with the runner
 }
 
 // entry is a stored job. The backlog's mutex guards its fields.
@@ -138,15 +138,6 @@ func (b *backlog) turn(e *entry, devices []string, all bool) (first []string, ok
 	return first, true
 }
 
-// await waits until a job's place in some queue has changed, or a timer, which may be nil, has fired.
-func (e *entry) await(ctx context.Context, timer <-chan time.Time) {
-	select {
-	case <-e.wake:
-	case <-timer:
-	case <-ctx.Done():
-	}
-}
-
 // foreign returns the other instances' jobs. With onlyBlocking it returns those that keep another waiting.
 func (b *backlog) foreign(onlyBlocking bool) (refs []queue.Ref) {
 	b.mu.Lock()
@@ -187,11 +178,5 @@ func (b *backlog) cancel(jid string, why error) (found bool) {
 func (b *backlog) waiting() int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.own.jobs - b.started
-}
-
-func (b *backlog) countStarted(change int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.started += change
+	return b.own.jobs - int(b.started.Load())
 }

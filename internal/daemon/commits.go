@@ -25,17 +25,8 @@ type attempt struct {
 	job *job.Job // nil if it could not be started
 }
 
-func (a attempt) isRunning() bool {
-	if a.job == nil {
-		return false
-	}
-	select {
-	case <-a.job.Done():
-		return false
-	default:
-		return true
-	}
-}
+// isRunning goes by the job's one result, which nobody reads.
+func (a attempt) isRunning() bool { return a.job != nil && len(a.job.Results) == 0 }
 
 // makeCommits makes the commits that commit_in and commit_at have stored, when
 // they are due: in order, and one at a time on each device.

@@ -130,7 +130,7 @@ func (l *deviceLocks) isLocked() bool {
 }
 
 // restore writes the lock file and the record again if they have been deleted, and reports whether it had to.
-func (l *deviceLocks) restore(ctx context.Context, ids []string) (mended bool, err error) {
+func (l *deviceLocks) restore(ctx context.Context, ids []string) (restored bool, err error) {
 	if !l.isLocked() {
 		if err := l.acquire(ctx); err != nil {
 			return false, err

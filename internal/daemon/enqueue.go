@@ -61,7 +61,7 @@ func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose
 	}
 	selection, err := choose()
 	if err == nil {
-		selection, err = s.runner(nil).Prepare(ctx, spec, selection)
+		selection, _, err = s.runner(nil).Prepare(ctx, spec, selection)
 	}
 	if err != nil {
 		return Receipt{}, err
@@ -120,7 +120,7 @@ func (s *Service) addToBacklog(queued storedJob) (*worker, error) {
 	b := &s.backlog
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.own.jobs >= s.Runtime().Snapshot().Config().MaxJobs || b.own.jobs > 0 && b.own.runs+len(queued.Devices) > maxRuns {
+	if !b.own.hasRoom(s.Runtime().Snapshot().Config(), len(queued.Devices)) {
 		return nil, ErrQueueFull
 	}
 	ref, err := s.stored.Next("job")

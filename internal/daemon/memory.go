@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"time"
+
+	"goproxy/internal/parallel"
 )
 
 // quietTime is how long after its last event a service counts as idle.
@@ -16,15 +18,13 @@ func (s *Service) returnMemory() {
 	defer quiet.Stop()
 	defer s.Observe(func(Event) { quiet.Reset(quietTime) })()
 	for {
-		select {
-		case <-quiet.C:
-			if s.Unfinished() == 0 {
-				s.History().Rest()
-				runtime.GC() // pooled buffers outlive one collection
-				debug.FreeOSMemory()
-			}
-		case <-s.life.Done():
+		if _, err := parallel.Receive(s.life, quiet.C); err != nil {
 			return
+		}
+		if s.Unfinished() == 0 {
+			s.History().Rest()
+			runtime.GC() // pooled buffers outlive one collection
+			debug.FreeOSMemory()
 		}
 	}
 }

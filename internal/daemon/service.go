@@ -149,7 +149,7 @@ func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, erro
 	}
 	for _, undecided := range selection.Undecided {
 		if !s.serves(undecided.ID) {
-			s.events.publish(Event{Kind: Trouble, Device: undecided.ID, Error: "not held: " + undecided.Err.Error()})
+			s.Report(undecided.ID, fmt.Errorf("not held: %w", undecided.Err))
 			continue
 		}
 		selection.IDs = append(selection.IDs, undecided.ID)
@@ -202,8 +202,8 @@ func (s *Service) Reclaim(ctx context.Context) error {
 	defer s.work.Done()
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
-	mended, err := s.locks.restore(ctx, s.IDs())
-	if mended {
+	restored, err := s.locks.restore(ctx, s.IDs())
+	if restored {
 		s.Report("", errors.New("this process's files in the state folder were deleted, and have been made again"))
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/salt/config"
 	"goproxy/internal/source"
 )
 
@@ -24,6 +25,11 @@ const maxRuns = 200_000
 
 // load is what the unfinished jobs come to.
 type load struct{ jobs, runs int }
+
+// hasRoom reports whether one more job, of so many runs, is within the limits.
+func (l load) hasRoom(cfg *config.Config, runs int) bool {
+	return l.jobs < cfg.MaxJobs && (l.jobs == 0 || l.runs+runs <= maxRuns)
+}
 
 // Submit starts a job on the files as they are now. A target is tried on the
 // held devices. The job goes on when ctx has ended. After an error nothing has run.
@@ -104,9 +110,7 @@ func (s *Service) Select(ctx context.Context, target job.Target) (fleet.Selectio
 
 // Cancel ends a job as [job.Job.Cancel] does, and reports whether it was running.
 func (s *Service) Cancel(jid string, why error) (found bool) {
-	if cluster := s.options.Cluster; cluster != nil && cluster.Cancel(jid) {
-		found = true
-	}
+	found = s.options.Cluster != nil && s.options.Cluster.Cancel(jid)
 	return s.CancelHere(jid, why) || found
 }
 
@@ -133,7 +137,7 @@ func (s *Service) Unfinished() int {
 func (s *Service) admit(runs int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.load.jobs >= s.Runtime().Snapshot().Config().MaxJobs || s.load.jobs > 0 && s.load.runs+runs > maxRuns {
+	if !s.load.hasRoom(s.Runtime().Snapshot().Config(), runs) {
 		return false
 	}
 	s.load = load{jobs: s.load.jobs + 1, runs: s.load.runs + runs}

@@ -173,7 +173,7 @@ func (w *worker) awaitTurn(all bool, retryAt time.Time) []string {
 			w.startRetrying()
 			w.save()
 		}
-		w.entry.await(w.ctx, timer)
+		w.entry.wake.Wait(w.ctx, timer)
 	}
 	return nil
 }
@@ -218,8 +218,8 @@ func (w *worker) pass(spec job.Spec, devices []string) error {
 	if err != nil {
 		return err
 	}
-	w.backlog.countStarted(1)
-	defer w.backlog.countStarted(-1)
+	w.backlog.started.Add(1)
+	defer w.backlog.started.Add(-1)
 	defer context.AfterFunc(w.ctx, func() {
 		if w.life.Err() == nil {
 			running.Cancel(context.Cause(w.ctx))

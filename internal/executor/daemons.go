@@ -23,8 +23,8 @@ const daemonTimeout = 15 * time.Second
 // errRunHere means that a daemon has certainly not run a job, and that the command may.
 var errRunHere = errors.New("the command is to run the job itself")
 
-// oneDaemonHoldsTheFleet reports whether one daemon holds just the devices that a target would be tried on.
-func (l *local) oneDaemonHoldsTheFleet(ctx context.Context) bool {
+// oneDaemonHasAll reports whether one daemon holds just the devices that a target would be tried on.
+func (l *local) oneDaemonHasAll(ctx context.Context) bool {
 	if len(l.daemons) != 1 {
 		return false
 	}

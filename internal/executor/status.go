@@ -13,6 +13,7 @@ import (
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/internal/serve/api"
 	"goproxy/proxy"
 )
@@ -53,23 +54,17 @@ func (l *local) Status(ctx context.Context, target job.Target) (all api.Statuses
 func (l *local) askDaemons(ctx context.Context, ids []string) (map[string]daemon.Status, map[*api.Client]error) {
 	ctx, cancel := context.WithTimeout(ctx, daemonTimeout)
 	defer cancel()
-	var (
-		mu     sync.Mutex
-		asking sync.WaitGroup
-	)
+	var mu sync.Mutex
 	held, failures := map[string]daemon.Status{}, map[*api.Client]error{}
-	for _, d := range l.daemonsOf(ids) {
-		asking.Go(func() {
-			statuses, err := d.Status(ctx, job.Target{})
-			mu.Lock()
-			defer mu.Unlock()
-			failures[d] = err
-			for _, status := range statuses.Devices {
-				held[status.ID] = status
-			}
-		})
-	}
-	asking.Wait()
+	parallel.Each(l.daemonsOf(ids), job.MaxParallel, func(d *api.Client) {
+		statuses, err := d.Status(ctx, job.Target{})
+		mu.Lock()
+		defer mu.Unlock()
+		failures[d] = err
+		for _, status := range statuses.Devices {
+			held[status.ID] = status
+		}
+	})
 	return held, failures
 }
 

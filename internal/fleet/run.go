@@ -33,9 +33,9 @@ type execution struct {
 	*job.Job
 	spec     job.Spec // whose PartOf is the job's id
 	function proxy.Entry
-	isPart   bool               // another process has recorded the job
-	mayWrite bool               // and so must not run without a record
-	groups   map[string][]group // by device
+	isPart   bool // another process has recorded the job
+	mayWrite bool // and so must not run without a record
+	groups   Groups
 	failures int
 	// cleanRuns counts the runs that succeeded before the first that was started and failed.
 	cleanRuns int
@@ -56,7 +56,7 @@ func (r Runner) Start(ctx context.Context, spec job.Spec, selection Selection) (
 		// In Salt this would reach the control proxy alone, and change no switch.
 		return nil, fmt.Errorf("'%s' is a deltaproxy's control proxy; to change all of its devices, add --target '*'", selection.controls[0])
 	}
-	if selection, x.groups, err = r.prepare(ctx, spec, selection); err != nil {
+	if selection, x.groups, err = r.Prepare(ctx, spec, selection); err != nil {
 		return nil, err
 	}
 	if selection, err = x.accept(ctx, selection); err != nil {
@@ -68,13 +68,8 @@ func (r Runner) Start(ctx context.Context, spec job.Spec, selection Selection) (
 	return x.Job, nil
 }
 
-// Prepare returns the errors that [Runner.Start] would, and otherwise the resolved selection. It starts nothing.
-func (r Runner) Prepare(ctx context.Context, spec job.Spec, selection Selection) (Selection, error) {
-	selection, _, err := r.prepare(ctx, spec, selection)
-	return selection, err
-}
-
-func (r Runner) prepare(ctx context.Context, spec job.Spec, selection Selection) (_ Selection, groups map[string][]group, err error) {
+// Prepare resolves the selection, and returns it with its never-together groups, or the errors that [Runner.Start] would. It starts nothing.
+func (r Runner) Prepare(ctx context.Context, spec job.Spec, selection Selection) (_ Selection, groups Groups, err error) {
 	switch err = spec.Check(); {
 	case err != nil, spec.Mode == proxy.Offline:
 	case r.InCluster:

@@ -98,7 +98,10 @@ func TestEndingAJobEarly(t *testing.T) {
 				must(t, err)
 				synctest.Wait()
 				test.end(running, cancel)
-				<-running.Done() // with nobody reading the runs
+				time.Sleep(time.Hour)
+				if len(running.Results) != len(running.Devices) {
+					t.Error("the job has not ended while nobody read its results")
+				}
 				check(t, "the runs", timeline(running, began), test.want)
 			})
 		})

@@ -39,10 +39,9 @@ func (s *Selection) add(id string, v verdict) {
 	}
 }
 
-func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, who job.Target, inventory func() ([]string, error)) error {
-	snapshot, target := rt.Snapshot(), who.Expr
-	if _, err := (match.Subject{Nodegroups: snapshot.Config().Nodegroups}).Match(match.Compound, target); err != nil {
-		return fmt.Errorf("the target %q: %w", target, err)
+func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, target job.Target, inventory func() ([]string, error)) error {
+	if _, err := (match.Subject{Nodegroups: rt.Snapshot().Config().Nodegroups}).Match(match.Compound, target.Expr); err != nil {
+		return fmt.Errorf("the target %q: %w", target.Expr, err)
 	}
 	ids, err := inventory()
 	if err != nil {
@@ -52,7 +51,7 @@ func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, who job.T
 		return fmt.Errorf("%w: the fleet is empty; list its ids under 'devices:' in the configuration, or use --device", ErrNoDevice)
 	}
 	ids = source.Distinct(slices.Concat(s.IDs, ids))[len(s.IDs):]
-	m := newMatcher(rt, who)
+	m := newMatcher(rt, target)
 	for i, v := range parallel.Map(ids, parallel.CPUs(), func(id string) verdict { return m.offline(ctx, id) }) {
 		s.add(ids[i], v)
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"goproxy/internal/salt/data"
@@ -16,6 +15,9 @@ import (
 // group is a value that devices share. No message shows it, since it may be a secret.
 type group struct{ key, value string }
 
+// Groups are the never-together groups that each device is in.
+type Groups map[string][]group
+
 // lockName is the same for the group in every process.
 func (g group) lockName() string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q", g.key, g.value)))
@@ -24,11 +26,11 @@ func (g group) lockName() string {
 // waves hands out devices in their order, but never two of a group at once.
 type waves struct {
 	waiting []string
-	groups  map[string][]group // by device
-	failed  map[group]string   // a device of that group which has failed
+	groups  Groups
+	failed  map[group]string // a device of that group which has failed
 }
 
-func newWaves(devices []string, groups map[string][]group) *waves {
+func newWaves(devices []string, groups Groups) *waves {
 	return &waves{waiting: slices.Clone(devices), groups: groups, failed: map[group]string{}}
 }
 
@@ -77,23 +79,19 @@ func (w *waves) failedPartner(device string) error {
 
 // groupsOf reads the values that devices have for some keys. It fails unless it
 // can tell for each device, and for a key that none has, which is likely mistyped.
-func groupsOf(ctx context.Context, rt *proxy.Runtime, ids, keys []string) (map[string][]group, error) {
+func groupsOf(ctx context.Context, rt *proxy.Runtime, ids, keys []string) (Groups, error) {
 	if len(keys) == 0 || len(ids) == 0 {
 		return nil, nil
 	}
 	var mu sync.Mutex
-	groups, found := map[string][]group{}, map[string]bool{}
-	condition := Condition{ReadsPillar: true, Matches: func(call *proxy.Call) bool {
+	groups, found := Groups{}, map[string]bool{}
+	condition := Condition{Paths: keys, ReadsPillar: true, Matches: func(call *proxy.Call) bool {
 		own := groupsIn(call, keys)
 		mu.Lock()
 		defer mu.Unlock()
 		groups[call.ID()] = own
 		return true
 	}}
-	for _, key := range keys {
-		grain, _, _ := strings.Cut(key, data.Delimiter)
-		condition.Grains = append(condition.Grains, grain)
-	}
 	read, err := Narrow(ctx, rt, Selection{IDs: ids}, condition)
 	switch {
 	case err != nil:

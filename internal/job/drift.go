@@ -24,7 +24,8 @@ func (r DeviceResult) drift() (drift bool, seen time.Time, tells bool) {
 // coverage reports whether a run was a highstate, and whether that covered all of
 // the device's states as they stand in the tree. Only such a run can find no drift.
 func (r DeviceResult) coverage() (highstate, whole bool) {
-	manners := []any{"test", "queue", "commit_per", "plan", "skip_unplanned", "verify", "settle", "revert_after"}
+	// These keywords change how the states are applied, and not which.
+	sameStates := []any{"test", "queue", "commit_per", "plan", "skip_unplanned", "verify", "settle", "revert_after"}
 	if !r.Highstate || len(r.Args.Positional) > 0 {
 		return false, false
 	}
@@ -33,7 +34,7 @@ func (r DeviceResult) coverage() (highstate, whole bool) {
 	for _, key := range r.Args.Keywords.Keys() {
 		if key == "exclude" || key == "whitelist" {
 			whole = false
-		} else if !slices.Contains(manners, key) { // other states, or other data
+		} else if !slices.Contains(sameStates, key) { // other states, or other data
 			return false, false
 		}
 	}

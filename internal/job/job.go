@@ -29,6 +29,8 @@ type Dispatcher interface {
 var (
 	// ErrOutcomeUnknown marks a job that may have run. It must not be run again unasked.
 	ErrOutcomeUnknown = errors.New("the outcome is unknown")
+	// ErrCancelled is why a job that a user has cancelled runs nothing more.
+	ErrCancelled = errors.New("the job was cancelled")
 	// ErrStopping is why a daemon that is shutting down runs nothing more.
 	ErrStopping = errors.New("the daemon is shutting down")
 )
@@ -45,13 +47,12 @@ type Job struct {
 	results      chan DeviceResult
 	stopped      context.Context
 	stop, cancel context.CancelCauseFunc
-	done         chan struct{}
 }
 
 // New returns a job, and the context for its work, which [Job.Cancel] ends. Whoever
 // runs the job calls [Job.Deliver] once for each device, and then [Job.End].
 func New(ctx context.Context, jid string, devices []string) (*Job, context.Context) {
-	j := &Job{JID: jid, Devices: devices, DescribeTree: func() string { return "" }, done: make(chan struct{})}
+	j := &Job{JID: jid, Devices: devices, DescribeTree: func() string { return "" }}
 	j.results = make(chan DeviceResult, len(devices))
 	j.Results = j.results
 	ctx, j.cancel = context.WithCancelCause(ctx)
@@ -66,7 +67,6 @@ func (j *Job) Deliver(result DeviceResult) { j.results <- result }
 func (j *Job) End() {
 	j.cancel(nil)
 	close(j.results)
-	close(j.done)
 }
 
 // Stop lets the devices that have started finish, and skips the rest for the given reason.
@@ -78,6 +78,3 @@ func (j *Job) Stopped() context.Context { return j.stopped }
 
 // Cancel also ends the runs under way, once each has found out what became of its change.
 func (j *Job) Cancel(why error) { j.cancel(why) }
-
-// Done is closed when every device has its result.
-func (j *Job) Done() <-chan struct{} { return j.done }

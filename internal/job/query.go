@@ -121,9 +121,7 @@ func (r *DeviceResult) readDetail(text string) error {
 	r.Args.Positional, _ = value.Items(detail.Get("args"))
 	r.Args.Keywords, _ = detail.Get("kwargs").(*value.Dict)
 	notes, _ := value.Items(detail.Get("notes"))
-	for _, note := range notes {
-		r.Notes = append(r.Notes, value.Str(note))
-	}
+	r.Notes = append(r.Notes, value.Strs(notes)...)
 	return err
 }
 

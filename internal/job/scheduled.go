@@ -60,13 +60,13 @@ const (
 )
 
 // ScheduledOn names the commits that wait on a device. It touches no file.
-func ScheduledOn(shelf statedir.Store, device string) Scheduled {
-	return Scheduled{statedir.On[[]Commit](shelf, scheduledKind, device, scheduledVersion)}
+func ScheduledOn(store statedir.Store, device string) Scheduled {
+	return Scheduled{statedir.On[[]Commit](store, scheduledKind, device, scheduledVersion)}
 }
 
 // DevicesWithCommits lists the devices that have commits waiting.
-func DevicesWithCommits(shelf statedir.Store) ([]string, error) {
-	return shelf.Keys(scheduledKind)
+func DevicesWithCommits(store statedir.Store) ([]string, error) {
+	return store.Keys(scheduledKind)
 }
 
 // List returns the commits, the earliest first.

@@ -65,14 +65,20 @@ func (s *Store) Close() error {
 	s.finishLate(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var err error
-	if s.db != nil {
-		err = s.db.Close()
-	}
+	err := s.closeDB()
 	if s.owner != nil {
 		err = errors.Join(err, os.Remove(s.owner.Path()), s.owner.Close())
 	}
-	s.db, s.owner = nil, nil
+	s.owner = nil
+	return err
+}
+
+// closeDB closes the file until its next use. The caller holds s.mu.
+func (s *Store) closeDB() (err error) {
+	if s.db != nil {
+		err = s.db.Close()
+	}
+	s.db, s.prepared = nil, nil
 	return err
 }
 
@@ -88,10 +94,7 @@ func (s *Store) Sync() {
 func (s *Store) Rest() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.db != nil {
-		_ = s.db.Close() // everything is committed
-		s.db, s.prepared = nil, nil
-	}
+	_ = s.closeDB() // everything is committed
 }
 
 // transact runs work in one transaction.
@@ -131,8 +134,7 @@ func (s *Store) open(ctx context.Context) error {
 		if file, err := os.Stat(s.path()); err == nil && os.SameFile(file, s.file) {
 			return nil
 		}
-		_ = s.db.Close()
-		s.db = nil
+		_ = s.closeDB()
 	}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err

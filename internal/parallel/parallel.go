@@ -27,3 +27,8 @@ func Map[In, Out any](items []In, atOnce int, work func(In) Out) []Out {
 	workers.Wait()
 	return results
 }
+
+// Each is [Map] for work that gives nothing.
+func Each[In any](items []In, atOnce int, work func(In)) {
+	Map(items, atOnce, func(item In) struct{} { work(item); return struct{}{} })
+}

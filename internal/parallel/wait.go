@@ -5,14 +5,20 @@ import (
 	"time"
 )
 
+// Receive returns the next value from a channel, or why ctx has ended before.
+func Receive[T any](ctx context.Context, from <-chan T) (v T, _ error) {
+	select {
+	case v = <-from:
+		return v, nil
+	case <-ctx.Done():
+		return v, context.Cause(ctx)
+	}
+}
+
 // Sleep waits for a time, or returns why ctx has ended before.
 func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	_, err := Receive(ctx, time.After(d))
+	return err
 }
 
 // Slots is a semaphore of its capacity. With a capacity of one, it is a mutex whose wait a context can end.
@@ -40,4 +46,14 @@ func (w Wakeup) Send() {
 	case w <- struct{}{}:
 	default:
 	}
+}
+
+// Wait waits for a wake-up or for a timer, which may be nil. It reports false if ctx ends first.
+func (w Wakeup) Wait(ctx context.Context, timer <-chan time.Time) bool {
+	select {
+	case <-w:
+	case <-timer:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }

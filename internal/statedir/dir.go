@@ -68,16 +68,7 @@ func (d Dir) Create(kind, key string, raw []byte) error {
 }
 
 // Delete is [Store.Delete].
-func (d Dir) Delete(kind, key string) error {
-	err := os.Remove(d.Place(kind, key))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return syncDir(filepath.Dir(d.Place(kind, key)))
-}
+func (d Dir) Delete(kind, key string) error { return remove(d.Place(kind, key), true) }
 
 // Unsynced returns the folder without the waits for the disk. What is written
 // or deleted through it survives the process, but a power cut may undo that.
@@ -89,11 +80,16 @@ func (u unsynced) Put(kind, key string, raw []byte) error {
 	return place(u.Place(kind, key), raw, os.Rename, false)
 }
 
-func (u unsynced) Delete(kind, key string) error {
-	if err := os.Remove(u.Place(kind, key)); !errors.Is(err, fs.ErrNotExist) {
+func (u unsynced) Delete(kind, key string) error { return remove(u.Place(kind, key), false) }
+
+func remove(path string, synced bool) error {
+	switch err := os.Remove(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil || !synced:
 		return err
 	}
-	return nil
+	return syncDir(filepath.Dir(path))
 }
 
 // place writes to a temporary file, and moves that into place.

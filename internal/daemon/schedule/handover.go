@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"goproxy/internal/daemon"
+	"goproxy/internal/parallel"
 )
 
 // atOnce is how many devices' clocks are read or written together.
@@ -66,22 +67,16 @@ func (s *scheduler) recordFirings(run activeRun, at time.Time) func(context.Cont
 // storeClocks records what has changed other than by a firing: entries that have
 // come or gone, and runs that were left out or cancelled.
 func (s *scheduler) storeClocks(ctx context.Context, ids []string) {
-	var writing errgroup.Group
-	writing.SetLimit(atOnce)
-	for _, id := range ids {
+	parallel.Each(ids, atOnce, func(id string) {
 		d := s.devices[id]
 		// A run that was skipped because the device is on its way out is still due.
 		if custody, ok := s.ownership(id); !ok || custody != d.ownership || !d.unreadSince.IsZero() || ctx.Err() != nil {
-			continue
+			return
 		}
-		writing.Go(func() error {
-			if err := d.clocks.change(d.setClocks); err != nil && ctx.Err() == nil {
-				s.Report(id, err)
-			}
-			return nil
-		})
-	}
-	_ = writing.Wait()
+		if err := d.clocks.change(d.setClocks); err != nil && ctx.Err() == nil {
+			s.Report(id, err)
+		}
+	})
 }
 
 func (d *device) setClocks(all map[string]clock) {

@@ -19,6 +19,7 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
@@ -108,16 +109,13 @@ func run(ctx context.Context, service service, returnToMaster ReturnToMaster, ow
 		service: service, returnToMaster: returnToMaster, ownership: ownership, isConnecting: isConnecting,
 		devices: map[string]*device{}, origins: map[origin]time.Time{},
 	}
-	news := make(chan struct{}, 1)
+	news := make(parallel.Wakeup, 1)
 	defer s.Observe(func(event daemon.Event) {
 		if event.State == proxy.Up {
 			s.cameUp.Store(event.Device, true)
 		}
 		if s.isNews(event) {
-			select {
-			case news <- struct{}{}:
-			default:
-			}
+			news.Send()
 		}
 	})()
 	timer, wake := time.NewTimer(0), time.Now()

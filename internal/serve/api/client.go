@@ -20,7 +20,6 @@ import (
 	"goproxy/internal/job"
 	"goproxy/internal/source"
 	"goproxy/internal/webclient"
-	"goproxy/value"
 )
 
 const (
@@ -60,7 +59,7 @@ func Remote(address, token string, config *tls.Config) (*Client, error) {
 	})}, nil
 }
 
-// refusedError is the server's own no.
+// refusedError is a refusal by the daemon itself, and not by something on the way.
 type refusedError struct {
 	status  int
 	message string
@@ -95,7 +94,7 @@ func (c *Client) do(request *http.Request) (io.ReadCloser, error) {
 	return nil, &refusedError{status: response.StatusCode, message: said.Message}
 }
 
-// ask makes a request, whose body may be nil, and decodes the reply into answer.
+// ask makes a request, whose body may be nil, and decodes the reply into answer, unless that is nil.
 func (c *Client) ask(ctx context.Context, method, path string, query url.Values, sent []byte, answer any) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
@@ -108,13 +107,13 @@ func (c *Client) ask(ctx context.Context, method, path string, query url.Values,
 		return err
 	}
 	defer body.Close()
-	if err := json.NewDecoder(body).Decode(answer); err != nil {
+	if err := json.NewDecoder(body).Decode(answer); err != nil && answer != nil {
 		return fmt.Errorf("the daemon's answer cannot be read: %w", err)
 	}
 	return nil
 }
 
-// Status returns how the held devices stand that a target names, or all if it names none.
+// Status returns the status of the daemon's devices that a target names, or of all if it names none.
 func (c *Client) Status(ctx context.Context, target job.Target) (list Statuses, err error) {
 	err = c.ask(ctx, http.MethodGet, "/v1/devices", url.Values{"device": target.IDs, "target": {target.Expr}}, nil, &list)
 	return list, err
@@ -160,7 +159,7 @@ func (c *Client) Runs(ctx context.Context, filter job.Filter) (runs []job.Device
 		return nil, nil
 	}
 	for _, text := range reply.Runs {
-		run, err := parseRun(string(text))
+		run, err := decodeRun(string(text))
 		if err != nil {
 			return nil, err
 		}
@@ -177,27 +176,14 @@ func queryOf(filter job.Filter) url.Values {
 	return query
 }
 
-func parseRun(text string) (job.DeviceResult, error) {
-	encoded, err := value.ParseJSON(text)
-	if err != nil {
-		return job.DeviceResult{}, err
-	}
-	return decodeRun(encoded)
-}
-
-// Probe returns nil if the proxy is alive, and with ready only if it is ready too.
+// Probe returns nil if the daemon is alive, and with ready only if it is ready too.
 func (c *Client) Probe(ctx context.Context, ready bool) error {
 	path, quality := "/healthz", "healthy"
 	if ready {
 		path, quality = "/readyz", "ready"
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base+path, nil)
-	if err != nil {
-		return err
-	}
-	body, err := c.do(request)
-	if err != nil {
+	if err := c.ask(ctx, http.MethodGet, path, nil, nil, nil); err != nil {
 		return fmt.Errorf("not %s: %w", quality, err)
 	}
-	return body.Close()
+	return nil
 }

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"io"
 	"sync/atomic"
-	"time"
+
+	"goproxy/internal/parallel"
 )
 
 // mostMissed is how many heartbeats in a row a daemon may miss.
@@ -33,14 +34,9 @@ func (r *watchedReply) Close() error {
 // watch lasts as long as the request's context. It counts ticks and not
 // time, so that a command which was itself suspended does not blame the daemon.
 func (r *watchedReply) watch(ctx context.Context) {
-	for ticks := time.Tick(heartbeat); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-			if r.missed.Add(1) > mostMissed {
-				r.abandon(errSilent)
-			}
+	for parallel.Sleep(ctx, heartbeat) == nil {
+		if r.missed.Add(1) > mostMissed {
+			r.abandon(errSilent)
 		}
 	}
 }

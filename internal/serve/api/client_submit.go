@@ -11,7 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"goproxy/internal/job"
@@ -44,7 +44,7 @@ func (c *Client) Submit(ctx context.Context, spec job.Spec, history job.Reader) 
 	return running, nil
 }
 
-// stream is the reply to one order.
+// stream is the reply to one submitted job.
 type stream struct {
 	receipt
 	client  *Client
@@ -56,20 +56,15 @@ type stream struct {
 	broken error // why no more can be read
 }
 
-// watchedBody tells whether any of a request's body has been asked for.
+// watchedBody is a request's body that can be withdrawn until it is first read.
 type watchedBody struct {
-	text  io.Reader
-	state atomic.Int32
+	text        io.Reader
+	first       sync.Once // of a read and a withdrawal
+	isWithdrawn bool
 }
 
-const (
-	bodyUnread = iota
-	bodyRead
-	bodyWithdrawn
-)
-
 func (b *watchedBody) Read(p []byte) (int, error) {
-	if b.state.CompareAndSwap(bodyUnread, bodyRead); b.state.Load() == bodyWithdrawn {
+	if b.first.Do(func() {}); b.isWithdrawn {
 		return 0, ErrNotTaken
 	}
 	return b.text.Read(p)
@@ -77,7 +72,8 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 
 // withdraw sees to it that the body is never sent, unless it is too late for that.
 func (b *watchedBody) withdraw() bool {
-	return b.state.CompareAndSwap(bodyUnread, bodyWithdrawn) || b.state.Load() == bodyWithdrawn
+	b.first.Do(func() { b.isWithdrawn = true })
+	return b.isWithdrawn
 }
 
 // open sends the job only once the server asks for it. A failure before that
@@ -157,7 +153,7 @@ func (s *stream) deliver(ctx context.Context, running *job.Job) {
 			break
 		}
 		var run job.DeviceResult
-		if run, s.broken = parseRun(line); s.broken == nil && !told[run.Device] {
+		if run, s.broken = decodeRun(line); s.broken == nil && !told[run.Device] {
 			told[run.Device], run.Args = true, s.spec.Args
 			running.Deliver(run)
 		}

@@ -116,8 +116,7 @@ func streamRuns(x *exchange, running *job.Job) error {
 
 // follow hands each run to take, and reports whether the client stayed to the end.
 func follow(x *exchange, running *job.Job, take func(job.DeviceResult) bool) bool {
-	beat := time.NewTicker(heartbeat)
-	defer beat.Stop()
+	beat := time.Tick(heartbeat)
 	for present := true; present; {
 		select {
 		case run, more := <-running.Results:
@@ -125,7 +124,7 @@ func follow(x *exchange, running *job.Job, take func(job.DeviceResult) bool) boo
 				return true
 			}
 			present = take(run)
-		case <-beat.C:
+		case <-beat:
 			present = x.send("\n")
 		case <-x.Context().Done():
 			present = false
@@ -175,15 +174,10 @@ func (s *Server) showJob(x *exchange) error {
 	}
 	x.begin(http.StatusOK, "application/json")
 	x.sendJob(runs[0].JID, runs, func(run job.DeviceResult) *value.Dict {
-		withheld := false
-		if x.caller.role < writer {
-			run, withheld = redact(run)
+		if x.caller.role < writer && checkCall(run.Function, run.Args, run.DryRun) != nil {
+			return encodeWithheld(run)
 		}
-		encoded := encodeRun(run)
-		if withheld {
-			encoded.Set("withheld", true)
-		}
-		return encoded
+		return encodeRun(run)
 	})
 	return nil
 }
@@ -221,11 +215,9 @@ func (x *exchange) filter() (filter job.Filter, err error) {
 	return filter, nil
 }
 
-var errCancelled = errors.New("the job was cancelled")
-
 func (s *Server) cancel(x *exchange) error {
 	jid := x.PathValue("jid")
-	if !s.Service.Cancel(jid, errCancelled) {
+	if !s.Service.Cancel(jid, job.ErrCancelled) {
 		return fmt.Errorf("%w running here", errNoJob)
 	}
 	slog.InfoContext(x.Context(), "job-cancelled", "jid", jid, "user", x.caller.name)

@@ -19,19 +19,13 @@ import (
 // dropped. A fleet's devices may all change at once.
 const eventBacklog = 8192
 
-func (s *Server) health(x *exchange) error {
-	x.begin(http.StatusOK, "text/plain")
-	x.send("ok\n")
-	return nil
-}
+func (s *Server) health(x *exchange) error { return x.replyText(http.StatusOK, "text/plain", "ok\n") }
 
 func (s *Server) readiness(x *exchange) error {
 	if s.Service.Ready() {
 		return s.health(x)
 	}
-	x.begin(http.StatusServiceUnavailable, "text/plain")
-	x.send("not ready\n")
-	return nil
+	return x.replyText(http.StatusServiceUnavailable, "text/plain", "not ready\n")
 }
 
 func (s *Server) scrape(x *exchange) error {
@@ -39,11 +33,7 @@ func (s *Server) scrape(x *exchange) error {
 	return nil
 }
 
-func (s *Server) describe(x *exchange) error {
-	x.begin(http.StatusOK, yamlType)
-	x.send(openAPI)
-	return nil
-}
+func (s *Server) describe(x *exchange) error { return x.replyText(http.StatusOK, yamlType, openAPI) }
 
 func (s *Server) reload(x *exchange) error {
 	if err := s.Reload(context.WithoutCancel(x.Context())); err != nil {
@@ -107,21 +97,20 @@ func (s *Server) streamEvents(x *exchange) error {
 			drop()
 		}
 	})()
-	beat := time.NewTicker(heartbeat)
-	defer beat.Stop()
+	beat := time.Tick(heartbeat)
 	x.begin(http.StatusOK, "text/event-stream")
 	for text := ": connected\n\n"; x.send(text); {
 		select {
 		case event := <-events:
 			text = x.eventText(*event)
-		case <-beat.C:
+		case <-beat:
 			text = ": alive\n\n"
 		case <-behind:
 			x.send("event: dropped\ndata: {}\n\n")
 			return nil
 		case <-x.Context().Done():
 			return nil
-		case <-s.closing:
+		case <-s.life.Done():
 			return nil
 		}
 		if s.settings.Load().identify(x.Request) != x.caller { // a reload has taken the credential away

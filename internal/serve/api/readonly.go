@@ -107,11 +107,7 @@ func checkCall(function string, args value.Args, dryRun bool) error {
 var slsNames = lazy.Regexp(`^[\w-]+([.,][\w-]+)*$`)
 
 func isSLSNames(argument any) bool {
-	names, isList := value.Items(argument)
-	if !isList {
-		names = []any{argument}
-	}
-	return !slices.ContainsFunc(names, func(name any) bool {
+	return !slices.ContainsFunc(value.OneOrMany(argument), func(name any) bool {
 		text, _ := name.(string)
 		return !slsNames().MatchString(text)
 	})
@@ -129,18 +125,17 @@ func checkTarget(target string) error {
 	return nil
 }
 
-// redact leaves only the outline of a stored run that a reader could not have made.
-func redact(run job.DeviceResult) (_ job.DeviceResult, withheld bool) {
-	if checkCall(run.Function, run.Args, run.DryRun) == nil {
-		return run, false
-	}
+// encodeWithheld gives only the outline of a stored run that a reader could not have made.
+func encodeWithheld(run job.DeviceResult) *value.Dict {
 	if run.Diff != "" {
 		run.Diff = netconfig.HiddenDiff("the read role may not see this job's result")
 	}
-	return job.DeviceResult{
+	encoded := encodeRun(job.DeviceResult{
 		JID: run.JID, Device: run.Device, Function: run.Function, User: run.User, DryRun: run.DryRun,
 		Outcome: run.Outcome, Started: run.Started, Duration: run.Duration, Diff: run.Diff,
-	}, true
+	})
+	encoded.Set("withheld", true)
+	return encoded
 }
 
 func forbid(what string) error { return fmt.Errorf("%w: the read role cannot %s", errForbidden, what) }

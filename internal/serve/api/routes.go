@@ -159,8 +159,12 @@ func (x *exchange) reply(status int, body any) error {
 	if err != nil {
 		return err
 	}
-	x.begin(status, "application/json")
-	x.send(text + "\n")
+	return x.replyText(status, "application/json", text+"\n")
+}
+
+func (x *exchange) replyText(status int, contentType, text string) error {
+	x.begin(status, contentType)
+	x.send(text)
 	return nil
 }
 

@@ -57,12 +57,13 @@ type Server struct {
 	http    *http.Server
 	address net.Addr // nil without TCP
 	serving sync.WaitGroup
-	closing chan struct{}
+	life    context.Context // ends at Shutdown
+	end     context.CancelFunc
 }
 
 // Listen starts to serve. The caller must call [Server.Shutdown].
 func Listen(options Options) (*Server, error) {
-	s := &Server{Options: options, closing: make(chan struct{})}
+	s := &Server{Options: options}
 	rt := s.Service.Runtime()
 	cfg := rt.Snapshot().Config()
 	current, err := loadSettings(cfg, rt.Table())
@@ -84,6 +85,7 @@ func Listen(options Options) (*Server, error) {
 		listeners, s.address = append(listeners, tcp), tcp.Addr()
 	}
 
+	s.life, s.end = context.WithCancel(context.Background())
 	s.metrics = metrics.Handler(s.Service, s.Version)
 	s.http = &http.Server{
 		// A browser would add its client certificate to a request that any page makes.
@@ -164,7 +166,7 @@ var errNeedsRestart = errors.New("a change to api:listen, or turning TLS on or o
 // Shutdown ends the event streams, and lets other replies finish until ctx ends.
 // Shut the service down first, so that waiting clients get their results.
 func (s *Server) Shutdown(ctx context.Context) {
-	close(s.closing)
+	s.end()
 	if s.http.Shutdown(ctx) != nil {
 		_ = s.http.Close()
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 )
 
 // listenSocket opens a private socket, in the place of an earlier process's.
-// The caller's claim on the devices keeps other processes from the same path.
+// The daemon's lock on its devices keeps other processes from the same path.
 func listenSocket(path string) (listener *net.UnixListener, err error) {
 	// Nobody else can reach it in the moment before its own mode is set.
 	if err := os.Chmod(filepath.Dir(path), 0o700); err != nil {
@@ -47,14 +48,7 @@ func listenSocket(path string) (listener *net.UnixListener, err error) {
 
 // keepSocket keeps the daemon within reach of other commands, also if its state folder is deleted.
 func (s *Server) keepSocket(socket *net.UnixListener) {
-	ticker := time.NewTicker(socketCheck)
-	defer ticker.Stop()
-	for told := false; ; {
-		select {
-		case <-ticker.C:
-		case <-s.closing:
-			return
-		}
+	for told := false; parallel.Sleep(s.life, socketCheck) == nil; {
 		err := s.Service.Reclaim(context.Background())
 		if _, statErr := os.Lstat(s.Service.Socket()); err == nil && statErr != nil {
 			var fresh *net.UnixListener

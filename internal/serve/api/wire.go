@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -45,7 +46,7 @@ func (x *exchange) receiptOf(running *job.Job) receipt {
 	return r
 }
 
-// Statuses is how some held devices stand.
+// Statuses is the status of some devices.
 type Statuses struct {
 	Devices []daemon.Status `json:"devices"`
 	// Warning, if it is set, says what they lack.
@@ -212,7 +213,8 @@ func hasOddKeys(v any) bool {
 	return slices.ContainsFunc(items, hasOddKeys)
 }
 
-func decodeRun(encoded any) (job.DeviceResult, error) {
+func decodeRun(text string) (job.DeviceResult, error) {
+	encoded, err := value.ParseJSON(text)
 	f := fields.Of(encoded)
 	run := job.DeviceResult{
 		JID: f.Get("jid").Text(), Device: f.Get("device").Text(), Function: f.Get("function").Text(), User: f.Get("user").Text(),
@@ -233,5 +235,5 @@ func decodeRun(encoded any) (job.DeviceResult, error) {
 	if f.Get("withheld").Flag() {
 		run.Error = "the read role cannot see this result"
 	}
-	return run, f.Err()
+	return run, cmp.Or(err, f.Err())
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -82,15 +83,13 @@ func retry(ctx context.Context, request func(context.Context) error) error {
 	}
 }
 
+// isFinal reports whether a request would fail in the same way again.
 func isFinal(err error) bool {
-	for _, final := range []error{
-		errConflict, jetstream.ErrKeyNotFound, jetstream.ErrInvalidKey, jetstream.ErrBucketNotFound, nats.ErrMaxPayload, nats.ErrConnectionClosed,
-	} {
-		if errors.Is(err, final) {
-			return true
-		}
-	}
-	return false
+	return isAny(err, errConflict, jetstream.ErrKeyNotFound, jetstream.ErrInvalidKey, jetstream.ErrBucketNotFound, nats.ErrMaxPayload, nats.ErrConnectionClosed)
+}
+
+func isAny(err error, targets ...error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }
 
 // get reads a key into v, and returns its revision, or 0 if there is none.
@@ -152,18 +151,25 @@ func isWrongRevision(err error) bool {
 	return ok && (refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
 }
 
-// erase removes a key up to a revision, and leaves no marker behind.
+// erase removes a key up to a revision, or wholly if that is 0, and leaves no marker behind.
 func (b *bucket) erase(ctx context.Context, key string, revision uint64) error {
-	return retry(ctx, func(ctx context.Context) error {
-		return b.stream.Purge(ctx, jetstream.WithPurgeSubject(b.subject(key)), jetstream.WithPurgeSequence(revision+1))
-	})
+	options := []jetstream.StreamPurgeOpt{jetstream.WithPurgeSubject(b.subject(key))}
+	if revision > 0 {
+		options = append(options, jetstream.WithPurgeSequence(revision+1))
+	}
+	return retry(ctx, func(ctx context.Context) error { return b.stream.Purge(ctx, options...) })
 }
 
 // keys returns the keys that start with some parts, each as the parts that follow.
 func (b *bucket) keys(ctx context.Context, prefix ...string) (keys [][]string, err error) {
 	start := b.subject(keyOf(prefix...) + ".")
 	err = retry(ctx, func(ctx context.Context) error {
-		info, err := b.info(ctx, jetstream.WithSubjectFilter(start+">"))
+		lister, err := parallel.Receive(ctx, b.lister)
+		if err != nil {
+			return err
+		}
+		defer func() { b.lister <- lister }()
+		info, err := lister.Info(ctx, jetstream.WithSubjectFilter(start+">"))
 		if err != nil {
 			return err
 		}
@@ -182,14 +188,4 @@ func (b *bucket) names(ctx context.Context, prefix ...string) (names []string, e
 		names = append(names, parts[0])
 	}
 	return names, err
-}
-
-func (b *bucket) info(ctx context.Context, option jetstream.StreamInfoOpt) (*jetstream.StreamInfo, error) {
-	select {
-	case lister := <-b.lister:
-		defer func() { b.lister <- lister }()
-		return lister.Info(ctx, option)
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
 }

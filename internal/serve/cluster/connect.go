@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,7 +15,7 @@ import (
 	"github.com/nats-io/nkeys"
 )
 
-// refusalQuiet is how long after one of NATS's refusals no other is logged.
+// refusalQuiet is how long after one of NATS's refusals no other is logged. They come with each retry.
 const refusalQuiet = time.Minute
 
 // connect logs in to NATS. It calls refused, one call at a time, for each subject or later login that NATS refuses.
@@ -78,17 +76,5 @@ func checkCreds(path string) error {
 }
 
 func isRefusal(err error) bool {
-	return slices.ContainsFunc([]error{
-		nats.ErrPermissionViolation, nats.ErrAuthorization, nats.ErrAuthExpired, nats.ErrAuthRevoked, nats.ErrAccountAuthExpired,
-	}, func(refusal error) bool { return errors.Is(err, refusal) })
-}
-
-// refusalLog logs NATS's refusals, which would otherwise look like an outage. They come with each retry.
-type refusalLog struct{ last time.Time }
-
-func (l *refusalLog) add(err error) {
-	if time.Since(l.last) > refusalQuiet {
-		l.last = time.Now()
-		slog.Warn("NATS refuses this login, or a subject that it needs", "error", err)
-	}
+	return isAny(err, nats.ErrPermissionViolation, nats.ErrAuthorization, nats.ErrAuthExpired, nats.ErrAuthRevoked, nats.ErrAccountAuthExpired)
 }

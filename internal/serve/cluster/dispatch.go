@@ -143,17 +143,9 @@ var errUnowned = errors.New("no instance of the cluster owns the device; 'goprox
 
 // whyNotStarting returns why a queued run will not be started, if that is so.
 func (w *wait) whyNotStarting(ctx context.Context) (why, err error) {
-	var lease leaseRecord
-	if _, err := w.state.get(ctx, leaseKey(w.device), &lease); err != nil {
+	if free, _, err := w.isFree(ctx, leaseKey(w.device)); err != nil {
 		return nil, err
-	}
-	ended := true
-	if lease.Session != "" {
-		if ended, err = w.hasEnded(ctx, lease.Session); err != nil {
-			return nil, err
-		}
-	}
-	if !ended {
+	} else if !free {
 		w.lastOwned = time.Now()
 	}
 	if time.Since(w.lastOwned) > ownerTime {
@@ -182,7 +174,7 @@ func (l sharedHistory) Cancel(jid string) bool {
 	// A command that has taken the job hears no message, and nor does a device's next owner.
 	errs := parallel.Map(unended, atOnce, func(run job.DeviceResult) (err error) {
 		if run.Outcome == job.Queued {
-			_, err = l.endUnclaimed(ctx, jid, run.Device, job.Skipped, "not started: "+errCancelled.Error())
+			_, err = l.endUnclaimed(ctx, jid, run.Device, job.Skipped, "not started: "+job.ErrCancelled.Error())
 		}
 		return err
 	})

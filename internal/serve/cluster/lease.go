@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"sync/atomic"
+	"time"
 
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 )
 
 // leaseRecord is the record of a device's lease. Its revision is the lease's epoch.
@@ -52,16 +54,21 @@ func (l *lease) Await(ctx context.Context) error {
 	return l.session.await(ctx)
 }
 
-// acquire writes the session's id under a key, and returns the revision of that, or 0 if a live session has the key.
-func (sess *session) acquire(ctx context.Context, key string) (revision uint64, err error) {
+// isFree reports whether no live session has the lease under a key, and returns the key's revision.
+func (s *store) isFree(ctx context.Context, key string) (free bool, revision uint64, err error) {
 	var current leaseRecord
-	if revision, err = sess.state.get(ctx, key, &current); err != nil {
-		return 0, err
+	if revision, err = s.state.get(ctx, key, &current); err != nil || current.Session == "" {
+		return err == nil, revision, err
 	}
-	if current.Session != "" {
-		if ended, err := sess.hasEnded(ctx, current.Session); !ended {
-			return 0, err
-		}
+	free, err = s.hasEnded(ctx, current.Session)
+	return free, revision, err
+}
+
+// acquire writes the session's id under a key, and returns the revision of that, or 0 if a live session has the key.
+func (sess *session) acquire(ctx context.Context, key string) (uint64, error) {
+	free, revision, err := sess.isFree(ctx, key)
+	if !free {
+		return 0, err
 	}
 	// The write lasts as long as the session: if it were given up, the key might be ours without our knowing.
 	if revision, err = sess.state.swap(sess.life, key, leaseRecord{Session: sess.id()}, revision); errors.Is(err, errConflict) {
@@ -149,3 +156,25 @@ func (l *lease) write(ctx context.Context, key string, raw []byte) error {
 	}
 	return err
 }
+
+// groupPoll is how often a group's lock is tried while another job has it.
+const groupPoll = 100 * time.Millisecond
+
+// LockGroup is [proxy.Cluster.LockGroup]. The lock names the instance's session, and so ends with that.
+func (in *Instance) LockGroup(ctx context.Context, name string) (unlock func(), err error) {
+	sess, key := in.session.Load(), keyOf("group", name)
+	for {
+		revision, err := sess.acquire(ctx, key)
+		if err != nil {
+			return nil, err
+		} else if revision > 0 {
+			return func() { sess.release(key, revision) }, nil
+		}
+		if parallel.Sleep(ctx, groupPoll) != nil {
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// LockGroup refuses, since only a device's owner makes its runs.
+func (*Client) LockGroup(context.Context, string) (func(), error) { return nil, job.ErrElsewhere }

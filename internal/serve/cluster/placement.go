@@ -29,28 +29,39 @@ type placer struct {
 	orphans int
 }
 
+// run keeps the leases up to date until the session ends.
 func (p *placer) run() {
 	ctx, members := p.session.life, &membership{store: p.store}
-	// After an outage of NATS the others need a moment to renew, as we did.
-	mayEvict := func() bool { return p.session.validFor() > 2*heartbeat }
 	p.reloaded.Store(true)
-	p.awaitStart(ctx)
 	for ctx.Err() == nil {
 		if p.session.await(ctx) != nil {
 			continue
 		}
-		live, err := members.live(ctx, mayEvict)
-		if err == nil {
-			p.divide(ctx, live)
-			p.handOver()
-			err = p.takeOver(ctx)
-			p.placed.Store(true)
-		}
-		if err != nil && ctx.Err() == nil {
+		if err := p.step(ctx, members); err != nil && ctx.Err() == nil {
 			p.service.Report("", err)
 		}
 		_ = parallel.Sleep(ctx, heartbeat)
 	}
+}
+
+// step claims no lease until it is known which start of the fleet the session belongs to.
+func (p *placer) step(ctx context.Context, members *membership) error {
+	if p.session.fleetStart == 0 {
+		count, err := p.session.countStart(ctx)
+		if err != nil || count == 0 {
+			return err
+		}
+		p.session.started(count)
+	}
+	// After an outage of NATS the others need a moment to renew, as we did.
+	live, err := members.live(ctx, func() bool { return p.session.validFor() > 2*heartbeat })
+	if err != nil {
+		return err
+	}
+	defer p.placed.Store(true)
+	p.divide(ctx, live)
+	p.handOver()
+	return p.takeOver(ctx)
 }
 
 // divide works out which devices are ours, if the members or the fleet have changed.
@@ -96,7 +107,7 @@ func (p *placer) handOver() {
 		return
 	}
 	p.updateService()
-	parallel.Map(idle, atOnce, func(l *lease) *lease { l.handBack(); return l })
+	parallel.Each(idle, atOnce, (*lease).handBack)
 }
 
 // takeOver claims our devices that have no live owner.

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"goproxy/internal/queue"
 	"goproxy/internal/statedir"
@@ -73,11 +72,7 @@ func (q queues) Create(kind, key string, raw []byte) error {
 func (q queues) Delete(kind, key string) error { return q.purge(queueKey(kind, key)) }
 
 func (q queues) purge(key string) error {
-	return q.request(func(ctx context.Context) error {
-		return retry(ctx, func(ctx context.Context) error {
-			return q.state.stream.Purge(ctx, jetstream.WithPurgeSubject(q.state.subject(key)))
-		})
-	})
+	return q.request(func(ctx context.Context) error { return q.state.erase(ctx, key, 0) })
 }
 
 func (q queues) Keys(kind string) (keys []string, err error) {

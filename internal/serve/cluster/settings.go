@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/lazy"
@@ -50,10 +50,10 @@ func readSettings(cfg *config.Config) (settings, error) {
 	f := fields.Setting(cfg, "cluster")
 	f.Only("nats", "name", "key", "replicas", "site", "sites", "user", "password", "token", "creds_file", "ca_file", "cert_file", "key_file")
 	path := func(key string) string {
-		if file := f.Get(key).Text(); file == "" || filepath.IsAbs(file) {
-			return file
+		if file := f.Get(key).Text(); file != "" {
+			return fileio.Abs(cfg.Dir, file)
 		}
-		return filepath.Join(cfg.Dir, f.Get(key).Text())
+		return ""
 	}
 	s := settings{
 		urls: readURLs(f.Get("nats")), name: cmp.Or(f.Get("name").Text(), "goproxy"), site: f.Get("site").Text(), keep: cfg.KeepJobs,

@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-
-	"goproxy/internal/parallel"
 )
 
 // fleetStart is the record that counts the starts of the whole fleet. Each session
@@ -70,23 +68,5 @@ func (sess *session) countStart(ctx context.Context) (uint64, error) {
 		if _, err = sess.state.swap(ctx, startKey, start, revision); !errors.Is(err, errConflict) {
 			return start.Count, err
 		}
-	}
-}
-
-// awaitStart finds out which start of the fleet the session belongs to, unless that ends first.
-func (p *placer) awaitStart(ctx context.Context) {
-	for ctx.Err() == nil {
-		if p.session.await(ctx) != nil {
-			continue
-		}
-		count, err := p.session.countStart(ctx)
-		if err == nil && count > 0 {
-			p.session.started(count)
-			return
-		}
-		if err != nil && ctx.Err() == nil {
-			p.service.Report("", err)
-		}
-		_ = parallel.Sleep(ctx, heartbeat)
 	}
 }

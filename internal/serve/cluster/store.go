@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync/atomic"
 	"time"
 
@@ -45,10 +46,11 @@ func openStore(ctx context.Context, s settings, create bool) (_ *store, err erro
 	st := &store{settings: s}
 	opening, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	var refusals refusalLog
+	var logged time.Time
 	st.conn, err = s.connect(func(refusal error) {
-		if abort(refusal); st.isOpen.Load() {
-			refusals.add(refusal)
+		if abort(refusal); st.isOpen.Load() && time.Since(logged) > refusalQuiet { // or it would look like an outage
+			logged = time.Now()
+			slog.Warn("NATS refuses this login, or a subject that it needs", "error", refusal)
 		}
 	})
 	if err != nil {

@@ -134,15 +134,13 @@ func (in *Instance) dropTask(key string) error {
 	return in.tasks.erase(in.life, key, revision)
 }
 
-var errCancelled = errors.New("the job was cancelled")
-
 func (in *Instance) onCancel(message *nats.Msg) {
 	var c cancellation
 	if in.open(message.Subject, message.Data, &c) != nil || c.JID == "" {
 		return
 	}
-	if in.cancelTasks(c, errCancelled); c.Device == "" {
-		in.service.CancelHere(c.JID, errCancelled)
+	if in.cancelTasks(c, job.ErrCancelled); c.Device == "" {
+		in.service.CancelHere(c.JID, job.ErrCancelled)
 	}
 }
 

@@ -6,9 +6,14 @@ import (
 	"context"
 	"net/http"
 	"runtime"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"goproxy/internal/daemon"
@@ -17,24 +22,33 @@ import (
 
 // Handler serves the metrics of a service, which it observes from now on.
 func Handler(service *daemon.Service, version string) http.Handler {
-	runs := prometheus.NewCounterVec(prometheus.CounterOpts{
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(deviceCollector(service), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	add := promauto.With(registry)
+	gauge := func(name, help string, read func() float64) {
+		add.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read)
+	}
+	runs := add.NewCounterVec(prometheus.CounterOpts{
 		Name: "goproxy_runs_total", Help: "Jobs that have ended on a device.",
 	}, []string{"function", "outcome"})
-	durations := prometheus.NewHistogramVec(prometheus.HistogramOpts{
+	durations := add.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "goproxy_run_duration_seconds", Help: "How long a job took on a device.",
 		Buckets: []float64{.01, .05, .25, 1, 2.5, 5, 10, 30, 60, 300},
 	}, []string{"function"})
-	reloaded := prometheus.NewGauge(prometheus.GaugeOpts{
+	reloaded := add.NewGauge(prometheus.GaugeOpts{
 		Name: "goproxy_last_reload_successful", Help: "Whether the configuration was accepted when it was last read.",
 	})
-	build := prometheus.NewGauge(prometheus.GaugeOpts{
-		Name: "goproxy_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": label(version), "goversion": runtime.Version()},
-	})
-	unfinished := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "goproxy_jobs_unfinished", Help: "Jobs that have been taken and have not ended.",
-	}, func() float64 { return float64(service.Unfinished()) })
 	reloaded.Set(1)
-	build.Set(1)
+	add.NewGauge(prometheus.GaugeOpts{
+		Name: "goproxy_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": label(version), "goversion": runtime.Version()},
+	}).Set(1)
+	gauge("goproxy_jobs_unfinished", "Jobs that have been taken and have not ended.", func() float64 { return float64(service.Unfinished()) })
+	if cluster := service.Cluster(); cluster != nil {
+		gauge("goproxy_cluster_lease_valid", "Whether this instance is sure of its devices.",
+			func() float64 { return number(cluster.ClusterStatus().Leased) })
+		gauge("goproxy_cluster_devices_unowned", "Devices that this instance waits for, or that no instance can take.",
+			func() float64 { return float64(cluster.ClusterStatus().Unowned) })
+	}
 
 	service.Observe(func(event daemon.Event) {
 		switch event.Kind {
@@ -47,67 +61,38 @@ func Handler(service *daemon.Service, version string) http.Handler {
 			reloaded.Set(number(event.Error == ""))
 		}
 	})
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(runs, durations, reloaded, build, unfinished, newDevices(service),
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	if cluster := service.Cluster(); cluster != nil {
-		registry.MustRegister(
-			prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-				Name: "goproxy_cluster_lease_valid", Help: "Whether this instance is sure of its devices.",
-			}, func() float64 { return number(cluster.ClusterStatus().Leased) }),
-			prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-				Name: "goproxy_cluster_devices_unowned", Help: "Devices that this instance waits for, or that no instance can take.",
-			}, func() float64 { return float64(cluster.ClusterStatus().Unowned) }),
-		)
-	}
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 
-// devices asks for the devices at each scrape, so that one which a reload drops leaves no series behind.
-type devices struct {
-	service                     *daemon.Service
-	byState, up, drift, history *prometheus.Desc
-}
-
-func newDevices(service *daemon.Service) devices {
-	return devices{
-		service: service,
-		byState: prometheus.NewDesc("goproxy_devices", "Held devices in each state.", []string{"state"}, nil),
-		up:      prometheus.NewDesc("goproxy_device_up", "Whether the device answers and accepts the login.", []string{"device"}, nil),
-		drift:   prometheus.NewDesc("goproxy_device_drift", "Whether the last whole highstate left changes pending.", []string{"device"}, nil),
-		history: prometheus.NewDesc("goproxy_history_readable", "Whether the job history can be read.", nil, nil),
-	}
-}
-
-func (d devices) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{d.byState, d.up, d.drift, d.history} {
-		out <- desc
-	}
-}
-
-func (d devices) Collect(out chan<- prometheus.Metric) {
-	gauge := func(desc *prometheus.Desc, v float64, labels ...string) {
-		for i, name := range labels {
-			labels[i] = label(name)
+// deviceCollector asks for the devices at each scrape, so that one which a reload drops leaves no series behind.
+func deviceCollector(service *daemon.Service) prometheus.CollectorFunc {
+	var (
+		byState = prometheus.NewDesc("goproxy_devices", "Held devices in each state.", []string{"state"}, nil)
+		up      = prometheus.NewDesc("goproxy_device_up", "Whether the device answers and accepts the login.", []string{"device"}, nil)
+		drift   = prometheus.NewDesc("goproxy_device_drift", "Whether the last whole highstate left changes pending.", []string{"device"}, nil)
+		history = prometheus.NewDesc("goproxy_history_readable", "Whether the job history can be read.", nil, nil)
+	)
+	return func(out chan<- prometheus.Metric) {
+		gauge := func(desc *prometheus.Desc, v float64, labels ...string) {
+			if metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, v, labels...); err == nil {
+				out <- metric
+			}
 		}
-		if metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, v, labels...); err == nil {
-			out <- metric
+		all, err := service.Status(context.Background())
+		gauge(history, number(err == nil))
+		counts := map[proxy.HealthState]float64{
+			proxy.Connecting: 0, proxy.Up: 0, proxy.Down: 0, proxy.Refused: 0, proxy.WrongDevice: 0, proxy.Misconfigured: 0, proxy.NoLogin: 0,
 		}
-	}
-	all, err := d.service.Status(context.Background())
-	gauge(d.history, number(err == nil))
-	counts := map[proxy.HealthState]float64{
-		proxy.Connecting: 0, proxy.Up: 0, proxy.Down: 0, proxy.Refused: 0, proxy.WrongDevice: 0, proxy.Misconfigured: 0, proxy.NoLogin: 0,
-	}
-	for _, status := range all {
-		counts[status.State]++
-		gauge(d.up, number(status.State == proxy.Up), status.ID)
-		if status.Drift != nil {
-			gauge(d.drift, number(*status.Drift), status.ID)
+		for _, status := range all {
+			counts[status.State]++
+			gauge(up, number(status.State == proxy.Up), label(status.ID))
+			if status.Drift != nil {
+				gauge(drift, number(*status.Drift), label(status.ID))
+			}
 		}
-	}
-	for state, count := range counts {
-		gauge(d.byState, count, string(state))
+		for state, count := range counts {
+			gauge(byState, count, string(state))
+		}
 	}
 }
 
@@ -116,4 +101,14 @@ func number(truth bool) float64 {
 		return 1
 	}
 	return 0
+}
+
+// label returns a name as a label's value. One with a control character, or with bytes
+// that are not UTF-8, on which Prometheus's library would panic, is written with escapes.
+func label(name string) string {
+	if utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+		return name
+	}
+	quoted := strconv.Quote(name)
+	return quoted[1 : len(quoted)-1]
 }

@@ -17,6 +17,8 @@ import (
 	"sync/atomic"
 
 	"goproxy/internal/daemon"
+	"goproxy/internal/daemon/schedule"
+	"goproxy/internal/job"
 	"goproxy/internal/queue"
 	"goproxy/internal/salt/master"
 	"goproxy/proxy"
@@ -29,8 +31,6 @@ type Options struct {
 	Controls []string
 	// ShowSecrets returns results unmasked, and so puts secrets in the master's job cache.
 	ShowSecrets bool
-	// Returns, if it is set, is made to lead to the master.
-	Returns *Returns
 }
 
 type minion struct {
@@ -61,18 +61,15 @@ func AwaitControls(ctx context.Context, rt *proxy.Runtime, controls []string) {
 // Start joins the service's master, if it has one, and takes jobs until ctx ends.
 // Shutdown then waits for their results to be delivered, until its own context ends.
 // The next process delivers the rest.
-func Start(ctx context.Context, options Options) (shutdown func(context.Context)) {
+func Start(ctx context.Context, options Options) (_ schedule.ReturnToMaster, shutdown func(context.Context)) {
 	m := &minion{Options: options, client: options.Service.Runtime().Snapshot().Master()}
 	if m.client == nil {
-		return func(context.Context) {}
+		return func(*job.Spec, bool) {}, func(context.Context) {}
 	}
 	var end context.CancelFunc
 	m.life, end = context.WithCancel(context.WithoutCancel(ctx))
 	m.startup, m.outbox = newStartup(m), m.newOutbox()
 	stopResending := m.outbox.Start(ctx)
-	if m.Returns != nil {
-		m.Returns.minion.Store(m)
-	}
 	m.setIDs()
 	unobserve := m.Service.Observe(m.observe)
 
@@ -83,7 +80,7 @@ func Start(ctx context.Context, options Options) (shutdown func(context.Context)
 		m.client.Listen(listening, master.Listener{Job: m.take, Changed: m.changed, Refused: func(err error) { m.Service.Report("", err) }})
 	})
 	background.Go(func() { m.startup.run(ctx) })
-	return func(ctx context.Context) {
+	return m.returnToMaster, func(ctx context.Context) {
 		defer end()
 		defer context.AfterFunc(ctx, end)()
 		unobserve()

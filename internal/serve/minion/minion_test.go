@@ -91,7 +91,7 @@ func newRig(t *testing.T, settings string) *rig {
 	})
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
-	shutdown := minion.Start(ctx, minion.Options{Service: service})
+	_, shutdown := minion.Start(ctx, minion.Options{Service: service})
 	service.Start()
 	var once sync.Once
 	r.stop = func(ctx context.Context) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/internal/queue"
 	"goproxy/internal/salt/master"
 	"goproxy/internal/salt/wire"
@@ -80,10 +81,7 @@ func (j *masterJob) deliver(ctx context.Context, id string, result *value.Dict, 
 	if err := stored.Send(func() error { return sendOnce(ctx, j.Publication, id, result) }); err != nil {
 		j.reportUndelivered(queued, err)
 	}
-	select {
-	case <-stored.Done():
-	case <-ctx.Done():
-	}
+	_, _ = parallel.Receive(ctx, stored.Done())
 }
 
 // resend retries a result that was queued, perhaps in another process.

@@ -2,7 +2,6 @@ package minion
 
 import (
 	"strings"
-	"sync/atomic"
 
 	"goproxy/internal/job"
 	"goproxy/proxy"
@@ -15,18 +14,10 @@ const (
 	jidUncached  = "nocache" // it is only an event
 )
 
-// Returns is the way to the master's job cache for jobs that start here. Until
-// [Start] has been given it, and without a master, it leads nowhere.
-type Returns struct{ minion atomic.Pointer[minion] }
-
-// ReturnToMaster has the results of a job returned to the master, to keep if cached is set.
-func (r *Returns) ReturnToMaster(spec *job.Spec, cached bool) {
-	switch m := r.minion.Load(); {
-	case m == nil:
-	case cached:
+// returnToMaster is a [schedule.ReturnToMaster].
+func (m *minion) returnToMaster(spec *job.Spec, cached bool) {
+	if spec.Ran = m.sendReturn(jidUncached); cached {
 		spec.Ran = m.sendReturn(jidRequested)
-	default:
-		spec.Ran = m.sendReturn(jidUncached)
 	}
 }
 

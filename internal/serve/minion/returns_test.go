@@ -70,11 +70,10 @@ func joinMaster(t *testing.T, m *mastertest.Master, settings string, options min
 	history := job.NewStore(snapshot.Config().StateDir, snapshot.Config().KeepJobs)
 	options.Service, err = daemon.New(ctx, daemon.Options{Runtime: rt, History: history, Target: job.Target{IDs: []string{"sw1"}}, Getenv: getenv})
 	must(err)
-	options.Returns = &minion.Returns{}
-	leave := minion.Start(ctx, options)
+	returnToMaster, leave := minion.Start(ctx, options)
 	options.Service.Start()
 	var scheduling sync.WaitGroup
-	scheduling.Go(func() { schedule.Run(ctx, options.Service, options.Returns.ReturnToMaster) })
+	scheduling.Go(func() { schedule.Run(ctx, options.Service, returnToMaster) })
 	t.Cleanup(func() {
 		cancel()
 		scheduling.Wait()

@@ -42,13 +42,7 @@ func (s *startup) run(ctx context.Context) {
 	defer s.work.Wait()
 	defer s.mine.drain()
 	var retry <-chan time.Time
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-s.wakeup:
-		case <-retry:
-		}
+	for s.wakeup.Wait(ctx, retry) {
 		if !s.startAll(ctx) {
 			retry = time.After(startupRetry)
 		}

@@ -1,12 +1,10 @@
 package webhook
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
@@ -31,13 +29,10 @@ func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, pa
 			return daemon.Receipt{}, fmt.Errorf("%w on %s", ErrIgnored, value.Str(path))
 		}
 	}
-	args, argsErr := h.fillEach(h.args, payload)
-	kwargs, kwargsErr := h.fillEach(h.kwargs, payload)
-	devices, devicesErr := fill(h.devices, payload)
-	grains, grainsErr := h.fillEach(h.grains, payload)
-	pillar, pillarErr := h.fillEach(h.pillar, payload)
-	if err := cmp.Or(argsErr, kwargsErr, devicesErr, grainsErr, pillarErr); err != nil {
-		return daemon.Receipt{}, err
+	f := filler{Hook: h, payload: payload}
+	args, kwargs, devices, grains, pillar := f.fillEach(h.args), f.fillEach(h.kwargs), f.fill(h.devices), f.fillEach(h.grains), f.fillEach(h.pillar)
+	if f.err != nil {
+		return daemon.Receipt{}, f.err
 	}
 	spec := h.spec
 	spec.Args, spec.Target = argsOf(args, kwargs), spec.TargetFor(service.Runtime().Table())
@@ -62,19 +57,15 @@ func narrow(ctx context.Context, rt *proxy.Runtime, spec job.Spec, all fleet.Sel
 	if grains.Len()+pillar.Len() == 0 {
 		return all, nil
 	}
-	// A device that is settled later would have to meet the target alone.
+	// A device that is resolved later would have to meet the target alone.
 	all, err := fleet.ResolveTargets(ctx, rt, spec.Expr, spec.Parallel, all)
 	if err != nil {
 		return fleet.Selection{}, err
 	}
-	condition := fleet.Condition{ReadsPillar: pillar.Len() > 0, Target: spec.Target, Matches: func(call *proxy.Call) bool {
-		return hasAll(call.Grains(), grains) && hasAll(call.Pillar(), pillar)
-	}}
-	for path := range grains.All() {
-		name, _, _ := strings.Cut(value.Str(path), data.Delimiter)
-		condition.Grains = append(condition.Grains, name)
-	}
-	return fleet.Narrow(ctx, rt, all, condition)
+	return fleet.Narrow(ctx, rt, all, fleet.Condition{
+		Paths: value.Strs(grains.Keys()), ReadsPillar: pillar.Len() > 0, Target: spec.Target,
+		Matches: func(call *proxy.Call) bool { return hasAll(call.Grains(), grains) && hasAll(call.Pillar(), pillar) },
+	})
 }
 
 func hasAll(root, wanted *value.Dict) bool {

@@ -1,8 +1,8 @@
 package webhook
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"goproxy/internal/salt/data"
@@ -55,61 +55,52 @@ func dictPattern(f fields.Field) *value.Dict {
 	return dict
 }
 
+// filler puts a payload's values into patterns, and remembers the first fault.
+type filler struct {
+	*Hook
+	payload any
+	err     error
+}
+
 // fill returns a pattern with the payload's values in the place of its references.
 // It does not look into those values, so they cannot refer to anything in turn.
-func fill(pattern, payload any) (any, error) {
+func (f *filler) fill(pattern any) any {
 	switch pattern := pattern.(type) {
 	case reference:
-		v, found := data.Traverse(payload, string(pattern), data.Delimiter)
+		v, found := data.Traverse(f.payload, string(pattern), data.Delimiter)
 		if !found {
-			return nil, fmt.Errorf("%w: it has no %s", ErrPayload, pattern)
+			f.err = cmp.Or(f.err, fmt.Errorf("%w: it has no %s", ErrPayload, pattern))
+		} else if value.HasText(v, value.HasLineBreak) { // wherever a template prints it, even in a banner, the sender could write a command
+			f.err = cmp.Or(f.err, fmt.Errorf("%w: its %s holds a line break, which could add a line to a config; "+
+				"have the sender remove it, or take only the fields that the job needs", ErrPayload, pattern))
 		}
-		// Wherever a template prints it, even in a banner, a line break lets the sender write a command.
-		if value.HasText(v, value.HasLineBreak) {
-			return nil, fmt.Errorf("%w: its %s holds a line break, which could add a line to a config; "+
-				"have the sender remove it, or take only the fields that the job needs", ErrPayload, pattern)
-		}
-		return v, nil
+		return v
 	case *value.List:
 		filled := &value.List{}
 		for _, item := range pattern.Items {
-			v, err := fill(item, payload)
-			if err != nil {
-				return nil, err
-			}
-			filled.Append(v)
+			filled.Append(f.fill(item))
 		}
-		return filled, nil
+		return filled
 	case *value.Dict:
 		filled := &value.Dict{}
 		for key, item := range pattern.All() {
-			v, err := fill(item, payload)
-			if err != nil {
-				return nil, err
-			}
-			filled.Set(key, v)
+			filled.Set(key, f.fill(item))
 		}
-		return filled, nil
+		return filled
 	}
-	return pattern, nil
+	return pattern
 }
 
 // fillEach is fill for a list or a mapping none of whose own members may come out empty.
-func (h *Hook) fillEach(pattern, payload any) (any, error) {
-	items, _ := value.Items(pattern)
-	members := slices.Clone(items)
-	dict, _ := pattern.(*value.Dict)
-	for _, member := range dict.All() {
-		members = append(members, member)
-	}
-	for _, member := range members {
+func (f *filler) fillEach(pattern any) any {
+	for _, member := range value.Members(pattern) {
 		if path, ok := member.(reference); ok {
-			if v, err := fill(path, payload); err == nil && h.isEmpty(v) {
-				return nil, fmt.Errorf("%w: its %s is empty", ErrPayload, path)
+			if v, found := data.Traverse(f.payload, string(path), data.Delimiter); found && f.isEmpty(v) {
+				f.err = cmp.Or(f.err, fmt.Errorf("%w: its %s is empty", ErrPayload, path))
 			}
 		}
 	}
-	return fill(pattern, payload)
+	return f.fill(pattern)
 }
 
 // isEmpty reports whether an argument would count as left out. A state function

@@ -6,10 +6,12 @@
 package webhook
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
+	"fmt"
 	"hash"
 	"net/http"
 	"regexp"
@@ -86,7 +88,8 @@ func (h *Hook) readCall(f fields.Field, table *proxy.Table) {
 		if slices.ContainsFunc(function.Params, func(p value.Param) bool { return p.Name() == name }) {
 			given = bound.Get(name)
 		}
-		if _, err := fill(given, nil); err != nil {
+		var empty filler
+		if empty.fill(given); empty.err != nil {
 			f.Failf("cannot take the argument '%s' from the payload", name)
 		}
 	}
@@ -134,4 +137,18 @@ func (h *Hook) isSignature(given string, algorithm func() hash.Hash, body []byte
 	mac := hmac.New(algorithm, []byte(h.secret))
 	mac.Write(body)
 	return hmac.Equal(signature, mac.Sum(nil))
+}
+
+// Key returns what a delivery has in common with its repeats, or "" if they cannot be told.
+// A signature covers only the body, so a signed hook goes by nothing else.
+func (h *Hook) Key(header http.Header, body []byte) string {
+	var id string
+	if h.secret == "" {
+		id = cmp.Or(header.Get("Idempotency-Key"), header.Get("X-GitHub-Delivery"), header.Get("X-Gitea-Delivery"), header.Get("X-Gitlab-Event-UUID"))
+		if id == "" {
+			return ""
+		}
+	}
+	// With the body, since GitLab gives one id to all the events that follow from another.
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %s", h.spec.User, id, body)))
 }
