@@ -35,9 +35,9 @@ func (c *Call) withStoredGrains(ctx context.Context) *Call {
 	if !found || c.conn == nil || c.snapshot.CachesPillar() {
 		return c
 	}
-	view, notes := *c, slices.Clone(c.notes.list)
+	view, notes := *c, slices.Clone(c.notes)
 	view.handle, view.noDevice = nil, ErrOffline
 	_ = view.learn(ctx, &c.conn.login, &stored) // a broken file must not keep a commit from being cancelled
-	c.notes.list = notes
+	c.notes = notes
 	return &view
 }

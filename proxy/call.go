@@ -35,7 +35,7 @@ type Call struct {
 	saltenv              string // of the state run under way, if it has one
 
 	handle   *netconfig.Handle
-	noDevice error // why device is nil
+	noDevice error // why handle is nil
 }
 
 // shared is what all views of a call have in common.
@@ -44,7 +44,7 @@ type shared struct {
 	device       *Device
 	snapshot     *source.Snapshot
 	lease        netconfig.Lease // as the call began: a later one must not revive it. Nil outside a cluster.
-	notes        notes
+	notes        []string
 	changes      changes
 	leftOut      []string          // see [Call.LeaveOut]
 	checkedFinal bool              // see [Call.CheckFinal]
@@ -181,27 +181,18 @@ func (c *Call) PillarRenderer() *render.Renderer {
 }
 
 // Persistent reports whether the daemon manages the device, and runs this job.
-func (c *Call) Persistent() bool { return c.device.isPersistent() }
-
-// Note tells the person who asked for the job something beside its result.
-func (c *Call) Note(message string) { c.notes.add(message) }
+func (c *Call) Persistent() bool { return c.device.persistent.Load() }
 
 // maxNotes keeps a loop in a template from burying the result.
 const maxNotes = 200
 
-// notes is a list of distinct messages.
-type notes struct {
-	list []string
-}
-
-func (n *notes) add(message string) {
+// Note tells the person who asked for the job something beside its result, once.
+func (c *Call) Note(message string) {
 	switch {
-	case len(n.list) > maxNotes || slices.Contains(n.list, message):
-	case len(n.list) == maxNotes:
-		n.list = append(n.list, "further notes are left out")
+	case len(c.notes) > maxNotes || slices.Contains(c.notes, message):
+	case len(c.notes) == maxNotes:
+		c.notes = append(c.notes, "further notes are left out")
 	default:
-		n.list = append(n.list, message)
+		c.notes = append(c.notes, message)
 	}
 }
-
-func (n *notes) clear() { n.list = nil }

@@ -72,7 +72,7 @@ func (conn *connection) leave() {
 
 // closeIfIdle closes an unused connection, unless the daemon keeps it open. The caller holds conn.mu.
 func (conn *connection) closeIfIdle() {
-	if isKept := conn.persistent && conn.login.alwaysAlive && conn.current == conn; conn.users == 0 && !isKept {
+	if isKept := conn.persistent.Load() && conn.login.alwaysAlive && conn.current == conn; conn.users == 0 && !isKept {
 		_ = conn.client.Close() // the next user reconnects
 	}
 }

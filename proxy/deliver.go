@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/queue"
 	"goproxy/internal/salt/config"
 	"goproxy/value"
@@ -48,9 +50,9 @@ func (c *Call) tellReturners(ctx context.Context, names []string, result Result)
 		}
 	}
 	for i, r := range returners {
-		noted := len(c.notes.list)
+		noted := len(c.notes)
 		err := messages[i].Send(func() error { return r.tell(context.WithoutCancel(ctx), c, result) })
-		if notes = append(notes, c.notes.list[noted:]...); err != nil {
+		if notes = append(notes, c.notes[noted:]...); err != nil {
 			fail(r.Name, err)
 		}
 	}
@@ -120,10 +122,6 @@ func (r *configuredReturner) runAside(ctx context.Context, result Result) error 
 		defer recoverPanic(&err)
 		err = r.Run(ctx, result)
 	}()
-	select {
-	case err := <-ended:
-		return err
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	err, cause := parallel.Receive(ctx, ended)
+	return cmp.Or(err, cause)
 }

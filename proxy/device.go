@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"goproxy/internal/source"
@@ -20,12 +21,13 @@ type Device struct {
 	id string
 	rt *Runtime
 
-	mu         sync.Mutex
-	current    *connection // nil until a call has found a login
-	persistent bool
+	persistent atomic.Bool // see [Device.KeepConnected]
+	isDummy    atomic.Bool // its pillar has a `proxy:` map, though no login
+
+	mu      sync.Mutex
+	current *connection // nil until a call has found a login
 	// loginErr is why the last call found no usable login, if it did not.
 	loginErr Health
-	isDummy  bool // its pillar has a `proxy:` map, though no login
 }
 
 // Request asks for one function to be run.
@@ -77,7 +79,7 @@ func (d *Device) Run(ctx context.Context, request Request) Result {
 	result.Duration = time.Since(result.Started)
 	result.DryRun = call.readOnly || call.rehearsed
 	result.Effects, result.Diff = call.effects(result.DryRun, result.Err != nil)
-	result.Unreachable, result.Notes = call.unreachable, call.notes.list
+	result.Unreachable, result.Notes = call.unreachable, call.notes
 	if names := returnersOf(snapshot.Config(), request); request.Mode != Offline && (len(names) > 0 || request.Record != nil) {
 		record := call.maskAll(result)
 		if request.Record != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/secrets"
 	"goproxy/internal/source"
 	"goproxy/netconfig"
@@ -36,17 +37,7 @@ const (
 // KeepConnected makes the device persistent, for the daemon. Its connection and its grains then
 // outlive a call, and while it is down its calls fail fast. The daemon calls [Device.Connect],
 // and then [Device.HealthCheck] from time to time.
-func (d *Device) KeepConnected() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.persistent = true
-}
-
-func (d *Device) isPersistent() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.persistent
-}
+func (d *Device) KeepConnected() { d.persistent.Store(true) }
 
 // Health returns what was last found. It contacts nothing.
 func (d *Device) Health() Health {
@@ -74,10 +65,7 @@ func (d *Device) Health() Health {
 // device with it. It waits for as long as the login's timeout allows.
 func (d *Device) Connect(ctx context.Context) {
 	call := d.newCall(d.rt.Snapshot(), DryRun)
-	d.mu.Lock()
-	isDummy := d.isDummy
-	d.mu.Unlock()
-	if state := d.Health().State; state == Refused || state == Misconfigured || state == NoLogin && !isDummy {
+	if state := d.Health().State; state == Refused || state == Misconfigured || state == NoLogin && !d.isDummy.Load() {
 		call.snapshot.ExpirePillar(d.id) // it has given no login that works
 	}
 	var err error // the health has it
@@ -125,7 +113,7 @@ func (d *Device) HealthCheck(ctx context.Context) {
 	}
 	p := conn.startProbe(ctx, true, conn.needsGrains())
 	d.mu.Unlock()
-	_ = p.wait(ctx) // the health has the error
+	_, _ = parallel.Receive(ctx, p.done) // the health has the error
 }
 
 // setLoginErr records what preparing a call has shown of the device's settings.
@@ -141,7 +129,7 @@ func (d *Device) setLoginErr(ctx context.Context, call *Call, err error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.isDummy = call.pillar.Has("proxy")
+	d.isDummy.Store(call.pillar.Has("proxy"))
 	if health.Since = d.loginErr.Since; health.State != d.loginErr.State {
 		health.Since = time.Now()
 	}
@@ -157,7 +145,7 @@ func (d *Device) close() {
 	if conn := d.current; conn != nil && conn.users == 1 {
 		orphan = conn.probe
 	}
-	d.persistent = false
+	d.persistent.Store(false)
 	d.dropConnection()
 	d.mu.Unlock()
 	if orphan != nil {

@@ -57,7 +57,7 @@ func (conn *connection) checkHardware(ctx context.Context, now *deviceGrains) er
 	known, _, err := record.Read()
 	switch {
 	case err != nil && !errors.Is(err, statedir.ErrDamaged):
-		return &uncheckedError{err}
+		return fmt.Errorf("%w: %w", errUnchecked, err)
 	case !now.isSameHardware(&known):
 		return conn.wrongDevice("%s answers at %s, but %s had %s at its last contact", now.describeHardware(), conn.login.address(), conn.id, known.describeHardware())
 	case known.hardwareID() == "", !known.Accepted && conn.isUnclaimed(now): // earlier releases stored grains without this check
@@ -80,14 +80,8 @@ func (conn *connection) checkHardware(ctx context.Context, now *deviceGrains) er
 	return nil
 }
 
-// uncheckedError reports that a device has answered, but its last contact could not be read.
-type uncheckedError struct{ cause error }
-
-func (e *uncheckedError) Error() string {
-	return "nothing was changed, since the device's serial number could not be checked: " + e.cause.Error()
-}
-
-func (e *uncheckedError) Unwrap() error { return e.cause }
+// errUnchecked reports that a device has answered, but its last contact could not be read.
+var errUnchecked = errors.New("nothing was changed, since the device's serial number could not be checked")
 
 func (conn *connection) wrongDevice(format string, args ...any) error {
 	return fmt.Errorf("%w: %s. Correct the address in the 'proxy' map or, if this is %s now, run: goproxy accept --device %[3]s",

@@ -88,11 +88,7 @@ func (c *Call) howToPort(module extmods.Python) string {
 // UseEnvs tells the call whose states it is about to compile. Salt then loads the modules of
 // these environments, so it fails if they have grains that the call lacks.
 func (c *Call) UseEnvs(envs []string) error {
-	for _, env := range envs {
-		if !slices.Contains(c.inputs.envs, env) {
-			c.inputs.envs = append(c.inputs.envs, env)
-		}
-	}
+	c.inputs.envs = source.Distinct(append(c.inputs.envs, envs...))
 	if err := c.findPython(source.Fresh); err != nil || c.inputs.examining {
 		return err
 	}
@@ -156,12 +152,12 @@ func (c *Call) pythonFor(kind Kind, name string) (config.Unread, bool) {
 // Foresee hands rehearse a view of the call that has no device and changes nothing, not
 // even the call's own pillar. It returns what [Call.Guard] has refused there, if anything.
 func (c *Call) Foresee(rehearse func(*Call)) error {
-	view, notes := c.AsReadOnly(), slices.Clone(c.notes.list)
+	view, notes := c.AsReadOnly(), slices.Clone(c.notes)
 	view.handle, view.noDevice, view.grains = nil, ErrOffline, c.grains.Clone()
 	view.setPillar(c.pillar.Clone())
 	c.inputs.guarded = nil
 	rehearse(view)
-	c.notes.list = notes
+	c.notes = notes
 	return c.inputs.guarded
 }
 

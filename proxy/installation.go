@@ -37,7 +37,7 @@ func (rt *Runtime) seed(stateDir string) (string, error) {
 	return seed, nil
 }
 
-// installationID names a state folder on this host. The runtime's name is part of
+// installationID names a state folder on this host. The host's name is part of
 // it because a copied or shared folder does not share the device locks. A
 // cluster's instances go by one name, and are told apart by their leases.
 func (rt *Runtime) installationID(seed string) string {

@@ -17,10 +17,7 @@ const maxCallDepth = 32
 var ErrWrites = errors.New("it writes, and this is a dry run")
 
 // Has reports whether there is an execution function of this name.
-func (c *Call) Has(name string) bool {
-	_, ok := c.Table().functions[name]
-	return ok
-}
+func (c *Call) Has(name string) bool { return c.Table().Has(FunctionKind, name) }
 
 // Call runs an execution function within the call, as a template does: a result
 // that tells of a failure is a result like any other.
@@ -64,10 +61,7 @@ func (c *Call) invoke(ctx context.Context, function Function, args value.Args) (
 }
 
 // HasState reports whether there is a state function of this name.
-func (c *Call) HasState(name string) bool {
-	_, ok := c.Table().states[name]
-	return ok
-}
+func (c *Call) HasState(name string) bool { return c.Table().Has(StateKind, name) }
 
 // RunState runs a state function within the call.
 func (c *Call) RunState(ctx context.Context, st state.Call) state.Result {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/source"
 	"goproxy/netconfig"
 	"goproxy/value"
 )
@@ -36,7 +36,7 @@ type login struct {
 	driver drivers.Driver
 	flow   netconfig.Options
 	source *value.Dict
-	// alwaysAlive keeps a held device's connection open between jobs.
+	// alwaysAlive keeps a persistent device's connection open between jobs.
 	alwaysAlive bool
 }
 
@@ -146,14 +146,12 @@ func (l *login) readPasswords() error {
 		if !isText || password == "" {
 			return fmt.Errorf("must hold only text that is not empty, and item %d does not; put a password in quotes", i+1)
 		}
-		if !slices.Contains(passwords, password) {
-			passwords = append(passwords, password)
-		}
+		passwords = append(passwords, password)
 	}
-	if passwords == nil || l.Password != "" && !slices.Contains(passwords, l.Password) {
+	if passwords == nil || l.Password != "" {
 		passwords = append(passwords, l.Password)
 	}
-	if len(passwords) > maxPasswords {
+	if passwords = source.Distinct(passwords); len(passwords) > maxPasswords {
 		return fmt.Errorf("may give at most %d passwords, together with passwd, since each wrong one counts towards locking the account", maxPasswords)
 	}
 	l.Password, l.Passwords = passwords[0], drivers.NewPasswords(passwords...)

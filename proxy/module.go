@@ -90,7 +90,7 @@ type Function struct {
 	// Masked is set if the result tells of changes, so that secrets would be in it
 	// without having been asked for. See [Request.ShowSecrets].
 	Masked bool
-	Run    func(ctx context.Context, call *Call, args value.Bound) (any, error)
+	Run    Body
 	// Vet, if it is set, returns why a call would be refused, as far as that is known without the device.
 	Vet func(ctx context.Context, call *Call, args value.Bound) error
 
@@ -146,4 +146,17 @@ type Returner struct {
 	// the further functions in it, such as get_load.
 	Source string
 	Others []string
+}
+
+// Body is the code of a [Function].
+type Body = func(ctx context.Context, call *Call, args value.Bound) (any, error)
+
+// Function returns a function that has this effect, and none of the further traits.
+func (e Effect) Function(name, doc string, run Body, params ...value.Param) Function {
+	return Function{Name: name, Doc: doc, Params: params, Effect: e, Run: run}
+}
+
+// State is [Effect.Function] for a state.
+func (e Effect) State(name, doc string, run func(context.Context, *Call, StateCall) (state.Result, error), params ...value.Param) State {
+	return State{Name: name, Doc: doc, Params: params, Effect: e, Run: run}
 }

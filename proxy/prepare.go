@@ -20,7 +20,7 @@ type grainsPolicy int
 
 const (
 	skipGrains   grainsPolicy = iota // it starts without them
-	askGrains                        // it fails fast if a held device is down
+	askGrains                        // it fails fast if a persistent device is down
 	freshGrains                      // the same, but it does not make do with cached ones
 	lockedGrains                     // they are fresh under the device's lock, which it keeps
 	awaitGrains                      // it proves that the device is there, for as long as that takes
@@ -96,7 +96,7 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 	if err != nil || grains == nil {
 		return err
 	}
-	c.notes.clear() // the second compilation repeats those that still hold
+	c.notes = nil // the second compilation repeats those that still hold
 	if c.placeholders = c.mode == Offline && grains.Serial == placeholderText; c.placeholders {
 		c.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/internal/parallel"
 )
 
 // probe is one attempt to reach the device, which all who wait for it share.
@@ -72,19 +73,12 @@ func (conn *connection) healthCheck(ctx context.Context) (*deviceGrains, error) 
 	conn.mu.Lock()
 	p := conn.startProbe(ctx, true, conn.needsGrains())
 	conn.mu.Unlock()
-	if err := p.wait(ctx); err != nil {
+	if _, err := parallel.Receive(ctx, p.done); err != nil {
 		return nil, err
+	} else if p.err != nil {
+		return nil, p.err
 	}
 	return conn.contact(ctx, true)
-}
-
-func (p *probe) wait(ctx context.Context) error {
-	select {
-	case <-p.done:
-		return p.err
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // needsGrains reports whether the cached ones are missing or old. The caller holds conn.mu.
@@ -152,7 +146,7 @@ func (conn *connection) fetchGrains(ctx context.Context) (*deviceGrains, error) 
 	}
 	grains := grainsOfFacts(facts)
 	grains.asked, err = asked, conn.checkHardware(ctx, grains)
-	if _, unchecked := errors.AsType[*uncheckedError](err); unchecked {
+	if errors.Is(err, errUnchecked) {
 		grains.unchecked = err // only a call that may write fails on that
 	} else if err != nil {
 		return nil, err

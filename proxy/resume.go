@@ -28,7 +28,7 @@ func (c *Call) resume(ctx context.Context) (login, *deviceGrains) {
 	}
 	c.release()
 	c.conn, c.handle, c.unreachable = nil, nil, false
-	c.notes.clear()
+	c.notes = nil
 	return login{}, nil
 }
 
@@ -37,7 +37,7 @@ func (d *Device) cachedLogin(sources loginSources) (_ login, ok bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	conn := d.current
-	if !d.persistent || conn == nil {
+	if !d.persistent.Load() || conn == nil {
 		return login{}, false
 	}
 	return conn.login, !conn.needsGrains() && conn.sources.same(sources)

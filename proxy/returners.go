@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"goproxy/internal/salt/config"
+	"goproxy/internal/source"
 	"goproxy/value"
 )
 
@@ -31,17 +33,12 @@ func jobCaches(cfg *config.Config) []string {
 }
 
 // returnersOf lists the returners that are to hear of a request, each once.
-func returnersOf(cfg *config.Config, request Request) (names []string) {
+func returnersOf(cfg *config.Config, request Request) []string {
 	all := slices.Concat(jobCaches(cfg), namesIn(cfg, "return"), request.Returners)
 	if strings.HasPrefix(request.User, ScheduleUser) {
 		all = append(all, namesIn(cfg, "schedule_returner")...)
 	}
-	for _, name := range all {
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
+	return source.Distinct(all)
 }
 
 // checkReturners refuses a configuration that names a returner which cannot do its part.
@@ -95,9 +92,6 @@ func (r Returner) checkJobCache() error {
 	if len(lacking) == 0 {
 		return nil
 	}
-	where := "built in"
-	if r.Source != "" {
-		where = r.Source
-	}
+	where := cmp.Or(r.Source, "built in")
 	return fmt.Errorf("the returner '%s' (%s) lacks %s, which a job cache needs; name it under 'return' instead", r.Name, where, strings.Join(lacking, ", "))
 }

@@ -45,13 +45,14 @@ type Runtime struct {
 }
 
 // NewRuntime returns a runtime that runs jobs from table on snapshot.
-// The caller must call [Runtime.Close].
+// It refuses a returner that is missing, or cannot do its part. The caller must call [Runtime.Close].
 func NewRuntime(table *Table, platforms []drivers.Driver, snapshot *source.Snapshot) (*Runtime, error) {
 	rt := &Runtime{table: table, drivers: slices.Clone(platforms), templates: templates.NewRenderer(), spareSeed: rand.Text(), devices: map[string]*Device{}}
 	rt.returners = map[string]*configuredReturner{}
-	if err := rt.Swap(snapshot); err != nil {
+	if err := table.checkReturners(snapshot.Config()); err != nil {
 		return nil, err
 	}
+	rt.snapshot.Store(snapshot)
 	return rt, nil
 }
 
@@ -60,16 +61,6 @@ func (rt *Runtime) Table() *Table { return rt.table }
 
 // Snapshot returns what the next job will see.
 func (rt *Runtime) Snapshot() *source.Snapshot { return rt.snapshot.Load() }
-
-// Swap makes later jobs see snapshot; running jobs keep theirs. It refuses a
-// snapshot that names a returner which is missing, or cannot do its part.
-func (rt *Runtime) Swap(snapshot *source.Snapshot) error {
-	if err := rt.table.checkReturners(snapshot.Config()); err != nil {
-		return err
-	}
-	rt.snapshot.Store(snapshot)
-	return nil
-}
 
 // Refresh makes later jobs see the files as they are now, and returns that
 // snapshot. Callers that come together share one reading.
@@ -114,7 +105,8 @@ func (rt *Runtime) Reload(ctx context.Context, getenv func(string) string, accep
 	if err := accept(trial); err != nil {
 		return err
 	}
-	return rt.Swap(snapshot)
+	rt.snapshot.Store(snapshot)
+	return nil
 }
 
 // Device returns the device that has this id. It contacts nothing.

@@ -61,11 +61,7 @@ type UnknownError struct {
 }
 
 func (e *UnknownError) Error() string {
-	message := fmt.Sprintf("the %s '%s' is not available", e.Kind, e.Name)
-	if e.Suggestion != "" {
-		message += fmt.Sprintf("; did you mean '%s'?", e.Suggestion)
-	}
-	return message
+	return fmt.Sprintf("the %s '%s' is not available%s", e.Kind, e.Name, suggest.Offer(e.Suggestion))
 }
 
 // NewTable builds the table. It fails if an entry is incomplete or if two share

@@ -83,6 +83,7 @@ func (c *Call) PrepareErr() error { return c.inputs.prepareErr }
 
 // TakeNotes returns the call's notes, unmasked, and forgets them.
 func (c *Call) TakeNotes() []string {
-	defer c.notes.clear()
-	return c.notes.list
+	taken := c.notes
+	c.notes = nil
+	return taken
 }

@@ -9,6 +9,7 @@ import (
 
 	"goproxy/internal/check"
 	"goproxy/internal/daemon"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
@@ -47,11 +48,7 @@ func (a *app) checkCommand() *cobra.Command {
 					report.Findings = append(report.Findings, check.Finding{Position: fault.Position, Severity: check.Error, Message: fault.Err.Error()})
 				}
 			}
-			if a.format == formatText {
-				err = a.printText(checkText(report))
-			} else {
-				err = a.printData(checkData(report))
-			}
+			err = a.print(checkText(report), checkData(report))
 			if err == nil && report.Count(check.Error) > 0 {
 				return errReported
 			}
@@ -66,11 +63,8 @@ func checkText(report check.Report) string {
 	var text strings.Builder
 	for _, f := range report.Findings {
 		fmt.Fprintf(&text, "%s:%d: %s: %s", f.File, f.Line, f.Severity, f.Message)
-		switch more := len(f.Devices) - shownDevices; {
-		case more > 0:
-			fmt.Fprintf(&text, " [%s and %d more]", strings.Join(f.Devices[:shownDevices], ", "), more)
-		case len(f.Devices) > 0:
-			fmt.Fprintf(&text, " [%s]", strings.Join(f.Devices, ", "))
+		if len(f.Devices) > 0 {
+			fmt.Fprintf(&text, " [%s]", job.FirstIDs(f.Devices, shownDevices))
 		}
 		text.WriteString("\n")
 	}

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -126,4 +128,13 @@ func (a *app) root() *cobra.Command {
 func (a *app) warn(format string, args ...any) {
 	defer a.progress.hide(0)()
 	fmt.Fprintln(a.Stderr, output.Printable(fmt.Sprintf(format, args...)))
+}
+
+// untilHangup returns a context that SIGHUP ends, so that a closed terminal stops a command as
+// SIGTERM does. A repeated SIGHUP does not kill, since the kernel and the shell may each send one.
+func untilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }

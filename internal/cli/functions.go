@@ -27,18 +27,13 @@ func (a *app) functionsCommand() *cobra.Command {
 				return err
 			}
 			entries, texts := table.Entries(), arghelp.Load(a.Modules)
-			if len(args) > 0 {
-				if entries, err = entriesNamed(entries, args[0]); err != nil {
-					return err
-				}
-			}
-			if a.format != formatText {
-				return a.printData(entriesAsData(entries, texts))
-			}
 			if len(args) == 0 {
-				return a.printText(listEntries(entries))
+				return a.print(listEntries(entries), entriesAsData(entries, texts))
 			}
-			return a.printText(describeEntries(entries, texts))
+			if entries, err = entriesNamed(entries, args[0]); err != nil {
+				return err
+			}
+			return a.print(describeEntries(entries, texts), entriesAsData(entries, texts))
 		},
 	}
 }

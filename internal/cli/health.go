@@ -31,10 +31,7 @@ func (a *app) healthCommand() *cobra.Command {
 				a.warn("goproxy: %v", err)
 				return errReported // never 2, which Docker reserves
 			}
-			if a.format != formatText {
-				return a.printData(value.NewDict("ok", true))
-			}
-			return a.printText("ok\n")
+			return a.print("ok\n", value.NewDict("ok", true))
 		},
 	}
 	command.Flags().BoolVar(&ready, "ready", false, "also require that the daemon has tried each device once, and is not stopping")

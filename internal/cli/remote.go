@@ -15,7 +15,7 @@ import (
 	"goproxy/value"
 )
 
-// remote is the flags that reach a proxy on another host.
+// remote is the flags that reach a daemon on another host.
 type remote struct {
 	url, tokenFile, caFile, certFile, keyFile string
 }
@@ -31,7 +31,7 @@ func (a *app) withServer(command *cobra.Command) *cobra.Command {
 	return command
 }
 
-// server returns a client of the proxy that the command is to use, or nil for none.
+// server returns a client of the daemon that the command is to use, or nil for none.
 // --config-dir wins over the environment, so that the lab's sw1 is never production's.
 func (a *app) server() (*api.Client, error) {
 	r := a.remote

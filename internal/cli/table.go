@@ -38,3 +38,11 @@ func noneIfEmpty(text string) any {
 	}
 	return text
 }
+
+// print prints a command's answer as text for people, or else as data.
+func (a *app) print(text string, data any) error {
+	if a.format == formatText {
+		return a.printText(text)
+	}
+	return a.printData(data)
+}

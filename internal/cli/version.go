@@ -16,11 +16,8 @@ func (a *app) versionCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
-			if a.format != formatText {
-				return a.printData(value.NewDict("version", a.Version, "go", runtime.Version(), "platform", platform))
-			}
-			_, err := fmt.Fprintf(a.Stdout, "goproxy %s (%s, %s)\n", a.Version, runtime.Version(), platform)
-			return err
+			text := fmt.Sprintf("goproxy %s (%s, %s)\n", a.Version, runtime.Version(), platform)
+			return a.print(text, value.NewDict("version", a.Version, "go", runtime.Version(), "platform", platform))
 		},
 	}
 }

@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,4 +74,12 @@ func countingUp(ids []string) int {
 		before += part
 	}
 	return 1
+}
+
+// FirstIDs lists at most so many ids, and counts the rest.
+func FirstIDs(ids []string, most int) string {
+	if len(ids) <= most {
+		return strings.Join(ids, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(ids[:most], ", "), len(ids)-most)
 }

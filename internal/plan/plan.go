@@ -80,9 +80,7 @@ func DeviceOf(result job.DeviceResult) Device {
 	d.Diff, _ = fields.Get("diff").(string)
 	d.Lockout, _ = fields.Get("lockout").(string)
 	unplanned, _ := value.Items(fields.Get("unplanned"))
-	for _, state := range unplanned {
-		d.Unplanned = append(d.Unplanned, value.Str(state))
-	}
+	d.Unplanned = append(d.Unplanned, value.Strs(unplanned)...)
 	if d.Fingerprint, _ = fields.Get("fingerprint").(string); d.Fingerprint == "" {
 		d.Error = strings.TrimPrefix(result.Cause(), rollout.PlanFunction+": ")
 	}

@@ -41,13 +41,13 @@ type clocks struct {
 }
 
 // readClocks ignores what dates from before the fleet's latest start.
-func readClocks(custody daemon.Ownership, id string) (*clocks, error) {
-	c := &clocks{ownership: custody, record: statedir.On[clocksRecord](custody, clocksKind, id, clocksVersion)}
+func readClocks(ownership daemon.Ownership, id string) (*clocks, error) {
+	c := &clocks{ownership: ownership, record: statedir.On[clocksRecord](ownership, clocksKind, id, clocksVersion)}
 	found, _, err := c.record.Read()
 	if err != nil {
 		return nil, err
 	}
-	if found.FleetStart >= custody.FleetStart {
+	if found.FleetStart >= ownership.FleetStart {
 		c.stored = found.Clocks
 	}
 	return c, nil
@@ -93,32 +93,32 @@ func (c *clocks) fire(ctx context.Context, name string, fired clock) error {
 	return c.ownership.Await(ctx)
 }
 
-func (p *slot) clock() clock {
-	return clock{Timing: p.timing, Origin: p.origin.UTC(), Last: p.last.UTC(), AtStart: p.atStart}
+func (sl *slot) clock() clock {
+	return clock{Timing: sl.timing, Origin: sl.origin.UTC(), Last: sl.last.UTC(), AtStart: sl.atStart}
 }
 
 // resume makes a new slot go on from a former owner's clock, as from a given
 // moment. It returns the time of the first run that is too old to make up for, if any.
-func (p *slot) resume(c clock, since time.Time) (missed time.Time) {
-	sameTiming := c.Timing == p.timing
+func (sl *slot) resume(c clock, since time.Time) (missed time.Time) {
+	sameTiming := c.Timing == sl.timing
 	if sameTiming {
-		p.origin = c.Origin.Local()
+		sl.origin = c.Origin.Local()
 	}
 	switch {
-	case c.AtStart && !c.Off && p.entry.runOnStart:
-		p.due, p.atStart = since, true
+	case c.AtStart && !c.Off && sl.entry.runOnStart:
+		sl.due, sl.atStart = since, true
 		return missed
 	case c.Off || !sameTiming:
-		p.advance(since)
+		sl.advance(since)
 		return missed
 	}
 	last := c.Last.Local()
-	oldest := since.Add(-maxLateness - time.Duration(p.entry.splay.end)*time.Second)
-	if next := p.entry.timing.next(p.origin, last); !next.IsZero() && !next.After(oldest) {
+	oldest := since.Add(-maxLateness - time.Duration(sl.entry.splay.end)*time.Second)
+	if next := sl.entry.timing.next(sl.origin, last); !next.IsZero() && !next.After(oldest) {
 		missed, last = next, oldest
 	}
-	if p.advance(last); !p.due.IsZero() && p.due.Before(since) {
-		p.due = since
+	if sl.advance(last); !sl.due.IsZero() && sl.due.Before(since) {
+		sl.due = since
 	}
 	return missed
 }

@@ -24,21 +24,21 @@ func (s *scheduler) takeOver(ctx context.Context, held []string, at time.Time) (
 	var reading errgroup.Group
 	reading.SetLimit(atOnce)
 	for _, id := range held {
-		custody, ok := s.ownership(id)
+		ownership, ok := s.ownership(id)
 		if !ok || ctx.Err() != nil {
 			unsure = true
 			continue
 		}
 		ids = append(ids, id)
 		old := s.devices[id]
-		if old != nil && old.ownership == custody && (old.clocks != nil || at.Before(old.retryAt)) {
+		if old != nil && old.ownership == ownership && (old.clocks != nil || at.Before(old.retryAt)) {
 			continue
 		}
 		d := newDevice(at)
-		d.ownership, s.devices[id] = custody, d
+		d.ownership, s.devices[id] = ownership, d
 		reading.Go(func() error {
 			var err error
-			if d.clocks, err = readClocks(custody, id); err != nil {
+			if d.clocks, err = readClocks(ownership, id); err != nil {
 				if d.fault, d.retryAt = err.Error(), now().Add(submitRetry); old == nil || old.fault != d.fault {
 					s.Report(id, fmt.Errorf("no scheduled job runs on this device, since it might repeat one: %w", err))
 				}
@@ -70,7 +70,7 @@ func (s *scheduler) storeClocks(ctx context.Context, ids []string) {
 	parallel.Each(ids, atOnce, func(id string) {
 		d := s.devices[id]
 		// A run that was skipped because the device is on its way out is still due.
-		if custody, ok := s.ownership(id); !ok || custody != d.ownership || !d.unreadSince.IsZero() || ctx.Err() != nil {
+		if ownership, ok := s.ownership(id); !ok || ownership != d.ownership || !d.unreadSince.IsZero() || ctx.Err() != nil {
 			return
 		}
 		if err := d.clocks.change(d.setClocks); err != nil && ctx.Err() == nil {

@@ -33,19 +33,19 @@ type slot struct {
 }
 
 // advance makes the slot due at its first time after a given one.
-func (p *slot) advance(after time.Time) {
-	p.last, p.atStart, p.retryAt = after, false, time.Time{}
-	if p.due = p.entry.timing.next(p.origin, after); !p.due.IsZero() {
-		p.due = p.due.Add(p.entry.splay.draw())
+func (sl *slot) advance(after time.Time) {
+	sl.last, sl.atStart, sl.retryAt = after, false, time.Time{}
+	if sl.due = sl.entry.timing.next(sl.origin, after); !sl.due.IsZero() {
+		sl.due = sl.due.Add(sl.entry.splay.draw())
 	}
 }
 
 // wait returns how long after a given moment the slot is to start, or else [poll].
-func (p *slot) wait(from time.Time) time.Duration {
-	if p.due.IsZero() {
+func (sl *slot) wait(from time.Time) time.Duration {
+	if sl.due.IsZero() {
 		return poll
 	}
-	return max(p.due.Sub(from), p.retryAt.Sub(from))
+	return max(sl.due.Sub(from), sl.retryAt.Sub(from))
 }
 
 // activeRun is one job for an entry.
@@ -57,14 +57,14 @@ type activeRun struct {
 }
 
 // reap removes the runs that have ended, and reports whether all have.
-func (f activeRun) reap() bool {
+func (a activeRun) reap() bool {
 	for {
 		select {
-		case run, more := <-f.job.Results:
+		case run, more := <-a.job.Results:
 			if !more {
 				return true
 			}
-			f.slots[run.Device].running--
+			a.slots[run.Device].running--
 		default:
 			return false
 		}
@@ -107,11 +107,11 @@ func (s *scheduler) reportLeftOut(id string, e *entry, due time.Time, why string
 }
 
 // whyNotStarting says why a slot that is due must not start, if it must not.
-func (p *slot) whyNotStarting() string {
+func (sl *slot) whyNotStarting() string {
 	switch {
-	case p.running >= p.entry.maxRunning:
+	case sl.running >= sl.entry.maxRunning:
 		return "an earlier one has not ended"
-	case p.entry.timing.punctual && now().Sub(p.due) > maxLateness:
+	case sl.entry.timing.punctual && now().Sub(sl.due) > maxLateness:
 		return "its time is long past"
 	}
 	return ""

@@ -103,7 +103,7 @@ func fire(ctx context.Context, call *proxy.Call, args value.Bound, data any) err
 	case call.Source().Master() == nil:
 		call.Note(fmt.Sprintf("the event %s is not sent, since there is no master", tag))
 	default:
-		if err := call.Source().Master().Fire(ctx, call.ID(), tag, data); err != nil {
+		if err := call.Source().Master().Fire(ctx, call.ID(), tag, data, nil); err != nil {
 			return fmt.Errorf("the event %s may not have been fired: %w", tag, err)
 		}
 	}

@@ -152,10 +152,20 @@ func (c *Client) Tell(ctx context.Context, id, command string, load *value.Dict)
 	return c.onEach(func(l *link) error { return l.request(ctx, id, l.quick, telling(command, load)) })
 }
 
-// Fire puts an event on the bus of the first master that can be reached. It is
-// never sent twice, since a reactor may act on it.
-func (c *Client) Fire(ctx context.Context, id, tag string, data any) error {
-	return c.FireWithGrains(ctx, id, tag, data, nil)
+// Fire puts an event on the bus of the first master that can be reached, with grains beside
+// the data unless they are nil. It is never sent twice, since a reactor may act on it.
+func (c *Client) Fire(ctx context.Context, id, tag string, data any, grains *value.Dict) (err error) {
+	load := value.NewDict("tag", tag, "data", data, "pretag", nil)
+	if grains != nil {
+		load.Set("grains", grains)
+	}
+	for _, l := range c.links {
+		var sent bool
+		if sent, err = l.attempt(ctx, id, l.quick, false, telling("_minion_event", load)); sent {
+			break
+		}
+	}
+	return err
 }
 
 // onEach fails only if it does on every master.

@@ -42,30 +42,30 @@ func (f *feed) lost() *authSession {
 }
 
 // subscribe makes sure of a subscription to the master that a session is for.
-func (f *feed) subscribe(ctx context.Context, t *authSession) error {
+func (f *feed) subscribe(ctx context.Context, auth *authSession) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.stop != nil && f.address == t.address {
+	if f.stop != nil && f.address == auth.address {
 		return nil
 	}
 	if f.stop != nil { // another master has taken over
 		f.stop()
-		return errors.New("moving to the master " + t.address)
+		return errors.New("moving to the master " + auth.address)
 	}
 	if f.fault != nil && time.Since(f.endedAt) < retryAfter {
 		return f.fault
 	}
 	dialing, cancel := context.WithTimeoutCause(ctx, dialTimeout, fmt.Errorf("no answer within %s", dialTimeout))
 	defer cancel()
-	host, _, _ := net.SplitHostPort(t.address)
-	subscription, err := wire.Subscribe(dialing, f.client.settings.Transport, host, t.Session)
+	host, _, _ := net.SplitHostPort(auth.address)
+	subscription, err := wire.Subscribe(dialing, f.client.settings.Transport, host, auth.Session)
 	if err != nil {
-		f.endedAt, f.fault = time.Now(), fmt.Errorf("the publish port of the master %s: %w", t.address, err)
+		f.endedAt, f.fault = time.Now(), fmt.Errorf("the publish port of the master %s: %w", auth.address, err)
 		return f.fault
 	}
 	ctx, f.stop = context.WithCancel(ctx)
-	f.address = t.address
-	f.use(t)
+	f.address = auth.address
+	f.use(auth)
 	f.reading.Go(func() { f.read(ctx, subscription) })
 	return nil
 }
@@ -101,11 +101,11 @@ func (f *feed) read(ctx context.Context, subscription *wire.Subscription) {
 }
 
 // use moves on to a session. Serials start again with each key.
-func (f *feed) use(t *authSession) {
-	if !t.sameKey(f.session) {
+func (f *feed) use(auth *authSession) {
+	if !auth.sameKey(f.session) {
 		f.serial = 0
 	}
-	f.session = t
+	f.session = auth
 }
 
 // open returns the load of a publish, provided that the master has sent it, and not before.
@@ -131,19 +131,19 @@ func (f *feed) open(ctx context.Context, publish wire.Publish) (*value.Dict, err
 
 // openAfterRotation tries the newest key that is known, and then asks for a newer one.
 func (f *feed) openAfterRotation(ctx context.Context, publish wire.Publish) (*value.Dict, error) {
-	arrived, t := &authSession{asked: time.Now()}, f.latest()
-	load, err := t.Open(publish)
+	arrived, auth := &authSession{asked: time.Now()}, f.latest()
+	load, err := auth.Open(publish)
 	if errors.Is(err, wire.ErrStale) {
-		if t, err = f.signInAfter(ctx, arrived); err != nil {
+		if auth, err = f.signInAfter(ctx, arrived); err != nil {
 			return nil, fmt.Errorf("the master's key has changed, and the new one cannot be had: %w", err)
 		}
-		load, err = t.Open(publish)
+		load, err = auth.Open(publish)
 	}
 	if errors.Is(err, wire.ErrStale) {
 		return nil, errors.New("it is not sealed with the master's present key, so someone may be replaying it")
 	}
 	if err == nil {
-		f.use(t)
+		f.use(auth)
 	}
 	return load, err
 }
@@ -154,9 +154,9 @@ func (f *feed) signInAfter(ctx context.Context, arrived *authSession) (*authSess
 	for {
 		_ = parallel.Sleep(ctx, time.Until(f.forced.Add(retryAfter))) // or replays could have us flood the master
 		f.forced = time.Now()
-		t, err := f.sessionOf(ctx, "", arrived)
+		auth, err := f.sessionOf(ctx, "", arrived)
 		if err == nil || isAnswer(err) || ctx.Err() != nil || time.Since(arrived.asked) > f.client.settings.Timeout {
-			return t, err
+			return auth, err
 		}
 	}
 }

@@ -46,13 +46,13 @@ type authSession struct {
 }
 
 // sameKey reports whether two sessions are for the same key of the same master.
-func (t *authSession) sameKey(other *authSession) bool {
-	return t != nil && other != nil && t.address == other.address && t.SameKey(other.Session)
+func (auth *authSession) sameKey(other *authSession) bool {
+	return auth != nil && other != nil && auth.address == other.address && auth.SameKey(other.Session)
 }
 
 // isAfter reports whether there is a session, and it was asked for after other, which may be nil.
-func (t *authSession) isAfter(other *authSession) bool {
-	return t != nil && (other == nil || t.asked.After(other.asked))
+func (auth *authSession) isAfter(other *authSession) bool {
+	return auth != nil && (other == nil || auth.asked.After(other.asked))
 }
 
 func newLink(c *Client, addresses []string) *link {
@@ -100,19 +100,19 @@ func (l *link) request(ctx context.Context, id string, p *pool, send sender) err
 func (l *link) attempt(ctx context.Context, id string, p *pool, repeatable bool, send sender) (sent bool, err error) {
 	var stale *authSession
 	for range staleTries {
-		var t *authSession
-		if t, err = l.sessionOf(ctx, id, stale); err != nil {
+		var auth *authSession
+		if auth, err = l.sessionOf(ctx, id, stale); err != nil {
 			return false, err
 		}
-		err = p.use(ctx, t.address, repeatable, func(ctx context.Context, conn *wire.Conn) error { return send(ctx, conn, t.Session) })
+		err = p.use(ctx, auth.address, repeatable, func(ctx context.Context, conn *wire.Conn) error { return send(ctx, conn, auth.Session) })
 		if err == nil {
 			return true, nil
 		}
-		err = fmt.Errorf("the master %s: %w", t.address, err)
+		err = fmt.Errorf("the master %s: %w", auth.address, err)
 		if _, unreachable := errors.AsType[unreachableError](err); !unreachable && !errors.Is(err, wire.ErrStale) {
 			return true, err
 		}
-		stale = t
+		stale = auth
 	}
 	return false, err
 }
@@ -122,15 +122,15 @@ func (l *link) sessionOf(ctx context.Context, id string, stale *authSession) (*a
 	if id != "" {
 		return l.member(id).sessionAfter(ctx, stale)
 	}
-	if t := l.latest(); t.isAfter(stale) {
-		return t, nil
+	if auth := l.latest(); auth.isAfter(stale) {
+		return auth, nil
 	}
 	err := errors.New("there is no device to sign in as")
 	for _, id := range l.client.IDs() {
-		var t *authSession
-		t, err = l.member(id).sessionAfter(ctx, stale)
+		var auth *authSession
+		auth, err = l.member(id).sessionAfter(ctx, stale)
 		if _, isDown := errors.AsType[downError](err); err == nil || isDown || ctx.Err() != nil {
-			return t, err
+			return auth, err
 		}
 	}
 	return nil, err
@@ -157,17 +157,17 @@ func (l *link) signIn(ctx context.Context, id string) (*authSession, error) {
 	var isOwnFault bool
 	for i := range l.addresses {
 		place := (first + i) % len(l.addresses)
-		t := &authSession{address: l.addresses[place]}
-		err := l.slow.use(ctx, t.address, true, func(ctx context.Context, conn *wire.Conn) (err error) {
-			t.asked = time.Now()
-			t.Session, err = conn.SignIn(ctx, minion)
+		auth := &authSession{address: l.addresses[place]}
+		err := l.slow.use(ctx, auth.address, true, func(ctx context.Context, conn *wire.Conn) (err error) {
+			auth.asked = time.Now()
+			auth.Session, err = conn.SignIn(ctx, minion)
 			return err
 		})
 		if err == nil {
-			l.answered(place, t)
-			return t, nil
+			l.answered(place, auth)
+			return auth, nil
 		}
-		if err = fmt.Errorf("the master %s: %w", t.address, err); ctx.Err() != nil {
+		if err = fmt.Errorf("the master %s: %w", auth.address, err); ctx.Err() != nil {
 			return nil, err
 		} else if isAnswer(err) {
 			l.answered(place, nil)
@@ -186,15 +186,15 @@ func (l *link) signIn(ctx context.Context, id string) (*authSession, error) {
 }
 
 // answered takes note that an address has answered a sign-in, with a session or without.
-func (l *link) answered(place int, t *authSession) {
+func (l *link) answered(place int, auth *authSession) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.current, l.down = place, nil
-	if t == nil || l.newest != nil && t.asked.Before(l.newest.asked) {
+	if auth == nil || l.newest != nil && auth.asked.Before(l.newest.asked) {
 		return
 	}
-	if !t.sameKey(l.newest) {
+	if !auth.sameKey(l.newest) {
 		l.wakeup.Send() // every other id must now sign in again
 	}
-	l.newest = t
+	l.newest = auth
 }

@@ -30,11 +30,9 @@ type Listener struct {
 
 // Listen keeps the client's ids signed in and subscribed, until ctx ends.
 func (c *Client) Listen(ctx context.Context, listener Listener) {
-	var loops sync.WaitGroup
-	for _, l := range c.links {
-		loops.Go(func() { (&reauthLoop{link: l, Listener: listener, feeds: map[string]*feed{}}).run(ctx) })
-	}
-	loops.Wait()
+	parallel.Each(c.links, len(c.links), func(l *link) {
+		(&reauthLoop{link: l, Listener: listener, feeds: map[string]*feed{}}).run(ctx)
+	})
 }
 
 // reauthLoop keeps the ids of one link signed in and subscribed.
@@ -60,11 +58,8 @@ func (r *reauthLoop) run(ctx context.Context) {
 			next = time.After(min(pause+rand.N(pause/2), r.client.settings.AcceptanceWait))
 			pause = min(2*pause, longestPause)
 		}
-		select {
-		case <-ctx.Done():
+		if !r.wakeup.Wait(ctx, next) {
 			return
-		case <-r.wakeup:
-		case <-next:
 		}
 	}
 }
@@ -84,11 +79,11 @@ func (r *reauthLoop) joinAll(ctx context.Context) bool {
 
 func (r *reauthLoop) join(ctx context.Context, m *member) error {
 	f := r.feedOf(m.id)
-	t, err := m.sessionAfter(ctx, f.lost())
+	auth, err := m.sessionAfter(ctx, f.lost())
 	if err != nil {
 		return err
 	}
-	return f.subscribe(ctx, t)
+	return f.subscribe(ctx, auth)
 }
 
 func (r *reauthLoop) feedOf(id string) *feed {

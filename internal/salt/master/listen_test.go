@@ -192,11 +192,11 @@ func TestADeletedIDRunsNothingMore(t *testing.T) {
 func TestAnEventIsNeverSentTwice(t *testing.T) {
 	everyProtocol(t, func(t *testing.T, salt *mastertest.Master) {
 		m := newMinion(t, salt.Config())
-		must(t, m.Fire(t.Context(), "sw1", "first", nil))
+		must(t, m.Fire(t.Context(), "sw1", "first", nil, nil))
 		salt.Restart()
-		must(t, m.Fire(t.Context(), "sw1", "after a restart", nil))
+		must(t, m.Fire(t.Context(), "sw1", "after a restart", nil, nil))
 		salt.Break("_minion_event", mastertest.DropReply)
-		wantError(t, m.Fire(t.Context(), "sw1", "unconfirmed", nil), "closed the connection")
+		wantError(t, m.Fire(t.Context(), "sw1", "unconfirmed", nil, nil), "closed the connection")
 		if events := salt.Events(""); len(events) != 3 {
 			t.Errorf("the master has %v, want each of three events once", events)
 		}
@@ -245,14 +245,14 @@ func TestAllMastersOfAListAreHeard(t *testing.T) {
 		t.Error("the mine is not on both masters")
 	}
 	first.Break("_minion_event", mastertest.DropReply)
-	if err := m.Fire(t.Context(), "sw1", "once", nil); err == nil || len(first.Events("")) != 1 || len(second.Events("")) != 0 {
+	if err := m.Fire(t.Context(), "sw1", "once", nil, nil); err == nil || len(first.Events("")) != 1 || len(second.Events("")) != 0 {
 		t.Errorf("an event that may have arrived gave %v, and the masters have %v and %v", err, first.Events(""), second.Events(""))
 	}
 
 	first.Cut()
 	m.awaitState("sw1", master.Unreachable)
 	m.serves(second)
-	must(t, m.Fire(t.Context(), "sw1", "elsewhere", nil))
+	must(t, m.Fire(t.Context(), "sw1", "elsewhere", nil, nil))
 	second.AwaitEvent("elsewhere")
 	_, err := m.Pillar(t.Context(), master.Query{ID: "sw1", Grains: &value.Dict{}})
 	must(t, err)
@@ -263,7 +263,7 @@ func TestWhatTheMasterFailsOnIsAnErrorAndIsNotRepeated(t *testing.T) {
 		m := join(t, salt, "")
 		job := m.serves(salt)
 		for command, send := range map[string]func() error{
-			"_minion_event": func() error { return m.Fire(t.Context(), "sw1", "tag", nil) },
+			"_minion_event": func() error { return m.Fire(t.Context(), "sw1", "tag", nil, nil) },
 			"_mine":         func() error { return m.Tell(t.Context(), "sw1", "_mine", nil) },
 			"_return":       func() error { return job.Return(t.Context(), "sw1", nil) },
 		} {

@@ -3,6 +3,7 @@ package master
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"goproxy/internal/parallel"
@@ -85,16 +86,16 @@ func (m *member) sessionAfter(ctx context.Context, stale *authSession) (*authSes
 		return nil, fault
 	}
 
-	t, err := l.signIn(ctx, m.id)
+	auth, err := l.signIn(ctx, m.id)
 	if ctx.Err() == nil {
 		l.mu.Lock()
-		m.session, m.fault, m.faultAt = t, err, time.Now()
+		m.session, m.fault, m.faultAt = auth, err, time.Now()
 		l.mu.Unlock()
 		if (err == nil) != (fault == nil) {
 			l.wakeup.Send()
 		}
 	}
-	return t, err
+	return auth, err
 }
 
 // isBackingOff reports whether the last sign-in has failed too recently for another.
@@ -135,4 +136,16 @@ func (c *Client) Await(ctx context.Context, id string, report func(error)) error
 		}
 		_ = parallel.Sleep(ctx, min(retryAfter, c.settings.AcceptanceWait))
 	}
+}
+
+// HasJoined reports whether any master has an id as its minion.
+func (c *Client) HasJoined(id string) bool { return c.joinedLink(id) >= 0 }
+
+func (c *Client) joinedLink(id string) int {
+	return slices.IndexFunc(c.links, func(l *link) bool {
+		m := l.member(id)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return m.status.State == Joined
+	})
 }

@@ -51,7 +51,7 @@ func textOrNil(text string) any {
 }
 
 type pillarCache struct {
-	entries   sync.Map // of *heldPillar, by id
+	entries   sync.Map // of *pillarEntry, by id
 	revisions atomic.Uint64
 }
 
@@ -71,8 +71,8 @@ type fetched struct {
 }
 
 func (c *Client) pillarOf(id string) *pillarEntry {
-	held, _ := c.pillars.entries.LoadOrStore(id, &pillarEntry{turn: make(parallel.Slots, 1)})
-	return held.(*pillarEntry)
+	entry, _ := c.pillars.entries.LoadOrStore(id, &pillarEntry{turn: make(parallel.Slots, 1)})
+	return entry.(*pillarEntry)
 }
 
 // CachedPillar is [Client.Pillar], but asks the master only if the last answer has

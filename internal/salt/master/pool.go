@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/wire"
 )
 
@@ -54,11 +55,9 @@ func (e unreachableError) Unwrap() error { return e.error }
 // If it may be repeated, it gets a used connection, and a new one should that
 // turn out to be dead.
 func (p *pool) use(ctx context.Context, address string, repeatable bool, do func(context.Context, *wire.Conn) error) error {
-	var slot poolSlot
-	select {
-	case slot = <-p.slots:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	slot, err := parallel.Receive(ctx, p.slots)
+	if err != nil {
+		return err
 	}
 	defer func() { p.slots <- slot }()
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("no reply within %s (request_channel_timeout)", p.timeout))

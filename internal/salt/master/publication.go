@@ -61,6 +61,12 @@ func (c *Client) JobOf(master string) Publication {
 	return Publication{link: c.links[max(place, 0)]}
 }
 
+// OwnJob returns a job that no master has published, so that its result can be
+// returned: to the first master that the id has joined, or else the first of all.
+func (c *Client) OwnJob(id string, load *value.Dict) Publication {
+	return Publication{Load: load, link: c.links[max(c.joinedLink(id), 0)]}
+}
+
 // Running is a job that an id has taken on, and whose result the master does not have yet.
 type Running struct {
 	Load *value.Dict // shared

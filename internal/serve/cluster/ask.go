@@ -52,8 +52,8 @@ func answer[A any](in *Instance, kind string, reply func(question *nats.Msg) A) 
 }
 
 // Status returns the status of some devices, as their owners give it.
-func (l sharedHistory) Status(ctx context.Context, ids []string) ([]daemon.Status, error) {
-	answers, err := askAll[[]daemon.Status](ctx, l.store, "status", nil, requestTime)
+func (h sharedHistory) Status(ctx context.Context, ids []string) ([]daemon.Status, error) {
+	answers, err := askAll[[]daemon.Status](ctx, h.store, "status", nil, requestTime)
 	owned := map[string]daemon.Status{}
 	for _, status := range slices.Concat(answers...) {
 		if status.Epoch > owned[status.ID].Epoch { // it may have changed hands between two answers
@@ -65,7 +65,7 @@ func (l sharedHistory) Status(ctx context.Context, ids []string) ([]daemon.Statu
 		all[i] = cmp.Or(owned[id], daemon.Status{ID: id, State: daemon.Unowned, Error: "no instance that answers is sure to own it"})
 	}
 	if err == nil {
-		err = daemon.AddUnfinished(all, &lease{store: l.store})
+		err = daemon.AddUnfinished(all, &lease{store: h.store})
 	}
 	return all, err
 }
@@ -101,9 +101,9 @@ type pinAnswer struct {
 
 // Pin is [job.Dispatcher.Pin]. Every instance pins, since it may take a device over during the job,
 // and the owners must agree. An owner that does not answer compares the digests when it gets a part.
-func (l sharedHistory) Pin(ctx context.Context, spec job.Spec, devices []string) (source.Digests, error) {
+func (h sharedHistory) Pin(ctx context.Context, spec job.Spec, devices []string) (source.Digests, error) {
 	question := pinQuestion{JID: spec.PartOf, Function: spec.Function, Devices: devices, Expect: spec.Expect}
-	answers, err := askAll[pinAnswer](ctx, l.store, "pin", question, leaseTime)
+	answers, err := askAll[pinAnswer](ctx, h.store, "pin", question, leaseTime)
 	owners := slices.DeleteFunc(answers, func(a pinAnswer) bool { return a.Owns == "" })
 	if err != nil || len(owners) == 0 {
 		return spec.Expect, err

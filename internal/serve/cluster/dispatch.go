@@ -20,10 +20,10 @@ const ownerTime = 45 * time.Second
 // Dispatch has a device's owner make its run of a recorded job, and waits for it.
 // If ctx ends the run is cancelled, and still waited for. A stored job's run may come
 // back queued, with the reason as its error: it is then to be dispatched again.
-func (l sharedHistory) Dispatch(ctx context.Context, part job.Spec, _ func() job.DeviceResult) job.DeviceResult {
+func (h sharedHistory) Dispatch(ctx context.Context, part job.Spec, _ func() job.DeviceResult) job.DeviceResult {
 	jid, device := part.PartOf, part.Device()
-	w := &wait{sharedHistory: l, part: part, jid: jid, device: device, results: make(chan *nats.Msg, 1), lastOwned: time.Now(), lastAnswer: time.Now()}
-	subscription, err := l.conn.ChanSubscribe(l.topic("result", jid, device), w.results)
+	w := &wait{sharedHistory: h, part: part, jid: jid, device: device, results: make(chan *nats.Msg, 1), lastOwned: time.Now(), lastAnswer: time.Now()}
+	subscription, err := h.conn.ChanSubscribe(h.topic("result", jid, device), w.results)
 	if err == nil {
 		defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection has closed
 		err = w.post(ctx)
@@ -165,16 +165,16 @@ type cancellation struct {
 }
 
 // Cancel ends a job on every instance, and reports whether it had not ended.
-func (l sharedHistory) Cancel(jid string) bool {
+func (h sharedHistory) Cancel(jid string) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), queryTime)
 	defer cancel()
-	unended, _ := l.Runs(ctx, job.Filter{JID: jid, Outcomes: []job.Outcome{job.Queued, job.Running}})
-	tell := func() error { return l.publish(l.topic("cancel"), cancellation{JID: jid}) }
+	unended, _ := h.Runs(ctx, job.Filter{JID: jid, Outcomes: []job.Outcome{job.Queued, job.Running}})
+	tell := func() error { return h.publish(h.topic("cancel"), cancellation{JID: jid}) }
 	_ = tell() // the second time counts, which also reaches the runs that start meanwhile
 	// A command that has taken the job hears no message, and nor does a device's next owner.
 	errs := parallel.Map(unended, atOnce, func(run job.DeviceResult) (err error) {
 		if run.Outcome == job.Queued {
-			_, err = l.endUnclaimed(ctx, jid, run.Device, job.Skipped, "not started: "+job.ErrCancelled.Error())
+			_, err = h.endUnclaimed(ctx, jid, run.Device, job.Skipped, "not started: "+job.ErrCancelled.Error())
 		}
 		return err
 	})

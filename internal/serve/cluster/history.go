@@ -20,12 +20,12 @@ type sharedHistory struct {
 }
 
 // Accept is [job.Store.Accept].
-func (l sharedHistory) Accept(ctx context.Context, entry job.Record, devices []string) error {
+func (h sharedHistory) Accept(ctx context.Context, entry job.Record, devices []string) error {
 	ctx, cancel := withOutageTimeout(ctx)
 	defer cancel()
 	record := newJobRecord(entry)
-	record.Shares = []share{{Member: l.memberFor(entry), Devices: devices}}
-	_, err := l.history.swap(ctx, jobKey(entry.JID), record, 0)
+	record.Shares = []share{{Member: h.memberFor(entry), Devices: devices}}
+	_, err := h.history.swap(ctx, jobKey(entry.JID), record, 0)
 	if errors.Is(err, errConflict) {
 		return job.ErrTaken
 	}
@@ -35,11 +35,11 @@ func (l sharedHistory) Accept(ctx context.Context, entry job.Record, devices []s
 // storedMember stands for whichever instance has a stored job.
 const storedMember = "stored"
 
-func (l sharedHistory) memberFor(record job.Record) string {
+func (h sharedHistory) memberFor(record job.Record) string {
 	if record.Stored {
 		return storedMember
 	}
-	return l.self()
+	return h.self()
 }
 
 func newJobRecord(record job.Record) jobRecord {
@@ -47,12 +47,12 @@ func newJobRecord(record job.Record) jobRecord {
 }
 
 // Join is [job.Store.Join].
-func (l sharedHistory) Join(ctx context.Context, entry job.Record, devices []string) ([]string, error) {
+func (h sharedHistory) Join(ctx context.Context, entry job.Record, devices []string) ([]string, error) {
 	ctx, cancel := withOutageTimeout(ctx)
 	defer cancel()
 	for id := rand.Text(); ; {
 		record := newJobRecord(entry)
-		revision, err := l.history.get(ctx, jobKey(entry.JID), &record)
+		revision, err := h.history.get(ctx, jobKey(entry.JID), &record)
 		if err != nil {
 			return nil, err
 		}
@@ -64,8 +64,8 @@ func (l sharedHistory) Join(ctx context.Context, entry job.Record, devices []str
 		if len(fresh) == 0 && revision > 0 {
 			return nil, nil
 		}
-		record.Shares, record.Outcomes = append(record.Shares, share{ID: id, Member: l.memberFor(entry), Devices: fresh}), nil
-		if _, err = l.history.swap(ctx, jobKey(entry.JID), record, revision); !errors.Is(err, errConflict) {
+		record.Shares, record.Outcomes = append(record.Shares, share{ID: id, Member: h.memberFor(entry), Devices: fresh}), nil
+		if _, err = h.history.swap(ctx, jobKey(entry.JID), record, revision); !errors.Is(err, errConflict) {
 			return fresh, err
 		}
 	}
@@ -83,14 +83,14 @@ func (r jobRecord) members() map[string]string {
 }
 
 // Finish records how a run ended that was never started. One that has been is left alone.
-func (l sharedHistory) Finish(ctx context.Context, run job.DeviceResult) error {
-	if l.timedOut.Load() && !l.conn.IsConnected() { // a job skips its devices one by one
+func (h sharedHistory) Finish(ctx context.Context, run job.DeviceResult) error {
+	if h.timedOut.Load() && !h.conn.IsConnected() { // a job skips its devices one by one
 		return nats.ErrDisconnected
 	}
 	ctx, cancel := withOutageTimeout(ctx)
 	defer cancel()
-	_, err := l.history.swap(ctx, runKey(run.JID, run.Device), recordOf(run), 0)
-	if l.timedOut.Store(ctx.Err() != nil); !errors.Is(err, errConflict) {
+	_, err := h.history.swap(ctx, runKey(run.JID, run.Device), recordOf(run), 0)
+	if h.timedOut.Store(ctx.Err() != nil); !errors.Is(err, errConflict) {
 		return err
 	}
 	return nil
@@ -110,28 +110,28 @@ const (
 
 // readRun returns a run's record, having ended it if its instance is lost. A run
 // that nobody has claimed is queued.
-func (l sharedHistory) readRun(ctx context.Context, jid, device string) (runRecord, error) {
+func (h sharedHistory) readRun(ctx context.Context, jid, device string) (runRecord, error) {
 	for {
 		r := runRecord{Outcome: job.Queued}
-		revision, err := l.history.get(ctx, runKey(jid, device), &r)
+		revision, err := h.history.get(ctx, runKey(jid, device), &r)
 		if err != nil || r.Outcome != job.Running {
 			return r, err
 		}
-		if ended, err := l.hasEnded(ctx, r.Session); !ended {
+		if ended, err := h.hasEnded(ctx, r.Session); !ended {
 			return r, err
 		}
 		r.Outcome, r.Error = job.Interrupted, ownerLost
-		if _, err := l.history.swap(ctx, runKey(jid, device), r, revision); !errors.Is(err, errConflict) {
+		if _, err := h.history.swap(ctx, runKey(jid, device), r, revision); !errors.Is(err, errConflict) {
 			return r, err
 		}
 	}
 }
 
 // endUnclaimed ends a run before anyone claims it, and returns the record that was stored.
-func (l sharedHistory) endUnclaimed(ctx context.Context, jid, device string, outcome job.Outcome, why string) (runRecord, error) {
+func (h sharedHistory) endUnclaimed(ctx context.Context, jid, device string, outcome job.Outcome, why string) (runRecord, error) {
 	r := runRecord{Outcome: outcome, Started: time.Now(), Error: why}
-	if _, err := l.history.swap(ctx, runKey(jid, device), r, 0); !errors.Is(err, errConflict) {
+	if _, err := h.history.swap(ctx, runKey(jid, device), r, 0); !errors.Is(err, errConflict) {
 		return r, err
 	}
-	return l.readRun(ctx, jid, device)
+	return h.readRun(ctx, jid, device)
 }

@@ -25,14 +25,14 @@ type observation struct {
 
 // live returns the live members, in a fixed order. If mayEvict allows it, live first
 // ends the sessions whose heartbeat has expired.
-func (r *membership) live(ctx context.Context, mayEvict func() bool) (live []member, err error) {
-	keys, err := r.members.names(ctx, "instance")
+func (m *membership) live(ctx context.Context, mayEvict func() bool) (live []member, err error) {
+	keys, err := m.members.names(ctx, "instance")
 	if err != nil {
 		return nil, err
 	}
 	seen := make(map[string]observation, len(keys))
 	for _, key := range keys {
-		s, err := r.observe(ctx, key, mayEvict)
+		s, err := m.observe(ctx, key, mayEvict)
 		if err != nil {
 			return nil, err
 		}
@@ -40,17 +40,17 @@ func (r *membership) live(ctx context.Context, mayEvict func() bool) (live []mem
 			live = append(live, s.member)
 		}
 	}
-	r.seen = seen
+	m.seen = seen
 	slices.SortFunc(live, func(a, b member) int { return strings.Compare(a.Session, b.Session) })
 	return live, nil
 }
 
-func (r *membership) observe(ctx context.Context, sessionID string, mayEvict func() bool) (now observation, err error) {
-	before := r.seen[sessionID]
+func (m *membership) observe(ctx context.Context, sessionID string, mayEvict func() bool) (now observation, err error) {
+	before := m.seen[sessionID]
 	if before.Ended {
 		return before, nil
 	}
-	if now.revision, err = r.members.get(ctx, instanceKey(sessionID), &now.member); err != nil || now.revision != before.revision {
+	if now.revision, err = m.members.get(ctx, instanceKey(sessionID), &now.member); err != nil || now.revision != before.revision {
 		now.since = time.Now()
 		return now, err
 	}
@@ -58,7 +58,7 @@ func (r *membership) observe(ctx context.Context, sessionID string, mayEvict fun
 		return before, nil
 	}
 	now.member = member{Session: sessionID, Ended: true}
-	if _, err = r.members.swap(ctx, instanceKey(sessionID), now.member, now.revision); errors.Is(err, errConflict) {
+	if _, err = m.members.swap(ctx, instanceKey(sessionID), now.member, now.revision); errors.Is(err, errConflict) {
 		return before, nil // it has come back, or another has been quicker
 	}
 	return now, err

@@ -20,22 +20,14 @@ func checkNothingWaits(stateDir string) error {
 	}
 	var waiting []string
 	if len(scheduled) > 0 {
-		waiting = append(waiting, "scheduled commits for "+someOf(scheduled)+" (see net.scheduled_commits and net.cancel_commit)")
+		waiting = append(waiting, "scheduled commits for "+job.FirstIDs(scheduled, 5)+" (see net.scheduled_commits and net.cancel_commit)")
 	}
 	if len(held) > 0 {
-		waiting = append(waiting, "text loaded with commit: False for "+someOf(held)+" (see net.commit and net.discard_config)")
+		waiting = append(waiting, "text loaded with commit: False for "+job.FirstIDs(held, 5)+" (see net.commit and net.discard_config)")
 	}
 	if len(waiting) == 0 {
 		return nil
 	}
 	return fmt.Errorf("a cluster would never make the changes that wait in %s: %s; run without the key cluster until they are made or dropped",
 		stateDir, strings.Join(waiting, ", and "))
-}
-
-func someOf(names []string) string {
-	const most = 5
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

@@ -22,24 +22,24 @@ const (
 )
 
 // Runs is [job.Store.Runs].
-func (l sharedHistory) Runs(ctx context.Context, filter job.Filter) ([]job.DeviceResult, error) {
+func (h sharedHistory) Runs(ctx context.Context, filter job.Filter) ([]job.DeviceResult, error) {
 	if filter.JID == "" {
 		return nil, errors.New("name a job")
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTime)
 	defer cancel()
 	var record jobRecord
-	if _, err := l.history.get(ctx, jobKey(filter.JID), &record); err != nil {
+	if _, err := h.history.get(ctx, jobKey(filter.JID), &record); err != nil {
 		return nil, err
 	}
-	runs, err := l.runsOf(ctx, filter.JID, record, filter.Devices)
+	runs, err := h.runsOf(ctx, filter.JID, record, filter.Devices)
 	return slices.DeleteFunc(runs, func(run job.DeviceResult) bool { return !picks(filter.Outcomes, run.Outcome) }), err
 }
 
 func picks[T comparable](wanted []T, v T) bool { return len(wanted) == 0 || slices.Contains(wanted, v) }
 
 // runsOf returns a job's runs on some devices, or on all. It ends those that nobody is left to start.
-func (l sharedHistory) runsOf(ctx context.Context, jid string, record jobRecord, devices []string) (runs []job.DeviceResult, err error) {
+func (h sharedHistory) runsOf(ctx context.Context, jid string, record jobRecord, devices []string) (runs []job.DeviceResult, err error) {
 	var isLost []func() (bool, error)
 	for _, s := range record.Shares {
 		lost := sync.OnceValues(func() (bool, error) {
@@ -47,7 +47,7 @@ func (l sharedHistory) runsOf(ctx context.Context, jid string, record jobRecord,
 				return time.Since(record.Started) > job.StoredLife, nil
 			}
 			var m member
-			revision, err := l.members.get(ctx, s.Member, &m)
+			revision, err := h.members.get(ctx, s.Member, &m)
 			return err == nil && (revision == 0 || m.Ended), err
 		})
 		for _, id := range s.Devices {
@@ -61,9 +61,9 @@ func (l sharedHistory) runsOf(ctx context.Context, jid string, record jobRecord,
 	reading.SetLimit(atOnce)
 	for i, run := range runs {
 		reading.Go(func() error {
-			r, err := l.readRun(ctx, jid, run.Device)
+			r, err := h.readRun(ctx, jid, run.Device)
 			if err == nil && r.Outcome == job.Queued {
-				r, err = l.unclaimed(ctx, run, isLost[i])
+				r, err = h.unclaimed(ctx, run, isLost[i])
 				r.Started = record.Started
 			}
 			runs[i] = r.fill(run)
@@ -77,24 +77,24 @@ func (l sharedHistory) runsOf(ctx context.Context, jid string, record jobRecord,
 }
 
 // unclaimed returns the record of a run that is queued, unless it has no task and never will.
-func (l sharedHistory) unclaimed(ctx context.Context, run job.DeviceResult, isLost func() (bool, error)) (runRecord, error) {
+func (h sharedHistory) unclaimed(ctx context.Context, run job.DeviceResult, isLost func() (bool, error)) (runRecord, error) {
 	queued := runRecord{Outcome: job.Queued}
 	if lost, err := isLost(); !lost {
 		return queued, err
 	}
-	if revision, err := l.tasks.get(ctx, taskKey(run.JID, run.Device), new(task)); err != nil || revision > 0 {
+	if revision, err := h.tasks.get(ctx, taskKey(run.JID, run.Device), new(task)); err != nil || revision > 0 {
 		return queued, err
 	}
-	return l.endUnclaimed(ctx, run.JID, run.Device, job.Interrupted, coordinatorLost)
+	return h.endUnclaimed(ctx, run.JID, run.Device, job.Interrupted, coordinatorLost)
 }
 
 // Jobs is [job.Store.Jobs].
-func (l sharedHistory) Jobs(ctx context.Context, filter job.Filter) (found []job.Record, err error) {
+func (h sharedHistory) Jobs(ctx context.Context, filter job.Filter) (found []job.Record, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTime)
 	defer cancel()
 	keys := []string{filter.JID}
 	if filter.JID == "" {
-		if keys, err = l.history.names(ctx, "job"); err != nil {
+		if keys, err = h.history.names(ctx, "job"); err != nil {
 			return nil, err
 		}
 	}
@@ -106,7 +106,7 @@ func (l sharedHistory) Jobs(ctx context.Context, filter job.Filter) (found []job
 		if len(found) == cmp.Or(filter.Limit, job.DefaultLimit) || !filter.Since.IsZero() && jid < netconfig.NewID(filter.Since) {
 			break
 		}
-		record, err := l.summary(ctx, jid, filter)
+		record, err := h.summary(ctx, jid, filter)
 		if err != nil {
 			return nil, err
 		}
@@ -118,14 +118,14 @@ func (l sharedHistory) Jobs(ctx context.Context, filter job.Filter) (found []job
 }
 
 // summary counts the runs of a job that a filter picks.
-func (l sharedHistory) summary(ctx context.Context, jid string, filter job.Filter) (job.Record, error) {
+func (h sharedHistory) summary(ctx context.Context, jid string, filter job.Filter) (job.Record, error) {
 	var record jobRecord
-	revision, err := l.history.get(ctx, jobKey(jid), &record)
+	revision, err := h.history.get(ctx, jobKey(jid), &record)
 	if err != nil {
 		return job.Record{}, err
 	}
 	if record.Outcomes == nil && revision > 0 {
-		runs, err := l.runsOf(ctx, jid, record, nil)
+		runs, err := h.runsOf(ctx, jid, record, nil)
 		if err != nil {
 			return job.Record{}, err
 		}
@@ -134,7 +134,7 @@ func (l sharedHistory) summary(ctx context.Context, jid string, filter job.Filte
 			record.Outcomes[run.Device], record.DryRun = run.Outcome, record.DryRun || run.DryRun
 		}
 		if !slices.ContainsFunc(runs, func(run job.DeviceResult) bool { return !run.Outcome.Ended() }) {
-			_, _ = l.history.swap(ctx, jobKey(jid), record, revision) // only to spare the next reader
+			_, _ = h.history.swap(ctx, jobKey(jid), record, revision) // only to spare the next reader
 		}
 	}
 	summary := job.Record{

@@ -54,35 +54,35 @@ func (s *startup) startAll(ctx context.Context) (done bool) {
 	var devices []string
 	cluster, leases, done := s.Service.Cluster(), pendingStartup{}, true
 	for _, id := range s.client.IDs() {
-		custody, isOurs := daemon.Ownership{}, true
+		ownership, isOurs := daemon.Ownership{}, true
 		isShared := cluster != nil && !s.isControl(id)
 		if isShared {
-			custody, isOurs = cluster.Ownership(id)
+			ownership, isOurs = cluster.Ownership(id)
 		}
 		if !isOurs || isShared && ctx.Err() != nil {
 			done = false
 			continue
 		}
-		if under, started := s.started[id]; started && under == custody || !s.isReady(id) {
+		if under, started := s.started[id]; started && under == ownership || !s.isReady(id) {
 			continue
 		}
 		events, states := true, true
 		if isShared {
 			var err error
-			if events, states, err = s.claimStart(custody, id); err != nil {
+			if events, states, err = s.claimStart(ownership, id); err != nil {
 				s.Service.Report(id, fmt.Errorf("its start is put off: %w", err))
 				done = false
 				continue
 			}
 		}
-		if s.started[id] = custody; events {
+		if s.started[id] = ownership; events {
 			s.fireStartEvents(ctx, id)
 		}
 		if s.isControl(id) {
 			continue
 		}
 		if s.mine.add(ctx, id); states && (s.settings.Function == "" || !s.leavesToSaltProxy(id, "startup_states")) {
-			devices, leases[id] = append(devices, id), custody
+			devices, leases[id] = append(devices, id), ownership
 		}
 	}
 	s.runStartupStates(ctx, devices, leases)
@@ -101,7 +101,7 @@ func (s *startup) isReady(id string) bool {
 
 func (s *startup) fireStartEvents(ctx context.Context, id string) {
 	fire := func(tag string, data any, grains *value.Dict) {
-		if err := s.client.FireWithGrains(ctx, id, tag, data, grains); err != nil && ctx.Err() == nil {
+		if err := s.client.Fire(ctx, id, tag, data, grains); err != nil && ctx.Err() == nil {
 			s.Service.Report(id, fmt.Errorf("the event %s may not have been fired: %w", tag, err))
 		}
 	}

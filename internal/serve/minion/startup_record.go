@@ -18,18 +18,18 @@ type startRecord struct {
 	StatesPending bool `json:"states_owed,omitempty"`
 }
 
-func startOf(custody daemon.Ownership, id string) statedir.Record[startRecord] {
-	return statedir.On[startRecord](custody, startKind, id, startVersion)
+func startOf(ownership daemon.Ownership, id string) statedir.Record[startRecord] {
+	return statedir.On[startRecord](ownership, startKind, id, startVersion)
 }
 
 // claimStart returns what is left to do of a device's start. The events are then the caller's to fire.
-func (s *startup) claimStart(custody daemon.Ownership, id string) (events, states bool, err error) {
-	record := startOf(custody, id)
+func (s *startup) claimStart(ownership daemon.Ownership, id string) (events, states bool, err error) {
+	record := startOf(ownership, id)
 	start, _, err := record.Read()
-	if err != nil || start.FleetStart >= custody.FleetStart {
+	if err != nil || start.FleetStart >= ownership.FleetStart {
 		return false, start.StatesPending, err
 	}
-	start = startRecord{FleetStart: custody.FleetStart, StatesPending: s.settings.Function != ""}
+	start = startRecord{FleetStart: ownership.FleetStart, StatesPending: s.settings.Function != ""}
 	return true, start.StatesPending, record.Write(start)
 }
 
@@ -48,7 +48,7 @@ func (o pendingStartup) markStarted(ctx context.Context, id string) error {
 // owner, unless that change is why it was skipped.
 func (s *startup) markSkipped(ctx context.Context, running *job.Job, o pendingStartup) {
 	for run := range running.Results {
-		if custody, ok := s.Service.Cluster().Ownership(run.Device); run.Outcome == job.Skipped && ok && custody == o[run.Device] {
+		if ownership, ok := s.Service.Cluster().Ownership(run.Device); run.Outcome == job.Skipped && ok && ownership == o[run.Device] {
 			if err := o.markStarted(ctx, run.Device); err != nil && ctx.Err() == nil {
 				s.Service.Report(run.Device, err)
 			}
