@@ -18,7 +18,7 @@ func FaultAt(line int, format string, args ...any) *Fault {
 	return &Fault{Line: line, Err: fmt.Errorf(format, args...)}
 }
 
-// RecoverFault, when it is deferred, stores any panic as a [*Fault].
+// RecoverFault stores any panic as a [*Fault]. It must be deferred.
 func RecoverFault(err *error) {
 	switch cause := recover().(type) {
 	case nil:
