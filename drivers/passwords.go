@@ -37,6 +37,9 @@ func (p *Passwords) Try(login func(password string) (refused bool, err error)) e
 	return err
 }
 
+// UsesOld reports whether the password that last worked is not the first.
+func (p *Passwords) UsesOld() bool { return p != nil && p.current.Load() > 0 }
+
 // Rewind has the next login start with the first password, as is right after a change that may have set it.
 func (p *Passwords) Rewind() {
 	if p != nil {

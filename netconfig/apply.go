@@ -113,6 +113,8 @@ func (a *attempt) newEntry(digest string) (err error) {
 		start := last.start()
 		start.Interleaved = start.Interleaved || last.After != digest
 		a.open.Start = &start
+	} else {
+		a.open.OldPassword = a.options.Passwords.UsesOld()
 	}
 	a.open.Job = a.job
 	return err

@@ -46,6 +46,8 @@ type entry struct {
 	RevertAt time.Time `json:"revert_at,omitzero"`
 	// Edit is set until all the lines of a live edit are known to be in.
 	Edit *editing `json:"edit,omitempty"`
+	// OldPassword is set if the config from before the change did not take the login's first password.
+	OldPassword bool `json:"old_password,omitempty"`
 	// Start is set if the job has made an earlier change.
 	Start *jobStart `json:"start,omitempty"`
 	origin
@@ -66,10 +68,11 @@ type jobStart struct {
 	Digest     string `json:"digest,omitempty"`
 	// Interleaved is set if the config may have changed by other means between two of the job's changes.
 	Interleaved bool `json:"interleaved,omitempty"`
+	OldPassword bool `json:"old_password,omitempty"`
 }
 
 func (e *entry) start() jobStart {
-	return *cmp.Or(e.Start, &jobStart{Checkpoint: e.Checkpoint, Digest: e.Before})
+	return *cmp.Or(e.Start, &jobStart{Checkpoint: e.Checkpoint, Digest: e.Before, OldPassword: e.OldPassword})
 }
 
 // owns reports whether a change, which may be nil, is a commit of this job.

@@ -82,8 +82,35 @@ func (h *Handle) checkRollback(ctx context.Context, force bool) (notes journal, 
 		err = fmt.Errorf("%w since our last commit, and a rollback would undo that too; to go ahead, give force=True", ErrMoved)
 	case last.start().Interleaved:
 		err = fmt.Errorf("%w between two commits of the last job, and a rollback would undo that too; to go ahead, give force=True", ErrMoved)
+	default:
+		err = h.guardRollback(ctx, last.start())
 	}
 	return notes, present, err
+}
+
+// guardRollback refuses a config that goproxy could reach with the login of that time, and cannot with the present one.
+func (h *Handle) guardRollback(ctx context.Context, start jobStart) error {
+	if start.OldPassword && len(h.options.Passwords.All()) < 2 {
+		return errors.New("refusing a rollback to a config with the login's old password; put that back in passwords, or give force=True")
+	}
+	// A rollback is urgent, so a checkpoint that cannot be read does not hold it up.
+	configs, err := h.rollbackConfigs(ctx, start)
+	if err != nil {
+		return h.stillLost()
+	}
+	if lost := h.syntax.Lockout(configs, h.inspector.Access()); lost != "" {
+		return fmt.Errorf("refusing a rollback that takes away %s, which this connection relies on; to go ahead, give force=True", lost)
+	}
+	return nil
+}
+
+func (h *Handle) rollbackConfigs(ctx context.Context, start jobStart) (configs drivers.Configs, err error) {
+	reader, _ := h.inspector.(drivers.CheckpointReader) // see [Handle.CanRollBack]
+	if configs.Proposed, err = reader.ReadCheckpoint(ctx, start.Checkpoint); h.trackReachability(ctx, err) != nil {
+		return configs, fmt.Errorf("the checkpoint could not be read: %w", err)
+	}
+	configs.Running, err = h.running(ctx)
+	return configs, err
 }
 
 // CanRollBack reports whether the connection keeps checkpoints.
@@ -122,16 +149,14 @@ func (h *Handle) RollbackJob(ctx context.Context, job string, force bool) (diff 
 
 func (h *Handle) previewRollback(ctx context.Context, force bool) (diff string, _ error) {
 	notes, present, err := h.checkRollback(ctx, force)
-	reader, ok := h.inspector.(drivers.CheckpointReader)
-	if err != nil || present == "" || !ok {
+	if err != nil || present == "" {
 		return "", cmp.Or(err, h.dirty)
 	}
-	old, err := reader.ReadCheckpoint(ctx, notes.Last.start().Checkpoint)
-	if h.trackReachability(ctx, err) != nil {
-		return "", fmt.Errorf("the checkpoint could not be read: %w", err)
+	configs, err := h.rollbackConfigs(ctx, notes.Last.start())
+	if err != nil {
+		return "", err
 	}
-	running, err := h.running(ctx)
-	return h.diff(running, old), err
+	return h.diff(configs.Running, configs.Proposed), nil
 }
 
 // restore carries out the journal's open rollback, on a config whose digest is present.

@@ -184,6 +184,21 @@ func TestRotatingThePasswordUnderVerify(t *testing.T) {
 		}
 		b.checkHolds(b.running())
 		b.loginWith(newPassword, rig.LongTimeout)
+		b.refuse("old password", "net.rollback")
+		b.succeed("test.ping")
+	})
+}
+
+func TestARollbackKeepsTheUserThatGoproxyHasMovedTo(t *testing.T) {
+	onEachPlatform(t, func(b *bench, texts risky) {
+		text := strings.ReplaceAll(texts.password, " admin ", " robot ")
+		if b.driver == "junos" {
+			text += "\nset system login user robot class super-user\n"
+		}
+		b.succeed(b.load(text)...)
+		b.Write("pillar/proxy.sls", fmt.Sprintf("proxy: {driver: %s, host: 127.0.0.1, username: robot, password: %s, optional_args: {%s}}\n",
+			b.driver, newPassword, b.optionalArgs))
+		b.refuse("takes away the user robot", "net.rollback")
 		b.succeed("test.ping")
 	})
 }

@@ -34,7 +34,7 @@ spec:
               valueFrom:
                 fieldRef: {fieldPath: "metadata.labels['goproxy/device']"}
           resources:
-            requests: {cpu: 5m, memory: 32Mi}
+            requests: {cpu: 5m, memory: 48Mi}
             limits: {memory: 128Mi}
           ports:
             - {name: https, containerPort: 8443}
