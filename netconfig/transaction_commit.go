@@ -1,10 +1,13 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
+
+	"goproxy/drivers"
 )
 
 // Commit makes the gathered loads one commit and one save, and gives each its final result.
@@ -30,6 +33,7 @@ func (t *Transaction) Commit(ctx context.Context) (result Result, err error) {
 		t.close()
 		return result, nil
 	}
+	t.spareHarmless(ctx, err)
 	t.fail("")
 	t.refusals++
 	return result, t.failure
@@ -52,7 +56,7 @@ func (t *Transaction) commit(ctx context.Context, h *Handle, how Change, from or
 		batch := batchOf(part)
 		how.Replace, how.AllowLockout = batch.Replace, how.AllowLockout || len(parts) > 1 && part[0].AllowLockout
 		batch.Change, batch.origin = how, from
-		if len(parts) == 1 && len(t.firm()) == len(t.open) && t.configsAt != "" {
+		if len(parts) == 1 && len(t.firm()) == len(t.open) && t.configsAt != "" && t.configs.Running != "" {
 			batch.known, batch.knownAt = t.configs, t.configsAt
 		}
 		result, err := h.apply(ctx, batch)
@@ -78,26 +82,60 @@ func (t *Transaction) partByLockout(ctx context.Context, loads []*Load) (parts [
 	if len(guarded) == 0 || len(guarded) == len(loads) {
 		return whole, len(guarded) == 0, nil
 	}
-	// By itself, a text may be rejected for want of an earlier one. It then counts as a risk.
-	_, configs, err := t.propose(ctx, guarded)
-	if err == nil && t.h.hazards(configs) == "" {
+	// By itself, a text may be rejected for want of an earlier one.
+	if _, configs, err := t.propose(ctx, guarded); err == nil && t.h.hazards(configs) == "" {
 		return whole, true, nil
-	} else if err == nil {
-		if err := t.h.guard(batchOf(guarded), configs); err != nil {
+	}
+	var (
+		before string // each part is judged on the config that the earlier ones leave
+		risky  bool   // a guarded part may cut goproxy off
+	)
+	for start, end := 0, 1; end <= len(loads); end++ {
+		part := loads[start:end]
+		if end < len(loads) && loads[end].AllowLockout == part[0].AllowLockout {
+			continue
+		}
+		_, configs, err := t.propose(ctx, loads[:end])
+		configs.Running = cmp.Or(before, configs.Running)
+		switch {
+		case err != nil, t.h.hazards(configs) == "":
+		case part[0].AllowLockout:
+			allowed = true
+		default:
+			risky, err = true, t.h.guard(batchOf(part), configs)
+		}
+		if err != nil {
 			return nil, false, err
 		}
+		parts, start, before = append(parts, part), end, configs.Proposed
 	}
-	_, configs, err = t.propose(ctx, slices.DeleteFunc(slices.Clone(loads), func(l *Load) bool { return !l.AllowLockout }))
-	if err == nil && t.h.hazards(configs) == "" {
-		return whole, false, nil
+	if allowed && risky {
+		return parts, false, nil
 	}
-	for i, l := range loads {
-		if i == 0 || l.AllowLockout != loads[i-1].AllowLockout {
-			parts = append(parts, nil)
+	return whole, allowed, nil
+}
+
+// spareHarmless takes the blame for a lockout from the loads that have no risk by themselves, so that they fire no onfail.
+func (t *Transaction) spareHarmless(ctx context.Context, cause error) {
+	_, refused := errors.AsType[*LockoutError](cause)
+	_, reverted := errors.AsType[*VerifyError](cause)
+	failed := slices.DeleteFunc(slices.Clone(t.open), func(l *Load) bool { return l.Err == nil || l.Committed })
+	if !refused && !reverted || len(failed) < 2 {
+		return
+	}
+	var harmless []*Load
+	for _, l := range failed {
+		if _, configs, err := t.propose(ctx, []*Load{l}); err != nil && !drivers.Rejected(err) {
+			return
+		} else if err == nil && t.h.hazards(configs) == "" {
+			harmless = append(harmless, l)
 		}
-		parts[len(parts)-1] = append(parts[len(parts)-1], l)
 	}
-	return parts, false, nil
+	if len(harmless) < len(failed) { // else only their sum is at fault
+		for _, l := range harmless {
+			l.Err, l.final = nil, false
+		}
+	}
 }
 
 // resolve gives the loads of one commit their part of its outcome.
