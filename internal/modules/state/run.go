@@ -142,7 +142,8 @@ func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (
 		options.Announce = func(name string, result *value.Dict) { s.announce(ctx, name, result) }
 	}
 	results, ok := program.Run(ctx, hinting{s.call, s.call}, options)
-	if tx := s.call.Transaction(); ok && tx != nil && tx.Err() != nil && !options.Nested { // a load in an SLS file's Jinja belongs to no state
+	// A load in an SLS file's Jinja belongs to no state.
+	if tx := s.call.Transaction(); ok && tx != nil && !errors.Is(tx.Err(), s.earlierFailure) && !options.Nested {
 		addFailure(results, "config_is_applied", tx.Err())
 		ok = false
 	}

@@ -42,6 +42,8 @@ type scope struct {
 	renderer  *render.Renderer
 	saltenv   string // "" for all, or for base where there must be one
 	pillarenv string // "" for the configuration's
+	// earlierFailure is why an outer run had dropped the transaction before this one began, if it had.
+	earlierFailure error
 }
 
 func newScope(call *proxy.Call, saltenv string) scope {
@@ -53,6 +55,7 @@ func newScope(call *proxy.Call, saltenv string) scope {
 func (s scope) inOneEnv() scope {
 	one := newScope(s.call, s.env())
 	one.setOption("pillarenv", s.pillarenv)
+	one.earlierFailure = s.earlierFailure
 	return one
 }
 
@@ -91,6 +94,9 @@ func scoped(run func(context.Context, scope, value.Bound) (any, error)) function
 		defer end()
 		s := newScope(call, saltenv)
 		s.pillarenv = pillarenv
+		if tx := call.Transaction(); tx != nil {
+			s.earlierFailure = tx.Err()
+		}
 		s.setOption("pillarenv", pillarenv)
 		result, err := run(ctx, s, args)
 		if results, _ := result.(*value.Dict); unasked != nil && err == nil && hasPending(results) {

@@ -10,11 +10,12 @@ import (
 
 // executor is the performer that calls state functions.
 type executor struct {
-	functions Functions
-	rehearsal Functions // may be nil
-	policy    policy
-	dryRun    bool
-	noRetry   bool
+	functions   Functions
+	rehearsal   Functions // may be nil
+	policy      policy
+	dryRun      bool
+	noRetry     bool
+	transaction Transaction // may be nil
 }
 
 func (e *executor) canWatch(module string) bool {
@@ -31,13 +32,15 @@ func (e *executor) perform(ctx context.Context, s *step, why runReason) *report 
 	started := time.Now()
 	dryRun := e.dryRun || why.testRun || s.isDryRun()
 	if dryRun && e.rehearsal != nil {
-		e = &executor{functions: e.rehearsal, policy: e.policy, dryRun: true}
+		e = &executor{functions: e.rehearsal, policy: e.policy, dryRun: true, transaction: e.transaction}
 	}
 	retries, retry := s.args.Lookup("retry")
 
 	var rep *report
 	if !why.handler {
-		rep = e.guard(ctx, s)
+		if notMade := e.notMadeDuring(func() { rep = e.guard(ctx, s) }); notMade != nil {
+			rep = notMade
+		}
 	}
 	if rep == nil {
 		attempt := func() Result { return e.call(ctx, s, dryRun, why) }
@@ -72,7 +75,10 @@ func (e *executor) call(ctx context.Context, s *step, dryRun bool, why runReason
 	}
 	call := s.call()
 	call.DryRun, call.Watched, call.MayDefer, call.DiffUnused = dryRun, why.watched, why.mayDefer, why.diffUnused
-	if err := e.fillSlots(ctx, call.Args, slotDepth); err != nil {
+	var err error
+	if notMade := e.notMadeDuring(func() { err = e.fillSlots(ctx, call.Args, slotDepth) }); notMade != nil {
+		return notMade.Result
+	} else if err != nil {
 		return Result{Comment: "State was not run because a slot failed: " + err.Error()}
 	}
 	if ctx.Err() != nil { // while its guards or slots were evaluated

@@ -125,7 +125,10 @@ type RunOptions struct {
 // whether none failed. Once ctx ends no state starts, and those left fail.
 func (p *Program) Run(ctx context.Context, functions Functions, options RunOptions) (results *value.Dict, ok bool) {
 	steps := p.policy.enabled(p.steps)
-	r := newRunner(p, steps, &executor{functions: functions, rehearsal: options.Rehearsal, policy: p.policy, dryRun: options.DryRun, noRetry: options.Planning})
+	r := newRunner(p, steps, &executor{
+		functions: functions, rehearsal: options.Rehearsal, policy: p.policy,
+		dryRun: options.DryRun, noRetry: options.Planning, transaction: options.Transaction,
+	})
 	r.options = options
 	r.reportDisabled()
 	if options.Planning && !options.Nested { // whoever starts a nested run may read its results

@@ -42,7 +42,7 @@ func (r retry) repeat(ctx context.Context, attempt func() Result) *report {
 	var history strings.Builder
 	for made := 1; ; made++ {
 		result := attempt()
-		if result.Outcome == r.until || made >= r.attempts || !r.wait(ctx) {
+		if result.Outcome == r.until || result.NotMade || made >= r.attempts || !r.wait(ctx) {
 			return &report{Result: result, attempts: history.String(), earlierCalls: made - 1}
 		}
 		fmt.Fprintf(&history, "Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n",

@@ -88,7 +88,7 @@ func (r *runner) run(ctx context.Context, s *step) {
 	own.running = false
 	defers := r.defers(s, needs)
 	if !defers {
-		r.catchUp(ctx, s, needs)
+		r.catchUp(ctx, needs)
 	}
 	if r.halted || own.final != nil {
 		return

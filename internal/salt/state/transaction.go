@@ -17,6 +17,8 @@ type Transaction interface {
 	Drop(ctx context.Context, stateID string)
 	// Admit lets run load config although a state has failed.
 	Admit(run func())
+	// Err returns why the transaction was last dropped, or nil.
+	Err() error
 }
 
 // provisional is a step whose result may still change.
@@ -34,16 +36,15 @@ func (r *runner) defers(s *step, needs []need) bool {
 }
 
 // catchUp makes the results that a step depends on as sure as it needs them to be.
-func (r *runner) catchUp(ctx context.Context, s *step, needs []need) {
+func (r *runner) catchUp(ctx context.Context, needs []need) {
 	if len(r.provisional) == 0 {
 		return
 	}
 	r.sync(ctx)
-	// Another load can go by an estimate that shows a change, since both go into one commit.
-	isLoad := r.options.Transaction.Defers(s.fullName())
+	// An estimate may show a change where the device only spells a line otherwise, so onchanges cannot go by it.
 	if slices.ContainsFunc(needs, func(n need) bool {
 		r.unfinished(n.group)
-		return n.kind.heedsChanges() && n.seen.has(sawEstimate) && (!isLoad || !n.seen.has(sawChanged))
+		return n.kind.heedsChanges() && n.seen.has(sawEstimate)
 	}) {
 		r.commit(ctx)
 	}
@@ -119,4 +120,19 @@ func (r *runner) conclude(ctx context.Context) {
 			}
 		}
 	}
+}
+
+// notMadeDuring returns the report of a step whose guards or slots have read the device, if the commit
+// that came before that has failed. Their answer is then void, and the failure is not the step's own.
+func (e *executor) notMadeDuring(evaluate func()) *report {
+	if e.transaction == nil {
+		evaluate()
+		return nil
+	}
+	before := e.transaction.Err()
+	evaluate()
+	if err := e.transaction.Err(); err != before { //nolint:errorlint // each failure is a new error
+		return &report{Result: Result{Comment: err.Error(), NotMade: true}, skipWatch: true}
+	}
+	return nil
 }
