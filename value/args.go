@@ -90,11 +90,7 @@ type Params []Param
 
 // String returns the signature as Python would show it, without the brackets.
 func (params Params) String() string {
-	words := make([]string, len(params))
-	for i, p := range params {
-		words[i] = p.String()
-	}
-	return strings.Join(words, ", ")
+	return strings.Join(Map(params, Param.String), ", ")
 }
 
 // Bind matches the arguments of a call to the parameters, by Python's rules.

@@ -26,11 +26,7 @@ func (w *Walk) clone(v any, depth int) any {
 }
 
 func (w *Walk) cloneItems(items []any, depth int) []any {
-	clones := make([]any, len(items))
-	for i, item := range items {
-		clones[i] = w.clone(item, depth+1)
-	}
-	return clones
+	return Map(items, func(item any) any { return w.clone(item, depth+1) })
 }
 
 func (w *Walk) cloneDict(d *Dict, depth int) *Dict {

@@ -43,9 +43,9 @@ func (t *thaw) copyOf(part any) any {
 func (t *thaw) copyLocked(part any) any {
 	switch part := part.(type) {
 	case Tuple:
-		return Tuple(t.copyItems(part))
+		return Tuple(Map(part, t.copyLocked))
 	case *List:
-		return copyOnce(t, part, func(list *List) { *list = List{Items: t.copyItems(part.Items), View: part.View} })
+		return copyOnce(t, part, func(list *List) { *list = List{Items: Map(part.Items, t.copyLocked), View: part.View} })
 	case *Dict:
 		return copyOnce(t, part, func(d *Dict) { *d = t.borrow(part) })
 	case *Set:
@@ -63,14 +63,6 @@ func copyOnce[T any](t *thaw, original *T, fill func(*T)) any {
 	t.copies[original] = duplicate
 	fill(duplicate)
 	return duplicate
-}
-
-func (t *thaw) copyItems(items []any) []any {
-	copies := make([]any, len(items))
-	for i, item := range items {
-		copies[i] = t.copyLocked(item)
-	}
-	return copies
 }
 
 // borrow returns a dict that reads the entries of a frozen one.

@@ -3,6 +3,7 @@ package value
 import (
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 )
 
@@ -17,11 +18,7 @@ func (w *Walk) hashable(v any, depth int) bool {
 	case *List, *Dict, *Set:
 		return false
 	case Tuple:
-		for _, item := range v {
-			if !w.hashable(item, depth+1) {
-				return false
-			}
-		}
+		return !slices.ContainsFunc(v, func(item any) bool { return !w.hashable(item, depth+1) })
 	}
 	return true
 }

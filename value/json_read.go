@@ -9,7 +9,8 @@ import (
 // ParseJSON reads JSON as Python's json.loads does: keys keep their order, the
 // last of a repeated key wins, integers are exact, and NaN and Infinity are
 // numbers. The error is a [*SyntaxError].
-func ParseJSON(text string) (any, error) {
+func ParseJSON(text string) (_ any, err error) {
+	defer recoverSyntax(&err)
 	if len(text) > MaxText {
 		return nil, limitError(1, tooMuchText())
 	}
@@ -17,10 +18,7 @@ func ParseJSON(text string) (any, error) {
 		return nil, err
 	}
 	r := jsonReader{text: strings.TrimPrefix(text, byteOrderMark)}
-	v, err := r.value(0)
-	if err != nil {
-		return nil, err
-	}
+	v := r.value(0)
 	if r.skipSpace(); r.offset < len(r.text) {
 		return nil, r.expected("nothing more after the value")
 	}
@@ -28,21 +26,21 @@ func ParseJSON(text string) (any, error) {
 }
 
 // jsonReader reads the structure itself, because encoding/json's tokenizer
-// knows no NaN and allocates for every token.
+// knows no NaN and allocates for every token. It panics with a [*SyntaxError].
 type jsonReader struct {
 	text   string
 	offset int
 	nodes  int
 }
 
-func (r *jsonReader) value(depth int) (any, error) {
+func (r *jsonReader) value(depth int) any {
 	r.skipSpace()
 	r.nodes++
 	switch {
 	case depth > MaxDepth:
-		return nil, limitError(r.line(), tooDeep())
+		panic(limitError(r.line(), tooDeep()))
 	case r.nodes > MaxNodes:
-		return nil, limitError(r.line(), tooManyNodes())
+		panic(limitError(r.line(), tooManyNodes()))
 	case r.accept(`"`):
 		return r.quoted()
 	case r.accept("{"):
@@ -50,64 +48,53 @@ func (r *jsonReader) value(depth int) (any, error) {
 	case r.accept("["):
 		return r.array(depth)
 	case r.accept("true"):
-		return true, nil
+		return true
 	case r.accept("false"):
-		return false, nil
+		return false
 	case r.accept("null"):
-		return nil, nil
+		return nil
 	case r.accept("NaN"):
-		return math.NaN(), nil
+		return math.NaN()
 	case r.accept("Infinity"):
-		return math.Inf(1), nil
+		return math.Inf(1)
 	case r.accept("-Infinity"):
-		return math.Inf(-1), nil
+		return math.Inf(-1)
 	}
 	return r.number()
 }
 
-func (r *jsonReader) array(depth int) (any, error) {
+func (r *jsonReader) array(depth int) any {
 	list := &List{}
 	for !r.acceptToken("]") {
 		if len(list.Items) > 0 && !r.acceptToken(",") {
-			return nil, r.expected("',' or ']'")
+			panic(r.expected("',' or ']'"))
 		}
-		item, err := r.value(depth + 1)
-		if err != nil {
-			return nil, err
-		}
-		list.Append(item)
+		list.Append(r.value(depth + 1))
 	}
-	return list, nil
+	return list
 }
 
-func (r *jsonReader) object(depth int) (any, error) {
+func (r *jsonReader) object(depth int) any {
 	d := &Dict{}
 	for !r.acceptToken("}") {
 		if d.Len() > 0 && !r.acceptToken(",") {
-			return nil, r.expected("',' or '}'")
+			panic(r.expected("',' or '}'"))
 		}
 		if !r.acceptToken(`"`) {
-			return nil, r.expected("a key in double quotes")
+			panic(r.expected("a key in double quotes"))
 		}
-		key, err := r.quoted()
-		if err != nil {
-			return nil, err
-		}
+		key := r.quoted()
 		if !r.acceptToken(":") {
-			return nil, r.expected("':' after the key")
+			panic(r.expected("':' after the key"))
 		}
 		r.nodes++
-		v, err := r.value(depth + 1)
-		if err != nil {
-			return nil, err
-		}
-		d.Set(key, v)
+		d.Set(key, r.value(depth+1))
 	}
-	return d, nil
+	return d
 }
 
 // quoted reads a text whose opening quote has been read.
-func (r *jsonReader) quoted() (string, error) {
+func (r *jsonReader) quoted() string {
 	start, escaped := r.offset, false
 	for end := start; end < len(r.text); end++ {
 		switch c := r.text[end]; {
@@ -116,53 +103,53 @@ func (r *jsonReader) quoted() (string, error) {
 			if escaped {
 				return r.unescape(r.text[start-1 : end+1])
 			}
-			return r.text[start:end], nil
+			return r.text[start:end]
 		case c == '\\':
 			escaped = true
 			end++
 		case c < ' ':
-			return "", syntaxError(r.line(), "a quoted text is not closed, or holds a control character that must be escaped")
+			panic(syntaxError(r.line(), "a quoted text is not closed, or holds a control character that must be escaped"))
 		}
 	}
-	return "", syntaxError(r.line(), "a quoted text is not closed")
+	panic(syntaxError(r.line(), "a quoted text is not closed"))
 }
 
-func (r *jsonReader) unescape(literal string) (string, error) {
+func (r *jsonReader) unescape(literal string) string {
 	var text string
 	if json.Unmarshal([]byte(literal), &text) != nil {
-		return "", syntaxError(r.line(), `a quoted text has a backslash that starts no escape; write \\ for a backslash`)
+		panic(syntaxError(r.line(), `a quoted text has a backslash that starts no escape; write \\ for a backslash`))
 	}
-	return text, nil
+	return text
 }
 
-func (r *jsonReader) number() (any, error) {
+func (r *jsonReader) number() any {
 	start := r.offset
 	r.accept("-")
 	if !r.accept("0") && !r.acceptDigits() {
-		return nil, r.expected("a value")
+		panic(r.expected("a value"))
 	}
 	wholeEnd := r.offset
 	if r.accept(".") && !r.acceptDigits() {
-		return nil, r.expected("digits after the decimal point")
+		panic(r.expected("digits after the decimal point"))
 	}
 	if r.accept("e") || r.accept("E") {
 		if !r.accept("+") {
 			r.accept("-")
 		}
 		if !r.acceptDigits() {
-			return nil, r.expected("digits in the exponent")
+			panic(r.expected("digits in the exponent"))
 		}
 	}
 	literal := r.text[start:r.offset]
 	if r.offset > wholeEnd {
 		f, _ := parseFloat(literal)
-		return f, nil
+		return f
 	}
 	if len(literal) > MaxDigits {
-		return nil, limitError(r.line(), tooManyDigits())
+		panic(limitError(r.line(), tooManyDigits()))
 	}
 	n, _ := parseInt(literal, 10)
-	return n, nil
+	return n
 }
 
 func (r *jsonReader) accept(word string) bool {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 )
@@ -151,10 +152,7 @@ func jsonLiteral(v any) (string, bool) {
 	case nil:
 		return "null", true
 	case bool:
-		if v {
-			return "true", true
-		}
-		return "false", true
+		return strconv.FormatBool(v), true
 	case int, *big.Int:
 		return scalarText(v), true
 	case float64:

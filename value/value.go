@@ -26,11 +26,16 @@ func NewList(items ...any) *List {
 
 // ListOf returns a list of the elements of a typed slice.
 func ListOf[T any](elements []T) *List {
-	items := make([]any, len(elements))
+	return &List{Items: Map(elements, func(element T) any { return element })}
+}
+
+// Map returns what f makes of each element, in a new slice.
+func Map[T, R any](elements []T, f func(T) R) []R {
+	mapped := make([]R, len(elements))
 	for i, element := range elements {
-		items[i] = element
+		mapped[i] = f(element)
 	}
-	return &List{Items: items}
+	return mapped
 }
 
 // Append adds items to the end of the list.
@@ -84,13 +89,7 @@ func ZeroOrMany(v any) []any {
 }
 
 // Strs returns each of some values as [Str] does.
-func Strs(items []any) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = Str(item)
-	}
-	return texts
-}
+func Strs(items []any) []string { return Map(items, Str) }
 
 // Members returns the values of a dict, or the elements of a list or a tuple. It is nil for any other value.
 func Members(v any) []any {

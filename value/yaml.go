@@ -128,7 +128,8 @@ func ReadYAML(text string) (Document, error) {
 	return (&yamlReader{annotate: true}).read(text)
 }
 
-func (r *yamlReader) read(text string) (Document, error) {
+func (r *yamlReader) read(text string) (_ Document, err error) {
+	defer recoverSyntax(&err)
 	text = strings.TrimPrefix(text, byteOrderMark)
 	if err := checkYAMLText(text); err != nil {
 		return Document{}, err
@@ -137,16 +138,11 @@ func (r *yamlReader) read(text string) (Document, error) {
 	if root == nil {
 		return Document{}, err
 	}
-	if err := (&unfolding{sizes: map[*yaml.Node]int{}}).count(root, 0); err != nil {
-		return Document{}, err
-	}
+	(&unfolding{sizes: map[*yaml.Node]int{}}).count(root, 0)
 	if strings.Contains(text, "!") || strings.Contains(text, "::") || strings.Contains(text, `\'`) {
 		r.source.rest = text
 	}
-	e, err := r.element(root, scope{})
-	if err != nil {
-		return Document{}, err
-	}
+	e := r.element(root, scope{})
 	return Document{Value: e.value, Warnings: r.warnings, Misreads: r.misreads, root: e.place}, nil
 }
 

@@ -118,21 +118,18 @@ type unfolding struct {
 	sizes map[*yaml.Node]int // of the anchored nodes
 }
 
-func (u *unfolding) count(n *yaml.Node, depth int) error {
+func (u *unfolding) count(n *yaml.Node, depth int) {
 	if depth > MaxDepth {
-		return limitError(n.Line, tooDeep())
+		panic(limitError(n.Line, tooDeep()))
 	}
 	before := u.nodes
 	if u.nodes += max(1, u.sizes[n.Alias]); u.nodes > MaxNodes {
-		return limitError(n.Line, tooManyNodes())
+		panic(limitError(n.Line, tooManyNodes()))
 	}
 	for _, child := range n.Content {
-		if err := u.count(child, depth+1); err != nil {
-			return err
-		}
+		u.count(child, depth+1)
 	}
 	if n.Anchor != "" {
 		u.sizes[n] = u.nodes - before
 	}
-	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"goproxy/internal/redact/keyname"
 )
 
-// yamlReader turns the parser's nodes into values.
+// yamlReader turns the parser's nodes into values. It panics with a [*SyntaxError].
 type yamlReader struct {
 	source   cursor // in the text, if that has a '!', a '::' or a \' to look for
 	annotate bool   // whether to gather places and warnings
@@ -45,7 +45,7 @@ type scope struct {
 
 func (s scope) inner() scope { return scope{depth: s.depth + 1, inFlow: s.inFlow, path: s.path} }
 
-func (r *yamlReader) element(n *yaml.Node, s scope) (element, error) {
+func (r *yamlReader) element(n *yaml.Node, s scope) element {
 	switch {
 	case n.Kind == yaml.AliasNode:
 		return r.alias(n, s)
@@ -55,10 +55,10 @@ func (r *yamlReader) element(n *yaml.Node, s scope) (element, error) {
 	return r.content(n, s)
 }
 
-func (r *yamlReader) anchored(n *yaml.Node, s scope) (element, error) {
+func (r *yamlReader) anchored(n *yaml.Node, s scope) element {
 	if earlier := r.anchors[n.Anchor]; earlier != nil {
-		return element{}, syntaxError(n.Line, fmt.Sprintf(
-			"an anchor of this name is already on line %d; rename one, or quote a value that starts with '&'", earlier.place.line))
+		panic(syntaxError(n.Line, fmt.Sprintf(
+			"an anchor of this name is already on line %d; rename one, or quote a value that starts with '&'", earlier.place.line)))
 	}
 	if r.anchors == nil {
 		r.anchors = map[string]*anchor{}
@@ -67,72 +67,67 @@ func (r *yamlReader) anchored(n *yaml.Node, s scope) (element, error) {
 	r.anchors[n.Anchor] = a
 	nodes, deepest := r.nodes, r.deepest
 	r.deepest = 0
-	e, err := r.content(n, s)
+	e := r.content(n, s)
 	*a = anchor{element: e, nodes: r.nodes - nodes, height: r.deepest - s.depth, complete: true}
 	r.deepest = max(r.deepest, deepest)
-	return e, err
+	return e
 }
 
-func (r *yamlReader) alias(n *yaml.Node, s scope) (element, error) {
+func (r *yamlReader) alias(n *yaml.Node, s scope) element {
 	a := r.anchors[n.Value]
 	if a == nil || !a.complete {
-		return element{}, syntaxError(n.Line, "this alias is inside the value that it refers to")
+		panic(syntaxError(n.Line, "this alias is inside the value that it refers to"))
 	}
 	e := a.element
 	e.place.line = n.Line
-	return e, r.count(n, a.nodes, s.depth+a.height)
+	r.count(n, a.nodes, s.depth+a.height)
+	return e
 }
 
 // count accounts for elements that reach down to the given depth.
-func (r *yamlReader) count(n *yaml.Node, nodes, depth int) error {
+func (r *yamlReader) count(n *yaml.Node, nodes, depth int) {
 	r.nodes += nodes
 	r.deepest = max(r.deepest, depth)
 	switch {
 	case depth > MaxDepth:
-		return limitError(n.Line, tooDeep())
+		panic(limitError(n.Line, tooDeep()))
 	case r.nodes > MaxNodes:
-		return limitError(n.Line, tooManyNodes())
+		panic(limitError(n.Line, tooManyNodes()))
 	}
-	return nil
 }
 
-func (r *yamlReader) content(n *yaml.Node, s scope) (e element, err error) {
-	if err := r.count(n, 1, s.depth); err != nil {
-		return element{}, err
-	}
+func (r *yamlReader) content(n *yaml.Node, s scope) (e element) {
+	r.count(n, 1, s.depth)
 	s.inFlow = s.inFlow || n.Style&yaml.FlowStyle != 0
 	switch n.Kind {
 	case yaml.MappingNode:
-		e, err = r.mapping(n, s)
+		e = r.mapping(n, s)
 	case yaml.SequenceNode:
-		e, err = r.sequence(n, s)
+		e = r.sequence(n, s)
 	default:
-		e.value, err = r.scalar(n, s)
+		e.value = r.scalar(n, s)
 	}
-	if err == nil && n.Kind != yaml.ScalarNode && n.Style&yaml.TaggedStyle != 0 {
-		e.value, err = taggedCollection(n, e.value)
+	if n.Kind != yaml.ScalarNode && n.Style&yaml.TaggedStyle != 0 {
+		e.value = taggedCollection(n, e.value)
 	}
 	e.place.line = n.Line
-	return e, err
+	return e
 }
 
-func (r *yamlReader) sequence(n *yaml.Node, s scope) (element, error) {
+func (r *yamlReader) sequence(n *yaml.Node, s scope) element {
 	items := make([]any, len(n.Content))
 	var at place
 	if r.annotate {
 		at.children = make([]place, len(items))
 	}
 	for i, child := range n.Content {
-		item, err := r.element(child, s.inner())
-		if err != nil {
-			return element{}, err
-		}
+		item := r.element(child, s.inner())
 		items[i] = item.value
 		if r.annotate {
 			at.children[i] = item.place
 		}
 	}
-	return element{value: NewList(items...), place: at}, nil
+	return element{value: NewList(items...), place: at}
 }
 
 // entries are a mapping under construction.
@@ -157,63 +152,49 @@ func (m *entries) add(key any, e element) {
 	}
 }
 
-func (r *yamlReader) mapping(n *yaml.Node, s scope) (element, error) {
+func (r *yamlReader) mapping(n *yaml.Node, s scope) element {
 	own := r.newEntries(len(n.Content) / 2)
 	var bases []element
 	for pair := range slices.Chunk(n.Content, 2) {
-		var err error
 		if pair[0].Tag == "!!merge" {
-			bases, err = r.appendBases(bases, pair[1], s)
+			bases = r.appendBases(bases, pair[1], s)
 		} else {
-			err = r.entry(&own, pair[0], pair[1], s)
-		}
-		if err != nil {
-			return element{}, err
+			r.entry(&own, pair[0], pair[1], s)
 		}
 	}
 	if len(bases) > 0 {
-		var err error
-		if own, err = r.merge(n, bases, own); err != nil {
-			return element{}, err
-		}
+		own = r.merge(n, bases, own)
 	}
 	if !r.annotate {
-		return element{value: own.dict}, nil
+		return element{value: own.dict}
 	}
-	return element{value: own.dict, place: place{isMapping: true, children: own.places, index: maps.Clone(own.dict.index)}}, nil
+	return element{value: own.dict, place: place{isMapping: true, children: own.places, index: maps.Clone(own.dict.index)}}
 }
 
-func (r *yamlReader) entry(m *entries, keyNode, valueNode *yaml.Node, s scope) error {
+func (r *yamlReader) entry(m *entries, keyNode, valueNode *yaml.Node, s scope) {
 	s = s.inner()
-	key, err := r.key(keyNode, s)
-	if err != nil {
-		return err
-	}
+	key := r.key(keyNode, s)
 	if m.dict.Has(key) {
-		return syntaxError(keyNode.Line, fmt.Sprintf("the key %s is repeated; a mapping may hold each key once", describeKey(key, keyNode)))
+		panic(syntaxError(keyNode.Line, fmt.Sprintf("the key %s is repeated; a mapping may hold each key once", describeKey(key, keyNode))))
 	}
 	s.key = keyNode
 	if r.annotate {
 		s.path = s.path.Child(keyNode.Value)
 	}
-	e, err := r.element(valueNode, s)
-	if err != nil {
-		return err
-	}
+	e := r.element(valueNode, s)
 	e.place.line = keyNode.Line
 	m.add(key, e)
-	return nil
 }
 
-func (r *yamlReader) key(n *yaml.Node, s scope) (any, error) {
+func (r *yamlReader) key(n *yaml.Node, s scope) any {
 	if n.Value == "=" && n.Style == 0 && n.Anchor == "" {
-		return n.Value, nil // reserved as a value, but text as a key
+		return n.Value // reserved as a value, but text as a key
 	}
-	key, err := r.element(n, s)
-	if err == nil && !Hashable(key.value) {
-		err = syntaxError(n.Line, "a list or mapping cannot be a key; look for a '{{ }}' that was not rendered, or quote the text")
+	key := r.element(n, s).value
+	if !Hashable(key) {
+		panic(syntaxError(n.Line, "a list or mapping cannot be a key; look for a '{{ }}' that was not rendered, or quote the text"))
 	}
-	return key.value, err
+	return key
 }
 
 // describeKey names a key as it was written, and as it is read if that differs.
@@ -225,11 +206,8 @@ func describeKey(key any, n *yaml.Node) string {
 }
 
 // appendBases adds the mappings that the value of a '<<' key names.
-func (r *yamlReader) appendBases(bases []element, n *yaml.Node, s scope) ([]element, error) {
-	e, err := r.element(n, s)
-	if err != nil {
-		return nil, err
-	}
+func (r *yamlReader) appendBases(bases []element, n *yaml.Node, s scope) []element {
+	e := r.element(n, s)
 	first := len(bases)
 	if items, isList := Items(e.value); isList {
 		for i, item := range slices.Backward(items) {
@@ -244,28 +222,26 @@ func (r *yamlReader) appendBases(bases []element, n *yaml.Node, s scope) ([]elem
 	}
 	for _, base := range bases[first:] {
 		if _, ok := base.value.(*Dict); !ok {
-			return nil, syntaxError(n.Line, "'<<' can only merge a mapping, or a list of mappings")
+			panic(syntaxError(n.Line, "'<<' can only merge a mapping, or a list of mappings"))
 		}
 	}
-	return bases, nil
+	return bases
 }
 
 // merge puts the keys of bases in front of a mapping's own, which override
 // them. As in Salt, bases do not override each other.
-func (r *yamlReader) merge(n *yaml.Node, bases []element, own entries) (entries, error) {
+func (r *yamlReader) merge(n *yaml.Node, bases []element, own entries) entries {
 	merged := r.newEntries(own.dict.Len())
 	for i, base := range append(bases, element{value: own.dict, place: place{children: own.places}}) {
 		d, _ := base.value.(*Dict)
-		if err := r.count(n, d.Len(), 0); err != nil {
-			return entries{}, err
-		}
+		r.count(n, d.Len(), 0)
 		for position, e := range d.entries {
 			if i < len(bases) && own.dict.Has(e.key) {
 				continue
 			}
 			if merged.dict.Has(e.key) {
-				return entries{}, syntaxError(n.Line, fmt.Sprintf(
-					"the key %s is in two of the mappings that '<<' merges; set it in this mapping too, or remove it from one", Repr(e.key)))
+				panic(syntaxError(n.Line, fmt.Sprintf(
+					"the key %s is in two of the mappings that '<<' merges; set it in this mapping too, or remove it from one", Repr(e.key))))
 			}
 			inherited := element{value: e.value}
 			if r.annotate {
@@ -274,29 +250,29 @@ func (r *yamlReader) merge(n *yaml.Node, bases []element, own entries) (entries,
 			merged.add(e.key, inherited)
 		}
 	}
-	return merged, nil
+	return merged
 }
 
 // taggedCollection applies an explicit tag to a list or a dict.
-func taggedCollection(n *yaml.Node, v any) (any, error) {
+func taggedCollection(n *yaml.Node, v any) any {
 	d, isDict := v.(*Dict)
 	items, isList := Items(v)
 	switch {
 	case isDict && (n.Tag == "!!map" || n.Tag == "!!omap"), isList && n.Tag == "!!seq":
-		return v, nil
+		return v
 	case isDict && n.Tag == "!!set":
-		return NewSet(d.Keys()...), nil
+		return NewSet(d.Keys()...)
 	case isList && (n.Tag == "!!pairs" || n.Tag == "!!omap"):
 		for i, item := range items {
 			pair, _ := item.(*Dict)
 			if pair.Len() != 1 {
-				return nil, tagError(n)
+				panic(tagError(n))
 			}
 			items[i] = Tuple{pair.entries[0].key, pair.entries[0].value}
 		}
-		return v, nil
+		return v
 	}
-	return nil, tagError(n)
+	panic(tagError(n))
 }
 
 func tagError(n *yaml.Node) error {

@@ -102,49 +102,48 @@ func looksLikeFloat(number string) bool {
 	return only(exponent[:1], "eE") && sign != "" && digits != "" && only(digits, "0123456789") && !strings.Contains(whole, ":")
 }
 
-func (r *yamlReader) scalar(n *yaml.Node, s scope) (any, error) {
+func (r *yamlReader) scalar(n *yaml.Node, s scope) any {
 	switch {
 	case n.Style&yaml.DoubleQuotedStyle != 0 && strings.Contains(n.Value, "'") && escapesApostrophe(r.textAt(n)):
-		return nil, syntaxError(n.Line, `\' is not an escape in YAML; between double quotes, write ' alone`)
+		panic(syntaxError(n.Line, `\' is not an escape in YAML; between double quotes, write ' alone`))
 	case n.Style&yaml.TaggedStyle != 0:
 		return taggedScalar(n)
 	case n.Style != 0:
-		return n.Value, nil
+		return n.Value
 	}
 	if !r.followsBareTag(n) {
 		return r.plainScalar(n, s)
 	}
 	r.warn(n, "YAML drops the '!' at the start of this value; quote the value to keep it")
 	if n.Value == "" {
-		return r.misread(n, "", "!"), nil
+		return r.misread(n, "", "!")
 	}
-	v, err := r.plainScalar(n, s)
-	return r.misread(n, v, "! "+n.Value), err
+	return r.misread(n, r.plainScalar(n, s), "! "+n.Value)
 }
 
-func (r *yamlReader) plainScalar(n *yaml.Node, s scope) (any, error) {
+func (r *yamlReader) plainScalar(n *yaml.Node, s scope) any {
 	if s.inFlow && strings.HasSuffix(n.Value, ":") && !strings.HasPrefix(r.textAt(n), n.Value+":") { // 2001:db8:: may be a key
-		return nil, syntaxError(n.Line, "inside brackets a ':' needs a space after it; quote a value that ends in one")
+		panic(syntaxError(n.Line, "inside brackets a ':' needs a space after it; quote a value that ends in one"))
 	}
 	kind := classify(n.Value)
 	switch kind {
 	case nullScalar:
-		return nil, nil
+		return nil
 	case trueScalar, falseScalar:
 		if strings.EqualFold(n.Value, "true") || strings.EqualFold(n.Value, "false") {
-			return kind == trueScalar, nil
+			return kind == trueScalar
 		}
-		return r.misread(n, kind == trueScalar, n.Value), nil // with no warning, as most are meant as booleans
+		return r.misread(n, kind == trueScalar, n.Value) // with no warning, as most are meant as booleans
 	case intScalar, floatScalar:
-		number, err := yamlNumber(n, kind)
-		if err == nil && r.annotate {
-			number = r.checkNumber(n, number, s)
+		if !r.annotate {
+			return yamlNumber(n, kind)
 		}
-		return number, err
+		return r.checkNumber(n, yamlNumber(n, kind), s)
 	case reservedScalar:
-		return nil, syntaxError(n.Line, fmt.Sprintf("a bare '%s' has a special meaning in YAML; quote it", n.Value))
+		panic(syntaxError(n.Line, fmt.Sprintf("a bare '%s' has a special meaning in YAML; quote it", n.Value)))
 	default:
-		return n.Value, r.checkSpaces(n, s)
+		r.checkSpaces(n, s)
+		return n.Value
 	}
 }
 
@@ -174,42 +173,42 @@ func (r *yamlReader) textAt(n *yaml.Node) string {
 	return r.source.rest
 }
 
-func taggedScalar(n *yaml.Node) (any, error) {
+func taggedScalar(n *yaml.Node) any {
 	switch n.Tag {
 	case "!!str", "!!timestamp", "!!python/unicode":
-		return n.Value, nil
+		return n.Value
 	case "!!null":
-		return nil, nil
+		return nil
 	case "!!int":
 		return yamlNumber(n, intScalar)
 	case "!!float":
 		return yamlNumber(n, floatScalar)
 	case "!!bool":
 		if kind := classify(strings.ToLower(n.Value)); kind == trueScalar || kind == falseScalar {
-			return kind == trueScalar, nil
+			return kind == trueScalar
 		}
 	case "!!binary":
 		if data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.Value), "")); err == nil {
-			return Bytes(data), nil
+			return Bytes(data)
 		}
 	}
-	return nil, tagError(n)
+	panic(tagError(n))
 }
 
-func yamlNumber(n *yaml.Node, kind scalarKind) (number any, err error) {
+func yamlNumber(n *yaml.Node, kind scalarKind) (number any) {
 	var ok bool
 	switch {
 	case kind == floatScalar:
 		number, ok = yamlFloat(n.Value)
 	case len(n.Value) > MaxDigits:
-		return nil, limitError(n.Line, tooManyDigits())
+		panic(limitError(n.Line, tooManyDigits()))
 	default:
 		number, ok = yamlInt(n.Value)
 	}
 	if !ok {
-		return nil, syntaxError(n.Line, "the value is taken for a number, but is not a valid one; quote it")
+		panic(syntaxError(n.Line, "the value is taken for a number, but is not a valid one; quote it"))
 	}
-	return number, nil
+	return number
 }
 
 func yamlInt(text string) (any, bool) {

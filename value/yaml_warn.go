@@ -63,22 +63,21 @@ func isFileMode(key *yaml.Node, text string) bool {
 
 // checkSpaces looks in an unquoted text for spaces that YAML takes for letters.
 // They come with text pasted from a web page, and silently change the structure.
-func (r *yamlReader) checkSpaces(n *yaml.Node, s scope) error {
+func (r *yamlReader) checkSpaces(n *yaml.Node, s scope) {
 	last := strings.LastIndexFunc(n.Value, isFalseSpace)
 	if last < 0 {
-		return nil
+		return
 	}
 	space, misplaced := structuralFalseSpace(n.Value)
 	// After its key, a value is free to hold a colon and any kind of space.
 	followsKey := s.key != nil && s.key.Line == n.Line
 	if misplaced && (!followsKey || strings.IndexFunc(n.Value, isFalseSpace) == 0) {
-		return falseSpaceError(n.Line, space)
+		panic(falseSpaceError(n.Line, space))
 	}
 	if r.annotate {
 		space, _ = utf8.DecodeRuneInString(n.Value[last:])
 		r.warn(n, fmt.Sprintf("this text holds %s; replace it with an ordinary space, or quote the text to keep it", describeSpace(space)))
 	}
-	return nil
 }
 
 func isFalseSpace(r rune) bool {

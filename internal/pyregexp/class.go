@@ -56,48 +56,40 @@ func (c *class) expression(negated bool) string {
 }
 
 // class translates what follows an opening square bracket.
-func (t *translator) class(flags Flags) error {
+func (t *translator) class(flags Flags) {
 	var c class
 	negated := t.accept("^")
-	for leading := true; leading || !t.accept("]"); leading = false {
-		low, err := t.classMember(&c, flags)
-		if err != nil {
-			return err
-		}
+	for leading := true; t.err == nil && (leading || !t.accept("]")); leading = false {
+		low := t.classMember(&c, flags)
 		if len(t.rest) < 2 || t.rest[1] == ']' || !t.accept("-") {
 			continue
 		}
 		c.members.WriteByte('-')
-		high, err := t.classMember(&c, flags)
-		if err != nil {
-			return err
-		}
-		if low < 0 || high < low {
-			return errBadRange
+		if high := t.classMember(&c, flags); low < 0 || high < low {
+			t.fail(errBadRange)
 		}
 	}
 	t.out.WriteString(c.expression(negated))
-	return nil
 }
 
 // classMember adds a character and returns it, or adds a category and returns -1.
-func (t *translator) classMember(c *class, flags Flags) (r rune, err error) {
+func (t *translator) classMember(c *class, flags Flags) (r rune) {
 	if t.rest == "" {
-		return 0, errors.New("missing ]")
+		t.fail(errors.New("missing ]"))
 	}
 	if r = t.next(); r == '\\' {
 		switch letter := t.take(categoryLetters, 1); {
 		case isOpposite(letter):
 			c.opposites = append(c.opposites, category(letter, flags))
-			return -1, nil
+			return -1
 		case letter != "":
 			c.members.WriteString(members(letter, flags))
-			return -1, nil
+			return -1
 		}
-		r, err = t.escapedCharacter()
+		r = t.escapedCharacter()
 	}
 	c.members.WriteString(literal(r))
-	return r, err
+	return r
 }
 
 // literal spells a character so that it means itself, in a class or outside.

@@ -24,8 +24,8 @@ func (re *Regexp) Replace(text, template string, count int) (string, int, error)
 		replaced++
 		for _, p := range pieces {
 			part := p.expand(m)
-			if out.Len()+len(part)+len(text)-done > value.MaxText {
-				return &value.LimitError{Limit: "text size in bytes", Max: value.MaxText}
+			if err := value.CheckText(out.Len() + len(part) + len(text) - done); err != nil {
+				return err
 			}
 			out.WriteString(part)
 		}
@@ -61,45 +61,39 @@ func (re *Regexp) parseTemplate(template string) ([]piece, error) {
 			pieces = append(pieces, piece{literal: literal})
 		}
 		if !escaped {
-			return pieces, nil
+			return pieces, s.err
 		}
 		if len(pieces) > MaxPattern {
 			return nil, &value.LimitError{Limit: "number of escapes", Max: MaxPattern}
 		}
-		p, err := re.parseTemplateEscape(&s)
-		if err != nil {
-			return nil, err
-		}
-		pieces = append(pieces, p)
+		pieces = append(pieces, re.parseTemplateEscape(&s))
 	}
 }
 
-func (re *Regexp) parseTemplateEscape(s *scanner) (piece, error) {
-	if s.rest == "" {
-		return piece{}, errTrailingBackslash
+func (re *Regexp) parseTemplateEscape(s *scanner) piece {
+	group := func(reference string) piece {
+		n, err := groupNumber(re.names, reference)
+		s.fail(err)
+		return piece{group: n}
 	}
-	if s.accept("g<") {
+	switch {
+	case s.rest == "":
+		s.fail(errTrailingBackslash)
+	case s.accept("g<"):
 		name, closed := s.until(">")
 		if !closed {
-			return piece{}, errors.New(`\g< has no closing >`)
+			s.fail(errors.New(`\g< has no closing >`))
 		}
-		group, err := groupNumber(re.names, name)
-		return piece{group: group}, err
-	}
-	if s.atGroupNumber() {
-		group, err := groupNumber(re.names, s.take(decimalDigits, 2))
-		return piece{group: group}, err
+		return group(name)
+	case s.atGroupNumber():
+		return group(s.take(decimalDigits, 2))
 	}
 	if digits := s.take(octalDigits, 3); digits != "" {
-		r, err := character(digits, 8, 0o377)
-		return piece{literal: string(r)}, err
+		return piece{literal: string(s.character(digits, 8, 0o377))}
 	}
-	r := s.next()
-	if control, ok := controlCharacter(r); ok {
-		return piece{literal: string(control)}, nil
+	r, isControl := s.controlCharacter(s.next())
+	if isControl {
+		return piece{literal: string(r)}
 	}
-	if isAlphanumeric(r) {
-		return piece{}, fmt.Errorf(`bad escape \%c`, r)
-	}
-	return piece{literal: `\` + string(r)}, nil
+	return piece{literal: `\` + string(r)}
 }

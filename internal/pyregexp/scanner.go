@@ -18,9 +18,17 @@ const (
 
 var errTrailingBackslash = errors.New("it ends in a backslash")
 
-// scanner reads a pattern or a replacement template.
+// scanner reads a pattern or a replacement template. Its first fault ends the text.
 type scanner struct {
-	rest string
+	rest   string
+	err    error
+	unread int // the length of rest at the fault
+}
+
+func (s *scanner) fail(err error) {
+	if err != nil && s.err == nil {
+		*s = scanner{err: err, unread: len(s.rest)}
+	}
 }
 
 func (s *scanner) next() rune {
@@ -58,44 +66,42 @@ func (s *scanner) atGroupNumber() bool {
 }
 
 // escapedCharacter reads what follows a backslash, where that is one character.
-func (s *scanner) escapedCharacter() (rune, error) {
+func (s *scanner) escapedCharacter() rune {
 	if s.rest == "" {
-		return 0, errTrailingBackslash
+		s.fail(errTrailingBackslash)
 	}
 	if digits := s.take(octalDigits, 3); digits != "" {
-		return character(digits, 8, 0o377)
+		return s.character(digits, 8, 0o377)
 	}
 	r := s.next()
 	if i := strings.IndexRune("xuU", r); i >= 0 {
 		digits := s.take(hexDigits, 2<<i)
 		if len(digits) < 2<<i {
-			return 0, fmt.Errorf(`incomplete escape \%c%s`, r, digits)
+			s.fail(fmt.Errorf(`incomplete escape \%c%s`, r, digits))
 		}
-		return character(digits, 16, unicode.MaxRune)
+		return s.character(digits, 16, unicode.MaxRune)
 	}
-	if control, ok := controlCharacter(r); ok {
-		return control, nil
-	}
-	if isAlphanumeric(r) {
-		return 0, fmt.Errorf(`bad escape \%c`, r)
-	}
-	return r, nil
+	control, _ := s.controlCharacter(r)
+	return control
 }
 
-func character(digits string, base int, highest rune) (rune, error) {
+func (s *scanner) character(digits string, base int, highest rune) rune {
 	code, err := strconv.ParseInt(digits, base, 32)
 	if err != nil || rune(code) > highest {
-		return 0, fmt.Errorf("the character code %s is out of range", digits)
+		s.fail(fmt.Errorf("the character code %s is out of range", digits))
 	}
-	return rune(code), nil
+	return rune(code)
 }
 
-func controlCharacter(letter rune) (rune, bool) {
-	i := strings.IndexRune(`abfnrtv\`, letter)
-	if i < 0 {
-		return 0, false
+// controlCharacter returns what an escape such as \n stands for, or else r. Any other letter or digit is a fault.
+func (s *scanner) controlCharacter(r rune) (_ rune, found bool) {
+	if i := strings.IndexRune(`abfnrtv\`, r); i >= 0 {
+		return rune("\a\b\f\n\r\t\v\\"[i]), true
 	}
-	return rune("\a\b\f\n\r\t\v\\"[i]), true
+	if isAlphanumeric(r) {
+		s.fail(fmt.Errorf(`bad escape \%c`, r))
+	}
+	return r, false
 }
 
 func isAlphanumeric(r rune) bool {

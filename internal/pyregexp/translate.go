@@ -30,12 +30,12 @@ func translate(pattern string, flags Flags) (expression string, names []string, 
 	if flags&IgnoreCase != 0 {
 		t.out.WriteString("(?i)")
 	}
-	_, err = t.alternatives(flags, 0)
+	t.alternatives(flags, 0)
 	switch {
 	case t.global != flags:
 		return translate(pattern, t.global)
-	case err != nil:
-		return "", nil, fmt.Errorf("%w, near position %d", err, len(pattern)-len(t.rest))
+	case t.err != nil:
+		return "", nil, fmt.Errorf("%w, near position %d", t.err, len(pattern)-t.unread)
 	case t.rest != "":
 		return "", nil, fmt.Errorf("unbalanced ) at position %d", len(pattern)-len(t.rest))
 	}
@@ -43,73 +43,69 @@ func translate(pattern string, flags Flags) (expression string, names []string, 
 }
 
 // alternatives translates up to a closing bracket or the end, and counts the branches.
-func (t *translator) alternatives(flags Flags, depth int) (branches int, err error) {
+func (t *translator) alternatives(flags Flags, depth int) (branches int) {
 	if depth > value.MaxDepth {
-		return 0, &value.LimitError{Limit: "nesting depth", Max: value.MaxDepth}
+		t.fail(&value.LimitError{Limit: "nesting depth", Max: value.MaxDepth})
 	}
 	branches = 1
 	repeatable := false
-	for t.rest != "" && t.rest[0] != ')' && err == nil {
+	for t.rest != "" && t.rest[0] != ')' {
 		switch {
 		case flags&Verbose != 0 && t.take(" \t\n\r\v\f", len(t.rest)) != "":
 		case flags&Verbose != 0 && t.accept("#"):
 			t.until("\n")
 		case t.accept("(?#"):
 			if _, closed := t.until(")"); !closed {
-				err = errors.New("a comment has no closing )")
+				t.fail(errors.New("a comment has no closing )"))
 			}
 		case t.accept("|"):
 			t.out.WriteByte('|')
 			branches, repeatable = branches+1, false
 		default:
-			repeatable, err = t.element(flags, depth, repeatable)
+			repeatable = t.element(flags, depth, repeatable)
 		}
 	}
-	return branches, err
+	return branches
 }
 
 // element translates an atom or a quantifier, and reports whether a quantifier may follow.
-func (t *translator) element(flags Flags, depth int, repeatable bool) (bool, error) {
-	quantifier, err := t.quantifier()
-	if err != nil {
-		return false, err
-	}
-	if quantifier != "" {
+func (t *translator) element(flags Flags, depth int, repeatable bool) bool {
+	if quantifier := t.quantifier(); quantifier != "" {
 		if !repeatable {
-			return false, errors.New("nothing to repeat")
+			t.fail(errors.New("nothing to repeat"))
 		}
 		t.out.WriteString(quantifier)
 		if t.accept("?") {
 			t.out.WriteByte('?')
 		}
-		return false, nil
+		return false
 	}
 	if t.anchor(flags) {
-		return false, nil
+		return false
 	}
 	switch r := t.next(); r {
 	case '(':
 		return t.group(flags, depth)
 	case '[':
-		return true, t.class(flags)
+		t.class(flags)
 	case '\\':
-		return true, t.escape(flags)
+		t.escape(flags)
 	case '.':
 		t.out.WriteString(choose(flags, DotAll, `(?s:.)`, `.`))
 	default:
 		t.out.WriteString(literal(r))
 	}
-	return true, nil
+	return true
 }
 
 // quantifier reads one, if there is one. A brace that starts none is a literal.
-func (t *translator) quantifier() (string, error) {
+func (t *translator) quantifier() string {
 	if mark := t.take("*+?", 1); mark != "" {
-		return mark, nil
+		return mark
 	}
 	ahead := t.scanner
 	if ahead.accept("{}") || !ahead.accept("{") {
-		return "", nil
+		return ""
 	}
 	least := ahead.take(decimalDigits, MaxPattern)
 	most := least
@@ -117,18 +113,18 @@ func (t *translator) quantifier() (string, error) {
 		most = ahead.take(decimalDigits, MaxPattern)
 	}
 	if !ahead.accept("}") {
-		return "", nil
+		return ""
 	}
 	t.scanner = ahead
 	low, _ := strconv.Atoi(least) // 0 if absent, and the largest int on overflow
 	high, _ := strconv.Atoi(most)
 	if max(low, high) > MaxRepeat {
-		return "", &value.LimitError{Limit: "repeat count", Max: MaxRepeat}
+		t.fail(&value.LimitError{Limit: "repeat count", Max: MaxRepeat})
 	}
 	if most != "" && high < low {
-		return "", errors.New("the least repeat is greater than the most")
+		t.fail(errors.New("the least repeat is greater than the most"))
 	}
-	return "{" + cmp.Or(least, "0") + "," + most + "}", nil
+	return "{" + cmp.Or(least, "0") + "," + most + "}"
 }
 
 func (t *translator) anchor(flags Flags) bool {
@@ -156,98 +152,90 @@ func boundary(flags Flags) string {
 }
 
 // group translates what follows an opening bracket, and reports whether a quantifier may follow.
-func (t *translator) group(flags Flags, depth int) (bool, error) {
-	switch {
+func (t *translator) group(flags Flags, depth int) bool {
+	switch start := t.rest; {
 	case !t.accept("?"):
-		return true, t.capture("", flags, depth)
+		t.capture("", flags, depth)
 	case t.accept("P<"):
 		name, _ := t.until(">")
 		if !isIdentifier(name) || slices.Contains(t.names, name) {
-			return false, fmt.Errorf("the group name %q is invalid or taken", name)
+			t.fail(fmt.Errorf("the group name %q is invalid or taken", name))
 		}
-		return true, t.capture(name, flags, depth)
+		t.capture(name, flags, depth)
 	case t.accept("P="):
 		name, closed := t.until(")")
 		if !closed || !isIdentifier(name) {
-			return false, fmt.Errorf("bad reference to the group %q", name)
+			t.fail(fmt.Errorf("bad reference to the group %q", name))
 		}
-		return true, t.backreference(name)
+		t.backreference(name)
 	case t.accept("("):
-		return true, t.conditional(flags, depth)
+		t.conditional(flags, depth)
+	case t.accept(":"), t.accept("="), t.accept("!"), t.accept("<="), t.accept("<!"):
+		t.enclosed("("+start[:len(start)-len(t.rest)], flags, depth)
+	default:
+		return t.inlineFlags(flags, depth)
 	}
-	for _, kind := range []string{":", "=", "!", "<=", "<!"} {
-		if t.accept(kind) {
-			_, err := t.enclosed("(?"+kind, flags, depth)
-			return true, err
-		}
-	}
-	return t.inlineFlags(flags, depth)
+	return true
 }
 
-func (t *translator) enclosed(opening string, flags Flags, depth int) (branches int, err error) {
+func (t *translator) enclosed(opening string, flags Flags, depth int) (branches int) {
 	t.out.WriteString(opening)
-	branches, err = t.alternatives(flags, depth+1)
-	if err == nil && !t.accept(")") {
-		err = errors.New("missing )")
+	branches = t.alternatives(flags, depth+1)
+	if !t.accept(")") {
+		t.fail(errors.New("missing )"))
 	}
 	if branches == 1 && strings.HasPrefix(opening, "(?(") {
 		t.out.WriteByte('|') // without it, the engine skips places where a condition matches nothing
 	}
 	t.out.WriteByte(')')
-	return branches, err
+	return branches
 }
 
-func (t *translator) capture(name string, flags Flags, depth int) error {
+func (t *translator) capture(name string, flags Flags, depth int) {
 	t.open = append(t.open, len(t.names))
 	t.names = append(t.names, name)
-	_, err := t.enclosed("(", flags, depth)
+	t.enclosed("(", flags, depth)
 	t.open = t.open[:len(t.open)-1]
-	return err
 }
 
-func (t *translator) backreference(reference string) error {
+func (t *translator) backreference(reference string) {
 	n, err := groupNumber(t.names, reference)
-	if err != nil {
-		return err
-	}
+	t.fail(err)
 	if slices.Contains(t.open, n) {
-		return errors.New("a group refers to itself")
+		t.fail(errors.New("a group refers to itself"))
 	}
 	fmt.Fprintf(&t.out, `\k<%d>`, n)
-	return nil
 }
 
 // conditional translates (?(group)yes|no).
-func (t *translator) conditional(flags Flags, depth int) error {
+func (t *translator) conditional(flags Flags, depth int) {
 	reference, _ := t.until(")")
 	n, err := groupNumber(t.names, reference)
 	if err != nil || n == 0 {
-		return fmt.Errorf("a condition cannot test the group %q", reference)
+		t.fail(fmt.Errorf("a condition cannot test the group %q", reference))
 	}
-	branches, err := t.enclosed(fmt.Sprintf("(?(%d)", n), flags, depth)
-	if err == nil && branches > 2 {
-		return errors.New("a condition has more than two branches")
+	if t.enclosed(fmt.Sprintf("(?(%d)", n), flags, depth) > 2 {
+		t.fail(errors.New("a condition has more than two branches"))
 	}
-	return err
 }
 
 // inlineFlags translates (?imsx) and (?ims-x:...).
-func (t *translator) inlineFlags(flags Flags, depth int) (bool, error) {
+func (t *translator) inlineFlags(flags Flags, depth int) bool {
 	before := t.rest
 	on, off := t.flagLetters(), Flags(0)
 	if t.rest != before && t.accept(")") {
 		t.global |= on
-		return false, nil
+		return false
 	}
 	if t.accept("-") {
 		off = t.flagLetters()
 	}
 	if !t.accept(":") {
-		return false, errors.New("unknown extension after (?")
+		t.fail(errors.New("unknown extension after (?"))
 	}
 	flags = (flags | on) &^ off
-	_, err := t.enclosed(choose(flags, IgnoreCase, "(?i:", "(?-i:"), flags, depth)
-	return true, err
+	t.enclosed(choose(flags, IgnoreCase, "(?i:", "(?-i:"), flags, depth)
+	return true
 }
 
 func (t *translator) flagLetters() (flags Flags) {
@@ -258,17 +246,14 @@ func (t *translator) flagLetters() (flags Flags) {
 	return flags
 }
 
-func (t *translator) escape(flags Flags) error {
+func (t *translator) escape(flags Flags) {
 	if t.atGroupNumber() {
-		return t.backreference(t.take(decimalDigits, 2))
-	}
-	if letter := t.take(categoryLetters, 1); letter != "" {
+		t.backreference(t.take(decimalDigits, 2))
+	} else if letter := t.take(categoryLetters, 1); letter != "" {
 		t.out.WriteString(category(letter, flags))
-		return nil
+	} else {
+		t.out.WriteString(literal(t.escapedCharacter()))
 	}
-	r, err := t.escapedCharacter()
-	t.out.WriteString(literal(r))
-	return err
 }
 
 func choose(flags, flag Flags, with, without string) string {
