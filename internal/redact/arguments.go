@@ -28,12 +28,7 @@ func WithoutPillar(v any) any {
 		}
 		return kept
 	case *value.List, value.Tuple:
-		items, _ := value.Items(v)
-		kept := value.NewList()
-		for _, item := range items {
-			kept.Append(WithoutPillar(item))
-		}
-		return kept
+		return value.NewList(value.Map(value.Members(v), WithoutPillar)...)
 	}
 	return v
 }

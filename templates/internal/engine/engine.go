@@ -25,13 +25,7 @@ type Source struct {
 
 // File returns the name that messages give the source.
 func (s Source) File() string {
-	switch {
-	case s.Path != "":
-		return s.Path
-	case s.Name != "":
-		return s.Name
-	}
-	return "<template>"
+	return cmp.Or(s.Path, s.Name, "<template>")
 }
 
 // Loader finds the templates that another one includes, imports or extends.

@@ -17,11 +17,9 @@ func escape(v any) (string, error) { return expand(v, html.EscapeString) }
 // expand applies a change of single bytes to v as it prints. It takes a block at a time, so that it stops at the limit.
 func expand(v any, change func(string) string) (string, error) {
 	const blockSize = 1 << 16
-	text, err := python.Str(v)
-	if err != nil {
-		return "", err
-	}
 	var out python.Builder
+	text, err := python.Str(v)
+	out.Fail(err)
 	for text != "" && out.Err() == nil {
 		n := min(len(text), blockSize)
 		out.Write(change(text[:n]))
@@ -88,9 +86,7 @@ func xmlAttributes(v any, args value.Args) (any, error) {
 			return nil, fmt.Errorf("%.50s cannot be the name of an attribute", value.Repr(key))
 		}
 		text, err := escape(content)
-		if err != nil {
-			return nil, err
-		}
+		out.Fail(err)
 		out.Write(space, html.EscapeString(name), `="`, text, `"`)
 		space = " "
 	}
@@ -109,18 +105,7 @@ func urlEncode(v any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var out python.Builder
-	for i := 0; i < len(pairs) && out.Err() == nil; i++ {
-		field, err := queryField(pairs[i])
-		if err != nil {
-			return "", err
-		}
-		if i > 0 {
-			out.Write("&")
-		}
-		out.Write(field)
-	}
-	return out.Text()
+	return joinAs(queryField, pairs, "&")
 }
 
 func queryField(pair any) (string, error) {

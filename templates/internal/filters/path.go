@@ -56,28 +56,14 @@ func (p path) follow(env Env, item any) (any, error) {
 	return item, nil
 }
 
-// followAll returns where the path leads from each item.
-func (p path) followAll(env Env, items []any) ([]any, error) {
-	parts := make([]any, len(items))
-	for i, item := range items {
-		err := env.spend(nil, len(p.keys))
-		if err == nil {
-			parts[i], err = p.follow(env, item)
-		}
-		if err != nil {
+// followAll returns where the path leads from each element of an iterable, in a new slice.
+func (p path) followAll(env Env, iterable any) ([]any, error) {
+	return python.Map(iterable, func(item any) (any, error) {
+		if err := env.spend(nil, len(p.keys)); err != nil {
 			return nil, err
 		}
-	}
-	return parts, nil
-}
-
-// pluck returns the attribute of each element of an iterable, in a new slice.
-func pluck(env Env, iterable any, p path) ([]any, error) {
-	items, err := python.Iterate(iterable)
-	if err != nil {
-		return nil, err
-	}
-	return p.followAll(env, items)
+		return p.follow(env, item)
+	})
 }
 
 func attr(_ context.Context, env Env, v any, args value.Args) (any, error) {

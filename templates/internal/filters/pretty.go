@@ -40,15 +40,15 @@ type block struct {
 func measure(v any) block {
 	switch v := v.(type) {
 	case *value.List:
-		return enclose("[", "]", measureAll(v.Items))
+		return enclose("[", "]", value.Map(v.Items, measure))
 	case value.Tuple:
 		if len(v) == 1 {
-			return enclose("(", ",)", measureAll(v))
+			return enclose("(", ",)", value.Map(v, measure))
 		}
-		return enclose("(", ")", measureAll(v))
+		return enclose("(", ")", value.Map(v, measure))
 	case *value.Set:
 		if v.Len() > 0 {
-			return enclose("{", "}", measureAll(sortAny(v.Members())))
+			return enclose("{", "}", value.Map(sortAny(v.Members()), measure))
 		}
 	case *value.Dict:
 		members := make([]block, v.Len())
@@ -61,14 +61,6 @@ func measure(v any) block {
 	text, _ := v.(string)
 	repr := value.Repr(v)
 	return block{opener: repr, text: text, width: width(repr)}
-}
-
-func measureAll(items []any) []block {
-	blocks := make([]block, len(items))
-	for i, item := range items {
-		blocks[i] = measure(item)
-	}
-	return blocks
 }
 
 func enclose(opener, closer string, members []block) block {

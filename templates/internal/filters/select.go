@@ -83,7 +83,7 @@ func mapAttribute(env Env, items []any, args value.Args) (any, error) {
 	if err := a.Done(); err != nil {
 		return nil, err
 	}
-	parts, err := p.followAll(env, items)
+	parts, err := p.followAll(env, value.Tuple(items))
 	return value.NewList(parts...), err
 }
 

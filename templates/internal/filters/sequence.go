@@ -78,20 +78,21 @@ func join(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	if err = cmp.Or(a.Done(), err); err != nil {
 		return nil, err
 	}
-	items, err := pluck(env, v, parsePath(attribute, nil))
+	items, err := parsePath(attribute, nil).followAll(env, v)
 	if err != nil {
 		return nil, err
 	}
+	return joinAs(python.Str, items, separator)
+}
+
+// joinAs puts a separator between the texts that format makes of items.
+func joinAs(format func(any) (string, error), items []any, separator string) (string, error) {
 	var out python.Builder
 	for i := 0; i < len(items) && out.Err() == nil; i++ {
-		text, err := python.Str(items[i])
-		if err != nil {
-			return nil, err
-		}
 		if i > 0 {
 			out.Write(separator)
 		}
-		out.Write(text)
+		out.Add(format(items[i]))
 	}
 	return out.Text()
 }
@@ -105,7 +106,7 @@ func sum(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	if python.Is[string](total) || python.Is[value.Bytes](total) {
 		return nil, errors.New("texts cannot be summed; use join")
 	}
-	items, err := pluck(env, v, parsePath(attribute, nil))
+	items, err := parsePath(attribute, nil).followAll(env, v)
 	if err != nil {
 		return nil, err
 	}

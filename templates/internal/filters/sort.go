@@ -12,7 +12,7 @@ import (
 
 // sortKeys returns what items are ordered by: the end of a path, in lower case unless case counts.
 func sortKeys(env Env, items []any, p path, caseSensitive bool) ([]any, error) {
-	keys, err := p.followAll(env, items)
+	keys, err := p.followAll(env, value.Tuple(items))
 	if err != nil {
 		return nil, err
 	}
@@ -42,10 +42,7 @@ func sortItems(_ context.Context, env Env, v any, args value.Args) (any, error) 
 		attributes = value.ListOf(strings.SplitN(text, ",", value.MaxNodes)).Items
 	}
 	items, err := python.Iterate(v)
-	if err != nil {
-		return nil, err
-	}
-	if err := value.CheckItems(len(items) * len(attributes)); err != nil {
+	if err = cmp.Or(err, value.CheckItems(len(items)*len(attributes))); err != nil {
 		return nil, err
 	}
 	// Even one key goes in a tuple, so that equal keys need no order: two Nones sort.

@@ -78,10 +78,7 @@ func Lazy(filter Filter) Filter {
 func takingLists(filter Filter) Filter {
 	return func(ctx context.Context, env Env, v any, args value.Args) (any, error) {
 		if slices.ContainsFunc(args.Positional, python.Is[python.EmptyGenerator]) {
-			args.Positional = slices.Clone(args.Positional)
-			for i, argument := range args.Positional {
-				args.Positional[i] = python.Listed(argument)
-			}
+			args.Positional = value.Map(args.Positional, python.Listed)
 		}
 		return filter(ctx, env, python.Listed(v), args)
 	}

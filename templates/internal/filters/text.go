@@ -61,12 +61,9 @@ func wordCount(text string, args value.Args) (any, error) {
 func indent(v any, args value.Args) (any, error) {
 	a := python.Read(args)
 	width, alsoFirst, alsoBlank := a.ValueOr("width", 4), a.BoolOr("first", false), a.BoolOr("blank", false)
-	text, err := python.As[string](v, "a text")
-	if err = cmp.Or(a.Done(), err); err != nil {
-		return nil, err
-	}
-	margin, err := Margin("width", width)
-	if err != nil {
+	text, err := python.AsText(v)
+	margin, marginErr := Margin("width", width)
+	if err = cmp.Or(a.Done(), err, marginErr); err != nil {
 		return nil, err
 	}
 	var out python.Builder

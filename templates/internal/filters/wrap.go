@@ -15,7 +15,7 @@ func wordWrap(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	w := textwrap.Wrapper{Width: a.IntOr("width", 79), SplitWords: a.BoolOr("break_long_words", true)}
 	newline := a.TextOr("wrapstring", cmp.Or(env.Newline, "\n"))
 	w.AtHyphens = a.BoolOr("break_on_hyphens", true)
-	text, err := python.As[string](v, "a text")
+	text, err := python.AsText(v)
 	if err = cmp.Or(a.Done(), err); err != nil {
 		return nil, err
 	}
@@ -31,8 +31,7 @@ func wordWrap(_ context.Context, env Env, v any, args value.Args) (any, error) {
 		out.Write(between)
 		between = ""
 		for line := range w.Lines(paragraph) {
-			out.Write(between)
-			out.Write(line)
+			out.Write(between, line)
 			between = newline
 		}
 		between = newline

@@ -170,8 +170,7 @@ func (r *run) include(name string, dot any) string {
 	}
 	var out engine.Buffer
 	r.Enter("included")
-	err := r.execute(src, dot, &out)
-	r.Must(err)
+	r.Must(r.execute(src, dot, &out))
 	r.Leave()
 	return r.Tracer().Captured(&out)
 }

@@ -52,11 +52,7 @@ func (r *Run) importAt(v any, depth int) any {
 		return r.importAt(value.Tuple(v.Members()), depth)
 	case *value.List, value.Tuple:
 		items, _ := value.Items(v)
-		list := make([]any, len(items))
-		for i, item := range items {
-			list[i] = r.importAt(item, depth+1)
-		}
-		return list
+		return value.Map(items, func(item any) any { return r.importAt(item, depth+1) })
 	}
 	return r.importAt(value.Str(v), depth)
 }

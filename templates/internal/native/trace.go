@@ -39,10 +39,7 @@ func (r *Run) Traced(result any, operands []any, apply func(operands []any) (any
 	if _, isText := result.(string); !isText || !r.Tracer().Follows(result) {
 		return result
 	}
-	data := make([]any, len(operands))
-	for i, operand := range operands {
-		data[i] = asList(operand)
-	}
+	data := value.Map(operands, asList)
 	return r.Tracer().Derived(result, engine.Operation{Operands: data, At: r.At, Apply: func(twins []any) (any, error) {
 		twins = slices.Clone(twins)
 		for i, twin := range twins {

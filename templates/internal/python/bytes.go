@@ -49,9 +49,7 @@ func throughText(m method[string]) method[value.Bytes] {
 			return v
 		}
 		converted := value.Args{Keywords: &value.Dict{}}
-		for _, argument := range args.Positional {
-			converted.Positional = append(converted.Positional, MapShallow(argument, widen))
-		}
+		converted.Positional = value.Map(args.Positional, func(argument any) any { return MapShallow(argument, widen) })
 		for name, argument := range args.Keywords.All() {
 			converted.Keywords.Set(name, widen(argument))
 		}
@@ -69,11 +67,7 @@ func MapShallow(v any, change func(any) any) any {
 	if !ok {
 		return change(v)
 	}
-	changed := make([]any, len(items))
-	for i, item := range items {
-		changed[i] = change(item)
-	}
-	return sequenceLike(v, changed)
+	return sequenceLike(v, value.Map(items, change))
 }
 
 func bytesAsText(data value.Bytes) string {

@@ -125,17 +125,8 @@ func dictPopItem(d *value.Dict, args value.Args) (any, error) {
 func dictFromKeys(_ *value.Dict, args value.Args) (any, error) {
 	a := Read(args)
 	iterable, v := a.Value("iterable"), a.ValueOr("value", nil)
-	keys, err := Iterate(iterable)
-	if err = cmp.Or(a.Done(), err); err != nil {
-		return nil, err
-	}
 	d := &value.Dict{}
-	for _, key := range keys {
-		if err := setKey(d, key, v); err != nil {
-			return nil, err
-		}
-	}
-	return d, nil
+	return d, cmp.Or(a.Done(), Each(iterable, func(key any) error { return setKey(d, key, v) }))
 }
 
 // Update is d.update(...). On an empty dict it is also dict(...).
@@ -160,20 +151,16 @@ func updateFrom(d *value.Dict, source any) error {
 		}
 		return nil
 	}
-	pairs, err := Iterate(source)
-	if err = cmp.Or(Defined(source), err); err != nil {
+	if err := Defined(source); err != nil {
 		return err
 	}
-	for _, pair := range pairs {
+	return Each(source, func(pair any) error {
 		key, v, err := Unpair(pair)
 		if err != nil {
 			return err
 		}
-		if err := setKey(d, key, v); err != nil {
-			return err
-		}
-	}
-	return nil
+		return setKey(d, key, v)
+	})
 }
 
 // Unpair unpacks a sequence of two elements.

@@ -88,13 +88,11 @@ func bytesDecode(data value.Bytes, args value.Args) (any, error) {
 			r, size = utf8.DecodeRuneInString(string(data))
 			valid = r != utf8.RuneError || size > 1
 		}
-		text := string(r)
-		if !valid {
-			if text, err = c.substitute(rune(data[0]), string(utf8.RuneError)); err != nil {
-				return nil, err
-			}
+		if valid {
+			out.Write(string(r))
+		} else {
+			out.Add(c.substitute(rune(data[0]), string(utf8.RuneError)))
 		}
-		out.Write(text)
 		data = data[size:]
 	}
 	return out.Text()

@@ -48,11 +48,7 @@ func (f *formatter) expand(format string, depth int) (string, error) {
 		if brace == "}" || end < 0 {
 			return "", fmt.Errorf("the format has a single '%s'", brace)
 		}
-		text, err := f.field(rest[:end], depth)
-		if err != nil {
-			return "", err
-		}
-		out.Write(text)
+		out.Add(f.field(rest[:end], depth))
 		format = rest[end+1:]
 	}
 	return out.Text()

@@ -41,7 +41,7 @@ func Repeat(text string, count int) (string, error) {
 	return strings.Repeat(text, max(count, 0)), nil
 }
 
-// Builder builds a text of bounded size. Past the limit it drops what is written.
+// Builder builds a text of bounded size. Past the limit, or after any other fault, it drops what is written.
 type Builder struct {
 	text strings.Builder
 	err  error
@@ -50,17 +50,27 @@ type Builder struct {
 // Write appends texts.
 func (b *Builder) Write(texts ...string) {
 	for _, text := range texts {
-		if b.err == nil {
-			b.err = value.CheckText(b.text.Len() + len(text))
-		}
-		if b.err == nil {
+		if b.Fail(value.CheckText(b.text.Len() + len(text))); b.err == nil {
 			b.text.Grow(len(text)) // doubles, which leaves less garbage than append does
 			b.text.WriteString(text)
 		}
 	}
 }
 
-// Err reports whether the text has grown too long.
+// Add appends the text that a call gave, or records its error.
+func (b *Builder) Add(text string, err error) {
+	b.Fail(err)
+	b.Write(text)
+}
+
+// Fail records a fault, unless there has been one.
+func (b *Builder) Fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+// Err returns the first fault.
 func (b *Builder) Err() error { return b.err }
 
 // Text returns what was written.

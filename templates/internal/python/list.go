@@ -159,11 +159,7 @@ func sortKeys(ctx context.Context, items []any, key any) (keys []any, err error)
 	if !ok {
 		return nil, WrongType("a function to sort by", key)
 	}
-	keys = make([]any, len(items))
-	for i, item := range items {
-		if keys[i], err = function.Call(ctx, value.Args{Positional: []any{item}}); err != nil {
-			return nil, err
-		}
-	}
-	return keys, nil
+	return Map(value.Tuple(items), func(item any) (any, error) {
+		return function.Call(ctx, value.Args{Positional: []any{item}})
+	})
 }

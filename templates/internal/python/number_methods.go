@@ -102,17 +102,15 @@ func intFromBytes(_ any, args value.Args) (any, error) {
 	a := Read(args)
 	source := a.Value("bytes")
 	little, signed := readByteOrder(&a)
-	items, err := Iterate(source)
-	if err = cmp.Or(a.Done(), err); err != nil {
-		return nil, err
-	}
-	data := make([]byte, len(items))
-	for i, item := range items {
+	data, err := Map(source, func(item any) (byte, error) {
 		b, ok := smallInt(item)
 		if !ok || b < 0 || b > math.MaxUint8 {
-			return nil, errors.New("each byte must be an integer from 0 to 255")
+			return 0, errors.New("each byte must be an integer from 0 to 255")
 		}
-		data[i] = byte(b)
+		return byte(b), nil
+	})
+	if err = cmp.Or(a.Done(), err); err != nil {
+		return nil, err
 	}
 	if little {
 		slices.Reverse(data)

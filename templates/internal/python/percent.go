@@ -16,21 +16,17 @@ func Percent(format string, operand any) (string, error) {
 	if p.unused, isTuple = operand.(value.Tuple); !isTuple {
 		p.unused = value.Tuple{operand}
 	}
-	var out Builder
-	for out.Err() == nil {
+	for p.out.Err() == nil {
 		literal, rest, found := strings.Cut(p.rest, "%")
-		out.Write(literal)
+		p.out.Write(literal)
 		if !found {
-			return p.finish(&out)
+			p.finish()
+			break
 		}
 		p.rest = rest
-		text, err := p.directive()
-		if err != nil {
-			return "", err
-		}
-		out.Write(text)
+		p.directive()
 	}
-	return out.Text()
+	return p.out.Text()
 }
 
 type percent struct {
@@ -38,48 +34,42 @@ type percent struct {
 	converter
 	operand any
 	unused  value.Tuple
+	out     Builder // which keeps the first fault
 }
 
-func (p *percent) finish(out *Builder) (string, error) {
+func (p *percent) finish() {
 	switch p.operand.(type) {
 	case *value.Dict, *value.List, value.Bytes, Undefined:
 		// Python takes whatever has subscripts for a mapping, which need not be used.
 	default:
 		if len(p.unused) > 0 {
-			return "", errors.New("not all arguments were converted during string formatting")
+			p.out.Fail(errors.New("not all arguments were converted during string formatting"))
 		}
 	}
-	return out.Text()
 }
 
-func (p *percent) next() (any, error) {
+func (p *percent) next() any {
 	if len(p.unused) == 0 {
-		return nil, errors.New("not enough arguments for the format string")
+		p.out.Fail(errors.New("not enough arguments for the format string"))
+		return nil
 	}
 	v := p.unused[0]
 	p.unused = p.unused[1:]
-	return v, nil
+	return v
 }
 
 // directive formats what follows a percent sign.
-func (p *percent) directive() (string, error) {
+func (p *percent) directive() {
 	if p.take("%") != "" {
-		return "%", nil
+		p.out.Write("%")
+		return
 	}
 	if p.take("(") != "" {
-		if err := p.selectKey(); err != nil {
-			return "", err
-		}
+		p.out.Fail(p.selectKey())
 	}
-	s, err := p.spec()
-	if err != nil {
-		return "", err
+	if s, v := p.spec(), p.next(); p.out.Err() == nil {
+		p.out.Add(p.format(s, v))
 	}
-	v, err := p.next()
-	if err != nil {
-		return "", err
-	}
-	return p.format(s, v)
 }
 
 // selectKey reads a key, in which brackets may nest, and makes its value the next argument.
@@ -116,27 +106,21 @@ func closing(text string, opener, closer byte) int {
 	return -1
 }
 
-func (p *percent) spec() (s spec, err error) {
-	s = p.flags()
-	if s.width, err = p.size(); err != nil {
-		return s, err
-	}
-	if s.width < 0 {
+func (p *percent) spec() spec {
+	s := p.flags()
+	if s.width = p.size(); s.width < 0 {
 		s.width, s.align, s.fill = -s.width, '<', ""
 	}
 	if p.take(".") != "" {
-		if s.precision, err = p.size(); err != nil {
-			return s, err
-		}
-		s.precision = max(s.precision, 0)
+		s.precision = max(p.size(), 0)
 	}
 	p.take("hlL")
-	verb := p.take("sracdiuoxXeEfFgG")
-	if verb == "" {
-		return s, fmt.Errorf("a %% is followed by %q, which is no format", Prefix(p.rest, 1))
+	if verb := p.take("sracdiuoxXeEfFgG"); verb != "" {
+		s.verb = verb[0]
+	} else {
+		p.out.Fail(fmt.Errorf("a %% is followed by %q, which is no format", Prefix(p.rest, 1)))
 	}
-	s.verb = verb[0]
-	return s, nil
+	return s
 }
 
 func (p *percent) flags() spec {
@@ -158,20 +142,17 @@ func (p *percent) flags() spec {
 }
 
 // size reads a width or a precision: digits, or a star that takes an argument.
-func (p *percent) size() (int, error) {
+func (p *percent) size() int {
 	if p.take("*") == "" {
 		n, _ := p.number()
-		return n, nil
+		return n
 	}
-	v, err := p.next()
-	if err != nil {
-		return 0, err
-	}
+	v := p.next()
 	n, ok := index(v)
 	if !ok {
-		return 0, WrongType("an integer for *", v)
+		p.out.Fail(WrongType("an integer for *", v))
 	}
-	return n, nil
+	return n
 }
 
 func (p *percent) format(s spec, v any) (text string, err error) {

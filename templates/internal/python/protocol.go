@@ -174,15 +174,33 @@ func Iterate(v any) ([]any, error) {
 		if err := value.CheckItems(len(v)); err != nil {
 			return nil, err
 		}
-		items := make([]any, len(v))
-		for i := range items {
-			items[i] = int(v[i])
-		}
-		return items, nil
+		return value.Map([]byte(v), func(b byte) any { return int(b) }), nil
 	case Undefined:
 		return nil, v.strictErr()
 	}
 	return nil, fmt.Errorf("a value of type '%s' is not iterable", value.TypeName(v))
+}
+
+// Each visits what a loop over v yields, up to the first error.
+func Each(v any, visit func(item any) error) error {
+	items, err := Iterate(v)
+	for i := 0; i < len(items) && err == nil; i++ {
+		err = visit(items[i])
+	}
+	return err
+}
+
+// Map returns what f makes of each thing that a loop over v yields.
+func Map[R any](v any, f func(item any) (R, error)) ([]R, error) {
+	items, err := Iterate(v)
+	mapped := make([]R, len(items))
+	for i := 0; i < len(items) && err == nil; i++ {
+		mapped[i], err = f(items[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return mapped, nil
 }
 
 // Sorted returns items in the stable order of their keys, which may be the items themselves.
@@ -191,11 +209,7 @@ func Sorted(items, keys []any, reverse bool) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	sorted := make([]any, len(items))
-	for i, position := range positions {
-		sorted[i] = items[position]
-	}
-	return sorted, nil
+	return value.Map(positions, func(i int) any { return items[i] }), nil
 }
 
 // Order returns the positions of keys, in the stable order of the keys.

@@ -46,16 +46,7 @@ func addMember(s *value.Set, member any) error {
 }
 
 func addMembers(s *value.Set, iterable any) error {
-	members, err := Iterate(iterable)
-	if err != nil {
-		return err
-	}
-	for _, member := range members {
-		if err := addMember(s, member); err != nil {
-			return err
-		}
-	}
-	return nil
+	return Each(iterable, func(member any) error { return addMember(s, member) })
 }
 
 func setUpdate(s *value.Set, args value.Args) (any, error) {

@@ -138,17 +138,9 @@ func Replace(text, old, replacement string, count int) (string, error) {
 }
 
 func strJoin(separator string, iterable any) (any, error) {
-	items, err := Iterate(iterable)
+	texts, err := Map(iterable, AsText)
 	if err != nil {
 		return nil, err
-	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		text, ok := item.(string)
-		if !ok {
-			return nil, WrongType("a text", item)
-		}
-		texts[i] = text
 	}
 	return Join(texts, separator)
 }

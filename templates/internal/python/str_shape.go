@@ -147,11 +147,7 @@ func strExpandTabs(text string, args value.Args) (any, error) {
 		}
 		if size > 0 {
 			column := utf8.RuneCountInString(before[strings.LastIndexAny(before, "\r\n")+1:])
-			spaces, err := Repeat(" ", size-column%size)
-			if err != nil {
-				return nil, err
-			}
-			out.Write(spaces)
+			out.Add(Repeat(" ", size-column%size))
 		}
 		text = after
 	}
@@ -205,6 +201,9 @@ func strTranslate(text string, table any) (any, error) {
 	}
 	var out Builder
 	for _, r := range text {
+		if out.Err() != nil {
+			break
+		}
 		replacement, found := element(table, int(r))
 		if !found {
 			replacement = string(r)
@@ -214,11 +213,7 @@ func strTranslate(text string, table any) (any, error) {
 		case string:
 			out.Write(replacement)
 		default:
-			c, err := character(replacement)
-			if err != nil {
-				return nil, err
-			}
-			out.Write(c)
+			out.Add(character(replacement))
 		}
 	}
 	return out.Text()

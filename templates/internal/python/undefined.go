@@ -90,3 +90,6 @@ func As[T any](v any, wanted string) (T, error) {
 	}
 	return t, nil
 }
+
+// AsText returns v, which must be a text.
+func AsText(v any) (string, error) { return As[string](v, "a text") }

@@ -28,7 +28,7 @@ func addressFilters() family {
 		"network_hosts":      perAddress(networkHosts),
 		"filter_by_networks": withOne("networks", filterByNetworks),
 		"ipwrap":             filters.Plain(ipWrap),
-		"mac_str_to_bytes":   on(asText, macToBytes),
+		"mac_str_to_bytes":   on(python.AsText, macToBytes),
 	}
 }
 
@@ -107,11 +107,7 @@ func onlyAddresses(version int) filters.Filter {
 		if err = cmp.Or(a.Done(), err); err != nil || !many && picked == nil {
 			return nil, err
 		}
-		texts := &value.List{}
-		for _, address := range picked {
-			texts.Append(address.text())
-		}
-		return oneOrMany(texts, many), nil
+		return oneOrMany(value.ListOf(value.Map(picked, address.text)), many), nil
 	})
 }
 
@@ -153,26 +149,16 @@ func networkHosts(i ipaddr.Interface, made *int) (any, error) {
 	if *made += len(hosts); *made > ipaddr.MaxHosts {
 		return nil, &value.LimitError{Limit: "number of hosts in a list of networks", Max: ipaddr.MaxHosts}
 	}
-	texts := make([]any, len(hosts))
-	for n, host := range hosts {
-		texts[n] = ipaddr.Format(host)
-	}
-	return value.NewList(texts...), nil
+	return value.ListOf(value.Map(hosts, ipaddr.Format)), nil
 }
 
 func filterByNetworks(v, given any) (any, error) {
 	if given == nil {
 		return v, nil
 	}
-	items, err := python.Iterate(given)
+	networks, err := python.Map(given, ipaddr.ParseNetwork)
 	if err != nil {
 		return nil, err
-	}
-	networks := make([]ipaddr.Interface, len(items))
-	for i, item := range items {
-		if networks[i], err = ipaddr.ParseNetwork(item); err != nil {
-			return nil, err
-		}
 	}
 	byInterface, ok := v.(*value.Dict)
 	if !ok {

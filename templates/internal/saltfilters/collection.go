@@ -191,8 +191,8 @@ func sequence(v any) (any, error) {
 }
 
 func sortedIgnoringCase(v any) (*value.List, error) {
-	keys, err := mapItems(v, func(item any) (string, error) {
-		text, err := asText(item)
+	keys, err := mapItems(v, func(item any) (any, error) {
+		text, err := python.AsText(item)
 		return python.Lower(text), err
 	})
 	if err != nil {
@@ -228,7 +228,7 @@ func methodCall(ctx context.Context, _ filters.Env, v any, args value.Args) (any
 	if len(args.Positional) == 0 {
 		return nil, errors.New("the name of the method is missing")
 	}
-	name, err := asText(args.Positional[0])
+	name, err := python.AsText(args.Positional[0])
 	if err = cmp.Or(err, python.Defined(v)); err != nil {
 		return nil, err
 	}

@@ -21,23 +21,21 @@ func formatDate(v any, args value.Args) (string, error) {
 		return "", err
 	}
 	var out python.Builder
-	for {
+	for out.Err() == nil {
 		literal, rest, _ := strings.Cut(format, "%")
 		if rest == "" {
 			out.Write(format)
-			return out.Text()
+			break
 		}
 		directive := python.Prefix(rest, 1)
 		if directive == "-" {
 			directive = python.Prefix(rest, 2)
 		}
-		field, err := dateField(directive, moment)
-		if err != nil {
-			return "", err
-		}
-		out.Write(literal, field)
+		out.Write(literal)
+		out.Add(dateField(directive, moment))
 		format = rest[len(directive):]
 	}
+	return out.Text()
 }
 
 // dateField formats the directives on which Python and the library agree.

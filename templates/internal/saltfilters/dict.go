@@ -64,7 +64,7 @@ func traverse(v any, args value.Args) (any, error) {
 }
 
 func jsonQuery(v, query any) (any, error) {
-	expression, err := asText(query)
+	expression, err := python.AsText(query)
 	if err = cmp.Or(err, python.Defined(v)); err != nil {
 		return nil, err
 	}
@@ -165,23 +165,18 @@ func encodeTexts(v any) any {
 	if !ok {
 		return v
 	}
-	encoded := &value.List{}
-	for _, item := range items {
-		encoded.Append(encodeTexts(item))
-	}
-	return encoded
+	return value.NewList(value.Map(items, encodeTexts)...)
 }
 
 // tableToDict reads the lines of a table that MySQL's client drew, keyed by one column.
 func tableToDict(v, column any) (*value.Dict, error) {
-	lines, err := mapItems(v, asText)
+	lines, err := python.Map(v, python.AsText)
 	if err = cmp.Or(err, python.CheckKey(column)); err != nil {
 		return nil, err
 	}
 	var headers []string
 	table, size := &value.Dict{}, 0
-	for _, item := range lines.Items {
-		line := value.Str(item)
+	for _, line := range lines {
 		size += strings.Count(line, "|")
 		if err := value.CheckItems(size); err != nil {
 			return nil, err

@@ -83,13 +83,13 @@ func rows(all [][]any, count int, fill any) (*value.List, error) {
 
 func compress(v, selectors any) (*value.List, error) {
 	items, itemsErr := python.Iterate(v)
-	truths, err := mapItems(selectors, python.Truth)
+	truths, err := python.Map(selectors, python.Truth)
 	if err = cmp.Or(itemsErr, err); err != nil {
 		return nil, err
 	}
 	kept := &value.List{}
-	for i := range min(len(items), len(truths.Items)) {
-		if value.Truth(truths.Items[i]) {
+	for i := range min(len(items), len(truths)) {
+		if truths[i] {
 			kept.Append(items[i])
 		}
 	}

@@ -37,7 +37,7 @@ func regexFilters() family {
 		"regex_search":  searching(filters.Pure(p.search)),
 		"regex_match":   searching(filters.Pure(p.match)),
 		"regex_replace": searching(filters.Pure(p.replace)),
-		"regex_escape":  on(asText, func(text string) (string, error) { return bounded(pyregexp.Escape(text)) }),
+		"regex_escape":  on(python.AsText, func(text string) (string, error) { return bounded(pyregexp.Escape(text)) }),
 	}
 }
 
@@ -85,7 +85,7 @@ func (p *patterns) match(v any, args value.Args) (any, error) {
 // findGroups returns the tuple of a match's groups, or None.
 func (p *patterns) findGroups(find func(*pyregexp.Regexp, string) (*pyregexp.Match, error), v any, args value.Args) (any, error) {
 	a := python.Read(args)
-	text, textErr := asText(v)
+	text, textErr := python.AsText(v)
 	re, err := p.compile(a.Text("rgx"), text, &a)
 	if err = cmp.Or(err, textErr); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (p *patterns) findGroups(find func(*pyregexp.Regexp, string) (*pyregexp.Mat
 func (p *patterns) replace(v any, args value.Args) (string, error) {
 	a := python.Read(args)
 	pattern, template := a.Text("rgx"), a.Text("val")
-	text, textErr := asText(v)
+	text, textErr := python.AsText(v)
 	re, err := p.compile(pattern, text, &a)
 	if err = cmp.Or(err, textErr); err != nil {
 		return "", err

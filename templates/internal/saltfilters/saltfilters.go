@@ -69,8 +69,6 @@ func on[R any](read func(any) (string, error), f func(text string) (R, error)) f
 	})
 }
 
-func asText(v any) (string, error) { return python.As[string](v, "a text") }
-
 func asDict(v any) (*value.Dict, error) { return python.As[*value.Dict](v, "a dict") }
 
 // asData takes bytes as well as a text.
@@ -78,41 +76,25 @@ func asData(v any) (string, error) {
 	if data, ok := v.(value.Bytes); ok {
 		return string(data), nil
 	}
-	return asText(v)
+	return python.AsText(v)
 }
 
 // mapItems returns the list of what f makes of each element of v.
-func mapItems[R any](v any, f func(item any) (R, error)) (*value.List, error) {
-	items, err := python.Iterate(v)
-	if err != nil {
-		return nil, err
-	}
-	mapped := make([]any, len(items))
-	for i, item := range items {
-		if mapped[i], err = f(item); err != nil {
-			return nil, err
-		}
-	}
-	return value.NewList(mapped...), nil
+func mapItems(v any, f func(item any) (any, error)) (*value.List, error) {
+	items, err := python.Map(v, f)
+	return value.NewList(items...), err
 }
 
 // keepItems returns the list of the elements of v that pass a test.
 func keepItems(v any, test func(item any) (bool, error)) (*value.List, error) {
-	items, err := python.Iterate(v)
-	if err != nil {
-		return nil, err
-	}
 	kept := &value.List{}
-	for _, item := range items {
+	return kept, python.Each(v, func(item any) error {
 		passed, err := test(item)
-		if err != nil {
-			return nil, err
-		}
 		if passed {
 			kept.Append(item)
 		}
-	}
-	return kept, nil
+		return err
+	})
 }
 
 // survey visits every part of a value, to find what is undefined in it and to

@@ -23,7 +23,7 @@ func textFilters() family {
 		"is_hex":                    filters.Plain(isHex),
 		"contains_whitespace":       filters.Plain(containsWhitespace),
 		"quote":                     filters.Plain(shellQuote),
-		"to_snake_case":             on(asText, toSnakeCase),
+		"to_snake_case":             on(python.AsText, toSnakeCase),
 		"to_camelcase":              filters.Pure(toCamelCase),
 		"human_to_bytes":            filters.Pure(humanToBytes),
 		"path_join":                 filters.Pure(pathJoin),
@@ -94,7 +94,7 @@ func containsWhitespace(v any) (bool, error) {
 	}
 	items, err := python.Iterate(v)
 	for _, item := range items {
-		if text, err := asText(item); err != nil || text != "" && strip(text) == "" {
+		if text, err := python.AsText(item); err != nil || text != "" && strip(text) == "" {
 			return true, err
 		}
 	}
@@ -105,7 +105,7 @@ func shellQuote(v any) (string, error) {
 	if truth, err := python.Truth(v); !truth {
 		return "''", err
 	}
-	text, err := asText(v)
+	text, err := python.AsText(v)
 	if err != nil || strings.Trim(text, base64Alphabet+"_@%=:,.-") == "" {
 		return text, err
 	}
@@ -135,7 +135,7 @@ func toSnakeCase(text string) (string, error) {
 func toCamelCase(v any, args value.Args) (string, error) {
 	a := python.Read(args)
 	capital := a.BoolOr("uppercamel", false)
-	text, err := asText(v)
+	text, err := python.AsText(v)
 	if err = cmp.Or(a.Done(), err); err != nil {
 		return "", err
 	}

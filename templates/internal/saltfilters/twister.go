@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"goproxy/value"
 )
 
 const twisterWords = 624
@@ -17,10 +19,7 @@ type twister struct {
 
 // newTwister takes a big-endian number of whole words, and of fewer than the state has.
 func newTwister(seed []byte) *twister {
-	var key []uint32
-	for word := range slices.Chunk(seed, 4) {
-		key = append(key, binary.BigEndian.Uint32(word))
-	}
+	key := value.Map(slices.Collect(slices.Chunk(seed, 4)), binary.BigEndian.Uint32)
 	slices.Reverse(key)
 	t := &twister{}
 	spread := func(i int) uint32 { return t.state[i-1] ^ t.state[i-1]>>30 }

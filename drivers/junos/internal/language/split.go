@@ -8,6 +8,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/parse"
+	"goproxy/value"
 )
 
 // maxDepth is far above the nesting of any config.
@@ -43,11 +44,7 @@ func (Syntax) Split(text string) ([]drivers.Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	commands := make([]drivers.Command, len(lines))
-	for i, l := range lines {
-		commands[i] = l.Command
-	}
-	return commands, nil
+	return value.Map(lines, func(l line) drivers.Command { return l.Command }), nil
 }
 
 func (l line) hasStatement() bool {

@@ -157,11 +157,7 @@ func (s *search) literal(v any) any {
 }
 
 func mapped[T any](items []T, f func(T) any) *value.List {
-	list := &value.List{}
-	for _, item := range items {
-		list.Append(f(item))
-	}
-	return list
+	return value.NewList(value.Map(items, f)...)
 }
 
 // values lists a dict's values, and is None for anything else.
