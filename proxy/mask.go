@@ -86,7 +86,7 @@ func urlPasswords(text string) []string {
 
 // mask returns a result as it is shown to whoever asked for it.
 func (c *Call) mask(result Result) Result {
-	masked := c.maskMessages(result)
+	masked := maskMessages(result, &c.masker)
 	// The result of a function that failed is a message, and not the data that was asked for.
 	if c.Table().functions[result.Function].Masked || result.Err != nil {
 		masked = maskValue(masked, known(&c.masker))
@@ -101,8 +101,6 @@ type scalarMask func(path keyname.Path, scalar any) any
 func known(masker *redact.Masker) scalarMask {
 	return func(_ keyname.Path, scalar any) any { return masker.MaskScalar(scalar) }
 }
-
-func (c *Call) maskMessages(result Result) Result { return maskMessages(result, &c.masker) }
 
 func maskMessages(result Result, masker *redact.Masker) Result {
 	result.Diff, result.Notes = masker.Mask(result.Diff), slices.Clone(result.Notes)

@@ -34,11 +34,11 @@ func (c *Call) maskAll(result Result) Result {
 	switch {
 	case function.confidential && result.HasValue() && (!function.Masked || function.Effect == Reads):
 		result.Value = "(not kept, since it may hold secrets)"
-		result = c.maskMessages(result)
+		result = maskMessages(result, &c.masker)
 	case function.Masked:
 		result = c.mask(result)
 	default:
-		result = maskValue(c.maskMessages(result), c.maskSuspect)
+		result = maskValue(maskMessages(result, &c.masker), c.maskSuspect)
 	}
 	if hasPasswords {
 		result = maskValue(maskMessages(result, passwords), known(passwords))

@@ -68,9 +68,9 @@ func (a *app) apply(ctx context.Context, words []string, flags rolloutFlags) err
 		return fmt.Errorf("--plan: %w", err)
 	}
 	a.spec.Args.Keywords = options
-	executor := a.newExecutor()
-	defer executor.Close()
-	err = executor.show(saved.Apply(ctx, executor, a.spec, words))
+	report := a.newReport()
+	defer report.Close()
+	err = report.show(saved.Apply(ctx, report, a.spec, words))
 	if leftOut := plan.DevicesIn(saved.Groups().Of(plan.Failed)); len(leftOut) > 0 && a.spec.IsEmpty() && (err == nil || errors.Is(err, errReported)) {
 		a.warn("goproxy: %s left out, since planning had failed there: %s", devicesThat(len(leftOut), "was", "were"), allIDs(leftOut))
 		return errReported

@@ -89,7 +89,7 @@ func (a *app) call(ctx context.Context, function string, args value.Args) error 
 		args.Keywords.Set("commit_per", a.commitPer)
 	}
 	a.spec.Function, a.spec.Args = function, args
-	executor := a.newExecutor()
-	defer executor.Close()
-	return executor.show(executor.Start(ctx, a.spec))
+	report := a.newReport()
+	defer report.Close()
+	return report.show(report.Start(ctx, a.spec))
 }

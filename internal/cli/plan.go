@@ -36,15 +36,15 @@ func (a *app) plan(ctx context.Context, words []string, save string) error {
 	if err := a.checkSave(save); err != nil {
 		return err
 	}
-	executor := a.newExecutor()
-	defer executor.Close()
+	report := a.newReport()
+	defer report.Close()
 	var made *plan.Plan
-	executor.page = func() error { return a.printPlan(made) }
-	made, err := plan.Make(ctx, executor, a.spec, words, executor.add)
+	report.page = func() error { return a.printPlan(made) }
+	made, err := plan.Make(ctx, report, a.spec, words, report.add)
 	if err != nil {
 		return err
 	}
-	err = executor.finish()
+	err = report.finish()
 	if save != "" {
 		if err := made.Save(save); err != nil {
 			return fmt.Errorf("the plan was not saved: %w", err)

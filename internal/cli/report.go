@@ -67,10 +67,11 @@ type report struct {
 	noted    map[string]bool
 	failed   bool
 	printErr error
+	release  func() // of what [report.Start] has opened
 }
 
 func (a *app) newReport() *report {
-	return &report{app: a, results: map[string]any{}, noted: map[string]bool{}}
+	return &report{app: a, results: map[string]any{}, noted: map[string]bool{}, release: func() {}}
 }
 
 // expect says how many results there will be.

@@ -51,9 +51,9 @@ func (a *app) rollBack(ctx context.Context, filter job.Filter, force bool) error
 	if err = cmp.Or(err, history.Close()); err != nil {
 		return err
 	}
-	executor := a.newExecutor()
-	defer executor.Close()
-	err = executor.show(plan.Undo(ctx, executor, a.spec, runs, force))
+	report := a.newReport()
+	defer report.Close()
+	err = report.show(plan.Undo(ctx, report, a.spec, runs, force))
 	if errors.Is(err, plan.ErrNothingToUndo) {
 		a.warn("%v", err)
 		return nil

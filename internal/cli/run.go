@@ -19,6 +19,7 @@ import (
 	"goproxy/internal/daemon"
 	"goproxy/internal/daemon/schedule"
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/serve/cluster"
@@ -162,7 +163,7 @@ func reloadOn(ctx context.Context, hangups <-chan os.Signal, server *api.Server)
 }
 
 // stop ends the jobs first, so that whoever waits for one still gets its results.
-func stop(ctx context.Context, service *daemon.Service, waysIn ...func(context.Context)) {
+func stop(ctx context.Context, service *daemon.Service, shutdowns ...func(context.Context)) {
 	slog.Info("stopping", "jobs", service.Unfinished())
 	draining, cancel := context.WithTimeout(ctx, drainTime)
 	defer cancel()
@@ -171,10 +172,6 @@ func stop(ctx context.Context, service *daemon.Service, waysIn ...func(context.C
 	}
 	delivering, cancel := context.WithTimeout(ctx, deliveryTime)
 	defer cancel()
-	var closing sync.WaitGroup
-	for _, shutdown := range waysIn {
-		closing.Go(func() { shutdown(delivering) })
-	}
-	closing.Wait()
+	parallel.Each(shutdowns, len(shutdowns), func(shutdown func(context.Context)) { shutdown(delivering) })
 	slog.Info("stopped")
 }

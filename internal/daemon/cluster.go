@@ -80,7 +80,7 @@ func (s *Service) Hold(ids []string) {
 	for _, d := range s.setDevices(ids) {
 		d.reconnect()
 	}
-	s.events.publish(Event{Kind: Rebalanced, Devices: len(ids)})
+	s.publish(Event{Kind: Rebalanced, Devices: len(ids)})
 }
 
 // FleetStatus is [Service.Status] for [Service.Fleet], with what the journals tell.

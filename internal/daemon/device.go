@@ -170,6 +170,6 @@ func (d *device) announce() bool {
 	if d.announced = health; health.Error != "" {
 		d.lastFault = health
 	}
-	d.service.events.publish(Event{Kind: DeviceChanged, Device: d.id, State: health.State, Error: health.Error})
+	d.service.publish(Event{Kind: DeviceChanged, Device: d.id, State: health.State, Error: health.Error})
 	return true
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
 	"goproxy/internal/job"
@@ -48,40 +47,33 @@ const (
 // announceResult leaves out the result's error, which may be unmasked.
 func (s *Service) announceResult(r job.DeviceResult) {
 	if r.Outcome.Ended() {
-		s.events.publish(Event{Kind: RunEnded, JID: r.JID, Function: r.Function, User: r.User, Device: r.Device, Outcome: r.Outcome, Seconds: r.Duration.Seconds()})
+		s.publish(Event{Kind: RunEnded, JID: r.JID, Function: r.Function, User: r.User, Device: r.Device, Outcome: r.Outcome, Seconds: r.Duration.Seconds()})
 	}
 }
 
 // Observe has observe called with every event until stop is. It is called from
 // many goroutines, and must neither block nor call the service.
-func (s *Service) Observe(observe func(Event)) (stop func()) { return s.events.add(observe) }
-
-// Report tells observers of trouble that no job reports. The device may be "".
-func (s *Service) Report(device string, err error) {
-	s.events.publish(Event{Kind: Trouble, Device: device, Error: err.Error()})
-}
-
-type observers struct {
-	mu   sync.RWMutex
-	list []*func(Event)
-}
-
-func (o *observers) add(observe func(Event)) (remove func()) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.list = append(o.list, &observe)
+func (s *Service) Observe(observe func(Event)) (stop func()) {
+	s.observing.Lock()
+	defer s.observing.Unlock()
+	s.observers = append(s.observers, &observe)
 	return func() {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		o.list = slices.DeleteFunc(o.list, func(other *func(Event)) bool { return other == &observe })
+		s.observing.Lock()
+		defer s.observing.Unlock()
+		s.observers = slices.DeleteFunc(s.observers, func(other *func(Event)) bool { return other == &observe })
 	}
 }
 
-func (o *observers) publish(event Event) {
+// Report tells observers of trouble that no job reports. The device may be "".
+func (s *Service) Report(device string, err error) {
+	s.publish(Event{Kind: Trouble, Device: device, Error: err.Error()})
+}
+
+func (s *Service) publish(event Event) {
 	event.Time = time.Now()
-	o.mu.RLock()
-	defer o.mu.RUnlock()
-	for _, observe := range o.list {
+	s.observing.RLock()
+	defer s.observing.RUnlock()
+	for _, observe := range s.observers {
 		(*observe)(event)
 	}
 }

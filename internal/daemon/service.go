@@ -39,9 +39,11 @@ type Options struct {
 type Service struct {
 	options   Options
 	locks     *deviceLocks
-	functions string // the digest of the Starlark files, as they were at start-up
-	events    observers
+	functions string   // the digest of the Starlark files, as they were at start-up
 	pins      sync.Map // of snapshots, by job id
+
+	observing sync.RWMutex
+	observers []*func(Event)
 
 	saltProxies saltProxyWatch
 
@@ -167,7 +169,7 @@ func (s *Service) Reload(ctx context.Context, accept func(*source.Snapshot) erro
 	defer s.work.Done()
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
-	defer func() { s.events.publish(Event{Kind: Reloaded, Error: errorText(err)}) }()
+	defer func() { s.publish(Event{Kind: Reloaded, Error: errorText(err)}) }()
 	if _, err := s.locks.restore(ctx, s.IDs()); err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fl
 	s.mu.Unlock()
 	announce := func(kind EventKind) {
 		if !spec.Stored { // its worker announces the job as a whole
-			s.events.publish(Event{Kind: kind, JID: running.JID, Function: spec.Function, User: spec.User, Devices: weight})
+			s.publish(Event{Kind: kind, JID: running.JID, Function: spec.Function, User: spec.User, Devices: weight})
 		}
 	}
 	announce(JobStarted)

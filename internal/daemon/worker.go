@@ -43,7 +43,7 @@ type worker struct {
 }
 
 func (w *worker) announce(kind EventKind) {
-	w.events.publish(Event{Kind: kind, JID: w.job.JID, Function: w.job.Function, User: w.job.User, Devices: w.devices})
+	w.publish(Event{Kind: kind, JID: w.job.JID, Function: w.job.Function, User: w.job.User, Devices: w.devices})
 }
 
 // claimKey makes sure that the job's key is on record. It reports false if the store has failed.

@@ -68,13 +68,6 @@ func (l *local) mustAgree(spec job.Spec) bool {
 	return function.Effect != proxy.Reads && !function.Settles
 }
 
-func (l *local) expectOfDaemons(ctx context.Context, spec job.Spec) source.Digests {
-	if l.needsDaemon() && !l.mustAgree(spec) {
-		return source.Digests{}
-	}
-	return l.digests(ctx, spec)
-}
-
 // mayRunHere reports whether the command may run a job that a daemon has refused with err.
 func (l *local) mayRunHere(spec job.Spec, err error) bool {
 	switch {

@@ -49,8 +49,8 @@ func (l *local) Start(ctx context.Context, spec job.Spec) (running *job.Job, err
 			l.flush = func() { l.flushReturners(ctx, spec.Mode) }
 		}
 	}()
-	if len(l.daemons) > 0 {
-		spec.Expect = l.expectOfDaemons(ctx, spec)
+	if len(l.daemons) > 0 && (!l.needsDaemon() || l.mustAgree(spec)) {
+		spec.Expect = l.digests(ctx, spec)
 	}
 	// A daemon has the devices' connections and a master's pillar, which the target may need.
 	if len(spec.IDs) == 0 && l.oneDaemonHasAll(ctx) {

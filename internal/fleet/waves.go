@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -84,7 +85,7 @@ func groupsOf(ctx context.Context, rt *proxy.Runtime, ids, keys []string) (Group
 		return nil, nil
 	}
 	var mu sync.Mutex
-	groups, found := Groups{}, map[string]bool{}
+	groups := Groups{}
 	condition := Condition{Paths: keys, ReadsPillar: true, Matches: func(call *proxy.Call) bool {
 		own := groupsIn(call, keys)
 		mu.Lock()
@@ -100,13 +101,9 @@ func groupsOf(ctx context.Context, rt *proxy.Runtime, ids, keys []string) (Group
 		first := read.Undecided[0]
 		return nil, fmt.Errorf("nothing was run, since it is not known which devices %s must be kept apart from: %w", first.ID, first.Err)
 	}
-	for _, own := range groups {
-		for _, g := range own {
-			found[g.key] = true
-		}
-	}
+	all := slices.Concat(slices.Collect(maps.Values(groups))...)
 	for _, key := range keys {
-		if !found[key] {
+		if !slices.ContainsFunc(all, func(g group) bool { return g.key == key }) {
 			return nil, fmt.Errorf("none of these devices has %q in its pillar or grains, so that would keep none apart", key)
 		}
 	}

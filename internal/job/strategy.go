@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -54,38 +55,26 @@ func (s Strategy) Check() error {
 	return nil
 }
 
-// Batch is a number of devices, or a share of them.
-type Batch struct {
-	size    int
-	percent bool
-}
+// Batch is a number of devices, "N", or a share of them, "N%". An empty one takes them all.
+type Batch string
 
-// ParseBatch reads "N" or "N%". An empty text is no batch.
+// ParseBatch checks a batch.
 func ParseBatch(text string) (Batch, error) {
-	if text == "" {
-		return Batch{}, nil
+	batch := Batch(strings.TrimSpace(text))
+	if size, isShare := batch.size(); text != "" && (size < 1 || isShare && size > 100) {
+		return "", errors.New("a batch is a number of devices, such as 10, or a share of them, such as 25%")
 	}
-	digits, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
-	size, err := strconv.Atoi(digits)
-	if err != nil || size < 1 || percent && size > 100 {
-		return Batch{}, errors.New("a batch is a number of devices, such as 10, or a share of them, such as 25%")
-	}
-	return Batch{size: size, percent: percent}, nil
+	return batch, nil
 }
 
-// String returns the batch as [ParseBatch] reads it.
-func (b Batch) String() string {
-	switch {
-	case b.size == 0:
-		return ""
-	case b.percent:
-		return strconv.Itoa(b.size) + "%"
+// size returns 0 for a batch that is no number.
+func (b Batch) size() (size int, isShare bool) {
+	digits, isShare := strings.CutSuffix(string(b), "%")
+	if size, err := strconv.Atoi(digits); err == nil {
+		return size, isShare
 	}
-	return strconv.Itoa(b.size)
+	return 0, false
 }
-
-// MarshalText is [Batch.String].
-func (b Batch) MarshalText() ([]byte, error) { return []byte(b.String()), nil }
 
 // UnmarshalText is [ParseBatch].
 func (b *Batch) UnmarshalText(text []byte) (err error) {
@@ -95,11 +84,9 @@ func (b *Batch) UnmarshalText(text []byte) (err error) {
 
 // Of returns the size of a batch among so many devices. A share is rounded up.
 func (b Batch) Of(devices int) int {
-	switch {
-	case b.size == 0:
-		return max(devices, 1)
-	case b.percent:
-		return max((devices*b.size+99)/100, 1)
+	size, isShare := b.size()
+	if isShare {
+		size = (devices*size + 99) / 100
 	}
-	return b.size
+	return max(cmp.Or(size, devices), 1)
 }

@@ -137,11 +137,7 @@ func (s state) comment() string {
 }
 
 func (s state) warnings() string {
-	items, isList := value.Items(s.fields.Get("warnings"))
-	if !isList {
-		return s.text("warnings")
-	}
-	return strings.Join(value.Strs(items), "\n")
+	return strings.Join(value.Strs(value.OneOrMany(s.fields.Get("warnings"))), "\n")
 }
 
 func (p *page) state(s state) {

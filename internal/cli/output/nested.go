@@ -42,10 +42,8 @@ func (p *page) nested(v any, at level) {
 		} else {
 			p.lines(value.Repr(v), at)
 		}
-	case *value.List:
-		p.items(v.Items, at)
-	case value.Tuple:
-		p.items(v, at)
+	case *value.List, value.Tuple:
+		p.items(value.Members(v), at)
 	case *value.Set:
 		p.items(v.Members(), at)
 	case *value.Dict:

@@ -32,16 +32,20 @@ type Status struct {
 }
 
 // Status returns an id's status: with the first master that it has not joined, if there is one.
-func (c *Client) Status(id string) (status Status) {
+func (c *Client) Status(id string) Status {
 	for _, l := range c.links {
-		m := l.member(id)
-		l.mu.Lock()
-		if status.State == "" || status.State == Joined && m.status.State != Joined {
-			status = m.status
+		if status := l.statusOf(id); status.State != Joined {
+			return status
 		}
-		l.mu.Unlock()
 	}
-	return status
+	return c.links[0].statusOf(id)
+}
+
+func (l *link) statusOf(id string) Status {
+	m := l.member(id)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return m.status
 }
 
 // member is one id on one link. The link's mutex guards it.
@@ -142,10 +146,5 @@ func (c *Client) Await(ctx context.Context, id string, report func(error)) error
 func (c *Client) HasJoined(id string) bool { return c.joinedLink(id) >= 0 }
 
 func (c *Client) joinedLink(id string) int {
-	return slices.IndexFunc(c.links, func(l *link) bool {
-		m := l.member(id)
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		return m.status.State == Joined
-	})
+	return slices.IndexFunc(c.links, func(l *link) bool { return l.statusOf(id).State == Joined })
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"net"
 	"net/netip"
 	"os"
@@ -112,7 +113,7 @@ func readFile(f fields.Field, dir string) []byte {
 		return nil
 	}
 	content, err := os.ReadFile(fileio.Abs(dir, path))
-	if pathErr, ok := err.(*os.PathError); ok { //nolint:errorlint // ReadFile wraps nothing further
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
 		f.Failf("cannot be read: %w", pathErr.Err) // without the path, which may be a key put there by mistake
 	}
 	return content

@@ -68,7 +68,7 @@ func encodeSpec(spec job.Spec) (_ string, err error) {
 		"devices", value.ListOf(spec.IDs), "target", spec.Expr,
 		"function", spec.Function, "args", value.ListOf(spec.Args.Positional), "kwargs", spec.Args.Keywords.Copy(),
 		"test", spec.Mode != proxy.Real, "show_secrets", spec.ShowSecrets,
-		"parallel", spec.Parallel, "batch", spec.Batch.String(), "max_failures", spec.MaxFailures,
+		"parallel", spec.Parallel, "batch", string(spec.Batch), "max_failures", spec.MaxFailures,
 		"canary", spec.Canary, "pause", spec.Pause.String(), "never_together", value.ListOf(spec.NeverTogether),
 		"user", spec.User, "part_of", spec.PartOf,
 	)
@@ -178,7 +178,7 @@ func isNotText(v any) bool {
 	return !isText
 }
 
-// encodeRun gives a result whose keys JSON would change a second time, as YAML.
+// encodeRun returns a run for the API. A result with keys that JSON would turn into text is also given as YAML.
 func encodeRun(run job.DeviceResult) *value.Dict {
 	encoded := value.NewDict(
 		"jid", run.JID, "device", run.Device, "function", run.Function, "user", run.User, "test", run.DryRun,
@@ -202,15 +202,10 @@ func encodeLive(run job.DeviceResult) *value.Dict {
 	return encoded
 }
 
+// hasOddKeys reports whether a value has a key, at any depth, that is not text.
 func hasOddKeys(v any) bool {
 	dict, _ := v.(*value.Dict)
-	for key, item := range dict.All() {
-		if isNotText(key) || hasOddKeys(item) {
-			return true
-		}
-	}
-	items, _ := value.Items(v)
-	return slices.ContainsFunc(items, hasOddKeys)
+	return slices.ContainsFunc(dict.Keys(), isNotText) || slices.ContainsFunc(value.Members(v), hasOddKeys)
 }
 
 func decodeRun(text string) (job.DeviceResult, error) {

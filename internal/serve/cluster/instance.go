@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -77,9 +78,10 @@ func Join(ctx context.Context, cfg *config.Config) (*Instance, error) {
 // beginSession makes a new session, which is valid once it has been renewed.
 func (in *Instance) beginSession() *session {
 	former := in.session.Load()
-	sess := newSession(in.life, in.store, member{
+	sess := &session{store: in.store, record: member{
 		Session: rand.Text(), Name: in.name, Site: in.site, Leaving: in.leaving.Load(), Starting: former == nil || former.member().Starting,
-	})
+	}}
+	sess.life, sess.end = context.WithCancelCause(in.life)
 	in.session.Store(sess)
 	return sess
 }
@@ -167,13 +169,12 @@ func (in *Instance) Close() error {
 }
 
 // Lease is [proxy.Cluster.Lease].
-func (in *Instance) Lease(device string) netconfig.Lease {
+func (in *Instance) Lease(device string) netconfig.Lease { return in.leaseOf(device) }
+
+func (in *Instance) leaseOf(device string) *lease {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if l := in.leases[device]; l != nil {
-		return l
-	}
-	return in.noLease
+	return cmp.Or(in.leases[device], in.noLease)
 }
 
 // Ownership is [daemon.Cluster.Ownership].

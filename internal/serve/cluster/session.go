@@ -54,12 +54,6 @@ type session struct {
 	validSince time.Time // since when it has been valid without a break
 }
 
-func newSession(ctx context.Context, s *store, record member) *session {
-	sess := &session{store: s, record: record}
-	sess.life, sess.end = context.WithCancelCause(ctx)
-	return sess
-}
-
 func (sess *session) id() string { return sess.member().Session }
 
 func (sess *session) member() member {

@@ -101,13 +101,8 @@ func (in *Instance) runTask(ctx context.Context, name runName, sealed []byte) er
 // noteInterrupted makes a run that a former owner left the device's last, since it may have changed the config.
 func (in *Instance) noteInterrupted(name runName, key string, r runRecord) {
 	var t task
-	if revision, err := in.tasks.get(in.life, key, &t); err != nil || revision == 0 {
-		return
-	}
-	in.mu.Lock()
-	l := in.leases[name.device]
-	in.mu.Unlock()
-	if l != nil {
+	revision, err := in.tasks.get(in.life, key, &t)
+	if l := in.leaseOf(name.device); err == nil && revision > 0 && l != in.noLease {
 		part := t.Decode().Part(name.jid, name.device)
 		function, _ := in.service.Runtime().Table().Entry(proxy.FunctionKind, part.Function)
 		result := r.fill(part.Result())

@@ -32,10 +32,6 @@ type mineUpdater struct {
 	timers map[string]*time.Timer // of each device's next update
 }
 
-func newMineUpdater(m *minion, interval time.Duration) *mineUpdater {
-	return &mineUpdater{minion: m, interval: interval, slots: make(parallel.Slots, maxMineUpdates), timers: map[string]*time.Timer{}}
-}
-
 // add updates a device's mine now, and from then on until ctx ends.
 func (m *mineUpdater) add(ctx context.Context, id string) {
 	if m.interval > 0 {

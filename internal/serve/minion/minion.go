@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -21,6 +20,7 @@ import (
 	"goproxy/internal/job"
 	"goproxy/internal/queue"
 	"goproxy/internal/salt/master"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 )
 
@@ -94,13 +94,7 @@ func Start(ctx context.Context, options Options) (_ schedule.ReturnToMaster, shu
 func (m *minion) setIDs() {
 	m.settingIDs.Lock()
 	defer m.settingIDs.Unlock()
-	ids := m.Service.IDs()
-	for _, id := range m.Controls {
-		if !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
-	}
-	m.client.SetIDs(ids)
+	m.client.SetIDs(source.Distinct(append(m.Service.IDs(), m.Controls...)))
 }
 
 func (m *minion) observe(event daemon.Event) {

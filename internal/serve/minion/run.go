@@ -10,6 +10,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/parallel"
 	"goproxy/internal/salt/master"
 	"goproxy/proxy"
 )
@@ -136,16 +137,12 @@ func (j *masterJob) admit(ctx context.Context, id string, p *deviceRun) (context
 // answerAtOnce runs a function that needs no device, past the queues and the history.
 func (j *masterJob) answerAtOnce(ctx context.Context, ids []string) {
 	request := proxy.Request{Function: j.calls[0].function, Args: j.calls[0].args, JID: j.jid, User: j.user(), Returners: j.returners()}
-	var answering sync.WaitGroup
-	defer answering.Wait()
-	for _, id := range ids {
-		answering.Go(func() {
-			if j.Admit(ctx, id) == nil {
-				run := job.ResultOf(j.Service.Runtime().Device(id).Run(ctx, request))
-				j.deliver(ctx, id, j.result([]answer{answerOf(run)}), nil)
-			}
-		})
-	}
+	parallel.Each(ids, len(ids), func(id string) {
+		if j.Admit(ctx, id) == nil {
+			run := job.ResultOf(j.Service.Runtime().Device(id).Run(ctx, request))
+			j.deliver(ctx, id, j.result([]answer{answerOf(run)}), nil)
+		}
+	})
 }
 
 // user is who asked, for the history.

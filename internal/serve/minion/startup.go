@@ -33,9 +33,8 @@ const startupRetry = 5 * time.Second
 
 func newStartup(m *minion) *startup {
 	settings := m.client.Settings().Startup
-	return &startup{
-		minion: m, settings: settings, mine: newMineUpdater(m, settings.MineInterval), wakeup: make(parallel.Wakeup, 1), started: map[string]daemon.Ownership{},
-	}
+	mine := &mineUpdater{minion: m, interval: settings.MineInterval, slots: make(parallel.Slots, maxMineUpdates), timers: map[string]*time.Timer{}}
+	return &startup{minion: m, settings: settings, mine: mine, wakeup: make(parallel.Wakeup, 1), started: map[string]daemon.Ownership{}}
 }
 
 func (s *startup) run(ctx context.Context) {
