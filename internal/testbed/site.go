@@ -54,16 +54,10 @@ func (s *Site) Manage(ports map[string]int) {
 }
 
 // Read returns a file of the tree.
-func (s *Site) Read(name string) string {
-	text, err := os.ReadFile(filepath.Join(s.Dir, name))
-	testkit.Must(s.t, err)
-	return string(text)
-}
+func (s *Site) Read(name string) string { return testkit.ReadFile(s.t, filepath.Join(s.Dir, name)) }
 
 // Write writes a file of the tree.
-func (s *Site) Write(name, text string) {
-	testkit.Must(s.t, os.WriteFile(filepath.Join(s.Dir, name), []byte(text), 0o600))
-}
+func (s *Site) Write(name, text string) { testkit.WriteFile(s.t, filepath.Join(s.Dir, name), text) }
 
 func (s *Site) writeJSON(name string, data any) {
 	text, err := json.Marshal(data)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 // Must ends the test if there is an error.
@@ -15,6 +16,24 @@ func Must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// WaitFor polls a condition for up to a minute, and then fails with what instead returns.
+func WaitFor(t testing.TB, holds func() bool, instead func() any) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting, with %+v", instead())
+		}
+	}
+}
+
+// ReadFile returns a file's text.
+func ReadFile(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	Must(t, err)
+	return string(text)
 }
 
 // WriteFile writes a file, and any folders that it needs.
@@ -60,7 +79,5 @@ func Recordings(t testing.TB, pattern string) []string {
 // Recording returns the text of one of the [Recordings].
 func Recording(t testing.TB, name string) string {
 	t.Helper()
-	text, err := os.ReadFile(Recordings(t, name)[0])
-	Must(t, err)
-	return string(text)
+	return ReadFile(t, Recordings(t, name)[0])
 }

@@ -13,16 +13,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/internal/salt/master/mastertest"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
 func post(in rig.Instance, path, body string, want int) {
 	in.T.Helper()
 	request, err := http.NewRequestWithContext(in.T.Context(), http.MethodPost, in.URL+path, strings.NewReader(body))
-	rig.Must(in.T, err)
+	testkit.Must(in.T, err)
 	request.Header.Set("Authorization", "Bearer "+rig.Token)
 	response, err := http.DefaultClient.Do(request)
-	rig.Must(in.T, err)
+	testkit.Must(in.T, err)
 	defer response.Body.Close()
 	if said, _ := io.ReadAll(response.Body); response.StatusCode != want {
 		in.T.Fatalf("%s: got %s with %s, want %d", path, response.Status, said, want)
@@ -41,7 +42,7 @@ func jobsReachTheOwner(t *testing.T) {
 	post(east, "/v1/hooks/vlan", `{"name": "sw2"}`, http.StatusAccepted)
 	west.Await("run-ended device=sw2 .*function=net.load_config.*outcome=changed")
 	east.Await("run-ended device=sw1 .*function=net.load_config.*outcome=changed")
-	s.WantCommits(2, 2, 1)
+	wantCommits(s, 2, 2, 1)
 	if first, second := s.Servers[0].Connections(), s.Servers[1].Connections(); first != 1 || second != 1 {
 		t.Errorf("%d and %d connections, where only the owners' are due", first, second)
 	}
@@ -90,14 +91,14 @@ func outputIsThatOfOneProcess(t *testing.T) {
 	s.Write("goproxy.yml", rig.Settings)
 	want := all(s.Do)
 	s.Write("goproxy.yml", s.Settings(""))
-	rig.Must(t, os.RemoveAll(filepath.Join(s.Dir, "state")))
+	testkit.Must(t, os.RemoveAll(filepath.Join(s.Dir, "state")))
 	_, west := s.StartBoth()
 	for way, do := range map[string]func(...string) rig.Printed{"by NATS": s.Do, "by an instance": west.Do} {
 		if diff := cmp.Diff(want, all(do)); diff != "" {
 			t.Errorf("%s:\n%s", way, diff)
 		}
 	}
-	s.WantCommits(0, 0)
+	wantCommits(s, 0, 0)
 }
 
 func jobsStopAcrossInstances(t *testing.T) {
@@ -123,7 +124,7 @@ func jobsStopAcrossInstances(t *testing.T) {
 
 	s.Switches[0].Reject(func(command string) bool { return command == "vlan 10" })
 	west.Expect(1, "1 failed, 1 skipped", "apply", "-t", "*", "--batch", "1", "--max-failures", "1")
-	s.WantCommits(0, 0)
+	wantCommits(s, 0, 0)
 }
 
 func aCommandsJobIsCancelledAtAnInstance(t *testing.T) {
@@ -162,7 +163,7 @@ func aScheduleRunsOnce(t *testing.T) {
 	east.Stop()
 	west.Stop()
 	s.Expect(0, `^JID.*\n(.*schedule:vlans.* 1 changed\n){2}$`, "jobs")
-	s.WantCommits(1, 1)
+	wantCommits(s, 1, 1)
 }
 
 func aMastersJobRunsOnce(t *testing.T) {
@@ -183,5 +184,5 @@ func aMastersJobRunsOnce(t *testing.T) {
 	west.Stop()
 	m.WantReturners(jid, "sw1 sw2")
 	s.Expect(0, jid+".* 2 changed", "jobs")
-	s.WantCommits(1, 1)
+	wantCommits(s, 1, 1)
 }

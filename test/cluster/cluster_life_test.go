@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -28,7 +29,7 @@ func workOutlivesAKilledInstance(t *testing.T) {
 	if _ = client.Command.Wait(); client.Command.ProcessState.ExitCode() != 1 || !strings.Contains(client.String(), "the outcome is unknown") {
 		t.Errorf("%v: %s", client.Command.ProcessState, client)
 	}
-	rig.WaitFor(t, func() bool { return len(s.Switches[0].Pending()) == 0 }, func() any { return s.Switches[0].Pending() })
+	testkit.WaitFor(t, func() bool { return len(s.Switches[0].Pending()) == 0 }, func() any { return s.Switches[0].Pending() })
 	release() // the former owner's commit, which comes too late
 	s.Expect(0, "state.apply.* 1 interrupted", "jobs")
 	s.Expect(0, "net.load_config.* 1 changed", "jobs", "-d", "sw2")
@@ -40,7 +41,7 @@ func workOutlivesAKilledInstance(t *testing.T) {
 		!strings.Contains(s.Switches[2].Startup(), "s3cret-waiting") || !strings.Contains(s.Switches[3].Startup(), "s3cret-later") {
 		t.Error("the rollback, the waiting text or the scheduled commit has not been saved")
 	}
-	s.WantCommits(0, 2, 1, 1)
+	wantCommits(s, 0, 2, 1, 1)
 }
 
 func sigtermHandsOver(t *testing.T) {
@@ -56,12 +57,12 @@ func sigtermHandsOver(t *testing.T) {
 	next := s.Spawn("call", "-d", "sw1", "net.load_config", "text=vlan 20")
 	s.Await(0, "1 queued", "jobs")
 	release()
-	rig.Must(t, client.Command.Wait())
-	rig.Must(t, first.Command.Wait())
-	rig.Must(t, next.Command.Wait())
+	testkit.Must(t, client.Command.Wait())
+	testkit.Must(t, first.Command.Wait())
+	testkit.Must(t, next.Command.Wait())
 	second.Await("run-ended device=sw1 .*function=net.load_config.*outcome=changed")
 	s.Expect(0, `^JID.*\n(.* 1 changed\n){2}$`, "jobs")
-	s.WantCommits(2)
+	wantCommits(s, 2)
 }
 
 func sighupMovesDevices(t *testing.T) {
@@ -81,7 +82,7 @@ func sighupMovesDevices(t *testing.T) {
 	s.Expect(1, `sw1 +unowned .*\nsw2 +up`, "status")
 	east.Await("msg=rebalanced")
 	s.Expect(0, "vlan 10", "apply", "-d", "sw2")
-	s.WantCommits(0, 1)
+	wantCommits(s, 0, 1)
 }
 
 func clusterRefusals(t *testing.T) {

@@ -22,6 +22,8 @@ import (
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nkeys"
+
+	"goproxy/internal/testkit"
 )
 
 func TestClusterLogins(t *testing.T) {
@@ -39,7 +41,7 @@ func wantJobGoesThrough(s *rig.ClusterSite, secrets ...string) rig.Instance {
 	s.T.Helper()
 	in := s.Start("")
 	applied := s.Expect(0, "vlan 10", "apply", "-d", "sw1")
-	s.WantCommits(1)
+	wantCommits(s, 1)
 	s.Expect(0, "nats", "call", "-d", "sw1", "config.get", "cluster")
 	stored := s.Expect(0, "not kept", "jobs", in.Await(`jid=(\d+) function=config.get`))
 	wantHidden(s, fmt.Sprint(applied, stored, in), secrets)
@@ -75,7 +77,7 @@ func loginByToken(t *testing.T) {
 
 	options = options.Clone()
 	options.Authorization = "its-successor"
-	rig.Must(t, s.NATS.ReloadOptions(options))
+	testkit.Must(t, s.NATS.ReloadOptions(options))
 	in.Await("(?i)WARN .*NATS.*authorization violation")
 	wantHidden(s, in.String(), []string{right})
 }
@@ -84,9 +86,9 @@ func loginByToken(t *testing.T) {
 func keyPair(t *testing.T, create func() (nkeys.KeyPair, error)) (nkeys.KeyPair, string) {
 	t.Helper()
 	pair, err := create()
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	public, err := pair.PublicKey()
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	return pair, public
 }
 
@@ -98,8 +100,8 @@ func loginByCredsFile(t *testing.T) {
 		claims := jwt.NewAccountClaims(id)
 		claims.Limits.JetStreamLimits = limits
 		token, err := claims.Encode(operator)
-		rig.Must(t, err)
-		rig.Must(t, resolver.Store(id, token))
+		testkit.Must(t, err)
+		testkit.Must(t, resolver.Store(id, token))
 		return account, id
 	}
 	_, systemID := newAccount(jwt.JetStreamLimits{})
@@ -108,7 +110,7 @@ func loginByCredsFile(t *testing.T) {
 
 	user, userID := keyPair(t, nkeys.CreateUser)
 	seed, err := user.Seed()
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	files := rig.Site{T: t, Dir: t.TempDir()}
 	login := func(name, text string) string {
 		files.Write(name, text)
@@ -118,9 +120,9 @@ func loginByCredsFile(t *testing.T) {
 		claims := jwt.NewUserClaims(userID)
 		claims.Pub.Allow, claims.Sub.Allow, claims.Expires = rig.DocumentedPermissions().Publish.Allow, rig.DocumentedPermissions().Subscribe.Allow, expires
 		token, err := claims.Encode(issuer)
-		rig.Must(t, err)
+		testkit.Must(t, err)
 		text, err := jwt.FormatUserConfig(token, seed)
-		rig.Must(t, err)
+		testkit.Must(t, err)
 		return string(text)
 	}
 
@@ -144,18 +146,18 @@ func loginByCredsFile(t *testing.T) {
 func newCertificate(files rig.Site, name string) tls.Certificate {
 	files.T.Helper()
 	public, private, err := ed25519.GenerateKey(rand.Reader)
-	rig.Must(files.T, err)
+	testkit.Must(files.T, err)
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	template.Subject.CommonName = name
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	rig.Must(files.T, err)
+	testkit.Must(files.T, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
-	rig.Must(files.T, err)
+	testkit.Must(files.T, err)
 	certPEM, keyPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
 	files.Write(name+".crt", string(certPEM))
 	files.Write(name+".key", string(keyPEM))
 	pair, err := tls.X509KeyPair(certPEM, keyPEM)
-	rig.Must(files.T, err)
+	testkit.Must(files.T, err)
 	return pair
 }
 
@@ -193,7 +195,7 @@ func missingPermissions(t *testing.T) {
 func wantNotInNATS(s *rig.ClusterSite, texts ...string) {
 	s.T.Helper()
 	var stored []byte
-	rig.Must(s.T, filepath.WalkDir(s.StoreDir, func(path string, _ fs.DirEntry, _ error) error {
+	testkit.Must(s.T, filepath.WalkDir(s.StoreDir, func(path string, _ fs.DirEntry, _ error) error {
 		raw, _ := os.ReadFile(path) // folders have no text, and files come and go
 		stored = append(stored, raw...)
 		return nil

@@ -27,3 +27,13 @@ func TestCluster(t *testing.T) {
 	stories.Run("refusals", clusterRefusals)
 	stories.Run("a user's own key", aUsersOwnClusterKey)
 }
+
+// wantCommits checks how many commits each switch has had.
+func wantCommits(s *rig.ClusterSite, want ...int) {
+	s.T.Helper()
+	for i, sw := range s.Switches {
+		if sw.Commits() != want[i] {
+			s.T.Errorf("sw%d has had %d commits, want %d", i+1, sw.Commits(), want[i])
+		}
+	}
+}

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -85,7 +86,7 @@ func (s *hookSite) setDown(i int, isDown bool) {
 func (s *hookSite) wantLoaded(want ...string) {
 	s.T.Helper()
 	var history rig.Printed
-	rig.WaitFor(s.T, func() bool { history = s.Do("jobs"); return !history.Has(0, "queued|running") }, func() any { return history })
+	testkit.WaitFor(s.T, func() bool { history = s.Do("jobs"); return !history.Has(0, "queued|running") }, func() any { return history })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, names := range want {
@@ -112,18 +113,18 @@ func (s *hookSite) start() rig.Instance {
 func deliver(in rig.Instance, want int, hook, name string, to ...string) (jid string) {
 	in.T.Helper()
 	body, err := json.Marshal(map[string]any{"name": name, "to": to, "unused": "payload-only"})
-	rig.Must(in.T, err)
+	testkit.Must(in.T, err)
 	request, err := http.NewRequestWithContext(in.T.Context(), http.MethodPost, in.URL+"/v1/hooks/"+hook, strings.NewReader(string(body)))
-	rig.Must(in.T, err)
+	testkit.Must(in.T, err)
 	signature := hmac.New(sha256.New, []byte(hookSecret))
 	signature.Write(body)
 	request.Header.Set("X-Gitea-Signature", fmt.Sprintf("%x", signature.Sum(nil)))
 	request.Header.Set("X-Gitea-Delivery", rand.Text())
 	response, err := http.DefaultClient.Do(request)
-	rig.Must(in.T, err)
+	testkit.Must(in.T, err)
 	defer response.Body.Close()
 	var receipt struct{ JID, Error string }
-	if rig.Must(in.T, json.NewDecoder(response.Body).Decode(&receipt)); response.StatusCode != want {
+	if testkit.Must(in.T, json.NewDecoder(response.Body).Decode(&receipt)); response.StatusCode != want {
 		in.T.Fatalf("%s: got %s with %+v, want %d", name, response.Status, receipt, want)
 	}
 	return receipt.JID
@@ -145,7 +146,7 @@ func stored(s *rig.Fleet, kind string) (entries []string) {
 
 func awaitEmpty(s *rig.Fleet, kind string) {
 	s.T.Helper()
-	rig.WaitFor(s.T, func() bool { return len(stored(s, kind)) == 0 }, func() any { return stored(s, kind) })
+	testkit.WaitFor(s.T, func() bool { return len(stored(s, kind)) == 0 }, func() any { return stored(s, kind) })
 }
 
 func TestDeliveriesSurviveARestartInOrder(t *testing.T) {
@@ -227,7 +228,7 @@ func TestADeliveryThatCannotBeStoredIsRefused(t *testing.T) {
 	in := s.start()
 	s.Write("state/webhook-jobs", "a file in the folder's place")
 	deliver(in, http.StatusServiceUnavailable, "name", "a", "sw1")
-	rig.Must(t, os.Remove(filepath.Join(s.Dir, "state", "webhook-jobs")))
+	testkit.Must(t, os.Remove(filepath.Join(s.Dir, "state", "webhook-jobs")))
 	deliver(in, http.StatusAccepted, "name", "a", "sw1")
 	s.wantLoaded("a")
 }

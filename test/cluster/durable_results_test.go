@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"goproxy/internal/salt/master/mastertest"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 	"goproxy/value"
 )
@@ -66,7 +67,7 @@ func (r *receiver) String() string {
 
 func (r *receiver) await(want string) {
 	r.t.Helper()
-	rig.WaitFor(r.t, func() bool { return r.String() == want }, func() any { return r.String() })
+	testkit.WaitFor(r.t, func() bool { return r.String() == want }, func() any { return r.String() })
 }
 
 func (r *receiver) settings() string { return "return: webhook\nwebhook.url: " + r.url + "\n" }
@@ -118,14 +119,14 @@ def returner(ret):
 	s.Expect(0, "(?s)not taken.*"+kept+".*not a directory.*"+kept, "call", "-d", "sw1", "test.echo", "one")
 	s.Expect(0, "bad", "call", "-d", "sw1", "test.echo", "bad")
 	r.set(0, nil)
-	rig.Must(t, os.Remove(filepath.Join(s.Dir, "log")))
+	testkit.Must(t, os.Remove(filepath.Join(s.Dir, "log")))
 	if s.Expect(0, "2 results", "call", "-d", "sw1", "test.echo", "dry", "--test"); r.String() != "" {
 		t.Errorf("a dry run has sent %q", r)
 	}
 	s.Expect(0, "1 result;", "call", "-d", "sw1", "test.echo", "two")
 	r.await("one-eos two-eos")
 	lines, err := os.ReadFile(filepath.Join(s.Dir, "log", "events"))
-	if rig.Must(t, err); !regexp.MustCompile(`^.*"one".*\n.*"bad".*\n.*"dry".*\n.*"two".*\n$`).Match(lines) {
+	if testkit.Must(t, err); !regexp.MustCompile(`^.*"one".*\n.*"bad".*\n.*"dry".*\n.*"two".*\n$`).Match(lines) {
 		t.Errorf("the file has:\n%s", lines)
 	}
 }

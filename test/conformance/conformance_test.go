@@ -13,6 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/kballard/go-shellquote"
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"goproxy/internal/testkit"
 )
 
 // TestConformance runs the cases whose results were recorded from Salt.
@@ -33,7 +35,7 @@ func TestConformance(t *testing.T) {
 
 func checkCase(t *testing.T, path string) {
 	archive, err := txtar.ParseFile(path)
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	root := rig.Site{T: t, Dir: t.TempDir()}
 	files := map[string]string{}
 	for _, file := range archive.Files {
@@ -47,14 +49,14 @@ func checkCase(t *testing.T, path string) {
 	got, said := []any{}, ""
 	for line := range strings.Lines(files["cmd"]) {
 		words, err := shellquote.Split(line)
-		rig.Must(t, err)
+		testkit.Must(t, err)
 		if len(words) > 0 {
 			result, output := callCase(root, words)
 			got, said = append(got, result), said+output
 		}
 	}
 	var want []any
-	rig.Must(t, decodeExactly([]byte(files["want.json"]), &want))
+	testkit.Must(t, decodeExactly([]byte(files["want.json"]), &want))
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-Salt +goproxy):\n%s\n%.2000s", diff, said)
 	}

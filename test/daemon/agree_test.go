@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -72,7 +73,7 @@ func TestADaemonDoesNotUseAnotherValueOfAVariable(t *testing.T) {
 	d := &rig.Daemon{T: t, Command: exec.CommandContext(t.Context(), "goproxy", "run", "-c", s.Dir)}
 	d.Command.Env = append(os.Environ(), "VLAN=300", "UNUSED=1", "VAULT_NAMESPACE=live", "GOPROXY_SECRET_TACACS__KEY=key")
 	d.Command.Stdout, d.Command.Stderr = d, d
-	rig.Must(t, d.Command.Start())
+	testkit.Must(t, d.Command.Start())
 	t.Cleanup(func() { _ = d.Command.Wait() })
 	d.Await("state=up")
 
@@ -90,7 +91,7 @@ func TestAServerRefusesACheckoutThatDiffers(t *testing.T) {
 	s.Write("goproxy.yml", rig.Settings+rig.API)
 	s.Write(".git/HEAD", strings.Repeat("ab", 20))
 	checkout := &rig.Fleet{Site: rig.Site{T: t, Dir: filepath.Join(t.TempDir(), "checkout")}}
-	rig.Must(t, os.CopyFS(checkout.Dir, os.DirFS(s.Dir)))
+	testkit.Must(t, os.CopyFS(checkout.Dir, os.DirFS(s.Dir)))
 	url := s.Run().Await(`url=(\S+)\n`)
 	env := []string{"GOPROXY_SERVER=" + url, "GOPROXY_TOKEN=" + rig.Token}
 
@@ -116,7 +117,7 @@ func TestAnOwnerRefusesACommandsOtherTree(t *testing.T) {
 	s.Start("")
 	s.Await(0, "sw1 +up", "status")
 	other := &rig.Fleet{Site: rig.Site{T: t, Dir: t.TempDir()}}
-	rig.Must(t, os.CopyFS(filepath.Join(other.Dir, "pillar"), os.DirFS(filepath.Join(s.Dir, "pillar"))))
+	testkit.Must(t, os.CopyFS(filepath.Join(other.Dir, "pillar"), os.DirFS(filepath.Join(s.Dir, "pillar"))))
 	other.Write("goproxy.yml", strings.ReplaceAll(s.Settings(""), s.Dir, other.Dir))
 	other.Write("salt/top.sls", "base: {'*': [vlan]}\n")
 	other.Write("salt/vlan.sls", "vlan: {netconfig.managed: [template_source: vlan 20]}\n")

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -82,13 +83,13 @@ func askAPI(t *testing.T, url, body string) string {
 		method = http.MethodGet
 	}
 	r, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	r.Header.Set("Authorization", "Bearer "+rig.Token)
 	r.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(r)
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	return string(text)
 }

@@ -6,15 +6,17 @@ import (
 	"goproxy/test/internal/rig"
 
 	"golang.org/x/sys/unix"
+
+	"goproxy/internal/testkit"
 )
 
 // limitFiles makes every write of the process beyond a size fail, as on a full disk.
 func limitFiles(d *rig.Daemon, size uint64) {
 	d.T.Helper()
 	var limit unix.Rlimit
-	rig.Must(d.T, unix.Prlimit(d.Command.Process.Pid, unix.RLIMIT_FSIZE, nil, &limit))
+	testkit.Must(d.T, unix.Prlimit(d.Command.Process.Pid, unix.RLIMIT_FSIZE, nil, &limit))
 	limit.Cur = min(size, limit.Max)
-	rig.Must(d.T, unix.Prlimit(d.Command.Process.Pid, unix.RLIMIT_FSIZE, &limit, nil))
+	testkit.Must(d.T, unix.Prlimit(d.Command.Process.Pid, unix.RLIMIT_FSIZE, &limit, nil))
 }
 
 func TestARunIsRecordedOnceTheDiskHasRoom(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -18,9 +19,9 @@ func TestADaemonWritesNothingToReplacedHardware(t *testing.T) {
 	s.Expect(1, "not saved", "call", "-d", "sw1", "net.load_config", "text=vlan 40")
 
 	spare, err := eos.New(eos.Options{Name: "spare"})
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	_, err = spare.Exec("configure", "vlan 99")
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	s.setFront(spare)
 	s.Expect(1, `hostname "spare".*goproxy accept --device sw1`, "apply", "-d", "sw1")
 	s.Expect(1, "wrong-device", "status")
@@ -41,7 +42,7 @@ func TestOnlyAnExecCommandThatWritesAsksForFreshFacts(t *testing.T) {
 		t.Errorf("a show command took %d requests", requests)
 	}
 	spare, err := eos.New(eos.Options{Name: "spare"})
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	s.setFront(spare)
 	s.Expect(1, "wrong device", "call", "-d", "sw1", "net.cli", "configure", "vlan 99")
 	if strings.Contains(spare.Running(), "vlan 99") {
@@ -63,11 +64,11 @@ func TestADeviceWithoutASerialIsKnownByItsMAC(t *testing.T) {
 	var ports []int
 	for _, name := range []string{"sw1", "spare"} {
 		sw, err := eos.New(eos.Options{Name: name})
-		rig.Must(t, err)
-		_, port := rig.Serve(t, eos.Options{}, func(http.Handler) http.Handler {
+		testkit.Must(t, err)
+		_, served := rig.Serve(t, eos.Options{}, func(http.Handler) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { sw.ServeHTTP(withoutSerial{w}, r) })
 		})
-		ports = append(ports, port)
+		ports = append(ports, served.Port())
 	}
 	s := &rig.Fleet{Site: rig.NewSite(t, ports[0], 60)}
 	s.Expect(0, "True", "call", "-d", "sw1", "test.ping")
@@ -86,8 +87,8 @@ func TestReleasedGrainsTieADeviceToItsHardware(t *testing.T) {
 func TestReleasedGrainsDoNotLetTwoIDsShareAnAddress(t *testing.T) {
 	s := rig.NewFleet(t, 2)
 	s.Expect(0, "", "call", "-d", "sw1", "test.ping")
-	rig.Must(t, os.Link(filepath.Join(s.Dir, "state/grains/sw1.json"), filepath.Join(s.Dir, "state/grains/sw2.json")))
-	rig.Must(t, os.RemoveAll(filepath.Join(s.Dir, "state/serials")))
+	testkit.Must(t, os.Link(filepath.Join(s.Dir, "state/grains/sw1.json"), filepath.Join(s.Dir, "state/grains/sw2.json")))
+	testkit.Must(t, os.RemoveAll(filepath.Join(s.Dir, "state/serials")))
 	s.Servers[1] = s.Servers[0]
 	s.SetLogin(1, "")
 	s.Expect(1, "2 unreachable", "apply", "-t", "*")
@@ -98,7 +99,7 @@ func TestReleasedGrainsDoNotLetTwoIDsShareAnAddress(t *testing.T) {
 func TestALoginInTheConfigurationIsForTheDeviceThatIsNamed(t *testing.T) {
 	s := rig.NewFleet(t, 2)
 	login, err := os.ReadFile(filepath.Join(s.Dir, "pillar/sw1.sls"))
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	s.Write("goproxy.yml", rig.Settings+string(login))
 	s.Expect(1, "(?s)2 unreachable.*name one device", "apply", "-t", "*")
 	s.Expect(1, `goproxy.yml:3: error: sw1 and sw2 have the same address`, "check")
@@ -107,7 +108,7 @@ func TestALoginInTheConfigurationIsForTheDeviceThatIsNamed(t *testing.T) {
 	s.Expect(0, `\+vlan 10`, "apply", "-d", "sw1")
 	s.Expect(1, "is known as sw1", "apply", "-d", "sw2")
 
-	rig.Must(t, os.RemoveAll(filepath.Join(s.Dir, "state")))
+	testkit.Must(t, os.RemoveAll(filepath.Join(s.Dir, "state")))
 	s.Run("-d", "sw1")
 	s.Expect(0, "Already configured", "apply", "-d", "sw1")
 }
@@ -115,7 +116,7 @@ func TestALoginInTheConfigurationIsForTheDeviceThatIsNamed(t *testing.T) {
 func rename(s *rig.Fleet, i int, hostname string) {
 	s.T.Helper()
 	_, err := s.Switches[i].Exec("configure", "hostname "+hostname)
-	rig.Must(s.T, err)
+	testkit.Must(s.T, err)
 }
 
 // checkFreshFacts swaps two hostnames by hand, and requires a job to match and render on the new ones.
@@ -139,7 +140,7 @@ func TestAJobThatMayWriteGoesByFreshFacts(t *testing.T) {
 	t.Run("one-shot", func(t *testing.T) {
 		s := rig.NewFleet(t, 2)
 		checkFreshFacts(s)
-		rig.Must(t, s.Servers[0].Close())
+		testkit.Must(t, s.Servers[0].Close())
 		s.Expect(0, "sw2", "apply", "-t", "G@hostname:sw1")
 		s.Expect(1, "refused", "apply", "-t", "G@hostname:edge")
 	})
@@ -181,7 +182,7 @@ func TestAScheduledCommitWaitsForItsOwnHardware(t *testing.T) {
 	s := newSettledSite(t, eos.Options{})
 	s.Expect(0, "scheduled commit", "call", "-d", "sw1", "net.load_config", "text=vlan 50", "commit_in=3s")
 	other, err := eos.New(eos.Options{Name: "other"})
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	s.setFront(other)
 	s.Await(0, "net.commit_scheduled .* 1 (unreachable|failed)", "jobs")
 	s.Expect(0, `\d{20}:`, "call", "-d", "sw1", "net.scheduled_commits")

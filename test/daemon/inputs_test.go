@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -92,7 +93,7 @@ func TestAStaleIndexLockIsNamed(t *testing.T) {
 	lock := filepath.Join(s.Dir, ".git", "index.lock")
 	leaveLock := func() {
 		s.Write(".git/index.lock", "")
-		rig.Must(t, os.Chtimes(lock, time.Time{}, time.Now().Add(-time.Hour)))
+		testkit.Must(t, os.Chtimes(lock, time.Time{}, time.Now().Add(-time.Hour)))
 	}
 	leaveLock()
 	const message = `the tree is being changed: .*\.git/index\.lock says that git is at work`
@@ -101,11 +102,11 @@ func TestAStaleIndexLockIsNamed(t *testing.T) {
 	s.Expect(2, message, "run")
 	s.Expect(0, "", "jobs")
 
-	rig.Must(t, os.Remove(lock))
+	testkit.Must(t, os.Remove(lock))
 	s.Run()
 	leaveLock()
 	s.Expect(2, message, "apply", "-d", "sw1", "vlan")
-	rig.Must(t, os.Remove(lock))
+	testkit.Must(t, os.Remove(lock))
 	s.Expect(0, `\+vlan 11`, "apply", "-d", "sw1", "vlan")
 	s.Expect(0, "0123456", "jobs")
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -81,7 +82,7 @@ func TestTheChangeOfADeadJobIsReportedByADryRunAndUndoneByARealOne(t *testing.T)
 	s.Expect(0, "", "apply", "-d", "sw1")
 	s.Write("salt/vlan.sls", "vlan: {netconfig.managed: [template_source: vlan 20]}\n")
 	verify := s.Spawn("apply", "-d", "sw1", "--verify", "--settle", "10m")
-	rig.WaitFor(t, func() bool { return s.Switches[0].Timer() != "" }, func() any { return verify })
+	testkit.WaitFor(t, func() bool { return s.Switches[0].Timer() != "" }, func() any { return verify })
 	verify.Kill()
 	id := strings.Split(s.Switches[0].Timer(), "-")[2]
 

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -148,8 +149,8 @@ func TestSIGTERMLetsACommitFinish(t *testing.T) {
 	d.Await("msg=stopping jobs=1")
 	s.Expect(0, "vlan 10", "apply", "-d", "sw2")
 	release()
-	rig.Must(t, client.Command.Wait())
-	rig.Must(t, d.Command.Wait())
+	testkit.Must(t, client.Command.Wait())
+	testkit.Must(t, d.Command.Wait())
 	if !strings.Contains(client.String(), "vlan 10") || !strings.Contains(s.Switches[0].Startup(), "vlan 10") || s.Switches[1].Commits() != 1 {
 		t.Errorf("%s\n%s", client, d)
 	}
@@ -169,7 +170,7 @@ func TestAKilledProxysJobIsInterrupted(t *testing.T) {
 		s.Expect(0, "1 interrupted", "jobs", "--limit", "1")
 		before := s.Switches[0].Commits()
 		release()
-		rig.WaitFor(t, func() bool { return s.Switches[0].Commits() == before+1 }, func() any { return s.Switches[0].Commits() })
+		testkit.WaitFor(t, func() bool { return s.Switches[0].Commits() == before+1 }, func() any { return s.Switches[0].Commits() })
 	}
 	s.Expect(0, "True", "call", "-d", "sw1", "test.ping")
 }
@@ -245,7 +246,7 @@ func TestADamagedStateFolder(t *testing.T) {
 		t.Fatal("a change was made without a record")
 	}
 
-	rig.Must(t, os.RemoveAll(filepath.Join(s.Dir, "state")))
+	testkit.Must(t, os.RemoveAll(filepath.Join(s.Dir, "state")))
 	s.Await(0, "sw1 +up", "status")
 	s.Expect(0, "vlan 10", "apply", "-d", "sw1")
 	d.Await("run-ended .*outcome=changed")

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"goproxy/internal/salt/master/mastertest"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 	"goproxy/value"
 )
@@ -21,7 +22,7 @@ func describing(expression string) string {
 // wantNotStored checks every file that goproxy has written in the site.
 func wantNotStored(s *rig.Fleet, pattern string) {
 	s.T.Helper()
-	rig.Must(s.T, filepath.WalkDir(filepath.Join(s.Dir, "state"), func(path string, entry fs.DirEntry, err error) error {
+	testkit.Must(s.T, filepath.WalkDir(filepath.Join(s.Dir, "state"), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -31,8 +32,8 @@ type settledSite struct {
 func newSettledSite(t *testing.T, options eos.Options) *settledSite {
 	t.Parallel()
 	s := &settledSite{}
-	sw, port := rig.Serve(t, options, func(sw http.Handler) http.Handler { s.front = sw; return s })
-	s.sw, s.Fleet = sw, &rig.Fleet{Site: rig.NewSite(t, port, 60)}
+	sw, served := rig.Serve(t, options, func(sw http.Handler) http.Handler { s.front = sw; return s })
+	s.sw, s.Fleet = sw, &rig.Fleet{Site: rig.NewSite(t, served.Port(), 60)}
 	s.Write("salt/top.sls", "base: {'*': [vlans]}\n")
 	s.setStates(loads("vlan 10"), loads("vlan 20"), loads("vlan 30"))
 	s.Run("--device", "sw1")
@@ -163,12 +164,12 @@ func TestAnEmptyDiffDuringAnEditIsNotRemembered(t *testing.T) {
 
 func TestAChangeWithinTheJobIsNotHidden(t *testing.T) {
 	s := newSettledSite(t, eos.Options{})
-	_, port := rig.Serve(t, eos.Options{}, func(http.Handler) http.Handler {
+	_, served := rig.Serve(t, eos.Options{}, func(http.Handler) http.Handler {
 		return http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.edit("no vlan 30") })
 	})
 	for _, meddler := range []string{
 		loads("no vlan 30"),
-		fmt.Sprintf("{module.run: [http.query: ['http://127.0.0.1:%d/', method: POST]]}", port),
+		fmt.Sprintf("{module.run: [http.query: ['http://127.0.0.1:%d/', method: POST]]}", served.Port()),
 	} {
 		s.setStates(loads("vlan 10"), loads("vlan 30"))
 		s.apply(`Succeeded: 2\n`)
@@ -220,8 +221,8 @@ func TestAfterAnEditPillarDoesNotAskTheFormerSwitch(t *testing.T) {
 	if s.Expect(0, `Succeeded: 3\n`, "apply", "--device", "sw1"); !asked.Swap(false) {
 		t.Fatal("pillar does not ask the switch")
 	}
-	_, port := rig.Serve(t, eos.Options{}, func(sw http.Handler) http.Handler { return sw })
-	s.Login(port, 60)
+	_, served := rig.Serve(t, eos.Options{}, func(sw http.Handler) http.Handler { return sw })
+	s.Login(served.Port(), 60)
 	if s.Expect(0, `changed=3`, "apply", "--device", "sw1"); asked.Load() {
 		t.Error("the former switch was asked")
 	}
@@ -230,7 +231,7 @@ func TestAfterAnEditPillarDoesNotAskTheFormerSwitch(t *testing.T) {
 func TestAHeldDeviceRefusesALoginThatNoRestartWouldFind(t *testing.T) {
 	s := newSettledSite(t, eos.Options{})
 	login, err := os.ReadFile(filepath.Join(s.Dir, "pillar/proxy.sls"))
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	s.Write("pillar/proxy.sls", "# {{ grains.model }}\n"+string(login))
 	s.Expect(1, `proxy.sls:1: .*model`, "apply", "--device", "sw1")
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -18,16 +19,16 @@ import (
 func spawnUnread(s *rig.Fleet, words ...string) (*exec.Cmd, io.Reader) {
 	t := s.T
 	reader, writer, err := os.Pipe()
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	defer writer.Close()
 	t.Cleanup(func() { reader.Close() })
-	rig.Must(t, writer.SetWriteDeadline(time.Now().Add(200*time.Millisecond)))
+	testkit.Must(t, writer.SetWriteDeadline(time.Now().Add(200*time.Millisecond)))
 	if _, err := writer.WriteString(strings.Repeat("\n", 4<<20)); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatalf("the pipe is not full: %v", err)
 	}
 	command := exec.CommandContext(t.Context(), "goproxy", append(words, "-c", s.Dir)...)
 	command.Stdout, command.Stderr = writer, writer
-	rig.Must(t, command.Start())
+	testkit.Must(t, command.Start())
 	t.Cleanup(func() { _ = command.Wait() })
 	return command, reader
 }
@@ -39,10 +40,10 @@ func TestAnUnreadLogStopsNothing(t *testing.T) {
 	s.Await(0, "sw1 +up", "status")
 	s.Expect(0, "vlan 10", "apply", "-d", "sw1")
 	s.Write("goproxy.yml", rig.Settings)
-	rig.Must(t, command.Process.Signal(syscall.SIGHUP))
+	testkit.Must(t, command.Process.Signal(syscall.SIGHUP))
 	s.Await(0, "sw2 +up", "status")
-	rig.Must(t, command.Process.Signal(syscall.SIGTERM))
-	rig.Must(t, command.Wait())
+	testkit.Must(t, command.Process.Signal(syscall.SIGTERM))
+	testkit.Must(t, command.Wait())
 }
 
 func TestTheLogTellsOfTheLinesThatItDropped(t *testing.T) {
@@ -63,6 +64,6 @@ func TestUnreadOutputDelaysNoSave(t *testing.T) {
 	s := rig.NewFleet(t, 3)
 	spawnUnread(s, "apply", "--target", "*", "--parallel", "1")
 	for _, sw := range s.Switches {
-		rig.WaitFor(t, func() bool { return strings.Contains(sw.Startup(), "vlan 10") }, func() any { return sw.Running() })
+		testkit.WaitFor(t, func() bool { return strings.Contains(sw.Startup(), "vlan 10") }, func() any { return sw.Running() })
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"goproxy/internal/salt/master/mastertest"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 	"goproxy/value"
 )
@@ -169,7 +170,7 @@ func TestMinionRefreshesAndBlacksOut(t *testing.T) {
 	s.Ask(0, "second", "pillar.get", "edition")
 
 	_, err := s.Switches[0].Exec("configure", "hostname renamed")
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	s.Ask(0, "True", "saltutil.refresh_grains")
 	s.Returned(s.Salt.AwaitReturn(s.Salt.Send(s.Salt.Seal(value.NewDict("tgt", "hostname:renamed", "tgt_type", "grain", "fun", "test.ping"))), "sw1"), 0, "True")
 

@@ -6,6 +6,7 @@ import (
 
 	"goproxy/internal/salt/master/mastertest"
 	"goproxy/internal/salt/wire"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 	"goproxy/value"
 )
@@ -62,7 +63,7 @@ func TestMinionRunsNoJobTwice(t *testing.T) {
 	publish := s.Salt.Seal(rig.AddVLAN("sw1", 30))
 	s.Salt.AwaitReturn(s.Salt.Send(publish), "sw1")
 	_, err := s.Switches[0].Exec("configure", "no vlan 30")
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	s.Salt.Send(publish)
 	d.Await("replaying")
 	d.Stop()
@@ -97,7 +98,7 @@ func TestMinionAnswersAboutJobsWhileBusyAndStopping(t *testing.T) {
 	running := s.Salt.Publish("sw1", "state.apply")
 	<-arrived
 	queued := s.Salt.Send(s.Salt.Seal(rig.AddVLAN("sw1", 30)))
-	rig.WaitFor(t, func() bool { return value.Truth(s.Salt.Call("sw1", "saltutil.find_job", queued).Get("return")) }, func() any { return d })
+	testkit.WaitFor(t, func() bool { return value.Truth(s.Salt.Call("sw1", "saltutil.find_job", queued).Get("return")) }, func() any { return d })
 	s.Ask(0, "'fun': 'state.apply'", "saltutil.find_job", running)
 	s.Ask(0, running+".*"+queued, "saltutil.running")
 	s.Ask(0, "^{}$", "saltutil.find_job", "20200101000000000000")
@@ -107,7 +108,7 @@ func TestMinionAnswersAboutJobsWhileBusyAndStopping(t *testing.T) {
 	late := s.Salt.Send(s.Salt.Seal(rig.AddVLAN("sw1", 40)))
 	s.Ask(0, running, "saltutil.find_job", running)
 	release()
-	rig.Must(t, d.Command.Wait())
+	testkit.Must(t, d.Command.Wait())
 	for _, jid := range []string{running, queued, late} {
 		s.WantReturners(jid, "sw1")
 	}

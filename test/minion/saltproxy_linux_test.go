@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 	"goproxy/value"
 )
@@ -19,16 +20,16 @@ import (
 func startSaltProxy(t *testing.T, args ...string) (pid int, stop func()) {
 	t.Helper()
 	script := filepath.Join(t.TempDir(), "salt-proxy")
-	rig.Must(t, os.WriteFile(script, []byte("echo; read line\n"), 0o600))
+	testkit.Must(t, os.WriteFile(script, []byte("echo; read line\n"), 0o600))
 	command := exec.CommandContext(t.Context(), "/bin/sh", append([]string{script}, args...)...)
 	command.Args[0] = "python3"
 	input, err := command.StdinPipe()
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	output, err := command.StdoutPipe()
-	rig.Must(t, err)
-	rig.Must(t, command.Start())
+	testkit.Must(t, err)
+	testkit.Must(t, command.Start())
 	_, err = output.Read(make([]byte, 1))
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	stop = func() { _, _ = input.Close(), command.Wait() }
 	t.Cleanup(stop)
 	return command.Process.Pid, stop
@@ -39,7 +40,7 @@ func listenAsSaltProxy(t *testing.T, dir, id string) net.Listener {
 	t.Helper()
 	digest := sha256.Sum256([]byte(id))
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: fmt.Sprintf("%s/minion_event_%x_pull.ipc", dir, digest[:5])})
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	listener.SetUnlinkOnClose(false)
 	t.Cleanup(func() { listener.Close() })
 	return listener
@@ -48,7 +49,7 @@ func listenAsSaltProxy(t *testing.T, dir, id string) net.Listener {
 // socketDir is short enough for a socket's path.
 func socketDir(t *testing.T) string {
 	dir, err := os.MkdirTemp("/tmp", "") //nolint:usetesting // the test's own folder has a long name
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	return dir
 }
@@ -108,7 +109,7 @@ func TestASaltProxyThatIsStartedLaterGetsTheJobs(t *testing.T) {
 	s.Salt.AwaitReturn(jid, "sw2")
 
 	listener.Close()
-	rig.WaitFor(t, func() bool {
+	testkit.WaitFor(t, func() bool {
 		later := s.Salt.Publish("*", "test.ping")
 		s.Salt.AwaitReturn(later, "sw2")
 		return len(s.Salt.Returns(later)) == 2

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -58,9 +59,9 @@ func (b *bench) interrupt(signal syscall.Signal, when func() bool, words []strin
 	var said bytes.Buffer
 	command := b.Command(words...)
 	command.Stdout, command.Stderr = &said, &said
-	rig.Must(b.T, command.Start())
-	rig.WaitFor(b.T, when, func() any { return b.running() })
-	rig.Must(b.T, command.Process.Signal(signal))
+	testkit.Must(b.T, command.Start())
+	testkit.WaitFor(b.T, when, func() any { return b.running() })
+	testkit.Must(b.T, command.Process.Signal(signal))
 	if command.Wait() == nil {
 		b.T.Errorf("%q has passed: %s", words, &said)
 	}
@@ -139,9 +140,9 @@ func TestTheNextJobUndoesWhatAKilledOneLeftUnconfirmed(t *testing.T) {
 			b.old = b.running() // the simulated Junos refuses its exec command, after the undoing
 			command := b.Command(b.loadTimed(texts.filter)...)
 			command.Env = append(command.Environ(), rig.ConfirmWaitVariable+"=20")
-			rig.Must(b.T, command.Start())
-			rig.WaitFor(b.T, func() bool { return strings.Count(b.sw.Running(), "GUARD") >= 2 }, func() any { return b.running() })
-			rig.Must(b.T, command.Process.Kill())
+			testkit.Must(b.T, command.Start())
+			testkit.WaitFor(b.T, func() bool { return strings.Count(b.sw.Running(), "GUARD") >= 2 }, func() any { return b.running() })
+			testkit.Must(b.T, command.Process.Kill())
 			_ = command.Wait()
 			if r := b.Call(next...); r.Code != 0 && next[1] != "clear arp" || strings.Contains(b.running()+b.startup(), "GUARD") {
 				b.T.Errorf("%q has kept the change: %s", next, r.Said)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -78,7 +79,7 @@ func (b *bench) suffer(call []string, number int, m mishap) rig.Reply {
 	if !m.kills {
 		return b.Call(call...)
 	}
-	rig.Must(b.T, process.Start())
+	testkit.Must(b.T, process.Start())
 	close(started)
 	if process.Wait() == nil {
 		b.T.Fatal("the job ended before it could be killed")

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -67,7 +68,7 @@ func TestPlatformLeavesHalfAChangeAmongOthersEdits(t *testing.T) {
 	onEachTyped(t, func(t *testing.T, b *bench) {
 		b.cutHalfway()
 		_, err := b.sw.Exec("configure terminal", "vlan 99", "end")
-		rig.Must(t, err)
+		testkit.Must(t, err)
 		mixed := b.running()
 		b.refuse("Nothing was saved or undone", b.load(b.merge)...)
 		b.refuse("force=True", "net.rollback")
@@ -90,7 +91,7 @@ func TestPlatformNeitherSavesNorForgetsForALineThatChangesNothing(t *testing.T) 
 		b.succeed(b.load(b.merge)...)
 		saved := b.running()
 		_, err := b.sw.Exec("configure terminal", "vlan 99", "end")
-		rig.Must(t, err)
+		testkit.Must(t, err)
 		if r := b.succeed(b.load(fmt.Sprintf(b.vlan+"\nno "+b.vlan, 77, 77))...); r.Diff != "" || b.startup() != saved {
 			t.Errorf("%s\nstartup:\n%s", r.Said, b.startup())
 		}
@@ -106,7 +107,7 @@ func (b *bench) checkJournalIsSafe() {
 		b.T.Fatal(files, err)
 	}
 	raw, err := os.ReadFile(files[0])
-	rig.Must(b.T, err)
+	testkit.Must(b.T, err)
 	lastLine := regexp.MustCompile(`(?m)^{"version":2,.*"lines".*\z`).Find(raw)
 	if lastLine == nil || strings.Contains(string(lastLine), `"save"`) || regexp.MustCompile(`vlan|`+plantedSecret).Match(raw) {
 		b.T.Errorf("the journal: %s", raw)
@@ -125,10 +126,10 @@ func TestSIGHUPLeavesNoHalfChange(t *testing.T) {
 			return fault.Fault{}
 		})
 		command := b.Command(b.load(b.merge)...)
-		rig.Must(t, command.Start())
+		testkit.Must(t, command.Start())
 		<-halfway.Arrived
 		for range 2 {
-			rig.Must(t, command.Process.Signal(syscall.SIGHUP))
+			testkit.Must(t, command.Process.Signal(syscall.SIGHUP))
 			time.Sleep(50 * time.Millisecond) // mostly lets the signal land first; either order must do
 		}
 		halfway.Release()

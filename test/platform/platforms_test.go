@@ -19,6 +19,7 @@ import (
 	"goproxy/internal/lab/ios"
 	"goproxy/internal/lab/junos"
 	"goproxy/internal/lab/nxos"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -103,7 +104,7 @@ func platforms(t *testing.T) []platform {
 	for i, p := range all {
 		if p.live { // their factories salt each password anew, so that no two configs would be equal
 			sw, err := p.start("", time.Now)
-			rig.Must(t, err)
+			testkit.Must(t, err)
 			all[i].config = volatile.ReplaceAllString(sw.Running(), "")
 		}
 	}
@@ -140,14 +141,14 @@ func newBench(t *testing.T, p platform) *bench {
 	b := &bench{platform: p, Site: rig.NewSite(t, 0, 0)}
 	var err error
 	b.sw, err = p.start(p.config, func() time.Time { return time.Now().Add(time.Duration(b.ahead.Load())) })
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	shell, err := lab.ServeSSH(b.sw)
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { shell.Close() })
 	b.optionalArgs = fmt.Sprintf("port: %d, fingerprint: '%s'", shell.Port(), shell.Fingerprint())
 	if p.overHTTP {
 		server, err := lab.Serve(b.sw.(http.Handler), nil)
-		rig.Must(t, err)
+		testkit.Must(t, err)
 		t.Cleanup(func() { server.Close() })
 		if b.optionalArgs = fmt.Sprintf("transport: http, port: %d", server.Port()); p.driver == "nxos" {
 			b.optionalArgs += fmt.Sprintf(", ssh_port: %d, ssh_fingerprint: '%s'", shell.Port(), shell.Fingerprint()) // for the file of a replace

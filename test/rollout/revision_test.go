@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -122,7 +123,7 @@ func TestOwnersWithDifferentTreesRefuseBeforeTheCanary(t *testing.T) {
 	s := rig.NewClusterSite(t, 2)
 	east := s.Start(rig.TwoSites + ", site: east")
 	other := &rig.Fleet{Site: rig.Site{T: t, Dir: t.TempDir()}}
-	rig.Must(t, os.CopyFS(other.Dir, os.DirFS(s.Dir)))
+	testkit.Must(t, os.CopyFS(other.Dir, os.DirFS(s.Dir)))
 	writeVLAN(other, 20)
 	elsewhere := *s
 	elsewhere.Fleet = other

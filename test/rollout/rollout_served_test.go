@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -105,13 +106,13 @@ func (f *fabric) serveAPI(token string) apiCaller {
 func (c apiCaller) request(method, path, body string, want int) []byte {
 	c.T.Helper()
 	request, err := http.NewRequestWithContext(c.T.Context(), method, c.url+path, strings.NewReader(body))
-	rig.Must(c.T, err)
+	testkit.Must(c.T, err)
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	response, err := http.DefaultClient.Do(request)
-	rig.Must(c.T, err)
+	testkit.Must(c.T, err)
 	defer response.Body.Close()
 	said, err := io.ReadAll(response.Body)
-	rig.Must(c.T, err)
+	testkit.Must(c.T, err)
 	if response.StatusCode != want {
 		c.T.Fatalf("%s %s: got %s with %s, want %d", path, body, response.Status, said, want)
 	}
@@ -121,9 +122,9 @@ func (c apiCaller) request(method, path, body string, want int) []byte {
 // order posts a job for all switches with the given members, and waits for its end.
 func (c apiCaller) order(members string) (job apiJob) {
 	c.T.Helper()
-	rig.Must(c.T, json.Unmarshal(c.request(http.MethodPost, "/v1/jobs", `{"target": "*", `+members+`}`, http.StatusAccepted), &job))
-	rig.WaitFor(c.T, func() bool {
-		rig.Must(c.T, json.Unmarshal(c.request(http.MethodGet, "/v1/jobs/"+job.JID, "", http.StatusOK), &job))
+	testkit.Must(c.T, json.Unmarshal(c.request(http.MethodPost, "/v1/jobs", `{"target": "*", `+members+`}`, http.StatusAccepted), &job))
+	testkit.WaitFor(c.T, func() bool {
+		testkit.Must(c.T, json.Unmarshal(c.request(http.MethodGet, "/v1/jobs/"+job.JID, "", http.StatusOK), &job))
 		return job.Ended
 	}, func() any { return job })
 	return job

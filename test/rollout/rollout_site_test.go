@@ -13,6 +13,7 @@ import (
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -45,7 +46,7 @@ func newFabric(t *testing.T, count int) *fabric {
 	f := &fabric{Fleet: &rig.Fleet{Site: rig.Site{T: t, Dir: t.TempDir()}}, saves: map[string]*atomic.Int64{}}
 	var err error
 	f.lab, err = lab.Start(t.Context(), lab.Options{Dir: f.Dir, Count: count, Transport: "http"})
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { f.lab.Close() })
 	for _, id := range f.lab.IDs() {
 		saves := &atomic.Int64{}
@@ -86,7 +87,7 @@ func (f *fabric) mark() {
 func (f *fabric) edit(name, from, to string) (undo func()) {
 	f.T.Helper()
 	text, err := os.ReadFile(filepath.Join(f.Dir, name))
-	rig.Must(f.T, err)
+	testkit.Must(f.T, err)
 	if !strings.Contains(string(text), from) {
 		f.T.Fatalf("%s has no %q", name, from)
 	}
@@ -104,7 +105,7 @@ func (f *fabric) breakBGP() (undo func()) {
 func (f *fabric) editByHand(id string) {
 	f.T.Helper()
 	_, err := f.lab.Switch(id).Exec("configure", "vlan 999", "end", "copy running-config startup-config")
-	rig.Must(f.T, err)
+	testkit.Must(f.T, err)
 }
 
 // savePlan plans a change for all switches, and returns the file.
@@ -130,13 +131,15 @@ func (f *fabric) holdChecks(id string) (await, release func()) {
 		}
 		return fault.Fault{}
 	})
-	return func() { rig.WaitFor(f.T, held.IsReached, func() any { return "no check on " + id }) }, held.Release
+	return func() {
+		testkit.WaitFor(f.T, func() bool { return isReached(held) }, func() any { return "no check on " + id })
+	}, held.Release
 }
 
 func (f *fabric) awaitTimer(id string, running bool) {
 	f.T.Helper()
 	sw := f.lab.Switch(id)
-	rig.WaitFor(f.T, func() bool { return (sw.Timer() != "") == running }, func() any { return sw.CommitLog() })
+	testkit.WaitFor(f.T, func() bool { return (sw.Timer() != "") == running }, func() any { return sw.CommitLog() })
 }
 
 // fate is what has become of a switch since the mark.
@@ -224,5 +227,15 @@ func (f *fabric) wantPairsApart(pairs int) {
 		case a.Began.Before(b.Ended) && b.Began.Before(a.Ended):
 			f.T.Errorf("%s: both were on trial at once: %+v", domain, pair)
 		}
+	}
+}
+
+// isReached reports whether a request has arrived at a gate.
+func isReached(g *rig.Gate) bool {
+	select {
+	case <-g.Arrived:
+		return true
+	default:
+		return false
 	}
 }

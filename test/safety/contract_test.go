@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -131,11 +132,11 @@ func timerReverts(t *testing.T, over transport, release eos.Release) {
 func TestLeafLeavesTheSameConfigOverEachTransport(t *testing.T) {
 	const tree, states = "../../testdata/leaf", 10
 	config, err := os.ReadFile(tree + "/factory.cfg")
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	converge := func(t *testing.T, over transport) *trial {
 		tr := newTrial(t, scenario{over: over, options: eos.Options{Config: eos.GNMIConfig + string(config)}})
 		tr.Dir = t.TempDir()
-		rig.Must(t, os.CopyFS(tr.Dir, os.DirFS(tree)))
+		testkit.Must(t, os.CopyFS(tr.Dir, os.DirFS(tree)))
 		tr.Write("goproxy.yml", "state_dir: state\nlock_dir: locks\n")
 		tr.setTimeout(rig.LongTimeout)
 		for run := range 2 {

@@ -11,6 +11,7 @@ import (
 
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -56,7 +57,7 @@ type trial struct {
 func newTrial(t *testing.T, s scenario) *trial {
 	s.options.Name, s.options.Config = "sw1", s.over.config+cmp.Or(s.options.Config, rig.Factory)
 	sw, err := eos.New(s.options)
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	tr := &trial{scenario: s, Site: rig.NewSite(t, 0, 0), sw: sw, password: "admin", optionalArgs: s.over.serve(t, sw)}
 	tr.setTimeout(rig.LongTimeout)
 	tr.Write("salt/merge.cfg", merged)
@@ -70,7 +71,7 @@ func (tr *trial) configOf(text string) string {
 	options := tr.options
 	options.Config = tr.over.config + text
 	sw, err := eos.New(options)
-	rig.Must(tr.T, err)
+	testkit.Must(tr.T, err)
 	return sw.Running()
 }
 
@@ -138,7 +139,7 @@ func (tr *trial) checkWhole() (applied bool) {
 func (tr *trial) checkReport(r rig.Reply) {
 	t, applied := tr.T, tr.checkWhole()
 	switch saved := tr.sw.Startup() == tr.new; {
-	case r.IsUnknown():
+	case isUnknown(r):
 		t.Errorf("one fault should leave no doubt: %s", r.Said)
 	case applied != (r.Code == 0) && !tr.dryRun:
 		t.Errorf("applied is %v, but the exit code is %d: %s", applied, r.Code, r.Said)
@@ -246,7 +247,7 @@ func flurry(t *testing.T, s scenario, requests int, seed uint64) {
 	r := tr.Call(s.call...)
 	applied := tr.checkWhole()
 	claimed := r.Code == 0 || strings.Contains(r.Comment, "committed but not saved")
-	if applied != claimed && !r.IsUnknown() && !s.dryRun {
+	if applied != claimed && !isUnknown(r) && !s.dryRun {
 		t.Errorf("applied is %v, but the report says: %s", applied, r.Said)
 	}
 	tr.checkNextRun()
@@ -291,7 +292,7 @@ func (tr *trial) settle(function string, request int, injected fault.Fault) {
 	tr.inject(request, injected)
 	done := func() bool { return tr.sw.Running() == want && tr.sw.Startup() == want && tr.sw.Timer() == "" }
 	r := tr.Call(call...)
-	if done() != (r.Code == 0) || r.IsUnknown() {
+	if done() != (r.Code == 0) || isUnknown(r) {
 		tr.T.Fatalf("done is %v, but the report says: %s", done(), r.Said)
 	}
 	if r.Code != 0 {
@@ -301,3 +302,6 @@ func (tr *trial) settle(function string, request int, injected fault.Fault) {
 		tr.T.Errorf("the second try: %s", r.Said)
 	}
 }
+
+// isUnknown reports whether a call could not tell what became of its change.
+func isUnknown(r rig.Reply) bool { return strings.Contains(r.Comment, "the outcome is unknown") }

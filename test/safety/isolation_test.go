@@ -22,6 +22,7 @@ import (
 	"goproxy/internal/program"
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/source"
+	"goproxy/internal/testkit"
 	"goproxy/proxy"
 	"goproxy/test/internal/rig"
 	"goproxy/value"
@@ -120,7 +121,7 @@ func TestRotatedPasswordOpensANewConnection(t *testing.T) {
 		connections atomic.Int64
 		last        atomic.Value // the password of the latest request
 	)
-	_, port := rig.Serve(t, eos.Options{}, func(sw http.Handler) http.Handler {
+	_, served := rig.Serve(t, eos.Options{}, func(sw http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, password, _ := r.BasicAuth()
 			last.Store(password)
@@ -135,16 +136,16 @@ func TestRotatedPasswordOpensANewConnection(t *testing.T) {
 	})
 	s := newSecretSite(t)
 	s.Write("pillar/top.sls", "base: {sw1: [proxy]}\n")
-	s.Write("pillar/proxy.sls", labLogin(port, "sdb://mounted/password"))
+	s.Write("pillar/proxy.sls", labLogin(served.Port(), "sdb://mounted/password"))
 	rt := host(s)
 	rt.Device("sw1").KeepConnected() // or each job would close its connection
 	previous := ""
 	for _, password := range []string{"first-word", "first-word", "second-word", "second-word"} {
 		s.Write("mounted/password", password)
 		_, err := rt.Refresh(t.Context())
-		rig.Must(t, err)
+		testkit.Must(t, err)
 		before := connections.Load()
-		rig.Must(t, rt.Device("sw1").Run(t.Context(), proxy.Request{Function: "test.ping"}).Err)
+		testkit.Must(t, rt.Device("sw1").Run(t.Context(), proxy.Request{Function: "test.ping"}).Err)
 		if opened := connections.Load() - before; (opened > 0) != (password != previous) || last.Load() != password {
 			t.Errorf("from %q to %q: %d new connections, and the switch was sent %q", previous, password, opened, last.Load())
 		}
@@ -174,24 +175,24 @@ mounted: {driver: file, dir: %q}
 func newFleetSite(t *testing.T) (rig.Site, map[string]*eos.Switch) {
 	s := newSecretSite(t)
 	key, err := openpgp.NewEntity("test", "", "test@example.com", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	var exported bytes.Buffer
-	rig.Must(t, key.SerializePrivateWithoutSigning(&exported, nil))
+	testkit.Must(t, key.SerializePrivateWithoutSigning(&exported, nil))
 	s.Write("gpgkeys/secring.gpg", exported.String())
 	s.Write("states/report.sls", isolationState)
 	s.Write("states/port.j2", "interface Ethernet1\n   description {{ words | join(' ') }}\n")
 	s.Write("states/_modules/badge.star", "def of(id):\n    return __salt__['pillar.get']('prefix') + id\n")
 	s.Write("pillar/top.sls", "base: {'*': [common, {{ grains.id }}]}\n")
-	rig.Must(t, writeGeneration(s, 0))
+	testkit.Must(t, writeGeneration(s, 0))
 
 	switches := map[string]*eos.Switch{}
 	for n := range fleetSize {
 		id := deviceID(n)
 		pillar := fmt.Sprintf("#!yaml|gpg\nsealed: %q\n", encrypt(t, key, "gpg-"+id))
 		if n%(fleetSize/labSwitches) == 0 {
-			sw, port := rig.Serve(t, eos.Options{Name: id, Password: "sdb-" + id, Config: "hostname {name}\ninterface Ethernet1\n"}, nil)
+			sw, served := rig.Serve(t, eos.Options{Name: id, Password: "sdb-" + id, Config: "hostname {name}\ninterface Ethernet1\n"}, nil)
 			switches[id] = sw
-			pillar += labLogin(port, "sdb://mounted/"+id)
+			pillar += labLogin(served.Port(), "sdb://mounted/"+id)
 		}
 		s.Write("pillar/"+id+".sls", pillar)
 		s.Write("mounted/"+id, "sdb-"+id)
@@ -202,27 +203,27 @@ func newFleetSite(t *testing.T) (rig.Site, map[string]*eos.Switch) {
 func encrypt(t *testing.T, key *openpgp.Entity, plain string) string {
 	var block strings.Builder
 	armoured, err := armor.Encode(&block, "PGP MESSAGE", nil)
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	message, err := openpgp.Encrypt(armoured, []*openpgp.Entity{key}, nil, nil, nil)
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	_, err = io.WriteString(message, plain)
-	rig.Must(t, err)
-	rig.Must(t, message.Close())
-	rig.Must(t, armoured.Close())
+	testkit.Must(t, err)
+	testkit.Must(t, message.Close())
+	testkit.Must(t, armoured.Close())
 	return block.String()
 }
 
 // host loads the site as a command does.
 func host(s rig.Site) *proxy.Runtime {
 	snapshot, err := source.Load(s.T.Context(), s.Dir, os.Getenv, nil)
-	rig.Must(s.T, err)
+	testkit.Must(s.T, err)
 	own, err := custom.Load(s.T.Context(), snapshot, program.New("devel").Modules)
-	rig.Must(s.T, err)
+	testkit.Must(s.T, err)
 	table, err := proxy.NewTable(slices.Concat(program.New("devel").Modules, own)...)
-	rig.Must(s.T, err)
+	testkit.Must(s.T, err)
 	rt, err := proxy.NewRuntime(table, program.New("devel").Drivers, snapshot)
-	rig.Must(s.T, err)
-	s.T.Cleanup(func() { rig.Must(s.T, rt.Close()) })
+	testkit.Must(s.T, err)
+	s.T.Cleanup(func() { testkit.Must(s.T, rt.Close()) })
 	return rt
 }
 

@@ -30,10 +30,10 @@ const (
 func stormLine(job int) string { return fmt.Sprintf("ntp server 10.0.%d.%d", job/250, job%250+1) }
 
 func TestOverlappingJobs(t *testing.T) {
-	sw, port := rig.Serve(t, eos.Options{Config: rig.Factory}, nil)
+	sw, served := rig.Serve(t, eos.Options{Config: rig.Factory}, nil)
 	// Three processes share a configuration, one has another on the same host,
 	// and one shares nothing, like a process on another host.
-	shared, neighbour, remote := rig.NewSite(t, port, rig.LongTimeout), rig.NewSite(t, port, rig.LongTimeout), rig.NewSite(t, port, rig.LongTimeout)
+	shared, neighbour, remote := rig.NewSite(t, served.Port(), rig.LongTimeout), rig.NewSite(t, served.Port(), rig.LongTimeout), rig.NewSite(t, served.Port(), rig.LongTimeout)
 	neighbour.Write("goproxy.yml", fmt.Sprintf("state_dir: state\nlock_dir: %s/locks\n", shared.Dir))
 
 	var group sync.WaitGroup

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -62,7 +63,7 @@ func signalAt(t *testing.T, s scenario, number int, signal syscall.Signal, after
 	var stdout, stderr bytes.Buffer
 	command := tr.Command(s.call...)
 	command.Stdout, command.Stderr = &stdout, &stderr
-	rig.Must(t, command.Start())
+	testkit.Must(t, command.Start())
 	process <- command.Process
 	_ = command.Wait()
 	<-served

@@ -22,6 +22,7 @@ import (
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -96,7 +97,7 @@ func (s *soak) build() {
 			r.SetBasicAuth("admin", "admin") // jobs with the old password overlap those with the new
 			s.switches[device].Load().ServeHTTP(w, r)
 		}), nil)
-		rig.Must(s.T, err)
+		testkit.Must(s.T, err)
 		s.T.Cleanup(func() { server.Close() })
 		s.ports = append(s.ports, server.Port())
 	}
@@ -111,7 +112,7 @@ func (s *soak) build() {
 func (s *soak) replaceSwitches() {
 	for device := range s.switches {
 		sw, err := eos.New(eos.Options{Name: fmt.Sprint("sw", device), Config: "hostname {name}\ninterface Ethernet1\n"})
-		rig.Must(s.T, err)
+		testkit.Must(s.T, err)
 		s.switches[device].Store(sw)
 	}
 }
@@ -120,8 +121,8 @@ func (s *soak) start() {
 	rt := host(s.Site)
 	history := job.NewStore(rt.Snapshot().Config().StateDir, 0)
 	service, err := service.New(s.T.Context(), service.Options{Runtime: rt, History: history, Getenv: os.Getenv})
-	rig.Must(s.T, err)
-	s.T.Cleanup(func() { rig.Must(s.T, errors.Join(service.Shutdown(context.Background()), history.Close())) })
+	testkit.Must(s.T, err)
+	s.T.Cleanup(func() { testkit.Must(s.T, errors.Join(service.Shutdown(context.Background()), history.Close())) })
 	s.service = service
 	service.Start()
 }
@@ -185,9 +186,9 @@ func (s *soak) upset(n int) {
 func (s *soak) calm() {
 	s.replaceSwitches()
 	allAnswer := func() bool {
-		rig.Must(s.T, s.service.Reload(s.T.Context(), nil)) // which tries refused logins again
+		testkit.Must(s.T, s.service.Reload(s.T.Context(), nil)) // which tries refused logins again
 		running, err := s.service.Submit(s.T.Context(), job.Spec{Target: job.Target{Expr: "*"}, Strategy: job.Strategy{Parallel: 1}, Function: "test.ping"})
-		rig.Must(s.T, err)
+		testkit.Must(s.T, err)
 		answered := 0
 		for run := range running.Results {
 			if run.Return == true {

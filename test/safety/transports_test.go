@@ -9,6 +9,7 @@ import (
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
@@ -52,7 +53,7 @@ func overEAPI(wrap func(http.Handler) http.Handler) transport {
 				handler = wrap(sw)
 			}
 			server, err := lab.Serve(handler, nil)
-			rig.Must(t, err)
+			testkit.Must(t, err)
 			t.Cleanup(func() { server.Close() })
 			return fmt.Sprintf("transport: http, port: %d", server.Port())
 		},
@@ -69,7 +70,7 @@ func overSSH() transport {
 		isRoutine: func(request fault.Request) bool { return !notable.MatchString(request.Commands[0]) },
 		serve: func(t *testing.T, sw *eos.Switch) string {
 			server, err := lab.ServeSSH(sw)
-			rig.Must(t, err)
+			testkit.Must(t, err)
 			t.Cleanup(func() { server.Close() })
 			return fmt.Sprintf("transport: ssh, port: %d, fingerprint: '%s'", server.Port(), server.Fingerprint())
 		},
@@ -85,7 +86,7 @@ func overGNMI() transport {
 		config: eos.GNMIConfig,
 		serve: func(t *testing.T, sw *eos.Switch) string {
 			server, err := lab.ServeGNMI(sw, nil)
-			rig.Must(t, err)
+			testkit.Must(t, err)
 			t.Cleanup(func() { server.Close() })
 			return fmt.Sprintf("transport: gnmi, plaintext: true, port: %d", server.Port())
 		},

@@ -7,15 +7,16 @@ import (
 	"testing"
 
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
 
 func TestTheManualsStarlarkExample(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/custom-functions.md")
-	rig.Must(t, err)
-	sw, port := rig.Serve(t, eos.Options{}, nil)
-	s := rig.NewSite(t, port, 60)
+	testkit.Must(t, err)
+	sw, served := rig.Serve(t, eos.Options{}, nil)
+	s := rig.NewSite(t, served.Port(), 60)
 	for _, file := range regexp.MustCompile("(?s)`(_\\w+/\\w+\\.star)`:\n\n```starlark\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
 		s.Write("salt/"+file[1], file[2])
 	}

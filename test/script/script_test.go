@@ -16,7 +16,7 @@ import (
 
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
-	"goproxy/test/internal/rig"
+	"goproxy/internal/testkit"
 )
 
 // TestScripts runs each story in testdata/script through the real binary.
@@ -40,7 +40,7 @@ import (
 //	switch count                   print what it has counted since it was last asked
 func TestScripts(t *testing.T) {
 	testdata, err := filepath.Abs("../../testdata")
-	rig.Must(t, err)
+	testkit.Must(t, err)
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join(testdata, "script"),
 		RequireExplicitExec: true,

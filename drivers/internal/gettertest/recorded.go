@@ -2,7 +2,6 @@ package gettertest
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -28,9 +27,7 @@ func EachRecording(t *testing.T, platform string, test func(t *testing.T, getter
 			files := map[string]string{}
 			paths, _ := filepath.Glob(dir + "/*")
 			for _, path := range paths {
-				content, err := os.ReadFile(path)
-				testkit.Must(t, err)
-				files[filepath.Base(path)] = string(content)
+				files[filepath.Base(path)] = testkit.ReadFile(t, path)
 			}
 			test(t, getter, files)
 		})

@@ -1,7 +1,6 @@
 package hoptest
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -28,6 +27,6 @@ func Expect(t *testing.T, err error, phrases ...string) {
 func File(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
-	testkit.Must(t, os.WriteFile(path, []byte(text), 0o600))
+	testkit.WriteFile(t, path, text)
 	return path
 }

@@ -25,14 +25,14 @@ func TestGetLooksUpSecrets(t *testing.T) {
 			return "hunter2", nil
 		},
 	}}}
-	d := moduletest.New(t, files, Module(), sdb)
-	d.Want(d.Call("config.get", "login:passwd"), "'hunter2'")
-	d.Want(d.Call("config.get", "login:passwd", "", ":", "recurse"), "'hunter2'")
-	d.Want(d.Call("config.get", "login:user"), "'ops'")
-	d.WantError(d.Call("config.get", "login:old", "fallback"), "sdb.get: no such secret")
+	d := moduletest.NewSite(t, files, Module(), sdb)
+	d.Want(d.Run("config.get", "login:passwd"), "'hunter2'")
+	d.Want(d.Run("config.get", "login:passwd", "", ":", "recurse"), "'hunter2'")
+	d.Want(d.Run("config.get", "login:user"), "'ops'")
+	d.WantError(d.Run("config.get", "login:old", "fallback"), "sdb.get: no such secret")
 
-	d = moduletest.New(t, files, Module())
-	d.Want(d.Call("config.get", "login:passwd"), "'sdb://vault/eos'")
+	d = moduletest.NewSite(t, files, Module())
+	d.Want(d.Run("config.get", "login:passwd"), "'sdb://vault/eos'")
 }
 
 func TestOptsHoldTheProxyMapInForce(t *testing.T) {

@@ -9,16 +9,16 @@ import (
 )
 
 func TestGetFileStr(t *testing.T) {
-	d := moduletest.New(t, salttest.Files{"salt/motd": "\ufeffa\r\nb\r\n", "pillar/secret.sls": "passwd: hunter2"}, Module())
+	d := moduletest.NewSite(t, salttest.Files{"salt/motd": "\ufeffa\r\nb\r\n", "pillar/secret.sls": "passwd: hunter2"}, Module())
 	secret, err := filepath.Abs("pillar/secret.sls")
 	if err != nil {
 		t.Fatal(err)
 	}
-	d.Want(d.Call("cp.get_file_str", "salt://motd"), `'a\nb\n'`)
-	d.Want(d.Call("cp.get_file_str", "salt://absent"), "False",
-		`cp.get_file_str gives False, as in Salt: absent was not found in environment "base" (looked in salt)`)
+	d.Want(d.Run("cp.get_file_str", "salt://motd"), `'a\nb\n'`)
+	d.Want(d.Run("cp.get_file_str", "salt://absent"), "False",
+		`cp.get_file_str gives False, as in Salt: absent was not found in environment "base" (looked in `+d.Dir+`/salt)`)
 	for _, path := range []string{"salt://../pillar/secret.sls", secret, "file://" + secret} {
-		d.WantError(d.Call("cp.get_file_str", path), "outside the roots")
+		d.WantError(d.Run("cp.get_file_str", path), "outside the roots")
 	}
-	d.Want(d.Call("cp.list_master", "base", "../"), "[]")
+	d.Want(d.Run("cp.list_master", "base", "../"), "[]")
 }

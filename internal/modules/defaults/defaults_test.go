@@ -9,9 +9,9 @@ import (
 )
 
 func TestBrokenDefaultsAreAnError(t *testing.T) {
-	d := moduletest.New(t, salttest.Files{"salt/ntp/defaults.yaml": "a: 1\na: 2\n", "salt/ntp/defaults.json": "{}"}, Module())
-	d.WantError(d.Call("defaults.get", "ntp:a", 0), "salt/ntp/defaults.yaml:2: invalid YAML")
-	d.WantError(d.Call("defaults.get", "../pillar"), "leads outside the roots")
+	d := moduletest.NewSite(t, salttest.Files{"salt/ntp/defaults.yaml": "a: 1\na: 2\n", "salt/ntp/defaults.json": "{}"}, Module())
+	d.WantError(d.Run("defaults.get", "ntp:a", 0), "salt/ntp/defaults.yaml:2: invalid YAML")
+	d.WantError(d.Run("defaults.get", "../pillar"), "leads outside the roots")
 }
 
 func TestUpdateRefusesAHugeResult(t *testing.T) {
@@ -19,6 +19,6 @@ func TestUpdateRefusesAHugeResult(t *testing.T) {
 	for i := range 2000 {
 		wide.Set(i, nil)
 	}
-	d := moduletest.New(t, nil, Module())
-	d.WantError(d.Call("defaults.update", wide, wide), "number of elements in a value")
+	d := moduletest.NewSite(t, nil, Module())
+	d.WantError(d.Run("defaults.update", wide, wide), "number of elements in a value")
 }

@@ -7,7 +7,6 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/modules/moduletest"
-	"goproxy/internal/salt/salttest"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -51,7 +50,7 @@ func TestValuesAreComparedByMeaning(t *testing.T) {
 }
 
 func TestSecretLeavesAreMasked(t *testing.T) {
-	device := moduletest.New(t, salttest.Files{"goproxy.yml": "state_dir: state\n"}, proxy.Module{Name: "leaf", Functions: []proxy.Function{{
+	device := moduletest.NewSite(t, nil, proxy.Module{Name: "leaf", Functions: []proxy.Function{{
 		Name: "show", Doc: "Return some data.", Effect: proxy.Reads, Masked: true,
 		Run: func(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 			user := value.NewDict("username", "alice", "openconfig-system:password-hashed", "$6$salt$hash", "key-value", 271828)
@@ -59,7 +58,7 @@ func TestSecretLeavesAreMasked(t *testing.T) {
 				conceal(call, "/user/config/password/", "tangerine")), nil
 		},
 	}}})
-	if got := value.Repr(device.Call("leaf.show").Value); strings.Count(got, "<masked:") != 4 || !strings.Contains(got, "'alice'") {
+	if got := value.Repr(device.Run("leaf.show").Value); strings.Count(got, "<masked:") != 4 || !strings.Contains(got, "'alice'") {
 		t.Error(got)
 	}
 }

@@ -7,8 +7,8 @@ import (
 )
 
 func TestWarningsAndErrorsAreNotes(t *testing.T) {
-	d := moduletest.New(t, nil, Module())
-	d.Want(d.Call("log.info", "quiet"), "True")
-	d.Want(d.Call("log.warning", "100%s full"), "True", "log.warning: 100%s full")
-	d.Want(d.Call("log.error", nil), "True", "log.error: None")
+	d := moduletest.NewSite(t, nil, Module())
+	d.Want(d.Run("log.info", "quiet"), "True")
+	d.Want(d.Run("log.warning", "100%s full"), "True", "log.warning: 100%s full")
+	d.Want(d.Run("log.error", nil), "True", "log.error: None")
 }

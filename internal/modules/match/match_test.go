@@ -7,8 +7,8 @@ import (
 )
 
 func TestTargetThatCannotBeJudged(t *testing.T) {
-	d := moduletest.New(t, nil, Module())
-	d.Want(d.Call("match.compound", "sw1 or"), "False",
+	d := moduletest.NewSite(t, nil, Module())
+	d.Want(d.Run("match.compound", "sw1 or"), "False",
 		`match.compound: malformed target "sw1 or": it ends where a target should follow; it matches nothing`)
-	d.WantError(d.Call("match.compound", "sw1 or R@%leaves"), `the matcher "range" needs a store`)
+	d.WantError(d.Run("match.compound", "sw1 or R@%leaves"), `the matcher "range" needs a store`)
 }

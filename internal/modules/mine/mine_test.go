@@ -55,6 +55,6 @@ mine_functions:
 }
 
 func TestMineOfAMasterThatIsNotJoined(t *testing.T) {
-	d := moduletest.New(t, map[string]string{"goproxy.yml": "master: 127.0.0.1"}, mine.Module())
-	d.WantError(d.Call("mine.get", "*", "loopback"), "use --from-master")
+	d := moduletest.NewSite(t, map[string]string{"goproxy.yml": "master: 127.0.0.1"}, mine.Module())
+	d.WantError(d.Run("mine.get", "*", "loopback"), "use --from-master")
 }

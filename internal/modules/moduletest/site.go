@@ -10,6 +10,7 @@ import (
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/salttest"
+	"goproxy/internal/source"
 	"goproxy/internal/testkit"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -20,6 +21,8 @@ type Site struct {
 	Dir     string
 	Runtime *proxy.Runtime
 	Device  *proxy.Device
+
+	t *testing.T
 }
 
 // NewSite writes files, in which $DIR stands for their folder, and loads them.
@@ -33,8 +36,36 @@ func NewSite(t *testing.T, files map[string]string, modules ...proxy.Module) Sit
 	for name, text := range all {
 		testkit.WriteFile(t, filepath.Join(dir, name), strings.ReplaceAll(text, "$DIR", dir))
 	}
-	rt := open(t, dir, "", modules...)
-	return Site{Dir: dir, Runtime: rt, Device: rt.Device("sw1")}
+	snapshot, err := source.Load(t.Context(), dir, func(string) string { return "" }, nil)
+	testkit.Must(t, err)
+	table, err := proxy.NewTable(modules...)
+	testkit.Must(t, err)
+	rt, err := proxy.NewRuntime(table, nil, snapshot)
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, rt.Close()) })
+	return Site{Dir: dir, Runtime: rt, Device: rt.Device("sw1"), t: t}
+}
+
+// Run runs a function as a job of its own.
+func (s Site) Run(function string, args ...any) proxy.Result {
+	return s.Device.Run(s.t.Context(), proxy.Request{Function: function, Args: value.Args{Positional: args}})
+}
+
+// Want checks a job's value, as Python would print it, and its notes.
+func (s Site) Want(result proxy.Result, repr string, notes ...string) {
+	s.t.Helper()
+	got, gotNotes := value.Repr(result.Value), strings.Join(result.Notes, "\n")
+	if result.Err != nil || got != repr || gotNotes != strings.Join(notes, "\n") {
+		s.t.Errorf("%s: got %s, %v, with notes %q; want %s, with notes %q", result.Function, got, result.Err, result.Notes, repr, notes)
+	}
+}
+
+// WantError checks that a job failed with a message that holds text.
+func (s Site) WantError(result proxy.Result, text string) {
+	s.t.Helper()
+	if result.Err == nil || !strings.Contains(result.Err.Error(), text) {
+		s.t.Errorf("%s: got the error %v, want one with %q", result.Function, result.Err, text)
+	}
 }
 
 // Call runs a function with the words of a command line.

@@ -9,14 +9,14 @@ import (
 
 func TestPillarFilesThatAskForTheirOwnEnvironmentFail(t *testing.T) {
 	const asks = "x: {{ salt.pillar.get('x', pillarenv='base') }}"
-	d := moduletest.New(t, salttest.Files{"pillar/top.sls": "base: {'*': [a, b]}", "pillar/a.sls": asks, "pillar/b.sls": asks}, Module())
-	d.WantError(d.Call("pillar.items"), "cannot ask for a pillarenv itself")
+	d := moduletest.NewSite(t, salttest.Files{"pillar/top.sls": "base: {'*': [a, b]}", "pillar/a.sls": asks, "pillar/b.sls": asks}, Module())
+	d.WantError(d.Run("pillar.items"), "cannot ask for a pillarenv itself")
 }
 
 func TestFileExistsSeesOnlyTheSnapshot(t *testing.T) {
-	d := moduletest.New(t, salttest.Files{"pillar/sw1.sls": "", "goproxy.yml": ""}, Module())
+	d := moduletest.NewSite(t, salttest.Files{"pillar/sw1.sls": "", "goproxy.yml": ""}, Module())
 	salttest.Write(t, salttest.Files{"pillar/later.sls": ""})
 	for path, want := range map[string]string{"sw1.sls": "True", "later.sls": "False", "../goproxy.yml": "False"} {
-		d.Want(d.Call("pillar.file_exists", path), want)
+		d.Want(d.Run("pillar.file_exists", path), want)
 	}
 }

@@ -15,12 +15,12 @@ import (
 )
 
 func TestGet(t *testing.T) {
-	d := moduletest.New(t, salttest.Files{"goproxy.yml": "f: {driver: file, dir: mnt}", "mnt/pw": "hush\n"}, Module())
-	d.Want(d.Call("sdb.get", "sdb://f/pw"), "'hush'")
-	d.Want(d.Call("sdb.get", "no URI"), "'no URI'")
-	d.Want(d.Call("sdb.get", 5), "5")
-	d.WantError(d.Call("sdb.get", "no URI", true), "sdb.get: the URI must start with sdb://")
-	d.WantError(d.Call("sdb.get", "sdb://g/pw"), `sdb.get: sdb://g/pw: there is no profile "g"`)
+	d := moduletest.NewSite(t, salttest.Files{"goproxy.yml": "f: {driver: file, dir: mnt}", "mnt/pw": "hush\n"}, Module())
+	d.Want(d.Run("sdb.get", "sdb://f/pw"), "'hush'")
+	d.Want(d.Run("sdb.get", "no URI"), "'no URI'")
+	d.Want(d.Run("sdb.get", 5), "5")
+	d.WantError(d.Run("sdb.get", "no URI", true), "sdb.get: the URI must start with sdb://")
+	d.WantError(d.Run("sdb.get", "sdb://g/pw"), `sdb.get: sdb://g/pw: there is no profile "g"`)
 }
 
 func TestDevicesKeepTheirSecretsWhileSnapshotsAreRefreshed(t *testing.T) {

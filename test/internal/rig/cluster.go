@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"goproxy/internal/testkit"
 )
 
 // The secrets and the sites of a cluster.
@@ -58,7 +60,7 @@ func NewClusterSiteWith(t *testing.T, count int, login string, options *server.O
 	options.JetStream, options.StoreDir = true, s.StoreDir
 	var err error
 	s.NATS, err = server.NewServer(options)
-	Must(t, err)
+	testkit.Must(t, err)
 	s.NATS.Start()
 	t.Cleanup(func() { s.NATS.Shutdown(); s.NATS.WaitForShutdown() })
 	if !s.NATS.ReadyForConnections(time.Minute) {
@@ -123,7 +125,7 @@ func (in Instance) Expect(code int, pattern string, words ...string) {
 func (s *ClusterSite) AwaitOwner(id string, in Instance) (epoch int) {
 	s.T.Helper()
 	var got Printed
-	WaitFor(s.T, func() bool {
+	testkit.WaitFor(s.T, func() bool {
 		var all map[string]struct {
 			State, Owner string
 			Epoch        int
@@ -134,14 +136,4 @@ func (s *ClusterSite) AwaitOwner(id string, in Instance) (epoch int) {
 		return all[id].State == "up" && strings.Contains(all[id].Owner, fmt.Sprintf("/%d/", in.Command.Process.Pid))
 	}, func() any { return fmt.Sprint(got, in) })
 	return epoch
-}
-
-// WantCommits checks how many commits each switch has had.
-func (s *ClusterSite) WantCommits(want ...int) {
-	s.T.Helper()
-	for i, sw := range s.Switches {
-		if sw.Commits() != want[i] {
-			s.T.Errorf("sw%d has had %d commits, want %d", i+1, sw.Commits(), want[i])
-		}
-	}
 }

@@ -11,13 +11,13 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"goproxy/internal/cli"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/lab/fault"
 	"goproxy/internal/program"
+	"goproxy/internal/testkit"
 )
 
 // Lines of configuration, and the token that API gives the write role.
@@ -48,11 +48,7 @@ func BuildFleet(t *testing.T, count int) *Fleet {
 	top := "base:\n"
 	for i := range count {
 		id := fmt.Sprint("sw", i+1)
-		sw, err := eos.New(eos.Options{Name: id})
-		Must(t, err)
-		server, err := lab.Serve(sw, nil)
-		Must(t, err)
-		t.Cleanup(func() { server.Close() })
+		sw, server := Serve(t, eos.Options{Name: id}, nil)
 		s.Switches, s.Servers = append(s.Switches, sw), append(s.Servers, server)
 		top += fmt.Sprintf("  %s: [%[1]s]\n", id)
 		s.SetLogin(i, "")
@@ -66,8 +62,7 @@ func BuildFleet(t *testing.T, count int) *Fleet {
 
 // SetLogin writes the login of Switches[i], with more entries.
 func (s *Fleet) SetLogin(i int, more string) {
-	s.Write(fmt.Sprintf("pillar/sw%d.sls", i+1), fmt.Sprintf("proxy: {driver: eos, host: 127.0.0.1, username: admin, password: admin, "+
-		"optional_args: {transport: http, port: %d}, %s}\n", s.Servers[i].Port(), more))
+	s.Write(fmt.Sprintf("pillar/sw%d.sls", i+1), login(s.Servers[i].Port(), more))
 }
 
 // Printed is how a command ended.
@@ -111,17 +106,7 @@ func (s *Fleet) Expect(code int, pattern string, words ...string) Printed {
 func (s *Fleet) Await(code int, pattern string, words ...string) {
 	s.T.Helper()
 	var got Printed
-	WaitFor(s.T, func() bool { got = s.Do(words...); return got.Has(code, pattern) }, func() any { return got })
-}
-
-// WaitFor polls a condition for up to a minute, and then fails with what instead returns.
-func WaitFor(t *testing.T, holds func() bool, instead func() any) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting, with %+v", instead())
-		}
-	}
+	testkit.WaitFor(s.T, func() bool { got = s.Do(words...); return got.Has(code, pattern) }, func() any { return got })
 }
 
 // HoldCommit has sw1 keep its next commit waiting until release is called.
@@ -161,7 +146,7 @@ func (s *Fleet) Spawn(words ...string) *Daemon {
 	s.T.Helper()
 	d := &Daemon{T: s.T, Command: exec.CommandContext(s.T.Context(), "goproxy", append(words, "-c", s.Dir)...)}
 	d.Command.Stdout, d.Command.Stderr = d, d
-	Must(s.T, d.Command.Start())
+	testkit.Must(s.T, d.Command.Start())
 	s.T.Cleanup(func() { _ = d.Command.Wait() })
 	return d
 }
@@ -179,21 +164,21 @@ func (s *Fleet) Run(flags ...string) *Daemon {
 func (d *Daemon) Await(pattern string) string {
 	d.T.Helper()
 	var found []string
-	WaitFor(d.T, func() bool { found = regexp.MustCompile(pattern).FindStringSubmatch(d.String()); return found != nil }, func() any { return d })
+	testkit.WaitFor(d.T, func() bool { found = regexp.MustCompile(pattern).FindStringSubmatch(d.String()); return found != nil }, func() any { return d })
 	return found[len(found)-1]
 }
 
 // Signal sends the process a signal.
 func (d *Daemon) Signal(signal os.Signal) {
 	d.T.Helper()
-	Must(d.T, d.Command.Process.Signal(signal))
+	testkit.Must(d.T, d.Command.Process.Signal(signal))
 }
 
 // Stop sends SIGTERM, and requires a clean exit.
 func (d *Daemon) Stop() {
 	d.T.Helper()
 	d.Signal(syscall.SIGTERM)
-	Must(d.T, d.Command.Wait())
+	testkit.Must(d.T, d.Command.Wait())
 }
 
 // Kill sends SIGKILL, and waits for the exit.

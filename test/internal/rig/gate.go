@@ -25,13 +25,3 @@ func (g *Gate) Wait() {
 	g.arrive()
 	<-g.released
 }
-
-// IsReached reports whether a request has arrived.
-func (g *Gate) IsReached() bool {
-	select {
-	case <-g.Arrived:
-		return true
-	default:
-		return false
-	}
-}

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -52,27 +51,27 @@ type Site struct {
 	Dir string
 }
 
-// Serve starts a switch, behind wrap if that is not nil, and returns it with its port.
-func Serve(t *testing.T, options eos.Options, wrap func(http.Handler) http.Handler) (*eos.Switch, int) {
+// Serve starts a switch, behind wrap if that is not nil, and returns it with its server.
+func Serve(t *testing.T, options eos.Options, wrap func(http.Handler) http.Handler) (*eos.Switch, *lab.Server) {
 	t.Helper()
 	options.Name = cmp.Or(options.Name, "sw1")
 	sw, err := eos.New(options)
-	Must(t, err)
+	testkit.Must(t, err)
 	var handler http.Handler = sw
 	if wrap != nil {
 		handler = wrap(sw)
 	}
 	server, err := lab.Serve(handler, nil)
-	Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { server.Close() })
-	return sw, server.Port()
+	return sw, server
 }
 
 // NewSite returns a site whose login leads to a loopback port, with a timeout in seconds.
 func NewSite(t *testing.T, port int, timeout float64) Site {
 	t.Helper()
 	s := Site{T: t, Dir: t.TempDir()}
-	s.Write("goproxy.yml", "state_dir: state\nlock_dir: locks\n")
+	s.Write("goproxy.yml", Settings)
 	s.Write("pillar/top.sls", "base: {sw1: [proxy]}\n")
 	s.Login(port, timeout)
 	return s
@@ -80,14 +79,13 @@ func NewSite(t *testing.T, port int, timeout float64) Site {
 
 // Login writes sw1's login anew.
 func (s Site) Login(port int, timeout float64) {
-	s.Write("pillar/proxy.sls", fmt.Sprintf(`proxy:
-  driver: eos
-  host: 127.0.0.1
-  username: admin
-  password: admin
-  timeout: %g
-  optional_args: {transport: http, port: %d}
-`, timeout, port))
+	s.Write("pillar/proxy.sls", login(port, fmt.Sprintf("timeout: %g", timeout)))
+}
+
+// login returns the pillar that leads to a switch on a loopback port, with more entries.
+func login(port int, more string) string {
+	return fmt.Sprintf("proxy: {driver: eos, host: 127.0.0.1, username: admin, password: admin, "+
+		"optional_args: {transport: http, port: %d}, %s}\n", port, more)
 }
 
 // Write writes a file of the site, and any folders that it needs.
@@ -128,17 +126,6 @@ func ParseReply(code int, stdout []byte, stderr string) Reply {
 	r := all["sw1"]
 	r.Code, r.Said = code, string(stdout)+stderr
 	return r
-}
-
-// IsUnknown reports whether the call could not tell what became of its change.
-func (r Reply) IsUnknown() bool { return strings.Contains(r.Comment, "the outcome is unknown") }
-
-// Must ends the test if there is an error.
-func Must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // AtOnce runs subtests that mostly wait, many more at a time than t.Parallel would.

@@ -14,15 +14,11 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
 	"goproxy/internal/salt/wire"
 	"goproxy/internal/testkit"
 	"goproxy/value"
 )
-
-// waitLimit is how long a test may wait for a minion before it fails.
-const waitLimit = 30 * time.Second
 
 // Options describe a master. The zero value is a recent one on ZeroMQ, where new keys are pending.
 type Options struct {
@@ -44,7 +40,6 @@ type Master struct {
 	serving              sync.WaitGroup
 
 	mu          sync.Mutex
-	changed     chan struct{} // closed and replaced whenever a minion has done something
 	isCut       bool
 	peers       map[*peer]bool
 	minions     map[string]*minion
@@ -62,7 +57,7 @@ func Start(t testing.TB, options Options) *Master {
 	options.Transport, options.Version = cmp.Or(options.Transport, wire.ZeroMQ), cmp.Or(options.Version, 3)
 	options.Key = cmp.Or(options.Key, MasterKey())
 	m := &Master{
-		t: t, options: options, changed: make(chan struct{}), peers: map[*peer]bool{},
+		t: t, options: options, peers: map[*peer]bool{},
 		minions: map[string]*minion{}, publishKey: newSecret(), content: newContent(),
 	}
 	t.Cleanup(func() {
@@ -95,31 +90,21 @@ func (m *Master) host(p *peer, serve func(*peer)) {
 	}
 }
 
-// update changes the master, and wakes those who wait for a change.
+// update changes the master under its lock.
 func (m *Master) update(change func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	change()
-	close(m.changed)
-	m.changed = make(chan struct{})
 }
 
 // await fails the test unless something comes to hold, which is asked under the lock.
 func (m *Master) await(what string, holds func() bool) {
 	m.t.Helper()
-	for deadline := time.After(waitLimit); ; {
+	testkit.WaitFor(m.t, func() bool {
 		m.mu.Lock()
-		done, changed := holds(), m.changed
-		m.mu.Unlock()
-		if done {
-			return
-		}
-		select {
-		case <-changed:
-		case <-deadline:
-			m.t.Fatalf("the master gave up waiting for %s", what)
-		}
-	}
+		defer m.mu.Unlock()
+		return holds()
+	}, func() any { return "the master still expecting " + what })
 }
 
 // Address returns the host and port that take requests.

@@ -5,7 +5,6 @@ package rendertest
 import (
 	"encoding/json"
 	"errors"
-	"os"
 	"strings"
 	"testing"
 
@@ -18,10 +17,8 @@ import (
 // the JSON array [template, output or null for an error, whether undefined values are lenient].
 func Recorded(t *testing.T, file string) {
 	t.Helper()
-	table, err := os.ReadFile(file)
-	testkit.Must(t, err)
 	renderer := templates.NewRenderer()
-	for line := range strings.Lines(string(table)) {
+	for line := range strings.Lines(testkit.ReadFile(t, file)) {
 		var request templates.Request
 		var want *string
 		if err := json.Unmarshal([]byte(line), &[]any{&request.Source.Text, &want, &request.Options.AllowUndefined}); err != nil {
