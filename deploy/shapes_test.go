@@ -22,7 +22,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/nats-io/nats-server/v2/server"
 
-	"goproxy/internal/freeport"
+	"goproxy/internal/testkit"
 )
 
 // patience bounds each wait, so that a fault ends the test.
@@ -102,7 +102,7 @@ func startAll(t *testing.T, s site, containers []container) (instances []instanc
 	return instances
 }
 
-func freePort(t *testing.T) string { return strconv.Itoa(freeport.Reserve(t)) }
+func freePort(t *testing.T) string { return strconv.Itoa(testkit.FreePort(t)) }
 
 // relocator rewrites the paths and addresses that a container is given. Its own are in listening.
 func (c container) relocator(addresses, listening map[string]string) *strings.Replacer {

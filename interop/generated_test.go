@@ -51,10 +51,7 @@ func compareGenerated(t *testing.T, language string, render func(string) (string
 		t.Fatal(err)
 	}
 	texts := g.generate(*seed, *draws)
-	salt, err := harness.StartPython(harness.Lifetime(t), t, harness.Salt3006, "render.py", t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	salt := harness.StartPython(harness.Lifetime(t), t, harness.Salt3006, "render.py", t.TempDir())
 	var wants []rendering
 	if err := salt.Ask(harness.Settings{"renderer": language, "texts": texts}, &wants); err != nil {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"testing"
 
 	"goproxy/interop/internal/harness"
 )
@@ -23,11 +24,8 @@ type goproxy struct {
 	flags  []string
 }
 
-func buildGoproxy(ctx context.Context, dir, tree string) (*goproxy, error) {
-	binary, err := harness.BuildGoproxy(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
+func buildGoproxy(ctx context.Context, t *testing.T, tree string) (*goproxy, error) {
+	binary := harness.BuildGoproxy(ctx, t)
 	g := &goproxy{ctx: ctx, binary: binary, tree: tree, flags: []string{"-c", tree, "--out", "json"}}
 	help, err := exec.CommandContext(ctx, g.binary, "call", "--help").CombinedOutput()
 	if err != nil {

@@ -41,10 +41,8 @@ func newRig(t *testing.T) (_ *rig, err error) {
 		t.Cleanup(func() { server.Close() })
 		r.servers[id] = server
 	}
-	if r.salt, err = startSalt(ctx, t, r.tree); err != nil {
-		return nil, err
-	}
-	r.goproxy, err = buildGoproxy(ctx, t.TempDir(), r.tree)
+	r.salt = startSalt(ctx, t, r.tree)
+	r.goproxy, err = buildGoproxy(ctx, t, r.tree)
 	return r, err
 }
 

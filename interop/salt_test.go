@@ -18,9 +18,9 @@ type salt struct {
 	proxies map[string]*harness.Process
 }
 
-func startSalt(ctx context.Context, t *testing.T, tree string) (*salt, error) {
-	master, err := harness.StartMaster(ctx, t, harness.Salt3006, tree, harness.Settings{"auto_accept": true})
-	return &salt{ctx: ctx, t: t, master: master, proxies: map[string]*harness.Process{}}, err
+func startSalt(ctx context.Context, t *testing.T, tree string) *salt {
+	master := harness.StartMaster(ctx, t, harness.Salt3006, tree, harness.Settings{"auto_accept": true})
+	return &salt{ctx: ctx, t: t, master: master, proxies: map[string]*harness.Process{}}
 }
 
 // prepare leaves device's proxy running, with the pillar of the present tree and the grains of the present switch.

@@ -22,10 +22,7 @@ func TestNAPALMOverSSH(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer server.Close()
-	napalm, err := harness.StartPython(harness.Lifetime(t), t, harness.Salt3006, "napalm_ssh.py")
-	if err != nil {
-		t.Fatal(err)
-	}
+	napalm := harness.StartPython(harness.Lifetime(t), t, harness.Salt3006, "napalm_ssh.py")
 	const config = "vlan 10\n   name ten\n"
 	var got struct {
 		Hostname, Diff string

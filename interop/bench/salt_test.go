@@ -31,11 +31,8 @@ func startSalt(t *testing.T, tree string) *salt {
 	s := &salt{ctx: harness.Lifetime(t), t: t}
 	// The harness turns off the cache of file lists. Here the tree stays the same, so Salt has its default back.
 	settings := harness.Settings{"auto_accept": true, "fileserver_list_cache_time": 20}
-	var err error
-	s.master, err = harness.StartMaster(s.ctx, t, harness.Salt3006, tree, settings)
-	testkit.Must(t, err)
-	s.events, err = s.master.Listen(s.ctx, t)
-	testkit.Must(t, err)
+	s.master = harness.StartMaster(s.ctx, t, harness.Salt3006, tree, settings)
+	s.events = s.master.Listen(s.ctx, t)
 	return s
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -48,11 +49,11 @@ func TestFailOver(t *testing.T) {
 }
 
 func (s *site) testKill(t *testing.T) {
-	s.lose(t, 0, func(in *instance) { must(t, in.Signal(syscall.SIGKILL)) }, func(*instance) { s.start(t, 0) })
+	s.lose(t, 0, func(in *instance) { testkit.Must(t, in.Signal(syscall.SIGKILL)) }, func(*instance) { s.start(t, 0) })
 }
 
 func (s *site) testFreeze(t *testing.T) {
-	s.lose(t, 1, func(in *instance) { must(t, in.Signal(syscall.SIGSTOP)) }, func(in *instance) { must(t, in.Signal(syscall.SIGCONT)) })
+	s.lose(t, 1, func(in *instance) { testkit.Must(t, in.Signal(syscall.SIGSTOP)) }, func(in *instance) { testkit.Must(t, in.Signal(syscall.SIGCONT)) })
 }
 
 func (s *site) testCutOff(t *testing.T) {
@@ -77,7 +78,7 @@ func (s *site) lose(t *testing.T, number int, strike, restore func(*instance)) {
 		defer restore(victim)
 		struck := time.Now()
 		without = s.awaitRecovery(t, struck, others...)
-		must(t, harness.Await(s.ctx, func() error {
+		testkit.Must(t, harness.Await(s.ctx, func() error {
 			if slices.Contains(staged.device.Pending(), staged.session) {
 				return fmt.Errorf("the new owner of %s has not aborted %s", ids[1], staged.session)
 			}
@@ -103,7 +104,7 @@ func (s *site) lose(t *testing.T, number int, strike, restore func(*instance)) {
 
 func (s *site) testKillNATS(t *testing.T) {
 	before := s.settled
-	must(t, s.nats.leaderOf(t, "goproxy-members").Signal(syscall.SIGKILL))
+	testkit.Must(t, s.nats.leaderOf(t, "goproxy-members").Signal(syscall.SIGKILL))
 	after := s.awaitRecovery(t, time.Now(), s.instances[:]...)
 	t.Logf("%d devices moved", len(after.movedSince(before)))
 	s.awaitSharing(t)
@@ -114,7 +115,7 @@ func (s *site) testKillNATS(t *testing.T) {
 // fault have run out, since those prove nothing.
 func (s *site) awaitRecovery(t *testing.T, struck time.Time, live ...*instance) (o owners) {
 	var took time.Duration
-	must(t, harness.Await(s.ctx, func() (err error) {
+	testkit.Must(t, harness.Await(s.ctx, func() (err error) {
 		asked := time.Since(struck)
 		if o, err = s.owners(); err == nil {
 			err = o.ownedBy(live...)
@@ -141,7 +142,7 @@ func (s *site) awaitRecovery(t *testing.T, struck time.Time, live ...*instance) 
 // awaitSharing waits until all three instances share the fleet, and no device has moved for a pause.
 func (s *site) awaitSharing(t *testing.T) (o owners) {
 	var spread []int
-	must(t, harness.Await(s.ctx, func() (err error) {
+	testkit.Must(t, harness.Await(s.ctx, func() (err error) {
 		before := o
 		if o, err = s.owners(); err != nil {
 			return err
@@ -173,11 +174,4 @@ func (s *site) wantWholeApply(t *testing.T) {
 		}
 	}
 	t.Logf("an apply to the whole fleet took %.1f s", j.ended.Sub(j.began).Seconds())
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"goproxy/internal/lab"
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 	"goproxy/netconfig"
 )
@@ -120,7 +121,7 @@ func (j *job) is(listed listedJob) bool {
 // checkResults requires that each accepted job has a result for each device, and that the switch bears it out.
 func (s *site) checkResults(t *testing.T) {
 	var history []listedJob
-	must(t, harness.Await(s.ctx, func() error {
+	testkit.Must(t, harness.Await(s.ctx, func() error {
 		history = nil
 		if err := s.goproxy(&history, "jobs", "--limit", "100000"); err != nil {
 			return err
@@ -163,7 +164,7 @@ func (s *site) checkOutcome(t *testing.T, j *job, listed listedJob, outcome stri
 			results[id] = nil
 		}
 	} else {
-		must(t, s.goproxy(&results, "jobs", listed.JID, "--outcome", outcome))
+		testkit.Must(t, s.goproxy(&results, "jobs", listed.JID, "--outcome", outcome))
 	}
 	for id, result := range results {
 		isUnknown := outcome == "interrupted" && strings.Contains(string(result), "the outcome is unknown")

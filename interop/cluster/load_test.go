@@ -16,6 +16,7 @@ import (
 
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/lab/fault"
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -129,7 +130,7 @@ func (s *site) ambush(t *testing.T, via *instance, id string, wanted func(action
 		}
 		return fault.Fault{}
 	})
-	must(t, s.post(via, []string{id}))
+	testkit.Must(t, s.post(via, []string{id}))
 	select {
 	case session := <-caught:
 		return ambush{device: device, session: session, release: release}

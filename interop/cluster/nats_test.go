@@ -15,8 +15,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"goproxy/internal/freeport"
 	"goproxy/internal/lab"
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -44,12 +44,12 @@ func startNATS(ctx context.Context, t *testing.T) *natsCluster {
 	dir, addresses := t.TempDir(), freeAddresses(t, 6)
 	n := &natsCluster{nodes: map[string]*harness.Process{}, addresses: addresses[:3], caFile: filepath.Join(dir, "cert.pem")}
 	config, certificate, err := lab.SelfSigned()
-	must(t, err)
+	testkit.Must(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(config.Certificates[0].PrivateKey)
-	must(t, err)
+	testkit.Must(t, err)
 	keyFile := filepath.Join(dir, "key.pem")
-	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
-	must(t, os.WriteFile(n.caFile, certificate, 0o600))
+	testkit.Must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	testkit.Must(t, os.WriteFile(n.caFile, certificate, 0o600))
 
 	peers := addresses[3:]
 	routes := `"nats://` + strings.Join(peers, `", "nats://`) + `"`
@@ -57,11 +57,11 @@ func startNATS(ctx context.Context, t *testing.T) *natsCluster {
 		name := fmt.Sprint("nats-", i)
 		store := filepath.Join(dir, name)
 		text := fmt.Appendf(nil, natsConfig, name, address, natsUser, natsPassword, n.caFile, keyFile, store, peers[i], routes)
-		must(t, os.WriteFile(store+".conf", text, 0o600))
+		testkit.Must(t, os.WriteFile(store+".conf", text, 0o600))
 		n.nodes[name], err = harness.Start(ctx, t, harness.Tool("nats", "nats-server"), "-c", store+".conf")
-		must(t, err)
+		testkit.Must(t, err)
 	}
-	must(t, harness.Await(ctx, func() error {
+	testkit.Must(t, harness.Await(ctx, func() error {
 		return n.ask(func(js jetstream.JetStream) error {
 			ctx, cancel := context.WithTimeout(ctx, pause)
 			defer cancel()
@@ -87,7 +87,7 @@ func (n *natsCluster) ask(question func(jetstream.JetStream) error) error {
 
 // leaderOf returns the node that leads a bucket.
 func (n *natsCluster) leaderOf(t *testing.T, bucket string) (leader *harness.Process) {
-	must(t, harness.Await(t.Context(), func() error {
+	testkit.Must(t, harness.Await(t.Context(), func() error {
 		return n.ask(func(js jetstream.JetStream) error {
 			stream, err := js.Stream(t.Context(), "KV_"+bucket)
 			if err != nil {
@@ -106,7 +106,7 @@ func urlsOf(addresses []string) string { return "tls://" + strings.Join(addresse
 
 func freeAddresses(t *testing.T, count int) (addresses []string) {
 	for range count {
-		addresses = append(addresses, fmt.Sprint("127.0.0.1:", freeport.Reserve(t)))
+		addresses = append(addresses, fmt.Sprint("127.0.0.1:", testkit.FreePort(t)))
 	}
 	return addresses
 }

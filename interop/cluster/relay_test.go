@@ -8,6 +8,8 @@ import (
 	"net"
 	"sync"
 	"testing"
+
+	"goproxy/internal/testkit"
 )
 
 // A relay is an instance's network path to the NATS nodes. While it is cut it says nothing and closes nothing.
@@ -21,7 +23,7 @@ func startRelay(ctx context.Context, t *testing.T, targets []string) *relay {
 	r := &relay{}
 	for _, target := range targets {
 		listener, err := net.Listen("tcp4", "127.0.0.1:0")
-		must(t, err)
+		testkit.Must(t, err)
 		context.AfterFunc(ctx, func() { listener.Close() })
 		r.addresses = append(r.addresses, listener.Addr().String())
 		go func() {

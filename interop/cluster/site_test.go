@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"goproxy/internal/lab"
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -48,14 +49,13 @@ type instance struct {
 func newSite(t *testing.T) *site {
 	s := &site{ctx: harness.Lifetime(t), t: t, tree: t.TempDir()}
 	var err error
-	s.binary, err = harness.BuildGoproxy(s.ctx, t.TempDir())
-	must(t, err)
+	s.binary = harness.BuildGoproxy(s.ctx, t)
 	s.lab, err = lab.Start(s.ctx, lab.Options{Dir: s.tree, Count: switches})
-	must(t, err)
-	t.Cleanup(func() { must(t, s.lab.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, s.lab.Close()) })
 	s.ledger.watch(s.lab)
-	must(t, os.WriteFile(filepath.Join(s.tree, "salt", "mark.sls"), []byte(markState), 0o644))
-	must(t, os.WriteFile(filepath.Join(s.tree, "salt", "mark.jinja"), []byte(markTemplate), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(s.tree, "salt", "mark.sls"), []byte(markState), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(s.tree, "salt", "mark.jinja"), []byte(markTemplate), 0o644))
 	s.nats = startNATS(s.ctx, t)
 	s.client = s.configure(s.nats.addresses, nil)
 	return s
@@ -64,7 +64,7 @@ func newSite(t *testing.T) *site {
 // configure writes a configuration folder with a state folder of its own, as on a machine of its own.
 func (s *site) configure(nats []string, more harness.Settings) string {
 	dir := s.t.TempDir()
-	must(s.t, harness.Settings{
+	testkit.Must(s.t, harness.Settings{
 		"file_roots":   harness.Settings{"base": []string{filepath.Join(s.tree, "salt")}},
 		"pillar_roots": harness.Settings{"base": []string{filepath.Join(s.tree, "pillar")}},
 		"state_dir":    filepath.Join(dir, "state"),
@@ -84,7 +84,7 @@ func (s *site) start(t *testing.T, number int) {
 	}})
 	var err error
 	in.Process, err = harness.Start(s.ctx, s.t, s.binary, "run", "-c", dir, "--log-level", "warning")
-	must(t, err)
+	testkit.Must(t, err)
 	s.t.Cleanup(func() {
 		if s.t.Failed() {
 			s.t.Log(in.Explain(fmt.Errorf("instance %d, process %d", number, in.PID())))

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -53,7 +54,7 @@ func (s *site) testSlowJob(t *testing.T) {
 	found := m.awaitReturns(t, "slow", "saltutil.find_job", 2)
 	release()
 	<-done
-	must(t, err)
+	testkit.Must(t, err)
 	wantSuccess(t, returns, "slow")
 	s.wantLoopbacks(t, "slow", "10")
 
@@ -101,7 +102,7 @@ func (s *site) testDeltaproxy(t *testing.T) {
 // testTCP has a master of its own, which also takes a state from master_tops and its data from ext_pillar.
 func testTCP(t *testing.T, binary string, release harness.Release) {
 	classifier := filepath.Join(t.TempDir(), "classify")
-	must(t, os.WriteFile(classifier, []byte("#!/bin/sh\necho 'classes: [external]'\n"), 0o700))
+	testkit.Must(t, os.WriteFile(classifier, []byte("#!/bin/sh\necho 'classes: [external]'\n"), 0o700))
 	s := newSite(t, binary, release, harness.Settings{
 		"transport":   "tcp",
 		"master_tops": harness.Settings{"ext_nodes": classifier},

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -37,17 +38,16 @@ func (s *site) testFleet(t *testing.T) {
 	wantSuccess(t, s.publish(t, "tor*", "net.load_config", "text="+ntp+"10"), ids...)
 
 	t.Run("restart", func(t *testing.T) {
-		must(t, s.master.Restart())
-		must(t, s.master.AwaitPing(m.Process, deleted))
+		testkit.Must(t, s.master.Restart())
+		testkit.Must(t, s.master.AwaitPing(m.Process, deleted))
 		m.awaitState(t, "joined", ids...)
 		wantSuccess(t, s.publish(t, "tor*", "net.load_config", "text="+ntp+"20"), ids...)
 	})
 	t.Run("rotation", func(t *testing.T) {
-		bus, err := s.master.Listen(s.ctx, t)
-		must(t, err)
+		bus := s.master.Listen(s.ctx, t)
 		s.command(t, "salt-key", "--yes", "--delete", deleted)
-		_, err = bus.Await("key", 1) // The master has rotated its key.
-		must(t, err)
+		_, err := bus.Await("key", 1) // The master has rotated its key.
+		testkit.Must(t, err)
 		wantSuccess(t, s.publish(t, "tor*", "net.load_config", "text="+ntp+"30"), kept...)
 		m.awaitState(t, "pending", deleted)
 	})
@@ -60,16 +60,15 @@ func (s *site) testFleet(t *testing.T) {
 
 // testSecondMaster starts a master that stands first above the site's, through a syndic, and then in its place.
 func (s *site) testSecondMaster(t *testing.T) {
-	second, err := harness.StartMaster(s.ctx, t, s.master.Release, s.tree, harness.Settings{
+	second := harness.StartMaster(s.ctx, t, s.master.Release, s.tree, harness.Settings{
 		"auto_accept": true, "order_masters": true, "syndic_wait": 1,
 	})
-	must(t, err)
 	root := t.TempDir()
 	known := s.join(t, harness.Settings{"root_dir": root}, "edge")
 
 	t.Run("syndic", func(t *testing.T) {
 		syndic := s.startSyndic(t, second)
-		must(t, syndic.Explain(harness.Await(s.ctx, func() error {
+		testkit.Must(t, syndic.Explain(harness.Await(s.ctx, func() error {
 			// A syndic allows the master below one second less than this wait.
 			returns, err := second.Publish(harness.Job{Target: "edge", Command: ping(), Wait: 5, Gather: 1})
 			if err == nil && len(returns) == 0 {
@@ -78,7 +77,7 @@ func (s *site) testSecondMaster(t *testing.T) {
 			return err
 		})))
 		returns, err := second.Publish(harness.Job{Target: "edge", Command: addLoopback("10")})
-		must(t, err)
+		testkit.Must(t, err)
 		wantSuccess(t, returns, "edge")
 		s.wantLoopbacks(t, "edge", "10")
 	})
@@ -105,14 +104,14 @@ func (s *site) fingerprint(t *testing.T) string {
 }
 
 func (s *site) startSyndic(t *testing.T, above *harness.Master) *harness.Process {
-	must(t, harness.Settings{
+	testkit.Must(t, harness.Settings{
 		"syndic_master": "127.0.0.1", "syndic_master_port": above.ReturnPort, "syndic_event_forward_timeout": 0.1,
 	}.Write(filepath.Join(s.master.Dir, "master.d", "syndic.conf")))
-	must(t, s.master.Proxy.With(harness.Settings{
+	testkit.Must(t, s.master.Proxy.With(harness.Settings{
 		"id": "syndic", "publish_port": above.PublishPort, // It would inherit the port of the master below.
 	}).Write(filepath.Join(s.master.Dir, "minion")))
 	syndic, err := harness.Start(s.ctx, t, s.master.Release.Program("salt-syndic"), "--config-dir", s.master.Dir)
-	must(t, err)
+	testkit.Must(t, err)
 	return syndic
 }
 
@@ -126,7 +125,7 @@ func (s *site) wantRefused(t *testing.T, wrong *harness.Master, trust harness.Se
 	m := s.start(t, trust.With(harness.Settings{"master_port": wrong.ReturnPort}), "--proxyid", id)
 	m.awaitState(t, "untrusted", id)
 	returns, err := wrong.Publish(harness.Job{Target: id, Command: addLoopback("66"), Wait: 1, Gather: 1})
-	must(t, err)
+	testkit.Must(t, err)
 	wantSuccess(t, returns)
 	m.Stop()
 	s.wantLoopbacks(t, id)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -21,7 +22,7 @@ func (s *site) testOwnJobs(t *testing.T) {
 		var cached json.RawMessage
 		jid := m.awaitReturns(t, "starter", function, 1)[0].JID
 		m.await(t, func() error { // the event comes before the cache is written
-			must(t, s.master.Runner(&cached, "jobs.lookup_jid", jid))
+			testkit.Must(t, s.master.Runner(&cached, "jobs.lookup_jid", jid))
 			if !strings.Contains(string(cached), want) {
 				return fmt.Errorf("the job cache has %s for %s", cached, function)
 			}

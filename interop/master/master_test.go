@@ -17,8 +17,7 @@ import (
 // TestMasters runs every test against each release. The tests of a release share one master, so they run in turn,
 // and each has devices of its own.
 func TestMasters(t *testing.T) {
-	binary, err := harness.BuildGoproxy(t.Context(), t.TempDir())
-	must(t, err)
+	binary := harness.BuildGoproxy(t.Context(), t)
 	for name, release := range map[string]harness.Release{"3006": harness.Salt3006, "newest": harness.SaltNewest} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -36,13 +35,6 @@ func TestMasters(t *testing.T) {
 			s.master.Stop()
 			t.Run("TCP", func(t *testing.T) { testTCP(t, binary, release) })
 		})
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 

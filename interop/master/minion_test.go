@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -25,10 +26,10 @@ type minion struct {
 func (s *site) start(t *testing.T, settings harness.Settings, flags ...string) *minion {
 	dir := t.TempDir()
 	settings = s.master.Proxy.With(harness.Settings{"root_dir": dir, "acceptance_wait_time": 0.5}).With(settings)
-	must(t, settings.Write(filepath.Join(dir, "proxy")))
+	testkit.Must(t, settings.Write(filepath.Join(dir, "proxy")))
 	s.bus.Forget()
 	process, err := harness.Start(s.ctx, t, s.binary, append([]string{"run", "-c", dir}, flags...)...)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(process.Explain(s.master.Explain(fmt.Errorf("%s has failed", t.Name()))))
@@ -47,7 +48,7 @@ func (s *site) join(t *testing.T, settings harness.Settings, ids ...string) *min
 
 func (m *minion) await(t *testing.T, unmet func() error) {
 	t.Helper()
-	must(t, harness.Await(m.site.ctx, func() error {
+	testkit.Must(t, harness.Await(m.site.ctx, func() error {
 		if err := m.Exited(); err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -27,7 +28,7 @@ func (s *site) testAlteredPublishes(t *testing.T) {
 	// refuses requires that goproxy logs one more refusal, and then takes an honest job.
 	refuses := func(t *testing.T, message []byte) {
 		before := strings.Count(m.Log(), "refused")
-		must(t, r.deliver(message))
+		testkit.Must(t, r.deliver(message))
 		m.await(t, func() error {
 			if strings.Count(m.Log(), "refused") == before {
 				return fmt.Errorf("goproxy has logged %d refusals, want one more", before)
@@ -46,7 +47,7 @@ func (s *site) testAlteredPublishes(t *testing.T) {
 
 	// The untouched message runs, so the relay is not what the others were refused for.
 	honest := s.intercept(t, r, addLoopback("10"))
-	must(t, r.deliver(honest))
+	testkit.Must(t, r.deliver(honest))
 	m.awaitReturns(t, "guarded", "net.load_config", 1)
 	s.wantLoopbacks(t, "guarded", "10")
 	s.plug(t, "guarded") // A second run would change a fresh switch.
@@ -109,7 +110,7 @@ func startRelay(t *testing.T, master *harness.Master) *relay {
 // closes both, and the minions end before the relay does.
 func forward(t *testing.T, port int, down func(minion, master net.Conn)) {
 	listener, err := net.Listen("tcp4", net.JoinHostPort(relayHost, strconv.Itoa(port)))
-	must(t, err)
+	testkit.Must(t, err)
 	var running sync.WaitGroup
 	t.Cleanup(func() {
 		listener.Close()

@@ -20,6 +20,7 @@ import (
 	"goproxy/examples"
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -37,24 +38,21 @@ func newSite(t *testing.T, binary string, release harness.Release, extra harness
 	s := &site{ctx: harness.Lifetime(t), binary: binary, tree: t.TempDir(), ports: map[string]*port{}}
 	for _, source := range []string{"testdata/tree", "../../testdata/leaf"} {
 		_, err := examples.Write(s.tree, os.DirFS(source))
-		must(t, err)
+		testkit.Must(t, err)
 	}
-	var err error
-	s.master, err = harness.StartMaster(s.ctx, t, release, s.tree, harness.Settings{
+	s.master = harness.StartMaster(s.ctx, t, release, s.tree, harness.Settings{
 		"autosign_file": "autosign",
 		"loop_interval": 1, // How often the master looks for a request to rotate its key.
 		"reactor":       []harness.Settings{{"lab/loopback": []string{filepath.Join(s.tree, "reactor", "loopback.sls")}}},
 	}.With(extra))
-	must(t, err)
 	s.autosign(t, "*")
-	s.bus, err = s.master.Listen(s.ctx, t)
-	must(t, err)
+	s.bus = s.master.Listen(s.ctx, t)
 	return s
 }
 
 // autosign makes the master accept new keys for the ids that match a glob. Others wait for salt-key.
 func (s *site) autosign(t *testing.T, glob string) {
-	must(t, os.WriteFile(filepath.Join(s.master.Dir, "autosign"), []byte(glob+"\n"), 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(s.master.Dir, "autosign"), []byte(glob+"\n"), 0o600))
 }
 
 // stopAutosign lasts until the test ends.
@@ -87,13 +85,13 @@ func (p *port) hold(t *testing.T) (release func()) {
 // plug gives each device a switch that is fresh from the factory. A device keeps its port until the test ends.
 func (s *site) plug(t *testing.T, ids ...string) {
 	factory, err := os.ReadFile(filepath.Join(s.tree, "factory.cfg"))
-	must(t, err)
+	testkit.Must(t, err)
 	numbers := harness.Settings{}
 	for _, id := range ids {
 		if s.ports[id] == nil {
 			p := &port{}
 			p.Server, err = lab.Serve(p, nil)
-			must(t, err)
+			testkit.Must(t, err)
 			s.ports[id] = p
 			t.Cleanup(func() {
 				p.Close()
@@ -101,16 +99,16 @@ func (s *site) plug(t *testing.T, ids ...string) {
 			})
 		}
 		device, err := eos.New(eos.Options{Name: id, Config: string(factory)})
-		must(t, err)
+		testkit.Must(t, err)
 		s.ports[id].device.Store(device)
 	}
 	for id, p := range s.ports {
 		numbers[id] = p.Port()
 	}
-	must(t, numbers.Write(filepath.Join(s.tree, "pillar", "ports.json")))
+	testkit.Must(t, numbers.Write(filepath.Join(s.tree, "pillar", "ports.json")))
 	inline, err := json.Marshal(numbers)
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(s.tree, "pillar", "login.sls"), fmt.Appendf(nil, loginPillar, inline), 0o644))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(filepath.Join(s.tree, "pillar", "login.sls"), fmt.Appendf(nil, loginPillar, inline), 0o644))
 }
 
 // loginPillar holds the ports itself, because import_json would cost the master more for each device of a fleet.
@@ -128,7 +126,7 @@ const loginPillar = `proxy:
 func (s *site) publish(t *testing.T, target string, command ...string) map[string]harness.Return {
 	t.Helper()
 	returns, err := s.master.Publish(harness.Job{Target: target, Command: command})
-	must(t, err)
+	testkit.Must(t, err)
 	return returns
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
@@ -95,13 +96,13 @@ func (s *site) startSaltProxies(t *testing.T, ids []string) {
 	var proxies []*harness.Process
 	for _, id := range ids {
 		proxy, err := s.master.StartProxy(s.ctx, t, id)
-		must(t, err)
+		testkit.Must(t, err)
 		proxies = append(proxies, proxy)
 		_, err = s.bus.Await("salt/auth", 1)
-		must(t, proxy.Explain(err))
+		testkit.Must(t, proxy.Explain(err))
 	}
 	for i, id := range ids {
-		must(t, s.master.AwaitPing(proxies[i], id))
+		testkit.Must(t, s.master.AwaitPing(proxies[i], id))
 	}
 }
 
@@ -123,7 +124,7 @@ func (s *site) take(t *testing.T, step step) map[string]outcome {
 			t.Errorf("%s: %s returned code %d and %s, want %d and %s in it", step.name, id, got.Retcode, got.Result, step.code, step.holds)
 		}
 		observed, err := harness.Observe(got.Answer(), s.ports[id].device.Load())
-		must(t, err)
+		testkit.Must(t, err)
 		outcomes[id] = outcome{observed, got.Retcode, got.Out}
 	}
 	if len(returns) != len(outcomes) {
@@ -136,7 +137,7 @@ func (s *site) take(t *testing.T, step step) map[string]outcome {
 func job(match, target string, command ...string) func(*site, *testing.T) map[string]harness.Return {
 	return func(s *site, t *testing.T) map[string]harness.Return {
 		returns, err := s.master.Publish(harness.Job{Match: match, Target: target, Command: command})
-		must(t, err)
+		testkit.Must(t, err)
 		return returns
 	}
 }
@@ -168,9 +169,9 @@ func async(args ...string) func(*site, *testing.T) map[string]harness.Return {
 			t.Fatalf("salt --async printed %q", output)
 		}
 		returns := map[string]harness.Return{}
-		must(t, harness.Await(s.ctx, func() error {
+		testkit.Must(t, harness.Await(s.ctx, func() error {
 			var results map[string]json.RawMessage
-			must(t, s.master.Runner(&results, "jobs.lookup_jid", jid))
+			testkit.Must(t, s.master.Runner(&results, "jobs.lookup_jid", jid))
 			for id, result := range results {
 				returns[id] = harness.Return{Result: result, Retcode: code}
 			}
@@ -186,14 +187,14 @@ func async(args ...string) func(*site, *testing.T) map[string]harness.Return {
 // useMine reads on sw1 what sw2 has stored, and then empties the mine, so that the next proxy must fill it again.
 func (s *site) useMine(t *testing.T) (returns map[string]harness.Return) {
 	s.call(t, "sw2", "mine.update", "mine_functions={system: [{mine_function: grains.get}, os]}")
-	must(t, harness.Await(s.ctx, func() error { // salt-proxy sends its mine after it has returned.
+	testkit.Must(t, harness.Await(s.ctx, func() error { // salt-proxy sends its mine after it has returned.
 		if returns = s.publish(t, "sw1", "mine.get", "sw2", "system"); string(returns["sw1"].Result) == "{}" {
 			return fmt.Errorf("mine.get returned %s", returns["sw1"].Result)
 		}
 		return nil
 	}))
 	var cleared bool
-	must(t, s.master.Runner(&cleared, "cache.clear_mine", "sw2"))
+	testkit.Must(t, s.master.Runner(&cleared, "cache.clear_mine", "sw2"))
 	if left := s.call(t, "sw1", "mine.get", "sw2", "system"); string(left.Result) != "{}" {
 		t.Fatalf("the mine still holds %s", left.Result)
 	}
@@ -205,7 +206,7 @@ func (s *site) sendEvent(t *testing.T) map[string]harness.Return {
 	returns := s.publish(t, "sw1", "event.send", "lab/hello", "{rack: 7}", "row=b")
 	wantSuccess(t, returns, "sw1")
 	events, err := s.bus.Await("lab/hello", 1)
-	must(t, err)
+	testkit.Must(t, err)
 	got := decode[struct {
 		ID   string
 		Data struct {
@@ -223,9 +224,9 @@ func (s *site) sendEvent(t *testing.T) map[string]harness.Return {
 func (s *site) refreshPillar(t *testing.T) map[string]harness.Return {
 	file := filepath.Join(s.tree, "pillar", "site.sls")
 	before, err := os.ReadFile(file)
-	must(t, err)
-	must(t, os.WriteFile(file, slices.Concat(before, []byte("\nadded: fresh\n")), 0o644))
-	defer func() { must(t, os.WriteFile(file, before, 0o644)) }()
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(file, slices.Concat(before, []byte("\nadded: fresh\n")), 0o644))
+	defer func() { testkit.Must(t, os.WriteFile(file, before, 0o644)) }()
 	s.call(t, "sw1", "saltutil.refresh_pillar", "wait=True")
 	return s.publish(t, "sw1", "pillar.get", "added")
 }

@@ -65,10 +65,7 @@ type ciscoSwitch interface {
 // ciscoMerge has a client that we did not write read a factory-fresh switch and merge config into it.
 func ciscoMerge(t *testing.T, sw ciscoSwitch, driver string, options harness.Settings, config, diff string) {
 	t.Helper()
-	napalm, err := harness.StartPython(harness.Lifetime(t), t, harness.Salt3006, "napalm_cisco.py")
-	if err != nil {
-		t.Fatal(err)
-	}
+	napalm := harness.StartPython(harness.Lifetime(t), t, harness.Salt3006, "napalm_cisco.py")
 	type seen struct {
 		FQDN                   string
 		Interfaces, Up         int

@@ -27,10 +27,7 @@ func TestJunosWithNAPALM(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer server.Close()
-	napalm, err := harness.StartPython(harness.Lifetime(t), t, harness.Salt3006, "napalm_junos.py")
-	if err != nil {
-		t.Fatal(err)
-	}
+	napalm := harness.StartPython(harness.Lifetime(t), t, harness.Salt3006, "napalm_junos.py")
 	type seen struct {
 		FQDN, Model, Diff    string
 		Interfaces           int

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"goproxy/internal/testkit"
 )
 
 //go:embed events.py
@@ -31,17 +33,12 @@ type Bus struct {
 }
 
 // Listen returns once no event can be missed.
-func (m *Master) Listen(ctx context.Context, t *testing.T) (*Bus, error) {
-	script, err := StartPython(ctx, t, m.Release, "-c", eventsScript, m.configFile())
-	if err != nil {
-		return nil, err
-	}
-	if err := script.answers.Decode(new(Event)); err != nil {
-		return nil, script.Explain(err)
-	}
+func (m *Master) Listen(ctx context.Context, t *testing.T) *Bus {
+	script := StartPython(ctx, t, m.Release, "-c", eventsScript, m.configFile())
+	testkit.Must(t, script.Explain(script.answers.Decode(new(Event))))
 	b := &Bus{master: m}
 	go b.record(script.answers)
-	return b, nil
+	return b
 }
 
 func (b *Bus) record(lines *json.Decoder) {

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"testing"
 
-	"goproxy/internal/freeport"
+	"goproxy/internal/testkit"
 )
 
 // A Master is a real salt-master on 127.0.0.1, with a client that stays loaded.
@@ -30,30 +30,23 @@ type Master struct {
 
 // StartMaster starts a master that serves tree's salt/ and pillar/, whatever they hold at the time of a job.
 // The extra settings win over its own.
-func StartMaster(ctx context.Context, t *testing.T, release Release, tree string, extra Settings) (*Master, error) {
+func StartMaster(ctx context.Context, t *testing.T, release Release, tree string, extra Settings) *Master {
 	dir, err := os.MkdirTemp("", "salt") // The name of t.TempDir can be too long for the sockets under it.
-	if err != nil {
-		return nil, err
-	}
+	testkit.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	m := &Master{Release: release, Dir: dir, ctx: ctx, t: t}
-	if err := m.configure(tree, extra); err != nil {
-		return nil, err
-	}
-	if m.client, err = StartPython(ctx, t, release, "-c", clientScript, m.configFile()); err != nil {
-		return nil, err
-	}
-	return m, m.start()
+	m.configure(tree, extra)
+	m.client = StartPython(ctx, t, release, "-c", clientScript, m.configFile())
+	testkit.Must(t, m.start())
+	return m
 }
 
 func (m *Master) configFile() string { return filepath.Join(m.Dir, "master") }
 
-func (m *Master) configure(tree string, extra Settings) error {
+func (m *Master) configure(tree string, extra Settings) {
 	account, err := user.Current()
-	if err != nil {
-		return err
-	}
-	m.PublishPort, m.ReturnPort = freeport.Reserve(m.t), freeport.Reserve(m.t)
+	testkit.Must(m.t, err)
+	m.PublishPort, m.ReturnPort = testkit.FreePort(m.t), testkit.FreePort(m.t)
 	common := Settings{
 		"root_dir":               m.Dir,
 		"sock_dir":               "sockets",
@@ -82,7 +75,7 @@ func (m *Master) configure(tree string, extra Settings) error {
 		"proxy_keep_alive":     false,
 		"multiprocessing":      false,
 	})
-	return errors.Join(master.Write(m.configFile()), m.Proxy.Write(filepath.Join(m.Dir, "proxy")))
+	testkit.Must(m.t, errors.Join(master.Write(m.configFile()), m.Proxy.Write(filepath.Join(m.Dir, "proxy"))))
 }
 
 // start returns once the master takes jobs.

@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"goproxy/internal/testkit"
 )
 
 const (
@@ -154,17 +156,14 @@ type Python struct {
 }
 
 // StartPython runs the release's interpreter with the given arguments.
-func StartPython(ctx context.Context, t *testing.T, release Release, args ...string) (*Python, error) {
+func StartPython(ctx context.Context, t *testing.T, release Release, args ...string) *Python {
 	p := newProcess(ctx, t, release.Program("python"), args...)
 	stdin, err := p.cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
+	testkit.Must(t, err)
 	stdout, err := p.cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	return &Python{Process: p, questions: json.NewEncoder(stdin), answers: json.NewDecoder(stdout)}, p.start(t)
+	testkit.Must(t, err)
+	testkit.Must(t, p.start(t))
+	return &Python{Process: p, questions: json.NewEncoder(stdin), answers: json.NewDecoder(stdout)}
 }
 
 // Ask sends one line and reads one.
@@ -180,11 +179,11 @@ func (p *Python) Ask(question, answer any) error {
 	return p.Explain(err)
 }
 
-// BuildGoproxy builds this checkout's binary into dir, and returns its path.
-func BuildGoproxy(ctx context.Context, dir string) (string, error) {
-	binary := filepath.Join(dir, "goproxy")
+// BuildGoproxy builds this checkout's binary, and returns its path.
+func BuildGoproxy(ctx context.Context, t *testing.T) string {
+	binary := filepath.Join(t.TempDir(), "goproxy")
 	if out, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "goproxy/cmd/goproxy").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build goproxy: %w\n%s", err, out)
+		t.Fatalf("build goproxy: %v\n%s", err, out)
 	}
-	return binary, nil
+	return binary
 }

@@ -1,4 +1,4 @@
-package freeport
+package testkit
 
 import (
 	"net"
@@ -7,7 +7,7 @@ import (
 )
 
 func TestAPortIsFreeToListenOnAndIsNotGivenTwice(t *testing.T) {
-	port := Reserve(t)
+	port := FreePort(t)
 	if reserve(t, port) == nil {
 		t.Errorf("%d was reserved twice", port)
 	}

@@ -1,8 +1,4 @@
-// Package freeport gives tests loopback ports for servers that must be told their port before they start.
-//
-// A port that the kernel has picked and the test has closed again may go to any other socket in the meantime.
-// These lie below the range that the kernel picks from, and no other test, in any process, gets the same one.
-package freeport
+package testkit
 
 import (
 	"math/rand/v2"
@@ -15,8 +11,11 @@ const (
 	attempts   = 100
 )
 
-// Reserve returns a TCP port of 127.0.0.1 that nothing listens on. It is the caller's until the test ends.
-func Reserve(t testing.TB) int {
+// FreePort returns a TCP port of 127.0.0.1 for a server that must be told its port before it starts.
+//
+// A port that the kernel has picked and the test has closed again may go to any other socket in the meantime.
+// This one lies below the range that the kernel picks from, and no test in any process gets it until this one ends.
+func FreePort(t testing.TB) int {
 	t.Helper()
 	var err error
 	for range attempts {
