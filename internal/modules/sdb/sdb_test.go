@@ -43,7 +43,7 @@ func TestDevicesKeepTheirSecretsWhileSnapshotsAreRefreshed(t *testing.T) {
 	rt := must(proxy.NewRuntime(must(proxy.NewTable(Module(), show)), nil, must(source.Load(t.Context(), dir, func(string) string { return "" }, nil))))
 	defer rt.Close()
 	refresh := func() {
-		if err := rt.Swap(must(rt.Snapshot().Refresh(t.Context()))); err != nil {
+		if _, err := rt.Refresh(t.Context()); err != nil {
 			t.Error(err)
 		}
 	}
