@@ -159,10 +159,8 @@ func jsonLiteral(v any) (string, bool) {
 		switch {
 		case math.IsNaN(v):
 			return "NaN", true
-		case math.IsInf(v, 1):
-			return "Infinity", true
-		case math.IsInf(v, -1):
-			return "-Infinity", true
+		case math.IsInf(v, 0):
+			return strings.Replace(floatText(v), "inf", "Infinity", 1), true
 		}
 		return floatText(v), true
 	}

@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -38,10 +39,7 @@ func parsePath(attribute, fallback any) path {
 
 func (p path) follow(env Env, item any) (any, error) {
 	for _, key := range p.keys {
-		if err := python.Defined(item); err != nil {
-			return nil, err
-		}
-		if err := python.Usable(key); err != nil {
+		if err := cmp.Or(python.Defined(item), python.Usable(key)); err != nil {
 			return nil, err
 		}
 		next, found := python.Item(item, key)

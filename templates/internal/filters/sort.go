@@ -57,8 +57,7 @@ func sortItems(_ context.Context, env Env, v any, args value.Args) (any, error) 
 			rows[i] = append(row, key)
 		}
 	}
-	sorted, err := python.Sorted(items, rows, descending)
-	return value.NewList(sorted...), err
+	return python.Sorted(items, rows, descending)
 }
 
 func dictSort(_ context.Context, env Env, v any, args value.Args) (any, error) {
@@ -82,8 +81,7 @@ func dictSort(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	sorted, err := python.Sorted(pairs, keys, descending)
-	return value.NewList(sorted...), err
+	return python.Sorted(pairs, keys, descending)
 }
 
 // groupBy returns pairs of a key, as its first item spells it, and the items that have it.

@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"math"
@@ -43,11 +44,8 @@ type linker struct {
 
 func urlize(text string, args value.Args) (any, error) {
 	l, err := readLinker(args)
-	if err != nil {
-		return nil, err
-	}
 	// Patterns are slow, so a text has the limit of a list of its characters.
-	if err := value.CheckItems(len(text) * (1 + len(l.schemes))); err != nil {
+	if err = cmp.Or(err, value.CheckItems(len(text)*(1+len(l.schemes)))); err != nil {
 		return nil, err
 	}
 	var out python.Builder

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/big"
@@ -28,12 +29,9 @@ func arithmetic(op Operator, a, b any) (any, error) {
 			return bigArithmetic(op, x, y)
 		}
 	}
-	x, err := Float(a)
-	if err != nil {
-		return nil, err
-	}
-	y, err := Float(b)
-	if err != nil {
+	x, xErr := Float(a)
+	y, yErr := Float(b)
+	if err := cmp.Or(xErr, yErr); err != nil {
 		return nil, err
 	}
 	return floatArithmetic(op, x, y)

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"errors"
 	"unicode"
 
@@ -12,11 +13,8 @@ type converter struct{ made int }
 
 func (c *converter) convert(v any, conversion string) (string, error) {
 	text, err := convert(v, conversion)
-	if err != nil {
-		return "", err
-	}
 	c.made += len(text)
-	return text, value.CheckText(c.made)
+	return text, cmp.Or(err, value.CheckText(c.made))
 }
 
 // convert applies the conversion s, r or a, which is str, repr or ascii.

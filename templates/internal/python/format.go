@@ -61,16 +61,14 @@ func (f *formatter) field(field string, depth int) (string, error) {
 	}
 	c := cursor{field}
 	v, err := f.argument(c.until(".[!:"))
+	if err == nil {
+		v, err = follow(v, &c)
+	}
+	if err == nil && c.take("!") != "" {
+		v, err = f.convert(v, c.until(":"))
+	}
 	if err != nil {
 		return "", err
-	}
-	if v, err = follow(v, &c); err != nil {
-		return "", err
-	}
-	if c.take("!") != "" {
-		if v, err = f.convert(v, c.until(":")); err != nil {
-			return "", err
-		}
 	}
 	if c.rest == "" {
 		return Str(v)

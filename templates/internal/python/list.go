@@ -144,11 +144,11 @@ func (m *sortMethod) Call(ctx context.Context, args value.Args) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if items, err = Sorted(items, keys, reverse); err != nil {
-		return nil, err
+	sorted, err := Sorted(items, keys, reverse)
+	if err == nil {
+		m.receiver.Items = sorted.Items
 	}
-	m.receiver.Items = items
-	return nil, nil
+	return nil, err
 }
 
 func sortKeys(ctx context.Context, items []any, key any) (keys []any, err error) {

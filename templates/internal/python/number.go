@@ -142,3 +142,14 @@ func validDigits(digits string, radix int) bool {
 	}
 	return true
 }
+
+// NumberOr reads a text as an integer, or else as a float. It returns fallback if the text is neither.
+func NumberOr(text, fallback any) any {
+	if n, err := Int(text); err == nil {
+		return n
+	}
+	if f, err := Float(text); err == nil {
+		return f
+	}
+	return fallback
+}

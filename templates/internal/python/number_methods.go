@@ -69,10 +69,7 @@ func intToBytes(v any, args value.Args) (any, error) {
 	a := Read(args)
 	length := a.Int("length")
 	little, signed := readByteOrder(&a)
-	if err := a.Done(); err != nil {
-		return nil, err
-	}
-	if err := value.CheckText(length); err != nil {
+	if err := cmp.Or(a.Done(), value.CheckText(length)); err != nil {
 		return nil, err
 	}
 	n, negative := widen(v), widen(v).Sign() < 0

@@ -204,12 +204,9 @@ func Map[R any](v any, f func(item any) (R, error)) ([]R, error) {
 }
 
 // Sorted returns items in the stable order of their keys, which may be the items themselves.
-func Sorted(items, keys []any, reverse bool) ([]any, error) {
+func Sorted(items, keys []any, reverse bool) (*value.List, error) {
 	positions, err := Order(keys, reverse)
-	if err != nil {
-		return nil, err
-	}
-	return value.Map(positions, func(i int) any { return items[i] }), nil
+	return value.NewList(value.Map(positions, func(i int) any { return items[i] })...), err
 }
 
 // Order returns the positions of keys, in the stable order of the keys.

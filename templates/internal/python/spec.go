@@ -168,10 +168,7 @@ func (s spec) integer(n *big.Int) (string, error) {
 
 func (s spec) float(number any) (string, error) {
 	f, err := Float(number)
-	if err != nil {
-		return "", err
-	}
-	if err := value.CheckText(s.precision); err != nil {
+	if err = cmp.Or(err, value.CheckText(s.precision)); err != nil {
 		return "", err
 	}
 	suffix := ""

@@ -199,8 +199,7 @@ func sortedIgnoringCase(v any) (*value.List, error) {
 		return nil, err
 	}
 	items, _ := python.Iterate(v) // it has just been iterated
-	sorted, err := python.Sorted(items, keys.Items, false)
-	return value.NewList(sorted...), err
+	return python.Sorted(items, keys.Items, false)
 }
 
 func substringInList(part, list any) (bool, error) {

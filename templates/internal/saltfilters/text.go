@@ -61,15 +61,7 @@ func toNumber(v any) (any, error) {
 	return python.Int(v)
 }
 
-func numberOrText(text any) any {
-	if n, err := python.Int(text); err == nil {
-		return n
-	}
-	if f, err := python.Float(text); err == nil {
-		return f
-	}
-	return text
-}
+func numberOrText(text any) any { return python.NumberOr(text, text) }
 
 func toBytes(ctx context.Context, env filters.Env, v any, args value.Args) (any, error) {
 	a := python.Read(args)

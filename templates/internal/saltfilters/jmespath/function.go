@@ -135,9 +135,9 @@ func (s *search) applyToArray(name string, items []any, other any) any {
 	sorted, err := python.Sorted(items, keys, strings.HasPrefix(name, "max"))
 	switch {
 	case strings.HasPrefix(name, "sort"):
-		return s.check(value.NewList(sorted...), err)
-	case len(sorted) > 0:
-		return sorted[0]
+		return s.check(sorted, err)
+	case err == nil && len(sorted.Items) > 0:
+		return sorted.Items[0]
 	}
 	return s.check(nil, err)
 }
@@ -180,11 +180,5 @@ func (s *search) convert(v any, kind string) any {
 	case kindOf(v) != "string":
 		return nil
 	}
-	if n, err := python.Int(v); err == nil {
-		return n
-	}
-	if f, err := python.Float(v); err == nil {
-		return f
-	}
-	return nil
+	return python.NumberOr(v, nil)
 }
