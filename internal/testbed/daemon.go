@@ -6,8 +6,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -36,7 +34,7 @@ type Daemon struct {
 func (s *Site) StartDaemon() *Daemon {
 	d := s.Launch()
 	for deadline := time.Now().Add(readyTimeout); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if status, _ := d.ask(http.MethodGet, "/readyz", ""); status == http.StatusOK {
+		if status, _ := d.Ask(http.MethodGet, "/readyz", ""); status == http.StatusOK {
 			return d
 		}
 	}
@@ -79,21 +77,8 @@ func (s *Site) Launch(flags ...string) *Daemon {
 	return d
 }
 
-// Call sends a job for one device over the socket, and returns its result. It must succeed.
-func (d *Daemon) Call(device, function string) json.RawMessage {
-	d.t.Helper()
-	_, reply := d.ask(http.MethodPost, "/v1/jobs?reply=wait", fmt.Sprintf(`{"devices": [%q], "function": %q}`, device, function))
-	var job struct {
-		Succeeded bool
-		Runs      []struct{ Return json.RawMessage }
-	}
-	if err := json.Unmarshal(reply, &job); err != nil || !job.Succeeded || len(job.Runs) != 1 {
-		d.t.Fatalf("%s on %s: %.4000s", function, device, reply)
-	}
-	return job.Runs[0].Return
-}
-
-func (d *Daemon) ask(method, path, body string) (status int, reply []byte) {
+// Ask sends a request over the socket.
+func (d *Daemon) Ask(method, path, body string) (status int, reply []byte) {
 	request, err := http.NewRequestWithContext(d.t.Context(), method, "http://localhost"+path, strings.NewReader(body))
 	testkit.Must(d.t, err)
 	response, err := d.client.Do(request)

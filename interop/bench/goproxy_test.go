@@ -4,6 +4,8 @@ package bench
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -55,7 +57,7 @@ func timeStart(t *testing.T, site *testbed.Site) time.Duration {
 	requests := leaf.Requests()
 	held := site.Launch("--device", device)
 	defer held.Stop()
-	answer := held.Call(device, "test.ping")
+	answer := callDaemon(t, held, device, "test.ping")
 	took := time.Since(held.Started)
 	if string(answer) != "true" || leaf.Requests() == requests {
 		t.Fatalf("test.ping gave %s, after %d requests", answer, leaf.Requests()-requests)
@@ -81,7 +83,7 @@ func settledPSS(held *testbed.Daemon) float64 { return pick(held.SettledMemory, 
 
 // heldSteady sends no-change highstates over the socket, one at a time.
 func heldSteady(t *testing.T, held *testbed.Daemon, leaf *testbed.Leaf, jobs int) steady {
-	highstate := func() { testbed.CheckStates(t, leaf.ID, held.Call(leaf.ID, "state.apply"), testbed.NoChange) }
+	highstate := func() { testbed.CheckStates(t, leaf.ID, callDaemon(t, held, leaf.ID, "state.apply"), testbed.NoChange) }
 	for range warmUps {
 		highstate()
 	}
@@ -103,4 +105,18 @@ func handedOver(t *testing.T, site *testbed.Site, commands func()) {
 	if opened := site.Connections() - connections; opened >= len(site.Healthy) {
 		t.Fatalf("the job did not use the held connections: %d were opened", opened)
 	}
+}
+
+// callDaemon sends a job for one device over the socket, and returns its result. It must succeed.
+func callDaemon(t *testing.T, d *testbed.Daemon, device, function string) json.RawMessage {
+	t.Helper()
+	_, reply := d.Ask(http.MethodPost, "/v1/jobs?reply=wait", fmt.Sprintf(`{"devices": [%q], "function": %q}`, device, function))
+	var job struct {
+		Succeeded bool
+		Runs      []struct{ Return json.RawMessage }
+	}
+	if err := json.Unmarshal(reply, &job); err != nil || !job.Succeeded || len(job.Runs) != 1 {
+		t.Fatalf("%s on %s: %.4000s", function, device, reply)
+	}
+	return job.Runs[0].Return
 }
