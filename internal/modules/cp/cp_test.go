@@ -10,10 +10,7 @@ import (
 
 func TestGetFileStr(t *testing.T) {
 	d := moduletest.NewSite(t, salttest.Files{"salt/motd": "\ufeffa\r\nb\r\n", "pillar/secret.sls": "passwd: hunter2"}, Module())
-	secret, err := filepath.Abs("pillar/secret.sls")
-	if err != nil {
-		t.Fatal(err)
-	}
+	secret := filepath.Join(d.Dir, "pillar/secret.sls")
 	d.Want(d.Run("cp.get_file_str", "salt://motd"), `'a\nb\n'`)
 	d.Want(d.Run("cp.get_file_str", "salt://absent"), "False",
 		`cp.get_file_str gives False, as in Salt: absent was not found in environment "base" (looked in `+d.Dir+`/salt)`)

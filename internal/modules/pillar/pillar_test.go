@@ -15,6 +15,7 @@ func TestPillarFilesThatAskForTheirOwnEnvironmentFail(t *testing.T) {
 
 func TestFileExistsSeesOnlyTheSnapshot(t *testing.T) {
 	d := moduletest.NewSite(t, salttest.Files{"pillar/sw1.sls": "", "goproxy.yml": ""}, Module())
+	t.Chdir(d.Dir)
 	salttest.Write(t, salttest.Files{"pillar/later.sls": ""})
 	for path, want := range map[string]string{"sw1.sls": "True", "later.sls": "False", "../goproxy.yml": "False"} {
 		d.Want(d.Run("pillar.file_exists", path), want)
