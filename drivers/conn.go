@@ -164,7 +164,7 @@ const (
 
 // Candidate is config text on its way into a session.
 type Candidate struct {
-	// Session is a name that was never used before.
+	// Session is a name that was never used before, or that of a [Preview.Kept] session, to which the Texts are added.
 	Session string
 	// Texts are loaded in order, each starting outside any config mode.
 	Texts [][]Command
@@ -172,6 +172,8 @@ type Candidate struct {
 	Replace bool
 	// DiffAfter lists in order the indexes of the Texts after which [Stager.Preview] reads a further diff.
 	DiffAfter []int
+	// Keep lets [Stager.Preview] leave the session pending.
+	Keep bool
 }
 
 // Preview is what a candidate would do to a device.
@@ -183,6 +185,8 @@ type Preview struct {
 	// Disturbed is set if the running config was seen to change meanwhile, so
 	// that the diff may show the undoing of someone else's lines.
 	Disturbed bool
+	// Kept is set if the session is still pending, as [Candidate.Keep] allows.
+	Kept bool
 	// Digest is set if the device gave one before and after the diff, in one request, and they agree.
 	Digest string
 	// Configs is filled in only when it was asked for.

@@ -39,6 +39,7 @@ func (h *Handle) Apply(ctx context.Context, change Change) (Result, error) {
 
 // apply is the one way of a load into the running config.
 func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
+	h.dropKept()
 	if err := h.recoverOnce(ctx); err != nil {
 		return Result{}, err
 	}

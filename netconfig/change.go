@@ -54,8 +54,9 @@ type load struct {
 	key    textKey // if its diff is to be remembered
 	// alone is set for the dry run of a load that would be a commit by itself.
 	alone bool
-	// diffAfter is [drivers.Candidate.DiffAfter].
+	// diffAfter and keep are as in [drivers.Candidate].
 	diffAfter []int
+	keep      bool
 	// known are the running config with the digest knownAt, if that is set, and what the load makes of it.
 	// They spare the lockout guard a request.
 	known   drivers.Configs
@@ -130,7 +131,7 @@ func (h *Handle) checkTimer(after time.Duration) error {
 }
 
 func (l load) candidate(session sessionName) drivers.Candidate {
-	return drivers.Candidate{Session: session.String(), Texts: l.texts, Replace: l.Replace, DiffAfter: l.diffAfter}
+	return drivers.Candidate{Session: session.String(), Texts: l.texts, Replace: l.Replace, DiffAfter: l.diffAfter, Keep: l.keep}
 }
 
 // guarded reports whether the load must be kept from cutting us off.

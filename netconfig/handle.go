@@ -30,6 +30,7 @@ type jobState struct {
 	job     string // its id
 	note    func(string)
 	tx      *Transaction // nil outside a state run that gathers its loads
+	kept    keptSession
 	journal *journalLog
 	held    statedir.Record[[]Change]
 

@@ -116,14 +116,20 @@ func TestRollbackJobTellsTheTruthOverGNMI(t *testing.T) {
 	}
 }
 
-func TestAPlanLeavesOutWhatOneSetCannotHold(t *testing.T) {
-	s := share(t, true)
-	h, _ := s.owner(1)
-	plan := planOf(t, h, netconfig.Change{Text: "vlan 5\nrouter bgp 65000"}, netconfig.Change{Text: "vlan 5"})
-	if err := plan.Add(t.Context(), &netconfig.Load{Change: netconfig.Change{Text: "vlan 6"}}); !errors.Is(err, netconfig.ErrOwnCommit) {
-		t.Error(err)
-	}
-	if result, err := h.CommitPlan(t.Context(), plan, "", nil); err != nil || !strings.Contains(result.Diff, "+vlan 5") || strings.Contains(s.Running(), "vlan 6") {
-		t.Errorf("%+v, %v", result, err)
+func TestOneSetKeepsEachTextOutOfTheModeBefore(t *testing.T) {
+	for _, mode := range []string{"", "spanning-tree mode none", "no spanning-tree mode"} {
+		stepwise, whole := share(t, true), share(t, true)
+		steps, _ := stepwise.owner(1)
+		h, _ := whole.owner(1)
+		var changes []netconfig.Change
+		for _, text := range []string{"spanning-tree mode rstp", mode + "\nrouter bgp 65000", "vlan 6", "interface Ethernet1", "ip prefix-list P seq 10 permit 192.0.2.0/24"} {
+			changes = append(changes, netconfig.Change{Text: text})
+			_, err := steps.Apply(t.Context(), changes[len(changes)-1])
+			must(t, err)
+		}
+		_, err := h.CommitPlan(t.Context(), planOf(t, h, changes...), "", nil)
+		if diff := cmp.Diff(stepwise.Running(), whole.Running()); diff != "" || err != nil || whole.Commits() != 1 {
+			t.Errorf("with %q: %v, after %d commits:\n%s", mode, err, whole.Commits(), diff)
+		}
 	}
 }

@@ -57,19 +57,32 @@ func (h *Handle) preview(ctx context.Context, l load) (Result, error) {
 func (h *Handle) calmPreview(ctx context.Context, l load, withConfigs bool) (preview drivers.Preview, err error) {
 	var moves conflictCount
 	err = h.retryTransient(ctx, func() (err error) {
-		candidate := l.candidate(h.newSession())
-		graceCtx, done := withGrace(ctx)
-		defer done()
-		if preview, err = h.stager.Preview(graceCtx, candidate, withConfigs); err != nil {
-			return h.failedLoad(ctx, candidate.Session, err)
-		}
-		if h.learn(l.key, preview.Diff, preview.Digest); preview.Disturbed {
+		if preview, err = h.previewIn(ctx, h.newSession(), l, withConfigs); preview.Disturbed {
 			preview = drivers.Preview{}
 			return moves.add()
 		}
-		return nil
+		return err
 	})
 	return preview, err
+}
+
+// previewIn makes one request for a preview. It takes the place of any that was kept.
+func (h *Handle) previewIn(ctx context.Context, session sessionName, l load, withConfigs bool) (drivers.Preview, error) {
+	if h.kept.session != session {
+		h.dropKept()
+	}
+	h.kept = keptSession{}
+	graceCtx, done := withGrace(ctx)
+	defer done()
+	preview, err := h.stager.Preview(graceCtx, l.candidate(session), withConfigs)
+	if err != nil {
+		return drivers.Preview{}, h.failedLoad(ctx, session.String(), err)
+	}
+	if preview.Kept {
+		h.kept = keptSession{session, preview.Diff, func() { _ = h.abandon(ctx, session.String(), nil) }}
+	}
+	h.learn(l.key, preview.Diff, preview.Digest)
+	return preview, nil
 }
 
 // failedLoad clears up after a load that failed, and returns the error to report.

@@ -36,6 +36,8 @@ type Transaction struct {
 	configsAt string
 	// lines counts the lines of all loads, so that the number of a rejected line tells its load.
 	lines int
+	// resent counts the commands that previews have sent over again.
+	resent int
 	// failure is why further loads are refused, unless they are admitted.
 	failure  error
 	admitted bool
@@ -78,7 +80,10 @@ func (l *Load) mayDiffer() bool { return l.Diff != "" || l.Estimated }
 func (h *Handle) Begin() (_ *Transaction, end func()) {
 	outer := h.tx
 	h.tx = &Transaction{h: h}
-	return h.tx, func() { h.tx = outer }
+	return h.tx, func() {
+		h.dropKept()
+		h.tx = outer
+	}
 }
 
 // Transaction returns the open transaction, or nil.
@@ -235,7 +240,8 @@ func (t *Transaction) close() {
 	for _, l := range t.open {
 		l.final, l.commands = true, nil
 	}
-	t.open, t.synced, t.diff, t.firmDiff = nil, 0, "", ""
+	t.h.dropKept()
+	t.open, t.synced, t.resent, t.diff, t.firmDiff = nil, 0, 0, "", ""
 	t.configs, t.configsAt = drivers.Configs{}, ""
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"goproxy/drivers"
@@ -129,20 +128,12 @@ func (t *Transaction) ask(ctx context.Context, limit int) (int, error) {
 	if first.Replace {
 		earlier = nil
 	}
-	batch := batchOf(slices.Concat(earlier, next))
-	// A device salts a password afresh in each session, so only diffs of one session can be compared.
-	if len(earlier) > 0 {
-		batch.diffAfter = []int{len(earlier) - 1}
-	}
-	for _, i := range diffAfter {
-		batch.diffAfter = append(batch.diffAfter, len(earlier)+i)
-	}
 	if err := t.h.recoverOnce(ctx); err != nil {
 		return 0, err
 	}
 	// Where the configs can be tied to a digest, they spare the commit's guard a request.
 	_, hasDigest := t.h.stager.(drivers.Witness)
-	preview, err := t.h.calmPreview(ctx, batch, t.synced+len(next) == len(t.open) && (hasDigest || t.plan != nil))
+	preview, err := t.previewAfter(ctx, earlier, next, diffAfter, t.synced+len(next) == len(t.open) && (hasDigest || t.plan != nil))
 	if err != nil {
 		return len(next), err
 	}
@@ -232,9 +223,10 @@ func (t *Transaction) estimate(ctx context.Context, l *Load) error {
 	}
 	// After other loads, only an estimate says that the config has the text, so it is sent all the same.
 	l.Result, l.sent = Result{Diff: own.Diff, Estimated: !own.Settled}, !own.Settled || len(earlier) > 0
-	if err := t.checkFollows(estimator, earlier, l); err != nil {
+	// A replace goes to a live device as a file, in which a later line does not override an earlier one.
+	if t.h.live && len(earlier) > 0 && earlier[0].Replace && !l.Replace {
 		if l.sent = false; !own.Settled {
-			return fmt.Errorf("%w: %v", ErrOwnCommit, err) //nolint:errorlint // no line of the text is at fault
+			return fmt.Errorf("%w: this device cannot merge text into a replace", ErrOwnCommit)
 		}
 	}
 	if !own.Settled {
@@ -245,18 +237,6 @@ func (t *Transaction) estimate(ctx context.Context, l *Load) error {
 	}
 	t.advance(l, "")
 	return nil
-}
-
-// checkFollows returns why a device without sessions cannot take a merge after some others in one change.
-func (t *Transaction) checkFollows(estimator drivers.Estimator, earlier []*Load, l *Load) (err error) {
-	switch {
-	case len(earlier) == 0 || l.Replace:
-	case !t.h.live:
-		_, err = estimator.Estimate("", batchOf([]*Load{earlier[len(earlier)-1], l}).candidate(sessionName{}))
-	case earlier[0].Replace: // it goes as a file, in which a later line does not override an earlier one
-		err = errors.New("this device cannot merge text into a replace")
-	}
-	return err
 }
 
 // preview returns what a change would do after the gathered loads, and gathers nothing.

@@ -43,15 +43,12 @@ func (syntax) Diff(before, after string) string {
 }
 
 func (syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Estimate, error) {
-	commands, err := join(candidate.Texts)
-	if err != nil {
-		return drivers.Estimate{}, err
-	}
 	e := &mergeRules{}
 	before, after := conftree.Parse(running, e), conftree.Parse(running, e)
 	if candidate.Replace {
 		clean(after.Top)
 	}
+	commands := join(candidate.Texts, after.Top)
 	after.Merge(commands)
 	return drivers.Estimate{
 		Diff: conftree.Diff(before, after), Proposed: after.String(), Settled: !after.Edited(),
@@ -59,19 +56,31 @@ func (syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Est
 	}, nil
 }
 
-// join makes one text of several. Within a Set, nothing is known to leave every
-// mode safely, so each later text must start with a line that does so itself.
-func join(texts [][]drivers.Command) (commands []drivers.Command, _ error) {
+// join makes one text of several. Within a Set, neither end nor exit is known to be safe. So where a text might land in
+// the last mode of the one before, a global line that changes nothing leaves that mode: the spanning tree mode, as it is by then.
+func join(texts [][]drivers.Command, config *conftree.Section) (commands []drivers.Command) {
+	leave := drivers.Command{Text: "default spanning-tree mode"}
+	if mode := config.Value("spanning-tree mode "); mode != "" {
+		leave.Text = "spanning-tree mode " + mode
+	}
 	for _, text := range texts {
 		if len(commands) > 0 && len(text) > 0 {
 			if w := conftree.Keywords(text[0].Text); !isGlobal(w) && (!opensMode(w) || opensSubmode("router", w) && isInRouter(commands)) {
-				return nil, fmt.Errorf("over gNMI, a text that starts with %q cannot follow another in one commit, "+
-					"since it might land in that one's last mode; load them as one text", text[0].Text)
+				commands = append(commands, leave)
+			}
+		}
+		for _, command := range text {
+			w := conftree.Keywords(command.Text)
+			if w[0] == "no" || w[0] == "default" {
+				w = w[1:]
+			}
+			if len(w) > 1 && conftree.Abbreviates(w[0], "spanning-tree") && conftree.Abbreviates(w[1], "mode") {
+				leave.Text = command.Text
 			}
 		}
 		commands = append(commands, text...)
 	}
-	return commands, nil
+	return commands
 }
 
 func isInRouter(commands []drivers.Command) bool {

@@ -32,8 +32,10 @@ func (c sessionConn) Preview(ctx context.Context, candidate drivers.Candidate, w
 	if withConfigs {
 		after = append(after, showConfigs(candidate.Session)...)
 	}
-	after = slices.Concat(after, []string{sessionCommand(candidate.Session, "abort")}, digest)
-	first, last, err := c.load(ctx, digest, candidate, after)
+	if !candidate.Keep {
+		after = append(after, sessionCommand(candidate.Session, "abort"))
+	}
+	first, last, err := c.load(ctx, digest, candidate, append(after, digest...))
 	if err != nil {
 		return drivers.Preview{}, err
 	}
@@ -45,7 +47,7 @@ func (c sessionConn) Preview(ctx context.Context, candidate drivers.Candidate, w
 	if digest != nil {
 		preview = witnessed(first[0], last[0], last[len(last)-1])
 	}
-	if preview.Diffs = diffs; withConfigs {
+	if preview.Diffs, preview.Kept = diffs, candidate.Keep; withConfigs {
 		preview.Configs, err = configsOf(last[1:])
 	}
 	return preview, err

@@ -140,8 +140,8 @@ func TestLeafLeavesTheSameConfigOverEachTransport(t *testing.T) {
 		tr.Write("goproxy.yml", "state_dir: state\nlock_dir: locks\n")
 		tr.setTimeout(rig.LongTimeout)
 		for run := range 2 {
-			if tr.succeed("state.apply"); tr.sw.Commits() != states {
-				t.Errorf("%d commits after run %d, want %d", tr.sw.Commits(), run+1, states)
+			if tr.succeed("state.apply"); tr.sw.Commits() != 1 {
+				t.Errorf("%d commits after run %d, want 1", tr.sw.Commits(), run+1)
 			}
 		}
 		if r := tr.succeed("state.apply", "test=True"); strings.Count(r.Said, `"result": true`) != states {
