@@ -13,7 +13,9 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/gnmi"
+	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/internal/sshcli"
+	"goproxy/value"
 )
 
 const vendor = "Arista"
@@ -86,17 +88,9 @@ func (c *conn) run(ctx context.Context, encoding drivers.Encoding, lines ...stri
 
 // text runs one command, and returns what it prints.
 func (c *conn) text(ctx context.Context, line string) (string, error) {
-	outputs, err := c.run(ctx, drivers.Text, line)
-	if err != nil {
-		return "", err
-	}
-	return outputs[0], nil
+	return parse.Only(c.run(ctx, drivers.Text, line))
 }
 
 func plain(lines ...string) []drivers.Command {
-	commands := make([]drivers.Command, len(lines))
-	for i, line := range lines {
-		commands[i].Text = line
-	}
-	return commands
+	return value.Map(lines, func(line string) drivers.Command { return drivers.Command{Text: line} })
 }

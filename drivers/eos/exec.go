@@ -1,6 +1,7 @@
 package eos
 
 import (
+	"slices"
 	"strings"
 
 	"goproxy/drivers/internal/parse"
@@ -47,28 +48,7 @@ func execCommand(w conftree.Words) string {
 // Reads accepts show commands and their like. EOS can pipe output to any Linux
 // command and redirect it to a file, so only its own filters are let through.
 func (syntax) Reads(command string) bool {
-	if parse.HasControl(command) || strings.ContainsAny(command, "><;&`") || strings.Contains(command, "$(") {
-		return false
-	}
-	stages := strings.Split(command, "|")
-	switch conftree.Keywords(stages[0]).At(0) {
-	case "show", "sho", "sh", "dir", "more", "pwd", "ping", "traceroute":
-	default:
-		return false
-	}
-	for _, stage := range stages[1:] {
-		if !isFilter(conftree.Keywords(stage).At(0)) {
-			return false
-		}
-	}
-	return true
-}
-
-func isFilter(word string) bool {
-	for _, filter := range [...]string{"include", "exclude", "begin", "section"} {
-		if conftree.Abbreviates(word, filter) && word != "ex" { // ex is also an editor
-			return true
-		}
-	}
-	return word == "json" || word == "no-more" || word == "nz" || word == "grep"
+	const filters = "i/nclude|e|exc/lude|b/egin|s/ection|json|no-more|nz|grep" // ex is also an editor
+	stages := parse.Stages(command)
+	return stages[0].Like("sh/ow|dir|more|pwd|ping|traceroute") && !slices.ContainsFunc(stages[1:], func(w conftree.Words) bool { return !w.Like(filters) })
 }

@@ -11,6 +11,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/gnmi"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -65,7 +66,7 @@ func listenersOf(config *conftree.Section) (listeners []listener) {
 	for _, settings := range config.Child("management api gnmi").After("transport grpc ") {
 		if !settings.Prints("shutdown") {
 			listeners = append(listeners, listener{
-				port: cmp.Or(settings.Value("port "), strconv.Itoa(gnmi.DefaultPort)), vrf: cmp.Or(settings.Value("vrf "), defaultVRF),
+				port: cmp.Or(settings.Value("port "), strconv.Itoa(gnmi.DefaultPort)), vrf: cmp.Or(settings.Value("vrf "), parse.DefaultVRF),
 				overTLS: settings.Value("ssl profile ") != "",
 			})
 		}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"goproxy/drivers/internal/intent"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -15,9 +16,9 @@ func routersOf(config *conftree.Section) map[string]intent.Router {
 	routers := map[string]intent.Router{}
 	for _, top := range config.After("router bgp ") {
 		global := routerOf(top, intent.Router{})
-		routers[defaultVRF] = global
+		routers[parse.DefaultVRF] = global
 		for vrf, settings := range top.After("vrf ") {
-			if vrf != defaultVRF {
+			if vrf != parse.DefaultVRF {
 				routers[vrf] = routerOf(settings, global)
 			}
 		}
@@ -94,7 +95,7 @@ func withFullZone(address netip.Addr) netip.Addr {
 }
 
 func addSubnets(subnets intent.Subnets, port string, settings *conftree.Section) {
-	vrf := cmp.Or(settings.Value("vrf forwarding "), settings.Value("vrf "), defaultVRF)
+	vrf := cmp.Or(settings.Value("vrf forwarding "), settings.Value("vrf "), parse.DefaultVRF)
 	for _, command := range []string{"ip address ", "ipv6 address "} {
 		for tail := range settings.After(command) {
 			subnets.Add(vrf, port, conftree.Keywords(strings.TrimPrefix(tail, "virtual ")).At(0))

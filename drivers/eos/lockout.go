@@ -10,11 +10,10 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/gnmi"
 	"goproxy/drivers/internal/lockout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/netconfig/conftree"
 )
-
-const defaultVRF = lockout.DefaultVRF
 
 // OnlyAdds goes by the marks alone, which both diff formats share. An added line
 // takes something away if it shuts, negates a default or names a VRF, a port or
@@ -92,7 +91,7 @@ func (syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 			return way.name + " in the VRF " + vrf
 		}
 		// The default VRF may well have other routes to us.
-		if ours.VRF != defaultVRF && lockout.HasRoutes(before, ours.VRF) && !lockout.HasRoutes(after, vrf) {
+		if ours.VRF != parse.DefaultVRF && lockout.HasRoutes(before, ours.VRF) && !lockout.HasRoutes(after, vrf) {
 			return "every route of the management VRF " + ours.VRF
 		}
 	}
@@ -164,7 +163,7 @@ func apiPort(config *conftree.Section, scheme string) string {
 // servesVRF follows EOS in serving the default VRF unasked only while no VRF is named.
 func servesVRF(config *conftree.Section, vrf string) bool {
 	api := apiOf(config)
-	return api.Child("vrf "+vrf).Prints("no shutdown") || vrf == defaultVRF && api.Value("vrf ") == ""
+	return api.Child("vrf "+vrf).Prints("no shutdown") || vrf == parse.DefaultVRF && api.Value("vrf ") == ""
 }
 
 func isOutOfBand(a lockout.Address) bool { return strings.HasPrefix(a.Port, "Management") }

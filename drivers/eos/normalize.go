@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -28,7 +29,7 @@ func (*mergeRules) Normalize(text string) []string {
 			}
 		}
 	case w.Starts("ip", "name-server", "*") && !slices.Contains(w, "priority"):
-		vrf, servers := defaultVRF, strings.Fields(line)[2:]
+		vrf, servers := parse.DefaultVRF, strings.Fields(line)[2:]
 		if len(servers) > 1 && servers[0] == "vrf" {
 			vrf, servers = servers[1], servers[2:]
 		}

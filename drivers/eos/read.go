@@ -69,27 +69,6 @@ func (c *conn) Show(ctx context.Context, commands []string, encoding drivers.Enc
 	if err := parse.CheckReads(syntax{}, commands); err != nil {
 		return nil, err
 	}
-	return c.values(ctx, commands, encoding)
-}
-
-// Run gives each command a CLI of its own, as NAPALM does, so that none can
-// enter a config mode for the next.
-func (c sessionConn) Run(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
-	if i := slices.IndexFunc(commands, parse.HasControl); i >= 0 {
-		return nil, drivers.NotSent(fmt.Errorf("%q is not a single line of text", commands[i]))
-	}
-	var all []any
-	for command := range slices.Chunk(commands, 1) {
-		values, err := c.values(ctx, command, encoding)
-		if err != nil {
-			return all, err
-		}
-		all = append(all, values...)
-	}
-	return all, nil
-}
-
-func (c *conn) values(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
 	outputs, err := c.run(ctx, encoding, commands...)
 	if err != nil {
 		return nil, err
@@ -101,6 +80,15 @@ func (c *conn) values(ctx context.Context, commands []string, encoding drivers.E
 		}
 	}
 	return values, nil
+}
+
+// Run gives each command a CLI of its own, as NAPALM does, so that none can
+// enter a config mode for the next.
+func (c sessionConn) Run(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
+	if i := slices.IndexFunc(commands, parse.HasControl); i >= 0 {
+		return nil, drivers.NotSent(fmt.Errorf("%q is not a single line of text", commands[i]))
+	}
+	return parse.Outputs(commands, encoding, func(command string) (string, error) { return parse.Only(c.run(ctx, encoding, command)) })
 }
 
 func decode(command, output string, model any) error {
@@ -116,27 +104,7 @@ func epoch(seconds float64) time.Time {
 
 // naturalOrder puts Ethernet2 before Ethernet10.
 func naturalOrder(a, b string) int {
-	for a != "" && b != "" {
-		x, y := leadingRun(a), leadingRun(b)
-		order := cmp.Compare(x, y)
-		if isDigit(x[0]) && isDigit(y[0]) {
-			order = cmp.Or(cmp.Compare(len(x), len(y)), order)
-		}
-		if order != 0 {
-			return order
-		}
-		a, b = a[len(x):], b[len(y):]
-	}
-	return cmp.Compare(a, b)
+	kind := func(name string) string { return strings.TrimRight(name, "0123456789/") }
+	byNumber := func(x, y string) int { return cmp.Or(len(x)-len(y), cmp.Compare(x, y)) }
+	return cmp.Or(cmp.Compare(kind(a), kind(b)), slices.CompareFunc(strings.Split(a, "/"), strings.Split(b, "/"), byNumber))
 }
-
-// leadingRun returns the digits, or the non-digits, that text starts with.
-func leadingRun(text string) string {
-	n := 1
-	for n < len(text) && isDigit(text[n]) == isDigit(text[0]) {
-		n++
-	}
-	return text[:n]
-}
-
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }

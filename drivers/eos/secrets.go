@@ -24,7 +24,7 @@ func (syntax) Secrets(line string) []drivers.Span {
 // isHarmless recognises free text, and settings that only speak of secrets.
 func isHarmless(w conftree.Words) bool {
 	return w.Starts("description") || w.Starts("neighbor", "*", "description") || w.Starts("remark") ||
-		w.Starts("*", "remark") && isDigit(w[0][0]) || w.Starts("authentication", "protocol") || w.Is("secret", "hash", "*")
+		w.Starts("*", "remark") && conftree.IsNumber(w[0][:1]) || w.Starts("authentication", "protocol") || w.Is("secret", "hash", "*")
 }
 
 // secretAt tells which word is a secret on account of word i, or -1. With toEnd

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"goproxy/drivers"
+	"goproxy/drivers/eos/internal/show"
 	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
@@ -28,8 +29,8 @@ func (syntax) Services(config string) drivers.Services {
 			services.NTPServers = append(services.NTPServers, server.host)
 		}
 	}
-	for _, c := range communitiesOf(o) {
-		services.SNMP.Communities = append(services.SNMP.Communities, c.Community)
+	for tail := range o.After("snmp-server community ") {
+		services.SNMP.Communities = append(services.SNMP.Communities, show.ReadCommunity(strings.Fields(tail)).Community)
 	}
 	return services
 }
@@ -134,35 +135,6 @@ func (s *script) editNTP(remove, set []string) {
 	}
 }
 
-type community struct {
-	drivers.Community
-	view, ipv6 string // each with its keyword, or empty
-}
-
-// communitiesOf reads "NAME [view VIEW] [ro|rw] [ipv6 ACL] [ACL]".
-func communitiesOf(config *conftree.Section) (communities []community) {
-	for tail := range config.After("snmp-server community ") {
-		w := conftree.Words(strings.Fields(tail))
-		c := community{Community: drivers.Community{Name: w[0], Mode: "ro"}}
-		for i := 1; i < len(w); i++ {
-			switch w[i] {
-			case "ro", "rw":
-				c.Mode = w[i]
-			case "view":
-				i++
-				c.view = "view " + w.At(i)
-			case "ipv6":
-				i++
-				c.ipv6 = "ipv6 " + w.At(i)
-			default:
-				c.ACL = w[i]
-			}
-		}
-		communities = append(communities, c)
-	}
-	return communities
-}
-
 // editSNMP quotes texts as NAPALM does, so that a switch which it has configured shows no diff.
 func (s *script) editSNMP(remove, set drivers.SNMP) {
 	for _, field := range []struct{ keyword, remove, set string }{
@@ -178,16 +150,12 @@ func (s *script) editSNMP(remove, set drivers.SNMP) {
 	for _, c := range remove.Communities {
 		s.add("no snmp-server community", s.word("a community", c.Name))
 	}
-	present := communitiesOf(s.running)
 	for _, c := range set.Communities {
-		var old community
-		if i := slices.IndexFunc(present, func(other community) bool { return other.Name == c.Name }); i >= 0 {
-			old = present[i]
-		}
+		old := show.ReadCommunity(append([]string{c.Name}, strings.Fields(s.running.Value("snmp-server community "+c.Name+" "))...))
 		if c.ACL != "" {
 			old.ACL = s.word("a community's acl", c.ACL)
 		}
-		s.add("snmp-server community", s.word("a community", c.Name), old.view, s.word("a community's mode", c.Mode), old.ipv6, old.ACL)
+		s.add("snmp-server community", s.word("a community", c.Name), old.View, s.word("a community's mode", c.Mode), old.IPv6, old.ACL)
 	}
 }
 

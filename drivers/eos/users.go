@@ -11,9 +11,6 @@ import (
 
 const defaultLevel = 1
 
-// keySlots are the keywords of a user's first and second SSH key.
-func keySlots() []string { return []string{"ssh-key", "ssh-key secondary"} }
-
 func usersOf(config *conftree.Section) (users []drivers.User) {
 	for tail := range config.After("username ") {
 		w := conftree.Words(strings.Fields(tail))
@@ -106,7 +103,7 @@ func (s *script) secret(user drivers.User) string {
 }
 
 func (s *script) setKeys(start string, present int, keys []string) {
-	slots := keySlots()
+	slots := []string{"ssh-key", "ssh-key secondary"} // the keywords of the first key and of the second
 	if len(keys) > len(slots) {
 		s.refuse("%s: EOS keeps at most %d SSH keys for a user, not %d", start, len(slots), len(keys))
 		return

@@ -1,6 +1,9 @@
 package getters
 
-import "goproxy/value"
+import (
+	"goproxy/drivers"
+	"goproxy/value"
+)
 
 // NTPServers is get_ntp_servers.
 type NTPServers []NTPServer
@@ -58,9 +61,7 @@ type SNMP struct {
 }
 
 // Community has the Mode "ro" or "rw", and may have an IPv4 ACL.
-type Community struct {
-	Name, Mode, ACL string
-}
+type Community = drivers.Community
 
 // Value implements [Result].
 func (s SNMP) Value() any {
@@ -71,11 +72,8 @@ func (s SNMP) Value() any {
 }
 
 // Secrets implements [Confidential].
-func (s SNMP) Secrets() (names []string) {
-	for _, community := range s.Communities {
-		names = append(names, community.Name)
-	}
-	return names
+func (s SNMP) Secrets() []string {
+	return value.Map(s.Communities, func(c Community) string { return c.Name })
 }
 
 // Users is get_users.
@@ -103,9 +101,6 @@ func (all Users) Value() any {
 }
 
 // Secrets implements [Confidential].
-func (all Users) Secrets() (hashes []string) {
-	for _, user := range all {
-		hashes = append(hashes, user.Password)
-	}
-	return hashes
+func (all Users) Secrets() []string {
+	return value.Map(all, func(u User) string { return u.Password })
 }

@@ -4,11 +4,7 @@ import "goproxy/value"
 
 // listed returns a list with an item for each element.
 func listed[T any](elements []T, item func(T) any) *value.List {
-	list := &value.List{}
-	for _, element := range elements {
-		list.Append(item(element))
-	}
-	return list
+	return value.NewList(value.Map(elements, item)...)
 }
 
 // keyed returns a dict with an entry for each element.

@@ -10,9 +10,6 @@ import (
 	"goproxy/internal/lazy"
 )
 
-// candidateFile holds a replacement while the device loads it.
-const candidateFile = "goproxy-candidate.cfg"
-
 // replaceFailure finds a failure in what "configure replace" prints. That may also
 // say "Rollback Done", of the way back to the old config.
 var replaceFailure = lazy.Regexp(`(?i)rollback (aborted|failed)|aborting rollback|failed to apply|` +
@@ -43,7 +40,7 @@ func (c conn) merge(ctx context.Context, edit drivers.LiveEdit) error {
 }
 
 func (c conn) replace(ctx context.Context, edit drivers.LiveEdit) error {
-	path := c.folder + candidateFile
+	path := c.folder.Candidate()
 	defer c.remove(ctx, path)
 	if err := c.upload(ctx, path, cisco.IOS().File(edit.Texts)+"end\n"); err != nil {
 		return drivers.NotSent(fmt.Errorf("the new config did not reach the device: %w", err))
@@ -52,7 +49,7 @@ func (c conn) replace(ctx context.Context, edit drivers.LiveEdit) error {
 }
 
 func (c conn) Undo(ctx context.Context, name string) error {
-	path, err := c.pathOf(name)
+	path, err := c.folder.Checkpoint(name)
 	if err != nil {
 		return err
 	}

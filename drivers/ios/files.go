@@ -2,10 +2,9 @@ package ios
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
-	"goproxy/drivers"
+	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/internal/lazy"
 )
@@ -14,7 +13,6 @@ import (
 const etx = "\x03"
 
 var (
-	namePattern = lazy.Regexp(`^\w[\w.-]*$`)
 	// fileQuestion is what a file command asks: for a name, whose default is the one given, and whether to go on.
 	fileQuestion = lazy.Regexp(`^(Destination|Delete) filename \[.*\]\?$|^(Delete |Do you want to over ?write|Overwrite the previous NVRAM).*\[confirm\]$`)
 	copied       = lazy.Regexp(`\[OK\b|bytes copied`)
@@ -23,7 +21,7 @@ var (
 func (c conn) Save(ctx context.Context) error { return c.copy(ctx, "write memory") }
 
 func (c conn) Checkpoint(ctx context.Context, name string) error {
-	path, err := c.pathOf(name)
+	path, err := c.folder.Checkpoint(name)
 	if err != nil {
 		return err
 	}
@@ -31,7 +29,7 @@ func (c conn) Checkpoint(ctx context.Context, name string) error {
 }
 
 func (c conn) ReadCheckpoint(ctx context.Context, name string) (string, error) {
-	path, err := c.pathOf(name)
+	path, err := c.folder.Checkpoint(name)
 	if err != nil {
 		return "", err
 	}
@@ -40,13 +38,6 @@ func (c conn) ReadCheckpoint(ctx context.Context, name string) (string, error) {
 		return "", refusal("more "+path, "the file does not finish with 'end', so it is not a whole config")
 	}
 	return config, err
-}
-
-func (c conn) pathOf(name string) (string, error) {
-	if !namePattern().MatchString(name) {
-		return "", drivers.NotSent(fmt.Errorf("%q cannot be the name of a checkpoint", name))
-	}
-	return c.folder + name, nil
 }
 
 // copy runs a command that writes a config somewhere, and requires it to say that it has.
@@ -70,20 +61,10 @@ func (c conn) upload(ctx context.Context, path, config string) error {
 		return err
 	}
 	stored, err := c.read(ctx, path)
-	if err == nil && legible(stored) != legible(strings.ReplaceAll(config, etx, "^C")) {
+	if err == nil && strings.Join(cisco.Legible(stored), "") != strings.Join(cisco.Legible(strings.ReplaceAll(config, etx, "^C")), "") {
 		return refusal("more "+path, "the file differs from what was written; the file system may be full")
 	}
 	return err
-}
-
-// legible keeps the characters that every terminal shows as they are.
-func legible(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r <= ' ' || r > '~' {
-			return -1
-		}
-		return r
-	}, text)
 }
 
 // remove deletes a file if it can. One that stays is overwritten the next time.

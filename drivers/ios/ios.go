@@ -10,6 +10,7 @@
 package ios
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/internal/sshcli"
 )
 
@@ -42,9 +44,8 @@ type cli interface {
 }
 
 type conn struct {
-	cli cli
-	// folder goes before the name of each file, as in "flash:".
-	folder string
+	cli
+	folder cisco.Folder
 }
 
 var (
@@ -59,27 +60,16 @@ func newConn(login drivers.Login, jumps *dial.Pool) (drivers.Conn, error) {
 		opts.Refuse("transport", fmt.Errorf("'%s' is not offered; IOS is reached over ssh", name))
 	}
 	folder := cisco.ReadFolder(opts, "flash:")
-	if err := opts.Err(); err != nil {
-		return nil, err
-	}
 	client, err := sshcli.New(sshcli.IOS(), login, jumps)
-	if err != nil {
+	if err := cmp.Or(opts.Err(), err); err != nil {
 		return nil, err
 	}
 	return conn{cli: client, folder: folder}, nil
 }
 
-func (c conn) Access() drivers.Access { return c.cli.Access() }
-
-func (c conn) Close() error { return c.cli.Close() }
-
 // run runs one exec command that asks nothing.
 func (c conn) run(ctx context.Context, line string) (string, error) {
-	outputs, err := c.cli.Run(ctx, []drivers.Command{{Text: line}}, drivers.Text)
-	if err != nil {
-		return "", err
-	}
-	return outputs[0], nil
+	return parse.Only(c.cli.Run(ctx, []drivers.Command{{Text: line}}, drivers.Text))
 }
 
 // refusal is for a failure that shows only in what a command prints. It puts that on one line.
@@ -90,8 +80,5 @@ func refusal(line, output string) error {
 			reasons = append(reasons, text)
 		}
 	}
-	if reasons == nil {
-		reasons = []string{"it did not report success"}
-	}
-	return &drivers.Rejection{Command: drivers.Command{Text: line}, Reason: strings.Join(reasons, "; ")}
+	return &drivers.Rejection{Command: drivers.Command{Text: line}, Reason: cmp.Or(strings.Join(reasons, "; "), "it did not report success")}
 }

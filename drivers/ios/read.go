@@ -71,15 +71,7 @@ func (c conn) Run(ctx context.Context, commands []string, encoding drivers.Encod
 	if i := slices.IndexFunc(commands, func(command string) bool { return strings.ContainsFunc(command, unicode.IsControl) }); i >= 0 {
 		return nil, drivers.NotSent(fmt.Errorf("%q is not a single line of text", commands[i]))
 	}
-	var outputs []any
-	for _, command := range commands {
-		output, err := c.exec(ctx, command)
-		if err != nil {
-			return outputs, err
-		}
-		outputs = append(outputs, output)
-	}
-	return outputs, nil
+	return parse.Outputs(commands, encoding, func(command string) (string, error) { return c.exec(ctx, command) })
 }
 
 // exec runs a user's command. The one question that it answers only repeats what the command said.

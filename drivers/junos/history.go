@@ -2,7 +2,6 @@ package junos
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/netconf"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -61,7 +61,7 @@ func parseHistory(reply *netconf.Node) (commits history) {
 		if err != nil {
 			continue // the rescue config, or a commit that is scheduled
 		}
-		minutes, _ := strconv.Atoi(submatch(timerComment(), entry.Text("comment")))
+		minutes, _ := strconv.Atoi(parse.Find(timerComment(), entry.Text("comment")))
 		commits = append(commits, record{
 			index: index, user: entry.Text("user"), client: entry.Text("client"), log: entry.Text("log"),
 			at: timeOf(entry.At("date-time")), timer: time.Duration(minutes) * time.Minute,
@@ -130,7 +130,7 @@ func readSessions(ctx context.Context, s *netconf.Session) (history, []drivers.S
 	var now time.Time
 	if len(commits) > 0 && commits[0].timer > 0 {
 		reply, err := s.Call(ctx, netconf.Tag("get-system-uptime-information"))
-		if _, refused := errors.AsType[*netconf.Refusal](err); err != nil && !refused {
+		if err != nil && !drivers.Rejected(err) {
 			return nil, nil, err
 		}
 		now = timeOf(reply.First("current-time").At("date-time"))

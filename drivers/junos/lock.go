@@ -5,16 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/netconf"
+	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/junos/internal/language"
 	"goproxy/drivers/junos/internal/show"
 	"goproxy/internal/lazy"
+	"goproxy/internal/parallel"
 )
 
 // strangerPatience is how long we wait for a lock that another user holds.
@@ -63,7 +64,7 @@ func lock(ctx context.Context, s *netconf.Session) (candidate, error) {
 	case strings.Contains(err.Error(), "database modified"):
 		err = fmt.Errorf("someone has uncommitted changes on the device; have them committed or rolled back: %w", err)
 	case strings.Contains(err.Error(), "locked"), strings.Contains(err.Error(), "lock-denied"):
-		err = &lockedError{error: err, user: submatch(holderUser(), err.Error()), pid: submatch(holderPID(), err.Error())}
+		err = &lockedError{error: err, user: parse.Find(holderUser(), err.Error()), pid: parse.Find(holderPID(), err.Error())}
 	}
 	return candidate{s}, err
 }
@@ -94,9 +95,7 @@ func (c *conn) withLock(ctx context.Context, work func(candidate) error) error {
 		if time.Since(started) > patience {
 			return fmt.Errorf("someone else still has the config locked after %s: %w", patience, err)
 		}
-		select {
-		case <-time.After(pause/2 + rand.N(pause)): // at random, so that those who wait do not ask in step
-		case <-ctx.Done():
+		if parallel.Sleep(ctx, pause/2+rand.N(pause)) != nil { // at random, so that those who wait do not ask in step
 			return fmt.Errorf("%w while waiting for the lock: %w", context.Cause(ctx), err)
 		}
 	}
@@ -129,11 +128,4 @@ func (c candidate) read(ctx context.Context, database show.Database) (string, er
 
 func (c candidate) digest(ctx context.Context) (string, error) {
 	return digestOf(c.read(ctx, show.Committed))
-}
-
-func submatch(pattern *regexp.Regexp, text string) string {
-	if match := pattern.FindStringSubmatch(text); match != nil {
-		return match[1]
-	}
-	return ""
 }

@@ -13,17 +13,11 @@ import (
 	"goproxy/internal/lazy"
 )
 
-const (
-	// candidateFile holds a replacement while the switch loads it.
-	candidateFile = "goproxy-candidate.cfg"
-	// readableSuffix marks the copy of the running config beside a checkpoint. The
-	// checkpoint itself spells out defaults, so it cannot be compared with a config.
-	readableSuffix = ".txt"
-)
+// readableSuffix marks the copy of the running config beside a checkpoint. The
+// checkpoint itself spells out defaults, so it cannot be compared with a config.
+const readableSuffix = ".txt"
 
 var (
-	namePattern = lazy.Regexp(`^\w[\w.-]*$`)
-
 	checkpointed = lazy.Regexp(`(?m)^\W*Done`)
 	copied       = lazy.Regexp(`Copy complete`)
 	rolledBack   = lazy.Regexp(`(?i)rollback completed successfully|rollback patch is empty`)
@@ -32,7 +26,7 @@ var (
 
 // expect runs a command that may print warnings of any shape, so that only its summary tells how it went.
 func (c conn) expect(ctx context.Context, line string, success *regexp.Regexp) error {
-	output, err := c.way.Insist(ctx, line)
+	output, err := c.Insist(ctx, line)
 	switch {
 	case err != nil && (!drivers.Rejected(err) || output == ""):
 		return err
@@ -46,15 +40,8 @@ func (c conn) Save(ctx context.Context) error {
 	return c.expect(ctx, "copy running-config startup-config", copied())
 }
 
-func (c conn) pathOf(checkpoint string) (string, error) {
-	if !namePattern().MatchString(checkpoint) {
-		return "", drivers.NotSent(fmt.Errorf("%q is not a name for a checkpoint", checkpoint))
-	}
-	return c.folder + checkpoint, nil
-}
-
 func (c conn) Checkpoint(ctx context.Context, name string) error {
-	path, err := c.pathOf(name)
+	path, err := c.folder.Checkpoint(name)
 	if err != nil {
 		return err
 	}
@@ -65,7 +52,7 @@ func (c conn) Checkpoint(ctx context.Context, name string) error {
 }
 
 func (c conn) ReadCheckpoint(ctx context.Context, name string) (string, error) {
-	path, err := c.pathOf(name)
+	path, err := c.folder.Checkpoint(name)
 	if err != nil {
 		return "", err
 	}
@@ -73,7 +60,7 @@ func (c conn) ReadCheckpoint(ctx context.Context, name string) (string, error) {
 }
 
 func (c conn) Undo(ctx context.Context, name string) error {
-	path, err := c.pathOf(name)
+	path, err := c.folder.Checkpoint(name)
 	if err != nil {
 		return err
 	}
@@ -85,9 +72,9 @@ func (c conn) Edit(ctx context.Context, edit drivers.LiveEdit) error {
 		return drivers.NotSent(err)
 	}
 	if !edit.Replace {
-		return c.way.Configure(ctx, edit.Texts)
+		return c.Configure(ctx, edit.Texts)
 	}
-	path := c.folder + candidateFile
+	path := c.folder.Candidate()
 	defer c.text(ctx, "delete "+path+" no-prompt") //nolint:errcheck // one that stays is overwritten the next time
 	if err := c.upload(ctx, path, cisco.NXOS().File(edit.Texts)); err != nil {
 		return drivers.NotSent(fmt.Errorf("the new config did not reach the device: %w", err))
@@ -102,17 +89,12 @@ func (c conn) Edit(ctx context.Context, edit drivers.LiveEdit) error {
 // upload reads a file back by the main way in. That finds one that a full disk has
 // cut short, and an SSH port that leads to another switch.
 func (c conn) upload(ctx context.Context, path, config string) error {
-	if err := c.way.WriteFile(ctx, path, config); err != nil {
+	if err := c.WriteFile(ctx, path, config); err != nil {
 		return err
 	}
 	stored, err := c.text(ctx, "show file "+path)
-	if err == nil && !slices.Equal(asciiWords(stored), asciiWords(config)) {
+	if err == nil && !slices.Equal(cisco.Legible(stored), cisco.Legible(config)) {
 		return errors.New("the file differs from what was written; the file system may be full")
 	}
 	return err
-}
-
-// asciiWords returns what every terminal shows of a text as it is.
-func asciiWords(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 }

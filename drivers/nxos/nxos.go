@@ -6,6 +6,7 @@
 package nxos
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/nxapi"
 	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/internal/sshcli"
 )
 
@@ -36,14 +38,11 @@ func driver(name string, open func(drivers.Login, *dial.Pool) (transport, error)
 		New: func(login drivers.Login) (drivers.Conn, error) {
 			opts := options.Of(login)
 			folder := cisco.ReadFolder(opts, "bootflash:")
-			if err := opts.Err(); err != nil {
-				return nil, err
-			}
 			way, err := open(login, jumps)
-			if err != nil {
+			if err := cmp.Or(opts.Err(), err); err != nil {
 				return nil, err
 			}
-			return conn{way: way, folder: folder}, nil
+			return conn{transport: way, folder: folder}, nil
 		},
 	}
 }
@@ -66,9 +65,8 @@ type transport interface {
 }
 
 type conn struct {
-	way transport
-	// folder goes before the name of each file, as in "bootflash:".
-	folder string
+	transport
+	folder cisco.Folder
 }
 
 var (
@@ -78,24 +76,13 @@ var (
 	_ getters.Provider = conn{}
 )
 
-func (c conn) Access() drivers.Access { return c.way.Access() }
-
-func (c conn) Close() error { return c.way.Close() }
-
 // runOne runs one exec command that asks nothing.
 func runOne(ctx context.Context, way transport, line string, encoding drivers.Encoding) (string, error) {
-	outputs, err := way.Run(ctx, []drivers.Command{{Text: line}}, encoding)
-	if err != nil {
-		return "", err
-	}
-	return outputs[0], nil
+	return parse.Only(way.Run(ctx, []drivers.Command{{Text: line}}, encoding))
 }
 
 // refusal is for a failure that shows only in what a command prints.
 func refusal(line, output string) error {
 	reason := strings.Join(strings.Fields(cisco.NXOS().Redact(output)), " ")
-	if reason == "" {
-		reason = "it did not report success"
-	}
-	return &drivers.Rejection{Command: drivers.Command{Text: line}, Reason: reason}
+	return &drivers.Rejection{Command: drivers.Command{Text: line}, Reason: cmp.Or(reason, "it did not report success")}
 }

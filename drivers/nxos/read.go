@@ -5,24 +5,19 @@ import (
 	"fmt"
 
 	"goproxy/drivers"
-	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/nxos/internal/show"
 )
 
 func (c conn) text(ctx context.Context, line string) (string, error) {
-	return runOne(ctx, c.way, line, drivers.Text)
+	return runOne(ctx, c.transport, line, drivers.Text)
 }
 
 func (c conn) Ping(ctx context.Context) error {
 	_, err := c.text(ctx, "show hostname")
 	return err
 }
-
-func (c conn) Facts(ctx context.Context) (drivers.Facts, error) { return c.way.Facts(ctx) }
-
-func (c conn) Getters() getters.Getters { return c.way.Getters() }
 
 func (c conn) Config(ctx context.Context, store drivers.Store) (string, error) {
 	line := fmt.Sprintf("show %s-config", store)
@@ -57,22 +52,11 @@ func (c conn) Show(ctx context.Context, commands []string, encoding drivers.Enco
 }
 
 // Run starts each command outside any mode, so that none can enter one for the next.
-func (c conn) Run(ctx context.Context, commands []string, encoding drivers.Encoding) (values []any, _ error) {
+func (c conn) Run(ctx context.Context, commands []string, encoding drivers.Encoding) ([]any, error) {
 	for _, command := range commands {
 		if err := cisco.NXOS().CheckExec(command); err != nil {
 			return nil, drivers.NotSent(err)
 		}
 	}
-	for _, command := range commands {
-		output, err := runOne(ctx, c.way, command, encoding)
-		if err != nil {
-			return values, err
-		}
-		v, err := parse.Output(command, output, encoding)
-		if err != nil {
-			return values, err
-		}
-		values = append(values, v)
-	}
-	return values, nil
+	return parse.Outputs(commands, encoding, func(command string) (string, error) { return runOne(ctx, c.transport, command, encoding) })
 }

@@ -25,7 +25,7 @@ func (c conn) CheckChange(replace bool, revertAfter time.Duration) error {
 	case revertAfter != 0 && (revertAfter < minTimer || revertAfter > maxTimer):
 		return fmt.Errorf("the revert timer of NX-OS takes from %.0f to %.0f seconds, and not %s", minTimer.Seconds(), maxTimer.Seconds(), revertAfter)
 	}
-	return c.way.CheckFiles()
+	return c.CheckFiles()
 }
 
 // Status lists the switch's one timer, if that runs.

@@ -113,11 +113,8 @@ func (a api) WriteFile(ctx context.Context, path, text string) error {
 	return nil
 }
 
-func (a api) show(ctx context.Context, command string, text bool) (string, error) {
-	if text {
-		return runOne(ctx, a, command, drivers.Text)
-	}
-	return runOne(ctx, a, command, drivers.JSON)
+func (a api) show(ctx context.Context, command string, encoding drivers.Encoding) (string, error) {
+	return runOne(ctx, a, command, encoding)
 }
 
 func (a api) Facts(ctx context.Context) (drivers.Facts, error) { return show.APIFacts(ctx, a.show) }

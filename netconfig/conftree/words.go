@@ -37,6 +37,22 @@ func (w Words) At(i int) string {
 	return ""
 }
 
+// Cut returns the words after those that [Words.Starts] finds, or else all.
+func (w Words) Cut(prefix ...string) (rest Words, found bool) {
+	if !w.Starts(prefix...) {
+		return w, false
+	}
+	return w[len(prefix):], true
+}
+
+// After returns the word that follows a keyword, or "".
+func (w Words) After(keyword string) string {
+	if i := slices.Index(w, keyword); i >= 0 {
+		return w.At(i + 1)
+	}
+	return ""
+}
+
 // Match returns how many words the first pattern that fits covers, or 0.
 //
 // A pattern fits the start of a command. In it, * is any word, # a number, a|b

@@ -3,6 +3,7 @@ package cisco
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"goproxy/drivers"
 )
@@ -34,4 +35,9 @@ func SaveConfirmed(ctx context.Context, c Saver) (drivers.CommitResult, error) {
 	}
 	after, _ := c.Digest(ctx) // the commit stands without one
 	return drivers.CommitResult{Applied: true, Saved: true, After: after}, nil
+}
+
+// Legible returns the words that every terminal shows of a text as they are.
+func Legible(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 }

@@ -1,6 +1,7 @@
 package cisco
 
 import (
+	"slices"
 	"strings"
 
 	"goproxy/drivers/internal/parse"
@@ -45,23 +46,13 @@ func (s Syntax) isSetting(w conftree.Words, depth int) bool {
 // Reads accepts show commands and their like. Output can be piped to a file, a
 // shell or a mail, so only the filters that print are let through.
 func (s Syntax) Reads(command string) bool {
-	if parse.HasControl(command) || strings.ContainsAny(command, "><;&`") || strings.Contains(command, "$(") {
-		return false
+	const filters = "i/nclude|ex/clude|b/egin|sec/tion|count|json|json-pretty|xml|no-more|grep|egrep|head|last|wc|uniq"
+	stages := parse.Stages(command)
+	if !s.nexus { // the rest is the first filter's pattern
+		stages = stages[:min(len(stages), 2)]
 	}
-	stages := strings.Split(command, "|")
-	if !conftree.Keywords(stages[0]).Like("sh/ow|dir|more|pwd|ping|ping6|traceroute|traceroute6") {
-		return false
-	}
-	for _, stage := range stages[1:] {
-		w := conftree.Keywords(stage)
-		if !w.Like("i/nclude|ex/clude|b/egin|sec/tion|count|json|json-pretty|xml|no-more|grep|egrep|head|last|wc|uniq") {
-			return false
-		}
-		if !s.nexus { // the rest is the filter's pattern
-			break
-		}
-	}
-	return true
+	return stages[0].Like("sh/ow|dir|more|pwd|ping|ping6|traceroute|traceroute6") &&
+		!slices.ContainsFunc(stages[1:], func(w conftree.Words) bool { return !w.Like(filters) })
 }
 
 // CheckExec returns why a text cannot be sent as one exec command, or nil.

@@ -2,8 +2,10 @@ package cisco
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
+	"goproxy/drivers"
 	"goproxy/drivers/internal/options"
 	"goproxy/internal/lazy"
 )
@@ -14,8 +16,13 @@ const FolderOption = "dest_file_system"
 // folderPattern takes a file system, with or without a folder on it.
 var folderPattern = lazy.Regexp(`^[\w-]+:[\w./-]*$`)
 
-// ReadFolder returns [FolderOption] as it goes before the name of a file.
-func ReadFolder(opts *options.Reader, fallback string) string {
+var namePattern = lazy.Regexp(`^\w[\w.-]*$`)
+
+// Folder goes before the name of each file, as in "flash:".
+type Folder string
+
+// ReadFolder returns [FolderOption].
+func ReadFolder(opts *options.Reader, fallback string) Folder {
 	folder := opts.Text(FolderOption, fallback)
 	if !folderPattern().MatchString(folder) {
 		opts.Refuse(FolderOption, errors.New("must name a file system with its colon, such as 'bootflash:'"))
@@ -23,5 +30,16 @@ func ReadFolder(opts *options.Reader, fallback string) string {
 	if !strings.HasSuffix(folder, ":") && !strings.HasSuffix(folder, "/") {
 		folder += "/"
 	}
-	return folder
+	return Folder(folder)
+}
+
+// Candidate returns the path of the file that holds a replacement while the device loads it.
+func (f Folder) Candidate() string { return string(f) + "goproxy-candidate.cfg" }
+
+// Checkpoint returns the path of a checkpoint.
+func (f Folder) Checkpoint(name string) (string, error) {
+	if !namePattern().MatchString(name) {
+		return "", drivers.NotSent(fmt.Errorf("%q cannot be the name of a checkpoint", name))
+	}
+	return string(f) + name, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"goproxy/drivers/internal/ciscoshow"
 	"goproxy/drivers/internal/intent"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -25,7 +26,7 @@ func (s Syntax) routingOf(top *conftree.Section) intent.Routing {
 		case w.Like("interface *") && !section.Has("shutdown"):
 			addSubnets(b.Subnets, portKey(f[1]), section)
 		case w.Like("router bgp") && s.nexus:
-			b.readNexus(section, intent.DefaultVRF, false)
+			b.readNexus(section, parse.DefaultVRF, false)
 		case w.Like("router bgp"):
 			b.addIOS(readIOS(section))
 		}
@@ -35,7 +36,7 @@ func (s Syntax) routingOf(top *conftree.Section) intent.Routing {
 }
 
 func addSubnets(subnets intent.Subnets, port string, section *conftree.Section) {
-	vrf, addresses := intent.DefaultVRF, []string(nil)
+	vrf, addresses := parse.DefaultVRF, []string(nil)
 	for line := range section.All() {
 		switch w, f := conftree.Keywords(line.Line), strings.Fields(line.Line); {
 		case w.Like("vrf member|forwarding *", "ip vrf forwarding *"):

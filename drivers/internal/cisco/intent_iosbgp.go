@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goproxy/drivers/internal/intent"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -31,7 +32,7 @@ func readIOS(router *conftree.Section) iosBGP {
 		named: map[iosName]intent.Neighbor{}, deactivated: map[iosName]bool{}, templates: map[string]intent.Neighbor{},
 		homes: map[string]string{}, ranges: map[netip.Prefix]string{}, activatesIPv4: !router.Has(noDefaultFamily),
 	}
-	bgp.read(router, intent.DefaultVRF)
+	bgp.read(router, parse.DefaultVRF)
 	return bgp
 }
 
@@ -76,13 +77,13 @@ func (b bgpReader) addIOS(bgp iosBGP) {
 	for key, n := range bgp.named {
 		if address, printed, ok := staticPeer(key.name); ok && (n.RemoteAS != "" || n.Group != "") {
 			// The text of a replace need not have the line that the device adds by itself.
-			byDefault := key.vrf != intent.DefaultVRF || address.Is4() && bgp.activatesIPv4
+			byDefault := key.vrf != parse.DefaultVRF || address.Is4() && bgp.activatesIPv4
 			byGroup := bgp.named[iosName{key.vrf, strings.TrimPrefix(n.Group, "peer-group ")}].Activated
 			n.Printed, n.Activated = printed, n.Activated || (byDefault || byGroup) && !bgp.deactivated[key]
 			b.router(key.vrf).Static[address] = n
 		}
 	}
 	for prefix, group := range bgp.ranges { // a range is in the VRF of its group, wherever it is printed
-		b.router(cmp.Or(bgp.homes[group], intent.DefaultVRF)).Ranges[prefix] = intent.Neighbor{Group: "peer-group " + group}
+		b.router(cmp.Or(bgp.homes[group], parse.DefaultVRF)).Ranges[prefix] = intent.Neighbor{Group: "peer-group " + group}
 	}
 }

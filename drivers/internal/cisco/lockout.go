@@ -9,6 +9,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/lockout"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -22,7 +23,7 @@ func (Syntax) Harmless(diff string) bool { return diff == "" }
 func (s Syntax) Risk(configs drivers.Configs, access drivers.Access, passwords []string) drivers.Risk {
 	before := s.parse(configs.Running).Top
 	ours := managementAddresses(lockout.Addresses(before), access.IP)
-	guard := lockout.New(before, access, ours, func(vrf string) bool { return vrf == lockout.DefaultVRF })
+	guard := lockout.New(before, access, ours, func(vrf string) bool { return vrf == parse.DefaultVRF })
 	risk := guard.Judge(s.parse(configs.Proposed).Top, passwords)
 	if !s.nexus && before.Child("archive").Value("path ") == "" {
 		risk.NoTimer = errors.New("the revert timer of IOS needs 'archive' with a 'path' in the running config")
@@ -53,7 +54,7 @@ func (s Syntax) Lockout(configs drivers.Configs, access drivers.Access) string {
 			return fmt.Sprintf("the management address %s on %s", ours.IP, ours.Port)
 		}
 		// The default VRF may well have other routes to us.
-		if ours.VRF != lockout.DefaultVRF && lost(func(top *conftree.Section) bool { return lockout.HasRoutes(top, ours.VRF) }) {
+		if ours.VRF != parse.DefaultVRF && lost(func(top *conftree.Section) bool { return lockout.HasRoutes(top, ours.VRF) }) {
 			return "every route of the management VRF " + ours.VRF
 		}
 	}

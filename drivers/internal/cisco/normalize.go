@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"goproxy/netconfig/conftree"
+	"goproxy/value"
 )
 
 // expand writes out the keywords of the first pattern that fits a line.
@@ -110,10 +111,7 @@ func (s Syntax) members(line string) []string {
 	if names == nil {
 		return []string{line}
 	}
-	for i, name := range names {
-		names[i] = strings.TrimSpace(verb + " " + name)
-	}
-	return names
+	return value.Map(names, func(name string) string { return strings.TrimSpace(verb + " " + name) })
 }
 
 // interfaces returns the lines for a list such as "gi0/1-4,gi0/7", or nil.

@@ -54,14 +54,6 @@ func Unreadable(what, line string) error {
 	return fmt.Errorf("cannot read %s from the device's output %.100q", what, strings.TrimSpace(line))
 }
 
-// Find returns the first group of the first match, trimmed, or "".
-func Find(pattern *regexp.Regexp, text string) string {
-	if match := pattern.FindStringSubmatch(text); match != nil {
-		return strings.TrimSpace(match[1])
-	}
-	return ""
-}
-
 // Sections cuts text before each match of heading, and drops what precedes the first.
 func Sections(heading *regexp.Regexp, text string) (sections []string) {
 	starts := append(heading.FindAllStringIndex(text, -1), []int{len(text)})

@@ -21,8 +21,9 @@ var (
 	kbitsPer    = map[string]float64{"": 1e-3, "K": 1, "M": 1e3, "G": 1e6}
 )
 
-// Interfaces reads "show interfaces". The first group of mac finds an interface's address.
-func Interfaces(output string, mac *regexp.Regexp) (all getters.Interfaces, _ error) {
+// Interfaces reads "show interfaces", as a platform spells that. The first group of mac finds an interface's address.
+func (run Run) Interfaces(ctx context.Context, command string, mac *regexp.Regexp) (all getters.Interfaces, _ error) {
+	output, err := run.Text(ctx, command)
 	sections := Sections(heading(), output)
 	if len(sections) == 0 && strings.TrimSpace(output) != "" {
 		return nil, Unreadable("an interface", output)
@@ -31,12 +32,12 @@ func Interfaces(output string, mac *regexp.Regexp) (all getters.Interfaces, _ er
 		first := heading().FindStringSubmatch(section)
 		state, protocol := strings.ToLower(first[2]), first[3]
 		i := getters.Interface{
-			Name: first[1], Description: Find(description(), section), MAC: parse.MAC(Find(mac, section)),
+			Name: first[1], Description: parse.Find(description(), section), MAC: parse.MAC(parse.Find(mac, section)),
 			Up:      protocol == "up" || protocol == "" && strings.HasPrefix(state, "up"),
 			Enabled: !strings.Contains(state, "admin"),
-			MTU:     parse.IntOr(Find(mtu(), section), -1), Speed: -1, LastFlapped: -1,
+			MTU:     parse.IntOr(parse.Find(mtu(), section), -1), Speed: -1, LastFlapped: -1,
 		}
-		if admin := Find(adminState(), section); admin != "" {
+		if admin := parse.Find(adminState(), section); admin != "" {
 			i.Enabled = admin == "up"
 		}
 		if bw := bandwidth().FindStringSubmatch(section); bw != nil {
@@ -46,7 +47,7 @@ func Interfaces(output string, mac *regexp.Regexp) (all getters.Interfaces, _ er
 		}
 		all = append(all, i)
 	}
-	return all, nil
+	return all, err
 }
 
 // IPInterfaces returns the output of the commands for IPv4 and IPv6 as one text. A device may lack IPv6.

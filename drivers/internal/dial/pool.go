@@ -12,6 +12,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"goproxy/drivers"
+	"goproxy/internal/parallel"
 )
 
 const (
@@ -54,11 +55,8 @@ func (p *Pool) dial(ctx context.Context, via hops, address string) (net.Conn, er
 // tunnel reports died if the shared connection turned out to be dead.
 func (p *Pool) tunnel(ctx context.Context, via hops, address string) (conn net.Conn, died bool, err error) {
 	l := p.acquire(via)
-	select {
-	case <-l.ready:
+	if _, err = parallel.Receive(ctx, l.ready); err == nil {
 		err = l.err
-	case <-ctx.Done():
-		err = context.Cause(ctx)
 	}
 	if err != nil {
 		p.release(l)
@@ -74,7 +72,7 @@ func (p *Pool) tunnel(ctx context.Context, via hops, address string) (conn net.C
 		p.forget(l)
 	}
 	p.release(l)
-	return nil, died, fmt.Errorf("jump host %s did not open the way to %s: %w", via.jump.Address, address, rootCause(ctx, err))
+	return nil, died, fmt.Errorf("jump host %s did not open the way to %s: %w", via.jump.Address, address, RootCause(ctx, err))
 }
 
 func (p *Pool) acquire(via hops) *link {
@@ -132,7 +130,7 @@ func (p *Pool) run(ctx context.Context, l *link) {
 }
 
 func (h hops) login(ctx context.Context) (*ssh.Client, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, maxLogin, fmt.Errorf("no answer within %s", maxLogin))
+	ctx, cancel := context.WithTimeoutCause(ctx, maxLogin, Silence(maxLogin))
 	defer cancel()
 	conn, err := h.proxy.dial(ctx, h.jump.Address)
 	if err != nil {

@@ -63,7 +63,7 @@ func (p proxyServer) dial(ctx context.Context, address string) (net.Conn, error)
 	}
 	if !stop() || err != nil {
 		_ = conn.Close()
-		return nil, fmt.Errorf("proxy %s did not open the way to %s: %w", p.address, address, rootCause(ctx, err))
+		return nil, fmt.Errorf("proxy %s did not open the way to %s: %w", p.address, address, RootCause(ctx, err))
 	}
 	return conn, nil
 }

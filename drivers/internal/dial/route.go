@@ -1,5 +1,6 @@
 // Package dial opens TCP connections to a device: directly, through an HTTP or
 // SOCKS5 proxy, through an SSH jump host, or through a jump host behind a proxy.
+// It also has what the transports over those share: a kept session, limits and errors.
 //
 // Only a login's options choose the way, never the environment's proxy variables.
 // An error names the hop that failed, wraps [drivers.ErrLogin] if that refused
@@ -113,13 +114,13 @@ func (r *Route) Dial(ctx context.Context, address string) (net.Conn, error) {
 func dialTCP(ctx context.Context, address string) (net.Conn, error) {
 	conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
 	if err != nil {
-		return nil, rootCause(ctx, err)
+		return nil, RootCause(ctx, err)
 	}
 	return conn, nil
 }
 
-// rootCause prefers the context's reason, and strips a layer that repeats the address.
-func rootCause(ctx context.Context, err error) error {
+// RootCause prefers the context's reason, and strips a layer that repeats the address.
+func RootCause(ctx context.Context, err error) error {
 	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
 		<-ctx.Done() // a socket's copy of the deadline can fire first
 	}

@@ -45,10 +45,7 @@ func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 		password := opts.Text("enable_password", "")
 		c.enable = []drivers.Command{{Text: "enable", Body: password, HasBody: password != ""}}
 	}
-	if err := opts.Err(); err != nil {
-		return nil, err
-	}
-	return c, nil
+	return c, opts.Err()
 }
 
 // Run runs commands in one privileged CLI, and returns the output of each: its

@@ -45,55 +45,47 @@ func (d Device) Read(ctx context.Context, getter string) (any, error) {
 // Get runs a getter with the arguments that the recordings were made with.
 func Get(ctx context.Context, g getters.Getters, getter string) (getters.Result, error) {
 	const destination = "8.8.8.8" // only a word in a command that goes to a stand-in
-	switch getter {
-	case "get_arp_table":
-		return g.ARPTable(ctx, "")
-	case "get_arp_table_with_vrf":
-		return g.ARPTable(ctx, "TEST")
-	case "get_bgp_config":
-		return g.BGPConfig(ctx)
-	case "get_bgp_neighbors":
-		return g.BGPNeighbors(ctx)
-	case "get_bgp_neighbors_detail":
-		return g.BGPSessions(ctx, "")
-	case "get_environment":
-		return g.Environment(ctx)
-	case "get_interfaces":
-		return g.Interfaces(ctx)
-	case "get_interfaces_counters":
-		return g.Counters(ctx)
-	case "get_interfaces_ip":
-		return g.Addresses(ctx)
-	case "get_lldp_neighbors":
-		return g.LLDPNeighbors(ctx)
-	case "get_lldp_neighbors_detail":
-		return g.LLDPDetails(ctx, "")
-	case "get_mac_address_table":
-		return g.MACTable(ctx)
-	case "get_network_instances":
-		return g.VRFs(ctx)
-	case "get_ntp_servers":
-		return g.NTPServers(ctx)
-	case "get_ntp_stats":
-		return g.NTPStats(ctx)
-	case "get_optics":
-		return g.Optics(ctx)
-	case "get_route_to", "get_route_to_longer":
-		return g.Routes(ctx, getters.RouteQuery{Destination: "1.0.4.0/24", Protocol: "bgp", Longer: getter != "get_route_to"})
-	case "get_route_to_ipv6":
-		return g.Routes(ctx, getters.RouteQuery{Destination: "2001:db8::/32", Protocol: "direct"})
-	case "get_snmp_information":
-		return g.SNMP(ctx)
-	case "get_users":
-		return g.Users(ctx)
-	case "get_vlans":
-		return g.VLANs(ctx)
-	case "ping":
-		return g.Ping(ctx, getters.PingQuery{Destination: destination, Timeout: 2, Size: 100, Count: 5})
-	case "traceroute":
-		return g.Traceroute(ctx, getters.TracerouteQuery{Destination: destination, TTL: 255, Timeout: 2})
+	type result = getters.Result
+	get, known := map[string]func() (result, error){
+		"get_arp_table":             func() (result, error) { return g.ARPTable(ctx, "") },
+		"get_arp_table_with_vrf":    func() (result, error) { return g.ARPTable(ctx, "TEST") },
+		"get_bgp_config":            func() (result, error) { return g.BGPConfig(ctx) },
+		"get_bgp_neighbors":         func() (result, error) { return g.BGPNeighbors(ctx) },
+		"get_bgp_neighbors_detail":  func() (result, error) { return g.BGPSessions(ctx, "") },
+		"get_environment":           func() (result, error) { return g.Environment(ctx) },
+		"get_interfaces":            func() (result, error) { return g.Interfaces(ctx) },
+		"get_interfaces_counters":   func() (result, error) { return g.Counters(ctx) },
+		"get_interfaces_ip":         func() (result, error) { return g.Addresses(ctx) },
+		"get_lldp_neighbors":        func() (result, error) { return g.LLDPNeighbors(ctx) },
+		"get_lldp_neighbors_detail": func() (result, error) { return g.LLDPDetails(ctx, "") },
+		"get_mac_address_table":     func() (result, error) { return g.MACTable(ctx) },
+		"get_network_instances":     func() (result, error) { return g.VRFs(ctx) },
+		"get_ntp_servers":           func() (result, error) { return g.NTPServers(ctx) },
+		"get_ntp_stats":             func() (result, error) { return g.NTPStats(ctx) },
+		"get_optics":                func() (result, error) { return g.Optics(ctx) },
+		"get_route_to": func() (result, error) {
+			return g.Routes(ctx, getters.RouteQuery{Destination: "1.0.4.0/24", Protocol: "bgp"})
+		},
+		"get_route_to_longer": func() (result, error) {
+			return g.Routes(ctx, getters.RouteQuery{Destination: "1.0.4.0/24", Protocol: "bgp", Longer: true})
+		},
+		"get_route_to_ipv6": func() (result, error) {
+			return g.Routes(ctx, getters.RouteQuery{Destination: "2001:db8::/32", Protocol: "direct"})
+		},
+		"get_snmp_information": func() (result, error) { return g.SNMP(ctx) },
+		"get_users":            func() (result, error) { return g.Users(ctx) },
+		"get_vlans":            func() (result, error) { return g.VLANs(ctx) },
+		"ping": func() (result, error) {
+			return g.Ping(ctx, getters.PingQuery{Destination: destination, Timeout: 2, Size: 100, Count: 5})
+		},
+		"traceroute": func() (result, error) {
+			return g.Traceroute(ctx, getters.TracerouteQuery{Destination: destination, TTL: 255, Timeout: 2})
+		},
+	}[getter]
+	if !known {
+		return nil, fmt.Errorf("the test knows no getter %s", getter)
 	}
-	return nil, fmt.Errorf("the test knows no getter %s", getter)
+	return get()
 }
 
 // Peers lists the BGP peers that are up, each as VRF/ADDRESS, or returns "error".
@@ -102,9 +94,5 @@ func Peers(ctx context.Context, g getters.Getters) string {
 	if err != nil {
 		return "error"
 	}
-	names := make([]string, len(peers))
-	for i, peer := range peers {
-		names[i] = peer.VRF + "/" + peer.Address
-	}
-	return strings.Join(names, " ")
+	return strings.Join(value.Map(peers, func(p drivers.Peer) string { return p.VRF + "/" + p.Address }), " ")
 }

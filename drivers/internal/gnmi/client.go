@@ -24,6 +24,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/tlsclient"
+	"goproxy/internal/parallel"
 )
 
 var errGarbled = errors.New("the reply is not a valid gNMI answer to the request")
@@ -40,7 +41,7 @@ type Client struct {
 	tls       *tlsclient.Policy // nil in plaintext
 	route     *dial.Route
 
-	dialling chan struct{} // full while a call looks for a session
+	dialling parallel.Slots // full while a call looks for a session
 	session  atomic.Pointer[session]
 }
 
@@ -57,16 +58,12 @@ func (c *Client) Close() error {
 
 // connect returns a session that the caller must release, and whether it is an earlier call's.
 func (c *Client) connect(ctx context.Context) (s *session, reused bool, err error) {
-	select {
-	case c.dialling <- struct{}{}:
-		defer func() { <-c.dialling }()
-	case <-ctx.Done():
-		return nil, false, context.Cause(ctx)
+	if err := c.dialling.Acquire(ctx); err != nil {
+		return nil, false, err
 	}
-	if s = c.session.Load(); s != nil {
-		if s.users.Add(1) > 1 && s.isOpen() {
-			return s, true, nil
-		}
+	defer c.dialling.Release()
+	if s = c.session.Load(); s != nil && s.users.Add(1) > 1 && s.isOpen() {
+		return s, true, nil
 	}
 	if s, err = c.dial(ctx); err != nil {
 		return nil, false, err
@@ -83,14 +80,12 @@ func (c *Client) retire(s *session) {
 	}
 }
 
-func (c *Client) silence() error { return fmt.Errorf("no answer within %s", c.timeout) }
-
 // rpc is one call, which must pass the option on.
 type rpc func(context.Context, pb.GNMIClient, grpc.CallOption) error
 
 // call makes a call about subject, once, within the timeout and the extra time.
 func (c *Client) call(ctx context.Context, subject string, extra time.Duration, do rpc) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout+extra, c.silence())
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout+extra, dial.Silence(c.timeout))
 	defer cancel()
 	return c.passwords.Try(func(password string) (refused bool, err error) {
 		ctx := ctx
@@ -109,7 +104,7 @@ func (c *Client) call(ctx context.Context, subject string, extra time.Duration, 
 func (c *Client) try(ctx context.Context, subject string, do rpc) (stale bool, err error) {
 	s, reused, err := c.connect(ctx)
 	if err != nil {
-		return false, c.unreachable(err)
+		return false, dial.Unreachable(c.address, err)
 	}
 	defer s.release()
 	var reached peer.Peer // gRPC fills it in once the call has a stream
@@ -117,12 +112,12 @@ func (c *Client) try(ctx context.Context, subject string, do rpc) (stale bool, e
 		return false, nil
 	}
 	if refusal := s.refusal.Load(); refusal != nil {
-		return false, c.unreachable(*refusal)
+		return false, dial.Unreachable(c.address, *refusal)
 	}
 	failure := status.Convert(err)
 	if reached.Addr == nil {
 		c.retire(s)
-		return reused, c.unreachable(cmp.Or(context.Cause(ctx),
+		return reused, dial.Unreachable(c.address, cmp.Or(context.Cause(ctx),
 			errors.New("it did not answer as a gNMI server; check the port, whether it uses TLS, and that gNMI is enabled")))
 	}
 	switch failure.Code() {
@@ -138,11 +133,7 @@ func (c *Client) try(ctx context.Context, subject string, do rpc) (stale bool, e
 	}
 	cause := errors.New(failure.Message())
 	if !s.isOpen() {
-		cause = errors.New("the connection was closed before the reply was complete")
+		cause = dial.ErrHungUp
 	}
 	return false, fmt.Errorf("%s: %w", c.address, cmp.Or(context.Cause(ctx), cause))
-}
-
-func (c *Client) unreachable(cause error) error {
-	return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.address, cause))
 }

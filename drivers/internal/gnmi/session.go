@@ -16,12 +16,11 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
 
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/tlsclient"
 )
 
 const (
-	// maxReply is far above the largest configs, which have a few megabytes.
-	maxReply = 128 << 20
 	// pingAfter is just above the five minutes that a gRPC server demands between
 	// pings. It allows none while no call is open; TCP's keep-alives cover that time.
 	pingAfter = 5*time.Minute + 10*time.Second
@@ -43,7 +42,7 @@ type session struct {
 
 func (c *Client) dial(ctx context.Context) (*session, error) {
 	// It ends before the call does, as only it knows which hop is silent.
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout-c.timeout/10, c.silence())
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout-c.timeout/10, dial.Silence(c.timeout))
 	defer cancel()
 	conn, err := c.route.Dial(ctx, c.address)
 	if err != nil {
@@ -70,7 +69,7 @@ func (c *Client) dial(ctx context.Context) (*session, error) {
 		grpc.WithTransportCredentials(security),
 		grpc.WithDisableRetry(), grpc.WithDisableServiceConfig(), grpc.WithIdleTimeout(0),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingAfter, Timeout: c.timeout}),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReply)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(dial.MaxReply)),
 		grpc.WithReadBufferSize(readBuffer), grpc.WithSharedWriteBuffer(true),
 	)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/tlsclient"
+	"goproxy/internal/parallel"
 	"goproxy/value"
 )
 
@@ -38,7 +39,7 @@ func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	c := &Client{
 		address:  net.JoinHostPort(host, strconv.Itoa(opts.Port("port", DefaultPort))),
 		username: login.Username, passwords: login.PasswordsToTry(), timeout: login.Timeout,
-		route: dial.Read(opts, jumps), dialling: make(chan struct{}, 1),
+		route: dial.Read(opts, jumps), dialling: make(parallel.Slots, 1),
 	}
 	if !opts.Bool("plaintext", false) {
 		c.tls = tlsclient.Read(opts, c.address)

@@ -15,11 +15,9 @@ import (
 	"sync/atomic"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 	"goproxy/drivers/internal/tlsclient"
 )
-
-// maxReply is far above the largest configs, which have a few megabytes.
-const maxReply = 128 << 20
 
 // countingConn counts what is written, which tells whether a request has left.
 type countingConn struct {
@@ -46,7 +44,7 @@ func (c *countingConn) awaitWrite() {
 // dial has a limit of its own, since the transport finishes a dial that its
 // request has given up on. It ends first, as only it knows which hop is silent.
 func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout-c.Timeout/10, c.silence())
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout-c.Timeout/10, dial.Silence(c.Timeout))
 	defer cancel()
 	conn, err := c.route.Dial(ctx, c.Address())
 	if err != nil {
@@ -60,11 +58,9 @@ func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return &countingConn{Conn: conn}, nil
 }
 
-func (c *Client) silence() error { return fmt.Errorf("no answer within %s", c.Timeout) }
-
 // Post sends one request, once, and returns the body of its reply.
 func (c *Client) Post(ctx context.Context, body []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, c.silence())
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, dial.Silence(c.Timeout))
 	defer cancel()
 	var response *http.Response
 	err := c.passwords.Try(func(password string) (refused bool, err error) {
@@ -86,14 +82,14 @@ func (c *Client) Post(ctx context.Context, body []byte) ([]byte, error) {
 		return nil, c.statusError(response.StatusCode)
 	}
 	var reply []byte
-	if response.ContentLength <= maxReply {
-		reply, err = io.ReadAll(io.LimitReader(response.Body, maxReply+1))
+	if response.ContentLength <= dial.MaxReply {
+		reply, err = io.ReadAll(io.LimitReader(response.Body, dial.MaxReply+1))
 	}
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", c.Address(), rootCause(ctx, err))
-	case response.ContentLength > maxReply || len(reply) > maxReply:
-		return nil, fmt.Errorf("%s: the reply exceeds the limit of %d MiB", c.Address(), maxReply>>20)
+	case response.ContentLength > dial.MaxReply || len(reply) > dial.MaxReply:
+		return nil, fmt.Errorf("%s: %w", c.Address(), dial.ErrTooLarge)
 	}
 	return reply, nil
 }
@@ -126,17 +122,13 @@ func (c *Client) send(ctx context.Context, body []byte, password string) (respon
 		}
 		return response, false, nil
 	case conn == nil:
-		return nil, false, c.unreachable(cmp.Or(context.Cause(ctx), err))
+		return nil, false, dial.Unreachable(c.Address(), cmp.Or(context.Cause(ctx), err))
 	case refusal != nil && before == 0:
-		return nil, false, c.unreachable(refusal)
+		return nil, false, dial.Unreachable(c.Address(), refusal)
 	case conn.written.Load() == before:
-		return nil, before > 0, c.unreachable(rootCause(ctx, err))
+		return nil, before > 0, dial.Unreachable(c.Address(), rootCause(ctx, err))
 	}
 	return nil, false, fmt.Errorf("%s: %w", c.Address(), rootCause(ctx, err))
-}
-
-func (c *Client) unreachable(cause error) error {
-	return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", c.Address(), cause))
 }
 
 func refusesLogin(status int) bool {
@@ -158,18 +150,12 @@ func (c *Client) statusError(status int) error {
 	return drivers.NotSent(err)
 }
 
-// rootCause prefers the context's reason, and strips a layer that repeats the address.
+// rootCause is [dial.RootCause], with words for a reply that ends too soon.
 func rootCause(ctx context.Context, err error) error {
-	if cause := context.Cause(ctx); cause != nil {
-		return cause
-	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the connection was closed before the reply was complete")
+		err = dial.ErrHungUp
 	}
-	if wrapper, ok := errors.AsType[*net.OpError](err); ok {
-		return wrapper.Err
-	}
-	return err
+	return dial.RootCause(ctx, err)
 }
 
 // Exchange posts a request as JSON, and has read take the outputs from its reply.

@@ -9,9 +9,6 @@ import (
 	"goproxy/drivers/internal/parse"
 )
 
-// DefaultVRF is the name in a [Routing] for [parse.GlobalVRF].
-const DefaultVRF = "default"
-
 // Routing is what one config says of BGP, and of the ways to its peers.
 type Routing struct {
 	Routers map[string]Router // by VRF
@@ -40,7 +37,7 @@ func (p Peers) DropsPeer(peer drivers.Peer) bool {
 	}
 	vrf := peer.VRF
 	if vrf == parse.GlobalVRF {
-		vrf = DefaultVRF
+		vrf = parse.DefaultVRF
 	}
 	if port := address.Zone(); port != "" && p.PortName != nil {
 		address = address.WithZone(p.PortName(port))
@@ -88,7 +85,7 @@ func (p Peers) Successors() (peers []drivers.Peer) {
 				vacated[old.RemoteAS] = vacated[old.RemoteAS] || !old.Shut
 			}
 		}
-		if vrf == DefaultVRF {
+		if vrf == parse.DefaultVRF {
 			vrf = parse.GlobalVRF
 		}
 		for address, own := range after.Static {

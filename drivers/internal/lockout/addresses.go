@@ -9,11 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
-
-// DefaultVRF is the VRF of a port or a route that names none.
-const DefaultVRF = "default"
 
 // Address is an address of a port that is not shut. Its IP may be "dhcp".
 type Address struct{ IP, Port, VRF string }
@@ -63,7 +61,7 @@ func vrfOfLine(line *conftree.Section) string {
 			return vrf
 		}
 	}
-	return DefaultVRF
+	return parse.DefaultVRF
 }
 
 func vrfOfPort(port *conftree.Section) string {
@@ -72,5 +70,5 @@ func vrfOfPort(port *conftree.Section) string {
 			return vrfOfLine(line)
 		}
 	}
-	return DefaultVRF
+	return parse.DefaultVRF
 }

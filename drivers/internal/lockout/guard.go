@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -65,7 +66,7 @@ func New(running *conftree.Section, access drivers.Access, ours []Address, serve
 		g.vrfs[a.VRF] = true
 	}
 	if len(ours) == 0 || ours[0].IP != access.IP.String() {
-		for _, a := range append(all, Address{VRF: DefaultVRF}) {
+		for _, a := range append(all, Address{VRF: parse.DefaultVRF}) {
 			g.vrfs[a.VRF] = g.vrfs[a.VRF] || serves(a.VRF)
 		}
 	}
@@ -117,7 +118,7 @@ func (g *Guard) judge(line *conftree.Section, act action) (level, string) {
 	case head.Like("router *"):
 		return g.judgeProtocol(line, act), top.Line
 	case head.Like("feature bgp|ospf|ospfv3|isis|eigrp|rip|interface-vlan|lacp|vpc"):
-		return mayCutIf(takesAway && g.vrfs[DefaultVRF]), firstWords(top, 2)
+		return mayCutIf(takesAway && g.vrfs[parse.DefaultVRF]), firstWords(top, 2)
 	case head.Like("vlan filter", "ip arp inspection") && len(g.svis) > 0:
 		return mayCutIf(!takesAway || act == redefined), firstWords(top, 2)
 	}

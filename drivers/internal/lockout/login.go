@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 	"goproxy/netconfig/conftree"
 )
@@ -25,7 +26,7 @@ func (g *Guard) studyAAA() {
 			g.vrfs[vrf], named = true, true
 		}
 	}
-	g.vrfs[DefaultVRF] = g.vrfs[DefaultVRF] || !named
+	g.vrfs[parse.DefaultVRF] = g.vrfs[parse.DefaultVRF] || !named
 }
 
 // judgeLogin is for AAA and the management services. head is the line's top-level section.

@@ -7,15 +7,13 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/netconfig/conftree"
+	"goproxy/value"
 )
 
 // JudgePath adds to risk what a gNMI Set does at one OpenConfig path, given as its elements, each followed by its keys.
 // An updated leaf has its value at the end, and a path that is deleted or replaced has none.
 func (g *Guard) JudgePath(risk *drivers.Risk, path []string) {
-	w := make(conftree.Words, len(path))
-	for i, word := range path {
-		w[i] = strings.ToLower(word)
-	}
+	w := conftree.Words(value.Map(path, strings.ToLower))
 	inTheWay, subject := true, "the path /"+strings.Join(path[:min(len(path), 2)], "/")
 	port := w.Match("interfaces interface *", "acl|lacp|stp interfaces interface *", "network-instances network-instance * interfaces interface *")
 	object := w.Match("acl acl-sets acl-set *", "routing-policy policy-definitions policy-definition *", "routing-policy defined-sets prefix-sets prefix-set *")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -16,7 +17,7 @@ func (g *Guard) studyRouting() (nextHops []netip.Addr) {
 			g.neighbors[w[1]] = true
 		}
 		if vrfNamed(line.Line) != "" && g.vrfs[vrfOfLine(line)] && strings.HasPrefix(line.Path()[0].Line, "router bgp ") {
-			g.vrfs[DefaultVRF] = true // the VRF may get its routes over the default VRF's sessions
+			g.vrfs[parse.DefaultVRF] = true // the VRF may get its routes over the default VRF's sessions
 		}
 		for i := 0; i < len(w) && w.Like(staticRoute, "neighbor"); i++ {
 			if address, err := netip.ParseAddr(w[i]); err == nil {

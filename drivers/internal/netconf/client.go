@@ -11,7 +11,6 @@
 package netconf
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -35,7 +34,7 @@ func SecretOptions() []string { return append(sshclient.SecretOptions(""), dial.
 // Client keeps a session with one device. It is safe for concurrent use.
 type Client struct {
 	server dial.SSH
-	keeper *sshclient.Keeper[*Session]
+	keeper *dial.Keeper[*Session]
 }
 
 // New checks a login and returns a client that dials on first use. Clients with
@@ -46,7 +45,7 @@ func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	keeper := sshclient.NewKeeper(server.Address(), login.Timeout, func(ctx context.Context) (*Session, error) {
+	keeper := dial.NewKeeper(server.Address(), login.Timeout, func(ctx context.Context) (*Session, error) {
 		subsystem, err := server.Open(ctx, sshclient.Subsystem(Transport))
 		if err != nil {
 			return nil, err
@@ -64,12 +63,8 @@ func (c *Client) Close() error { return c.keeper.Close() }
 
 // Use lends work the kept session if that still answers, or else a new one.
 // Calls take turns.
-func (c *Client) Use(ctx context.Context, work func(*Session) error) (err error) {
-	notSent := c.keeper.Use(ctx, func(_ context.Context, s *Session) bool { // each RPC has a timeout of its own
-		err = work(s)
-		return true
-	})
-	return cmp.Or(notSent, err)
+func (c *Client) Use(ctx context.Context, work func(*Session) error) error {
+	return c.keeper.Use(ctx, func(_ context.Context, s *Session) (bool, error) { return true, work(s) }) // each RPC has a timeout of its own
 }
 
 // Call makes one RPC. See [Session.Call].

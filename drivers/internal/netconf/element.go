@@ -1,6 +1,9 @@
 package netconf
 
-import "strings"
+import (
+	"goproxy/value"
+	"strings"
+)
 
 // Element is part of a request. Text and attribute values are escaped, so they
 // cannot end the element or the message. Names are the caller's own constants.
@@ -10,11 +13,7 @@ type Element struct {
 
 // Tag returns an element that holds others, or nothing.
 func Tag(name string, children ...Element) Element {
-	e := Element{name: name}
-	for _, child := range children {
-		e.content += child.String()
-	}
-	return e
+	return Element{name: name, content: strings.Join(value.Map(children, Element.String), "")}
 }
 
 // Leaf returns an element that holds text.

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/dial"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -29,7 +30,7 @@ func scripted(t *testing.T, timeout time.Duration, replies ...string) (*Session,
 	go func() {
 		reader := bufio.NewReader(theirs)
 		for _, reply := range replies {
-			if _, err := readMessage(reader, maxReply); err == nil {
+			if _, err := readMessage(reader, dial.MaxReply); err == nil {
 				_, _ = io.WriteString(theirs, reply+endOfMessage)
 			}
 		}
@@ -85,7 +86,7 @@ func TestAServerWithoutBase10IsRefused(t *testing.T) {
 }
 
 func TestAReplyIsBounded(t *testing.T) {
-	if _, err := readMessage(bufio.NewReader(strings.NewReader(strings.Repeat("a", 1<<16))), 1<<14); !errors.Is(err, errTooLarge) {
+	if _, err := readMessage(bufio.NewReader(strings.NewReader(strings.Repeat("a", 1<<16))), 1<<14); !errors.Is(err, dial.ErrTooLarge) {
 		t.Error(err)
 	}
 }
@@ -100,7 +101,7 @@ func FuzzMessages(f *testing.F) {
 		}
 		text = strings.ReplaceAll(strings.Map(legible, text), "\r", "")
 		sent := Leaf("a", text).With("b", text).String() + endOfMessage
-		message, err := readMessage(bufio.NewReader(iotest.OneByteReader(strings.NewReader(sent))), maxReply)
+		message, err := readMessage(bufio.NewReader(iotest.OneByteReader(strings.NewReader(sent))), dial.MaxReply)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/value"
 )
 
 // maxReasons bounds a message, since one fault may set off hundreds.
@@ -36,10 +37,7 @@ func (f Fault) String() string {
 func (r *Refusal) Error() string { return r.Unwrap().Error() }
 
 func (r *Refusal) Unwrap() error {
-	var reasons []string
-	for _, fault := range r.Faults[:min(len(r.Faults), maxReasons)] {
-		reasons = append(reasons, fault.String())
-	}
+	reasons := value.Map(r.Faults[:min(len(r.Faults), maxReasons)], Fault.String)
 	return &drivers.Rejection{Command: drivers.Command{Text: r.Request}, Reason: strings.Join(reasons, "; ")}
 }
 
@@ -69,10 +67,7 @@ func Warnings(reply *Node) (warnings []Fault) {
 			warnings = append(warnings, standardFault(e))
 		}
 	}
-	for _, e := range reply.All("warning") {
-		warnings = append(warnings, junosFault(e))
-	}
-	return warnings
+	return append(warnings, value.Map(reply.All("warning"), junosFault)...)
 }
 
 func standardFault(e *Node) Fault {

@@ -13,20 +13,13 @@ import (
 	"time"
 
 	"goproxy/drivers"
-	"goproxy/drivers/internal/sshclient"
+	"goproxy/drivers/internal/dial"
 )
 
 const (
-	// maxReply is far above the largest configs and tables, which have some megabytes.
-	maxReply     = 128 << 20
 	endOfMessage = "]]>]]>"
 	namespace    = "urn:ietf:params:xml:ns:netconf:base:1.0"
 	base         = "urn:ietf:params:netconf:base:1.0"
-)
-
-var (
-	errHungUp   = errors.New("the connection was closed before the reply was complete")
-	errTooLarge = fmt.Errorf("the reply exceeds the limit of %d MiB", maxReply>>20)
 )
 
 // stream carries one session.
@@ -73,7 +66,7 @@ func isBase(capability *Node) bool {
 }
 
 // Close ends the session, and with it any lock.
-func (s *Session) Close() { s.fail(errHungUp) }
+func (s *Session) Close() { s.fail(dial.ErrHungUp) }
 
 func (s *Session) fail(cause error) {
 	s.end(cause)
@@ -95,7 +88,7 @@ func (s *Session) Call(ctx context.Context, request Element) (*Node, error) {
 	if err := cmp.Or(context.Cause(ctx), context.Cause(s.alive)); err != nil {
 		return nil, drivers.NotSent(fmt.Errorf("%s: %w", s.address, err))
 	}
-	ctx, cancel := sshclient.WithTimeout(ctx, s.timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, s.timeout, dial.Silence(s.timeout))
 	defer cancel()
 	s.calls++
 	id := strconv.Itoa(s.calls)
@@ -114,7 +107,7 @@ func (s *Session) Call(ctx context.Context, request Element) (*Node, error) {
 func (s *Session) exchange(ctx context.Context, message Element) (*Node, error) {
 	defer context.AfterFunc(ctx, s.Close)()
 	if _, err := io.WriteString(s.stream, message.String()+endOfMessage+"\n"); err != nil {
-		return nil, cmp.Or(context.Cause(ctx), errHungUp)
+		return nil, cmp.Or(context.Cause(ctx), dial.ErrHungUp)
 	}
 	reply, ok := <-s.messages
 	if !ok {
@@ -128,7 +121,7 @@ func (s *Session) listen() {
 	defer close(s.messages)
 	reader := bufio.NewReader(s.stream)
 	for {
-		message, err := readMessage(reader, maxReply)
+		message, err := readMessage(reader, dial.MaxReply)
 		if err != nil {
 			s.fail(err)
 			return
@@ -146,12 +139,12 @@ func readMessage(reader *bufio.Reader, limit int) ([]byte, error) {
 	for len(message) <= limit {
 		part, err := reader.ReadSlice('>')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return nil, errHungUp
+			return nil, dial.ErrHungUp
 		}
 		message = append(message, part...)
 		if whole, ok := bytes.CutSuffix(message, []byte(endOfMessage)); ok {
 			return whole, nil
 		}
 	}
-	return nil, errTooLarge
+	return nil, dial.ErrTooLarge
 }

@@ -36,10 +36,7 @@ func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 		Name: "NX-API", Path: "/ins", ContentType: "application/json-rpc", RefusesWith500: true,
 		Transport: opts.Text("transport", opts.Text("nxos_protocol", "https")),
 	})
-	if err := cmp.Or(opts.Err(), err); err != nil {
-		return nil, err
-	}
-	return &Client{web}, nil
+	return &Client{web}, cmp.Or(opts.Err(), err)
 }
 
 type call struct {

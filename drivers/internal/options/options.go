@@ -6,6 +6,7 @@ package options
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -42,9 +43,7 @@ func (r *Reader) Err() error { return r.err }
 
 // Refuse records that an option is wrong.
 func (r *Reader) Refuse(key string, reason error) {
-	if r.err == nil {
-		r.err = fmt.Errorf("optional_args:%s: %w", key, reason)
-	}
+	r.err = cmp.Or(r.err, fmt.Errorf("optional_args:%s: %w", key, reason))
 }
 
 // Text returns an option as text, or fallback if it is not set.

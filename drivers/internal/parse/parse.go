@@ -9,16 +9,31 @@ import (
 	"math"
 	"net"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/internal/lazy"
+	"goproxy/value"
 )
 
-// GlobalVRF is the getters' name for the default VRF.
-const GlobalVRF = "global"
+// DefaultVRF is that of a port or a route that names none, and GlobalVRF the getters' name for it.
+const DefaultVRF, GlobalVRF = "default", "global"
+
+// Find returns the first group of the first match, trimmed, or "".
+func Find(pattern *regexp.Regexp, text string) string {
+	if match := pattern.FindStringSubmatch(text); match != nil {
+		return strings.TrimSpace(match[1])
+	}
+	return ""
+}
+
+// FindAll returns the first group of every match.
+func FindAll(pattern *regexp.Regexp, text string) []string {
+	return value.Map(pattern.FindAllStringSubmatch(text, -1), func(match []string) string { return match[1] })
+}
 
 // IntOr reads a whole number, or returns the fallback.
 func IntOr(text string, fallback int) int {

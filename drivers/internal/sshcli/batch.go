@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
 )
 
 var errGarbled = errors.New("the reply to a command with '| json' is not JSON")
@@ -25,13 +26,15 @@ func (sh *shell) runAll(ctx context.Context, commands []drivers.Command, encodin
 	if sh.prompt.mode != "" && !sh.dirty {
 		_, _ = sh.enter(ctx, "end", expectation{}) // if this fails, the mode stays
 	}
-	lasting := slices.ContainsFunc(commands, func(c drivers.Command) bool { return c.Line == 0 && startsWith(c.Text, "terminal", "cli", "cd") })
+	lasting := slices.ContainsFunc(commands, func(c drivers.Command) bool {
+		return c.Line == 0 && conftree.Keywords(c.Text).Like("te/rminal|cl/i|cd")
+	})
 	sh.dirty = sh.dirty || lasting || sh.prompt.mode != "" || sh.prompt.privileged != start.privileged
 	return outputs, err
 }
 
 func (sh *shell) run(ctx context.Context, command drivers.Command, encoding drivers.Encoding) (string, error) {
-	isConfig, isData := command.Line != 0, startsWith(command.Text, "show", "more")
+	isConfig, isData := command.Line != 0, conftree.Keywords(command.Text).Like("sh/ow|mo/re")
 	if isConfig && sh.prompt.mode == "" {
 		return "", reject(command, "the lines before it have left the "+sh.dialect.configMode)
 	}
@@ -100,12 +103,6 @@ func (sh *shell) exchange(ctx context.Context, line string, command drivers.Comm
 	}
 	r, err := sh.enterAnswering(ctx, line, expect, answers)
 	return r.output, err
-}
-
-// startsWith reports whether a line's first word is or abbreviates one of the keywords.
-func startsWith(line string, keywords ...string) bool {
-	first, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line)), " ")
-	return len(first) > 1 && slices.ContainsFunc(keywords, func(keyword string) bool { return strings.HasPrefix(keyword, first) })
 }
 
 // messagesModel gives the output of a command that has no model as eAPI does.

@@ -8,7 +8,6 @@
 package sshcli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +39,7 @@ type Client struct {
 	server  dial.SSH
 	dialect Dialect
 	enable  enable
-	keeper  *sshclient.Keeper[*shell]
+	keeper  *dial.Keeper[*shell]
 }
 
 // New checks a login and returns a client that dials on first use. Clients with
@@ -59,11 +58,8 @@ func New(dialect Dialect, login drivers.Login, jumps *dial.Pool) (*Client, error
 	if strings.ContainsFunc(c.enable.password, unicode.IsControl) {
 		opts.Refuse("enable_password", errors.New("holds a line break or another control character"))
 	}
-	if err := opts.Err(); err != nil {
-		return nil, err
-	}
-	c.keeper = sshclient.NewKeeper(server.Address(), login.Timeout, c.open)
-	return c, nil
+	c.keeper = dial.NewKeeper(server.Address(), login.Timeout, c.open)
+	return c, opts.Err()
 }
 
 // Access tells how the switch is reached.
@@ -91,14 +87,13 @@ func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding d
 }
 
 // use lends the shell to one request, for as long as the login's timeout.
-func (c *Client) use(ctx context.Context, request func(context.Context, *shell) error) (err error) {
-	notSent := c.keeper.Use(ctx, func(ctx context.Context, sh *shell) bool {
+func (c *Client) use(ctx context.Context, request func(context.Context, *shell) error) error {
+	return c.keeper.Use(ctx, func(ctx context.Context, sh *shell) (reusable bool, err error) {
 		if err = request(ctx, sh); !answered(err) {
 			err = fmt.Errorf("%s: %w", c.server.Address(), err)
 		}
-		return !sh.dirty
+		return !sh.dirty, err
 	})
-	return cmp.Or(notSent, err)
 }
 
 // answered reports whether a request's outcome is known.

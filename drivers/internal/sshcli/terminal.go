@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"goproxy/drivers/internal/dial"
+	"goproxy/internal/parallel"
 	"io"
 	"sync/atomic"
 	"time"
@@ -12,14 +13,6 @@ import (
 	"github.com/scrapli/scrapligo/channel"
 	"github.com/scrapli/scrapligo/logging"
 	"github.com/scrapli/scrapligo/transport"
-)
-
-// maxReply is far above the largest configs, which have a few megabytes.
-const maxReply = 128 << 20
-
-var (
-	errHungUp   = errors.New("the connection was closed before the reply was complete")
-	errTooLarge = fmt.Errorf("the reply exceeds the limit of %d MiB", maxReply>>20)
 )
 
 // terminal is scrapligo's channel, which reads ahead and strips carriage returns and
@@ -63,7 +56,7 @@ func (t *terminal) send(ctx context.Context, keys string) error {
 	defer context.AfterFunc(ctx, t.Close)()
 	t.link.received.Store(0)
 	if t.channel.Write([]byte(keys), true) != nil {
-		return cmp.Or(context.Cause(ctx), errHungUp)
+		return cmp.Or(context.Cause(ctx), dial.ErrHungUp)
 	}
 	return nil
 }
@@ -93,13 +86,10 @@ func (t *terminal) receive(ctx context.Context, patience time.Duration) ([]byte,
 }
 
 // notifier stands in for the channel's log, which is written just after its queue.
-type notifier chan struct{}
+type notifier parallel.Wakeup
 
 func (b notifier) Write(p []byte) (int, error) {
-	select {
-	case b <- struct{}{}:
-	default:
-	}
+	parallel.Wakeup(b).Send()
 	return len(p), nil
 }
 
@@ -117,7 +107,7 @@ func (*link) Open(*transport.Args) error { return nil }
 func (l *link) IsAlive() bool { return l.alive.Err() == nil }
 
 func (l *link) Close() error {
-	l.end(errHungUp)
+	l.end(dial.ErrHungUp)
 	return l.stream.Close()
 }
 
@@ -125,8 +115,8 @@ func (l *link) Close() error {
 // other error the channel would read again.
 func (l *link) Read(int) ([]byte, error) {
 	n, _ := io.ReadAtLeast(l.stream, l.buffer[:], 1)
-	if l.received.Add(int64(n)) > maxReply {
-		l.end(errTooLarge)
+	if l.received.Add(int64(n)) > dial.MaxReply {
+		l.end(dial.ErrTooLarge)
 	}
 	if n == 0 || !l.IsAlive() {
 		_ = l.Close()

@@ -19,6 +19,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/pin"
+	"goproxy/internal/parallel"
 )
 
 // keepAlive is the time between probes, and the time that the peer has to answer one.
@@ -144,17 +145,12 @@ func algorithms(legacy bool) ssh.Algorithms {
 // watch closes a client whose peer stops answering, which TCP may take a quarter
 // of an hour to notice.
 func watch(client *ssh.Client, interval time.Duration) {
-	closed := make(chan struct{})
+	open, closed := context.WithCancel(context.Background())
 	go func() {
 		_ = client.Wait()
-		close(closed)
+		closed()
 	}()
-	for {
-		select {
-		case <-closed:
-			return
-		case <-time.After(interval):
-		}
+	for parallel.Sleep(open, interval) == nil {
 		giveUp := time.AfterFunc(interval, func() { _ = client.Close() })
 		_, _, _ = client.SendRequest("keepalive@openssh.com", true, nil) // a refusal is an answer too
 		giveUp.Stop()

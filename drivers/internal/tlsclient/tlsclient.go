@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -26,7 +27,7 @@ type Policy struct {
 	serverName string
 	verify     bool
 	pin        pin.Pin
-	trusted    trusted
+	trusted    []*x509.Certificate
 	identity   *tls.Certificate
 	legacy     bool
 }

@@ -12,10 +12,8 @@ import (
 	"goproxy/drivers/internal/pin"
 )
 
-// trusted are the certificates in ca_file. With none, the system's CAs apply.
-type trusted []*x509.Certificate
-
-func readTrusted(opts *options.Reader) (certificates trusted) {
+// readTrusted returns the certificates in ca_file. With none, the system's CAs apply.
+func readTrusted(opts *options.Reader) (certificates []*x509.Certificate) {
 	text := opts.File("ca_file")
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		// A bundle may hold keys, and CAs too odd to parse.

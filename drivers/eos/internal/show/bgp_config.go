@@ -6,6 +6,7 @@ import (
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/parse"
+	"goproxy/netconfig/conftree"
 )
 
 // BGPConfig reads the neighbor lines of every VRF and address family as one list.
@@ -32,13 +33,13 @@ type bgpMember struct {
 	group string
 }
 
-func (c *bgpConfig) read(line words) {
-	if rest, ok := line.cut("router", "bgp"); ok {
-		c.localAS = asNumber(rest.at(0))
+func (c *bgpConfig) read(line conftree.Words) {
+	if rest, ok := line.Cut("router", "bgp"); ok {
+		c.localAS = asNumber(rest.At(0))
 		return
 	}
-	line, negated := line.cut("no")
-	line, ok := line.cut("neighbor")
+	line, negated := line.Cut("no")
+	line, ok := line.Cut("neighbor")
 	if !ok || len(line) < 2 {
 		return
 	}
@@ -48,9 +49,9 @@ func (c *bgpConfig) read(line words) {
 		return
 	}
 	member := c.member(name)
-	group, joins := setting.cut("peer", "group")
+	group, joins := setting.Cut("peer", "group")
 	if !joins {
-		group, joins = setting.cut("peer-group") // before 4.23
+		group, joins = setting.Cut("peer-group") // before 4.23
 	}
 	switch {
 	case !joins || len(group) == 0:
@@ -102,8 +103,8 @@ func inherited(s getters.BGPSettings) getters.BGPSettings {
 }
 
 // configure applies what follows `neighbor NAME`.
-func configure(s *getters.BGPSettings, setting words, negated bool) {
-	first, last := setting.at(1), setting[len(setting)-1]
+func configure(s *getters.BGPSettings, setting conftree.Words, negated bool) {
+	first, last := setting.At(1), setting[len(setting)-1]
 	argument := func(word string) string {
 		if negated {
 			return ""
@@ -135,7 +136,7 @@ func configure(s *getters.BGPSettings, setting words, negated bool) {
 		s.RouteReflectorClient = new(!negated)
 	case "password":
 		if first != "shared-secret" { // that only names a profile
-			s.AuthenticationKey = new(argument(setting.at(max(len(setting)-1, 1))))
+			s.AuthenticationKey = new(argument(setting.At(max(len(setting)-1, 1))))
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/parse"
+	"goproxy/netconfig/conftree"
 )
 
 // bgpFamily has the commands of one address family.
@@ -37,8 +38,8 @@ func (s Switch) BGPNeighbors(ctx context.Context) (all getters.BGPNeighbors, _ e
 		for _, peer := range slices.Concat(peers4.at(vrf, "peerList").items(), peers6.at(vrf, "peerList").items()) {
 			instance.Peers = append(instance.Peers, bgpPeer(peer, summary4.at(vrf), summary6.at(vrf)))
 		}
-		if vrf == defaultVRF {
-			instance.VRF = "global"
+		if vrf == parse.DefaultVRF {
+			instance.VRF = parse.GlobalVRF
 			global = append(global, instance)
 		} else {
 			all = append(all, instance)
@@ -104,8 +105,8 @@ func (s Switch) BGPSessions(ctx context.Context, neighbor string) (all getters.B
 
 func bgpSessions(text string, multiAgent bool) (all []getters.BGPSession) {
 	for line := range linesOf(strings.ReplaceAll(text, ",", " ")) {
-		if rest, ok := line.cut("BGP", "neighbor", "is"); ok {
-			all = append(all, getters.BGPSession{VRF: defaultVRF, Remote: getters.BGPEnd{Address: parse.IP(rest.at(0)), AS: asNumber(rest.after("AS"))}})
+		if rest, ok := line.Cut("BGP", "neighbor", "is"); ok {
+			all = append(all, getters.BGPSession{VRF: parse.DefaultVRF, Remote: getters.BGPEnd{Address: parse.IP(rest.At(0)), AS: asNumber(rest.After("AS"))}})
 		} else if len(all) > 0 {
 			readSessionLine(&all[len(all)-1], line, multiAgent)
 		}
@@ -114,28 +115,28 @@ func bgpSessions(text string, multiAgent bool) (all []getters.BGPSession) {
 }
 
 // readSessionLine takes what one line, without its commas, says of a session.
-func readSessionLine(s *getters.BGPSession, line words, multiAgent bool) {
-	var rest words
+func readSessionLine(s *getters.BGPSession, line conftree.Words, multiAgent bool) {
+	var rest conftree.Words
 	starts := func(label ...string) (found bool) {
-		rest, found = line.cut(label...)
+		rest, found = line.Cut(label...)
 		return found
 	}
-	number := func(i int) int { return parse.IntOr(rest.at(i), 0) }
+	number := func(i int) int { return parse.IntOr(rest.At(i), 0) }
 	switch {
 	case starts("BGP", "version"):
-		s.RouterID, s.VRF = rest.after("ID"), cmp.Or(rest.after("VRF"), s.VRF)
+		s.RouterID, s.VRF = rest.After("ID"), cmp.Or(rest.After("VRF"), s.VRF)
 	case starts("BGP", "state", "is"):
-		s.State, s.Up = rest.at(0), rest.at(1) == "up"
+		s.State, s.Up = rest.At(0), rest.At(1) == "up"
 	case starts("Last", "state", "was"):
-		s.PreviousState = rest.at(0)
+		s.PreviousState = rest.At(0)
 	case starts("Last", "event", "was"):
-		s.LastEvent = rest.at(0)
+		s.LastEvent = rest.At(0)
 	case starts("Hold", "time", "is"):
-		s.Holdtime, s.Keepalive = number(0), parse.IntOr(rest.after("is"), 0)
+		s.Holdtime, s.Keepalive = number(0), parse.IntOr(rest.After("is"), 0)
 	case starts("Configured", "hold", "time", "is"):
-		s.ConfiguredHoldtime, s.ConfiguredKeepalive = number(0), parse.IntOr(rest.after("is"), 0)
+		s.ConfiguredHoldtime, s.ConfiguredKeepalive = number(0), parse.IntOr(rest.After("is"), 0)
 	case !multiAgent && starts("OutQ", "depth", "is"), multiAgent && starts("Send-Q:"):
-		queued, _, _ := strings.Cut(rest.at(0), "/")
+		queued, _, _ := strings.Cut(rest.At(0), "/")
 		s.QueuedOut = parse.IntOr(queued, 0)
 	case starts("Updates:"):
 		s.UpdatesOut, s.UpdatesIn = number(0), number(1)
@@ -145,16 +146,16 @@ func readSessionLine(s *getters.BGPSession, line words, multiAgent bool) {
 		s.Prefixes.Sent += number(0)
 		s.Prefixes.Received += number(1)
 	case starts("Inbound", "route", "map", "is"):
-		s.ImportPolicy = rest.at(0)
+		s.ImportPolicy = rest.At(0)
 	case starts("Outbound", "route", "map", "is"):
-		s.ExportPolicy = rest.at(0)
+		s.ExportPolicy = rest.At(0)
 	case starts("Nexthop", "matches", "local", "IP", "address:"): // NAPALM's sign of multihop
 		s.Multihop = number(0) != 0
 	case starts("Local", "AS", "is"):
-		s.Local.AS = asNumber(rest.at(0))
+		s.Local.AS = asNumber(rest.At(0))
 	case starts("Local", "TCP", "address", "is"):
-		s.Local.Address, s.Local.Port = parse.IP(rest.at(0)), parse.IntOr(rest.after("is"), 0)
+		s.Local.Address, s.Local.Port = parse.IP(rest.At(0)), parse.IntOr(rest.After("is"), 0)
 	case starts("Remote", "TCP", "address", "is"):
-		s.Remote.Port = parse.IntOr(rest.after("is"), 0)
+		s.Remote.Port = parse.IntOr(rest.After("is"), 0)
 	}
 }

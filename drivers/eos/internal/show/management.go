@@ -8,6 +8,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/parse"
+	"goproxy/netconfig/conftree"
 	"goproxy/value"
 )
 
@@ -19,9 +20,9 @@ func (s Switch) NTPServers(ctx context.Context) (servers getters.NTPServers, _ e
 	}
 	var addresses getters.Addresses
 	for line := range linesOf(config) {
-		rest, isServer := line.cut("ntp", "server")
+		rest, isServer := line.Cut("ntp", "server")
 		server := getters.NTPServer{VRF: "default", Port: 123}
-		if rest.at(0) == "vrf" && len(rest) > 2 {
+		if rest.At(0) == "vrf" && len(rest) > 2 {
 			server.VRF, rest = rest[1], rest[2:]
 		}
 		if !isServer || len(rest) == 0 {
@@ -29,9 +30,9 @@ func (s Switch) NTPServers(ctx context.Context) (servers getters.NTPServers, _ e
 		}
 		options := rest[1:]
 		server.Address = rest[0]
-		server.Version, server.KeyID = parse.IntOr(options.after("version"), 4), parse.IntOr(options.after("key"), -1)
+		server.Version, server.KeyID = parse.IntOr(options.After("version"), 4), parse.IntOr(options.After("key"), -1)
 		server.IBurst, server.Prefer = slices.Contains(options, "iburst"), slices.Contains(options, "prefer")
-		if source := options.after("local-interface"); source != "" {
+		if source := options.After("local-interface"); source != "" {
 			if addresses == nil {
 				if addresses, err = s.Addresses(ctx); err != nil {
 					return nil, err
@@ -95,22 +96,32 @@ func (s Switch) SNMP(ctx context.Context) (getters.SNMP, error) {
 	}
 	config, err := s.text(ctx, "show running-config | section snmp-server community")
 	for line := range linesOf(config) {
-		if rest, ok := line.cut("snmp-server", "community"); ok && len(rest) > 0 {
-			snmp.Communities = append(snmp.Communities, community(rest))
+		if rest, ok := line.Cut("snmp-server", "community"); ok && len(rest) > 0 {
+			snmp.Communities = append(snmp.Communities, ReadCommunity(rest).Community)
 		}
 	}
 	return snmp, err
 }
 
-// community reads NAME [view VIEW] [ro|rw] [ipv6 ACL] [ACL].
-func community(w words) getters.Community {
-	c := getters.Community{Name: w[0], Mode: "ro"}
+// Community is an SNMP community with all its options.
+type Community struct {
+	drivers.Community
+	View, IPv6 string // each with its keyword, or empty
+}
+
+// ReadCommunity reads "NAME [view VIEW] [ro|rw] [ipv6 ACL] [ACL]".
+func ReadCommunity(w conftree.Words) Community {
+	c := Community{Community: drivers.Community{Name: w[0], Mode: "ro"}}
 	for i := 1; i < len(w); i++ {
 		switch w[i] {
-		case "view", "ipv6":
-			i++
 		case "ro", "rw":
 			c.Mode = w[i]
+		case "view":
+			i++
+			c.View = "view " + w.At(i)
+		case "ipv6":
+			i++
+			c.IPv6 = "ipv6 " + w.At(i)
 		default:
 			c.ACL = w[i]
 		}

@@ -37,11 +37,7 @@ func (n node) members() iter.Seq2[string, node] {
 
 func (n node) items() []node {
 	items, _ := value.Items(n.v)
-	nodes := make([]node, len(items))
-	for i, item := range items {
-		nodes[i].v = item
-	}
-	return nodes
+	return value.Map(items, func(item any) node { return node{item} })
 }
 
 // text returns a string, or a number as it would be written.

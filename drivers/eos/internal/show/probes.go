@@ -12,6 +12,7 @@ import (
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
+	"goproxy/netconfig/conftree"
 )
 
 // Limits on a probe's numbers.
@@ -38,22 +39,14 @@ func checkProbe(destination, source, vrf string, timeout int) error {
 		checkRange("timeout", timeout, maxTimeout))
 }
 
-// option returns a keyword and its argument, to end a command with, or "" without an argument.
-func option(keyword, argument string) string {
-	if argument == "" {
-		return ""
-	}
-	return " " + keyword + " " + argument
-}
-
 // Ping ignores the TTL, as NAPALM does. It names its VRF in the command, which leaves the CLI as it is.
 func (s Switch) Ping(ctx context.Context, q getters.PingQuery) (getters.Ping, error) {
 	if err := cmp.Or(checkProbe(q.Destination, q.Source, q.VRF, q.Timeout), parse.CheckWord("source_interface", q.SourceInterface),
 		checkRange("size", q.Size, maxSize), checkRange("count", q.Count, maxCount)); err != nil {
 		return getters.Ping{}, err
 	}
-	output, err := s.text(ctx, fmt.Sprintf("ping%s %s timeout %d size %d repeat %d%s%s", option("vrf", q.VRF),
-		q.Destination, q.Timeout, q.Size, q.Count, option("source", q.Source), option("interface", q.SourceInterface)))
+	output, err := s.text(ctx, fmt.Sprintf("ping%s %s timeout %d size %d repeat %d%s%s", parse.Option("vrf", q.VRF),
+		q.Destination, q.Timeout, q.Size, q.Count, parse.Option("source", q.Source), parse.Option("interface", q.SourceInterface)))
 	return readPing(output), err
 }
 
@@ -69,13 +62,13 @@ func readPing(output string) (ping getters.Ping) {
 		switch {
 		case reply != nil && (line[0] != "From" || slices.Contains(line, "Unreachable")):
 			ping.Replies = append(ping.Replies, getters.Probe{Host: reply[1], IP: cmp.Or(reply[2], reply[1]), RTT: parse.FloatOr(reply[3], 0)})
-		case line.at(2) == "transmitted,":
+		case line.At(2) == "transmitted,":
 			ping.Sent = parse.IntOr(line[0], 0)
-			ping.Lost = ping.Sent - parse.IntOr(line.at(3), 0)
-		case strings.HasPrefix(line.at(1), "min/avg/max"):
-			times := words(strings.Split(line.after("="), "/"))
+			ping.Lost = ping.Sent - parse.IntOr(line.At(3), 0)
+		case strings.HasPrefix(line.At(1), "min/avg/max"):
+			times := conftree.Words(strings.Split(line.After("="), "/"))
 			for i, field := range []*float64{&ping.Min, &ping.Avg, &ping.Max, &ping.StdDev} {
-				*field = parse.FloatOr(times.at(i), 0)
+				*field = parse.FloatOr(times.At(i), 0)
 			}
 		}
 	}
@@ -88,7 +81,7 @@ func (s Switch) Traceroute(ctx context.Context, q getters.TracerouteQuery) (gett
 		return getters.Traceroute{}, err
 	}
 	output, err := s.textInVRF(ctx, q.VRF, fmt.Sprintf("bash timeout %d traceroute %s %s -m %d -w %d",
-		q.TTL*q.Timeout, q.Destination, strings.TrimSpace(option("-s", q.Source)), q.TTL, q.Timeout))
+		q.TTL*q.Timeout, q.Destination, strings.TrimSpace(parse.Option("-s", q.Source)), q.TTL, q.Timeout))
 	return readTraceroute(output, float64(q.Timeout)*1000), err
 }
 
@@ -97,7 +90,7 @@ func (s Switch) textInVRF(ctx context.Context, vrf, command string) (string, err
 	if vrf == "" {
 		return s.text(ctx, command)
 	}
-	const leave = "cli vrf " + defaultVRF
+	const leave = "cli vrf " + parse.DefaultVRF
 	outputs, err := s.Run(ctx, drivers.Text, "cli vrf "+vrf, command, leave)
 	if rejection, ok := errors.AsType[*drivers.Rejection](err); ok && rejection.Command.Text == command {
 		_, leaveErr := s.text(ctx, leave)
@@ -121,10 +114,10 @@ func readTraceroute(output string, lostRTT float64) (trace getters.Traceroute) {
 }
 
 // readProbes reads one hop, where a router is named only before the first of its answers.
-func readProbes(w words, lostRTT float64) (probes []getters.Probe) {
+func readProbes(w conftree.Words, lostRTT float64) (probes []getters.Probe) {
 	probe := getters.Probe{Host: "*", IP: "*"}
 	for i, word := range w {
-		switch next := w.at(i + 1); {
+		switch next := w.At(i + 1); {
 		case word == "*":
 			probe = getters.Probe{Host: "*", IP: "*", RTT: lostRTT}
 			probes = append(probes, probe)

@@ -11,9 +11,8 @@ import (
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
+	"goproxy/value"
 )
-
-const defaultVRF = "default"
 
 // VRFs includes the default one, which older releases do not list.
 func (s Switch) VRFs(ctx context.Context) (all getters.VRFs, _ error) {
@@ -23,7 +22,7 @@ func (s Switch) VRFs(ctx context.Context) (all getters.VRFs, _ error) {
 	}
 	placed := map[string]bool{}
 	for name, details := range model.at("vrfs").members() {
-		vrf := getters.VRF{Name: name, Default: name == defaultVRF}
+		vrf := getters.VRF{Name: name, Default: name == parse.DefaultVRF}
 		if rd := details.at("routeDistinguisher").text(); rd != "<not set>" && rd != "None" {
 			vrf.RouteDistinguisher = rd
 		}
@@ -38,7 +37,7 @@ func (s Switch) VRFs(ctx context.Context) (all getters.VRFs, _ error) {
 		return all, nil
 	}
 	routed, err := s.Addresses(ctx)
-	rest := getters.VRF{Name: defaultVRF, Default: true}
+	rest := getters.VRF{Name: parse.DefaultVRF, Default: true}
 	for _, port := range routed {
 		if !placed[port.Name] {
 			rest.Interfaces = append(rest.Interfaces, port.Name)
@@ -89,7 +88,7 @@ func (s Switch) Routes(ctx context.Context, query getters.RouteQuery) (all gette
 	// The switch's own names go into commands too.
 	vrfs := slices.DeleteFunc(allKeys(listing.at("vrfs")), func(name string) bool { return !vrfName().MatchString(name) })
 	if slices.Sort(vrfs); len(vrfs) == 0 {
-		vrfs = []string{defaultVRF}
+		vrfs = []string{parse.DefaultVRF}
 	}
 	commands := make([]string, len(vrfs))
 	for i, vrf := range vrfs {
@@ -168,9 +167,7 @@ func bgpPaths(entry, known node, localAS int) (paths []getters.Path) {
 		if kind := path.at("asPathEntry", "asPathType").text(); kind != "Internal" && kind != "Local" {
 			attributes.RemoteAS = originAS(attributes.ASPath)
 		}
-		for _, community := range path.at("routeDetail", "communityList").items() {
-			attributes.Communities = append(attributes.Communities, community.text())
-		}
+		attributes.Communities = value.Map(path.at("routeDetail", "communityList").items(), node.text)
 		nextHop, active := parse.IP(path.at("nextHop").text()), path.at("routeType", "active").isTrue()
 		paths = append(paths, getters.Path{
 			NextHop: nextHop, Interface: exits[nextHop], Active: active, Selected: active,

@@ -6,11 +6,10 @@ package show
 
 import (
 	"context"
-	"fmt"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
-	"goproxy/value"
+	"goproxy/drivers/internal/parse"
 )
 
 // Switch has the getters of one switch.
@@ -30,8 +29,8 @@ func (s Switch) models(ctx context.Context, commands ...string) ([]node, error) 
 	}
 	models := make([]node, len(commands))
 	for i, output := range outputs {
-		if models[i].v, err = value.ParseJSON(output); err != nil {
-			return nil, fmt.Errorf("the output of %q: %w", commands[i], err)
+		if models[i].v, err = parse.Output(commands[i], output, drivers.JSON); err != nil {
+			return nil, err
 		}
 	}
 	return models, nil
@@ -39,18 +38,10 @@ func (s Switch) models(ctx context.Context, commands ...string) ([]node, error) 
 
 // model returns a command's JSON model, which is empty after an error.
 func (s Switch) model(ctx context.Context, command string) (node, error) {
-	models, err := s.models(ctx, command)
-	if err != nil {
-		return node{}, err
-	}
-	return models[0], nil
+	return parse.Only(s.models(ctx, command))
 }
 
 // text returns a command's output, which is empty after an error.
 func (s Switch) text(ctx context.Context, command string) (string, error) {
-	outputs, err := s.Run(ctx, drivers.Text, command)
-	if err != nil {
-		return "", err
-	}
-	return outputs[0], nil
+	return parse.Only(s.Run(ctx, drivers.Text, command))
 }

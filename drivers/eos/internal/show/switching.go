@@ -1,26 +1,22 @@
 package show
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/parse"
+	"goproxy/value"
 )
 
 // LLDPNeighbors lists what was heard on each port.
-func (s Switch) LLDPNeighbors(ctx context.Context) (all getters.LLDPNeighbors, _ error) {
-	models, err := s.featureModels(ctx, "LLDP is not enabled", "show lldp neighbors")
-	if err != nil {
-		return nil, err
-	}
-	for _, n := range models[0].at("lldpNeighbors").items() {
-		all = append(all, getters.LLDPNeighbor{
-			LocalPort: n.at("port").text(), Hostname: n.at("neighborDevice").text(), Port: n.at("neighborPort").text(),
-		})
-	}
-	return all, nil
+func (s Switch) LLDPNeighbors(ctx context.Context) (getters.LLDPNeighbors, error) {
+	model, err := parse.Only(s.featureModels(ctx, "LLDP is not enabled", "show lldp neighbors"))
+	return value.Map(model.at("lldpNeighbors").items(), func(n node) getters.LLDPNeighbor {
+		return getters.LLDPNeighbor{LocalPort: n.at("port").text(), Hostname: n.at("neighborDevice").text(), Port: n.at("neighborPort").text()}
+	}), err
 }
 
 // LLDPDetails gives each port as its own parent.
@@ -62,15 +58,9 @@ func lldpDetail(local string, n node) getters.LLDPDetail {
 
 // capability returns NAPALM's name for one.
 func capability(name string) string {
-	switch name = strings.ToLower(name); name {
-	case "wlanaccesspoint":
-		return "wlan-access-point"
-	case "docsis":
-		return "docsis-cable-device"
-	case "stationonly":
-		return "station"
-	}
-	return name
+	renamed := map[string]string{"wlanaccesspoint": "wlan-access-point", "docsis": "docsis-cable-device", "stationonly": "station"}
+	name = strings.ToLower(name)
+	return cmp.Or(renamed[name], name)
 }
 
 // ARPTable asks for every VRF, so an unknown one is empty and no error.

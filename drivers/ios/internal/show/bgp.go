@@ -38,8 +38,8 @@ func establishedPeers(output string) (peers []drivers.Peer, _ error) {
 	}
 	seen := map[drivers.Peer]bool{} // a peer is listed under each of its address families
 	for _, section := range sections {
-		name, state := peerName().FindStringSubmatch(section), ciscoshow.Find(peerState(), section)
-		address, ok := ciscoshow.PeerAddress(ciscoshow.Find(peerName(), section))
+		name, state := peerName().FindStringSubmatch(section), parse.Find(peerState(), section)
+		address, ok := ciscoshow.PeerAddress(parse.Find(peerName(), section))
 		if !ok || state == "" {
 			return nil, ciscoshow.Unreadable("a BGP neighbour", section)
 		}

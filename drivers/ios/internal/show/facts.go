@@ -7,6 +7,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/ciscoshow"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -30,17 +31,15 @@ func Facts(ctx context.Context, run ciscoshow.Run) (drivers.Facts, error) {
 		return drivers.Facts{}, err
 	}
 	version, hosts, brief := outputs[0], outputs[1], outputs[2]
-	fact := func(pattern *regexp.Regexp) string { return cmp.Or(ciscoshow.Find(pattern, version), unknown) }
+	fact := func(pattern *regexp.Regexp) string { return cmp.Or(parse.Find(pattern, version), unknown) }
 	facts := drivers.Facts{
 		Vendor: "Cisco", Hostname: fact(hostname()), FQDN: unknown, Model: fact(model()), Serial: fact(serial()),
-		OSVersion: fact(release()), Uptime: ciscoshow.Uptime(fact(uptime())), SystemMAC: ciscoshow.Find(baseMAC(), version),
+		OSVersion: fact(release()), Uptime: ciscoshow.Uptime(fact(uptime())), SystemMAC: parse.Find(baseMAC(), version),
 	}
 	// Without a domain this ends in ".not set", which is NAPALM's grain too.
-	if name := ciscoshow.Find(domain(), hosts); name != "" && facts.Hostname != unknown {
+	if name := parse.Find(domain(), hosts); name != "" && facts.Hostname != unknown {
 		facts.FQDN = facts.Hostname + "." + name
 	}
-	for _, port := range briefPort().FindAllStringSubmatch(brief, -1) {
-		facts.Interfaces = append(facts.Interfaces, port[1])
-	}
+	facts.Interfaces = parse.FindAll(briefPort(), brief)
 	return facts, nil
 }

@@ -13,11 +13,7 @@ import (
 var hardwareAddress = lazy.Regexp(`(?m)^ +Hardware.+address is +([[:xdigit:].]{14})`)
 
 func (d device) Interfaces(ctx context.Context) (getters.Interfaces, error) {
-	output, err := d.Run.Text(ctx, "show interfaces")
-	if err != nil {
-		return nil, err
-	}
-	return ciscoshow.Interfaces(output, hardwareAddress())
+	return d.Run.Interfaces(ctx, "show interfaces", hardwareAddress())
 }
 
 const linkLocalLength = "10"

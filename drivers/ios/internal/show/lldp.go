@@ -46,7 +46,8 @@ func (d device) LLDPDetails(ctx context.Context, port string) (getters.LLDPDetai
 	if err != nil {
 		return nil, err
 	}
-	ports := localPorts(summary)
+	_, table, _ := strings.Cut(summary, "Device ID")
+	ports := parse.FindAll(summaryRow(), table)
 	if len(ports) != len(all) {
 		return nil, fmt.Errorf("%q lists %d neighbours, but gave details of %d", command, len(ports), len(all))
 	}
@@ -58,11 +59,3 @@ func (d device) LLDPDetails(ctx context.Context, port string) (getters.LLDPDetai
 
 // summaryRow goes by columns, since a neighbour's name may have spaces, or run into the port's.
 var summaryRow = lazy.Regexp(`(?m)^.{20}(\S{1,15}) *\d+ `)
-
-func localPorts(summary string) (ports []string) {
-	_, table, _ := strings.Cut(summary, "Device ID")
-	for _, row := range summaryRow().FindAllStringSubmatch(table, -1) {
-		ports = append(ports, row[1])
-	}
-	return ports
-}

@@ -14,11 +14,7 @@ func (d device) ARPTable(ctx context.Context, vrf string) (table getters.ARPTabl
 	if err := parse.CheckWord("vrf", vrf); err != nil {
 		return nil, err
 	}
-	command := "show arp"
-	if vrf != "" {
-		command += " vrf " + vrf
-	}
-	output, err := d.Run.Text(ctx, command+" | exclude Incomplete")
+	output, err := d.Run.Text(ctx, "show arp"+parse.Option("vrf", vrf)+" | exclude Incomplete")
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goproxy/drivers/internal/intent"
+	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -23,7 +24,7 @@ func MayRunBGP(config string) bool {
 func routingOf(all settings, ports intent.Ports) intent.Routing {
 	routing, homes, bgp := intent.NewRouting(), map[string]string{}, map[string]settings{}
 	for _, s := range all {
-		instance := intent.DefaultVRF
+		instance := parse.DefaultVRF
 		if s.Starts("routing-instances", "*") {
 			instance, s = s[1], s[2:]
 			routing.VRFs[instance] = true
@@ -41,7 +42,7 @@ func routingOf(all settings, ports intent.Ports) intent.Routing {
 	for _, s := range all {
 		if s.Starts("interfaces", "*", "unit", "*", "family", "*", "address", "*") {
 			if unit := s[1] + "." + s[3]; !ports[s[1]].Shut && !ports[unit].Shut {
-				routing.Subnets.Add(cmp.Or(homes[unit], intent.DefaultVRF), unit, s[7])
+				routing.Subnets.Add(cmp.Or(homes[unit], parse.DefaultVRF), unit, s[7])
 			}
 		}
 	}

@@ -74,40 +74,36 @@ func newFilter(name, argument string) (filter, error) {
 		if err != nil {
 			return nil, fmt.Errorf("has a bad pattern: %w", err)
 		}
-		return search(name, pattern), nil
+		return func(lines []string) []string { return search(lines, name, pattern) }, nil
 	case "last", "trim":
 		n, err := strconv.Atoi(argument)
 		if err != nil || n < 0 {
 			return nil, errors.New("needs a number")
 		}
-		return shorten(name, n), nil
+		return func(lines []string) []string { return shorten(lines, name, n) }, nil
 	}
 	return nil, errors.New("is not one of compare, count, display, except, find, last, match, no-more and trim")
 }
 
-func search(name string, pattern *regexp.Regexp) filter {
-	return func(lines []string) []string {
-		if name != "find" {
-			return slices.DeleteFunc(lines, func(line string) bool { return pattern.MatchString(line) == (name == "except") })
-		}
-		if i := slices.IndexFunc(lines, pattern.MatchString); i >= 0 {
-			return lines[i:]
-		}
-		return []string{"", "Pattern not found"}
+func search(lines []string, name string, pattern *regexp.Regexp) []string {
+	if name != "find" {
+		return slices.DeleteFunc(lines, func(line string) bool { return pattern.MatchString(line) == (name == "except") })
 	}
+	if i := slices.IndexFunc(lines, pattern.MatchString); i >= 0 {
+		return lines[i:]
+	}
+	return []string{"", "Pattern not found"}
 }
 
-func shorten(name string, n int) filter {
-	return func(lines []string) []string {
-		if name == "last" {
-			return lines[max(len(lines)-n, 0):]
-		}
-		for i, line := range lines {
-			characters := []rune(line)
-			lines[i] = string(characters[min(n, len(characters)):])
-		}
-		return lines
+func shorten(lines []string, name string, n int) []string {
+	if name == "last" {
+		return lines[max(len(lines)-n, 0):]
 	}
+	for i, line := range lines {
+		characters := []rune(line)
+		lines[i] = string(characters[min(n, len(characters)):])
+	}
+	return lines
 }
 
 // Filter applies the filters to the command's output, in order.

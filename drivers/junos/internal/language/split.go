@@ -8,6 +8,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/parse"
+	"goproxy/netconfig/conftree"
 	"goproxy/value"
 )
 
@@ -115,11 +116,7 @@ func checkBraces(lines []line) error {
 
 // isSetVerb has the words by which NAPALM knows set commands.
 func isSetVerb(word string) bool {
-	switch word {
-	case "set", "activate", "deactivate", "annotate", "copy", "delete", "insert", "protect", "rename", "unprotect", "edit", "top", "wildcard":
-		return true
-	}
-	return false
+	return conftree.Choose("set|activate|deactivate|annotate|copy|delete|insert|protect|rename|unprotect|edit|top|wildcard", word) != ""
 }
 
 // checkSet lets through only commands that edit the candidate.

@@ -30,7 +30,7 @@ func (d Device) EstablishedPeers(ctx context.Context) ([]drivers.Peer, error) {
 		return nil, nil
 	case err == nil:
 		err = errNoPeerList
-	case !isRefusal(err):
+	case !drivers.Rejected(err):
 		return nil, err
 	}
 	config, configErr := d.Database(ctx, Committed)

@@ -14,6 +14,7 @@ import (
 	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/junos/internal/language"
 	"goproxy/internal/lazy"
+	"goproxy/value"
 )
 
 // Vendor is the vendor grain.
@@ -75,7 +76,7 @@ func (d Device) Facts(ctx context.Context) (drivers.Facts, error) {
 		{&system, netconf.Tag("get-configuration", domainOnly).With("database", string(Committed)).With("inherit", "inherit")},
 		{&ports, netconf.Tag("get-interface-information", netconf.Tag("terse"))},
 	} {
-		if *question.reply, err = d.Call(ctx, question.request); err != nil && !isRefusal(err) {
+		if *question.reply, err = d.Call(ctx, question.request); err != nil && !drivers.Rejected(err) {
 			return drivers.Facts{}, err
 		}
 	}
@@ -87,9 +88,7 @@ func (d Device) Facts(ctx context.Context) (drivers.Facts, error) {
 	if domain := system.First("domain-name").Text(); domain != "" {
 		facts.FQDN += "." + domain
 	}
-	for _, port := range ports.All("physical-interface") {
-		facts.Interfaces = append(facts.Interfaces, port.Text("name"))
-	}
+	facts.Interfaces = value.Map(ports.All("physical-interface"), func(port *netconf.Node) string { return port.Text("name") })
 	return facts, nil
 }
 
@@ -97,11 +96,7 @@ var bracketed = lazy.Regexp(`\[(.+)\]`)
 
 // version falls back on a package's comment, which is all that releases before 15.1 give.
 func version(software *netconf.Node) string {
-	match := bracketed().FindStringSubmatch(software.Text("package-information", "comment"))
-	if release := software.Text("junos-version"); release != "" || match == nil {
-		return release
-	}
-	return match[1]
+	return cmp.Or(software.Text("junos-version"), parse.Find(bracketed(), software.Text("package-information", "comment")))
 }
 
 func serial(inventory *netconf.Node) string {
@@ -112,9 +107,4 @@ func serial(inventory *netconf.Node) string {
 		}
 	}
 	return found
-}
-
-func isRefusal(err error) bool {
-	_, refused := errors.AsType[*netconf.Refusal](err)
-	return refused
 }

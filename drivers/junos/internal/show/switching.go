@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/netconf"
 	"goproxy/drivers/internal/parse"
+	"goproxy/value"
 )
 
 // ARPTable gives as an entry's age the time until it expires, as NAPALM does.
@@ -29,7 +31,7 @@ func (d Device) ARPTable(ctx context.Context, vrf string) (all getters.ARPTable,
 // MACTable reads the table of a switch, old or new, or else that of a router's bridge domains.
 func (d Device) MACTable(ctx context.Context) (all getters.MACTable, _ error) {
 	reply, err := d.Call(ctx, netconf.Tag("get-ethernet-switching-table-information", netconf.Tag("extensive")))
-	if isRefusal(err) && !isIdle(err) {
+	if drivers.Rejected(err) && !isIdle(err) {
 		reply, err = d.Call(ctx, netconf.Tag("get-bridge-mac-table", netconf.Tag("extensive")))
 	}
 	if isIdle(err) {
@@ -54,7 +56,7 @@ func (d Device) MACTable(ctx context.Context) (all getters.MACTable, _ error) {
 
 // isIdle reports whether an RPC failed only because its feature is not in use.
 func isIdle(err error) bool {
-	return isRefusal(err) && strings.Contains(err.Error(), "subsystem") && strings.Contains(err.Error(), "not running")
+	return drivers.Rejected(err) && strings.Contains(err.Error(), "subsystem") && strings.Contains(err.Error(), "not running")
 }
 
 func (d Device) neighbors(ctx context.Context) ([]*netconf.Node, error) {
@@ -89,15 +91,12 @@ func (d Device) LLDPDetails(ctx context.Context, port string) (all getters.LLDPD
 		if err != nil {
 			return nil, err
 		}
-		ports = nil
-		for _, n := range neighbors {
-			ports = append(ports, localPort(n))
-		}
+		ports = value.Map(neighbors, localPort)
 		slices.Sort(ports)
 	}
 	for _, port := range slices.Compact(ports) {
 		reply, err := d.Call(ctx, netconf.Tag("get-lldp-interface-neighbors", netconf.Leaf("interface-device", port)))
-		if isRefusal(err) && strings.Contains(err.Error(), "syntax error") { // older switches
+		if drivers.Rejected(err) && strings.Contains(err.Error(), "syntax error") { // older switches
 			reply, err = d.Call(ctx, netconf.Tag("get-lldp-interface-neighbors-information", netconf.Leaf("interface-name", port)))
 		}
 		if err != nil {

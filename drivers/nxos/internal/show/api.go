@@ -86,11 +86,7 @@ func (s overAPI) ARPTable(ctx context.Context, vrf string) (table getters.ARPTab
 	if err := parse.CheckWord("vrf", vrf); err != nil {
 		return nil, err
 	}
-	command := "show ip arp"
-	if vrf != "" {
-		command += " vrf " + vrf
-	}
-	reply, err := s.api.object(ctx, command)
+	reply, err := s.api.object(ctx, "show ip arp"+parse.Option("vrf", vrf))
 	for _, instance := range reply.rows("vrf") {
 		for _, row := range instance.rows("adj") {
 			table = append(table, getters.ARPEntry{

@@ -28,13 +28,13 @@ func (s anyTransport) EstablishedPeers(ctx context.Context) ([]drivers.Peer, err
 }
 
 func establishedPeers(output string) (peers []drivers.Peer, _ error) {
-	total, err := strconv.Atoi(ciscoshow.Find(establishedTotal(), output))
+	total, err := strconv.Atoi(parse.Find(establishedTotal(), output))
 	if err != nil {
 		return nil, ciscoshow.Unreadable("the BGP sessions", output)
 	}
 	for _, section := range ciscoshow.Sections(vrfHeading(), output) {
-		vrf := ciscoshow.Find(vrfHeading(), section)
-		if vrf == "default" {
+		vrf := parse.Find(vrfHeading(), section)
+		if vrf == parse.DefaultVRF {
 			vrf = parse.GlobalVRF
 		}
 		for _, row := range establishedRow().FindAllStringSubmatch(section, -1) {

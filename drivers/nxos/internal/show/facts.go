@@ -7,7 +7,9 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/ciscoshow"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
+	"goproxy/value"
 )
 
 const vendor = "Cisco"
@@ -30,18 +32,16 @@ func Facts(ctx context.Context, run ciscoshow.Run) (drivers.Facts, error) {
 	}
 	version, hosts, status := outputs[0], outputs[1], outputs[2]
 	facts := drivers.Facts{
-		Vendor: vendor, Hostname: strings.TrimSpace(outputs[3]), OSVersion: ciscoshow.Find(release(), version),
-		Model:  cmp.Or(ciscoshow.Find(chassis(), version), ciscoshow.Find(bareChassis(), version)),
-		Uptime: ciscoshow.Uptime(ciscoshow.Find(uptime(), version)),
+		Vendor: vendor, Hostname: strings.TrimSpace(outputs[3]), OSVersion: parse.Find(release(), version),
+		Model:  cmp.Or(parse.Find(chassis(), version), parse.Find(bareChassis(), version)),
+		Uptime: ciscoshow.Uptime(parse.Find(uptime(), version)),
 	}
-	if name := ciscoshow.Find(domain(), hosts); strings.Count(facts.Hostname, ".") >= 2 {
+	if name := parse.Find(domain(), hosts); strings.Count(facts.Hostname, ".") >= 2 {
 		facts.FQDN, facts.Hostname = facts.Hostname, strings.TrimSuffix(facts.Hostname, "."+name)
 	} else if name != "" {
 		facts.FQDN = facts.Hostname + "." + name
 	}
-	for _, port := range statusPort().FindAllStringSubmatch(status, -1) {
-		facts.Interfaces = append(facts.Interfaces, ciscoshow.FullName(port[1]))
-	}
+	facts.Interfaces = value.Map(parse.FindAll(statusPort(), status), ciscoshow.FullName)
 	facts.Serial, err = serialOverSSH(ctx, run)
 	return facts, err
 }
@@ -57,7 +57,7 @@ func serialOverSSH(ctx context.Context, run ciscoshow.Run) (string, error) {
 		return serial(inventory), nil
 	}
 	output, err = run.Text(ctx, "show inventory")
-	return ciscoshow.Find(listedSN(), output), err
+	return parse.Find(listedSN(), output), err
 }
 
 func serial(inventory object) string {
@@ -86,8 +86,6 @@ func APIFacts(ctx context.Context, api API) (_ drivers.Facts, err error) {
 		Vendor: vendor, Hostname: version.text("host_name"), FQDN: host.text("hostname"), Model: version.text("chassis_id"),
 		Serial: serial(inventory), OSVersion: version.text("sys_ver_str", "kickstart_ver_str", "nxos_ver_str"), Uptime: ciscoshow.Uptime(up),
 	}
-	for _, port := range ports.rows("interface") {
-		facts.Interfaces = append(facts.Interfaces, port.text("interface"))
-	}
+	facts.Interfaces = value.Map(ports.rows("interface"), func(port object) string { return port.text("interface") })
 	return facts, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"goproxy/drivers"
 	"strings"
 )
 
@@ -24,7 +25,7 @@ func parseObject(command, output string) (o object, _ error) {
 }
 
 func (api API) object(ctx context.Context, command string) (object, error) {
-	output, err := api(ctx, command, false)
+	output, err := api(ctx, command, drivers.JSON)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"strings"
 
+	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/cisco"
 	"goproxy/drivers/internal/ciscoshow"
@@ -18,15 +19,15 @@ import (
 	"goproxy/internal/lazy"
 )
 
-// API returns the JSON body of a command's result, or with text its plain output.
-type API func(ctx context.Context, command string, text bool) (string, error)
+// API returns the JSON body of a command's result, or its plain output.
+type API func(ctx context.Context, command string, encoding drivers.Encoding) (string, error)
 
 // Getters returns the getters of a switch that is reached over SSH.
 func Getters(run ciscoshow.Run) getters.Getters { return overSSH{over(run)} }
 
 // APIGetters returns the getters of a switch that is reached over NX-API.
 func APIGetters(api API) getters.Getters {
-	run := func(ctx context.Context, command string) (string, error) { return api(ctx, command, true) }
+	run := func(ctx context.Context, command string) (string, error) { return api(ctx, command, drivers.Text) }
 	return overAPI{over(run), api}
 }
 
@@ -71,11 +72,7 @@ func (s anyTransport) LLDPDetails(ctx context.Context, port string) (getters.LLD
 	if err := parse.CheckWord("interface", port); err != nil {
 		return nil, err
 	}
-	command := "show lldp neighbors"
-	if port != "" {
-		command += " interface " + port
-	}
-	output, err := s.Run.Text(ctx, command+" detail")
+	output, err := s.Run.Text(ctx, "show lldp neighbors"+parse.Option("interface", port)+" detail")
 	if err != nil {
 		return nil, ciscoshow.UnlessLacking(err)
 	}

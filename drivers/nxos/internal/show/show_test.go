@@ -19,8 +19,8 @@ var ssh = gettertest.Platform{Name: "nxos_ssh", New: func(run gettertest.Run) ge
 }}
 
 var nxapi = gettertest.Platform{Name: "nxos", New: func(run gettertest.Run) gettertest.Device {
-	api := func(ctx context.Context, command string, text bool) (string, error) {
-		if text != (strings.Contains(command, "-config") || strings.Contains(command, "lldp")) {
+	api := func(ctx context.Context, command string, encoding drivers.Encoding) (string, error) {
+		if (encoding == drivers.Text) != (strings.Contains(command, "-config") || strings.Contains(command, "lldp")) {
 			return "", fmt.Errorf("%q was asked for in the wrong encoding", command)
 		}
 		return run(ctx, command)

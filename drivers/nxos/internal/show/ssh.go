@@ -19,11 +19,7 @@ type overSSH struct{ anyTransport }
 var hardwareAddress = lazy.Regexp(`(?m)^ +Hardware:.*, +address: +([[:xdigit:].]{14})`)
 
 func (s overSSH) Interfaces(ctx context.Context) (getters.Interfaces, error) {
-	output, err := s.Run.Text(ctx, "show interface")
-	if err != nil {
-		return nil, err
-	}
-	all, err := ciscoshow.Interfaces(output, hardwareAddress())
+	all, err := s.Run.Interfaces(ctx, "show interface", hardwareAddress())
 	for i := range all {
 		all[i].Name = ciscoshow.FullName(all[i].Name)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/ciscoshow"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -25,8 +26,8 @@ func (s anyTransport) MLAG(ctx context.Context) (getters.MLAG, error) {
 }
 
 func vpcState(output string) (getters.MLAG, error) {
-	peer, keepalive := ciscoshow.Find(vpcPeer(), output), ciscoshow.Find(vpcKeepalive(), output)
-	total, err := strconv.Atoi(ciscoshow.Find(vpcTotal(), output))
+	peer, keepalive := parse.Find(vpcPeer(), output), parse.Find(vpcKeepalive(), output)
+	total, err := strconv.Atoi(parse.Find(vpcTotal(), output))
 	if err != nil || peer == "" || keepalive == "" {
 		return getters.MLAG{}, ciscoshow.Unreadable("the state of vPC", output)
 	}

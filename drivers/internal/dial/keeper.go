@@ -1,12 +1,12 @@
-package sshclient
+package dial
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/internal/parallel"
 )
 
 // maxWakeUp is how long a kept session has to show that it is alive.
@@ -25,14 +25,14 @@ type Keeper[S Session] struct {
 	timeout time.Duration
 	open    func(context.Context) (S, error)
 
-	turn    chan struct{}     // full while a request runs
+	turn    parallel.Slots    // full while a request runs
 	idle    atomic.Pointer[S] // nil meanwhile
 	closing atomic.Bool       // set if Close was called meanwhile
 }
 
 // NewKeeper returns a keeper that calls open on first use, and whenever it has no session that answers.
 func NewKeeper[S Session](address string, timeout time.Duration, open func(context.Context) (S, error)) *Keeper[S] {
-	return &Keeper[S]{address: address, timeout: timeout, open: open, turn: make(chan struct{}, 1)}
+	return &Keeper[S]{address: address, timeout: timeout, open: open, turn: make(parallel.Slots, 1)}
 }
 
 // Close ends the session, once no request uses it. The next request opens another.
@@ -45,26 +45,25 @@ func (k *Keeper[S]) Close() error {
 }
 
 // Use runs a request, whose context has what is left of the timeout after the login.
-// It fails only if the request has not run, with [drivers.ErrNotSent].
-func (k *Keeper[S]) Use(ctx context.Context, request func(context.Context, S) (reusable bool)) error {
-	select {
-	case k.turn <- struct{}{}:
-		defer func() { <-k.turn }()
-	case <-ctx.Done():
-		return drivers.NotSent(context.Cause(ctx))
+// If the request has not run, it fails with [drivers.ErrNotSent].
+func (k *Keeper[S]) Use(ctx context.Context, request func(context.Context, S) (reusable bool, _ error)) error {
+	if err := k.turn.Acquire(ctx); err != nil {
+		return drivers.NotSent(err)
 	}
-	ctx, cancel := WithTimeout(ctx, k.timeout)
+	defer k.turn.Release()
+	ctx, cancel := context.WithTimeoutCause(ctx, k.timeout, Silence(k.timeout))
 	defer cancel()
 	s, err := k.take(ctx)
 	if err != nil {
-		return drivers.NotSent(fmt.Errorf("cannot connect to %s: %w", k.address, err))
+		return Unreachable(k.address, err)
 	}
-	if !request(ctx, s) {
+	reusable, err := request(ctx, s)
+	if !reusable {
 		s.Close()
 	} else if k.idle.Store(&s); k.closing.Load() {
 		_ = k.Close()
 	}
-	return nil
+	return err
 }
 
 // take returns the idle session if that still answers, or else a new one.
@@ -82,9 +81,4 @@ func (k *Keeper[S]) take(ctx context.Context) (none S, _ error) {
 		(*s).Close()
 	}
 	return k.open(ctx)
-}
-
-// WithTimeout is [context.WithTimeout] with a cause that tells the user how long the wait was.
-func WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s", timeout))
 }
