@@ -103,10 +103,7 @@ func (n network) highestAddress(vrf string) netip.Addr {
 
 // router returns the zero router for a VRF without BGP.
 func (n network) router(vrf string) bgpRouter {
-	if i := slices.IndexFunc(n.routers, func(r bgpRouter) bool { return r.vrf == vrf }); i >= 0 {
-		return n.routers[i]
-	}
-	return bgpRouter{}
+	return first(n.routers, func(r bgpRouter) bool { return r.vrf == vrf })
 }
 
 // setting returns what stands between prefix and suffix in the first line that has both.

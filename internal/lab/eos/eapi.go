@@ -122,25 +122,21 @@ func parseRequest(body []byte) (rpcRequest, *rpcError) {
 	var request rpcRequest
 	err := json.Unmarshal(body, &request)
 	params := request.Params
-	var code int
-	var message string
 	switch version := string(params.Version); {
 	case err != nil && !json.Valid(body):
-		code, message = codeParse, "Parse error"
+		return request, &rpcError{Code: codeParse, Message: "Parse error"}
 	case request.Version != "2.0":
-		code, message = codeInvalidRequest, "Invalid request"
+		return request, &rpcError{Code: codeInvalidRequest, Message: "Invalid request"}
 	case request.Method != "runCmds":
-		code, message = codeNoMethod, "Method not found"
+		return request, &rpcError{Code: codeNoMethod, Message: "Method not found"}
 	case err != nil || params.Commands == nil:
-		code, message = codeInvalidParams, "Invalid params: 'cmds' must be a list of commands"
+		return request, &rpcError{Code: codeInvalidParams, Message: "Invalid params: 'cmds' must be a list of commands"}
 	case version != "1" && version != `"latest"`:
-		code, message = codeInvalidParams, `Invalid params: 'version' must be 1 or "latest"`
+		return request, &rpcError{Code: codeInvalidParams, Message: `Invalid params: 'version' must be 1 or "latest"`}
 	case params.Format != "" && params.Format != "json" && params.Format != "text":
-		code, message = codeInvalidParams, `Invalid params: 'format' must be "json" or "text"`
-	default:
-		return request, nil
+		return request, &rpcError{Code: codeInvalidParams, Message: `Invalid params: 'format' must be "json" or "text"`}
 	}
-	return request, &rpcError{Code: code, Message: message}
+	return request, nil
 }
 
 // runCommands runs a request in a fresh CLI: no mode or privilege is left from an earlier one.

@@ -71,10 +71,8 @@ func (s *Switch) read(url string) (*config.Config, error) {
 			return file.config.Copy(), nil
 		}
 	case "checkpoint":
-		for _, c := range s.checkpoints {
-			if c.name == name {
-				return c.config.Copy(), nil
-			}
+		if c := first(s.checkpoints, func(c checkpoint) bool { return c.name == name }); c.config != nil {
+			return c.config.Copy(), nil
 		}
 	}
 	return nil, failed("Error reading %s (No such file or directory)", url)

@@ -1,6 +1,7 @@
 package eos
 
 import (
+	"goproxy/internal/lazy"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,24 +35,12 @@ func pipe(text, filters string) (string, error) {
 	return text, nil
 }
 
-// sections keeps each line at the margin, with those indented under it, if any of them matches.
+// sectionPattern matches a line at the margin, with those indented under it.
+var sectionPattern = lazy.Regexp(`(?m)^.*\n?(?: .*\n?)*`)
+
+// sections keeps those of which any line matches.
 func sections(text string, matches func(line string) bool) string {
-	var (
-		kept    strings.Builder
-		section []string
-	)
-	flush := func() {
-		if slices.ContainsFunc(section, matches) {
-			kept.WriteString(strings.Join(section, ""))
-		}
-		section = nil
-	}
-	for line := range strings.Lines(text) {
-		if line[0] != ' ' {
-			flush()
-		}
-		section = append(section, line)
-	}
-	flush()
-	return kept.String()
+	return strings.Join(slices.DeleteFunc(sectionPattern().FindAllString(text, -1), func(section string) bool {
+		return !slices.ContainsFunc(slices.Collect(strings.Lines(section)), matches)
+	}), "")
 }

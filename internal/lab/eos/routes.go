@@ -69,7 +69,7 @@ func (n network) staticRoute(vrf string, words []string) (route, bool) {
 	}
 	if r.nextHop, err = netip.ParseAddr(words[1]); err != nil {
 		r.port = words[1]
-		return r, slices.ContainsFunc(n.ports, func(p port) bool { return p.name == r.port && p.up() })
+		return r, n.port(r.port).up()
 	}
 	via, ok := n.linkTo(vrf, r.nextHop)
 	r.port = via.port

@@ -44,12 +44,7 @@ type commitTimer struct {
 }
 
 func (s *Switch) findSession(name string) *session {
-	for _, session := range s.sessions {
-		if session.name == name {
-			return session
-		}
-	}
-	return nil
+	return first(s.sessions, func(other *session) bool { return other.name == name })
 }
 
 func (s *Switch) countSessions(state sessionState) int {
@@ -139,8 +134,7 @@ func (s *Switch) complete(target *session) {
 	s.sessions = slices.DeleteFunc(s.sessions, func(other *session) bool { return other == target })
 	target.state, s.sessions = completed, append(s.sessions, target)
 	for limit := s.maxCompleted(); s.countSessions(completed) > limit; {
-		oldest := slices.IndexFunc(s.sessions, func(other *session) bool { return other.state == completed })
-		s.discard(s.sessions[oldest])
+		s.discard(first(s.sessions, func(other *session) bool { return other.state == completed }))
 	}
 	s.usedNames = append(s.usedNames, target.name)
 	s.usedNames = slices.Delete(s.usedNames, 0, max(0, len(s.usedNames)-maxUsedNames))

@@ -139,10 +139,7 @@ func (s *Switch) network() network {
 
 // port returns the zero port if there is none of that name.
 func (n network) port(name string) port {
-	if i := slices.IndexFunc(n.ports, func(p port) bool { return p.name == name }); i >= 0 {
-		return n.ports[i]
-	}
-	return port{}
+	return first(n.ports, func(p port) bool { return p.name == name })
 }
 
 // vrfs resolves the name of a VRF, which may be "all" or left out.
@@ -211,4 +208,12 @@ func (s *Switch) remoteMAC(what string) net.HardwareAddr {
 
 func dotted(mac net.HardwareAddr) string {
 	return fmt.Sprintf("%x.%x.%x", []byte(mac[:2]), []byte(mac[2:4]), []byte(mac[4:]))
+}
+
+// first returns the first item that matches, or the zero one.
+func first[T any](items []T, matches func(T) bool) (none T) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return none
 }
