@@ -67,7 +67,7 @@ func Start(t *testing.T, want Switches) *Site {
 			s.Broken = append(s.Broken, id)
 		}
 		if isBroken && len(s.Broken)%2 == 0 {
-			ports[id] = deadPort(t)
+			ports[id] = testkit.FreePort(t) // Nothing listens there.
 			continue
 		}
 		sw, err := eos.New(eos.Options{Name: id, Config: factory})
@@ -94,17 +94,6 @@ func requireDescriptors(t *testing.T, switches int) {
 	if needed := uint64(2*switches + spare); limit.Cur < needed {
 		t.Fatalf("%d switches need %d descriptors, and `ulimit -Hn` allows %d", switches, needed, limit.Max)
 	}
-}
-
-// deadPort returns a port that refuses connections, and that nothing else can take.
-func deadPort(t *testing.T) int {
-	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	testkit.Must(t, err)
-	t.Cleanup(func() { syscall.Close(socket) })
-	testkit.Must(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
-	address, err := syscall.Getsockname(socket)
-	testkit.Must(t, err)
-	return address.(*syscall.SockaddrInet4).Port
 }
 
 // CheckConverged requires that each healthy switch runs, and has saved, its own config, after so many commits.

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"goproxy/internal/parallel"
 	"goproxy/internal/testkit"
 )
 
@@ -49,10 +50,8 @@ func Await(ctx context.Context, unmet func() error) error {
 		if err == nil || errors.Is(err, errExited) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if parallel.Sleep(ctx, pollInterval) != nil {
 			return fmt.Errorf("gave up waiting: %w", err)
-		case <-time.After(pollInterval):
 		}
 	}
 }

@@ -92,11 +92,8 @@ func (s *MinionSite) WantVLANs(want ...string) {
 	s.T.Helper()
 	var got []string
 	for _, sw := range s.Switches {
-		var numbers []string
-		for _, found := range regexp.MustCompile(`(?m)^vlan (\S+)`).FindAllStringSubmatch(sw.Running(), -1) {
-			numbers = append(numbers, found[1])
-		}
-		got = append(got, strings.Join(numbers, ","))
+		lines := regexp.MustCompile(`(?m)^vlan (\S+)`).FindAllStringSubmatch(sw.Running(), -1)
+		got = append(got, strings.Join(value.Map(lines, func(found []string) string { return found[1] }), ","))
 	}
 	if !slices.Equal(got, want) {
 		s.T.Errorf("the switches have the VLANs %q, want %q", got, want)
@@ -106,10 +103,7 @@ func (s *MinionSite) WantVLANs(want ...string) {
 // WantReturners checks who has returned a job, which is final once the proxy has stopped.
 func (s *MinionSite) WantReturners(jid, want string) {
 	s.T.Helper()
-	var ids []string
-	for _, load := range s.Salt.Returns(jid) {
-		ids = append(ids, value.Str(load.Get("id")))
-	}
+	ids := value.Map(s.Salt.Returns(jid), func(load *value.Dict) string { return value.Str(load.Get("id")) })
 	if slices.Sort(ids); strings.Join(ids, " ") != want {
 		s.T.Errorf("the job %s was returned by %v, want %q", jid, ids, want)
 	}
