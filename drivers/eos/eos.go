@@ -8,10 +8,12 @@ package eos
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/dial"
+	"goproxy/drivers/internal/eapi"
 	"goproxy/drivers/internal/gnmi"
 	"goproxy/drivers/internal/parse"
 	"goproxy/drivers/internal/sshcli"
@@ -24,7 +26,8 @@ const vendor = "Arista"
 func Driver() drivers.Driver {
 	jumps := &dial.Pool{}
 	return drivers.Driver{
-		Name: "eos", Vendor: vendor, Syntax: syntax{}, Options: allOptions(),
+		Name: "eos", Vendor: vendor, Syntax: syntax{},
+		Options:       slices.Compact(slices.Sorted(slices.Values(slices.Concat(eapi.Options(), sshcli.Options(), gnmi.Options())))),
 		SecretOptions: sshcli.SecretOptions(), // the other transports have no more
 		New:           func(login drivers.Login) (drivers.Conn, error) { return newConn(login, jumps) },
 	}

@@ -3,7 +3,6 @@ package eos
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,10 +99,7 @@ func ntpServersOf(config *conftree.Section) (servers []ntpServer) {
 		if len(w) > 2 && w[0] == "vrf" {
 			server.vrf, w = "vrf "+w[1], w[2:]
 		}
-		server.host, server.printed, server.options = w[0], w[0], strings.Join(w[1:], " ")
-		if address, err := netip.ParseAddr(server.host); err == nil {
-			server.host = address.String()
-		}
+		server.host, server.printed, server.options = parse.IP(w[0]), w[0], strings.Join(w[1:], " ")
 		servers = append(servers, server)
 	}
 	return servers

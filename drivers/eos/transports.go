@@ -3,7 +3,6 @@ package eos
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/dial"
@@ -12,11 +11,6 @@ import (
 	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/sshcli"
 )
-
-// allOptions lists the optional_args of every transport.
-func allOptions() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(eapi.Options(), sshcli.Options(), gnmi.Options()))))
-}
 
 // newCLI returns the transport that a login names.
 func newCLI(login drivers.Login, jumps *dial.Pool) (cli, error) {

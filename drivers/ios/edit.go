@@ -59,7 +59,7 @@ func (c conn) Undo(ctx context.Context, name string) error {
 // rollTo runs a command that makes a file the running config. Its lines may print
 // warnings of any shape, so only the summary tells how it went.
 func (c conn) rollTo(ctx context.Context, line string) error {
-	output, err := c.cli.Converse(ctx, line)
+	output, err := c.Converse(ctx, line)
 	switch {
 	case err != nil && (!drivers.Rejected(err) || output == ""):
 		return err

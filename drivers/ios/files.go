@@ -42,7 +42,7 @@ func (c conn) ReadCheckpoint(ctx context.Context, name string) (string, error) {
 
 // copy runs a command that writes a config somewhere, and requires it to say that it has.
 func (c conn) copy(ctx context.Context, line string) error {
-	output, err := c.cli.Converse(ctx, line, sshcli.Answer{Question: fileQuestion()})
+	output, err := c.Converse(ctx, line, sshcli.Answer{Question: fileQuestion()})
 	if err == nil && !copied().MatchString(output) {
 		return refusal(line, output)
 	}
@@ -57,7 +57,7 @@ func (c conn) read(ctx context.Context, path string) (string, error) {
 
 // upload writes a config file and reads it back, since a full file system may cut it short in silence.
 func (c conn) upload(ctx context.Context, path, config string) error {
-	if err := c.cli.WriteFile(ctx, path, config); err != nil {
+	if err := c.WriteFile(ctx, path, config); err != nil {
 		return err
 	}
 	stored, err := c.read(ctx, path)
@@ -69,5 +69,5 @@ func (c conn) upload(ctx context.Context, path, config string) error {
 
 // remove deletes a file if it can. One that stays is overwritten the next time.
 func (c conn) remove(ctx context.Context, path string) {
-	_, _ = c.cli.Converse(ctx, "delete "+path, sshcli.Answer{Question: fileQuestion()})
+	_, _ = c.Converse(ctx, "delete "+path, sshcli.Answer{Question: fileQuestion()})
 }

@@ -77,7 +77,7 @@ func (c conn) Run(ctx context.Context, commands []string, encoding drivers.Encod
 // exec runs a user's command. The one question that it answers only repeats what the command said.
 func (c conn) exec(ctx context.Context, command string) (string, error) {
 	if savePattern().MatchString(command) {
-		return c.cli.Converse(ctx, command, sshcli.Answer{Question: saveQuestion()})
+		return c.Converse(ctx, command, sshcli.Answer{Question: saveQuestion()})
 	}
 	return c.run(ctx, command)
 }

@@ -50,7 +50,7 @@ func (c conn) requireArchive(ctx context.Context, edit drivers.LiveEdit) error {
 }
 
 func (c conn) hasArchive(ctx context.Context) (bool, error) {
-	output, err := c.cli.Converse(ctx, "show archive")
+	output, err := c.Converse(ctx, "show archive")
 	if noArchive().MatchString(output) {
 		return false, nil
 	}
@@ -59,7 +59,7 @@ func (c conn) hasArchive(ctx context.Context) (bool, error) {
 
 // Status lists the device's one timer, if that runs.
 func (c conn) Status(ctx context.Context) (drivers.Status, error) {
-	output, err := c.cli.Converse(ctx, showTimer)
+	output, err := c.Converse(ctx, showTimer)
 	switch {
 	case strings.Contains(output, noTimer):
 		return drivers.Status{}, nil

@@ -1,6 +1,7 @@
 package junos
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -110,9 +111,7 @@ func (h history) sessions(now time.Time) (sessions []drivers.Session) {
 			if known {
 				session.RevertAt = time.Now().Add(left)
 			}
-			if session.Name == "" {
-				session.Name = "commit confirmed by " + r.user
-			}
+			session.Name = cmp.Or(session.Name, "commit confirmed by "+r.user)
 		}
 		if session.Name != "" {
 			sessions = append(sessions, session)

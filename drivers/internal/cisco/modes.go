@@ -122,9 +122,6 @@ func find(kinds []kind, w conftree.Words) (kind, bool) {
 
 // enter takes a line, and returns the depth at which it acts.
 func (m *modes) enter(w conftree.Words, indent int) int {
-	if m.kinds == nil {
-		m.kinds = m.topKinds()
-	}
 	for len(m.open) > 0 && !m.holds(w.Affirmed(), indent) {
 		m.open = m.open[:len(m.open)-1]
 	}

@@ -13,7 +13,7 @@ import (
 // Split gives a banner as one command, with its text as the body and without
 // its delimiters. It drops blank lines, comments, and a last "end" or "exit".
 func (s Syntax) Split(text string) ([]drivers.Command, error) {
-	p := splitter{Syntax: s, rest: text, modes: modes{Syntax: s}}
+	p := splitter{Syntax: s, rest: text, modes: modes{Syntax: s, kinds: s.topKinds()}}
 	for p.rest != "" {
 		if err := p.read(); err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package eapi
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -163,10 +164,8 @@ func (f *failure) reason(result json.RawMessage) string {
 		Output string   `json:"output"`
 	}
 	_ = json.Unmarshal(result, &r) // the summary stands in
-	for _, words := range []string{strings.Join(r.Errors, "; "), r.Output} {
-		if words = strings.TrimSpace(words); words != "" {
-			return strings.TrimPrefix(words, "% ")
-		}
+	if words := cmp.Or(strings.TrimSpace(strings.Join(r.Errors, "; ")), strings.TrimSpace(r.Output)); words != "" {
+		return strings.TrimPrefix(words, "% ")
 	}
 	return f.summary()
 }

@@ -5,7 +5,6 @@
 package lockout
 
 import (
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -23,10 +22,7 @@ func Addresses(config *conftree.Section) (addresses []Address) {
 			w := conftree.Keywords(line.Line)
 			if n := w.Match("ip|ipv6 address virtual *", "ip|ipv6 address *"); n > 0 && !port.Prints("shutdown") {
 				ip, _, _ := strings.Cut(w[n-1], "/")
-				if parsed, err := netip.ParseAddr(ip); err == nil {
-					ip = parsed.String()
-				}
-				addresses = append(addresses, Address{ip, name, vrfOfPort(port)})
+				addresses = append(addresses, Address{parse.IP(ip), name, vrfOfPort(port)})
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package netconf
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -78,12 +79,7 @@ func (n *Node) All(name string) (found []*Node) {
 }
 
 // First returns the first descendant that has a name, or nil.
-func (n *Node) First(name string) *Node {
-	if found := n.All(name); len(found) > 0 {
-		return found[0]
-	}
-	return nil
-}
+func (n *Node) First(name string) *Node { return cmp.Or(n.All(name)...) }
 
 // Text returns the text at a path, without the space around it.
 func (n *Node) Text(path ...string) string { return strings.TrimSpace(n.At(path...).Verbatim()) }

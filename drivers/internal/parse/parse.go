@@ -19,8 +19,11 @@ import (
 	"goproxy/value"
 )
 
-// DefaultVRF is that of a port or a route that names none, and GlobalVRF the getters' name for it.
-const DefaultVRF, GlobalVRF = "default", "global"
+// DefaultVRF is that of a port or a route that names none.
+const DefaultVRF = "default"
+
+// GlobalVRF is the getters' name for it.
+const GlobalVRF = "global"
 
 // Find returns the first group of the first match, trimmed, or "".
 func Find(pattern *regexp.Regexp, text string) string {

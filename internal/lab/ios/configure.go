@@ -1,6 +1,7 @@
 package ios
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -168,10 +169,7 @@ func showDifferences(s *cisco.Session, words []string) (cisco.Reply, error) {
 	}
 	diff := configs[1].Missing(configs[0], func(line string) string { return "+" + line }) +
 		configs[0].Missing(configs[1], func(line string) string { return "-" + line })
-	if diff == "" {
-		diff = "!No changes were found\n"
-	}
-	return cisco.Say("!Contextual Config Diffs:\n" + diff + "\n")
+	return cisco.Say("!Contextual Config Diffs:\n" + cmp.Or(diff, "!No changes were found\n") + "\n")
 }
 
 // showIncrements compares text, so it lists an abbreviation, a default or a typo like any new line.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/internal/cisco"
+	"goproxy/internal/lab/internal/syntax"
 )
 
 const (
@@ -111,10 +112,7 @@ func deleteFile(s *cisco.Session, words []string) (cisco.Reply, error) {
 }
 
 func dir(s *cisco.Session, words []string) (cisco.Reply, error) {
-	path := "flash:"
-	if len(words) > 1 {
-		path = words[1]
-	}
+	path := cmp.Or(syntax.After(words, "dir"), "flash:")
 	wanted := cisco.FileName(path)
 	if _, err := readFile(s, path); wanted != "" && err != nil {
 		return cisco.Reply{}, err

@@ -1,6 +1,7 @@
 package junos
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -90,12 +91,7 @@ func (s *Switch) newSession(user, client string) *session {
 }
 
 // working returns the config that the session's loads change.
-func (s *session) working() *config.Node {
-	if s.private != nil {
-		return s.private
-	}
-	return s.candidate
-}
+func (s *session) working() *config.Node { return cmp.Or(s.private, s.candidate) }
 
 func (s *session) lockedOut() problems {
 	if s.holder == nil || s.holder == s {

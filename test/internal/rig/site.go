@@ -32,9 +32,7 @@ func Main(m *testing.M, more map[string]func()) {
 	// A race build otherwise lingers for a second as it exits.
 	os.Setenv("GORACE", "atexit_sleep_ms=0")
 	// Tests write a tree and run at once. Those of the quiet period, and so their children, set their own.
-	if os.Getenv(QuietVariable) == "" {
-		os.Setenv(QuietVariable, "0")
-	}
+	os.Setenv(QuietVariable, cmp.Or(os.Getenv(QuietVariable), "0"))
 	os.Setenv(ConfirmWaitVariable, cmp.Or(os.Getenv(ConfirmWaitVariable), "0"))
 	// The tests' folders go in memory where Linux offers that: waits for the disk would take a third of their time.
 	if _, err := os.Stat("/dev/shm"); err == nil && os.Getenv("GOTMPDIR") == "" {

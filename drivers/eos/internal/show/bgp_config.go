@@ -7,6 +7,7 @@ import (
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
+	"goproxy/value"
 )
 
 // BGPConfig reads the neighbor lines of every VRF and address family as one list.
@@ -81,7 +82,7 @@ func (c *bgpConfig) member(address string) *bgpMember {
 	return c.members[address]
 }
 
-func (c *bgpConfig) result() (all getters.BGPConfig) {
+func (c *bgpConfig) result() getters.BGPConfig {
 	if c.localAS == 0 {
 		return nil
 	}
@@ -90,10 +91,7 @@ func (c *bgpConfig) result() (all getters.BGPConfig) {
 		group := c.group(member.group)
 		group.Neighbors = append(group.Neighbors, member.BGPMember)
 	}
-	for _, group := range c.groupOrder {
-		all = append(all, *group)
-	}
-	return all
+	return value.Map(c.groupOrder, func(group *getters.BGPGroup) getters.BGPGroup { return *group })
 }
 
 // inherited returns the settings of a group that NAPALM repeats in its members.

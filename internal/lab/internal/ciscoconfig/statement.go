@@ -158,9 +158,7 @@ func (n *Node) applyEntry(s statement) error {
 	case n.children[number] != nil:
 		return ErrDuplicateSequence
 	default:
-		if number == "" {
-			number = strconv.Itoa(last + 10)
-		}
+		number = cmp.Or(number, strconv.Itoa(last+10))
 		n.put(number, number+" "+text, s.rule)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	_ "embed"
 	"slices"
 	"strings"
@@ -91,10 +92,7 @@ func (r *rule) match(words []token) (child *rule, name string, rest []token, pro
 			}
 		}
 	}
-	if problem == nil {
-		problem = first.refuse(syntaxError)
-	}
-	return nil, "", nil, problem
+	return nil, "", nil, cmp.Or(problem, first.refuse(syntaxError))
 }
 
 // isLeaf reports whether the next word on a line is the statement's sibling, and not its child.
