@@ -27,7 +27,7 @@ TEST_JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 lint interop scale bench packaging: export CGO_ENABLED := 0
 lint interop scale bench packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build completions demo test lint interop deploy-check scale bench packaging install image image-root dist clean FORCE
+.PHONY: build completions demo test soak lint interop deploy-check scale bench packaging install image image-root dist clean FORCE
 
 build: bin/$(TARGET)/goproxy
 	install -m 0755 $< bin/goproxy
@@ -51,7 +51,11 @@ demo: build
 # packages run at once than there may be cores. Without GORACE, each package would linger for a second as it exits.
 # GOGC spares the linker and the tests most of their collections.
 test:
-	GORACE=atexit_sleep_ms=0 GOGC=400 $(TEST) $(RACE) -p $(TEST_JOBS) -timeout 20m ./test/... ./...
+	GORACE=atexit_sleep_ms=0 GOGC=400 $(TEST) $(RACE) -p $(TEST_JOBS) -short -timeout 20m ./test/... ./...
+
+# The tests that -short skips or shortens, at their full length.
+soak:
+	GOGC=400 $(TEST) $(RACE) -count=1 -run 'LongLived|ConcurrentHighstates|OddField' ./test/safety ./drivers/eos/internal/show
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }

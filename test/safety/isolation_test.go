@@ -31,7 +31,6 @@ import (
 const (
 	fleetSize      = 64 // devices, and also workers
 	labSwitches    = 8  // of the devices; the rest have no login
-	highstates     = 10_000
 	jobsPerEdit    = 100
 	editsPerReload = 10
 )
@@ -53,6 +52,10 @@ port:
 `
 
 func TestConcurrentHighstatesSeeOnlyTheirDeviceAndSnapshot(t *testing.T) {
+	highstates := 10_000
+	if testing.Short() {
+		highstates = 1_500
+	}
 	s, switches := newFleetSite(t)
 	rt := host(s)
 	var (

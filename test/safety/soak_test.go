@@ -55,6 +55,9 @@ type soak struct {
 }
 
 func TestLongLivedProxyStaysFlat(t *testing.T) {
+	if testing.Short() {
+		t.Skip("make soak runs it")
+	}
 	s := &soak{Site: rig.Site{T: t, Dir: t.TempDir()}}
 	s.build()
 	withoutProxy, servers := openFiles(), goleak.IgnoreCurrent()

@@ -146,6 +146,9 @@ func TestNoMissingOrOddFieldFailsAGetter(t *testing.T) {
 			fields := map[string][]field{}
 			collect(fields, "", reply)
 			for _, path := range slices.Sorted(maps.Keys(fields)) {
+				if testing.Short() && random.IntN(10) > 0 {
+					continue
+				}
 				f := fields[path][random.IntN(len(fields[path]))]
 				was, _ := f.object.Delete(f.key)
 				try("no " + path)
