@@ -2,6 +2,7 @@ package data
 
 import (
 	"fmt"
+	"slices"
 
 	"goproxy/value"
 )
@@ -91,6 +92,13 @@ func (u *updater) update(dest, over *value.Dict, depth int) {
 		}
 		dest.Set(key, v)
 	}
+}
+
+// Union returns a new list of the items of first, and then those of second
+// that first lacks. Repeats within either list stay.
+func Union(first, second *value.List) *value.List {
+	lacked := slices.DeleteFunc(slices.Clone(second.Items), value.NewBag(first.Items...).Has)
+	return value.NewList(slices.Concat(first.Items, lacked)...)
 }
 
 // Copy returns a deep copy of d. Unlike a [value.Clone] it keeps a mapping that

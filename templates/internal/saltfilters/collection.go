@@ -48,7 +48,32 @@ func unique(v any) (any, error) {
 	if !isMutable(v) {
 		return python.SetOf(v)
 	}
-	return keepItems(v, newBag().add)
+	return keepItems(v, surveyed(value.NewBag().Add))
+}
+
+// surveyed makes a test refuse an undefined value, and values that together are too large to walk.
+func surveyed(test func(any) bool) func(any) (bool, error) {
+	var s survey
+	return func(v any) (bool, error) {
+		err := cmp.Or(s.visit(v, 0), python.Usable(v))
+		return err == nil && test(v), err
+	}
+}
+
+// selectIn lists the elements of v that are in container, or those that are not.
+func selectIn(v, container any, wanted bool) (*value.List, error) {
+	contains := func(item any) (bool, error) { return python.Contains(container, item) }
+	if _, ok := value.Items(container); ok {
+		bag := value.NewBag()
+		if _, err := keepItems(container, surveyed(bag.Add)); err != nil {
+			return nil, err
+		}
+		contains = surveyed(bag.Has)
+	}
+	return keepItems(v, func(item any) (bool, error) {
+		found, err := contains(item)
+		return found == wanted, err
+	})
 }
 
 // setOperation makes a filter that uses a method of sets, unless either side is mutable.
