@@ -3,18 +3,14 @@ package net
 import (
 	"cmp"
 	"context"
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/hex"
 	"fmt"
-	"hash"
 	"path"
 	"path/filepath"
 	"strings"
 	"unicode"
 
+	"goproxy/internal/salt/data"
 	"goproxy/proxy"
 )
 
@@ -22,35 +18,19 @@ import (
 type checksum string
 
 // algorithm returns the kind of hash, or "" for a length that Salt does not know.
-func (c checksum) algorithm() (string, func() hash.Hash) {
-	switch len(c) {
-	case 2 * md5.Size:
-		return "md5", md5.New
-	case 2 * sha1.Size:
-		return "sha1", sha1.New
-	case 2 * sha256.Size224:
-		return "sha224", sha256.New224
-	case 2 * sha256.Size:
-		return "sha256", sha256.New
-	case 2 * sha512.Size384:
-		return "sha384", sha512.New384
-	case 2 * sha512.Size:
-		return "sha512", sha512.New
-	}
-	return "", nil
+func (c checksum) algorithm() string {
+	return map[int]string{32: "md5", 40: "sha1", 56: "sha224", 64: "sha256", 96: "sha384", 128: "sha512"}[len(c)]
 }
 
 func (c checksum) verify(content []byte) error {
 	if c == "" {
 		return nil
 	}
-	name, newHash := c.algorithm()
-	h := newHash()
-	h.Write(content)
-	if got := hex.EncodeToString(h.Sum(nil)); got != string(c) {
-		return fmt.Errorf("its %s hash is %s, not %s", name, got, c)
+	got, err := data.Digest(c.algorithm(), content)
+	if err == nil && got != string(c) {
+		return fmt.Errorf("its %s hash is %s, not %s", c.algorithm(), got, c)
 	}
-	return nil
+	return err
 }
 
 // parseChecksum reads HEX or KIND=HEX.
@@ -60,7 +40,7 @@ func parseChecksum(text string) (checksum, bool) {
 		digits = kind
 	}
 	sum := checksum(strings.TrimSpace(digits))
-	name, _ := sum.algorithm()
+	name := sum.algorithm()
 	_, err := hex.DecodeString(string(sum))
 	return sum, err == nil && name != "" && (!named || strings.TrimSpace(kind) == name)
 }

@@ -1,16 +1,12 @@
 package master
 
 import (
-	"crypto"
-	_ "crypto/md5" // the hashes that a master's hash_type may name
-	_ "crypto/sha1"
-	_ "crypto/sha512"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"sync"
 
+	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/salt/wire"
 	"goproxy/value"
@@ -102,15 +98,8 @@ func (s fileServer) download(env, name string) (content []byte, err error) {
 type checksum struct{ kind, hex string }
 
 func (c checksum) matches(content []byte) bool {
-	function, known := map[string]crypto.Hash{
-		"md5": crypto.MD5, "sha1": crypto.SHA1, "sha224": crypto.SHA224, "sha256": crypto.SHA256, "sha384": crypto.SHA384, "sha512": crypto.SHA512,
-	}[c.kind]
-	if !known {
-		return false
-	}
-	hash := function.New()
-	hash.Write(content)
-	return hex.EncodeToString(hash.Sum(nil)) == c.hex
+	digest, err := data.Digest(c.kind, content)
+	return err == nil && digest == c.hex
 }
 
 // fileCache holds files that have matched their hashes. It starts afresh when it is full.

@@ -3,18 +3,16 @@ package saltfilters
 import (
 	"cmp"
 	"crypto/hmac"
-	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"strings"
 	"unicode/utf8"
 
+	"goproxy/internal/salt/data"
 	"goproxy/templates/internal/filters"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
@@ -32,22 +30,9 @@ func hashFilters() family {
 		}),
 	}
 	for _, name := range []string{"md5", "sha1", "sha256", "sha512"} {
-		f[name] = on(asData, func(data string) (any, error) { return digest(name, data) })
+		f[name] = on(asData, func(text string) (any, error) { return data.Digest(name, []byte(text)) })
 	}
 	return f
-}
-
-func digest(algorithm, data string) (string, error) {
-	newHash, ok := map[string]func() hash.Hash{
-		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224,
-		"sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
-	}[algorithm]
-	if !ok {
-		return "", fmt.Errorf("there is no hash named %q", algorithm)
-	}
-	h := newHash()
-	h.Write([]byte(data))
-	return hex.EncodeToString(h.Sum(nil)), nil
 }
 
 func sign(message, secret any) ([]byte, error) {

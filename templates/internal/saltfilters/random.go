@@ -12,6 +12,7 @@ import (
 	mathrand "math/rand/v2"
 	"slices"
 
+	"goproxy/internal/salt/data"
 	"goproxy/templates/internal/filters"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
@@ -58,7 +59,7 @@ func randomHash(v any, args value.Args) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return digest(algorithm, n.String())
+	return data.Digest(algorithm, n.Append(nil, 10))
 }
 
 func randomText(v any) (string, error) {
