@@ -14,13 +14,8 @@ func Hashable(v any) bool {
 
 func (w *Walk) hashable(v any, depth int) bool {
 	w.Visit(depth)
-	switch v := v.(type) {
-	case *List, *Dict, *Set:
-		return false
-	case Tuple:
-		return !slices.ContainsFunc(v, func(item any) bool { return !w.hashable(item, depth+1) })
-	}
-	return true
+	items, _ := v.(Tuple)
+	return !IsMutable(v) && !slices.ContainsFunc(items, func(item any) bool { return !w.hashable(item, depth+1) })
 }
 
 // compositeKey stands in a Go map for a value that Go cannot compare.

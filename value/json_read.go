@@ -10,7 +10,7 @@ import (
 // last of a repeated key wins, integers are exact, and NaN and Infinity are
 // numbers. The error is a [*SyntaxError].
 func ParseJSON(text string) (_ any, err error) {
-	defer recoverSyntax(&err)
+	defer Recover(&err)
 	if len(text) > MaxText {
 		return nil, limitError(1, tooMuchText())
 	}
@@ -23,6 +23,12 @@ func ParseJSON(text string) (_ any, err error) {
 		return nil, r.expected("nothing more after the value")
 	}
 	return v, nil
+}
+
+// ReadJSON is [ParseJSON] for a caller that takes JSON and YAML alike.
+func ReadJSON(text string) (doc Document, err error) {
+	doc.Value, err = ParseJSON(text)
+	return doc, err
 }
 
 // jsonReader reads the structure itself, because encoding/json's tokenizer

@@ -37,13 +37,13 @@ func tooManyDigits() *LimitError {
 	return &LimitError{Limit: "number of digits in an integer", Max: MaxDigits}
 }
 
-// Recover turns a [*LimitError] panic into *err. It must be deferred.
-// Any other panic carries on.
+// Recover turns a [*LimitError] panic into *err, and so the [*SyntaxError] with which
+// this package's readers stop. It must be deferred. Any other panic carries on.
 func Recover(err *error) {
 	switch cause := recover().(type) {
 	case nil:
-	case *LimitError:
-		*err = cause
+	case *LimitError, *SyntaxError:
+		*err = cause.(error)
 	default:
 		panic(cause)
 	}

@@ -30,17 +30,6 @@ func limitError(line int, limit *LimitError) error {
 	return &SyntaxError{Line: line, Message: limit.Error(), Err: limit}
 }
 
-// recoverSyntax turns the [*SyntaxError] that a reader panics with into *err. It must be deferred.
-func recoverSyntax(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case *SyntaxError:
-		*err = cause
-	default:
-		panic(cause)
-	}
-}
-
 // DecodeText returns the text of a file. It drops a byte order mark, and decodes
 // UTF-16 that has one. Anything else must be UTF-8, or the error is a [*SyntaxError].
 func DecodeText(data []byte) (string, error) {

@@ -119,6 +119,23 @@ func Parts(v any) (parts []any, isCollection bool) {
 	return Items(v)
 }
 
+// IsMutable reports whether v is a list, a dict or a set.
+func IsMutable(v any) bool {
+	switch v.(type) {
+	case *List, *Dict, *Set:
+		return true
+	}
+	return false
+}
+
+// TextOrNone returns a text as a value, in which an empty one is None.
+func TextOrNone(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
 // Truth reports whether Python takes v for true.
 func Truth(v any) bool {
 	switch v := v.(type) {

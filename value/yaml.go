@@ -129,7 +129,7 @@ func ReadYAML(text string) (Document, error) {
 }
 
 func (r *yamlReader) read(text string) (_ Document, err error) {
-	defer recoverSyntax(&err)
+	defer Recover(&err)
 	text = strings.TrimPrefix(text, byteOrderMark)
 	if err := checkYAMLText(text); err != nil {
 		return Document{}, err

@@ -205,6 +205,14 @@ func (e *emitter) writeFolded(text string, at position) {
 	}
 }
 
+// QuoteYAML returns a text in YAML's double quotes, on one line. With ascii, it escapes all other characters.
+func QuoteYAML(text string, ascii bool) (_ string, err error) {
+	defer Recover(&err)
+	e := emitter{style: YAMLStyle{ASCII: ascii}, separated: true}
+	e.writeEscaped(strings.ToValidUTF8(text, "\ufffd"), position{inlineKey: true})
+	return e.text.String(), nil
+}
+
 // writeEscaped writes a text in double quotes.
 func (e *emitter) writeEscaped(text string, at position) {
 	e.word(`"`)
@@ -218,14 +226,14 @@ func (e *emitter) writeEscaped(text string, at position) {
 		case e.canShow(r) && !isYAMLBreak(r) && r != '"' && r != '\\':
 			e.put(text[i : i+utf8.RuneLen(r)])
 		default:
-			e.put(EscapeYAML(r))
+			e.put(escapeYAML(r))
 		}
 	}
 	e.put(`"`)
 }
 
-// EscapeYAML returns the escape that stands for r between YAML's double quotes.
-func EscapeYAML(r rune) string {
+// escapeYAML returns the escape that stands for r between YAML's double quotes.
+func escapeYAML(r rune) string {
 	const letters = `0abtnvfre"\N_LP`
 	if i := slices.Index([]rune("\x00\a\b\t\n\v\f\r\x1b\"\\\u0085\u00a0\u2028\u2029"), r); i >= 0 {
 		return `\` + letters[i:i+1]

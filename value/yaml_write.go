@@ -73,7 +73,7 @@ type position struct {
 // findShared names the collections that appear more than once, and so bounds the work of writing v.
 func (w *yamlWriter) findShared(v any, depth int) {
 	w.Visit(depth)
-	if isMutable(v) {
+	if IsMutable(v) {
 		l, seen := w.labels[v]
 		if seen && l.name == "" {
 			w.shared++
@@ -87,14 +87,6 @@ func (w *yamlWriter) findShared(v any, depth int) {
 	for _, child := range children {
 		w.findShared(child, depth+1)
 	}
-}
-
-func isMutable(v any) bool {
-	switch v.(type) {
-	case *List, *Dict, *Set:
-		return true
-	}
-	return false
 }
 
 // children returns what a collection holds, in the order of writing. For a
@@ -125,7 +117,7 @@ func (w *yamlWriter) write(v any, at position) {
 		w.scalar(v, at)
 		return
 	}
-	if isMutable(v) && w.writeLabel(v) {
+	if IsMutable(v) && w.writeLabel(v) {
 		return
 	}
 	if _, isSet := v.(*Set); isSet {

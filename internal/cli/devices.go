@@ -49,7 +49,7 @@ func (a *app) printDevices(devices []fleet.Description) error {
 	for _, d := range devices {
 		rows = append(rows, []string{d.ID, d.Driver, d.Address, d.Model, d.Version})
 		fields := value.NewDict(
-			"driver", noneIfEmpty(d.Driver), "address", noneIfEmpty(d.Address), "model", noneIfEmpty(d.Model), "version", noneIfEmpty(d.Version),
+			"driver", value.TextOrNone(d.Driver), "address", value.TextOrNone(d.Address), "model", value.TextOrNone(d.Model), "version", value.TextOrNone(d.Version),
 		)
 		if d.Error != "" {
 			fields.Set("error", d.Error)

@@ -106,7 +106,7 @@ func entriesAsData(entries []proxy.Entry, texts arghelp.Texts) *value.List {
 		params, arguments := value.NewList(), &value.Dict{}
 		for _, param := range entry.Params {
 			params.Append(param.String())
-			arguments.Set(param.Name(), noneIfEmpty(texts.Of(entry, param.Name())))
+			arguments.Set(param.Name(), value.TextOrNone(texts.Of(entry, param.Name())))
 		}
 		list.Append(value.NewDict(
 			"name", entry.Name, "kind", string(entry.Kind), "writes", entry.Effect != proxy.Reads,

@@ -171,7 +171,7 @@ func jobsData(found []job.Record) *value.List {
 		}
 		list.Items = append(list.Items, value.NewDict(
 			"jid", record.JID, "started", record.Started.Local().Format(time.RFC3339), "user", record.User, "function", record.Function,
-			"dry_run", record.DryRun, "revision", noneIfEmpty(record.Revision), "outcomes", counts,
+			"dry_run", record.DryRun, "revision", value.TextOrNone(record.Revision), "outcomes", counts,
 		))
 	}
 	return list

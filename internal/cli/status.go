@@ -95,7 +95,7 @@ func (a *app) printStatus(all []daemon.Status) error {
 }
 
 func statusData(d daemon.Status) *value.Dict {
-	moment := func(t time.Time) any { return noneIfEmpty(localTime(t, time.RFC3339)) }
+	moment := func(t time.Time) any { return value.TextOrNone(localTime(t, time.RFC3339)) }
 	var lastRun, drift, timer any
 	if run := d.LastRun; run.JID != "" {
 		lastRun = value.NewDict("jid", run.JID, "function", run.Function, "outcome", string(run.Outcome), "started", moment(run.Started))
@@ -107,15 +107,15 @@ func statusData(d daemon.Status) *value.Dict {
 		timer = value.NewDict("id", d.Timer.ID, "ends_at", moment(d.Timer.EndsAt))
 	}
 	data := value.NewDict(
-		"state", string(d.State), "since", moment(d.Since), "error", noneIfEmpty(d.Error),
-		"last_error", noneIfEmpty(d.LastError), "last_error_at", moment(d.LastErrorAt),
+		"state", string(d.State), "since", moment(d.Since), "error", value.TextOrNone(d.Error),
+		"last_error", value.TextOrNone(d.LastError), "last_error_at", moment(d.LastErrorAt),
 		"last_run", lastRun, "drift", drift, "drift_seen", moment(d.DriftSeen), "commit_timer", timer, "unsaved", d.Unsaved,
 	)
 	if d.Owner != "" {
 		data.Update(value.NewDict("owner", d.Owner, "epoch", int(d.Epoch)))
 	}
 	if m := d.Master; m != nil {
-		data.Set("master", value.NewDict("address", m.Address, "state", string(m.State), "since", moment(m.Since), "error", noneIfEmpty(m.Error)))
+		data.Set("master", value.NewDict("address", m.Address, "state", string(m.State), "since", moment(m.Since), "error", value.TextOrNone(m.Error)))
 	}
 	return data
 }

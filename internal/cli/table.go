@@ -31,14 +31,6 @@ func (a *app) printText(text string) error {
 	return err
 }
 
-// noneIfEmpty returns a text as data, in which what is not known is null.
-func noneIfEmpty(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
-}
-
 // print prints a command's answer as text for people, or else as data.
 func (a *app) print(text string, data any) error {
 	if a.format == formatText {

@@ -223,20 +223,13 @@ func (c *Config) opts(given *value.Dict, mainFile string) *value.Dict {
 	)
 	opts.Update(given)
 	opts.Update(value.NewDict(
-		"saltenv", textOrNone(c.SaltEnv),
-		"pillarenv", textOrNone(c.PillarEnv),
+		"saltenv", value.TextOrNone(c.SaltEnv),
+		"pillarenv", value.TextOrNone(c.PillarEnv),
 		"file_roots", rootsValue(c.FileRoots),
 		"pillar_roots", rootsValue(c.PillarRoots),
 		"nodegroups", c.Nodegroups,
 	))
 	return opts
-}
-
-func textOrNone(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
 }
 
 func rootsValue(roots tree.Roots) *value.Dict {

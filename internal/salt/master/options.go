@@ -49,7 +49,7 @@ func (c *Client) latest() []*authSession {
 
 // Tops returns the SLS names that the master's master_tops give an id, by environment.
 func (c *Client) Tops(ctx context.Context, id, saltenv string, grains *value.Dict) (*value.Dict, error) {
-	opts := value.NewDict("id", id, "grains", grains, "saltenv", textOrNil(saltenv))
+	opts := value.NewDict("id", id, "grains", grains, "saltenv", value.TextOrNone(saltenv))
 	reply, err := c.Ask(ctx, id, "_master_tops", value.NewDict("opts", opts))
 	tops, ok := reply.(*value.Dict)
 	if err == nil && !ok {

@@ -26,7 +26,7 @@ type Query struct {
 // rest beside the error. The pillar is the caller's own.
 func (c *Client) Pillar(ctx context.Context, q Query) (pillar *value.Dict, err error) {
 	load := value.NewDict(
-		"grains", q.Grains, "saltenv", textOrNil(q.SaltEnv), "pillarenv", textOrNil(q.PillarEnv),
+		"grains", q.Grains, "saltenv", value.TextOrNone(q.SaltEnv), "pillarenv", value.TextOrNone(q.PillarEnv),
 		"pillar_override", q.Override.Copy(), "extra_minion_data", c.settings.ForExtPillars,
 	)
 	err = c.onAny(ctx, q.ID, func(ctx context.Context, conn *wire.Conn, s *wire.Session) (err error) {
@@ -41,13 +41,6 @@ func (c *Client) Pillar(ctx context.Context, q Query) (pillar *value.Dict, err e
 		err = errors.Join(err, errors.New(value.Str(message)))
 	}
 	return pillar, err
-}
-
-func textOrNil(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
 }
 
 type pillarCache struct {

@@ -162,11 +162,11 @@ func readJSON(_ context.Context, p *pass, text string) error {
 		p.doc.Value = &value.Dict{}
 		return nil
 	}
-	doc, err := parseJSON(text)
+	doc, err := value.ReadJSON(text)
 	if err != nil {
 		return p.syntaxError("JSON", err)
 	}
-	p.doc.Value, err = p.follow(text, doc, parseJSON)
+	p.doc.Value, err = p.follow(text, doc, value.ReadJSON)
 	return err
 }
 

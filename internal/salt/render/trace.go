@@ -31,8 +31,3 @@ func (p *pass) follow(text string, doc value.Document, parse func(string) (value
 	}
 	return reading.Follow(p.renderer.Trace), nil
 }
-
-func parseJSON(text string) (doc value.Document, err error) {
-	doc.Value, err = value.ParseJSON(text)
-	return doc, err
-}

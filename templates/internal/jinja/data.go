@@ -130,12 +130,11 @@ func (e *Engine) parse(key dataKey, from *module) (doc value.Document, size int,
 	return file.parsed.doc.Thaw(), file.parsed.size, file.parsed.secrets, nil
 }
 
-func (key dataKey) parse() (doc value.Document, err error) {
+func (key dataKey) parse() (value.Document, error) {
 	if key.format == yamlFormat {
 		return value.ReadYAML(key.text)
 	}
-	doc.Value, err = value.ParseJSON(key.text)
-	return doc, err
+	return value.ReadJSON(key.text)
 }
 
 func (key dataKey) freeze() (*parsed, error) {

@@ -82,7 +82,7 @@ func forYAML(v any) any {
 		for key, item := range d.All() {
 			check(python.Usable(item))
 			if text, ok := item.(string); ok && strings.ContainsAny(text, "\n\r\t") {
-				item = doubleQuoted(text)
+				item = verbatim(must(value.QuoteYAML(text, false)))
 			}
 			printable.Set(key, forYAML(item))
 		}
@@ -92,12 +92,6 @@ func forYAML(v any) any {
 		return python.MapShallow(v, forYAML)
 	}
 	return v
-}
-
-func doubleQuoted(text string) verbatim {
-	// Only double quotes can hold a NUL, so one in front makes the writer choose them.
-	quoted := must(value.FormatYAML("\x00"+text, value.YAMLStyle{Width: -1}))
-	return verbatim(`"` + strings.TrimPrefix(strings.TrimSuffix(quoted, "\n"), `"\0`))
 }
 
 // verbatim is a text that prints without further quotes.

@@ -34,18 +34,13 @@ func collectionFilters() family {
 	}
 }
 
-// isMutable tells the collections that Salt treats as lists from those, such
-// as tuples and texts, that it turns into sets.
-func isMutable(v any) bool {
-	return python.Is[*value.List](v) || python.Is[*value.Dict](v) || python.Is[*value.Set](v)
-}
-
 func isIterable(v any) bool {
-	return isMutable(v) || python.Is[value.Tuple](v) || python.Is[value.Bytes](v) || python.Is[python.Undefined](v)
+	return value.IsMutable(v) || python.Is[value.Tuple](v) || python.Is[value.Bytes](v) || python.Is[python.Undefined](v)
 }
 
+// unique, like the set operations, keeps a list of what is mutable, and makes a set of tuples and texts.
 func unique(v any) (any, error) {
-	if !isMutable(v) {
+	if !value.IsMutable(v) {
 		return python.SetOf(v)
 	}
 	return keepItems(v, surveyed(value.NewBag().Add))
@@ -83,7 +78,7 @@ func setOperation(method string, onLists func(a, b any) (*value.List, error)) fi
 		if err != nil {
 			return nil, err
 		}
-		if isMutable(v) || isMutable(other) {
+		if value.IsMutable(v) || value.IsMutable(other) {
 			list, err := onLists(v, other)
 			if err != nil {
 				return nil, err
@@ -155,7 +150,7 @@ func extreme(beats func(a, b any, orEqual bool) (bool, error)) func(any) (any, e
 }
 
 func average(v any) (any, error) {
-	if !isMutable(v) {
+	if !value.IsMutable(v) {
 		return python.Float(v)
 	}
 	items, err := python.Iterate(v)
@@ -209,7 +204,7 @@ func (f *flattener) add(v any, depth int) error {
 }
 
 func sequence(v any) (any, error) {
-	if isMutable(v) || python.Is[value.Tuple](v) {
+	if value.IsMutable(v) || python.Is[value.Tuple](v) {
 		return v, nil
 	}
 	return value.NewList(v), nil

@@ -51,7 +51,7 @@ func toBool(v any) (bool, error) {
 	case *big.Int:
 		return v.Sign() > 0, nil
 	}
-	return isMutable(v) && value.Truth(v), nil
+	return value.IsMutable(v) && value.Truth(v), nil
 }
 
 func toNumber(v any) (any, error) {

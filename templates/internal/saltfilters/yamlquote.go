@@ -29,22 +29,7 @@ func yamlEncode(v any) (string, error) {
 	return scalar, err
 }
 
-func doubleQuoted(text string) (string, error) {
-	var out python.Builder
-	out.Write(`"`)
-	for _, r := range text {
-		switch {
-		case out.Err() != nil:
-			return out.Text()
-		case ' ' <= r && r <= '~' && r != '"' && r != '\\':
-			out.Write(string(r))
-		default:
-			out.Write(value.EscapeYAML(r))
-		}
-	}
-	out.Write(`"`)
-	return out.Text()
-}
+func doubleQuoted(text string) (string, error) { return value.QuoteYAML(text, true) }
 
 // singleQuoted adds a newline to each run of them, since a reader folds the first away.
 func singleQuoted(text string) (string, error) {
