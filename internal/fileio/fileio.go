@@ -25,6 +25,15 @@ func ReadText(path string, limit int) (string, error) {
 	return value.DecodeText(raw)
 }
 
+// ReadYAML is [ReadText] for a YAML document.
+func ReadYAML(path string, limit int) (value.Document, error) {
+	text, err := ReadText(path, limit)
+	if err != nil {
+		return value.Document{}, err
+	}
+	return value.ReadYAML(text)
+}
+
 // ReadIn is [ReadFile] for a name within a root.
 func ReadIn(root *os.Root, name string, limit int) ([]byte, error) {
 	return read(root.Stat, root.Open, name, limit)

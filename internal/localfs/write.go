@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"goproxy/internal/fileio"
 )
@@ -49,9 +50,7 @@ func fill(file *os.File, content []byte, old fs.FileInfo) error {
 		return err
 	}
 	if old != nil {
-		if uid, gid, ok := Owner(old); ok {
-			_ = file.Chown(uid, gid) // only root may give a file away; others replace it with their own
-		}
+		_ = file.Chown(Owner(old)) // only root may give a file away; others replace it with their own
 		if err := file.Chmod(old.Mode()); err != nil {
 			return err
 		}
@@ -65,4 +64,10 @@ func syncDir(root *os.Root, name string) error {
 		return err
 	}
 	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// Owner returns the numbers of the user and the group of a file on this host.
+func Owner(info fs.FileInfo) (uid, gid int) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return int(stat.Uid), int(stat.Gid)
 }

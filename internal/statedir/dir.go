@@ -57,11 +57,16 @@ func (d Dir) Get(kind, key string) ([]byte, error) { return os.ReadFile(d.Place(
 func (d Dir) Put(kind, key string, raw []byte) error { return Replace(d.Place(kind, key), raw) }
 
 // Replace gives any file new content, whole or not at all, that only its owner can read.
-func Replace(path string, raw []byte) error { return place(path, raw, os.Rename, true) }
+func Replace(path string, raw []byte) error { return place(path, raw, 0o600, os.Rename, true) }
 
 // Create is [Creator.Create].
 func (d Dir) Create(kind, key string, raw []byte) error {
-	if err := place(d.Place(kind, key), raw, os.Link, true); !errors.Is(err, fs.ErrExist) {
+	return Create(d.Place(kind, key), raw, 0o600)
+}
+
+// Create makes any file, whole or not at all, unless there is one.
+func Create(path string, raw []byte, mode fs.FileMode) error {
+	if err := place(path, raw, mode, os.Link, true); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
@@ -77,7 +82,7 @@ func (d Dir) Unsynced() Store { return unsynced{d} }
 type unsynced struct{ Dir }
 
 func (u unsynced) Put(kind, key string, raw []byte) error {
-	return place(u.Place(kind, key), raw, os.Rename, false)
+	return place(u.Place(kind, key), raw, 0o600, os.Rename, false)
 }
 
 func (u unsynced) Delete(kind, key string) error { return remove(u.Place(kind, key), false) }
@@ -93,7 +98,7 @@ func remove(path string, synced bool) error {
 }
 
 // place writes to a temporary file, and moves that into place.
-func place(path string, raw []byte, move func(from, to string) error, synced bool) error {
+func place(path string, raw []byte, mode fs.FileMode, move func(from, to string) error, synced bool) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -103,7 +108,10 @@ func place(path string, raw []byte, move func(from, to string) error, synced boo
 		return err
 	}
 	defer os.Remove(file.Name())
-	if _, err = file.Write(raw); err == nil && synced {
+	if _, err = file.Write(raw); err == nil && mode != 0o600 { // which a temporary file has
+		err = file.Chmod(mode)
+	}
+	if err == nil && synced {
 		err = file.Sync()
 	}
 	if err := errors.Join(err, file.Close()); err != nil {

@@ -50,7 +50,7 @@ func newTarget(call *proxy.Call, st proxy.StateCall, path string, unsupported ma
 func (t target) checkOwner(st proxy.StateCall) error {
 	uid, gid := os.Geteuid(), os.Getegid()
 	if t.info != nil {
-		uid, gid, _ = localfs.Owner(t.info)
+		uid, gid = localfs.Owner(t.info)
 	}
 	userName, groupName := strconv.Itoa(uid), strconv.Itoa(gid)
 	if found, err := user.LookupId(userName); err == nil {

@@ -227,7 +227,7 @@ func (r *reader) readDocument(path string) (document, error) {
 		return doc, fmt.Errorf("%s: %w", doc.shown, &value.LimitError{Limit: "number of configuration files", Max: MaxFiles})
 	}
 	var err error
-	if doc.yaml, err = readYAML(path); err != nil {
+	if doc.yaml, err = fileio.ReadYAML(path, MaxFileSize); err != nil {
 		if syntax, ok := errors.AsType[*value.SyntaxError](err); ok {
 			return doc, &Error{templates.Position{File: doc.shown, Line: max(syntax.Line, 1)}, errors.New(syntax.Message)}
 		}
@@ -253,14 +253,6 @@ func (r *reader) noteYAML(doc value.Document, position func(line int) templates.
 	for _, m := range doc.Misreads {
 		r.misreads = append(r.misreads, templates.Misread{Misread: m, Where: position(m.Line).String()})
 	}
-}
-
-func readYAML(path string) (value.Document, error) {
-	text, err := fileio.ReadText(path, MaxFileSize)
-	if err != nil {
-		return value.Document{}, err
-	}
-	return value.ReadYAML(text)
 }
 
 // readGrains lays the configuration's grains over those of the grains files:

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"goproxy/internal/fileio"
 	"goproxy/internal/lazy"
 	"goproxy/internal/pyregexp"
 	"goproxy/internal/salt/data"
@@ -269,7 +270,7 @@ func (r *reader) filesByID(opts *value.Dict) (all []Unread) {
 			continue
 		}
 		id := filepath.Base(filepath.Dir(path))
-		doc, err := readYAML(path)
+		doc, err := fileio.ReadYAML(path, MaxFileSize)
 		settings, _ := doc.Value.(*value.Dict)
 		differing := slices.DeleteFunc(slices.Clone(settings.Keys()), func(key any) bool {
 			return concernsProcess(value.Str(key)) || key == "id" && settings.Get(key) == id || opts.Has(key) && value.Equal(settings.Get(key), opts.Get(key))

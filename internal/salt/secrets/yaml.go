@@ -95,11 +95,7 @@ func mergeFiles(paths []string, how data.Merging) (s yamlSource, _ error) {
 }
 
 func readYAML(path string) (value.Document, error) {
-	text, err := fileio.ReadText(path, MaxSize)
-	if err != nil {
-		return value.Document{}, err
-	}
-	doc, err := value.ReadYAML(text)
+	doc, err := fileio.ReadYAML(path, MaxSize)
 	// A warning would quote the secret, and a silent misreading would reach a device.
 	if err == nil && len(doc.Warnings) > 0 {
 		err = &value.SyntaxError{Line: doc.Warnings[0].Line, Message: "YAML reads this value as something other than it seems: put it in quotes"}

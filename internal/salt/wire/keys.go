@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"goproxy/internal/statedir"
 	"goproxy/value"
 )
 
@@ -117,22 +118,10 @@ func readOrCreate(path string, mode fs.FileMode, content func() ([]byte, error))
 		return text, err
 	}
 	raw, err := content()
+	if err == nil {
+		err = statedir.Create(path, raw, mode)
+	}
 	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
-	}
-	draft, err := os.CreateTemp(filepath.Split(path))
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(raw)
-	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return "", err
-	}
-	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
 	return readText(path)
