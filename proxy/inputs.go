@@ -11,6 +11,7 @@ import (
 	"goproxy/internal/salt/extmods"
 	"goproxy/internal/source"
 	"goproxy/templates"
+	"goproxy/value"
 )
 
 // ErrUnread marks a call that was refused for an input which goproxy cannot read.
@@ -88,7 +89,7 @@ func (c *Call) howToPort(module extmods.Python) string {
 // UseEnvs tells the call whose states it is about to compile. Salt then loads the modules of
 // these environments, so it fails if they have grains that the call lacks.
 func (c *Call) UseEnvs(envs []string) error {
-	c.inputs.envs = source.Distinct(append(c.inputs.envs, envs...))
+	c.inputs.envs = value.Unique(append(c.inputs.envs, envs...))
 	if err := c.findPython(source.Fresh); err != nil || c.inputs.examining {
 		return err
 	}

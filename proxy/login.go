@@ -10,7 +10,6 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/config"
-	"goproxy/internal/source"
 	"goproxy/netconfig"
 	"goproxy/value"
 )
@@ -151,7 +150,7 @@ func (l *login) readPasswords() error {
 	if passwords == nil || l.Password != "" {
 		passwords = append(passwords, l.Password)
 	}
-	if passwords = source.Distinct(passwords); len(passwords) > maxPasswords {
+	if passwords = value.Unique(passwords); len(passwords) > maxPasswords {
 		return fmt.Errorf("may give at most %d passwords, together with passwd, since each wrong one counts towards locking the account", maxPasswords)
 	}
 	l.Password, l.Passwords = passwords[0], drivers.NewPasswords(passwords...)

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"goproxy/internal/salt/config"
-	"goproxy/internal/source"
 	"goproxy/value"
 )
 
@@ -38,7 +37,7 @@ func returnersOf(cfg *config.Config, request Request) []string {
 	if strings.HasPrefix(request.User, ScheduleUser) {
 		all = append(all, namesIn(cfg, "schedule_returner")...)
 	}
-	return source.Distinct(all)
+	return value.Unique(all)
 }
 
 // checkReturners refuses a configuration that names a returner which cannot do its part.

@@ -3,6 +3,7 @@ package value
 import (
 	"fmt"
 	"math/big"
+	"slices"
 )
 
 // Bytes is Python's bytes.
@@ -36,6 +37,16 @@ func Map[T, R any](elements []T, f func(T) R) []R {
 		mapped[i] = f(element)
 	}
 	return mapped
+}
+
+// Unique returns the first of each element, in a new slice.
+func Unique[T comparable](elements []T) []T {
+	seen := make(map[T]bool, len(elements))
+	return slices.DeleteFunc(slices.Clone(elements), func(element T) bool {
+		repeated := seen[element]
+		seen[element] = true
+		return repeated
+	})
 }
 
 // Append adds items to the end of the list.

@@ -14,6 +14,7 @@ import (
 	"goproxy/internal/job"
 	"goproxy/internal/source"
 	"goproxy/proxy"
+	"goproxy/value"
 )
 
 // ErrNoDevice reports that nothing was selected.
@@ -80,14 +81,14 @@ func SelectAmong(ctx context.Context, rt *proxy.Runtime, target job.Target, inve
 	if err := source.CheckIDs(target.IDs); err != nil {
 		return Selection{}, err
 	}
-	named, err := rt.Snapshot().FindControls(ctx, rt, source.Distinct(target.IDs))
+	named, err := rt.Snapshot().FindControls(ctx, rt, value.Unique(target.IDs))
 	if err = cmp.Or(err, source.CheckIDs(named.Devices)); err != nil {
 		return Selection{}, err
 	}
 	selection := Selection{IDs: named.Others}
 	switch {
 	case target.Expr == "":
-		selection.IDs, selection.controls = source.Distinct(append(selection.IDs, named.Devices...)), named.Controls
+		selection.IDs, selection.controls = value.Unique(append(selection.IDs, named.Devices...)), named.Controls
 	case len(named.Controls) > 0:
 		err = selection.addMatches(ctx, rt, target, func() ([]string, error) { return named.Devices, nil })
 	default:

@@ -50,7 +50,7 @@ func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, target jo
 	if len(ids) == 0 {
 		return fmt.Errorf("%w: the fleet is empty; list its ids under 'devices:' in the configuration, or use --device", ErrNoDevice)
 	}
-	ids = source.Distinct(slices.Concat(s.IDs, ids))[len(s.IDs):]
+	ids = value.Unique(slices.Concat(s.IDs, ids))[len(s.IDs):]
 	m := newMatcher(rt, target)
 	for i, v := range parallel.Map(ids, parallel.CPUs(), func(id string) verdict { return m.offline(ctx, id) }) {
 		s.add(ids[i], v)

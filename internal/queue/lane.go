@@ -53,14 +53,8 @@ func (l *lane[T]) run(life, ctx context.Context) {
 			delete(o.lanes, l.name)
 		}
 		o.mu.Unlock()
-		if isEmpty || life.Err() != nil {
+		if isEmpty || !l.wake.Wait(life, time.After(wait)) {
 			return
-		}
-		select {
-		case <-life.Done():
-			return
-		case <-l.wake:
-		case <-time.After(wait):
 		}
 		if err := l.deliver(life, ctx); err != nil {
 			o.mu.Lock()

@@ -8,6 +8,7 @@ import (
 
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
+	"goproxy/value"
 )
 
 // ControlScan sorts some ids into deltaproxies' control proxies and others.
@@ -57,7 +58,7 @@ func (s *Snapshot) FindControls(ctx context.Context, e Evaluator, ids []string) 
 			c.Others = append(c.Others, id)
 		}
 	}
-	c.Devices = Distinct(slices.DeleteFunc(c.Devices, func(id string) bool { return slices.Contains(c.Controls, id) }))
+	c.Devices = value.Unique(slices.DeleteFunc(c.Devices, func(id string) bool { return slices.Contains(c.Controls, id) }))
 	return c, context.Cause(ctx)
 }
 
@@ -87,5 +88,5 @@ func (s *Snapshot) ControlsAmong(ids []string) []string {
 	case len(ids) == 0 && id != "":
 		return []string{id}
 	}
-	return Distinct(ids)
+	return value.Unique(ids)
 }

@@ -3,23 +3,12 @@ package source
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 )
 
 // maxID is how long a device's id may be, in bytes: the length of a DNS name.
 const maxID = 253
-
-// Distinct returns the first of each id.
-func Distinct(ids []string) []string {
-	seen := make(map[string]bool, len(ids))
-	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
-		repeated := seen[id]
-		seen[id] = true
-		return repeated
-	})
-}
 
 // CheckIDs holds ids to one rule, whether they were typed or come from the inventory.
 func CheckIDs(ids []string) error {

@@ -9,6 +9,7 @@ import (
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/top"
+	"goproxy/value"
 )
 
 // inventory is one place that may list the fleet's ids.
@@ -24,7 +25,7 @@ func (s *Snapshot) Inventory(ctx context.Context, e Evaluator) ([]string, error)
 			return nil, fmt.Errorf("listing the devices: %w", err)
 		}
 		if len(ids) > 0 {
-			return Distinct(ids), nil
+			return value.Unique(ids), nil
 		}
 	}
 	return nil, nil

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/extmods"
 	"goproxy/internal/salt/pillar"
@@ -134,10 +133,6 @@ func (l *local) python(envs []string, _ MaxAge) ([]extmods.Python, error) {
 		envs = slices.Concat(envs[:1], l.Files().Envs(), envs[1:])
 	}
 	return l.modules.of(l.Files(), envs, Fresh)
-}
-
-func (*local) lacks(cfg *config.Config, subject config.Subject) []config.Unread {
-	return cfg.Lacks(subject)
 }
 
 func (*local) inventories() []inventory {

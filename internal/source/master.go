@@ -123,11 +123,6 @@ func (m fromMaster) python(envs []string, maxAge MaxAge) ([]extmods.Python, erro
 	return m.modules.of(m.files, envs, maxAge)
 }
 
-func (fromMaster) lacks(cfg *config.Config, subject config.Subject) []config.Unread {
-	subject.Joined = true
-	return cfg.Lacks(subject)
-}
-
 func (fromMaster) inventories() []inventory {
 	return []inventory{fromConfig, fromRoster, fromDeltaproxy, fromMinionID, fromTopFile}
 }

@@ -78,7 +78,7 @@ func (s *Snapshot) FreshPillar(ctx context.Context, q PillarQuery) (*value.Dict,
 
 // Lacks returns the inputs that the configuration names and a job would lack, unless the user does without them.
 func (s *Snapshot) Lacks(id string, grains, pillar *value.Dict) []config.Unread {
-	return s.lacks(s.config, config.Subject{ID: id, Grains: grains, Pillar: pillar, Files: s.Files()})
+	return s.config.Lacks(config.Subject{ID: id, Grains: grains, Pillar: pillar, Files: s.Files(), Joined: s.Master() != nil})
 }
 
 // HasLogin reports whether the configuration has a `proxy:` map for a device.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"goproxy/internal/redact"
-	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/extmods"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/tree"
@@ -44,8 +43,6 @@ type Backend interface {
 	pillar(context.Context, *Snapshot, PillarQuery) (*value.Dict, error)
 	freshPillar(context.Context, *Snapshot, PillarQuery) (*value.Dict, error)
 	python(envs []string, maxAge MaxAge) ([]extmods.Python, error)
-	// lacks is [config.Config.Lacks], less the inputs that this back end reads.
-	lacks(*config.Config, config.Subject) []config.Unread
 
 	// inventories are tried in order, until one lists any ids.
 	inventories() []inventory

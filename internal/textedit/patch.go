@@ -76,11 +76,7 @@ func sideOf(lines []gitdiff.Line, belongs func(gitdiff.Line) bool, position int6
 
 // Reversed returns the patch that undoes p.
 func (p Patch) Reversed() Patch {
-	reversed := make(Patch, len(p))
-	for i, h := range p {
-		reversed[i] = hunk{before: h.after, after: h.before}
-	}
-	return reversed
+	return value.Map(p, func(h hunk) hunk { return hunk{before: h.after, after: h.before} })
 }
 
 // Apply returns text with every hunk applied, or as it is if all of them have been.

@@ -108,10 +108,9 @@ func (d *decoder) masters() (masters [][]string) {
 		if _, _, err := net.SplitHostPort(name); err != nil {
 			name = net.JoinHostPort(strings.Trim(name, "[]"), port)
 		}
-		if !slices.Contains(addresses, name) {
-			addresses = append(addresses, name)
-		}
+		addresses = append(addresses, name)
 	}
+	addresses = value.Unique(addresses)
 	if d.choice("master_type", "str", "failover") == "failover" {
 		return [][]string{addresses}
 	}

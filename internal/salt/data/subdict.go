@@ -1,6 +1,8 @@
 package data
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"goproxy/value"
@@ -15,7 +17,7 @@ type Comparison func(pattern, text string) bool
 // tried. Paths heed case and patterns do not. A step "*" stands for any key.
 func MatchPath(root *value.Dict, expression, delimiter string, compare Comparison) bool {
 	m := pathMatcher{compare: compare}
-	return m.anySplit(root, expression, delimiter, 0)
+	return m.anySplit(root, expression, cmp.Or(delimiter, Delimiter), 0)
 }
 
 type pathMatcher struct {
@@ -24,9 +26,6 @@ type pathMatcher struct {
 }
 
 func (m *pathMatcher) anySplit(root *value.Dict, expression, delimiter string, depth int) bool {
-	if delimiter == "" {
-		delimiter = Delimiter
-	}
 	for end := strings.LastIndex(expression, delimiter); end >= 0; end = strings.LastIndex(expression[:end], delimiter) {
 		m.Visit(depth)
 		path, pattern := expression[:end], expression[end+len(delimiter):]
@@ -47,16 +46,10 @@ func (m *pathMatcher) found(v any, pattern string, depth int) bool {
 	if d, ok := v.(*value.Dict); ok {
 		return d.Len() > 0 && m.mapping(d, pattern, depth)
 	}
-	members, ok := value.Items(v)
-	if !ok {
-		return m.text(v, pattern)
-	}
-	for _, member := range members {
-		if d, ok := member.(*value.Dict); ok && m.mapping(d, pattern, depth) || m.text(member, pattern) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(value.OneOrMany(v), func(member any) bool {
+		d, ok := member.(*value.Dict)
+		return ok && m.mapping(d, pattern, depth) || m.text(member, pattern)
+	})
 }
 
 func (m *pathMatcher) mapping(d *value.Dict, pattern string, depth int) bool {
@@ -79,12 +72,7 @@ func (m *pathMatcher) child(v any, pattern string, depth int) bool {
 	case *value.Dict:
 		return m.mapping(v, pattern, depth)
 	case *value.List:
-		for _, member := range v.Items {
-			if m.text(member, pattern) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(v.Items, func(member any) bool { return m.text(member, pattern) })
 	}
 	return m.text(v, pattern)
 }

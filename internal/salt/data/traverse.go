@@ -6,6 +6,7 @@
 package data
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -19,10 +20,7 @@ const Delimiter = ":"
 // of a mapping, an index of a list, or a key of the first mapping in a list
 // that has it. An empty delimiter stands for [Delimiter].
 func Traverse(root any, path, delimiter string) (any, bool) {
-	if delimiter == "" {
-		delimiter = Delimiter
-	}
-	for key := range strings.SplitSeq(path, delimiter) {
+	for key := range strings.SplitSeq(path, cmp.Or(delimiter, Delimiter)) {
 		var found bool
 		if root, found = descend(root, key); !found {
 			return nil, false

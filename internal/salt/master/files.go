@@ -41,11 +41,7 @@ func (s fileServer) names(command string, load *value.Dict) ([]string, error) {
 	if err == nil && !isList {
 		return nil, ErrFailed
 	}
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = string(wire.Raw(item))
-	}
-	return names, err
+	return value.Map(items, func(item any) string { return string(wire.Raw(item)) }), err
 }
 
 func (s fileServer) Fetch(env, name string) ([]byte, error) {

@@ -39,13 +39,7 @@ func (c *Client) Options(ctx context.Context) (*value.Dict, error) {
 	return cache.options, nil
 }
 
-func (c *Client) latest() []*authSession {
-	sessions := make([]*authSession, len(c.links))
-	for i, l := range c.links {
-		sessions[i] = l.latest()
-	}
-	return sessions
-}
+func (c *Client) latest() []*authSession { return value.Map(c.links, (*link).latest) }
 
 // Tops returns the SLS names that the master's master_tops give an id, by environment.
 func (c *Client) Tops(ctx context.Context, id, saltenv string, grains *value.Dict) (*value.Dict, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"goproxy/value"
@@ -29,12 +30,12 @@ func parseTerm(word string) term {
 	if word == "" {
 		return glob
 	}
-	kind, delimited := prefixKind(word[0])
+	kind := prefixKinds()[word[0]]
 	if kind == "" {
 		return glob
 	}
 	rest := word[1:]
-	if _, size := utf8.DecodeRuneInString(rest); delimited {
+	if _, size := utf8.DecodeRuneInString(rest); kind == Grain || kind == GrainPCRE || kind == Pillar || kind == PillarPCRE {
 		if pattern, ok := strings.CutPrefix(rest[size:], "@"); ok && pattern != "" {
 			return term{kind: kind, pattern: pattern, delimiter: rest[:size]}
 		}
@@ -45,30 +46,10 @@ func parseTerm(word string) term {
 	return glob
 }
 
-// prefixKind returns the kind that a letter stands for, and whether a delimiter may follow it.
-func prefixKind(letter byte) (kind string, delimited bool) {
-	switch letter {
-	case 'G':
-		return Grain, true
-	case 'P':
-		return GrainPCRE, true
-	case 'I':
-		return Pillar, true
-	case 'J':
-		return PillarPCRE, true
-	case 'L':
-		return List, false
-	case 'N':
-		return Nodegroup, false
-	case 'S':
-		return IPCIDR, false
-	case 'E':
-		return PCRE, false
-	case 'R':
-		return "range", false
-	}
-	return "", false
-}
+// prefixKinds has the kind that each letter stands for.
+var prefixKinds = sync.OnceValue(func() map[byte]string {
+	return map[byte]string{'G': Grain, 'P': GrainPCRE, 'I': Pillar, 'J': PillarPCRE, 'L': List, 'N': Nodegroup, 'S': IPCIDR, 'E': PCRE, 'R': "range"}
+})
 
 func isOperator(word string) bool {
 	return word == "and" || word == "or" || word == "not" || word == "(" || word == ")"

@@ -107,9 +107,9 @@ func (r *Renderer) request(engine templates.Engine, file tree.File, vars *value.
 // variables returns what a template sees: Salt's variables, then own, then given.
 func (r *Renderer) variables(file tree.File, own, given *value.Dict) *value.Dict {
 	vars := value.NewDict(
-		"grains", orEmpty(r.Grains),
-		"pillar", orEmpty(r.Pillar),
-		"opts", orEmpty(r.Opts),
+		"grains", cmp.Or(r.Grains, &value.Dict{}),
+		"pillar", cmp.Or(r.Pillar, &value.Dict{}),
+		"opts", cmp.Or(r.Opts, &value.Dict{}),
 		"saltenv", cmp.Or(file.Env, tree.Base),
 	)
 	vars.Update(own)
@@ -146,13 +146,6 @@ func addLocation(vars *value.Dict, file tree.File, isSLS bool) {
 			vars.Set(variable.name, variable.text)
 		}
 	}
-}
-
-func orEmpty(d *value.Dict) *value.Dict {
-	if d == nil {
-		return &value.Dict{}
-	}
-	return d
 }
 
 // loader finds what a template includes or imports, in its own environment.

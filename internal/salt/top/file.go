@@ -76,8 +76,7 @@ func (r reader) warnf(p place, format string, args ...any) {
 
 // allEnvs returns base, which Salt always tries, and then the other environments.
 func (r reader) allEnvs() []string {
-	others := slices.DeleteFunc(slices.Clone(r.Files.Envs()), func(env string) bool { return env == tree.Base })
-	return slices.Insert(others, 0, tree.Base)
+	return value.Unique(append([]string{tree.Base}, r.Files.Envs()...))
 }
 
 // readEnv returns the sections of env's top file, if it has one, and then those of the files that it includes.

@@ -13,6 +13,7 @@ import (
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/tree"
 	"goproxy/templates"
+	"goproxy/value"
 )
 
 // PillarMatch is what the pillar top files give a device in one environment.
@@ -66,17 +67,12 @@ func LiteralIDs(ctx context.Context, r *render.Renderer) ([]string, error) {
 		return nil, err
 	}
 	var ids []string
-	seen := map[string]bool{}
 	for _, s := range sections {
 		for _, t := range s.targets {
-			for _, id := range match.LiteralIDs(t.kind(), t.expression, r.Config.Nodegroups) {
-				if !seen[id] {
-					ids, seen[id] = append(ids, id), true
-				}
-			}
+			ids = append(ids, match.LiteralIDs(t.kind(), t.expression, r.Config.Nodegroups)...)
 		}
 	}
-	return ids, nil
+	return value.Unique(ids), nil
 }
 
 // pillarSections reads the pillar top files and merges them. Every section of

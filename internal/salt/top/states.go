@@ -58,13 +58,7 @@ func (r reader) stateEnvs(saltenv string) []string {
 	if len(r.Config.EnvOrder) == 0 {
 		return r.allEnvs()
 	}
-	var envs []string
-	for _, env := range r.Config.EnvOrder {
-		if r.Files.HasEnv(env) && !slices.Contains(envs, env) {
-			envs = append(envs, env)
-		}
-	}
-	return envs
+	return slices.DeleteFunc(value.Unique(r.Config.EnvOrder), func(env string) bool { return !r.Files.HasEnv(env) })
 }
 
 // isAvailable reports whether a target may take an SLS from env. One that

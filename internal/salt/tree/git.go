@@ -9,17 +9,13 @@ import (
 	"time"
 
 	"goproxy/internal/fileio"
+	"goproxy/value"
 )
 
 // commitsOf returns the commit that is checked out in each repository. It needs no git.
 func commitsOf(repositories []string) string {
-	var commits []string
-	for _, dir := range repositories {
-		if commit := head(dir); commit != "" && !slices.Contains(commits, commit) {
-			commits = append(commits, commit)
-		}
-	}
-	return strings.Join(commits, ",")
+	commits := slices.DeleteFunc(value.Map(repositories, head), func(commit string) bool { return commit == "" })
+	return strings.Join(value.Unique(commits), ",")
 }
 
 // gitWork is a git command that has not finished with a work tree.

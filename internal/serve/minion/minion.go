@@ -20,8 +20,8 @@ import (
 	"goproxy/internal/job"
 	"goproxy/internal/queue"
 	"goproxy/internal/salt/master"
-	"goproxy/internal/source"
 	"goproxy/proxy"
+	"goproxy/value"
 )
 
 // Options describe a minion.
@@ -94,7 +94,7 @@ func Start(ctx context.Context, options Options) (_ schedule.ReturnToMaster, shu
 func (m *minion) setIDs() {
 	m.settingIDs.Lock()
 	defer m.settingIDs.Unlock()
-	m.client.SetIDs(source.Distinct(append(m.Service.IDs(), m.Controls...)))
+	m.client.SetIDs(value.Unique(append(m.Service.IDs(), m.Controls...)))
 }
 
 func (m *minion) observe(event daemon.Event) {
