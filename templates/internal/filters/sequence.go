@@ -21,11 +21,8 @@ func dictItems(v any) (any, error) {
 	if isUndefined(v) {
 		return value.NewList(), nil
 	}
-	d, ok := v.(*value.Dict)
-	if !ok {
-		return nil, python.WrongType("a mapping", v)
-	}
-	return python.Pairs(d), nil
+	d, err := python.As[*value.Dict](v, "a mapping")
+	return python.Pairs(d), err
 }
 
 func reverse(v any) (any, error) {

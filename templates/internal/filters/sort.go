@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"goproxy/templates/internal/python"
@@ -35,14 +36,11 @@ func sortItems(_ context.Context, env Env, v any, args value.Args) (any, error) 
 	a := python.Read(args)
 	descending, caseSensitive := a.BoolOr("reverse", false), a.BoolOr("case_sensitive", false)
 	attributes := []any{a.ValueOr("attribute", nil)}
-	if err := a.Done(); err != nil {
-		return nil, err
-	}
 	if text, ok := attributes[0].(string); ok {
 		attributes = value.ListOf(strings.SplitN(text, ",", value.MaxNodes)).Items
 	}
 	items, err := python.Iterate(v)
-	if err = cmp.Or(err, value.CheckItems(len(items)*len(attributes))); err != nil {
+	if err = cmp.Or(a.Done(), err, value.CheckItems(len(items)*len(attributes))); err != nil {
 		return nil, err
 	}
 	// Even one key goes in a tuple, so that equal keys need no order: two Nones sort.
@@ -66,10 +64,8 @@ func dictSort(_ context.Context, env Env, v any, args value.Args) (any, error) {
 	if err := a.Done(); err != nil {
 		return nil, err
 	}
-	half := 0
-	if by == "value" {
-		half = 1
-	} else if by != "key" {
+	half := slices.Index([]string{"key", "value"}, by)
+	if half < 0 {
 		return nil, errors.New("a mapping sorts by 'key' or by 'value'")
 	}
 	d, ok := v.(*value.Dict)

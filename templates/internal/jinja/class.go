@@ -52,11 +52,7 @@ func markupOperands(op python.Operator, a any, aClass class, b any, bClass class
 }
 
 func escapedItems(items []any) value.Tuple {
-	safe := make(value.Tuple, len(items))
-	for i, item := range items {
-		safe[i] = escaped(item, nil)
-	}
-	return safe
+	return value.Map(items, func(item any) any { return escaped(item, nil) })
 }
 
 // bounds is the class of a range.

@@ -52,7 +52,7 @@ func (v *variable) evaluate(f *frame) (any, class) {
 	}
 	f.line = v.line
 	f.spend(undefinedCost)
-	return f.undefined("'" + v.name + "' is undefined"), nil
+	return f.env.Undefined("'" + v.name + "' is undefined"), nil
 }
 
 // member is an expression that picks something from an object.
@@ -112,10 +112,10 @@ func (f *frame) missing(object, key any) python.Undefined {
 	check(python.Defined(object))
 	f.spend(undefinedCost + lengthOf(key)*bytesPerStep)
 	if name, ok := saltName(object, key); ok {
-		return f.undefined("the Salt function '" + name + "' is not available")
+		return f.env.Undefined("the Salt function '" + name + "' is not available")
 	}
 	if u, ok := key.(python.Undefined); ok {
-		return f.undefined(u.Hint)
+		return f.env.Undefined(u.Hint)
 	}
 	return python.Missing(object, key, f.env.Lenient)
 }

@@ -33,10 +33,6 @@ func (r *render) warn(at engine.Position, message string) {
 	}
 }
 
-func (r *render) undefined(hint string) python.Undefined {
-	return python.Undefined{Hint: hint, Lenient: r.env.Lenient}
-}
-
 // activation is what a piece of a template sees. A macro keeps the one in which it was defined.
 type activation struct {
 	template *template

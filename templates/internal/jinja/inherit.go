@@ -116,7 +116,7 @@ func (b *blockReference) Attribute(name string) (any, bool) {
 		return nil, false
 	}
 	if len(b.versions) == 1 {
-		return b.render.undefined("no parent template has a block '" + b.versions[0].name + "'"), true
+		return b.render.env.Undefined("no parent template has a block '" + b.versions[0].name + "'"), true
 	}
 	super := *b
 	super.versions = b.versions[1:]

@@ -7,6 +7,7 @@ import (
 	"goproxy/internal/suggest"
 	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/filters"
+	"goproxy/value"
 )
 
 func use(name string, line int) engine.Use {
@@ -56,9 +57,7 @@ func (p *parser) noteFile(start int, names expression, ignoreMissing bool) {
 	}
 	tag := p.tokens[start]
 	use := engine.FileUse{Position: engine.Position{Line: int(tag.line)}, Statement: tag.text, IgnoreMissing: ignoreMissing}
-	for _, choice := range choices {
-		use.Names = append(use.Names, literalText(choice))
-	}
+	use.Names = value.Map(choices, literalText)
 	if len(use.Names) > 0 && !slices.Contains(use.Names, "") {
 		p.program.facts.Files = append(p.program.facts.Files, use)
 	}

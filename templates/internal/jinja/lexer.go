@@ -315,10 +315,8 @@ func (l *lexer) balance(owed []byte, symbol byte) []byte {
 
 // signAt returns the whitespace control sign that text starts with, if any.
 func signAt(text string) string {
-	if text != "" && (text[0] == '-' || text[0] == '+') {
-		return text[:1]
-	}
-	return ""
+	sign, _ := value.CutSign(text)
+	return sign
 }
 
 func leadingSpace(text string) int {

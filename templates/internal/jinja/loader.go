@@ -59,12 +59,9 @@ func (f *frame) find(e expression, optional bool) *template {
 	line := f.line
 	v := f.value(e)
 	f.line = line
-	choices, several := value.Items(v)
-	if !several {
-		choices = []any{v}
-	}
+	_, several := value.Items(v)
 	var tried []string
-	for _, choice := range choices {
+	for _, choice := range value.OneOrMany(v) {
 		if several && python.Defined(choice) != nil {
 			continue
 		}

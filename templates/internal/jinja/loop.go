@@ -206,7 +206,7 @@ func (l *loop) neighbour(offset int, hint string) any {
 	if item, ok := l.item(l.index + offset); ok {
 		return item
 	}
-	return l.frame.undefined(hint)
+	return l.frame.env.Undefined(hint)
 }
 
 func (l *loop) cycle(args value.Args) (any, error) {

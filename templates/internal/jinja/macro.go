@@ -111,7 +111,7 @@ func (m *macro) bind(s *scope, args value.Args) error {
 		return fmt.Errorf("takes at most %d arguments, not %d", len(m.defaults), len(args.Positional))
 	}
 	if m.callerSlot >= 0 {
-		s.set(m.callerSlot, m.render.undefined("there is no caller: macro '"+m.name+"' needs a call block"))
+		s.set(m.callerSlot, m.render.env.Undefined("there is no caller: macro '"+m.name+"' needs a call block"))
 	}
 	var extra *value.Dict
 	if m.kwargsSlot >= 0 {
@@ -144,7 +144,7 @@ func (m *macro) fillDefaults(f *frame) {
 		switch {
 		case f.scope.slots[i].assigned:
 		case fallback == nil:
-			f.scope.set(i, f.undefined("the argument '"+m.layout.names[i]+"' was not given"))
+			f.scope.set(i, f.env.Undefined("the argument '"+m.layout.names[i]+"' was not given"))
 		default:
 			f.scope.set(i, f.value(fallback))
 		}

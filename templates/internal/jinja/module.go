@@ -111,7 +111,7 @@ func (s *fromStatement) execute(f *frame) {
 	for _, wanted := range s.imports {
 		v, ok := m.Attribute(wanted.name)
 		if !ok {
-			v = f.undefined(fmt.Sprintf("%s does not define '%s'", m.template.file, wanted.name))
+			v = f.env.Undefined(fmt.Sprintf("%s does not define '%s'", m.template.file, wanted.name))
 		}
 		f.scope.slots[wanted.slot] = slot{value: v, assigned: true, imported: true}
 	}

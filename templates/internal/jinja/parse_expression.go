@@ -84,26 +84,21 @@ func (p *parser) relation() (relation, bool) {
 	return notWithin, p.acceptPair("not", "in")
 }
 
-type operatorSymbol struct {
-	symbol   string
-	operator python.Operator
-}
-
 // arithmetic parses operators of one precedence. In Jinja even ** groups to the left.
-func (p *parser) arithmetic(operand func(*parser) expression, operators ...operatorSymbol) expression {
+func (p *parser) arithmetic(operand func(*parser) expression, operators ...python.Operator) expression {
 	e := operand(p)
 	for {
-		i := slices.IndexFunc(operators, func(o operatorSymbol) bool { return p.at(o.symbol) })
+		i := slices.IndexFunc(operators, func(o python.Operator) bool { return p.at(o.String()) })
 		if i < 0 {
 			return e
 		}
 		line := int(p.next().line)
-		e = p.stack(&arithmetic{operator: operators[i].operator, left: e, right: p.operand(operand), line: line})
+		e = p.stack(&arithmetic{operator: operators[i], left: e, right: p.operand(operand), line: line})
 	}
 }
 
 func (p *parser) sum() expression {
-	return p.arithmetic((*parser).concatenation, operatorSymbol{"+", python.Add}, operatorSymbol{"-", python.Subtract})
+	return p.arithmetic((*parser).concatenation, python.Add, python.Subtract)
 }
 
 func (p *parser) concatenation() expression {
@@ -119,12 +114,11 @@ func (p *parser) concatenation() expression {
 }
 
 func (p *parser) product() expression {
-	return p.arithmetic((*parser).power, operatorSymbol{"*", python.Multiply}, operatorSymbol{"/", python.Divide},
-		operatorSymbol{"//", python.FloorDivide}, operatorSymbol{"%", python.Modulo})
+	return p.arithmetic((*parser).power, python.Multiply, python.Divide, python.FloorDivide, python.Modulo)
 }
 
 func (p *parser) power() expression {
-	return p.arithmetic((*parser).filtered, operatorSymbol{"**", python.Power})
+	return p.arithmetic((*parser).filtered, python.Power)
 }
 
 // filtered parses a value with its filters and tests, which bind more loosely than a sign.

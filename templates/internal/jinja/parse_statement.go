@@ -237,7 +237,7 @@ func (p *parser) with(start int) {
 }
 
 func (p *parser) filterBlock(start int) {
-	s := &filterStatement{filteredBody{filters: []*filterCall{p.filter()}}}
+	s := &filteredBody{filters: []*filterCall{p.filter()}}
 	for p.accept("|") {
 		s.filters = append(s.filters, p.filter())
 	}

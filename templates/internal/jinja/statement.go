@@ -138,15 +138,12 @@ func (b *filteredBody) evaluate(f *frame) (v any, finished bool) {
 	return v, true
 }
 
-type filterStatement struct {
-	filteredBody
-}
-
-func (s *filterStatement) execute(f *frame) {
+// execute is the statement filter.
+func (b *filteredBody) execute(f *frame) {
 	if f.muted {
 		return
 	}
-	if v, finished := s.evaluate(f); finished {
+	if v, finished := b.evaluate(f); finished {
 		if !python.Is[string](v) {
 			fail("the result of a filter block: %w", python.WrongType("a text", v))
 		}

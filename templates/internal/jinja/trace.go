@@ -140,11 +140,7 @@ func withKeys(v any, keys []any, depth int) any {
 	switch {
 	case depth > deepest:
 	case isTuple:
-		items = slices.Clone(items)
-		for i, item := range items {
-			items[i] = withKeys(item, keys, depth+1)
-		}
-		return items
+		return value.Tuple(value.Map(items, func(item any) any { return withKeys(item, keys, depth+1) }))
 	case isDict:
 		kept := &value.Dict{}
 		for _, key := range keys {

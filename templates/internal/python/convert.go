@@ -11,21 +11,18 @@ import (
 // converter limits the text that one format makes of its values, which a precision may then cut.
 type converter struct{ made int }
 
-func (c *converter) convert(v any, conversion string) (string, error) {
-	text, err := convert(v, conversion)
-	c.made += len(text)
-	return text, cmp.Or(err, value.CheckText(c.made))
-}
-
 // convert applies the conversion s, r or a, which is str, repr or ascii.
-func convert(v any, conversion string) (string, error) {
+func (c *converter) convert(v any, conversion string) (text string, err error) {
 	switch conversion {
 	case "s":
-		return Str(v)
+		text, err = Str(v)
 	case "r":
-		return value.Repr(v), nil
+		text = value.Repr(v)
 	case "a":
-		return codec{highest: unicode.MaxASCII, errors: "backslashreplace"}.encode(value.Repr(v))
+		text, err = codec{highest: unicode.MaxASCII, errors: "backslashreplace"}.encode(value.Repr(v))
+	default:
+		err = errors.New("a conversion must be s, r or a")
 	}
-	return "", errors.New("a conversion must be s, r or a")
+	c.made += len(text)
+	return text, cmp.Or(err, value.CheckText(c.made))
 }

@@ -29,16 +29,12 @@ func formatXML(v any) (string, error) {
 	w := xmlWriter{escaper: strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", ">", "&gt;")}
 	w.out.Write(`<?xml version="1.0" ?>`, "\n")
 	w.element(name, root, "")
-	if w.err != nil {
-		return "", w.err
-	}
 	return w.out.Text()
 }
 
 type xmlWriter struct {
 	out     python.Builder
 	escaper *strings.Replacer
-	err     error
 }
 
 func (w *xmlWriter) element(key, content any, indent string) {
@@ -51,7 +47,7 @@ func (w *xmlWriter) element(key, content any, indent string) {
 		w.parent(w.name(key), content, indent)
 	default:
 		if !python.Is[string](content) && !value.IsNumber(content) {
-			w.err = python.WrongType("a text, a number, a list or a dict", content)
+			w.out.Fail(python.WrongType("a text, a number, a list or a dict", content))
 		}
 		name, text := w.name(key), strings.ReplaceAll(strings.ReplaceAll(w.text(content), "\r\n", "\n"), "\r", "\n")
 		if text == "" {
@@ -93,7 +89,7 @@ func (w *xmlWriter) name(key any) string {
 		valid = valid && (unicode.IsLetter(r) || r == '_' || i > 0 && (unicode.IsDigit(r) || strings.ContainsRune("-.:", r)))
 	}
 	if !valid {
-		w.err = fmt.Errorf("%.100s is not a name that XML allows", value.Repr(key))
+		w.out.Fail(fmt.Errorf("%.100s is not a name that XML allows", value.Repr(key)))
 	}
 	return name
 }
@@ -104,7 +100,7 @@ func (w *xmlWriter) text(v any) string {
 	}
 	text := value.Str(v)
 	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !strings.ContainsRune("\t\n\r", r) }) {
-		w.err = errors.New("XML cannot hold a control character")
+		w.out.Fail(errors.New("XML cannot hold a control character"))
 	}
 	return w.escaper.Replace(text)
 }
