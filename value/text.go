@@ -1,11 +1,11 @@
 package value
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 const byteOrderMark = "\ufeff"
@@ -38,9 +38,9 @@ func DecodeText(data []byte) (string, error) {
 	case strings.HasPrefix(text, "\xff\xfe\x00\x00"), strings.HasPrefix(text, "\x00\x00\xfe\xff"):
 		return "", syntaxError(1, "the file is in UTF-32; save it as UTF-8")
 	case strings.HasPrefix(text, "\xff\xfe"):
-		return decodeUTF16(data[2:], binary.LittleEndian)
+		return decodeUTF16(text[2:], unicode.LittleEndian)
 	case strings.HasPrefix(text, "\xfe\xff"):
-		return decodeUTF16(data[2:], binary.BigEndian)
+		return decodeUTF16(text[2:], unicode.BigEndian)
 	}
 	if err := checkUTF8(text); err != nil {
 		return "", err
@@ -48,25 +48,15 @@ func DecodeText(data []byte) (string, error) {
 	return strings.TrimPrefix(text, byteOrderMark), nil
 }
 
-func decodeUTF16(data []byte, order binary.ByteOrder) (string, error) {
-	var text strings.Builder
-	for len(data) >= 2 {
-		r, size := rune(order.Uint16(data)), 2
-		if utf16.IsSurrogate(r) {
-			if len(data) < 4 {
-				break
-			}
-			if r, size = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))), 4; r == utf8.RuneError {
-				break
-			}
-		}
-		text.WriteRune(r)
-		data = data[size:]
+func decodeUTF16(data string, order unicode.Endianness) (string, error) {
+	codec := unicode.UTF16(order, unicode.IgnoreBOM)
+	// The decoder has no errors: it puts U+FFFD for what is damaged, which then encodes differently.
+	text, _ := codec.NewDecoder().String(data)
+	if again, _ := codec.NewEncoder().String(text); again != data {
+		sound, _, _ := strings.Cut(text, "\ufffd")
+		return "", syntaxError(lineAt(text, len(sound)), "the text is not valid UTF-16; save the file as UTF-8")
 	}
-	if len(data) > 0 {
-		return "", syntaxError(lineAt(text.String(), text.Len()), "the text is not valid UTF-16; save the file as UTF-8")
-	}
-	return text.String(), nil
+	return text, nil
 }
 
 func checkUTF8(text string) error {
