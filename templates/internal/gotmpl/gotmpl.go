@@ -90,7 +90,7 @@ type counted struct {
 }
 
 func (c counted) Write(data []byte) (int, error) {
-	if c.run.IsShowing() {
+	if c.run.Showing {
 		c.run.Trace(c.out, string(data))
 	}
 	n, err := c.out.Write(data)

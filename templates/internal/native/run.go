@@ -35,6 +35,8 @@ const (
 type Run struct {
 	// At is the line that is running.
 	At engine.Position
+	// Showing is set while a value that [Run.Show] was given has yet to be written.
+	Showing bool
 
 	ctx     context.Context
 	request *engine.Request
@@ -43,8 +45,7 @@ type Run struct {
 	dicts   map[uintptr]original // by the address of their maps
 	failure error
 	tail    outputTail
-	next    engine.Print // what is written next, if showing is set
-	showing bool
+	next    engine.Print // what is written next, if Showing is set
 }
 
 // NewRun starts a render.

@@ -12,7 +12,7 @@ func (r *Run) Tracer() *engine.Tracer { return &r.request.Tracer }
 
 // Show says that the next text which the library writes is that of v.
 func (r *Run) Show(v any) {
-	if r.showing = r.Tracer().Active(); !r.showing {
+	if r.Showing = r.Tracer().Active(); !r.Showing {
 		return
 	}
 	switch v.(type) {
@@ -22,15 +22,9 @@ func (r *Run) Show(v any) {
 	r.next = engine.Print{Value: v, At: r.At}
 }
 
-// IsShowing reports whether a value that [Run.Show] was given has yet to be written.
-func (r *Run) IsShowing() bool { return r.showing }
-
-// Unshow forgets that value.
-func (r *Run) Unshow() { r.showing = false }
-
 // Trace tells out that the text of that value is appended next.
 func (r *Run) Trace(out *engine.Buffer, text string) {
-	r.next.Text, r.showing = text, false
+	r.next.Text, r.Showing = text, false
 	r.Tracer().Print(out, r.next)
 }
 

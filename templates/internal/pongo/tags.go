@@ -92,7 +92,7 @@ func (r *run) execute(g *guard, ctx *pongo2.ExecutionContext, w pongo2.TemplateW
 		c = &counted{run: r, out: w, copy: r.copyOf(w)}
 		defer r.finish(c.copy)
 	}
-	r.startStatement()
+	r.texts.last, r.Showing = nil, false // a new statement starts
 	if g.body == nil {
 		c.write(f.texts[g.text])
 		r.At = outer

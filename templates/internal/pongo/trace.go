@@ -46,11 +46,6 @@ func (w *written) add(text string) error {
 	return w.Append(text, engine.Position{}, false)
 }
 
-func (r *run) startStatement() {
-	r.texts.last = nil
-	r.Unshow()
-}
-
 // finish ends a statement that was given a writer of pongo2's. A macro's body is one statement.
 func (r *run) finish(w *written) {
 	if w == nil || w.isOutput {
@@ -91,7 +86,7 @@ func (r *run) note(v *pongo2.Value) *pongo2.Value {
 func (r *run) tracePrint(to *written, text string) {
 	switch last := r.texts.last; {
 	case to == nil:
-	case r.IsShowing():
+	case r.Showing:
 		r.Trace(to.Buffer, text)
 	case last != nil:
 		r.Tracer().Insert(to.Buffer, last.Text().Rewritten(text))

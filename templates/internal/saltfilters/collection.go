@@ -43,15 +43,14 @@ func unique(v any) (any, error) {
 	if !value.IsMutable(v) {
 		return python.SetOf(v)
 	}
-	return keepItems(v, surveyed(value.NewBag().Add))
+	return keepItems(v, inBag(value.NewBag().Add))
 }
 
-// surveyed makes a test refuse an undefined value, and values that together are too large to walk.
-func surveyed(test func(any) bool) func(any) (bool, error) {
-	var s survey
-	return func(v any) (bool, error) {
-		err := cmp.Or(s.visit(v, 0), python.Usable(v))
-		return err == nil && test(v), err
+// inBag makes a bag's method refuse an undefined value, and report a limit as the filter's error.
+func inBag(method func(any) bool) func(any) (bool, error) {
+	return func(v any) (_ bool, err error) {
+		defer value.Recover(&err)
+		return method(v), python.Usable(v)
 	}
 }
 
@@ -60,10 +59,10 @@ func selectIn(v, container any, wanted bool) (*value.List, error) {
 	contains := func(item any) (bool, error) { return python.Contains(container, item) }
 	if _, ok := value.Items(container); ok {
 		bag := value.NewBag()
-		if _, err := keepItems(container, surveyed(bag.Add)); err != nil {
+		if _, err := keepItems(container, inBag(bag.Add)); err != nil {
 			return nil, err
 		}
-		contains = surveyed(bag.Has)
+		contains = inBag(bag.Has)
 	}
 	return keepItems(v, func(item any) (bool, error) {
 		found, err := contains(item)

@@ -57,10 +57,7 @@ func traverse(v any, args value.Args) (any, error) {
 		items, _ := python.Iterate(v) // one that is too long has no items to find
 		v = value.NewList(items...)
 	}
-	if found, ok := data.Lookup(v, path, delimiter); ok {
-		return found, nil
-	}
-	return fallback, nil
+	return data.Get(v, path, fallback, delimiter), nil
 }
 
 func jsonQuery(v, query any) (any, error) {

@@ -97,27 +97,17 @@ func keepItems(v any, test func(item any) (bool, error)) (*value.List, error) {
 	})
 }
 
-// survey visits every part of a value, to find what is undefined in it and to
-// make sure that it is safe to walk.
-type survey struct {
-	nodes     int
-	undefined any // the first strictly undefined part
-}
-
-func (s *survey) visit(v any, depth int) error {
-	s.nodes++
-	if err := checkWalk(depth, s.nodes); err != nil {
-		return err
-	}
-	if s.undefined == nil && python.Usable(v) != nil {
-		s.undefined = v
+// firstUndefined returns the first part of v that is strictly undefined, or nil. It
+// visits every part, and so makes sure that v is safe to walk.
+func firstUndefined(w *value.Walk, v any, depth int) (undefined any) {
+	w.Visit(depth)
+	if python.Usable(v) != nil {
+		return v
 	}
 	for _, part := range value.Members(v) {
-		if err := s.visit(part, depth+1); err != nil {
-			return err
-		}
+		undefined = cmp.Or(undefined, firstUndefined(w, part, depth+1))
 	}
-	return nil
+	return undefined
 }
 
 func checkWalk(depth, nodes int) error {
@@ -127,10 +117,10 @@ func checkWalk(depth, nodes int) error {
 // passingUndefined makes a filter hand on an undefined value that is anywhere
 // in its input, so that it fails where it is used and the default filter sees it.
 func passingUndefined(filter filters.Filter) filters.Filter {
-	return func(ctx context.Context, env filters.Env, v any, args value.Args) (any, error) {
-		var s survey
-		if err := s.visit(v, 0); err != nil || s.undefined != nil {
-			return s.undefined, err
+	return func(ctx context.Context, env filters.Env, v any, args value.Args) (_ any, err error) {
+		defer value.Recover(&err)
+		if undefined := firstUndefined(new(value.Walk), v, 0); undefined != nil {
+			return undefined, nil
 		}
 		return filter(ctx, env, v, args)
 	}
