@@ -139,12 +139,7 @@ func (b Bound) Given(name string) bool { return b.slot(name).given }
 func (b Bound) Bool(name string) bool { return Truth(b.Get(name)) }
 
 // Text returns an argument as it would print, or "" for None.
-func (b Bound) Text(name string) string {
-	if v := b.Get(name); v != nil {
-		return Str(v)
-	}
-	return ""
-}
+func (b Bound) Text(name string) string { return Text(b.Get(name)) }
 
 // Int returns an argument that must be an integer.
 func (b Bound) Int(name string) (int, error) {

@@ -139,6 +139,14 @@ func IsMutable(v any) bool {
 	return false
 }
 
+// Text returns v as it prints, or "" for None.
+func Text(v any) string {
+	if v == nil {
+		return ""
+	}
+	return Str(v)
+}
+
 // TextOrNone returns a text as a value, in which an empty one is None.
 func TextOrNone(text string) any {
 	if text == "" {

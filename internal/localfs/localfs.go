@@ -63,11 +63,7 @@ func (f FS) Chmod(path string, mode fs.FileMode) error {
 
 // Mkdir makes a folder, with perm less the umask. Its parent must exist.
 func (f FS) Mkdir(path string, perm fs.FileMode) error {
-	dir, name, err := f.locate(path)
-	if err != nil {
-		return err
-	}
-	if name == "." {
+	if dir, name, _ := f.locate(path); name == "." { // within reports a refusal
 		return describe(path, os.Mkdir(dir, perm))
 	}
 	return f.within(path, func(root *os.Root, name string) error { return root.Mkdir(name, perm) })

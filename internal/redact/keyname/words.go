@@ -46,11 +46,7 @@ func roleOf(word string) role {
 	if r := roleOfWhole(word); r != otherWord {
 		return r
 	}
-	stem := word
-	for isDigit(stem[len(stem)-1]) { // as in key1; a word starts with a letter
-		stem = stem[:len(stem)-1]
-	}
-	stem = strings.TrimSuffix(stem, "s")
+	stem := strings.TrimSuffix(strings.TrimRight(word, digits), "s") // as in key1 and keys
 	if len(stem) < len(word) {
 		// A numbered detail is rather whose secret it is, or its encoding: password_type7.
 		if r := roleOfWhole(stem); r != otherWord && (r != detailWord || !isDigit(word[len(word)-1])) {

@@ -71,9 +71,9 @@ func (r *reader) decode(doc document) (*Config, error) {
 		Devices:     d.devices(),
 		FileRoots:   r.roots(d, "file_roots"),
 		PillarRoots: r.roots(d, "pillar_roots"),
-		LocalDirs:   r.folders(d, "local_dirs"),
+		LocalDirs:   r.folders(d.list("local_dirs")),
 		DoWithout:   d.doWithout(),
-		ModuleDirs:  r.folders(d, "module_dirs"),
+		ModuleDirs:  r.folders(d.list("module_dirs")),
 
 		SaltEnv:              d.text("saltenv", d.text("environment", "")),
 		PillarEnv:            d.text("pillarenv", ""),
@@ -132,8 +132,8 @@ func (r *reader) stateDir(d *decoder) string {
 	return ""
 }
 
-func (r *reader) folders(d *decoder, key string) (dirs []string) {
-	for _, dir := range d.list(key) {
+func (r *reader) folders(written []string) (dirs []string) {
+	for _, dir := range written {
 		dirs = append(dirs, r.absolute(r.dir, dir))
 	}
 	return dirs
@@ -148,11 +148,7 @@ func (r *reader) roots(d *decoder, key string) tree.Roots {
 	}
 	roots := tree.Roots{}
 	for env, folders := range d.mapping(key).All() {
-		root := tree.Root{Env: d.scalar(env, key, env)}
-		for _, folder := range d.texts(folders, key, env) {
-			root.Folders = append(root.Folders, r.absolute(r.dir, folder))
-		}
-		roots = append(roots, root)
+		roots = append(roots, tree.Root{Env: d.scalar(env, key, env), Folders: r.folders(d.texts(folders, key, env))})
 	}
 	return roots
 }

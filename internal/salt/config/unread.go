@@ -56,12 +56,7 @@ func (c *Config) Refuse(inputs ...Unread) error {
 	if len(inputs) == 0 {
 		return nil
 	}
-	names := slices.Clone(c.DoWithout)
-	for _, u := range inputs {
-		if !slices.Contains(names, u.Name) {
-			names = append(names, u.Name)
-		}
-	}
+	names := value.Unique(slices.Concat(c.DoWithout, value.Map(inputs, func(u Unread) string { return u.Name })))
 	refusals, agree := make([]error, len(inputs)), c.howToAgree(names)
 	for i, u := range inputs {
 		if u.Cure != "" {

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -39,13 +40,7 @@ func IsGlob(pattern string) bool {
 
 // Filter returns the names that match pattern, in their order.
 func Filter(names []string, pattern string) []string {
-	var matched []string
-	for _, name := range names {
-		if Glob(pattern, name) {
-			matched = append(matched, name)
-		}
-	}
-	return matched
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !Glob(pattern, name) })
 }
 
 // matchRune matches r against the first element of pattern, and returns the rest.

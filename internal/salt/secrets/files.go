@@ -13,7 +13,7 @@ import (
 
 // fromFile reads the file of that name in the profile's dir.
 func (a Access) fromFile(ctx context.Context, p profile, name string) (any, error) {
-	if text(p.Get("dir")) == "" {
+	if value.Text(p.Get("dir")) == "" {
 		return nil, errors.New("the profile has no dir")
 	}
 	dir, err := a.pathOf(p, p.Get("dir"))
@@ -47,7 +47,7 @@ func (a Access) fromFile(ctx context.Context, p profile, name string) (any, erro
 // pathOf returns a path that a profile names. Whoever can set pillar must not
 // gain every file of the host, so a profile there is confined to local_dirs.
 func (a Access) pathOf(p profile, setting any) (string, error) {
-	path := a.store.path(text(setting))
+	path := a.store.path(value.Text(setting))
 	if p.inPillar {
 		if _, err := a.store.local.Stat(path); err != nil {
 			return "", fmt.Errorf("the profile is in pillar: %w", err)

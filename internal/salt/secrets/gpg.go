@@ -173,11 +173,11 @@ func (a Access) keySource(ctx context.Context) (keySource, error) {
 	dir, dirErr := a.setting(ctx, "gpg_keydir")
 	file, fileErr := a.setting(ctx, "gpg_key_file")
 	passphrase, passphraseErr := a.setting(ctx, "gpg_passphrase")
-	source := keySource{passphrase: text(passphrase)}
-	if text(file) != "" {
-		source.file = a.store.path(text(file))
+	source := keySource{passphrase: value.Text(passphrase)}
+	if value.Text(file) != "" {
+		source.file = a.store.path(value.Text(file))
 	} else {
-		source.dir = a.store.path(cmp.Or(text(dir), "gpgkeys"))
+		source.dir = a.store.path(cmp.Or(value.Text(dir), "gpgkeys"))
 	}
 	return source, cmp.Or(dirErr, fileErr, passphraseErr)
 }

@@ -78,7 +78,7 @@ func (a Access) lookUp(ctx context.Context, uri string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch driver := text(p.Get("driver")); driver {
+	switch driver := value.Text(p.Get("driver")); driver {
 	case "env":
 		return a.fromEnv(ctx, key)
 	case "yaml":

@@ -123,11 +123,3 @@ func (s *Store) path(path string) string {
 	}
 	return fileio.Abs(s.dir, path)
 }
-
-// text returns a setting as it prints, or "" if it is not set.
-func text(v any) string {
-	if v == nil {
-		return ""
-	}
-	return value.Str(v)
-}

@@ -111,7 +111,7 @@ func (v *vault) mountOf(ctx context.Context, path string) (mount, error) {
 		return mount{}, err
 	}
 	described := child(reply, "data")
-	engine := mount{path: text(described.Get("path")), versioned: text(child(described, "options").Get("version")) == "2"}
+	engine := mount{path: value.Text(described.Get("path")), versioned: value.Text(child(described, "options").Get("version")) == "2"}
 	// A path may start with a namespace, which Vault leaves out of the engine's.
 	if at := strings.Index("/"+path+"/", "/"+engine.path); at > 0 {
 		engine.path = path[:at] + engine.path

@@ -44,13 +44,13 @@ func (a Access) vaultSettings(ctx context.Context) (vaultSettings, error) {
 	auth, getenv := child(given, "auth"), a.store.getenv
 	// These say whose secrets are read. A token only says who reads them.
 	for _, v := range []struct{ key, name string }{{"url", "VAULT_ADDR"}, {"namespace", "VAULT_NAMESPACE"}} {
-		if err := a.store.checkVariable(v.name); err != nil && text(given.Get(v.key)) == "" {
+		if err := a.store.checkVariable(v.name); err != nil && value.Text(given.Get(v.key)) == "" {
 			return vaultSettings{}, err
 		}
 	}
 	s := vaultSettings{
-		url:       strings.TrimRight(cmp.Or(text(given.Get("url")), getenv("VAULT_ADDR")), "/"),
-		namespace: cmp.Or(text(given.Get("namespace")), getenv("VAULT_NAMESPACE")),
+		url:       strings.TrimRight(cmp.Or(value.Text(given.Get("url")), getenv("VAULT_ADDR")), "/"),
+		namespace: cmp.Or(value.Text(given.Get("namespace")), getenv("VAULT_NAMESPACE")),
 		caFile:    getenv("VAULT_CACERT"),
 		insecure:  value.Equal(given.Get("verify"), false),
 	}
@@ -60,13 +60,13 @@ func (a Access) vaultSettings(ctx context.Context) (vaultSettings, error) {
 	if address, err := url.Parse(s.url); err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
 		return s, errors.New("vault:url or $VAULT_ADDR must be Vault's address, such as https://vault.example.com:8200")
 	}
-	switch method := text(auth.Get("method")); method {
+	switch method := value.Text(auth.Get("method")); method {
 	case "token", "":
-		if s.token = strings.TrimSpace(cmp.Or(text(auth.Get("token")), getenv("VAULT_TOKEN"))); s.token == "" {
+		if s.token = strings.TrimSpace(cmp.Or(value.Text(auth.Get("token")), getenv("VAULT_TOKEN"))); s.token == "" {
 			return s, errors.New("there is no token for Vault: set vault:auth:token or $VAULT_TOKEN")
 		}
 	case "approle":
-		if s.roleID, s.secretID = text(auth.Get("role_id")), text(auth.Get("secret_id")); s.roleID == "" {
+		if s.roleID, s.secretID = value.Text(auth.Get("role_id")), value.Text(auth.Get("secret_id")); s.roleID == "" {
 			return s, errors.New("vault:auth:role_id is missing")
 		}
 	default:
@@ -146,7 +146,7 @@ func (v *vault) login(ctx context.Context) (string, error) {
 		// Not wrapped: its status says nothing about the path that was asked for.
 		return "", errors.New("logging in with AppRole: " + err.Error())
 	}
-	token := text(child(reply, "auth").Get("client_token"))
+	token := value.Text(child(reply, "auth").Get("client_token"))
 	if token == "" {
 		return "", errors.New("logging in with AppRole: Vault's reply has no token")
 	}

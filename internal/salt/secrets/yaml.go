@@ -26,7 +26,7 @@ func (a Access) fromYAML(ctx context.Context, p profile, key string) (any, error
 		}
 	}
 	merge := child(p.Dict, "merge")
-	strategy, err := data.ParseStrategy(cmp.Or(text(merge.Get("strategy")), "smart"))
+	strategy, err := data.ParseStrategy(cmp.Or(value.Text(merge.Get("strategy")), "smart"))
 	if err != nil {
 		return nil, fmt.Errorf("merge:strategy: %w", err)
 	}

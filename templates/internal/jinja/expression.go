@@ -19,11 +19,7 @@ func (f *frame) value(e expression) any {
 }
 
 func evaluateAll(f *frame, expressions []expression) []any {
-	values := make([]any, len(expressions))
-	for i, e := range expressions {
-		values[i] = f.value(e)
-	}
-	return values
+	return value.Map(expressions, f.value)
 }
 
 func isTrue(f *frame, e expression) bool { return must(python.Truth(f.value(e))) }

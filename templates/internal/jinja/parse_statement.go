@@ -18,8 +18,10 @@ func (p *parser) statement(tag token) bool {
 		p.ifStatement(start)
 	case "for":
 		p.forStatement(start)
-	case "break", "continue":
-		p.jump(start)
+	case "break":
+		p.jump(start, breakLoop)
+	case "continue":
+		p.jump(start, continueLoop)
 	case "set":
 		p.set(start)
 	case "with":
@@ -144,16 +146,12 @@ func (p *parser) forStatement(start int) {
 	p.out.end()
 }
 
-func (p *parser) jump(start int) {
+func (p *parser) jump(start int, j jump) {
 	tag := p.tokens[start]
 	if !p.scope.inLoop() {
 		failAt(int(tag.line), "%s is outside a loop", tag)
 	}
-	if tag.is("break") {
-		p.add(start, breakLoop)
-	} else {
-		p.add(start, continueLoop)
-	}
+	p.add(start, j)
 }
 
 // target parses the left side of an assignment. Its names get their slots from [parser.declare].

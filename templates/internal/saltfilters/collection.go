@@ -210,7 +210,7 @@ func sequence(v any) (any, error) {
 }
 
 func sortedIgnoringCase(v any) (*value.List, error) {
-	keys, err := mapItems(v, func(item any) (any, error) {
+	keys, err := python.Map(v, func(item any) (any, error) {
 		text, err := python.AsText(item)
 		return python.Lower(text), err
 	})
@@ -218,7 +218,7 @@ func sortedIgnoringCase(v any) (*value.List, error) {
 		return nil, err
 	}
 	items, _ := python.Iterate(v) // it has just been iterated
-	return python.Sorted(items, keys.Items, false)
+	return python.Sorted(items, keys, false)
 }
 
 func substringInList(part, list any) (bool, error) {
