@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"unicode/utf8"
 )
 
 // Bytes is Python's bytes.
@@ -145,6 +146,14 @@ func Text(v any) string {
 		return ""
 	}
 	return Str(v)
+}
+
+// TextOrBytes returns raw as a text, or as [Bytes] if it is not UTF-8.
+func TextOrBytes(raw string) any {
+	if utf8.ValidString(raw) {
+		return raw
+	}
+	return Bytes(raw)
 }
 
 // TextOrNone returns a text as a value, in which an empty one is None.

@@ -34,7 +34,7 @@ func decryptText(ctx context.Context, p *pass, text string) error {
 	if block, ok := errors.AsType[*secrets.BlockError](err); ok {
 		return &templates.Error{Position: p.doc.origin(block.Line), Err: err}
 	}
-	p.doc.Value, p.doc.outputs = plain.Value(), append(p.doc.outputs, decrypted{plain, p.file.Path})
+	p.doc.Value, p.doc.outputs = value.TextOrBytes(plain.Text), append(p.doc.outputs, decrypted{plain, p.file.Path})
 	return err
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/data"
@@ -46,14 +45,6 @@ func (p Plaintext) SourceLine(line int) int {
 		shift = block.end - block.plainEnd
 	}
 	return line + shift
-}
-
-// Value returns the text, or bytes if it is not UTF-8.
-func (p Plaintext) Value() any {
-	if utf8.ValidString(p.Text) {
-		return p.Text
-	}
-	return value.Bytes(p.Text)
 }
 
 // DecryptText replaces each gpg block in a text that may yet be read as YAML or
@@ -119,7 +110,7 @@ func (a Access) decryptAt(ctx context.Context, v any, path []any, translateNewli
 			text = strings.ReplaceAll(text, `\n`, "\n")
 		}
 		plain, err := a.replaceBlocks(ctx, text, a.addSecret)
-		return plain.Value(), err
+		return value.TextOrBytes(plain.Text), err
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/big"
 	"time"
-	"unicode/utf8"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -97,10 +96,7 @@ func (u *unpacker) text() (any, error) {
 		return nil, err
 	}
 	raw, err := u.take(length)
-	if !utf8.Valid(raw) {
-		return value.Bytes(raw), err
-	}
-	return string(raw), err
+	return value.TextOrBytes(string(raw)), err
 }
 
 func (u *unpacker) take(length int) ([]byte, error) {

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"goproxy/internal/salt/data"
 	"goproxy/templates/internal/filters"
@@ -75,11 +74,8 @@ func base64Decode(text string) (any, error) {
 		}
 	}
 	data, err := base64.RawStdEncoding.AppendDecode(nil, digits)
-	switch {
-	case err != nil || len(digits)%4 != 0 && !complete():
+	if err != nil || len(digits)%4 != 0 && !complete() {
 		return nil, errors.New("the base64 text is cut short, or its padding is wrong")
-	case utf8.Valid(data):
-		return string(data), nil
 	}
-	return value.Bytes(data), nil
+	return value.TextOrBytes(string(data)), nil
 }
