@@ -62,9 +62,11 @@ func TestValuesThatChangeMeaningAreWarnedOf(t *testing.T) {
 func TestDecodeText(t *testing.T) {
 	for saved, want := range map[string]string{
 		"a: é": "a: é", "\ufeffa: é": "a: é", "\xff\xfea\x00\xe9\x00": "aé", "\xfe\xff\x00a\xd8\x3d\xde\x00": "a😀",
-		"a\n\xe9":          "line 2: the text is not valid UTF-8; save the file as UTF-8",
-		"\xff\xfea\x00b":   "line 1: the text is not valid UTF-16; save the file as UTF-8",
-		"\xff\xfe\x00\x00": "line 1: the file is in UTF-32; save it as UTF-8",
+		"a\n\xe9":                     "line 2: the text is not valid UTF-8; save the file as UTF-8",
+		"\xff\xfea\x00b":              "line 1: the text is not valid UTF-16; save the file as UTF-8",
+		"\xff\xfe\n\x00\x3d\xd8a\x00": "line 2: the text is not valid UTF-16; save the file as UTF-8",
+		"\xff\xfe\xfd\xff":            "\ufffd",
+		"\xff\xfe\x00\x00":            "line 1: the file is in UTF-32; save it as UTF-8",
 	} {
 		got, err := value.DecodeText([]byte(saved))
 		if err != nil {
