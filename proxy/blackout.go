@@ -16,7 +16,7 @@ func (c *Call) checkBlackout(ctx context.Context, function Function) error {
 	if c.mode == Offline {
 		return nil
 	}
-	if function.BeforeContact && function.Effect != Reads {
+	if function.Has(BeforeContact) && function.Effect != Reads {
 		c = c.withStoredGrains(ctx) // the blackout may be for one OS or model
 	}
 	for _, source := range []*value.Dict{c.pillar, c.grains} {

@@ -78,7 +78,7 @@ func (c *Call) Exec(ctx context.Context, commands []string, encoding drivers.Enc
 	if !device.Writes(commands) {
 		return device.Run(ctx, commands, encoding)
 	}
-	if c.depth == 1 && !c.readOnly { // see [Function.OnlyExecs]; a caller that may write has fresh facts
+	if c.depth == 1 && !c.readOnly { // see [OnlyExecs]; a caller that may write has fresh facts
 		c.requireFreshGrains()
 	}
 	diff, err := c.Track(ctx, func() (err error) {

@@ -36,7 +36,7 @@ type Request struct {
 	Args     value.Args
 	Mode     Mode
 	// ShowSecrets leaves the result's errors and notes unmasked, and the value of
-	// a [Function.Masked]. What returners are given is always masked.
+	// a [Masked]. What returners are given is always masked.
 	ShowSecrets bool
 
 	// JID, if it is set, is the id of a job that spans several devices, and
@@ -100,8 +100,8 @@ func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 		return nil, err
 	}
 	defer c.release()
-	c.inputs.examining = function.Settles
-	if function.Standalone {
+	c.inputs.examining = function.Has(Settles)
+	if function.Has(Standalone) {
 		c.standAlone()
 	} else if err := c.prepare(ctx, function.grainsPolicy()); err != nil {
 		return nil, err

@@ -42,14 +42,14 @@ func (c *Call) invoke(ctx context.Context, function Function, args value.Args) (
 	if err := c.Guard(function.Name); err != nil {
 		return nil, err
 	}
-	if function.writesElsewhere && (c.neverWrites || c.rehearsed) && c.handle != nil {
+	if function.Has(WritesElsewhere) && (c.neverWrites || c.rehearsed) && c.handle != nil {
 		c.handle.Yield() // a slow server must not keep out a rollback
 	}
 	defer c.doubtAfter(function.Effect)
 	var result any
 	err := c.enter(ctx, function.entry(), args, func(view *Call, bound value.Bound) (err error) {
 		result, err = function.Run(ctx, view, bound)
-		if unlisted := c.snapshot.Files().Err(); unlisted != nil && function.Effect == Reads && !function.Standalone {
+		if unlisted := c.snapshot.Files().Err(); unlisted != nil && function.Effect == Reads && !function.Has(Standalone) {
 			return unlisted // the result may rest on a list that is missing
 		}
 		return err
@@ -80,7 +80,7 @@ func (c *Call) RunState(ctx context.Context, st state.Call) state.Result {
 }
 
 func (c *Call) runState(ctx context.Context, function State, st state.Call) state.Result {
-	if !function.gathers {
+	if !function.Has(Gathers) {
 		defer c.doubtAfter(function.Effect)
 	}
 	var result state.Result
@@ -128,7 +128,7 @@ func (c *Call) enter(ctx context.Context, entry Entry, args value.Args, run func
 		c.rehearsed = c.rehearsed || c.depth == 1
 	case entry.Effect == Writes && (c.readOnly || asksForDryRun(entry.Params, bound)):
 		return ErrWrites
-	case !entry.gathers && c.gathers && !c.readOnly:
+	case !entry.Has(Gathers) && c.gathers && !c.readOnly:
 		if err := c.Commit(ctx); err != nil {
 			return err
 		}

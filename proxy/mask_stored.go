@@ -32,10 +32,10 @@ func (c *Call) maskAll(result Result) Result {
 		result.Args = value.Args{Positional: positional, Keywords: both.Items[1].(*value.Dict)}
 	}
 	switch {
-	case function.confidential && result.HasValue() && (!function.Masked || function.Effect == Reads):
+	case function.Has(Confidential) && result.HasValue() && (!function.Has(Masked) || function.Effect == Reads):
 		result.Value = "(not kept, since it may hold secrets)"
 		result = maskMessages(result, &c.masker)
-	case function.Masked:
+	case function.Has(Masked):
 		result = c.mask(result)
 	default:
 		result = maskValue(maskMessages(result, &c.masker), c.maskSuspect)

@@ -12,16 +12,8 @@ import (
 // Module is one of Salt's modules: entries whose names start with Name and a dot.
 type Module struct {
 	Name string
-	// Confidential is set if the functions hand out data that may hold any secret
-	// under any name, as pillar does. Their results are shown, but never stored.
-	// A function that is [Function.Masked] and may write is stored all the same.
-	Confidential bool
-	// WritesElsewhere is set if the functions write to something other than the device.
-	// A job for one does not queue for the device's lock, and a dry run does not keep that while it waits for one.
-	WritesElsewhere bool
-	// Gathers is set if the entries act only through [Call.Transaction], [Call.Handle], [Call.Commit] and other
-	// functions. Before any other entry that may write, a state run commits what it has gathered.
-	Gathers bool
+	// Traits are those that all its entries have.
+	Traits Traits
 	// Port is set for a user's module, to the Python module that it may stand in for, such as "_grains/role".
 	Port      string
 	Functions []Function
@@ -60,6 +52,47 @@ func (e Effect) String() string {
 	return "undeclared"
 }
 
+// Traits are what an entry declares beyond its [Effect]: a set of the constants below.
+type Traits uint
+
+const (
+	// Confidential functions hand out data that may hold any secret under any name, as pillar does.
+	// Their results are shown, but never stored. One that is [Masked] and may write is stored all the same.
+	Confidential Traits = 1 << iota
+	// Masked functions tell of changes, so that secrets would be in their results
+	// without having been asked for. See [Request.ShowSecrets].
+	Masked
+	// WritesElsewhere marks a function that writes to something other than the device. A call
+	// of it does not queue for the device's lock, and a dry run does not keep that while it waits for one.
+	WritesElsewhere
+	// Gathers marks an entry that acts only through [Call.Transaction], [Call.Handle], [Call.Commit] and other
+	// functions. Before any other entry that may write, a state run commits what it has gathered.
+	Gathers
+	// Defers marks a state that only loads config, and makes use of [state.Call.MayDefer].
+	Defers
+	// BeforeContact lets a call start without first asking the device
+	// for its grains, so that it can report on a device that is down.
+	BeforeContact
+	// OnlyExecs marks a function that writes only through [Call.Exec]. A call of it
+	// asks for fresh facts only if one of its commands writes.
+	OnlyExecs
+	// Settles marks a function that only confirms or undoes an earlier change. That is urgent and
+	// renders nothing, so it is not refused for an input that goproxy cannot read.
+	Settles
+	// LoadsTree marks a function that puts the tree's config on a device, previews that, or may do so.
+	LoadsTree
+	// Highstate marks a function that runs the highstate when it is given no SLS, so that its result tells of drift.
+	Highstate
+	// RollsOut marks a function that takes `plan` and `verify`, which bear on a job's other devices too.
+	RollsOut
+	// Standalone functions need neither pillar nor the device. A call of one
+	// has neither, waits for no other, and is not in a minion's history.
+	Standalone
+)
+
+// Has reports whether a trait is in the set.
+func (t Traits) Has(trait Traits) bool { return t&trait != 0 }
+
 // ErrFailed is returned by a function beside a result that itself tells of the
 // failure, in Salt's shape. The job fails, but a template just gets the result.
 var ErrFailed = errors.New("the function failed")
@@ -71,30 +104,10 @@ type Function struct {
 	Doc    string
 	Params value.Params
 	Effect Effect
-	// BeforeContact lets a job for this function start without first asking the
-	// device for its grains, so that it can report on a device that is down.
-	BeforeContact bool
-	// OnlyExecs is set if the function writes only through [Call.Exec]. A job for it
-	// asks for fresh facts only if one of its commands writes.
-	OnlyExecs bool
-	// Settles is set if the function only confirms or undoes an earlier change. That is urgent and
-	// renders nothing, so it is not refused for an input that goproxy cannot read.
-	Settles bool
-	// Highstate is set if the function runs the highstate when it is given no SLS, so that its result tells of drift.
-	Highstate bool
-	// RollsOut is set if the function takes `plan` and `verify`, which bear on a job's other devices too.
-	RollsOut bool
-	// Standalone is set if the function needs neither pillar nor the device. A job
-	// for it has neither, waits for no other job, and is not in a minion's history.
-	Standalone bool
-	// Masked is set if the result tells of changes, so that secrets would be in it
-	// without having been asked for. See [Request.ShowSecrets].
-	Masked bool
-	Run    Body
+	Traits
+	Run Body
 	// Vet, if it is set, returns why a call would be refused, as far as that is known without the device.
 	Vet func(ctx context.Context, call *Call, args value.Bound) error
-
-	confidential, writesElsewhere, gathers bool
 }
 
 // State is a state function, such as netconfig.managed.
@@ -104,14 +117,11 @@ type State struct {
 	Doc    string
 	Params value.Params
 	Effect Effect
-	// Defers is set if the state only loads config, and makes use of [state.Call.MayDefer].
-	Defers bool
+	Traits
 	// Run carries out one state. An error becomes the comment of a failed state.
 	Run func(ctx context.Context, call *Call, st StateCall) (state.Result, error)
 	// Vet is as for a [Function].
 	Vet func(ctx context.Context, call *Call, st StateCall) error
-
-	gathers bool
 }
 
 // StateCall is one state, as its function is given it.
@@ -151,9 +161,15 @@ type Returner struct {
 // Body is the code of a [Function].
 type Body = func(ctx context.Context, call *Call, args value.Bound) (any, error)
 
-// Function returns a function that has this effect, and none of the further traits.
+// Function returns a function that has this effect, and no traits.
 func (e Effect) Function(name, doc string, run Body, params ...value.Param) Function {
 	return Function{Name: name, Doc: doc, Params: params, Effect: e, Run: run}
+}
+
+// With returns the function with some more traits.
+func (f Function) With(traits Traits) Function {
+	f.Traits |= traits
+	return f
 }
 
 // State is [Effect.Function] for a state.

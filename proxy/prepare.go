@@ -28,11 +28,11 @@ const (
 
 func (f Function) grainsPolicy() grainsPolicy {
 	switch {
-	case f.BeforeContact:
+	case f.Has(BeforeContact):
 		return skipGrains
-	case f.Effect == Reads, f.OnlyExecs:
+	case f.Effect == Reads, f.Has(OnlyExecs):
 		return askGrains
-	case f.writesElsewhere:
+	case f.Has(WritesElsewhere):
 		return freshGrains
 	}
 	return lockedGrains // a dry run too, so that it shows what the real run would do

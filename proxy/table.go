@@ -45,11 +45,8 @@ type Entry struct {
 	Doc    string
 	Params value.Params
 	Effect Effect
-	// These are the fields of a [Function].
-	Standalone, Settles, Highstate, RollsOut bool
-
-	gathers bool
-	isPort  bool // it is from a user's module
+	Traits
+	isPort bool // it is from a user's module
 }
 
 // UnknownError reports a name that the table does not have.
@@ -73,12 +70,11 @@ func NewTable(modules ...Module) (*Table, error) {
 	for _, m := range modules {
 		t.ports[m.Port] = true
 		for _, f := range m.Functions {
-			f.Name, f.Params, f.confidential = m.Name+"."+f.Name, slices.Clone(f.Params), m.Confidential
-			f.writesElsewhere, f.gathers = m.WritesElsewhere, m.Gathers
+			f.Name, f.Params, f.Traits = m.Name+"."+f.Name, slices.Clone(f.Params), f.Traits|m.Traits
 			t.functions[f.Name], faults = f, append(faults, t.add(m, f.entry(), f.Run != nil))
 		}
 		for _, s := range m.States {
-			s.Name, s.Params, s.gathers = m.Name+"."+s.Name, slices.Clone(s.Params), m.Gathers
+			s.Name, s.Params, s.Traits = m.Name+"."+s.Name, slices.Clone(s.Params), s.Traits|m.Traits
 			t.states[s.Name], faults = s, append(faults, t.add(m, s.entry(), s.Run != nil))
 		}
 		for _, r := range m.Returners {
@@ -150,11 +146,6 @@ func (t *Table) Entry(kind Kind, name string) (Entry, error) {
 	return entry, t.Check(kind, name)
 }
 
-// IsBuiltIn reports whether a function is one of goproxy's own, and not a user's.
-func (t *Table) IsBuiltIn(function string) bool {
-	return t.Has(FunctionKind, function) && !t.isPorted(FunctionKind, function)
-}
-
 func (t *Table) isPorted(kind Kind, name string) bool { return t.entries[qualified{kind, name}].isPort }
 
 // Suggestible returns the names that may be suggested for an unknown one. Whoever asks for
@@ -169,14 +160,11 @@ func Suggestible(unknown string, entries []Entry) (names []string) {
 }
 
 func (f Function) entry() Entry {
-	return Entry{
-		Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect,
-		Standalone: f.Standalone, Settles: f.Settles, Highstate: f.Highstate, RollsOut: f.RollsOut, gathers: f.gathers,
-	}
+	return Entry{Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect, Traits: f.Traits}
 }
 
 func (s State) entry() Entry {
-	return Entry{Kind: StateKind, Name: s.Name, Doc: s.Doc, Params: s.Params, Effect: s.Effect, gathers: s.gathers}
+	return Entry{Kind: StateKind, Name: s.Name, Doc: s.Doc, Params: s.Params, Effect: s.Effect, Traits: s.Traits}
 }
 
 func (r Returner) entry() Entry {

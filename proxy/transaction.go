@@ -92,11 +92,13 @@ func (c *Call) RunOptions() state.RunOptions {
 // runTransaction is a [state.Transaction]. Errors go into the results of the states that they concern.
 type runTransaction struct{ call *Call }
 
-func (t runTransaction) Defers(function string) bool { return t.call.Table().states[function].Defers }
-func (t runTransaction) Sync(ctx context.Context)    { _ = t.call.Transaction().Sync(ctx) }
-func (t runTransaction) Commit(ctx context.Context)  { _ = t.call.Commit(ctx) }
-func (t runTransaction) Err() error                  { return t.call.Transaction().Err() }
-func (t runTransaction) Admit(run func())            { t.call.Transaction().Admit(run) }
+func (t runTransaction) Defers(function string) bool {
+	return t.call.Table().states[function].Has(Defers)
+}
+func (t runTransaction) Sync(ctx context.Context)   { _ = t.call.Transaction().Sync(ctx) }
+func (t runTransaction) Commit(ctx context.Context) { _ = t.call.Commit(ctx) }
+func (t runTransaction) Err() error                 { return t.call.Transaction().Err() }
+func (t runTransaction) Admit(run func())           { t.call.Transaction().Admit(run) }
 
 func (t runTransaction) Drop(ctx context.Context, stateID string) {
 	t.call.Transaction().Drop(ctx, stateID)

@@ -65,7 +65,7 @@ func (l *local) needsDaemon() bool { return l.rt.Snapshot().Config().HasMaster()
 // One that only reads need not, and one that undoes a change cannot wait for a restart.
 func (l *local) mustAgree(spec job.Spec) bool {
 	function, _ := l.rt.Table().Entry(proxy.FunctionKind, spec.Function)
-	return function.Effect != proxy.Reads && !function.Settles
+	return function.Effect != proxy.Reads && !function.Has(proxy.Settles)
 }
 
 // mayRunHere reports whether the command may run a job that a daemon has refused with err.

@@ -44,7 +44,7 @@ func (x *execution) runHere(ctx context.Context, part job.Spec) job.DeviceResult
 	defer stopWaiting()
 	defer context.AfterFunc(x.Stopped(), stopWaiting)()
 	var notUp error
-	if part.Retried && !x.function.Standalone {
+	if part.Retried && !x.function.Has(proxy.Standalone) {
 		notUp = device.Reach(waiting, x.Snapshot)
 	}
 	if notUp != nil && x.stopCause(ctx) == nil {
@@ -112,6 +112,6 @@ func (x *execution) stopCause(ctx context.Context) error {
 }
 
 func (x *execution) finish(ctx context.Context, result job.DeviceResult) job.DeviceResult {
-	result.Highstate = x.function.Highstate
+	result.Highstate = x.function.Has(proxy.Highstate)
 	return job.Finish(ctx, x.History, result)
 }

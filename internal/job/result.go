@@ -29,7 +29,7 @@ type DeviceResult struct {
 	// Diff is what the job changed in the device's config, or would have.
 	Diff  string
 	Notes []string
-	// Effects and [proxy.Function.Highstate] tell what the run means for drift. Only the process that made the run knows them.
+	// Effects and [proxy.Highstate] tell what the run means for drift. Only the process that made the run knows them.
 	Highstate bool
 	Effects   proxy.Effects
 }

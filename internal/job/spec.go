@@ -106,15 +106,14 @@ func (s Spec) ExpectingParts(parts map[string]string) source.Digests {
 // RunsStates reports whether the job is a state run.
 func (s Spec) RunsStates(table *proxy.Table) bool {
 	function, _ := table.Entry(proxy.FunctionKind, s.Function)
-	return function.Highstate || strings.HasPrefix(s.Function, "state.")
+	return function.Has(proxy.Highstate) || strings.HasPrefix(s.Function, "state.")
 }
 
 // LoadsTree reports whether the job puts the tree's config on a device, or previews that. Functions that
-// undo or confirm a change do not, and must work whatever has become of the tree. A user's own function may.
+// undo or confirm a change do not, and must work whatever has become of the tree. One that only a server has may.
 func (s Spec) LoadsTree(table *proxy.Table) bool {
-	name := s.Function
-	return s.RunsStates(table) || strings.HasPrefix(name, "net.load_") || name == "net.patch" ||
-		strings.HasSuffix(name, "pyeapi.config") || strings.HasSuffix(name, "pyeapi_config") || !table.IsBuiltIn(name)
+	function, unknown := table.Entry(proxy.FunctionKind, s.Function)
+	return function.Has(proxy.LoadsTree) || unknown != nil
 }
 
 // NotPlanned stands for the fingerprint of a device that a plan does not cover.
@@ -123,7 +122,7 @@ const NotPlanned = "none"
 // WithDefaults returns the spec with what a roll-out's arguments imply. If some devices
 // follow a plan, no other is changed without one, and a verified change has a canary.
 func (s Spec) WithDefaults(function proxy.Entry) Spec {
-	if !function.RollsOut {
+	if !function.Has(proxy.RollsOut) {
 		return s
 	}
 	for _, own := range s.Each {

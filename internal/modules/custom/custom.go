@@ -73,7 +73,7 @@ func (l *loader) load(ctx context.Context, source extmods.Source) (module proxy.
 		return module, err
 	}
 	top := templates.Position{File: file.Path, Line: 1}
-	module.Name, module.Port, module.Gathers = source.Module, source.Stem(), true
+	module.Name, module.Port, module.Traits = source.Module, source.Stem(), proxy.Gathers|proxy.LoadsTree
 	if virtual, ok := globals["__virtualname__"]; ok {
 		module.Name, _ = starlark.AsString(virtual)
 	}

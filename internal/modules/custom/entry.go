@@ -74,7 +74,7 @@ func unbind(params value.Params, bound value.Bound) value.Args {
 func (m member) asFunction() proxy.Function {
 	params := m.params()
 	return proxy.Function{
-		Name: m.name, Doc: m.doc(), Params: params, Effect: proxy.Previews, Masked: true,
+		Name: m.name, Doc: m.doc(), Params: params, Effect: proxy.Previews, Traits: proxy.Masked,
 		Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 			result, err := newCall(ctx, call).run(m.Function, unbind(params, args))
 			// By these keys Salt tells that a function failed.

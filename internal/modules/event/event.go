@@ -16,7 +16,7 @@ import (
 // Module returns the event functions and states.
 func Module() proxy.Module {
 	preload := value.Optional("preload", nil)
-	return proxy.Module{Name: "event", WritesElsewhere: true, States: states(), Functions: []proxy.Function{
+	return proxy.Module{Name: "event", Traits: proxy.WritesElsewhere, States: states(), Functions: []proxy.Function{
 		proxy.Previews.Function("send", "Put an event on the master's bus, with further keywords as part of its data.",
 			send, value.Required("tag"), value.Optional("data", nil), preload, value.Optional("with_env", false), value.Optional("with_grains", false),
 			value.Optional("with_pillar", false), value.Optional("with_env_opts", false), value.Extra("kwargs")),

@@ -51,7 +51,7 @@ func TestValuesAreComparedByMeaning(t *testing.T) {
 
 func TestSecretLeavesAreMasked(t *testing.T) {
 	device := moduletest.NewSite(t, nil, proxy.Module{Name: "leaf", Functions: []proxy.Function{{
-		Name: "show", Doc: "Return some data.", Effect: proxy.Reads, Masked: true,
+		Name: "show", Doc: "Return some data.", Effect: proxy.Reads, Traits: proxy.Masked,
 		Run: func(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 			user := value.NewDict("username", "alice", "openconfig-system:password-hashed", "$6$salt$hash", "key-value", 271828)
 			return value.NewList(conceal(call, "/users", value.NewList(user)), conceal(call, "/tacacs/config/secret-key", "hunter2"),

@@ -26,32 +26,19 @@ const (
 // Module returns the gnmi module.
 func Module() proxy.Module {
 	edits := value.Params{value.Optional("update", nil), value.Optional("replace", nil), value.Optional("delete", nil), value.Optional("allow_lockout", false)}
-	return proxy.Module{
-		Name: "gnmi",
-		Functions: []proxy.Function{{
-			Name: "capabilities", Doc: "Return the gNMI version, the encodings and the models that the device supports.",
-			Effect: proxy.Reads, Run: capabilities,
-		}, {
-			Name: "get", Doc: "Return the values at some paths, by path. type is all, config, state or operational.",
-			Params: value.Params{value.Rest("paths"), value.Optional("type", "all")},
-			Effect: proxy.Reads, Masked: true, Run: get,
-		}, {
-			Name: "subscribe", Doc: "Collect updates for at most duration seconds, and at most count of them.\n" +
-				"mode is once, or stream: then they come on change, or every interval seconds.",
-			Params: value.Params{
-				value.Rest("paths"), value.Optional("mode", "once"), value.Optional("interval", 0),
-				value.Optional("duration", 10), value.Optional("count", 10_000),
-			},
-			Effect: proxy.Reads, Masked: true, Run: subscribe,
-		}, {
-			Name: "set", Doc: "Send one Set. update and replace map paths to values, and delete lists paths.",
-			Params: edits, Effect: proxy.Writes, Masked: true, Run: set,
-		}},
-		States: []proxy.State{{
-			Name: "managed", Doc: "Give paths their values, and set only those that differ. The arguments are those of gnmi.set.",
-			Params: slices.Concat(value.Params{value.Required("name")}, edits), Effect: proxy.Previews, Run: managed,
-		}},
-	}
+	return proxy.Module{Name: "gnmi", Functions: []proxy.Function{
+		proxy.Reads.Function("capabilities", "Return the gNMI version, the encodings and the models that the device supports.", capabilities),
+		proxy.Reads.Function("get", "Return the values at some paths, by path. type is all, config, state or operational.",
+			get, value.Rest("paths"), value.Optional("type", "all")).With(proxy.Masked),
+		proxy.Reads.Function("subscribe", "Collect updates for at most duration seconds, and at most count of them.\n"+
+			"mode is once, or stream: then they come on change, or every interval seconds.",
+			subscribe, value.Rest("paths"), value.Optional("mode", "once"), value.Optional("interval", 0),
+			value.Optional("duration", 10), value.Optional("count", 10_000)).With(proxy.Masked),
+		proxy.Writes.Function("set", "Send one Set. update and replace map paths to values, and delete lists paths.", set, edits...).With(proxy.Masked),
+	}, States: []proxy.State{
+		proxy.Previews.State("managed", "Give paths their values, and set only those that differ. The arguments are those of gnmi.set.",
+			managed, append(value.Params{value.Required("name")}, edits...)...),
+	}}
 }
 
 func read(ctx context.Context, call *proxy.Call, use func(drivers.GNMIReader) error) error {

@@ -19,7 +19,7 @@ import (
 
 // Module returns the http module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "http", Confidential: true, WritesElsewhere: true, Gathers: true, Functions: []proxy.Function{
+	return proxy.Module{Name: "http", Traits: proxy.Confidential | proxy.WritesElsewhere | proxy.Gathers, Functions: []proxy.Function{
 		proxy.Previews.Function("query", "Send an HTTP request, and give the reply. A dry run sends only GET, HEAD and OPTIONS.",
 			run, queryParams()...),
 	}}

@@ -18,7 +18,7 @@ import (
 
 // Module returns the mine functions.
 func Module() proxy.Module {
-	return proxy.Module{Name: "mine", WritesElsewhere: true, Functions: []proxy.Function{
+	return proxy.Module{Name: "mine", Traits: proxy.WritesElsewhere, Functions: []proxy.Function{
 		proxy.Previews.Function("update", "Run the functions in mine_functions, and store their results in the mine.",
 			update, value.Optional("clear", false), value.Optional("mine_functions", nil)),
 		proxy.Previews.Function("send", "Run one function, and store its result in the mine.",

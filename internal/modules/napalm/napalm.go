@@ -19,14 +19,11 @@ import (
 
 // Module returns the napalm module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "napalm", Functions: []proxy.Function{{
-		Name: "alive", Doc: "Tell whether the device answers and accepts the login.",
-		Effect: proxy.Reads, BeforeContact: true, Run: alive,
-	}, {
-		Name: "call", Doc: "Call a NAPALM method that reads, such as get_vlans, with NAPALM's arguments.",
-		Params: value.Params{value.Required("method"), value.Rest("args"), value.Extra("kwargs")},
-		Effect: proxy.Reads, Run: call,
-	}}}
+	return proxy.Module{Name: "napalm", Functions: []proxy.Function{
+		proxy.Reads.Function("alive", "Tell whether the device answers and accepts the login.", alive).With(proxy.BeforeContact),
+		proxy.Reads.Function("call", "Call a NAPALM method that reads, such as get_vlans, with NAPALM's arguments.",
+			call, value.Required("method"), value.Rest("args"), value.Extra("kwargs")),
+	}}
 }
 
 func alive(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {

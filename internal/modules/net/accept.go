@@ -11,14 +11,6 @@ import (
 // AcceptFunction is what `goproxy accept` calls.
 const AcceptFunction = "net.accept_hardware"
 
-func acceptFunctions() []proxy.Function {
-	return []proxy.Function{{
-		Name: "accept_hardware", Doc: "Accept the hardware that answers at the device's address as this device, after a replacement or a change of id. " +
-			"The former hardware's last change can then no longer be rolled back.",
-		Params: value.Params{value.Optional("test", false)}, Effect: proxy.Previews, BeforeContact: true, Run: acceptHardware,
-	}}
-}
-
 func acceptHardware(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 	found, err := call.AcceptHardware(ctx)
 	if err != nil {

@@ -15,45 +15,6 @@ import (
 	"goproxy/value"
 )
 
-// editFunctions load an edit of the device's own config, or save that config to a file.
-func editFunctions() []proxy.Function {
-	return []proxy.Function{{
-		Name: "replace_pattern", Doc: "Replace the matches of a pattern in the config, and load the result as net.load_config does.",
-		Params: patternParams(nil), Effect: proxy.Previews, Masked: true, Run: editFunction(patternEditor),
-	}, {
-		Name: "blockreplace", Doc: "Replace what lies between two markers in the config, and load the result as net.load_config does.",
-		Params: slices.Concat(value.Params{
-			value.Required("marker_start"), value.Required("marker_end"), value.Optional("content", ""),
-			value.Optional("append_if_not_found", false), value.Optional("prepend_if_not_found", false),
-			value.Optional("show_changes", true), value.Optional("append_newline", false),
-		}, editParams()),
-		Effect: proxy.Previews, Masked: true, Run: editFunction(blockEditor),
-	}, {
-		Name: "patch", Doc: "Apply a unified diff to the config, wholly or not at all, and load the result as net.load_config does.",
-		Params: slices.Concat(value.Params{
-			value.Required("patchfile"), value.Optional("options", ""), value.Optional("saltenv", "base"),
-			value.Optional("source_hash", nil), value.Optional("show_changes", true),
-		}, editParams()),
-		Effect: proxy.Previews, Masked: true, Run: editFunction(patchEditor),
-	}, {
-		Name: "save_config", Doc: "Write the running or the startup config to a file under local_dirs, or to a new one in the state folder.",
-		Params: value.Params{value.Optional("source", nil), value.Optional("path", nil)},
-		Effect: proxy.Previews, Run: saveConfig,
-	}}
-}
-
-// editStates returns the states that edit or save the config.
-func editStates() []proxy.State {
-	return []proxy.State{{
-		Name: "replace_pattern", Doc: "Replace the matches of a pattern in the config, and commit and save the result.",
-		Params: patternStateParams(), Effect: proxy.Previews, Run: patternState,
-	}, {
-		Name: "saved", Doc: "Make a file under local_dirs hold the running or the startup config.\nFurther arguments are those of file.managed.",
-		Params: value.Params{value.Required("name"), value.Optional("source", "running"), value.Extra("kwargs")},
-		Effect: proxy.Previews, Run: saved,
-	}}
-}
-
 const patternFunction = "netconfig.replace_pattern"
 
 func patternStateParams() value.Params {
@@ -70,6 +31,21 @@ func patternParams(source any) value.Params {
 	}, safetyParams())
 }
 
+func blockParams() value.Params {
+	return slices.Concat(value.Params{
+		value.Required("marker_start"), value.Required("marker_end"), value.Optional("content", ""),
+		value.Optional("append_if_not_found", false), value.Optional("prepend_if_not_found", false),
+		value.Optional("show_changes", true), value.Optional("append_newline", false),
+	}, editParams())
+}
+
+func patchParams() value.Params {
+	return slices.Concat(value.Params{
+		value.Required("patchfile"), value.Optional("options", ""), value.Optional("saltenv", "base"),
+		value.Optional("source_hash", nil), value.Optional("show_changes", true),
+	}, editParams())
+}
+
 // editParams end the parameters of blockreplace and patch, which Salt orders unlike those of replace_pattern.
 func editParams() value.Params {
 	return slices.Concat(value.Params{
@@ -80,10 +56,7 @@ func editParams() value.Params {
 
 // safetyParams are the [loadOptions] that Salt's edits lack.
 func safetyParams() value.Params {
-	return value.Params{
-		value.Optional("commit_in", nil), value.Optional("commit_at", nil),
-		value.Optional("revert_in", nil), value.Optional("revert_at", nil), allowLockout(),
-	}
+	return append(value.Optionals(nil, "commit_in", "commit_at", "revert_in", "revert_at"), allowLockout())
 }
 
 // editor returns an edited config.
@@ -95,7 +68,7 @@ type editorReader func(context.Context, *proxy.Call, value.Bound) (editor, error
 // failure is an error that a function reports in its result, where a template can look at it.
 type failure struct{ error }
 
-func editFunction(read editorReader) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+func editFunction(read editorReader) proxy.Body {
 	return func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		how, err := readOptions(args.Get)
 		if err != nil {

@@ -9,33 +9,6 @@ import (
 	"goproxy/value"
 )
 
-// getterFunctions read a device's state.
-func getterFunctions() []proxy.Function {
-	optional := func(name string) value.Param { return value.Optional(name, nil) }
-	return []proxy.Function{
-		napalm.Function("interfaces", "get_interfaces", "Return each interface's state, description, speed, MTU and MAC address."),
-		napalm.Function("ipaddrs", "get_interfaces_ip", "Return each interface's IPv4 and IPv6 addresses."),
-		napalm.Function("environment", "get_environment", "Return the state of fans, temperatures, power, CPU and memory."),
-		napalm.Function("optics", "get_optics", "Return each transceiver's light levels and bias current."),
-		napalm.Function("ping", "ping", "Have the device ping a destination.", value.Required("destination"),
-			optional("source"), optional("ttl"), optional("timeout"), optional("size"), optional("count"), optional("vrf")),
-		napalm.Function("traceroute", "traceroute", "Have the device trace the route to a destination.", value.Required("destination"),
-			optional("source"), optional("ttl"), optional("timeout"), optional("vrf")),
-		{
-			Name: "lldp", Doc: "Describe the LLDP neighbours of each interface, or of one.",
-			Params: value.Params{value.Optional("interface", "")}, Effect: proxy.Reads, Run: lldp,
-		}, {
-			Name: "arp", Doc: "Return the ARP entries that match all the arguments given.",
-			Params: value.Params{value.Optional("interface", ""), value.Optional("ipaddr", ""), value.Optional("macaddr", "")},
-			Effect: proxy.Reads, Run: arp,
-		}, {
-			Name: "mac", Doc: "Return the entries of the MAC address table that match all the arguments given.",
-			Params: value.Params{value.Optional("address", ""), value.Optional("interface", ""), value.Optional("vlan", 0)},
-			Effect: proxy.Reads, Run: mac,
-		},
-	}
-}
-
 func lldp(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	neighbors, err := napalm.Get(ctx, call, func(g getters.Getters, ctx context.Context) (getters.LLDPDetails, error) {
 		return g.LLDPDetails(ctx, "")

@@ -18,7 +18,7 @@ func loadFunctions() []proxy.Function {
 			value.Params{value.Optional("filename", nil), value.Optional("text", nil)},
 			loadParams(), value.Params{value.Optional("saltenv", "base"), allowLockout()},
 		),
-		Effect: proxy.Previews, Masked: true, Run: loadConfig, Vet: vetConfig,
+		Effect: proxy.Previews, Traits: proxy.Masked | proxy.LoadsTree, Run: loadConfig, Vet: vetConfig,
 	}, {
 		Name: "load_template", Doc: "Render one or more templates, and load the result as net.load_config does.\n" +
 			"Further keywords are variables for the templates.",
@@ -28,7 +28,7 @@ func loadFunctions() []proxy.Function {
 			value.Optional("template_engine", "jinja"), value.Optional("saltenv", "base"),
 			value.Optional("template_hash", nil), value.Optional("template_hash_name", nil), value.Optional("skip_verify", false),
 		}, loadParams(), value.Params{allowLockout(), value.Extra("template_vars")}),
-		Effect: proxy.Previews, Masked: true, Run: loadTemplate, Vet: vetTemplate,
+		Effect: proxy.Previews, Traits: proxy.Masked | proxy.LoadsTree, Run: loadTemplate, Vet: vetTemplate,
 	}}
 }
 

@@ -13,29 +13,6 @@ import (
 	"goproxy/value"
 )
 
-func readFunctions() []proxy.Function {
-	return []proxy.Function{{
-		Name: "connected", Doc: "Tell whether the device answers and accepts the login.",
-		Effect: proxy.Reads, BeforeContact: true, Run: connected,
-	}, {
-		Name: "facts", Doc: "Describe the device: names, model, serial number, version, uptime and interfaces.",
-		Effect: proxy.Reads, Run: facts,
-	}, {
-		Name: "config", Doc: "Return the running and the startup config, or only the one that source names.\n" +
-			"With full, include the defaults. With sanitized, remove the secrets.",
-		Params: value.Params{value.Optional("source", nil), value.Optional("full", false), value.Optional("sanitized", false)},
-		Effect: proxy.Reads, Run: config,
-	}, {
-		Name: "cli", Doc: "Run exec commands and return their output. A dry run allows only commands that read.\n" +
-			"For the device's JSON models, give cli_kwargs={encoding: json}.",
-		Params: value.Params{
-			value.Rest("commands"), value.Optional("cli_kwargs", nil),
-			value.Optional("textfsm_parse", false), value.Optional("test", false),
-		},
-		Effect: proxy.Previews, OnlyExecs: true, Run: cli,
-	}}
-}
-
 func connected(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 	device, err := call.Handle(ctx)
 	if err == nil {

@@ -13,17 +13,6 @@ import (
 	"goproxy/value"
 )
 
-func scheduledFunctions() []proxy.Function {
-	return []proxy.Function{{
-		Name: "scheduled_commits", Doc: "Return the time of each commit that commit_in or commit_at has put off, by its id.",
-		Effect: proxy.Reads, BeforeContact: true, Run: scheduledCommits,
-	}, {
-		Name: "commit_scheduled", Doc: "Make a scheduled commit now. The daemon calls this when the time has come.\n" +
-			"One that is more than an hour late is dropped instead.",
-		Params: value.Params{value.Required("jid")}, Effect: proxy.Writes, BeforeContact: true, Masked: true, Run: commitScheduled,
-	}}
-}
-
 func (o *outcome) schedule(call *proxy.Call, change netconfig.Change) error {
 	if err := o.checkDaemon(call); err != nil {
 		return err

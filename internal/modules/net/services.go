@@ -57,7 +57,7 @@ func (s Services) load(ctx context.Context, call *proxy.Call, edit drivers.Servi
 func ServiceFunction(name, doc string, params value.Params, read func(context.Context, *proxy.Call, value.Bound) (drivers.ServiceEdit, error)) proxy.Function {
 	return proxy.Function{
 		Name: name, Doc: doc, Params: slices.Concat(params, value.Params{value.Optional("test", false), value.Optional("commit", true)}),
-		Effect: proxy.Previews, Masked: true,
+		Effect: proxy.Previews, Traits: proxy.Masked,
 		Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 			edit, err := read(ctx, call, args)
 			if err != nil {

@@ -12,27 +12,22 @@ import (
 
 // States returns the netconfig module.
 func States() proxy.Module {
-	return sharingDownloads(proxy.Module{
-		Name: "netconfig", Gathers: true,
-		States: append([]proxy.State{{
+	name := value.Required("name")
+	return sharingDownloads(proxy.Module{Name: "netconfig", Traits: proxy.Gathers, States: []proxy.State{
+		{
 			Name: "managed", Doc: "Render one or more templates, and commit and save what they would change on the device.\n" +
 				"Further arguments are variables for the templates.",
-			Params: managedParams(), Effect: proxy.Previews, Defers: true, Run: managed,
-		}, {
-			Name: "commit_confirmed", Doc: "Confirm the commit, made with revert_in or revert_at, whose id is the state's name.",
-			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: timerState("confirm", confirm),
-		}, {
-			Name: "commit_cancelled", Doc: "Cancel the scheduled or unconfirmed commit whose id is the state's name.",
-			Params: value.Params{value.Required("name")}, Effect: proxy.Previews, Run: timerState("cancel", cancel),
-		}}, editStates()...),
-		Functions: []proxy.Function{{
-			Name: "render", Doc: "Return the config text that the named SLS files, or the highstate, would load.",
-			Params: value.Params{
-				value.Optional("mods", nil), value.Optional("pillar", nil), value.Optional("saltenv", nil), value.Optional("pillarenv", nil),
-			},
-			Effect: proxy.Reads, Masked: true, Run: render,
-		}},
-	})
+			Params: managedParams(), Effect: proxy.Previews, Traits: proxy.Defers, Run: managed,
+		},
+		proxy.Previews.State("commit_confirmed", "Confirm the commit, made with revert_in or revert_at, whose id is the state's name.", timerState("confirm", confirm), name),
+		proxy.Previews.State("commit_cancelled", "Cancel the scheduled or unconfirmed commit whose id is the state's name.", timerState("cancel", cancel), name),
+		proxy.Previews.State("replace_pattern", "Replace the matches of a pattern in the config, and commit and save the result.", patternState, patternStateParams()...),
+		proxy.Previews.State("saved", "Make a file under local_dirs hold the running or the startup config.\nFurther arguments are those of file.managed.",
+			saved, name, value.Optional("source", "running"), value.Extra("kwargs")),
+	}, Functions: []proxy.Function{
+		proxy.Reads.Function("render", "Return the config text that the named SLS files, or the highstate, would load.",
+			render, value.Optionals(nil, "mods", "pillar", "saltenv", "pillarenv")...).With(proxy.Masked),
+	}})
 }
 
 func managedParams() value.Params {

@@ -9,28 +9,8 @@ import (
 	"goproxy/value"
 )
 
-// uncommittedFunctions act on the text that was loaded with commit=False.
-func uncommittedFunctions() []proxy.Function {
-	return []proxy.Function{{
-		Name: "compare_config", Doc: "Return the diff that net.commit would make now.",
-		Effect: proxy.Reads, Masked: true, Run: onDevice(compareConfig),
-	}, {
-		Name: "config_changed", Doc: "Tell whether net.commit would change anything, and if not, why.",
-		Effect: proxy.Reads, Masked: true, Run: onDevice(configChanged),
-	}, {
-		Name: "commit", Doc: "Commit and save all the text that was loaded with commit=False, as one change.",
-		Effect: proxy.Writes, Masked: true, Run: onDevice(commit),
-	}, {
-		Name: "config_control", Doc: "Do net.commit if it would change anything. Return whether it did, and if not, why.",
-		Effect: proxy.Writes, Masked: true, Run: onDevice(configControl),
-	}, {
-		Name: "discard_config", Doc: "Drop all the text that was loaded with commit=False.",
-		Effect: proxy.Writes, BeforeContact: true, Run: onDevice(discardConfig),
-	}}
-}
-
 // onDevice makes a function of one that needs only the device.
-func onDevice(run func(context.Context, *proxy.Call, *netconfig.Handle) (any, error)) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+func onDevice(run func(context.Context, *proxy.Call, *netconfig.Handle) (any, error)) proxy.Body {
 	return func(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 		device, err := call.Handle(ctx)
 		if err != nil {

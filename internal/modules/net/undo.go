@@ -12,22 +12,6 @@ import (
 	"goproxy/value"
 )
 
-// undoFunctions keep or undo a commit, from any later job.
-func undoFunctions() []proxy.Function {
-	jid := value.Params{value.Required("jid")}
-	return []proxy.Function{{
-		Name: "confirm_commit", Doc: "Keep and save a commit that was made with revert_in or revert_at.",
-		Params: jid, Effect: proxy.Writes, Settles: true, Run: timerFunction(confirm),
-	}, {
-		Name: "cancel_commit", Doc: "Drop a commit that was scheduled with commit_in or commit_at, or undo at once one that is waiting for confirmation.",
-		Params: jid, Effect: proxy.Writes, Settles: true, BeforeContact: true, Run: timerFunction(cancel),
-	}, {
-		Name: "rollback", Doc: "Bring back and save the running config from before goproxy's last commit. " +
-			"If others have changed the config since, that needs force=True.",
-		Params: value.Params{value.Optional("force", false)}, Effect: proxy.Writes, Settles: true, Run: rollback,
-	}}
-}
-
 // timerAction decides the fate of the commit with some id, and returns Salt's comment.
 type timerAction func(ctx context.Context, call *proxy.Call, device *netconfig.Handle, id string) (string, error)
 
@@ -67,7 +51,7 @@ func (act timerAction) run(ctx context.Context, call *proxy.Call, id string) (co
 	return comment, true
 }
 
-func timerFunction(act timerAction) func(context.Context, *proxy.Call, value.Bound) (any, error) {
+func timerFunction(act timerAction) proxy.Body {
 	return func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		comment, ok := act.run(ctx, call, args.Text("jid"))
 		result := value.NewDict("result", ok, "comment", comment)

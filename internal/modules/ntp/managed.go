@@ -17,7 +17,7 @@ import (
 
 // States returns the netntp module.
 func States() proxy.Module {
-	return proxy.Module{Name: "netntp", Gathers: true, States: []proxy.State{{
+	return proxy.Module{Name: "netntp", Traits: proxy.Gathers, States: []proxy.State{{
 		Name: "managed", Doc: "Make the device's NTP peers or servers exactly those listed, in one commit.",
 		Params: value.Params{value.Required("name"), value.Optional(string(peers), nil), value.Optional(string(servers), nil)},
 		Effect: proxy.Previews, Run: managed, Vet: vetManaged,

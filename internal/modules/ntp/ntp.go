@@ -37,7 +37,7 @@ func (k kind) in(s *drivers.Services) *[]string {
 
 // Module returns the ntp module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "ntp", Gathers: true, Functions: slices.Concat([]proxy.Function{
+	return proxy.Module{Name: "ntp", Traits: proxy.Gathers, Functions: slices.Concat([]proxy.Function{
 		proxy.Reads.Function("peers", "List the configured NTP peers.", listPeers),
 		proxy.Reads.Function("servers", "List the configured NTP servers.", listServers),
 		proxy.Reads.Function("stats", "Describe the NTP associations, or only the one with peer.", stats, value.Optional("peer", nil)),

@@ -21,12 +21,12 @@ import (
 
 // Module returns the pyeapi module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "pyeapi", Gathers: true, Functions: functions("")}
+	return proxy.Module{Name: "pyeapi", Traits: proxy.Gathers, Functions: functions("")}
 }
 
 // Aliases returns the same functions as part of the napalm module.
 func Aliases() proxy.Module {
-	return proxy.Module{Name: "napalm", Gathers: true, Functions: functions("pyeapi_")}
+	return proxy.Module{Name: "napalm", Traits: proxy.Gathers, Functions: functions("pyeapi_")}
 }
 
 func functions(prefix string) []proxy.Function {
@@ -35,14 +35,14 @@ func functions(prefix string) []proxy.Function {
 		Params: slices.Concat(value.Params{
 			value.Rest("commands"), value.Optional("encoding", "json"), value.Optional("send_enable", true), value.Optional("test", false),
 		}, connectionParams()),
-		Effect: proxy.Previews, OnlyExecs: true, Run: runCommands,
+		Effect: proxy.Previews, Traits: proxy.OnlyExecs, Run: runCommands,
 	}, {
 		Name: prefix + "config", Doc: "Render commands or a file, load the result as net.load_config does, and return the diff.",
 		Params: slices.Concat(value.Params{
 			value.Optional("commands", nil), value.Optional("config_file", nil), value.Optional("template_engine", "jinja"),
 			value.Optional("context", nil), value.Optional("defaults", nil), value.Optional("saltenv", "base"), value.Optional("test", false),
 		}, connectionParams()),
-		Effect: proxy.Previews, Masked: true, Run: config, Vet: vetConfig,
+		Effect: proxy.Previews, Traits: proxy.Masked | proxy.LoadsTree, Run: config, Vet: vetConfig,
 	}}
 }
 

@@ -7,8 +7,6 @@
 package rollout
 
 import (
-	"slices"
-
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -22,31 +20,23 @@ const (
 
 // Module returns the rollout module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "rollout", Functions: []proxy.Function{{
-		Name: "plan", Doc: "Return the one diff that the named SLS files, or the highstate, come to, and its fingerprint.",
-		Params: append(stateParams(), value.Optional("test", true)),
-		Effect: proxy.Previews, Masked: true, Highstate: true, Run: plan,
-	}, {
-		Name: "apply", Doc: "Make that change as one commit.\n" +
+	const runsStates = proxy.LoadsTree | proxy.Highstate
+	test := value.Optional("test", false)
+	return proxy.Module{Name: "rollout", Traits: proxy.Masked, Functions: []proxy.Function{
+		proxy.Previews.Function("plan", "Return the one diff that the named SLS files, or the highstate, come to, and its fingerprint.",
+			plan, append(stateParams(), value.Optional("test", true))...).With(runsStates),
+		proxy.Previews.Function("apply", "Make that change as one commit.\n"+
 			"With plan, the fingerprint must still hold. With verify, the change is kept only if the device stays healthy.",
-		Params: slices.Concat(stateParams(), value.Params{
-			value.Optional("test", false), value.Optional("plan", nil), value.Optional("skip_unplanned", false),
-			value.Optional("verify", false), value.Optional("settle", nil), value.Optional("revert_after", nil),
-		}),
-		Effect: proxy.Previews, Masked: true, Highstate: true, RollsOut: true, Run: apply,
-	}, {
-		Name: "undo", Doc: "Bring back and save the config from before the given job.",
-		Params: value.Params{value.Required("job"), value.Optional("force", false), value.Optional("if_changed", false), value.Optional("test", false)},
-		Effect: proxy.Previews, Settles: true, Masked: true, Run: undo,
-	}}}
+			apply, append(stateParams(), test, value.Optional("plan", nil), value.Optional("skip_unplanned", false),
+				value.Optional("verify", false), value.Optional("settle", nil), value.Optional("revert_after", nil))...).With(runsStates | proxy.RollsOut),
+		proxy.Previews.Function("undo", "Bring back and save the config from before the given job.",
+			undo, value.Required("job"), value.Optional("force", false), value.Optional("if_changed", false), test).With(proxy.Settles),
+	}}
 }
 
 // stateParams are handed on to state.apply.
-func stateParams() (params value.Params) {
-	for _, name := range []string{"mods", "exclude", "whitelist", "pillar", "saltenv", "pillarenv"} {
-		params = append(params, value.Optional(name, nil))
-	}
-	return params
+func stateParams() value.Params {
+	return value.Optionals(nil, "mods", "exclude", "whitelist", "pillar", "saltenv", "pillarenv")
 }
 
 // IsUndoable reports whether a call has made a change that [UndoFunction] can take back.

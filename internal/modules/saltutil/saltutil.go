@@ -13,10 +13,7 @@ import (
 // Module returns the saltutil functions and states.
 func Module() proxy.Module {
 	functions := slices.Concat(jobFunctions(), refreshFunctions(), syncFunctions())
-	for i := range functions {
-		functions[i].Standalone = true
-	}
-	return proxy.Module{Name: "saltutil", Functions: functions, States: syncStates()}
+	return proxy.Module{Name: "saltutil", Traits: proxy.Standalone, Functions: functions, States: syncStates()}
 }
 
 func refreshFunctions() []proxy.Function {

@@ -34,7 +34,7 @@ func TestDevicesKeepTheirSecretsWhileSnapshotsAreRefreshed(t *testing.T) {
 		files[fmt.Sprint("mnt/sw", i)] = fmt.Sprint("hush-sw", i)
 	}
 	show := proxy.Module{Name: "t", Functions: []proxy.Function{{
-		Name: "show", Doc: "A test.", Effect: proxy.Reads, Masked: true,
+		Name: "show", Doc: "A test.", Effect: proxy.Reads, Traits: proxy.Masked,
 		Run: func(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {
 			return fmt.Sprint(call.Pillar().Get("own"), " ", call.Opts().Get("all")), nil
 		},

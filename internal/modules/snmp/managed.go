@@ -16,7 +16,7 @@ import (
 
 // States returns the netsnmp module.
 func States() proxy.Module {
-	return proxy.Module{Name: "netsnmp", Gathers: true, States: []proxy.State{{
+	return proxy.Module{Name: "netsnmp", Traits: proxy.Gathers, States: []proxy.State{{
 		Name: "managed", Doc: "Make the SNMP location, contact, chassis_id and communities exactly those of config, laid over defaults.",
 		Params: value.Params{value.Required("name"), value.Optional("config", nil), value.Optional("defaults", nil)},
 		Effect: proxy.Previews, Run: managed, Vet: vetManaged,

@@ -16,7 +16,7 @@ import (
 // Module returns the snmp module.
 func Module() proxy.Module {
 	params := value.Optionals(nil, "chassis_id", "community", "contact", "location")
-	return proxy.Module{Name: "snmp", Gathers: true, Functions: []proxy.Function{
+	return proxy.Module{Name: "snmp", Traits: proxy.Gathers, Functions: []proxy.Function{
 		napalm.Function("config", "get_snmp_information", "Return the SNMP location, contact, chassis id and communities."),
 		net.ServiceFunction("update_config", "Set what is given, as net.load_config would. A community is a name, or {NAME: {mode: rw, acl: ACL}}.", params, update),
 		net.ServiceFunction("remove_config", "Remove the communities named, and each other setting that is given a value, as net.load_config would.", params, remove),

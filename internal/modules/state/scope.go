@@ -59,10 +59,8 @@ func (s scope) inOneEnv() scope {
 	return one
 }
 
-type function = func(context.Context, *proxy.Call, value.Bound) (any, error)
-
 // scoped makes a function that first applies the keywords which all share.
-func scoped(run func(context.Context, scope, value.Bound) (any, error)) function {
+func scoped(run func(context.Context, scope, value.Bound) (any, error)) proxy.Body {
 	return func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		call, unasked, err := applyTest(call, args.Get("test"))
 		if err != nil {
@@ -107,7 +105,7 @@ func scoped(run func(context.Context, scope, value.Bound) (any, error)) function
 	}
 }
 
-func alwaysDry(run function) function {
+func alwaysDry(run proxy.Body) proxy.Body {
 	return func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		return run(ctx, call.AsDryRun(), args)
 	}

@@ -16,20 +16,16 @@ import (
 // Module returns the sys functions.
 func Module() proxy.Module {
 	names, module := value.Params{value.Rest("args"), value.Extra("kwargs")}, value.Params{value.Optional("module", "")}
-	functions := []proxy.Function{
-		{Name: "doc", Doc: "Describe all functions, or those of some modules, names or globs.", Params: names, Run: docs(proxy.FunctionKind)},
-		{Name: "state_doc", Doc: "Describe states, as sys.doc does functions.", Params: names, Run: docs(proxy.StateKind)},
-		{Name: "list_functions", Doc: "List all functions, or those of some modules or globs.", Params: names, Run: members(proxy.FunctionKind)},
-		{Name: "list_state_functions", Doc: "List all states, or those of some modules or globs.", Params: names, Run: members(proxy.StateKind)},
-		{Name: "list_modules", Doc: "List the modules that have functions.", Params: names, Run: modules(proxy.FunctionKind)},
-		{Name: "list_state_modules", Doc: "List the modules that have states.", Params: names, Run: modules(proxy.StateKind)},
-		{Name: "list_returners", Doc: "List the returners.", Params: names, Run: modules(proxy.ReturnerKind)},
-		{Name: "argspec", Doc: "Return the parameters of the functions of a module or a glob.", Params: module, Run: argspec},
-	}
-	for i := range functions {
-		functions[i].Effect, functions[i].Standalone = proxy.Reads, true
-	}
-	return proxy.Module{Name: "sys", Functions: functions}
+	return proxy.Module{Name: "sys", Traits: proxy.Standalone, Functions: []proxy.Function{
+		proxy.Reads.Function("doc", "Describe all functions, or those of some modules, names or globs.", docs(proxy.FunctionKind), names...),
+		proxy.Reads.Function("state_doc", "Describe states, as sys.doc does functions.", docs(proxy.StateKind), names...),
+		proxy.Reads.Function("list_functions", "List all functions, or those of some modules or globs.", members(proxy.FunctionKind), names...),
+		proxy.Reads.Function("list_state_functions", "List all states, or those of some modules or globs.", members(proxy.StateKind), names...),
+		proxy.Reads.Function("list_modules", "List the modules that have functions.", modules(proxy.FunctionKind), names...),
+		proxy.Reads.Function("list_state_modules", "List the modules that have states.", modules(proxy.StateKind), names...),
+		proxy.Reads.Function("list_returners", "List the returners.", modules(proxy.ReturnerKind), names...),
+		proxy.Reads.Function("argspec", "Return the parameters of the functions of a module or a glob.", argspec, module...),
+	}}
 }
 
 // pick returns the entries that any of the patterns selects, or all if there is none.

@@ -23,13 +23,9 @@ func pure(run func(value.Bound) (any, error)) proxy.Body {
 
 func probes() []proxy.Function {
 	return []proxy.Function{
-		{
-			Name: "ping", Doc: "Tell whether the device answers and accepts the login, and store its grains. A device without a login always does.",
-			Effect: proxy.Reads, BeforeContact: true, Run: ping,
-		}, {
-			Name: "version", Doc: "Return the version of Salt that goproxy behaves like.",
-			Effect: proxy.Reads, BeforeContact: true, Run: version,
-		},
+		proxy.Reads.Function("ping", "Tell whether the device answers and accepts the login, and store its grains. A device without a login always does.",
+			ping).With(proxy.BeforeContact),
+		proxy.Reads.Function("version", "Return the version of Salt that goproxy behaves like.", version).With(proxy.BeforeContact),
 		proxy.Reads.Function("true", "Return True.", pure(func(value.Bound) (any, error) { return true, nil })),
 		proxy.Reads.Function("false", "Return False.", pure(func(value.Bound) (any, error) { return false, nil })),
 	}

@@ -16,7 +16,7 @@ import (
 
 // States returns the netusers module.
 func States() proxy.Module {
-	return proxy.Module{Name: "netusers", Gathers: true, States: []proxy.State{{
+	return proxy.Module{Name: "netusers", Traits: proxy.Gathers, States: []proxy.State{{
 		Name: "managed", Doc: "Make the local users exactly those of users, laid over defaults, in one commit.",
 		Params: value.Params{value.Required("name"), value.Optional("users", nil), value.Optional("defaults", nil)},
 		Effect: proxy.Previews, Run: managed, Vet: vetManaged,

@@ -21,7 +21,7 @@ func Module() proxy.Module {
 	params := value.Params{value.Required("users")}
 	setUsers := net.ServiceFunction("set_users", "Add or change users, given as {NAME: {level: N, password: HASH, sshkeys: [KEY]}}, as net.load_config would.", params, set)
 	setUsers.Vet = vetSet
-	return proxy.Module{Name: "users", Gathers: true, Functions: []proxy.Function{
+	return proxy.Module{Name: "users", Traits: proxy.Gathers, Functions: []proxy.Function{
 		napalm.Function("config", "get_users", "Return the local users."),
 		setUsers,
 		net.ServiceFunction("delete_users", "Remove users, given as {NAME: {}}, or only the details that are given, as net.load_config would.", params, remove),

@@ -106,7 +106,7 @@ func (in *Instance) noteInterrupted(name runName, key string, r runRecord) {
 		part := t.Decode().Part(name.jid, name.device)
 		function, _ := in.service.Runtime().Table().Entry(proxy.FunctionKind, part.Function)
 		result := r.fill(part.Result())
-		result.Args, result.Highstate = part.Args, function.Highstate
+		result.Args, result.Highstate = part.Args, function.Has(proxy.Highstate)
 		in.noteLatest(l, result)
 	}
 }

@@ -21,7 +21,7 @@ func (j *masterJob) refreshGrains(ctx context.Context) (late []string) {
 	rt := j.Service.Runtime()
 	mayWrite := slices.ContainsFunc(j.calls, func(c call) bool {
 		entry, _ := rt.Table().Entry(proxy.FunctionKind, c.function)
-		return entry.Effect > proxy.Reads && !entry.Standalone
+		return entry.Effect > proxy.Reads && !entry.Has(proxy.Standalone)
 	})
 	if !mayWrite {
 		return nil

@@ -57,7 +57,7 @@ func (r *rig) probes() proxy.Module {
 			return nil, context.Cause(ctx)
 		},
 	}, {
-		Name: "huge", Doc: "Return more than a message holds.", Effect: proxy.Reads, Standalone: true,
+		Name: "huge", Doc: "Return more than a message holds.", Effect: proxy.Reads, Traits: proxy.Standalone,
 		Run: func(context.Context, *proxy.Call, value.Bound) (any, error) {
 			part := strings.Repeat("x", wire.MaxMessage/4+1)
 			return value.NewList(part, part, part, part), nil

@@ -35,7 +35,7 @@ func (j *masterJob) run(ctx context.Context) {
 	if len(ids) == 0 {
 		return
 	}
-	if entry, _ := j.Service.Runtime().Table().Entry(proxy.FunctionKind, j.calls[0].function); entry.Standalone && !j.isCompound {
+	if entry, _ := j.Service.Runtime().Table().Entry(proxy.FunctionKind, j.calls[0].function); entry.Has(proxy.Standalone) && !j.isCompound {
 		j.answerAtOnce(ctx, ids)
 		return
 	}
