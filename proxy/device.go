@@ -30,26 +30,20 @@ type Device struct {
 	loginErr Health
 }
 
-// Request asks for one function to be run.
+// Request asks for one function to be run. Its JSON is part of a stored job.
 type Request struct {
-	Function string
-	Args     value.Args
-	Mode     Mode
+	Function string     `json:"function"`
+	Args     value.Args `json:"-"`
+	Mode     Mode       `json:"-"`
 	// ShowSecrets leaves the result's errors and notes unmasked, and the value of
-	// a [Masked]. What returners are given is always masked.
-	ShowSecrets bool
-
-	// JID, if it is set, is the id of a job that spans several devices, and
-	// Snapshot what they all see. By default the job has its own id, and the
-	// runtime's current snapshot.
-	JID      string
-	Snapshot *source.Snapshot
-	// User is who asked, for the record.
-	User string
+	// a [Masked] function. What returners are given is always masked.
+	ShowSecrets bool `json:"show_secrets,omitempty"`
+	// JID, if it is set, is the id that the job has been given already, as by a Salt master.
+	JID string `json:"-"`
+	// User is who or what asks, such as "alice" or "schedule:backup", for the history.
+	User string `json:"user"`
 	// Returners hear of the result, beside those that the configuration names.
-	Returners []string
-	// Record, if it is set, is given the masked result before any returner is.
-	Record func(Result)
+	Returners []string `json:"returners,omitempty"`
 }
 
 // HookUser starts the [Request.User] of a webhook's job, whose arguments may add no line to config.
@@ -68,24 +62,27 @@ const (
 	Offline
 )
 
-// Run runs one job, and tells the configured returners of it.
+// Run makes one call on the current snapshot, and tells the configured returners of it.
 func (d *Device) Run(ctx context.Context, request Request) Result {
-	snapshot := cmp.Or(request.Snapshot, d.rt.Snapshot())
+	return d.RunOn(ctx, d.rt.Snapshot(), request, nil)
+}
+
+// RunOn is [Device.Run] on a job's snapshot. record, unless it is nil, is given the masked result before any returner is.
+func (d *Device) RunOn(ctx context.Context, snapshot *source.Snapshot, request Request, record func(Result)) Result {
 	call := d.newCall(snapshot, request.Mode)
 	call.jid, call.showsSecrets = cmp.Or(request.JID, call.jid), request.ShowSecrets
-	result := Result{Request: request, Device: d.id, Started: time.Now()}
-	result.JID, result.Snapshot, result.Record = call.jid, nil, nil
+	result := Result{Run: Run{JID: call.jid, Device: d.id, Function: request.Function, Args: request.Args, User: request.User, Started: time.Now()}}
 	result.Value, result.Err = call.run(ctx, request)
 	result.Duration = time.Since(result.Started)
 	result.DryRun = call.readOnly || call.rehearsed
 	result.Effects, result.Diff = call.effects(result.DryRun, result.Err != nil)
 	result.Unreachable, result.Notes = call.unreachable, call.notes
-	if names := returnersOf(snapshot.Config(), request); request.Mode != Offline && (len(names) > 0 || request.Record != nil) {
-		record := call.maskAll(result)
-		if request.Record != nil {
-			request.Record(record)
+	if names := returnersOf(snapshot.Config(), request); request.Mode != Offline && (len(names) > 0 || record != nil) {
+		masked := call.maskAll(result)
+		if record != nil {
+			record(masked)
 		}
-		result.Notes = slices.Concat(result.Notes, call.tellReturners(ctx, names, record))
+		result.Notes = slices.Concat(result.Notes, call.tellReturners(ctx, names, masked))
 	}
 	if request.ShowSecrets {
 		return result

@@ -232,13 +232,14 @@ func TestTheLoginsPasswordIsMasked(t *testing.T) {
 		return nil, cause
 	}
 	var stored proxy.Result
-	request := proxy.Request{Function: "m.reads", Args: value.Args{Positional: []any{password}}, Record: func(r proxy.Result) { stored = r }}
-	shown := s.rt.Device("sw1").Run(t.Context(), request)
+	request := proxy.Request{Function: "m.reads", Args: value.Args{Positional: []any{password}}}
+	record := func(r proxy.Result) { stored = r }
+	shown := s.rt.Device("sw1").RunOn(t.Context(), s.rt.Snapshot(), request, record)
 	if text := fmt.Sprint(shown.Err, shown.Notes); strings.Contains(text, password) || len(shown.Notes) != 1 || !errors.Is(shown.Err, cause) {
 		t.Errorf("shown: %s", text)
 	}
 	request.ShowSecrets = true
-	wantError(t, s.rt.Device("sw1").Run(t.Context(), request).Err, password)
+	wantError(t, s.rt.Device("sw1").RunOn(t.Context(), s.rt.Snapshot(), request, record).Err, password)
 	if text := fmt.Sprint(stored.Err, stored.Notes, stored.Args.Positional); strings.Contains(text, password) || stored.Err == nil {
 		t.Errorf("stored: %s", text)
 	}

@@ -52,7 +52,7 @@ func queuedFor(returner string, result Result) queuedResult {
 func (r queuedResult) Size() int { return len(r.Data) + len(r.Error) }
 
 func (r queuedResult) result() Result {
-	result := Result{Request: Request{JID: r.JID, Function: r.Function, User: r.User}, Device: r.Device, DryRun: r.DryRun}
+	result := Result{Run: Run{JID: r.JID, Device: r.Device, Function: r.Function, User: r.User, DryRun: r.DryRun}}
 	data, _ := wire.Unpack(r.Data) // without any, there is an Error
 	if parts, _ := value.Items(data); len(parts) == 3 {
 		result.Args.Positional, _ = value.Items(parts[0])

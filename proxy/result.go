@@ -10,24 +10,31 @@ import (
 	"goproxy/value"
 )
 
-// Result is how a call ended.
-type Result struct {
-	Request
-	Device   string
+// Run is what every form of a result tells of one job on one device.
+type Run struct {
+	JID, Device, Function string
+	Args                  value.Args
+	User                  string
+	// DryRun is set if the mode or the function's `test` argument made it one.
+	DryRun   bool
 	Started  time.Time
 	Duration time.Duration
-	// DryRun is set if the mode or the function's `test` argument made the call one.
-	DryRun bool
+	// Diff joins the diffs of the config that it changed or, if it changed none, would have.
+	Diff string
+	// Notes are warnings and hints for the person who asked.
+	Notes []string
+	// Effects are known only to the process that made the run.
+	Effects Effects
+}
+
+// Result is how a call ended.
+type Result struct {
+	Run
 	// Value is the function's result. It is valid if Err is nil or [ErrFailed].
 	Value any
 	Err   error
-	// Diff joins the diffs of the config that the call changed or, if it changed none, would have.
-	Diff    string
-	Effects Effects
 	// Unreachable is set if the device could not be talked to, from the start or from some point on.
 	Unreachable bool
-	// Notes are warnings and hints for the person who asked.
-	Notes []string
 }
 
 // HasValue reports whether the function gave a result, of success or of failure.

@@ -11,6 +11,7 @@ import (
 	"goproxy/internal/cli/output"
 	"goproxy/internal/job"
 	"goproxy/internal/plan"
+	"goproxy/proxy"
 	"goproxy/value"
 )
 
@@ -29,24 +30,27 @@ func summaryOf(t *testing.T, style output.Style, runs ...job.DeviceResult) strin
 
 func TestSummaryGroupsWhatIsAlike(t *testing.T) {
 	runs := []job.DeviceResult{
-		{Device: "port1", Outcome: job.Pending, Diff: "@@ -1,2 +1,3 @@\n interface Ethernet1\n    mtu 9000\n+   shutdown"},
-		{Device: "port2", Outcome: job.Pending, Diff: "@@ -1,2 +1,3 @@\n interface Ethernet2\n    mtu 9000\n+   shutdown"},
-		{Device: "port3", Outcome: job.Pending, Diff: "@@ -7,2 +7,3 @@\n    description \x1b[2J\n+   shutdown"},
-		{Device: "files", Outcome: job.Pending},
-		{Device: "same", Outcome: job.OK},
-		{Device: "half", Outcome: job.Failed, Diff: "+a", Return: value.NewDict(
-			"netconfig_|-bgp_|-bgp_|-managed", value.NewDict("result", false, "comment", "requisite failed", "__run_num__", 2),
-			"netconfig_|-vlans_|-vlans_|-managed", value.NewDict("result", false, "comment", "bad\n  line", "__run_num__", 1),
-			"netconfig_|-ntp_|-ntp_|-managed", value.NewDict("result", true, "comment", "fine", "__run_num__", 0),
-		)},
-		{Device: "dead1", Outcome: job.Unreachable, Error: "dead1.example.net: 192.0.2.1:443: refused"},
-		{Device: "dead2", Outcome: job.Unreachable, Error: "dead2.example.net: 192.0.2.2:443: refused"},
-		{Device: "hung", Outcome: job.Unreachable, Error: "192.0.2.3:443: no answer"},
-		{Device: "late", Outcome: job.Skipped, Error: "not started"},
+		{Run: proxy.Run{Device: "port1", Diff: "@@ -1,2 +1,3 @@\n interface Ethernet1\n    mtu 9000\n+   shutdown"}, Outcome: job.Pending},
+		{Run: proxy.Run{Device: "port2", Diff: "@@ -1,2 +1,3 @@\n interface Ethernet2\n    mtu 9000\n+   shutdown"}, Outcome: job.Pending},
+		{Run: proxy.Run{Device: "port3", Diff: "@@ -7,2 +7,3 @@\n    description \x1b[2J\n+   shutdown"}, Outcome: job.Pending},
+		{Run: proxy.Run{Device: "files"}, Outcome: job.Pending},
+		{Run: proxy.Run{Device: "same"}, Outcome: job.OK},
+		{
+			Run:     proxy.Run{Device: "half", Diff: "+a"},
+			Outcome: job.Failed, Return: value.NewDict(
+				"netconfig_|-bgp_|-bgp_|-managed", value.NewDict("result", false, "comment", "requisite failed", "__run_num__", 2),
+				"netconfig_|-vlans_|-vlans_|-managed", value.NewDict("result", false, "comment", "bad\n  line", "__run_num__", 1),
+				"netconfig_|-ntp_|-ntp_|-managed", value.NewDict("result", true, "comment", "fine", "__run_num__", 0),
+			),
+		},
+		{Run: proxy.Run{Device: "dead1"}, Outcome: job.Unreachable, Error: "dead1.example.net: 192.0.2.1:443: refused"},
+		{Run: proxy.Run{Device: "dead2"}, Outcome: job.Unreachable, Error: "dead2.example.net: 192.0.2.2:443: refused"},
+		{Run: proxy.Run{Device: "hung"}, Outcome: job.Unreachable, Error: "192.0.2.3:443: no answer"},
+		{Run: proxy.Run{Device: "late"}, Outcome: job.Skipped, Error: "not started"},
 	}
 	for i := 790; i > 0; i-- {
 		diff := fmt.Sprintf("@@ -%d,3 +%[1]d,4 @@\n hostname sw%[1]d\n-ntp server a\n+ntp server b\n+ntp server c\n !\n", i)
-		runs = append(runs, job.DeviceResult{Device: fmt.Sprint("sw", i), Outcome: job.Pending, Diff: diff})
+		runs = append(runs, job.DeviceResult{Run: proxy.Run{Device: fmt.Sprint("sw", i), Diff: diff}, Outcome: job.Pending})
 	}
 	const want = `Summary for 800 devices: 1 ok, 794 pending, 1 failed, 3 unreachable, 1 skipped
 
@@ -96,8 +100,8 @@ func TestSummaryIsBoundedWhenEveryDeviceDiffers(t *testing.T) {
 	var runs []job.DeviceResult
 	for i := 1; i <= 500; i++ {
 		runs = append(runs,
-			job.DeviceResult{Device: fmt.Sprint("a", i), Outcome: job.Changed, Diff: strings.Repeat(fmt.Sprintln("+vlan", i), 100)},
-			job.DeviceResult{Device: fmt.Sprint("b", i), Outcome: job.Failed, Error: fmt.Sprint("fault ", i)},
+			job.DeviceResult{Run: proxy.Run{Device: fmt.Sprint("a", i), Diff: strings.Repeat(fmt.Sprintln("+vlan", i), 100)}, Outcome: job.Changed},
+			job.DeviceResult{Run: proxy.Run{Device: fmt.Sprint("b", i)}, Outcome: job.Failed, Error: fmt.Sprint("fault ", i)},
 		)
 	}
 	text := summaryOf(t, output.Style{}, runs...)
@@ -148,9 +152,9 @@ func TestTheBarIsErasedBeforeAnythingIsPrinted(t *testing.T) {
 	a.progress.start(&screen, 3)
 	report := a.newReport()
 	report.expect(3)
-	report.add(job.DeviceResult{Device: "a", Outcome: job.OK, Return: true, Notes: []string{"mind"}})
+	report.add(job.DeviceResult{Run: proxy.Run{Device: "a", Notes: []string{"mind"}}, Outcome: job.OK, Return: true})
 	a.warn("stopping")
-	report.add(job.DeviceResult{Device: "b", Outcome: job.OK, Return: true})
+	report.add(job.DeviceResult{Run: proxy.Run{Device: "b"}, Outcome: job.OK, Return: true})
 	if err := report.finish(); err != nil {
 		t.Fatal(err)
 	}

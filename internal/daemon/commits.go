@@ -60,8 +60,8 @@ func (s *Service) attemptCommit(d *device, last attempt) (_ attempt, made bool) 
 		return attempt{}, false
 	}
 	running, err := s.Submit(s.life, job.Spec{
-		Target: job.Target{IDs: []string{d.id}}, Function: "net.commit_scheduled",
-		Args: value.Args{Positional: []any{commit.ID}}, User: "commit:" + commit.ID, Here: true,
+		Request: proxy.Request{Function: "net.commit_scheduled", Args: value.Args{Positional: []any{commit.ID}}, User: "commit:" + commit.ID},
+		Target:  job.Target{IDs: []string{d.id}}, Here: true,
 	})
 	if err != nil {
 		s.Report(d.id, fmt.Errorf("commit #%s: %w", commit.ID, err))

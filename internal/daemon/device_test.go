@@ -104,7 +104,7 @@ func holdWire(t *testing.T, w *wire, devices int, settings string) *Service {
 // expectUse runs a job on d0, and requires its outcome within a time.
 func expectUse(t *testing.T, s *Service, want job.Outcome, within time.Duration) {
 	t.Helper()
-	running, err := s.Submit(t.Context(), job.Spec{Target: job.Target{IDs: []string{"d0"}}, Function: "wire.use"})
+	running, err := s.Submit(t.Context(), job.Spec{Request: proxy.Request{Function: "wire.use"}, Target: job.Target{IDs: []string{"d0"}}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,11 +7,12 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/internal/source"
+	"goproxy/proxy"
 )
 
 func TestAPinLastsAsLongAsItsJob(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, part := holdWire(t, &wire{}, 1, ""), job.Spec{Function: "wire.use"}.Part("1", "d0")
+		s, part := holdWire(t, &wire{}, 1, ""), job.Spec{Request: proxy.Request{Function: "wire.use"}}.Part("1", "d0")
 		pinned, err := s.Pin(t.Context(), "1", source.Digests{})
 		if err == nil {
 			err = s.History().Accept(t.Context(), part.Record(pinned), part.IDs)

@@ -9,10 +9,11 @@ import (
 	"goproxy/drivers"
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/proxy"
 )
 
 func enqueueUse(t *testing.T, s *Service) (Receipt, error) {
-	return s.Enqueue(t.Context(), job.Spec{Function: "wire.use"}, "", func() (fleet.Selection, error) {
+	return s.Enqueue(t.Context(), job.Spec{Request: proxy.Request{Function: "wire.use"}}, "", func() (fleet.Selection, error) {
 		return fleet.Selection{IDs: []string{"d0"}}, nil
 	})
 }

@@ -75,7 +75,7 @@ func TestSpreadingInWaves(t *testing.T) {
 			runner := fleet.Runner{Runtime: pairedRuntime(t, test.settled, test.failing)}
 			synctest.Test(t, func(t *testing.T) {
 				began := time.Now()
-				running, err := runner.Start(t.Context(), job.Spec{Function: "t.change", Strategy: test.pace}, devices())
+				running, err := runner.Start(t.Context(), job.Spec{Request: proxy.Request{Function: "t.change"}, Strategy: test.pace}, devices())
 				must(t, err)
 				check(t, "the runs", timeline(running, began), test.want)
 				if took := time.Since(began); took > 63*time.Second {

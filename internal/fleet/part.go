@@ -61,20 +61,18 @@ func (x *execution) runHere(ctx context.Context, part job.Spec) job.DeviceResult
 		return refused
 	}
 
-	request := proxy.Request{
-		Function: part.Function, Args: part.Args, Mode: part.Mode, ShowSecrets: part.ShowSecrets,
-		JID: x.JID, Snapshot: x.Snapshot, User: part.User, Returners: part.Returners,
-	}
 	var (
+		record     func(proxy.Result)
 		maskedArgs value.Args
 		unrecorded []string
 	)
 	if x.History != nil {
-		request.Record = func(masked proxy.Result) {
+		record = func(masked proxy.Result) {
 			maskedArgs, unrecorded = masked.Args, x.finish(ctx, job.ResultOf(masked)).Notes[len(masked.Notes):]
 		}
 	}
-	result := job.ResultOf(device.Run(ctx, request))
+	part.JID = x.JID
+	result := job.ResultOf(device.RunOn(ctx, x.Snapshot, part.Request, record))
 	result.Notes = append(result.Notes, unrecorded...)
 	if part.Ran != nil {
 		shared := result
@@ -89,7 +87,7 @@ func (x *execution) begin(ctx context.Context, part job.Spec) (_ job.DeviceResul
 	if x.History != nil {
 		switch err := x.History.Start(context.WithoutCancel(ctx), x.JID, part.Device()); {
 		case errors.Is(err, job.ErrElsewhere) && x.isPart:
-			return job.DeviceResult{JID: x.JID, Device: part.Device(), Outcome: job.Queued}, false
+			return job.DeviceResult{Run: proxy.Run{JID: x.JID, Device: part.Device()}, Outcome: job.Queued}, false
 		case errors.Is(err, job.ErrElsewhere):
 			return x.finish(ctx, part.NotStarted(job.Skipped, err)), false
 		case err != nil && (x.mayWrite || part.Stored):

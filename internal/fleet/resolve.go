@@ -27,7 +27,7 @@ func (r Runner) resolveByOwners(ctx context.Context, spec job.Spec, selection Se
 	if len(asked.IDs) == 0 {
 		return selection, nil
 	}
-	ping, err := r.Start(ctx, job.Spec{Function: "test.ping", User: spec.User, Strategy: job.Strategy{Parallel: spec.Parallel}}, asked) // it stores the grains
+	ping, err := r.Start(ctx, job.Spec{Request: proxy.Request{Function: "test.ping", User: spec.User}, Strategy: job.Strategy{Parallel: spec.Parallel}}, asked) // it stores the grains
 	if err != nil {
 		return Selection{}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
+	"goproxy/proxy"
 )
 
 func devices() fleet.Selection { return fleet.Selection{IDs: strings.Fields("a b c d e")} }
@@ -70,7 +71,7 @@ func TestPace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			runner := fleet.Runner{Runtime: newRuntime(t, nil, slowly(test.failing))}
 			synctest.Test(t, func(t *testing.T) {
-				running, err := runner.Start(t.Context(), job.Spec{Function: "t.write", Strategy: test.pace}, devices())
+				running, err := runner.Start(t.Context(), job.Spec{Request: proxy.Request{Function: "t.write"}, Strategy: test.pace}, devices())
 				must(t, err)
 				check(t, "the runs", timeline(running, time.Now()), test.want)
 			})
@@ -94,7 +95,7 @@ func TestEndingAJobEarly(t *testing.T) {
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				began := time.Now()
-				running, err := runner.Start(ctx, job.Spec{Function: "t.write", Strategy: job.Strategy{Parallel: 2}}, devices())
+				running, err := runner.Start(ctx, job.Spec{Request: proxy.Request{Function: "t.write"}, Strategy: job.Strategy{Parallel: 2}}, devices())
 				must(t, err)
 				synctest.Wait()
 				test.end(running, cancel)
@@ -120,10 +121,10 @@ func TestWithoutAHistoryOnlyReadingJobsRun(t *testing.T) {
 	ran := 0
 	rt := newRuntime(t, salttest.Files{"file": "in the way"}, func(context.Context, string) error { ran++; return nil })
 	runner, one := fleet.Runner{Runtime: rt, History: job.NewStore("file/state", 0)}, fleet.Selection{IDs: []string{"a"}}
-	if _, err := runner.Start(t.Context(), job.Spec{Function: "t.write"}, one); !errors.Is(err, fleet.ErrHistory) || ran > 0 {
+	if _, err := runner.Start(t.Context(), job.Spec{Request: proxy.Request{Function: "t.write"}}, one); !errors.Is(err, fleet.ErrHistory) || ran > 0 {
 		t.Errorf("got the error %v and %d runs", err, ran)
 	}
-	running, err := runner.Start(t.Context(), job.Spec{Function: "t.read"}, one)
+	running, err := runner.Start(t.Context(), job.Spec{Request: proxy.Request{Function: "t.read"}}, one)
 	must(t, err)
 	if run := <-running.Results; run.Outcome != job.OK || !strings.Contains(fmt.Sprint(run.Notes), "missing from the job history") {
 		t.Errorf("got %+v", run)

@@ -15,21 +15,21 @@ func TestWhatARunMakesOfDrift(t *testing.T) {
 		run  DeviceResult
 		want string
 	}{
-		"a highstate":                {DeviceResult{Function: apply, Outcome: Changed, Diff: "+a"}, "no"},
-		"a dry run":                  {DeviceResult{Function: apply, Outcome: Pending, DryRun: true}, "yes"},
-		"a change left for later":    {DeviceResult{Function: apply, Outcome: Changed, Effects: proxy.Effects{Deferred: true}}, "yes"},
-		"a highstate under a timer":  {DeviceResult{Function: apply, Outcome: OK, Effects: proxy.Effects{Provisional: true}}, "unknown"},
-		"a failed highstate":         {DeviceResult{Function: apply, Outcome: Failed, DryRun: true}, "unknown"},
-		"a partial highstate":        {DeviceResult{Function: apply, Args: excluding, Outcome: Changed}, "unknown"},
-		"a plan with states left":    {DeviceResult{Function: "rollout.plan", Outcome: Pending, DryRun: true, Return: value.NewDict("unplanned", value.NewList("a"))}, "unknown"},
-		"one SLS":                    {DeviceResult{Function: apply, Args: named, Outcome: Changed, Diff: "+a"}, "unknown"},
-		"a dry run of one SLS":       {DeviceResult{Function: apply, Args: named, Outcome: Pending, DryRun: true, Diff: "+a"}, kept},
-		"a backup":                   {DeviceResult{Function: apply, Args: named, Outcome: Changed}, kept},
-		"a rollback":                 {DeviceResult{Function: "net.rollback", Outcome: Changed, Diff: "-a"}, "unknown"},
-		"a refused load":             {DeviceResult{Function: "net.load_config", Outcome: Failed}, kept},
-		"a load with a lost reply":   {DeviceResult{Function: "net.load_config", Outcome: Unreachable, Effects: proxy.Effects{Sent: true}}, "unknown"},
-		"a load whose process died":  {DeviceResult{Function: "net.load_config", Outcome: Interrupted}, "unknown"},
-		"a command that only writes": {DeviceResult{Function: "net.cli", Outcome: Changed, Effects: proxy.Effects{Sent: true}}, kept},
+		"a highstate":                {DeviceResult{Run: proxy.Run{Function: apply, Diff: "+a"}, Outcome: Changed}, "no"},
+		"a dry run":                  {DeviceResult{Run: proxy.Run{Function: apply, DryRun: true}, Outcome: Pending}, "yes"},
+		"a change left for later":    {DeviceResult{Run: proxy.Run{Function: apply, Effects: proxy.Effects{Deferred: true}}, Outcome: Changed}, "yes"},
+		"a highstate under a timer":  {DeviceResult{Run: proxy.Run{Function: apply, Effects: proxy.Effects{Provisional: true}}, Outcome: OK}, "unknown"},
+		"a failed highstate":         {DeviceResult{Run: proxy.Run{Function: apply, DryRun: true}, Outcome: Failed}, "unknown"},
+		"a partial highstate":        {DeviceResult{Run: proxy.Run{Function: apply, Args: excluding}, Outcome: Changed}, "unknown"},
+		"a plan with states left":    {DeviceResult{Run: proxy.Run{Function: "rollout.plan", DryRun: true}, Outcome: Pending, Return: value.NewDict("unplanned", value.NewList("a"))}, "unknown"},
+		"one SLS":                    {DeviceResult{Run: proxy.Run{Function: apply, Args: named, Diff: "+a"}, Outcome: Changed}, "unknown"},
+		"a dry run of one SLS":       {DeviceResult{Run: proxy.Run{Function: apply, Args: named, DryRun: true, Diff: "+a"}, Outcome: Pending}, kept},
+		"a backup":                   {DeviceResult{Run: proxy.Run{Function: apply, Args: named}, Outcome: Changed}, kept},
+		"a rollback":                 {DeviceResult{Run: proxy.Run{Function: "net.rollback", Diff: "-a"}, Outcome: Changed}, "unknown"},
+		"a refused load":             {DeviceResult{Run: proxy.Run{Function: "net.load_config"}, Outcome: Failed}, kept},
+		"a load with a lost reply":   {DeviceResult{Run: proxy.Run{Function: "net.load_config", Effects: proxy.Effects{Sent: true}}, Outcome: Unreachable}, "unknown"},
+		"a load whose process died":  {DeviceResult{Run: proxy.Run{Function: "net.load_config"}, Outcome: Interrupted}, "unknown"},
+		"a command that only writes": {DeviceResult{Run: proxy.Run{Function: "net.cli", Effects: proxy.Effects{Sent: true}}, Outcome: Changed}, kept},
 	} {
 		earlier := time.Unix(1, 0)
 		c.run.Highstate = c.run.Function == apply || c.run.Function == "rollout.plan"

@@ -40,8 +40,8 @@ func TestTheHistoryOfTheFirstReleaseOpens(t *testing.T) {
 func TestTheStoredFormOfASpec(t *testing.T) {
 	batch, _ := ParseBatch("25%")
 	spec := Spec{
-		Target: Target{Expr: "*"}, Function: "f", Args: value.Args{Positional: []any{1}}, Mode: proxy.DryRun, User: "hook:push",
-		Strategy: Strategy{Parallel: 2, Batch: batch, MaxFailures: 3, Canary: 1, Pause: 5, NeverTogether: []string{"pair"}},
+		Request: proxy.Request{Function: "f", Args: value.Args{Positional: []any{1}}, Mode: proxy.DryRun, User: "hook:push"},
+		Target:  Target{Expr: "*"}, Strategy: Strategy{Parallel: 2, Batch: batch, MaxFailures: 3, Canary: 1, Pause: 5, NeverTogether: []string{"pair"}},
 	}
 	encoded, err := spec.Encode()
 	must(t, err)

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"goproxy/proxy"
 	"testing"
 	"time"
 )
@@ -19,8 +20,8 @@ func TestADeviceJoinsAJobOnce(t *testing.T) {
 	s := newStore(t, time.Hour)
 	for _, jid := range foreignIDs() {
 		check(t, jid, join(t, s, jid, "a", "b"), []string{"a", "b"})
-		must(t, s.Finish(t.Context(), DeviceResult{JID: jid, Device: "a", Outcome: OK, Started: time.Now()}))
-		must(t, s.Finish(t.Context(), DeviceResult{JID: jid, Device: "b", Outcome: Failed, Started: time.Now()}))
+		must(t, s.Finish(t.Context(), DeviceResult{Run: proxy.Run{JID: jid, Device: "a", Started: time.Now()}, Outcome: OK}))
+		must(t, s.Finish(t.Context(), DeviceResult{Run: proxy.Run{JID: jid, Device: "b", Started: time.Now()}, Outcome: Failed}))
 		record(t, s, 0, "a", OK) // which has old jobs forgotten
 		check(t, jid+" again", join(t, s, jid, "a", "b", "c"), []string{"c"})
 		check(t, jid+" while it is queued", join(t, s, jid, "c"), nil)
@@ -36,7 +37,7 @@ func TestAJobIsForgottenByItsAgeWhateverItsID(t *testing.T) {
 	s := newStore(t, time.Hour)
 	for _, jid := range []string{"20200101000000000000_2", "req-7", "7"} {
 		join(t, s, jid, "a")
-		must(t, s.Finish(t.Context(), DeviceResult{JID: jid, Device: "a", Outcome: OK, Started: time.Now().Add(-2 * time.Hour)}))
+		must(t, s.Finish(t.Context(), DeviceResult{Run: proxy.Run{JID: jid, Device: "a", Started: time.Now().Add(-2 * time.Hour)}, Outcome: OK}))
 	}
 	record(t, s, 0, "a", OK)
 	listed, err := s.Jobs(t.Context(), Filter{})

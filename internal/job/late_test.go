@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"goproxy/proxy"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -28,13 +29,13 @@ func TestAResultThatDoesNotFitIsStoredLater(t *testing.T) {
 			must(t, s.Start(ctx, jid, "sw1"))
 		}
 		limitPages(20)
-		if err := s.Finish(ctx, DeviceResult{JID: "1", Device: "sw1", Outcome: Changed, Started: time.Now(), Return: large}); err == nil {
+		if err := s.Finish(ctx, DeviceResult{Run: proxy.Run{JID: "1", Device: "sw1", Started: time.Now()}, Outcome: Changed, Return: large}); err == nil {
 			t.Fatal("the result fits")
 		}
 		run := later()
 		check(t, "without room", fmt.Sprint(run.Outcome, " ", run.Return), "changed (not kept, since the job history could not be written)")
 
-		must(t, s.Finish(ctx, DeviceResult{JID: "2", Device: "sw1", Outcome: OK, Started: time.Now()}))
+		must(t, s.Finish(ctx, DeviceResult{Run: proxy.Run{JID: "2", Device: "sw1", Started: time.Now()}, Outcome: OK}))
 		limitPages(10_000)
 		check(t, "the result is whole", later().Return == large, true)
 		latest, err := s.Latest(ctx)

@@ -3,7 +3,6 @@ package job
 import (
 	"errors"
 	"strings"
-	"time"
 
 	"goproxy/proxy"
 	"goproxy/value"
@@ -11,27 +10,16 @@ import (
 
 // DeviceResult is one job on one device, as it is shown, sent and stored.
 type DeviceResult struct {
-	JID, Device, Function string
-	Args                  value.Args
-	// User is who or what asked for it, such as "alice" or "schedule:backup".
-	User   string
-	DryRun bool
-
-	Outcome  Outcome
-	Started  time.Time
-	Duration time.Duration
+	proxy.Run
+	Outcome Outcome
 	// Return is the function's result, in values that JSON can hold.
 	Return any
 	// Error, if it is set, is why there is no Return.
 	Error string
 	// BadPillar is set if that is pillar. Only the process that made the run knows.
 	BadPillar bool
-	// Diff is what the job changed in the device's config, or would have.
-	Diff  string
-	Notes []string
-	// Effects and [proxy.Highstate] tell what the run means for drift. Only the process that made the run knows them.
+	// Highstate is [proxy.Highstate], which bears on drift. Likewise only that process knows.
 	Highstate bool
-	Effects   proxy.Effects
 }
 
 // Outcome is how far a [DeviceResult] has come, or how it ended.
@@ -73,10 +61,7 @@ func (r DeviceResult) Data() any {
 
 // ResultOf describes the result of a job.
 func ResultOf(result proxy.Result) DeviceResult {
-	run := DeviceResult{
-		JID: result.JID, Device: result.Device, Function: result.Function, Args: result.Args, User: result.User, DryRun: result.DryRun,
-		Started: result.Started, Duration: result.Duration, Diff: result.Diff, Notes: result.Notes, Effects: result.Effects,
-	}
+	run := DeviceResult{Run: result.Run}
 	data, err := result.Data()
 	if err == nil || errors.Is(err, proxy.ErrFailed) {
 		run.Return = data

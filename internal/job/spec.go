@@ -17,16 +17,10 @@ import (
 type Spec struct {
 	Target `json:"-"`
 	Strategy
-	Function    string     `json:"function"`
-	Args        value.Args `json:"-"`
-	Mode        proxy.Mode `json:"-"`
-	ShowSecrets bool       `json:"show_secrets,omitempty"`
+	// A device that has had the request's JID, if there is one, is left out.
+	proxy.Request
 	// Each has keywords for single devices, which go over those of Args.
 	Each map[string]*value.Dict `json:"-"`
-	// User is who or what asks, for the history.
-	User string `json:"user"`
-	// Returners get each result, beside those that the configuration names.
-	Returners []string `json:"returners,omitempty"`
 	// Expect is the configuration and the tree that the job must run on, if another process has chosen them.
 	Expect source.Digests `json:"expect,omitzero"`
 
@@ -34,8 +28,6 @@ type Spec struct {
 	PartOf string `json:"-"`
 	// Groups names the never-together groups of a part's device, which are locked while it runs.
 	Groups []string `json:"groups,omitempty"`
-	// JID, if it is set, is the id that a Salt master gave the job. A device that has had that job is left out.
-	JID string `json:"-"`
 	// Here keeps the job in this instance of a cluster, which skips the devices that it does not own.
 	Here bool `json:"-"`
 	// Stored marks a job that a durable queue keeps. A run that a shutdown keeps from starting stays queued.
@@ -68,7 +60,7 @@ func (s Spec) Device() string { return s.IDs[0] }
 
 // Result returns a result for a part, with only the names filled in.
 func (s Spec) Result() DeviceResult {
-	return DeviceResult{JID: s.PartOf, Device: s.Device(), Function: s.Function, User: s.User, DryRun: s.Mode != proxy.Real}
+	return DeviceResult{Run: proxy.Run{JID: s.PartOf, Device: s.Device(), Function: s.Function, User: s.User, DryRun: s.Mode != proxy.Real}}
 }
 
 // NotRun returns the result of a part whose function was not called. It is [Queued] if the part gets another attempt.

@@ -23,11 +23,11 @@ func TestOnlyAVerifiedRollOutGetsACanaryUnasked(t *testing.T) {
 		traits proxy.Traits
 		want   int
 	}{
-		"verified":            {Spec{Args: verify}, proxy.RollsOut, 1},
-		"with its own number": {Spec{Args: verify, Strategy: Strategy{Canary: 3}}, proxy.RollsOut, 3},
-		"a dry run":           {Spec{Args: verify, Mode: proxy.DryRun}, proxy.RollsOut, 0},
+		"verified":            {Spec{Request: proxy.Request{Args: verify}}, proxy.RollsOut, 1},
+		"with its own number": {Spec{Request: proxy.Request{Args: verify}, Strategy: Strategy{Canary: 3}}, proxy.RollsOut, 3},
+		"a dry run":           {Spec{Request: proxy.Request{Args: verify, Mode: proxy.DryRun}}, proxy.RollsOut, 0},
 		"not verified":        {Spec{}, proxy.RollsOut, 0},
-		"some other function": {Spec{Args: verify}, 0, 0},
+		"some other function": {Spec{Request: proxy.Request{Args: verify}}, 0, 0},
 	} {
 		if got := c.spec.WithDefaults(proxy.Entry{Traits: c.traits}).Canary; got != c.want {
 			t.Errorf("%s: %d canaries, want %d", name, got, c.want)

@@ -19,6 +19,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"goproxy/netconfig"
+	"goproxy/proxy"
 	"goproxy/value"
 )
 
@@ -34,7 +35,7 @@ func TestMain(m *testing.M) {
 	ctx, s, jid := context.Background(), NewStore(dir, 0), os.Args[1]
 	fmt.Println(errors.Join(
 		s.Accept(ctx, Record{JID: jid}, []string{"a", "b", "c"}),
-		s.Start(ctx, jid, "a"), s.Finish(ctx, DeviceResult{JID: jid, Device: "a", Outcome: OK}), s.Start(ctx, jid, "b"),
+		s.Start(ctx, jid, "a"), s.Finish(ctx, DeviceResult{Run: proxy.Run{JID: jid, Device: "a"}, Outcome: OK}), s.Start(ctx, jid, "b"),
 	))
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
@@ -67,7 +68,7 @@ func record(t *testing.T, s *Store, age time.Duration, device string, outcome Ou
 	jid := netconfig.NewID(started)
 	must(t, s.Accept(t.Context(), Record{JID: jid}, []string{device}))
 	if outcome != Queued {
-		must(t, s.Finish(t.Context(), DeviceResult{JID: jid, Device: device, Outcome: outcome, Started: started}))
+		must(t, s.Finish(t.Context(), DeviceResult{Run: proxy.Run{JID: jid, Device: device, Started: started}, Outcome: outcome}))
 	}
 	return jid
 }
@@ -85,10 +86,8 @@ func listed(t *testing.T, s *Store, filter Filter) (jids []string) {
 func TestARunComesBackAsItWasStored(t *testing.T) {
 	s := newStore(t, 0)
 	run := DeviceResult{
-		JID: "1", Device: "zürich'; --", Function: "net.cli", User: "ada", DryRun: true,
-		Args:    value.Args{Positional: []any{"show", 1}, Keywords: value.NewDict("test", true)},
-		Outcome: Pending, Started: time.UnixMicro(1_700_000_000_000_001), Duration: time.Second,
-		Return: value.NewDict("z", 1.0, "a", nil), Diff: "+a\x00\n", Notes: []string{"note"},
+		Run:     proxy.Run{JID: "1", Device: "zürich'; --", Function: "net.cli", User: "ada", DryRun: true, Args: value.Args{Positional: []any{"show", 1}, Keywords: value.NewDict("test", true)}, Started: time.UnixMicro(1_700_000_000_000_001), Duration: time.Second, Diff: "+a\x00\n", Notes: []string{"note"}},
+		Outcome: Pending, Return: value.NewDict("z", 1.0, "a", nil),
 	}
 	record := Record{JID: run.JID, Function: run.Function, User: run.User}
 	must(t, s.Accept(t.Context(), record, []string{run.Device}))

@@ -33,13 +33,13 @@ func (c *canned) Start(ctx context.Context, spec job.Spec) (*job.Job, error) {
 }
 
 func planned(id, diff string) job.DeviceResult {
-	return job.DeviceResult{Device: id, Return: value.NewDict("diff", diff, "fingerprint", "of "+id)}
+	return job.DeviceResult{Run: proxy.Run{Device: id}, Return: value.NewDict("diff", diff, "fingerprint", "of "+id)}
 }
 
 func TestAPlanIsMadeGroupedAndApplied(t *testing.T) {
 	executor := &canned{results: []job.DeviceResult{
 		planned("sw10", "+vlan 10"), planned("sw1", ""), planned("sw9", "+vlan 10"),
-		{Device: "sw3", Error: "rollout.plan: 192.0.2.3:443: refused"}, {Device: "sw4", Error: "rollout.plan: 192.0.2.4:443: refused"},
+		{Run: proxy.Run{Device: "sw3"}, Error: "rollout.plan: 192.0.2.3:443: refused"}, {Run: proxy.Run{Device: "sw4"}, Error: "rollout.plan: 192.0.2.4:443: refused"},
 	}}
 	const pillar = "pillar={key: hunter2}"
 	seen := 0
@@ -63,7 +63,7 @@ func TestAPlanIsMadeGroupedAndApplied(t *testing.T) {
 	if _, err := p.Apply(t.Context(), executor, job.Spec{}, nil); err == nil || !strings.Contains(err.Error(), "give the same again") {
 		t.Errorf("without its pillar, got the error %v", err)
 	}
-	if _, err := p.Apply(t.Context(), executor, job.Spec{Args: value.Args{Keywords: value.NewDict("verify", true)}}, []string{pillar}); err != nil {
+	if _, err := p.Apply(t.Context(), executor, job.Spec{Request: proxy.Request{Args: value.Args{Keywords: value.NewDict("verify", true)}}}, []string{pillar}); err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff([]string{"sw9", "sw10", "sw1"}, executor.spec.IDs); diff != "" {
@@ -82,13 +82,13 @@ func TestUndoGoesToTheDevicesThatChangedOrMayHave(t *testing.T) {
 		result job.DeviceResult
 		want   string
 	}{
-		{job.DeviceResult{Function: "net.load_config", Outcome: job.Changed, Diff: "+a"}, undo},
+		{job.DeviceResult{Run: proxy.Run{Function: "net.load_config", Diff: "+a"}, Outcome: job.Changed}, undo},
 		{job.DeviceResult{Outcome: job.Changed}, ask},
-		{job.DeviceResult{Outcome: job.Failed, Diff: "+a"}, ask},
-		{job.DeviceResult{Outcome: job.Unreachable, Diff: "+a"}, ask},
+		{job.DeviceResult{Run: proxy.Run{Diff: "+a"}, Outcome: job.Failed}, ask},
+		{job.DeviceResult{Run: proxy.Run{Diff: "+a"}, Outcome: job.Unreachable}, ask},
 		{job.DeviceResult{Outcome: job.Interrupted}, ask},
-		{job.DeviceResult{Outcome: job.Interrupted, DryRun: true}, skip},
-		{job.DeviceResult{Outcome: job.Pending, Diff: "+a"}, skip}, // a commit that is only scheduled
+		{job.DeviceResult{Run: proxy.Run{DryRun: true}, Outcome: job.Interrupted}, skip},
+		{job.DeviceResult{Run: proxy.Run{Diff: "+a"}, Outcome: job.Pending}, skip}, // a commit that is only scheduled
 		{job.DeviceResult{Outcome: job.OK}, skip},
 		{job.DeviceResult{Outcome: job.Failed}, skip},
 		{job.DeviceResult{Outcome: job.Unreachable}, skip},
@@ -114,7 +114,7 @@ func TestUndoGoesToTheDevicesThatChangedOrMayHave(t *testing.T) {
 
 func TestUndoRefusesARunningJob(t *testing.T) {
 	executor := &canned{}
-	results := []job.DeviceResult{{Device: "sw1", Outcome: job.Changed, Diff: "+a"}, {Device: "sw2", Outcome: job.Running}}
+	results := []job.DeviceResult{{Run: proxy.Run{Device: "sw1", Diff: "+a"}, Outcome: job.Changed}, {Run: proxy.Run{Device: "sw2"}, Outcome: job.Running}}
 	if _, err := Undo(t.Context(), executor, job.Spec{}, results, false); err == nil || executor.spec != nil {
 		t.Errorf("got the error %v, and the job %v", err, executor.spec)
 	}

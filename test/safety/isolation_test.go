@@ -79,7 +79,7 @@ func TestConcurrentHighstatesSeeOnlyTheirDeviceAndSnapshot(t *testing.T) {
 				seen.Store(generations, true)
 				want := fmt.Sprintf("badge-%[1]s gpg-%[1]s sdb-%[1]s %[2]s %[1]s %[3]s %[1]s", id, generations[0], generations[1])
 				reports.Store(id+": "+want, true)
-				checkHighstate(t, rt.Device(id).Run(t.Context(), proxy.Request{Function: "state.highstate", Snapshot: snapshot, ShowSecrets: true}), want)
+				checkHighstate(t, rt.Device(id).RunOn(t.Context(), snapshot, proxy.Request{Function: "state.highstate", ShowSecrets: true}, nil), want)
 			}
 		})
 	}

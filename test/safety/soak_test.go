@@ -23,6 +23,7 @@ import (
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/lab/fault"
 	"goproxy/internal/testkit"
+	"goproxy/proxy"
 	"goproxy/test/internal/rig"
 )
 
@@ -151,7 +152,7 @@ func (s *soak) work(from, to int) {
 }
 
 func (s *soak) runJob(n int) {
-	device, spec := n%len(s.switches), job.Spec{Function: "test.ping"}
+	device, spec := n%len(s.switches), job.Spec{Request: proxy.Request{Function: "test.ping"}}
 	if n%jobsPerHighstate == 0 {
 		spec.Function = "state.highstate"
 	}
@@ -190,7 +191,7 @@ func (s *soak) calm() {
 	s.replaceSwitches()
 	allAnswer := func() bool {
 		testkit.Must(s.T, s.service.Reload(s.T.Context(), nil)) // which tries refused logins again
-		running, err := s.service.Submit(s.T.Context(), job.Spec{Target: job.Target{Expr: "*"}, Strategy: job.Strategy{Parallel: 1}, Function: "test.ping"})
+		running, err := s.service.Submit(s.T.Context(), job.Spec{Request: proxy.Request{Function: "test.ping"}, Target: job.Target{Expr: "*"}, Strategy: job.Strategy{Parallel: 1}})
 		testkit.Must(s.T, err)
 		answered := 0
 		for run := range running.Results {

@@ -15,6 +15,7 @@ import (
 	"goproxy/internal/salt/salttest"
 	"goproxy/internal/statedir"
 	"goproxy/netconfig"
+	"goproxy/proxy"
 )
 
 // sharedSite is a site whose devices change hands. Its log has each run as it begins.
@@ -71,7 +72,7 @@ func (s *sharedSite) Submit(ctx context.Context, spec job.Spec) (*job.Job, error
 		if !cancelled && spec.Starting(ctx, "a") == nil {
 			s.set(func() { s.note(spec.User) })
 		}
-		runs <- job.DeviceResult{Device: "a"}
+		runs <- job.DeviceResult{Run: proxy.Run{Device: "a"}}
 		close(runs)
 		s.set(func() { s.observe(daemon.Event{Kind: daemon.JobEnded, User: spec.User}) })
 	}()

@@ -135,7 +135,7 @@ func (s *site) Submit(_ context.Context, spec job.Spec) (*job.Job, error) {
 		takes := s.takes[id]
 		running.Go(func() {
 			time.Sleep(takes)
-			runs <- job.DeviceResult{Device: id}
+			runs <- job.DeviceResult{Run: proxy.Run{Device: id}}
 		})
 	}
 	go func() {

@@ -120,8 +120,8 @@ func (sl *slot) whyNotStarting() string {
 func (s *scheduler) submit(ctx context.Context, run activeRun) {
 	began := now()
 	spec := job.Spec{
-		Here: true, Target: job.Target{IDs: run.ids}, Function: run.entry.function, Args: run.entry.args,
-		Returners: run.entry.returners, User: proxy.ScheduleUser + run.entry.name,
+		Request: proxy.Request{Function: run.entry.function, Args: run.entry.args, Returners: run.entry.returners, User: proxy.ScheduleUser + run.entry.name},
+		Here:    true, Target: job.Target{IDs: run.ids},
 	}
 	if run.entry.returned {
 		s.returnToMaster(&spec, run.entry.cached)

@@ -13,6 +13,7 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/internal/webclient"
+	"goproxy/proxy"
 )
 
 type emptyHistory struct{ job.Reader }
@@ -39,7 +40,7 @@ func TestACommandStopsWaitingForADaemonThatHangs(t *testing.T) {
 		}()
 		client := &Client{base: "http://goproxy", http: webclient.New(webclient.Options{Dial: func(context.Context, string, string) (net.Conn, error) { return near, nil }})}
 		start := time.Now()
-		running, err := client.Submit(t.Context(), job.Spec{Function: "test.ping", Target: job.Target{IDs: []string{"sw1"}}}, emptyHistory{})
+		running, err := client.Submit(t.Context(), job.Spec{Request: proxy.Request{Function: "test.ping"}, Target: job.Target{IDs: []string{"sw1"}}}, emptyHistory{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"goproxy/internal/job"
+	"goproxy/proxy"
 	"goproxy/value"
 )
 
@@ -136,7 +137,7 @@ func TestClientKeepsValuesExact(t *testing.T) {
 	parsed, err := value.ParseYAML(`{10: 1.0, "10": [.inf, 1.0e+17, "1e3", "yes", "010", "65000:10", " é\n\tx \r\n"], null: {true: "<<"}, 2.5: ""}`)
 	must(t, err)
 	client := Local(r.Service.Socket())
-	spec := job.Spec{Target: job.Target{Expr: "sw2"}, Function: "test.arg", Args: value.Args{Positional: []any{parsed}}, User: "zoë"}
+	spec := job.Spec{Request: proxy.Request{Function: "test.arg", Args: value.Args{Positional: []any{parsed}}, User: "zoë"}, Target: job.Target{Expr: "sw2"}}
 	running, err := client.Submit(t.Context(), spec, client)
 	must(t, err)
 	run := <-running.Results
@@ -149,7 +150,7 @@ func TestClientCancels(t *testing.T) {
 	t.Parallel()
 	client := Local(newRig(t).start("").Service.Socket())
 	ctx, cancel := context.WithCancel(t.Context())
-	running, err := client.Submit(ctx, job.Spec{Target: job.Target{Expr: "*"}, Function: "test.sleep", Args: value.Args{Positional: []any{600}}}, client)
+	running, err := client.Submit(ctx, job.Spec{Request: proxy.Request{Function: "test.sleep", Args: value.Args{Positional: []any{600}}}, Target: job.Target{Expr: "*"}}, client)
 	cancel()
 	must(t, err)
 	for range 2 {
@@ -186,7 +187,7 @@ func TestClientNeverRepeatsAJob(t *testing.T) {
 		}))
 		client, err := Remote(server.URL, "", nil)
 		must(t, err)
-		_, err = client.Submit(t.Context(), job.Spec{Target: job.Target{Expr: "*"}, Function: "state.apply"}, client)
+		_, err = client.Submit(t.Context(), job.Spec{Request: proxy.Request{Function: "state.apply"}, Target: job.Target{Expr: "*"}}, client)
 		if server.Close(); !errors.Is(err, c.want) || requests.Load() != 1 {
 			t.Errorf("a server that %s: %v, after %d requests", name, err, requests.Load())
 		}
@@ -206,7 +207,7 @@ func TestClientAsksTheHistory(t *testing.T) {
 	defer server.Close()
 	client, err := Remote(server.URL, "", nil)
 	must(t, err)
-	running, err := client.Submit(t.Context(), job.Spec{Target: job.Target{Expr: "*"}, Function: "state.apply"}, client)
+	running, err := client.Submit(t.Context(), job.Spec{Request: proxy.Request{Function: "state.apply"}, Target: job.Target{Expr: "*"}}, client)
 	must(t, err)
 	a, b, c := <-running.Results, <-running.Results, <-running.Results
 	if a.Outcome != job.OK || b.Outcome != job.Changed || c.Outcome != job.Interrupted || !strings.Contains(c.Error, "outcome is unknown") {

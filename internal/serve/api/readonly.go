@@ -130,10 +130,10 @@ func encodeWithheld(run job.DeviceResult) *value.Dict {
 	if run.Diff != "" {
 		run.Diff = netconfig.HiddenDiff("the read role may not see this job's result")
 	}
-	encoded := encodeRun(job.DeviceResult{
+	encoded := encodeRun(job.DeviceResult{Outcome: run.Outcome, Run: proxy.Run{
 		JID: run.JID, Device: run.Device, Function: run.Function, User: run.User, DryRun: run.DryRun,
-		Outcome: run.Outcome, Started: run.Started, Duration: run.Duration, Diff: run.Diff,
-	})
+		Started: run.Started, Duration: run.Duration, Diff: run.Diff,
+	}})
 	encoded.Set("withheld", true)
 	return encoded
 }

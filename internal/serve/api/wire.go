@@ -125,8 +125,8 @@ func decodeSpec(body any) (job.Spec, error) {
 	f.Only(append(fields.StrategyKeys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of", "groups", "expect")...)
 	spec := job.Spec{
 		Target:   job.Target{IDs: f.Get("devices").Texts(), Expr: f.Get("target").Text()},
-		Strategy: f.Strategy(), Function: f.Get("function").Text(), Args: argsIn(f), Each: eachIn(f.Get("each")),
-		ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text(), PartOf: f.Get("part_of").Text(),
+		Request:  proxy.Request{Function: f.Get("function").Text(), Args: argsIn(f), ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text()},
+		Strategy: f.Strategy(), Each: eachIn(f.Get("each")), PartOf: f.Get("part_of").Text(),
 		Groups: f.Get("groups").Texts(), Expect: digestsIn(f.Get("expect")),
 	}
 	if written := f.Get("as_written"); written.IsSet() {
@@ -211,11 +211,10 @@ func hasOddKeys(v any) bool {
 func decodeRun(text string) (job.DeviceResult, error) {
 	encoded, err := value.ParseJSON(text)
 	f := fields.Of(encoded)
-	run := job.DeviceResult{
+	run := job.DeviceResult{Outcome: job.Outcome(f.Get("outcome").Text()), Return: f.Get("return").Value, Error: f.Get("error").Text(), Run: proxy.Run{
 		JID: f.Get("jid").Text(), Device: f.Get("device").Text(), Function: f.Get("function").Text(), User: f.Get("user").Text(),
-		DryRun: f.Get("test").Flag(), Outcome: job.Outcome(f.Get("outcome").Text()), Args: argsIn(f),
-		Return: f.Get("return").Value, Error: f.Get("error").Text(), Diff: f.Get("diff").Text(), Notes: f.Get("notes").Texts(),
-	}
+		DryRun: f.Get("test").Flag(), Args: argsIn(f), Diff: f.Get("diff").Text(), Notes: f.Get("notes").Texts(),
+	}}
 	run.Started, _ = time.Parse(time.RFC3339Nano, f.Get("started").Text())
 	seconds, _ := f.Get("seconds").Value.(float64)
 	run.Duration = time.Duration(seconds * float64(time.Second))

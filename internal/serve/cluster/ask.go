@@ -15,6 +15,7 @@ import (
 	"goproxy/internal/job"
 	"goproxy/internal/parallel"
 	"goproxy/internal/source"
+	"goproxy/proxy"
 )
 
 // askAll sends a question to each live instance, and returns the answers that arrive in time.
@@ -136,7 +137,7 @@ func (in *Instance) pin(message *nats.Msg) (a pinAnswer) {
 		a.Owns = q.Devices[i]
 	}
 	switch snapshot, err := in.service.Pin(in.life, q.JID, q.Expect); {
-	case !(job.Spec{Function: q.Function}).LoadsTree(in.service.Runtime().Table()): // one owner's tree must not hold up an undo on the others
+	case !(job.Spec{Request: proxy.Request{Function: q.Function}}).LoadsTree(in.service.Runtime().Table()): // one owner's tree must not hold up an undo on the others
 	case err != nil:
 		a.Differs = err.Error()
 	default:

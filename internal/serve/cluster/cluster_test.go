@@ -13,6 +13,7 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
+	"goproxy/proxy"
 )
 
 func must(t *testing.T, err error) {
@@ -124,7 +125,7 @@ func TestARunIsClaimedOnceAndEndsWithItsOwner(t *testing.T) {
 	if err := b.Start(ctx, "1", "sw1"); !errors.Is(err, job.ErrElsewhere) {
 		t.Errorf("the next owner could repeat the run: %v", err)
 	}
-	if a.Finish(ctx, job.DeviceResult{JID: "1", Device: "sw1", Outcome: job.Changed}) == nil {
+	if a.Finish(ctx, job.DeviceResult{Run: proxy.Run{JID: "1", Device: "sw1"}, Outcome: job.Changed}) == nil {
 		t.Error("the lost owner could overwrite the outcome")
 	}
 }

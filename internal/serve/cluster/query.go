@@ -12,6 +12,7 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/netconfig"
+	"goproxy/proxy"
 )
 
 const (
@@ -52,7 +53,7 @@ func (h sharedHistory) runsOf(ctx context.Context, jid string, record jobRecord,
 		})
 		for _, id := range s.Devices {
 			if picks(devices, id) {
-				runs = append(runs, job.DeviceResult{JID: jid, Device: id, Function: record.Function, User: record.User, DryRun: record.DryRun})
+				runs = append(runs, job.DeviceResult{Run: proxy.Run{JID: jid, Device: id, Function: record.Function, User: record.User, DryRun: record.DryRun}})
 				isLost = append(isLost, lost)
 			}
 		}

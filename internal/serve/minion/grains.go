@@ -19,8 +19,8 @@ const refreshTime = 3 * time.Second
 // It returns the ids that have not answered in time.
 func (j *masterJob) refreshGrains(ctx context.Context) (late []string) {
 	rt := j.Service.Runtime()
-	mayWrite := slices.ContainsFunc(j.calls, func(c call) bool {
-		entry, _ := rt.Table().Entry(proxy.FunctionKind, c.function)
+	mayWrite := slices.ContainsFunc(j.calls, func(c proxy.Request) bool {
+		entry, _ := rt.Table().Entry(proxy.FunctionKind, c.Function)
 		return entry.Effect > proxy.Reads && !entry.Has(proxy.Standalone)
 	})
 	if !mayWrite {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"goproxy/internal/redact"
 	"goproxy/internal/salt/cmdline"
 	"goproxy/internal/salt/master"
 	"goproxy/internal/salt/match"
+	"goproxy/proxy"
 	"goproxy/value"
 )
 
@@ -18,14 +20,9 @@ type masterJob struct {
 	master.Publication
 	jid    string
 	target match.Target
-	calls  []call
+	calls  []proxy.Request
 	// isCompound is set if the publish lists its functions, even just one.
 	isCompound bool
-}
-
-type call struct {
-	function string
-	args     value.Args
 }
 
 func readJob(m *minion, published master.Publication) (*masterJob, error) {
@@ -43,12 +40,13 @@ func readJob(m *minion, published master.Publication) (*masterJob, error) {
 	case len(functions) == 0 || len(functions) != len(arguments):
 		return nil, fmt.Errorf("%s has %d functions and %d lists of arguments", j.jid, len(functions), len(arguments))
 	}
+	returners := strings.FieldsFunc(text(load, "ret"), func(r rune) bool { return r == ',' || r == ' ' })
 	for i, function := range functions {
 		args, err := readArgs(arguments[i])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", j.jid, err)
 		}
-		j.calls = append(j.calls, call{function: value.Str(function), args: args})
+		j.calls = append(j.calls, proxy.Request{Function: value.Str(function), Args: args, JID: j.jid, User: "salt:" + text(load, "user"), Returners: returners})
 	}
 	// The load goes back to the master with each result, and in answer to saltutil.find_job.
 	j.Load = load.Copy()

@@ -88,7 +88,7 @@ func (j *masterJob) gather(answers []answer, field func(answer) any) any {
 	inOrder, byFunction := &value.List{}, &value.Dict{}
 	for i, a := range answers {
 		inOrder.Append(field(a))
-		byFunction.Set(j.calls[i].function, field(a))
+		byFunction.Set(j.calls[i].Function, field(a))
 	}
 	if value.Truth(j.Service.Runtime().Snapshot().Config().Opts.Get("multifunc_ordered")) {
 		return inOrder

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"goproxy/internal/fleet"
@@ -35,7 +34,7 @@ func (j *masterJob) run(ctx context.Context) {
 	if len(ids) == 0 {
 		return
 	}
-	if entry, _ := j.Service.Runtime().Table().Entry(proxy.FunctionKind, j.calls[0].function); entry.Has(proxy.Standalone) && !j.isCompound {
+	if entry, _ := j.Service.Runtime().Table().Entry(proxy.FunctionKind, j.calls[0].Function); entry.Has(proxy.Standalone) && !j.isCompound {
 		j.answerAtOnce(ctx, ids)
 		return
 	}
@@ -83,9 +82,8 @@ func (j *masterJob) continuing(ids []string, parts map[string]*deviceRun, step i
 
 // call runs one of the job's functions, and hands over each id's answer as it comes.
 func (j *masterJob) call(ctx context.Context, step int, ids []string, parts map[string]*deviceRun, answered func(string, answer)) {
-	c := j.calls[step]
 	spec := job.Spec{
-		Here: true, JID: j.jid, Function: c.function, Args: c.args, User: j.user(), Returners: j.returners(), ShowSecrets: j.ShowSecrets,
+		Here: true, Request: j.calls[step],
 		Admit: func(ctx context.Context, id string) (context.Context, error) { return j.admit(ctx, id, parts[id]) },
 		Starting: func(_ context.Context, id string) error {
 			if p := parts[id]; p.placeholder == nil {
@@ -94,13 +92,14 @@ func (j *masterJob) call(ctx context.Context, step int, ids []string, parts map[
 			return nil
 		},
 	}
+	spec.ShowSecrets = j.ShowSecrets
 	if step > 0 {
 		spec.JID = fmt.Sprintf("%s_%d", j.jid, step+1)
 	}
 	started, err := j.Service.SubmitTo(ctx, spec, func() (fleet.Selection, error) { return fleet.Selection{IDs: ids}, nil })
 	if err != nil {
 		for _, id := range ids {
-			answered(id, refusal(c.function, err))
+			answered(id, refusal(spec.Function, err))
 		}
 		return
 	}
@@ -136,18 +135,10 @@ func (j *masterJob) admit(ctx context.Context, id string, p *deviceRun) (context
 
 // answerAtOnce runs a function that needs no device, past the queues and the history.
 func (j *masterJob) answerAtOnce(ctx context.Context, ids []string) {
-	request := proxy.Request{Function: j.calls[0].function, Args: j.calls[0].args, JID: j.jid, User: j.user(), Returners: j.returners()}
 	parallel.Each(ids, len(ids), func(id string) {
 		if j.Admit(ctx, id) == nil {
-			run := job.ResultOf(j.Service.Runtime().Device(id).Run(ctx, request))
+			run := job.ResultOf(j.Service.Runtime().Device(id).Run(ctx, j.calls[0]))
 			j.deliver(ctx, id, j.result([]answer{answerOf(run)}), nil)
 		}
 	})
-}
-
-// user is who asked, for the history.
-func (j *masterJob) user() string { return "salt:" + text(j.Load, "user") }
-
-func (j *masterJob) returners() []string {
-	return strings.FieldsFunc(text(j.Load, "ret"), func(r rune) bool { return r == ',' || r == ' ' })
 }

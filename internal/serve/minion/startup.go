@@ -134,8 +134,8 @@ func (s *startup) runStartupStates(ctx context.Context, ids []string, leases pen
 		return
 	}
 	spec := job.Spec{
-		Here: true, Function: s.settings.Function, Args: value.Args{Positional: s.settings.Args},
-		User: "startup_states", ShowSecrets: s.ShowSecrets, Ran: s.sendReturn(jidRequested),
+		Request: proxy.Request{Function: s.settings.Function, Args: value.Args{Positional: s.settings.Args}, User: "startup_states", ShowSecrets: s.ShowSecrets},
+		Here:    true, Ran: s.sendReturn(jidRequested),
 	}
 	isShared := s.Service.Cluster() != nil
 	if isShared {

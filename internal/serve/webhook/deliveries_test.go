@@ -5,10 +5,11 @@ import (
 	"testing"
 
 	"goproxy/internal/job"
+	"goproxy/proxy"
 )
 
 func TestWhatCountsAsARepeat(t *testing.T) {
-	signed, other := &Hook{secret: "s"}, &Hook{secret: "s", spec: job.Spec{User: "hook:other"}}
+	signed, other := &Hook{secret: "s"}, &Hook{secret: "s", spec: job.Spec{Request: proxy.Request{User: "hook:other"}}}
 	withToken := &Hook{token: "t"}
 	key := func(h *Hook, id, body string) string {
 		return h.Key(http.Header{"Idempotency-Key": {id}}, []byte(body))

@@ -47,7 +47,7 @@ func Load(cfg *config.Config, table *proxy.Table) (map[string]*Hook, error) {
 			f.Failf("needs a name of letters, digits, '_', '.' and '-'")
 		}
 		f.Only(append(fields.StrategyKeys(), "token", "secret", "when", "function", "args", "kwargs", "test", "devices", "target", "grains", "pillar")...)
-		h := &Hook{when: f.Get("when").Dict(), spec: job.Spec{Strategy: f.Strategy(), User: proxy.HookUser + f.Name()}}
+		h := &Hook{when: f.Get("when").Dict(), spec: job.Spec{Request: proxy.Request{User: proxy.HookUser + f.Name()}, Strategy: f.Strategy()}}
 		h.readCredential(f)
 		h.readCall(f, table)
 		h.readDevices(f, cfg)
