@@ -33,6 +33,7 @@ type Runtime struct {
 	hasDaemon    func(device string) bool // nil unless [Runtime.FindDaemonsBy] has set it
 	queues       runtimeQueues
 	addresses    addressBook
+	downloads    downloads
 	validateOnly bool // it checks a reload, and shares another runtime's source
 
 	reading   sync.Mutex // held while a new snapshot is made from the current one

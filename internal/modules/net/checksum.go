@@ -14,7 +14,7 @@ import (
 	"goproxy/proxy"
 )
 
-// checksum is a hash in lower-case hex, whose length tells its kind. The empty one accepts anything.
+// checksum is a hash in lower-case hex, whose length tells its kind. It is empty if none was given.
 type checksum string
 
 // algorithm returns the kind of hash, or "" for a length that Salt does not know.
@@ -23,9 +23,6 @@ func (c checksum) algorithm() string {
 }
 
 func (c checksum) verify(content []byte) error {
-	if c == "" {
-		return nil
-	}
 	got, err := data.Digest(c.algorithm(), content)
 	if err == nil && got != string(c) {
 		return fmt.Errorf("its %s hash is %s, not %s", c.algorithm(), got, c)

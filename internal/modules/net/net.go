@@ -15,7 +15,7 @@ import (
 // Module returns the net module.
 func Module() proxy.Module {
 	jid := value.Required("jid")
-	return sharingDownloads(proxy.Module{Name: "net", Traits: proxy.Gathers, Functions: append(loadFunctions(),
+	return proxy.Module{Name: "net", Traits: proxy.Gathers, Functions: append(loadFunctions(),
 		// These read a device's state.
 		proxy.Reads.Function("connected", "Tell whether the device answers and accepts the login.", connected).With(proxy.BeforeContact),
 		proxy.Reads.Function("facts", "Describe the device: names, model, serial number, version, uptime and interfaces.", facts),
@@ -67,7 +67,7 @@ func Module() proxy.Module {
 
 		proxy.Previews.Function("accept_hardware", "Accept the hardware that answers at the device's address as this device, after a replacement or a change of id. "+
 			"The former hardware's last change can then no longer be rolled back.", acceptHardware, value.Optional("test", false)).With(proxy.BeforeContact),
-	)})
+	)}
 }
 
 func probeParams(optional ...string) value.Params {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goproxy/internal/localfs"
+	"goproxy/internal/modules/http"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -42,11 +43,26 @@ func (s source) open(ctx context.Context, call *proxy.Call, saltenv string) (tre
 	if err != nil {
 		return tree.File{}, err
 	}
-	content, err := downloadsOf(ctx).get(ctx, call.Config(), s.url, want)
+	content, err := download(ctx, call, s.url, want)
 	if err != nil {
 		return tree.File{}, fmt.Errorf("Failed to cache %s: %w", shown(s.url), err) //nolint:staticcheck // Salt's words
 	}
 	return decoded(tree.File{Env: saltenv, Path: shown(s.url)}, content)
+}
+
+func download(ctx context.Context, call *proxy.Call, url string, want checksum) ([]byte, error) {
+	cfg := call.Config()
+	if want == "" {
+		return http.Download(ctx, cfg, url) // nothing would tell that a copy is stale
+	}
+	// With the URL in the key, a new URL with the old hash fails, as it would in a new process.
+	return call.Download(ctx, string(want)+" "+url, func(ctx context.Context) ([]byte, error) {
+		content, err := http.Download(ctx, cfg, url)
+		if err != nil {
+			return nil, err
+		}
+		return content, want.verify(content)
+	})
 }
 
 // openLocal reads a file of the tree, or else one under local_dirs.

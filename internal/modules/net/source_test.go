@@ -68,7 +68,7 @@ func newWebSite(t *testing.T, trusted bool) *webSite {
 	}
 	module := proxy.Module{Name: "net", Functions: loadFunctions()[1:]}
 	module.Functions[0].Run = renderOnly
-	s.Site = moduletest.NewSite(t, files, sharingDownloads(module))
+	s.Site = moduletest.NewSite(t, files, module)
 	return s
 }
 
@@ -156,17 +156,6 @@ func TestOnlyAHashedTemplateIsFetchedOnce(t *testing.T) {
 		if got := s.requests.Load(); got != want {
 			t.Errorf("%s: %d requests, want %d", words, got, want)
 		}
-	}
-}
-
-func TestDownloadsAreBounded(t *testing.T) {
-	var d downloads
-	half := make([]byte, maxKept/2)
-	d.keep("old", half)
-	d.keep("new", half)
-	_, hasOld := d.recall("old")
-	if _, hasNew := d.recall("new"); hasOld || !hasNew {
-		t.Errorf("kept the old: %t, the new: %t", hasOld, hasNew)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // States returns the netconfig module.
 func States() proxy.Module {
 	name := value.Required("name")
-	return sharingDownloads(proxy.Module{Name: "netconfig", Traits: proxy.Gathers, States: []proxy.State{
+	return proxy.Module{Name: "netconfig", Traits: proxy.Gathers, States: []proxy.State{
 		{
 			Name: "managed", Doc: "Render one or more templates, and commit and save what they would change on the device.\n" +
 				"Further arguments are variables for the templates.",
@@ -27,7 +27,7 @@ func States() proxy.Module {
 	}, Functions: []proxy.Function{
 		proxy.Reads.Function("render", "Return the config text that the named SLS files, or the highstate, would load.",
 			render, value.Optionals(nil, "mods", "pillar", "saltenv", "pillarenv")...).With(proxy.Masked),
-	}})
+	}}
 }
 
 func managedParams() value.Params {
