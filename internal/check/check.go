@@ -139,7 +139,7 @@ func whyNothing(snapshot *source.Snapshot, devices int, states value.Bound) stri
 }
 
 func devices(ctx context.Context, rt *proxy.Runtime, target job.Target) ([]string, error) {
-	if len(target.IDs) == 0 && target.Expr == "" {
+	if target.IsEmpty() {
 		return rt.Inventory(ctx)
 	}
 	selection, err := fleet.Select(ctx, rt, target)

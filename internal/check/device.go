@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"goproxy/drivers"
 	"goproxy/internal/daemon/schedule"
 	"goproxy/internal/modules/net"
 	statemodule "goproxy/internal/modules/state"
@@ -30,10 +29,7 @@ type outcome struct {
 // device renders one device, and collects its outcome.
 type device struct {
 	outcome
-	call   *proxy.Call
-	syntax drivers.Syntax // nil without a login
-	// lacksGrains is set if a grains function needed the device.
-	lacksGrains bool
+	call *proxy.Call
 }
 
 func checkDevice(ctx context.Context, rt *proxy.Runtime, id string, states value.Bound) outcome {
@@ -85,7 +81,7 @@ func (d *device) fail(err error, fallback templates.Position) {
 	switch {
 	case errors.Is(err, proxy.ErrOffline):
 		f.Severity, f.Message = Warning, f.Message+", so the rest is not checked"
-	case d.lacksGrains && strings.Contains(lineOf(d.textOf(f.File), f.Line), "grains"):
+	case d.call.LacksGrains() && strings.Contains(lineOf(d.textOf(f.File), f.Line), "grains"):
 		f.Severity, f.Message = Warning, f.Message+" (this may only be because a grains function needs the device)"
 	case d.call.HasPlaceholders():
 		f = d.blamePlaceholders(f)
@@ -100,7 +96,6 @@ func (d *device) takeNotes(fallback templates.Position) {
 		if strings.Contains(note, guardFailure) {
 			f.Severity = Error
 		}
-		d.lacksGrains = d.lacksGrains || strings.HasSuffix(note, "grains are missing")
 		if isLog := strings.HasPrefix(note, "log.") || strings.HasPrefix(note, "log:"); f.File != "" && !isLog {
 			d.findings = append(d.findings, f)
 		}
@@ -172,7 +167,7 @@ func (d *device) step(ctx context.Context, st state.Call) error {
 	if callsFunctions(st.Function) {
 		return errors.Join(d.functionsOf(st), d.call.VetState(ctx, st))
 	}
-	return errors.Join(net.Vet(ctx, d.call, st, d.syntax), d.call.VetState(ctx, st))
+	return errors.Join(net.Vet(ctx, d.call, st), d.call.VetState(ctx, st))
 }
 
 // functionsOf checks the functions that module.run calls, in either of its syntaxes.

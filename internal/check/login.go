@@ -55,7 +55,6 @@ func (d *device) login(ctx context.Context, mayBeIncomplete bool) error {
 	}
 	faults := strayKeys(settings, []any{"proxy"}, loginKeys())
 	if err == nil {
-		d.syntax = driver.Syntax
 		faults = append(faults, optionFaults(driver, login)...)
 	} else if !mayBeIncomplete {
 		faults = append(faults, refusal(err.Error()))

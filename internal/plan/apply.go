@@ -27,7 +27,7 @@ func (p *Plan) Apply(ctx context.Context, executor job.Executor, spec job.Spec, 
 		return nil, err
 	}
 	args.Keywords.Update(spec.Args.Keywords)
-	args.Keywords.Set("plan", rollout.NotPlanned)
+	args.Keywords.Set("plan", job.NotPlanned)
 	spec.Function, spec.Args, spec.Each = rollout.ApplyFunction, args, map[string]*value.Dict{}
 	var changing, unchanged []string
 	for _, device := range p.Devices {

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/internal/job"
-	"goproxy/internal/modules/rollout"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -69,7 +68,7 @@ func TestAPlanIsMadeGroupedAndApplied(t *testing.T) {
 	if diff := cmp.Diff([]string{"sw9", "sw10", "sw1"}, executor.spec.IDs); diff != "" {
 		t.Errorf("the devices that change must come first: %s", diff)
 	}
-	for device, want := range map[string]string{"sw9": "of sw9", "sw3": rollout.NotPlanned} {
+	for device, want := range map[string]string{"sw9": "of sw9", "sw3": job.NotPlanned} {
 		if keywords := executor.spec.Part("1", device).Args.Keywords; keywords.Get("plan") != want || keywords.Get("verify") != true {
 			t.Errorf("%s gets %s", device, value.Repr(keywords))
 		}

@@ -42,15 +42,10 @@ func unqualified(v any) any {
 		}
 		return plain
 	}
-	items, ok := value.Items(v)
-	if !ok {
-		return v
+	if items, ok := value.Items(v); ok {
+		return value.NewList(value.Map(items, unqualified)...)
 	}
-	list := value.NewList()
-	for _, item := range items {
-		list.Append(unqualified(item))
-	}
-	return list
+	return v
 }
 
 // isEmpty reports whether a value has no leaf.

@@ -94,11 +94,7 @@ func conceal(call *proxy.Call, path string, v any) any {
 		return members
 	}
 	if items, ok := value.Items(v); ok {
-		list := value.NewList()
-		for _, item := range items {
-			list.Append(conceal(call, path, item))
-		}
-		return list
+		return value.NewList(value.Map(items, func(item any) any { return conceal(call, path, item) })...)
 	}
 	if path = strings.TrimRight(path, "/"); !keyname.Parse(path[strings.LastIndexAny(path, "/:")+1:]).IsSecret(value.Str(v)) {
 		return v

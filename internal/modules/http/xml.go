@@ -23,11 +23,7 @@ func parseXML(text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	items := &value.List{}
-	for _, child := range root.children {
-		items.Append(child.dict())
-	}
-	return items, nil
+	return value.ListOf(value.Map(root.children, (*element).dict)), nil
 }
 
 func readRoot(text string) (*element, error) {

@@ -150,11 +150,7 @@ func readFlags(argument any) (flags pyregexp.Flags, err error) {
 	if sum, ok := argument.(int); ok && pyregexp.Flags(sum)&^known == 0 {
 		return pyregexp.Flags(sum), nil
 	}
-	names, isList := value.Items(argument)
-	if !isList {
-		names = []any{argument}
-	}
-	for _, name := range names {
+	for _, name := range value.OneOrMany(argument) {
 		switch strings.ToUpper(value.Str(name)) {
 		case "I", "IGNORECASE":
 			flags |= pyregexp.IgnoreCase

@@ -32,12 +32,8 @@ func render(ctx context.Context, call *proxy.Call, args value.Bound) (any, error
 		faults []error
 	)
 	for st := range program.Steps() {
-		text, err := Text(ctx, call, st)
-		if errors.Is(err, ErrNoText) {
-			err = cmp.Or(call.VetState(ctx, st), err)
-		}
-		switch {
-		case errors.Is(err, ErrNoText):
+		switch text, err := textOf(ctx, call, st); {
+		case errors.Is(err, errNoText):
 			call.Note(fmt.Sprintf("the state '%s' is left out: %s renders no config of its own", st.ID, st.Function))
 		case err != nil:
 			faults = append(faults, fmt.Errorf("the state '%s': %w", st.ID, err))
@@ -49,16 +45,16 @@ func render(ctx context.Context, call *proxy.Call, args value.Bound) (any, error
 	return config.String(), errors.Join(faults...)
 }
 
-// ErrNoText reports a state that loads no text which can be known beforehand.
-var ErrNoText = errors.New("the state renders no config of its own")
+// errNoText reports a sound state that loads no text which can be known beforehand.
+var errNoText = errors.New("the state renders no config of its own")
 
-// Text returns the config text that a state would load.
-func Text(ctx context.Context, call *proxy.Call, st state.Call) (string, error) {
+// textOf returns the config text that a state would load.
+func textOf(ctx context.Context, call *proxy.Call, st state.Call) (string, error) {
 	if err := call.Table().Check(proxy.StateKind, st.Function); err != nil {
 		return "", err
 	}
 	if st.Function != "netconfig.managed" {
-		return "", ErrNoText
+		return "", cmp.Or(call.VetState(ctx, st), errNoText)
 	}
 	args, err := managedParams().Bind(value.Args{Keywords: st.Args})
 	if err != nil {

@@ -122,7 +122,7 @@ func templateFiles(ctx context.Context, call *proxy.Call, args value.Bound, salt
 
 // templateSources pairs each template with its hash.
 func templateSources(call *proxy.Call, args value.Bound) ([]source, error) {
-	names := oneOrMany(args.Get("template_name"))
+	names := value.OneOrMany(args.Get("template_name"))
 	hashes, hashesErr := perTemplate(args, "template_hash", len(names))
 	hashNames, hashNamesErr := perTemplate(args, "template_hash_name", len(names))
 	skip, skipErr := readSwitch("skip_verify", args.Get("skip_verify"))
@@ -166,11 +166,4 @@ func perTemplate(args value.Bound, name string, templates int) ([]string, error)
 		}
 	}
 	return texts, nil
-}
-
-func oneOrMany(argument any) []any {
-	if items, isList := value.Items(argument); isList || argument == nil {
-		return items
-	}
-	return []any{argument}
 }

@@ -3,7 +3,6 @@ package net
 import (
 	"context"
 
-	"goproxy/drivers"
 	"goproxy/internal/modules/net/configtext"
 	"goproxy/internal/salt/state"
 	"goproxy/netconfig"
@@ -12,12 +11,12 @@ import (
 )
 
 // Vet returns why a state that loads config would fail before it reaches the
-// device, and passes any other state. Without a syntax it only renders the text.
-func Vet(ctx context.Context, call *proxy.Call, st state.Call, syntax drivers.Syntax) error {
+// device, and passes any other state. Without a login it only renders the text.
+func Vet(ctx context.Context, call *proxy.Call, st state.Call) error {
 	if st.Function == patternFunction {
 		args, err := patternStateParams().Bind(value.Args{Keywords: st.Args})
 		if err == nil {
-			_, err = vetManner(call, st, args)
+			_, err = vetOptions(call, st, args)
 		}
 		if err == nil {
 			_, err = patternEditor(ctx, call, args)
@@ -32,11 +31,12 @@ func Vet(ctx context.Context, call *proxy.Call, st state.Call, syntax drivers.Sy
 	if err != nil {
 		return err
 	}
-	how, err := vetManner(call, st, args)
+	how, err := vetOptions(call, st, args)
 	if err != nil {
 		return err
 	}
 	doc, err := renderState(ctx, call, st, args)
+	syntax := call.Syntax(ctx)
 	if err != nil || syntax == nil {
 		return err
 	}
@@ -59,8 +59,8 @@ func vetTemplate(ctx context.Context, call *proxy.Call, args value.Bound) error 
 	return configtext.Refusals(err)
 }
 
-// vetManner only warns of a missing daemon, since a tree is often checked where none runs.
-func vetManner(call *proxy.Call, st state.Call, args value.Bound) (loadOptions, error) {
+// vetOptions only warns of a missing daemon, since a tree is often checked where none runs.
+func vetOptions(call *proxy.Call, st state.Call, args value.Bound) (loadOptions, error) {
 	how, err := stateOptions(call, st, args)
 	if err == nil && !how.commitAt.IsZero() && !call.HasDaemon() {
 		call.Note("commit_in and commit_at are refused unless a daemon ('goproxy run') manages the device, and none does here")

@@ -77,11 +77,7 @@ func typeNames(v any) any {
 		return names
 	}
 	if members, ok := value.Items(v); ok {
-		names := &value.List{}
-		for _, member := range members {
-			names.Append(typeNames(member))
-		}
-		return names
+		return value.NewList(value.Map(members, typeNames)...)
 	}
 	return "<" + value.TypeName(v) + ">"
 }

@@ -11,9 +11,6 @@ import (
 	"goproxy/internal/job"
 )
 
-// NotPlanned stands for the fingerprint of a device that a plan does not cover.
-const NotPlanned = job.NotPlanned
-
 const (
 	fingerprintVersion = "1"
 	// rounds makes it slow to try out passwords against a plan, whose other text is no secret.
@@ -44,7 +41,7 @@ func (f fingerprint) String() string {
 
 func parseFingerprint(text string) (fingerprint, error) {
 	switch parts := strings.Split(text, "-"); {
-	case text == NotPlanned:
+	case text == job.NotPlanned:
 		return fingerprint{}, errors.New("refused, since the plan does not cover this device")
 	case len(parts) != 5 || parts[0] != fingerprintVersion || parts[1] != changes && parts[1] != settled:
 		return fingerprint{}, errors.New("plan must be a fingerprint as this release's rollout.plan gives it")

@@ -174,12 +174,7 @@ func split(argument any) []any {
 }
 
 // names is split for a list of texts.
-func names(argument any) (texts []string) {
-	for _, item := range split(argument) {
-		texts = append(texts, value.Str(item))
-	}
-	return texts
-}
+func names(argument any) []string { return value.Strs(split(argument)) }
 
 // notCompiled fails a function with Salt's result for that: a list of messages.
 func notCompiled(err error) (any, error) {

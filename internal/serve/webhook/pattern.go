@@ -36,11 +36,7 @@ func pattern(f fields.Field) any {
 }
 
 func listPattern(f fields.Field) *value.List {
-	list := &value.List{}
-	for _, item := range f.Items() {
-		list.Append(pattern(item))
-	}
-	return list
+	return value.NewList(value.Map(f.Items(), pattern)...)
 }
 
 // dictPattern reads a mapping whose keys the payload has no say in.
@@ -76,11 +72,7 @@ func (f *filler) fill(pattern any) any {
 		}
 		return v
 	case *value.List:
-		filled := &value.List{}
-		for _, item := range pattern.Items {
-			filled.Append(f.fill(item))
-		}
-		return filled
+		return value.NewList(value.Map(pattern.Items, f.fill)...)
 	case *value.Dict:
 		filled := &value.Dict{}
 		for key, item := range pattern.All() {
