@@ -8,7 +8,7 @@ import (
 	"goproxy/netconfig"
 )
 
-// Effects are what a job has done to its device, whatever its result says.
+// Effects are what a call has done to its device, whatever its result says.
 type Effects struct {
 	// Changed is set if it has changed the device, also in a way that leaves no diff.
 	Changed bool
@@ -20,13 +20,13 @@ type Effects struct {
 	Provisional bool
 }
 
-// changes is a job's record of what it has changed, and of what it only would.
+// changes is a call's record of what it has changed, and of what it only would.
 type changes struct {
 	Effects
 	made, unmade []string // diffs
 }
 
-// ReportDiff adds to the job's record a change to the device's config: one that
+// ReportDiff adds to the call's record a change to the device's config: one that
 // was made or, in a view that is a dry run, would be.
 func (c *Call) ReportDiff(diff string) {
 	switch c.AddSecretsIn(diff); {
@@ -91,10 +91,10 @@ func (c *Call) Exec(ctx context.Context, commands []string, encoding drivers.Enc
 	return outputs, err
 }
 
-// UnknownDiff is the diff of a job that does not know whether its change went in. It has a rollback look at the device.
+// UnknownDiff is the diff of a call that does not know whether its change went in. It has a rollback look at the device.
 const UnknownDiff = "(the outcome of the change is unknown)"
 
-// effects returns what the finished job has done, and its diff: of what it has changed, or else of what it would.
+// effects returns what the finished call has done, and its diff: of what it has changed, or else of what it would.
 func (c *Call) effects(dryRun, failed bool) (Effects, string) {
 	if c.handle != nil {
 		if waiting := c.handle.Waiting(); waiting != "" {

@@ -9,7 +9,7 @@ import (
 	"goproxy/netconfig"
 )
 
-// connection is a device under one login: its client, its health and its cached facts. A new login
+// connection is what a [Device] has under one login: its client, its health and its cached facts. A new login
 // gets a new connection, and calls that are under way finish on the old one. The device's mutex guards it.
 type connection struct {
 	*Device

@@ -11,5 +11,5 @@
 //
 // A [Runtime] joins a table, the drivers and the current snapshot, and has a
 // [Device] for each device. Every job, wherever it came from, goes through
-// [Device.Run], and no panic gets past that.
+// [Device.RunOn], and no panic gets past that.
 package proxy

@@ -22,7 +22,7 @@ const minPassword = 8
 func (c *Call) AddSecret(secret string) { c.masker.Add(secret) }
 
 // AddSecretsIn has the secrets in some config text, or a diff, masked wherever the
-// job's output repeats their lines.
+// call's output repeats their lines.
 func (c *Call) AddSecretsIn(config string) { c.masker.AddConfig(config) }
 
 // Mask returns a text without the secrets that the call has met.

@@ -9,7 +9,7 @@ import (
 	"goproxy/netconfig"
 )
 
-// ErrOffline is why an [Offline] job cannot contact its device.
+// ErrOffline is why an [Offline] call cannot contact its device.
 var ErrOffline = errors.New("this needs the device, which this command does not contact")
 
 // errNotYet is why pillar's first compilation cannot contact the device.

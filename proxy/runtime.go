@@ -122,7 +122,7 @@ func (rt *Runtime) Device(id string) *Device {
 	return d
 }
 
-// standAlone stands in for prepare in a job that has no device and an empty pillar.
+// standAlone stands in for prepare in a call that has no device and an empty pillar.
 func (c *Call) standAlone() {
 	c.grains, c.pillar, c.noDevice = buildGrains(c.Config(), c.ID(), nil, nil), &value.Dict{}, ErrOffline
 }

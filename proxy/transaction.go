@@ -69,7 +69,7 @@ func (c *Call) Handle(ctx context.Context) (*netconfig.Handle, error) {
 // Loader is [Call.Handle] without the commit, for a caller that only previews or gathers a load.
 func (c *Call) Loader() (*netconfig.Handle, error) { return c.handle, c.noDevice }
 
-// Commit commits what the job has gathered. It comes before anything that acts outside the device.
+// Commit commits what the call has gathered. It comes before anything that acts outside the device.
 func (c *Call) Commit(ctx context.Context) error {
 	if c.handle == nil || c.handle.Transaction() == nil {
 		return nil

@@ -26,14 +26,14 @@ type outcome struct {
 	isNew       bool   // it has a login, and was never contacted
 }
 
-// device renders one device, and collects its outcome.
-type device struct {
+// deviceCheck renders one device, and collects its outcome.
+type deviceCheck struct {
 	outcome
 	call *proxy.Call
 }
 
 func checkDevice(ctx context.Context, rt *proxy.Runtime, id string, states value.Bound) outcome {
-	var d device
+	var d deviceCheck
 	pillarTop := topOf(rt.Snapshot().PillarFiles(), "top.sls")
 	err := rt.With(ctx, id, proxy.Diagnose, func(call *proxy.Call) error {
 		unprepared := call.PrepareErr()
@@ -58,13 +58,13 @@ func checkDevice(ctx context.Context, rt *proxy.Runtime, id string, states value
 	return d.outcome
 }
 
-func (d *device) report(f Finding) {
+func (d *deviceCheck) report(f Finding) {
 	f.Message = d.call.Mask(f.Message)
 	d.findings = append(d.findings, f)
 }
 
 // fail reports each error that err joins. Those with no place of their own go to fallback.
-func (d *device) fail(err error, fallback templates.Position) {
+func (d *deviceCheck) fail(err error, fallback templates.Position) {
 	switch several := err.(type) { //nolint:errorlint // one level at a time
 	case nil:
 		return
@@ -89,8 +89,8 @@ func (d *device) fail(err error, fallback templates.Position) {
 	d.findings = append(d.findings, f)
 }
 
-// takeNotes reports the job's notes. Those with no place of their own go to fallback, if there is one.
-func (d *device) takeNotes(fallback templates.Position) {
+// takeNotes reports the call's notes. Those with no place of their own go to fallback, if there is one.
+func (d *deviceCheck) takeNotes(fallback templates.Position) {
 	for _, note := range d.call.TakeNotes() {
 		f := findingOf(d.call.Mask(note), fallback, Warning)
 		if strings.Contains(note, guardFailure) {
@@ -103,7 +103,7 @@ func (d *device) takeNotes(fallback templates.Position) {
 }
 
 // warnOfBlockingKeys warns of the keys that keep a real run from changing the device. They may be meant to.
-func (d *device) warnOfBlockingKeys(ctx context.Context, fallback templates.Position) {
+func (d *deviceCheck) warnOfBlockingKeys(ctx context.Context, fallback templates.Position) {
 	warn := func(key, message string) {
 		at, isStatic := d.call.Config().Position("grains")
 		if !d.call.Grains().Has(key) {
@@ -122,7 +122,7 @@ func (d *device) warnOfBlockingKeys(ctx context.Context, fallback templates.Posi
 }
 
 // states renders the named states, or else the highstate.
-func (d *device) states(ctx context.Context, args value.Bound) {
+func (d *deviceCheck) states(ctx context.Context, args value.Bound) {
 	files, name := d.call.Renderer().Files, d.call.Config().StateTop
 	top := topOf(files, name)
 	override, _ := args.Dict("pillar") // Run has checked it
@@ -151,7 +151,7 @@ func (d *device) states(ctx context.Context, args value.Bound) {
 	}
 }
 
-func (d *device) step(ctx context.Context, st state.Call) error {
+func (d *deviceCheck) step(ctx context.Context, st state.Call) error {
 	entry, err := d.call.Table().Entry(proxy.StateKind, st.Function)
 	if err != nil {
 		return err
@@ -171,7 +171,7 @@ func (d *device) step(ctx context.Context, st state.Call) error {
 }
 
 // functionsOf checks the functions that module.run calls, in either of its syntaxes.
-func (d *device) functionsOf(st state.Call) error {
+func (d *deviceCheck) functionsOf(st state.Call) error {
 	var names []string
 	for _, key := range st.Args.Keys() {
 		if name, _, _ := strings.Cut(value.Str(key), ":"); key != "name" {

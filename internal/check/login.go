@@ -44,7 +44,7 @@ func newFault(path []any, severity Severity, format string, args ...any) fault {
 }
 
 // login checks the `proxy:` map, and returns why it cannot be read.
-func (d *device) login(ctx context.Context, mayBeIncomplete bool) error {
+func (d *deviceCheck) login(ctx context.Context, mayBeIncomplete bool) error {
 	driver, login, err := d.call.Login(ctx)
 	if errors.Is(err, proxy.ErrNoLogin) {
 		return nil
@@ -64,7 +64,7 @@ func (d *device) login(ctx context.Context, mayBeIncomplete bool) error {
 }
 
 // reportInLogin gives faults the lines of their keys, in pillar or in the configuration.
-func (d *device) reportInLogin(ctx context.Context, faults []fault, inConfig bool) {
+func (d *deviceCheck) reportInLogin(ctx context.Context, faults []fault, inConfig bool) {
 	var documents []render.Document
 	if len(faults) > 0 && !inConfig {
 		documents = d.pillarDocuments(ctx)
@@ -86,7 +86,7 @@ func sharedAddress(ctx context.Context, rt *proxy.Runtime, address string, ids [
 	}
 	shared := newFault([]any{"proxy", "host"}, Error, "%s and %s have the same address, %s; %s", others, last, address, rt.SharedAddressCure())
 	_ = rt.With(ctx, last, proxy.Diagnose, func(call *proxy.Call) error { // checkDevice has reported any bug
-		d := device{call: call}
+		d := deviceCheck{call: call}
 		d.reportInLogin(ctx, []fault{shared}, rt.Snapshot().HasLogin())
 		shared.Finding = d.findings[0]
 		return nil
@@ -168,7 +168,7 @@ func strayKeys(settings *value.Dict, path []any, known [][]string) (faults []fau
 }
 
 // pillarDocuments renders the device's pillar files again, for the lines of their keys.
-func (d *device) pillarDocuments(ctx context.Context) []render.Document {
+func (d *deviceCheck) pillarDocuments(ctx context.Context) []render.Document {
 	defer d.call.TakeNotes() // the first render gave them
 	return pillar.Documents(ctx, d.call.PillarRenderer())
 }

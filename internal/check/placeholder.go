@@ -17,7 +17,7 @@ var (
 
 // blamePlaceholders marks a failure that placeholder grains may have caused. It becomes a
 // warning if its own line depends on one, and stays an error if only its file does.
-func (d *device) blamePlaceholders(f Finding) Finding {
+func (d *deviceCheck) blamePlaceholders(f Finding) Finding {
 	const hint = " (this may only be because the device was never contacted, and its grains are placeholders)"
 	text := d.textOf(f.File)
 	switch {
@@ -53,7 +53,7 @@ func lineOf(text string, number int) string {
 }
 
 // textOf returns the text of the file that messages show as path, or "".
-func (d *device) textOf(path string) string {
+func (d *deviceCheck) textOf(path string) string {
 	for _, files := range []*tree.Snapshot{d.call.Renderer().Files, d.call.PillarRenderer().Files} {
 		for _, env := range envsOf(files) {
 			for name, more := path, true; more; _, name, more = strings.Cut(name, "/") {

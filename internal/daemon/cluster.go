@@ -11,7 +11,7 @@ import (
 )
 
 // Cluster is the other instances, as a [Service] that is one of them sees them.
-// It tells the service which devices to hold, with [Service.Hold].
+// It tells the service which devices to manage, with [Service.Manage].
 type Cluster interface {
 	job.Dispatcher
 	// Cancel ends a job on every instance, and reports whether it had not ended.
@@ -44,7 +44,7 @@ type ClusterStatus struct {
 func (s *Service) Cluster() Cluster { return s.options.Cluster }
 
 // Fleet returns the devices that jobs can be submitted for, in the inventory's
-// order: the held ones, and in a cluster those of the other instances too.
+// order: the managed ones, and in a cluster those of the other instances too.
 func (s *Service) Fleet() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -64,21 +64,21 @@ func (s *Service) setFleet(ids []string) {
 	}
 }
 
-// serves reports whether jobs can be submitted for a device. In a cluster it may still be held while it leaves the fleet.
+// serves reports whether jobs can be submitted for a device. In a cluster it may still be managed while it leaves the fleet.
 func (s *Service) serves(id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.fleetSet[id] || s.devices[id] != nil
+	return s.fleetSet[id] || s.monitors[id] != nil
 }
 
-// Hold makes these the devices that an instance of a cluster holds.
-func (s *Service) Hold(ids []string) {
+// Manage makes these the devices that an instance of a cluster manages.
+func (s *Service) Manage(ids []string) {
 	if !s.begin() {
 		return
 	}
 	defer s.work.Done()
-	for _, d := range s.setDevices(ids) {
-		d.reconnect()
+	for _, m := range s.setDevices(ids) {
+		m.reconnect()
 	}
 	s.publish(Event{Kind: Rebalanced, Devices: len(ids)})
 }

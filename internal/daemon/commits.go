@@ -36,8 +36,8 @@ func (s *Service) makeCommits() {
 		maps.DeleteFunc(attempts, func(_ string, a attempt) bool { return !a.isRunning() && time.Since(a.at) > commitRetry })
 		ids, _ := job.DevicesWithCommits(s.Runtime().Records(""))
 		for _, id := range ids {
-			if d := s.device(id); d != nil && !attempts[id].isRunning() {
-				if next, made := s.attemptCommit(d, attempts[id]); made {
+			if m := s.monitorOf(id); m != nil && !attempts[id].isRunning() {
+				if next, made := s.attemptCommit(m, attempts[id]); made {
 					attempts[id] = next
 				}
 			}
@@ -45,26 +45,26 @@ func (s *Service) makeCommits() {
 	}
 }
 
-func (s *Service) attemptCommit(d *device, last attempt) (_ attempt, made bool) {
+func (s *Service) attemptCommit(m *monitor, last attempt) (_ attempt, made bool) {
 	const unreadable = "unreadable"
-	commits, err := job.ScheduledOn(s.Runtime().Records(d.id), d.id).List()
+	commits, err := job.ScheduledOn(s.Runtime().Records(m.id), m.id).List()
 	if err != nil && last.id != unreadable {
-		s.Report(d.id, fmt.Errorf("scheduled commits: %w", err))
+		s.Report(m.id, fmt.Errorf("scheduled commits: %w", err))
 		return attempt{id: unreadable, at: time.Now()}, true
 	}
 	if len(commits) == 0 {
 		return attempt{}, false
 	}
 	commit := commits[0]
-	if commit.ID == last.id || time.Now().Before(commit.At) || d.proxy.Health().State != proxy.Up && !commit.IsMissed() {
+	if commit.ID == last.id || time.Now().Before(commit.At) || m.device.Health().State != proxy.Up && !commit.IsMissed() {
 		return attempt{}, false
 	}
 	running, err := s.Submit(s.life, job.Spec{
 		Request: proxy.Request{Function: "net.commit_scheduled", Args: value.Args{Positional: []any{commit.ID}}, User: "commit:" + commit.ID},
-		Target:  job.Target{IDs: []string{d.id}}, Here: true,
+		Target:  job.Target{IDs: []string{m.id}}, Here: true,
 	})
 	if err != nil {
-		s.Report(d.id, fmt.Errorf("commit #%s: %w", commit.ID, err))
+		s.Report(m.id, fmt.Errorf("commit #%s: %w", commit.ID, err))
 	}
 	return attempt{id: commit.ID, at: time.Now(), job: running}, true
 }

@@ -67,7 +67,7 @@ func RunningOn(configDir, stateDir string) []Daemon {
 type deviceLocks struct {
 	stateDir, name string
 	configDir      string
-	shared         bool    // the cluster says who holds what, so it names no device
+	shared         bool    // the cluster says who manages what, so it names no device
 	digests        Digests // as last recorded
 	lock           *flock.Flock
 }
@@ -159,7 +159,7 @@ func (l *deviceLocks) isAlive() bool {
 	return err == nil && !free
 }
 
-// take records these devices as this process's, unless another process holds one of
+// take records these devices as this process's, unless another process manages one of
 // them: both would then run its schedules.
 func (l *deviceLocks) take(ctx context.Context, ids []string, loaded Digests) error {
 	if l.shared {

@@ -40,7 +40,7 @@ const (
 	JobEnded      EventKind = "job-ended"
 	DeviceChanged EventKind = "device-changed" // its state has
 	Reloaded      EventKind = "reloaded"       // or, with an Error, not
-	Rebalanced    EventKind = "rebalanced"     // the cluster has changed which devices are held here
+	Rebalanced    EventKind = "rebalanced"     // the cluster has changed which devices are managed here
 	Trouble       EventKind = "trouble"        // something that no job reports
 )
 

@@ -71,7 +71,7 @@ type saltProxyWatch struct {
 // saltProxyRecheck is less than a salt-proxy takes from opening its sockets to taking jobs.
 const saltProxyRecheck = 250 * time.Millisecond
 
-// SaltProxy returns an error if a salt-proxy has been started for a held device. The
+// SaltProxy returns an error if a salt-proxy has been started for a managed device. The
 // daemon must then leave the master's jobs and the schedules to it, or they would run twice.
 func (s *Service) SaltProxy(id string) error {
 	w := &s.saltProxies

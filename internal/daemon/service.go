@@ -1,9 +1,9 @@
-// Package daemon is what `goproxy run` starts: it holds one device or thousands,
+// Package daemon is what `goproxy run` starts: it manages one device or thousands,
 // keeps their connections alive, and runs the jobs that are submitted to it.
 //
 // A dead, hung or misconfigured device affects only its own jobs. An idle device
 // costs a timer and its connection, and no goroutine of this package. Of the
-// processes on one state folder, only one holds a given device.
+// processes on one state folder, only one manages a given device.
 package daemon
 
 import (
@@ -26,9 +26,9 @@ import (
 type Options struct {
 	Runtime *proxy.Runtime
 	History job.History
-	// Cluster, if it is set, decides which of the devices are held here.
+	// Cluster, if it is set, decides which of the devices are managed here.
 	Cluster Cluster
-	// Target is the devices to hold. If it names none, that is the whole fleet.
+	// Target is the devices to manage. If it names none, that is the whole fleet.
 	Target job.Target
 	Getenv func(string) string
 	// Observe, if it is set, is an observer from the very start. See [Service.Observe].
@@ -61,7 +61,7 @@ type Service struct {
 	reloading  sync.Mutex
 
 	mu         sync.Mutex
-	devices    map[string]*device
+	monitors   map[string]*monitor
 	ids        []string // of the devices, in the inventory's order
 	fleet      []string
 	fleetSet   map[string]bool
@@ -75,7 +75,7 @@ type Service struct {
 // New locks the devices, and contacts none until [Service.Start]. The caller
 // must call [Service.Shutdown].
 func New(ctx context.Context, options Options) (*Service, error) {
-	s := &Service{options: options, devices: map[string]*device{}, jobs: map[*job.Job]bool{}}
+	s := &Service{options: options, monitors: map[string]*monitor{}, jobs: map[*job.Job]bool{}}
 	cfg := options.Runtime.Snapshot().Config()
 	loaded := DigestsOf(ctx, options.Runtime.Snapshot())
 	s.functions = loaded.Functions
@@ -122,7 +122,7 @@ func (s *Service) History() job.History { return s.options.History }
 // Socket is where other commands expect this process's API.
 func (s *Service) Socket() string { return s.locks.socket() }
 
-// IDs returns the devices that are held, in the inventory's order.
+// IDs returns the devices that are managed, in the inventory's order.
 func (s *Service) IDs() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -138,12 +138,12 @@ func (s *Service) Ready() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.wasReady = s.wasReady || !slices.ContainsFunc(s.ids, func(id string) bool {
-		return s.devices[id].proxy.Health().State == proxy.Connecting
+		return s.monitors[id].device.Health().State == proxy.Connecting
 	})
 	return s.wasReady && !s.isStopping
 }
 
-// wanted returns the devices to hold under a runtime's snapshot.
+// wanted returns the devices to manage under a runtime's snapshot.
 func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, error) {
 	selection, err := fleet.Select(ctx, rt, s.options.Target.OrAll())
 	if err != nil {
@@ -211,30 +211,30 @@ func (s *Service) Reclaim(ctx context.Context) error {
 	return err
 }
 
-// setDevices holds these devices, and no others. It returns those that are new.
-func (s *Service) setDevices(ids []string) (added []*device) {
+// setDevices manages these devices, and no others. It returns those that are new.
+func (s *Service) setDevices(ids []string) (added []*monitor) {
 	s.mu.Lock()
-	old := s.devices
-	s.devices, s.ids = make(map[string]*device, len(ids)), ids
+	old := s.monitors
+	s.monitors, s.ids = make(map[string]*monitor, len(ids)), ids
 	for _, id := range ids {
-		if s.devices[id] = old[id]; old[id] == nil {
-			s.devices[id] = s.newDevice(id)
-			added = append(added, s.devices[id])
+		if s.monitors[id] = old[id]; old[id] == nil {
+			s.monitors[id] = s.newMonitor(id)
+			added = append(added, s.monitors[id])
 		}
 		delete(old, id)
 	}
 	s.mu.Unlock()
-	for id, d := range old {
-		d.drop()
+	for id, m := range old {
+		m.drop()
 		s.Runtime().Forget(id)
 	}
 	return added
 }
 
-// Reconnect has a held device's login read again, and tried, as soon as may be.
+// Reconnect has a managed device's login read again, and tried, as soon as may be.
 func (s *Service) Reconnect(id string) {
-	if d := s.device(id); d != nil {
-		d.reconnect()
+	if m := s.monitorOf(id); m != nil {
+		m.reconnect()
 	}
 }
 
@@ -242,7 +242,7 @@ func (s *Service) connectAll() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, id := range s.ids {
-		s.devices[id].reconnect()
+		s.monitors[id].reconnect()
 	}
 }
 

@@ -13,10 +13,10 @@ import (
 	"goproxy/proxy"
 )
 
-// NotHeld is the state of a device that no daemon holds.
+// NotHeld is the state of a device that no daemon manages.
 const NotHeld proxy.HealthState = "not-held"
 
-// Unowned is the state of a device that no instance of its cluster is sure to hold.
+// Unowned is the state of a device that no instance of its cluster is sure to manage.
 const Unowned proxy.HealthState = "unowned"
 
 // Status is the state of one device. It holds no secret.
@@ -30,7 +30,7 @@ type Status struct {
 	LastError   string    `json:"last_error,omitempty"`
 	LastErrorAt time.Time `json:"last_error_at,omitzero"`
 
-	// Owner is the instance of a cluster that holds the device, and Epoch that of its lease.
+	// Owner is the instance of a cluster that manages the device, and Epoch that of its lease.
 	Owner string `json:"owner,omitempty"`
 	Epoch uint64 `json:"epoch,omitempty"`
 	// Master is the device's link to the Salt master, if the daemon has one.
@@ -66,22 +66,22 @@ func StatusOf(id string, latest job.Latest) Status {
 	return status
 }
 
-// Status returns the status of each held device. If the history cannot be read, it
+// Status returns the status of each managed device. If the history cannot be read, it
 // returns the rest beside the error.
 func (s *Service) Status(ctx context.Context) ([]Status, error) {
 	latest, err := s.History().Latest(ctx)
 	var all []Status
 	for _, id := range s.IDs() {
-		d := s.device(id)
-		if d == nil {
+		m := s.monitorOf(id)
+		if m == nil {
 			continue
 		}
-		status, health := StatusOf(id, latest[id]), d.proxy.Health()
+		status, health := StatusOf(id, latest[id]), m.device.Health()
 		status.State, status.Since, status.Error = health.State, health.Since, health.Error
 		if health.Error == "" {
-			d.mu.Lock()
-			health = d.lastFault
-			d.mu.Unlock()
+			m.mu.Lock()
+			health = m.lastFault
+			m.mu.Unlock()
 		}
 		status.LastError, status.LastErrorAt = health.Error, health.Since
 		if client := s.Runtime().Snapshot().Master(); client != nil {

@@ -16,7 +16,7 @@ import (
 var (
 	// ErrQueueFull refuses a job while too many are unfinished.
 	ErrQueueFull = errors.New("too many jobs are waiting; try again later")
-	// ErrNotHeld refuses a job that names a device which this process does not hold.
+	// ErrNotHeld refuses a job that names a device which this process does not manage.
 	ErrNotHeld = errors.New("this daemon does not hold the device")
 )
 
@@ -32,12 +32,12 @@ func (l load) hasRoom(cfg *config.Config, runs int) bool {
 }
 
 // Submit starts a job on the files as they are now. A target is tried on the
-// held devices. The job goes on when ctx has ended. After an error nothing has run.
+// managed devices. The job goes on when ctx has ended. After an error nothing has run.
 func (s *Service) Submit(ctx context.Context, spec job.Spec) (*job.Job, error) {
 	return s.SubmitTo(ctx, spec, func() (fleet.Selection, error) { return s.Select(ctx, spec.TargetFor(s.Runtime().Table())) })
 }
 
-// SubmitTo is [Service.Submit] for the held devices that choose picks, once the files have been read.
+// SubmitTo is [Service.Submit] for the managed devices that choose picks, once the files have been read.
 func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fleet.Selection, error)) (*job.Job, error) {
 	if !s.begin() {
 		return nil, job.ErrStopping
@@ -92,12 +92,12 @@ func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fl
 	return running, nil
 }
 
-// runner returns a runner for the devices that this daemon holds.
+// runner returns a runner for the devices that this daemon manages.
 func (s *Service) runner(snapshot *source.Snapshot) fleet.Runner {
 	return fleet.Runner{Runtime: s.Runtime(), Snapshot: snapshot, History: s.History(), Dispatcher: deviceSlots{s}}
 }
 
-// Select returns the held devices that a target names.
+// Select returns the managed devices that a target names.
 func (s *Service) Select(ctx context.Context, target job.Target) (fleet.Selection, error) {
 	selection, err := fleet.SelectAmong(ctx, s.Runtime(), target, func() ([]string, error) { return s.Fleet(), nil })
 	for _, id := range selection.IDs {
@@ -157,13 +157,13 @@ func (s *Service) running() []*job.Job {
 	return slices.Collect(maps.Keys(s.jobs))
 }
 
-func (s *Service) device(id string) *device {
+func (s *Service) monitorOf(id string) *monitor {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.devices[id]
+	return s.monitors[id]
 }
 
-// deviceSlots is the [job.Dispatcher] for held devices. It limits how many jobs run on each at once.
+// deviceSlots is the [job.Dispatcher] for managed devices. It limits how many jobs run on each at once.
 type deviceSlots struct{ *Service }
 
 // Pin has nothing to do, since the whole job runs on the runner's snapshot.
@@ -173,18 +173,18 @@ func (deviceSlots) Pin(_ context.Context, spec job.Spec, _ []string) (source.Dig
 
 func (s deviceSlots) Dispatch(ctx context.Context, part job.Spec, run func() job.DeviceResult) job.DeviceResult {
 	id := part.Device()
-	d := s.device(id)
-	if d == nil { // a reload has dropped it since the job was taken
+	m := s.monitorOf(id)
+	if m == nil { // a reload has dropped it since the job was taken
 		defer func() {
-			if s.device(id) == nil {
+			if s.monitorOf(id) == nil {
 				s.Runtime().Forget(id)
 			}
 		}()
 		return run()
 	}
-	if d.slots.Acquire(ctx) == nil { // otherwise run only records that it was skipped
-		defer d.slots.Release()
+	if m.slots.Acquire(ctx) == nil { // otherwise run only records that it was skipped
+		defer m.slots.Release()
 	}
-	defer d.jobEnded()
+	defer m.jobEnded()
 	return run()
 }

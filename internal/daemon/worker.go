@@ -211,8 +211,8 @@ func (w *worker) pass(spec job.Spec, devices []string) error {
 		if _, err := w.History().Join(w.ctx, spec.Record(w.Runtime().Snapshot()), devices); err != nil {
 			return fleet.Selection{}, fmt.Errorf("%w: %w", fleet.ErrHistory, err)
 		}
-		held := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return !w.serves(id) && w.end(id, job.Skipped, errNotHeld) == nil })
-		return fleet.Selection{IDs: held}, nil
+		managed := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return !w.serves(id) && w.end(id, job.Skipped, errNotHeld) == nil })
+		return fleet.Selection{IDs: managed}, nil
 	}
 	running, err := w.SubmitTo(w.ctx, spec, enter)
 	if err != nil {

@@ -23,7 +23,7 @@ const daemonTimeout = 15 * time.Second
 // errRunHere means that a daemon has certainly not run a job, and that the command may.
 var errRunHere = errors.New("the command is to run the job itself")
 
-// oneDaemonHasAll reports whether one daemon holds just the devices that a target would be tried on.
+// oneDaemonHasAll reports whether one daemon manages just the devices that a target would be tried on.
 func (l *local) oneDaemonHasAll(ctx context.Context) bool {
 	if len(l.daemons) != 1 {
 		return false
@@ -35,7 +35,7 @@ func (l *local) oneDaemonHasAll(ctx context.Context) bool {
 	return len(ids) == len(l.daemonOf) || l.rt.Snapshot().Config().HasMaster() // a master may list more
 }
 
-// daemonOfAll returns the one daemon that holds the whole selection, if there is one
+// daemonOfAll returns the one daemon that manages the whole selection, if there is one
 // and the ids are all that it needs to know.
 func (l *local) daemonOfAll(selection fleet.Selection) *api.Client {
 	if len(selection.Undecided) > 0 || selection.NamesControl() {
@@ -48,7 +48,7 @@ func (l *local) daemonOfAll(selection fleet.Selection) *api.Client {
 	return first
 }
 
-// daemonsOf returns the daemons that hold any of these devices, each once.
+// daemonsOf returns the daemons that manage any of these devices, each once.
 func (l *local) daemonsOf(ids []string) []*api.Client {
 	daemons := map[*api.Client]bool{}
 	for _, id := range ids {

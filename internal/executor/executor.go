@@ -2,7 +2,7 @@
 //
 //   - remote sends the job to the daemon that --server names;
 //   - clustered has each device's owner in the cluster run it;
-//   - local runs it in this process, but sends each device that a daemon on this host holds to that daemon.
+//   - local runs it in this process, but sends each device that a daemon on this host manages to that daemon.
 //
 // A command gives the same result wherever its job runs, or else is refused: see [source.Digests].
 package executor

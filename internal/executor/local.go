@@ -16,7 +16,7 @@ import (
 // returnerFlushTime is how long a command goes on sending the results that wait for returners.
 const returnerFlushTime = 30 * time.Second
 
-// local runs jobs in this process, and sends each device that a daemon on this host holds to that daemon.
+// local runs jobs in this process, and sends each device that a daemon on this host manages to that daemon.
 type local struct {
 	host
 	history  job.History // nil if it is offline

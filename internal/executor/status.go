@@ -21,7 +21,7 @@ import (
 // noAnswer is the state of a device whose daemon does not answer.
 const noAnswer proxy.HealthState = "unknown"
 
-// Status asks the daemons about the devices that they hold, and the history about the others.
+// Status asks the daemons about the devices that they manage, and the history about the others.
 func (l *local) Status(ctx context.Context, target job.Target) (all api.Statuses, err error) {
 	selection, err := fleet.SelectAmong(ctx, l.rt, target.OrAll(), func() ([]string, error) {
 		ids, err := l.rt.Inventory(ctx)
@@ -39,9 +39,9 @@ func (l *local) Status(ctx context.Context, target job.Target) (all api.Statuses
 	if err != nil {
 		all.Warning = "the job history cannot be read: " + err.Error()
 	}
-	held, failures := l.askDaemons(ctx, ids)
+	managed, failures := l.askDaemons(ctx, ids)
 	for _, id := range ids {
-		status := cmp.Or(held[id], daemon.StatusOf(id, latest[id]))
+		status := cmp.Or(managed[id], daemon.StatusOf(id, latest[id]))
 		if err := failures[l.daemonOf[id]]; err != nil {
 			status.State, status.Error, status.LastError = noAnswer, err.Error(), err.Error()
 		}
@@ -50,22 +50,22 @@ func (l *local) Status(ctx context.Context, target job.Target) (all api.Statuses
 	return all, daemon.AddUnfinished(all.Devices, l.rt.Records(""))
 }
 
-// askDaemons returns the status of each device that the daemons of some devices hold, and each daemon's error.
+// askDaemons returns the status of each device that the daemons of some devices manage, and each daemon's error.
 func (l *local) askDaemons(ctx context.Context, ids []string) (map[string]daemon.Status, map[*api.Client]error) {
 	ctx, cancel := context.WithTimeout(ctx, daemonTimeout)
 	defer cancel()
 	var mu sync.Mutex
-	held, failures := map[string]daemon.Status{}, map[*api.Client]error{}
+	managed, failures := map[string]daemon.Status{}, map[*api.Client]error{}
 	parallel.Each(l.daemonsOf(ids), job.MaxParallel, func(d *api.Client) {
 		statuses, err := d.Status(ctx, job.Target{})
 		mu.Lock()
 		defer mu.Unlock()
 		failures[d] = err
 		for _, status := range statuses.Devices {
-			held[status.ID] = status
+			managed[status.ID] = status
 		}
 	})
-	return held, failures
+	return managed, failures
 }
 
 // noteOutdated says so if a daemon of any of these devices runs on files that have changed since.

@@ -22,7 +22,7 @@ func (x *execution) part(device string) job.Spec {
 	return part
 }
 
-// dispatch runs a part, wherever its device is held.
+// dispatch runs a part, wherever its device is managed.
 func (x *execution) dispatch(ctx context.Context, part job.Spec) job.DeviceResult {
 	if part.Admit != nil {
 		admitted, err := part.Admit(ctx, part.Device())

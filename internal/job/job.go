@@ -16,7 +16,7 @@ type Executor interface {
 	Close() error
 }
 
-// Dispatcher takes each part of a job to the process that holds its device.
+// Dispatcher takes each part of a job to the process that manages its device.
 type Dispatcher interface {
 	// Pin comes before the first wave of the job spec.PartOf. It has each of those processes keep
 	// one revision for the job, and returns what the parts must expect. After an error nothing may run.

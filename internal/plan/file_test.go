@@ -26,7 +26,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	want := &Plan{
 		JID: "20261225154420811240", Made: time.Date(2026, 12, 25, 15, 44, 20, 0, time.UTC),
 		Args: []string{"vlans", "saltenv=base"}, NeedsPillar: true,
-		Devices: []Device{
+		Devices: []DeviceChange{
 			{
 				ID:          "sw1",
 				Fingerprint: "1-settled-4lfdavgrabuowvyoovx55jski5-8a46647164c7c35b3b892d7636c5ea4d-5113c7e982d58e1f0e965da69e40fa6c",

@@ -25,12 +25,12 @@ type Plan struct {
 	// Args are the names of the SLS files and the keywords, as they were typed, without pillar.
 	Args []string `json:"args"`
 	// NeedsPillar is set if pillar was given too, and must be given again.
-	NeedsPillar bool     `json:"needs_pillar,omitempty"`
-	Devices     []Device `json:"devices"`
+	NeedsPillar bool           `json:"needs_pillar,omitempty"`
+	Devices     []DeviceChange `json:"devices"`
 }
 
-// Device is what would change on one device, or why that is not known.
-type Device struct {
+// DeviceChange is what would change on one device, or why that is not known.
+type DeviceChange struct {
 	ID string `json:"id"`
 	// Diff has each change under its parent lines. It is empty if nothing would change.
 	Diff string `json:"diff"`
@@ -69,14 +69,14 @@ func Make(ctx context.Context, executor job.Executor, spec job.Spec, words []str
 		observe(result)
 		p.Devices = append(p.Devices, DeviceOf(result))
 	}
-	slices.SortFunc(p.Devices, func(a, b Device) int { return job.CompareIDs(a.ID, b.ID) })
+	slices.SortFunc(p.Devices, func(a, b DeviceChange) int { return job.CompareIDs(a.ID, b.ID) })
 	return p, nil
 }
 
 // DeviceOf reads a result of [rollout.PlanFunction].
-func DeviceOf(result job.DeviceResult) Device {
+func DeviceOf(result job.DeviceResult) DeviceChange {
 	fields, _ := result.Return.(*value.Dict)
-	d := Device{ID: result.Device, Estimated: fields.Get("estimated") == true}
+	d := DeviceChange{ID: result.Device, Estimated: fields.Get("estimated") == true}
 	d.Diff, _ = fields.Get("diff").(string)
 	d.Lockout, _ = fields.Get("lockout").(string)
 	unplanned, _ := value.Items(fields.Get("unplanned"))

@@ -19,11 +19,11 @@ const atOnce = 32
 type ownerFunc func(id string) (daemon.Ownership, bool)
 
 // takeOver reads the clocks of the devices whose leases are new. It returns those
-// of the held devices that can have runs now, and whether others soon may.
-func (s *scheduler) takeOver(ctx context.Context, held []string, at time.Time) (ids []string, unsure bool) {
+// of the managed devices that can have runs now, and whether others soon may.
+func (s *scheduler) takeOver(ctx context.Context, managed []string, at time.Time) (ids []string, unsure bool) {
 	var reading errgroup.Group
 	reading.SetLimit(atOnce)
-	for _, id := range held {
+	for _, id := range managed {
 		ownership, ok := s.ownership(id)
 		if !ok || ctx.Err() != nil {
 			unsure = true
@@ -34,7 +34,7 @@ func (s *scheduler) takeOver(ctx context.Context, held []string, at time.Time) (
 		if old != nil && old.ownership == ownership && (old.clocks != nil || at.Before(old.retryAt)) {
 			continue
 		}
-		d := newDevice(at)
+		d := newTimetable(at)
 		d.ownership, s.devices[id] = ownership, d
 		reading.Go(func() error {
 			var err error
@@ -79,7 +79,7 @@ func (s *scheduler) storeClocks(ctx context.Context, ids []string) {
 	})
 }
 
-func (d *device) setClocks(all map[string]clock) {
+func (d *timetable) setClocks(all map[string]clock) {
 	for name, c := range all {
 		// A new owner may be unable to read pillar at first, which is no reason to forgo a run.
 		if sl := d.slots[name]; sl == nil && d.fault == "" || sl != nil && sl.entry == nil {

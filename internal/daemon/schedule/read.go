@@ -30,13 +30,13 @@ func CheckConfig(table *proxy.Table, cfg *config.Config) error {
 	return errors.Join(faults...)
 }
 
-// CheckPillar returns, joined, the faults that a job's pillar adds to the schedule.
+// CheckPillar returns, joined, the faults that a call's pillar adds to the schedule.
 func CheckPillar(call *proxy.Call) error {
 	_, err := entriesOf(call)
 	return err
 }
 
-// entriesOf returns the sound and enabled entries of a job's device, beside its
+// entriesOf returns the sound and enabled entries of a call's device, beside its
 // pillar's faults. As in Salt, a key in the configuration hides that in pillar.
 func entriesOf(call *proxy.Call) ([]*entry, error) {
 	r := reader{config: call.Config(), table: call.Table()}

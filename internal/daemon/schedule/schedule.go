@@ -1,5 +1,5 @@
 // Package schedule runs Salt's `schedule:` in the daemon: that of the
-// configuration on every held device, and that of each device's pillar.
+// configuration on every managed device, and that of each device's pillar.
 //
 // A job runs only by the files as they are when it is due. What restricts a job
 // and is not understood keeps it from running. An entry keeps its timing until
@@ -65,7 +65,7 @@ type scheduler struct {
 	ownership      ownerFunc // nil outside a cluster
 	isConnecting   func(id string) bool
 
-	devices map[string]*device
+	devices map[string]*timetable
 	origins map[origin]time.Time
 	active  []activeRun
 	sources sources
@@ -86,8 +86,8 @@ type sources struct {
 	revision uint64
 }
 
-// device is the schedule of one held device.
-type device struct {
+// timetable is the schedule of one managed device.
+type timetable struct {
 	// slots outlive their entries, so that one which is gone for a moment neither
 	// overlaps its last run nor starts afresh.
 	slots   map[string]*slot
@@ -102,12 +102,14 @@ type device struct {
 	clocks    *clocks
 }
 
-func newDevice(at time.Time) *device { return &device{slots: map[string]*slot{}, unreadSince: at} }
+func newTimetable(at time.Time) *timetable {
+	return &timetable{slots: map[string]*slot{}, unreadSince: at}
+}
 
 func run(ctx context.Context, service service, returnToMaster ReturnToMaster, ownership ownerFunc, isConnecting func(id string) bool) {
 	s := &scheduler{
 		service: service, returnToMaster: returnToMaster, ownership: ownership, isConnecting: isConnecting,
-		devices: map[string]*device{}, origins: map[origin]time.Time{},
+		devices: map[string]*timetable{}, origins: map[origin]time.Time{},
 	}
 	news := make(parallel.Wakeup, 1)
 	defer s.Observe(func(event daemon.Event) {
@@ -157,11 +159,11 @@ func (s *scheduler) step(ctx context.Context) time.Duration {
 	}
 	s.trouble, s.sources = "", sources{config: snapshot.Config(), pillar: snapshot.PillarFiles()}
 	ids, began := s.IDs(), now()
-	held := make(map[string]bool, len(ids))
+	managed := make(map[string]bool, len(ids))
 	for _, id := range ids {
-		held[id] = true
+		managed[id] = true
 	}
-	maps.DeleteFunc(s.devices, func(id string, _ *device) bool { return !held[id] })
+	maps.DeleteFunc(s.devices, func(id string, _ *timetable) bool { return !managed[id] })
 	unsure := false
 	if s.ownership != nil {
 		ids, unsure = s.takeOver(ctx, ids, began)
@@ -186,7 +188,7 @@ func (s *scheduler) step(ctx context.Context) time.Duration {
 func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
 	d := s.devices[id]
 	if d == nil {
-		d = newDevice(at)
+		d = newTimetable(at)
 		s.devices[id] = d
 	}
 	since := at

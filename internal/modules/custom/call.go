@@ -17,14 +17,14 @@ import (
 // pollInterval is how many steps pass between checks of the limits and the context.
 const pollInterval = 256
 
-// call is one run of Starlark code: a function for a job, or a file's top level.
+// call is one run of Starlark code: a function for a call, or a file's top level.
 type call struct {
 	*budget
 	ctx       context.Context //nolint:containedctx // Starlark passes only its thread along
 	caller    *proxy.Call     // nil at the top level
-	dryRun    bool            // shown as __opts__['test'], whatever the job's options say
+	dryRun    bool            // shown as __opts__['test'], whatever the call's options say
 	thread    *starlark.Thread
-	variables starlark.StringDict // those of the job that have been asked for
+	variables starlark.StringDict // those of the call that have been asked for
 	stopped   error               // why the thread was cancelled
 }
 

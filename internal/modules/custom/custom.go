@@ -3,7 +3,7 @@
 //
 // Files are run once and frozen, so jobs share nothing that can change. A call
 // gets its own copy of every value, reaches the rest of the table only through
-// the job that it is handed, ends with its context, and is bounded in steps,
+// the call that it is handed, ends with its context, and is bounded in steps,
 // depth and memory. A failure is a [*templates.Error] with the file and line.
 package custom
 

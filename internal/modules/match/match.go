@@ -1,6 +1,6 @@
 // Package match is Salt's match module: the functions that tell whether a
 // target names the device. As in Salt a malformed target matches nothing, but
-// the job gets a note.
+// the call gets a note.
 package match
 
 import (
@@ -55,7 +55,7 @@ func matching(kind, doc string, option ...value.Param) proxy.Function {
 	return proxy.Reads.Function(kind, doc, run, append(value.Params{value.Required("tgt")}, option...)...)
 }
 
-// matcher matches targets of one kind against a job's device.
+// matcher matches targets of one kind against a call's device.
 type matcher struct {
 	call          *proxy.Call
 	kind          string

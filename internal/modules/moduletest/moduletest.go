@@ -1,4 +1,4 @@
-// Package moduletest runs a module's functions in tests, as jobs of a device with no login.
+// Package moduletest runs a module's functions in tests, as calls of a device with no login.
 package moduletest
 
 import (
@@ -23,7 +23,7 @@ func Rows(t *testing.T, path string) [][]any {
 	return rows
 }
 
-// Shown returns the repr of a job's value, or nil if it has none.
+// Shown returns the repr of a call's value, or nil if it has none.
 func Shown(result proxy.Result) any {
 	if !result.HasValue() {
 		return nil

@@ -16,7 +16,7 @@ import (
 	"goproxy/value"
 )
 
-// Site is a configuration folder with a tree, and the proxy of its device sw1.
+// Site is a configuration folder with a tree, and its device sw1.
 type Site struct {
 	Dir     string
 	Runtime *proxy.Runtime
@@ -46,12 +46,12 @@ func NewSite(t *testing.T, files map[string]string, modules ...proxy.Module) Sit
 	return Site{Dir: dir, Runtime: rt, Device: rt.Device("sw1"), t: t}
 }
 
-// Run runs a function as a job of its own.
+// Run runs a function as a call of its own.
 func (s Site) Run(function string, args ...any) proxy.Result {
 	return s.Device.Run(s.t.Context(), proxy.Request{Function: function, Args: value.Args{Positional: args}})
 }
 
-// Want checks a job's value, as Python would print it, and its notes.
+// Want checks a call's value, as Python would print it, and its notes.
 func (s Site) Want(result proxy.Result, repr string, notes ...string) {
 	s.t.Helper()
 	got, gotNotes := value.Repr(result.Value), strings.Join(result.Notes, "\n")
@@ -60,7 +60,7 @@ func (s Site) Want(result proxy.Result, repr string, notes ...string) {
 	}
 }
 
-// WantError checks that a job failed with a message that holds text.
+// WantError checks that a call failed with a message that holds text.
 func (s Site) WantError(result proxy.Result, text string) {
 	s.t.Helper()
 	if result.Err == nil || !strings.Contains(result.Err.Error(), text) {

@@ -11,8 +11,8 @@ import (
 	"goproxy/value"
 )
 
-// Get runs a getter, such as getters.Getters.Users, on a job's device, and has
-// the job conceal the secrets that it read.
+// Get runs a getter, such as getters.Getters.Users, on a call's device, and has
+// the call conceal the secrets that it read.
 func Get[R any](ctx context.Context, call *proxy.Call, get func(getters.Getters, context.Context) (R, error)) (none R, _ error) {
 	device, err := call.Handle(ctx)
 	if err != nil {
@@ -27,7 +27,7 @@ func Get[R any](ctx context.Context, call *proxy.Call, get func(getters.Getters,
 	return result, err
 }
 
-// noDevice marks the error of a job that has no device to ask.
+// noDevice marks the error of a call that has no device to ask.
 type noDevice struct{ error }
 
 func (e noDevice) Unwrap() error { return e.error }

@@ -26,7 +26,7 @@ type outcome struct {
 	comment string
 	text    string // what was loaded, if debug asks for it
 	failed  bool
-	leftOut bool // of the plan that the job is making
+	leftOut bool // of the plan that the call is making
 	badLine bool // it failed because the device rejected a line of the text
 	// update is set for a load that waits in a transaction, and returns its outcome by then.
 	update func() outcome

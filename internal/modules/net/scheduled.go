@@ -54,7 +54,7 @@ func (m loadOptions) unschedule(call *proxy.Call) error {
 	return unschedule(call, m.state)
 }
 
-// unschedule drops the commit that a state has scheduled. The job must hold the device's lock.
+// unschedule drops the commit that a state has scheduled. The call must hold the device's lock.
 func unschedule(call *proxy.Call, state string) error {
 	dropped, err := job.ScheduledOn(call.Records(), call.ID()).RemoveOf(state)
 	if err != nil {

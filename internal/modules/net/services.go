@@ -13,7 +13,7 @@ import (
 )
 
 // Services are a device's NTP, SNMP and users, as its running config had them when
-// they were read. The job holds the device from then on.
+// they were read. The call holds the device's lock from then on.
 type Services struct {
 	drivers.Services
 	syntax       drivers.ServiceSyntax

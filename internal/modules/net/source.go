@@ -21,7 +21,7 @@ type source struct {
 	hash, hashName string
 }
 
-// open returns the file that a URL or an absolute path names. Even an offline job
+// open returns the file that a URL or an absolute path names. Even an offline call
 // downloads it: that changes nothing, and without the file nothing can be rendered.
 func open(ctx context.Context, call *proxy.Call, saltenv, url string) (tree.File, error) {
 	return source{url: url}.open(ctx, call, saltenv)

@@ -1,6 +1,6 @@
 // Package pillar is Salt's pillar module: the functions that read a device's pillar.
 //
-// As in Salt, pillar.get and pillar.item return parts of the job's pillar, which
+// As in Salt, pillar.get and pillar.item return parts of the call's pillar, which
 // a template may then change, and pillar.items returns a copy.
 package pillar
 

@@ -1,7 +1,7 @@
 // Package pyeapi is Salt's pyeapi.run_commands and pyeapi.config, also under
 // their names in the napalm module.
 //
-// They reach only the job's own device, over its own connection, and config goes
+// They reach only the call's own device, over its own connection, and config goes
 // in only through the flow of net.load_config.
 package pyeapi
 

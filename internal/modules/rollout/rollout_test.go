@@ -97,7 +97,7 @@ func (s site) call(function string, words ...string) proxy.Result {
 	return s.proxy.Run(s.t.Context(), proxy.Request{Function: function, Args: args})
 }
 
-func (s site) plan() plan.Device {
+func (s site) plan() plan.DeviceChange {
 	s.t.Helper()
 	commits := s.Commits()
 	result := s.call(rollout.PlanFunction)

@@ -23,7 +23,7 @@ func TestKey(call *proxy.Call) string {
 // TestKeyCure says what to do about a [TestKey].
 const TestKeyCure = "rename or remove that key, or give test=False for a real run"
 
-// ByDefault returns the job for a state run that has no test argument. A [TestKey] may be there for
+// ByDefault returns the call for a state run that has no test argument. A [TestKey] may be there for
 // another purpose, so a real run that it has made dry must fail with unasked if it leaves a change unmade.
 func ByDefault(call *proxy.Call) (_ *proxy.Call, unasked error) {
 	switch key := TestKey(call); {

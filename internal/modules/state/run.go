@@ -165,7 +165,7 @@ func (s scope) announce(ctx context.Context, name string, result *value.Dict) {
 	}
 }
 
-// hinting is a job that notes what an unknown state function may have meant,
+// hinting is a call that notes what an unknown state function may have meant,
 // since the state's own comment must stay as Salt words it.
 type hinting struct {
 	state.Functions

@@ -18,7 +18,7 @@ import (
 // ErrNoMatch reports that the top file gives a device no states.
 var ErrNoMatch = errors.New("the top file gives this device no states")
 
-// Compile compiles the named SLS files for a job, or its highstate if there are
+// Compile compiles the named SLS files for a call, or its highstate if there are
 // none, as state.apply would. mods is a list, or text with commas. The error
 // joins one for each mistake.
 func Compile(ctx context.Context, call *proxy.Call, saltenv string, mods any) (*state.Program, error) {
@@ -36,7 +36,7 @@ func Compile(ctx context.Context, call *proxy.Call, saltenv string, mods any) (*
 	return s.compile(ctx, matches, nil)
 }
 
-// scope is a job as a call's test, pillar, saltenv and pillarenv have shaped it.
+// scope is a call as its arguments test, pillar, saltenv and pillarenv have shaped it.
 type scope struct {
 	call      *proxy.Call
 	renderer  *render.Renderer
@@ -111,7 +111,7 @@ func alwaysDry(run proxy.Body) proxy.Body {
 	}
 }
 
-// applyTest returns the job as the test argument wants it. See [ByDefault] for unasked.
+// applyTest returns the call as the test argument wants it. See [ByDefault] for unasked.
 func applyTest(call *proxy.Call, test any) (_ *proxy.Call, unasked, _ error) {
 	switch test {
 	case true:

@@ -119,7 +119,7 @@ func (c *Client) Status(ctx context.Context, target job.Target) (list Statuses, 
 	return list, err
 }
 
-// Describe returns the held devices that a target names, and those that its target cannot be tried on.
+// Describe returns the managed devices that a target names, and those that its target cannot be tried on.
 func (c *Client) Describe(ctx context.Context, target job.Target) (list fleet.Listing, err error) {
 	err = c.ask(ctx, http.MethodGet, "/v1/inventory", url.Values{"device": target.IDs, "target": {target.Expr}}, nil, &list)
 	return list, err

@@ -42,7 +42,7 @@ func (s *Server) reload(x *exchange) error {
 	return x.reply(http.StatusOK, value.NewDict("devices", len(s.Service.Fleet())))
 }
 
-// selection returns the held devices that a query names, or all if it names none.
+// selection returns the managed devices that a query names, or all if it names none.
 func (s *Server) selection(x *exchange) (fleet.Selection, error) {
 	target := job.Target{IDs: x.query["device"], Expr: x.query.Get("target")}
 	if target.IsEmpty() {

@@ -73,8 +73,8 @@ func (h sharedHistory) Status(ctx context.Context, ids []string) ([]daemon.Statu
 
 // ownedStatus answers for the devices whose leases are valid.
 func (in *Instance) ownedStatus(*nats.Msg) (owned []daemon.Status) {
-	held, _ := in.service.Status(in.life) // our Latest does not fail
-	for _, status := range held {
+	managed, _ := in.service.Status(in.life) // our Latest does not fail
+	for _, status := range managed {
 		if l := in.Lease(status.ID); l.Holds() {
 			status.Owner, status.Epoch = in.name, l.Epoch()
 			owned = append(owned, status)

@@ -133,7 +133,7 @@ func (in *Instance) runSessions() {
 		in.mu.Lock()
 		clear(in.leases)
 		in.mu.Unlock()
-		if in.service.Hold(nil); in.life.Err() != nil {
+		if in.service.Manage(nil); in.life.Err() != nil {
 			return
 		}
 		in.service.Report("", fmt.Errorf("this instance has lost its lease, and joins the cluster anew: %w", context.Cause(sess.life)))

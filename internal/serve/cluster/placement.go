@@ -130,10 +130,10 @@ func (p *placer) takeOver(ctx context.Context) error {
 	return cmp.Or(errs...)
 }
 
-// updateService has the service hold the devices that we have leases on.
+// updateService has the service manage the devices that we have leases on.
 func (p *placer) updateService() {
 	p.mu.Lock()
 	leased := maps.Clone(p.leases)
 	p.mu.Unlock()
-	p.service.Hold(slices.DeleteFunc(slices.Clone(p.fleet), func(id string) bool { return leased[id] == nil }))
+	p.service.Manage(slices.DeleteFunc(slices.Clone(p.fleet), func(id string) bool { return leased[id] == nil }))
 }

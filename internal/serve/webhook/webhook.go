@@ -1,7 +1,7 @@
 // Package webhook turns an authenticated POST into a job.
 //
 // The configuration fixes the function, and the names and places of its
-// arguments. The payload only fills in values, and picks among the held devices
+// arguments. The payload only fills in values, and picks among the managed devices
 // by equality: it is never read as a template, as YAML or as a target.
 package webhook
 

@@ -23,11 +23,11 @@ const (
 	jobsPerDevice = 8
 )
 
-// device is one held device, and the timer of its next health check.
-type device struct {
+// monitor keeps one managed device connected: it times its health checks, and announces its changes of state.
+type monitor struct {
 	service *Service
 	id      string
-	proxy   *proxy.Device
+	device  *proxy.Device
 	slots   parallel.Slots // a slot for each job that is running on it
 
 	mu          sync.Mutex
@@ -40,49 +40,49 @@ type device struct {
 	lastFault   proxy.Health
 }
 
-func (s *Service) newDevice(id string) *device {
-	d := &device{service: s, id: id, proxy: s.Runtime().Device(id), slots: make(parallel.Slots, jobsPerDevice)}
-	d.proxy.KeepConnected()
-	d.announced = d.proxy.Health()
-	return d
+func (s *Service) newMonitor(id string) *monitor {
+	m := &monitor{service: s, id: id, device: s.Runtime().Device(id), slots: make(parallel.Slots, jobsPerDevice)}
+	m.device.KeepConnected()
+	m.announced = m.device.Health()
+	return m
 }
 
 // reconnect has the device's login read again, and tried, as soon as may be.
-func (d *device) reconnect() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.rereadLogin, d.failures = true, 0
-	d.scheduleCheck()
+func (m *monitor) reconnect() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rereadLogin, m.failures = true, 0
+	m.scheduleCheck()
 }
 
-func (d *device) drop() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.dropped = true
-	d.scheduleCheck()
+func (m *monitor) drop() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.dropped = true
+	m.scheduleCheck()
 }
 
-// scheduleCheck sets the timer for the next check, unless one is under way. The caller holds d.mu.
-func (d *device) scheduleCheck() {
-	if d.timer != nil {
-		d.timer.Stop()
+// scheduleCheck sets the timer for the next check, unless one is under way. The caller holds m.mu.
+func (m *monitor) scheduleCheck() {
+	if m.timer != nil {
+		m.timer.Stop()
 	}
 	var delay time.Duration
-	switch keepAlive := d.service.Runtime().Snapshot().Config().KeepAlive; {
-	case d.dropped || d.checking:
+	switch keepAlive := m.service.Runtime().Snapshot().Config().KeepAlive; {
+	case m.dropped || m.checking:
 		return
-	case d.rereadLogin:
-	case d.announced.State == proxy.Up && keepAlive == 0:
+	case m.rereadLogin:
+	case m.announced.State == proxy.Up && keepAlive == 0:
 		return
-	case d.announced.State == proxy.Up:
+	case m.announced.State == proxy.Up:
 		// Spread out, but in bunches: waking the process costs more than a keep-alive does.
 		delay = time.Until(time.Now().Add(keepAlive - rand.N(keepAlive/8+1)).Truncate(keepAlive / 8))
-	case d.announced.State == proxy.Refused:
-		delay = backOff(firstLoginRetry, lastLoginRetry, d.failures)
+	case m.announced.State == proxy.Refused:
+		delay = backOff(firstLoginRetry, lastLoginRetry, m.failures)
 	default:
-		delay = backOff(firstRetry, lastRetry, d.failures)
+		delay = backOff(firstRetry, lastRetry, m.failures)
 	}
-	d.timer = time.AfterFunc(delay, d.check)
+	m.timer = time.AfterFunc(delay, m.check)
 }
 
 // backOff doubles a delay with each failure, and takes up to half off it, so
@@ -93,49 +93,49 @@ func backOff(first, last time.Duration, failures int) time.Duration {
 }
 
 // check proves a connection that is up, or tries to make one.
-func (d *device) check() {
-	s := d.service
+func (m *monitor) check() {
+	s := m.service
 	if !s.begin() {
 		return
 	}
 	defer s.work.Done()
-	d.mu.Lock()
-	if d.checking || d.dropped {
-		d.mu.Unlock()
+	m.mu.Lock()
+	if m.checking || m.dropped {
+		m.mu.Unlock()
 		return
 	}
-	afresh, isUp := d.rereadLogin, d.announced.State == proxy.Up
-	d.checking, d.rereadLogin = true, false
-	d.mu.Unlock()
+	afresh, isUp := m.rereadLogin, m.announced.State == proxy.Up
+	m.checking, m.rereadLogin = true, false
+	m.mu.Unlock()
 
 	switch {
 	case afresh:
-		d.connect()
+		m.connect()
 	case isUp:
-		d.proxy.HealthCheck(s.life)
+		m.device.HealthCheck(s.life)
 	default:
 		s.refreshLazily()
-		d.connect()
+		m.connect()
 	}
 
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.announce()
-	if d.checking, d.failures = false, d.failures+1; d.announced.State == proxy.Up {
-		d.failures = 0
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.announce()
+	if m.checking, m.failures = false, m.failures+1; m.announced.State == proxy.Up {
+		m.failures = 0
 	}
-	d.scheduleCheck()
+	m.scheduleCheck()
 }
 
-func (d *device) connect() {
-	s := d.service
+func (m *monitor) connect() {
+	s := m.service
 	if s.connecting.Acquire(s.life) != nil {
 		return
 	}
 	free := sync.OnceFunc(s.connecting.Release)
 	defer free()
 	defer time.AfterFunc(slotTime, free).Stop() // or a few hung devices would hold up the rest
-	d.proxy.Connect(s.life)
+	m.device.Connect(s.life)
 }
 
 // refreshLazily reads the trees again, unless that has been done just now.
@@ -152,24 +152,24 @@ func (s *Service) refreshLazily() {
 }
 
 // jobEnded takes in what a job has found out about the device.
-func (d *device) jobEnded() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.announce() {
-		d.scheduleCheck()
+func (m *monitor) jobEnded() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.announce() {
+		m.scheduleCheck()
 	}
 }
 
 // announce publishes a change of state, and reports whether there was
-// one. The caller holds d.mu.
-func (d *device) announce() bool {
-	health := d.proxy.Health()
-	if health.State == d.announced.State || d.dropped {
+// one. The caller holds m.mu.
+func (m *monitor) announce() bool {
+	health := m.device.Health()
+	if health.State == m.announced.State || m.dropped {
 		return false
 	}
-	if d.announced = health; health.Error != "" {
-		d.lastFault = health
+	if m.announced = health; health.Error != "" {
+		m.lastFault = health
 	}
-	d.service.publish(Event{Kind: DeviceChanged, Device: d.id, State: health.State, Error: health.Error})
+	m.service.publish(Event{Kind: DeviceChanged, Device: m.id, State: health.State, Error: health.Error})
 	return true
 }
