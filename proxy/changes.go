@@ -91,6 +91,16 @@ func (c *Call) Exec(ctx context.Context, commands []string, encoding drivers.Enc
 	return outputs, err
 }
 
+// NoUndoNote starts the note on a change that no rollback can take back.
+const NoUndoNote = "net.rollback will not be able to undo this change"
+
+// noteNoUndo tells of that after a state run. As a note, it also reaches a command that has sent its job to a daemon.
+func (c *Call) noteNoUndo(function string) {
+	if len(c.changes.made) > 0 && c.Table().functions[function].Has(Highstate) && c.handle != nil && !c.handle.CanRollBack() {
+		c.Note(NoUndoNote + ": this connection keeps no checkpoints")
+	}
+}
+
 // UnknownDiff is the diff of a call that does not know whether its change went in. It has a rollback look at the device.
 const UnknownDiff = "(the outcome of the change is unknown)"
 

@@ -76,6 +76,7 @@ func (d *Device) RunOn(ctx context.Context, snapshot *source.Snapshot, request R
 	result.Duration = time.Since(result.Started)
 	result.DryRun = call.readOnly || call.rehearsed
 	result.Effects, result.Diff = call.effects(result.DryRun, result.Err != nil)
+	call.noteNoUndo(request.Function)
 	result.Unreachable, result.Notes = call.unreachable, call.notes
 	if names := returnersOf(snapshot.Config(), request); request.Mode != Offline && (len(names) > 0 || record != nil) {
 		masked := call.maskAll(result)

@@ -3,11 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"goproxy/internal/job"
 	"goproxy/internal/modules/rollout"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
+	"goproxy/value"
 )
 
 // Start makes a report the [job.Executor] of its command, which starts one job.
@@ -58,7 +61,7 @@ func (r *report) show(running *job.Job, err error) error {
 	}
 	undoable := 0
 	for result := range r.inPrintOrder(running) {
-		if r.add(result); rollout.IsUndoable(result.Function, result.Return) {
+		if r.add(result); r.offersUndo(result) {
 			undoable++
 		}
 	}
@@ -67,4 +70,16 @@ func (r *report) show(running *job.Job, err error) error {
 		r.warn("\nTo undo this on %s: goproxy rollback %s", counted(undoable, "device"), running.JID)
 	}
 	return err
+}
+
+// offersUndo reports whether a result is that of a roll-out or a paced apply whose change a rollback can take back.
+func (r *report) offersUndo(result job.DeviceResult) bool {
+	if result.Function == rollout.ApplyFunction {
+		fields, _ := result.Return.(*value.Dict)
+		return fields.Get("undoable") == true
+	}
+	isPaced := r.spec.Batch != "" || r.spec.StopsOnFailure()
+	hasChanged := !result.DryRun && result.Diff != "" && result.Outcome != job.Pending
+	isFinal := slices.ContainsFunc(result.Notes, func(note string) bool { return strings.HasPrefix(note, proxy.NoUndoNote) })
+	return result.Function == "state.apply" && isPaced && hasChanged && !isFinal
 }

@@ -38,9 +38,3 @@ func Module() proxy.Module {
 func stateParams() value.Params {
 	return value.Optionals(nil, "mods", "exclude", "whitelist", "pillar", "saltenv", "pillarenv")
 }
-
-// IsUndoable reports whether a call has made a change that [UndoFunction] can take back.
-func IsUndoable(function string, result any) bool {
-	d, _ := result.(*value.Dict)
-	return function == ApplyFunction && d.Get("undoable") == true
-}
