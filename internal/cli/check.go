@@ -74,11 +74,7 @@ func checkText(report check.Report) string {
 }
 
 func checkData(report check.Report) *value.List {
-	list := value.NewList()
-	for _, f := range report.Findings {
-		list.Append(value.NewDict(
-			"file", f.File, "line", f.Line, "severity", string(f.Severity), "message", f.Message, "devices", value.ListOf(f.Devices),
-		))
-	}
-	return list
+	return value.ListOf(value.Map(report.Findings, func(f check.Finding) *value.Dict {
+		return value.NewDict("file", f.File, "line", f.Line, "severity", string(f.Severity), "message", f.Message, "devices", value.ListOf(f.Devices))
+	}))
 }

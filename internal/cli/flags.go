@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"goproxy/internal/job"
+	"goproxy/value"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -24,10 +25,7 @@ type choice[T ~string] struct {
 
 // addChoice gives a command and those under it a flag whose default is the first option.
 func addChoice[T ~string](command *cobra.Command, chosen *T, name, usage string, options ...T) {
-	flag := choice[T]{chosen: chosen}
-	for _, option := range options {
-		flag.words = append(flag.words, string(option))
-	}
+	flag := choice[T]{chosen: chosen, words: value.Map(options, func(option T) string { return string(option) })}
 	*chosen = options[0]
 	command.PersistentFlags().Var(flag, name, usage)
 	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.words, cobra.ShellCompDirectiveNoFileComp))

@@ -75,10 +75,7 @@ func (a *app) addFilter(command *cobra.Command, filter *job.Filter) {
 		return err
 	})
 	addNumber(flags, "limit", fmt.Sprintf("list at most `N` jobs, the newest (default %d)", job.DefaultLimit), 1, math.MaxInt, func(n int) { filter.Limit = n })
-	var outcomes []string
-	for _, outcome := range job.Outcomes() {
-		outcomes = append(outcomes, string(outcome))
-	}
+	outcomes := value.Map(job.Outcomes(), func(outcome job.Outcome) string { return string(outcome) })
 	flags.Func("outcome", "only the runs with these `outcomes`: "+strings.Join(outcomes, ", "), func(text string) error {
 		for word := range strings.SplitSeq(text, ",") {
 			var outcome job.Outcome

@@ -11,6 +11,7 @@ import (
 	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/templates"
+	"goproxy/value"
 )
 
 // document is config text that knows where each of its lines came from.
@@ -37,10 +38,7 @@ func givenText(ctx context.Context, call *proxy.Call, name, text string) (docume
 
 // check refuses a document that data has made into something which its templates do not say.
 func (d document) check(ctx context.Context, call *proxy.Call) error {
-	texts := make([]templates.Text, len(d))
-	for i, p := range d {
-		texts[i] = p.text
-	}
+	texts := value.Map(d, func(p part) templates.Text { return p.text })
 	return configtext.Config{Text: templates.JoinTexts(texts, ""), Trace: call.Trace(), Syntax: call.Syntax(ctx), Origin: d.origin}.Check()
 }
 

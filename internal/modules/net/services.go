@@ -73,12 +73,8 @@ func ServiceFunction(name, doc string, params value.Params, read func(context.Co
 }
 
 func editServices(ctx context.Context, call *proxy.Call, args value.Bound, edit drivers.ServiceEdit) (any, error) {
-	how, err := readOptions(func(name string) any {
-		if name == "test" || name == "commit" {
-			return args.Get(name)
-		}
-		return nil
-	})
+	options := map[string]any{"test": args.Get("test"), "commit": args.Get("commit")}
+	how, err := readOptions(func(name string) any { return options[name] })
 	if err != nil {
 		return nil, err
 	}

@@ -166,10 +166,7 @@ func loadCall(call *proxy.Call, args value.Bound) (function string, keywords *va
 		return function, keywords, nil
 	}
 	commands, err := readCommands(call, value.OneOrMany(args.Get("commands")))
-	texts := make([]templates.Text, len(commands))
-	for i, command := range commands {
-		texts[i] = call.Trace().TextOf(command)
-	}
+	texts := value.Map(commands, call.Trace().TextOf)
 	keywords.Set(textKey, call.Trace().Keep(templates.JoinTexts(texts, "\n")))
 	return function, keywords, err
 }

@@ -7,18 +7,10 @@ import (
 	"strings"
 
 	"goproxy/internal/salt/state"
-	"goproxy/internal/salt/top"
 	"goproxy/proxy"
 	"goproxy/templates"
 	"goproxy/value"
 )
-
-func envsOf(matches []top.Match) (envs []string) {
-	for _, match := range matches {
-		envs = append(envs, match.Env)
-	}
-	return envs
-}
 
 // refusePython fails a program that needs the user's Python before its first state can write.
 // A config template is rendered only when its state runs, so each state is rehearsed with no

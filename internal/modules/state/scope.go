@@ -151,7 +151,7 @@ func (s scope) topBy(ctx context.Context, read func(context.Context, *render.Ren
 }
 
 func (s scope) compile(ctx context.Context, matches []top.Match, exclude any) (*state.Program, error) {
-	if err := s.call.UseEnvs(envsOf(matches)); err != nil {
+	if err := s.call.UseEnvs(value.Map(matches, func(m top.Match) string { return m.Env })); err != nil {
 		return nil, err
 	}
 	program, err := state.Compile(ctx, s.renderer, matches, state.CompileOptions{Exclude: split(exclude)})
