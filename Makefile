@@ -24,8 +24,8 @@ TEST := go test -vet=off
 TEST_JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 
 # With the binary's own flags, these compile no package a second time.
-lint interop scale bench packaging: export CGO_ENABLED := 0
-lint interop scale bench packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+lint soak interop scale bench packaging: export CGO_ENABLED := 0
+lint soak interop scale bench packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 .PHONY: build completions demo test soak lint interop deploy-check scale bench packaging install image image-root dist clean FORCE
 
@@ -55,7 +55,7 @@ test:
 
 # The tests that -short skips or shortens, at their full length.
 soak:
-	GOGC=400 $(TEST) $(RACE) -count=1 -run 'LongLived|ConcurrentHighstates|OddField' ./test/safety ./drivers/eos/internal/show
+	$(TEST) -count=1 -p $(TEST_JOBS) -run 'Fault|LongLived|ConcurrentHighstates|Hundred|OddField' ./test/safety ./test/platform ./test/rollout ./drivers/eos/internal/show
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }

@@ -177,7 +177,7 @@ func (s *set) resolveOutcome(ctx context.Context, lost error) (result Result, er
 // checkSaved returns an error unless the device has saved the running config by itself.
 func (s *set) checkSaved(ctx context.Context, running string) (fault error) {
 	_ = s.retry(ctx, func() error { // fault has the last error
-		if fault = s.compareStartup(ctx, running); errors.Is(fault, errStartupDiffers) {
+		if fault = s.compareStartup(ctx, running); errors.Is(fault, errStartupDiffers) || drivers.Rejected(fault) {
 			return nil
 		}
 		return fault

@@ -154,8 +154,11 @@ func TestConnectionsAreMadeUnderTheCap(t *testing.T) {
 		w := &wire{latency: slotTime / 10}
 		s := holdWire(t, w, 20, "max_connecting: 3\n")
 		time.Sleep(2 * slotTime)
-		if w.during(0); !s.Ready() || w.mostAtOnce != 3 {
-			t.Errorf("ready is %t after %d connections at once, want true and 3", s.Ready(), w.mostAtOnce)
+		ready := s.Ready()
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if !ready || w.mostAtOnce != 3 {
+			t.Errorf("ready is %t after %d connections at once, want true and 3", ready, w.mostAtOnce)
 		}
 	})
 }

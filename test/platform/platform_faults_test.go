@@ -102,7 +102,7 @@ func TestPlatformFaults(t *testing.T) {
 				if waits {
 					tests = waiting
 				}
-				tests.Run(name, test)
+				tests.Sample(name, test)
 			})
 		})
 	}

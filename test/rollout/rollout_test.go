@@ -15,6 +15,9 @@ func verified(words ...string) []string {
 
 // TestRolloutToAHundredSwitches shares one lab, since converging it is dear.
 func TestRolloutToAHundredSwitches(t *testing.T) {
+	if testing.Short() {
+		t.Skip("make soak runs it")
+	}
 	t.Parallel()
 	shared := newFabric(t, 100)
 	careful := []string{"apply", "--target", "*", "--verify", "--canary", "1", "--batch", "10"}

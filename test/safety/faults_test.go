@@ -190,7 +190,7 @@ func sweep(t *testing.T, plan func(over transport, run func(name string, waits b
 			if waits {
 				tests = waiting
 			}
-			tests.Run(over.name+"/"+name, test)
+			tests.Sample(over.name+"/"+name, test)
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"net/http"
 	"os"
@@ -145,6 +146,13 @@ func (a *AtOnce) Run(name string, test func(*testing.T)) {
 		defer func() { <-a.slots }()
 		a.t.Run(name, test)
 	})
+}
+
+// Sample is [AtOnce.Run] for one trial of a sweep. With -short, a fixed third of them run.
+func (a *AtOnce) Sample(name string, test func(*testing.T)) {
+	if !testing.Short() || crc32.ChecksumIEEE([]byte(a.t.Name()+name))%3 == 0 {
+		a.Run(name, test)
+	}
 }
 
 // Wait returns when every subtest has ended.
