@@ -59,5 +59,5 @@ func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding d
 		encoding:     encoding,
 		autoComplete: c.autoComplete,
 	}
-	return c.Exchange(ctx, b.request(), b.outputs)
+	return drivers.Tapped(ctx, commands, encoding, func() ([]string, error) { return c.Exchange(ctx, b.request(), b.outputs) })
 }

@@ -15,7 +15,11 @@ import (
 const cliOrigin = "cli"
 
 // Show returns the output of an exec command: its text, or its JSON model.
-func (c *Client) Show(ctx context.Context, command string, encoding drivers.Encoding) (output string, err error) {
+func (c *Client) Show(ctx context.Context, command string, encoding drivers.Encoding) (string, error) {
+	return drivers.TappedOne(ctx, drivers.Command{Text: command}, encoding, func() (string, error) { return c.show(ctx, command, encoding) })
+}
+
+func (c *Client) show(ctx context.Context, command string, encoding drivers.Encoding) (output string, err error) {
 	request := &pb.GetRequest{
 		Path:     []*pb.Path{{Origin: cliOrigin, Elem: []*pb.PathElem{{Name: command}}}},
 		Encoding: pb.Encoding_JSON,
@@ -68,11 +72,12 @@ func (c *Client) Load(ctx context.Context, commands []drivers.Command, replace b
 		Path: &pb.Path{Origin: cliOrigin},
 		Val:  &pb.TypedValue{Value: &pb.TypedValue_AsciiVal{AsciiVal: text.String()}},
 	}}
-	request := &pb.SetRequest{Update: updates}
+	request, name := &pb.SetRequest{Update: updates}, "gNMI Set: update"
 	if replace {
-		request = &pb.SetRequest{Replace: updates}
+		request, name = &pb.SetRequest{Replace: updates}, "gNMI Set: replace"
 	}
-	err := c.set(ctx, request)
+	_, err := drivers.TappedOne(ctx, drivers.Command{Text: name, Body: text.String(), HasBody: true}, drivers.Text,
+		func() (string, error) { return "", c.set(ctx, request) })
 	if rejection, ok := errors.AsType[*drivers.Rejection](err); ok {
 		blame(rejection, commands)
 	}

@@ -106,14 +106,20 @@ func (s *Session) Call(ctx context.Context, request Element) (*Node, error) {
 
 func (s *Session) exchange(ctx context.Context, message Element) (*Node, error) {
 	defer context.AfterFunc(ctx, s.Close)()
-	if _, err := io.WriteString(s.stream, message.String()+endOfMessage+"\n"); err != nil {
-		return nil, cmp.Or(context.Cause(ctx), dial.ErrHungUp)
+	request := message.String()
+	reply, err := drivers.TappedOne(ctx, drivers.Command{Text: request}, drivers.Text, func() (string, error) {
+		if _, err := io.WriteString(s.stream, request+endOfMessage+"\n"); err != nil {
+			return "", cmp.Or(context.Cause(ctx), dial.ErrHungUp)
+		}
+		if reply, ok := <-s.messages; ok {
+			return string(reply), nil
+		}
+		return "", cmp.Or(context.Cause(ctx), context.Cause(s.alive))
+	})
+	if err != nil {
+		return nil, err
 	}
-	reply, ok := <-s.messages
-	if !ok {
-		return nil, cmp.Or(context.Cause(ctx), context.Cause(s.alive))
-	}
-	return Parse(reply)
+	return Parse([]byte(reply))
 }
 
 // listen reads while the session is idle too, so that it is freed when the device hangs up.

@@ -67,7 +67,9 @@ func (c *Client) send(ctx context.Context, commands []drivers.Command, encoding 
 	for i, command := range commands {
 		calls[i] = call{Version: "2.0", Method: method, Params: parameters{cisco.NXOS().Whole(command), 1}, ID: i + 1, Rollback: onError}
 	}
-	return c.Exchange(ctx, calls, func(reply []byte) ([]string, error) { return read(reply, commands, encoding) })
+	return drivers.Tapped(ctx, commands, encoding, func() ([]string, error) {
+		return c.Exchange(ctx, calls, func(reply []byte) ([]string, error) { return read(reply, commands, encoding) })
+	})
 }
 
 type answer struct {

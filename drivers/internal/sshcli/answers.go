@@ -30,11 +30,13 @@ func (c *Client) Converse(ctx context.Context, line string, answers ...Answer) (
 	if err := c.dialect.checkTypable([]drivers.Command{command}); err != nil {
 		return "", drivers.NotSent(err)
 	}
-	err = c.use(ctx, func(ctx context.Context, sh *shell) error {
-		output, err = sh.converse(ctx, command, answers)
-		return err
+	return drivers.TappedOne(ctx, command, drivers.Text, func() (string, error) {
+		err = c.use(ctx, func(ctx context.Context, sh *shell) error {
+			output, err = sh.converse(ctx, command, answers)
+			return err
+		})
+		return output, err
 	})
-	return output, err
 }
 
 func (sh *shell) converse(ctx context.Context, command drivers.Command, answers []Answer) (string, error) {

@@ -75,6 +75,10 @@ func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding d
 	if err := c.dialect.checkTypable(commands); err != nil {
 		return nil, drivers.NotSent(err)
 	}
+	return drivers.Tapped(ctx, commands, encoding, func() ([]string, error) { return c.run(ctx, commands, encoding) })
+}
+
+func (c *Client) run(ctx context.Context, commands []drivers.Command, encoding drivers.Encoding) ([]string, error) {
 	var outputs []string
 	err := c.use(ctx, func(ctx context.Context, sh *shell) (err error) {
 		outputs, err = sh.runAll(ctx, commands, encoding)

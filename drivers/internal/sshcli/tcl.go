@@ -21,7 +21,10 @@ func (c *Client) WriteFile(ctx context.Context, path, text string) error {
 	if c.dialect.tclOpen == nil {
 		return drivers.NotSent(errors.New("this platform has no tclsh to write a file with"))
 	}
-	return c.use(ctx, func(ctx context.Context, sh *shell) error { return sh.writeFile(ctx, path, text) })
+	_, err := drivers.TappedOne(ctx, drivers.Command{Text: "tclsh: write " + path, Body: text, HasBody: true}, drivers.Text, func() (string, error) {
+		return "", c.use(ctx, func(ctx context.Context, sh *shell) error { return sh.writeFile(ctx, path, text) })
+	})
+	return err
 }
 
 func (sh *shell) writeFile(ctx context.Context, path, text string) (err error) {
