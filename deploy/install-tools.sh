@@ -2,7 +2,8 @@
 # Puts the tools that check this folder into .tools/deploy/bin, except those that are on PATH. Needs no root.
 set -eu
 
-tools=$(cd "$(dirname "$0")/.." && pwd)/.tools/deploy
+root=$(cd "$(dirname "$0")/.." && pwd)
+tools=$root/.tools/deploy
 mkdir -p "$tools/bin"
 PATH=$tools/bin:$PATH
 
@@ -38,15 +39,9 @@ from_pypi() {
 from_debian() {
 	has promtool && return
 	needs apt-get promtool
-	scratch=$(mktemp -d)
-	trap 'rm -rf "$scratch"' EXIT
-	cd "$scratch"
-	mkdir -p lists/partial cache
-	set -- -qq -o "Dir::State::lists=$scratch/lists" -o "Dir::Cache=$scratch/cache"
-	apt-get "$@" update
-	apt-get "$@" download promtool 2>/dev/null || apt-get "$@" download prometheus
-	dpkg-deb --fsys-tarfile ./*.deb | tar -x ./usr/bin/promtool
-	mv usr/bin/promtool "$tools/bin"
+	"$root/tools/unpack-debs.sh" "$tools/debian" 'promtool|prometheus'
+	mv "$tools/debian/usr/bin/promtool" "$tools/bin"
+	rm -rf "$tools/debian"
 }
 
 installs=

@@ -1,8 +1,9 @@
 #!/bin/sh
 # Installs Salt 3006 and NAPALM into .tools/salt, and the newest Salt into .tools/salt-newest, at the versions in the
-# requirements files, and nats-server into .tools/nats. Does nothing if they are there.
+# requirements files, ANTA into .tools/anta, nats-server into .tools/nats, and what install-servers.sh fetches.
+# Does nothing if they are there.
 # PYTHON names Salt 3006's interpreter. Otherwise it is Python 3.10, which that Salt ships with, or else python3.
-# NEWEST_PYTHON names the newest Salt's. Otherwise it is Python 3.12, or else python3.
+# NEWEST_PYTHON names the newest Salt's and ANTA's. Otherwise it is Python 3.12, or else python3.
 set -eu
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -68,6 +69,9 @@ remedy="install Python 3.12 or name it in NEWEST_PYTHON"
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null ||
 	fail "$python is not Python 3.12 or later, which the newest Salt's syndic needs: $remedy"
 install_into salt-newest requirements-newest.txt 'salt.cli.salt, salt.master, salt.transport.tcp, salt.transport.zeromq'
+install_into anta requirements-anta.txt 'anta.catalog, anta.inventory, anta.runner'
+
+"$here/install-servers.sh" || fail "could not install the servers"
 
 # It has the version in go.mod, whose packages the tests compile anyway.
 go build -C "$here/.." -o .tools/nats/bin/nats-server github.com/nats-io/nats-server/v2 || fail "go could not build nats-server"
