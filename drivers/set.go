@@ -32,7 +32,9 @@ type AutoSaver interface {
 
 // Estimate is what a candidate would probably do.
 type Estimate struct {
-	Diff     string
+	Diff string
+	// Doubts has the commands of which it cannot tell what they do, marked with "?" as a diff's lines are with "+".
+	Doubts   string
 	Proposed string
 	// Commands are those to Set: the candidate's, without any that would double a line.
 	Commands []Command

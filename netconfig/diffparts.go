@@ -172,7 +172,7 @@ func shareOut(made string, loads []*Load) {
 		parts[owner] = append(parts[owner], line)
 	}
 	for i, l := range loads {
-		if !slices.Equal(parts[i], expected[i]) {
+		if !slices.Equal(parts[i], expected[i]) || strings.Contains(l.Diff, doubtsHeading) {
 			l.Diff = r.print(parts[i])
 		}
 	}

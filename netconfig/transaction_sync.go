@@ -222,7 +222,7 @@ func (t *Transaction) estimate(ctx context.Context, l *Load) error {
 		return err
 	}
 	// After other loads, only an estimate says that the config has the text, so it is sent all the same.
-	l.Result, l.sent = Result{Diff: own.Diff, Estimated: !own.Settled}, !own.Settled || len(earlier) > 0
+	l.Result, l.sent = Result{Diff: diffWithDoubts(own), Estimated: !own.Settled}, !own.Settled || len(earlier) > 0
 	// A replace goes to a live device as a file, in which a later line does not override an earlier one.
 	if t.h.live && len(earlier) > 0 && earlier[0].Replace && !l.Replace {
 		if l.sent = false; !own.Settled {

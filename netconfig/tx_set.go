@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"goproxy/drivers"
 )
@@ -19,7 +20,19 @@ type plan struct {
 	estimator drivers.Estimator
 }
 
-func (p plan) result() Result { return Result{Diff: p.Diff, Estimated: p.running != "" && !p.Settled} }
+func (p plan) result() Result {
+	return Result{Diff: diffWithDoubts(p.Estimate), Estimated: p.running != "" && !p.Settled}
+}
+
+// doubtsHeading stands in an estimated diff above the commands that may or may not change something.
+const doubtsHeading = "! goproxy cannot tell whether these lines change anything:"
+
+func diffWithDoubts(e drivers.Estimate) string {
+	if e.Doubts == "" {
+		return e.Diff
+	}
+	return strings.TrimSpace(e.Diff + "\n" + doubtsHeading + "\n" + e.Doubts)
+}
 
 func (p plan) configs() drivers.Configs {
 	return drivers.Configs{Running: p.running, Proposed: p.Proposed}

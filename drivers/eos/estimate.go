@@ -51,7 +51,7 @@ func (syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Est
 	commands := join(candidate.Texts, after.Top)
 	after.Merge(commands)
 	return drivers.Estimate{
-		Diff: conftree.Diff(before, after), Proposed: after.String(), Settled: !after.Edited(),
+		Diff: conftree.Diff(before, after), Doubts: after.Doubts(), Proposed: after.String(), Settled: !after.Edited(),
 		Commands: e.withoutRepeats(commands),
 	}, nil
 }

@@ -147,6 +147,21 @@ group interface UPLINKS
 	}
 }
 
+func TestOnlyANegationOfUnknownEffectIsInDoubt(t *testing.T) {
+	const running = "ntp server 192.0.2.1\nno logging console\ninterface Ethernet1\n"
+	for text, want := range map[string]string{
+		"no ntp server 192.0.2.1\nno ntp server 192.0.2.2\nno vlan 7\nno logging console\nno ip route 10.0.0.0/8 192.0.2.1": "",
+		"interface Ethernet1\n no shutdown\n no description\n default switchport\n no channel-group":                        "",
+		"no logging monitor\ninterface Ethernet1\n no sflow egress enable":                                                  "?no logging monitor\ninterface Ethernet1\n?   no sflow egress enable",
+	} {
+		commands, err := eos.Driver().Syntax.Split(text)
+		must(t, err)
+		if got := estimateOf(t, running, commands).Doubts; got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestEntriesWithoutNumbersAreNeitherLostNorDoubled(t *testing.T) {
 	const running = "ip access-list A\n   10 remark --\n   20 permit udp any any\nip prefix-list P\n   seq 10 permit 10.0.0.0/8\n"
 	for text, want := range map[string]string{

@@ -18,7 +18,7 @@ func (*mergeRules) IsFiller(line string) bool {
 	return line == "" || line == "end" || line[0] == '!' && !strings.HasPrefix(line, "!!")
 }
 
-func (*mergeRules) Key(line string) string {
+func (*mergeRules) Key(_ *conftree.Section, line string) string {
 	fields := strings.Fields(strings.TrimPrefix(line, "no "))
 	if n := settingLength(fields); n > 0 {
 		fields = fields[:n]
@@ -125,10 +125,15 @@ func unset(section *conftree.Section, line, verb string) {
 		return
 	}
 	// Without its arguments, a command takes away every line that starts so.
-	if w := conftree.Keywords(line); !section.Unset(line) || w.Is("username", "*") || w.Is("ip", "address") {
-		section.Remove(func(other string) bool {
+	w, removed := conftree.Keywords(line), section.Unset(line)
+	if !removed || w.Is("username", "*") || w.Is("ip", "address") {
+		removed = section.Remove(func(other string) bool {
 			return strings.HasPrefix(other, line+" ") || isEntry(section, w) && strings.HasSuffix(other, " "+line)
-		})
+		}) || removed
+	}
+	if !removed && (verb == "no" || !printsNegation(section, w)) {
+		section.Unmatched(verb, line, "vlan #", "mlag", "spanning-tree mode", "ip|ipv6 route vrf * * *", "ip|ipv6 route * *", "ip|ipv6 route * $",
+			"vxlan vlan|vrf *", "ip virtual-router address", "trunk group *", "switchport trunk group *", "daemon|vlan-aware-bundle *")
 	}
 }
 

@@ -45,7 +45,7 @@ func (m *Masker) readConfigs() {
 func configLines(config string) iter.Seq2[byte, string] {
 	return func(yield func(byte, string) bool) {
 		for line := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(config, "\ufeff", ""), "\r", "\n"), "\n") {
-			if line != "" && !yield(line[0], strings.TrimSpace(strings.TrimLeft(line, "+-"))) {
+			if line != "" && !yield(line[0], strings.TrimSpace(strings.TrimLeft(line, "+-?"))) {
 				return
 			}
 		}

@@ -17,8 +17,10 @@ func (plain) Join(line, _ string) string                 { return line }
 func (plain) Reopens(string) bool                        { return false }
 func (plain) IsFiller(line string) bool                  { return line == "" }
 func (plain) Normalize(line string) []string             { return []string{line} }
-func (plain) Key(line string) string                     { return strings.TrimRight(line, "0123456789") }
-func (plain) Depth(command conftree.Command, _ int) int  { return command.Depth }
+func (plain) Key(_ *conftree.Section, line string) string {
+	return strings.TrimRight(line, "0123456789")
+}
+func (plain) Depth(command conftree.Command, _ int) int { return command.Depth }
 func (plain) Sequence(line *conftree.Section) string {
 	return map[bool]string{true: "servers"}[strings.HasPrefix(line.Line, "server")]
 }
@@ -35,6 +37,25 @@ func TestDiffShowsEachChangeUnderItsSections(t *testing.T) {
 	} {
 		if got := conftree.Diff(conftree.Parse(before, plain{}), conftree.Parse(after, plain{})); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestDiffFindsALineWhoseRivalHasGone(t *testing.T) {
+	before, after := conftree.Parse("vni 1\n a\nvni 2\n b\nvni 3\n", plain{}), conftree.Parse("vni 2\n b\n c\nvni 3\n", plain{})
+	if got, want := conftree.Diff(before, after), "-vni 1\n- a\nvni 2\n+ c"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAnUnmatchedNegationIsInDoubtUnlessItsSubjectWouldBePrinted(t *testing.T) {
+	for line, want := range map[string]string{
+		"shutdown": "", "ip name-server 192.0.2.3": "", "widget 2": "",
+		"ip name-server 192.0.2.2": "a\n? no ip name-server 192.0.2.2", "widget 1": "a\n? no widget 1", "gadget": "a\n? no gadget",
+	} {
+		config := conftree.Parse("a\n ip name-server 192.0.2.1 192.0.2.2\n widget blue 1\n", plain{})
+		if config.Top.Child("a").Unmatched("no", line, "widget #"); config.Doubts() != want {
+			t.Errorf("no %s: got %q, want %q", line, config.Doubts(), want)
 		}
 	}
 }

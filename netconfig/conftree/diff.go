@@ -35,64 +35,98 @@ type Change struct {
 // Changes compares two sections. The order of lines is no difference, except in
 // a sequence: one that was reordered counts as removed and added whole.
 func Changes(before, after *Section) (changes []Change) {
-	moved := reordered(before, after)
+	twins := pair(before, after)
+	moved := reordered(before, after, twins)
 	for old := range before.All() {
-		if after.byKey[old.key] == nil || moved[old.config.syntax.Sequence(old)] {
+		if twins[old] == nil || moved[old.config.syntax.Sequence(old)] {
 			changes = append(changes, Change{old, false})
 		}
 	}
 	for now := range after.All() {
-		switch old := before.byKey[now.key]; {
+		switch old := twins[now]; {
 		case old == nil || moved[now.config.syntax.Sequence(now)]:
 			changes = append(changes, Change{now, true})
 		case old.Line != now.Line || old.body != now.body:
 			changes = append(changes, Change{old, false}, Change{now, true})
-		default:
+		case len(old.children)+len(now.children) > 0:
 			changes = append(changes, Changes(old, now)...)
 		}
 	}
 	return changes
 }
 
-// Diff prints the [Changes] between two configs, marked with - or +, under the lines of their sections.
-func Diff(before, after *Config) string {
-	var (
-		text    strings.Builder
-		printed []*Section // the path of the last change
-	)
-	for _, change := range Changes(before.Top, after.Top) {
-		path, indent, isOpen := change.Parent.Path(), "", true
-		for i, parent := range path {
-			if isOpen = isOpen && i < len(printed) && printed[i].key == parent.key; !isOpen {
-				text.WriteString(indent + parent.Line + "\n")
-			}
-			indent += after.syntax.Indentation()
-		}
-		if printed = path; change.Added {
-			change.print(&text, "+"+indent)
+// pair gives the lines of two sections their twins in the other: those with the same text, or else with the same key.
+func pair(before, after *Section) map[*Section]*Section {
+	twins, single := map[*Section]*Section{}, map[string][]*Section{}
+	for old := range before.All() {
+		if now := after.byKey[old.key]; now != nil && now.Line == old.Line {
+			twins[old], twins[now] = now, old
 		} else {
-			change.print(&text, "-"+indent)
+			single[old.Line] = append(single[old.Line], old)
 		}
 	}
-	return strings.TrimSpace(text.String())
+	for now := range after.All() {
+		if same := single[now.Line]; twins[now] == nil && len(same) > 0 {
+			twins[same[0]], twins[now], single[now.Line] = now, same[0], same[1:]
+		}
+	}
+	for now := range after.All() {
+		if old := before.byKey[now.key]; old != nil && twins[old] == nil && twins[now] == nil {
+			twins[old], twins[now] = now, old
+		}
+	}
+	return twins
 }
 
+// Diff prints the [Changes] between two configs, marked with - or +, under the lines of their sections.
+func Diff(before, after *Config) string {
+	var out outline
+	for _, change := range Changes(before.Top, after.Top) {
+		if change.Added {
+			out.add(change.Section, "+")
+		} else {
+			out.add(change.Section, "-")
+		}
+	}
+	return out.String()
+}
+
+// outline prints marked lines under the lines of their sections.
+type outline struct {
+	text    strings.Builder
+	printed []*Section // the sections of the last line
+}
+
+func (o *outline) add(line *Section, mark string) {
+	path, indent, isOpen := line.Parent.Path(), "", true
+	for i, parent := range path {
+		if isOpen = isOpen && i < len(o.printed) && o.printed[i].Line == parent.Line; !isOpen {
+			o.text.WriteString(indent + parent.Line + "\n")
+		}
+		indent += line.config.syntax.Indentation()
+	}
+	o.printed = path
+	line.print(&o.text, mark+indent)
+}
+
+func (o *outline) String() string { return strings.TrimSpace(o.text.String()) }
+
 // reordered returns the sequences whose common lines stand in another order.
-func reordered(before, after *Section) map[string]bool {
-	moved, now := map[string]bool{}, sequences(after, before)
-	for name, keys := range sequences(before, after) {
-		moved[name] = !slices.Equal(keys, now[name])
+func reordered(before, after *Section, twins map[*Section]*Section) map[string]bool {
+	moved, now := map[string]bool{}, sequences(after, twins)
+	for name, lines := range sequences(before, twins) {
+		moved[name] = !slices.EqualFunc(lines, now[name], func(old, now *Section) bool { return twins[old] == now })
 	}
 	return moved
 }
 
-// sequences returns the keys in each of a section's sequences, as far as other has them too.
-func sequences(section, other *Section) map[string][]string {
-	keys := map[string][]string{}
+// sequences returns the lines in each of a section's sequences, as far as they have twins.
+func sequences(section *Section, twins map[*Section]*Section) map[string][]*Section {
+	lines := map[string][]*Section{}
 	for line := range section.All() {
-		if name := line.config.syntax.Sequence(line); name != "" && other.byKey[line.key] != nil {
-			keys[name] = append(keys[name], line.key)
+		if name := line.config.syntax.Sequence(line); name != "" && twins[line] != nil {
+			lines[name] = append(lines[name], line)
 		}
 	}
-	return keys
+	return lines
 }

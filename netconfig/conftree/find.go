@@ -59,17 +59,34 @@ func (s *Section) Find(line string) *Section {
 	if s == nil {
 		return nil
 	}
-	return s.byKey[s.config.syntax.Key(line)]
+	return s.byKey[s.keyOf(line)]
 }
 
 // Child returns exactly this line, or nil.
 func (s *Section) Child(line string) *Section {
-	found := s.Find(line)
-	if found == nil || found.Line == line {
+	if s == nil {
+		return nil
+	}
+	key := s.keyOf(line)
+	if found := s.byKey[key]; found != nil && found.Line == line {
 		return found
 	}
-	return s.byKey[found.key+"\n"+line]
+	return s.byKey[key+"\n"+line]
 }
+
+// HasRival reports whether the line's section has had another with the same key.
+func (s *Section) HasRival() bool { return s != nil && s.hasRival }
+
+// IsEmpty reports whether no line stands under this one.
+func (s *Section) IsEmpty() bool {
+	for range s.All() {
+		return false
+	}
+	return true
+}
+
+// Body returns the multi-line text that belongs to the line.
+func (s *Section) Body() string { return s.body }
 
 // Has reports whether this line is the one that [Section.Find] returns.
 func (s *Section) Has(line string) bool {

@@ -7,6 +7,7 @@
 package conftree
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -18,8 +19,8 @@ type Syntax interface {
 	IsFiller(line string) bool
 	// Normalize returns a top-level line as the device would print it: several, for a range.
 	Normalize(line string) []string
-	// Key returns what a line sets. It takes the place of a line with the same key.
-	Key(line string) string
+	// Key returns what a line sets in a section. It takes the place of a line with the same key.
+	Key(section *Section, line string) string
 	// Depth tells how many modes deep a command acts, after one that acted at the given depth.
 	Depth(command Command, previous int) int
 	// Apply carries out a command in a section. It returns the section that the
@@ -38,6 +39,8 @@ type Command struct {
 	Line int
 	// Depth is how many modes deep the text seems to put it.
 	Depth int
+	// Outdented is set if the text indents it under a mode that it is taken to leave.
+	Outdented bool
 }
 
 // Config is a device's config.
@@ -45,6 +48,7 @@ type Config struct {
 	Top    *Section
 	syntax Syntax
 	edited bool
+	doubts []*Section // each under its parent, which does not list it
 }
 
 // Layout is how a platform prints a config.
@@ -112,7 +116,7 @@ func (c *Config) Merge(commands []Command) {
 	for i, command := range commands {
 		depth = min(c.syntax.Depth(command, depth), len(open)-1)
 		// Its twin there proves nothing, since the device may take it for a line of the text's own mode.
-		c.edited = c.edited || depth != command.Depth
+		c.edited = c.edited || depth != command.Depth || command.Outdented
 		var opened []*Section
 		for _, section := range open[depth] {
 			for _, line := range section.normalize(command.Text) {
@@ -140,14 +144,13 @@ func (s *Section) normalize(line string) []string {
 	return []string{line}
 }
 
-// Doubt records that a command may act, though the estimate does not know how.
-func (s *Section) Doubt() { s.config.edited = true }
+func (s *Section) keyOf(line string) string { return s.config.syntax.Key(s, line) }
 
 // Put sets a line, and returns it.
 func (s *Section) Put(line, body string) *Section {
 	child := s.Find(line)
 	if child == nil {
-		child = s.add(s.config.syntax.Key(line))
+		child = s.add(s.keyOf(line))
 	}
 	if child.Line != line || child.body != body || child.hasRival {
 		child.Line, child.body, s.config.edited = line, body, true
@@ -164,10 +167,10 @@ func (s *Section) Append(line, body string) *Section {
 // keep adds a printed line. If the syntax takes it for a rival of an earlier
 // one, the device knows better, and both stay.
 func (s *Section) keep(line, body string) *Section {
-	key := s.config.syntax.Key(line)
-	if s.config.syntax.Reopens(line) && s.Has(line) {
-		return s.byKey[key]
+	if s.config.syntax.Reopens(line) && s.Prints(line) {
+		return s.Child(line)
 	}
+	key := s.keyOf(line)
 	if rival := s.byKey[key]; rival != nil {
 		rival.hasRival, key = true, key+"\n"+line
 	}
@@ -188,23 +191,25 @@ func (s *Section) add(key string) *Section {
 	return child
 }
 
-// Unset takes away the line that sets the same thing as the given one, and reports whether there was one.
+// Unset takes away a line, or else the one that sets the same thing, and reports whether there was one.
 func (s *Section) Unset(line string) bool {
-	found := s.Find(line)
+	found := cmp.Or(s.Child(line), s.Find(line))
 	if s.config.edited = true; found != nil {
 		delete(s.byKey, found.key)
 	}
 	return found != nil
 }
 
-// Remove takes away the lines that match.
-func (s *Section) Remove(matches func(line string) bool) {
+// Remove takes away the lines that match, and reports whether there were any.
+func (s *Section) Remove(matches func(line string) bool) (removed bool) {
 	s.config.edited = true
 	for child := range s.All() {
 		if matches(child.Line) {
 			delete(s.byKey, child.key)
+			removed = true
 		}
 	}
+	return removed
 }
 
 // Clear takes away every line.

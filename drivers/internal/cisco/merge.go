@@ -99,7 +99,7 @@ func (e *mergeRules) set(section *conftree.Section, line, body string) *conftree
 		line = old.Line
 	}
 	if section.Prints(line) && !section.Has(line) {
-		section.Doubt() // it may displace its rival
+		section.Doubt(line) // it may displace its rival
 		return nil
 	}
 	if !section.Has(line) {
