@@ -244,3 +244,29 @@ func TestBadOptions(t *testing.T) {
 		hoptest.Expect(t, err, key)
 	}
 }
+
+func TestBodiesAreMergedReplacedAndUndoneWhole(t *testing.T) {
+	const bodies = "aaa authentication fail-message ^C\n### no?\n^C\n" +
+		"crypto pki certificate chain CA\n certificate ca 01\n  30820330 30820218\n  \tquit\n" +
+		"macro name DESK\n#macro keywords $V\ndo write memory\n@\n" +
+		"macro auto execute DESK {\nif [[ $LINKUP == YES ]]\nthen conf t\n\nend\nwrite memory\nfi\n}\n"
+	r := newRig(t)
+	before, saved := r.running(), r.sw.Startup()
+	testkit.Must(t, r.Checkpoint(t.Context(), "without"))
+	testkit.Must(t, r.edit(drivers.LiveEdit{}, bodies+"vlan 7\n"))
+	with := withLines(before, strings.Replace(bodies, "\n\n", "\n", 1)+"vlan 7\n")
+	r.expectSame(with, r.running())
+	testkit.Must(t, r.Checkpoint(t.Context(), "with"))
+	testkit.Must(t, r.Undo(t.Context(), "without"))
+	r.expectSame(before, r.running())
+	testkit.Must(t, r.edit(drivers.LiveEdit{Replace: true}, with))
+	r.expectSame(with, r.running())
+	testkit.Must(t, r.Undo(t.Context(), "with"))
+	r.expectSame(with, r.running())
+
+	r.sw.Remark("macro auto", "Not today", true)
+	hoptest.Expect(t, r.edit(drivers.LiveEdit{}, bodies), "did not ask", "Not today")
+	if r.sw.Startup() != saved {
+		t.Error("a line of a body has run")
+	}
+}

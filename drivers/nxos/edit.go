@@ -72,7 +72,7 @@ func (c conn) Edit(ctx context.Context, edit drivers.LiveEdit) error {
 		return drivers.NotSent(err)
 	}
 	if !edit.Replace {
-		return c.Configure(ctx, edit.Texts)
+		return c.merge(ctx, edit.Texts)
 	}
 	path := c.folder.Candidate()
 	defer c.text(ctx, "delete "+path+" no-prompt") //nolint:errcheck // one that stays is overwritten the next time
@@ -84,6 +84,19 @@ func (c conn) Edit(ctx context.Context, edit drivers.LiveEdit) error {
 		line += fmt.Sprintf(" commit-timeout %.0f", edit.RevertAfter.Seconds())
 	}
 	return c.expect(ctx, line, replaced())
+}
+
+func (c conn) merge(ctx context.Context, texts [][]drivers.Command) error {
+	if cisco.NXOS().Stores(texts) {
+		running, err := c.Config(ctx, drivers.Running)
+		if err == nil {
+			texts, err = cisco.NXOS().Sendable(running, texts)
+		}
+		if err != nil {
+			return drivers.NotSent(err)
+		}
+	}
+	return c.Configure(ctx, texts)
 }
 
 // upload reads a file back by the main way in. That finds one that a full disk has

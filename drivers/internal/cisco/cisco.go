@@ -35,7 +35,8 @@ func Digest(config string) string {
 	for rest := config; rest != ""; {
 		var line string
 		line, rest, _ = strings.Cut(rest, "\n")
-		if b, ok := cutBanner(line, rest); ok {
+		// Journals and plans hold digests, so a certificate counts as it is printed.
+		if b, ok := cutBlock(line, rest); ok && b.closed && b.form != Certificate {
 			line, rest = b.command+"\n"+b.body, b.rest
 		} else if isFiller(strings.TrimSpace(line)) {
 			continue
@@ -53,7 +54,8 @@ func isFiller(line string) bool {
 // isHeader recognises what IOS prints above a config.
 func isHeader(line string) bool {
 	return strings.HasPrefix(line, "Building configuration") || strings.HasPrefix(line, "Current configuration") ||
-		strings.HasPrefix(line, "Using ") && strings.Contains(line, " bytes")
+		strings.HasPrefix(line, "Using ") && strings.Contains(line, " bytes") || strings.HasPrefix(line, "Load for five secs") ||
+		strings.HasPrefix(line, "Time source is ") || strings.HasPrefix(line, "No time source, ")
 }
 
 // File returns texts as one config file, indented as the device would print it.

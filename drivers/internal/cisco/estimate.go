@@ -21,6 +21,9 @@ func (s Syntax) parse(config string) *conftree.Config {
 
 // Estimate works out what a candidate would make of a running config.
 func (s Syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Estimate, error) {
+	if _, err := s.Sendable(running, candidate.Texts); err != nil {
+		return drivers.Estimate{}, err
+	}
 	e := s.newMergeRules()
 	before, after := conftree.Parse(running, e), conftree.Parse(running, e)
 	e.study(before.Top)

@@ -23,7 +23,7 @@ func (layout) IsFiller(line string) bool {
 
 // Cut also joins the lines over which a long list of VLANs is printed.
 func (l layout) Cut(printed, after string) (line, body, rest string) {
-	if b, ok := cutBanner(printed, after); ok {
+	if b, ok := l.cut(printed, after); ok && b.closed {
 		return b.command, b.body, b.rest
 	}
 	line = strings.TrimSpace(printed)
@@ -46,13 +46,10 @@ func (l layout) Cut(printed, after string) (line, body, rest string) {
 }
 
 func (l layout) Join(line, body string) string {
-	if !strings.HasPrefix(line, "banner ") {
-		return line
+	if l.nexus {
+		return enclose(line, body, l.delimiter(body))
 	}
-	if !l.nexus {
-		return delimit(line, body, "^C")
-	}
-	return delimit(line, body, l.delimiter(body))
+	return enclose(line, body, "^C")
 }
 
 // Reopens is for NX-OS, which lists all VLANs and then prints those that have settings.

@@ -10,8 +10,8 @@ import (
 	"goproxy/netconfig/conftree"
 )
 
-// Split gives a banner as one command, with its text as the body and without
-// its delimiters. It drops blank lines, comments, and a last "end" or "exit".
+// Split gives a banner, a macro, a certificate or a job as one command, whose body is without
+// what encloses it. It drops blank lines, comments, and a last "end" or "exit".
 func (s Syntax) Split(text string) ([]drivers.Command, error) {
 	p := splitter{Syntax: s, rest: text, modes: modes{Syntax: s, kinds: s.topKinds()}}
 	for p.rest != "" {
@@ -47,11 +47,21 @@ func (p *splitter) read() error {
 	case p.ending != nil:
 		return parse.Refuse(p.ending.Line, "%q before the last line would leave config mode", p.ending.Text)
 	}
-	if b, ok := cutBanner(raw, p.rest); ok {
-		return p.takeBanner(b)
+	b, hasBody := p.cut(raw, p.rest)
+	if hasBody {
+		if err := p.checkBlock(b); err != nil {
+			return err
+		}
+		command.Text, command.Body, command.HasBody, w = b.command, b.body, true, conftree.Keywords(b.command)
 	}
-	if err := p.checkCharacters(command.Text, p.number); err != nil {
+	if err := p.checkCharacters(p.withoutAliasedCommands(command.Text), p.number); err != nil {
 		return err
+	}
+	if hasBody {
+		if p.rest, p.number = b.rest, p.number+b.lines; !w.Like("certificate|vacant-message|refuse-message", "banner text|title") {
+			p.commands, p.modes.open = append(p.commands, command), nil
+			return nil
+		}
 	}
 	if isExit(w) || isCloser(w) {
 		if !p.modes.leave(w) {
@@ -72,29 +82,6 @@ func (p *splitter) read() error {
 		return parse.Refuse(p.number, "the line is indented more than %d levels deep", maxDepth)
 	}
 	p.commands = append(p.commands, command)
-	return nil
-}
-
-func (p *splitter) takeBanner(b banner) error {
-	switch {
-	case !b.closed:
-		return parse.Refuse(p.number, "the text of %q must stand between two of the same delimiter", b.command)
-	case strings.TrimSpace(b.trailer) != "":
-		return parse.Refuse(p.number+b.lines, "the text of %q holds its own delimiter; choose another", b.command)
-	case p.delimiter(b.body) == "":
-		return parse.Refuse(p.number, "the text of %q must leave one of %s free as a delimiter", b.command, nexusDelimiters)
-	}
-	for line := range strings.SplitSeq(b.body, "\n") {
-		// A semicolon that ends a word is prose.
-		if err := p.checkCharacters(strings.ReplaceAll(line, ";", ""), p.number); err != nil {
-			return err
-		}
-		if p.nexus && (strings.Contains(" "+line, " ;") || strings.Contains(line, "\t;")) {
-			return parse.Refuse(p.number, "NX-OS may take a lone ';' in the text of %q for the start of another command", b.command)
-		}
-	}
-	p.commands = append(p.commands, drivers.Command{Text: b.command, Body: b.body, HasBody: true, Line: p.number})
-	p.rest, p.number, p.modes.open = b.rest, p.number+b.lines, nil
 	return nil
 }
 

@@ -31,7 +31,7 @@ func TestSplitFindsTheModes(t *testing.T) {
 		{IOS(), "interface Gi1\ndescription a\nno shut\ninterface Gi2\nshutdown\nip routing\n", "011010"},
 		{IOS(), "  hostname a\n    interface Gi1\n      description a\n         mtu 9000\n      ntp server b\n", "00110"},
 		{IOS(), "router bgp 1\n address-family ipv4\n  network 10.0.0.0\n exit-address-family\n neighbor a remote-as 2\nexit\nexit\n", "012110"},
-		{IOS(), "crypto pki certificate chain a\n certificate 01\n  3082 0229\n  \tquit\nhostname a\n", "01210"},
+		{IOS(), "crypto pki certificate chain a\n certificate 01\n  3082 0229\n  \tquit\nhostname a\n", "010"},
 		{IOS(), "ip ssh pubkey-chain\n username a\n  key-hash ssh-rsa AB\nusername b secret c\n", "0120"},
 		{NXOS(), "router bgp 1\nneighbor a\nremote-as 2\naddress-family ipv4 unicast\nsend-community\nneighbor b\n", "012231"},
 		{IOS(), "interface Gi1\n ipv6 router isis\nipv6 router ospf 1\n router-id a\n", "0101"},
@@ -122,6 +122,8 @@ func TestSecrets(t *testing.T) {
 func FuzzSplit(f *testing.F) {
 	f.Add("interface Gi1 - 2\n no shut\nexit\nbanner motd ^C\na\n^C\nend\n", false)
 	f.Add("vlan 1-3\nip access-list a\n 10 remark b\n no 10\nsnmp-server host a b\n", true)
+	f.Add("macro name a\nb\n@\nmacro auto execute a { b\n}\nalias configure a b\na\n certificate 01\n 0a\n quit\n", false)
+	f.Add("scheduler job name a\nb ; ; c\nexit\ncli alias name a show b ; show c\n", true)
 	f.Fuzz(func(t *testing.T, text string, nexus bool) {
 		s := Syntax{nexus: nexus}
 		commands, err := s.Split(text)
@@ -131,13 +133,14 @@ func FuzzSplit(f *testing.F) {
 		depth := -1
 		for _, c := range commands {
 			w := conftree.Keywords(c.Text)
-			if parse.HasControl(c.Text) || w.Like("end|do|reload") || c.Depth > depth+1 || nexus && strings.Contains(c.Text, ";") {
+			if parse.HasControl(c.Text) || w.Like("end|do|reload") || c.Depth > depth+1 || nexus && strings.Contains(c.Text, ";") && w[0] != "cli" {
 				t.Errorf("let through %+v", c)
 			}
 			depth = c.Depth
 			s.Secrets(c.Text)
 		}
-		if _, err := s.Estimate(text, drivers.Candidate{Texts: [][]drivers.Command{commands}}); err != nil {
+		_, err = s.Estimate(text, drivers.Candidate{Texts: [][]drivers.Command{commands}})
+		if _, refused := errors.AsType[*drivers.TextError](err); err != nil && !refused {
 			t.Error(err)
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/cisco"
@@ -20,7 +21,7 @@ const maxBatch = 500
 func (c *Client) Configure(ctx context.Context, texts [][]drivers.Command) error {
 	started := false
 	for _, text := range texts {
-		for _, batch := range batches(text) {
+		for _, batch := range batches(withJobsOpened(text)) {
 			_, err := c.send(ctx, batch, drivers.JSON, "stop-on-error")
 			if started && errors.Is(err, drivers.ErrNotSent) {
 				return errors.New(err.Error()) // the requests before it were
@@ -32,6 +33,22 @@ func (c *Client) Configure(ctx context.Context, texts [][]drivers.Command) error
 		}
 	}
 	return nil
+}
+
+// withJobsOpened gives the body of each job as lines of its mode, so that they too wait for their opener.
+func withJobsOpened(text []drivers.Command) (lines []drivers.Command) {
+	for _, command := range text {
+		if cisco.FormOf(command.Text) != cisco.Job {
+			lines = append(lines, command)
+			continue
+		}
+		lines = append(lines, drivers.Command{Text: command.Text, Line: command.Line})
+		for line := range strings.Lines(command.Body) {
+			lines = append(lines, drivers.Command{Text: strings.TrimSpace(line), Line: command.Line, Depth: 1})
+		}
+		lines = append(lines, drivers.Command{Text: "exit", Line: command.Line})
+	}
+	return lines
 }
 
 func batches(text []drivers.Command) (all [][]drivers.Command) {

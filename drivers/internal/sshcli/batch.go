@@ -11,6 +11,8 @@ import (
 	"goproxy/netconfig/conftree"
 )
 
+const notAsked = "the switch did not ask for the text that follows"
+
 var errGarbled = errors.New("the reply to a command with '| json' is not JSON")
 
 // runAll runs commands until one fails, and then goes back to exec mode.
@@ -84,13 +86,16 @@ func (sh *shell) exchange(ctx context.Context, line string, command drivers.Comm
 		}
 	}
 	for _, input := range inputs {
+		if input.prompt != nil {
+			return sh.enterAtPrompts(ctx, command, input)
+		}
 		r, err := sh.enter(ctx, line, expectation{request: sh.dialect.invites})
 		if err != nil {
 			return "", err
 		}
 		if !r.requested {
 			if _, refused := sh.dialect.refusalIn(r.output, false); !refused {
-				r.output = "% the switch did not ask for the text that follows"
+				r.output += "% " + notAsked
 			}
 			return r.output, nil
 		}
@@ -103,6 +108,31 @@ func (sh *shell) exchange(ctx context.Context, line string, command drivers.Comm
 	}
 	r, err := sh.enterAnswering(ctx, line, expect, answers)
 	return r.output, err
+}
+
+// enterAtPrompts is for a body of commands that the switch only stores. Each is typed at the prompt that proves it.
+func (sh *shell) enterAtPrompts(ctx context.Context, command drivers.Command, text input) (output string, _ error) {
+	expect := expectation{silence: true, request: func(s screen) bool {
+		_, last := s.lastLine()
+		return text.prompt.Match(last)
+	}}
+	lines := slices.Concat([]string{command.Text}, text.lines, []string{text.end})
+	for i, line := range lines {
+		r, err := sh.enter(ctx, line, expect)
+		if err != nil {
+			return "", err
+		}
+		output += r.output[:strings.LastIndexByte(r.output, '\n')+1]
+		switch reason, refused := sh.dialect.refusalIn(r.output, false); {
+		case refused:
+			return "", reject(command, reason)
+		case !r.requested && i == 0:
+			return "", reject(command, strings.TrimSpace(notAsked+". "+output))
+		case r.requested == (i == len(lines)-1):
+			return "", reject(command, strings.TrimSpace("the switch sees the end of the text elsewhere than goproxy does. "+output))
+		}
+	}
+	return output, nil
 }
 
 // messagesModel gives the output of a command that has no model as eAPI does.

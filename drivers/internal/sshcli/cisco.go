@@ -1,11 +1,11 @@
 package sshcli
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/cisco"
 	"goproxy/internal/lazy"
 )
 
@@ -17,7 +17,11 @@ const (
 )
 
 var (
-	ciscoInvitation = lazy.Regexp(`^Enter .*End with the character`)
+	ciscoInvitation = lazy.Regexp(`(?:^|\n)Enter (.*End with the character|the certificate in hex).*\n[> \n]*$|\(config-pki-hexmode\)#$`)
+	// ciscoInputPrompt is that of a banner on NX-OS, or of a certificate on IOS.
+	ciscoInputPrompt = lazy.Regexp(`^(> |\S+\(config-pki-\w+\)#)`)
+	scriptPrompt     = lazy.Regexp(`> ?$`)
+	jobPrompt        = lazy.Regexp(`\(config-job\)# ?$`)
 	// Most errors start with a percent sign, and have no fixed list.
 	ciscoError = lazy.Regexp(`(?i)^(%|error\b|syntax error|command rejected|command authorization failed|bad mask|` +
 		`invalid (input|command|range|value|vlan|interface|ip)|incomplete command|permission denied|failed to |cannot |no such file)`)
@@ -32,7 +36,7 @@ var (
 
 // IOS returns the dialect of Cisco IOS and IOS-XE.
 func IOS() Dialect {
-	d := cisco()
+	d := ciscoDialect()
 	d.width, d.maxLine = 512, maxIOSLine
 	d.unprompted = lastMinute()
 	d.answers = []Answer{{Question: userRemoval()}}
@@ -42,8 +46,8 @@ func IOS() Dialect {
 
 // NXOS returns the dialect of Cisco NX-OS.
 func NXOS() Dialect {
-	d := cisco()
-	d.width, d.maxLine, d.inputPrompt = 511, maxLine, "> "
+	d := ciscoDialect()
+	d.width, d.maxLine = 511, maxLine
 	d.tclOpen = func(path string) string {
 		if volume, name, ok := strings.Cut(path, ":"); ok { // Tcl sees the files as Linux does
 			path = "/" + volume + "/" + strings.TrimLeft(name, "/")
@@ -53,22 +57,40 @@ func NXOS() Dialect {
 	return d
 }
 
-func cisco() Dialect {
+func ciscoDialect() Dialect {
 	return Dialect{
 		configMode:      "config mode",
 		endOnlyInConfig: true,
 		missedConfigMode: func(line string, after prompt) bool {
 			return strings.HasPrefix(line, "configure terminal") && after.mode == ""
 		},
-		refusalIn: ciscoRefusalIn,
-		invites: func(s screen) bool {
-			_, line := screen(bytes.TrimRight(s, "> ")).lastWholeLine()
-			return ciscoInvitation().Match(line)
-		},
-		inputEnd:  "a delimiter",
-		frame:     frameByDelimiter,
-		inputKeys: func(line string) string { return line + "\n" }, // a banner offers no help
+		refusalIn:   ciscoRefusalIn,
+		invites:     func(s screen) bool { return ciscoInvitation().Match(s[max(len(s)-maxPrompt, 0):]) },
+		inputEnd:    "a delimiter",
+		inputPrompt: ciscoInputPrompt(),
+		frame:       frameByForm,
+		inputKeys:   func(line string) string { return line + "\n" }, // a banner offers no help
 	}
+}
+
+func frameByForm(command drivers.Command) (string, []input, error) {
+	var text input
+	for line := range strings.Lines(command.Body) {
+		text.lines = append(text.lines, strings.TrimSuffix(line, "\n"))
+	}
+	switch cisco.FormOf(command.Text) {
+	case cisco.Macro:
+		text.end = "@"
+	case cisco.Certificate:
+		text.end = "quit"
+	case cisco.Script:
+		text.end, text.prompt = "}", scriptPrompt()
+	case cisco.Job:
+		text.end, text.prompt = "exit", jobPrompt()
+	default:
+		return frameByDelimiter(command)
+	}
+	return command.Text, []input{text}, nil
 }
 
 // frameByDelimiter puts a banner between two of a character that it does not hold.

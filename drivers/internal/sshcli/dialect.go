@@ -34,8 +34,8 @@ type Dialect struct {
 	frame func(drivers.Command) (opening string, inputs []input, err error)
 	// inputKeys returns the keys that enter a line of such input.
 	inputKeys func(line string) string
-	// inputPrompt precedes each of its lines.
-	inputPrompt string
+	// inputPrompt, if set, matches what may precede the echo of such a line.
+	inputPrompt *regexp.Regexp
 
 	// tclOpen returns the Tcl command that opens a file for writing. It is nil without tclsh.
 	tclOpen func(path string) string
@@ -45,6 +45,8 @@ type Dialect struct {
 type input struct {
 	lines []string
 	end   string
+	// prompt, if set, matches the one that the switch shows for each line, and then there is no other invitation.
+	prompt *regexp.Regexp
 }
 
 // EOS returns the dialect of Arista EOS.
@@ -76,4 +78,8 @@ func frameByEOF(command drivers.Command) (string, []input, error) {
 		}
 	}
 	return command.Text, inputs, nil
+}
+
+func (d Dialect) isEcho(shown, typed string) bool {
+	return isEcho(shown, typed) || d.inputPrompt != nil && isEcho(d.inputPrompt.ReplaceAllString(shown, ""), typed)
 }

@@ -132,7 +132,7 @@ func (sh *shell) typeLine(ctx context.Context, line, keys string) error {
 		}
 	}
 	echo, rest, _ := bytes.Cut(sh.unread, []byte("\n"))
-	if sh.unread = rest; !isEcho(string(echo), line) && !isEcho(string(echo), sh.dialect.inputPrompt+line) {
+	if sh.unread = rest; !sh.dialect.isEcho(string(echo), line) {
 		return errEcho
 	}
 	return nil

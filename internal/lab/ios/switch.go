@@ -36,7 +36,7 @@ func New(o Options) (*Switch, error) {
 		Dialect:        ciscoconfig.Dialect{Ports: types, Indent: " ", Delimiter: "\x03", Store: store},
 		ManagementPort: "GigabitEthernet0/0", PortPrefix: "GigabitEthernet1/0/",
 		Grammar: grammar, Commands: slices.Concat(configCommands(), fileCommands(), showCommands()),
-		Factory: factory, Print: printConfig, Explain: explain, ServesSSH: servesSSH, Privileged: privileged, Question: question,
+		Factory: factory, Print: printConfig, Explain: explain, ServesSSH: servesSSH, Privileged: privileged, Question: question, Remark: remark,
 		FarEnds:     func(config *ciscoconfig.Node) farend.Settings { return farend.SettingsOf(bgpPeers(config)) },
 		DefaultName: "Switch", TclMode: "(tcl)", TclMore: "+>",
 	}

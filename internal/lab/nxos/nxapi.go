@@ -123,7 +123,7 @@ func answerCall(session *cisco.Session, c call) object {
 		result = object{"body": reply.Model}
 	case c.Method == "cli" && strings.HasPrefix(c.Params.Cmd, "show ") && reply.Text != "":
 		return failed(c, codeInvalidParams, "Invalid params", "Structured output unsupported")
-	case c.Method == "cli_ascii" && reply.Text != "":
+	case reply.Text != "":
 		result = object{"msg": reply.Text}
 	}
 	return object{"jsonrpc": "2.0", "result": result, "id": c.ID}

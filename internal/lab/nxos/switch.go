@@ -36,7 +36,7 @@ func New(o Options) (*Switch, error) {
 		Dialect:        ciscoconfig.Dialect{Ports: types, Indent: "  ", Store: store},
 		ManagementPort: "mgmt0", PortPrefix: "Ethernet1/",
 		Grammar: grammar, Commands: slices.Concat(configCommands(), fileCommands(), showCommands()),
-		Factory: factory, Print: printConfig, Explain: explain, FarEnds: farEnds,
+		Factory: factory, Print: printConfig, Explain: explain, FarEnds: farEnds, Remark: remark,
 		ServesSSH:   func(config *ciscoconfig.Node) bool { return !config.Has("no feature ssh") },
 		Privileged:  func(*ciscoconfig.Node, string) bool { return true },
 		DefaultName: "switch", PromptEnd: " ", TclMode: "-tcl", TclMore: "> ", TclFarewell: "Exiting Tcl", ExecInConfigs: true,

@@ -64,6 +64,8 @@ func (s *Session) prompt() string {
 	switch {
 	case s.tcl != nil:
 		mode = s.Platform.TclMode + "#"
+	case s.editor != nil && s.editor.Storing() == "script":
+		return "{..} >"
 	case s.editor != nil:
 		mode = "(" + s.editor.Mode() + ")#"
 	case !s.Privileged:

@@ -116,6 +116,9 @@ func (s *Session) Run(line string) (Reply, error) {
 		return Say(s.tcl.answer(line))
 	}
 	line, input, _ := strings.Cut(line, "\n")
+	if s.editor != nil && s.editor.Storing() != "" {
+		return s.edit(line, input)
+	}
 	if trimmed := strings.TrimSpace(line); trimmed == "" || trimmed[0] == '!' {
 		return Say("")
 	}
@@ -125,13 +128,13 @@ func (s *Session) Run(line string) (Reply, error) {
 	if command, ok := strings.CutPrefix(strings.TrimSpace(line), "do "); ok {
 		return s.exec(command)
 	}
-	err := s.edit(line, input)
+	reply, err := s.edit(line, input)
 	if err != nil && s.Platform.ExecInConfigs {
 		if reply, execErr := s.exec(line); !isSyntax(execErr) {
 			return reply, execErr
 		}
 	}
-	return Reply{}, err
+	return reply, err
 }
 
 func isSyntax(err error) bool {
@@ -139,23 +142,37 @@ func isSyntax(err error) bool {
 	return invalid || errors.Is(err, ciscoconfig.ErrIncomplete) || errors.Is(err, ciscoconfig.ErrAmbiguous)
 }
 
-func (s *Session) edit(line, input string) error {
-	if ask := s.Platform.Question; ask != nil {
+func (s *Session) edit(line, input string) (Reply, error) {
+	storing := s.editor.Storing()
+	if ask := s.Platform.Question; ask != nil && storing == "" {
 		if question := ask(s.Config, line); question != "" && !s.Confirm(question) {
-			return nil
+			return Say("")
 		}
+	}
+	remark, err := s.remarkOn(line)
+	if remark.Text != "" {
+		remark.Text += "\n"
+	}
+	if err != nil || remark.Refuses {
+		return Reply{Text: remark.Text}, err
 	}
 	more := s.more
 	if more == nil {
 		more = ciscoconfig.Lines(input)
 	}
 	if err := s.editor.Apply(s.Config, line, more); err != nil {
-		return err
+		return Reply{}, err
+	}
+	if storing == "" && s.editor.Storing() == "certificate" {
+		remark.Text += "Enter the certificate in hexidecimal representation ....\n\n"
+	}
+	if remark.Log != "" && s.hasOnVTY("monitor") {
+		s.console.Interject("\n*" + s.Now().UTC().Format(time.StampMilli) + ": " + remark.Log + "\n")
 	}
 	if s.Install(s.Config); s.editor.Ended {
 		s.editor = nil
 	}
-	return nil
+	return Say(remark.Text)
 }
 
 func (s *Session) exec(line string) (Reply, error) {
@@ -172,6 +189,9 @@ func (s *Session) exec(line string) (Reply, error) {
 		if err == nil {
 			reply, err = filter(reply, pipe)
 		}
+	}
+	if words[0] == "show" {
+		reply.Text = s.timestamp() + reply.Text
 	}
 	return reply, err
 }

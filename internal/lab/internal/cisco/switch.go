@@ -48,6 +48,8 @@ type Platform struct {
 	Privileged func(config *ciscoconfig.Node, user string) bool
 	// Question returns what is asked before a config line is taken, or "".
 	Question func(config *ciscoconfig.Node, line string) string
+	// Remark returns what is printed about a config line that is typed in a section.
+	Remark func(config, section *ciscoconfig.Node, words []string) Remark
 	// FarEnds returns what a config expects of the devices around it.
 	FarEnds func(config *ciscoconfig.Node) farend.Settings
 
@@ -82,6 +84,7 @@ type State struct {
 	ChangedBy   string
 	FarEnds     farend.Settings
 
+	remarks  []plantedRemark
 	grammar  *ciscoconfig.Grammar
 	commands ciscoconfig.Table[Command]
 }

@@ -12,7 +12,7 @@ import (
 // A Node is a line and those under it, or a whole config. A nil Node is empty.
 type Node struct {
 	Line      string
-	Body      string // of a banner or a certificate
+	Body      string // of a banner, a certificate, a macro or a job
 	Delimiter string // of a banner
 
 	grammar  *Grammar
@@ -120,7 +120,7 @@ func (n *Node) own() string {
 	if n.Delimiter != "" {
 		return n.Line + " " + n.Delimiter + n.Body + n.Delimiter
 	}
-	return n.Line + n.Body
+	return n.Line + n.Body + n.closer()
 }
 
 // Missing lists the lines of n that other lacks, under their parents. Mark rewrites each of them.

@@ -13,12 +13,18 @@ type More func(notice string) (string, bool)
 type Editor struct {
 	path  [][]string // for each open mode, the keys of its sections: several after "vlan 10,20"
 	modes []string
+	draft draft
 	Ended bool // "end", or the last "exit", has been typed
 }
 
 // Mode returns the name that the prompt shows.
 func (e *Editor) Mode() string {
-	if len(e.modes) == 0 {
+	switch {
+	case e.draft.kind == "certificate":
+		return "config-pki-hexmode"
+	case e.draft.kind == "job":
+		return "config-job"
+	case len(e.modes) == 0:
 		return "config"
 	}
 	name, _, _ := strings.Cut(e.modes[len(e.modes)-1], "+")
@@ -43,10 +49,21 @@ func (e *Editor) sections(root *Node, depth int) []*Node {
 	return nodes
 }
 
+// Section returns the one whose mode is open, or the first of several. It is nil if that has gone.
+func (e *Editor) Section(root *Node) *Node {
+	if all := e.sections(root, len(e.path)); len(all) > 0 {
+		return all[0]
+	}
+	return nil
+}
+
 // Apply carries out one line. One that the current mode lacks is tried in the modes around it.
 func (e *Editor) Apply(root *Node, line string, more More) error {
 	typed := strings.Fields(line)
 	switch {
+	case e.Storing() != "":
+		e.store(root, line)
+		return nil
 	case len(typed) == 0, typed[0][0] == '!':
 		return nil
 	case len(typed) == 1 && (typed[0] == "end" || typed[0] == "exit" && len(e.path) == 0):
@@ -100,6 +117,9 @@ func (e *Editor) carryOut(s statement, sections []*Node, depth int, more More) e
 		}
 	}
 	e.leave(depth)
+	if kind := s.rule.traits["stores"]; kind != "" && s.verb == "" {
+		e.draft = draft{key: s.key(), kind: kind, braces: 1}
+	}
 	if name := s.rule.traits["mode"]; name != "" && s.verb == "" {
 		e.path, e.modes = append(e.path, slices.Compact(keys)), append(e.modes, name)
 	}
@@ -116,7 +136,7 @@ type Refusal struct {
 func (n *Node) Load(text string) (refused []Refusal) {
 	var e Editor
 	more := Lines(text)
-	for line, ok := more(""); ok && strings.TrimSpace(line) != "end"; line, ok = more("") {
+	for line, ok := more(""); ok && (strings.TrimSpace(line) != "end" || e.Storing() == "script"); line, ok = more("") {
 		if err := e.Apply(n, line, more); err != nil {
 			refused = append(refused, Refusal{line, err})
 		}

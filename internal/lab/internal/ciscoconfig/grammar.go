@@ -30,7 +30,8 @@ type Grammar struct {
 //	sorted        its lines are printed in order of their numbers, not as typed
 //	bulk          its "no" form removes every line that starts with the words given
 //	verbatim      the spaces in its text are kept
-//	port, vlans, allowed, entry, banner, certificate: it is that special command
+//	stores=KIND   the lines after it are the body of a certificate, a script or a job
+//	port, vlans, allowed, entry, banner, macro: it is that special command
 type rule struct {
 	rank   int
 	traits map[string]string

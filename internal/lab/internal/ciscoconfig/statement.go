@@ -91,8 +91,10 @@ func (n *Node) apply(s statement, more More) error {
 		return nil
 	case s.rule.is("banner"):
 		return n.applyBanner(s, more)
-	case s.rule.is("certificate"):
-		n.put(key, s.text(), s.rule).Body = readCertificate(more)
+	case s.rule.is("macro"):
+		return n.applyMacro(s, more)
+	case s.rule.is("stores"):
+		n.startDraft(s)
 		return nil
 	case s.rule.is("allowed"):
 		s.words = editVLANs(s.words, strings.TrimPrefix(old, key+" "))
@@ -183,14 +185,6 @@ func (n *Node) applyBanner(s statement, more More) error {
 		body.WriteString("\n")
 	}
 	return ErrIncomplete
-}
-
-func readCertificate(more More) string {
-	var body strings.Builder
-	for line, ok := more(""); ok && strings.TrimSpace(line) != "quit"; line, ok = more("") {
-		body.WriteString("\n  " + strings.TrimSpace(line))
-	}
-	return body.String() + "\n  \tquit"
 }
 
 // editVLANs works out a line that ends in "add LIST", "remove LIST" or "except LIST", given the list so far.

@@ -44,6 +44,7 @@ type Terminal struct {
 	out           *bufio.Writer
 	width, length int // a length of 0 turns paging off
 	afterReturn   bool
+	interjection  string
 }
 
 func newTerminal(stream io.ReadWriter, width, length int) *Terminal {
@@ -54,6 +55,9 @@ func newTerminal(stream io.ReadWriter, width, length int) *Terminal {
 func (t *Terminal) Print(text string) {
 	_, _ = t.out.WriteString(strings.ReplaceAll(text, "\n", "\r\n"))
 }
+
+// Interject has text printed in the middle of the next line's echo.
+func (t *Terminal) Interject(text string) { t.interjection = text }
 
 // key returns the next key, with any way to end a line as "\n".
 func (t *Terminal) key() (byte, error) {
@@ -89,7 +93,10 @@ func (t *Terminal) ReadLine(prompt string, kind Input) (string, error) {
 			return "", err
 		case (quoted || isPlain) && len(line) < maxTypedLine:
 			line = append(line, key)
-			echo(string([]byte{key}))
+			if echo(string([]byte{key})); len(line) == 2 {
+				t.Print(t.interjection)
+				t.interjection = ""
+			}
 			if kind == Command && (len(prompt)+len(line))%t.width == 0 {
 				echo(" \r")
 			}
