@@ -64,7 +64,7 @@ const setsNewPassword = "username admin privilege 15 role network-admin secret N
 func TestAConnectionRemembersItsPassword(t *testing.T) {
 	t.Parallel()
 	// Over gNMI no new login follows the change, so the old password fails once more.
-	for transport, failures := range map[string]int{"http": 1, "ssh": 1, "gnmi": 2} {
+	for transport, failures := range map[string]int{"http": 1, "http_session": 1, "ssh": 1, "gnmi": 2} {
 		sw, device := connectBy(t, transport, "N3w", "admin")
 		for _, text := range []string{"vlan 5", "vlan 6", setsNewPassword, "vlan 7"} {
 			must(t, inJob(device, applying(t.Context(), text)))
@@ -77,10 +77,20 @@ func TestAConnectionRemembersItsPassword(t *testing.T) {
 
 func TestEachWrongPasswordIsTriedOnce(t *testing.T) {
 	t.Parallel()
-	for _, transport := range []string{"http", "ssh", "gnmi"} {
+	for _, transport := range []string{"http", "http_session", "ssh", "gnmi"} {
 		sw, device := connectBy(t, transport, "wrong", "worse")
 		if err := inJob(device, applying(t.Context(), "vlan 5")); !errors.Is(err, drivers.ErrLogin) || sw.FailedLogins() != 2 {
 			t.Errorf("%s: %d failed logins: %v", transport, sw.FailedLogins(), err)
+		}
+	}
+}
+
+func TestACookieDoesNotConfirmARiskyChange(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]int{"vlan 5\n name five": 1, "ip route 10.0.0.0/8 192.0.2.1": 2} {
+		sw, device := connectBy(t, "http_session", "admin")
+		if must(t, inJob(device, applying(t.Context(), text))); sw.Logins() != want || sw.Running() != sw.Startup() {
+			t.Errorf("%q took %d logins", text, sw.Logins())
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 func newCLI(login drivers.Login, jumps *dial.Pool) (cli, error) {
 	opts := options.Of(login)
 	switch name := opts.Text("transport", opts.Text("eos_transport", "https")); name {
-	case "https", "https_certs", "http":
+	case "https", "https_certs", "http", "https_session", "http_session":
 		return eapi.New(login, jumps)
 	case sshcli.Transport:
 		return sshcli.New(sshcli.EOS(), login, jumps)
@@ -27,7 +27,7 @@ func newCLI(login drivers.Login, jumps *dial.Pool) (cli, error) {
 		client, err := gnmi.New(login, jumps)
 		return gnmiCLI{client}, err
 	default:
-		opts.Refuse("transport", fmt.Errorf("'%s' is not one of https, https_certs, http, ssh and gnmi", name))
+		opts.Refuse("transport", fmt.Errorf("'%s' is not one of https, https_certs, http, https_session, http_session, ssh and gnmi", name))
 		return nil, opts.Err()
 	}
 }

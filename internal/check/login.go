@@ -106,7 +106,7 @@ func optionFaults(driver drivers.Driver, login drivers.Login) []fault {
 		switch {
 		case key == "enforce_verification" && (text == "false" || text == "0"):
 			faults = append(faults, newFault(here, Warning, "the device's certificate is not checked, so another host could take the login; set ca_file"))
-		case (key == "transport" || key == "eos_transport") && text == "http" && !isLoopback(login.Host):
+		case (key == "transport" || key == "eos_transport") && (text == "http" || text == "http_session") && !isLoopback(login.Host):
 			faults = append(faults, newFault(here, Warning, "over http the login and the config cross the network unencrypted; use https"))
 		case isPlaintext(key, v) && !isLoopback(login.Host):
 			faults = append(faults, newFault(here, Warning, "in plaintext the login and the config cross the network unencrypted; give gNMI an ssl profile"))

@@ -8,6 +8,7 @@ package eapi
 import (
 	"context"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"goproxy/drivers"
@@ -33,10 +34,14 @@ func Options() []string {
 // the same pool share their connections to jump hosts.
 func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	opts := options.Of(login)
-	web, err := httpclient.New(login, jumps, httpclient.Service{
+	service := httpclient.Service{
 		Name: "eAPI", ContentType: "application/json", Path: opts.Text("path", "/command-api"),
 		Transport: opts.Text("transport", opts.Text("eos_transport", "https")),
-	})
+	}
+	if service.Transport == "https_session" || service.Transport == "http_session" {
+		service.Transport, service.Cookie, service.LoginPath = strings.TrimSuffix(service.Transport, "_session"), "Session", "/login"
+	}
+	web, err := httpclient.New(login, jumps, service)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,8 @@
 // Package httpclient posts requests to a device's web API, over one kept-alive
 // and verified connection.
 //
-// It never sends a request twice and follows no redirect. Errors follow the
-// contract of package drivers.
+// It never repeats a request that the device may have run, and follows no redirect.
+// Errors follow the contract of package drivers, and hold no password or cookie.
 package httpclient
 
 import (
@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"goproxy/drivers"
@@ -35,6 +36,10 @@ type Service struct {
 	Path, ContentType string
 	// RefusesWith500 is set if it may give that status to a reply in JSON.
 	RefusesWith500 bool
+	// Cookie names the cookie that stands for a login. Without it, each request has the password.
+	Cookie string
+	// LoginPath is where the cookie is had. Without it, the cookie comes with the reply to a request that has the password.
+	LoginPath string
 }
 
 // answers reports whether a response comes from the API, and not from the web server before it.
@@ -60,6 +65,9 @@ type Client struct {
 	tls       *tlsclient.Policy // nil over HTTP
 	route     *dial.Route
 	transport *http.Transport
+
+	mu      sync.Mutex
+	session *session // nil until the first request, and after Close
 }
 
 // New checks a login and returns a client that dials on first use.
@@ -68,7 +76,7 @@ func New(login drivers.Login, jumps *dial.Pool, service Service) (*Client, error
 	if err != nil {
 		return nil, err
 	}
-	if strings.Contains(login.Username, ":") {
+	if strings.Contains(login.Username, ":") && service.LoginPath == "" {
 		return nil, errors.New("username: HTTP cannot send a name that has a colon")
 	}
 	opts := options.Of(login)
@@ -88,7 +96,6 @@ func New(login drivers.Login, jumps *dial.Pool, service Service) (*Client, error
 	c.endpoint = url.URL{
 		Scheme: scheme,
 		Host:   net.JoinHostPort(host, strconv.Itoa(opts.Port("port", port))),
-		Path:   service.Path,
 	}
 	if scheme == "https" {
 		c.tls = tlsclient.Read(opts, c.endpoint.Host)
@@ -111,8 +118,9 @@ func (c *Client) Access() drivers.Access {
 // Address is the host and port.
 func (c *Client) Address() string { return c.endpoint.Host }
 
-// Close closes the connection. The next request opens another.
+// Close logs out and closes the connection. The next request opens another, and presents the password.
 func (c *Client) Close() error {
+	c.endSession()
 	c.transport.CloseIdleConnections()
 	return nil
 }

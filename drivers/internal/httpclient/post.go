@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/textproto"
 	"sync"
 	"sync/atomic"
 
@@ -58,44 +59,89 @@ func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return &countingConn{Conn: conn}, nil
 }
 
-// Post sends one request, once, and returns the body of its reply.
+// A post is a request to the web server.
+type post struct {
+	path string
+	body []byte
+	// At most one of these is set.
+	password *string
+	cookie   string
+}
+
+// A reply has a body only if it comes from the API.
+type reply struct {
+	status  int
+	fromAPI bool
+	body    []byte
+	cookie  string // as the next request gives it back
+}
+
+// refusesLogin means that the device has run nothing.
+func (r reply) refusesLogin() bool {
+	return r.status == http.StatusUnauthorized || r.status == http.StatusForbidden
+}
+
+// Post has the device run one request, once, and returns the body of its reply.
 func (c *Client) Post(ctx context.Context, body []byte) ([]byte, error) {
+	send := c.sendWithPassword
+	if c.service.Cookie != "" {
+		s := c.joinSession()
+		defer c.leaveSession(s)
+		send = func(ctx context.Context, body []byte) (reply, error) { return c.sendInSession(ctx, s, body) }
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, c.Timeout, dial.Silence(c.Timeout))
 	defer cancel()
-	var response *http.Response
+	r, err := send(ctx, body)
+	if err == nil && !r.fromAPI {
+		err = c.statusError(r)
+	}
+	return r.body, err
+}
+
+func (c *Client) sendWithPassword(ctx context.Context, body []byte) (reply, error) {
+	return c.tryPasswords(ctx, func(password string) post { return post{path: c.service.Path, body: body, password: &password} })
+}
+
+func (c *Client) tryPasswords(ctx context.Context, with func(password string) post) (r reply, _ error) {
 	err := c.passwords.Try(func(password string) (refused bool, err error) {
-		if response != nil {
-			_ = response.Body.Close() // of a refusal, for which the device ran nothing
-		}
-		var stale bool
-		//nolint:bodyclose // the next try closes it, or else the caller of Try
-		if response, stale, err = c.send(ctx, body, password); stale && ctx.Err() == nil {
-			response, _, err = c.send(ctx, body, password)
-		}
-		return err == nil && refusesLogin(response.StatusCode), err
+		r, err = c.send(ctx, with(password))
+		return r.refusesLogin(), err
 	})
+	return r, err
+}
+
+func (c *Client) send(ctx context.Context, p post) (reply, error) {
+	response, stale, err := c.roundTrip(ctx, p) //nolint:bodyclose // a stale connection gives no response
+	if stale && ctx.Err() == nil {
+		response, _, err = c.roundTrip(ctx, p)
+	}
 	if err != nil {
-		return nil, err
+		return reply{}, err
 	}
 	defer response.Body.Close()
-	if !c.service.answers(response) {
-		return nil, c.statusError(response.StatusCode)
+	r := reply{status: response.StatusCode, fromAPI: c.service.answers(response)}
+	if !r.fromAPI {
+		return r, nil
 	}
-	var reply []byte
+	for _, cookie := range response.Cookies() {
+		if cookie.Name == c.service.Cookie && cookie.Value != "" {
+			r.cookie = (&http.Cookie{Name: cookie.Name, Value: cookie.Value, Quoted: cookie.Quoted}).String()
+		}
+	}
 	if response.ContentLength <= dial.MaxReply {
-		reply, err = io.ReadAll(io.LimitReader(response.Body, dial.MaxReply+1))
+		r.body, err = io.ReadAll(io.LimitReader(response.Body, dial.MaxReply+1))
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", c.Address(), rootCause(ctx, err))
-	case response.ContentLength > dial.MaxReply || len(reply) > dial.MaxReply:
-		return nil, fmt.Errorf("%s: %w", c.Address(), dial.ErrTooLarge)
+		return reply{}, fmt.Errorf("%s: %w", c.Address(), rootCause(ctx, err))
+	case response.ContentLength > dial.MaxReply || len(r.body) > dial.MaxReply:
+		return reply{}, fmt.Errorf("%s: %w", c.Address(), dial.ErrTooLarge)
 	}
-	return reply, nil
+	return r, nil
 }
 
-// send reports stale if it was given a kept connection that took none of the request.
-func (c *Client) send(ctx context.Context, body []byte, password string) (response *http.Response, stale bool, err error) {
+// roundTrip reports stale if it was given a kept connection that took none of the request.
+func (c *Client) roundTrip(ctx context.Context, p post) (response *http.Response, stale bool, err error) {
 	var (
 		conn   *countingConn
 		before int64
@@ -104,14 +150,18 @@ func (c *Client) send(ctx context.Context, body []byte, password string) (respon
 		conn = info.Conn.(*countingConn)
 		before = conn.written.Load()
 	}})
-	request, err := http.NewRequestWithContext(traced, http.MethodPost, c.endpoint.String(), bytes.NewReader(body))
+	endpoint := c.endpoint
+	endpoint.Path = p.path
+	request, err := http.NewRequestWithContext(traced, http.MethodPost, endpoint.String(), bytes.NewReader(p.body))
 	if err != nil {
 		return nil, false, drivers.NotSent(err)
 	}
 	request.GetBody = nil // without it net/http cannot resend, whatever its rules become
 	request.Header.Set("Content-Type", c.service.ContentType)
-	if c.username != "" {
-		request.SetBasicAuth(c.username, password)
+	if p.cookie != "" {
+		request.Header.Set("Cookie", p.cookie)
+	} else if p.password != nil && c.username != "" {
+		request.SetBasicAuth(c.username, *p.password)
 	}
 	// Not through an http.Client, which would follow a redirect with the password.
 	response, err = c.transport.RoundTrip(request)
@@ -131,14 +181,11 @@ func (c *Client) send(ctx context.Context, body []byte, password string) (respon
 	return nil, false, fmt.Errorf("%s: %w", c.Address(), rootCause(ctx, err))
 }
 
-func refusesLogin(status int) bool {
-	return status == http.StatusUnauthorized || status == http.StatusForbidden
-}
-
-func (c *Client) statusError(status int) error {
+func (c *Client) statusError(r reply) error {
+	status := r.status
 	err := fmt.Errorf("%s answered HTTP %d %s", c.Address(), status, http.StatusText(status))
 	switch {
-	case refusesLogin(status):
+	case r.refusesLogin():
 		err = fmt.Errorf("%s: %w for the user '%s'; check the username and password", c.Address(), drivers.ErrLogin, c.username)
 	case status == http.StatusRequestEntityTooLarge:
 		err = fmt.Errorf("%w; the config is more than it takes in one request", err)
@@ -150,10 +197,12 @@ func (c *Client) statusError(status int) error {
 	return drivers.NotSent(err)
 }
 
-// rootCause is [dial.RootCause], with words for a reply that ends too soon.
+// rootCause is [dial.RootCause], with words for a reply that ends too soon or is malformed.
 func rootCause(ctx context.Context, err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = dial.ErrHungUp
+	} else if _, quotesHeader := errors.AsType[textproto.ProtocolError](err); quotesHeader { // which may be the cookie
+		err = errors.New("the reply has a malformed HTTP header")
 	}
 	return dial.RootCause(ctx, err)
 }
@@ -164,11 +213,11 @@ func (c *Client) Exchange(ctx context.Context, request any, read func(reply []by
 	if err != nil {
 		return nil, drivers.NotSent(err)
 	}
-	reply, err := c.Post(ctx, body)
+	answer, err := c.Post(ctx, body)
 	if err != nil {
 		return nil, err
 	}
-	outputs, err := read(reply)
+	outputs, err := read(answer)
 	if err != nil && !drivers.Rejected(err) {
 		err = fmt.Errorf("%s: %w", c.Address(), err)
 	}

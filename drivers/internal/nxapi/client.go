@@ -33,7 +33,7 @@ type Client struct{ *httpclient.Client }
 func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 	opts := options.Of(login)
 	web, err := httpclient.New(login, jumps, httpclient.Service{
-		Name: "NX-API", Path: "/ins", ContentType: "application/json-rpc", RefusesWith500: true,
+		Name: "NX-API", Path: "/ins", ContentType: "application/json-rpc", RefusesWith500: true, Cookie: "nxapi_auth",
 		Transport: opts.Text("transport", opts.Text("nxos_protocol", "https")),
 	})
 	return &Client{web}, cmp.Or(opts.Err(), err)

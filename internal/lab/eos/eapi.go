@@ -74,6 +74,10 @@ func (s *Switch) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !s.servesAPI(r.TLS != nil) {
 		fault.DropHTTP()
 	}
+	if r.Method == http.MethodHead && r.URL.Path == "/command-api" { // how ANTA checks its login
+		s.authenticate(w, r)
+		return
+	}
 	if r.Method != http.MethodPost {
 		http.Error(w, "Not Allowed", http.StatusMethodNotAllowed)
 		return
@@ -84,7 +88,7 @@ func (s *Switch) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/login":
 		s.serveLogin(w, body)
 	case "/logout":
-		s.serveLogout(r)
+		s.serveLogout(w, r)
 	default:
 		http.NotFound(w, r)
 	}
@@ -99,9 +103,8 @@ func (s *Switch) serveCommands(w http.ResponseWriter, r *http.Request, body []by
 	injected := s.Receive(lines...)
 	response := rpcResponse{Version: "2.0", ID: request.ID, Error: malformed}
 	if injected.Runs() {
-		user, ok := s.authenticate(r)
+		user, ok := s.authenticate(w, r)
 		if !ok {
-			unauthorized(w)
 			return
 		}
 		if malformed == nil {

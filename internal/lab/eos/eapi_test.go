@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -101,6 +102,17 @@ func TestLogins(t *testing.T) {
 		check(t, "cookie", status("", ""), http.StatusOK)
 		end()
 		check(t, "spent cookie", status("", ""), http.StatusUnauthorized)
+	}
+}
+
+func TestHeadChecksALogin(t *testing.T) {
+	b := newBench(t, eos.Options{})
+	for password, want := range map[string]int{"admin": http.StatusOK, "wrong": http.StatusUnauthorized} {
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodHead, "/command-api", nil)
+		request.SetBasicAuth("admin", password)
+		reply := httptest.NewRecorder()
+		b.server.Config.Handler.ServeHTTP(reply, request)
+		check(t, password, reply.Code, want)
 	}
 }
 

@@ -3,6 +3,7 @@ package eos
 import (
 	"crypto/rand"
 	"encoding/json"
+	"io"
 	"maps"
 	"net/http"
 	"time"
@@ -11,60 +12,76 @@ import (
 const (
 	cookieName          = "Session"
 	defaultLoginMinutes = 1440
+
+	badPassword = "Bad username/password combination"
+	badCookie   = "Bad session Id"
 )
 
-// A login is what a session cookie stands for. Its password is checked on every
-// request, so the cookie does not outlive its user.
+// A login is what a session cookie stands for. The password is not checked again, so the cookie outlives it.
 type login struct {
-	Username string `json:"username"`
-	Password string `json:"password"`
-	expires  time.Time
+	user    string
+	expires time.Time
 }
 
 func (s *Switch) serveLogin(w http.ResponseWriter, body []byte) {
-	var l login
-	if err := json.Unmarshal(body, &l); err != nil || !s.admits(l.Username, l.Password) {
-		unauthorized(w)
+	var given struct{ Username, Password string }
+	if err := json.Unmarshal(body, &given); err != nil || !s.admits(given.Username, given.Password) {
+		unauthorized(w, badPassword)
 		return
 	}
-	http.SetCookie(w, &http.Cookie{Name: cookieName, Value: s.addLogin(l), Path: "/", HttpOnly: true})
+	http.SetCookie(w, &http.Cookie{Name: cookieName, Value: s.addLogin(given.Username), Path: "/", HttpOnly: true})
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = io.WriteString(w, `{ "Login" : true }`)
 }
 
-func (s *Switch) addLogin(l login) (cookie string) {
+func (s *Switch) addLogin(user string) (cookie string) {
 	s.lock()
 	defer s.mu.Unlock()
 	minutes := s.running.Top().Find(apiSection).Number("session timeout ", defaultLoginMinutes)
 	now := s.options.Now()
 	maps.DeleteFunc(s.logins, func(_ string, old login) bool { return !now.Before(old.expires) })
-	cookie, l.expires = rand.Text(), now.Add(time.Duration(minutes)*time.Minute)
-	s.logins[cookie] = l
+	cookie = rand.Text()
+	s.logins[cookie] = login{user: user, expires: now.Add(time.Duration(minutes) * time.Minute)}
 	return cookie
 }
 
-func (s *Switch) serveLogout(r *http.Request) {
+func (s *Switch) serveLogout(w http.ResponseWriter, r *http.Request) {
 	if cookie, err := r.Cookie(cookieName); err == nil {
 		s.lock()
-		defer s.mu.Unlock()
 		delete(s.logins, cookie.Value)
+		s.mu.Unlock()
 	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = io.WriteString(w, `{ "Logout" : true }`)
 }
 
-// authenticate returns the user behind a request, by its Basic credentials or else its cookie.
-func (s *Switch) authenticate(r *http.Request) (user string, ok bool) {
-	if user, password, ok := r.BasicAuth(); ok {
-		return user, s.admits(user, password)
-	}
+// Cookies returns how many logins have not been logged out.
+func (s *Switch) Cookies() int {
+	s.lock()
+	defer s.mu.Unlock()
+	return len(s.logins)
+}
+
+// authenticate returns the user behind a request, by its Basic credentials or else its cookie. Or it answers with a refusal.
+func (s *Switch) authenticate(w http.ResponseWriter, r *http.Request) (user string, ok bool) {
+	user, password, isBasic := r.BasicAuth()
 	cookie, err := r.Cookie(cookieName)
-	if err != nil {
-		return "", false
+	if isBasic || err != nil {
+		if ok = isBasic && s.admits(user, password); !ok {
+			unauthorized(w, badPassword)
+		}
+		return user, ok
 	}
 	s.lock()
 	l := s.logins[cookie.Value]
 	s.mu.Unlock()
-	return l.Username, s.options.Now().Before(l.expires) && s.admits(l.Username, l.Password)
+	if ok = s.options.Now().Before(l.expires); !ok {
+		unauthorized(w, badCookie)
+	}
+	return l.user, ok
 }
 
-func unauthorized(w http.ResponseWriter) {
+func unauthorized(w http.ResponseWriter, reason string) {
 	w.Header().Set("WWW-Authenticate", `Basic realm="COMMAND_API_AUTH"`)
-	http.Error(w, "Unable to authenticate user: Bad username/password combination", http.StatusUnauthorized)
+	http.Error(w, "Unable to authenticate user: "+reason, http.StatusUnauthorized)
 }

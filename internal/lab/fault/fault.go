@@ -59,8 +59,8 @@ func DropHTTP() { panic(http.ErrAbortHandler) }
 // An Injector counts a switch's requests, and gives each its fault. The zero
 // value gives none. It is safe for concurrent use.
 type Injector struct {
-	requests, refused atomic.Int64
-	decide            atomic.Value // a func(Request) Fault
+	requests, admitted, refused atomic.Int64
+	decide                      atomic.Value // a func(Request) Fault
 }
 
 // Inject has decide pick a fault for each request; nil clears it. It is called
@@ -82,11 +82,16 @@ func (in *Injector) Receive(commands ...string) Fault {
 
 // CountLogin records whether a password was admitted, and returns that.
 func (in *Injector) CountLogin(admitted bool) bool {
-	if !admitted {
+	if admitted {
+		in.admitted.Add(1)
+	} else {
 		in.refused.Add(1)
 	}
 	return admitted
 }
+
+// Logins returns how many right passwords have been sent. On a real switch each is a question to its AAA server.
+func (in *Injector) Logins() int { return int(in.admitted.Load()) }
 
 // FailedLogins returns how many wrong passwords have been sent.
 func (in *Injector) FailedLogins() int { return int(in.refused.Load()) }

@@ -28,16 +28,20 @@ type call struct {
 	Rollback string // stop-on-error, continue-on-error or rollback-on-error
 }
 
-// ServeHTTP serves NX-API's JSON-RPC at /ins. While the config cuts access, it hangs up.
+// ServeHTTP serves NX-API's JSON-RPC at /ins, and /logout. While the config cuts access, it hangs up.
 func (s *Switch) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.hangUpIfCut()
-	user, password, _ := r.BasicAuth()
 	switch {
+	case r.URL.Path == "/logout" && r.Method == http.MethodPost:
+		s.serveLogout(w, r)
+		return
 	case r.URL.Path != "/ins" || r.Method != http.MethodPost:
 		http.NotFound(w, r)
 		return
-	case !s.Admits(user, password):
-		http.Error(w, "401 Authorization Required", http.StatusUnauthorized)
+	}
+	user, ok := s.authenticate(w, r)
+	if !ok {
+		unauthorized(w)
 		return
 	}
 	calls, err := readCalls(http.MaxBytesReader(w, r.Body, maxRequest))

@@ -27,7 +27,10 @@ const release = "9.2(4)"
 type Options = cisco.Options
 
 // A Switch is a simulated device. It is safe for concurrent use.
-type Switch struct{ *cisco.Switch }
+type Switch struct {
+	*cisco.Switch
+	logins logins
+}
 
 // New starts a switch with ports mgmt0 and Ethernet1/1 to 8.
 func New(o Options) (*Switch, error) {
@@ -45,7 +48,7 @@ func New(o Options) (*Switch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Switch{core}, nil
+	return &Switch{Switch: core, logins: logins{byCookie: map[string]login{}}}, nil
 }
 
 func factory(name, password string) string {

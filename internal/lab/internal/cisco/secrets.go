@@ -25,7 +25,7 @@ func (s *Switch) Admits(user, password string) bool {
 	return Read(s, func(st *State) bool {
 		for _, account := range st.Config.All("username " + user + " ") {
 			if HoldsPassword(strings.TrimPrefix(account.Line, "username "+user), password) {
-				return true
+				return s.CountLogin(true)
 			}
 		}
 		return s.CountLogin(false)
