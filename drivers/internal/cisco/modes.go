@@ -1,6 +1,11 @@
 package cisco
 
-import "goproxy/netconfig/conftree"
+import (
+	"slices"
+	"strings"
+
+	"goproxy/netconfig/conftree"
+)
 
 // maxDepth is far above the five levels of the deepest real configs.
 const maxDepth = 32
@@ -11,9 +16,8 @@ type kind struct {
 	opener string
 	// own are the patterns of lines that stay in it, however they are indented.
 	own []string
-	// inner are the modes within it. If it has none and is not open, no line in it opens one.
+	// inner are the modes within it that we know.
 	inner []kind
-	open  bool
 }
 
 func (s Syntax) topKinds() []kind {
@@ -24,20 +28,20 @@ func (s Syntax) topKinds() []kind {
 		routing = "nei/ghbor|net/work|redist/ribute|maximum-paths|aggregate-address|default-information|distance|bgp|auto-summary|synchronization"
 		policy  = "route-map|prefix-list|send-community|next-hop-self|soft-reconfiguration|route-reflector-client|maximum-prefix|allowas-in"
 	)
-	family := kind{opener: "address-f/amily", own: []string{routing, "route-target"}, open: true}
+	family := kind{opener: "address-f/amily", own: []string{routing, "route-target"}}
 	inRouter := []kind{family}
 	inVRF := []string{"desc/ription|rd|vni|route-target"}
 	if s.nexus {
 		family.own = []string{"net/work|redist/ribute|maximum-paths|aggregate-address|default-information|route-target", policy}
 		neighbor := kind{opener: "nei/ghbor|template *", own: []string{peer}, inner: []kind{family}}
-		inRouter = []kind{family, neighbor, {opener: "vrf * $", own: []string{"router-id"}, inner: []kind{family, neighbor}, open: true}}
+		inRouter = []kind{family, neighbor, {opener: "vrf * $", own: []string{"router-id"}, inner: []kind{family, neighbor}}}
 		inVRF = append(inVRF, "ip|ipv6 route|name-server|domain-name|domain-list")
 	}
 	return []kind{
 		{opener: "int/erface *", inner: []kind{
 			{opener: "hsrp|vrrp # $", own: []string{"ip * $", "priority|preempt|timers|authentication|track|address"}},
 			{opener: "hsrp|vrrp|vrrpv3 # ipv4|ipv6|address-family"}, {opener: "service instance"},
-			{opener: "member vni", own: []string{"mcast-group|suppress-arp|ingress-replication"}, open: true},
+			{opener: "member vni", own: []string{"mcast-group|suppress-arp|ingress-replication"}},
 		}, own: []string{
 			port, "ip|ipv6 add/ress|access-group|traffic-filter|helper-address|ospf|router|redirects|unreachables|proxy-arp|unnumbered|mtu|enable|nd",
 			"ip pim sparse-mode", "ip nat inside|outside $", "ip dhcp relay address", "ip vrf forwarding", "vrf member|forwarding", "vpc #|peer-link",
@@ -50,7 +54,7 @@ func (s Syntax) topKinds() []kind {
 			"password|transport|exec-timeout|access-class|session-limit|session-timeout|stopbits|length|exec|speed|terminal",
 			"login $", "login local|authentication", "logging synchronous", "privilege level",
 		}},
-		{opener: "router *", inner: inRouter, open: true, own: []string{
+		{opener: "router *", inner: inRouter, own: []string{
 			routing, "router-id|passive-interface|area|log-adjacency-changes|log-neighbor-changes|auto-cost|timers|shut/down",
 		}},
 		{opener: "ip|ipv6|mac access-l/ist *", own: []string{"#|permit|deny|remark|statistics|sequence"}},
@@ -63,12 +67,12 @@ func (s Syntax) topKinds() []kind {
 		{opener: "ip dhcp pool", own: []string{"network|default-router|dns-server|domain-name|lease|option"}},
 		{opener: "class-map *", own: []string{"match|desc/ription"}},
 		{opener: "policy-map *", own: []string{"desc/ription"}, inner: []kind{
-			{opener: "class *", own: []string{"set|police|bandwidth|priority|shape|queue-limit|service-policy"}, open: true},
+			{opener: "class *", own: []string{"set|bandwidth|priority|shape|queue-limit|service-policy"}, inner: []kind{{opener: "police"}}},
 		}},
 		{opener: "key chain", inner: []kind{{opener: "key # $", own: []string{"key-string|accept-lifetime|send-lifetime|cryptographic-algorithm"}}}},
-		{opener: "archive $", own: []string{"path|write-memory|time-period|maximum"}, open: true},
+		{opener: "archive $", own: []string{"path|write-memory|time-period|maximum"}},
 		{opener: "role feature-group", own: []string{"feature *"}},
-		{opener: "role name", own: []string{"rule|desc/ription"}, open: true},
+		{opener: "role name", own: []string{"rule|desc/ription"}},
 		{opener: "ip ssh pubkey-chain", inner: []kind{{opener: "username * $", own: []string{"key-hash"}, inner: []kind{{opener: "key-string $"}}}}},
 	}
 }
@@ -78,6 +82,13 @@ func isGlobal(w conftree.Words) bool {
 	return w.Like("hostname|username|feature|snmp-server|tacacs-server|radius-server|nxapi|access-list|banner *",
 		"ntp server|peer", "ip|ipv6 route|prefix-list *", "ip domain-name|name-server|ssh|http|default-gateway", "logging host|server|buffered",
 		"aaa new-model|authentication", "enable secret|password") && !w.Like("hostname dynamic")
+}
+
+// standsAlone recognises further top-level lines that open no mode, so that what is indented under them is not theirs.
+func standsAlone(w conftree.Words) bool {
+	return w.Like("version|boot|clock|ntp|vtp|errdisable|service|nv", "ip routing|domain|domain-lookup", "ipv6 unicast-routing", "lldp|cdp run",
+		"spanning-tree mode|extend|vlan|portfast|loopguard", "logging trap|console|monitor|source-interface", "aaa authorization|accounting|session-id",
+		"ip access-list resequence|logging|log-update|persistent|match-local-traffic")
 }
 
 // mimicsPortSetting recognises the top-level lines that start like one of an interface.
@@ -90,7 +101,7 @@ func isExit(w conftree.Words) bool { return w.Like("ex/it $") }
 
 // isCloser reports whether a line ends an inner mode, and is printed.
 func isCloser(w conftree.Words) bool {
-	return w.Like("exit-address-family|exit-peer-policy|exit-peer-session|exit-af-interface|exit-af-topology|exit-vrf|exit-vrrp|quit $")
+	return len(w) == 1 && (w[0] == "quit" || strings.HasPrefix(w[0], "exit-"))
 }
 
 // modes follows a text through the config modes. A device ignores indentation,
@@ -99,6 +110,8 @@ type modes struct {
 	Syntax
 	kinds []kind
 	open  []mode
+	// wary has a line that we know from elsewhere leave the modes that we do not know, however it is indented.
+	wary bool
 }
 
 type mode struct {
@@ -106,6 +119,11 @@ type mode struct {
 	indent int
 	// indented is set once the text has indented a line under it.
 	indented bool
+}
+
+func (k kind) takes(w conftree.Words) bool {
+	_, isInner := find(k.inner, w)
+	return isInner || w.Like(k.own...)
 }
 
 // isGuess reports whether nothing shows that the line has opened a mode at all.
@@ -117,51 +135,60 @@ func find(kinds []kind, w conftree.Words) (kind, bool) {
 			return k, true
 		}
 	}
-	return kind{open: true}, false
+	return kind{}, false
 }
 
-// enter takes a line, and returns the depth at which it acts.
-func (m *modes) enter(w conftree.Words, indent int) int {
+// enter takes a line, and returns the depth at which it acts, and whether that is outside a mode under which it is indented.
+func (m *modes) enter(w conftree.Words, indent int) (depth int, outdented bool) {
 	for len(m.open) > 0 && !m.holds(w.Affirmed(), indent) {
+		outdented = outdented || indent > m.open[len(m.open)-1].indent
 		m.open = m.open[:len(m.open)-1]
 	}
-	depth, within := len(m.open), kind{inner: m.kinds, open: true}
+	depth = len(m.open)
+	within := kind{inner: m.kinds}
 	if depth > 0 {
 		last := &m.open[depth-1]
 		within, last.indented = last.kind, last.indented || indent > last.indent
 	}
 	k, known := find(within.inner, w)
-	if w.Like("ip access-list resequence|logging|log-update|persistent|match-local-traffic") {
-		return depth
+	if depth == 0 && (isGlobal(w) && !known || standsAlone(w)) {
+		return depth, outdented
 	}
-	if known || within.open && !w.Like("no|default") && !isGlobal(w) && !w.Like(within.own...) {
+	if known || !w.Like("no|default") && !w.Like(within.own...) {
 		m.open = append(m.open, mode{kind: k, indent: indent})
 	}
-	return depth
+	return depth, outdented
 }
 
 // holds reports whether a line acts in the innermost mode.
 func (m *modes) holds(w conftree.Words, indent int) bool {
+	depth := len(m.open)
+	last := m.open[depth-1]
+	if last.opener == "" && (!m.wary || indent <= last.indent) {
+		return indent > last.indent
+	}
 	if m.mimicsPortSetting(w) {
 		return false
 	}
-	depth := len(m.open)
-	last := m.open[depth-1]
-	_, isInner := find(last.inner, w)
-	if (isInner || w.Like(last.own...)) && (indent > last.indent || depth == 1 || !last.indented && indent == last.indent) {
+	if last.takes(w) && (indent > last.indent || depth == 1 || !last.indented && indent == last.indent) {
 		return true
 	}
-	if indent <= last.indent || isGlobal(w) {
+	if indent <= last.indent || isGlobal(w) || last.opener == "" && slices.ContainsFunc(m.open, func(outer mode) bool { return outer.takes(w) }) {
 		return false
 	}
-	// Under a mode that we do not know, a line such as "interface" may be only a setting.
 	_, isTop := find(m.kinds, w)
-	return !isTop || last.opener == "" && (depth > 1 || last.indented) || m.open[0].opener == "role name"
+	return !isTop || m.open[0].opener == "role name"
 }
 
 // leave takes a line that ends a mode, and reports whether there was one to end.
-func (m *modes) leave(w conftree.Words) bool {
-	for len(m.open) > 0 && m.open[len(m.open)-1].isGuess() {
+func (m *modes) leave(w conftree.Words, indent int) bool {
+	isPrinted := strings.HasPrefix(w[0], "exit-")
+	// A device prints a closer in line with its mode's opener, or with the mode's lines.
+	if i := slices.IndexFunc(m.open, func(open mode) bool { return open.indent >= indent }); i > 0 && isPrinted && m.open[i].opener == "" {
+		m.open = m.open[:i]
+		return true
+	}
+	for len(m.open) > 0 && m.open[len(m.open)-1].isGuess() && (!isPrinted || m.open[len(m.open)-1].indent >= indent) {
 		m.open = m.open[:len(m.open)-1]
 	}
 	switch {

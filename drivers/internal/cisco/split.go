@@ -63,8 +63,9 @@ func (p *splitter) read() error {
 			return nil
 		}
 	}
+	indent := len(raw) - len(strings.TrimLeftFunc(raw, unicode.IsSpace))
 	if isExit(w) || isCloser(w) {
-		if !p.modes.leave(w) {
+		if !p.modes.leave(w, indent) {
 			if !isExit(w) {
 				return parse.Refuse(p.number, "%q has no mode to leave", command.Text)
 			}
@@ -73,7 +74,7 @@ func (p *splitter) read() error {
 		}
 		command.Depth = len(p.modes.open)
 	} else {
-		command.Depth = p.modes.enter(w, len(raw)-len(strings.TrimLeftFunc(raw, unicode.IsSpace)))
+		command.Depth, command.Outdented = p.modes.enter(w, indent)
 		if name := p.execCommand(w, command.Depth); name != "" {
 			return parse.Refuse(p.number, "%q is not configuration: %q would act outside config mode", command.Text, name)
 		}

@@ -38,6 +38,10 @@ func TestSplitFindsTheModes(t *testing.T) {
 		{IOS(), "interface Gi1\n spanning-tree portfast trunk\nspanning-tree portfast default\n", "010"},
 		{NXOS(), "interface Eth1/1\n  ipv6 router eigrp 1\nrole feature-group name a\n  feature bgp\n", "0101"},
 		{NXOS(), "vrf context a\nip route 0.0.0.0/0 b\nexit\nip route 0.0.0.0/0 c\n", "0100"},
+		{IOS(), "service-template a\n vlan 9\ndot1x credentials b\n username c\nvlan 9\n", "01010"},
+		{IOS(), "interface Gi1\n cts manual\n  policy static sgt 7\n description a\nip routing\n interface Gi2\n", "012100"},
+		{IOS(), "router eigrp a\n address-family ipv4\n  af-interface default\n  exit-af-interface\n  topology base\n exit-address-family\n", "012221"},
+		{IOS(), "router lisp\n service ipv4\n  sgt\n  exit-service-ipv4\n site a\n exit-router-lisp\nhostname a\n", "0122110"},
 		{NXOS(), "monitor session 1\n  source interface Ethernet1/1 both\nssh key rsa 2048\ncopp profile strict\n", "0100"},
 	} {
 		var depths strings.Builder
