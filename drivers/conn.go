@@ -84,6 +84,12 @@ type Restorer interface {
 	Restore(ctx context.Context, checkpoint string) (CommitResult, error)
 }
 
+// Undoer is offered by a [Restorer] that can leave the startup config alone, as the undoing of a refused commit should.
+type Undoer interface {
+	// Undo makes a checkpoint the running config.
+	Undo(ctx context.Context, checkpoint string) error
+}
+
 // CheckpointReader is the part of a [Restorer] or an [Editor] that a dry run of a rollback needs.
 type CheckpointReader interface {
 	// ReadCheckpoint returns a checkpoint as the device would print that config.
@@ -211,6 +217,8 @@ type Commit struct {
 // CommitResult tells what a device did with a request that changes its config.
 type CommitResult struct {
 	Checkpointed, Applied, Saved bool
+	// Refused is set by [Timer.Confirm] if the device has rejected the confirmation itself, and not a command around it.
+	Refused bool
 	// Before and After are digests of the running config, as far as the device got.
 	Before, After string
 }

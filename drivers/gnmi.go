@@ -11,12 +11,18 @@ type GNMIOffer interface {
 	GNMI() (GNMI, error)
 }
 
+// SetterOffer is offered beside [GNMIOffer] if the service also takes config text, with which a refused Set is undone.
+type SetterOffer interface {
+	// Setter may be called once [GNMIOffer.GNMI] has succeeded.
+	Setter() Setter
+}
+
 // GNMI reads and writes a device's modelled data. A path is text, such as
 // /interfaces/interface[name=Ethernet1]/config, and a value is one of package
 // value. A path in the cli origin is refused, since it would pass no guard.
 type GNMI interface {
 	GNMIReader
-	// Set makes all the edits, or after a [*Rejection] none.
+	// Set makes all the edits at once. After a [*Rejection] the device may have kept some.
 	Set(ctx context.Context, edits []SetOp) error
 }
 

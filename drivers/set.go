@@ -6,7 +6,7 @@ import "context"
 // no sessions. Its driver's [Syntax] must be an [Estimator].
 type Setter interface {
 	// Set merges commands into the running config, or makes them the whole of it:
-	// at once, and wholly or not at all. After a [*Rejection] nothing has changed.
+	// at once. A device may keep a part even after a [*Rejection], so the caller reads the config back.
 	Set(ctx context.Context, commands []Command, replace bool) error
 }
 

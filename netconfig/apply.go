@@ -90,6 +90,14 @@ func (h *Handle) newAttempt(l load) *attempt {
 	return &attempt{Handle: h, load: l, session: h.newSession()}
 }
 
+// checkClean refuses a change whose save would keep a part of an earlier one.
+func (h *Handle) checkClean() error {
+	if h.dirty != nil {
+		h.upToDate = false // someone may have put it right by the next try
+	}
+	return h.dirty
+}
+
 // checkBase refuses a load that was derived from another config than the one with this digest.
 func (a *attempt) checkBase(digest string) error {
 	if a.load.Base != "" && a.load.Base != digest {

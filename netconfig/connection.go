@@ -76,7 +76,7 @@ func (d *Connection) Begin(job string, note func(string)) *Handle {
 	address := addressOf(d.conn.Access())
 	h := &Handle{
 		jobState: &jobState{
-			syntax: d.syntax, options: d.options, lock: d.lock, job: job, note: note, noops: d.noops,
+			syntax: d.syntax, options: d.options, lock: d.lock, job: job, note: note, showing: func(string) {}, noops: d.noops,
 			journal: openJournal(d.options.records(), address, d.options.ID), held: openHeld(d.options.records(), address),
 		},
 		inspector: d.conn,

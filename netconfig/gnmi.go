@@ -52,9 +52,12 @@ func (h *Handle) SetGNMI(ctx context.Context, change ModelledChange) (result Res
 	}
 	err = h.retryTransient(ctx, func() (err error) {
 		s := set{
-			attempt: h.newAttempt(load{}),
+			attempt: h.newAttempt(load{}), edits: change.Edits,
 			request: func(ctx context.Context) error { return service.Set(ctx, change.Edits) },
 			holds:   func(ctx context.Context, _ string) (bool, error) { return change.Holds(ctx, service) },
+		}
+		if offer, ok := h.writer.(drivers.SetterOffer); ok {
+			s.setter = offer.Setter()
 		}
 		if s.plan, err = h.planModelled(ctx, change); err == nil {
 			result, err = s.run(ctx)

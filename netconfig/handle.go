@@ -29,7 +29,8 @@ type jobState struct {
 	options Options
 	job     string // its id
 	note    func(string)
-	tx      *Transaction // nil outside a state run that gathers its loads
+	showing func(config string) // see [Handle.BeforeShowing]
+	tx      *Transaction        // nil outside a state run that gathers its loads
 	kept    keptSession
 	journal *journalLog
 	held    statedir.Record[[]Change]
@@ -63,7 +64,7 @@ type jobState struct {
 	// unsavedOnPurpose is set once the job has had a [Result.Unsaved]. Only later jobs fail over that.
 	unsavedOnPurpose bool
 
-	// dirty is why no change may be made, if half of an earlier one is mixed with others' edits.
+	// dirty is why no change may be made, if part of an earlier one could not be taken back.
 	dirty error
 	// met is when the job first saw each session that is in its way.
 	met map[string]time.Time
@@ -86,6 +87,9 @@ const lostFor = 2 * time.Second
 func (h *Handle) ReadOnly() *Handle {
 	return &Handle{jobState: h.jobState, inspector: h.inspector}
 }
+
+// BeforeShowing has see called with any config or diff that is about to go into an error, so that its secrets can be masked.
+func (h *Handle) BeforeShowing(see func(config string)) { h.showing = see }
 
 // End lets the next job have the device, and notes any text that this one leaves waiting.
 func (h *Handle) End() {

@@ -46,6 +46,8 @@ type entry struct {
 	RevertAt time.Time `json:"revert_at,omitzero"`
 	// Edit is set until all the lines of a live edit are known to be in.
 	Edit *editing `json:"edit,omitempty"`
+	// Refused is set once the device has refused the change, or its confirmation.
+	Refused *refusal `json:"refused,omitempty"`
 	// OldPassword is set if the config from before the change did not take the login's first password.
 	OldPassword bool `json:"old_password,omitempty"`
 	// Start is set if the job has made an earlier change.
@@ -187,6 +189,9 @@ func (h *Handle) recover(ctx context.Context, status drivers.Status) (found bool
 	if name, _ := parseSession(notes.Open.Session); name.epoch < h.options.epoch() {
 		notes.Last = cmp.Or(notes.Last, &entry{})
 		notes.Last.Series, notes.Open.Series = h.options.epoch(), h.options.epoch()
+	}
+	if notes.Open.Refused != nil {
+		return true, h.recoverRefused(ctx, notes)
 	}
 	if edit := notes.Open.Edit; edit != nil && h.live {
 		if closed, err := h.recoverEdit(ctx, status, notes.Open); !closed {

@@ -22,7 +22,7 @@ func (h *Handle) recoverOnce(ctx context.Context) error {
 	}
 	status, err := h.look(ctx)
 	if timer, running := timerOf(status); running {
-		if err == nil && h.writer != nil && h.timer.abandoned && !h.startedTimer {
+		if err == nil && h.writer != nil && h.timer.abandoned && !h.startedTimer && h.dirty == nil {
 			return h.undoAbandoned(ctx, timer.Name)
 		}
 		h.note(fmt.Sprintf("%v: %v", ErrNotFinal, &SessionError{timer}))
@@ -37,8 +37,9 @@ func (h *Handle) look(ctx context.Context) (drivers.Status, error) {
 		return status, err
 	}
 	h.dirty = nil
+	writes := h.writes
 	found, err := h.recover(ctx, status)
-	if found && h.live && err == nil { // its timer may have ended, or have another name
+	if found && (h.live || h.writes > writes) && err == nil { // its timer may have ended, or have another name
 		status, err = h.status(ctx)
 	}
 	if err != nil {

@@ -168,6 +168,11 @@ func (h *Handle) restore(ctx context.Context, restorer drivers.Restorer, earlier
 	ctx = context.WithoutCancel(ctx)
 	if !receipt.Applied && (drivers.Rejected(cause) || errors.Is(cause, drivers.ErrNotSent)) {
 		h.writeJournal(earlier)
+		if drivers.Rejected(cause) {
+			if _, digest, err := h.observe(ctx); err != nil || digest != present {
+				return fmt.Errorf("the rollback failed, and may have been carried out in part; nothing was saved. Look the config over: %w", cause)
+			}
+		}
 		return fmt.Errorf("the rollback failed, and nothing was changed: %w", cause)
 	}
 	if !receipt.Applied {

@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,12 +21,16 @@ func (h *Handle) Confirm(ctx context.Context, commitID string) error {
 }
 
 func (h *Handle) confirm(ctx context.Context, timed timedCommit) error {
-	if timed.State == drivers.Committed {
-		return nil // confirmed before, and saved by recoverOnce if that was cut short
-	}
 	notes, err := h.readJournal()
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case notes.Open != nil && notes.Open.Refused != nil:
+		return cmp.Or(h.dirty, errors.New("the device has refused an earlier change, which has yet to be looked into"))
+	case notes.Last != nil && notes.Last.Session == timed.Name && notes.Last.Refused != nil:
+		return fmt.Errorf("%w: the device has refused to confirm it", ErrNoCommit)
+	case timed.State == drivers.Committed:
+		return nil // confirmed before, and saved by recoverOnce if that was cut short
 	}
 	notes.Open = &entry{Session: timed.Name, Series: notes.series()}
 	if notes.Last != nil && notes.Last.Session == timed.Name {
@@ -46,6 +51,15 @@ func (h *Handle) confirm(ctx context.Context, timed timedCommit) error {
 	if receipt.Applied {
 		h.timer, h.startedTimer = nil, false
 		return h.finish(ctx, notes, receipt.Saved)
+	}
+	if receipt.Refused {
+		notes.Open.After = cmp.Or(notes.Open.After, timed.digest)
+		refused := h.takeBack(ctx, notes, nil, fmt.Errorf("its confirmation was refused: %w", cause))
+		if refused.doubt == nil {
+			refused.undone, h.timer, h.startedTimer = true, nil, false
+			h.closeRefused(notes)
+		}
+		return refused
 	}
 	var state drivers.SessionState
 	err = h.pollStatus(ctx, func(status drivers.Status, digest string) error {

@@ -16,9 +16,8 @@ type edit struct {
 }
 
 func (e *edit) run(ctx context.Context) (_ Result, err error) {
-	if e.dirty != nil {
-		e.upToDate = false // someone may have put it right by the next try
-		return Result{}, e.dirty
+	if err := e.checkClean(); err != nil {
+		return Result{}, err
 	}
 	if e.plan, err = e.planChange(ctx); err != nil {
 		return e.plan.result(), err

@@ -13,10 +13,16 @@ import (
 // errTimerExpired reports a commit that may have gone in, and been undone by its timer, unseen.
 var errTimerExpired = errors.New("the device did not answer from the commit until its timer had ended")
 
+// errIncomplete reports a session that the device lists as committed, and has not carried out.
+var errIncomplete = errors.New("the running config lacks some or all of the change")
+
 // commit takes a load through a config session.
 type commit struct{ *attempt }
 
 func (c commit) run(ctx context.Context, conflicts *conflictCount) (Result, error) {
+	if err := c.checkClean(); err != nil {
+		return Result{}, err
+	}
 	session := c.session.String()
 	graceCtx, done := withGrace(ctx)
 	defer done()
@@ -37,7 +43,7 @@ func (c commit) run(ctx context.Context, conflicts *conflictCount) (Result, erro
 		return Result{Diff: diff}, c.abandon(ctx, session, c.withdraw(err))
 	}
 	result := Result{Diff: diff}
-	if result.Committed, err = c.commit(ctx); result.Committed || errors.Is(err, ErrUnknown) {
+	if result.Committed, err = c.commit(ctx, diff); result.Committed || errors.Is(err, ErrUnknown) {
 		result = c.timed(result)
 	}
 	return result, err
@@ -89,7 +95,7 @@ func (c commit) enterCommit(before string) error {
 }
 
 // commit commits the session, and reports whether the change is in the running config.
-func (c commit) commit(ctx context.Context) (applied bool, err error) {
+func (c commit) commit(ctx context.Context, diff string) (applied bool, err error) {
 	var receipt drivers.CommitResult
 	c.startTimer()
 	ctx, cause := c.send(ctx, func(ctx context.Context) (err error) {
@@ -99,8 +105,14 @@ func (c commit) commit(ctx context.Context) (applied bool, err error) {
 	if errors.Is(cause, drivers.ErrNotSent) {
 		return false, c.abandon(ctx, c.open.Session, c.withdraw(notApplied(cause)))
 	}
+	if !receipt.Applied && drivers.Rejected(cause) {
+		c.open.Before = cmp.Or(receipt.Before, c.open.Before)
+		return false, c.failed(ctx, diff, cause)
+	}
 	if !receipt.Applied {
-		if receipt, err = c.resolveOutcome(ctx); err != nil {
+		if receipt, err = c.resolveOutcome(ctx, diff); errors.Is(err, errIncomplete) {
+			return false, c.failed(ctx, diff, fmt.Errorf("its reply was lost (%w), and %w", cause, err))
+		} else if err != nil {
 			return false, c.unknown(cause, err, c.howToCheck())
 		}
 		if !receipt.Applied && c.load.RevertAfter > 0 && !time.Now().Before(c.open.RevertAt) {
@@ -117,6 +129,15 @@ func (c commit) commit(ctx context.Context) (applied bool, err error) {
 		err = errors.Join(err, c.overwrote(receipt))
 	}
 	return true, err
+}
+
+// failed sees through a commit that the device has not carried out, or only in part.
+func (c commit) failed(ctx context.Context, diff string, cause error) error {
+	err := c.takeBack(ctx, c.pending(), c.knownLines(c.load, diff), cause)
+	if err.doubt != nil {
+		return err
+	}
+	return c.withdraw(err)
 }
 
 func (c commit) request(ctx context.Context) (drivers.CommitResult, error) {
@@ -137,8 +158,8 @@ func (c commit) request(ctx context.Context) (drivers.CommitResult, error) {
 
 // resolveOutcome finds out what became of a commit that was not acknowledged. It aborts
 // the session if that is still pending, so that the commit cannot arrive late.
-func (c commit) resolveOutcome(ctx context.Context) (receipt drivers.CommitResult, err error) {
-	session, aborted := c.session.String(), false
+func (c commit) resolveOutcome(ctx context.Context, diff string) (receipt drivers.CommitResult, err error) {
+	session, aborted, incomplete := c.session.String(), false, false
 	err = c.pollStatus(ctx, func(status drivers.Status, digest string) error {
 		switch stateOf(status, session) {
 		case drivers.Pending:
@@ -149,23 +170,54 @@ func (c commit) resolveOutcome(ctx context.Context) (receipt drivers.CommitResul
 			return err
 		case drivers.UnderTimer, drivers.Committed:
 			receipt = drivers.CommitResult{Applied: true, After: digest}
-			return nil
+			if incomplete = digest == c.open.Before; incomplete {
+				return nil
+			}
+			// The lost reply may have been a refusal, after which a session is listed in the same way.
+			missing, err := c.probe(ctx)
+			if incomplete = sharesChange(diff, missing); drivers.Rejected(err) { // not every text can be loaded twice
+				return nil
+			}
+			return err
 		}
 		if digest == c.open.Before {
 			return nil
 		}
 		// The device has forgotten the session, and someone has changed its config.
-		probe := c.load.candidate(c.newSession())
-		preview, err := c.stager.Preview(ctx, probe, false)
+		missing, err := c.probe(ctx)
 		if err != nil {
-			return c.abandon(ctx, probe.Session, err)
+			return err
 		}
-		if receipt.Applied = preview.Diff == ""; !receipt.Applied && !aborted {
+		if receipt.Applied = missing == ""; !receipt.Applied && !aborted {
 			return errors.New("the device has forgotten the session, and its config is neither the old nor the new")
 		}
 		return nil
 	})
+	if err == nil && incomplete {
+		err = errIncomplete
+	}
 	return receipt, err
+}
+
+// probe returns what the load would change if it were made again.
+func (c commit) probe(ctx context.Context) (diff string, _ error) {
+	candidate := c.load.candidate(c.newSession())
+	preview, err := c.stager.Preview(ctx, candidate, false)
+	if err != nil {
+		return "", c.abandon(ctx, candidate.Session, err)
+	}
+	return preview.Diff, nil
+}
+
+// sharesChange reports whether two diffs add, or remove, the same line. A password that is salted afresh is not the same.
+func sharesChange(one, other string) bool {
+	changes := netChanges(other)
+	for line, count := range netChanges(one) {
+		if count*changes[line] > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // pollStatus shows judge the device's status until judge can tell what happened.

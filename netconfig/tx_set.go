@@ -100,7 +100,7 @@ func (a *attempt) setText(ctx context.Context) (Result, error) {
 	if p.Settled {
 		return Result{}, nil
 	}
-	s := set{attempt: a, plan: p, lastSet: a.endsPersistence(a.load, p.configs())}
+	s := set{attempt: a, plan: p, setter: setter, lastSet: a.endsPersistence(a.load, p.configs())}
 	s.request = func(ctx context.Context) error { return setter.Set(ctx, p.Commands, a.load.Replace) }
 	s.holds = func(_ context.Context, running string) (bool, error) {
 		left, err := p.estimator.Estimate(running, a.load.candidate(sessionName{}))
@@ -114,6 +114,9 @@ type set struct {
 	*attempt
 	plan    plan
 	request func(context.Context) error
+	// edits are nil unless it is of modelled data. setter, which may be nil, can undo it.
+	edits  []drivers.SetOp
+	setter drivers.Setter
 	// lastSet is set if the change turns persistence off on purpose.
 	lastSet bool
 	// holds reports whether the device, whose running config is given, has the change.
@@ -121,6 +124,9 @@ type set struct {
 }
 
 func (s *set) run(ctx context.Context) (Result, error) {
+	if err := s.checkClean(); err != nil {
+		return Result{}, err
+	}
 	if err := s.checkPersistence(s.plan.configs()); err != nil && !s.lastSet {
 		return Result{}, err
 	}
@@ -132,8 +138,10 @@ func (s *set) run(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	ctx, cause := s.send(ctx, s.request)
-	if drivers.Rejected(cause) || errors.Is(cause, drivers.ErrNotSent) {
+	if errors.Is(cause, drivers.ErrNotSent) {
 		return Result{}, s.withdraw(cause)
+	} else if drivers.Rejected(cause) {
+		return Result{}, s.refused(ctx, cause)
 	}
 	result, err := s.resolveOutcome(ctx, cause)
 	switch {

@@ -30,7 +30,6 @@ func (e *entry) mayBeTimed() bool { return time.Now().Before(e.RevertAt.Add(time
 // undo brings back a change's checkpoint, which holds the config old, and ends
 // the change's timer. Unlike an edit, this may be repeated without harm.
 func (h *Handle) undo(ctx context.Context, change *entry, old string) error {
-	const maxTries = 3
 	estimator, err := h.findEstimator()
 	if err != nil {
 		return err
@@ -45,7 +44,7 @@ func (h *Handle) undo(ctx context.Context, change *entry, old string) error {
 			return err
 		case !timed && (seen.digest == change.Before || estimator.Diff(old, seen.running) == ""):
 			return nil
-		case try == maxTries:
+		case try == undoTries:
 			failure = cmp.Or(failure, errors.New("the running config still differs from it"))
 			return fmt.Errorf("the checkpoint '%s' could not be restored: %v", change.Checkpoint, failure) //nolint:errorlint // it is no line of the change
 		case h.fence() != nil:
@@ -128,6 +127,9 @@ func (h *Handle) rollBackDirty(ctx context.Context, notes journal, force bool) e
 		return h.dirty
 	}
 	open := notes.Open
+	if open.Refused != nil {
+		return h.rollBackRefused(ctx, notes)
+	}
 	if !open.mayBeTimed() { // the save would keep someone's unconfirmed change
 		if _, err := h.checkNoConflict(ctx, ""); err != nil {
 			return err

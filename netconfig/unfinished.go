@@ -52,7 +52,7 @@ func ReadUnfinished(shelf statedir.Store) (map[string]Unfinished, error) {
 
 func (j journal) unfinished() Unfinished {
 	open := cmp.Or(j.Open, &entry{})
-	u := Unfinished{Unsaved: j.Unsaved || open.Save || open.Session == setSession || open.Edit != nil && open.Checkpoint != ""}
+	u := Unfinished{Unsaved: j.Unsaved || open.Save || open.Session == setSession || open.Refused != nil || open.Edit != nil && open.Checkpoint != ""}
 	for _, change := range []*entry{j.Last, j.Open} {
 		if change.awaitsConfirmation() && time.Now().Before(change.RevertAt) {
 			u.Timer = &CommitTimer{ID: change.began(), EndsAt: change.RevertAt}

@@ -63,6 +63,12 @@ func (a *attempt) confirmOrRevert(ctx context.Context, verify *Verify, result Re
 			break
 		}
 		err = a.confirm(ctx, found)
+		if refused, ok := errors.AsType[*refusedError](err); ok {
+			if refused.doubt == nil {
+				a.forget()
+			}
+			return Result{Diff: result.Diff}, err
+		}
 		// After the last two the change may be there for good, so no promise can be made that it goes.
 		if err == nil || errors.Is(err, ErrNotSaved) || errors.Is(err, ErrUnknown) {
 			return Result{Diff: result.Diff, Committed: !errors.Is(err, ErrUnknown)}, err
@@ -187,7 +193,7 @@ func (h *Handle) undoAbandoned(ctx context.Context, session string) error {
 // It contacts the device only if the journal has one.
 func (h *Handle) checkNoneAbandoned(ctx context.Context) error {
 	notes, _, _ := h.journal.Read() // a fault in it is for a load to report
-	if notes.Open != nil && notes.Open.SelfConfirmed || notes.Last.awaitsConfirmation() && notes.Last.SelfConfirmed {
+	if notes.Open != nil && (notes.Open.SelfConfirmed || notes.Open.Refused != nil) || notes.Last.awaitsConfirmation() && notes.Last.SelfConfirmed {
 		if err := h.recoverOnce(ctx); err != nil {
 			return err
 		}

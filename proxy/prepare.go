@@ -127,6 +127,7 @@ func (c *Call) reach(ctx context.Context, l login, policy grainsPolicy) (*device
 		return nil, err
 	}
 	c.handle, c.noDevice = c.conn.flow.Begin(c.jid, c.Note), nil
+	c.handle.BeforeShowing(c.AddSecretsIn)
 	c.handle.ShareLock(c.outer)
 	if c.Persistent() {
 		c.handle.UseNoopCache()

@@ -11,9 +11,12 @@ import (
 )
 
 const (
-	saveConfig     = "write memory"
-	saveCheckpoint = "configure checkpoint save "
+	saveConfig        = "write memory"
+	saveCheckpoint    = "configure checkpoint save "
+	restoreCheckpoint = "configure checkpoint restore "
 )
+
+var _ drivers.Undoer = sessionConn{}
 
 func (c sessionConn) Commit(ctx context.Context, commit drivers.Commit) (drivers.CommitResult, error) {
 	var commands []string
@@ -28,7 +31,9 @@ func (c sessionConn) Commit(ctx context.Context, commit drivers.Commit) (drivers
 }
 
 func (c sessionConn) Confirm(ctx context.Context, session string) (drivers.CommitResult, error) {
-	return c.change(ctx, sessionCommand(session, "commit"), saveConfig)
+	receipt, err := c.change(ctx, sessionCommand(session, "commit"), saveConfig)
+	receipt.Refused = drivers.Rejected(err) && receipt.Before != "" && !receipt.Applied
+	return receipt, err
 }
 
 func (c sessionConn) Revert(ctx context.Context, session string) error {
@@ -36,7 +41,12 @@ func (c sessionConn) Revert(ctx context.Context, session string) error {
 }
 
 func (c sessionConn) Restore(ctx context.Context, checkpoint string) (drivers.CommitResult, error) {
-	return c.change(ctx, "configure checkpoint restore "+checkpoint, saveConfig)
+	return c.change(ctx, restoreCheckpoint+checkpoint, saveConfig)
+}
+
+func (c sessionConn) Undo(ctx context.Context, checkpoint string) error {
+	_, err := c.run(ctx, drivers.Text, restoreCheckpoint+checkpoint)
+	return err
 }
 
 func (c sessionConn) ReadCheckpoint(ctx context.Context, checkpoint string) (string, error) {

@@ -19,13 +19,16 @@ import (
 type directConn struct{ *conn }
 
 var (
-	_ drivers.Setter    = directConn{}
-	_ drivers.GNMIOffer = (*conn)(nil)
+	_ drivers.Setter      = directConn{}
+	_ drivers.GNMIOffer   = (*conn)(nil)
+	_ drivers.SetterOffer = (*conn)(nil)
 )
 
 func (c directConn) Set(ctx context.Context, commands []drivers.Command, replace bool) error {
 	return c.gnmi.Load(ctx, commands, replace)
 }
+
+func (c *conn) Setter() drivers.Setter { return directConn{c} }
 
 func (c *conn) GNMI() (drivers.GNMI, error) {
 	if c.gnmi == nil {

@@ -53,6 +53,7 @@ func (c candidate) commit(ctx context.Context, fields string, revertAfter time.D
 func (c *conn) Confirm(ctx context.Context, session string) (receipt drivers.CommitResult, err error) {
 	err = c.underTimer(ctx, session, func(locked candidate) error {
 		if err := locked.commit(ctx, logField(keyConfirms, session), 0); err != nil {
+			receipt.Refused = drivers.Rejected(err)
 			return err
 		}
 		_, sessions, err := readSessions(ctx, locked.Session)

@@ -198,7 +198,7 @@ func (c *cli) finish(target *session, action []string) error {
 	}
 	if action[0] == "abort" {
 		c.sw.discard(target)
-	} else if err := c.sw.commit(target, c.user, timeout); err != nil {
+	} else if err := c.sw.commitOrFail(target, c.user, timeout); err != nil {
 		return err
 	}
 	c.leave()

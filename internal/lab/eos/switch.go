@@ -95,6 +95,9 @@ type Switch struct {
 	logins map[string]login // by cookie
 	reject func(command string) bool
 	watch  func(session, running string)
+
+	failure      *CommitFailure
+	failureAfter int
 }
 
 // New boots a switch. It fails if the switch rejects a line of o.Config.

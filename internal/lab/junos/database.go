@@ -200,11 +200,25 @@ func (s *session) commit(o commitOptions) problems {
 		s.deadline = time.Time{}
 		return nil
 	}
-	s.activate(revision{config: next, at: s.options.Now(), user: s.user, client: s.client, log: o.log, confirmIn: o.confirmIn})
+	s.failsIn--
+	if s.failsIn != 0 || s.failsLate {
+		s.activate(revision{config: next, at: s.options.Now(), user: s.user, client: s.client, log: o.log, confirmIn: o.confirmIn})
+	}
+	if s.failsIn == 0 {
+		return refusal("remote commit-configuration failed on fpc1")
+	}
 	if s.private != nil {
 		s.private, s.base = next.Clone(), next
 	}
 	return nil
+}
+
+// FailCommit has a commit fail after so many others have passed. If it fails late, as on
+// one member of a stack, it is in the running config and the history all the same.
+func (s *Switch) FailCommit(after int, late bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failsIn, s.failsLate = after+1, late
 }
 
 // confirmTime reads the timeout of a confirmed commit, and rounds it up to whole minutes.

@@ -72,6 +72,9 @@ type Switch struct {
 	console   *session
 	sessions  int
 	farEnds   farend.Settings
+	// failsIn counts down to a commit that fails, which failsLate has take effect all the same.
+	failsIn   int
+	failsLate bool
 }
 
 // New returns a switch that runs its factory config.
