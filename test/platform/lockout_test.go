@@ -172,6 +172,39 @@ func TestRotatingThePassword(t *testing.T) {
 	})
 }
 
+func TestRotatingThePasswordByItsHash(t *testing.T) {
+	// Of newPassword, from openssl passwd.
+	const (
+		md5    = "$1$Xy7.k/Qa$ImiQ.YawTKoaG42qD58Fv0"
+		sha256 = "$5$Xy7.k/Qa$7Tuc.92ZAzsgVhJIMH/WGQeKxWmKzku60/Ycvzmq8mD"
+		sha512 = "$6$Xy7.k/Qa$BTQBD65zT58GS/JHP.OoE57i1uKhOt5XGKu27ysmvt1PScmj8oepibkRGHGlI7EN/kwODdvwA1sZEnsZCp5Ve1"
+	)
+	onEachPlatform(t, func(b *bench, _ risky) {
+		text := map[string]string{
+			"eos":   "username admin privilege 15 role network-admin secret sha512 " + sha512,
+			"nxos":  "username admin password 5 " + sha256 + " role network-admin",
+			"ios":   "username admin privilege 15 secret 5 " + md5,
+			"junos": `set system login user admin authentication encrypted-password "` + sha512 + `"`,
+		}[strings.TrimSuffix(b.driver, "_ssh")] + "\n"
+		b.Write("pillar/proxy.sls", fmt.Sprintf("proxy: {driver: %s, host: 127.0.0.1, username: admin, passwords: [%s, admin], optional_args: {%s}}\n",
+			b.driver, newPassword, b.optionalArgs))
+		var allowed []string
+		if !b.timesMerges { // No timer would undo a hash of the wrong password.
+			b.refuse("touches the user admin.*allow_lockout", b.load(text)...)
+			allowed = []string{"allow_lockout=True"}
+		}
+		if r := b.succeed(b.load(text, allowed...)...); strings.Contains(r.Said, "Xy7.k/Qa") || !strings.Contains(b.running(), "Xy7.k/Qa") {
+			b.T.Error(r.Said)
+		}
+		b.checkHolds(b.running())
+		// Unlike cleartext, which is salted anew, the hash is no change the second time.
+		b.loginWith(newPassword, rig.LongTimeout)
+		if r := b.succeed(b.load(text)...); r.Diff != "" {
+			b.T.Error(r.Said)
+		}
+	})
+}
+
 func TestRotatingThePasswordUnderVerify(t *testing.T) {
 	onEachPlatform(t, func(b *bench, texts risky) {
 		if !b.timesMerges {
