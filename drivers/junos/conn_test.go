@@ -41,10 +41,13 @@ type rig struct {
 	skipped atomic.Int64 // how far the switch's clock is ahead
 }
 
-func newRig(t *testing.T, config string) *rig {
+func newRig(t *testing.T, config string) *rig { return newRigOf(t, labjunos.Options{Config: config}) }
+
+func newRigOf(t *testing.T, o labjunos.Options) *rig {
 	r := &rig{t: t}
+	o.Name, o.Now = "sw1", func() time.Time { return time.Now().Add(time.Duration(r.skipped.Load())) }
 	var err error
-	r.sw, err = labjunos.New(labjunos.Options{Name: "sw1", Config: config, Now: func() time.Time { return time.Now().Add(time.Duration(r.skipped.Load())) }})
+	r.sw, err = labjunos.New(o)
 	must(t, err)
 	r.server, err = lab.ServeSSH(r.sw)
 	must(t, err)
@@ -191,7 +194,7 @@ func TestARefusedStatementNamesItsLine(t *testing.T) {
 	} {
 		_, _, err := r.Stage(t.Context(), r.candidate("s", "set snmp location attic", text))
 		rejection, ok := errors.AsType[*drivers.Rejection](err)
-		if !ok || rejection.Command.Line != line || !strings.HasSuffix(rejection.Reason, "syntax error: 'unt'") {
+		if !ok || rejection.Command.Line != line || !strings.HasSuffix(rejection.Reason, "syntax error (the simulator does not know this word): 'unt'") {
 			t.Errorf("%q gave %#v, want line %d", text, err, line)
 		}
 		r.expect("sw1")
@@ -291,7 +294,6 @@ func TestTheEndsOfATimer(t *testing.T) {
 		}, "sw1", nil},
 		"checked at the console": {func(r *rig) error {
 			_, err := r.sw.Exec("configure", "commit check", "exit")
-			r.skipped.Store(int64(time.Hour))
 			return err
 		}, "new", states{"new": drivers.Committed}},
 	} {
@@ -312,6 +314,29 @@ func TestTheEndsOfATimer(t *testing.T) {
 			equal(t, r.states(), c.want)
 		})
 	}
+}
+
+func TestAReleaseThatReportsItsTimerIsBelieved(t *testing.T) {
+	r := newRig(t, "")
+	r.commit(drivers.Commit{Session: "new", RevertAfter: time.Hour})
+	r.console("configure", "commit check", "exit")
+	_, err := r.Preview(t.Context(), r.candidate("dry", "delete system root-authentication"), false)
+	wantError(t, err, `rejected "commit check"`)
+}
+
+func TestAReleaseThatDoesNotReportItsTimerGoesByTheClock(t *testing.T) {
+	r := newRigOf(t, labjunos.Options{Release: labjunos.Release214})
+	r.commit(drivers.Commit{Session: "new", RevertAfter: time.Minute})
+	equal(t, r.states(), states{"new": drivers.UnderTimer})
+	_, err := r.Preview(t.Context(), r.candidate("dry", "set snmp location attic"), false)
+	must(t, err)
+	r.expect("new", "timer")
+
+	r.console("configure", "commit check", "exit")
+	r.skipped.Store(int64(3 * time.Minute))
+	equal(t, r.states(), states{"new": drivers.UnderTimer})
+	r.skipped.Store(int64(5 * time.Minute))
+	equal(t, r.states(), states{"new": drivers.Committed})
 }
 
 func TestOthersWorkIsLeftAlone(t *testing.T) {
@@ -435,7 +460,7 @@ func TestFactsAndGetters(t *testing.T) {
 	r.console("configure", "set system domain-name example.net", "commit and-quit")
 	facts, err := r.Facts(t.Context())
 	must(t, err)
-	equal(t, facts, drivers.Facts{Hostname: "sw1", FQDN: "sw1.example.net", Vendor: "Juniper", Model: "EX4300-48T", OSVersion: "21.4R3-S5.4"},
+	equal(t, facts, drivers.Facts{Hostname: "sw1", FQDN: "sw1.example.net", Vendor: "Juniper", Model: "EX4400-48T", OSVersion: "24.4R2.21"},
 		cmpopts.IgnoreFields(facts, "Serial", "Uptime", "Interfaces"))
 	if facts.Serial == "" || facts.Uptime < 24*time.Hour || len(facts.Interfaces) == 0 {
 		t.Errorf("%+v", facts)

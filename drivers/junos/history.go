@@ -3,6 +3,7 @@ package junos
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/netconf"
 	"goproxy/drivers/internal/parse"
+	"goproxy/drivers/junos/internal/show"
 	"goproxy/internal/lazy"
 )
 
@@ -30,8 +32,8 @@ const (
 
 func logField(key, name string) string { return " " + key + "=" + name }
 
-// timerSlack is how late a device may be in undoing a commit. One that stands
-// for longer was confirmed by a commit check, which leaves no record.
+// timerSlack is how late a device may be in undoing a commit. On a release that does not
+// report its timer, one that stands for longer was confirmed by a commit check.
 const timerSlack = 3 * time.Minute
 
 // record is one commit in the device's history.
@@ -41,6 +43,8 @@ type record struct {
 	log          string
 	at           time.Time     // by the device's clock; zero if it does not tell
 	timer        time.Duration // stays in the history after the timer has ended
+	// Whether the timer runs. If neither is set, the release does not tell.
+	running, ended bool
 }
 
 // history has the newest commit first.
@@ -53,7 +57,28 @@ func readHistory(ctx context.Context, s *netconf.Session) (history, error) {
 	if err != nil {
 		return nil, renamed(err, "show system commit")
 	}
-	return parseHistory(reply), nil
+	commits := parseHistory(reply)
+	if commits.mayBeTimed() && !commits[0].running {
+		release, err := show.Device{Call: s.Call}.Release(ctx)
+		if err != nil && !drivers.Rejected(err) {
+			return nil, err
+		}
+		commits[0].ended = reportsTimer(release)
+	}
+	return commits, nil
+}
+
+// reportsTimer reports whether a release is known to mark a running timer. Recordings
+// show that from 24.4 on, and one of 2017 lacks the mark.
+func reportsTimer(release string) bool {
+	var year, quarter int
+	_, err := fmt.Sscanf(release, "%d.%d", &year, &quarter)
+	return err == nil && slices.Compare([]int{year, quarter}, []int{24, 4}) >= 0
+}
+
+// mayBeTimed reports whether the newest commit may be under a timer.
+func (h history) mayBeTimed() bool {
+	return len(h) > 0 && (h[0].running || h[0].timer > 0 && !h[0].ended)
 }
 
 func parseHistory(reply *netconf.Node) (commits history) {
@@ -66,6 +91,7 @@ func parseHistory(reply *netconf.Node) (commits history) {
 		commits = append(commits, record{
 			index: index, user: entry.Text("user"), client: entry.Text("client"), log: entry.Text("log"),
 			at: timeOf(entry.At("date-time")), timer: time.Duration(minutes) * time.Minute,
+			running: entry.First("commit-confirmed") != nil,
 		})
 	}
 	return commits
@@ -101,12 +127,11 @@ func (r record) undoes() bool {
 func (h history) sessions(now time.Time) (sessions []drivers.Session) {
 	for i, r := range h {
 		session := drivers.Session{Name: r.field(keySession), State: drivers.Committed}
-		left, known := r.at.Add(r.timer).Sub(now), !r.at.IsZero() && !now.IsZero()
+		left, known := r.at.Add(r.timer).Sub(now), r.timer > 0 && !r.at.IsZero() && !now.IsZero()
 		switch {
-		case r.timer == 0:
-		case i > 0 && h[i-1].undoes():
+		case i > 0 && r.timer > 0 && h[i-1].undoes():
 			continue
-		case i == 0 && (!known || left > -timerSlack):
+		case i == 0 && h.mayBeTimed() && (r.running || !known || left > -timerSlack):
 			session.State = drivers.UnderTimer
 			if known {
 				session.RevertAt = time.Now().Add(left)
@@ -127,7 +152,7 @@ func readSessions(ctx context.Context, s *netconf.Session) (history, []drivers.S
 		return nil, nil, err
 	}
 	var now time.Time
-	if len(commits) > 0 && commits[0].timer > 0 {
+	if commits.mayBeTimed() {
 		reply, err := s.Call(ctx, netconf.Tag("get-system-uptime-information"))
 		if err != nil && !drivers.Rejected(err) {
 			return nil, nil, err

@@ -155,7 +155,7 @@ func (c candidate) configs(ctx context.Context) (configs drivers.Configs, err er
 // running, since Junos takes a commit check for a confirmation.
 func (c candidate) check(ctx context.Context) error {
 	commits, err := readHistory(ctx, c.Session)
-	if err != nil || len(commits) > 0 && commits[0].timer > 0 {
+	if err != nil || commits.mayBeTimed() {
 		return err
 	}
 	_, err = c.Call(ctx, netconf.Tag("commit-configuration", netconf.Tag("check")))

@@ -40,7 +40,7 @@ func TestJunosWithNAPALM(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := seen{
-		FQDN: "sw1.example.net", Model: "EX4300-48T", Diff: "[edit system]\n+  domain-name example.net;", Interfaces: 49, Pending: []bool{true, false},
+		FQDN: "sw1.example.net", Model: "EX4400-48T", Diff: "[edit system]\n+  domain-name example.net;", Interfaces: 49, Pending: []bool{true, false},
 		Addresses: []string{"192.0.2.10"}, ARP: []string{"192.0.2.9"}, LLDP: []string{"ge-0/0/1"}, VLANs: []int{10},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -3,6 +3,7 @@ package junos
 import (
 	"cmp"
 	"fmt"
+	"goproxy/internal/lab/junos/internal/config"
 	"slices"
 	"strings"
 	"time"
@@ -138,7 +139,7 @@ func (s *Switch) show(line string) (string, problems) {
 			understood++
 		}
 	}
-	return "", problems{{Message: "syntax error, expecting <command>", Element: append(words, "")[understood]}}
+	return "", problems{{Message: "syntax error, expecting <command>" + config.Unknown, Element: append(words, "")[understood]}}
 }
 
 func (s *Switch) configurationText(path string, asSet bool) (string, problems) {
@@ -159,7 +160,7 @@ func (s *Switch) configurationText(path string, asSet bool) (string, problems) {
 }
 
 func (s *Switch) versionText() string {
-	return fmt.Sprintf("Hostname: %s\nModel: %s\nJunos: %s\n", s.hostname(), model, release)
+	return fmt.Sprintf("Hostname: %s\nModel: %s\nJunos: %s\n", s.hostname(), model, s.options.Release)
 }
 
 func (s *Switch) uptimeText() string {

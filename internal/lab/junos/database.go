@@ -24,7 +24,9 @@ func refusal(format string, args ...any) problems {
 	return problems{{Message: fmt.Sprintf(format, args...)}}
 }
 
-func badWord(word string) problems { return problems{{Message: "syntax error", Element: word}} }
+func badWord(word string) problems {
+	return problems{{Message: "syntax error" + config.Unknown, Element: word}}
+}
 
 func failed(issues problems) bool {
 	return slices.ContainsFunc(issues, func(p *config.Problem) bool { return !p.Warning })

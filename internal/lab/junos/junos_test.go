@@ -100,6 +100,7 @@ func TestAConfirmedCommitExpiresUnlessConfirmed(t *testing.T) {
 		c.expect(ok, timed5)
 		elapsed.Add(int64(5*time.Minute - 1))
 		c.expect("commit confirmed, rollback in 5mins", "<get-commit-revision-information/>")
+		c.expect("<commit-confirmed>rollback pending</commit-confirmed>", "<get-commit-information/>")
 		c.expect("</rpc-reply>", confirmation)
 		elapsed.Add(1)
 		if strings.Contains(sw.Running(), "location here") != stays || sw.Pending() != nil {

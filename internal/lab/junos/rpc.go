@@ -151,7 +151,11 @@ func (r revision) fields() string {
 func (s *Switch) commitInformation() string {
 	var entries []string
 	for i, r := range s.history {
-		entries = append(entries, wrap("commit-history", leaf("sequence-number", strconv.Itoa(i)), r.fields()))
+		fields := r.fields()
+		if i == 0 && !s.deadline.IsZero() && s.options.Release != Release214 {
+			fields += leaf("commit-confirmed", "rollback pending")
+		}
+		entries = append(entries, wrap("commit-history", leaf("sequence-number", strconv.Itoa(i)), fields))
 	}
 	return wrap("commit-information", entries...)
 }

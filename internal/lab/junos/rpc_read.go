@@ -12,13 +12,13 @@ func (s *Switch) readRPC(call *element) string {
 	switch call.name() {
 	case "get-software-information":
 		return wrap("software-information", leaf("host-name", s.hostname()), leaf("product-model", model),
-			leaf("product-name", model), leaf("junos-version", release))
+			leaf("product-name", model), leaf("junos-version", string(s.options.Release)))
 	case "get-chassis-inventory":
 		return wrap("chassis-inventory", wrap(`chassis junos:style="inventory"`, leaf("name", "Chassis"),
-			leaf("serial-number", fmt.Sprintf("PE%X", s.identity()[:5])), leaf("description", "EX4300-48T")))
+			leaf("serial-number", fmt.Sprintf("PE%X", s.identity()[:5])), leaf("description", "EX4400-48T")))
 	case "get-route-engine-information":
 		return wrap("route-engine-information", wrap("route-engine", leaf("slot", "0"), leaf("mastership-state", "master"),
-			leaf("status", "OK"), leaf("model", "EX4300-48T"), s.sinceBoot("up-time")))
+			leaf("status", "OK"), leaf("model", "EX4400-48T"), s.sinceBoot("up-time")))
 	case "get-system-uptime-information":
 		last := s.history[0]
 		return wrap("system-uptime-information", wrap("current-time", dateTime(s.options.Now())),

@@ -21,13 +21,21 @@ import (
 )
 
 const (
-	model   = "ex4300-48t"
-	release = "21.4R3-S5.4"
+	model = "ex4400-48t"
 	// uptimeAtStart keeps uptime from being mistaken for the time since some event.
 	uptimeAtStart = 24 * time.Hour
 )
 
-const factoryConfig = `version ` + release + `;
+// A Release is a version of Junos. It decides how the timer of a confirmed commit is reported.
+type Release string
+
+// The simulated releases.
+const (
+	Release244 Release = "24.4R2.21"   // the default: the history says whether the timer runs
+	Release214 Release = "21.4R3-S5.4" // no recording shows that it does, so it does not
+)
+
+const factoryConfig = `version {release};
 system {
     host-name {name};
     root-authentication encrypted-password "$6$factory$root";
@@ -48,6 +56,7 @@ type Options struct {
 	Config string
 	// Password defaults to admin.
 	Password string
+	Release  Release
 	// Latency is added to every request.
 	Latency time.Duration
 	// Now is the switch's clock; nil means time.Now.
@@ -83,8 +92,10 @@ func New(o Options) (*Switch, error) {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
+	o.Release = cmp.Or(o.Release, Release244)
+	text := cmp.Or(o.Config, strings.Replace(factoryConfig, "{release}", string(o.Release), 1))
 	factory := config.New()
-	if problems := factory.LoadText(strings.ReplaceAll(cmp.Or(o.Config, factoryConfig), "{name}", o.Name), false); len(problems) > 0 {
+	if problems := factory.LoadText(strings.ReplaceAll(text, "{name}", o.Name), false); len(problems) > 0 {
 		return nil, fmt.Errorf("factory config, line %d: %w", problems[0].Line, problems[0])
 	}
 	s := &Switch{options: o, booted: o.Now().Add(-uptimeAtStart), factory: factory, candidate: factory.Clone()}

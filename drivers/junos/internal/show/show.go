@@ -92,6 +92,12 @@ func (d Device) Facts(ctx context.Context) (drivers.Facts, error) {
 	return facts, nil
 }
 
+// Release returns the version of Junos, such as 24.4R2.21.
+func (d Device) Release(ctx context.Context) (string, error) {
+	reply, err := d.Call(ctx, netconf.Tag("get-software-information"))
+	return version(reply.First("software-information")), err
+}
+
 var bracketed = lazy.Regexp(`\[(.+)\]`)
 
 // version falls back on a package's comment, which is all that releases before 15.1 give.

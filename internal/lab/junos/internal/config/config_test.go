@@ -35,7 +35,7 @@ func TestRecordedDiffs(t *testing.T) {
 	if diff := cmp.Diff(strings.Fields(read("initial.conf")), strings.Fields(initial.Text())); diff != "" {
 		t.Errorf("printed (-want +got):\n%s", diff)
 	}
-	if diff := cmp.Diff([]*Problem{{Message: syntaxError, Line: 6, Element: "unt"}}, initial.LoadText(read("merge_typo.conf"), true)); diff != "" {
+	if diff := cmp.Diff([]*Problem{{Message: syntaxError + Unknown, Line: 6, Element: "unt"}}, initial.LoadText(read("merge_typo.conf"), true)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -73,7 +73,7 @@ func TestARefusedLoadKeepsItsGoodLines(t *testing.T) {
 	want := []*Problem{
 		{Message: "Value 5000 is not within range (1..4094)", Line: 1, Element: "5000"},
 		{Message: "statement not found", Warning: true, Line: 3, Element: "snmp"},
-		{Message: syntaxError, Line: 4, Element: "hostname"},
+		{Message: syntaxError + Unknown, Line: 4, Element: "hostname"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" || n.Set() != "set vlans b vlan-id 2\n" {
 		t.Error(diff, n.Set())

@@ -4,6 +4,9 @@ import "strings"
 
 const syntaxError = "syntax error"
 
+// Unknown follows Junos's own error where a real switch may know more.
+const Unknown = " (the simulator does not know this word)"
+
 // A Problem is what Junos says about a statement.
 type Problem struct {
 	Message string

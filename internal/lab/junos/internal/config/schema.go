@@ -92,7 +92,7 @@ func (r *rule) match(words []token) (child *rule, name string, rest []token, pro
 			}
 		}
 	}
-	return nil, "", nil, cmp.Or(problem, first.refuse(syntaxError))
+	return nil, "", nil, cmp.Or(problem, first.refuse(syntaxError+Unknown))
 }
 
 // isLeaf reports whether the next word on a line is the statement's sibling, and not its child.
