@@ -56,7 +56,7 @@ Password:
 sw1#conf session scrapli
 sw1(config-s-scrapl)#int Ethernet1
 sw1(config-s-scrapl-if-Et1)#frob
-% Invalid input (at token 0: 'frob')
+% Invalid input (at token 0: 'frob'); the simulator does not know this command
 sw1(config-s-scrapl-if-Et1)#desc a?
   <cr>
 

@@ -116,7 +116,7 @@ var execForms = sync.OnceValue(func() (forms []form) {
 
 // exec runs an exec-mode command and the filters after it.
 func (c *cli) exec(typed config.Command) (reply, error) {
-	line, filters, piped := strings.Cut(typed.Line, " | ")
+	line, asJSON, filters := splitFilters(typed.Line)
 	words := strings.Fields(line)
 	if c.autoComplete {
 		words = config.Complete(c.sw.completions(), words)
@@ -126,8 +126,12 @@ func (c *cli) exec(typed config.Command) (reply, error) {
 		return reply{}, err
 	}
 	unconverted := &refusal{kindUnconverted, "This is an unconverted command"}
-	if piped && c.wantsModel {
+	if filters != "" && c.wantsModel {
 		return reply{}, unconverted
+	}
+	if asJSON && !c.wantsModel {
+		c.wantsModel = true
+		defer func() { c.wantsModel = false }()
 	}
 	r, err := found.run(c, call{words, typed.Input})
 	switch {
@@ -135,7 +139,10 @@ func (c *cli) exec(typed config.Command) (reply, error) {
 		return reply{}, err
 	case c.wantsModel && r.model == nil && (words[0] == "show" || words[0] == "more"):
 		return reply{}, unconverted
-	case piped:
+	case asJSON && r.model != nil:
+		r.text = indented(r.model)
+	}
+	if filters != "" {
 		r.text, err = pipe(r.text, filters)
 	}
 	return r, err

@@ -16,7 +16,7 @@ import (
 func TestErrorEnvelope(t *testing.T) {
 	r := newBench(t, eos.Options{}).try("json", "configure;vlan 4090 name X;end")
 	check(t, "reply", r.Body, `{"jsonrpc":"2.0","id":"1","error":{"code":1002,"message":"CLI command 3 of 4 'vlan 4090 name X' failed: invalid command",`+
-		`"data":[{},{},{"errors":["Invalid input (at token 2: 'name')"]}]}}`+"\n")
+		`"data":[{},{},{"errors":["Invalid input (at token 2: 'name'); the simulator does not know this command"]}]}}`+"\n")
 }
 
 func TestMalformedRequests(t *testing.T) {

@@ -1,11 +1,32 @@
 package eos
 
 import (
+	"encoding/json"
+	"goproxy/internal/lab/eos/internal/config"
 	"goproxy/internal/lazy"
 	"regexp"
 	"slices"
 	"strings"
 )
+
+// barPattern leaves out a bar with no space beside it, which belongs to a regular expression.
+var (
+	barPattern  = lazy.Regexp(`\s+\|\s*|\|\s+`)
+	jsonPattern = lazy.Regexp(`^json(?: (?:revision|version) \w+)?\s*(?:\|\s*|$)`)
+)
+
+// splitFilters cuts a line into its command, a first filter "json", and the other filters.
+func splitFilters(line string) (command string, asJSON bool, filters string) {
+	parts := append(barPattern().Split(line, 2), "")
+	format := jsonPattern().FindString(parts[1])
+	return parts[0], format != "", parts[1][len(format):]
+}
+
+// indented is a model as "| json" prints it.
+func indented(model object) string {
+	encoded, _ := json.MarshalIndent(model, "", "    ") // A model holds only plain data.
+	return string(encoded) + "\n"
+}
 
 // pipe passes text through filters such as "include ntp | exclude prefer".
 func pipe(text, filters string) (string, error) {
@@ -17,7 +38,7 @@ func pipe(text, filters string) (string, error) {
 		re, err := regexp.Compile(expression)
 		is := func(full string) bool { return name != "" && strings.HasPrefix(full, name) }
 		if err != nil || expression == "" || !slices.ContainsFunc([]string{"include", "grep", "exclude", "begin", "section"}, is) {
-			return "", &refusal{kindInvalid, "Invalid input (at filter '" + name + "')"}
+			return "", &refusal{kindInvalid, "Invalid input (at filter '" + name + "')" + config.Unknown}
 		}
 		matches := func(line string) bool { return re.MatchString(strings.TrimSuffix(line, "\n")) }
 		if is("section") {

@@ -1,7 +1,6 @@
 package eos
 
 import (
-	"encoding/json"
 	"net"
 	"slices"
 	"strings"
@@ -110,7 +109,6 @@ func (sh shell) answer(line string) (string, error) {
 	if err := c.sw.authorize(line); err != nil {
 		return "% " + err.Error() + "\n", nil //nolint:nilerr // A refusal is output.
 	}
-	line, c.wantsModel = strings.CutSuffix(line, " | json")
 	words := config.Complete(c.sw.completions(), strings.Fields(line))
 	input, proceed, err := sh.ask(line, words)
 	if err != nil || !proceed {
@@ -120,7 +118,7 @@ func (sh shell) answer(line string) (string, error) {
 	if refused == nil && len(words) == 3 && words[0] == "terminal" && c.editor == nil {
 		sh.Resize(words[1], words[2])
 	}
-	return shown(r, refused, c.wantsModel), nil
+	return shown(r, refused), nil
 }
 
 // ask puts a command's questions, and returns its input.
@@ -150,20 +148,14 @@ func (sh shell) ask(line string, words []string) (input *string, proceed bool, e
 }
 
 // shown is a command's reply or refusal as the terminal prints it.
-func shown(r reply, err error, asModel bool) string {
-	var text string
-	model := r.model
-	if err != nil {
-		refused := asRefusal(err)
-		if text = "% " + refused.reason + "\n"; refused.kind == kindUnconverted {
-			model = refused.result(true)
-		}
-	} else if !asModel || model == nil {
+func shown(r reply, err error) string {
+	if err == nil {
 		return r.printed()
 	}
-	if model == nil {
-		return text
+	refused := asRefusal(err)
+	text := "% " + refused.reason + "\n"
+	if refused.kind == kindUnconverted {
+		text += indented(refused.result(true))
 	}
-	encoded, _ := json.MarshalIndent(model, "", "    ") // A model holds only plain data.
-	return text + string(encoded) + "\n"
+	return text
 }

@@ -31,7 +31,13 @@ func (c *cli) showStartup(in call) (reply, error) {
 // showConfig prints a config as the options, which start at the given word, ask.
 func (c *cli) showConfig(shown *config.Config, in call, options int, note string) (reply, error) {
 	for i := options; i < len(in.words); i++ {
-		switch in.words[i] {
+		option := in.words[i]
+		if c.autoComplete {
+			option = config.Complete([]config.Pattern{config.NewPattern("all|sanitized|section|interfaces")}, []string{option})[0]
+		}
+		switch option {
+		case "interfaces":
+			return showInterfaceConfig(shown, in, i+1)
 		case "all":
 			shown = shown.WithDefaults()
 		case "sanitized":
@@ -53,6 +59,19 @@ func (c *cli) showConfig(shown *config.Config, in call, options int, note string
 		return reply{model: model}, nil
 	}
 	return reply{text: header + shown.String()}, nil
+}
+
+// showInterfaceConfig prints the interfaces that are listed from the given word on.
+func showInterfaceConfig(shown *config.Config, in call, start int) (reply, error) {
+	list := in.words[start:]
+	if in.last() == "all" {
+		shown, list = shown.WithDefaults(), list[:len(list)-1]
+	}
+	names, ok := config.ExpandInterfaces(strings.Join(list, ""))
+	if !ok && len(list) > 0 {
+		return reply{}, config.NewSyntaxError(in.words, start)
+	}
+	return reply{text: shown.Interfaces(names)}, nil
 }
 
 func sectionModel(section config.Section) object {

@@ -92,7 +92,7 @@ func (s *Switch) namedPorts(words []string) ([]port, error) {
 	}
 	names, ok := config.ExpandInterfaces(strings.Join(words, ""))
 	if !ok {
-		return nil, &refusal{kindInvalid, "Invalid input (at '" + words[0] + "')"}
+		return nil, &refusal{kindInvalid, "Invalid input (at '" + words[0] + "')" + config.Unknown}
 	}
 	if ports = slices.DeleteFunc(ports, func(p port) bool { return !slices.Contains(names, p.name) }); len(ports) == 0 {
 		return nil, failed("Interface does not exist")

@@ -167,9 +167,10 @@ func (s Section) Value(prefix string) string {
 	return ""
 }
 
-// Number is Value for a whole number. It returns fallback if there is none.
+// Number is Value for a whole number, which a unit may follow. It returns fallback if there is none.
 func (s Section) Number(prefix string, fallback int) int {
-	if n, err := strconv.Atoi(s.Value(prefix)); err == nil {
+	number, _, _ := strings.Cut(s.Value(prefix), " ")
+	if n, err := strconv.Atoi(number); err == nil {
 		return n
 	}
 	return fallback

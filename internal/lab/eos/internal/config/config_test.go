@@ -2,6 +2,8 @@ package config
 
 import (
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,6 +48,9 @@ func TestCanonicalForm(t *testing.T) {
 		{"printed defaults return", "spanning-tree mode none;no spanning-tree mode;ip routing;default ip routing", ""},
 		{"no is kept", "interface et1;no switchport", "interface Ethernet1;   no switchport"},
 		{"ranges", "interface Ethernet1/1-2,3/1;shutdown", "interface Ethernet1/1;   shutdown;interface Ethernet1/2;   shutdown;interface Ethernet3/1;   shutdown"},
+		{"the word range", "interface range Ethernet1 - 2, Po3;mtu 9000", "interface Port-Channel3;   mtu 9000;interface Ethernet1;   mtu 9000;interface Ethernet2;   mtu 9000"},
+		{"ranges with two whole ends", "interface Et49/1-50/1,3/1-3/2", "interface Ethernet3/1;interface Ethernet3/2;interface Ethernet49/1;interface Ethernet50/1"},
+		{"a short route-map", "route-map A;route-map B deny;route-map C 5;route-map D;no route-map D", "route-map A permit 10;route-map B deny 10;route-map C permit 5"},
 		{"folded VLANs", "vlan 3001-3003,100;vlan 1;vlan 3002;name x;vlan 101;vlan 7;no vlan 7", "vlan 100-101,3001,3003;vlan 3002;   name x"},
 		{"allowed VLANs", "interface et1;switchport trunk allowed vlan 1;switchport trunk allowed vlan 5,6;switchport trunk allowed vlan add 7-9;switchport trunk allowed vlan remove 8", "interface Ethernet1;   switchport trunk allowed vlan 5-7,9"},
 		{"a parent takes the line", "interface et1;   ip route 192.0.2.0/24 192.0.2.1;   vrf instance A", "vrf instance A;interface Ethernet1;ip route 192.0.2.0/24 192.0.2.1"},
@@ -78,6 +83,10 @@ func TestRejectedLines(t *testing.T) {
 		"int et1":                         "line 1: Invalid input (at token 0: 'int')",
 		"interface Foo1":                  "line 1: Invalid input (at token 1: 'Foo1')",
 		"interface et1-99999":             "line 1: Invalid input (at token 1: 'et1-99999')",
+		"interface range":                 "line 1: Invalid input (at token 1: 'range')",
+		"interface et1/1-2/2":             "line 1: Invalid input (at token 1: 'et1/1-2/2')",
+		"route-map A allow 10":            "line 1: Invalid input (at token 3: '10')",
+		"lldp timer 1 2":                  "line 1: Invalid input (at token 3: '2')",
 		"interface et1;mtu big":           "line 2: Invalid input (at token 1: 'big')",
 		"interface et1;ip address 10/8":   "line 2: Invalid input (at token 2: '10/8')",
 		"interface et1;hostname a;mtu 99": "line 3: Invalid input (at token 0: 'mtu')",
@@ -87,9 +96,23 @@ func TestRejectedLines(t *testing.T) {
 		"banner login;a;EOF;no ip":        "line 4: Incomplete command",
 		"ip access-list A;10 permit ip any any;10 deny ip any any": "line 3: Error: Duplicate sequence number",
 	} {
+		if strings.Contains(want, "Invalid input") || strings.Contains(want, "Incomplete") {
+			want += "; the simulator does not know this command"
+		}
 		if err := New().Merge(strings.ReplaceAll(typed, ";", "\n")); err == nil || err.Error() != want {
 			t.Errorf("%s:\n got %v\nwant %s", typed, err, want)
 		}
+	}
+}
+
+// The file is in the device's order, so a line that is lost or lands in the wrong section shows.
+func TestOrdinaryConfigIsKeptAsItIs(t *testing.T) {
+	text, err := os.ReadFile("testdata/ordinary.cfg")
+	testkit.Must(t, err)
+	want := strings.Split(strings.TrimSpace(string(text)), "\n")
+	got := slices.DeleteFunc(strings.Split(added(t, string(text)), ";"), func(line string) bool { return strings.TrimSpace(line) == "!" })
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }
 

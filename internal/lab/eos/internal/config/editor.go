@@ -127,6 +127,8 @@ func (e *Editor) apply(s statement) error {
 		return e.applyVLANs(s)
 	case "prefix-entry":
 		return e.applyPrefixEntry(s)
+	case "route-map":
+		return e.applyShortRouteMap(s)
 	case "name-servers":
 		return e.applyNameServers(s)
 	}

@@ -119,8 +119,12 @@ func (m *mode) rulesFor(keyword string) []*rule {
 // match finds the rule for a line, and how many words make its key.
 // With no rule, the count is of the words that made sense.
 func (m *mode) match(words []string) (*rule, int) {
-	furthest := 0
+	furthest, claimed := 0, 0
 	for _, r := range m.rulesFor(words[0]) {
+		// A setting with a bad value is left only to a rule whose key goes on to a further keyword.
+		if claimed > 0 && !slices.ContainsFunc(r.key[min(claimed, len(r.key)):], token.isKeyword) {
+			continue
+		}
 		n, whole := r.key.Scan(words)
 		furthest = max(furthest, n)
 		if !whole {
@@ -134,7 +138,7 @@ func (m *mode) match(words []string) (*rule, int) {
 			return r, n
 		}
 		if r.value != nil {
-			return nil, n + k
+			furthest, claimed = n+k, n
 		}
 	}
 	return nil, furthest

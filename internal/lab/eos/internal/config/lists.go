@@ -59,6 +59,26 @@ func (e *Editor) applyPrefixEntry(s statement) error {
 	return inner.apply(entry)
 }
 
+// applyShortRouteMap fills in what "route-map NAME [permit|deny] [NUMBER]" leaves out.
+func (e *Editor) applyShortRouteMap(s statement) error {
+	action, number, rest := "permit", strconv.Itoa(sequenceStep), s.words[2:]
+	if s.verb != "" && len(rest) == 0 {
+		e.unset(e.Config.open(nil), s)
+		return nil
+	}
+	if len(rest) > 0 && (rest[0] == "permit" || rest[0] == "deny") {
+		action, rest = rest[0], rest[1:]
+	}
+	if len(rest) > 0 {
+		number, rest = rest[0], rest[1:]
+	}
+	full := s.with([]string{"route-map", s.words[1], action, number})
+	if full.rule, full.keyed = globalMode().match(full.words); len(rest) > 0 || full.rule == s.rule {
+		return NewSyntaxError(s.words, len(s.words)-1)
+	}
+	return e.apply(full)
+}
+
 // applyNameServers stores one line for each server, with its VRF spelled out.
 func (e *Editor) applyNameServers(s statement) error {
 	vrf, servers := "default", s.words[2:]

@@ -15,6 +15,7 @@ import (
 //	show, in|out     a keyword, or one of several
 //	WORD             any word
 //	NUMBER, 1-4094   a number, or one in a range
+//	NUMBERS          a word that starts with a digit, such as 80,443 or a prefix
 //	ADDRESS, PREFIX  an IP address, without and with a length
 //	TEXT, ...        the rest of the line: at least one word, or any number
 type Pattern []token
@@ -32,6 +33,7 @@ const (
 	keywordToken tokenKind = ""
 	wordToken    tokenKind = "WORD"
 	numberToken  tokenKind = "NUMBER"
+	numbersToken tokenKind = "NUMBERS"
 	addressToken tokenKind = "ADDRESS"
 	prefixToken  tokenKind = "PREFIX"
 	textToken    tokenKind = "TEXT"
@@ -48,7 +50,7 @@ func NewPattern(text string) Pattern {
 }
 
 func newToken(word string) token {
-	if kind := tokenKind(word); slices.Contains([]tokenKind{wordToken, numberToken, addressToken, prefixToken, textToken, restToken}, kind) {
+	if kind := tokenKind(word); slices.Contains([]tokenKind{wordToken, numberToken, numbersToken, addressToken, prefixToken, textToken, restToken}, kind) {
 		return token{kind: kind, high: math.MaxUint32}
 	}
 	if low, high, ok := syntax.ParseRange(word, 31); ok {
@@ -57,6 +59,8 @@ func newToken(word string) token {
 	return token{keywords: strings.Split(word, "|")}
 }
 
+func (t token) isKeyword() bool { return t.kind == keywordToken }
+
 func (t token) accepts(word string) bool {
 	switch t.kind {
 	case keywordToken:
@@ -64,6 +68,8 @@ func (t token) accepts(word string) bool {
 	case numberToken:
 		n, err := strconv.ParseUint(word, 10, 32)
 		return err == nil && t.low <= n && n <= t.high
+	case numbersToken:
+		return isDigit(word[0])
 	case addressToken:
 		_, err := netip.ParseAddr(word)
 		return err == nil
@@ -124,9 +130,12 @@ func NewSyntaxError(words []string, n int) *SyntaxError {
 	return &SyntaxError{Token: n, Word: words[n]}
 }
 
+// Unknown follows the switch's own error, since a real switch knows more than the grammar does.
+const Unknown = "; the simulator does not know this command"
+
 func (e *SyntaxError) Error() string {
 	if e.Word == "" {
-		return "Incomplete command"
+		return "Incomplete command" + Unknown
 	}
-	return "Invalid input (at token " + strconv.Itoa(e.Token) + ": '" + e.Word + "')"
+	return "Invalid input (at token " + strconv.Itoa(e.Token) + ": '" + e.Word + "')" + Unknown
 }

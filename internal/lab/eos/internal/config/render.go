@@ -134,6 +134,17 @@ func (c *Config) Sections(match func(line string) bool) string {
 	return string(appendMatches(nil, c.root, 0, match))
 }
 
+// Interfaces prints the sections of the named interfaces, or of all if none is named.
+func (c *Config) Interfaces(names []string) string {
+	var out []byte
+	for _, n := range c.root.children {
+		if n.rule != nil && n.rule.action == "interface" && (names == nil || slices.Contains(names, strings.TrimPrefix(n.line, "interface "))) {
+			out = appendTree(out, n, 0)
+		}
+	}
+	return string(out)
+}
+
 func appendMatches(out []byte, parent *node, depth int, match func(string) bool) []byte {
 	for _, n := range parent.visible() {
 		if match(n.line) {
