@@ -94,6 +94,9 @@ func (c *cli) showMLAG(call) (reply, error) {
 	}
 	counts := map[string]int{}
 	model := object{"mlagPorts": counts, "portsErrdisabled": false, "dualPrimaryDetectionState": "disabled"}
+	settings := c.sw.running.Top().Find("mlag configuration")
+	delay := settings.Number("reload-delay mlag ", settings.Number("reload-delay ", 300))
+	model["reloadDelay"], model["reloadDelayNonMlag"] = delay, settings.Number("reload-delay non-mlag ", delay)
 	var text strings.Builder
 	line := func(label string, value any) { fmt.Fprintf(&text, "%-20s:%20v\n", label, value) }
 	field := func(label, key, value string, spell func(string) string) {
@@ -142,6 +145,17 @@ func (c *cli) showMLAGInterfaces(call) (reply, error) {
 		text.add(p.mlagNumber(), description, d.portStatus(p), short(p.name), short(remote), status+"/"+cmp.Or(remoteStatus, "-"))
 	}
 	return reply{text: text.String(), model: object{"interfaces": interfaces}}, nil
+}
+
+// showMLAGSanity finds no difference, since the other half of the pair is made up to match.
+func (c *cli) showMLAGSanity(call) (reply, error) {
+	connected, text := c.sw.mlag().connected, "MLAG is not active\n"
+	if connected {
+		text = "No global configuration inconsistencies found.\n\nNo per interface configuration inconsistencies found.\n"
+	}
+	return reply{text: text, model: object{
+		"mlagActive": connected, "mlagConnected": connected, "globalConfiguration": object{}, "interfaceConfiguration": object{},
+	}}, nil
 }
 
 // capitalized spells a status as the text of "show mlag" does: "Lowerlayerdown".

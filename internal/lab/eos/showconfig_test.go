@@ -34,5 +34,5 @@ func TestTheFilterJSON(t *testing.T) {
 	check(t, "filtered", b.run("show hostname | json | include fqdn"), "    \"fqdn\": \"sw1\",\n")
 	check(t, "as a model", b.last("json", "show hostname | json")["fqdn"], any("sw1"))
 	check(t, "the next command", b.run("show hostname | json;show running-config | include ^hostname"), "hostname sw1\n")
-	b.refuses("show ntp associations | json", 1003, "unconverted")
+	b.refuses("show agent logs crash | json", 1003, "unconverted")
 }

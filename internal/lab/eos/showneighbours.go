@@ -35,7 +35,7 @@ func (c *cli) showLLDP(in call) (reply, error) {
 				"chassisIdType": "macAddress", "chassisId": dotted(c.sw.remoteMAC(p.name)),
 				"systemCapabilities": object{"bridge": true, "router": true},
 				"neighborInterfaceInfo": object{
-					"interfaceIdType": "interfaceName", "interfaceId": strconv.Quote(remotePort),
+					"interfaceIdType": "interfaceName", "interfaceId": strconv.Quote(remotePort), "interfaceId_v2": remotePort,
 					"interfaceDescription": "to " + hostname(c.sw.running),
 				},
 			})

@@ -7,17 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"goproxy/internal/lab/internal/syntax"
 )
 
-// showNTPAssociations has every server answer, and follows the preferred one, or else the first.
-func (c *cli) showNTPAssociations(call) (reply, error) {
-	const width = 15 // names are cut to it
-	var hosts []string
-	chosen := -1
-	for line := range c.sw.running.Top().All("ntp server ") {
+// ntpServers has every server answer, and follows the preferred one, or else the first.
+func (s *Switch) ntpServers() (hosts []string, chosen int) {
+	chosen = -1
+	for line := range s.running.Top().All("ntp server ") {
 		words := strings.Fields(line)
 		if words[0] == "vrf" && len(words) > 2 {
 			words = words[2:]
@@ -27,19 +24,40 @@ func (c *cli) showNTPAssociations(call) (reply, error) {
 		}
 		hosts = append(hosts, words[0])
 	}
+	return hosts, max(chosen, 0)
+}
+
+const ntpDisabled = "NTP is disabled.\n"
+
+func (c *cli) showNTPStatus(call) (reply, error) {
+	hosts, chosen := c.sw.ntpServers()
 	if len(hosts) == 0 {
-		return reply{text: "NTP is disabled.\n"}, nil
+		return reply{text: ntpDisabled, model: object{"status": "disabled"}}, nil
 	}
+	return reply{
+		text:  "synchronised to NTP server (" + hosts[chosen] + ") at stratum 2\n   time correct to within 10 ms\n   polling server every 64 s\n",
+		model: object{"status": "synchronised", "server": hosts[chosen], "stratum": 2, "pollingInterval": 64},
+	}, nil
+}
+
+func (c *cli) showNTPAssociations(call) (reply, error) {
+	const width = 15 // names are cut to it
+	hosts, chosen := c.sw.ntpServers()
+	peers := object{}
 	text := "     remote           refid      st t when poll reach   delay   offset  jitter\n" + strings.Repeat("=", 78) + "\n"
+	if len(hosts) == 0 {
+		text = ntpDisabled
+	}
 	for i, host := range hosts {
-		mark := '+'
-		if i == max(chosen, 0) {
-			mark = '*'
+		mark, condition := '+', "candidate"
+		if i == chosen {
+			mark, condition = '*', "sys.peer"
 		}
+		peers[host] = object{"peerIpAddr": host, "condition": condition, "stratumLevel": 1, "refid": ".GPS."}
 		text += fmt.Sprintf("%c%-*.*s .GPS.            1 u %4d   64  377    0.500    0.125   0.050\n",
 			mark, width, width, host, int(c.sw.uptime().Seconds())%64+1)
 	}
-	return reply{text: text}, nil
+	return reply{text: text, model: object{"peers": peers}}, nil
 }
 
 func (c *cli) showSNMP(in call) (reply, error) {
@@ -110,12 +128,4 @@ func (c *cli) showEnvironment(in call) (reply, error) {
 		}, nil
 	}
 	return reply{text: "Power supply 1: Ok\nPower supply 2: Ok\n", model: object{"powerSupplies": supplies}}, nil
-}
-
-func (c *cli) showTop(call) (reply, error) {
-	return reply{text: fmt.Sprintf("top - %s up %d days,  1 user,  load average: 0.20, 0.20, 0.20\n"+
-		"Tasks: 250 total,   1 running, 249 sleeping,   0 stopped,   0 zombie\n"+
-		"%%Cpu(s):  4.0 us,  1.0 sy,  0.0 ni, 95.0 id,  0.0 wa,  0.0 hi,  0.0 si,  0.0 st\n"+
-		"KiB Mem :  %d total,  %d free,  %d used,        0 buff/cache\n",
-		c.sw.options.Now().UTC().Format(time.TimeOnly), int(c.sw.uptime().Hours())/24, memTotal, memFree, memTotal-memFree)}, nil
 }
