@@ -40,6 +40,7 @@ func (h *Handle) Apply(ctx context.Context, change Change) (Result, error) {
 // apply is the one way of a load into the running config.
 func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
 	h.dropKept()
+	ctx = h.hearing(ctx, l)
 	if err := h.recoverOnce(ctx); err != nil {
 		return Result{}, err
 	}

@@ -51,6 +51,7 @@ type load struct {
 	Change // of the last; Replace, Base and AllowLockout stand for all
 	texts  [][]drivers.Command
 	origin origin
+	source Source  // nil unless it is of a transaction
 	key    textKey // if its diff is to be remembered
 	// alone is set for the dry run of a load that would be a commit by itself.
 	alone bool

@@ -66,6 +66,8 @@ type jobState struct {
 
 	// dirty is why no change may be made, if part of an earlier one could not be taken back.
 	dirty error
+	// warned has the warnings that have been noted.
+	warned map[string]bool
 	// met is when the job first saw each session that is in its way.
 	met map[string]time.Time
 	// ownHeld are the texts that this job has asked to hold.

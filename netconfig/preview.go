@@ -74,7 +74,7 @@ func (h *Handle) previewIn(ctx context.Context, session sessionName, l load, wit
 	h.kept = keptSession{}
 	graceCtx, done := withGrace(ctx)
 	defer done()
-	preview, err := h.stager.Preview(graceCtx, l.candidate(session), withConfigs)
+	preview, err := h.stager.Preview(h.hearing(graceCtx, l), l.candidate(session), withConfigs)
 	if err != nil {
 		return drivers.Preview{}, h.failedLoad(ctx, session.String(), err)
 	}

@@ -61,6 +61,7 @@ type Load struct {
 	Result
 	Err error
 
+	source              Source
 	commands            []drivers.Command
 	firstLine, lastLine int
 	synced, sent, final bool
@@ -94,7 +95,7 @@ func (t *Transaction) Add(ctx context.Context, l *Load) error {
 	if err := t.Refusal(); err != nil {
 		return err
 	}
-	if t.plan != nil {
+	if l.source = sourceOf(ctx); t.plan != nil {
 		t.plan.sum(l)
 	}
 	t.h.expectsFinal = t.h.expectsFinal || t.h.writer != nil

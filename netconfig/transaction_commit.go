@@ -18,7 +18,7 @@ func (t *Transaction) Commit(ctx context.Context) (result Result, err error) {
 		return Result{}, nil
 	case len(t.open) == 1 && t.synced == 0 && !t.open[0].Hold: // its commit gives its diff
 		only := t.open[0]
-		result, err = t.h.Apply(ctx, only.Change)
+		result, err = t.h.Apply(WithSource(ctx, only.source), only.Change)
 		only.Result, only.Err, only.synced = result, err, true
 	default:
 		if err := t.Sync(ctx); err != nil {
@@ -165,7 +165,7 @@ func resolve(loads []*Load, made Result, err error) {
 // holdRest leaves the held loads that no later one has committed waiting for net.commit.
 func (t *Transaction) holdRest(ctx context.Context) error {
 	for _, l := range t.open[len(t.firm()):] {
-		if l.Result, l.Err = t.h.Hold(ctx, l.Change); l.Err != nil {
+		if l.Result, l.Err = t.h.Hold(WithSource(ctx, l.source), l.Change); l.Err != nil {
 			return l.Err
 		}
 	}

@@ -103,7 +103,7 @@ func (t *Transaction) split(l *Load) (ok bool) {
 
 // batchOf puts some loads into one session. The guard is for their commit, so it is left out.
 func batchOf(loads []*Load) load {
-	batch := load{Change: Change{AllowLockout: true, Replace: len(loads) > 0 && loads[0].Replace}}
+	batch := load{Change: Change{AllowLockout: true, Replace: len(loads) > 0 && loads[0].Replace}, source: sourceOfAll(loads)}
 	for _, l := range loads {
 		batch.texts = append(batch.texts, l.commands)
 	}
@@ -246,7 +246,7 @@ func (t *Transaction) preview(ctx context.Context, change Change) (Result, error
 	}
 	defer t.Rewind(t.Savepoint())
 	change.RevertAfter = 0
-	l := &Load{Change: change}
+	l := &Load{Change: change, source: sourceOf(ctx)}
 	t.open = append(t.open, l)
 	if err := t.SyncLast(ctx); !errors.Is(err, ErrOwnCommit) {
 		return l.Result, err

@@ -1,6 +1,7 @@
 package eapi
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,7 @@ type batch struct {
 	commands     []drivers.Command
 	encoding     drivers.Encoding
 	autoComplete bool
+	warn         func(drivers.Warning) // may be nil
 }
 
 // request adds to goeapi's the one parameter that it lacks.
@@ -130,8 +132,27 @@ func (b batch) decode(results []json.RawMessage) ([]string, error) {
 		if err != nil {
 			return nil, errGarbled
 		}
+		if text := b.warningIn(result, outputs[i], b.commands[i]); text != "" && b.warn != nil {
+			b.warn(drivers.Warning{Command: drivers.Command{Text: b.commands[i].Text, Line: b.commands[i].Line}, Text: text})
+		}
 	}
 	return outputs, nil
+}
+
+// warningIn returns the warnings of a result. A line of config prints nothing otherwise, so for that its output counts too.
+func (b batch) warningIn(result json.RawMessage, output string, command drivers.Command) string {
+	var r struct {
+		Warnings []string `json:"warnings"`
+	}
+	if bytes.Contains(result, []byte(`"warnings"`)) {
+		_ = json.Unmarshal(result, &r) // a model may use that key for something else
+	}
+	if len(r.Warnings) == 0 && b.encoding == drivers.Text && command.Line != 0 && !command.HasBody { // a body is prompted for
+		for line := range strings.Lines(output) {
+			r.Warnings = append(r.Warnings, strings.TrimPrefix(line, "! "))
+		}
+	}
+	return strings.TrimSpace(strings.Join(r.Warnings, " "))
 }
 
 func textOutput(result json.RawMessage) (string, error) {

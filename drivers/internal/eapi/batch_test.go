@@ -86,3 +86,18 @@ func FuzzReply(f *testing.F) {
 		}
 	})
 }
+
+func TestWarnings(t *testing.T) {
+	for body, want := range map[string][]drivers.Warning{
+		`{"id":"1","result":[{},{"output":"! w\n","warnings":["w"]},{"output":"Enter TEXT message."}]}`: {{Command: drivers.Command{Text: "vlan 1", Line: 1}, Text: "w"}},
+		`{"id":"1","error":{"code":1002,"data":[{},{"output":"! w\n"},{"errors":["no"]}]}}`:             {{Command: drivers.Command{Text: "vlan 1", Line: 1}, Text: "w"}},
+		`{"id":"1","result":[{},{"output":"\n"},{"output":"","warnings":["a","b"]}]}`:                   {{Command: drivers.Command{Text: "banner motd", Line: 2}, Text: "a b"}},
+	} {
+		var got []drivers.Warning
+		b := sample(drivers.Text)
+		b.warn = func(warning drivers.Warning) { got = append(got, warning) }
+		if _, _ = b.outputs([]byte(body)); !slices.Equal(got, want) {
+			t.Errorf("got %v from %s", got, body)
+		}
+	}
+}

@@ -63,6 +63,7 @@ func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding d
 		commands:     commands,
 		encoding:     encoding,
 		autoComplete: c.autoComplete,
+		warn:         func(warning drivers.Warning) { drivers.Warn(ctx, warning) },
 	}
 	return drivers.Tapped(ctx, commands, encoding, func() ([]string, error) { return c.Exchange(ctx, b.request(), b.outputs) })
 }

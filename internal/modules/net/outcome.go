@@ -37,6 +37,7 @@ func load(ctx context.Context, call *proxy.Call, doc document, how loadOptions) 
 	o := outcome{loadOptions: how, dryRun: call.DryRun()}
 	text := doc.String()
 	call.AddSecretsIn(text)
+	ctx = netconfig.WithSource(ctx, func(line int) string { return doc.origin(line).String() })
 	if how.debug {
 		o.text = text
 	}
