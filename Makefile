@@ -27,7 +27,7 @@ TEST_JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 lint soak interop scale bench packaging: export CGO_ENABLED := 0
 lint soak interop scale bench packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build completions demo test soak lint interop deploy-check scale bench packaging install image image-root dist clean FORCE
+.PHONY: build completions demo test soak lint interop contract deploy-check scale bench packaging install image image-root dist clean FORCE
 
 build: bin/$(TARGET)/goproxy
 	install -m 0755 $< bin/goproxy
@@ -72,6 +72,11 @@ interop:
 	interop/setup.sh
 	$(TEST) -tags interop -count=1 -timeout 15m $$(go list -tags interop ./interop/... | grep -v /cluster$$)
 	$(TEST) -tags interop -count=1 -timeout 15m -v ./interop/cluster
+
+# This changes the device that LOGIN names, many times over, and puts its config back. It is for a lab switch.
+contract:
+	@test -f '$(LOGIN)' || { echo 'name a file with the proxy: map of a lab switch, as in: make contract LOGIN=test/ceos/login.yml'; exit 2; }
+	$(TEST) -count=1 -parallel 1 -timeout 1h -v -run TestContract ./test/platform -login '$(abspath $(LOGIN))'
 
 deploy-check: build
 	deploy/install-tools.sh

@@ -11,9 +11,15 @@ type Tap func(request []string, send func() (outputs []string, _ error)) ([]stri
 
 type tapKey struct{}
 
-// WithTap returns a context whose requests go through a tap.
+// WithTap returns a context whose requests go through a tap, and then through any that ctx has.
 func WithTap(ctx context.Context, tap Tap) context.Context {
-	return context.WithValue(ctx, tapKey{}, tap)
+	outer, ok := ctx.Value(tapKey{}).(Tap)
+	if !ok {
+		return context.WithValue(ctx, tapKey{}, tap)
+	}
+	return context.WithValue(ctx, tapKey{}, Tap(func(request []string, send func() ([]string, error)) ([]string, error) {
+		return tap(request, func() ([]string, error) { return outer(request, send) })
+	}))
 }
 
 // Tapped calls send, by way of the context's tap if it has one. A transport wraps each request in it.

@@ -245,7 +245,7 @@ func (h *Handle) sinceCheckpoint(ctx context.Context, reader drivers.CheckpointR
 	if err != nil {
 		return "", fmt.Errorf("the running config could not be read (%w)", err)
 	}
-	return h.diff(old, running), nil
+	return h.Diff(old, running), nil
 }
 
 // knownLines returns a hash of each line of a load and of its diff. They are without their sections, which a device's diff may leave out.
@@ -255,7 +255,7 @@ func (h *Handle) knownLines(l load, diff string) (hashes []string) {
 		unsigned.WriteString(strings.TrimLeft(line, "+-"))
 	}
 	// Our own diffs spell some lines differently, such as a range of VLANs.
-	for line := range strings.Lines(diff + "\n" + h.diff("", unsigned.String())) {
+	for line := range strings.Lines(diff + "\n" + h.Diff("", unsigned.String())) {
 		hashes = append(hashes, h.hashLine(tidy(strings.TrimLeft(line, "+-"))))
 	}
 	for _, command := range slices.Concat(l.texts...) {

@@ -156,7 +156,7 @@ func (h *Handle) previewRollback(ctx context.Context, force bool) (diff string, 
 	if err != nil {
 		return "", err
 	}
-	return h.diff(configs.Running, configs.Proposed), nil
+	return h.Diff(configs.Running, configs.Proposed), nil
 }
 
 // restore carries out the journal's open rollback, on a config whose digest is present.

@@ -53,7 +53,7 @@ func (h *Handle) Track(ctx context.Context, calls func() error) (t Tracked, _ er
 		t.After, readErr = h.inspector.Config(graceCtx, drivers.Running)
 	}
 	if h.trackLogin(readErr) == nil {
-		t.Diff = h.diff(t.Before, t.After)
+		t.Diff = h.Diff(t.Before, t.After)
 	} else if err == nil {
 		t.Diff = HiddenDiff("the running config could not be read: " + readErr.Error())
 	}
@@ -65,8 +65,8 @@ func (h *Handle) Writes(commands []string) bool {
 	return slices.ContainsFunc(commands, func(command string) bool { return !h.syntax.Reads(command) })
 }
 
-// diff compares two configs that the device has printed. Empty means that they are the same.
-func (h *Handle) diff(before, after string) string {
+// Diff compares two configs that the device has printed. Empty means that they are the same.
+func (h *Handle) Diff(before, after string) string {
 	if estimator, ok := h.syntax.(drivers.Estimator); ok {
 		return estimator.Diff(before, after)
 	}

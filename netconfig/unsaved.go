@@ -108,7 +108,7 @@ func (h *Handle) compareStartup(ctx context.Context, running string) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("the startup config could not be read: %w", err)
-	case h.diff(startup, running) != "":
+	case h.Diff(startup, running) != "":
 		return errStartupDiffers
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"goproxy/drivers"
 	"goproxy/drivers/internal/dial"
@@ -48,6 +49,8 @@ type conn struct {
 	gnmi *gnmi.Client // nil if the login has none
 	// hasDigest is what the last Status found. Until then the running config stands in.
 	hasDigest atomic.Bool
+	timeout   time.Duration
+	pinned    bool // the login pins a TLS certificate
 }
 
 // sessionConn is a connection by a transport that can drive config sessions.
@@ -65,14 +68,15 @@ func newConn(login drivers.Login, jumps *dial.Pool) (drivers.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	c := &conn{cli: client, timeout: login.Timeout, pinned: login.Options.Get("fingerprint") != nil && client.Access().Transport != sshcli.Transport}
 	if own, ok := client.(gnmiCLI); ok {
-		return directConn{&conn{cli: own, gnmi: own.Client}}, nil
+		c.gnmi = own.Client
+		return directConn{c}, nil
 	}
-	beside, err := gnmi.Beside(login, jumps)
-	if err != nil {
+	if c.gnmi, err = gnmi.Beside(login, jumps); err != nil {
 		return nil, err
 	}
-	return sessionConn{&conn{cli: client, gnmi: beside}}, nil
+	return sessionConn{c}, nil
 }
 
 func (c *conn) Access() drivers.Access { return c.cli.Access() }

@@ -1,7 +1,7 @@
 # Edit pillar/proxy.sls and pillar/ntp.sls, then:
 #
+#   goproxy selftest --device sw1          does the switch behave as goproxy expects?
 #   goproxy check                          is the tree sound?
-#   goproxy call --device sw1 test.ping    does the login work?
 #   goproxy apply --device sw1 --test      what would change?
 #   goproxy apply --device sw1             change it
 

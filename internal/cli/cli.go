@@ -118,7 +118,7 @@ func (a *app) root() *cobra.Command {
 	addCommands(root, "Check the tree, with no device", a.checkCommand(), a.renderCommand(), a.functionsCommand())
 	addCommands(root, "Look at the fleet", a.withServer(a.devicesCommand()), a.withServer(a.statusCommand()), a.withServer(a.jobsCommand()))
 	addCommands(root, "Run the daemon", a.runCommand(), a.healthCommand())
-	addCommands(root, "Get started", a.demoCommand(), a.labCommand(), a.initCommand())
+	addCommands(root, "Get started", a.demoCommand(), a.labCommand(), a.initCommand(), a.withServer(a.selftestCommand()))
 	root.AddCommand(a.versionCommand())
 	groupFlags(root)
 	return root

@@ -17,11 +17,11 @@ func flagGroups() [][2]string {
 	return [][2]string{
 		{"Which devices", "device target"},
 		{"Which jobs", "since until outcome limit"},
-		{"What to run", "test plan commit-per skip-unplanned force"},
+		{"What to run", "test plan commit-per skip-unplanned force write replace wait"},
 		{"Pace", "parallel batch canary pause max-failures never-together"},
 		{"Verification", "verify settle revert-after"},
 		{"Simulated switches", "dir count platform transport latency"},
-		{"Output", "out save summary color show-secrets log-level log-format"},
+		{"Output", "out save report summary color show-secrets log-level log-format"},
 		{"Configuration", "config-dir from-master"},
 		{"A daemon on another host", "server token-file ca-file cert-file key-file"},
 		{"Other flags", ""},

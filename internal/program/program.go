@@ -42,6 +42,7 @@ import (
 	"goproxy/internal/modules/route"
 	"goproxy/internal/modules/saltutil"
 	"goproxy/internal/modules/sdb"
+	"goproxy/internal/modules/selftest"
 	"goproxy/internal/modules/slsutil"
 	"goproxy/internal/modules/snmp"
 	"goproxy/internal/modules/state"
@@ -92,6 +93,7 @@ func New(version string) cli.Program {
 			route.Module(),
 			saltutil.Module(),
 			sdb.Module(),
+			selftest.Module(),
 			slsutil.Module(),
 			snmp.Module(),
 			snmp.States(),

@@ -7,12 +7,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"goproxy/test/internal/rig"
 )
 
-func TestPlatformMergesOnceAndRollsBack(t *testing.T) {
+func TestContractMergesOnceAndRollsBack(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		files := b.sw.Files()
 		r := b.succeed(b.load(b.merge, "test=True")...)
@@ -41,7 +40,7 @@ func TestPlatformMergesOnceAndRollsBack(t *testing.T) {
 	})
 }
 
-func TestPlatformReplaces(t *testing.T) {
+func TestContractReplaces(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		want, whole := rehearse(t, b.platform, b.merge)
 		b.succeed(b.load(fmt.Sprintf(b.vlan, 77))...)
@@ -66,7 +65,7 @@ func TestPlatformReplaces(t *testing.T) {
 	})
 }
 
-func TestPlatformNamesABadLineAndKeepsItsRollback(t *testing.T) {
+func TestContractNamesABadLineAndKeepsItsRollback(t *testing.T) {
 	onEach(t, func(_ *testing.T, b *bench) {
 		b.succeed(b.load(fmt.Sprintf(b.vlan, 77))...)
 		before := b.running()
@@ -77,15 +76,15 @@ func TestPlatformNamesABadLineAndKeepsItsRollback(t *testing.T) {
 	})
 }
 
-func TestPlatformTimer(t *testing.T) {
+func TestContractTimer(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		want, whole := rehearse(t, b.platform, b.merge)
-		timed := b.load(b.merge, "revert_in=10")
+		timed := b.load(b.merge, "revert_in=1")
 		if !b.timesMerges {
 			b.refuse("not for a merge", timed...)
 			b.refuse("not for a merge", append(timed, "test=True")...)
 			b.checkHolds(b.old)
-			timed = b.load(whole, "revert_in=10", "replace=True")
+			timed = b.load(whole, "revert_in=1", "replace=True")
 		}
 		start := func() string {
 			id := b.succeed(timed...).CommitID
@@ -102,19 +101,19 @@ func TestPlatformTimer(t *testing.T) {
 		b.checkHolds(b.old)
 
 		id = start()
-		b.ahead.Add(int64(12 * time.Minute))
+		b.outlastTimer()
 		b.checkHolds(b.old)
 		b.refuse("Unable to find", "net.confirm_commit", id)
 
 		b.succeed("net.confirm_commit", start())
-		b.ahead.Add(int64(12 * time.Minute))
+		b.outlastTimer()
 		b.checkHolds(want)
 		b.succeed("net.rollback")
 		b.checkHolds(b.old)
 	})
 }
 
-func TestPlatformHoldsTextUntilTheCommit(t *testing.T) {
+func TestContractHoldsTextUntilTheCommit(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		b.succeed(b.load(b.merge, "commit=False")...)
 		b.succeed(b.load(fmt.Sprintf(b.vlan, 77), "commit=False")...)
@@ -125,7 +124,7 @@ func TestPlatformHoldsTextUntilTheCommit(t *testing.T) {
 	})
 }
 
-func TestPlatformGuardsTheLogin(t *testing.T) {
+func TestContractGuardsTheLogin(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		b.refuse("takes away the user admin", b.load(b.lockout)...)
 		b.refuse("takes away the user admin", b.load(b.lockout, "test=True")...)
@@ -137,7 +136,7 @@ func TestPlatformGuardsTheLogin(t *testing.T) {
 	})
 }
 
-func TestPlatformMasksSecrets(t *testing.T) {
+func TestContractMasksSecrets(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		for _, call := range [][]string{b.load(b.secret, "test=True"), b.load(b.secret)} {
 			if r := b.succeed(call...); strings.Contains(r.Said, plantedSecret) || !strings.Contains(r.Said, "masked:") {
@@ -150,7 +149,7 @@ func TestPlatformMasksSecrets(t *testing.T) {
 	})
 }
 
-func TestPlatformTakesTextAsPeopleSaveIt(t *testing.T) {
+func TestContractTakesTextAsPeopleSaveIt(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		text := b.banner + b.merge
 		want, _ := rehearse(t, b.platform, text)
@@ -165,7 +164,7 @@ func TestPlatformTakesTextAsPeopleSaveIt(t *testing.T) {
 	})
 }
 
-func TestPlatformAnswersQuestions(t *testing.T) {
+func TestContractAnswersQuestions(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		grains := b.succeed("grains.item", "os", "vendor", "host").Said
 		for _, want := range []string{`"os": "` + b.os + `"`, `"vendor": "` + b.vendor + `"`} {
@@ -188,7 +187,7 @@ func TestPlatformAnswersQuestions(t *testing.T) {
 	})
 }
 
-func TestPlatformTakesOverlappingJobsInTurn(t *testing.T) {
+func TestContractTakesOverlappingJobsInTurn(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		var (
 			jobs sync.WaitGroup

@@ -138,6 +138,9 @@ type bench struct {
 }
 
 func newBench(t *testing.T, p platform) *bench {
+	if *loginPath != "" {
+		return benchOfDevice(t, p)
+	}
 	b := &bench{platform: p, Site: rig.NewSite(t, 0, 0)}
 	var err error
 	b.sw, err = p.start(p.config, func() time.Time { return time.Now().Add(time.Duration(b.ahead.Load())) })
@@ -160,6 +163,10 @@ func newBench(t *testing.T, p platform) *bench {
 }
 
 func (b *bench) loginWith(password string, timeout int) {
+	if named, ok := b.sw.(*namedDevice); ok {
+		named.writeLogin(b.Site, password)
+		return
+	}
 	b.Write("pillar/proxy.sls", fmt.Sprintf(
 		"proxy: {driver: %s, host: 127.0.0.1, username: admin, password: %s, timeout: %d, optional_args: {%s}}\n",
 		b.driver, password, timeout, b.optionalArgs))
@@ -208,6 +215,9 @@ func (b *bench) checkHolds(want string) {
 // it is compared, and as the switch prints it.
 func rehearse(t *testing.T, p platform, text string) (config, printed string) {
 	b := newBench(t, p)
+	if named, ok := b.sw.(*namedDevice); ok { // it is the caller's switch too
+		defer named.restore()
+	}
 	b.succeed(b.load(text, "allow_lockout=True")...)
 	return b.running(), b.sw.Running()
 }
@@ -216,6 +226,8 @@ func rehearse(t *testing.T, p platform, text string) (config, printed string) {
 func onEach(t *testing.T, test func(*testing.T, *bench)) {
 	t.Parallel()
 	for _, p := range platforms(t) {
-		t.Run(p.driver, func(t *testing.T) { test(t, newBench(t, p)) })
+		if *loginPath == "" || readLogin(t).Get("driver") == p.driver {
+			t.Run(p.driver, func(t *testing.T) { test(t, newBench(t, p)) })
+		}
 	}
 }
