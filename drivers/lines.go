@@ -8,7 +8,7 @@ import (
 // Editor is offered, in place of [Stager] and [Committer], by a [Conn] whose
 // device has no candidate: each line takes effect as it arrives. The flow makes
 // a change whole by taking a checkpoint first, and restoring it after a failure.
-// Its driver's [Syntax] must be an [Estimator].
+// Its driver's [Syntax] must be an [Estimator], and an [Auditor] if Edit calls [Warn].
 type Editor interface {
 	Execer
 	CheckpointReader
@@ -20,6 +20,13 @@ type Editor interface {
 	// refuses: after a [*Rejection] the lines before that one may be in effect.
 	// It leaves no file behind, if it can still reach the device.
 	Edit(ctx context.Context, edit LiveEdit) error
+}
+
+// Auditor is offered by a [Syntax] whose device may refuse a line in words that the driver does not know.
+type Auditor interface {
+	// Audit judges the lines of a merge that the device has warned of, by its configs from before
+	// and after. It returns a [*Rejection] for one that did not take effect.
+	Audit(configs Configs, texts [][]Command, warnings []Warning) error
 }
 
 // Execer is what an [Editor] and a [Committer] both do to a device, beside changing its config.

@@ -88,7 +88,7 @@ type attempt struct {
 }
 
 func (h *Handle) newAttempt(l load) *attempt {
-	return &attempt{Handle: h, load: l, session: h.newSession()}
+	return &attempt{Handle: h, load: l, session: h.newSession(l)}
 }
 
 // checkClean refuses a change whose save would keep a part of an earlier one.

@@ -57,7 +57,7 @@ func (h *Handle) preview(ctx context.Context, l load) (Result, error) {
 func (h *Handle) calmPreview(ctx context.Context, l load, withConfigs bool) (preview drivers.Preview, err error) {
 	var moves conflictCount
 	err = h.retryTransient(ctx, func() (err error) {
-		if preview, err = h.previewIn(ctx, h.newSession(), l, withConfigs); preview.Disturbed {
+		if preview, err = h.previewIn(ctx, h.newSession(l), l, withConfigs); preview.Disturbed {
 			preview = drivers.Preview{}
 			return moves.add()
 		}

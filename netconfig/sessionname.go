@@ -25,6 +25,9 @@ const (
 	idLayout      = "20060102150405.000000"
 	// leaseRequests is the most requests that are made on one session.
 	leaseRequests = 4
+	// leasePerLine is added where the timeout holds for each line, up to a lease of four digits.
+	leasePerLine  = time.Second
+	maxTypedLease = 9999 * time.Second
 )
 
 // NewID returns a time in the form of Salt's job ids, which commit ids share.
@@ -32,10 +35,28 @@ func NewID(t time.Time) string {
 	return strings.Replace(t.UTC().Format(idLayout), ".", "", 1)
 }
 
-// newSession names a session. The device's lock keeps two from getting one name.
-func (h *Handle) newSession() sessionName {
+// newSession names a session for a load. The device's lock keeps two from getting one name.
+func (h *Handle) newSession(l load) sessionName {
 	lease := (leaseRequests*h.options.Timeout + time.Second).Truncate(time.Second)
+	if h.inspector.Access().Transport == "ssh" {
+		lines := 0
+		for _, text := range l.texts {
+			for _, command := range text {
+				lines += 1 + strings.Count(command.Body, "\n")
+			}
+		}
+		lease = max(lease, min(lease+time.Duration(lines)*leasePerLine, maxTypedLease))
+	}
 	return sessionName{installation: h.options.Installation, epoch: h.options.epoch(), id: NewID(time.Now()), lease: lease}
+}
+
+// checkLease refuses a session whose load has outlasted its lease. Another goproxy may
+// have discarded it meanwhile, and then the later texts have opened it anew, without the earlier.
+func (s sessionName) checkLease() error {
+	if time.Since(s.opened()) > s.lease {
+		return fmt.Errorf("loading the text took more than the %s for which its session was reserved, so nothing was changed; raise the timeout", s.lease)
+	}
+	return nil
 }
 
 func (s sessionName) String() string {

@@ -12,7 +12,8 @@ import (
 // edit takes a load to a device on which each line takes effect as it arrives.
 type edit struct {
 	*attempt
-	plan plan
+	plan     plan
+	warnings []drivers.Warning
 }
 
 func (e *edit) run(ctx context.Context) (_ Result, err error) {
@@ -28,14 +29,15 @@ func (e *edit) run(ctx context.Context) (_ Result, err error) {
 	if err := e.prepare(ctx); err != nil {
 		return Result{}, err
 	}
-	ctx, cause := e.send(ctx, func(ctx context.Context) error {
-		return e.editor.Edit(ctx, drivers.LiveEdit{Texts: e.texts(), Replace: e.load.Replace, RevertAfter: e.load.RevertAfter})
-	})
+	ctx, cause := e.send(ctx, e.request)
 	switch {
 	case errors.Is(cause, drivers.ErrNotSent):
 		return Result{}, e.withdraw(cause)
 	case cause != nil:
 		return e.resolveOutcome(ctx, cause)
+	}
+	if len(e.warnings) > 0 {
+		return e.audit(ctx)
 	}
 	e.enterAsWhole()
 	after, err := e.readBack(ctx)
@@ -43,6 +45,40 @@ func (e *edit) run(ctx context.Context) (_ Result, err error) {
 		return e.unread(err)
 	}
 	return e.keep(ctx, after)
+}
+
+// request sends the lines, and keeps the device's warnings.
+func (e *edit) request(ctx context.Context) error {
+	if e.load.RevertAfter > 0 && !e.load.Replace { // the timer would undo the first lines, and none of the rest
+		var cancel func()
+		ctx, cancel = context.WithDeadlineCause(ctx, e.open.RevertAt, errors.New("the lines took longer than the commit timer"))
+		defer cancel()
+	}
+	listening := drivers.WithWarnings(ctx, func(warning drivers.Warning) {
+		e.warnings = append(e.warnings, warning)
+		drivers.Warn(ctx, warning)
+	})
+	return e.editor.Edit(listening, drivers.LiveEdit{Texts: e.texts(), Replace: e.load.Replace, RevertAfter: e.load.RevertAfter})
+}
+
+// audit lets the config decide whether a warning was a refusal. Until it has, the journal
+// tells of half a change, which a later job would undo and not save.
+func (e *edit) audit(ctx context.Context) (Result, error) {
+	after, err := e.readBack(ctx)
+	if err != nil {
+		return Result{}, e.unknown(errors.New("the device printed a warning that may be a refusal"), err, e.advice())
+	}
+	if auditor, ok := e.syntax.(drivers.Auditor); ok {
+		if err := auditor.Audit(drivers.Configs{Running: e.plan.running, Proposed: after.running}, e.texts(), e.warnings); err != nil {
+			return e.resolveOutcome(ctx, err)
+		}
+	}
+	e.enterAsWhole()
+	return e.keep(ctx, after)
+}
+
+func (e *edit) advice() string {
+	return fmt.Sprintf("Part of the change may be running, unsaved; the next real run first restores the checkpoint '%s'", e.open.Checkpoint)
 }
 
 // prepare makes the last checks, and takes the checkpoint. The entry names the
@@ -142,10 +178,9 @@ func (e *edit) unread(cause error) (Result, error) {
 
 // resolveOutcome leaves the config wholly old or wholly new, after an edit that did not end well.
 func (e *edit) resolveOutcome(ctx context.Context, cause error) (Result, error) {
-	advice := fmt.Sprintf("Part of the change may be running, unsaved; the next real run first restores the checkpoint '%s'", e.open.Checkpoint)
 	after, err := e.readBack(ctx)
 	if err != nil {
-		return Result{}, e.unknown(cause, err, advice)
+		return Result{}, e.unknown(cause, err, e.advice())
 	}
 	rejection, rejected := errors.AsType[*drivers.Rejection](cause)
 	if (!rejected || rejection.Command.Line == 0) && e.isWhole(after) {
@@ -156,7 +191,7 @@ func (e *edit) resolveOutcome(ctx context.Context, cause error) (Result, error) 
 	untouched := e.plan.estimator.Diff(e.plan.running, after.running) == ""
 	if !untouched || after.timerRuns {
 		if err := e.undo(ctx, e.open, e.plan.running); err != nil {
-			return Result{}, e.unknown(cause, err, advice)
+			return Result{}, e.unknown(cause, err, e.advice())
 		}
 	}
 	switch {

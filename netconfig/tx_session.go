@@ -27,7 +27,7 @@ func (c commit) run(ctx context.Context, conflicts *conflictCount) (Result, erro
 	graceCtx, done := withGrace(ctx)
 	defer done()
 	diff, digest, err := c.stage(graceCtx, c.load, c.session)
-	if err != nil {
+	if err = cmp.Or(err, c.session.checkLease()); err != nil {
 		return Result{}, c.failedLoad(ctx, session, err)
 	}
 	if diff == "" {
@@ -201,7 +201,7 @@ func (c commit) resolveOutcome(ctx context.Context, diff string) (receipt driver
 
 // probe returns what the load would change if it were made again.
 func (c commit) probe(ctx context.Context) (diff string, _ error) {
-	candidate := c.load.candidate(c.newSession())
+	candidate := c.load.candidate(c.newSession(c.load))
 	preview, err := c.stager.Preview(ctx, candidate, false)
 	if err != nil {
 		return "", c.abandon(ctx, candidate.Session, err)

@@ -71,5 +71,17 @@ func (s Syntax) File(texts [][]drivers.Command) string {
 	return file.String()
 }
 
+// Opens reports whether the first of some commands should open a mode, going by the next.
+func Opens(commands []drivers.Command) bool {
+	first, w := commands[0], conftree.Keywords(commands[0].Text)
+	if first.HasBody || isExit(w) || isCloser(w) {
+		return false
+	}
+	if first.Depth == 0 && w.Like("vlan * $") && conftree.IsNumber(w[1][:1]) { // the config may not show it
+		return true
+	}
+	return len(commands) > 1 && (commands[1].Depth > first.Depth || IsExit(commands[1]) && commands[1].Depth == first.Depth)
+}
+
 // IsExit reports whether a command leaves a mode. Its Depth is that of the line that opened the mode.
 func IsExit(command drivers.Command) bool { return isExit(conftree.Keywords(command.Text)) }

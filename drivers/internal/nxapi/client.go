@@ -104,7 +104,7 @@ func read(reply []byte, commands []drivers.Command, encoding drivers.Encoding) (
 		case a.Error != nil:
 			return outputs, a.Error.of(commands[i])
 		}
-		output, err := a.output(encoding)
+		output, err := a.output(encoding, commands[i].Line != 0)
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +116,8 @@ func read(reply []byte, commands []drivers.Command, encoding drivers.Encoding) (
 	return outputs, nil
 }
 
-func (a answer) output(encoding drivers.Encoding) (string, error) {
+// output gives that of a config line as text, wherever the switch has put it.
+func (a answer) output(encoding drivers.Encoding, isConfig bool) (string, error) {
 	var result struct {
 		Body json.RawMessage `json:"body"`
 		Text string          `json:"msg"`
@@ -124,6 +125,10 @@ func (a answer) output(encoding drivers.Encoding) (string, error) {
 	switch {
 	case json.Unmarshal(a.Result, &result) != nil:
 		return "", errGarbled
+	case isConfig:
+		var body string
+		_ = json.Unmarshal(result.Body, &body) // a model is no message
+		return cmp.Or(result.Text, body), nil
 	case encoding == drivers.Text:
 		return result.Text, nil
 	}

@@ -20,6 +20,8 @@ type Answer struct {
 	Question *regexp.Regexp
 	// Reply is typed before Enter. An empty one takes the default, or confirms.
 	Reply string
+
+	unless *regexp.Regexp // if set, matches a question that is left unanswered all the same
 }
 
 // Converse runs one exec command, and answers those of its questions that are expected,
@@ -55,7 +57,9 @@ func (sh *shell) converse(ctx context.Context, command drivers.Command, answers 
 func (sh *shell) enterAnswering(ctx context.Context, line string, expect expectation, answers []Answer) (reply, error) {
 	var due Answer
 	expect.request = func(s screen) bool {
-		i := slices.IndexFunc(answers, func(a Answer) bool { return a.Question.MatchString(s.question()) })
+		i := slices.IndexFunc(answers, func(a Answer) bool {
+			return a.Question.MatchString(s.question()) && (a.unless == nil || !a.unless.MatchString(line+" "+s.question()))
+		})
 		if i >= 0 {
 			due = answers[i]
 		}

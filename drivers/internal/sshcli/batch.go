@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/cisco"
 	"goproxy/netconfig/conftree"
 )
 
@@ -18,11 +19,24 @@ var errGarbled = errors.New("the reply to a command with '| json' is not JSON")
 // runAll runs commands until one fails, and then goes back to exec mode.
 func (sh *shell) runAll(ctx context.Context, commands []drivers.Command, encoding drivers.Encoding) (outputs []string, err error) {
 	start := sh.prompt
-	for _, command := range commands {
+	var modes []string // that of the prompt, for each depth
+	for i, command := range commands {
 		var output string
+		before := sh.prompt.mode
 		if output, err = sh.run(ctx, command, encoding); err != nil {
 			break
 		}
+		if command.Line == 0 {
+			modes = nil
+		} else if remarks, _ := sh.dialect.remarksIn(output); remarks != "" {
+			drivers.Warn(ctx, drivers.Warning{Command: command, Text: remarks})
+			if sh.dialect.refusesVaguely && cisco.Opens(commands[i:]) {
+				if err = sh.checkOpened(ctx, command, remarks, before, modes[:min(command.Depth+1, len(modes))]); err != nil {
+					break
+				}
+			}
+		}
+		modes = append(modes[:min(command.Depth+1, len(modes))], sh.prompt.mode)
 		outputs = append(outputs, output)
 	}
 	if sh.prompt.mode != "" && !sh.dirty {
@@ -33,6 +47,29 @@ func (sh *shell) runAll(ctx context.Context, commands []drivers.Command, encodin
 	})
 	sh.dirty = sh.dirty || lasting || sh.prompt.mode != "" || sh.prompt.privileged != start.privileged
 	return outputs, err
+}
+
+// checkOpened refuses a line that has printed remarks, unless the prompt proves that it has opened a mode inside
+// the outer ones. Otherwise its lines would land elsewhere. One port's prompt is that of the next,
+// so if the prompt has not changed, the line is tried again from further out.
+func (sh *shell) checkOpened(ctx context.Context, opener drivers.Command, remarks, before string, outer []string) error {
+	const maxExits = 32
+	for range maxExits {
+		if slices.Contains(outer, sh.prompt.mode) {
+			break
+		}
+		if sh.prompt.mode != before {
+			return nil
+		}
+		if _, err := sh.run(ctx, drivers.Command{Text: "exit", Line: opener.Line}, drivers.Text); err != nil {
+			return err
+		}
+		before = sh.prompt.mode
+		if _, err := sh.run(ctx, opener, drivers.Text); err != nil {
+			return err
+		}
+	}
+	return reject(opener, strings.TrimLeft(strings.ReplaceAll(remarks, "\n", " "), "% ")+" (the prompt shows that it opened no mode)")
 }
 
 func (sh *shell) run(ctx context.Context, command drivers.Command, encoding drivers.Encoding) (string, error) {
@@ -55,7 +92,11 @@ func (sh *shell) run(ctx context.Context, command drivers.Command, encoding driv
 		}
 		return "", err
 	}
-	if reason, refused := sh.dialect.refusalIn(output, isData); refused {
+	reason, refused := sh.dialect.refusalIn(output, isData)
+	if isConfig {
+		_, refused = sh.dialect.remarksIn(output)
+	}
+	if refused {
 		return "", reject(command, reason)
 	}
 	if sh.dialect.missedConfigMode(line, sh.prompt) {
@@ -78,6 +119,8 @@ func (sh *shell) exchange(ctx context.Context, line string, command drivers.Comm
 	expect, answers := expectation{silence: sh.prompt.mode != ""}, sh.dialect.answers
 	if isData {
 		expect, answers = expectation{}, nil
+	} else if command.Line != 0 && sh.prompt.inSession() && sh.dialect.confirmation != nil {
+		answers = []Answer{{Question: sh.dialect.confirmation, unless: drastic(), Reply: "y"}}
 	}
 	var inputs []input
 	if command.HasBody {

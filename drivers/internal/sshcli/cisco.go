@@ -2,6 +2,7 @@ package sshcli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"goproxy/drivers"
@@ -22,14 +23,8 @@ var (
 	ciscoInputPrompt = lazy.Regexp(`^(> |\S+\(config-pki-\w+\)#)`)
 	scriptPrompt     = lazy.Regexp(`> ?$`)
 	jobPrompt        = lazy.Regexp(`\(config-job\)# ?$`)
-	// Most errors start with a percent sign, and have no fixed list.
-	ciscoError = lazy.Regexp(`(?i)^(%|error\b|syntax error|command rejected|command authorization failed|bad mask|` +
-		`invalid (input|command|range|value|vlan|interface|ip)|incomplete command|permission denied|failed to |cannot |no such file)`)
-	// These start with one too, though the command has worked. The first is a log message.
-	ciscoNotice = lazy.Regexp(`^%[A-Z0-9_]+(-[A-Z0-9_]+)?-\d-[A-Z0-9_]+ ?:|(?i)^% ?(warning|note\b|info\b|portfast has been configured|` +
-		`(access|voice) vlan does not exist\. creating|applying vlan changes|interface .* removed due to|` +
-		`ip(v[46])? addresses from all interfaces in vrf .* removed|the key modulus size|generating \d+ bit|` +
-		`you already have .* keys|they will be replaced)`)
+	// timestamp is what "exec prompt timestamp" puts above the output of each show command.
+	timestamp   = lazy.Regexp(`^\n*Load for five secs.*\n(Time source is |No time source, ).*\n\n?`)
 	lastMinute  = lazy.Regexp(`(Rollback Confirmed Change: Rollback will begin in one minute|Enter "configure confirm" if you wish to keep).*\n`)
 	userRemoval = lazy.Regexp(`remove all username related .*\[confirm\]$`)
 )
@@ -38,7 +33,7 @@ var (
 func IOS() Dialect {
 	d := ciscoDialect()
 	d.width, d.maxLine = 512, maxIOSLine
-	d.unprompted = lastMinute()
+	d.unprompted, d.preamble = lastMinute(), timestamp()
 	d.answers = []Answer{{Question: userRemoval()}}
 	d.tclOpen = func(path string) string { return `open "` + tclEscaped(path) + `" w+` }
 	return d
@@ -64,12 +59,15 @@ func ciscoDialect() Dialect {
 		missedConfigMode: func(line string, after prompt) bool {
 			return strings.HasPrefix(line, "configure terminal") && after.mode == ""
 		},
-		refusalIn:   ciscoRefusalIn,
-		invites:     func(s screen) bool { return ciscoInvitation().Match(s[max(len(s)-maxPrompt, 0):]) },
-		inputEnd:    "a delimiter",
-		inputPrompt: ciscoInputPrompt(),
-		frame:       frameByForm,
-		inputKeys:   func(line string) string { return line + "\n" }, // a banner offers no help
+		refusalIn:      ciscoRefusalIn,
+		remarksIn:      ciscoRemarksIn,
+		refusesVaguely: true,
+		isLog:          cisco.IsLog,
+		invites:        func(s screen) bool { return ciscoInvitation().Match(s[max(len(s)-maxPrompt, 0):]) },
+		inputEnd:       "a delimiter",
+		inputPrompt:    ciscoInputPrompt(),
+		frame:          frameByForm,
+		inputKeys:      func(line string) string { return line + "\n" }, // a banner offers no help
 	}
 }
 
@@ -103,6 +101,12 @@ func frameByDelimiter(command drivers.Command) (string, []input, error) {
 	return command.Text + " " + text.end, []input{text}, nil
 }
 
+// ciscoRemarksIn takes only the known refusals for one: after a config line, a percent sign tells nothing.
+func ciscoRemarksIn(output string) (remarks string, refused bool) {
+	remarks = cisco.Remarks(output)
+	return remarks, slices.ContainsFunc(strings.Split(remarks, "\n"), cisco.IsRefusal)
+}
+
 // ciscoRefusalIn finds errors. Data may hold any text, so there only the first line can be one.
 func ciscoRefusalIn(output string, isData bool) (reason string, refused bool) {
 	var reasons []string
@@ -111,7 +115,7 @@ func ciscoRefusalIn(output string, isData bool) (reason string, refused bool) {
 		if line == "" || line == "^" {
 			continue
 		}
-		if ciscoError().MatchString(line) && !ciscoNotice().MatchString(line) {
+		if cisco.IsRefusal(line) || cisco.IsAlarm(line) {
 			reasons = append(reasons, strings.TrimLeft(line, "% "))
 		}
 		if isData {

@@ -21,6 +21,9 @@ func says(line, text string) step { return step{line, line + "\n" + text} }
 
 func TestCiscoExchanges(t *testing.T) {
 	const config, invitation = "r1(config)#", "Enter TEXT message.  End with the character '#'.\n"
+	const stamp = "Load for five secs: 1%/0%\nNo time source, *10:00:00.000 UTC\n\n"
+	const log = "\n*Jan  1 10:00:00.000: %LINK-3-UPDOWN: Interface Gi1, changed state to up\n"
+	long := drivers.Command{Text: "name a", Line: 1}
 	line, show := drivers.Command{Text: "x", Line: 1}, drivers.Command{Text: "show x"}
 	banner := drivers.Command{Text: "banner motd", Body: "a@b?\nr1>", HasBody: true, Line: 3}
 	for name, tt := range map[string]struct {
@@ -30,11 +33,23 @@ func TestCiscoExchanges(t *testing.T) {
 		steps        []step
 		want, reason string
 	}{
-		"a bad line":         {IOS(), config, line, []step{says("x", "   ^\n% Invalid input detected\n\n"+config)}, "", ": Invalid input detected"},
-		"no percent sign":    {IOS(), config, line, []step{says("x", "Command rejected: Bad VLAN\n"+config)}, "", "Bad VLAN"},
-		"an error of NX-OS":  {NXOS(), config, line, []step{says("x", "ERROR: no VRF\n"+config+" ")}, "", "no VRF"},
-		"a warning":          {IOS(), config, line, []step{says("x", "%Warning: portfast\n"+config)}, "%Warning: portfast\n", ""},
-		"a log message":      {IOS(), config, line, []step{says("x", "%LINK-3-UPDOWN: up\n"+config)}, "%LINK-3-UPDOWN: up\n", ""},
+		"a bad line":           {IOS(), config, line, []step{says("x", "   ^\n% Invalid input detected\n\n"+config)}, "", ": Invalid input detected"},
+		"no percent sign":      {IOS(), config, line, []step{says("x", "Command rejected: Bad VLAN\n"+config)}, "", "Bad VLAN"},
+		"an error of NX-OS":    {NXOS(), config, line, []step{says("x", "ERROR: no VRF\n"+config+" ")}, "", "no VRF"},
+		"a warning":            {IOS(), config, line, []step{says("x", "%Warning: portfast\n"+config)}, "%Warning: portfast\n", ""},
+		"a log message":        {IOS(), config, line, []step{says("x", "%LINK-3-UPDOWN: up\n"+config)}, "%LINK-3-UPDOWN: up\n", ""},
+		"an unknown remark":    {IOS(), config, line, []step{says("x", "% Odd\n"+config)}, "% Odd\n", ""},
+		"one in exec mode":     {IOS(), "r1#", drivers.Command{Text: "x"}, []step{says("x", "% Odd\nr1#")}, "", "Odd"},
+		"a timestamp":          {IOS(), "r1#", show, []step{says("show x", stamp+"a\nr1#")}, "a\n", ""},
+		"an error under it":    {IOS(), "r1#", show, []step{says("show x", stamp+"% No\nr1#")}, "", "No"},
+		"a log before an echo": {IOS(), config, long, []step{{long.Text, log + "name a\n" + config}}, "", ""},
+		"logs in an echo":      {IOS(), config, long, []step{{long.Text, "na" + log + log + "me" + log + " a\n" + config}}, "", ""},
+		"an echo shown anew":   {IOS(), config, long, []step{{long.Text, "na" + log + config + "name a\n" + config}}, "", ""},
+		"a log and lost keys":  {IOS(), config, long, []step{{long.Text, "na" + log + "e a\n" + config}}, "", "echoed other text"},
+		"a job that ends early": {
+			NXOS(), config, drivers.Command{Text: "scheduler job name a", Body: "q\nreload", HasBody: true, Line: 1},
+			[]step{says("scheduler job name a", "r1(config-job)# "), says("q", config+" ")}, "", "end of the text elsewhere",
+		},
 		"a bad show":         {NXOS(), "r1# ", show, []step{says("show x", "  ^\n% Invalid command\nr1# ")}, "", "Invalid command"},
 		"errors amid data":   {IOS(), "r1#", show, []step{says("show x", "a\n% b\nr1#")}, "a\n% b\n", ""},
 		"a question mark":    {IOS(), config, drivers.Command{Text: "a?", Line: 1}, []step{{"a\x16?", "a?\n" + config}}, "", ""},

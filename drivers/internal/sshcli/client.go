@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"goproxy/drivers"
@@ -39,6 +40,7 @@ type Client struct {
 	server  dial.SSH
 	dialect Dialect
 	enable  enable
+	timeout time.Duration
 	keeper  *dial.Keeper[*shell]
 }
 
@@ -51,7 +53,7 @@ func New(dialect Dialect, login drivers.Login, jumps *dial.Pool) (*Client, error
 		return nil, err
 	}
 	c := &Client{
-		server: server, dialect: dialect,
+		server: server, dialect: dialect, timeout: login.Timeout,
 		// Over SSH, NAPALM takes the password under netmiko's name.
 		enable: enable{skip: opts.Bool("force_no_enable", false), password: opts.Text("enable_password", opts.Text("secret", ""))},
 	}
@@ -70,7 +72,7 @@ func (c *Client) Close() error { return c.keeper.Close() }
 
 // Run runs commands from privileged exec mode, and returns the output of each: its
 // text, or its JSON model. Beside a [*drivers.Rejection] it returns the outputs of
-// the commands that ran. The login's timeout covers the whole batch.
+// the commands that ran. What else the switch prints about a config line goes to [drivers.Warn].
 func (c *Client) Run(ctx context.Context, commands []drivers.Command, encoding drivers.Encoding) ([]string, error) {
 	if err := c.dialect.checkTypable(commands); err != nil {
 		return nil, drivers.NotSent(err)
@@ -90,9 +92,15 @@ func (c *Client) run(ctx context.Context, commands []drivers.Command, encoding d
 	return outputs, err
 }
 
-// use lends the shell to one request, for as long as the login's timeout.
+// use lends the shell to one request. The login's timeout holds for each line that is typed.
 func (c *Client) use(ctx context.Context, request func(context.Context, *shell) error) error {
-	return c.keeper.Use(ctx, func(ctx context.Context, sh *shell) (reusable bool, err error) {
+	return c.keeper.Use(ctx, func(_ context.Context, sh *shell) (reusable bool, err error) {
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		silence := time.AfterFunc(c.timeout, func() { cancel(dial.Silence(c.timeout)) })
+		defer silence.Stop()
+		sh.typed = func() { silence.Reset(c.timeout) }
+		defer func() { sh.typed = nil }()
 		if err = request(ctx, sh); !answered(err) {
 			err = fmt.Errorf("%s: %w", c.server.Address(), err)
 		}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -284,4 +285,35 @@ func TestDroppedSessionsLeakNothing(t *testing.T) {
 	if after := descriptors(); after > before {
 		t.Errorf("%d descriptors, up from %d", after, before)
 	}
+}
+
+func TestALineOfASessionIsConfirmedAndItsWarningsAreReported(t *testing.T) {
+	r := newRig(t, eos.Options{})
+	var heard []string
+	ctx := drivers.WithWarnings(t.Context(), func(w drivers.Warning) { heard = append(heard, fmt.Sprint(w.Command.Line, " ", w.Text)) })
+	_, err := r.client().Run(ctx, []drivers.Command{
+		{Text: "configure session a"}, {Text: "interface Ethernet1", Line: 1}, {Text: "speed forced 25gfull", Line: 2, Depth: 1},
+		{Text: "switchport access vlan 77", Line: 3, Depth: 1}, {Text: "commit"},
+	}, drivers.Text)
+	testkit.Must(t, err)
+	if !strings.Contains(r.Running(), "speed forced 25gfull") || len(heard) != 2 ||
+		!strings.HasPrefix(heard[0], "2 This command") || !strings.HasPrefix(heard[1], "3 Access VLAN does not exist") {
+		t.Errorf("heard %q of\n%s", heard, r.Running())
+	}
+}
+
+func TestTheTimeoutHoldsForEachLine(t *testing.T) {
+	t.Parallel()
+	const timeout, lines = 2 * time.Second, 25
+	r := newRig(t, eos.Options{})
+	r.login.Timeout = timeout
+	r.Inject(func(request fault.Request) fault.Fault {
+		if request.Commands[0] == "show version" {
+			return fault.Fault{Kind: fault.Hang}
+		}
+		time.Sleep(timeout / (lines - 5))
+		return fault.Fault{}
+	})
+	_, err := run(t.Context(), r.client(), append(slices.Repeat([]string{"show hostname"}, lines), "show version")...)
+	hoptest.Expect(t, err, fmt.Sprintf("no answer within 2s, after %d of", lines))
 }

@@ -5,6 +5,13 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
+)
+
+var (
+	eosLog  = lazy.Regexp(`^\S.*\d:\d\d:\d\d.* %[A-Z0-9_]+-\d-[A-Z0-9_]+:`)
+	yesOrNo = lazy.Regexp(`(?i)(proceed|continue|are you sure).*[\[(] ?y(es)?/no? ?[\])][ ?:]*$`)
+	drastic = lazy.Regexp(`(?i)\b(reload|reboot|power.?(cycle|off)|eras|format\b|delet|save)`)
 )
 
 // Dialect is what sets one platform's command line apart from the others.
@@ -21,10 +28,20 @@ type Dialect struct {
 	endOnlyInConfig bool
 	// refusalIn returns the reason if output refuses its command.
 	refusalIn func(output string, isData bool) (reason string, refused bool)
+	// remarksIn returns what was printed about a config line, and whether that is known to refuse it.
+	remarksIn func(output string) (remarks string, refused bool)
+	// refusesVaguely is set where any other remark may be a refusal too.
+	refusesVaguely bool
+	// preamble, if set, matches what may stand above any output.
+	preamble *regexp.Regexp
+	// isLog recognises a log message, which may cut into an echo.
+	isLog func(line string) bool
 	// unprompted matches whole lines that may come at any moment, with no new prompt after them.
 	unprompted *regexp.Regexp
 	// answers are given to any command but one that prints data.
 	answers []Answer
+	// confirmation, if set, matches a question about a line of a session, which only the commit acts on.
+	confirmation *regexp.Regexp
 
 	// invites recognises the request for multi-line input.
 	invites func(screen) bool
@@ -59,11 +76,14 @@ func EOS() Dialect {
 			name, ok := strings.CutPrefix(line, "configure session ")
 			return ok && !strings.Contains(name, " ") && !after.inSession()
 		},
-		refusalIn: refusalIn,
-		invites:   screen.invitesInput,
-		inputEnd:  "EOF",
-		frame:     frameByEOF,
-		inputKeys: keysFor,
+		refusalIn:    refusalIn,
+		remarksIn:    remarksIn,
+		isLog:        eosLog().MatchString,
+		confirmation: yesOrNo(),
+		invites:      screen.invitesInput,
+		inputEnd:     "EOF",
+		frame:        frameByEOF,
+		inputKeys:    keysFor,
 	}
 }
 
@@ -82,4 +102,12 @@ func frameByEOF(command drivers.Command) (string, []input, error) {
 
 func (d Dialect) isEcho(shown, typed string) bool {
 	return isEcho(shown, typed) || d.inputPrompt != nil && isEcho(d.inputPrompt.ReplaceAllString(shown, ""), typed)
+}
+
+// startsEcho is isEcho for the first part of a line.
+func (d Dialect) startsEcho(shown, typed string) bool {
+	if d.inputPrompt != nil && !strings.HasPrefix(visible(typed), visible(shown)) {
+		shown = d.inputPrompt.ReplaceAllString(shown, "")
+	}
+	return strings.HasPrefix(visible(typed), visible(shown))
 }

@@ -14,7 +14,7 @@ var (
 	// The groups are the hostname, the mode and the mark. A supervisor's slot is no mode.
 	promptPattern = lazy.Regexp(`^([^\s()#>%!][^()#>]*)(?:\(s\d\))?(?:\(vrf:[^()]*\))?(?:\((.+)\))?([#>]) ?$`)
 	// The last two are a pager and a Unix shell.
-	questionPattern = lazy.Regexp(`(?i)(\[confirm\]|[\[(]y(es)?\]?/\[?n.*|\?|\]:|password:|--More--|\]\$) *$`)
+	questionPattern = lazy.Regexp(`(?i)(\[confirm\]|[\[(] ?y(es)?\]?/\[?n.*|\?|\]:|password:|--More--|\]\$) *$`)
 	// invitationPattern is how the switch asks for multi-line input, after which it shows no prompt.
 	invitationPattern = lazy.Regexp(`^Enter .*'EOF' on its own line`)
 )
@@ -90,8 +90,11 @@ func (s screen) provedBy(comment string) (output string, p prompt, ok bool) {
 // isEcho reports whether a terminal would show typed as shown. Spaces do not count,
 // since they also stand for tabs and line wraps.
 func isEcho(shown, typed string) bool {
-	visible := strings.NewReplacer("^\b", "", "^I", "", " ", "", "\t", "")
-	return shown == typed || visible.Replace(shown) == visible.Replace(typed)
+	return shown == typed || visible(shown) == visible(typed)
+}
+
+func visible(text string) string {
+	return strings.NewReplacer("^\b", "", "^I", "", " ", "", "\t", "").Replace(text)
 }
 
 // withoutSecondEcho drops the prompt and line that a switch which has fallen behind shows again.
@@ -121,6 +124,18 @@ func refusalIn(output string, isData bool) (reason string, refused bool) {
 		}
 	}
 	return strings.Join(reasons, "; "), reasons != nil
+}
+
+// remarksIn returns EOS's warnings without their "! ", as eAPI gives them.
+func remarksIn(output string) (remarks string, refused bool) {
+	_, refused = refusalIn(output, false)
+	var lines []string
+	for line := range strings.Lines(output) {
+		if line = strings.TrimSpace(strings.TrimPrefix(line, "! ")); line != "" && !eosLog().MatchString(line) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n"), refused
 }
 
 // withoutWarnings drops the blank lines and warnings that output starts with.

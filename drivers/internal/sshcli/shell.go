@@ -2,6 +2,7 @@ package sshcli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -38,6 +39,8 @@ type shell struct {
 	unread  screen
 	// dirty is set once the shell differs from a new login, so that it is not reused.
 	dirty bool
+	// typed, if set, is called for each line.
+	typed func()
 }
 
 func newShell(stream io.ReadWriteCloser, dialect Dialect) (*shell, error) {
@@ -110,32 +113,70 @@ func (sh *shell) Wake(ctx context.Context) bool {
 	return err == nil
 }
 
+func (sh *shell) send(ctx context.Context, keys string) error {
+	if sh.typed != nil {
+		sh.typed()
+	}
+	return sh.terminal.send(ctx, keys)
+}
+
 // enter types a line, and waits for the end of its reply.
 func (sh *shell) enter(ctx context.Context, line string, expect expectation) (reply, error) {
 	if err := sh.typeLine(ctx, line, keysFor(line)); err != nil {
 		return reply{}, err
 	}
 	r, err := sh.await(ctx, expect)
-	r.output = withoutSecondEcho(r.output, line)
+	if r.output = withoutSecondEcho(r.output, line); sh.dialect.preamble != nil {
+		r.output = r.output[len(sh.dialect.preamble.FindString(r.output)):]
+	}
 	return r, err
 }
 
-// typeLine types the keys for a line, and reads its echo.
+// typeLine types the keys for a line, and reads its echo. Log messages may cut that in
+// pieces, after which the switch goes on with it, or shows the prompt and the line anew.
 func (sh *shell) typeLine(ctx context.Context, line, keys string) error {
 	if err := sh.send(ctx, keys); err != nil {
 		return err
 	}
-	for searched := 0; bytes.IndexByte(sh.unread[searched:], '\n') < 0; {
-		searched = max(len(sh.unread)-maxPrompt, 0) // a read may take back that much
-		if _, err := sh.read(ctx, 0); err != nil {
+	var (
+		shown    string        // the pieces so far
+		patience time.Duration // set while only a log message can explain the last piece
+	)
+	for logged := false; ; {
+		piece, err := sh.readLine(ctx, patience)
+		if _, anew, isAnew := strings.Cut(piece, sh.prompt.mode+")#"); logged && isAnew {
+			shown, piece = "", anew
+		}
+		switch {
+		case err != nil:
 			return err
+		case (patience == 0 || visible(shown) == "") && sh.dialect.isEcho(shown+piece, line):
+			return nil
+		case sh.dialect.isLog(piece):
+			logged, patience = true, 0
+		case piece == "" && patience > 0:
+		case patience == 0 && sh.dialect.startsEcho(shown+piece, line):
+			shown, patience = shown+piece, questionPause
+		default:
+			return errEcho
 		}
 	}
-	echo, rest, _ := bytes.Cut(sh.unread, []byte("\n"))
-	if sh.unread = rest; !sh.dialect.isEcho(string(echo), line) {
-		return errEcho
+}
+
+// readLine takes a line from what is unread. With patience, it takes a prompt or silence for a wrong echo.
+func (sh *shell) readLine(ctx context.Context, patience time.Duration) (string, error) {
+	for searched := 0; bytes.IndexByte(sh.unread[searched:], '\n') < 0; {
+		if _, isPrompt := parsePrompt(sh.unread); isPrompt && patience > 0 {
+			return "", errEcho
+		}
+		searched = max(len(sh.unread)-maxPrompt, 0) // a read may take back that much
+		if quiet, err := sh.read(ctx, patience); err != nil || quiet {
+			return "", cmp.Or(err, errEcho)
+		}
 	}
-	return nil
+	line, rest, _ := bytes.Cut(sh.unread, []byte("\n"))
+	sh.unread = rest
+	return string(line), nil
 }
 
 // await reads until the switch waits for us. It types nothing unless it sees a prompt.

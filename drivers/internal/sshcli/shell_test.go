@@ -123,6 +123,8 @@ func TestExchanges(t *testing.T) {
 		},
 		"text asked for":  {"sw1#", drivers.Command{Text: "x"}, []step{says("x", invitation)}, "", "answers no questions"},
 		"a yes or a no":   {inSession, drivers.Command{Text: "x", Line: 1}, []step{says("x", "Go on (y/[n]) ")}, "", `asks "Go on (y/[n])"`},
+		"a reload":        {inSession, drivers.Command{Text: "x", Line: 1}, []step{says("x", "Proceed with reload? [y/N]")}, "", "answers no questions"},
+		"not in a text":   {inSession, drivers.Command{Text: "x"}, []step{says("x", "Proceed? [y/N]")}, "", "answers no questions"},
 		"a Unix terminal": {"sw1#", drivers.Command{Text: "bash"}, []step{says("bash", "[admin@sw1 ~]$ ")}, "", "answers no questions"},
 	} {
 		t.Run(name, func(t *testing.T) {

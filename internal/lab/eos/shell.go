@@ -131,6 +131,10 @@ func (sh shell) ask(line string, words []string) (input *string, proceed bool, e
 	case slices.Equal(words, []string{"reload"}) && c.privileged:
 		answer, err := sh.ReadLine("Proceed with reload? [confirm]", terminal.Text)
 		return nil, answer == "" || answer == "y", err
+	case len(words) > 2 && words[0] == "speed" && words[1] == "forced" && strings.HasPrefix(words[2], "25g") && c.editor != nil: // a breakout
+		sh.Print("This command will cause other interfaces in the group to flap.\n")
+		answer, err := sh.ReadLine("Do you wish to proceed with this command? [y/N]", terminal.Text)
+		return nil, answer == "y", err
 	case c.bodies(line) == 0:
 		return nil, true, nil
 	}
