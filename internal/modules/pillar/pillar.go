@@ -19,25 +19,27 @@ import (
 func Module() proxy.Module {
 	key, delimiter := value.Required("key"), value.Optional("delimiter", data.Delimiter)
 	pillarenv, saltenv := value.Optional("pillarenv", nil), value.Optional("saltenv", nil)
+	// Salt 3008 hides pillar from callers without unmask=True. Here callers get the data, and output is masked whatever they pass.
+	unmask := value.Optional("unmask", nil)
 	getParams := value.Params{
 		key, value.Optional("default", ""), value.Optional("merge", false), value.Optional("merge_nested_lists", nil),
-		delimiter, pillarenv, saltenv,
+		delimiter, pillarenv, saltenv, unmask,
 	}
-	itemsParams := value.Params{value.Rest("args"), value.Optional("pillar", nil), pillarenv, saltenv, value.Extra("kwargs")}
+	itemsParams := value.Params{value.Rest("args"), value.Optional("pillar", nil), pillarenv, saltenv, unmask, value.Extra("kwargs")}
 	return proxy.Module{Name: "pillar", Traits: proxy.Confidential, Functions: []proxy.Function{
 		proxy.Reads.Function("get", "Return the value at a path such as bgp:asn, or the default. With merge, lay the value over the default.",
 			get, getParams...),
 		proxy.Reads.Function("fetch", "Another name for pillar.get.", get, getParams...),
 		proxy.Reads.Function("item", "Return the values at the given paths, keyed by path.",
-			item, value.Rest("args"), value.Optional("default", ""), delimiter, pillarenv, saltenv, value.Extra("kwargs")),
+			item, value.Rest("args"), value.Optional("default", ""), delimiter, pillarenv, saltenv, unmask, value.Extra("kwargs")),
 		proxy.Reads.Function("items", "Return the whole pillar, or that of another pillarenv, with the argument pillar merged over it.",
 			items, itemsParams...),
 		proxy.Reads.Function("data", "Another name for pillar.items.", items, itemsParams...),
 		proxy.Reads.Function("obfuscate", "Return what pillar.items does, with each value replaced by the name of its type.",
 			obfuscate, itemsParams...),
-		proxy.Reads.Function("ls", "List the top-level keys of the pillar.", ls, value.Rest("args")),
-		proxy.Reads.Function("raw", "Return the job's pillar, or one top-level key of it.", raw, value.Optional("key", nil)),
-		proxy.Reads.Function("keys", "List the keys of the mapping at a path.", keys, key, delimiter),
+		proxy.Reads.Function("ls", "List the top-level keys of what pillar.items returns.", ls, itemsParams...),
+		proxy.Reads.Function("raw", "Return the job's pillar, or one top-level key of it.", raw, value.Optional("key", nil), unmask),
+		proxy.Reads.Function("keys", "List the keys of the mapping at a path.", keys, key, delimiter, unmask),
 		proxy.Reads.Function("filter_by", "Pick the first entry of lookup_dict whose key, a glob, matches the pillar value at a path.",
 			filterBy, value.Required("lookup_dict"), value.Required("pillar"),
 			value.Optional("merge", nil), value.Optional("default", "default"), value.Optional("base", nil)),
@@ -98,11 +100,12 @@ func item(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) 
 	return data.Pick(pillar, args.Rest, args.Get("default"), args.Text("delimiter")), nil
 }
 
-func ls(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	if len(args.Rest) > 0 {
-		return value.ListOf(data.Pick(nil, args.Rest, nil, "").Keys()), nil
+func ls(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	pillar, err := items(ctx, call, args)
+	if err != nil {
+		return nil, err
 	}
-	return value.ListOf(call.Pillar().Keys()), nil
+	return value.ListOf(pillar.(*value.Dict).Keys()), nil
 }
 
 func raw(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
