@@ -6,10 +6,13 @@ import (
 	"crypto/sha512"
 	"encoding/hex"
 	"fmt"
+	"goproxy/internal/daemon"
 	"hash"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -152,5 +155,50 @@ func TestRepeatedDeliveryRunsOnce(t *testing.T) {
 	}
 	if n := r.jobCount(); n != 2*len(names) {
 		t.Errorf("%d jobs ran", n)
+	}
+}
+
+func TestGitHubsFormAndPing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).start(withTokens + "webhooks: {push: {secret: " + hookSecret + ", function: test.arg, devices: sw2, args: [{payload: ref}]}}")
+	const payload, fire = `{"ref": "a+b &é=%"}`, "POST /v1/hooks/push"
+	from := func(event, signed string) []string {
+		return []string{"Content-Type", "application/x-www-form-urlencoded", "X-GitHub-Event", event, "X-Hub-Signature-256", "sha256=" + sign(sha256.New, hookSecret, signed)}
+	}
+	form := url.Values{"payload": {payload}}.Encode()
+	r.expect(http.StatusOK, "a ping starts no job", fire, form, from("ping", form)...)
+	r.expect(http.StatusUnauthorized, "", fire, form, from("ping", "")...)
+	r.expect(http.StatusUnauthorized, "", fire, form, from("push", payload)...)
+	r.expect(http.StatusBadRequest, "as a form", fire, "payload=%zz", from("push", "payload=%zz")...)
+	if n := r.jobCount(); n != 0 {
+		t.Errorf("%d jobs ran", n)
+	}
+	for _, body := range []string{form, payload} {
+		job := r.ended(r.expect(http.StatusAccepted, "", fire, body, from("push", body)...), writeToken)
+		if !strings.Contains(job.body, `"args":["a+b &é=%"]`) {
+			t.Errorf("%s became %s", body, job.body)
+		}
+	}
+}
+
+func TestNetBoxsPayloadMeetsTheDocumentedCondition(t *testing.T) {
+	t.Parallel()
+	docs, err := os.ReadFile("../../../docs/api.md")
+	must(t, err)
+	const call = "token: " + hookSecret + ", function: test.ping, devices: sw2, "
+	r := newRig(t).start(withTokens + "webhooks:\n  new: {" + call + string(regexp.MustCompile(`when: \{.*\}`).Find(docs)) + "}\n" +
+		"  old: {" + call + "when: {model: interface}}\n")
+	problems := make(chan string, 8)
+	defer r.Service.Observe(func(e daemon.Event) {
+		if strings.Contains(e.Error, "webhook") {
+			problems <- e.Error
+		}
+	})()
+	const payload = `{"event": "updated", "object_type": "dcim.%s", "data": {"name": "Ethernet1", "device": {"name": "sw2"}}}`
+	r.expect(http.StatusAccepted, "", "POST /v1/hooks/new", fmt.Sprintf(payload, "interface"), bearer(hookSecret)...)
+	r.expect(http.StatusOK, "ignored", "POST /v1/hooks/new", fmt.Sprintf(payload, "cable"), bearer(hookSecret)...)
+	r.expect(http.StatusOK, "ignored", "POST /v1/hooks/old", fmt.Sprintf(payload, "interface"), bearer(hookSecret)...)
+	if len(problems) != 1 || <-problems != "the webhook old started no job: the payload does not meet the condition on model: it has no such path" {
+		t.Error("only the path that is missing should be reported")
 	}
 }

@@ -251,8 +251,15 @@ func (s *Server) hook(x *exchange) error {
 	if hook == nil || !hook.Admits(x.Header, raw) {
 		return errUnauthorized
 	}
+	if webhook.IsPing(x.Header) {
+		return x.reply(http.StatusOK, value.NewDict("ignored", "a ping starts no job"))
+	}
 	var taken daemon.Receipt
-	payload, err := parseBody(raw, value.ParseJSON)
+	var payload any
+	text, err := webhook.JSON(raw)
+	if err == nil {
+		payload, err = parseBody(text, value.ParseJSON)
+	}
 	if err == nil {
 		// A sender gives up after a few seconds, and its event must count all the same.
 		taken, err = hook.Fire(context.WithoutCancel(x.Context()), s.Service, hook.Key(x.Header, raw), payload)
@@ -262,6 +269,9 @@ func (s *Server) hook(x *exchange) error {
 		slog.InfoContext(x.Context(), "delivery-repeated", "hook", name, "jid", taken.JID)
 		return x.reply(http.StatusOK, value.NewDict("ignored", "this delivery has started a job already", "jid", taken.JID))
 	case errors.Is(err, webhook.ErrIgnored):
+		if errors.Is(err, webhook.ErrNoPath) {
+			s.Service.Report("", fmt.Errorf("the webhook %s started no job: %w", name, err))
+		}
 		return x.reply(http.StatusOK, value.NewDict("ignored", err.Error()))
 	case err != nil:
 		s.Service.Report("", fmt.Errorf("the webhook %s started no job: %w", name, err))

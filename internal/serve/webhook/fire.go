@@ -17,6 +17,8 @@ import (
 var (
 	// ErrIgnored reports a payload that does not meet the hook's conditions.
 	ErrIgnored = errors.New("the payload does not meet the condition")
+	// ErrNoPath comes with [ErrIgnored] if the payload lacks a condition's path, as when the sender has renamed it.
+	ErrNoPath = errors.New("it has no such path")
 	// ErrPayload reports a payload that lacks what the hook takes from it.
 	ErrPayload = errors.New("the payload does not fit the hook")
 )
@@ -25,7 +27,9 @@ var (
 // has been accepted before. After an error nothing runs.
 func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, payload any) (daemon.Receipt, error) {
 	for path, wanted := range h.when.All() {
-		if got, found := data.Traverse(payload, value.Str(path), data.Delimiter); !found || !isAmong(got, wanted) {
+		if got, found := data.Traverse(payload, value.Str(path), data.Delimiter); !found {
+			return daemon.Receipt{}, fmt.Errorf("%w on %s: %w", ErrIgnored, value.Str(path), ErrNoPath)
+		} else if !isAmong(got, wanted) {
 			return daemon.Receipt{}, fmt.Errorf("%w on %s", ErrIgnored, value.Str(path))
 		}
 	}

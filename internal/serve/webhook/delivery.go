@@ -1,0 +1,24 @@
+package webhook
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"net/url"
+)
+
+// IsPing reports whether a delivery is the one with which GitHub tries a new hook.
+func IsPing(header http.Header) bool { return header.Get("X-GitHub-Event") == "ping" }
+
+// JSON returns the JSON in a delivery's body. By default GitHub sends that as the field "payload" of a form.
+// Content-Type is no guide, since curl gives plain JSON the type of a form.
+func JSON(body []byte) ([]byte, error) {
+	if !bytes.HasPrefix(body, []byte("payload=")) {
+		return body, nil
+	}
+	form, err := url.ParseQuery(string(body))
+	if err != nil {
+		return nil, fmt.Errorf("the body cannot be read as a form: %w", err)
+	}
+	return []byte(form.Get("payload")), nil
+}
