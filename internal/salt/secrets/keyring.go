@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 
@@ -83,24 +81,6 @@ func (k *keyring) addFolder(ctx context.Context, s keySource) (fault error) {
 	}
 	exported, err := s.export(ctx)
 	return cmp.Or(err, k.add(exported), fault) // gpg exports the keys that it can, even if it fails
-}
-
-// export asks gpg for the secret keys of the folder.
-func (s keySource) export(ctx context.Context) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
-	gpg := exec.CommandContext(ctx, "gpg", "--homedir", s.dir, "--batch", "--no-tty", "--no-permission-warning",
-		"--pinentry-mode", "loopback", "--passphrase-fd", "0", "--export-secret-keys")
-	gpg.Stdin, gpg.WaitDelay = strings.NewReader(s.passphrase+"\n"), time.Second
-	exported, err := gpg.Output()
-	if errors.Is(err, exec.ErrNotFound) {
-		return nil, fmt.Errorf("only gpg can read %s, and it is not installed. Where it is, run "+
-			"`gpg --homedir %s --armor --export-secret-keys > key.asc`, and put key.asc in the folder or name it in gpg_key_file", agentFolder, s.dir)
-	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exported, fmt.Errorf("gpg --export-secret-keys failed (%w) with %q; a locked key needs gpg_passphrase", err, bytes.TrimSpace(exit.Stderr))
-	}
-	return exported, err
 }
 
 func (k *keyring) addFile(path string) error {
