@@ -58,6 +58,9 @@ func TestEachFaultIsOneFindingAtItsLine(t *testing.T) {
 			map[string]string{main: "fine:\n  module.run:\n    - test.pnig: []\n"}, `salt/main.sls:3 error \[sw1 sw2\] .*'test.pnig'`},
 		"a value that YAML changes": {
 			map[string]string{"pillar/unused.sls": "bgp:\n  community: 65000:10\n"}, `pillar/unused.sls:2 warning \[\] .*base 60`},
+		"a key of Vault's extension that goproxy lacks": {
+			map[string]string{"goproxy.yml": "vault:\n  server: {url: 'https://127.0.0.1'}\n  auth:\n    approle_mount: net\n    approle_name: salt\n"},
+			`goproxy.yml:5 warning \[\] goproxy ignores vault:auth:approle_name$`},
 		"a merge conflict": {
 			map[string]string{"salt/acl.txt": "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n"}, `salt/acl.txt:1 error \[\] .*conflict`},
 		"a key from an included pillar file": {

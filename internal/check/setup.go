@@ -89,6 +89,9 @@ func (s *scan) settings() {
 		}
 	}
 	s.minionSettings(cfg)
+	for _, path := range s.call.Source().Secrets().IgnoredVaultKeys() {
+		s.report(newFinding(cfg.PositionOf(path...), Warning, "goproxy ignores %s", strings.Join(value.Strs(path), ":")))
+	}
 	for _, setting := range cfg.Settings {
 		profile, _ := cfg.Opts.Get(setting.Key).(*value.Dict)
 		warned := slices.ContainsFunc(cfg.Warnings, func(w config.Warning) bool { return w.Position == setting.Position })

@@ -111,6 +111,7 @@ func (s *Service) Start() {
 	s.work.Go(s.makeCommits)
 	s.work.Go(s.watchBacklog)
 	s.work.Go(s.returnMemory)
+	s.work.Go(s.renewVaultToken)
 }
 
 // Runtime returns the runtime that the jobs run on.

@@ -14,6 +14,7 @@ import (
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/extmods"
 	"goproxy/internal/salt/pillar"
+	"goproxy/internal/salt/secrets"
 	"goproxy/internal/salt/tree"
 	"goproxy/value"
 )
@@ -31,10 +32,10 @@ type local struct {
 const configReadings = 3
 
 // loadWithConfig reads the configuration again if the files have changed since, as one checkout may hold both.
-func loadWithConfig(ctx context.Context, dir string, getenv func(string) string, roots *tree.Revision) (*Snapshot, error) {
+func loadWithConfig(ctx context.Context, dir string, getenv func(string) string, previous *secrets.Store, roots *tree.Revision) (*Snapshot, error) {
 	for reading := 1; ; reading++ {
 		began := time.Now()
-		cfg, store, err := LoadConfig(ctx, dir, getenv)
+		cfg, store, err := loadConfig(ctx, dir, getenv, previous.Next(getenv))
 		if err != nil {
 			return nil, err
 		}

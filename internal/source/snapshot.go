@@ -25,7 +25,10 @@ type Snapshot struct {
 
 // LoadConfig reads the configuration in dir, with its sdb:// values looked up.
 func LoadConfig(ctx context.Context, dir string, getenv func(string) string) (*config.Config, *secrets.Store, error) {
-	store := secrets.NewStore(getenv)
+	return loadConfig(ctx, dir, getenv, secrets.NewStore(getenv))
+}
+
+func loadConfig(ctx context.Context, dir string, getenv func(string) string, store *secrets.Store) (*config.Config, *secrets.Store, error) {
 	cfg, err := config.Load(dir, getenv, store.Resolver(ctx))
 	if err != nil {
 		return nil, nil, err
@@ -39,9 +42,9 @@ func LoadConfig(ctx context.Context, dir string, getenv func(string) string) (*c
 // local. Only a first snapshot may have a [Revision.Err].
 func Load(ctx context.Context, dir string, getenv func(string) string, previous *Snapshot) (*Snapshot, error) {
 	if previous == nil {
-		return loadWithConfig(ctx, dir, getenv, nil)
+		return loadWithConfig(ctx, dir, getenv, secrets.NewStore(getenv), nil)
 	}
-	next, err := loadWithConfig(ctx, dir, getenv, previous.roots)
+	next, err := loadWithConfig(ctx, dir, getenv, previous.secrets, previous.roots)
 	if err != nil {
 		return nil, err
 	}

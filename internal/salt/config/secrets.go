@@ -62,7 +62,8 @@ func isSecretSetting(key string, v any) bool {
 // defersToMaster reports whether a proxy's key only says to ask the master for Vault's address.
 func defersToMaster(key, v any) bool {
 	settings, _ := v.(*value.Dict)
-	return key == "vault" && !settings.Has("url") && !settings.Has("auth") && !settings.Has("driver")
+	server, _ := settings.Get("server").(*value.Dict)
+	return key == "vault" && !settings.Has("url") && !server.Has("url") && !settings.Has("auth") && !settings.Has("driver")
 }
 
 // decryptPillar reads a list of paths, each of which may name its renderer.

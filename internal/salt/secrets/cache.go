@@ -66,6 +66,12 @@ func (m *cache[K, V]) cached(key K) *V {
 	return nil
 }
 
+func (m *cache[K, V]) isEmpty() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.entries) == 0
+}
+
 func (m *cache[K, V]) entry(key K) *entry[V] {
 	m.mu.Lock()
 	defer m.mu.Unlock()

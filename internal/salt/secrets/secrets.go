@@ -53,11 +53,20 @@ type caches struct {
 	keyrings   cache[keySource, *keyring]
 	plaintexts cache[string, string]
 	vaults     cache[vaultSettings, *vault]
+
+	vaultLogins *cache[vaultSettings, *vaultLogin] // kept through [Store.Next] too
 }
 
 // NewStore returns the store of a configuration that is about to be read, with [Store.Resolver].
 func NewStore(getenv func(string) string) *Store {
-	s := &Store{caches: &caches{getenv: getenv}}
+	return newStore(getenv, &cache[vaultSettings, *vaultLogin]{limit: maxKeptLogins})
+}
+
+// Next is [NewStore] for a configuration that is read again. It keeps only the login to Vault.
+func (s *Store) Next(getenv func(string) string) *Store { return newStore(getenv, s.vaultLogins) }
+
+func newStore(getenv func(string) string, vaultLogins *cache[vaultSettings, *vaultLogin]) *Store {
+	s := &Store{caches: &caches{getenv: getenv, vaultLogins: vaultLogins}}
 	s.plaintexts.limit, s.keyrings.limit, s.vaults.limit = maxKeptPlaintexts, maxKeptLogins, maxKeptLogins
 	return s
 }

@@ -23,11 +23,7 @@ func (a Access) fromVault(ctx context.Context, query string) (any, error) {
 	if key == "" || slices.ContainsFunc(strings.Split(path+"/"+key, "/"), func(step string) bool { return step == "" || step == "." || step == ".." }) {
 		return nil, errors.New("a Vault key is written MOUNT/PATH/KEY or MOUNT/PATH?KEY")
 	}
-	settings, err := a.vaultSettings(ctx)
-	if err != nil {
-		return nil, err
-	}
-	v, err := a.store.vaults.get(ctx, settings, func() (*vault, error) { return newVault(settings) })
+	v, err := a.vault(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +84,9 @@ func (v *vault) read(ctx context.Context, path string) (kvSecret, error) {
 	reply, err := v.get(ctx, path)
 	if hasStatus(err, http.StatusNotFound) {
 		return kvSecret{versioned: engine.versioned}, nil
+	}
+	if err == nil { // only now, since a token may have just one use
+		v.keepAlive(ctx)
 	}
 	secret := child(reply, "data")
 	if engine.versioned {

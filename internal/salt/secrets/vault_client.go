@@ -1,16 +1,16 @@
 package secrets
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
+	"goproxy/internal/parallel"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"goproxy/internal/fileio"
@@ -21,82 +21,35 @@ import (
 const (
 	vaultConnections = 8
 	vaultIdleTime    = 90 * time.Second
-	maxVaultMessage  = 300 // characters of Vault's own reason in an error
+	vaultRetries     = 5
+	firstVaultPause  = 100 * time.Millisecond // each is twice the last
+	maxVaultMessage  = 300                    // characters of Vault's own reason in an error
 )
 
-// vaultSettings is how to reach Vault and log in.
-type vaultSettings struct {
-	url, namespace, caFile string
-	insecure               bool
-
-	token            string
-	roleID, secretID string // for AppRole
-}
-
-// vaultSettings reads `vault:`. Only the configuration and the environment have
-// a say, so that no pillar can send the token elsewhere.
-func (a Access) vaultSettings(ctx context.Context) (vaultSettings, error) {
-	setting, err := a.setting(ctx, "vault")
-	if err != nil {
-		return vaultSettings{}, err
-	}
-	given, _ := setting.(*value.Dict)
-	auth, getenv := child(given, "auth"), a.store.getenv
-	// These say whose secrets are read. A token only says who reads them.
-	for _, v := range []struct{ key, name string }{{"url", "VAULT_ADDR"}, {"namespace", "VAULT_NAMESPACE"}} {
-		if err := a.store.checkVariable(v.name); err != nil && value.Text(given.Get(v.key)) == "" {
-			return vaultSettings{}, err
-		}
-	}
-	s := vaultSettings{
-		url:       strings.TrimRight(cmp.Or(value.Text(given.Get("url")), getenv("VAULT_ADDR")), "/"),
-		namespace: cmp.Or(value.Text(given.Get("namespace")), getenv("VAULT_NAMESPACE")),
-		caFile:    getenv("VAULT_CACERT"),
-		insecure:  value.Equal(given.Get("verify"), false),
-	}
-	if file, _ := given.Get("verify").(string); file != "" {
-		s.caFile = a.store.path(file)
-	}
-	if address, err := url.Parse(s.url); err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" {
-		return s, errors.New("vault:url or $VAULT_ADDR must be Vault's address, such as https://vault.example.com:8200")
-	}
-	switch method := value.Text(auth.Get("method")); method {
-	case "token", "":
-		if s.token = strings.TrimSpace(cmp.Or(value.Text(auth.Get("token")), getenv("VAULT_TOKEN"))); s.token == "" {
-			return s, errors.New("there is no token for Vault: set vault:auth:token or $VAULT_TOKEN")
-		}
-	case "approle":
-		if s.roleID, s.secretID = value.Text(auth.Get("role_id")), value.Text(auth.Get("secret_id")); s.roleID == "" {
-			return s, errors.New("vault:auth:role_id is missing")
-		}
-	default:
-		return s, fmt.Errorf("vault:auth:method must be token or approle, not %q", method)
-	}
-	return s, nil
-}
-
-// vault is a connection to Vault, and a login. It is safe for concurrent use.
+// vault is a connection to Vault. It is safe for concurrent use.
 type vault struct {
 	vaultSettings
+	*vaultLogin
 	client *http.Client
 	mounts sync.Map // by their paths
-
-	issued atomic.Value          // the latest token that AppRole gave
-	logins cache[string, string] // each such token, by the one that it replaced
 }
 
-func newVault(s vaultSettings) (_ *vault, err error) {
-	security := &tls.Config{InsecureSkipVerify: s.insecure}
-	if s.caFile != "" && !s.insecure {
-		if security.RootCAs, err = webclient.ReadAuthorities(s.caFile); err != nil {
-			return nil, fmt.Errorf("the certificates for Vault: %w", err)
-		}
+// vault returns the connection that the settings describe. It contacts nothing.
+func (a Access) vault(ctx context.Context) (*vault, error) {
+	settings, err := a.vaultSettings(ctx)
+	if err != nil {
+		return nil, err
 	}
-	v := &vault{vaultSettings: s, client: webclient.New(webclient.Options{
-		TLS: security, Proxy: http.ProxyFromEnvironment, Redirect: followStandby, Timeout: Timeout, KeepAlive: vaultIdleTime, Connections: vaultConnections,
-	})}
-	v.logins.limit = maxKeptLogins
-	return v, nil
+	return a.store.vaults.get(ctx, settings, func() (*vault, error) {
+		security, err := settings.tlsConfig()
+		if err != nil {
+			return nil, err
+		}
+		login, err := a.store.vaultLogins.get(ctx, settings, newVaultLogin)
+		return &vault{vaultSettings: settings, vaultLogin: login, client: webclient.New(webclient.Options{
+			TLS: security, Proxy: http.ProxyFromEnvironment, Redirect: followStandby, Timeout: Timeout, KeepAlive: vaultIdleTime, Connections: vaultConnections,
+		})}, err
+	})
 }
 
 // followStandby follows only the one redirect by which a standby names the active server.
@@ -107,54 +60,27 @@ func followStandby(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// get reads a path of the API. Under AppRole it logs in at first, and again when the token has expired.
-func (v *vault) get(ctx context.Context, path string) (*value.Dict, error) {
-	if v.token != "" {
-		return v.send(ctx, http.MethodGet, path, v.token, "")
-	}
-	token, _ := v.issued.Load().(string)
-	if token != "" {
-		reply, err := v.send(ctx, http.MethodGet, path, token, "")
-		if !hasStatus(err, http.StatusForbidden) || !v.expired(ctx, token) {
+// send makes a request, and again while Vault is busy or behind, for as long as one request may take.
+func (v *vault) send(ctx context.Context, method, path, token, body string) (*value.Dict, error) {
+	deadline := time.Now().Add(Timeout)
+	for retries := 0; ; retries++ {
+		reply, err := v.sendOnce(ctx, method, path, token, body)
+		refusal, ok := errors.AsType[*statusError](err)
+		if !ok || !refusal.mayPass(method) || retries == vaultRetries {
 			return reply, err
 		}
+		// The jitter keeps a fleet's proxies from coming back in step.
+		pause := max(refusal.retryAfter, firstVaultPause<<retries) + rand.N(firstVaultPause)
+		if pause > time.Until(deadline) {
+			return nil, err
+		}
+		if _, err := parallel.Receive(ctx, time.After(pause)); err != nil {
+			return nil, fmt.Errorf("%w, and the wait to ask again ended: %w", refusal, err)
+		}
 	}
-	token, err := v.logins.get(ctx, token, func() (string, error) { return v.login(ctx) })
-	if err != nil {
-		return nil, err
-	}
-	return v.send(ctx, http.MethodGet, path, token, "")
 }
 
-// expired tells a dead token from a forbidden path, which must not use up a secret id.
-func (v *vault) expired(ctx context.Context, token string) bool {
-	_, err := v.send(ctx, http.MethodGet, "auth/token/lookup-self", token, "")
-	return hasStatus(err, http.StatusForbidden)
-}
-
-func (v *vault) login(ctx context.Context) (string, error) {
-	credentials := value.NewDict("role_id", v.roleID)
-	if v.secretID != "" {
-		credentials.Set("secret_id", v.secretID)
-	}
-	body, err := value.FormatJSON(credentials, value.JSONStyle{})
-	if err != nil {
-		return "", err
-	}
-	reply, err := v.send(ctx, http.MethodPost, "auth/approle/login", "", body)
-	if err != nil {
-		// Not wrapped: its status says nothing about the path that was asked for.
-		return "", errors.New("logging in with AppRole: " + err.Error())
-	}
-	token := value.Text(child(reply, "auth").Get("client_token"))
-	if token == "" {
-		return "", errors.New("logging in with AppRole: Vault's reply has no token")
-	}
-	v.issued.Store(token)
-	return token, nil
-}
-
-func (v *vault) send(ctx context.Context, method, path, token, body string) (*value.Dict, error) {
+func (v *vault) sendOnce(ctx context.Context, method, path, token, body string) (*value.Dict, error) {
 	address := v.url + (&url.URL{Path: "/v1/" + path}).EscapedPath()
 	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	if err != nil {
@@ -177,7 +103,7 @@ func (v *vault) send(ctx context.Context, method, path, token, body string) (*va
 	parsed, _ := value.ParseJSON(string(raw))
 	reply, isJSON := parsed.(*value.Dict)
 	if response.StatusCode != http.StatusOK {
-		return nil, &statusError{status: response.StatusCode, reason: v.reason(reply, token)}
+		return nil, &statusError{status: response.StatusCode, reason: v.reason(reply, token), retryAfter: retryAfter(response.Header)}
 	}
 	if !isJSON {
 		return nil, errors.New("the reply from Vault is not a JSON object")
@@ -199,8 +125,28 @@ func (v *vault) reason(reply *value.Dict, token string) string {
 
 // statusError is a refusal by Vault.
 type statusError struct {
-	status int
-	reason string
+	status     int
+	reason     string
+	retryAfter time.Duration
+}
+
+// mayPass reports whether the same request may succeed later. A login that has failed halfway may have used up its secret id.
+func (e *statusError) mayPass(method string) bool {
+	switch e.status {
+	case http.StatusPreconditionFailed, http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		return true
+	}
+	return method == http.MethodGet && e.status >= http.StatusInternalServerError && e.status != http.StatusNotImplemented
+}
+
+// retryAfter reads the header of that name, which has seconds or a date.
+func retryAfter(header http.Header) time.Duration {
+	text := header.Get("Retry-After")
+	if date, err := http.ParseTime(text); err == nil {
+		return min(time.Until(date), Timeout)
+	}
+	n, _ := strconv.ParseUint(text, 10, 16) // too many give the most that fit
+	return time.Duration(n) * time.Second
 }
 
 func (e *statusError) Error() string {

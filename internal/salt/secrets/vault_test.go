@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"cmp"
 	"context"
 	"encoding/pem"
 	"fmt"
@@ -12,16 +13,17 @@ import (
 	"sync"
 	"testing"
 
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/salttest"
 )
 
 // mockVault has a version 1 engine at old/ and a version 2 engine at team/kv/.
 type mockVault struct {
-	mu            sync.Mutex
-	namespace     string
-	token         string // the only one that is valid
-	password      string
-	logins, reads int
+	mu                      sync.Mutex
+	namespace, approleMount string
+	token                   string // the only one that is valid
+	password                string
+	logins, reads           int
 }
 
 func (m *mockVault) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -32,7 +34,7 @@ func (m *mockVault) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch path := strings.TrimPrefix(r.URL.Path, "/v1/"); {
 	case r.Header.Get("X-Vault-Namespace") != m.namespace:
 		refuse(http.StatusBadRequest, "wrong namespace")
-	case path == "auth/approle/login":
+	case path == "auth/"+cmp.Or(m.approleMount, "approle")+"/login":
 		if body := string(must(io.ReadAll(r.Body))); body != `{"role_id": "hush-role", "secret_id": "hush-id"}` {
 			refuse(http.StatusBadRequest, "invalid: "+body)
 			return
@@ -133,13 +135,16 @@ func TestVaultLoginIsSharedKeptAndRenewed(t *testing.T) {
 	m.change(func() { m.token = "lapsed" })
 	s.store = s.store.Fresh()
 	round("'second'", 2, 3)
+	s.store = s.store.Next(s.store.getenv)
+	s.store.SetConfig(must(config.Load(s.config.Dir, s.store.getenv, s.store.Resolver(t.Context()))))
+	round("'second'", 2, 4)
 }
 
 func TestVaultSettings(t *testing.T) {
 	url := "url: '" + serve(t, &mockVault{token: "hush-token"}) + "'"
 	for settings, cause := range map[string]string{
-		"":                                       "vault:url or $VAULT_ADDR",
-		"url: 'ftp://hush@127.0.0.1'":            "vault:url or $VAULT_ADDR",
+		"":                                       "vault:server:url or $VAULT_ADDR",
+		"url: 'ftp://hush@127.0.0.1'":            "vault:server:url or $VAULT_ADDR",
 		url:                                      "there is no token",
 		url + ", auth: {token: hush-wrong}":      "403",
 		url + `, auth: {token: "hush\nx"}`:       "invalid header",
@@ -154,6 +159,19 @@ func TestVaultSettings(t *testing.T) {
 	must(load(t, files, nil)).want("sdb://v/old/eos/password", "'hush1'")
 }
 
+func TestVaultSettingsAsTheExtensionSpellsThem(t *testing.T) {
+	url := serve(t, &mockVault{namespace: "net", approleMount: "team/proxies"})
+	const auth = "auth: {method: approle, approle_mount: team/proxies/, role_id: hush-role, secret_id: hush-id}"
+	settings := "vault: {server: {url: '" + url + "', namespace: net}, " + auth + "}"
+	must(load(t, salttest.Files{"master": "v: {driver: vault}", "proxy": settings}, nil)).want("sdb://v/old/eos/password", "'hush1'")
+
+	s := withVault(t, "{namespace: net, server: {url: '"+url+"', namespace: other, urls: []}, cache: {backend: disk}, "+auth+"}", nil)
+	s.want("sdb://v/old/eos/password", "'hush1'")
+	if got := fmt.Sprint(s.store.IgnoredVaultKeys()); got != "[[vault server namespace] [vault server urls] [vault cache]]" {
+		t.Errorf("ignored: %s", got)
+	}
+}
+
 func TestVaultCertificateIsChecked(t *testing.T) {
 	server := httptest.NewUnstartedServer(&mockVault{token: "hush"})
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -163,9 +181,15 @@ func TestVaultCertificateIsChecked(t *testing.T) {
 	const uri = "sdb://v/old/eos/password"
 	withVault(t, "", env).wantFailure(uri, "certificate")
 	withVault(t, "{verify: false}", env).want(uri, "'hush1'")
-	s := withVault(t, "{verify: ca.pem}", env)
-	salttest.Write(t, salttest.Files{"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))})
-	s.want(uri, "'hush1'")
+	withVault(t, "{server: {verify: false}}", env).want(uri, "'hush1'")
+	withVault(t, "{server: {verify: default}}", env).wantFailure(uri, "unknown authority")
+	withVault(t, "{server: {verify: '-----BEGIN CERTIFICATE-----'}}", env).wantFailure(uri, "damaged")
+	authority := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	for _, settings := range []string{"{verify: ca.pem}", "{server: {verify: ca.pem}}", fmt.Sprintf("{server: {verify: %q}}", authority)} {
+		s := withVault(t, settings, env)
+		salttest.Write(t, salttest.Files{"ca.pem": authority})
+		s.want(uri, "'hush1'")
+	}
 }
 
 func TestSilentVaultEndsWithTheJob(t *testing.T) {
