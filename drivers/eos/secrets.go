@@ -30,7 +30,8 @@ func isHarmless(w conftree.Words) bool {
 // secretAt tells which word is a secret on account of word i, or -1. With toEnd
 // the secret is cleartext that may have spaces.
 func secretAt(w conftree.Words, i int) (at int, toEnd bool) {
-	before, next := w[:i], w.At(i+1)
+	const longestCommand = 32 // in words, up to a secret; it keeps the cost of a long line linear
+	before, next := w[:min(i, longestCommand)], w.At(i+1)
 	after := func(keywords ...string) bool {
 		return slices.ContainsFunc(before, func(word string) bool { return slices.Contains(keywords, word) })
 	}
@@ -62,6 +63,8 @@ func secretAt(w conftree.Words, i int) (at int, toEnd bool) {
 		return skipType(w, i+3)
 	case word == "authentication-key", word == "text" && i > 0 && w[i-1] == "authentication" && next != "key-string":
 		return skipType(w, i+1)
+	case word == "authentication" && after("vrrp") && len(w) == i+2:
+		return i + 1, false
 	case after("authentication", "encryption") && after("spi") && isAlgorithm(word) && next != "passphrase" && !isAlgorithm(next):
 		at, _ = skipType(w, i+1)
 		return at, false

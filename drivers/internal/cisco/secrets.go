@@ -18,7 +18,8 @@ func (Syntax) Secrets(line string) []drivers.Span {
 // isHarmless recognises free text, and settings that only speak of secrets.
 func isHarmless(w conftree.Words) bool {
 	return w.Affirmed().Like("description|remark", "# remark", "neighbor * description", "key chain",
-		"password strength-check|secure-mode|encryption|prompt", "username * passphrase", "ntp server|peer|trusted-key") ||
+		"password strength-check|secure-mode|encryption|prompt", "username * passphrase", "ntp|sntp server|peer|trusted-key|broadcast|multicast",
+		"tunnel key #", "ip ssh server algorithm", "aaa password restriction") ||
 		w.Like("key # $") && len(w[1]) < 4 // the number of a key in a chain
 }
 
@@ -47,14 +48,15 @@ func secretAt(w conftree.Words, i int) (first, last int) {
 	n := here.Match(
 		"secret|password level #", "message-digest-key|authentication-key # md5|sha1|hmac-sha1|hmac-sha2-256|cmac-aes-128",
 		"authentication md5 key-string", "authentication text", "pre-shared-key local|remote", "key config-key password-encrypt",
-		"ipsec spi # md5|sha1|esp", "wpa-psk|set-key ascii|hex", "sap pmk",
+		"ipsec spi # md5|sha1|esp", "wpa-psk|set-key ascii|hex", "sap pmk", "authentication mode hmac-sha-256", "syscon address *",
 		"sec/ret|pass/word|area-password|domain-password|key-string|key-octet-string|authentication-key|pre-shared-key|server-key|"+
 			"hex-key|passphrase|key",
 	)
-	if n == 0 && command.Like("standby|vrrp|glbp|authentication", "ip nhrp") && here.Like("authentication * $") && w[i+1] != "open" {
+	if n == 0 && command.Like("standby|vrrp|glbp|authentication", "ip nhrp") && here.Like("authentication * $") &&
+		!here.Like("* open|periodic|pre-share|rsa-sig|rsa-encr|ecdsa-sig|message-digest|null") {
 		n = 1
 	}
-	if n == 0 || here.Like("key chain|generate|zeroize", "key rsa|dsa|ecdsa") {
+	if n == 0 || here.Like("key chain|generate|zeroize|pubkey-chain", "key rsa|dsa|ecdsa", "pre-shared-key key-chain|address|hostname *") {
 		return -1, -1
 	}
 	first = i + n

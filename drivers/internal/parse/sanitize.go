@@ -18,7 +18,7 @@ func Sanitize(config string, secrets func(line string) []drivers.Span) string {
 		line := strings.TrimRight(whole, "\r\n")
 		ending := whole[len(line):]
 		switch {
-		case strings.Contains(line, "PRIVATE KEY-----"):
+		case strings.Contains(line, "PRIVATE KEY-----") && !privateKey().MatchString(line):
 			inKey = strings.Contains(line, "BEGIN")
 		case inKey:
 			line = removed

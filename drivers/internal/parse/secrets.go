@@ -1,19 +1,17 @@
 package parse
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"goproxy/drivers"
 	"goproxy/netconfig/conftree"
 )
 
-// FindSecrets finds the secrets in a line of config: passwords in URLs, and the words that secretAt
-// gives on account of word i, or -1. It finds none in a line that isHarmless.
+// FindSecrets finds the secrets in a line of config. Those are the words that a platform's secretAt gives on account
+// of word i, or -1, and what [WithUnlisted] adds. In a line that isHarmless, only a secret's shape counts.
 func FindSecrets(line string, isHarmless func(conftree.Words) bool, secretAt func(w conftree.Words, i int) (first, last int)) (secrets []drivers.Span) {
-	w := conftree.Keywords(line)
-	if isHarmless(w) {
-		return nil
-	}
 	const usual = 16 // so many stay off the heap
 	spans, end := make([]drivers.Span, 0, usual), 0
 	for field := range strings.FieldsSeq(line) {
@@ -21,20 +19,35 @@ func FindSecrets(line string, isHarmless func(conftree.Words) bool, secretAt fun
 		end = start + len(field)
 		spans = append(spans, drivers.Span{Start: start, End: end})
 	}
+	w := conftree.Keywords(line)
+	if isHarmless(w) {
+		return byShape(line, spans, nil)
+	}
 	for i := 0; i < len(w); i++ {
-		if password, ok := passwordInURL(line, spans[i]); ok {
-			secrets = append(secrets, password)
-		} else if first, last := secretAt(w, i); first >= 0 && first < len(w) {
-			secrets, i = append(secrets, drivers.Span{Start: spans[first].Start, End: spans[last].End}), last
+		if first, last := secretAt(w, i); first >= 0 && first < len(w) {
+			secrets = append(secrets, drivers.Span{Start: spans[first].Start, End: spans[last].End})
+			if first > i+1 { // the platform knows the ids and types here
+				clear(spans[i+1 : last+1])
+			}
+			i = last
 		}
 	}
-	return secrets
+	return WithUnlisted(secrets, line, w, spans)
 }
 
-// passwordInURL finds the password of scheme://user:password@host in a word.
-func passwordInURL(line string, word drivers.Span) (drivers.Span, bool) {
-	scheme, rest, _ := strings.Cut(line[word.Start:word.End], "://")
-	colon, at := strings.Index(rest, ":"), strings.LastIndex(rest, "@")
-	start := word.Start + len(scheme) + len("://")
-	return drivers.Span{Start: start + colon + 1, End: start + at}, colon >= 0 && at > colon+1
+// WithUnlisted returns the secrets that a platform's list has found in a line, and those that
+// keywords and shapes give away on any platform, in order. w is the line's words in lower case,
+// and spans is where they are. A word with an empty span is no secret.
+func WithUnlisted(listed []drivers.Span, line string, w conftree.Words, spans []drivers.Span) []drivers.Span {
+	secrets := byShape(line, spans, byKeyword(line, w, spans, listed))
+	slices.SortFunc(secrets, func(a, b drivers.Span) int { return cmp.Compare(a.Start, b.Start) })
+	joined := secrets[:0]
+	for _, secret := range secrets {
+		if last := len(joined) - 1; last >= 0 && secret.Start < joined[last].End {
+			joined[last].End = max(joined[last].End, secret.End)
+		} else {
+			joined = append(joined, secret)
+		}
+	}
+	return joined
 }

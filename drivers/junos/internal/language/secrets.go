@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/parse"
 	"goproxy/internal/lazy"
 )
 
@@ -13,8 +14,6 @@ var (
 	lineToken = lazy.Regexp(`\\"((?:\\\\\\?.|\\[^"]|[^\\])*)(?:\\")?|"((?:\\.|[^"\\])*)"?|([^\s{}\[\];"]+)|[{}\[\];]`)
 	// encrypted matches a hash, a secret that Junos has obscured, or a private key.
 	encrypted = lazy.Regexp(`^\$(?:\d|sha1)\$|PRIVATE KEY-----`)
-	// urlPassword has as its group the password in a URL, such as an archive site's.
-	urlPassword = lazy.Regexp(`://[^/:@\s]*:(\S+)@`)
 	// secretKeyword matches the words that a secret follows.
 	secretKeyword = lazy.Regexp(`^(?:(?:[a-z-]+-)?(?:password|secret|passphrase)|plain-text-password-value|` +
 		`hello-authentication-key|privacy-key|ascii-text|hexadecimal|cak|community-name)$`)
@@ -38,13 +37,14 @@ func (Syntax) Secrets(line string) (secrets []drivers.Span) {
 	for i, span := range spans {
 		if span.End > span.Start && (encrypted().MatchString(line[span.Start:span.End]) || !inOrder && isSecret(words, i, inSNMP)) {
 			secrets = append(secrets, span)
-		} else if at := urlPassword().FindStringSubmatchIndex(line[span.Start:span.End]); at != nil {
-			secrets = append(secrets, drivers.Span{Start: span.Start + at[2], End: span.Start + at[3]})
 		}
 		inSNMP = inSNMP || words[i] == "snmp"
 		inOrder = words[i] == "authentication-order" || inOrder && words[i] != ";"
 	}
-	return secrets
+	for i, word := range words {
+		words[i] = strings.ToLower(word)
+	}
+	return parse.WithUnlisted(secrets, line, words, spans)
 }
 
 // isSecret tells by the words around one.
@@ -54,6 +54,9 @@ func isSecret(words []string, i int, inSNMP bool) bool {
 			return words[at]
 		}
 		return ""
+	}
+	if near(1) == ";" && near(2) == "##" && near(3) == "SECRET-DATA" { // Junos marks public keys too
+		return !strings.HasPrefix(near(-1), "ssh-")
 	}
 	switch near(-1) {
 	case "community": // a routing policy's has its members on the same line
