@@ -23,7 +23,7 @@ func (syntax) Secrets(line string) []drivers.Span {
 
 // isHarmless recognises free text, and settings that only speak of secrets.
 func isHarmless(w conftree.Words) bool {
-	return w.Starts("description") || w.Starts("neighbor", "*", "description") || w.Starts("remark") ||
+	return w.Starts("description") || w.Starts("neighbor", "*", "description") || w.Starts("remark") || w.Starts("route-map") ||
 		w.Starts("*", "remark") && conftree.IsNumber(w[0][:1]) || w.Starts("authentication", "protocol") || w.Is("secret", "hash", "*")
 }
 

@@ -17,7 +17,7 @@ func (Syntax) Secrets(line string) []drivers.Span {
 
 // isHarmless recognises free text, and settings that only speak of secrets.
 func isHarmless(w conftree.Words) bool {
-	return w.Affirmed().Like("description|remark", "# remark", "neighbor * description", "key chain",
+	return w.Affirmed().Like("description|remark|route-map", "# remark", "neighbor * description", "key chain",
 		"password strength-check|secure-mode|encryption|prompt", "username * passphrase", "ntp|sntp server|peer|trusted-key|broadcast|multicast",
 		"tunnel key #", "ip ssh server algorithm", "aaa password restriction") ||
 		w.Like("key # $") && len(w[1]) < 4 // the number of a key in a chain
@@ -41,6 +41,9 @@ func secretAt(w conftree.Words, i int) (first, last int) {
 	}
 	if n := here.Match("ntp authentication-key # *", "snmp mib community-map"); n > 0 {
 		return i + n, i + n
+	}
+	if here.Like("pkcs12 * * $") {
+		return i + 2, i + 2
 	}
 	if command.Like("rmon event") && here.Like("trap *") {
 		return i + 1, i + 1
@@ -83,7 +86,7 @@ func isSNMP(word string) bool {
 // snmpSecretAt is secretAt for words that start with snmp-server.
 func snmpSecretAt(w conftree.Words, i int) int {
 	here := w[i:]
-	if n := here.Match("auth sha-2 #", "auth md5|sha|sha-224|sha-256|sha-384|sha-512", "priv aes 128|192|256", "priv aes-128|des|3des"); n > 0 {
+	if n := here.Match("auth sha-2 #", "auth md5|sha|sha-224|sha-256|sha-384|sha-512", "priv aes 128|192|256", "priv aes-128|des|des56|3des"); n > 0 {
 		return i + n
 	}
 	switch {

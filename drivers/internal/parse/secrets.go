@@ -24,7 +24,7 @@ func FindSecrets(line string, isHarmless func(conftree.Words) bool, secretAt fun
 		return byShape(line, spans, nil)
 	}
 	for i := 0; i < len(w); i++ {
-		if first, last := secretAt(w, i); first >= 0 && first < len(w) {
+		if first, last := secretAt(w, i); first >= 0 && first < len(w) && !isName(line, spans, i) {
 			secrets = append(secrets, drivers.Span{Start: spans[first].Start, End: spans[last].End})
 			if first > i+1 { // the platform knows the ids and types here
 				clear(spans[i+1 : last+1])

@@ -32,7 +32,11 @@ func byKeyword(line string, w conftree.Words, spans, secrets []drivers.Span) []d
 		in.note(w[i])
 		keyword := strings.Trim(w[i], quotes+"{:=")
 		h := in.weigh(keyword)
-		if h == noHint || i > 0 && precedesName(w[i-1], keyword) {
+		isVariable := i > 0 && w[i-1] == "environment"
+		if isVariable && namesSecret(keyword) || keyword == "basic" && i > 0 && strings.HasSuffix(w[i-1], "authorization:") {
+			h = surely
+		}
+		if h == noHint || i > 0 && precedesName(w[i-1], keyword) || isName(line, spans, i) {
 			continue
 		}
 		at := i + 1
@@ -46,12 +50,14 @@ func byKeyword(line string, w conftree.Words, spans, secrets []drivers.Span) []d
 		if isType(w[at-1]) && (keyword != "key" || !strings.Contains(w[at], "-")) {
 			h = surely
 		}
+		if strings.HasSuffix(keyword, "authentication") && isAlgorithm(w[at-1]) && at == len(w)-1 || w[at-1] == "value" {
+			h = surely
+		}
 		secret := spans[at]
 		if !h.marks(strings.Trim(line[secret.Start:secret.End], quotes+",")) {
 			continue
 		}
 		// A variable's value is the rest of its line, and a quoted one ends with the quote.
-		isVariable := i > 0 && w[i-1] == "environment"
 		isQuoted := strings.HasPrefix(strings.TrimPrefix(line[secret.Start:secret.End], `\`), `"`)
 		for i = at; i+1 < len(w) && (isVariable || isQuoted && !strings.Contains(strings.TrimLeft(w[i], `\"`), `"`)); i++ {
 			secret.End = max(secret.End, spans[i+1].End)
@@ -81,8 +87,18 @@ func (s *subject) weigh(keyword string) hint {
 		return surely
 	case keyword == "community" && s.routing, keyword == "key" && s.ntp:
 		return noHint
+	case strings.ContainsAny(keyword, "=/"): // a path, or an option that has its value
+		return noHint
+	case keyword == "-p": // or a port, which is a number
+		return maybe
 	}
 	return hintOf(keyword)
+}
+
+// namesSecret goes by any part of a variable's name, since people write both DB_PASSWORD and PASSWORD_DB.
+func namesSecret(variable string) bool {
+	parts := strings.FieldsFunc(variable, func(r rune) bool { return !unicode.IsLetter(r) })
+	return !slices.ContainsFunc(parts, isOption) && slices.ContainsFunc(parts, func(part string) bool { return hintOf(part) == surely })
 }
 
 // hintOf goes by a keyword's last part, so enable-password names a secret, and password-policy or key-id none.
@@ -101,13 +117,18 @@ func hintOf(keyword string) hint {
 		return noHint
 	}
 	switch last {
-	case "pass", "pw", "psk", "cak", "pmk", "passcode", "keystring", "bearer", "sshpass":
+	case "pass", "pw", "psk", "cak", "pmk", "passcode", "keystring", "bearer", "sshpass", "nthash":
 		return surely
 	case "string", "map", "name", "value", "text", "hash", "data":
 		if first == "community" || last != "name" && last != "map" && !strings.ContainsAny(first, "-_.") && hintOf(first) != noHint && keyword != "key-hash" {
 			return surely
 		}
-	case "auth", "authentication", "authenticator", "priv", "cipher", "credential", "credentials", "digest", "pin":
+	case "pin":
+		if first == "user" || first == "sim" {
+			return surely
+		}
+		return maybe
+	case "auth", "authentication", "authenticator", "priv", "cipher", "credential", "credentials", "digest":
 		return maybe
 	}
 	for _, ending := range [...]string{"password", "passwd", "pwd", "passphrase", "secret", "token"} {
@@ -167,6 +188,20 @@ func startsFreeText(word string) bool {
 	return word == "description" || word == "remark" || word == "comment" || word == "location" || word == "contact"
 }
 
+// isName reports whether word i is a name that only reads like a keyword, as in "ip access-group SECRET in".
+// That takes capitals after a keyword without any, so that "username group password a" keeps its keyword.
+func isName(line string, words []drivers.Span, i int) bool {
+	if i == 0 || !strings.ContainsFunc(line[words[i].Start:words[i].End], unicode.IsUpper) {
+		return false
+	}
+	switch before := line[words[i-1].Start:words[i-1].End]; before {
+	case "address", "object-group", "input", "output", "import", "export", "instance", "vlans", "routing-instances", "security-zone":
+		return true
+	default:
+		return precedesName(before, "")
+	}
+}
+
 // precedesName reports whether a word makes the keyword after it a mere name, or one that a name follows.
 func precedesName(word, keyword string) bool {
 	switch word {
@@ -203,7 +238,7 @@ func isAlgorithm(word string) (found bool) {
 		switch name {
 		case "md", "sha", "aes", "des", "3des", "hmac", "cmac":
 			found = true
-		case "", "keyed", "meticulous", "ietf", "cbc", "gcm", "ctr", "cfb", "xpn", "etm":
+		case "", "ah", "keyed", "meticulous", "ietf", "cbc", "gcm", "ctr", "cfb", "xpn", "etm":
 		default:
 			return false
 		}
@@ -220,7 +255,7 @@ func isOption(word string) bool {
 	case "key-chain", "keychain", "chain", "key-id", "id", "profile", "policy", "common", "algorithm", "options", "mode", "file", "prompt", "required",
 		"encryption", "encryption-key", "encryption-type", "strength-check", "secure-mode", "recovery", "restriction", "lifetime", "timeout", "address", "hostname",
 		"minimum", "minimum-length", "min-length", "maximum-length", "change-type", "minimum-changes", "format", "radius", "tacplus",
-		"keyboard", "keyboard-interactive", "publickey", "public-key", "version", "prefer", "role", "privilege", "permit", "deny", "ring", "bucket":
+		"keyboard", "keyboard-interactive", "publickey", "public-key", "version", "prefer", "role", "privilege", "permit", "deny", "ring", "bucket", "in", "out":
 		return true
 	}
 	return false

@@ -36,6 +36,11 @@ func byShape(line string, words, secrets []drivers.Span) []drivers.Span {
 		if i > 0 && words[i-1].End-words[i-1].Start == 1 && isType(line[words[i-1].Start:words[i-1].End]) && ciphertext().MatchString(line[words[i-1].Start:at.End]) {
 			add(0, len(word))
 		}
+		if user, password, _ := strings.Cut(strings.TrimRight(word, quotes), ":"); i > 0 && password != "" {
+			if option := line[words[i-1].Start:words[i-1].End]; option == "-u" || option == "--user" { // as curl takes a login
+				add(len(user)+1, len(user)+1+len(password))
+			}
+		}
 		if strings.Contains(word, "$") {
 			for _, hash := range cryptHash().FindAllStringIndex(word, -1) {
 				add(hash[0], hash[1])
