@@ -6,13 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"goproxy/internal/fileio"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"goproxy/internal/fileio"
 )
 
 // export asks gpg for the secret keys of the folder. Even for that, gpg writes locks and starts an agent

@@ -3,7 +3,6 @@ package secrets
 import (
 	"context"
 	"errors"
-	"goproxy/internal/salt/salttest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"goproxy/internal/salt/salttest"
 )
 
 func TestRealGPGLeavesTheFolderAloneAndNothingBehind(t *testing.T) {

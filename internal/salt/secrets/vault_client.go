@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"goproxy/internal/parallel"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"goproxy/internal/fileio"
+	"goproxy/internal/parallel"
 	"goproxy/internal/webclient"
 	"goproxy/value"
 )

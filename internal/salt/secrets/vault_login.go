@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"goproxy/value"
 	"log/slog"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"goproxy/value"
 )
 
 // vaultLogin is a token and its lease. It outlasts a reload, since a secret id may be for one use.

@@ -7,11 +7,12 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"goproxy/internal/webclient"
-	"goproxy/value"
 	"net/url"
 	"slices"
 	"strings"
+
+	"goproxy/internal/webclient"
+	"goproxy/value"
 )
 
 // vaultSettings is how to reach Vault and log in.
