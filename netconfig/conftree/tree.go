@@ -39,8 +39,8 @@ type Command struct {
 	Line int
 	// Depth is how many modes deep the text seems to put it.
 	Depth int
-	// Outdented is set if the text indents it under a mode that it is taken to leave.
-	Outdented bool
+	// Outdented is how many levels deeper than that its indentation alone would put it. It may be negative.
+	Outdented int
 }
 
 // Config is a device's config.
@@ -102,7 +102,14 @@ func Parse(text string, syntax Syntax) *Config {
 		}
 		for _, parent := range open[len(open)-1].sections {
 			for _, line := range parent.normalize(line) {
-				next.sections = append(next.sections, parent.keep(line, body))
+				var section *Section
+				if len(rest)-len(strings.TrimLeft(rest, " ")) > next.indent { // it may go on with a section that was printed before
+					section = parent.Child(line)
+				}
+				if section == nil || section.body != body {
+					section = parent.keep(line, body)
+				}
+				next.sections = append(next.sections, section)
 			}
 		}
 		open = append(open, next)
@@ -116,7 +123,7 @@ func (c *Config) Merge(commands []Command) {
 	for i, command := range commands {
 		depth = min(c.syntax.Depth(command, depth), len(open)-1)
 		// Its twin there proves nothing, since the device may take it for a line of the text's own mode.
-		c.edited = c.edited || depth != command.Depth || command.Outdented
+		c.edited = c.edited || depth != command.Depth || command.Outdented > 0
 		var opened []*Section
 		for _, section := range open[depth] {
 			for _, line := range section.normalize(command.Text) {

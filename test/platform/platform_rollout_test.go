@@ -89,7 +89,7 @@ func TestPlatformPlansAnEditWhateverTheTime(t *testing.T) {
 	})
 }
 
-// The estimate takes an unknown "no" line for one that changes nothing, which only the device can know.
+// Only the device can know for sure that a "no" line changes nothing.
 func TestPlatformSendsTextWithAnEmptyEstimate(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		if !b.live {
@@ -101,6 +101,27 @@ func TestPlatformSendsTextWithAnEmptyEstimate(t *testing.T) {
 			t.Errorf("only this was sent: %s", sent)
 		}
 		b.checkHolds(b.old)
+	})
+}
+
+func TestPlatformShowsALineOfUnknownEffectAsPending(t *testing.T) {
+	onEach(t, func(t *testing.T, b *bench) {
+		if b.driver != "ios" && b.driver != "nxos" {
+			t.Skip("the device gives the diff, or the estimate is that of nxos")
+		}
+		const known = "no ntp server 192.0.2.77"
+		line := map[string]string{"ios": "no logging buffered", "nxos": "no logging event link-status default"}[b.driver]
+		sls := []string{managed("unknown", line), managed("known", known), b.addsVLAN("vlan", 77)}
+		dry := b.apply(sls, "test=True")
+		dry.expect(t, 0, map[string]string{"unknown": `(?s)cannot tell.*\n\?` + line, "known": "^true"})
+		b.manage(line)
+		if said := b.succeed("rollout.plan", "change").Said; dry.states["unknown"].Result != nil || !strings.Contains(said, `"fingerprint": "1-changes-`) {
+			t.Errorf("nothing is pending: %s\n%s", dry.Said, said)
+		}
+		if diff := b.apply(sls).states["unknown"].Changes.Diff; diff != "+"+line {
+			t.Errorf("the real run gives %q", diff)
+		}
+		b.apply(sls, "test=True").expect(t, 0, map[string]string{"unknown": "^true", "known": "^true"})
 	})
 }
 

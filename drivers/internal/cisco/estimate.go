@@ -1,6 +1,7 @@
 package cisco
 
 import (
+	"slices"
 	"strings"
 
 	"goproxy/drivers"
@@ -24,6 +25,16 @@ func (s Syntax) Estimate(running string, candidate drivers.Candidate) (drivers.E
 	if _, err := s.Sendable(running, candidate.Texts); err != nil {
 		return drivers.Estimate{}, err
 	}
+	result := s.estimate(running, candidate)
+	// The diff shows what the text says. The guards judge the proposed config, so that has the reading which reaches further.
+	if other, differs := s.outward(candidate.Texts); differs && !result.Settled {
+		candidate.Texts = other
+		result.Proposed = s.estimate(running, candidate).Proposed
+	}
+	return result, nil
+}
+
+func (s Syntax) estimate(running string, candidate drivers.Candidate) drivers.Estimate {
 	e := s.newMergeRules()
 	before, after := conftree.Parse(running, e), conftree.Parse(running, e)
 	e.study(before.Top)
@@ -34,16 +45,17 @@ func (s Syntax) Estimate(running string, candidate drivers.Candidate) (drivers.E
 			section.Clear()
 		}
 	}
-	commands := join(candidate.Texts)
+	commands := e.place(before.Top, candidate.Texts)
+	e.items = e.listsIn(commands)
 	after.Merge(commands)
-	result := drivers.Estimate{Diff: conftree.Diff(before, after), Proposed: after.String()}
-	result.Settled = !after.Edited() || candidate.Replace && result.Diff == "" && !e.guessed
-	for i, command := range commands {
-		if twin := e.repeats[i]; twin == nil || twin.Parent.Find(twin.Line) == nil {
+	result := drivers.Estimate{Diff: conftree.Diff(before, after), Doubts: after.Doubts(), Proposed: after.String()}
+	result.Settled = !e.guessed && (!after.Edited() || candidate.Replace && result.Diff == "")
+	for i, command := range slices.Concat(candidate.Texts...) {
+		if twin := e.repeats[i]; twin == nil || !twin.Parent.Prints(twin.Line) {
 			result.Commands = append(result.Commands, command)
 		}
 	}
-	return result, nil
+	return result
 }
 
 // survives reports whether a replace leaves a line that its config lacks.
@@ -51,22 +63,15 @@ func survives(line string) bool {
 	return isPort(line) || conftree.Keywords(line).Like("version *", "boot-start-marker|boot-end-marker", "license udi")
 }
 
-// join makes one text of several, with an exit from each mode that one leaves open.
-func join(texts [][]drivers.Command) (commands []drivers.Command) {
-	for _, text := range texts {
-		if len(commands) > 0 && len(text) > 0 {
-			for depth := commands[len(commands)-1].Depth; depth > 0; depth-- {
-				commands = append(commands, drivers.Command{Text: "exit", Line: drivers.Unnumbered, Depth: depth - 1})
-			}
-		}
-		commands = append(commands, text...)
-	}
-	return commands
-}
-
 // study learns from a running config what its device prints.
 func (e *mergeRules) study(top *conftree.Section) {
+	// A VTP server or client keeps its VLANs out of the config.
+	e.showsVLANs = e.nexus || top.Has("vtp mode transparent") || top.Has("vtp mode off")
+	e.switchportsStartDown = top.Has("system default switchport shutdown")
 	for section := range top.All() {
+		if id, ok := strings.CutPrefix(section.Line, "vlan "); ok && conftree.IsNumber(id) && len(id) < 4 {
+			e.showsVLANs = true
+		}
 		for line := range section.All() {
 			if found, ok := entryOf(section, line.Line); ok {
 				e.numbersRules, e.spellings[found.meaning()] = e.numbersRules || found.number > 0, found.text
@@ -74,6 +79,7 @@ func (e *mergeRules) study(top *conftree.Section) {
 		}
 		if strings.HasPrefix(section.Line, "interface ") {
 			e.portsStartDown = e.portsStartDown || section.Has("no shutdown")
+			e.switchportsStartDown = e.switchportsStartDown || section.Has("no shutdown") && isSwitchport(section)
 			e.portsStartRouted = e.portsStartRouted || section.Has("switchport") && isPort(section.Line)
 		}
 	}

@@ -69,11 +69,3 @@ func (layout) Sequence(line *conftree.Section) string {
 func (l layout) Normalize(line string) []string { return l.members(line) }
 
 func (layout) Depth(command drivers.Command, _ int) int { return command.Depth }
-
-func (l layout) Key(_ *conftree.Section, line string) string {
-	line = plain(strings.TrimPrefix(line, "no "))
-	if n := l.settingLength(conftree.Keywords(line)); n > 0 {
-		return strings.Join(strings.Fields(line)[:n], " ")
-	}
-	return line
-}

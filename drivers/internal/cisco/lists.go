@@ -65,6 +65,16 @@ type list struct {
 	last int
 	// rules has each entry by its meaning. A remark may be there more than once.
 	rules map[string][]*conftree.Section
+	// trailing are the remarks that no rule follows.
+	trailing []*conftree.Section
+}
+
+// heading is a remark of a text, and the one of the list that it is taken to repeat.
+type heading struct {
+	entry
+	place int
+	line  string
+	twin  *conftree.Section
 }
 
 // listIn returns a list, from an index of the section that lasts until something is taken from it.
@@ -83,6 +93,9 @@ func (e *mergeRules) listIn(section *conftree.Section, name string) *list {
 			if found, ok := entryOf(section, line.Line); ok {
 				l := get(found.list)
 				l.last, l.rules[found.meaning()] = max(l.last, found.number), append(l.rules[found.meaning()], line)
+				if l.trailing = append(l.trailing, line); !found.isRemark() {
+					l.trailing = l.trailing[:0]
+				}
 			}
 		}
 	}
@@ -94,14 +107,43 @@ func (e *mergeRules) listIn(section *conftree.Section, name string) *list {
 func (e *mergeRules) addEntry(section *conftree.Section, line string, added entry, place int) {
 	l, meaning := e.listIn(section, added.list), added.meaning()
 	for i, twin := range l.rules[meaning] {
-		if found, _ := entryOf(section, twin.Line); added.number == 0 || found.number == 0 || found.number == added.number {
-			if added.isRemark() {
-				e.repeats[place], l.rules[meaning] = twin, slices.Delete(l.rules[meaning], i, i+1)
-			}
+		found, _ := entryOf(section, twin.Line)
+		if added.number != 0 && found.number != 0 && found.number != added.number {
+			continue
+		}
+		if !added.isRemark() {
+			e.headings = nil
 			return
 		}
+		e.repeats[place], l.rules[meaning] = twin, slices.Delete(l.rules[meaning], i, i+1)
+		if added.number == 0 || found.number == 0 {
+			e.headings = append(e.headings, heading{added, place, line, twin})
+		}
+		return
 	}
-	if text, ok := e.spellings[meaning]; ok && added.list == "" {
+	if !added.isRemark() {
+		e.renewHeadings(section, added.list)
+	}
+	e.appendEntry(section, line, added)
+}
+
+// renewHeadings is for a new rule. The remarks above it are new too, if their twins head other rules.
+func (e *mergeRules) renewHeadings(section *conftree.Section, name string) {
+	l := e.listIn(section, name)
+	for _, h := range e.headings {
+		if h.twin.Parent == section && h.list == name && !slices.Contains(l.trailing, h.twin) {
+			delete(e.repeats, h.place)
+			l.rules[h.meaning()] = append(l.rules[h.meaning()], h.twin)
+			e.appendEntry(section, h.line, h.entry)
+		}
+	}
+	e.headings, l.trailing = nil, nil
+}
+
+func (e *mergeRules) appendEntry(section *conftree.Section, line string, added entry) {
+	l, meaning := e.listIn(section, added.list), added.meaning()
+	printed := e.twins[section].Prints(line)
+	if text, ok := e.spellings[meaning]; ok && added.list == "" && !printed {
 		line, added.text = strings.TrimSuffix(line, added.text)+text, text
 	}
 	isPrefixes := strings.Contains(added.list, "prefix-list")
@@ -110,6 +152,7 @@ func (e *mergeRules) addEntry(section *conftree.Section, line string, added entr
 		if section.Find(line) != nil {
 			delete(e.lists, section)
 		}
+	case printed:
 	case isPrefixes:
 		added.number = l.last + 5
 		line = added.list + " seq " + strconv.Itoa(added.number) + " " + added.text
@@ -117,19 +160,61 @@ func (e *mergeRules) addEntry(section *conftree.Section, line string, added entr
 		added.number = l.last + 10
 		line = strconv.Itoa(added.number) + " " + added.text
 	}
-	if l.last = max(l.last, added.number); added.isRemark() && added.number == 0 {
+	if l.last = max(l.last, added.number); added.isRemark() && (added.number == 0 || !e.nexus) {
 		section.Append(line, "")
 	} else if put := section.Put(line, ""); !added.isRemark() {
 		l.rules[meaning] = append(l.rules[meaning], put)
 	}
 }
 
-// removeEntry takes an entry from its list. On IOS, a numbered ACL goes as a whole.
-func removeEntry(section *conftree.Section, gone entry) {
-	section.Remove(func(line string) bool {
+// removeEntry takes an entry from its list, and reports whether it was there. On IOS, a numbered ACL goes
+// as a whole, a rule takes its remarks with it, and "no 10 remark" takes all the remarks of rule 10.
+func removeEntry(section *conftree.Section, gone entry) bool {
+	number := 0
+	removed := section.Remove(func(line string) bool {
 		other, ok := entryOf(section, line)
-		return ok && other.list == gone.list && (other.meaning() == gone.meaning() || strings.HasPrefix(gone.list, "access-list"))
+		switch {
+		case !ok || other.list != gone.list:
+			return false
+		case strings.HasPrefix(gone.list, "access-list"):
+			return true
+		case gone.isRemark():
+			return other.isRemark() && (gone.number == 0 || gone.number == other.number) &&
+				(other.meaning() == gone.meaning() || gone.number > 0 && strings.EqualFold(gone.text, "remark"))
+		case other.meaning() == gone.meaning():
+			number = other.number
+			return true
+		}
+		return false
 	})
+	if number > 0 && gone.list == "" {
+		removeNumber(section, strconv.Itoa(number))
+	}
+	return removed
+}
+
+// removeNumber takes the rule and the remarks with a number from an ACL, and reports whether there were any.
+func removeNumber(acl *conftree.Section, number string) bool {
+	return acl.Remove(func(line string) bool { return strings.HasPrefix(strings.TrimPrefix(line, "sequence "), number+" ") })
+}
+
+// hidesNumbers reports whether an ACL has rules whose numbers are not printed, as before IOS-XE 16.12.
+func hidesNumbers(acl *conftree.Section) bool {
+	return acl.Value("permit ") != "" || acl.Value("deny ") != ""
+}
+
+// mayHold reports whether a list has a rule that differs from an entry only where one has a name and the other a number.
+func mayHold(section *conftree.Section, wanted entry) bool {
+	words := strings.Fields(wanted.meaning())
+	for line := range section.All() {
+		other, ok := entryOf(section, line.Line)
+		if ok && other.list == wanted.list && !other.isRemark() && slices.EqualFunc(words, strings.Fields(other.meaning()), func(a, b string) bool {
+			return strings.EqualFold(a, b) || conftree.IsNumber(a) != conftree.IsNumber(b)
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 const allowedVLANs = "switchport trunk allowed vlan "

@@ -1,6 +1,7 @@
 package cisco
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,15 +13,17 @@ import (
 type mergeRules struct {
 	layout
 	// These vary by model and release.
-	numbersRules, portsStartDown, portsStartRouted bool
+	numbersRules, portsStartDown, switchportsStartDown, portsStartRouted, showsVLANs bool
 
 	// spellings has the text of each printed rule, by its meaning.
 	spellings map[string]string
 	lists     map[*conftree.Section]map[string]*list
 	repeats   map[int]*conftree.Section // the remarks that commands give again, by the command's place
+	headings  []heading                 // the last of those, while no rule has followed them
+	items     map[int]bool              // the commands that are items of a list, by their place
 	// twins has, in a replace, the section of the running config for each of the new one.
 	twins map[*conftree.Section]*conftree.Section
-	// guessed is set once a replace has a line that the running config does not print.
+	// guessed is set once a line counts as present that the running config does not print so.
 	guessed bool
 }
 
@@ -32,7 +35,7 @@ func (s Syntax) newMergeRules() *mergeRules {
 }
 
 func (e *mergeRules) Apply(section *conftree.Section, command drivers.Command) *conftree.Section {
-	if e.IsFiller(command.Text) || isExit(conftree.Keywords(command.Text)) {
+	if e.isNoLine(command) {
 		return nil
 	}
 	if e.twins == nil {
@@ -41,24 +44,27 @@ func (e *mergeRules) Apply(section *conftree.Section, command drivers.Command) *
 	var child *conftree.Section
 	twin := e.twins[section]
 	printed := twin != nil && twin.Prints(command.Text)
-	if _, isEntry := entryOf(section, command.Text); printed && !isEntry && !section.Has(command.Text) {
+	if _, isEntry := entryOf(section, command.Text); printed && !isEntry && !section.Prints(command.Text) {
 		child = section.Append(command.Text, command.Body) // the device knows better than our rules
 	} else {
-		child, e.guessed = e.apply(section, command), e.guessed || !printed
+		child = e.apply(section, command)
+		e.guessed = e.guessed || !printed
 	}
 	if child != nil && twin != nil {
-		e.twins[child] = twin.Find(child.Line)
+		e.twins[child] = cmp.Or(twin.Child(child.Line), twin.Find(child.Line))
 	}
 	return child
 }
 
 func (e *mergeRules) apply(section *conftree.Section, command drivers.Command) *conftree.Section {
 	verb, line := conftree.CutVerb(command.Text)
-	if verb != "" && section.Has(command.Text) {
-		return nil
+	if printed := section.Child(command.Text); printed != nil && printed.Body() == command.Body {
+		if _, isEntry := entryOf(section, line); !isEntry {
+			return printed
+		}
 	}
-	if !section.Has(line) {
-		line = e.normalize(line)
+	if !section.Prints(line) && !e.twins[section].Prints(line) {
+		line = e.spell(section, line)
 	}
 	w := conftree.Keywords(line)
 	item, isEntry := entryOf(section, line)
@@ -72,25 +78,60 @@ func (e *mergeRules) apply(section *conftree.Section, command drivers.Command) *
 			section.Unset(line)
 		}
 	case verb == "":
-		return e.set(section, line, command.Body)
+		return e.set(section, line, command)
 	case isEntry:
 		delete(e.lists, section)
-		removeEntry(section, item)
+		if !removeEntry(section, item) && mayHold(section, item) {
+			section.Doubt(command.Text)
+		}
 	default:
 		delete(e.lists, section)
-		e.negate(section, verb, line)
+		if !e.negate(section, verb, line) {
+			section.Unmatched(verb, line, e.printedWhenSet()...)
+		}
 	}
 	return nil
 }
 
-// startsDown reports whether an interface of NX-OS is shut until it says otherwise.
-func (e *mergeRules) startsDown(section *conftree.Section) bool {
-	isRouted := section.Has("no switchport") || section.Find("ip address") != nil
-	return e.portsStartDown && (strings.HasPrefix(section.Line, "interface Vlan") || strings.HasPrefix(section.Line, "interface nve") ||
-		strings.HasPrefix(section.Line, "interface Ethernet") && isRouted)
+// spell returns a line as the device would print it. Where no keyword tells that a word is an interface,
+// it is taken for one if the section then has the line.
+func (e *mergeRules) spell(section *conftree.Section, line string) string {
+	line = e.normalize(line)
+	f := strings.Fields(line)
+	for i, word := range f {
+		f[i] = cmp.Or(e.portName(word), word)
+	}
+	if full := strings.Join(f, " "); !section.Prints(line) && !isProse(conftree.Keywords(line)) && (section.Prints(full) || section.Prints("no "+full)) {
+		e.guessed = true
+		return full
+	}
+	return line
 }
 
-func (e *mergeRules) set(section *conftree.Section, line, body string) *conftree.Section {
+// startsDown reports whether an interface of NX-OS is shut until it says otherwise.
+func (e *mergeRules) startsDown(section *conftree.Section) bool {
+	switch {
+	case isSwitchport(section):
+		return e.switchportsStartDown
+	case strings.HasPrefix(section.Line, "interface Ethernet"), strings.HasPrefix(section.Line, "interface Vlan"), strings.HasPrefix(section.Line, "interface nve"):
+		return e.portsStartDown
+	}
+	return false
+}
+
+func isSwitchport(section *conftree.Section) bool {
+	return strings.HasPrefix(section.Line, "interface Ethernet") && !section.Has("no switchport") && section.Find("ip address") == nil
+}
+
+// isItem reports whether a line stands beside the one with the same key, and does not take its place.
+// The running config knows better than our rules, and so does the text where they are not sure.
+func (e *mergeRules) isItem(section *conftree.Section, line string, listed bool) bool {
+	old := section.Find(line)
+	n, sure := e.settingLength(section, conftree.Keywords(plain(line)))
+	return old.HasRival() && !strings.HasPrefix(old.Line, "no ") || n > 0 && !sure && (listed || !old.IsEmpty())
+}
+
+func (e *mergeRules) set(section *conftree.Section, line string, command drivers.Command) *conftree.Section {
 	w, old := conftree.Keywords(plain(line)), section.Find(line)
 	if change, ok := strings.CutPrefix(line, allowedVLANs); ok && e.allow(section, change) {
 		return nil
@@ -98,33 +139,40 @@ func (e *mergeRules) set(section *conftree.Section, line, body string) *conftree
 	if old != nil && plain(old.Line) == plain(line) && !w.Like("description") {
 		line = old.Line
 	}
-	if section.Prints(line) && !section.Has(line) {
-		section.Doubt(line) // it may displace its rival
+	switch printed := section.Child(line); {
+	case printed != nil && printed.Body() == command.Body:
+		return printed
+	case printed != nil:
+		return section.Put(line, command.Body)
+	case w.Like("vrf member|forwarding", "ip vrf forwarding", "switchport $"):
+		dropAddresses(section)
+	}
+	switch {
+	case e.isDefault(w):
+		section.Unset(line)
 		return nil
+	case old != nil && !command.HasBody && e.isItem(section, line, e.items[command.Line]):
+		return section.Append(line, "")
 	}
-	if !section.Has(line) {
-		if w.Like("vrf member|forwarding", "ip vrf forwarding", "switchport $") {
-			dropAddresses(section)
-		}
-		if e.isDefault(w) {
-			section.Unset(line)
-			return nil
-		}
-	}
-	return section.Put(line, body)
+	return section.Put(line, command.Body)
 }
 
 func dropAddresses(port *conftree.Section) {
 	port.Remove(func(line string) bool { return conftree.Keywords(line).Like("ip|ipv6 address") })
 }
 
-func (e *mergeRules) negate(section *conftree.Section, verb, line string) {
+// negate carries out a "no" or "default", and reports whether it knows what that does.
+func (e *mergeRules) negate(section *conftree.Section, verb, line string) bool {
 	w, old := conftree.Keywords(plain(line)), section.Find(line)
 	switch {
 	case w.Like("interface") && old != nil && (verb == "default" || isPort(line)):
 		old.Clear()
 	case verb == "no" && old != nil && strings.HasPrefix(old.Line, "no "):
 		// It is negated already.
+	case w.Like("# $", "sequence # $") && strings.Contains(section.Line, " access-list "):
+		if !removeNumber(section, w[len(w)-1]) && hidesNumbers(section) {
+			section.Doubt(verb + " " + line)
+		}
 	case e.nexus && w.Like("switchport $") && (e.portsStartRouted || section.Find("ip address") != nil):
 		removeStarting(section, "switchport")
 	case verb == "no" && e.printsNegation(section, w):
@@ -153,11 +201,13 @@ func (e *mergeRules) negate(section *conftree.Section, verb, line string) {
 		if e.nexus && w.Like("vrf context *") {
 			leaveVRF(section, conftree.SkipWords(line, 2))
 		}
+		removed := (section.Prints(line) || !e.isItem(section, line, false)) && section.Unset(line)
 		// Without its arguments, a command takes away every line that starts so.
-		if !section.Unset(line) || w.Like("username|neighbor * $") {
-			removeStarting(section, line+" ")
+		if !removed || w.Like("username|neighbor * $") {
+			return removeStarting(section, line+" ") || removed || verb == "default" && e.isOn(w)
 		}
 	}
+	return true
 }
 
 // leaveVRF takes the addresses from the interfaces of a VRF that is gone.
@@ -169,8 +219,8 @@ func leaveVRF(top *conftree.Section, name string) {
 	}
 }
 
-func removeStarting(section *conftree.Section, starts ...string) {
-	section.Remove(func(line string) bool {
+func removeStarting(section *conftree.Section, starts ...string) bool {
+	return section.Remove(func(line string) bool {
 		return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(line, start) })
 	})
 }

@@ -110,6 +110,8 @@ type modes struct {
 	Syntax
 	kinds []kind
 	open  []mode
+	// indents are those of the last line, and of the lines under which it is indented.
+	indents []int
 	// wary has a line that we know from elsewhere leave the modes that we do not know, however it is indented.
 	wary bool
 }
@@ -138,13 +140,19 @@ func find(kinds []kind, w conftree.Words) (kind, bool) {
 	return kind{}, false
 }
 
-// enter takes a line, and returns the depth at which it acts, and whether that is outside a mode under which it is indented.
-func (m *modes) enter(w conftree.Words, indent int) (depth int, outdented bool) {
+// outdent takes a line that acts at a depth, and returns how much deeper its indentation alone would put it.
+func (m *modes) outdent(indent, depth int) int {
+	levels, _ := slices.BinarySearch(m.indents, indent)
+	m.indents = append(m.indents[:levels], indent)
+	return levels - depth
+}
+
+// enter takes a line, and returns the depth at which it acts.
+func (m *modes) enter(w conftree.Words, indent int) int {
 	for len(m.open) > 0 && !m.holds(w.Affirmed(), indent) {
-		outdented = outdented || indent > m.open[len(m.open)-1].indent
 		m.open = m.open[:len(m.open)-1]
 	}
-	depth = len(m.open)
+	depth := len(m.open)
 	within := kind{inner: m.kinds}
 	if depth > 0 {
 		last := &m.open[depth-1]
@@ -152,12 +160,12 @@ func (m *modes) enter(w conftree.Words, indent int) (depth int, outdented bool) 
 	}
 	k, known := find(within.inner, w)
 	if depth == 0 && (isGlobal(w) && !known || standsAlone(w)) {
-		return depth, outdented
+		return depth
 	}
 	if known || !w.Like("no|default") && !w.Like(within.own...) {
 		m.open = append(m.open, mode{kind: k, indent: indent})
 	}
-	return depth, outdented
+	return depth
 }
 
 // holds reports whether a line acts in the innermost mode.
@@ -173,7 +181,8 @@ func (m *modes) holds(w conftree.Words, indent int) bool {
 	if last.takes(w) && (indent > last.indent || depth == 1 || !last.indented && indent == last.indent) {
 		return true
 	}
-	if indent <= last.indent || isGlobal(w) || last.opener == "" && slices.ContainsFunc(m.open, func(outer mode) bool { return outer.takes(w) }) {
+	// The modes within a router have the same settings as it has.
+	if outer := m.open[0]; indent <= last.indent || isGlobal(w) || last.opener == "" && outer.opener != "router *" && outer.takes(w) {
 		return false
 	}
 	_, isTop := find(m.kinds, w)

@@ -40,10 +40,11 @@ func (s Syntax) normalize(line string) string {
 		"net/work", "redist/ribute", "line con/sole|vty", "logg/ing buff/ered|sync/hronous", "trans/port in/put|out/put", "vlan", "name", bannerPattern,
 	)
 	w := conftree.Keywords(line)
-	if w.Like("description|remark", "# remark", "neighbor * description", "snmp-server location|contact", "access-list # remark") {
+	if isProse(w) {
 		return line
 	}
-	f := strings.Fields(line)
+	f := s.spellPorts(strings.Fields(line))
+	w = conftree.Keywords(strings.Join(f, " "))
 	switch {
 	case w.Like("route-map * $"):
 		f = append(f, "permit", "10")
@@ -70,6 +71,44 @@ func (s Syntax) normalize(line string) string {
 		f[1] = "con"
 	}
 	return strings.Join(f, " ")
+}
+
+func isProse(w conftree.Words) bool {
+	return w.Like("description|remark", "# remark", "neighbor * description", "snmp-server location|contact", "access-list # remark", "sequence # remark")
+}
+
+// spellPorts writes out the interfaces among a line's words, where the keyword before tells that it is one.
+func (s Syntax) spellPorts(f []string) []string {
+	for i := 1; i < len(f); i++ {
+		before := conftree.Keywords(strings.Join(f[max(i-2, 0):i], " "))
+		last := before[len(before)-1:]
+		isNextHop := strings.EqualFold(f[1], "route") && isAddress(last[0])
+		if !isNextHop && !before.Like("source-interface traps|informs") &&
+			!last.Like("source|source-interface|update-source|trap-source|interface|passive-interface|unnumbered") {
+			continue
+		}
+		if name := s.portName(f[i]); name != "" {
+			f[i] = name
+		} else if i+1 < len(f) && !strings.ContainsFunc(f[i], unicode.IsDigit) && (!last.Like("source") || before.Like("ntp|tunnel")) {
+			// The number may stand apart, except in "source vlan 10" of a monitor session.
+			if name := s.portName(f[i] + f[i+1]); name != "" && unicode.IsDigit(rune(f[i+1][0])) {
+				f = slices.Replace(f, i, i+2, name)
+			}
+		}
+	}
+	return f
+}
+
+// portName returns the printed name of the one interface that a word names, or "".
+func (s Syntax) portName(word string) string {
+	digit := strings.IndexFunc(word, unicode.IsDigit)
+	if digit <= 0 || strings.Trim(word[digit:], "0123456789/.:") != "" {
+		return ""
+	}
+	if kind := s.interfaceType(strings.ToLower(word[:digit])); kind != "" {
+		return kind + word[digit:]
+	}
+	return ""
 }
 
 func isAddress(word string) bool {
@@ -136,9 +175,9 @@ func (s Syntax) interfaces(list string) (lines []string) {
 
 func (s Syntax) interfaceType(short string) string {
 	names := "GigabitEthernet FastEthernet TenGigabitEthernet TwoGigabitEthernet TwentyFiveGigE FortyGigabitEthernet HundredGigE " +
-		"Ethernet Loopback Port-channel Vlan Tunnel Serial"
+		"Ethernet Loopback Port-channel Vlan Tunnel Serial Null FiveGigabitEthernet AppGigabitEthernet BDI Dialer nve"
 	if s.nexus {
-		names = "Ethernet loopback port-channel Vlan mgmt nve Tunnel"
+		names = "Ethernet loopback port-channel Vlan mgmt nve Tunnel Null"
 	}
 	for name := range strings.FieldsSeq(names) {
 		if strings.HasPrefix(strings.ToLower(name), short) {

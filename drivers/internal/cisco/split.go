@@ -74,7 +74,8 @@ func (p *splitter) read() error {
 		}
 		command.Depth = len(p.modes.open)
 	} else {
-		command.Depth, command.Outdented = p.modes.enter(w, indent)
+		command.Depth = p.modes.enter(w, indent)
+		command.Outdented = p.modes.outdent(indent, command.Depth)
 		if name := p.execCommand(w, command.Depth); name != "" {
 			return parse.Refuse(p.number, "%q is not configuration: %q would act outside config mode", command.Text, name)
 		}
