@@ -50,6 +50,9 @@ func (syntax) Estimate(running string, candidate drivers.Candidate) (drivers.Est
 	}
 	commands := join(candidate.Texts, after.Top)
 	after.Merge(commands)
+	if err := e.checkRepeats(commands); err != nil {
+		return drivers.Estimate{}, err
+	}
 	return drivers.Estimate{
 		Diff: conftree.Diff(before, after), Doubts: after.Doubts(), Proposed: after.String(), Settled: !after.Edited(),
 		Commands: e.withoutRepeats(commands),

@@ -1,6 +1,8 @@
 package eos_test
 
 import (
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -187,6 +189,50 @@ func TestEntriesWithoutNumbersAreNeitherLostNorDoubled(t *testing.T) {
 	}
 }
 
+func TestAnEntryIsKnownInAnySpelling(t *testing.T) {
+	const (
+		list    = "ip access-list A\n"
+		running = list + "   10 permit tcp 10.0.0.0/8 host 192.0.2.1 eq ssh\n   20 permit tcp any any eq acap\n"
+		ssh     = "permit tcp 10.0.0.0 0.255.255.255 192.0.2.1/32 eq 22"
+	)
+	syntax := eos.Driver().Syntax
+	for text, want := range map[string]string{
+		list + " " + ssh:                                                  "",
+		list + " 10 " + ssh:                                               "",
+		"ip access-l A\n " + ssh:                                          "",
+		list + " no " + ssh + "\n " + ssh:                                 "no " + ssh + "; " + ssh,
+		"no ip acc A\n" + list + " " + ssh:                                "ip access-list A; " + ssh,
+		list + " " + ssh + "\n deny ip any any":                           "deny ip any any",
+		list + " 30 permit tcp any any eq 674":                            "30 permit tcp any any eq 674",
+		list + " permit tcp any any eq 674":                               "refused at line 2",
+		list + " permit tcp any any eq 8080\n permit tcp any any eq acap": "permit tcp any any eq 8080",
+	} {
+		commands, err := syntax.Split(text)
+		must(t, err)
+		estimate, err := syntax.(drivers.Estimator).Estimate(running, drivers.Candidate{Texts: [][]drivers.Command{commands}})
+		var sent []string
+		if refusal, ok := errors.AsType[*drivers.TextError](err); ok {
+			sent = []string{fmt.Sprint("refused at line ", refusal.Line)}
+		} else if must(t, err); !estimate.Settled {
+			for _, command := range estimate.Commands[1:] {
+				sent = append(sent, command.Text)
+			}
+		}
+		if got := strings.Join(sent, "; "); got != want {
+			t.Errorf("%q sends %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestANewFilterDisplacesTheOld(t *testing.T) {
+	commands, err := eos.Driver().Syntax.Split("interface Ethernet1\n ip access-group B in\n ip access-group B out")
+	must(t, err)
+	const want = "interface Ethernet1\n-   ip access-group A in\n+   ip access-group B in\n+   ip access-group B out"
+	if got := estimateOf(t, "interface Ethernet1\n   ip access-group A in\n", commands).Diff; got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestANewOrderIsAChange(t *testing.T) {
 	const first, second = "tacacs-server host 192.0.2.1\n", "tacacs-server host 192.0.2.2\n"
 	estimator := eos.Driver().Syntax.(drivers.Estimator)
@@ -242,7 +288,7 @@ func FuzzEstimate(f *testing.F) {
 		estimator := syntax.(drivers.Estimator)
 		commands, _ := syntax.Split(text) // a refused text gives none
 		estimate, err := estimator.Estimate(running, drivers.Candidate{Texts: [][]drivers.Command{commands}})
-		if err != nil || estimate.Settled && estimate.Diff != "" || estimator.Diff(running, running) != "" {
+		if _, refused := errors.AsType[*drivers.TextError](err); err != nil && !refused || estimate.Settled && estimate.Diff != "" || estimator.Diff(running, running) != "" {
 			t.Errorf("%+v, %v", estimate, err)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/acl"
 	"goproxy/netconfig/conftree"
 )
 
@@ -19,7 +20,11 @@ func (*mergeRules) IsFiller(line string) bool {
 }
 
 func (*mergeRules) Key(_ *conftree.Section, line string) string {
-	fields := strings.Fields(strings.TrimPrefix(line, "no "))
+	line = strings.TrimPrefix(line, "no ")
+	if key := acl.Binding(line); key != "" {
+		return key
+	}
+	fields := strings.Fields(line)
 	if n := settingLength(fields); n > 0 {
 		fields = fields[:n]
 	}
@@ -96,12 +101,14 @@ func (e *mergeRules) Apply(section *conftree.Section, command drivers.Command) *
 		}
 	case verb == "no" && (printsNegation(section, w) || section.Has("no "+line)):
 		section.Put("no "+line, "")
+	case verb != "" && isEntry(section, w):
+		removeEntry(section, verb, line)
 	case verb != "":
 		unset(section, line, verb)
 	case isDefault(section, w):
 		section.Unset(line)
 	default:
-		return put(section, line, command.Body)
+		return put(section, asPrinted(section, line), command.Body)
 	}
 	return nil
 }
@@ -127,9 +134,7 @@ func unset(section *conftree.Section, line, verb string) {
 	// Without its arguments, a command takes away every line that starts so.
 	w, removed := conftree.Keywords(line), section.Unset(line)
 	if !removed || w.Is("username", "*") || w.Is("ip", "address") {
-		removed = section.Remove(func(other string) bool {
-			return strings.HasPrefix(other, line+" ") || isEntry(section, w) && strings.HasSuffix(other, " "+line)
-		}) || removed
+		removed = section.Remove(func(other string) bool { return strings.HasPrefix(other, line+" ") }) || removed
 	}
 	if !removed && (verb == "no" || !printsNegation(section, w)) {
 		section.Unmatched(verb, line, "vlan #", "mlag", "spanning-tree mode", "ip|ipv6 route vrf * * *", "ip|ipv6 route * *", "ip|ipv6 route * $",

@@ -9,7 +9,7 @@ import (
 	"goproxy/netconfig/conftree"
 )
 
-// Normalize writes out the names of interfaces, and ranges of them or of VLANs.
+// Normalize writes out the names of interfaces, ranges of them or of VLANs, and the keywords that name a list.
 func (*mergeRules) Normalize(text string) []string {
 	verb, line := conftree.CutVerb(text)
 	if verb != "" {
@@ -28,6 +28,8 @@ func (*mergeRules) Normalize(text string) []string {
 				lines = expand(verb+"interface "+kinds[i]+name[digit:max(digit, last)], name[max(digit, last):])
 			}
 		}
+	case w.Like(listOpeners()...):
+		lines = []string{verb + conftree.Expand(singleSpaced(line), listOpeners()...)}
 	case w.Starts("ip", "name-server", "*") && !slices.Contains(w, "priority"):
 		vrf, servers := parse.DefaultVRF, strings.Fields(line)[2:]
 		if len(servers) > 1 && servers[0] == "vrf" {
@@ -41,6 +43,10 @@ func (*mergeRules) Normalize(text string) []string {
 		return []string{text}
 	}
 	return lines
+}
+
+func listOpeners() []string {
+	return []string{"ip|ipv6 acc/ess-list st/andard *", "ip|ipv6|mac acc/ess-list *", "ip|ipv6 pre/fix-list *"}
 }
 
 // expand puts prefix before each number of a list such as 1,5-7, or returns nil if it is not one.

@@ -94,6 +94,25 @@ func Choose(part, word string) string {
 	return ""
 }
 
+// Expand writes out the keywords of the first pattern that fits a line.
+func Expand(line string, patterns ...string) string {
+	w := Keywords(line)
+	for _, pattern := range patterns {
+		n := w.Match(pattern)
+		if n == 0 {
+			continue
+		}
+		head := strings.Fields(line)[:n]
+		for i, part := range strings.Fields(pattern)[:n] {
+			if choice := Choose(part, w[i]); choice != "*" && choice != "#" {
+				head[i] = strings.Replace(choice, "/", "", 1)
+			}
+		}
+		return strings.TrimSpace(strings.Join(head, " ") + " " + SkipWords(line, n))
+	}
+	return line
+}
+
 // Affirmed returns the words without a leading "no" or "default".
 func (w Words) Affirmed() Words {
 	if w.Like("no|default *") {

@@ -89,7 +89,7 @@ func cutBlock(line, after string) (block, bool) {
 	if form == NoBody {
 		return block{}, false
 	}
-	b := block{form: form, command: expand(tidy(line), pattern), rest: after}
+	b := block{form: form, command: conftree.Expand(tidy(line), pattern), rest: after}
 	switch form {
 	case Delimited:
 		n := conftree.Keywords(line).Match(pattern)
@@ -99,7 +99,7 @@ func cutBlock(line, after string) (block, bool) {
 		b.cutAt("", strings.IndexByte(after, '@'), 1)
 	case Script:
 		head, first, _ := strings.Cut(line, "{")
-		b.command = expand(tidy(head), pattern) + " {"
+		b.command = conftree.Expand(tidy(head), pattern) + " {"
 		if end := closingBrace(first + "\n" + after); end >= 0 && end < len(first) {
 			b.body, b.trailer, b.closed = strings.TrimSpace(first[:end]), first[end+1:], true
 		} else {

@@ -240,8 +240,8 @@ func TestOnlyANegationOfUnknownEffectIsInDoubt(t *testing.T) {
 		acl + " no 10":                          acl + "? no 10",
 		"no ip prefix-list P permit 10.0.0.0/9": "",
 	})
-	checkEstimates(t, IOS(), "vlan 2\n"+acl+" 10 permit tcp any any eq gopher\n", map[string]string{
-		"no vlan 7\n" + acl + " no 20": "", acl + " no permit tcp any any eq 70": acl + "? no permit tcp any any eq 70",
+	checkEstimates(t, IOS(), "vlan 2\n"+acl+" 10 permit tcp any any eq acap\n", map[string]string{
+		"no vlan 7\n" + acl + " no 20": "", acl + " no permit tcp any any eq 674": acl + "? no permit tcp any any eq 674",
 	})
 	checkEstimates(t, NXOS(), nexus, map[string]string{"no vlan 7\nno feature telnet\nint e1/1\n no shutdown\n no vpc": ""})
 	checkEstimates(t, NXOS(), "interface Ethernet1/1\n  no shutdown\ninterface Ethernet1/2\n", map[string]string{

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"goproxy/drivers/internal/acl"
 	"goproxy/netconfig/conftree"
 )
 
@@ -31,34 +32,12 @@ func entryOf(section *conftree.Section, line string) (e entry, ok bool) {
 		e.number, _ = strconv.Atoi(w[start-1]) // one that is too large counts as none
 	}
 	e.list, e.text = strings.Join(strings.Fields(line)[:head], " "), conftree.SkipWords(line, start)
-	return e, w[start:].Like("permit|deny|remark")
+	return e, w[start:].Like(acl.Actions)
 }
 
-func (e entry) isRemark() bool { return conftree.Keywords(e.text).Like("remark") }
+func (e entry) isRemark() bool { return conftree.Keywords(e.text).Like("rem/ark") }
 
-// meaning is the same for the ways to write one rule.
-func (e entry) meaning() string {
-	w := strings.Fields(e.text)
-	if e.isRemark() {
-		return strings.Join(w, " ")
-	}
-	var parts []string
-	for _, word := range w {
-		if word != "host" {
-			parts = append(parts, cmp.Or(portNumber(word), strings.TrimSuffix(word, "/32")))
-		}
-	}
-	return strings.Join(parts, " ")
-}
-
-// portNumber returns the number of a port that a device prints by name, or "".
-func portNumber(name string) string {
-	const ports = " ftp-data=20 ftp=21 ssh=22 telnet=23 smtp=25 tacacs=49 domain=53 bootps=67 bootpc=68 tftp=69 www=80 pop3=110 " +
-		"ntp=123 snmp=161 snmptrap=162 bgp=179 https=443 isakmp=500 syslog=514 "
-	_, rest, _ := strings.Cut(ports, " "+name+"=")
-	number, _, _ := strings.Cut(rest, " ")
-	return number
-}
+func (e entry) meaning() string { return acl.Meaning(e.text) }
 
 // list is what a merge needs to know of the entries of one list.
 type list struct {
@@ -170,7 +149,7 @@ func (e *mergeRules) appendEntry(section *conftree.Section, line string, added e
 // removeEntry takes an entry from its list, and reports whether it was there. On IOS, a numbered ACL goes
 // as a whole, a rule takes its remarks with it, and "no 10 remark" takes all the remarks of rule 10.
 func removeEntry(section *conftree.Section, gone entry) bool {
-	number := 0
+	number, meaning := 0, gone.meaning()
 	removed := section.Remove(func(line string) bool {
 		other, ok := entryOf(section, line)
 		switch {
@@ -180,8 +159,8 @@ func removeEntry(section *conftree.Section, gone entry) bool {
 			return true
 		case gone.isRemark():
 			return other.isRemark() && (gone.number == 0 || gone.number == other.number) &&
-				(other.meaning() == gone.meaning() || gone.number > 0 && strings.EqualFold(gone.text, "remark"))
-		case other.meaning() == gone.meaning():
+				(other.meaning() == meaning || gone.number > 0 && strings.EqualFold(gone.text, "remark"))
+		case other.meaning() == meaning:
 			number = other.number
 			return true
 		}
@@ -194,23 +173,20 @@ func removeEntry(section *conftree.Section, gone entry) bool {
 }
 
 // removeNumber takes the rule and the remarks with a number from an ACL, and reports whether there were any.
-func removeNumber(acl *conftree.Section, number string) bool {
-	return acl.Remove(func(line string) bool { return strings.HasPrefix(strings.TrimPrefix(line, "sequence "), number+" ") })
+func removeNumber(rules *conftree.Section, number string) bool {
+	return rules.Remove(func(line string) bool { return strings.HasPrefix(strings.TrimPrefix(line, "sequence "), number+" ") })
 }
 
 // hidesNumbers reports whether an ACL has rules whose numbers are not printed, as before IOS-XE 16.12.
-func hidesNumbers(acl *conftree.Section) bool {
-	return acl.Value("permit ") != "" || acl.Value("deny ") != ""
+func hidesNumbers(rules *conftree.Section) bool {
+	return rules.Value("permit ") != "" || rules.Value("deny ") != ""
 }
 
-// mayHold reports whether a list has a rule that differs from an entry only where one has a name and the other a number.
+// mayHold reports whether a list has a rule that may be another spelling of an entry.
 func mayHold(section *conftree.Section, wanted entry) bool {
-	words := strings.Fields(wanted.meaning())
+	meaning := wanted.meaning()
 	for line := range section.All() {
-		other, ok := entryOf(section, line.Line)
-		if ok && other.list == wanted.list && !other.isRemark() && slices.EqualFunc(words, strings.Fields(other.meaning()), func(a, b string) bool {
-			return strings.EqualFold(a, b) || conftree.IsNumber(a) != conftree.IsNumber(b)
-		}) {
+		if other, ok := entryOf(section, line.Line); ok && other.list == wanted.list && acl.MayEqual(meaning, other.meaning()) {
 			return true
 		}
 	}

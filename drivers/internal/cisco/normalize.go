@@ -12,28 +12,9 @@ import (
 	"goproxy/value"
 )
 
-// expand writes out the keywords of the first pattern that fits a line.
-func expand(line string, patterns ...string) string {
-	w := conftree.Keywords(line)
-	for _, pattern := range patterns {
-		n := w.Match(pattern)
-		if n == 0 {
-			continue
-		}
-		head := strings.Fields(line)[:n]
-		for i, part := range strings.Fields(pattern)[:n] {
-			if choice := conftree.Choose(part, w[i]); choice != "*" && choice != "#" {
-				head[i] = strings.Replace(choice, "/", "", 1)
-			}
-		}
-		return strings.TrimSpace(strings.Join(head, " ") + " " + conftree.SkipWords(line, n))
-	}
-	return line
-}
-
 // normalize returns a line, which has no "no", as the device would print it.
 func (s Syntax) normalize(line string) string {
-	line = expand(line,
+	line = conftree.Expand(line,
 		"desc/ription|shut/down|hostn/ame", "int/erface *", "ip|ipv6 add/ress", "ip|ipv6 access-l/ist ext/ended|stand/ard *",
 		"sw/itchport mo/de acc/ess|tr/unk", "sw/itchport acc/ess vl/an", "sw/itchport tr/unk al/lowed|na/tive vl/an", "sw/itchport",
 		"span/ning-tree portf/ast|bpdug/uard", "channel-g/roup # mo/de act/ive|pas/sive|on", "nei/ghbor * remote/-as|desc/ription", "nei/ghbor",

@@ -5,18 +5,17 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/drivers/internal/acl"
 	"goproxy/netconfig/conftree"
 )
 
 // Key is the words that name a line's setting, or the whole of a line that adds to a list or opens a mode.
 func (l layout) Key(section *conftree.Section, line string) string {
 	line = plain(strings.TrimPrefix(line, "no "))
-	w, f := conftree.Keywords(line), strings.Fields(line)
-	// One filter is bound in each direction, and its name stands before that.
-	if n := w.Match("neighbor * route-map|prefix-list|filter-list|distribute-list * in|out", "route-map|prefix-list|filter-list|access-class * in|out",
-		"ip|ipv6|mac access-group|access-class|traffic-filter * in|out", "ip|ipv6|mac port access-group|traffic-filter * in|out"); n > 0 {
-		return strings.Join(append(f[:n-2], w[n-1]), " ")
+	if key := acl.Binding(line); key != "" {
+		return key
 	}
+	w, f := conftree.Keywords(line), strings.Fields(line)
 	n, _ := l.settingLength(section, w)
 	if n == 0 {
 		return line
