@@ -164,6 +164,7 @@ line vty 0 4
 		"timer": {
 			"access-list 10 permit 192.0.2.0 0.0.0.255", "enable secret hunter2", "line vty 0 4\n exec-timeout 5 0", "ip ssh version 2",
 			"username admin privilege 15 secret 0 N3w", "interface Vlan20\n ip address 10.2.0.1 255.255.255.0", "ip http server",
+			"aaa authentication fail-message %\nWrong login\n%", "aaa authentication banner %\nAuthorised use only\n%",
 		},
 		"cut": {
 			"username admin privilege 1 secret 0 N3w", "username admin privilege 15 secret hunter2", "aaa authentication login default group tacacs+ local",
@@ -172,6 +173,9 @@ line vty 0 4
 			"control-plane\n service-policy input COPP", "interface Vlan10\n ip access-group 20 in",
 		},
 	})
+	const bgp, drain = "router bgp 65001\n neighbor 192.0.2.1 remote-as 65002\n", "router bgp 65001\n neighbor 192.0.2.1 route-map DRAIN in"
+	checkRisks(t, ios.Driver().Syntax, running+bgp, inBand("ssh"), map[string][]string{"cut": {drain}})
+	checkRisks(t, ios.Driver().Syntax, bgp, inBand("ssh"), map[string][]string{"timer": {drain}}) // no routed port, so no peer
 	for config, hasTimer := range map[string]bool{running: false, running + "archive\n path flash:a\n": true} {
 		if risk := ios.Driver().Syntax.Risk(drivers.Configs{Running: config, Proposed: config}, inBand("ssh"), nil); (risk.NoTimer == nil) != hasTimer {
 			t.Errorf("with a timer: %t, got %v", hasTimer, risk.NoTimer)

@@ -33,7 +33,7 @@ func (g *Guard) studyAAA() {
 func (g *Guard) judgeLogin(head conftree.Words, line *conftree.Section, act action) (level, string) {
 	top, w := line.Path()[0], conftree.Keywords(line.Line).Affirmed()
 	switch {
-	case head.Like("aaa accounting|root|session-id", "aaa * dot1x|network|console", "aaa * login console", "login", "feature tacacs+|ldap"):
+	case head.Like("aaa accounting|root|session-id", "aaa authentication banner|fail-message", "aaa * dot1x|network|console", "aaa * login console", "login", "feature tacacs+|ldap"):
 		return mayCutIf(g.asksAAA && head.Like("feature") && act == removed), "AAA"
 	case head.Like(aaaServer, "aaa group", "ip "+aaaServer, "management ldap"):
 		return mayCutIf(g.asksAAA), "the AAA servers"

@@ -50,6 +50,8 @@ func (g *Guard) judgeRoute(line *conftree.Section, takesAway bool) level {
 func (g *Guard) judgeProtocol(line *conftree.Section, act action) level {
 	path, w := line.Path(), conftree.Keywords(line.Line)
 	switch {
+	case len(g.ports) == 0: // without a routed port it has no peer, and has learnt no route
+		return touches
 	case !g.vrfs[vrfOfLine(line)], w.Affirmed().Like("neighbor * desc/ription", "maximum-paths|log-adjacency-changes|log-neighbor-changes", "bgp log-neighbor-changes"):
 		return touches
 	case act != added:
