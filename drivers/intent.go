@@ -27,6 +27,30 @@ type Peer struct {
 	VRF, Address string
 }
 
+// Family is a BGP address family. One that has no constant goes by the platform's name.
+type Family string
+
+// The common address families.
+const (
+	IPv4Unicast Family = "IPv4 unicast"
+	IPv6Unicast Family = "IPv6 unicast"
+	EVPN        Family = "EVPN"
+)
+
+// FamilyIntent is a [BGPIntent] that knows address families.
+type FamilyIntent interface {
+	// DropsFamily reports whether a family is deactivated for a peer.
+	DropsFamily(peer Peer, family Family) bool
+	// DropsRoutes reports whether the change removes the last use of a family's routes.
+	DropsRoutes(family Family) bool
+}
+
+// DynamicIntent is an [Intent] of a platform that makes interfaces of its own.
+type DynamicIntent interface {
+	// IsDynamic reports whether a link is one that the device makes, renames and removes by itself.
+	IsDynamic(name string) bool
+}
+
 // MLAGIntent is an [Intent] that knows MLAG.
 type MLAGIntent interface {
 	DropsMLAG() bool

@@ -12,26 +12,34 @@ import (
 type changeIntent struct {
 	intent.Links
 	intent.Peers
-	stopsMLAG bool
+	stopsMLAG, losesLastVNI bool
+	// configured are the interfaces of the running config.
+	configured intent.Ports
 }
 
 var (
-	_ drivers.IntentReader = syntax{}
-	_ drivers.BGPIntent    = changeIntent{}
-	_ drivers.MLAGIntent   = changeIntent{}
+	_ drivers.IntentReader  = syntax{}
+	_ drivers.BGPIntent     = changeIntent{}
+	_ drivers.FamilyIntent  = changeIntent{}
+	_ drivers.DynamicIntent = changeIntent{}
+	_ drivers.MLAGIntent    = changeIntent{}
 )
 
 func (syntax) Intent(change drivers.Configs) drivers.Intent {
 	before, after := fabricOf(parseConfig(change.Running)), fabricOf(parseConfig(change.Proposed))
 	links := intent.Compare(before.ports, after.ports)
 	peers := intent.Peers{Before: before.routing, After: after.routing, Links: links, PortName: fullPortName}
-	return changeIntent{Links: links, Peers: peers, stopsMLAG: before.hasMLAG && !after.hasMLAG}
+	return changeIntent{
+		Links: links, Peers: peers, configured: before.ports,
+		stopsMLAG: before.hasMLAG && !after.hasMLAG, losesLastVNI: before.hasVNI && !after.hasVNI,
+	}
 }
 
 // fabric is how a config joins a switch to its neighbours.
 type fabric struct {
 	ports   intent.Ports
 	hasMLAG bool
+	hasVNI  bool
 	routing intent.Routing
 }
 
@@ -49,6 +57,9 @@ func fabricOf(config *conftree.Section) fabric {
 		}
 		port.MLAG = settings.Value("mlag ") != ""
 		f.ports[name] = port
+		for line := range settings.After("vxlan ") {
+			f.hasVNI = f.hasVNI || strings.Contains(line, " vni ")
+		}
 		if !port.Shut {
 			addSubnets(f.routing.Subnets, name, settings)
 		}
@@ -64,3 +75,19 @@ func fabricOf(config *conftree.Section) fabric {
 func (p changeIntent) DropsMLAG() bool { return p.stopsMLAG }
 
 func (p changeIntent) DropsMLAGPort(name string) bool { return p.stopsMLAG || p.LeavesMLAG(name) }
+
+// DropsLink adds the VXLAN interface, which may go down with its last VNI.
+func (p changeIntent) DropsLink(name string) bool {
+	return p.Links.DropsLink(name) || p.losesLastVNI && strings.HasPrefix(name, "Vxlan")
+}
+
+// DropsRoutes is true of EVPN once the last tenant goes.
+func (p changeIntent) DropsRoutes(family drivers.Family) bool {
+	return family == drivers.EVPN && p.losesLastVNI
+}
+
+// IsDynamic is true of an SVI that is not in the config, such as that of a layer 3 VNI.
+func (p changeIntent) IsDynamic(name string) bool {
+	_, configured := p.configured[name]
+	return strings.HasPrefix(name, "Vlan") && !configured
+}

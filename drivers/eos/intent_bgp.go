@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"goproxy/drivers"
+	"goproxy/drivers/eos/internal/show"
 	"goproxy/drivers/internal/intent"
 	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
@@ -30,6 +32,15 @@ func routerOf(settings *conftree.Section, global intent.Router) intent.Router {
 	r := intent.NewRouter()
 	r.Shut = global.Shut || settings.Prints("shutdown")
 	maps.Copy(r.Groups, global.Groups)
+	for activation, on := range global.Activations {
+		if _, isGroup := global.Groups[activation.Neighbor]; isGroup {
+			r.Activations[activation] = on
+		}
+	}
+	addActivations(r, drivers.IPv4Unicast, settings)
+	for mode, lines := range settings.After("address-family ") {
+		addActivations(r, show.FamilyOfMode(mode), lines)
+	}
 	for line := range settings.After("") {
 		line, negated := strings.CutPrefix(line, "no ")
 		switch f := conftree.Words(strings.Fields(line)); { // the names of groups keep their case
@@ -51,6 +62,19 @@ func routerOf(settings *conftree.Section, global intent.Router) intent.Router {
 		}
 	}
 	return r
+}
+
+func addActivations(r intent.Router, family drivers.Family, settings *conftree.Section) {
+	for line := range settings.After("") {
+		line, negated := strings.CutPrefix(line, "no ")
+		if f := conftree.Words(strings.Fields(line)); f.Is("neighbor", "*", "activate") {
+			name := f[1]
+			if address, err := netip.ParseAddr(name); err == nil {
+				name = address.String()
+			}
+			r.Activations[intent.Activation{Neighbor: name, Family: family}] = !negated
+		}
+	}
 }
 
 func withSetting(n intent.Neighbor, name string, setting conftree.Words, negated bool) intent.Neighbor {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,6 +12,8 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/drivers/eos/internal/show"
+	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/sshcli"
 	"goproxy/netconfig/conftree"
 )
@@ -24,6 +27,11 @@ func (c *conn) SelfTest(running string) drivers.SelfTest {
 		ShortestTimer: time.Second,
 		Checks: []drivers.Check{
 			{Name: "digest command", Optional: true, Run: c.tryDigest, Otherwise: "goproxy reads the whole config instead, which is slower."},
+			{Name: "BGP keepalives", Run: c.tryKeepalives, Otherwise: "--verify takes that peer for silent, and undoes every change."},
+			{
+				Name: "BGP prefix counts", Optional: true, Run: c.tryPrefixCounts,
+				Otherwise: "--verify may miss the loss of a peer's prefixes, above all to an inbound policy.",
+			},
 			{
 				Name: "certificate after an upgrade", Run: c.tryPin,
 				Otherwise: "If an upgrade replaces the certificate, goproxy refuses the switch until its fingerprint is updated.",
@@ -66,6 +74,42 @@ func (c *conn) tryDigest(context.Context, time.Duration) (string, error) {
 		return "", errors.New("the switch has no '" + showDigest + "'")
 	}
 	return "the switch has one", nil
+}
+
+// peersToTry leaves it to the selftest's health checks to report a reply that cannot be read.
+func (c *conn) peersToTry(ctx context.Context) ([]getters.PeerState, error) {
+	peers, err := getters.ReadPeerStates(c.Getters(), ctx)
+	if err != nil {
+		return nil, drivers.NotTried("the BGP sessions cannot be read: " + err.Error())
+	} else if len(peers) == 0 {
+		return nil, drivers.NotTried("no BGP session is up")
+	}
+	return peers, nil
+}
+
+func (c *conn) tryKeepalives(ctx context.Context, _ time.Duration) (string, error) {
+	peers, err := c.peersToTry(ctx)
+	for _, peer := range peers {
+		if getters.Overdue(peer.Quiet, peer.Keepalive) {
+			return "", fmt.Errorf("%s was last heard %s ago, though a keepalive is due every %s", peer.Address, peer.Quiet, peer.Keepalive)
+		}
+	}
+	return "no peer is overdue", err
+}
+
+func (c *conn) tryPrefixCounts(ctx context.Context, _ time.Duration) (string, error) {
+	peers, err := c.peersToTry(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, peer := range peers {
+		for _, family := range slices.Sorted(maps.Keys(peer.Prefixes)) {
+			if peer.Prefixes[family] == getters.Uncounted {
+				return "", fmt.Errorf("the switch does not count the %s prefixes of %s", family, peer.Address)
+			}
+		}
+	}
+	return "those of every address family", show.Switch{Run: c.run}.CountsAccepted(ctx)
 }
 
 func (c *conn) tryPin(context.Context, time.Duration) (string, error) {

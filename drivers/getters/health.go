@@ -2,6 +2,7 @@ package getters
 
 import (
 	"context"
+	"time"
 
 	"goproxy/drivers"
 )
@@ -56,4 +57,47 @@ func ReadPeers(g Getters, ctx context.Context) (peers []drivers.Peer, _ error) {
 		}
 	}
 	return peers, err
+}
+
+// PeerStateReader is the [Getters] of a platform that can tell more of a session than a [PeerReader].
+type PeerStateReader interface {
+	// PeerStates has the sessions that are established, and is as strict as [PeerReader.EstablishedPeers].
+	PeerStates(ctx context.Context) ([]PeerState, error)
+}
+
+// PeerState is an established BGP session.
+type PeerState struct {
+	drivers.Peer
+	// Quiet is how long ago the peer was last heard, and Keepalive how often it must speak.
+	// Keepalive is zero if it need not, or if the platform does not tell.
+	Quiet, Keepalive time.Duration
+	// Prefixes counts what is taken from the peer in each address family that both ends have enabled.
+	Prefixes map[drivers.Family]int
+}
+
+// Lateness is how long after its time a keepalive may come.
+const Lateness = 5 * time.Second
+
+// Overdue reports whether a peer with these times of a [PeerState] has missed a keepalive.
+func Overdue(quiet, keepalive time.Duration) bool { return keepalive > 0 && quiet > keepalive+Lateness }
+
+// Uncounted stands for a number of prefixes that the device does not tell.
+const Uncounted = -1
+
+// ReadPeerStates returns as much of each established session as the platform tells.
+func ReadPeerStates(g Getters, ctx context.Context) (states []PeerState, _ error) { //nolint:revive // the shape of a method expression, like the other getters
+	if reader, ok := g.(PeerStateReader); ok {
+		return reader.PeerStates(ctx)
+	}
+	peers, err := ReadPeers(g, ctx)
+	for _, peer := range peers {
+		states = append(states, PeerState{Peer: peer})
+	}
+	return states, err
+}
+
+// StrictReader is the [Getters] of a platform whose getters can be told to take
+// a reply of an unknown shape for an error, where they would find nothing in it.
+type StrictReader interface {
+	Strict() Getters
 }

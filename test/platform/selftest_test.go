@@ -206,6 +206,35 @@ func TestSelftestFindsWhatDiffersOnEOS(t *testing.T) {
 	}
 }
 
+func TestSelftestTriesWhatTheBGPCheckNeeds(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		check  string
+		result selftest.Result
+		lines  []string
+	}{
+		{"BGP keepalives", selftest.Works, nil},
+		{"BGP prefix counts", selftest.Works, nil},
+		{"BGP keepalives", selftest.Differs, []string{"ip access-group DEAF in", "ip access-list DEAF", "deny tcp any any eq bgp"}},
+		{"BGP prefix counts", selftest.Note, []string{"service routing protocols model ribd"}},
+	} {
+		t.Run(fmt.Sprint(c.check, " ", c.result), func(t *testing.T) {
+			t.Parallel()
+			var ahead atomic.Int64
+			now := func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
+			b := overEOS(t, "http", eos.Options{Now: now}, func(sw *eos.Switch) http.Handler { return sw })
+			_, err := b.sw.Exec(slices.Concat([]string{
+				"configure", "router bgp 65000", "neighbor 10.9.0.1 remote-as 65001", "interface Ethernet3", "no switchport", "ip address 10.9.0.0/31",
+			}, c.lines, []string{"end", "write memory"})...)
+			testkit.Must(t, err)
+			ahead.Store(int64(95 * time.Second))
+			if code, checks, said := b.selftest(t.Context()); !slices.Contains(checks[c.result], c.check) || (code == 1) != (c.result == selftest.Differs) {
+				t.Errorf("exit %d: %s", code, said)
+			}
+		})
+	}
+}
+
 func TestSelftestFindsACommandThatOnlySeemsToWork(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ way, command, output, check string }{

@@ -31,18 +31,20 @@ type Peers struct {
 
 // DropsPeer reports whether a peer is shut or removed, or its VRF or its link is.
 func (p Peers) DropsPeer(peer drivers.Peer) bool {
+	vrf, address, ok := p.locate(peer)
+	return ok && (p.Before.VRFs[vrf] && !p.After.VRFs[vrf] || p.dropsNeighbor(vrf, address) || p.dropsWayTo(vrf, address))
+}
+
+// locate names a peer as a [Routing] does.
+func (p Peers) locate(peer drivers.Peer) (vrf string, _ netip.Addr, ok bool) {
 	address, err := netip.ParseAddr(peer.Address)
-	if err != nil {
-		return false
-	}
-	vrf := peer.VRF
-	if vrf == parse.GlobalVRF {
+	if vrf = peer.VRF; vrf == parse.GlobalVRF {
 		vrf = parse.DefaultVRF
 	}
 	if port := address.Zone(); port != "" && p.PortName != nil {
 		address = address.WithZone(p.PortName(port))
 	}
-	return p.Before.VRFs[vrf] && !p.After.VRFs[vrf] || p.dropsNeighbor(vrf, address) || p.dropsWayTo(vrf, address)
+	return vrf, address, err == nil
 }
 
 func (p Peers) dropsNeighbor(vrf string, address netip.Addr) bool {
@@ -106,6 +108,8 @@ type Router struct {
 	// Ranges and Ports are where it accepts peers that it does not name.
 	Ranges map[netip.Prefix]Neighbor
 	Ports  map[string]Neighbor
+	// Activations has the lines that turn a family on (true) or off, on a platform that reads them.
+	Activations map[Activation]bool
 }
 
 // NewRouter returns one with nothing in it.
@@ -113,6 +117,7 @@ func NewRouter() Router {
 	return Router{
 		Groups: map[string]Neighbor{}, Static: map[netip.Addr]Neighbor{},
 		Ranges: map[netip.Prefix]Neighbor{}, Ports: map[string]Neighbor{},
+		Activations: map[Activation]bool{},
 	}
 }
 

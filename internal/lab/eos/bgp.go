@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"goproxy/internal/lab/eos/internal/config"
 	"goproxy/internal/lab/internal/farend"
@@ -24,19 +25,28 @@ type bgpPeer struct {
 	// lines are the peer's own settings and then its group's, without "neighbor NAME".
 	lines       []string
 	established bool
+	families    []string
+	// filtered is set if an access list drops its messages, and rejected if a route map denies all its routes.
+	filtered, rejected bool
+	quiet              time.Duration
 }
 
 // rememberFarEnds is called before the running config changes, so that the far ends keep the AS numbers that they had.
 func (s *Switch) rememberFarEnds() {
 	var peers []farend.Peer
+	silent := map[peerKey]time.Time{}
 	if s.running.Top().Value("router bgp ") != "" {
 		for _, r := range s.network().routers {
 			for _, p := range r.peers {
 				peers = append(peers, r.farEnd(p))
+				if key := (peerKey{r.vrf, p.address}); p.filtered {
+					silent[key] = s.silences.start(key)
+				}
 			}
 		}
 	}
 	s.farEnds = s.farEnds.Remember(farend.SettingsOf(peers))
+	s.silences = silences{since: silent, changed: s.options.Now()}
 }
 
 func (r bgpRouter) farEnd(p bgpPeer) farend.Peer {
@@ -78,7 +88,12 @@ func (n network) readRouter(vrf, asn string, settings, global config.Section) bg
 		if settings.Has("shutdown") || global.Has("shutdown") {
 			peer.lines = append(peer.lines, "shutdown")
 		}
-		peer.established = peer.link.port != "" && n.farEnds.Establishes(r.farEnd(*peer))
+		peer.families = familiesOf(*peer, settings, global)
+		peer.filtered, peer.rejected = n.filters(*peer), n.deniesAll(peer.setting("route-map ", " in"))
+		peer.quiet = n.quiet(r, *peer)
+		_, hold := r.timers(*peer)
+		expired := peer.filtered && peer.quiet >= time.Duration(hold)*time.Second
+		peer.established = peer.link.port != "" && len(peer.families) > 0 && !expired && n.farEnds.Establishes(r.farEnd(*peer))
 	}
 	// Without an AS a peer is only half configured, and is not shown.
 	r.peers = slices.DeleteFunc(r.peers, func(p bgpPeer) bool { return p.asn() == "" })
@@ -126,7 +141,7 @@ func (p bgpPeer) shut() bool { return slices.Contains(p.lines, "shutdown") }
 
 func (p bgpPeer) state() string {
 	switch {
-	case p.shut():
+	case p.shut(), len(p.families) == 0:
 		return "Idle"
 	case p.established:
 		return "Established"
@@ -152,9 +167,17 @@ func (p bgpPeer) announces() netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom16([16]byte{0x20, 0x01, 0x00, 0x02, 14: id[2], id[3]}), 128)
 }
 
+// unicast is the family of the peer's own address.
+func (p bgpPeer) unicast() string {
+	if p.address.Is6() {
+		return ipv6Unicast
+	}
+	return ipv4Unicast
+}
+
 // prefixes counts the routes of one family that were sent to a peer and received from it.
 func (r bgpRouter) prefixes(p bgpPeer, v6 bool) (sent, received int) {
-	if !p.established || p.address.Is6() != v6 {
+	if p.address.Is6() != v6 || p.received(p.unicast()) == 0 {
 		return 0, 0
 	}
 	family := "address-family ipv4"

@@ -38,7 +38,7 @@ func (n network) routes(vrf string) (routes []route) {
 	}
 	router := n.router(vrf)
 	for _, p := range router.peers {
-		if p.established {
+		if p.accepted(p.unicast()) > 0 {
 			routes = append(routes, route{
 				prefix: p.announces(), protocol: "bgp", kind: router.linkType(p)[:1] + "BGP", preference: 200,
 				port: p.link.port, nextHop: p.address, peer: p,

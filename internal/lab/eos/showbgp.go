@@ -15,16 +15,20 @@ import (
 // askedRouters returns BGP in the VRFs that a command names, with only the peers
 // of its address family, or the one that it names.
 func (c *cli) askedRouters(in call) ([]bgpRouter, error) {
-	n := c.sw.network()
-	vrfs, err := n.vrfs(syntax.After(in.words, "vrf"))
+	routers, err := c.sw.network().routersIn(in)
 	only, _ := netip.ParseAddr(syntax.After(in.words, in.words[3]))
-	routers := slices.DeleteFunc(n.routers, func(r bgpRouter) bool { return !slices.Contains(vrfs, r.vrf) })
 	for i, r := range routers {
 		routers[i].peers = slices.DeleteFunc(r.peers, func(p bgpPeer) bool {
 			return p.address.Is6() != (in.words[1] == "ipv6") || only.IsValid() && p.address != only
 		})
 	}
 	return routers, err
+}
+
+// routersIn returns BGP in the VRFs that a command names.
+func (n network) routersIn(in call) ([]bgpRouter, error) {
+	vrfs, err := n.vrfs(syntax.After(in.words, "vrf"))
+	return slices.DeleteFunc(n.routers, func(r bgpRouter) bool { return !slices.Contains(vrfs, r.vrf) }), err
 }
 
 // timers returns a peer's keepalive interval and hold time, in seconds.
@@ -56,7 +60,7 @@ func (c *cli) showBGPSummary(in call) (reply, error) {
 			peer := object{
 				"version": 4, "asn": p.asn(), "peerState": p.state(), "upDownTime": epochSeconds(c.sw.booted), "underMaintenance": false,
 				"msgReceived": messages, "msgSent": messages, "inMsgQueue": 0, "outMsgQueue": 0,
-				"prefixReceived": received, "prefixAccepted": received,
+				"prefixReceived": received, "prefixAccepted": p.accepted(p.unicast()),
 			}
 			if p.shut() {
 				peer["peerStateIdleReason"] = "Admin"
@@ -94,6 +98,7 @@ func (r bgpRouter) peerModel(p bgpPeer, uptime time.Duration) object {
 	m := object{
 		"peerAddress": p.address, "asn": p.asn(), "localAsn": r.localASN(p), "linkType": r.linkType(p), "vrf": r.vrf,
 		"routerId": p.id(), "localRouterId": r.id, "version": 4, "state": p.state(),
+		"neighborCapabilities": p.capabilities(), "keepaliveTime": 0, "holdTime": 0,
 	}
 	m["configKeepaliveTime"], m["configHoldTime"] = r.timers(p)
 	m["prefixesSent"], m["prefixesReceived"] = r.prefixes(p, false)
@@ -105,7 +110,8 @@ func (r bgpRouter) peerModel(p bgpPeer, uptime time.Duration) object {
 		m["idleReason"] = "Administratively shut down"
 	}
 	if p.established {
-		m["establishedTime"] = int(uptime.Seconds())
+		m["establishedTime"], m["lastRcvd"] = int(uptime.Seconds()), int(p.quiet.Seconds())
+		m["keepaliveTime"], m["holdTime"] = r.timers(p)
 	}
 	return m
 }

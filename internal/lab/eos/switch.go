@@ -54,6 +54,9 @@ type Options struct {
 	Latency time.Duration
 	// CutDelay is how long access outlives a commit that cuts it. A real switch takes 3 to 6 seconds.
 	CutDelay time.Duration
+	// OnlyKeepalives makes BGP peers speak once in each keepalive interval, as in a fabric
+	// at rest. Otherwise they are heard every second, as in a busy one.
+	OnlyKeepalives bool
 	// Now is the switch's clock; nil means time.Now.
 	Now func() time.Time
 }
@@ -89,6 +92,7 @@ type Switch struct {
 	commits     int
 	commitLog   []Commit
 	farEnds     farend.Settings
+	silences    silences
 	replaced    savedConfig // the running config before the last commit
 	serial      int         // of the next automatic name
 

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"goproxy/internal/lab/eos/internal/config"
 	"goproxy/internal/lab/internal/farend"
@@ -45,6 +46,20 @@ func portsOf(top config.Section) []port {
 	}
 	for i, p := range ports {
 		ports[i].noCarrier = p.isChannel() && !carried[p.name]
+	}
+	return append(ports, dynamicSVIs(top)...)
+}
+
+// dynamicSVIs returns the SVI that a switch makes for each layer 3 VNI. No config shows it.
+func dynamicSVIs(top config.Section) (ports []port) {
+	vlan := 4094
+	for mapping := range top.Find("interface Vxlan1").All("vxlan vrf ") {
+		for top.Has(fmt.Sprint("interface Vlan", vlan)) {
+			vlan--
+		}
+		vrf, _, _ := strings.Cut(mapping, " ")
+		ports = append(ports, port{name: fmt.Sprint("Vlan", vlan), vrf: vrf})
+		vlan--
 	}
 	return ports
 }
@@ -128,11 +143,16 @@ type network struct {
 	ports   []port
 	routers []bgpRouter
 	farEnds farend.Settings
+
+	now            time.Time
+	silences       silences
+	onlyKeepalives bool
 }
 
 func (s *Switch) network() network {
 	top := s.running.Top()
 	n := network{top: top, ports: portsOf(top), farEnds: s.farEnds}
+	n.now, n.silences, n.onlyKeepalives = s.options.Now(), s.silences, s.options.OnlyKeepalives
 	n.routers = n.readBGP()
 	return n
 }

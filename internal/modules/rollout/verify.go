@@ -18,12 +18,18 @@ const (
 	DefaultSettle = 30 * time.Second
 	// checkTime is how long the timer outlasts that by default, at least.
 	checkTime = 2 * time.Minute
+	// effectTime is how long a commit may take to reach the hardware. A BGP message from that time proves nothing.
+	effectTime = 10 * time.Second
+	// confirmTime is what the wait for BGP peers leaves of the timer, or a quarter of a short one.
+	confirmTime = 30 * time.Second
 )
 
 // verification is what --verify asks of a change.
 type verification struct {
 	settle, revertAfter time.Duration
-	checks              []check
+	// timerGiven is set if revertAfter is the user's choice.
+	timerGiven bool
+	checks     []check
 	// findings are the texts of the checks that were made, by their names.
 	findings *value.Dict
 }
@@ -36,12 +42,11 @@ func readVerification(ctx context.Context, call *proxy.Call, args value.Bound) (
 		}
 		return nil, nil
 	}
-	t := &verification{findings: &value.Dict{}}
+	t := &verification{findings: &value.Dict{}, timerGiven: args.Get("revert_after") != nil}
 	if t.settle, err = readDuration(args, "settle", DefaultSettle); err != nil {
 		return nil, err
 	}
-	// Some devices count in whole minutes.
-	if t.revertAfter, err = readDuration(args, "revert_after", (t.settle + checkTime + time.Minute - 1).Truncate(time.Minute)); err != nil {
+	if t.revertAfter, err = readDuration(args, "revert_after", wholeMinutes(t.settle+checkTime)); err != nil {
 		return nil, err
 	}
 	if err := CheckTimes(t.settle, t.revertAfter); err != nil {
@@ -56,6 +61,9 @@ func readVerification(ctx context.Context, call *proxy.Call, args value.Bound) (
 	}
 	return t, err
 }
+
+// wholeMinutes rounds up, since some devices count in those.
+func wholeMinutes(d time.Duration) time.Duration { return (d + time.Minute - 1).Truncate(time.Minute) }
 
 // CheckTimes returns what is wrong with the times of a verification.
 func CheckTimes(settle, revertAfter time.Duration) error {
@@ -87,14 +95,23 @@ func (t *verification) run(ctx context.Context, call *proxy.Call, c *change, pla
 	if err != nil {
 		return netconfig.Result{}, fmt.Errorf("nothing was changed, since the device's health could not be recorded: %w", err)
 	}
+	if silence := baseline.LongestSilence(); silence > 0 && !t.timerGiven {
+		t.revertAfter = max(t.revertAfter, wholeMinutes(effectTime+silence+2*confirmTime))
+	}
 	return c.device.CommitPlan(ctx, c.plan, planName, &netconfig.Verify{
 		RevertAfter: t.revertAfter, Settle: t.settle,
 		Check: func(ctx context.Context) error {
+			inEffect := time.Now().Add(-max(t.settle-effectTime, 0)) // or now, if the user allows less time
 			findings := append([]health.Finding{{Check: "login", Text: "a new login works"}}, baseline.Check(ctx, c.device)...)
 			for _, check := range t.checks {
 				findings = append(findings, check.run(ctx))
 			}
-			return t.judge(findings)
+			if err := t.judge(findings); err != nil {
+				return err
+			}
+			timerEnds, _ := ctx.Deadline()
+			until := timerEnds.Add(-min(confirmTime, t.revertAfter/4))
+			return t.judge([]health.Finding{baseline.Listen(ctx, c.device, inEffect, until)})
 		},
 	})
 }

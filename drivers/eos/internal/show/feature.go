@@ -34,11 +34,18 @@ func (s Switch) featureModels(ctx context.Context, off string, commands ...strin
 func (s Switch) acceptedModels(ctx context.Context, commands ...string) ([]node, error) {
 	models, err := s.models(ctx, commands...)
 	for i, model := range models {
-		if reasons := model.at("errors").items(); len(reasons) > 0 {
-			return nil, &drivers.Rejection{Command: drivers.Command{Text: commands[i]}, Reason: reasons[0].text()}
+		if err := printedRefusal(commands[i], model); err != nil {
+			return nil, err
 		}
 	}
 	return models, err
+}
+
+func printedRefusal(command string, model node) error {
+	if reasons := model.at("errors").items(); len(reasons) > 0 {
+		return &drivers.Rejection{Command: drivers.Command{Text: command}, Reason: reasons[0].text()}
+	}
+	return nil
 }
 
 // refusedWith reports whether err is the switch's refusal, with some words in its reason.

@@ -19,6 +19,9 @@ func (s Switch) MLAG(ctx context.Context) (getters.MLAG, error) {
 		Active: is("state", "active"), Connected: is("negStatus", "connected"),
 		PeerLinkUp: is("peerLinkStatus", "up"), LocalInterfaceUp: is("localIntfStatus", "up"),
 	}
+	if s.strict && mlag.Active && !models[1].at("interfaces").isObject() {
+		return getters.MLAG{}, unknownShape("show mlag interfaces", "interfaces")
+	}
 	for id, port := range models[1].at("interfaces").members() {
 		status := port.at("status").text()
 		full := status == "active-full"

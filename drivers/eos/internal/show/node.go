@@ -35,6 +35,16 @@ func (n node) members() iter.Seq2[string, node] {
 	}
 }
 
+func (n node) isList() bool {
+	_, ok := n.v.(*value.List)
+	return ok
+}
+
+func (n node) isObject() bool {
+	_, ok := n.v.(*value.Dict)
+	return ok
+}
+
 func (n node) items() []node {
 	items, _ := value.Items(n.v)
 	return value.Map(items, func(item any) node { return node{item} })

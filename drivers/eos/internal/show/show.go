@@ -19,6 +19,8 @@ type Switch struct {
 	Run func(ctx context.Context, encoding drivers.Encoding, commands ...string) ([]string, error)
 	// Secrets is [drivers.Syntax.Secrets].
 	Secrets func(line string) []drivers.Span
+
+	strict bool
 }
 
 // models runs commands in one request, and returns their JSON models.
@@ -31,6 +33,11 @@ func (s Switch) models(ctx context.Context, commands ...string) ([]node, error) 
 	for i, output := range outputs {
 		if models[i].v, err = parse.Output(commands[i], output, drivers.JSON); err != nil {
 			return nil, err
+		}
+		if s.strict {
+			if err := checkShape(commands[i], models[i]); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return models, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
@@ -28,7 +27,12 @@ func checks(intent drivers.Intent) []check {
 // reader joins a getter to what makes sense of its result.
 func reader[R any](get func(getters.Getters, context.Context) (R, error), note func(R, reading)) func(context.Context, *netconfig.Handle) (reading, error) {
 	return func(ctx context.Context, device *netconfig.Handle) (reading, error) {
-		result, err := netconfig.Get(ctx, device, get)
+		result, err := netconfig.Get(ctx, device, func(g getters.Getters, ctx context.Context) (R, error) {
+			if reader, ok := g.(getters.StrictReader); ok {
+				g = reader.Strict()
+			}
+			return get(g, ctx)
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -46,30 +50,6 @@ func levelOf(works, inFull bool) level {
 		return partlyUp
 	}
 	return up
-}
-
-func bgpCheck(intent drivers.Intent) check {
-	bgp, knowsBGP := intent.(drivers.BGPIntent)
-	c := check{name: "bgp", one: "BGP session", many: "BGP sessions"}
-	c.read = reader(getters.ReadPeers, func(established []drivers.Peer, seen reading) {
-		for _, peer := range established {
-			seen[peerName(peer)] = part{level: up, exempt: knowsBGP && bgp.DropsPeer(peer)}
-		}
-	})
-	if knowsBGP {
-		for _, peer := range bgp.Successors() {
-			c.successors = append(c.successors, peerName(peer))
-		}
-		slices.Sort(c.successors)
-	}
-	return c
-}
-
-func peerName(peer drivers.Peer) string {
-	if peer.VRF == "global" {
-		return peer.Address
-	}
-	return peer.Address + " in VRF " + peer.VRF
 }
 
 // mlagCheck ignores config-sanity, since the two configs disagree until the peer has had its turn.
@@ -108,8 +88,12 @@ func lldpCheck(intent drivers.Intent) check {
 }
 
 func linksCheck(intent drivers.Intent) check {
+	dynamic, makesLinks := intent.(drivers.DynamicIntent)
 	return check{name: "links", one: "link", many: "links", read: reader(getters.Getters.Interfaces, func(all getters.Interfaces, seen reading) {
 		for _, link := range all {
+			if makesLinks && dynamic.IsDynamic(link.Name) {
+				continue
+			}
 			if link.Up && link.Enabled { // a Junos unit that is disabled has its port's Up
 				seen[link.Name] = part{level: up, exempt: intent.DropsLink(link.Name)}
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"goproxy/netconfig"
@@ -35,26 +36,32 @@ type part struct {
 	// why may say what keeps it from being up.
 	why string
 	// exempt is set if the change takes it down on purpose.
-	exempt bool
+	exempt  bool
+	session // zero but for BGP
 }
 
 // expectation is one check's share of a baseline.
 type expectation struct {
 	check
 	unsupported error
-	levels      map[string]level
+	kept        reading
 	exempt      int
+
+	// latest was asked for at readAt, and has led to finding.
+	latest  reading
+	readAt  time.Time
+	finding Finding
 }
 
 func expect(c check, before reading) expectation {
-	e := expectation{check: c, levels: map[string]level{}}
+	e := expectation{check: c, kept: reading{}}
 	for name, p := range before {
 		switch {
 		case p.level == down:
 		case p.exempt:
 			e.exempt++
 		default:
-			e.levels[name] = p.level
+			e.kept[name] = p
 		}
 	}
 	if e.exempt == 0 { // nothing that worked has been replaced
@@ -63,21 +70,25 @@ func expect(c check, before reading) expectation {
 	return e
 }
 
-func (e expectation) verify(ctx context.Context, device *netconfig.Handle) Finding {
+// observe reads the device again.
+func (e *expectation) observe(ctx context.Context, device *netconfig.Handle, now time.Time) {
+	e.readAt, e.finding = now, e.verify(ctx, device)
+}
+
+func (e *expectation) verify(ctx context.Context, device *netconfig.Handle) Finding {
 	if e.unsupported != nil {
 		return Finding{Check: e.name, Text: "not checked: " + e.unsupported.Error()}
 	}
-	var now reading
-	if len(e.levels)+len(e.successors) > 0 {
+	if len(e.kept)+len(e.successors) > 0 {
 		var err error
-		if now, err = e.read(ctx, device); err != nil {
+		if e.latest, err = e.read(ctx, device); err != nil {
 			return Finding{Check: e.name, Text: fmt.Sprintf("cannot read the %s: %v", e.many, err), Failed: true}
 		}
 	}
-	clauses := e.losses(now)
+	clauses := e.losses(e.latest)
 	failed := len(clauses) > 0
 	if !failed {
-		clauses = e.survivors()
+		clauses = append(e.survivors(), uncounted(e.kept)...)
 	}
 	if e.exempt > 0 {
 		clauses = append(clauses, fmt.Sprintf("%d exempt, as shut or removed on purpose", e.exempt))
@@ -85,25 +96,37 @@ func (e expectation) verify(ctx context.Context, device *netconfig.Handle) Findi
 	return Finding{Check: e.name, Text: strings.Join(clauses, "; "), Failed: failed}
 }
 
-func (e expectation) losses(now reading) (losses []string) {
-	for _, name := range slices.Sorted(maps.Keys(e.levels)) {
-		if was, is := e.levels[name], now[name]; is.level < was {
-			losses = append(losses, fmt.Sprintf("%s was %s, and is %s%s", printable(name), was, is.level, is.why))
+func (e *expectation) losses(now reading) (losses []string) {
+	for _, name := range slices.Sorted(maps.Keys(e.kept)) {
+		was, is := e.kept[name], now[name]
+		if is.level < was.level {
+			losses = append(losses, fmt.Sprintf("%s was %s, and is %s%s", printable(name), was.level, is.level, is.why))
+			continue
+		}
+		for _, loss := range is.losses(was.session) {
+			losses = append(losses, printable(name)+" "+loss)
 		}
 	}
 	for _, name := range e.successors {
 		if now[name].level != up {
 			losses = append(losses, printable(name)+" takes the place of a removed neighbour, and is down")
 		}
+		for _, loss := range now[name].losses(session{}) {
+			losses = append(losses, printable(name)+" "+loss)
+		}
 	}
-	if more := len(losses) - maxNamed; more > 0 {
-		return append(losses[:maxNamed], fmt.Sprintf("and %d more", more))
-	}
-	return losses
+	return bounded(losses)
 }
 
-func (e expectation) survivors() (clauses []string) {
-	switch n := len(e.levels); {
+func bounded(items []string) []string {
+	if more := len(items) - maxNamed; more > 0 {
+		return append(items[:maxNamed], fmt.Sprintf("and %d more", more))
+	}
+	return items
+}
+
+func (e *expectation) survivors() (clauses []string) {
+	switch n := len(e.kept); {
 	case n == 1:
 		clauses = append(clauses, "1 "+e.one+" is still up")
 	case n > 1:

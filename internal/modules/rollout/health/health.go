@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
@@ -18,12 +19,14 @@ import (
 
 // Baseline is what must still be up after a change.
 type Baseline struct {
-	expectations []expectation
+	// Clock is the real one, unless a test replaces it.
+	Clock        Clock
+	expectations []expectation // BGP is the first
 }
 
 // Take reads a device's health before a change that turns one config into another.
 func Take(ctx context.Context, device *netconfig.Handle, syntax drivers.Syntax, change drivers.Configs) (*Baseline, error) {
-	intent, b := intentOf(syntax, change), &Baseline{}
+	intent, b := intentOf(syntax, change), &Baseline{Clock: Clock{Now: time.Now, After: time.After}}
 	for _, c := range checks(intent) {
 		before, err := c.read(ctx, device)
 		switch {
@@ -66,8 +69,10 @@ type Finding struct {
 // It may be called again, while the device settles.
 func (b *Baseline) Check(ctx context.Context, device *netconfig.Handle) []Finding {
 	findings := make([]Finding, len(b.expectations))
-	for i, e := range b.expectations {
-		findings[i] = e.verify(ctx, device)
+	for i := range b.expectations {
+		e := &b.expectations[i]
+		e.observe(ctx, device, b.Clock.Now())
+		findings[i] = e.finding
 	}
 	return findings
 }
