@@ -101,7 +101,7 @@ func replace(s *cisco.Session, words []string) (cisco.Reply, error) {
 	config, refused := s.Parse(text)
 	if len(refused) > 0 && undoesErrors {
 		return cisco.Reply{}, cisco.Failure(archiving + "Failed to apply command " + refused[0].Line +
-			"\nAborting Rollback.\n\nRollback failed.Reverting back to the original configuration: flash:archive ...\n\n" +
+			"\nAborting Rollback." + ciscoconfig.Note(refused[0].Err) + "\n\nRollback failed.Reverting back to the original configuration: flash:archive ...\n\n" +
 			rollbackDone + "The original configuration has been successfully restored.")
 	}
 	if after > 0 {
@@ -121,8 +121,8 @@ func abortedReplace(refused []ciscoconfig.Refusal) cisco.Failure {
 		lines.WriteString(r.Line + "\n")
 	}
 	return cisco.Failure(fmt.Sprintf("The rollback configlet from the last pass is listed below:\n********\n"+
-		"!List of Rollback Commands:\n%[1]send\n********\n\n\nRollback aborted after 5 passes\n"+
-		"The following commands are failed to apply to the IOS image.\n********\n%[1]s********\n\n", &lines))
+		"!List of Rollback Commands:\n%[1]send\n********\n\n\nRollback aborted after 5 passes%[2]s\n"+
+		"The following commands are failed to apply to the IOS image.\n********\n%[1]s********\n\n", &lines, ciscoconfig.Note(refused[0].Err)))
 }
 
 // endTimer ends the wait for a confirmation, one way or the other.

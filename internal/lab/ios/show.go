@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/internal/cisco"
+	"goproxy/internal/lab/internal/ciscoconfig"
 	"goproxy/internal/lab/internal/syntax"
 )
 
 func showCommands() []cisco.Command {
 	return []cisco.Command{
 		cisco.Show("show running-config [ all ]", showRunning),
+		{Pattern: "show running-config interface PORT", Run: showRunningPort},
 		cisco.Show("show startup-config", func(w io.Writer, st *cisco.State) {
 			fmt.Fprintf(w, "Using %d out of 2097152 bytes\n%s\n", len(st.Saved), st.Saved)
 		}),
@@ -33,9 +35,18 @@ func showCommands() []cisco.Command {
 	}
 }
 
-func showRunning(w io.Writer, st *cisco.State) {
-	config := printConfig(st)
-	fmt.Fprintf(w, "Building configuration...\n\nCurrent configuration : %d bytes\n%s\n", len(config), config)
+func showRunning(w io.Writer, st *cisco.State) { fmt.Fprint(w, built(printConfig(st))) }
+
+func showRunningPort(s *cisco.Session, words []string) (cisco.Reply, error) {
+	port := s.Config.Find("interface " + words[3])
+	if port == nil {
+		return cisco.Reply{}, &ciscoconfig.InvalidError{Word: 3}
+	}
+	return cisco.Say(built("!\n" + port.String() + lastLine))
+}
+
+func built(config string) string {
+	return fmt.Sprintf("Building configuration...\n\nCurrent configuration : %d bytes\n%s\n", len(config), config)
 }
 
 func showVersion(w io.Writer, st *cisco.State) {

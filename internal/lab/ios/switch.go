@@ -83,15 +83,31 @@ func printConfig(st *cisco.State) string {
 	return out.String() + "!\n" + lastLine
 }
 
-// store hashes secrets, and keeps the attributes that a username line omits.
+// store hashes secrets, and keeps the attributes that a line omits.
 func store(words []string, old string) []string {
 	switch words[0] {
 	case "username":
 		return storeUser(words, strings.Fields(old))
 	case "enable":
 		return append(words[:1:1], storeSecret(words[1:])...)
+	case "class-map":
+		return ciscoconfig.WithMatchType(words, old)
+	case "police", "match":
+		return padQoS(words)
 	}
 	return words
+}
+
+// padQoS adds the second space that IOS prints after a policer's action, and after each DSCP value.
+func padQoS(words []string) []string {
+	padded, dscp := slices.Clone(words), slices.Index(words, "dscp")
+	for i := range padded {
+		endsAction := i > 0 && strings.HasSuffix(words[i-1], "-action") && (words[i] == "transmit" || words[i] == "drop")
+		if endsAction || dscp > 0 && i > dscp {
+			padded[i] += " "
+		}
+	}
+	return padded
 }
 
 func storeUser(words, old []string) []string {
@@ -125,7 +141,7 @@ func storeSecret(words []string) []string {
 
 func explain(err error, line string, promptWidth int) string {
 	if marker, ok := cisco.Marker(err, line, promptWidth); ok {
-		return marker + "% Invalid input detected at '^' marker.\n\n"
+		return marker + "% Invalid input detected at '^' marker." + ciscoconfig.Note(err) + "\n\n"
 	}
 	switch {
 	case errors.Is(err, ciscoconfig.ErrAmbiguous):
@@ -133,7 +149,7 @@ func explain(err error, line string, promptWidth int) string {
 	case errors.Is(err, ciscoconfig.ErrDuplicateSequence):
 		return "% Duplicate sequence number\n"
 	}
-	return "% Incomplete command.\n\n"
+	return "% Incomplete command." + ciscoconfig.Note(err) + "\n\n"
 }
 
 func servesSSH(config *ciscoconfig.Node) bool {

@@ -8,6 +8,7 @@ import (
 
 	"goproxy/internal/lab/fault"
 	"goproxy/internal/lab/internal/cisco/ciscotest"
+	"goproxy/internal/lab/internal/ciscoconfig"
 	"goproxy/internal/lab/ios"
 	"goproxy/internal/testkit"
 )
@@ -61,7 +62,7 @@ func TestBadLinesAreRefused(t *testing.T) {
 func TestTerminalCarriesOnAfterAnError(t *testing.T) {
 	sw := start(t, ios.Options{Name: "a"})
 	ciscotest.Holds(t, ciscotest.Type(t, sw, "conf t\nntp servr x\nhostname b\nint lo1\nend\ncopy run start\n\n"),
-		"a(config)#ntp servr x\n              ^\n% Invalid input detected at '^' marker.\n\na(config)#hostname b\n",
+		"a(config)#ntp servr x\n              ^\n% Invalid input detected at '^' marker."+ciscoconfig.Unknown+"\n\na(config)#hostname b\n",
 		"b(config-if)#end\nb#copy run start\nDestination filename [startup-config]? \nBuilding configuration...\n[OK]\nb#")
 	ciscotest.Holds(t, sw.Startup(), "hostname b\n", " by admin\n")
 }

@@ -3,6 +3,7 @@ package nxos
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/netip"
 	"strings"
 
@@ -71,20 +72,30 @@ func showSessions(s *cisco.Session, _ []string) (cisco.Reply, error) {
 	}
 	id := cmp.Or(s.Config.Find("router bgp "+as).Value("router-id "), "0.0.0.0")
 	var tables []string
+	var vrfs []object
 	var total, totalUp int
 	for _, vrf := range bgpVRFs(s.Config) {
 		var rows strings.Builder
+		var neighbors []object
 		up := 0
 		for _, p := range vrf.peers {
 			state := "never   |never    I   0/0          0/0"
-			if s.Established(p) {
+			neighbor := object{"neighbor-id": p.Address, "remoteas": p.RemoteAS, "connectionsdropped": 0, "state": "Idle"}
+			if neighbors = append(neighbors, neighbor); s.Established(p) {
+				neighbor["state"] = "Established"
 				state = "00:00:10|00:00:10 E   179/40000      0/0"
 				up++
 			}
 			fmt.Fprintf(&rows, "%-15s %5s 0     00:01:00|%s\n", p.Address, p.RemoteAS, state)
 		}
 		tables = append(tables, fmt.Sprintf(sessionsHeading, vrf.name, as, len(vrf.peers), up, id)+rows.String())
+		model := object{"vrf-name-out": vrf.name, "local-as": as, "vrfpeers": len(vrf.peers), "vrfestablishedpeers": up, "router-id": id}
+		maps.Copy(model, table("neighbor", neighbors))
+		vrfs = append(vrfs, model)
 		total, totalUp = total+len(vrf.peers), totalUp+up
 	}
-	return cisco.Say(fmt.Sprintf("Total peers %d, established peers %d\nASN %s\n%s", total, totalUp, as, strings.Join(tables, "\n")))
+	model := object{"totalpeers": total, "totalestablishedpeers": totalUp, "localas": as}
+	maps.Copy(model, table("vrf", vrfs))
+	text := fmt.Sprintf("Total peers %d, established peers %d\nASN %s\n%s", total, totalUp, as, strings.Join(tables, "\n"))
+	return cisco.Reply{Text: text, Model: model}, nil
 }

@@ -108,7 +108,7 @@ func rollback(s *cisco.Session, words []string) (cisco.Reply, error) {
 	}
 	config, refused := s.Parse(text)
 	if len(refused) > 0 {
-		return cisco.Reply{}, cisco.Failure(advisory + "Syntax error while parsing '" + refused[0].Line + "'\n\nRollback failed.")
+		return cisco.Reply{}, cisco.Failure(advisory + "Syntax error while parsing '" + refused[0].Line + "'\n\nRollback failed." + ciscoconfig.Note(refused[0].Err))
 	}
 	s.Install(config)
 	return cisco.Say(advisory + "Collecting Running-Config\nGenerating Rollback Patch\nExecuting Rollback Patch\n\nRollback completed successfully.\n")
@@ -146,7 +146,7 @@ func replace(s *cisco.Session, words []string) (cisco.Reply, error) {
 	config, refused := s.Parse(text)
 	switch {
 	case len(refused) > 0:
-		return cisco.Reply{}, cisco.Failure("Syntax error while parsing '" + refused[0].Line + "'\n\nConfigure replace failed.")
+		return cisco.Reply{}, cisco.Failure("Syntax error while parsing '" + refused[0].Line + "'\n\nConfigure replace failed." + ciscoconfig.Note(refused[0].Err))
 	case slices.Contains(words, "show-patch"):
 		return cisco.Say(patch(s.Config, config))
 	case s.Revert != nil:

@@ -122,11 +122,11 @@ func answerCall(session *cisco.Session, c call) object {
 	var result object
 	switch {
 	case err != nil:
-		return failed(c, codeInvalidParams, "Invalid params", complaint(err))
+		return failed(c, codeInvalidParams, "Invalid params", complaint(err)+ciscoconfig.Note(err))
 	case c.Method == "cli" && reply.Model != nil:
 		result = object{"body": reply.Model}
 	case c.Method == "cli" && strings.HasPrefix(c.Params.Cmd, "show ") && reply.Text != "":
-		return failed(c, codeInvalidParams, "Invalid params", "Structured output unsupported")
+		return failed(c, codeInvalidParams, "Invalid params", "Structured output unsupported"+ciscoconfig.Unknown)
 	case reply.Text != "":
 		result = object{"msg": reply.Text}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goproxy/internal/lab/internal/cisco"
+	"goproxy/internal/lab/internal/ciscoconfig"
 	"goproxy/internal/lab/internal/syntax"
 )
 
@@ -39,6 +40,7 @@ func show(pattern string, v view) cisco.Command {
 func showCommands() []cisco.Command {
 	return []cisco.Command{
 		cisco.Show("show running-config [ all ]", func(w io.Writer, st *cisco.State) { fmt.Fprint(w, printConfig(st)) }),
+		{Pattern: "show running-config interface [ PORTS ]", Run: showRunningPorts},
 		cisco.Show("show startup-config", func(w io.Writer, st *cisco.State) {
 			fmt.Fprint(w, strings.NewReplacer("show running-config", "show startup-config",
 				"!Running configuration last done at", "!Startup config saved at").Replace(st.Saved))
@@ -49,7 +51,7 @@ func showCommands() []cisco.Command {
 				fmt.Fprintln(w, "Vrf Name: default Default domain is", domain)
 			}
 		}),
-		cisco.Show("show interface status", showStatus),
+		show("show interface status", showStatus),
 		show("show clock", showClock),
 		show("show version", showVersion),
 		show("show hostname", showHostname),
@@ -63,6 +65,24 @@ func showCommands() []cisco.Command {
 		{Pattern: "show bgp sessions vrf all", Run: showSessions},
 		{Pattern: "show vpc", Run: showVPC},
 	}
+}
+
+func showRunningPorts(s *cisco.Session, words []string) (cisco.Reply, error) {
+	ports := s.Config.All("interface ")
+	if len(words) > 3 {
+		ports = nil
+		for _, name := range ciscoconfig.PortsIn(words[3]) {
+			ports = append(ports, s.Config.Find("interface "+name))
+		}
+	}
+	var out strings.Builder
+	for _, port := range ports {
+		if port == nil {
+			return cisco.Reply{}, &ciscoconfig.InvalidError{Word: 3}
+		}
+		out.WriteString(port.String() + "\n")
+	}
+	return cisco.Say(configHeading(s.State, strings.Join(words, " ")) + "version " + cmp.Or(s.Config.Value("version "), release) + "\n\n" + out.String())
 }
 
 func showClock(w io.Writer, st *cisco.State, _ string) object {
@@ -114,7 +134,8 @@ func short(p cisco.Port) string {
 	return strings.ToUpper(p.Name[:1]) + p.Short(2)[1:]
 }
 
-func showStatus(w io.Writer, st *cisco.State) {
+func showStatus(w io.Writer, st *cisco.State, _ string) object {
+	var rows []object
 	const row = "%-16s %-15.15s %-9s %-9s %-7s %-7s %s\n"
 	rule := strings.Repeat("-", 80)
 	fmt.Fprintf(w, "\n%s\n"+row+"%[1]s\n", rule, "Port", "Name", "Status", "Vlan", "Duplex", "Speed", "Type")
@@ -129,7 +150,16 @@ func showStatus(w io.Writer, st *cisco.State) {
 			vlan = fmt.Sprint(p.VLAN)
 		}
 		fmt.Fprintf(w, row, short(p), cmp.Or(p.Description, "--"), status, vlan, "full", "1000", "--")
+		model := object{"interface": p.Name, "state": status, "vlan": vlan, "duplex": "full", "speed": "1000", "type": "--"}
+		if p.Description != "" {
+			model["name"] = p.Description
+		}
+		if status == "notconnec" { // the text's column cuts it short
+			model["state"] = "notconnect"
+		}
+		rows = append(rows, model)
 	}
+	return table("interface", rows)
 }
 
 func showInterfaces(w io.Writer, st *cisco.State, _ string) object {

@@ -98,16 +98,25 @@ func showNeighbours(s *cisco.Session, words []string) (cisco.Reply, error) {
 		return cisco.Reply{}, &ciscoconfig.InvalidError{Word: 1}
 	}
 	row := "%-20[4]s %-15[3]s 120        BR          %[2]s\n"
-	if slices.Contains(words, "detail") {
+	name, inDetail := "nbor", slices.Contains(words, "detail")
+	if inDetail {
+		name = "nbor_detail"
 		row = "\nChassis id: %s\nPort id: %s\nLocal Port id: %s\nPort Description: %[2]s\nSystem Name: %[4]s\n" +
 			"System Description: Simulated neighbour\nTime remaining: 119 seconds\nSystem Capabilities: B, R\n" +
 			"Enabled Capabilities: B, R\nManagement Address: not advertised\nVlan ID: not advertised\n\n"
 	}
 	var out strings.Builder
+	var rows []object
 	ports := s.LinkedAmong(words)
 	for _, p := range ports {
 		fmt.Fprintf(&out, row, p.Peer.MAC, p.Peer.Port, short(p), p.Peer.Name)
+		model := object{"chassis_id": p.Peer.Name, "l_port_id": short(p), "port_id": p.Peer.Port}
+		if inDetail {
+			model["chassis_id"], model["sys_name"] = p.Peer.MAC, p.Peer.Name
+		}
+		rows = append(rows, model)
 	}
-	return cisco.Say(fmt.Sprintf("Capability codes:\n  (R) Router, (B) Bridge\n"+
-		"Device ID            Local Intf      Hold-time  Capability  Port ID  \n%sTotal entries displayed: %d\n", &out, len(ports)))
+	text := fmt.Sprintf("Capability codes:\n  (R) Router, (B) Bridge\n"+
+		"Device ID            Local Intf      Hold-time  Capability  Port ID  \n%sTotal entries displayed: %d\n", &out, len(ports))
+	return cisco.Reply{Text: text, Model: table(name, rows)}, nil
 }

@@ -73,8 +73,12 @@ boot nxos bootflash:/nxos.9.2.4.bin
 }
 
 func printConfig(st *cisco.State) string {
-	return fmt.Sprintf("\n!Command: show running-config\n!Running configuration last done at: %s\n!Time: %s\n\n%s\n",
-		st.ChangedAt.UTC().Format(time.ANSIC), st.Now().UTC().Format(time.ANSIC), printLines(st.Config))
+	return configHeading(st, "show running-config") + printLines(st.Config) + "\n"
+}
+
+func configHeading(st *cisco.State, command string) string {
+	return fmt.Sprintf("\n!Command: %s\n!Running configuration last done at: %s\n!Time: %s\n\n",
+		command, st.ChangedAt.UTC().Format(time.ANSIC), st.Now().UTC().Format(time.ANSIC))
 }
 
 // printLines lists all VLANs on one line, and then only those that have settings.
@@ -106,6 +110,8 @@ func store(words []string, old string) []string {
 	switch {
 	case words[0] == "username" && !slices.Contains(words, "passphrase") && !slices.Contains(words, "sshkey"):
 		return storeUser(words, strings.Fields(old))
+	case words[0] == "class-map":
+		return ciscoconfig.WithMatchType(words, old)
 	case len(words) > 2 && len(words) < 5 && words[0] == "snmp-server" && words[1] == "community":
 		group := "network-operator"
 		if slices.Contains(words[3:], "rw") {
@@ -139,7 +145,7 @@ func explain(err error, line string, promptWidth int) string {
 		return "ERROR: " + complaint(err) + "\n"
 	}
 	marker, _ := cisco.Marker(err, line, promptWidth)
-	return cmp.Or(marker, strings.Repeat(" ", promptWidth+len(line))+"^\n") + complaint(err) + " at '^' marker.\n"
+	return cmp.Or(marker, strings.Repeat(" ", promptWidth+len(line))+"^\n") + complaint(err) + " at '^' marker." + ciscoconfig.Note(err) + "\n"
 }
 
 // complaint words a refusal without pointing at the line.

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goproxy/internal/lab/internal/cisco/ciscotest"
+	"goproxy/internal/lab/internal/ciscoconfig"
 	"goproxy/internal/lab/nxos"
 	"goproxy/internal/testkit"
 )
@@ -103,7 +104,7 @@ func TestAPIAnswersAsRecorded(t *testing.T) {
 	} {
 		var want, got any
 		testkit.Must(t, json.Unmarshal([]byte(testkit.Recording(t, "nxapi/jsonrpc_"+name+"/response.json")), &want))
-		testkit.Must(t, json.Unmarshal([]byte(answer), &got))
+		testkit.Must(t, json.Unmarshal([]byte(strings.Replace(answer, ciscoconfig.Unknown, "", 1)), &got))
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

@@ -16,12 +16,15 @@ func filter(r Reply, pipe string) (Reply, error) {
 	case verb == "no-more":
 		return r, nil
 	case verb == "json" && r.Model != nil:
+		encoded, err := json.Marshal(r.Model)
+		return Reply{Text: string(encoded) + "\n"}, err
+	case verb == "json-pretty" && r.Model != nil:
 		encoded, err := json.MarshalIndent(r.Model, "", "  ")
 		return Reply{Text: string(encoded) + "\n"}, err
 	}
 	wanted, err := regexp.Compile(strings.Trim(expression, `"'`))
 	if err != nil || expression == "" {
-		return Reply{}, &ciscoconfig.InvalidError{}
+		return Reply{}, &ciscoconfig.InvalidError{Unknown: true}
 	}
 	var out strings.Builder
 	keep := false
@@ -37,7 +40,7 @@ func filter(r Reply, pipe string) (Reply, error) {
 		case syntax.Abbreviates(verb, "section"):
 			keep = matches || keep && line[0] == ' '
 		default:
-			return Reply{}, &ciscoconfig.InvalidError{}
+			return Reply{}, &ciscoconfig.InvalidError{Unknown: true}
 		}
 		if keep {
 			out.WriteString(line)

@@ -137,9 +137,9 @@ func (s *Session) Run(line string) (Reply, error) {
 	return reply, err
 }
 
+// isSyntax reports whether an error is for a line that fits no command.
 func isSyntax(err error) bool {
-	_, invalid := errors.AsType[*ciscoconfig.InvalidError](err)
-	return invalid || errors.Is(err, ciscoconfig.ErrIncomplete) || errors.Is(err, ciscoconfig.ErrAmbiguous)
+	return ciscoconfig.IsUnknown(err) || errors.Is(err, ciscoconfig.ErrAmbiguous)
 }
 
 func (s *Session) edit(line, input string) (Reply, error) {

@@ -73,10 +73,19 @@ func (n *Node) All(prefix string) (found []*Node) {
 		}
 	}
 	slices.SortFunc(found, func(a, b *Node) int {
-		if a.rule.rank == b.rule.rank && a.rule.is("sorted") {
+		switch {
+		case a.rule.rank != b.rule.rank:
+			return cmp.Compare(a.rule.rank, b.rule.rank)
+		case a.rule.is("sorted"):
 			return n.grammar.Ports.compare(a.Line, b.Line)
+		case a.rule.is("alphabetical"):
+			return cmp.Compare(a.Line, b.Line)
+		case a.Line == a.rule.traits["last"]:
+			return 1
+		case b.Line == b.rule.traits["last"]:
+			return -1
 		}
-		return cmp.Or(cmp.Compare(a.rule.rank, b.rule.rank), cmp.Compare(a.serial, b.serial))
+		return cmp.Compare(a.serial, b.serial)
 	})
 	return found
 }

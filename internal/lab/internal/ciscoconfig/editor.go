@@ -11,7 +11,7 @@ type More func(notice string) (string, bool)
 
 // An Editor is a place in a config, as config mode has. It holds no config, since that may be replaced under it.
 type Editor struct {
-	path  [][]string // for each open mode, the keys of its sections: several after "vlan 10,20"
+	path  [][]string // for each open mode, the keys of its sections: several after "vlan 10,20" or a range of ports
 	modes []string
 	draft draft
 	Ended bool // "end", or the last "exit", has been typed
@@ -81,7 +81,7 @@ func (e *Editor) Apply(root *Node, line string, more More) error {
 			continue
 		}
 		s, err := sections[0].parse(typed)
-		if feature := s.rule.traits["needs"]; feature != "" && !root.Has("feature "+feature) {
+		if feature := s.rule.traits["needs"]; feature != "" && !root.Has("feature "+feature) && !root.Has(feature) {
 			err = &InvalidError{}
 		}
 		if err == nil {
@@ -100,7 +100,7 @@ func (e *Editor) Apply(root *Node, line string, more More) error {
 
 // reach says how much of a command made sense, so that the most telling refusal is shown.
 func reach(err error) int {
-	if invalid, ok := errors.AsType[*InvalidError](err); ok {
+	if invalid, ok := errors.AsType[*InvalidError](err); ok && invalid.Unknown {
 		return invalid.Word
 	}
 	return 1 << 16
@@ -109,7 +109,11 @@ func reach(err error) int {
 func (e *Editor) carryOut(s statement, sections []*Node, depth int, more More) error {
 	var keys []string
 	for _, section := range sections {
-		for _, one := range s.each() {
+		all, err := section.each(s)
+		if err != nil {
+			return err
+		}
+		for _, one := range all {
 			if err := section.apply(one, more); err != nil {
 				return err
 			}

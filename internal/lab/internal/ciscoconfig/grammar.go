@@ -1,6 +1,10 @@
 package ciscoconfig
 
-import "strings"
+import (
+	"strings"
+
+	"goproxy/internal/lab/internal/syntax"
+)
 
 // A Dialect is what a platform's config has that its grammar cannot say.
 type Dialect struct {
@@ -24,14 +28,17 @@ type Grammar struct {
 //	mode=NAME     it opens a mode
 //	default=A_B   with these words after the / it is not printed
 //	as=A_B>C_D    its first words are another spelling of those that are kept
-//	needs=NAME    it exists only under "feature NAME"
+//	needs=NAME    it exists only under "feature NAME", or under the line NAME
 //	on            it is on by default, so only its "no" form is printed
 //	both          its "no" form is printed too
 //	sorted        its lines are printed in order of their numbers, not as typed
+//	alphabetical  its lines are printed in order of their text
+//	last=A_B      this line of it is printed after the others
+//	among         its lines are printed among those of the next command
 //	bulk          its "no" form removes every line that starts with the words given
 //	verbatim      the spaces in its text are kept
 //	stores=KIND   the lines after it are the body of a certificate, a script or a job
-//	port, vlans, allowed, entry, banner, macro: it is that special command
+//	port, ports, vlans, classmap, allowed, entry, banner, macro: it is that special command
 type rule struct {
 	rank   int
 	traits map[string]string
@@ -70,6 +77,9 @@ func (g *Grammar) add(name, shape, traits string) {
 	for trait := range strings.FieldsSeq(traits) {
 		key, value, _ := strings.Cut(trait, "=")
 		r.traits[key] = strings.ReplaceAll(value, "_", " ")
+	}
+	if r.is("among") {
+		r.rank += len(syntax.Expand(shape))
 	}
 	m.Add(shape, r)
 }

@@ -27,6 +27,36 @@ func (types PortTypes) read(words []string) (name string, used int) {
 	return types[i] + number, used
 }
 
+// readList spells out a list of interfaces and ranges, such as "gi1/0/1 - 4, gi1/0/7". It returns "" for anything else.
+func (types PortTypes) readList(words []string) string {
+	items := strings.Split(strings.Join(words, ""), ",")
+	for i, item := range items {
+		kind, numbers := SplitPort(item)
+		first, _, _ := strings.Cut(numbers, "-")
+		name, used := types.read([]string{kind + first})
+		if items[i] = name + numbers[len(first):]; used == 0 || PortsIn(items[i]) == nil {
+			return ""
+		}
+	}
+	return strings.Join(items, ",")
+}
+
+// PortsIn returns the interfaces of a list that is spelt out, or nil if it has a bad range.
+func PortsIn(list string) (names []string) {
+	for item := range strings.SplitSeq(list, ",") {
+		kind, numbers := SplitPort(item)
+		last := strings.LastIndexAny(numbers, "/.") + 1
+		low, high, ok := syntax.ParseRange(numbers[last:], 12)
+		if !ok || strings.Contains(numbers[:last], "-") {
+			return nil
+		}
+		for n := low; n <= high; n++ {
+			names = append(names, kind+numbers[:last]+strconv.FormatUint(n, 10))
+		}
+	}
+	return names
+}
+
 // SplitPort cuts the name of an interface into its type and its number.
 func SplitPort(name string) (kind, number string) {
 	if i := strings.IndexAny(name, digits); i >= 0 {

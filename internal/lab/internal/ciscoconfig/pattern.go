@@ -18,6 +18,8 @@ import (
 //	NUMBER, 1-4094   a number, or one in a range
 //	ADDRESS, PREFIX  an IP address, without and with a length
 //	PORT, VLANS      an interface, and a list such as 1,10-20
+//	PORT=nve         an interface of one type
+//	PORTS            the rest of the line, as a list such as e1/1-4, e1/7
 //	TEXT, ...        the rest of the line: at least one word, or any number
 //	[ tokens ]       an optional part
 //	/                the end of the words that identify a line
@@ -46,9 +48,16 @@ func (p pattern) match(typed []string, ports PortTypes) match {
 			continue
 		case len(rest) == 0:
 			return m
-		case token == "PORT":
+		case token == "PORTS":
+			list := ports.readList(rest)
+			if list == "" {
+				return m
+			}
+			m.words, m.keywords = append(m.words, list), append(m.keywords, make([]string, len(rest))...)
+			continue
+		case token == "PORT", strings.HasPrefix(token, "PORT="):
 			name, used := ports.read(rest)
-			if used == 0 {
+			if _, kind, _ := strings.Cut(token, "="); used == 0 || !strings.HasPrefix(name, kind) {
 				return m
 			}
 			m.words, m.keywords = append(m.words, name), append(m.keywords, make([]string, used)...)
@@ -119,9 +128,28 @@ var (
 // An InvalidError blames one word of a command.
 type InvalidError struct {
 	Word int // counts from 0
+	// Unknown is set if only the simulator's grammar is to blame, as far as it can tell.
+	Unknown bool
 }
 
 func (e *InvalidError) Error() string { return "invalid input at word " + strconv.Itoa(e.Word+1) }
+
+// Unknown follows the switch's own error, since a real switch knows more than the grammar does.
+const Unknown = " (the simulator does not know this command)"
+
+// IsUnknown reports whether a refusal is of a command that a real switch may accept.
+func IsUnknown(err error) bool {
+	invalid, ok := errors.AsType[*InvalidError](err)
+	return ok && invalid.Unknown || errors.Is(err, ErrIncomplete)
+}
+
+// Note returns what follows the switch's own words for a refusal: [Unknown], or nothing.
+func Note(err error) string {
+	if IsUnknown(err) {
+		return Unknown
+	}
+	return ""
+}
 
 // A Table finds the value of the pattern that a command fits. The first that does wins.
 type Table[T any] struct {
@@ -159,7 +187,7 @@ func (t *Table[T]) find(typed []string, suffices func(match) bool) (match, error
 		}
 		switch {
 		case len(matches) == 0:
-			return match{}, &InvalidError{i}
+			return match{}, &InvalidError{Word: i, Unknown: true}
 		case meanings[strings.ToLower(word)]:
 			matches = slices.DeleteFunc(matches, func(m match) bool { return len(m.keywords[i]) > len(word) })
 		case len(meanings) > 1 && !meanings[""]:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,10 +25,27 @@ type statement struct {
 func (s statement) text() string { return strings.Join(s.words, " ") }
 
 func (s statement) key() string {
+	if s.rule.is("classmap") { // its name identifies it, however it matches
+		return strings.Join(slices.DeleteFunc(slices.Clone(s.words), IsMatchType), " ")
+	}
 	if s.keyed < 0 {
 		return s.text()
 	}
 	return strings.Join(s.words[:s.keyed], " ")
+}
+
+// IsMatchType reports whether a word says how a class map combines its lines.
+func IsMatchType(word string) bool { return word == "match-all" || word == "match-any" }
+
+// WithMatchType completes a class map that was typed without a match type: it keeps its old one, or matches all.
+func WithMatchType(words []string, old string) []string {
+	switch {
+	case slices.ContainsFunc(words, IsMatchType):
+		return words
+	case old != "":
+		return strings.Fields(old)
+	}
+	return slices.Insert(slices.Clone(words), len(words)-1, "match-all")
 }
 
 func (n *Node) parse(typed []string) (s statement, err error) {
@@ -61,16 +79,31 @@ func (n *Node) parse(typed []string) (s statement, err error) {
 	return s, nil
 }
 
-// each returns one statement for each VLAN that s names, or else s.
-func (s statement) each() (all []statement) {
-	if !s.rule.is("vlans") {
-		return []statement{s}
-	}
-	for _, id := range syntax.ParseVLANs(s.words[1]) {
-		s.words = []string{s.words[0], strconv.Itoa(id)}
+// each returns one statement for each VLAN or port that s names, or else s.
+func (n *Node) each(s statement) (all []statement, err error) {
+	switch {
+	case s.rule.is("vlans"):
+		for _, id := range syntax.ParseVLANs(s.words[1]) {
+			s.words = []string{s.words[0], strconv.Itoa(id)}
+			all = append(all, s)
+		}
+	case s.rule.is("ports"):
+		for _, name := range PortsIn(s.words[len(s.words)-1]) {
+			one, err := n.parse([]string{"interface", name})
+			if one.verb = s.verb; err != nil || n.altersHardware(one) {
+				return nil, &InvalidError{Word: len(s.words) - 1}
+			}
+			all = append(all, one)
+		}
+	default:
 		all = append(all, s)
 	}
-	return all
+	return all, nil
+}
+
+// altersHardware reports whether an interface's line would add or remove a physical port.
+func (n *Node) altersHardware(s statement) bool {
+	return isHardware(s.words[1]) && (n.children[s.key()] == nil || s.verb == "no")
 }
 
 func (n *Node) apply(s statement, more More) error {
@@ -82,7 +115,7 @@ func (n *Node) apply(s statement, more More) error {
 	case s.rule.is("port") && s.verb == "default" && old != "":
 		n.children[key].children = nil
 		return nil
-	case s.rule.is("port") && isHardware(s.words[1]) && (old == "" || s.verb == "no"):
+	case s.rule.is("port") && n.altersHardware(s):
 		return &InvalidError{Word: 1}
 	case s.rule.is("entry"):
 		return n.applyEntry(s)
@@ -124,7 +157,7 @@ func (n *Node) remove(s statement) {
 	if s.verb == "no" && (s.rule.is("on") || s.rule.is("both")) {
 		n.put(key, "no "+key, s.rule)
 	}
-	if feature, ok := strings.CutPrefix(key, "feature "); ok {
+	if feature, ok := strings.CutPrefix(key, "feature "); ok || key == "nv overlay evpn" {
 		n.dropFeature(feature)
 	}
 }
