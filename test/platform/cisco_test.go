@@ -40,7 +40,7 @@ func TestCiscoTakesOrdinaryConfigOnce(t *testing.T) {
 }
 
 func TestCiscoRefusalsSayWhatTheSimulatorDoesNotKnow(t *testing.T) {
-	onEachCisco(t, func(t *testing.T, b *bench) {
+	onEachCisco(t, func(_ *testing.T, b *bench) {
 		b.refuse(`Invalid (input|command).*the simulator does not know this command`, b.load(b.bad)...)
 		b.refuse(`the simulator does not know this command`, b.load(strings.TrimSuffix(b.old, "end\n")+b.bad, "replace=True")...)
 		if b.driver == "ios" {

@@ -164,7 +164,7 @@ func (s *Session) edit(line, input string) (Reply, error) {
 		return Reply{}, err
 	}
 	if storing == "" && s.editor.Storing() == "certificate" {
-		remark.Text += "Enter the certificate in hexidecimal representation ....\n\n"
+		remark.Text += "Enter the certificate in hexidecimal representation ....\n\n" //nolint:misspell // IOS's spelling
 	}
 	if remark.Log != "" && s.hasOnVTY("monitor") {
 		s.console.Interject("\n*" + s.Now().UTC().Format(time.StampMilli) + ": " + remark.Log + "\n")
