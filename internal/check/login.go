@@ -117,6 +117,10 @@ func optionFaults(driver drivers.Driver, login drivers.Login) []fault {
 		return append(faults, refusal("proxy:"+err.Error()))
 	}
 	_ = conn.Close()
+	if strings.HasPrefix(conn.Access().Transport, "http") && login.Options.Get("ssh_config_file") != nil && conn.Access().Via == "" {
+		const direct = "as in NAPALM it counts for SSH, and the web API is dialled directly; for that, set jump_host"
+		faults = append(faults, newFault(slices.Concat(path, []any{"ssh_config_file"}), Warning, direct))
+	}
 	return faults
 }
 

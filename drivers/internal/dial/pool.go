@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 
 	"goproxy/drivers"
+	"goproxy/drivers/internal/sshconfig"
 	"goproxy/internal/parallel"
 )
 
@@ -21,18 +23,24 @@ const (
 	refusalMemory = time.Minute
 	// maxLogin ends a login that new devices keep waiting for. It is sshd's own limit.
 	maxLogin = 2 * time.Minute
+	// maxChannels is how many devices share a connection. sshd serves it with one
+	// process, which needs a descriptor for each and is usually allowed 1,024.
+	maxChannels = 256
 )
 
-// Pool shares one SSH connection among all routes with the same jump host and
-// settings, for as long as one of them uses it. The zero value is ready.
+// Pool shares SSH connections among all routes with the same jump hosts and
+// settings, for as long as one of them uses them. The zero value is ready.
 type Pool struct {
+	configs sshconfig.Files
+
 	mu    sync.Mutex
-	links map[hops]*link
+	links map[hopsID][]*link
 }
 
 // link is one login to a jump host.
 type link struct {
 	hops  hops
+	id    hopsID
 	close context.CancelFunc
 
 	ready  chan struct{} // closed once client or err is set
@@ -45,6 +53,9 @@ type link struct {
 }
 
 func (p *Pool) dial(ctx context.Context, via hops, address string) (net.Conn, error) {
+	if len(via.jumps) == 0 {
+		return via.proxy.dial(ctx, address)
+	}
 	conn, died, err := p.tunnel(ctx, via, address)
 	if died {
 		conn, _, err = p.tunnel(ctx, via, address)
@@ -60,7 +71,7 @@ func (p *Pool) tunnel(ctx context.Context, via hops, address string) (conn net.C
 	}
 	if err != nil {
 		p.release(l)
-		return nil, false, fmt.Errorf("jump host %s: %w", via.jump.Address, err)
+		return nil, false, fmt.Errorf("jump host %s: %w", via.last().Address, err)
 	}
 	channel, err := l.client.DialContext(ctx, "tcp", address)
 	if err == nil {
@@ -72,25 +83,28 @@ func (p *Pool) tunnel(ctx context.Context, via hops, address string) (conn net.C
 		p.forget(l)
 	}
 	p.release(l)
-	return nil, died, fmt.Errorf("jump host %s did not open the way to %s: %w", via.jump.Address, address, RootCause(ctx, err))
+	return nil, died, fmt.Errorf("jump host %s did not open the way to %s: %w", via.last().Address, address, RootCause(ctx, err))
 }
 
 func (p *Pool) acquire(via hops) *link {
+	id := via.id()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l := p.links[via]
-	if l == nil || !l.refusedAt.IsZero() && time.Since(l.refusedAt) > refusalMemory {
+	links := slices.DeleteFunc(p.links[id], func(l *link) bool { return !l.refusedAt.IsZero() && time.Since(l.refusedAt) > refusalMemory })
+	i := slices.IndexFunc(links, func(l *link) bool { return l.users < maxChannels || !l.refusedAt.IsZero() })
+	if i < 0 {
 		// The link belongs to all its users, so no one's context may end it.
 		ctx, cancel := context.WithCancel(context.Background())
-		l = &link{hops: via, close: cancel, ready: make(chan struct{})}
-		if p.links == nil {
-			p.links = map[hops]*link{}
-		}
-		p.links[via] = l
-		go p.run(ctx, l)
+		l := &link{hops: via, id: id, close: cancel, ready: make(chan struct{})}
+		go p.run(ctx, l, slices.Clone(links))
+		i, links = len(links), append(links, l)
 	}
-	l.users++
-	return l
+	if p.links == nil {
+		p.links = map[hopsID][]*link{}
+	}
+	p.links[id] = links
+	links[i].users++
+	return links[i]
 }
 
 func (p *Pool) release(l *link) {
@@ -99,9 +113,8 @@ func (p *Pool) release(l *link) {
 	if l.users--; l.users > 0 {
 		return
 	}
-	l.close()
-	if p.links[l.hops] == l && l.refusedAt.IsZero() {
-		delete(p.links, l.hops)
+	if l.close(); l.refusedAt.IsZero() {
+		p.remove(l)
 	}
 }
 
@@ -111,14 +124,21 @@ func (p *Pool) forget(l *link) {
 	defer p.mu.Unlock()
 	if errors.Is(l.err, drivers.ErrLogin) {
 		l.refusedAt = time.Now()
-	} else if p.links[l.hops] == l {
-		delete(p.links, l.hops)
+	} else {
+		p.remove(l)
+	}
+}
+
+// remove needs the mutex.
+func (p *Pool) remove(l *link) {
+	if p.links[l.id] = slices.DeleteFunc(p.links[l.id], func(other *link) bool { return other == l }); len(p.links[l.id]) == 0 {
+		delete(p.links, l.id)
 	}
 }
 
 // run logs in, and stays until the connection ends.
-func (p *Pool) run(ctx context.Context, l *link) {
-	if l.client, l.err = l.hops.login(ctx); l.err != nil {
+func (p *Pool) run(ctx context.Context, l *link, earlier []*link) {
+	if l.client, l.err = p.login(ctx, l.hops, earlier); l.err != nil {
 		p.forget(l)
 		close(l.ready)
 		return
@@ -129,14 +149,23 @@ func (p *Pool) run(ctx context.Context, l *link) {
 	p.forget(l)
 }
 
-func (h hops) login(ctx context.Context) (*ssh.Client, error) {
+// login waits for the earlier links with the same hops, so that a wrong password is still sent only once.
+func (p *Pool) login(ctx context.Context, h hops, earlier []*link) (*ssh.Client, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxLogin, Silence(maxLogin))
 	defer cancel()
-	conn, err := h.proxy.dial(ctx, h.jump.Address)
+	for _, l := range earlier {
+		if _, err := parallel.Receive(ctx, l.ready); err != nil {
+			return nil, err
+		}
+		if errors.Is(l.err, drivers.ErrLogin) {
+			return nil, l.err
+		}
+	}
+	conn, err := p.dial(ctx, hops{h.proxy, h.jumps[:len(h.jumps)-1]}, h.last().Address)
 	if err != nil {
 		return nil, err
 	}
-	return h.jump.Connect(ctx, conn)
+	return h.last().Connect(ctx, conn)
 }
 
 // tunnelEnd is our end of a channel through a jump host.

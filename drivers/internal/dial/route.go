@@ -1,5 +1,5 @@
 // Package dial opens TCP connections to a device: directly, through an HTTP or
-// SOCKS5 proxy, through an SSH jump host, or through a jump host behind a proxy.
+// SOCKS5 proxy, through SSH jump hosts, or through jump hosts behind a proxy.
 // It also has what the transports over those share: a kept session, limits and errors.
 //
 // Only a login's options choose the way, never the environment's proxy variables.
@@ -10,7 +10,9 @@ package dial
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
@@ -23,13 +25,18 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/sshclient"
+	"goproxy/drivers/internal/sshconfig"
 )
 
-const jumpPrefix = "jump_"
+const (
+	jumpPrefix = "jump_"
+	// SSHConfigOption names an OpenSSH client configuration.
+	SSHConfigOption = "ssh_config_file"
+)
 
-// Options lists the optional_args that [Read] honours.
+// Options lists the optional_args that [Read] and [ReadConfigured] honour.
 func Options() []string {
-	return append([]string{"proxy_url", "jump_host", "jump_password"}, sshclient.Options(jumpPrefix)...)
+	return append([]string{"proxy_url", "jump_host", "jump_password", SSHConfigOption}, sshclient.Options(jumpPrefix)...)
 }
 
 // SecretOptions lists those of [Options] that hold a secret.
@@ -45,13 +52,20 @@ type Route struct {
 	peer atomic.Pointer[netip.Addr] // of the last direct connection
 }
 
-// hops are the stations on the way, each of which may be zero.
+// hops are the stations on the way, in their order. There may be none.
 type hops struct {
 	proxy proxyServer
-	jump  sshclient.Target
+	jumps []sshclient.Target
 }
 
-// Read returns the route that the options describe. Faults go to opts.
+// A hopsID is equal for hops that may share their connections.
+type hopsID [sha256.Size]byte
+
+func (h hops) id() hopsID { return sha256.Sum256(fmt.Appendf(nil, "%#v", h)) }
+
+func (h hops) last() sshclient.Target { return h.jumps[len(h.jumps)-1] }
+
+// Read returns the route that the options describe, without ssh_config_file. Faults go to opts.
 func Read(opts *options.Reader, pool *Pool) *Route {
 	r := &Route{hops: hops{proxy: readProxy(opts)}, pool: pool}
 	if text := strings.TrimSpace(opts.Text("jump_host", "")); text != "" {
@@ -59,15 +73,40 @@ func Read(opts *options.Reader, pool *Pool) *Route {
 		if err != nil {
 			opts.Refuse("jump_host", err)
 		}
-		account.Password = opts.Text("jump_password", "")
-		r.jump = sshclient.Read(opts, jumpPrefix, account)
+		r.addJump(opts, account, sshconfig.Host{})
 	}
 	return r
 }
 
+// ReadConfigured is [Read] with ssh_config_file, and also returns what that says of the device. A jump_host wins over the file's way.
+func ReadConfigured(login drivers.Login, opts *options.Reader, pool *Pool) (*Route, sshconfig.Host) {
+	r, path := Read(opts, pool), opts.Path(SSHConfigOption, "")
+	if path == "" {
+		return r, sshconfig.Host{}
+	}
+	source := sshconfig.Source{Files: &pool.configs, Path: path, Dir: login.ConfigDir}
+	device, jumps, err := source.Lookup(strings.Trim(strings.TrimSpace(login.Host), "[]"), login.Username, len(r.jumps) > 0)
+	if err != nil {
+		opts.Refuse(SSHConfigOption, err)
+	}
+	for _, jump := range jumps {
+		r.addJump(opts, sshclient.Account{Address: net.JoinHostPort(jump.Name, strconv.Itoa(jump.Port)), User: jump.User}, jump)
+	}
+	return r, device
+}
+
+func (r *Route) addJump(opts *options.Reader, account sshclient.Account, host sshconfig.Host) {
+	account.Password = opts.Text("jump_password", "")
+	r.jumps = append(r.jumps, sshclient.Read(opts, jumpPrefix, account, host))
+}
+
 // Access tells how a user reaches a host and port by this route.
 func (r *Route) Access(address, transport, username string) drivers.Access {
-	access := drivers.Access{Address: address, Via: cmp.Or(r.jump.Address, r.proxy.address), Transport: transport, Username: username}
+	var jumps []string
+	for _, jump := range r.jumps {
+		jumps = append(jumps, jump.Address)
+	}
+	access := drivers.Access{Address: address, Via: cmp.Or(strings.Join(jumps, ","), r.proxy.address), Transport: transport, Username: username}
 	if literal, err := netip.ParseAddrPort(address); err == nil {
 		access.IP = ipOf(literal)
 	} else if peer := r.peer.Load(); peer != nil {
@@ -101,11 +140,8 @@ func addressOf(server *url.URL, defaultPort string) (string, bool) {
 // Dial connects to a host and port, whose name the last hop resolves. The
 // context covers only the dialling.
 func (r *Route) Dial(ctx context.Context, address string) (net.Conn, error) {
-	if r.jump.Address != "" {
-		return r.pool.dial(ctx, r.hops, address)
-	}
-	conn, err := r.proxy.dial(ctx, address)
-	if err == nil && r.hops == (hops{}) {
+	conn, err := r.pool.dial(ctx, r.hops, address)
+	if err == nil && len(r.jumps) == 0 && r.proxy.address == "" {
 		r.peer.Store(new(ipOf(conn.RemoteAddr().(*net.TCPAddr).AddrPort())))
 	}
 	return conn, err

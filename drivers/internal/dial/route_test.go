@@ -120,26 +120,42 @@ func echo(t *testing.T, conn net.Conn) {
 	testkit.Must(t, err)
 }
 
-func TestFleetSharesOneLogin(t *testing.T) {
-	jump, via := jumpHost(t, greeter(t))
+// openFleet dials more devices at once than one connection to a jump host takes.
+func openFleet(t *testing.T, pairs ...any) (conns [300]net.Conn, errs [300]error) {
 	var (
 		pool  dial.Pool
 		fleet sync.WaitGroup
-		conns [200]net.Conn
-		errs  [200]error
 	)
 	for i := range conns {
-		fleet.Go(func() { conns[i], errs[i] = open(t.Context(), &pool, via(hoptest.Password)...) })
+		fleet.Go(func() { conns[i], errs[i] = open(t.Context(), &pool, pairs...) })
 	}
 	fleet.Wait()
+	return conns, errs
+}
+
+func TestFleetSharesFewLogins(t *testing.T) {
+	jump, via := jumpHost(t, greeter(t))
+	conns, errs := openFleet(t, via(hoptest.Password)...)
 	testkit.Must(t, errors.Join(errs[:]...))
 	for _, conn := range conns[1:] {
 		conn.Close()
 		conn.Close()
 	}
+	<-jump.Ended
 	echo(t, conns[0])
 	conns[0].Close()
 	<-jump.Ended
+	if n := jump.Accepted.Load(); n != 2 {
+		t.Errorf("the jump host saw %d connections", n)
+	}
+}
+
+func TestFleetSendsAWrongPasswordOnce(t *testing.T) {
+	jump, via := jumpHost(t, greeter(t))
+	_, errs := openFleet(t, via("hunter2")...)
+	for _, err := range errs {
+		hoptest.Expect(t, err, "login was refused")
+	}
 	if n := jump.Accepted.Load(); n != 1 {
 		t.Errorf("the jump host saw %d connections", n)
 	}

@@ -1,6 +1,7 @@
 package dial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,11 +26,21 @@ func ReadSSH(protocol string, login drivers.Login, opts *options.Reader, pool *P
 	if err != nil {
 		return SSH{}, err
 	}
-	if login.Username == "" {
-		return SSH{}, fmt.Errorf("username: %s needs one", protocol)
+	route, configured := ReadConfigured(login, opts, pool)
+	account := sshclient.Account{User: cmp.Or(login.Username, configured.User), Password: login.Password}
+	if account.User == "" {
+		return SSH{}, cmp.Or(opts.Err(), fmt.Errorf("username: %s needs one", protocol))
 	}
-	account := sshclient.Account{Address: net.JoinHostPort(host, strconv.Itoa(opts.Port("port", 22))), User: login.Username, Password: login.Password}
-	return SSH{target: sshclient.Read(opts, "", account), passwords: login.PasswordsToTry(), route: Read(opts, pool)}, nil
+	// The file counts as it does under NAPALM, where PyEZ speaks NETCONF and netmiko all else.
+	isPyEZ, port := protocol == "NETCONF", opts.Port("port", 22)
+	if isPyEZ || port == 22 || len(route.jumps) > 0 && opts.Text("jump_host", "") == "" {
+		port = cmp.Or(configured.Port, port)
+	}
+	if !isPyEZ && login.Password != "" {
+		configured.IdentityFiles = nil
+	}
+	account.Address = net.JoinHostPort(cmp.Or(configured.Name, host), strconv.Itoa(port))
+	return SSH{target: sshclient.Read(opts, "", account, configured), passwords: login.PasswordsToTry(), route: route}, nil
 }
 
 // Address is the host and port.

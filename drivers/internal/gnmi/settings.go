@@ -1,6 +1,7 @@
 package gnmi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -36,10 +37,11 @@ func New(login drivers.Login, jumps *dial.Pool) (*Client, error) {
 		return nil, errors.New("gNMI can send only a username and a password of printable ASCII")
 	}
 	opts := options.Of(login)
+	route, configured := dial.ReadConfigured(login, opts, jumps)
 	c := &Client{
-		address:  net.JoinHostPort(host, strconv.Itoa(opts.Port("port", DefaultPort))),
+		address:  net.JoinHostPort(cmp.Or(configured.Name, host), strconv.Itoa(opts.Port("port", DefaultPort))),
 		username: login.Username, passwords: login.PasswordsToTry(), timeout: login.Timeout,
-		route: dial.Read(opts, jumps), dialling: make(parallel.Slots, 1),
+		route: route, dialling: make(parallel.Slots, 1),
 	}
 	if !opts.Bool("plaintext", false) {
 		c.tls = tlsclient.Read(opts, c.address)

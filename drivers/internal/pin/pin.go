@@ -72,6 +72,14 @@ func Read(opts *options.Reader, option string, kind Kind, address string) Pin {
 	return p
 }
 
+// OnFirstUse returns a pin like that of [FirstUse], or none if there is no state folder.
+func OnFirstUse(opts *options.Reader, kind Kind, address string) Pin {
+	if opts.StateDir() == "" {
+		return Pin{}
+	}
+	return Pin{kind: kind, firstUse: true, stateDir: opts.StateDir(), address: address}
+}
+
 // parse reads hex, with or without separators, and base64, after the label that a tool may print.
 func parse(text string) (digest, bool) {
 	for _, label := range []string{"sha256", "sha-256", "fingerprint"} {

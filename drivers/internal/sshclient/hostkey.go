@@ -16,68 +16,121 @@ import (
 	"goproxy/drivers/internal/pin"
 )
 
+// keyName is the host and port under which the server's key is filed.
+func (t Target) keyName() string {
+	if t.host.HostKeyAlias != "" {
+		return net.JoinHostPort(t.host.HostKeyAlias, "22")
+	}
+	return t.Address
+}
+
 // hostKeyPolicy returns the check of the server's key, and the algorithms to ask for.
 func (t Target) hostKeyPolicy(algorithms []string) (check func(ssh.PublicKey) error, preferred []string, err error) {
 	if t.pin.IsSet() {
 		return func(key ssh.PublicKey) error { return t.pin.Check(key.Marshal()) }, algorithms, nil
 	}
-	callback, err := knownhosts.New(t.knownHosts)
-	if errors.Is(err, fs.ErrNotExist) {
-		return t.unknown, algorithms, nil
-	}
+	callback, err := knownhosts.New(slices.DeleteFunc(slices.Clone(t.knownHosts), func(path string) bool {
+		_, err := os.Stat(path)
+		return errors.Is(err, fs.ErrNotExist)
+	})...)
 	if err != nil {
 		return nil, nil, fmt.Errorf("optional_args:known_hosts: %w", err)
 	}
-	// The name decides. The peer's address may be a proxy's.
-	lookUp := func(key ssh.PublicKey) error { return callback(t.Address, &net.TCPAddr{}, key) }
-	check = func(key ssh.PublicKey) error {
-		err := lookUp(key)
-		switch mismatch, ok := errors.AsType[*knownhosts.KeyError](err); {
-		case !ok:
-			return err
-		case len(mismatch.Want) == 0:
-			return t.unknown(key)
-		default:
-			known := mismatch.Want[0]
-			return fmt.Errorf("its host key has changed: the fingerprint is %s, but %s:%d has %s; if you know why, replace that line",
-				ssh.FingerprintSHA256(key), known.Filename, known.Line, ssh.FingerprintSHA256(known.Key))
+	// As in OpenSSH, lines without a port, such as "@cert-authority *", also vouch for another port, unless that has a key of its own.
+	own := listingOf(callback, t.keyName())
+	listings := []listing{own}
+	if host, port, _ := net.SplitHostPort(own.name); port != "22" {
+		portless := listingOf(callback, net.JoinHostPort(host, "22"))
+		if len(own.keys) > 0 {
+			portless.keys = nil
 		}
+		listings = append(listings, portless)
 	}
-	return check, t.prefer(knownKeys(lookUp), algorithms), nil
+	check = func(shown ssh.PublicKey) error {
+		key := plain(shown)
+		if revoked, ok := errors.AsType[*knownhosts.RevokedError](callback(own.name, &net.TCPAddr{}, key)); ok {
+			return revoked
+		}
+		if slices.ContainsFunc(listings, func(l listing) bool { return l.vouchesFor(key) }) {
+			return nil
+		}
+		for _, l := range listings {
+			if l.vouchesFor(shown) {
+				return callback(l.name, &net.TCPAddr{}, shown) // for the certificate's names and dates
+			}
+		}
+		if len(own.keys) == 0 {
+			return t.unknown(key)
+		}
+		known := own.keys[0]
+		return fmt.Errorf("its host key has changed: the fingerprint is %s, but %s:%d has %s; if you know why, replace that line",
+			ssh.FingerprintSHA256(key), known.Filename, known.Line, ssh.FingerprintSHA256(known.Key))
+	}
+	return check, prefer(listings, algorithms), nil
 }
 
-// knownKeys lists the server's lines in the file, which only a mismatch reveals.
-func knownKeys(lookUp func(ssh.PublicKey) error) []knownhosts.KnownKey {
+// A listing is the lines that known_hosts has for a host and port. The name decides, since the peer's address may be a proxy's.
+type listing struct {
+	name              string
+	keys, authorities []knownhosts.KnownKey
+}
+
+func listingOf(callback ssh.HostKeyCallback, name string) listing {
+	l := listing{name: name}
+	// Only a mismatch reveals the lines.
 	unknownKey, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize)) // fails only for another size
-	if mismatch, ok := errors.AsType[*knownhosts.KeyError](lookUp(unknownKey)); ok {
-		return mismatch.Want
+	mismatch, ok := errors.AsType[*knownhosts.KeyError](callback(name, &net.TCPAddr{}, unknownKey))
+	if !ok {
+		return l
 	}
-	return nil
+	for _, entry := range mismatch.Want {
+		text, _ := os.ReadFile(entry.Filename) // for the markers, which knownhosts keeps to itself
+		if lines := strings.Split(string(text), "\n"); entry.Line <= len(lines) && strings.HasPrefix(strings.TrimSpace(lines[entry.Line-1]), "@cert-authority") {
+			l.authorities = append(l.authorities, entry)
+		} else {
+			l.keys = append(l.keys, entry)
+		}
+	}
+	return l
+}
+
+func (l listing) vouchesFor(key ssh.PublicKey) bool {
+	entries := l.keys
+	if certificate, ok := key.(*ssh.Certificate); ok {
+		entries, key = l.authorities, certificate.SignatureKey
+	}
+	return slices.ContainsFunc(entries, func(entry knownhosts.KnownKey) bool { return sameKey(entry.Key, key) })
 }
 
 // prefer puts first what the file can vouch for. A server has several keys, and
 // any other would look like a changed one.
-func (t Target) prefer(known []knownhosts.KnownKey, algorithms []string) (preferred []string) {
-	text, _ := os.ReadFile(t.knownHosts) // for the markers, which knownhosts keeps to itself
-	lines := strings.Split(string(text), "\n")
-	for _, entry := range known {
-		isAuthority := entry.Line <= len(lines) && strings.HasPrefix(strings.TrimSpace(lines[entry.Line-1]), "@cert-authority")
-		for _, algorithm := range algorithms {
-			if isAuthority {
-				preferred = append(preferred, algorithm+"-cert-v01@openssh.com")
-			} else if kind := entry.Key.Type(); algorithm == kind || kind == ssh.KeyAlgoRSA && strings.HasPrefix(algorithm, "rsa-") {
-				preferred = append(preferred, algorithm)
+func prefer(listings []listing, algorithms []string) (preferred []string) {
+	for _, l := range listings {
+		for _, entry := range l.keys {
+			for _, algorithm := range algorithms {
+				if kind := entry.Key.Type(); algorithm == kind || kind == ssh.KeyAlgoRSA && strings.HasPrefix(algorithm, "rsa-") {
+					preferred = append(preferred, algorithm)
+				}
 			}
 		}
 	}
+	var certified []string
+	if slices.ContainsFunc(listings, func(l listing) bool { return len(l.authorities) > 0 }) {
+		for _, algorithm := range algorithms {
+			certified = append(certified, algorithm+"-cert-v01@openssh.com")
+		}
+	}
 	others := slices.DeleteFunc(slices.Clone(algorithms), func(algorithm string) bool { return slices.Contains(preferred, algorithm) })
-	return append(preferred, others...)
+	return slices.Concat(certified, preferred, others)
 }
 
 func (t Target) unknown(key ssh.PublicKey) error {
+	if t.newKey.IsSet() {
+		return t.newKey.Check(key.Marshal())
+	}
 	return fmt.Errorf(`its host key is not in %s. Log in once with ssh, or add one of these to proxy:optional_args:
   %[2]sfingerprint: %[3]s  (trust the key seen first, and refuse any other)
   %[2]sfingerprint: '%[4]s'  (trust only this one)
   known_hosts: FILE  (another file that lists it)`,
-		t.knownHosts, t.prefix, pin.FirstUse, ssh.FingerprintSHA256(key))
+		t.knownHosts[0], t.prefix, pin.FirstUse, ssh.FingerprintSHA256(key))
 }

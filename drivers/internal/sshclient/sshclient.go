@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/options"
 	"goproxy/drivers/internal/pin"
+	"goproxy/drivers/internal/sshconfig"
 	"goproxy/internal/parallel"
 )
 
@@ -43,30 +45,43 @@ type Account struct {
 // Target is all that decides a login, so equal targets may share a connection.
 type Target struct {
 	Account
-	prefix     string
-	key        privateKey
-	pin        pin.Pin
-	knownHosts string
-	legacy     bool
-	keepAlive  time.Duration
+	prefix              string
+	host                sshconfig.Host
+	keyFile, passphrase string
+	pin                 pin.Pin
+	newKey              pin.Pin // for a server that knownHosts lacks
+	knownHosts          []string
+	legacy              bool
+	keepAlive           time.Duration
 }
 
 // Read completes an account from the options, of which those that belong to one
-// server start with prefix. Faults go to opts.
-func Read(opts *options.Reader, prefix string, account Account) Target {
-	return Target{
+// server start with prefix, and then from what ssh_config says of it. Faults go to opts.
+func Read(opts *options.Reader, prefix string, account Account, host sshconfig.Host) Target {
+	t := Target{
 		Account:    account,
 		prefix:     prefix,
-		key:        readKey(opts, prefix),
-		pin:        pin.Read(opts, prefix+"fingerprint", pin.HostKey, account.Address),
-		knownHosts: opts.Path("known_hosts", "~/.ssh/known_hosts"),
+		host:       host,
+		knownHosts: host.KnownHostsFiles,
 		legacy:     opts.Bool("legacy_ssh", false),
 		keepAlive:  keepAlive,
 	}
+	t.keyFile, t.passphrase = readKey(opts, prefix)
+	t.pin = pin.Read(opts, prefix+"fingerprint", pin.HostKey, t.keyName())
+	if host.AcceptsNewKey {
+		t.newKey = pin.OnFirstUse(opts, pin.HostKey, t.keyName())
+	}
+	if opts.Text("known_hosts", "") != "" || t.knownHosts == nil {
+		t.knownHosts = []string{opts.Path("known_hosts", "~/.ssh/known_hosts")}
+	}
+	t.knownHosts = slices.Concat(t.knownHosts, host.GlobalKnownHostsFiles)
+	return t
 }
 
 // OffersKey reports whether a login starts with a key, from a file or from the agent.
-func (t Target) OffersKey() bool { return t.key.pem != "" || t.Password == "" }
+func (t Target) OffersKey() bool {
+	return t.keyFile != "" || len(t.host.IdentityFiles) > 0 || t.Password == ""
+}
 
 // Connect logs in over conn, or closes it. The context covers only the login.
 func (t Target) Connect(ctx context.Context, conn net.Conn) (*ssh.Client, error) {
@@ -89,7 +104,11 @@ func (t Target) login(ctx context.Context, conn net.Conn) (*ssh.Client, error) {
 	}
 	ctx, hangUpOnAgent := context.WithCancel(ctx)
 	defer hangUpOnAgent()
-	methods, err := t.authMethods(ctx)
+	ring, err := t.keys(ctx)
+	if err != nil {
+		return nil, err
+	}
+	methods, err := t.authMethods(ring)
 	if err != nil {
 		return nil, err
 	}
@@ -106,24 +125,31 @@ func (t Target) login(ctx context.Context, conn net.Conn) (*ssh.Client, error) {
 		},
 	})
 	if err != nil {
-		return nil, t.explain(cmp.Or(errors.Unwrap(err), err), verified.Load())
+		return nil, t.explain(cmp.Or(errors.Unwrap(err), err), verified.Load(), ring)
 	}
 	return ssh.NewClient(session, channels, requests), nil
 }
 
 // explain tells a refused login, which has no type, by its coming after the host key.
-func (t Target) explain(err error, verified bool) error {
+func (t Target) explain(err error, verified bool, ring keyring) error {
 	_, broken := errors.AsType[*net.OpError](err)
 	mismatch, noneShared := errors.AsType[*ssh.AlgorithmNegotiationError](err)
 	switch {
 	case broken, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.ErrClosedPipe):
 		return fmt.Errorf("it hung up during the SSH handshake: %w", err)
+	case noneShared && !slices.ContainsFunc(mismatch.RequestedAlgorithms, isKnown):
+		return fmt.Errorf("for %s it offers only %q, and goproxy has none of those; enable another on it", mismatch.What, mismatch.RequestedAlgorithms)
 	case noneShared && !t.legacy:
 		return fmt.Errorf("for %s it offers only %q; for old algorithms, add legacy_ssh: true to proxy:optional_args", mismatch.What, mismatch.RequestedAlgorithms)
 	case verified:
-		return fmt.Errorf("%w for the user '%s' with %s", drivers.ErrLogin, t.User, t.credentials())
+		return fmt.Errorf("%w for the user '%s' with %s%s", drivers.ErrLogin, t.User, t.credentials(), ring.explanation())
 	}
 	return err
+}
+
+func isKnown(algorithm string) bool {
+	all := algorithms(true)
+	return slices.Contains(slices.Concat(all.KeyExchanges, all.Ciphers, all.MACs, all.HostKeys), algorithm)
 }
 
 func algorithms(legacy bool) ssh.Algorithms {

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/youmark/pkcs8"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 	"golang.org/x/crypto/ssh/knownhosts"
@@ -23,13 +24,14 @@ import (
 	"goproxy/drivers"
 	"goproxy/drivers/internal/hoptest"
 	"goproxy/drivers/internal/options"
+	"goproxy/drivers/internal/sshconfig"
 	"goproxy/internal/testkit"
 	"goproxy/value"
 )
 
 func connect(t *testing.T, server *hoptest.Server, password string, probeEvery time.Duration, pairs ...any) (*ssh.Client, error) {
 	opts := options.Of(drivers.Login{Options: value.NewDict(pairs...), StateDir: t.TempDir()})
-	target := Read(opts, "x_", Account{Address: server.Address, User: hoptest.User, Password: password})
+	target := Read(opts, "x_", Account{Address: server.Address, User: hoptest.User, Password: password}, sshconfig.Host{})
 	if opts.Err() != nil {
 		return nil, opts.Err()
 	}
@@ -77,6 +79,21 @@ func TestHostKeys(t *testing.T) {
 	testkit.Must(t, try("x_fingerprint", "first-use"))
 	hoptest.Expect(t, try("x_fingerprint", ssh.FingerprintSHA256(authority.PublicKey())), fingerprint, "but optional_args:x_fingerprint")
 	testkit.Must(t, try("known_hosts", hoptest.File(t, "# ours\n@cert-authority "+line(authority))))
+	anyHost := func(key ssh.Signer) string { return "* " + string(ssh.MarshalAuthorizedKey(key.PublicKey())) }
+	_, stranger := hoptest.NewKey(t)
+	for text, want := range map[string]string{
+		"@cert-authority " + anyHost(authority):                                    "",
+		anyHost(second):                                                            "",
+		"@cert-authority " + anyHost(stranger) + line(second):                      "",
+		"@cert-authority " + anyHost(stranger):                                     "is not in",
+		"@cert-authority *.test" + anyHost(authority)[1:]:                          "is not in",
+		anyHost(stranger):                                                          "is not in",
+		anyHost(second) + line(stranger):                                           "has changed",
+		"@cert-authority " + anyHost(authority) + "@revoked " + anyHost(authority): "revoked",
+		"@cert-authority " + anyHost(authority) + "@revoked " + anyHost(second):    "revoked",
+	} {
+		hoptest.Expect(t, try("known_hosts", hoptest.File(t, text)), want)
+	}
 	hoptest.Expect(t, try("known_hosts", hoptest.File(t, "\n"+line(authority))), "has changed", "file:2", fingerprint)
 	hoptest.Expect(t, try("known_hosts", hoptest.File(t, line(second)+"@revoked "+line(second))), "revoked")
 
@@ -140,6 +157,11 @@ func TestKeysAndAgent(t *testing.T) {
 	testkit.Must(t, try("x_key_file", locked, "x_key_passphrase", "hunter2"))
 	hoptest.Expect(t, try("x_key_file", locked), "set x_key_passphrase")
 	hoptest.Expect(t, try("x_key_file", locked, "x_key_passphrase", "hunter22"), "cannot open")
+	der, err = pkcs8.MarshalPrivateKey(key, []byte("hunter2"), nil)
+	locked = file(&pem.Block{Type: "ENCRYPTED PRIVATE KEY", Bytes: der}, err)
+	testkit.Must(t, try("x_key_file", locked, "x_key_passphrase", "hunter2"))
+	hoptest.Expect(t, try("x_key_file", locked), "set x_key_passphrase")
+	hoptest.Expect(t, try("x_key_file", locked, "x_key_passphrase", "hunter22"), "cannot open")
 	hoptest.Expect(t, try("x_key_file", hoptest.File(t, "ssh-ed25519 AAAA")), "must hold a private key")
 	other, _ := hoptest.NewKey(t)
 	hoptest.Expect(t, try("x_key_file", file(ssh.MarshalPrivateKey(other, ""))), "login was refused", "x_key_file")
@@ -158,12 +180,79 @@ func TestKeysAndAgent(t *testing.T) {
 	testkit.Must(t, try())
 }
 
+func TestUserCertificates(t *testing.T) {
+	t.Setenv("SSH_AUTH_SOCK", "")
+	key, signer := hoptest.NewKey(t)
+	_, authority := hoptest.NewKey(t)
+	config, fingerprint := hoptest.SSHConfig(t)
+	config.PublicKeyCallback = (&ssh.CertChecker{IsUserAuthority: func(k ssh.PublicKey) bool { return sameKey(k, authority.PublicKey()) }}).Authenticate
+	server := hoptest.JumpHost(t, config, "")
+	block, err := ssh.MarshalPrivateKey(key, "")
+	testkit.Must(t, err)
+	keyFile := hoptest.File(t, string(pem.EncodeToMemory(block)))
+	issue := func(path string, until uint64) {
+		certificate := &ssh.Certificate{Key: signer.PublicKey(), CertType: ssh.UserCert, ValidPrincipals: []string{hoptest.User}, ValidBefore: until}
+		testkit.Must(t, certificate.SignCert(rand.Reader, authority))
+		testkit.WriteFile(t, path, string(ssh.MarshalAuthorizedKey(certificate)))
+	}
+	target := func(host sshconfig.Host, pairs ...any) Target {
+		opts := options.Of(drivers.Login{Options: value.NewDict(append(pairs, "fingerprint", fingerprint)...)})
+		return Read(opts, "", Account{Address: server.Address, User: hoptest.User}, host)
+	}
+	try := func(target Target) error {
+		conn, err := net.Dial("tcp", server.Address)
+		testkit.Must(t, err)
+		defer conn.Close()
+		_, err = target.Connect(t.Context(), conn)
+		return err
+	}
+
+	elsewhere := hoptest.File(t, "")
+	configured := target(sshconfig.Host{IdentityFiles: []string{keyFile + ".missing", elsewhere, keyFile}, CertificateFiles: []string{elsewhere}})
+	hoptest.Expect(t, try(configured), "login was refused", elsewhere+" holds no certificate")
+	issue(elsewhere, ssh.CertTimeInfinity)
+	testkit.Must(t, try(configured))
+
+	beside := target(sshconfig.Host{}, "key_file", keyFile)
+	issue(keyFile+"-cert.pub", 1)
+	hoptest.Expect(t, try(beside), "login was refused", "-cert.pub has expired")
+	issue(keyFile+"-cert.pub", ssh.CertTimeInfinity)
+	testkit.Must(t, try(beside))
+}
+
+func TestIdentitiesOnly(t *testing.T) {
+	keyring := agent.NewKeyring()
+	listed, signer := hoptest.NewKey(t)
+	other, _ := hoptest.NewKey(t)
+	testkit.Must(t, errors.Join(keyring.Add(agent.AddedKey{PrivateKey: other}), keyring.Add(agent.AddedKey{PrivateKey: listed})))
+	socket, keyFile := filepath.Join(t.TempDir(), "agent"), hoptest.File(t, "a key on a token")
+	testkit.WriteFile(t, keyFile+".pub", string(ssh.MarshalAuthorizedKey(signer.PublicKey())))
+	listener, err := net.Listen("unix", socket)
+	testkit.Must(t, err)
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go func() { _ = agent.ServeAgent(keyring, conn) }()
+		}
+	}()
+	for only, want := range map[bool]int{true: 1, false: 2} {
+		ring, err := Target{host: sshconfig.Host{IdentityFiles: []string{keyFile}, IdentitiesOnly: only, Agent: socket}}.keys(t.Context())
+		if err != nil || len(ring.signers) != want || !sameKey(ring.signers[want-1].PublicKey(), signer.PublicKey()) {
+			t.Errorf("IdentitiesOnly %t: %+v, %v", only, ring, err)
+		}
+	}
+}
+
 func TestOldAlgorithms(t *testing.T) {
 	config, fingerprint := hoptest.SSHConfig(t)
 	config.KeyExchanges, config.Ciphers = []string{ssh.InsecureKeyExchangeDH1SHA1}, []string{ssh.InsecureCipherAES128CBC}
 	server := hoptest.JumpHost(t, config, "")
 	hoptest.Expect(t, login(t, server, hoptest.Password, "x_fingerprint", fingerprint), "legacy_ssh: true")
 	testkit.Must(t, login(t, server, hoptest.Password, "x_fingerprint", fingerprint, "legacy_ssh", true))
+
+	config, _ = hoptest.SSHConfig(t)
+	config.Ciphers = []string{ssh.InsecureCipherRC4}
+	hoptest.Expect(t, login(t, hoptest.JumpHost(t, config, ""), hoptest.Password), "arcfour", "goproxy has none of those")
 }
 
 func TestSilentPeerIsDropped(t *testing.T) {
