@@ -227,7 +227,7 @@ func isFiller(word string) bool {
 
 // isType recognises the word that says how a secret is encoded.
 func isType(word string) bool {
-	return len(word) == 1 && strings.Contains("03456789", word) || word == "8a"
+	return len(word) == 1 && strings.ContainsAny(word, "03456789") || word == "8a"
 }
 
 // isAlgorithm recognises names such as md5, hmac-sha-256, keyed-sha1 and aes256-gcm.
