@@ -18,11 +18,12 @@ needs() {
 
 # The links come last, so that an install that was cut short starts again.
 from_debian() {
-	[ -x bin/sshd ] && [ -x bin/ssh-keygen ] && [ -x bin/nginx ] && return
+	[ -x bin/sshd ] && [ -x bin/ssh-keygen ] && [ -x bin/nginx ] && [ -f bin/libnss_wrapper.so ] && return
 	needs apt-get 'OpenSSH and nginx'
 	rm -rf debian
-	"$root/tools/unpack-debs.sh" debian openssh-server openssh-client libwrap0 nginx
-	ln -sf ../debian/usr/sbin/sshd ../debian/usr/bin/ssh-keygen ../debian/usr/sbin/nginx bin
+	"$root/tools/unpack-debs.sh" debian openssh-server openssh-client libwrap0 libnss-wrapper nginx
+	(cd bin && ln -sf ../debian/usr/lib/*/libwrap.so.0 ../debian/usr/lib/*/libnss_wrapper.so \
+		../debian/usr/sbin/sshd ../debian/usr/bin/ssh-keygen ../debian/usr/sbin/nginx .)
 }
 
 from_conda_forge() {

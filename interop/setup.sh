@@ -69,7 +69,7 @@ remedy="install Python 3.12 or name it in NEWEST_PYTHON"
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null ||
 	fail "$python is not Python 3.12 or later, which the newest Salt's syndic needs: $remedy"
 install_into salt-newest requirements-newest.txt 'salt.cli.salt, salt.master, salt.transport.tcp, salt.transport.zeromq'
-install_into anta requirements-anta.txt 'anta.catalog, anta.inventory, anta.runner'
+install_into anta requirements-anta.txt 'anta.cli._main'
 
 "$here/install-servers.sh" || fail "could not install the servers"
 

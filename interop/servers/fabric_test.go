@@ -5,6 +5,7 @@ package servers
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	"goproxy/internal/lab"
+	"goproxy/internal/lab/eos"
 	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
@@ -79,6 +81,11 @@ func (f *fabric) serve(port int, command ...string) *harness.Process {
 	f.t.Helper()
 	server, err := harness.Start(f.ctx, f.t, command[0], command[1:]...)
 	testkit.Must(f.t, err)
+	f.t.Cleanup(func() {
+		if f.t.Failed() {
+			f.t.Log(server.Explain(errors.New("the test failed")))
+		}
+	})
 	testkit.Must(f.t, harness.Await(f.ctx, func() error {
 		if err := server.Exited(); err != nil {
 			return err
@@ -90,4 +97,18 @@ func (f *fabric) serve(port int, command ...string) *harness.Process {
 		return err
 	}))
 	return server
+}
+
+// wantVLAN requires that the switch has a VLAN, in the running and the startup config, or in neither, and no session left.
+func wantVLAN(t *testing.T, sw *eos.Switch, id int, want bool) {
+	t.Helper()
+	line := fmt.Sprintf("\nvlan %d\n", id)
+	running, saved := strings.Contains(sw.Running(), line), strings.Contains(sw.Startup(), line)
+	if running != want || saved != want || len(sw.Pending()) > 0 || sw.Timer() != "" {
+		t.Errorf("VLAN %d: running %t and saved %t, want %t; pending %q, timer %q", id, running, saved, want, sw.Pending(), sw.Timer())
+	}
+}
+
+func loadOnSw1(text string) []string {
+	return []string{"call", "--device", "sw1", "net.load_config", "text=" + text}
 }

@@ -48,20 +48,6 @@ http {
 	}
 }
 
-// wantVLAN requires that the switch has a VLAN, in the running and the startup config, or in neither, and no session left.
-func wantVLAN(t *testing.T, sw *eos.Switch, id int, want bool) {
-	t.Helper()
-	line := fmt.Sprintf("\nvlan %d\n", id)
-	running, saved := strings.Contains(sw.Running(), line), strings.Contains(sw.Startup(), line)
-	if running != want || saved != want || len(sw.Pending()) > 0 || sw.Timer() != "" {
-		t.Errorf("VLAN %d: running %t and saved %t, want %t; pending %q, timer %q", id, running, saved, want, sw.Pending(), sw.Timer())
-	}
-}
-
-func loadOnSw1(text string) []string {
-	return []string{"call", "--device", "sw1", "net.load_config", "text=" + text}
-}
-
 func TestNginxCookieLogin(t *testing.T) {
 	t.Parallel()
 	f, sw, logged := behindNginx(t, "https_session", "keepalive_requests 2;") // The cookie outlasts its connection.
@@ -81,7 +67,7 @@ func TestNginxClosesAnIdleConnection(t *testing.T) {
 	f.write("salt/pause.sls", `
 before: {module.run: [net.load_config: [text: vlan 7]]}
 pause: {module.run: [test.sleep: [length: 2]]}
-after: {module.run: [net.load_config: [text: vlan 8]]}`)
+after: {module.run: [net.load_config: [text: "vlan 8\n name late"]]}`)
 	f.run("apply", "--device", "sw1", "pause")
 	wantVLAN(t, sw, 7, true)
 	wantVLAN(t, sw, 8, true)

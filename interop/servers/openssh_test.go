@@ -5,8 +5,6 @@ package servers
 import (
 	"fmt"
 	"os"
-	"os/user"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -17,32 +15,31 @@ import (
 	"goproxy/interop/internal/harness"
 )
 
+const (
+	bastionUser    = "jump-test"
+	nobody         = 65534
+	throughBastion = `transport: ssh, port: {{ lab.ports[grains.id] }}, fingerprint: {{ lab.fingerprint | json }}, ssh_config_file: ssh_config`
+)
+
 // A bastion is OpenSSH's sshd. It and its clients know each other only by certificates.
 type bastion struct {
 	*harness.Process
 	fabric *fabric
 	dir    string
-	user   string
 }
 
-// startBastion puts one before all switches of a fabric, by an ssh_config_file.
-func startBastion(t *testing.T, f *fabric) *bastion {
+// startBastion puts one before all switches of a fabric, by an ssh_config_file. The directives are for sshd.
+func startBastion(t *testing.T, f *fabric, directives ...string) *bastion {
 	t.Helper()
-	account, err := user.Current()
-	testkit.Must(t, err)
 	dir, err := os.MkdirTemp("", "sshd") // Another user cannot enter t.TempDir.
 	testkit.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	b, port := &bastion{fabric: f, dir: dir, user: account.Username}, testkit.FreePort(t)
-	isRoot := os.Geteuid() == 0
-	if isRoot {
-		b.user = "nobody"
-	}
+	b, port := &bastion{fabric: f, dir: dir}, testkit.FreePort(t)
 	for _, name := range []string{"ca", "host", "user"} {
 		b.tool(installed(t, "servers", "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", name)
 	}
 	b.certify("host", "-h", "-n", "127.0.0.1")
-	b.certify("user", "-n", b.user)
+	b.certify("user", "-n", bastionUser)
 	b.trust("ca")
 	testkit.WriteFile(t, dir+"/sshd_config", fmt.Sprintf(`ListenAddress 127.0.0.1:%d
 HostKey %[2]s/host
@@ -55,7 +52,8 @@ PermitOpen 127.0.0.1:*
 MaxSessions 0
 PidFile none
 LogLevel DEBUG1
-`, port, dir))
+%[3]s
+`, port, dir, strings.Join(directives, "\n")))
 	f.write("ssh_config", fmt.Sprintf(`Host 127.0.0.1
   ProxyJump bastion
 Host bastion
@@ -66,21 +64,29 @@ Host bastion
   IdentityAgent none
   UserKnownHostsFile %[3]s/known_hosts
   GlobalKnownHostsFile none
-`, port, b.user, dir))
-	f.logInWith(`transport: ssh, port: {{ lab.ports[grains.id] }}, fingerprint: {{ lab.fingerprint | json }}, ssh_config_file: ssh_config`)
+`, port, bastionUser, dir))
+	f.logInWith(throughBastion)
 
-	// As root, sshd needs a user and a folder that only its installation makes. So it runs as nobody, who may not reach .tools.
-	sshd := installed(t, "servers", "sshd")
-	libraries, err := filepath.Glob(filepath.Join(sshd, "../../debian/usr/lib/*/libwrap.so.0"))
-	testkit.Must(t, err)
-	b.tool("cp", slices.Concat(libraries, []string{sshd, "."})...)
-	command := []string{"env", "LD_LIBRARY_PATH=" + dir, dir + "/sshd", "-D", "-e", "-f", dir + "/sshd_config"}
-	if isRoot {
-		b.tool("chown", "-R", b.user, ".")
-		command = append([]string{"setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"}, command...)
-	}
-	b.Process = f.serve(port, command...)
+	b.Process = f.serve(port, b.command()...)
 	return b
+}
+
+// command prepares sshd to run without root, and with a list of users that is the test's own.
+func (b *bastion) command() (command []string) {
+	t := b.fabric.t
+	for _, name := range []string{"sshd", "libwrap.so.0", "libnss_wrapper.so"} {
+		b.tool("cp", installed(t, "servers", name), ".") // Another user may not reach .tools.
+	}
+	uid, gid := os.Geteuid(), os.Getegid()
+	if uid == 0 { // As root, sshd needs a user and a folder that only its installation makes.
+		uid, gid = nobody, nobody
+		command = []string{"setpriv", fmt.Sprint("--reuid=", uid), fmt.Sprint("--regid=", gid), "--clear-groups"}
+	}
+	testkit.WriteFile(t, b.dir+"/passwd", fmt.Sprintf("%s:*:%d:%d::%s:/bin/false\n", bastionUser, uid, gid, b.dir))
+	testkit.WriteFile(t, b.dir+"/group", fmt.Sprintf("%s:*:%d:\n", bastionUser, gid))
+	b.tool("chown", "-R", fmt.Sprint(uid), ".")
+	return append(command, "env", "LD_LIBRARY_PATH="+b.dir, "LD_PRELOAD=libnss_wrapper.so",
+		"NSS_WRAPPER_PASSWD="+b.dir+"/passwd", "NSS_WRAPPER_GROUP="+b.dir+"/group", b.dir+"/sshd", "-D", "-e", "-f", b.dir+"/sshd_config")
 }
 
 func (b *bastion) tool(program string, args ...string) {
@@ -101,7 +107,7 @@ func (b *bastion) trust(key string) {
 	testkit.WriteFile(b.fabric.t, b.dir+"/known_hosts", "@cert-authority * "+testkit.ReadFile(b.fabric.t, b.dir+"/"+key+".pub"))
 }
 
-func (b *bastion) logins() int { return strings.Count(b.Log(), "Accepted publickey for "+b.user) }
+func (b *bastion) logins() int { return strings.Count(b.Log(), "Accepted publickey for "+bastionUser) }
 
 func (b *bastion) tunnels() int { return strings.Count(b.Log(), "server_request_direct_tcpip:") }
 
@@ -124,7 +130,7 @@ func TestOpenSSHCarriesAChange(t *testing.T) {
 func TestOpenSSHCertificatesAreChecked(t *testing.T) {
 	t.Parallel()
 	for want, spoil := range map[string]func(*bastion){
-		"-cert.pub has expired":  func(b *bastion) { b.certify("user", "-n", b.user, "-V", "-2d:-1d") },
+		"-cert.pub has expired":  func(b *bastion) { b.certify("user", "-n", bastionUser, "-V", "-2d:-1d") },
 		"login was refused":      func(b *bastion) { b.certify("user", "-n", "someone-else") },
 		"its host key is not in": func(b *bastion) { b.trust("user") },
 		"valid principals":       func(b *bastion) { b.certify("host", "-h", "-n", "another.test") }, // sshd reads it for each client
@@ -133,13 +139,51 @@ func TestOpenSSHCertificatesAreChecked(t *testing.T) {
 			t.Parallel()
 			f := startFabric(t, 1, "ssh")
 			b := startBastion(t, f)
+			f.run("call", "--device", "sw1", "net.cli", "show clock")
 			spoil(b)
 			f.fails(want, "apply", "--device", "sw1")
-			if b.logins() != 0 || f.Switch("sw1").Logins() != 0 {
-				t.Errorf("%d logins on the jump host, and %d on the switch", b.logins(), f.Switch("sw1").Logins())
+			if b.logins() != 1 || f.Switch("sw1").Logins() != 1 {
+				t.Errorf("%d logins on the jump host and %d on the switch, want only the first", b.logins(), f.Switch("sw1").Logins())
 			}
 		})
 	}
+}
+
+func TestOpenSSHEncryptedPKCS8Key(t *testing.T) {
+	t.Parallel()
+	f := startFabric(t, 1, "ssh")
+	b := startBastion(t, f)
+	b.tool(installed(t, "servers", "ssh-keygen"), "-q", "-t", "ecdsa", "-m", "PKCS8", "-N", "hunter2", "-f", "locked")
+	b.certify("locked", "-n", bastionUser)
+	if key := testkit.ReadFile(t, b.dir+"/locked"); !strings.Contains(key, "BEGIN ENCRYPTED PRIVATE KEY") {
+		t.Fatalf("ssh-keygen wrote another format:\n%s", key)
+	}
+	withKey := fmt.Sprintf("%s, jump_key_file: %q, jump_key_passphrase: ", throughBastion, b.dir+"/locked")
+	f.logInWith(withKey + "hunter3")
+	f.fails("cannot open optional_args:jump_key_file", loadOnSw1("vlan 7")...)
+	f.logInWith(withKey + "hunter2")
+	f.run(loadOnSw1("vlan 7")...)
+	wantVLAN(t, f.Switch("sw1"), 7, true)
+}
+
+func TestOpenSSHOldCiphers(t *testing.T) {
+	t.Parallel()
+	t.Run("aes128-cbc", func(t *testing.T) {
+		t.Parallel()
+		f := startFabric(t, 1, "ssh")
+		startBastion(t, f, "Ciphers aes256-cbc,aes128-cbc")
+		f.fails("add legacy_ssh: true", loadOnSw1("vlan 7")...)
+		f.logInWith(throughBastion + ", legacy_ssh: true")
+		f.run(loadOnSw1("vlan 7")...)
+		wantVLAN(t, f.Switch("sw1"), 7, true)
+	})
+	// x/crypto/ssh lacks it, so the advice to set legacy_ssh would be wrong.
+	t.Run("only aes256-cbc", func(t *testing.T) {
+		t.Parallel()
+		f := startFabric(t, 1, "ssh")
+		startBastion(t, f, "Ciphers aes256-cbc")
+		f.fails("goproxy has none of those", loadOnSw1("vlan 7")...)
+	})
 }
 
 func TestOpenSSHCarriesAFleetOnTwoLogins(t *testing.T) {
