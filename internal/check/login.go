@@ -118,7 +118,7 @@ func optionFaults(driver drivers.Driver, login drivers.Login) []fault {
 	}
 	_ = conn.Close()
 	if strings.HasPrefix(conn.Access().Transport, "http") && login.Options.Get("ssh_config_file") != nil && conn.Access().Via == "" {
-		const direct = "as in NAPALM it counts for SSH, and the web API is dialled directly; for that, set jump_host"
+		const direct = "ssh_config_file does not apply to the web API, which is dialled directly, as in NAPALM; to go through a jump host, set jump_host"
 		faults = append(faults, newFault(slices.Concat(path, []any{"ssh_config_file"}), Warning, direct))
 	}
 	return faults
