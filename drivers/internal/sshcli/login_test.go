@@ -36,7 +36,7 @@ func TestLoginByAgent(t *testing.T) {
 	r := newRig(t, eos.Options{})
 	r.login.Password = ""
 	_, err = run(t.Context(), r.client(), "show version")
-	hoptest.Expect(t, err, "refused", "the agent's keys")
+	hoptest.Expect(t, err, "refused", "the keys in the agent")
 	r.exec("configure", "username admin ssh-key "+string(ssh.MarshalAuthorizedKey(signer.PublicKey())))
 	expectHostname(t, r.client(), "sw1")
 }
