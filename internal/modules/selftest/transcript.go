@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/lazy"
 )
 
 // TranscriptVersion is that of the format of a [Transcript].
@@ -47,6 +48,9 @@ func (t *Transcript) record(request []string, send func() ([]string, error)) ([]
 	return outputs, err
 }
 
+// configDigest matches EOS's hash of its config. It looks like a secret, and a replay needs it.
+var configDigest = lazy.Regexp(`^\s*\{\s*"digest":\s*"[0-9a-f]+"\s*\}\s*$`)
+
 // mask first has find see all that the device printed, since an early request may hold a secret that only a later config gives away.
 func (t *Transcript) mask(find func(config string), mask func(string) string) {
 	var texts []*string
@@ -61,7 +65,9 @@ func (t *Transcript) mask(find func(config string), mask func(string) string) {
 			if strings.Contains(e.Outputs[i], "</rpc-reply>") { // XML may escape the quotes around a secret
 				e.Outputs[i] = strings.NewReplacer("&quot;", `"`, "&#34;", `"`).Replace(e.Outputs[i])
 			}
-			find(e.Outputs[i])
+			if !configDigest().MatchString(e.Outputs[i]) {
+				find(e.Outputs[i])
+			}
 			texts = append(texts, &e.Outputs[i])
 		}
 	}
