@@ -97,6 +97,7 @@ func execCommands() []command {
 		{"show vrf", anyone, (*cli).showVRFs},
 		{"show ip|ipv6 bgp summary ...", anyone, (*cli).showBGPSummary},
 		{"show bgp summary ...", anyone, (*cli).showBGPFamilies},
+		{"show bgp neighbors ...", anyone, (*cli).showBGPPeers},
 		{"show ip bgp neighbors ...", anyone, (*cli).showBGPPeers},
 		{"show ipv6 bgp peers ...", anyone, (*cli).showBGPPeers},
 		{"show ip|ipv6 route|bgp ...", anyone, (*cli).showRoutes},

@@ -53,6 +53,7 @@ func TestModelsFollowTheConfig(t *testing.T) {
 		{"show ip bgp summary vrf all", peer, `"Established"`, shutPort, `"Active"`},
 		{"show ip bgp summary", peer, `"Established"`, "router bgp 65001;neighbor SPINE shutdown", `"Idle"`},
 		{"show ip bgp summary", "vrfs default routerId", `"10.255.0.1"`, "router bgp 65001;router-id 1.1.1.1", `"1.1.1.1"`},
+		{"show bgp neighbors 10.0.0.1 vrf all", "vrfs default peerList peerTcpInfo state", `"ESTABLISHED"`, shutPort, "null"},
 		{"show ipv6 bgp peers vrf all", "vrfs default peerList v6PrefixesReceived", "1", shutPort, "0"},
 		{"show ip route vrf default 10.9.1.0/24 static detail", "vrfs default routes 10.9.0.0/16 vias interface", `"Ethernet1"`, shutPort, "null"},
 		{"show ip route", "vrfs default routes 10.7.0.0/16 routeAction", "null", "ip route 10.7.0.0/16 Null0", `"drop"`},
@@ -84,6 +85,7 @@ func TestTextsFollowTheConfig(t *testing.T) {
 		"bash timeout 6 traceroute 10.9.0.1 -m 2 -w 3": " 1  10.0.0.1 (10.0.0.1)  0.250 ms  0.250 ms  0.250 ms\n 2  * * *\n",
 		"show ntp associations":                        "\n*192.0.2.2 ",
 		"show ip bgp neighbors 172.16.0.1 vrf all":     "BGP state is Active",
+		"show bgp neighbors":                           "BGP neighbor is 2001:db8:",
 		"show ip bgp 198.18.0.0/15 longer-prefixes":    "via 10.0.0.1",
 	} {
 		if got := b.run(command); !strings.Contains(got, want) {

@@ -13,13 +13,14 @@ import (
 )
 
 // askedRouters returns BGP in the VRFs that a command names, with only the peers
-// of its address family, or the one that it names.
+// of its address family, if it has one, or the one that it names.
 func (c *cli) askedRouters(in call) ([]bgpRouter, error) {
 	routers, err := c.sw.network().routersIn(in)
-	only, _ := netip.ParseAddr(syntax.After(in.words, in.words[3]))
+	family := in.words[1]
+	only, _ := netip.ParseAddr(syntax.After(in.words, in.words[slices.Index(in.words, "bgp")+1]))
 	for i, r := range routers {
 		routers[i].peers = slices.DeleteFunc(r.peers, func(p bgpPeer) bool {
-			return p.address.Is6() != (in.words[1] == "ipv6") || only.IsValid() && p.address != only
+			return family != "bgp" && p.address.Is6() != (family == "ipv6") || only.IsValid() && p.address != only
 		})
 	}
 	return routers, err
@@ -112,6 +113,7 @@ func (r bgpRouter) peerModel(p bgpPeer, uptime time.Duration) object {
 	if p.established {
 		m["establishedTime"], m["lastRcvd"] = int(uptime.Seconds()), int(p.quiet.Seconds())
 		m["keepaliveTime"], m["holdTime"] = r.timers(p)
+		m["peerTcpInfo"] = object{"state": "ESTABLISHED", "inputQueueLength": 0, "outputQueueLength": 0}
 	}
 	return m
 }
