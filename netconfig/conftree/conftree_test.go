@@ -60,6 +60,24 @@ func TestAnUnmatchedNegationIsInDoubtUnlessItsSubjectWouldBePrinted(t *testing.T
 	}
 }
 
+func TestANegationInAnotherSpellingIsInDoubt(t *testing.T) {
+	const running = "a\n ntp server 2001:DB8::1\n ipv6 route 2001:DB8:1::/48 2001:DB8::2\n ip route 10.0.0.0/8 192.0.2.1\n router bgp 65536\n router ospf 1\n" +
+		" redistribute static\n set community 1:1\n address-family ipv4\n  network 10.1.0.0\n address-family ipv4 vrf B\n  network 10.2.0.0\n"
+	for line, want := range map[string]bool{
+		"ntp server 2001:0db8:0::1": true, "ntp server 2001:db8::2": false,
+		"ipv6 route 2001:0db8:1::/48 2001:db8::2": true, "ipv6 route 2001:db8:1::1/48 2001:db8::2": true, "ipv6 route 2001:db8:1::/64 2001:db8::2": false,
+		"ip route 10.0.0.0 255.0.0.0": true, "ip route 10.0.0.0 255.255.0.0": false, "ip route 10.0.0.0/8 192.0.2.2": false,
+		"router bgp 1.0": true, "router osp 1": true, "router ospf 2": false,
+		"redistribute stat": true, "redistribute connected": false, "set comm": true, "set metric": false,
+		"network 10.1.0.0": true, "network 10.2.0.0": false,
+	} {
+		config := conftree.Parse(running, plain{})
+		if config.Top.Child("a").Unmatched("no", line, "ip|ipv6 route * *"); (config.Doubts() != "") != want {
+			t.Errorf("no %s: in doubt should be %v", line, want)
+		}
+	}
+}
+
 func TestFindingLines(t *testing.T) {
 	top := conftree.Parse("port a\n mtu 1\n mtu 2\n", plain{}).Top
 	port := top.Child("port a")

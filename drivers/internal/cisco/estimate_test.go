@@ -249,6 +249,16 @@ func TestOnlyANegationOfUnknownEffectIsInDoubt(t *testing.T) {
 	})
 }
 
+func TestANetworkIsFoundUnderItsAddressFamily(t *testing.T) {
+	const bgp = "router bgp 1\n"
+	checkEstimates(t, IOS(), bgp+" address-family ipv4\n  network 10.0.0.0\n exit-address-family\n", map[string]string{
+		bgp + " no network 10.0.0.0":                                bgp + "? no network 10.0.0.0",
+		bgp + " no network 11.0.0.0":                                "",
+		bgp + " address-family ipv4 unicast\n  network 10.0.0.0":    "",
+		bgp + " address-family ipv4 unicast\n  no network 10.0.0.0": bgp + " address-family ipv4\n-  network 10.0.0.0",
+	})
+}
+
 func TestARemarkIsSentWithItsNewRule(t *testing.T) {
 	const acl = "ip access-list extended A\n"
 	for _, c := range []struct{ running, text, sent string }{

@@ -98,6 +98,10 @@ func (e *mergeRules) apply(section *conftree.Section, command drivers.Command) *
 func (e *mergeRules) spell(section *conftree.Section, line string) string {
 	line = e.normalize(line)
 	f := strings.Fields(line)
+	if !e.nexus && strings.HasPrefix(section.Line, "router bgp ") && conftree.Keywords(line).Like("address-family * unicast") {
+		e.guessed = true
+		return strings.Join(slices.Delete(f, 2, 3), " ") // IOS leaves the word out
+	}
 	for i, word := range f {
 		f[i] = cmp.Or(e.portName(word), word)
 	}
