@@ -47,6 +47,8 @@ func secretAt(w conftree.Words, i int) (at int, toEnd bool) {
 	case i == 0 && (word == "secret" || word == "key" && isHex(next)) && len(w) > 2: // of a profile, or of MACsec: NAME [TYPE] KEY
 		at, _ = skipType(w, 2)
 		return at, false
+	case (word == "password" && after("neighbor") || word == "authentication-key" && after("ospf")) && !isType(next):
+		return i + 1, true
 	case word == "secret", word == "password", word == "key-string", word == "shared-key", word == "shared-secret", word == "passphrase":
 		return skipType(w, i+1)
 	case word == "key" && after("tacacs-server", "radius-server") && !isType(next):

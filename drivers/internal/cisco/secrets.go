@@ -17,9 +17,9 @@ func (Syntax) Secrets(line string) []drivers.Span {
 
 // isHarmless recognises free text, and settings that only speak of secrets.
 func isHarmless(w conftree.Words) bool {
-	return w.Affirmed().Like("description|remark|route-map", "# remark", "neighbor * description", "key chain",
+	return w.Affirmed().Like("description|remark|route-map|feature", "# remark", "neighbor * description", "key chain",
 		"password strength-check|secure-mode|encryption|prompt", "username * passphrase", "ntp|sntp server|peer|trusted-key|broadcast|multicast",
-		"tunnel key #", "ip ssh server algorithm", "aaa password restriction") ||
+		"tunnel key #", "pass log $", "ip ssh server algorithm", "aaa password restriction") ||
 		w.Like("key # $") && len(w[1]) < 4 // the number of a key in a chain
 }
 

@@ -33,7 +33,9 @@ func byKeyword(line string, w conftree.Words, spans, secrets []drivers.Span) []d
 		keyword := strings.Trim(w[i], quotes+"{:=")
 		h := in.weigh(keyword)
 		isVariable := i > 0 && w[i-1] == "environment"
-		if isVariable && namesSecret(keyword) || keyword == "basic" && i > 0 && strings.HasSuffix(w[i-1], "authorization:") {
+		isScheme := i > 0 && strings.HasSuffix(w[i-1], "authorization:") && !strings.ContainsAny(w[i], quotes)
+		option := line[spans[i].Start:spans[i].End]
+		if isVariable && namesSecret(keyword) || isScheme || in.snmp && (option == "-A" || option == "-X") {
 			h = surely
 		}
 		if h == noHint || i > 0 && precedesName(w[i-1], keyword) || isName(line, spans, i) {

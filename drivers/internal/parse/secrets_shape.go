@@ -12,8 +12,8 @@ var (
 	cryptHash = lazy.Regexp(`\$(?:\d\d?[a-z]?|g?y|sha1|apr1|argon2\w*|pbkdf2[\w-]*|scrypt)\$[^\s"'\\;]{6,}`)
 	// privateKey matches one that stands on one line.
 	privateKey = lazy.Regexp(`-----BEGIN [A-Z ]*PRIVATE KEY.*-----END [A-Z ]*-----`)
-	// urlPassword has as its group the password of scheme://user:password@host.
-	urlPassword = lazy.Regexp(`://[^/:\s]*:(\S+)@`)
+	// urlPassword has as its group the password of scheme://user:password@host, where EOS also takes no slashes.
+	urlPassword = lazy.Regexp(`(?:://|\b(?:scp|s?ftp|https?):/?)[^/:\s]*:(\S+)@`)
 	// chatHook has as its group the part of a chat service's URL that lets anybody post.
 	chatHook = lazy.Regexp(`://[^/\s]*(?:hooks\.[^/\s]+/services|\S*/webhook\w*|/hooks)/([^\s"'\\]{20,})`)
 	// assignment has as its groups the name and the value of --password=a, ?token=a& or "secret":"a".
@@ -37,7 +37,7 @@ func byShape(line string, words, secrets []drivers.Span) []drivers.Span {
 			add(0, len(word))
 		}
 		if user, password, _ := strings.Cut(strings.TrimRight(word, quotes), ":"); i > 0 && password != "" {
-			if option := line[words[i-1].Start:words[i-1].End]; option == "-u" || option == "--user" { // as curl takes a login
+			if option := line[words[i-1].Start:words[i-1].End]; option == "-u" || option == "--user" || strings.HasPrefix(user, "-u") && !strings.Contains(user, "=") { // as curl takes a login
 				add(len(user)+1, len(user)+1+len(password))
 			}
 		}
@@ -46,7 +46,7 @@ func byShape(line string, words, secrets []drivers.Span) []drivers.Span {
 				add(hash[0], hash[1])
 			}
 		}
-		if strings.Contains(word, "://") {
+		if strings.Contains(word, "://") || strings.Contains(word, "@") {
 			for _, found := range append(urlPassword().FindAllStringSubmatchIndex(word, -1), chatHook().FindAllStringSubmatchIndex(word, -1)...) {
 				add(found[2], found[3])
 			}
