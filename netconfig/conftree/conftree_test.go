@@ -64,7 +64,7 @@ func TestANegationInAnotherSpellingIsInDoubt(t *testing.T) {
 	const running = "a\n ntp server 2001:DB8::1\n ipv6 route 2001:DB8:1::/48 2001:DB8::2\n ip route 10.0.0.0/8 192.0.2.1\n router bgp 65536\n router ospf 1\n" +
 		" redistribute static\n set community 1:1\n address-family ipv4\n  network 10.1.0.0\n address-family ipv4 vrf B\n  network 10.2.0.0\n"
 	for line, want := range map[string]bool{
-		"ntp server 2001:0db8:0::1": true, "ntp server 2001:db8::2": false,
+		"ntp server 2001:0db8:0::1": true, "ntp server ipv6 2001:db8::1": true, "ntp server 2001:db8::2": false,
 		"ipv6 route 2001:0db8:1::/48 2001:db8::2": true, "ipv6 route 2001:db8:1::1/48 2001:db8::2": true, "ipv6 route 2001:db8:1::/64 2001:db8::2": false,
 		"ip route 10.0.0.0 255.0.0.0": true, "ip route 10.0.0.0 255.255.0.0": false, "ip route 10.0.0.0/8 192.0.2.2": false,
 		"router bgp 1.0": true, "router osp 1": true, "router ospf 2": false,

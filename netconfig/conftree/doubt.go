@@ -100,6 +100,9 @@ func mayBeAddress(typed, printed string) bool {
 // alwaysPrinted returns how many words of a line name a thing that is off until a config shows it, on every platform, or 0.
 // A * stands for a name or a value, never for a keyword, which may be cut short.
 func alwaysPrinted(w Words) int {
+	if w.Like("ntp server|peer ip|ipv6 *", "snmp-server community # *") { // the third word is not the name, and may not be printed
+		return 2
+	}
 	return w.Match(
 		"#", "seq #", "shutdown $", "description|name|mtu|speed|duplex|bandwidth|channel-group|encapsulation|load-interval|router-id|rd",
 		"interface|username|route-map|class-map|policy-map|banner|track|monitor * $", "username|route-map|class-map|policy-map *",
