@@ -2,6 +2,7 @@ package redact
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -91,12 +92,17 @@ func (m *Masker) readReplaced(diff string) {
 		}
 	}
 	for mark, line := range configLines(diff) {
-		if mark != '-' || m.lines.has(line) { // the platform's syntax knows better
+		if mark != '-' {
 			continue
 		}
 		for lead, secrets := range added.findIn(line) {
-			if lead.Start == 0 {
-				m.lines.add(line, inSamePlaces(line, lines[line[:lead.End]], secrets))
+			if lead.Start != 0 {
+				continue
+			}
+			// The platform's syntax knows better where the first secret is, but may miss a later one.
+			known, guessed := m.lines.secrets[line], inSamePlaces(line, lines[line[:lead.End]], secrets)
+			if len(known) == 0 || len(guessed) > 0 && guessed[0].Start == known[0].Start {
+				m.lines.add(line, merged(slices.Concat(known, guessed)))
 			}
 		}
 	}
