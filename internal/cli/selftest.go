@@ -44,7 +44,7 @@ func (a *app) selftest(ctx context.Context, options selftest.Options, path strin
 	switch {
 	case options.Replace && !options.Write:
 		return errors.New("--replace needs --write")
-	case (a.spec.Target.Expr != "" || len(a.spec.Target.IDs) > 1) && (options.Write || path != ""):
+	case (a.spec.Expr != "" || len(a.spec.IDs) > 1) && (options.Write || path != ""):
 		return errors.New("--write and --report are for one switch: name it with --device")
 	}
 	if path != "" { // before the minute is spent

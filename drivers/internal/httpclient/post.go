@@ -111,7 +111,7 @@ func (c *Client) tryPasswords(ctx context.Context, with func(password string) po
 }
 
 func (c *Client) send(ctx context.Context, p post) (reply, error) {
-	response, stale, err := c.roundTrip(ctx, p) //nolint:bodyclose // a stale connection gives no response
+	response, stale, err := c.roundTrip(ctx, p)
 	if stale && ctx.Err() == nil {
 		response, _, err = c.roundTrip(ctx, p)
 	}
