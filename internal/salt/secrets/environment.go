@@ -43,7 +43,7 @@ func (a Access) fromEnv(ctx context.Context, name string) (any, error) {
 	if err := a.store.checkVariable(name); err != nil {
 		return nil, err
 	}
-	return a.store.fetched.get(ctx, "env "+name, func() (any, error) {
+	return a.store.fetched.Get(ctx, "env "+name, func() (any, error) {
 		if v := a.store.getenv(name); v != "" {
 			return v, nil
 		}

@@ -20,7 +20,7 @@ func (a Access) fromFile(ctx context.Context, p profile, name string) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	return a.store.fetched.get(ctx, fmt.Sprintf("file %q %q", dir, name), func() (any, error) {
+	return a.store.fetched.Get(ctx, fmt.Sprintf("file %q %q", dir, name), func() (any, error) {
 		root, err := os.OpenRoot(dir)
 		if err != nil {
 			return nil, err

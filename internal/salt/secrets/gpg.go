@@ -138,7 +138,7 @@ func (a Access) DecryptPillar(ctx context.Context, cfg *config.Config, pillar *v
 
 func (a Access) decryptBlock(ctx context.Context, armour string) (string, error) {
 	s := a.store
-	if known := s.plaintexts.cached(armour); known != nil {
+	if known := s.plaintexts.Cached(armour); known != nil {
 		return *known, nil
 	}
 	// The passphrase may need a block of its own, so it is found before the cache is locked.
@@ -147,12 +147,12 @@ func (a Access) decryptBlock(ctx context.Context, armour string) (string, error)
 		return "", err
 	}
 	// Without the clone, the cache would keep the whole text that the block was cut from.
-	return s.plaintexts.get(ctx, strings.Clone(armour), func() (string, error) {
+	return s.plaintexts.Get(ctx, strings.Clone(armour), func() (string, error) {
 		message, err := dearmour(strings.ReplaceAll(armour, `\n`, "\n"))
 		if err != nil {
 			return "", err
 		}
-		keys, err := s.keyrings.get(ctx, source, func() (*keyring, error) { return source.load(ctx) })
+		keys, err := s.keyrings.Get(ctx, source, func() (*keyring, error) { return source.load(ctx) })
 		if err != nil {
 			return "", err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"goproxy/internal/lazy"
 	"goproxy/internal/salt/salttest"
 	"goproxy/value"
 )
@@ -101,7 +102,7 @@ func TestDecryptsOnceAndConcealsEachTime(t *testing.T) {
 	must(s.access().Decrypt(t.Context(), block, false))
 	check(os.Remove("gpgkeys/key"))
 	s.store = s.store.Fresh()
-	clear(s.store.keyrings.entries)
+	s.store.keyrings = lazy.Cache[keySource, *keyring]{}
 	must(s.access().Decrypt(t.Context(), block, false))
 	if diff := cmp.Diff([]string{"hush", "hush"}, s.concealed); diff != "" {
 		t.Error(diff)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"goproxy/internal/fileio"
+	"goproxy/internal/lazy"
 	"goproxy/internal/localfs"
 	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
@@ -37,8 +38,8 @@ const (
 // Store holds the secrets of one snapshot. It is safe for concurrent use.
 type Store struct {
 	*caches
-	fetched cache[string, any] // by driver and source; shared, so only clones leave
-	command Environment        // of the command whose job a daemon runs, if it does
+	fetched lazy.Cache[string, any] // by driver and source; shared, so only clones leave
+	command Environment             // of the command whose job a daemon runs, if it does
 }
 
 // caches is what a store keeps through [Store.Fresh].
@@ -50,30 +51,30 @@ type caches struct {
 	inConfig []string        // the secrets that the configuration was given
 	named    []redact.Secret // those that it spells out, under keys that name one
 
-	keyrings   cache[keySource, *keyring]
-	plaintexts cache[string, string]
-	vaults     cache[vaultSettings, *vault]
+	keyrings   lazy.Cache[keySource, *keyring]
+	plaintexts lazy.Cache[string, string]
+	vaults     lazy.Cache[vaultSettings, *vault]
 
-	vaultLogins *cache[vaultSettings, *vaultLogin] // kept through [Store.Next] too
+	vaultLogins *lazy.Cache[vaultSettings, *vaultLogin] // kept through [Store.Next] too
 }
 
 // NewStore returns the store of a configuration that is about to be read, with [Store.Resolver].
 func NewStore(getenv func(string) string) *Store {
-	return newStore(getenv, &cache[vaultSettings, *vaultLogin]{limit: maxKeptLogins})
+	return newStore(getenv, &lazy.Cache[vaultSettings, *vaultLogin]{Limit: maxKeptLogins})
 }
 
 // Next is [NewStore] for a configuration that is read again. It keeps only the login to Vault.
 func (s *Store) Next(getenv func(string) string) *Store { return newStore(getenv, s.vaultLogins) }
 
-func newStore(getenv func(string) string, vaultLogins *cache[vaultSettings, *vaultLogin]) *Store {
+func newStore(getenv func(string) string, vaultLogins *lazy.Cache[vaultSettings, *vaultLogin]) *Store {
 	s := &Store{caches: &caches{getenv: getenv, vaultLogins: vaultLogins}}
-	s.plaintexts.limit, s.keyrings.limit, s.vaults.limit = maxKeptPlaintexts, maxKeptLogins, maxKeptLogins
+	s.plaintexts.Limit, s.keyrings.Limit, s.vaults.Limit = maxKeptPlaintexts, maxKeptLogins, maxKeptLogins
 	return s
 }
 
 // Resolver looks up the configuration's own sdb:// values.
 func (s *Store) Resolver(ctx context.Context) config.Resolver {
-	access := s.Access(nil, func(secret string) { s.inConfig = append(s.inConfig, secret) })
+	access := s.Access(nil, s.AddInConfig)
 	return func(dir string, settings *value.Dict, key any) (any, error) {
 		s.dir, s.settings = dir, settings
 		resolved, err := access.Resolve(ctx, settings.Get(key), key)
@@ -89,6 +90,15 @@ func (s *Store) SetConfig(cfg *config.Config) {
 	s.dir, s.local = cfg.Dir, localfs.New(cfg)
 	s.inConfig, s.named = append(s.inConfig, cfg.Secrets...), redact.FindSecrets(cfg.Opts)
 }
+
+// ResolveSetting looks up the URIs in a part of the configuration that loading has left as written.
+// What it finds joins [Store.InConfig], so it must come before the first job.
+func (s *Store) ResolveSetting(ctx context.Context, v any, path ...any) (any, error) {
+	return s.Access(nil, s.AddInConfig).Resolve(ctx, v, path...)
+}
+
+// AddInConfig adds to [Store.InConfig]. It must come before the first job.
+func (s *Store) AddInConfig(secret string) { s.inConfig = append(s.inConfig, secret) }
 
 // Fresh returns a store that looks everything up again. It keeps the keys, what
 // they have decrypted, and the Vault login and connection.

@@ -29,7 +29,7 @@ func (a Access) fromVault(ctx context.Context, query string) (any, error) {
 	}
 	// Whole secrets are remembered, so that a user name and its password are of one version.
 	read := func(path string) (kvSecret, error) {
-		fetched, err := a.store.fetched.get(ctx, "vault "+path, func() (any, error) { return v.read(ctx, path) })
+		fetched, err := a.store.fetched.Get(ctx, "vault "+path, func() (any, error) { return v.read(ctx, path) })
 		secret, _ := fetched.(kvSecret)
 		return secret, err
 	}

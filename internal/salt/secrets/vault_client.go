@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -40,12 +39,12 @@ func (a Access) vault(ctx context.Context) (*vault, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.store.vaults.get(ctx, settings, func() (*vault, error) {
+	return a.store.vaults.Get(ctx, settings, func() (*vault, error) {
 		security, err := settings.tlsConfig()
 		if err != nil {
 			return nil, err
 		}
-		login, err := a.store.vaultLogins.get(ctx, settings, newVaultLogin)
+		login, err := a.store.vaultLogins.Get(ctx, settings, newVaultLogin)
 		return &vault{vaultSettings: settings, vaultLogin: login, client: webclient.New(webclient.Options{
 			TLS: security, Proxy: http.ProxyFromEnvironment, Redirect: followStandby, Timeout: Timeout, KeepAlive: vaultIdleTime, Connections: vaultConnections,
 		})}, err
@@ -103,7 +102,7 @@ func (v *vault) sendOnce(ctx context.Context, method, path, token, body string) 
 	parsed, _ := value.ParseJSON(string(raw))
 	reply, isJSON := parsed.(*value.Dict)
 	if response.StatusCode != http.StatusOK {
-		return nil, &statusError{status: response.StatusCode, reason: v.reason(reply, token), retryAfter: retryAfter(response.Header)}
+		return nil, &statusError{status: response.StatusCode, reason: v.reason(reply, token), retryAfter: webclient.RetryAfter(response.Header)}
 	}
 	if !isJSON {
 		return nil, errors.New("the reply from Vault is not a JSON object")
@@ -137,16 +136,6 @@ func (e *statusError) mayPass(method string) bool {
 		return true
 	}
 	return method == http.MethodGet && e.status >= http.StatusInternalServerError && e.status != http.StatusNotImplemented
-}
-
-// retryAfter reads the header of that name, which has seconds or a date.
-func retryAfter(header http.Header) time.Duration {
-	text := header.Get("Retry-After")
-	if date, err := http.ParseTime(text); err == nil {
-		return min(time.Until(date), Timeout)
-	}
-	n, _ := strconv.ParseUint(text, 10, 16) // too many give the most that fit
-	return time.Duration(n) * time.Second
 }
 
 func (e *statusError) Error() string {

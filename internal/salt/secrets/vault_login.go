@@ -10,20 +10,21 @@ import (
 	"sync/atomic"
 	"time"
 
+	"goproxy/internal/lazy"
 	"goproxy/value"
 )
 
 // vaultLogin is a token and its lease. It outlasts a reload, since a secret id may be for one use.
 type vaultLogin struct {
-	issued     atomic.Value          // the latest token that AppRole gave
-	successors cache[string, string] // each such token, by the one that it replaced
+	issued     atomic.Value               // the latest token that AppRole gave
+	successors lazy.Cache[string, string] // each such token, by the one that it replaced
 
 	renewing sync.Mutex // guards lease
 	lease    lease
 }
 
 func newVaultLogin() (*vaultLogin, error) {
-	return &vaultLogin{successors: cache[string, string]{limit: maxKeptLogins}}, nil
+	return &vaultLogin{successors: lazy.Cache[string, string]{Limit: maxKeptLogins}}, nil
 }
 
 // get reads a path of the API. Under AppRole it logs in at first, and again when the token has expired.
@@ -38,7 +39,7 @@ func (v *vault) get(ctx context.Context, path string) (*value.Dict, error) {
 			return reply, err
 		}
 	}
-	token, err := v.successors.get(ctx, token, func() (string, error) { return v.login(ctx) })
+	token, err := v.successors.Get(ctx, token, func() (string, error) { return v.login(ctx) })
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ type lease struct {
 // RenewVaultToken renews the token if that is due, as each look-up does. It reports whether there may be
 // a token to call it for again: a daemon must, since its token would lapse while no job reads a secret.
 func (s *Store) RenewVaultToken(ctx context.Context) (usesVault bool) {
-	usesVault = s.settings.Has("vault") || !s.vaultLogins.isEmpty()
+	usesVault = s.settings.Has("vault") || !s.vaultLogins.IsEmpty()
 	for _, setting := range s.settings.All() {
 		profile, _ := setting.(*value.Dict)
 		usesVault = usesVault || profile.Get("driver") == "vault"

@@ -31,7 +31,7 @@ func (a Access) fromYAML(ctx context.Context, p profile, key string) (any, error
 		return nil, fmt.Errorf("merge:strategy: %w", err)
 	}
 	how := data.Merging{Strategy: strategy, Lists: value.Truth(merge.Get("merge_lists"))}
-	fetched, err := a.store.fetched.get(ctx, fmt.Sprintf("yaml %q %v", paths, how), func() (any, error) { return mergeFiles(paths, how) })
+	fetched, err := a.store.fetched.Get(ctx, fmt.Sprintf("yaml %q %v", paths, how), func() (any, error) { return mergeFiles(paths, how) })
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"goproxy/internal/serve/internal/fields"
+	"goproxy/internal/salt/fields"
 	"goproxy/value"
 )
 

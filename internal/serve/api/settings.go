@@ -13,7 +13,7 @@ import (
 
 	"goproxy/internal/fileio"
 	"goproxy/internal/salt/config"
-	"goproxy/internal/serve/internal/fields"
+	"goproxy/internal/salt/fields"
 	"goproxy/internal/serve/webhook"
 	"goproxy/proxy"
 )

@@ -13,7 +13,8 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/job"
-	"goproxy/internal/serve/internal/fields"
+	"goproxy/internal/salt/fields"
+	"goproxy/internal/serve/internal/pace"
 	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -122,11 +123,11 @@ func digestsIn(f fields.Field) source.Digests {
 
 func decodeSpec(body any) (job.Spec, error) {
 	f := fields.Of(body)
-	f.Only(append(fields.StrategyKeys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of", "groups", "expect")...)
+	f.Only(append(pace.Keys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of", "groups", "expect")...)
 	spec := job.Spec{
 		Target:   job.Target{IDs: f.Get("devices").Texts(), Expr: f.Get("target").Text()},
 		Request:  proxy.Request{Function: f.Get("function").Text(), Args: argsIn(f), ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text()},
-		Strategy: f.Strategy(), Each: eachIn(f.Get("each")), PartOf: f.Get("part_of").Text(),
+		Strategy: pace.Read(f), Each: eachIn(f.Get("each")), PartOf: f.Get("part_of").Text(),
 		Groups: f.Get("groups").Texts(), Expect: digestsIn(f.Get("expect")),
 	}
 	if written := f.Get("as_written"); written.IsSet() {

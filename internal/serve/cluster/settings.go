@@ -13,7 +13,7 @@ import (
 	"goproxy/internal/job"
 	"goproxy/internal/lazy"
 	"goproxy/internal/salt/config"
-	"goproxy/internal/serve/internal/fields"
+	"goproxy/internal/salt/fields"
 	"goproxy/proxy"
 	"goproxy/value"
 )

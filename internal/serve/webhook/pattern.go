@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"goproxy/internal/salt/data"
-	"goproxy/internal/serve/internal/fields"
+	"goproxy/internal/salt/fields"
 	"goproxy/value"
 )
 

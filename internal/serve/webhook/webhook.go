@@ -20,8 +20,9 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/fields"
 	"goproxy/internal/salt/match"
-	"goproxy/internal/serve/internal/fields"
+	"goproxy/internal/serve/internal/pace"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -46,8 +47,8 @@ func Load(cfg *config.Config, table *proxy.Table) (map[string]*Hook, error) {
 		if !validName.MatchString(f.Name()) {
 			f.Failf("needs a name of letters, digits, '_', '.' and '-'")
 		}
-		f.Only(append(fields.StrategyKeys(), "token", "secret", "when", "function", "args", "kwargs", "test", "devices", "target", "grains", "pillar")...)
-		h := &Hook{when: f.Get("when").Dict(), spec: job.Spec{Request: proxy.Request{User: proxy.HookUser + f.Name()}, Strategy: f.Strategy()}}
+		f.Only(append(pace.Keys(), "token", "secret", "when", "function", "args", "kwargs", "test", "devices", "target", "grains", "pillar")...)
+		h := &Hook{when: f.Get("when").Dict(), spec: job.Spec{Request: proxy.Request{User: proxy.HookUser + f.Name()}, Strategy: pace.Read(f)}}
 		h.readCredential(f)
 		h.readCall(f, table)
 		h.readDevices(f, cfg)

@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/suggest"
+	"goproxy/templates"
 	"goproxy/value"
 )
 
@@ -34,9 +33,15 @@ type document struct {
 func Of(body any) Field { return Field{Value: body, document: &document{}} }
 
 // Setting returns a top-level key of the configuration. Its faults have a file and a line.
-func Setting(cfg *config.Config, key string) Field {
-	return Field{Value: cfg.Opts.Get(key), path: []any{key}, document: &document{config: cfg}}
+func Setting(cfg *config.Config, key string) Field { return At(cfg, cfg.Opts.Get(key), key) }
+
+// At is [Setting] for a value that stands at a path of keys and list indexes.
+func At(cfg *config.Config, v any, path ...any) Field {
+	return Field{Value: v, path: path, document: &document{config: cfg}}
 }
+
+// Position returns where a field of the configuration is written.
+func (f Field) Position() templates.Position { return f.config.PositionOf(f.path...) }
 
 // Err returns the first fault anywhere in the document.
 func (f Field) Err() error { return f.err }
@@ -48,7 +53,7 @@ func (f Field) Failf(format string, args ...any) {
 	}
 	f.err = fmt.Errorf("%s %w", f, fmt.Errorf(format, args...))
 	if f.config != nil {
-		f.err = &config.Error{Position: f.config.PositionOf(f.path...), Err: f.err}
+		f.err = &config.Error{Position: f.Position(), Err: f.err}
 	}
 }
 
@@ -86,6 +91,12 @@ func (f Field) Text() string { return as[string](f, "text") }
 
 // Flag reads true or false.
 func (f Field) Flag() bool { return as[bool](f, "true or false") }
+
+// FlagOr is [Field.Flag] with a default.
+func (f Field) FlagOr(fallback bool) bool { return f.Flag() || !f.IsSet() && fallback }
+
+// Int reads a whole number.
+func (f Field) Int() int { return as[int](f, "a whole number") }
 
 // Get returns a key of a mapping.
 func (f Field) Get(key string) Field { return f.child(key, f.Dict().Get(key)) }
@@ -135,38 +146,4 @@ func (f Field) Secret() string {
 		f.Failf("must have at least %d characters", MinSecret)
 	}
 	return secret
-}
-
-// StrategyKeys are those that [Field.Strategy] reads.
-func StrategyKeys() []string {
-	return []string{"parallel", "batch", "max_failures", "canary", "pause", "never_together"}
-}
-
-// Strategy reads the [StrategyKeys] of a mapping.
-func (f Field) Strategy() (strategy job.Strategy) {
-	parallel, batch, failures := f.Get("parallel"), f.Get("batch"), f.Get("max_failures")
-	if strategy.Parallel = as[int](parallel, "a whole number"); strategy.Parallel < 0 || strategy.Parallel > job.MaxParallel {
-		parallel.Failf("must be from 1 to %d", job.MaxParallel)
-	}
-	if strategy.MaxFailures = as[int](failures, "a whole number"); strategy.MaxFailures < 0 {
-		failures.Failf("cannot be negative")
-	}
-	if batch.IsSet() {
-		var err error
-		if strategy.Batch, err = job.ParseBatch(value.Str(batch.Value)); err != nil {
-			batch.Failf("is wrong: %w", err)
-		}
-	}
-	canary, pause := f.Get("canary"), f.Get("pause")
-	if strategy.Canary = as[int](canary, "a whole number"); strategy.Canary < 0 {
-		canary.Failf("cannot be negative")
-	}
-	if pause.IsSet() {
-		var err error
-		if strategy.Pause, err = time.ParseDuration(value.Str(pause.Value)); err != nil || strategy.Pause < 0 || strategy.Pause > job.MaxPause {
-			pause.Failf("must be a time such as 30s or 5m, of at most %s", job.MaxPause)
-		}
-	}
-	strategy.NeverTogether = f.Get("never_together").Texts()
-	return strategy
 }

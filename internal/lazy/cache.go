@@ -1,4 +1,4 @@
-package secrets
+package lazy
 
 import (
 	"context"
@@ -13,10 +13,10 @@ import (
 // keeps a source that is down from being asked once for each device.
 const failureTTL = 2 * time.Second
 
-// cache remembers one value for each key. Concurrent askers share one fetch.
+// Cache remembers one value for each key. Concurrent askers share one fetch.
 // The zero cache is ready to use, and never forgets a value.
-type cache[K comparable, V any] struct {
-	limit int // if not 0, the number of keys at which it starts afresh
+type Cache[K comparable, V any] struct {
+	Limit int // if not 0, the number of keys at which it starts afresh
 
 	mu      sync.Mutex
 	entries map[K]*entry[V]
@@ -30,8 +30,8 @@ type entry[V any] struct {
 	failedAt time.Time
 }
 
-// get returns the value of key. fetch must not ask this cache for anything.
-func (m *cache[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (none V, _ error) {
+// Get returns the value of key. fetch must not ask this cache for anything.
+func (m *Cache[K, V]) Get(ctx context.Context, key K, fetch func() (V, error)) (none V, _ error) {
 	e := m.entry(key)
 	if known := e.value.Load(); known != nil {
 		return *known, nil
@@ -56,8 +56,8 @@ func (m *cache[K, V]) get(ctx context.Context, key K, fetch func() (V, error)) (
 	return v, err
 }
 
-// cached returns the value of key, or nil if none has been fetched.
-func (m *cache[K, V]) cached(key K) *V {
+// Cached returns the value of key, or nil if none has been fetched.
+func (m *Cache[K, V]) Cached(key K) *V {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if e, ok := m.entries[key]; ok {
@@ -66,18 +66,19 @@ func (m *cache[K, V]) cached(key K) *V {
 	return nil
 }
 
-func (m *cache[K, V]) isEmpty() bool {
+// IsEmpty reports whether no key has been asked for.
+func (m *Cache[K, V]) IsEmpty() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return len(m.entries) == 0
 }
 
-func (m *cache[K, V]) entry(key K) *entry[V] {
+func (m *Cache[K, V]) entry(key K) *entry[V] {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	e, ok := m.entries[key]
 	if !ok {
-		if m.entries == nil || len(m.entries) == m.limit {
+		if m.entries == nil || len(m.entries) == m.Limit {
 			m.entries = map[K]*entry[V]{}
 		}
 		e = &entry[V]{turn: make(parallel.Slots, 1)}

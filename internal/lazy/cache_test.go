@@ -1,4 +1,4 @@
-package secrets
+package lazy
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 
 func TestMemoSharesAFetchAndSoonForgetsAFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var m cache[string, int]
+		var m Cache[string, int]
 		fetches, down := 0, errors.New("down")
 		for _, c := range []struct {
 			source, want error
@@ -20,7 +20,7 @@ func TestMemoSharesAFetchAndSoonForgetsAFailure(t *testing.T) {
 			var askers sync.WaitGroup
 			for range 50 {
 				askers.Go(func() {
-					got, err := m.get(t.Context(), "key", func() (int, error) {
+					got, err := m.Get(t.Context(), "key", func() (int, error) {
 						time.Sleep(time.Minute)
 						fetches++
 						return fetches, c.source
@@ -40,11 +40,11 @@ func TestMemoSharesAFetchAndSoonForgetsAFailure(t *testing.T) {
 
 func TestMemoKeepsCancellationToTheCancelled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var m cache[string, int]
+		var m Cache[string, int]
 		ask := func(patience time.Duration, want error) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
 			defer cancel()
-			_, err := m.get(ctx, "key", func() (int, error) {
+			_, err := m.Get(ctx, "key", func() (int, error) {
 				time.Sleep(3 * time.Second)
 				return 1, ctx.Err()
 			})
