@@ -98,7 +98,7 @@ func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 		return nil, err
 	}
 	defer c.release()
-	c.inputs.examining = function.Has(Settles)
+	c.inputs.examining, c.inputs.urgent, c.inputs.takesStale = function.Has(Settles), function.Has(Settles), function.needsOnlyLogin()
 	if function.Has(Standalone) {
 		c.standAlone()
 	} else if err := c.prepare(ctx, function.grainsPolicy()); err != nil {

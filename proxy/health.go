@@ -71,6 +71,7 @@ func (d *Device) Connect(ctx context.Context) {
 	var err error // the health has it
 	defer recoverPanic(&err)
 	defer call.release()
+	call.inputs.takesStale = true
 	if err = call.prepare(ctx, awaitGrains); call.conn != nil && !call.unreachable {
 		call.takeOver(ctx)
 	}

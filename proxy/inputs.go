@@ -23,6 +23,10 @@ type inputs struct {
 	roster     []config.Unread  // if the roster's file is of another kind
 	envs       []string         // of the states that the call has compiled
 	python     []extmods.Python // of those and of the configuration's, unless the user does without them
+	loginOnly  bool             // see [source.PillarQuery]
+	urgent     bool             // likewise
+	takesStale bool             // see [Call.checkFresh]
+	stale      error            // why an ext_pillar or the roster may be out of date
 	prepareErr error            // see [Call.PrepareErr]
 	guarded    error            // the last error of [Call.Guard]
 }
@@ -31,7 +35,7 @@ type inputs struct {
 // It runs before pillar is compiled, with [source.NoRequest], since pillar gives the better
 // message for a key that a master has not accepted. It runs again once pillar and grains are known.
 func (c *Call) checkInputs(maxAge source.MaxAge) error {
-	if err := c.findPython(maxAge); err != nil || c.inputs.examining {
+	if err := cmp.Or(c.checkFresh(), c.findPython(maxAge)); err != nil || c.inputs.examining {
 		return err
 	}
 	lacked := c.Lacks()

@@ -49,7 +49,10 @@ func (c *Call) loadRoster(ctx context.Context) error {
 		return err
 	}
 	c.inputs.roster, c.trace = roster.Unread, templates.NewTrace(roster.Trace)
-	entry, listed := roster.Entries[c.ID()]
+	entry, listed, err := c.snapshot.RosterEntry(ctx, roster, c.pillarQuery())
+	if err != nil {
+		return err
+	}
 	if c.entry = entry; listed {
 		for _, secret := range roster.Secrets {
 			c.AddSecret(secret)

@@ -55,6 +55,8 @@ func (c *Call) WithFreshPillar(ctx context.Context, env string, override *value.
 	switch {
 	case err != nil:
 		return nil, pillarError(ctx, err)
+	case c.checkFresh() != nil:
+		return nil, c.checkFresh()
 	case pillar == c.pillar:
 		return c, nil
 	}
@@ -66,6 +68,7 @@ func (c *Call) WithFreshPillar(ctx context.Context, env string, override *value.
 func (c *Call) pillarQuery() source.PillarQuery {
 	return source.PillarQuery{
 		ID: c.ID(), Grains: c.grains, HasDeviceGrains: c.wholeGrains, Roster: c.entry, Masker: &c.masker,
+		LoginOnly: c.inputs.loginOnly, Stale: c.noteStale, Urgent: c.inputs.urgent,
 		Renderer: func() *render.Renderer {
 			compiler := c.AsReadOnly()
 			compiler.setPillar(&value.Dict{})

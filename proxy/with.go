@@ -52,6 +52,7 @@ func (d *Device) with(ctx context.Context, snapshot *source.Snapshot, scope Scop
 		mode = DryRun
 	}
 	call := d.newCall(snapshot, mode)
+	call.inputs.takesStale = scope == cachedGrains
 	defer func() {
 		if err = call.masker.MaskError(err); err != nil && call.unreachable {
 			err = unreachableError{err}
@@ -63,6 +64,7 @@ func (d *Device) with(ctx context.Context, snapshot *source.Snapshot, scope Scop
 	case NoDevice:
 		call.standAlone()
 	case loginOnly:
+		call.inputs.loginOnly = true
 		if err = call.loadRoster(ctx); err == nil {
 			call.inputs.prepareErr = call.compileForLogin(ctx)
 		}

@@ -90,6 +90,7 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 		return Report{}, err
 	}
 	rt.SetSelected(ids)
+	snapshot.Expect(ids)
 	stateless := 0
 	atAddress := map[string][]string{}
 	for i, d := range parallel.Map(ids, parallel.CPUs(), func(id string) outcome { return checkDevice(ctx, rt, id, states) }) {

@@ -12,6 +12,7 @@ import (
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/suggest"
 	"goproxy/templates"
+	"goproxy/value"
 )
 
 // unreadInputs collects the inputs that goproxy cannot read, each once.
@@ -58,6 +59,15 @@ func (s *scan) unusedDoWithout(sources []extmods.Source) {
 	var names []string
 	for _, u := range cfg.Unread {
 		names = append(names, u.Name)
+	}
+	for _, entry := range cfg.ExtPillars() {
+		names = append(names, entry.Name)
+	}
+	if slices.Contains(cfg.FileServers(), "gitfs") {
+		names = append(names, "gitfs")
+	}
+	if value.Truth(cfg.Opts.Get("roster")) {
+		names = append(names, config.RosterInput)
 	}
 	if file, err := cfg.ReadRoster(); err == nil {
 		if u, isAnsible := config.AnsibleRoster(file); isAnsible {

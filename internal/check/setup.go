@@ -95,7 +95,7 @@ func (s *scan) settings() {
 	for _, setting := range cfg.Settings {
 		profile, _ := cfg.Opts.Get(setting.Key).(*value.Dict)
 		warned := slices.ContainsFunc(cfg.Warnings, func(w config.Warning) bool { return w.Position == setting.Position })
-		warned = warned || config.NamesInput(setting.Key) || slices.ContainsFunc(cfg.Unread, func(u config.Unread) bool { return u.Name == setting.Key })
+		warned = warned || config.IsSourceKey(setting.Key) || slices.ContainsFunc(cfg.Unread, func(u config.Unread) bool { return u.Name == setting.Key })
 		if !setting.Honoured && !profile.Has("driver") && !s.options[setting.Key] && !warned {
 			s.report(newFinding(setting.Position, Warning, "the setting '%s' does not apply to goproxy, and is ignored", setting.Key))
 		}

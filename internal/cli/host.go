@@ -40,6 +40,10 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 	if err != nil {
 		return nil, err
 	}
+	joined := joins(snapshot.Config())
+	if snapshot, err = snapshot.Open(ctx, a.Getenv, source.Opening{ForMaster: joined}); err != nil {
+		return nil, err
+	}
 	own, err := custom.Load(ctx, snapshot, a.Modules)
 	if err != nil {
 		return nil, err
@@ -48,7 +52,7 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 	if err != nil {
 		return nil, err
 	}
-	if joins(snapshot.Config()) {
+	if joined {
 		if snapshot, err = snapshot.Join(ctx); err != nil {
 			return nil, err
 		}

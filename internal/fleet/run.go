@@ -56,6 +56,7 @@ func (r Runner) Start(ctx context.Context, spec job.Spec, selection Selection) (
 		// In Salt this would reach the control proxy alone, and change no switch.
 		return nil, fmt.Errorf("'%s' is a deltaproxy's control proxy; to change all of its devices, add --target '*'", selection.controls[0])
 	}
+	x.Snapshot.Expect(selection.All())
 	if selection, x.groups, err = r.Prepare(ctx, spec, selection); err != nil {
 		return nil, err
 	}

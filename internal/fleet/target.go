@@ -52,6 +52,7 @@ func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, target jo
 	}
 	ids = value.Unique(slices.Concat(s.IDs, ids))[len(s.IDs):]
 	m := newMatcher(rt, target)
+	m.beforePillar = sync.OnceFunc(func() { rt.Snapshot().Expect(ids) })
 	for i, v := range parallel.Map(ids, parallel.CPUs(), func(id string) verdict { return m.offline(ctx, id) }) {
 		s.add(ids[i], v)
 	}
@@ -63,6 +64,7 @@ type matcher struct {
 	rt                *proxy.Runtime
 	target            job.Target
 	pillarReadsDevice func() bool
+	beforePillar      func() // may be nil
 }
 
 func newMatcher(rt *proxy.Runtime, target job.Target) matcher {
@@ -76,6 +78,9 @@ func (m matcher) offline(ctx context.Context, id string) verdict {
 	matched, sure, err := bare.MatchDespite(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, m.target.Expr)
 	if sure || err != nil {
 		return verdict{matched: matched, err: err}
+	}
+	if m.beforePillar != nil {
+		m.beforePillar()
 	}
 	var fallback *bool
 	err = m.rt.With(ctx, id, proxy.Diagnose, func(call *proxy.Call) (err error) {
@@ -133,7 +138,7 @@ func pillarReadsDevice(snapshot *source.Snapshot) bool {
 		`grains\.(items|get['"\]]*\(\s*\w+[,)])`, // likewise
 	}, "|"), "NAME", "("+strings.Join(proxy.DeviceGrains(), "|")+")"))
 	inGroups := reading.MatchString(value.Repr(snapshot.Config().Nodegroups))
-	return snapshot.PillarFiles().AnyText(func(text string) bool {
+	return snapshot.AnyPillarText(func(text string) bool {
 		return reading.MatchString(text) || inGroups && (strings.Contains(text, "N@") || strings.Contains(text, "nodegroup"))
 	})
 }

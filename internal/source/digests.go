@@ -69,7 +69,7 @@ func (s *Snapshot) TreeDigests() map[string]string {
 
 // LoadTreeDigests is [Snapshot.TreeDigests] for a tree that is only compared, and so needs no secrets.
 func LoadTreeDigests(ctx context.Context, cfg *config.Config) (map[string]string, error) {
-	s := &Snapshot{config: cfg}
+	s := &Snapshot{config: cfg, externals: &externals{}}
 	if err := s.readRoots(ctx, cfg.Layout(false), nil, nil); err != nil {
 		return nil, err
 	}

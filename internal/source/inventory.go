@@ -9,6 +9,7 @@ import (
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/top"
+	"goproxy/internal/source/external"
 	"goproxy/value"
 )
 
@@ -42,6 +43,9 @@ func fromConfig(_ context.Context, s *Snapshot, _ Evaluator) ([]string, error) {
 }
 
 func fromRoster(ctx context.Context, s *Snapshot, e Evaluator) ([]string, error) {
+	if s.views.roster != nil {
+		return s.views.roster.IDs(ctx, external.Query{Stale: func(error) {}}) // each device's job is told
+	}
 	r, err := s.Roster(ctx, e)
 	if err != nil {
 		return nil, err
@@ -76,10 +80,15 @@ func fromMinionID(_ context.Context, s *Snapshot, _ Evaluator) ([]string, error)
 // fromTopFile returns the ids that the pillar top file spells out or, if some of them
 // are control proxies, their devices.
 func fromTopFile(ctx context.Context, s *Snapshot, e Evaluator) (ids []string, err error) {
-	err = e.Render(ctx, s, nil, func(r *render.Renderer) (err error) {
-		r.Files, r.Confidential = s.PillarFiles(), true
-		ids, err = top.LiteralIDs(ctx, r)
-		return err
+	err = e.Render(ctx, s, nil, func(r *render.Renderer) error {
+		for _, files := range s.PillarTrees() {
+			r.Files, r.Confidential = files, true
+			found, err := top.LiteralIDs(ctx, r)
+			if ids = value.Unique(append(ids, found...)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err

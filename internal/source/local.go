@@ -19,10 +19,12 @@ import (
 	"goproxy/value"
 )
 
-// local is the back end of this host's file_roots and pillar_roots.
+// local is the back end of this host's file_roots and pillar_roots, with gitfs and ext_pillar.
 type local struct {
 	id      string // see [Revision.ID]
 	roots   *tree.Revision
+	views   *views
+	files   *tree.Snapshot // of the roots and gitfs
 	modules *pythonCache
 	allEnvs bool                     // no saltenv is set, so Salt loads the modules of every environment
 	ids     atomic.Pointer[[]string] // the inventory, once it has been listed
@@ -39,7 +41,7 @@ func loadWithConfig(ctx context.Context, dir string, getenv func(string) string,
 		if err != nil {
 			return nil, err
 		}
-		s, layout := &Snapshot{config: cfg, ownConfig: cfg, secrets: store}, cfg.Layout(true)
+		s, layout := &Snapshot{config: cfg, ownConfig: cfg, secrets: store, externals: &externals{}}, cfg.Layout(true)
 		if err := s.readRoots(ctx, layout, roots, nil); err != nil {
 			return nil, err
 		}
@@ -63,13 +65,38 @@ func (s *Snapshot) readRoots(ctx context.Context, layout tree.Layout, roots *tre
 	if s.roots, err = tree.LoadRevision(ctx, layout, roots); err != nil {
 		return err
 	}
-	next := &local{id: rand.Text(), roots: s.roots, modules: &pythonCache{}, allEnvs: s.config.SaltEnv == ""}
+	s.useRoots(previous)
+	return nil
+}
+
+// useRoots gives a new snapshot the external sources as they are now, and a local back end.
+func (s *Snapshot) useRoots(previous *local) {
+	s.views = s.externals.views()
+	next := &local{id: rand.Text(), roots: s.roots, views: s.views, files: s.fileServers(), modules: &pythonCache{}, allEnvs: s.config.SaltEnv == ""}
 	if s.Backend = next; previous != nil {
-		if next.modules = previous.modules; roots.Files == s.roots.Files && roots.Pillar == s.roots.Pillar {
-			next.id = previous.id
+		next.modules = previous.modules
+		if previous.roots.Files == s.roots.Files && previous.roots.Pillar == s.roots.Pillar && slices.Equal(previous.views.trees(), s.views.trees()) {
+			next.id, next.files = previous.id, previous.files
 		}
 	}
-	return nil
+	s.localFiles = next.files
+}
+
+// fileServers returns the files of the roots and of gitfs, in the order of fileserver_backend.
+func (s *Snapshot) fileServers() *tree.Snapshot {
+	if s.externals.gitfs == nil {
+		return s.roots.Files
+	}
+	var layers []*tree.Snapshot
+	for _, server := range s.config.FileServers() {
+		switch server {
+		case rootsServer:
+			layers = append(layers, s.roots.Files)
+		case gitServer:
+			layers = append(layers, s.views.gitfs.Trees...)
+		}
+	}
+	return tree.Layered(layers...)
 }
 
 func (l *local) refresh(ctx context.Context, s *Snapshot) (*Snapshot, error) {
@@ -88,7 +115,7 @@ func (*local) carryOver(next *Snapshot) (*Snapshot, error) {
 	return next, nil
 }
 
-func (l *local) Files() *tree.Snapshot { return l.roots.Files }
+func (l *local) Files() *tree.Snapshot { return l.files }
 
 func (l *local) Revision() Revision {
 	return Revision{ID: l.id, Commits: l.roots.Commits, Read: l.roots.Read, Err: l.roots.Err}
@@ -107,6 +134,7 @@ func (*local) pillar(ctx context.Context, s *Snapshot, q PillarQuery) (*value.Di
 	rendered := q.Masker.Record()
 	compiled, err := pillar.Compile(ctx, q.Renderer(), cmp.Or(q.Env, s.config.PillarEnv))
 	compiled = cmp.Or(compiled, &value.Dict{})
+	err = errors.Join(err, s.readExternal(ctx, q, compiled))
 	q.Roster.overPillar(compiled)
 	err = errors.Join(err, s.secrets.Access(compiled, q.Masker.Add).DecryptPillar(ctx, s.config, compiled))
 	rendered(compiled)
@@ -131,7 +159,7 @@ func (l *local) freshPillar(ctx context.Context, s *Snapshot, q PillarQuery) (ba
 
 func (l *local) python(envs []string, _ MaxAge) ([]extmods.Python, error) {
 	if l.allEnvs {
-		envs = slices.Concat(envs[:1], l.Files().Envs(), envs[1:])
+		envs = slices.Concat(envs[:1], l.roots.Files.Envs(), envs[1:]) // of gitfs, only the branches that the job uses
 	}
 	return l.modules.of(l.Files(), envs, Fresh)
 }
@@ -152,5 +180,7 @@ func (l *local) fleet(ctx context.Context, s *Snapshot, e Evaluator) (_ []string
 }
 
 func (l *local) mayHaveControls() bool {
-	return l.roots.Pillar.AnyText(func(text string) bool { return strings.Contains(text, "deltaproxy") })
+	return slices.ContainsFunc(pillarTrees(l.roots, l.views), func(files *tree.Snapshot) bool {
+		return files.AnyText(func(text string) bool { return strings.Contains(text, "deltaproxy") })
+	})
 }

@@ -61,7 +61,7 @@ func (m fromMaster) refresh(ctx context.Context, s *Snapshot) (*Snapshot, error)
 		next.config, err = s.ownConfig.UnderMaster(options)
 	}
 	m.options, m.files, m.read = options, m.client.Files(), began
-	next.Backend, next.secrets = m, s.secrets.Fresh()
+	next.Backend, next.secrets, next.views = m, s.secrets.Fresh(), s.externals.views()
 	return &next, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/tree"
+	"goproxy/internal/source/external"
 	"goproxy/templates"
 	"goproxy/value"
 )
@@ -36,8 +37,23 @@ type Roster struct {
 }
 
 // RosterEntry is what the roster says of one device. The zero value says nothing.
-type RosterEntry struct {
-	Proxy, Grains, Pillar *value.Dict
+type RosterEntry external.Entry
+
+// RosterEntry returns what the roster says of a device. Of the query it reads ID, LoginOnly, Stale and Urgent.
+func (s *Snapshot) RosterEntry(ctx context.Context, r *Roster, q PillarQuery) (_ RosterEntry, listed bool, _ error) {
+	if s.views.roster == nil {
+		entry, listed := r.Entries[q.ID]
+		return entry, listed, nil
+	}
+	if q.ID == "" {
+		return RosterEntry{}, false, nil
+	}
+	entry, listed, err := s.views.roster.Entry(ctx, s.externalQuery(q))
+	if err != nil && q.Urgent && ctx.Err() == nil {
+		q.Stale(err)
+		return RosterEntry{}, false, nil
+	}
+	return RosterEntry(entry), listed, err
 }
 
 func readRoster(cfg *config.Config) *rosterFile {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"slices"
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/extmods"
@@ -19,6 +20,9 @@ type Snapshot struct {
 	ownConfig  *config.Config // without what the back end has handed down
 	secrets    *secrets.Store
 	roots      *tree.Revision // this host's, whatever the back end
+	localFiles *tree.Snapshot
+	externals  *externals
+	views      *views
 	roster     *rosterFile
 	moduleDirs []extmods.Python
 }
@@ -48,6 +52,11 @@ func Load(ctx context.Context, dir string, getenv func(string) string, previous 
 	if err != nil {
 		return nil, err
 	}
+	if previous.externals.opened {
+		if next, err = next.Open(ctx, getenv, previous.externals.opening); err != nil {
+			return nil, err
+		}
+	}
 	return previous.carryOver(next)
 }
 
@@ -62,11 +71,19 @@ func (s *Snapshot) Config() *config.Config { return s.config }
 // Secrets returns the gpg keys and the sdb look-ups.
 func (s *Snapshot) Secrets() *secrets.Store { return s.secrets }
 
-// LocalFiles returns this host's file roots. Users' Starlark comes from them, whatever the back end.
-func (s *Snapshot) LocalFiles() *tree.Snapshot { return s.roots.Files }
+// LocalFiles returns the files that this host serves itself: its roots and, without a master,
+// gitfs. Users' Starlark comes from them, whatever the back end.
+func (s *Snapshot) LocalFiles() *tree.Snapshot { return s.localFiles }
 
 // PillarFiles returns this host's pillar roots.
 func (s *Snapshot) PillarFiles() *tree.Snapshot { return s.roots.Pillar }
+
+// PillarTrees returns the pillar roots, and then the files of git_pillar.
+func (s *Snapshot) PillarTrees() []*tree.Snapshot { return pillarTrees(s.roots, s.views) }
+
+func pillarTrees(roots *tree.Revision, v *views) []*tree.Snapshot {
+	return append([]*tree.Snapshot{roots.Pillar}, v.trees()[len(v.gitfs.Trees):]...)
+}
 
 // Pillar returns a device's pillar, from the cache if there is one. The pillar is the caller's own.
 // Beside an error it returns what the sound files gave, or nil if it has not tried.
@@ -81,7 +98,8 @@ func (s *Snapshot) FreshPillar(ctx context.Context, q PillarQuery) (*value.Dict,
 
 // Lacks returns the inputs that the configuration names and a job would lack, unless the user does without them.
 func (s *Snapshot) Lacks(id string, grains, pillar *value.Dict) []config.Unread {
-	return s.config.Lacks(config.Subject{ID: id, Grains: grains, Pillar: pillar, Files: s.Files(), Joined: s.Master() != nil})
+	pillars := slices.DeleteFunc(slices.Clone(s.externals.unread), func(u config.Unread) bool { return s.config.DoesWithout(u.Name) })
+	return append(pillars, s.config.Lacks(config.Subject{ID: id, Grains: grains, Pillar: pillar, Files: s.Files(), Joined: s.Master() != nil})...)
 }
 
 // HasLogin reports whether the configuration has a `proxy:` map for a device.
@@ -92,5 +110,5 @@ func (s *Snapshot) HasLogin() bool {
 
 // IsForOneDevice reports whether the configuration has a login and lists no devices, as a salt-proxy's does.
 func (s *Snapshot) IsForOneDevice() bool {
-	return s.HasLogin() && len(s.config.Devices) == 0 && s.roster.file.Text == ""
+	return s.HasLogin() && len(s.config.Devices) == 0 && s.roster.file.Text == "" && s.views.roster == nil
 }

@@ -1,7 +1,7 @@
 // Package source gives a job its inputs at one revision: the configuration, secrets, files, pillar and inventory.
 //
 // A [Snapshot] holds them, and its [Backend] decides where files, pillar and inventory come from: this
-// host's roots, or a Salt master. Other code does not ask which. What only a master has, such as the
+// host's roots with the sources of package external, or a Salt master. Other code does not ask which. What only a master has, such as the
 // mine and the event bus, is reached through [Snapshot.Master].
 //
 // An input that cannot be fetched is an error, and never empty.
@@ -89,6 +89,11 @@ type PillarQuery struct {
 	Roster RosterEntry
 	// Masker is told of the pillar's secrets.
 	Masker *redact.Masker
+	// LoginOnly and Stale are as in an [external.Query].
+	LoginOnly bool
+	Stale     func(cause error)
+	// Urgent has the failure of an ext_pillar passed to Stale, so that the job can go on if the rest gives a login.
+	Urgent bool
 	// Renderer returns one for the pillar files, whose functions can only read.
 	Renderer func() *render.Renderer
 

@@ -13,14 +13,14 @@ import (
 
 func TestAMasterServesWhatGoproxyCannotRead(t *testing.T) {
 	s := rig.AcceptingSite(t, 1)
-	s.Configure("ext_pillar: [netbox: {}]\nfileserver_backend: [git]\ngitfs_remotes: [x]\n")
-	s.Expect(1, "cannot read the ext_pillar 'netbox'", "apply", "-d", "sw1")
+	s.Configure("ext_pillar: [mongo: {}]\nfileserver_backend: [hg]\nhgfs_remotes: [x]\n")
+	s.Expect(1, "cannot read the ext_pillar 'mongo'", "apply", "-d", "sw1")
 	s.Expect(0, "vlan 20", "apply", "-d", "sw1", "--test", "--from-master")
 	s.Join()
 	s.Expect(0, "vlan 20", "apply", "-t", "G@os:eos", "--test")
 	s.Expect(0, "vlan 20", "apply", "-d", "sw1", "--from-master")
 	s.WantVLANs("20")
-	if checked := s.Do("check"); !checked.Has(checked.Code, "warning: only jobs that go through the master have 'gitfs'") {
+	if checked := s.Do("check"); !checked.Has(checked.Code, "warning: only jobs that go through the master have 'hgfs'") {
 		t.Errorf("check printed %v", checked)
 	}
 }

@@ -38,6 +38,8 @@ func NewSite(t *testing.T, files map[string]string, modules ...proxy.Module) Sit
 	}
 	snapshot, err := source.Load(t.Context(), dir, func(string) string { return "" }, nil)
 	testkit.Must(t, err)
+	snapshot, err = snapshot.Open(t.Context(), func(string) string { return "" }, source.Opening{})
+	testkit.Must(t, err)
 	table, err := proxy.NewTable(modules...)
 	testkit.Must(t, err)
 	rt, err := proxy.NewRuntime(table, nil, snapshot)

@@ -91,6 +91,8 @@ type Config struct {
 	deviceGrains   map[string]*value.Dict
 	positions      map[string]templates.Position
 	sources        map[string]document
+	documents      []document
+	sourceKeys     *value.Dict // see [Config.SourceSetting]
 }
 
 // TopMerging is how the state top files of several environments combine.
@@ -142,6 +144,11 @@ func (c *Config) Position(key string) (templates.Position, bool) {
 
 // PositionOf is [Config.Position] for a path of keys and list indexes, as far as it leads.
 func (c *Config) PositionOf(path ...any) templates.Position {
+	if len(path) > 1 {
+		if position, found := c.itemPosition(path); found {
+			return position
+		}
+	}
 	if doc, ok := c.sources[value.Str(path[0])]; ok {
 		return doc.position(path...)
 	}
@@ -163,6 +170,7 @@ func Load(dir string, getenv func(string) string, resolver Resolver) (_ *Config,
 	if err := r.overlay(opts, r.variables()); err != nil {
 		return nil, err
 	}
+	sourceKeys := r.takeSourceKeys(opts)
 	if opts, err = r.resolve(opts, resolver); err != nil {
 		return nil, err
 	}
@@ -184,9 +192,10 @@ func Load(dir string, getenv func(string) string, resolver Resolver) (_ *Config,
 	if err := r.readGrains(c); err != nil {
 		return nil, err
 	}
-	c.Unread, c.mainFile = r.findUnread(opts), r.short(r.mainFile)
+	c.sourceKeys, c.documents, c.mainFile = sourceKeys, r.documents, r.short(r.mainFile)
 	c.Files, c.Settings, c.Warnings, c.positions = r.files, r.settings, r.warnings, r.positions
 	c.Opts, c.sources, c.Secrets, c.Misreads = c.opts(opts, r.mainFile), r.sources, r.secrets, r.misreads
+	c.Unread = r.findUnread(c, opts)
 	return c, nil
 }
 

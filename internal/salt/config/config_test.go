@@ -122,7 +122,7 @@ func TestSaltsOwnFiles(t *testing.T) {
 	for _, w := range c.Warnings {
 		warnings = append(warnings, w.Position.String()+" "+w.Message)
 	}
-	check(t, "ignored keys", ignored, []string{"master:2 interface", "master:3 test", "master.d/roots2.conf:2 ext_pillar"})
+	check(t, "ignored keys", ignored, []string{"master:2 interface", "master:3 test"})
 	check(t, "warnings", warnings, []string{
 		`proxy:4 include: no file matches "absent/*.conf"`,
 	})

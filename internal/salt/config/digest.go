@@ -33,6 +33,9 @@ func (c *Config) Digests() (settings, secrets map[string]string) {
 			continue
 		}
 		setting := value.NewDict(key, value.Clone(c.Opts.Get(key)))
+		if IsSourceKey(key) && !c.Opts.Has(key) {
+			setting.Set(key, value.Clone(c.SourceSetting(key)))
+		}
 		for _, v := range c.sources[key].variables {
 			if v.isSecret {
 				secrets["$"+v.name] = Digest(value.Repr(takeOut(setting, v.path)))

@@ -22,7 +22,7 @@ func honours(key string) bool {
 		return true
 	}
 	isOwn, _ := ownKey(key)
-	return isOwn || masterProvides(key) || configuresReturner(key) || configuresMinion(key)
+	return isOwn || readsSourceKey(key) || masterProvides(key) || configuresReturner(key) || configuresMinion(key)
 }
 
 // configuresReturner reports whether a key names returners for schedules, or holds a built-in one's options.

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,8 +40,7 @@ type reader struct {
 	positions map[string]templates.Position
 	sources   map[string]document // the file that last set each key
 
-	documents  [2][]document // by role, in order
-	masterOpts *value.Dict   // the master's keys that only say what goproxy cannot read
+	documents []document // in order
 }
 
 func newReader(dir string, getenv func(string) string) *reader {
@@ -53,6 +53,7 @@ type document struct {
 	*value.Dict
 	path, shown string
 	yaml        value.Document
+	role        role
 
 	defaultInclude string // what default_include is if the file does not say
 
@@ -95,19 +96,16 @@ func (r *reader) readAll() (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.masterOpts = &value.Dict{}
-	for _, key := range slices.Clone(opts.Keys()) {
-		if NamesInput(value.Str(key)) {
-			v, _ := opts.Delete(key)
-			r.masterOpts.Set(key, v)
-		}
-	}
+	masters := maps.Clone(r.sources)
 	own, err := r.readMain(r.mainFile, "proxy.d/*.conf", proxyRole)
 	if err != nil {
 		return nil, err
 	}
 	for key, v := range own.All() {
-		if v != nil && !defersToMaster(key, v) || !opts.Has(key) {
+		// Salt reads a proxy's own sources only if it has no master.
+		if name := value.Str(key); IsSourceKey(name) && name != "netbox" && opts.Has(key) && own.Get("file_client") != "local" {
+			r.positions[name], r.sources[name] = masters[name].position(key), masters[name]
+		} else if v != nil && !defersToMaster(key, v) || !opts.Has(key) {
 			opts.Set(key, v)
 		}
 	}
@@ -151,16 +149,15 @@ func (r *reader) expand(doc document, role role, includeKeys ...string) (*value.
 // where their lines are known.
 func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 	opts := &value.Dict{}
-	r.documents[role] = append(r.documents[role], doc)
+	doc.role = role
+	r.documents = append(r.documents, doc)
 	for key, v := range doc.All() {
 		name := value.Str(key)
 		isOwn, countsInMaster := ownKey(name)
 		switch {
-		case role == proxyRole || masterProvides(name) || isSecretSetting(name, v) || countsInMaster:
+		case role == proxyRole || masterProvides(name) || isSecretSetting(name, v) || IsSourceKey(name) || countsInMaster:
 			opts.Set(key, v)
 			r.positions[name], r.sources[name] = doc.position(key), doc
-		case NamesInput(name):
-			opts.Set(key, v)
 		case isOwn:
 			message := fmt.Sprintf("%s is ignored in a master's file; move it to %s", name, r.short(r.mainFile))
 			r.warnings = append(r.warnings, Warning{Position: doc.position(key), Message: message})

@@ -20,100 +20,40 @@ import (
 	"goproxy/value"
 )
 
-const throughMaster = ", or go through your Salt master with 'goproxy run' or --from-master"
+// ThroughMaster ends the cure for an input that a master can read.
+const ThroughMaster = ", or go through your Salt master with 'goproxy run' or --from-master"
 
-// findUnread returns the unread inputs of the master's files and of the proxy's, whose keys opts holds.
-func (r *reader) findUnread(opts *value.Dict) []Unread {
-	master, proxy := scope{r.masterOpts, r.documents[masterRole], r}, scope{opts, r.documents[proxyRole], r}
-	var all []Unread
-	for _, s := range []scope{master, proxy} {
-		for _, u := range slices.Concat(s.extPillars(), s.fileServers(), s.masterSettings()) {
-			u.MasterReads = true
-			all = append(all, u)
-		}
+// findUnread returns the inputs that goproxy cannot read, apart from the kinds of ext_pillar, which package source knows.
+func (r *reader) findUnread(c *Config, opts *value.Dict) []Unread {
+	sources := scope{c.sourceKeys, r}
+	all := slices.Concat(unreadFileServers(c), sources.masterSettings())
+	for i := range all {
+		all[i].MasterReads = true
 	}
-	return slices.Concat(all, r.rosterKind(opts), proxy.proxySettings(), r.filesByID(opts))
+	return slices.Concat(all, r.rosterKind(opts), scope{opts, r}.proxySettings(), r.filesByID(opts))
 }
 
-// NamesInput reports whether a key, which a master's file may have too, is one that tells of an [Unread] input.
-func NamesInput(key string) bool {
-	switch key {
-	case "ext_pillar", "exclude_ext_pillar", "master_tops", "pillar_opts",
-		"fileserver_backend", "gitfs_remotes", "hgfs_remotes", "svnfs_remotes", "fileserver_ignoresymlinks", "fileserver_followsymlinks":
-		return true
-	}
-	return false
-}
-
-// scope is the merged keys of one role's files.
+// scope is some merged keys.
 type scope struct {
 	*value.Dict
-	documents []document
-	reader    *reader
-}
-
-// position returns where a key was last set or, with item, where its list has that item.
-func (s scope) position(key string, item any) templates.Position {
-	for _, doc := range slices.Backward(s.documents) {
-		items, _ := value.Items(doc.Get(key))
-		if i := slices.IndexFunc(items, func(v any) bool { return value.Equal(v, item) }); i >= 0 {
-			return doc.position(key, i)
-		}
-		if item == nil && value.Equal(doc.Get(key), s.Get(key)) {
-			return doc.position(key)
-		}
-	}
-	if item != nil {
-		return s.position(key, nil)
-	}
-	return s.reader.positions[key]
+	reader *reader
 }
 
 // list reads a key that should hold a list. Any other value is its only item.
 func (s scope) list(key string) []any { return value.ZeroOrMany(s.Get(key)) }
 
-func (s scope) extPillars() (all []Unread) {
-	counts := map[string]int{}
-	for _, entry := range s.list("ext_pillar") {
-		kinds := []any{entry}
-		if sources, ok := entry.(*value.Dict); ok {
-			kinds = sources.Keys()
-		}
-		for _, kind := range kinds {
-			if slices.ContainsFunc(s.list("exclude_ext_pillar"), func(v any) bool { return value.Equal(v, kind) }) {
-				continue
-			}
-			// An entry that is no mapping may be a URL with a password.
-			short, _, _ := strings.Cut(value.Str(kind), ":")
-			name := "ext_pillar:" + short
-			if counts[short]++; counts[short] > 1 {
-				name += fmt.Sprint(":", counts[short])
-			}
-			all = append(all, Unread{
-				Name: name, Position: s.position("ext_pillar", entry),
-				Cause: fmt.Sprintf("goproxy cannot read the ext_pillar '%s', so devices would lack its data", short),
-				Cure:  "put that data in the pillar roots" + throughMaster,
-			})
-		}
-	}
-	return all
-}
-
-func (s scope) fileServers() (all []Unread) {
-	for _, backend := range s.list("fileserver_backend") {
-		name := strings.TrimSuffix(value.Str(backend), "fs") + "fs"
-		switch name {
-		case "rootsfs", "minionfs": // the latter has only what minions have pushed, each in a folder of its own
+func unreadFileServers(c *Config) (all []Unread) {
+	const key = "fileserver_backend"
+	for i, backend := range value.ZeroOrMany(c.SourceSetting(key)) {
+		name := fileServerName(backend)
+		// minionfs has only what minions have pushed, each in a folder of its own.
+		if name == "rootsfs" || name == "gitfs" || name == "minionfs" || lacksRemotes(name, c.sourceKeys) {
 			continue
-		case "gitfs", "hgfs", "svnfs":
-			if !value.Truth(s.Get(name + "_remotes")) {
-				continue
-			}
 		}
 		all = append(all, Unread{
-			Name: name, Position: s.position("fileserver_backend", backend),
+			Name: name, Position: c.PositionOf(key, i),
 			Cause: fmt.Sprintf("goproxy cannot read the file server %s, so devices would lack its states and templates", name),
-			Cure:  "put a copy of its files in file_roots" + throughMaster,
+			Cure:  "put a copy of its files in file_roots" + ThroughMaster,
 		})
 	}
 	return all
@@ -125,7 +65,7 @@ func (s scope) setting(key string, on bool, effect, cure string, matters func(Su
 		return nil
 	}
 	cause := fmt.Sprintf("goproxy does not act on %s, which %s", key, effect)
-	return []Unread{{Name: key, Position: s.position(key, nil), Cause: cause, Cure: cure, matters: matters}}
+	return []Unread{{Name: key, Position: s.reader.positions[key], Cause: cause, Cure: cure, matters: matters}}
 }
 
 func (s scope) isOn(key string) bool { return value.Truth(s.Get(key)) }
@@ -136,8 +76,8 @@ func (s scope) masterSettings() []Unread {
 	const follows = "fileserver_followsymlinks"
 	hasLinks := func(job Subject) bool { return job.Files.HasLinks() }
 	return slices.Concat(
-		s.setting("master_tops", s.isOn("master_tops"), "gives devices further states", "name those in the top file"+throughMaster, nil),
-		s.setting("pillar_opts", s.isOn("pillar_opts"), "gives the pillar key 'master' that a template reads", "put those values in pillar"+throughMaster,
+		s.setting("master_tops", s.isOn("master_tops"), "gives devices further states", "name those in the top file"+ThroughMaster, nil),
+		s.setting("pillar_opts", s.isOn("pillar_opts"), "gives the pillar key 'master' that a template reads", "put those values in pillar"+ThroughMaster,
 			anyFileHas(readsMasterPillar().MatchString)),
 		s.setting("fileserver_ignoresymlinks", s.isOn("fileserver_ignoresymlinks"), "hides the symbolic links in the file roots", "remove those", hasLinks),
 		s.setting(follows, s.Get(follows) == false, "hides the linked folders in the file roots", "remove those", hasLinks),
@@ -217,13 +157,13 @@ const RosterInput = "roster"
 
 func (r *reader) rosterKind(opts *value.Dict) []Unread {
 	kind := opts.Get("roster")
-	if !value.Truth(kind) || kind == "file" || kind == "flat" { // the latter is salt-ssh's
+	if !value.Truth(kind) || kind == "file" || kind == "netbox" || kind == "flat" { // the last is salt-ssh's
 		return nil
 	}
 	at := r.positions["roster"]
 	u := foreignRoster(at, fmt.Sprintf("a roster of the kind '%s'", value.Str(kind)))
 	// A master's file names one for salt-sproxy or salt-ssh, and its minions know nothing of it.
-	u.MasterReads = slices.ContainsFunc(r.documents[masterRole], func(doc document) bool { return doc.shown == at.File })
+	u.MasterReads = r.sources["roster"].role == masterRole
 	return []Unread{u}
 }
 

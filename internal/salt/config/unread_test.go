@@ -31,20 +31,13 @@ func TestWhatAJobLacks(t *testing.T) {
 		files         files
 		alone, joined string
 	}{
-		"ext_pillar": {files{
-			"master.d/a.conf": "ext_pillar:\n- netbox: {api_token: sdb://none/x}\n- cmd_yaml: a", "master.d/b.conf": "\next_pillar: [git: [main x], cmd_yaml: b]",
-			"proxy": "ext_pillar: []\ndo_without: ['ext_pillar:git']",
-		}, "ext_pillar:netbox@master.d/a.conf:2 ext_pillar:cmd_yaml@master.d/a.conf:3 ext_pillar:cmd_yaml:2@master.d/b.conf:2", ""},
-		"no wildcard":         {files{"goproxy.yml": "ext_pillar: [netbox: {}]\ndo_without: ['*', 'ext_pillar', 'ext_pillar:*']"}, "ext_pillar:netbox@goproxy.yml:1", ""},
-		"agreed with a space": {files: files{"master": "ext_pillar: [netbox: {}]\ndo_without:\n- ext_pillar: netbox"}},
+		"no wildcard":         {files{"goproxy.yml": "master_tops: {a: b}\ndo_without: ['*', 'master_*']"}, "master_tops@goproxy.yml:1", ""},
 		"empty":               {files: files{"master": "ext_pillar: []\nmaster_tops: {}\npillar_roots_override_ext_pillar: true\npillar_opts: false"}},
-		"emptied":             {files: files{"master": "ext_pillar: [netbox: {}]", "master.d/a.conf": "ext_pillar:"}},
-		"excluded":            {files: files{"master": "ext_pillar: [netbox: {}]\nexclude_ext_pillar: [netbox]"}},
-		"file servers":        {files{"master": "gitfs_remotes: [x]\nfileserver_backend:\n- roots\n- git\n- s3fs"}, "gitfs@master:4 s3fs@master:5", ""},
+		"file servers":        {files{"master": "gitfs_remotes: [x]\nfileserver_backend:\n- roots\n- git\n- s3fs"}, "s3fs@master:5", ""},
 		"remotes alone":       {files: files{"master": "gitfs_remotes: [x]\nfileserver_backend: [roots, minion, hgfs]"}},
 		"master_tops":         {files{"master": "master_tops: {ext_nodes: x}"}, "master_tops@master:1", ""},
-		"a roster":            {files{"proxy": "roster: ansible"}, "roster@proxy:1", "roster@proxy:1"},
-		"the master's roster": {files{"master": "roster: netbox"}, "roster@master:1", ""},
+		"a roster":            {files{"proxy": "roster: cloud"}, "roster@proxy:1", "roster@proxy:1"},
+		"the master's roster": {files{"master": "roster: cloud"}, "roster@master:1", ""},
 		"salt-ssh's roster":   {files: files{"master": "roster: flat"}},
 		"by id": {
 			files{"proxy": "", "proxy.d/sw1/role.conf": "log_level: info\ngrains: {a: b}", "proxy.d/sw1/bad.conf": "[", "proxy.d/sw2/role.conf": "test: true"},
@@ -77,7 +70,7 @@ func TestWhatAJobLacks(t *testing.T) {
 }
 
 func TestTheLineOfARefusalEndsIt(t *testing.T) {
-	const master = "ext_pillar: [netbox: {api_token: hunter2}]\nmaster_tops: {a: b}\nroster: ansible\n"
+	const master = "fileserver_backend: [hg]\nhgfs_remotes: ['https://ci:hunter2@x']\nmaster_tops: {a: b}\nroster: cloud\n"
 	c := mustLoad(t, salttest.Files{"master": master, "proxy": "do_without: [roster]"})
 	err := c.Refuse(c.Lacks(Subject{})...)
 	if !errors.Is(err, ErrUnread) || strings.Contains(err.Error(), "hunter2") {
@@ -92,7 +85,7 @@ func TestTheLineOfARefusalEndsIt(t *testing.T) {
 	if err == nil {
 		err = c.Refuse(c.Lacks(Subject{})...)
 	}
-	if want := `set GOPROXY_OPT_DO_WITHOUT="['roster', 'master_tops', 'ext_pillar:netbox']"`; !strings.HasSuffix(fmt.Sprint(err), want) {
+	if want := `set GOPROXY_OPT_DO_WITHOUT="['roster', 'master_tops', 'hgfs']"`; !strings.HasSuffix(fmt.Sprint(err), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }

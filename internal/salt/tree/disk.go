@@ -51,7 +51,11 @@ func (d *disk) searchedIn(env string) string {
 	if e := d.environment(env); e != nil {
 		return fmt.Sprintf(" in environment %q (looked in %s)", env, e.describe())
 	}
-	return fmt.Sprintf(": there is no environment %q (the roots have: %s)", env, strings.Join(d.named, ", "))
+	return noEnvironment(env, d.named)
+}
+
+func noEnvironment(env string, envs []string) string {
+	return fmt.Sprintf(": there is no environment %q (the roots have: %s)", env, strings.Join(envs, ", "))
 }
 
 func (d *disk) byPath(env, fullPath string) (File, error) {

@@ -1,0 +1,171 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"goproxy/internal/parallel"
+	"goproxy/internal/salt/config"
+	"goproxy/internal/source/external"
+	"goproxy/internal/suggest"
+	"goproxy/value"
+)
+
+var errNotBuilt = errors.New("goproxy cannot read this source yet")
+
+// The names of two file servers, as [config.Config.FileServers] gives them.
+const (
+	rootsServer = "rootsfs"
+	gitServer   = "gitfs"
+)
+
+// externals are a configuration's sources outside the roots. The zero value has none.
+type externals struct {
+	opened   bool
+	opening  Opening
+	gitfs    external.FileServer
+	pillars  []extPillar
+	roster   external.Roster
+	feeds    []*external.Feed
+	unread   []config.Unread // the kinds of ext_pillar that goproxy lacks
+	openErrs []error
+}
+
+// extPillar is an entry of ext_pillar.
+type extPillar struct {
+	config.ExtPillar
+	view external.Pillar
+}
+
+// Opening says what [Snapshot.Open] is to do.
+type Opening struct {
+	// ForMaster leaves files and pillar to the master that the snapshot is about to join.
+	ForMaster bool
+	// Offline makes do with the copies of git repositories that are on disk. No job may run on those.
+	Offline bool
+}
+
+// Open returns the snapshot with the sources that its configuration names beside the roots, as have those that
+// follow from it. It fetches the git repositories. A source that is wrong or down fails only what needs it.
+func (s *Snapshot) Open(ctx context.Context, getenv func(string) string, opening Opening) (*Snapshot, error) {
+	next, h := *s, external.NewHost(s.config, s.secrets, getenv)
+	x := &externals{opened: true, opening: opening}
+	if !opening.ForMaster {
+		x.openFiles(ctx, h)
+		x.openPillars(ctx, h)
+	}
+	// A master's file names a roster for salt-sproxy, and its minions know nothing of it.
+	if !h.Config.DoesWithout(config.RosterInput) && (!opening.ForMaster || !h.Config.IsFromMaster("roster")) {
+		x.openRoster(ctx, h)
+	}
+	next.externals, x.feeds = x, h.Feeds()
+	if !opening.Offline {
+		next.fetch(ctx, func(f *external.Feed) bool { return f.AtStart })
+	}
+	next.useRoots(nil)
+	return &next, context.Cause(ctx)
+}
+
+func (x *externals) openFiles(ctx context.Context, h *external.Host) {
+	if !slices.Contains(h.Config.FileServers(), gitServer) || h.Config.DoesWithout(gitServer) {
+		return
+	}
+	var err error
+	if x.gitfs, err = openGitfs(ctx, h); err != nil {
+		x.openErrs = append(x.openErrs, err)
+		x.gitfs = func() external.Checkout { return external.Checkout{Stale: err} }
+	}
+}
+
+func (x *externals) openPillars(ctx context.Context, h *external.Host) {
+	kinds := pillarKinds()
+	for _, entry := range h.Config.ExtPillars() {
+		open, known := kinds[entry.Kind]
+		if !known {
+			x.unread = append(x.unread, unreadPillar(entry, slices.Sorted(maps.Keys(kinds))))
+		}
+		if !known || h.Config.DoesWithout(entry.Name) {
+			continue
+		}
+		view, err := openPillar(ctx, h, entry, open)
+		if err != nil {
+			x.openErrs = append(x.openErrs, err)
+			view = func() external.PillarView {
+				return external.PillarView{Read: func(context.Context, external.Query) (*value.Dict, error) { return nil, err }}
+			}
+		}
+		x.pillars = append(x.pillars, extPillar{entry, view})
+	}
+}
+
+func openPillar(ctx context.Context, h *external.Host, entry config.ExtPillar, open pillarOpener) (external.Pillar, error) {
+	if entry.Path == nil {
+		return nil, &config.Error{Position: entry.Position, Err: fmt.Errorf("an entry of ext_pillar must be a mapping, as in '- %s: ...'", entry.Kind)}
+	}
+	f := h.Field(ctx, entry.Written, entry.Path...)
+	if f.Err() != nil {
+		return nil, f.Err()
+	}
+	return open(ctx, h, f)
+}
+
+func unreadPillar(entry config.ExtPillar, kinds []string) config.Unread {
+	u := config.Unread{
+		Name: entry.Name, Position: entry.Position, MasterReads: true,
+		Cause: fmt.Sprintf("goproxy cannot read the ext_pillar '%s', so devices would lack its data", entry.Kind),
+		Cure:  "put that data in the pillar roots" + config.ThroughMaster,
+	}
+	if question := suggest.Question(entry.Kind, kinds); question != "" {
+		u.Cure = "correct the name" + question + " Otherwise " + u.Cure
+	}
+	return u
+}
+
+func (x *externals) openRoster(ctx context.Context, h *external.Host) {
+	var err error
+	if x.roster, err = openRoster(ctx, h); err != nil {
+		x.openErrs = append(x.openErrs, err)
+		x.roster = func() external.RosterView { return brokenRoster{err} }
+	}
+}
+
+// brokenRoster is one whose settings are wrong.
+type brokenRoster struct{ err error }
+
+func (r brokenRoster) IDs(context.Context, external.Query) ([]string, error) { return nil, r.err }
+
+func (r brokenRoster) Entry(context.Context, external.Query) (external.Entry, bool, error) {
+	return external.Entry{}, false, r.err
+}
+
+// Feeds returns the places that the sources fetch from. They are the same until the configuration is read again.
+func (s *Snapshot) Feeds() []*external.Feed { return s.externals.feeds }
+
+// Fetch brings every source up to date that a daemon would poll, for the snapshots that follow.
+func (s *Snapshot) Fetch(ctx context.Context) error {
+	return s.fetch(ctx, func(f *external.Feed) bool { return f.Update != nil })
+}
+
+// fetchAtOnce bounds the connections of a configuration with many remotes.
+const fetchAtOnce = 8
+
+func (s *Snapshot) fetch(ctx context.Context, wanted func(*external.Feed) bool) error {
+	feeds := slices.DeleteFunc(slices.Clone(s.Feeds()), func(f *external.Feed) bool { return !wanted(f) })
+	return errors.Join(parallel.Map(feeds, fetchAtOnce, func(f *external.Feed) error { return f.Fetch(ctx) })...)
+}
+
+// SourcesErr returns what keeps a daemon from starting: a source whose settings are wrong, or a repository that has never been fetched.
+func (s *Snapshot) SourcesErr() error {
+	if err := errors.Join(s.externals.openErrs...); err != nil {
+		return err
+	}
+	for _, checkout := range s.views.checkouts() {
+		if errors.Is(checkout.Stale, external.ErrNoCopy) {
+			return checkout.Stale
+		}
+	}
+	return nil
+}

@@ -1,0 +1,34 @@
+package source
+
+import (
+	"context"
+
+	"goproxy/internal/salt/fields"
+	"goproxy/internal/source/external"
+)
+
+// pillarOpener opens an entry of ext_pillar, whose settings are f.
+type pillarOpener func(ctx context.Context, h *external.Host, f fields.Field) (external.Pillar, error)
+
+// pillarKinds are those of ext_pillar that goproxy reads.
+func pillarKinds() map[string]pillarOpener {
+	return map[string]pillarOpener{
+		// git
+
+		// netbox
+
+		// others
+	}
+}
+
+func openGitfs(context.Context, *external.Host) (external.FileServer, error) {
+	return nil, errNotBuilt
+}
+
+// openRoster opens the roster that a server keeps. It returns nil if the roster is of another kind.
+func openRoster(_ context.Context, h *external.Host) (external.Roster, error) {
+	if h.Config.Opts.Get("roster") != "netbox" {
+		return nil, nil
+	}
+	return nil, errNotBuilt
+}

@@ -1,0 +1,88 @@
+package source
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/tree"
+	"goproxy/internal/source/external"
+	"goproxy/value"
+)
+
+// views are the external sources as one snapshot has them.
+type views struct {
+	gitfs   external.Checkout
+	pillars []pillarView
+	roster  external.RosterView // nil unless a server keeps it
+
+	mu       sync.Mutex
+	expected []string
+}
+
+type pillarView struct {
+	config.ExtPillar
+	external.PillarView
+}
+
+// views returns the sources as they are now.
+func (x *externals) views() *views {
+	v := &views{}
+	if x.gitfs != nil {
+		v.gitfs = x.gitfs()
+	}
+	for _, p := range x.pillars {
+		v.pillars = append(v.pillars, pillarView{p.ExtPillar, p.view()})
+	}
+	if x.roster != nil {
+		v.roster = x.roster()
+	}
+	return v
+}
+
+func (v *views) checkouts() []external.Checkout {
+	return append([]external.Checkout{v.gitfs}, value.Map(v.pillars, func(p pillarView) external.Checkout { return p.Checkout })...)
+}
+
+// trees returns the files of all checkouts, gitfs's first.
+func (v *views) trees() (all []*tree.Snapshot) {
+	for _, checkout := range v.checkouts() {
+		all = append(all, checkout.Trees...)
+	}
+	return all
+}
+
+// AnyPillarText reports whether a test holds for the text of some template that goes into pillar.
+func (s *Snapshot) AnyPillarText(test func(text string) bool) bool {
+	return slices.ContainsFunc(s.PillarTrees(), func(files *tree.Snapshot) bool { return files.AnyText(test) }) ||
+		slices.ContainsFunc(s.views.pillars, func(p pillarView) bool { return p.AnyText != nil && p.AnyText(test) })
+}
+
+// Stale returns why the snapshot's git repositories may be out of date, if they may.
+func (s *Snapshot) Stale() error {
+	var causes []error
+	for _, checkout := range s.views.checkouts() {
+		if cause := checkout.Stale; cause != nil && !slices.ContainsFunc(causes, func(known error) bool { return known.Error() == cause.Error() }) {
+			causes = append(causes, cause)
+		}
+	}
+	return errors.Join(causes...)
+}
+
+// Expect tells the sources which devices a job is about to ask for, so that they can fetch in bulk.
+func (s *Snapshot) Expect(ids []string) {
+	v := s.views
+	if len(v.pillars) == 0 && v.roster == nil {
+		return
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.expected = value.Unique(slices.Concat(v.expected, ids))
+}
+
+func (v *views) expectedIDs() []string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.expected
+}

@@ -1,0 +1,30 @@
+package proxy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+)
+
+// ErrStale marks a call that was refused because a source could not be brought up to date.
+var ErrStale = errors.New("a source is out of reach, and goproxy does not go by its older data")
+
+// needsOnlyLogin reports whether the function neither shows nor applies what the sources hold.
+func (f Function) needsOnlyLogin() bool {
+	return f.Has(Settles|OnlyExecs) || f.Effect == Reads && !f.Has(ReadsTree|LoadsTree|Confidential)
+}
+
+func (c *Call) noteStale(cause error) { c.inputs.stale = cmp.Or(c.inputs.stale, cause) }
+
+// checkFresh refuses a call whose sources may be out of date. One that needs only the login gets a note,
+// so that switches can still be read and a change undone while git or NetBox is down.
+func (c *Call) checkFresh() error {
+	switch cause := cmp.Or(c.snapshot.Stale(), c.inputs.stale); {
+	case cause == nil:
+	case c.inputs.takesStale:
+		c.Note(fmt.Sprintf("the login comes from older data: %v", cause))
+	default:
+		return fmt.Errorf("%w: %w", ErrStale, cause)
+	}
+	return nil
+}
