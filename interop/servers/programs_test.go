@@ -3,44 +3,16 @@
 package servers
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"sync"
 	"testing"
 
-	"goproxy/internal/testkit"
 	"goproxy/interop/internal/harness"
 )
 
-// buildOnce builds the binary for the first test that needs it. TestMain sets it.
-var buildOnce func() (string, error)
+// goproxyBinary returns the path of this checkout's binary. TestMain sets it.
+var goproxyBinary func(*testing.T) string
 
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "goproxy")
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	defer os.RemoveAll(dir)
-	buildOnce = sync.OnceValues(func() (string, error) {
-		binary := filepath.Join(dir, "goproxy")
-		if out, err := exec.Command("go", "build", "-o", binary, "goproxy/cmd/goproxy").CombinedOutput(); err != nil {
-			return "", fmt.Errorf("build goproxy: %w\n%s", err, out)
-		}
-		return binary, nil
-	})
-	m.Run()
-}
-
-// goproxyBinary returns the path of this checkout's binary.
-func goproxyBinary(t *testing.T) string {
-	t.Helper()
-	binary, err := buildOnce()
-	testkit.Must(t, err)
-	return binary
-}
+func TestMain(m *testing.M) { harness.Main(m, &goproxyBinary) }
 
 // installed returns the path of a program in a folder of .tools: "servers" or "anta".
 func installed(t *testing.T, folder, name string) string {

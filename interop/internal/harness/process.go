@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -180,9 +181,33 @@ func (p *Python) Ask(question, answer any) error {
 
 // BuildGoproxy builds this checkout's binary, and returns its path.
 func BuildGoproxy(ctx context.Context, t *testing.T) string {
-	binary := filepath.Join(t.TempDir(), "goproxy")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "goproxy/cmd/goproxy").CombinedOutput(); err != nil {
-		t.Fatalf("build goproxy: %v\n%s", err, out)
-	}
+	binary, err := buildIn(ctx, t.TempDir())
+	testkit.Must(t, err)
 	return binary
+}
+
+func buildIn(ctx context.Context, dir string) (string, error) {
+	binary := filepath.Join(dir, "goproxy")
+	if out, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "goproxy/cmd/goproxy").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build goproxy: %w\n%s", err, out)
+	}
+	return binary, nil
+}
+
+// Main runs a package's tests. First it sets binary to a function that builds this checkout for the first test that asks.
+func Main(m *testing.M, binary *func(*testing.T) string) {
+	dir, err := os.MkdirTemp("", "goproxy")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer os.RemoveAll(dir)
+	build := sync.OnceValues(func() (string, error) { return buildIn(context.Background(), dir) })
+	*binary = func(t *testing.T) string {
+		t.Helper()
+		path, err := build()
+		testkit.Must(t, err)
+		return path
+	}
+	m.Run()
 }
