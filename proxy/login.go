@@ -93,8 +93,8 @@ func (rt *Runtime) readLogin(cfg *config.Config, raw any) (login, error) {
 
 func (l *login) fill(rt *Runtime, cfg *config.Config) (err error) {
 	l.Login = drivers.Login{
-		Host:      firstText(l.source, "host", "hostname", "fqdn", "ip"),
-		Username:  firstText(l.source, "username", "user"),
+		Host:      firstText(l.source, config.LoginKeys("host")...),
+		Username:  firstText(l.source, config.LoginKeys("username")...),
 		Password:  firstText(l.source, "passwd", "password", "pass"),
 		ConfigDir: cfg.Dir,
 		StateDir:  cfg.StateDir,
@@ -102,7 +102,7 @@ func (l *login) fill(rt *Runtime, cfg *config.Config) (err error) {
 	if err := l.readPasswords(); err != nil {
 		return fmt.Errorf("proxy:passwords %w", err)
 	}
-	name := firstText(l.source, "driver", "os")
+	name := firstText(l.source, config.LoginKeys("driver")...)
 	if name == "" {
 		return errors.New("proxy:driver is missing; for Arista switches it is 'eos'")
 	}

@@ -32,6 +32,9 @@ func (s *Snapshot) FindControls(ctx context.Context, e Evaluator, ids []string) 
 	if err != nil {
 		return ControlScan{}, err
 	}
+	if s.externals.lastFleet() == nil { // the inventory is being listed
+		s.externals.noteFleet(ids)
+	}
 	type answer struct {
 		devices   []string
 		isControl bool

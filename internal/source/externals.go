@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
@@ -32,7 +33,18 @@ type externals struct {
 	feeds    []*external.Feed
 	unread   []config.Unread // the kinds of ext_pillar that goproxy lacks
 	openErrs []error
+
+	fleet atomic.Pointer[[]string] // see [external.Query]
 }
+
+func (x *externals) lastFleet() []string {
+	if ids := x.fleet.Load(); ids != nil {
+		return *ids
+	}
+	return nil
+}
+
+func (x *externals) noteFleet(ids []string) { x.fleet.Store(new(slices.Clone(ids))) }
 
 // extPillar is an entry of ext_pillar.
 type extPillar struct {

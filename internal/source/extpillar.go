@@ -37,6 +37,7 @@ func (s *Snapshot) externalQuery(q PillarQuery) external.Query {
 		ID: q.ID, Grains: q.Grains, HasDeviceGrains: q.HasDeviceGrains, LoginOnly: q.LoginOnly,
 		SaltEnv: s.config.SaltEnv, PillarEnv: cmp.Or(q.Env, s.config.PillarEnv),
 		Renderer: q.Renderer, Masker: q.Masker, Expected: s.views.expectedIDs, Stale: q.Stale,
+		Fleet: s.externals.lastFleet, SuggestLogin: q.suggestLogin,
 	}
 }
 

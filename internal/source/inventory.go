@@ -26,6 +26,7 @@ func (s *Snapshot) Inventory(ctx context.Context, e Evaluator) ([]string, error)
 			return nil, fmt.Errorf("listing the devices: %w", err)
 		}
 		if len(ids) > 0 {
+			s.externals.noteFleet(ids)
 			return value.Unique(ids), nil
 		}
 	}

@@ -132,6 +132,7 @@ func (*local) Close()                      {}
 
 func (*local) pillar(ctx context.Context, s *Snapshot, q PillarQuery) (*value.Dict, error) {
 	rendered := q.Masker.Record()
+	q.suggestLogin = func(login *value.Dict) { q.Roster.Login = data.Merge(q.Roster.Login.Clone(), login, data.Merging{}) }
 	compiled, err := pillar.Compile(ctx, q.Renderer(), cmp.Or(q.Env, s.config.PillarEnv))
 	compiled = cmp.Or(compiled, &value.Dict{})
 	err = errors.Join(err, s.readExternal(ctx, q, compiled))

@@ -119,7 +119,8 @@ func (r *Roster) render(ctx context.Context, renderer *render.Renderer, file tre
 
 // Equal reports whether two entries say the same.
 func (e RosterEntry) Equal(other RosterEntry) bool {
-	return value.Equal(e.Proxy, other.Proxy) && value.Equal(e.Grains, other.Grains) && value.Equal(e.Pillar, other.Pillar)
+	return value.Equal(e.Proxy, other.Proxy) && value.Equal(e.Grains, other.Grains) && value.Equal(e.Pillar, other.Pillar) &&
+		value.Equal(e.Login, other.Login)
 }
 
 // overPillar merges the entry into a compiled pillar.
@@ -127,16 +128,24 @@ func (e RosterEntry) overPillar(pillar *value.Dict) {
 	if e.Pillar.Len() > 0 {
 		data.Update(pillar, e.Pillar.Clone(), false)
 	}
-	if e.Proxy.Len() > 0 {
-		pillar.Set("proxy", e.OverLogin(pillar.Get("proxy")))
+	if e.Proxy.Len() > 0 || e.Login.Len() > 0 {
+		if login := e.OverLogin(pillar.Get("proxy")); login != nil {
+			pillar.Set("proxy", login)
+		}
 	}
 }
 
 // OverLogin returns a `proxy:` map with the entry's keys merged over it.
 func (e RosterEntry) OverLogin(proxy any) any {
 	settings, ok := proxy.(*value.Dict)
-	if e.Proxy.Len() == 0 || !ok && proxy != nil {
+	if !ok && proxy != nil {
 		return proxy
 	}
-	return data.Merge(settings.Clone(), e.Proxy, data.Merging{})
+	if e.Proxy.Len() > 0 {
+		settings = data.Merge(settings.Clone(), e.Proxy, data.Merging{})
+	}
+	if settings = config.CompleteLogin(settings, e.Login); settings == nil {
+		return nil
+	}
+	return settings
 }

@@ -101,4 +101,6 @@ type PillarQuery struct {
 	// pillar or nil, and the pillar that the job has so far.
 	Env               string
 	Override, Current *value.Dict
+
+	suggestLogin func(*value.Dict) // see [external.Query]
 }

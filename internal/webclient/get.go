@@ -42,6 +42,15 @@ func (e *StatusError) Error() string {
 // Get returns the whole reply to a GET, of at most limit bytes. It asks again if the server is busy
 // or the connection breaks, but not after a time-out. No error holds the URL.
 func Get(ctx context.Context, client *http.Client, url string, header http.Header, limit int64) (Reply, error) {
+	return get(ctx, client, url, header, limit, Retries)
+}
+
+// GetOnce is [Get] with no second attempt.
+func GetOnce(ctx context.Context, client *http.Client, url string, header http.Header, limit int64) (Reply, error) {
+	return get(ctx, client, url, header, limit, 0)
+}
+
+func get(ctx context.Context, client *http.Client, url string, header http.Header, limit int64, maxRetries int) (Reply, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return Reply{}, WithoutURL(err)
@@ -53,7 +62,7 @@ func Get(ctx context.Context, client *http.Client, url string, header http.Heade
 		reply, err := getOnce(client, request, limit)
 		// The jitter keeps a fleet's proxies from coming back in step.
 		pause := max(RetryAfter(reply.Header), firstPause<<retries) + rand.N(firstPause)
-		if err == nil || retries == Retries || pause > MaxPause || !mayPass(err) || parallel.Sleep(ctx, pause) != nil {
+		if err == nil || retries == maxRetries || pause > MaxPause || !mayPass(err) || parallel.Sleep(ctx, pause) != nil {
 			return reply, err
 		}
 	}

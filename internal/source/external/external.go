@@ -54,13 +54,15 @@ type Roster func() RosterView
 type RosterView interface {
 	// IDs lists the devices. Of the query it reads only Stale.
 	IDs(context.Context, Query) ([]string, error)
-	// Entry returns what the roster says of a device. Of the query it reads ID, LoginOnly, Expected and Stale.
+	// Entry returns what the roster says of a device. Of the query it reads ID, LoginOnly, Expected, Fleet and Stale.
 	Entry(context.Context, Query) (_ Entry, listed bool, _ error)
 }
 
 // Entry is what a roster says of one device. The zero value says nothing. Nothing in it may be changed.
 type Entry struct {
 	Proxy, Grains, Pillar *value.Dict
+	// Login has keys of the `proxy:` map that count only where nothing else gives them.
+	Login *value.Dict
 }
 
 // Query asks for one device's data. Nothing in it may be changed.
@@ -81,6 +83,10 @@ type Query struct {
 	Masker *redact.Masker
 	// Expected returns the devices that are likely to be asked for under this snapshot, for a source that fetches in bulk.
 	Expected func() []string
+	// Fleet returns the ids that were last listed as the fleet, if any were. It lists nothing itself.
+	Fleet func() []string
+	// SuggestLogin is how an entry of ext_pillar gives what [Entry.Login] has.
+	SuggestLogin func(*value.Dict)
 	// Stale is called by a source that gives what it had, because it cannot find out whether that still holds.
 	// The job then fails, unless it needs no more than the login.
 	Stale func(cause error)
