@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"sync/atomic"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -126,7 +127,9 @@ func TestAnUnknownPasswordIsTriedOnceAndNotKept(t *testing.T) {
 			b.refuse("touches the user admin", b.load(texts.password)...)
 			return
 		}
-		said := b.interrupt(syscall.SIGTERM, func() bool { return b.failedLogins() > 0 }, b.load(texts.password))
+		// The refusal must have reached goproxy, which otherwise rightly logs in to undo the change. A retry would come in this time too.
+		refusedAt := sync.OnceValue(time.Now)
+		said := b.interrupt(syscall.SIGTERM, func() bool { return b.failedLogins() > 0 && time.Since(refusedAt()) > 2*time.Second }, b.load(texts.password))
 		if b.ahead.Add(int64(3 * time.Minute)); !strings.Contains(said, "touches the user admin") || b.failedLogins() != 1 {
 			b.T.Errorf("%d failed logins: %s", b.failedLogins(), said)
 		}
