@@ -101,7 +101,7 @@ func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 	c.inputs.examining, c.inputs.urgent, c.inputs.takesStale = function.Has(Settles), function.Has(Settles), function.needsOnlyLogin()
 	if function.Has(Standalone) {
 		c.standAlone()
-	} else if err := c.prepare(ctx, function.grainsPolicy()); err != nil {
+	} else if err := c.prepareFor(ctx, function); err != nil {
 		return nil, err
 	} else if err := c.checkBlackout(ctx, function); err != nil {
 		return nil, err

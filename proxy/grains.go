@@ -59,6 +59,20 @@ func (c *Call) lastContact() statedir.Record[deviceGrains] {
 	return lastContactOf(c.Records(), c.ID())
 }
 
+// RefusePlaceholders has calls that contact no device fail for one whose grains are not stored. It must come before the first call.
+// A master keeps the grains that it is sent and targets by them, so those must not be made up while a minion serves that id.
+func (rt *Runtime) RefusePlaceholders() { rt.noGuessing = true }
+
+func (c *Call) checkStoredGrains() error {
+	if c.mode != Offline || !c.device.rt.noGuessing {
+		return nil
+	}
+	if _, found, err := c.lastContact().Read(); found || err != nil {
+		return err
+	}
+	return errors.New("the master would keep made-up grains for this device, which goproxy has never contacted; first run 'goproxy call --from-master test.ping' on it")
+}
+
 // buildGrains returns a call's own grains. Until the login and the device's
 // grains are known they are nil, and the grains are those of any Salt proxy.
 func buildGrains(cfg *config.Config, id string, l *login, device *deviceGrains) *value.Dict {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/secrets"
 	"goproxy/netconfig"
 	"goproxy/value"
 )
@@ -57,12 +59,44 @@ func (c *Call) login(ctx context.Context) (login, error) {
 		written = c.entry.OverLogin(c.snapshot.Secrets().Written("proxy"))
 	}
 	resolved, err := c.Secrets().Resolve(ctx, written, "proxy")
+	if settings, _ := written.(*value.Dict); err != nil && c.mode == Offline && !c.inputs.examining && !c.inputs.loginOnly && settings != nil {
+		resolved, err = c.Secrets().Resolve(ctx, withoutCredentials(settings), "proxy") // nothing logs in
+	}
+	if _, inEntry := c.entry.Proxy.Lookup(loginKeyOf(err)); err != nil && c.snapshot.HasLogin() && !inEntry {
+		err = &config.Error{Position: c.Config().PositionOf("proxy", loginKeyOf(err)), Err: err}
+	}
 	if err != nil {
 		return login{}, err
 	}
 	l, err := c.device.rt.readLogin(c.Config(), resolved)
 	l.flow.Lease = c.lease
 	return l, err
+}
+
+// credentialKeys are those of a `proxy:` map that may hold a secret, and that no grain comes from.
+func credentialKeys() []string {
+	return []string{"passwd", "password", "pass", "passwords", "optional_args"}
+}
+
+func withoutCredentials(settings *value.Dict) *value.Dict {
+	rest := settings.Copy()
+	for _, key := range credentialKeys() {
+		rest.Delete(key)
+	}
+	return rest
+}
+
+// lacksCredential reports whether a login has failed because one of its secrets could not be looked up.
+func lacksCredential(err error) bool {
+	return !errors.Is(err, ErrPillar) && slices.Contains(credentialKeys(), loginKeyOf(err))
+}
+
+// loginKeyOf returns the key of the `proxy:` map whose look-up has failed with err, or "".
+func loginKeyOf(err error) string {
+	if at, ok := errors.AsType[*secrets.PathError](err); ok && len(at.Path) > 1 && at.Path[0] == "proxy" {
+		return value.Str(at.Path[1])
+	}
+	return ""
 }
 
 // readLogin understands a `proxy:` map. It returns ErrNoLogin for one that

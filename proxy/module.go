@@ -85,7 +85,7 @@ const (
 	Highstate
 	// RollsOut marks a function that takes `plan` and `verify`, which bear on a job's other devices too.
 	RollsOut
-	// ReadsTree marks a function that reads the tree or pillar, and contacts the device only if a template does.
+	// ReadsTree marks a function that reads the tree or pillar. If that is all it does, it works while the device is down.
 	ReadsTree
 	// Standalone functions need neither pillar nor the device. A call of one
 	// has neither, waits for no other, and is not in a minion's history.

@@ -38,6 +38,25 @@ func (f Function) grainsPolicy() grainsPolicy {
 	return lockedGrains // a dry run too, so that it shows what the real run would do
 }
 
+// prepareFor is prepare for a job. One that only reads the tree does without a device that cannot be asked.
+func (c *Call) prepareFor(ctx context.Context, function Function) error {
+	cause := c.prepare(ctx, function.grainsPolicy())
+	if cause == nil || c.mode == Offline || function.Effect != Reads || !function.Has(ReadsTree) || !c.unreachable && !lacksCredential(cause) {
+		return cause
+	}
+	c.release()
+	mode := c.mode
+	c.mode, c.conn, c.handle, c.unreachable, c.notes, c.opts = Offline, nil, nil, false, nil, nil
+	err := c.prepare(ctx, askGrains)
+	c.mode, c.noDevice = mode, cause // a template that asks the device learns why it cannot
+	c.Note("the device was not asked for its grains: " + cause.Error())
+	if err != nil && errors.Is(err, ErrOffline) {
+		c.unreachable = !lacksCredential(cause)
+		return cause
+	}
+	return err
+}
+
 // prepare gives the call its grains, its pillar and its device.
 //
 // Pillar holds the login, and may depend on grains that only the device knows.
@@ -46,6 +65,9 @@ func (f Function) grainsPolicy() grainsPolicy {
 func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 	if c.mode != Offline {
 		defer func() { c.device.setLoginErr(ctx, c, err) }()
+	}
+	if err := c.checkStoredGrains(); err != nil {
+		return err
 	}
 	if err := c.loadRoster(ctx); err != nil {
 		return err

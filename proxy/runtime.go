@@ -34,6 +34,7 @@ type Runtime struct {
 	queues       runtimeQueues
 	addresses    addressBook
 	downloads    downloads
+	noGuessing   bool // see [Runtime.RefusePlaceholders]
 	validateOnly bool // it checks a reload, and shares another runtime's source
 
 	reading   sync.Mutex // held while a new snapshot is made from the current one

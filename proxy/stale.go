@@ -11,7 +11,7 @@ var ErrStale = errors.New("a source is out of reach, and goproxy does not go by 
 
 // needsOnlyLogin reports whether the function neither shows nor applies what the sources hold.
 func (f Function) needsOnlyLogin() bool {
-	return f.Has(Settles|OnlyExecs) || f.Effect == Reads && !f.Has(ReadsTree|LoadsTree|Confidential)
+	return f.Has(Settles|OnlyExecs) || f.Effect == Reads && !f.Has(ReadsTree|LoadsTree)
 }
 
 func (c *Call) noteStale(cause error) { c.inputs.stale = cmp.Or(c.inputs.stale, cause) }

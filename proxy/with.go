@@ -52,7 +52,6 @@ func (d *Device) with(ctx context.Context, snapshot *source.Snapshot, scope Scop
 		mode = DryRun
 	}
 	call := d.newCall(snapshot, mode)
-	call.inputs.takesStale = scope == cachedGrains
 	defer func() {
 		if err = call.masker.MaskError(err); err != nil && call.unreachable {
 			err = unreachableError{err}

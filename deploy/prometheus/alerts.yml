@@ -61,6 +61,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} still runs on its earlier configuration. Its log says why."
 
+      - alert: GoproxySourceDown
+        expr: goproxy_source_up == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read {{ $labels.source }}, and refuses runs that need it."
+
       - alert: GoproxyHistoryUnreadable
         expr: goproxy_history_readable == 0
         for: 5m

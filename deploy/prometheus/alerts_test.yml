@@ -87,7 +87,14 @@ tests:
       - {series: 'goproxy_last_reload_successful{instance="b"}', values: 1+0x5}
       - {series: 'goproxy_history_readable{instance="a"}', values: 0+0x5}
       - {series: 'goproxy_history_readable{instance="b"}', values: 1+0x5}
+      - {series: 'goproxy_source_up{instance="a",source="netbox"}', values: 0+0x5}
+      - {series: 'goproxy_source_up{instance="b",source="netbox"}', values: 1+0x5}
     alert_rule_test:
+      - alertname: GoproxySourceDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, source: netbox}
+            exp_annotations: {summary: "a cannot read netbox, and refuses runs that need it."}
       - alertname: GoproxyLeaseLost
         eval_time: 5m
         exp_alerts:

@@ -112,7 +112,7 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 			all.add(sharedAddress(ctx, rt, address, sharers), "")
 		}
 	}
-	top := topOf(snapshot.LocalFiles(), snapshot.Config().StateTop)
+	top := topOf(snapshot.Files(), snapshot.Config().StateTop)
 	for _, f := range lacked.findings(snapshot.Config(), options.DaemonHasJoined) {
 		all.add(f, "")
 	}
@@ -127,7 +127,7 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 
 func whyNothing(snapshot *source.Snapshot, devices int, states value.Bound) string {
 	cfg := snapshot.Config()
-	_, err := snapshot.LocalFiles().Read(cmp.Or(states.Text("saltenv"), cfg.SaltEnv, cfg.StateTopEnv), cfg.StateTop)
+	_, err := snapshot.Files().Read(cmp.Or(states.Text("saltenv"), cfg.SaltEnv, cfg.StateTopEnv), cfg.StateTop)
 	switch {
 	case devices == 0:
 		return "the fleet is empty; list its ids under 'devices:' in the configuration, or use --device"

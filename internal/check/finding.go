@@ -62,7 +62,7 @@ func (f Finding) covers(other Finding) bool {
 
 // leadingPosition matches the start of our errors and notes. Inline text, whose
 // name is in angle brackets, is no file.
-var leadingPosition = lazy.Regexp(`^([^:\n<][^:\n]*):(\d+): `)
+var leadingPosition = lazy.Regexp(`^((?:salt://)?[^:\n<][^:\n]*):(\d+): `)
 
 // findingOf reads a message that may start with its file and line.
 func findingOf(message string, fallback templates.Position, severity Severity) Finding {

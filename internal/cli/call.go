@@ -53,10 +53,11 @@ func (a *app) renderCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.spec.Mode = proxy.Offline
+			a.spec.Mode, a.noContact = proxy.Offline, true
 			return a.call(command.Context(), renderFunction, args)
 		},
 	}
+	a.addFromMaster(command)
 	a.addTarget(command, &a.spec.Target)
 	return command
 }

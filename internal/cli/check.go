@@ -32,7 +32,8 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rt, err := a.loadRuntime(command.Context(), func(*config.Config) bool { return false }) // its warnings are among the findings
+			a.noContact = true
+			rt, err := a.loadRuntime(command.Context(), func(*config.Config) bool { return a.fromMaster }) // its warnings are among the findings
 			if err != nil {
 				return err
 			}
@@ -56,6 +57,7 @@ func (a *app) checkCommand() *cobra.Command {
 		},
 	}
 	a.addTarget(command, &a.spec.Target)
+	a.addFromMaster(command)
 	return command
 }
 

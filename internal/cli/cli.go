@@ -19,6 +19,7 @@ import (
 	"goproxy/drivers"
 	"goproxy/internal/cli/output"
 	"goproxy/internal/job"
+	"goproxy/internal/salt/config"
 	"goproxy/proxy"
 )
 
@@ -80,6 +81,8 @@ type app struct {
 	color       colorChoice
 	showSecrets bool
 	fromMaster  bool
+	noContact   bool                      // the command contacts no device
+	skipsFetch  func(*config.Config) bool // if it is set and holds, the command runs no job, and makes do with the copies of git on disk
 	remote      remote
 	spec        job.Spec // the job that the flags describe
 	commitPer   string   // empty unless the flag is given

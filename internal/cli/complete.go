@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/cli/output"
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
 )
@@ -42,6 +43,7 @@ func (a *app) completeFunctions(command *cobra.Command, args []string, _ string)
 // nothing in the middle of the user's line.
 func (a *app) complete(ctx context.Context, words func(*proxy.Runtime) []string) ([]string, cobra.ShellCompDirective) {
 	a.Stderr = io.Discard
+	a.skipsFetch = func(*config.Config) bool { return true }
 	rt, err := a.openRuntime(ctx)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp

@@ -13,7 +13,6 @@ import (
 )
 
 func (a *app) devicesCommand() *cobra.Command {
-	var target job.Target
 	command := &cobra.Command{
 		Use:   "devices [--device ID | --target EXPR]",
 		Short: "List the fleet, or the devices that a target matches, with no contact",
@@ -21,10 +20,12 @@ func (a *app) devicesCommand() *cobra.Command {
 			"  goproxy devices --target 'G@version:4.30* and not spine*'",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.listDevices(command.Context(), target)
+			a.noContact = true
+			return a.listDevices(command.Context(), a.spec.Target)
 		},
 	}
-	a.addTarget(command, &target)
+	a.addTarget(command, &a.spec.Target)
+	a.addFromMaster(command)
 	return command
 }
 

@@ -41,7 +41,7 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 		return nil, err
 	}
 	joined := joins(snapshot.Config())
-	if snapshot, err = snapshot.Open(ctx, a.Getenv, source.Opening{ForMaster: joined}); err != nil {
+	if snapshot, err = snapshot.Open(ctx, a.Getenv, source.Opening{ForMaster: joined, Offline: a.skipsFetch != nil && a.skipsFetch(snapshot.Config())}); err != nil {
 		return nil, err
 	}
 	own, err := custom.Load(ctx, snapshot, a.Modules)
@@ -58,10 +58,33 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 		}
 	}
 	rt, err := proxy.NewRuntime(table, a.Drivers, snapshot)
-	if err == nil {
-		rt.FindDaemonsBy(func(id string) bool { return executor.HasDaemon(rt.Snapshot().Config(), id) })
+	if err != nil {
+		return nil, err
 	}
-	return rt, err
+	rt.FindDaemonsBy(func(id string) bool { return executor.HasDaemon(rt.Snapshot().Config(), id) })
+	if joined && a.noContact {
+		if err := signIn(ctx, rt, a.spec.IDs); err != nil {
+			return nil, errors.Join(err, rt.Close())
+		}
+	}
+	return rt, nil
+}
+
+// signIn gets a master's settings for a command that contacts no device. A master answers
+// only its minions, so the command asks as the named devices, or else as those of the inventory.
+func signIn(ctx context.Context, rt *proxy.Runtime, ids []string) (err error) {
+	rt.RefusePlaceholders()
+	if len(ids) == 0 {
+		if ids, err = rt.Inventory(ctx); err != nil {
+			return err
+		}
+	}
+	if len(ids) == 0 {
+		return errors.New("--from-master needs a device to ask the master as; give --device, or list the ids under 'devices:' in the configuration")
+	}
+	rt.Snapshot().Master().SetIDs(ids)
+	_, err = rt.Refresh(ctx)
+	return err
 }
 
 // table returns the function table, also where there is no configuration.

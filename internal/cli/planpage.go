@@ -32,7 +32,9 @@ func (a *app) printPlan(made *plan.Plan) error {
 	if a.format == formatMarkdown {
 		title, printSection = "## "+title, page.markdownSection
 	}
-	page.linef("%s", title)
+	if page.linef("%s", title); made.Revision != "" && a.format == formatMarkdown {
+		page.linef("\nRevision: %[1]s%s%[1]s", fenceFor(made.Revision, 1), strings.ReplaceAll(made.Revision, ",", ", "))
+	}
 	for finding := plan.Failed; finding <= plan.NoChange; finding++ {
 		for _, g := range groups.Of(finding) {
 			heading := devicesThat(len(g.Devices), verbs[finding][0], verbs[finding][1])

@@ -12,7 +12,9 @@ import (
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/job"
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/master"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -22,9 +24,11 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [--device ID | --target EXPR]",
 		Short: "Show each device's state, last error, last run and drift",
-		Long:  "Show each device's state, last error, last run and drift, and any commit timer or unsaved change. The exit code is 1 if a device that a daemon manages is not up, or has not joined its Salt master.",
-		Args:  cobra.NoArgs,
+		Long: "Show each device's state, last error, last run and drift, and any commit timer or unsaved change, and then each source's revision, age and last error.\n" +
+			"The exit code is 1 if a device that a daemon manages is not up or has not joined its Salt master, or if git or NetBox cannot be reached.",
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			a.skipsFetch = func(cfg *config.Config) bool { return len(daemon.RunningOn(cfg.Dir, cfg.StateDir)) > 0 } // it is the daemon's fetches that count
 			e, err := a.openExecutor(command.Context(), false)
 			if err != nil {
 				return err
@@ -39,10 +43,10 @@ func (a *app) statusCommand() *cobra.Command {
 			if all.Warning != "" {
 				a.warn("goproxy: warning: %s", all.Warning)
 			}
-			if err := a.printStatus(all.Devices); err != nil {
+			if err := a.printStatus(all.Devices, all.Sources); err != nil {
 				return err
 			}
-			if slices.ContainsFunc(all.Devices, isUnwell) {
+			if slices.ContainsFunc(all.Devices, isUnwell) || slices.ContainsFunc(all.Sources, isFailing) {
 				return errReported
 			}
 			return nil
@@ -56,11 +60,15 @@ func isUnwell(d daemon.Status) bool {
 	return d.State != proxy.Up && d.State != daemon.NotHeld || d.Master != nil && d.Master.State != master.Joined
 }
 
-func (a *app) printStatus(all []daemon.Status) error {
+func (a *app) printStatus(all []daemon.Status, sources []source.FeedStatus) error {
 	if a.format != formatText {
 		data := &value.Dict{}
 		for _, d := range all {
-			data.Set(d.ID, statusData(d))
+			fields := statusData(d)
+			if own := sourcesData(sources, d.Owner); own.Len() > 0 {
+				fields.Set("sources", own)
+			}
+			data.Set(d.ID, fields)
 		}
 		return a.printData(data)
 	}
@@ -80,10 +88,20 @@ func (a *app) printStatus(all []daemon.Status) error {
 			timer = d.Timer.ID + " reverts " + localTime(d.Timer.EndsAt, time.DateTime)
 		}
 		link := cmp.Or(d.Master, &master.Status{})
-		lastError := strings.Join(strings.Fields(cmp.Or(link.Error, d.Error, d.LastError)), " ")
+		lastError := oneLine(cmp.Or(link.Error, d.Error, d.LastError))
 		rows = append(rows, []string{d.ID, string(d.State), d.Owner, string(link.State), localTime(d.Since, time.DateTime), lastRun, drift, unsaved, timer, lastError})
 	}
-	for _, heading := range []string{"OWNER", "MASTER", "UNSAVED", "COMMIT TIMER"} { // these are mostly empty
+	if err := a.printRows(withoutEmpty(rows, "OWNER", "MASTER", "UNSAVED", "COMMIT TIMER")); err != nil {
+		return err
+	}
+	return a.printSources(sources)
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// withoutEmpty takes out those of some columns that have only their heading.
+func withoutEmpty(rows [][]string, headings ...string) [][]string {
+	for _, heading := range headings {
 		column := slices.Index(rows[0], heading)
 		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
 			for i, row := range rows {
@@ -91,11 +109,12 @@ func (a *app) printStatus(all []daemon.Status) error {
 			}
 		}
 	}
-	return a.printRows(rows)
+	return rows
 }
 
+func moment(t time.Time) any { return value.TextOrNone(localTime(t, time.RFC3339)) }
+
 func statusData(d daemon.Status) *value.Dict {
-	moment := func(t time.Time) any { return value.TextOrNone(localTime(t, time.RFC3339)) }
 	var lastRun, drift, timer any
 	if run := d.LastRun; run.JID != "" {
 		lastRun = value.NewDict("jid", run.JID, "function", run.Function, "outcome", string(run.Outcome), "started", moment(run.Started))

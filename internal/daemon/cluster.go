@@ -7,6 +7,7 @@ import (
 
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/source"
 	"goproxy/netconfig"
 )
 
@@ -18,6 +19,8 @@ type Cluster interface {
 	Cancel(jid string) bool
 	// Status returns the status of some devices, as their owners give it.
 	Status(ctx context.Context, ids []string) ([]Status, error)
+	// Sources returns how each instance's sources have fared.
+	Sources(ctx context.Context) ([]source.FeedStatus, error)
 	ClusterStatus() ClusterStatus
 	// Ownership reports false unless runs may start on a device here and now.
 	Ownership(device string) (Ownership, bool)
@@ -51,10 +54,11 @@ func (s *Service) Fleet() []string {
 	return slices.Clone(s.fleet)
 }
 
-func (s *Service) setFleet(ids []string) {
+// setFleet returns the devices that are managed from now on, and were not before.
+func (s *Service) setFleet(ids []string) (added []*monitor) {
 	s.Runtime().SetSelected(ids)
 	if s.options.Cluster == nil {
-		s.setDevices(ids)
+		added = s.setDevices(ids)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -62,6 +66,7 @@ func (s *Service) setFleet(ids []string) {
 	for _, id := range ids {
 		s.fleetSet[id] = true
 	}
+	return added
 }
 
 // serves reports whether jobs can be submitted for a device. In a cluster it may still be managed while it leaves the fleet.
@@ -90,6 +95,15 @@ func (s *Service) FleetStatus(ctx context.Context) ([]Status, error) {
 		return all, cmp.Or(err, AddUnfinished(all, s.Runtime().Records("")))
 	}
 	return s.options.Cluster.Status(ctx, s.Fleet())
+}
+
+// FleetSources returns how the sources have fared: this daemon's, or in a cluster those of every instance.
+func (s *Service) FleetSources(ctx context.Context) ([]source.FeedStatus, error) {
+	snapshot := s.Runtime().Snapshot()
+	if s.options.Cluster == nil || len(snapshot.Feeds()) == 0 {
+		return snapshot.FeedStatus(), nil
+	}
+	return s.options.Cluster.Sources(ctx)
 }
 
 // RunPart runs a part that the cluster has dispatched to this instance. Its result

@@ -56,9 +56,11 @@ func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose
 	} else if jid != "" {
 		return Receipt{JID: jid, IsRepeat: true}, nil
 	}
-	if _, err := s.Runtime().Refresh(ctx); err != nil {
+	snapshot, err := s.Runtime().Refresh(ctx)
+	if err != nil {
 		return Receipt{}, fmt.Errorf("%w: %w", ErrNotStored, err)
 	}
+	spec.Expect.Parts = snapshot.FetchedDigests() // an instance that takes the job over must not be behind
 	selection, err := choose()
 	if err == nil {
 		selection, _, err = s.runner(nil).Prepare(ctx, spec, selection)

@@ -25,6 +25,9 @@ type Event struct {
 	Device  string            `json:"device,omitempty"`
 	State   proxy.HealthState `json:"state,omitempty"`
 	Outcome job.Outcome       `json:"outcome,omitempty"`
+	// Source names a git repository or a server, and Revision what it is at.
+	Source   string `json:"source,omitempty"`
+	Revision string `json:"revision,omitempty"`
 	// Seconds is how long a run took.
 	Seconds float64 `json:"seconds,omitempty"`
 	Error   string  `json:"error,omitempty"`
@@ -41,6 +44,8 @@ const (
 	DeviceChanged EventKind = "device-changed" // its state has
 	Reloaded      EventKind = "reloaded"       // or, with an Error, not
 	Rebalanced    EventKind = "rebalanced"     // the cluster has changed which devices are managed here
+	SourceChanged EventKind = "source-changed" // its revision has, or its Error
+	FleetChanged  EventKind = "fleet-changed"  // a source has changed the inventory
 	Trouble       EventKind = "trouble"        // something that no job reports
 )
 
@@ -90,6 +95,7 @@ func (e Event) Log(ctx context.Context, log *slog.Logger) {
 	attrs := slices.DeleteFunc([]slog.Attr{
 		slog.String("device", e.Device), slog.String("state", string(e.State)),
 		slog.String("jid", e.JID), slog.String("function", e.Function), slog.String("user", e.User),
+		slog.String("source", e.Source), slog.String("revision", e.Revision),
 		slog.String("outcome", string(e.Outcome)), slog.String("error", e.Error),
 	}, func(attr slog.Attr) bool { return attr.Value.String() == "" })
 	if e.Devices > 0 {

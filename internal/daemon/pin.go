@@ -15,7 +15,7 @@ const pinCheck = 30 * time.Second
 // Pin reads the files as they are now, and keeps that revision for all parts of a job, through
 // edits and reloads, until the job has ended. It fails with [source.ErrDiffers] unless they are as expected.
 func (s *Service) Pin(ctx context.Context, jid string, expect source.Digests) (*source.Snapshot, error) {
-	snapshot, err := s.refresh(ctx, expect)
+	snapshot, err := s.refresh(ctx, jid, expect)
 	if err != nil {
 		s.pins.Delete(jid) // that of an earlier attempt
 		return nil, err
@@ -42,11 +42,15 @@ func (s *Service) snapshotFor(ctx context.Context, part job.Spec) (*source.Snaps
 	if pinned, ok := s.pins.Load(part.PartOf); ok && len(part.IDs) == 1 {
 		return pinned.(*source.Snapshot), nil
 	}
-	return s.refresh(ctx, part.Expect)
+	return s.refresh(ctx, part.PartOf, part.Expect)
 }
 
-func (s *Service) refresh(ctx context.Context, expect source.Digests) (*source.Snapshot, error) {
+func (s *Service) refresh(ctx context.Context, jid string, expect source.Digests) (*source.Snapshot, error) {
 	snapshot, err := s.Runtime().Refresh(ctx)
+	if err == nil && snapshot.MayLag(expect) {
+		s.catchUp(ctx, jid, expect)
+		snapshot, err = s.Runtime().Refresh(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

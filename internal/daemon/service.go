@@ -46,6 +46,7 @@ type Service struct {
 	observers []*func(Event)
 
 	saltProxies saltProxyWatch
+	sources     sourceWatch
 
 	// These run the jobs of [Service.Enqueue].
 	stored   *queue.Queue[storedJob]
@@ -112,6 +113,7 @@ func (s *Service) Start() {
 	s.work.Go(s.watchBacklog)
 	s.work.Go(s.returnMemory)
 	s.work.Go(s.renewVaultToken)
+	s.work.Go(s.pollSources)
 }
 
 // Runtime returns the runtime that the jobs run on.
@@ -146,9 +148,15 @@ func (s *Service) Ready() bool {
 
 // wanted returns the devices to manage under a runtime's snapshot.
 func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, error) {
+	if err := rt.Snapshot().SourcesErr(); err != nil {
+		return nil, err
+	}
 	selection, err := fleet.Select(ctx, rt, s.options.Target.OrAll())
 	if err != nil {
 		return nil, err
+	}
+	if s.options.Cluster == nil {
+		rt.Snapshot().Expect(selection.IDs)
 	}
 	for _, undecided := range selection.Undecided {
 		if !s.serves(undecided.ID) {

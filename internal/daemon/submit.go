@@ -58,6 +58,9 @@ func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fl
 	runner := s.runner(snapshot)
 	if cluster := s.options.Cluster; cluster != nil && !spec.Here {
 		runner.Dispatcher, runner.InCluster = cluster, true
+		if fetched := snapshot.FetchedDigests(); fetched != nil { // a webhook tells only one instance of a push
+			spec.Expect = spec.ExpectingParts(fetched)
+		}
 	}
 	running, err := runner.Start(context.WithoutCancel(ctx), spec, selection)
 	if err != nil {

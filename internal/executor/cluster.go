@@ -1,12 +1,14 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/serve/api"
@@ -72,6 +74,11 @@ func (c clustered) Status(ctx context.Context, target job.Target) (all api.Statu
 	selection, err := c.selectOwned(ctx, target.OrAll())
 	if err == nil {
 		all.Devices, err = c.client.Status(ctx, selection.All())
+	}
+	if (err == nil || errors.Is(err, daemon.ErrJournal)) && len(c.rt.Snapshot().Feeds()) > 0 {
+		var sourcesErr error
+		all.Sources, sourcesErr = c.client.Sources(ctx)
+		err = cmp.Or(sourcesErr, err)
 	}
 	return all, err
 }

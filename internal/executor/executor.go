@@ -10,6 +10,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"goproxy/internal/daemon"
@@ -95,6 +96,7 @@ func (h host) complete(spec job.Spec) (job.Spec, error) {
 func (h host) digests(ctx context.Context, spec job.Spec) source.Digests {
 	digests := h.rt.Snapshot().ConfigDigests()
 	digests.Parts[source.FunctionsPart] = daemon.FunctionsDigest(ctx, h.rt.Snapshot())
+	maps.Copy(digests.Parts, h.rt.Snapshot().FetchedDigests())
 	digests.Environment = secrets.EnvironmentOf(h.Getenv)
 	if spec.Mode == proxy.DryRun {
 		digests.Settings["test"] = source.AnySetting

@@ -15,6 +15,7 @@ import (
 	"goproxy/internal/job"
 	"goproxy/internal/parallel"
 	"goproxy/internal/serve/api"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 )
 
@@ -39,7 +40,10 @@ func (l *local) Status(ctx context.Context, target job.Target) (all api.Statuses
 	if err != nil {
 		all.Warning = "the job history cannot be read: " + err.Error()
 	}
-	managed, failures := l.askDaemons(ctx, ids)
+	managed, sources, failures := l.askDaemons(ctx, ids)
+	if all.Sources = sources; len(l.daemons) == 0 {
+		all.Sources = l.rt.Snapshot().FeedStatus()
+	}
 	for _, id := range ids {
 		status := cmp.Or(managed[id], daemon.StatusOf(id, latest[id]))
 		if err := failures[l.daemonOf[id]]; err != nil {
@@ -50,8 +54,8 @@ func (l *local) Status(ctx context.Context, target job.Target) (all api.Statuses
 	return all, daemon.AddUnfinished(all.Devices, l.rt.Records(""))
 }
 
-// askDaemons returns the status of each device that the daemons of some devices manage, and each daemon's error.
-func (l *local) askDaemons(ctx context.Context, ids []string) (map[string]daemon.Status, map[*api.Client]error) {
+// askDaemons returns the status of each device that the daemons of some devices manage, that of their sources, and each daemon's error.
+func (l *local) askDaemons(ctx context.Context, ids []string) (_ map[string]daemon.Status, sources []source.FeedStatus, _ map[*api.Client]error) {
 	ctx, cancel := context.WithTimeout(ctx, daemonTimeout)
 	defer cancel()
 	var mu sync.Mutex
@@ -60,12 +64,20 @@ func (l *local) askDaemons(ctx context.Context, ids []string) (map[string]daemon
 		statuses, err := d.Status(ctx, job.Target{})
 		mu.Lock()
 		defer mu.Unlock()
-		failures[d] = err
+		failures[d], sources = err, append(sources, statuses.Sources...)
 		for _, status := range statuses.Devices {
 			managed[status.ID] = status
 		}
 	})
-	return managed, failures
+	return managed, worstOfEach(sources), failures
+}
+
+// worstOfEach keeps one status of a source that several daemons use: one that has failed, or else the oldest.
+func worstOfEach(all []source.FeedStatus) []source.FeedStatus {
+	slices.SortFunc(all, func(a, b source.FeedStatus) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.Error, a.Error), a.Fetched.Compare(b.Fetched))
+	})
+	return slices.CompactFunc(all, func(a, b source.FeedStatus) bool { return a.Name == b.Name })
 }
 
 // noteOutdated says so if a daemon of any of these devices runs on files that have changed since.

@@ -64,7 +64,7 @@ func (r Runner) Start(ctx context.Context, spec job.Spec, selection Selection) (
 		return nil, err
 	}
 	x.Job, ctx = job.New(ctx, x.spec.PartOf, selection.All())
-	x.DescribeTree = x.Snapshot.DescribeTree
+	x.Revision, x.DescribeTree = x.spec.Record(x.Snapshot).Revision, x.Snapshot.DescribeTree
 	go x.fanOut(ctx, selection)
 	return x.Job, nil
 }

@@ -39,6 +39,8 @@ var (
 type Job struct {
 	JID     string
 	Devices []string
+	// Revision is as in the job's [Record].
+	Revision string
 	// DescribeTree says in words which tree the job runs, or returns "" if that is not known.
 	DescribeTree func() string
 	// Results gives one result for each device as it ends, and is then closed. Nobody has to read it.

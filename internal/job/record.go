@@ -17,7 +17,7 @@ type Record struct {
 	JID      string `json:"jid"`
 	Function string `json:"function"`
 	User     string `json:"user"`
-	// Revision is the git commit that the tree was at, if it is in a repository.
+	// Revision has the git commits that the job was pinned to, separated by commas.
 	Revision string `json:"revision,omitempty"`
 	DryRun   bool   `json:"test"`
 	// Stored is set if a durable queue keeps the job. Its runs then stay queued when this process ends, for [StoredLife].
@@ -29,7 +29,8 @@ type Record struct {
 
 // Record returns the history's record of the job spec.PartOf, on a snapshot.
 func (s Spec) Record(snapshot *source.Snapshot) Record {
-	return Record{JID: s.PartOf, Function: s.Function, User: s.User, DryRun: s.Mode != proxy.Real, Stored: s.Stored, Revision: snapshot.Revision().Commits}
+	commits := snapshot.Commits(value.Text(s.Args.Keywords.Get("saltenv")), value.Text(s.Args.Keywords.Get("pillarenv")))
+	return Record{JID: s.PartOf, Function: s.Function, User: s.User, DryRun: s.Mode != proxy.Real, Stored: s.Stored, Revision: commits}
 }
 
 // StoredLife is how long a run of a stored job waits for a process to take it up.

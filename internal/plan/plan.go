@@ -22,6 +22,8 @@ import (
 type Plan struct {
 	JID  string    `json:"jid"`
 	Made time.Time `json:"made"`
+	// Revision has the git commits that it was made from, separated by commas.
+	Revision string `json:"revision,omitempty"`
 	// Args are the names of the SLS files and the keywords, as they were typed, without pillar.
 	Args []string `json:"args"`
 	// NeedsPillar is set if pillar was given too, and must be given again.
@@ -64,7 +66,7 @@ func Make(ctx context.Context, executor job.Executor, spec job.Spec, words []str
 	if err != nil {
 		return nil, err
 	}
-	p.JID = running.JID
+	p.JID, p.Revision = running.JID, running.Revision
 	for result := range running.Results {
 		observe(result)
 		p.Devices = append(p.Devices, DeviceOf(result))

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,10 +8,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/secrets"
 	"goproxy/internal/salt/tree"
+	"goproxy/internal/source/external"
 )
 
 // Digests stand for what a command would run its job on. A daemon takes the job only if it agrees.
@@ -37,7 +38,13 @@ const (
 	PillarRootsPart = "the files in pillar_roots"
 	RosterPart      = "the roster"
 	FunctionsPart   = "the Starlark files"
+	RefsPart        = "the commits of gitfs and git_pillar"
+	// FetchedPart is like RefsPart, but is never compared. A daemon that has other commits fetches, and so has these or newer ones.
+	FetchedPart = "the last fetch"
 )
+
+// treeParts are those of [Snapshot.TreeDigests].
+func treeParts() []string { return []string{FileRootsPart, PillarRootsPart, RosterPart, RefsPart} }
 
 // ErrDiffers refuses a command's job that would not run on what the command has.
 var ErrDiffers = errors.New("the daemon and this command differ")
@@ -56,15 +63,38 @@ func (s *Snapshot) TreeDigests() map[string]string {
 		return digests
 	}
 	outputs := append([]string{s.config.StateDir}, s.config.LocalDirs...)
-	for part, roots := range map[string]*tree.Snapshot{FileRootsPart: s.Files(), PillarRootsPart: s.PillarFiles()} {
+	for part, roots := range map[string]*tree.Snapshot{FileRootsPart: s.Files(), PillarRootsPart: tree.Layered(s.PillarTrees()...)} {
 		if digest := roots.Digest(outputs); digest != sha256.Sum256(nil) {
 			digests[part] = fmt.Sprintf("%.12x", digest)
 		}
+	}
+	if refs := s.refs(); refs != "" {
+		digests[RefsPart] = refs
 	}
 	if text := s.roster.file.Text; text != "" {
 		digests[RosterPart] = config.Digest(strings.ReplaceAll(text, "\r\n", "\n"))
 	}
 	return digests
+}
+
+// FetchedDigests returns the [FetchedPart], unless the snapshot has nothing from git or its last fetch has failed.
+func (s *Snapshot) FetchedDigests() map[string]string {
+	if refs := s.refs(); refs != "" && s.Stale() == nil {
+		return map[string]string{FetchedPart: refs}
+	}
+	return nil
+}
+
+// MayLag reports whether a fetch from git might bring the snapshot to what a command has.
+func (s *Snapshot) MayLag(command Digests) bool {
+	if !slices.ContainsFunc(s.Feeds(), func(f *external.Feed) bool { return f.AtStart }) {
+		return false
+	}
+	if fetched := command.Parts[FetchedPart]; fetched != "" && (fetched != s.refs() || s.Stale() != nil) {
+		return true
+	}
+	own := sync.OnceValue(s.TreeDigests)
+	return slices.ContainsFunc(treeParts(), func(part string) bool { return command.Parts[part] != "" && command.Parts[part] != own()[part] })
 }
 
 // LoadTreeDigests is [Snapshot.TreeDigests] for a tree that is only compared, and so needs no secrets.
@@ -84,7 +114,7 @@ func (s *Snapshot) For(command Digests, functions string) (*Snapshot, error) {
 	}
 	own := s.ConfigDigests()
 	own.Parts[FunctionsPart] = functions
-	if cmp.Or(command.Parts[FileRootsPart], command.Parts[PillarRootsPart], command.Parts[RosterPart]) != "" {
+	if slices.ContainsFunc(treeParts(), func(part string) bool { return command.Parts[part] != "" }) {
 		maps.Copy(own.Parts, s.TreeDigests())
 	}
 	if err := command.compare(own); err != nil {
@@ -112,7 +142,7 @@ func (d Digests) compare(daemon Digests) error {
 		}
 	}
 	for _, part := range slices.Sorted(maps.Keys(d.Parts)) {
-		if d.Parts[part] != daemon.Parts[part] {
+		if d.Parts[part] != daemon.Parts[part] && part != FetchedPart {
 			differences, cures = append(differences, part), append(cures, cureFor(part))
 		}
 	}
@@ -129,6 +159,8 @@ func cureFor(part string) string {
 	switch part {
 	case FunctionsPart:
 		return "Restart the daemon, which loads Starlark only as it starts."
+	case RefsPart:
+		return "If there has just been a push, try again; otherwise 'goproxy status' shows why the daemon cannot fetch."
 	case FileRootsPart, PillarRootsPart, RosterPart:
 		return "Bring the daemon's tree and this one to the same revision or, to run the daemon's as it is, use --server from a folder outside any tree."
 	}
@@ -138,7 +170,7 @@ func cureFor(part string) string {
 // IsOfFilesAlone reports whether nothing but the tree is to be compared.
 func (d Digests) IsOfFilesAlone() bool {
 	for part := range d.Parts {
-		if part != FileRootsPart && part != PillarRootsPart && part != RosterPart && part != FunctionsPart {
+		if !slices.Contains(treeParts(), part) && part != FunctionsPart && part != FetchedPart {
 			return false
 		}
 	}
@@ -147,11 +179,11 @@ func (d Digests) IsOfFilesAlone() bool {
 
 // DescribeTree says in words which tree the snapshot has, and at which revision.
 func (s *Snapshot) DescribeTree() string {
-	switch revision := s.Revision(); {
-	case revision.ID == "":
+	switch commits := s.Commits("", ""); {
+	case s.Revision().ID == "":
 		return "the tree of its Salt master, which names no revision"
-	case revision.Commits != "":
-		return "its own tree, at commit " + revision.Commits
+	case commits != "":
+		return "its own tree, at commit " + commits
 	default:
 		return fmt.Sprintf("its own tree, which is in no git repository and has the digest %.12s", config.Digest(fmt.Sprint(s.TreeDigests())))
 	}

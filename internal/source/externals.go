@@ -2,13 +2,13 @@ package source
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync/atomic"
 
-	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/source/external"
 	"goproxy/internal/suggest"
@@ -33,6 +33,7 @@ type externals struct {
 	feeds    []*external.Feed
 	unread   []config.Unread // the kinds of ext_pillar that goproxy lacks
 	openErrs []error
+	maskKey  []byte
 
 	fleet atomic.Pointer[[]string] // see [external.Query]
 }
@@ -64,7 +65,7 @@ type Opening struct {
 // follow from it. It fetches the git repositories. A source that is wrong or down fails only what needs it.
 func (s *Snapshot) Open(ctx context.Context, getenv func(string) string, opening Opening) (*Snapshot, error) {
 	next, h := *s, external.NewHost(s.config, s.secrets, getenv)
-	x := &externals{opened: true, opening: opening}
+	x := &externals{opened: true, opening: opening, maskKey: []byte(rand.Text())}
 	if !opening.ForMaster {
 		x.openFiles(ctx, h)
 		x.openPillars(ctx, h)
@@ -75,7 +76,7 @@ func (s *Snapshot) Open(ctx context.Context, getenv func(string) string, opening
 	}
 	next.externals, x.feeds = x, h.Feeds()
 	if !opening.Offline {
-		next.fetch(ctx, func(f *external.Feed) bool { return f.AtStart })
+		_ = next.Fetch(ctx, func(f *external.Feed) bool { return f.AtStart }) // the views have the errors
 	}
 	next.useRoots(nil)
 	return &next, context.Cause(ctx)
@@ -153,25 +154,10 @@ func (r brokenRoster) Entry(context.Context, external.Query) (external.Entry, bo
 	return external.Entry{}, false, r.err
 }
 
-// Feeds returns the places that the sources fetch from. They are the same until the configuration is read again.
-func (s *Snapshot) Feeds() []*external.Feed { return s.externals.feeds }
-
-// Fetch brings every source up to date that a daemon would poll, for the snapshots that follow.
-func (s *Snapshot) Fetch(ctx context.Context) error {
-	return s.fetch(ctx, func(f *external.Feed) bool { return f.Update != nil })
-}
-
-// fetchAtOnce bounds the connections of a configuration with many remotes.
-const fetchAtOnce = 8
-
-func (s *Snapshot) fetch(ctx context.Context, wanted func(*external.Feed) bool) error {
-	feeds := slices.DeleteFunc(slices.Clone(s.Feeds()), func(f *external.Feed) bool { return !wanted(f) })
-	return errors.Join(parallel.Map(feeds, fetchAtOnce, func(f *external.Feed) error { return f.Fetch(ctx) })...)
-}
-
-// SourcesErr returns what keeps a daemon from starting: a source whose settings are wrong, or a repository that has never been fetched.
+// SourcesErr returns what keeps a daemon from starting: a secret of the configuration's login that
+// is not at hand, a source whose settings are wrong, or a repository that has never been fetched.
 func (s *Snapshot) SourcesErr() error {
-	if err := errors.Join(s.externals.openErrs...); err != nil {
+	if err := errors.Join(s.secrets.LoginErr(), errors.Join(s.externals.openErrs...)); err != nil {
 		return err
 	}
 	for _, checkout := range s.views.checkouts() {

@@ -1,8 +1,10 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"goproxy/internal/salt/config"
@@ -51,6 +53,31 @@ func (v *views) trees() (all []*tree.Snapshot) {
 		all = append(all, checkout.Trees...)
 	}
 	return all
+}
+
+// refs returns a digest of every ref that the snapshot has from git, or "" if it has none.
+func (s *Snapshot) refs() string {
+	all := strings.Join(value.Map(s.views.checkouts(), func(c external.Checkout) string { return c.Refs }), "")
+	if all == "" {
+		return ""
+	}
+	return config.Digest(all)
+}
+
+// Commits returns those of the git repositories that serve a job, separated by commas: the ones
+// that hold the roots, then gitfs's, then git_pillar's. An empty environment is the configuration's.
+func (s *Snapshot) Commits(saltenv, pillarenv string) string {
+	saltenv = cmp.Or(saltenv, s.config.SaltEnv)
+	if pillarenv == "" && s.config.PillarEnvFromSaltEnv {
+		pillarenv = saltenv
+	}
+	all := slices.DeleteFunc(strings.Split(s.Revision().Commits, ","), func(commit string) bool { return commit == "" })
+	for _, checkout := range s.views.checkouts() {
+		if checkout.Commits != nil {
+			all = append(all, checkout.Commits(saltenv, cmp.Or(pillarenv, s.config.PillarEnv))...)
+		}
+	}
+	return strings.Join(value.Unique(all), ",")
 }
 
 // AnyPillarText reports whether a test holds for the text of some template that goes into pillar.

@@ -110,3 +110,18 @@ func TestAStaleIndexLockIsNamed(t *testing.T) {
 	s.Expect(0, `\+vlan 11`, "apply", "-d", "sw1", "vlan")
 	s.Expect(0, "0123456", "jobs")
 }
+
+func TestCommandsThatContactNoDeviceReadAMastersTree(t *testing.T) {
+	s := rig.AcceptingSite(t, 1)
+	s.SetPillar(0, "vlan", 30)
+	s.Expect(0, "vlan 10", "render", "-d", "sw1")
+	s.Expect(1, "would keep made-up grains", "render", "-d", "sw1", "--from-master")
+	s.Expect(0, "True", "call", "-d", "sw1", "--from-master", "test.ping")
+	s.Servers[0].Close()
+	s.Expect(0, "vlan 30", "render", "-d", "sw1", "--from-master")
+	s.Expect(0, `sw1 +eos +127\.0\.0\.1`, "devices", "-t", "I@vlan:30", "--from-master")
+	s.Expect(0, "1 device: 0 errors", "check", "--from-master")
+	s.Salt.SetFile("base", "vlan.sls", rig.VLANState("{{ missing }}"))
+	s.Expect(1, `salt://vlan.sls:1: error: 'missing' is undefined`, "check", "-d", "sw1", "--from-master")
+	s.Expect(0, "0 errors", "check")
+}

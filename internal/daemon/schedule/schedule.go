@@ -13,6 +13,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -82,6 +83,7 @@ type origin struct{ name, timing string }
 type sources struct {
 	config *config.Config
 	pillar *tree.Snapshot
+	feeds  string
 	// A cached pillar changes for one device at a time.
 	revision uint64
 }
@@ -141,7 +143,7 @@ func (s *scheduler) isNews(event daemon.Event) bool {
 	if event.Kind == daemon.JobEnded { // its cancelled runs must be on record before a hand-over
 		return s.ownership != nil && strings.HasPrefix(event.User, proxy.ScheduleUser)
 	}
-	return event.Kind == daemon.DeviceChanged || event.Kind == daemon.Reloaded || event.Kind == daemon.Rebalanced
+	return slices.Contains([]daemon.EventKind{daemon.DeviceChanged, daemon.Reloaded, daemon.Rebalanced, daemon.SourceChanged, daemon.FleetChanged}, event.Kind)
 }
 
 // now is by the wall clock, since the monotonic one stands still in a suspend.
@@ -157,7 +159,7 @@ func (s *scheduler) step(ctx context.Context) time.Duration {
 		s.trouble = err.Error()
 		return poll
 	}
-	s.trouble, s.sources = "", sources{config: snapshot.Config(), pillar: snapshot.PillarFiles()}
+	s.trouble, s.sources = "", sources{config: snapshot.Config(), pillar: snapshot.PillarFiles(), feeds: snapshot.FeedsVersion()}
 	ids, began := s.IDs(), now()
 	managed := make(map[string]bool, len(ids))
 	for _, id := range ids {

@@ -19,7 +19,7 @@ func Module() proxy.Module {
 	name, fallback := value.Required("value"), value.Optional("default", "")
 	omitOpts, omitGrains := value.Optional("omit_opts", false), value.Optional("omit_grains", false)
 	omitPillar, omitMaster := value.Optional("omit_pillar", false), value.Optional("omit_master", false)
-	return proxy.Module{Name: "config", Traits: proxy.Confidential, Functions: []proxy.Function{
+	return proxy.Module{Name: "config", Traits: proxy.Confidential | proxy.ReadsTree, Functions: []proxy.Function{
 		proxy.Reads.Function("get", "Return the value at a path from the configuration, else the grains, else pillar, or from all three merged. An sdb:// value is looked up.",
 			get, value.Required("key"), fallback, value.Optional("delimiter", data.Delimiter), value.Optional("merge", nil),
 			omitOpts, omitPillar, omitMaster, omitGrains),

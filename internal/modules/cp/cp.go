@@ -18,7 +18,7 @@ import (
 // Module returns the cp module.
 func Module() proxy.Module {
 	saltenv, prefix := value.Optional("saltenv", nil), value.Optional("prefix", "")
-	return proxy.Module{Name: "cp", Traits: proxy.Confidential, Functions: []proxy.Function{
+	return proxy.Module{Name: "cp", Traits: proxy.Confidential | proxy.ReadsTree, Functions: []proxy.Function{
 		proxy.Reads.Function("get_file_str", "Return the text of a file in the file roots, or False if there is none.",
 			getFileStr, value.Required("path"), saltenv),
 		proxy.Reads.Function("list_master", "List the files in the file roots whose names start with prefix.",

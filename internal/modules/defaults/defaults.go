@@ -18,7 +18,7 @@ import (
 // Module returns the defaults module.
 func Module() proxy.Module {
 	dest, inPlace, convertNone := value.Required("dest"), value.Optional("in_place", true), value.Optional("convert_none", true)
-	return proxy.Module{Name: "defaults", Traits: proxy.Confidential, Functions: []proxy.Function{
+	return proxy.Module{Name: "defaults", Traits: proxy.Confidential | proxy.ReadsTree, Functions: []proxy.Function{
 		proxy.Reads.Function("get", "Return the value at FORMULA:PATH, from that formula's defaults.yaml or defaults.json.",
 			get, value.Required("key"), value.Optional("default", "")),
 		proxy.Reads.Function("merge", "Merge src deeply into dest, or into a copy if in_place is false, and return the result.",

@@ -20,7 +20,7 @@ import (
 // Module returns the file module.
 func Module() proxy.Module {
 	path := value.Params{value.Required("path")}
-	return proxy.Module{Name: "file", Traits: proxy.Confidential, Functions: []proxy.Function{
+	return proxy.Module{Name: "file", Traits: proxy.Confidential | proxy.ReadsTree, Functions: []proxy.Function{
 		proxy.Reads.Function("file_exists", "Tell whether a path under local_dirs is a regular file.", exists(fs.FileMode.IsRegular), path...),
 		proxy.Reads.Function("directory_exists", "Tell whether a path under local_dirs is a folder.", exists(fs.FileMode.IsDir), path...),
 		proxy.Reads.Function("read", "Return the content of a file under local_dirs.", read, value.Required("path"), value.Optional("binary", false)),

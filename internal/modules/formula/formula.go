@@ -20,7 +20,7 @@ const maxIndent = 1000
 func Module() proxy.Module {
 	dictionary := value.Required("dictionary")
 	style := value.Params{value.Optional("prepend", nil), value.Optional("append", nil), value.Optional("quotes", false)}
-	return proxy.Module{Name: "napalm_formula", Traits: proxy.Confidential, Functions: []proxy.Function{
+	return proxy.Module{Name: "napalm_formula", Traits: proxy.Confidential | proxy.ReadsTree, Functions: []proxy.Function{
 		proxy.Reads.Function("traverse", "Return the value at a path in data, or else the default.",
 			traverse, value.Required("data"), value.Required("key"), value.Optional("default", nil), value.Optional("delimiter", data.Delimiter)),
 		proxy.Reads.Function("dictupdate", "Merge upd into dest, and return dest.",

@@ -26,7 +26,7 @@ func Module() proxy.Module {
 		delimiter, pillarenv, saltenv, unmask,
 	}
 	itemsParams := value.Params{value.Rest("args"), value.Optional("pillar", nil), pillarenv, saltenv, unmask, value.Extra("kwargs")}
-	return proxy.Module{Name: "pillar", Traits: proxy.Confidential, Functions: []proxy.Function{
+	return proxy.Module{Name: "pillar", Traits: proxy.Confidential | proxy.ReadsTree, Functions: []proxy.Function{
 		proxy.Reads.Function("get", "Return the value at a path such as bgp:asn, or the default. With merge, lay the value over the default.",
 			get, getParams...),
 		proxy.Reads.Function("fetch", "Another name for pillar.get.", get, getParams...),

@@ -14,7 +14,7 @@ import (
 
 // Module returns the sdb module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "sdb", Traits: proxy.Confidential, Functions: []proxy.Function{
+	return proxy.Module{Name: "sdb", Traits: proxy.Confidential | proxy.ReadsTree, Functions: []proxy.Function{
 		proxy.Reads.Function("get", "Return the secret at sdb://PROFILE/KEY. Anything but such a URI comes back as it is, unless strict is set.",
 			get, value.Required("uri"), value.Optional("strict", false)),
 	}}

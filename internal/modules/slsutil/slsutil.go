@@ -16,7 +16,7 @@ func Module() proxy.Module {
 	format := value.Optional("renderer", "yaml") // only yamlex would make a difference
 	path, saltenv := value.Required("path"), value.Optional("saltenv", tree.Base)
 	serializer, options := value.Required("serializer"), value.Extra("mod_kwargs")
-	return proxy.Module{Name: "slsutil", Traits: proxy.Confidential, Functions: []proxy.Function{
+	return proxy.Module{Name: "slsutil", Traits: proxy.Confidential | proxy.ReadsTree, Functions: []proxy.Function{
 		proxy.Reads.Function("update", "Merge upd into dest, and return dest.",
 			Update, value.Required("dest"), value.Required("upd"), value.Optional("recursive_update", true), mergeLists),
 		proxy.Reads.Function("merge", "Return obj_b merged into a copy of obj_a.",

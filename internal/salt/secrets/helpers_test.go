@@ -49,6 +49,7 @@ func load(t *testing.T, files salttest.Files, env map[string]string) (*site, err
 	cfg, err := config.Load(dir, getenv, store.Resolver(t.Context()))
 	if err == nil {
 		store.SetConfig(cfg)
+		err = store.LoginErr()
 	}
 	return &site{t: t, config: cfg, store: store, pillar: &value.Dict{}}, err
 }

@@ -48,6 +48,7 @@ type caches struct {
 	getenv   func(string) string
 	settings *value.Dict     // the configuration as written, with its URIs
 	local    localfs.FS      // the files that a profile in pillar may read
+	loginErr error           // see [Store.LoginErr]
 	inConfig []string        // the secrets that the configuration was given
 	named    []redact.Secret // those that it spells out, under keys that name one
 
@@ -78,8 +79,11 @@ func (s *Store) Resolver(ctx context.Context) config.Resolver {
 	return func(dir string, settings *value.Dict, key any) (any, error) {
 		s.dir, s.settings = dir, settings
 		resolved, err := access.Resolve(ctx, settings.Get(key), key)
-		if key == "proxy" && errors.Is(err, errNoProfile) {
-			return settings.Get(key), nil // each job tries again, with its pillar's profiles
+		if _, isLookup := errors.AsType[*LookupError](err); key == "proxy" && isLookup && ctx.Err() == nil {
+			if !errors.Is(err, errNoProfile) {
+				s.loginErr = err
+			}
+			return settings.Get(key), nil // each job that needs the login tries again, with its pillar's profiles
 		}
 		return resolved, err
 	}
@@ -88,6 +92,9 @@ func (s *Store) Resolver(ctx context.Context) config.Resolver {
 // SetConfig completes the store once the configuration has been read.
 func (s *Store) SetConfig(cfg *config.Config) {
 	s.dir, s.local = cfg.Dir, localfs.New(cfg)
+	if s.loginErr != nil {
+		s.loginErr = &config.Error{Position: cfg.PositionOf("proxy"), Err: s.loginErr}
+	}
 	s.inConfig, s.named = append(s.inConfig, cfg.Secrets...), redact.FindSecrets(cfg.Opts)
 }
 
@@ -103,6 +110,9 @@ func (s *Store) AddInConfig(secret string) { s.inConfig = append(s.inConfig, sec
 // Fresh returns a store that looks everything up again. It keeps the keys, what
 // they have decrypted, and the Vault login and connection.
 func (s *Store) Fresh() *Store { return &Store{caches: s.caches} }
+
+// LoginErr returns why a value in the configuration's `proxy:` map could not be looked up as that was read.
+func (s *Store) LoginErr() error { return s.loginErr }
 
 // InConfig returns the secrets that stand in the loaded configuration, which any
 // job may show. The caller must not change them.

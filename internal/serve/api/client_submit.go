@@ -39,7 +39,7 @@ func (c *Client) Submit(ctx context.Context, spec job.Spec, history job.Reader) 
 		return nil, err
 	}
 	running, ctx := job.New(ctx, s.JID, s.Devices)
-	running.DescribeTree = func() string { return s.Tree }
+	running.Revision, running.DescribeTree = s.Revision, func() string { return s.Tree }
 	go s.deliver(ctx, running)
 	return running, nil
 }

@@ -276,6 +276,8 @@ func (s *Server) hook(x *exchange) error {
 	case err != nil:
 		s.Service.Report("", fmt.Errorf("the webhook %s started no job: %w", name, err))
 		return err
+	case taken.JID == "":
+		return x.reply(http.StatusOK, value.NewDict("fetched", true))
 	}
 	return x.accept(receipt{JID: taken.JID, Devices: taken.Devices})
 }

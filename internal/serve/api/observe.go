@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,6 +72,11 @@ func (s *Server) listDevices(x *exchange) error {
 	}
 	all, err := s.Service.FleetStatus(x.Context())
 	list := Statuses{Devices: slices.DeleteFunc(append([]daemon.Status{}, all...), func(d daemon.Status) bool { return !chosen[d.ID] })}
+	if err == nil || errors.Is(err, daemon.ErrJournal) {
+		var sourcesErr error
+		list.Sources, sourcesErr = s.Service.FleetSources(x.Context())
+		err = cmp.Or(sourcesErr, err)
+	}
 	if errors.Is(err, daemon.ErrJournal) {
 		list.Warning = err.Error()
 	} else if err != nil {

@@ -52,6 +52,7 @@ paths:
                 type: object
                 properties:
                   devices: {type: array, items: {$ref: "#/components/schemas/Status"}}
+                  sources: {type: array, items: {$ref: "#/components/schemas/Source"}}
                   warning: {type: string}
         default: {$ref: "#/components/responses/Error"}
   /v1/inventory:
@@ -170,7 +171,7 @@ paths:
       security: [{token: []}, {gitlab: []}, {netbox: []}, {github: []}, {gitea: []}]
       requestBody: {required: true, content: {application/json: {}}}
       responses:
-        "200": {description: The payload does not meet the hook's conditions or the delivery is a repeat.}
+        "200": {description: "The payload does not meet the hook's conditions, the delivery is a repeat, or a hook with no function has fetched."}
         "202": {$ref: "#/components/responses/Taken"}
         default: {$ref: "#/components/responses/Error"}
 components:
@@ -189,7 +190,7 @@ components:
       description: >-
         400 bad request, 401 missing or wrong credential, 403 too weak a role, 404 no such job, 413 body too large,
         421 device not held here, 422 no device matched or the payload does not fit, 429 queue full,
-        500 job history unusable, 503 shutting down, or a delivery could not be stored.
+        500 job history unusable, 502 a hook's fetch failed, 503 shutting down, or a delivery could not be stored.
       content: {application/json: {schema: {type: object, properties: {error: {type: string}}}}}
   schemas:
     Outcome:
@@ -232,9 +233,21 @@ components:
           type: object
           additionalProperties: {type: object, additionalProperties: {type: string}}
           description: Digests that goproxy's own commands send. If the daemon's configuration or tree differs, the answer is 412.
+    Source:
+      type: object
+      properties:
+        name: {type: string}
+        owner: {type: string, description: The instance of a cluster that this is about.}
+        polled: {type: boolean, description: False if each job asks the source for itself.}
+        revision: {type: string}
+        fetched: {type: string, format: date-time, description: The last success.}
+        error: {type: string, description: That of the last attempt.}
+        last_error: {type: string}
+        last_error_at: {type: string, format: date-time}
     Receipt:
       type: object
       properties:
+        revision: {type: string, description: "The git commits that the job is pinned to, separated by commas."}
         tree: {type: string, description: Which tree the job runs and at which revision. Not on the unix socket.}
         jid: {type: string}
         devices: {type: array, items: {type: string}}

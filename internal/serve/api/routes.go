@@ -120,6 +120,8 @@ func statusOf(err error) int {
 		return http.StatusMisdirectedRequest
 	case errors.Is(err, fleet.ErrNoDevice), errors.Is(err, webhook.ErrPayload):
 		return http.StatusUnprocessableEntity
+	case errors.Is(err, webhook.ErrFetch):
+		return http.StatusBadGateway
 	case errors.Is(err, daemon.ErrQueueFull):
 		return http.StatusTooManyRequests
 	case errors.Is(err, errHistory), errors.Is(err, fleet.ErrHistory):

@@ -37,10 +37,12 @@ type receipt struct {
 	Devices []string `json:"devices"`
 	// Tree says in words which tree the job runs, and at which revision.
 	Tree string `json:"tree,omitempty"`
+	// Revision is as in the job's record.
+	Revision string `json:"revision,omitempty"`
 }
 
 func (x *exchange) receiptOf(running *job.Job) receipt {
-	r := receipt{JID: running.JID, Devices: running.Devices}
+	r := receipt{JID: running.JID, Devices: running.Devices, Revision: running.Revision}
 	if !x.caller.local { // a command on the socket has the same tree
 		r.Tree = running.DescribeTree()
 	}
@@ -50,6 +52,8 @@ func (x *exchange) receiptOf(running *job.Job) receipt {
 // Statuses is the status of some devices.
 type Statuses struct {
 	Devices []daemon.Status `json:"devices"`
+	// Sources are the git repositories and servers that the devices' tree comes from.
+	Sources []source.FeedStatus `json:"sources,omitempty"`
 	// Warning, if it is set, says what they lack.
 	Warning string `json:"warning,omitempty"`
 }

@@ -83,6 +83,22 @@ func (in *Instance) ownedStatus(*nats.Msg) (owned []daemon.Status) {
 	return owned
 }
 
+// Sources returns how each instance's sources have fared.
+func (h sharedHistory) Sources(ctx context.Context) ([]source.FeedStatus, error) {
+	answers, err := askAll[[]source.FeedStatus](ctx, h.store, "sources", nil, requestTime)
+	all := slices.Concat(answers...)
+	slices.SortStableFunc(all, func(a, b source.FeedStatus) int { return cmp.Compare(a.Owner, b.Owner) })
+	return all, err
+}
+
+func (in *Instance) ownSources(*nats.Msg) []source.FeedStatus {
+	all := in.service.Runtime().Snapshot().FeedStatus()
+	for i := range all {
+		all[i].Owner = in.name
+	}
+	return all
+}
+
 // pinQuestion asks an instance to keep its revision for a job.
 type pinQuestion struct {
 	JID      string         `json:"jid"`
@@ -103,6 +119,16 @@ type pinAnswer struct {
 // Pin is [job.Dispatcher.Pin]. Every instance pins, since it may take a device over during the job,
 // and the owners must agree. An owner that does not answer compares the digests when it gets a part.
 func (h sharedHistory) Pin(ctx context.Context, spec job.Spec, devices []string) (source.Digests, error) {
+	pinned, err := h.askToPin(ctx, spec, devices)
+	if errors.Is(err, source.ErrDiffers) && spec.Expect.Parts[source.FetchedPart] != "" {
+		// Each instance fetches from git at its own interval. No instance has these refs, so now all do.
+		spec.Expect = spec.ExpectingParts(map[string]string{source.FetchedPart: "the latest"})
+		return h.askToPin(ctx, spec, devices)
+	}
+	return pinned, err
+}
+
+func (h sharedHistory) askToPin(ctx context.Context, spec job.Spec, devices []string) (source.Digests, error) {
 	question := pinQuestion{JID: spec.PartOf, Function: spec.Function, Devices: devices, Expect: spec.Expect}
 	answers, err := askAll[pinAnswer](ctx, h.store, "pin", question, leaseTime)
 	owners := slices.DeleteFunc(answers, func(a pinAnswer) bool { return a.Owns == "" })

@@ -105,13 +105,14 @@ func CheckReload(in *Instance, cfg *config.Config) error {
 func (in *Instance) Serve(ctx context.Context, service *daemon.Service) error {
 	in.service = service
 	service.Observe(func(event daemon.Event) {
-		if event.Kind == daemon.Reloaded {
+		if event.Kind == daemon.Reloaded || event.Kind == daemon.FleetChanged {
 			in.reloaded.Store(true)
 		}
 	})
 	for subject, handle := range map[string]nats.MsgHandler{
 		in.tasks.subject("task.>"): in.onTask, in.topic("cancel"): in.onCancel,
 		in.topic("status") + ".*": answer(in, "status", in.ownedStatus), in.topic("pin") + ".*": answer(in, "pin", in.pin),
+		in.topic("sources") + ".*": answer(in, "sources", in.ownSources),
 	} {
 		if _, err := in.conn.Subscribe(subject, handle); err != nil {
 			return fmt.Errorf("NATS: %w", err)

@@ -1,5 +1,5 @@
 // Package metrics describes a daemon to Prometheus. Every label's
-// values come from a fixed set, the function table or the inventory.
+// values come from a fixed set, the function table, the inventory or the sources.
 package metrics
 
 import (
@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -23,7 +24,7 @@ import (
 // Handler serves the metrics of a service, which it observes from now on.
 func Handler(service *daemon.Service, version string) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(deviceCollector(service), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(deviceCollector(service), sourceCollector(service), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
 	gauge := func(name, help string, read func() float64) {
 		add.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read)
@@ -73,11 +74,7 @@ func deviceCollector(service *daemon.Service) prometheus.CollectorFunc {
 		history = prometheus.NewDesc("goproxy_history_readable", "Whether the job history can be read.", nil, nil)
 	)
 	return func(out chan<- prometheus.Metric) {
-		gauge := func(desc *prometheus.Desc, v float64, labels ...string) {
-			if metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, v, labels...); err == nil {
-				out <- metric
-			}
-		}
+		gauge := gaugesTo(out)
 		all, err := service.Status(context.Background())
 		gauge(history, number(err == nil))
 		counts := map[proxy.HealthState]float64{
@@ -92,6 +89,38 @@ func deviceCollector(service *daemon.Service) prometheus.CollectorFunc {
 		}
 		for state, count := range counts {
 			gauge(byState, count, string(state))
+		}
+	}
+}
+
+// sourceCollector is like deviceCollector, for git repositories and the servers that pillar comes from.
+func sourceCollector(service *daemon.Service) prometheus.CollectorFunc {
+	var (
+		bySource = []string{"source"}
+		up       = prometheus.NewDesc("goproxy_source_up", "Whether the last request to the source succeeded.", bySource, nil)
+		fetched  = prometheus.NewDesc("goproxy_source_last_success_timestamp_seconds", "When the source last answered.", bySource, nil)
+		failed   = prometheus.NewDesc("goproxy_source_last_error_timestamp_seconds", "When a request to the source last failed.", bySource, nil)
+		info     = prometheus.NewDesc("goproxy_source_info", "Always 1.", []string{"source", "revision"}, nil)
+	)
+	return func(out chan<- prometheus.Metric) {
+		gauge := gaugesTo(out)
+		for _, status := range service.Runtime().Snapshot().FeedStatus() {
+			name := label(status.Name)
+			gauge(info, 1, name, label(status.Revision))
+			gauge(up, number(status.Error == ""), name)
+			for desc, at := range map[*prometheus.Desc]time.Time{fetched: status.Fetched, failed: status.LastErrorAt} {
+				if !at.IsZero() {
+					gauge(desc, float64(at.Unix()), name)
+				}
+			}
+		}
+	}
+}
+
+func gaugesTo(out chan<- prometheus.Metric) func(desc *prometheus.Desc, v float64, labels ...string) {
+	return func(desc *prometheus.Desc, v float64, labels ...string) {
+		if metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, v, labels...); err == nil {
+			out <- metric
 		}
 	}
 }

@@ -99,7 +99,7 @@ func (m *minion) setIDs() {
 
 func (m *minion) observe(event daemon.Event) {
 	switch event.Kind {
-	case daemon.Reloaded, daemon.Rebalanced:
+	case daemon.Reloaded, daemon.Rebalanced, daemon.FleetChanged:
 		go m.setIDs() // an observer must not call the service
 	case daemon.DeviceChanged:
 		m.startup.wakeup.Send()

@@ -19,12 +19,14 @@ var (
 	ErrIgnored = errors.New("the payload does not meet the condition")
 	// ErrNoPath comes with [ErrIgnored] if the payload lacks a condition's path, as when the sender has renamed it.
 	ErrNoPath = errors.New("it has no such path")
+	// ErrFetch reports that a hook which only fetches could not.
+	ErrFetch = errors.New("the fetch failed")
 	// ErrPayload reports a payload that lacks what the hook takes from it.
 	ErrPayload = errors.New("the payload does not fit the hook")
 )
 
 // Fire stores the hook's job for a payload, unless a delivery with the same [Hook.Key]
-// has been accepted before. After an error nothing runs.
+// has been accepted before. After an error nothing runs. The receipt of a hook that only fetches is empty.
 func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, payload any) (daemon.Receipt, error) {
 	for path, wanted := range h.when.All() {
 		if got, found := data.Traverse(payload, value.Str(path), data.Delimiter); !found {
@@ -32,6 +34,13 @@ func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, pa
 		} else if !isAmong(got, wanted) {
 			return daemon.Receipt{}, fmt.Errorf("%w on %s", ErrIgnored, value.Str(path))
 		}
+	}
+	// If the fetch fails, the job waits for one that works.
+	if err := service.Fetch(ctx, h.fetches || isPush(payload)); h.spec.Function == "" {
+		if err != nil {
+			err = fmt.Errorf("%w: %w", ErrFetch, err)
+		}
+		return daemon.Receipt{}, err
 	}
 	f := filler{Hook: h, payload: payload}
 	args, kwargs, devices, grains, pillar := f.fillEach(h.args), f.fillEach(h.kwargs), f.fill(h.devices), f.fillEach(h.grains), f.fillEach(h.pillar)

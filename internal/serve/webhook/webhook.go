@@ -31,7 +31,8 @@ import (
 type Hook struct {
 	token, secret string
 	when          *value.Dict // the values that each path of the payload may have
-	spec          job.Spec    // without its arguments
+	spec          job.Spec    // without its arguments; with no function, the hook only fetches
+	fetches       bool
 
 	// These may hold references to the payload.
 	args, kwargs   any
@@ -47,11 +48,15 @@ func Load(cfg *config.Config, table *proxy.Table) (map[string]*Hook, error) {
 		if !validName.MatchString(f.Name()) {
 			f.Failf("needs a name of letters, digits, '_', '.' and '-'")
 		}
-		f.Only(append(pace.Keys(), "token", "secret", "when", "function", "args", "kwargs", "test", "devices", "target", "grains", "pillar")...)
+		own := []string{"token", "secret", "when", "fetch"}
+		f.Only(slices.Concat(own, pace.Keys(), []string{"function", "args", "kwargs", "test", "devices", "target", "grains", "pillar"})...)
 		h := &Hook{when: f.Get("when").Dict(), spec: job.Spec{Request: proxy.Request{User: proxy.HookUser + f.Name()}, Strategy: pace.Read(f)}}
 		h.readCredential(f)
-		h.readCall(f, table)
-		h.readDevices(f, cfg)
+		isForJob := slices.ContainsFunc(f.Members(), func(member fields.Field) bool { return !slices.Contains(own, member.Name()) })
+		if h.fetches = f.Get("fetch").Flag(); isForJob || !h.fetches {
+			h.readCall(f, table)
+			h.readDevices(f, cfg)
+		}
 		hooks[f.Name()] = h
 	}
 	return hooks, section.Err()

@@ -42,6 +42,9 @@ type Status struct {
 	Err      error
 	Tried    time.Time
 	Failures int
+	// LastErr is that of the last attempt that failed, at LastErrAt.
+	LastErr   error
+	LastErrAt time.Time
 }
 
 // AddFeed returns a new feed. A name that is taken gets a number.
@@ -92,7 +95,7 @@ func (f *Feed) Record(revision string, err error) {
 	defer f.mu.Unlock()
 	s := &f.status
 	if s.Err, s.Tried = err, time.Now(); err != nil {
-		s.Failures++
+		s.LastErr, s.LastErrAt, s.Failures = err, s.Tried, s.Failures+1
 		return
 	}
 	s.Revision, s.Fetched, s.Failures = revision, s.Tried, 0
