@@ -32,7 +32,8 @@ type Call struct {
 	stateID     string // of the state that is running
 
 	grains, pillar, opts *value.Dict
-	saltenv              string // of the state run under way, if it has one
+	saltenv              string              // of the state run under way, if it has one
+	choice               source.PillarChoice // what has chosen the pillar
 
 	handle   *netconfig.Handle
 	noDevice error // why handle is nil

@@ -154,3 +154,16 @@ func (c *Call) IsDeviceGrain(name string) bool {
 
 // HasPlaceholders reports whether the call's device grains are made up.
 func (c *Call) HasPlaceholders() bool { return c.placeholders }
+
+// unsureOf returns why a grain may not be what the device would tell, or nil.
+func (c *Call) unsureOf(name string) error {
+	isFirst := errors.Is(c.noDevice, errNotYet)
+	comesLater := slices.Contains(DeviceGrains(), name) || slices.Contains([]string{"os", "vendor", "host", "username"}, name)
+	switch {
+	case isFirst && (c.GuessesGrain(name) || comesLater && !c.Config().GrainsOf(c.ID()).Has(name)):
+		return errNotYet
+	case c.GuessesGrain(name):
+		return ErrOffline
+	}
+	return nil
+}

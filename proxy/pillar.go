@@ -47,10 +47,11 @@ func (c *Call) compileForLogin(ctx context.Context) error {
 }
 
 // WithFreshPillar returns a view of the call for a state run. Its pillar comes from no cache, is that
-// of the pillarenv env unless that is empty, and has override merged over it. override may be nil.
-func (c *Call) WithFreshPillar(ctx context.Context, env string, override *value.Dict) (*Call, error) {
+// of a saltenv and a pillarenv unless those are empty, and has override merged over it. override may be nil.
+func (c *Call) WithFreshPillar(ctx context.Context, saltenv, pillarenv string, override *value.Dict) (*Call, error) {
 	query := c.pillarQuery()
-	query.Env, query.Override, query.Current = env, override, c.pillar
+	query.PillarChoice = source.PillarChoice{SaltEnv: saltenv, Env: pillarenv, Override: override}
+	query.Current, query.Earlier = c.pillar, c.choice
 	pillar, err := c.snapshot.FreshPillar(ctx, query)
 	switch {
 	case err != nil:
@@ -62,12 +63,13 @@ func (c *Call) WithFreshPillar(ctx context.Context, env string, override *value.
 	}
 	view := *c
 	view.setPillar(pillar)
+	view.choice = query.Within(c.choice, c.Config().PillarMerge)
 	return &view, nil
 }
 
 func (c *Call) pillarQuery() source.PillarQuery {
 	return source.PillarQuery{
-		ID: c.ID(), Grains: c.grains, HasDeviceGrains: c.wholeGrains, Roster: c.entry, Masker: &c.masker,
+		ID: c.ID(), Grains: c.grains, HasDeviceGrains: c.wholeGrains, Unsure: c.unsureOf, Roster: c.entry, Masker: &c.masker,
 		LoginOnly: c.inputs.loginOnly, Stale: c.noteStale, Urgent: c.inputs.urgent,
 		Renderer: func() *render.Renderer {
 			compiler := c.AsReadOnly()

@@ -130,7 +130,7 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 func lacksSecret(l login, pillarErr error) bool {
 	_, undecrypted := errors.AsType[*secrets.BlockError](pillarErr)
 	_, notFound := errors.AsType[*secrets.LookupError](pillarErr)
-	return undecrypted || notFound && l.Password == ""
+	return undecrypted || (notFound || errors.Is(pillarErr, source.ErrExtPillar)) && l.Password == ""
 }
 
 // reach gives the call its device, and returns the device's grains if the call needs them.

@@ -126,7 +126,7 @@ func (d *deviceCheck) states(ctx context.Context, args value.Bound) {
 	files, name := d.call.Renderer().Files, d.call.Config().StateTop
 	top := topOf(files, name)
 	override, _ := args.Dict("pillar") // Run has checked it
-	call, err := d.call.WithFreshPillar(ctx, args.Text("pillarenv"), override)
+	call, err := d.call.WithFreshPillar(ctx, args.Text("saltenv"), args.Text("pillarenv"), override)
 	if err != nil {
 		d.fail(err, top)
 		return

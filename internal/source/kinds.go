@@ -4,7 +4,12 @@ import (
 	"context"
 
 	"goproxy/internal/salt/fields"
+	"goproxy/internal/source/cmdpillar"
 	"goproxy/internal/source/external"
+	"goproxy/internal/source/filetree"
+	"goproxy/internal/source/httppillar"
+	"goproxy/internal/source/stack"
+	"goproxy/internal/source/vaultpillar"
 )
 
 // pillarOpener opens an entry of ext_pillar, whose settings are f.
@@ -17,7 +22,13 @@ func pillarKinds() map[string]pillarOpener {
 
 		// netbox
 
-		// others
+		"http_json": httppillar.OpenJSON,
+		"http_yaml": httppillar.OpenYAML,
+		"cmd_json":  cmdpillar.OpenJSON,
+		"cmd_yaml":  cmdpillar.OpenYAML,
+		"file_tree": filetree.Open,
+		"stack":     stack.Open,
+		"vault":     vaultpillar.Open,
 	}
 }
 

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,9 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/extmods"
-	"goproxy/internal/salt/pillar"
 	"goproxy/internal/salt/secrets"
 	"goproxy/internal/salt/tree"
 	"goproxy/value"
@@ -61,6 +58,7 @@ func loadWithConfig(ctx context.Context, dir string, getenv func(string) string,
 
 // readRoots gives a new snapshot its roots, its roster and a local back end. previous is that of the same configuration, or nil.
 func (s *Snapshot) readRoots(ctx context.Context, layout tree.Layout, roots *tree.Revision, previous *local) (err error) {
+	layout.PillarFolders = pillarFolders(s.config)
 	layout.ReadOthers = func() { s.roster = readRoster(s.config) }
 	if s.roots, err = tree.LoadRevision(ctx, layout, roots); err != nil {
 		return err
@@ -75,7 +73,8 @@ func (s *Snapshot) useRoots(previous *local) {
 	next := &local{id: rand.Text(), roots: s.roots, views: s.views, files: s.fileServers(), modules: &pythonCache{}, allEnvs: s.config.SaltEnv == ""}
 	if s.Backend = next; previous != nil {
 		next.modules = previous.modules
-		if previous.roots.Files == s.roots.Files && previous.roots.Pillar == s.roots.Pillar && slices.Equal(previous.views.trees(), s.views.trees()) {
+		if previous.roots.Files == s.roots.Files && previous.roots.Pillar == s.roots.Pillar && previous.roots.Folders == s.roots.Folders &&
+			slices.Equal(previous.views.trees(), s.views.trees()) {
 			next.id, next.files = previous.id, previous.files
 		}
 	}
@@ -130,34 +129,6 @@ func (*local) PillarVersion(string) uint64 { return 0 }
 func (*local) AwaitsGrains(string) bool    { return false }
 func (*local) Close()                      {}
 
-func (*local) pillar(ctx context.Context, s *Snapshot, q PillarQuery) (*value.Dict, error) {
-	rendered := q.Masker.Record()
-	q.suggestLogin = func(login *value.Dict) { q.Roster.Login = data.Merge(q.Roster.Login.Clone(), login, data.Merging{}) }
-	compiled, err := pillar.Compile(ctx, q.Renderer(), cmp.Or(q.Env, s.config.PillarEnv))
-	compiled = cmp.Or(compiled, &value.Dict{})
-	err = errors.Join(err, s.readExternal(ctx, q, compiled))
-	q.Roster.overPillar(compiled)
-	err = errors.Join(err, s.secrets.Access(compiled, q.Masker.Add).DecryptPillar(ctx, s.config, compiled))
-	rendered(compiled)
-	return compiled, err
-}
-
-func (l *local) freshPillar(ctx context.Context, s *Snapshot, q PillarQuery) (base *value.Dict, err error) {
-	switch {
-	case q.Env == "" && q.Override.Len() == 0:
-		return q.Current, nil
-	case q.Env == "":
-		base = q.Current.Clone()
-	default:
-		if base, err = l.pillar(ctx, s, q); err != nil {
-			return nil, err
-		}
-	}
-	override := q.Override.Clone()
-	q.Masker.AddData(override)
-	return data.Merge(base, override, s.config.PillarMerge), nil
-}
-
 func (l *local) python(envs []string, _ MaxAge) ([]extmods.Python, error) {
 	if l.allEnvs {
 		envs = slices.Concat(envs[:1], l.roots.Files.Envs(), envs[1:]) // of gitfs, only the branches that the job uses
@@ -181,7 +152,7 @@ func (l *local) fleet(ctx context.Context, s *Snapshot, e Evaluator) (_ []string
 }
 
 func (l *local) mayHaveControls() bool {
-	return slices.ContainsFunc(pillarTrees(l.roots, l.views), func(files *tree.Snapshot) bool {
+	return slices.ContainsFunc(append(pillarTrees(l.roots, l.views), l.roots.Folders), func(files *tree.Snapshot) bool {
 		return files.AnyText(func(text string) bool { return strings.Contains(text, "deltaproxy") })
 	})
 }

@@ -78,6 +78,9 @@ func (s *Snapshot) LocalFiles() *tree.Snapshot { return s.localFiles }
 // PillarFiles returns this host's pillar roots.
 func (s *Snapshot) PillarFiles() *tree.Snapshot { return s.roots.Pillar }
 
+// PillarFolders returns the folders that file_tree and stack read.
+func (s *Snapshot) PillarFolders() *tree.Snapshot { return s.roots.Folders }
+
 // PillarTrees returns the pillar roots, and then the files of git_pillar.
 func (s *Snapshot) PillarTrees() []*tree.Snapshot { return pillarTrees(s.roots, s.views) }
 

@@ -8,10 +8,12 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"goproxy/internal/redact"
+	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/extmods"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/tree"
@@ -83,6 +85,8 @@ type PillarQuery struct {
 	Grains *value.Dict
 	// HasDeviceGrains is set if the grains include those that only the device knows.
 	HasDeviceGrains bool
+	// Unsure is as in an [external.Query].
+	Unsure func(grain string) error
 	// GrainsErr is why some grains are missing, if a grains function has failed.
 	GrainsErr error
 	// Roster is merged over the pillar.
@@ -97,10 +101,25 @@ type PillarQuery struct {
 	// Renderer returns one for the pillar files, whose functions can only read.
 	Renderer func() *render.Renderer
 
-	// Env, Override and Current are for [Snapshot.FreshPillar]: a pillarenv or "", inline
-	// pillar or nil, and the pillar that the job has so far.
-	Env               string
-	Override, Current *value.Dict
+	// The rest is for [Snapshot.FreshPillar]. Current is the pillar that the job has so far, and Earlier what has chosen that.
+	PillarChoice
+	Current *value.Dict
+	Earlier PillarChoice
+}
 
-	suggestLogin func(*value.Dict) // see [external.Query]
+// PillarChoice is what a job's arguments say about its pillar. With the zero value, the configuration decides.
+type PillarChoice struct {
+	SaltEnv, Env string      // saltenv and pillarenv
+	Override     *value.Dict // inline pillar
+}
+
+// Within returns the choice of a job that is nested in another. One that names no pillarenv keeps the outer one's pillar.
+func (c PillarChoice) Within(outer PillarChoice, how data.Merging) PillarChoice {
+	if c.SaltEnv = cmp.Or(c.SaltEnv, outer.SaltEnv); c.Env != "" {
+		return c
+	}
+	if c.Env = outer.Env; outer.Override.Len() > 0 {
+		c.Override = data.Merge(outer.Override, c.Override, how)
+	}
+	return c
 }

@@ -83,6 +83,7 @@ func (s *Snapshot) Commits(saltenv, pillarenv string) string {
 // AnyPillarText reports whether a test holds for the text of some template that goes into pillar.
 func (s *Snapshot) AnyPillarText(test func(text string) bool) bool {
 	return slices.ContainsFunc(s.PillarTrees(), func(files *tree.Snapshot) bool { return files.AnyText(test) }) ||
+		s.roots.Folders.AnyText(func(text string) bool { return test(strings.ReplaceAll(text, "__grains__", "grains")) }) ||
 		slices.ContainsFunc(s.views.pillars, func(p pillarView) bool { return p.AnyText != nil && p.AnyText(test) })
 }
 

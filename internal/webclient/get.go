@@ -30,6 +30,8 @@ type Reply struct {
 	Status int
 	Header http.Header
 	Body   []byte
+	// Unframed is set if only the end of the connection has ended the body, which may then have been cut short.
+	Unframed bool
 }
 
 // StatusError is a reply whose status is not 200. Its body may echo a credential, so the message leaves that out.
@@ -75,6 +77,7 @@ func getOnce(client *http.Client, request *http.Request, limit int64) (Reply, er
 	}
 	defer response.Body.Close()
 	reply := Reply{Status: response.StatusCode, Header: response.Header}
+	reply.Unframed = response.ContentLength < 0 && len(response.TransferEncoding) == 0 && !response.Uncompressed && response.ProtoMajor < 2
 	if response.ContentLength <= limit {
 		reply.Body, err = io.ReadAll(io.LimitReader(response.Body, limit+1))
 	}

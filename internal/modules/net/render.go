@@ -20,7 +20,7 @@ func render(ctx context.Context, call *proxy.Call, args value.Bound) (any, error
 	if err != nil {
 		return nil, err
 	}
-	if call, err = call.WithFreshPillar(ctx, args.Text("pillarenv"), override); err != nil {
+	if call, err = call.WithFreshPillar(ctx, args.Text("saltenv"), args.Text("pillarenv"), override); err != nil {
 		return nil, err
 	}
 	program, err := statemodule.Compile(ctx, call, args.Text("saltenv"), args.Get("mods"))

@@ -30,10 +30,10 @@ func envOf(call *proxy.Call, args value.Bound) string {
 
 func fresh(ctx context.Context, call *proxy.Call, env string, override *value.Dict) (*value.Dict, error) {
 	// Each file that did this would multiply the work at every level.
-	if env != "" && ctx.Value(compilingKey{}) != nil {
-		return nil, errors.New("a pillar file that is compiled for a pillarenv cannot ask for a pillarenv itself")
+	if (env != "" || override.Len() > 0) && ctx.Value(compilingKey{}) != nil {
+		return nil, errors.New("a pillar file that is compiled for a pillarenv cannot ask for a pillarenv itself, or for an inline pillar")
 	}
-	view, err := call.WithFreshPillar(context.WithValue(ctx, compilingKey{}, true), env, override)
+	view, err := call.WithFreshPillar(context.WithValue(ctx, compilingKey{}, true), "", env, override)
 	if err != nil {
 		return nil, err
 	}

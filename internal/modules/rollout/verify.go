@@ -54,7 +54,7 @@ func readVerification(ctx context.Context, call *proxy.Call, args value.Bound) (
 	}
 	override, err := args.Dict("pillar")
 	if err == nil {
-		call, err = call.WithFreshPillar(ctx, args.Text("pillarenv"), override)
+		call, err = call.WithFreshPillar(ctx, args.Text("saltenv"), args.Text("pillarenv"), override)
 	}
 	if err == nil {
 		t.checks, err = readChecks(call)

@@ -79,7 +79,7 @@ func scoped(run func(context.Context, scope, value.Bound) (any, error)) proxy.Bo
 		if err != nil {
 			return nil, err
 		}
-		if call, err = call.WithFreshPillar(ctx, pillarenv, override); err != nil {
+		if call, err = call.WithFreshPillar(ctx, args.Text("saltenv"), pillarenv, override); err != nil {
 			return nil, err
 		}
 		commitPer := cfg.CommitPer

@@ -120,3 +120,15 @@ func (c *Config) itemPosition(path []any) (_ templates.Position, found bool) {
 	}
 	return templates.Position{}, false
 }
+
+// MasterOpts returns the keys of the master's files as they are written, with those that goproxy otherwise ignores.
+// Salt's external pillars go by them. The caller must not change their values.
+func (c *Config) MasterOpts() *value.Dict {
+	opts := &value.Dict{}
+	for _, doc := range c.documents {
+		if doc.role == masterRole {
+			opts.Update(doc.Dict)
+		}
+	}
+	return opts
+}

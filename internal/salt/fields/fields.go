@@ -128,6 +128,28 @@ func (f Field) Items() (items []Field) {
 	return items
 }
 
+// Arguments reads what Salt passes to a function with these parameters: a mapping as keywords, a
+// list as arguments in order, and any other value as the first argument. It refuses one too many.
+func (f Field) Arguments(names ...string) map[string]Field {
+	given := []Field{f}
+	switch f.Value.(type) {
+	case *value.Dict:
+		f.Only(names...)
+		given = value.Map(names, f.Get)
+	case *value.List:
+		if given = f.Items(); len(given) > len(names) {
+			f.Failf("has more arguments than %s", strings.Join(names, ", "))
+		}
+	}
+	args := map[string]Field{}
+	for i, name := range names {
+		if args[name] = f.child(name, nil); i < len(given) {
+			args[name] = given[i]
+		}
+	}
+	return args
+}
+
 // Texts reads a list of texts.
 func (f Field) Texts() (texts []string) {
 	for _, item := range f.Items() {

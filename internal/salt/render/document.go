@@ -25,7 +25,7 @@ type traceable interface {
 // Position returns where the source file gave the value that a path of dict
 // keys and list indexes leads to, or the nearest one on the way.
 func (d Document) Position(path ...any) templates.Position {
-	return d.origin(d.yaml.Line(path...))
+	return d.Origin(d.yaml.Line(path...))
 }
 
 // Errorf returns an error at the [Document.Position] of path.
@@ -33,8 +33,8 @@ func (d Document) Errorf(path []any, format string, args ...any) error {
 	return &templates.Error{Position: d.Position(path...), Err: fmt.Errorf(format, args...)}
 }
 
-// origin traces a line of the latest text back through the templates.
-func (d Document) origin(line int) templates.Position {
+// Origin traces a line of the latest text back through the templates.
+func (d Document) Origin(line int) templates.Position {
 	position := templates.Position{File: d.file, Line: max(line, 1)}
 	for i := len(d.outputs) - 1; i >= 0 && line > 0 && position.File == d.file; i-- {
 		if earlier := d.outputs[i].Origin(position.Line); earlier.Line > 0 {

@@ -32,7 +32,7 @@ func decrypt(ctx context.Context, p *pass) (err error) {
 func decryptText(ctx context.Context, p *pass, text string) error {
 	plain, err := p.renderer.Secrets.DecryptText(ctx, text)
 	if block, ok := errors.AsType[*secrets.BlockError](err); ok {
-		return &templates.Error{Position: p.doc.origin(block.Line), Err: err}
+		return &templates.Error{Position: p.doc.Origin(block.Line), Err: err}
 	}
 	p.doc.Value, p.doc.outputs = value.TextOrBytes(plain.Text), append(p.doc.outputs, decrypted{plain, p.file.Path})
 	return err

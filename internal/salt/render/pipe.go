@@ -68,8 +68,8 @@ func (r *Renderer) run(ctx context.Context, file tree.File, pipe string, vars *v
 	return p.doc, nil
 }
 
-// pipeOf returns the pipe on a file's first line, or else fallback.
-func pipeOf(file tree.File, fallback string) string {
+// PipeOf returns the pipe on a file's first line, or else fallback.
+func PipeOf(file tree.File, fallback string) string {
 	if pipe, _, found := cutShebang(file.Text); found {
 		return pipe
 	}
@@ -147,7 +147,7 @@ func readYAML(_ context.Context, p *pass, text string) error {
 		return p.syntaxError("YAML", err)
 	}
 	for _, w := range yaml.Warnings {
-		p.renderer.Warning(p.doc.origin(w.Line), w.Message)
+		p.renderer.Warning(p.doc.Origin(w.Line), w.Message)
 	}
 	p.doc.yaml = yaml
 	p.doc.Value, err = p.follow(text, yaml, value.ReadYAML)
@@ -179,7 +179,7 @@ func readText(_ context.Context, p *pass, text string) error {
 
 func (p *pass) syntaxError(format string, err error) error {
 	if syntax, ok := errors.AsType[*value.SyntaxError](err); ok {
-		return &templates.Error{Position: p.doc.origin(syntax.Line), Err: fmt.Errorf("invalid %s: %s", format, syntax.Message)}
+		return &templates.Error{Position: p.doc.Origin(syntax.Line), Err: fmt.Errorf("invalid %s: %s", format, syntax.Message)}
 	}
 	return p.errorAtTop(err)
 }

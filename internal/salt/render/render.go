@@ -37,19 +37,29 @@ type Renderer struct {
 	Trace     *templates.Trace                 // follows data into config text; may be nil
 	// Confidential is set if the files may spell out secrets, as pillar's do. Errors then quote none.
 	Confidential bool
+	// Jinja, if it is set, stands in for the configuration's settings.
+	Jinja *templates.Options
+}
+
+// WithPillar returns a renderer whose templates have another pillar, also in opts. Their functions keep the one that they have.
+func (r *Renderer) WithPillar(pillar *value.Dict) *Renderer {
+	view := *r
+	view.Pillar, view.Opts = pillar, r.Opts.Copy()
+	view.Opts.Set("pillar", pillar)
+	return &view
 }
 
 // SLS renders a state or pillar file, known by the dotted name sls, through the
 // pipe on its first line or else the configuration's. Vars, which may be nil,
 // add to Salt's variables and win over them.
 func (r *Renderer) SLS(ctx context.Context, file tree.File, sls string, vars *value.Dict) (Document, error) {
-	return r.run(ctx, file, pipeOf(file, r.Config.Renderer), r.variables(file, value.NewDict("sls", sls), vars))
+	return r.run(ctx, file, PipeOf(file, r.Config.Renderer), r.variables(file, value.NewDict("sls", sls), vars))
 }
 
 // Pipe renders any other file, such as a top file, through the pipe on its
 // first line, or else defaultPipe, or else the configuration's.
 func (r *Renderer) Pipe(ctx context.Context, file tree.File, defaultPipe string, vars *value.Dict) (Document, error) {
-	doc, err := r.run(ctx, file, pipeOf(file, cmp.Or(defaultPipe, r.Config.Renderer)), r.variables(file, value.NewDict("sls", ""), vars))
+	doc, err := r.run(ctx, file, PipeOf(file, cmp.Or(defaultPipe, r.Config.Renderer)), r.variables(file, value.NewDict("sls", ""), vars))
 	// As in Salt, a pipe that ends in text keeps the file's line ends and byte order mark.
 	if text, ok := doc.Value.(string); ok {
 		doc.Value = r.Trace.Keep(doc.traced.Rewritten(file.Style.Apply(text)))
@@ -60,6 +70,11 @@ func (r *Renderer) Pipe(ctx context.Context, file tree.File, defaultPipe string,
 // Data reads a file as "yaml" or "json", whatever its first line says.
 func (r *Renderer) Data(ctx context.Context, file tree.File, format string) (Document, error) {
 	return r.run(ctx, file, format, nil)
+}
+
+// Through renders a file through a pipe, whatever its first line says. Its templates have no variables but vars.
+func (r *Renderer) Through(ctx context.Context, file tree.File, pipe string, vars *value.Dict) (Document, error) {
+	return r.run(ctx, file, pipe, vars)
 }
 
 // ConfigText renders a template whose output goes to a device. A first line that names a pipe is just text.
@@ -91,6 +106,7 @@ func (r *Renderer) request(engine templates.Engine, file tree.File, vars *value.
 	if value.Truth(vars.Get("sls")) {
 		options = r.Config.JinjaSLS
 	}
+	options = *cmp.Or(r.Jinja, &options)
 	return templates.Request{
 		Engine:    engine,
 		Source:    source(file),

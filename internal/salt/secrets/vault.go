@@ -27,18 +27,12 @@ func (a Access) fromVault(ctx context.Context, query string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Whole secrets are remembered, so that a user name and its password are of one version.
-	read := func(path string) (kvSecret, error) {
-		fetched, err := a.store.fetched.Get(ctx, "vault "+path, func() (any, error) { return v.read(ctx, path) })
-		secret, _ := fetched.(kvSecret)
-		return secret, err
-	}
-	secret, err := read(path)
+	secret, err := a.readVault(ctx, v, path)
 	if secret.Has(key) {
 		return secret.Get(key), nil
 	}
 	if err == nil && secret.versioned {
-		whole, err := read(path + "/" + key)
+		whole, err := a.readVault(ctx, v, path+"/"+key)
 		switch {
 		case whole.Has(key):
 			return whole.Get(key), nil
@@ -57,10 +51,45 @@ func (a Access) fromVault(ctx context.Context, query string) (any, error) {
 	return nil, fmt.Errorf("the secret %q in Vault has no key %q", path, key)
 }
 
+// ErrNoSecret marks a path at which a key-value engine has nothing.
+var ErrNoSecret = errors.New("there is no secret")
+
+// VaultSecret returns all of the secret at a path, which the caller must not change. It hands out none of it: see [Access.Take].
+func (a Access) VaultSecret(ctx context.Context, path string) (*value.Dict, error) {
+	v, err := a.vault(ctx)
+	if err != nil {
+		return nil, err
+	}
+	secret, err := a.readVault(ctx, v, path)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the secret %q: %w", path, err)
+	case secret.noEngine:
+		return nil, fmt.Errorf("there is no secrets engine for %q in Vault", path)
+	case secret.Dict == nil:
+		return nil, fmt.Errorf("%w %q in Vault", ErrNoSecret, path)
+	}
+	return secret.Dict, nil
+}
+
+// Take returns a copy of a secret for the job, which masks each of its values.
+func (a Access) Take(secret *value.Dict) *value.Dict {
+	a.addSecrets(secret)
+	return secret.Clone()
+}
+
+// readVault remembers whole secrets, so that a user name and its password are of one version.
+func (a Access) readVault(ctx context.Context, v *vault, path string) (kvSecret, error) {
+	fetched, err := a.store.fetched.Get(ctx, "vault "+path, func() (any, error) { return v.read(ctx, path) })
+	secret, _ := fetched.(kvSecret)
+	return secret, err
+}
+
 // kvSecret is what a key-value engine holds at one path.
 type kvSecret struct {
 	*value.Dict      // nil if there is nothing
 	versioned   bool // the engine is of version 2
+	noEngine    bool
 }
 
 // mount is a secrets engine.
@@ -82,8 +111,8 @@ func (v *vault) read(ctx context.Context, path string) (kvSecret, error) {
 		}
 	}
 	reply, err := v.get(ctx, path)
-	if hasStatus(err, http.StatusNotFound) {
-		return kvSecret{versioned: engine.versioned}, nil
+	if refusal, ok := errors.AsType[*statusError](err); ok && refusal.status == http.StatusNotFound {
+		return kvSecret{versioned: engine.versioned, noEngine: refusal.reason != ""}, nil // an engine gives no reason
 	}
 	if err == nil { // only now, since a token may have just one use
 		v.keepAlive(ctx)

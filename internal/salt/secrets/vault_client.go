@@ -146,7 +146,12 @@ func (e *statusError) Error() string {
 	return message
 }
 
-func hasStatus(err error, status int) bool {
-	refusal, ok := errors.AsType[*statusError](err)
-	return ok && refusal.status == status
+func hasStatus(err error, status int) bool { return VaultStatus(err) == status }
+
+// VaultStatus returns the HTTP status with which Vault has refused a request, or 0.
+func VaultStatus(err error) int {
+	if refusal, ok := errors.AsType[*statusError](err); ok {
+		return refusal.status
+	}
+	return 0
 }

@@ -34,7 +34,11 @@ type Name struct {
 // and if that is empty too, every environment. With the error for targets that
 // cannot be tried, it still returns what the others select.
 func Pillar(ctx context.Context, r *render.Renderer, pillarenv string) ([]PillarMatch, error) {
-	sections, err := reader{Renderer: r}.pillarSections(ctx, pillarenv)
+	bare := r
+	if r.Pillar.Len() > 0 { // under ext_pillar_first, Salt's targets see that data and the top files' templates do not
+		bare = r.WithPillar(&value.Dict{})
+	}
+	sections, err := reader{Renderer: bare}.pillarSections(ctx, pillarenv)
 	if err != nil {
 		return nil, err
 	}

@@ -90,6 +90,11 @@ type folder struct {
 	unreadable map[string]*entry // what can be neither read nor entered; these are not listed
 	unlisted   map[string]bool   // the files and dirs that can be read, and are not listed either
 	hasLinks   bool
+	linkedDirs map[string]bool // the symbolic links that lead to a folder
+	isFile     bool            // something else stands in the folder's place
+
+	listed   sync.Once
+	children map[string][]Child // see [Folder.Children]
 }
 
 // lookup returns the entry of a file, or of the unreadable folder on the way to it, or nil.
@@ -117,7 +122,8 @@ func (f *folder) nameOf(fullPath string) (string, bool) {
 func (f *folder) equal(other *folder) bool {
 	sameFault := func(a, b *entry) bool { return a.err.Error() == b.err.Error() }
 	sameFile := func(a, b *entry) bool { return a == b || a.err != nil && b.err != nil && sameFault(a, b) }
-	return f.path == other.path && f.real == other.real && f.hasLinks == other.hasLinks && slices.Equal(f.dirs, other.dirs) && maps.Equal(f.unlisted, other.unlisted) &&
+	return f.path == other.path && f.real == other.real && f.hasLinks == other.hasLinks && f.isFile == other.isFile && maps.Equal(f.linkedDirs, other.linkedDirs) &&
+		slices.Equal(f.dirs, other.dirs) && maps.Equal(f.unlisted, other.unlisted) &&
 		maps.EqualFunc(f.files, other.files, sameFile) && maps.EqualFunc(f.unreadable, other.unreadable, sameFault)
 }
 

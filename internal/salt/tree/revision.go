@@ -21,6 +21,8 @@ var ErrChanging = errors.New("the tree is being changed")
 // Layout tells where the files are that must be of one revision.
 type Layout struct {
 	FileRoots, PillarRoots Roots
+	// PillarFolders are the absolute paths or globs of the folders that entries of ext_pillar read.
+	PillarFolders []string
 	// Ignore, unless it is nil, reports whether a name or an absolute path in the file roots is left out.
 	Ignore func(path string) bool
 	// Others are the absolute paths of further files, such as the roster. ReadOthers
@@ -36,6 +38,8 @@ type Layout struct {
 // Revision is the file roots and the pillar roots as they were at one moment.
 type Revision struct {
 	Files, Pillar *Snapshot
+	// Folders has the layout's PillarFolders. See [Snapshot.Folder].
+	Folders *Snapshot
 	// Commits are those checked out in the git repositories that hold the roots,
 	// separated by commas. Edits that are not committed do not show.
 	Commits string
@@ -82,6 +86,9 @@ func (w *watch) read(ctx context.Context, r *Revision) (err error) {
 	}
 	if r.Pillar, err = loadWith(ctx, scanner{watch: w}, w.PillarRoots, r.Pillar); err != nil {
 		return fmt.Errorf("pillar_roots: %w", err)
+	}
+	if r.Folders, err = loadWith(ctx, scanner{watch: w}, asRoots(w.PillarFolders), r.Folders); err != nil {
+		return fmt.Errorf("ext_pillar: %w", err)
 	}
 	r.Commits = commitsOf(w.repositories)
 	return nil

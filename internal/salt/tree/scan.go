@@ -58,7 +58,7 @@ type scanner struct {
 func (sc *scanner) addFolder(fullPath string) *folder {
 	f := &folder{
 		path: fullPath, shown: ShortPath(sc.workingDir, fullPath),
-		files: map[string]*entry{}, unreadable: map[string]*entry{}, unlisted: map[string]bool{},
+		files: map[string]*entry{}, unreadable: map[string]*entry{}, unlisted: map[string]bool{}, linkedDirs: map[string]bool{},
 	}
 	resolved, err := filepath.EvalSymlinks(fullPath)
 	if err == nil {
@@ -99,6 +99,8 @@ func (sc *scanner) enter(ctx context.Context, name, realPath string) error {
 	if err != nil {
 		if !absent(err) {
 			sc.folder.unreadable[name] = sc.fault(name, err)
+		} else if name == "." {
+			sc.folder.isFile = true
 		}
 		return nil
 	}
@@ -135,7 +137,9 @@ func (sc *scanner) visit(ctx context.Context, name, realPath string) error {
 	}
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		sc.folder.hasLinks = true
-		realPath, info, err = follow(realPath)
+		if realPath, info, err = follow(realPath); err == nil && info.IsDir() {
+			sc.folder.linkedDirs[name] = true
+		}
 	}
 	// Salt asks about a file's path before it serves it, and about its name before it lists it.
 	if sc.ignore != nil && (err != nil || !info.IsDir()) && sc.ignore(filepath.Join(sc.folder.path, name)) {

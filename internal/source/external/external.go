@@ -19,6 +19,9 @@ import (
 // ErrNoCopy marks a repository that has never been fetched.
 var ErrNoCopy = errors.New("there is no copy of it")
 
+// ErrTooEarly marks data that cannot be had before the device has told its grains. The later entries still run, for the login.
+var ErrTooEarly = errors.New("it depends on the device's grains")
+
 // FileServer gives the view of states and templates for a snapshot. It contacts nothing.
 type FileServer func() Checkout
 
@@ -39,11 +42,14 @@ type Pillar func() PillarView
 
 // PillarView is an entry of ext_pillar within one snapshot.
 type PillarView struct {
-	// Read returns a device's data, which is the caller's to change. It may be nil.
+	// Read returns a device's data, which is the caller's to change. It may be nil. Beside
+	// the error of a file, it may return what the sound files gave.
 	Read func(context.Context, Query) (*value.Dict, error)
 	// AnyText reports whether a test holds for one of the templates that Read renders, beside those in
 	// its Trees. It tells whether the data may depend on grains. It is nil if there are none.
 	AnyText func(test func(text string) bool) bool
+	// HasEnv reports whether the entry serves a pillarenv, which the pillar roots may then lack. If it is nil, its Trees tell.
+	HasEnv func(pillarenv string) bool
 	Checkout
 }
 
@@ -72,13 +78,17 @@ type Query struct {
 	// HasDeviceGrains is set if the grains include those that only the device knows. Without
 	// them the pillar is compiled for the login, and an error counts only if there then is none.
 	HasDeviceGrains bool
+	// Unsure returns why a grain may be missing or made up for lack of the device, or nil.
+	Unsure func(grain string) error
 	// LoginOnly is set if no job wants this device, and only its address is asked for. A source may then leave out what is costly.
 	LoginOnly bool
-	// Pillar is what the roots and the earlier entries have given.
+	// Pillar is what the roots and the earlier entries have given, with the inline pillar. As in Salt, a template may change it.
 	Pillar             *value.Dict
 	SaltEnv, PillarEnv string // empty if the job has none
 	// Renderer returns a new one for the pillar roots, whose functions can only read.
 	Renderer func() *render.Renderer
+	// StateFiles are the states and templates, and Folders those that file_tree and stack read.
+	StateFiles, Folders *tree.Snapshot
 	// Masker is told of further secrets. Those under keys that name one are found without that.
 	Masker *redact.Masker
 	// Expected returns the devices that are likely to be asked for under this snapshot, for a source that fetches in bulk.

@@ -18,6 +18,8 @@ func (f *frame) global(name string) (any, bool) {
 	switch name {
 	case "salt":
 		return saltFunctions{f.render}, true
+	case "__salt__":
+		return saltFunctions{f.render}, f.render.syntax.InStack
 	case "ifelse":
 		return saltFunction{f.render, "match.ifelse"}, true
 	case "self":

@@ -15,6 +15,7 @@ type Options struct {
 	TrimBlocks          bool // drop the newline after a statement
 	LStripBlocks        bool // drop the indentation before a statement
 	KeepTrailingNewline bool // keep the last newline of each file
+	InStack             bool // salt is also named __salt__, as in a pillar stack
 
 	NewlineSequence            string // "\n" if empty
 	BlockStart, BlockEnd       string // "{%" and "%}" if empty

@@ -1,0 +1,84 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/pillar"
+	"goproxy/value"
+)
+
+// pillar compiles in Salt's order. The inline pillar is there from the start, and wins in the end.
+func (*local) pillar(ctx context.Context, s *Snapshot, q PillarQuery) (compiled *value.Dict, err error) {
+	rendered := q.Masker.Record()
+	defer func() { rendered(compiled) }()
+	defer value.Recover(&err)
+	var rootsErr, externalErr error
+	if value.Truth(s.config.SourceSetting("ext_pillar_first")) {
+		var roots *value.Dict
+		compiled = q.Override.Clone()
+		externalErr = s.readExternal(ctx, q, compiled)
+		roots, rootsErr = s.compileRoots(ctx, q, compiled)
+		data.MergeInto(compiled, roots, s.config.PillarMerge)
+	} else {
+		compiled, rootsErr = s.compileRoots(ctx, q, nil)
+		s.mergeInline(compiled, q.Override)
+		externalErr = s.readExternal(ctx, q, compiled)
+	}
+	q.Roster.overPillar(compiled)
+	s.mergeInline(compiled, q.Override)
+	return compiled, errors.Join(rootsErr, externalErr, s.decrypt(ctx, q, compiled))
+}
+
+// compileRoots compiles the pillar roots, whose targets and templates see known.
+func (s *Snapshot) compileRoots(ctx context.Context, q PillarQuery, known *value.Dict) (*value.Dict, error) {
+	r, env := q.Renderer(), cmp.Or(q.Env, s.config.PillarEnv)
+	if env != "" && !r.Files.HasEnv(env) && slices.ContainsFunc(s.views.pillars, func(p pillarView) bool { return p.serves(env) }) {
+		return q.Override.Clone(), nil
+	}
+	if known.Len() > 0 {
+		r = r.WithPillar(known)
+	}
+	compiled, err := pillar.Compile(ctx, r, env)
+	return s.overInline(q.Override, cmp.Or(compiled, &value.Dict{})), err
+}
+
+// overInline merges the roots' data over the inline pillar, whose keys and list items so come first. It may return roots itself.
+func (s *Snapshot) overInline(inline, roots *value.Dict) *value.Dict {
+	if inline.Len() == 0 {
+		return roots
+	}
+	merged := inline.Clone()
+	data.MergeInto(merged, roots, s.config.PillarMerge)
+	return merged
+}
+
+func (s *Snapshot) mergeInline(pillar, inline *value.Dict) {
+	data.MergeInto(pillar, inline.Clone(), s.config.PillarMerge)
+}
+
+func (s *Snapshot) decrypt(ctx context.Context, q PillarQuery, pillar *value.Dict) error {
+	return s.secrets.Access(pillar, q.Masker.Add).DecryptPillar(ctx, s.config, pillar)
+}
+
+// freshPillar compiles again only if the roots or an entry of ext_pillar could give something else.
+func (l *local) freshPillar(ctx context.Context, s *Snapshot, q PillarQuery) (fresh *value.Dict, err error) {
+	q.Masker.AddData(q.Override)
+	hasInline := q.Override.Len() > 0
+	otherSaltEnv := q.SaltEnv != "" && q.SaltEnv != cmp.Or(q.Earlier.SaltEnv, s.config.SaltEnv)
+	switch {
+	case q.Env != "", len(s.views.pillars) > 0 && (hasInline || otherSaltEnv):
+		q.PillarChoice = q.Within(q.Earlier, s.config.PillarMerge)
+		fresh, err = l.pillar(ctx, s, q)
+	case hasInline:
+		fresh = s.overInline(q.Override, q.Current.Clone())
+		s.mergeInline(fresh, q.Override)
+		err = s.decrypt(ctx, q, fresh)
+	default:
+		fresh = q.Current
+	}
+	return fresh, err
+}
