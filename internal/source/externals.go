@@ -11,6 +11,7 @@ import (
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/source/external"
+	"goproxy/internal/source/git"
 	"goproxy/internal/suggest"
 	"goproxy/value"
 )
@@ -87,7 +88,7 @@ func (x *externals) openFiles(ctx context.Context, h *external.Host) {
 		return
 	}
 	var err error
-	if x.gitfs, err = openGitfs(ctx, h); err != nil {
+	if x.gitfs, err = git.OpenFiles(ctx, h); err != nil {
 		x.openErrs = append(x.openErrs, err)
 		x.gitfs = func() external.Checkout { return external.Checkout{Stale: err} }
 	}

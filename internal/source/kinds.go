@@ -7,6 +7,7 @@ import (
 	"goproxy/internal/source/cmdpillar"
 	"goproxy/internal/source/external"
 	"goproxy/internal/source/filetree"
+	"goproxy/internal/source/git"
 	"goproxy/internal/source/httppillar"
 	"goproxy/internal/source/stack"
 	"goproxy/internal/source/vaultpillar"
@@ -18,7 +19,7 @@ type pillarOpener func(ctx context.Context, h *external.Host, f fields.Field) (e
 // pillarKinds are those of ext_pillar that goproxy reads.
 func pillarKinds() map[string]pillarOpener {
 	return map[string]pillarOpener{
-		// git
+		"git": git.OpenPillar,
 
 		// netbox
 
@@ -30,10 +31,6 @@ func pillarKinds() map[string]pillarOpener {
 		"stack":     stack.Open,
 		"vault":     vaultpillar.Open,
 	}
-}
-
-func openGitfs(context.Context, *external.Host) (external.FileServer, error) {
-	return nil, errNotBuilt
 }
 
 // openRoster opens the roster that a server keeps. It returns nil if the roster is of another kind.

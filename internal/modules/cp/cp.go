@@ -52,12 +52,13 @@ func listing(names func(*tree.Snapshot, string) []string) proxy.Body {
 				found.Append(name)
 			}
 		}
-		return found, nil
+		return found, call.Renderer().Files.Fault(environment(call, args))
 	}
 }
 
 func listStates(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	return value.ListOf(call.Renderer().Files.SLSNames(environment(call, args))), nil
+	files, env := call.Renderer().Files, environment(call, args)
+	return value.ListOf(files.SLSNames(env)), files.Fault(env)
 }
 
 func envs(_ context.Context, call *proxy.Call, _ value.Bound) (any, error) {

@@ -54,14 +54,14 @@ func (s Source) Path() string {
 }
 
 // Find lists the users' modules: those in module_dirs, then those of the
-// configuration's saltenv, then those of each environment in turn. Of several
+// configuration's saltenv, then those of each environment in use. Of several
 // with one kind, name and extension it lists the first.
 func Find(ctx context.Context, cfg *config.Config, files *tree.Snapshot) ([]Source, error) {
 	found, err := InModuleDirs(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
-	envs := slices.Concat([]string{cmp.Or(cfg.SaltEnv, tree.Base)}, files.Envs())
+	envs := slices.Concat([]string{cmp.Or(cfg.SaltEnv, tree.Base)}, files.EnvsInUse(cfg.StateTop))
 	for _, env := range slices.Compact(envs) {
 		found = append(found, InEnv(files, env)...)
 	}

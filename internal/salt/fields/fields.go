@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/internal/lazy"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/suggest"
 	"goproxy/templates"
@@ -62,8 +63,11 @@ func (f Field) String() string {
 	if len(f.path) == 0 {
 		return "the body"
 	}
-	return strings.Join(value.Strs(f.path), ":")
+	return loginInURL().ReplaceAllString(strings.Join(value.Strs(f.path), ":"), "://")
 }
+
+// A git remote's options stand under its URL.
+var loginInURL = lazy.Regexp(`://.*@`)
 
 // Name returns the field's own key.
 func (f Field) Name() string { return value.Str(f.path[len(f.path)-1]) }

@@ -30,6 +30,11 @@ type CompileOptions struct {
 // Compile reads the matched SLS files and makes a program of them.
 func Compile(ctx context.Context, r *render.Renderer, matches []top.Match, options CompileOptions) (_ *Program, err error) {
 	defer value.Recover(&err)
+	for _, m := range matches {
+		if err := r.Files.Fault(m.Env); err != nil {
+			return nil, err
+		}
+	}
 	source, err := Read(ctx, r, matches)
 	if err = cmp.Or(r.Files.Err(), err); err != nil {
 		return nil, err

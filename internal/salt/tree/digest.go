@@ -13,20 +13,45 @@ import (
 // the same for two copies of a tree, wherever they lie and whatever their times and
 // line ends. It leaves out hidden files, what editors and Python leave behind, logs,
 // saved plans, and the files in outputs: absolute folders that goproxy writes to.
-// The digest of a served snapshot says nothing of its files.
+// Of a repository it covers base, as if that were checked out. The digest of a served snapshot says nothing of its files.
 func (s *Snapshot) Digest(outputs []string) [sha256.Size]byte {
-	digest, envs := sha256.New(), s.onDisk().envs
-	for _, env := range slices.Sorted(maps.Keys(envs)) {
-		e := envs[env]
+	var envs []string
+	for _, layer := range s.layers() {
+		if envs = slices.AppendSeq(envs, maps.Keys(layer.onDisk().envs)); layer.commit(Base) != nil {
+			envs = append(envs, Base)
+		}
+	}
+	digest := sha256.New()
+	for _, env := range sortedSet(envs) {
+		hashes := map[string][sha256.Size]byte{}
+		for _, layer := range slices.Backward(s.layers()) {
+			layer.hashFiles(env, outputs, hashes)
+		}
+		for _, name := range slices.Sorted(maps.Keys(hashes)) {
+			fmt.Fprintf(digest, "%q %q %x\n", env, name, hashes[name])
+		}
+	}
+	return [sha256.Size]byte(digest.Sum(nil))
+}
+
+// hashFiles puts the hash of each file of one layer that counts into hashes, by name.
+func (s *Snapshot) hashFiles(env string, outputs []string, hashes map[string][sha256.Size]byte) {
+	if e := s.onDisk().environment(env); e != nil {
 		skipped := e.namesOf(outputs)
 		for _, name := range e.index().files {
 			isOutput := !isSource(name) && slices.ContainsFunc(skipped, func(dir string) bool { return strings.HasPrefix(name, dir+"/") })
 			if !isOutput && !IsLitter(name) {
-				fmt.Fprintf(digest, "%q %q %x\n", env, name, e.lookup(name).digest())
+				hashes[name] = e.lookup(name).digest()
 			}
 		}
 	}
-	return [sha256.Size]byte(digest.Sum(nil))
+	if e := s.commit(Base); e != nil && env == Base {
+		for _, name := range e.index().files {
+			if !IsLitter(name) {
+				hashes[name] = e.digest(name)
+			}
+		}
+	}
 }
 
 // namesOf returns the names of those absolute folders that lie in the environment.

@@ -55,6 +55,9 @@ func (d *disk) searchedIn(env string) string {
 }
 
 func noEnvironment(env string, envs []string) string {
+	if most := 20; len(envs) > most {
+		envs = append(envs[:most:most], fmt.Sprintf("and %d more", len(envs)-most))
+	}
 	return fmt.Sprintf(": there is no environment %q (the roots have: %s)", env, strings.Join(envs, ", "))
 }
 

@@ -16,16 +16,36 @@ func Layered(layers ...*Snapshot) *Snapshot {
 	if len(layers) == 1 {
 		return layers[0]
 	}
-	return &Snapshot{&layered{layers: layers}}
+	l := &layered{}
+	for _, layer := range layers {
+		l.layers = append(l.layers, layer.layers()...)
+	}
+	l.envs = sync.OnceValue(l.listEnvs)
+	return &Snapshot{l}
+}
+
+// layers returns those of a layered snapshot, or else the snapshot itself.
+func (s *Snapshot) layers() []*Snapshot {
+	if l, ok := s.store.(*layered); ok {
+		return l.layers
+	}
+	return []*Snapshot{s}
 }
 
 // layered is the store of several snapshots.
 type layered struct {
 	layers  []*Snapshot
+	envs    func() []string
 	indexes sync.Map // of func() index, by environment
 }
 
-func (l *layered) Envs() (envs []string) {
+func (l *layered) Envs() []string { return l.envs() }
+
+// listEnvs puts those of the roots first, as Salt does whatever the order of its file servers.
+func (l *layered) listEnvs() (envs []string) {
+	for _, layer := range l.layers {
+		envs = append(envs, layer.onDisk().named...)
+	}
 	for _, layer := range l.layers {
 		envs = append(envs, layer.Envs()...)
 	}
@@ -61,7 +81,7 @@ func (l *layered) find(env, name string) (File, error) {
 func (l *layered) searchedIn(env string) string {
 	var places []string
 	for _, layer := range l.layers {
-		if layer.HasEnv(env) {
+		if _, inGit := layer.store.(*committed); layer.commit(env) != nil || !inGit && layer.HasEnv(env) {
 			places = append(places, layer.searchedIn(env))
 		}
 	}

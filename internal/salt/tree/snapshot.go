@@ -66,7 +66,7 @@ func (s Style) Apply(text string) string {
 // concurrent use. The slices that it returns must not be changed.
 type Snapshot struct{ store }
 
-// store has a snapshot's files: in folders on this host, or on a [Server].
+// store has a snapshot's files: in folders on this host, in a [Repository], or on a [Server].
 type store interface {
 	// Envs returns the environments that the roots name, apart from [AnyEnv].
 	Envs() []string
@@ -106,14 +106,17 @@ func (s *Snapshot) HasDir(env, name string) bool {
 	return found
 }
 
-// HasLinks reports whether there is a symbolic link within the roots.
+// HasLinks reports whether there is a symbolic link within the roots. Those
+// in git do not count, since Salt's settings for links do not apply to them.
 func (s *Snapshot) HasLinks() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.onDisk().folders)), func(f *folder) bool { return f.hasLinks })
+	return slices.ContainsFunc(s.layers(), func(layer *Snapshot) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Values(layer.onDisk().folders)), func(f *folder) bool { return f.hasLinks })
+	})
 }
 
-// AnyText reports whether the text of some file passes a test.
+// AnyText reports whether the text of some file in [Snapshot.EnvsInUse] passes a test.
 func (s *Snapshot) AnyText(test func(text string) bool) bool {
-	return slices.ContainsFunc(slices.Concat(s.Envs(), []string{AnyEnv}), func(env string) bool {
+	return slices.ContainsFunc(append(s.EnvsInUse("top.sls"), AnyEnv), func(env string) bool {
 		return slices.ContainsFunc(s.Names(env), func(name string) bool {
 			file, _ := s.Read(env, name) // whoever needs a broken file is told
 			return test(file.Text)
