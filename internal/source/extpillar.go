@@ -46,6 +46,7 @@ func (s *Snapshot) externalQuery(q PillarQuery) external.Query {
 		ID: q.ID, Grains: q.Grains, HasDeviceGrains: q.HasDeviceGrains, Unsure: q.Unsure, LoginOnly: q.LoginOnly,
 		SaltEnv: cmp.Or(q.SaltEnv, s.config.SaltEnv), PillarEnv: cmp.Or(q.Env, s.config.PillarEnv),
 		Renderer: q.Renderer, StateFiles: s.Files(), Folders: s.roots.Folders, Masker: q.Masker, Expected: s.views.expectedIDs, Stale: q.Stale,
+		Fleet: s.externals.lastFleet, SuggestLogin: q.suggestLogin,
 	}
 }
 

@@ -16,6 +16,7 @@ func (*local) pillar(ctx context.Context, s *Snapshot, q PillarQuery) (compiled 
 	rendered := q.Masker.Record()
 	defer func() { rendered(compiled) }()
 	defer value.Recover(&err)
+	q.suggestLogin = func(login *value.Dict) { q.Roster.Login = data.Merge(q.Roster.Login.Clone(), login, data.Merging{}) }
 	var rootsErr, externalErr error
 	if value.Truth(s.config.SourceSetting("ext_pillar_first")) {
 		var roots *value.Dict

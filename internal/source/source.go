@@ -105,6 +105,8 @@ type PillarQuery struct {
 	PillarChoice
 	Current *value.Dict
 	Earlier PillarChoice
+
+	suggestLogin func(*value.Dict) // see [external.Query]
 }
 
 // PillarChoice is what a job's arguments say about its pillar. With the zero value, the configuration decides.
