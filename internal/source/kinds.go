@@ -9,6 +9,7 @@ import (
 	"goproxy/internal/source/filetree"
 	"goproxy/internal/source/git"
 	"goproxy/internal/source/httppillar"
+	"goproxy/internal/source/netbox"
 	"goproxy/internal/source/stack"
 	"goproxy/internal/source/vaultpillar"
 )
@@ -21,7 +22,7 @@ func pillarKinds() map[string]pillarOpener {
 	return map[string]pillarOpener{
 		"git": git.OpenPillar,
 
-		// netbox
+		"netbox": netbox.OpenPillar,
 
 		"http_json": httppillar.OpenJSON,
 		"http_yaml": httppillar.OpenYAML,
@@ -34,9 +35,9 @@ func pillarKinds() map[string]pillarOpener {
 }
 
 // openRoster opens the roster that a server keeps. It returns nil if the roster is of another kind.
-func openRoster(_ context.Context, h *external.Host) (external.Roster, error) {
+func openRoster(ctx context.Context, h *external.Host) (external.Roster, error) {
 	if h.Config.Opts.Get("roster") != "netbox" {
 		return nil, nil
 	}
-	return nil, errNotBuilt
+	return netbox.OpenRoster(ctx, h)
 }

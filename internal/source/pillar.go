@@ -29,6 +29,9 @@ func (*local) pillar(ctx context.Context, s *Snapshot, q PillarQuery) (compiled 
 		s.mergeInline(compiled, q.Override)
 		externalErr = s.readExternal(ctx, q, compiled)
 	}
+	if cmp.Or(rootsErr, externalErr) != nil && !compiled.Has("proxy") {
+		q.Roster.Login = nil // what broke may have had the password, and a login without it would hide that
+	}
 	q.Roster.overPillar(compiled)
 	s.mergeInline(compiled, q.Override)
 	return compiled, errors.Join(rootsErr, externalErr, s.decrypt(ctx, q, compiled))

@@ -49,13 +49,18 @@ func (f Field) Err() error { return f.err }
 
 // Failf records a fault. The message goes on from the field's name.
 func (f Field) Failf(format string, args ...any) {
-	if f.err != nil {
-		return
+	if f.err == nil {
+		f.err = f.Errorf(format, args...)
 	}
-	f.err = fmt.Errorf("%s %w", f, fmt.Errorf(format, args...))
+}
+
+// Errorf returns what [Field.Failf] would record, for a fault that shows only later.
+func (f Field) Errorf(format string, args ...any) error {
+	err := fmt.Errorf("%s %w", f, fmt.Errorf(format, args...))
 	if f.config != nil {
-		f.err = &config.Error{Position: f.Position(), Err: f.err}
+		return &config.Error{Position: f.Position(), Err: err}
 	}
+	return err
 }
 
 // String returns the field's name, such as api:listen.
