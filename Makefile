@@ -24,10 +24,10 @@ TEST := go test -vet=off
 TEST_JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 
 # With the binary's own flags, these compile no package a second time.
-lint soak interop scale bench packaging: export CGO_ENABLED := 0
-lint soak interop scale bench packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+lint soak interop interop-netbox scale bench packaging: export CGO_ENABLED := 0
+lint soak interop interop-netbox scale bench packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build completions demo test soak lint interop contract deploy-check scale bench packaging install image image-root dist clean FORCE
+.PHONY: build completions demo test soak lint interop interop-netbox contract deploy-check scale bench packaging install image image-root dist clean FORCE
 
 build: bin/$(TARGET)/goproxy
 	install -m 0755 $< bin/goproxy
@@ -70,8 +70,14 @@ $(GOLANGCI_LINT):
 # The cluster's test is timed, so it runs alone.
 interop:
 	interop/setup.sh
-	$(TEST) -tags interop -count=1 -timeout 15m $$(go list -tags interop ./interop/... | grep -v /cluster$$)
+	$(TEST) -tags interop -count=1 -timeout 15m $$(go list -tags interop ./interop/... | grep -v -e /cluster$$ -e /netbox$$)
 	$(TEST) -tags interop -count=1 -timeout 15m -v ./interop/cluster
+
+# The first run installs NetBox, which takes about ten minutes. NETBOXFLAGS=-record renews what `make test` has of it.
+interop-netbox:
+	interop/setup.sh
+	interop/netbox/install.sh
+	cd interop/netbox && $(TEST) -tags interop -count=1 -timeout 30m -v $(NETBOXFLAGS)
 
 # This changes the device that LOGIN names, many times over, and puts its config back. It is for a lab switch.
 contract:
