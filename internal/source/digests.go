@@ -36,6 +36,7 @@ const AnySetting = "any"
 const (
 	FileRootsPart   = "the files in file_roots"
 	PillarRootsPart = "the files in pillar_roots"
+	FoldersPart     = "the files of file_tree and stack"
 	RosterPart      = "the roster"
 	FunctionsPart   = "the Starlark files"
 	RefsPart        = "the commits of gitfs and git_pillar"
@@ -44,7 +45,9 @@ const (
 )
 
 // treeParts are those of [Snapshot.TreeDigests].
-func treeParts() []string { return []string{FileRootsPart, PillarRootsPart, RosterPart, RefsPart} }
+func treeParts() []string {
+	return []string{FileRootsPart, PillarRootsPart, FoldersPart, RosterPart, RefsPart}
+}
 
 // ErrDiffers refuses a command's job that would not run on what the command has.
 var ErrDiffers = errors.New("the daemon and this command differ")
@@ -63,7 +66,9 @@ func (s *Snapshot) TreeDigests() map[string]string {
 		return digests
 	}
 	outputs := append([]string{s.config.StateDir}, s.config.LocalDirs...)
-	for part, roots := range map[string]*tree.Snapshot{FileRootsPart: s.Files(), PillarRootsPart: tree.Layered(s.PillarTrees()...)} {
+	for part, roots := range map[string]*tree.Snapshot{
+		FileRootsPart: s.Files(), PillarRootsPart: tree.Layered(s.PillarTrees()...), FoldersPart: s.PillarFolders(),
+	} {
 		if digest := roots.Digest(outputs); digest != sha256.Sum256(nil) {
 			digests[part] = fmt.Sprintf("%.12x", digest)
 		}
@@ -161,7 +166,7 @@ func cureFor(part string) string {
 		return "Restart the daemon, which loads Starlark only as it starts."
 	case RefsPart:
 		return "If there has just been a push, try again; otherwise 'goproxy status' shows why the daemon cannot fetch."
-	case FileRootsPart, PillarRootsPart, RosterPart:
+	case FileRootsPart, PillarRootsPart, FoldersPart, RosterPart:
 		return "Bring the daemon's tree and this one to the same revision or, to run the daemon's as it is, use --server from a folder outside any tree."
 	}
 	return reloadCure

@@ -57,7 +57,7 @@ func (p pillarView) read(ctx context.Context, q external.Query) (_ *value.Dict, 
 		switch _, inFile := errors.AsType[*templates.Error](err); {
 		case err == nil, inFile:
 		case inSettings:
-			err = fmt.Errorf("%w%.0w", err, ErrExtPillar) // %.0w wraps and prints nothing
+			err = settingsError{err}
 		case errors.Is(err, external.ErrTooEarly):
 			err = &templates.Error{Position: p.Position, Err: fmt.Errorf("the ext_pillar '%s': %w", p.Kind, err)}
 		default:
@@ -67,6 +67,12 @@ func (p pillarView) read(ctx context.Context, q external.Query) (_ *value.Dict, 
 	defer value.Recover(&err)
 	return p.Read(ctx, q)
 }
+
+// settingsError is an [ErrExtPillar] that has its own line.
+type settingsError struct{ error }
+
+func (e settingsError) Unwrap() error      { return e.error }
+func (settingsError) Is(target error) bool { return target == ErrExtPillar }
 
 // serves reports whether the entry has data for a pillarenv by that name.
 func (p pillarView) serves(env string) bool {

@@ -81,9 +81,9 @@ type origin struct{ name, timing string }
 
 // sources are what schedules are read from. Each stays the same until it changes.
 type sources struct {
-	config *config.Config
-	pillar *tree.Snapshot
-	feeds  string
+	config          *config.Config
+	pillar, folders *tree.Snapshot
+	feeds           string
 	// A cached pillar changes for one device at a time.
 	revision uint64
 }
@@ -159,7 +159,7 @@ func (s *scheduler) step(ctx context.Context) time.Duration {
 		s.trouble = err.Error()
 		return poll
 	}
-	s.trouble, s.sources = "", sources{config: snapshot.Config(), pillar: snapshot.PillarFiles(), feeds: snapshot.FeedsVersion()}
+	s.trouble, s.sources = "", sources{config: snapshot.Config(), pillar: snapshot.PillarFiles(), folders: snapshot.PillarFolders(), feeds: snapshot.FeedsVersion()}
 	ids, began := s.IDs(), now()
 	managed := make(map[string]bool, len(ids))
 	for _, id := range ids {

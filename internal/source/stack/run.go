@@ -32,7 +32,7 @@ type run struct {
 }
 
 func newRun(q external.Query, master *value.Dict) *run {
-	r := &run{query: q, renderer: q.Renderer(), opts: master.Clone(), stack: &value.Dict{}}
+	r := &run{query: q, renderer: q.Renderer(), opts: master, stack: &value.Dict{}}
 	// Salt gives a stack Jinja's own defaults, and none of the configuration's settings.
 	r.renderer.Files, r.renderer.Jinja = q.Folders, &templates.Options{AllowUndefined: true, InStack: true}
 	r.opts.Update(r.renderer.Opts)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"goproxy/internal/fileio"
+	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/fields"
@@ -23,7 +24,9 @@ import (
 type entry struct {
 	cfgs      []string // absolute
 	selectors []selector
-	master    *value.Dict // see [config.Config.MasterOpts]
+
+	master        value.Frozen // see [config.Config.MasterOpts]
+	masterSecrets []redact.Secret
 }
 
 // selector chooses cfgs by a value, as "grains:role" does.
@@ -88,7 +91,9 @@ func Folders(cfg *config.Config, written any) []string {
 // Open opens an entry of stack.
 func Open(_ context.Context, h *external.Host, f fields.Field) (external.Pillar, error) {
 	e := readEntry(h.Config, f)
-	e.master = h.Config.MasterOpts()
+	master := h.Config.MasterOpts().Clone()
+	e.masterSecrets = redact.FindSecrets(master)
+	e.master = value.Freeze(master)
 	view := external.PillarView{Read: e.read, AnyText: e.anyGrain, HasEnv: e.hasEnv}
 	return func() external.PillarView { return view }, f.Err()
 }
@@ -114,7 +119,10 @@ func (e *entry) read(ctx context.Context, q external.Query) (*value.Dict, error)
 	if data.IsGlob(q.ID) {
 		return nil, errors.New("the id has a wildcard, so a cfg could take other devices' files for its own")
 	}
-	r := newRun(q, e.master)
+	for _, secret := range e.masterSecrets {
+		q.Masker.AddSecret(secret)
+	}
+	r := newRun(q, e.master.Thaw().(*value.Dict))
 	cfgs := slices.Clone(e.cfgs)
 	for _, s := range e.selectors {
 		chosen, err := s.choose(q, r.opts)
