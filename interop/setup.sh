@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs Salt 3006 and NAPALM into .tools/salt, and the newest Salt into .tools/salt-newest, at the versions in the
-# requirements files, ANTA into .tools/anta, nats-server into .tools/nats, and what install-servers.sh fetches.
+# requirements files, ANTA into .tools/anta, salt-sproxy and Ansible into .tools/sproxy, nats-server into .tools/nats,
+# and what install-servers.sh fetches.
 # Does nothing if they are there.
 # PYTHON names Salt 3006's interpreter. Otherwise it is Python 3.10, which that Salt ships with, or else python3.
 # NEWEST_PYTHON names the newest Salt's and ANTA's. Otherwise it is Python 3.12, or else python3.
@@ -63,6 +64,7 @@ python=${PYTHON:-$(find_python 3.10)}
 remedy="install Python 3.10 or name it in PYTHON"
 "$python" -c '' 2>/dev/null || fail "cannot run $python: $remedy"
 install_into salt requirements.txt 'napalm.eos, salt.master, salt.metaproxy.proxy, salt.proxy.napalm, salt.utils.templates'
+install_into sproxy requirements-sproxy.txt 'ansible, salt_sproxy'
 
 python=${NEWEST_PYTHON:-$(find_python 3.12)}
 remedy="install Python 3.12 or name it in NEWEST_PYTHON"

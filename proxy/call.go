@@ -111,7 +111,7 @@ func (c *Call) Opts() *value.Dict {
 		if c.saltenv != "" {
 			c.opts.Set("saltenv", c.saltenv)
 		}
-		if login := c.pillar.Get("proxy"); login != nil && !c.opts.Has("proxy") {
+		if login, _ := c.WrittenLogin(); login != nil && !c.opts.Has("proxy") {
 			c.opts.Set("proxy", value.Clone(login)) // as salt-proxy does when it starts
 		}
 	}

@@ -42,7 +42,7 @@ func (c *Call) tellReturners(ctx context.Context, names []string, result Result)
 		messages  []*queue.Message[queuedResult]
 	)
 	for _, name := range names {
-		switch r, err := c.device.rt.returner(c.Config(), name); {
+		switch r, err := c.device.rt.returner(c.snapshot.Shared().Config(), name); {
 		case err != nil:
 			fail(name, err)
 		case !r.IsHistory && (r.Effect == Reads || !result.DryRun):

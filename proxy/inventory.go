@@ -42,24 +42,35 @@ func (rt *Runtime) Controls(ctx context.Context, s *source.Snapshot, id string) 
 	return ids, isControl, err
 }
 
-// loadRoster gives the call its device's entry in the roster.
+// loadRoster gives the call its device's own settings, and its entry in the roster.
 func (c *Call) loadRoster(ctx context.Context) error {
-	roster, err := c.snapshot.Roster(ctx, c.device.rt)
+	own, err := c.snapshot.ForDevice(ctx, c.ID(), c.AddSecret)
+	if err != nil {
+		return err
+	}
+	c.snapshot, c.opts = own, nil
+	roster, err := own.Roster(ctx, c.device.rt)
 	if err != nil {
 		return err
 	}
 	c.inputs.roster, c.trace = roster.Unread, templates.NewTrace(roster.Trace)
-	entry, listed, err := c.snapshot.RosterEntry(ctx, roster, c.pillarQuery())
+	for _, m := range c.Config().OwnMisreads {
+		c.trace.Add(m.Misread, m.Where)
+	}
+	entry, listed, err := own.RosterEntry(ctx, roster, c.pillarQuery())
 	if err != nil {
 		return err
 	}
-	if c.entry = entry; listed {
+	if c.entry, c.inputs.roster = entry, slices.Concat(roster.Unread, entry.Unread); listed {
 		for _, secret := range roster.Secrets {
 			c.AddSecret(secret)
 		}
 	}
 	return nil
 }
+
+// RosterEntry returns what the roster says of the call's device.
+func (c *Call) RosterEntry() source.RosterEntry { return c.entry }
 
 // wasRenamed reports whether the fleet has one id in place of another.
 func (rt *Runtime) wasRenamed(ctx context.Context, from, to string) bool {

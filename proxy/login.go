@@ -51,12 +51,22 @@ func (c *Call) Login(ctx context.Context) (drivers.Driver, drivers.Login, error)
 	return l.driver, l.Login, err
 }
 
-// login reads the `proxy:` map. As in Salt, the configuration's wins over pillar's.
-// Its sdb:// values are looked up for each call, so a changed secret is a new login.
-func (c *Call) login(ctx context.Context) (login, error) {
+// WrittenLogin returns the `proxy:` map with its sdb:// values still in it, and the caller must not
+// change it. As in Salt, the configuration's wins over pillar's.
+func (c *Call) WrittenLogin() (any, error) {
 	written := c.pillar.Get("proxy")
 	if c.snapshot.HasLogin() {
 		written = c.entry.OverLogin(c.snapshot.Secrets().Written("proxy"))
+	}
+	return c.entry.CompleteLogin(c.ID(), written)
+}
+
+// login reads the `proxy:` map.
+// Its sdb:// values are looked up for each call, so a changed secret is a new login.
+func (c *Call) login(ctx context.Context) (login, error) {
+	written, err := c.WrittenLogin()
+	if err != nil {
+		return login{}, err
 	}
 	resolved, err := c.Secrets().Resolve(ctx, written, "proxy")
 	if settings, _ := written.(*value.Dict); err != nil && c.mode == Offline && !c.inputs.examining && !c.inputs.loginOnly && settings != nil {

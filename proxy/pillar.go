@@ -73,7 +73,7 @@ func (c *Call) pillarQuery() source.PillarQuery {
 		LoginOnly: c.inputs.loginOnly, Stale: c.noteStale, Urgent: c.inputs.urgent,
 		Renderer: func() *render.Renderer {
 			compiler := c.AsReadOnly()
-			compiler.setPillar(&value.Dict{})
+			compiler.setPillar(cmp.Or(c.entry.DefaultPillar.Clone(), &value.Dict{}))
 			return compiler.PillarRenderer()
 		},
 	}

@@ -12,7 +12,6 @@ import (
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/suggest"
 	"goproxy/templates"
-	"goproxy/value"
 )
 
 // unreadInputs collects the inputs that goproxy cannot read, each once.
@@ -66,14 +65,7 @@ func (s *scan) unusedDoWithout(sources []extmods.Source) {
 	if slices.Contains(cfg.FileServers(), "gitfs") {
 		names = append(names, "gitfs")
 	}
-	if value.Truth(cfg.Opts.Get("roster")) {
-		names = append(names, config.RosterInput)
-	}
-	if file, err := cfg.ReadRoster(); err == nil {
-		if u, isAnsible := config.AnsibleRoster(file); isAnsible {
-			names = append(names, u.Name)
-		}
-	}
+	names = slices.Concat(names, s.call.Source().RosterInputs(), cfg.NamesByID())
 	for _, source := range sources {
 		if source.Ext == ".py" {
 			names = append(names, source.Stem()+source.Ext)

@@ -11,7 +11,6 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/lazy"
-	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/pillar"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/suggest"
@@ -49,9 +48,15 @@ func (d *deviceCheck) login(ctx context.Context, mayBeIncomplete bool) error {
 	if errors.Is(err, proxy.ErrNoLogin) {
 		return nil
 	}
-	settings, inConfig := d.call.Config().Opts.Get("proxy").(*value.Dict)
-	if inConfig = inConfig && settings.Len() > 0 && !config.IsDeltaproxy(settings); !inConfig {
-		settings, _ = d.call.Pillar().Get("proxy").(*value.Dict)
+	written, _ := d.call.WrittenLogin()
+	settings, _ := written.(*value.Dict)
+	if entry := d.call.RosterEntry(); entry.IsFreeForm {
+		settings = settings.Copy()
+		for key := range entry.Proxy.All() {
+			if !slices.Contains(slices.Concat(loginKeys()...), value.Str(key)) {
+				settings.Delete(key)
+			}
+		}
 	}
 	faults := strayKeys(settings, []any{"proxy"}, loginKeys())
 	if err == nil {
@@ -59,7 +64,7 @@ func (d *deviceCheck) login(ctx context.Context, mayBeIncomplete bool) error {
 	} else if !mayBeIncomplete {
 		faults = append(faults, refusal(err.Error()))
 	}
-	d.reportInLogin(ctx, faults, inConfig)
+	d.reportInLogin(ctx, faults, d.call.Source().HasLogin())
 	return err
 }
 
@@ -87,7 +92,7 @@ func sharedAddress(ctx context.Context, rt *proxy.Runtime, address string, ids [
 	shared := newFault([]any{"proxy", "host"}, Error, "%s and %s have the same address, %s; %s", others, last, address, rt.SharedAddressCure())
 	_ = rt.With(ctx, last, proxy.Diagnose, func(call *proxy.Call) error { // checkDevice has reported any bug
 		d := deviceCheck{call: call}
-		d.reportInLogin(ctx, []fault{shared}, rt.Snapshot().HasLogin())
+		d.reportInLogin(ctx, []fault{shared}, call.Source().HasLogin())
 		shared.Finding = d.findings[0]
 		return nil
 	})

@@ -69,7 +69,7 @@ func TestInventory(t *testing.T) {
 		"a roster":              {files: salttest.Files{"roster": "{% for i in (2, 1) %}\nr{{ i }}: {}\n{% endfor %}"}, want: "r2 r1"},
 		"a roster from Windows": {files: salttest.Files{"roster": "\ufeffzürich:\r\n  host: a\r\n"}, want: "zürich"},
 		"an empty roster":       {files: salttest.Files{"roster": "# none", "pillar/top.sls": "base: {p1: []}"}, want: "p1"},
-		"another roster kind":   {files: salttest.Files{"master": "roster: ansible", "pillar/top.sls": "base: {p1: []}"}, err: "master:1: goproxy cannot read a roster"},
+		"another roster kind":   {files: salttest.Files{"master": "roster: cloud", "pillar/top.sls": "base: {p1: []}"}, err: "master:1: goproxy cannot read a roster"},
 		"a roster done without": {files: salttest.Files{"master": "roster: ansible\ndo_without: [roster]", "roster": "all: {}", "pillar/top.sls": "base: {p1: []}"}, want: "p1"},
 		"a missing roster":      {files: salttest.Files{"master": "roster: file"}, err: "the roster roster cannot be read"},
 		"a number for an id":    {files: salttest.Files{"roster": "a:\n010:"}, err: "roster:2: this id reads as"},

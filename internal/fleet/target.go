@@ -41,6 +41,9 @@ func (s *Selection) add(id string, v verdict) {
 
 func (s *Selection) addMatches(ctx context.Context, rt *proxy.Runtime, target job.Target, inventory func() ([]string, error)) error {
 	if _, err := (match.Subject{Nodegroups: rt.Snapshot().Config().Nodegroups}).Match(match.Compound, target.Expr); err != nil {
+		if _, broken := rt.Snapshot().Roster(ctx, rt); broken != nil { // it may have the nodegroup
+			return broken
+		}
 		return fmt.Errorf("the target %q: %w", target.Expr, err)
 	}
 	ids, err := inventory()

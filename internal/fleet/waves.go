@@ -1,14 +1,17 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"goproxy/internal/salt/data"
+	"goproxy/internal/salt/match"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -85,26 +88,58 @@ func groupsOf(ctx context.Context, rt *proxy.Runtime, ids, keys []string) (Group
 		return nil, nil
 	}
 	var mu sync.Mutex
+	var unsure error
 	groups := Groups{}
 	condition := Condition{Paths: keys, ReadsPillar: true, Matches: func(call *proxy.Call) bool {
 		own := groupsIn(call, keys)
+		sets, err := nodegroupsOf(call, keys)
 		mu.Lock()
 		defer mu.Unlock()
-		groups[call.ID()] = own
+		groups[call.ID()], unsure = append(own, sets...), cmp.Or(unsure, err)
 		return true
 	}}
 	read, err := Narrow(ctx, rt, Selection{IDs: ids}, condition)
 	switch {
-	case err != nil:
-		return nil, err
+	case err != nil || unsure != nil:
+		return nil, cmp.Or(err, unsure)
 	case len(read.Undecided) > 0:
 		first := read.Undecided[0]
 		return nil, fmt.Errorf("nothing was run, since it is not known which devices %s must be kept apart from: %w", first.ID, first.Err)
 	}
 	all := slices.Concat(slices.Collect(maps.Values(groups))...)
 	for _, key := range keys {
-		if !slices.ContainsFunc(all, func(g group) bool { return g.key == key }) {
+		switch pattern, isNodegroup := strings.CutPrefix(key, nodegroupPrefix); {
+		case slices.ContainsFunc(all, func(g group) bool { return g.key == key }):
+		case isNodegroup:
+			return nil, fmt.Errorf("none of these devices is in a nodegroup %q, so that would keep none apart", pattern)
+		default:
 			return nil, fmt.Errorf("none of these devices has %q in its pillar or grains, so that would keep none apart", key)
+		}
+	}
+	return groups, nil
+}
+
+// nodegroupPrefix starts a key that is a glob of nodegroups, each of which is a group.
+const nodegroupPrefix = "N@"
+
+func nodegroupsOf(call *proxy.Call, keys []string) (groups []group, _ error) {
+	for _, key := range keys {
+		pattern, isNodegroup := strings.CutPrefix(key, nodegroupPrefix)
+		if !isNodegroup {
+			continue
+		}
+		subject, gaps := call.Renderer().Subject(), match.Gaps{Grain: call.GuessesGrain}
+		for _, name := range data.Filter(value.Strs(subject.Nodegroups.Keys()), pattern) {
+			isMember, sure, err := subject.MatchDespite(gaps, nodegroupPrefix+name)
+			if err == nil && !sure {
+				err = ErrNeedsContact
+			}
+			if err != nil {
+				return nil, fmt.Errorf("nothing was run, since it is not known whether %s is in the nodegroup %q: %w", call.ID(), name, err)
+			}
+			if isMember {
+				groups = append(groups, group{key, name})
+			}
 		}
 	}
 	return groups, nil

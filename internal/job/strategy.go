@@ -31,6 +31,7 @@ type Strategy struct {
 	// Pause follows each wave that has changed something.
 	Pause time.Duration `json:"pause,omitempty"`
 	// NeverTogether are paths in pillar or grains. No wave has two devices with the same value at one.
+	// N@GLOB stands for the nodegroups of such a name.
 	NeverTogether []string `json:"never_together,omitempty"`
 }
 

@@ -76,8 +76,8 @@ func (s *Snapshot) TreeDigests() map[string]string {
 	if refs := s.refs(); refs != "" {
 		digests[RefsPart] = refs
 	}
-	if text := s.roster.file.Text; text != "" {
-		digests[RosterPart] = config.Digest(strings.ReplaceAll(text, "\r\n", "\n"))
+	if digest := s.roster.digest(); digest != "" {
+		digests[RosterPart] = digest
 	}
 	return digests
 }
@@ -104,7 +104,7 @@ func (s *Snapshot) MayLag(command Digests) bool {
 
 // LoadTreeDigests is [Snapshot.TreeDigests] for a tree that is only compared, and so needs no secrets.
 func LoadTreeDigests(ctx context.Context, cfg *config.Config) (map[string]string, error) {
-	s := &Snapshot{config: cfg, externals: &externals{}}
+	s := &Snapshot{config: cfg, ownConfig: cfg, externals: &externals{}}
 	if err := s.readRoots(ctx, cfg.Layout(false), nil, nil); err != nil {
 		return nil, err
 	}
@@ -129,8 +129,8 @@ func (s *Snapshot) For(command Digests, functions string) (*Snapshot, error) {
 		return s, nil
 	}
 	view := *s
-	if view.secrets = s.secrets.For(command.Environment); s.roster.file.Text != "" {
-		view.roster = &rosterFile{file: s.roster.file} // it may read a variable too
+	if view.secrets = s.secrets.For(command.Environment); s.roster.exists() && s.roster.ansible == nil {
+		view.roster = &rosterFile{rosterText: s.roster.rosterText} // it may read a variable too
 	}
 	return &view, nil
 }

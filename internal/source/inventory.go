@@ -18,10 +18,10 @@ type inventory func(context.Context, *Snapshot, Evaluator) ([]string, error)
 
 // Inventory returns the ids of the fleet, from the first place that has any: the
 // configuration's `devices:`, a salt-sproxy roster, a deltaproxy's `ids`, a minion's
-// own id, and the ids that the pillar top file spells out.
+// own id, the ids that the pillar top file spells out, and those with files in proxy.d.
 func (s *Snapshot) Inventory(ctx context.Context, e Evaluator) ([]string, error) {
 	for _, list := range s.inventories() {
-		ids, err := list(ctx, s, e)
+		ids, err := list(ctx, s.Shared(), e)
 		if err = cmp.Or(err, CheckIDs(ids)); err != nil {
 			return nil, fmt.Errorf("listing the devices: %w", err)
 		}
@@ -50,12 +50,18 @@ func fromRoster(ctx context.Context, s *Snapshot, e Evaluator) ([]string, error)
 	r, err := s.Roster(ctx, e)
 	if err != nil {
 		return nil, err
+	} else if r.failed != nil {
+		return nil, r.failed
 	}
 	// Without this refusal, the next inventory would pass for the whole fleet.
 	unread := slices.DeleteFunc(slices.Concat(s.config.Unread, r.Unread), func(u config.Unread) bool {
 		return u.Name != config.RosterInput || s.config.DoesWithout(u.Name) || u.MasterReads && s.config.HasMaster()
 	})
 	return r.ids, s.config.Refuse(unread...)
+}
+
+func fromOwnSettings(_ context.Context, s *Snapshot, _ Evaluator) ([]string, error) {
+	return s.config.IDsWithSettings(), nil
 }
 
 // fromDeltaproxy returns the devices of the deltaproxy that the configuration is for.

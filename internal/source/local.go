@@ -59,9 +59,16 @@ func loadWithConfig(ctx context.Context, dir string, getenv func(string) string,
 // readRoots gives a new snapshot its roots, its roster and a local back end. previous is that of the same configuration, or nil.
 func (s *Snapshot) readRoots(ctx context.Context, layout tree.Layout, roots *tree.Revision, previous *local) (err error) {
 	layout.PillarFolders = pillarFolders(s.config)
-	layout.ReadOthers = func() { s.roster = readRoster(s.config) }
+	before := s.roster
+	layout.ReadOthers = func() (found []string) {
+		s.roster, found = readRoster(s.ownConfig)
+		return found
+	}
 	if s.roots, err = tree.LoadRevision(ctx, layout, roots); err != nil {
 		return err
+	}
+	if s.roster.parse(before) {
+		s.config = s.roster.withGroups(s.ownConfig)
 	}
 	s.useRoots(previous)
 	return nil
@@ -137,7 +144,7 @@ func (l *local) python(envs []string, _ MaxAge) ([]extmods.Python, error) {
 }
 
 func (*local) inventories() []inventory {
-	return []inventory{fromConfig, fromRoster, fromDeltaproxy, fromTopFile}
+	return []inventory{fromConfig, fromRoster, fromDeltaproxy, fromTopFile, fromOwnSettings}
 }
 
 func (l *local) fleet(ctx context.Context, s *Snapshot, e Evaluator) (_ []string, isWhole bool) {

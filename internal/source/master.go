@@ -47,7 +47,7 @@ func (s *Snapshot) Master() *master.Client {
 func (m fromMaster) attach(s Snapshot) (_ *Snapshot, err error) {
 	m.files, m.modules = m.client.Files(), &pythonCache{}
 	s.Backend = m
-	s.config, err = s.ownConfig.UnderMaster(m.options)
+	s.config, err = s.complete(s.ownConfig)
 	return &s, err
 }
 
@@ -57,11 +57,12 @@ func (m fromMaster) refresh(ctx context.Context, s *Snapshot) (*Snapshot, error)
 	if err != nil {
 		return nil, err
 	}
-	if options != m.options {
-		next.config, err = s.ownConfig.UnderMaster(options)
-	}
+	changed := options != m.options
 	m.options, m.files, m.read = options, m.client.Files(), began
 	next.Backend, next.secrets, next.views = m, s.secrets.Fresh(), s.externals.views()
+	if changed {
+		next.config, err = next.complete(s.ownConfig)
+	}
 	return &next, err
 }
 
@@ -124,7 +125,7 @@ func (m fromMaster) python(envs []string, maxAge MaxAge) ([]extmods.Python, erro
 }
 
 func (fromMaster) inventories() []inventory {
-	return []inventory{fromConfig, fromRoster, fromDeltaproxy, fromMinionID, fromTopFile}
+	return []inventory{fromConfig, fromRoster, fromDeltaproxy, fromMinionID, fromTopFile, fromOwnSettings}
 }
 
 // fleet has only this minion's ids, since the master gives no other's pillar.

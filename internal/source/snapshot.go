@@ -17,7 +17,8 @@ import (
 type Snapshot struct {
 	Backend
 	config     *config.Config
-	ownConfig  *config.Config // without what the back end has handed down
+	ownConfig  *config.Config // without what the back end has handed down, the roster's groups and any device's own settings
+	whole      *Snapshot      // nil unless this is one device's view of it
 	secrets    *secrets.Store
 	roots      *tree.Revision // this host's, whatever the back end
 	localFiles *tree.Snapshot
@@ -113,5 +114,5 @@ func (s *Snapshot) HasLogin() bool {
 
 // IsForOneDevice reports whether the configuration has a login and lists no devices, as a salt-proxy's does.
 func (s *Snapshot) IsForOneDevice() bool {
-	return s.HasLogin() && len(s.config.Devices) == 0 && s.roster.file.Text == "" && s.views.roster == nil
+	return s.HasLogin() && len(s.config.Devices) == 0 && !s.roster.exists() && s.views.roster == nil
 }

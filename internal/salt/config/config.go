@@ -76,10 +76,11 @@ type Config struct {
 	Unread    []Unread
 	DoWithout []string
 
-	Settings []Setting // every top-level key of every file, in order
-	Warnings []Warning
-	Misreads []templates.Misread // the values that YAML changed, in the grains files too
-	Secrets  []string            // the texts of the secret files that the environment names
+	Settings    []Setting // every top-level key of every file, in order
+	Warnings    []Warning
+	Misreads    []templates.Misread // the values that YAML changed, in the grains files too
+	OwnMisreads []templates.Misread // likewise, in one device's own files
+	Secrets     []string            // the texts of the secret files that the environment names
 
 	ignore         func(path string) bool // see [tree.Layout]
 	mainFile       string                 // as messages show it
@@ -89,6 +90,9 @@ type Config struct {
 	roster         string // the path of salt-sproxy's roster
 	rosterRequired bool
 	deviceGrains   map[string]*value.Dict
+	grainsFiles    map[string]*value.Dict // by id, and under "" the one for all
+	given          *value.Dict            // the keys that are set, with their sdb:// values looked up
+	byID           map[string]*ownSettings
 	positions      map[string]templates.Position
 	sources        map[string]document
 	documents      []document
@@ -170,6 +174,11 @@ func Load(dir string, getenv func(string) string, resolver Resolver) (_ *Config,
 	if err := r.overlay(opts, r.variables()); err != nil {
 		return nil, err
 	}
+	if kind := opts.Get("proxy_roster"); kind != nil && !opts.Has("roster") { // its other name in salt-sproxy
+		opts.Set("roster", kind)
+		r.positions["roster"], r.sources["roster"] = r.positions["proxy_roster"], r.sources["proxy_roster"]
+	}
+	written := opts.Copy()
 	sourceKeys := r.takeSourceKeys(opts)
 	if opts, err = r.resolve(opts, resolver); err != nil {
 		return nil, err
@@ -192,10 +201,13 @@ func Load(dir string, getenv func(string) string, resolver Resolver) (_ *Config,
 	if err := r.readGrains(c); err != nil {
 		return nil, err
 	}
+	r.readByID(c, written)
+	c.given = opts
 	c.sourceKeys, c.documents, c.mainFile = sourceKeys, r.documents, r.short(r.mainFile)
 	c.Files, c.Settings, c.Warnings, c.positions = r.files, r.settings, r.warnings, r.positions
 	c.Opts, c.sources, c.Secrets, c.Misreads = c.opts(opts, r.mainFile), r.sources, r.secrets, r.misreads
 	c.Unread = r.findUnread(c, opts)
+	c.honourRosterDefaults()
 	return c, nil
 }
 

@@ -50,6 +50,9 @@ func (c *Config) Digests() (settings, secrets map[string]string) {
 		grains += id + value.Repr(c.deviceGrains[id])
 	}
 	settings["grains"] = Digest(grains)
+	if byID := c.digestByID(); byID != "" {
+		settings["proxy.d/ID"] = byID
+	}
 	return settings, secrets
 }
 

@@ -35,7 +35,7 @@ func configuresReturner(key string) bool {
 // minions do: the master either acts on it for them or hands it down.
 func masterProvides(key string) bool {
 	switch key {
-	case "file_roots", "pillar_roots", "nodegroups", "roster", "roster_file", "file_ignore_glob", "file_ignore_regex",
+	case "file_roots", "pillar_roots", "nodegroups", "roster", "proxy_roster", "roster_file", "file_ignore_glob", "file_ignore_regex",
 		"pillarenv", "pillarenv_from_saltenv",
 		"pillar_source_merging_strategy", "pillar_merge_lists", "pillar_includes_override_sls",
 		"state_top", "state_top_saltenv", "top_file_merging_strategy", "env_order", "default_top",

@@ -13,8 +13,8 @@ import (
 // the configuration's own files are among them.
 func (c *Config) Layout(withConfig bool) tree.Layout {
 	layout := tree.Layout{FileRoots: c.FileRoots, PillarRoots: c.PillarRoots, Ignore: c.ignore, StateDir: c.StateDir, Quiet: c.quiet}
-	if c.roster != "" {
-		layout.Others = []string{c.roster}
+	if _, roster := c.Roster(); roster != "" {
+		layout.Others = []string{roster}
 	}
 	for i := 0; withConfig && i < len(c.Files); i++ {
 		if path, err := filepath.Abs(c.Files[i]); err == nil {

@@ -31,6 +31,7 @@ type reader struct {
 	mainFile  string
 	saltStyle bool
 	including []string // the files whose includes are being read
+	included  []any    // the keys that the last main file's `include` has set
 
 	files     []string
 	settings  []Setting
@@ -140,7 +141,9 @@ func (r *reader) expand(doc document, role role, includeKeys ...string) (*value.
 		if err != nil {
 			return nil, err
 		}
-		opts.Update(included)
+		if opts.Update(included); len(r.including) == 1 && key == "include" {
+			r.included = included.Keys()
+		}
 	}
 	return opts, nil
 }
@@ -158,6 +161,9 @@ func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 		case role == proxyRole || masterProvides(name) || isSecretSetting(name, v) || IsSourceKey(name) || countsInMaster:
 			opts.Set(key, v)
 			r.positions[name], r.sources[name] = doc.position(key), doc
+		case isRosterDefault(name):
+			opts.Set(defaultsPrefix+name, v)
+			r.positions[defaultsPrefix+name], r.sources[defaultsPrefix+name] = doc.position(key), doc
 		case isOwn:
 			message := fmt.Sprintf("%s is ignored in a master's file; move it to %s", name, r.short(r.mainFile))
 			r.warnings = append(r.warnings, Warning{Position: doc.position(key), Message: message})
@@ -252,31 +258,39 @@ func (r *reader) noteYAML(doc value.Document, position func(line int) templates.
 	}
 }
 
-// readGrains lays the configuration's grains over those of the grains files:
-// the one beside it, and then each device's own.
+// readGrains reads the grains files: the one beside the configuration, and each device's own.
 func (r *reader) readGrains(c *Config) error {
-	configured := c.Grains
-	c.Grains = &value.Dict{}
+	c.grainsFiles, c.deviceGrains = map[string]*value.Dict{}, map[string]*value.Dict{}
 	if hasFile(r.dir, "grains") {
 		doc, err := r.readDocument(filepath.Join(r.dir, "grains"))
 		if err != nil {
 			return err
 		}
-		c.Grains = doc.Dict
+		c.grainsFiles[""] = doc.Dict
 	}
-	c.MergeGrains(c.Grains, configured)
-	c.deviceGrains = map[string]*value.Dict{}
 	for _, path := range filesMatching(filepath.Join(r.dir, "proxy.d", "*", "grains")) {
 		doc, err := r.readDocument(path)
 		if err != nil {
 			return err
 		}
-		grains := c.Grains.Clone()
-		c.MergeGrains(grains, doc.Dict)
-		c.MergeGrains(grains, configured)
-		c.deviceGrains[filepath.Base(filepath.Dir(path))] = grains
+		id := filepath.Base(filepath.Dir(path))
+		c.grainsFiles[id] = doc.Dict
+		c.deviceGrains[id] = c.grainsWith(id, c.Grains)
 	}
+	c.Grains = c.grainsWith("", c.Grains)
 	return nil
+}
+
+// grainsWith lays the configured grains over those of a device's grains files.
+func (c *Config) grainsWith(id string, configured *value.Dict) *value.Dict {
+	grains := &value.Dict{}
+	c.MergeGrains(grains, c.grainsFiles[""])
+	if own := c.grainsFiles[id]; own != nil && id != "" {
+		c.MergeGrains(grains, configured) // for the order of the keys
+		c.MergeGrains(grains, own)
+	}
+	c.MergeGrains(grains, configured)
+	return grains
 }
 
 func (r *reader) short(path string) string {

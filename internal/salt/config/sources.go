@@ -16,7 +16,7 @@ func IsSourceKey(key string) bool {
 	case "master_tops", "pillar_opts", "hgfs_remotes", "svnfs_remotes", "fileserver_ignoresymlinks", "fileserver_followsymlinks":
 		return true
 	}
-	return readsSourceKey(key)
+	return readsSourceKey(key) || strings.HasPrefix(key, defaultsPrefix)
 }
 
 func readsSourceKey(key string) bool {

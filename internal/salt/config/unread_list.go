@@ -4,14 +4,12 @@ package config
 // Whoever adds a reader for one of these takes it out here.
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 
-	"goproxy/internal/fileio"
 	"goproxy/internal/lazy"
 	"goproxy/internal/pyregexp"
 	"goproxy/internal/salt/data"
@@ -30,7 +28,7 @@ func (r *reader) findUnread(c *Config, opts *value.Dict) []Unread {
 	for i := range all {
 		all[i].MasterReads = true
 	}
-	return slices.Concat(all, r.rosterKind(opts), scope{opts, r}.proxySettings(), r.filesByID(opts))
+	return slices.Concat(all, r.rosterKind(c), scope{opts, r}.proxySettings())
 }
 
 // scope is some merged keys.
@@ -155,31 +153,32 @@ func shapesRender(key string) bool {
 // RosterInput is the name of a roster that goproxy cannot read.
 const RosterInput = "roster"
 
-func (r *reader) rosterKind(opts *value.Dict) []Unread {
-	kind := opts.Get("roster")
-	if !value.Truth(kind) || kind == "file" || kind == "netbox" || kind == "flat" { // the last is salt-ssh's
+func (r *reader) rosterKind(c *Config) []Unread {
+	kind, what := c.Opts.Get("roster"), "a roster of the kind '%s'"
+	switch {
+	case kind == string(PillarRoster) && c.HasMaster() && !c.IsFromMaster("roster"):
+		what += " under a master, which gives a minion only its own pillar"
+	case !value.Truth(kind), slices.Contains([]string{"file", "ansible", "pillar", "netbox", "flat"}, value.Str(kind)): // the last is salt-ssh's
 		return nil
 	}
-	at := r.positions["roster"]
-	u := foreignRoster(at, fmt.Sprintf("a roster of the kind '%s'", value.Str(kind)))
+	u := foreignRoster(r.positions["roster"], fmt.Sprintf(what, value.Str(kind)), "write it as a salt-sproxy roster, with 'roster: file'")
 	// A master's file names one for salt-sproxy or salt-ssh, and its minions know nothing of it.
-	u.MasterReads = r.sources["roster"].role == masterRole
+	u.MasterReads = c.IsFromMaster("roster")
 	return []Unread{u}
 }
 
-func foreignRoster(at templates.Position, what string) Unread {
+func foreignRoster(at templates.Position, what, cure string) Unread {
 	return Unread{
-		Name: RosterInput, Position: at,
+		Name: RosterInput, Position: at, Cure: cure,
 		Cause: fmt.Sprintf("goproxy cannot read %s, so devices would lack its logins, grains and pillar", what),
-		Cure:  "write it as a salt-sproxy roster, with 'roster: file'",
 	}
 }
 
 var ansibleSection = lazy.Regexp(`(?m)^\[[\w:.-]+\]\s*$`)
 
-// AnsibleRoster reports whether the roster's file is an Ansible inventory, whose groups would pass for devices.
-func AnsibleRoster(file tree.File) (Unread, bool) {
-	u := foreignRoster(templates.Position{File: file.Path, Line: 1}, "an Ansible inventory")
+// LooksLikeAnsible reports whether the roster's file is an Ansible inventory, whose groups would pass for devices.
+func LooksLikeAnsible(file tree.File) (Unread, bool) {
+	u := foreignRoster(templates.Position{File: file.Path, Line: 1}, "an Ansible inventory as a roster of the kind 'file'", "set 'roster: ansible'")
 	if !slices.ContainsFunc([]string{"hosts", "children", "vars", "all", "["}, func(word string) bool { return strings.Contains(file.Text, word) }) {
 		return u, false
 	}
@@ -195,52 +194,4 @@ func AnsibleRoster(file tree.File) (Unread, bool) {
 		}
 	}
 	return u, false
-}
-
-// filesByID returns the files that salt-proxy reads for one id alone, if they set anything that counts.
-func (r *reader) filesByID(opts *value.Dict) (all []Unread) {
-	const key, saltsOwn = "append_minionid_config_dirs", "_schedule.conf"
-	if !r.saltStyle || opts.Get(key) != nil && !slices.Contains(scope{Dict: opts}.list(key), any("default_include")) {
-		return nil
-	}
-	pattern, _ := opts.Get("default_include").(string)
-	dir, base := filepath.Split(r.absolute(r.dir, cmp.Or(pattern, "proxy.d/*.conf")))
-	for _, path := range filesMatching(filepath.Join(dir, "*", base)) {
-		if filepath.Base(path) == saltsOwn {
-			continue
-		}
-		id := filepath.Base(filepath.Dir(path))
-		doc, err := fileio.ReadYAML(path, MaxFileSize)
-		settings, _ := doc.Value.(*value.Dict)
-		differing := slices.DeleteFunc(slices.Clone(settings.Keys()), func(key any) bool {
-			return concernsProcess(value.Str(key)) || key == "id" && settings.Get(key) == id || opts.Has(key) && value.Equal(settings.Get(key), opts.Get(key))
-		})
-		if err == nil && len(differing) == 0 {
-			continue
-		}
-		// The keys that say how to join a master matter only to a job that has.
-		first := slices.IndexFunc(differing, func(key any) bool { return !configuresMinion(value.Str(key)) })
-		needsMaster, line := err == nil && first < 0, 1
-		if err == nil {
-			line = max(doc.Line(differing[max(first, 0)]), 1)
-		}
-		name, _ := filepath.Rel(r.dir, path)
-		all = append(all, Unread{
-			Name: filepath.ToSlash(name), Position: templates.Position{File: r.short(path), Line: line},
-			Cause:   fmt.Sprintf("goproxy cannot apply settings to the one device %s", id),
-			Cure:    fmt.Sprintf("move grains to %s, and the rest to pillar or to %s", r.short(filepath.Join(r.dir, "proxy.d", id, "grains")), r.short(r.mainFile)),
-			matters: func(job Subject) bool { return job.ID == id && (job.Joined || !needsMaster) },
-		})
-	}
-	return all
-}
-
-// concernsProcess reports whether a key only says how a salt-proxy process runs.
-func concernsProcess(key string) bool {
-	switch key {
-	case "pidfile", "cachedir", "sock_dir", "user", "multiprocessing", "process_count_max", "ipc_mode", "loop_interval",
-		"extension_modules", "cache_jobs", "proxy_keep_alive", "proxy_keep_alive_interval", "proxy_always_alive":
-		return true
-	}
-	return strings.HasPrefix(key, "log_") || strings.HasPrefix(key, "tcp_") || strings.HasPrefix(key, "recon_")
 }

@@ -40,27 +40,28 @@ func TestWhatAJobLacks(t *testing.T) {
 		"the master's roster": {files{"master": "roster: cloud"}, "roster@master:1", ""},
 		"salt-ssh's roster":   {files: files{"master": "roster: flat"}},
 		"by id": {
-			files{"proxy": "", "proxy.d/sw1/role.conf": "log_level: info\ngrains: {a: b}", "proxy.d/sw1/bad.conf": "[", "proxy.d/sw2/role.conf": "test: true"},
-			"proxy.d/sw1/bad.conf@proxy.d/sw1/bad.conf:1 proxy.d/sw1/role.conf@proxy.d/sw1/role.conf:2",
-			"proxy.d/sw1/bad.conf@proxy.d/sw1/bad.conf:1 proxy.d/sw1/role.conf@proxy.d/sw1/role.conf:2",
+			files{"proxy": "", "proxy.d/sw1/a.conf": "log_level: info\nstate_dir: x\nskip_grains: true", "proxy.d/sw2/a.conf": "ext_pillar: [a]"},
+			"proxy.d/sw1/a.conf:state_dir@proxy.d/sw1/a.conf:2 skip_grains@proxy.d/sw1/a.conf:3",
+			"proxy.d/sw1/a.conf:state_dir@proxy.d/sw1/a.conf:2 skip_grains@proxy.d/sw1/a.conf:3",
 		},
 		"by id, harmless": {files: files{
-			"proxy": "test: true", "proxy.d/sw1/a.conf": "id: sw1\nlog_file: x\ntest: true", "proxy.d/sw1/b.conf": "# none", "proxy.d/sw1/_schedule.conf": "schedule: {a: b}",
+			"proxy": "lock_dir: a", "proxy.d/sw1/a.conf": "id: sw1\nlog_file: x\nlock_dir: a", "proxy.d/sw1/b.conf": "# none", "proxy.d/sw1/_schedule.conf": "api: {a: b}",
 		}},
-		"by id, a master":     {files{"proxy": "", "proxy.d/sw1/a.conf": "master: other"}, "", "proxy.d/sw1/a.conf@proxy.d/sw1/a.conf:1"},
-		"by id, turned off":   {files: files{"proxy": "append_minionid_config_dirs: [pki_dir]", "proxy.d/sw1/a.conf": "test: true"}},
-		"append_domain":       {files{"proxy": "append_domain: example.net"}, "append_domain@proxy:1", "append_domain@proxy:1"},
-		"the master's domain": {files: files{"master": "append_domain: example.net"}},
-		"pillar_opts":         {files{"master": "pillar_opts: true", "salt/a.jinja": "{{ pillar['master']['interface'] }}"}, "pillar_opts@master:1", ""},
-		"pillar_opts, unread": {files: files{"master": "pillar_opts: true", "salt/a.jinja": "ntp master {{ pillar.master_key }}"}},
-		"a hidden grain":      {files{"proxy": "grains_blacklist: [mod*]"}, "grains_blacklist@proxy:1", "grains_blacklist@proxy:1"},
-		"other hidden grains": {files: files{"proxy": "grains_blacklist: [fqdns, mod]"}},
-		"pillar in opts":      {files{"proxy": mergesPillarKey + ": true"}, mergesPillarKey + "@proxy:1", mergesPillarKey + "@proxy:1"},
-		"the same in both":    {files: files{"proxy": mergesPillarKey + ": true\nsaltenv: prod"}},
-		"no links":            {files: files{"master": "fileserver_ignoresymlinks: true", "salt/a.sls": ""}},
+		"by id, a master":          {files{"proxy": "", "proxy.d/sw1/a.conf": "master: other"}, "", "proxy.d/sw1/a.conf:master@proxy.d/sw1/a.conf:1"},
+		"by id, turned off":        {files: files{"proxy": "append_minionid_config_dirs: [pki_dir]", "proxy.d/sw1/a.conf": "state_dir: x"}},
+		"a minion's pillar roster": {files{"proxy": "master: m\nroster: pillar"}, "roster@proxy:2", "roster@proxy:2"},
+		"append_domain":            {files{"proxy": "append_domain: example.net"}, "append_domain@proxy:1", "append_domain@proxy:1"},
+		"the master's domain":      {files: files{"master": "append_domain: example.net"}},
+		"pillar_opts":              {files{"master": "pillar_opts: true", "salt/a.jinja": "{{ pillar['master']['interface'] }}"}, "pillar_opts@master:1", ""},
+		"pillar_opts, unread":      {files: files{"master": "pillar_opts: true", "salt/a.jinja": "ntp master {{ pillar.master_key }}"}},
+		"a hidden grain":           {files{"proxy": "grains_blacklist: [mod*]"}, "grains_blacklist@proxy:1", "grains_blacklist@proxy:1"},
+		"other hidden grains":      {files: files{"proxy": "grains_blacklist: [fqdns, mod]"}},
+		"pillar in opts":           {files{"proxy": mergesPillarKey + ": true"}, mergesPillarKey + "@proxy:1", mergesPillarKey + "@proxy:1"},
+		"the same in both":         {files: files{"proxy": mergesPillarKey + ": true\nsaltenv: prod"}},
+		"no links":                 {files: files{"master": "fileserver_ignoresymlinks: true", "salt/a.sls": ""}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			cfg := mustLoad(t, c.files)
+			cfg := forDevice(t, mustLoad(t, c.files), "sw1")
 			s := Subject{ID: "sw1", Grains: value.NewDict("model", "7050"), Pillar: value.NewDict("saltenv", "prod", "proxy", "x")}
 			check(t, "alone", lacked(t, cfg, s), c.alone)
 			s.Joined = true
@@ -90,7 +91,7 @@ func TestTheLineOfARefusalEndsIt(t *testing.T) {
 	}
 }
 
-func TestAnsibleRoster(t *testing.T) {
+func TestLooksLikeAnsible(t *testing.T) {
 	for text, want := range map[string]bool{
 		"all:\n  hosts:\n    sw1: {ansible_host: '{{ a }}'}": true,
 		"leaves: {hosts: {sw1: }, vars: {a: b}}":             true,
@@ -100,7 +101,7 @@ func TestAnsibleRoster(t *testing.T) {
 		"all: {driver: eos, host: a}":                        false,
 		"{% for id in\n[a]\n%}{{ id }}: {}{% endfor %}":      false,
 	} {
-		if _, got := AnsibleRoster(tree.File{Text: text}); got != want {
+		if _, got := LooksLikeAnsible(tree.File{Text: text}); got != want {
 			t.Errorf("%q: got %t", text, got)
 		}
 	}

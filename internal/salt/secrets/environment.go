@@ -29,7 +29,11 @@ func EnvironmentOf(getenv func(string) string) Environment {
 }
 
 // For returns a fresh store for a command's job, which hands out no variable that the command has another value for.
-func (s *Store) For(command Environment) *Store { return &Store{caches: s.caches, command: command} }
+func (s *Store) For(command Environment) *Store {
+	view := s.Fresh()
+	view.command = command
+	return view
+}
 
 // checkVariable allows a variable that the command lacks: it could then have run no other way.
 func (s *Store) checkVariable(name string) error {

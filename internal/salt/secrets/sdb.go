@@ -93,7 +93,8 @@ func (a Access) lookUp(ctx context.Context, uri string) (any, error) {
 }
 
 func (a Access) profile(ctx context.Context, name string) (profile, error) {
-	p := profile{Dict: child(a.store.settings, name)}
+	written, _ := a.store.Written(name).(*value.Dict)
+	p := profile{Dict: written}
 	if !p.Has("driver") {
 		p = profile{Dict: child(a.pillar, name), inPillar: true}
 	}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,8 +39,11 @@ const (
 // Store holds the secrets of one snapshot. It is safe for concurrent use.
 type Store struct {
 	*caches
-	fetched lazy.Cache[string, any] // by driver and source; shared, so only clones leave
-	command Environment             // of the command whose job a daemon runs, if it does
+	fetched *lazy.Cache[string, any] // by driver and source; shared, so only clones leave
+	command Environment              // of the command whose job a daemon runs, if it does
+
+	own      *value.Dict // see [Store.WithSettings]
+	ownNamed []redact.Secret
 }
 
 // caches is what a store keeps through [Store.Fresh].
@@ -68,7 +72,7 @@ func NewStore(getenv func(string) string) *Store {
 func (s *Store) Next(getenv func(string) string) *Store { return newStore(getenv, s.vaultLogins) }
 
 func newStore(getenv func(string) string, vaultLogins *lazy.Cache[vaultSettings, *vaultLogin]) *Store {
-	s := &Store{caches: &caches{getenv: getenv, vaultLogins: vaultLogins}}
+	s := (&Store{caches: &caches{getenv: getenv, vaultLogins: vaultLogins}}).Fresh()
 	s.plaintexts.Limit, s.keyrings.Limit, s.vaults.Limit = maxKeptPlaintexts, maxKeptLogins, maxKeptLogins
 	return s
 }
@@ -109,7 +113,7 @@ func (s *Store) AddInConfig(secret string) { s.inConfig = append(s.inConfig, sec
 
 // Fresh returns a store that looks everything up again. It keeps the keys, what
 // they have decrypted, and the Vault login and connection.
-func (s *Store) Fresh() *Store { return &Store{caches: s.caches} }
+func (s *Store) Fresh() *Store { return &Store{caches: s.caches, fetched: &lazy.Cache[string, any]{}} }
 
 // LoginErr returns why a value in the configuration's `proxy:` map could not be looked up as that was read.
 func (s *Store) LoginErr() error { return s.loginErr }
@@ -119,11 +123,21 @@ func (s *Store) LoginErr() error { return s.loginErr }
 func (s *Store) InConfig() []string { return s.inConfig }
 
 // NamedInConfig returns the configuration's values whose keys name a secret. The caller must not change them.
-func (s *Store) NamedInConfig() []redact.Secret { return s.named }
+func (s *Store) NamedInConfig() []redact.Secret {
+	if len(s.ownNamed) == 0 {
+		return s.named
+	}
+	return slices.Concat(s.named, s.ownNamed)
+}
 
 // Written returns a top-level key of the configuration with its URIs still in
 // it. The caller must not change it.
-func (s *Store) Written(key string) any { return s.settings.Get(key) }
+func (s *Store) Written(key string) any {
+	if v, isOwn := s.own.Lookup(key); isOwn {
+		return v
+	}
+	return s.settings.Get(key)
+}
 
 // Access is one job's way to a store.
 type Access struct {

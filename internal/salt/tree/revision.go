@@ -26,9 +26,10 @@ type Layout struct {
 	// Ignore, unless it is nil, reports whether a name or an absolute path in the file roots is left out.
 	Ignore func(path string) bool
 	// Others are the absolute paths of further files, such as the roster. ReadOthers
-	// is called in each pass, and what its last call has read is of the revision.
+	// is called in each pass, and what its last call has read is of the revision. It returns
+	// the further files and folders that it has found.
 	Others     []string
-	ReadOthers func()
+	ReadOthers func() (found []string)
 	// StateDir changes all the time, and is not waited for.
 	StateDir string
 	// Quiet is how long ago the last change must be.
@@ -79,7 +80,7 @@ func LoadRevision(ctx context.Context, layout Layout, previous *Revision) (*Revi
 // read makes one pass.
 func (w *watch) read(ctx context.Context, r *Revision) (err error) {
 	if w.begin(); w.ReadOthers != nil {
-		w.ReadOthers()
+		w.found = w.ReadOthers()
 	}
 	if r.Files, err = loadWith(ctx, scanner{watch: w, ignore: w.Ignore}, w.FileRoots, r.Files); err != nil {
 		return fmt.Errorf("file_roots: %w", err)

@@ -57,7 +57,7 @@ func texts(r *Revision, names ...string) string {
 // counting has a layout count its passes, and call step with the number of each before it.
 func counting(layout Layout, step func(pass int)) (Layout, *int) {
 	passes := new(0)
-	layout.ReadOthers = func() { *passes++; step(*passes) }
+	layout.ReadOthers = func() []string { *passes++; step(*passes); return nil }
 	return layout, passes
 }
 

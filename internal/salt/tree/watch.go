@@ -56,6 +56,7 @@ func (s stamp) group() string { return filepath.Dir(s.path) + "/*" + filepath.Ex
 // watch compares the passes of one [LoadRevision], and decides when it may end.
 type watch struct {
 	Layout
+	found      []string  // by ReadOthers
 	began, now time.Time // of the first pass, and of this one
 	lastRead   time.Time // of the previous revision
 
@@ -183,7 +184,7 @@ func (w *watch) seeCheckout(dir string) {
 
 // end closes a pass. It fills in r if that is done, and otherwise says how long to pause.
 func (w *watch) end(r *Revision) (pause time.Duration, done bool) {
-	for _, path := range w.Others {
+	for _, path := range slices.Concat(w.Others, w.found) {
 		if info, err := os.Stat(path); err == nil {
 			w.see(path, info, otherStamp)
 		}

@@ -34,7 +34,7 @@ type mineUpdater struct {
 
 // add updates a device's mine now, and from then on until ctx ends.
 func (m *mineUpdater) add(ctx context.Context, id string) {
-	if m.interval > 0 {
+	if m.intervalOf(ctx, id) > 0 {
 		m.schedule(ctx, id, 0)
 	}
 }
@@ -68,18 +68,33 @@ func (m *mineUpdater) drain() {
 
 // update returns how long it is until the next one.
 func (m *mineUpdater) update(ctx context.Context, id string) time.Duration {
+	interval := m.intervalOf(ctx, id)
+	if interval == 0 { // since a reload
+		return mineRetry
+	}
 	if !slices.Contains(m.client.IDs(), id) || !m.mayHaveFunctions(id) {
-		return m.interval
+		return interval
 	}
 	err := m.Service.Runtime().Device(id).Run(ctx, proxy.Request{Function: "mine.update", User: "mine_interval", ShowSecrets: m.ShowSecrets}).Err
 	if err == nil || ctx.Err() != nil {
-		return m.interval
+		return interval
 	}
 	if m.ShowSecrets { // and so the error is not masked
 		err = errUnshown
 	}
 	m.Service.Report(id, fmt.Errorf("the mine is not updated: %w", err))
-	return min(m.interval, mineRetry)
+	return min(interval, mineRetry)
+}
+
+// intervalOf heeds a device's own settings. If those are wrong, each of its jobs says so.
+func (m *mineUpdater) intervalOf(ctx context.Context, id string) time.Duration {
+	shared := m.Service.Runtime().Snapshot()
+	if own, err := shared.ForDevice(ctx, id, func(string) {}); err == nil && own != shared {
+		if settings, err := own.Config().Minion(); err == nil {
+			return settings.Startup.MineInterval
+		}
+	}
+	return m.interval
 }
 
 var errUnshown = errors.New("call mine.update to see why")
@@ -89,6 +104,8 @@ func (m *mineUpdater) mayHaveFunctions(id string) bool {
 	const key = "mine_functions"
 	pillar := m.client.Cached(id).Pillar()
 	handedDown, _ := pillar.Get("master").(*value.Dict)
-	return pillar == nil || slices.ContainsFunc([]*value.Dict{m.Service.Runtime().Snapshot().Config().Opts, pillar, handedDown},
+	cfg := m.Service.Runtime().Snapshot().Config()
+	own, _ := cfg.OwnKeys(id)
+	return pillar == nil || slices.ContainsFunc([]*value.Dict{own, cfg.Opts, pillar, handedDown},
 		func(source *value.Dict) bool { return value.Truth(source.Get(key)) })
 }
