@@ -21,6 +21,8 @@ type Cluster interface {
 	Status(ctx context.Context, ids []string) ([]Status, error)
 	// Sources returns how each instance's sources have fared.
 	Sources(ctx context.Context) ([]source.FeedStatus, error)
+	// Fetched returns what each instance has last fetched from git.
+	Fetched(ctx context.Context) []source.Digests
 	ClusterStatus() ClusterStatus
 	// Ownership reports false unless runs may start on a device here and now.
 	Ownership(device string) (Ownership, bool)

@@ -98,6 +98,18 @@ func (s *Service) catchUp(ctx context.Context, jid string, expect source.Digests
 	}
 }
 
+// catchUpWithCluster fetches before a job if another instance has other commits. Each
+// fetches at its own interval, and a webhook tells only one of a push.
+func (s *Service) catchUpWithCluster(ctx context.Context, spec job.Spec) {
+	own := s.Runtime().Snapshot()
+	if s.Cluster() == nil || spec.Here || !spec.LoadsTree(s.Runtime().Table()) || own.FetchedDigests() == nil {
+		return
+	}
+	if slices.ContainsFunc(s.Cluster().Fetched(ctx), own.MayLag) {
+		_ = s.Fetch(ctx, true) // a failure makes the snapshot stale, which the job is told
+	}
+}
+
 // followSources tells observers what a fetch has changed, and lists the fleet again if any source has moved.
 func (s *Service) followSources(ctx context.Context) {
 	if len(s.Runtime().Snapshot().Feeds()) == 0 {

@@ -43,6 +43,7 @@ func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fl
 		return nil, job.ErrStopping
 	}
 	defer s.work.Done()
+	s.catchUpWithCluster(ctx, spec)
 	snapshot, err := s.snapshotFor(ctx, spec)
 	if err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fl
 	runner := s.runner(snapshot)
 	if cluster := s.options.Cluster; cluster != nil && !spec.Here {
 		runner.Dispatcher, runner.InCluster = cluster, true
-		if fetched := snapshot.FetchedDigests(); fetched != nil { // a webhook tells only one instance of a push
+		if fetched := snapshot.FetchedDigests(); fetched != nil { // so that the owners catch up in turn
 			spec.Expect = spec.ExpectingParts(fetched)
 		}
 	}

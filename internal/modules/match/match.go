@@ -22,7 +22,7 @@ func Module() proxy.Module {
 	lookup, kind, id := value.Required("lookup"), value.Optional("tgt_type", match.Compound), value.Optional("minion_id", nil)
 	delimiter := value.Optional("delimiter", data.Delimiter)
 	merge, mergeLists := value.Optional("merge", nil), value.Optional("merge_lists", false)
-	return proxy.Module{Name: "match", Functions: []proxy.Function{
+	return proxy.Module{Name: "match", Traits: proxy.ReadsTree, Functions: []proxy.Function{
 		matching(match.Compound, "Tell whether the device matches a compound target, such as 'leaf* and G@os:eos'.", id),
 		matching(match.Glob, "Tell whether the device's id matches a glob.", id),
 		matching(match.PCRE, "Tell whether the device's id starts with a regular expression.", id),

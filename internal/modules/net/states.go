@@ -26,7 +26,7 @@ func States() proxy.Module {
 			saved, name, value.Optional("source", "running"), value.Extra("kwargs")),
 	}, Functions: []proxy.Function{
 		proxy.Reads.Function("render", "Return the config text that the named SLS files, or the highstate, would load.",
-			render, value.Optionals(nil, "mods", "pillar", "saltenv", "pillarenv")...).With(proxy.Masked),
+			render, value.Optionals(nil, "mods", "pillar", "saltenv", "pillarenv")...).With(proxy.Masked | proxy.ReadsTree),
 	}}
 }
 

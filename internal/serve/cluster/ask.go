@@ -91,6 +91,16 @@ func (h sharedHistory) Sources(ctx context.Context) ([]source.FeedStatus, error)
 	return all, err
 }
 
+// Fetched returns what each instance has last fetched from git. One that does not answer is left out.
+func (h sharedHistory) Fetched(ctx context.Context) []source.Digests {
+	answers, _ := askAll[source.Digests](ctx, h.store, "fetched", nil, requestTime)
+	return answers
+}
+
+func (in *Instance) ownFetched(*nats.Msg) source.Digests {
+	return source.Digests{Parts: in.service.Runtime().Snapshot().FetchedDigests()}
+}
+
 func (in *Instance) ownSources(*nats.Msg) []source.FeedStatus {
 	all := in.service.Runtime().Snapshot().FeedStatus()
 	for i := range all {
@@ -119,16 +129,6 @@ type pinAnswer struct {
 // Pin is [job.Dispatcher.Pin]. Every instance pins, since it may take a device over during the job,
 // and the owners must agree. An owner that does not answer compares the digests when it gets a part.
 func (h sharedHistory) Pin(ctx context.Context, spec job.Spec, devices []string) (source.Digests, error) {
-	pinned, err := h.askToPin(ctx, spec, devices)
-	if errors.Is(err, source.ErrDiffers) && spec.Expect.Parts[source.FetchedPart] != "" {
-		// Each instance fetches from git at its own interval. No instance has these refs, so now all do.
-		spec.Expect = spec.ExpectingParts(map[string]string{source.FetchedPart: "the latest"})
-		return h.askToPin(ctx, spec, devices)
-	}
-	return pinned, err
-}
-
-func (h sharedHistory) askToPin(ctx context.Context, spec job.Spec, devices []string) (source.Digests, error) {
 	question := pinQuestion{JID: spec.PartOf, Function: spec.Function, Devices: devices, Expect: spec.Expect}
 	answers, err := askAll[pinAnswer](ctx, h.store, "pin", question, leaseTime)
 	owners := slices.DeleteFunc(answers, func(a pinAnswer) bool { return a.Owns == "" })

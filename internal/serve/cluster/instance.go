@@ -112,7 +112,7 @@ func (in *Instance) Serve(ctx context.Context, service *daemon.Service) error {
 	for subject, handle := range map[string]nats.MsgHandler{
 		in.tasks.subject("task.>"): in.onTask, in.topic("cancel"): in.onCancel,
 		in.topic("status") + ".*": answer(in, "status", in.ownedStatus), in.topic("pin") + ".*": answer(in, "pin", in.pin),
-		in.topic("sources") + ".*": answer(in, "sources", in.ownSources),
+		in.topic("sources") + ".*": answer(in, "sources", in.ownSources), in.topic("fetched") + ".*": answer(in, "fetched", in.ownFetched),
 	} {
 		if _, err := in.conn.Subscribe(subject, handle); err != nil {
 			return fmt.Errorf("NATS: %w", err)
