@@ -95,7 +95,8 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 	switch {
 	case err != nil && pillarErr != nil:
 		return c.checkIsDevice(ctx, pillarErr)
-	case lacksSecret(l, pillarErr):
+	// Without an external pillar the login may lead to another switch, and the second compilation might then succeed.
+	case lacksSecret(l, pillarErr), errors.Is(pillarErr, source.ErrExtPillar):
 		return pillarErr
 	case errors.Is(err, ErrNoLogin), errors.Is(err, errControl) && c.snapshot.Master() != nil: // the master expects it to answer
 		c.noDevice = ErrNoLogin
@@ -130,7 +131,7 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 func lacksSecret(l login, pillarErr error) bool {
 	_, undecrypted := errors.AsType[*secrets.BlockError](pillarErr)
 	_, notFound := errors.AsType[*secrets.LookupError](pillarErr)
-	return undecrypted || (notFound || errors.Is(pillarErr, source.ErrExtPillar)) && l.Password == ""
+	return undecrypted || notFound && l.Password == ""
 }
 
 // reach gives the call its device, and returns the device's grains if the call needs them.

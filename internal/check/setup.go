@@ -89,6 +89,7 @@ func (s *scan) settings() {
 		}
 	}
 	s.minionSettings(cfg)
+	s.noteExtPillarOptions(cfg)
 	for _, path := range s.call.Source().Secrets().IgnoredVaultKeys() {
 		s.report(newFinding(cfg.PositionOf(path...), Warning, "goproxy ignores %s", strings.Join(value.Strs(path), ":")))
 	}
@@ -100,6 +101,27 @@ func (s *scan) settings() {
 			s.report(newFinding(setting.Position, Warning, "the setting '%s' does not apply to goproxy, and is ignored", setting.Key))
 		}
 	}
+}
+
+// noteExtPillarOptions notes the keys that entries of ext_pillar read, also from a master's file.
+func (s *scan) noteExtPillarOptions(cfg *config.Config) {
+	for _, entry := range cfg.ExtPillars() {
+		switch entry.Kind {
+		case "http_json", "http_yaml":
+			s.options["ca_bundle"], s.options["verify_ssl"], s.options["http_request_timeout"] = true, true, true
+		case "netbox":
+			s.options["ca_bundle"] = true
+		case "stack":
+			selectors, _ := entry.Written.(*value.Dict)
+			for _, selector := range value.Strs(selectors.Keys()) {
+				s.options[strings.TrimPrefix(selector, "opts:")] = true
+			}
+		}
+	}
+	s.call.Source().PillarFolders().AnyText(func(text string) bool {
+		s.noteOptions(strings.ReplaceAll(text, "__opts__", "opts"))
+		return false // so that it goes through all
+	})
 }
 
 // minionSettings checks the keys that say how to join a master.

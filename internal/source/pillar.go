@@ -11,21 +11,26 @@ import (
 	"goproxy/value"
 )
 
-// pillar compiles in Salt's order. The inline pillar is there from the start, and wins in the end.
+// pillar compiles in Salt's order. The inline pillar wins in the end. With an ext_pillar it is also there from the
+// start, as on a master, so that its list items come first. Without one they come last, as under salt-call.
 func (*local) pillar(ctx context.Context, s *Snapshot, q PillarQuery) (compiled *value.Dict, err error) {
 	rendered := q.Masker.Record()
 	defer func() { rendered(compiled) }()
 	defer value.Recover(&err)
 	q.suggestLogin = func(login *value.Dict) { q.Roster.Login = data.Merge(q.Roster.Login.Clone(), login, data.Merging{}) }
 	var rootsErr, externalErr error
-	if value.Truth(s.config.SourceSetting("ext_pillar_first")) {
+	switch {
+	case len(s.views.pillars) == 0:
+		compiled, rootsErr = s.compileRoots(ctx, q, nil)
+	case value.Truth(s.config.SourceSetting("ext_pillar_first")):
 		var roots *value.Dict
 		compiled = q.Override.Clone()
 		externalErr = s.readExternal(ctx, q, compiled)
 		roots, rootsErr = s.compileRoots(ctx, q, compiled)
-		data.MergeInto(compiled, roots, s.config.PillarMerge)
-	} else {
+		data.MergeInto(compiled, s.overInline(q.Override, roots), s.config.PillarMerge)
+	default:
 		compiled, rootsErr = s.compileRoots(ctx, q, nil)
+		compiled = s.overInline(q.Override, compiled)
 		s.mergeInline(compiled, q.Override)
 		externalErr = s.readExternal(ctx, q, compiled)
 	}
@@ -41,13 +46,13 @@ func (*local) pillar(ctx context.Context, s *Snapshot, q PillarQuery) (compiled 
 func (s *Snapshot) compileRoots(ctx context.Context, q PillarQuery, known *value.Dict) (*value.Dict, error) {
 	r, env := q.Renderer(), cmp.Or(q.Env, s.config.PillarEnv)
 	if env != "" && !r.Files.HasEnv(env) && slices.ContainsFunc(s.views.pillars, func(p pillarView) bool { return p.serves(env) }) {
-		return q.Override.Clone(), nil
+		return &value.Dict{}, nil
 	}
 	if known.Len() > 0 {
 		r = r.WithPillar(known)
 	}
 	compiled, err := pillar.Compile(ctx, r, env)
-	return s.overInline(q.Override, cmp.Or(compiled, &value.Dict{})), err
+	return cmp.Or(compiled, &value.Dict{}), err
 }
 
 // overInline merges the roots' data over the inline pillar, whose keys and list items so come first. It may return roots itself.
@@ -78,7 +83,7 @@ func (l *local) freshPillar(ctx context.Context, s *Snapshot, q PillarQuery) (fr
 		q.PillarChoice = q.Within(q.Earlier, s.config.PillarMerge)
 		fresh, err = l.pillar(ctx, s, q)
 	case hasInline:
-		fresh = s.overInline(q.Override, q.Current.Clone())
+		fresh = q.Current.Clone()
 		s.mergeInline(fresh, q.Override)
 		err = s.decrypt(ctx, q, fresh)
 	default:

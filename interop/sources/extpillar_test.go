@@ -35,8 +35,6 @@ func TestOrderAndMerging(t *testing.T) {
 			c.equal(pillarJob{ID: "sw1", Inline: inline})
 		}
 	}
-	c.configure("pillar_merge_lists: true")
-	c.equal(pillarJob{ID: "sw1", Inline: inline})
 }
 
 func TestHTTPAndCommands(t *testing.T) {

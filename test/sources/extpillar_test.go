@@ -10,8 +10,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"goproxy/internal/lab/fault"
 	"goproxy/internal/source"
 	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
@@ -145,6 +148,7 @@ func TestAnHTTPPillarTrustsTheMastersBundle(t *testing.T) {
 	s.Expect(1, "certificate", "apply", "-d", "sw1")
 	s.Write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	s.Write("master", master+"ca_bundle: ca.pem")
+	s.Expect(0, "0 warnings", "check")
 	s.Expect(0, "vlan 20", "apply", "-d", "sw1")
 }
 
@@ -249,4 +253,55 @@ func TestTheFoldersOfAnExternalPillarArePartOfTheRevision(t *testing.T) {
 		t.Errorf("two stacks that differ gave %v", err)
 	}
 	s.Expect(0, "vlan 30", "apply", "-d", "sw1")
+}
+
+func TestAStackInTheMiddleOfACheckoutIsRefused(t *testing.T) {
+	s := pillarFleet(t, 1)
+	s.Write("data/stack/stack.cfg", "*.yml")
+	s.Write("data/.git/index.lock", "")
+	testkit.Must(t, os.Chtimes(filepath.Join(s.Dir, "data/.git/index.lock"), time.Time{}, time.Now().Add(-time.Hour)))
+	setExtPillar(s, "- stack: data/stack/stack.cfg")
+	s.Expect(1, "git is at work", "apply", "-d", "sw1")
+}
+
+func TestALoginThatLacksAnExternalPillarIsNotTried(t *testing.T) {
+	s := pillarFleet(t, 1)
+	setExtPillar(s, "- cmd_yaml: exit 1")
+	var requests atomic.Int32
+	s.Switches[0].Inject(func(fault.Request) fault.Fault { requests.Add(1); return fault.Fault{} })
+	if s.Expect(1, "exit status 1", "apply", "-d", "sw1"); requests.Load() > 0 {
+		t.Error("the switch was contacted")
+	}
+}
+
+func TestExternalPillarFirst(t *testing.T) {
+	s := pillarFleet(t, 1)
+	s.Write("pillar/top.sls", "base: {sw1: [sw1], 'I@name:leaf': [leaf]}")
+	s.Write("pillar/leaf.sls", "vlan: {{ pillar.vlan + 1 }}")
+	setExtPillar(s, "- cmd_yaml: \"echo '{name: leaf, vlan: 20}'\"\next_pillar_first: true")
+	s.Expect(0, `vlan 21\s+\+ +name leaf`, "apply", "-d", "sw1")
+	s.Expect(0, "vlan 30", "apply", "-d", "sw1", "pillar={vlan: 30}")
+}
+
+func TestStatusShowsAnOutageAndNotOneDevices404(t *testing.T) {
+	s := pillarFleet(t, 2)
+	var refuses atomic.Bool
+	server := startCMDB(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case refuses.Load():
+			w.WriteHeader(http.StatusUnauthorized)
+		case r.URL.Path == "/sw2":
+			w.WriteHeader(http.StatusNotFound)
+		}
+		fmt.Fprint(w, "{}")
+	})
+	setExtPillar(s, "- http_json: "+server.URL+"/%s")
+	s.Run()
+	shows := func(pattern string, job ...string) {
+		var got rig.Printed
+		testkit.WaitFor(t, func() bool { s.Do(job...); got = s.Do("status"); return got.Has(got.Code, pattern) }, func() any { return got })
+	}
+	shows(`http_json http\S+ +ok`, "apply", "--target", "*")
+	refuses.Store(true)
+	shows(`http_json http\S+ +[^o ].*401`, "apply", "-d", "sw1")
 }

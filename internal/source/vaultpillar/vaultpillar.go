@@ -56,13 +56,7 @@ func Open(_ context.Context, h *external.Host, f fields.Field) (external.Pillar,
 		known := &fetch.Cache[*value.Dict]{Source: source}
 		return external.PillarView{Read: func(ctx context.Context, q external.Query) (*value.Dict, error) {
 			found, err := e.read(ctx, known, q)
-			if errors.Is(err, errNoKey) || errors.Is(err, secrets.ErrNoSecret) {
-				err = fmt.Errorf("%w; if a device may do without it, add the word '%s' to conf", err, optionalWord)
-				if !q.HasDeviceGrains && e.pattern.readsPillar() { // which may be another with them
-					err = fmt.Errorf("%w%.0w", &secrets.LookupError{URI: written, Err: err}, external.ErrTooEarly)
-				}
-			}
-			return found, err
+			return found, e.explain(err, q)
 		}}
 	}, nil
 }
@@ -93,6 +87,18 @@ func (e *entry) read(ctx context.Context, known *fetch.Cache[*value.Dict], q ext
 		return merged, nil
 	}
 	return merged, missing
+}
+
+// explain adds the cure for a missing secret. A path that pillar has given may be another once the device's grains are known.
+func (e *entry) explain(err error, q external.Query) error {
+	isMissing := errors.Is(err, errNoKey) || errors.Is(err, secrets.ErrNoSecret)
+	if isMissing {
+		err = fmt.Errorf("%w; if a device may do without it, add the word '%s' to conf", err, optionalWord)
+	}
+	if (isMissing || secrets.VaultStatus(err) == http.StatusForbidden) && !q.HasDeviceGrains && e.pattern.readsPillar() {
+		return fmt.Errorf("%w%.0w", &secrets.LookupError{URI: e.pattern.text, Err: err}, external.ErrTooEarly)
+	}
+	return err
 }
 
 // classify says what a failure means for other devices.
