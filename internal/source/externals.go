@@ -16,8 +16,6 @@ import (
 	"goproxy/value"
 )
 
-var errNotBuilt = errors.New("goproxy cannot read this source yet")
-
 // The names of two file servers, as [config.Config.FileServers] gives them.
 const (
 	rootsServer = "rootsfs"
