@@ -70,6 +70,7 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 	)
 	err = rt.With(ctx, "", proxy.NoDevice, func(call *proxy.Call) error {
 		s := newScan(call)
+		s.saltenv = states.Text("saltenv")
 		err := s.run(ctx, snapshot)
 		all.addFromText(s.findings)
 		lacked.add(call.Lacks(), "")
@@ -145,6 +146,16 @@ func devices(ctx context.Context, rt *proxy.Runtime, target job.Target) ([]strin
 	}
 	selection, err := fleet.Select(ctx, rt, target)
 	return selection.All(), err // what kept the target from being tried is a finding
+}
+
+// pillarTopOf is [topOf] for the first of the pillar's trees that has a top file.
+func pillarTopOf(snapshot *source.Snapshot) templates.Position {
+	for _, files := range snapshot.PillarTrees() {
+		if files.HasFile(tree.Base, "top.sls") {
+			return topOf(files, "top.sls")
+		}
+	}
+	return topOf(snapshot.PillarFiles(), "top.sls")
 }
 
 // topOf is where a finding goes that belongs to a whole tree.

@@ -34,7 +34,7 @@ type deviceCheck struct {
 
 func checkDevice(ctx context.Context, rt *proxy.Runtime, id string, states value.Bound) outcome {
 	var d deviceCheck
-	pillarTop := topOf(rt.Snapshot().PillarFiles(), "top.sls")
+	pillarTop := pillarTopOf(rt.Snapshot())
 	err := rt.With(ctx, id, proxy.Diagnose, func(call *proxy.Call) error {
 		unprepared := call.PrepareErr()
 		d.call, d.lacked, d.address = call, call.Lacks(), call.Address(ctx)

@@ -82,7 +82,7 @@ func (s *scan) unusedDoWithout(sources []extmods.Source) {
 
 // conflicts finds the markers of merge conflicts in the files that nothing else has read.
 func (s *scan) conflicts(roots *render.Renderer) {
-	for _, env := range envsOf(roots.Files) {
+	for _, env := range s.envsOf(roots.Files) {
 		for _, name := range roots.Files.Names(env) {
 			// Documents and patches may show a conflict on purpose.
 			if tree.IsLitter(name) || slices.Contains([]string{".md", ".rst", ".diff", ".patch"}, path.Ext(name)) {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -52,12 +53,15 @@ func lineOf(text string, number int) string {
 	return ""
 }
 
-// textOf returns the text of the file that messages show as path, or "".
-func (d *deviceCheck) textOf(path string) string {
-	for _, files := range []*tree.Snapshot{d.call.Renderer().Files, d.call.PillarRenderer().Files} {
-		for _, env := range envsOf(files) {
-			for name, more := path, true; more; _, name, more = strings.Cut(name, "/") {
-				if file, _ := files.Read(env, name); file.Path == path {
+// textOf returns the text of the file that messages show by that path, or "".
+func (d *deviceCheck) textOf(shown string) string {
+	for _, files := range append([]*tree.Snapshot{d.call.Renderer().Files}, d.call.Source().PillarTrees()...) {
+		for _, env := range append(files.EnvsInUse(d.call.Config().StateTop), tree.Base) {
+			for _, name := range files.Names(env) {
+				if !strings.HasSuffix(shown, path.Base(name)) {
+					continue
+				}
+				if file, _ := files.Read(env, name); file.Path == shown {
 					return file.Text
 				}
 			}

@@ -25,6 +25,7 @@ import (
 // scan reads the text of the tree's files.
 type scan struct {
 	call     *proxy.Call
+	saltenv  string // of the check's arguments
 	findings []Finding
 	// pillarTexts are the templates among the pillar files, by path. No finding may quote their secrets.
 	pillarTexts map[string]string
@@ -70,17 +71,13 @@ func (s *scan) run(ctx context.Context, snapshot *source.Snapshot) error {
 	if err := s.call.FindInputs(ctx); err != nil {
 		return err
 	}
-	pillar, states := s.call.PillarRenderer(), s.call.Renderer()
-	s.conflicts(pillar)
-	s.conflicts(states)
-	for p, root := range s.outlines(ctx, pillar, nil) {
-		if p.Name == "top.sls" {
-			s.top(p, root)
-		} else {
-			s.includes(p, root, true)
-		}
+	for _, files := range snapshot.PillarTrees() {
+		pillar := s.call.PillarRenderer()
+		pillar.Files = files
+		s.pillar(ctx, pillar)
 	}
-	s.strayTemplates(pillar)
+	states := s.call.Renderer()
+	s.conflicts(states)
 	// The pillar roots may lie within the file roots.
 	inPillar := s.paths
 	s.paths = map[string]bool{}
@@ -100,10 +97,23 @@ func (s *scan) run(ctx context.Context, snapshot *source.Snapshot) error {
 	return err
 }
 
+// pillar inspects the pillar roots, or a remote of git_pillar.
+func (s *scan) pillar(ctx context.Context, roots *render.Renderer) {
+	s.conflicts(roots)
+	for p, root := range s.outlines(ctx, roots, nil) {
+		if p.Name == "top.sls" {
+			s.top(p, root)
+		} else {
+			s.includes(p, root, true)
+		}
+	}
+	s.strayTemplates(roots)
+}
+
 // outlines inspects every SLS file but those to skip, and returns the outlines of those that are YAML.
 func (s *scan) outlines(ctx context.Context, roots *render.Renderer, skip map[string]bool) map[sourceFile]*node {
 	outlines := map[sourceFile]*node{}
-	for _, env := range envsOf(roots.Files) {
+	for _, env := range s.envsOf(roots.Files) {
 		for _, name := range roots.Files.Names(env) {
 			if path.Ext(name) != ".sls" || ctx.Err() != nil {
 				continue
@@ -118,8 +128,13 @@ func (s *scan) outlines(ctx context.Context, roots *render.Renderer, skip map[st
 	return outlines
 }
 
-func envsOf(files *tree.Snapshot) []string {
-	if envs := files.Envs(); len(envs) > 0 {
+// envsOf leaves out the branches and tags that nothing names.
+func (s *scan) envsOf(files *tree.Snapshot) []string {
+	envs := files.EnvsInUse(s.call.Config().StateTop)
+	if s.saltenv != "" && files == s.call.Source().Files() {
+		envs = value.Unique(append(envs, s.saltenv))
+	}
+	if len(envs) > 0 {
 		return envs
 	}
 	return []string{tree.Base}
@@ -168,7 +183,7 @@ func (s *scan) strayTemplates(roots *render.Renderer) {
 		".jinja": templates.Jinja, ".jinja2": templates.Jinja, ".j2": templates.Jinja,
 		".pongo2": templates.Pongo2, ".gotmpl": templates.GoTemplate,
 	}
-	for _, env := range envsOf(roots.Files) {
+	for _, env := range s.envsOf(roots.Files) {
 		for _, name := range roots.Files.Names(env) {
 			engine, isTemplate := engines[path.Ext(name)]
 			if !isTemplate {

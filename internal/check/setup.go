@@ -55,7 +55,7 @@ func (s *scan) starlark(path, text string) {
 func (s *scan) foreignModules() {
 	files := s.call.Renderer().Files
 	ported := []extmods.Kind{extmods.Modules, extmods.States, extmods.Grains, extmods.Returners}
-	for _, env := range envsOf(files) {
+	for _, env := range s.envsOf(files) {
 		for _, name := range files.Names(env) {
 			folder, base := path.Split(name)
 			kind, isExtension := strings.CutPrefix(strings.TrimSuffix(folder, "/"), "_")

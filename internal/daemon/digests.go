@@ -40,17 +40,17 @@ func configDigest(cfg *config.Config) string {
 // FunctionsDigest returns a hash of every Starlark file, since a module may load any.
 func FunctionsDigest(ctx context.Context, snapshot *source.Snapshot) string {
 	digest := sha256.New()
-	writeStarlark(digest, snapshot.LocalFiles())
+	writeStarlark(digest, snapshot.LocalFiles(), snapshot.Config().StateTop)
 	for _, dir := range snapshot.Config().ModuleDirs {
 		if files, err := tree.Load(ctx, tree.Roots{{Env: tree.Base, Folders: []string{dir}}}, nil); err == nil {
-			writeStarlark(digest, files)
+			writeStarlark(digest, files, "")
 		}
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil))
 }
 
-func writeStarlark(w io.Writer, files *tree.Snapshot) {
-	for _, env := range files.Envs() {
+func writeStarlark(w io.Writer, files *tree.Snapshot, top string) {
+	for _, env := range files.EnvsInUse(top) {
 		for _, name := range files.Names(env) {
 			if strings.HasSuffix(name, extmods.Starlark) {
 				file, _ := files.Read(env, name)

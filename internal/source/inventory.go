@@ -89,6 +89,9 @@ func fromMinionID(_ context.Context, s *Snapshot, _ Evaluator) ([]string, error)
 func fromTopFile(ctx context.Context, s *Snapshot, e Evaluator) (ids []string, err error) {
 	err = e.Render(ctx, s, nil, func(r *render.Renderer) error {
 		for _, files := range s.PillarTrees() {
+			if env := s.config.PillarEnv; env != "" && !files.HasEnv(env) && (files != s.roots.Pillar || s.servesBeyondRoots(env)) {
+				continue
+			}
 			r.Files, r.Confidential = files, true
 			found, err := top.LiteralIDs(ctx, r)
 			if ids = value.Unique(append(ids, found...)); err != nil {

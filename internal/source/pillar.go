@@ -45,7 +45,7 @@ func (*local) pillar(ctx context.Context, s *Snapshot, q PillarQuery) (compiled 
 // compileRoots compiles the pillar roots, whose targets and templates see known.
 func (s *Snapshot) compileRoots(ctx context.Context, q PillarQuery, known *value.Dict) (*value.Dict, error) {
 	r, env := q.Renderer(), cmp.Or(q.Env, s.config.PillarEnv)
-	if env != "" && !r.Files.HasEnv(env) && slices.ContainsFunc(s.views.pillars, func(p pillarView) bool { return p.serves(env) }) {
+	if s.servesBeyondRoots(env) {
 		return &value.Dict{}, nil
 	}
 	if known.Len() > 0 {
@@ -53,6 +53,11 @@ func (s *Snapshot) compileRoots(ctx context.Context, q PillarQuery, known *value
 	}
 	compiled, err := pillar.Compile(ctx, r, env)
 	return cmp.Or(compiled, &value.Dict{}), err
+}
+
+// servesBeyondRoots reports whether an entry of ext_pillar has a pillarenv that the roots lack.
+func (s *Snapshot) servesBeyondRoots(env string) bool {
+	return env != "" && !s.roots.Pillar.HasEnv(env) && slices.ContainsFunc(s.views.pillars, func(p pillarView) bool { return p.serves(env) })
 }
 
 // overInline merges the roots' data over the inline pillar, whose keys and list items so come first. It may return roots itself.

@@ -28,8 +28,17 @@ type pillarView struct {
 	external.PillarView
 }
 
-// views returns the sources as they are now.
+// views returns the sources as they are now. If a fetch ends meanwhile it looks
+// again, so that states and pillar from one repository are of one commit.
 func (x *externals) views() *views {
+	v := x.eachView()
+	for earlier := []*tree.Snapshot(nil); len(v.trees()) > 1 && !slices.Equal(earlier, v.trees()); {
+		earlier, v = v.trees(), x.eachView()
+	}
+	return v
+}
+
+func (x *externals) eachView() *views {
 	v := &views{}
 	if x.gitfs != nil {
 		v.gitfs = x.gitfs()

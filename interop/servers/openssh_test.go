@@ -17,7 +17,6 @@ import (
 
 const (
 	bastionUser    = "jump-test"
-	nobody         = 65534
 	throughBastion = `transport: ssh, port: {{ lab.ports[grains.id] }}, fingerprint: {{ lab.fingerprint | json }}, ssh_config_file: ssh_config`
 )
 
@@ -67,26 +66,8 @@ Host bastion
 `, port, bastionUser, dir))
 	f.logInWith(throughBastion)
 
-	b.Process = f.serve(port, b.command()...)
+	b.Process = f.serve(port, harness.SSHD(f.ctx, t, dir, bastionUser, "/bin/false")...)
 	return b
-}
-
-// command prepares sshd to run without root, and with a list of users that is the test's own.
-func (b *bastion) command() (command []string) {
-	t := b.fabric.t
-	for _, name := range []string{"sshd", "libwrap.so.0", "libnss_wrapper.so"} {
-		b.tool("cp", installed(t, "servers", name), ".") // Another user may not reach .tools.
-	}
-	uid, gid := os.Geteuid(), os.Getegid()
-	if uid == 0 { // As root, sshd needs a user and a folder that only its installation makes.
-		uid, gid = nobody, nobody
-		command = []string{"setpriv", fmt.Sprint("--reuid=", uid), fmt.Sprint("--regid=", gid), "--clear-groups"}
-	}
-	testkit.WriteFile(t, b.dir+"/passwd", fmt.Sprintf("%s:*:%d:%d::%s:/bin/false\n", bastionUser, uid, gid, b.dir))
-	testkit.WriteFile(t, b.dir+"/group", fmt.Sprintf("%s:*:%d:\n", bastionUser, gid))
-	b.tool("chown", "-R", fmt.Sprint(uid), ".")
-	return append(command, "env", "LD_LIBRARY_PATH="+b.dir, "LD_PRELOAD=libnss_wrapper.so",
-		"NSS_WRAPPER_PASSWD="+b.dir+"/passwd", "NSS_WRAPPER_GROUP="+b.dir+"/group", b.dir+"/sshd", "-D", "-e", "-f", b.dir+"/sshd_config")
 }
 
 func (b *bastion) tool(program string, args ...string) {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/tree"
 	"goproxy/value"
@@ -34,7 +36,14 @@ func (r reader) states(ctx context.Context, saltenv string) ([]Match, error) {
 	s := selection{reader: r}
 	envs := s.stateEnvs(saltenv)
 	files := make(map[string][]section, len(envs))
+	var inUse []string
+	if len(envs) > 1 {
+		inUse = r.Files.EnvsInUse(r.Config.StateTop)
+	}
 	for _, env := range envs {
+		if len(envs) > 1 && !slices.Contains(inUse, env) && r.isSilentOn(env) {
+			continue
+		}
 		var err error
 		if files[env], err = s.readEnv(ctx, env); err != nil {
 			return nil, err
@@ -48,6 +57,17 @@ func (r reader) states(ctx context.Context, saltenv string) ([]Match, error) {
 		}
 	}
 	return s.selected, r.Files.Err()
+}
+
+// isSilentOn reports whether env's top file plainly adds nothing to base's. Most of
+// gitfs's branches and tags have such a copy, and there may be thousands to render for each device.
+func (r reader) isSilentOn(env string) bool {
+	if env == tree.Base || r.Config.TopMerging == config.TopMergeAll || r.Config.TopMerging == config.TopSame {
+		return false
+	}
+	file, err := r.Files.Read(env, r.Config.StateTop)
+	mayName := []string{env, "env", "include", "{{", "{%", "#!", `\`}
+	return err == nil && !slices.ContainsFunc(mayName, func(text string) bool { return strings.Contains(file.Text, text) })
 }
 
 // stateEnvs returns the environments whose top files count.

@@ -101,11 +101,11 @@ func indexPack(file io.ReadSeeker) (*idxfile.MemoryIndex, error) {
 	}
 	var index idxfile.Writer
 	parser, err := packfile.NewParser(packfile.NewScanner(file), &index)
-	if err == nil {
-		_, err = parser.Parse()
-	}
 	if err != nil {
 		return nil, err
+	}
+	if checksum, err := parser.Parse(); err != nil || checksum.IsZero() {
+		return nil, cmp.Or(err, io.ErrUnexpectedEOF)
 	}
 	return index.Index()
 }

@@ -126,6 +126,13 @@ func (g *gitPillar) partOf(r *pillarRemote, refs pinned, saltenv, pillarenv stri
 
 // parts returns those of a job, in the order in which they merge.
 func (g *gitPillar) parts(refs []pinned, saltenv, pillarenv string) (parts []part) {
+	// Salt takes the first remote's environment for the saltenv then, and so passes over all others.
+	if first := slices.IndexFunc(g.remotes, func(r *pillarRemote) bool { return r.mountpoint == "" }); g.config.PillarEnvFromSaltEnv && first >= 0 {
+		if pillarenv = cmp.Or(pillarenv, saltenv); pillarenv == "" {
+			p, _ := g.partOf(g.remotes[first], refs[first], "", "")
+			pillarenv = p.env
+		}
+	}
 	var own []*tree.Snapshot
 	for i, r := range g.remotes {
 		p, counts := g.partOf(r, refs[i], saltenv, pillarenv)
@@ -217,7 +224,12 @@ func (g *gitPillar) compile(ctx context.Context, q external.Query, parts []part)
 		}
 		r := *q.Renderer()
 		r.Files = p.roots
-		compiled, err := pillar.Compile(ctx, &r, p.env)
+		// Without a pillarenv, a top file's section for another environment is an error, as in Salt.
+		env := q.PillarEnv
+		if g.config.PillarEnvFromSaltEnv || g.config.PillarMerge.Strategy == data.None {
+			env = p.env
+		}
+		compiled, err := pillar.Compile(ctx, &r, env)
 		if err := p.roots.Err(); err != nil {
 			return nil, err
 		}
