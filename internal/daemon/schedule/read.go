@@ -30,7 +30,7 @@ func CheckConfig(table *proxy.Table, cfg *config.Config) error {
 	return errors.Join(faults...)
 }
 
-// CheckPillar returns, joined, the faults that a call's pillar adds to the schedule.
+// CheckPillar returns, joined, the faults that a call's pillar, or its device's own settings, add to the schedule.
 func CheckPillar(call *proxy.Call) error {
 	_, err := entriesOf(call)
 	return err
@@ -50,14 +50,18 @@ func entriesOf(call *proxy.Call) ([]*entry, error) {
 		merged = both
 	}
 	entries, faults := r.read(merged)
-	if len(faults) > 0 {
-		_, known := r.read(shared)
-		faults = slices.DeleteFunc(faults, func(fault error) bool {
-			return slices.ContainsFunc(known, func(other error) bool { return other.Error() == fault.Error() })
-		})
+	if len(faults) == 0 {
+		return entries, nil
 	}
+	_, known := r.read(shared)
+	faults = slices.DeleteFunc(faults, func(fault error) bool {
+		return slices.ContainsFunc(known, func(other error) bool { return other.Error() == fault.Error() })
+	})
 	for i, fault := range faults {
 		faults[i] = fmt.Errorf("pillar's %w", fault)
+	}
+	if !value.Equal(shared, call.Source().Shared().Config().Opts.Get(setting)) { // nothing else checks a device's own
+		faults = append(faults, CheckConfig(r.table, r.config))
 	}
 	return entries, errors.Join(faults...)
 }

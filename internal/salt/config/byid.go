@@ -53,13 +53,14 @@ func (r *reader) readByID(c *Config, shared *value.Dict) {
 	for _, id := range c.IDsWithSettings() {
 		own := c.byID[id]
 		if own.err == nil {
-			own.sift(id, shared, r)
+			own.sift(id, shared, r.included)
 			own.err = own.reader.overlay(own.keys, slices.DeleteFunc(r.variables(), func(v variable) bool { return !own.keys.Has(v.path[0]) }))
 		}
 		if grains, _ := own.keys.Get("grains").(*value.Dict); own.keys.Has("grains") {
 			c.deviceGrains[id] = c.grainsWith(id, grains)
 		}
 		r.files, r.warnings = append(r.files, own.reader.files...), append(r.warnings, own.reader.warnings...)
+		r.settings = append(r.settings, slices.DeleteFunc(own.reader.settings, func(s Setting) bool { return concernsProcess(s.Key) || !own.keys.Has(s.Key) })...)
 	}
 }
 
@@ -75,26 +76,35 @@ func (own *ownSettings) read(path string) (err error) {
 }
 
 // sift takes out the keys that change nothing, and those that cannot differ between the devices of one process.
-func (own *ownSettings) sift(id string, shared *value.Dict, r *reader) {
+func (own *ownSettings) sift(id string, shared *value.Dict, included []any) {
+	passed := value.Strs(scope{Dict: shared}.list("pass_to_ext_pillars"))
 	for _, key := range slices.Clone(own.keys.Keys()) {
 		name, v := value.Str(key), own.keys.Get(key)
-		switch at := own.reader.positions[name]; {
-		case slices.Contains(r.included, key), name == "include": // Salt reads the main file's includes last
+		switch {
+		case slices.Contains(included, key), name == "include": // Salt reads the main file's includes last
 		case name == "id" && value.Str(v) == id, shared.Has(key) && value.Equal(v, shared.Get(key)):
-		case concernsProcess(name), !isForAllDevices(name):
+		case isForAllDevices(name):
+			// The keys that say how to join a master matter only to a job that has.
+			own.refuse(name, fmt.Sprintf("give the device %s its own '%s'", id, name), configuresMinion(name))
+		case slices.ContainsFunc(passed, func(path string) bool { return strings.Split(path, data.Delimiter)[0] == name }):
+			own.refuse(name, fmt.Sprintf("pass the device %s's own '%s' to the master's ext_pillar", id, name), true)
 			continue
 		default:
-			file, _ := filepath.Rel(r.dir, own.reader.sources[name].path)
-			own.unread = append(own.unread, Unread{
-				Name: filepath.ToSlash(file) + ":" + name, Position: at,
-				Cause: fmt.Sprintf("one goproxy cannot give the device %s its own '%s'", id, name),
-				Cure:  fmt.Sprintf("set it for all in %s, or give this device a configuration folder of its own", r.short(r.mainFile)),
-				// The keys that say how to join a master matter only to a job that has.
-				matters: func(job Subject) bool { return job.Joined || !configuresMinion(name) },
-			})
+			continue
 		}
 		own.keys.Delete(key)
 	}
+}
+
+func (own *ownSettings) refuse(key, what string, onlyJoined bool) {
+	r := own.reader
+	file, _ := filepath.Rel(r.dir, r.sources[key].path)
+	own.unread = append(own.unread, Unread{
+		Name: filepath.ToSlash(file) + ":" + key, Position: r.positions[key],
+		Cause:   "one goproxy cannot " + what,
+		Cure:    fmt.Sprintf("set it for all in %s, or give this device a configuration folder of its own", r.short(r.mainFile)),
+		matters: func(job Subject) bool { return job.Joined || !onlyJoined },
+	})
 }
 
 // isForAllDevices reports whether one process has a single value of a key.

@@ -48,6 +48,7 @@ func TestWhatAJobLacks(t *testing.T) {
 			"proxy": "lock_dir: a", "proxy.d/sw1/a.conf": "id: sw1\nlog_file: x\nlock_dir: a", "proxy.d/sw1/b.conf": "# none", "proxy.d/sw1/_schedule.conf": "api: {a: b}",
 		}},
 		"by id, a master":          {files{"proxy": "", "proxy.d/sw1/a.conf": "master: other"}, "", "proxy.d/sw1/a.conf:master@proxy.d/sw1/a.conf:1"},
+		"by id, passed on":         {files{"proxy": "pass_to_ext_pillars: ['site:name']", "proxy.d/sw1/a.conf": "site: {name: a}"}, "", "proxy.d/sw1/a.conf:site@proxy.d/sw1/a.conf:1"},
 		"by id, turned off":        {files: files{"proxy": "append_minionid_config_dirs: [pki_dir]", "proxy.d/sw1/a.conf": "state_dir: x"}},
 		"a minion's pillar roster": {files{"proxy": "master: m\nroster: pillar"}, "roster@proxy:2", "roster@proxy:2"},
 		"append_domain":            {files{"proxy": "append_domain: example.net"}, "append_domain@proxy:1", "append_domain@proxy:1"},

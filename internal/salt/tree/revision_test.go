@@ -93,6 +93,25 @@ func TestASlowWriterIsWaitedFor(t *testing.T) {
 	}
 }
 
+func TestFoundFilesAreOfTheRevision(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	put(t, dir, "host_vars/sw1", "1")
+	layout, path, text := layoutOf(dir, 0), filepath.Join(dir, "host_vars", "sw1"), ""
+	layout.ReadOthers = func() []string {
+		read, _ := os.ReadFile(path)
+		if text = string(read); text == "half" { // the writer goes on after this reading
+			put(t, dir, "host_vars/sw1", "whole")
+		}
+		return []string{path}
+	}
+	previous := loadRevision(t, layout, nil)
+	put(t, dir, "host_vars/sw1", "half")
+	if loadRevision(t, layout, previous); text != "whole" {
+		t.Errorf("the revision has %q", text)
+	}
+}
+
 func TestAQuietTreeTakesOnePass(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

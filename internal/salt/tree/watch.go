@@ -184,9 +184,14 @@ func (w *watch) seeCheckout(dir string) {
 
 // end closes a pass. It fills in r if that is done, and otherwise says how long to pause.
 func (w *watch) end(r *Revision) (pause time.Duration, done bool) {
-	for _, path := range slices.Concat(w.Others, w.found) {
+	for _, path := range w.Others {
 		if info, err := os.Stat(path); err == nil {
 			w.see(path, info, otherStamp)
+		}
+	}
+	for _, path := range w.found {
+		if info, err := os.Stat(path); err == nil {
+			w.see(path, info, sourceStamp)
 		}
 	}
 	w.seeRemovals()
