@@ -74,16 +74,17 @@ func (s *Snapshot) refs() string {
 }
 
 // Commits returns those of the git repositories that serve a job, separated by commas: the ones
-// that hold the roots, then gitfs's, then git_pillar's. An empty environment is the configuration's.
+// that hold the roots, then gitfs's, then git_pillar's. An empty environment is the configuration's, or any device's own.
 func (s *Snapshot) Commits(saltenv, pillarenv string) string {
-	saltenv = cmp.Or(saltenv, s.config.SaltEnv)
-	if pillarenv == "" && s.config.PillarEnvFromSaltEnv {
-		pillarenv = saltenv
-	}
 	all := slices.DeleteFunc(strings.Split(s.Revision().Commits, ","), func(commit string) bool { return commit == "" })
+	configured := s.config.Environments()
 	for _, checkout := range s.views.checkouts() {
-		if checkout.Commits != nil {
-			all = append(all, checkout.Commits(saltenv, cmp.Or(pillarenv, s.config.PillarEnv))...)
+		for i := 0; checkout.Commits != nil && i < len(configured); i++ {
+			e := configured[i]
+			if e.Salt = cmp.Or(saltenv, e.Salt); e.PillarFromSalt {
+				e.Pillar = cmp.Or(e.Salt, e.Pillar)
+			}
+			all = append(all, checkout.Commits(e.Salt, cmp.Or(pillarenv, e.Pillar))...)
 		}
 	}
 	return strings.Join(value.Unique(all), ",")

@@ -188,6 +188,37 @@ func (c *Config) ForDevice(id string, resolve func(key any) (any, error)) (*Conf
 	return &d, nil
 }
 
+// Environments are those of jobs that name none. Either may be empty.
+type Environments struct {
+	Salt, Pillar   string
+	PillarFromSalt bool
+}
+
+// Environments returns the configuration's, and then the others that devices' own files spell out.
+func (c *Config) Environments() []Environments {
+	all := []Environments{{c.SaltEnv, c.PillarEnv, c.PillarEnvFromSaltEnv}}
+	for _, id := range c.IDsWithSettings() {
+		given := &value.Dict{}
+		for _, key := range []string{"saltenv", "environment", "pillarenv", "pillarenv_from_saltenv"} {
+			v, isOwn := c.byID[id].keys.Lookup(key)
+			if !isOwn {
+				v = c.given.Get(key)
+			}
+			given.Set(key, v)
+		}
+		all = append(all, (&decoder{doc: document{Dict: given}}).environments())
+	}
+	return value.Unique(all)
+}
+
+func (d *decoder) environments() Environments {
+	e := Environments{d.text("saltenv", d.text("environment", "")), d.text("pillarenv", ""), d.flag("pillarenv_from_saltenv", false)}
+	if e.PillarFromSalt {
+		e.Pillar = cmp.Or(e.Pillar, e.Salt)
+	}
+	return e
+}
+
 // digestByID stands for all that devices' own files change in jobs. It is empty if they change nothing.
 func (c *Config) digestByID() string {
 	var all strings.Builder

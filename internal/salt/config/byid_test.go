@@ -42,6 +42,7 @@ func TestADevicesOwnKeysReplaceTheSharedOnes(t *testing.T) {
 	check(t, "opts", opts, []string{"{'a': 3, 'c': 4}", "1", "included", "{'a': 'own', 'b': 'variable'}", "prod"})
 	check(t, "grains", value.Repr(own.GrainsOf("sw1")), "{'c': 'file', 'a': 'own', 'd': 'own file'}")
 	check(t, "grains for a master's targets", value.Equal(c.GrainsOf("sw1"), own.GrainsOf("sw1")), true)
+	check(t, "environments", c.Environments(), []Environments{{"", "", true}, {"prod", "prod", true}})
 	check(t, "position", own.PositionOf("saltenv").String(), "proxy.d/sw1/a.conf:3")
 	check(t, "renderer options", own.Jinja != c.Jinja, true)
 	check(t, "the others", fmt.Sprint(c.SaltEnv, value.Repr(c.Opts.Get("site"))), "{'a': 1, 'b': 2}")

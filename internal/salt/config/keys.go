@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"path/filepath"
 	"strings"
 	"time"
@@ -63,6 +62,7 @@ func ownKey(key string) (isOwn, countsInMaster bool) {
 // folder empty if doc does not give them.
 func (r *reader) decode(doc document) (*Config, error) {
 	d := &decoder{doc: doc}
+	envs := d.environments()
 	c := &Config{
 		Dir:         r.dir,
 		StateDir:    r.stateDir(d),
@@ -75,9 +75,9 @@ func (r *reader) decode(doc document) (*Config, error) {
 		DoWithout:   d.doWithout(),
 		ModuleDirs:  r.folders(d.list("module_dirs")),
 
-		SaltEnv:              d.text("saltenv", d.text("environment", "")),
-		PillarEnv:            d.text("pillarenv", ""),
-		PillarEnvFromSaltEnv: d.flag("pillarenv_from_saltenv", false),
+		SaltEnv:              envs.Salt,
+		PillarEnv:            envs.Pillar,
+		PillarEnvFromSaltEnv: envs.PillarFromSalt,
 		EnvOrder:             d.list("env_order"),
 
 		StateTop:    strings.TrimPrefix(strings.TrimPrefix(d.text("state_top", "top.sls"), "salt://"), "/"),
@@ -114,9 +114,6 @@ func (r *reader) decode(doc document) (*Config, error) {
 	}
 	if dir := d.text("lock_dir", ""); dir != "" {
 		c.LockDir = r.absolute(r.dir, dir)
-	}
-	if c.PillarEnvFromSaltEnv {
-		c.PillarEnv = cmp.Or(c.PillarEnv, c.SaltEnv)
 	}
 	return c, d.err
 }
