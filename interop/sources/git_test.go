@@ -212,6 +212,7 @@ func TestGitOverSSH(t *testing.T) {
 	repo.Commit("master", gittest.Files{"salt/top.sls": "base: {'*': [a]}", "salt/a.sls": state, "pillar/top.sls": "base: {'*': [n]}", "pillar/n.sls": "n: 1"})
 	repo.Tag("v1", "master")
 	repo.Commit("forgotten", gittest.Files{"salt/top.sls": "base: {'*': [absent]}\n{{ saltenv }}: {'*': [b]}", "salt/b.sls": state})
+	repo.Commit("plain", gittest.Files{"salt/top.sls": "plain: {'*': [b]}", "salt/b.sls": state})
 	repo.Commit("pages", gittest.Files{"index.html": ""})
 	publish()
 	s.configure(strings.NewReplacer("URL", fmt.Sprintf("ssh://git-test@127.0.0.1:%d%s/repo.git", port, dir), "KEYS", "pubkey: $DIR/key.pub, privkey: $DIR/key, passphrase: hush").

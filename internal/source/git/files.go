@@ -150,7 +150,7 @@ func (f *files) descend(name string) (entry object.TreeEntry, at, rest string, _
 
 func (f *files) List() (names, dirs []string, _ error) {
 	if f.fault != nil {
-		return nil, nil, nil
+		return nil, nil, nil //nolint:nilerr // Fault tells the jobs of this environment, and an error would fail all others
 	}
 	root, err := f.lookup(f.root)
 	if err != nil {

@@ -54,7 +54,7 @@ func openRemote(h *external.Host, item fields.Field, url string, all, own option
 		item.Failf("%w", err)
 	}
 	r.repository = shareRepository(h, a, readLogin(h, item, a, inURL, all, own))
-	r.repository.use(r.refspecs, all.seconds("update_interval", DefaultInterval), all.seconds("timeout", DefaultTimeout))
+	r.use(r.refspecs, all.seconds("update_interval", DefaultInterval), all.seconds("timeout", DefaultTimeout))
 	return r
 }
 

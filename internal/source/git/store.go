@@ -27,7 +27,7 @@ const (
 	manifestName  = "manifest.json"
 	lockName      = "lock"
 
-	// A copy is made afresh once it has MaxPacks, or has grown by its first size and maxGrowth bytes.
+	// MaxPacks is how many a copy may have. It is made afresh then, or once it has grown by its first size and maxGrowth bytes.
 	// That drops what force pushes have left behind.
 	MaxPacks  = 64
 	maxGrowth = 16 << 20
