@@ -73,7 +73,9 @@ func (d *deviceCheck) fail(err error, fallback templates.Position) {
 		return
 	case interface{ Unwrap() []error }:
 		for _, each := range several.Unwrap() {
-			d.fail(each, fallback)
+			if strings.Contains(err.Error(), each.Error()) { // or else it only marks the kind of error
+				d.fail(each, fallback)
+			}
 		}
 		return
 	}

@@ -67,7 +67,9 @@ func TestGitNeverGivesLessInSilence(t *testing.T) {
 		repo.Branch("main", good)
 		repo.Commit("main", changes)
 		s.Expect(1, cause, "apply", "--device", "sw1")
-		s.Expect(1, cause, "check", "--device", "sw1")
+		if got := s.Expect(1, cause, "check", "--device", "sw1"); got.Has(1, `error: (the ext_pillar \[|a source is out of reach)`) {
+			t.Errorf("a finding has no cause:\n%s", got.Stdout)
+		}
 	}
 	repo.Branch("main", good)
 	s.Expect(0, `\+ *vlan 10`, "apply", "--device", "sw1", "--test") // so nothing above has made that change
