@@ -39,5 +39,5 @@ func openRoster(ctx context.Context, h *external.Host) (external.Roster, error) 
 	if h.Config.Opts.Get("roster") != "netbox" {
 		return nil, nil
 	}
-	return netbox.OpenRoster(ctx, h)
+	return netbox.OpenRoster(ctx, h, CheckIDs)
 }

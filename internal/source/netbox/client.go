@@ -81,6 +81,14 @@ func (c *client) probe(ctx context.Context) error {
 	return nil
 }
 
+// checkToken is [client.probe] with the usual patience.
+func (c *client) checkToken(ctx context.Context) error {
+	if _, err := webclient.Get(ctx, c.http, c.api, c.header(), maxReply); err != nil {
+		return c.explain("", err)
+	}
+	return nil
+}
+
 func (c *client) explain(endpoint string, err error) error {
 	var more string
 	switch status := statusOf(err); {

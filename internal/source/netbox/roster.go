@@ -14,17 +14,18 @@ import (
 // roster is salt-sproxy's: the devices that match the filters under the key `netbox`.
 type roster struct {
 	*source
-	filters filters
-	lastIDs atomic.Pointer[[]string]
+	filters  filters
+	checkIDs func([]string) error
+	lastIDs  atomic.Pointer[[]string]
 }
 
-// OpenRoster opens the roster.
-func OpenRoster(ctx context.Context, h *external.Host) (external.Roster, error) {
+// OpenRoster opens the roster. checkIDs refuses a name that cannot be an id.
+func OpenRoster(ctx context.Context, h *external.Host, checkIDs func([]string) error) (external.Roster, error) {
 	f := h.Setting(ctx, "netbox")
 	token := readToken(h, f.Get("token"))
 	f.Only(commonKeys("url", "token", "filters", "keyfile")...) // the last is for the secrets that NetBox had before 3.0
 	api := readURL(h, f.Get("url")) + "/api/"
-	r := &roster{filters: readFilters(f.Get("filters"))}
+	r := &roster{filters: readFilters(f.Get("filters")), checkIDs: checkIDs}
 	var err error
 	if r.source, err = openSource(h, f, api, token, selection{kinds: []kind{deviceKind()}, filters: r.filters.query()}); err != nil {
 		return nil, err
@@ -60,13 +61,18 @@ func (r *roster) list(ctx context.Context, c *cache) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		names := slices.DeleteFunc(value.Map(rows, func(r row) string { return r.Name }), func(name string) bool { return name == "" })
+		names := value.Map(slices.DeleteFunc(slices.Clone(rows), r.leavesOut), func(r row) string { return r.Name })
 		if len(names) == 0 { // or the next inventory would pass for the fleet
 			return nil, errors.New("NetBox shows no device that matches netbox:filters; check them, and what the token may view")
 		}
 		fetcher{cache: c, want: r.want}.addNodes(deviceKind(), names, rows)
 		return value.Unique(names), nil
 	})
+}
+
+// leavesOut reports whether a device is one such as "Patch panel 1". A switch with such a name stays, so that the user is told.
+func (r *roster) leavesOut(device row) bool {
+	return device.Name == "" || r.platforms.driver(device.Platform.Slug) == "" && r.checkIDs([]string{device.Name}) != nil
 }
 
 type rosterView struct {

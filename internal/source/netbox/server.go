@@ -75,7 +75,7 @@ func (s *server) readLog(ctx context.Context) (log logState, _ error) {
 	}
 	switch status := statusOf(err); {
 	case status == http.StatusForbidden, status == http.StatusNotFound: // a wrong token or URL gets the same
-		return logState{}, s.probe(ctx)
+		return logState{}, s.checkToken(ctx)
 	case err != nil:
 		return logState{}, err
 	}

@@ -27,7 +27,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	status, body := s.answer(r)
 	if body == nil {
-		w.Header().Set("Location", r.URL.Path+"/")
+		w.Header().Set("Location", r.URL.Path+"/?"+r.URL.RawQuery)
 		http.Error(w, "<html></html>", status)
 		return
 	}
