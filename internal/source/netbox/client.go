@@ -91,10 +91,10 @@ func (c *client) checkToken(ctx context.Context) error {
 
 func (c *client) explain(endpoint string, err error) error {
 	var more string
-	switch status := statusOf(err); {
-	case status/100 == 3:
+	switch statusOf(err) / 100 {
+	case 3:
 		more = "; goproxy takes the token to no other address, so give the URL of the API itself"
-	case status/100 == 4:
+	case 4:
 		more = c.complaint(err)
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {

@@ -167,7 +167,7 @@ func (f fetcher) fetchPorts(ctx context.Context, all []*node) error {
 func (f fetcher) fetchInterfaces(ctx context.Context, k kind, nodes []*node, into map[*node]*ports) error {
 	request := bulk[*node]{endpoint: k.interfaces, filter: k.field + "_id", keys: nodes, rows: func(n *node) int { return n.interfaceCount }}
 	return request.fetch(ctx, f.client, func(nodes []*node, rows []row) error {
-		byOwner := groupBy(rows, func(r row) int { return r.owner.id() })
+		byOwner := groupBy(rows, func(r row) int { return r.ownerID() })
 		for _, n := range nodes {
 			p := into[n]
 			p.interfaces = pack(byOwner[n.id]...)
@@ -187,7 +187,7 @@ func (f fetcher) fetchAddresses(ctx context.Context, k kind, nodes []*node, into
 		keys: slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return into[n].interfaces.count == 0 }),
 	}
 	return request.fetch(ctx, f.client, func(nodes []*node, rows []row) error {
-		byOwner := groupBy(rows, func(r row) int { return r.Interface.id() })
+		byOwner := groupBy(rows, func(r row) int { return r.Interface.ownerID() })
 		for _, n := range nodes {
 			p := into[n]
 			p.addresses, p.hasAddresses = pack(byOwner[n.id]...), len(byOwner[n.id]) > 0

@@ -99,7 +99,7 @@ func TestBadReplies(t *testing.T) {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Location", elsewhere.URL+"/api/")
 			w.WriteHeader(status)
-			io.WriteString(w, body)
+			_, _ = io.WriteString(w, body)
 		}
 	}
 	for name, c := range map[string]struct {
@@ -118,7 +118,7 @@ func TestBadReplies(t *testing.T) {
 		"an echo":      {says(403, `{"detail": "not `+netboxtest.TokenV1+`"}`), "403 Forbidden"},
 		"a cut reply": {func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "99")
-			io.WriteString(w, `{"count": 0, "results": []}`)
+			_, _ = io.WriteString(w, `{"count": 0, "results": []}`)
 		}, "cut short"},
 	} {
 		t.Run(name, func(t *testing.T) {

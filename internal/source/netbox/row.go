@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"goproxy/value"
 )
@@ -47,7 +47,7 @@ type owner struct {
 	VirtualMachine ref `json:"virtual_machine"`
 }
 
-func (o owner) id() int { return cmp.Or(o.Device.ID, o.VirtualMachine.ID) }
+func (o owner) ownerID() int { return cmp.Or(o.Device.ID, o.VirtualMachine.ID) }
 
 func groupBy[K comparable](rows []row, key func(row) K) map[K][]row {
 	groups := map[K][]row{}
@@ -71,7 +71,7 @@ func pack(rows ...row) packed {
 		}
 		text = append(text, r.raw...)
 	}
-	return packed{len(rows), string(s2.Encode(nil, append(text, ']')))}
+	return packed{len(rows), string(snappy.Encode(nil, append(text, ']')))}
 }
 
 // unpacker turns rows into values, which are the caller's to change, and remembers the first error.
@@ -81,7 +81,7 @@ func (u *unpacker) all(p packed) []*value.Dict {
 	if p.count == 0 {
 		return nil
 	}
-	text, unpackErr := s2.Decode(nil, []byte(p.data))
+	text, unpackErr := snappy.Decode(nil, []byte(p.data))
 	list, err := value.ParseJSON(string(text))
 	if err = cmp.Or(unpackErr, err); err != nil {
 		u.err = cmp.Or(u.err, fmt.Errorf("reading NetBox's reply: %w", err))

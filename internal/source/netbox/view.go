@@ -51,7 +51,7 @@ func (s *source) view() *view {
 // device returns an id's data, or nil for an optional id that NetBox lacks.
 func (v *view) device(ctx context.Context, q external.Query) (*device, error) {
 	d, err := v.freshDevice(ctx, q)
-	if errors.Is(err, ErrUnknown) && v.isOptional(q.ID) {
+	if v.mayLack(q.ID, err) {
 		err = nil
 	}
 	last, hasLast := v.last.get(q.ID)
@@ -71,8 +71,9 @@ func (v *view) device(ctx context.Context, q external.Query) (*device, error) {
 	return d, err
 }
 
-func (s *source) isOptional(id string) bool {
-	return slices.ContainsFunc(s.optional, func(pattern string) bool { return data.Glob(pattern, id) })
+// mayLack reports whether err says that NetBox lacks an id, which the user has allowed.
+func (s *source) mayLack(id string, err error) bool {
+	return errors.Is(err, ErrUnknown) && slices.ContainsFunc(s.optional, func(pattern string) bool { return data.Glob(pattern, id) })
 }
 
 func (v *view) freshDevice(ctx context.Context, q external.Query) (*device, error) {
@@ -197,7 +198,7 @@ func (v *view) cached(want selection, id string) (*device, error) {
 		return nil, errNotFetched
 	}
 	d, err := shared.device(want, id)
-	if isFault(err) && !(errors.Is(err, ErrUnknown) && v.isOptional(id)) {
+	if isFault(err) && !v.mayLack(id, err) {
 		return v.own.device(want, id)
 	}
 	return d, err
