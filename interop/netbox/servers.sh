@@ -10,7 +10,7 @@ start_databases() {
 	NETBOX_ROOT=$(mktemp -d /tmp/goproxy-netbox.XXXXXX)
 	export NETBOX_ROOT PGHOST="$NETBOX_ROOT" PGUSER=netbox PGDATABASE=netbox
 	started=
-	trap 'kill $started 2>/dev/null; wait; rm -rf "$NETBOX_ROOT"' EXIT
+	trap 'kill -INT $started 2>/dev/null; wait; rm -rf "$NETBOX_ROOT"' EXIT
 	trap 'exit 1' INT TERM HUP
 	cp -R "$here/conf" "$NETBOX_ROOT/conf"
 
