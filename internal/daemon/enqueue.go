@@ -22,6 +22,8 @@ type storedJob struct {
 	// Devices may have runs left. The history tells which of those have started.
 	Devices    []string `json:"devices"`
 	IsRetrying bool     `json:"retrying,omitempty"`
+	// Open is set until it is known which of the devices match.
+	Open *openChoice `json:"open_choice,omitempty"`
 }
 
 func (j storedJob) spec() job.Spec {
@@ -41,11 +43,11 @@ type Receipt struct {
 	IsRepeat bool
 }
 
-// Enqueue stores a job for the devices that choose picks, and then runs it: on each
+// Enqueue stores a job for the devices that its target and choice pick, and then runs it: on each
 // device once, after the jobs that were enqueued before it, and through restarts and
 // fail-overs. A key, unless it is empty, is the same for a request and its repeats.
 // After an error nothing runs.
-func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose func() (fleet.Selection, error)) (Receipt, error) {
+func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choice Choice) (Receipt, error) {
 	if !s.begin() {
 		return Receipt{}, job.ErrStopping
 	}
@@ -61,8 +63,14 @@ func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose
 		return Receipt{}, fmt.Errorf("%w: %w", ErrNotStored, err)
 	}
 	spec.Expect.Parts = snapshot.FetchedDigests() // an instance that takes the job over must not be behind
-	selection, err := choose()
-	if err == nil {
+	var open *openChoice
+	selection, err := choice.choose(ctx, s.Runtime(), spec)
+	switch {
+	case err != nil:
+	case len(selection.Undecided)+len(spec.NeverTogether) > 0 && snapshot.Outage() != nil:
+		selection = fleet.Selection{IDs: selection.All()}
+		open, err = choice.leaveOpen(spec.Target)
+	default:
 		selection, _, err = s.runner(nil).Prepare(ctx, spec, selection)
 	}
 	if err != nil {
@@ -72,7 +80,7 @@ func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choose
 	if err != nil {
 		return Receipt{}, err
 	}
-	w, err := s.store(ctx, storedJob{Encoded: encoded, Key: key, Devices: selection.IDs}, selection.All())
+	w, err := s.store(ctx, storedJob{Encoded: encoded, Key: key, Devices: selection.IDs, Open: open}, selection.All())
 	if errors.Is(err, ErrQueueFull) {
 		return Receipt{}, err
 	} else if err != nil {

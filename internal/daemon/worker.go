@@ -98,9 +98,14 @@ func (w *worker) resume() {
 
 func (w *worker) run() {
 	function, _ := w.Runtime().Table().Entry(proxy.FunctionKind, w.job.Function) // an unknown one is refused later
-	spec, err := w.job.spec().WithDefaults(function).After(w.failed)
 	if retry(w.ctx, w.claimKey); w.repeatOf != "" {
-		err = fmt.Errorf("it repeats the job %s", w.repeatOf)
+		w.conclude(fmt.Errorf("it repeats the job %s", w.repeatOf))
+		return
+	}
+	var spec job.Spec
+	err := w.makeOpenChoice()
+	if err == nil {
+		spec, err = w.job.spec().WithDefaults(function).After(w.failed)
 	}
 	if err == nil {
 		err = w.makePasses(spec)
@@ -151,6 +156,9 @@ func (w *worker) makePasses(spec job.Spec) error {
 // storeRevision stores the tree's digests with a roll-out that is about to begin, so that no process resumes it on another tree.
 func (w *worker) storeRevision() (source.Digests, error) {
 	snapshot, err := w.Runtime().Refresh(w.ctx)
+	if err == nil {
+		err = snapshot.Outage() // its first wave would fail, and not be tried again
+	}
 	if err != nil {
 		return source.Digests{}, err
 	}
@@ -197,9 +205,13 @@ func (w *worker) save() storedJob {
 
 func (w *worker) deferDevice(id, why string) {
 	if !w.deferred[id] && w.life.Err() == nil {
-		w.Report(id, fmt.Errorf("the job %s waits, and is tried again until %s: %s", w.job.JID, w.deadline.Format(time.DateTime), why))
+		w.Report(id, w.waiting(why))
 	}
 	w.deferred[id] = true
+}
+
+func (w *worker) waiting(why string) error {
+	return fmt.Errorf("the job %s waits, and is tried again until %s: %s", w.job.JID, w.deadline.Format(time.DateTime), why)
 }
 
 var errNotHeld = errors.New("not started: this daemon no longer holds the device")

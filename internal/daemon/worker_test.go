@@ -7,15 +7,12 @@ import (
 	"time"
 
 	"goproxy/drivers"
-	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/proxy"
 )
 
 func enqueueUse(t *testing.T, s *Service) (Receipt, error) {
-	return s.Enqueue(t.Context(), job.Spec{Request: proxy.Request{Function: "wire.use"}}, "", func() (fleet.Selection, error) {
-		return fleet.Selection{IDs: []string{"d0"}}, nil
-	})
+	return s.Enqueue(t.Context(), job.Spec{Request: proxy.Request{Function: "wire.use"}}, "", Choice{Among: []string{"d0"}})
 }
 
 func wantOutcome(t *testing.T, s *Service, taken Receipt, want job.Outcome) {

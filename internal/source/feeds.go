@@ -24,6 +24,17 @@ func (s *Snapshot) Fetch(ctx context.Context, wanted func(*external.Feed) bool) 
 	return s.masker().MaskError(errors.Join(parallel.Map(feeds, fetchAtOnce, func(f *external.Feed) error { return f.Fetch(ctx) })...))
 }
 
+// Outage returns why git or a source that is polled is out of reach, as far as the last attempts tell.
+func (s *Snapshot) Outage() error {
+	causes := []error{s.Stale()}
+	for _, feed := range s.Feeds() {
+		if feed.Update != nil && !feed.AtStart {
+			causes = append(causes, feed.Status().Err)
+		}
+	}
+	return s.masker().MaskError(errors.Join(causes...))
+}
+
 // FeedsVersion changes whenever a ref of a repository moves, or a source that is polled reports a change.
 func (s *Snapshot) FeedsVersion() string {
 	version := s.refs()

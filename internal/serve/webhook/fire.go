@@ -7,10 +7,7 @@ import (
 	"slices"
 
 	"goproxy/internal/daemon"
-	"goproxy/internal/fleet"
-	"goproxy/internal/job"
 	"goproxy/internal/salt/data"
-	"goproxy/proxy"
 	"goproxy/value"
 )
 
@@ -31,7 +28,7 @@ func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, pa
 	for path, wanted := range h.when.All() {
 		if got, found := data.Traverse(payload, value.Str(path), data.Delimiter); !found {
 			return daemon.Receipt{}, fmt.Errorf("%w on %s: %w", ErrIgnored, value.Str(path), ErrNoPath)
-		} else if !isAmong(got, wanted) {
+		} else if !daemon.IsAmong(got, wanted) {
 			return daemon.Receipt{}, fmt.Errorf("%w on %s", ErrIgnored, value.Str(path))
 		}
 	}
@@ -50,48 +47,6 @@ func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, pa
 	spec := h.spec
 	spec.Args, spec.Target = argsOf(args, kwargs), spec.TargetFor(service.Runtime().Table())
 	spec.Waits = true
-	return service.Enqueue(ctx, spec, key, func() (fleet.Selection, error) {
-		ids := slices.DeleteFunc(service.Fleet(), func(id string) bool { return h.devices != nil && !isAmong(id, devices) })
-		if len(ids) == 0 {
-			return fleet.Selection{}, errNobody
-		}
-		selection, err := fleet.SelectAmong(ctx, service.Runtime(), spec.Target, func() ([]string, error) { return ids, nil })
-		if err != nil {
-			return fleet.Selection{}, err
-		}
-		return narrow(ctx, service.Runtime(), spec, selection, grains.(*value.Dict), pillar.(*value.Dict))
-	})
-}
-
-var errNobody = fmt.Errorf("%w the payload", fleet.ErrNoDevice)
-
-// narrow keeps the devices whose grains and pillar have the wanted values.
-func narrow(ctx context.Context, rt *proxy.Runtime, spec job.Spec, all fleet.Selection, grains, pillar *value.Dict) (fleet.Selection, error) {
-	if grains.Len()+pillar.Len() == 0 {
-		return all, nil
-	}
-	// A device that is resolved later would have to meet the target alone.
-	all, err := fleet.ResolveTargets(ctx, rt, spec.Expr, spec.Parallel, all)
-	if err != nil {
-		return fleet.Selection{}, err
-	}
-	return fleet.Narrow(ctx, rt, all, fleet.Condition{
-		Paths: value.Strs(grains.Keys()), ReadsPillar: pillar.Len() > 0, Target: spec.Target,
-		Matches: func(call *proxy.Call) bool { return hasAll(call.Grains(), grains) && hasAll(call.Pillar(), pillar) },
-	})
-}
-
-func hasAll(root, wanted *value.Dict) bool {
-	for path, want := range wanted.All() {
-		if got, found := data.Traverse(root, value.Str(path), data.Delimiter); !found || !isAmong(got, want) {
-			return false
-		}
-	}
-	return true
-}
-
-// isAmong reports whether v equals wanted, or an item of it if that is a list.
-func isAmong(v, wanted any) bool {
-	choices := value.OneOrMany(wanted)
-	return slices.ContainsFunc(choices, func(choice any) bool { return value.Equal(v, choice) })
+	ids := slices.DeleteFunc(service.Fleet(), func(id string) bool { return h.devices != nil && !daemon.IsAmong(id, devices) })
+	return service.Enqueue(ctx, spec, key, daemon.Choice{Among: ids, Grains: grains.(*value.Dict), Pillar: pillar.(*value.Dict)})
 }
