@@ -82,6 +82,7 @@ type app struct {
 	showSecrets bool
 	fromMaster  bool
 	noContact   bool                      // the command contacts no device
+	usesDaemons bool                      // a daemon runs the job on the devices that it manages
 	skipsFetch  func(*config.Config) bool // if it is set and holds, the command runs no job, and makes do with the copies of git on disk
 	remote      remote
 	spec        job.Spec // the job that the flags describe

@@ -41,7 +41,11 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 		return nil, err
 	}
 	joined := joins(snapshot.Config())
-	if snapshot, err = snapshot.Open(ctx, a.Getenv, source.Opening{ForMaster: joined, Offline: a.skipsFetch != nil && a.skipsFetch(snapshot.Config())}); err != nil {
+	opening := source.Opening{
+		ForMaster: joined, ForMinion: !joined && a.usesDaemons && executor.LeavesSourcesToMaster(snapshot.Config()),
+		Offline: a.skipsFetch != nil && a.skipsFetch(snapshot.Config()),
+	}
+	if snapshot, err = snapshot.Open(ctx, a.Getenv, opening); err != nil {
 		return nil, err
 	}
 	own, err := custom.Load(ctx, snapshot, a.Modules)
@@ -105,6 +109,7 @@ func (a *app) openExecutor(ctx context.Context, offline bool) (_ executor.Execut
 		Modules: a.Modules, OpenRuntime: a.openRuntime, FromMaster: a.fromMaster, Offline: offline, User: a.user(), Getenv: a.Getenv, Warn: a.warn,
 	}
 	if !offline {
+		a.usesDaemons = !a.noContact
 		if options.Server, err = a.server(); err != nil {
 			return nil, err
 		}

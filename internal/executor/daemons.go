@@ -24,11 +24,15 @@ const daemonTimeout = 15 * time.Second
 var errRunHere = errors.New("the command is to run the job itself")
 
 // oneDaemonHasAll reports whether one daemon manages just the devices that a target would be tried on.
-func (l *local) oneDaemonHasAll(ctx context.Context) bool {
+func (l *local) oneDaemonHasAll(ctx context.Context, spec job.Spec) bool {
 	if len(l.daemons) != 1 {
 		return false
 	}
 	ids, err := l.rt.Inventory(ctx)
+	if err != nil && l.rt.Snapshot().Outage() != nil && !l.mustAgree(spec) {
+		l.Warn("goproxy: note: the target is tried only on the daemon's devices: %v", err)
+		return true
+	}
 	if err != nil || slices.ContainsFunc(ids, func(id string) bool { return l.daemonOf[id] == nil }) {
 		return false
 	}

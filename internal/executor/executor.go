@@ -126,3 +126,9 @@ func HasDaemon(cfg *config.Config, id string) bool {
 	daemons, _ := daemon.Running(cfg.StateDir) // one that cannot be found is not relied on
 	return cluster.IsConfigured(cfg) || slices.ContainsFunc(daemons, func(d daemon.Daemon) bool { return slices.Contains(d.Devices, id) })
 }
+
+// LeavesSourcesToMaster reports whether a master's file names sources, while the daemons that run jobs are that master's minions.
+func LeavesSourcesToMaster(cfg *config.Config) bool {
+	return cfg.HasMaster() && slices.ContainsFunc([]string{"gitfs_remotes", "ext_pillar", "roster"}, cfg.IsFromMaster) &&
+		(cluster.IsConfigured(cfg) || len(daemon.RunningOn(cfg.Dir, cfg.StateDir)) > 0)
+}

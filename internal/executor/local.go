@@ -53,7 +53,7 @@ func (l *local) Start(ctx context.Context, spec job.Spec) (running *job.Job, err
 		spec.Expect = l.digests(ctx, spec)
 	}
 	// A daemon has the devices' connections and a master's pillar, which the target may need.
-	if len(spec.IDs) == 0 && l.oneDaemonHasAll(ctx) {
+	if len(spec.IDs) == 0 && l.oneDaemonHasAll(ctx, spec) {
 		if running, err = l.submit(ctx, api.Local(l.daemons[0].Socket), spec); !errors.Is(err, errRunHere) {
 			return running, err
 		}

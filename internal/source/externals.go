@@ -13,6 +13,7 @@ import (
 	"goproxy/internal/source/external"
 	"goproxy/internal/source/git"
 	"goproxy/internal/suggest"
+	"goproxy/templates"
 	"goproxy/value"
 )
 
@@ -56,6 +57,8 @@ type extPillar struct {
 type Opening struct {
 	// ForMaster leaves files and pillar to the master that the snapshot is about to join.
 	ForMaster bool
+	// ForMinion leaves them to a daemon that has joined a master. A job that runs in this process is refused.
+	ForMinion bool
 	// Offline makes do with the copies of git repositories that are on disk. No job may run on those.
 	Offline bool
 }
@@ -65,12 +68,16 @@ type Opening struct {
 func (s *Snapshot) Open(ctx context.Context, getenv func(string) string, opening Opening) (*Snapshot, error) {
 	next, h := *s, external.NewHost(s.config, s.secrets, getenv)
 	x := &externals{opened: true, opening: opening, maskKey: []byte(rand.Text())}
-	if !opening.ForMaster {
+	leaves := opening.ForMaster || opening.ForMinion
+	if opening.ForMinion {
+		x.unread = leftToMaster(h.Config)
+	}
+	if !leaves {
 		x.openFiles(ctx, h)
 		x.openPillars(ctx, h)
 	}
 	// A master's file names a roster for salt-sproxy, and its minions know nothing of it.
-	if !h.Config.DoesWithout(config.RosterInput) && (!opening.ForMaster || !h.Config.IsFromMaster("roster")) {
+	if !h.Config.DoesWithout(config.RosterInput) && (!leaves || !h.Config.IsFromMaster("roster")) {
 		x.openRoster(ctx, h)
 	}
 	next.externals, x.feeds = x, h.Feeds()
@@ -134,6 +141,27 @@ func unreadPillar(entry config.ExtPillar, kinds []string) config.Unread {
 		u.Cure = "correct the name" + question + " Otherwise " + u.Cure
 	}
 	return u
+}
+
+// leftToMaster returns the sources that [Opening.ForMinion] leaves closed.
+func leftToMaster(cfg *config.Config) (all []config.Unread) {
+	add := func(name string, at templates.Position) {
+		all = append(all, config.Unread{
+			Name: name, Position: at, MasterReads: true,
+			Cause: fmt.Sprintf("while a daemon has joined the Salt master, commands leave '%s' to that master", name),
+			Cure:  "for a device that the daemon does not manage, give --from-master",
+		})
+	}
+	if slices.Contains(cfg.FileServers(), gitServer) {
+		add(gitServer, cfg.PositionOf("gitfs_remotes"))
+	}
+	for _, entry := range cfg.ExtPillars() {
+		add(entry.Name, entry.Position)
+	}
+	if cfg.IsFromMaster("roster") && cfg.Opts.Get("roster") == "netbox" {
+		add(config.RosterInput, cfg.PositionOf("roster"))
+	}
+	return all
 }
 
 func (x *externals) openRoster(ctx context.Context, h *external.Host) {
