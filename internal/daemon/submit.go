@@ -92,6 +92,7 @@ func (s *Service) SubmitTo(ctx context.Context, spec job.Spec, choose func() (fl
 		}
 		s.dismiss(running, weight)
 		announce(JobEnded)
+		s.announceSources() // the job may be the first to find one down
 	})
 	return running, nil
 }

@@ -55,6 +55,7 @@ func TestAnOutageOfNetBoxLosesNoHookAndStopsNoRead(t *testing.T) {
 	s.Expect(0, "True", "call", "-t", "*", "test.ping")
 	nb.SetDown(true)
 	s.Expect(0, "only on the daemon's devices", "call", "-t", "*", "test.ping")
+	d.Await(`source-changed source="netbox.* error=`)
 	askAPI(t, http.MethodPost, d.Await(`url=(\S+)\n`)+"/v1/hooks/edit", "{}", http.StatusAccepted)
 	nb.SetDown(false)
 	awaitVLANs(s, 1, "vlan 10")
