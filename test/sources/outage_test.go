@@ -77,3 +77,18 @@ func TestCommandsBesideAMinionLeaveSourcesToItsMaster(t *testing.T) {
 	}
 	s.Expect(0, "vlan 20", "render", "-d", "sw1")
 }
+
+func TestSchedulesGoOnOnceNetBoxIsBack(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	nb := netboxtest.New(t, netboxtest.Options{})
+	nb.AddSwitch(netboxtest.Switch{Name: "sw1", Address: "127.0.0.1/8", Platform: "eos"})
+	s.Write("goproxy.yml", rig.Settings+fmt.Sprintf("ext_pillar: [netbox: {api_url: '%s/api', api_token: %s}]\n", nb.URL, netboxtest.Token)+
+		"schedule: {states: {function: state.apply, seconds: 1}}\n")
+	d := s.Run()
+	awaitVLANs(s, 0, "vlan 10")
+	nb.SetDown(true)
+	d.Await("no scheduled job runs on this device")
+	s.Write("salt/vlan.sls", rig.VLANState("20"))
+	nb.SetDown(false)
+	awaitVLANs(s, 0, "vlan 10,20")
+}

@@ -96,6 +96,8 @@ type timetable struct {
 	readBy  sources
 	fault   string
 	retryAt time.Time
+	// inOutage is set if git or NetBox was down at the fault, which may then end with that.
+	inOutage bool
 	// unreadSince is when the device appeared, until its pillar has been read.
 	unreadSince time.Time
 
@@ -203,7 +205,8 @@ func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
 	_, cameUp := s.cameUp.LoadAndDelete(id)
 	sources := s.sources
 	sources.revision = s.Runtime().Snapshot().PillarVersion(id)
-	if d.readBy == sources && !cameUp && (d.fault == "" || at.Before(d.retryAt)) {
+	isBack := d.inOutage && s.Runtime().Snapshot().Outage() == nil
+	if d.readBy == sources && !cameUp && !isBack && (d.fault == "" || at.Before(d.retryAt)) {
 		return
 	}
 	entries, err := s.read(ctx, id)
@@ -217,6 +220,7 @@ func (s *scheduler) update(ctx context.Context, id string, at time.Time) {
 		}
 	}
 	d.readBy, d.fault, d.retryAt, d.unreadSince = sources, fault, at.Add(readRetry), time.Time{}
+	d.inOutage = err != nil && s.Runtime().Snapshot().Outage() != nil
 	s.assign(id, entries, since)
 }
 
