@@ -121,7 +121,7 @@ func (d *Device) HealthCheck(ctx context.Context) {
 func (d *Device) setLoginErr(ctx context.Context, call *Call, err error) {
 	var health Health
 	switch {
-	case ctx.Err() != nil, errors.Is(err, secrets.ErrOtherEnvironment), errors.Is(err, netconfig.ErrBusy): // none says anything of the device
+	case ctx.Err() != nil, errors.Is(err, secrets.ErrOtherEnvironment), errors.Is(err, netconfig.ErrBusy), errors.Is(err, ErrStale): // none says anything of the device
 		return
 	case err != nil && !call.unreachable:
 		health = Health{State: Misconfigured, Error: call.masker.Mask(err.Error())}

@@ -80,12 +80,26 @@ func (w *worker) makeOpenChoice() error {
 	if open == nil {
 		return nil
 	}
-	var err error
-	isReported := false
+	spec, wanted := w.job.spec(), saltwire.UnpackArgs(open.Wanted).Keywords
+	spec.Expr, spec.Waits = open.Target, true
+	spec.Target = spec.TargetFor(w.Runtime().Table())
+	choice := Choice{Among: w.save().Devices}
+	choice.Grains, _ = wanted.Get("grains").(*value.Dict)
+	choice.Pillar, _ = wanted.Get("pillar").(*value.Dict)
+	var (
+		selection      fleet.Selection
+		err, choiceErr error
+		isReported     bool
+	)
 	retry(w.ctx, func() bool {
 		var snapshot *source.Snapshot
 		if snapshot, err = w.Runtime().Refresh(w.ctx); err == nil {
 			err = snapshot.Outage()
+		}
+		if err == nil {
+			if selection, choiceErr = choice.choose(w.ctx, w.Runtime(), spec); len(selection.Undecided) > 0 {
+				err = snapshot.AnyOutage()
+			}
 		}
 		if err != nil && !isReported && w.ctx.Err() == nil {
 			w.Report("", w.waiting(err.Error()))
@@ -98,14 +112,7 @@ func (w *worker) makeOpenChoice() error {
 	if err = cmp.Or(context.Cause(w.ctx), err); err != nil {
 		return err
 	}
-	spec, wanted := w.job.spec(), saltwire.UnpackArgs(open.Wanted).Keywords
-	spec.Expr, spec.Waits = open.Target, true
-	spec.Target = spec.TargetFor(w.Runtime().Table())
-	choice := Choice{Among: w.save().Devices}
-	choice.Grains, _ = wanted.Get("grains").(*value.Dict)
-	choice.Pillar, _ = wanted.Get("pillar").(*value.Dict)
-	selection, err := choice.choose(w.ctx, w.Runtime(), spec)
-	if err == nil {
+	if err = choiceErr; err == nil {
 		selection, _, err = w.runner(nil).Prepare(w.ctx, spec, selection)
 	}
 	if errors.Is(err, fleet.ErrNoDevice) {

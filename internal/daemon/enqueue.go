@@ -67,7 +67,7 @@ func (s *Service) Enqueue(ctx context.Context, spec job.Spec, key string, choice
 	selection, err := choice.choose(ctx, s.Runtime(), spec)
 	switch {
 	case err != nil:
-	case len(selection.Undecided)+len(spec.NeverTogether) > 0 && snapshot.Outage() != nil:
+	case len(selection.Undecided) > 0 && snapshot.AnyOutage() != nil, len(spec.NeverTogether) > 0 && snapshot.Outage() != nil:
 		selection = fleet.Selection{IDs: selection.All()}
 		open, err = choice.leaveOpen(spec.Target)
 	default:

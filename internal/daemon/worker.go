@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"goproxy/internal/fleet"
@@ -81,7 +82,7 @@ func (w *worker) resume() {
 		if run.Outcome.Ended() {
 			w.backlog.ended(w.entry, run.Device)
 		}
-		if run.Outcome.Ended() && !run.Outcome.Succeeded() {
+		if run.Outcome.Ended() && !run.Outcome.Succeeded() && !strings.HasSuffix(run.Error, errNoMatch.Error()) {
 			w.failed = append(w.failed, run.Device)
 		}
 		if end := run.Started.Add(run.Duration); run.Outcome == job.Changed && end.After(lastChange) {

@@ -25,10 +25,15 @@ func (s *Snapshot) Fetch(ctx context.Context, wanted func(*external.Feed) bool) 
 }
 
 // Outage returns why git or a source that is polled is out of reach, as far as the last attempts tell.
-func (s *Snapshot) Outage() error {
+func (s *Snapshot) Outage() error { return s.outage(true) }
+
+// AnyOutage is [Snapshot.Outage] with the sources that only jobs ask. It is news only just after one has.
+func (s *Snapshot) AnyOutage() error { return s.outage(false) }
+
+func (s *Snapshot) outage(onlyPolled bool) error {
 	causes := []error{s.Stale()}
 	for _, feed := range s.Feeds() {
-		if feed.Update != nil && !feed.AtStart {
+		if (feed.Update != nil || !onlyPolled) && !feed.AtStart {
 			causes = append(causes, feed.Status().Err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"goproxy/internal/source/netbox/netboxtest"
@@ -41,6 +42,29 @@ func TestAHooksJobOutlastsAnOutageOfGit(t *testing.T) {
 			awaitVLANs(s, 0, c.first)
 		})
 	}
+}
+
+func TestAHooksJobOutlastsAnOutageOfAnHTTPPillar(t *testing.T) {
+	s := rig.NewFleet(t, 2)
+	var isDown atomic.Bool
+	server := startCMDB(t, func(w http.ResponseWriter, r *http.Request) {
+		if isDown.Load() {
+			w.WriteHeader(http.StatusNotImplemented) // which is not asked again at once
+			return
+		}
+		fmt.Fprintf(w, `{"own": %q}`, r.URL.Path[1:])
+	})
+	s.Write("goproxy.yml", rig.Settings+rig.API+"ext_pillar: [http_json: {url: '"+server.URL+"/%s'}]\n"+
+		"webhooks:\n  edit: {token: "+rig.Token+", function: state.apply, target: 'I@own:sw2'}\n")
+	d := s.Run()
+	s.Await(0, "(?s)sw1 +up.*sw2 +up", "status")
+	isDown.Store(true)
+	askAPI(t, http.MethodPost, d.Await(`url=(\S+)\n`)+"/v1/hooks/edit", "{}", http.StatusAccepted)
+	d.Await("waits, and is tried again")
+	isDown.Store(false)
+	d.Await("msg=job-ended")
+	awaitVLANs(s, 1, "vlan 10")
+	awaitVLANs(s, 0, "")
 }
 
 func TestAnOutageOfNetBoxLosesNoHookAndStopsNoRead(t *testing.T) {

@@ -19,7 +19,7 @@ func (f *frame) global(name string) (any, bool) {
 	case "salt":
 		return saltFunctions{f.render}, true
 	case "__salt__":
-		return saltFunctions{f.render}, f.render.syntax.InStack
+		return saltFunctions{f.render}, f.syntax.InStack
 	case "ifelse":
 		return saltFunction{f.render, "match.ifelse"}, true
 	case "self":
