@@ -111,6 +111,9 @@ func TestSchedulesGoOnOnceNetBoxIsBack(t *testing.T) {
 	d := s.Run()
 	awaitVLANs(s, 0, "vlan 10")
 	nb.SetDown(true)
+	d.Await("outcome=failed")
+	s.Expect(1, `sw1 +up`, "status")
+	s.SetLogin(0, "timeout: 30") // so that the schedules are read again
 	d.Await("no scheduled job runs on this device")
 	s.Write("salt/vlan.sls", rig.VLANState("20"))
 	nb.SetDown(false)
