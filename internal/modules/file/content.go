@@ -11,7 +11,6 @@ import (
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
-	"goproxy/templates"
 	"goproxy/value"
 )
 
@@ -168,9 +167,9 @@ func (f managedFile) unable(err error) error {
 
 // render runs a template with vars, under the state's defaults and context.
 func (f managedFile) render(ctx context.Context, file tree.File, vars *value.Dict) (string, error) {
-	engine := templates.Engine(f.call.Text("template"))
-	if engine != templates.Jinja && engine != templates.Pongo2 && engine != templates.GoTemplate {
-		return "", comment("Specified template format " + string(engine) + " is not supported")
+	engine, err := readEngine(f.call.Text("template"))
+	if err != nil {
+		return "", err
 	}
 	vars.Update(f.variables)
 	output, err := f.caller.Renderer().Text(ctx, engine, file, vars)

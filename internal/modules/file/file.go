@@ -27,6 +27,7 @@ func Module() proxy.Module {
 		proxy.Reads.Function("join", "Join the parts of a path. An absolute part starts it afresh.", join, value.Rest("args")),
 		proxy.Reads.Function("basename", "Return what follows the last slash of a path.", basename, path...),
 		proxy.Reads.Function("dirname", "Return what comes before the last slash of a path.", dirname, path...),
+		applyTemplateFunction(),
 	}, States: []proxy.State{
 		proxy.Previews.State("managed", "Make a file under local_dirs hold a source, a rendered template or the given contents.",
 			managed, managedParams()...),

@@ -21,7 +21,7 @@ var errPayloadCode = errors.New("the webhook's payload has '{{', '{%', '{#' or a
 // follow returns what has been read from a text, as a value that the job's trace follows.
 func (p *pass) follow(text string, doc value.Document, parse func(string) (value.Document, error)) (any, error) {
 	reading := templates.Reading{Text: p.doc.traced.Rewritten(text), Document: doc, Parse: parse, Origin: p.doc.Origin}
-	takers := []string{"template_source", "net.load_", "pyeapi", "replace_pattern", "blockreplace"}
+	takers := []string{"template_source", "net.load_", "pyeapi", "netmiko_config", "apply_template_on_contents", "replace_pattern", "blockreplace"}
 	// Only these take config inline, and other files are spared a second reading.
 	reading.Config = p.mayHoldConfig() && slices.ContainsFunc(takers, func(name string) bool {
 		return strings.Contains(text, name)

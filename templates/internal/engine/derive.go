@@ -56,7 +56,7 @@ func (t *Tracer) survey(result any, operands value.Tuple) (picked, own, data, em
 		if text, ok := v.(string); ok {
 			id, _ := value.IdentityOf(v)
 			picked, empty = picked || single && id == wanted, empty || text == ""
-			if broken := t.config && value.HasLineBreak(text); broken || t.marks {
+			if broken := t.config && value.HasLineBreak(text); broken || t.hasMarks() {
 				made := t.trace.lookup(v).made
 				own, data = own || made, data || broken && !made
 			}

@@ -29,6 +29,7 @@ type Trace struct {
 	misreads int // but for booleans
 	booleans int
 	hasCode  bool // see [Trace.AddPayload]
+	hasMarks bool // a render has handed on a text that may have marks; see [Trace.KeepRendered]
 	size     int
 	seed     maphash.Seed
 	places   []place // of the marks
@@ -54,6 +55,8 @@ type record struct {
 	edits []edit
 	// made is set for a text that a template made: only its marked line breaks are data.
 	made bool
+	// rendered is set if that template was itself a value, and so may be data.
+	rendered bool
 	// boolean is set for a yes, no, on or off.
 	boolean *Misread
 	// A number is kept, so that no other gets its identity. Texts may be many and
@@ -147,6 +150,18 @@ func (t *Trace) Keep(text Text) string {
 		return text.text
 	}
 	kept, _ := t.amend(text.text, []edit{{inner: text.edits}}, false).(string)
+	return kept
+}
+
+// KeepRendered is [Trace.Keep] for the output of a render with Config. A template
+// that prints it at the start of a line passes on all that is known of it.
+func (t *Trace) KeepRendered(text Text) string {
+	if t == nil || len(text.edits) == 0 && !value.HasLineBreak(text.text) {
+		return text.text
+	}
+	kept := strings.Clone(text.text) // it may be one value of data, as it was printed
+	t.store(kept, record{edits: text.edits, made: true, rendered: true})
+	t.hasMarks = t.hasMarks || len(text.edits) > 0
 	return kept
 }
 

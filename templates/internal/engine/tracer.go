@@ -26,6 +26,8 @@ func (t *Tracer) Active() bool { return t.config || t.Misreads() }
 // Misreads reports whether YAML has changed any value of the job.
 func (t *Tracer) Misreads() bool { return t.trace != nil && t.trace.misreads > 0 }
 
+func (t *Tracer) hasMarks() bool { return t.marks || t.config && t.trace.hasMarks }
+
 // Print is a value on its way into a text.
 type Print struct {
 	Value any
@@ -50,8 +52,11 @@ func (t *Tracer) appendEdits(edits []edit, before string, p Print, printedAt Pos
 	text, isText := p.Value.(string)
 	broken := t.config && isText && value.HasLineBreak(text)
 	var known record
-	if broken || t.marks && isText || t.Misreads() {
+	if broken || t.hasMarks() && isText || t.Misreads() {
 		known = t.trace.lookup(p.Value)
+	}
+	if known.rendered && broken && !startsLine(before) {
+		known.made = false
 	}
 	var own []edit
 	switch {
@@ -117,6 +122,12 @@ func awaitsWord(text string) bool {
 	return text == "" || strings.HasSuffix(text, `"`) || rest != text && !strings.HasSuffix(rest, "\n")
 }
 
+// startsLine reports whether what follows a text is the first word of its line.
+func startsLine(text string) bool {
+	rest := strings.TrimRight(text, " \t")
+	return rest == "" || strings.HasSuffix(rest, "\n")
+}
+
 // Insert tells out of a text that is appended next, and that the template has made.
 func (t *Tracer) Insert(out *Buffer, text Text) {
 	if len(text.edits) > 0 {
@@ -160,7 +171,7 @@ func (t *Tracer) made(text string, edits []edit) string {
 func (t *Tracer) Follows(result any) bool {
 	switch result := result.(type) {
 	case string:
-		return t.Misreads() || t.config && (t.marks || value.HasLineBreak(result) || hasGap(result) || t.trace.mayShowBoolean(result))
+		return t.Misreads() || t.config && (t.hasMarks() || value.HasLineBreak(result) || hasGap(result) || t.trace.mayShowBoolean(result))
 	case *value.List, value.Tuple:
 		return t.Active()
 	}
