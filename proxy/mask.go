@@ -25,6 +25,18 @@ func (c *Call) AddSecret(secret string) { c.masker.Add(secret) }
 // call's output repeats their lines.
 func (c *Call) AddSecretsIn(config string) { c.masker.AddConfig(config) }
 
+// AddSecretsNamedIn makes secrets of the values in some data whose keys say so.
+func (c *Call) AddSecretsNamedIn(data any) { c.masker.AddData(data) }
+
+// AddDerived makes a secret of what a function has made from the secrets in its arguments, as a template's filter does.
+func (c *Call) AddDerived(result any, args value.Args) (err error) {
+	defer value.Recover(&err)
+	if derivation := new(redact.Call); derivation.Set(result, nil, args) {
+		c.masker.Derive(derivation)
+	}
+	return nil
+}
+
 // Mask returns a text without the secrets that the call has met.
 func (c *Call) Mask(text string) string { return c.masker.Mask(text) }
 

@@ -21,11 +21,13 @@ import (
 	"goproxy/internal/modules/cp"
 	"goproxy/internal/modules/defaults"
 	"goproxy/internal/modules/dnsutil"
+	"goproxy/internal/modules/environ"
 	"goproxy/internal/modules/event"
 	"goproxy/internal/modules/file"
 	"goproxy/internal/modules/formula"
 	"goproxy/internal/modules/gnmi"
 	"goproxy/internal/modules/grains"
+	"goproxy/internal/modules/hashutil"
 	"goproxy/internal/modules/http"
 	"goproxy/internal/modules/log"
 	"goproxy/internal/modules/match"
@@ -69,11 +71,13 @@ func New(version string) cli.Program {
 			cp.Module(),
 			defaults.Module(),
 			dnsutil.Module(),
+			environ.Module(),
 			event.Module(),
 			file.Module(),
 			formula.Module(),
 			gnmi.Module(),
 			grains.Module(),
+			hashutil.Module(),
 			http.Module(),
 			log.Module(),
 			match.Module(),

@@ -118,3 +118,13 @@ func testTCP(t *testing.T, binary string, release harness.Release) {
 	s.call(t, "bare", addLoopback("10")...)
 	s.wantLoopbacks(t, "bare", "777", "10")
 }
+
+func (s *site) testFileModes(t *testing.T) {
+	s.join(t, nil, "modes")
+	if got := decode[string](t, s.call(t, "modes", "cp.stat_file", "salt://external.jinja").Result); !strings.HasPrefix(got, "06") {
+		t.Errorf("a file that its owner can read and write has the mode %q", got)
+	}
+	if got := s.call(t, "modes", "cp.stat_file", "salt://absent"); string(got.Result) != "null" {
+		t.Errorf("a missing file has the mode %s", got.Result)
+	}
+}

@@ -24,6 +24,7 @@ func TestMasters(t *testing.T) {
 			s := newSite(t, binary, release, nil)
 			t.Run("TakeOver", s.testTakeOver)
 			t.Run("PendingKey", s.testPendingKey)
+			t.Run("FileModes", s.testFileModes)
 			t.Run("SlowJob", s.testSlowJob)
 			t.Run("Reactor", s.testReactor)
 			t.Run("OwnJobs", s.testOwnJobs)

@@ -53,9 +53,10 @@ func httpBackend(t *testing.T, repo *gittest.Repo, password string) string {
 // surveyTemplate asks goproxy what gitfs.py asks Salt.
 const surveyTemplate = `{%- set answer = {'envs': salt['cp.envs']() | sort} %}
 {%- for env in pillar.envs %}
-{%- set texts = [] %}
+{%- set texts, modes = [], [] %}
+{%- for name in pillar.names %}{% do modes.append(salt['cp.stat_file']('salt://' ~ name, env)) %}{% endfor %}
 {%- for name in pillar.names %}{% do texts.append(salt['cp.get_file_str']('salt://' ~ name, saltenv=env)) %}{% endfor %}
-{%- do answer.update({'in ' ~ env: {'files': salt['cp.list_master'](env), 'dirs': salt['cp.list_master_dirs'](env), 'texts': texts}}) %}
+{%- do answer.update({'in ' ~ env: {'files': salt['cp.list_master'](env), 'dirs': salt['cp.list_master_dirs'](env), 'texts': texts, 'modes': modes}}) %}
 {%- endfor %}
 {{ answer | json }}`
 

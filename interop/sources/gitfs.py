@@ -1,7 +1,7 @@
 """Fetches and reads the file servers as a Salt master does.
 
 Each line of input is {"dir", "envs", "names"}. Each line of output has the environments, and for each of those
-asked for its files, its folders and the text of each of the names, which is false if there is no such file.
+asked for its files, its folders, and the mode and the text of each of the names. A missing file's text is false.
 """
 
 import json
@@ -13,6 +13,7 @@ from typing import Any
 
 import salt.config
 import salt.fileserver
+import salt.utils.files
 import salt.utils.gitfs
 
 
@@ -31,12 +32,17 @@ def survey(question: dict[str, Any]) -> dict[str, Any]:
         with open(path, encoding="utf-8") as file:
             return file.read()
 
+    def mode(env: str, name: str) -> str | None:
+        stat = server.find_file(name, env).get("stat")
+        return salt.utils.files.st_mode_to_octal(stat[0]) if stat else None
+
     answer: dict[str, Any] = {"envs": sorted(server.envs())}
     for env in question["envs"]:
         answer["in " + env] = {
             "files": server.file_list({"saltenv": env}),
             "dirs": [name for name in server.dir_list({"saltenv": env}) if name != "."],
             "texts": [text(env, name) for name in question["names"]],
+            "modes": [mode(env, name) for name in question["names"]],
         }
     return answer
 

@@ -187,6 +187,14 @@ func (b *bench) succeed(words ...string) rig.Reply {
 	return r
 }
 
+// says makes a call that must succeed, and say something that matches a pattern.
+func (b *bench) says(pattern string, words ...string) {
+	b.T.Helper()
+	if r := b.succeed(words...); !regexp.MustCompile(pattern).MatchString(r.Said) {
+		b.T.Errorf("%q should say %q: %s", words, pattern, r.Said)
+	}
+}
+
 // refuse makes a call that must fail, and say something that matches a pattern.
 func (b *bench) refuse(pattern string, words ...string) {
 	b.T.Helper()

@@ -6,7 +6,7 @@ import (
 )
 
 // Element is part of a request. Text and attribute values are escaped, so they
-// cannot end the element or the message. Names are the caller's own constants.
+// cannot end the element or the message. The caller answers for the names.
 type Element struct {
 	name, attrs, content string
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"goproxy/value"
 )
 
 // maxDepth is far above the nesting of any reply.
@@ -90,6 +92,20 @@ func (n *Node) Verbatim() string {
 		return ""
 	}
 	return string(n.text)
+}
+
+// Element returns the node as part of a request, without namespaces.
+func (n *Node) Element() Element {
+	e := Leaf(n.Name, n.Text())
+	if len(n.Children) > 0 {
+		e = Tag(n.Name, value.Map(n.Children, (*Node).Element)...)
+	}
+	for _, attr := range n.attrs {
+		if attr.Name.Space == "" && attr.Name.Local != "xmlns" {
+			e = e.With(attr.Name.Local, attr.Value)
+		}
+	}
+	return e
 }
 
 // Attr returns an attribute, whatever its prefix, or "".

@@ -1,5 +1,5 @@
-// Package pyeapi is Salt's pyeapi.run_commands and pyeapi.config, also under
-// their names in the napalm module.
+// Package pyeapi is Salt's pyeapi.get_config, pyeapi.run_commands and pyeapi.config,
+// the last two also under their names in the napalm module.
 //
 // They reach only the call's own device, over its own connection, and config goes
 // in only through the flow of net.load_config.
@@ -13,18 +13,22 @@ import (
 	"strings"
 
 	"goproxy/drivers"
+	"goproxy/internal/modules/napalm"
 	"goproxy/internal/textedit"
 	"goproxy/proxy"
-	"goproxy/templates"
 	"goproxy/value"
 )
 
 // Module returns the pyeapi module.
 func Module() proxy.Module {
-	return proxy.Module{Name: "pyeapi", Traits: proxy.Gathers, Functions: functions("")}
+	params := value.Params{value.Optional("config", "running-config"), value.Optional("params", nil), value.Optional("as_string", false)}
+	return proxy.Module{Name: "pyeapi", Traits: proxy.Gathers, Functions: append(functions(""),
+		proxy.Reads.Function("get_config", "Return the running or the startup config, as a list of lines or as one text.",
+			getConfig, append(params, connectionParams()...)...),
+	)}
 }
 
-// Aliases returns the same functions as part of the napalm module.
+// Aliases returns those of its functions that the napalm module has too.
 func Aliases() proxy.Module {
 	return proxy.Module{Name: "napalm", Traits: proxy.Gathers, Functions: functions("pyeapi_")}
 }
@@ -38,10 +42,7 @@ func functions(prefix string) []proxy.Function {
 		Effect: proxy.Previews, Traits: proxy.OnlyExecs, Run: runCommands,
 	}, {
 		Name: prefix + "config", Doc: "Render commands or a file, load the result as net.load_config does, and return the diff.",
-		Params: slices.Concat(value.Params{
-			value.Optional("commands", nil), value.Optional("config_file", nil), value.Optional("template_engine", "jinja"),
-			value.Optional("context", nil), value.Optional("defaults", nil), value.Optional("saltenv", "base"), value.Optional("test", false),
-		}, connectionParams()),
+		Params: slices.Concat(value.Optionals(nil, "commands"), napalm.LoadParams(), connectionParams()),
 		Effect: proxy.Previews, Traits: proxy.Masked | proxy.LoadsTree, Run: config, Vet: vetConfig,
 	}}
 }
@@ -54,65 +55,31 @@ func runCommands(ctx context.Context, call *proxy.Call, args value.Bound) (any, 
 	if encoding != drivers.Text && encoding != drivers.JSON {
 		return nil, fmt.Errorf("encoding must be json or text, not '%s'", encoding)
 	}
-	commands, err := readCommands(call, args.Rest)
+	outputs, err := napalm.Exec(ctx, call, args.Rest, encoding, "pyeapi.config")
+	return value.NewList(outputs...), err
+}
+
+func getConfig(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	if err := checkConnection(ctx, call, args); err != nil {
+		return nil, err
+	}
+	command := strings.TrimSpace("show " + args.Text("config") + " " + args.Text("params"))
+	outputs, err := napalm.Exec(ctx, call, []any{command}, drivers.Text, "pyeapi.config")
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(commands, configures); i >= 0 {
-		return nil, fmt.Errorf("nothing was run, since command %d starts with configure; give config to pyeapi.config", i+1)
+	text := value.Text(outputs[0])
+	if args.Bool("as_string") {
+		return strings.TrimSpace(text), nil
 	}
-	outputs, err := call.Exec(ctx, commands, encoding)
-	switch {
-	case err != nil && len(outputs) > 0:
-		return nil, fmt.Errorf("%w; the commands before it ran", err)
-	case err != nil:
-		return nil, err
-	}
-	for _, output := range outputs {
-		if text, ok := output.(string); ok {
-			call.AddSecretsIn(text)
-		}
-	}
-	return value.NewList(outputs...), nil
-}
-
-// configures reports whether a line has a configure command in it, however abbreviated.
-func configures(line string) bool {
-	for command := range strings.SplitSeq(strings.ToLower(line), ";") {
-		words := strings.Fields(command)
-		if len(words) > 1 && (words[0] == "run" || words[0] == "do") {
-			words = words[1:]
-		}
-		if len(words) > 0 && abbreviates(words[0], "configure") {
-			return true
-		}
-	}
-	return false
-}
-
-func abbreviates(word, keyword string) bool { return strings.HasPrefix(keyword, word) }
-
-func readCommands(call *proxy.Call, items []any) ([]string, error) {
-	if len(items) == 0 {
-		return nil, errors.New("no command was given")
-	}
-	commands := make([]string, len(items))
-	for i, item := range items {
-		text, ok := item.(string)
-		if !ok {
-			return nil, fmt.Errorf("command %d must be text, not %s", i+1, value.TypeName(item))
-		}
-		call.AddSecretsIn(text)
-		commands[i] = text
-	}
-	return commands, nil
+	return value.ListOf(strings.Split(text, "\n")), nil
 }
 
 func config(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	if err := checkConnection(ctx, call, args); err != nil {
 		return nil, err
 	}
-	loader, keywords, err := loadCall(call, args)
+	load, err := readLoad(call, args)
 	if err != nil {
 		return nil, err
 	}
@@ -120,55 +87,34 @@ func config(ctx context.Context, call *proxy.Call, args value.Bound) (any, error
 	if err != nil {
 		return nil, err
 	}
-	answer, err := call.Call(ctx, loader, value.Args{Keywords: keywords})
-	if err != nil {
-		return nil, err
-	}
-	loaded, _ := answer.(*value.Dict)
-	if !value.Truth(loaded.Get("result")) {
-		return nil, errors.New(value.Str(loaded.Get("comment")))
-	}
-	if call.DryRun() || loaded.Get("diff") == "" {
-		return loaded.Get("diff"), nil
+	diff, err := load.Run(ctx, call)
+	if err != nil || call.DryRun() || diff == "" {
+		return diff, err
 	}
 	after, err := runningLines(ctx, call)
 	if err != nil {
 		call.Note(fmt.Sprintf("the change is committed, but the diff is the device's own, since the config could not be read again: %v", err))
-		return loaded.Get("diff"), nil
+		return diff, nil
 	}
 	return textedit.Diff(before, after), nil
 }
 
 func vetConfig(ctx context.Context, call *proxy.Call, args value.Bound) error {
-	loader, keywords, err := loadCall(call, args)
+	load, err := readLoad(call, args)
 	if err != nil {
 		return err
 	}
-	return call.VetCall(ctx, loader, value.Args{Keywords: keywords})
+	return load.Vet(ctx, call)
 }
 
-// loadCall turns the arguments of pyeapi.config into a call of the net module.
-func loadCall(call *proxy.Call, args value.Bound) (function string, keywords *value.Dict, err error) {
-	fileKey, textKey := "filename", "text"
-	function, keywords = "net.load_config", value.NewDict("saltenv", args.Get("saltenv"), "test", args.Get("test"))
-	if args.Bool("template_engine") {
-		function, fileKey, textKey = "net.load_template", "template_name", "template_source"
-		keywords.Set("skip_verify", true) // Salt has no parameter for a hash here.
-		for _, name := range []string{"template_engine", "context", "defaults"} {
-			keywords.Set(name, args.Get(name))
-		}
+func readLoad(call *proxy.Call, args value.Bound) (napalm.Load, error) {
+	if args.Bool("config_file") == args.Bool("commands") {
+		return napalm.Load{}, errors.New("give either commands or config_file; several commands go in one list")
 	}
-	switch {
-	case args.Bool("config_file") == args.Bool("commands"):
-		return "", nil, errors.New("give either commands or config_file; several commands go in one list")
-	case args.Bool("config_file"):
-		keywords.Set(fileKey, args.Get("config_file"))
-		return function, keywords, nil
+	if args.Bool("config_file") {
+		return napalm.NewLoad(call, nil, args)
 	}
-	commands, err := readCommands(call, value.OneOrMany(args.Get("commands")))
-	texts := value.Map(commands, call.Trace().TextOf)
-	keywords.Set(textKey, call.Trace().Keep(templates.JoinTexts(texts, "\n")))
-	return function, keywords, err
+	return napalm.NewLoad(call, value.OneOrMany(args.Get("commands")), args)
 }
 
 // runningLines returns the lines that Salt compares, which leave out the header.

@@ -69,6 +69,22 @@ func (s fileServer) Fetch(env, name string) ([]byte, error) {
 	return nil, fmt.Errorf("it did not match its hash in %d attempts", fetchTries)
 }
 
+func (s fileServer) Mode(env, name string) (tree.Mode, error) {
+	reply, err := s.Ask(s.life, "", "_file_find", value.NewDict("saltenv", env, "path", name))
+	found, _ := reply.(*value.Dict)
+	stat, _ := value.Items(found.Get("stat"))
+	switch {
+	case err != nil:
+		return 0, err
+	case !found.Has("path"):
+		return 0, ErrFailed
+	case len(stat) == 0:
+		return 0, fs.ErrNotExist
+	}
+	mode, _ := stat[0].(int)
+	return tree.Mode(mode), nil
+}
+
 func (s fileServer) download(env, name string) (content []byte, err error) {
 	for {
 		reply, err := s.Ask(s.life, "", "_serve_file", value.NewDict("saltenv", env, "path", name, "loc", len(content)))

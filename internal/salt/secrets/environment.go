@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"goproxy/internal/salt/config"
+	"goproxy/value"
 )
 
 // ErrOtherEnvironment reports a variable that has one value for a command, and another for the daemon that runs its job.
@@ -20,12 +23,20 @@ type Environment map[string]string
 // EnvironmentOf returns the digests of this process's variables.
 func EnvironmentOf(getenv func(string) string) Environment {
 	digests := Environment{}
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); getenv(name) != "" {
+	for _, name := range variableNames() {
+		if getenv(name) != "" {
 			digests[name] = config.Digest(getenv(name))
 		}
 	}
 	return digests
+}
+
+func variableNames() (names []string) {
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		names = append(names, name)
+	}
+	return names
 }
 
 // For returns a fresh store for a command's job, which hands out no variable that the command has another value for.
@@ -41,6 +52,21 @@ func (s *Store) checkVariable(name string) error {
 		return fmt.Errorf("the environment variable %s: %w", name, ErrOtherEnvironment)
 	}
 	return nil
+}
+
+// Variable returns an environment variable, which may be set and empty.
+func (s *Store) Variable(name string) (text string, isSet bool, _ error) {
+	if err := s.checkVariable(name); err != nil {
+		return "", false, err
+	}
+	text = s.getenv(name)
+	own, isOwn := os.LookupEnv(name) // getenv cannot tell an empty one from none
+	return text, text != "" || isOwn && own == "", nil
+}
+
+// VariableNames returns those of this process and of the command whose job it runs.
+func (s *Store) VariableNames() []string {
+	return value.Unique(append(variableNames(), slices.Sorted(maps.Keys(s.command))...))
 }
 
 func (a Access) fromEnv(ctx context.Context, name string) (any, error) {

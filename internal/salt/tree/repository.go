@@ -29,6 +29,8 @@ type Commit interface {
 	List() (files, dirs []string, err error)
 	// Read returns a file. Its error is [fs.ErrNotExist] itself only if there is none.
 	Read(name string) ([]byte, error)
+	// Mode is Read for a file's mode.
+	Mode(name string) (Mode, error)
 	// Path returns what messages show for a name, or for "." the whole.
 	Path(name string) string
 }

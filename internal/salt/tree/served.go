@@ -18,6 +18,8 @@ type Server interface {
 	List(env string) (files, dirs []string, err error)
 	// Fetch returns a file. Its error wraps [fs.ErrNotExist] only if there surely is none.
 	Fetch(env, name string) ([]byte, error)
+	// Mode is Fetch for a file's mode.
+	Mode(env, name string) (Mode, error)
 }
 
 // ErrFetch marks a file that a server has not given, as opposed to one that is no text.
@@ -41,6 +43,7 @@ type served struct {
 	envs     func() []string
 	indexes  sync.Map // of func() index, by environment
 	files    sync.Map // of func() (File, error), by environment and name
+	modes    sync.Map // likewise, of func() (Mode, error)
 	unlisted atomic.Pointer[error]
 }
 

@@ -35,6 +35,11 @@ func (s shelf) Fetch(env, name string) ([]byte, error) {
 	}
 }
 
+func (s shelf) Mode(env, name string) (Mode, error) {
+	_, err := s.Fetch(env, name)
+	return 0o100644, err
+}
+
 func TestServedFilesAreFetchedOnce(t *testing.T) {
 	server := shelf{files: map[string]string{"top.sls": "\ufeffold\r\n", "ntp/init.sls": "ntp"}}
 	s := Served(server)

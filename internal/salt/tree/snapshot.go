@@ -79,6 +79,8 @@ type store interface {
 	index(env string) index
 	// find returns the file of a clean name, or [fs.ErrNotExist].
 	find(env, name string) (File, error)
+	// mode is find for a file's mode.
+	mode(env, name string) (Mode, error)
 	// searchedIn ends the message that a file was not found.
 	searchedIn(env string) string
 	// byPath returns the file at an absolute path, as a file of env if it can be.
@@ -138,12 +140,8 @@ func (s *Snapshot) SLS(env, sls string) (File, error) {
 // Open returns the file of a URL such as "salt://a/b" or "salt://a/b?saltenv=dev".
 // It also takes an absolute path or a file:// URL that lies under the roots.
 func (s *Snapshot) Open(env, url string) (File, error) {
-	if name, ok := strings.CutPrefix(url, "salt://"); ok {
-		name, _, _ = strings.Cut(name, "?env=") // an old form, which Salt ignores
-		if name, other, ok := strings.Cut(name, "?saltenv="); ok {
-			return s.Read(other, name)
-		}
-		return s.Read(env, name)
+	if strings.HasPrefix(url, "salt://") {
+		return s.Read(splitURL(env, url))
 	}
 	if local := strings.TrimPrefix(url, "file://"); filepath.IsAbs(local) {
 		return s.byPath(cmp.Or(env, Base), filepath.Clean(local))
@@ -155,13 +153,30 @@ func (s *Snapshot) Open(env, url string) (File, error) {
 	return File{}, fmt.Errorf("%q is neither a salt:// URL nor an absolute path", url)
 }
 
+// splitURL returns the environment and the name of a salt:// URL.
+func splitURL(fallback, url string) (env, name string) {
+	name, _, _ = strings.Cut(strings.TrimPrefix(url, "salt://"), "?env=") // an old form, which Salt ignores
+	if name, env, ok := strings.Cut(name, "?saltenv="); ok {
+		return env, name
+	}
+	return fallback, name
+}
+
+func cleanName(name string) (string, error) {
+	clean := path.Clean(name)
+	if path.IsAbs(clean) || clean == ".." || strings.HasPrefix(clean, "../") {
+		return "", fmt.Errorf("the name %q leads outside the roots", name)
+	}
+	return clean, nil
+}
+
 // first returns the file of the first name that env has.
 func (s *Snapshot) first(env string, names ...string) (File, error) {
 	env = cmp.Or(env, Base)
 	for _, name := range names {
-		clean := path.Clean(name)
-		if path.IsAbs(clean) || clean == ".." || strings.HasPrefix(clean, "../") {
-			return File{}, fmt.Errorf("the name %q leads outside the roots", name)
+		clean, err := cleanName(name)
+		if err != nil {
+			return File{}, err
 		}
 		if file, err := s.find(env, clean); err != fs.ErrNotExist { //nolint:errorlint // a broken link wraps it, and is reported
 			return file, err

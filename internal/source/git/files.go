@@ -81,20 +81,31 @@ func (f *files) unmount(name string) (string, bool) {
 	return f.root, false
 }
 
-func (f *files) Read(name string) ([]byte, error) {
+// file returns the entry of a file.
+func (f *files) file(name string) (none object.TreeEntry, _ error) {
 	inside, isMounted := f.unmount(name)
 	switch {
 	case !isMounted, f.fault != nil && name == f.spared:
-		return nil, fs.ErrNotExist
+		return none, fs.ErrNotExist
 	case f.fault != nil:
-		return nil, f.fault
+		return none, f.fault
 	}
 	entry, err := f.lookup(inside)
+	if err == nil && (entry.Mode == filemode.Dir || entry.Mode == filemode.Submodule) {
+		return none, fs.ErrNotExist
+	}
+	return entry, err
+}
+
+func (f *files) Mode(name string) (tree.Mode, error) {
+	entry, err := f.file(name)
+	return tree.Mode(entry.Mode), err
+}
+
+func (f *files) Read(name string) ([]byte, error) {
+	entry, err := f.file(name)
 	if err != nil {
 		return nil, err
-	}
-	if entry.Mode == filemode.Dir || entry.Mode == filemode.Submodule {
-		return nil, fs.ErrNotExist
 	}
 	raw, err := f.copy.blob(entry.Hash)
 	if bytes.HasPrefix(raw, []byte("version https://git-lfs.github.com/spec/")) {

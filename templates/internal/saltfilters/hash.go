@@ -7,9 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"strings"
 
 	"goproxy/internal/salt/data"
 	"goproxy/templates/internal/filters"
@@ -35,11 +33,9 @@ func hashFilters() family {
 }
 
 func sign(message, secret any) ([]byte, error) {
-	data, dataErr := asData(message)
+	text, textErr := asData(message)
 	key, keyErr := asData(secret)
-	mac := hmac.New(sha256.New, []byte(key))
-	mac.Write([]byte(data))
-	return mac.Sum(nil), cmp.Or(dataErr, keyErr)
+	return data.HMAC(sha256.New, key, text), cmp.Or(textErr, keyErr)
 }
 
 func verifyHMAC(v any, args value.Args) (bool, error) {
@@ -58,24 +54,8 @@ func nameUUID(name string) (any, error) {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]), nil
 }
 
-const base64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-
-// base64Decode gives a text if it can, and otherwise bytes. As Python does, it
-// skips foreign characters and stops at the first padding that ends a group.
+// base64Decode gives a text if it can, and otherwise bytes.
 func base64Decode(text string) (any, error) {
-	var digits []byte
-	padding := 0
-	complete := func() bool { return len(digits)%4 >= 2 && len(digits)%4+padding >= 4 }
-	for i := 0; i < len(text) && !complete(); i++ {
-		if text[i] == '=' {
-			padding++
-		} else if strings.IndexByte(base64Alphabet, text[i]) >= 0 {
-			digits, padding = append(digits, text[i]), 0
-		}
-	}
-	data, err := base64.RawStdEncoding.AppendDecode(nil, digits)
-	if err != nil || len(digits)%4 != 0 && !complete() {
-		return nil, errors.New("the base64 text is cut short, or its padding is wrong")
-	}
-	return value.TextOrBytes(string(data)), nil
+	decoded, err := data.DecodeBase64(text)
+	return value.TextOrBytes(string(decoded)), err
 }

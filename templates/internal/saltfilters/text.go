@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"goproxy/internal/salt/data"
 	"goproxy/templates/internal/filters"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
@@ -98,7 +99,7 @@ func shellQuote(v any) (string, error) {
 		return "''", err
 	}
 	text, err := python.AsText(v)
-	if err != nil || strings.Trim(text, base64Alphabet+"_@%=:,.-") == "" {
+	if err != nil || strings.Trim(text, data.Base64Alphabet+"_@%=:,.-") == "" {
 		return text, err
 	}
 	text, err = python.Replace(text, "'", `'"'"'`, -1)
