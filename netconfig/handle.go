@@ -23,17 +23,18 @@ type Handle struct {
 
 // jobState is what the handles of one job share.
 type jobState struct {
-	stager  drivers.Stager // nil if the connection has no sessions
-	live    bool           // its lines take effect as they arrive
-	syntax  drivers.Syntax
-	options Options
-	job     string // its id
-	note    func(string)
-	showing func(config string) // see [Handle.BeforeShowing]
-	tx      *Transaction        // nil outside a state run that gathers its loads
-	kept    keptSession
-	journal *journalLog
-	held    statedir.Record[[]Change]
+	stager   drivers.Stager // nil if the connection has no sessions
+	live     bool           // its lines take effect as they arrive
+	syntax   drivers.Syntax
+	options  Options
+	job      string // its id
+	note     func(string)
+	showing  func(config string) // see [Handle.BeforeShowing]
+	queueing func() (end func()) // see [Handle.WhileQueueing]
+	tx       *Transaction        // nil outside a state run that gathers its loads
+	kept     keptSession
+	journal  *journalLog
+	held     statedir.Record[[]Change]
 
 	lock   *deviceLock
 	unlock func() // nil until the job has the device
@@ -93,6 +94,9 @@ func (h *Handle) ReadOnly() *Handle {
 // BeforeShowing has see called with any config or diff that is about to go into an error, so that its secrets can be masked.
 func (h *Handle) BeforeShowing(see func(config string)) { h.showing = see }
 
+// WhileQueueing has begin called before each wait for the device's lock, and what it returns after it.
+func (h *Handle) WhileQueueing(begin func() (end func())) { h.queueing = begin }
+
 // End lets the next job have the device, and notes any text that this one leaves waiting.
 func (h *Handle) End() {
 	if len(h.ownHeld) > 0 {
@@ -108,6 +112,9 @@ func (h *Handle) End() {
 // The methods that need the lock take it themselves.
 func (h *Handle) Lock(ctx context.Context) (err error) {
 	if h.unlock == nil {
+		if h.queueing != nil {
+			defer h.queueing()()
+		}
 		h.unlock, err = h.lock.acquire(ctx)
 	}
 	return err

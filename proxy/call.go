@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"goproxy/drivers"
+	"goproxy/internal/python"
 	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/render"
@@ -54,9 +55,11 @@ type shared struct {
 	neverWrites  bool              // its mode is not Real
 	unreachable  bool
 	masker       redact.Masker
-	depth        int  // of nested calls
-	rehearsed    bool // the call's own function was a dry run
-	showsSecrets bool // see [Request.ShowSecrets]
+	depth        int             // of nested calls
+	rehearsed    bool            // the call's own function was a dry run
+	showsSecrets bool            // see [Request.ShowSecrets]
+	request      *Request        // nil unless the job's function is running
+	session      *python.Session // of the phase under way; nil without Python
 
 	placeholders bool // the device's grains are made up
 	wholeGrains  bool // the grains include the device's own
@@ -128,6 +131,17 @@ func (c *Call) WithSaltEnv(env string) *Call {
 	return &view
 }
 
+// WithTestOption returns a view of the call in which opts['test'] is true, if test is.
+func (c *Call) WithTestOption(test bool) *Call {
+	if !test || c.testing {
+		return c
+	}
+	view := *c
+	view.opts = c.Opts().Copy()
+	view.opts.Set("test", true)
+	return &view
+}
+
 // DryRun reports whether the call is forbidden to change anything.
 func (c *Call) DryRun() bool { return c.readOnly }
 
@@ -168,7 +182,7 @@ func (c *Call) Secrets() *secrets.Access {
 func (c *Call) Renderer() *render.Renderer {
 	return &render.Renderer{
 		Config: c.Config(), Files: c.snapshot.Files(), Templates: c.device.rt.templates,
-		ID: c.device.id, Grains: c.grains, Pillar: c.pillar, Opts: c.Opts(), Functions: c, Secrets: c.Secrets(), Masker: &c.masker,
+		ID: c.device.id, Grains: c.grains, Pillar: c.pillar, Opts: c.Opts(), Functions: c, Python: c, Secrets: c.Secrets(), Masker: &c.masker,
 		Trace: c.trace,
 		Warn:  func(at templates.Position, message string) { c.Note(fmt.Sprintf("%s: %s", at, message)) },
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"goproxy/internal/parallel"
+	"goproxy/internal/python"
 	"goproxy/internal/queue"
 	"goproxy/internal/salt/config"
 	"goproxy/value"
@@ -103,6 +104,8 @@ func (r *configuredReturner) tell(ctx context.Context, call *Call, result Result
 
 func (r *configuredReturner) runInJob(ctx context.Context, finished Call, result Result) error {
 	finished.handle, finished.noDevice = nil, errors.New("a returner has no way to the device")
+	ctx, end := finished.inPhase(ctx, python.Brief)
+	defer end()
 	var unsaved error
 	if r.SaveLoad != nil && slices.Contains(jobCaches(r.config), r.Name) {
 		unsaved = r.SaveLoad(ctx, &finished, result)

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"goproxy/internal/python"
 	"goproxy/internal/source"
 	"goproxy/value"
 )
@@ -98,6 +99,8 @@ func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 		return nil, err
 	}
 	defer c.release()
+	ctx, end := c.inPhase(ctx, python.Job)
+	defer end()
 	c.inputs.examining, c.inputs.urgent, c.inputs.takesStale = function.Has(Settles), function.Has(Settles), function.needsOnlyLogin()
 	if function.Has(Standalone) {
 		c.standAlone()
@@ -113,7 +116,13 @@ func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 	if strings.HasPrefix(request.User, HookUser) {
 		c.trace.AddPayload(value.NewList(value.Tuple(args.Positional), args.Keywords))
 	}
-	result, err := c.invoke(ctx, function, args)
+	found, err := c.find(FunctionKind, request.Function)
+	if err != nil {
+		return nil, err
+	}
+	c.request = &request
+	defer func() { c.request = nil }()
+	result, err := c.invoke(ctx, found.function, args)
 	if err != nil {
 		return result, err
 	}

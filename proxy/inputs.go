@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goproxy/internal/python"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/extmods"
 	"goproxy/internal/source"
@@ -48,11 +49,13 @@ func (c *Call) checkInputs(maxAge source.MaxAge) error {
 	return cmp.Or(c.snapshot.Revision().Err, c.Config().Refuse(lacked...))
 }
 
-// findPython gives the call the Python modules that Salt would have loaded for it.
+// findPython gives the call the Python modules that Salt would have loaded for it, and goproxy has not.
 func (c *Call) findPython(maxAge source.MaxAge) error {
 	modules, err := c.snapshot.Python(c.inputs.envs, maxAge)
 	if err == nil {
-		c.inputs.python = modules
+		c.inputs.python = slices.DeleteFunc(modules, func(p extmods.Python) bool {
+			return slices.ContainsFunc(c.Table().Python(), func(m *python.Module) bool { return string(m.Kind) == string(p.Kind) && m.Name == p.Module })
+		})
 	}
 	return err
 }
@@ -72,15 +75,27 @@ func (c *Call) Lacks() []config.Unread {
 		}
 		if at, givesGrains := module.Start(); givesGrains {
 			lacked = append(lacked, config.Unread{
-				Name: module.Name(), Position: at, Cause: "goproxy runs no Python, so devices would lack these grains", Cure: c.howToPort(module),
+				Name: module.Name(), Position: at, Cause: "this Python is not loaded, so devices would lack its grains", Cure: c.howToLoad(module),
 			})
 		}
 	}
 	return lacked
 }
 
-func (c *Call) howToPort(module extmods.Python) string {
+// setPython is how to have the users' Python run.
+const setPython = "set '" + config.PythonKey + ": python3' in the configuration"
+
+func (c *Call) howToLoad(module extmods.Python) string {
 	cure := fmt.Sprintf("port it to %s%s", module.Stem(), extmods.Starlark)
+	switch {
+	case c.Table().ports[module.Stem()]: // the port hides it
+	case c.Table().python == nil:
+		cure = setPython + ", or " + cure
+	case c.Persistent():
+		return "modules load only at start-up, so restart the daemon"
+	default:
+		return "put it in an environment that the configuration or the top file names"
+	}
 	if c.snapshot.Files() != c.snapshot.LocalFiles() {
 		cure += " in this host's file roots"
 	}
@@ -121,6 +136,10 @@ func (c *Call) guard(kind Kind, name string) error {
 		u, found = c.pythonFor(kind, name)
 	}
 	if !found {
+		if c.Table().python != nil && c.has(kind, name) { // but its __virtual__ may have hung
+			_, err := c.find(kind, name)
+			return err
+		}
 		return nil
 	}
 	// The caller's line is the place of the error, and the cause names the module's.
@@ -142,10 +161,12 @@ func (c *Call) pythonFor(kind Kind, name string) (config.Unread, bool) {
 		u := config.Unread{Name: module.Name(), Position: at}
 		switch isBuiltIn := table.Has(kind, name); {
 		case isBuiltIn && defines:
-			u.Cause = fmt.Sprintf("%s replaces the built-in %s '%s', and goproxy runs no Python", at, kind, name)
-			u.Cure = "port it to Starlark under another name, and remove it there"
+			u.Cause = fmt.Sprintf("%s replaces the built-in %s '%s', and that Python is not loaded", at, kind, name)
+			if u.Cure = setPython + ", or port it to Starlark under another name and remove it there"; table.python != nil && !table.ports[module.Stem()] {
+				u.Cure = c.howToLoad(module)
+			}
 		case !isBuiltIn && (defines || !table.ports[module.Stem()]):
-			u.Cause, u.Cure = fmt.Sprintf("the %s '%s' comes from %s, and goproxy runs no Python", kind, name, at), c.howToPort(module)
+			u.Cause, u.Cure = fmt.Sprintf("the %s '%s' comes from %s, and that Python is not loaded", kind, name, at), c.howToLoad(module)
 		default:
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"goproxy/internal/salt/state"
+	"goproxy/internal/salt/tree"
 	"goproxy/value"
 )
 
@@ -17,7 +18,7 @@ const maxCallDepth = 32
 var ErrWrites = errors.New("it writes, and this is a dry run")
 
 // Has reports whether there is an execution function of this name.
-func (c *Call) Has(name string) bool { return c.Table().Has(FunctionKind, name) }
+func (c *Call) Has(name string) bool { return c.has(FunctionKind, name) }
 
 // Call runs an execution function within the call, as a template does: a result
 // that tells of a failure is a result like any other.
@@ -31,11 +32,11 @@ func (c *Call) Call(ctx context.Context, name string, args value.Args) (any, err
 
 // CallStrict is like [Call.Call], but returns [ErrFailed] beside such a result.
 func (c *Call) CallStrict(ctx context.Context, name string, args value.Args) (any, error) {
-	function, err := c.Table().functions[name], c.Table().Check(FunctionKind, name)
+	found, err := c.find(FunctionKind, name)
 	if err != nil {
 		return nil, cmp.Or(c.Guard(name), err)
 	}
-	return c.invoke(ctx, function, args)
+	return c.invoke(ctx, found.function, args)
 }
 
 func (c *Call) invoke(ctx context.Context, function Function, args value.Args) (any, error) {
@@ -61,11 +62,11 @@ func (c *Call) invoke(ctx context.Context, function Function, args value.Args) (
 }
 
 // HasState reports whether there is a state function of this name.
-func (c *Call) HasState(name string) bool { return c.Table().Has(StateKind, name) }
+func (c *Call) HasState(name string) bool { return c.has(StateKind, name) }
 
 // RunState runs a state function within the call.
 func (c *Call) RunState(ctx context.Context, st state.Call) state.Result {
-	function, err := c.Table().states[st.Function], c.Table().Check(StateKind, st.Function)
+	found, err := c.find(StateKind, st.Function)
 	if err = cmp.Or(c.GuardState(st.Function), err); err != nil {
 		return state.Result{Comment: err.Error()}
 	}
@@ -74,9 +75,33 @@ func (c *Call) RunState(ctx context.Context, st state.Call) state.Result {
 		c = c.AsReadOnly()
 	}
 	if c.gathers {
-		return c.runGathered(ctx, function, st)
+		return c.runGathered(ctx, found.state, st)
 	}
-	return c.runState(ctx, function, st)
+	return c.runState(ctx, found.state, st)
+}
+
+// CallState runs a state function for a user's module, as __states__ does, and returns Salt's dict.
+func (c *Call) CallState(ctx context.Context, entry Entry, args value.Args, dryRun bool) (any, error) {
+	named := args.Keywords
+	for i, v := range args.Positional {
+		if i >= len(entry.Params) || entry.Params[i].IsRest() || entry.Params[i].IsExtra() || named.Has(entry.Params[i].Name()) {
+			return nil, fmt.Errorf("%s has too many positional arguments; it takes (%s)", entry.Name, entry.Params)
+		}
+		named.Set(entry.Params[i].Name(), v)
+	}
+	name := named.Get("name")
+	request := state.Call{Function: entry.Name, ID: value.Str(name), Env: tree.Base, Args: named, DryRun: dryRun}
+	if env, given := named.Delete("saltenv"); given && env != nil {
+		request.Env, request.OwnEnv = value.Str(env), true
+	}
+	result := c.RunState(ctx, request)
+	var outcome any
+	if result.Outcome != state.Pending {
+		outcome = result.Outcome == state.Succeeded
+	}
+	dict := value.NewDict("name", name, "result", outcome, "changes", result.Changes.Copy(), "comment", result.Comment)
+	dict.Update(result.Extra)
+	return dict, nil
 }
 
 func (c *Call) runState(ctx context.Context, function State, st state.Call) state.Result {

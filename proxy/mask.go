@@ -53,6 +53,13 @@ func (c *Call) Log(ctx context.Context, level slog.Level, message string) {
 	}
 }
 
+// LogForUser is [Call.Log] for the users' own code, whose warnings are notes too.
+func (c *Call) LogForUser(ctx context.Context, level slog.Level, message string) {
+	if c.Log(ctx, level, message); level >= slog.LevelWarn {
+		c.Note("log: " + message)
+	}
+}
+
 // addArgumentSecrets makes secrets of the call's arguments whose names say so.
 func (c *Call) addArgumentSecrets(args value.Args) {
 	keywords := args.Keywords.Copy()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"goproxy/internal/python"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/state"
 	"goproxy/value"
@@ -20,6 +21,8 @@ type Module struct {
 	States    []State
 	Returners []Returner
 	Grains    []Grains
+	// Python is set in one module if the configuration names an interpreter. The table takes it over.
+	Python *Python
 }
 
 // Grains gives further grains, before pillar is compiled. Its call can only read,
@@ -90,6 +93,8 @@ const (
 	// Standalone functions need neither pillar nor the device. A call of one
 	// has neither, waits for no other, and is not in a minion's history.
 	Standalone
+	// ListsTable marks a Standalone function that is not so if the table differs from device to device.
+	ListsTable
 )
 
 // Has reports whether a trait is in the set.
@@ -108,6 +113,8 @@ type Function struct {
 	Effect Effect
 	Traits
 	Run Body
+	// Python is set if Run calls the user's. It then wins over a built-in function on the devices where its module loads.
+	Python *python.Function
 	// Vet, if it is set, returns why a call would be refused, as far as that is known without the device.
 	Vet func(ctx context.Context, call *Call, args value.Bound) error
 }
@@ -122,8 +129,9 @@ type State struct {
 	Traits
 	// Run carries out one state. An error becomes the comment of a failed state.
 	Run func(ctx context.Context, call *Call, st StateCall) (state.Result, error)
-	// Vet is as for a [Function].
-	Vet func(ctx context.Context, call *Call, st StateCall) error
+	// Python and Vet are as for a [Function].
+	Python *python.Function
+	Vet    func(ctx context.Context, call *Call, st StateCall) error
 }
 
 // StateCall is one state, as its function is given it.
@@ -158,6 +166,8 @@ type Returner struct {
 	// the further functions in it, such as get_load.
 	Source string
 	Others []string
+	// Python is set for a returner in Python, which replaces a built-in one.
+	Python bool
 }
 
 // Body is the code of a [Function].

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"goproxy/internal/python"
 	"goproxy/internal/salt/render"
 	"goproxy/internal/source"
 	"goproxy/value"
@@ -30,6 +31,8 @@ func (e *PillarError) Unwrap() error { return e.Err }
 // learn replaces the call's grains, and then its pillar. The login and the device's grains may be nil.
 func (c *Call) learn(ctx context.Context, l *login, device *deviceGrains) error {
 	c.grains, c.lacksGrains, c.wholeGrains = buildGrains(c.Config(), c.ID(), l, device), false, device != nil && c.mode != Offline
+	ctx, end := c.inPhase(ctx, python.Brief)
+	defer end()
 	c.addRosterGrains()
 	c.addSettingSecrets()
 	grainsErr := c.addGrains(ctx)
@@ -101,6 +104,8 @@ func (c *Call) RefreshPillar(ctx context.Context, grains bool) error {
 	next := c.device.newCall(c.snapshot, max(c.mode, DryRun))
 	next.outer = c.handle
 	defer next.release()
+	ctx, end := next.inPhase(ctx, python.Brief)
+	defer end()
 	return next.masker.MaskError(next.prepare(ctx, policy))
 }
 

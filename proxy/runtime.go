@@ -98,6 +98,9 @@ func (rt *Runtime) Reload(ctx context.Context, getenv func(string) string, accep
 	if err != nil {
 		return err
 	}
+	if snapshot.Config().Python != old.Config().Python && old.Config().Python.Interpreter+snapshot.Config().Python.Interpreter != "" {
+		return errors.New("the settings for Python have changed, which takes a restart")
+	}
 	trial, err := NewRuntime(rt.table, rt.drivers, snapshot)
 	if err != nil {
 		return err
@@ -143,7 +146,7 @@ func (rt *Runtime) Forget(id string) {
 	}
 }
 
-// Close forgets every device, and closes the source.
+// Close forgets every device, and closes the source and the table.
 func (rt *Runtime) Close() error {
 	rt.mu.Lock()
 	ids := slices.Collect(maps.Keys(rt.devices))
@@ -153,6 +156,7 @@ func (rt *Runtime) Close() error {
 	}
 	if !rt.validateOnly {
 		rt.Snapshot().Close()
+		rt.table.Close()
 	}
 	return nil
 }

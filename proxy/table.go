@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/internal/python"
 	"goproxy/internal/suggest"
 	"goproxy/value"
 )
@@ -19,7 +20,9 @@ type Table struct {
 	returners map[string]Returner
 	grains    []Grains
 	entries   map[qualified]Entry
-	ports     map[string]bool // the users' modules, by [Module.Port]
+	variants  map[qualified][]variant // the maps above have the first of each
+	ports     map[string]bool         // the users' modules, by [Module.Port]
+	python    *Python                 // may be nil
 }
 
 // qualified is a name with its kind.
@@ -47,6 +50,7 @@ type Entry struct {
 	Effect Effect
 	Traits
 	isPort bool // it is from a user's module
+	python *python.Function
 }
 
 // UnknownError reports a name that the table does not have.
@@ -55,9 +59,14 @@ type UnknownError struct {
 	Name string
 	// Suggestion is the name that was probably meant, if there is one.
 	Suggestion string
+	// Reason is why the device lacks a name that others may have.
+	Reason string
 }
 
 func (e *UnknownError) Error() string {
+	if e.Reason != "" {
+		return fmt.Sprintf("the %s '%s' is not available on this device: %s", e.Kind, e.Name, e.Reason)
+	}
 	return fmt.Sprintf("the %s '%s' is not available%s", e.Kind, e.Name, suggest.Offer(e.Suggestion))
 }
 
@@ -65,20 +74,31 @@ func (e *UnknownError) Error() string {
 // a name, and reports all such entries.
 func NewTable(modules ...Module) (*Table, error) {
 	t := &Table{functions: map[string]Function{}, states: map[string]State{}, returners: map[string]Returner{}}
-	t.entries, t.ports = map[qualified]Entry{}, map[string]bool{}
+	t.entries, t.variants, t.ports = map[qualified]Entry{}, map[qualified][]variant{}, map[string]bool{}
+	varies := false
+	if i := slices.IndexFunc(modules, func(m Module) bool { return m.Python != nil }); i >= 0 {
+		t.python = modules[i].Python
+		varies = slices.ContainsFunc(t.python.Modules(), func(m *python.Module) bool { return m.Varies })
+	}
 	var faults []error
 	for _, m := range modules {
 		t.ports[m.Port] = true
 		for _, f := range m.Functions {
 			f.Name, f.Params, f.Traits = m.Name+"."+f.Name, slices.Clone(f.Params), f.Traits|m.Traits
-			t.functions[f.Name], faults = f, append(faults, t.add(m, f.entry(), f.Run != nil))
+			if varies && f.Has(ListsTable) {
+				f.Traits = f.Traits&^Standalone | ReadsTree
+			}
+			faults = append(faults, t.add(m, variant{Entry: f.entry(), function: f}, f.Run != nil))
 		}
 		for _, s := range m.States {
 			s.Name, s.Params, s.Traits = m.Name+"."+s.Name, slices.Clone(s.Params), s.Traits|m.Traits
-			t.states[s.Name], faults = s, append(faults, t.add(m, s.entry(), s.Run != nil))
+			faults = append(faults, t.add(m, variant{Entry: s.entry(), state: s}, s.Run != nil))
 		}
 		for _, r := range m.Returners {
-			t.returners[r.Name], faults = r, append(faults, t.add(m, r.entry(), r.Run != nil || r.Configure != nil || r.RunInJob != nil))
+			if r.Python {
+				delete(t.variants, qualified{ReturnerKind, r.Name})
+			}
+			t.returners[r.Name], faults = r, append(faults, t.add(m, variant{Entry: r.entry()}, r.Run != nil || r.Configure != nil || r.RunInJob != nil))
 		}
 		t.grains = append(t.grains, m.Grains...)
 	}
@@ -88,10 +108,13 @@ func NewTable(modules ...Module) (*Table, error) {
 	return t, nil
 }
 
-func (t *Table) add(m Module, e Entry, runnable bool) error {
+func (t *Table) add(m Module, e variant, runnable bool) error {
+	key := qualified{e.Kind, e.Name}
+	variants := t.variants[key]
+	builtIn := slices.IndexFunc(variants, func(v variant) bool { return v.python == nil })
 	var fault string
 	switch {
-	case t.Has(e.Kind, e.Name):
+	case builtIn >= 0 && e.python == nil:
 		fault = "is defined twice"
 	case slices.Contains(strings.Split(e.Name, "."), ""):
 		fault = "has an incomplete name"
@@ -103,10 +126,43 @@ func (t *Table) add(m Module, e Entry, runnable bool) error {
 		fault = "has no code"
 	default:
 		e.isPort = m.Port != ""
-		t.entries[qualified{e.Kind, e.Name}] = e
+		if builtIn < 0 {
+			builtIn = len(variants)
+		}
+		t.setVariants(key, slices.Insert(variants, builtIn, e))
 		return nil
 	}
 	return fmt.Errorf("the %s '%s' %s", e.Kind, e.Name, fault)
+}
+
+// setVariants gives a name its variants. What is known of it without a device is the first, with the secrecy of any.
+func (t *Table) setVariants(key qualified, variants []variant) {
+	first := variants[0]
+	for _, v := range variants {
+		first.function.Traits |= v.Traits & Confidential
+	}
+	t.variants[key], t.entries[key] = variants, first.Entry
+	switch key.kind {
+	case FunctionKind:
+		t.functions[key.name] = first.function
+	case StateKind:
+		t.states[key.name] = first.state
+	}
+}
+
+// Python returns the modules of the users' Python that were imported at start-up.
+func (t *Table) Python() []*python.Module {
+	if t.python == nil {
+		return nil
+	}
+	return t.python.Modules()
+}
+
+// Close ends the users' Python. The table still describes its entries.
+func (t *Table) Close() {
+	if t.python != nil {
+		t.python.Close()
+	}
 }
 
 // Entries lists the table by kind, and then by name.
@@ -146,7 +202,11 @@ func (t *Table) Entry(kind Kind, name string) (Entry, error) {
 	return entry, t.Check(kind, name)
 }
 
-func (t *Table) isPorted(kind Kind, name string) bool { return t.entries[qualified{kind, name}].isPort }
+// isPorted reports whether a name is the users' Starlark.
+func (t *Table) isPorted(kind Kind, name string) bool {
+	entry := t.entries[qualified{kind, name}]
+	return entry.isPort && entry.python == nil
+}
 
 // Suggestible returns the names that may be suggested for an unknown one. Whoever asks for
 // ntp.get_servers wants to read, so a function that writes is suggested only for a typo of its name.
@@ -160,11 +220,11 @@ func Suggestible(unknown string, entries []Entry) (names []string) {
 }
 
 func (f Function) entry() Entry {
-	return Entry{Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect, Traits: f.Traits}
+	return Entry{Kind: FunctionKind, Name: f.Name, Doc: f.Doc, Params: f.Params, Effect: f.Effect, Traits: f.Traits, python: f.Python}
 }
 
 func (s State) entry() Entry {
-	return Entry{Kind: StateKind, Name: s.Name, Doc: s.Doc, Params: s.Params, Effect: s.Effect, Traits: s.Traits}
+	return Entry{Kind: StateKind, Name: s.Name, Doc: s.Doc, Params: s.Params, Effect: s.Effect, Traits: s.Traits, python: s.Python}
 }
 
 func (r Returner) entry() Entry {

@@ -86,7 +86,11 @@ func (c *Call) RunOptions() state.RunOptions {
 	if !c.gathers {
 		return state.RunOptions{DryRun: c.readOnly}
 	}
-	return state.RunOptions{Transaction: runTransaction{c}, Planning: c.planning, Nested: c.depth > c.runDepth}
+	options := state.RunOptions{Transaction: runTransaction{c}, Planning: c.planning, Nested: c.depth > c.runDepth}
+	if c.IsJobItself() {
+		options.BeforeCommit = c.session.End // a commit may wait for seconds, and other jobs for a worker
+	}
+	return options
 }
 
 // runTransaction is a [state.Transaction]. Errors go into the results of the states that they concern.

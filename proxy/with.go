@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"goproxy/internal/python"
 	"goproxy/internal/source"
 )
 
@@ -59,6 +60,12 @@ func (d *Device) with(ctx context.Context, snapshot *source.Snapshot, scope Scop
 	}()
 	defer recoverPanic(&err)
 	defer call.release()
+	lane := python.Job
+	if scope == NoDevice || scope == loginOnly { // a job may be waiting for it
+		lane = python.Brief
+	}
+	ctx, end := call.inPhase(ctx, lane)
+	defer end()
 	switch scope {
 	case NoDevice:
 		call.standAlone()

@@ -42,6 +42,8 @@ type (
 	Loader = engine.Loader
 	// Functions are what a template reaches through the variable salt.
 	Functions = engine.Functions
+	// Foreign is an object of the users' own Python, which a Jinja template can call and look into.
+	Foreign = engine.Foreign
 	// Position is a File and a Line in it. It prints as "FILE:LINE".
 	Position = engine.Position
 	// Error is a failure: its Position, its cause Err, and the Chain of includes and calls that led there.

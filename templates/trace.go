@@ -11,6 +11,8 @@ type (
 	Trace = engine.Trace
 	// Text is a text, with what a [Trace] has noted in it.
 	Text = engine.Text
+	// Abroad keeps a [Trace] on data that passes through code which it cannot follow.
+	Abroad = engine.Abroad
 	// Misread is a value that YAML changed, and Where it was written.
 	Misread = engine.Misread
 	// Line is a line of a [Text], with the Values of note in it, and the Spill that began it, if one did.
@@ -20,6 +22,9 @@ type (
 // NewTrace returns a trace that also knows the misread values of base, which may be nil.
 // Many traces may share a base that no longer changes.
 func NewTrace(base *Trace) *Trace { return engine.NewTrace(base) }
+
+// NewAbroad returns one for a trace, which may be nil.
+func NewAbroad(trace *Trace) *Abroad { return engine.NewAbroad(trace) }
 
 // PlainText returns a text that no template has made.
 func PlainText(text string) Text { return engine.PlainText(text) }

@@ -95,7 +95,7 @@ func (params Params) String() string {
 
 // Bind matches the arguments of a call to the parameters, by Python's rules.
 func (params Params) Bind(args Args) (Bound, error) {
-	b := Bound{params: params, slots: make([]slot, len(params))}
+	b := Bound{Passed: args, params: params, slots: make([]slot, len(params))}
 	if err := b.bindPositional(args.Positional); err != nil {
 		return Bound{}, err
 	}
@@ -117,8 +117,9 @@ func (params Params) Bind(args Args) (Bound, error) {
 // Bound are a call's arguments, by the names of their parameters.
 // Asking for a name that is not in the signature is a bug, and panics.
 type Bound struct {
-	Rest  []any // what a [Rest] parameter collected
-	Extra *Dict // what an [Extra] parameter collected; nil without one
+	Passed Args  // as the caller gave them
+	Rest   []any // what a [Rest] parameter collected
+	Extra  *Dict // what an [Extra] parameter collected; nil without one
 
 	params Params
 	slots  []slot

@@ -56,7 +56,7 @@ func (l *List) Append(items ...any) {
 }
 
 // Object is a value of a type that another package defines, such as a macro.
-// It is true, equal only to itself, and shared by clones. Its Go type must be
+// It is true unless it has a method IsFalse, equal only to itself, and shared by clones. Its Go type must be
 // comparable.
 type Object interface {
 	// TypeName is the name that messages give its type.
@@ -189,6 +189,8 @@ func Truth(v any) bool {
 		return v.Len() > 0
 	case *Set:
 		return v.Len() > 0
+	case interface{ IsFalse() bool }:
+		return !v.IsFalse()
 	}
 	return true
 }

@@ -8,6 +8,7 @@ import (
 
 	"goproxy/internal/daemon/schedule"
 	"goproxy/internal/lazy"
+	"goproxy/internal/python"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/extmods"
 	"goproxy/internal/source"
@@ -24,20 +25,32 @@ var (
 func (s *scan) modules(ctx context.Context, snapshot *source.Snapshot) error {
 	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.LocalFiles())
 	for _, source := range sources {
-		file, _ := source.Read() // start-up has read the Starlark, and Python's text is of no use
+		file, _ := source.Read() // start-up has read those that are loaded
 		isTwin := func(other extmods.Source) bool { return other.Ext == extmods.Starlark && other.Stem() == source.Stem() }
+		loaded := slices.IndexFunc(s.call.Table().Python(), func(m *python.Module) bool { return m.Shown == file.Path })
 		switch {
 		case source.Ext == extmods.Starlark:
 			s.starlark(file.Path, file.Text)
-		case source.Ext != ".py", source.Kind == extmods.Grains: // those that count are among the inputs
+		case source.Ext != ".py":
+		case loaded >= 0:
+			s.python(s.call.Table().Python()[loaded], file.Text)
+		case source.Kind == extmods.Grains, source.Kind == extmods.Utils: // the grains that count are among the inputs
 		case !slices.ContainsFunc(sources, isTwin) && !snapshot.Config().DoesWithout(source.Stem()+source.Ext):
 			s.report(newFinding(templates.Position{File: source.Path()}, Warning,
-				"goproxy runs no Python, so no job can use this file until it is ported to %s%s", source.Module, extmods.Starlark))
+				"no job can use this file until the configuration has 'python: python3', or it is ported to %s%s", source.Module, extmods.Starlark))
 		}
 	}
 	s.foreignModules()
 	s.unusedDoWithout(sources)
 	return err
+}
+
+// python checks a module that is loaded. What it calls may be in a branch for other minions, so that is left to the run.
+func (s *scan) python(module *python.Module, text string) {
+	s.noteOptions(text)
+	if extmods.Kind(module.Kind) == extmods.Grains && !module.IsForProxies() {
+		s.report(newFinding(templates.Position{File: module.Shown}, Warning, "as on a Salt proxy, no device gets these grains unless the file has __proxyenabled__ = ['*']"))
+	}
 }
 
 func (s *scan) starlark(path, text string) {
@@ -51,21 +64,20 @@ func (s *scan) starlark(path, text string) {
 	}
 }
 
-// foreignModules warns of Python that extends Salt where Starlark cannot.
+// foreignModules warns of Python that extends Salt where goproxy cannot be extended.
 func (s *scan) foreignModules() {
 	files := s.call.Renderer().Files
-	ported := []extmods.Kind{extmods.Modules, extmods.States, extmods.Grains, extmods.Returners}
 	for _, env := range s.envsOf(files) {
 		for _, name := range files.Names(env) {
 			folder, base := path.Split(name)
 			kind, isExtension := strings.CutPrefix(strings.TrimSuffix(folder, "/"), "_")
 			stem, isPython := strings.CutSuffix(name, ".py")
 			if !isExtension || !isPython || base[0] == '_' || strings.Contains(kind, "/") ||
-				slices.Contains(ported, extmods.Kind(kind)) || files.HasFile(env, stem+extmods.Starlark) {
+				slices.Contains(extmods.Kinds(), extmods.Kind(kind)) || files.HasFile(env, stem+extmods.Starlark) {
 				continue
 			}
 			if file, err := files.Read(env, name); err == nil {
-				s.report(newFinding(templates.Position{File: file.Path}, Warning, "goproxy runs no Python, and ignores this file"))
+				s.report(newFinding(templates.Position{File: file.Path}, Warning, "goproxy loads no modules of this kind, and ignores this file"))
 			}
 		}
 	}

@@ -31,7 +31,7 @@ func (a *app) openRuntime(ctx context.Context) (*proxy.Runtime, error) {
 
 // loadRuntime is [app.openRuntime] without the configuration's warnings. If joins says
 // so, pillar and files come from the Salt master. The users' functions never do.
-func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) (*proxy.Runtime, error) {
+func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) (_ *proxy.Runtime, err error) {
 	dir, err := config.Find(a.configDir, a.Getenv)
 	if err != nil {
 		return nil, err
@@ -56,6 +56,11 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if err != nil {
+			table.Close()
+		}
+	}()
 	if joined {
 		if snapshot, err = snapshot.Join(ctx); err != nil {
 			return nil, err

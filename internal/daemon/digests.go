@@ -18,7 +18,7 @@ import (
 type Digests struct {
 	// Config is read again at a reload.
 	Config string `json:"config"`
-	// Functions, the users' Starlark files, are read only at start-up.
+	// Functions, the users' Starlark and Python, are read only at start-up.
 	Functions string `json:"functions"`
 }
 
@@ -37,22 +37,23 @@ func configDigest(cfg *config.Config) string {
 	return fmt.Sprintf("%x", digest.Sum(nil))
 }
 
-// FunctionsDigest returns a hash of every Starlark file, since a module may load any.
+// FunctionsDigest returns a hash of every Starlark file, since a module may load any, and of the Python that runs.
 func FunctionsDigest(ctx context.Context, snapshot *source.Snapshot) string {
 	digest := sha256.New()
-	writeStarlark(digest, snapshot.LocalFiles(), snapshot.Config().StateTop)
+	runsPython := snapshot.Config().Python.Interpreter != ""
+	writeCode(digest, snapshot.LocalFiles(), snapshot.Config().StateTop, func(name string) bool { return runsPython && extmods.IsInFolder(name) })
 	for _, dir := range snapshot.Config().ModuleDirs {
 		if files, err := tree.Load(ctx, tree.Roots{{Env: tree.Base, Folders: []string{dir}}}, nil); err == nil {
-			writeStarlark(digest, files, "")
+			writeCode(digest, files, "", func(string) bool { return runsPython })
 		}
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil))
 }
 
-func writeStarlark(w io.Writer, files *tree.Snapshot, top string) {
+func writeCode(w io.Writer, files *tree.Snapshot, top string, isPythons func(name string) bool) {
 	for _, env := range files.EnvsInUse(top) {
 		for _, name := range files.Names(env) {
-			if strings.HasSuffix(name, extmods.Starlark) {
+			if strings.HasSuffix(name, extmods.Starlark) || isPythons(name) && !tree.IsLitter(name) {
 				file, _ := files.Read(env, name)
 				fmt.Fprintf(w, "%q%q%q", env, name, file.Text)
 			}

@@ -98,7 +98,7 @@ func (l *local) noteOutdated(ctx context.Context, ids []string) {
 		}
 	}
 	if len(restart) > 0 {
-		l.Warn("goproxy: note: the Starlark files have changed, and the daemon still uses the old ones; restart it (process %s)", strings.Join(restart, ", "))
+		l.Warn("goproxy: note: the Starlark or Python modules have changed, and the daemon still uses the old ones; restart it (process %s)", strings.Join(restart, ", "))
 	}
 	if len(reload) > 0 {
 		l.Warn("goproxy: note: the configuration has changed, and the daemon still uses the old one; reload it with: kill -HUP %s", strings.Join(reload, " "))

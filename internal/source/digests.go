@@ -38,7 +38,7 @@ const (
 	PillarRootsPart = "the files in pillar_roots"
 	FoldersPart     = "the files of file_tree and stack"
 	RosterPart      = "the roster"
-	FunctionsPart   = "the Starlark files"
+	FunctionsPart   = "the Starlark or Python modules"
 	RefsPart        = "the commits of gitfs and git_pillar"
 	// FetchedPart is like RefsPart, but is never compared. A daemon that has other commits fetches, and so has these or newer ones.
 	FetchedPart = "the last fetch"
@@ -112,7 +112,7 @@ func LoadTreeDigests(ctx context.Context, cfg *config.Config) (map[string]string
 }
 
 // For returns the snapshot for a command's job, or [ErrDiffers]. functions is the
-// digest of the Starlark files that this process was started with.
+// digest of the modules that this process was started with.
 func (s *Snapshot) For(command Digests, functions string) (*Snapshot, error) {
 	if command.IsZero() {
 		return s, nil
@@ -163,7 +163,7 @@ const reloadCure = "After an edit to the configuration, reload the daemon with S
 func cureFor(part string) string {
 	switch part {
 	case FunctionsPart:
-		return "Restart the daemon, which loads Starlark only as it starts."
+		return "Restart the daemon, which loads modules only as it starts."
 	case RefsPart:
 		return "If there has just been a push, try again; otherwise 'goproxy status' shows why the daemon cannot fetch."
 	case FileRootsPart, PillarRootsPart, FoldersPart, RosterPart:

@@ -58,8 +58,8 @@ func TestADaemonThatDiffersFromTheCommandDoesNotWrite(t *testing.T) {
 	process(s, s.Dir, []string{"GOPROXY_OPT_TEST=false", "GOPROXY_OPT_LOG_LEVEL=debug"}, 0, `\+vlan 30`, "apply", "-d", "sw1")
 
 	s.Write("salt/_modules/mine.star", "def one():\n    return 1\n")
-	s.Expect(2, "the Starlark files.*Restart", "apply", "-d", "sw1")
-	s.Expect(0, "Starlark files have changed.*restart", "status")
+	s.Expect(2, "the Starlark or Python modules.*Restart", "apply", "-d", "sw1")
+	s.Expect(0, "modules have changed.*restart", "status")
 
 	// Undoing a change does not wait for that restart.
 	s.Expect(0, `(?s)-vlan 30.*ran without the daemon`, "call", "-d", "sw1", "net.rollback", "--summary")

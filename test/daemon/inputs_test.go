@@ -55,7 +55,7 @@ func TestADaemonRefusesGrainsThatItHasNotLoaded(t *testing.T) {
 	s.Expect(1, "role.py:1: .*restart the daemon", "call", "-d", "sw1", "grains.items")
 	s.Write("salt/_grains/role.star", "def role(): return {'role': 'core'}\n")
 	s.Expect(0, "(?s)core.*ran without the daemon", "call", "-d", "sw1", "grains.items")
-	s.Expect(2, "the Starlark files.*Restart", "apply", "-d", "sw1")
+	s.Expect(2, "the Starlark or Python modules.*Restart", "apply", "-d", "sw1")
 }
 
 // revision writes the pillar and then the template, between which it calls step.

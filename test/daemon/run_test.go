@@ -284,8 +284,8 @@ func TestCommandsNoteThatTheHolderIsOutOfDate(t *testing.T) {
 	s.Write("salt/_modules/mine.star", "def one():\n    return 1\n")
 	d.Signal(syscall.SIGHUP)
 	d.Await("(?s)msg=reloaded.*msg=reloaded")
-	s.Expect(0, "the Starlark files.*Restart", ping("sw1")...)
-	s.Expect(0, "Starlark files have changed.*restart", "status")
+	s.Expect(0, "the Starlark or Python modules.*Restart", ping("sw1")...)
+	s.Expect(0, "modules have changed.*restart", "status")
 }
 
 func TestKeyFileNeedsItsCertificate(t *testing.T) {

@@ -113,5 +113,5 @@ func TestModulesAndSecretsInGit(t *testing.T) {
 	s.Expect(1, `repo@main/salt/_modules/old.py`, "apply", "--device", "sw1", "old")
 	s.Expect(0, `vlan 10`, "apply", "--device", "sw1", "--test")
 	repo.Commit("main", gittest.Files{"salt/_grains/role.py": "def role():\n    return {'role': 1}\n"})
-	s.Expect(1, `repo@main/salt/_grains/role.py.*goproxy runs no Python`, "apply", "--device", "sw1")
+	s.Expect(1, `repo@main/salt/_grains/role.py.*python: python3`, "apply", "--device", "sw1")
 }

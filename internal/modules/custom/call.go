@@ -71,17 +71,17 @@ func errRecursion() error {
 }
 
 func (c *call) log(level slog.Level, message string) {
-	if c.caller == nil {
-		return
-	}
-	c.caller.Log(c.ctx, level, message)
-	if level >= slog.LevelWarn {
-		c.caller.Note("log: " + message)
+	if c.caller != nil {
+		c.caller.LogForUser(c.ctx, level, message)
 	}
 }
 
 // run calls a function with its own copies of the arguments.
-func (c *call) run(function *starlark.Function, args value.Args) (any, error) {
+func (c *call) run(m member, args value.Args) (any, error) {
+	if err := c.caller.CheckLoaded(m.changed); err != nil {
+		return nil, err
+	}
+	function := m.Function
 	positional, keywords, err := c.importArgs(args)
 	if err != nil {
 		return nil, errorAt(function, err)

@@ -1,7 +1,7 @@
-// Package custom turns the users' own Starlark files into entries of the function
-// table: functions, states, grains and returners.
+// Package custom turns the users' own Starlark and Python into entries of the function
+// table: functions, states, grains and returners. Package python runs the latter.
 //
-// Files are run once and frozen, so jobs share nothing that can change. A call
+// Starlark files are run once and frozen, so jobs share nothing that can change. A call
 // gets its own copy of every value, reaches the rest of the table only through
 // the call that it is handed, ends with its context, and is bounded in steps,
 // depth and memory. A failure is a [*templates.Error] with the file and line.
@@ -17,19 +17,23 @@ import (
 	"go.starlark.net/starlark"
 
 	"goproxy/internal/salt/extmods"
+	"goproxy/internal/salt/tree"
 	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/templates"
 )
 
-// Load compiles the snapshot's Starlark files. It fails, with an error for each,
-// on files that are broken or that define a name of builtin's or of each other's.
+// Load compiles the snapshot's Starlark files, and imports its Python if the configuration names an interpreter.
+// It fails, with an error for each, on files that are broken or that define a name which they may not.
+// The caller must close the table that it makes of the modules.
 func Load(ctx context.Context, snapshot *source.Snapshot, builtin []proxy.Module) ([]proxy.Module, error) {
-	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.LocalFiles())
-	if err != nil || len(sources) == 0 {
+	l := &loader{owners: map[claim]templates.Position{}, files: (*source.Snapshot).LocalFiles}
+	sources, err := extmods.Find(ctx, snapshot.Config(), l.files(snapshot))
+	runsPython := snapshot.Config().Python.Interpreter != ""
+	if err != nil || len(sources) == 0 && !runsPython {
 		return nil, err
 	}
-	l := loader{compiler: compiler{library: library(), done: map[string]*compiled{}}, owners: map[claim]templates.Position{}}
+	l.compiler = compiler{library: library(), done: map[string]*compiled{}, tree: l.files(snapshot)}
 	if l.builtin, err = proxy.NewTable(builtin...); err != nil {
 		return nil, err
 	}
@@ -43,13 +47,20 @@ func Load(ctx context.Context, snapshot *source.Snapshot, builtin []proxy.Module
 			modules, faults = append(modules, module), append(faults, err)
 		}
 	}
-	return modules, errors.Join(faults...)
+	l.changed = l.loaded.changedIn(l.files)
+	if err := errors.Join(faults...); err != nil || !runsPython {
+		return modules, err
+	}
+	inPython, err := l.loadPython(ctx, snapshot, sources)
+	return append(modules, inPython...), err
 }
 
 type loader struct {
 	compiler
 	builtin *proxy.Table
 	owners  map[claim]templates.Position
+	files   func(*source.Snapshot) *tree.Snapshot // picks the tree that modules come from
+	changed func(*source.Snapshot) error          // of the Starlark files, once all are loaded
 }
 
 type claim struct {
@@ -60,7 +71,8 @@ type claim struct {
 // member is a public function of a file.
 type member struct {
 	*starlark.Function
-	name string // as the table has it
+	name    string // as the table has it
+	changed func(*source.Snapshot) error
 }
 
 func (l *loader) load(ctx context.Context, source extmods.Source) (module proxy.Module, err error) {
@@ -80,7 +92,7 @@ func (l *loader) load(ctx context.Context, source extmods.Source) (module proxy.
 	if module.Name == "" || strings.ContainsAny(module.Name, ". ") {
 		return module, &templates.Error{Position: top, Err: errors.New("a module's name, which is its file's or __virtualname__, must be text without dots or spaces")}
 	}
-	members := publicFunctions(globals)
+	members := l.publicFunctions(globals)
 	if source.Kind == extmods.Returners {
 		returner, err := asReturner(module.Name, top, members)
 		module.Returners = []proxy.Returner{returner}
@@ -115,7 +127,7 @@ func (l *loader) claim(kind proxy.Kind, name string, at templates.Position) erro
 }
 
 // publicFunctions lists a file's functions by name. What it loads is not among its globals.
-func publicFunctions(globals starlark.StringDict) (members []member) {
+func (l *loader) publicFunctions(globals starlark.StringDict) (members []member) {
 	aliases, _ := globals["__func_alias__"].(*starlark.Dict)
 	for _, name := range globals.Keys() {
 		function, ok := globals[name].(*starlark.Function)
@@ -127,7 +139,7 @@ func publicFunctions(globals starlark.StringDict) (members []member) {
 			text, _ := starlark.AsString(alias)
 			name = cmp.Or(text, name)
 		}
-		members = append(members, member{Function: function, name: name})
+		members = append(members, member{Function: function, name: name, changed: func(s *source.Snapshot) error { return l.changed(s) }})
 	}
 	return members
 }

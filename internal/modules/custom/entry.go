@@ -76,14 +76,17 @@ func (m member) asFunction() proxy.Function {
 	return proxy.Function{
 		Name: m.name, Doc: m.doc(), Params: params, Effect: proxy.Previews, Traits: proxy.Masked,
 		Run: func(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-			result, err := newCall(ctx, call).run(m.Function, unbind(params, args))
-			// By these keys Salt tells that a function failed.
-			if dict, _ := result.(*value.Dict); dict.Get("result") == false || dict.Get("success") == false {
-				err = proxy.ErrFailed
-			}
-			return result, err
+			return judged(newCall(ctx, call).run(m, unbind(params, args)))
 		},
 	}
+}
+
+// judged fails a function by the keys by which Salt tells that one has failed.
+func judged(result any, err error) (any, error) {
+	if dict, _ := result.(*value.Dict); err == nil && (dict.Get("result") == false || dict.Get("success") == false) {
+		err = proxy.ErrFailed
+	}
+	return result, err
 }
 
 func (m member) asState() proxy.State {
@@ -93,7 +96,7 @@ func (m member) asState() proxy.State {
 		Run: func(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
 			c := newCall(ctx, call)
 			c.dryRun = st.DryRun
-			returned, err := c.run(m.Function, unbind(params, st.Bound))
+			returned, err := c.run(m, unbind(params, st.Bound))
 			if err != nil {
 				return state.Result{}, err
 			}
@@ -109,6 +112,7 @@ func (m member) asState() proxy.State {
 // stateResult reads the dict that a state function returns.
 func stateResult(returned any) (result state.Result, err error) {
 	dict, _ := returned.(*value.Dict)
+	dict = dict.Copy()
 	for _, key := range []string{"name", "result", "changes", "comment"} {
 		if !dict.Has(key) {
 			return result, fmt.Errorf("a state must return a dict with name, result, changes and comment, but '%s' is missing", key)
@@ -144,7 +148,7 @@ func (m member) grains(ctx context.Context, call *proxy.Call) (*value.Dict, erro
 			args.Set(name, nil)
 		}
 	}
-	returned, err := newCall(ctx, call).run(m.Function, value.Args{Keywords: args})
+	returned, err := newCall(ctx, call).run(m, value.Args{Keywords: args})
 	grains, isDict := returned.(*value.Dict)
 	if !isDict && returned != nil {
 		err = errorAt(m.Function, fmt.Errorf("a grains function must return a dict, not %s; start a helper's name with '_'", value.TypeName(returned)))
@@ -155,21 +159,13 @@ func (m member) grains(ctx context.Context, call *proxy.Call) (*value.Dict, erro
 func asReturner(name string, top templates.Position, members []member) (proxy.Returner, error) {
 	returner := proxy.Returner{Name: name, Effect: proxy.Previews, Source: top.File}
 	for _, m := range members {
-		if m.name == "save_load" {
-			returner.SaveLoad = m.saveLoad
-		}
-		if m.name != "returner" {
-			returner.Others = append(returner.Others, m.name)
-			continue
-		}
-		if _, err := m.params().Bind(value.Args{Positional: []any{nil}}); err != nil {
+		if _, err := m.params().Bind(value.Args{Positional: []any{nil}}); err != nil && m.name == "returner" {
 			return returner, errorAt(m.Function, errors.New("returner must take one argument, the job's return"))
 		}
-		returner.Doc = m.doc()
-		returner.RunInJob = func(ctx context.Context, call *proxy.Call, result proxy.Result) error {
-			_, err := newCall(ctx, call).run(m.Function, value.Args{Positional: []any{result.SaltReturn()}})
+		addToReturner(&returner, m.name, m.doc(), func(ctx context.Context, call *proxy.Call, args ...any) error {
+			_, err := newCall(ctx, call).run(m, value.Args{Positional: args})
 			return err
-		}
+		})
 	}
 	if returner.RunInJob == nil {
 		return returner, &templates.Error{Position: top, Err: errors.New("a returner's file must define returner(ret)")}
@@ -177,10 +173,23 @@ func asReturner(name string, top templates.Position, members []member) (proxy.Re
 	return returner, nil
 }
 
-// saveLoad calls save_load as a Salt master does for each return of a job that it did not start.
-func (m member) saveLoad(ctx context.Context, call *proxy.Call, result proxy.Result) error {
-	load := result.SaltReturn()
-	load.Update(value.NewDict("arg", load.Get("fun_args"), "tgt", result.Device, "tgt_type", "glob"))
-	_, err := newCall(ctx, call).run(m.Function, value.Args{Positional: []any{result.JID, load}})
-	return err
+// runner calls a function of a returner's file.
+type runner func(ctx context.Context, call *proxy.Call, args ...any) error
+
+func addToReturner(returner *proxy.Returner, name, doc string, run runner) {
+	switch name {
+	case "returner":
+		returner.Doc = doc
+		returner.RunInJob = func(ctx context.Context, call *proxy.Call, result proxy.Result) error {
+			return run(ctx, call, result.SaltReturn())
+		}
+		return
+	case "save_load": // a Salt master calls it for each return of a job that it did not start
+		returner.SaveLoad = func(ctx context.Context, call *proxy.Call, result proxy.Result) error {
+			load := result.SaltReturn()
+			load.Update(value.NewDict("arg", load.Get("fun_args"), "tgt", result.Device, "tgt_type", "glob"))
+			return run(ctx, call, result.JID, load)
+		}
+	}
+	returner.Others = append(returner.Others, name)
 }

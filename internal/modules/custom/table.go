@@ -3,14 +3,10 @@ package custom
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"go.starlark.net/starlark"
 
-	"goproxy/internal/salt/state"
-	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
-	"goproxy/value"
 )
 
 // outsideCost is how many steps a call of the table counts as.
@@ -40,7 +36,7 @@ func (t tableView) Get(key starlark.Value) (starlark.Value, bool, error) {
 		t.thread.Cancel(err.Error())
 		return nil, false, err
 	}
-	entry, err := t.caller.Table().Entry(t.kind, name)
+	entry, err := t.caller.Entry(t.kind, name)
 	if err != nil {
 		return nil, false, errors.Join(err, t.step(MaxSteps/10_000)) // finding a suggestion is slow
 	}
@@ -57,7 +53,7 @@ func (c *call) callEntry(entry proxy.Entry, positional starlark.Tuple, keywords 
 	var result any
 	resume := c.pause()
 	if entry.Kind == proxy.StateKind {
-		result, err = c.runState(entry, args)
+		result, err = c.caller.CallState(c.ctx, entry, args, c.dryRun)
 	} else {
 		result, err = c.caller.Call(c.ctx, entry.Name, args)
 	}
@@ -66,28 +62,4 @@ func (c *call) callEntry(entry proxy.Entry, positional starlark.Tuple, keywords 
 		return nil, err
 	}
 	return c.toStarlark(result, 0)
-}
-
-// runState runs a state function, and returns Salt's dict.
-func (c *call) runState(entry proxy.Entry, args value.Args) (any, error) {
-	named := args.Keywords
-	for i, v := range args.Positional {
-		if i >= len(entry.Params) || entry.Params[i].IsRest() || entry.Params[i].IsExtra() || named.Has(entry.Params[i].Name()) {
-			return nil, fmt.Errorf("%s has too many positional arguments; it takes (%s)", entry.Name, entry.Params)
-		}
-		named.Set(entry.Params[i].Name(), v)
-	}
-	name := named.Get("name")
-	request := state.Call{Function: entry.Name, ID: value.Str(name), Env: tree.Base, Args: named, DryRun: c.dryRun}
-	if env, given := named.Delete("saltenv"); given && env != nil {
-		request.Env, request.OwnEnv = value.Str(env), true
-	}
-	result := c.caller.RunState(c.ctx, request)
-	var outcome any
-	if result.Outcome != state.Pending {
-		outcome = result.Outcome == state.Succeeded
-	}
-	dict := value.NewDict("name", name, "result", outcome, "changes", result.Changes.Copy(), "comment", result.Comment)
-	dict.Update(result.Extra)
-	return dict, nil
 }

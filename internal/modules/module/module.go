@@ -66,7 +66,7 @@ func listedKeys(st proxy.StateCall) []string {
 // signature returns the parameters of a function. If there is no such function
 // it notes what may have been meant.
 func signature(call *proxy.Call, name string) (value.Params, bool) {
-	entry, err := call.Table().Entry(proxy.FunctionKind, name)
+	entry, err := call.Entry(proxy.FunctionKind, name)
 	if err != nil {
 		call.Note(err.Error())
 	}

@@ -102,7 +102,7 @@ func single(ctx context.Context, s scope, args value.Bound) (any, error) {
 			return nil, fmt.Errorf("the keyword '%s' would not make this a dry run; did you mean test=True?", value.Str(key))
 		}
 	}
-	if err := s.call.Table().Check(proxy.StateKind, args.Text("fun")); err != nil {
+	if _, err := s.call.Entry(proxy.StateKind, args.Text("fun")); err != nil {
 		return notCompiled(err)
 	}
 	program, err := state.Single(s.renderer, s.env(), args.Text("fun"), args.Text("name"), args.Extra)
@@ -178,7 +178,8 @@ func (h hinting) HasState(name string) bool {
 	}
 	// The runner asks for mod_watch on its own, and most modules have none.
 	if !strings.HasSuffix(name, ".mod_watch") {
-		h.call.Note(h.call.Table().Check(proxy.StateKind, name).Error())
+		_, err := h.call.Entry(proxy.StateKind, name)
+		h.call.Note(err.Error())
 	}
 	return false
 }

@@ -16,7 +16,7 @@ import (
 // Module returns the sys functions.
 func Module() proxy.Module {
 	names, module := value.Params{value.Rest("args"), value.Extra("kwargs")}, value.Params{value.Optional("module", "")}
-	return proxy.Module{Name: "sys", Traits: proxy.Standalone, Functions: []proxy.Function{
+	return proxy.Module{Name: "sys", Traits: proxy.Standalone | proxy.ListsTable, Functions: []proxy.Function{
 		proxy.Reads.Function("doc", "Describe all functions, or those of some modules, names or globs.", docs(proxy.FunctionKind), names...),
 		proxy.Reads.Function("state_doc", "Describe states, as sys.doc does functions.", docs(proxy.StateKind), names...),
 		proxy.Reads.Function("list_functions", "List all functions, or those of some modules or globs.", members(proxy.FunctionKind), names...),
@@ -29,19 +29,15 @@ func Module() proxy.Module {
 }
 
 // pick returns the entries that any of the patterns selects, or all if there is none.
-func pick(call *proxy.Call, kind proxy.Kind, patterns []any, selects func(pattern, name string) bool) []proxy.Entry {
-	var picked []proxy.Entry
-	for _, entry := range call.Table().Entries() {
+func pick(call *proxy.Call, kind proxy.Kind, patterns []any, selects func(pattern, name string) bool) ([]proxy.Entry, error) {
+	return call.Entries(kind, func(entry proxy.Entry) bool {
 		name := entry.Name
 		if kind == proxy.ReturnerKind {
 			name += ".returner" // what Salt matches a glob with
 		}
 		isSelected := func(pattern any) bool { return selects(value.Str(pattern), name) }
-		if entry.Kind == kind && (len(patterns) == 0 || slices.ContainsFunc(patterns, isSelected)) {
-			picked = append(picked, entry)
-		}
-	}
-	return picked
+		return len(patterns) == 0 || slices.ContainsFunc(patterns, isSelected)
+	})
 }
 
 func moduleOf(name string) string {
@@ -67,42 +63,46 @@ func selectsDoc(pattern, name string) bool {
 func docs(kind proxy.Kind) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		docs := &value.Dict{}
-		for _, entry := range pick(call, kind, args.Rest, selectsDoc) {
+		entries, err := pick(call, kind, args.Rest, selectsDoc)
+		for _, entry := range entries {
 			// salt -d prints the text as it is, and Python's docstrings come indented.
 			text := fmt.Sprintf("\n%s\n\n%s(%s)\n", entry.Doc, entry.Name, entry.Params)
 			docs.Set(entry.Name, strings.ReplaceAll(text, "\n", "\n    "))
 		}
-		return docs, nil
+		return docs, err
 	}
 }
 
 func members(kind proxy.Kind) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		names := &value.List{}
-		for _, entry := range pick(call, kind, args.Rest, selectsMember) {
+		entries, err := pick(call, kind, args.Rest, selectsMember)
+		for _, entry := range entries {
 			names.Append(entry.Name)
 		}
-		return names, nil
+		return names, err
 	}
 }
 
 func modules(kind proxy.Kind) proxy.Body {
 	return func(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 		var names []string
-		for _, entry := range pick(call, kind, args.Rest, selectsModule) {
+		entries, err := pick(call, kind, args.Rest, selectsModule)
+		for _, entry := range entries {
 			names = append(names, moduleOf(entry.Name))
 		}
 		slices.Sort(names)
-		return value.ListOf(slices.Compact(names)), nil
+		return value.ListOf(slices.Compact(names)), err
 	}
 }
 
 func argspec(_ context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	specs := &value.Dict{}
-	for _, entry := range pick(call, proxy.FunctionKind, []any{args.Text("module")}, selectsMember) {
+	entries, err := pick(call, proxy.FunctionKind, []any{args.Text("module")}, selectsMember)
+	for _, entry := range entries {
 		specs.Set(entry.Name, specOf(entry.Params))
 	}
-	return specs, nil
+	return specs, err
 }
 
 func specOf(params value.Params) *value.Dict {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"goproxy/internal/python"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/tree"
 	"goproxy/templates"
@@ -38,6 +39,8 @@ type Config struct {
 	LocalDirs []string
 	// ModuleDirs hold users' own functions, as the file roots may. They are absolute.
 	ModuleDirs []string
+	// Python runs the users' own, unless its Interpreter is empty.
+	Python python.Settings
 	// LockDir holds the device locks that this host's configurations share. Empty means the default.
 	LockDir string
 	// KeepJobs is how long the history keeps a job. Zero is for ever.

@@ -25,7 +25,18 @@ const (
 	States    Kind = "states"
 	Grains    Kind = "grains"
 	Returners Kind = "returners"
+	Utils     Kind = "utils" // only in Python
 )
+
+// Kinds returns them all.
+func Kinds() []Kind { return []Kind{Modules, States, Grains, Returners, Utils} }
+
+// IsInFolder reports whether a name in the file roots lies under the folder of some kind.
+func IsInFolder(name string) bool {
+	folder, _, _ := strings.Cut(name, "/")
+	kind, isSpecial := strings.CutPrefix(folder, "_")
+	return isSpecial && slices.Contains(Kinds(), Kind(kind))
+}
 
 // Source is a file of one module, in any language.
 type Source struct {
@@ -40,6 +51,9 @@ type Source struct {
 
 // Stem names the module whatever its language, as in "_grains/role".
 func (s Source) Stem() string { return "_" + string(s.Kind) + "/" + s.Module }
+
+// Name returns the file's name within its tree.
+func (s Source) Name() string { return s.name }
 
 // Files returns the tree that the file is in.
 func (s Source) Files() *tree.Snapshot { return s.files }
@@ -61,8 +75,7 @@ func Find(ctx context.Context, cfg *config.Config, files *tree.Snapshot) ([]Sour
 	if err != nil {
 		return nil, err
 	}
-	envs := slices.Concat([]string{cmp.Or(cfg.SaltEnv, tree.Base)}, files.EnvsInUse(cfg.StateTop))
-	for _, env := range slices.Compact(envs) {
+	for _, env := range Envs(cfg, files) {
 		found = append(found, InEnv(files, env)...)
 	}
 	seen := map[[3]string]bool{}
@@ -72,6 +85,11 @@ func Find(ctx context.Context, cfg *config.Config, files *tree.Snapshot) ([]Sour
 		seen[identity] = true
 		return hidden
 	}), nil
+}
+
+// Envs returns the environments that modules are looked for in, in order.
+func Envs(cfg *config.Config, files *tree.Snapshot) []string {
+	return slices.Compact(slices.Concat([]string{cmp.Or(cfg.SaltEnv, tree.Base)}, files.EnvsInUse(cfg.StateTop)))
 }
 
 // InModuleDirs lists the modules in the configuration's module_dirs.
@@ -100,9 +118,10 @@ func sourcesIn(files *tree.Snapshot, env string, isModuleDir bool) (found []Sour
 			kind = Modules
 		}
 		// As in Salt, a name that starts with an underscore is a helper and no module.
-		if slices.Contains([]Kind{Modules, States, Grains, Returners}, kind) && base != "" && !strings.ContainsAny(base[:1], "_.") {
-			ext := path.Ext(base)
-			found = append(found, Source{Kind: kind, Module: strings.TrimSuffix(base, ext), Ext: ext, files: files, env: env, name: name})
+		if slices.Contains(Kinds(), kind) && base != "" && !strings.ContainsAny(base[:1], "_.") {
+			if ext := path.Ext(base); kind != Utils || ext != Starlark {
+				found = append(found, Source{Kind: kind, Module: strings.TrimSuffix(base, ext), Ext: ext, files: files, env: env, name: name})
+			}
 		}
 	}
 	return found

@@ -10,7 +10,7 @@ import (
 	"goproxy/templates"
 )
 
-// Python is what the text of a Python module tells of it. goproxy does not run it.
+// Python is what the text of a Python module tells of it. It serves to refuse what is not loaded.
 type Python struct {
 	Source
 	path    string
@@ -46,7 +46,7 @@ func (p Python) Start() (templates.Position, bool) {
 // ReadPython reads those of some sources that are Python.
 func ReadPython(sources []Source) (modules []Python, _ error) {
 	for _, source := range sources {
-		if source.Ext != ".py" {
+		if source.Ext != ".py" || source.Kind == Utils {
 			continue
 		}
 		file, err := source.Read()

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 
+	"goproxy/internal/python"
 	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/match"
@@ -31,6 +32,7 @@ type Renderer struct {
 	Grains, Pillar, Opts *value.Dict // nil reads as empty
 
 	Functions templates.Functions              // may be nil
+	Python    python.Runner                    // has the same view of the job as Functions; may be nil
 	Secrets   *secrets.Access                  // may be nil
 	Warn      func(templates.Position, string) // may be nil
 	Masker    *redact.Masker                   // is told what templates derive from secrets; may be nil

@@ -115,6 +115,8 @@ type RunOptions struct {
 	// Transaction, if it is set, gathers the states' loads. Nested leaves its commit to an outer run.
 	Transaction Transaction
 	Nested      bool
+	// BeforeCommit, if it is set, is called once the states have run.
+	BeforeCommit func()
 	// FailHard ends the run at the first failed state that does not opt out.
 	FailHard bool
 	// OnlyID, if set, runs just the states of this ID and their requisites.

@@ -105,6 +105,9 @@ func (r *runner) forgetProvisional() {
 
 // conclude commits, and then runs the states that onfail, or onchanges on such a state, passed over before the commit failed.
 func (r *runner) conclude(ctx context.Context) {
+	if r.options.BeforeCommit != nil {
+		r.options.BeforeCommit()
+	}
 	for again := r.options.Transaction != nil; again; {
 		if !r.options.Nested {
 			r.commit(ctx)

@@ -127,15 +127,21 @@ func (r *Request) Has(name string) bool {
 
 // Call runs a Salt function. If that renders in turn, it does so on this render's budget.
 func (r *Request) Call(ctx context.Context, name string, args value.Args) (any, error) {
+	return r.callOut(ctx, name, args, func(ctx context.Context) (any, error) {
+		if r.Functions == nil {
+			return nil, fmt.Errorf("%s: no Salt functions are available here", name)
+		}
+		return r.Functions.Call(ctx, name, args)
+	})
+}
+
+func (r *Request) callOut(ctx context.Context, name string, args value.Args, run func(context.Context) (any, error)) (any, error) {
 	r.Inputs.Particular()
-	if r.Functions == nil {
-		return nil, fmt.Errorf("%s: no Salt functions are available here", name)
-	}
 	ctx, resume := r.Meter.lend(ctx)
 	defer resume()
 	var result any
 	err := r.Meter.Timed(func() (err error) {
-		result, err = r.Functions.Call(ctx, name, args)
+		result, err = run(ctx)
 		return err
 	})
 	if err == nil {

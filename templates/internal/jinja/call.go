@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
 )
@@ -87,10 +88,12 @@ func (c *call) prepare(f *frame) (in invocation) {
 	if m, ok := callee.(*keptMethod); ok {
 		in.receiver, in.name = m.receiver, m.name
 	}
-	if callable, ok := callee.(python.Callable); ok {
+	if foreign, ok := callee.(engine.Foreign); ok {
+		in.callable = saltFunction{render: f.render, foreign: foreign}
+	} else if callable, ok := callee.(python.Callable); ok {
 		in.callable = callable
 	} else if name, ok := saltName(in.receiver, key); ok {
-		in.callable = saltFunction{f.render, name} // the table explains why it is missing
+		in.callable = saltFunction{render: f.render, name: name} // the table explains why it is missing
 	} else {
 		check(python.Defined(callee))
 		fail("a value of type '%s' cannot be called", value.TypeName(callee))

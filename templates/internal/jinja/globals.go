@@ -21,7 +21,7 @@ func (f *frame) global(name string) (any, bool) {
 	case "__salt__":
 		return saltFunctions{f.render}, f.syntax.InStack
 	case "ifelse":
-		return saltFunction{f.render, "match.ifelse"}, true
+		return saltFunction{render: f.render, name: "match.ifelse"}, true
 	case "self":
 		return self{f.render, f.family}, true
 	case "super":

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"goproxy/templates/internal/engine"
 	"goproxy/templates/internal/python"
 	"goproxy/value"
 )
@@ -40,7 +41,7 @@ func (s saltFunctions) has(key any) bool {
 func (s saltFunctions) Attribute(name string) (any, bool) {
 	switch {
 	case isFunctionName(name):
-		return saltFunction{s.render, name}, s.has(name)
+		return saltFunction{render: s.render, name: name}, s.has(name)
 	case name == "get":
 		return &function{"salt.get", s.get}, true
 	}
@@ -53,7 +54,7 @@ func (s saltFunctions) get(args value.Args) (any, error) {
 	if err := read.Done(); err != nil || !s.has(name) {
 		return fallback, err
 	}
-	return saltFunction{s.render, name}, nil
+	return saltFunction{render: s.render, name: name}, nil
 }
 
 // saltModule is the first half of salt.module.function.
@@ -68,12 +69,13 @@ func (m saltModule) String() string { return "<Salt module " + m.name + ">" }
 // Attribute implements [python.Attributes].
 func (m saltModule) Attribute(name string) (any, bool) {
 	name = m.name + "." + name
-	return saltFunction{m.render, name}, m.render.request.Ask(name)
+	return saltFunction{render: m.render, name: name}, m.render.request.Ask(name)
 }
 
 type saltFunction struct {
-	render *render
-	name   string
+	render  *render
+	name    string
+	foreign engine.Foreign // is called in the place of a name, unless it is nil
 }
 
 func (saltFunction) TypeName() string { return "function" }
@@ -88,6 +90,9 @@ func (s saltFunction) Call(ctx context.Context, args value.Args) (_ any, err err
 	}
 	for key, v := range args.Keywords.All() {
 		args.Keywords.Set(key, s.argument(v, key == "default"))
+	}
+	if s.foreign != nil {
+		return s.render.request.CallForeign(ctx, s.foreign, args)
 	}
 	return s.render.request.Call(ctx, s.name, args)
 }

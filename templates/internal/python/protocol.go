@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"goproxy/templates/internal/engine"
 	"goproxy/value"
 )
 
@@ -106,6 +107,8 @@ func Contains(container, item any) (bool, error) {
 	case *value.Set:
 		err := CheckKey(item)
 		return err == nil && c.Has(item), err
+	case engine.Foreign:
+		return c.Contains(item)
 	case Attributes:
 		name, isText := item.(string)
 		if !isText {
@@ -148,6 +151,9 @@ func Len(v any) (int, error) {
 		return v.Len(), nil
 	case *value.Set:
 		return v.Len(), nil
+	case engine.Foreign:
+		items, err := v.Items()
+		return len(items), err
 	case Undefined:
 		return 0, v.strictErr()
 	}
@@ -175,6 +181,8 @@ func Iterate(v any) ([]any, error) {
 			return nil, err
 		}
 		return value.Map([]byte(v), func(b byte) any { return int(b) }), nil
+	case engine.Foreign:
+		return v.Items()
 	case Undefined:
 		return nil, v.strictErr()
 	}

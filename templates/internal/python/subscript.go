@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"goproxy/templates/internal/engine"
 	"goproxy/value"
 )
 
@@ -34,6 +35,12 @@ func Member(v any, name string) (any, bool) {
 		return method, true
 	}
 	switch v := v.(type) {
+	case engine.Foreign:
+		member, found, err := v.Member(name)
+		if err != nil {
+			panic(err) // a look-up has no other way to fail, as in [engine.Request.Ask]
+		}
+		return member, found
 	case Attributes:
 		return v.Attribute(name)
 	case value.Tuple:
