@@ -22,6 +22,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/nats-io/nats-server/v2/server"
 
+	"goproxy/internal/source/git/gittest"
 	"goproxy/internal/testkit"
 )
 
@@ -72,6 +73,9 @@ func newSite(t *testing.T) site {
 	t.Cleanup(func() { _ = lab.Wait() })
 	_, err = stdout.Read(make([]byte, 1)) // it prints nothing before it is ready
 	must(t, err)
+	repo := gittest.New(t) // only a daemon that has a source has its metrics
+	repo.Commit("master", gittest.Files{"top.sls": "base: {'*': [site]}\n", "site.sls": "from_git: true\n"})
+	write(t, s.tree, "goproxy.yml", read(t, s.tree, "goproxy.yml")+"\next_pillar: [git: ['master "+repo.URL()+"']]\n")
 	return s
 }
 
