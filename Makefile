@@ -14,6 +14,7 @@ SHARE   = $(DESTDIR)$(PREFIX)/share
 
 GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT         ?= .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+PYTHON_LINTERS        ?= .tools/python-linters
 
 # The race detector needs a C compiler. Without one the tests still run. It leaves out libraries in which it
 # would cost minutes: SQLite, which is translated C that runs under one lock, and the standard library's arithmetic.
@@ -27,7 +28,7 @@ TEST_JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 lint soak interop interop-netbox scale bench packaging: export CGO_ENABLED := 0
 lint soak interop interop-netbox scale bench packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build completions demo test soak lint interop interop-netbox contract deploy-check scale bench packaging install image image-root dist clean FORCE
+.PHONY: build completions demo test soak lint lint-python interop interop-netbox contract deploy-check scale bench packaging install image image-python image-root dist clean FORCE
 
 build: bin/$(TARGET)/goproxy
 	install -m 0755 $< bin/goproxy
@@ -57,12 +58,23 @@ test:
 soak:
 	$(TEST) -count=1 -p $(TEST_JOBS) -run 'Fault|LongLived|ConcurrentHighstates|Hundred|OddField' ./test/safety ./test/platform ./test/rollout ./drivers/eos/internal/show
 
-lint: $(GOLANGCI_LINT)
+lint: $(GOLANGCI_LINT) lint-python
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
 	go vet -tags bench,deploy,interop,scale ./...
 	$(GOLANGCI_LINT) run --build-tags bench,deploy,interop,scale ./...
 	go vet -C tools -tags packaging ./...
 	cd tools && $(abspath $(GOLANGCI_LINT)) run --build-tags packaging ./...
+
+# Tests need no types.
+lint-python: $(PYTHON_LINTERS)/installed
+	$(PYTHON_LINTERS)/bin/ruff check --no-cache --force-exclude --output-format concise $$(git ls-files '*.py')
+	$(PYTHON_LINTERS)/bin/mypy --strict --python-version 3.9 --cache-dir $(PYTHON_LINTERS)/cache \
+		$$(git ls-files '*.py' | grep -Ev '^(interop|scale)/|(^|/)(tests?|testdata)/|(^|/)test_[^/]*$$|_test\.py$$')
+
+$(PYTHON_LINTERS)/installed: tools/requirements-lint.txt
+	$(or $(PYTHON),python3) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --requirement $<
+	touch $@
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
@@ -107,6 +119,13 @@ install: build completions
 
 image: bin/pack bin/linux_$(ARCH)/goproxy
 	$(PACK) -out $(DIST) image $(ARCH)
+
+image-python: bin/pack bin/linux_$(ARCH)/goproxy bin/python_$(ARCH)
+	$(PACK) -out $(DIST) python $(ARCH)
+
+# Each build has Debian's latest fixes.
+bin/python_%: FORCE
+	tools/unpack-python.sh $* $@
 
 # The Dockerfile copies these files.
 image-root: bin/pack bin/linux_$(ARCH)/goproxy

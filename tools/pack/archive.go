@@ -8,12 +8,13 @@ import (
 	"io/fs"
 )
 
-// entry is a file or a folder in an archive.
+// entry is a file, a folder or a symbolic link in an archive.
 type entry struct {
 	path    string
 	mode    fs.FileMode
 	owner   int // the user and the group
 	content []byte
+	target  string // of a link
 }
 
 // tarGz archives entries in their order, with nothing of this host in the result.
@@ -28,6 +29,12 @@ func (r release) tarGz(entries []entry) ([]byte, error) {
 		}
 		if e.mode.IsDir() {
 			header.Typeflag, header.Name = tar.TypeDir, e.path+"/"
+		}
+		if e.mode&fs.ModeSticky != 0 {
+			header.Mode |= 0o1000
+		}
+		if e.target != "" {
+			header.Typeflag, header.Linkname = tar.TypeSymlink, e.target
 		}
 		if err := archive.WriteHeader(header); err != nil {
 			return nil, err

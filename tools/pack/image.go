@@ -26,7 +26,7 @@ const (
 	volume  = "/var/lib/goproxy"
 )
 
-// imageConfig is what the Dockerfile's last stage says too.
+// imageConfig is what the Dockerfile's stage static says too.
 func imageConfig(version string) v1.Config {
 	return v1.Config{
 		Labels: map[string]string{"org.opencontainers.image.title": "goproxy", "org.opencontainers.image.version": version},
@@ -81,41 +81,63 @@ func (r release) writeImage(arch string) error {
 	if err != nil {
 		return err
 	}
-	file, err := r.image(arch, binary)
+	file, err := r.image(arch, r.static(binary))
 	if err != nil {
 		return err
 	}
 	return r.save("goproxy-image.tar", file)
 }
 
+// recipe is what tells one image from another.
+type recipe struct {
+	tag     string
+	config  v1.Config
+	layers  [][]entry
+	maxSize int
+}
+
+func (r release) static(binary []byte) recipe {
+	return recipe{"latest", imageConfig(r.version), [][]entry{imageFiles(binary)}, maxImageSize}
+}
+
 // image returns the file that 'docker load' reads.
-func (r release) image(arch string, binary []byte) ([]byte, error) {
-	files, err := r.tarGz(imageFiles(binary))
-	if err != nil {
-		return nil, err
-	}
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files)), nil })
-	if err != nil {
-		return nil, err
-	}
+func (r release) image(arch string, of recipe) ([]byte, error) {
 	created := v1.Time{Time: r.time}
 	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: arch, Created: created, Config: imageConfig(r.version), RootFS: v1.RootFS{Type: "layers"},
+		OS: "linux", Architecture: arch, Created: created, Config: of.config, RootFS: v1.RootFS{Type: "layers"},
 	})
 	if err != nil {
 		return nil, err
 	}
-	if image, err = mutate.Append(image, mutate.Addendum{Layer: layer, History: v1.History{Created: created, CreatedBy: "make image"}}); err != nil {
+	for _, entries := range of.layers {
+		layer, err := r.layer(entries)
+		if err != nil {
+			return nil, err
+		}
+		if image, err = mutate.Append(image, mutate.Addendum{Layer: layer, History: v1.History{Created: created, CreatedBy: "make image"}}); err != nil {
+			return nil, err
+		}
+	}
+	tag, err := name.NewTag("goproxy:" + of.tag)
+	if err != nil {
 		return nil, err
 	}
 	var file bytes.Buffer
-	if err := tarball.Write(name.MustParseReference("goproxy:latest"), image, &file); err != nil {
+	if err := tarball.Write(tag, image, &file); err != nil {
 		return nil, err
 	}
-	if file.Len() >= maxImageSize {
-		return nil, fmt.Errorf("the image has %d bytes, and must stay under %d", file.Len(), maxImageSize)
+	if file.Len() >= of.maxSize {
+		return nil, fmt.Errorf("the image has %d bytes, and must stay under %d", file.Len(), of.maxSize)
 	}
 	return file.Bytes(), nil
+}
+
+func (r release) layer(entries []entry) (v1.Layer, error) {
+	files, err := r.tarGz(entries)
+	if err != nil {
+		return nil, err
+	}
+	return tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files)), nil })
 }
 
 // writeRoot lays the image's files out. It leaves their owners to the Dockerfile.

@@ -1,6 +1,7 @@
 // Command pack turns binaries that the Makefile has built into what users install.
 //
 //	pack FLAGS image ARCH       dist/goproxy-image.tar, which docker loads
+//	pack FLAGS python ARCH      dist/goproxy-python-image.tar, which adds bin/python_ARCH
 //	pack FLAGS root ARCH        the image's files in bin/root, for the Dockerfile
 //	pack FLAGS dist OS_ARCH...  archives, packages and checksums in dist/
 //
@@ -41,12 +42,14 @@ func (r release) run(args []string) error {
 	switch {
 	case len(args) == 2 && args[0] == "image":
 		return r.writeImage(args[1])
+	case len(args) == 2 && args[0] == "python":
+		return r.writePythonImage(args[1])
 	case len(args) == 2 && args[0] == "root":
 		return r.writeRoot(args[1])
 	case len(args) >= 2 && args[0] == "dist":
 		return r.writeDist(args[1:])
 	}
-	return errors.New("give 'image ARCH', 'root ARCH' or 'dist OS_ARCH...'")
+	return errors.New("give 'image ARCH', 'python ARCH', 'root ARCH' or 'dist OS_ARCH...'")
 }
 
 func binaryFor(system, arch string) string {

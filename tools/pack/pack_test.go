@@ -19,7 +19,7 @@ func TestTheDockerfileAgrees(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	build, last, _ := strings.Cut(string(text), "FROM scratch\n")
+	build, last, _ := strings.Cut(string(text), "FROM scratch AS static\n")
 
 	config, want := imageConfig("$VERSION"), []string{"ARG VERSION=devel"}
 	add := func(format string, args ...any) { want = append(want, fmt.Sprintf(format, args...)) }
@@ -49,15 +49,25 @@ func TestTheDockerfileAgrees(t *testing.T) {
 	add("HEALTHCHECK --interval=%v --timeout=%v --start-period=%v %s %s", check.Interval, check.Timeout, check.StartPeriod, check.Test[0], words(check.Test[1:]))
 	add("ENTRYPOINT %s", words(config.Entrypoint))
 	add("CMD %s", words(config.Cmd))
-	if diff := cmp.Diff(want, strings.Split(strings.TrimSpace(last), "\n")); diff != "" {
-		t.Errorf("the last stage (-make image +Dockerfile):\n%s", diff)
+	add("FROM static AS python")
+	add("COPY --from=debian /python /")
+	for _, variable := range pythonEnv() {
+		add("ENV %s", variable)
+	}
+	add("FROM static")
+	if unpack := "RUN tools/unpack-python.sh $TARGETARCH /python\n"; !strings.Contains(build, unpack) {
+		t.Errorf("the stage debian lacks: %s", unpack)
+	}
+	got := slices.DeleteFunc(strings.Split(last, "\n"), func(line string) bool { return line == "" || line[0] == '#' })
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("the images' stages (-make image +Dockerfile):\n%s", diff)
 	}
 }
 
 func TestAnImageThatIsTooLargeIsRefused(t *testing.T) {
 	binary := make([]byte, maxImageSize)
 	rand.Read(binary)
-	if _, err := (release{}).image("amd64", binary); err == nil || !strings.Contains(err.Error(), "must stay under 25000000") {
+	if _, err := (release{}).image("amd64", release{}.static(binary)); err == nil || !strings.Contains(err.Error(), "must stay under 25000000") {
 		t.Errorf("got %v", err)
 	}
 }

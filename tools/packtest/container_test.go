@@ -40,13 +40,23 @@ func unpack(t *testing.T, file string) *container {
 	return c
 }
 
-// seal makes the root read-only, and mounts folders on it by their paths within.
-// Only the calling test and its commands see the mounts: its thread ends with it.
-func (c *container) seal(folders map[string]string) {
+// isolate comes before any mount. Only the calling test and its commands see those: its thread ends with it.
+func (c *container) isolate() {
 	runtime.LockOSThread()
 	must(c.t, syscall.Unshare(syscall.CLONE_NEWNS))
 	must(c.t, syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""))
 	c.bind(c.root, "/")
+}
+
+// addNull gives the container the one device that Python needs of an engine.
+func (c *container) addNull() {
+	target := filepath.Join(c.root, os.DevNull)
+	must(c.t, os.WriteFile(target, nil, 0o666))
+	c.mount(os.DevNull, target)
+}
+
+// seal makes the root read-only, and mounts folders on it by their paths within.
+func (c *container) seal(folders map[string]string) {
 	for path := range c.Volumes {
 		c.bind(filepath.Join(c.root, path), path)
 	}
@@ -60,6 +70,10 @@ func (c *container) seal(folders map[string]string) {
 func (c *container) bind(source, path string) {
 	target := filepath.Join(c.root, path)
 	must(c.t, os.MkdirAll(target, 0o755))
+	c.mount(source, target)
+}
+
+func (c *container) mount(source, target string) {
 	must(c.t, syscall.Mount(source, target, "", syscall.MS_BIND, ""))
 	c.t.Cleanup(func() { must(c.t, syscall.Unmount(target, syscall.MNT_DETACH)) })
 }

@@ -32,6 +32,7 @@ func TestImage(t *testing.T) {
 	setPassword := func(text string) { must(t, os.WriteFile(filepath.Join(secrets, "password"), []byte(text), 0o644)) }
 	setPassword("outdated\n")
 	runIn(t, tree, "chmod", "-R", "a+rX", tree, secrets)
+	c.isolate()
 	c.seal(map[string]string{"/etc/goproxy": tree, "/run/secrets": secrets})
 	c.Env = append(c.Env,
 		"TZ=Asia/Kathmandu",

@@ -51,10 +51,10 @@ func runIn(t *testing.T, dir, program string, args ...string) string {
 }
 
 // build makes a target, and returns the folder of its artefacts.
-func build(t *testing.T, target string) string {
+func build(t *testing.T, target string, flags ...string) string {
 	t.Helper()
 	dist := t.TempDir()
-	runIn(t, checkout, "make", target, "VERSION="+version, "PLATFORMS="+platform, "DIST="+dist)
+	runIn(t, checkout, "make", append(flags, target, "VERSION="+version, "PLATFORMS="+platform, "DIST="+dist)...)
 	return dist
 }
 

@@ -25,6 +25,7 @@ func TestImageRunsAHighstateFromGitAndNetBoxWithNoFile(t *testing.T) {
 	})
 	netbox := netboxtest.New(t, netboxtest.Options{})
 	netbox.AddSwitch(netboxtest.Switch{Name: "sw1", Address: "127.0.0.1/8", Platform: "eos", Context: value.NewDict("vlan", 321)})
+	c.isolate()
 	c.seal(nil)
 	c.Env = append(c.Env,
 		"GOPROXY_OPT_FILESERVER_BACKEND=[gitfs]",
