@@ -44,7 +44,7 @@ func (c *Call) inPhase(ctx context.Context, lane python.Lane) (_ context.Context
 // CheckLoaded refuses a call of the users' code if its tree has another revision of that than was loaded. A job that needs
 // only the login is let through, so that switches can still be read and a change undone.
 func (c *Call) CheckLoaded(changed func(*source.Snapshot) error) error {
-	if c.inputs.takesStale {
+	if c.inputs.takesStale || c.inputs.loginOnly {
 		return nil
 	}
 	return changed(c.snapshot)
@@ -63,7 +63,7 @@ func (c *Call) RunPython(ctx context.Context, request python.Request) (any, erro
 		return nil, err
 	}
 	result, err := c.session.Run(ctx, c.PythonHost(), request)
-	if err == nil && c.IsJobItself() {
+	if err == nil && c.IsJobItself() && request.Function != nil && request.Function.Module.Kind == python.Modules {
 		var failed bool
 		if failed, err = c.session.HasRetcode(ctx, c.PythonHost()); failed {
 			err = ErrFailed
@@ -173,7 +173,11 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 	}
 	isTest := value.Truth(c.Opts().Get("test"))
 	if kind == python.States {
-		return c.CallState(ctx, entry, args, isTest)
+		result, err := c.CallState(ctx, entry, args, isTest)
+		if ret, _ := result.(*value.Dict); ret.Get("result") == false && !isTest {
+			h.dropAfter(ctx, entry)
+		}
+		return result, err
 	}
 	bound, err := entry.Params.Bind(args)
 	if err != nil {
@@ -183,8 +187,7 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 		c = c.AsDryRun()
 	}
 	result, err := c.CallStrict(ctx, name, args)
-	if err != nil && !entry.isPort && entry.Has(LoadsTree) && entry.Effect != Reads && c.gathers && !asksForDryRun(entry.Params, bound) {
-		c.Transaction().Drop(ctx, c.stateID) // a run changes a device wholly or not at all, whatever Python makes of this
+	if err != nil && entry.Has(LoadsTree|Masked) && c.gathers && !asksForDryRun(entry.Params, bound) && h.dropAfter(ctx, entry) {
 		err = loadFailure{err}
 	}
 	if errors.Is(err, ErrFailed) {
@@ -194,6 +197,16 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 		h.fatal = err // under Salt there would have been no error to catch
 	}
 	return result, err
+}
+
+// dropAfter gives up the run's transaction after a built-in entry has failed to add to it, and reports
+// whether it has. A run changes a device wholly or not at all, whatever Python makes of the failure.
+func (h *pythonHost) dropAfter(ctx context.Context, entry Entry) bool {
+	isLoad := h.call.gathers && !entry.isPort && entry.Effect != Reads && entry.Has(Gathers) && !entry.Has(OnlyExecs|WritesElsewhere)
+	if isLoad {
+		h.call.Transaction().Drop(ctx, h.call.stateID)
+	}
+	return isLoad
 }
 
 func (h *pythonHost) Variable(name python.Variable) *value.Dict {

@@ -13,6 +13,7 @@ import (
 func (w *worker) serve(ctx context.Context, host Host, verb string, body value.Tuple) (result any, lasts bool, err error) {
 	switch verb {
 	case "find":
+		w.callbacks++
 		function, err := host.Find(ctx, Kind(body[0].(string)), body[1].(string))
 		if function == nil {
 			return nil, false, err

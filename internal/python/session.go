@@ -37,6 +37,7 @@ type Session struct {
 type verdict struct {
 	names  []string
 	reason string
+	err    error // asking again would hang again
 }
 
 type briefKey struct{}
@@ -141,7 +142,7 @@ func (s *Session) Load(ctx context.Context, host Host, m *Module) (names []strin
 		return m.Names, "", nil
 	}
 	if known, isKnown := s.loaded[m]; isKnown {
-		return known.names, known.reason, nil
+		return known.names, known.reason, known.err
 	}
 	if s.loaded == nil {
 		s.loaded = map[*Module]verdict{}
@@ -152,12 +153,11 @@ func (s *Session) Load(ctx context.Context, host Host, m *Module) (names []strin
 	if err == nil {
 		answer, err = w.call(ctx, host, nil, "load", m.number)
 	}
-	if err != nil {
-		delete(s.loaded, m)
-		return nil, "", placed(err, templates.Position{File: m.Shown})
+	found := verdict{err: placed(err, templates.Position{File: m.Shown})}
+	if parts, _ := answer.(value.Tuple); err == nil {
+		found.names, found.reason = value.Strs(value.Members(parts[0])), s.pool.unhide(value.Str(parts[1]))
 	}
-	parts := answer.(value.Tuple)
-	s.loaded[m] = verdict{value.Strs(value.Members(parts[0])), s.pool.unhide(value.Str(parts[1]))}
+	s.loaded[m] = found
 	return s.Load(ctx, host, m)
 }
 

@@ -77,14 +77,14 @@ func (w *worker) call(ctx context.Context, host Host, variables map[Variable]*va
 	}
 	w.calls, w.lastHost = append(w.calls, &call{host, variables}), host
 	mark, isAnswered := w.mark(), false
+	stop := context.AfterFunc(ctx, func() { w.Close() })
 	defer func() {
-		if w.calls = w.calls[:len(w.calls)-1]; !isAnswered {
+		if w.calls = w.calls[:len(w.calls)-1]; !stop() || !isAnswered {
 			w.end(cmp.Or(err, errGone)) // also after a panic
 		}
 		w.forgetSince(mark)
 		err = host.Finish(err)
 	}()
-	defer context.AfterFunc(ctx, func() { w.Close() })()
 
 	outgoing, err := w.pack(verb, body, true, false)
 	for isAnswered = err != nil; err == nil; {

@@ -20,12 +20,16 @@ class Output(logging.Handler):
         super().__init__()
         self.send: Callable[[int, str], None] | None = None  # only a worker has a job to log for
         self.left = MAX_MESSAGES
+        self.printed = Printed(self)
 
     def install(self) -> None:
         for name, level in LEVELS.items():
             setattr(logging.Logger, name, method_for(level))
         logging.root.addHandler(self)
-        sys.stdout = sys.stderr = Printed(self)
+        sys.stdout = sys.stderr = self.printed
+
+    def detach(self) -> None:
+        self.send = None
 
     def emit(self, record: logging.LogRecord) -> None:
         try:

@@ -18,7 +18,7 @@ from . import failure, standins
 from .channel import HEADER, Channel
 from .modules import Module
 from .output import Output
-from .worker import Worker
+from .worker import OUT_OF_MEMORY, Worker
 
 CONTROL = 3  # the descriptor of the socket to goproxy
 
@@ -29,6 +29,7 @@ def main(folder: str) -> NoReturn:
     os.set_inheritable(CONTROL, False)
     channel.send({})  # the interpreter works
     setup = channel.receive()
+    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)  # which keeps systemd from cleaning it away
     die_with(CONTROL, True)  # an import may hang
     with contextlib.suppress(ValueError, OSError):  # a lower limit stands
         resource.setrlimit(resource.RLIMIT_DATA, (setup["memory"], setup["memory"]))
@@ -98,6 +99,8 @@ def work(control: Channel, worker: Worker, descriptors: list[int], level: int) -
         connection = socket.socket(fileno=descriptors[0])
         connection.setblocking(True)
         worker.serve(connection, level)
+    except MemoryError:
+        os._exit(OUT_OF_MEMORY)
     finally:
         os._exit(1)
 

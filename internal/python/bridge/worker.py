@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import linecache
 import logging
 import operator
 import os
 import socket
-import sys
 import threading
+import traceback
 import types
 from collections.abc import Iterator
 from typing import Any
@@ -24,6 +25,8 @@ from .variables import Context, Data, Function, Functions, NoProxy
 
 # These requests run none of goproxy's functions, so it need not hear of changes first.
 LOOKUPS = {"get", "has", "keys", "find", "names"}
+
+OUT_OF_MEMORY = 3  # an exit status
 
 CAUSE = "_goproxy_cause"  # on an exception, the number of the error that it stands for
 
@@ -57,6 +60,7 @@ class Worker:
     def serve(self, connection: socket.socket, level: int) -> None:
         channel = self.channel = Channel(connection)
         os.register_at_fork(after_in_child=connection.close)
+        os.register_at_fork(after_in_child=self.output.detach)
         logging.root.setLevel(level)
         self.output.send = lambda level, text: channel.send(["log", [], ["t", level, text], []])
         self.turn.acquire()
@@ -74,7 +78,7 @@ class Worker:
             verb, *rest = self.channel.receive()
             return verb, self.values.unpack(*rest)
         except BaseException as error:  # the two sides are out of step for good
-            os._exit(3 if isinstance(error, MemoryError) else 1)
+            os._exit(OUT_OF_MEMORY if isinstance(error, MemoryError) else 1)
 
     def ask(self, verb: str, *body: object) -> Any:
         """Make a request of goproxy, and answer those that it makes meanwhile."""
@@ -105,6 +109,8 @@ class Worker:
             finally:
                 self.depth -= 1
         except BaseException as error:
+            if isinstance(error, MemoryError):
+                traceback.clear_frames(error.__traceback__)  # to make room for the report
             report = (
                 failure.message(error),
                 tuple(failure.frames(error)),
@@ -123,9 +129,9 @@ class Worker:
     def running(self) -> Iterator[None]:
         """Let the threads of the outermost function make requests too."""
         self.depth += 1
-        if self.depth == 1:
-            self.turn.release()
         is_outermost = self.depth == 1
+        if is_outermost:
+            self.turn.release()
         try:
             yield
         finally:
@@ -134,7 +140,7 @@ class Worker:
             if is_outermost:
                 self.turn.acquire()
             self.depth -= 1
-            sys.stdout.flush()
+            self.output.printed.flush()
 
     def do_load(self, number: int) -> tuple[tuple[str, ...], str]:
         module = self.modules[number]
@@ -182,6 +188,7 @@ class Worker:
     do_items = staticmethod(tuple)
 
     def table(self, kind: str) -> Functions:
+        @functools.cache
         def find(name: str) -> Function:
             target = self.ask("find", kind, name)
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -17,7 +16,8 @@ type Abroad struct {
 	misreads cause           // the numbers among them
 	lines    map[string]edit // the spelt twins of the lines of texts that have left
 	marked   map[string]edit // and their marked twins
-	data     map[string]bool // the texts from data that have a line break, trimmed
+	data     []string        // the texts from data that have a line break, trimmed
+	hasData  map[string]bool
 }
 
 // NewAbroad returns one for a trace, which may be nil.
@@ -25,7 +25,7 @@ func NewAbroad(trace *Trace) *Abroad {
 	if trace == nil {
 		return nil
 	}
-	return &Abroad{trace: trace, known: map[any]any{}, lines: map[string]edit{}, marked: map[string]edit{}, data: map[string]bool{}}
+	return &Abroad{trace: trace, known: map[any]any{}, lines: map[string]edit{}, marked: map[string]edit{}, hasData: map[string]bool{}}
 }
 
 // Leave notes a single value on its way out.
@@ -36,8 +36,8 @@ func (a *Abroad) Leave(v any) {
 	r := a.trace.lookup(v)
 	text, isText := v.(string)
 	if isText && !r.made && value.HasLineBreak(text) {
-		if trimmed := strings.TrimFunc(text, isWhite); value.HasLineBreak(trimmed) {
-			a.data[trimmed] = true
+		if trimmed := strings.TrimFunc(text, isWhite); value.HasLineBreak(trimmed) && !a.hasData[trimmed] {
+			a.data, a.hasData[trimmed] = append(a.data, trimmed), true
 		}
 	}
 	if len(r.edits) == 0 && r.boolean == nil && !r.made || a.known[v] != nil {
@@ -67,6 +67,9 @@ func (a *Abroad) Return(v any) any {
 		return original
 	}
 	text, _ := v.(string)
+	if text == "" {
+		return v
+	}
 	edits, offset := a.dataIn(text), 0
 	for line := range strings.SplitSeq(text, "\n") {
 		spelling, found := a.lines[line]
@@ -92,7 +95,7 @@ func (a *Abroad) dataIn(text string) (edits []edit) {
 	if !value.HasLineBreak(text) {
 		return nil
 	}
-	for _, data := range slices.Sorted(maps.Keys(a.data)) {
+	for _, data := range a.data {
 		for done := 0; data != strings.TrimFunc(text, isWhite); {
 			i := strings.Index(text[done:], data)
 			if i < 0 {
