@@ -23,11 +23,9 @@ func TestAKilledWorkerLeavesTheSwitchWhollyOldOrWhollyNew(t *testing.T) {
 			t.Fatalf("after a kill at point %d the switch has\n%s", point, now)
 		}
 	}
-	expect(s, call(0, `\+vlan 14`, "state.apply", "whole", fmt.Sprintf("pillar={die_at: %d}", points+1)))
-	for number := 11; number <= 14; number++ {
-		if now := s.Switches[0].Running(); !strings.Contains(now, fmt.Sprint("vlan ", number)) || s.Switches[0].Commits() != 1 {
-			t.Fatalf("after %d commits the switch has\n%s", s.Switches[0].Commits(), now)
-		}
+	expect(s, call(0, `\+vlan 11-14`, "state.apply", "whole", fmt.Sprintf("pillar={die_at: %d}", points+1)))
+	if now := s.Switches[0].Running(); !strings.Contains(now, "\nvlan 11-14\n") || s.Switches[0].Commits() != 1 {
+		t.Errorf("after %d commits the switch has\n%s", s.Switches[0].Commits(), now)
 	}
 }
 

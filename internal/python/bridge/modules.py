@@ -58,7 +58,7 @@ class Module:
                 init(opts)
             except TypeError as error:  # Salt goes on after this one
                 print(f"{self.name}.__init__: {error}")
-        name = self.name
+        name: Any = self.name
         if virtual:
             answer, reason = virtual(), ""
             if isinstance(answer, tuple):

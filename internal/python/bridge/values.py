@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Mapping, MappingView, Set
+from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, Set, ValuesView
 from itertools import chain
 from typing import Any
 
@@ -185,8 +185,8 @@ class Encoder:
             return ["v", self.values.variable_names[id(thing)]]
         if isinstance(thing, Lent):
             return ["g", thing.number]
-        if isinstance(thing, (Iterator, MappingView, range)):
-            return self.container(list(thing), depth)  # type: ignore[call-overload]
+        if isinstance(thing, (Iterator, KeysView, ValuesView, ItemsView, range)):
+            return self.container(list(thing), depth)
         if isinstance(thing, (Mapping, Set)):
             return self.container(dict(thing) if isinstance(thing, Mapping) else set(thing), depth)
         return ["o", self.values.handle(thing), kind.__name__, str(thing), bool(thing)]

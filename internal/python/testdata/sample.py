@@ -2,8 +2,8 @@
 
 import concurrent.futures
 import multiprocessing
-import os
-import sys
+import os  # noqa: F401 (for run)
+import sys  # noqa: F401
 import time
 
 kept = []
