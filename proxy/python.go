@@ -167,7 +167,7 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 		return nil, err
 	}
 	for _, key := range args.Keywords.Keys() {
-		if entry.python == nil && strings.HasPrefix(value.Str(key), "__pub_") { // Salt's own functions pass over them
+		if entry.python == nil && (strings.HasPrefix(value.Str(key), "__pub_") || key == "inherit_napalm_device") { // Salt's own functions pass over them
 			args.Keywords.Delete(key)
 		}
 	}

@@ -57,6 +57,12 @@ func (t *Table) checkReturners(cfg *config.Config) error {
 	return nil
 }
 
+// LackedReturners lists those that the configuration names for results, and the table lacks.
+func (t *Table) LackedReturners(cfg *config.Config) []string {
+	names := value.Unique(slices.Concat(namesIn(cfg, "return"), namesIn(cfg, "schedule_returner")))
+	return slices.DeleteFunc(names, func(name string) bool { return t.Has(ReturnerKind, name) })
+}
+
 // CheckReturner returns an error unless there is a returner of this name, and cfg
 // gives it the options that it needs.
 func (t *Table) CheckReturner(cfg *config.Config, name string) error {

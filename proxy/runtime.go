@@ -49,13 +49,20 @@ type Runtime struct {
 // NewRuntime returns a runtime that runs jobs from table on snapshot.
 // It refuses a returner that is missing, or cannot do its part. The caller must call [Runtime.Close].
 func NewRuntime(table *Table, platforms []drivers.Driver, snapshot *source.Snapshot) (*Runtime, error) {
-	rt := &Runtime{table: table, drivers: slices.Clone(platforms), templates: templates.NewRenderer(), spareSeed: rand.Text(), devices: map[string]*Device{}}
-	rt.returners = map[string]*configuredReturner{}
 	if err := table.checkReturners(snapshot.Config()); err != nil {
 		return nil, err
 	}
-	rt.snapshot.Store(snapshot)
+	rt := NewLister(table, snapshot)
+	rt.drivers = slices.Clone(platforms)
 	return rt, nil
+}
+
+// NewLister returns a runtime that is only good for listing the devices, so its table need not be complete. It needs no closing.
+func NewLister(table *Table, snapshot *source.Snapshot) *Runtime {
+	rt := &Runtime{table: table, templates: templates.NewRenderer(), spareSeed: rand.Text(), devices: map[string]*Device{}}
+	rt.returners = map[string]*configuredReturner{}
+	rt.snapshot.Store(snapshot)
+	return rt
 }
 
 // Table returns the runtime's functions.
@@ -98,7 +105,8 @@ func (rt *Runtime) Reload(ctx context.Context, getenv func(string) string, accep
 	if err != nil {
 		return err
 	}
-	if snapshot.Config().Python != old.Config().Python && old.Config().Python.Interpreter+snapshot.Config().Python.Interpreter != "" {
+	if was, now := old.Config(), snapshot.Config(); now.Python != was.Python && was.Python.Interpreter+now.Python.Interpreter != "" ||
+		!slices.Equal(now.PythonModules, was.PythonModules) {
 		return errors.New("the settings for Python have changed, which takes a restart")
 	}
 	trial, err := NewRuntime(rt.table, rt.drivers, snapshot)

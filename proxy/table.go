@@ -158,6 +158,16 @@ func (t *Table) Python() []*python.Module {
 	return t.python.Modules()
 }
 
+// UsersModules returns the names before the dot of the users' execution functions.
+func (t *Table) UsersModules() (names []string) {
+	for _, entry := range t.entriesOf(FunctionKind) {
+		if module, _, _ := strings.Cut(entry.Name, "."); entry.isPort {
+			names = append(names, module)
+		}
+	}
+	return value.Unique(names)
+}
+
 // Close ends the users' Python. The table still describes its entries.
 func (t *Table) Close() {
 	if t.python != nil {

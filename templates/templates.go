@@ -33,6 +33,8 @@ const (
 	Jinja      Engine = "jinja"
 	Pongo2     Engine = "pongo2"
 	GoTemplate Engine = "gotmpl"
+	// Py runs a file as Python. It is the caller's to render, and unknown to a [Renderer].
+	Py Engine = "py"
 )
 
 type (

@@ -32,6 +32,9 @@ func PlainText(text string) Text { return engine.PlainText(text) }
 // JoinTexts returns texts one after the other, with a separator between them.
 func JoinTexts(texts []Text, separator string) Text { return engine.JoinTexts(texts, separator) }
 
+// OutputOf returns the output of an engine outside this package.
+func OutputOf(text Text) Output { return Output{Text: text.String(), traced: text} }
+
 // Traced returns the text, with what the request's trace has noted in it.
 func (o Output) Traced() Text { return o.traced.Rewritten(o.Text) }
 

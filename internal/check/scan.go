@@ -152,6 +152,10 @@ func (s *scan) read(roots *render.Renderer, env, name string) (sourceFile, bool)
 func (s *scan) sls(ctx context.Context, p sourceFile) *node {
 	s.paths[p.Path] = true
 	pipe := s.call.Config().Renderer
+	if render.IsPython(p.Text, pipe) {
+		s.pythonFile(ctx, p)
+		return nil
+	}
 	if first, _, _ := strings.Cut(p.Text, "\n"); strings.HasPrefix(first, "#!") && !strings.HasPrefix(first, "#!/") {
 		bare := p.File
 		pipe, bare.Text = first, first+"\n"
@@ -173,6 +177,18 @@ func (s *scan) sls(ctx context.Context, p sourceFile) *node {
 	root := outline(text)
 	s.values(p, root)
 	return root
+}
+
+// pythonFile inspects a file for the renderer py, and runs none of it.
+func (s *scan) pythonFile(ctx context.Context, p sourceFile) {
+	if p.roots.Confidential {
+		s.pillarTexts[p.Path] = p.Text
+	}
+	if err := p.roots.CheckPython(ctx, p.File); err != nil {
+		f := findingOf(err.Error(), p.at(1), Error)
+		s.report(f.knownBy(f.Message))
+	}
+	s.starlark(p.Path, p.Text)
 }
 
 var ownFolder = lazy.Regexp(`\{\{ *(slspath|tpldir) *\}\}`)

@@ -76,20 +76,21 @@ func Main(ctx context.Context, program Program, process Process) int {
 type app struct {
 	Program
 	Process
-	configDir   string
-	format      format
-	color       colorChoice
-	showSecrets bool
-	fromMaster  bool
-	noContact   bool                      // the command contacts no device
-	usesDaemons bool                      // a daemon runs the job on the devices that it manages
-	skipsFetch  func(*config.Config) bool // if it is set and holds, the command runs no job, and makes do with the copies of git on disk
-	remote      remote
-	spec        job.Spec // the job that the flags describe
-	commitPer   string   // empty unless the flag is given
-	test        bool
-	summaryOnly bool
-	progress    progress
+	configDir    string
+	format       format
+	color        colorChoice
+	showSecrets  bool
+	fromMaster   bool
+	awaitsMaster bool                      // the command is the daemon
+	noContact    bool                      // the command contacts no device
+	usesDaemons  bool                      // a daemon runs the job on the devices that it manages
+	skipsFetch   func(*config.Config) bool // if it is set and holds, the command runs no job, and makes do with the copies of git on disk
+	remote       remote
+	spec         job.Spec // the job that the flags describe
+	commitPer    string   // empty unless the flag is given
+	test         bool
+	summaryOnly  bool
+	progress     progress
 }
 
 func (a *app) root() *cobra.Command {

@@ -30,7 +30,7 @@ func (a *app) openRuntime(ctx context.Context) (*proxy.Runtime, error) {
 }
 
 // loadRuntime is [app.openRuntime] without the configuration's warnings. If joins says
-// so, pillar and files come from the Salt master. The users' functions never do.
+// so, pillar, files and the users' Python come from the Salt master. Their Starlark never does.
 func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) (_ *proxy.Runtime, err error) {
 	dir, err := config.Find(a.configDir, a.Getenv)
 	if err != nil {
@@ -48,11 +48,17 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 	if snapshot, err = snapshot.Open(ctx, a.Getenv, opening); err != nil {
 		return nil, err
 	}
+	if joined {
+		if snapshot, err = a.join(ctx, snapshot); err != nil {
+			return nil, err
+		}
+	}
 	own, err := custom.Load(ctx, snapshot, a.Modules)
 	if err != nil {
 		return nil, err
 	}
-	table, err := proxy.NewTable(slices.Concat(a.Modules, own)...)
+	modules := slices.Concat(a.Modules, own)
+	table, err := proxy.NewTable(modules...)
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +67,13 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 			table.Close()
 		}
 	}()
-	if joined {
-		if snapshot, err = snapshot.Join(ctx); err != nil {
+	whole := table
+	if cfg := snapshot.Config(); !joined && cfg.Python.Interpreter != "" && executor.HasMinions(cfg) {
+		if whole, err = proxy.NewTable(append(modules, a.leftToDaemon(table, cfg)...)...); err != nil {
 			return nil, err
 		}
 	}
-	rt, err := proxy.NewRuntime(table, a.Drivers, snapshot)
+	rt, err := proxy.NewRuntime(whole, a.Drivers, snapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +96,7 @@ func signIn(ctx context.Context, rt *proxy.Runtime, ids []string) (err error) {
 		}
 	}
 	if len(ids) == 0 {
-		return errors.New("--from-master needs a device to ask the master as; give --device, or list the ids under 'devices:' in the configuration")
+		return errNobodyToAsk
 	}
 	rt.Snapshot().Master().SetIDs(ids)
 	_, err = rt.Refresh(ctx)

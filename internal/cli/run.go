@@ -73,8 +73,11 @@ func (a *app) runDaemon(ctx context.Context, target job.Target) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP) // and never stopped, or a late one would kill
 
+	a.spec.Target, a.awaitsMaster = target, true
 	rt, err := a.loadRuntime(ctx, (*config.Config).HasMaster)
-	if err != nil {
+	if errors.Is(err, errStoppedWaiting) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer rt.Close()

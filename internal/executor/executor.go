@@ -129,6 +129,10 @@ func HasDaemon(cfg *config.Config, id string) bool {
 
 // LeavesSourcesToMaster reports whether a master's file names sources, while the daemons that run jobs are that master's minions.
 func LeavesSourcesToMaster(cfg *config.Config) bool {
-	return cfg.HasMaster() && slices.ContainsFunc([]string{"gitfs_remotes", "ext_pillar", "roster"}, cfg.IsFromMaster) &&
-		(cluster.IsConfigured(cfg) || len(daemon.RunningOn(cfg.Dir, cfg.StateDir)) > 0)
+	return slices.ContainsFunc([]string{"gitfs_remotes", "ext_pillar", "roster"}, cfg.IsFromMaster) && HasMinions(cfg)
+}
+
+// HasMinions reports whether the daemons that run jobs are a Salt master's minions.
+func HasMinions(cfg *config.Config) bool {
+	return cfg.HasMaster() && (cluster.IsConfigured(cfg) || len(daemon.RunningOn(cfg.Dir, cfg.StateDir)) > 0)
 }

@@ -27,7 +27,7 @@ type Condition struct {
 // Narrow keeps the devices of a resolved selection that meet a condition. It asks
 // a device only where the answer would otherwise rest on made-up grains.
 func Narrow(ctx context.Context, rt *proxy.Runtime, resolved Selection, condition Condition) (Selection, error) {
-	readsDevice := sync.OnceValue(func() bool { return pillarReadsDevice(rt.Snapshot()) })
+	readsDevice := sync.OnceValue(func() bool { return pillarReadsDevice(rt.Snapshot(), rt.Table()) })
 	var grains []string
 	for _, path := range condition.Paths {
 		grains = append(grains, strings.Split(path, data.Delimiter)[0])

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"goproxy/internal/parallel"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/match"
+	"goproxy/internal/salt/render"
 	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -72,13 +74,32 @@ type matcher struct {
 
 func newMatcher(rt *proxy.Runtime, target job.Target) matcher {
 	snapshot := rt.Snapshot()
-	return matcher{rt: rt, target: target, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot) })}
+	return matcher{rt: rt, target: target, pillarReadsDevice: sync.OnceValue(func() bool { return pillarReadsDevice(snapshot, rt.Table()) })}
+}
+
+// matchID tries a target on an id alone.
+func matchID(rt *proxy.Runtime, target job.Target, id string) (matched, sure bool, _ error) {
+	bare := match.Subject{ID: id, Nodegroups: rt.Snapshot().Config().Nodegroups}
+	return bare.MatchDespite(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, target.Expr)
+}
+
+// Candidates returns the ids that a minion for a target may answer for, as far as ids alone tell.
+func Candidates(ctx context.Context, rt *proxy.Runtime, target job.Target) ([]string, error) {
+	ids := rt.Snapshot().ControlsAmong(target.IDs)
+	if len(ids) > 0 || len(target.IDs) > 0 && target.Expr == "" {
+		return value.Unique(append(ids, target.IDs...)), source.CheckIDs(target.IDs)
+	}
+	fleet, err := rt.Inventory(ctx)
+	fleet = slices.DeleteFunc(fleet, func(id string) bool {
+		matched, sure, _ := matchID(rt, target.OrAll(), id) // a bad target is reported when it is used
+		return sure && !matched
+	})
+	return value.Unique(slices.Concat(target.IDs, fleet)), cmp.Or(err, source.CheckIDs(target.IDs))
 }
 
 // offline compiles a device's pillar only if its id does not decide the match.
 func (m matcher) offline(ctx context.Context, id string) verdict {
-	bare := match.Subject{ID: id, Nodegroups: m.rt.Snapshot().Config().Nodegroups}
-	matched, sure, err := bare.MatchDespite(match.Gaps{Grain: func(string) bool { return true }, Pillar: true}, m.target.Expr)
+	matched, sure, err := matchID(m.rt, m.target, id)
 	if sure || err != nil {
 		return verdict{matched: matched, err: err}
 	}
@@ -130,8 +151,8 @@ func (m matcher) online(ctx context.Context, id string) (v verdict) {
 }
 
 // pillarReadsDevice reports whether the text of a pillar file, or its nodegroup, reads
-// a grain that only a device knows, or reads grains by a name that it computes.
-func pillarReadsDevice(snapshot *source.Snapshot) bool {
+// a grain that only a device knows, reads grains by a name that it computes, or runs code that may.
+func pillarReadsDevice(snapshot *source.Snapshot, table *proxy.Table) bool {
 	reading := regexp.MustCompile(strings.ReplaceAll(strings.Join([]string{
 		`(grain(s|_pcre)?(\.\w+)?|config\.get)[\[\]('" .=]+NAME\b`, // grains['model'], salt['grains.get']('model')
 		`[GP]\W?@(NAME\b|\*)`,                    // G@model:7050*
@@ -141,7 +162,18 @@ func pillarReadsDevice(snapshot *source.Snapshot) bool {
 		`grains\.(items|get['"\]]*\(\s*\w+[,)])`, // likewise
 	}, "|"), "NAME", "("+strings.Join(proxy.DeviceGrains(), "|")+")"))
 	inGroups := reading.MatchString(value.Repr(snapshot.Config().Nodegroups))
+	// Python has too many ways to a grain for patterns, so anything but the id counts.
+	readsID := regexp.MustCompile(`grains(__)?(\[|\.get\()['"]id['"]`)
+	mayRead := regexp.MustCompile(`grain|opts|[GP]\W?@|__(salt|utils)__|\bsalt(\[|\.(config|match)\.)`)
+	usersModules := table.UsersModules()
 	return snapshot.AnyPillarText(func(text string) bool {
-		return reading.MatchString(text) || inGroups && (strings.Contains(text, "N@") || strings.Contains(text, "nodegroup"))
+		return reading.MatchString(text) || inGroups && (strings.Contains(text, "N@") || strings.Contains(text, "nodegroup")) ||
+			render.IsPython(text, snapshot.Config().Renderer) && mayRead.MatchString(readsID.ReplaceAllString(text, "")) ||
+			slices.ContainsFunc(usersModules, func(module string) bool { return callsModule(text, module) })
 	})
+}
+
+// callsModule reports whether a template names a module, as in salt['MODULE.f'] or salt.MODULE.f.
+func callsModule(text, module string) bool {
+	return slices.ContainsFunc([]string{"'", `"`, "salt."}, func(before string) bool { return strings.Contains(text, before+module+".") })
 }

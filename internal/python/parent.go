@@ -125,7 +125,7 @@ func (p *Pool) importAll(ctx context.Context, from *parent) (modules []*Module, 
 	_ = from.control.send(map[string]any{"memory": p.MemoryMiB << 20, "path": value.Map(p.code.Path, p.pathOf), "modules": specs}) // next tells why it failed
 	var faults []error
 	for i, spec := range p.code.Modules {
-		module := &Module{Spec: spec, Shown: cmp.Or(spec.Importable, p.shown[p.pathOf(spec.File)]), number: i}
+		module := &Module{Spec: spec, Shown: cmp.Or(p.shown[p.pathOf(spec.File)], "Salt's "+spec.Name), number: i}
 		r, err := next(p.Timeout)
 		isLost := err != nil
 		if r.Error != "" {

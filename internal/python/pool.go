@@ -73,6 +73,9 @@ func (p *Pool) Close() {
 }
 
 func (p *Pool) pathOf(name string) string {
+	if name == "" {
+		return ""
+	}
 	return filepath.Join(p.folder, "files", filepath.FromSlash(name))
 }
 

@@ -55,12 +55,11 @@ type File struct {
 	Text  string
 }
 
-// Spec names a module to import: one of the Files, or else one that is Importable, such as "salt.modules.netacl".
+// Spec names a module to import: one of the Files or, without a File, one that Salt ships.
 type Spec struct {
-	Kind       Kind   `json:"kind"`
-	Name       string `json:"name"`
-	File       string `json:"path"`
-	Importable string `json:"importable"`
+	Kind Kind   `json:"kind"`
+	Name string `json:"name"`
+	File string `json:"path"`
 }
 
 // Module is a module that has been imported.
@@ -103,6 +102,7 @@ type Function struct {
 // Request is one call of Python. What Python changes in a list, dict or set of it changes here too.
 type Request struct {
 	// Function is called. If it is nil, Text is run as a module of its own, and its function Entry is called.
+	// Without an Entry it is only compiled.
 	Function *Function
 	Text     templates.Source
 	Entry    string

@@ -10,8 +10,10 @@ import (
 	"sync/atomic"
 
 	"goproxy/internal/salt/config"
+	"goproxy/internal/salt/extmods"
 	"goproxy/internal/source/external"
 	"goproxy/internal/source/git"
+	"goproxy/internal/source/pypillar"
 	"goproxy/internal/suggest"
 	"goproxy/templates"
 	"goproxy/value"
@@ -22,6 +24,9 @@ const (
 	rootsServer = "rootsfs"
 	gitServer   = "gitfs"
 )
+
+// gitPillar is the kind of ext_pillar that is fetched along with gitfs.
+const gitPillar = "git"
 
 // externals are a configuration's sources outside the roots. The zero value has none.
 type externals struct {
@@ -50,7 +55,8 @@ func (x *externals) noteFleet(ids []string) { x.fleet.Store(new(slices.Clone(ids
 // extPillar is an entry of ext_pillar.
 type extPillar struct {
 	config.ExtPillar
-	view external.Pillar
+	view  external.Pillar
+	place int // among the entries
 }
 
 // Opening says what [Snapshot.Open] is to do.
@@ -74,7 +80,7 @@ func (s *Snapshot) Open(ctx context.Context, getenv func(string) string, opening
 	}
 	if !leaves {
 		x.openFiles(ctx, h)
-		x.openPillars(ctx, h)
+		x.openPillars(ctx, h, func(kind string) bool { return kind == gitPillar }, nil)
 	}
 	// A master's file names a roster for salt-sproxy, and its minions know nothing of it.
 	if !h.Config.DoesWithout(config.RosterInput) && (!leaves || !h.Config.IsFromMaster("roster")) {
@@ -84,7 +90,16 @@ func (s *Snapshot) Open(ctx context.Context, getenv func(string) string, opening
 	if !opening.Offline {
 		_ = next.Fetch(ctx, func(f *external.Feed) bool { return f.AtStart }) // the views have the errors
 	}
-	next.useRoots(nil)
+	if next.useRoots(nil); !leaves && slices.ContainsFunc(h.Config.ExtPillars(), func(e config.ExtPillar) bool { return e.Kind != gitPillar }) {
+		// A module in _pillar wins over a built-in kind, and only now are those in gitfs known.
+		modules, err := next.pillarModules(ctx)
+		if err != nil {
+			return nil, err
+		}
+		x.openPillars(ctx, h, func(kind string) bool { return kind != gitPillar }, modules)
+		x.feeds = h.Feeds()
+		next.useRoots(nil)
+	}
 	return &next, context.Cause(ctx)
 }
 
@@ -99,11 +114,20 @@ func (x *externals) openFiles(ctx context.Context, h *external.Host) {
 	}
 }
 
-func (x *externals) openPillars(ctx context.Context, h *external.Host) {
+// openPillars opens the entries of some kinds, and keeps all that are open in the configuration's order.
+func (x *externals) openPillars(ctx context.Context, h *external.Host, isWanted func(kind string) bool, modules []extmods.Python) {
 	kinds := pillarKinds()
-	for _, entry := range h.Config.ExtPillars() {
+	for place, entry := range h.Config.ExtPillars() {
+		if !isWanted(entry.Kind) {
+			continue
+		}
 		open, known := kinds[entry.Kind]
-		if !known {
+		switch own := slices.DeleteFunc(slices.Clone(modules), func(m extmods.Python) bool { return !m.GoesBy(entry.Kind) }); {
+		case len(own) > 0 && h.Config.Python.Interpreter != "":
+			open, known = pypillar.Opener(entry.Kind, own), true
+		case len(own) > 0:
+			x.unread, known = append(x.unread, unloadedPillar(entry, own[0], known)), false
+		case !known:
 			x.unread = append(x.unread, unreadPillar(entry, slices.Sorted(maps.Keys(kinds))))
 		}
 		if !known || h.Config.DoesWithout(entry.Name) {
@@ -116,8 +140,32 @@ func (x *externals) openPillars(ctx context.Context, h *external.Host) {
 				return external.PillarView{Read: func(context.Context, external.Query) (*value.Dict, error) { return nil, err }}
 			}
 		}
-		x.pillars = append(x.pillars, extPillar{entry, view})
+		x.pillars = append(x.pillars, extPillar{entry, view, place})
 	}
+	slices.SortFunc(x.pillars, func(a, b extPillar) int { return a.place - b.place })
+}
+
+// pillarModules returns the users' modules in _pillar, less those that they do without.
+func (s *Snapshot) pillarModules(ctx context.Context) ([]extmods.Python, error) {
+	sources, err := extmods.Find(ctx, s.config, s.Files())
+	if err != nil {
+		return nil, err
+	}
+	return extmods.ReadPython(slices.DeleteFunc(sources, func(m extmods.Source) bool {
+		return m.Kind != extmods.Pillar || s.config.DoesWithout(m.Stem()+m.Ext)
+	}))
+}
+
+func unloadedPillar(entry config.ExtPillar, module extmods.Python, isBuiltIn bool) config.Unread {
+	u := config.Unread{
+		Name: entry.Name, Position: entry.Position, MasterReads: true,
+		Cause: fmt.Sprintf("the ext_pillar '%s' comes from %s, and that Python is not loaded", entry.Kind, module.Path()),
+		Cure:  fmt.Sprintf("set '%s: python3' in the configuration", config.PythonKey),
+	}
+	if isBuiltIn {
+		u.Cure += fmt.Sprintf(", or for the built-in one list '%s' under %s", module.Name(), config.DoWithoutKey)
+	}
+	return u
 }
 
 func openPillar(ctx context.Context, h *external.Host, entry config.ExtPillar, open pillarOpener) (external.Pillar, error) {

@@ -20,7 +20,7 @@ type pillarOpener func(ctx context.Context, h *external.Host, f fields.Field) (e
 // pillarKinds are those of ext_pillar that goproxy reads.
 func pillarKinds() map[string]pillarOpener {
 	return map[string]pillarOpener{
-		"git":       git.OpenPillar,
+		gitPillar:   git.OpenPillar,
 		"netbox":    netbox.OpenPillar,
 		"http_json": httppillar.OpenJSON,
 		"http_yaml": httppillar.OpenYAML,

@@ -18,17 +18,23 @@ import (
 
 // loadPython starts the configuration's interpreter on the Python among the sources. The first
 // of the modules that it returns holds the pool.
-func (l *loader) loadPython(ctx context.Context, snapshot *source.Snapshot, sources []extmods.Source) ([]proxy.Module, error) {
+func (l *loader) loadPython(ctx context.Context, snapshot *source.Snapshot, sources []extmods.Source) (_ []proxy.Module, err error) {
 	cfg := snapshot.Config()
-	gathered, err := gather(cfg, l.files(snapshot), sources)
+	if sources, err = withMasters(ctx, snapshot, sources); err != nil {
+		return nil, err
+	}
+	gathered, err := gather(cfg, snapshot.Files(), sources)
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range cfg.PythonModules {
+		gathered.Modules = append(gathered.Modules, python.Spec{Kind: python.Modules, Name: name}, python.Spec{Kind: python.States, Name: name})
 	}
 	pool, err := python.Start(ctx, cfg.Python, gathered.Code)
 	if err != nil {
 		return nil, explainStart(cfg, err)
 	}
-	modules := []proxy.Module{{Python: &proxy.Python{Pool: pool, Changed: gathered.loaded.changedIn(l.files)}}}
+	modules := []proxy.Module{{Python: &proxy.Python{Pool: pool, Changed: gathered.loaded.changedIn((*source.Snapshot).Files)}}}
 	// As in Salt, a file that has a module's name is asked before those that only claim it.
 	for _, isOwnName := range []bool{true, false} {
 		for _, m := range pool.Modules() {
@@ -47,6 +53,18 @@ func (l *loader) loadPython(ctx context.Context, snapshot *source.Snapshot, sour
 	return append(modules, pythonGrains(pool.Modules())...), nil
 }
 
+// withMasters puts a joined master's Python in the place of this host's. The master runs _pillar itself.
+func withMasters(ctx context.Context, snapshot *source.Snapshot, local []extmods.Source) ([]extmods.Source, error) {
+	if snapshot.Master() == nil {
+		return local, nil
+	}
+	served, err := extmods.Find(ctx, snapshot.Config(), snapshot.Files())
+	return slices.Concat(
+		slices.DeleteFunc(slices.Clone(local), func(s extmods.Source) bool { return s.Ext != extmods.Starlark }),
+		slices.DeleteFunc(served, func(s extmods.Source) bool { return s.Ext == extmods.Starlark || s.Kind == extmods.Pillar }),
+	), err
+}
+
 // explainStart says which setting is at fault, or how to go on without a module.
 func explainStart(cfg *config.Config, err error) error {
 	if _, is := errors.AsType[*python.InterpreterError](err); is {
@@ -62,8 +80,12 @@ func explainStart(cfg *config.Config, err error) error {
 		if at, _ := errors.AsType[*templates.Error](fault); isImport && broken.File != "" {
 			cause := at.Error()[len(at.Position.String()+": "):]
 			fault = cfg.Refuse(config.Unread{Name: stemOf(broken.Spec) + ".py", Position: at.Position, Cause: cause})
+		} else if isImport {
+			fault = &config.Error{Position: cfg.PositionOf(config.PythonModulesKey), Err: fmt.Errorf("%s: %s: %w", config.PythonModulesKey, broken.Name, at.Err)}
 		}
-		faults = append(faults, fault)
+		if !slices.ContainsFunc(faults, func(known error) bool { return known.Error() == fmt.Sprint(fault) }) { // a name is tried as two kinds
+			faults = append(faults, fault)
+		}
 	}
 	return errors.Join(faults...)
 }
@@ -80,7 +102,7 @@ func (l *loader) pythonModule(cfg *config.Config, m *python.Module, name string)
 	kind, hasEntries := map[python.Kind]proxy.Kind{python.Modules: proxy.FunctionKind, python.States: proxy.StateKind}[m.Kind]
 	for _, f := range m.Functions {
 		switch full := name + "." + f.Name; {
-		case !hasEntries, m.Importable != "" && l.builtin.Has(kind, full): // ours stands in for Salt's own
+		case !hasEntries, m.File == "" && l.builtin.Has(kind, full): // ours stands in for Salt's own
 		case kind == proxy.StateKind:
 			module.States, err = append(module.States, pythonState(f)), cmp.Or(err, l.mayTake(cfg, kind, full, f))
 		default:

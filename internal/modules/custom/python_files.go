@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"goproxy/internal/python"
 	"goproxy/internal/salt/config"
@@ -56,9 +57,10 @@ func gather(cfg *config.Config, files *tree.Snapshot, sources []extmods.Source) 
 		g.Modules = append(g.Modules, python.Spec{Kind: python.Kind(s.Kind), Name: s.Module, File: path.Join(folders[s.Files()], s.Name())})
 	}
 	g.Path = append(g.Path, "tree/_utils")
+	hasPillar := slices.ContainsFunc(sources, func(s extmods.Source) bool { return s.Kind == extmods.Pillar })
 	for _, env := range extmods.Envs(cfg, files) {
 		for _, name := range files.Names(env) {
-			if extmods.IsInFolder(name) {
+			if extmods.IsInFolder(name) && (hasPillar || !strings.HasPrefix(name, "_pillar/")) {
 				add("tree", files, env, name)
 			}
 		}

@@ -51,7 +51,7 @@ func applyTemplate(ctx context.Context, call *proxy.Call, args value.Bound) (any
 
 func readEngine(name string) (templates.Engine, error) {
 	switch engine := templates.Engine(name); engine {
-	case templates.Jinja, templates.Pongo2, templates.GoTemplate:
+	case templates.Jinja, templates.Pongo2, templates.GoTemplate, templates.Py:
 		return engine, nil
 	}
 	return "", comment("Specified template format " + name + " is not supported")

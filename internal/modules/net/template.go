@@ -62,10 +62,10 @@ func renderState(ctx context.Context, call *proxy.Call, st state.Call, own value
 
 func readEngine(name string) (templates.Engine, error) {
 	switch engine := templates.Engine(name); engine {
-	case templates.Jinja, templates.Pongo2, templates.GoTemplate:
+	case templates.Jinja, templates.Pongo2, templates.GoTemplate, templates.Py:
 		return engine, nil
 	}
-	return "", fmt.Errorf("template_engine must be jinja, pongo2 or gotmpl, not '%s'", name)
+	return "", fmt.Errorf("template_engine must be jinja, py, pongo2 or gotmpl, not '%s'", name)
 }
 
 // templateVars lays context over defaults, and the free-form variables over both.

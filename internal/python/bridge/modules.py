@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import functools
-import importlib
 import importlib.util
 import inspect
 import json
@@ -13,15 +12,16 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from . import shipped
 from .variables import Function
 
 PACKAGES = {"modules": "module", "returners": "returner"}
 
 
 class Module:
-    def __init__(self, kind: str, name: str, path: str, importable: str) -> None:
+    def __init__(self, kind: str, name: str, path: str) -> None:
         self.kind, self.name, self.path = kind, name, path
-        self.code = importlib.import_module(importable) if importable else run_file(kind, name, path)
+        self.code = run_file(kind, name, path) if path else shipped.load(kind, name)
         self.globals = vars(self.code)
         self.functions = dict(self.find_functions())
         self.verdict: tuple[tuple[str, ...], str] | None = None

@@ -28,6 +28,9 @@ LOOKUPS = {"get", "has", "keys", "find", "names"}
 
 OUT_OF_MEMORY = 3  # an exit status
 
+# Salt sets these after it has run a file's top level, so they win even over `import salt`.
+RENDERER_VARIABLES = ("salt", "grains", "pillar", "opts", "saltenv", "sls", "context")
+
 CAUSE = "_goproxy_cause"  # on an exception, the number of the error that it stands for
 
 
@@ -161,10 +164,14 @@ class Worker:
             return module.functions[name](*args, **paired(kwargs))
 
     def do_text(self, path: str, text: str, name: str, args: Any, kwargs: Any, extra: Any) -> Any:
-        module = types.ModuleType(os.path.splitext(os.path.basename(path))[0])
+        module, given = types.ModuleType(os.path.splitext(os.path.basename(path))[0]), paired(extra)
         linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
-        vars(module).update(self.variables, __context__=self.context, __file__=path, **paired(extra))
-        exec(compile(text, path, "exec", dont_inherit=True), vars(module))
+        code = compile(text, path, "exec", dont_inherit=True)
+        if not name:
+            return None
+        vars(module).update({**self.variables, "__context__": self.context, "__file__": path, **given})
+        exec(code, vars(module))
+        vars(module).update({key: given[key] for key in RENDERER_VARIABLES if key in given})
         if name not in vars(module):
             raise NameError(f"the file defines no function {name}()")
         return vars(module)[name](*args, **paired(kwargs))

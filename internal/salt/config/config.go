@@ -41,6 +41,8 @@ type Config struct {
 	ModuleDirs []string
 	// Python runs the users' own, unless its Interpreter is empty.
 	Python python.Settings
+	// PythonModules are those of Salt's own that it loads too.
+	PythonModules []string
 	// LockDir holds the device locks that this host's configurations share. Empty means the default.
 	LockDir string
 	// KeepJobs is how long the history keeps a job. Zero is for ever.
@@ -100,6 +102,7 @@ type Config struct {
 	sources        map[string]document
 	documents      []document
 	sourceKeys     *value.Dict // see [Config.SourceSetting]
+	masterOnly     *value.Dict
 }
 
 // TopMerging is how the state top files of several environments combine.
@@ -205,7 +208,10 @@ func Load(dir string, getenv func(string) string, resolver Resolver) (_ *Config,
 		return nil, err
 	}
 	r.readByID(c, written)
-	c.given = opts
+	if len(c.PythonModules) > 0 && c.Python.Interpreter == "" {
+		return nil, &Error{r.positions[PythonModulesKey], fmt.Errorf("%s needs '%s', which names an interpreter that has Salt", PythonModulesKey, PythonKey)}
+	}
+	c.given, c.masterOnly = opts, &r.masterOnly
 	c.sourceKeys, c.documents, c.mainFile = sourceKeys, r.documents, r.short(r.mainFile)
 	c.Files, c.Settings, c.Warnings, c.positions = r.files, r.settings, r.warnings, r.positions
 	c.Opts, c.sources, c.Secrets, c.Misreads = c.opts(opts, r.mainFile), r.sources, r.secrets, r.misreads

@@ -53,7 +53,7 @@ func ownKey(key string) (isOwn, countsInMaster bool) {
 	case "local_dirs", DoWithoutKey, "commit_per", "tree_quiet_seconds", "confirm_wait_seconds":
 		return true, true
 	case "devices", "state_dir", "lock_dir", "max_connecting", "max_jobs", "master_connections", "api", "cluster", "webhooks",
-		PythonKey, "python_workers", "python_timeout_seconds", "python_memory_mib":
+		PythonKey, PythonModulesKey, "python_workers", "python_timeout_seconds", "python_memory_mib":
 		return true, false
 	}
 	return false, false
@@ -101,7 +101,7 @@ func (r *reader) decode(doc document) (*Config, error) {
 		DecryptPillar:             d.decryptPillar(),
 	}
 	c.KeepJobs = d.duration("keep_jobs_seconds", time.Second, d.duration("keep_jobs", time.Hour, 30*24*time.Hour))
-	c.ignore, c.Python = d.fileIgnore(), r.python(d)
+	c.ignore, c.Python, c.PythonModules = d.fileIgnore(), r.python(d), value.Unique(d.list(PythonModulesKey))
 	// The default lies well above the pauses that rsync, cp and editors make between two writes.
 	c.quiet = d.wait("tree_quiet_seconds", 300*time.Millisecond, time.Minute, "every job waits that long after a change")
 	// The default outlasts the few seconds that a switch takes to restart a service or to program an ACL.

@@ -5,10 +5,18 @@ import (
 	"time"
 
 	"goproxy/internal/python"
+	"goproxy/value"
 )
 
 // PythonKey names the interpreter for the users' own Python. Without it none runs.
 const PythonKey = "python"
+
+// PythonModulesKey lists those of Salt's own modules that the interpreter is to load.
+const PythonModulesKey = "python_modules"
+
+// MasterOnly returns the keys of a master's file that are not in [Config.Opts]. Under Salt the modules in _pillar
+// see them, since those run on the master. The caller must not change them.
+func (c *Config) MasterOnly() *value.Dict { return c.masterOnly }
 
 func (r *reader) python(d *decoder) python.Settings {
 	settings := python.Settings{

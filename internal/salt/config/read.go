@@ -41,7 +41,8 @@ type reader struct {
 	positions map[string]templates.Position
 	sources   map[string]document // the file that last set each key
 
-	documents []document // in order
+	documents  []document // in order
+	masterOnly value.Dict
 }
 
 func newReader(dir string, getenv func(string) string) *reader {
@@ -167,6 +168,8 @@ func (r *reader) accept(doc document, role role) (*value.Dict, error) {
 		case isOwn:
 			message := fmt.Sprintf("%s is ignored in a master's file; move it to %s", name, r.short(r.mainFile))
 			r.warnings = append(r.warnings, Warning{Position: doc.position(key), Message: message})
+		default:
+			r.masterOnly.Set(key, v)
 		}
 		r.note(name, v, doc.position(key), opts.Has(key))
 	}

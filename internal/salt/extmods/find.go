@@ -25,11 +25,12 @@ const (
 	States    Kind = "states"
 	Grains    Kind = "grains"
 	Returners Kind = "returners"
-	Utils     Kind = "utils" // only in Python
+	Utils     Kind = "utils"  // only in Python
+	Pillar    Kind = "pillar" // likewise
 )
 
 // Kinds returns them all.
-func Kinds() []Kind { return []Kind{Modules, States, Grains, Returners, Utils} }
+func Kinds() []Kind { return []Kind{Modules, States, Grains, Returners, Utils, Pillar} }
 
 // IsInFolder reports whether a name in the file roots lies under the folder of some kind.
 func IsInFolder(name string) bool {
@@ -89,7 +90,7 @@ func Find(ctx context.Context, cfg *config.Config, files *tree.Snapshot) ([]Sour
 
 // Envs returns the environments that modules are looked for in, in order.
 func Envs(cfg *config.Config, files *tree.Snapshot) []string {
-	return slices.Compact(slices.Concat([]string{cmp.Or(cfg.SaltEnv, tree.Base)}, files.EnvsInUse(cfg.StateTop)))
+	return slices.Compact(slices.Concat([]string{cmp.Or(cfg.SaltEnv, tree.Base)}, files.EnvsWithCode(cfg.StateTop)))
 }
 
 // InModuleDirs lists the modules in the configuration's module_dirs.
@@ -119,7 +120,7 @@ func sourcesIn(files *tree.Snapshot, env string, isModuleDir bool) (found []Sour
 		}
 		// As in Salt, a name that starts with an underscore is a helper and no module.
 		if slices.Contains(Kinds(), kind) && base != "" && !strings.ContainsAny(base[:1], "_.") {
-			if ext := path.Ext(base); kind != Utils || ext != Starlark {
+			if ext := path.Ext(base); kind != Utils && kind != Pillar || ext != Starlark {
 				found = append(found, Source{Kind: kind, Module: strings.TrimSuffix(base, ext), Ext: ext, files: files, env: env, name: name})
 			}
 		}

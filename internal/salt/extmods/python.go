@@ -22,6 +22,9 @@ type Python struct {
 // Name returns the module's name in do_without, such as "_modules/ipam.py".
 func (p Python) Name() string { return p.Stem() + ".py" }
 
+// GoesBy reports whether the module may have a name.
+func (p Python) GoesBy(name string) bool { return name == p.virtual || name == p.Module && p.isOpen }
+
 // Defines returns where the module defines a function such as "ipam.next", if it surely does.
 func (p Python) Defines(function string) (templates.Position, bool) {
 	module, name, _ := strings.Cut(function, ".")

@@ -40,10 +40,12 @@ func stageNamed(name string) (stage, error) {
 		return textStage(name, readText), nil
 	case "gpg":
 		return decrypt, nil
-	case "py", "pydsl", "pyobjects", "mako", "wempy", "cheetah", "genshi", "stateconf":
-		return nil, fmt.Errorf("the renderer %q runs Python, which goproxy does not: write the file in Jinja", name)
+	case string(templates.Py):
+		return textStage(name, readPython), nil
+	case "pydsl", "pyobjects", "mako", "wempy", "cheetah", "genshi", "stateconf":
+		return nil, fmt.Errorf("goproxy lacks the renderer %q: write the file in Jinja, or for the renderer py", name)
 	}
-	return nil, fmt.Errorf("there is no renderer %q: goproxy has jinja, yaml, json, text, gpg, pongo2 and gotmpl", name)
+	return nil, fmt.Errorf("there is no renderer %q: goproxy has jinja, yaml, json, text, gpg, py, pongo2 and gotmpl", name)
 }
 
 func (r *Renderer) run(ctx context.Context, file tree.File, pipe string, vars *value.Dict) (_ Document, err error) {
@@ -184,6 +186,8 @@ func (p *pass) syntaxError(format string, err error) error {
 	return p.errorAtTop(err)
 }
 
-func (p *pass) errorAtTop(err error) error {
-	return &templates.Error{Position: templates.Position{File: p.file.Path, Line: 1}, Err: err}
+func (p *pass) errorAtTop(err error) error { return errorAtTop(p.file, err) }
+
+func errorAtTop(file tree.File, err error) error {
+	return &templates.Error{Position: templates.Position{File: file.Path, Line: 1}, Err: err}
 }

@@ -81,6 +81,9 @@ func (r *Renderer) Through(ctx context.Context, file tree.File, pipe string, var
 
 // ConfigText renders a template whose output goes to a device. A first line that names a pipe is just text.
 func (r *Renderer) ConfigText(ctx context.Context, engine templates.Engine, file tree.File, vars *value.Dict) (templates.Output, error) {
+	if engine == templates.Py {
+		return r.pythonText(ctx, file, vars)
+	}
 	request := r.request(engine, file, r.variables(file, nil, vars))
 	request.Config = true
 	return r.Templates.Render(ctx, request)
@@ -88,6 +91,9 @@ func (r *Renderer) ConfigText(ctx context.Context, engine templates.Engine, file
 
 // Text is like [Renderer.ConfigText], for any other output.
 func (r *Renderer) Text(ctx context.Context, engine templates.Engine, file tree.File, vars *value.Dict) (templates.Output, error) {
+	if engine == templates.Py {
+		return r.pythonText(ctx, file, vars)
+	}
 	return r.Templates.Render(ctx, r.request(engine, file, r.variables(file, nil, vars)))
 }
 

@@ -30,7 +30,7 @@ func renderSLS(t *testing.T, files salttest.Files) (result string, warned []stri
 
 func TestBadPipes(t *testing.T) {
 	for pipe, want := range map[string]string{
-		"py":         `the renderer "py" runs Python, which goproxy does not: write the file in Jinja`,
+		"py":         `the renderer "py" runs Python: set 'python: python3' in the configuration, or write the file in Jinja`,
 		"jinja|yml":  `there is no renderer "yml"`,
 		"jinja yaml": `the renderer jinja has no option "yaml": renderers are joined by '|'`,
 		"yaml|jinja": "the renderer jinja reads text, but the one before it gave data: put it earlier in the pipe",

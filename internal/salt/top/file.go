@@ -68,6 +68,7 @@ type reader struct {
 	*render.Renderer
 	globIncludes bool // Salt expands them in state top files only
 	onlyShows    bool // see [Show]
+	listsIDs     bool // see [LiteralIDs]
 }
 
 func (r reader) warnf(p place, format string, args ...any) {
@@ -131,6 +132,11 @@ func (r reader) readIncluded(ctx context.Context, env, sls string, include item)
 
 // read renders one top file. With an error it returns nothing else.
 func (r reader) read(ctx context.Context, source tree.File) (sections []section, includes []item, err error) {
+	if r.listsIDs {
+		if err := r.checkSpellsOut(source); err != nil {
+			return nil, nil, err
+		}
+	}
 	doc, err := r.Pipe(ctx, source, "", nil)
 	if err != nil {
 		return nil, nil, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/internal/lazy"
 	"goproxy/internal/salt/data"
 	"goproxy/internal/salt/match"
 	"goproxy/internal/salt/render"
@@ -66,7 +67,7 @@ func Pillar(ctx context.Context, r *render.Renderer, pillarenv string) ([]Pillar
 // LiteralIDs returns the ids that the pillar top files spell out, each once:
 // as a target, in a list or in a nodegroup, but not after a "not".
 func LiteralIDs(ctx context.Context, r *render.Renderer) ([]string, error) {
-	sections, err := reader{Renderer: r}.pillarSections(ctx, "")
+	sections, err := reader{Renderer: r, listsIDs: true}.pillarSections(ctx, "")
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +78,21 @@ func LiteralIDs(ctx context.Context, r *render.Renderer) ([]string, error) {
 		}
 	}
 	return value.Unique(ids), nil
+}
+
+// readsDevice finds where Python may learn which device it runs for.
+var readsDevice = lazy.Regexp(`grains|opts|__(salt|utils)__|\bsalt(\[|\.(config|match)\.)`)
+
+// checkSpellsOut refuses Python that may give each device other targets. Run for none, it would list only some of the fleet.
+func (r reader) checkSpellsOut(source tree.File) error {
+	found := readsDevice().FindStringIndex(source.Text)
+	if found == nil || !render.IsPython(source.Text, r.Config.Renderer) {
+		return nil
+	}
+	return &templates.Error{
+		Position: templates.Position{File: source.Path, Line: 1 + strings.Count(source.Text[:found[0]], "\n")},
+		Err:      errors.New("this top file is Python that may depend on the device, so it cannot tell which devices there are; list their ids under 'devices:' in the configuration"),
+	}
 }
 
 // pillarSections reads the pillar top files and merges them. Every section of

@@ -168,10 +168,22 @@ func (s *Snapshot) Fault(env string) error {
 
 // EnvsInUse is [Snapshot.Envs] without the branches and tags that neither the configuration
 // nor base's top file names. top is that file's name.
-func (s *Snapshot) EnvsInUse(top string) []string {
+func (s *Snapshot) EnvsInUse(top string) []string { return s.envsNamed(top, (*Snapshot).Envs) }
+
+// EnvsWithCode is [Snapshot.EnvsInUse] for loading modules. A server's environments may be unreviewed branches, so they must be named too.
+func (s *Snapshot) EnvsWithCode(top string) []string {
+	return s.envsNamed(top, func(layer *Snapshot) []string {
+		if _, isServed := layer.store.(*served); isServed {
+			return []string{Base}
+		}
+		return layer.Envs()
+	})
+}
+
+func (s *Snapshot) envsNamed(top string, envsOf func(layer *Snapshot) []string) []string {
 	used := map[string]bool{}
 	for _, layer := range s.layers() {
-		named := layer.Envs()
+		named := envsOf(layer)
 		if c, ok := layer.store.(*committed); ok {
 			named = c.repository.Named
 		}
