@@ -63,7 +63,7 @@ install_into() {
 python=${PYTHON:-$(find_python 3.10)}
 remedy="install Python 3.10 or name it in PYTHON"
 "$python" -c '' 2>/dev/null || fail "cannot run $python: $remedy"
-install_into salt requirements.txt 'napalm.eos, salt.master, salt.metaproxy.proxy, salt.proxy.napalm, salt.utils.templates'
+install_into salt requirements.txt 'capirca.aclgen, napalm.eos, salt.master, salt.metaproxy.proxy, salt.proxy.napalm, salt.utils.templates'
 install_into sproxy requirements-sproxy.txt 'ansible, salt_sproxy'
 
 python=${NEWEST_PYTHON:-$(find_python 3.12)}

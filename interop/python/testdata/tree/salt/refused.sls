@@ -1,0 +1,2 @@
+refused:
+  uplinks.refused: []

@@ -1,0 +1,3 @@
+uplinks:
+  uplinks.described:
+    - ports: {{ pillar.uplinks|json }}

@@ -1,0 +1,3 @@
+vlans:
+  netconfig.managed:
+    - template_name: salt://vlans.jinja
