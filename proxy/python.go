@@ -184,7 +184,9 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 		return nil, &python.RaiseAs{Class: "TypeError", Err: fmt.Errorf("%s: %w; the arguments are (%s)", name, err, entry.Params)}
 	}
 	if isTest && !value.Truth(h.wasTest) { // the module has asked for a dry run
+		rehearsed := c.rehearsed // but not of the whole job
 		c = c.AsDryRun()
+		c.rehearsed = rehearsed
 	}
 	result, err := c.CallStrict(ctx, name, args)
 	if err != nil && entry.Has(LoadsTree|Masked) && c.gathers && !asksForDryRun(entry.Params, bound) && h.dropAfter(ctx, entry) {

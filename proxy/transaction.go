@@ -87,7 +87,7 @@ func (c *Call) RunOptions() state.RunOptions {
 		return state.RunOptions{DryRun: c.readOnly}
 	}
 	options := state.RunOptions{Transaction: runTransaction{c}, Planning: c.planning, Nested: c.depth > c.runDepth}
-	if c.IsJobItself() {
+	if c.IsJobItself() || c.planning && c.depth == 2 { // a roll-out calls state.apply
 		options.BeforeCommit = c.session.End // a commit may wait for seconds, and other jobs for a worker
 	}
 	return options

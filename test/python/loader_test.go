@@ -2,6 +2,7 @@ package python
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -72,4 +73,19 @@ func TestStatesAndReturners(t *testing.T) {
 	if commits, got := s.Switches[0].Commits(), testkit.ReadFile(t, kept); commits != 1 || got != "sw1 tools.echo back" {
 		t.Errorf("got %d commits, and the returner got %q", commits, got)
 	}
+}
+
+func TestTheManualsExample(t *testing.T) {
+	s := newFleet(t, 1, "")
+	page := testkit.ReadFile(t, "../../docs/python.md")
+	for _, file := range regexp.MustCompile("(?s)`(_\\w+/vlanx\\.py)`:\n\n```python\n(.*?)```").FindAllStringSubmatch(page, -1) {
+		s.Write("salt/"+file[1], file[2])
+	}
+	present := []string{"state.single", "vlanx.present", "name=servers", "number=10"}
+	expect(s,
+		call(0, `"result": null`, append(present, "test=True")...),
+		call(0, `\+   name V10`, present...),
+		call(0, `Already configured`, present...),
+		call(1, `vlanx.py:9: CommandExecutionError: there is no VLAN 0`, "vlanx.config", "0"),
+	)
 }

@@ -7,6 +7,7 @@ import functools
 import importlib.util
 import inspect
 import json
+import logging
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -49,6 +50,7 @@ class Module:
                 self.verdict = self.decide(opts)
             except Exception as error:
                 self.verdict = (), f"__init__ or __virtual__ raised {type(error).__name__}: {error}"
+                logging.error("%s is not loaded: %s", self.path, self.verdict[1])
         return self.verdict
 
     def decide(self, opts: Mapping[str, Any]) -> tuple[tuple[str, ...], str]:
