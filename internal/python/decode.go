@@ -83,10 +83,7 @@ func (c *codec) decodeTagged(tag string, rest []any, depth int) any {
 	case "n":
 		return c.byNumber[c.first+number(rest[0])].container
 	case "v":
-		if name := Variable(rest[0].(string)); name == Pillar || name == Grains || name == Opts {
-			return c.worker.variable(name)
-		}
-		return Variable(rest[0].(string))
+		return c.worker.variable(Variable(rest[0].(string)))
 	case "g":
 		lent := c.lent[number(rest[0])]
 		if !slices.Contains(c.worker.calls, c.lentTo[lent]) {

@@ -134,11 +134,6 @@ const (
 	Proxy  Variable = "__proxy__"
 )
 
-// TypeName implements [value.Object].
-func (Variable) TypeName() string { return "mapping" }
-
-func (v Variable) String() string { return string(v) }
-
 // Host is what Python reaches during one call.
 type Host interface {
 	// Find looks up a function or a state, and returns it if Python may call it directly.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"goproxy/value"
 )
@@ -26,14 +26,21 @@ func (w *worker) serve(ctx context.Context, host Host, verb string, body value.T
 		w.callbacks++
 		name := body[1].(string)
 		result, err = host.Call(ctx, Kind(body[0].(string)), name, argsOf(body[2], body[3]))
-		module, _, _ := strings.Cut(name, ".")
-		return result, (module == "pillar" || module == "grains" || module == "config") && strings.HasSuffix(name, ".get"), err
+		isDefault := slices.ContainsFunc(slices.Concat(body[2].(value.Tuple), body[3].(value.Tuple)), func(v any) bool { return isSame(v, result) })
+		return result, isLookup(name) && !isDefault, err
 	case "object":
 		w.callbacks++
 		result, err = w.callLent(ctx, body[0], argsOf(body[1], body[2]))
 		return result, false, err
 	}
 	return w.serveData(verb, w.variable(Variable(body[0].(string))), body[1:])
+}
+
+// isLookup reports whether a function gives parts of pillar, grains or opts themselves, and no copies.
+func isLookup(name string) bool {
+	return slices.Contains([]string{
+		"pillar.get", "pillar.fetch", "pillar.item", "pillar.raw", "grains.get", "grains.fetch", "grains.item", "grains.items", "config.get", "config.option",
+	}, name)
 }
 
 func (w *worker) serveData(verb string, data *value.Dict, args value.Tuple) (result any, lasts bool, _ error) {

@@ -47,6 +47,7 @@ func TestCallsNestBothWays(t *testing.T) {
 		call(0, `KeyError KeyError TypeError CommandExecutionError Refused`, "tools.catch"),
 		call(0, `x 42 30 192.0.2.1 True False 4 \[1\]`, "tools.render", "x {{ double(21) }} {{ net.prefixlen }} {{ net.hosts()[0] }} "+
 			"{{ ip('192.0.2.1') in net }} {{ ip('192.0.2.9') in net }} {{ net|length }}{% do seen.append(1) %}"),
+		call(0, `x A B a`, "tools.render", "x {{ utils['text.shout']('a') }} {{ utils.text.shout('b') }} {{ data.site.vlans[10] }}"),
 		call(1, `tools.py:\d+: .*<contents>:1: .*tools.py:38: Refused: no <masked:\w+> \('_inner' called from \S*tools.py:34\)`, "tools.render", "x {{ refuse() }}"),
 		render(0, `\{'a': 1, 2: \(3,\)\} <m>!`, "{% set d = {'a': 1} %}{% do salt['tools.merge'](d, {2: (3,)}) %}{{ d }} "+
 			"{% macro m(x) %}<{{ x }}>{% endmacro %}{{ salt['tools.apply'](m) }}"),

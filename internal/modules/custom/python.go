@@ -78,7 +78,7 @@ func explainStart(cfg *config.Config, err error) error {
 	for _, fault := range joined.Unwrap() {
 		broken, isImport := errors.AsType[*python.ImportError](fault)
 		if at, _ := errors.AsType[*templates.Error](fault); isImport && broken.File != "" {
-			cause := at.Error()[len(at.Position.String()+": "):]
+			cause := strings.TrimPrefix(at.Error(), at.String()+": ")
 			fault = cfg.Refuse(config.Unread{Name: stemOf(broken.Spec) + ".py", Position: at.Position, Cause: cause})
 		} else if isImport {
 			fault = &config.Error{Position: cfg.PositionOf(config.PythonModulesKey), Err: fmt.Errorf("%s: %s: %w", config.PythonModulesKey, broken.Name, at.Err)}

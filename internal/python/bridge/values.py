@@ -7,6 +7,8 @@ from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, Se
 from itertools import chain
 from typing import Any
 
+from .variables import Data, Functions
+
 MAX_DEPTH = 200
 MAX_NODES = 2_000_000
 
@@ -44,7 +46,7 @@ class Values:
 
     def __init__(self, variables: Mapping[str, object], ask: Callable[..., Any]) -> None:
         self.variables, self.ask = variables, ask
-        self.variable_names = {id(variable): name for name, variable in variables.items()}
+        self.variable_names = {id(variable): name for name, variable in variables.items() if isinstance(variable, Data)}
         self.count = 0  # of the containers that have crossed, which both sides number alike
         self.shared: dict[int, Any] = {}
         self.known: dict[int, Any] = {}  # shallow copies of those, as goproxy has them
@@ -187,7 +189,7 @@ class Encoder:
             return ["g", thing.number]
         if isinstance(thing, (Iterator, KeysView, ValuesView, ItemsView, range)):
             return self.container(list(thing), depth)
-        if isinstance(thing, (Mapping, Set)):
+        if isinstance(thing, (Mapping, Set)) and not isinstance(thing, Functions):
             return self.container(dict(thing) if isinstance(thing, Mapping) else set(thing), depth)
         return ["o", self.values.handle(thing), kind.__name__, str(thing), bool(thing)]
 

@@ -72,7 +72,7 @@ class Functions(Mapping[str, Function]):
         return True
 
     def __getattr__(self, module: str) -> Members:
-        if module.startswith("_"):
+        if module.startswith("_") or "." in module:
             raise AttributeError(module)
         return Members(self, module)
 
