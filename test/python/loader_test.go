@@ -82,11 +82,13 @@ func TestTheManualsExample(t *testing.T) {
 	for _, file := range regexp.MustCompile("(?s)`(_\\w+/vlanx\\.py)`:\n\n```python\n(.*?)```").FindAllStringSubmatch(page, -1) {
 		s.Write("salt/"+file[1], file[2])
 	}
+	s.Write("salt/vlan.sls", `vlan: {netconfig.managed: [template_source: {{ salt.vlanx.config(20)|json }}]}`)
 	present := []string{"state.single", "vlanx.present", "name=servers", "number=10"}
 	expect(s,
 		call(0, `"result": null`, append(present, "test=True")...),
 		call(0, `\+   name V10`, present...),
 		call(0, `Already configured`, present...),
 		call(1, `vlanx.py:9: CommandExecutionError: there is no VLAN 0`, "vlanx.config", "0"),
+		call(0, `name V20`, "rollout.apply"),
 	)
 }

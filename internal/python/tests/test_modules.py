@@ -15,7 +15,7 @@ class ModuleTest(unittest.TestCase):
     def module(self, text, kind="modules"):
         path = next(self.paths)
         path.write_text(text)
-        return Module(kind, "file", str(path), "")
+        return Module(kind, "file", str(path))
 
     def test_names(self):
         virtual = "def __virtual__():\n    return "
