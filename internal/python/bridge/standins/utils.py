@@ -57,7 +57,7 @@ def merge(obj_a: Any, obj_b: Any, strategy: str = "smart", renderer: str = "yaml
 
 
 def traverse(data: Any, key: Any, default: Any = None, delimiter: str = ":") -> Any:
-    steps: Any = key.split(delimiter) if isinstance(key, str) else [key] if isinstance(key, int) else key
+    steps = key.split(delimiter) if isinstance(key, str) else (key,) if isinstance(key, int) else key
     try:
         for step in steps:
             data = descend(data, step)
