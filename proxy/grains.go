@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -109,12 +110,18 @@ func (c *Call) addRosterGrains() {
 
 // addGrains merges in what the table's grains functions give. One that asks a
 // device which this call has no way to is left out, with a note.
-func (c *Call) addGrains(ctx context.Context) error {
+func (c *Call) addGrains(ctx context.Context, hasLogin bool) error {
 	var faults []error
 	for _, function := range c.Table().grains {
 		reader := c.AsReadOnly()
 		reader.setPillar(&value.Dict{})
-		grains, err := function(ctx, reader)
+		if function.readsPillar && hasLogin {
+			reader.setPillar(c.pillar.Clone())
+		}
+		grains, err := function.run(ctx, reader)
+		if err != nil && function.readsPillar && !hasLogin {
+			err = fmt.Errorf("%w%.0w", err, errNotYet) // it gets another try
+		}
 		switch {
 		case err == nil:
 			c.Config().MergeGrains(c.grains, grains)
@@ -127,6 +134,15 @@ func (c *Call) addGrains(ctx context.Context) error {
 		}
 	}
 	return errors.Join(faults...)
+}
+
+type grainsFunction struct {
+	run         Grains
+	readsPillar bool // see [Module.GrainsReadPillar]
+}
+
+func (t *Table) grainsReadPillar() bool {
+	return slices.ContainsFunc(t.grains, func(f grainsFunction) bool { return f.readsPillar })
 }
 
 // DeviceGrains returns the names of the grains that only a device can tell.

@@ -21,6 +21,8 @@ type Module struct {
 	States    []State
 	Returners []Returner
 	Grains    []Grains
+	// GrainsReadPillar gives the Grains the pillar that was compiled for the login, as on a Salt proxy.
+	GrainsReadPillar bool
 	// Python is set in one module if the configuration names an interpreter. The table takes it over.
 	Python *Python
 }

@@ -35,7 +35,7 @@ func (c *Call) learn(ctx context.Context, l *login, device *deviceGrains) error 
 	defer end()
 	c.addRosterGrains()
 	c.addSettingSecrets()
-	grainsErr := c.addGrains(ctx)
+	grainsErr := c.addGrains(ctx, l != nil)
 	query := c.pillarQuery()
 	query.GrainsErr = grainsErr
 	pillar, err := c.snapshot.Pillar(ctx, query)

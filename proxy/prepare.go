@@ -80,7 +80,7 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 			err = c.checkInputs(source.Cached)
 		}
 	}()
-	if policy != skipGrains && policy != awaitGrains {
+	if policy != skipGrains && policy != awaitGrains && !c.Table().grainsReadPillar() {
 		if l, cached := c.resume(ctx); cached != nil {
 			grains, err := c.askForGrains(ctx, policy)
 			if err != nil || grains.same(cached) {

@@ -18,7 +18,7 @@ type Table struct {
 	functions map[string]Function
 	states    map[string]State
 	returners map[string]Returner
-	grains    []Grains
+	grains    []grainsFunction
 	entries   map[qualified]Entry
 	variants  map[qualified][]variant // the maps above have the first of each
 	ports     map[string]bool         // the users' modules, by [Module.Port]
@@ -100,7 +100,9 @@ func NewTable(modules ...Module) (*Table, error) {
 			}
 			t.returners[r.Name], faults = r, append(faults, t.add(m, variant{Entry: r.entry()}, r.Run != nil || r.Configure != nil || r.RunInJob != nil))
 		}
-		t.grains = append(t.grains, m.Grains...)
+		for _, run := range m.Grains {
+			t.grains = append(t.grains, grainsFunction{run, m.GrainsReadPillar})
+		}
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, err

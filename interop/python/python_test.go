@@ -32,7 +32,7 @@ type step struct {
 func steps() []step {
 	return []step{
 		{device: "sw1", command: "pillar.item ipam greeting vlans uplinks from", want: "hello from 10.255.0.11"},
-		{device: "sw2", command: "grains.item tier rack", want: "leaf"},
+		{device: "sw2", command: "grains.item tier rack tenants", want: "202"},
 		{device: "sw1", command: "tenants.list", want: "TENANT_2"},
 		{device: "sw1", command: "tenants.reads", want: "2"},
 		{device: "sw1", command: "tenants.explain 5000", want: "Additional info follows"},
@@ -162,6 +162,7 @@ func (s *site) goproxy(name string, settings harness.Settings, flags ...string) 
 	made := s.newSide(name, func(device string, command []string) harness.Answer {
 		words := slices.Concat([]string{"call", "-c", dir, "--out", "json", "--show-secrets", "--device", device}, flags, command)
 		cmd := harness.Command(s.ctx, s.binary, words...)
+		cmd.Env = append(cmd.Env, "PYTHONPATH="+testkit.InCheckout(s.t, "interop/python/testdata/offline"))
 		var stderr bytes.Buffer
 		cmd.Stderr = &stderr
 		stdout, err := cmd.Output()

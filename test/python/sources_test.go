@@ -86,3 +86,17 @@ func TestModulesFromGit(t *testing.T) {
 	s := newFleet(t, 1, fmt.Sprintf("fileserver_backend: [gitfs]\ngitfs_remotes: [%q]\next_pillar: [cmdb: 2]\n", repo.URL()))
 	expect(s, command(0, `\+ *vlan 42`, "apply", "-d", "sw1", "own"))
 }
+
+func TestGrainsReadThePillarOfTheLogin(t *testing.T) {
+	s := newMinionSite(t, mastertest.Options{AutoAccept: true})
+	s.Salt.SetFile("base", "_grains/rack.py", "__proxyenabled__ = ['*']\ndef rack():\n    return {'rack': __pillar__['rack']}\n")
+	s.SetPillar(0, "rack", 5)
+	s.Run()
+	s.Salt.AwaitEvent("salt/minion/sw1/start")
+	s.Salt.AwaitSubscribers(1)
+	for range 2 {
+		s.Ask(0, "^5$", "grains.get", "rack")
+	}
+	s.Ask(0, "vlan 35", "state.apply")
+	expect(s.Fleet, command(1, `rack.py:3: KeyError: 'rack'`, "apply", "-d", "sw2", "--from-master"))
+}

@@ -50,7 +50,7 @@ func (l *loader) loadPython(ctx context.Context, snapshot *source.Snapshot, sour
 		pool.Close()
 		return nil, err
 	}
-	return append(modules, pythonGrains(pool.Modules())...), nil
+	return append(modules, pythonGrains(pool.Modules(), gathered.Files)...), nil
 }
 
 // withMasters puts a joined master's Python in the place of this host's. The master runs _pillar itself.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -84,12 +85,16 @@ func stateGlobals(st proxy.StateCall) *value.Dict {
 }
 
 // pythonGrains returns the functions of the grains modules that a Salt proxy loads.
-func pythonGrains(modules []*python.Module) (all []proxy.Module) {
+func pythonGrains(modules []*python.Module, files []python.File) (all []proxy.Module) {
 	for _, m := range modules {
 		if extmods.Kind(m.Kind) != extmods.Grains || !m.IsForProxies() {
 			continue
 		}
-		var module proxy.Module
+		mayReadPillar := func(f python.File) bool {
+			isOwn := f.Name == m.File || path.Base(m.File) == "__init__.py" && strings.HasPrefix(f.Name, path.Dir(m.File)+"/")
+			return isOwn && strings.Contains(f.Text, "pillar")
+		}
+		module := proxy.Module{GrainsReadPillar: slices.ContainsFunc(files, mayReadPillar)}
 		for _, f := range m.Functions {
 			if _, err := f.Params.Bind(grainsArgs(f, nil)); err == nil { // Salt passes over a helper, too
 				module.Grains = append(module.Grains, grainsOf(f))

@@ -51,9 +51,9 @@ def import_all(channel: Channel, setup: dict[str, Any]) -> Worker:
     """Tell goproxy of each module in turn, so that it knows which one has hung or crashed."""
     output = Output()
     output.install()
-    standins.install()
-    sys.path += setup["path"]
     worker = Worker(output)
+    standins.install(worker.variables)
+    sys.path += setup["path"]
     for spec in setup["modules"]:
         try:
             module = Module(**spec)

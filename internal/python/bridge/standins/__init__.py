@@ -14,7 +14,7 @@ import ipaddress
 import json
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
@@ -24,8 +24,9 @@ from . import exceptions, job, napalm, six, utils
 Names = dict[str, Any]
 
 
-def install() -> None:
+def install(variables: Mapping[str, object]) -> None:
     """Decide what `import salt` gives. Nothing of Salt's is imported until a user's module asks for it."""
+    job.variables.update(variables)
     found = importlib.util.find_spec("salt")
     if found and found.origin:  # a mere folder of that name, such as a tree, has none
         sys.meta_path[:0] = [StandIns({"salt.utils.napalm": public(napalm)}), Amendments(amendments())]
