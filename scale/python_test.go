@@ -32,7 +32,7 @@ const ledgerState = `
 ledger:
   netconfig.managed:
     - order: last
-    - template_source: "{% raw %}snmp-server location {{ salt['ledger.tell']() }}{% endraw %}"
+    - template_source: "{% raw %}interface Loopback99\n description {{ salt['ledger.tell']() }}{% endraw %}"
 `
 
 func TestPythonOnEveryDevice(t *testing.T) {
@@ -52,7 +52,7 @@ func TestPythonOnEveryDevice(t *testing.T) {
 		}
 		s.CheckConverged(1)
 		for _, sw := range s.Healthy {
-			if own := fmt.Sprintf("\nsnmp-server location %[1]s %[1]s\n", sw.ID); !strings.Contains(sw.Running(), own) {
+			if own := fmt.Sprintf("\n   description %[1]s %[1]s\n", sw.ID); !strings.Contains(sw.Running(), own) {
 				t.Fatalf("%s lacks %q", sw.ID, own)
 			}
 		}
