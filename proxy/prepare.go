@@ -6,6 +6,7 @@ import (
 
 	"goproxy/internal/salt/secrets"
 	"goproxy/internal/source"
+	"goproxy/internal/source/external"
 	"goproxy/netconfig"
 )
 
@@ -123,7 +124,14 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 	if c.placeholders = c.mode == Offline && grains.Serial == placeholderText; c.placeholders {
 		c.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
 	}
-	return c.learn(ctx, &l, grains)
+	if err := c.learn(ctx, &l, grains); err != nil || !errors.Is(pillarErr, external.ErrModule) {
+		return err
+	}
+	// The module may have failed by chance, and the login without its data have led to another switch.
+	if now, err := c.login(ctx); err != nil || !now.same(l) {
+		return pillarErr
+	}
+	return nil
 }
 
 // lacksSecret reports whether pillar broke on a secret that the login may need.

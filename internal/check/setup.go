@@ -34,7 +34,11 @@ func (s *scan) modules(ctx context.Context, snapshot *source.Snapshot) error {
 		case source.Ext != ".py":
 		case loaded >= 0:
 			s.python(s.call.Table().Python()[loaded], file.Text)
-		case source.Kind == extmods.Grains, source.Kind == extmods.Utils, source.Kind == extmods.Pillar: // those that count are among the inputs
+		case source.Kind == extmods.Grains, source.Kind == extmods.Utils: // the grains that count are among the inputs
+		case source.Kind == extmods.Pillar:
+			if cfg := snapshot.Config(); cfg.Python.Interpreter == "" && !cfg.DoesWithout(source.Stem()+source.Ext) {
+				s.report(newFinding(templates.Position{File: source.Path()}, Warning, "no ext_pillar can use this file until the configuration has 'python: python3'"))
+			}
 		case !slices.ContainsFunc(sources, isTwin) && !snapshot.Config().DoesWithout(source.Stem()+source.Ext):
 			s.report(newFinding(templates.Position{File: source.Path()}, Warning,
 				"no job can use this file until the configuration has 'python: python3', or it is ported to %s%s", source.Module, extmods.Starlark))

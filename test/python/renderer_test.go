@@ -95,3 +95,17 @@ func TestRendererAndPillarModulesNameTheKey(t *testing.T) {
 	s.Write("goproxy.yml", rig.Settings+"python_modules: [netacl]\n")
 	expect(s, call(2, `goproxy.yml:3: python_modules needs 'python'`, "test.ping"))
 }
+
+func TestNoChangeOnALoginThatLacksAModulesData(t *testing.T) {
+	s := newFleet(t, 2, "ext_pillar: [cmdb: []]\n")
+	s.Write("salt/_pillar/cmdb.py", fmt.Sprintf(`
+def ext_pillar(minion_id, pillar):
+    if "model" not in __grains__:
+        raise ConnectionError("down for a moment")
+    return {"proxy": {"optional_args": {"port": %d}}}
+`, s.Servers[1].Port()))
+	expect(s, command(1, `cmdb.py:4: ConnectionError`, "apply", "-d", "sw1"))
+	if commits := s.Switches[0].Commits() + s.Switches[1].Commits(); commits > 0 {
+		t.Errorf("the switches have had %d commits", commits)
+	}
+}

@@ -22,6 +22,9 @@ var ErrNoCopy = errors.New("there is no copy of it")
 // ErrTooEarly marks data that cannot be had before the device has told its grains. The later entries still run, for the login.
 var ErrTooEarly = errors.New("it depends on the device's grains")
 
+// ErrModule marks the failure of a user's module. Before the device has told its grains, it may or may not be for want of those.
+var ErrModule = errors.New("a module in _pillar has failed")
+
 // FileServer gives the view of states and templates for a snapshot. It contacts nothing.
 type FileServer func() Checkout
 

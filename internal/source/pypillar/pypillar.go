@@ -27,7 +27,13 @@ func Opener(kind string, modules []extmods.Python) func(context.Context, *extern
 		})
 	}
 	return func(_ context.Context, _ *external.Host, f fields.Field) (external.Pillar, error) {
-		readEntry := func(ctx context.Context, q external.Query) (*value.Dict, error) { return read(ctx, kind, f.Value, q) }
+		readEntry := func(ctx context.Context, q external.Query) (*value.Dict, error) {
+			found, err := read(ctx, kind, f.Value, q)
+			if err != nil {
+				return nil, fmt.Errorf("%w%.0w", err, external.ErrModule) // %.0w prints nothing
+			}
+			return found, nil
+		}
 		return func() external.PillarView { return external.PillarView{Read: readEntry, AnyText: anyText} }, nil
 	}
 }
