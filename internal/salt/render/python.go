@@ -16,7 +16,7 @@ import (
 
 var (
 	errNoPython   = errors.New(`the renderer "py" runs Python: set 'python: python3' in the configuration, or write the file in Jinja`)
-	errPyNotFirst = errors.New(`Salt's renderer "py" runs the file as it is written, and drops what earlier ones have made of it: put it first in the pipe`)
+	errPyNotFirst = errors.New(`as in Salt, the renderer "py" runs the file as it is written, and would drop what earlier ones have made of it: put it first in the pipe`)
 )
 
 // IsPython reports whether a text is Python, by the pipe on its first line or else fallback.

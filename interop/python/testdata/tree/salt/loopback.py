@@ -1,2 +1,2 @@
 def run():
-    return f"interface Loopback{context['number']}\n   ip address {__pillar__['ipam']['loopback']}/32\n"
+    return f"interface Loopback{context['number']}\n   ip address {__pillar__['ipam']['loopback']}/32\n"  # noqa: F821

@@ -86,8 +86,8 @@ def helpers():
 
 @salt.utils.napalm.proxy_napalm_wrap
 def hostname():
-    facts = salt.utils.napalm.call(napalm_device, "get_facts")
-    shown = __salt__["net.cli"]("show hostname", inherit_napalm_device=napalm_device)
+    facts = salt.utils.napalm.call(napalm_device, "get_facts")  # noqa: F821
+    shown = __salt__["net.cli"]("show hostname", inherit_napalm_device=napalm_device)  # noqa: F821
     return [facts["out"]["hostname"], shown["result"]]
 
 

@@ -16,7 +16,7 @@ def described(name, ports):
         template="jinja",
         context={"ports": ports, "describe": describe},
         defaults=None,
-        saltenv=__env__,
+        saltenv=__env__,  # noqa: F821
     )
     if seen != list(ports):
         raise CommandExecutionError(f"the template has described {seen}")
