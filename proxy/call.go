@@ -48,6 +48,7 @@ type shared struct {
 	lease        netconfig.Lease // as the call began: a later one must not revive it. Nil outside a cluster.
 	notes        []string
 	changes      changes
+	unchanged    []*Loaded         // see [Call.CheckLoaded]
 	leftOut      []string          // see [Call.LeaveOut]
 	checkedFinal bool              // see [Call.CheckFinal]
 	conn         *connection       // nil until the call has a device

@@ -18,12 +18,20 @@ import (
 // Python is the users' Python, as it was loaded at start-up.
 type Python struct {
 	*python.Pool
-	// Changed returns an error if a snapshot has other code than was loaded.
-	Changed func(*source.Snapshot) error
+	Changed *Loaded
+}
+
+// Loaded has checks that return an error if the users' code is no longer what was loaded.
+type Loaded struct {
+	InTree func(*source.Snapshot) error
+	// InDirs reads module_dirs, so only a daemon asks, and once for each job.
+	InDirs func() error
 }
 
 // ErrNoPython is why a call cannot run Python.
 var ErrNoPython = errors.New("no Python runs unless the configuration names an interpreter, as in 'python: python3'")
+
+var errOnlyPreviews = errors.New("it goes by __opts__['test'], so a plan cannot tell what a real run would load")
 
 // maxLogLine is how much of one message of Python's is kept, in bytes.
 const maxLogLine = 8 << 10
@@ -43,11 +51,17 @@ func (c *Call) inPhase(ctx context.Context, lane python.Lane) (_ context.Context
 
 // CheckLoaded refuses a call of the users' code if its tree has another revision of that than was loaded. A job that needs
 // only the login is let through, so that switches can still be read and a change undone.
-func (c *Call) CheckLoaded(changed func(*source.Snapshot) error) error {
+func (c *Call) CheckLoaded(loaded *Loaded) error {
 	if c.inputs.takesStale || c.inputs.loginOnly {
 		return nil
 	}
-	return changed(c.snapshot)
+	if c.Persistent() && !slices.Contains(c.unchanged, loaded) {
+		if err := loaded.InDirs(); err != nil {
+			return err
+		}
+		c.unchanged = append(c.unchanged, loaded)
+	}
+	return loaded.InTree(c.snapshot)
 }
 
 func (c *Call) mayRunPython() error {
@@ -176,6 +190,8 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 		result, err := c.CallState(ctx, entry, args, isTest)
 		if ret, _ := result.(*value.Dict); ret.Get("result") == false && !isTest {
 			h.dropAfter(ctx, entry)
+		} else if isTest && ret.Has("result") && ret.Get("result") == nil {
+			h.notePreview()
 		}
 		return result, err
 	}
@@ -192,6 +208,10 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 	if err != nil && entry.Has(LoadsTree|Masked) && c.gathers && !asksForDryRun(entry.Params, bound) && h.dropAfter(ctx, entry) {
 		err = loadFailure{err}
 	}
+	if loaded, _ := result.(*value.Dict); isTest && !entry.isPort && entry.Effect != Reads && value.Truth(loaded.Get("diff")) &&
+		(!c.gathers || asksForDryRun(entry.Params, bound)) {
+		h.notePreview()
+	}
 	if errors.Is(err, ErrFailed) {
 		return result, nil
 	}
@@ -199,6 +219,13 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 		h.fatal = err // under Salt there would have been no error to catch
 	}
 	return result, err
+}
+
+// notePreview keeps a state that has only previewed a change out of a plan, which would lack that change whatever the state reports.
+func (h *pythonHost) notePreview() {
+	if h.call.planning && h.call.stateID != "" {
+		h.call.LeaveOut(errOnlyPreviews)
+	}
 }
 
 // dropAfter gives up the run's transaction after a built-in entry has failed to add to it, and reports

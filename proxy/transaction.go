@@ -129,10 +129,10 @@ func (c *Call) runGathered(ctx context.Context, function State, st state.Call) s
 	loads, refused := tx.Since(before)
 	if c.planning && function.Effect != Reads { // a plan takes all that a state does, or nothing
 		switch {
-		case result.Outcome != state.Succeeded:
+		case result.Outcome == state.Failed, result.Outcome == state.Pending && function.Python == nil:
 		case len(c.leftOut) > leftOut:
 			result = state.Result{Outcome: state.Pending, Comment: strings.TrimPrefix(c.leftOut[leftOut], st.ID+": ")}
-		case result.Changes.Len() > 0 && len(loads) == 0:
+		case result.Outcome == state.Succeeded && result.Changes.Len() > 0 && len(loads) == 0:
 			result = state.Result{Outcome: state.Pending, Comment: "it reports changes, and has loaded no config"}
 		}
 		if result.Outcome == state.Pending {

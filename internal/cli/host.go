@@ -53,7 +53,7 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 			return nil, err
 		}
 	}
-	own, err := custom.Load(ctx, snapshot, a.Modules)
+	own, err := a.loadOwn(ctx, snapshot)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 		}
 	}()
 	whole := table
-	if cfg := snapshot.Config(); !joined && cfg.Python.Interpreter != "" && executor.HasMinions(cfg) {
+	if cfg := snapshot.Config(); cfg.Python.Interpreter != "" && (!joined && executor.HasMinions(cfg) || a.settles()) {
 		if whole, err = proxy.NewTable(append(modules, a.leftToDaemon(table, cfg)...)...); err != nil {
 			return nil, err
 		}
@@ -84,6 +84,21 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 		}
 	}
 	return rt, nil
+}
+
+// settles reports whether the command's job only confirms or undoes a change.
+func (a *app) settles() bool {
+	return slices.ContainsFunc(a.Modules, func(m proxy.Module) bool {
+		return slices.ContainsFunc(m.Functions, func(f proxy.Function) bool { return f.Has(proxy.Settles) && m.Name+"."+f.Name == a.spec.Function })
+	})
+}
+
+// loadOwn loads the users' modules. A broken one stops any command but an undo.
+func (a *app) loadOwn(ctx context.Context, snapshot *source.Snapshot) ([]proxy.Module, error) {
+	if !a.settles() {
+		return custom.Load(ctx, snapshot, a.Modules)
+	}
+	return custom.LoadWhatWorks(ctx, snapshot, a.Modules, func(why error) { a.warn("goproxy: warning: going on without this: %v", why) })
 }
 
 // signIn gets a master's settings for a command that contacts no device. A master answers

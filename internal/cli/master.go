@@ -69,8 +69,12 @@ func (a *app) reachMaster(ctx context.Context, snapshot *source.Snapshot) (*sour
 
 // leftToDaemon returns entries for the job's function and the configuration's returners, where the table lacks
 // them. They may be in the master's Python, which only the daemon has, so the command passes the job on.
+// An undo also goes on without a returner that is broken, and its result waits.
 func (a *app) leftToDaemon(table *proxy.Table, cfg *config.Config) (modules []proxy.Module) {
 	lacked := errors.New("this host's tree has none of that name; if it is the Salt master's, give --from-master")
+	if a.settles() {
+		lacked = errors.New("it is not loaded")
+	}
 	const doc = "Left to the daemon, which has the Salt master's modules."
 	if module, name, _ := strings.Cut(a.spec.Function, "."); module != "" && name != "" && !table.Has(proxy.FunctionKind, a.spec.Function) {
 		refuse := func(context.Context, *proxy.Call, value.Bound) (any, error) { return nil, lacked }

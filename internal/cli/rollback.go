@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/job"
+	"goproxy/internal/modules/rollout"
 	"goproxy/internal/plan"
 )
 
@@ -51,6 +52,7 @@ func (a *app) rollBack(ctx context.Context, filter job.Filter, force bool) error
 	if err = cmp.Or(err, history.Close()); err != nil {
 		return err
 	}
+	a.spec.Function = rollout.UndoFunction
 	report := a.newReport()
 	defer report.Close()
 	err = report.show(plan.Undo(ctx, report, a.spec, runs, force))

@@ -54,7 +54,7 @@ func writeCode(w io.Writer, files *tree.Snapshot, top string, isPythons func(nam
 	for _, env := range files.EnvsInUse(top) {
 		for _, name := range files.Names(env) {
 			if strings.HasSuffix(name, extmods.Starlark) || isPythons(name) && !tree.IsLitter(name) {
-				file, _ := files.Read(env, name)
+				file, _ := files.ReadAny(env, name)
 				fmt.Fprintf(w, "%q%q%q", env, name, file.Text)
 			}
 		}

@@ -151,3 +151,23 @@ PARENT = os.getpid()
 		t.Errorf("%s is still there", words[0])
 	}
 }
+
+func TestAPlanNamesTheStatesThatOnlyPreviewed(t *testing.T) {
+	s := newFleet(t, 1, "")
+	s.Write("salt/_states/mine.py", `
+def _done(name): return {"name": name, "result": True, "changes": {}, "comment": ""}
+def quiet(name):
+    __salt__["net.load_config"](text=name, test=__opts__["test"])
+    return _done(name)
+def half(name):
+    __salt__["net.load_config"](text="vlan 20")
+    __states__["netconfig.managed"](name, template_source=name)
+    return _done(name)
+def always(name):
+    __salt__["net.load_config"](text=name)
+    return _done(name)
+`)
+	s.Write("salt/all.sls", "vlan 11: mine.quiet\nvlan 12: mine.half\nvlan 13: mine.always\n")
+	expect(s, command(3, `vlan 11: it goes by __opts__\['test'\].*vlan 12: it goes by .*\n +\+vlan 13\n`, "plan", "-d", "sw1", "all"))
+	expect(s, command(0, ``, "apply", "-d", "sw1", "all"), command(0, `0 to change`, "plan", "-d", "sw1", "all"))
+}

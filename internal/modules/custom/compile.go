@@ -21,8 +21,7 @@ import (
 type compiler struct {
 	library starlark.StringDict
 	done    map[string]*compiled // by full path; nil while the file is being run
-	tree    *tree.Snapshot
-	loaded  loadedFiles // those of tree
+	loaded  loadedFiles
 }
 
 type compiled struct {
@@ -34,9 +33,7 @@ type compiled struct {
 func (c *compiler) globals(ctx context.Context, files *tree.Snapshot, file tree.File) (starlark.StringDict, error) {
 	result, started := c.done[file.FullPath]
 	if !started {
-		if files == c.tree {
-			c.loaded = append(c.loaded, file)
-		}
+		c.loaded[files] = append(c.loaded[files], file)
 		c.done[file.FullPath], result = nil, &compiled{}
 		result.globals, result.err = c.execute(ctx, files, file)
 		c.done[file.FullPath] = result

@@ -17,7 +17,6 @@ import (
 	"go.starlark.net/starlark"
 
 	"goproxy/internal/salt/extmods"
-	"goproxy/internal/salt/tree"
 	"goproxy/internal/source"
 	"goproxy/proxy"
 	"goproxy/templates"
@@ -27,13 +26,23 @@ import (
 // It fails, with an error for each, on files that are broken or that define a name which they may not.
 // The caller must close the table that it makes of the modules.
 func Load(ctx context.Context, snapshot *source.Snapshot, builtin []proxy.Module) ([]proxy.Module, error) {
-	l := &loader{owners: map[claim]templates.Position{}, files: (*source.Snapshot).LocalFiles}
-	sources, err := extmods.Find(ctx, snapshot.Config(), l.files(snapshot))
+	return load(ctx, snapshot, builtin, nil)
+}
+
+// LoadWhatWorks is [Load] for a job that confirms or undoes a change, which cannot wait for a module to be mended.
+// It leaves out what is broken, and tells skip why.
+func LoadWhatWorks(ctx context.Context, snapshot *source.Snapshot, builtin []proxy.Module, skip func(error)) ([]proxy.Module, error) {
+	return load(ctx, snapshot, builtin, skip)
+}
+
+func load(ctx context.Context, snapshot *source.Snapshot, builtin []proxy.Module, skip func(error)) ([]proxy.Module, error) {
+	l := &loader{skip: skip, owners: map[claim]templates.Position{}, changed: &proxy.Loaded{}}
+	sources, err := extmods.Find(ctx, snapshot.Config(), snapshot.LocalFiles())
 	runsPython := snapshot.Config().Python.Interpreter != ""
 	if err != nil || len(sources) == 0 && !runsPython {
 		return nil, err
 	}
-	l.compiler = compiler{library: library(), done: map[string]*compiled{}, tree: l.files(snapshot)}
+	l.compiler = compiler{library: library(), done: map[string]*compiled{}, loaded: loadedFiles{}}
 	if l.builtin, err = proxy.NewTable(builtin...); err != nil {
 		return nil, err
 	}
@@ -44,23 +53,31 @@ func Load(ctx context.Context, snapshot *source.Snapshot, builtin []proxy.Module
 	for _, source := range sources {
 		if source.Ext == extmods.Starlark {
 			module, err := l.load(ctx, source)
+			if err != nil && skip != nil && source.Kind != extmods.Grains { // nothing would tell a target that those are missing
+				skip(err)
+				continue
+			}
 			modules, faults = append(modules, module), append(faults, err)
 		}
 	}
-	l.changed = l.loaded.changedIn(l.files)
+	*l.changed = *l.loaded.check(snapshot, (*source.Snapshot).LocalFiles, nil)
 	if err := errors.Join(faults...); err != nil || !runsPython {
 		return modules, err
 	}
 	inPython, err := l.loadPython(ctx, snapshot, sources)
+	if err != nil && skip != nil && ctx.Err() == nil {
+		skip(err)
+		return modules, nil
+	}
 	return append(modules, inPython...), err
 }
 
 type loader struct {
 	compiler
+	skip    func(error) // nil unless what is broken is left out
 	builtin *proxy.Table
 	owners  map[claim]templates.Position
-	files   func(*source.Snapshot) *tree.Snapshot // picks the tree that modules come from
-	changed func(*source.Snapshot) error          // of the Starlark files, once all are loaded
+	changed *proxy.Loaded // of the Starlark files, once all are loaded
 }
 
 type claim struct {
@@ -72,7 +89,7 @@ type claim struct {
 type member struct {
 	*starlark.Function
 	name    string // as the table has it
-	changed func(*source.Snapshot) error
+	changed *proxy.Loaded
 }
 
 func (l *loader) load(ctx context.Context, source extmods.Source) (module proxy.Module, err error) {
@@ -139,7 +156,7 @@ func (l *loader) publicFunctions(globals starlark.StringDict) (members []member)
 			text, _ := starlark.AsString(alias)
 			name = cmp.Or(text, name)
 		}
-		members = append(members, member{Function: function, name: name, changed: func(s *source.Snapshot) error { return l.changed(s) }})
+		members = append(members, member{Function: function, name: name, changed: l.changed})
 	}
 	return members
 }

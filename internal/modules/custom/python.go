@@ -30,11 +30,11 @@ func (l *loader) loadPython(ctx context.Context, snapshot *source.Snapshot, sour
 	for _, name := range cfg.PythonModules {
 		gathered.Modules = append(gathered.Modules, python.Spec{Kind: python.Modules, Name: name}, python.Spec{Kind: python.States, Name: name})
 	}
-	pool, err := python.Start(ctx, cfg.Python, gathered.Code)
+	pool, err := l.start(ctx, cfg, gathered.Code)
 	if err != nil {
 		return nil, explainStart(cfg, err)
 	}
-	modules := []proxy.Module{{Python: &proxy.Python{Pool: pool, Changed: gathered.loaded.changedIn((*source.Snapshot).Files)}}}
+	modules := []proxy.Module{{Python: &proxy.Python{Pool: pool, Changed: gathered.loaded.check(snapshot, (*source.Snapshot).Files, gathered.newData)}}}
 	// As in Salt, a file that has a module's name is asked before those that only claim it.
 	for _, isOwnName := range []bool{true, false} {
 		for _, m := range pool.Modules() {
@@ -51,6 +51,19 @@ func (l *loader) loadPython(ctx context.Context, snapshot *source.Snapshot, sour
 		return nil, err
 	}
 	return append(modules, pythonGrains(pool.Modules(), gathered.Files)...), nil
+}
+
+// start starts the pool. If what is broken is to be left out, it tries again without that: the login may need the rest.
+func (l *loader) start(ctx context.Context, cfg *config.Config, code python.Code) (*python.Pool, error) {
+	for {
+		pool, err := python.Start(ctx, cfg.Python, code)
+		broken, is := errors.AsType[*python.ImportError](err)
+		if !is || l.skip == nil || ctx.Err() != nil {
+			return pool, err
+		}
+		l.skip(broken)
+		code.Modules = slices.DeleteFunc(slices.Clone(code.Modules), func(s python.Spec) bool { return s == broken.Spec })
+	}
 }
 
 // withMasters puts a joined master's Python in the place of this host's. The master runs _pillar itself.

@@ -18,6 +18,7 @@ import (
 type gathered struct {
 	python.Code
 	loaded loadedFiles
+	names  map[string]bool // of all the files that were looked at
 }
 
 // gather lays the folders of all environments over each other, as a minion's cache has them. Each of module_dirs stays apart.
@@ -27,19 +28,20 @@ func gather(cfg *config.Config, files *tree.Snapshot, sources []extmods.Source) 
 		return cfg.DoesWithout(s.Stem()+s.Ext) || slices.ContainsFunc(sources, isPort)
 	}
 	taken := map[string]bool{}
+	g.loaded, g.names = loadedFiles{}, map[string]bool{}
 	add := func(folder string, from *tree.Snapshot, env, name string) {
 		copyName := path.Join(folder, name)
 		if taken[copyName] || tree.IsLitter(name) || path.Ext(name) == extmods.Starlark || cfg.DoesWithout(name) {
 			return
 		}
-		switch file, fault := from.Read(env, name); {
+		switch file, fault := from.ReadAny(env, name); {
 		case fault == nil:
 			taken[copyName], g.Files = true, append(g.Files, python.File{Name: copyName, Shown: file.Path, Text: file.Text})
-			if from == files {
-				g.loaded = append(g.loaded, file)
-			}
-		case path.Ext(name) == ".py" || errors.Is(fault, tree.ErrFetch): // other files may be no text
+			g.loaded[from] = append(g.loaded[from], file)
+		case errors.Is(fault, tree.ErrFetch):
 			err = errors.Join(err, fault)
+		default: // a module might take it for absent, and go on
+			err = errors.Join(err, fmt.Errorf("%w. To go on without it, add '%s' to %s", fault, name, config.DoWithoutKey))
 		}
 	}
 	folders := map[*tree.Snapshot]string{files: "tree"}
@@ -60,10 +62,26 @@ func gather(cfg *config.Config, files *tree.Snapshot, sources []extmods.Source) 
 	hasPillar := slices.ContainsFunc(sources, func(s extmods.Source) bool { return s.Kind == extmods.Pillar })
 	for _, env := range extmods.Envs(cfg, files) {
 		for _, name := range files.Names(env) {
-			if extmods.IsInFolder(name) && (hasPillar || !strings.HasPrefix(name, "_pillar/")) {
+			if !extmods.IsInFolder(name) {
+				continue
+			}
+			if g.names[name] = true; hasPillar || !strings.HasPrefix(name, "_pillar/") {
 				add("tree", files, env, name)
 			}
 		}
 	}
 	return g, cmp.Or(err, files.Err())
+}
+
+// newData reports a data file that has joined the modules since, as one would in a folder that a module lists.
+func (g gathered) newData(cfg *config.Config, files *tree.Snapshot) error {
+	for _, env := range extmods.Envs(cfg, files) {
+		for _, name := range files.Names(env) {
+			isCode := path.Ext(name) == ".py" || path.Ext(name) == extmods.Starlark
+			if extmods.IsInFolder(name) && !g.names[name] && !isCode && !tree.IsLitter(name) && !cfg.DoesWithout(name) {
+				return errChanged(name)
+			}
+		}
+	}
+	return nil
 }

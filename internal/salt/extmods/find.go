@@ -60,7 +60,12 @@ func (s Source) Name() string { return s.name }
 func (s Source) Files() *tree.Snapshot { return s.files }
 
 // Read returns the file.
-func (s Source) Read() (tree.File, error) { return s.files.Read(s.env, s.name) }
+func (s Source) Read() (tree.File, error) {
+	if s.Ext == ".py" { // its coding line may name another encoding
+		return s.files.ReadAny(s.env, s.name)
+	}
+	return s.files.Read(s.env, s.name)
+}
 
 // Path returns the file's path as messages show it, even if it cannot be read.
 func (s Source) Path() string {

@@ -82,7 +82,7 @@ func (e *entry) cached() *content {
 func decode(shown string, raw []byte) *content {
 	text, err := value.DecodeText(raw)
 	if syntax, ok := errors.AsType[*value.SyntaxError](err); ok {
-		return &content{err: fmt.Errorf("%s:%d: %s", shown, max(syntax.Line, 1), syntax.Message)}
+		return &content{err: newNotText(shown, syntax, raw)}
 	}
 	if err != nil {
 		return &content{err: unreadable(shown, err)}
