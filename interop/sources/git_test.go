@@ -217,7 +217,7 @@ func TestGitOverSSH(t *testing.T) {
 	repo.Commit("pages", gittest.Files{"index.html": ""})
 	publish()
 	s.configure(strings.NewReplacer("URL", fmt.Sprintf("ssh://git-test@127.0.0.1:%d%s/repo.git", port, dir), "KEYS", "pubkey: $DIR/key.pub, privkey: $DIR/key, passphrase: hush").
-		Replace("fileserver_backend: [gitfs]\ngitfs_remotes: ['URL': [root: salt, KEYS]]\next_pillar: [git: ['master URL': [root: pillar, KEYS]]]"))
+		Replace("env_order: [base, forgotten, plain]\nfileserver_backend: [gitfs]\ngitfs_remotes: ['URL': [root: salt, KEYS]]\next_pillar: [git: ['master URL': [root: pillar, KEYS]]]"))
 	if got := s.same("sw1", "state.show_highstate"); !strings.Contains(got, "b in forgotten") {
 		t.Error(got)
 	}
