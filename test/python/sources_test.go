@@ -60,7 +60,7 @@ func TestCommandsCallAMastersModules(t *testing.T) {
 	s.Join()
 	expect(s.Fleet,
 		call(0, `"sw1": 30`, "site.vlan"),
-		command(0, `sw1.*30.*sw2.*30`, "call", "-t", "*", "site.vlan"),
+		command(0, `sw[12]:\s+30\s+sw[12]:\s+30`, "call", "-t", "*", "site.vlan"),
 		call(2, `'site.vlans' is not available`, "site.vlans"),
 		command(1, `give --from-master`, "call", "-d", "sw1", "-d", "elsewhere", "site.vlan"),
 	)
