@@ -170,4 +170,10 @@ def always(name):
 	s.Write("salt/all.sls", "vlan 11: mine.quiet\nvlan 12: mine.half\nvlan 13: mine.always\n")
 	expect(s, command(3, `vlan 11: it goes by __opts__\['test'\].*vlan 12: it goes by .*\n +\+vlan 13\n`, "plan", "-d", "sw1", "all"))
 	expect(s, command(0, ``, "apply", "-d", "sw1", "all"), command(0, `0 to change`, "plan", "-d", "sw1", "all"))
+
+	// The way that the docs give to plan such config.
+	s.Write("salt/_modules/mine.py", "def config(n): return f'vlan {n}\\n   name V{n}\\n'\n")
+	s.Write("salt/text.jinja", "{{ salt['mine.config'](14) }}")
+	s.Write("salt/text.sls", "text: {netconfig.managed: [template_name: salt://text.jinja]}\n")
+	expect(s, command(3, `\+ +name V14`, "plan", "-d", "sw1", "text"), command(0, `name V14`, "render", "-d", "sw1", "text"))
 }
