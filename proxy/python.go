@@ -31,8 +31,6 @@ type Loaded struct {
 // ErrNoPython is why a call cannot run Python.
 var ErrNoPython = errors.New("no Python runs unless the configuration names an interpreter, as in 'python: python3'")
 
-var errOnlyPreviews = errors.New("it goes by __opts__['test'], so a plan cannot tell what a real run would load")
-
 // maxLogLine is how much of one message of Python's is kept, in bytes.
 const maxLogLine = 8 << 10
 
@@ -191,7 +189,7 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 		if ret, _ := result.(*value.Dict); ret.Get("result") == false && !isTest {
 			h.dropAfter(ctx, entry)
 		} else if isTest && ret.Has("result") && ret.Get("result") == nil {
-			h.notePreview()
+			h.call.NotePreview()
 		}
 		return result, err
 	}
@@ -210,7 +208,7 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 	}
 	if loaded, _ := result.(*value.Dict); isTest && !entry.isPort && entry.Effect != Reads && value.Truth(loaded.Get("diff")) &&
 		(!c.gathers || asksForDryRun(entry.Params, bound)) {
-		h.notePreview()
+		h.call.NotePreview()
 	}
 	if errors.Is(err, ErrFailed) {
 		return result, nil
@@ -219,13 +217,6 @@ func (h *pythonHost) Call(ctx context.Context, kind python.Kind, name string, ar
 		h.fatal = err // under Salt there would have been no error to catch
 	}
 	return result, err
-}
-
-// notePreview keeps a state that has only previewed a change out of a plan, which would lack that change whatever the state reports.
-func (h *pythonHost) notePreview() {
-	if h.call.planning && h.call.stateID != "" {
-		h.call.LeaveOut(errOnlyPreviews)
-	}
 }
 
 // dropAfter gives up the run's transaction after a built-in entry has failed to add to it, and reports

@@ -113,6 +113,13 @@ func (c *Call) LeaveOut(why error) {
 	c.leftOut = append(c.leftOut, cmp.Or(c.stateID, "a load in a template")+": "+why.Error())
 }
 
+// NotePreview keeps a state that has only previewed a change out of a plan, which would lack that change whatever the state reports.
+func (c *Call) NotePreview() {
+	if c.planning && c.stateID != "" {
+		c.LeaveOut(errors.New("it goes by __opts__['test'], so a plan cannot tell what a real run would load"))
+	}
+}
+
 // LeftOut returns the loads outside any state that a plan could not take, each as "ID: reason".
 func (c *Call) LeftOut() []string { return c.leftOut }
 

@@ -25,7 +25,9 @@ type call struct {
 	dryRun    bool            // shown as __opts__['test'], whatever the call's options say
 	thread    *starlark.Thread
 	variables starlark.StringDict // those of the call that have been asked for
-	stopped   error               // why the thread was cancelled
+	// onlyPreviewed is set if the last change that a state came to was previewed, and not loaded.
+	onlyPreviewed bool
+	stopped       error // why the thread was cancelled
 }
 
 type budgetKey struct{}

@@ -104,6 +104,9 @@ func (m member) asState() proxy.State {
 			if err != nil {
 				return result, errorAt(m.Function, err)
 			}
+			if c.onlyPreviewed && result.Outcome == state.Succeeded {
+				call.NotePreview()
+			}
 			return result, nil
 		},
 	}

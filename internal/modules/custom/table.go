@@ -7,6 +7,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"goproxy/proxy"
+	"goproxy/value"
 )
 
 // outsideCost is how many steps a call of the table counts as.
@@ -51,6 +52,7 @@ func (c *call) callEntry(entry proxy.Entry, positional starlark.Tuple, keywords 
 		return nil, err
 	}
 	var result any
+	isTest := value.Truth(args.Keywords.Get("test"))
 	resume := c.pause()
 	if entry.Kind == proxy.StateKind {
 		result, err = c.caller.CallState(c.ctx, entry, args, c.dryRun)
@@ -58,6 +60,13 @@ func (c *call) callEntry(entry proxy.Entry, positional starlark.Tuple, keywords 
 		result, err = c.caller.Call(c.ctx, entry.Name, args)
 	}
 	resume()
+	if reply, _ := result.(*value.Dict); c.dryRun && entry.Effect != proxy.Reads {
+		isPending := entry.Kind == proxy.StateKind && reply.Has("result") && reply.Get("result") == nil
+		if hasDiff := value.Truth(reply.Get("diff")); isPending || hasDiff {
+			// A load after a preview takes the mark away again.
+			c.onlyPreviewed = isPending || isTest && c.variables["__opts__"] != nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
