@@ -77,7 +77,7 @@ func demoSteps() []demoStep {
 	)
 	return []demoStep{
 		{story: "sw3 is a simulated leaf switch, fresh from the factory. A dry run shows its own diffs, and changes nothing.", command: apply + " --test"},
-		{story: "Now for real. Each state is committed and saved.", command: apply},
+		{story: "Now for real. All the states go into one commit, which is saved.", command: apply},
 		{story: "A second run finds nothing to do.", command: apply},
 		{command: "apply --target '*'"},
 		{
