@@ -44,6 +44,13 @@ func unreadFileServers(c *Config) (all []Unread) {
 	const key = "fileserver_backend"
 	for i, backend := range value.ZeroOrMany(c.SourceSetting(key)) {
 		name := fileServerName(backend)
+		if lacksRemotes(name, c.sourceKeys) && len(c.FileServers()) == 0 { // Salt would serve nothing, and not the roots in its place
+			all = append(all, Unread{
+				Name: name, Position: c.PositionOf(key, i),
+				Cause: fmt.Sprintf("%s names %s and not roots, but %[2]s_remotes is missing or empty", key, name),
+				Cure:  "correct that key, or add 'roots' to use file_roots",
+			})
+		}
 		// minionfs has only what minions have pushed, each in a folder of its own.
 		if name == "rootsfs" || name == "gitfs" || name == "minionfs" || lacksRemotes(name, c.sourceKeys) {
 			continue

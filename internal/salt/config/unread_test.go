@@ -34,6 +34,7 @@ func TestWhatAJobLacks(t *testing.T) {
 		"no wildcard":         {files{"goproxy.yml": "master_tops: {a: b}\ndo_without: ['*', 'master_*']"}, "master_tops@goproxy.yml:1", ""},
 		"empty":               {files: files{"master": "ext_pillar: []\nmaster_tops: {}\npillar_roots_override_ext_pillar: true\npillar_opts: false"}},
 		"file servers":        {files{"master": "gitfs_remotes: [x]\nfileserver_backend:\n- roots\n- git\n- s3fs"}, "s3fs@master:5", ""},
+		"misspelt remotes":    {files{"master": "gitfs_remote: [x]\nfileserver_backend: [git]"}, "gitfs@master:2", ""},
 		"remotes alone":       {files: files{"master": "gitfs_remotes: [x]\nfileserver_backend: [roots, minion, hgfs]"}},
 		"master_tops":         {files{"master": "master_tops: {ext_nodes: x}"}, "master_tops@master:1", ""},
 		"a roster":            {files{"proxy": "roster: cloud"}, "roster@proxy:1", "roster@proxy:1"},
