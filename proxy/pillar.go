@@ -60,12 +60,13 @@ func (c *Call) WithFreshPillar(ctx context.Context, saltenv, pillarenv string, o
 	query.PillarChoice = source.PillarChoice{SaltEnv: saltenv, Env: pillarenv, Override: override}
 	query.Current, query.Earlier = c.pillar, c.choice
 	pillar, err := c.snapshot.FreshPillar(ctx, query)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, pillarError(ctx, err)
-	case c.checkFresh() != nil:
-		return nil, c.checkFresh()
-	case pillar == c.pillar:
+	}
+	if err := c.checkFresh(); err != nil {
+		return nil, err
+	}
+	if pillar == c.pillar {
 		return c, nil
 	}
 	view := *c

@@ -51,7 +51,7 @@ func (c *Call) prepareFor(ctx context.Context, function Function) error {
 	err := c.prepare(ctx, askGrains)
 	c.mode, c.noDevice = mode, cause // a template that asks the device learns why it cannot
 	c.Note("the device was not asked for its grains: " + cause.Error())
-	if err != nil && errors.Is(err, ErrOffline) {
+	if errors.Is(err, ErrOffline) {
 		c.unreachable = !lacksCredential(cause)
 		return cause
 	}

@@ -19,8 +19,9 @@ type views struct {
 	pillars []pillarView
 	roster  external.RosterView // nil unless a server keeps it
 
-	mu       sync.Mutex
-	expected []string
+	mu         sync.Mutex
+	expected   []string // in order
+	isExpected map[string]bool
 }
 
 type pillarView struct {
@@ -39,7 +40,7 @@ func (x *externals) views() *views {
 }
 
 func (x *externals) eachView() *views {
-	v := &views{}
+	v := &views{isExpected: map[string]bool{}}
 	if x.gitfs != nil {
 		v.gitfs = x.gitfs()
 	}
@@ -116,11 +117,15 @@ func (s *Snapshot) Expect(ids []string) {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.expected = value.Unique(slices.Concat(v.expected, ids))
+	for _, id := range ids { // a job's parts each add their one device to the snapshot that they share
+		if !v.isExpected[id] {
+			v.expected, v.isExpected[id] = append(v.expected, id), true
+		}
+	}
 }
 
 func (v *views) expectedIDs() []string {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.expected
+	return slices.Clip(v.expected)
 }
