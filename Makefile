@@ -28,6 +28,9 @@ TEST_JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 lint soak interop interop-netbox scale bench packaging: export CGO_ENABLED := 0
 lint soak interop interop-netbox scale bench packaging: export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
+# The linter's cache holds findings with the path they were found at. Shared with another checkout, it reports that one's files.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/golangci-lint-cache
+
 .PHONY: build completions demo test soak lint lint-python interop interop-netbox contract deploy-check scale bench packaging install image image-python image-root dist clean FORCE
 
 build: bin/$(TARGET)/goproxy
