@@ -180,6 +180,8 @@ type Candidate struct {
 	DiffAfter []int
 	// Keep lets [Stager.Preview] leave the session pending.
 	Keep bool
+	// Partial is set for a preview of what is never committed as it is, so that it need not pass a check of the whole config.
+	Partial bool
 }
 
 // Preview is what a candidate would do to a device.

@@ -38,6 +38,8 @@ type Estimate struct {
 	Proposed string
 	// Commands are those to Set: the candidate's, without any that would double a line.
 	Commands []Command
+	// Entries are those of the candidate's commands that add to an ACL or a prefix list. Only an [Editor] needs them.
+	Entries []ListCommand
 	// Settled is set if the config has every line of the candidate as it is
 	// written. Only then does an empty Diff prove that nothing would change.
 	Settled bool

@@ -67,6 +67,9 @@ func (h *Handle) apply(ctx context.Context, l load) (result Result, err error) {
 	h.startedTimer = h.startedTimer || result.CommitID != ""
 	verify := a.load.verify
 	if verify == nil {
+		if err == nil && result.Committed {
+			err = a.readBackRemoval(ctx)
+		}
 		return result, err
 	}
 	if result, err = a.confirmOrRevert(ctx, verify, result, err); verify.touches != "" {

@@ -9,6 +9,7 @@ import (
 
 	"goproxy/drivers"
 	"goproxy/internal/redact"
+	"goproxy/netconfig/owned"
 )
 
 // MaxRevert is the longest commit timer.
@@ -27,7 +28,16 @@ type Change struct {
 	// AllowLockout permits a change that cuts us off, with no timer to undo it.
 	AllowLockout bool `json:"allow_lockout,omitempty"`
 
+	// Removal is set by [Handle.Own] if the change is more than a merge.
+	Removal *Removal `json:"-"`
+
 	verify *Verify // if this job confirms the change, or else undoes it
+	// rendered is the state's own text, if [Handle.Own] has put another in its place.
+	rendered string
+	// claimed is set if an empty diff is to be remembered under another key than the text's.
+	claimed textKey
+	// isSingle is set if the text has no entry that its list has already.
+	isSingle bool
 }
 
 // Result tells what a load found and did.
@@ -55,9 +65,14 @@ type load struct {
 	key    textKey // if its diff is to be remembered
 	// alone is set for the dry run of a load that would be a commit by itself.
 	alone bool
-	// diffAfter and keep are as in [drivers.Candidate].
-	diffAfter []int
-	keep      bool
+	// diffAfter, keep and partial are as in [drivers.Candidate].
+	diffAfter     []int
+	keep, partial bool
+	// quiet drops the device's warnings, which are about other lines than the job's.
+	quiet bool
+	// edits are those of its removals. onlyEdits is set if a device without sessions needs no merge before them.
+	edits     [][]owned.Edit
+	onlyEdits bool
 	// known are the running config with the digest knownAt, if that is set, and what the load makes of it.
 	// They spare the lockout guard a request.
 	known   drivers.Configs
@@ -72,6 +87,9 @@ func (h *Handle) newLoad(earlier []Change, change Change) (load, error) {
 		return load{}, err
 	}
 	l := load{Change: change, texts: [][]drivers.Command{commands}}
+	if r := change.Removal; r != nil {
+		l.edits, l.onlyEdits = r.edits, !r.merges
+	}
 	for _, held := range slices.Backward(earlier) {
 		if l.Replace {
 			break // it wipes out what came before
@@ -79,17 +97,14 @@ func (h *Handle) newLoad(earlier []Change, change Change) (load, error) {
 		if commands, err = split(h.syntax, held); err != nil {
 			return load{}, fmt.Errorf("an earlier text of the same commit: %v", err) //nolint:errorlint // its line is not one of this change
 		}
-		for i := range commands {
-			commands[i].Line = drivers.Unnumbered
-		}
-		l.texts = append(l.texts, commands)
+		l.texts, l.onlyEdits = append(l.texts, numbered(commands, drivers.Unnumbered)), false
 		l.Replace, l.AllowLockout = held.Replace, l.AllowLockout || held.AllowLockout
 		if held.Base != "" {
 			l.Base = held.Base
 		}
 	}
 	slices.Reverse(l.texts)
-	return l, h.checkKind(l.Replace, l.RevertAfter)
+	return l, h.checkKind(l.replaces(), l.RevertAfter)
 }
 
 func split(syntax drivers.Syntax, change Change) ([]drivers.Command, error) {
@@ -104,7 +119,19 @@ func split(syntax drivers.Syntax, change Change) ([]drivers.Command, error) {
 	if err == nil && change.Replace && len(commands) == 0 {
 		err = errors.New("refusing to replace the config with nothing")
 	}
+	if change.Replace && change.Removal != nil { // the lines are no longer those of a template
+		commands = numbered(commands, drivers.Unnumbered)
+	}
 	return commands, err
+}
+
+// numbered returns a copy of some commands that all have one line number.
+func numbered(commands []drivers.Command, line int) []drivers.Command {
+	commands = slices.Clone(commands)
+	for i := range commands {
+		commands[i].Line = line
+	}
+	return commands
 }
 
 // checkKind returns why the connection cannot make a change of some kind.
@@ -132,8 +159,11 @@ func (h *Handle) checkTimer(after time.Duration) error {
 }
 
 func (l load) candidate(session sessionName) drivers.Candidate {
-	return drivers.Candidate{Session: session.String(), Texts: l.texts, Replace: l.Replace, DiffAfter: l.diffAfter, Keep: l.keep}
+	return drivers.Candidate{Session: session.String(), Texts: l.texts, Replace: l.Replace, DiffAfter: l.diffAfter, Keep: l.keep, Partial: l.partial}
 }
+
+// replaces reports whether the device gets the load as one replace.
+func (l load) replaces() bool { return l.Replace || l.onlyEdits }
 
 // guarded reports whether the load must be kept from cutting us off.
 func (l load) guarded() bool { return l.RevertAfter == 0 && !l.AllowLockout }

@@ -33,6 +33,7 @@ type jobState struct {
 	queueing func() (end func()) // see [Handle.WhileQueueing]
 	tx       *Transaction        // nil outside a state run that gathers its loads
 	kept     keptSession
+	claims   claims
 	journal  *journalLog
 	held     statedir.Record[[]Change]
 

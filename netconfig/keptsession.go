@@ -30,6 +30,8 @@ func (h *Handle) dropKept() {
 func (t *Transaction) previewAfter(ctx context.Context, earlier, next []*Load, diffAfter []int, withConfigs bool) (drivers.Preview, error) {
 	after := func(earlier []*Load) load {
 		batch := batchOf(slices.Concat(earlier, next))
+		// A later state may yet remove the last use of what an earlier one removes.
+		batch.partial = slices.ContainsFunc(t.open, func(l *Load) bool { return l.Removal != nil })
 		if batch.keep = t.resent > maxResent; len(earlier) > 0 {
 			batch.diffAfter = []int{len(earlier) - 1}
 		}

@@ -71,7 +71,7 @@ func (h *Handle) guard(l load, configs drivers.Configs) error {
 func (h *Handle) judge(l load, configs drivers.Configs) (touches []string, _ error) {
 	access := h.inspector.Access()
 	risk := h.syntax.Risk(configs, access, h.options.Passwords.All())
-	noTimer := cmp.Or(h.checkKind(l.Replace, h.lockoutTimer(l)), risk.NoTimer)
+	noTimer := cmp.Or(h.checkKind(l.replaces(), h.lockoutTimer(l)), risk.NoTimer)
 	if lost := h.syntax.Lockout(configs, access); lost != "" {
 		return nil, &LockoutError{Lost: lost, NoTimer: noTimer}
 	}

@@ -76,6 +76,9 @@ func (h *Handle) keyOf(earlier []Change, change Change) textKey {
 	if h.witness == nil || len(earlier) > 0 || change.RevertAfter != 0 {
 		return textKey{}
 	}
+	if change.claimed != (textKey{}) {
+		return change.claimed
+	}
 	sum, manner := sha256.New(), "merge\n"
 	if change.Replace {
 		manner = "replace\n"
@@ -113,13 +116,19 @@ func (h *Handle) learn(key textKey, diff, digest string) {
 		return
 	}
 	h.noteDigest(digest, h.noops.system)
-	if diff != "" || digest == "" || h.noops.system == "" || len(h.noops.keys) == maxNoops {
+	if diff == "" && digest != "" {
+		h.noops.add(key)
+	}
+}
+
+func (c *noopCache) add(key textKey) {
+	if c.system == "" || len(c.keys) == maxNoops {
 		return
 	}
-	if h.noops.keys == nil {
-		h.noops.keys = map[textKey]struct{}{}
+	if c.keys == nil {
+		c.keys = map[textKey]struct{}{}
 	}
-	h.noops.keys[key] = struct{}{}
+	c.keys[key] = struct{}{}
 }
 
 // stage is [drivers.Stager.Stage], and learns from the diff where the connection allows that.

@@ -74,11 +74,13 @@ func (t *Transaction) Held() (states []string) {
 // sum adds a load to the hash. Of an edit of the config, only what was edited counts,
 // since the rest has time stamps and fresh salts in it. Saved plans rest on this format.
 func (p *planBasis) sum(l *Load) {
-	text := l.Text
-	if l.Base != "" {
+	text, replace := cmp.Or(l.rendered, l.Text), l.Replace
+	if l.Removal != nil {
+		text, replace = fmt.Sprintf("%s\nremoves %q", l.rendered, l.Removal.Items), false
+	} else if l.Base != "" {
 		text = editOf(Clean(p.read), text)
 	}
-	fmt.Fprintf(p.texts, "load %t %t %t %d\n%s", l.Replace, l.Hold, l.AllowLockout, len(text), text)
+	fmt.Fprintf(p.texts, "load %t %t %t %d\n%s", replace, l.Hold, l.AllowLockout, len(text), text)
 }
 
 // editOf describes a text by the lines of a config. It counts them from the end, since a header may grow.
@@ -134,5 +136,5 @@ func (t *Transaction) Finish() error { return finish(slices.Concat(t.firm(), t.p
 
 // CheckTimer returns why the device cannot put the transaction under a timer of some length.
 func (t *Transaction) CheckTimer(revertAfter time.Duration) error {
-	return t.h.checkKind(batchOf(toSend(t.firm())).Replace, revertAfter)
+	return t.h.checkKind(batchOf(toSend(t.firm())).replaces(), revertAfter)
 }

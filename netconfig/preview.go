@@ -22,7 +22,7 @@ func (h *Handle) Preview(ctx context.Context, change Change) (Result, error) {
 	if cached || err != nil {
 		return Result{}, err
 	}
-	l.alone = true
+	l.alone, l.partial = true, change.Removal != nil
 	return h.preview(ctx, l)
 }
 

@@ -16,6 +16,8 @@ type Review struct {
 	Outline string
 	// Lockout, if it is set, is why the plan is refused unless it goes under a timer.
 	Lockout *LockoutError
+	// Removals are those of the states that own config, in their order.
+	Removals []*Removal
 	drivers.Configs
 }
 
@@ -26,9 +28,9 @@ func (t *Transaction) Review(ctx context.Context) (review Review, err error) {
 		return Review{}, err
 	}
 	loads := toSend(t.firm())
-	switch {
+	switch review.Removals = removalsOf(t.firm()); {
 	case len(loads) == 0:
-	case t.h.stager != nil && t.configs.Running != "" && len(t.firm()) == len(t.open):
+	case t.h.stager != nil && t.configs.Running != "" && len(t.firm()) == len(t.open) && len(review.Removals) == 0: // or the previews were partial
 		review.Diff, review.Configs = t.diff, t.configs
 	default:
 		if review.Result, review.Configs, err = t.propose(ctx, loads); err != nil {

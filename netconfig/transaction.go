@@ -65,6 +65,7 @@ type Load struct {
 	commands            []drivers.Command
 	firstLine, lastLine int
 	synced, sent, final bool
+	merges              bool // by an estimate, its own text changes something
 }
 
 // Synced reports whether the load has a result.
@@ -124,7 +125,7 @@ func (t *Transaction) admit(ctx context.Context, l *Load) error {
 	if l.Base != "" && l.Base != cmp.Or(t.base(), l.Base) {
 		return errMovedMeanwhile()
 	}
-	displaces := l.Replace && slices.ContainsFunc(t.open[len(t.firm()):], func(l *Load) bool { return l.sent || !l.synced })
+	displaces := l.Replace && l.Removal == nil && slices.ContainsFunc(t.open[len(t.firm()):], func(l *Load) bool { return l.sent || !l.synced })
 	switch {
 	case displaces && t.plan != nil && l.Base != "": // the edit was made from a config without the held text
 		return ErrDisplaces

@@ -93,7 +93,9 @@ func (t *Transaction) split(l *Load) (ok bool) {
 			l.Err = t.h.checkKind(true, 0)
 		}
 		for i := range l.commands {
-			l.commands[i].Line += t.lines
+			if l.commands[i].Line > 0 {
+				l.commands[i].Line += t.lines
+			}
 		}
 		l.firstLine, l.lastLine = t.lines+1, t.lines+1+strings.Count(Clean(l.Text), "\n")
 		t.lines = l.lastLine
@@ -104,9 +106,13 @@ func (t *Transaction) split(l *Load) (ok bool) {
 // batchOf puts some loads into one session. The guard is for their commit, so it is left out.
 func batchOf(loads []*Load) load {
 	batch := load{Change: Change{AllowLockout: true, Replace: len(loads) > 0 && loads[0].Replace}, source: sourceOfAll(loads)}
+	merges := false
 	for _, l := range loads {
-		batch.texts = append(batch.texts, l.commands)
+		if batch.texts, merges = append(batch.texts, l.commands), merges || l.merges; l.Removal != nil {
+			batch.edits = append(batch.edits, l.Removal.edits...)
+		}
 	}
+	batch.onlyEdits = len(batch.edits) > 0 && !merges
 	return batch
 }
 
@@ -203,10 +209,7 @@ func (t *Transaction) estimate(ctx context.Context, l *Load) error {
 	if !t.split(l) {
 		return nil
 	}
-	estimator, err := t.h.findEstimator()
-	if err != nil {
-		return err
-	}
+	var err error
 	earlier := toSend(t.open[:t.synced])
 	if t.configs.Running == "" {
 		if err := t.h.recoverOnce(ctx); err != nil {
@@ -217,12 +220,12 @@ func (t *Transaction) estimate(ctx context.Context, l *Load) error {
 		}
 		t.configs.Proposed = t.configs.Running
 	}
-	own, err := estimator.Estimate(t.configs.Proposed, batchOf([]*Load{l}).candidate(sessionName{}))
+	own, err := t.h.estimateOn(t.configs.Proposed, batchOf([]*Load{l}))
 	if err != nil {
 		return err
 	}
 	// After other loads, only an estimate says that the config has the text, so it is sent all the same.
-	l.Result, l.sent = Result{Diff: diffWithDoubts(own), Estimated: !own.Settled}, !own.Settled || len(earlier) > 0
+	l.Result, l.sent, l.merges = own.result(), !own.Settled || len(earlier) > 0, own.merges
 	// A replace goes to a live device as a file, in which a later line does not override an earlier one.
 	if t.h.live && len(earlier) > 0 && earlier[0].Replace && !l.Replace {
 		if l.sent = false; !own.Settled {

@@ -36,7 +36,7 @@ func (e *edit) run(ctx context.Context) (_ Result, err error) {
 	case cause != nil:
 		return e.resolveOutcome(ctx, cause)
 	}
-	if len(e.warnings) > 0 {
+	if len(e.warnings) > 0 || len(e.load.edits) > 0 {
 		return e.audit(ctx)
 	}
 	e.enterAsWhole()
@@ -49,7 +49,7 @@ func (e *edit) run(ctx context.Context) (_ Result, err error) {
 
 // request sends the lines, and keeps the device's warnings.
 func (e *edit) request(ctx context.Context) error {
-	if e.load.RevertAfter > 0 && !e.load.Replace { // the timer would undo the first lines, and none of the rest
+	if e.load.RevertAfter > 0 && !e.load.replaces() { // the timer would undo the first lines, and none of the rest
 		var cancel func()
 		ctx, cancel = context.WithDeadlineCause(ctx, e.open.RevertAt, errors.New("the lines took longer than the commit timer"))
 		defer cancel()
@@ -58,15 +58,28 @@ func (e *edit) request(ctx context.Context) error {
 		e.warnings = append(e.warnings, warning)
 		drivers.Warn(ctx, warning)
 	})
-	return e.editor.Edit(listening, drivers.LiveEdit{Texts: e.texts(), Replace: e.load.Replace, RevertAfter: e.load.RevertAfter})
+	if e.load.onlyEdits {
+		return e.replaceBy(ctx, e.plan.Proposed, e.load.RevertAfter)
+	}
+	err := e.editor.Edit(listening, drivers.LiveEdit{Texts: e.texts(), Replace: e.load.Replace, RevertAfter: e.load.RevertAfter})
+	if err != nil || len(e.load.edits) == 0 {
+		return err
+	}
+	if err = e.removeStale(ctx); errors.Is(err, drivers.ErrNotSent) {
+		return errors.New(err.Error()) // the merge was
+	}
+	return err
 }
 
-// audit lets the config decide whether a warning was a refusal. Until it has, the journal
-// tells of half a change, which a later job would undo and not save.
+// audit lets the config decide whether a warning was a refusal, and whether the stale lines are gone.
+// Until it has, the journal tells of half a change, which a later job would undo and not save.
 func (e *edit) audit(ctx context.Context) (Result, error) {
 	after, err := e.readBack(ctx)
 	if err != nil {
-		return Result{}, e.unknown(errors.New("the device printed a warning that may be a refusal"), err, e.advice())
+		return Result{}, e.unknown(errors.New("only the config can tell whether the device has taken all of the change"), err, e.advice())
+	}
+	if err := e.checkGone(after.running, e.load); err != nil {
+		return e.resolveOutcome(ctx, err)
 	}
 	if auditor, ok := e.syntax.(drivers.Auditor); ok {
 		if err := auditor.Audit(drivers.Configs{Running: e.plan.running, Proposed: after.running}, e.texts(), e.warnings); err != nil {
@@ -195,6 +208,8 @@ func (e *edit) resolveOutcome(ctx context.Context, cause error) (Result, error) 
 		}
 	}
 	switch {
+	case errors.Is(cause, ErrStale):
+		return Result{}, fmt.Errorf("%w; nothing was changed", e.withdraw(cause))
 	case rejected:
 		return Result{}, e.withdraw(cause)
 	case untouched: // its entry stays open, in case it arrives late
@@ -206,6 +221,6 @@ func (e *edit) resolveOutcome(ctx context.Context, cause error) (Result, error) 
 }
 
 func (e *edit) isWhole(after observation) bool {
-	left, err := e.plan.estimator.Estimate(after.running, e.load.candidate(sessionName{}))
+	left, err := e.estimateOn(after.running, e.load)
 	return err == nil && left.Settled && after.timerRuns == (e.load.RevertAfter > 0)
 }

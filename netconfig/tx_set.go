@@ -18,6 +18,9 @@ type plan struct {
 	drivers.Estimate
 	running   string
 	estimator drivers.Estimator
+	// merges is set if the load's texts change something, and merged is the config after them and before its edits.
+	merges bool
+	merged string
 }
 
 func (p plan) result() Result {
@@ -48,27 +51,39 @@ func (h *Handle) findEstimator() (drivers.Estimator, error) {
 
 // plan estimates a load, and guards it. It sends nothing that could change the device.
 func (h *Handle) plan(ctx context.Context, l load) (plan, error) {
-	p, err := h.estimate(ctx, l)
+	p, err := h.estimate(ctx, &l)
 	if err == nil && h.mayBeRisky(l, p.Diff) {
 		err = h.guard(l, p.configs())
 	}
 	return p, err
 }
 
-func (h *Handle) estimate(ctx context.Context, l load) (p plan, err error) {
+// estimate is for the config as it is now. It tells the load whether that leaves it anything to merge.
+func (h *Handle) estimate(ctx context.Context, l *load) (plan, error) {
+	running, err := h.running(ctx)
+	if err != nil {
+		return plan{}, err
+	}
+	p, err := h.estimateOn(running, *l)
+	l.onlyEdits = len(l.edits) > 0 && !p.merges
+	return p, err
+}
+
+func (h *Handle) estimateOn(running string, l load) (p plan, err error) {
 	if p.estimator, err = h.findEstimator(); err != nil {
 		return plan{}, err
 	}
-	if p.running, err = h.running(ctx); err != nil {
-		return plan{}, err
+	p.running = running
+	p.Estimate, err = p.estimator.Estimate(running, l.candidate(sessionName{}))
+	if p.merges, p.merged = !p.Settled, p.Proposed; err == nil && len(l.edits) > 0 {
+		return h.withEdits(p, l)
 	}
-	p.Estimate, err = p.estimator.Estimate(p.running, l.candidate(sessionName{}))
 	return p, err
 }
 
 // planChange is [Handle.plan] for a real run, in which the load may get a timer.
 func (a *attempt) planChange(ctx context.Context) (plan, error) {
-	p, err := a.estimate(ctx, a.load)
+	p, err := a.estimate(ctx, &a.load)
 	if err == nil && a.mayBeRisky(a.load, p.Diff) {
 		err = a.protect(p.configs())
 	}

@@ -62,6 +62,9 @@ func (a *attempt) confirmOrRevert(ctx context.Context, verify *Verify, result Re
 		if found, err = a.runChecks(ctx, verify, result); err != nil {
 			break
 		}
+		if err = a.readBackRemoval(ctx); err != nil {
+			break
+		}
 		err = a.confirm(ctx, found)
 		if refused, ok := errors.AsType[*refusedError](err); ok {
 			if refused.doubt == nil {

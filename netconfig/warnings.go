@@ -52,6 +52,9 @@ func (h *Handle) hearing(ctx context.Context, l load) context.Context {
 		if w.Command.Line == 0 && h.syntax.Reads(w.Command.Text) {
 			return // it is about the form of the output
 		}
+		if l.quiet || l.Replace && len(l.edits) > 0 && w.Command.Line == drivers.Unnumbered {
+			return // it is about a line that the job does not change
+		}
 		bare := fmt.Sprintf("the device warns of %q: %s", w.Command.Text, tidy(w.Text))
 		note := bare
 		if place := source.place(w.Command.Line); place != "" {

@@ -31,6 +31,10 @@ type Call struct {
 	commitsEach bool
 	planning    bool   // the view is, or has been narrowed from, [Call.InPlan]
 	stateID     string // of the state that is running
+	step        string // see [Call.Step]
+	// others gives the claims of the device's states, within a state run. rehearsal is set while one of them is rehearsed.
+	others    netconfig.Rehearsal
+	rehearsal *[]netconfig.Claim
 
 	grains, pillar, opts *value.Dict
 	saltenv              string              // of the state run under way, if it has one

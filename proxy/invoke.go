@@ -71,7 +71,7 @@ func (c *Call) RunState(ctx context.Context, st state.Call) state.Result {
 		return state.Result{Comment: err.Error()}
 	}
 	c.masker.AddData(st.Args)
-	if st.DryRun {
+	if c = c.inState(st); st.DryRun {
 		c = c.AsReadOnly()
 	}
 	if c.gathers {

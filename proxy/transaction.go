@@ -71,7 +71,7 @@ func (c *Call) Loader() (*netconfig.Handle, error) { return c.handle, c.noDevice
 
 // Commit commits what the call has gathered. It comes before anything that acts outside the device.
 func (c *Call) Commit(ctx context.Context) error {
-	if c.handle == nil || c.handle.Transaction() == nil {
+	if c.handle == nil || c.handle.Transaction() == nil || c.rehearsal != nil {
 		return nil
 	}
 	result, err := c.handle.Transaction().Commit(ctx)
@@ -129,8 +129,6 @@ func (c *Call) StateID() string { return c.stateID }
 // runGathered runs a state, and ties its result to the fate of its loads.
 func (c *Call) runGathered(ctx context.Context, function State, st state.Call) state.Result {
 	tx := c.Transaction()
-	view := *c
-	view.stateID, c = st.ID, &view
 	before, leftOut := tx.Savepoint(), len(c.leftOut)
 	result := c.runState(ctx, function, st)
 	loads, refused := tx.Since(before)

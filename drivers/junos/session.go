@@ -33,7 +33,7 @@ func (c *conn) Preview(ctx context.Context, change drivers.Candidate, withConfig
 				return err
 			}
 		}
-		if preview.Diff == "" {
+		if preview.Diff == "" || change.Partial {
 			return nil
 		}
 		return locked.check(ctx)

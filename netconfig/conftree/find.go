@@ -74,6 +74,9 @@ func (s *Section) Child(line string) *Section {
 	return s.byKey[key+"\n"+line]
 }
 
+// Spell returns a line of the section as the device would print it: several, for a range.
+func (s *Section) Spell(line string) []string { return s.normalize(line) }
+
 // HasRival reports whether the line's section has had another with the same key.
 func (s *Section) HasRival() bool { return s != nil && s.hasRival }
 

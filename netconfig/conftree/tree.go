@@ -49,6 +49,7 @@ type Config struct {
 	syntax Syntax
 	edited bool
 	doubts []*Section // each under its parent, which does not list it
+	blocks []block
 }
 
 // Layout is how a platform prints a config.
@@ -71,6 +72,7 @@ type Section struct {
 	Parent *Section // nil at the top
 
 	body     string
+	printed  string // with its indentation and body, if the device has printed this line by itself
 	key      string
 	hasRival bool // a later line has the same key, and setting this one may take that away
 	copies   int  // how many keys have been made from this one, for further lines with the same text
@@ -90,6 +92,7 @@ func Parse(text string, syntax Syntax) *Config {
 	open := []level{{-1, []*Section{c.Top}}}
 	for rest := text; rest != ""; {
 		var raw, body string
+		start := len(text) - len(rest)
 		raw, rest, _ = strings.Cut(rest, "\n")
 		line := strings.TrimSpace(raw)
 		if syntax.IsFiller(line) {
@@ -101,7 +104,8 @@ func Parse(text string, syntax Syntax) *Config {
 			open = open[:len(open)-1]
 		}
 		for _, parent := range open[len(open)-1].sections {
-			for _, line := range parent.normalize(line) {
+			members := parent.normalize(line)
+			for _, line := range members {
 				var section *Section
 				if len(rest)-len(strings.TrimLeft(rest, " ")) > next.indent { // it may go on with a section that was printed before
 					section = parent.Child(line)
@@ -109,9 +113,17 @@ func Parse(text string, syntax Syntax) *Config {
 				if section == nil || section.body != body {
 					section = parent.keep(line, body)
 				}
+				if len(members) == 1 {
+					section.printed = text[start : len(text)-len(rest)]
+				}
 				next.sections = append(next.sections, section)
 			}
 		}
+		if len(open) == 1 {
+			c.blocks = append(c.blocks, block{sections: next.sections, start: start, inner: len(text) - len(rest)})
+		}
+		last := &c.blocks[len(c.blocks)-1]
+		last.text = text[last.start : len(text)-len(rest)]
 		open = append(open, next)
 	}
 	return c
@@ -160,7 +172,7 @@ func (s *Section) Put(line, body string) *Section {
 		child = s.add(s.keyOf(line))
 	}
 	if child.Line != line || child.body != body || child.hasRival {
-		child.Line, child.body, s.config.edited = line, body, true
+		child.Line, child.body, child.printed, s.config.edited = line, body, "", true
 	}
 	return child
 }

@@ -54,6 +54,10 @@ func (s Syntax) estimate(running string, candidate drivers.Candidate) drivers.Es
 		if twin := e.repeats[i]; twin == nil || !twin.Parent.Prints(twin.Line) {
 			result.Commands = append(result.Commands, command)
 		}
+		if entry, isEntry := e.entries[i]; isEntry {
+			entry.Command = command
+			result.Entries = append(result.Entries, entry)
+		}
 	}
 	return result
 }

@@ -106,6 +106,16 @@ func (e *mergeRules) addEntry(section *conftree.Section, line string, added entr
 	e.appendEntry(section, line, added)
 }
 
+// clashes reports whether a list has another entry with the number of one that is to be added.
+func clashes(section *conftree.Section, line string, added entry) bool {
+	old := section.Find(line)
+	if added.number == 0 || old == nil {
+		return false
+	}
+	other, _ := entryOf(section, old.Line)
+	return other.meaning() != added.meaning()
+}
+
 // renewHeadings is for a new rule. The remarks above it are new too, if their twins head other rules.
 func (e *mergeRules) renewHeadings(section *conftree.Section, name string) {
 	l := e.listIn(section, name)

@@ -18,9 +18,10 @@ type mergeRules struct {
 	// spellings has the text of each printed rule, by its meaning.
 	spellings map[string]string
 	lists     map[*conftree.Section]map[string]*list
-	repeats   map[int]*conftree.Section // the remarks that commands give again, by the command's place
-	headings  []heading                 // the last of those, while no rule has followed them
-	items     map[int]bool              // the commands that are items of a list, by their place
+	repeats   map[int]*conftree.Section   // the remarks that commands give again, by the command's place
+	headings  []heading                   // the last of those, while no rule has followed them
+	items     map[int]bool                // the commands that are items of a list, by their place
+	entries   map[int]drivers.ListCommand // the commands that add an entry to a list, by their place
 	// twins has, in a replace, the section of the running config for each of the new one.
 	twins map[*conftree.Section]*conftree.Section
 	// guessed is set once a line counts as present that the running config does not print so.
@@ -30,7 +31,7 @@ type mergeRules struct {
 func (s Syntax) newMergeRules() *mergeRules {
 	return &mergeRules{
 		layout: layout{s}, spellings: map[string]string{},
-		lists: map[*conftree.Section]map[string]*list{}, repeats: map[int]*conftree.Section{},
+		lists: map[*conftree.Section]map[string]*list{}, repeats: map[int]*conftree.Section{}, entries: map[int]drivers.ListCommand{},
 	}
 }
 
@@ -65,11 +66,15 @@ func (e *mergeRules) apply(section *conftree.Section, command drivers.Command) *
 	}
 	if !section.Prints(line) && !e.twins[section].Prints(line) {
 		line = e.spell(section, line)
+		if twin := e.twins[section].Find(line); verb == "" && twin != nil && plain(twin.Line) == plain(line) && !isProse(conftree.Keywords(line)) {
+			line = twin.Line
+		}
 	}
 	w := conftree.Keywords(line)
 	item, isEntry := entryOf(section, line)
 	switch {
 	case verb == "" && isEntry:
+		e.entries[command.Line] = drivers.ListCommand{Line: &conftree.Section{Line: line, Parent: section}, Clashes: clashes(section, line, item)}
 		e.addEntry(section, line, item, command.Line)
 	case e.nexus && w.Like("shutdown $") && e.startsDown(section) && !section.Has("shutdown"):
 		if verb == "no" {

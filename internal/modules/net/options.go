@@ -14,7 +14,7 @@ import (
 
 // loadOptions are how a text is to be loaded.
 type loadOptions struct {
-	netconfig.Change // without its text and its timer
+	netconfig.Change // without its timer, and at first without its text
 	debug            bool
 	// hold keeps the text for a later commit.
 	hold bool
@@ -26,6 +26,8 @@ type loadOptions struct {
 	// state names the state that loads the text, if there is one, and position is where it is written.
 	state    string
 	position templates.Position
+	// claim has what the state owns.
+	claim netconfig.Claim
 	// mayDefer and diffUnused are those of the [state.Call].
 	mayDefer, diffUnused bool
 }

@@ -41,8 +41,17 @@ func load(ctx context.Context, call *proxy.Call, doc document, how loadOptions) 
 	if how.debug {
 		o.text = text
 	}
+	if call.Rehearse(how.claimOf(call, text)) {
+		o.comment = "Already configured."
+		return o
+	}
+	var err error
+	if o.Change, err = own(ctx, call, how, text); err != nil {
+		o.conclude(call, doc, err)
+		return o
+	}
 	if tx := call.Transaction(); tx != nil {
-		l := &netconfig.Load{Change: how.change(text), State: call.StateID(), Hold: how.hold, Later: !how.commitAt.IsZero(), DiffUnused: how.diffUnused}
+		l := &netconfig.Load{Change: o.change(), State: call.StateID(), Hold: how.hold, Later: !how.commitAt.IsZero(), DiffUnused: how.diffUnused}
 		if how.state != "" {
 			l.Done = func() error { return unschedule(call, how.state) }
 		}
@@ -60,7 +69,7 @@ func load(ctx context.Context, call *proxy.Call, doc document, how loadOptions) 
 			return o
 		}
 	}
-	o.conclude(call, doc, o.send(ctx, call, text))
+	o.conclude(call, doc, o.send(ctx, call))
 	switch {
 	case o.Committed || o.dryRun:
 		call.ReportDiff(o.Diff)
@@ -94,7 +103,7 @@ func (o *outcome) conclude(call *proxy.Call, doc document, err error) {
 }
 
 // send makes a load that is no part of a transaction.
-func (o *outcome) send(ctx context.Context, call *proxy.Call, text string) error {
+func (o *outcome) send(ctx context.Context, call *proxy.Call) error {
 	device, err := call.Loader()
 	if !o.dryRun {
 		device, err = call.Handle(ctx)
@@ -106,7 +115,7 @@ func (o *outcome) send(ctx context.Context, call *proxy.Call, text string) error
 	if err := device.Lock(ctx); err != nil {
 		return err
 	}
-	change, held := o.change(text), device.HeldText()
+	change, held := o.change(), device.HeldText()
 	later := !o.commitAt.IsZero()
 	call.AddSecretsIn(held) // it may be loaded too, and an error may quote it
 
@@ -160,6 +169,9 @@ func (o *outcome) addCaveats(call *proxy.Call) {
 		o.comment = strings.TrimSpace(o.comment + "\nThe diff is an estimate: the device has not checked the text.")
 		call.Note("the device offers no dry run over this connection, so the diff is goproxy's estimate; the device may reject a line, or print it differently")
 	}
+	if r := o.Removal; r != nil && len(r.NeedsPlan) > 0 && o.dryRun {
+		o.comment = strings.TrimSpace(o.comment + "\nThe removal needs a saved plan, since " + strings.Join(r.NeedsPlan, "; ") + ".")
+	}
 	if o.Unsaved {
 		const unsaved = "The change is not saved, since it has turned persistence off. Later runs fail until the config is saved on the device."
 		o.comment = strings.TrimSpace(o.comment + "\n" + unsaved)
@@ -167,10 +179,9 @@ func (o *outcome) addCaveats(call *proxy.Call) {
 	}
 }
 
-// change returns a text as the change that the options ask for.
-func (m loadOptions) change(text string) netconfig.Change {
+// change returns the change with its timer, as from now.
+func (m loadOptions) change() netconfig.Change {
 	change := m.Change
-	change.Text = text
 	if m.revert.isSet() {
 		start := m.commitAt
 		if start.IsZero() {

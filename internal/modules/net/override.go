@@ -60,6 +60,9 @@ func stateOptions(call *proxy.Call, st state.Call, args value.Bound) (loadOption
 		}
 		return args.Get(name)
 	})
+	if err == nil && st.Function != patternFunction {
+		how.claim, err = readOwnership(call, args, how)
+	}
 	if how.position = st.Position; st.SLS != "" { // a state.single has no identity from one call to the next
 		how.state = fmt.Sprintf("%q %q", st.SLS, st.ID)
 		if st.OneOfNames {

@@ -36,7 +36,7 @@ func managedParams() value.Params {
 		value.Optional("template_hash", nil), value.Optional("template_hash_name", nil),
 		value.Optional("template_engine", "jinja"), value.Optional("skip_verify", false),
 		value.Optional("context", nil), value.Optional("defaults", nil),
-	}, loadParams(), value.Params{allowLockout(), value.Extra("template_vars")})
+	}, loadParams(), value.Params{allowLockout()}, ownershipParams(), value.Params{value.Extra("template_vars")})
 }
 
 func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {

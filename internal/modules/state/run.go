@@ -46,6 +46,7 @@ func highstate(ctx context.Context, s scope, args value.Bound) (any, error) {
 	if program.IsBlank() {
 		return noStates("No states found for this minion")
 	}
+	s.isHighstate = !args.Bool("whitelist") && !args.Bool("exclude") && s.renderer.Config == s.call.Config()
 	return s.run(ctx, program, "")
 }
 
@@ -135,6 +136,7 @@ func (s scope) checkEnabled(runs ...string) error {
 }
 
 func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (any, error) {
+	s.call = s.call.WithOthers(s.rehearsal(program, onlyID))
 	options := s.call.RunOptions()
 	options.FailHard, options.OnlyID = s.call.Config().FailHard, onlyID
 	options.Rehearsal = hinting{s.call.AsReadOnly(), s.call.AsReadOnly()}
@@ -142,6 +144,7 @@ func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (
 		options.Announce = func(name string, result *value.Dict) { s.announce(ctx, name, result) }
 	}
 	results, ok := program.Run(ctx, hinting{s.call, s.call}, options)
+	s.noteWithheld()
 	// A load in an SLS file's Jinja belongs to no state.
 	if tx := s.call.Transaction(); ok && tx != nil && !errors.Is(tx.Err(), s.earlierFailure) && !options.Nested {
 		addFailure(results, "config_is_applied", tx.Err())

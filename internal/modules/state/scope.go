@@ -44,18 +44,21 @@ type scope struct {
 	pillarenv string // "" for the configuration's
 	// earlierFailure is why an outer run had dropped the transaction before this one began, if it had.
 	earlierFailure error
+	// topEnv is saltenv as it was asked for, and isHighstate is set if the run has all that the top file gives there.
+	topEnv      string
+	isHighstate bool
 }
 
 func newScope(call *proxy.Call, saltenv string) scope {
 	call = call.WithSaltEnv(saltenv)
-	return scope{call: call, renderer: call.Renderer(), saltenv: saltenv}
+	return scope{call: call, renderer: call.Renderer(), saltenv: saltenv, topEnv: saltenv}
 }
 
 // inOneEnv returns the scope for named SLS files, whose environment is base unless one is set.
 func (s scope) inOneEnv() scope {
 	one := newScope(s.call, s.env())
 	one.setOption("pillarenv", s.pillarenv)
-	one.earlierFailure = s.earlierFailure
+	one.earlierFailure, one.topEnv = s.earlierFailure, s.topEnv
 	return one
 }
 

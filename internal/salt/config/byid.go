@@ -110,7 +110,7 @@ func (own *ownSettings) refuse(key, what string, onlyJoined bool) {
 // isForAllDevices reports whether one process has a single value of a key.
 func isForAllDevices(key string) bool {
 	switch key {
-	case "commit_per", "confirm_wait_seconds", "mine_functions", "mine_enabled", "mine_interval", "master_tops_first":
+	case "commit_per", "confirm_wait_seconds", "max_removals", "mine_functions", "mine_enabled", "mine_interval", "master_tops_first":
 		return false
 	case "id", "metaproxy", "root_dir", "default_include", "module_dirs", "keep_jobs", "keep_jobs_seconds", "schedule_returner",
 		"file_roots", "pillar_roots", "file_ignore_glob", "file_ignore_regex", "nodegroups", "roster", "proxy_roster", "roster_file",
@@ -170,6 +170,7 @@ func (c *Config) ForDevice(id string, resolve func(key any) (any, error)) (*Conf
 	d.StateTop, d.StateTopEnv, d.DefaultTop, d.TopMerging = decoded.StateTop, decoded.StateTopEnv, decoded.DefaultTop, decoded.TopMerging
 	d.Renderer, d.Jinja, d.JinjaSLS = decoded.Renderer, decoded.Jinja, decoded.JinjaSLS
 	d.Test, d.FailHard, d.StateAutoOrder, d.CommitPer, d.ConfirmWait = decoded.Test, decoded.FailHard, decoded.StateAutoOrder, decoded.CommitPer, decoded.ConfirmWait
+	d.MaxRemovals = decoded.MaxRemovals
 	d.PillarMerge, d.PillarIncludesOverrideSLS, d.PillarRaiseOnMissing = decoded.PillarMerge, decoded.PillarIncludesOverrideSLS, decoded.PillarRaiseOnMissing
 	d.DecryptPillar, d.pillarInOpts, d.deepGrains = decoded.DecryptPillar, decoded.pillarInOpts, decoded.deepGrains
 	d.given, d.Opts, d.byID, d.deviceGrains = given, d.opts(given, r.mainFile), nil, nil

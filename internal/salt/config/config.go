@@ -70,6 +70,8 @@ type Config struct {
 
 	// ConfirmWait is how long a change that may cut goproxy off runs before a new login confirms it.
 	ConfirmWait time.Duration
+	// MaxRemovals is how many stale items a job may take from a device without a saved plan.
+	MaxRemovals int
 
 	PillarMerge               data.Merging
 	PillarIncludesOverrideSLS bool

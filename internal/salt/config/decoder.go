@@ -138,11 +138,13 @@ func (d *decoder) wait(key string, fallback, longest time.Duration, reason strin
 }
 
 // count reads a whole number from 1 up.
-func (d *decoder) count(key string, fallback int) int {
+func (d *decoder) count(key string, fallback int) int { return d.countFrom(1, key, fallback) }
+
+func (d *decoder) countFrom(least int, key string, fallback int) int {
 	text := d.text(key, strconv.Itoa(fallback))
 	count, err := strconv.Atoi(text)
-	if err != nil || count < 1 {
-		d.failf([]any{key}, "%s must be a whole number from 1 up, not %q", key, text)
+	if err != nil || count < least {
+		d.failf([]any{key}, "%s must be a whole number from %d up, not %q", key, least, text)
 	}
 	return count
 }

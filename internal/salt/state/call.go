@@ -37,6 +37,16 @@ type Call struct {
 	MayDefer bool
 	// DiffUnused is set, with [RunOptions.Planning], if no requisite depends on whether the call reports changes.
 	DiffUnused bool
+
+	name string // as it is written, with any slot
+}
+
+// Tag tells the call from all others of a run, as the key of its result does.
+func (c Call) Tag() string { return c.Function + "\n" + c.ID + "\n" + c.name }
+
+// FillSlots evaluates the slots among the arguments of a call that [Program.Steps] has yielded.
+func (c Call) FillSlots(ctx context.Context, functions Functions) error {
+	return (&executor{functions: functions}).fillSlots(ctx, c.Args, slotDepth)
 }
 
 // Outcome is how a state ended.

@@ -103,7 +103,7 @@ func (s *step) call() Call {
 	}
 	return Call{
 		Function: s.fullName(), ID: s.id, SLS: s.sls, Env: env, OwnEnv: own != nil, Position: s.at.position(),
-		Args: args.Clone(), DryRun: s.isDryRun(), OneOfNames: s.nameIndex > 0,
+		Args: args.Clone(), DryRun: s.isDryRun(), OneOfNames: s.nameIndex > 0, name: value.Str(s.name),
 	}
 }
 

@@ -1,0 +1,63 @@
+package eos
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"goproxy/drivers"
+	"goproxy/drivers/internal/acl"
+	"goproxy/netconfig/conftree"
+)
+
+var (
+	_ drivers.Splicer = syntax{}
+	_ drivers.Doubler = syntax{}
+)
+
+func (syntax) Tree(config string) *conftree.Config { return conftree.Parse(config, &mergeRules{}) }
+
+func (syntax) Words(line string) []string { return strings.Fields(line) }
+
+func (syntax) Entry(line *conftree.Section) (drivers.Entry, bool) {
+	if isList(line.Parent) {
+		w := conftree.Keywords(line.Line)
+		n := w.Match("seq #", "#")
+		if n == 0 {
+			return drivers.Entry{}, false
+		}
+		number, _ := strconv.Atoi(w[n-1]) // one that is too large counts as the largest
+		return drivers.Entry{Number: number, Text: conftree.SkipWords(line.Line, n)}, true
+	}
+	// Servers are tried in order.
+	for _, list := range []string{"tacacs-server host ", "radius-server host ", "ip name-server "} {
+		if strings.HasPrefix(line.Line, list) {
+			return drivers.Entry{List: list, Text: line.Line}, true
+		}
+	}
+	if strings.HasPrefix(line.Parent.Line, "aaa group server ") && strings.HasPrefix(line.Line, "server ") {
+		return drivers.Entry{List: "server ", Text: line.Line}, true
+	}
+	return drivers.Entry{}, false
+}
+
+// IsPermanent need not know the printed defaults, since the switch shows them in a preview.
+func (syntax) IsPermanent(line *conftree.Section) bool {
+	return line.Parent.Parent == nil && isPort(line.Line)
+}
+
+func (syntax) CheckSplice(string) error { return nil }
+
+func (syntax) MayDouble(text []drivers.Command) bool {
+	return slices.ContainsFunc(text, func(command drivers.Command) bool {
+		w := conftree.Keywords(command.Text)
+		return w[w.Match("ip|ipv6 pre/fix-list *"):].Like(acl.Actions)
+	})
+}
+
+func (s syntax) Sketch(*conftree.Section) drivers.Sketch { return sketch{s.Tree("")} }
+
+type sketch struct{ config *conftree.Config }
+
+func (s sketch) Add(text []drivers.Command)               { s.config.Merge(text) }
+func (s sketch) Tree(*conftree.Section) *conftree.Section { return s.config.Top }

@@ -1,0 +1,208 @@
+package netconfig
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"hash"
+	"slices"
+
+	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
+	"goproxy/netconfig/owned"
+)
+
+// Claim is a text that a state renders, and what that state owns.
+type Claim struct {
+	// Step tells the state from all others of the device, and State is its ID. Both are empty outside a state.
+	Step, State string
+	Text        string
+	owned.Scope
+	// MaxRemovals is how many items may go without a saved plan: in the whole job or, with OwnLimit, by this state.
+	MaxRemovals int
+	OwnLimit    bool
+	// DryRun is set if the text is only previewed.
+	DryRun bool
+
+	// Elsewhere is set by a [Rehearsal] for a state that the job does not run.
+	Elsewhere bool
+	// Doubt, if a Rehearsal sets it, is why the state may load more than Text.
+	Doubt string
+}
+
+// Rehearsal returns the claims of all the device's states in their order, or why one did not render.
+// For a step that has loaded, one claim with only that Step will do.
+type Rehearsal func(ctx context.Context, hasLoaded func(step string) bool) ([]Claim, error)
+
+// claims is what a job knows of the texts that make up its device's intent.
+type claims struct {
+	loaded []Claim
+	byStep map[string][]Claim
+	// sum has the first summed of loaded, and sketch the first sketched.
+	sum              hash.Hash
+	sketch           drivers.Sketch
+	summed, sketched int
+
+	running runningConfig
+	all     *intent
+
+	// owners are the claims so far that own something. waiting has the ids of those
+	// whose items wait for another state's lines, with any stale lines that those have.
+	owners  []Claim
+	waiting map[string][]string
+	// shown has the items that a dry run has dealt with, and removed how many have gone.
+	shown   map[string]bool
+	removed map[removalKey]int
+}
+
+// runningConfig is a config, and when it was read: at which digest, and after how many writes.
+type runningConfig struct {
+	text   string
+	tree   *conftree.Config
+	digest string
+	writes int
+}
+
+// intent is all that a device's states render.
+type intent struct {
+	claims []Claim
+	sum    string
+	// texts has the commands of each claim, with its number from 1 for their line.
+	texts  [][]drivers.Command
+	sketch drivers.Sketch
+	// printed is the device's spelling of the intent, on the config printedOn.
+	printed   *conftree.Config
+	printedOn string
+}
+
+// Record tells the job of a text that a state loads, whose lines are then never stale. [Handle.Own] does that too.
+func (h *Handle) Record(claim Claim) {
+	c := &h.claims
+	// A state runs more than once for a prereq or a retry.
+	if slices.ContainsFunc(c.byStep[claim.Step], func(other Claim) bool { return other.Text == claim.Text }) {
+		return
+	}
+	if c.byStep == nil {
+		c.byStep = map[string][]Claim{}
+	}
+	c.loaded, c.byStep[claim.Step] = append(c.loaded, claim), append(c.byStep[claim.Step], claim)
+}
+
+// Withheld names the stale lines that the job has left, since another state has changes for their items and did not make them.
+func (h *Handle) Withheld() (lines []string) {
+	for _, owner := range h.claims.owners {
+		lines = append(lines, h.claims.waiting[owner.id()]...)
+	}
+	return lines
+}
+
+// id tells apart also the states of a run within one step.
+func (c Claim) id() string { return c.Step + "\n" + c.State }
+
+func (c Claim) addTo(sum hash.Hash) {
+	fmt.Fprintf(sum, "%q %q %d\n%s", c.Owns, c.Keeps, len(c.Text), c.Text)
+}
+
+// key stands for the verdict on the last load, given those before it and the config with a digest.
+func (c *claims) key(digest, more string) textKey {
+	if c.sum == nil {
+		c.sum = sha256.New()
+	}
+	for _, claim := range c.loaded[c.summed:] {
+		claim.addTo(c.sum)
+	}
+	c.summed = len(c.loaded)
+	sum := sha256.Sum256(c.sum.Sum([]byte("owns " + digest + " " + more + "\n")))
+	return textKey(sum[:])
+}
+
+// readRunning reads the config once, for as long as nothing is known to have changed it.
+func (h *Handle) readRunning(ctx context.Context) (runningConfig, error) {
+	c := &h.claims
+	if c.running.tree != nil && c.running.writes == h.writes && c.running.digest == h.noops.digest {
+		return c.running, nil
+	}
+	digest := h.noops.digest
+	text, err := h.running(ctx)
+	if err != nil {
+		return runningConfig{}, err
+	}
+	c.running = runningConfig{text: text, tree: h.splicer().Tree(text), digest: digest, writes: h.writes}
+	return c.running, nil
+}
+
+// sketchLoaded returns the sketch of what the job has loaded so far.
+func (h *Handle) sketchLoaded() drivers.Sketch {
+	c := &h.claims
+	if c.sketch == nil {
+		c.sketch = h.splicer().Sketch(c.running.tree.Top)
+	}
+	for _, claim := range c.loaded[c.sketched:] {
+		if commands, err := split(h.syntax, Change{Text: claim.Text}); err == nil { // or its state has failed
+			c.sketch.Add(commands)
+		}
+	}
+	c.sketched = len(c.loaded)
+	return c.sketch
+}
+
+// wholeIntent puts what the job has loaded in the place of what a rehearsal has made of the same states.
+func (h *Handle) wholeIntent(ctx context.Context, rehearse Rehearsal) (*intent, error) {
+	c := &h.claims
+	rehearsed, err := rehearse(ctx, func(step string) bool { return len(c.byStep[step]) > 0 })
+	if err != nil {
+		return nil, err
+	}
+	var all []Claim
+	listed := map[string]bool{}
+	for _, claim := range rehearsed {
+		loaded := c.byStep[claim.Step]
+		switch {
+		case len(loaded) == 0:
+			all = append(all, claim)
+		case !listed[claim.Step]:
+			all = append(all, loaded...)
+		}
+		listed[claim.Step] = true
+	}
+	unlisted := slices.DeleteFunc(slices.Clone(c.loaded), func(claim Claim) bool { return listed[claim.Step] })
+	next, sum := &intent{claims: append(unlisted, all...)}, sha256.New()
+	for _, claim := range next.claims {
+		claim.addTo(sum)
+	}
+	if next.sum = string(sum.Sum(nil)); c.all == nil || c.all.sum != next.sum {
+		c.all = next
+	}
+	c.all.claims = next.claims
+	return c.all, nil
+}
+
+// parse splits the texts and sketches them, once.
+func (i *intent) parse(h *Handle) error {
+	if i.sketch != nil {
+		return nil
+	}
+	sketch, texts := h.splicer().Sketch(h.claims.running.tree.Top), make([][]drivers.Command, len(i.claims))
+	for n, claim := range i.claims {
+		commands, err := split(h.syntax, Change{Text: claim.Text})
+		if err != nil {
+			return claim.fault(err)
+		}
+		sketch.Add(commands)
+		texts[n] = numbered(commands, n+1)
+	}
+	i.sketch, i.texts = sketch, texts
+	return nil
+}
+
+func (c Claim) fault(err error) error {
+	return fmt.Errorf("the text of the state '%s' cannot be loaded: %v", c.State, err) //nolint:errorlint // its line is not one of the present load
+}
+
+// scope returns all that the states own and keep.
+func (i *intent) scope() (all owned.Scope) {
+	for _, claim := range i.claims {
+		all.Owns, all.Keeps = append(all.Owns, claim.Owns...), append(all.Keeps, claim.Keeps...)
+	}
+	return all
+}

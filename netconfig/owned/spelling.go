@@ -1,0 +1,90 @@
+package owned
+
+import (
+	"goproxy/drivers"
+	"goproxy/netconfig/conftree"
+)
+
+// Merge is a config before and after a merge, and what an estimate has made of that merge.
+type Merge struct{ Before, After, Expected *conftree.Section }
+
+// Respelt looks for a line that some edits drop, and that may only be how the device prints a line
+// of the merge. Such a line was expected, and neither it nor any other of its kind has turned up.
+func (m Merge) Respelt(edits []Edit) (printed, typed string, found bool) {
+	dropped := map[*conftree.Section]map[string]string{} // by their kinds
+	var sections []Edit
+	for _, e := range edits {
+		now := e.find(m.After)
+		for _, line := range e.drop {
+			if e.rewrites || !now.Prints(line) {
+				continue
+			}
+			if dropped[now] == nil {
+				dropped[now], sections = map[string]string{}, append(sections, e)
+			}
+			dropped[now][kindOf(line)] = line
+		}
+	}
+	for _, e := range sections {
+		old, now, expected, unexpected := e.find(m.Before), e.find(m.After), e.find(m.Expected), map[string]int{}
+		for line := range now.All() {
+			if !old.Prints(line.Line) && !expected.Prints(line.Line) {
+				unexpected[kindOf(line.Line)]++
+			}
+		}
+		for line := range expected.All() {
+			if kind := kindOf(line.Line); dropped[now][kind] != "" && !now.Prints(line.Line) && !old.Prints(line.Line) {
+				if unexpected[kind]--; unexpected[kind] < 0 {
+					return join(now, dropped[now][kind]), line.Line, true
+				}
+			}
+		}
+	}
+	return "", "", false
+}
+
+// kindOf returns a line's first keyword, or its first two if many unlike commands start so.
+func kindOf(line string) string {
+	w := conftree.Keywords(line)
+	if w.Like("ip|ipv6|no|switchport|spanning-tree *") {
+		return w[0] + " " + w[1]
+	}
+	return w.At(0)
+}
+
+// Has returns a test of whether a config has a line of another, with all under it. Sequence numbers do not count.
+func Has(syntax drivers.Splicer, top *conftree.Section) func(*conftree.Section) bool {
+	name := func(line *conftree.Section) string {
+		if e, ok := syntax.Entry(line); ok {
+			return join(line.Parent, e.Text)
+		}
+		return join(line.Parent, line.Line) + line.Body()
+	}
+	lines := map[string]bool{}
+	for _, line := range top.Walk() {
+		lines[name(line)] = true
+	}
+	return func(section *conftree.Section) bool {
+		for _, line := range append(section.Walk(), section) {
+			if !lines[name(line)] {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// Lost names a line that a device has not taken from an edit of a config: sent is that edit, and taken what the device makes of it.
+func Lost(config, sent, taken *conftree.Section) string {
+	for line := range sent.All() {
+		original, twin := config.Child(line.Line), taken.Child(line.Line)
+		// A section that the edit has emptied may go.
+		if line.IsEmpty() && twin == nil && original.IsEmpty() {
+			return join(sent, line.Line)
+		}
+		if lost := Lost(original, line, twin); lost != "" {
+			return lost
+		}
+	}
+	return ""
+}
