@@ -16,6 +16,8 @@ func (a *app) printPlan(made *plan.Plan) error {
 		plan.Failed:          {"could not be planned", "could not be planned"},
 		plan.Lockout:         {lockout, lockout},
 		plan.Unplanned:       {"has" + unplanned, "have" + unplanned},
+		plan.NeedsPlan:       {"needs a saved plan for its removals", "need a saved plan for their removals"},
+		plan.Removal:         {"loses this stale config", "lose this stale config"},
 		plan.Change:          {"gets this change", "get this change"},
 		plan.EstimatedChange: {"gets this change, by estimate", "get this change, by estimate"},
 		plan.NoChange:        {"has nothing to change", "have nothing to change"},
@@ -23,6 +25,9 @@ func (a *app) printPlan(made *plan.Plan) error {
 	groups := made.Groups()
 	count := func(finding plan.Finding) int { return len(plan.DevicesIn(groups.Of(finding))) }
 	title := fmt.Sprintf("Plan for %s: %d to change", counted(len(made.Devices), "device"), count(plan.Change)+count(plan.EstimatedChange))
+	if removing := count(plan.Removal); removing > 0 {
+		title += fmt.Sprintf(", %d with removals", removing)
+	}
 	if failed := count(plan.Failed); failed > 0 {
 		title += fmt.Sprintf(", %d failed", failed)
 	}

@@ -66,6 +66,8 @@ const (
 	Failed Finding = iota
 	Lockout
 	Unplanned
+	NeedsPlan
+	Removal
 	Change
 	EstimatedChange
 	NoChange
@@ -89,8 +91,10 @@ func (p *Plan) Groups() Groups[Finding] {
 		if d.Lockout != "" {
 			groups.Add(Lockout, d.ID, "the change takes away "+d.Lockout)
 		}
-		if len(d.Unplanned) > 0 {
-			groups.Add(Unplanned, d.ID, strings.Join(d.Unplanned, "\n"))
+		for finding, lines := range map[Finding][]string{Unplanned: d.Unplanned, NeedsPlan: d.NeedsPlan, Removal: d.Removals} {
+			if len(lines) > 0 {
+				groups.Add(finding, d.ID, strings.Join(lines, "\n"))
+			}
 		}
 	}
 	return groups

@@ -42,6 +42,10 @@ type DeviceChange struct {
 	Lockout string `json:"lockout,omitempty"`
 	// Unplanned are the states that are left out, each as "ID: reason".
 	Unplanned []string `json:"unplanned,omitempty"`
+	// Removals are the items of owned config that have gone stale. The diff has their lines too.
+	Removals []string `json:"removals,omitempty"`
+	// NeedsPlan has the reasons why only a saved plan may remove them.
+	NeedsPlan []string `json:"needs_plan,omitempty"`
 	// Fingerprint lets [rollout.ApplyFunction] make this change and no other. It is empty if planning failed.
 	Fingerprint string `json:"fingerprint"`
 	Error       string `json:"error,omitempty"`
@@ -81,8 +85,10 @@ func DeviceOf(result job.DeviceResult) DeviceChange {
 	d := DeviceChange{ID: result.Device, Estimated: fields.Get("estimated") == true}
 	d.Diff, _ = fields.Get("diff").(string)
 	d.Lockout, _ = fields.Get("lockout").(string)
-	unplanned, _ := value.Items(fields.Get("unplanned"))
-	d.Unplanned = append(d.Unplanned, value.Strs(unplanned)...)
+	for key, texts := range map[string]*[]string{"unplanned": &d.Unplanned, "removals": &d.Removals, "needs_plan": &d.NeedsPlan} {
+		items, _ := value.Items(fields.Get(key))
+		*texts = append(*texts, value.Strs(items)...)
+	}
 	if d.Fingerprint, _ = fields.Get("fingerprint").(string); d.Fingerprint == "" {
 		d.Error = strings.TrimPrefix(result.Cause(), rollout.PlanFunction+": ")
 	}

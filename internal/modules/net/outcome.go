@@ -170,7 +170,8 @@ func (o *outcome) addCaveats(call *proxy.Call) {
 		call.Note("the device offers no dry run over this connection, so the diff is goproxy's estimate; the device may reject a line, or print it differently")
 	}
 	if r := o.Removal; r != nil && len(r.NeedsPlan) > 0 && o.dryRun {
-		o.comment = strings.TrimSpace(o.comment + "\nThe removal needs a saved plan, since " + strings.Join(r.NeedsPlan, "; ") + ".")
+		o.comment = strings.TrimSpace(o.comment + "\nThe removal needs a saved plan, since " + nameSome(r.NeedsPlan, "; ") + ".")
+		call.Note(Summarize(r).Warning(call.ID()))
 	}
 	if o.Unsaved {
 		const unsaved = "The change is not saved, since it has turned persistence off. Later runs fail until the config is saved on the device."

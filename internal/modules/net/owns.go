@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"goproxy/netconfig"
 	"goproxy/netconfig/owned"
@@ -95,11 +94,5 @@ func own(ctx context.Context, call *proxy.Call, how loadOptions, text string) (n
 	if err != nil || change.Removal == nil {
 		return change, err
 	}
-	removal := change.Removal
-	call.AddSecretsIn(removal.Running)
-	if len(removal.NeedsPlan) == 0 || claim.DryRun || tx != nil && tx.IsPlan() {
-		return change, nil
-	}
-	return change, fmt.Errorf("refusing to remove stale config without a saved plan, since %s; if that is meant, review it with 'goproxy plan --save FILE', and run 'goproxy apply --plan FILE'",
-		strings.Join(removal.NeedsPlan, "; "))
+	return change, guardRemoval(call, how, change.Removal)
 }

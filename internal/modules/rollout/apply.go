@@ -43,6 +43,10 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	case len(c.unplanned) > 0 && !args.Bool("skip_unplanned"):
 		err = fmt.Errorf("nothing was changed, since one commit cannot do all that the states would (%s); "+
 			"to go ahead without those, give --skip-unplanned", strings.Join(c.unplanned, "; "))
+	case len(c.stale.NeedsPlan) > 0 && call.DryRun():
+		call.Note(c.stale.Warning(call.ID()))
+	case len(c.stale.NeedsPlan) > 0:
+		err = c.stale.Refusal(call.ID())
 	}
 	if err != nil {
 		return nil, err
@@ -53,6 +57,9 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	result := value.NewDict("result", true, "comment", "", "diff", c.Outline)
 	if len(c.unplanned) > 0 {
 		result.Set("unplanned", value.ListOf(c.unplanned))
+	}
+	if !c.isNothing() && len(c.stale.Items) > 0 {
+		result.Set("removals", value.ListOf(c.stale.Items))
 	}
 	comment, err := c.make(ctx, call, planName, verify, result)
 	if err == nil && !call.DryRun() && c.isNothing() {

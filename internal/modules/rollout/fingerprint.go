@@ -64,6 +64,8 @@ func (f fingerprint) admit(c *change) (done bool, _ error) {
 		moved = "the running config and the rendered text have"
 	case configMoved:
 		moved = "the running config has"
+	case textMoved && len(c.stale.Items) > 0: // a state that the run leaves out may have ceased to render a line
+		moved = "the rendered text, or what is stale, has"
 	case textMoved:
 		moved = "the rendered text has"
 	case now.verdict != f.verdict:

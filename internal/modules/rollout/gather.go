@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"goproxy/internal/modules/net"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -20,6 +21,8 @@ type change struct {
 	plan   *netconfig.Transaction
 	// unplanned are the states that the change leaves out, each as "ID: reason".
 	unplanned []string
+	// stale is the owned config that it removes.
+	stale net.Removals
 	// digest is that of the running config, and text sums up all the rendered text, also that which makes no difference.
 	digest string
 	text   []byte
@@ -59,6 +62,7 @@ func gather(ctx context.Context, call *proxy.Call, args value.Bound) (*change, e
 	}
 	c.digest, c.text = digest, texts.Sum(nil)
 	c.Review, err = plan.Review(ctx)
+	c.stale = net.Summarize(c.Removals...)
 	call.AddSecretsIn(c.Outline)
 	if device.HeldText() != "" {
 		call.Note("text that an earlier job loaded with commit: False is no part of this change; it waits for net.commit or net.discard_config")

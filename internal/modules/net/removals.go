@@ -1,0 +1,75 @@
+package net
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goproxy/netconfig"
+	"goproxy/proxy"
+	"goproxy/value"
+)
+
+// maxNamed is how many things a message names before it only counts them.
+const maxNamed = 5
+
+// guardRemoval refuses, in a real run, a removal that only a saved plan may make.
+func guardRemoval(call *proxy.Call, how loadOptions, removal *netconfig.Removal) error {
+	call.AddSecretsIn(removal.Running)
+	for _, item := range removal.Items { // an item may be only the start of a line
+		call.AddSecretsIn(strings.ReplaceAll(item, " > ", "\n"))
+	}
+	summary := Summarize(removal)
+	if len(summary.NeedsPlan) == 0 || call.DryRun() { // a roll-out has its own say
+		return nil
+	}
+	err := summary.Refusal(call.ID())
+	if how.revert.isSet() {
+		return fmt.Errorf("%w; a plan leaves out a state with revert_in or revert_at, so take that off and give apply --verify", err)
+	}
+	return err
+}
+
+// Removals is the stale config that some loads take away.
+type Removals struct {
+	Items []string
+	// NeedsPlan has the reasons why only a saved plan may do that.
+	NeedsPlan []string
+}
+
+// Summarize adds up some removals.
+func Summarize(removals ...*netconfig.Removal) (all Removals) {
+	for _, r := range removals {
+		all.Items, all.NeedsPlan = append(all.Items, r.Items...), append(all.NeedsPlan, r.NeedsPlan...)
+	}
+	all.NeedsPlan = value.Unique(all.NeedsPlan)
+	return all
+}
+
+// Refusal is the error of a run that has no saved plan.
+func (r Removals) Refusal(device string) error {
+	return errors.New("refusing to remove " + r.withoutPlan(device))
+}
+
+// Warning is what a dry run says of the same.
+func (r Removals) Warning(device string) string {
+	return "a real run would refuse to remove " + r.withoutPlan(device)
+}
+
+func (r Removals) withoutPlan(device string) string {
+	items := make([]string, len(r.Items))
+	for i, item := range r.Items {
+		items[i] = "'" + item + "'"
+	}
+	return fmt.Sprintf("%s without a saved plan, since %s; if that is meant, review it with 'goproxy plan --device %s --save change.plan', "+
+		"adding any states and arguments of this run, and then run 'goproxy apply --plan change.plan'",
+		nameSome(items, ", "), nameSome(r.NeedsPlan, "; "), device)
+}
+
+func nameSome(names []string, separator string) string {
+	if more := len(names) - maxNamed; more > 0 {
+		names = append(slices.Clone(names[:maxNamed]), fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(names, separator)
+}
