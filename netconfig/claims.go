@@ -21,6 +21,8 @@ type Claim struct {
 	// MaxRemovals is how many items may go without a saved plan: in the whole job or, with OwnLimit, by this state.
 	MaxRemovals int
 	OwnLimit    bool
+	// Tends is set if the state itself adds and removes the lines that it keeps.
+	Tends bool
 	// DryRun is set if the text is only previewed.
 	DryRun bool
 

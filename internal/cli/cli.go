@@ -121,7 +121,8 @@ func (a *app) root() *cobra.Command {
 	addCommands(root, "Change devices", a.withServer(a.planCommand()), a.withServer(a.applyCommand()),
 		a.withServer(a.rollbackCommand()), a.withServer(a.callCommand()), a.withServer(a.acceptCommand()))
 	addCommands(root, "Check the tree, with no device", a.checkCommand(), a.renderCommand(), a.functionsCommand())
-	addCommands(root, "Look at the fleet", a.withServer(a.devicesCommand()), a.withServer(a.statusCommand()), a.withServer(a.jobsCommand()))
+	addCommands(root, "Look at the fleet", a.withServer(a.devicesCommand()), a.withServer(a.statusCommand()), a.withServer(a.jobsCommand()),
+		a.withServer(a.unmanagedCommand()))
 	addCommands(root, "Run the daemon", a.runCommand(), a.healthCommand())
 	addCommands(root, "Get started", a.demoCommand(), a.labCommand(), a.initCommand(), a.withServer(a.selftestCommand()))
 	root.AddCommand(a.versionCommand())

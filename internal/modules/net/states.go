@@ -27,6 +27,9 @@ func States() proxy.Module {
 	}, Functions: []proxy.Function{
 		proxy.Reads.Function("render", "Return the config text that the named SLS files, or the highstate, would load.",
 			render, value.Optionals(nil, "mods", "pillar", "saltenv", "pillarenv")...).With(proxy.Masked | proxy.ReadsTree),
+		proxy.Reads.Function("unmanaged", "List the running config that neither the highstate nor the named SLS files produce, and count the lines that they do.\n"+
+			"With only, look only at the lines that match those patterns.",
+			unmanaged, value.Optionals(nil, "mods", "only", "pillar", "saltenv", "pillarenv")...).With(proxy.Masked | proxy.LoadsTree),
 	}}
 }
 

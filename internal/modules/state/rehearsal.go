@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,6 +33,17 @@ type rehearsedStep struct {
 // rehearsal does no work until a line seems stale, and none twice.
 func (s scope) rehearsal(run *state.Program, onlyID string) netconfig.Rehearsal {
 	return (&rehearsal{scope: s, run: run, onlyID: onlyID}).claims
+}
+
+// Claims rehearses a device's highstate, and the SLS files that mods names, if any.
+func Claims(ctx context.Context, call *proxy.Call, saltenv, pillarenv string, mods any) ([]netconfig.Claim, error) {
+	s := newScope(call, cmp.Or(saltenv, call.Config().SaltEnv))
+	s.pillarenv = pillarenv
+	named, err := s.inOneEnv().compile(ctx, s.named(names(mods)), nil)
+	if err != nil {
+		return nil, err
+	}
+	return s.rehearsal(named, "")(ctx, func(string) bool { return false })
 }
 
 func (r *rehearsal) claims(ctx context.Context, hasLoaded func(step string) bool) (all []netconfig.Claim, _ error) {
