@@ -25,6 +25,8 @@ type Claim struct {
 	Tends bool
 	// DryRun is set if the text is only previewed.
 	DryRun bool
+	// AmongOwners is set if any state of the run owns something.
+	AmongOwners bool
 
 	// Elsewhere is set by a [Rehearsal] for a state that the job does not run.
 	Elsewhere bool

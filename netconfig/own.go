@@ -18,20 +18,23 @@ import (
 // So Own is also for a claim that owns nothing. It changes nothing, and rehearses only if a line seems stale.
 func (h *Handle) Own(ctx context.Context, change Change, claim Claim, rehearse Rehearsal) (Change, error) {
 	h.Record(claim)
-	if len(claim.Owns)+len(h.claims.owners) == 0 {
+	if len(claim.Owns)+len(h.claims.owners) == 0 && !claim.AmongOwners {
 		return change, nil
 	}
 	syntax, ok := h.syntax.(drivers.Splicer)
-	if !ok {
+	if !ok && len(claim.Owns) == 0 {
+		return change, nil
+	} else if !ok {
 		return change, errors.New("this device's driver cannot remove stale config, so no state can have owns")
 	}
 	commands, err := split(h.syntax, change)
 	if err != nil {
 		return change, err
 	}
-	s := &settlement{Handle: h, syntax: syntax, change: change, claim: claim, commands: commands, rehearse: rehearse}
-	if s.findOwners(); len(s.owners) == 0 {
-		return change, nil
+	s := &settlement{Handle: h, syntax: syntax, change: change, claim: claim, commands: commands, rehearse: rehearse, borrowed: map[*conftree.Section]int{}}
+	s.findOwners()
+	if err := s.borrowOwners(ctx); err != nil || len(s.owners) == 0 && !s.mayDouble(commands) {
+		return change, err
 	}
 	if err := s.settle(ctx); err != nil {
 		return change, err
@@ -57,7 +60,9 @@ type settlement struct {
 	// owners has, for each pattern of scope, the claim that owns it.
 	owners []Claim
 	scope  owned.Scope
-	intent *intent
+	// borrowed has the sections of the running config for which a later state's pattern counts, each with that pattern's place from 1.
+	borrowed map[*conftree.Section]int
+	intent   *intent
 	// earlier are the loads that the transaction has yet to commit.
 	earlier []*Load
 }
@@ -123,7 +128,7 @@ func (s *settlement) settle(ctx context.Context) error {
 		s.earlier = s.tx.unmade()
 	}
 	isSingle := s.leaveOutRepeats(running.text)
-	if isSingle && s.isSettled(running.tree, s.sketchLoaded()) {
+	if len(s.owners) == 0 || isSingle && s.isSettled(running.tree, s.sketchLoaded()) {
 		s.remember("")
 		return nil
 	}
@@ -269,7 +274,7 @@ func (s *settlement) wait(withheld map[int][]string) {
 		delete(s.claims.waiting, owner.id())
 	}
 	for pattern, owner := range s.owners {
-		if lines, waits := withheld[pattern]; waits {
+		if lines, waits := withheld[pattern]; waits && !s.isBorrowed(pattern) {
 			s.claims.waiting[owner.id()], s.change.claimed = append(s.claims.waiting[owner.id()], lines...), textKey{}
 		}
 	}

@@ -121,19 +121,27 @@ func (s *settlement) mergeAfterEdits(ctx context.Context, v *verdict, rejection 
 		return "", merged, err
 	}
 	// If the text is at fault, the device rejects the intent too.
-	if err := s.judge(ctx, v, s.syntax.Tree(before.Proposed), before.Running); s.stager != nil && (errors.Is(err, ErrStale) || err == nil && len(v.rounds) == 0) {
+	v.isRejected = true
+	err = s.judge(ctx, v, s.syntax.Tree(before.Proposed), before.Running)
+	if v.isRejected, v.made = false, len(v.rounds); s.stager != nil && errors.Is(err, ErrStale) {
 		return "", merged, rejection
 	} else if err != nil {
 		return "", merged, err
 	}
-	v.made = len(v.rounds)
+	edited := owned.Apply(s.syntax, before.Proposed, v.rounds...)
+	if err := s.refuseClash(edited); err != nil {
+		return "", merged, err
+	}
 	if s.stager == nil {
 		l := s.afterEarlier(s.commands)
 		l.edits = append(l.edits, v.rounds...)
 		p, err := s.estimateOn(before.Running, l)
 		return before.Proposed, p.configs(), err
 	}
-	merged, err = s.spellOn(ctx, owned.Apply(s.syntax, before.Proposed, v.rounds...), s.commands)
+	if len(v.rounds) == 0 {
+		return "", merged, rejection
+	}
+	merged, err = s.spellOn(ctx, edited, s.commands)
 	return before.Proposed, merged, err
 }
 

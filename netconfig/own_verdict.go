@@ -22,6 +22,8 @@ type verdict struct {
 	withheld map[int][]string
 	// emptied has the patterns and lists that lose all.
 	emptied []string
+	// isRejected is set while the config is judged for a merge that the device has not taken.
+	isRejected bool
 }
 
 // judge adds to a verdict the edits for one config.
@@ -33,7 +35,7 @@ func (s *settlement) judge(ctx context.Context, v *verdict, config *conftree.Con
 	comparison := s.scope.Compare(s.syntax, config.Top, wanted)
 	needsEdit := map[string]bool{}
 	for _, f := range comparison.Findings {
-		needsEdit[f.Item] = needsEdit[f.Item] || f.NeedsEdit() && (!s.claim.DryRun || !s.claims.shown[f.Item] || v.whole[f.Item])
+		needsEdit[f.Item] = needsEdit[f.Item] || f.NeedsEdit() && s.concerns(f) && (!s.claim.DryRun || !s.claims.shown[f.Item] || v.whole[f.Item])
 	}
 	findings := slices.DeleteFunc(comparison.Findings, func(f *owned.Finding) bool { return !needsEdit[f.Item] })
 	clear(v.withheld)
@@ -79,9 +81,12 @@ func (s *settlement) setAsideOthers(ctx context.Context, v *verdict, findings []
 	if err != nil {
 		return nil, err
 	}
-	waits = map[string]bool{}
+	waits, inJob := map[string]bool{}, func(*conftree.Section) bool { return false }
+	if v.isRejected {
+		inJob = s.inJob()
+	}
 	for _, f := range findings {
-		waits[f.Item] = waits[f.Item] || slices.ContainsFunc(f.Missing, func(line *conftree.Section) bool { return !isOwn(line) })
+		waits[f.Item] = waits[f.Item] || slices.ContainsFunc(f.Missing, func(line *conftree.Section) bool { return !isOwn(line) && (!f.IsList() || !inJob(line)) })
 		own := slices.DeleteFunc(slices.Clone(f.Changed), func(c owned.Changed) bool { return !isOwn(c.Wanted) })
 		if _, isListed := v.withheld[f.Pattern]; len(own) < len(f.Changed) && !isListed {
 			v.withheld[f.Pattern] = nil

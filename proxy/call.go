@@ -32,6 +32,7 @@ type Call struct {
 	planning    bool   // the view is, or has been narrowed from, [Call.InPlan]
 	stateID     string // of the state that is running
 	step        string // see [Call.Step]
+	amongOwners bool   // see [Call.AmongOwners]
 	// others gives the claims of the device's states, within a state run. rehearsal is set while one of them is rehearsed.
 	others    netconfig.Rehearsal
 	rehearsal *[]netconfig.Claim
@@ -146,6 +147,16 @@ func (c *Call) WithTestOption(test bool) *Call {
 	view.opts.Set("test", true)
 	return &view
 }
+
+// WithOwners returns a view of the call, for a state run that has, or has not, a state which owns config.
+func (c *Call) WithOwners(has bool) *Call {
+	view := *c
+	view.amongOwners = c.amongOwners || has
+	return &view
+}
+
+// AmongOwners reports whether a state of the run under way owns config.
+func (c *Call) AmongOwners() bool { return c.amongOwners }
 
 // DryRun reports whether the call is forbidden to change anything.
 func (c *Call) DryRun() bool { return c.readOnly }

@@ -36,6 +36,9 @@ type Changed struct{ Line, Wanted *conftree.Section }
 // IsList reports whether the finding is about the entries of a list.
 func (f *Finding) IsList() bool { return f.isList }
 
+// SectionIn returns the finding's section in another reading of the config, or nil.
+func (f *Finding) SectionIn(top *conftree.Section) *conftree.Section { return f.Cut().find(top) }
+
 // NeedsEdit reports whether a merge of the missing lines would leave something wrong.
 func (f *Finding) NeedsEdit() bool { return len(f.Stale)+len(f.Changed) > 0 || f.Reorders }
 

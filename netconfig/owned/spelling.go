@@ -88,3 +88,31 @@ func Lost(config, sent, taken *conftree.Section) string {
 	}
 	return ""
 }
+
+// Clashing returns the entries of a config whose numbers the intent gives to others.
+func Clashing(syntax drivers.Splicer, config, intent *conftree.Section) (lines []*conftree.Section) {
+	type place struct {
+		list   string
+		number int
+	}
+	wanted := map[place]map[string]bool{} // a remark may share its rule's number
+	for line := range intent.All() {
+		if e, _ := syntax.Entry(line); e.Number > 0 {
+			if wanted[place{e.List, e.Number}] == nil {
+				wanted[place{e.List, e.Number}] = map[string]bool{}
+			}
+			wanted[place{e.List, e.Number}][e.Text] = true
+		} else if twin := config.Child(line.Line); twin != nil && !line.IsEmpty() {
+			lines = append(lines, Clashing(syntax, twin, line)...)
+		}
+	}
+	if len(wanted) == 0 {
+		return lines
+	}
+	for line := range config.All() {
+		if e, _ := syntax.Entry(line); wanted[place{e.List, e.Number}] != nil && !wanted[place{e.List, e.Number}][e.Text] {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}

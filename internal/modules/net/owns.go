@@ -62,6 +62,7 @@ func readPatterns(args value.Bound, name string) (patterns []owned.Pattern, _ er
 // claimOf returns what a load of a text adds to the device's intent. An edit of the config adds nothing.
 func (m loadOptions) claimOf(call *proxy.Call, text string) netconfig.Claim {
 	claim := m.claim
+	claim.AmongOwners = call.AmongOwners()
 	claim.Step, claim.State, claim.DryRun = call.Step(), call.StateID(), call.DryRun() && call.Transaction() == nil
 	if !m.Replace || m.Base == "" {
 		claim.Text = text

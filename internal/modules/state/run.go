@@ -137,6 +137,7 @@ func (s scope) checkEnabled(runs ...string) error {
 
 func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (any, error) {
 	s.call = s.call.WithOthers(s.rehearsal(program, onlyID))
+	s.call = s.call.WithOwners(program.HasArgument("owns"))
 	options := s.call.RunOptions()
 	options.FailHard, options.OnlyID = s.call.Config().FailHard, onlyID
 	options.Rehearsal = hinting{s.call.AsReadOnly(), s.call.AsReadOnly()}

@@ -79,6 +79,11 @@ func (p *Program) HasID(id string) bool {
 	return slices.ContainsFunc(p.steps, func(s *step) bool { return s.id == id })
 }
 
+// HasArgument reports whether any state has a true value for an argument.
+func (p *Program) HasArgument(name string) bool {
+	return slices.ContainsFunc(p.steps, func(s *step) bool { return value.Truth(s.args.Get(name)) })
+}
+
 // Steps yields every state in the order in which a run would reach it, with
 // requisites followed. It calls nothing, so it also yields the states that a run
 // would skip, other than those which a flag in onlyif or unless turns off, and it
