@@ -44,6 +44,7 @@ func TestCases(t *testing.T) {
 			"release": setting((*script).useRelease),
 			"call":    step((*script).call),
 			"apply":   step((*script).apply),
+			"prune":   check((*script).prune),
 			"console": check((*script).console),
 			"running": check((*script).running),
 			"commits": check((*script).commits),
@@ -180,6 +181,24 @@ func (s *script) compare(ts *testscript.TestScript, mustFail bool, forSalt, forG
 		ts.Fatalf("on both sides, failed is %t: %s", got.Failed, compact(ours.Result))
 	}
 	fmt.Fprintln(ts.Stdout(), compact(ours.Result))
+}
+
+// prune runs a highstate that succeeds on both sides, and changes only goproxy's switch.
+func (s *script) prune(ts *testscript.TestScript, _ []string) {
+	for _, run := range []struct {
+		side    side
+		command string
+		changes bool
+	}{{s.salt, "state.apply", false}, {s.goproxy, "apply", true}} {
+		before := run.side.device.Running()
+		done, err := s.rig.measure(run.side, s.options.Name, []string{run.command})
+		ts.Check(err)
+		outcome, err := harness.Observe(done.Answer, run.side.device)
+		ts.Check(err)
+		if changed := run.side.device.Running() != before; outcome.Failed || changed != run.changes {
+			ts.Fatalf("%s: failed is %t, and changed is %t: %s", run.command, outcome.Failed, changed, compact(done.Result))
+		}
+	}
 }
 
 func compact(result json.RawMessage) string {

@@ -19,7 +19,7 @@ import (
 func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "Show a dry run, an apply, a plan and a bad change that undoes itself, on simulated switches",
+		Short: "Show a dry run, an apply, a plan, a removal and a bad change that undoes itself, on simulated switches",
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return a.demo(command.Context()) },
 	}
@@ -86,6 +86,11 @@ func demoSteps() []demoStep {
 			command: "plan --target '*' --save " + demoPlan, exit: exitPending,
 		},
 		{story: "Exactly that change goes out, and stays where the switch stays healthy.", command: "apply --plan " + demoPlan + careful, brief: true},
+		{
+			story: "We take the VLAN out of pillar again. Its state owns 'vlan *', so it leaves the switches too.",
+			file:  "pillar/site.sls", old: "  130: backup\n",
+			command: "apply --target '*'", brief: true,
+		},
 		{
 			story: "Now a slip in a template gives every BGP neighbour the wrong AS. The canary undoes it, and no other switch sees it.",
 			file:  "salt/fabric/templates/underlay.jinja", old: "link.peer_asn", new: "fabric.asn",

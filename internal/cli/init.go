@@ -32,7 +32,7 @@ func (a *app) initCommand() *cobra.Command {
 			for _, name := range written {
 				fmt.Fprintln(a.Stdout, output.Printable(filepath.Join(dir, name)))
 			}
-			a.warn("\nPut your switch's address and login in %s, then:\n  goproxy selftest -c %s --device sw1\n  goproxy apply -c %[2]s --device sw1 --test",
+			a.warn("\nPut your switch's address and login in %s, and all its NTP servers in ntp.sls beside it, then:\n  goproxy selftest -c %s --device sw1\n  goproxy apply -c %[2]s --device sw1 --test",
 				filepath.Join(dir, "pillar", "proxy.sls"), dir)
 			return nil
 		},

@@ -58,7 +58,7 @@ func newFabric(t *testing.T, count int) *fabric {
 			return false
 		})
 	}
-	f.Write("goproxy.yml", rig.Settings)
+	f.Write("goproxy.yml", rig.Settings+"confirm_wait_seconds: 0\n")
 	f.Expect(0, "", "apply", "-t", "*", "--skip-unplanned") // as one commit a device, which is cheapest
 	f.mark()
 	return f

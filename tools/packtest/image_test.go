@@ -75,7 +75,7 @@ func TestImage(t *testing.T) {
 	if again := output(t, goproxy("apply", "--device", "sw1")); strings.Contains(again, "(changed=") {
 		t.Errorf("the switch should have had its config:\n%s", again)
 	}
-	contains(t, output(t, goproxy("demo")), "(changed=8)")
+	contains(t, output(t, goproxy("demo")), "(changed=9)")
 }
 
 // startLab returns a tree with no configuration file, and the port of its first switch.

@@ -78,7 +78,7 @@ func read(t *testing.T, path ...string) string {
 func checkRuns(t *testing.T, binary string) {
 	t.Helper()
 	contains(t, runIn(t, t.TempDir(), binary, "version"), "goproxy "+version+" ")
-	contains(t, runIn(t, t.TempDir(), binary, "demo"), "(changed=8)")
+	contains(t, runIn(t, t.TempDir(), binary, "demo"), "(changed=9)")
 }
 
 func checkCompletions(t *testing.T, share, zshFunctions string) {

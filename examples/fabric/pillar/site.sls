@@ -11,6 +11,11 @@ ntp:
     - 192.0.2.123
     - 198.51.100.123
 
+users:
+  noc:
+    role: network-operator
+    key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBygokMCaWuYFrQHxfKpOddrzdvMx14juERyhkhowdBC
+
 vlans:
   110: web
   120: database
@@ -25,6 +30,12 @@ server_ports:
   Ethernet3:
     description: hypervisor
     trunk: [110, 120]
+
+# What the servers on those ports may send.
+server_acl:
+  10: deny tcp any any eq telnet
+  20: deny udp any any eq tftp
+  30: permit ip any any
 
 # Servers with a cable to this port on both leaves of an MLAG pair.
 dual_homed_ports:

@@ -5,5 +5,6 @@ fabric_links:
 underlay:
   netconfig.managed:
     - template_name: salt://fabric/templates/underlay.jinja
+    - owns: ['router bgp * > neighbor *']
     - require:
       - netconfig: fabric_links
