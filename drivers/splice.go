@@ -45,6 +45,13 @@ type Doubler interface {
 	MayDouble(text []Command) bool
 }
 
+// Implier is offered by a [Splicer] whose device, in a merge, creates something that a line only refers to.
+// That is part of the intent, or each run would remove what the one before has created.
+type Implier interface {
+	// Implied returns the top-level commands for what a merge of a text creates so.
+	Implied(text []Command) []Command
+}
+
 // ListCommand is a command that adds an entry to a list.
 type ListCommand struct {
 	Command Command

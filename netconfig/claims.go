@@ -192,6 +192,9 @@ func (i *intent) parse(h *Handle) error {
 		if err != nil {
 			return claim.fault(err)
 		}
+		if implier, ok := h.syntax.(drivers.Implier); ok {
+			commands = slices.Concat(commands, implier.Implied(commands))
+		}
 		sketch.Add(commands)
 		texts[n] = numbered(commands, n+1)
 	}

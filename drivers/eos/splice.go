@@ -13,6 +13,7 @@ import (
 var (
 	_ drivers.Splicer = syntax{}
 	_ drivers.Doubler = syntax{}
+	_ drivers.Implier = syntax{}
 )
 
 func (syntax) Tree(config string) *conftree.Config { return conftree.Parse(config, &mergeRules{}) }
@@ -53,6 +54,16 @@ func (syntax) MayDouble(text []drivers.Command) bool {
 		w := conftree.Keywords(command.Text)
 		return w[w.Match("ip|ipv6 pre/fix-list *"):].Like(acl.Actions)
 	})
+}
+
+// Implied returns the VLANs of access ports.
+func (syntax) Implied(text []drivers.Command) (implied []drivers.Command) {
+	for _, command := range text {
+		if w := conftree.Keywords(command.Text); w.Like("switchport access vlan # $") && w[3] != "1" {
+			implied = append(implied, drivers.Command{Text: "vlan " + w[3]})
+		}
+	}
+	return implied
 }
 
 func (s syntax) Sketch(*conftree.Section) drivers.Sketch { return sketch{s.Tree("")} }
