@@ -23,7 +23,7 @@ func (s *settlement) borrowOwners(ctx context.Context) error {
 	}) {
 		return nil
 	}
-	if len(s.owners) == 0 {
+	if len(s.owners) == 0 && !s.mayDouble(s.commands) { // then it is remembered as any merge is
 		if known, err := s.isCachedNoop(ctx, s.keyOf(nil, s.change)); known || err != nil {
 			return err
 		}

@@ -1,0 +1,122 @@
+package owned_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"goproxy/drivers"
+	"goproxy/drivers/eos"
+	"goproxy/drivers/nxos"
+	"goproxy/internal/testkit"
+	"goproxy/netconfig/owned"
+)
+
+func arista() drivers.Splicer { return eos.Driver().Syntax.(drivers.Splicer) }
+
+// scopeOf reads patterns, of which those that start with - are kept.
+func scopeOf(t testing.TB, patterns ...string) (scope owned.Scope) {
+	for _, text := range patterns {
+		text, keeps := strings.CutPrefix(text, "-")
+		pattern, err := owned.Parse(text)
+		if testkit.Must(t, err); keeps {
+			scope.Keeps = append(scope.Keeps, pattern)
+		} else {
+			scope.Owns = append(scope.Owns, pattern)
+		}
+	}
+	return scope
+}
+
+// settle returns a config with its owned part made the intent's, and what that removes.
+func settle(syntax drivers.Splicer, scope owned.Scope, config, intent string) (edited string, removed []string) {
+	var edits []owned.Edit
+	for _, f := range scope.Compare(syntax, syntax.Tree(config).Top, syntax.Tree(intent).Top).Findings {
+		if f.NeedsEdit() {
+			edits, removed = append(edits, f.Edit()), append(removed, f.Removed()...)
+		}
+	}
+	return owned.Apply(syntax, config, edits), removed
+}
+
+func TestOnlyWhatAScopeOwnsIsEdited(t *testing.T) {
+	lines := strings.NewReplacer(";", "\n", ">", "   ").Replace
+	for name, c := range map[string]struct{ patterns, config, intent, want, removed string }{
+		"a range": {"vlan *|-vlan 1", "vlan 1,10,20-23;hostname a;", "vlan 10,20-21;", "vlan 1,10,20-21;hostname a;", "vlan 22|vlan 23"},
+		"a range with lines": {"vlan 10-11", "vlan 10-12;>trunk group a;", "vlan 10;",
+			"vlan 12;>trunk group a;vlan 10;", "vlan 10 > trunk group a|vlan 11"},
+		"an item of several lines": {"router bgp * > neighbor *",
+			"router bgp 1;>router-id 1.1.1.1;>neighbor a remote-as 2;>neighbor a bfd;>neighbor b remote-as 3;>neighbor b bfd;>vrf x;>>neighbor a bfd;",
+			"router bgp 1;>neighbor b remote-as 3;",
+			"router bgp 1;>router-id 1.1.1.1;>neighbor b remote-as 3;>vrf x;>>neighbor a bfd;", "router bgp 1 > neighbor a|router bgp 1 > neighbor b bfd"},
+		"a port": {"interface Et*|interface Lo0|-interface * > description",
+			"interface Ethernet1;>description a;>mtu 9000;interface Loopback0;>mtu 9000;interface Loopback01;", "",
+			"interface Ethernet1;>description a;interface Loopback01;", "interface Ethernet1 > mtu 9000|interface Loopback0"},
+		"whole words":   {"ip access-list EDGE", "ip access-list EDGE2;>10 permit ip any any;ip access-list edge;", "", "ip access-list EDGE2;>10 permit ip any any;ip access-list edge;", ""},
+		"an ACL":        {"ip access-list *", "ip access-list A;>10 permit a;>20 permit b;>30 deny c;", "ip access-list A;>10 deny c;>20 permit a;", "ip access-list A;>10 deny c;>20 permit a;", "ip access-list A > 20 permit b"},
+		"servers":       {"tacacs-server host *", "hostname a;tacacs-server host 1;tacacs-server host 2;", "tacacs-server host 2;tacacs-server host 1;", "hostname a;tacacs-server host 2;tacacs-server host 1;", ""},
+		"a banner":      {"vlan *", "banner motd;vlan 5;! x;EOF;vlan 5;", "", "banner motd;vlan 5;! x;EOF;", "vlan 5"},
+		"another value": {"vlan *", "vlan 5;>name a;", "vlan 5;>name b;", "vlan 5;>name b;", ""},
+	} {
+		got, removed := settle(arista(), scopeOf(t, strings.Split(c.patterns, "|")...), lines(c.config), lines(c.intent))
+		if got != lines(c.want) || strings.Join(removed, "|") != c.removed {
+			t.Errorf("%s: removes %q and leaves:\n%s", name, removed, got)
+		}
+	}
+}
+
+func TestAVLANThatIsListedAndPrintedGoesFromBothPlaces(t *testing.T) {
+	const config = "vlan 1,10-12\nvlan 10\n  name a\nvlan 11\n  name b\n  state suspend\n"
+	got, _ := settle(nxos.Driver().Syntax.(drivers.Splicer), scopeOf(t, "vlan *"), config, "vlan 11\n  name b\nvlan 12\n")
+	if want := "vlan 1,11-12\nvlan 11\n  name b\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAMalformedPatternNamesItsFault(t *testing.T) {
+	for text, want := range map[string]string{
+		" ": "is empty", "*": "replace: True", "vlan*": "did you mean 'vlan *'", "router bgp * >": "both sides", "a >> b": "both sides",
+		"vlan *, ntp *": "comma", "vlan .*": "regular expression", `vlan \d+`: "regular expression", "vlan *\nntp *": "line break",
+		"interface *1": "whole word", "vlans {": "braces", "vlan\u200b *": "invisible",
+	} {
+		if _, err := owned.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+// FuzzEdit holds that any config can be edited, and that none is stale against itself.
+func FuzzEdit(f *testing.F) {
+	f.Add("vlan *", "vlan 1-3\n   name a\nhostname a\n", "vlan 2\n")
+	f.Add("router bgp *>neighbor *", "router bgp 1\n   neighbor a bfd\n", "router bgp 1\n")
+	f.Add("ip access-list A*", "ip access-list A\n   10 permit a\n   20 permit b\n", "ip access-list A\n   10 permit b\n")
+	f.Fuzz(func(t *testing.T, text, config, intent string) {
+		pattern, err := owned.Parse(text)
+		if err != nil {
+			return
+		}
+		if again, err := owned.Parse(pattern.String()); err != nil || again.String() != pattern.String() {
+			t.Fatalf("%q reads back as %q: %v", pattern, again, err)
+		}
+		scope := owned.Scope{Owns: []owned.Pattern{pattern}}
+		if _, removed := settle(arista(), scope, config, config); len(removed) > 0 {
+			t.Errorf("a config is stale against itself: %q", removed)
+		}
+		settle(arista(), scope, config, intent)
+	})
+}
+
+func BenchmarkEdit(b *testing.B) {
+	for _, size := range []int{1000, 100_000} {
+		var routes []string
+		for i := range size {
+			routes = append(routes, fmt.Sprintf("ip route 10.%d.%d.%d/32 Null0\n", i>>16, i>>8&255, i&255))
+		}
+		config, intent, scope := strings.Join(routes, ""), strings.Join(routes[:size/2], ""), scopeOf(b, "ip route *")
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				settle(arista(), scope, config, intent)
+			}
+		})
+	}
+}
