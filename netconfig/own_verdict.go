@@ -86,7 +86,9 @@ func (s *settlement) setAsideOthers(ctx context.Context, v *verdict, findings []
 		inJob = s.inJob()
 	}
 	for _, f := range findings {
-		waits[f.Item] = waits[f.Item] || slices.ContainsFunc(f.Missing, func(line *conftree.Section) bool { return !isOwn(line) && (!f.IsList() || !inJob(line)) })
+		waits[f.Item] = waits[f.Item] || slices.ContainsFunc(f.Missing, func(line *conftree.Section) bool {
+			return f.Adds(line) && !isOwn(line) && (!f.IsList() || !inJob(line))
+		})
 		own := slices.DeleteFunc(slices.Clone(f.Changed), func(c owned.Changed) bool { return !isOwn(c.Wanted) })
 		if _, isListed := v.withheld[f.Pattern]; len(own) < len(f.Changed) && !isListed {
 			v.withheld[f.Pattern] = nil

@@ -22,12 +22,13 @@ type Finding struct {
 	// Empties is set for a list that loses every entry, and stays.
 	Empties bool
 
-	section  *conftree.Section
-	isList   bool
-	list     string
-	spared   []string            // the list's entries that are not owned
-	entries  []*conftree.Section // those that it is to have
-	survives bool                // something of the item stays
+	section   *conftree.Section
+	isList    bool
+	list      string
+	spared    []string            // the list's entries that are not owned
+	entries   []*conftree.Section // those that it is to have
+	shortened []*conftree.Section // the missing lines that only have fewer values than a stale one
+	survives  bool                // something of the item stays
 }
 
 // Changed is a line of a config, and the one of the intent that sets the same thing.
@@ -99,7 +100,8 @@ type level struct {
 	items      map[string]*Finding
 	lists      map[string]*list
 	order      []*list
-	paired     map[*conftree.Section]bool // the lines of want that have been dealt with
+	paired     map[*conftree.Section]bool   // the lines of want that have been dealt with
+	byHead     map[string]*conftree.Section // those of want, by the words before their values
 }
 
 func (c *comparer) section(have, want *conftree.Section, at place) {
@@ -114,7 +116,9 @@ func (c *comparer) section(have, want *conftree.Section, at place) {
 			if isEntry {
 				l.listOf(e.List).spared = append(l.listOf(e.List).spared, line.Line)
 			}
-			if below.matters() {
+			if below.matters() && c.braces { // a tag such as inactive: does not make it another section
+				c.section(line, want.Find(line.Line), below)
+			} else if below.matters() {
 				c.section(line, want.Child(line.Line), below)
 			}
 		}
@@ -172,7 +176,7 @@ func (l *level) pair(wanted *conftree.Section) {
 
 func (l *level) compareLine(line *conftree.Section, at place) {
 	f, twin := l.finding(at), l.want.Child(line.Line)
-	if twin != nil && twin.Body() == line.Body() || twin == nil && l.stays(line, at) {
+	if twin != nil && (twin.Body() == line.Body() || l.hasKept(line, at)) || twin == nil && l.stays(line, at) {
 		f.survives = true
 		l.pair(twin)
 		l.descend(line, twin, at)
@@ -184,7 +188,9 @@ func (l *level) compareLine(line *conftree.Section, at place) {
 		f.Changed, l.Remains[at.pattern] = append(f.Changed, Changed{line, rival}), true
 		return
 	}
-	f.Stale = append(f.Stale, line)
+	if f.Stale = append(f.Stale, line); l.braces {
+		l.pairValues(f, line)
+	}
 }
 
 // descend goes on under a line that stays.

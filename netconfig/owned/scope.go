@@ -74,7 +74,11 @@ func (m matcher) advance(from progress, words []string, at *place) int {
 				return 0
 			}
 		}
-		if i == len(words) || !w.fits(words[i]) {
+		if i == len(words) {
+			return 0
+		}
+		// To keep one of the values in brackets is to keep their line.
+		if keepsValue := m.braces && from.pattern >= m.owns && strings.HasPrefix(words[i], "[ "); !w.fits(words[i]) && (!keepsValue || !slices.ContainsFunc(strings.Fields(words[i]), w.fits)) {
 			return 0
 		}
 	}
