@@ -56,3 +56,13 @@ type MLAGIntent interface {
 	DropsMLAG() bool
 	DropsMLAGPort(name string) bool
 }
+
+// RemovalIntent is an [Intent] that can judge the removal of stale config, which nobody has spelt out. Beside
+// what is dropped, it counts what loses a setting that it works by. In doubt, the answer is yes.
+type RemovalIntent interface {
+	// MayLose reports whether the state of any link, or of any BGP session, is worth reading.
+	MayLose() (links, peers bool)
+	LosesLink(name string) bool
+	LosesPeer(peer Peer) bool
+	LosesMLAG() bool
+}

@@ -23,6 +23,8 @@ type Removal struct {
 	Items []string
 	// NeedsPlan has the reasons why only a saved plan may make it. The caller enforces that.
 	NeedsPlan []string
+	// TakesDown is for the caller, to name what is up and goes down with it.
+	TakesDown []string
 	// Configs are the config without the removal, and with it.
 	drivers.Configs
 

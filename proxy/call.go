@@ -33,6 +33,7 @@ type Call struct {
 	stateID     string // of the state that is running
 	step        string // see [Call.Step]
 	amongOwners bool   // see [Call.AmongOwners]
+	inPillar    bool   // the view compiles pillar
 	// others gives the claims of the device's states, within a state run. rehearsal is set while one of them is rehearsed.
 	others    netconfig.Rehearsal
 	rehearsal *[]netconfig.Claim
@@ -55,6 +56,7 @@ type shared struct {
 	changes      changes
 	unchanged    []*Loaded         // see [Call.CheckLoaded]
 	leftOut      []string          // see [Call.LeaveOut]
+	emptyPillar  []string          // see [Call.EmptyPillarFiles]
 	checkedFinal bool              // see [Call.CheckFinal]
 	conn         *connection       // nil until the call has a device
 	outer        *netconfig.Handle // of the call that this one runs within, if there is one
@@ -199,8 +201,8 @@ func (c *Call) Renderer() *render.Renderer {
 	return &render.Renderer{
 		Config: c.Config(), Files: c.snapshot.Files(), Templates: c.device.rt.templates,
 		ID: c.device.id, Grains: c.grains, Pillar: c.pillar, Opts: c.Opts(), Functions: c, Python: c, Secrets: c.Secrets(), Masker: &c.masker,
-		Trace: c.trace,
-		Warn:  func(at templates.Position, message string) { c.Note(fmt.Sprintf("%s: %s", at, message)) },
+		Trace: c.trace, OnEmpty: c.noteEmpty,
+		Warn: func(at templates.Position, message string) { c.Note(fmt.Sprintf("%s: %s", at, message)) },
 	}
 }
 

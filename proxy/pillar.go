@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"goproxy/internal/python"
 	"goproxy/internal/salt/render"
@@ -36,6 +37,7 @@ func (c *Call) learn(ctx context.Context, l *login, device *deviceGrains) error 
 	c.addRosterGrains()
 	c.addSettingSecrets()
 	grainsErr := c.addGrains(ctx, l != nil)
+	c.emptyPillar = slices.Clone(c.entry.Empty)
 	query := c.pillarQuery()
 	query.GrainsErr = grainsErr
 	pillar, err := c.snapshot.Pillar(ctx, query)
@@ -81,9 +83,19 @@ func (c *Call) pillarQuery() source.PillarQuery {
 		LoginOnly: c.inputs.loginOnly, Stale: c.noteStale, Urgent: c.inputs.urgent,
 		Renderer: func() *render.Renderer {
 			compiler := c.AsReadOnly()
+			compiler.inPillar = true
 			compiler.setPillar(cmp.Or(c.entry.DefaultPillar.Clone(), &value.Dict{}))
 			return compiler.PillarRenderer()
 		},
+	}
+}
+
+// EmptyPillarFiles returns the files that the device's pillar has read, and that have only white space. A master tells of none.
+func (c *Call) EmptyPillarFiles() []string { return c.emptyPillar }
+
+func (c *Call) noteEmpty(path string) {
+	if c.inPillar && !slices.Contains(c.emptyPillar, path) {
+		c.emptyPillar = append(c.emptyPillar, path)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 type changeIntent struct {
 	intent.Links
 	intent.Peers
+	intent.Losses
 	stopsMLAG, losesLastVNI bool
 	// configured are the interfaces of the running config.
 	configured intent.Ports
@@ -22,6 +23,7 @@ var (
 	_ drivers.BGPIntent     = changeIntent{}
 	_ drivers.FamilyIntent  = changeIntent{}
 	_ drivers.DynamicIntent = changeIntent{}
+	_ drivers.RemovalIntent = changeIntent{}
 	_ drivers.MLAGIntent    = changeIntent{}
 )
 
@@ -31,6 +33,7 @@ func (syntax) Intent(change drivers.Configs) drivers.Intent {
 	peers := intent.Peers{Before: before.routing, After: after.routing, Links: links, PortName: fullPortName}
 	return changeIntent{
 		Links: links, Peers: peers, configured: before.ports,
+		Losses:    intent.Losses{Change: peers, MLAGBefore: before.mlag, MLAGAfter: after.mlag},
 		stopsMLAG: before.hasMLAG && !after.hasMLAG, losesLastVNI: before.hasVNI && !after.hasVNI,
 	}
 }
@@ -39,6 +42,7 @@ func (syntax) Intent(change drivers.Configs) drivers.Intent {
 type fabric struct {
 	ports   intent.Ports
 	hasMLAG bool
+	mlag    intent.MLAG
 	hasVNI  bool
 	routing intent.Routing
 }
@@ -49,6 +53,15 @@ func fabricOf(config *conftree.Section) fabric {
 		ports: intent.Ports{}, hasMLAG: len(mlag.Walk()) > 0 && !mlag.Prints("shutdown"),
 		routing: intent.Routing{Routers: routersOf(config), VRFs: map[string]bool{}, Subnets: intent.Subnets{}},
 	}
+	f.routing.Needs = intent.LinesOf(config, "ip routing", "ipv6 unicast-routing")
+	for line := range mlag.All() {
+		if w := conftree.Words(strings.Fields(line.Line)); w.Starts("peer-link") || w.Starts("local-interface") {
+			f.mlag.Links = append(f.mlag.Links, w.At(1))
+		} else if !w.Starts("domain-id") && !w.Is("peer-address", "*") {
+			continue
+		}
+		f.mlag.Needs = append(f.mlag.Needs, line.Line)
+	}
 	withoutLLDP := config.Prints("no lldp run")
 	for name, settings := range config.After("interface ") {
 		port := intent.Port{Shut: settings.Prints("shutdown"), Deaf: withoutLLDP || settings.Prints("no lldp receive")}
@@ -56,6 +69,7 @@ func fabricOf(config *conftree.Section) fabric {
 			port.Bundle = "Port-Channel" + number
 		}
 		port.MLAG = settings.Value("mlag ") != ""
+		port.ReadNeeds(settings)
 		f.ports[name] = port
 		for line := range settings.After("vxlan ") {
 			f.hasVNI = f.hasVNI || strings.Contains(line, " vni ")

@@ -87,7 +87,7 @@ func withSetting(n intent.Neighbor, name string, setting conftree.Words, negated
 	case setting.Is("peer", "group", "*"), setting.Is("peer-group", "*"):
 		n.Group = setting[len(setting)-1]
 	}
-	return n
+	return n.Need(setting)
 }
 
 // portsIn spells out a list such as "Et1-2,4,Po5".

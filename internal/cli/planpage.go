@@ -17,6 +17,7 @@ func (a *app) printPlan(made *plan.Plan) error {
 		plan.Lockout:         {lockout, lockout},
 		plan.Unplanned:       {"has" + unplanned, "have" + unplanned},
 		plan.NeedsPlan:       {"needs a saved plan for its removals", "need a saved plan for their removals"},
+		plan.TakesDown:       {"takes down what is up now", "take down what is up now"},
 		plan.Removal:         {"loses this stale config", "lose this stale config"},
 		plan.Change:          {"gets this change", "get this change"},
 		plan.EstimatedChange: {"gets this change, by estimate", "get this change, by estimate"},

@@ -67,6 +67,7 @@ const (
 	Lockout
 	Unplanned
 	NeedsPlan
+	TakesDown
 	Removal
 	Change
 	EstimatedChange
@@ -91,7 +92,7 @@ func (p *Plan) Groups() Groups[Finding] {
 		if d.Lockout != "" {
 			groups.Add(Lockout, d.ID, "the change takes away "+d.Lockout)
 		}
-		for finding, lines := range map[Finding][]string{Unplanned: d.Unplanned, NeedsPlan: d.NeedsPlan, Removal: d.Removals} {
+		for finding, lines := range map[Finding][]string{Unplanned: d.Unplanned, NeedsPlan: d.NeedsPlan, TakesDown: d.TakesDown, Removal: d.Removals} {
 			if len(lines) > 0 {
 				groups.Add(finding, d.ID, strings.Join(lines, "\n"))
 			}

@@ -46,6 +46,8 @@ type DeviceChange struct {
 	Removals []string `json:"removals,omitempty"`
 	// NeedsPlan has the reasons why only a saved plan may remove them.
 	NeedsPlan []string `json:"needs_plan,omitempty"`
+	// TakesDown names the ports, BGP sessions and the like that are up, and go down with them.
+	TakesDown []string `json:"takes_down,omitempty"`
 	// Fingerprint lets [rollout.ApplyFunction] make this change and no other. It is empty if planning failed.
 	Fingerprint string `json:"fingerprint"`
 	Error       string `json:"error,omitempty"`
@@ -85,7 +87,7 @@ func DeviceOf(result job.DeviceResult) DeviceChange {
 	d := DeviceChange{ID: result.Device, Estimated: fields.Get("estimated") == true}
 	d.Diff, _ = fields.Get("diff").(string)
 	d.Lockout, _ = fields.Get("lockout").(string)
-	for key, texts := range map[string]*[]string{"unplanned": &d.Unplanned, "removals": &d.Removals, "needs_plan": &d.NeedsPlan} {
+	for key, texts := range map[string]*[]string{"unplanned": &d.Unplanned, "removals": &d.Removals, "needs_plan": &d.NeedsPlan, "takes_down": &d.TakesDown} {
 		items, _ := value.Items(fields.Get(key))
 		*texts = append(*texts, value.Strs(items)...)
 	}

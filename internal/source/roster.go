@@ -79,6 +79,8 @@ type RosterEntry struct {
 	IsFreeForm bool
 	// Unread are the files that would say more.
 	Unread []config.Unread
+	// Empty are the files of its variables that have only white space.
+	Empty []string
 
 	defaultLogin *value.Dict
 	host         *ansible.Host

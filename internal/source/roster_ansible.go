@@ -61,7 +61,7 @@ func (s *Snapshot) ansibleEntry(id string) (e RosterEntry, listed bool, _ error)
 	if err != nil || !listed {
 		return e, listed, err
 	}
-	e = RosterEntry{Proxy: &value.Dict{}, IsFreeForm: true, host: &host, digest: a.digest, Unread: value.Map(host.Encrypted, unreadVault)}
+	e = RosterEntry{Proxy: &value.Dict{}, IsFreeForm: true, host: &host, digest: a.digest, Unread: value.Map(host.Encrypted, unreadVault), Empty: host.Empty}
 	for _, name := range slices.Sorted(maps.Keys(host.Variables)) {
 		v := host.Variables[name]
 		switch {

@@ -10,9 +10,10 @@ import (
 )
 
 var (
-	_ drivers.IntentReader = Syntax{}
-	_ drivers.BGPIntent    = changeIntent{}
-	_ drivers.MLAGIntent   = changeIntent{}
+	_ drivers.IntentReader  = Syntax{}
+	_ drivers.BGPIntent     = changeIntent{}
+	_ drivers.RemovalIntent = changeIntent{}
+	_ drivers.MLAGIntent    = changeIntent{}
 )
 
 // Intent knows interfaces, LLDP, BGP and vPC.
@@ -33,8 +34,9 @@ func (s Syntax) Intent(change drivers.Configs) drivers.Intent {
 	}
 	loses := func(line string) bool { return running.Has(line) && !proposed.Has(line) }
 	links := intent.Compare(before, after)
+	peers := intent.Peers{Before: s.routingOf(running), After: s.routingOf(proposed), Links: links, PortName: portKey}
 	return changeIntent{
-		Peers: intent.Peers{Before: s.routingOf(running), After: s.routingOf(proposed), Links: links, PortName: portKey},
+		Peers: peers, Losses: intent.Losses{Change: peers, MLAGBefore: vpcOf(running), MLAGAfter: vpcOf(proposed)},
 		links: links, stopsVPC: hasVPC(running) && !hasVPC(proposed),
 		stopsLLDP: loses("lldp run") || loses("feature lldp") || proposed.Has("no lldp run") && !running.Has("no lldp run"),
 	}
@@ -55,6 +57,7 @@ func portsOf(top *conftree.Section) intent.Ports {
 				port.MLAG = true
 			}
 		}
+		port.ReadNeeds(section)
 		ports[portKey(strings.Fields(section.Line)[1])] = port
 	}
 	return ports
@@ -66,6 +69,7 @@ func portKey(name string) string { return strings.ToLower(ciscoshow.FullName(nam
 // changeIntent is what a change takes down on purpose.
 type changeIntent struct {
 	intent.Peers
+	intent.Losses
 	links     intent.Links
 	stopsLLDP bool
 	stopsVPC  bool
@@ -91,4 +95,19 @@ func hasVPC(top *conftree.Section) bool {
 		}
 	}
 	return false
+}
+
+func vpcOf(top *conftree.Section) intent.MLAG {
+	vpc := intent.MLAG{Needs: intent.LinesOf(top, "feature vpc")}
+	for _, domain := range top.After("vpc domain ") {
+		if domain.Value("peer-keepalive ") != "" {
+			vpc.Needs = append(vpc.Needs, "peer-keepalive")
+		}
+	}
+	for name, section := range top.After("interface ") {
+		if section.Prints("vpc peer-link") {
+			vpc.Links = append(vpc.Links, portKey(name))
+		}
+	}
+	return vpc
 }

@@ -32,6 +32,7 @@ func (s Syntax) routingOf(top *conftree.Section) intent.Routing {
 		}
 	}
 	b.resolveGroups()
+	b.Needs = intent.LinesOf(top, "feature bgp", "ip routing", "ipv6 unicast-routing")
 	return b.Routing
 }
 
@@ -96,7 +97,7 @@ func withSetting(n intent.Neighbor, f []string) intent.Neighbor {
 	case w.Like("inherit peer *"), w.Like("inherit peer-session *") && n.Group == "":
 		n.Group = w[1] + " " + f[2]
 	}
-	return n
+	return n.Need(f)
 }
 
 func withSection(n intent.Neighbor, section *conftree.Section) intent.Neighbor {

@@ -57,6 +57,9 @@ func (bgp iosBGP) read(section *conftree.Section, vrf string) {
 			bgp.homes[f[1]] = vrf
 		case w.Like("neighbor * *"):
 			bgp.named[key(f[1])] = withSetting(bgp.named[key(f[1])], f[2:])
+			if w.Like("neighbor * activate") { // the section names the family
+				bgp.named[key(f[1])] = bgp.named[key(f[1])].Need(strings.Fields(section.Line))
+			}
 		case w.Like("no neighbor * activate"):
 			bgp.deactivated[key(f[2])] = true
 		}

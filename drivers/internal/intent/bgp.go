@@ -14,6 +14,7 @@ type Routing struct {
 	Routers map[string]Router // by VRF
 	VRFs    map[string]bool   // those that are defined
 	Subnets Subnets
+	Needs   Needs // of every session
 }
 
 // NewRouting returns one with nothing in it.
@@ -129,12 +130,13 @@ type Neighbor struct {
 	Shut, Unshut bool
 	// Activated is set if it has an address family, on a platform where a session needs one.
 	Activated bool
+	Needs     Needs
 }
 
 // Inherit returns the settings with what a group adds to them.
 func (n Neighbor) Inherit(group Neighbor) Neighbor {
 	n.RemoteAS, n.Shut = cmp.Or(n.RemoteAS, group.RemoteAS), n.Shut || group.Shut && !n.Unshut
-	n.Activated = n.Activated || group.Activated
+	n.Activated, n.Needs = n.Activated || group.Activated, slices.Concat(n.Needs, group.Needs)
 	return n
 }
 

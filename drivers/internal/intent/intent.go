@@ -13,6 +13,11 @@ type Port struct {
 	MLAG bool
 	// Bundle is the port-channel that it is a member of, or "".
 	Bundle string
+	// Configured is set if it has more than a description, and Needs has what it works by.
+	Configured bool
+	Needs      Needs
+	// Unlisted is set for a physical port that is there also if the config does not name it.
+	Unlisted bool
 }
 
 // Ports are those of one config, by name.

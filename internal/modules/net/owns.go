@@ -95,5 +95,5 @@ func own(ctx context.Context, call *proxy.Call, how loadOptions, text string) (n
 	if err != nil || change.Removal == nil {
 		return change, err
 	}
-	return change, guardRemoval(call, how, change.Removal)
+	return change, guardRemoval(ctx, call, device, how, change.Removal)
 }

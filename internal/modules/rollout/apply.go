@@ -35,7 +35,7 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	switch {
 	case err != nil:
 	case planned != nil: // its reviewers have seen what it leaves out
-		planName = planned.salt
+		planName, c.planned = planned.salt, planned.names
 		var done bool
 		if done, err = planned.admit(c); done {
 			c.Review = netconfig.Review{}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"slices"
 	"strings"
 
 	"goproxy/internal/job"
@@ -20,12 +21,27 @@ const (
 )
 
 // fingerprint tells whether a change is the one that was planned.
-type fingerprint struct{ verdict, salt, config, text string }
+type fingerprint struct {
+	verdict, salt, config, text string
+	// up has a mark for each thing that is up, and that a removal takes down. Most fingerprints have none, and no part for them.
+	up []string
+}
+
+// mark need not be slow, since the plan shows these names.
+func (f fingerprint) mark(name string) string {
+	sum := sha256.Sum256([]byte(f.salt + " " + name))
+	return hex.EncodeToString(sum[:6])
+}
+
+func (f fingerprint) names(name string) bool { return slices.Contains(f.up, f.mark(name)) }
 
 func (c *change) fingerprint(salt string) (f fingerprint, err error) {
 	f = fingerprint{verdict: changes, salt: salt}
 	if c.Diff == "" {
 		f.verdict = settled
+	}
+	for _, name := range c.stale.TakesDown {
+		f.up = append(f.up, f.mark(name))
 	}
 	config, configErr := pbkdf2.Key(sha256.New, c.digest, []byte("config "+salt), rounds, 16)
 	text, textErr := pbkdf2.Key(sha256.New, string(c.text), []byte("text "+salt), rounds, 16)
@@ -36,17 +52,25 @@ func (c *change) fingerprint(salt string) (f fingerprint, err error) {
 func newSalt() string { return strings.ToLower(rand.Text()) }
 
 func (f fingerprint) String() string {
-	return strings.Join([]string{fingerprintVersion, f.verdict, f.salt, f.config, f.text}, "-")
+	parts := []string{fingerprintVersion, f.verdict, f.salt, f.config, f.text}
+	if len(f.up) > 0 {
+		parts = append(parts, strings.Join(f.up, "."))
+	}
+	return strings.Join(parts, "-")
 }
 
 func parseFingerprint(text string) (fingerprint, error) {
 	switch parts := strings.Split(text, "-"); {
 	case text == job.NotPlanned:
 		return fingerprint{}, errors.New("refused, since the plan does not cover this device")
-	case len(parts) != 5 || parts[0] != fingerprintVersion || parts[1] != changes && parts[1] != settled:
+	case len(parts) < 5 || len(parts) > 6 || parts[0] != fingerprintVersion || parts[1] != changes && parts[1] != settled:
 		return fingerprint{}, errors.New("plan must be a fingerprint as this release's rollout.plan gives it")
 	default:
-		return fingerprint{verdict: parts[1], salt: parts[2], config: parts[3], text: parts[4]}, nil
+		f := fingerprint{verdict: parts[1], salt: parts[2], config: parts[3], text: parts[4]}
+		if len(parts) == 6 {
+			f.up = strings.Split(parts[5], ".")
+		}
+		return f, nil
 	}
 }
 
@@ -71,7 +95,7 @@ func (f fingerprint) admit(c *change) (done bool, _ error) {
 	case now.verdict != f.verdict:
 		moved = "the device's diff has"
 	default:
-		return false, nil
+		return false, c.stale.Unplanned(f.names)
 	}
 	return false, errors.New("refused, since " + moved + " changed since the plan was made; nothing was changed, so plan again")
 }

@@ -23,6 +23,8 @@ type change struct {
 	unplanned []string
 	// stale is the owned config that it removes.
 	stale net.Removals
+	// planned reports whether a saved plan has named something as going down with that. It is nil without one.
+	planned func(name string) bool
 	// digest is that of the running config, and text sums up all the rendered text, also that which makes no difference.
 	digest string
 	text   []byte

@@ -31,6 +31,6 @@ func plan(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) 
 	return value.NewDict(
 		"diff", c.Outline, "estimated", c.Estimated && c.Diff != "", "lockout", lockout,
 		"unplanned", value.ListOf(c.unplanned), "fingerprint", f.String(),
-		"removals", value.ListOf(c.stale.Items), "needs_plan", value.ListOf(c.stale.NeedsPlan),
+		"removals", value.ListOf(c.stale.Items), "needs_plan", value.ListOf(c.stale.NeedsPlan), "takes_down", value.ListOf(c.stale.TakesDown),
 	), nil
 }

@@ -91,7 +91,13 @@ func (t *verification) run(ctx context.Context, call *proxy.Call, c *change, pla
 	}
 	call.AddSecretsIn(c.Running) // a check may come upon any secret
 	call.AddSecretsIn(c.Proposed)
-	baseline, err := health.Take(ctx, c.device, driver.Syntax, c.Configs)
+	made := health.Change{Configs: c.Configs, Planned: c.planned}
+	for _, removal := range c.Removals {
+		if len(removal.Items) > 0 {
+			made.Removals = append(made.Removals, removal.Configs)
+		}
+	}
+	baseline, err := health.Take(ctx, c.device, driver.Syntax, made)
 	if err != nil {
 		return netconfig.Result{}, fmt.Errorf("nothing was changed, since the device's health could not be recorded: %w", err)
 	}

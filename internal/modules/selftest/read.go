@@ -82,7 +82,7 @@ func (r *runner) readStartup(ctx context.Context, _ time.Duration) (string, erro
 }
 
 func (r *runner) health(ctx context.Context, _ time.Duration) (string, error) {
-	_, err := health.Take(ctx, r.look(), r.syntax, drivers.Configs{Running: r.original, Proposed: r.original})
+	_, err := health.Take(ctx, r.look(), r.syntax, health.Change{Configs: drivers.Configs{Running: r.original, Proposed: r.original}})
 	return "links, LLDP, BGP and MLAG can be read, or are off", err
 }
 

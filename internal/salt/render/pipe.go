@@ -51,7 +51,7 @@ func stageNamed(name string) (stage, error) {
 func (r *Renderer) run(ctx context.Context, file tree.File, pipe string, vars *value.Dict) (_ Document, err error) {
 	defer value.Recover(&err)
 	p := &pass{renderer: r, file: file, vars: vars, doc: Document{Value: file.Text, file: file.Path}}
-	if strings.TrimSpace(file.Text) == "" {
+	if r.NoteIfEmpty(file); strings.TrimSpace(file.Text) == "" {
 		p.doc.Value = &value.Dict{}
 		return p.doc, nil
 	}

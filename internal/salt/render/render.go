@@ -8,6 +8,7 @@ import (
 	"context"
 	"path"
 	"strings"
+	"unicode"
 
 	"goproxy/internal/python"
 	"goproxy/internal/redact"
@@ -37,6 +38,8 @@ type Renderer struct {
 	Warn      func(templates.Position, string) // may be nil
 	Masker    *redact.Masker                   // is told what templates derive from secrets; may be nil
 	Trace     *templates.Trace                 // follows data into config text; may be nil
+	// OnEmpty, if it is set, is told the path of each file that is read and has only white space.
+	OnEmpty func(path string)
 	// Confidential is set if the files may spell out secrets, as pillar's do. Errors then quote none.
 	Confidential bool
 	// Jinja, if it is set, stands in for the configuration's settings.
@@ -109,6 +112,13 @@ func (r *Renderer) Warning(position templates.Position, message string) {
 	}
 }
 
+// NoteIfEmpty passes a file of a tree that has only white space to OnEmpty, if that is set.
+func (r *Renderer) NoteIfEmpty(file tree.File) {
+	if r.OnEmpty != nil && file.Name != "" && strings.TrimFunc(file.Text, func(c rune) bool { return unicode.IsSpace(c) || c == '\ufeff' }) == "" {
+		r.OnEmpty(file.Path)
+	}
+}
+
 func (r *Renderer) request(engine templates.Engine, file tree.File, vars *value.Dict) templates.Request {
 	options := r.Config.Jinja
 	if value.Truth(vars.Get("sls")) {
@@ -119,7 +129,7 @@ func (r *Renderer) request(engine templates.Engine, file tree.File, vars *value.
 		Engine:    engine,
 		Source:    source(file),
 		Vars:      vars,
-		Loader:    loader{files: r.Files, env: file.Env},
+		Loader:    loader{renderer: r, env: file.Env},
 		Functions: r.Functions,
 		Options:   options,
 		Warn:      r.Warn,
@@ -174,16 +184,19 @@ func addLocation(vars *value.Dict, file tree.File, isSLS bool) {
 
 // loader finds what a template includes or imports, in its own environment.
 type loader struct {
-	files *tree.Snapshot
-	env   string
+	renderer *Renderer
+	env      string
 }
 
 func (l loader) Load(_ context.Context, name string) (templates.Source, error) {
-	read := l.files.Read
+	read := l.renderer.Files.Read
 	if path.IsAbs(name) || strings.HasPrefix(name, "salt://") {
-		read = l.files.Open
+		read = l.renderer.Files.Open
 	}
 	file, err := read(l.env, name)
+	if err == nil {
+		l.renderer.NoteIfEmpty(file)
+	}
 	return source(file), err
 }
 

@@ -63,12 +63,15 @@ type Host struct {
 	Variables map[string]Variable
 	// Encrypted are the files that may set or replace any of them.
 	Encrypted []Encrypted
+	// Empty are its files of variables that have only white space.
+	Empty []string
 }
 
 // layer is the variables that one place sets.
 type layer struct {
 	variables map[string]Variable
 	encrypted []Encrypted
+	empty     []string
 	err       error
 }
 
@@ -293,7 +296,7 @@ func (inv *Inventory) Host(name string) (_ Host, listed bool, _ error) {
 			return Host{}, true, l.err
 		}
 		maps.Copy(result.Variables, l.variables)
-		result.Encrypted = append(result.Encrypted, l.encrypted...)
+		result.Encrypted, result.Empty = append(result.Encrypted, l.encrypted...), append(result.Empty, l.empty...)
 	}
 	return result, true, nil
 }

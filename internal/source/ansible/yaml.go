@@ -96,6 +96,9 @@ func (inv *Inventory) readVars(files []file) (l layer) {
 		if err != nil {
 			return layer{err: err}
 		}
+		if strings.TrimSpace(f.text) == "" {
+			l.empty = append(l.empty, f.shown)
+		}
 		for name, v := range variables {
 			l.set(name, v)
 		}

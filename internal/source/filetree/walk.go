@@ -61,6 +61,9 @@ func (w *walk) valueOf(ctx context.Context, name string) (any, error) {
 	file.Text, file.Env, file.Style = w.trimmed(name, file.Text), tree.Base, tree.Style{}
 	pipe := render.PipeOf(file, w.pipe)
 	if !w.template {
+		if strings.TrimSpace(file.Text) == "" {
+			w.query.Renderer().NoteIfEmpty(file)
+		}
 		return file.Text, nil
 	}
 	if err := w.checkPipe(pipe); err != nil && strings.TrimSpace(file.Text) != "" {

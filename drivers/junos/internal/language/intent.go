@@ -21,13 +21,14 @@ const (
 const maxRange = 1024
 
 var (
-	_ drivers.IntentReader = Syntax{}
-	_ drivers.BGPIntent    = changeIntent{}
+	_ drivers.IntentReader  = Syntax{}
+	_ drivers.RemovalIntent = changeIntent{}
+	_ drivers.BGPIntent     = changeIntent{}
 )
 
 // Intent knows interfaces, LLDP and BGP. What is deactivated counts as removed.
 func (Syntax) Intent(change drivers.Configs) drivers.Intent {
-	tops := []string{"interfaces", "protocols", "routing-instances"}
+	tops := []string{"interfaces", "protocols", "routing-instances", "vlans"}
 	running, proposed := readSettings(change.Running, tops...), readSettings(change.Proposed, tops...)
 	before, _ := portsOf(running)
 	after, isComplete := portsOf(proposed)
@@ -39,14 +40,15 @@ func (Syntax) Intent(change drivers.Configs) drivers.Intent {
 		}
 	}
 	maps.Copy(after, kept)
+	losses := intent.Peers{Before: routingOf(running, before), After: routingOf(proposed, after), Links: intent.Compare(maps.Clone(before), after)}
 	for name := range after {
 		if parent, _, isUnit := strings.Cut(name, "."); isUnit {
 			before[parent+placeholderUnit] = intent.Port{}
 		}
 	}
 	links := intent.Compare(before, after)
-	peers := intent.Peers{Before: routingOf(running, before), After: routingOf(proposed, after), Links: links}
-	return changeIntent{Links: links, Peers: peers, before: lldpOf(running), after: lldpOf(proposed)}
+	peers := intent.Peers{Before: losses.Before, After: losses.After, Links: links}
+	return changeIntent{Links: links, Peers: peers, Losses: intent.Losses{Change: losses}, before: lldpOf(running), after: lldpOf(proposed)}
 }
 
 // portsOf also reports whether it could name every member of every interface range.
@@ -66,6 +68,12 @@ func portsOf(all settings) (_ intent.Ports, isComplete bool) {
 			}
 		case s.Starts("interfaces", "*"):
 			setPort(ports, s[1], s[2:])
+		}
+	}
+	for _, s := range all {
+		if port, exists := ports[s.At(3)]; exists && s.Is("vlans", "*", "l3-interface", "*") {
+			port.Needs = append(port.Needs, "vlan "+s[1])
+			ports[s[3]] = port
 		}
 	}
 	return ports, isComplete
@@ -93,6 +101,12 @@ func membersOf(s conftree.Words) (names []string) {
 
 func setPort(ports intent.Ports, name string, setting conftree.Words) {
 	port := ports[name]
+	port.Unlisted = strings.Contains(name, "/") && !strings.Contains(name, ".")
+	port.Configured = port.Configured || len(setting) > 0 && !setting.Starts("description")
+	if setting.Like("family * address|dhcp|vlan|interface-mode|port-mode", "family * $", "* 802.3ad|lacp",
+		"vlan-id|vlan-tagging|flexible-vlan-tagging|native-vlan-id|encapsulation|speed|tunnel|esi") {
+		port.Needs = append(port.Needs, strings.Join(setting, " "))
+	}
 	switch {
 	case setting.Starts("disable"):
 		port.Shut = true
@@ -135,6 +149,7 @@ func (l lldp) isOn(port string) bool {
 type changeIntent struct {
 	intent.Links
 	intent.Peers
+	intent.Losses
 	before, after lldp
 }
 

@@ -76,6 +76,7 @@ func (p peering) with(setting conftree.Words) peering {
 	case setting.Starts("local-interface", "*"):
 		p.port = unitName(setting[1])
 	}
+	p.Neighbor = p.Need(setting)
 	return p
 }
 

@@ -23,28 +23,24 @@ type routes struct {
 	exempt bool
 }
 
-func bgpCheck(intent drivers.Intent) check {
-	bgp, knowsBGP := intent.(drivers.BGPIntent)
-	families, knowsFamilies := intent.(drivers.FamilyIntent)
+func bgpCheck(exempt exemptions) check {
 	c := check{name: "bgp", one: "BGP session", many: "BGP sessions"}
 	c.read = reader(getters.ReadPeerStates, func(established []getters.PeerState, seen reading) {
 		for _, peer := range established {
 			s := session{quiet: peer.Quiet, keepalive: peer.Keepalive, families: map[drivers.Family]routes{}}
 			for family, count := range peer.Prefixes {
-				if !knowsFamilies || !families.DropsFamily(peer.Peer, family) {
-					s.families[family] = routes{count: count, exempt: knowsFamilies && families.DropsRoutes(family)}
+				if !exempt.family(peer.Peer, family) {
+					s.families[family] = routes{count: count, exempt: exempt.routes(family)}
 				}
 			}
 			deactivated := len(peer.Prefixes) > 0 && len(s.families) == 0
-			seen[peerName(peer.Peer)] = part{level: up, exempt: deactivated || knowsBGP && bgp.DropsPeer(peer.Peer), session: s}
+			seen[peerName(peer.Peer)] = part{level: up, exempt: deactivated || exempt.peer(peer.Peer), session: s}
 		}
 	})
-	if knowsBGP {
-		for _, peer := range bgp.Successors() {
-			c.successors = append(c.successors, peerName(peer))
-		}
-		slices.Sort(c.successors)
+	for _, peer := range exempt.whole.Successors() {
+		c.successors = append(c.successors, peerName(peer))
 	}
+	slices.Sort(c.successors)
 	return c
 }
 

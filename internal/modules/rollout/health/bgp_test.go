@@ -139,7 +139,7 @@ func TestPeersMustBeHeardAfterTheChange(t *testing.T) {
 			configure(t, twin, tt.text)
 			conn, _ := connect(t, sw, "http")
 			device := begin(t, conn)
-			baseline, err := health.Take(t.Context(), device, eos.Driver().Syntax, drivers.Configs{Running: sw.Running(), Proposed: twin.Running()})
+			baseline, err := health.Take(t.Context(), device, eos.Driver().Syntax, health.Change{Configs: drivers.Configs{Running: sw.Running(), Proposed: twin.Running()}})
 			must(t, err)
 			baseline.Clock = health.Clock{Now: now, After: func(d time.Duration) <-chan time.Time {
 				elapsed.Add(int64(d))

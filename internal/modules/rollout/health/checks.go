@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"goproxy/drivers"
 	"goproxy/drivers/getters"
 	"goproxy/netconfig"
 )
@@ -20,19 +19,14 @@ type check struct {
 	successors []string
 }
 
-func checks(intent drivers.Intent) []check {
-	return []check{bgpCheck(intent), mlagCheck(intent), lldpCheck(intent), linksCheck(intent)}
+func checks(exempt exemptions) []check {
+	return []check{bgpCheck(exempt), mlagCheck(exempt), lldpCheck(exempt), linksCheck(exempt)}
 }
 
 // reader joins a getter to what makes sense of its result.
 func reader[R any](get func(getters.Getters, context.Context) (R, error), note func(R, reading)) func(context.Context, *netconfig.Handle) (reading, error) {
 	return func(ctx context.Context, device *netconfig.Handle) (reading, error) {
-		result, err := netconfig.Get(ctx, device, func(g getters.Getters, ctx context.Context) (R, error) {
-			if reader, ok := g.(getters.StrictReader); ok {
-				g = reader.Strict()
-			}
-			return get(g, ctx)
-		})
+		result, err := getStrictly(ctx, device, get)
 		if err != nil {
 			return nil, err
 		}
@@ -40,6 +34,16 @@ func reader[R any](get func(getters.Getters, context.Context) (R, error), note f
 		note(result, seen)
 		return seen, nil
 	}
+}
+
+// getStrictly takes a reply of an unknown shape for an error.
+func getStrictly[R any](ctx context.Context, device *netconfig.Handle, get func(getters.Getters, context.Context) (R, error)) (R, error) {
+	return netconfig.Get(ctx, device, func(g getters.Getters, ctx context.Context) (R, error) {
+		if reader, ok := g.(getters.StrictReader); ok {
+			g = reader.Strict()
+		}
+		return get(g, ctx)
+	})
 }
 
 func levelOf(works, inFull bool) level {
@@ -53,14 +57,13 @@ func levelOf(works, inFull bool) level {
 }
 
 // mlagCheck ignores config-sanity, since the two configs disagree until the peer has had its turn.
-func mlagCheck(intent drivers.Intent) check {
-	mlag, knowsMLAG := intent.(drivers.MLAGIntent)
+func mlagCheck(exempt exemptions) check {
 	return check{name: "mlag", one: "MLAG link", many: "MLAG links", read: reader(getters.ReadMLAG, func(state getters.MLAG, seen reading) {
 		why := peeringFault(state)
-		seen["the MLAG peering"] = part{level: levelOf(state.Active, why == ""), why: why, exempt: knowsMLAG && mlag.DropsMLAG()}
+		seen[peeringName] = part{level: levelOf(state.Active, why == ""), why: why, exempt: exempt.mlag()}
 		for _, port := range state.Ports {
 			seen[fmt.Sprintf("MLAG %s on %s", port.ID, port.Name)] = part{
-				level: levelOf(port.Up, port.Full), exempt: knowsMLAG && mlag.DropsMLAGPort(port.Name),
+				level: levelOf(port.Up, port.Full), exempt: exempt.mlagPort(port.Name),
 			}
 		}
 	})}
@@ -78,24 +81,23 @@ func peeringFault(state getters.MLAG) string {
 	return ""
 }
 
-func lldpCheck(intent drivers.Intent) check {
+func lldpCheck(exempt exemptions) check {
 	return check{name: "lldp", one: "LLDP neighbour", many: "LLDP neighbours", read: reader(getters.Getters.LLDPNeighbors, func(all getters.LLDPNeighbors, seen reading) {
 		for _, n := range all {
 			name := fmt.Sprintf("%s (%s) on %s", cmp.Or(n.Hostname, "a neighbour"), n.Port, n.LocalPort)
-			seen[name] = part{level: up, exempt: intent.DropsLLDP(n.LocalPort)}
+			seen[name] = part{level: up, exempt: exempt.lldp(n.LocalPort)}
 		}
 	})}
 }
 
-func linksCheck(intent drivers.Intent) check {
-	dynamic, makesLinks := intent.(drivers.DynamicIntent)
+func linksCheck(exempt exemptions) check {
 	return check{name: "links", one: "link", many: "links", read: reader(getters.Getters.Interfaces, func(all getters.Interfaces, seen reading) {
 		for _, link := range all {
-			if makesLinks && dynamic.IsDynamic(link.Name) {
+			if exempt.whole.IsDynamic(link.Name) {
 				continue
 			}
 			if link.Up && link.Enabled { // a Junos unit that is disabled has its port's Up
-				seen[link.Name] = part{level: up, exempt: intent.DropsLink(link.Name)}
+				seen[link.Name] = part{level: up, exempt: exempt.link(link.Name)}
 			}
 		}
 	})}

@@ -1,7 +1,8 @@
 // Package health tells whether a change has harmed a device.
 //
 // A [Baseline] is what was up before the change, less what the change shuts or
-// removes on purpose. Where a platform has no way to read something, that check
+// removes on purpose. The removal of stale config shows no purpose, unless a
+// saved plan has named what it takes down. Where a platform has no way to read something, that check
 // is named as not made, and never counted as passed.
 package health
 
@@ -9,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"goproxy/drivers"
@@ -25,9 +25,9 @@ type Baseline struct {
 }
 
 // Take reads a device's health before a change that turns one config into another.
-func Take(ctx context.Context, device *netconfig.Handle, syntax drivers.Syntax, change drivers.Configs) (*Baseline, error) {
-	intent, b := intentOf(syntax, change), &Baseline{Clock: Clock{Now: time.Now, After: time.After}}
-	for _, c := range checks(intent) {
+func Take(ctx context.Context, device *netconfig.Handle, syntax drivers.Syntax, change Change) (*Baseline, error) {
+	b := &Baseline{Clock: Clock{Now: time.Now, After: time.After}}
+	for _, c := range checks(exemptionsOf(syntax, change)) {
 		before, err := c.read(ctx, device)
 		switch {
 		case errors.Is(err, getters.ErrUnsupported):
@@ -40,21 +40,6 @@ func Take(ctx context.Context, device *netconfig.Handle, syntax drivers.Syntax, 
 	}
 	return b, nil
 }
-
-// intentOf does not take a config that is missing for the removal of everything.
-func intentOf(syntax drivers.Syntax, change drivers.Configs) drivers.Intent {
-	reader, ok := syntax.(drivers.IntentReader)
-	if !ok || strings.TrimSpace(change.Running) == "" || strings.TrimSpace(change.Proposed) == "" {
-		return noIntent{}
-	}
-	return reader.Intent(change)
-}
-
-// noIntent exempts nothing.
-type noIntent struct{}
-
-func (noIntent) DropsLink(string) bool { return false }
-func (noIntent) DropsLLDP(string) bool { return false }
 
 // Finding is how one check has ended.
 type Finding struct {

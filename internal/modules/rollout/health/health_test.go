@@ -103,7 +103,7 @@ func verify(t *testing.T, transport, config, text string) map[string]health.Find
 	configure(t, twin, text)
 	conn, _ := connect(t, sw, transport)
 	device := begin(t, conn)
-	baseline, err := health.Take(t.Context(), device, eos.Driver().Syntax, drivers.Configs{Running: sw.Running(), Proposed: twin.Running()})
+	baseline, err := health.Take(t.Context(), device, eos.Driver().Syntax, health.Change{Configs: drivers.Configs{Running: sw.Running(), Proposed: twin.Running()}})
 	must(t, err)
 	configure(t, sw, text)
 	findings := map[string]health.Finding{}
@@ -165,7 +165,7 @@ func TestLossesAreBoundedAndAMissingConfigExemptsNothing(t *testing.T) {
 	sw := boot(t, leaf)
 	conn, _ := connect(t, sw, "http")
 	device := begin(t, conn)
-	baseline, err := health.Take(t.Context(), device, eos.Driver().Syntax, drivers.Configs{Running: sw.Running()})
+	baseline, err := health.Take(t.Context(), device, eos.Driver().Syntax, health.Change{Configs: drivers.Configs{Running: sw.Running()}})
 	must(t, err)
 	configure(t, sw, "interface Ethernet1,10-21\nshutdown")
 	want := "Ethernet1 was up, and is down; "
@@ -184,7 +184,7 @@ func TestLossesAreBoundedAndAMissingConfigExemptsNothing(t *testing.T) {
 func TestASilentDeviceFails(t *testing.T) {
 	conn, unplug := connect(t, boot(t, leaf), "http")
 	device := begin(t, conn)
-	baseline, err := health.Take(t.Context(), device, eos.Driver().Syntax, drivers.Configs{})
+	baseline, err := health.Take(t.Context(), device, eos.Driver().Syntax, health.Change{})
 	must(t, err)
 	must(t, unplug())
 	for _, finding := range baseline.Check(t.Context(), device) {
@@ -192,7 +192,7 @@ func TestASilentDeviceFails(t *testing.T) {
 			t.Errorf("got %+v", finding)
 		}
 	}
-	if _, err := health.Take(t.Context(), device, eos.Driver().Syntax, drivers.Configs{}); err == nil {
+	if _, err := health.Take(t.Context(), device, eos.Driver().Syntax, health.Change{}); err == nil {
 		t.Error("took a baseline")
 	}
 }
@@ -200,7 +200,7 @@ func TestASilentDeviceFails(t *testing.T) {
 func TestAMissingGetterIsNamed(t *testing.T) {
 	conn, _ := connect(t, boot(t, leaf), "http")
 	device := begin(t, struct{ drivers.Conn }{conn})
-	baseline, err := health.Take(t.Context(), device, nil, drivers.Configs{})
+	baseline, err := health.Take(t.Context(), device, nil, health.Change{})
 	must(t, err)
 	findings := baseline.Check(t.Context(), device)
 	if len(findings) != 4 {
