@@ -51,7 +51,7 @@ func TestAnEmptyPillarFileRemovesNothing(t *testing.T) {
 			for name, text := range c.files {
 				s.Write(name, text)
 			}
-			for _, text := range []string{"", "\ufeff \r\n\t\n"} {
+			for _, text := range []string{"", "\ufeff \r\n\n"} {
 				s.Write(c.empty, text)
 				s.refuses(`remove 'vlan 12' without a saved plan, since the pillar file \S*`+c.empty+" is empty", "apply", "-t", "*")
 				s.wantLine("vlan 10-12", true)

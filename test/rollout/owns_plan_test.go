@@ -14,10 +14,16 @@ import (
 // owner is a site of EOS switches, whose one state owns some config.
 type owner struct{ *rig.Fleet }
 
+func ownerOf(t *testing.T, count int) owner {
+	s := owner{rig.NewFleet(t, count)}
+	s.Write("goproxy.yml", rig.Settings+"confirm_wait_seconds: 0")
+	return s
+}
+
 // newOwner gives each switch some lines by hand.
 func newOwner(t *testing.T, count int, byHand string) owner {
 	t.Helper()
-	s := owner{rig.NewFleet(t, count)}
+	s := ownerOf(t, count)
 	for i := range count {
 		s.typeIn(i, byHand)
 	}

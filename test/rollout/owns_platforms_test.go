@@ -15,7 +15,6 @@ import (
 	"goproxy/internal/lab/junos"
 	"goproxy/internal/lab/nxos"
 	"goproxy/internal/testkit"
-	"goproxy/test/internal/rig"
 )
 
 type shellSwitch interface {
@@ -58,7 +57,7 @@ func TestGuardsOnOtherPlatforms(t *testing.T) {
 		},
 	} {
 		t.Run(driver, func(t *testing.T) {
-			s := owner{rig.NewFleet(t, 1)}
+			s := ownerOf(t, 1)
 			sw, err := c.start()
 			testkit.Must(t, err)
 			_, err = sw.Exec(strings.Split(c.byHand, "\n")...)

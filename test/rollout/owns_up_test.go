@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"bytes"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -105,27 +104,29 @@ func TestOnlyASavedPlanRemovesASessionThatIsUp(t *testing.T) {
 	s.wantLine(upPeer, false)
 }
 
-// rewriting returns a site whose switch has each request's text passed through a function.
-func rewriting(t *testing.T, rewrite func(request []byte) []byte) owner {
-	s := owner{rig.NewFleet(t, 1)}
+// rewriting returns a leaf in whose replies one text takes the place of another, while isOn is set.
+func rewriting(t *testing.T, from, to string) (_ owner, isOn *atomic.Bool) {
+	s, isOn := ownerOf(t, 1), new(atomic.Bool)
 	s.Switches[0], s.Servers[0] = rig.Serve(t, eos.Options{Name: "sw1"}, func(sw http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			body, _ := io.ReadAll(r.Body)
-			r.Body = io.NopCloser(bytes.NewReader(rewrite(body)))
-			sw.ServeHTTP(w, r)
+			reply := httptest.NewRecorder()
+			sw.ServeHTTP(reply, r)
+			body := reply.Body.String()
+			if isOn.Load() {
+				body = strings.ReplaceAll(body, from, to)
+			}
+			w.WriteHeader(reply.Code)
+			_, _ = io.WriteString(w, body)
 		})
 	})
 	s.SetLogin(0, "")
 	s.typeIn(0, leaf)
-	return s
+	return s, isOn
 }
 
-const showPeers = "show ip bgp neighbors vrf all"
-
 func TestASessionThatCannotBeReadIsNotDown(t *testing.T) {
-	s := rewriting(t, func(request []byte) []byte {
-		return bytes.ReplaceAll(request, []byte(showPeers), []byte("show hostname"))
-	})
+	s, garbled := rewriting(t, `"peerList"`, `"neighbours"`)
+	garbled.Store(true)
 	s.states(owning("peers", peers+"   "+upPeer, ownsPeers))
 	s.refuses("cannot tell whether what goes is up: read the BGP sessions", "apply", "-t", "*")
 	s.refuses("cannot tell whether what goes is up", "plan", "-t", "*")
@@ -138,22 +139,7 @@ func TestASessionThatCannotBeReadIsNotDown(t *testing.T) {
 
 // The far end decides whether a session is up, so the config is the same in both cases.
 func TestAPlanHoldsForWhatWasUp(t *testing.T) {
-	var hidden atomic.Bool
-	s := owner{rig.NewFleet(t, 1)}
-	s.Switches[0], s.Servers[0] = rig.Serve(t, eos.Options{Name: "sw1"}, func(sw http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			reply := httptest.NewRecorder()
-			sw.ServeHTTP(reply, r)
-			body := reply.Body.Bytes()
-			if hidden.Load() {
-				body = bytes.ReplaceAll(body, []byte("Established"), []byte("Active"))
-			}
-			w.WriteHeader(reply.Code)
-			_, _ = w.Write(body)
-		})
-	})
-	s.SetLogin(0, "")
-	s.typeIn(0, leaf)
+	s, hidden := rewriting(t, "Established", "Active")
 	s.states(owning("peers", peers, ownsPeers))
 	whileUp := s.savePlan("takes down what is up now")
 	hidden.Store(true)

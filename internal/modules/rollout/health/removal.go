@@ -48,13 +48,12 @@ func TakenDown(ctx context.Context, device *netconfig.Handle, syntax drivers.Syn
 		return []string{"any ports and BGP sessions, which this driver cannot judge"}, nil
 	}
 	links, peers := r.MayLose()
-	_, hasMLAG := r.Intent.(drivers.MLAGIntent)
 	for _, kind := range []struct {
 		many    string
 		matters bool
 		read    func(context.Context, *netconfig.Handle) ([]string, error)
 	}{
-		{"links", links, r.links}, {"BGP sessions", peers, r.sessions}, {"MLAG links", hasMLAG && (links || r.losesMLAG()), r.mlagLinks},
+		{"links", links, r.links}, {"BGP sessions", peers, r.sessions}, {"MLAG links", links || r.losesMLAG(), r.mlagLinks},
 	} {
 		if !kind.matters {
 			continue
@@ -101,6 +100,9 @@ func (r removal) sessions(ctx context.Context, device *netconfig.Handle) (names 
 
 func (r removal) mlagLinks(ctx context.Context, device *netconfig.Handle) (names []string, _ error) {
 	state, err := getStrictly(ctx, device, getters.ReadMLAG)
+	if errors.Is(err, getters.ErrUnsupported) && !r.losesMLAG() { // any such port is named as a link
+		return nil, nil
+	}
 	if state.Active && r.losesMLAG() {
 		names = append(names, peeringName)
 	}
