@@ -98,7 +98,7 @@ func TestEveryPageListsRemovalsWithoutSecrets(t *testing.T) {
 		{Stdout: string(saved)},
 		s.Expect(3, `"removals": \[\s*"snmp-server community <masked:(?s:.*)"needs_plan": \[\s*"it removes all`, "plan", "-t", "*", "--out", "json"),
 		s.Expect(3, `removals:\s*- snmp-server community <masked:`, "plan", "-t", "*", "--out", "yaml"),
-		s.Expect(3, "loses this stale config:.*\n\n`{3,}text\nsnmp-server community <masked:", "plan", "-t", "*", "--out", "markdown"),
+		s.Expect(3, "loses this stale config:.*\n\n````text\nsnmp-server community <masked:", "plan", "-t", "*", "--out", "markdown"),
 		s.refuses("refusing to remove 'snmp-server community <masked:", "apply", "-t", "*"),
 		s.refuses("refusing to remove 'snmp-server community <masked:", "apply", "-t", "*", "--skip-unplanned"),
 		s.Expect(0, "would refuse", "apply", "-t", "*", "--test"),

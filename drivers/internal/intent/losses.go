@@ -14,7 +14,14 @@ type Needs []string
 
 // lostIn reports whether another config lacks one of them.
 func (n Needs) lostIn(after Needs) bool {
-	return slices.ContainsFunc(n, func(need string) bool { return !slices.Contains(after, need) })
+	if slices.Equal(n, after) {
+		return false
+	}
+	sorted := slices.Sorted(slices.Values(after)) // a VXLAN interface may have thousands
+	return slices.ContainsFunc(n, func(need string) bool {
+		_, stays := slices.BinarySearch(sorted, need)
+		return !stays
+	})
 }
 
 // LinesOf returns those of some lines that a section has.
