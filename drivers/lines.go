@@ -47,6 +47,8 @@ type LiveEdit struct {
 	// effect. Only an Editor that is also a [Timer] is given one. Such a device
 	// knows no names, so its [Status] lists the timer as a Session without one.
 	RevertAfter time.Duration
+	// UnderTimer is set for a replace that follows a merge whose timer runs. That timer must go on.
+	UnderTimer bool
 }
 
 // Limiter is offered by a [Conn] that can do only some of what its interfaces allow.

@@ -52,6 +52,18 @@ type Implier interface {
 	Implied(text []Command) []Command
 }
 
+// Concealer is offered by a [Splicer] whose device may hold config that it does not print.
+type Concealer interface {
+	// Concealed returns, as a config, the lines that could go unseen beside a running config, and why. why is nil if there are none.
+	Concealed(running *conftree.Section) (lines string, why error)
+}
+
+// Mirrorer is offered by a [Splicer] whose device prints further lines by itself for one that was set.
+type Mirrorer interface {
+	// Mirrors returns the lines that go when this one does.
+	Mirrors(line *conftree.Section) []*conftree.Section
+}
+
 // ListCommand is a command that adds an entry to a list.
 type ListCommand struct {
 	Command Command

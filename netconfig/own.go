@@ -124,6 +124,9 @@ func (s *settlement) settle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkVisible(running.tree.Top); err != nil {
+		return err
+	}
 	if s.tx != nil {
 		s.earlier = s.tx.unmade()
 	}
@@ -140,6 +143,19 @@ func (s *settlement) settle(ctx context.Context) error {
 		}
 	}
 	return s.askDevice(ctx, unrendered)
+}
+
+// checkVisible refuses a pattern for lines that the device would not print, as none of them would ever seem stale.
+func (s *settlement) checkVisible(running *conftree.Section) error {
+	concealer, ok := s.syntax.(drivers.Concealer)
+	if !ok {
+		return nil
+	}
+	lines, why := concealer.Concealed(running)
+	for _, pattern := range s.claim.Lines(s.syntax, s.syntax.Tree(lines).Top) {
+		return fmt.Errorf("'%s' cannot be owned on this device, since %w", s.claim.Owns[pattern], why)
+	}
+	return nil
 }
 
 // isSettled reports whether a merge leaves no owned line of a config other than as a sketch has it.

@@ -95,15 +95,21 @@ func (e *edit) removeStale(ctx context.Context) error {
 	if err := e.fence(); err != nil {
 		return err
 	}
-	return e.replaceBy(ctx, edited, 0) // the merge has started any timer
+	if err = e.replaceBy(ctx, edited, 0); drivers.Rejected(err) && e.load.RevertAfter > 0 { // the merge has started the timer
+		return fmt.Errorf("%w, since the replace failed under the commit timer (%v); %s", ErrStale, err, inTwoRuns) //nolint:errorlint // no line of the text is at fault
+	}
+	return err
 }
+
+// inTwoRuns is the way round a device that cannot have a merge and a replace under one timer.
+const inTwoRuns = "add the new lines in one run, and remove the old ones in the next"
 
 func (e *edit) replaceBy(ctx context.Context, config string, revertAfter time.Duration) error {
 	commands, err := e.splitConfig(config)
 	if err != nil {
 		return drivers.NotSent(err)
 	}
-	return e.editor.Edit(ctx, drivers.LiveEdit{Texts: [][]drivers.Command{commands}, Replace: true, RevertAfter: revertAfter})
+	return e.editor.Edit(ctx, drivers.LiveEdit{Texts: [][]drivers.Command{commands}, Replace: true, RevertAfter: revertAfter, UnderTimer: revertAfter == 0 && e.load.RevertAfter > 0})
 }
 
 // splitConfig is for an edit of what the device has printed.

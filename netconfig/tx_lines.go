@@ -81,6 +81,9 @@ func (e *edit) audit(ctx context.Context) (Result, error) {
 	if err := e.checkGone(after.running, e.load); err != nil {
 		return e.resolveOutcome(ctx, err)
 	}
+	if len(e.load.edits) > 0 && e.load.RevertAfter > 0 && !after.timerRuns {
+		return e.resolveOutcome(ctx, fmt.Errorf("%w, since the commit timer did not outlast the removal; %s", ErrStale, inTwoRuns))
+	}
 	if auditor, ok := e.syntax.(drivers.Auditor); ok {
 		if err := auditor.Audit(drivers.Configs{Running: e.plan.running, Proposed: after.running}, e.texts(), e.warnings); err != nil {
 			return e.resolveOutcome(ctx, err)

@@ -45,6 +45,9 @@ func (c conn) replace(ctx context.Context, edit drivers.LiveEdit) error {
 	if err := c.upload(ctx, path, cisco.IOS().File(edit.Texts)+"end\n"); err != nil {
 		return drivers.NotSent(fmt.Errorf("the new config did not reach the device: %w", err))
 	}
+	if edit.UnderTimer { // "revert" would start a second confirmed change, which IOS refuses
+		return c.rollTo(ctx, "configure replace "+path+" force")
+	}
 	return c.rollTo(ctx, "configure replace "+path+" force revert trigger error"+timerClause(edit.RevertAfter))
 }
 

@@ -104,6 +104,11 @@ func (e Edit) apply(syntax drivers.Splicer, top *conftree.Section, splice *conft
 	}
 	for _, line := range lines {
 		splice.Swap(line, put...)
+		if mirrorer, ok := syntax.(drivers.Mirrorer); ok && len(e.put) == 0 {
+			for _, mirror := range mirrorer.Mirrors(line) {
+				splice.Swap(mirror)
+			}
+		}
 		put = nil
 	}
 }

@@ -76,3 +76,22 @@ func TestOwnsOnJunos(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUnchangedJunosTreeNeedsNoFurtherPreview(t *testing.T) {
+	t.Parallel()
+	const set = "set vlans a vlan-id 10\nset vlans b vlan-id 20\nset system ntp server 192.0.2.1 prefer\nset system ntp server 192.0.2.2\n" +
+		"set interfaces ge-0/0/1 unit 0 family ethernet-switching vlan members [ a b ]\nset interfaces ge-0/0/1 description \"to a\"\n"
+	const braces = "firewall { filter F {\nterm x { from { protocol [ tcp udp ]; } then { count x; accept; } }\nterm y { then { discard; } }\n} }\n"
+	b := benchOf(t, "junos")
+	loads := func(owns string) (n int) {
+		call := b.highstate([]string{managed("filter", braces), managed("rest", set, "owns: ["+owns+"]")})
+		b.succeed(call...)
+		for _, request := range b.record(call) {
+			n += strings.Count(request.Commands[0], "load-configuration")
+		}
+		return n
+	}
+	if without, with := loads(""), loads("'vlans *', 'system ntp', 'interfaces ge-0/0/1', 'firewall filter *'"); with > without || without == 0 {
+		t.Errorf("%d loads with owns, and %d without", with, without)
+	}
+}

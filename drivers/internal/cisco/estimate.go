@@ -67,15 +67,21 @@ func survives(line string) bool {
 	return isPort(line) || conftree.Keywords(line).Like("version *", "boot-start-marker|boot-end-marker", "license udi")
 }
 
+// printsVLANs is false for a VTP server or client, which keeps its VLANs out of the config.
+func (s Syntax) printsVLANs(top *conftree.Section) bool {
+	for id := range top.After("vlan ") {
+		if conftree.IsNumber(id) && len(id) < 4 {
+			return true
+		}
+	}
+	return s.nexus || top.Has("vtp mode transparent") || top.Has("vtp mode off")
+}
+
 // study learns from a running config what its device prints.
 func (e *mergeRules) study(top *conftree.Section) {
-	// A VTP server or client keeps its VLANs out of the config.
-	e.showsVLANs = e.nexus || top.Has("vtp mode transparent") || top.Has("vtp mode off")
+	e.showsVLANs = e.printsVLANs(top)
 	e.switchportsStartDown = top.Has("system default switchport shutdown")
 	for section := range top.All() {
-		if id, ok := strings.CutPrefix(section.Line, "vlan "); ok && conftree.IsNumber(id) && len(id) < 4 {
-			e.showsVLANs = true
-		}
 		for line := range section.All() {
 			if found, ok := entryOf(section, line.Line); ok {
 				e.numbersRules, e.spellings[found.meaning()] = e.numbersRules || found.number > 0, found.text

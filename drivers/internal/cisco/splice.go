@@ -8,7 +8,11 @@ import (
 	"goproxy/netconfig/conftree"
 )
 
-var _ drivers.Splicer = Syntax{}
+var (
+	_ drivers.Splicer   = Syntax{}
+	_ drivers.Concealer = Syntax{}
+	_ drivers.Mirrorer  = Syntax{}
+)
 
 // Tree is the running config's.
 func (s Syntax) Tree(config string) *conftree.Config { return s.parse(config) }
@@ -26,12 +30,56 @@ func (s Syntax) Entry(line *conftree.Section) (drivers.Entry, bool) {
 }
 
 // IsPermanent also knows the common lines that a device prints though nobody has set them.
-func (Syntax) IsPermanent(line *conftree.Section) bool {
-	w := conftree.Keywords(line.Line)
-	if line.Parent.Parent == nil {
-		return survives(line.Line) || w.Like("vlan 1 $", "interface vlan1 $", "vlan internal allocation", "line con|console|aux|vty", "vrf context management $")
+func (s Syntax) IsPermanent(line *conftree.Section) bool {
+	w, section := conftree.Keywords(line.Line), conftree.Keywords(line.Parent.Line)
+	switch {
+	case line.Parent.Parent != nil:
+		return section.Like("interface") && w.Like("no ip address $", "negotiation auto $", "no mop enabled|sysid $") ||
+			s.isBuiltIn(line.Path()[0])
+	case s.nexus && (w.Like("snmp-server user *") || w.Like(defaultPassphrase)):
+		return line.Parent.Value("username "+userOf(line.Line)+" password ") != ""
 	}
-	return strings.HasPrefix(line.Parent.Line, "interface ") && w.Like("no ip address $", "negotiation auto $", "no mop enabled|sysid $")
+	return survives(line.Line) || s.isBuiltIn(line) ||
+		w.Like("vlan 1 $", "interface vlan1 $", "vlan internal allocation", "line con|console|aux|vty", "vrf context management $", "vrf definition mgmt-vrf|mgmt-intf $",
+			"control-plane $", "redundancy $", "spanning-tree extend system-id", "aaa session-id common", "ip forward-protocol nd", "switch # provision", "copp profile")
+}
+
+const defaultPassphrase = "username * passphrase lifetime 99999 warntime 14 gracetime 3"
+
+// isBuiltIn reports whether a top-level line comes from the factory, with what is under it.
+func (s Syntax) isBuiltIn(top *conftree.Section) bool {
+	w := conftree.Keywords(top.Line)
+	if !s.nexus {
+		return w.Like("class-map|policy-map") && strings.HasPrefix(w[len(w)-1], "system-cpp-")
+	}
+	return w.Like("vdc * id 1 $") || w.Like("rmon event 1|2|3|4|5") && strings.HasPrefix(w.After("owner"), "pmon@") ||
+		w.Like("role name *") && strings.HasPrefix(w[2], "priv-")
+}
+
+// userOf takes a line that starts with "username" or "snmp-server user".
+func userOf(line string) string {
+	return conftree.Words(strings.Fields(strings.TrimPrefix(line, "snmp-server "))).At(1)
+}
+
+// Mirrors knows that NX-OS keeps an SNMP user for each login. Left in the file of a replace, that would bring the login back.
+func (s Syntax) Mirrors(line *conftree.Section) (mirrors []*conftree.Section) {
+	if !s.nexus || !conftree.Keywords(line.Line).Like("username * password") {
+		return nil
+	}
+	for _, prefix := range []string{"snmp-server user " + userOf(line.Line) + " ", "username " + userOf(line.Line) + " passphrase "} {
+		for _, mirror := range line.Parent.After(prefix) {
+			mirrors = append(mirrors, mirror)
+		}
+	}
+	return mirrors
+}
+
+// Concealed knows the VLANs that VTP keeps in vlan.dat.
+func (s Syntax) Concealed(running *conftree.Section) (string, error) {
+	if s.printsVLANs(running) {
+		return "", nil
+	}
+	return "vlan 2-1001\n", errors.New("a VTP server or client keeps its VLANs out of the running config; first set 'vtp mode transparent' or 'vtp mode off'")
 }
 
 // CheckSplice asks of IOS what its replace does.

@@ -40,3 +40,10 @@ func (s *Switch) commitOrFail(target *session, user string, timeout time.Duratio
 	}
 	return cmp.Or(err, failed("Error committing session %s: hardware resources are insufficient", target.name))
 }
+
+// Stick has some config outlast every commit, which reports success all the same.
+func (s *Switch) Stick(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stuck = text
+}

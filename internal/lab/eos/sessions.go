@@ -110,6 +110,9 @@ func (s *Switch) commit(target *session, user string, timeout time.Duration) err
 	}
 	now := s.options.Now()
 	if target.state == pending {
+		if err := target.config.Merge(s.stuck); err != nil {
+			return err
+		}
 		s.timer = &commitTimer{session: target, before: s.running.Copy()}
 		s.install(target.config, user)
 		s.logBegin(target.name, now)

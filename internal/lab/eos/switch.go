@@ -102,6 +102,7 @@ type Switch struct {
 
 	failure      *CommitFailure
 	failureAfter int
+	stuck        string // config that no commit takes away
 }
 
 // New boots a switch. It fails if the switch rejects a line of o.Config.

@@ -15,7 +15,7 @@ import (
 const (
 	errNoArchive cisco.Failure = "%Please turn config archive on"
 	errNoRevert  cisco.Failure = "%No Rollback Confirmed Change pending"
-	errPending   cisco.Failure = "%Another Rollback Confirmed Change is pending"
+	errPending   cisco.Failure = "%Rollback Confirmed Change is already activated on a config"
 	errNotConfig cisco.Failure = "The input file is not a valid config file."
 	errNoEnd     cisco.Failure = "Error: could not compute the differences: error code 5"
 
@@ -95,6 +95,8 @@ func replace(s *cisco.Session, words []string) (cisco.Reply, error) {
 		return cisco.Reply{}, err
 	case undoesErrors && !archives(s):
 		return cisco.Reply{}, errNoArchive
+	case undoesErrors && s.Revert != nil: // it is a confirmed change too
+		return cisco.Reply{}, errPending
 	case !isWhole(text):
 		return cisco.Reply{}, errNotConfig
 	}
@@ -107,7 +109,7 @@ func replace(s *cisco.Session, words []string) (cisco.Reply, error) {
 	if after > 0 {
 		s.Arm(after)
 	}
-	if s.Install(config); len(refused) > 0 {
+	if s.Replace(config); len(refused) > 0 {
 		return cisco.Reply{}, abortedReplace(refused)
 	}
 	return cisco.Say(rollbackDone)

@@ -52,6 +52,7 @@ no aaa new-model
 ip domain name example.com
 archive
  path flash:archive
+vtp mode transparent
 spanning-tree mode rapid-pvst
 spanning-tree extend system-id
 username admin privilege 15 secret 0 ` + password + `

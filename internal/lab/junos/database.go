@@ -202,6 +202,9 @@ func (s *session) commit(o commitOptions) problems {
 		s.deadline = time.Time{}
 		return nil
 	}
+	if s.stuck != "" {
+		next.LoadSet(s.stuck)
+	}
 	s.failsIn--
 	if s.failsIn != 0 || s.failsLate {
 		s.activate(revision{config: next, at: s.options.Now(), user: s.user, client: s.client, log: o.log, confirmIn: o.confirmIn})
@@ -221,6 +224,13 @@ func (s *Switch) FailCommit(after int, late bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.failsIn, s.failsLate = after+1, late
+}
+
+// Stick has what some set commands make outlast every commit, which reports success all the same.
+func (s *Switch) Stick(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stuck = text
 }
 
 // confirmTime reads the timeout of a confirmed commit, and rounds it up to whole minutes.

@@ -81,6 +81,7 @@ type Switch struct {
 	console   *session
 	sessions  int
 	farEnds   farend.Settings
+	stuck     string // set commands that no commit takes away
 	// failsIn counts down to a commit that fails, which failsLate has take effect all the same.
 	failsIn   int
 	failsLate bool

@@ -155,7 +155,7 @@ func replace(s *cisco.Session, words []string) (cisco.Reply, error) {
 	if seconds, err := strconv.Atoi(words[len(words)-1]); err == nil && len(words) > 3 {
 		s.Arm(time.Duration(seconds) * time.Second)
 	}
-	s.Install(config)
+	s.Replace(config)
 	return cisco.Say("Collecting Running-Config\nGenerating Rollback Patch\nExecuting Rollback Patch\n\nConfigure replace completed successfully.\n")
 }
 

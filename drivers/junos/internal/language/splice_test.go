@@ -1,6 +1,7 @@
 package language
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -107,5 +108,24 @@ func TestAConfigThatAnOverrideWouldHarmIsRefused(t *testing.T) {
 		if err := (Syntax{}).CheckSplice(config); (err != nil) != isRefused {
 			t.Errorf("%q: %v", config, err)
 		}
+	}
+}
+
+func BenchmarkSketch(b *testing.B) {
+	for _, terms := range []int{1000, 10000} {
+		var config strings.Builder
+		for i := range terms {
+			fmt.Fprintf(&config, "term t%d { from { port [ 1 2 ]; } then accept; }\n", i)
+		}
+		s := Syntax{}
+		commands, err := s.Split(config.String())
+		testkit.Must(b, err)
+		b.Run(fmt.Sprint(terms), func(b *testing.B) {
+			for b.Loop() {
+				sketch := s.Sketch(nil)
+				sketch.Add(commands)
+				sketch.Tree(s.Tree(config.String()).Top)
+			}
+		})
 	}
 }

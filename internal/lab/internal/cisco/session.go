@@ -87,6 +87,19 @@ func (s *Session) Install(config *ciscoconfig.Node) {
 	s.Config, s.ChangedAt, s.ChangedBy = config, s.Now(), s.User
 }
 
+// Replace is Install for "configure replace".
+func (s *Session) Replace(config *ciscoconfig.Node) {
+	config.Load(s.stuck)
+	s.Install(config)
+}
+
+// Stick has some config outlast every replace, which reports success all the same.
+func (s *Switch) Stick(text string) {
+	s.lock()
+	defer s.mu.Unlock()
+	s.state.stuck = text
+}
+
 // EnsureConfiguring enters config mode unless the session is in it. It is for use outside a command.
 func (s *Session) EnsureConfiguring() {
 	s.sw.lock()

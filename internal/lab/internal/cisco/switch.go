@@ -84,6 +84,7 @@ type State struct {
 	ChangedBy   string
 	FarEnds     farend.Settings
 
+	stuck    string // config that no replace takes away
 	remarks  []plantedRemark
 	grammar  *ciscoconfig.Grammar
 	commands ciscoconfig.Table[Command]
