@@ -109,12 +109,15 @@ func TestAMishapBetweenAMergeAndItsRemovalLeavesNoHalf(t *testing.T) {
 				return slices.ContainsFunc(r.Commands, func(command string) bool { return strings.HasPrefix(command, start) })
 			})
 		}
-		want := rehearsal.running()
+		want, seen := rehearsal.running(), map[string]bool{}
 		for _, request := range requests[index("vlan 30") : index("configure replace")+1] {
 			for _, m := range mishapsAt(request) {
-				if m.fault.Kind == fault.Hang {
-					continue // it ends as a drop does
+				// A hang ends as a drop does, and before one request is after the last.
+				kind := fmt.Sprintf("%.5s %s", request.Commands[0], m.name)
+				if seen[kind] || m.fault.Kind == fault.Hang || !m.fault.After && len(mishapsAt(request)) > 1 {
+					continue
 				}
+				seen[kind] = true
 				trials.Sample(fmt.Sprintf("%s/request-%d/%s", driver, request.Number, m.name), func(t *testing.T) {
 					t.Logf("at %.60q", request.Commands)
 					b := newBench(t, rehearsal.platform)

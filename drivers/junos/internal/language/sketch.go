@@ -165,8 +165,10 @@ func (n *node) copyRendered(printed, to *conftree.Section) {
 	}
 	section, seen := Syntax{}.Words(printed.Line), map[*node]int{}
 	for line := range printed.All() {
-		if head, _ := readLine(line.Line).words(); len(head) > 1 {
-			seen[n.find(head[:len(head)-1]...)]++
+		at := n
+		for _, word := range (Syntax{}).Words(line.Line) {
+			at = at.find(word)
+			seen[at]++
 		}
 	}
 	entries := 0

@@ -74,6 +74,7 @@ func TestASketchHasOnlyWhatTheTextSurelyRenders(t *testing.T) {
 		{"a { b 1; }", "set a b 1\nrename a to z", ""},
 		{"server x key 1 prefer;", "set server x key 1\nset server x prefer", same},
 		{"server x key 1 prefer;", "set server x key 1\nset prefer", ""},
+		{"server x prefer; server y;", "set server x prefer\nset server y", same},
 		{"neighbor a; neighbor b;", "set neighbor b\nset neighbor a", same},
 		{"import [ a b ];", "set import a\nset import b", same},
 		{"import [ a b ];", "set import [ b a ]", ""},
