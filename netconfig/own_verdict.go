@@ -139,7 +139,11 @@ func (s *settlement) needsPlan(v verdict) (reasons []string) {
 	for _, owner := range s.owners {
 		if n := byOwner[owner.id()]; n > 0 {
 			if total := s.count(owner, n); total > owner.MaxRemovals {
-				reasons = append(reasons, fmt.Sprintf("it removes %d items, and max_removals is %d", total, owner.MaxRemovals))
+				items := "items"
+				if total == 1 {
+					items = "item"
+				}
+				reasons = append(reasons, fmt.Sprintf("it removes %d %s, and max_removals is %d", total, items, owner.MaxRemovals))
 			}
 		}
 	}
