@@ -100,7 +100,9 @@ func check(run func(*script, *testscript.TestScript, []string)) command {
 }
 
 func (s *script) useTree(ts *testscript.TestScript, name string) error {
-	tree, ok := map[string]fs.FS{"leaf": os.DirFS("../testdata/leaf"), "fabric": examples.Fabric()}[name]
+	tree, ok := map[string]fs.FS{
+		"leaf": os.DirFS("../testdata/leaf"), "fabric": examples.Fabric(), "mixed": examples.Mixed(), "starter": examples.Starter(),
+	}[name]
 	if !ok {
 		return fmt.Errorf("there is no tree %q", name)
 	}
