@@ -9,6 +9,8 @@ type ServiceSyntax interface {
 	// every option that the edit does not name. It refuses a value that would be
 	// read as more than that value. No error quotes a secret.
 	ServiceText(config string, edit ServiceEdit) (string, error)
+	// ServicePatterns returns patterns, as owns takes them, for all the lines of what is set. A name may be "*".
+	ServicePatterns(set Services) []string
 }
 
 // Services are settings of NTP, SNMP and local users. A zero field is not set.

@@ -35,7 +35,7 @@ type Claim struct {
 }
 
 // Rehearsal returns the claims of all the device's states in their order, or why one did not render.
-// For a step that has loaded, one claim with only that Step will do.
+// For a step that has made its only load, one claim with only that Step will do.
 type Rehearsal func(ctx context.Context, hasLoaded func(step string) bool) ([]Claim, error)
 
 // claims is what a job knows of the texts that make up its device's intent.
@@ -83,7 +83,7 @@ type intent struct {
 func (h *Handle) Record(claim Claim) {
 	c := &h.claims
 	// A state runs more than once for a prereq or a retry.
-	if slices.ContainsFunc(c.byStep[claim.Step], func(other Claim) bool { return other.Text == claim.Text }) {
+	if slices.ContainsFunc(c.byStep[claim.Step], claim.repeats) {
 		return
 	}
 	if c.byStep == nil {
@@ -98,6 +98,12 @@ func (h *Handle) Withheld() (lines []string) {
 		lines = append(lines, h.claims.waiting[owner.id()]...)
 	}
 	return lines
+}
+
+// repeats reports whether a claim has nothing that another of its step lacks.
+func (c Claim) repeats(other Claim) bool {
+	within := func(a, b []owned.Pattern) bool { return len(a) == 0 || fmt.Sprintf("%q", a) == fmt.Sprintf("%q", b) }
+	return (c.Text == "" || c.Text == other.Text) && within(c.Owns, other.Owns) && within(c.Keeps, other.Keeps) && c.Doubt == ""
 }
 
 // id tells apart also the states of a run within one step.
@@ -161,11 +167,11 @@ func (h *Handle) wholeIntent(ctx context.Context, rehearse Rehearsal) (*intent, 
 	listed := map[string]bool{}
 	for _, claim := range rehearsed {
 		loaded := c.byStep[claim.Step]
-		switch {
-		case len(loaded) == 0:
-			all = append(all, claim)
-		case !listed[claim.Step]:
+		if !listed[claim.Step] {
 			all = append(all, loaded...)
+		}
+		if !slices.ContainsFunc(loaded, claim.repeats) { // the step may have more loads to come, or have skipped some
+			all = append(all, claim)
 		}
 		listed[claim.Step] = true
 	}

@@ -200,3 +200,28 @@ func (s *surveyor) standingOf(line *conftree.Section, under []SurveyedLine) Stan
 	}
 	return Unmanaged
 }
+
+// Renders returns a test of whether a pattern matches any line of some claims. Where only a device could tell, it says yes.
+func Renders(syntax drivers.Syntax, claims []Claim) func(owned.Pattern) bool {
+	splicer, ok := syntax.(drivers.Splicer)
+	if !ok {
+		return func(owned.Pattern) bool { return true }
+	}
+	empty, hasText := splicer.Tree("").Top, false
+	sketch := splicer.Sketch(empty)
+	var tended []owned.Pattern
+	for _, claim := range claims {
+		commands, _ := split(syntax, Change{Text: claim.Text}) // its state reports that
+		if sketch.Add(commands); claim.Tends {
+			tended = append(tended, claim.Keeps...)
+		}
+		hasText = hasText || len(commands) > 0
+	}
+	top := sketch.Tree(empty)
+	return func(pattern owned.Pattern) bool {
+		for range (owned.Scope{Owns: []owned.Pattern{pattern}}).Lines(splicer, top) {
+			return true
+		}
+		return hasText && top.IsEmpty() || slices.ContainsFunc(tended, pattern.StartsLike)
+	}
+}

@@ -222,7 +222,7 @@ const maxNotes = 200
 // Note tells the person who asked for the job something beside its result, once.
 func (c *Call) Note(message string) {
 	switch {
-	case len(c.notes) > maxNotes || slices.Contains(c.notes, message):
+	case c.IsRehearsal() || len(c.notes) > maxNotes || slices.Contains(c.notes, message):
 	case len(c.notes) == maxNotes:
 		c.notes = append(c.notes, "further notes are left out")
 	default:

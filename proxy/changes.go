@@ -30,7 +30,7 @@ type changes struct {
 // was made or, in a view that is a dry run, would be.
 func (c *Call) ReportDiff(diff string) {
 	switch c.AddSecretsIn(diff); {
-	case diff == "" || c.planning:
+	case diff == "" || c.planning || c.IsRehearsal():
 	case c.readOnly:
 		c.changes.unmade = append(c.changes.unmade, diff)
 	default:
@@ -77,6 +77,9 @@ func (c *Call) Exec(ctx context.Context, commands []string, encoding drivers.Enc
 	}
 	if !device.Writes(commands) {
 		return device.Run(ctx, commands, encoding)
+	}
+	if c.IsRehearsal() {
+		c.Doubt("it runs exec commands that may write, which only a real run can")
 	}
 	if c.depth == 1 && !c.readOnly { // see [OnlyExecs]; a caller that may write has fresh facts
 		c.requireFreshGrains()

@@ -43,7 +43,7 @@ func (c *Call) invoke(ctx context.Context, function Function, args value.Args) (
 	if err := c.Guard(function.Name); err != nil {
 		return nil, err
 	}
-	if function.Has(WritesElsewhere) && (c.neverWrites || c.rehearsed) && c.handle != nil {
+	if function.Has(WritesElsewhere) && (c.neverWrites || c.rehearsed) && c.handle != nil && !c.IsRehearsal() {
 		c.handle.Yield() // a slow server must not keep out a rollback
 	}
 	defer c.doubtAfter(function.Effect)
@@ -125,7 +125,7 @@ func (c *Call) runState(ctx context.Context, function State, st state.Call) stat
 
 // doubtAfter has the device's digest read again after whatever may have changed it unseen, as an HTTP call can.
 func (c *Call) doubtAfter(effect Effect) {
-	if effect != Reads && c.handle != nil {
+	if effect != Reads && c.handle != nil && !c.IsRehearsal() {
 		c.handle.InvalidateDigest()
 	}
 }
@@ -146,6 +146,8 @@ func (c *Call) enter(ctx context.Context, entry Entry, args value.Args, run func
 	}
 	view := c
 	switch {
+	case c.IsRehearsal() && (entry.Has(EditsConfig) || entry.Effect == Writes):
+		return c.refuseInRehearsal(entry)
 	case entry.Effect == Reads && (!c.readOnly || c.gathers):
 		view = c.AsReadOnly()
 	case entry.Effect == Previews && asksForDryRun(entry.Params, bound):

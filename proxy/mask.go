@@ -48,7 +48,7 @@ func (c *Call) MaskSuspect(path string, scalar any) any {
 
 // Log writes a message to the process's log, masked.
 func (c *Call) Log(ctx context.Context, level slog.Level, message string) {
-	if slog.Default().Enabled(ctx, level) {
+	if slog.Default().Enabled(ctx, level) && !c.IsRehearsal() {
 		slog.Log(ctx, level, c.masker.Mask(message), "device", c.ID(), "jid", c.jid)
 	}
 }

@@ -84,8 +84,11 @@ const (
 	// Settles marks a function that only confirms or undoes an earlier change. That is urgent and
 	// renders nothing, so it is not refused for an input that goproxy cannot read.
 	Settles
-	// LoadsTree marks a function that puts the tree's config on a device, previews that, or may do so.
+	// LoadsTree marks an entry that puts the tree's config on a device, previews that, or may do so.
+	// Such a state is rehearsed before any stale line is removed.
 	LoadsTree
+	// EditsConfig marks an entry that changes config without a text that tells which lines it wants.
+	EditsConfig
 	// Highstate marks a function that runs the highstate when it is given no SLS, so that its result tells of drift.
 	Highstate
 	// RollsOut marks a function that takes `plan` and `verify`, which bear on a job's other devices too.
@@ -184,6 +187,12 @@ func (e Effect) Function(name, doc string, run Body, params ...value.Param) Func
 func (f Function) With(traits Traits) Function {
 	f.Traits |= traits
 	return f
+}
+
+// With returns the state with some more traits.
+func (s State) With(traits Traits) State {
+	s.Traits |= traits
+	return s
 }
 
 // State is [Effect.Function] for a state.

@@ -53,6 +53,14 @@ type Entry struct {
 	python *python.Function
 }
 
+// IsPython reports whether the entry is the user's Python.
+func (e Entry) IsPython() bool { return e.python != nil }
+
+// MayLoad reports whether a function may put config on the device, other than by exec commands.
+func (e Entry) MayLoad() bool {
+	return e.Has(EditsConfig) || e.Effect == Previews && e.Has(Gathers) && e.Has(LoadsTree|Masked)
+}
+
 // UnknownError reports a name that the table does not have.
 type UnknownError struct {
 	Kind Kind

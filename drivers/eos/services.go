@@ -53,6 +53,24 @@ func (syntax) ServiceText(config string, edit drivers.ServiceEdit) (string, erro
 	return s.lines.String(), nil
 }
 
+func (syntax) ServicePatterns(set drivers.Services) (patterns []string) {
+	for _, host := range set.NTPServers {
+		patterns = append(patterns, "ntp server "+host, "ntp server vrf * "+host)
+	}
+	for _, field := range [][2]string{{"location", set.SNMP.Location}, {"contact", set.SNMP.Contact}, {"chassis-id", set.SNMP.ChassisID}} {
+		if field[1] != "" {
+			patterns = append(patterns, "snmp-server "+field[0])
+		}
+	}
+	for _, c := range set.SNMP.Communities {
+		patterns = append(patterns, "snmp-server community "+c.Name)
+	}
+	for _, user := range set.Users {
+		patterns = append(patterns, "username "+user.Name)
+	}
+	return patterns
+}
+
 // script collects the lines of an edit, and its first fault. Every value from
 // outside goes through word or text.
 type script struct {

@@ -92,7 +92,7 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 	}
 	rt.SetSelected(ids)
 	snapshot.Expect(ids)
-	stateless := 0
+	stateless, suspected := 0, suspicions{}
 	atAddress := map[string][]string{}
 	for i, d := range parallel.Map(ids, parallel.CPUs(), func(id string) outcome { return checkDevice(ctx, rt, id, states) }) {
 		// A job compares a device with those that are not checked here, but only at its first contact.
@@ -104,8 +104,14 @@ func Run(ctx context.Context, rt *proxy.Runtime, options Options) (Report, error
 		for _, f := range d.findings {
 			all.add(f, ids[i])
 		}
+		suspected.add(d.suspicions)
 		if lacked.add(d.lacked, ids[i]); d.hasNoStates {
 			stateless++
+		}
+	}
+	for _, s := range suspected {
+		if !s.cleared {
+			all.add(s.Finding, "")
 		}
 	}
 	for address, sharers := range atAddress {

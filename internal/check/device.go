@@ -20,6 +20,7 @@ import (
 // outcome is what one device's render has met.
 type outcome struct {
 	findings    []Finding
+	suspicions  []suspicion
 	lacked      []config.Unread
 	hasNoStates bool
 	address     string // empty without a login
@@ -150,6 +151,7 @@ func (d *deviceCheck) states(ctx context.Context, args value.Bound) {
 			d.fail(d.step(ctx, st), st.Position)
 			d.takeNotes(st.Position)
 		}
+		d.ownership(ctx, program, args)
 	}
 }
 

@@ -133,6 +133,10 @@ func (s *scan) state(p sourceFile, id, block *node, name string) {
 		switch argument.key {
 		case "onlyif", "unless", "creates", "check_cmd":
 			s.guard(p, id, argument)
+		case "owns", "keeps":
+			if name == "netconfig.managed" {
+				s.patterns(p, id, argument)
+			}
 		case "template_name":
 			s.files(p, id, block, argument, "template_engine", templates.Jinja)
 		case "source":

@@ -29,6 +29,11 @@ type word struct {
 
 func (p Pattern) String() string { return p.text }
 
+// StartsLike reports whether two patterns have the same first keyword, which either may abbreviate.
+func (p Pattern) StartsLike(other Pattern) bool {
+	return strings.HasPrefix(p.words[0].text, other.words[0].text) || strings.HasPrefix(other.words[0].text, p.words[0].text)
+}
+
 // Parse reads a pattern.
 func Parse(text string) (Pattern, error) {
 	p, err := parse(text)

@@ -34,10 +34,10 @@ func Module() proxy.Module {
 			"mode is once, or stream: then they come on change, or every interval seconds.",
 			subscribe, value.Rest("paths"), value.Optional("mode", "once"), value.Optional("interval", 0),
 			value.Optional("duration", 10), value.Optional("count", 10_000)).With(proxy.Masked),
-		proxy.Writes.Function("set", "Send one Set. update and replace map paths to values, and delete lists paths.", set, edits...).With(proxy.Masked),
+		proxy.Writes.Function("set", "Send one Set. update and replace map paths to values, and delete lists paths.", set, edits...).With(proxy.Masked | proxy.EditsConfig),
 	}, States: []proxy.State{
 		proxy.Previews.State("managed", "Give paths their values, and set only those that differ. The arguments are those of gnmi.set.",
-			managed, append(value.Params{value.Required("name")}, edits...)...),
+			managed, append(value.Params{value.Required("name")}, edits...)...).With(proxy.EditsConfig),
 	}}
 }
 

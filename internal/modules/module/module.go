@@ -1,6 +1,6 @@
 // Package module is Salt's module state: it calls execution functions from a
 // state, in the syntax that names them as keys and in the older one that names
-// a single function under name. A dry run calls nothing.
+// a single function under name. A dry run calls nothing, unless a line seems stale.
 package module
 
 import (
@@ -17,7 +17,7 @@ import (
 // Module returns the module states.
 func Module() proxy.Module {
 	params := value.Params{value.Required("name"), value.Extra("kwargs")}
-	return proxy.Module{Name: "module", States: []proxy.State{{
+	return proxy.Module{Name: "module", Traits: proxy.LoadsTree, States: []proxy.State{{
 		Name: "run", Doc: "Call execution functions, and report their results as changes.",
 		Params: params, Effect: proxy.Previews, Run: run, Vet: vet,
 	}, {
@@ -32,13 +32,19 @@ func Module() proxy.Module {
 	}}}
 }
 
-func wait(context.Context, *proxy.Call, proxy.StateCall) (state.Result, error) {
+func wait(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
+	if call.IsRehearsal() {
+		return rehearse(ctx, call, st)
+	}
 	return state.Result{Outcome: state.Succeeded}, nil
 }
 
 func run(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.Result, error) {
 	if st.Extra.Has("returner") {
 		return state.Result{}, errors.New("a state cannot name a returner; use the setting 'return', which covers the whole job")
+	}
+	if call.IsRehearsal() {
+		return rehearse(ctx, call, st)
 	}
 	functions := listedKeys(st)
 	if functions == nil {

@@ -1,6 +1,7 @@
 package net
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,7 +62,7 @@ func loadConfig(ctx context.Context, call *proxy.Call, args value.Bound) (any, e
 
 func loadTemplate(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 	how, err := readOptions(args.Get)
-	if err != nil {
+	if err = cmp.Or(err, checkNoOwnership(args.Extra)); err != nil {
 		return nil, err
 	}
 	doc, err := renderTemplates(ctx, call, args, args.Text("saltenv"))

@@ -38,11 +38,11 @@ func Module() proxy.Module {
 
 		// These load an edit of the device's own config, or save that config to a file.
 		proxy.Previews.Function("replace_pattern", "Replace the matches of a pattern in the config, and load the result as net.load_config does.",
-			editFunction(patternEditor), patternParams(nil)...).With(proxy.Masked),
+			editFunction(patternEditor), patternParams(nil)...).With(proxy.Masked|proxy.EditsConfig),
 		proxy.Previews.Function("blockreplace", "Replace what lies between two markers in the config, and load the result as net.load_config does.",
-			editFunction(blockEditor), blockParams()...).With(proxy.Masked),
+			editFunction(blockEditor), blockParams()...).With(proxy.Masked|proxy.EditsConfig),
 		proxy.Previews.Function("patch", "Apply a unified diff to the config, wholly or not at all, and load the result as net.load_config does.",
-			editFunction(patchEditor), patchParams()...).With(proxy.Masked|proxy.LoadsTree),
+			editFunction(patchEditor), patchParams()...).With(proxy.Masked|proxy.LoadsTree|proxy.EditsConfig),
 		proxy.Previews.Function("save_config", "Write the running or the startup config to a file under local_dirs, or to a new one in the state folder.",
 			saveConfig, value.Optionals(nil, "source", "path")...),
 

@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"goproxy/drivers"
 	"goproxy/internal/salt/state"
+	"goproxy/netconfig"
+	"goproxy/netconfig/owned"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -40,6 +43,32 @@ func ReadServices(ctx context.Context, call *proxy.Call) (Services, error) {
 	}
 	call.AddSecretsIn(config)
 	return Services{Services: syntax.Services(config), syntax: syntax, config: config, base: base}, nil
+}
+
+// Tend keeps owns away from the lines of an area that a state makes exact by itself, since it loads only what differs.
+// It reports whether this is a rehearsal, which needs no more of the state.
+func Tend(ctx context.Context, call *proxy.Call, area drivers.Services) bool {
+	var how loadOptions
+	if syntax, ok := call.Syntax(ctx).(drivers.ServiceSyntax); ok {
+		how.claim = tending(syntax, area)
+	}
+	claim := how.claimOf(call, "")
+	if device, err := call.Loader(); err == nil && !call.IsRehearsal() {
+		device.Record(claim)
+	}
+	return call.Rehearse(claim)
+}
+
+func tending(syntax drivers.ServiceSyntax, set drivers.Services) netconfig.Claim {
+	claim := netconfig.Claim{Tends: true}
+	for _, text := range syntax.ServicePatterns(set) {
+		pattern, err := owned.Parse(text)
+		if err != nil { // no pattern can spell the name
+			pattern, _ = owned.Parse(strings.Fields(text)[0])
+		}
+		claim.Keeps = append(claim.Keeps, pattern)
+	}
+	return claim
 }
 
 func (s Services) load(ctx context.Context, call *proxy.Call, edit drivers.ServiceEdit, how loadOptions) (outcome, error) {
@@ -82,6 +111,7 @@ func editServices(ctx context.Context, call *proxy.Call, args value.Bound, edit 
 	if err != nil {
 		return notLoaded(err)
 	}
+	how.claim = tending(services.syntax, edit.Set) // the text has only the fields that the call names
 	o, err := services.load(ctx, call, edit, how)
 	if err != nil {
 		return nil, err

@@ -17,11 +17,12 @@ func States() proxy.Module {
 		{
 			Name: "managed", Doc: "Render one or more templates, and commit and save what they would change on the device.\n" +
 				"Further arguments are variables for the templates.",
-			Params: managedParams(), Effect: proxy.Previews, Traits: proxy.Defers, Run: managed,
+			Params: managedParams(), Effect: proxy.Previews, Traits: proxy.Defers | proxy.LoadsTree, Run: managed,
 		},
 		proxy.Previews.State("commit_confirmed", "Confirm the commit, made with revert_in or revert_at, whose id is the state's name.", timerState("confirm", confirm), name),
 		proxy.Previews.State("commit_cancelled", "Cancel the scheduled or unconfirmed commit whose id is the state's name.", timerState("cancel", cancel), name),
-		proxy.Previews.State("replace_pattern", "Replace the matches of a pattern in the config, and commit and save the result.", patternState, patternStateParams()...),
+		proxy.Previews.State("replace_pattern", "Replace the matches of a pattern in the config, and commit and save the result.",
+			patternState, patternStateParams()...).With(proxy.EditsConfig),
 		proxy.Previews.State("saved", "Make a file under local_dirs hold the running or the startup config.\nFurther arguments are those of file.managed.",
 			saved, name, value.Optional("source", "running"), value.Extra("kwargs")),
 	}, Functions: []proxy.Function{

@@ -57,6 +57,11 @@ func renderState(ctx context.Context, call *proxy.Call, st state.Call, own value
 	if err != nil {
 		return nil, err
 	}
+	for key, v := range args.Extra.All() {
+		if err := checkOwnership(value.Str(key), v, args.Given("owns")); err != nil {
+			return nil, err
+		}
+	}
 	for _, param := range ownershipParams() {
 		if args.Given(param.Name()) { // as under Salt
 			args.Extra.Set(param.Name(), args.Get(param.Name()))

@@ -1,6 +1,7 @@
 package net
 
 import (
+	"cmp"
 	"context"
 
 	"goproxy/internal/modules/net/configtext"
@@ -56,7 +57,7 @@ func vetConfig(ctx context.Context, call *proxy.Call, args value.Bound) error {
 // vetTemplate passes a template that does not render: a state before the call may provide what it needs.
 func vetTemplate(ctx context.Context, call *proxy.Call, args value.Bound) error {
 	_, err := renderTemplates(ctx, call, args, args.Text("saltenv"))
-	return configtext.Refusals(err)
+	return cmp.Or(checkNoOwnership(args.Extra), configtext.Refusals(err))
 }
 
 // vetOptions only warns of a missing daemon, since a tree is often checked where none runs.

@@ -17,7 +17,7 @@ import (
 
 // States returns the netntp module.
 func States() proxy.Module {
-	return proxy.Module{Name: "netntp", Traits: proxy.Gathers, States: []proxy.State{{
+	return proxy.Module{Name: "netntp", Traits: proxy.Gathers | proxy.LoadsTree, States: []proxy.State{{
 		Name: "managed", Doc: "Make the device's NTP peers or servers exactly those listed, in one commit.",
 		Params: value.Params{value.Required("name"), value.Optional(string(peers), nil), value.Optional(string(servers), nil)},
 		Effect: proxy.Previews, Run: managed, Vet: vetManaged,
@@ -60,6 +60,9 @@ func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.R
 	if err != nil {
 		return state.Result{}, err
 	}
+	if net.Tend(ctx, call, areaOf(kinds)) {
+		return state.Result{Outcome: state.Succeeded}, nil
+	}
 	device, err := net.ReadServices(ctx, call)
 	if err != nil {
 		return state.Result{}, fmt.Errorf("Cannot retrieve NTP %s from the device: %w", kinds[0], err) //nolint:staticcheck // Salt's words
@@ -83,6 +86,13 @@ func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.R
 		return state.Result{Outcome: state.Succeeded, Comment: "Device configured properly."}, nil
 	}
 	return device.Manage(ctx, call, edit, report)
+}
+
+func areaOf(kinds []kind) (area drivers.Services) {
+	for _, k := range kinds {
+		*k.in(&area) = []string{"*"}
+	}
+	return area
 }
 
 func without(hosts, others []string) []string {

@@ -16,7 +16,7 @@ import (
 
 // States returns the netsnmp module.
 func States() proxy.Module {
-	return proxy.Module{Name: "netsnmp", Traits: proxy.Gathers, States: []proxy.State{{
+	return proxy.Module{Name: "netsnmp", Traits: proxy.Gathers | proxy.LoadsTree, States: []proxy.State{{
 		Name: "managed", Doc: "Make the SNMP location, contact, chassis_id and communities exactly those of config, laid over defaults.",
 		Params: value.Params{value.Required("name"), value.Optional("config", nil), value.Optional("defaults", nil)},
 		Effect: proxy.Previews, Run: managed, Vet: vetManaged,
@@ -52,6 +52,9 @@ func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.R
 	want, err := readState(call, st)
 	if err != nil {
 		return state.Result{}, err
+	}
+	if net.Tend(ctx, call, drivers.Services{SNMP: drivers.SNMP{Location: "*", Contact: "*", ChassisID: "*", Communities: []drivers.Community{{Name: "*"}}}}) {
+		return state.Result{Outcome: state.Succeeded}, nil
 	}
 	device, err := net.ReadServices(ctx, call)
 	if err != nil {

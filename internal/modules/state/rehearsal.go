@@ -10,6 +10,7 @@ import (
 	"goproxy/internal/salt/state"
 	"goproxy/netconfig"
 	"goproxy/proxy"
+	"goproxy/value"
 )
 
 // rehearsal finds out what the device's states render: those of its highstate, and any others of the run.
@@ -18,13 +19,14 @@ type rehearsal struct {
 	run    *state.Program
 	onlyID string
 
-	listed bool
-	steps  []rehearsedStep
-	err    error
+	view  *proxy.Call // nil until the states are listed
+	steps []rehearsedStep
+	err   error
 }
 
 type rehearsedStep struct {
 	state.Call
+	name            string // see [proxy.StepOf]
 	elsewhere, done bool
 	claims          []netconfig.Claim
 	err             error
@@ -47,21 +49,26 @@ func Claims(ctx context.Context, call *proxy.Call, saltenv, pillarenv string, mo
 }
 
 func (r *rehearsal) claims(ctx context.Context, hasLoaded func(step string) bool) (all []netconfig.Claim, _ error) {
-	if !r.listed {
-		r.listed, r.err = true, r.list(ctx)
+	if r.view == nil {
+		r.view = r.call.AsRehearsal()
+		r.err = r.list(ctx)
 	}
 	if r.err != nil {
 		return nil, r.err
 	}
+	all = slices.Clone(r.view.Rehearsed()) // the loads of the SLS files' own Jinja
 	for i := range r.steps {
 		step := &r.steps[i]
-		if hasLoaded(step.Tag()) {
-			all = append(all, netconfig.Claim{Step: step.Tag()})
+		if entry, _ := r.view.Entry(proxy.StateKind, step.Function); entry.Has(proxy.Defers) && hasLoaded(step.name) {
+			all = append(all, netconfig.Claim{Step: step.name})
 			continue
 		}
 		if !step.done {
 			step.done = true
-			step.claims, step.err = r.rehearse(ctx, step)
+			step.claims, step.err = r.view.RehearseState(ctx, step.Call)
+			for i := range step.claims {
+				step.claims[i].Step, step.claims[i].Elsewhere = step.name, step.elsewhere
+			}
 		}
 		if step.err != nil {
 			return nil, step.err
@@ -73,25 +80,35 @@ func (r *rehearsal) claims(ctx context.Context, hasLoaded func(step string) bool
 
 // list puts the states in the order of the highstate.
 func (r *rehearsal) list(ctx context.Context) error {
-	inRun := map[string]bool{}
-	for st := range r.run.Steps() {
-		inRun[st.Tag()] = r.onlyID == "" || st.ID == r.onlyID
-	}
-	programs := []*state.Program{r.run}
+	var highstate []*state.Program
 	if !r.isHighstate {
-		highstate, err := r.highstate(ctx)
-		if err != nil {
+		var err error
+		if highstate, err = r.highstate(ctx); err != nil {
 			return fmt.Errorf("the device's highstate does not compile: %s", strings.Join(messages(err), "; "))
 		}
-		programs = append(highstate, r.run)
 	}
-	listed := map[string]bool{}
-	for _, program := range programs {
-		for st := range program.Steps() {
-			if !listed[st.Tag()] {
-				listed[st.Tag()], r.steps = true, append(r.steps, rehearsedStep{Call: st, elsewhere: !inRun[st.Tag()]})
-			}
+	unlisted := map[string]state.Call{}
+	for st := range r.run.Steps() {
+		unlisted[proxy.StepOf(st)] = st
+	}
+	addOwn := func(name string) {
+		if st, ok := unlisted[name]; ok {
+			r.steps = append(r.steps, rehearsedStep{Call: st, name: name, elsewhere: r.onlyID != "" && st.ID != r.onlyID})
+			delete(unlisted, name)
 		}
+	}
+	for _, program := range highstate {
+		for st := range program.Steps() {
+			name := proxy.StepOf(st)
+			// In the highstate, another file may extend a state of the run.
+			if own, inRun := unlisted[name]; !inRun || own.Env == st.Env && !value.Equal(own.Args, st.Args) {
+				r.steps = append(r.steps, rehearsedStep{Call: st, name: "highstate " + name, elsewhere: true})
+			}
+			addOwn(name)
+		}
+	}
+	for st := range r.run.Steps() {
+		addOwn(proxy.StepOf(st))
 	}
 	return nil
 }
@@ -99,7 +116,7 @@ func (r *rehearsal) list(ctx context.Context) error {
 // highstate compiles the top file's states in the run's environment or, if that gives the device none, in the usual one.
 func (r *rehearsal) highstate(ctx context.Context) ([]*state.Program, error) {
 	for _, env := range slices.Compact([]string{r.topEnv, r.call.Config().SaltEnv}) {
-		s := newScope(r.call.AsRehearsal(), env)
+		s := newScope(r.view, env)
 		s.setOption("pillarenv", r.pillarenv)
 		matches, err := s.top(ctx)
 		if err != nil {
@@ -113,19 +130,20 @@ func (r *rehearsal) highstate(ctx context.Context) ([]*state.Program, error) {
 	return nil, nil
 }
 
-func (r *rehearsal) rehearse(ctx context.Context, step *rehearsedStep) ([]netconfig.Claim, error) {
-	entry, err := r.call.Entry(proxy.StateKind, step.Function)
-	if err == nil && (entry.Effect == proxy.Reads || !entry.Has(proxy.Gathers)) {
-		return nil, nil
+// rehearseWithin stands in for a run that a rehearsed state starts, which would skip its guarded states.
+func (s scope) rehearseWithin(ctx context.Context, program *state.Program) (any, error) {
+	var all []netconfig.Claim
+	for st := range program.Steps() {
+		claims, err := s.call.RehearseState(ctx, st)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, claims...)
 	}
-	claims, result := r.call.RehearseState(ctx, step.Call)
-	if result.Outcome == state.Failed {
-		return nil, fmt.Errorf("the state '%s' did not render: %s", step.ID, result.Comment)
+	for _, claim := range all {
+		s.call.Rehearse(claim)
 	}
-	for i := range claims {
-		claims[i].Elsewhere = step.elsewhere
-	}
-	return claims, nil
+	return &value.Dict{}, nil
 }
 
 // noteWithheld tells of the stale lines that the run has left.

@@ -136,6 +136,9 @@ func (s scope) checkEnabled(runs ...string) error {
 }
 
 func (s scope) run(ctx context.Context, program *state.Program, onlyID string) (any, error) {
+	if s.call.IsRehearsal() {
+		return s.rehearseWithin(ctx, program)
+	}
 	s.call = s.call.WithOthers(s.rehearsal(program, onlyID))
 	s.call = s.call.WithOwners(program.HasArgument("owns"))
 	options := s.call.RunOptions()

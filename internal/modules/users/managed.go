@@ -16,7 +16,7 @@ import (
 
 // States returns the netusers module.
 func States() proxy.Module {
-	return proxy.Module{Name: "netusers", Traits: proxy.Gathers, States: []proxy.State{{
+	return proxy.Module{Name: "netusers", Traits: proxy.Gathers | proxy.LoadsTree, States: []proxy.State{{
 		Name: "managed", Doc: "Make the local users exactly those of users, laid over defaults, in one commit.",
 		Params: value.Params{value.Required("name"), value.Optional("users", nil), value.Optional("defaults", nil)},
 		Effect: proxy.Previews, Run: managed, Vet: vetManaged,
@@ -54,6 +54,9 @@ func managed(ctx context.Context, call *proxy.Call, st proxy.StateCall) (state.R
 	wanted, given, err := readState(call, st)
 	if err != nil {
 		return state.Result{}, err
+	}
+	if net.Tend(ctx, call, drivers.Services{Users: []drivers.User{{Name: "*"}}}) {
+		return state.Result{Outcome: state.Succeeded}, nil
 	}
 	device, err := net.ReadServices(ctx, call)
 	if err != nil {
