@@ -30,6 +30,8 @@ type Claim struct {
 
 	// Elsewhere is set by a [Rehearsal] for a state that the job does not run.
 	Elsewhere bool
+	// Position, if a Rehearsal sets it, is the state's file and line.
+	Position string
 	// Doubt, if a Rehearsal sets it, is why the state may load more than Text.
 	Doubt string
 }
@@ -209,7 +211,11 @@ func (i *intent) parse(h *Handle) error {
 }
 
 func (c Claim) fault(err error) error {
-	return fmt.Errorf("the text of the state '%s' cannot be loaded: %v", c.State, err) //nolint:errorlint // its line is not one of the present load
+	name := "'" + c.State + "'"
+	if c.Position != "" {
+		name += " (" + c.Position + ")"
+	}
+	return fmt.Errorf("the text of the state %s cannot be loaded: %v", name, err) //nolint:errorlint // its line is not one of the present load
 }
 
 // scope returns all that the states own and keep.

@@ -110,13 +110,16 @@ func (h *Handle) spellAlone(ctx context.Context, all *intent) (spelt, defaults *
 		}
 		return h.splicer().Tree(configs.Proposed).Top, nil
 	}
-	if defaults, err = spell(nil); err != nil && !drivers.Rejected(err) {
-		return nil, nil, err
+	if !h.claims.running.tree.Top.HasBraces() { // Junos prints no defaults, and takes an empty replace for no change
+		if defaults, err = spell(nil); err != nil && !drivers.Rejected(err) {
+			return nil, nil, err
+		}
 	}
-	if !slices.ContainsFunc(all.texts, func(text []drivers.Command) bool { return len(text) > 0 }) {
+	texts := slices.DeleteFunc(slices.Clone(all.texts), func(text []drivers.Command) bool { return len(text) == 0 })
+	if len(texts) == 0 {
 		return nil, defaults, nil
 	}
-	if spelt, err = spell(all.texts...); drivers.Rejected(err) {
+	if spelt, err = spell(texts...); drivers.Rejected(err) {
 		h.note(fmt.Sprintf("the device does not take the states' texts without the rest of its config, so a line that it prints otherwise counts as not rendered: %v", err))
 		err = nil
 	}

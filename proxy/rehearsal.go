@@ -114,5 +114,11 @@ func (c *Call) RehearseState(ctx context.Context, st state.Call) ([]netconfig.Cl
 	case result.Outcome == state.Pending && len(view.Rehearsed()) == 0:
 		view.inState(st).Doubt("it goes by __opts__['test'], so only a real run shows what it loads")
 	}
-	return view.Rehearsed(), nil
+	claims := view.Rehearsed()
+	for i := range claims {
+		if claims[i].Position == "" && st.Position.File != "" {
+			claims[i].Position = st.Position.String()
+		}
+	}
+	return claims, nil
 }

@@ -55,7 +55,7 @@ func TestALineOfAnyKindOfStateIsNeverStale(t *testing.T) {
 		"unless":         managed("o", "vlan 20", "unless: [{fun: test.true}]"),
 		"onchanges":      "n: test.nop\n" + managed("o", "vlan 20", "onchanges: [n]"),
 		"names":          managed("o", "", "names: [a, {b: [template_source: vlan 20]}]", "template_name: salt://ten.jinja"),
-		"slot":           "o: {netconfig.managed: [template_source: '__slot__:salt:test.echo(vlan 20)']}",
+		"slot":           "o: {netconfig.managed: [template_name: '__slot__:salt:test.echo(salt://twenty.jinja)']}",
 		"keeps":          managed("o", "\n", "keeps: [vlan 20]"),
 		"extend":         "include: [owner]\nextend: {vlans: {netconfig.managed: [template_source: 'vlan 10,20']}}",
 		"starlark":       "o: {module.run: [mine_too.push: []]}",
@@ -64,6 +64,7 @@ func TestALineOfAnyKindOfStateIsNeverStale(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := brownfield(t, others)
 			s.Write("salt/ten.jinja", "vlan 10")
+			s.Write("salt/twenty.jinja", "vlan 20")
 			s.Write("salt/guarded.sls", managed("g", "vlan 20", never))
 			s.Write("salt/_modules/mine_too.star", "def push():\n    return __salt__['net.load_config'](text='vlan 20')\n")
 			s.Write("salt/_states/mine_too.star", "def loaded(name):\n    __salt__['net.load_config'](text='vlan 20', test=__opts__['test'])\n"+
@@ -121,6 +122,7 @@ func TestNothingIsRemovedUnlessEveryStateRenders(t *testing.T) {
 		"o: {module.run: [net.load_confg: []]}":               `state 'o' \(\S*others.sls:1\) did not render: .*net.load_confg`,
 		"o: {module.run: [net.load_template: [salt://none]]}": `state 'o' \(\S*others.sls:1\) did not render: .*none`,
 		"o: {netconfig.managed: [template_name: salt://bad]}": `state 'o' \(\S*others.sls:1\) did not render: .*bad:2`,
+		managed("o", "frobnicate"):                            `state 'o' \(\S*others.sls:1\) cannot be loaded: .*frobnicate`,
 		"\n{{ nothing.here }}":                                `highstate does not compile: .*others.sls:2`,
 	} {
 		s.Write("salt/bad", "vlan 20\n{{ nothing.here }}")
