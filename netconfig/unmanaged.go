@@ -1,10 +1,12 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"goproxy/drivers"
 	"goproxy/netconfig/conftree"
@@ -131,6 +133,7 @@ type surveyor struct {
 	Survey
 	syntax                                 drivers.Splicer
 	produced, defaults, owned, kept, asked map[*conftree.Section]bool
+	commented                              map[string]string // see [surveyor.asPrinted]
 }
 
 // match adds to found the lines of a section that another config has there too. Sequence numbers do not count.
@@ -183,11 +186,31 @@ func (s *surveyor) list(line *conftree.Section, depth int) []SurveyedLine {
 	if len(under) == 0 && (standing == Uncounted || standing == Managed) {
 		return nil
 	}
-	text := line.Line
+	text := s.asPrinted(line)
 	if line.Body() != "" {
 		text += "\n" + line.Body()
 	}
 	return append([]SurveyedLine{{Text: text, Depth: depth, Standing: standing}}, under...)
+}
+
+// asPrinted gives a line between braces its ending and its comment back, since secrets are masked by their whole lines.
+func (s *surveyor) asPrinted(line *conftree.Section) string {
+	if !line.HasBraces() {
+		return line.Line
+	}
+	if s.commented == nil {
+		s.commented = map[string]string{}
+		for printed := range strings.Lines(s.Running) {
+			if at := strings.LastIndex(printed, " ## "); at >= 0 {
+				s.commented[strings.TrimSpace(printed[:at])] = strings.TrimSpace(printed)
+			}
+		}
+	}
+	text := line.Line + " {"
+	if line.IsEmpty() {
+		text = line.Line + ";"
+	}
+	return cmp.Or(s.commented[text], text)
 }
 
 func (s *surveyor) standingOf(line *conftree.Section, under []SurveyedLine) Standing {

@@ -110,7 +110,7 @@ func (c *Call) RehearseState(ctx context.Context, st state.Call) ([]netconfig.Cl
 		if st.Position.File != "" {
 			where = fmt.Sprintf(" (%s)", st.Position)
 		}
-		return nil, fmt.Errorf("the state '%s'%s did not render: %s", st.ID, where, result.Comment)
+		return nil, fmt.Errorf("the state '%s' did not render%s: %s", st.ID, where, result.Comment)
 	case result.Outcome == state.Pending && len(view.Rehearsed()) == 0:
 		view.inState(st).Doubt("it goes by __opts__['test'], so only a real run shows what it loads")
 	}

@@ -118,10 +118,10 @@ func TestAMastersTopsCountToo(t *testing.T) {
 func TestNothingIsRemovedUnlessEveryStateRenders(t *testing.T) {
 	s := brownfield(t, "")
 	for others, cause := range map[string]string{
-		"\no: netconfig.manage":                               `state 'o' \(\S*others.sls:2\) did not render: .*netconfig.manage`,
-		"o: {module.run: [net.load_confg: []]}":               `state 'o' \(\S*others.sls:1\) did not render: .*net.load_confg`,
-		"o: {module.run: [net.load_template: [salt://none]]}": `state 'o' \(\S*others.sls:1\) did not render: .*none`,
-		"o: {netconfig.managed: [template_name: salt://bad]}": `state 'o' \(\S*others.sls:1\) did not render: .*bad:2`,
+		"\no: netconfig.manage":                               `state 'o' did not render \(\S*others.sls:2\): .*netconfig.manage`,
+		"o: {module.run: [net.load_confg: []]}":               `state 'o' did not render \(\S*others.sls:1\): .*net.load_confg`,
+		"o: {module.run: [net.load_template: [salt://none]]}": `state 'o' did not render \(\S*others.sls:1\): .*none`,
+		"o: {netconfig.managed: [template_name: salt://bad]}": `state 'o' did not render \(\S*others.sls:1\): .*bad:2`,
 		managed("o", "frobnicate"):                            `state 'o' \(\S*others.sls:1\) cannot be loaded: .*frobnicate`,
 		"\n{{ nothing.here }}":                                `highstate does not compile: .*others.sls:2`,
 	} {
@@ -228,7 +228,8 @@ func TestUnmanagedListsWhatLeftTheTree(t *testing.T) {
 		before := b.running()
 		b.highstate([]string{b.addsVLAN("a", 101)})
 		got := rig.RunIn(t, nil, "-c", b.Dir, "unmanaged", "-d", "sw1")
-		if !got.Has(0, `unmanaged +vlan.*103`) || strings.Contains(got.Stdout, plantedSecret) || regexp.MustCompile(`vlan.*101`).MatchString(got.Stdout) {
+		if !got.Has(0, `unmanaged +vlan.*103`) || strings.Contains(got.Stdout, plantedSecret) || strings.Contains(got.Stdout, "$6$") ||
+			regexp.MustCompile(`vlan.*101`).MatchString(got.Stdout) {
 			t.Errorf("got %+v", got)
 		}
 		b.checkHolds(before)

@@ -52,6 +52,7 @@ func unmanaged(ctx context.Context, call *proxy.Call, args value.Bound) (any, er
 	for _, section := range survey.Sections {
 		lines := &value.List{}
 		for _, line := range section {
+			call.AddSecretsIn(line.Text) // the device may have spaced it otherwise
 			lines.Append(value.NewDict("line", line.Text, "depth", line.Depth, "status", value.TextOrNone(string(line.Standing))))
 		}
 		sections.Append(lines)
