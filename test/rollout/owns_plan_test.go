@@ -90,7 +90,7 @@ func TestOnlyASavedPlanRemovesMuch(t *testing.T) {
 
 func TestEveryPageListsRemovalsWithoutSecrets(t *testing.T) {
 	s := newOwner(t, 1, "snmp-server community hunter2x ro\nsnmp-server community public ro\ninterface Ethernet1\ndescription ``` <b>")
-	s.states(owning("snmp", "vlan 10", "owns: ['snmp-server community *', 'interface Ethernet1 > description']"))
+	s.states(owning("snmp", "vlan 10", "owns: ['snmp-server community *', 'interface Ethernet1']"))
 	file := s.savePlan("snmp-server community <masked:")
 	saved, err := os.ReadFile(file)
 	testkit.Must(t, err)
