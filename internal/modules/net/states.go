@@ -16,6 +16,8 @@ func States() proxy.Module {
 	return proxy.Module{Name: "netconfig", Traits: proxy.Gathers, States: []proxy.State{
 		{
 			Name: "managed", Doc: "Render one or more templates, and commit and save what they would change on the device.\n" +
+				"Lines that match a pattern in owns, such as 'vlan *' or 'router bgp * > neighbor *', are removed unless a state renders them\n" +
+				"or they match one in keeps. Removing more than max_removals items, or all that a pattern owns, takes a saved plan.\n" +
 				"Further arguments are variables for the templates.",
 			Params: managedParams(), Effect: proxy.Previews, Traits: proxy.Defers | proxy.LoadsTree, Run: managed,
 		},
