@@ -128,10 +128,10 @@ func (s Syntax) IsPermanent(line *conftree.Section) bool {
 // CheckSplice refuses a config that an override would not leave as it is.
 func (Syntax) CheckSplice(running string) error {
 	for t := range scan(running) {
-		switch {
-		case t.text == "/* SECRET-DATA */", t.text == "/* ACCESS-DENIED */":
+		switch t.text {
+		case "/* SECRET-DATA */", "/* ACCESS-DENIED */":
 			return errors.New("this login sees " + t.text + " for a part of the config, which the override that a removal takes would destroy; give its class the permissions 'all'")
-		case t.text == "protect:":
+		case "protect:":
 			return errors.New("the config has a statement under 'protect', and a removal overrides the whole config; unprotect it, or remove the lines with 'delete'")
 		}
 	}
