@@ -53,7 +53,8 @@ func TestOwnsOnJunos(t *testing.T) {
 			b := benchOf(t, "junos")
 			want, _ := rehearse(t, b.platform, c.after)
 			b.succeed(b.load(c.before)...)
-			b.apply(c.states).expect(t, 0, nil)
+			b.highstate(c.states)
+			b.applyOwned()
 			b.checkHolds(want)
 			for id, state := range b.apply(c.states).states {
 				if state.Changes.Diff != "" || state.Result == nil || !*state.Result {
