@@ -75,6 +75,8 @@ func parse(text string) (p Pattern, _ error) {
 
 func checkWord(text string) error {
 	switch {
+	case strings.ContainsAny(text, "‐‑–—−“”‘’＊＞›"):
+		return fmt.Errorf("has a typographic dash, quote or sign in %q, which would match nothing; type it again in ASCII", text)
 	case strings.HasSuffix(text, ","):
 		return errors.New("has a comma after a word; give a list, with one pattern in each item")
 	case text == ".*", text[0] == '^', strings.HasSuffix(text, "$"), strings.ContainsAny(text, `\|?[]()`):

@@ -247,6 +247,7 @@ func TestCheckFindsWhatIsWrongWithOwns(t *testing.T) {
 		managed("o", "vlan 20", "owns: [vlan]", "max-removal: 0"):                                       `error: 'max-removal' .*did you mean 'max_removals'`,
 		"o: {module.run: [net.load_template: [template_source: x, keeps: [vlan 30]]]}":                  `error: .*'keeps' would only be a template variable here`,
 		managed("o", "vlan 20", "keeps: [ntp server]"):                                                  `warning: keeps: 'ntp server' has no effect`,
+		managed("o", "vlan 20", "keeps: [vlan 30–40]"):                                                  `error: keeps: .*typographic dash`,
 		managed("o", "vlan 20", "max_removals: 3"):                                                      `warning: max_removals has no effect`,
 		managed("o", "ip access-list standard EDGE", "owns: [ip access-list EDGE]"):                     `warning: owns: 'ip access-list EDGE' matches nothing`,
 		managed("o", "interface Et1\n mtu 9000", "owns: ['interface Ethernet*']", "keep: [a, b]"):       `error: 'keep'`,
