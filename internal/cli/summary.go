@@ -18,7 +18,7 @@ const (
 	maxDiffGroups  = 10
 	maxDiffLines   = 40 // of one diff; once so many are shown, only shared diffs follow
 	maxCauseGroups = 20
-	maxCause       = 300 // characters
+	maxCause       = 600 // characters
 )
 
 // summary tells in a few lines how a job went on many devices.

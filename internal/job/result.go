@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -92,15 +93,18 @@ func (r DeviceResult) Cause() string {
 		return r.Error
 	}
 	result, _ := r.Return.(*value.Dict)
-	cause, first := "", any(nil)
+	cause, first, isEffect := "", any(nil), false
 	for key, v := range result.All() {
 		state, _ := v.(*value.Dict)
 		parts, number := strings.Split(value.Str(key), "_|-"), state.Get("__run_num__")
 		if len(parts) < 2 || state.Get("result") != false {
 			continue
 		}
-		if order, _ := value.Compare(number, first); cause == "" || order < 0 {
-			cause, first = parts[1]+": "+value.Str(state.Get("comment")), number
+		// A load that was dropped comes before the state whose failure dropped it.
+		comment := value.Str(state.Get("comment"))
+		notMade := strings.HasPrefix(comment, netconfig.ErrNotMade.Error())
+		if order, _ := value.Compare(number, first); cause == "" || isEffect && !notMade || isEffect == notMade && order < 0 {
+			cause, first, isEffect = parts[1]+": "+comment, number, notMade
 		}
 	}
 	messages, _ := value.Items(r.Return)
