@@ -3,6 +3,7 @@ package owned
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"goproxy/drivers"
 	"goproxy/netconfig/conftree"
@@ -43,10 +44,14 @@ func (f *Finding) SectionIn(top *conftree.Section) *conftree.Section { return f.
 // NeedsEdit reports whether a merge of the missing lines would leave something wrong.
 func (f *Finding) NeedsEdit() bool { return len(f.Stale)+len(f.Changed) > 0 || f.Reorders }
 
-// Removed names what goes: the whole item, or else each stale line.
+// Removed names what goes: each stale line, or once a whole thing that is printed over several.
 func (f *Finding) Removed() (names []string) {
 	if len(f.Stale) > 0 && !f.survives && !f.isList && len(f.Missing)+len(f.Changed) == 0 {
-		return []string{f.Item}
+		// Other words that a pattern covers, such as "ip route vrf", may start any number of things.
+		name := strings.TrimPrefix(f.Item, join(f.section, ""))
+		if conftree.Keywords(name).Like("neighbor|username|route-map * $") {
+			return []string{f.Item}
+		}
 	}
 	for _, line := range f.Stale {
 		names = append(names, join(f.section, line.Line))

@@ -65,7 +65,7 @@ func parse(text string) (p Pattern, _ error) {
 	}
 	first := &p.words[0]
 	if keyword, isOpen := strings.CutSuffix(first.text, "*"); isOpen && keyword != "" {
-		return p, fmt.Errorf("must start with a whole keyword; did you mean '%s *'?", keyword)
+		return p, fmt.Errorf("must start with a whole keyword; did you mean '%s *'?", strings.TrimSuffix(keyword, "."))
 	} else if isOpen {
 		return p, errors.New("must start with a keyword; to own the whole config, use replace: True")
 	}
