@@ -38,6 +38,11 @@ func (s *settlement) judge(ctx context.Context, v *verdict, config *conftree.Con
 		needsEdit[f.Item] = needsEdit[f.Item] || f.NeedsEdit() && s.concerns(f) && (!s.claim.DryRun || !s.claims.shown[f.Item] || v.whole[f.Item])
 	}
 	findings := slices.DeleteFunc(comparison.Findings, func(f *owned.Finding) bool { return !needsEdit[f.Item] })
+	if s.stager == nil {
+		if printed, typed, found := owned.Abbreviated(findings, s.claims.running.tree.Top, wanted); found {
+			return s.refuse(running, []string{printed}, fmt.Errorf("a state's line %q may be short for that; write the line as the device prints it", typed))
+		}
+	}
 	clear(v.withheld)
 	waits, err := s.setAsideOthers(ctx, v, findings, running)
 	if err != nil {

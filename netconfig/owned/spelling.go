@@ -1,6 +1,9 @@
 package owned
 
 import (
+	"strings"
+	"unicode"
+
 	"goproxy/drivers"
 	"goproxy/netconfig/conftree"
 )
@@ -50,6 +53,55 @@ func kindOf(line string) string {
 		return w[0] + " " + w[1]
 	}
 	return w.At(0)
+}
+
+// Abbreviated looks for a stale line that the intent seems to have with its first keywords cut short.
+// It is for an intent that no device has spelt. What the running config prints is no abbreviation.
+func Abbreviated(findings []*Finding, running, intent *conftree.Section) (printed, typed string, found bool) {
+	unprinted := map[*conftree.Section]map[string][]string{} // by their initials
+	for _, f := range findings {
+		if len(f.Stale) > 0 && unprinted[f.section] == nil {
+			lines, now := map[string][]string{}, f.SectionIn(running)
+			for line := range f.SectionIn(intent).All() {
+				if key := initials(line.Line); !now.Prints(line.Line) {
+					lines[key] = append(lines[key], line.Line)
+				}
+			}
+			unprinted[f.section] = lines
+		}
+		for _, stale := range f.Stale {
+			for _, line := range unprinted[f.section][initials(stale.Line)] {
+				if abbreviates(line, stale.Line) {
+					return join(f.section, stale.Line), line, true
+				}
+			}
+		}
+	}
+	return "", "", false
+}
+
+// initials is the same for a line and its abbreviations. A word with a digit is a value, and stays whole.
+func initials(line string) string {
+	w := conftree.Keywords(line)
+	for i, word := range w {
+		if !strings.ContainsFunc(word, unicode.IsDigit) {
+			w[i] = word[:1]
+		}
+	}
+	return strings.Join(w, " ")
+}
+
+// abbreviates takes two lines with the same initials. A word that is surely a keyword must be cut short, as a name may just start like another.
+func abbreviates(typed, printed string) bool {
+	short, full := conftree.Keywords(typed), conftree.Keywords(printed)
+	for i := range short {
+		if !strings.HasPrefix(full[i], short[i]) {
+			return false
+		}
+	}
+	short, full = short.Affirmed(), full.Affirmed()
+	return short.At(0) != full.At(0) ||
+		full.Like("ip|ipv6|switchport|spanning-tree|ntp|snmp-server|logging|aaa|tacacs-server|radius-server *") && short.At(1) != full.At(1)
 }
 
 // Has returns a test of whether a config has a line of another, with all under it. Sequence numbers do not count.
