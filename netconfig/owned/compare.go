@@ -230,7 +230,9 @@ func (l *level) compareList(list *list) {
 			f.Stale = append(f.Stale, e.line)
 			continue
 		}
-		f.Reorders = f.Reorders || want[left].line.Line != e.line.Line
+		// Some releases of IOS give a remark the number of its rule.
+		isNumberedByDevice := want[left].Number == 0 && e.Number > 0 && want[left].Text == e.Text
+		f.Reorders = f.Reorders || want[left].line.Line != e.line.Line && !isNumberedByDevice
 		unmatched[e.Text], left = twins[1:], left+1
 		l.pair(twins[0])
 		l.descend(e.line, twins[0], e.at)

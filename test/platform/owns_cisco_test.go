@@ -148,3 +148,22 @@ func TestALineThatTheTreeAbbreviatesIsNotStale(t *testing.T) {
 		t.Error("a name that starts like another was taken for it")
 	}
 }
+
+func TestAnOwnedACLWithRemarksSettlesOnIOS(t *testing.T) {
+	t.Parallel()
+	b := benchOf(t, "ios")
+	const acl, rule = "ip access-list extended EDGE", " remark to %[1]d\n permit ip any host 192.0.2.%[1]d\n"
+	for _, hosts := range [][]int{{1, 2}, {1, 2, 3}, {1, 4, 3}, {3, 1}, {3}} {
+		text, want := acl+"\n", acl+"\n"
+		for i, host := range hosts {
+			text += fmt.Sprintf(rule, host)
+			want += fmt.Sprintf(" %[2]d remark to %[1]d\n %[2]d permit ip any host 192.0.2.%[1]d\n", host, 10*(i+1))
+		}
+		tree := []string{managed("acl", text, "owns: ['"+acl+"']")}
+		b.apply(tree).expect(t, 0, map[string]string{"acl": changed})
+		if !strings.Contains(b.running(), want+"line") {
+			t.Fatalf("the switch lacks %q:\n%s", want, b.running())
+		}
+		b.apply(tree).expect(t, 0, map[string]string{"acl": "Already configured"})
+	}
+}

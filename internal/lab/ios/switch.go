@@ -33,7 +33,7 @@ type Switch = cisco.Switch
 func New(o Options) (*Switch, error) {
 	types := ciscoconfig.PortTypes{"Loopback", "Port-channel", "Tunnel", "GigabitEthernet", "TenGigabitEthernet", "Vlan", "Null"}
 	platform := &cisco.Platform{
-		Dialect:        ciscoconfig.Dialect{Ports: types, Indent: " ", Delimiter: "\x03", Store: store},
+		Dialect:        ciscoconfig.Dialect{Ports: types, Indent: " ", Delimiter: "\x03", Store: store, RemarksShare: true},
 		ManagementPort: "GigabitEthernet0/0", PortPrefix: "GigabitEthernet1/0/",
 		Grammar: grammar, Commands: slices.Concat(configCommands(), fileCommands(), showCommands()),
 		Factory: factory, Print: printConfig, Explain: explain, ServesSSH: servesSSH, Privileged: privileged, Question: question, Remark: remark,

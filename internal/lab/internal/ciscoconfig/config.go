@@ -76,6 +76,8 @@ func (n *Node) All(prefix string) (found []*Node) {
 		switch {
 		case a.rule.rank != b.rule.rank:
 			return cmp.Compare(a.rule.rank, b.rule.rank)
+		case a.rule.is("entry"):
+			return entryOrder(a, b)
 		case a.rule.is("sorted"):
 			return n.grammar.Ports.compare(a.Line, b.Line)
 		case a.rule.is("alphabetical"):

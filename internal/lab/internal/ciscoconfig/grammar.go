@@ -12,6 +12,8 @@ type Dialect struct {
 	Indent string
 	// Delimiter encloses every banner that is printed. If it is empty, each keeps the one that it was typed with.
 	Delimiter string
+	// RemarksShare is set where a remark of an access list has the number of the rule that it heads.
+	RemarksShare bool
 	// Store rewrites the words of a line before they are kept, as when a password is hashed.
 	// Old is the line that they replace, or "".
 	Store func(words []string, old string) []string

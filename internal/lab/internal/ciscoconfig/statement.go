@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -185,10 +186,11 @@ func (n *Node) applyEntry(s statement) error {
 		}
 	}
 	switch {
-	case s.verb != "" && number != "":
-		delete(n.children, number)
+	case n.grammar.RemarksShare && strings.HasPrefix(text, "remark "):
+		n.applySharedRemark(s, number, last, text)
 	case s.verb != "":
-		delete(n.children, twin)
+		gone := cmp.Or(number, twin)
+		maps.DeleteFunc(n.children, func(key string, _ *Node) bool { return key == gone || strings.HasPrefix(key, gone+" remark ") })
 	case twin != "":
 	case n.children[number] != nil:
 		return ErrDuplicateSequence
@@ -197,6 +199,34 @@ func (n *Node) applyEntry(s statement) error {
 		n.put(number, number+" "+text, s.rule)
 	}
 	return nil
+}
+
+// applySharedRemark files a remark under its whole line, so that its number stays free for a rule.
+func (n *Node) applySharedRemark(s statement, number string, last int, text string) {
+	if s.verb == "" {
+		line := cmp.Or(number, strconv.Itoa(last+10)) + " " + text
+		n.put(line, line, s.rule)
+		return
+	}
+	maps.DeleteFunc(n.children, func(key string, _ *Node) bool {
+		own, rest, _ := strings.Cut(key, " ")
+		return rest == text && (number == "" || number == own)
+	})
+}
+
+// entryOrder puts the remarks with a rule's number before it, as they were typed.
+func entryOrder(a, b *Node) int {
+	place := func(entry *Node) (number, within int) {
+		first, text, _ := strings.Cut(entry.Line, " ")
+		number, _ = strconv.Atoi(first) // applyEntry has put it there
+		if strings.HasPrefix(text, "remark ") {
+			return number, entry.serial
+		}
+		return number, math.MaxInt
+	}
+	aNumber, aWithin := place(a)
+	bNumber, bWithin := place(b)
+	return cmp.Or(cmp.Compare(aNumber, bNumber), cmp.Compare(aWithin, bWithin))
 }
 
 // applyBanner takes the first character after the banner's name as the delimiter, and reads up to the next.
