@@ -39,8 +39,8 @@ func (s *settlement) judge(ctx context.Context, v *verdict, config *conftree.Con
 	}
 	findings := slices.DeleteFunc(comparison.Findings, func(f *owned.Finding) bool { return !needsEdit[f.Item] })
 	if s.stager == nil {
-		if printed, typed, found := owned.Abbreviated(findings, s.claims.running.tree.Top, wanted); found {
-			return s.refuse(running, []string{printed}, fmt.Errorf("a state's line %q may be short for that; write the line as the device prints it", typed))
+		if printed, typed, found := owned.InOtherWords(findings, s.claims.running.tree.Top, wanted); found {
+			return s.refuse(running, []string{printed}, fmt.Errorf("a state's line %q may mean the same; write the line as the device prints it", typed))
 		}
 	}
 	clear(v.withheld)

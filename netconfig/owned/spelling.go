@@ -1,6 +1,7 @@
 package owned
 
 import (
+	"net/netip"
 	"strings"
 	"unicode"
 
@@ -55,9 +56,9 @@ func kindOf(line string) string {
 	return w.At(0)
 }
 
-// Abbreviated looks for a stale line that the intent seems to have with its first keywords cut short.
-// It is for an intent that no device has spelt. What the running config prints is no abbreviation.
-func Abbreviated(findings []*Finding, running, intent *conftree.Section) (printed, typed string, found bool) {
+// InOtherWords looks for a stale line that the intent seems to have with its first keywords cut short, or an IPv6 address
+// written otherwise. It is for an intent that no device has spelt. What the running config prints is taken as it is.
+func InOtherWords(findings []*Finding, running, intent *conftree.Section) (printed, typed string, found bool) {
 	unprinted := map[*conftree.Section]map[string][]string{} // by their initials
 	for _, f := range findings {
 		if len(f.Stale) > 0 && unprinted[f.section] == nil {
@@ -71,7 +72,7 @@ func Abbreviated(findings []*Finding, running, intent *conftree.Section) (printe
 		}
 		for _, stale := range f.Stale {
 			for _, line := range unprinted[f.section][initials(stale.Line)] {
-				if abbreviates(line, stale.Line) {
+				if abbreviates(line, stale.Line) || line != stale.Line && withPlainAddresses(line) == withPlainAddresses(stale.Line) {
 					return join(f.section, stale.Line), line, true
 				}
 			}
@@ -82,7 +83,7 @@ func Abbreviated(findings []*Finding, running, intent *conftree.Section) (printe
 
 // initials is the same for a line and its abbreviations. A word with a digit is a value, and stays whole.
 func initials(line string) string {
-	w := conftree.Keywords(line)
+	w := conftree.Keywords(withPlainAddresses(line))
 	for i, word := range w {
 		if !strings.ContainsFunc(word, unicode.IsDigit) {
 			w[i] = word[:1]
@@ -91,9 +92,21 @@ func initials(line string) string {
 	return strings.Join(w, " ")
 }
 
+// withPlainAddresses writes each address of a line in its shortest form.
+func withPlainAddresses(line string) string {
+	words := strings.Split(line, " ")
+	for i, word := range words {
+		text, _, _ := strings.Cut(word, "/")
+		if address, err := netip.ParseAddr(text); err == nil {
+			words[i] = address.String() + word[len(text):]
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 // abbreviates takes two lines with the same initials. A word that is surely a keyword must be cut short, as a name may just start like another.
 func abbreviates(typed, printed string) bool {
-	short, full := conftree.Keywords(typed), conftree.Keywords(printed)
+	short, full := conftree.Keywords(withPlainAddresses(typed)), conftree.Keywords(withPlainAddresses(printed))
 	for i := range short {
 		if !strings.HasPrefix(full[i], short[i]) {
 			return false
