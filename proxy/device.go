@@ -43,6 +43,8 @@ type Request struct {
 	JID string `json:"-"`
 	// User is who or what asks, such as "alice" or "schedule:backup", for the history.
 	User string `json:"user"`
+	// Comment is the user's word on why, such as a ticket, for the history.
+	Comment string `json:"comment,omitempty"`
 	// Returners hear of the result, beside those that the configuration names.
 	Returners []string `json:"returners,omitempty"`
 }

@@ -16,6 +16,7 @@ import (
 	"goproxy/drivers/junos"
 	"goproxy/drivers/nxos"
 	"goproxy/internal/cli"
+	"goproxy/internal/modules/backup"
 	"goproxy/internal/modules/bgp"
 	"goproxy/internal/modules/config"
 	"goproxy/internal/modules/cp"
@@ -66,6 +67,7 @@ func New(version string) cli.Program {
 			nxos.SSHDriver(),
 		},
 		Modules: []proxy.Module{
+			backup.Module(),
 			bgp.Module(),
 			config.Module(),
 			cp.Module(),

@@ -15,7 +15,7 @@ const layers = `
 	value netconfig/conftree internal/redact/keyname internal/cputime internal/suggest internal/parallel internal/statedir internal/pyregexp internal/textedit internal/textwrap internal/ipaddr internal/lazy internal/logbuffer examples
 	netconfig/conftree internal/salt/data internal/fileio internal/webclient internal/queue internal/redact
 	drivers templates
-	netconfig internal/python
+	netconfig internal/python internal/backup
 	internal/salt internal/localfs
 	internal/source
 	proxy

@@ -1,0 +1,79 @@
+// Package backup keeps the versions of each device's running config, and tells who changed what.
+//
+// A device's versions are records on a [statedir.Store]: the state folder, or a cluster's. Only
+// the job that has the device's lock adds one. A text is stored before the index that names it,
+// so a reader, and whoever comes after a crash, finds every version whole.
+package backup
+
+import (
+	"strings"
+	"time"
+)
+
+// Version is one state of a device's running config. Its JSON is the stored form, and the API's.
+type Version struct {
+	// Number counts from 1 for each device, and is never given twice.
+	Number int `json:"number"`
+	// Time is when goproxy first saw this config.
+	Time time.Time `json:"time"`
+	Origin
+	// Driver is the platform that has printed it.
+	Driver string `json:"driver"`
+	Lines  int    `json:"lines"`
+}
+
+// Origin is how a config came about.
+type Origin struct {
+	Cause Cause `json:"cause"`
+	// User is the job's or, for a change from outside, the device's word on who made it: one or more names, or [Unknown].
+	User string `json:"user,omitempty"`
+	// JID, Revision and Comment are those of the job, if one made the change.
+	JID      string `json:"jid,omitempty"`
+	Revision string `json:"revision,omitempty"`
+	Comment  string `json:"comment,omitempty"`
+}
+
+// Cause tells what has led to a version.
+type Cause string
+
+// The causes of a version.
+const (
+	First   Cause = "first" // nothing is known of how it came about
+	ByJob   Cause = "job"
+	Outside Cause = "outside"
+)
+
+// Unknown is the user of an outside change for which the device names nobody.
+const Unknown = "unknown"
+
+// Config is the text of a version, without the lines that change by themselves.
+type Config struct {
+	// Text has the secrets. It is for a restore, an offline plan and comparisons, and is never shown unasked.
+	Text string
+	// Masked is Text as it may be shown, line for line. It was masked by the job that read it, which knew the secrets in pillar.
+	Masked string
+}
+
+// NewConfig masks a text.
+func NewConfig(text string, mask func(line string) string) Config {
+	var masked strings.Builder
+	for line := range strings.Lines(text) {
+		masked.WriteString(mask(strings.TrimSuffix(line, "\n")) + "\n")
+	}
+	return Config{Text: text, Masked: masked.String()}
+}
+
+// Status is how a device's backups stand. Its JSON is the stored form, and the API's.
+type Status struct {
+	// Latest is the number of the newest version, or 0.
+	Latest int `json:"latest"`
+	// Checked is when the device was last seen to have that version.
+	Checked time.Time `json:"checked,omitzero"`
+	// Failed is when a backup last failed, if none has succeeded since, and Error why, masked.
+	Failed time.Time `json:"failed,omitzero"`
+	Error  string    `json:"error,omitempty"`
+	// Unsaved is set if the running config differed from the startup config when they were last compared.
+	Unsaved bool `json:"unsaved"`
+	// Digest is the device's for the newest version, if it has one.
+	Digest string `json:"digest,omitempty"`
+}
