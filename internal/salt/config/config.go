@@ -47,6 +47,8 @@ type Config struct {
 	LockDir string
 	// KeepJobs is how long the history keeps a job. Zero is for ever.
 	KeepJobs time.Duration
+	// Backup is the settings for the history of configs.
+	Backup Backup
 	// KeepAlive is how often the daemon proves a connection, or 0 for never.
 	KeepAlive time.Duration
 	// MaxConnecting is how many devices it connects to at once, and MaxJobs how

@@ -17,7 +17,7 @@ func Digest(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]by
 // tell a daemon how to serve, or say where a host keeps its own files.
 func shapesJobs(key string) bool {
 	switch key {
-	case "api", "webhooks", "schedule", "schedule_returner", "cluster", "max_connecting", "max_jobs",
+	case "api", "webhooks", "schedule", "schedule_returner", "cluster", "max_connecting", "max_jobs", BackupKey,
 		"devices", "state_dir", "root_dir", "lock_dir", "keep_jobs", "keep_jobs_seconds", "tree_quiet_seconds", "confirm_wait_seconds", "include", "default_include":
 		return false
 	}
