@@ -43,10 +43,15 @@ func (a *app) applyCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.Var(once{&f.plan}, "plan", "make exactly the change in this `file`, which 'plan --save' wrote")
 	flags.BoolVar(&f.skipUnplanned, "skip-unplanned", false, "make only the change that 'plan' would show, and leave out the states that it cannot plan")
+	f.addVerify(command)
+	return command
+}
+
+func (f *rolloutFlags) addVerify(command *cobra.Command) {
+	flags := command.Flags()
 	flags.BoolVar(&f.verify, "verify", false, "commit under the device's commit timer, and keep the change only if the device stays healthy; it implies --canary 1")
 	flags.Func("settle", fmt.Sprintf("with --verify, the `time` between the commit and the checks (default %s)", rollout.DefaultSettle), durationInto(&f.settle))
 	flags.Func("revert-after", "with --verify, the `time` after which the device undoes an unconfirmed change (default --settle and 2 to 3 minutes)", durationInto(&f.revertAfter))
-	return command
 }
 
 func (a *app) apply(ctx context.Context, words []string, flags rolloutFlags) error {

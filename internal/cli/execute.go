@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goproxy/internal/job"
+	"goproxy/internal/modules/backup"
 	"goproxy/internal/modules/rollout"
 	"goproxy/internal/salt/config"
 	"goproxy/proxy"
@@ -72,9 +73,14 @@ func (r *report) show(running *job.Job, err error) error {
 	return err
 }
 
+// isRollout reports whether a function makes its change as a roll-out does.
+func isRollout(function string) bool {
+	return function == rollout.ApplyFunction || function == backup.RestoreFunction
+}
+
 // offersUndo reports whether a result is that of a roll-out or a paced apply whose change a rollback can take back.
 func (r *report) offersUndo(result job.DeviceResult) bool {
-	if result.Function == rollout.ApplyFunction {
+	if isRollout(result.Function) {
 		fields, _ := result.Return.(*value.Dict)
 		return fields.Get("undoable") == true
 	}

@@ -17,7 +17,8 @@ func flagGroups() [][2]string {
 	return [][2]string{
 		{"Which devices", "device target"},
 		{"Which jobs", "since until outcome limit"},
-		{"What to run", "test plan commit-per skip-unplanned force write replace wait"},
+		{"Which lines", "section at all-versions ignore-case"},
+		{"What to run", "test plan commit-per skip-unplanned allow-lockout force write replace wait"},
 		{"Pace", "parallel batch canary pause max-failures never-together"},
 		{"Verification", "verify settle revert-after"},
 		{"Simulated switches", "dir count platform transport latency"},

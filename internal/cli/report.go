@@ -15,7 +15,6 @@ import (
 
 	"goproxy/internal/cli/output"
 	"goproxy/internal/job"
-	"goproxy/internal/modules/rollout"
 	"goproxy/internal/plan"
 	"goproxy/internal/redact"
 	"goproxy/value"
@@ -112,7 +111,7 @@ func (r *report) print(result job.DeviceResult) error {
 	text, isText := result.Return.(string)
 	_, isList := result.Return.(*value.List)
 	switch {
-	case result.Outcome == job.Skipped && r.summary != nil && (r.spec.HasWaves() || result.Function == rollout.ApplyFunction):
+	case result.Outcome == job.Skipped && r.summary != nil && (r.spec.HasWaves() || isRollout(result.Function)):
 		return nil // hundreds of these would bury the one failure, and the summary names them
 	case result.Error != "":
 		r.warn("%s: %s", result.Device, result.Error)

@@ -15,6 +15,7 @@ const SaveFunction = "backup.save"
 func Module() proxy.Module {
 	return proxy.Module{Name: "backup", Traits: proxy.Masked, Functions: []proxy.Function{
 		proxy.Reads.Function("save", "Store the running config as a new version, if it differs from the newest.", save),
+		restoreFunction(),
 	}}
 }
 

@@ -26,7 +26,13 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	if !args.Given("test") {
 		call, unasked = state.ByDefault(call)
 	}
-	verify, err := readVerification(ctx, call, args)
+	verify, err := readVerification(args, func() (*proxy.Call, error) {
+		override, err := args.Dict("pillar")
+		if err != nil {
+			return nil, err
+		}
+		return call.WithFreshPillar(ctx, args.Text("saltenv"), args.Text("pillarenv"), override)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +73,11 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	} else if err == nil && call.DryRun() && c.Diff != "" {
 		err = unasked
 	}
+	return conclude(result, comment, err)
+}
+
+// conclude puts into a result how its change has ended.
+func conclude(result *value.Dict, comment string, err error) (*value.Dict, error) {
 	if err != nil {
 		result.Update(value.NewDict("result", false, "comment", err.Error()))
 		return result, proxy.ErrFailed

@@ -7,6 +7,8 @@
 package rollout
 
 import (
+	"slices"
+
 	"goproxy/proxy"
 	"goproxy/value"
 )
@@ -27,8 +29,8 @@ func Module() proxy.Module {
 			plan, append(stateParams(), value.Optional("test", true))...).With(runsStates),
 		proxy.Previews.Function("apply", "Make that change as one commit.\n"+
 			"With plan, the fingerprint must still hold. With verify, the change is kept only if the device stays healthy.",
-			apply, append(stateParams(), test, value.Optional("plan", nil), value.Optional("skip_unplanned", false),
-				value.Optional("verify", false), value.Optional("settle", nil), value.Optional("revert_after", nil))...).With(runsStates | proxy.RollsOut),
+			apply, slices.Concat(stateParams(), value.Params{test, value.Optional("plan", nil), value.Optional("skip_unplanned", false)},
+				VerifyParams())...).With(runsStates | proxy.RollsOut),
 		proxy.Previews.Function("undo", "Bring back and save the config from before the given job.",
 			undo, value.Required("job"), value.Optional("force", false), value.Optional("if_changed", false), test).With(proxy.Settles),
 	}}

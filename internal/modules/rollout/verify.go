@@ -34,8 +34,8 @@ type verification struct {
 	findings *value.Dict
 }
 
-// readVerification returns nil unless the call asks to verify.
-func readVerification(ctx context.Context, call *proxy.Call, args value.Bound) (_ *verification, err error) {
+// readVerification returns nil unless the call asks to verify. The checks are in the pillar of the call that withPillar gives.
+func readVerification(args value.Bound, withPillar func() (*proxy.Call, error)) (_ *verification, err error) {
 	if !args.Bool("verify") {
 		if args.Get("settle") != nil || args.Get("revert_after") != nil {
 			return nil, errors.New("settle and revert_after need verify=True")
@@ -52,10 +52,7 @@ func readVerification(ctx context.Context, call *proxy.Call, args value.Bound) (
 	if err := CheckTimes(t.settle, t.revertAfter); err != nil {
 		return nil, err
 	}
-	override, err := args.Dict("pillar")
-	if err == nil {
-		call, err = call.WithFreshPillar(ctx, args.Text("saltenv"), args.Text("pillarenv"), override)
-	}
+	call, err := withPillar()
 	if err == nil {
 		t.checks, err = readChecks(call)
 	}

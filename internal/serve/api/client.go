@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"goproxy/internal/backup"
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
 	"goproxy/internal/source"
@@ -68,7 +69,8 @@ type refusedError struct {
 func (e *refusedError) Error() string { return e.message }
 
 func (e *refusedError) Is(target error) bool {
-	return target == source.ErrDiffers && e.status == http.StatusPreconditionFailed
+	return target == source.ErrDiffers && e.status == http.StatusPreconditionFailed ||
+		target == backup.ErrNoVersion && e.status == http.StatusNotFound
 }
 
 // URL returns where the daemon is.

@@ -154,6 +154,127 @@ paths:
       responses:
         "200": {description: Each later request whose `part_of` is this job runs on that revision.}
         default: {$ref: "#/components/responses/Error"}
+  /v1/backups:
+    get:
+      summary: Tell how each device's backups stand
+      x-role: read
+      parameters:
+        - {name: device, in: query, schema: {type: array, items: {type: string}}}
+        - {name: target, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: The devices that are named, or all that have a backup.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  devices: {type: array, items: {$ref: "#/components/schemas/Standing"}}
+                  failures: {type: array, items: {$ref: "#/components/schemas/Failure"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/backups/{device}:
+    parameters:
+      - {name: device, in: path, required: true, schema: {type: string}}
+    get:
+      summary: List a device's versions
+      x-role: read
+      responses:
+        "200":
+          description: The newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  versions: {type: array, items: {$ref: "#/components/schemas/Version"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/backups/{device}/config:
+    parameters:
+      - {name: device, in: path, required: true, schema: {type: string}}
+    get:
+      summary: Get a version's text
+      x-role: write
+      parameters:
+        - {name: version, in: query, schema: {$ref: "#/components/schemas/VersionName"}}
+        - {name: show_secrets, in: query, schema: {type: boolean, default: false}}
+      responses:
+        "200":
+          description: By default the newest, masked.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  device: {type: string}
+                  version: {$ref: "#/components/schemas/Version"}
+                  text: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/backups/{device}/diff:
+    parameters:
+      - {name: device, in: path, required: true, schema: {type: string}}
+    get:
+      summary: Compare two versions
+      x-role: write
+      parameters:
+        - {name: from, in: query, description: "By default the version before `to`.", schema: {$ref: "#/components/schemas/VersionName"}}
+        - {name: to, in: query, description: "By default the newest.", schema: {$ref: "#/components/schemas/VersionName"}}
+        - {name: show_secrets, in: query, schema: {type: boolean, default: false}}
+      responses:
+        "200":
+          description: Each line that differs has - or + before it, and stands under its parent lines.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  device: {type: string}
+                  from: {$ref: "#/components/schemas/Version"}
+                  to: {$ref: "#/components/schemas/Version"}
+                  diff: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/backups/{device}/blame:
+    parameters:
+      - {name: device, in: path, required: true, schema: {type: string}}
+    get:
+      summary: Tell which version brought each line
+      x-role: write
+      parameters:
+        - {name: version, in: query, schema: {$ref: "#/components/schemas/VersionName"}}
+        - {name: section, in: query, description: "The line that opens a section.", schema: {type: string}}
+        - {name: pattern, in: query, description: "A regular expression.", schema: {type: string}}
+      responses:
+        "200":
+          description: The masked lines that were asked for, with their parent lines.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  device: {type: string}
+                  version: {$ref: "#/components/schemas/Version"}
+                  lines: {type: array, items: {$ref: "#/components/schemas/BlamedLine"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/backup-search:
+    get:
+      summary: Find lines in the masked configs
+      x-role: write
+      parameters:
+        - {name: pattern, in: query, required: true, schema: {type: string}}
+        - {name: device, in: query, schema: {type: array, items: {type: string}}}
+        - {name: target, in: query, schema: {type: string}}
+        - {name: all_versions, in: query, schema: {type: boolean, default: false}}
+      responses:
+        "200":
+          description: The matches in the devices that are named, or in all that have a backup.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  searched: {type: integer, description: How many devices.}
+                  matches: {type: array, items: {$ref: "#/components/schemas/Match"}}
+                  failures: {type: array, items: {$ref: "#/components/schemas/Failure"}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/reload:
     post:
       summary: Read the configuration again
@@ -188,9 +309,9 @@ components:
       content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}
     Error:
       description: >-
-        400 bad request, 401 missing or wrong credential, 403 too weak a role, 404 no such job, 413 body too large,
+        400 bad request, 401 missing or wrong credential, 403 too weak a role, 404 no such job or version, 413 body too large,
         421 device not held here, 422 no device matched or the payload does not fit, 429 queue full,
-        500 job history unusable, 502 a hook's fetch failed, 503 shutting down, or a delivery could not be stored.
+        500 job history or backups unusable, 502 a hook's fetch failed, 503 shutting down, or a delivery could not be stored.
       content: {application/json: {schema: {type: object, properties: {error: {type: string}}}}}
   schemas:
     Outcome:
@@ -287,6 +408,50 @@ components:
         test: {type: boolean}
         started: {type: string, format: date-time}
         outcomes: {type: object, additionalProperties: {type: integer}}
+    VersionName:
+      type: string
+      description: A version's number, or a time in RFC 3339 for the version in force then.
+    Version:
+      type: object
+      properties:
+        number: {type: integer}
+        time: {type: string, format: date-time, description: When goproxy first saw this config.}
+        cause: {enum: [first, job, outside]}
+        user: {type: string, description: "The job's, or the device's word on who made a change from outside."}
+        jid: {type: string}
+        revision: {type: string}
+        comment: {type: string}
+        driver: {type: string}
+        lines: {type: integer}
+    Standing:
+      type: object
+      properties:
+        device: {type: string}
+        kept: {type: integer, description: How many versions.}
+        newest: {$ref: "#/components/schemas/Version"}
+        checked: {type: string, format: date-time, description: When the device was last seen to have that version.}
+        error: {type: string, description: Why the last backup failed.}
+    BlamedLine:
+      type: object
+      properties:
+        line: {type: integer}
+        text: {type: string}
+        version: {$ref: "#/components/schemas/Version"}
+        or_earlier: {type: boolean, description: The oldest kept version had the line already.}
+    Match:
+      type: object
+      properties:
+        device: {type: string}
+        first_version: {type: integer}
+        last_version: {type: integer}
+        line: {type: integer, description: Its number in the last version.}
+        parents: {type: array, items: {type: string}}
+        text: {type: string}
+    Failure:
+      type: object
+      properties:
+        device: {type: string}
+        error: {type: string}
     Description:
       type: object
       properties:

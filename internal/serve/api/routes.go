@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"goproxy/internal/backup"
+	"goproxy/internal/backup/query"
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
@@ -46,6 +48,13 @@ func routes() []route {
 		{post, "/v1/jobs", reader, []string{"reply"}, (*Server).submit},
 		{post, "/v1/jobs/{jid}/cancel", writer, nil, (*Server).cancel},
 		{post, "/v1/jobs/{jid}/pin", writer, nil, (*Server).pin},
+		{get, "/v1/backups", reader, []string{"device", "target"}, (*Server).listBackups},
+		{get, "/v1/backups/{device}", reader, nil, (*Server).listVersions},
+		// The read role cannot call net.config either.
+		{get, "/v1/backups/{device}/config", writer, []string{"version", "show_secrets"}, (*Server).showVersion},
+		{get, "/v1/backups/{device}/diff", writer, []string{"from", "to", "show_secrets"}, (*Server).diffVersions},
+		{get, "/v1/backups/{device}/blame", writer, []string{"version", "section", "pattern"}, (*Server).blameVersion},
+		{get, "/v1/backup-search", writer, []string{"pattern", "device", "target", "all_versions"}, (*Server).searchBackups},
 		{post, "/v1/reload", writer, nil, (*Server).reload},
 		{post, "/v1/hooks/{name}", anyone, nil, (*Server).hook}, // each hook has a credential of its own
 	}
@@ -112,7 +121,7 @@ func statusOf(err error) int {
 		return http.StatusUnauthorized
 	case errors.Is(err, errForbidden):
 		return http.StatusForbidden
-	case errors.Is(err, errNoJob):
+	case errors.Is(err, errNoJob), errors.Is(err, backup.ErrNoVersion):
 		return http.StatusNotFound
 	case errors.Is(err, source.ErrDiffers):
 		return http.StatusPreconditionFailed
@@ -124,7 +133,7 @@ func statusOf(err error) int {
 		return http.StatusBadGateway
 	case errors.Is(err, daemon.ErrQueueFull):
 		return http.StatusTooManyRequests
-	case errors.Is(err, errHistory), errors.Is(err, fleet.ErrHistory):
+	case errors.Is(err, errHistory), errors.Is(err, fleet.ErrHistory), errors.Is(err, query.ErrUnreadable):
 		return http.StatusInternalServerError
 	case errors.Is(err, job.ErrStopping), errors.Is(err, daemon.ErrNotStored):
 		return http.StatusServiceUnavailable

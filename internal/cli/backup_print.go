@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"goproxy/internal/backup"
+	"goproxy/internal/backup/query"
+	"goproxy/internal/cli/output"
+	"goproxy/value"
+)
+
+const noBackups = "no device has a backup; 'goproxy backup --target \"*\"' takes the first"
+
+// dataOf returns a struct as the API gives it.
+func dataOf(answer any) (any, error) {
+	text, err := json.Marshal(answer)
+	if err != nil {
+		return nil, err
+	}
+	return value.ParseJSON(string(text))
+}
+
+func (a *app) printAnswer(answer any) error {
+	data, err := dataOf(answer)
+	if err != nil {
+		return err
+	}
+	return a.printData(data)
+}
+
+// printList converts one item at a time, since a fleet's outgrow the limits on a single value.
+func printList[T any](a *app, items []T) error {
+	list := value.NewList()
+	for _, item := range items {
+		data, err := dataOf(item)
+		if err != nil {
+			return err
+		}
+		list.Items = append(list.Items, data)
+	}
+	return a.printData(list)
+}
+
+// originCells returns a version's cells under TIME, USER, JOB, REVISION and COMMENT.
+func originCells(v backup.Version) []string {
+	return []string{localTime(v.Time, time.DateTime), v.User, cmp.Or(v.JID, string(v.Cause)), shortRevision(v.Revision), v.Comment}
+}
+
+func (a *app) printVersions(versions []backup.Version) error {
+	if a.format != formatText {
+		return printList(a, versions)
+	}
+	rows := [][]string{{"VERSION", "LINES", "TIME", "USER", "JOB", "REVISION", "COMMENT"}}
+	for _, v := range versions {
+		rows = append(rows, append([]string{strconv.Itoa(v.Number), strconv.Itoa(v.Lines)}, originCells(v)...))
+	}
+	return a.printRows(rows)
+}
+
+func (a *app) printStandings(devices []query.Standing) error {
+	if a.format != formatText {
+		return printList(a, devices)
+	}
+	if len(devices) == 0 {
+		a.warn("%s", noBackups)
+		return nil
+	}
+	rows := [][]string{{"ID", "VERSION", "CHANGED", "USER", "CHECKED", "ERROR"}}
+	for _, d := range devices {
+		newest := "none"
+		if d.Kept > 0 {
+			newest = strconv.Itoa(d.Newest.Number)
+		}
+		rows = append(rows, []string{d.Device, newest, localTime(d.Newest.Time, time.DateTime), d.Newest.User, localTime(d.Checked, time.DateTime), d.Error})
+	}
+	return a.printRows(rows)
+}
+
+func (a *app) printChange(change query.Change) error {
+	if a.format != formatText {
+		return a.printAnswer(change)
+	}
+	describe := func(v backup.Version) string {
+		cells := slices.DeleteFunc(originCells(v), func(cell string) bool { return cell == "" })
+		return fmt.Sprintf("version %d  %s", v.Number, strings.ReplaceAll(strings.Join(cells, "  "), "\n", `\n`))
+	}
+	if err := a.printText(fmt.Sprintf("%s\nfrom %s\nto   %s\n\n", change.Device, describe(change.From), describe(change.To))); err != nil {
+		return err
+	}
+	if change.Diff == "" {
+		return a.printText("No line differs.\n")
+	}
+	return output.Diff(a.Stdout, strings.TrimSuffix(change.Diff, "\n"), a.style())
+}
+
+func (a *app) printBlame(blamed query.Blamed) error {
+	if a.format != formatText {
+		return a.printAnswer(blamed)
+	} else if len(blamed.Lines) == 0 {
+		return nil
+	}
+	rows := [][]string{{"VERSION", "TIME", "USER", "JOB", "REVISION", "COMMENT", "LINE"}}
+	for _, line := range blamed.Lines {
+		number, origin := strconv.Itoa(line.Version.Number), line.Version
+		if line.OrEarlier { // its job may have had nothing to do with the line
+			number, origin = number+" or earlier", backup.Version{Time: origin.Time}
+		}
+		origin.Comment = shortened(origin.Comment)
+		rows = append(rows, slices.Concat([]string{number}, originCells(origin), []string{cmp.Or(line.Text, " ")}))
+	}
+	return a.printRows(rows)
+}
+
+// shortened keeps a long comment from pushing the config off the screen.
+func shortened(comment string) string {
+	const maxLength = 40
+	if runes := []rune(comment); len(runes) > maxLength {
+		return string(runes[:maxLength-3]) + "..."
+	}
+	return comment
+}
+
+// printMatches gives each match a line that has all about it, for grep and sort.
+func (a *app) printMatches(matches []query.Match, withVersions bool) error {
+	if a.format != formatText {
+		return printList(a, matches)
+	}
+	var text strings.Builder
+	for _, m := range matches {
+		switch text.WriteString(m.Device); {
+		case !withVersions:
+		case m.First == m.Last:
+			fmt.Fprintf(&text, " (version %d)", m.First)
+		default:
+			fmt.Fprintf(&text, " (versions %d-%d)", m.First, m.Last)
+		}
+		text.WriteString(": ")
+		for _, parent := range m.Parents {
+			text.WriteString(strings.TrimSuffix(strings.TrimSpace(parent), " {") + " > ")
+		}
+		text.WriteString(strings.TrimSpace(m.Text) + "\n")
+	}
+	return a.printText(text.String())
+}
