@@ -134,7 +134,10 @@ func (a *attempt) newEntry(digest string) (err error) {
 }
 
 // checkAndStart is for a change without a session: it makes the last checks, and starts the entry.
-func (a *attempt) checkAndStart(ctx context.Context) error {
+func (a *attempt) checkAndStart(ctx context.Context, running string) error {
+	if err := a.announce(ctx, Sighting{Config: running}); err != nil {
+		return err
+	}
 	_, digest, err := a.lookAtDevice(ctx)
 	if err = cmp.Or(err, a.checkBase(digest), context.Cause(ctx)); err != nil {
 		return err

@@ -34,6 +34,7 @@ type jobState struct {
 	tx       *Transaction        // nil outside a state run that gathers its loads
 	kept     keptSession
 	claims   claims
+	history  history
 	journal  *journalLog
 	held     statedir.Record[[]Change]
 
@@ -237,6 +238,9 @@ func (h *Handle) Run(ctx context.Context, commands []string, encoding drivers.En
 	}
 	if writes {
 		if err := h.checkNoneAbandoned(ctx); err != nil {
+			return nil, err
+		}
+		if err := h.beforeChange(ctx, h.lastRead()); err != nil {
 			return nil, err
 		}
 		h.willChange()

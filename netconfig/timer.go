@@ -90,6 +90,9 @@ func (h *Handle) Revert(ctx context.Context, commitID string) error {
 	if timed.State != drivers.UnderTimer {
 		return fmt.Errorf("%w: it has been confirmed, and only net.rollback can undo it", ErrNoCommit)
 	}
+	if err := h.beforeChange(ctx, Intent{Sighting: Sighting{Config: h.history.printed, Digest: timed.digest}}); err != nil {
+		return err
+	}
 	if err := h.fence(); err != nil {
 		return err
 	}

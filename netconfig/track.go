@@ -39,7 +39,7 @@ func (h *Handle) Track(ctx context.Context, calls func() error) (t Tracked, _ er
 		return Tracked{}, err
 	}
 	var readErr error
-	if t.Before, readErr = h.inspector.Config(ctx, drivers.Running); errors.Is(readErr, drivers.ErrLogin) {
+	if t.Before, readErr = h.printRunning(ctx); errors.Is(readErr, drivers.ErrLogin) {
 		return Tracked{}, h.lose(readErr)
 	}
 	writes := h.writes
@@ -50,7 +50,7 @@ func (h *Handle) Track(ctx context.Context, calls func() error) (t Tracked, _ er
 	if readErr == nil {
 		graceCtx, done := withGrace(ctx)
 		defer done()
-		t.After, readErr = h.inspector.Config(graceCtx, drivers.Running)
+		t.After, readErr = h.printRunning(graceCtx)
 	}
 	if h.trackLogin(readErr) == nil {
 		t.Diff = h.Diff(t.Before, t.After)

@@ -100,7 +100,7 @@ func (e *edit) advice() string {
 // prepare makes the last checks, and takes the checkpoint. The entry names the
 // checkpoint only once that is taken, since until then the name holds an older config.
 func (e *edit) prepare(ctx context.Context) error {
-	if err := e.checkAndStart(ctx); err != nil {
+	if err := e.checkAndStart(ctx, e.plan.running); err != nil {
 		return err
 	}
 	if open := e.earlier.Open; open != nil && open.Edit != nil { // the lease did not hold when the job began

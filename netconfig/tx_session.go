@@ -55,9 +55,11 @@ func (c commit) check(ctx context.Context, diff, before string, conflicts *confl
 	if err := c.checkBase(before); err != nil {
 		return err
 	}
-	var refusal error
+	var (
+		refusal error
+		configs drivers.Configs
+	)
 	if c.mayBeRisky(c.load, diff) {
-		var configs drivers.Configs
 		if c.load.knownAt == before {
 			configs = c.load.known
 		} else if configs, err = c.stager.Configs(ctx, c.session.String()); err != nil {
@@ -66,6 +68,9 @@ func (c commit) check(ctx context.Context, diff, before string, conflicts *confl
 		refusal = c.protect(configs)
 	}
 	if refusal == nil {
+		if err := c.announce(ctx, Sighting{Config: configs.Running, Digest: before}); err != nil {
+			return err
+		}
 		if err := c.enterCommit(before); err != nil {
 			return err
 		}
@@ -123,7 +128,7 @@ func (c commit) commit(ctx context.Context, diff string) (applied bool, err erro
 		}
 		c.note(fmt.Sprintf("the reply to a commit was lost (%v), but the device confirms the change", cause))
 	}
-	c.open.After = receipt.After
+	c.open.After, c.history.left = receipt.After, receipt.After
 	err = c.finish(ctx, c.pending(), receipt.Saved)
 	if receipt.Before != "" && receipt.Before != c.open.Before {
 		err = errors.Join(err, c.overwrote(receipt))

@@ -94,7 +94,7 @@ func (a *attempt) planChange(ctx context.Context) (plan, error) {
 }
 
 func (h *Handle) running(ctx context.Context) (string, error) {
-	config, err := h.inspector.Config(ctx, drivers.Running)
+	config, err := h.printRunning(ctx)
 	if h.trackReachability(ctx, err) == nil && config == "" {
 		err = errors.New("the device returned an empty running config")
 	}
@@ -145,7 +145,7 @@ func (s *set) run(ctx context.Context) (Result, error) {
 	if err := s.checkPersistence(s.plan.configs()); err != nil && !s.lastSet {
 		return Result{}, err
 	}
-	if err := s.checkAndStart(ctx); err != nil {
+	if err := s.checkAndStart(ctx, s.plan.running); err != nil {
 		return Result{}, err
 	}
 	s.open.Session, s.open.Began = setSession, s.session.id

@@ -129,6 +129,7 @@ func (h *Handle) runChecks(ctx context.Context, verify *Verify, timed Result) (f
 // revertOrWait undoes a commit that is under a timer, or else waits for the device to.
 // It returns nil once the running config has the digest base again.
 func (h *Handle) revertOrWait(ctx context.Context, timed Result, base string) error {
+	h.history.printed, h.history.left = "", "" // the timer needs no write of ours
 	// A refused login would only be refused again, and could lock the account.
 	if !errors.Is(h.lost, drivers.ErrLogin) {
 		h.lost = nil

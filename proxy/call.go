@@ -54,6 +54,7 @@ type shared struct {
 	lease        netconfig.Lease // as the call began: a later one must not revive it. Nil outside a cluster.
 	notes        []string
 	changes      changes
+	backedUp     backedUp
 	unchanged    []*Loaded         // see [Call.CheckLoaded]
 	leftOut      []string          // see [Call.LeaveOut]
 	emptyPillar  []string          // see [Call.EmptyPillarFiles]

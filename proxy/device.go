@@ -124,6 +124,7 @@ func (c *Call) run(ctx context.Context, request Request) (_ any, err error) {
 	}
 	c.request = &request
 	defer func() { c.request = nil }()
+	defer c.backUpAfter(ctx)
 	result, err := c.invoke(ctx, found.function, args)
 	if err != nil {
 		return result, err

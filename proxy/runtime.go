@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/internal/backup"
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/source"
 	"goproxy/internal/suggest"
@@ -31,6 +32,7 @@ type Runtime struct {
 	spareSeed    string
 	cluster      Cluster                  // nil outside a cluster
 	hasDaemon    func(device string) bool // nil unless [Runtime.FindDaemonsBy] has set it
+	onBackup     atomic.Pointer[func(string, backup.Version)]
 	queues       runtimeQueues
 	addresses    addressBook
 	downloads    downloads

@@ -1,11 +1,14 @@
 // Package backup keeps the versions of each device's running config, and tells who changed what.
 //
 // A device's versions are records on a [statedir.Store]: the state folder, or a cluster's. Only
-// the job that has the device's lock adds one. A text is stored before the index that names it,
-// so a reader, and whoever comes after a crash, finds every version whole.
+// the job that has the device's lock adds one. Each record is replaced atomically, and a
+// full pack is stored before the head that names it, so a reader, and whoever comes after a crash,
+// finds every version whole.
 package backup
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -63,7 +66,17 @@ func NewConfig(text string, mask func(line string) string) Config {
 	return Config{Text: text, Masked: masked.String()}
 }
 
-// Status is how a device's backups stand. Its JSON is the stored form, and the API's.
+// Same reports whether two texts are the same but for the lines that a pattern matches.
+func Same(one, other string, ignore []*regexp.Regexp) bool {
+	counted := func(text string) []string {
+		return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
+			return slices.ContainsFunc(ignore, func(pattern *regexp.Regexp) bool { return pattern.MatchString(line) })
+		})
+	}
+	return one == other || len(ignore) > 0 && slices.Equal(counted(one), counted(other))
+}
+
+// Status is how a device's backups stand. Its JSON is the API's, and part of the stored form.
 type Status struct {
 	// Latest is the number of the newest version, or 0.
 	Latest int `json:"latest"`
@@ -76,4 +89,29 @@ type Status struct {
 	Unsaved bool `json:"unsaved"`
 	// Digest is the device's for the newest version, if it has one.
 	Digest string `json:"digest,omitempty"`
+	// Notes are for the next backup, and are not shown.
+	Notes Notes `json:"-"`
+}
+
+// Notes are what one backup leaves for the next.
+type Notes struct {
+	// Job is the last one to change the device, while it may explain a config that has no version yet.
+	Job *Job `json:"job,omitempty"`
+	// Compared is set if [Status.Unsaved] was found out for the newest version.
+	Compared bool `json:"compared,omitempty"`
+	// Mark stands for the last of the device's records of who changed it that has been used.
+	Mark string `json:"mark,omitempty"`
+	// Pruned is when old versions were last looked for.
+	Pruned time.Time `json:"pruned,omitzero"`
+}
+
+// Job is a job that has set out to change a device.
+type Job struct {
+	Origin
+	// Open is set until the config that it has left is stored.
+	Open bool `json:"open,omitempty"`
+	// Journalled is set if the device's journal tells whether it has sent its change.
+	Journalled bool `json:"journalled,omitempty"`
+	// RevertsTo is the number of the version that its commit timer would bring back, or 0.
+	RevertsTo int `json:"reverts_to,omitempty"`
 }

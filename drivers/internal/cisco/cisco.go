@@ -48,7 +48,12 @@ func Digest(config string) string {
 
 // isFiller reports whether a printed line sets nothing.
 func isFiller(line string) bool {
-	return line == "" || line[0] == '!' || line == "end" || isHeader(line) || strings.HasPrefix(line, "ntp clock-period ")
+	return line == "" || line[0] == '!' || line == "end" || isVolatile(line)
+}
+
+// isVolatile reports whether a printed line that is no comment changes by itself.
+func isVolatile(line string) bool {
+	return isHeader(line) || strings.HasPrefix(line, "ntp clock-period ")
 }
 
 // isHeader recognises what IOS prints above a config.

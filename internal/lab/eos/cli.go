@@ -135,7 +135,12 @@ func (c *cli) enter(s *session) {
 	c.editor.Hardware, c.editor.AutoComplete = c.sw.factory, c.autoComplete
 }
 
-func (c *cli) leave() { c.session, c.editor = nil, nil }
+func (c *cli) leave() {
+	if c.editor != nil && c.session == nil {
+		c.sw.syslog("CONFIG_I", "Configured from console by %s on %s", c.user, terminalOf)
+	}
+	c.session, c.editor = nil, nil
+}
 
 func (c *cli) end(call) (reply, error) {
 	c.leave()
@@ -151,6 +156,7 @@ func (c *cli) exit(call) (reply, error) {
 
 func (c *cli) configureTerminal(call) (reply, error) {
 	c.sw.rememberFarEnds()
+	c.sw.syslog("CONFIG_E", "Enter configuration mode from console by %s on %s", c.user, terminalOf)
 	c.enter(nil)
 	return reply{}, nil
 }

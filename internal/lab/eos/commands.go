@@ -61,6 +61,7 @@ func execCommands() []command {
 		{"delete WORD", privileged, (*cli).deleteFile},
 		{"more WORD", privileged, (*cli).more},
 
+		{"show logging last NUMBER seconds|minutes|hours|days", privileged, (*cli).showLogging},
 		{"show running-config digest", privileged, (*cli).showDigest},
 		{"show running-config diffs", privileged, (*cli).showUnsaved},
 		{"show running-config ...", privileged, (*cli).showRunning},

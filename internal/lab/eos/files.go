@@ -149,6 +149,7 @@ func (c *cli) replaceWith(url string) error {
 		return err
 	}
 	c.sw.install(next, c.user)
+	c.sw.syslog("CONFIG_REPLACE_SUCCESS", "User %s replaced running configuration with %s successfully on %s", c.user, url, terminalOf)
 	c.leave()
 	return nil
 }

@@ -116,6 +116,7 @@ func (s *Switch) commit(target *session, user string, timeout time.Duration) err
 		s.timer = &commitTimer{session: target, before: s.running.Copy()}
 		s.install(target.config, user)
 		s.logBegin(target.name, now)
+		s.syslog("CONFIG_SESSION_COMMIT_SUCCESS", "User %s committed configuration session %s successfully on %s", user, target.name, terminalOf)
 		target.config = target.config.Copy()
 		if s.watch != nil {
 			s.watch(target.name, s.running.String())

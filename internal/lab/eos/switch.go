@@ -91,6 +91,7 @@ type Switch struct {
 	timer       *commitTimer
 	commits     int
 	commitLog   []Commit
+	log         []logLine
 	farEnds     farend.Settings
 	silences    silences
 	replaced    savedConfig // the running config before the last commit

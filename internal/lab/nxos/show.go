@@ -41,6 +41,7 @@ func showCommands() []cisco.Command {
 	return []cisco.Command{
 		cisco.Show("show running-config [ all ]", func(w io.Writer, st *cisco.State) { fmt.Fprint(w, printConfig(st)) }),
 		{Pattern: "show running-config interface [ PORTS ]", Run: showRunningPorts},
+		{Pattern: "show accounting log start-time WORD WORD WORD WORD", Run: showAccounting},
 		cisco.Show("show startup-config", func(w io.Writer, st *cisco.State) {
 			fmt.Fprint(w, strings.NewReplacer("show running-config", "show startup-config",
 				"!Running configuration last done at", "!Startup config saved at").Replace(st.Saved))

@@ -85,6 +85,8 @@ func (s *Session) Install(config *ciscoconfig.Node) {
 		s.rememberFarEnds()
 	}
 	s.Config, s.ChangedAt, s.ChangedBy = config, s.Now(), s.User
+	const kept = 256
+	s.Changes = append(s.Changes[max(0, len(s.Changes)-kept):], Change{s.ChangedAt, s.User})
 }
 
 // Replace is Install for "configure replace".

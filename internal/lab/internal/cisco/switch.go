@@ -82,12 +82,19 @@ type State struct {
 	Booted      time.Time
 	ChangedAt   time.Time
 	ChangedBy   string
+	Changes     []Change // the latest, oldest first
 	FarEnds     farend.Settings
 
 	stuck    string // config that no replace takes away
 	remarks  []plantedRemark
 	grammar  *ciscoconfig.Grammar
 	commands ciscoconfig.Table[Command]
+}
+
+// A Change is the record of a command that has changed the config.
+type Change struct {
+	At   time.Time
+	User string
 }
 
 // A Revert is a config that comes back unless the change is confirmed.
