@@ -14,13 +14,17 @@ const SaveFunction = "backup.save"
 // Module returns the backup module.
 func Module() proxy.Module {
 	return proxy.Module{Name: "backup", Traits: proxy.Masked, Functions: []proxy.Function{
-		proxy.Reads.Function("save", "Store the running config as a new version, if it differs from the newest.", save),
+		proxy.Reads.Function("save", "Store the running config as a new version, if it differs from the newest. With poll, trust the device's digest.", save, value.Optional("poll", false)),
 		restoreFunction(),
 	}}
 }
 
-func save(ctx context.Context, call *proxy.Call, _ value.Bound) (any, error) {
-	version, added, err := call.Backup(ctx)
+func save(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
+	take := call.Backup
+	if args.Bool("poll") {
+		take = call.PollBackup
+	}
+	version, added, err := take(ctx)
 	if err != nil {
 		return nil, err
 	}
