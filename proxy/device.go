@@ -75,6 +75,7 @@ func (d *Device) RunOn(ctx context.Context, snapshot *source.Snapshot, request R
 	call := d.newCall(snapshot, request.Mode)
 	call.jid, call.showsSecrets = cmp.Or(request.JID, call.jid), request.ShowSecrets
 	result := Result{Run: Run{JID: call.jid, Device: d.id, Function: request.Function, Args: request.Args, User: request.User, Started: time.Now()}}
+	result.Comment = request.Comment
 	result.Value, result.Err = call.run(ctx, request)
 	result.Duration = time.Since(result.Started)
 	result.DryRun = call.readOnly || call.rehearsed

@@ -26,6 +26,7 @@ type queuedResult struct {
 	Device   string `json:"device"`
 	Function string `json:"function"`
 	User     string `json:"user,omitempty"`
+	Comment  string `json:"comment,omitempty"`
 	DryRun   bool   `json:"test,omitempty"`
 	// Data is the arguments, the keywords and the function's result, as msgpack, which keeps their types.
 	Data []byte `json:"data"`
@@ -37,7 +38,7 @@ type queuedResult struct {
 func queuedFor(returner string, result Result) queuedResult {
 	queued := queuedResult{
 		Returner: returner, JID: result.JID, Device: result.Device, Function: result.Function, User: result.User,
-		DryRun: result.DryRun, Failed: result.Err != nil,
+		Comment: result.Comment, DryRun: result.DryRun, Failed: result.Err != nil,
 	}
 	if !result.HasValue() {
 		queued.Error, result.Value = result.Err.Error(), nil
@@ -52,7 +53,7 @@ func queuedFor(returner string, result Result) queuedResult {
 func (r queuedResult) Size() int { return len(r.Data) + len(r.Error) }
 
 func (r queuedResult) result() Result {
-	result := Result{Run: Run{JID: r.JID, Device: r.Device, Function: r.Function, User: r.User, DryRun: r.DryRun}}
+	result := Result{Run: Run{JID: r.JID, Device: r.Device, Function: r.Function, User: r.User, Comment: r.Comment, DryRun: r.DryRun}}
 	data, _ := wire.Unpack(r.Data) // without any, there is an Error
 	if parts, _ := value.Items(data); len(parts) == 3 {
 		result.Args.Positional, _ = value.Items(parts[0])

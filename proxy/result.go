@@ -14,7 +14,7 @@ import (
 type Run struct {
 	JID, Device, Function string
 	Args                  value.Args
-	User                  string
+	User, Comment         string
 	// DryRun is set if the mode or the function's `test` argument made it one.
 	DryRun   bool
 	Started  time.Time
@@ -109,6 +109,9 @@ func (r Result) SaltReturn() *value.Dict {
 	)
 	if r.User != "" {
 		ret.Set("user", r.User)
+	}
+	if r.Comment != "" {
+		ret.Set("comment", r.Comment)
 	}
 	if name, ok := strings.CutPrefix(r.User, ScheduleUser); ok {
 		ret.Set("schedule", name)

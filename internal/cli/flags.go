@@ -139,9 +139,18 @@ func (a *app) addFromMaster(command *cobra.Command) {
 	command.Flags().BoolVar(&a.fromMaster, "from-master", false, "take pillar and files from the Salt master, as salt-call does")
 }
 
-// addJobFlags gives a command that changes devices --from-master, and --test with its usage.
+// addComment gives a command that starts a job --comment.
+func (a *app) addComment(command *cobra.Command) {
+	command.Flags().Func("comment", "keep this `text`, such as a ticket, with the job in the history", func(text string) error {
+		a.spec.Comment = strings.TrimSpace(text)
+		return job.CheckComment(a.spec.Comment)
+	})
+}
+
+// addJobFlags gives a command that changes devices --from-master, --comment, and --test with its usage.
 func (a *app) addJobFlags(command *cobra.Command, testUsage string) {
 	a.addFromMaster(command)
+	a.addComment(command)
 	command.Flags().BoolVar(&a.test, "test", false, testUsage)
 }
 

@@ -16,14 +16,14 @@ const helpWidth = 120
 func flagGroups() [][2]string {
 	return [][2]string{
 		{"Which devices", "device target"},
-		{"Which jobs", "since until outcome limit"},
+		{"Which jobs", "since until user function outcome limit"},
 		{"Which lines", "section at all-versions ignore-case"},
-		{"What to run", "test plan commit-per skip-unplanned allow-lockout force write replace wait"},
+		{"What to run", "test comment plan commit-per skip-unplanned allow-lockout force write replace wait"},
 		{"Pace", "parallel batch canary pause max-failures never-together"},
 		{"Verification", "verify settle revert-after"},
 		{"Simulated switches", "dir count platform transport latency"},
 		{"Output", "out save report summary color show-secrets log-level log-format"},
-		{"Configuration", "config-dir from-master"},
+		{"Configuration", "config-dir from-master without-secrets"},
 		{"A daemon on another host", "server token-file ca-file cert-file key-file"},
 		{"Other flags", ""},
 	}

@@ -41,6 +41,7 @@ func (a *app) jobsCommand() *cobra.Command {
 		Use:   "jobs [JID]",
 		Short: "List past jobs, or print the results of one",
 		Example: "  goproxy jobs --device sw1 --since 7d\n" +
+			"  goproxy jobs --user alice --function state.apply\n" +
 			"  goproxy jobs --outcome failed,unreachable\n" +
 			"  goproxy jobs 20260314092653589793 --summary",
 		Args: cobra.MaximumNArgs(1),
@@ -74,6 +75,8 @@ func (a *app) addFilter(command *cobra.Command, filter *job.Filter) {
 		_, filter.Until, err = parseMoment(text, time.Now())
 		return err
 	})
+	flags.Var(once{&filter.User}, "user", "only the jobs of this `user`, such as alice, token:ci or hook:netbox")
+	flags.Var(once{&filter.Function}, "function", "only the jobs of this `function`, such as state.apply")
 	addNumber(flags, "limit", fmt.Sprintf("list at most `N` jobs, the newest (default %d)", job.DefaultLimit), 1, math.MaxInt, func(n int) { filter.Limit = n })
 	outcomes := value.Map(job.Outcomes(), func(outcome job.Outcome) string { return string(outcome) })
 	flags.Func("outcome", "only the runs with these `outcomes`: "+strings.Join(outcomes, ", "), func(text string) error {
@@ -130,7 +133,8 @@ func (a *app) listJobs(ctx context.Context, history job.Reader, filter job.Filte
 		a.warn("no jobs found")
 		return nil
 	}
-	rows := [][]string{{"JID", "STARTED", "USER", "FUNCTION", "DRY RUN", "REVISION", "DEVICES"}}
+	rows := [][]string{{"JID", "STARTED", "USER", "FUNCTION", "DRY RUN", "REVISION", "DEVICES", "TARGET", "ARGUMENTS", "COMMENT"}}
+	const widest = 40 // of a target or arguments, which --out json gives whole
 	for _, record := range found {
 		dryRun := "no"
 		if record.DryRun {
@@ -138,6 +142,7 @@ func (a *app) listJobs(ctx context.Context, history job.Reader, filter job.Filte
 		}
 		rows = append(rows, []string{
 			record.JID, record.Started.Local().Format(time.DateTime), record.User, record.Function, dryRun, shortRevision(record.Revision), countsText(record.Outcomes),
+			job.Shorten(record.Target, widest), job.Shorten(argumentsText(record.Args), widest), record.Comment,
 		})
 	}
 	if err := a.printRows(rows); err != nil {
@@ -147,6 +152,15 @@ func (a *app) listJobs(ctx context.Context, history job.Reader, filter job.Filte
 		a.warn("these are the newest %d; --limit shows more", job.DefaultLimit)
 	}
 	return nil
+}
+
+// argumentsText returns arguments much as they are typed.
+func argumentsText(args value.Args) string {
+	words := value.Strs(args.Positional)
+	for name, v := range args.Keywords.All() {
+		words = append(words, value.Str(name)+"="+value.Str(v))
+	}
+	return strings.Join(words, " ")
 }
 
 func shortRevision(revision string) string {
@@ -169,6 +183,8 @@ func jobsData(found []job.Record) *value.List {
 		list.Items = append(list.Items, value.NewDict(
 			"jid", record.JID, "started", record.Started.Local().Format(time.RFC3339), "user", record.User, "function", record.Function,
 			"dry_run", record.DryRun, "revision", value.TextOrNone(record.Revision), "outcomes", counts,
+			"target", value.TextOrNone(record.Target), "args", value.ListOf(record.Args.Positional), "kwargs", record.Args.Keywords.Copy(),
+			"comment", value.TextOrNone(record.Comment),
 		))
 	}
 	return list

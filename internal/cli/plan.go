@@ -27,6 +27,7 @@ func (a *app) planCommand() *cobra.Command {
 	a.addTarget(command, &a.spec.Target)
 	a.addParallel(command)
 	a.addFromMaster(command)
+	a.addComment(command)
 	addChoice(command, &a.format, "out", "how to print the plan", formatText, formatJSON, formatYAML, formatMarkdown)
 	command.Flags().Var(once{&save}, "save", "write the plan to this `file`, for 'apply --plan'")
 	return command

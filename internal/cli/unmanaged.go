@@ -38,6 +38,7 @@ func (a *app) unmanagedCommand() *cobra.Command {
 	a.addTarget(command, &a.spec.Target)
 	a.addParallel(command)
 	a.addFromMaster(command)
+	a.addComment(command)
 	command.Flags().Func("only", "look only at the lines that match a `pattern`, as owns takes it (repeatable)", func(text string) error {
 		_, err := owned.Parse(text)
 		only = append(only, text)

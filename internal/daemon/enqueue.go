@@ -113,7 +113,7 @@ func (s *Service) store(ctx context.Context, queued storedJob, devices []string)
 	for err = job.ErrTaken; errors.Is(err, job.ErrTaken); { // by another process, in the same microsecond
 		w.job.JID = s.Runtime().NewID()
 		if err = s.stored.Entry(w.entry.ref).Write(w.job); err == nil {
-			err = s.History().Accept(ctx, w.job.spec().Record(s.Runtime().Snapshot()), devices)
+			err = s.History().Accept(ctx, w.job.spec().Record(s.Runtime(), s.Runtime().Snapshot(), devices), devices)
 		}
 	}
 	if err != nil {

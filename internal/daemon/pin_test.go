@@ -15,7 +15,7 @@ func TestAPinLastsAsLongAsItsJob(t *testing.T) {
 		s, part := holdWire(t, &wire{}, 1, ""), job.Spec{Request: proxy.Request{Function: "wire.use"}}.Part("1", "d0")
 		pinned, err := s.Pin(t.Context(), "1", source.Digests{})
 		if err == nil {
-			err = s.History().Accept(t.Context(), part.Record(pinned), part.IDs)
+			err = s.History().Accept(t.Context(), part.Record(s.Runtime(), pinned, nil), part.IDs)
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -221,7 +221,7 @@ var errNotHeld = errors.New("not started: this daemon no longer holds the device
 func (w *worker) pass(spec job.Spec, devices []string) error {
 	// Again each time, since the history may have been replaced, and the files have a newer revision.
 	enter := func() (fleet.Selection, error) {
-		if _, err := w.History().Join(w.ctx, spec.Record(w.Runtime().Snapshot()), devices); err != nil {
+		if _, err := w.History().Join(w.ctx, spec.Record(w.Runtime(), w.Runtime().Snapshot(), devices), devices); err != nil {
 			return fleet.Selection{}, fmt.Errorf("%w: %w", fleet.ErrHistory, err)
 		}
 		managed := slices.DeleteFunc(slices.Clone(devices), func(id string) bool { return !w.serves(id) && w.end(id, job.Skipped, errNotHeld) == nil })

@@ -64,7 +64,7 @@ func (r Runner) Start(ctx context.Context, spec job.Spec, selection Selection) (
 		return nil, err
 	}
 	x.Job, ctx = job.New(ctx, x.spec.PartOf, selection.All())
-	x.Revision, x.DescribeTree = x.spec.Record(x.Snapshot).Revision, x.Snapshot.DescribeTree
+	x.Revision, x.DescribeTree = x.spec.Revision(x.Snapshot), x.Snapshot.DescribeTree
 	go x.fanOut(ctx, selection)
 	return x.Job, nil
 }
@@ -101,11 +101,11 @@ func (x *execution) accept(ctx context.Context, selection Selection) (_ Selectio
 	case x.isPart, x.History == nil:
 	case x.spec.JID != "":
 		var fresh []string
-		if fresh, err = x.History.Join(ctx, x.spec.Record(x.Snapshot), selection.IDs); err == nil {
+		if fresh, err = x.History.Join(ctx, x.spec.Record(x.Runtime, x.Snapshot, selection.IDs), selection.IDs); err == nil {
 			selection.IDs = fresh
 		}
 	default:
-		if err = x.History.Accept(ctx, x.spec.Record(x.Snapshot), selection.All()); errors.Is(err, job.ErrTaken) {
+		if err = x.History.Accept(ctx, x.spec.Record(x.Runtime, x.Snapshot, selection.All()), selection.All()); errors.Is(err, job.ErrTaken) {
 			return x.accept(ctx, selection) // another process got the same microsecond
 		}
 	}

@@ -19,11 +19,17 @@ const DefaultLimit = 50
 
 // Filter picks runs. What it leaves empty does not narrow the choice.
 type Filter struct {
-	JID          string
-	Devices      []string
-	Outcomes     []Outcome
-	Since, Until time.Time // of the job's start
-	Limit        int       // on jobs
+	JID            string
+	User, Function string // of the job
+	Devices        []string
+	Outcomes       []Outcome
+	Since, Until   time.Time // of the job's start
+	Limit          int       // on jobs
+}
+
+// Admits reports whether the filter leaves the jobs of a user and a function.
+func (f Filter) Admits(user, function string) bool {
+	return cmp.Or(f.User, user) == user && cmp.Or(f.Function, function) == function
 }
 
 // where returns a condition on the table runs, and its arguments.
@@ -37,6 +43,8 @@ func (f Filter) where() (string, []any) {
 	devices, _ := json.Marshal(f.Devices)
 	outcomes, _ := json.Marshal(f.Outcomes)
 	add(f.JID != "", "jid = ?", f.JID)
+	add(f.User != "", "jid IN (SELECT jid FROM jobs WHERE user = ?)", f.User)
+	add(f.Function != "", "jid IN (SELECT jid FROM jobs WHERE function = ?)", f.Function)
 	add(!f.Since.IsZero(), "jid >= ?", netconfig.NewID(f.Since))
 	add(!f.Until.IsZero(), "jid <= ?", netconfig.NewID(f.Until))
 	add(len(f.Devices) > 0, "device IN (SELECT value FROM json_each(?))", string(devices))
@@ -58,27 +66,41 @@ func (s *Store) read(ctx context.Context, query string, args []any, scan func(*s
 	})
 }
 
+// argumentsOfJob takes them from a run that has got furthest, which knew the most secrets to mask.
+const argumentsOfJob = `
+	SELECT iif(json_error_position(detail), NULL, json_remove(detail, '$.return', '$.notes')) FROM runs AS chosen WHERE chosen.rowid = (
+		SELECT rowid FROM runs AS every WHERE every.jid = jobs.jid
+		ORDER BY every.outcome IN ('ok', 'changed', 'pending') DESC, every.duration > 0 DESC, every.device LIMIT 1)`
+
 // Jobs lists the jobs that have a run which the filter picks, the newest first,
 // and counts those runs.
 func (s *Store) Jobs(ctx context.Context, filter Filter) (jobs []Record, err error) {
 	where, args := filter.where()
 	query := fmt.Sprintf(`
-		SELECT jid, function, user, revision, outcome, count(*), max(dry_run), (SELECT min(started) FROM runs AS every WHERE every.jid = jobs.jid)
-		FROM runs JOIN jobs USING (jid)
-		WHERE %s AND jid IN (SELECT DISTINCT jid FROM runs WHERE %[1]s ORDER BY jid DESC LIMIT %d)
-		GROUP BY jid, outcome ORDER BY jid DESC`, where, cmp.Or(filter.Limit, DefaultLimit))
+		SELECT jid, function, user, revision, coalesce(target, ''), coalesce(comment, ''), outcome, count(*), max(dry_run),
+			(SELECT min(started) FROM runs AS every WHERE every.jid = jobs.jid), coalesce((%[3]s), '{}')
+		FROM runs JOIN jobs USING (jid) LEFT JOIN remarks USING (jid)
+		WHERE %[1]s AND jid IN (SELECT DISTINCT jid FROM runs WHERE %[1]s ORDER BY jid DESC LIMIT %[2]d)
+		GROUP BY jid, outcome ORDER BY jid DESC`, where, cmp.Or(filter.Limit, DefaultLimit), argumentsOfJob)
 	err = s.read(ctx, query, append(args, args...), func(rows *sql.Rows) error {
 		var (
 			record  Record
 			outcome Outcome
 			count   int
 			started int64
+			detail  string
 		)
-		if err := rows.Scan(&record.JID, &record.Function, &record.User, &record.Revision, &outcome, &count, &record.DryRun, &started); err != nil {
+		err := rows.Scan(&record.JID, &record.Function, &record.User, &record.Revision, &record.Target, &record.Comment,
+			&outcome, &count, &record.DryRun, &started, &detail)
+		if err != nil {
 			return err
 		}
 		if len(jobs) == 0 || jobs[len(jobs)-1].JID != record.JID {
-			record.Started, record.Outcomes = time.UnixMicro(started), map[Outcome]int{}
+			var run DeviceResult
+			if err := run.readDetail(detail); err != nil {
+				return err
+			}
+			record.Args, record.Started, record.Outcomes = run.Args, time.UnixMicro(started), map[Outcome]int{}
 			jobs = append(jobs, record)
 		}
 		last := &jobs[len(jobs)-1]

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"goproxy/internal/redact"
 	"goproxy/internal/source"
 	"goproxy/netconfig"
 	"goproxy/proxy"
@@ -17,20 +18,35 @@ type Record struct {
 	JID      string `json:"jid"`
 	Function string `json:"function"`
 	User     string `json:"user"`
+	// Target is the ids and the expression that the job was given, and Comment the user's word on why. Both are masked.
+	Target  string `json:"target,omitempty"`
+	Comment string `json:"comment,omitempty"`
 	// Revision has the git commits that the job was pinned to, separated by commas.
 	Revision string `json:"revision,omitempty"`
 	DryRun   bool   `json:"test"`
 	// Stored is set if a durable queue keeps the job. Its runs then stay queued when this process ends, for [StoredLife].
 	Stored bool `json:"-"`
-	// Started and Outcomes are filled in by queries.
+	// The rest is filled in by queries. Args are those that are stored with one of the job's runs, so there are none until one has ended.
+	Args     value.Args      `json:"-"`
 	Started  time.Time       `json:"started"`
 	Outcomes map[Outcome]int `json:"outcomes"`
 }
 
-// Record returns the history's record of the job spec.PartOf, on a snapshot.
-func (s Spec) Record(snapshot *source.Snapshot) Record {
-	commits := snapshot.Commits(value.Text(s.Args.Keywords.Get("saltenv")), value.Text(s.Args.Keywords.Get("pillarenv")))
-	return Record{JID: s.PartOf, Function: s.Function, User: s.User, DryRun: s.Mode != proxy.Real, Stored: s.Stored, Revision: commits}
+// Record returns the history's record of the job spec.PartOf, on a snapshot. The devices stand in for a target that the spec lacks.
+func (s Spec) Record(rt *proxy.Runtime, snapshot *source.Snapshot, devices []string) Record {
+	if s.IsEmpty() {
+		s.IDs = devices
+	}
+	comment, target := rt.MaskJob(snapshot, s.Request, s.describe())
+	return Record{
+		JID: s.PartOf, Function: s.Function, User: s.User, Target: Shorten(target, maxTarget), Comment: comment,
+		DryRun: s.Mode != proxy.Real, Stored: s.Stored, Revision: s.Revision(snapshot),
+	}
+}
+
+// Revision returns the git commits that the job reads on a snapshot.
+func (s Spec) Revision(snapshot *source.Snapshot) string {
+	return snapshot.Commits(value.Text(s.Args.Keywords.Get("saltenv")), value.Text(s.Args.Keywords.Get("pillarenv")))
 }
 
 // StoredLife is how long a run of a stored job waits for a process to take it up.
@@ -44,10 +60,11 @@ var ErrTaken = errors.New("the job id is taken")
 
 // Every job runs these, and parsing them would be much of its cost.
 const (
-	insertJob = "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?)"
-	insertRun = "INSERT OR IGNORE INTO runs (jid, device, outcome, dry_run, owner, started) VALUES (?, ?, ?, ?, ?, ?)"
-	startRun  = "UPDATE runs SET outcome = ?, owner = ?, started = ? WHERE jid = ? AND device = ? AND outcome = ?"
-	finishRun = `
+	insertJob     = "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?)"
+	insertRemarks = "INSERT OR IGNORE INTO remarks VALUES (?, ?, ?)"
+	insertRun     = "INSERT OR IGNORE INTO runs (jid, device, outcome, dry_run, owner, started) VALUES (?, ?, ?, ?, ?, ?)"
+	startRun      = "UPDATE runs SET outcome = ?, owner = ?, started = ? WHERE jid = ? AND device = ? AND outcome = ?"
+	finishRun     = `
 		UPDATE runs SET outcome = ?, dry_run = ?, owner = NULL, started = ?, duration = ?, error = ?, diff = ?, detail = ?
 		WHERE jid = ? AND device = ?`
 	noteLatest = `
@@ -60,7 +77,7 @@ const (
 // prepare parses those statements, for as long as db is open.
 func prepare(ctx context.Context, db *sql.DB) (_ map[string]*sql.Stmt, err error) {
 	prepared := map[string]*sql.Stmt{}
-	for _, statement := range []string{insertJob, insertRun, startRun, finishRun, noteLatest, noteLateLatest} {
+	for _, statement := range []string{insertJob, insertRemarks, insertRun, startRun, finishRun, noteLatest, noteLateLatest} {
 		if prepared[statement], err = db.PrepareContext(ctx, statement); err != nil {
 			return nil, err
 		}
@@ -96,6 +113,9 @@ func (s *Store) enter(ctx context.Context, record Record, devices []string, must
 			if _, err := tx.Exec("UPDATE jobs SET revision = ? WHERE jid = ?", record.Revision, record.JID); err != nil {
 				return err
 			}
+		}
+		if _, err := s.changes(tx, insertRemarks, record.JID, record.Target, record.Comment); err != nil {
+			return err
 		}
 		if record.Stored {
 			owner = storedOwner
@@ -172,6 +192,9 @@ func (s *Store) finish(ctx context.Context, run ending, noteLatest string) error
 			run.Outcome, run.DryRun, run.Started.UnixMicro(), run.Duration.Microseconds(), run.Error, run.Diff, run.detail, run.JID, run.Device)
 		if err == nil && !stored {
 			err = errGone
+		}
+		if err == nil && redact.IsMasked(run.Comment) { // the run knew pillar's secrets too
+			_, err = tx.Exec("UPDATE remarks SET comment = ? WHERE jid = ?", run.Comment, run.JID)
 		}
 		if err != nil || run.Outcome == Skipped {
 			return err

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,6 +55,9 @@ func (s Spec) Part(jid, device string) Spec {
 	s.Target, s.Strategy, s.Each, s.PartOf = Target{IDs: []string{device}}, Strategy{}, nil, jid
 	return s
 }
+
+// Check returns what is out of range, if anything is.
+func (s Spec) Check() error { return cmp.Or(s.Strategy.Check(), CheckComment(s.Comment)) }
 
 // Device returns the device of a part.
 func (s Spec) Device() string { return s.IDs[0] }

@@ -37,6 +37,11 @@ const (
 			device TEXT PRIMARY KEY, jid TEXT NOT NULL, function TEXT NOT NULL, outcome TEXT NOT NULL, started INTEGER NOT NULL,
 			drift INTEGER, drift_seen INTEGER
 		) WITHOUT ROWID;`
+	// additions leave the version as it is, since a release that does not know them can go on using the file,
+	// as a daemon must while a newer command runs beside it. The trigger then clears up for it.
+	additions = `
+		CREATE TABLE IF NOT EXISTS remarks (jid TEXT PRIMARY KEY, target TEXT NOT NULL, comment TEXT NOT NULL) WITHOUT ROWID;
+		CREATE TRIGGER IF NOT EXISTS forget_remarks AFTER DELETE ON jobs BEGIN DELETE FROM remarks WHERE jid = old.jid; END;`
 )
 
 // Store is the job history. It is safe for concurrent use, also by several processes.
@@ -185,13 +190,17 @@ func (s *Store) create() error {
 
 func migrate(tx *sql.Tx) error {
 	var version int
-	if err := tx.QueryRow("PRAGMA user_version").Scan(&version); err != nil || version == storeVersion {
+	if err := tx.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
 		return err
 	}
 	if version > storeVersion {
 		return fmt.Errorf("it was written by a newer goproxy (format %d; this one reads %d)", version, storeVersion)
 	}
-	_, err := tx.Exec(fmt.Sprintf("%s PRAGMA user_version = %d", schema, storeVersion))
+	statements := additions
+	if version < storeVersion {
+		statements = fmt.Sprintf("%s %s PRAGMA user_version = %d", schema, additions, storeVersion)
+	}
+	_, err := tx.Exec(statements)
 	return err
 }
 

@@ -21,6 +21,7 @@ import (
 	"goproxy/internal/job"
 	"goproxy/internal/source"
 	"goproxy/internal/webclient"
+	"goproxy/value"
 )
 
 const (
@@ -150,7 +151,7 @@ func (c *Client) Jobs(ctx context.Context, filter job.Filter) (_ []job.Record, e
 	}
 	var list jobList
 	err = c.ask(ctx, http.MethodGet, "/v1/jobs", query, nil, &list)
-	return list.Jobs, err
+	return value.Map(list.Jobs, listedJob.decode), err
 }
 
 // Runs is [job.Store.Runs] on the daemon's history.
@@ -172,6 +173,11 @@ func (c *Client) Runs(ctx context.Context, filter job.Filter) (runs []job.Device
 
 func queryOf(filter job.Filter) url.Values {
 	query := url.Values{"device": filter.Devices}
+	for name, text := range map[string]string{"user": filter.User, "function": filter.Function} {
+		if text != "" {
+			query.Set(name, text)
+		}
+	}
 	for _, outcome := range filter.Outcomes {
 		query.Add("outcome", string(outcome))
 	}

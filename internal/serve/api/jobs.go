@@ -191,11 +191,15 @@ func (s *Server) listJobs(x *exchange) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errHistory, err)
 	}
-	return x.reply(http.StatusOK, jobList{Jobs: append([]job.Record{}, found...)})
+	encode := encodeJob
+	if x.caller.role < writer {
+		encode = encodeForReader
+	}
+	return x.reply(http.StatusOK, jobList{Jobs: append([]listedJob{}, value.Map(found, encode)...)})
 }
 
 func (x *exchange) filter() (filter job.Filter, err error) {
-	filter = job.Filter{JID: x.query.Get("jid"), Devices: x.query["device"]}
+	filter = job.Filter{JID: x.query.Get("jid"), User: x.query.Get("user"), Function: x.query.Get("function"), Devices: x.query["device"]}
 	for _, word := range x.query["outcome"] {
 		if !slices.Contains(job.Outcomes(), job.Outcome(word)) {
 			return filter, fmt.Errorf("outcome must be one of %v", job.Outcomes())

@@ -223,3 +223,21 @@ func TestRemoteRefusesPlainHTTPOffLoopback(t *testing.T) {
 		}
 	}
 }
+
+func TestTheListHasWhatEachRoleMaySee(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).start(withTokens + "webhooks: {ticket: {token: " + hookSecret + ", function: test.ping, devices: sw2, comment: {payload: why}}}")
+	const order = `{"target": "I@site:fra", "function": "test.echo", "args": ["private"], "comment": "CHG-1"}`
+	r.expect(http.StatusOK, "", "POST /v1/jobs?reply=wait", order, bearer(writeToken)...)
+	r.expect(http.StatusBadRequest, "at most 500 characters", "POST /v1/jobs", strings.Replace(order, "CHG-1", strings.Repeat("x", 501), 1), bearer(writeToken)...)
+	r.ended(r.expect(http.StatusAccepted, "", "POST /v1/hooks/ticket", `{"why": "CHG-2"}`, bearer(hookSecret)...), readToken)
+
+	r.expect(http.StatusOK, `"target":"sw2","comment":"CHG-2"`, "GET /v1/jobs?user=hook:ticket", "", bearer(readToken)...)
+	r.expect(http.StatusOK, `"jobs":[]`, "GET /v1/jobs?user=hook:ticket&function=test.echo", "", bearer(readToken)...)
+	r.expect(http.StatusOK, `"target":"I@site:fra","comment":"CHG-1"`, "GET /v1/jobs?function=test.echo", "", bearer(writeToken)...)
+	r.expect(http.StatusOK, `"args":["private"]`, "GET /v1/jobs?function=test.echo", "", bearer(writeToken)...)
+	got := r.expect(http.StatusOK, `"withheld":true`, "GET /v1/jobs?function=test.echo", "", bearer(readToken)...)
+	if strings.Contains(got.body, "fra") || strings.Contains(got.body, "private") {
+		t.Errorf("a reader got %s", got.body)
+	}
+}

@@ -91,6 +91,8 @@ paths:
       parameters:
         - {name: jid, in: query, schema: {type: string}}
         - {name: device, in: query, schema: {type: array, items: {type: string}}}
+        - {name: user, in: query, schema: {type: string}}
+        - {name: function, in: query, schema: {type: string}}
         - {name: outcome, in: query, schema: {type: array, items: {$ref: "#/components/schemas/Outcome"}}}
         - {name: since, in: query, schema: {type: string, format: date-time}}
         - {name: until, in: query, schema: {type: string, format: date-time}}
@@ -131,6 +133,8 @@ paths:
       x-role: read
       parameters:
         - {name: device, in: query, schema: {type: array, items: {type: string}}}
+        - {name: user, in: query, schema: {type: string}}
+        - {name: function, in: query, schema: {type: string}}
         - {name: outcome, in: query, schema: {type: array, items: {$ref: "#/components/schemas/Outcome"}}}
       responses:
         "200": {description: The job so far., content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
@@ -331,6 +335,7 @@ components:
           description: For the goproxy command. Its args and kwargs again, with each value that YAML changed as the text that was typed.
         test: {type: boolean, description: Make it a dry run.}
         show_secrets: {type: boolean}
+        comment: {type: string, maxLength: 500, description: "Why the job is run, such as a ticket. It is stored masked."}
         parallel: {type: integer}
         batch: {type: [integer, string], examples: [10, 25%]}
         max_failures: {type: integer, description: "In a real run it is 1 by default with canary, pause, never_together or a verified roll-out."}
@@ -404,6 +409,11 @@ components:
         jid: {type: string}
         function: {type: string}
         user: {type: string}
+        target: {type: string, description: The ids and the expression that the job was given. Masked.}
+        args: {type: array, description: "As stored with one of its runs, so empty until one has ended."}
+        kwargs: {type: object}
+        comment: {type: string}
+        withheld: {type: boolean, description: "The arguments or the target are left out, since the read role could not have given them."}
         revision: {type: string}
         test: {type: boolean}
         started: {type: string, format: date-time}

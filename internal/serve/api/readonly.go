@@ -138,4 +138,16 @@ func encodeWithheld(run job.DeviceResult) *value.Dict {
 	return encoded
 }
 
+// encodeForReader lists a job without the arguments and the target that a reader could not have given.
+func encodeForReader(record job.Record) listedJob {
+	listed := encodeJob(record)
+	if checkCall(record.Function, record.Args, record.DryRun) != nil {
+		listed.Args, listed.Kwargs, listed.Withheld = nil, nil, true
+	}
+	if checkTarget(record.Target) != nil {
+		listed.Target, listed.Withheld = "", true
+	}
+	return listed
+}
+
 func forbid(what string) error { return fmt.Errorf("%w: the read role cannot %s", errForbidden, what) }

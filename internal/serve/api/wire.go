@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -59,7 +60,32 @@ type Statuses struct {
 }
 
 type jobList struct {
-	Jobs []job.Record `json:"jobs"`
+	Jobs []listedJob `json:"jobs"`
+}
+
+type listedJob struct {
+	job.Record
+	Args   json.RawMessage `json:"args,omitempty"`
+	Kwargs json.RawMessage `json:"kwargs,omitempty"`
+	// Withheld is set if the read role may not see the arguments, or the target.
+	Withheld bool `json:"withheld,omitempty"`
+}
+
+func encodeJob(record job.Record) listedJob {
+	encode := func(v any) json.RawMessage {
+		if text, _ := value.FormatJSON(v, value.JSONStyle{}); json.Valid([]byte(text)) {
+			return json.RawMessage(text)
+		}
+		return nil // one job's NaN must not cost the list
+	}
+	return listedJob{Record: record, Args: encode(value.ListOf(record.Args.Positional)), Kwargs: encode(record.Args.Keywords.Copy())}
+}
+
+func (l listedJob) decode() job.Record {
+	args, _ := value.ParseJSON(string(l.Args)) // there may be none
+	kwargs, _ := value.ParseJSON(string(l.Kwargs))
+	l.Record.Args = argsIn(fields.Of(value.NewDict("args", args, "kwargs", kwargs)))
+	return l.Record
 }
 
 func exactYAML(v any) (string, error) {
@@ -77,6 +103,9 @@ func encodeSpec(spec job.Spec) (_ string, err error) {
 		"canary", spec.Canary, "pause", spec.Pause.String(), "never_together", value.ListOf(spec.NeverTogether),
 		"user", spec.User, "part_of", spec.PartOf,
 	)
+	if spec.Comment != "" {
+		body.Set("comment", spec.Comment)
+	}
 	if len(spec.Groups) > 0 {
 		body.Set("groups", value.ListOf(spec.Groups))
 	}
@@ -127,13 +156,14 @@ func digestsIn(f fields.Field) source.Digests {
 
 func decodeSpec(body any) (job.Spec, error) {
 	f := fields.Of(body)
-	f.Only(append(pace.Keys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "user", "part_of", "groups", "expect")...)
+	f.Only(append(pace.Keys(), "devices", "target", "function", "args", "kwargs", "as_written", "each", "test", "show_secrets", "comment", "user", "part_of", "groups", "expect")...)
 	spec := job.Spec{
 		Target:   job.Target{IDs: f.Get("devices").Texts(), Expr: f.Get("target").Text()},
 		Request:  proxy.Request{Function: f.Get("function").Text(), Args: argsIn(f), ShowSecrets: f.Get("show_secrets").Flag(), User: f.Get("user").Text()},
 		Strategy: pace.Read(f), Each: eachIn(f.Get("each")), PartOf: f.Get("part_of").Text(),
 		Groups: f.Get("groups").Texts(), Expect: digestsIn(f.Get("expect")),
 	}
+	spec.Comment = f.Get("comment").Text()
 	if written := f.Get("as_written"); written.IsSet() {
 		written.Only("args", "kwargs")
 		spec.Args.Written = new(argsIn(written))

@@ -152,3 +152,22 @@ func TestAGroupIsLockedUntilItIsUnlockedOrItsInstanceIsLost(t *testing.T) {
 	_, err = a.LockGroup(t.Context(), "pair")
 	must(t, err)
 }
+
+func TestAJobIsListedWithWhatItsRunHasMasked(t *testing.T) {
+	in, ctx := join(t, startNATS(t)), t.Context()
+	own(t, in)
+	must(t, in.Accept(ctx, job.Record{JID: "1", Function: "test.echo", User: "ada", Target: "sw*", Comment: "was s3cret"}, []string{"sw1"}))
+	must(t, in.Start(ctx, "1", "sw1"))
+	run := proxy.Run{JID: "1", Device: "sw1", Comment: "was <masked:3fa91c>"}
+	run.Args.Positional = []any{"hello"}
+	must(t, in.Finish(ctx, job.DeviceResult{Run: run, Outcome: job.OK}))
+	for range 2 { // the second reads what the first has filled in
+		found, err := in.Jobs(ctx, job.Filter{User: "ada", Function: "test.echo"})
+		if err != nil || len(found) != 1 || found[0].Target != "sw*" || found[0].Comment != run.Comment || len(found[0].Args.Positional) != 1 {
+			t.Errorf("got %+v, %v", found, err)
+		}
+	}
+	if found, err := in.Jobs(ctx, job.Filter{User: "bob"}); err != nil || len(found) != 0 {
+		t.Errorf("another user has %+v, %v", found, err)
+	}
+}

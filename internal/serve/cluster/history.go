@@ -43,7 +43,10 @@ func (h sharedHistory) memberFor(record job.Record) string {
 }
 
 func newJobRecord(record job.Record) jobRecord {
-	return jobRecord{Function: record.Function, User: record.User, Revision: record.Revision, DryRun: record.DryRun, Started: time.Now()}
+	return jobRecord{
+		Function: record.Function, User: record.User, Target: record.Target, Comment: record.Comment,
+		Revision: record.Revision, DryRun: record.DryRun, Started: time.Now(),
+	}
 }
 
 // Join is [job.Store.Join].

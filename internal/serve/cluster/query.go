@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"goproxy/internal/job"
+	"goproxy/internal/redact"
+	"goproxy/internal/salt/wire"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 )
@@ -30,7 +32,7 @@ func (h sharedHistory) Runs(ctx context.Context, filter job.Filter) ([]job.Devic
 	ctx, cancel := context.WithTimeout(ctx, queryTime)
 	defer cancel()
 	var record jobRecord
-	if _, err := h.history.get(ctx, jobKey(filter.JID), &record); err != nil {
+	if _, err := h.history.get(ctx, jobKey(filter.JID), &record); err != nil || !filter.Admits(record.User, record.Function) {
 		return nil, err
 	}
 	runs, err := h.runsOf(ctx, filter.JID, record, filter.Devices)
@@ -122,7 +124,7 @@ func (h sharedHistory) Jobs(ctx context.Context, filter job.Filter) (found []job
 func (h sharedHistory) summary(ctx context.Context, jid string, filter job.Filter) (job.Record, error) {
 	var record jobRecord
 	revision, err := h.history.get(ctx, jobKey(jid), &record)
-	if err != nil {
+	if err != nil || !filter.Admits(record.User, record.Function) {
 		return job.Record{}, err
 	}
 	if record.Outcomes == nil && revision > 0 {
@@ -134,12 +136,14 @@ func (h sharedHistory) summary(ctx context.Context, jid string, filter job.Filte
 		for _, run := range runs {
 			record.Outcomes[run.Device], record.DryRun = run.Outcome, record.DryRun || run.DryRun
 		}
+		record.takeMasked(runs)
 		if !slices.ContainsFunc(runs, func(run job.DeviceResult) bool { return !run.Outcome.Ended() }) {
 			_, _ = h.history.swap(ctx, jobKey(jid), record, revision) // only to spare the next reader
 		}
 	}
 	summary := job.Record{
 		JID: jid, Function: record.Function, User: record.User, Revision: record.Revision, DryRun: record.DryRun,
+		Target: record.Target, Comment: record.Comment, Args: wire.UnpackArgs(record.Args),
 		Started: record.Started, Outcomes: map[job.Outcome]int{},
 	}
 	for id, outcome := range record.Outcomes {
@@ -148,4 +152,19 @@ func (h sharedHistory) summary(ctx context.Context, jid string, filter job.Filte
 		}
 	}
 	return summary, nil
+}
+
+// takeMasked gives a record the arguments and the comment of a run that has got furthest, which knew the most secrets to mask.
+func (r *jobRecord) takeMasked(runs []job.DeviceResult) {
+	i := slices.IndexFunc(runs, func(run job.DeviceResult) bool { return run.Outcome.Succeeded() })
+	if i < 0 {
+		i = slices.IndexFunc(runs, func(run job.DeviceResult) bool { return run.Duration > 0 })
+	}
+	if i < 0 {
+		return
+	}
+	r.Args, _ = wire.PackArgs(runs[i].Args) // they have been stored, so they fit
+	if redact.IsMasked(runs[i].Comment) {
+		r.Comment = runs[i].Comment
+	}
 }

@@ -20,12 +20,15 @@ func latestKey(device string) string    { return keyOf("latest", device) }
 type jobRecord struct {
 	Function string    `json:"function"`
 	User     string    `json:"user"`
+	Target   string    `json:"target,omitempty"`
+	Comment  string    `json:"comment,omitempty"`
 	Revision string    `json:"revision,omitempty"`
 	DryRun   bool      `json:"test,omitempty"`
 	Started  time.Time `json:"started"`
 	// Shares has several entries if several instances were given the job by a Salt master.
 	Shares []share `json:"shares"`
-	// Outcomes, by device, are filled in by whoever first finds that all runs have ended.
+	// Outcomes, by device, and the masked Args of one run are filled in by whoever first finds that all runs have ended.
+	Args     []byte                 `json:"args,omitempty"`
 	Outcomes map[string]job.Outcome `json:"outcomes,omitempty"`
 }
 
@@ -49,6 +52,7 @@ type runRecord struct {
 	Started  time.Time     `json:"started"`
 	Duration time.Duration `json:"duration,omitempty"`
 	Args     []byte        `json:"args,omitempty"`
+	Comment  string        `json:"comment,omitempty"`
 	Return   []byte        `json:"return,omitempty"`
 	Error    string        `json:"error,omitempty"`
 	Diff     string        `json:"diff,omitempty"`
@@ -58,6 +62,7 @@ type runRecord struct {
 func recordOf(run job.DeviceResult) runRecord {
 	r := runRecord{
 		Outcome: run.Outcome, DryRun: run.DryRun, Started: run.Started, Duration: run.Duration, Error: run.Error, Diff: run.Diff, Notes: run.Notes,
+		Comment: run.Comment,
 	}
 	r.Args, _ = wire.PackArgs(run.Args) // they have been sent, so they fit
 	var err error
@@ -82,6 +87,7 @@ func (r runRecord) abridged() runRecord {
 func (r runRecord) fill(run job.DeviceResult) job.DeviceResult {
 	run.Outcome, run.DryRun, run.Started, run.Duration = r.Outcome, run.DryRun || r.DryRun, r.Started, r.Duration
 	run.Args, run.Error, run.Diff, run.Notes = wire.UnpackArgs(r.Args), r.Error, r.Diff, r.Notes
+	run.Comment = r.Comment
 	run.Return, _ = wire.Unpack(r.Return) // there may be none
 	return run
 }

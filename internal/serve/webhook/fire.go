@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"goproxy/internal/daemon"
+	"goproxy/internal/job"
 	"goproxy/internal/salt/data"
 	"goproxy/value"
 )
@@ -41,12 +42,16 @@ func (h *Hook) Fire(ctx context.Context, service *daemon.Service, key string, pa
 	}
 	f := filler{Hook: h, payload: payload}
 	args, kwargs, devices, grains, pillar := f.fillEach(h.args), f.fillEach(h.kwargs), f.fill(h.devices), f.fillEach(h.grains), f.fillEach(h.pillar)
+	comment := f.fill(h.comment)
 	if f.err != nil {
 		return daemon.Receipt{}, f.err
 	}
 	spec := h.spec
 	spec.Args, spec.Target = argsOf(args, kwargs), spec.TargetFor(service.Runtime().Table())
 	spec.Waits = true
+	if comment != nil { // a long one must not cost the job
+		spec.Comment = job.Shorten(value.Str(comment), job.MaxComment)
+	}
 	ids := slices.DeleteFunc(service.Fleet(), func(id string) bool { return h.devices != nil && !daemon.IsAmong(id, devices) })
 	return service.Enqueue(ctx, spec, key, daemon.Choice{Among: ids, Grains: grains.(*value.Dict), Pillar: pillar.(*value.Dict)})
 }

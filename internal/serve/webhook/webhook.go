@@ -38,6 +38,7 @@ type Hook struct {
 	args, kwargs   any
 	devices        any
 	grains, pillar any
+	comment        any
 }
 
 // Load reads the hooks of a configuration, by name.
@@ -49,7 +50,7 @@ func Load(cfg *config.Config, table *proxy.Table) (map[string]*Hook, error) {
 			f.Failf("needs a name of letters, digits, '_', '.' and '-'")
 		}
 		own := []string{"token", "secret", "when", "fetch"}
-		f.Only(slices.Concat(own, pace.Keys(), []string{"function", "args", "kwargs", "test", "devices", "target", "grains", "pillar"})...)
+		f.Only(slices.Concat(own, pace.Keys(), []string{"function", "args", "kwargs", "test", "comment", "devices", "target", "grains", "pillar"})...)
 		h := &Hook{when: f.Get("when").Dict(), spec: job.Spec{Request: proxy.Request{User: proxy.HookUser + f.Name()}, Strategy: pace.Read(f)}}
 		h.readCredential(f)
 		isForJob := slices.ContainsFunc(f.Members(), func(member fields.Field) bool { return !slices.Contains(own, member.Name()) })
@@ -78,6 +79,7 @@ func (h *Hook) readCall(f fields.Field, table *proxy.Table) {
 		h.spec.Mode = proxy.DryRun
 	}
 	h.args, h.kwargs = listPattern(f.Get("args")), dictPattern(f.Get("kwargs"))
+	h.comment = pattern(f.Get("comment"))
 	function, err := table.Entry(proxy.FunctionKind, h.spec.Function)
 	if err != nil {
 		f.Get("function").Failf("is wrong: %w", err)
