@@ -39,6 +39,21 @@ func TestRestoreIsAnOrdinaryChange(t *testing.T) {
 	checkVLAN(true)
 }
 
+func TestBlameNamesTheJob(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	do := func(user string, words ...string) {
+		t.Helper()
+		if got := rig.RunIn(t, map[string]string{"USER": user}, append(words, "-d", "sw1", "-c", s.Dir)...); got.Code != 0 {
+			t.Fatal(got)
+		}
+	}
+	do("ann", "apply", "--comment", "CHG-1")
+	s.Expect(0, `\n2 .* ann +\d{20} .* CHG-1 +vlan 10\n$`, "backup", "blame", "^vlan 10", "-d", "sw1")
+	do("bob", "backup", "restore", "1")
+	do("eve", "backup", "restore", "2", "--comment", "CHG-2")
+	s.Expect(0, `\n4 .* eve +\d{20} .* CHG-2 +vlan 10\n$`, "backup", "blame", "^vlan 10", "-d", "sw1")
+}
+
 func TestRestoreIsGuarded(t *testing.T) {
 	s := rig.NewFleet(t, 1)
 	s.Expect(0, ``, "backup", "-d", "sw1")

@@ -40,7 +40,7 @@ func (r Records) Blame(ctx context.Context, q Blame) (Blamed, error) {
 	blamed, show := Blamed{Device: q.Device, Version: h.Versions[at], Lines: []BlamedLine{}}, shown(config)
 	for j, isWanted := range narrow(lines, show, q.Section, pattern) {
 		if isWanted {
-			blamed.Lines = append(blamed.Lines, BlamedLine{Line: lines[j].number, Text: show(lines[j]), Version: h.Versions[since[j]], OrEarlier: since[j] == 0})
+			blamed.Lines = append(blamed.Lines, BlamedLine{Line: lines[j].number, Text: show(lines[j]), Version: h.Versions[since[j]], OrEarlier: followsGap(h, since[j])})
 		}
 	}
 	return blamed, nil

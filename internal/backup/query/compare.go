@@ -14,7 +14,7 @@ func twins(old, now outline) []int {
 	twin := slices.Repeat([]int{-1}, len(now))
 	var pair func(a, b span)
 	pair = func(a, b span) {
-		for ; a.start < a.end && b.start < b.end && old[a.start].text == now[b.start].text; a.start, b.start = old[a.start].end, now[b.start].end {
+		for ; a.start < a.end && b.start < b.end && old[a.start].key == now[b.start].key; a.start, b.start = old[a.start].end, now[b.start].end {
 			twin[b.start] = a.start
 			pair(old.under(a.start), now.under(b.start))
 		}
@@ -42,13 +42,13 @@ func longestCommon(old, now outline, a, b span) *link {
 	const maxRepeats = 64 // a line that is repeated more often is paired in turn, or time would be quadratic
 	places := map[string][]int{}
 	for _, i := range old.members(a) {
-		places[old[i].text] = append(places[old[i].text], i)
+		places[old[i].key] = append(places[old[i].key], i)
 	}
 	chains := []*link{nil} // by length, that which ends earliest in old
 	for _, j := range now.members(b) {
-		candidates := places[now[j].text]
+		candidates := places[now[j].key]
 		if len(candidates) > maxRepeats {
-			candidates, places[now[j].text] = candidates[:1], candidates[1:]
+			candidates, places[now[j].key] = candidates[:1], candidates[1:]
 		}
 		for _, i := range slices.Backward(candidates) {
 			length, found := slices.BinarySearchFunc(chains[1:], i, func(l *link, i int) int { return cmp.Compare(l.old, i) })

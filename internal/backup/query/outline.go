@@ -10,7 +10,9 @@ import (
 type outline []line
 
 type line struct {
-	text   string
+	text string
+	// key is what it is compared by: its text, with one delimiter for all banners, since whoever loads a banner picks one.
+	key    string
 	number int // in the config, from 1
 	// parent is the index of the section's line, or -1. The lines under this one stand before the index end.
 	parent, end int
@@ -32,16 +34,16 @@ func parse(config string) outline {
 	for text := range strings.Lines(config) {
 		text, number = strings.TrimSuffix(text, "\n"), number+1
 		bare := strings.TrimLeft(text, " ")
-		indent := len(text) - len(bare)
+		indent, key := len(text)-len(bare), text
 		switch {
 		case bannerEnd != "":
 			if indent = 1; text == bannerEnd || bannerEnd != eosBannerEnd && strings.Contains(text, bannerEnd) {
-				bannerEnd = ""
+				key, bannerEnd = strings.Replace(text, bannerEnd, iosDelimiter, 1), ""
 			}
 		case isSeparator(bare):
 			continue
 		default:
-			bannerEnd = endOfBanner(text)
+			key, bannerEnd = readBanner(text)
 		}
 		closeFrom(indent)
 		parent := -1
@@ -49,7 +51,7 @@ func parse(config string) outline {
 			parent = open[len(open)-1].index
 		}
 		open = append(open, section{len(lines), indent})
-		lines = append(lines, line{text: text, number: number, parent: parent})
+		lines = append(lines, line{text: text, key: key, number: number, parent: parent})
 	}
 	closeFrom(0)
 	return lines
@@ -59,25 +61,26 @@ func isSeparator(bare string) bool {
 	return bare == "" || bare == "!" || bare == "}" || bare == "end" || bare == "exit" || strings.HasPrefix(bare, "exit-")
 }
 
-const eosBannerEnd = "EOF"
+const eosBannerEnd, iosDelimiter = "EOF", "^C"
 
-// endOfBanner returns what ends the banner that a line leaves open, or "".
-func endOfBanner(text string) string {
+// readBanner returns a line's key, and what ends the banner that it leaves open, if it does.
+func readBanner(text string) (key, end string) {
 	rest, isBanner := strings.CutPrefix(text, "banner ")
 	if !isBanner {
-		return ""
+		return text, ""
 	}
 	if _, rest, _ = strings.Cut(rest, " "); rest == "" {
-		return eosBannerEnd
+		return text, eosBannerEnd
 	}
 	delimiter := rest[:1]
-	if strings.HasPrefix(rest, "^C") {
-		delimiter = "^C"
+	if strings.HasPrefix(rest, iosDelimiter) {
+		delimiter = iosDelimiter
 	}
+	key = strings.TrimSuffix(text, rest) + strings.Replace(rest, delimiter, iosDelimiter, 2)
 	if strings.Contains(rest[len(delimiter):], delimiter) {
-		return ""
+		return key, ""
 	}
-	return delimiter
+	return key, delimiter
 }
 
 // parents returns the indexes of the sections that a line is in, from the outermost.

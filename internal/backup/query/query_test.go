@@ -53,6 +53,7 @@ func TestCompare(t *testing.T) {
 		"a banner of EOS":   {"banner motd\nhi\n!\nEOF\nx\n", "banner motd\nhi\n\nEOF\ny\n", "banner motd\n-!\n+\n-x\n+y\n"},
 		"a banner of IOS":   {"banner motd ^C\nend\n^C\nx\n", "banner motd ^C\n^C\ny\n", "banner motd ^C\n-end\n-x\n+y\n"},
 		"a one-line banner": {"banner motd #hi#\nx\n", "banner motd #hi#\n", "-x\n"},
+		"another delimiter": {"banner motd @\nhi\n@\n", "banner motd ^\nho\n^\n", "banner motd ^\n-hi\n+ho\n"},
 		"closing lines":     {"r\n A\n exit-af\n B\n  x\n exit-af\n", "r\n B\n  x\n exit-af\n C\n exit-af\n", "r\n- A\n+ C\n"},
 	} {
 		if diff := cmp.Diff(c[2], Compare(masked(c[0]), masked(c[1]))); diff != "" {
@@ -135,6 +136,16 @@ func TestADamagedDeviceHidesNoOther(t *testing.T) {
 	}
 }
 
+func TestLostVersionsAreNotPassedOver(t *testing.T) {
+	t.Parallel()
+	h := &backup.History{Versions: []backup.Version{{Number: 1, Time: day(1)}, {Number: 5, Time: day(5)}}}
+	for _, ref := range []Ref{{Number: 3}, {Time: day(3)}} {
+		if _, err := ref.find(h); err == nil || !strings.Contains(err.Error(), "lost") {
+			t.Errorf("%v: %v", ref, err)
+		}
+	}
+}
+
 // However large an edit is, the lines that it has left alone keep their origin.
 func TestUntouchedLinesHaveTwins(t *testing.T) {
 	t.Parallel()
@@ -164,7 +175,7 @@ func FuzzCompare(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b string) {
 		diff := "\n" + Compare(masked(a), masked(b))
 		old, now := parse(a), parse(b)
-		if diff == "\n" && !slices.EqualFunc(old, now, func(x, y line) bool { return x.text == y.text }) {
+		if diff == "\n" && !slices.EqualFunc(old, now, func(x, y line) bool { return x.key == y.key }) {
 			t.Errorf("%q and %q have no diff", a, b)
 		}
 		if diff := Compare(masked(a), masked(a)); diff != "" {

@@ -109,7 +109,7 @@ type BlamedLine struct {
 	Line    int            `json:"line"`
 	Text    string         `json:"text"`
 	Version backup.Version `json:"version"`
-	// OrEarlier is set if that is the oldest version that is kept, whose origin may not be the line's.
+	// OrEarlier is set if the version before that one is not kept, so that its origin may not be the line's.
 	OrEarlier bool `json:"or_earlier"`
 }
 

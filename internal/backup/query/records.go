@@ -43,11 +43,7 @@ func unreadable(err error) error {
 
 // open returns a device's history, and the index of a version in it.
 func (r Records) open(device string, ref Ref) (*backup.History, int, error) {
-	h, err := backup.Open(r.Store, device).Read()
-	if err != nil {
-		return nil, 0, unreadable(err)
-	}
-	i, err := ref.Find(h)
+	h, i, err := ref.Open(backup.Open(r.Store, device))
 	if err != nil {
 		return nil, 0, fmt.Errorf("%s: %w", device, err)
 	}
@@ -146,9 +142,9 @@ func (r Records) Diff(_ context.Context, q Diff) (Change, error) {
 	}
 	from := to - 1
 	if q.From != (Ref{}) {
-		from, err = q.From.Find(h)
-	} else if from < 0 {
-		err = fmt.Errorf("%w: none is kept from before %d, so there is no change to show", backup.ErrNoVersion, h.Versions[to].Number)
+		from, err = q.From.find(h)
+	} else if followsGap(h, to) {
+		err = fmt.Errorf("%w: the one before %d is not kept, so there is no change to show", backup.ErrNoVersion, h.Versions[to].Number)
 	}
 	if err != nil {
 		return Change{}, fmt.Errorf("%s: %w", q.Device, err)

@@ -61,25 +61,11 @@ func (m *matcher) matches(text string) bool {
 }
 
 func (m *matcher) inDevice(log backup.Log, device string, allVersions bool) (matches []Match, _ error) {
-	h, err := log.Read()
-	if err != nil {
-		return nil, err
-	}
-	first, err := Ref{}.Find(h)
-	if err != nil {
-		return nil, err
-	} else if allVersions {
-		first = 0
-	}
 	var (
 		previous outline
 		running  map[int]int // the match of each line of previous that has one
 	)
-	for _, version := range h.Versions[first:] {
-		config, err := h.Config(version.Number)
-		if err != nil {
-			return nil, err
-		}
+	visit := func(version backup.Version, config backup.Config) {
 		lines, still := m.outlineIfAny(config.Masked), map[int]int{}
 		for i, twin := range twins(previous, lines) {
 			at, goesOn := running[twin]
@@ -92,6 +78,25 @@ func (m *matcher) inDevice(log backup.Log, device string, allVersions bool) (mat
 			still[i], matches[at].Last, matches[at].Line = at, version.Number, lines[i].number
 		}
 		previous, running = lines, still
+	}
+	if !allVersions {
+		newest, config, err := log.Latest()
+		if errors.Is(err, backup.ErrNoVersion) {
+			return nil, errNoBackup
+		}
+		visit(newest, config)
+		return matches, err
+	}
+	h, _, err := Ref{}.Open(log)
+	if err != nil {
+		return nil, err
+	}
+	for _, version := range h.Versions {
+		config, err := h.Config(version.Number)
+		if err != nil {
+			return nil, err
+		}
+		visit(version, config)
 	}
 	return matches, nil
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
+	"goproxy/drivers"
 	"goproxy/internal/backup"
 	"goproxy/internal/backup/query"
 	"goproxy/internal/modules/rollout"
@@ -54,11 +56,7 @@ func find(ctx context.Context, call *proxy.Call, name string) (version backup.Ve
 	} else if name == "" { // an unset variable must not undo what has changed since the newest
 		return version, config, errors.New("name the version to restore")
 	}
-	history, err := call.Backups().Read()
-	if err != nil {
-		return version, config, err
-	}
-	i, err := ref.Find(history)
+	history, i, err := ref.Open(call.Backups())
 	if err != nil {
 		return version, config, err
 	}
@@ -104,26 +102,43 @@ func addSecrets(call *proxy.Call, config backup.Config) {
 
 // checkRestored reads the config back. A device may drop or reword a line without an error.
 func checkRestored(ctx context.Context, call *proxy.Call, version backup.Version, want backup.Config) error {
-	var got backup.Config
-	_, _, err := call.Backup(ctx)
-	if err == nil {
-		_, got, err = call.Backups().Latest()
-	}
+	got, err := readBack(ctx, call)
 	if err != nil {
 		return fmt.Errorf("version %d was loaded, but the config could not be read back: %w", version.Number, err)
 	}
-	diff := query.Compare(withoutComments(want), withoutComments(got))
+	call.AddSecretsIn(got)
+	ignore := call.Config().Backup.Ignore
+	diff := query.Compare(compared(want, ignore), compared(backup.NewConfig(got, call.Mask), ignore))
 	if diff == "" {
 		return nil
 	}
 	return fmt.Errorf("version %d was loaded, but the device's config still differs from it:\n%s", version.Number, strings.TrimSuffix(diff, "\n"))
 }
 
-// withoutComments drops the comments at the top of a config, in which the device tells of its model and release.
-func withoutComments(config backup.Config) backup.Config {
-	for strings.HasPrefix(config.Text, "!") || strings.HasPrefix(config.Text, "#") || strings.HasPrefix(config.Text, "\n") {
-		_, config.Text, _ = strings.Cut(config.Text, "\n")
-		_, config.Masked, _ = strings.Cut(config.Masked, "\n")
+func readBack(ctx context.Context, call *proxy.Call) (string, error) {
+	device, err := call.Handle(ctx)
+	if err != nil {
+		return "", err
 	}
-	return config
+	printed, err := device.Config(ctx, drivers.Running)
+	if err != nil {
+		return "", err
+	}
+	return device.Stable(printed)
+}
+
+// compared drops a config's ignored lines, and the comments at its top, in which the device tells of its model and release.
+func compared(config backup.Config, ignore []*regexp.Regexp) backup.Config {
+	var text, masked strings.Builder
+	rest := config.Masked
+	for line := range strings.SplitSeq(config.Text, "\n") {
+		var shown string
+		shown, rest, _ = strings.Cut(rest, "\n")
+		isHeader := text.Len() == 0 && (line == "" || line[0] == '!' || line[0] == '#')
+		if !isHeader && !slices.ContainsFunc(ignore, func(pattern *regexp.Regexp) bool { return pattern.MatchString(line) }) {
+			text.WriteString(line + "\n")
+			masked.WriteString(shown + "\n")
+		}
+	}
+	return backup.Config{Text: text.String(), Masked: masked.String()}
 }
