@@ -21,7 +21,7 @@ import (
 const (
 	devices, versions = 1000, 100
 	// models is how many devices have records of their own. The rest have copies.
-	models = 20
+	models = 4
 )
 
 // BenchmarkBackups times the real binary, from its start to its exit, on a large fleet's backups.
