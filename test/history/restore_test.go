@@ -47,11 +47,11 @@ func TestBlameNamesTheJob(t *testing.T) {
 			t.Fatal(got)
 		}
 	}
-	do("ann", "apply")
-	s.Expect(0, `\n2 .* ann +\d{20} .* vlan 10\n$`, "backup", "blame", "^vlan 10", "-d", "sw1")
+	do("ann", "apply", "--comment", "CHG-1")
+	s.Expect(0, `\n2 .* ann +\d{20} .* CHG-1 +vlan 10\n$`, "backup", "blame", "^vlan 10", "-d", "sw1")
 	do("bob", "backup", "restore", "1")
-	do("eve", "backup", "restore", "2")
-	s.Expect(0, `\n4 .* eve +\d{20} .* vlan 10\n$`, "backup", "blame", "^vlan 10", "-d", "sw1")
+	do("eve", "backup", "restore", "2", "--comment", "CHG-2")
+	s.Expect(0, `\n4 .* eve +\d{20} .* CHG-2 +vlan 10\n$`, "backup", "blame", "^vlan 10", "-d", "sw1")
 }
 
 func TestRestoreIsGuarded(t *testing.T) {
