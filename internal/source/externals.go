@@ -30,6 +30,9 @@ const gitPillar = "git"
 
 // externals are a configuration's sources outside the roots. The zero value has none.
 type externals struct {
+	mirror    *git.Mirror
+	mirrorErr error
+
 	opened   bool
 	opening  Opening
 	gitfs    external.FileServer
@@ -86,6 +89,7 @@ func (s *Snapshot) Open(ctx context.Context, getenv func(string) string, opening
 	if !h.Config.DoesWithout(config.RosterInput) && (!leaves || !h.Config.IsFromMaster("roster")) {
 		x.openRoster(ctx, h)
 	}
+	x.mirror, x.mirrorErr = git.OpenMirror(ctx, h)
 	next.externals, x.feeds = x, h.Feeds()
 	if !opening.Offline {
 		_ = next.Fetch(ctx, func(f *external.Feed) bool { return f.AtStart }) // the views have the errors
@@ -242,3 +246,6 @@ func (s *Snapshot) SourcesErr() error {
 	}
 	return nil
 }
+
+// Mirror returns the settings of the backups' git mirror, or nil if there is none.
+func (s *Snapshot) Mirror() (*git.Mirror, error) { return s.externals.mirror, s.externals.mirrorErr }

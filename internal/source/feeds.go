@@ -94,3 +94,6 @@ func (s *Snapshot) masker() *redact.Masker {
 	}
 	return m
 }
+
+// MaskError hides the configuration's secrets in an error that no job reports.
+func (s *Snapshot) MaskError(err error) error { return s.masker().MaskError(err) }

@@ -18,6 +18,7 @@ const layers = `
 	netconfig internal/python internal/backup
 	internal/salt internal/localfs
 	internal/source
+	internal/mirror
 	proxy
 	internal/job
 	internal/modules

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,13 @@ type localCopy struct {
 // has may be called on nil.
 func (c *localCopy) has(hash plumbing.Hash) bool {
 	return c != nil && slices.ContainsFunc(c.packs, func(p *pack) bool { return p.has(hash) })
+}
+
+func (c *localCopy) holdings() holdings {
+	if c == nil {
+		return holdings{has: c.has}
+	}
+	return holdings{slices.Collect(maps.Values(c.refs)), c.has}
 }
 
 // read returns an object that a ref leads to.

@@ -16,6 +16,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 
 	"goproxy/internal/fileio"
@@ -29,13 +30,22 @@ func openFolder(ctx context.Context, path string) (session, error) {
 	}
 	objects := filesystem.NewStorageWithOptions(osfs.New(dir), cache.NewObjectLRUDefault(), filesystem.Options{KeepDescriptors: true, AlternatesFS: osfs.New("/")})
 	s := session{refs: refs{}, close: func() { _ = objects.Close() }}
-	s.pack = func(w io.Writer, wants []plumbing.Hash, have *localCopy) error {
-		lacking, err := reachable(ctx, objects, wants, have)
+	s.pack = func(w io.Writer, wants []plumbing.Hash, have holdings) error {
+		lacking, err := reachable(ctx, objects, wants, have.has)
 		if err == nil {
 			const window = 1 // keeps the deltas that git has made, and looks for no more
 			_, err = packfile.NewEncoder(w, objects, false).Encode(lacking, window)
 		}
 		return err
+	}
+	s.push = func(command *packp.Command, pack io.Reader) error {
+		if filepath.Base(dir) == ".git" {
+			return errors.New("it has a working copy, which a push would leave behind; use a bare repository")
+		}
+		if err := packfile.UpdateObjectStorage(objects, pack); err != nil {
+			return err
+		}
+		return moveRef(objects, dir, command)
 	}
 	all, err := objects.IterReferences()
 	if err != nil {
@@ -64,9 +74,9 @@ func gitDir(path string) string {
 	return ""
 }
 
-// reachable returns the objects that wants lead to and have lacks. Unlike go-git's
-// revlist, it reads nothing that is in the copy, and can end at a shallow clone's edge.
-func reachable(ctx context.Context, objects *filesystem.Storage, wants []plumbing.Hash, have *localCopy) (found []plumbing.Hash, _ error) {
+// reachable returns the objects that wants lead to and the other side lacks. Unlike go-git's
+// revlist, it reads nothing that the other side has, and can end at a shallow clone's edge.
+func reachable(ctx context.Context, objects *filesystem.Storage, wants []plumbing.Hash, has func(plumbing.Hash) bool) (found []plumbing.Hash, _ error) {
 	edge, err := objects.Shallow()
 	if err != nil {
 		return nil, err
@@ -75,7 +85,7 @@ func reachable(ctx context.Context, objects *filesystem.Storage, wants []plumbin
 	seen := map[plumbing.Hash]bool{}
 	add := func(leadsOn bool, hashes ...plumbing.Hash) {
 		for _, hash := range hashes {
-			if seen[hash] || have.has(hash) {
+			if seen[hash] || has(hash) {
 				continue
 			}
 			if seen[hash], found = true, append(found, hash); leadsOn {

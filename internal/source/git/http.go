@@ -17,10 +17,7 @@ import (
 	"goproxy/internal/webclient"
 )
 
-const (
-	uploadPack = "git-upload-pack"
-	refsPath   = "/info/refs"
-)
+const refsPath = "/info/refs"
 
 // webServer is a repository behind git's smart HTTP.
 type webServer struct {
@@ -35,7 +32,7 @@ func newWebServer(a address, l login, getenv func(string) string) *webServer {
 	return &webServer{a.scheme + "://" + a.host + a.path, l, proxies.ProxyFunc()}
 }
 
-func (w *webServer) open(ctx context.Context) (session, error) {
+func (w *webServer) open(ctx context.Context, program service) (session, error) {
 	security := &tls.Config{InsecureSkipVerify: w.trustsAny} //nolint:gosec // only with ssl_verify: false
 	if w.caBundle != "" {
 		var err error
@@ -57,7 +54,7 @@ func (w *webServer) open(ctx context.Context) (session, error) {
 		},
 	})
 	list := func() (webclient.Reply, error) {
-		return webclient.Get(ctx, client, w.url+refsPath+"?service="+uploadPack, w.header(), MaxRefsSize)
+		return webclient.Get(ctx, client, w.url+refsPath+"?service="+string(program), w.header(), MaxRefsSize)
 	}
 	reply, err := list()
 	if reply.Status == http.StatusUnauthorized && w.waitsToBeAsked {
@@ -66,7 +63,7 @@ func (w *webServer) open(ctx context.Context) (session, error) {
 	}
 	var s session
 	if err == nil {
-		ask := func(request []byte) (io.ReadCloser, error) { return w.post(ctx, client, base, request) }
+		ask := func(request []byte) (io.ReadCloser, error) { return w.post(ctx, client, base, program, request) }
 		s, err = readSession(bytes.NewReader(reply.Body), ask, client.CloseIdleConnections)
 	}
 	if err != nil {
@@ -92,14 +89,14 @@ func (w *webServer) header() http.Header {
 	return r.Header
 }
 
-func (w *webServer) post(ctx context.Context, client *http.Client, base string, body []byte) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, base+"/"+uploadPack, bytes.NewReader(body))
+func (w *webServer) post(ctx context.Context, client *http.Client, base string, program service, body []byte) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, base+"/"+string(program), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header = w.header()
-	request.Header.Set("Content-Type", "application/x-"+uploadPack+"-request")
-	request.Header.Set("Accept", "application/x-"+uploadPack+"-result")
+	request.Header.Set("Content-Type", "application/x-"+string(program)+"-request")
+	request.Header.Set("Accept", "application/x-"+string(program)+"-result")
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, webclient.WithoutURL(err)
@@ -110,7 +107,7 @@ func (w *webServer) post(ctx context.Context, client *http.Client, base string, 
 	_ = response.Body.Close()
 	if response.StatusCode == http.StatusUnauthorized && w.waitsToBeAsked {
 		w.waitsToBeAsked = false
-		return w.post(ctx, client, base, body)
+		return w.post(ctx, client, base, program, body)
 	}
 	return nil, w.withCure(&webclient.StatusError{Reply: webclient.Reply{Status: response.StatusCode}})
 }
@@ -125,7 +122,7 @@ func (w *webServer) withCure(err error) error {
 	case refusal.Status == http.StatusUnauthorized && w.user == "":
 		return fmt.Errorf("%w; give the remote a user and a password", err)
 	case refusal.Status == http.StatusUnauthorized, refusal.Status == http.StatusForbidden:
-		return fmt.Errorf("%w; check the user and the password, and that they may read it", err)
+		return fmt.Errorf("%w; check the user and the password, and that they may read it, or for a push write to it", err)
 	case refusal.Status == http.StatusNotFound:
 		return fmt.Errorf("%w; check the URL, and that the user may read it", err)
 	case refusal.Header.Get("Location") != "":

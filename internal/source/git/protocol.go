@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
@@ -23,27 +22,58 @@ import (
 type refs = map[plumbing.ReferenceName]plumbing.Hash
 
 // server opens a session, which ends with the context.
-type server func(context.Context) (session, error)
+type server func(context.Context, service) (session, error)
+
+// service is the program that a server is asked for.
+type service string
+
+const (
+	uploadPack service = "git-upload-pack"
+	takePack   service = "git-receive-pack"
+)
+
+// holdings is what one side need not be sent.
+type holdings struct {
+	tips []plumbing.Hash
+	has  func(plumbing.Hash) bool
+}
+
+// connect opens a session, and gives up on a server that stays silent.
+func (open server) connect(ctx context.Context, program service) (session, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	silence := time.AfterFunc(ContactTimeout, func() { cancel(fmt.Errorf("the server did not answer within %v", ContactTimeout)) })
+	defer silence.Stop()
+	s, err := open(ctx, program)
+	if err != nil {
+		defer cancel(nil)
+		return session{}, whyEnded(ctx, err)
+	}
+	closeServer := s.close
+	s.close = func() { closeServer(); cancel(nil) }
+	return s, nil
+}
 
 // session is one exchange with a server.
 type session struct {
 	refs refs
-	// pack writes a pack with all that wants lead to, less what have holds, which may be nil. It is called at most once.
-	pack  func(w io.Writer, wants []plumbing.Hash, have *localCopy) error
+	// pack writes a pack with all that wants lead to, less what have holds. It is called at most once.
+	pack func(w io.Writer, wants []plumbing.Hash, have holdings) error
+	// push moves a ref, if it is still where the command says, and sends the pack that this needs.
+	push  func(command *packp.Command, pack io.Reader) error
 	close func()
 }
 
 func newServer(a address, l login, getenv func(string) string) server {
 	switch a.scheme {
 	case "file":
-		return func(ctx context.Context) (session, error) { return openFolder(ctx, a.path) }
+		return func(ctx context.Context, _ service) (session, error) { return openFolder(ctx, a.path) }
 	case "ssh":
-		return func(ctx context.Context) (session, error) { return dialSSH(ctx, a, l) }
+		return func(ctx context.Context, program service) (session, error) { return dialSSH(ctx, a, l, program) }
 	}
 	return newWebServer(a, l, getenv).open
 }
 
-// readSession reads the list of refs that git-upload-pack begins with. ask sends it a request.
+// readSession reads the list of refs that a service begins with. ask sends it a request.
 func readSession(list io.Reader, ask func(request []byte) (io.ReadCloser, error), closeAll func()) (session, error) {
 	advertised, limited := packp.NewAdvRefs(), &io.LimitedReader{R: list, N: MaxRefsSize}
 	err := advertised.Decode(limited)
@@ -60,14 +90,13 @@ func readSession(list io.Reader, ask func(request []byte) (io.ReadCloser, error)
 	for name, hash := range advertised.References {
 		s.refs[plumbing.ReferenceName(name)] = hash
 	}
-	s.pack = func(w io.Writer, wants []plumbing.Hash, have *localCopy) error {
+	s.pack = func(w io.Writer, wants []plumbing.Hash, have holdings) error {
 		request := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
 		request.Capabilities.Delete(capability.ThinPack) // each pack must stand alone
-		if request.Wants = wants; have != nil {
-			request.Haves = slices.Collect(maps.Values(have.refs))
-		}
+		request.Wants, request.Haves = wants, have.tips
 		return askForPack(w, request, ask)
 	}
+	s.push = func(command *packp.Command, pack io.Reader) error { return askToUpdate(command, pack, ask) }
 	return s, nil
 }
 

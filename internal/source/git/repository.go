@@ -188,16 +188,10 @@ func (r *repository) fetchAgain(ctx context.Context, have *localCopy) (*localCop
 
 // connect returns a session with only the refs that the refspecs ask for.
 func (r *repository) connect(ctx context.Context) (session, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	silence := time.AfterFunc(ContactTimeout, func() { cancel(fmt.Errorf("the server did not answer within %v", ContactTimeout)) })
-	defer silence.Stop()
-	s, err := r.server(ctx)
+	s, err := r.server.connect(ctx, uploadPack)
 	if err != nil {
-		defer cancel(nil)
-		return session{}, whyEnded(ctx, err)
+		return session{}, err
 	}
-	closeServer := s.close
-	s.close = func() { closeServer(); cancel(nil) }
 	maps.DeleteFunc(s.refs, func(name plumbing.ReferenceName, _ plumbing.Hash) bool {
 		return !slices.ContainsFunc(r.refspecs, func(spec gitconfig.RefSpec) bool { return spec.Match(name) })
 	})

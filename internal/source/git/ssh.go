@@ -22,8 +22,8 @@ import (
 
 const maxKeySize = 1 << 20
 
-// dialSSH starts git-upload-pack on a server. It reads the keys each time, since they may have been replaced.
-func dialSSH(ctx context.Context, a address, l login) (_ session, err error) {
+// dialSSH starts a service on a server. It reads the keys each time, since they may have been replaced.
+func dialSSH(ctx context.Context, a address, l login, program service) (_ session, err error) {
 	config, err := l.sshConfig(a.host)
 	if err != nil {
 		return session{}, err
@@ -45,7 +45,7 @@ func dialSSH(ctx context.Context, a address, l login) (_ session, err error) {
 	in, _ := command.StdinPipe() // these fail only once it has started
 	out, _ := command.StdoutPipe()
 	complaints, _ := command.StderrPipe()
-	if err := command.Start(uploadPack + " '" + strings.ReplaceAll(a.path, "'", `'\''`) + "'"); err != nil {
+	if err := command.Start(string(program) + " '" + strings.ReplaceAll(a.path, "'", `'\''`) + "'"); err != nil {
 		return session{}, err
 	}
 	replies := bufio.NewReader(out)

@@ -119,7 +119,7 @@ func (s store) add(ctx context.Context, have *localCopy, from session) (*localCo
 		next.packs = slices.Clone(have.packs)
 	}
 	if wants := next.lacking(); len(wants) > 0 {
-		p, err := receivePack(ctx, s.dir, rand.Text(), s.maxFetch, func(w io.Writer) error { return from.pack(w, wants, have) })
+		p, err := receivePack(ctx, s.dir, rand.Text(), s.maxFetch, func(w io.Writer) error { return from.pack(w, wants, have.holdings()) })
 		if err != nil {
 			return nil, err
 		}

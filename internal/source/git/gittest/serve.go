@@ -53,6 +53,12 @@ func (r *Repo) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case login != nil && *login != [2]string{user, password}:
 		w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
 		w.WriteHeader(http.StatusUnauthorized)
+	case request.URL.Query().Get("service") == "git-receive-pack":
+		w.Header().Set("Content-Type", "application/x-git-receive-pack-advertisement")
+		err = r.advertise(w, []byte("# service=git-receive-pack"), pktline.Flush)
+	case strings.HasSuffix(request.URL.Path, "/git-receive-pack"):
+		w.Header().Set("Content-Type", "application/x-git-receive-pack-result")
+		err = r.takePack(w, request.Body)
 	case strings.HasSuffix(request.URL.Path, "/info/refs"):
 		w.Header().Set("Content-Type", "application/x-git-upload-pack-advertisement")
 		err = r.advertise(w, []byte("# service=git-upload-pack"), pktline.Flush)
@@ -115,4 +121,28 @@ func (r *Repo) sendPack(w io.Writer, request io.Reader) error {
 	}
 	_, err = reply.WriteTo(w)
 	return err
+}
+
+// takePack is git-receive-pack for one ref. Like git by default, it would take a forced push.
+func (r *Repo) takePack(w io.Writer, body io.Reader) error {
+	request := packp.NewReferenceUpdateRequest()
+	if err := request.Decode(body); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := packfile.UpdateObjectStorage(r.storage, request.Packfile); err != nil {
+		return err
+	}
+	command := request.Commands[0]
+	if _, err := revlist.Objects(r.storage, []plumbing.Hash{command.New}, nil); err != nil {
+		return err
+	}
+	status := &packp.CommandStatus{ReferenceName: command.Name, Status: "ok"}
+	if ref, err := r.storage.Reference(command.Name); err == nil && ref.Hash() != command.Old {
+		status.Status = "failed to update ref"
+	} else {
+		r.setRef(command.Name, command.New)
+	}
+	return (&packp.ReportStatus{UnpackStatus: "ok", CommandStatuses: []*packp.CommandStatus{status}}).Encode(w)
 }
