@@ -56,6 +56,13 @@ type Witness interface {
 	StageWitnessed(ctx context.Context, candidate Candidate) (seen Preview, digest string, err error)
 }
 
+// Stamper is offered by a [Conn] whose device can tell cheaply that its config may have changed.
+type Stamper interface {
+	// Stamp returns a text that changes whenever the running config does, and may at other times. It takes one small
+	// request, which serves as a keep-alive. If that is rejected, or the text is empty, [Inspector.Digest] stands in.
+	Stamp(ctx context.Context) (string, error)
+}
+
 // Committer is the part of a [Conn] with sessions that changes a device.
 type Committer interface {
 	// Commit makes a pending session the running config, atomically. After a

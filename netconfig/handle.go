@@ -122,6 +122,17 @@ func (h *Handle) Lock(ctx context.Context) (err error) {
 	return err
 }
 
+// TryLock is [Handle.Lock] for work that can be put off. It never waits.
+func (h *Handle) TryLock() (locked bool, err error) {
+	if h.unlock == nil {
+		h.unlock, err = h.lock.try()
+	}
+	if errors.Is(err, ErrBusy) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // Yield releases the lock, unless the job has used it for more than the device's facts.
 func (h *Handle) Yield() {
 	if h.unlock != nil && !h.needsLock {

@@ -1,6 +1,7 @@
 package netconfig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,22 @@ func (l *deviceLock) acquire(ctx context.Context) (release func(), err error) {
 		return nil, context.Cause(ctx)
 	}
 
-	unlock, err := l.lockFiles(ctx)
+	unlock, err := l.lockFiles(func(path string) (*flock.Flock, error) { return lockFairly(ctx, path) })
+	if err != nil {
+		<-l.turn
+		return nil, err
+	}
+	return func() { unlock(); <-l.turn }, nil
+}
+
+// try is acquire that never waits. It returns [ErrBusy] if a job has the lock, or is next.
+func (l *deviceLock) try() (release func(), err error) {
+	select {
+	case l.turn <- struct{}{}:
+	default:
+		return nil, ErrBusy
+	}
+	unlock, err := l.lockFiles(func(path string) (*flock.Flock, error) { return throughTurnstile(path, tryFile) })
 	if err != nil {
 		<-l.turn
 		return nil, err
@@ -54,10 +70,10 @@ func (l *deviceLock) acquire(ctx context.Context) (release func(), err error) {
 
 // LockGroup locks a group of devices against all jobs on this host, until unlock is called or the process dies.
 func LockGroup(ctx context.Context, name string, options Options) (unlock func(), err error) {
-	return newDeviceLock("group "+name, options).lockFiles(ctx)
+	return newDeviceLock("group "+name, options).lockFiles(func(path string) (*flock.Flock, error) { return lockFairly(ctx, path) })
 }
 
-func (l *deviceLock) lockFiles(ctx context.Context) (unlock func(), err error) {
+func (l *deviceLock) lockFiles(lock func(path string) (*flock.Flock, error)) (unlock func(), err error) {
 	var files []*flock.Flock
 	unlock = func() {
 		for _, file := range files {
@@ -65,7 +81,7 @@ func (l *deviceLock) lockFiles(ctx context.Context) (unlock func(), err error) {
 		}
 	}
 	for _, dir := range l.dirs() {
-		file, err := lockFairly(ctx, filepath.Join(dir, l.name))
+		file, err := lock(filepath.Join(dir, l.name))
 		if err != nil {
 			unlock()
 			return nil, err
@@ -122,15 +138,30 @@ const (
 // lockFairly takes a lock through a turnstile, which whoever is next holds. So a
 // busy process cannot take the lock straight back while another waits.
 func lockFairly(ctx context.Context, path string) (*flock.Flock, error) {
-	turnstile, err := lockFile(ctx, path+queueSuffix)
+	return throughTurnstile(path, func(path string) (*flock.Flock, error) { return lockFile(ctx, path) })
+}
+
+func throughTurnstile(path string, lock func(path string) (*flock.Flock, error)) (*flock.Flock, error) {
+	turnstile, err := lock(path + queueSuffix)
 	if err != nil {
 		return nil, err
 	}
 	defer turnstile.Close()
-	return lockFile(ctx, path+lockSuffix)
+	return lock(path + lockSuffix)
 }
 
-func lockFile(ctx context.Context, path string) (*flock.Flock, error) {
+func tryFile(path string) (*flock.Flock, error) {
+	file, err := openLockFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if locked, err := file.TryLock(); !locked {
+		return nil, cmp.Or(err, ErrBusy)
+	}
+	return file, nil
+}
+
+func openLockFile(path string) (*flock.Flock, error) {
 	flags := openLock
 	// Linux refuses O_CREATE on another user's file in a shared folder.
 	if _, err := os.Lstat(path); err != nil {
@@ -139,7 +170,14 @@ func lockFile(ctx context.Context, path string) (*flock.Flock, error) {
 			return nil, fmt.Errorf("locking the device: %w", err)
 		}
 	}
-	file := flock.New(path, flock.SetFlag(flags))
+	return flock.New(path, flock.SetFlag(flags)), nil
+}
+
+func lockFile(ctx context.Context, path string) (*flock.Flock, error) {
+	file, err := openLockFile(path)
+	if err != nil {
+		return nil, err
+	}
 	if locked, err := file.TryLockContext(ctx, lockPoll); !locked {
 		if cause := context.Cause(ctx); cause != nil {
 			return nil, cause

@@ -215,6 +215,9 @@ func (k *capture) add(text string, origin backup.Origin) (err error) {
 		if version, _, err = k.log.Add(version, backup.NewConfig(text, c.Mask)); err != nil {
 			return err
 		}
+		if origin.Cause == backup.Outside {
+			c.outside = append(c.outside, version)
+		}
 		if tell := c.device.rt.onBackup.Load(); tell != nil {
 			(*tell)(c.ID(), version)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"goproxy/drivers"
+	"goproxy/internal/backup"
 	"goproxy/internal/python"
 	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
@@ -55,6 +56,7 @@ type shared struct {
 	notes        []string
 	changes      changes
 	backedUp     backedUp
+	outside      []backup.Version  // stored, and yet to be announced
 	unchanged    []*Loaded         // see [Call.CheckLoaded]
 	leftOut      []string          // see [Call.LeaveOut]
 	emptyPillar  []string          // see [Call.EmptyPillarFiles]

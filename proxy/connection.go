@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"goproxy/drivers"
@@ -20,6 +21,8 @@ type connection struct {
 
 	users int  // calls and probes
 	taken bool // over from the cluster's former owners
+
+	lacksStamp atomic.Bool // the device has rejected the request for a cheap one
 
 	sources loginSources // that have last given the login
 
@@ -50,6 +53,9 @@ func (d *Device) join(l login, records statedir.Store) (*connection, error) {
 		flow.ID, flow.Installation, flow.Key = d.id, d.rt.installationID(seed), seed
 		d.dropConnection()
 		d.current = &connection{Device: d, login: l, client: conn, flow: netconfig.New(conn, l.driver.Syntax, flow), records: records}
+	}
+	if d.yield != nil {
+		d.yield()
 	}
 	d.current.users++
 	return d.current, nil

@@ -29,6 +29,8 @@ type Device struct {
 	current *connection // nil until a call has found a login
 	// loginErr is why the last call found no usable login, if it did not.
 	loginErr Health
+	// yield, if the daemon is reading the config, has it make way for a job.
+	yield func()
 }
 
 // Request asks for one function to be run. Its JSON is part of a stored job.
@@ -82,6 +84,7 @@ func (d *Device) RunOn(ctx context.Context, snapshot *source.Snapshot, request R
 	result.Effects, result.Diff = call.effects(result.DryRun, result.Err != nil)
 	call.noteNoUndo(request.Function)
 	result.Unreachable, result.Notes = call.unreachable, call.notes
+	call.announceOutside(ctx)
 	if names := returnersOf(snapshot.Config(), request); request.Mode != Offline && (len(names) > 0 || record != nil) {
 		masked := call.maskAll(result)
 		if record != nil {

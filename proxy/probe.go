@@ -16,6 +16,7 @@ type probe struct {
 	overdue chan struct{} // closed if the device is still silent after the probe's timeout
 	cancel  context.CancelFunc
 	grains  *deviceGrains
+	stamp   string // see [Device.Stamp]
 	err     error
 }
 
@@ -94,7 +95,7 @@ func (conn *connection) startProbe(ctx context.Context, ping, facts bool) *probe
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) // others may come to wait for it
 	p := &probe{done: make(chan struct{}), overdue: make(chan struct{}), cancel: cancel}
 	conn.probe, conn.users = p, conn.users+1
-	timeout := upTimeout
+	timeout, isUp := upTimeout, conn.fault == nil && !conn.since.IsZero()
 	if conn.fault != nil {
 		timeout = downTimeout
 	}
@@ -106,7 +107,7 @@ func (conn *connection) startProbe(ctx context.Context, ping, facts bool) *probe
 		if ping {
 			// Facts can take a large chassis long, so only the ping has the short timeout.
 			timer := time.AfterFunc(timeout, func() { conn.giveUpOn(p, timeout) })
-			p.err = conn.client.Ping(ctx)
+			p.stamp, p.err = conn.keepAlive(ctx, isUp)
 			if !timer.Stop() {
 				<-p.overdue
 			}

@@ -16,6 +16,21 @@ groups:
         annotations:
           summary: "{{ $labels.device }} differs from its states. goproxy apply --test shows how."
 
+      # A device that has never had a backup has the time 0.
+      - alert: GoproxyBackupOverdue
+        expr: time() - max by (job, device) (goproxy_backup_last_success_timestamp_seconds) > 24 * 3600
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} has had no backup for a day. goproxy status says why."
+
+      - alert: GoproxyConfigUnsaved
+        expr: max by (job, device) (goproxy_device_unsaved) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} has a running config that is not saved, and would lose it in a reload."
+
       # A counter first appears at 1 or more, which increase() alone would miss.
       - alert: GoproxyJobsFailed
         expr: |
@@ -67,6 +82,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} cannot read {{ $labels.source }}, and refuses runs that need it."
+
+      - alert: GoproxyMirrorFailing
+        expr: goproxy_backup_mirror_failing == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write or push the git mirror. goproxy status says why."
 
       - alert: GoproxyHistoryUnreadable
         expr: goproxy_history_readable == 0

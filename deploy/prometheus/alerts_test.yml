@@ -30,6 +30,39 @@ tests:
           - exp_labels: {severity: warning, job: goproxy, device: sw1}
             exp_annotations: {summary: sw1 differs from its states. goproxy apply --test shows how.}
 
+  - name: a backup that is a day old alerts after another hour, and one that is kept fresh does not
+    interval: 5m
+    input_series:
+      - {series: 'goproxy_backup_last_success_timestamp_seconds{job="goproxy", instance="a", device="sw1"}', values: 0+0x310}
+      - {series: 'goproxy_backup_last_success_timestamp_seconds{job="goproxy", instance="a", device="sw2"}', values: 0+300x310}
+    alert_rule_test:
+      - {alertname: GoproxyBackupOverdue, eval_time: 24h55m}
+      - alertname: GoproxyBackupOverdue
+        eval_time: 25h5m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: goproxy, device: sw1}
+            exp_annotations: {summary: sw1 has had no backup for a day. goproxy status says why.}
+
+  - name: a config alerts unless it is saved within an hour, and a mirror unless it catches up within half of one
+    interval: 1m
+    input_series:
+      - {series: 'goproxy_device_unsaved{job="goproxy", instance="a", device="sw1"}', values: 1+0x70}
+      - {series: 'goproxy_device_unsaved{job="goproxy", instance="a", device="sw2"}', values: 1+0x30 0+0x40}
+      - {series: 'goproxy_backup_mirror_failing{job="goproxy", instance="a"}', values: 1+0x70}
+    alert_rule_test:
+      - {alertname: GoproxyConfigUnsaved, eval_time: 59m}
+      - alertname: GoproxyConfigUnsaved
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: goproxy, device: sw1}
+            exp_annotations: {summary: "sw1 has a running config that is not saved, and would lose it in a reload."}
+      - {alertname: GoproxyMirrorFailing, eval_time: 29m}
+      - alertname: GoproxyMirrorFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: goproxy, instance: a}
+            exp_annotations: {summary: a cannot write or push the git mirror. goproxy status says why.}
+
   - name: the first failure alerts for 15 minutes, as does a later one; success and a gap in scraping do not
     interval: 1m
     input_series:

@@ -44,3 +44,12 @@ func digestOf(command, output string) string {
 	sum := sha256.Sum256([]byte(output))
 	return hex.EncodeToString(sum[:])
 }
+
+// Stamp implements [drivers.Stamper].
+func (c *conn) Stamp(ctx context.Context) (string, error) {
+	output, err := c.text(ctx, showDigest)
+	if err != nil {
+		return "", err
+	}
+	return digestOf(showDigest, output), nil
+}

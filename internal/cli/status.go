@@ -24,7 +24,7 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [--device ID | --target EXPR]",
 		Short: "Show each device's state, last error, last run and drift",
-		Long: "Show each device's state, last error, last run and drift, and any commit timer or unsaved change, and then each source's revision, age and last error.\n" +
+		Long: "Show each device's state, last error, last run, drift and last backup, and any commit timer or unsaved config, and then each source's revision, age and last error.\n" +
 			"The exit code is 1 if a device that a daemon manages is not up or has not joined its Salt master, or if git or NetBox cannot be reached.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -72,7 +72,7 @@ func (a *app) printStatus(all []daemon.Status, sources []source.FeedStatus) erro
 		}
 		return a.printData(data)
 	}
-	rows := [][]string{{"ID", "STATE", "OWNER", "MASTER", "SINCE", "LAST RUN", "DRIFT", "UNSAVED", "COMMIT TIMER", "LAST ERROR"}}
+	rows := [][]string{{"ID", "STATE", "OWNER", "MASTER", "SINCE", "LAST RUN", "DRIFT", "BACKUP", "UNSAVED", "COMMIT TIMER", "LAST ERROR"}}
 	for _, d := range all {
 		lastRun, drift, unsaved, timer := "", "unknown", "", ""
 		if run := d.LastRun; run.JID != "" {
@@ -81,20 +81,37 @@ func (a *app) printStatus(all []daemon.Status, sources []source.FeedStatus) erro
 		if d.Drift != nil {
 			drift = map[bool]string{true: "yes", false: "no"}[*d.Drift]
 		}
-		if d.Unsaved {
+		if d.Unsaved || d.Backup.Unsaved {
 			unsaved = "yes"
 		}
 		if d.Timer != nil {
 			timer = d.Timer.ID + " reverts " + localTime(d.Timer.EndsAt, time.DateTime)
 		}
 		link := cmp.Or(d.Master, &master.Status{})
-		lastError := oneLine(cmp.Or(link.Error, d.Error, d.LastError))
-		rows = append(rows, []string{d.ID, string(d.State), d.Owner, string(link.State), localTime(d.Since, time.DateTime), lastRun, drift, unsaved, timer, lastError})
+		lastError := oneLine(cmp.Or(link.Error, d.Error, d.Backup.Error, d.LastError))
+		rows = append(rows, []string{d.ID, string(d.State), d.Owner, string(link.State), localTime(d.Since, time.DateTime), lastRun, drift, backupAge(d.Backup), unsaved, timer, lastError})
 	}
-	if err := a.printRows(withoutEmpty(rows, "OWNER", "MASTER", "UNSAVED", "COMMIT TIMER")); err != nil {
+	if err := a.printRows(withoutEmpty(rows, "OWNER", "MASTER", "BACKUP", "UNSAVED", "COMMIT TIMER")); err != nil {
 		return err
 	}
+	for _, failure := range value.Unique(value.Map(all, func(d daemon.Status) string { return d.Backup.MirrorError })) {
+		if failure != "" {
+			a.warn("goproxy: warning: the git mirror is behind: %s", oneLine(failure))
+		}
+	}
 	return a.printSources(sources)
+}
+
+// backupAge tells how long ago the device was last seen to have its newest version.
+func backupAge(b daemon.BackupStatus) string {
+	var words []string
+	if b.Error != "" {
+		words = append(words, "failing")
+	}
+	if !b.Checked.IsZero() {
+		words = append(words, max(time.Since(b.Checked), 0).Round(time.Second).String()+" ago")
+	}
+	return strings.Join(words, ", ")
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -130,6 +147,10 @@ func statusData(d daemon.Status) *value.Dict {
 		"last_error", value.TextOrNone(d.LastError), "last_error_at", moment(d.LastErrorAt),
 		"last_run", lastRun, "drift", drift, "drift_seen", moment(d.DriftSeen), "commit_timer", timer, "unsaved", d.Unsaved,
 	)
+	data.Set("backup", value.NewDict(
+		"latest", d.Backup.Latest, "checked", moment(d.Backup.Checked), "failed", moment(d.Backup.Failed), "error", value.TextOrNone(d.Backup.Error),
+		"unsaved", d.Backup.Unsaved, "mirror_error", value.TextOrNone(d.Backup.MirrorError),
+	))
 	if d.Owner != "" {
 		data.Update(value.NewDict("owner", d.Owner, "epoch", int(d.Epoch)))
 	}

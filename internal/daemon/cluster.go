@@ -26,6 +26,8 @@ type Cluster interface {
 	ClusterStatus() ClusterStatus
 	// Ownership reports false unless runs may start on a device here and now.
 	Ownership(device string) (Ownership, bool)
+	// LockGroup is [proxy.Cluster.LockGroup].
+	LockGroup(ctx context.Context, name string) (unlock func(), err error)
 	// Leave is called as the service shuts down, with the context of that.
 	Leave(context.Context)
 }

@@ -28,6 +28,8 @@ type Event struct {
 	// Source names a git repository or a server, and Revision what it is at.
 	Source   string `json:"source,omitempty"`
 	Revision string `json:"revision,omitempty"`
+	// Version is the number of the one that an outside change has become.
+	Version int `json:"version,omitempty"`
 	// Seconds is how long a run took.
 	Seconds float64 `json:"seconds,omitempty"`
 	Error   string  `json:"error,omitempty"`
@@ -46,6 +48,7 @@ const (
 	Rebalanced    EventKind = "rebalanced"     // the cluster has changed which devices are managed here
 	SourceChanged EventKind = "source-changed" // its revision has, or its Error
 	FleetChanged  EventKind = "fleet-changed"  // a source has changed the inventory
+	OutsideChange EventKind = "outside-change" // a config has changed, and no job has done that
 	Trouble       EventKind = "trouble"        // something that no job reports
 )
 
@@ -100,6 +103,9 @@ func (e Event) Log(ctx context.Context, log *slog.Logger) {
 	}, func(attr slog.Attr) bool { return attr.Value.String() == "" })
 	if e.Devices > 0 {
 		attrs = append(attrs, slog.Int("devices", e.Devices))
+	}
+	if e.Version > 0 {
+		attrs = append(attrs, slog.Int("version", e.Version))
 	}
 	log.LogAttrs(ctx, level, string(e.Kind), attrs...)
 }

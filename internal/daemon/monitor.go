@@ -38,6 +38,7 @@ type monitor struct {
 	failures    int          // checks in a row that did not find it up
 	announced   proxy.Health // in the last event
 	lastFault   proxy.Health
+	watch       watch
 }
 
 func (s *Service) newMonitor(id string) *monitor {
@@ -68,12 +69,14 @@ func (m *monitor) scheduleCheck() {
 		m.timer.Stop()
 	}
 	var delay time.Duration
-	switch keepAlive := m.service.Runtime().Snapshot().Config().KeepAlive; {
+	switch keepAlive := m.checkPeriod(); {
 	case m.dropped || m.checking:
 		return
 	case m.rereadLogin:
 	case m.announced.State == proxy.Up && keepAlive == 0:
 		return
+	case m.announced.State == proxy.Up && m.watch.isPutOff:
+		delay = min(keepAlive, lookAgain)
 	case m.announced.State == proxy.Up:
 		// Spread out, but in bunches: waking the process costs more than a keep-alive does.
 		delay = time.Until(time.Now().Add(keepAlive - rand.N(keepAlive/8+1)).Truncate(keepAlive / 8))
@@ -112,7 +115,7 @@ func (m *monitor) check() {
 	case afresh:
 		m.connect()
 	case isUp:
-		m.device.HealthCheck(s.life)
+		m.keepAlive()
 	default:
 		s.refreshLazily()
 		m.connect()
@@ -124,6 +127,7 @@ func (m *monitor) check() {
 	if m.checking, m.failures = false, m.failures+1; m.announced.State == proxy.Up {
 		m.failures = 0
 	}
+	m.queueFirstBackup()
 	m.scheduleCheck()
 }
 
@@ -153,6 +157,7 @@ func (s *Service) refreshLazily() {
 
 // jobEnded takes in what a job has found out about the device.
 func (m *monitor) jobEnded() {
+	m.forgetStatus()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.announce() {

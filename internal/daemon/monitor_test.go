@@ -27,6 +27,7 @@ type wire struct {
 	mu               sync.Mutex
 	fault            error
 	latency          time.Duration
+	lines            string // of its config
 	requests         int
 	open, mostAtOnce int
 }
@@ -82,6 +83,9 @@ func holdWire(t *testing.T, w *wire, devices int, settings string) *Service {
 		ids[n] = fmt.Sprint("d", n)
 	}
 	text := fmt.Sprintf("state_dir: state\nlock_dir: locks\nproxy: {driver: wire, host: wire}\ndevices: [%s]\n%s", strings.Join(ids, ", "), settings)
+	if !strings.Contains(settings, "backup:") {
+		text += "\nbackup: {interval_seconds: 0}\n"
+	}
 	check(os.WriteFile(filepath.Join(dir, "goproxy.yml"), []byte(salttest.NoWait+text), 0o600))
 	snapshot, err := source.Load(t.Context(), dir, os.Getenv, nil)
 	check(err)

@@ -47,6 +47,8 @@ type Service struct {
 
 	saltProxies saltProxyWatch
 	sources     sourceWatch
+	unmirrored  unmirrored
+	backups     backupQueue
 
 	// These run the jobs of [Service.Enqueue].
 	stored   *queue.Queue[storedJob]
@@ -81,6 +83,8 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	loaded := DigestsOf(ctx, options.Runtime.Snapshot())
 	s.functions = loaded.Functions
 	s.connecting = make(parallel.Slots, cfg.MaxConnecting)
+	s.unmirrored.wakeup, s.backups.wakeup = make(parallel.Wakeup, 1), make(parallel.Wakeup, 1)
+	options.Runtime.OnBackup(s.versionAdded)
 	if options.Observe != nil {
 		s.Observe(options.Observe)
 	}
@@ -114,6 +118,8 @@ func (s *Service) Start() {
 	s.work.Go(s.returnMemory)
 	s.work.Go(s.renewVaultToken)
 	s.work.Go(s.pollSources)
+	s.work.Go(s.makeBackups)
+	s.work.Go(s.keepMirror)
 }
 
 // Runtime returns the runtime that the jobs run on.
@@ -149,6 +155,9 @@ func (s *Service) Ready() bool {
 // wanted returns the devices to manage under a runtime's snapshot.
 func (s *Service) wanted(ctx context.Context, rt *proxy.Runtime) ([]string, error) {
 	if err := rt.Snapshot().SourcesErr(); err != nil {
+		return nil, err
+	}
+	if _, err := rt.Snapshot().Mirror(); err != nil {
 		return nil, err
 	}
 	selection, err := fleet.Select(ctx, rt, s.options.Target.OrAll())

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"goproxy/internal/backup"
 	"goproxy/internal/job"
+	"goproxy/internal/mirror"
 	"goproxy/internal/salt/master"
 	"goproxy/internal/statedir"
 	"goproxy/netconfig"
@@ -42,8 +44,26 @@ type Status struct {
 	Drift     *bool     `json:"drift"`
 	DriftSeen time.Time `json:"drift_seen,omitzero"`
 
+	Backup BackupStatus `json:"backup"`
+
 	// Unfinished is filled in by [AddUnfinished].
 	netconfig.Unfinished
+}
+
+// BackupStatus is how a device's backups stand.
+type BackupStatus struct {
+	backup.Status
+	// MirrorError is why the git mirror has last failed, unless it has caught up since. It is the same for all devices of one host.
+	MirrorError string `json:"mirror_error,omitempty"`
+}
+
+// BackupStatusOf reads a device's. A record that cannot be read counts as a failing backup.
+func BackupStatusOf(log backup.Log) backup.Status {
+	status, err := log.Status()
+	if status.Digest, status.Notes = "", (backup.Notes{}); err != nil { // the digest is of the text with its secrets
+		status.Error = err.Error()
+	}
+	return status
 }
 
 // LastRun is a device's latest job.
@@ -71,6 +91,7 @@ func StatusOf(id string, latest job.Latest) Status {
 func (s *Service) Status(ctx context.Context) ([]Status, error) {
 	latest, err := s.History().Latest(ctx)
 	var all []Status
+	mirrorError := mirror.Failure(s.Runtime().Snapshot())
 	for _, id := range s.IDs() {
 		m := s.monitorOf(id)
 		if m == nil {
@@ -83,6 +104,7 @@ func (s *Service) Status(ctx context.Context) ([]Status, error) {
 			health = m.lastFault
 			m.mu.Unlock()
 		}
+		status.Backup = BackupStatus{m.backupStatus(), mirrorError}
 		status.LastError, status.LastErrorAt = health.Error, health.Since
 		if client := s.Runtime().Snapshot().Master(); client != nil {
 			status.Master = new(client.Status(id))

@@ -3,18 +3,24 @@ package executor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/mirror"
 	"goproxy/internal/serve/api"
 	"goproxy/proxy"
 )
 
-// returnerFlushTime is how long a command goes on sending the results that wait for returners.
-const returnerFlushTime = 30 * time.Second
+const (
+	// returnerFlushTime is how long a command goes on sending the results that wait for returners.
+	returnerFlushTime = 30 * time.Second
+	// mirrorTime is the same for the versions that the git mirror lacks.
+	mirrorTime = 30 * time.Second
+)
 
 // local runs jobs in this process, and sends each device that a daemon on this host manages to that daemon.
 type local struct {
@@ -23,7 +29,7 @@ type local struct {
 	daemons  []daemon.Daemon
 	daemonOf map[string]*api.Client // by device
 	noteOnce sync.Once
-	flush    func() // of the returners, once a job has run
+	flush    func() // of the returners and the git mirror, once a job has run
 }
 
 func newLocal(h host) *local {
@@ -46,7 +52,7 @@ func (l *local) Start(ctx context.Context, spec job.Spec) (running *job.Job, err
 	}
 	defer func() {
 		if err == nil && !l.Offline {
-			l.flush = func() { l.flushReturners(ctx, spec.Mode) }
+			l.flush = func() { l.flushReturners(ctx, spec.Mode); l.syncMirror(ctx, spec.Mode) }
 		}
 	}()
 	if len(l.daemons) > 0 && (!l.needsDaemon() || l.mustAgree(spec)) {
@@ -101,5 +107,17 @@ func (l *local) flushReturners(ctx context.Context, mode proxy.Mode) {
 		l.Warn(note, left, "result")
 	} else if left > 1 {
 		l.Warn(note, left, "results")
+	}
+}
+
+// syncMirror brings the git mirror up to date, unless a daemon will. A dry run writes nothing elsewhere.
+func (l *local) syncMirror(ctx context.Context, mode proxy.Mode) {
+	if len(l.daemons) > 0 || mode != proxy.Real {
+		return
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, mirrorTime, fmt.Errorf("it took longer than %v", mirrorTime))
+	defer cancel()
+	if err := mirror.Sync(ctx, l.rt.Snapshot(), l.rt.Records(""), nil); err != nil {
+		l.Warn("goproxy: note: %v; 'goproxy run' or the next command tries again", err)
 	}
 }

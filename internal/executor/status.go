@@ -13,6 +13,7 @@ import (
 	"goproxy/internal/daemon"
 	"goproxy/internal/fleet"
 	"goproxy/internal/job"
+	"goproxy/internal/mirror"
 	"goproxy/internal/parallel"
 	"goproxy/internal/serve/api"
 	"goproxy/internal/source"
@@ -44,8 +45,13 @@ func (l *local) Status(ctx context.Context, target job.Target) (all api.Statuses
 	if all.Sources = sources; len(l.daemons) == 0 {
 		all.Sources = l.rt.Snapshot().FeedStatus()
 	}
+	mirrorError := mirror.Failure(l.rt.Snapshot())
 	for _, id := range ids {
-		status := cmp.Or(managed[id], daemon.StatusOf(id, latest[id]))
+		status, isManaged := managed[id]
+		if !isManaged {
+			status = daemon.StatusOf(id, latest[id])
+			status.Backup = daemon.BackupStatus{Status: daemon.BackupStatusOf(l.rt.Backups(id)), MirrorError: mirrorError}
+		}
 		if err := failures[l.daemonOf[id]]; err != nil {
 			status.State, status.Error, status.LastError = noAnswer, err.Error(), err.Error()
 		}

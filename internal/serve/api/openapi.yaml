@@ -77,7 +77,7 @@ paths:
     get:
       summary: Stream events
       description: >-
-        Server-sent events with a JSON object each: job-started, run-ended, job-ended, device-changed, reloaded,
+        Server-sent events with a JSON object each: job-started, run-ended, job-ended, device-changed, reloaded, outside-change,
         trouble and, when a cluster has changed which devices this instance holds, rebalanced.
         A reader that falls 8,192 events behind gets the event dropped, and is disconnected.
       x-role: read
@@ -496,6 +496,15 @@ components:
             id: {type: string, description: The argument for net.confirm_commit and net.cancel_commit.}
             ends_at: {type: string, format: date-time}
         unsaved: {type: boolean, description: "Whether a change of goproxy's is not saved, or was cut short and may not be."}
+        backup:
+          type: object
+          properties:
+            latest: {type: integer, description: "The number of the newest version, or 0."}
+            checked: {type: string, format: date-time, description: When the device was last seen to have that version.}
+            failed: {type: string, format: date-time, description: "When a backup last failed, if none has succeeded since."}
+            error: {type: string}
+            unsaved: {type: boolean, description: "Whether the running config differs from the startup config, whoever has changed it."}
+            mirror_error: {type: string, description: "Why the git mirror has last failed, unless it has caught up since."}
         owner: {type: string, description: "In a cluster, the instance that holds the device. An unowned device has none."}
         epoch: {type: integer, description: That of the owner's lease. It rises with each new owner.}
         master:

@@ -17,7 +17,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"goproxy/internal/backup"
 	"goproxy/internal/daemon"
+	"goproxy/internal/mirror"
 	"goproxy/proxy"
 )
 
@@ -40,6 +42,9 @@ func Handler(service *daemon.Service, version string) http.Handler {
 		Name: "goproxy_last_reload_successful", Help: "Whether the configuration was accepted when it was last read.",
 	})
 	reloaded.Set(1)
+	outside := add.NewCounter(prometheus.CounterOpts{Name: "goproxy_outside_changes_total", Help: "Changes of a config that no job has made."})
+	gauge("goproxy_backup_mirror_failing", "Whether the git mirror's last commit or push has failed.",
+		func() float64 { return number(mirror.Failure(service.Runtime().Snapshot()) != "") })
 	add.NewGauge(prometheus.GaugeOpts{
 		Name: "goproxy_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": label(version), "goversion": runtime.Version()},
 	}).Set(1)
@@ -58,6 +63,8 @@ func Handler(service *daemon.Service, version string) http.Handler {
 			if event.Seconds > 0 { // or it never started
 				durations.WithLabelValues(label(event.Function)).Observe(event.Seconds)
 			}
+		case daemon.OutsideChange:
+			outside.Inc()
 		case daemon.Reloaded:
 			reloaded.Set(number(event.Error == ""))
 		}
@@ -72,6 +79,11 @@ func deviceCollector(service *daemon.Service) prometheus.CollectorFunc {
 		up      = prometheus.NewDesc("goproxy_device_up", "Whether the device answers and accepts the login.", []string{"device"}, nil)
 		drift   = prometheus.NewDesc("goproxy_device_drift", "Whether the last whole highstate left changes pending.", []string{"device"}, nil)
 		history = prometheus.NewDesc("goproxy_history_readable", "Whether the job history can be read.", nil, nil)
+
+		byDevice = []string{"device"}
+		backedUp = prometheus.NewDesc("goproxy_backup_last_success_timestamp_seconds", "When the device was last seen to have its newest version, or 0.", byDevice, nil)
+		failing  = prometheus.NewDesc("goproxy_backup_failing", "Whether the device's last backup has failed.", byDevice, nil)
+		unsaved  = prometheus.NewDesc("goproxy_device_unsaved", "Whether the running config differs from the startup config.", byDevice, nil)
 	)
 	return func(out chan<- prometheus.Metric) {
 		gauge := gaugesTo(out)
@@ -80,8 +92,14 @@ func deviceCollector(service *daemon.Service) prometheus.CollectorFunc {
 		counts := map[proxy.HealthState]float64{
 			proxy.Connecting: 0, proxy.Up: 0, proxy.Down: 0, proxy.Refused: 0, proxy.WrongDevice: 0, proxy.Misconfigured: 0, proxy.NoLogin: 0,
 		}
+		isWatched := service.Runtime().Snapshot().Config().Backup.Interval > 0
 		for _, status := range all {
 			counts[status.State]++
+			if b := status.Backup; status.State != proxy.NoLogin && (isWatched || b.Status != backup.Status{}) {
+				gauge(backedUp, float64(max(b.Checked.Unix(), 0)), label(status.ID))
+				gauge(failing, number(b.Error != ""), label(status.ID))
+				gauge(unsaved, number(b.Unsaved), label(status.ID))
+			}
 			gauge(up, number(status.State == proxy.Up), label(status.ID))
 			if status.Drift != nil {
 				gauge(drift, number(*status.Drift), label(status.ID))
