@@ -143,8 +143,8 @@ func (d *Device) BackUp(ctx context.Context) (stamp string, err error) {
 	}
 	defer conn.leave()
 	call := d.newCall(d.rt.Snapshot(), DryRun) // for a handle that cannot write
-	defer func() { err = call.masker.MaskError(err) }()
 	defer recoverPanic(&err)
+	defer func() { err = call.masker.MaskError(err) }()
 	defer call.announceOutside(ctx)
 	defer call.release()
 	ctx, end := call.inPhase(ctx, python.Job)

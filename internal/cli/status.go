@@ -72,7 +72,7 @@ func (a *app) printStatus(all []daemon.Status, sources []source.FeedStatus) erro
 		}
 		return a.printData(data)
 	}
-	rows := [][]string{{"ID", "STATE", "OWNER", "MASTER", "SINCE", "LAST RUN", "DRIFT", "BACKUP", "UNSAVED", "COMMIT TIMER", "LAST ERROR"}}
+	rows := [][]string{{"ID", "STATE", "OWNER", "MASTER", "SINCE", "LAST RUN", "DRIFT", "UNSAVED", "COMMIT TIMER", "BACKUP", "LAST ERROR"}}
 	for _, d := range all {
 		lastRun, drift, unsaved, timer := "", "unknown", "", ""
 		if run := d.LastRun; run.JID != "" {
@@ -89,7 +89,7 @@ func (a *app) printStatus(all []daemon.Status, sources []source.FeedStatus) erro
 		}
 		link := cmp.Or(d.Master, &master.Status{})
 		lastError := oneLine(cmp.Or(link.Error, d.Error, d.Backup.Error, d.LastError))
-		rows = append(rows, []string{d.ID, string(d.State), d.Owner, string(link.State), localTime(d.Since, time.DateTime), lastRun, drift, backupAge(d.Backup), unsaved, timer, lastError})
+		rows = append(rows, []string{d.ID, string(d.State), d.Owner, string(link.State), localTime(d.Since, time.DateTime), lastRun, drift, unsaved, timer, backupAge(d.Backup), lastError})
 	}
 	if err := a.printRows(withoutEmpty(rows, "OWNER", "MASTER", "BACKUP", "UNSAVED", "COMMIT TIMER")); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"goproxy/drivers"
+	"goproxy/drivers/eos"
 	"goproxy/internal/job"
 	"goproxy/internal/salt/salttest"
 	"goproxy/internal/source"
@@ -94,7 +95,7 @@ func holdWire(t *testing.T, w *wire, devices int, settings string) *Service {
 		Run: func(ctx context.Context, _ *proxy.Call, _ value.Bound) (any, error) { return true, w.Ping(ctx) },
 	}}})
 	check(err)
-	rt, err := proxy.NewRuntime(table, []drivers.Driver{{Name: "wire", New: func(drivers.Login) (drivers.Conn, error) { return w, nil }}}, snapshot)
+	rt, err := proxy.NewRuntime(table, []drivers.Driver{{Name: "wire", Syntax: eos.Driver().Syntax, New: func(drivers.Login) (drivers.Conn, error) { return w, nil }}}, snapshot)
 	check(err)
 	history := job.NewStore(snapshot.Config().StateDir, 0)
 	s, err := New(t.Context(), Options{Runtime: rt, History: history, Getenv: os.Getenv})

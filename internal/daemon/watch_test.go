@@ -18,7 +18,7 @@ func (w *wire) Stamp(ctx context.Context) (string, error) {
 	err := w.Ping(ctx)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return "hostname wire\n" + w.lines, err
+	return "hostname wire\n" + w.lines + "end\n", err
 }
 
 func (w *wire) Config(ctx context.Context, _ drivers.Store) (string, error) { return w.Stamp(ctx) }

@@ -34,7 +34,7 @@ func awaitRequests(s *rig.Fleet, count int) (seen []string) {
 		}
 		return fault.Fault{}
 	})
-	testkit.WaitFor(s.T, func() bool { mu.Lock(); defer mu.Unlock(); return len(seen) == count })
+	testkit.WaitFor(s.T, func() bool { mu.Lock(); defer mu.Unlock(); return len(seen) == count }, func() any { return "too few requests" })
 	return seen
 }
 
@@ -47,11 +47,11 @@ func TestDaemonStoresAndAnnouncesAChangeByHand(t *testing.T) {
 	s.Await(0, `"latest": 1`, "status", "--out", "json")
 	testkit.WaitFor(t, func() bool {
 		return !slices.ContainsFunc(awaitRequests(s, 4), func(commands string) bool { return !strings.HasSuffix(commands, "show running-config digest") })
-	})
+	}, func() any { return "it asks for more than the digest" })
 
 	byHand(s, "configure", "snmp-server community s3cretcommunity ro")
 	d.Await(`outside-change.*device=sw1.*version=2`)
-	s.Await(0, `(?s)BACKUP +UNSAVED.* \d+s ago +yes.*git mirror is behind: .*503`, "status")
+	s.Await(0, `(?s)UNSAVED +BACKUP.* yes +\w+s ago.*git mirror is behind: .*503`, "status")
 	for name, pattern := range map[string]string{results: `backup.outside_change.*\+snmp-server community`, s.Dir + "/mirror/sw1.cfg": `snmp-server community`} {
 		var text []byte
 		testkit.WaitFor(t, func() bool { text, _ = os.ReadFile(name); return regexp.MustCompile(pattern).Match(text) }, func() any { return string(text) })
@@ -71,7 +71,7 @@ func TestDaemonStoresAndAnnouncesAChangeByHand(t *testing.T) {
 	d.Stop()
 
 	// Without a daemon, a command pushes at its end.
-	s.Expect(0, `(?s)not-held.* ago +yes.*git mirror is behind`, "status")
+	s.Expect(0, `(?s)not-held.* yes +\w+s ago.*git mirror is behind`, "status")
 	remote.SetDown(false)
 	s.Expect(0, ``, "apply", "-d", "sw1")
 	if got := s.Expect(0, ` ago`, "status"); got.Stderr != "" || strings.Contains(got.Stdout, "UNSAVED") {
