@@ -16,6 +16,12 @@ type Archiver interface {
 	Stable(config string) (string, error)
 }
 
+// Withholder is offered by a [Syntax] whose device prints a mark in place of what a login may not see.
+type Withholder interface {
+	// Withheld returns such a mark from a config, which must then not be restored, or "".
+	Withheld(config string) string
+}
+
 // DigestReader is offered by a [Conn] whose device may give a digest for less than its config costs.
 type DigestReader interface {
 	// ConfigUnless returns the running config and the digest from just before it, or only the

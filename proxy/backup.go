@@ -275,7 +275,7 @@ func (k *capture) close(failure error) error {
 	if k.isDryRun() {
 		return failure
 	}
-	if failure != nil {
+	if failure != nil && !errors.Is(failure, context.Canceled) {
 		k.status.Failed, k.status.Error = time.Now(), k.call.Mask(failure.Error())
 	}
 	return cmp.Or(failure, k.log.SetStatus(func(s *backup.Status) { *s = k.status }))

@@ -25,6 +25,9 @@ var userName = lazy.Regexp(`^[\pL\pN_][\pL\pN_.@\\/-]{0,63}$`)
 func (k *capture) explain(ctx context.Context, printed, text string) backup.Origin {
 	job := k.status.Notes.Job
 	isOpen := job != nil && job.Open && (!job.Journalled || k.device.MayHaveLoaded(job.JID))
+	if isOpen && job.JID == k.call.jid { // the job asks for a backup after its own change
+		return job.Origin
+	}
 	if k.latest.Number == 0 && !isOpen {
 		return backup.Origin{Cause: backup.First}
 	}

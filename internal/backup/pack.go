@@ -83,8 +83,10 @@ func (p *pack) encode(isHead bool) ([]byte, error) {
 			raw, text = appendPart(raw, encoder().EncodeAll(text, nil)), text[:0]
 		}
 	}
-	return binary.BigEndian.AppendUint32(raw, crc32.ChecksumIEEE(raw)), nil
+	return sealed(raw), nil
 }
+
+func sealed(raw []byte) []byte { return binary.BigEndian.AppendUint32(raw, crc32.ChecksumIEEE(raw)) }
 
 func appendPart[T string | []byte](to []byte, part T) []byte {
 	return append(binary.AppendUvarint(to, uint64(len(part))), part...)

@@ -128,3 +128,15 @@ func aUsersOwnClusterKey(t *testing.T) {
 	s.Expect(0, "prod", "call", "-d", "sw1", "config.get", "cluster")
 	s.Expect(0, "vlan 10", "apply", "-d", "sw1")
 }
+
+func versionsOutliveAKilledInstance(t *testing.T) {
+	s := rig.NewClusterSite(t, 1)
+	first := s.Start("")
+	s.AwaitOwner("sw1", first)
+	s.Expect(0, "masked", "call", "-d", "sw1", "net.load_config", "text=snmp-server community s3cret-stored ro")
+	first.Signal(syscall.SIGKILL)
+	wantNotInNATS(s, "s3cret", "snmp-server")
+	s.AwaitOwner("sw1", s.Start(""))
+	s.Expect(0, "vlan 10", "apply", "-d", "sw1")
+	s.Expect(0, `(?s)"version": 3.*"added": false.*"cause": "job"`, "call", "-d", "sw1", "backup.save", "--out", "json")
+}

@@ -11,6 +11,7 @@ func TestCluster(t *testing.T) {
 	t.Parallel()
 	stories := rig.NewAtOnce(t, 6)
 	defer stories.Wait()
+	stories.Run("versions outlive a killed instance", versionsOutliveAKilledInstance)
 	stories.Run("work outlives a killed instance", workOutlivesAKilledInstance)
 	stories.Run("results survive a fail-over", resultsSurviveAFailOver)
 	stories.Run("deliveries survive a fail-over in order", deliveriesSurviveAFailOverInOrder)

@@ -71,6 +71,10 @@ func find(ctx context.Context, call *proxy.Call, name string) (version backup.Ve
 	if config, err = history.Config(version.Number); err != nil {
 		return version, config, err
 	}
+	if syntax, ok := driver.Syntax.(drivers.Withholder); ok && syntax.Withheld(config.Text) != "" {
+		return version, config, fmt.Errorf("refused, since version %d has %s in place of a part that its login could not see, which a restore would destroy",
+			version.Number, syntax.Withheld(config.Text))
+	}
 	addSecrets(call, config)
 	if newest, err := history.Config(history.Versions[len(history.Versions)-1].Number); err == nil { // the diff removes its lines
 		addSecrets(call, newest)

@@ -129,7 +129,7 @@ func (s Syntax) IsPermanent(line *conftree.Section) bool {
 func (Syntax) CheckSplice(running string) error {
 	for t := range scan(running) {
 		switch t.text {
-		case "/* SECRET-DATA */", "/* ACCESS-DENIED */":
+		case hiddenSecret, hiddenPart:
 			return errors.New("this login sees " + t.text + " for a part of the config, which the override that a removal takes would destroy; give its class the permissions 'all'")
 		case "protect:":
 			return errors.New("the config has a statement under 'protect', and a removal overrides the whole config; unprotect it, or remove the lines with 'delete'")

@@ -28,3 +28,16 @@ func (Syntax) Stable(config string) (string, error) {
 	}
 	return config + "\n", nil
 }
+
+// What Junos prints in place of what a login's class may not see.
+const hiddenSecret, hiddenPart = "/* SECRET-DATA */", "/* ACCESS-DENIED */"
+
+// Withheld implements [drivers.Withholder].
+func (Syntax) Withheld(config string) string {
+	for t := range scan(config) {
+		if t.text == hiddenSecret || t.text == hiddenPart {
+			return t.text
+		}
+	}
+	return ""
+}

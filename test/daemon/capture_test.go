@@ -1,0 +1,104 @@
+package daemon
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"goproxy/internal/backup"
+	"goproxy/internal/lab/fault"
+	"goproxy/internal/statedir"
+	"goproxy/internal/testkit"
+	"goproxy/test/internal/rig"
+)
+
+// storedVersions returns sw1's versions, and their texts, which must all be whole.
+func storedVersions(s *rig.Fleet) (versions []backup.Version, texts []string) {
+	s.T.Helper()
+	history, err := backup.Open(statedir.Dir(filepath.Join(s.Dir, "state")), "sw1").Read()
+	if err != nil || history.Damaged != nil {
+		s.T.Fatal(err, history.Damaged)
+	}
+	for _, v := range history.Versions {
+		config, err := history.Config(v.Number)
+		testkit.Must(s.T, err)
+		texts = append(texts, config.Text)
+	}
+	return history.Versions, texts
+}
+
+func TestAJobKilledAtAnyRequestKeepsItsNameAndLosesNoVersion(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	sw := s.Switches[0]
+	s.Expect(0, "vlan 10", "apply", "-d", "sw1")
+	requests := sw.Requests()
+	s.Expect(0, "vlan", "call", "-d", "sw1", "net.load_config", "text=vlan 11")
+	for n := range sw.Requests() - requests {
+		_, earlier := storedVersions(s)
+		commits, last, gate := sw.Commits(), sw.Requests()+n+1, rig.NewGate(t)
+		sw.Inject(func(r fault.Request) fault.Fault {
+			if r.Number != last {
+				return fault.Fault{}
+			}
+			gate.Wait()
+			return fault.Fault{Kind: fault.Drop}
+		})
+		job := s.Spawn("call", "-d", "sw1", "net.load_config", fmt.Sprint("text=vlan ", 20+n))
+		<-gate.Arrived
+		job.Kill()
+		gate.Release()
+		s.Expect(0, "version", "call", "-d", "sw1", "backup.save")
+		versions, texts := storedVersions(s)
+		if v := versions[len(versions)-1]; len(texts) != len(earlier)+sw.Commits()-commits || !slices.Equal(texts[:len(earlier)], earlier) || v.Cause != backup.ByJob {
+			t.Fatalf("killed at request %d: %+v", n+1, versions)
+		}
+		s.Expect(0, "", "apply", "-d", "sw1") // it clears up, so that the next job takes the same requests
+	}
+	if sw.Commits() < 3 {
+		t.Error("no job was killed between its commit and its version")
+	}
+}
+
+func TestABackupThatFailsLeavesTheChangeAlone(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	s.Switches[0].Inject(func(r fault.Request) fault.Fault {
+		if slices.Contains(r.Commands, "show running-config") {
+			return fault.Fault{Kind: fault.HTTPStatus}
+		}
+		return fault.Fault{}
+	})
+	s.Expect(0, "has no backup yet", "apply", "-d", "sw1")
+	s.Switches[0].Inject(nil)
+	s.Expect(0, "job", "call", "-d", "sw1", "backup.save")
+}
+
+func TestIgnoredLinesAreStoredAndNotCompared(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	s.Write("goproxy.yml", rig.Settings+"backup: {ignore: ['^ +description']}\n")
+	for _, word := range []string{"one", "two"} {
+		s.Expect(0, word, "call", "-d", "sw1", "net.load_config", "text=vlan 10\ninterface Ethernet1\n description "+word)
+	}
+	if _, texts := storedVersions(s); len(texts) != 2 || !strings.Contains(texts[1], "description one") {
+		t.Error(texts)
+	}
+	for settings, fault := range map[string]string{"keep_day: 1": "no setting 'keep_day'", "keep_days: -1": "backup:keep_days must be", "ignore: ['.*']": "every line"} {
+		s.Write("goproxy.yml", rig.Settings+"backup: {"+settings+"}\n")
+		if got := s.Do("apply", "-d", "sw1"); got.Code == 0 || !got.Has(got.Code, "goproxy.yml:3.*"+fault) {
+			t.Errorf("%s: %+v", settings, got)
+		}
+	}
+}
+
+func TestAStateFolderFromBeforeBackupsOpensWhole(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	testkit.Must(t, os.CopyFS(filepath.Join(s.Dir, "state"), os.DirFS("testdata/state-without-backups")))
+	s.Write("goproxy.yml", rig.Settings+"keep_jobs: 0\n")
+	s.Expect(0, "vlan 10", "apply", "-d", "sw1")
+	s.Expect(0, `(?s)net\.load_config.*state\.apply|state\.apply.*net\.load_config`, "jobs")
+	if versions, _ := storedVersions(s); len(versions) != 2 {
+		t.Error(versions)
+	}
+}
