@@ -40,6 +40,10 @@ func (syntax) Stable(config string) (string, error) {
 }
 
 func (c *conn) ConfigUnless(ctx context.Context, known string) (config, digest string, _ error) {
+	if c.lacksDigest.Load() {
+		config, err := c.Config(ctx, drivers.Running)
+		return config, "", err
+	}
 	if known == "" && c.hasDigest.Load() {
 		outputs, err := c.run(ctx, drivers.Text, showDigest, showRunning)
 		if err != nil {

@@ -49,8 +49,10 @@ type conn struct {
 	gnmi *gnmi.Client // nil if the login has none
 	// hasDigest is what the last Status found. Until then the running config stands in.
 	hasDigest atomic.Bool
-	timeout   time.Duration
-	pinned    bool // the login pins a TLS certificate
+	// lacksDigest is set if it found none.
+	lacksDigest atomic.Bool
+	timeout     time.Duration
+	pinned      bool // the login pins a TLS certificate
 }
 
 // sessionConn is a connection by a transport that can drive config sessions.

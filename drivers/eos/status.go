@@ -55,6 +55,7 @@ func (c *conn) status(ctx context.Context, further ...string) (drivers.Status, [
 		_ = decode(showDigest, outputs[1], &digest) // then the switch counts as having none
 	}
 	c.hasDigest.Store(digest.Digest != "")
+	c.lacksDigest.Store(digest.Digest == "")
 	return drivers.Status{Sessions: c.sessions(ctx, model), Digest: digest.Digest}, outputs[min(2, len(outputs)):], nil
 }
 

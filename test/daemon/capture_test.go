@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"goproxy/internal/backup"
@@ -100,5 +101,25 @@ func TestAStateFolderFromBeforeBackupsOpensWhole(t *testing.T) {
 	s.Expect(0, `(?s)net\.load_config.*state\.apply|state\.apply.*net\.load_config`, "jobs")
 	if versions, _ := storedVersions(s); len(versions) != 2 {
 		t.Error(versions)
+	}
+}
+
+func TestBackupsTakeFewRequestsAndTellOfAnEditInBetween(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	sw, reads := s.Switches[0], new(atomic.Int32)
+	s.Expect(0, "vlan 10", "apply", "-d", "sw1")
+	sw.Inject(func(r fault.Request) fault.Fault {
+		if slices.Contains(r.Commands, "show running-config") {
+			reads.Add(1)
+			_, _ = sw.Exec("configure", "vlan 99", "end")
+		}
+		return fault.Fault{}
+	})
+	s.Expect(0, "", "apply", "-d", "sw1")
+	s.Expect(0, "version", "call", "-d", "sw1", "backup.save", "poll=True", "--test")
+	_, texts := storedVersions(s)
+	s.Expect(0, "vlan", "call", "-d", "sw1", "net.load_config", "text=vlan 20")
+	if versions, _ := storedVersions(s); reads.Load() != 1 || len(versions) != len(texts)+1 || !strings.HasSuffix(versions[2].User, ", operator") {
+		t.Errorf("%d reads: %+v", reads.Load(), versions)
 	}
 }

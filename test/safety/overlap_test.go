@@ -105,7 +105,7 @@ func TestEditsByOthers(t *testing.T) {
 				return fault.Fault{}
 			})
 			r := tr.Call(s.call...)
-			if number == last { // too late to be seen before the commit, but not to be put right
+			if number == last-1 { // the commit, which only the backup follows: too late to be seen before the commit, but not to be put right
 				if r.Code != 1 || !strings.Contains(r.Comment, "may have undone an edit") {
 					t.Errorf("%s: the loss should be reported: %s", s.name, r.Said)
 				}
