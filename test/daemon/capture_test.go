@@ -80,7 +80,7 @@ func TestIgnoredLinesAreStoredAndNotCompared(t *testing.T) {
 	s := rig.NewFleet(t, 1)
 	s.Write("goproxy.yml", rig.Settings+"backup: {ignore: ['^ +description']}\n")
 	for _, word := range []string{"one", "two"} {
-		s.Expect(0, word, "call", "-d", "sw1", "net.load_config", "text=vlan 10\ninterface Ethernet1\n description "+word)
+		s.Expect(0, word, "call", "-d", "sw1", "net.load_config", `text="vlan 10\ninterface Ethernet1\n description `+word+`"`)
 	}
 	if _, texts := storedVersions(s); len(texts) != 2 || !strings.Contains(texts[1], "description one") {
 		t.Error(texts)
@@ -118,7 +118,7 @@ func TestBackupsTakeFewRequestsAndTellOfAnEditInBetween(t *testing.T) {
 	s.Expect(0, "", "apply", "-d", "sw1")
 	s.Expect(0, "version", "call", "-d", "sw1", "backup.save", "poll=True", "--test")
 	_, texts := storedVersions(s)
-	s.Expect(0, "vlan", "call", "-d", "sw1", "net.load_config", "text=vlan 20")
+	s.Expect(0, "ten", "call", "-d", "sw1", "net.load_config", `text="vlan 10\n name ten"`)
 	if versions, _ := storedVersions(s); reads.Load() != 1 || len(versions) != len(texts)+1 || !strings.HasSuffix(versions[2].User, ", operator") {
 		t.Errorf("%d reads: %+v", reads.Load(), versions)
 	}

@@ -36,7 +36,7 @@ func (b *bench) addVLANByHand(number int) (user string) {
 	case "eos":
 		user = "operator"
 	case "junos":
-		lines, user = []string{"configure", lines[1], "commit", "exit"}, "operator"
+		lines, user = []string{"configure", lines[1], "commit", "exit"}, "root"
 	}
 	_, err := b.sw.Exec(lines...)
 	testkit.Must(b.T, err)
