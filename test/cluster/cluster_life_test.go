@@ -130,10 +130,11 @@ func aUsersOwnClusterKey(t *testing.T) {
 }
 
 func versionsOutliveAKilledInstance(t *testing.T) {
-	s := rig.NewClusterSite(t, 1)
+	s := rig.NewClusterSite(t, 2)
 	first := s.Start("")
 	s.AwaitOwner("sw1", first)
 	s.Expect(0, "masked", "call", "-d", "sw1", "net.load_config", "text=snmp-server community s3cret-stored ro")
+	s.Expect(0, "vlan 20", "call", "-d", "sw2", "net.load_config", "text=vlan 20", "commit=False")
 	first.Signal(syscall.SIGKILL)
 	wantNotInNATS(s, "s3cret", "snmp-server")
 	s.AwaitOwner("sw1", s.Start(""))
