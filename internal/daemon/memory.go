@@ -14,7 +14,7 @@ const quietTime = 2 * time.Second
 // returnMemory hands back to the system what a burst of work has left behind.
 // An idle process allocates too little for the runtime to do that within minutes.
 func (s *Service) returnMemory() {
-	quiet := time.NewTimer(quietTime)
+	quiet := s.quiet
 	defer quiet.Stop()
 	defer s.Observe(func(Event) { quiet.Reset(quietTime) })()
 	for {

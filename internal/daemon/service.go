@@ -62,6 +62,7 @@ type Service struct {
 	work       sync.WaitGroup
 	connecting parallel.Slots // a slot for each connection that is being made
 	reloading  sync.Mutex
+	quiet      *time.Timer // see [Service.returnMemory]
 
 	mu         sync.Mutex
 	monitors   map[string]*monitor
@@ -84,6 +85,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	s.functions = loaded.Functions
 	s.connecting = make(parallel.Slots, cfg.MaxConnecting)
 	s.unmirrored.wakeup, s.backups.wakeup = make(parallel.Wakeup, 1), make(parallel.Wakeup, 1)
+	s.quiet = time.NewTimer(quietTime)
 	options.Runtime.OnBackup(s.versionAdded)
 	if options.Observe != nil {
 		s.Observe(options.Observe)

@@ -132,6 +132,9 @@ func (m *monitor) backUp() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	w := &m.watch
+	if err == nil && w.tried.IsZero() { // the first backups are a burst of work, and raise no event
+		m.service.quiet.Reset(quietTime)
+	}
 	w.isQueued, w.isPutOff = false, errors.Is(err, proxy.ErrInUse)
 	switch {
 	case w.isPutOff, errors.Is(err, proxy.ErrUnderTimer), m.service.life.Err() != nil:
