@@ -82,7 +82,7 @@ type load struct {
 // newLoad checks a change that follows some held text. Only the change's own
 // commands keep their line numbers. It contacts nothing.
 func (h *Handle) newLoad(earlier []Change, change Change) (load, error) {
-	commands, err := split(h.syntax, change)
+	commands, err := h.split(change)
 	if err != nil {
 		return load{}, err
 	}
@@ -94,7 +94,7 @@ func (h *Handle) newLoad(earlier []Change, change Change) (load, error) {
 		if l.Replace {
 			break // it wipes out what came before
 		}
-		if commands, err = split(h.syntax, held); err != nil {
+		if commands, err = h.split(held); err != nil {
 			return load{}, fmt.Errorf("an earlier text of the same commit: %v", err) //nolint:errorlint // its line is not one of this change
 		}
 		l.texts, l.onlyEdits = append(l.texts, numbered(commands, drivers.Unnumbered)), false
@@ -139,14 +139,14 @@ func (h *Handle) checkKind(replace bool, revertAfter time.Duration) error {
 	if err := h.checkTimer(revertAfter); err != nil {
 		return err
 	}
-	if limiter, ok := h.inspector.(drivers.Limiter); ok {
+	if limiter, ok := h.kind().(drivers.Limiter); ok {
 		return limiter.CheckChange(replace, revertAfter)
 	}
 	return nil
 }
 
 func (h *Handle) checkTimer(after time.Duration) error {
-	_, hasTimer := h.inspector.(drivers.Timer)
+	_, hasTimer := h.kind().(drivers.Timer)
 	switch {
 	case after == 0:
 		return nil

@@ -150,7 +150,7 @@ func (h *Handle) sketchLoaded() drivers.Sketch {
 		c.sketch = h.splicer().Sketch(c.running.tree.Top)
 	}
 	for _, claim := range c.loaded[c.sketched:] {
-		if commands, err := split(h.syntax, Change{Text: claim.Text}); err == nil { // or its state has failed
+		if commands, err := h.split(Change{Text: claim.Text}); err == nil { // or its state has failed
 			c.sketch.Add(commands)
 		}
 	}
@@ -196,7 +196,7 @@ func (i *intent) parse(h *Handle) error {
 	}
 	sketch, texts := h.splicer().Sketch(h.claims.running.tree.Top), make([][]drivers.Command, len(i.claims))
 	for n, claim := range i.claims {
-		commands, err := split(h.syntax, Change{Text: claim.Text})
+		commands, err := h.split(Change{Text: claim.Text})
 		if err != nil {
 			return claim.fault(err)
 		}

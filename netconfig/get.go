@@ -10,6 +10,9 @@ import (
 // Get runs a getter, such as getters.Getters.Users. It takes no lock, and
 // works on a read-only handle.
 func Get[R any](ctx context.Context, h *Handle, get func(getters.Getters, context.Context) (R, error)) (none R, _ error) {
+	if h.IsStored() {
+		return none, h.stored.refuse("a getter")
+	}
 	if err := h.stillLost(); err != nil {
 		return none, err
 	}

@@ -8,6 +8,9 @@ import (
 )
 
 func (h *Handle) gnmi() (drivers.GNMI, error) {
+	if h.IsStored() {
+		return nil, h.stored.refuse("gNMI")
+	}
 	offer, ok := h.inspector.(drivers.GNMIOffer)
 	if !ok {
 		return nil, errors.New("this device's driver does not speak gNMI")

@@ -25,6 +25,7 @@ type Handle struct {
 type jobState struct {
 	stager   drivers.Stager // nil if the connection has no sessions
 	live     bool           // its lines take effect as they arrive
+	stored   *storedDevice  // nil unless a stored config answers in place of the device
 	syntax   drivers.Syntax
 	options  Options
 	job      string // its id

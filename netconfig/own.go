@@ -27,7 +27,7 @@ func (h *Handle) Own(ctx context.Context, change Change, claim Claim, rehearse R
 	} else if !ok {
 		return change, errors.New("this device's driver cannot remove stale config, so no state can have owns")
 	}
-	commands, err := split(h.syntax, change)
+	commands, err := h.split(change)
 	if err != nil {
 		return change, err
 	}
@@ -96,7 +96,7 @@ func (s *settlement) findOwners() {
 
 // commandsOf is for a claim that [Handle.Own] has taken, whose text therefore splits.
 func (s *settlement) commandsOf(claim Claim) []drivers.Command {
-	commands, _ := split(s.Handle.syntax, Change{Text: claim.Text})
+	commands, _ := s.split(Change{Text: claim.Text})
 	return commands
 }
 

@@ -74,7 +74,7 @@ func (s *settlement) baseDigest(ctx context.Context) (string, error) {
 }
 
 func (s *settlement) checkCanReplace() error {
-	if s.stager != nil || s.live {
+	if !s.takesSets() {
 		return nil
 	}
 	return errors.New(s.lacks("preview, checkpoint or timer for the replace that a removal takes") + "; use eAPI or SSH for this device")

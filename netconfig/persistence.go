@@ -40,7 +40,7 @@ func (h *Handle) endsPersistence(l load, configs drivers.Configs) bool {
 }
 
 // takesSets reports whether the connection loads config text with a Set.
-func (h *Handle) takesSets() bool { return h.stager == nil && !h.live }
+func (h *Handle) takesSets() bool { return h.stager == nil && !h.live && !h.standsForSessions() }
 
 // notePersistence remembers a load that would turn persistence on.
 func (h *Handle) notePersistence(configs drivers.Configs) {

@@ -140,7 +140,9 @@ func (t *Transaction) admit(ctx context.Context, l *Load) error {
 }
 
 // IsEstimate reports whether the device has not seen the gathered loads, and will not before their commit.
-func (t *Transaction) IsEstimate() bool { return t.h.stager == nil && len(toSend(t.open)) > 0 }
+func (t *Transaction) IsEstimate() bool {
+	return t.h.stager == nil && !t.h.standsForSessions() && len(toSend(t.open)) > 0
+}
 
 // firm returns the open loads without the held ones at their end, which a commit would leave waiting.
 func (t *Transaction) firm() []*Load {

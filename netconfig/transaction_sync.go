@@ -89,7 +89,7 @@ func blame(loads []*Load, err error) *Load {
 // split parses a load's text once, and numbers its lines on from those of the earlier loads.
 func (t *Transaction) split(l *Load) (ok bool) {
 	if l.firstLine == 0 {
-		if l.commands, l.Err = split(t.h.syntax, l.Change); l.Err == nil && l.Replace {
+		if l.commands, l.Err = t.h.split(l.Change); l.Err == nil && l.Replace {
 			l.Err = t.h.checkKind(true, 0)
 		}
 		for i := range l.commands {
@@ -226,6 +226,7 @@ func (t *Transaction) estimate(ctx context.Context, l *Load) error {
 	}
 	// After other loads, only an estimate says that the config has the text, so it is sent all the same.
 	l.Result, l.sent, l.merges = own.result(), !own.Settled || len(earlier) > 0, own.merges
+	l.Estimated = l.Estimated && !t.h.standsForSessions() // so that requisites take the course that they would with the device
 	// A replace goes to a live device as a file, in which a later line does not override an earlier one.
 	if t.h.live && len(earlier) > 0 && earlier[0].Replace && !l.Replace {
 		if l.sent = false; !own.Settled {

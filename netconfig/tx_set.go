@@ -74,7 +74,11 @@ func (h *Handle) estimateOn(running string, l load) (p plan, err error) {
 		return plan{}, err
 	}
 	p.running = running
-	p.Estimate, err = p.estimator.Estimate(running, l.candidate(sessionName{}))
+	if h.standsForSessions() {
+		p.Estimate, err = h.estimateAsSession(p.estimator, running, l.candidate(sessionName{}))
+	} else {
+		p.Estimate, err = p.estimator.Estimate(running, l.candidate(sessionName{}))
+	}
 	if p.merges, p.merged = !p.Settled, p.Proposed; err == nil && len(l.edits) > 0 {
 		return h.withEdits(p, l)
 	}

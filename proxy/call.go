@@ -78,6 +78,7 @@ type shared struct {
 	entry        source.RosterEntry
 	inputs       inputs
 	trace        *templates.Trace // nil until the call has read the roster
+	configs      ConfigSource     // see [Request.Configs]
 	syntax       drivers.Syntax   // see [Call.Syntax]
 }
 
@@ -169,12 +170,12 @@ func (c *Call) DryRun() bool { return c.readOnly }
 // AsDryRun returns a view of the call that changes nothing, and in which
 // opts['test'] is true.
 func (c *Call) AsDryRun() *Call {
-	if c.testing || c.mode == Offline {
+	if c.testing || c.mode == Offline && c.configs == nil {
 		return c
 	}
 	c.rehearsed = c.rehearsed || c.depth == 1
 	view := c.AsReadOnly()
-	view.mode, view.testing, view.opts = DryRun, true, nil
+	view.mode, view.testing, view.opts = max(c.mode, DryRun), true, nil
 	return view
 }
 

@@ -47,6 +47,8 @@ type Request struct {
 	User string `json:"user"`
 	// Comment is the user's word on why, such as a ticket, for the history.
 	Comment string `json:"comment,omitempty"`
+	// Configs, in the mode [Offline], gives a config that answers in place of the device.
+	Configs ConfigSource `json:"-"`
 	// Returners hear of the result, beside those that the configuration names.
 	Returners []string `json:"returners,omitempty"`
 }
@@ -76,6 +78,9 @@ func (d *Device) Run(ctx context.Context, request Request) Result {
 func (d *Device) RunOn(ctx context.Context, snapshot *source.Snapshot, request Request, record func(Result)) Result {
 	call := d.newCall(snapshot, request.Mode)
 	call.jid, call.showsSecrets = cmp.Or(request.JID, call.jid), request.ShowSecrets
+	if request.Mode == Offline && request.Configs != nil {
+		call.useConfigs(request.Configs)
+	}
 	result := Result{Run: Run{JID: call.jid, Device: d.id, Function: request.Function, Args: request.Args, User: request.User, Started: time.Now()}}
 	result.Comment = request.Comment
 	result.Value, result.Err = call.run(ctx, request)

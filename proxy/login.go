@@ -78,6 +78,9 @@ func (c *Call) login(ctx context.Context) (login, error) {
 	if err != nil {
 		return login{}, err
 	}
+	if c.configs != nil {
+		resolved = withAnyHost(resolved, c.ID())
+	}
 	l, err := c.device.rt.readLogin(c.Config(), resolved)
 	l.flow.Lease = c.lease
 	return l, err

@@ -121,7 +121,7 @@ func (c *Call) prepare(ctx context.Context, policy grainsPolicy) (err error) {
 		return err
 	}
 	c.notes = nil // the second compilation repeats those that still hold
-	if c.placeholders = c.mode == Offline && grains.Serial == placeholderText; c.placeholders {
+	if c.placeholders = c.mode == Offline && grains.Serial == placeholderText; c.placeholders && c.configs == nil {
 		c.Note("the device was never contacted, so its grains other than os and vendor are placeholders")
 	}
 	if err := c.learn(ctx, &l, grains); err != nil || !errors.Is(pillarErr, external.ErrModule) {
@@ -144,6 +144,9 @@ func lacksSecret(l login, pillarErr error) bool {
 
 // reach gives the call its device, and returns the device's grains if the call needs them.
 func (c *Call) reach(ctx context.Context, l login, policy grainsPolicy) (*deviceGrains, error) {
+	if c.configs != nil {
+		return c.reachStored(l)
+	}
 	if c.mode == Offline {
 		c.noDevice = ErrOffline
 		if grains, found, err := c.lastContact().Read(); found {

@@ -83,6 +83,7 @@ type app struct {
 	fromMaster   bool
 	awaitsMaster bool                      // the command is the daemon
 	noContact    bool                      // the command contacts no device
+	readsBackups bool                      // it does need the stored configs, which may be a cluster's
 	usesDaemons  bool                      // a daemon runs the job on the devices that it manages
 	skipsFetch   func(*config.Config) bool // if it is set and holds, the command runs no job, and makes do with the copies of git on disk
 	remote       remote

@@ -133,7 +133,8 @@ func (a *app) table(ctx context.Context) (*proxy.Table, error) {
 // openExecutor returns what runs the command's job. An offline one never uses a server. The caller must close it.
 func (a *app) openExecutor(ctx context.Context, offline bool) (_ executor.Executor, err error) {
 	options := executor.Options{
-		Modules: a.Modules, OpenRuntime: a.openRuntime, FromMaster: a.fromMaster, Offline: offline, User: a.user(), Getenv: a.Getenv, Warn: a.warn,
+		Modules: a.Modules, OpenRuntime: a.openRuntime, FromMaster: a.fromMaster, Offline: offline, ReadsBackups: a.readsBackups,
+		User: a.user(), Getenv: a.Getenv, Warn: a.warn,
 	}
 	if !offline {
 		a.usesDaemons = !a.noContact

@@ -9,45 +9,61 @@ import (
 	"github.com/spf13/cobra"
 
 	"goproxy/internal/plan"
+	"goproxy/value"
 )
 
 // errPending ends a plan that has found something to change.
 var errPending = errors.New("changes are pending")
 
+type planFlags struct {
+	save, configs string
+	offline       bool
+}
+
 func (a *app) planCommand() *cobra.Command {
-	var save string
+	var flags planFlags
 	command := &cobra.Command{
 		Use:   "plan (--device ID | --target EXPR) [SLS...] [KEY=VALUE...]",
 		Short: "Show the one change that a run would make on each device, and exit with 3 if there is any",
 		Example: "  goproxy plan --target '*'\n" +
-			"  goproxy plan --target 'leaf*' ntp --save ntp.plan --out markdown",
+			"  goproxy plan --target 'leaf*' ntp --save ntp.plan --out markdown\n" +
+			"  goproxy plan --target '*' --offline --configs oxidized/",
 		ValidArgsFunction: a.completeStates,
-		RunE:              func(command *cobra.Command, words []string) error { return a.plan(command.Context(), words, save) },
+		RunE:              func(command *cobra.Command, words []string) error { return a.plan(command.Context(), words, flags) },
 	}
 	a.addTarget(command, &a.spec.Target)
 	a.addParallel(command)
 	a.addFromMaster(command)
 	a.addComment(command)
 	addChoice(command, &a.format, "out", "how to print the plan", formatText, formatJSON, formatYAML, formatMarkdown)
-	command.Flags().Var(once{&save}, "save", "write the plan to this `file`, for 'apply --plan'")
+	command.Flags().Var(once{&flags.save}, "save", "write the plan to this `file`, for 'apply --plan'")
+	command.Flags().BoolVar(&flags.offline, "offline", false, "estimate the plan from the latest stored configs, and contact no device")
+	command.Flags().Var(once{&flags.configs}, "configs", "with --offline, take the configs from this `folder`, which has a file for each device")
+	_ = command.MarkFlagDirname("configs")
 	return command
 }
 
-func (a *app) plan(ctx context.Context, words []string, save string) error {
-	if err := a.checkSave(save); err != nil {
+func (a *app) plan(ctx context.Context, words []string, flags planFlags) error {
+	configs, err := a.offlineConfigs(flags)
+	if err != nil {
+		return err
+	}
+	if err := a.checkSave(flags.save); err != nil {
 		return err
 	}
 	report := a.newReport()
 	defer report.Close()
 	var made *plan.Plan
 	report.page = func() error { return a.printPlan(made) }
-	made, err := plan.Make(ctx, report, a.spec, words, report.add)
-	if err != nil {
+	if configs != nil {
+		report.enclose = func(devices *value.Dict) *value.Dict { return offlineData(configs, devices) }
+	}
+	if made, err = plan.Make(ctx, report, a.spec, words, configs, report.add); err != nil {
 		return err
 	}
 	err = report.finish()
-	if save != "" {
-		if err := made.Save(save); err != nil {
+	if flags.save != "" {
+		if err := made.Save(flags.save); err != nil {
 			return fmt.Errorf("the plan was not saved: %w", err)
 		}
 	}

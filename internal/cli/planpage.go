@@ -22,10 +22,15 @@ func (a *app) printPlan(made *plan.Plan) error {
 		plan.Change:          {"gets this change", "get this change"},
 		plan.EstimatedChange: {"gets this change, by estimate", "get this change, by estimate"},
 		plan.NoChange:        {"has nothing to change", "have nothing to change"},
+		plan.Caveat:          {"has this caveat", "have this caveat"},
 	}
 	groups := made.Groups()
 	count := func(finding plan.Finding) int { return len(plan.DevicesIn(groups.Of(finding))) }
-	title := fmt.Sprintf("Plan for %s: %d to change", counted(len(made.Devices), "device"), count(plan.Change)+count(plan.EstimatedChange))
+	kind := "Plan"
+	if made.Configs != nil {
+		kind = "Offline plan"
+	}
+	title := fmt.Sprintf("%s for %s: %d to change", kind, counted(len(made.Devices), "device"), count(plan.Change)+count(plan.EstimatedChange))
 	if removing := count(plan.Removal); removing > 0 {
 		title += fmt.Sprintf(", %d with removals", removing)
 	}
@@ -41,7 +46,10 @@ func (a *app) printPlan(made *plan.Plan) error {
 	if page.linef("%s", title); made.Revision != "" && a.format == formatMarkdown {
 		page.linef("\nRevision: %[1]s%s%[1]s", fenceFor(made.Revision, 1), strings.ReplaceAll(made.Revision, ",", ", "))
 	}
-	for finding := plan.Failed; finding <= plan.NoChange; finding++ {
+	if made.Configs != nil {
+		page.offlineHeader(made.Configs, a.format == formatMarkdown)
+	}
+	for finding := plan.Failed; finding <= plan.Caveat; finding++ {
 		for _, g := range groups.Of(finding) {
 			heading := devicesThat(len(g.Devices), verbs[finding][0], verbs[finding][1])
 			printSection(heading, allIDs(g.Devices), g.Text, finding == plan.Change || finding == plan.EstimatedChange)

@@ -60,9 +60,10 @@ func isTerminal(w io.Writer) bool {
 type report struct {
 	*app
 	devices  int
-	results  map[string]any // by device
-	summary  *summary       // nil if there is to be none
-	page     func() error   // if it is set, it prints all that is for people
+	results  map[string]any                        // by device
+	summary  *summary                              // nil if there is to be none
+	page     func() error                          // if it is set, it prints all that is for people
+	enclose  func(results *value.Dict) *value.Dict // if it is set, it adds to what is for programs
 	noted    map[string]bool
 	failed   bool
 	printErr error
@@ -146,6 +147,9 @@ func (r *report) printEnd() error {
 		results := &value.Dict{}
 		for _, device := range slices.SortedFunc(maps.Keys(r.results), job.CompareIDs) {
 			results.Set(device, r.results[device])
+		}
+		if r.enclose != nil {
+			results = r.enclose(results)
 		}
 		return r.printData(results)
 	case r.page != nil:

@@ -44,6 +44,8 @@ type Options struct {
 	FromMaster  bool
 	// Offline is set for jobs in [proxy.Offline] mode, which need no other process and leave no record.
 	Offline bool
+	// ReadsBackups is set if such a job reads stored configs, which a cluster keeps for its devices.
+	ReadsBackups bool
 	// User is who runs the command, for the history.
 	User   string
 	Getenv func(string) string
@@ -61,16 +63,26 @@ func Open(ctx context.Context, options Options) (Executor, error) {
 		return nil, err
 	}
 	h, cfg := host{Options: options, rt: rt}, rt.Snapshot().Config()
-	if options.Offline || !cluster.IsConfigured(cfg) {
+	if options.Offline && !options.ReadsBackups || !cluster.IsConfigured(cfg) {
 		return newLocal(h), nil
 	}
 	client, err := cluster.Dial(ctx, cfg)
 	if err != nil {
 		return nil, errors.Join(err, rt.Close())
 	}
-	rt.Share(client)
+	if rt.Share(client); options.Offline {
+		return localInCluster{newLocal(h), client}, nil
+	}
 	return clustered{host: h, client: client}, nil
 }
+
+// localInCluster runs an offline job here, on the records of a cluster.
+type localInCluster struct {
+	*local
+	client *cluster.Client
+}
+
+func (l localInCluster) Close() error { return errors.Join(l.client.Close(), l.local.Close()) }
 
 // host is what the executors that read this host's configuration share.
 type host struct {

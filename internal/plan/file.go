@@ -54,6 +54,9 @@ func CheckPath(path string) error {
 
 // Save writes the whole plan to a file, or leaves what was there.
 func (p *Plan) Save(path string) error {
+	if p.Configs != nil {
+		return ErrOffline
+	}
 	if err := CheckPath(path); err != nil {
 		return err
 	}

@@ -72,14 +72,18 @@ const (
 	Change
 	EstimatedChange
 	NoChange
+	Caveat
 )
 
 // Groups returns each of the plan's findings once, with all the devices that it holds for.
 func (p *Plan) Groups() Groups[Finding] {
 	groups := Groups[Finding]{}
 	for _, d := range p.Devices {
+		for _, caveat := range d.Caveats {
+			groups.Add(Caveat, d.ID, caveat)
+		}
 		switch {
-		case d.Fingerprint == "":
+		case d.hasFailed():
 			groups.AddFailure(Failed, d.ID, d.Error)
 		case d.Diff != "" && d.Estimated:
 			groups.Add(EstimatedChange, d.ID, d.Diff)

@@ -29,6 +29,8 @@ type Plan struct {
 	// NeedsPillar is set if pillar was given too, and must be given again.
 	NeedsPillar bool           `json:"needs_pillar,omitempty"`
 	Devices     []DeviceChange `json:"devices"`
+	// Configs is set for an offline plan, which is never saved.
+	Configs *Configs `json:"-"`
 }
 
 // DeviceChange is what would change on one device, or why that is not known.
@@ -51,11 +53,16 @@ type DeviceChange struct {
 	// Fingerprint lets [rollout.ApplyFunction] make this change and no other. It is empty if planning failed.
 	Fingerprint string `json:"fingerprint"`
 	Error       string `json:"error,omitempty"`
+	// Offline is set if it was planned against a stored config, with these Caveats. It then has no fingerprint.
+	Offline bool     `json:"-"`
+	Caveats []string `json:"-"`
 }
 
+func (d DeviceChange) hasFailed() bool { return d.Fingerprint == "" && !d.Offline }
+
 // Make plans the states that words name, as on a command line, for the devices of spec.
-// It shows each result to observe as it arrives.
-func Make(ctx context.Context, executor job.Executor, spec job.Spec, words []string, observe func(job.DeviceResult)) (_ *Plan, err error) {
+// It shows each result to observe as it arrives. With configs, it plans against those, and contacts no device.
+func Make(ctx context.Context, executor job.Executor, spec job.Spec, words []string, configs *Configs, observe func(job.DeviceResult)) (_ *Plan, err error) {
 	if spec.Args, err = cmdline.ParseStates(words); err != nil {
 		return nil, err
 	}
@@ -68,6 +75,9 @@ func Make(ctx context.Context, executor job.Executor, spec job.Spec, words []str
 		return nil, err
 	}
 	spec.Function, spec.Mode = rollout.PlanFunction, proxy.DryRun
+	if p.Configs = configs; configs != nil {
+		spec.Mode, spec.Configs = proxy.Offline, configs.Find
+	}
 	running, err := executor.Start(ctx, spec)
 	if err != nil {
 		return nil, err
@@ -84,14 +94,16 @@ func Make(ctx context.Context, executor job.Executor, spec job.Spec, words []str
 // DeviceOf reads a result of [rollout.PlanFunction].
 func DeviceOf(result job.DeviceResult) DeviceChange {
 	fields, _ := result.Return.(*value.Dict)
-	d := DeviceChange{ID: result.Device, Estimated: fields.Get("estimated") == true}
+	d := DeviceChange{ID: result.Device, Estimated: fields.Get("estimated") == true, Offline: fields.Get("offline") == true}
 	d.Diff, _ = fields.Get("diff").(string)
 	d.Lockout, _ = fields.Get("lockout").(string)
-	for key, texts := range map[string]*[]string{"unplanned": &d.Unplanned, "removals": &d.Removals, "needs_plan": &d.NeedsPlan, "takes_down": &d.TakesDown} {
+	for key, texts := range map[string]*[]string{
+		"unplanned": &d.Unplanned, "removals": &d.Removals, "needs_plan": &d.NeedsPlan, "takes_down": &d.TakesDown, "caveats": &d.Caveats,
+	} {
 		items, _ := value.Items(fields.Get(key))
 		*texts = append(*texts, value.Strs(items)...)
 	}
-	if d.Fingerprint, _ = fields.Get("fingerprint").(string); d.Fingerprint == "" {
+	if d.Fingerprint, _ = fields.Get("fingerprint").(string); d.hasFailed() {
 		d.Error = strings.TrimPrefix(result.Cause(), rollout.PlanFunction+": ")
 	}
 	return d

@@ -42,7 +42,7 @@ func TestAPlanIsMadeGroupedAndApplied(t *testing.T) {
 	}}
 	const pillar = "pillar={key: hunter2}"
 	seen := 0
-	p, err := Make(t.Context(), executor, job.Spec{}, []string{"vlans", pillar}, func(job.DeviceResult) { seen++ })
+	p, err := Make(t.Context(), executor, job.Spec{}, []string{"vlans", pillar}, nil, func(job.DeviceResult) { seen++ })
 	if err != nil {
 		t.Fatal(err)
 	}

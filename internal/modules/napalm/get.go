@@ -50,7 +50,7 @@ func Report(result getters.Result, err error) (any, error) {
 // device is a result that a template may look at. A call that could not be made
 // is an error.
 func Answer(out any, err error) (any, error) {
-	if _, absent := errors.AsType[noDevice](err); absent || errors.Is(err, getters.ErrArgument) {
+	if _, absent := errors.AsType[noDevice](err); absent || errors.Is(err, getters.ErrArgument) || errors.Is(err, netconfig.ErrNeedsDevice) {
 		return nil, err
 	}
 	if err != nil {

@@ -73,12 +73,7 @@ func configIn(ctx context.Context, device *netconfig.Handle, store drivers.Store
 	if err != nil {
 		return "", err
 	}
-	return netconfig.Get(ctx, device, func(g getters.Getters, _ context.Context) (string, error) {
-		if trimmer, ok := g.(getters.Trimmer); ok {
-			return trimmer.Trim(config), nil
-		}
-		return config, nil
-	})
+	return device.Trim(config), nil
 }
 
 func cli(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {

@@ -44,6 +44,9 @@ func addReasons(ctx context.Context, call *proxy.Call, device *netconfig.Handle,
 	for _, file := range call.EmptyPillarFiles() {
 		removal.NeedsPlan = append(removal.NeedsPlan, "the pillar file "+file+" is empty (put a comment in one that is meant to be)")
 	}
+	if device.IsStored() { // the plan says that this is not known
+		return nil
+	}
 	removal.TakesDown, err = health.TakenDown(ctx, device, call.Syntax(ctx), removal.Configs)
 	if len(removal.TakesDown) > 0 {
 		removal.NeedsPlan = append(removal.NeedsPlan, "it takes down what is up: "+nameSome(removal.TakesDown, ", "))

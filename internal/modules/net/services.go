@@ -136,6 +136,8 @@ func (s Services) Manage(ctx context.Context, call *proxy.Call, edit drivers.Ser
 		return state.Result{Outcome: state.Failed, Comment: o.comment, Changes: report.Changes}, nil
 	case o.failed:
 		return state.Result{Outcome: state.Failed, Comment: report.Failed + o.comment}, nil
+	case o.Diff == "" && call.HasHiddenSecrets(): // only those have seemed to differ
+		return state.Result{Outcome: state.Succeeded, Comment: "Already configured, as far as the stored config shows."}, nil
 	case o.Diff == "":
 		return state.Result{Outcome: state.Failed, Comment: "Configuration was not changed on the device."}, nil
 	case o.dryRun:

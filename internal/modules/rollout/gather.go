@@ -48,6 +48,9 @@ func gather(ctx context.Context, call *proxy.Call, args value.Bound) (*change, e
 		}
 	}
 	results, err := planning.CallStrict(ctx, "state.apply", value.Args{Keywords: keywords})
+	if unanswered := device.Unanswered(); err == nil && unanswered != nil { // the states have gone on without the answer
+		return nil, unanswered
+	}
 	if errors.Is(err, proxy.ErrFailed) {
 		return nil, fmt.Errorf("nothing was changed, since %s", failureIn(results))
 	} else if err != nil {
