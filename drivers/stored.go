@@ -1,8 +1,8 @@
 package drivers
 
-// StandIn is offered by a [Syntax] that is no [Estimator], since its device always gives the diff.
+// StandIn is offered by a [Syntax] whose device gives the diff, so that it is no [Estimator], or one only for other needs.
 type StandIn interface {
-	// Offline returns a syntax that is one, for a plan against a stored config. No device ever meets it.
+	// Offline returns a syntax that estimates that diff, for a plan against a stored config. No device ever meets it.
 	Offline() Syntax
 }
 

@@ -104,6 +104,13 @@ func (s *settlement) merge(ctx context.Context) (drivers.Configs, error) {
 			}
 		}
 	}
+	if s.standsForSessions() && err == nil { // its estimator lets the new entry take the number
+		for _, line := range owned.Clashing(s.syntax, s.claims.running.tree.Top, s.sketchOf(s.claim)) {
+			if _, isOwned := owner(line); isOwned {
+				err = errClash
+			}
+		}
+	}
 	return p.configs(), err
 }
 

@@ -115,6 +115,8 @@ func (h *hiddenSecrets) words(line string) (words []string, spans [][]int) {
 func (h *hiddenSecrets) lead(before []string) string {
 	if h.braces {
 		before = before[max(len(before)-1, 0):]
+	} else if len(before) > 4 && before[0] == "username" { // a text need not repeat the user's role
+		before = slices.Concat(before[:2], before[len(before)-2:])
 	}
 	return strings.Join(before, " ")
 }

@@ -46,7 +46,7 @@ func (g Groups[Kind]) Of(kind Kind) []*Group {
 		slices.SortFunc(group.Devices, job.CompareIDs)
 	}
 	return slices.SortedFunc(maps.Values(g[kind]), func(a, b *Group) int {
-		return cmp.Or(cmp.Compare(len(b.Devices), len(a.Devices)), job.CompareIDs(a.Devices[0], b.Devices[0]))
+		return cmp.Or(cmp.Compare(len(b.Devices), len(a.Devices)), job.CompareIDs(a.Devices[0], b.Devices[0]), cmp.Compare(a.Text, b.Text))
 	})
 }
 

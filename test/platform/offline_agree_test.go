@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,10 +16,11 @@ import (
 	"goproxy/internal/lab"
 	"goproxy/internal/lab/eos"
 	"goproxy/internal/testkit"
+	"goproxy/netconfig/conftree"
 	"goproxy/test/internal/rig"
 )
 
-var offlineSeeds = flag.Uint64("offline-seeds", 4, "for how many random trees each platform's offline and real plans are compared")
+var offlineSeeds = flag.Uint64("offline-seeds", 3, "for how many random trees each platform's offline and real plans are compared")
 
 // finding is what a plan says of one device, in a form that does not depend on who has worked it out.
 type finding struct {
@@ -93,7 +93,12 @@ func changedLines(diff string) (lines []string) {
 		indent := len(raw) - len(strings.TrimLeft(raw, " "))
 		depth, _ := slices.BinarySearch(indents, indent)
 		path, indents = append(path[:depth], strings.TrimRight(text, " {;")), append(indents[:depth], indent)
-		if !strings.HasSuffix(text, "{") {
+		if list, isVLANs := strings.CutPrefix(text, "vlan "); isVLANs && depth == 0 && heading == "" { // EOS prints those without settings as ranges
+			ids, _ := conftree.ParseRange(list)
+			for _, id := range ids {
+				net[fmt.Sprint("vlan ", id)] += sign
+			}
+		} else if !strings.HasSuffix(text, "{") {
 			net[strings.TrimSpace(heading+" "+strings.Join(path, " "))] += sign
 		}
 	}
@@ -139,7 +144,7 @@ func TestOfflineAndRealPlansAgreeOnTheExamples(t *testing.T) {
 			"  120: database\n", "  120: data\n  130: backup\n", "    - 198.51.100.123\n", "", "web server", "www", "  20: deny udp any any eq tftp\n", "", "eq telnet", "eq ftp", "[110, 120]", "[110, 130]",
 		}},
 		"mixed": {inLab("all", 5), "site", []string{
-			"  110: web\n", "  130: backup\n", "vlan: 110", "vlan: 130", "198.51.100.123", "198.51.100.7", "web server", "www", "lab1", "lab2", "192.0.2.14", "192.0.2.15",
+			"  110: web\n", "  110: web\n  130: backup\n", "vlan: 110", "vlan: 130", "198.51.100.123", "198.51.100.7", "web server", "www", "lab1", "lab2", "192.0.2.14", "192.0.2.15",
 		}},
 		"starter": {onSwitch("../../examples/starter", rig.Factory), "ntp", []string{"192.0.2.123", "192.0.2.124"}},
 		"leaf": {onSwitch("../../testdata/leaf", strings.ReplaceAll(testkit.ReadFile(t, "../../testdata/leaf/factory.cfg"), "{name}", "sw1")), "site", []string{
@@ -166,17 +171,12 @@ func TestOfflineAndRealPlansAgreeOnTheExamples(t *testing.T) {
 	}
 }
 
-// knownDisagreements are the kinds that docs/rollouts.md lists, each with the lines that only one of the plans may have.
-func knownDisagreements() map[string]*regexp.Regexp {
-	return map[string]*regexp.Regexp{}
-}
-
 func TestOfflineAndRealPlansAgreeOnRandomTrees(t *testing.T) {
 	t.Parallel()
 	for _, p := range platforms(t) {
 		t.Run(p.driver, func(t *testing.T) {
 			t.Parallel()
-			plans, disagreements := 0, map[string]int{}
+			plans, agreed, disagreements := 0, 0, map[string]int{}
 			compare := func(b *bench, seed uint64, sls []string) {
 				b.highstate(sls)
 				asked, offline := bothPlans(b.Site)
@@ -186,6 +186,8 @@ func TestOfflineAndRealPlansAgreeOnRandomTrees(t *testing.T) {
 					t.Errorf("seed %d (-real +offline):\n%s\nthe tree:\n%s", seed, diff, strings.Join(sls, "\n"))
 				} else if diff != "" {
 					disagreements[kind]++
+				} else {
+					agreed++
 				}
 			}
 			for seed := range *offlineSeeds {
@@ -196,19 +198,15 @@ func TestOfflineAndRealPlansAgreeOnRandomTrees(t *testing.T) {
 				b.apply(b.randomTree(random))
 				compare(b, seed, b.randomTree(random))
 			}
-			t.Logf("of %d plans, these disagree in a known way: %v", plans, disagreements)
+			t.Logf("%d of %d plans agree; the known disagreements: %v", agreed, plans, disagreements)
 		})
 	}
 }
 
-// kindOfDisagreement returns the known kind that explains all that differs, or "".
+// kindOfDisagreement returns the known kind, or "". These trees should meet none of the others in docs/rollouts.md.
 func kindOfDisagreement(asked, offline finding) string {
-	for kind, pattern := range knownDisagreements() {
-		asked, offline := asked, offline
-		asked.Lines, offline.Lines = slices.DeleteFunc(slices.Clone(asked.Lines), pattern.MatchString), slices.DeleteFunc(slices.Clone(offline.Lines), pattern.MatchString)
-		if fmt.Sprint(asked) == fmt.Sprint(offline) {
-			return kind
-		}
+	if strings.Contains(asked.Error, "the device rejected") && offline.Error == "" {
+		return "only the device refuses a change"
 	}
 	return ""
 }

@@ -43,7 +43,7 @@ func TestAnOfflinePlanNeedsOnlyTheDriverAndAFile(t *testing.T) {
 		r.expect(3, `-sw1-`, managed("s", strings.Replace(b.merge, "café", "x-{{ grains.hostname }}-x", 1)))
 		r.expect(1, `a getter needs the device`, managed("s", "{{ salt['net.arp']().out }}"))
 		r.expect(1, `running 'show clock' needs the device`, managed("s", "{{ salt['net.cli']('show clock').out }}"))
-		r.expect(0, `nothing to change`, managed("s", "{{ '' if 'sw1' in salt['net.config']().out.running else 1 / 0 }}"))
+		r.expect(0, `nothing to change`, managed("s", "{{ ' ' if 'sw1' in salt['net.config']().out.running else 1 / 0 }}"))
 		r.expect(3, `\+[^\n]*renamed`, `s: {netconfig.replace_pattern: [pattern: 'name sw1', repl: 'name renamed']}`)
 		r.expect(3, `cannot be planned.*it is a dry run`, managed("s", b.merge, "test: True"))
 		r.Write("pillar/proxy.sls", "proxy: {driver: "+b.driver+", username: admin, password: 'sdb://gone/password', optional_args: {ca_file: /gone}}\n")
