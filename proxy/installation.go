@@ -1,12 +1,14 @@
 package proxy
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"os"
 
+	"goproxy/internal/redact"
 	"goproxy/internal/salt/config"
 	"goproxy/internal/statedir"
 )
@@ -57,4 +59,15 @@ func (rt *Runtime) maskKey(cfg *config.Config) []byte {
 		seed = rt.spareSeed
 	}
 	return []byte("mask " + seed)
+}
+
+// ShareMaskKey has two runtimes give a secret the same tag, and returns a masker that does too. Neither then writes
+// a key to its state folder: where there is none, they use one of their own. It must come before the first call.
+func (rt *Runtime) ShareMaskKey(other *Runtime) *redact.Masker {
+	cfg := rt.Snapshot().Config()
+	seed, _, _ := statedir.Open[string](cfg.StateDir, "", "installation", installationVersion).Read()
+	for _, each := range []*Runtime{rt, other} {
+		each.seeds.Store(each.Snapshot().Config().StateDir, cmp.Or(seed, rt.spareSeed))
+	}
+	return &redact.Masker{Key: func() []byte { return rt.maskKey(cfg) }}
 }

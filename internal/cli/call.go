@@ -44,6 +44,7 @@ func (a *app) callCommand() *cobra.Command {
 const renderFunction = "netconfig.render"
 
 func (a *app) renderCommand() *cobra.Command {
+	var dir string
 	command := &cobra.Command{
 		Use:               "render (--device ID | --target EXPR) [SLS...] [KEY=VALUE...]",
 		Short:             "Print the config text that the states would load, with no device",
@@ -54,9 +55,13 @@ func (a *app) renderCommand() *cobra.Command {
 				return err
 			}
 			a.spec.Mode, a.noContact = proxy.Offline, true
+			if dir != "" {
+				return a.renderToDir(command.Context(), dir, args)
+			}
 			return a.call(command.Context(), renderFunction, args)
 		},
 	}
+	command.Flags().Var(once{&dir}, "dir", "write each device's text to ID.cfg in this `folder`")
 	a.addFromMaster(command)
 	a.addTarget(command, &a.spec.Target)
 	return command

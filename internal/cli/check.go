@@ -58,6 +58,7 @@ func (a *app) checkCommand() *cobra.Command {
 	}
 	a.addTarget(command, &a.spec.Target)
 	a.addFromMaster(command)
+	a.addWithoutSecrets(command)
 	return command
 }
 

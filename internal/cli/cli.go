@@ -3,7 +3,7 @@
 // Results go to standard output, and with --out json or yaml nothing else does.
 // Notes, progress and errors go to standard error. The exit code is 0 if all
 // went well, 1 if a function, a state or a device failed, 2 if nothing was
-// tried, and 3 if a plan has found changes.
+// tried, and 3 if a plan or a diff has found changes.
 package cli
 
 import (
@@ -20,6 +20,7 @@ import (
 	"goproxy/internal/cli/output"
 	"goproxy/internal/job"
 	"goproxy/internal/salt/config"
+	"goproxy/internal/source"
 	"goproxy/proxy"
 )
 
@@ -86,6 +87,7 @@ type app struct {
 	readsBackups bool                      // it does need the stored configs, which may be a cluster's
 	usesDaemons  bool                      // a daemon runs the job on the devices that it manages
 	skipsFetch   func(*config.Config) bool // if it is set and holds, the command runs no job, and makes do with the copies of git on disk
+	reading      source.Reading            // of the configuration and the tree
 	remote       remote
 	spec         job.Spec // the job that the flags describe
 	commitPer    string   // empty unless the flag is given
@@ -121,7 +123,7 @@ func (a *app) root() *cobra.Command {
 
 	addCommands(root, "Change devices", a.withServer(a.planCommand()), a.withServer(a.applyCommand()),
 		a.withServer(a.rollbackCommand()), a.withServer(a.callCommand()), a.withServer(a.acceptCommand()))
-	addCommands(root, "Check the tree, with no device", a.checkCommand(), a.renderCommand(), a.functionsCommand())
+	addCommands(root, "Check the tree, with no device", a.checkCommand(), a.renderCommand(), a.diffCommand(), a.functionsCommand())
 	addCommands(root, "Look at the fleet", a.withServer(a.devicesCommand()), a.withServer(a.statusCommand()), a.withServer(a.jobsCommand()),
 		a.backupCommand(), a.withServer(a.unmanagedCommand()))
 	addCommands(root, "Run the daemon", a.runCommand(), a.healthCommand())

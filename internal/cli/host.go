@@ -36,7 +36,7 @@ func (a *app) loadRuntime(ctx context.Context, joins func(*config.Config) bool) 
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := source.Load(ctx, dir, a.Getenv, nil)
+	snapshot, err := a.reading.Load(ctx, dir, a.Getenv)
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ const (
 	formatText format = "text"
 	formatJSON format = "json"
 	formatYAML format = "yaml"
-	// formatMarkdown is for plans only.
+	// formatMarkdown is for plans and diffs.
 	formatMarkdown format = "markdown"
 )
 
@@ -125,10 +125,12 @@ func (r *report) print(result job.DeviceResult) error {
 	return output.Nested(r.Stdout, result.Device, result.Return, r.style())
 }
 
+const maskedNote = "the secrets in this text are masked; to use it on a device, give --show-secrets"
+
 // printConfig prints config text so that it can be saved as it is.
 func (r *report) printConfig(device, text string) error {
 	if redact.IsMasked(text) {
-		r.note(device, "the secrets in this text are masked; to use it on a device, give --show-secrets")
+		r.note(device, maskedNote)
 	}
 	if r.devices > 1 {
 		text = fmt.Sprintf("! device: %s\n%s", device, text)

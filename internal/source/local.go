@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/extmods"
 	"goproxy/internal/salt/secrets"
 	"goproxy/internal/salt/tree"
@@ -31,10 +32,10 @@ type local struct {
 const configReadings = 3
 
 // loadWithConfig reads the configuration again if the files have changed since, as one checkout may hold both.
-func loadWithConfig(ctx context.Context, dir string, getenv func(string) string, previous *secrets.Store, roots *tree.Revision) (*Snapshot, error) {
+func loadWithConfig(ctx context.Context, dir string, getenv func(string) string, previous *secrets.Store, roots *tree.Revision, move config.Move) (*Snapshot, error) {
 	for reading := 1; ; reading++ {
 		began := time.Now()
-		cfg, store, err := loadConfig(ctx, dir, getenv, previous.Next(getenv))
+		cfg, store, err := loadConfig(ctx, dir, getenv, previous.Next(getenv), move)
 		if err != nil {
 			return nil, err
 		}

@@ -30,11 +30,11 @@ type Snapshot struct {
 
 // LoadConfig reads the configuration in dir, with its sdb:// values looked up.
 func LoadConfig(ctx context.Context, dir string, getenv func(string) string) (*config.Config, *secrets.Store, error) {
-	return loadConfig(ctx, dir, getenv, secrets.NewStore(getenv))
+	return loadConfig(ctx, dir, getenv, secrets.NewStore(getenv), config.Move{})
 }
 
-func loadConfig(ctx context.Context, dir string, getenv func(string) string, store *secrets.Store) (*config.Config, *secrets.Store, error) {
-	cfg, err := config.Load(dir, getenv, store.Resolver(ctx))
+func loadConfig(ctx context.Context, dir string, getenv func(string) string, store *secrets.Store, move config.Move) (*config.Config, *secrets.Store, error) {
+	cfg, err := move.Load(dir, getenv, store.Resolver(ctx))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,9 +47,9 @@ func loadConfig(ctx context.Context, dir string, getenv func(string) string, sto
 // local. Only a first snapshot may have a [Revision.Err].
 func Load(ctx context.Context, dir string, getenv func(string) string, previous *Snapshot) (*Snapshot, error) {
 	if previous == nil {
-		return loadWithConfig(ctx, dir, getenv, secrets.NewStore(getenv), nil)
+		return Reading{}.Load(ctx, dir, getenv)
 	}
-	next, err := loadWithConfig(ctx, dir, getenv, previous.secrets, previous.roots)
+	next, err := loadWithConfig(ctx, dir, getenv, previous.secrets, previous.roots, config.Move{})
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +59,22 @@ func Load(ctx context.Context, dir string, getenv func(string) string, previous 
 		}
 	}
 	return previous.carryOver(next)
+}
+
+// Reading is how a command that loads nothing onto a device may have its first snapshot read.
+type Reading struct {
+	Move config.Move
+	// Placeholders is [secrets.Store.UsePlaceholders].
+	Placeholders bool
+}
+
+// Load is [Load] for a first snapshot.
+func (r Reading) Load(ctx context.Context, dir string, getenv func(string) string) (*Snapshot, error) {
+	store := secrets.NewStore(getenv)
+	if r.Placeholders {
+		store.UsePlaceholders()
+	}
+	return loadWithConfig(ctx, dir, getenv, store, nil, r.Move)
 }
 
 // Refresh returns a snapshot with the same configuration, the files as they are

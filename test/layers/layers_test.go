@@ -23,7 +23,7 @@ const layers = `
 	internal/job
 	internal/modules
 	internal/fleet internal/plan
-	internal/daemon internal/check
+	internal/daemon internal/check internal/review
 	internal/serve internal/lab
 	internal/executor
 	internal/cli

@@ -25,6 +25,7 @@ import (
 //
 //	exits CODE PROGRAM ARG...      run a program, which must exit with CODE
 //	tree NAME                      copy testdata/NAME into the folder
+//	commit DIR [NAME...]           commit a folder to its git repository, without the files of those names
 //	match VARIABLE REGEXP          set a variable to what the first group finds in stdout
 //	lab PLATFORMS N                start a lab, and write its example tree into lab/
 //	fleet start N                  start sw1 to swN, and write ports.json with their ports
@@ -52,6 +53,10 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "match": capture, "switch": switchCommand, "fleet": fleetCommand, "lab": labCommand,
+			"commit": func(ts *testscript.TestScript, _ bool, args []string) {
+				_, err := testkit.Commit(ts.MkAbs(args[0]), args[1:]...)
+				ts.Check(err)
+			},
 			"tree": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join(testdata, args[0]))))
 			},

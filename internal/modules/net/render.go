@@ -28,11 +28,17 @@ func render(ctx context.Context, call *proxy.Call, args value.Bound) (any, error
 		return nil, err
 	}
 	var (
-		config strings.Builder
-		faults []error
+		config  strings.Builder
+		faults  []error
+		details renderDetails
 	)
 	for st := range program.Steps() {
-		switch text, err := textOf(ctx, call, st); {
+		text, err := textOf(ctx, call, st)
+		if args.Bool("details") {
+			details.add(call, st, text)
+		}
+		switch {
+		case errors.Is(err, errNoText) && args.Bool("details"):
 		case errors.Is(err, errNoText):
 			call.Note(fmt.Sprintf("the state '%s' is left out: %s renders no config of its own", st.ID, st.Function))
 		case err != nil:
@@ -42,6 +48,9 @@ func render(ctx context.Context, call *proxy.Call, args value.Bound) (any, error
 		}
 	}
 	call.AddSecretsIn(config.String())
+	if args.Bool("details") {
+		return details.result(ctx, call), errors.Join(faults...)
+	}
 	return config.String(), errors.Join(faults...)
 }
 

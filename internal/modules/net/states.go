@@ -28,8 +28,9 @@ func States() proxy.Module {
 		proxy.Previews.State("saved", "Make a file under local_dirs hold the running or the startup config.\nFurther arguments are those of file.managed.",
 			saved, name, value.Optional("source", "running"), value.Extra("kwargs")),
 	}, Functions: []proxy.Function{
-		proxy.Reads.Function("render", "Return the config text that the named SLS files, or the highstate, would load.",
-			render, value.Optionals(nil, "mods", "pillar", "saltenv", "pillarenv")...).With(proxy.Masked | proxy.ReadsTree),
+		proxy.Reads.Function("render", "Return the config text that the named SLS files, or the highstate, would load.\n"+
+			"With details, return each state's text, what they own, and the arguments of the states that render no text.",
+			render, value.Optionals(nil, "mods", "pillar", "saltenv", "pillarenv", "details")...).With(proxy.Masked | proxy.ReadsTree),
 		proxy.Reads.Function("unmanaged", "List the running config that neither the highstate nor the named SLS files produce, and count the lines that they do.\n"+
 			"With only, look only at the lines that match those patterns.",
 			unmanaged, value.Optionals(nil, "mods", "only", "pillar", "saltenv", "pillarenv")...).With(proxy.Masked | proxy.LoadsTree),

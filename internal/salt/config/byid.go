@@ -40,7 +40,7 @@ func (r *reader) readByID(c *Config, shared *value.Dict) {
 		id := filepath.Base(filepath.Dir(path))
 		if c.byID[id] == nil {
 			c.byID[id] = &ownSettings{keys: &value.Dict{}, reader: &reader{
-				dir: r.dir, workingDir: r.workingDir, getenv: r.getenv, mainFile: r.mainFile,
+				dir: r.dir, workingDir: r.workingDir, getenv: r.getenv, move: r.move, mainFile: r.mainFile,
 				positions: map[string]templates.Position{}, sources: map[string]document{},
 			}}
 		}

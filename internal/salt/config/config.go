@@ -171,12 +171,18 @@ func (c *Config) PositionOf(path ...any) templates.Position {
 
 // Load reads the configuration in dir. A folder without one gives the defaults.
 // The resolver, which may be nil, looks up the sdb:// values.
-func Load(dir string, getenv func(string) string, resolver Resolver) (_ *Config, err error) {
+func Load(dir string, getenv func(string) string, resolver Resolver) (*Config, error) {
+	return Move{}.Load(dir, getenv, resolver)
+}
+
+// Load is [Load] with the files moved. dir must then be absolute.
+func (m Move) Load(dir string, getenv func(string) string, resolver Resolver) (_ *Config, err error) {
 	defer value.Recover(&err)
-	if dir, err = existingDir(dir); err != nil {
+	if dir, err = existingDir(m.path(dir)); err != nil {
 		return nil, err
 	}
 	r := newReader(dir, getenv)
+	r.move = m
 	opts, err := r.readAll()
 	if err != nil {
 		return nil, err
@@ -187,6 +193,9 @@ func Load(dir string, getenv func(string) string, resolver Resolver) (_ *Config,
 	if kind := opts.Get("proxy_roster"); kind != nil && !opts.Has("roster") { // its other name in salt-sproxy
 		opts.Set("roster", kind)
 		r.positions["roster"], r.sources["roster"] = r.positions["proxy_roster"], r.sources["proxy_roster"]
+	}
+	if m.Path != nil {
+		opts = r.movePaths(opts.Clone()).(*value.Dict)
 	}
 	written := opts.Copy()
 	sourceKeys := r.takeSourceKeys(opts)
@@ -202,6 +211,9 @@ func Load(dir string, getenv func(string) string, resolver Resolver) (_ *Config,
 	}
 	if c.PillarRoots == nil {
 		c.PillarRoots = r.defaultRoots("pillar")
+	}
+	if m.Path != nil {
+		c.StateDir, c.quiet = m.StateDir, 0 // the files have only just been written, and by us
 	}
 	if c.StateDir == "" {
 		if c.StateDir, err = r.defaultStateDir(); err != nil {

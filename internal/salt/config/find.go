@@ -95,7 +95,7 @@ func (r *reader) defaultRoots(name string) tree.Roots {
 	if r.saltStyle && !isDir(filepath.Join(r.dir, "salt")) && !isDir(filepath.Join(r.dir, "pillar")) {
 		parent = "/srv"
 	}
-	return tree.Roots{{Env: tree.Base, Folders: []string{filepath.Join(parent, name)}}}
+	return tree.Roots{{Env: tree.Base, Folders: []string{r.move.path(filepath.Join(parent, name))}}}
 }
 
 // defaultStateDir returns a folder in the user's state folder that no other
@@ -129,7 +129,9 @@ func (r *reader) home() string {
 }
 
 // absolute resolves a path from the configuration, which may start with ~/.
-func (r *reader) absolute(from, path string) string {
+func (r *reader) absolute(from, path string) string { return r.move.path(r.unmoved(from, path)) }
+
+func (r *reader) unmoved(from, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		if home := r.home(); home != "" {
 			return filepath.Join(home, rest)

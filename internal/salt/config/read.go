@@ -27,6 +27,7 @@ const (
 type reader struct {
 	dir, workingDir string
 	getenv          func(string) string
+	move            Move
 
 	mainFile  string
 	saltStyle bool

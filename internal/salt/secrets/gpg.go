@@ -138,6 +138,9 @@ func (a Access) DecryptPillar(ctx context.Context, cfg *config.Config, pillar *v
 
 func (a Access) decryptBlock(ctx context.Context, armour string) (string, error) {
 	s := a.store
+	if s.placeholders {
+		return placeholderFor(armour), nil
+	}
 	if known := s.plaintexts.Cached(armour); known != nil {
 		return *known, nil
 	}

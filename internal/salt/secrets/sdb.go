@@ -44,6 +44,8 @@ func (a Access) Get(ctx context.Context, uri string) (_ any, err error) {
 	}
 	found, err := a.lookUp(ctx, uri)
 	switch {
+	case err != nil && a.store.placeholders && ctx.Err() == nil && !errors.Is(err, errNoProfile):
+		found, err = placeholderFor(uri), nil
 	case errors.Is(err, errCircular):
 		err = errCircular // without each turn of the circle
 	case err == nil && found == nil:
@@ -86,6 +88,9 @@ func (a Access) lookUp(ctx context.Context, uri string) (any, error) {
 	case "file":
 		return a.fromFile(ctx, p, key)
 	case "vault":
+		if a.store.placeholders {
+			return placeholderFor(uri), nil
+		}
 		return a.fromVault(ctx, key)
 	default:
 		return nil, fmt.Errorf("there is no sdb driver %q: goproxy has env, yaml, file and vault", driver)

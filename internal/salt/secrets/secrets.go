@@ -56,6 +56,8 @@ type caches struct {
 	inConfig []string        // the secrets that the configuration was given
 	named    []redact.Secret // those that it spells out, under keys that name one
 
+	placeholders bool // see [Store.UsePlaceholders]
+
 	keyrings   lazy.Cache[keySource, *keyring]
 	plaintexts lazy.Cache[string, string]
 	vaults     lazy.Cache[vaultSettings, *vault]
@@ -68,8 +70,12 @@ func NewStore(getenv func(string) string) *Store {
 	return newStore(getenv, &lazy.Cache[vaultSettings, *vaultLogin]{Limit: maxKeptLogins})
 }
 
-// Next is [NewStore] for a configuration that is read again. It keeps only the login to Vault.
-func (s *Store) Next(getenv func(string) string) *Store { return newStore(getenv, s.vaultLogins) }
+// Next is [NewStore] for a configuration that is read again. Of what it has cached, it keeps only the login to Vault.
+func (s *Store) Next(getenv func(string) string) *Store {
+	next := newStore(getenv, s.vaultLogins)
+	next.placeholders = s.placeholders
+	return next
+}
 
 func newStore(getenv func(string) string, vaultLogins *lazy.Cache[vaultSettings, *vaultLogin]) *Store {
 	s := (&Store{caches: &caches{getenv: getenv, vaultLogins: vaultLogins}}).Fresh()
