@@ -112,9 +112,10 @@ func (r *repository) resolve(revision string) (*object.Commit, error) {
 
 // named tries a name as git does: as a reference, and then as the start of a hash.
 func (r *repository) named(name string) (*object.Commit, error) {
-	if name == "HEAD" || name == "@" {
+	switch name {
+	case "HEAD", "@":
 		name = strings.TrimPrefix(lineOf(filepath.Join(r.own, "HEAD")), "ref: ")
-	} else if name == "FETCH_HEAD" {
+	case "FETCH_HEAD":
 		name, _, _ = strings.Cut(lineOf(filepath.Join(r.own, name)), "\t")
 	}
 	for _, rule := range plumbing.RefRevParseRules {
