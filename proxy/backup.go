@@ -144,6 +144,8 @@ type capture struct {
 	latest backup.Version
 	text   string
 	added  bool
+	// stored is that config as it is kept.
+	stored backup.Config
 	// refusedLogin is set if the device refused the login when it was asked for names.
 	refusedLogin error
 }
@@ -157,7 +159,7 @@ func (c *Call) newCapture(device *netconfig.Handle) (*capture, error) {
 	latest, config, err := k.log.Latest()
 	switch {
 	case err == nil:
-		k.latest, k.text = latest, config.Text
+		k.latest, k.text, k.stored = latest, config.Text, config
 	case errors.Is(err, statedir.ErrDamaged):
 		c.Note(err.Error() + ", so the versions in it are lost")
 	case !errors.Is(err, backup.ErrNoVersion):
@@ -212,7 +214,8 @@ func (k *capture) add(text string, origin backup.Origin) (err error) {
 	version := backup.Version{Number: k.latest.Number + 1, Time: time.Now(), Origin: origin, Driver: c.conn.login.driver.Name}
 	if !k.isDryRun() {
 		c.AddSecretsIn(text)
-		if version, _, err = k.log.Add(version, backup.NewConfig(text, c.Mask)); err != nil {
+		k.stored = backup.NewConfig(text, c.Mask).After(k.stored, c.Mask)
+		if version, _, err = k.log.Add(version, k.stored); err != nil {
 			return err
 		}
 		if origin.Cause == backup.Outside {

@@ -7,10 +7,13 @@
 package backup
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"goproxy/internal/redact"
 )
 
 // Version is one state of a device's running config. Its JSON is the stored form, and the API's.
@@ -64,6 +67,38 @@ func NewConfig(text string, mask func(line string) string) Config {
 		masked.WriteString(mask(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	return Config{Text: text, Masked: masked.String()}
+}
+
+// After returns the config with no less masked in a line than an earlier config has in the same line.
+// The job that masked that one may have known more: a secret that a template derives, or one that pillar has since lost.
+func (c Config) After(earlier Config, mask func(line string) string) Config {
+	hidden := map[string]string{}
+	for text, masked := range earlier.lines() {
+		if text != masked {
+			hidden[text] = masked
+		}
+	}
+	var all strings.Builder
+	for text, masked := range c.lines() {
+		if before, found := hidden[text]; found && redact.CountTags(before) > redact.CountTags(masked) {
+			masked = mask(before)
+		}
+		all.WriteString(masked + "\n")
+	}
+	return Config{Text: c.Text, Masked: all.String()}
+}
+
+// lines yields each line whole, and masked.
+func (c Config) lines() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		rest := c.Masked
+		for line := range strings.Lines(c.Text) {
+			var masked string
+			if masked, rest, _ = strings.Cut(rest, "\n"); !yield(strings.TrimSuffix(line, "\n"), masked) {
+				return
+			}
+		}
+	}
 }
 
 // Same reports whether two texts are the same but for the lines that a pattern matches.

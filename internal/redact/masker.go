@@ -186,6 +186,9 @@ func (m *Masker) Tag(secret string) string {
 // IsMasked reports whether a text has a tag in place of a secret.
 func IsMasked(text string) bool { return IndexTag(text) >= 0 }
 
+// CountTags returns how many secrets are masked in a text.
+func CountTags(text string) int { return strings.Count(text, tagPrefix) }
+
 // IndexTag returns where text has its first tag, or -1.
 func IndexTag(text string) int {
 	for from := 0; ; from += len(tagPrefix) {

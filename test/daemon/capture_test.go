@@ -123,3 +123,14 @@ func TestBackupsTakeFewRequestsAndTellOfAnEditInBetween(t *testing.T) {
 		t.Errorf("%d reads: %+v", reads.Load(), versions)
 	}
 }
+
+func TestAMaskedLineStaysMaskedInLaterVersions(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	s.Write("salt/derived.sls", "s: {netconfig.managed: [template_name: 'salt://derived.jinja']}\n")
+	s.Write("salt/derived.jinja", "interface Ethernet1\n description {{ pillar.api_token | upper }}\n")
+	s.Expect(0, "description <masked", "apply", "-d", "sw1", "derived", "pillar={api_token: tangerine-dream}")
+	byHand(s, "configure", "vlan 77")
+	s.Expect(0, "1 new version", "backup", "-d", "sw1")
+	s.Expect(0, "(?s)vlan 77.*description <masked", "backup", "show", "-d", "sw1")
+	s.Expect(1, "", "backup", "search", "-i", "tangerine", "--all-versions")
+}
