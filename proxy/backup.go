@@ -77,8 +77,15 @@ type backedUp struct {
 	failed    bool // the one before; it is not tried again
 }
 
-// jobOrigin names the call's job in a version.
-func (c *Call) jobOrigin() backup.Origin {
+// ActFor has the call's versions name the user, comment and tree of the earlier job whose change it makes.
+func (c *Call) ActFor(earlier backup.Origin) { c.actsFor = earlier }
+
+// Origin names the call's job in a version.
+func (c *Call) Origin() backup.Origin {
+	if origin := c.actsFor; origin.Cause != "" {
+		origin.JID = c.jid
+		return origin
+	}
 	origin := backup.Origin{Cause: backup.ByJob, JID: c.jid}
 	if r := c.request; r != nil {
 		origin.User, origin.Comment = r.User, c.Mask(r.Comment)
@@ -106,7 +113,7 @@ func (c *Call) backUpBefore(ctx context.Context, intent netconfig.Intent) error 
 		if err == nil {
 			err = k.take(ctx, seen, nil)
 		}
-		job := &backup.Job{Origin: c.jobOrigin(), Open: true, Journalled: intent.Journalled}
+		job := &backup.Job{Origin: c.Origin(), Open: true, Journalled: intent.Journalled}
 		if intent.Timed && err == nil {
 			job.RevertsTo = k.latest.Number
 		}
@@ -242,7 +249,7 @@ func (k *capture) takeResult(ctx context.Context) error {
 		var own *backup.Origin // without one, the job has only cleared up after another
 		if c.backedUp.announced {
 			// What had changed before the job is in this version too, if that could not be stored.
-			if own = new(c.jobOrigin()); mixed || c.backedUp.failed && k.latest.Number > 0 {
+			if own = new(c.Origin()); mixed || c.backedUp.failed && k.latest.Number > 0 {
 				own.User = joinUsers(own.User, cmp.Or(k.authors(ctx, seen.Config, true), backup.Unknown))
 			}
 		}

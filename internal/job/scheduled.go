@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"goproxy/internal/backup"
 	"goproxy/internal/statedir"
 	"goproxy/netconfig"
 )
@@ -18,6 +19,8 @@ type Commit struct {
 	// State names the state that has scheduled it, if that is known, and Asked is the time that the state gave.
 	State string `json:"state,omitempty"`
 	Asked string `json:"asked,omitempty"`
+	// Origin is the job that has scheduled it, if that is known.
+	Origin backup.Origin `json:"origin,omitzero"`
 
 	Text         string        `json:"text"`
 	Replace      bool          `json:"replace,omitempty"`

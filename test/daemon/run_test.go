@@ -225,12 +225,16 @@ func TestNotAlwaysAlive(t *testing.T) {
 func TestAScheduledCommitSurvivesARestart(t *testing.T) {
 	s := rig.NewFleet(t, 1)
 	d := s.Run()
-	s.Expect(0, "scheduled commit", "call", "-d", "sw1", "net.load_config", "text=vlan 50", "commit_in=3s")
+	s.Expect(0, "scheduled commit", "call", "-d", "sw1", "net.load_config", "text=vlan 50", "commit_in=3s", "--comment", "CHG-50")
 	d.Stop()
 	s.Run()
 	s.Await(0, "net.commit_scheduled .* 1 changed", "jobs")
 	if !strings.Contains(s.Switches[0].Startup(), "vlan 50") || s.Switches[0].Commits() != 1 {
 		t.Errorf("after %d commits:\n%s", s.Switches[0].Commits(), s.Switches[0].Startup())
+	}
+	versions, texts := storedVersions(s)
+	if v := versions[len(versions)-1]; v.Comment != "CHG-50" || strings.HasPrefix(v.User, "commit:") || !strings.Contains(texts[len(texts)-1], "vlan 50") {
+		t.Errorf("the version does not name the job that scheduled it: %+v", versions)
 	}
 }
 

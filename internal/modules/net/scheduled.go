@@ -18,6 +18,7 @@ func (o *outcome) schedule(call *proxy.Call, change netconfig.Change) error {
 		return err
 	}
 	commit := job.NewCommit(call.NewID(), call.ID(), o.commitAt, change)
+	commit.Origin = call.Origin()
 	if commit.State = o.state; o.state != "" {
 		commit.Asked = o.commitAsked
 	}
@@ -97,6 +98,7 @@ func commitScheduled(ctx context.Context, call *proxy.Call, args value.Bound) (a
 	case err != nil:
 		return nil, err
 	}
+	call.ActFor(commits[i].Origin)
 	change := commits[i].Change()
 	how := loadOptions{Change: change, revert: timeArg{in: change.RevertAfter}}
 	o := load(ctx, call, verbatim("commit #"+id, change.Text), how)
