@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
@@ -44,6 +45,11 @@ func BeginStored(config string, kind drivers.Conn, access drivers.Access, syntax
 	if isSplicer && splicer.Tree(s.config).Top.IsEmpty() {
 		return nil, errors.New("it has no line of config")
 	}
+	if archiver, ok := syntax.(drivers.Archiver); ok {
+		if _, err := archiver.Stable(withoutLastComments(s.config)); err != nil {
+			return nil, errors.New("it is cut short, or is not a whole config as the device prints it")
+		}
+	}
 	options.Lease = nil
 	h := &Handle{inspector: s, jobState: &jobState{
 		stored: s, syntax: syntax, options: options, note: note, showing: func(string) {}, noops: &noopCache{},
@@ -53,6 +59,18 @@ func BeginStored(config string, kind drivers.Conn, access drivers.Access, syntax
 	_, s.hasSessions = kind.(drivers.Stager)
 	_, h.live = kind.(drivers.Editor)
 	return h, nil
+}
+
+// withoutLastComments drops what a tool has noted after the end of a config.
+func withoutLastComments(config string) string {
+	for {
+		config = strings.TrimSpace(config)
+		start := strings.LastIndexByte(config, '\n') + 1
+		if start == 0 || config[start] != '!' && config[start] != '#' {
+			return config
+		}
+		config = config[:start]
+	}
 }
 
 // IsStored reports whether a stored config answers in place of the device.

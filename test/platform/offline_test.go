@@ -12,6 +12,8 @@ import (
 	"goproxy/test/internal/rig"
 )
 
+const wholeConfig = rig.Factory + "end\n"
+
 // runner is a site that has a folder of configs, and of its devices only their driver.
 type runner struct{ rig.Site }
 
@@ -54,6 +56,18 @@ func TestAnOfflinePlanNeedsOnlyTheDriverAndAFile(t *testing.T) {
 	})
 }
 
+func TestAnOfflinePlanRefusesAFileThatIsCutShort(t *testing.T) {
+	onEach(t, func(t *testing.T, b *bench) {
+		config, comment := b.sw.Running(), map[bool]string{true: "#", false: "!"}[b.driver == "junos"]
+		newRunner(t, b.driver, config+"\n"+comment+" a tool's note\n\n").expect(0, `nothing to change`, managed("s", "\n"))
+		cut := strings.LastIndex(strings.TrimSpace(config), "\n")
+		if strings.HasPrefix(b.driver, "nxos") { // it marks no end
+			cut = strings.Index(config, "\ninterface ")
+		}
+		newRunner(t, b.driver, config[:cut]).expect(1, `sw1.cfg cannot be used`, managed("s", "\n"))
+	})
+}
+
 func TestAnOfflinePlanComparesNoHiddenSecret(t *testing.T) {
 	onEach(t, func(t *testing.T, b *bench) {
 		b.succeed(b.load(b.secret)...)
@@ -90,11 +104,11 @@ ntp: {netntp.managed: [servers: [192.0.2.1]]}
 
 func TestEveryPageOfAnOfflinePlanSaysWhatItRestsOn(t *testing.T) {
 	t.Parallel()
-	r, sls := newRunner(t, "eos", rig.Factory), managed("s", "vlan 10")
+	r, sls := newRunner(t, "eos", wholeConfig), managed("s", "vlan 10")
 	r.Write("pillar/top.sls", "base: {sw1: [proxy], sw2: [proxy], sw3: [proxy]}\n")
-	r.Write("configs/sw2", rig.Factory)
-	r.Write("configs/sw3.dc2", rig.Factory)
-	r.Write("configs/.git/sw3", rig.Factory)
+	r.Write("configs/sw2", wholeConfig)
+	r.Write("configs/sw3.dc2", wholeConfig)
+	r.Write("configs/.git/sw3", wholeConfig)
 	for name, day := range map[string]int{"site1/sw1.cfg": 1, "sw2": 9} {
 		at := time.Date(2020, 3, day, 0, 0, 0, 0, time.UTC)
 		testkit.Must(t, os.Chtimes(filepath.Join(r.Dir, "configs", name), at, at))
@@ -107,7 +121,7 @@ func TestEveryPageOfAnOfflinePlanSaysWhatItRestsOn(t *testing.T) {
 	r.expect(2, `cannot be saved`, sls, "--save", filepath.Join(r.Dir, "plan"))
 	r.Write("configs/sw3", "! nothing\n")
 	r.expect(1, `sw3 cannot be used: it has no line of config`, sls)
-	r.Write("configs/site2/sw3.txt", rig.Factory)
+	r.Write("configs/site2/sw3.txt", wholeConfig)
 	r.expect(1, `several files may be its config`, sls)
 	if got := inSite(r.Site, "plan", "--device", "sw1", "--offline"); !got.Has(1, `sw1\s+there is no stored config`) {
 		t.Errorf("without backups: %+v", got)
