@@ -87,6 +87,15 @@ func (a *app) backupListCommand() *cobra.Command {
 		Short: "List one device's versions, or the newest of each device",
 		Args:  cobra.NoArgs,
 		RunE: a.reads(func(ctx context.Context, reader query.Reader, _ []string) error {
+			all, err := reader.Backups(ctx, a.backupTarget())
+			if err != nil {
+				return err
+			}
+			for _, d := range all.Devices {
+				if d.Lost != "" {
+					a.warn("%s: %s", d.Device, d.Lost)
+				}
+			}
 			if len(a.spec.IDs) == 1 && a.spec.Expr == "" {
 				versions, err := reader.Versions(ctx, a.spec.IDs[0])
 				if err != nil {
@@ -94,11 +103,7 @@ func (a *app) backupListCommand() *cobra.Command {
 				}
 				return a.printVersions(versions)
 			}
-			all, err := reader.Backups(ctx, a.backupTarget())
-			if err == nil {
-				err = a.printStandings(all.Devices)
-			}
-			if err != nil {
+			if err := a.printStandings(all.Devices); err != nil {
 				return err
 			}
 			return a.warnOfFaults(faultsOf(all.Failures))

@@ -1,11 +1,14 @@
 package history
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"goproxy/internal/backup"
+	"goproxy/internal/statedir"
 	"goproxy/internal/testkit"
 	"goproxy/test/internal/rig"
 )
@@ -116,4 +119,16 @@ func TestReadingAndRestoringInACluster(t *testing.T) {
 	west.Expect(0, `^sw1: vlan 10\n$`, "backup", "search", "^vlan 10", "-t", "sw*")
 	s.Expect(0, `-vlan 10`, "backup", "restore", "1", "-d", "sw1")
 	west.Expect(1, `^$`, "backup", "search", "^vlan 10")
+}
+
+func TestListTellsOfLostVersions(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	dir := statedir.Dir(filepath.Join(s.Dir, "state"))
+	for n := range 70 {
+		_, _, err := backup.Open(dir.Unsynced(), "sw1").Add(backup.Version{}, backup.NewConfig(fmt.Sprintln("vlan", n), strings.TrimSpace))
+		testkit.Must(t, err)
+	}
+	testkit.Must(t, os.WriteFile(dir.Place("backup-packs", "sw1 33"), []byte("damaged"), 0o600))
+	s.Expect(0, `sw1: a damaged record has lost versions: 33-64`, "backup", "list")
+	s.Expect(0, `sw1: a damaged record has lost versions: 33-64`, "backup", "list", "-d", "sw1")
 }

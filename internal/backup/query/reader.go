@@ -51,6 +51,8 @@ type Standing struct {
 	// Kept counts its versions.
 	Kept   int            `json:"kept"`
 	Newest backup.Version `json:"newest,omitzero"`
+	// Lost tells of versions that should be kept, and cannot be read.
+	Lost string `json:"lost,omitempty"`
 	// The rest is as in [backup.Status].
 	Checked time.Time `json:"checked,omitzero"`
 	Error   string    `json:"error,omitempty"`

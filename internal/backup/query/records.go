@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"goproxy/internal/backup"
 	"goproxy/internal/parallel"
@@ -104,13 +106,39 @@ func (r Records) Backups(ctx context.Context, target Target) (fleet Fleet, err e
 		if err = cmp.Or(err, statusErr); err != nil {
 			return Standing{}, err
 		}
-		standing := Standing{Device: device, Kept: len(h.Versions), Checked: status.Checked, Error: status.Error}
+		standing := Standing{Device: device, Kept: len(h.Versions), Checked: status.Checked, Error: status.Error, Lost: lost(h, status)}
 		if standing.Kept > 0 {
 			standing.Newest = h.Versions[standing.Kept-1]
 		}
 		return standing, nil
 	})
 	return fleet, err
+}
+
+// lost tells of the versions that damage has taken, or returns "".
+func lost(h *backup.History, status backup.Status) string {
+	var spans []string
+	add := func(first, last int) {
+		if first == last {
+			spans = append(spans, strconv.Itoa(first))
+		} else if first < last {
+			spans = append(spans, fmt.Sprintf("%d-%d", first, last))
+		}
+	}
+	for i, version := range h.Versions {
+		if i+1 < len(h.Versions) {
+			add(version.Number+1, h.Versions[i+1].Number-1)
+		} else {
+			add(version.Number+1, status.Latest)
+		}
+	}
+	switch {
+	case spans != nil:
+		return "a damaged record has lost versions: " + strings.Join(spans, ", ")
+	case h.Damaged != nil:
+		return "a damaged record has lost versions"
+	}
+	return ""
 }
 
 // Versions is [Reader.Versions].

@@ -438,6 +438,7 @@ components:
       properties:
         device: {type: string}
         kept: {type: integer, description: How many versions.}
+        lost: {type: string, description: Which versions a damaged record has lost.}
         newest: {$ref: "#/components/schemas/Version"}
         checked: {type: string, format: date-time, description: When the device was last seen to have that version.}
         error: {type: string, description: Why the last backup failed.}
