@@ -134,3 +134,12 @@ func TestAMaskedLineStaysMaskedInLaterVersions(t *testing.T) {
 	s.Expect(0, "(?s)vlan 77.*description <masked", "backup", "show", "-d", "sw1")
 	s.Expect(1, "", "backup", "search", "-i", "tangerine", "--all-versions")
 }
+
+func TestAnExecCommandThatWritesStoresAVersion(t *testing.T) {
+	s := rig.NewFleet(t, 1)
+	byHand(s, "configure", "vlan 77", "end", "copy running-config flash:other", "configure", "no vlan 77", "end")
+	s.Expect(0, "", "call", "-d", "sw1", "net.cli", "configure replace flash:other")
+	if versions, texts := storedVersions(s); len(versions) != 2 || versions[1].Cause != backup.ByJob || !strings.Contains(texts[1], "vlan 77") {
+		t.Errorf("%+v", versions)
+	}
+}
