@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,6 +56,9 @@ func ConfigsIn(folder string) (*Configs, error) {
 			if extension := filepath.Ext(name); isExtension(extension) {
 				stem := strings.TrimSuffix(name, extension) + "/"
 				c.files[stem] = append(c.files[stem], path)
+				if id, err := url.QueryUnescape(stem); err == nil && id != stem { // as the git mirror names it
+					c.files[id] = append(c.files[id], path)
+				}
 			}
 		}
 		return nil
