@@ -221,7 +221,7 @@ func (k *capture) add(text string, origin backup.Origin) (err error) {
 	version := backup.Version{Number: k.latest.Number + 1, Time: time.Now(), Origin: origin, Driver: c.conn.login.driver.Name}
 	if !k.isDryRun() {
 		c.AddSecretsIn(text)
-		k.stored = backup.NewConfig(text, c.Mask).After(k.stored, c.Mask)
+		k.stored = k.masked(text)
 		if version, _, err = k.log.Add(version, k.stored); err != nil {
 			return err
 		}
@@ -234,6 +234,23 @@ func (k *capture) add(text string, origin backup.Origin) (err error) {
 	}
 	k.latest, k.added, k.status.Notes.Compared = version, true, false
 	return nil
+}
+
+// masked keeps the masks of the last few versions, whose lines a rollback or a commit timer may bring back.
+func (k *capture) masked(text string) backup.Config {
+	const recent = 8
+	mask := k.call.Mask
+	config := backup.NewConfig(text, mask).After(k.stored, mask)
+	if k.latest.Number < 2 {
+		return config
+	}
+	history, err := k.log.Read()
+	for number := max(1, k.latest.Number-recent+1); err == nil && number < k.latest.Number; number++ {
+		if earlier, err := history.Config(number); err == nil { // it may have expired
+			config = config.After(earlier, mask)
+		}
+	}
+	return config
 }
 
 // takeResult is take for the end of a job that has changed or saved the config, or had meant to.

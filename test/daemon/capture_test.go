@@ -132,6 +132,9 @@ func TestAMaskedLineStaysMaskedInLaterVersions(t *testing.T) {
 	byHand(s, "configure", "vlan 77")
 	s.Expect(0, "1 new version", "backup", "-d", "sw1")
 	s.Expect(0, "(?s)vlan 77.*description <masked", "backup", "show", "-d", "sw1")
+	s.Expect(0, "description <masked", "apply", "-d", "sw1", "derived", "pillar={api_token: another-dream}")
+	s.Expect(0, "", "call", "-d", "sw1", "net.rollback")
+	s.Expect(0, "TANGERINE", "backup", "show", "-d", "sw1", "--show-secrets")
 	s.Expect(1, "", "backup", "search", "-i", "tangerine", "--all-versions")
 }
 
