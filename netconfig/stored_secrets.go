@@ -53,7 +53,8 @@ func findHidden(config string, syntax drivers.Syntax, braces bool) (string, *hid
 			continue
 		}
 		indent := strings.Index(line, text)
-		sections = append(append(sections, make([]int, indent)...)[:indent], i)
+		sections = append(sections, make([]int, indent)...)
+		sections = append(sections[:indent], i)
 		marks := hiddenMark().FindAllStringIndex(text, -1)
 		if marks == nil {
 			continue

@@ -130,7 +130,7 @@ func TestPacksStayBelowTheirSize(t *testing.T) {
 	dir, random := statedir.Dir(t.TempDir()), rand.NewChaCha8([32]byte{})
 	for range 6 {
 		noise := make([]byte, 200<<10)
-		random.Read(noise)
+		_, _ = random.Read(noise)
 		_, _, err := Open(dir.Unsynced(), "sw1").Add(Version{}, Config{Text: string(noise)})
 		check(t, err)
 		if raw, _ := dir.Get(headKind, "sw1"); len(raw) > maxPackSize {

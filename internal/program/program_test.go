@@ -18,7 +18,8 @@ func TestWhichFunctionsLoadTheTree(t *testing.T) {
 	loads := func(function string) bool {
 		return job.Spec{Request: proxy.Request{Function: function}}.LoadsTree(table)
 	}
-	loaders := []string{"napalm.netmiko_config", "napalm.pyeapi_config", "net.load_config", "net.load_template", "net.patch", "pyeapi.config", "rollout.apply", "rollout.plan"}
+	loaders := []string{"napalm.netmiko_config", "napalm.pyeapi_config", "net.load_config", "net.load_template", "net.patch", "netconfig.unmanaged",
+		"pyeapi.config", "rollout.apply", "rollout.plan"}
 	for _, entry := range table.Entries() {
 		want := strings.HasPrefix(entry.Name, "state.") || slices.Contains(loaders, entry.Name)
 		if entry.Kind == proxy.FunctionKind && loads(entry.Name) != want {
