@@ -47,7 +47,7 @@ func jobsReachTheOwner(t *testing.T) {
 		t.Errorf("%d and %d connections, where only the owners' are due", first, second)
 	}
 
-	s.Expect(0, `(?s)hook:vlan.*token:ci.*state.apply.* 3 changed\n$`, "jobs")
+	s.Expect(0, `(?s)hook:vlan.*token:ci.*state.apply.* 3 changed +\* +- +-\n$`, "jobs")
 	west.Expect(1, "a value from the command line", "call", "-d", "sw1", "net.load_template", "template_source=vlan {{ id }}", "id=040")
 	s.Expect(0, `OWNER.*\nsw1 +up .*\nsw2 +up .*\n`, "status", "-d", "sw1", "-d", "sw2")
 	s.Expect(0, `(?s)sw1.*sw2.*sw3`, "devices")
@@ -162,7 +162,7 @@ func aScheduleRunsOnce(t *testing.T) {
 	west.Await("run-ended device=sw2 .*outcome=changed")
 	east.Stop()
 	west.Stop()
-	s.Expect(0, `^JID.*\n(.*schedule:vlans.* 1 changed\n){2}$`, "jobs")
+	s.Expect(0, `^JID.*\n(.*schedule:vlans.* 1 changed +sw[12] +- +-\n){2}$`, "jobs")
 	wantCommits(s, 1, 1)
 }
 

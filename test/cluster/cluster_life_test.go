@@ -61,7 +61,7 @@ func sigtermHandsOver(t *testing.T) {
 	testkit.Must(t, first.Command.Wait())
 	testkit.Must(t, next.Command.Wait())
 	second.Await("run-ended device=sw1 .*function=net.load_config.*outcome=changed")
-	s.Expect(0, `^JID.*\n(.* 1 changed\n){2}$`, "jobs")
+	s.Expect(0, `^JID.*\n(.* 1 changed +sw1 .*\n){2}$`, "jobs")
 	wantCommits(s, 2)
 }
 

@@ -110,7 +110,7 @@ func TestAProcessForEachDevice(t *testing.T) {
 			t.Errorf("%d connections and %d commits", connections, commits)
 		}
 	}
-	s.Expect(0, `^JID.*\n.*state.apply.* 3 changed\n$`, "jobs")
+	s.Expect(0, `^JID.*\n.*state.apply.* 3 changed +\* +- +-\n$`, "jobs")
 	s.Expect(0, `sw1 +up .*\nsw2 +up .*\nsw3 +not-held .*changed`, "status")
 }
 

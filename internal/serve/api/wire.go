@@ -73,12 +73,21 @@ type listedJob struct {
 
 func encodeJob(record job.Record) listedJob {
 	encode := func(v any) json.RawMessage {
-		if text, _ := value.FormatJSON(v, value.JSONStyle{}); json.Valid([]byte(text)) {
-			return json.RawMessage(text)
-		}
-		return nil // one job's NaN must not cost the list
+		text, _ := value.FormatJSON(v, value.JSONStyle{}) // the history holds plain data
+		return json.RawMessage(text)
 	}
-	return listedJob{Record: record, Args: encode(value.ListOf(record.Args.Positional)), Kwargs: encode(record.Args.Keywords.Copy())}
+	// An argument with a NaN or an infinity in it is given as text, or it would cost every client the list.
+	plain := func(v any) any {
+		if !json.Valid(encode(v)) {
+			return value.Str(v)
+		}
+		return v
+	}
+	keywords := &value.Dict{}
+	for name, v := range record.Args.Keywords.All() {
+		keywords.Set(name, plain(v))
+	}
+	return listedJob{Record: record, Args: encode(value.ListOf(value.Map(record.Args.Positional, plain))), Kwargs: encode(keywords)}
 }
 
 func (l listedJob) decode() job.Record {

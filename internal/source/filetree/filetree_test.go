@@ -8,6 +8,7 @@ import (
 
 	"goproxy/internal/salt/config"
 	"goproxy/internal/salt/fields"
+	"goproxy/internal/salt/render"
 	"goproxy/internal/salt/salttest"
 	"goproxy/internal/salt/tree"
 	"goproxy/internal/source/external"
@@ -34,7 +35,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	revision, err := tree.LoadRevision(t.Context(), tree.Layout{PillarFolders: append(Folders(cfg, dir+"/tree"), dir+"/gone", dir+"/file")}, nil)
 	testkit.Must(t, err)
 	read := func(rootDir, id string) string {
-		pillar, err := readEntry(cfg, fields.Of(rootDir)).read(t.Context(), external.Query{ID: id, Folders: revision.Folders})
+		pillar, err := readEntry(cfg, fields.Of(rootDir)).read(t.Context(), external.Query{
+			ID: id, Folders: revision.Folders, Renderer: func() *render.Renderer { return &render.Renderer{} },
+		})
 		if err != nil {
 			return fmt.Sprint(err)
 		}
