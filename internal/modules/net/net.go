@@ -17,6 +17,7 @@ func Module() proxy.Module {
 	jid := value.Required("jid")
 	return proxy.Module{Name: "net", Traits: proxy.Gathers, Functions: append(loadFunctions(),
 		// These read a device's state.
+		showFunction(),
 		proxy.Reads.Function("connected", "Tell whether the device answers and accepts the login.", connected).With(proxy.BeforeContact),
 		proxy.Reads.Function("facts", "Describe the device: names, model, serial number, version, uptime and interfaces.", facts),
 		proxy.Reads.Function("config", "Return the running and the startup config, or only the one that source names.\n"+

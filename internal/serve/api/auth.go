@@ -15,8 +15,12 @@ type role int
 const (
 	anyone role = iota
 	reader
+	noc
 	writer
 )
+
+// String returns the name that the configuration has for the role.
+func (r role) String() string { return [...]string{"none", "read", "noc", "write"}[r] }
 
 // caller is who makes a request.
 type caller struct {

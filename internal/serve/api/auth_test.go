@@ -51,7 +51,7 @@ func TestEveryRouteRefusesABadCredential(t *testing.T) {
 		for _, headers := range wrong {
 			r.expect(http.StatusUnauthorized, "missing or wrong", route.operation(), order, headers...)
 		}
-		if route.needs == writer {
+		if route.needs > reader {
 			r.expect(http.StatusForbidden, "read role", route.operation(), order, bearer(readToken)...)
 		}
 	}
@@ -75,7 +75,7 @@ func TestOpenAPIHasTheRoutes(t *testing.T) {
 		}
 	}
 	for _, route := range routes() {
-		served[route.method+" "+route.path] = append([]string{[]string{"none", "read", "write"}[route.needs]}, route.query...)
+		served[route.method+" "+route.path] = append([]string{route.needs.String()}, route.query...)
 	}
 	if diff := cmp.Diff(served, described); diff != "" {
 		t.Error(diff)
@@ -179,7 +179,7 @@ func TestBadSettings(t *testing.T) {
 		"api:\n  listen: ':0'\n" + token:         ":2: api:listen is not a loopback address",
 		"api:\n" + token + "  listen: 0.0.0.0:0": ":3: api:listen is not a loopback address",
 		"api:\n  tokens:\n    ci:\n      role: write\n      token: s3cret":  ":5: api:tokens:ci:token must have at least 16",
-		"api:\n  tokens:\n    ci: {token: " + writeToken + ", role: admin}": ":3: api:tokens:ci:role must be read or write",
+		"api:\n  tokens:\n    ci: {token: " + writeToken + ", role: admin}": ":3: api:tokens:ci:role must be read, noc or write",
 		"api:\n  cert_file: no.pem\n  key_file: no.key":                     ":2: api:cert_file cannot be read",
 		"api:\n  clients: {ops: write}":                                     "api:client_ca_file is missing",
 

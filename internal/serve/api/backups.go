@@ -39,6 +39,14 @@ func (x *exchange) flag(name string) (bool, error) {
 	return set, nil
 }
 
+func (x *exchange) showsSecrets() (bool, error) {
+	shows, err := x.flag("show_secrets")
+	if shows && x.caller.role < writer {
+		return false, x.caller.role.forbid("ask for secrets")
+	}
+	return shows, err
+}
+
 // answer replies with a reader's answer, unless it has failed.
 func (x *exchange) answer(body any, err error) error {
 	if err != nil {
@@ -58,7 +66,7 @@ func (s *Server) listVersions(x *exchange) error {
 
 func (s *Server) showVersion(x *exchange) error {
 	version, versionErr := x.ref("version")
-	secrets, secretsErr := x.flag("show_secrets")
+	secrets, secretsErr := x.showsSecrets()
 	if err := cmp.Or(versionErr, secretsErr); err != nil {
 		return err
 	}
@@ -68,7 +76,7 @@ func (s *Server) showVersion(x *exchange) error {
 func (s *Server) diffVersions(x *exchange) error {
 	from, fromErr := x.ref("from")
 	to, toErr := x.ref("to")
-	secrets, secretsErr := x.flag("show_secrets")
+	secrets, secretsErr := x.showsSecrets()
 	if err := cmp.Or(fromErr, toErr, secretsErr); err != nil {
 		return err
 	}

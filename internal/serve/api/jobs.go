@@ -70,7 +70,7 @@ func (x *exchange) spec() (job.Spec, error) {
 		return spec, fmt.Errorf("%w: user, part_of and groups are only for the unix socket", errForbidden)
 	}
 	if spec.User = cmp.Or(spec.User, x.caller.name); x.caller.role < writer {
-		return restrict(spec)
+		return x.caller.role.restrict(spec)
 	}
 	return spec, nil
 }
@@ -174,8 +174,8 @@ func (s *Server) showJob(x *exchange) error {
 	}
 	x.begin(http.StatusOK, "application/json")
 	x.sendJob(runs[0].JID, runs, func(run job.DeviceResult) *value.Dict {
-		if x.caller.role < writer && checkCall(run.Function, run.Args, run.DryRun) != nil {
-			return encodeWithheld(run)
+		if x.caller.role < writer && x.caller.role.checkCall(run.Function, run.Args, run.DryRun) != nil {
+			return x.caller.role.encodeWithheld(run)
 		}
 		return encodeRun(run)
 	})
@@ -193,7 +193,7 @@ func (s *Server) listJobs(x *exchange) error {
 	}
 	encode := encodeJob
 	if x.caller.role < writer {
-		encode = encodeForReader
+		encode = x.caller.role.encodeForReader
 	}
 	return x.reply(http.StatusOK, jobList{Jobs: append([]listedJob{}, value.Map(found, encode)...)})
 }

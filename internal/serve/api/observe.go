@@ -49,7 +49,7 @@ func (s *Server) selection(x *exchange) (fleet.Selection, error) {
 	if target.IsEmpty() {
 		return fleet.Selection{IDs: s.Service.Fleet()}, nil
 	}
-	if err := checkTarget(target.Expr); err != nil && x.caller.role < writer {
+	if err := x.caller.role.checkTarget(target.Expr); err != nil && x.caller.role < writer {
 		return fleet.Selection{}, err
 	}
 	if target.Expr != "" { // it must come to what a job's would

@@ -197,7 +197,7 @@ paths:
       - {name: device, in: path, required: true, schema: {type: string}}
     get:
       summary: Get a version's text
-      x-role: write
+      x-role: noc
       parameters:
         - {name: version, in: query, schema: {$ref: "#/components/schemas/VersionName"}}
         - {name: show_secrets, in: query, schema: {type: boolean, default: false}}
@@ -218,7 +218,7 @@ paths:
       - {name: device, in: path, required: true, schema: {type: string}}
     get:
       summary: Compare two versions
-      x-role: write
+      x-role: noc
       parameters:
         - {name: from, in: query, description: "By default the version before `to`.", schema: {$ref: "#/components/schemas/VersionName"}}
         - {name: to, in: query, description: "By default the newest.", schema: {$ref: "#/components/schemas/VersionName"}}
@@ -241,7 +241,7 @@ paths:
       - {name: device, in: path, required: true, schema: {type: string}}
     get:
       summary: Tell which version brought each line
-      x-role: write
+      x-role: noc
       parameters:
         - {name: version, in: query, schema: {$ref: "#/components/schemas/VersionName"}}
         - {name: section, in: query, description: "The line that opens a section.", schema: {type: string}}
@@ -261,7 +261,7 @@ paths:
   /v1/backup-search:
     get:
       summary: Find lines in the masked configs
-      x-role: write
+      x-role: noc
       parameters:
         - {name: pattern, in: query, required: true, schema: {type: string}}
         - {name: device, in: query, schema: {type: array, items: {type: string}}}

@@ -12,7 +12,7 @@ import (
 	"goproxy/value"
 )
 
-// This file is all that the read role may do with jobs. Whatever it does not list is refused.
+// This file is all that the read role may do with jobs. Whatever it does not list is refused, also to noc, but for what noc.go adds.
 
 // allowance is how a reader may call one function.
 type allowance struct {
@@ -58,26 +58,32 @@ func isOpenGetter(argument any) bool {
 }
 
 // restrict returns a job as a reader may give it, which is as a dry run.
-func restrict(spec job.Spec) (job.Spec, error) {
+func (r role) restrict(spec job.Spec) (job.Spec, error) {
+	if r == noc {
+		spec = asShow(spec)
+	}
 	switch {
 	case spec.ShowSecrets:
-		return spec, forbid("ask for secrets")
-	case len(spec.Each) > 0:
-		return spec, forbid("give arguments for single devices")
+		return spec, r.forbid("ask for secrets")
+	case len(spec.Each) > 0 && (r < noc || !givesBaselines(spec)):
+		return spec, r.forbid("give arguments for single devices")
 	case spec.HasWaves(): // they would tell which devices share a secret
-		return spec, forbid("ask for waves")
+		return spec, r.forbid("ask for waves")
 	}
-	if err := checkCall(spec.Function, spec.Args, spec.Mode != proxy.Real); err != nil {
+	if err := r.checkCall(spec.Function, spec.Args, spec.Mode != proxy.Real); err != nil {
 		return spec, err
 	}
 	spec.Mode = proxy.DryRun
-	return spec, checkTarget(spec.Expr)
+	return spec, r.checkTarget(spec.Expr)
 }
 
-func checkCall(function string, args value.Args, dryRun bool) error {
+func (r role) checkCall(function string, args value.Args, dryRun bool) error {
+	if listed, err := checkNOCCall(function, args); listed && r == noc {
+		return err
+	}
 	allowed, listed := allowanceOf(function)
 	if !listed {
-		return forbid("call " + function)
+		return r.forbid("call " + function)
 	}
 	if allowed.takesFilters {
 		return nil
@@ -87,7 +93,7 @@ func checkCall(function string, args value.Args, dryRun bool) error {
 			continue
 		}
 		if i > 0 || !allowed.takesSLS || !isSLSNames(argument) {
-			return forbid(fmt.Sprintf("give %s this argument %d", function, i+1))
+			return r.forbid(fmt.Sprintf("give %s this argument %d", function, i+1))
 		}
 	}
 	for key, v := range args.Keywords.All() {
@@ -95,11 +101,11 @@ func checkCall(function string, args value.Args, dryRun bool) error {
 		case key == "test" && v == true:
 			dryRun = true
 		case key != "mods" || !allowed.takesSLS || !isSLSNames(v):
-			return forbid(fmt.Sprintf("give %s this argument %s", function, value.Repr(key)))
+			return r.forbid(fmt.Sprintf("give %s this argument %s", function, value.Repr(key)))
 		}
 	}
 	if allowed.writes && !dryRun {
-		return forbid("ask for a real run; give test: true")
+		return r.forbid("ask for a real run; give test: true")
 	}
 	return nil
 }
@@ -115,19 +121,19 @@ func isSLSNames(argument any) bool {
 
 // checkTarget allows ids, nodegroups and a few facts. With any other grain, or
 // with pillar, a reader could guess a secret letter by letter.
-func checkTarget(target string) error {
+func (r role) checkTarget(target string) error {
 	harmless := []string{"L@", "E@", "N@", "G@os:", "G@vendor:", "G@model:", "G@version:"}
 	for word := range strings.FieldsSeq(target) {
 		if strings.Contains(word, "@") && !slices.ContainsFunc(harmless, func(prefix string) bool { return strings.HasPrefix(word, prefix) }) {
-			return forbid("use the target " + word)
+			return r.forbid("use the target " + word)
 		}
 	}
 	return nil
 }
 
-// encodeWithheld gives only the outline of a stored run that a reader could not have made.
-func encodeWithheld(run job.DeviceResult) *value.Dict {
-	if run.Diff != "" {
+// encodeWithheld gives only the outline of a stored run that a reader could not have made. noc also sees its diff, which was stored masked.
+func (r role) encodeWithheld(run job.DeviceResult) *value.Dict {
+	if run.Diff != "" && r < noc {
 		run.Diff = netconfig.HiddenDiff("the read role may not see this job's result")
 	}
 	encoded := encodeRun(job.DeviceResult{Outcome: run.Outcome, Run: proxy.Run{
@@ -139,15 +145,17 @@ func encodeWithheld(run job.DeviceResult) *value.Dict {
 }
 
 // encodeForReader lists a job without the arguments and the target that a reader could not have given.
-func encodeForReader(record job.Record) listedJob {
+func (r role) encodeForReader(record job.Record) listedJob {
 	listed := encodeJob(record)
-	if checkCall(record.Function, record.Args, record.DryRun) != nil {
+	if r.checkCall(record.Function, record.Args, record.DryRun) != nil {
 		listed.Args, listed.Kwargs, listed.Withheld = nil, nil, true
 	}
-	if checkTarget(record.Target) != nil {
+	if r.checkTarget(record.Target) != nil {
 		listed.Target, listed.Withheld = "", true
 	}
 	return listed
 }
 
-func forbid(what string) error { return fmt.Errorf("%w: the read role cannot %s", errForbidden, what) }
+func (r role) forbid(what string) error {
+	return fmt.Errorf("%w: the %s role cannot %s", errForbidden, r, what)
+}

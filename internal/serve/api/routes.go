@@ -51,10 +51,10 @@ func routes() []route {
 		{get, "/v1/backups", reader, []string{"device", "target"}, (*Server).listBackups},
 		{get, "/v1/backups/{device}", reader, nil, (*Server).listVersions},
 		// The read role cannot call net.config either.
-		{get, "/v1/backups/{device}/config", writer, []string{"version", "show_secrets"}, (*Server).showVersion},
-		{get, "/v1/backups/{device}/diff", writer, []string{"from", "to", "show_secrets"}, (*Server).diffVersions},
-		{get, "/v1/backups/{device}/blame", writer, []string{"version", "section", "pattern"}, (*Server).blameVersion},
-		{get, "/v1/backup-search", writer, []string{"pattern", "device", "target", "all_versions"}, (*Server).searchBackups},
+		{get, "/v1/backups/{device}/config", noc, []string{"version", "show_secrets"}, (*Server).showVersion},
+		{get, "/v1/backups/{device}/diff", noc, []string{"from", "to", "show_secrets"}, (*Server).diffVersions},
+		{get, "/v1/backups/{device}/blame", noc, []string{"version", "section", "pattern"}, (*Server).blameVersion},
+		{get, "/v1/backup-search", noc, []string{"pattern", "device", "target", "all_versions"}, (*Server).searchBackups},
 		{post, "/v1/reload", writer, nil, (*Server).reload},
 		{post, "/v1/hooks/{name}", anyone, nil, (*Server).hook}, // each hook has a credential of its own
 	}
@@ -90,7 +90,7 @@ func (s *Server) serve(route route, x *exchange) (err error) {
 	case x.caller.role == anyone:
 		return errUnauthorized
 	default:
-		return forbid("do this")
+		return x.caller.role.forbid("do this")
 	}
 	// A mistyped parameter, such as ?test=true, must not be passed over.
 	if x.query, err = url.ParseQuery(x.URL.RawQuery); err != nil {

@@ -65,13 +65,12 @@ func (s *settings) readTokens(tokens fields.Field) {
 }
 
 func readRole(f fields.Field) role {
-	switch f.Value {
-	case "read":
-		return reader
-	case "write":
-		return writer
+	for _, r := range []role{reader, noc, writer} {
+		if f.Value == r.String() {
+			return r
+		}
 	}
-	f.Failf("must be read or write")
+	f.Failf("must be read, noc or write")
 	return anyone
 }
 

@@ -1,0 +1,59 @@
+package api
+
+import (
+	"fmt"
+	"slices"
+
+	"goproxy/internal/job"
+	"goproxy/internal/modules/net"
+	"goproxy/value"
+)
+
+// This file is what the role noc may do with jobs, beyond what the read role may.
+
+// verifyFunction takes each device's earlier state, which holds no secret, under baselineKey.
+const verifyFunction, baselineKey = "rollout.verify", "since"
+
+// asShow turns net.cli into the function that masks. Unlike a flag, that cannot be lost on an older instance of a cluster.
+func asShow(spec job.Spec) job.Spec {
+	if spec.Function == "net.cli" {
+		spec.Function = net.ShowFunction
+	}
+	return spec
+}
+
+// checkNOCCall reports whether a function is one of those that noc adds, and if so why a call of it is refused.
+func checkNOCCall(function string, args value.Args) (listed bool, _ error) {
+	switch function {
+	case "net.ping", "net.traceroute", "net.locate":
+		return true, nil
+	case net.ShowFunction:
+		if args.Keywords.Len() > 0 {
+			return true, noc.forbid("give a show command options")
+		}
+		if i := slices.IndexFunc(value.Strs(args.Positional), func(command string) bool { return !net.IsMaskable(command) }); i >= 0 {
+			return true, noc.forbid(fmt.Sprintf("run command %d: only show commands whose secrets goproxy can mask, and with no filter", i+1))
+		}
+		return true, nil
+	case verifyFunction: // with pillar of its own, it could make a check that guesses at a secret
+		if len(args.Positional) > 0 || !onlyBaseline(args.Keywords) {
+			return true, noc.forbid("give " + function + " these arguments")
+		}
+		return true, nil
+	}
+	return false, nil
+}
+
+func onlyBaseline(keywords *value.Dict) bool {
+	return !slices.ContainsFunc(keywords.Keys(), func(key any) bool { return key != baselineKey })
+}
+
+// givesBaselines reports whether a job's arguments for single devices are only their earlier states.
+func givesBaselines(spec job.Spec) bool {
+	for _, own := range spec.Each {
+		if !onlyBaseline(own) {
+			return false
+		}
+	}
+	return spec.Function == verifyFunction
+}
