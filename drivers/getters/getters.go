@@ -71,6 +71,20 @@ type Trimmer interface {
 	Trim(config string) string
 }
 
+// VRFSpanner is the [Getters] of a platform on which NAPALM's ARP table or addresses are only the default VRF's.
+type VRFSpanner interface {
+	// InEveryVRF returns getters in which those two cover all VRFs.
+	InEveryVRF() Getters
+}
+
+// InEveryVRF returns getters whose ARP table and addresses cover all VRFs, on any platform.
+func InEveryVRF(g Getters) Getters {
+	if spanner, ok := g.(VRFSpanner); ok {
+		return spanner.InEveryVRF()
+	}
+	return g
+}
+
 // ConfigForm says how a config is to be shown.
 type ConfigForm struct {
 	// Full includes the defaults, where the device can show them.

@@ -25,7 +25,9 @@ type MLAG struct {
 	Active, Connected bool
 	// PeerLinkUp and LocalInterfaceUp are about the way to the peer, at layers 2 and 3.
 	PeerLinkUp, LocalInterfaceUp bool
-	Ports                        []MLAGPort
+	// PeerLink is the port-channel to the peer.
+	PeerLink string
+	Ports    []MLAGPort
 }
 
 // MLAGPort is a port-channel that the pair shares.

@@ -18,6 +18,8 @@ type Interface struct {
 	MTU         int
 	// Speed is in Mbit/s.
 	Speed float64
+	// Members are a port-channel's ports, where the platform lists them. NAPALM's result does not have them.
+	Members []string
 }
 
 // Value implements [Result].

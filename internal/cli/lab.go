@@ -34,6 +34,7 @@ func (a *app) labCommand() *cobra.Command {
 	flags.StringVar(&options.Platform, "platform", "eos", "what they simulate: eos, nxos, nxos_ssh, ios, junos, a list with commas, or all")
 	flags.StringVar(&options.Transport, "transport", "", "how they are reached, where the platform has it: https, http, ssh or gnmi (default https, or else ssh)")
 	flags.DurationVar(&options.Latency, "latency", 0, "a delay for every request, such as 100ms")
+	flags.BoolVar(&options.Hosts, "hosts", false, "cable the switches in a chain, and plug a host into each, to try 'goproxy find'")
 	_ = command.MarkFlagRequired("dir")
 	_ = command.MarkFlagDirname("dir")
 	return command

@@ -11,12 +11,12 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 
 	"goproxy/internal/lab/eos"
+	"goproxy/internal/lab/wiring"
 )
 
 // MaxCount is the largest lab that the example tree has addresses for.
@@ -29,6 +29,7 @@ type Options struct {
 	Platform  string        // "eos", the default, another driver's name, a list of them with commas, or "all"
 	Transport string        // "https", "http", "ssh" or "gnmi", for the platforms that have it; empty leaves each its default
 	Latency   time.Duration // added to every request
+	Hosts     bool          // cables the switches in a chain, and plugs a host into each
 }
 
 // A Lab is a set of running switches.
@@ -82,8 +83,8 @@ func (l *Lab) start(ctx context.Context, o Options, chosen []platform) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		id := "sw" + strconv.Itoa(n+1)
-		if err := l.add(id, chosen[n%len(chosen)], o, &values); err != nil {
+		id := switchID(n)
+		if err := l.add(id, chosen[n%len(chosen)], o, chain(n, o, chosen), &values); err != nil {
 			return fmt.Errorf("start %s: %w", id, err)
 		}
 	}
@@ -91,8 +92,8 @@ func (l *Lab) start(ctx context.Context, o Options, chosen []platform) error {
 }
 
 // add starts one switch, and records in values how to reach it.
-func (l *Lab) add(id string, p platform, o Options, values *generated) error {
-	device, err := p.build(id, o)
+func (l *Lab) add(id string, p platform, o Options, w wiring.Wiring, values *generated) error {
+	device, err := p.build(id, o, w)
 	if err != nil {
 		return err
 	}

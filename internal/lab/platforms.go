@@ -9,33 +9,35 @@ import (
 	"goproxy/internal/lab/ios"
 	"goproxy/internal/lab/junos"
 	"goproxy/internal/lab/nxos"
+	"goproxy/internal/lab/wiring"
 )
 
 // A platform is a kind of switch, under the name of its driver.
 type platform struct {
 	name       string
+	portPrefix string
 	transports []string // the first is the default
-	build      func(id string, o Options) (SSHDevice, error)
+	build      func(id string, o Options, w wiring.Wiring) (SSHDevice, error)
 }
 
 // platforms are in the order in which "all" hands them out, so that four switches show four systems.
 func platforms() []platform {
 	onlySSH := []string{"ssh"}
-	nexus := func(id string, o Options) (SSHDevice, error) {
-		return nxos.New(nxos.Options{Name: id, Latency: o.Latency})
+	nexus := func(id string, o Options, w wiring.Wiring) (SSHDevice, error) {
+		return nxos.New(nxos.Options{Name: id, Latency: o.Latency, Wiring: w})
 	}
 	return []platform{
-		{"eos", []string{"https", "http", "ssh", "gnmi"}, func(id string, o Options) (SSHDevice, error) {
-			return eos.New(eos.Options{Name: id, Latency: o.Latency, GNMI: o.Transport == "gnmi"})
+		{"eos", "Ethernet", []string{"https", "http", "ssh", "gnmi"}, func(id string, o Options, w wiring.Wiring) (SSHDevice, error) {
+			return eos.New(eos.Options{Name: id, Latency: o.Latency, Wiring: w, GNMI: o.Transport == "gnmi"})
 		}},
-		{"nxos", []string{"https", "http"}, nexus},
-		{"ios", onlySSH, func(id string, o Options) (SSHDevice, error) {
-			return ios.New(ios.Options{Name: id, Latency: o.Latency})
+		{"nxos", "Ethernet1/", []string{"https", "http"}, nexus},
+		{"ios", "GigabitEthernet1/0/", onlySSH, func(id string, o Options, w wiring.Wiring) (SSHDevice, error) {
+			return ios.New(ios.Options{Name: id, Latency: o.Latency, Wiring: w})
 		}},
-		{"junos", onlySSH, func(id string, o Options) (SSHDevice, error) {
-			return junos.New(junos.Options{Name: id, Latency: o.Latency})
+		{"junos", "ge-0/0/", onlySSH, func(id string, o Options, w wiring.Wiring) (SSHDevice, error) {
+			return junos.New(junos.Options{Name: id, Latency: o.Latency, Wiring: w})
 		}},
-		{"nxos_ssh", onlySSH, nexus},
+		{"nxos_ssh", "Ethernet1/", onlySSH, nexus},
 	}
 }
 

@@ -21,6 +21,7 @@ const layers = `
 	internal/mirror
 	proxy
 	internal/job
+	internal/locate
 	internal/modules
 	internal/fleet internal/plan
 	internal/daemon internal/check internal/review

@@ -27,7 +27,7 @@ import (
 //	tree NAME                      copy testdata/NAME into the folder
 //	commit DIR [NAME...]           commit a folder to its git repository, without the files of those names
 //	match VARIABLE REGEXP          set a variable to what the first group finds in stdout
-//	lab PLATFORMS N                start a lab, and write its example tree into lab/
+//	lab PLATFORMS N [hosts]        start a lab, and write its example tree into lab/
 //	fleet start N                  start sw1 to swN, and write ports.json with their ports
 //	fleet stop ID...               take some of them off the network
 //	fleet exec ID COMMAND...       type at one's console
@@ -81,7 +81,7 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 func labCommand(ts *testscript.TestScript, _ bool, args []string) {
 	count, err := strconv.Atoi(args[1])
 	ts.Check(err)
-	switches, err := lab.Start(context.Background(), lab.Options{Dir: ts.MkAbs("lab"), Platform: args[0], Count: count})
+	switches, err := lab.Start(context.Background(), lab.Options{Dir: ts.MkAbs("lab"), Platform: args[0], Count: count, Hosts: len(args) > 2 && args[2] == "hosts"})
 	ts.Check(err)
 	ts.Defer(func() { switches.Close() })
 }

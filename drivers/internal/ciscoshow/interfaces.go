@@ -18,6 +18,7 @@ var (
 	description = lazy.Regexp(`(?m)^ +Description: +(.*?)(?:  MTU \d+ bytes.*|  Internet Address is .*)?$`)
 	mtu         = lazy.Regexp(`(?m)(?:^ +|  )MTU (\d+) bytes`)
 	bandwidth   = lazy.Regexp(`(?m)(?:^ +|bytes, +|sub MTU \d+, +|^ +, +)BW (\d+) ([KMG]?)bit`)
+	members     = lazy.Regexp(`(?m)^ +Members in this channel:(.*)`)
 	kbitsPer    = map[string]float64{"": 1e-3, "K": 1, "M": 1e3, "G": 1e6}
 )
 
@@ -36,6 +37,7 @@ func (run Run) Interfaces(ctx context.Context, command string, mac *regexp.Regex
 			Up:      protocol == "up" || protocol == "" && strings.HasPrefix(state, "up"),
 			Enabled: !strings.Contains(state, "admin"),
 			MTU:     parse.IntOr(parse.Find(mtu(), section), -1), Speed: -1, LastFlapped: -1,
+			Members: Ports(parse.Find(members(), section)),
 		}
 		if admin := parse.Find(adminState(), section); admin != "" {
 			i.Enabled = admin == "up"

@@ -108,9 +108,23 @@ func (c *cli) showInterfaces(in call) (reply, error) {
 	interfaces := object{}
 	var text strings.Builder
 	for _, p := range ports {
-		interfaces[p.name] = c.sw.describePort(&text, p)
+		model := c.sw.describePort(&text, p)
+		if interfaces[p.name] = model; p.isChannel() {
+			model["memberInterfaces"] = c.sw.membersOf(p)
+		}
 	}
 	return reply{text: text.String(), model: object{"interfaces": interfaces}}, nil
+}
+
+// membersOf returns the model of a port-channel's active members.
+func (s *Switch) membersOf(channel port) object {
+	members := object{}
+	for _, p := range portsOf(s.running.Top()) {
+		if _, bandwidth := p.hardware(); p.up() && p.channel() == channel.name {
+			members[p.name] = object{"bandwidth": bandwidth, "duplex": "duplexFull"}
+		}
+	}
+	return members
 }
 
 // describePort prints a port's part of "show interfaces", and returns its model.

@@ -12,7 +12,7 @@ import (
 
 // showLLDP lists a neighbour, named after the port, for each routed or bundled port with a cable.
 func (c *cli) showLLDP(in call) (reply, error) {
-	const remotePort, ttl = "Ethernet1", 120
+	const ttl = 120
 	names, detail := in.words[3:], in.last() == "detail"
 	if detail {
 		names = names[:len(names)-1]
@@ -26,8 +26,9 @@ func (c *cli) showLLDP(in call) (reply, error) {
 	text := table{{"Port", "Neighbor Device ID", "Neighbor Port ID", "TTL"}}
 	for _, p := range slices.DeleteFunc(ports, func(p port) bool { return !p.physical() }) {
 		heard := []object{}
-		if running && (p.hasNeighbour() || p.up() && p.channel() != "") && !p.settings.Has("no lldp receive") {
-			name := "peer-" + strings.ToLower(strings.ReplaceAll(p.name, "/", "-"))
+		link, wired := c.sw.options.Wiring.LinkOn(p.name)
+		if running && (p.hasNeighbour() || p.up() && (wired || p.channel() != "")) && !p.settings.Has("no lldp receive") {
+			name, remotePort := cmp.Or(link.Neighbour, "peer-"+strings.ToLower(strings.ReplaceAll(p.name, "/", "-"))), cmp.Or(link.RemotePort, "Ethernet1")
 			text.add(p.name, name, remotePort, ttl)
 			brief = append(brief, object{"port": p.name, "neighborDevice": name, "neighborPort": remotePort, "ttl": ttl})
 			heard = append(heard, object{
@@ -64,6 +65,13 @@ func (c *cli) showARP(in call) (reply, error) {
 				text.add(host.address, 0, mac, host.port)
 			}
 		}
+		for _, host := range c.sw.options.Wiring.Resolved() {
+			if vrf == defaultVRF {
+				where := "Vlan" + strconv.Itoa(host.VLAN) + ", " + cmp.Or(n.port(host.Port).channel(), host.Port)
+				entries = append(entries, object{"address": host.Address, "hwAddress": host.Dotted(), "interface": where, "age": 0})
+				text.add(host.Address, 0, host.Dotted(), where)
+			}
+		}
 		vrfs[vrf] = object{"ipV4Neighbors": entries, "totalEntries": len(entries), "dynamicEntries": len(entries), "staticEntries": 0}
 	}
 	if syntax.After(in.words, "vrf") == "" {
@@ -73,7 +81,7 @@ func (c *cli) showARP(in call) (reply, error) {
 	return reply{text: text.String(), model: object{"vrfs": vrfs}}, nil
 }
 
-// showMACTable has the static entries, and a host on each port that was given an access VLAN.
+// showMACTable has the static entries, the wired hosts, and a host on each port that was given an access VLAN.
 func (c *cli) showMACTable(call) (reply, error) {
 	top := c.sw.running.Top()
 	entries, text := []object{}, table{{"Vlan", "Mac Address", "Type", "Ports"}}
@@ -98,6 +106,11 @@ func (c *cli) showMACTable(call) (reply, error) {
 	for _, p := range portsOf(top) {
 		if p.up() && !p.routed() && p.settings.Value("switchport mode ") == "" {
 			add(p.settings.Value("switchport access vlan "), c.sw.remoteMAC(p.name), "dynamic", p.name)
+		}
+		for _, host := range c.sw.options.Wiring.HostsOn(p.name) {
+			if p.up() {
+				add(strconv.Itoa(host.VLAN), host.MAC, "dynamic", cmp.Or(p.channel(), p.name))
+			}
 		}
 	}
 	return reply{text: text.String(), model: object{

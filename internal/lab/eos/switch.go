@@ -18,6 +18,7 @@ import (
 	"goproxy/internal/lab/eos/internal/config"
 	"goproxy/internal/lab/fault"
 	"goproxy/internal/lab/internal/farend"
+	"goproxy/internal/lab/wiring"
 )
 
 // A Release is a version of EOS. It decides the format of diffs and how a commit timer is reported.
@@ -57,6 +58,8 @@ type Options struct {
 	// OnlyKeepalives makes BGP peers speak once in each keepalive interval, as in a fabric
 	// at rest. Otherwise they are heard every second, as in a busy one.
 	OnlyKeepalives bool
+	// Wiring is the hosts and the other switches that are plugged in.
+	Wiring wiring.Wiring
 	// Now is the switch's clock; nil means time.Now.
 	Now func() time.Time
 }

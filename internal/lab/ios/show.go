@@ -195,15 +195,20 @@ func showARP(w io.Writer, st *cisco.State, words []string) {
 			fmt.Fprintf(w, row, p.IPv4[0].Addr(), "-", p.MAC, p.Name)
 		}
 	}
+	for _, host := range st.Wiring.Resolved() {
+		if vrf == "default" {
+			fmt.Fprintf(w, row, host.Address, "1", host.Dotted(), fmt.Sprint("Vlan", host.VLAN))
+		}
+	}
 }
 
 func showMACs(w io.Writer, st *cisco.State) {
 	fmt.Fprint(w, "          Mac Address Table\n-------------------------------------------\n\n"+
 		"Vlan    Mac Address       Type        Ports\n----    -----------       --------    -----\n")
 	count := 0
-	for _, p := range st.Linked() {
-		if p.VLAN != 0 {
-			fmt.Fprintf(w, "%4d    %s    DYNAMIC     %s\n", p.VLAN, p.Peer.MAC, p.Short(2))
+	for _, p := range st.Ports() {
+		for _, host := range p.Learnt() {
+			fmt.Fprintf(w, "%4d    %s    DYNAMIC     %s\n", host.VLAN, host.Dotted(), p.Short(2))
 			count++
 		}
 	}

@@ -130,12 +130,13 @@ func (s *Switch) lldpNeighbours(only string) string {
 	for _, p := range s.ports() {
 		setting := cmp.Or(lldp.Find("interface "+p.name), lldp.Find("interface all"))
 		listens := setting != nil && setting.Find("disable") == nil && lldp.Find("disable") == nil
-		if !listens || !p.isFront() || len(p.liveUnits()) == 0 || only != "" && only != p.name {
+		link, wired := s.options.Wiring.LinkOn(p.name)
+		if !listens || !p.isFront() || !p.up() || !wired && len(p.liveUnits()) == 0 || only != "" && only != p.name {
 			continue
 		}
 		fields := leaf("lldp-local-parent-interface-name", "-") + leaf("lldp-remote-chassis-id-subtype", "Mac address") +
-			leaf("lldp-remote-chassis-id", p.neighbourMAC()) + leaf("lldp-remote-port-id", "ge-0/0/0") +
-			leaf("lldp-remote-system-name", "neighbour"+strconv.Itoa(p.number))
+			leaf("lldp-remote-chassis-id", p.neighbourMAC()) + leaf("lldp-remote-port-id", cmp.Or(link.RemotePort, "ge-0/0/0")) +
+			leaf("lldp-remote-system-name", cmp.Or(link.Neighbour, "neighbour"+strconv.Itoa(p.number)))
 		if only == "" {
 			fields = leaf("lldp-local-port-id", p.name) + fields
 		} else {
@@ -154,13 +155,20 @@ func (s *Switch) arpTable() string {
 		for _, unit := range p.liveUnits() {
 			for _, own := range prefixes(unit.Find("family inet")) {
 				if peer := peerOf(own); own.Contains(peer) {
-					entries = append(entries, wrap("arp-table-entry", leaf("mac-address", p.neighbourMAC()), leaf("ip-address", peer.String()),
-						leaf("interface-name", p.unitName(unit)), leaf("time-to-expire", " 1031"), wrap("arp-table-entry-flags", "<none/>\n")))
+					entries = append(entries, arpEntry(p.neighbourMAC(), peer, p.unitName(unit)))
 				}
 			}
 		}
 	}
+	for _, host := range s.options.Wiring.Resolved() {
+		entries = append(entries, arpEntry(host.MAC.String(), host.Address, fmt.Sprintf("irb.%d [%s.0]", host.VLAN, host.Port)))
+	}
 	return wrap(`arp-table-information junos:style="normal"`, entries...)
+}
+
+func arpEntry(mac string, address netip.Addr, unit string) string {
+	return wrap("arp-table-entry", leaf("mac-address", mac), leaf("ip-address", address.String()),
+		leaf("interface-name", unit), leaf("time-to-expire", " 1031"), wrap("arp-table-entry-flags", "<none/>\n"))
 }
 
 // peerOf returns the address next to the switch's own: the one below, unless that is the subnet's.
@@ -181,11 +189,21 @@ func (s *Switch) macTable() string {
 			for _, unit := range p.liveUnits() {
 				members := strings.Fields(unit.Find("family ethernet-switching", "vlan", "members").Value())
 				if slices.ContainsFunc(members, func(member string) bool { return member == vlan.Name() || member == id || member == "all" }) {
-					entries = append(entries, wrap(`l2ng-l2ald-mac-entry-vlan junos:style="extensive"`, leaf("l2ng-l2-mac-address", p.neighbourMAC()),
-						leaf("l2ng-l2-mac-vlan-name", vlan.Name()), leaf("l2ng-l2-vlan-id", id), leaf("l2ng-l2-mac-logical-interface", p.unitName(unit))))
+					entries = append(entries, macEntry(p.neighbourMAC(), vlan.Name(), id, p.unitName(unit)))
 				}
 			}
 		}
 	}
+	for _, p := range slices.DeleteFunc(ports, func(p port) bool { return !p.up() }) {
+		for _, host := range s.options.Wiring.HostsOn(p.name) {
+			id := strconv.Itoa(host.VLAN)
+			entries = append(entries, macEntry(host.MAC.String(), "vlan"+id, id, p.name+".0"))
+		}
+	}
 	return wrap("l2ng-l2ald-rtb-macdb", entries...)
+}
+
+func macEntry(mac, vlanName, vlanID, unit string) string {
+	return wrap(`l2ng-l2ald-mac-entry-vlan junos:style="extensive"`, leaf("l2ng-l2-mac-address", mac),
+		leaf("l2ng-l2-mac-vlan-name", vlanName), leaf("l2ng-l2-vlan-id", vlanID), leaf("l2ng-l2-mac-logical-interface", unit))
 }

@@ -18,6 +18,7 @@ import (
 	"goproxy/internal/lab/fault"
 	"goproxy/internal/lab/internal/farend"
 	"goproxy/internal/lab/junos/internal/config"
+	"goproxy/internal/lab/wiring"
 )
 
 const (
@@ -59,6 +60,8 @@ type Options struct {
 	Release  Release
 	// Latency is added to every request.
 	Latency time.Duration
+	// Wiring is the hosts and the other switches that are plugged in.
+	Wiring wiring.Wiring
 	// Now is the switch's clock; nil means time.Now.
 	Now func() time.Time
 }

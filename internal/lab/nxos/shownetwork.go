@@ -65,6 +65,11 @@ func showIPv6(w io.Writer, st *cisco.State, vrf string) object {
 func showARP(w io.Writer, st *cisco.State, vrf string) object {
 	const age = "00:01:00"
 	known := slices.DeleteFunc(portsIn(st, vrf), func(p cisco.Port) bool { return p.Peer == nil || !p.Peer.Address.IsValid() })
+	for _, host := range st.Wiring.Resolved() {
+		if vrf == "default" || vrf == "all" {
+			known = append(known, cisco.Port{Name: fmt.Sprint("Vlan", host.VLAN), Peer: &cisco.Peer{MAC: host.Dotted(), Address: host.Address}})
+		}
+	}
 	fmt.Fprintf(w, "\nIP ARP Table for context %s\nTotal number of entries: %d\nAddress         Age       MAC Address     Interface\n", vrf, len(known))
 	var rows []object
 	for _, p := range known {
@@ -81,11 +86,11 @@ func showMACs(w io.Writer, st *cisco.State, _ string) object {
 		"   VLAN     MAC Address      Type      age     Secure NTFY Ports\n"+
 		"---------+-----------------+--------+---------+------+----+------------------\n")
 	var rows []object
-	for _, p := range st.Linked() {
-		if p.VLAN != 0 {
-			fmt.Fprintf(w, "* %4d     %s   dynamic  0         F      F    %s\n", p.VLAN, p.Peer.MAC, short(p))
+	for _, p := range st.Ports() {
+		for _, host := range p.Learnt() {
+			fmt.Fprintf(w, "* %4d     %s   dynamic  0         F      F    %s\n", host.VLAN, host.Dotted(), short(p))
 			rows = append(rows, object{
-				"disp_mac_addr": p.Peer.MAC, "disp_type": "* ", "disp_vlan": fmt.Sprint(p.VLAN), "disp_is_static": "disabled",
+				"disp_mac_addr": host.Dotted(), "disp_type": "* ", "disp_vlan": fmt.Sprint(host.VLAN), "disp_is_static": "disabled",
 				"disp_age": "0", "disp_is_secure": "disabled", "disp_is_ntfy": "disabled", "disp_port": p.Name,
 			})
 		}

@@ -36,6 +36,8 @@ func Module() proxy.Module {
 		proxy.Reads.Function("arp", "Return the ARP entries that match all the arguments given.", arp, value.Optionals("", "interface", "ipaddr", "macaddr")...),
 		proxy.Reads.Function("mac", "Return the entries of the MAC address table that match all the arguments given.",
 			mac, value.Optional("address", ""), value.Optional("interface", ""), value.Optional("vlan", 0)),
+		proxy.Reads.Function("locate", "Return what the device knows of a MAC, an address, a prefix, a VLAN or a piece of a description.\n"+
+			"'goproxy find' joins the devices' results.", locateHost, value.Required("what"), value.Optional("macs", nil)).With(proxy.Masked),
 
 		// These load an edit of the device's own config, or save that config to a file.
 		proxy.Previews.Function("replace_pattern", "Replace the matches of a pattern in the config, and load the result as net.load_config does.",

@@ -18,6 +18,7 @@ func (s Switch) Interfaces(ctx context.Context) (all getters.Interfaces, _ error
 			Up: up, Enabled: up || port.at("interfaceStatus").text() != "disabled",
 			LastFlapped: port.at("lastStatusChangeTimestamp").float(-1),
 			MTU:         port.at("mtu").int(0), Speed: port.at("bandwidth").float(0) / 1e6,
+			Members: allKeys(port.at("memberInterfaces")),
 		})
 	}
 	return all, err

@@ -17,7 +17,7 @@ func (s Switch) MLAG(ctx context.Context) (getters.MLAG, error) {
 	is := func(key, want string) bool { return models[0].at(key).text() == want }
 	mlag := getters.MLAG{
 		Active: is("state", "active"), Connected: is("negStatus", "connected"),
-		PeerLinkUp: is("peerLinkStatus", "up"), LocalInterfaceUp: is("localIntfStatus", "up"),
+		PeerLinkUp: is("peerLinkStatus", "up"), LocalInterfaceUp: is("localIntfStatus", "up"), PeerLink: models[0].at("peerLink").text(),
 	}
 	if s.strict && mlag.Active && !models[1].at("interfaces").isObject() {
 		return getters.MLAG{}, unknownShape("show mlag interfaces", "interfaces")

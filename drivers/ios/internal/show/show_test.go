@@ -51,3 +51,32 @@ func TestCutOffRowsAreErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestARPInEveryVRF(t *testing.T) {
+	outputs := map[string]string{
+		"show vrf": "  Name      Default RD   Protocols   Interfaces\n  oob       <not set>    ipv4        Gi0/3\n" +
+			"  red       65000:1      ipv4,ipv6   Vl21\n                                     Vl22\n\n" +
+			"  Platform iVRF Name      iVRF Id   Interfaces\n  __Platform_iVRF:_ID00_  0         LI3/2",
+		"show arp | exclude Incomplete":         "Internet  192.0.2.1   8   0000.5e00.5301  ARPA   Vlan1",
+		"show arp vrf oob | exclude Incomplete": "Internet  192.0.2.2   8   0000.5e00.5302  ARPA   GigabitEthernet0/3",
+		"show arp vrf red | exclude Incomplete": "Internet  192.0.2.3   8   0000.5e00.5303  ARPA   Vlan21",
+	}
+	g := show.Getters(func(_ context.Context, command string) (string, error) {
+		if outputs[command] == "" {
+			t.Errorf("sent %q", command)
+		}
+		return outputs[command], nil
+	})
+	if table, err := getters.InEveryVRF(g).ARPTable(t.Context(), ""); err != nil || len(table) != 3 || table[2].IP != "192.0.2.3" {
+		t.Errorf("got %v, %v", table, err)
+	}
+}
+
+func TestAPortChannelHasItsMembers(t *testing.T) {
+	g := show.Getters(func(context.Context, string) (string, error) {
+		return "Port-channel1 is up, line protocol is up (connected)\n  Members in this channel: Gi1/0/1 Gi1/0/2 \n  ARP type: ARPA\n", nil
+	})
+	if all, err := g.Interfaces(t.Context()); err != nil || len(all) != 1 || !slices.Equal(all[0].Members, []string{"Gi1/0/1", "Gi1/0/2"}) {
+		t.Errorf("got %v, %v", all, err)
+	}
+}

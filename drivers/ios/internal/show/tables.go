@@ -7,6 +7,7 @@ import (
 	"goproxy/drivers/getters"
 	"goproxy/drivers/internal/ciscoshow"
 	"goproxy/drivers/internal/parse"
+	"goproxy/internal/lazy"
 )
 
 // ARPTable has its ages in minutes, as NAPALM's has on this platform.
@@ -29,6 +30,34 @@ func (d device) ARPTable(ctx context.Context, vrf string) (table getters.ARPTabl
 		table = append(table, getters.ARPEntry{
 			IP: w[1], Age: parse.FloatOr(w[2], -1), MAC: parse.MAC(w[3]), Interface: strings.Join(w[5:], " "),
 		})
+	}
+	return table, nil
+}
+
+// InEveryVRF implements [getters.VRFSpanner].
+func (d device) InEveryVRF() getters.Getters { return everyVRF{d} }
+
+type everyVRF struct{ device }
+
+// vrfRow has a VRF's name and its route distinguisher.
+var vrfRow = lazy.Regexp(`(?m)^ {0,2}(\S+) +(?:<not set>|[\d.]+:\d+)\s`)
+
+// ARPTable takes a command for each VRF, since IOS has none for all.
+func (d everyVRF) ARPTable(ctx context.Context, vrf string) (getters.ARPTable, error) {
+	table, err := d.device.ARPTable(ctx, vrf)
+	if err != nil || vrf != "" {
+		return table, err
+	}
+	output, err := d.Run.Text(ctx, "show vrf")
+	if err != nil {
+		return table, ciscoshow.UnlessLacking(err)
+	}
+	for _, name := range parse.FindAll(vrfRow(), output) {
+		more, err := d.device.ARPTable(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		table = append(table, more...)
 	}
 	return table, nil
 }

@@ -28,6 +28,7 @@ func (s overAPI) Interfaces(ctx context.Context) (all getters.Interfaces, _ erro
 			Up:      row.text("state") == "up" || row.text("svi_admin_state") == "up",
 			Enabled: row.text("admin_state", "svi_admin_state", "state") == "up",
 			Speed:   parse.FloatOr(row.text("eth_bw", "svi_bw"), 0) / 1000, LastFlapped: -1,
+			Members: ciscoshow.Ports(row.text("eth_members")),
 		}
 		if ago := ciscoshow.Seconds(row.text("eth_link_flapped")); ago >= 0 {
 			i.LastFlapped = now - ago
@@ -95,6 +96,19 @@ func (s overAPI) ARPTable(ctx context.Context, vrf string) (table getters.ARPTab
 		}
 	}
 	return table, err
+}
+
+// InEveryVRF implements [getters.VRFSpanner].
+func (s overAPI) InEveryVRF() getters.Getters { return everyVRF{s} }
+
+type everyVRF struct{ overAPI }
+
+func (s everyVRF) ARPTable(ctx context.Context, vrf string) (getters.ARPTable, error) {
+	return s.overAPI.ARPTable(ctx, cmp.Or(vrf, "all"))
+}
+
+func (s everyVRF) Addresses(ctx context.Context) (getters.Addresses, error) {
+	return overSSH{s.anyTransport}.Addresses(ctx)
 }
 
 func (s overAPI) MACTable(ctx context.Context) (table getters.MACTable, _ error) {

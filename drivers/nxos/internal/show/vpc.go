@@ -35,7 +35,7 @@ func vpcState(output string) (getters.MLAG, error) {
 	state := getters.MLAG{Active: peer == "peer adjacency formed ok", Connected: keepalive == "peer is alive", LocalInterfaceUp: true}
 	peering, members, _ := strings.Cut(output, "\nvPC status")
 	for _, row := range vpcRow().FindAllStringSubmatch(peering, -1) {
-		state.PeerLinkUp = row[3] == "up"
+		state.PeerLink, state.PeerLinkUp = ciscoshow.FullName(row[2]), row[3] == "up"
 	}
 	for _, row := range vpcRow().FindAllStringSubmatch(members, -1) {
 		// Where the two switches disagree, the secondary suspends its half.

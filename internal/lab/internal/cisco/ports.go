@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
+	"net"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 
 	"goproxy/internal/lab/internal/ciscoconfig"
 	"goproxy/internal/lab/internal/farend"
+	"goproxy/internal/lab/wiring"
 )
 
 // cabled is how many ports have a cable: the management port and the next two.
@@ -23,6 +25,7 @@ type Port struct {
 	MTU, VLAN                   int // VLAN is 0 on a port that does not switch
 	IPv4, IPv6                  []netip.Prefix
 	Peer                        *Peer // nil unless a cable is up
+	Hosts                       []wiring.Host
 }
 
 // A Peer is the device at the far end of a cable.
@@ -61,6 +64,12 @@ func (st *State) port(section *ciscoconfig.Node) Port {
 		if len(p.IPv4) > 0 {
 			p.Peer.Address = farend.Address(p.IPv4[0])
 		}
+	}
+	if link, ok := st.Wiring.LinkOn(name); ok && p.Enabled {
+		p.Up, p.Peer = true, &Peer{Name: link.Neighbour, Port: link.RemotePort, MAC: mac(p.MAC)}
+	}
+	if hosts := st.Wiring.HostsOn(name); len(hosts) > 0 && p.Enabled {
+		p.Up, p.Hosts = true, hosts
 	}
 	return p
 }
@@ -107,6 +116,15 @@ func (st *State) Uptime() (days, hours, minutes, seconds int) {
 func (st *State) LinkedAmong(words []string) []Port {
 	i := slices.IndexFunc(words, func(word string) bool { return strings.ContainsAny(word, "0123456789") })
 	return slices.DeleteFunc(st.Linked(), func(p Port) bool { return i >= 0 && p.Name != words[i] })
+}
+
+// Learnt returns the port's entries of the MAC table.
+func (p Port) Learnt() []wiring.Host {
+	if p.Peer == nil || p.VLAN == 0 {
+		return p.Hosts
+	}
+	address, _ := net.ParseMAC(p.Peer.MAC)
+	return append([]wiring.Host{{MAC: address, VLAN: p.VLAN, Port: p.Name}}, p.Hosts...)
 }
 
 // Linked returns the ports that have a peer.

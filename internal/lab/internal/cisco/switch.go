@@ -17,6 +17,7 @@ import (
 	"goproxy/internal/lab/fault"
 	"goproxy/internal/lab/internal/ciscoconfig"
 	"goproxy/internal/lab/internal/farend"
+	"goproxy/internal/lab/wiring"
 )
 
 //go:embed grammar.txt
@@ -29,6 +30,7 @@ type Options struct {
 	Password string        // of the factory config's user admin; "admin" if empty
 	Latency  time.Duration // added to each request
 	Now      func() time.Time
+	Wiring   wiring.Wiring // the hosts and the other switches that are plugged in
 }
 
 // A Platform is an operating system. It never changes, so switches may share it.
