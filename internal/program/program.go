@@ -51,6 +51,7 @@ import (
 	"goproxy/internal/modules/state"
 	"goproxy/internal/modules/sys"
 	"goproxy/internal/modules/test"
+	"goproxy/internal/modules/textfsm"
 	"goproxy/internal/modules/users"
 	"goproxy/proxy"
 )
@@ -106,6 +107,7 @@ func New(version string) cli.Program {
 			state.Module(),
 			sys.Module(),
 			test.Module(),
+			textfsm.Module(),
 			users.Module(),
 			users.States(),
 		},

@@ -156,6 +156,5 @@ func cli(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
 			return nil, fmt.Errorf("command %d is not known to only read; use net.cli, or net.load_config for config", i+1)
 		}
 	}
-	options := value.NewDict("cli_kwargs", value.NewDict("encoding", args.Get("encoding")))
-	return call.CallStrict(ctx, "net.cli", value.Args{Positional: commands, Keywords: options})
+	return CLI(ctx, call, commands, value.NewDict("encoding", args.Get("encoding")))
 }

@@ -24,8 +24,8 @@ func Module() proxy.Module {
 			"With full, include the defaults. With sanitized, remove the secrets.",
 			config, value.Optional("source", nil), value.Optional("full", false), value.Optional("sanitized", false)),
 		proxy.Previews.Function("cli", "Run exec commands and return their output. A dry run allows only commands that read.\n"+
-			"For the device's JSON models, give cli_kwargs={encoding: json}.",
-			cli, value.Rest("commands"), value.Optional("cli_kwargs", nil), value.Optional("textfsm_parse", false), value.Optional("test", false)).With(proxy.OnlyExecs),
+			"For the device's JSON models, give cli_kwargs={encoding: json}. For rows from TextFSM templates, give textfsm_parse=True.",
+			cli, cliParams()...).With(proxy.OnlyExecs),
 		napalm.Function("interfaces", "get_interfaces", "Return each interface's state, description, speed, MTU and MAC address."),
 		napalm.Function("ipaddrs", "get_interfaces_ip", "Return each interface's IPv4 and IPv6 addresses."),
 		napalm.Function("environment", "get_environment", "Return the state of fans, temperatures, power, CPU and memory."),

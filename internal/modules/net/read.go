@@ -2,12 +2,11 @@ package net
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"goproxy/drivers"
 	"goproxy/drivers/getters"
+	"goproxy/internal/modules/napalm"
 	"goproxy/netconfig"
 	"goproxy/proxy"
 	"goproxy/value"
@@ -77,51 +76,18 @@ func configIn(ctx context.Context, device *netconfig.Handle, store drivers.Store
 }
 
 func cli(ctx context.Context, call *proxy.Call, args value.Bound) (any, error) {
-	encoding, err := cliEncoding(args)
-	if err != nil {
-		return nil, err
-	}
-	if args.Bool("textfsm_parse") || value.Truth(findSetting(call, "napalm_cli_textfsm_parse").value) {
-		return nil, errors.New("TextFSM parsing is not supported; for structured output, give cli_kwargs={encoding: json}")
-	}
-	commands := make([]string, len(args.Rest))
-	for i, command := range args.Rest {
-		text, ok := command.(string)
-		if !ok || strings.TrimSpace(text) == "" {
-			return nil, fmt.Errorf("command %d must be a line of text, not %s", i+1, value.Repr(command))
-		}
-		commands[i] = text
-		call.AddSecretsIn(text)
-	}
-	if _, err := call.Loader(); err != nil {
-		return nil, err
-	}
-	outputs, err := call.Exec(ctx, commands, encoding)
-	if err != nil && len(outputs) > 0 {
-		err = fmt.Errorf("%w; the commands before it ran", err)
-	}
-	byCommand := &value.Dict{}
-	for i, output := range outputs {
-		if text, ok := output.(string); ok {
-			call.AddSecretsIn(text)
-		}
-		byCommand.Set(commands[i], output)
-	}
-	return answer(byCommand, err)
-}
-
-func cliEncoding(args value.Bound) (drivers.Encoding, error) {
 	options, err := args.Dict("cli_kwargs")
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	bound, err := value.Params{value.Optional("encoding", "text")}.Bind(value.Args{Keywords: options})
+	parser, err := newTextParser(call, args)
 	if err != nil {
-		return "", fmt.Errorf("cli_kwargs: %w", err)
+		return nil, err
 	}
-	encoding := drivers.Encoding(bound.Text("encoding"))
-	if encoding != drivers.Text && encoding != drivers.JSON {
-		return "", fmt.Errorf("cli_kwargs: encoding must be text or json, not '%s'", encoding)
+	result, err := napalm.CLI(ctx, call, args.Rest, options)
+	if answered, ok := result.(*value.Dict); ok && err == nil && parser != nil {
+		outputs, _ := answered.Get("out").(*value.Dict)
+		return parser.parseAll(ctx, call, outputs)
 	}
-	return encoding, nil
+	return result, err
 }

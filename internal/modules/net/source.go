@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
-	"goproxy/internal/localfs"
+	"goproxy/internal/modules/cp"
 	"goproxy/internal/modules/http"
 	"goproxy/internal/salt/tree"
 	"goproxy/proxy"
-	"goproxy/value"
 )
 
 // source is a file, and where its hash is.
@@ -36,7 +34,7 @@ func (s source) open(ctx context.Context, call *proxy.Call, saltenv string) (tre
 		if s.hash != "" {
 			call.Note("as in Salt, no hash is checked for " + shown(s.url) + ", which is not downloaded")
 		}
-		return openLocal(call, saltenv, s.url)
+		return cp.Open(call, saltenv, s.url)
 	}
 	concealCredentials(call, s.url)
 	want, err := s.checksum(ctx, call, saltenv)
@@ -47,7 +45,7 @@ func (s source) open(ctx context.Context, call *proxy.Call, saltenv string) (tre
 	if err != nil {
 		return tree.File{}, fmt.Errorf("Failed to cache %s: %w", shown(s.url), err) //nolint:staticcheck // Salt's words
 	}
-	return decoded(tree.File{Env: saltenv, Path: shown(s.url)}, content)
+	return cp.Decoded(tree.File{Env: saltenv, Path: shown(s.url)}, content)
 }
 
 func download(ctx context.Context, call *proxy.Call, url string, want checksum) ([]byte, error) {
@@ -63,33 +61,6 @@ func download(ctx context.Context, call *proxy.Call, url string, want checksum) 
 		}
 		return content, want.verify(content)
 	})
-}
-
-// openLocal reads a file of the tree, or else one under local_dirs.
-func openLocal(call *proxy.Call, saltenv, url string) (tree.File, error) {
-	file, treeErr := call.Renderer().Files.Open(saltenv, url)
-	path := strings.TrimPrefix(url, "file://")
-	if treeErr == nil || !filepath.IsAbs(path) {
-		return file, treeErr
-	}
-	content, err := localfs.New(call.Config()).ReadFile(path)
-	switch {
-	case errors.Is(err, localfs.ErrOutside):
-		return tree.File{}, treeErr
-	case err != nil:
-		return tree.File{}, err
-	}
-	return decoded(tree.File{Env: saltenv, Path: path, FullPath: path}, content)
-}
-
-// decoded gives a file its text, in the form that the tree's files have.
-func decoded(file tree.File, content []byte) (tree.File, error) {
-	text, err := value.DecodeText(content)
-	if err != nil {
-		return tree.File{}, fmt.Errorf("%s: %w", file.Path, err)
-	}
-	file.Text = strings.ReplaceAll(text, "\r\n", "\n")
-	return file, nil
 }
 
 func isRemote(url string) bool {

@@ -1,0 +1,2 @@
+// Package textfsm compares goproxy's TextFSM with Python's, on the templates of ntc-templates.
+package textfsm
