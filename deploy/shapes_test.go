@@ -231,10 +231,12 @@ func (i instance) applies() {
 	if device == "" {
 		device = "sw1"
 	}
-	command := i.command("apply", "--device", device, "--server", i.url,
-		"--ca-file", filepath.Join(i.secrets, "ca.crt"), "--token-file", filepath.Join(i.secrets, "write-token"))
-	command.Env = []string{"HOME=" + os.DevNull}
-	output(i.t, command)
+	for _, name := range []string{"apply", "verify"} {
+		command := i.command(name, "--device", device, "--server", i.url,
+			"--ca-file", filepath.Join(i.secrets, "ca.crt"), "--token-file", filepath.Join(i.secrets, "write-token"))
+		command.Env = []string{"HOME=" + os.DevNull}
+		output(i.t, command)
+	}
 }
 
 // awaitOneOwnerEach returns the metrics of all instances.

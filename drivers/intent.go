@@ -53,8 +53,22 @@ type DynamicIntent interface {
 
 // MLAGIntent is an [Intent] that knows MLAG.
 type MLAGIntent interface {
+	// HasMLAG reports whether a peering is configured, and not shut, before the change.
+	HasMLAG() bool
 	DropsMLAG() bool
 	DropsMLAGPort(name string) bool
+}
+
+// Layout is an [Intent] that can tell what the config before the change has a use for.
+type Layout interface {
+	// MissingPeers returns the neighbours that are configured, not shut, and not among those that are established.
+	MissingPeers(established []Peer) []Peer
+	// PortKey is what all spellings of an interface's name share. The methods below return such keys.
+	PortKey(name string) string
+	// Bundles has the port-channel of each member.
+	Bundles() map[string]string
+	// RoutedPorts are those that have an address.
+	RoutedPorts() []string
 }
 
 // RemovalIntent is an [Intent] that can judge the removal of stale config, which nobody has spelt out. Beside

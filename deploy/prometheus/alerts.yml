@@ -16,6 +16,14 @@ groups:
         annotations:
           summary: "{{ $labels.device }} differs from its states. goproxy apply --test shows how."
 
+      # It needs rollout.verify in a schedule.
+      - alert: GoproxyChecksFailing
+        expr: max by (job, device) (goproxy_device_failed_checks) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} fails its health checks. goproxy verify says which."
+
       # A device that has never had a backup has the time 0.
       - alert: GoproxyBackupOverdue
         expr: time() - max by (job, device) (goproxy_backup_last_success_timestamp_seconds) > 24 * 3600

@@ -30,6 +30,19 @@ tests:
           - exp_labels: {severity: warning, job: goproxy, device: sw1}
             exp_annotations: {summary: sw1 differs from its states. goproxy apply --test shows how.}
 
+  - name: failed checks alert unless they pass again within 15 minutes
+    interval: 1m
+    input_series:
+      - {series: 'goproxy_device_failed_checks{job="goproxy", instance="a", device="sw1"}', values: 2+0x20}
+      - {series: 'goproxy_device_failed_checks{job="goproxy", instance="a", device="sw2"}', values: 1+0x9 0+0x10}
+    alert_rule_test:
+      - {alertname: GoproxyChecksFailing, eval_time: 14m}
+      - alertname: GoproxyChecksFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: goproxy, device: sw1}
+            exp_annotations: {summary: sw1 fails its health checks. goproxy verify says which.}
+
   - name: a backup that is a day old alerts after another hour, and one that is kept fresh does not
     interval: 5m
     input_series:

@@ -13,7 +13,7 @@ type changeIntent struct {
 	intent.Links
 	intent.Peers
 	intent.Losses
-	stopsMLAG, losesLastVNI bool
+	hasMLAG, stopsMLAG, losesLastVNI bool
 	// configured are the interfaces of the running config.
 	configured intent.Ports
 }
@@ -24,6 +24,7 @@ var (
 	_ drivers.FamilyIntent  = changeIntent{}
 	_ drivers.DynamicIntent = changeIntent{}
 	_ drivers.RemovalIntent = changeIntent{}
+	_ drivers.Layout        = changeIntent{}
 	_ drivers.MLAGIntent    = changeIntent{}
 )
 
@@ -32,7 +33,7 @@ func (syntax) Intent(change drivers.Configs) drivers.Intent {
 	links := intent.Compare(before.ports, after.ports)
 	peers := intent.Peers{Before: before.routing, After: after.routing, Links: links, PortName: fullPortName}
 	return changeIntent{
-		Links: links, Peers: peers, configured: before.ports,
+		Links: links, Peers: peers, configured: before.ports, hasMLAG: before.hasMLAG,
 		Losses:    intent.Losses{Change: peers, MLAGBefore: before.mlag, MLAGAfter: after.mlag},
 		stopsMLAG: before.hasMLAG && !after.hasMLAG, losesLastVNI: before.hasVNI && !after.hasVNI,
 	}
@@ -85,6 +86,8 @@ func fabricOf(config *conftree.Section) fabric {
 	}
 	return f
 }
+
+func (p changeIntent) HasMLAG() bool { return p.hasMLAG }
 
 func (p changeIntent) DropsMLAG() bool { return p.stopsMLAG }
 

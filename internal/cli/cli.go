@@ -125,7 +125,7 @@ func (a *app) root() *cobra.Command {
 		a.withServer(a.rollbackCommand()), a.withServer(a.callCommand()), a.withServer(a.acceptCommand()))
 	addCommands(root, "Check the tree, with no device", a.checkCommand(), a.renderCommand(), a.diffCommand(), a.functionsCommand())
 	addCommands(root, "Look at the fleet", a.withServer(a.devicesCommand()), a.withServer(a.statusCommand()), a.withServer(a.jobsCommand()),
-		a.backupCommand(), a.withServer(a.unmanagedCommand()), a.withServer(a.findCommand()))
+		a.backupCommand(), a.withServer(a.verifyCommand()), a.withServer(a.unmanagedCommand()), a.withServer(a.findCommand()))
 	addCommands(root, "Run the daemon", a.runCommand(), a.healthCommand())
 	addCommands(root, "Get started", a.demoCommand(), a.labCommand(), a.initCommand(), a.withServer(a.selftestCommand()))
 	root.AddCommand(a.versionCommand())

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"goproxy/internal/job"
+	"goproxy/internal/modules/rollout"
 	"goproxy/proxy"
 )
 
@@ -30,6 +31,8 @@ type Event struct {
 	Revision string `json:"revision,omitempty"`
 	// Version is the number of the one that an outside change has become.
 	Version int `json:"version,omitempty"`
+	// FailedChecks counts those of a run of rollout.verify.
+	FailedChecks int `json:"failed_checks,omitempty"`
 	// Seconds is how long a run took.
 	Seconds float64 `json:"seconds,omitempty"`
 	Error   string  `json:"error,omitempty"`
@@ -54,9 +57,14 @@ const (
 
 // announceResult leaves out the result's error, which may be unmasked.
 func (s *Service) announceResult(r job.DeviceResult) {
-	if r.Outcome.Ended() {
-		s.publish(Event{Kind: RunEnded, JID: r.JID, Function: r.Function, User: r.User, Device: r.Device, Outcome: r.Outcome, Seconds: r.Duration.Seconds()})
+	if !r.Outcome.Ended() {
+		return
 	}
+	event := Event{Kind: RunEnded, JID: r.JID, Function: r.Function, User: r.User, Device: r.Device, Outcome: r.Outcome, Seconds: r.Duration.Seconds()}
+	if r.Function == rollout.VerifyFunction {
+		event.FailedChecks = rollout.FailedChecks(r.Return)
+	}
+	s.publish(event)
 }
 
 // Observe has observe called with every event until stop is. It is called from

@@ -13,6 +13,7 @@ var (
 	_ drivers.IntentReader  = Syntax{}
 	_ drivers.BGPIntent     = changeIntent{}
 	_ drivers.RemovalIntent = changeIntent{}
+	_ drivers.Layout        = changeIntent{}
 	_ drivers.MLAGIntent    = changeIntent{}
 )
 
@@ -37,7 +38,7 @@ func (s Syntax) Intent(change drivers.Configs) drivers.Intent {
 	peers := intent.Peers{Before: s.routingOf(running), After: s.routingOf(proposed), Links: links, PortName: portKey}
 	return changeIntent{
 		Peers: peers, Losses: intent.Losses{Change: peers, MLAGBefore: vpcOf(running), MLAGAfter: vpcOf(proposed)},
-		links: links, stopsVPC: hasVPC(running) && !hasVPC(proposed),
+		links: links, hasVPC: hasVPC(running), stopsVPC: hasVPC(running) && !hasVPC(proposed),
 		stopsLLDP: loses("lldp run") || loses("feature lldp") || proposed.Has("no lldp run") && !running.Has("no lldp run"),
 	}
 }
@@ -72,6 +73,7 @@ type changeIntent struct {
 	intent.Losses
 	links     intent.Links
 	stopsLLDP bool
+	hasVPC    bool
 	stopsVPC  bool
 }
 
@@ -80,6 +82,8 @@ func (p changeIntent) DropsLink(name string) bool { return p.links.DropsLink(por
 func (p changeIntent) DropsLLDP(port string) bool {
 	return p.stopsLLDP || p.links.DropsLLDP(portKey(port))
 }
+
+func (p changeIntent) HasMLAG() bool { return p.hasVPC }
 
 func (p changeIntent) DropsMLAG() bool { return p.stopsVPC }
 

@@ -73,6 +73,9 @@ func apply(ctx context.Context, call *proxy.Call, args value.Bound) (any, error)
 	} else if err == nil && call.DryRun() && c.Diff != "" {
 		err = unasked
 	}
+	if err == nil {
+		err = verify.checkUnchanged(ctx, call, c, result)
+	}
 	return conclude(result, comment, err)
 }
 

@@ -40,5 +40,8 @@ func Load(ctx context.Context, call *proxy.Call, args value.Bound, text netconfi
 	call.AddSecretsIn(c.Outline)
 	result := value.NewDict("result", true, "comment", "", "diff", c.Outline)
 	comment, err := c.make(ctx, call, "", verify, result)
+	if err == nil {
+		err = verify.checkUnchanged(ctx, call, c, result)
+	}
 	return conclude(result, comment, err)
 }

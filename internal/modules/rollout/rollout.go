@@ -15,9 +15,10 @@ import (
 
 // The names of the functions.
 const (
-	PlanFunction  = "rollout.plan"
-	ApplyFunction = "rollout.apply"
-	UndoFunction  = "rollout.undo"
+	PlanFunction   = "rollout.plan"
+	ApplyFunction  = "rollout.apply"
+	UndoFunction   = "rollout.undo"
+	VerifyFunction = "rollout.verify"
 )
 
 // Module returns the rollout module.
@@ -33,6 +34,8 @@ func Module() proxy.Module {
 				VerifyParams())...).With(runsStates | proxy.RollsOut),
 		proxy.Previews.Function("undo", "Bring back and save the config from before the given job.",
 			undo, value.Required("job"), value.Optional("force", false), value.Optional("if_changed", false), test).With(proxy.Settles),
+		proxy.Reads.Function("verify", "Run the built-in health checks and those in pillar's rollout:checks, and fail if something is down.",
+			inspect, value.Optional("state", false)).With(proxy.Masked),
 	}}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"goproxy/drivers"
 	"goproxy/internal/modules/rollout/health"
 	"goproxy/netconfig"
 	"goproxy/proxy"
@@ -53,10 +54,13 @@ func readVerification(args value.Bound, withPillar func() (*proxy.Call, error)) 
 		return nil, err
 	}
 	call, err := withPillar()
-	if err == nil {
-		t.checks, err = readChecks(call)
+	if err != nil {
+		return nil, err
 	}
-	return t, err
+	if t.checks, err = readChecks(call); err != nil {
+		return nil, fmt.Errorf("nothing was changed, since %w", err)
+	}
+	return t, nil
 }
 
 // wholeMinutes rounds up, since some devices count in those.
@@ -98,6 +102,15 @@ func (t *verification) run(ctx context.Context, call *proxy.Call, c *change, pla
 	if err != nil {
 		return netconfig.Result{}, fmt.Errorf("nothing was changed, since the device's health could not be recorded: %w", err)
 	}
+	before := make([]outcome, len(t.checks))
+	for i, check := range t.checks {
+		if check.percent == nil {
+			continue
+		}
+		if before[i] = check.run(ctx); before[i].Amount == nil {
+			return netconfig.Result{}, fmt.Errorf("nothing was changed, since the check '%s' has no value to compare with: %s", check.name, before[i].Text)
+		}
+	}
 	if silence := baseline.LongestSilence(); silence > 0 && !t.timerGiven {
 		t.revertAfter = max(t.revertAfter, wholeMinutes(effectTime+silence+2*confirmTime))
 	}
@@ -106,8 +119,8 @@ func (t *verification) run(ctx context.Context, call *proxy.Call, c *change, pla
 		Check: func(ctx context.Context) error {
 			inEffect := time.Now().Add(-max(t.settle-effectTime, 0)) // or now, if the user allows less time
 			findings := append([]health.Finding{{Check: "login", Text: "a new login works"}}, baseline.Check(ctx, c.device)...)
-			for _, check := range t.checks {
-				findings = append(findings, check.run(ctx))
+			for i, check := range t.checks {
+				findings = append(findings, check.run(ctx).finding(&before[i]))
 			}
 			if err := t.judge(findings); err != nil {
 				return err
@@ -119,10 +132,34 @@ func (t *verification) run(ctx context.Context, call *proxy.Call, c *change, pla
 	})
 }
 
+// checkUnchanged runs the user's checks, and adds them to result, if a real run has had no change to verify. t may be nil.
+func (t *verification) checkUnchanged(ctx context.Context, call *proxy.Call, c *change, result *value.Dict) error {
+	if t == nil || len(t.checks) == 0 || t.findings.Len() > 0 || call.DryRun() {
+		return nil
+	}
+	running, err := c.device.Config(ctx, drivers.Running)
+	if err != nil {
+		return fmt.Errorf("there was nothing to change, but the checks could not be run: %w", err)
+	}
+	call.AddSecretsIn(running)
+	result.Set("checks", t.findings)
+	if err := t.judge(value.Map(t.checks, func(c check) health.Finding { return c.run(ctx).finding(nil) })); err != nil {
+		return fmt.Errorf("there was nothing to change, but %w", err)
+	}
+	return nil
+}
+
 func (t *verification) judge(findings []health.Finding) error {
+	for _, finding := range findings {
+		t.findings.Set(finding.Check, finding.Text)
+	}
+	return failuresIn(findings)
+}
+
+func failuresIn(findings []health.Finding) error {
 	var failures []string
 	for _, finding := range findings {
-		if t.findings.Set(finding.Check, finding.Text); finding.Failed {
+		if finding.Failed {
 			failures = append(failures, fmt.Sprintf("the check '%s' failed: %s", finding.Check, finding.Text))
 		}
 	}

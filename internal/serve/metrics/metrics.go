@@ -26,6 +26,7 @@ import (
 // Handler serves the metrics of a service, which it observes from now on.
 func Handler(service *daemon.Service, version string) http.Handler {
 	registry := prometheus.NewRegistry()
+	registry.MustRegister(checksCollector(service))
 	registry.MustRegister(deviceCollector(service), sourceCollector(service), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
 	gauge := func(name, help string, read func() float64) {

@@ -12,6 +12,7 @@ import (
 
 // session is what a platform tells of an established BGP session.
 type session struct {
+	peer             drivers.Peer
 	quiet, keepalive time.Duration
 	// families lacks those that the change deactivates.
 	families map[drivers.Family]routes
@@ -27,7 +28,7 @@ func bgpCheck(exempt exemptions) check {
 	c := check{name: "bgp", one: "BGP session", many: "BGP sessions"}
 	c.read = reader(getters.ReadPeerStates, func(established []getters.PeerState, seen reading) {
 		for _, peer := range established {
-			s := session{quiet: peer.Quiet, keepalive: peer.Keepalive, families: map[drivers.Family]routes{}}
+			s := session{peer: peer.Peer, quiet: peer.Quiet, keepalive: peer.Keepalive, families: map[drivers.Family]routes{}}
 			for family, count := range peer.Prefixes {
 				if !exempt.family(peer.Peer, family) {
 					s.families[family] = routes{count: count, exempt: exempt.routes(family)}

@@ -63,7 +63,7 @@ func mlagCheck(exempt exemptions) check {
 		seen[peeringName] = part{level: levelOf(state.Active, why == ""), why: why, exempt: exempt.mlag()}
 		for _, port := range state.Ports {
 			seen[fmt.Sprintf("MLAG %s on %s", port.ID, port.Name)] = part{
-				level: levelOf(port.Up, port.Full), exempt: exempt.mlagPort(port.Name),
+				level: levelOf(port.Up, port.Full), exempt: exempt.mlagPort(port.Name), port: port.Name,
 			}
 		}
 	})}
@@ -85,7 +85,7 @@ func lldpCheck(exempt exemptions) check {
 	return check{name: "lldp", one: "LLDP neighbour", many: "LLDP neighbours", read: reader(getters.Getters.LLDPNeighbors, func(all getters.LLDPNeighbors, seen reading) {
 		for _, n := range all {
 			name := fmt.Sprintf("%s (%s) on %s", cmp.Or(n.Hostname, "a neighbour"), n.Port, n.LocalPort)
-			seen[name] = part{level: up, exempt: exempt.lldp(n.LocalPort)}
+			seen[name] = part{level: up, exempt: exempt.lldp(n.LocalPort), port: n.LocalPort}
 		}
 	})}
 }
@@ -96,8 +96,10 @@ func linksCheck(exempt exemptions) check {
 			if exempt.whole.IsDynamic(link.Name) {
 				continue
 			}
-			if link.Up && link.Enabled { // a Junos unit that is disabled has its port's Up
-				seen[link.Name] = part{level: up, exempt: exempt.link(link.Name)}
+			isUp := link.Up && link.Enabled // a Junos unit that is disabled has its port's Up
+			seen[link.Name] = part{
+				level: levelOf(isUp, true), exempt: isUp && exempt.link(link.Name),
+				port: link.Name, shut: !link.Enabled, undescribed: link.Description == "",
 			}
 		}
 	})}

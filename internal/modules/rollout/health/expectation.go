@@ -36,8 +36,22 @@ type part struct {
 	// why may say what keeps it from being up.
 	why string
 	// exempt is set if the change takes it down on purpose.
-	exempt  bool
-	session // zero but for BGP
+	exempt bool
+	// port is the link that it is or is on, and shut and undescribed are a link's.
+	port              string
+	shut, undescribed bool
+	session           // zero but for BGP
+}
+
+// lossesSince returns what a part no longer does.
+func (p part) lossesSince(was part, isShut bool) []string {
+	switch {
+	case p.level >= was.level:
+		return p.losses(was.session)
+	case isShut:
+		return []string{fmt.Sprintf("was %s, and is shut", was.level)}
+	}
+	return []string{fmt.Sprintf("was %s, and is %s%s", was.level, p.level, p.why)}
 }
 
 // expectation is one check's share of a baseline.
@@ -77,7 +91,7 @@ func (e *expectation) observe(ctx context.Context, device *netconfig.Handle, now
 
 func (e *expectation) verify(ctx context.Context, device *netconfig.Handle) Finding {
 	if e.unsupported != nil {
-		return Finding{Check: e.name, Text: "not checked: " + e.unsupported.Error()}
+		return NotMade(e.name, e.unsupported.Error())
 	}
 	if len(e.kept)+len(e.successors) > 0 {
 		var err error
@@ -98,12 +112,7 @@ func (e *expectation) verify(ctx context.Context, device *netconfig.Handle) Find
 
 func (e *expectation) losses(now reading) (losses []string) {
 	for _, name := range slices.Sorted(maps.Keys(e.kept)) {
-		was, is := e.kept[name], now[name]
-		if is.level < was.level {
-			losses = append(losses, fmt.Sprintf("%s was %s, and is %s%s", printable(name), was.level, is.level, is.why))
-			continue
-		}
-		for _, loss := range is.losses(was.session) {
+		for _, loss := range now[name].lossesSince(e.kept[name], false) {
 			losses = append(losses, printable(name)+" "+loss)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package health tells whether a change has harmed a device.
+// Package health tells whether a change has harmed a device and, from a [State], what is down or lost without one.
 //
 // A [Baseline] is what was up before the change, less what the change shuts or
 // removes on purpose. The removal of stale config shows no purpose, unless a
@@ -48,6 +48,41 @@ type Finding struct {
 	// Text is for a person: "2 sessions are still up", or "10.0.0.1 was up, and is down".
 	Text   string
 	Failed bool
+	// NotMade is set if the check has neither passed nor failed.
+	NotMade bool
+	// Faults may have all that Text joins and cuts short.
+	Faults []string
+}
+
+// The values of [Finding.Status].
+const (
+	StatusPassed  = "passed"
+	StatusFailed  = "failed"
+	StatusNotMade = "not made"
+)
+
+// NotMade returns the finding of a check that could not be made.
+func NotMade(check, why string) Finding {
+	return Finding{Check: check, Text: "not checked: " + why, NotMade: true}
+}
+
+// Status names how the check has ended.
+func (f Finding) Status() string {
+	switch {
+	case f.Failed:
+		return StatusFailed
+	case f.NotMade:
+		return StatusNotMade
+	}
+	return StatusPassed
+}
+
+// AllFaults returns each thing that has made the check fail.
+func (f Finding) AllFaults() []string {
+	if f.Failed && f.Faults == nil {
+		return []string{f.Text}
+	}
+	return f.Faults
 }
 
 // Check reads the device's health again. A check that cannot be read has failed.

@@ -60,6 +60,11 @@ func (noIntent) DropsFamily(drivers.Peer, drivers.Family) bool { return false }
 func (noIntent) DropsRoutes(drivers.Family) bool               { return false }
 func (noIntent) DropsMLAG() bool                               { return false }
 func (noIntent) DropsMLAGPort(string) bool                     { return false }
+func (noIntent) HasMLAG() bool                                 { return false }
+func (noIntent) MissingPeers([]drivers.Peer) []drivers.Peer    { return nil }
+func (noIntent) PortKey(name string) string                    { return name }
+func (noIntent) Bundles() map[string]string                    { return nil }
+func (noIntent) RoutedPorts() []string                         { return nil }
 func (noIntent) IsDynamic(string) bool                         { return false }
 
 // exemptions are what the states' own text takes down, and what a saved plan has named of that which a removal does.
