@@ -6,13 +6,11 @@ import (
 
 	"goproxy/internal/job"
 	"goproxy/internal/modules/net"
+	"goproxy/internal/modules/rollout"
 	"goproxy/value"
 )
 
 // This file is what the role noc may do with jobs, beyond what the read role may.
-
-// verifyFunction takes each device's earlier state, which holds no secret, under baselineKey.
-const verifyFunction, baselineKey = "rollout.verify", "since"
 
 // asShow turns net.cli into the function that masks. Unlike a flag, that cannot be lost on an older instance of a cluster.
 func asShow(spec job.Spec) job.Spec {
@@ -35,25 +33,11 @@ func checkNOCCall(function string, args value.Args) (listed bool, _ error) {
 			return true, noc.forbid(fmt.Sprintf("run command %d: only show commands whose secrets goproxy can mask, and with no filter", i+1))
 		}
 		return true, nil
-	case verifyFunction: // with pillar of its own, it could make a check that guesses at a secret
-		if len(args.Positional) > 0 || !onlyBaseline(args.Keywords) {
+	case rollout.VerifyFunction: // with pillar of its own, it could make a check that guesses at a secret
+		if len(args.Positional) > 0 || slices.ContainsFunc(args.Keywords.Keys(), func(key any) bool { return key != "state" }) {
 			return true, noc.forbid("give " + function + " these arguments")
 		}
 		return true, nil
 	}
 	return false, nil
-}
-
-func onlyBaseline(keywords *value.Dict) bool {
-	return !slices.ContainsFunc(keywords.Keys(), func(key any) bool { return key != baselineKey })
-}
-
-// givesBaselines reports whether a job's arguments for single devices are only their earlier states.
-func givesBaselines(spec job.Spec) bool {
-	for _, own := range spec.Each {
-		if !onlyBaseline(own) {
-			return false
-		}
-	}
-	return spec.Function == verifyFunction
 }

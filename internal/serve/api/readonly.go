@@ -65,7 +65,7 @@ func (r role) restrict(spec job.Spec) (job.Spec, error) {
 	switch {
 	case spec.ShowSecrets:
 		return spec, r.forbid("ask for secrets")
-	case len(spec.Each) > 0 && (r < noc || !givesBaselines(spec)):
+	case len(spec.Each) > 0:
 		return spec, r.forbid("give arguments for single devices")
 	case spec.HasWaves(): // they would tell which devices share a secret
 		return spec, r.forbid("ask for waves")

@@ -2,6 +2,7 @@ package health_test
 
 import (
 	"cmp"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -74,7 +75,7 @@ func TestFamiliesPrefixesAndTenants(t *testing.T) {
 		t.Run(tt.text, func(t *testing.T) {
 			t.Parallel()
 			findings := verify(t, "http", vtep+"exit\nexit\n"+tt.setup, tt.text)
-			if want := (health.Finding{Check: "bgp", Text: tt.want, Failed: tt.failed}); findings["bgp"] != want {
+			if want := (health.Finding{Check: "bgp", Text: tt.want, Failed: tt.failed}); !reflect.DeepEqual(findings["bgp"], want) {
 				t.Errorf("got %+v, want %+v", findings["bgp"], want)
 			}
 			if findings["links"].Failed {

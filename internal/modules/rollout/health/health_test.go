@@ -155,7 +155,7 @@ func TestOnlyAccidentsFail(t *testing.T) {
 func TestWhatIsNotConfiguredWasNotUp(t *testing.T) {
 	findings := verify(t, "http", "no lldp run", "vlan 10")
 	for _, check := range []string{"bgp", "mlag", "lldp"} {
-		if want := (health.Finding{Check: check, Text: "none was up"}); findings[check] != want {
+		if want := (health.Finding{Check: check, Text: "none was up"}); !cmp.Equal(findings[check], want) {
 			t.Errorf("got %+v, want %+v", findings[check], want)
 		}
 	}
