@@ -61,15 +61,22 @@ func TestVerifyNamesWhatIsLostOnAMixedLab(t *testing.T) {
 		}
 	}
 	file := filepath.Join(fleet.Dir, "before.json")
-	t.Log(fleet.Expect(0, `No failure on 4 devices`, "verify", "-t", "*", "--save", file).Stdout)
+	fleet.Expect(0, `No failure on 4 devices`, "verify", "-t", "*", "--save", file)
 	fleet.Expect(0, `not checked: .*\(ios, junos\)\nNo failure on 4 devices since `, "verify", "--since", file)
 
-	change("eos", "interface Ethernet2\nshutdown\n")
+	change("eos", "interface Ethernet1\nshutdown\n")
 	change("ios", "router bgp 65000\n neighbor 10.0.0.1 remote-as 65009\n")
 	change("nxos", "router bgp 65000\n  vrf red\n    neighbor 10.0.0.1\n      shutdown\n")
 	change("junos", "set interfaces ge-0/0/2 disable\n")
-	wantFaults([]string{"x"}, "verify", "--since", file)
-	wantFaults([]string{"y"}, "verify", "-t", "*") // what is shut is no fault by itself
+	wantFaults([]string{
+		"eos: bgp: 10.0.0.1 was up, and is down",
+		"eos: links: Ethernet1 was up, and is shut (with it: the LLDP neighbour peer-ethernet1 (Ethernet1) on Ethernet1)",
+		"ios: bgp: 10.0.0.1 was up, and is down",
+		"junos: bgp: 10.0.0.1 in VRF red was up, and is down",
+		"junos: links: ge-0/0/2 was up, and is shut (with it: ge-0/0/2.0, the LLDP neighbour neighbour2 (ge-0/0/0) on ge-0/0/2)",
+		"nxos: bgp: 10.0.0.1 in VRF red was up, and is down",
+	}, "verify", "--since", file)
+	wantFaults([]string{"eos: bgp: 10.0.0.1 is down", "ios: bgp: 10.0.0.1 is down", "junos: bgp: 10.0.0.1 in VRF red is down"}, "verify", "-t", "*") // what is shut is no fault by itself
 
 	var junit struct {
 		Failures int `xml:"failures,attr"`
@@ -86,7 +93,7 @@ func TestVerifyNamesWhatIsLostOnAMixedLab(t *testing.T) {
 			skipped = append(skipped, c.Device+" "+c.Check)
 		}
 	}
-	if junit.Failures != 5 || len(junit.Cases) != 16 || !slices.Equal(skipped, []string{"ios mlag", "junos mlag"}) {
+	if junit.Failures != 6 || len(junit.Cases) != 16 || !slices.Equal(skipped, []string{"ios mlag", "junos mlag"}) {
 		t.Errorf("got %+v", junit)
 	}
 }
