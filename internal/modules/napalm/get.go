@@ -32,6 +32,11 @@ type noDevice struct{ error }
 
 func (e noDevice) Unwrap() error { return e.error }
 
+// lacking marks the failure of a getter that the platform does not have.
+type lacking struct{ error }
+
+func (e lacking) Unwrap() error { return e.error }
+
 // Where keeps the rows whose field is the wanted one. If that is empty, it keeps all.
 func Where[S ~[]E, E any, F comparable](rows S, wanted F, field func(E) F) S {
 	var empty F
@@ -54,7 +59,11 @@ func Answer(out any, err error) (any, error) {
 		return nil, err
 	}
 	if err != nil {
-		return value.NewDict("out", &value.Dict{}, "result", false, "comment", err.Error()), proxy.ErrFailed
+		failure := value.NewDict("out", &value.Dict{}, "result", false, "comment", err.Error())
+		if errors.Is(err, getters.ErrUnsupported) {
+			return failure, lacking{proxy.ErrFailed}
+		}
+		return failure, proxy.ErrFailed
 	}
 	return value.NewDict("out", out, "result", true, "comment", ""), nil
 }

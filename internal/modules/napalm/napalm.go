@@ -20,6 +20,7 @@ import (
 // Module returns the napalm module.
 func Module() proxy.Module {
 	return proxy.Module{Name: "napalm", Functions: append(slices.Concat(netmikoFunctions(), rpcFunctions()),
+		complianceFunction(),
 		proxy.Reads.Function("alive", "Tell whether the device answers and accepts the login.", alive).With(proxy.BeforeContact),
 		proxy.Reads.Function("call", "Call a NAPALM method that reads, such as get_vlans, with NAPALM's arguments.",
 			call, value.Required("method"), value.Rest("args"), value.Extra("kwargs")),
