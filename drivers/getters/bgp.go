@@ -10,7 +10,9 @@ const NoGroup = "_"
 
 // BGPGroup is a peer group and its members.
 type BGPGroup struct {
-	Name string
+	Name, Type  string
+	Multipath   bool
+	ApplyGroups []string
 	BGPSettings
 	Neighbors []BGPMember
 }
@@ -30,15 +32,41 @@ type BGPSettings struct {
 	MultihopTTL                           *int
 	RemovePrivateAS, RouteReflectorClient *bool
 	AuthenticationKey                     *string
+	PrefixLimits                          []PrefixLimit
+}
+
+// PrefixLimit is that of one Family, inet or inet6, and Kind, such as unicast. Of two alike, the later counts.
+type PrefixLimit struct {
+	Family, Kind string
+	// Threshold is a percentage, and Timeout is in minutes.
+	Limit, Threshold, Timeout *int
+}
+
+func (s BGPSettings) prefixLimits() *value.Dict {
+	all := &value.Dict{}
+	for _, l := range s.PrefixLimits {
+		limit := &value.Dict{}
+		if l.Limit != nil {
+			limit.Set("limit", *l.Limit)
+		}
+		if l.Threshold != nil {
+			child[value.Dict](limit, "teardown").Set("threshold", *l.Threshold)
+		}
+		if l.Timeout != nil {
+			child[value.Dict](limit, "teardown").Set("timeout", *l.Timeout)
+		}
+		child[value.Dict](all, l.Family).Set(l.Kind, limit)
+	}
+	return all
 }
 
 // Value implements [Result].
 func (all BGPConfig) Value() any {
 	return keyed(all, func(g BGPGroup) (_, _ any) {
 		return g.Name, g.overlay(value.NewDict(
-			"type", "", "multipath", false, "apply_groups", &value.List{}, "remove_private_as", false, "multihop_ttl", 0,
+			"type", g.Type, "multipath", g.Multipath, "apply_groups", value.ListOf(g.ApplyGroups), "remove_private_as", false, "multihop_ttl", 0,
 			"remote_as", g.RemoteAS, "local_address", g.LocalAddress, "local_as", g.LocalAS, "description", g.Description,
-			"import_policy", g.ImportPolicy, "export_policy", g.ExportPolicy, "prefix_limit", &value.Dict{},
+			"import_policy", g.ImportPolicy, "export_policy", g.ExportPolicy, "prefix_limit", g.prefixLimits(),
 			"neighbors", keyed(g.Neighbors, BGPMember.entry),
 		))
 	})
@@ -48,7 +76,7 @@ func (m BGPMember) entry() (_, _ any) {
 	return m.Address, m.overlay(value.NewDict(
 		"description", m.Description, "remote_as", m.RemoteAS, "local_address", m.LocalAddress, "local_as", m.LocalAS,
 		"nhs", m.NextHopSelf, "route_reflector_client", false, "import_policy", m.ImportPolicy,
-		"export_policy", m.ExportPolicy, "authentication_key", "", "prefix_limit", &value.Dict{},
+		"export_policy", m.ExportPolicy, "authentication_key", "", "prefix_limit", m.prefixLimits(),
 	))
 }
 
@@ -99,6 +127,21 @@ type BGPPeer struct {
 	// Uptime is in seconds, or -1.
 	Uptime     int
 	IPv4, IPv6 Prefixes
+	// Families replaces those two on a platform where NAPALM has others. Of two with one name, the later counts.
+	Families []Family
+}
+
+// Family is an address family, by NAPALM's name for it on the platform.
+type Family struct {
+	Name string
+	Prefixes
+}
+
+func (p BGPPeer) families() *value.Dict {
+	if p.Families == nil {
+		return value.NewDict("ipv4", p.IPv4.value(), "ipv6", p.IPv6.value())
+	}
+	return keyed(p.Families, func(f Family) (_, _ any) { return f.Name, f.value() })
 }
 
 // Prefixes counts those of one address family. An unknown count is -1.
@@ -115,7 +158,7 @@ func (all BGPNeighbors) Value() any {
 	peer := func(p BGPPeer) (_, _ any) {
 		return p.Address, value.NewDict("local_as", p.LocalAS, "remote_as", p.RemoteAS, "remote_id", p.RemoteID,
 			"is_up", p.Up, "is_enabled", p.Enabled, "description", p.Description, "uptime", p.Uptime,
-			"address_family", value.NewDict("ipv4", p.IPv4.value(), "ipv6", p.IPv6.value()))
+			"address_family", p.families())
 	}
 	return keyed(all, func(i BGPInstance) (_, _ any) {
 		return i.VRF, value.NewDict("peers", keyed(i.Peers, peer), "router_id", i.RouterID)
@@ -132,7 +175,7 @@ type BGPSession struct {
 	State, PreviousState, LastEvent string
 	ImportPolicy, ExportPolicy      string
 
-	Up, Multihop, Multipath, RemovePrivateAS, Suppress4ByteAS, LocalASPrepend bool
+	Up, Multihop, Multipath, RemovePrivateAS, Suppress4ByteAS, LocalASPrepend, LocalAddressConfigured bool
 
 	Holdtime, ConfiguredHoldtime, Keepalive, ConfiguredKeepalive int
 	MessagesIn, MessagesOut, UpdatesIn, UpdatesOut, QueuedOut    int
@@ -159,7 +202,7 @@ func (all BGPSessions) Value() any {
 			"configured_holdtime", s.ConfiguredHoldtime, "configured_keepalive", s.ConfiguredKeepalive,
 			"input_messages", s.MessagesIn, "output_messages", s.MessagesOut, "input_updates", s.UpdatesIn, "output_updates", s.UpdatesOut,
 			"messages_queued_out", s.QueuedOut, "received_prefix_count", s.Prefixes.Received, "advertised_prefix_count", s.Prefixes.Sent,
-			"local_address_configured", s.Local.Address != "", "multipath", s.Multipath, "remove_private_as", s.RemovePrivateAS,
+			"local_address_configured", s.LocalAddressConfigured, "multipath", s.Multipath, "remove_private_as", s.RemovePrivateAS,
 			"suppress_4byte_as", s.Suppress4ByteAS, "local_as_prepend", s.LocalASPrepend, "flap_count", s.Flaps,
 			"active_prefix_count", s.ActivePrefixes, "suppressed_prefix_count", s.SuppressedPrefixes, "accepted_prefix_count", s.Prefixes.Accepted,
 		))

@@ -6,12 +6,19 @@ Each line of input is {"proxy", "words"}: the login, and a command line. Each li
 import json
 import logging
 import sys
+from pathlib import Path
 from typing import Any
 
 import salt.utils.args
 import salt.utils.napalm
 import salt.utils.nxos_api
+import salt.utils.yaml
 from salt.modules import junos, napalm_mod, netmiko_mod, nxos_api
+
+
+def render(path: str, **_: object) -> object:
+    file = Path(__file__).parent / "testdata" / path.removeprefix("salt://")
+    return salt.utils.yaml.safe_load(file.read_text())
 
 
 def call(proxy: dict[str, Any], words: list[str]) -> object:
@@ -20,12 +27,15 @@ def call(proxy: dict[str, Any], words: list[str]) -> object:
     functions = {
         "config.get": lambda _key, default=None: default,
         "junos.rpc": junos.rpc,
+        "napalm.call": napalm_mod.call,
+        "napalm.compliance_report": napalm_mod.compliance_report,
         "napalm.junos_rpc": napalm_mod.junos_rpc,
         "napalm.netmiko_commands": napalm_mod.netmiko_commands,
         "napalm.nxos_api_rpc": napalm_mod.nxos_api_rpc,
         "napalm.rpc": napalm_mod.rpc,
         "netmiko.get_connection": netmiko_mod.get_connection,
         "nxos_api.rpc": nxos_api.rpc,
+        "slsutil.renderer": render,
     }
     dunders = {
         "__grains__": {"os": proxy["driver"]},

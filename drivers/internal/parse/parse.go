@@ -99,3 +99,11 @@ func CheckReads(syntax drivers.Syntax, commands []string) error {
 	}
 	return nil
 }
+
+// ASNumber reads an AS number, plain or dotted, or returns 0.
+func ASNumber(text string) int {
+	if high, low, dotted := strings.Cut(text, "."); dotted {
+		return IntOr(high, 0)<<16 + IntOr(low, 0)
+	}
+	return IntOr(text, 0)
+}

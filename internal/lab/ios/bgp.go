@@ -2,12 +2,9 @@ package ios
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"net/netip"
 	"strings"
 
-	"goproxy/internal/lab/internal/cisco"
 	"goproxy/internal/lab/internal/ciscoconfig"
 	"goproxy/internal/lab/internal/farend"
 )
@@ -51,41 +48,4 @@ func familyOf(p farend.Peer) string {
 		version = "v4"
 	}
 	return kind + version + " Unicast"
-}
-
-// showBGP prints the first few of the eighty lines that a switch gives each neighbour.
-func showBGP(w io.Writer, st *cisco.State) {
-	if st.Config.Value("router bgp ") == "" {
-		fmt.Fprint(w, "% BGP not active\n\n")
-		return
-	}
-	peers := bgpPeers(st.Config)
-	for _, family := range []string{"IPv4 Unicast", "IPv6 Unicast", "VPNv4 Unicast", "VPNv6 Unicast"} {
-		fmt.Fprintln(w, "For address family:", family)
-		for _, p := range peers {
-			if familyOf(p) == family {
-				showPeer(w, p, st.Established(p))
-			}
-		}
-		fmt.Fprintln(w)
-	}
-}
-
-func showPeer(w io.Writer, p farend.Peer, established bool) {
-	vrf, link := "", "external"
-	if p.VRF != "default" {
-		vrf = "  vrf " + p.VRF + ","
-	}
-	if p.RemoteAS == p.LocalAS {
-		link = "internal"
-	}
-	fmt.Fprintf(w, "BGP neighbor is %s,%s  remote AS %s, %s link\n", strings.ToUpper(p.Address.String()), vrf, p.RemoteAS, link)
-	if p.Shut {
-		fmt.Fprintln(w, "  Administratively shut down")
-	}
-	if established {
-		fmt.Fprint(w, "  BGP version 4, remote router ID 198.51.100.1\n  BGP state = Established, up for 00:01:00\n\n")
-	} else {
-		fmt.Fprint(w, "  BGP version 4, remote router ID 0.0.0.0\n  BGP state = Idle, down for 00:01:00\n\n")
-	}
 }

@@ -32,6 +32,9 @@ func showCommands() []cisco.Command {
 		cisco.ShowSome("show [ ip ] arp [ vrf WORD ]", showARP),
 		cisco.Show("show mac address-table", showMACs),
 		cisco.Show("show bgp all neighbors", showBGP),
+		cisco.Show("show [ ip ] bgp all summary", showBGPSummary),
+		cisco.ShowSome("show [ ip ] bgp ipv4|ipv6 unicast neighbors [ WORD ]", showBGPFamily),
+		cisco.ShowSome("show [ ip ] bgp vpnv4|vpnv6 [ unicast ] all neighbors [ WORD ]", showBGPFamily),
 	}
 }
 

@@ -40,7 +40,11 @@ func (s *Switch) readRPC(call *element) string {
 	case "get-lldp-interface-neighbors":
 		return s.lldpNeighbours(call.value("interface-device"))
 	case "get-bgp-neighbor-information":
-		return s.bgpNeighbours()
+		return s.bgpInformation(call, s.peerDetail)
+	case "get-bgp-summary-information":
+		return s.bgpInformation(call, s.peerSummary)
+	case "get-instance-information":
+		return s.instanceInformation()
 	case "get-arp-table-information":
 		return s.arpTable()
 	case "get-ethernet-switching-table-information":

@@ -27,6 +27,8 @@ func farEnds(config *ciscoconfig.Node) farend.Settings {
 type bgpVRF struct {
 	name  string
 	peers []farend.Peer
+	// families has the peers under each address-family line that they have or inherit.
+	families map[string][]farend.Peer
 }
 
 func bgpVRFs(config *ciscoconfig.Node) (vrfs []bgpVRF) {
@@ -40,7 +42,7 @@ func bgpVRFs(config *ciscoconfig.Node) (vrfs []bgpVRF) {
 }
 
 func readVRF(router, section *ciscoconfig.Node, name string) bgpVRF {
-	vrf := bgpVRF{name: name}
+	vrf := bgpVRF{name: name, families: map[string][]farend.Peer{}}
 	for _, neighbor := range section.All("neighbor ") {
 		host, as, _ := strings.Cut(strings.TrimPrefix(neighbor.Line, "neighbor "), " remote-as ")
 		template := router.Find("template peer " + neighbor.Value("inherit peer "))
@@ -50,6 +52,11 @@ func readVRF(router, section *ciscoconfig.Node, name string) bgpVRF {
 				VRF: name, Address: address, LocalAS: strings.TrimPrefix(router.Line, "router bgp "), RemoteAS: as,
 				Shut: router.Has("shutdown") || template.Has("shutdown") || neighbor.Has("shutdown"),
 			})
+			for _, family := range bgpFamilies() {
+				if line := "address-family " + strings.ToLower(family.name); neighbor.Has(line) || template.Has(line) {
+					vrf.families[family.name] = append(vrf.families[family.name], vrf.peers[len(vrf.peers)-1])
+				}
+			}
 		}
 	}
 	return vrf
@@ -62,15 +69,21 @@ State: I-Idle, A-Active, O-Open, E-Established, C-Closing, S-Shutdown
 Neighbor        ASN    Flaps LastUpDn|LastRead|LastWrit St Port(L/R)  Notif(S/R)
 `
 
-func showSessions(s *cisco.Session, _ []string) (cisco.Reply, error) {
-	as := s.Config.Value("router bgp ")
-	switch {
-	case !s.Config.Has("feature bgp"):
-		return cisco.Reply{}, &ciscoconfig.InvalidError{Word: 1}
-	case as == "":
-		return cisco.Say("\nNote: BGP process currently not running\n")
+// withBGP makes a command that needs BGP to be running.
+func withBGP(show func(s *cisco.Session, as, id string) cisco.Reply) func(*cisco.Session, []string) (cisco.Reply, error) {
+	return func(s *cisco.Session, _ []string) (cisco.Reply, error) {
+		as := s.Config.Value("router bgp ")
+		switch {
+		case !s.Config.Has("feature bgp"):
+			return cisco.Reply{}, &ciscoconfig.InvalidError{Word: 1}
+		case as == "":
+			return cisco.Say("\nNote: BGP process currently not running\n")
+		}
+		return show(s, as, cmp.Or(s.Config.Find("router bgp "+as).Value("router-id "), "0.0.0.0")), nil
 	}
-	id := cmp.Or(s.Config.Find("router bgp "+as).Value("router-id "), "0.0.0.0")
+}
+
+func showSessions(s *cisco.Session, as, id string) cisco.Reply {
 	var tables []string
 	var vrfs []object
 	var total, totalUp int
@@ -97,5 +110,5 @@ func showSessions(s *cisco.Session, _ []string) (cisco.Reply, error) {
 	model := object{"totalpeers": total, "totalestablishedpeers": totalUp, "localas": as}
 	maps.Copy(model, table("vrf", vrfs))
 	text := fmt.Sprintf("Total peers %d, established peers %d\nASN %s\n%s", total, totalUp, as, strings.Join(tables, "\n"))
-	return cisco.Reply{Text: text, Model: model}, nil
+	return cisco.Reply{Text: text, Model: model}
 }

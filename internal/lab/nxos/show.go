@@ -63,7 +63,8 @@ func showCommands() []cisco.Command {
 		show("show ip arp [ vrf WORD ]", showARP),
 		show("show mac address-table", showMACs),
 		{Pattern: "show lldp neighbors [ interface PORT ] [ detail ]", Run: showNeighbours},
-		{Pattern: "show bgp sessions vrf all", Run: showSessions},
+		{Pattern: "show bgp sessions vrf all", Run: withBGP(showSessions)},
+		{Pattern: "show bgp all summary vrf all", Run: withBGP(showSummary)},
 		{Pattern: "show vpc", Run: showVPC},
 	}
 }

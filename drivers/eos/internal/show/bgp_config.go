@@ -36,7 +36,7 @@ type bgpMember struct {
 
 func (c *bgpConfig) read(line conftree.Words) {
 	if rest, ok := line.Cut("router", "bgp"); ok {
-		c.localAS = asNumber(rest.At(0))
+		c.localAS = parse.ASNumber(rest.At(0))
 		return
 	}
 	line, negated := line.Cut("no")
@@ -113,9 +113,9 @@ func configure(s *getters.BGPSettings, setting conftree.Words, negated bool) {
 	case "description":
 		s.Description = argument(first) // NAPALM keeps one word
 	case "remote-as":
-		s.RemoteAS = asNumber(argument(first))
+		s.RemoteAS = parse.ASNumber(argument(first))
 	case "local-as":
-		s.LocalAS = asNumber(argument(first))
+		s.LocalAS = parse.ASNumber(argument(first))
 	case "local-v4-addr", "local-v6-addr":
 		s.LocalAddress = argument(first)
 	case "route-map":

@@ -55,7 +55,7 @@ func bgpPeer(peer, summary4, summary6 node) getters.BGPPeer {
 	}
 	return getters.BGPPeer{
 		Address: address, RemoteID: peer.at("routerId").text(), Description: peer.at("description").text(),
-		LocalAS: asNumber(peer.at("localAsn").text()), RemoteAS: asNumber(peer.at("asn").text()),
+		LocalAS: parse.ASNumber(peer.at("localAsn").text()), RemoteAS: parse.ASNumber(peer.at("asn").text()),
 		Up: state == "Established", Enabled: state != "Idle" || peer.at("idleReason").text() != "Administratively shut down",
 		Uptime: peer.at("establishedTime").int(-1),
 		IPv4:   prefixes(summary4, "prefixesReceived", "prefixesSent"),
@@ -97,6 +97,7 @@ func (s Switch) BGPSessions(ctx context.Context, neighbor string) (all getters.B
 	for i, summary := range summaries {
 		for _, session := range bgpSessions(texts[i+1], multiAgent) {
 			session.Prefixes.Accepted = accepted(summary.at("vrfs", session.VRF), session.Remote.Address)
+			session.LocalAddressConfigured = session.Local.Address != ""
 			all = append(all, session)
 		}
 	}
@@ -106,7 +107,7 @@ func (s Switch) BGPSessions(ctx context.Context, neighbor string) (all getters.B
 func bgpSessions(text string, multiAgent bool) (all []getters.BGPSession) {
 	for line := range linesOf(strings.ReplaceAll(text, ",", " ")) {
 		if rest, ok := line.Cut("BGP", "neighbor", "is"); ok {
-			all = append(all, getters.BGPSession{VRF: parse.DefaultVRF, Remote: getters.BGPEnd{Address: parse.IP(rest.At(0)), AS: asNumber(rest.After("AS"))}})
+			all = append(all, getters.BGPSession{VRF: parse.DefaultVRF, Remote: getters.BGPEnd{Address: parse.IP(rest.At(0)), AS: parse.ASNumber(rest.After("AS"))}})
 		} else if len(all) > 0 {
 			readSessionLine(&all[len(all)-1], line, multiAgent)
 		}
@@ -152,7 +153,7 @@ func readSessionLine(s *getters.BGPSession, line conftree.Words, multiAgent bool
 	case starts("Nexthop", "matches", "local", "IP", "address:"): // NAPALM's sign of multihop
 		s.Multihop = number(0) != 0
 	case starts("Local", "AS", "is"):
-		s.Local.AS = asNumber(rest.At(0))
+		s.Local.AS = parse.ASNumber(rest.At(0))
 	case starts("Local", "TCP", "address", "is"):
 		s.Local.Address, s.Local.Port = parse.IP(rest.At(0)), parse.IntOr(rest.After("is"), 0)
 	case starts("Remote", "TCP", "address", "is"):

@@ -125,7 +125,7 @@ func (s Switch) routesIn(ctx context.Context, vrf string, table node, search rou
 			}
 			bgp = new(model.at("vrfs", vrf))
 		}
-		route.Paths = bgpPaths(entry, bgp.at("bgpRouteEntries", prefix, "bgpRoutePaths"), asNumber(bgp.at("asn").text()))
+		route.Paths = bgpPaths(entry, bgp.at("bgpRouteEntries", prefix, "bgpRoutePaths"), parse.ASNumber(bgp.at("asn").text()))
 		all = append(all, route)
 	}
 	return all, nil
@@ -180,7 +180,7 @@ func bgpPaths(entry, known node, localAS int) (paths []getters.Path) {
 // originAS returns the last number of an AS path, which NAPALM calls remote_as.
 func originAS(path string) int {
 	for _, word := range slices.Backward(strings.Fields(path)) {
-		if as := asNumber(strings.Trim(word, "(){}[]ie?")); as != 0 {
+		if as := parse.ASNumber(strings.Trim(word, "(){}[]ie?")); as != 0 {
 			return as
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"strings"
 
-	"goproxy/drivers/internal/parse"
 	"goproxy/netconfig/conftree"
 )
 
@@ -17,12 +16,4 @@ func linesOf(text string) iter.Seq[conftree.Words] {
 			}
 		}
 	}
-}
-
-// asNumber reads an AS number, plain or dotted, or returns 0.
-func asNumber(text string) int {
-	if high, low, dotted := strings.Cut(text, "."); dotted {
-		return parse.IntOr(high, 0)<<16 + parse.IntOr(low, 0)
-	}
-	return parse.IntOr(text, 0)
 }

@@ -22,9 +22,11 @@ var (
 
 // EstablishedPeers implements [getters.PeerReader]. The summary would be shorter, but does not name the VRFs.
 func (d device) EstablishedPeers(ctx context.Context) ([]drivers.Peer, error) {
-	bgp := ciscoshow.Feature[[]drivers.Peer]{
-		Command: "show bgp all neighbors", Parse: establishedPeers, Idle: "BGP not active", Section: "router bgp ",
-	}
+	return readBGP(ctx, d, establishedPeers)
+}
+
+func readBGP[R any](ctx context.Context, d device, read func(output string) (R, error)) (R, error) {
+	bgp := ciscoshow.Feature[R]{Command: "show bgp all neighbors", Parse: read, Idle: "BGP not active", Section: "router bgp "}
 	return bgp.Read(ctx, d.Run, func(ctx context.Context) (string, error) {
 		return d.Config(ctx, drivers.Running, getters.ConfigForm{})
 	})

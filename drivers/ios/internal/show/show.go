@@ -2,7 +2,7 @@
 //
 // It sends the commands that NAPALM sends, so that a site's command
 // authorisation need not change, and gives NAPALM's results. The state of BGP
-// is read for a roll-out's checks, with a command of its own.
+// is read with commands of its own.
 package show
 
 import (

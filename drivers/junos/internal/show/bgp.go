@@ -18,16 +18,32 @@ const mainInstance = "master"
 
 var errNoPeerList = errors.New("the device's reply does not list BGP neighbours")
 
-// EstablishedPeers implements [getters.PeerReader]. Releases differ in how they say that BGP
-// is not running, and a login's class may hide the RPC, so only the config can excuse a missing list.
+func napalmVRF(instance string) string {
+	if instance == mainInstance {
+		return parse.GlobalVRF
+	}
+	return instance
+}
+
+// EstablishedPeers implements [getters.PeerReader].
 func (d Device) EstablishedPeers(ctx context.Context) ([]drivers.Peer, error) {
+	list, err := d.peerList(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return establishedPeers(list)
+}
+
+// peerList returns the neighbours of every instance. Releases differ in how they say that BGP
+// is not running, and a login's class may hide the RPC, so only the config can excuse a missing list.
+func (d Device) peerList(ctx context.Context) (*netconf.Node, error) {
 	reply, err := d.Call(ctx, netconf.Tag("get-bgp-neighbor-information"))
 	list := reply.First("bgp-information")
 	switch {
 	case err == nil && list != nil && (len(list.Children) == 0 || list.First("bgp-peer") != nil):
-		return establishedPeers(list)
+		return list, nil
 	case err == nil && reply.First("output").Text() == "BGP is not running": // also if it is disabled, or has no neighbour
-		return nil, nil
+		return &netconf.Node{}, nil
 	case err == nil:
 		err = errNoPeerList
 	case !drivers.Rejected(err):
@@ -40,7 +56,7 @@ func (d Device) EstablishedPeers(ctx context.Context) ([]drivers.Peer, error) {
 	if language.MayRunBGP(config) {
 		return nil, err
 	}
-	return nil, nil
+	return &netconf.Node{}, nil
 }
 
 func establishedPeers(list *netconf.Node) (peers []drivers.Peer, _ error) {
@@ -58,10 +74,7 @@ func establishedPeers(list *netconf.Node) (peers []drivers.Peer, _ error) {
 		if address.IsLinkLocalUnicast() && address.Zone() == "" {
 			address = address.WithZone(peer.Text("local-interface-name"))
 		}
-		if instance == mainInstance {
-			instance = parse.GlobalVRF
-		}
-		peers = append(peers, drivers.Peer{VRF: instance, Address: address.String()})
+		peers = append(peers, drivers.Peer{VRF: napalmVRF(instance), Address: address.String()})
 	}
 	return peers, nil
 }

@@ -48,3 +48,17 @@ func TestPeers(t *testing.T) {
 		}
 	}
 }
+
+func TestBGPConfigKeepsAMembersSettingsFromItsGroup(t *testing.T) {
+	config, err := answering(map[string]string{"get-configuration": `<configuration><protocols><bgp><group><name>g</name>
+		<cluster>10.0.0.1</cluster><peer-as>1.10</peer-as><neighbor><name>10.0.0.2</name><export>self</export><authentication-key>$9$key</authentication-key>
+		<family><inet><unicast><prefix-limit><maximum>50</maximum></prefix-limit></unicast></inet></family></neighbor></group></bgp></protocols>
+		<policy-options><policy-statement><name>self</name><term><then><next-hop><self/></next-hop></then></term></policy-statement></policy-options>
+		</configuration>`}).BGPConfig(t.Context())
+	if err != nil || len(config) != 2 || config[1].ExportPolicy != "" || config.Secrets()[0] != "$9$key" {
+		t.Fatalf("got %+v, %v", config, err)
+	}
+	if m := config[1].Neighbors[0]; !m.NextHopSelf || !*m.RouteReflectorClient || m.RemoteAS != 65546 || *m.PrefixLimits[0].Limit != 50 {
+		t.Errorf("got %+v", m)
+	}
+}

@@ -18,11 +18,20 @@ var (
 	establishedRow = lazy.Regexp(`(?m)^(\S+)\s+[\d.]+\s+\d+\s+[^\s|]+ *\|[^\s|]+ *\|[^\s|]+ +E\s`)
 )
 
+const bgpIdle = "Note: BGP process currently not running"
+
+func napalmVRF(name string) string {
+	if name == parse.DefaultVRF {
+		return parse.GlobalVRF
+	}
+	return name
+}
+
 // EstablishedPeers implements [getters.PeerReader]. Unlike the summary, this table
 // has each session once, and a total that shows whether every row was understood.
 func (s anyTransport) EstablishedPeers(ctx context.Context) ([]drivers.Peer, error) {
 	bgp := ciscoshow.Feature[[]drivers.Peer]{
-		Command: "show bgp sessions vrf all", Parse: establishedPeers, Idle: "Note: BGP process currently not running", Section: "router bgp ",
+		Command: "show bgp sessions vrf all", Parse: establishedPeers, Idle: bgpIdle, Section: "router bgp ",
 	}
 	return bgp.Read(ctx, s.Run, s.running)
 }
@@ -33,10 +42,7 @@ func establishedPeers(output string) (peers []drivers.Peer, _ error) {
 		return nil, ciscoshow.Unreadable("the BGP sessions", output)
 	}
 	for _, section := range ciscoshow.Sections(vrfHeading(), output) {
-		vrf := parse.Find(vrfHeading(), section)
-		if vrf == parse.DefaultVRF {
-			vrf = parse.GlobalVRF
-		}
+		vrf := napalmVRF(parse.Find(vrfHeading(), section))
 		for _, row := range establishedRow().FindAllStringSubmatch(section, -1) {
 			address, ok := ciscoshow.PeerAddress(row[1])
 			if !ok {

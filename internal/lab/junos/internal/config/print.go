@@ -127,6 +127,9 @@ func (n *Node) writeXML(b *strings.Builder, above []string, wanted func([]string
 		if child.inactive {
 			open = "<" + tag + ` inactive="inactive">`
 		}
+		if tag == "autonomous-system" || tag == "local-as" {
+			open, end = open+"<as-number>", "</as-number>"+end
+		}
 		for _, value := range child.values {
 			b.WriteString(open + html.EscapeString(value) + end)
 		}
