@@ -19,6 +19,8 @@ func TestBGPAndComplianceGiveNAPALMsResults(t *testing.T) {
 	compare, overSSH := comparer(t), sshOptions(t)
 	summary, detail := []string{"napalm.call", "get_bgp_neighbors"}, []string{"napalm.call", "get_bgp_neighbors_detail"}
 	config := []string{"napalm.call", "get_bgp_config"}
+	// Two results without any session would be equal too.
+	hasSession := []string{"napalm.compliance_report", "salt://session.yml"}
 	must := func(_ string, err error) {
 		t.Helper()
 		testkit.Must(t, err)
@@ -45,16 +47,16 @@ func TestBGPAndComplianceGiveNAPALMsResults(t *testing.T) {
 		"neighbor EDGE peer-group", "neighbor EDGE remote-as 65001", "neighbor EDGE description two words", "neighbor EDGE route-map OUT out",
 		"neighbor 10.1.0.4 peer-group EDGE", "neighbor 10.1.0.2 update-source Loopback0", "neighbor 10.1.0.2 next-hop-self",
 		"address-family ipv4", "neighbor EDGE maximum-prefix 100 80 restart 5", "neighbor 10.9.0.3 route-map IN in", "end"))
-	compare("ios", overSSH(lab.ServeSSH(catalyst)), summary, detail, config)
+	compare("ios", overSSH(lab.ServeSSH(catalyst)), summary, detail, config, hasSession)
 
 	juniper, err := junos.New(junos.Options{Name: "sw1"})
 	testkit.Must(t, err)
 	const group, inRed = "set protocols bgp group g ", "set routing-instances red "
 	must(juniper.Exec("configure", "set routing-options autonomous-system 65000", "set routing-options router-id 10.0.0.1",
-		"set interfaces lo0 unit 0 family inet address 10.1.0.1/24", group+"type external", group+"peer-as 65001",
+		"set interfaces me0 unit 0 family inet address 10.1.0.1/24", group+"type external", group+"peer-as 65001",
 		group+"neighbor 10.1.0.2", group+"neighbor 10.9.0.3 peer-as 65003", group+"neighbor 10.1.0.4 shutdown",
 		group+"multihop", group+"multipath", group+"description edge", group+"local-as 65010", group+"neighbor 10.1.0.2 export [ a b ]",
 		"set policy-options policy-statement a then accept", "set policy-options policy-statement b then reject",
 		inRed+"instance-type virtual-router", inRed+"protocols bgp group r neighbor 10.1.0.2 peer-as 65009", "commit"))
-	compare("junos", overSSH(lab.ServeSSH(juniper)), summary, detail, config)
+	compare("junos", overSSH(lab.ServeSSH(juniper)), summary, detail, config, hasSession)
 }

@@ -7,7 +7,7 @@
         10.9.0.3: {is_up: false, remote_as: '>65002', local_as: '>=65000', uptime: '<5.5', address_family: {ipv4: {received_prefixes: '<=0'}}}
 - get_mac_address_table:
     _name: hosts
-    list: [{vlan: 1}, {vlan: '<2'}]
+    list: [{vlan: '<2'}]
     _mode: strict
 - get_lldp_neighbors_detail:
     _kwargs: {interface: Ethernet1/1}

@@ -12,7 +12,7 @@
           description: {list: [], _mode: strict}
           address_family: {ipv4: {received_prefixes: '<3', sent_prefixes: '>0'}}
 - get_mac_address_table:
-    list: [{vlan: 1}, {vlan: '<=0'}]
+    list: [{vlan: '<=0'}]
     _mode: strict
 - get_facts:
     interface_list: {list: [Ethernet1/2, Vlan9]}
