@@ -22,6 +22,14 @@ type check struct {
 
 // readValidation renders a validation file, and reads all of it before the device is asked anything.
 func readValidation(ctx context.Context, call *proxy.Call, args value.Bound) ([]check, error) {
+	// The job's arguments are stored, and nothing can tell the secrets in a text that does not render.
+	if text, isText := args.Get("string").(string); isText {
+		call.AddSecret(text)
+	}
+	if path := args.Text("filepath"); value.HasLineBreak(path) { // as in Salt, string=TEXT of several lines is no keyword
+		call.AddSecret(path)
+		return nil, errors.New("filepath has several lines; put them in a file, and give its name")
+	}
 	if args.Bool("filepath") == args.Bool("string") {
 		return nil, errors.New("give either 'filepath' or 'string'")
 	}
