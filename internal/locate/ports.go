@@ -23,7 +23,7 @@ const crowd = 32
 
 var (
 	hostSystem   = lazy.Regexp(`(?i)linux|vmware|esxi?\b|windows|freebsd|phone|access point|\bAP(?:\b|\d)`)
-	switchSystem = lazy.Regexp(`(?i)cumulus|sonic|sr ?linux|arista networks eos|junos|nx-os|vyos|switch`)
+	switchSystem = lazy.Regexp(`(?i)cumulus|sonic|sr ?linux|arista networks eos|junos|nx-os|vyos|\bswitch`)
 
 	ownPort        = lazy.Regexp(`(?i)^(?:$|cpu|router|switch|self|sup[-_])|\(R\)$`)
 	overlayPort    = lazy.Regexp(`(?i)^(?:vx|nve|vtep|esi|lsi|tu|mt\d)|peer.?link`)
@@ -35,7 +35,7 @@ var (
 
 // portKey is the same for a port's long and short names, and for its units and subinterfaces.
 func portKey(name string) string {
-	name = strings.ToLower(name)
+	name = strings.Replace(strings.ToLower(name), "mgmt", "management", 1)
 	parts := portName().FindStringSubmatch(name)
 	switch {
 	case parts == nil || vlanInterface().MatchString(name):

@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -49,20 +50,34 @@ func TestParseRefuses(t *testing.T) {
 	}
 }
 
-// The devices get the question as text, and must read it as the command did.
+// checkRoundTrip holds because the devices get the question as text, and must read it as the command did.
+func checkRoundTrip(t *testing.T, text string) {
+	q, err := Parse(text)
+	if err != nil {
+		return
+	}
+	if again, err := Parse(q.String()); err != nil || again != q {
+		t.Errorf("%q is %+v, but its text is %+v, %v", text, q, again, err)
+	}
+}
+
+func TestAQuestionSurvivesAsText(t *testing.T) {
+	pieces := []string{"0", "10", "a", "5e00", "ffff", ":", "::", ".", "-", " ", "/", "/24", "%", "10.1.1.5", "vlan", "description ", "\xff", "\ufeff", "\n", "'"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20000 {
+		var text strings.Builder
+		for range 1 + random.IntN(8) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		checkRoundTrip(t, text.String())
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, texts := range spellings() {
 		for _, text := range texts {
 			f.Add(text)
 		}
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		q, err := Parse(text)
-		if err != nil {
-			return
-		}
-		if again, err := Parse(q.String()); err != nil || again != q {
-			t.Errorf("%q is %+v, but its text is %+v, %v", text, q, again, err)
-		}
-	})
+	f.Fuzz(checkRoundTrip)
 }
