@@ -30,6 +30,7 @@ import (
 	"goproxy/internal/modules/grains"
 	"goproxy/internal/modules/hashutil"
 	"goproxy/internal/modules/http"
+	"goproxy/internal/modules/iosconfig"
 	"goproxy/internal/modules/log"
 	"goproxy/internal/modules/match"
 	"goproxy/internal/modules/mine"
@@ -82,6 +83,8 @@ func New(version string) cli.Program {
 			grains.Module(),
 			hashutil.Module(),
 			http.Module(),
+			iosconfig.Module(),
+			iosconfig.OnDevice(),
 			log.Module(),
 			match.Module(),
 			mine.Module(),

@@ -73,7 +73,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		start + " ^a$":                  "t, line 4: a $ must start",
 		start + " a":                    "t, line 4: a rule must start with ^",
 		start + "\n ^a":                 "t, line 5: this rule is in no state",
-		start + " ^a -> Recrod":         "t, line 4: there is no state 'Recrod'",
+		start + " ^a -> Other":          "t, line 4: there is no state 'Other'",
 		start + " ^a -> Record.Next":    "t, line 4: 'Record.Next' is no action",
 		start + " ^a -> Continue Start": "t, line 4: a rule with Continue",
 		start + "\nEOF\n ^a":            "t, line 6: the state EOF can have no rules",
@@ -94,10 +94,10 @@ func TestAListThatGrowsWithEachRowMeetsALimit(t *testing.T) {
 
 func TestJoin(t *testing.T) {
 	for key, want := range map[string]string{
-		"Key ": "[{'k': 'x', 'a': '1', 'b': ''}, {'k': 'y', 'a': '2', 'b': '3'}]",
-		"":     "[{'k': 'x', 'a': '1', 'b': '3'}, {'k': 'y', 'a': '2', 'b': '4'}]",
+		"Key": "[{'k': 'x', 'a': '1', 'b': ''}, {'k': 'y', 'a': '2', 'b': '3'}]",
+		"":    "[{'k': 'x', 'a': '1', 'b': '3'}, {'k': 'y', 'a': '2', 'b': '4'}]",
 	} {
-		first, err := parse(t.Context(), "Value "+key+"K (.)\nValue A (.)\n\nStart\n ^$K$A -> Record", "x1\ny2")
+		first, err := parse(t.Context(), "Value "+key+" K (.)\nValue A (.)\n\nStart\n ^$K$A -> Record", "x1\ny2")
 		testkit.Must(t, err)
 		second, err := parse(t.Context(), "Value K (.)\nValue B (.)\n\nStart\n ^$K$B -> Record", "y3\ny4")
 		testkit.Must(t, err)

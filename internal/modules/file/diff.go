@@ -1,18 +1,11 @@
 package file
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"goproxy/internal/textedit"
 )
-
-// maxExactLines is the longest file whose diff pairs lines exactly as Salt's
-// does. That takes quadratic time, so longer ones get an ordinary diff.
-const maxExactLines = 3000
 
 // diff returns a unified diff without file names.
 func diff(before, after string) string {
@@ -24,11 +17,7 @@ func diff(before, after string) string {
 	case !isText:
 		return "Replace text file with binary file"
 	}
-	from, to := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
-	if max(len(from), len(to)) > maxExactLines {
-		return udiff.Unified("", "", before, after)
-	}
-	return textedit.Diff(from, to)
+	return textedit.DiffTexts(before, after)
 }
 
 func looksLikeText(content string) bool {
