@@ -84,7 +84,8 @@ func TestVerifyMindsItsFile(t *testing.T) {
 func TestAScheduledVerifyHasAMetric(t *testing.T) {
 	s := rig.NewFleet(t, 2)
 	configure(t, s, 1, "router bgp 65000\nneighbor 10.9.9.9 remote-as 65001")
-	s.Write("goproxy.yml", rig.Settings+rig.API+"schedule: {health: {function: rollout.verify, hours: 1, run_on_start: true}}\n")
+	s.Write("goproxy.yml", rig.Settings+strings.Replace(rig.API, "role: write", "role: noc", 1)+
+		"schedule: {health: {function: rollout.verify, hours: 1, run_on_start: true}}\n")
 	d := s.Run()
 	url := d.Await(`url=(\S+)`)
 	var metrics string
@@ -102,5 +103,9 @@ func TestAScheduledVerifyHasAMetric(t *testing.T) {
 		t.Error(metrics)
 	}
 	s.Expect(1, "sw2: bgp: 10.9.9.9 is down", "verify", "-t", "*")
+	s.Write("token", rig.Token)
+	if said := rig.RunIn(t, nil, "verify", "-t", "*", "--server", url, "--token-file", filepath.Join(s.Dir, "token")); !said.Has(1, "sw2: bgp: 10.9.9.9 is down") {
+		t.Errorf("as noc: %+v", said)
+	}
 	d.Stop()
 }

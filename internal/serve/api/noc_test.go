@@ -32,7 +32,6 @@ func TestNOCSeesMuchAndNoSecret(t *testing.T) {
 			t.Errorf("the reply is %s", reply)
 		}
 	}
-	r.expect(http.StatusOK, `"health"`, submit, call("rollout.verify", `"kwargs": {"state": true}`), auth...)
 	for _, body := range []string{
 		call("net.cli", `"args": ["show version", "write memory"]`), call("net.cli", `"args": ["show running-config | include community p"]`),
 		call("net.cli", `"args": ["show running-config section planted"]`), call("net.cli", `"args": ["show snmp community"]`),
