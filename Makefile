@@ -59,7 +59,7 @@ test:
 
 # The tests that -short skips or shortens, at their full length.
 soak:
-	$(TEST) -count=1 -p $(TEST_JOBS) -run 'Fault|LongLived|ConcurrentHighstates|Hundred|OddField' ./test/safety ./test/platform ./test/rollout ./drivers/eos/internal/show
+	$(TEST) -count=1 -p $(TEST_JOBS) -run 'Fault|LongLived|ConcurrentHighstates|Hundred|OddField|WhatStatesOwn|Mishap' ./test/safety ./test/platform ./test/rollout ./drivers/eos/internal/show
 
 lint: $(GOLANGCI_LINT) lint-python
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }

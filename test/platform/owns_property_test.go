@@ -15,7 +15,7 @@ import (
 	"goproxy/test/internal/rig"
 )
 
-var ownedSeeds = flag.Uint64("owned-seeds", 8, "how many random trees with owns each platform gets")
+var ownedSeeds = flag.Uint64("owned-seeds", 16, "how many random trees with owns each platform gets; with -short, a quarter of that")
 
 type feature int
 
@@ -275,8 +275,12 @@ func TestWhatStatesOwnBecomesWhatTheTreeRenders(t *testing.T) {
 	t.Parallel()
 	trials := rig.NewAtOnce(t, 4)
 	defer trials.Wait()
+	seeds := *ownedSeeds
+	if testing.Short() {
+		seeds /= 4
+	}
 	for _, p := range platforms(t) {
-		for seed := range *ownedSeeds {
+		for seed := range seeds {
 			trials.Run(fmt.Sprintf("%s/%d", p.driver, seed), func(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, uint64(len(p.driver))))
 				checkOwnedCase(t, p, randomOwnedCase(random, p.driver), seed%4)
