@@ -141,24 +141,23 @@ func maskValue(result Result, mask scalarMask) Result {
 		result.Value, result.Err = nil, err
 		return result
 	}
-	var walk func(path keyname.Path, v any) any
-	walk = func(path keyname.Path, v any) any {
-		switch v := v.(type) {
-		case *value.List:
-			for i, item := range v.Items {
-				v.Items[i] = walk(path, item)
-			}
-			return v
-		case *value.Dict:
-			masked := &value.Dict{}
-			for key, item := range v.All() {
-				name, _ := key.(string)
-				masked.Set(mask(keyname.Path{}, key), walk(path.Child(name), item))
-			}
-			return masked
-		}
-		return mask(path, v)
-	}
-	result.Value = walk(keyname.Path{}, data)
+	result.Value, _ = maskData(keyname.Path{}, data, mask)
 	return result
+}
+
+// maskData masks what [plainData] has returned, and tells whether that changed it. It copies only the parts that change.
+func maskData(path keyname.Path, v any, mask scalarMask) (any, bool) {
+	switch v := v.(type) {
+	case *value.List:
+		return rewriteList(v, func(item any) (any, bool) { return maskData(path, item, mask) })
+	case *value.Dict:
+		return rewriteDict(v, func(key, item any) (_, _ any, changed bool) {
+			name, _ := key.(string)
+			maskedKey := mask(keyname.Path{}, key)
+			item, changed = maskData(path.Child(name), item, mask)
+			return maskedKey, item, changed || maskedKey != key
+		})
+	}
+	masked := mask(path, v)
+	return masked, masked != v
 }

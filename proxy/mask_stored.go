@@ -147,9 +147,12 @@ func (c *Call) Shared(data any) (any, error) {
 func (c *Call) RedactAll(data any) (any, error) { return c.share(data, c.maskSuspect) }
 
 func (c *Call) share(data any, mask scalarMask) (any, error) {
-	if c.showsSecrets {
-		return plainData(data)
+	data, err := plainData(data)
+	if err != nil {
+		return nil, err
 	}
-	masked := maskValue(Result{Value: data}, mask)
-	return masked.Value, masked.Err
+	if !c.showsSecrets {
+		data, _ = maskData(keyname.Path{}, data, mask)
+	}
+	return value.Clone(data), nil
 }

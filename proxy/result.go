@@ -44,7 +44,7 @@ func (r Result) HasValue() bool {
 
 // Data returns the result as Salt would return it, in values that JSON can hold:
 // the function's, or else the message of the error. The error is nil if the call
-// succeeded.
+// succeeded. The data shares parts with Value, and must not be changed.
 func (r Result) Data() (any, error) {
 	if !r.HasValue() {
 		return r.Err.Error(), r.Err
@@ -55,39 +55,6 @@ func (r Result) Data() (any, error) {
 		return err.Error(), err
 	}
 	return data, r.Err
-}
-
-func plainData(v any) (_ any, err error) {
-	defer value.Recover(&err)
-	return simplify(value.Clone(v)), nil // Clone refuses what is cyclic or too large
-}
-
-// simplify replaces, in place, what JSON has no form for.
-func simplify(v any) any {
-	switch v := v.(type) {
-	case *value.Dict:
-		plain := &value.Dict{}
-		for key, item := range v.All() {
-			if _, isTuple := key.(value.Tuple); isTuple {
-				key = value.Str(key)
-			}
-			plain.Set(simplify(key), simplify(item))
-		}
-		return plain
-	case *value.List:
-		for i, item := range v.Items {
-			v.Items[i] = simplify(item)
-		}
-	case value.Tuple:
-		return simplify(value.ListOf(v))
-	case *value.Set:
-		return simplify(value.ListOf(v.Members()))
-	case value.Bytes:
-		return string(v)
-	case value.Object:
-		return v.String()
-	}
-	return v
 }
 
 // SaltReturn returns the dict that Salt gives a returner. It is the caller's own.
@@ -105,7 +72,7 @@ func (r Result) SaltReturn() *value.Dict {
 	}
 	ret := value.NewDict(
 		"id", r.Device, "jid", r.JID, "fun", r.Function, "fun_args", value.Clone(args),
-		"return", data, "retcode", retcode, "success", err == nil,
+		"return", value.Clone(data), "retcode", retcode, "success", err == nil,
 	)
 	if r.User != "" {
 		ret.Set("user", r.User)

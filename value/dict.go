@@ -26,7 +26,14 @@ type Dict struct {
 
 type entry struct {
 	key, value any
-	deleted    bool
+}
+
+// tombstone is the key of a deleted entry. A flag would make every entry a quarter larger.
+type tombstone struct{}
+
+func (e entry) deleted() bool {
+	_, is := e.key.(tombstone)
+	return is
 }
 
 // NewDict returns a dict of alternating keys and values.
@@ -89,10 +96,10 @@ func (d *Dict) Delete(key any) (any, bool) {
 	}
 	d.own()
 	v := d.entries[i].value
-	d.entries[i] = entry{deleted: true}
+	d.entries[i] = entry{key: tombstone{}}
 	d.live--
 	delete(d.index, hashKey(key))
-	for d.first < len(d.entries) && d.entries[d.first].deleted {
+	for d.first < len(d.entries) && d.entries[d.first].deleted() {
 		d.first++
 	}
 	if d.live < len(d.entries)/2 {
@@ -121,7 +128,7 @@ func (d *Dict) All() iter.Seq2[any, any] {
 		}
 		borrowed := d.borrowed
 		for _, e := range d.entries[d.first:] {
-			v, live := borrowed.copyOf(e.value), !e.deleted
+			v, live := borrowed.copyOf(e.value), !e.deleted()
 			if live && d.borrowed != borrowed { // the loop has changed the dict, which has left these entries
 				v, live = d.Lookup(e.key)
 			}
@@ -185,7 +192,7 @@ func (d *Dict) find(key any) int {
 		return -1
 	}
 	hash := hashKey(key)
-	return slices.IndexFunc(d.entries, func(e entry) bool { return !e.deleted && hashKey(e.key) == hash })
+	return slices.IndexFunc(d.entries, func(e entry) bool { return !e.deleted() && hashKey(e.key) == hash })
 }
 
 // compact drops deleted entries and rebuilds the index. It moves to a new
@@ -205,7 +212,7 @@ func (d *Dict) compact() {
 func (d *Dict) buildIndex() {
 	d.index = make(map[any]int, cap(d.entries))
 	for i, e := range d.entries {
-		if !e.deleted {
+		if !e.deleted() {
 			d.index[hashKey(e.key)] = i
 		}
 	}

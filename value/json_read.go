@@ -37,6 +37,8 @@ type jsonReader struct {
 	text   string
 	offset int
 	nodes  int
+	// last is the object that ended last. The next one is likely to have the same keys, as the rows of a table do.
+	last []entry
 }
 
 func (r *jsonReader) value(depth int) any {
@@ -89,14 +91,27 @@ func (r *jsonReader) object(depth int) any {
 		if !r.acceptToken(`"`) {
 			panic(r.expected("a key in double quotes"))
 		}
-		key := r.quoted()
+		key := r.key(d)
 		if !r.acceptToken(":") {
 			panic(r.expected("':' after the key"))
 		}
 		r.nodes++
 		d.Set(key, r.value(depth+1))
 	}
+	r.last = d.entries
 	return d
+}
+
+// key reads the next key of d. While d is like the last object, it gets that one's size and shares its keys.
+func (r *jsonReader) key(d *Dict) any {
+	key, i := r.quoted(), d.Len()
+	if i >= len(r.last) || r.last[i].key != key {
+		return key
+	}
+	if i == 0 {
+		d.entries = make([]entry, 0, min(len(r.last), scanLimit))
+	}
+	return r.last[i].key
 }
 
 // quoted reads a text whose opening quote has been read.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"math"
 	"math/big"
 	"slices"
@@ -24,24 +25,52 @@ type JSONStyle struct {
 
 // FormatJSON returns v as Python's json.dumps does, and fails where that would:
 // on bytes, sets, objects, tuples as keys, and keys that cannot be sorted.
-func FormatJSON(v any, style JSONStyle) (_ string, err error) {
-	defer Recover(&err)
-	style.Multiline = style.Multiline || style.Indent != ""
-	if style.Multiline {
-		style.Comma = cmp.Or(style.Comma, ",")
-	}
-	style.Comma, style.Colon = cmp.Or(style.Comma, ", "), cmp.Or(style.Colon, ": ")
+func FormatJSON(v any, style JSONStyle) (string, error) {
 	w := jsonWriter{style: style}
-	if err := w.write(v, 0); err != nil {
+	if err := w.format(v); err != nil {
 		return "", err
 	}
 	return w.String(), nil
 }
 
+// WriteJSON is [FormatJSON] that writes the text as it is made. After an error a part of it may have been written.
+func WriteJSON(out io.Writer, v any, style JSONStyle) error {
+	w := jsonWriter{style: style, out: out}
+	if err := w.format(v); err != nil {
+		return err
+	}
+	w.flush()
+	return w.err
+}
+
+// jsonChunk is about how much text [WriteJSON] holds.
+const jsonChunk = 32 << 10
+
 type jsonWriter struct {
 	strings.Builder
 	Walk
-	style JSONStyle
+	style   JSONStyle
+	out     io.Writer // nil if the builder is to keep all the text
+	written int       // to out
+	err     error     // of out
+}
+
+func (w *jsonWriter) format(v any) (err error) {
+	defer Recover(&err)
+	style := &w.style
+	style.Multiline = style.Multiline || style.Indent != ""
+	if style.Multiline {
+		style.Comma = cmp.Or(style.Comma, ",")
+	}
+	style.Comma, style.Colon = cmp.Or(style.Comma, ", "), cmp.Or(style.Colon, ": ")
+	return w.write(v, 0)
+}
+
+func (w *jsonWriter) flush() {
+	if w.written += w.Len(); w.err == nil {
+		_, w.err = io.WriteString(w.out, w.String())
+	}
+	w.Reset()
 }
 
 func (w *jsonWriter) write(v any, depth int) error {
@@ -118,7 +147,10 @@ func (w *jsonWriter) finish(bracket byte, elements, depth int) {
 }
 
 func (w *jsonWriter) breakLine(depth int) {
-	checkText(w.Len() + depth*len(w.style.Indent))
+	checkText(w.written + w.Len() + depth*len(w.style.Indent))
+	if w.out != nil && w.Len() >= jsonChunk {
+		w.flush()
+	}
 	if w.style.Multiline {
 		w.WriteByte('\n')
 		for range depth {
@@ -141,7 +173,7 @@ func (w *jsonWriter) quote(text string) {
 				w.WriteString(`\u` + hex.EncodeToString([]byte{byte(unit >> 8), byte(unit)}))
 			}
 		}
-		checkText(w.Len())
+		checkText(w.written + w.Len())
 	}
 	w.WriteByte('"')
 }

@@ -18,3 +18,6 @@ func (w *Walk) markOrdered(v any, depth int) {
 		w.markOrdered(item, depth+1)
 	}
 }
+
+// IsOrdered reports whether [MarkOrdered] has marked a dict.
+func IsOrdered(d *Dict) bool { return d != nil && d.ordered }

@@ -11,14 +11,20 @@ import (
 // printData prints a value in the format that is meant for programs. It formats one
 // member at a time, since a fleet's results outgrow the limits on a single value.
 func (a *app) printData(data any) error {
-	out, ascii := bufio.NewWriter(a.Stdout), isTerminal(a.Stdout)
-	parts := partsOf(data)
-	for i, part := range parts {
-		text, err := a.format.ofPart(part, ascii, i == 0, i == len(parts)-1)
+	out := bufio.NewWriter(a.Stdout) // its Flush tells of any failed write
+	if a.format != formatYAML {
+		if err := (jsonPrinter{out, isTerminal(a.Stdout)}).print(data, 0); err != nil {
+			return err
+		}
+		_ = out.WriteByte('\n')
+		return out.Flush()
+	}
+	for _, part := range partsOf(data) {
+		text, err := yamlOf(part)
 		if err != nil {
 			return err
 		}
-		_, _ = out.WriteString(text) // Flush tells
+		_, _ = out.WriteString(text)
 	}
 	return out.Flush()
 }
@@ -41,26 +47,55 @@ func partsOf(data any) (parts []any) {
 	return parts
 }
 
-// ofPart returns a part's share of the text of the whole.
-func (f format) ofPart(part any, ascii, isFirst, isLast bool) (_ string, err error) {
+func yamlOf(part any) (_ string, err error) {
 	defer value.Recover(&err)
-	if f == formatYAML {
-		// Through a clone, so that what is shared is not written as an alias.
-		text, err := value.FormatYAML(value.Clone(part), value.YAMLStyle{Width: -1})
-		if err == nil && output.Printable(text) != text { // YAML takes the marks that reorder text for letters
-			return value.FormatYAML(value.Clone(part), value.YAMLStyle{Width: -1, ASCII: true})
+	// Through a clone, so that what is shared is not written as an alias.
+	text, err := value.FormatYAML(value.Clone(part), value.YAMLStyle{Width: -1})
+	if err == nil && output.Printable(text) != text { // YAML takes the marks that reorder text for letters
+		return value.FormatYAML(value.Clone(part), value.YAMLStyle{Width: -1, ASCII: true})
+	}
+	return text, err
+}
+
+const (
+	jsonIndent = "    "
+	// rowDepth is where a getter's rows stand: under the device, "out" and the table.
+	rowDepth = 3
+)
+
+// jsonPrinter prints indented JSON, and holds no more than a row of it in memory.
+type jsonPrinter struct {
+	out   *bufio.Writer
+	ascii bool
+}
+
+func (p jsonPrinter) print(v any, depth int) error {
+	newLine := "\n" + strings.Repeat(jsonIndent, depth)
+	dict, _ := v.(*value.Dict)
+	members, brackets := value.Members(v), "[]"
+	if _, isList := v.(*value.List); depth == rowDepth || len(members) == 0 || !isList && dict == nil {
+		text, err := value.FormatJSON(v, value.JSONStyle{Indent: jsonIndent, ASCII: p.ascii})
+		_, _ = p.out.WriteString(strings.ReplaceAll(output.PrintableJSON(text), "\n", newLine))
+		return err
+	}
+	if dict != nil {
+		members, brackets = dict.Keys(), "{}"
+	}
+	before := brackets[:1]
+	for _, member := range members {
+		_, _ = p.out.WriteString(before + newLine + jsonIndent)
+		if before = ","; dict != nil {
+			pair, err := value.FormatJSON(value.NewDict(member, nil), value.JSONStyle{ASCII: p.ascii})
+			if err != nil {
+				return err
+			}
+			_, _ = p.out.WriteString(output.PrintableJSON(strings.TrimSuffix(pair[1:], "null}")))
+			member = dict.Get(member)
 		}
-		return text, err
+		if err := p.print(member, depth+1); err != nil {
+			return err
+		}
 	}
-	text, err := value.FormatJSON(part, value.JSONStyle{Indent: "    ", ASCII: ascii})
-	if err != nil {
-		return "", err
-	}
-	if !isFirst { // the brackets have lines of their own
-		_, text, _ = strings.Cut(text, "\n")
-	}
-	if !isLast {
-		text = text[:strings.LastIndexByte(text, '\n')] + ","
-	}
-	return output.PrintableJSON(text) + "\n", nil
+	_, _ = p.out.WriteString(newLine + brackets[1:])
+	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"goproxy/netconfig"
-	"goproxy/value"
 )
 
 // DefaultLimit is how many jobs a listing has, unless its filter says otherwise.
@@ -68,7 +67,7 @@ func (s *Store) read(ctx context.Context, query string, args []any, scan func(*s
 
 // argumentsOfJob takes them from a run that has got furthest, which knew the most secrets to mask.
 const argumentsOfJob = `
-	SELECT iif(json_error_position(detail), NULL, json_remove(detail, '$.return', '$.notes')) FROM runs AS chosen WHERE chosen.rowid = (
+	SELECT iif(json_error_position(detail), NULL, json_remove(detail, '$.return', '$.return_gzip', '$.notes')) FROM runs AS chosen WHERE chosen.rowid = (
 		SELECT rowid FROM runs AS every WHERE every.jid = jobs.jid
 		ORDER BY every.outcome IN ('ok', 'changed', 'pending') DESC, every.duration > 0 DESC, every.device LIMIT 1)`
 
@@ -134,17 +133,6 @@ func (s *Store) Runs(ctx context.Context, filter Filter) (runs []DeviceResult, e
 		return err
 	})
 	return runs, err
-}
-
-func (r *DeviceResult) readDetail(text string) error {
-	parsed, err := value.ParseJSON(text)
-	detail, _ := parsed.(*value.Dict)
-	r.Return = detail.Get("return")
-	r.Args.Positional, _ = value.Items(detail.Get("args"))
-	r.Args.Keywords, _ = detail.Get("kwargs").(*value.Dict)
-	notes, _ := value.Items(detail.Get("notes"))
-	r.Notes = append(r.Notes, value.Strs(notes)...)
-	return err
 }
 
 // Latest is what the history last saw of a device. It outlives the jobs that it tells of.

@@ -204,19 +204,6 @@ func (s *Store) finish(ctx context.Context, run ending, noteLatest string) error
 	})
 }
 
-// detail returns the parts of a run that have no column, as JSON. If they are too
-// much for that, the outcome and the diff must still be stored.
-func (r DeviceResult) detail() string {
-	compact := value.JSONStyle{Comma: ",", Colon: ":"}
-	text, err := value.FormatJSON(value.NewDict(
-		"args", value.Tuple(r.Args.Positional), "kwargs", r.Args.Keywords.Copy(), "return", r.Return, "notes", value.ListOf(r.Notes),
-	), compact)
-	if err != nil {
-		text, _ = value.FormatJSON(value.NewDict("return", "(not kept: "+err.Error()+")"), compact)
-	}
-	return text
-}
-
 // reap ends the runs whose process has died.
 func (s *Store) reap(tx *sql.Tx) error {
 	const (

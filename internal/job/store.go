@@ -28,7 +28,7 @@ const (
 			owner TEXT, -- the process that has it, until it has ended
 			started INTEGER NOT NULL, duration INTEGER NOT NULL DEFAULT 0, -- in microseconds
 			error TEXT NOT NULL DEFAULT '', diff TEXT NOT NULL DEFAULT '',
-			detail TEXT NOT NULL DEFAULT '{}', -- JSON: args, kwargs, return and notes
+			detail TEXT NOT NULL DEFAULT '{}', -- JSON: args, kwargs, return or return_gzip, and notes
 			PRIMARY KEY (jid, device)
 		);
 		CREATE INDEX runs_by_device ON runs (device, jid);

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // so that $TZ and schedules work where the system has no zones, as in the image
 
@@ -121,9 +120,8 @@ func New(version string) cli.Program {
 func Main(version string) {
 	// Only the daemon keeps a log. A command says what matters in its notes.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	// Jobs make much garbage and keep little, and an idle proxy gives its memory back.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
+		paceCollector(0)
 	}
 	// The first signal lets a job find out what became of its change. The second kills.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -82,9 +82,12 @@ func (s Switch) ARPTable(ctx context.Context, vrf string) (all getters.ARPTable,
 // MACTable lists the unicast entries.
 func (s Switch) MACTable(ctx context.Context) (all getters.MACTable, _ error) {
 	model, err := s.model(ctx, "show mac address-table")
-	for _, e := range model.at("unicastTable", "tableEntries").items() {
+	entries := model.at("unicastTable", "tableEntries").items()
+	all = slices.Grow(all, len(entries))
+	for _, e := range entries {
+		port := strings.Clone(e.at("interface").text()) // or it would keep the whole reply in memory
 		all = append(all, getters.MACEntry{
-			MAC: parse.MAC(e.at("macAddress").text()), Interface: e.at("interface").text(), VLAN: e.at("vlanId").int(0),
+			MAC: parse.MAC(e.at("macAddress").text()), Interface: port, VLAN: e.at("vlanId").int(0),
 			Active: true, Static: e.at("entryType").text() == "static", Moves: e.at("moves").int(0), LastMove: e.at("lastMove").float(0),
 		})
 	}
