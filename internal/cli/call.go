@@ -20,11 +20,16 @@ func (a *app) callCommand() *cobra.Command {
 		Short: "Run one function",
 		Example: "  goproxy call --device sw1 net.facts\n" +
 			"  goproxy call --target '*' net.cli 'show version'\n" +
+			"  goproxy call --target '*' net.mac --out csv --columns mac,vlan,interface\n" +
+			"  goproxy call --target '*' net.facts --columns os_version --summary\n" +
 			"  goproxy call --device sw1 net.load_config text='ntp server 192.0.2.1' test=True",
 		ValidArgsFunction: a.completeFunctions,
 		RunE: func(command *cobra.Command, words []string) error {
 			if len(words) == 0 {
 				return fmt.Errorf("name a function; '%s functions' lists them", command.Root().Name())
+			}
+			if a.columns != nil && !a.format.hasRows() && !a.summaryOnly {
+				return errors.New("--columns goes with --out table, --out csv or --summary")
 			}
 			args, err := cmdline.Parse(words[1:])
 			if err != nil {
@@ -36,6 +41,7 @@ func (a *app) callCommand() *cobra.Command {
 	a.addTarget(command, &a.spec.Target)
 	a.addPace(command)
 	a.addCommitPer(command)
+	a.addTables(command)
 	a.addJobFlags(command, "make it a dry run, in which nothing can write")
 	return command
 }
@@ -96,6 +102,7 @@ func (a *app) call(ctx context.Context, function string, args value.Args) error 
 	}
 	a.spec.Function, a.spec.Args = function, args
 	report := a.newReport()
+	report.asks = a.summaryOnly
 	defer report.Close()
 	return report.show(report.Start(ctx, a.spec))
 }

@@ -93,6 +93,7 @@ type app struct {
 	commitPer    string   // empty unless the flag is given
 	test         bool
 	summaryOnly  bool
+	columns      []string
 	progress     progress
 }
 

@@ -22,7 +22,7 @@ func flagGroups() [][2]string {
 		{"Pace", "parallel batch canary pause max-failures never-together"},
 		{"Verification", "verify settle revert-after"},
 		{"Simulated switches", "dir count platform transport latency"},
-		{"Output", "out save report summary color show-secrets log-level log-format"},
+		{"Output", "out columns save report summary color show-secrets log-level log-format"},
 		{"Configuration", "config-dir from-master without-secrets"},
 		{"A daemon on another host", "server token-file ca-file cert-file key-file"},
 		{"Other flags", ""},

@@ -29,7 +29,13 @@ const (
 	formatYAML format = "yaml"
 	// formatMarkdown is for plans and diffs.
 	formatMarkdown format = "markdown"
+	// formatTable and formatCSV are for calls.
+	formatTable format = "table"
+	formatCSV   format = "csv"
 )
+
+// hasRows reports whether the format has a row for each device or item.
+func (f format) hasRows() bool { return f == formatTable || f == formatCSV }
 
 // isData reports whether the format is meant for programs.
 func (f format) isData() bool { return f == formatJSON || f == formatYAML }
@@ -64,6 +70,7 @@ type report struct {
 	summary  *summary                              // nil if there is to be none
 	page     func() error                          // if it is set, it prints all that is for people
 	enclose  func(results *value.Dict) *value.Dict // if it is set, it adds to what is for programs
+	asks     bool                                  // its summary is to group the devices' answers
 	noted    map[string]bool
 	failed   bool
 	printErr error
@@ -77,7 +84,7 @@ func (a *app) newReport() *report {
 // expect says how many results there will be.
 func (r *report) expect(devices int) {
 	if r.devices = devices; r.format == formatText && (devices > 1 || r.summaryOnly) {
-		r.summary = &summary{groups: plan.Groups[job.Outcome]{}}
+		r.summary = &summary{groups: plan.Groups[job.Outcome]{}, columns: r.columns}
 	}
 }
 
@@ -93,10 +100,25 @@ func (r *report) add(result job.DeviceResult) {
 	if r.summary != nil {
 		r.summary.add(result)
 	}
-	if r.format.isData() {
+	switch {
+	case r.format.isData():
 		r.results[result.Device] = result.Data()
-	} else if !r.summaryOnly && r.page == nil {
+	case r.format.hasRows():
+		r.addRows(result)
+	case r.asks && result.Outcome == job.OK && (r.columns != nil || isAnswer(result)):
+		r.summary.addAnswer(result)
+	case !r.summaryOnly && r.page == nil:
 		r.printErr = cmp.Or(r.printErr, r.print(result))
+	}
+}
+
+// addRows keeps a result for the table. What a failed function returns is a message, but a failed state run still has its states.
+func (r *report) addRows(result job.DeviceResult) {
+	if !result.Outcome.Succeeded() {
+		r.warn("%s: %s", result.Device, result.Cause())
+	}
+	if result.Outcome.Succeeded() || output.IsStateRun(result.Return) {
+		r.results[result.Device] = result.Return
 	}
 }
 
@@ -154,6 +176,8 @@ func (r *report) printEnd() error {
 			results = r.enclose(results)
 		}
 		return r.printData(results)
+	case r.format.hasRows():
+		return r.printTable(r.results)
 	case r.page != nil:
 		return r.page()
 	case r.summary == nil:

@@ -25,6 +25,17 @@ const (
 type summary struct {
 	groups  plan.Groups[job.Outcome]
 	partial []string // the devices that failed after changing something
+	// answers has, by device, the results that are to be shown in groups, by the given columns or by all.
+	answers map[string]any
+	columns []string
+}
+
+// addAnswer has the summary show a result that it has been given.
+func (s *summary) addAnswer(result job.DeviceResult) {
+	if s.answers == nil {
+		s.answers = map[string]any{}
+	}
+	s.answers[result.Device] = result.Return
 }
 
 func (s *summary) add(result job.DeviceResult) {
@@ -56,7 +67,12 @@ func (s *summary) write(w io.Writer, style output.Style) error {
 		switch devices := plan.DevicesIn(groups); {
 		case len(devices) == 0:
 		case outcome == job.OK:
-			p.linef("\n%s unchanged.", devicesThat(len(devices), "is", "are"))
+			if len(s.answers) > 0 {
+				p.answers(s.answers, s.columns)
+			}
+			if rest := len(devices) - len(s.answers); rest > 0 {
+				p.linef("\n%s unchanged.", devicesThat(rest, "is", "are"))
+			}
 		case outcome.Succeeded():
 			p.diffs(groups, outcome)
 		case outcome == job.Failed:

@@ -1,28 +1,82 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
+	"errors"
 	"io"
+	"iter"
+	"slices"
 	"strings"
-	"text/tabwriter"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
 
 	"goproxy/internal/cli/output"
+	"goproxy/internal/cli/rows"
 )
 
-// printRows prints rows in columns, with a dash for an empty cell.
-func (a *app) printRows(rows [][]string) error {
-	var text strings.Builder
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	oneCell := strings.NewReplacer("\n", `\n`, "\t", `\t`)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = cmp.Or(oneCell.Replace(output.Printable(cell)), "-")
+// addTables gives a command --out table, --out csv and --columns.
+func (a *app) addTables(command *cobra.Command) {
+	addChoice(command, &a.format, "out", "how to print results", formatText, formatJSON, formatYAML, formatTable, formatCSV)
+	command.Flags().Func("columns", "show only these `columns` of a table or a summary, such as mac,vlan or a:b", func(text string) error {
+		for name := range strings.SplitSeq(text, ",") {
+			if name = strings.TrimSpace(name); name == "" {
+				return errors.New("a column's name is empty")
+			}
+			a.columns = append(a.columns, name)
 		}
-		_, _ = io.WriteString(columns, strings.Join(cells, "\t")+"\n") // a builder cannot fail
+		return nil
+	})
+}
+
+// printTable prints results, which are by device, as a table or as CSV.
+func (a *app) printTable(results map[string]any) error {
+	table, err := rows.New(results, a.columns)
+	if err == nil {
+		err = table.CheckWidth()
 	}
-	_ = columns.Flush()
-	return a.printText(text.String())
+	switch {
+	case err != nil:
+		return err
+	case a.format == formatCSV:
+		err = table.WriteCSV(a.Stdout)
+	default:
+		err = a.printAligned(table.All())
+	}
+	if empty := table.Empty(); len(empty) > 0 {
+		a.warn("%s no rows: %s", devicesThat(len(empty), "has", "have"), someIDs(empty))
+	}
+	return err
+}
+
+// printRows prints rows in columns, with a dash for an empty cell.
+func (a *app) printRows(all [][]string) error { return a.printAligned(slices.Values(all)) }
+
+// printAligned is [app.printRows] for rows that are too many to hold. It reads them twice, where text/tabwriter would keep them.
+func (a *app) printAligned(all iter.Seq[[]string]) error {
+	const gap, widest = 2, 200 // one long cell must not pad all the other rows
+	oneLine := strings.NewReplacer("\n", `\n`, "\t", `\t`)
+	shown := func(cell string) string { return cmp.Or(oneLine.Replace(output.Printable(cell)), "-") }
+	widths := map[int]int{}
+	for row := range all {
+		for i, cell := range row {
+			if width := utf8.RuneCountInString(shown(cell)); width <= widest {
+				widths[i] = max(widths[i], width)
+			}
+		}
+	}
+	out := bufio.NewWriter(a.Stdout) // its Flush tells of any failed write
+	for row := range all {
+		padding := 0
+		for i, cell := range row {
+			cell = shown(cell)
+			_, _ = out.WriteString(strings.Repeat(" ", padding) + cell)
+			padding = max(widths[i]-utf8.RuneCountInString(cell), 0) + gap
+		}
+		_ = out.WriteByte('\n')
+	}
+	return out.Flush()
 }
 
 // printText prints text for people, with its control characters escaped.
