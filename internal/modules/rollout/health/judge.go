@@ -122,9 +122,10 @@ func foldEchoes(links, mlag, lldp *verdict) {
 			if f.Port != "" {
 				cause = causeOn(f.Port)
 			}
-			if v == mlag {
+			switch v {
+			case mlag:
 				cause = cmp.Or(cause, mlag.faults[peeringName])
-			} else if v == lldp {
+			case lldp:
 				echo = "the LLDP neighbour " + echo
 			}
 			if cause != nil && cause != f {
