@@ -109,7 +109,7 @@ func await(x *exchange, running *job.Job) error {
 func streamRuns(x *exchange, running *job.Job) error {
 	x.begin(http.StatusOK, "application/x-ndjson")
 	if first, _ := encode(x.receiptOf(running)); x.send(first + "\n") {
-		follow(x, running, func(run job.DeviceResult) bool { return x.send(runText(run, encodeLive) + "\n") })
+		follow(x, running, func(run job.DeviceResult) bool { return x.send(x.runText(run, encodeLive) + "\n") })
 	}
 	return nil
 }
@@ -134,7 +134,7 @@ func follow(x *exchange, running *job.Job, take func(job.DeviceResult) bool) boo
 }
 
 // runText encodes a run. One whose result is too large for that still tells its outcome.
-func runText(run job.DeviceResult, form func(job.DeviceResult) *value.Dict) string {
+func (x *exchange) runText(run job.DeviceResult, form func(job.DeviceResult) *value.Dict) string {
 	text, err := encode(form(run))
 	if err != nil {
 		if run.Return, run.Args, run.Notes = nil, (value.Args{}), nil; run.Diff != "" {
@@ -142,6 +142,9 @@ func runText(run job.DeviceResult, form func(job.DeviceResult) *value.Dict) stri
 		}
 		run.Error = "the job ran, but its result cannot be sent: " + err.Error()
 		text, _ = encode(form(run))
+	}
+	if x.caller.role < writer && run.Diff == "" { // a run with a diff is withheld, or was given only the names of SLS files that exist
+		return blankTags(text)
 	}
 	return text
 }
@@ -151,7 +154,7 @@ func (x *exchange) sendJob(jid string, runs []job.DeviceResult, form func(job.De
 	succeeded := !slices.ContainsFunc(runs, func(run job.DeviceResult) bool { return !run.Outcome.Succeeded() })
 	separator := fmt.Sprintf(`{"jid":%q,"ended":%t,"succeeded":%t,"runs":[`, jid, ended, succeeded)
 	for _, run := range runs {
-		if !x.send(separator + runText(run, form)) {
+		if !x.send(separator + x.runText(run, form)) {
 			return
 		}
 		separator = ","

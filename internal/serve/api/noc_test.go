@@ -50,3 +50,24 @@ func TestNOCSeesMuchAndNoSecret(t *testing.T) {
 		t.Errorf("%d commits", r.sw.Commits())
 	}
 }
+
+func TestAGuessGetsNoTagToCompare(t *testing.T) {
+	t.Parallel()
+	const nocToken, guess = "noc-0123456789abcdef", "snmp-server community Winter2026x ro"
+	r := newRig(t)
+	r.start(withTokens + "    desk: {token: " + nocToken + ", role: noc}\n")
+	for token, function := range map[string]string{nocToken: "net.ping", readToken: "net.arp"} {
+		body := fmt.Sprintf(`{"devices": ["sw1"], "function": %q, "args": [%q], "comment": %[2]q}`, function, guess)
+		for i, reply := range []string{
+			r.expect(http.StatusOK, "", "POST /v1/jobs?reply=wait", body, bearer(token)...).body,
+			r.expect(http.StatusOK, "", "POST /v1/jobs?reply=stream", body, bearer(token)...).body,
+			r.ended(r.expect(http.StatusAccepted, "", "POST /v1/jobs", body, bearer(token)...), token).body,
+			r.expect(http.StatusOK, "", "GET /v1/jobs", "", bearer(token)...).body,
+		} {
+			repeatsIt := function == "net.ping" || i > 1 // in its error, or in the history
+			if blank := strings.Count(reply, "masked:000000"); blank == 0 && repeatsIt || blank != strings.Count(reply, "masked:") {
+				t.Errorf("%s: the reply is %s", function, reply)
+			}
+		}
+	}
+}

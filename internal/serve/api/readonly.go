@@ -153,8 +153,16 @@ func (r role) encodeForReader(record job.Record) listedJob {
 	if r.checkTarget(record.Target) != nil {
 		listed.Target, listed.Withheld = "", true
 	}
+	listed.Args, listed.Kwargs = []byte(blankTags(string(listed.Args))), []byte(blankTags(string(listed.Kwargs)))
+	listed.Comment, listed.Target = blankTags(listed.Comment), blankTags(listed.Target)
 	return listed
 }
+
+var tag = lazy.Regexp(`<masked:[0-9a-f]+`)
+
+// blankTags is for text that may repeat a reader's own. It could otherwise
+// have its guesses masked, and compare their tags with a secret's in a diff.
+func blankTags(text string) string { return tag().ReplaceAllLiteralString(text, "<masked:000000") }
 
 func (r role) forbid(what string) error {
 	return fmt.Errorf("%w: the %s role cannot %s", errForbidden, r, what)
