@@ -25,7 +25,7 @@ type fault struct {
 
 // Faults reports what is down, though the config has a use for it.
 func (s State) Faults() []Finding {
-	return s.judge("up", func(v *verdict, now Record) {
+	return s.judge("up", nil, func(v *verdict, now Record) {
 		if v.name == "lldp" {
 			v.settled = new(NotMade(v.name, "only a saved state tells which neighbours there should be"))
 			return
@@ -46,9 +46,12 @@ func (s State) Faults() []Finding {
 
 // Since reports what was up in an earlier state, and has been lost.
 func (s State) Since(before State) []Finding {
-	return s.judge("still up", func(v *verdict, now Record) {
+	return s.judge("still up", before, func(v *verdict, now Record) {
 		then, isSaved := before[v.name]
-		if !isSaved || then.Unsupported != "" || then.Error != "" {
+		if then.Error != "" { // nothing would show what has been lost
+			v.settled = &Finding{Check: v.name, Text: fmt.Sprintf("the %s could not be read when the state was saved, so they cannot be compared", v.many), Failed: true}
+			return
+		} else if !isSaved || then.Unsupported != "" {
 			v.settled = new(NotMade(v.name, "the saved state lacks it"))
 			return
 		}
@@ -70,16 +73,16 @@ func (v *verdict) add(name string, item Item, p part, faults []string) {
 	}
 }
 
-func (s State) judge(good string, fill func(*verdict, Record)) (findings []Finding) {
+func (s State) judge(good string, before State, fill func(*verdict, Record)) (findings []Finding) {
 	var all []*verdict
 	byName := map[string]*verdict{}
 	for _, c := range checks(exemptions{whole: purposeOf(noIntent{})}) {
 		v := &verdict{check: c, kept: reading{}, faults: map[string]*fault{}}
 		switch now, isRead := s[c.name]; {
-		case now.Unsupported != "":
+		case now.Unsupported != "" && len(before[c.name].Items) == 0:
 			v.settled = new(NotMade(c.name, now.Unsupported))
-		case now.Error != "" || !isRead:
-			v.settled = &Finding{Check: c.name, Text: fmt.Sprintf("cannot read the %s: %s", c.many, now.Error), Failed: true}
+		case now.Error+now.Unsupported != "" || !isRead:
+			v.settled = &Finding{Check: c.name, Text: fmt.Sprintf("cannot read the %s: %s", c.many, now.Error+now.Unsupported), Failed: true}
 		default:
 			fill(v, now)
 		}

@@ -56,3 +56,22 @@ func TestOneCauseIsOneFault(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatCannotBeComparedFails(t *testing.T) {
+	seen := health.Record{Items: map[string]health.Item{"10.0.0.1": {}}}
+	for _, tt := range []struct {
+		before, now health.Record
+		faults      []string
+	}{
+		{health.Record{Error: "timeout"}, health.Record{}, []string{"the BGP sessions could not be read when the state was saved, so they cannot be compared"}},
+		{seen, health.Record{Unsupported: "no such command"}, []string{"cannot read the BGP sessions: no such command"}},
+		{health.Record{Unsupported: "no such command"}, health.Record{Unsupported: "no such command"}, nil},
+	} {
+		state := func(bgp health.Record) health.State {
+			return health.State{"bgp": bgp, "mlag": {}, "lldp": {}, "links": {}}
+		}
+		if diff := cmp.Diff(tt.faults, faultsIn(state(tt.now).Since(state(tt.before)))); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
