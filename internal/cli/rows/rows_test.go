@@ -40,6 +40,7 @@ func TestShapes(t *testing.T) {
 		{`{"m_|-b_|-b_|-f": {"result": null, "__run_num__": 1}, "m_|-a_|-a_|-f": {"result": true, "__run_num__": 0}}`,
 			"function result", "device,state,function,result|sw1,a,m.f,True|sw1,b,m.f,None"},
 		{`{"=a": [-1], "b": -1.5e-7, "c": "-1+1", "d": " @x", "e": "\t1", "f": "+1", "g": "a=b"}`, "", "device,'=a,b,c,d,e,f,g|sw1,-1,-1.5e-07,'-1+1,' @x,'\t1,'+1,a=b"},
+		{`["a;=1+1;b", "a\t@b; +c", "a; b"]`, "", "device,value|sw1,a;'=1+1;b|sw1,a\t'@b;' +c|sw1,a; b"},
 		{`["\u001b[2J", "\r=1", "a\r\nb"]`, "", `device,value|sw1,\x1b[2J|sw1,\x0d=1|sw1,"a|b"`},
 	} {
 		table, err := tableOf(t, c.columns, c.result)
