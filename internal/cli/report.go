@@ -112,12 +112,13 @@ func (r *report) add(result job.DeviceResult) {
 	}
 }
 
-// addRows keeps a result for the table. What a failed function returns is a message, but a failed state run still has its states.
+// addRows keeps a result for the table. What a failed function returns is a message, but a state run, an audit or health checks still have their report.
 func (r *report) addRows(result job.DeviceResult) {
 	if !result.Outcome.Succeeded() {
 		r.warn("%s: %s", result.Device, result.Cause())
 	}
-	if result.Outcome.Succeeded() || output.IsStateRun(result.Return) {
+	fields, _ := result.Return.(*value.Dict)
+	if result.Outcome.Succeeded() || output.IsStateRun(result.Return) || fields.Get("result") == true || fields.Has("checks") {
 		r.results[result.Device] = result.Return
 	}
 }

@@ -117,6 +117,8 @@ func (r DeviceResult) Cause() string {
 		return value.Str(messages[0])
 	case isText:
 		return text
+	case result.Get("result") == true && len(r.Notes) > 0: // a report that does not comply
+		return strings.Join(r.Notes, "; ")
 	}
 	return r.Function + " reported a failure"
 }
